@@ -39,40 +39,94 @@ impl ChangeClient {
                 catalog.check_takes_pointers().await?;
                 subject.is_in_nessie = catalog.is_nessie();
                 let venue = match catalog.root() {
-                    Some(root) => CatalogKind::Ecs { root: root.to_owned() },
-                    None => CatalogKind::Rest { has_keys: catalog.has_setting(ACCESS_KEY_ID) },
+                    Some(root) => CatalogKind::Ecs {
+                        root: root.to_owned(),
+                    },
+                    None => CatalogKind::Rest {
+                        has_keys: catalog.has_setting(ACCESS_KEY_ID),
+                    },
                 };
-                (catalog.connection(table.as_deref()).await?, Some(catalog), table, venue)
+                (
+                    catalog.connection(table.as_deref()).await?,
+                    Some(catalog),
+                    table,
+                    venue,
+                )
             }
-            ChangeObject::Outside(connection, location, reason) => {
-                (connection, None, Some(subject.name.clone()), CatalogKind::Outside { location, reason })
-            }
+            ChangeObject::Outside(connection, location, reason) => (
+                connection,
+                None,
+                Some(subject.name.clone()),
+                CatalogKind::Outside { location, reason },
+            ),
         };
-        let target = ChangeTarget { venue, table, paths: connection.paths(""), subject };
-        let querier =
-            SubqueryRunner { catalog: catalog.clone(), connection: connection.clone(), target: target.clone() };
-        Ok(Self { session: workers::connect(connection, Some(Rc::new(querier))), target, catalog })
+        let target = ChangeTarget {
+            venue,
+            table,
+            paths: connection.paths(""),
+            subject,
+        };
+        let querier = SubqueryRunner {
+            catalog: catalog.clone(),
+            connection: connection.clone(),
+            target: target.clone(),
+        };
+        Ok(Self {
+            session: workers::connect(connection, Some(Rc::new(querier))),
+            target,
+            catalog,
+        })
     }
 
     pub async fn forms(&self) -> Result<Vec<ActionForm>> {
-        ask(self.session, Forms { target: self.target.clone() }).await
+        ask(
+            self.session,
+            Forms {
+                target: self.target.clone(),
+            },
+        )
+        .await
     }
 
-    pub async fn propose(&self, draft: Draft, on_progress: Rc<dyn Fn(Coverage)>) -> Result<ChangeStage> {
-        ask_with_progress(self.session, Propose { target: self.target.clone(), draft }, on_progress).await
+    pub async fn propose(
+        &self,
+        draft: Draft,
+        on_progress: Rc<dyn Fn(Coverage)>,
+    ) -> Result<ChangeStage> {
+        ask_with_progress(
+            self.session,
+            Propose {
+                target: self.target.clone(),
+                draft,
+            },
+            on_progress,
+        )
+        .await
     }
 
     pub fn is_proven(&self) -> bool {
-        self.catalog.as_ref().is_some_and(|catalog| catalog.is_proven.get())
+        self.catalog
+            .as_ref()
+            .is_some_and(|catalog| catalog.is_proven.get())
     }
 
     pub fn commit_step(&self) -> ChangeStep {
-        ChangeStep::Commit { is_proven: self.is_proven() }
+        ChangeStep::Commit {
+            is_proven: self.is_proven(),
+        }
     }
 
-    pub async fn advance(&self, step: ChangeStep, on_progress: Rc<dyn Fn(Coverage)>) -> Result<ChangeStage> {
+    pub async fn advance(
+        &self,
+        step: ChangeStep,
+        on_progress: Rc<dyn Fn(Coverage)>,
+    ) -> Result<ChangeStage> {
         let stage = ask_with_progress(self.session, Advance { step }, on_progress).await?;
-        if let Some(catalog) = self.catalog.as_ref().filter(|_| stage.state == ChangeState::Committed) {
+        if let Some(catalog) = self
+            .catalog
+            .as_ref()
+            .filter(|_| stage.state == ChangeState::Committed)
+        {
             catalog.is_proven.set(true);
             neighbours::forget();
         }

@@ -52,7 +52,11 @@ pub fn start() {
     };
     spawn_local(async {
         kept().set(install.await.map_or(OfflineStatus::Impossible, |has| {
-            if has { OfflineStatus::Whole } else { OfflineStatus::WithoutSql }
+            if has {
+                OfflineStatus::Whole
+            } else {
+                OfflineStatus::WithoutSql
+            }
         }));
     });
 }
@@ -60,7 +64,9 @@ pub fn start() {
 /// The service worker has the same name for it.
 async fn cache() -> Result<Cache, JsValue> {
     let name = format!("{} {}", site::url(), site::versioned(""));
-    Ok(JsFuture::from(window().caches()?.open(&name)).await?.unchecked_into())
+    Ok(JsFuture::from(window().caches()?.open(&name))
+        .await?
+        .unchecked_into())
 }
 
 fn sql_files() -> [String; 2] {
@@ -68,7 +74,11 @@ fn sql_files() -> [String; 2] {
 }
 
 async fn has_sql() -> Result<bool, JsValue> {
-    Ok(JsFuture::from(cache().await?.match_with_str(&sql_files()[1])).await?.is_truthy())
+    Ok(
+        JsFuture::from(cache().await?.match_with_str(&sql_files()[1]))
+            .await?
+            .is_truthy(),
+    )
 }
 
 /// Does nothing where the site cannot be kept.
@@ -77,7 +87,10 @@ pub fn keep_sql() {
         while kept().get_untracked() == OfflineStatus::NotYet {
             TimeoutFuture::new(QUIET_MS).await;
         }
-        if !matches!(kept().get_untracked(), OfflineStatus::WithoutSql | OfflineStatus::SqlFailed) {
+        if !matches!(
+            kept().get_untracked(),
+            OfflineStatus::WithoutSql | OfflineStatus::SqlFailed
+        ) {
             return Ok(());
         }
         kept().set(OfflineStatus::FetchingSql);
@@ -88,5 +101,9 @@ pub fn keep_sql() {
         kept().set(OfflineStatus::Whole);
         Ok::<_, JsValue>(())
     };
-    spawn_local(async { fetch.await.unwrap_or_else(|_| kept().set(OfflineStatus::SqlFailed)) });
+    spawn_local(async {
+        fetch
+            .await
+            .unwrap_or_else(|_| kept().set(OfflineStatus::SqlFailed))
+    });
 }

@@ -11,7 +11,10 @@ use leptos::prelude::*;
 
 #[derive(Clone, PartialEq)]
 pub enum Prompt {
-    Secrets { stale: ConnectionSettings, why: Problem },
+    Secrets {
+        stale: ConnectionSettings,
+        why: Problem,
+    },
     Host(String),
 }
 
@@ -62,7 +65,9 @@ fn take_waiting() -> Vec<(Prompt, oneshot::Sender<()>)> {
 }
 
 fn wake() {
-    take_waiting().into_iter().for_each(|(_, sender)| sender.send(()).unwrap_or_default());
+    take_waiting()
+        .into_iter()
+        .for_each(|(_, sender)| sender.send(()).unwrap_or_default());
 }
 
 /// Withdraws every prompt, and what was agreed for the last table.
@@ -76,7 +81,11 @@ pub async fn new_secrets(stale: &ConnectionSettings, why: &Problem) -> Option<Co
         if let Some(newer) = with_vault(|vault| vault.newer(stale)) {
             return Some(newer);
         }
-        wait(Prompt::Secrets { stale: stale.clone(), why: why.clone() }).await?;
+        wait(Prompt::Secrets {
+            stale: stale.clone(),
+            why: why.clone(),
+        })
+        .await?;
     }
 }
 

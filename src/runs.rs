@@ -27,13 +27,18 @@ pub struct RunHandle {
 
 impl RunHandle {
     pub fn new(session: SessionId) -> Self {
-        Self { session, id: workers::new_id() }
+        Self {
+            session,
+            id: workers::new_id(),
+        }
     }
 
     fn end(&self, keeps_result: bool) {
         let (session, run) = (self.session, self.id);
         wasm_bindgen_futures::spawn_local(async move {
-            ask(session, EndRun { run, keeps_result }).await.unwrap_or_default()
+            ask(session, EndRun { run, keeps_result })
+                .await
+                .unwrap_or_default()
         });
     }
 
@@ -74,10 +79,18 @@ struct RunningQuery<'a> {
 impl SqlCallHandler for RunningQuery<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>> {
         let resolve = async move {
-            let catalog = self.watcher.catalog_name().unwrap_or_else(|| USUAL_CATALOG.to_owned());
-            let (resolved, other) = sources::resolve(self.open, &self.version, &catalog, &name).await?;
-            let is_other = |other: &&Session| other.source.known.location != self.open.source.known.location;
-            other.iter().filter(is_other).for_each(|other| self.watcher.reads_other(&other.source));
+            let catalog = self
+                .watcher
+                .catalog_name()
+                .unwrap_or_else(|| USUAL_CATALOG.to_owned());
+            let (resolved, other) =
+                sources::resolve(self.open, &self.version, &catalog, &name).await?;
+            let is_other =
+                |other: &&Session| other.source.known.location != self.open.source.known.location;
+            other
+                .iter()
+                .filter(is_other)
+                .for_each(|other| self.watcher.reads_other(&other.source));
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };
@@ -105,8 +118,21 @@ pub async fn query(
     sql: String,
     watcher: &dyn RunObserver,
 ) -> std::result::Result<Vec<String>, SqlError> {
-    let caller = RunningQuery { open, version, others: RefCell::default(), watcher };
-    let notes = workers::perform(SqlJob::Query { session: run.session, run: run.id, sql }, Some(&caller)).await;
+    let caller = RunningQuery {
+        open,
+        version,
+        others: RefCell::default(),
+        watcher,
+    };
+    let notes = workers::perform(
+        SqlJob::Query {
+            session: run.session,
+            run: run.id,
+            sql,
+        },
+        Some(&caller),
+    )
+    .await;
     run.finish();
     notes
 }
@@ -125,8 +151,18 @@ pub struct PreviewRequest {
 
 impl PreviewRequest {
     pub fn all_of(relation: Relation, filter: Option<String>) -> Self {
-        let narrowing = ScanFilter::Page { filter, selection: Default::default(), file: None };
-        Self { relation, narrowing, limit: None, sort: None, leading: None }
+        let narrowing = ScanFilter::Page {
+            filter,
+            selection: Default::default(),
+            file: None,
+        };
+        Self {
+            relation,
+            narrowing,
+            limit: None,
+            sort: None,
+            leading: None,
+        }
     }
 }
 
@@ -140,9 +176,26 @@ pub struct PreviewResult {
 }
 
 /// Fills the result of `run`.
-pub async fn preview(run: &RunHandle, wanted: PreviewRequest, watcher: &dyn RunObserver) -> Result<PreviewResult> {
-    let PreviewRequest { relation, narrowing, limit, sort, leading } = wanted;
-    let described = ask(run.session, Describe { run: run.id, relation }).await?;
+pub async fn preview(
+    run: &RunHandle,
+    wanted: PreviewRequest,
+    watcher: &dyn RunObserver,
+) -> Result<PreviewResult> {
+    let PreviewRequest {
+        relation,
+        narrowing,
+        limit,
+        sort,
+        leading,
+    } = wanted;
+    let described = ask(
+        run.session,
+        Describe {
+            run: run.id,
+            relation,
+        },
+    )
+    .await?;
     let columns = leading.map(|name| described.led_by(name));
     let scan = PlanScan {
         run: run.id,
@@ -151,12 +204,27 @@ pub async fn preview(run: &RunHandle, wanted: PreviewRequest, watcher: &dyn RunO
         narrowing,
         limit: limit.filter(|_| sort.is_none()),
     };
-    let ScanPlan { plan, reads, notes, unapplied, .. } = ask(run.session, scan).await?;
+    let ScanPlan {
+        plan,
+        reads,
+        notes,
+        unapplied,
+        ..
+    } = ask(run.session, scan).await?;
     watcher.begin(reads, EngineQueries::default()).await?;
     loop {
         let filled = match sort {
             Some(sort) => {
-                ask(run.session, PreviewSorted { run: run.id, plan, sort, limit: limit.unwrap_or(u64::MAX) }).await?
+                ask(
+                    run.session,
+                    PreviewSorted {
+                        run: run.id,
+                        plan,
+                        sort,
+                        limit: limit.unwrap_or(u64::MAX),
+                    },
+                )
+                .await?
             }
             None => ask(run.session, PreviewRows { run: run.id, plan }).await?,
         };

@@ -54,7 +54,10 @@ impl Session {
 
     /// See [`QuerySource::of_catalog`].
     pub fn of_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
-        Ok(Self::of_files(QuerySource::of_catalog(catalog, connection)?, SessionContent::Files))
+        Ok(Self::of_files(
+            QuerySource::of_catalog(catalog, connection)?,
+            SessionContent::Files,
+        ))
     }
 
     fn of_files(source: QuerySource, opened: fn(String) -> SessionContent) -> Self {
@@ -77,23 +80,46 @@ impl Session {
             let mut info = workers::open_table(session.id, &location).await?;
             *session.source = QuerySource::of_table(&located, catalog, &info.name);
             info.name = located.name.unwrap_or(info.name);
-            session.opened = SessionContent::Table(ArcRwSignal::new(OpenMetadata { info, location, found }));
+            session.opened = SessionContent::Table(ArcRwSignal::new(OpenMetadata {
+                info,
+                location,
+                found,
+            }));
         }
         Ok(session)
     }
 
     pub fn metadata(&self) -> Option<OpenMetadata> {
-        if let SessionContent::Table(metadata) = &self.opened { Some(metadata.get_untracked()) } else { None }
+        if let SessionContent::Table(metadata) = &self.opened {
+            Some(metadata.get_untracked())
+        } else {
+            None
+        }
     }
 
     /// Moves on to the table's current version, and says whether that is a new one.
     pub async fn advance(&self) -> Result<bool> {
         let _turn = self.advancing.lock().await;
-        let (SessionContent::Table(metadata), Some(old)) = (&self.opened, self.metadata()) else { return Ok(false) };
-        let newer = self.source.origin.newer(&self.source.connection, &old.location, &old.found).await?;
-        let Some((location, found)) = newer else { return Ok(false) };
-        let info = TableInfo { name: old.info.name, ..workers::open_table(self.id, &location).await? };
-        metadata.set(OpenMetadata { info, location, found });
+        let (SessionContent::Table(metadata), Some(old)) = (&self.opened, self.metadata()) else {
+            return Ok(false);
+        };
+        let newer = self
+            .source
+            .origin
+            .newer(&self.source.connection, &old.location, &old.found)
+            .await?;
+        let Some((location, found)) = newer else {
+            return Ok(false);
+        };
+        let info = TableInfo {
+            name: old.info.name,
+            ..workers::open_table(self.id, &location).await?
+        };
+        metadata.set(OpenMetadata {
+            info,
+            location,
+            found,
+        });
         Ok(true)
     }
 

@@ -39,28 +39,42 @@ pub fn forget(connection: &Rc<Connection>) {
 /// All but the open one. A view that calls this follows its changes.
 pub fn others(open: &QuerySource) -> Vec<QuerySource> {
     CHANGED.with(ArcTrigger::track);
-    SOURCES.with_borrow(|all| all.iter().filter(|one| one.known.location != open.known.location).cloned().collect())
+    SOURCES.with_borrow(|all| {
+        all.iter()
+            .filter(|one| one.known.location != open.known.location)
+            .cloned()
+            .collect()
+    })
 }
 
 /// Whether another file has been dropped in the place of this one. A view that calls this follows its changes.
 pub fn is_replaced(source: &QuerySource) -> bool {
     CHANGED.with(ArcTrigger::track);
     let replaces = |new: &QuerySource| {
-        new.known.location == source.known.location && !Rc::ptr_eq(&new.connection, &source.connection)
+        new.known.location == source.known.location
+            && !Rc::ptr_eq(&new.connection, &source.connection)
     };
-    source.known.location.starts_with(DROPPED) && SOURCES.with_borrow(|all| all.iter().any(replaces))
+    source.known.location.starts_with(DROPPED)
+        && SOURCES.with_borrow(|all| all.iter().any(replaces))
 }
 
 /// The way to a file that was dropped, or to one in a folder that was.
 pub fn dropped(location: &str) -> Result<Rc<Connection>> {
     let holds = |source: &&QuerySource| {
-        location.strip_prefix(&source.known.location).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        location
+            .strip_prefix(&source.known.location)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    SOURCES.with_borrow(|all| Some(all.iter().find(holds)?.connection.clone())).ok_or_else(|| {
-        Problem::new(Cause::NotFound, "no such file has been dropped or chosen since the page was loaded")
+    SOURCES
+        .with_borrow(|all| Some(all.iter().find(holds)?.connection.clone()))
+        .ok_or_else(|| {
+            Problem::new(
+                Cause::NotFound,
+                "no such file has been dropped or chosen since the page was loaded",
+            )
             .in_file(location)
             .remedy("Drop or choose it, or write a location such as s3://bucket/path.")
-    })
+        })
 }
 
 /// `version` is the open table's. A session that had to be opened comes with the answer, and must outlive the query.
@@ -76,7 +90,13 @@ pub async fn resolve(
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),
     };
-    Ok((ResolvedName { session: session.id, target: session.source.target(version, part)? }, other))
+    Ok((
+        ResolvedName {
+            session: session.id,
+            target: session.source.target(version, part)?,
+        },
+        other,
+    ))
 }
 
 /// The names that `SHOW TABLES` or `SHOW SCHEMAS` asks for.

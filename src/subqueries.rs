@@ -43,7 +43,11 @@ impl SubqueryRunner {
     /// The result is held under `session`.
     pub async fn run(&self, session: SessionId, query: &SubqueryRequest) -> Result<SubqueryResult> {
         // A folder that was empty when it was listed may have become an ECS catalog since.
-        if let Some(catalog) = self.catalog.as_ref().filter(|catalog| catalog.origin_of(&[OPEN.to_owned()]).is_none()) {
+        if let Some(catalog) = self
+            .catalog
+            .as_ref()
+            .filter(|catalog| catalog.origin_of(&[OPEN.to_owned()]).is_none())
+        {
             catalog.forget();
             catalog.children(&[]).await?;
         }
@@ -52,9 +56,26 @@ impl SubqueryRunner {
             (name, _) => self.open(name.as_deref().unwrap_or_default()).await?,
         };
         let (others, rows, reads_text) = Default::default();
-        let (running, run) =
-            (RunningSubquery { querier: self, query, open, others, rows, reads_text }, workers::new_id());
-        let notes = workers::perform(SqlJob::Query { session, run, sql: query.sql.clone() }, Some(&running)).await;
+        let (running, run) = (
+            RunningSubquery {
+                querier: self,
+                query,
+                open,
+                others,
+                rows,
+                reads_text,
+            },
+            workers::new_id(),
+        );
+        let notes = workers::perform(
+            SqlJob::Query {
+                session,
+                run,
+                sql: query.sql.clone(),
+            },
+            Some(&running),
+        )
+        .await;
         Ok(SubqueryResult {
             run,
             notes: notes.map_err(|error| unplaced(error.problem))?,
@@ -67,7 +88,12 @@ impl SubqueryRunner {
         let located = match (&self.catalog, &self.target.venue) {
             (Some(catalog), _) => in_catalog(catalog, &self.connection, name).await?,
             (None, CatalogKind::Outside { location, .. }) => {
-                Locator::at(self.connection.clone(), Address::parse(&Address::text_for(location))?).locate().await?
+                Locator::at(
+                    self.connection.clone(),
+                    Address::parse(&Address::text_for(location))?,
+                )
+                .locate()
+                .await?
             }
             (None, _) => return Err(Problem::cancelled()),
         };
@@ -88,15 +114,29 @@ impl SqlCallHandler for RunningSubquery<'_> {
             let (resolved, other) = match (&name[..], &self.query.pinned) {
                 ([only], Some((table, version))) if only == PINNED => {
                     let pinned = self.querier.open(table).await?;
-                    (sources::resolve(&pinned, version, catalog, &[OPEN.to_owned()]).await?.0, Some(pinned))
+                    (
+                        sources::resolve(&pinned, version, catalog, &[OPEN.to_owned()])
+                            .await?
+                            .0,
+                        Some(pinned),
+                    )
                 }
-                ([only], _) if only.eq_ignore_ascii_case(OPEN) && self.querier.target.table.is_none() => {
-                    return Err(Problem::new(Cause::BadInput, "t is the open table, and none is open")
-                        .remedy("Write its name, as in sales.orders."));
+                ([only], _)
+                    if only.eq_ignore_ascii_case(OPEN) && self.querier.target.table.is_none() =>
+                {
+                    return Err(Problem::new(
+                        Cause::BadInput,
+                        "t is the open table, and none is open",
+                    )
+                    .remedy("Write its name, as in sales.orders."));
                 }
-                _ => sources::resolve(&self.open, &TableVersionRef::Pinned(None), catalog, &name).await?,
+                _ => {
+                    sources::resolve(&self.open, &TableVersionRef::Pinned(None), catalog, &name)
+                        .await?
+                }
             };
-            self.reads_text.set(self.reads_text.get() || resolved.target.may_be_text());
+            self.reads_text
+                .set(self.reads_text.get() || resolved.target.may_be_text());
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };
@@ -108,10 +148,19 @@ impl SqlCallHandler for RunningSubquery<'_> {
     }
 
     fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        let detail = format!("it may read {}, and the limit is {}", bytes(planned.bytes), bytes(self.query.most_bytes));
-        let refusal =
-            Problem::new(Cause::TooLarge, detail).remedy("Run the statement in an engine, or take less at a time.");
-        std::future::ready(if planned.bytes > self.query.most_bytes { Err(refusal) } else { Ok(()) }).boxed_local()
+        let detail = format!(
+            "it may read {}, and the limit is {}",
+            bytes(planned.bytes),
+            bytes(self.query.most_bytes)
+        );
+        let refusal = Problem::new(Cause::TooLarge, detail)
+            .remedy("Run the statement in an engine, or take less at a time.");
+        std::future::ready(if planned.bytes > self.query.most_bytes {
+            Err(refusal)
+        } else {
+            Ok(())
+        })
+        .boxed_local()
     }
 
     fn report(&self, filled: ResultProgress) {

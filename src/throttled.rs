@@ -15,7 +15,10 @@ pub struct Throttled<T> {
 
 impl<T: 'static> Throttled<T> {
     pub fn new(show: impl Fn(T) + 'static) -> Self {
-        Self { waiting: Rc::default(), show: Rc::new(show) }
+        Self {
+            waiting: Rc::default(),
+            show: Rc::new(show),
+        }
     }
 
     /// It is not shown if this is dropped first.
@@ -23,7 +26,10 @@ impl<T: 'static> Throttled<T> {
         if self.waiting.replace(Some(value)).is_none() {
             let (waiting, show) = (Rc::downgrade(&self.waiting), self.show.clone());
             Timeout::new(PAUSE_MS, move || {
-                waiting.upgrade().and_then(|one| one.take()).map_or((), |value| show(value))
+                waiting
+                    .upgrade()
+                    .and_then(|one| one.take())
+                    .map_or((), |value| show(value))
             })
             .forget();
         }

@@ -12,30 +12,61 @@ use proptest::test_runner::{RngSeed, TestRunner};
 const CASES: u32 = 3000;
 
 fn seeds(name: &str) -> Vec<Vec<u8>> {
-    let mut paths = Vec::from_iter(fs::read_dir(format!("seeds/{name}")).unwrap().map(|entry| entry.unwrap().path()));
+    let mut paths = Vec::from_iter(
+        fs::read_dir(format!("seeds/{name}"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
     paths.sort();
-    paths.into_iter().map(|path| fs::read(path).unwrap()).collect()
+    paths
+        .into_iter()
+        .map(|path| fs::read(path).unwrap())
+        .collect()
 }
 
 fn holds(name: &str, check: fn(&[u8]) -> bool) {
     let (seeds, accepted) = (seeds(name), Cell::new(0));
-    assert!(seeds.iter().all(|seed| check(seed)), "a seed of {name} is refused");
-    let byte = prop_oneof![any::<u8>(), select(b"\0\x01\x7f\x80\xff09-&=%\"[{".to_vec())];
+    assert!(
+        seeds.iter().all(|seed| check(seed)),
+        "a seed of {name} is refused"
+    );
+    let byte = prop_oneof![
+        any::<u8>(),
+        select(b"\0\x01\x7f\x80\xff09-&=%\"[{".to_vec())
+    ];
     // At a place, so many bytes are replaced by so many others.
-    let edits = vec((any::<Index>(), prop_oneof![4 => Just((1, 1)), 1 => (0..9_usize, 0..12_usize)], byte), 1..4);
-    let config =
-        ProptestConfig { cases: CASES, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let edits = vec(
+        (
+            any::<Index>(),
+            prop_oneof![4 => Just((1, 1)), 1 => (0..9_usize, 0..12_usize)],
+            byte,
+        ),
+        1..4,
+    );
+    let config = ProptestConfig {
+        cases: CASES,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
     let run = TestRunner::new(config).run(&(0..seeds.len(), edits), |(seed, edits)| {
         let mut bytes = seeds[seed].clone();
         for (place, (removed, added), byte) in edits {
             let start = place.index(bytes.len() + 1);
-            bytes.splice(start..bytes.len().min(start + removed), std::iter::repeat_n(byte, added));
+            bytes.splice(
+                start..bytes.len().min(start + removed),
+                std::iter::repeat_n(byte, added),
+            );
         }
         accepted.set(accepted.get() + u32::from(check(&bytes)));
         Ok(())
     });
     run.unwrap();
-    assert!(accepted.get() > CASES / 100, "only {} changed inputs were accepted", accepted.get());
+    assert!(
+        accepted.get() > CASES / 100,
+        "only {} changed inputs were accepted",
+        accepted.get()
+    );
 }
 
 macro_rules! each {
@@ -47,4 +78,14 @@ macro_rules! each {
     )*};
 }
 
-each!(manifest, manifest_list, avro_rows, metadata, puffin, deletion_vector, bound, bundle, url_state);
+each!(
+    manifest,
+    manifest_list,
+    avro_rows,
+    metadata,
+    puffin,
+    deletion_vector,
+    bound,
+    bundle,
+    url_state
+);

@@ -19,12 +19,23 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
         Problem::new(Cause::Refused, "writing is off")
             .remedy("Open the catalog in this tab, and turn writing on under Change.")
     };
-    let catalog = app.writing.on.get_untracked().ok_or_else(off)?.catalog.take();
-    let draft = Draft { action: action.as_string().unwrap_or_default(), values: properties(&values) };
-    if values.dyn_ref::<Members>().is_some_and(|values| Members::keys(values).length() as usize != draft.values.len()) {
-        return Err(
-            bad_input("a value is not a string").remedy("Pass each as it would be typed: a number loses digits.")
-        );
+    let catalog = app
+        .writing
+        .on
+        .get_untracked()
+        .ok_or_else(off)?
+        .catalog
+        .take();
+    let draft = Draft {
+        action: action.as_string().unwrap_or_default(),
+        values: properties(&values),
+    };
+    if values
+        .dyn_ref::<Members>()
+        .is_some_and(|values| Members::keys(values).length() as usize != draft.values.len())
+    {
+        return Err(bad_input("a value is not a string")
+            .remedy("Pass each as it would be typed: a number loses digits."));
     }
     let table = table.as_string().map(|name| levels(&name)).transpose()?;
     let subject = TableIdentity {
@@ -40,7 +51,10 @@ fn told(desk: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
     let step = |make: fn(&ChangeClient, String) -> ChangeStep| {
         let desk = desk.clone();
         method(move |[argument, ..]| {
-            let (step, desk) = (make(&desk, argument.as_string().unwrap_or_default()), desk.clone());
+            let (step, desk) = (
+                make(&desk, argument.as_string().unwrap_or_default()),
+                desk.clone(),
+            );
             async move { Ok(told(&desk, &desk.advance(step, Rc::new(drop)).await?)) }
         })
     };
@@ -54,7 +68,10 @@ fn told(desk: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
         ("text", (&stage.text).into()),
         ("commit", step(|desk, _| desk.commit_step())),
         ("lookAgain", step(|_, _| ChangeStep::LookAgain)),
-        ("deleteFiles", step(|_, typed_name| ChangeStep::DeleteFiles { typed_name })),
+        (
+            "deleteFiles",
+            step(|_, typed_name| ChangeStep::DeleteFiles { typed_name }),
+        ),
         ("files", files),
     ])
 }

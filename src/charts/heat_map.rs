@@ -31,7 +31,10 @@ struct Lattice {
 
 impl Lattice {
     fn centre(self, column: usize, row: usize) -> (f64, f64) {
-        (self.left + self.across * (column as f64 + 0.5), HEAD + self.down * (row as f64 + 0.5))
+        (
+            self.left + self.across * (column as f64 + 0.5),
+            HEAD + self.down * (row as f64 + 0.5),
+        )
     }
 
     fn right(self) -> f64 {
@@ -40,9 +43,16 @@ impl Lattice {
 
     /// A rectangle with rounded corners, as path data.
     fn outline(self, cell: &HeatCell) -> String {
-        let (gap, r) = if self.across.min(self.down) < 12.0 { (1.0, 1) } else { (2.5, 2) };
+        let (gap, r) = if self.across.min(self.down) < 12.0 {
+            (1.0, 1)
+        } else {
+            (2.5, 2)
+        };
         let (x, y) = self.centre(cell.column.into(), cell.row.into());
-        let (w, h) = (self.across - gap - 2.0 * f64::from(r), self.down - gap - 2.0 * f64::from(r));
+        let (w, h) = (
+            self.across - gap - 2.0 * f64::from(r),
+            self.down - gap - 2.0 * f64::from(r),
+        );
         let (x, y) = (x - w / 2.0, y - h / 2.0 - f64::from(r));
         format!(
             "M{x:.1} {y:.1}h{w:.1}q{r} 0 {r} {r}v{h:.1}q0 {r} -{r} {r}h{:.1}q-{r} 0 -{r} -{r}v{:.1}q0 -{r} {r} -{r}z",
@@ -53,10 +63,15 @@ impl Lattice {
 
 /// A click on a cell selects its partitions. The partition grid does the same for the keyboard.
 pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
-    let Some(map) = report.heat_map.clone().map(Arc::new) else { return ().into_any() };
+    let Some(map) = report.heat_map.clone().map(Arc::new) else {
+        return ().into_any();
+    };
     let most = map.cells.iter().map(|cell| cell.value).max().unwrap_or(0);
     let what = measure_name(report.measure);
-    let description = format!("Heat map of {what} by {} and {}", map.across.field, map.down.field);
+    let description = format!(
+        "Heat map of {what} by {} and {}",
+        map.across.field, map.down.field
+    );
     let key = view! {
         <ul class="legend">
             <li>{what}{(report.fields.len() > 2).then_some(", summed over the other fields")}", square-root scale:"</li>
@@ -69,16 +84,36 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
         let left = widest(&rows) + 8.0;
         let across = ((width - left) / columns.len() as f64).min(MAX_CELL_WIDTH);
         let down = (height - HEAD - FOOT) / rows.len() as f64;
-        let lattice = Lattice { left, across, down, columns: columns.len(), rows: rows.len() };
+        let lattice = Lattice {
+            left,
+            across,
+            down,
+            columns: columns.len(),
+            rows: rows.len(),
+        };
 
         let mut marks = vec![
             label(0.0, 11.0, Anchor::Start, title(&map.down, "row")),
-            label((left + lattice.right()) / 2.0, height - 3.0, Anchor::Middle, title(&map.across, "column")),
+            label(
+                (left + lattice.right()) / 2.0,
+                height - 3.0,
+                Anchor::Middle,
+                title(&map.across, "column"),
+            ),
         ];
         for (row, name) in rows.iter().enumerate().step_by(label_stride(12.0, down)) {
-            marks.push(label(left - 8.0, lattice.centre(0, row).1 + 4.0, Anchor::End, name));
+            marks.push(label(
+                left - 8.0,
+                lattice.centre(0, row).1 + 4.0,
+                Anchor::End,
+                name,
+            ));
         }
-        for (column, name) in columns.iter().enumerate().step_by(label_stride(widest(&columns) + 14.0, across)) {
+        for (column, name) in columns
+            .iter()
+            .enumerate()
+            .step_by(label_stride(widest(&columns) + 14.0, across))
+        {
             let (x, half) = (lattice.centre(column, 0).0, text_width(name) / 2.0);
             if half <= x && x + half <= width {
                 marks.push(line("tick", (x, height - FOOT), (x, height - FOOT + 4.0)));
@@ -97,34 +132,56 @@ fn cells(map: &HeatMap, lattice: Lattice, most: u64) -> AnyView {
     let mut is_vacant = vec![true; lattice.columns * lattice.rows];
     for cell in &map.cells {
         let outline = lattice.outline(cell);
-        shades[((cell.value as f64 / most.max(1) as f64).sqrt() * SHADES as f64).ceil() as usize] += &outline;
+        shades
+            [((cell.value as f64 / most.max(1) as f64).sqrt() * SHADES as f64).ceil() as usize] +=
+            &outline;
         is_vacant[usize::from(cell.column) * lattice.rows + usize::from(cell.row)] = false;
         if cell.is_selected {
             selected += &outline;
         }
     }
-    let shades = shades.into_iter().enumerate().filter(|(_, path)| !path.is_empty()).map(|(shade, path)| {
-        let opacity = LEAST_OPACITY + (1.0 - LEAST_OPACITY) * shade as f64 / SHADES as f64;
-        view! { <path class="heat" fill-opacity=opacity d=path /> }
-    });
-    let vacant = (0..is_vacant.len()).filter(|index| is_vacant[*index]).map(|index| {
-        let (x, y) = lattice.centre(index / lattice.rows, index % lattice.rows);
-        format!("M{:.1} {y:.1}h2", x - 1.0)
-    });
+    let shades = shades
+        .into_iter()
+        .enumerate()
+        .filter(|(_, path)| !path.is_empty())
+        .map(|(shade, path)| {
+            let opacity = LEAST_OPACITY + (1.0 - LEAST_OPACITY) * shade as f64 / SHADES as f64;
+            view! { <path class="heat" fill-opacity=opacity d=path /> }
+        });
+    let vacant = (0..is_vacant.len())
+        .filter(|index| is_vacant[*index])
+        .map(|index| {
+            let (x, y) = lattice.centre(index / lattice.rows, index % lattice.rows);
+            format!("M{:.1} {y:.1}h2", x - 1.0)
+        });
     view! { <g>{shades.collect_view()}<path class="vacant" d=String::from_iter(vacant) /><path class="outline" d=selected /></g> }.into_any()
 }
 
 /// A pane that describes the cell under the pointer, and selects it on a click.
 fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyView {
-    let (app, hovered) = (App::get(), RwSignal::new(None::<(HeatCell, PartitionSelection)>));
+    let (app, hovered) = (
+        App::get(),
+        RwSignal::new(None::<(HeatCell, PartitionSelection)>),
+    );
     let (measure, spec_id) = (report.measure, report.spec_id);
     let under = move |event: &MouseEvent| {
         let pane = event_target::<Element>(event).get_bounding_client_rect();
         let column = ((f64::from(event.client_x()) - pane.left()) / lattice.across) as u16;
         let row = ((f64::from(event.client_y()) - pane.top()) / lattice.down) as u16;
-        let cell = map.cells.iter().find(|cell| (cell.column, cell.row) == (column, row))?;
-        let term = |axis: &HeatAxis, bin: u16| Some((axis.field.clone(), axis.bins.get(usize::from(bin))?.clone()));
-        Some((*cell, PartitionSelection { spec_id, terms: vec![term(&map.across, column)?, term(&map.down, row)?] }))
+        let cell = map
+            .cells
+            .iter()
+            .find(|cell| (cell.column, cell.row) == (column, row))?;
+        let term = |axis: &HeatAxis, bin: u16| {
+            Some((axis.field.clone(), axis.bins.get(usize::from(bin))?.clone()))
+        };
+        Some((
+            *cell,
+            PartitionSelection {
+                spec_id,
+                terms: vec![term(&map.across, column)?, term(&map.down, row)?],
+            },
+        ))
     };
     let pointed = under.clone();
     let tip = move || {
@@ -134,7 +191,12 @@ fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyV
         } else {
             String::new()
         };
-        Some(format!("{}\n{}: {}{several}", partition.label(), measure_name(measure), measured(measure, cell.value)))
+        Some(format!(
+            "{}\n{}: {}{several}",
+            partition.label(),
+            measure_name(measure),
+            measured(measure, cell.value)
+        ))
     };
     view! {
         <g>
@@ -162,16 +224,30 @@ fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyV
 /// A bin of several values goes by its first.
 fn names(axis: &HeatAxis, limit: usize) -> Vec<String> {
     let name = |term: &PartitionCondition| {
-        if let PartitionCondition::Between(first, _) = term { first.clone() } else { term.label() }
+        if let PartitionCondition::Between(first, _) = term {
+            first.clone()
+        } else {
+            term.label()
+        }
     };
-    axis.bins.iter().map(|term| shorten(&name(term), limit)).collect()
+    axis.bins
+        .iter()
+        .map(|term| shorten(&name(term), limit))
+        .collect()
 }
 
 fn widest(names: &[String]) -> f64 {
-    names.iter().map(|name| text_width(name)).fold(0.0, f64::max)
+    names
+        .iter()
+        .map(|name| text_width(name))
+        .fold(0.0, f64::max)
 }
 
 fn title(axis: &HeatAxis, band: &str) -> String {
     let field = shorten(&axis.field, 40);
-    if axis.values_per_bin > 1 { format!("{field}, up to {} values a {band}", axis.values_per_bin) } else { field }
+    if axis.values_per_bin > 1 {
+        format!("{field}, up to {} values a {band}", axis.values_per_bin)
+    } else {
+        field
+    }
 }

@@ -23,18 +23,50 @@ impl StripMarks {
         use_context::<Memo<Self>>().map_or_else(Signal::default, Signal::from)
     }
 
-    pub(super) fn draw(&self, history: &History, axis: TimeAxis, top: f64, bottom: f64) -> Vec<AnyView> {
-        let x = |id| history.commits.iter().find(|commit| commit.snapshot == id).map(|commit| axis.x(commit.time_ms));
-        let span = self.span.and_then(|(from, to)| Some(band(x(from)?, x(to)?, top, bottom)));
+    pub(super) fn draw(
+        &self,
+        history: &History,
+        axis: TimeAxis,
+        top: f64,
+        bottom: f64,
+    ) -> Vec<AnyView> {
+        let x = |id| {
+            history
+                .commits
+                .iter()
+                .find(|commit| commit.snapshot == id)
+                .map(|commit| axis.x(commit.time_ms))
+        };
+        let span = self
+            .span
+            .and_then(|(from, to)| Some(band(x(from)?, x(to)?, top, bottom)));
         // A check that is true is half as tall, so that colour is not all that tells.
         let point = |(id, name): &(_, &str)| {
-            let top = if *name == "true" { (top + bottom) / 2.0 } else { top };
-            Some(rect(format!("probe {name}"), x(*id)? - 1.5, top, 3.0, bottom - top))
+            let top = if *name == "true" {
+                (top + bottom) / 2.0
+            } else {
+                top
+            };
+            Some(rect(
+                format!("probe {name}"),
+                x(*id)? - 1.5,
+                top,
+                3.0,
+                bottom - top,
+            ))
         };
-        span.into_iter().chain(self.points.iter().filter_map(point)).collect()
+        span.into_iter()
+            .chain(self.points.iter().filter_map(point))
+            .collect()
     }
 }
 
 pub(super) fn band(one: f64, other: f64, top: f64, bottom: f64) -> AnyView {
-    rect("band", one.min(other), top, (one - other).abs(), bottom - top)
+    rect(
+        "band",
+        one.min(other),
+        top,
+        (one - other).abs(),
+        bottom - top,
+    )
 }

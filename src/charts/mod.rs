@@ -31,19 +31,32 @@ use crate::widgets::use_size;
 const LEAST_WIDTH: f64 = 160.0;
 
 /// A box of this height, in which `draw` is given the width. `label` describes it to a screen reader.
-fn chart(label: String, height: f64, draw: impl Fn(f64) -> AnyView + Send + Sync + 'static) -> AnyView {
+fn chart(
+    label: String,
+    height: f64,
+    draw: impl Fn(f64) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
     let frame = NodeRef::<Div>::new();
     let size = use_size(frame);
-    let marks = move || Some(size.get().0).filter(|width| *width >= LEAST_WIDTH).map(&draw);
+    let marks = move || {
+        Some(size.get().0)
+            .filter(|width| *width >= LEAST_WIDTH)
+            .map(&draw)
+    };
     let (title, has_failed) = (StoredValue::new(label.clone()), RwSignal::new(false));
     let button = move |format: &'static str| {
         let save = move |_| {
-            let (Some(frame), title) = (frame.get_untracked(), title.get_value()) else { return };
+            let (Some(frame), title) = (frame.get_untracked(), title.get_value()) else {
+                return;
+            };
             wasm_bindgen_futures::spawn_local(async move {
                 has_failed.try_set(
                     download::download(
                         &frame,
-                        &format!("{}: {title}", document().title().trim_end_matches(" · Icesonde")),
+                        &format!(
+                            "{}: {title}",
+                            document().title().trim_end_matches(" · Icesonde")
+                        ),
                         format == "PNG",
                     )
                     .await
@@ -89,7 +102,8 @@ fn line(class: &'static str, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> AnyV
 }
 
 fn rect(class: impl Into<String>, x: f64, y: f64, width: f64, height: f64) -> AnyView {
-    view! { <rect class=class.into() x=x y=y width=width.max(0.0) height=height.max(0.0) rx="2" /> }.into_any()
+    view! { <rect class=class.into() x=x y=y width=width.max(0.0) height=height.max(0.0) rx="2" /> }
+        .into_any()
 }
 
 /// Marks that are a link, with a tooltip that also names it. Labels go beside it, lest the name differ from its text.
@@ -105,7 +119,9 @@ fn linked(
 
 /// Swatch classes with their meanings.
 fn legend(entries: impl IntoIterator<Item = (String, String)>) -> AnyView {
-    let entries = entries.into_iter().map(|(class, text)| view! { <li><i class=class></i>{text}</li> });
+    let entries = entries
+        .into_iter()
+        .map(|(class, text)| view! { <li><i class=class></i>{text}</li> });
     view! { <ul class="legend">{entries.collect_view()}</ul> }.into_any()
 }
 
@@ -118,7 +134,11 @@ struct ValueAxis {
 
 impl ValueAxis {
     fn new(most: u64, unit: AxisUnit, top: f64, bottom: f64) -> Self {
-        Self { ticks: value_ticks(most, unit), top, bottom }
+        Self {
+            ticks: value_ticks(most, unit),
+            top,
+            bottom,
+        }
     }
 
     fn y(&self, value: u64) -> f64 {
@@ -128,14 +148,21 @@ impl ValueAxis {
 
     /// The room that its labels need.
     fn left(&self) -> f64 {
-        self.ticks.iter().map(|(_, text)| text_width(text)).fold(0.0, f64::max) + 10.0
+        self.ticks
+            .iter()
+            .map(|(_, text)| text_width(text))
+            .fold(0.0, f64::max)
+            + 10.0
     }
 
     fn draw(&self, right: f64) -> Vec<AnyView> {
         let left = self.left();
         let tick = |(value, text): &(u64, String)| {
             let y = self.y(*value);
-            [line("rule", (left, y), (right, y)), label(left - 6.0, y + 4.0, Anchor::End, text)]
+            [
+                line("rule", (left, y), (right, y)),
+                label(left - 6.0, y + 4.0, Anchor::End, text),
+            ]
         };
         self.ticks.iter().flat_map(tick).collect()
     }

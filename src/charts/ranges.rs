@@ -21,7 +21,10 @@ pub fn ranges(all: ColumnRanges) -> AnyView {
     let which = if all.spans.len() as u64 == all.files {
         files
     } else {
-        format!("{} of {files}, evenly sampled", count(all.spans.len() as u64))
+        format!(
+            "{} of {files}, evenly sampled",
+            count(all.spans.len() as u64)
+        )
     };
     let key = legend(
         [
@@ -30,43 +33,83 @@ pub fn ranges(all: ColumnRanges) -> AnyView {
         ]
         .map(|(class, text)| (class.to_owned(), text.to_owned())),
     );
-    let marks = chart(format!("Ranges of {} in each file", all.column), middle + DEPTH_HEIGHT + FOOT, move |width| {
-        let axis = ValueAxis::new(
-            all.depths.iter().copied().max().unwrap_or(1),
-            AxisUnit::Count,
-            middle + 34.0,
-            middle + DEPTH_HEIGHT,
-        );
-        let (left, bottom) = (axis.left(), axis.bottom);
-        let x = |part: f64| left + (width - left - 2.0) * part;
-        let mut marks = axis.draw(width);
-        marks.push(label(0.0, 11.0, Anchor::Start, format!("{which}, by lower bound")));
-        marks.push(label(0.0, middle + 22.0, Anchor::Start, "overlap depth, in files"));
-        marks.push(label((left + width) / 2.0, bottom + FOOT - 3.0, Anchor::Middle, all.column.clone()));
-        for (part, text) in &all.ticks {
-            let at = x((*part).into());
-            marks.extend([
-                line("rule", (at, TOP), (at, middle)),
-                line("tick", (at, bottom), (at, bottom + 4.0)),
-                centred_label(at, bottom + 16.0, width, text.clone()),
-            ]);
-        }
-        let steps =
-            all.depths.iter().zip(1..).map(|(depth, end)| {
-                format!("V{:.1}H{:.1}", axis.y(*depth), x(f64::from(end) / all.depths.len() as f64))
+    let marks = chart(
+        format!("Ranges of {} in each file", all.column),
+        middle + DEPTH_HEIGHT + FOOT,
+        move |width| {
+            let axis = ValueAxis::new(
+                all.depths.iter().copied().max().unwrap_or(1),
+                AxisUnit::Count,
+                middle + 34.0,
+                middle + DEPTH_HEIGHT,
+            );
+            let (left, bottom) = (axis.left(), axis.bottom);
+            let x = |part: f64| left + (width - left - 2.0) * part;
+            let mut marks = axis.draw(width);
+            marks.push(label(
+                0.0,
+                11.0,
+                Anchor::Start,
+                format!("{which}, by lower bound"),
+            ));
+            marks.push(label(
+                0.0,
+                middle + 22.0,
+                Anchor::Start,
+                "overlap depth, in files",
+            ));
+            marks.push(label(
+                (left + width) / 2.0,
+                bottom + FOOT - 3.0,
+                Anchor::Middle,
+                all.column.clone(),
+            ));
+            for (part, text) in &all.ticks {
+                let at = x((*part).into());
+                marks.extend([
+                    line("rule", (at, TOP), (at, middle)),
+                    line("tick", (at, bottom), (at, bottom + 4.0)),
+                    centred_label(at, bottom + 16.0, width, text.clone()),
+                ]);
+            }
+            let steps = all.depths.iter().zip(1..).map(|(depth, end)| {
+                format!(
+                    "V{:.1}H{:.1}",
+                    axis.y(*depth),
+                    x(f64::from(end) / all.depths.len() as f64)
+                )
             });
-        let outline = format!("M{left} {bottom}{}V{bottom}", String::from_iter(steps));
-        marks.extend(["area", "edge"].map(|class| view! { <path class=class d=outline.clone() /> }.into_any()));
-        for (span, place) in all.spans.iter().zip(0..) {
-            let (from, to, y, path) =
-                (x(span.from.into()), x(span.to.into()), TOP + row * f64::from(place), span.path.clone());
-            let shapes = vec![
-                rect("target-area", left, y, width - left, row),
-                rect("bar sized", from, y + row * 0.15, (to - from).max(2.0), row * 0.7),
-            ];
-            marks.push(linked(move || app.link_href(CellLink::File(path.clone())), span.tip.clone(), "", shapes));
-        }
-        marks.into_any()
-    });
+            let outline = format!("M{left} {bottom}{}V{bottom}", String::from_iter(steps));
+            marks.extend(
+                ["area", "edge"]
+                    .map(|class| view! { <path class=class d=outline.clone() /> }.into_any()),
+            );
+            for (span, place) in all.spans.iter().zip(0..) {
+                let (from, to, y, path) = (
+                    x(span.from.into()),
+                    x(span.to.into()),
+                    TOP + row * f64::from(place),
+                    span.path.clone(),
+                );
+                let shapes = vec![
+                    rect("target-area", left, y, width - left, row),
+                    rect(
+                        "bar sized",
+                        from,
+                        y + row * 0.15,
+                        (to - from).max(2.0),
+                        row * 0.7,
+                    ),
+                ];
+                marks.push(linked(
+                    move || app.link_href(CellLink::File(path.clone())),
+                    span.tip.clone(),
+                    "",
+                    shapes,
+                ));
+            }
+            marks.into_any()
+        },
+    );
     (marks, key).into_any()
 }

@@ -18,7 +18,11 @@ const FOOT: f64 = 18.0;
 pub fn ranked(report: Arc<SkewReport>, height: f64) -> AnyView {
     let app = App::get();
     let shown = report.ranked.len().min(((height - FOOT) / ROW) as usize);
-    let which = if shown as u64 == report.partitions { "all".to_owned() } else { format!("largest {shown} of") };
+    let which = if shown as u64 == report.partitions {
+        "all".to_owned()
+    } else {
+        format!("largest {shown} of")
+    };
     let text = format!(
         "{} by {}: {which} {}",
         measure_name(report.measure),
@@ -29,12 +33,26 @@ pub fn ranked(report: Arc<SkewReport>, height: f64) -> AnyView {
     let bars = chart(text, height, move |width| {
         let members = &report.ranked[..shown];
         let name = |one: &RankedPartition| {
-            let values: Vec<_> = one.partition.terms.iter().map(|(_, term)| term.label()).collect();
-            shorten(&values.join(" / "), (width * 0.45 / text_width("0")) as usize)
+            let values: Vec<_> = one
+                .partition
+                .terms
+                .iter()
+                .map(|(_, term)| term.label())
+                .collect();
+            shorten(
+                &values.join(" / "),
+                (width * 0.45 / text_width("0")) as usize,
+            )
         };
-        let left = (members.iter().map(|one| text_width(&name(one))).fold(0.0, f64::max) + 8.0).min(width * 0.6);
+        let left = (members
+            .iter()
+            .map(|one| text_width(&name(one)))
+            .fold(0.0, f64::max)
+            + 8.0)
+            .min(width * 0.6);
         let most = members.first().map_or(0, |one| one.value).max(1);
-        let scale = (width - left - text_width(&measured(report.measure, most)) - 16.0) / most as f64;
+        let scale =
+            (width - left - text_width(&measured(report.measure, most)) - 16.0) / most as f64;
         let has_selection = members.iter().any(|one| one.is_selected);
 
         let bottom = ROW * shown as f64;
@@ -45,23 +63,44 @@ pub fn ranked(report: Arc<SkewReport>, height: f64) -> AnyView {
             let (y, length) = (ROW * index as f64, one.value as f64 * scale);
             let shapes = vec![
                 rect("target-area", 0.0, y, width, ROW),
-                rect("bar sized", left, y + 3.0, if one.value > 0 { length.max(1.5) } else { 0.0 }, ROW - 6.0),
+                rect(
+                    "bar sized",
+                    left,
+                    y + 3.0,
+                    if one.value > 0 { length.max(1.5) } else { 0.0 },
+                    ROW - 6.0,
+                ),
             ];
             marks.extend([
                 label(left - 8.0, y + 14.0, Anchor::End, name(one)),
-                label((left + length).max(median) + 6.0, y + 14.0, Anchor::Start, measured(report.measure, one.value)),
+                label(
+                    (left + length).max(median) + 6.0,
+                    y + 14.0,
+                    Anchor::Start,
+                    measured(report.measure, one.value),
+                ),
             ]);
             let partition = one.partition.clone();
-            let href = move || app.href(|route| toggle(&mut route.selection.partition, partition.clone()));
+            let href =
+                move || app.href(|route| toggle(&mut route.selection.partition, partition.clone()));
             marks.push(linked(
                 href,
                 tip(&report, one),
-                if has_selection && !one.is_selected { "dimmed" } else { "" },
+                if has_selection && !one.is_selected {
+                    "dimmed"
+                } else {
+                    ""
+                },
                 shapes,
             ));
         }
         marks.push(line("threshold", (median, 0.0), (median, bottom + 4.0)));
-        marks.push(super::centred_label(median, bottom + 15.0, width, median_text));
+        marks.push(super::centred_label(
+            median,
+            bottom + 15.0,
+            width,
+            median_text,
+        ));
         marks.into_any()
     });
     (bars, key).into_any()
@@ -73,7 +112,11 @@ fn tip(report: &SkewReport, one: &RankedPartition) -> String {
         "{}\n{} · {}{} rows\n{} · {}\n{} of this spec's {}",
         one.partition.label(),
         bytes(totals.data_bytes),
-        if totals.files_without_record_count > 0 { "≥ " } else { "" },
+        if totals.files_without_record_count > 0 {
+            "≥ "
+        } else {
+            ""
+        },
         count(totals.record_count),
         counted(totals.data_files, "data file"),
         counted(totals.delete_files, "delete file"),

@@ -36,7 +36,11 @@ pub struct PendingLogEntry(LoggedRequest);
 
 impl PendingLogEntry {
     pub fn begin(method: &'static str, url: String, want: &WantedBytes) -> Self {
-        let range = if let WantedBytes::Range(range) = want { Some(range.clone()) } else { None };
+        let range = if let WantedBytes::Range(range) = want {
+            Some(range.clone())
+        } else {
+            None
+        };
         Self(LoggedRequest {
             started_ms: now_ms(),
             method,
@@ -55,8 +59,16 @@ impl PendingLogEntry {
 
 impl Drop for PendingLogEntry {
     fn drop(&mut self) {
-        LOG.with_borrow_mut(|log| log.add(LoggedRequest { took_ms: now_ms() - self.0.started_ms, ..self.0.clone() }));
-        TOTAL.set(Traffic { requests: TOTAL.get().requests + 1, bytes: TOTAL.get().bytes + self.0.bytes });
+        LOG.with_borrow_mut(|log| {
+            log.add(LoggedRequest {
+                took_ms: now_ms() - self.0.started_ms,
+                ..self.0.clone()
+            })
+        });
+        TOTAL.set(Traffic {
+            requests: TOTAL.get().requests + 1,
+            bytes: TOTAL.get().bytes + self.0.bytes,
+        });
         PACED.with(|paced| paced.set(TOTAL.get()));
     }
 }

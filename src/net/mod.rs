@@ -51,9 +51,15 @@ impl ResponseBody for JsBytes {
 }
 
 /// The file's size, if the store revealed it, and the bytes.
-pub async fn read(connection: &Connection, location: &str, want: WantedBytes) -> Result<(Option<u64>, JsBytes)> {
+pub async fn read(
+    connection: &Connection,
+    location: &str,
+    want: WantedBytes,
+) -> Result<(Option<u64>, JsBytes)> {
     let reply = connection.read(location, want).await?;
     let outside = (&*reply.body as &dyn Any).downcast_ref::<JsBytes>();
-    let bytes = outside.cloned().unwrap_or_else(|| JsBytes(vec![reply.body.to_vec()[..].into()]));
+    let bytes = outside
+        .cloned()
+        .unwrap_or_else(|| JsBytes(vec![reply.body.to_vec()[..].into()]));
     Ok((reply.file_size, bytes))
 }

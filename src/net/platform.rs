@@ -28,12 +28,16 @@ pub struct BrowserPlatform {
 
 impl BrowserPlatform {
     pub fn attended() -> Rc<dyn Platform> {
-        Rc::new(Self { allowed_origins: None })
+        Rc::new(Self {
+            allowed_origins: None,
+        })
     }
 
     /// It asks the user nothing.
     pub fn unattended(allowed_origins: Vec<String>) -> Rc<dyn Platform> {
-        Rc::new(Self { allowed_origins: Some(allowed_origins) })
+        Rc::new(Self {
+            allowed_origins: Some(allowed_origins),
+        })
     }
 }
 
@@ -56,14 +60,23 @@ impl Platform for BrowserPlatform {
     }
 
     async fn is_image(&self, url: &str) -> bool {
-        let Ok(image) = HtmlImageElement::new() else { return false };
+        let Ok(image) = HtmlImageElement::new() else {
+            return false;
+        };
         image.set_src(url);
         let decoded = pin!(JsFuture::from(image.decode()));
-        matches!(select(decoded, TimeoutFuture::new(IMAGE_WAIT_MS)).await, Either::Left((Ok(_), _)))
+        matches!(
+            select(decoded, TimeoutFuture::new(IMAGE_WAIT_MS)).await,
+            Either::Left((Ok(_), _))
+        )
     }
 
     async fn lacks_permission(&self, space: AddressSpace) -> bool {
-        let name = if space == AddressSpace::Loopback { "loopback-network" } else { "local-network" };
+        let name = if space == AddressSpace::Loopback {
+            "loopback-network"
+        } else {
+            "local-network"
+        };
         // Earlier releases of Chrome have one permission for both.
         for name in [name, "local-network-access"] {
             if let Ok(state) = permission(name).await {
@@ -73,8 +86,16 @@ impl Platform for BrowserPlatform {
         false
     }
 
-    async fn new_secrets(&self, stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings> {
-        if self.allowed_origins.is_some() { None } else { prompts::new_secrets(stale, why).await }
+    async fn new_secrets(
+        &self,
+        stale: &ConnectionSettings,
+        why: &Problem,
+    ) -> Option<ConnectionSettings> {
+        if self.allowed_origins.is_some() {
+            None
+        } else {
+            prompts::new_secrets(stale, why).await
+        }
     }
 
     async fn may_fetch_from(&self, origin: &str) -> bool {
@@ -85,7 +106,9 @@ impl Platform for BrowserPlatform {
     }
 
     async fn is_site_signer(&self, url: &str) -> bool {
-        site::presets().await.is_ok_and(|all| all.iter().any(|preset| preset.settings.get(SIGNER) == url))
+        site::presets()
+            .await
+            .is_ok_and(|all| all.iter().any(|preset| preset.settings.get(SIGNER) == url))
     }
 
     fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>> {

@@ -46,7 +46,10 @@ fn advance() {
         if queue.running == CONNECTIONS {
             return None;
         }
-        let mut waiting = queue.waiting.iter_mut().flat_map(|line| std::iter::from_fn(|| line.pop_front()));
+        let mut waiting = queue
+            .waiting
+            .iter_mut()
+            .flat_map(|line| std::iter::from_fn(|| line.pop_front()));
         let next = waiting.find(|sender| !sender.is_canceled())?;
         queue.running += 1;
         Some(next)

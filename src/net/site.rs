@@ -15,13 +15,22 @@ thread_local! {
 /// The page's own folder, ending in `/`.
 pub fn url() -> String {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
-    web_sys::Url::new_with_base(".", &page).map(|url| url.href()).unwrap_or_default()
+    web_sys::Url::new_with_base(".", &page)
+        .map(|url| url.href())
+        .unwrap_or_default()
 }
 
 /// With the release's checksum, which the build writes into the page, so that no cache serves an older file.
 pub fn versioned(file: &str) -> String {
-    let tag = document().query_selector("meta[name=icesonde-engine]").ok().flatten();
-    format!("{file}?v={}", tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default())
+    let tag = document()
+        .query_selector("meta[name=icesonde-engine]")
+        .ok()
+        .flatten();
+    format!(
+        "{file}?v={}",
+        tag.and_then(|tag| tag.get_attribute("content"))
+            .unwrap_or_default()
+    )
 }
 
 /// Read once, when they are first wanted.

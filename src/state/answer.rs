@@ -57,10 +57,26 @@ impl<T: Send + Sync + 'static> Answer<T> {
     }
 }
 
-pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q> + 'static) -> Answer<Q::Answer> {
-    let AnswerContext { session, progress, loaded, version, .. } = expect_context();
-    let answer = Answer { value: RwSignal::new(None), is_stale: RwSignal::new(false) };
-    let (task, is_outdated, last) = (TaskSlot::new(), StoredValue::new(false), StoredValue::new(None));
+pub fn use_answer<Q: Question>(
+    refresh: Refresh,
+    question: impl Fn() -> Option<Q> + 'static,
+) -> Answer<Q::Answer> {
+    let AnswerContext {
+        session,
+        progress,
+        loaded,
+        version,
+        ..
+    } = expect_context();
+    let answer = Answer {
+        value: RwSignal::new(None),
+        is_stale: RwSignal::new(false),
+    };
+    let (task, is_outdated, last) = (
+        TaskSlot::new(),
+        StoredValue::new(false),
+        StoredValue::new(None),
+    );
     let start = move |question: Q| {
         task.start(async move {
             loop {

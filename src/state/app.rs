@@ -19,7 +19,11 @@ use crate::prompts::with_vault;
 use crate::session::Session;
 use crate::{now_ms, prompts};
 
-pub const DEMO_TABLES: [&str; 3] = ["demo://sales/orders", "demo://sales/customers", "demo://logs/clicks"];
+pub const DEMO_TABLES: [&str; 3] = [
+    "demo://sales/orders",
+    "demo://sales/customers",
+    "demo://logs/clicks",
+];
 
 #[derive(Clone)]
 pub enum OpenState {
@@ -104,14 +108,18 @@ impl App {
 
     pub fn link_href(self, link: CellLink) -> String {
         self.href(|route| match link {
-            CellLink::Metadata(location) => route.follow(CellLink::Metadata(Address::text_for(&location))),
+            CellLink::Metadata(location) => {
+                route.follow(CellLink::Metadata(Address::text_for(&location)))
+            }
             other => route.follow(other),
         })
     }
 
     pub fn go(self, change: impl FnOnce(&mut Route)) {
         self.change_route(change);
-        location().set_hash(&self.route.with_untracked(Route::fragment)).unwrap_or_default();
+        location()
+            .set_hash(&self.route.with_untracked(Route::fragment))
+            .unwrap_or_default();
         self.followed_fragment.set_value(fragment());
         remember_connection(None);
     }
@@ -148,8 +156,11 @@ impl App {
 
     /// `id` is its id in the vault.
     pub fn open_saved(self, id: &str, saved: &SavedConnection) {
-        let place =
-            OpenTarget { settings: saved.settings.public(), auth: saved.auth, ..OpenTarget::at(&saved.location) };
+        let place = OpenTarget {
+            settings: saved.settings.public(),
+            auth: saved.auth,
+            ..OpenTarget::at(&saved.location)
+        };
         with_vault(|vault| {
             vault.keep(id, saved);
             vault.choose(&place, Some(id));
@@ -158,7 +169,8 @@ impl App {
     }
 
     fn visit_typed(self, place: OpenTarget) {
-        self.last_typed.set_value(Some(place.clone()).filter(|place| place.auth != AuthKind::Presigned));
+        self.last_typed
+            .set_value(Some(place.clone()).filter(|place| place.auth != AuthKind::Presigned));
         self.visit(place);
     }
 
@@ -182,8 +194,13 @@ impl App {
         prompts::reset();
         self.attach_problem.set(None);
         let browsing = self.tree.browsing.get_untracked();
-        self.tree.show(browsing.filter(|browsing| place.as_ref().is_some_and(|place| browsing.holds(place))), &[]);
-        let Some(place) = place else { return self.opening.set(OpenState::Nothing) };
+        self.tree.show(
+            browsing.filter(|browsing| place.as_ref().is_some_and(|place| browsing.holds(place))),
+            &[],
+        );
+        let Some(place) = place else {
+            return self.opening.set(OpenState::Nothing);
+        };
         self.opening.set(OpenState::Busy);
         self.task.start(async move {
             let later = self.route.with_untracked(|route| route.later.clone());
@@ -192,15 +209,25 @@ impl App {
                 self.connections.read_presets().await;
             }
             self.opening.set(match entrance() {
-                Ok(entrance) => self.arrive(&entrance, place.auth).await.unwrap_or_else(OpenState::Failed),
+                Ok(entrance) => self
+                    .arrive(&entrance, place.auth)
+                    .await
+                    .unwrap_or_else(OpenState::Failed),
                 Err(need) => OpenState::Needs(need),
             });
         });
     }
 
     async fn arrive(self, entrance: &OpenRequest, auth: AuthKind) -> Result<OpenState> {
-        let known = self.tree.browsing.get_untracked().map(|browsing| browsing.catalog.take());
-        let browsing = |catalog| BrowsedCatalog { catalog: SendWrapper::new(catalog), auth };
+        let known = self
+            .tree
+            .browsing
+            .get_untracked()
+            .map(|browsing| browsing.catalog.take());
+        let browsing = |catalog| BrowsedCatalog {
+            catalog: SendWrapper::new(catalog),
+            auth,
+        };
         let (located, catalog) = match enter(BrowserPlatform::attended(), entrance, known).await? {
             Opened::Catalog(catalog, name) => {
                 catalog.children(&[]).await?;
@@ -209,12 +236,20 @@ impl App {
             }
             Opened::Data(located, catalog) => (located, catalog),
         };
-        let shared = located.connection.bundle().and_then(|bundle| bundle.terms.snapshot.clone());
+        let shared = located
+            .connection
+            .bundle()
+            .and_then(|bundle| bundle.terms.snapshot.clone());
         let session = Session::open(located, catalog.clone()).await?;
-        let name =
-            catalog.as_ref().and_then(|catalog| catalog.name_of(entrance.later.as_ref().unwrap_or(&entrance.location)));
-        self.tree
-            .show(catalog.map(browsing), name.unwrap_or_default().split_last().map_or(&[], |(_, namespace)| namespace));
+        let name = catalog.as_ref().and_then(|catalog| {
+            catalog.name_of(entrance.later.as_ref().unwrap_or(&entrance.location))
+        });
+        self.tree.show(
+            catalog.map(browsing),
+            name.unwrap_or_default()
+                .split_last()
+                .map_or(&[], |(_, namespace)| namespace),
+        );
         if shared.is_some() && self.route.read_untracked().at.is_none() {
             self.replace(|route| route.at = shared);
         }
@@ -229,17 +264,28 @@ fn fragment() -> String {
 /// A signature that came in a link is moved out of the address bar and the browser's history.
 fn from_url() -> Route {
     let mut route = Route::parse(&fragment());
-    let is_presigned =
-        |place: &&OpenTarget| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
+    let is_presigned = |place: &&OpenTarget| {
+        Address::parse(&place.location).is_ok_and(|address| address.is_presigned())
+    };
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
         route.place = with_vault(|vault| {
-            vault.admit(&OpenRequest::new(&place.location, ConnectionSettings::default()), now_ms())
+            vault.admit(
+                &OpenRequest::new(&place.location, ConnectionSettings::default()),
+                now_ms(),
+            )
         })
         .ok();
         replace_url(&route);
     }
-    let remembered = window().history().and_then(|history| history.state()).ok().and_then(|state| state.as_string());
-    route.place.iter().for_each(|place| with_vault(|vault| vault.choose(place, remembered.as_deref())));
+    let remembered = window()
+        .history()
+        .and_then(|history| history.state())
+        .ok()
+        .and_then(|state| state.as_string());
+    route
+        .place
+        .iter()
+        .for_each(|place| with_vault(|vault| vault.choose(place, remembered.as_deref())));
     remember_connection(None);
     route
 }
@@ -251,5 +297,8 @@ fn replace_url(route: &Route) {
 /// A link does not say which of several connections to a store is meant, so the history's entry does.
 fn remember_connection(url: Option<&str>) {
     let id = with_vault(|vault| vault.current().map_or(JsValue::NULL, JsValue::from));
-    window().history().and_then(|history| history.replace_state_with_url(&id, "", url)).unwrap_or_default();
+    window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&id, "", url))
+        .unwrap_or_default();
 }

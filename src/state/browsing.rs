@@ -19,7 +19,11 @@ pub struct BrowsedCatalog {
 impl BrowsedCatalog {
     /// For a location in this catalog.
     pub fn place(&self, location: &str) -> OpenTarget {
-        OpenTarget { settings: self.catalog.link_settings(), auth: self.auth, ..OpenTarget::at(location) }
+        OpenTarget {
+            settings: self.catalog.link_settings(),
+            auth: self.auth,
+            ..OpenTarget::at(location)
+        }
     }
 
     pub fn href(&self, location: &str) -> String {
@@ -28,9 +32,12 @@ impl BrowsedCatalog {
 
     pub fn holds(&self, place: &OpenTarget) -> bool {
         // The link with which a warehouse is first opened names it only as the location.
-        let is_root =
-            !place.settings.has(WAREHOUSE) && Some(place.location.trim_end_matches('/')) == self.catalog.root();
-        let own = self.catalog.link_settings().only(|name| !is_root || name != WAREHOUSE);
+        let is_root = !place.settings.has(WAREHOUSE)
+            && Some(place.location.trim_end_matches('/')) == self.catalog.root();
+        let own = self
+            .catalog
+            .link_settings()
+            .only(|name| !is_root || name != WAREHOUSE);
         place.auth == self.auth && place.settings == own
     }
 }
@@ -60,6 +67,8 @@ impl CatalogTree {
             self.expanded.set(BTreeSet::new());
             self.search.set(String::new());
         }
-        self.expanded.write().extend((1..=name.len()).map(|depth| name[..depth].to_vec()));
+        self.expanded
+            .write()
+            .extend((1..=name.len()).map(|depth| name[..depth].to_vec()));
     }
 }

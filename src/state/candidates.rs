@@ -1,6 +1,8 @@
 //! The tables that a ranking examines.
 
-use icesonde_client::{CatalogEntry, ConnectionSettings, EntryKind, OpenRequest, Opened, dotted, enter};
+use icesonde_client::{
+    CatalogEntry, ConnectionSettings, EntryKind, OpenRequest, Opened, dotted, enter,
+};
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::LoadExtent;
 use icesonde_core::selection::FileScope;
@@ -29,7 +31,9 @@ impl Candidates {
         match self {
             Self::Catalog(browsing) => {
                 let mut search = browsing.catalog.search("", &|_| ()).await;
-                search.found.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
+                search.found.retain(|entry| {
+                    matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable)
+                });
                 (search.found, search.skipped + search.problems.len())
             }
             Self::Locations(all) => {
@@ -49,28 +53,65 @@ impl Candidates {
         entry: &CatalogEntry,
         handing: &StatementTarget,
     ) -> Result<(HealthReport, bool, Option<Problem>)> {
-        let catalog = if let Self::Catalog(browsing) = self { Some((*browsing.catalog).clone()) } else { None };
+        let catalog = if let Self::Catalog(browsing) = self {
+            Some((*browsing.catalog).clone())
+        } else {
+            None
+        };
         let entrance = catalog.as_ref().map_or_else(
             || OpenRequest::new(&entry.location, ConnectionSettings::default()),
             |catalog| catalog.entrance(entry),
         );
-        let Opened::Data(located, catalog) = enter(BrowserPlatform::attended(), &entrance, catalog).await? else {
+        let Opened::Data(located, catalog) =
+            enter(BrowserPlatform::attended(), &entrance, catalog).await?
+        else {
             return Err(Problem::new(Cause::NotFound, "it is not a table"));
         };
         let session = Session::start(located, catalog).await?;
-        let snapshot = ask(session.id, PinSnapshot { at: None, filter: None }).await?.snapshot;
-        let load = ask(session.id, LoadSnapshot { snapshot, filter: None, allows_sample: false }).await?;
-        let subject =
-            TableIdentity { sharing: neighbours::sharing(&session).await, ..subject(&session, handing, now_ms()) };
-        let (is_guessed, scope) = (subject.is_guessed, FileScope { snapshot, ..FileScope::default() });
+        let snapshot = ask(
+            session.id,
+            PinSnapshot {
+                at: None,
+                filter: None,
+            },
+        )
+        .await?
+        .snapshot;
+        let load = ask(
+            session.id,
+            LoadSnapshot {
+                snapshot,
+                filter: None,
+                allows_sample: false,
+            },
+        )
+        .await?;
+        let subject = TableIdentity {
+            sharing: neighbours::sharing(&session).await,
+            ..subject(&session, handing, now_ms())
+        };
+        let (is_guessed, scope) = (
+            subject.is_guessed,
+            FileScope {
+                snapshot,
+                ..FileScope::default()
+            },
+        );
         let checkup = ask(
             session.id,
-            CheckHealth { inquiry: AnalysisRequest { topic: Topic::Health, scope, options: Vec::new(), subject } },
+            CheckHealth {
+                inquiry: AnalysisRequest {
+                    topic: Topic::Health,
+                    scope,
+                    options: Vec::new(),
+                    subject,
+                },
+            },
         )
         .await?;
         // A table that could not be read must not look healthy.
-        let refusal =
-            (load.extent != LoadExtent::Whole).then(|| Problem::new(Cause::TooLarge, "its snapshot is past the limit"));
+        let refusal = (load.extent != LoadExtent::Whole)
+            .then(|| Problem::new(Cause::TooLarge, "its snapshot is past the limit"));
         match load.problems.into_iter().next().or(refusal) {
             Some(problem) if checkup.findings.is_empty() => Err(problem),
             unread => Ok((checkup, is_guessed, unread)),
@@ -86,6 +127,12 @@ impl Candidates {
             Self::Catalog(browsing) => browsing.place(&entry.location),
             Self::Locations(_) => OpenTarget::at(&entry.location),
         };
-        RankedTable { name: dotted(&entry.name), place, is_guessed, unread, checkup }
+        RankedTable {
+            name: dotted(&entry.name),
+            place,
+            is_guessed,
+            unread,
+            checkup,
+        }
     }
 }

@@ -19,14 +19,21 @@ fn stored() -> Result<Vec<SavedConnection>> {
 }
 
 fn make_known(all: &Result<Vec<SavedConnection>>, is_own: bool) {
-    with_vault(|vault| all.iter().flatten().for_each(|one| vault.keep(&Connections::id(one, is_own), one)));
+    with_vault(|vault| {
+        all.iter()
+            .flatten()
+            .for_each(|one| vault.keep(&Connections::id(one, is_own), one))
+    });
 }
 
 impl Connections {
     pub fn new() -> Self {
         let saved = stored();
         make_known(&saved, true);
-        Self { presets: RwSignal::new(Ok(Vec::new())), saved: RwSignal::new(saved) }
+        Self {
+            presets: RwSignal::new(Ok(Vec::new())),
+            saved: RwSignal::new(saved),
+        }
     }
 
     pub async fn read_presets(self) {
@@ -37,12 +44,19 @@ impl Connections {
 
     /// Its id in the vault. `is_own` tells the user's from the site's.
     pub fn id(one: &SavedConnection, is_own: bool) -> String {
-        format!("{} {}", if is_own { "saved as" } else { "the site's" }, one.name)
+        format!(
+            "{} {}",
+            if is_own { "saved as" } else { "the site's" },
+            one.name
+        )
     }
 
     /// Whether saving this would replace one that differs.
     pub fn would_replace(one: &SavedConnection) -> bool {
-        stored().iter().flatten().any(|old| old.name == one.name && old != one)
+        stored()
+            .iter()
+            .flatten()
+            .any(|old| old.name == one.name && old != one)
     }
 
     /// Replaces one of the same name.
@@ -64,8 +78,11 @@ impl Connections {
         let mut all = stored()?;
         change(&mut all);
         preferences::store(STORAGE_KEY, &to_text(&all)).ok_or_else(|| {
-            Problem::new(Cause::Denied, "the browser does not let this page store anything")
-                .remedy("Allow site data, or bookmark the page's link.")
+            Problem::new(
+                Cause::Denied,
+                "the browser does not let this page store anything",
+            )
+            .remedy("Allow site data, or bookmark the page's link.")
         })?;
         self.saved.set(Ok(all));
         make_known(&self.saved.read_untracked(), true);

@@ -31,8 +31,15 @@ pub struct FollowState {
 
 impl FollowState {
     pub fn provide() {
-        let (app, table, session) = (App::get(), TableState::get(), QueryState::get().session.get_value());
-        let obstacle = session.source.origin.why_fixed(&table.metadata.read_untracked().found);
+        let (app, table, session) = (
+            App::get(),
+            TableState::get(),
+            QueryState::get().session.get_value(),
+        );
+        let obstacle = session
+            .source
+            .origin
+            .why_fixed(&table.metadata.read_untracked().found);
         let this = Self {
             obstacle,
             is_on: Memo::new(move |_| app.route.read().follows && obstacle.is_none()),
@@ -62,7 +69,8 @@ impl FollowState {
                 // Weak, or the table would outlive its page by a pause.
                 let session = std::sync::Arc::downgrade(&session);
                 wasm_bindgen_futures::spawn_local(async move {
-                    while let Some(pause_ms) = async { this.poll(&*session.upgrade()?).await }.await {
+                    while let Some(pause_ms) = async { this.poll(&*session.upgrade()?).await }.await
+                    {
                         TimeoutFuture::new(pause_ms as u32).await;
                     }
                     this.is_polling.try_set_value(false);
@@ -80,7 +88,13 @@ impl FollowState {
     async fn poll(self, session: &Session) -> Option<i64> {
         self.is_on.try_get_untracked().filter(|is_on| *is_on)?;
         let is_loading = self.table.loading.get_untracked() == LoadState::Running
-            && self.table.pin.value.read_untracked().as_ref().is_none_or(Result::is_ok);
+            && self
+                .table
+                .pin
+                .value
+                .read_untracked()
+                .as_ref()
+                .is_none_or(Result::is_ok);
         if document().hidden() || is_loading || self.asking.is_surveying.get_value() {
             return Some(PAUSE_MS / 4);
         }
@@ -89,23 +103,49 @@ impl FollowState {
         if outcome == Ok(true) {
             self.show_new_version().await?;
         }
-        self.failure.try_update(|failure| *failure = outcome.clone().err())?;
+        self.failure
+            .try_update(|failure| *failure = outcome.clone().err())?;
         if outcome.is_err() {
             return Some(PAUSE_AFTER_FAILURE_MS);
         }
         self.checked_ms.set(started);
         // The time that the user took over new keys says nothing about the store.
-        Some(if prompts::count() == prompts_before { PAUSE_MS.max(REST * (now_ms() - started)) } else { 0 })
+        Some(if prompts::count() == prompts_before {
+            PAUSE_MS.max(REST * (now_ms() - started))
+        } else {
+            0
+        })
     }
 
     /// A tag can be moved, and a time to come can be overtaken. Such a pin is changed to the snapshot that it had.
     async fn show_new_version(self) -> Option<()> {
-        let (at, filter) = self.app.route.with_untracked(|route| (route.at.clone(), route.filter.clone()));
-        let earlier = self.table.pin.value.try_get_untracked()?.and_then(Result::ok);
-        let later = ask(self.asking.session, PinSnapshot { at: at.clone(), filter }).await.ok();
+        let (at, filter) = self
+            .app
+            .route
+            .with_untracked(|route| (route.at.clone(), route.filter.clone()));
+        let earlier = self
+            .table
+            .pin
+            .value
+            .try_get_untracked()?
+            .and_then(Result::ok);
+        let later = ask(
+            self.asking.session,
+            PinSnapshot {
+                at: at.clone(),
+                filter,
+            },
+        )
+        .await
+        .ok();
         self.is_on.try_get_untracked()?;
-        if let Some(id) = earlier.as_ref().filter(|pinned| !pinned.moves).and_then(|pinned| pinned.snapshot)
-            && later.as_ref().is_none_or(|later| later.snapshot != Some(id))
+        if let Some(id) = earlier
+            .as_ref()
+            .filter(|pinned| !pinned.moves)
+            .and_then(|pinned| pinned.snapshot)
+            && later
+                .as_ref()
+                .is_none_or(|later| later.snapshot != Some(id))
             && self.app.route.read_untracked().at == at
         {
             self.app.replace(|route| route.at = Some(id.to_string()));

@@ -29,7 +29,10 @@ impl App {
 
     fn install(self, folder: Rc<LocalFolder>) {
         let entrances = local_entrances(folder.locations());
-        let named = self.route.with_untracked(Route::entry).map(|place| place.location);
+        let named = self
+            .route
+            .with_untracked(Route::entry)
+            .map(|place| place.location);
         let named = named.filter(|named| entrances.contains(named));
         folder.install();
         self.local_entrances.set(entrances.clone());
@@ -53,8 +56,11 @@ impl App {
             let found = local_sources(folder.locations());
             for &(location, is_table) in &found {
                 let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
-                let known =
-                    if is_table { KnownSource::table(&folders, location) } else { KnownSource::files(location) };
+                let known = if is_table {
+                    KnownSource::table(&folders, location)
+                } else {
+                    KnownSource::files(location)
+                };
                 let origin = Locator::at(connection.clone(), Address::parse(location)?);
                 sources::remember(QuerySource {
                     known,
@@ -64,13 +70,21 @@ impl App {
                     is_table,
                 });
             }
-            found.first().map(|(location, _)| self.attached.set((*location).to_owned())).ok_or_else(nothing_to_read)
+            found
+                .first()
+                .map(|(location, _)| self.attached.set((*location).to_owned()))
+                .ok_or_else(nothing_to_read)
         };
-        wasm_bindgen_futures::spawn_local(async move { self.attach_problem.set(attach.await.err()) });
+        wasm_bindgen_futures::spawn_local(
+            async move { self.attach_problem.set(attach.await.err()) },
+        );
     }
 }
 
 fn nothing_to_read() -> Problem {
-    Problem::new(Cause::NotFound, "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file")
-        .remedy("Give a table's folder, which holds metadata/, or a file with one of those extensions.")
+    Problem::new(
+        Cause::NotFound,
+        "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file",
+    )
+    .remedy("Give a table's folder, which holds metadata/, or a file with one of those extensions.")
 }

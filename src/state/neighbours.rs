@@ -35,9 +35,12 @@ pub fn forget() {
 }
 
 pub async fn sharing(session: &Session) -> FolderSharing {
-    let Some(catalog) = session.source.catalog.clone() else { return FolderSharing::None };
-    let known =
-        LAST.take().filter(|last| last.catalog.ptr_eq(&Rc::downgrade(&catalog)) && now_ms() < last.begun_ms + KEPT_MS);
+    let Some(catalog) = session.source.catalog.clone() else {
+        return FolderSharing::None;
+    };
+    let known = LAST.take().filter(|last| {
+        last.catalog.ptr_eq(&Rc::downgrade(&catalog)) && now_ms() < last.begun_ms + KEPT_MS
+    });
     let survey = known.unwrap_or_else(|| Survey {
         catalog: Rc::downgrade(&catalog),
         begun_ms: now_ms(),
@@ -50,7 +53,9 @@ pub async fn sharing(session: &Session) -> FolderSharing {
         Some((_, own)) => Ok(own.clone()),
         None => ask(session.id, Folders {}).await,
     };
-    own.map_or(FolderSharing::Unchecked, |own| icesonde_ui_model::sharing::sharing(&all, name, &own))
+    own.map_or(FolderSharing::Unchecked, |own| {
+        icesonde_ui_model::sharing::sharing(&all, name, &own)
+    })
 }
 
 /// A table that these keys cannot open is left out.
@@ -60,12 +65,26 @@ async fn footprints(catalog: Rc<CatalogClient>) -> Footprints {
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
     let of_table = async |entry: CatalogEntry| {
-        let arrival =
-            enter(BrowserPlatform::attended(), &catalog.entrance(&entry), Some(catalog.clone())).await.ok()?;
-        let Opened::Data(located, within) = arrival else { return None };
+        let arrival = enter(
+            BrowserPlatform::attended(),
+            &catalog.entrance(&entry),
+            Some(catalog.clone()),
+        )
+        .await
+        .ok()?;
+        let Opened::Data(located, within) = arrival else {
+            return None;
+        };
         let session = Session::start(located, within).await.ok()?;
-        Some((session.source.known.name.clone(), ask(session.id, Folders {}).await.ok()?))
+        Some((
+            session.source.known.name.clone(),
+            ask(session.id, Folders {}).await.ok()?,
+        ))
     };
-    let all: Vec<_> = stream::iter(tables).map(of_table).buffered(OPENED_AT_ONCE).collect().await;
+    let all: Vec<_> = stream::iter(tables)
+        .map(of_table)
+        .buffered(OPENED_AT_ONCE)
+        .collect()
+        .await;
     all.into_iter().flatten().collect()
 }

@@ -32,8 +32,12 @@ impl PreviewState {
         let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<TableState>());
         let read = move |wanted: PreviewRequest| {
             async move |run: Arc<RunHandle>| {
-                let PreviewResult { notes, unapplied, key, rows } =
-                    runs::preview(&run, wanted.clone(), &this.scan).await?;
+                let PreviewResult {
+                    notes,
+                    unapplied,
+                    key,
+                    rows,
+                } = runs::preview(&run, wanted.clone(), &this.scan).await?;
                 this.unapplied.set(unapplied);
                 this.key.set(Some(key));
                 this.finished.set(Some((wanted, rows)));
@@ -51,7 +55,10 @@ impl PreviewState {
         });
         Effect::new(move || {
             if this.scan.is_outdated() && table.is_some_and(TableState::moves) {
-                wanted.get_untracked().into_iter().for_each(|wanted| this.scan.renew(read(wanted)));
+                wanted
+                    .get_untracked()
+                    .into_iter()
+                    .for_each(|wanted| this.scan.renew(read(wanted)));
             }
         });
         this

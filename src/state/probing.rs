@@ -72,7 +72,11 @@ impl Probes {
 
 impl ProbeState {
     pub fn verdicts(self) -> Vec<(usize, bool)> {
-        self.values.read().iter().filter_map(|(place, value)| Some((*place, verdict(value.as_deref()).ok()?))).collect()
+        self.values
+            .read()
+            .iter()
+            .filter_map(|(place, value)| Some((*place, verdict(value.as_deref()).ok()?)))
+            .collect()
     }
 
     pub fn commit(self, place: usize) -> Option<CommitPoint> {
@@ -81,19 +85,30 @@ impl ProbeState {
 
     fn inputs(self, most_points: Option<usize>) -> ProbeInputs {
         let from = self.app.route.read().option("from");
-        ProbeInputs { sql: self.text.get(), from, to: self.table.snapshot(), most_points }
+        ProbeInputs {
+            sql: self.text.get(),
+            from,
+            to: self.table.snapshot(),
+            most_points,
+        }
     }
 
     /// Which inputs have changed since the values on show were read. `most_points` is a chart's.
     pub fn staleness(self, most_points: Option<usize>) -> Option<String> {
-        self.ran.read().changes(&self.inputs(most_points)).filter(|_| !self.values.read().is_empty())
+        self.ran
+            .read()
+            .changes(&self.inputs(most_points))
+            .filter(|_| !self.values.read().is_empty())
     }
 
     pub fn bisect(self) {
         self.start(None, async move |prober| {
             let commits = self.line.read_untracked().commits.len();
-            self.most_queries.set(Bisection::most_queries(commits) as usize);
-            while let Bisection::Try { place, .. } = Bisection::after(commits, &untrack(|| self.verdicts())) {
+            self.most_queries
+                .set(Bisection::most_queries(commits) as usize);
+            while let Bisection::Try { place, .. } =
+                Bisection::after(commits, &untrack(|| self.verdicts()))
+            {
                 prober.read(place, |value| verdict(value).map(drop)).await?;
             }
             Ok(())
@@ -115,10 +130,21 @@ impl ProbeState {
     pub fn extend(self) {
         let longer = untrack(|| {
             let (history, line) = (self.table.history.ok()?, self.line.read());
-            let more =
-                Ancestry::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
-            let commits = [&line.commits[..], more.commits.get(1..).filter(|new| !new.is_empty())?].concat();
-            Some(Ancestry { commits, gap: line.gap.clone() })
+            let more = Ancestry::new(
+                &history,
+                Some(line.commits.last()?.snapshot),
+                self.table.pin.ok()?.snapshot,
+            )
+            .ok()?;
+            let commits = [
+                &line.commits[..],
+                more.commits.get(1..).filter(|new| !new.is_empty())?,
+            ]
+            .concat();
+            Some(Ancestry {
+                commits,
+                gap: line.gap.clone(),
+            })
         });
         let Some(line) = longer else { return };
         let last = line.commits.len() - 1;
@@ -126,14 +152,28 @@ impl ProbeState {
         self.line.set(line);
         self.most_queries.update(|most| *most += 1);
         self.scan.renew(async move |_| {
-            self.prober()?.read(last, |value| number(value).map(drop)).await.map(|()| Vec::new())
+            self.prober()?
+                .read(last, |value| number(value).map(drop))
+                .await
+                .map(|()| Vec::new())
         });
     }
 
-    fn start(self, most_points: Option<usize>, work: impl AsyncFnOnce(&Prober) -> ProbeResult<()> + 'static) {
+    fn start(
+        self,
+        most_points: Option<usize>,
+        work: impl AsyncFnOnce(&Prober) -> ProbeResult<()> + 'static,
+    ) {
         let sql = self.text.get_untracked();
         self.app.go(|route| {
-            route.set_option("sql", if icesonde_ui_model::query_history::may_be_kept(&sql) { &sql } else { "" })
+            route.set_option(
+                "sql",
+                if icesonde_ui_model::query_history::may_be_kept(&sql) {
+                    &sql
+                } else {
+                    ""
+                },
+            )
         });
         self.ran.set(untrack(|| self.inputs(most_points)));
         self.values.set(Vec::new());
@@ -143,19 +183,47 @@ impl ProbeState {
         self.scan.start(async move |run| {
             let prober = self.prober()?;
             let first = match from {
-                Some(at) => ask(run.session, PinSnapshot { at: Some(at), filter: None }).await?.snapshot,
+                Some(at) => {
+                    ask(
+                        run.session,
+                        PinSnapshot {
+                            at: Some(at),
+                            filter: None,
+                        },
+                    )
+                    .await?
+                    .snapshot
+                }
                 None => None,
             };
-            let history = self.table.history.value.get_untracked().ok_or_else(Problem::cancelled)??;
+            let history = self
+                .table
+                .history
+                .value
+                .get_untracked()
+                .ok_or_else(Problem::cancelled)??;
             self.line.set(Ancestry::new(&history, first, prober.last)?);
             work(&prober).await.map(|()| prober.notes.take())
         });
     }
 
     fn prober(self) -> Result<Prober> {
-        let pinned = self.table.pin.value.get_untracked().ok_or_else(Problem::cancelled)??;
+        let pinned = self
+            .table
+            .pin
+            .value
+            .get_untracked()
+            .ok_or_else(Problem::cancelled)??;
         let (spent, latest, has_agreed, notes) = Default::default();
-        Ok(Prober { of: self, last: pinned.snapshot, schema_id: pinned.schema_id, spent, latest, has_agreed, notes })
+        Ok(Prober {
+            of: self,
+            last: pinned.snapshot,
+            schema_id: pinned.schema_id,
+            spent,
+            latest,
+            has_agreed,
+            notes,
+        })
     }
 }
 
@@ -174,16 +242,25 @@ struct Prober {
 impl Prober {
     async fn read(&self, place: usize, check: fn(Option<&str>) -> Result<()>) -> ProbeResult<()> {
         let (of, session) = (self.of, self.of.session.get_value());
-        let (run, snapshot) = (RunHandle::new(session.id), untrack(|| of.commit(place)).map(|commit| commit.snapshot));
+        let (run, snapshot) = (
+            RunHandle::new(session.id),
+            untrack(|| of.commit(place)).map(|commit| commit.snapshot),
+        );
         of.trying.set(Some(place));
-        let version = TableVersionRef::Exactly { snapshot, schema_id: self.schema_id };
+        let version = TableVersionRef::Exactly {
+            snapshot,
+            schema_id: self.schema_id,
+        };
         let notes = runs::query(&session, &run, version, of.ran.get_untracked().sql, self).await?;
         let value = ask(run.session, ResultValue { run: run.id }).await?;
         check(value.as_deref())?;
         let mut all = self.notes.take();
-        notes.into_iter().for_each(|note| all.extend((!all.contains(&note)).then_some(note)));
+        notes
+            .into_iter()
+            .for_each(|note| all.extend((!all.contains(&note)).then_some(note)));
         self.notes.set(all);
-        self.spent.set([self.spent.get(), self.latest.take()].into_iter().sum());
+        self.spent
+            .set([self.spent.get(), self.latest.take()].into_iter().sum());
         of.values.write().push((place, value));
         of.trying.set(None);
         Ok(())
@@ -193,8 +270,14 @@ impl Prober {
 impl RunObserver for Prober {
     /// The budget is for all the queries together, with those to come taken to be as large as this one.
     fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        let left = self.of.most_queries.get_untracked().saturating_sub(self.of.values.read_untracked().len());
-        let all: ReadTotals = std::iter::repeat_n(planned, left).chain([self.spent.get()]).sum();
+        let left = self
+            .of
+            .most_queries
+            .get_untracked()
+            .saturating_sub(self.of.values.read_untracked().len());
+        let all: ReadTotals = std::iter::repeat_n(planned, left)
+            .chain([self.spent.get()])
+            .sum();
         Box::pin(async move {
             if !self.has_agreed.get() {
                 self.has_agreed.set(self.of.scan.approve(all).await?);

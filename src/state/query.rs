@@ -46,10 +46,13 @@ pub struct QueryState {
 /// A session's own rows. `at` pins a table.
 pub fn relation(session: &Session, at: Option<String>) -> Relation {
     match &session.opened {
-        SessionContent::Table(_) => Relation::Table { version: TableVersionRef::Pinned(at), part: None },
-        SessionContent::File(location) | SessionContent::Files(location) => {
-            Relation::Files { location: location.clone() }
-        }
+        SessionContent::Table(_) => Relation::Table {
+            version: TableVersionRef::Pinned(at),
+            part: None,
+        },
+        SessionContent::File(location) | SessionContent::Files(location) => Relation::Files {
+            location: location.clone(),
+        },
     }
 }
 
@@ -63,16 +66,25 @@ impl QueryState {
             scan: ScanState::new(),
             is_live: RwSignal::default(),
             handoff: RwSignal::new(None),
-            history: RwSignal::new(query_history::parse(&stored(STORAGE_KEY).unwrap_or_default())),
+            history: RwSignal::new(query_history::parse(
+                &stored(STORAGE_KEY).unwrap_or_default(),
+            )),
             app: App::get(),
         };
         // A link fills the editor, but only the user runs a query.
         let linked = querying.app.select(|route| route.local.sql.clone());
-        Effect::new(move || linked.get().into_iter().for_each(|sql| querying.text.set(sql)));
+        Effect::new(move || {
+            linked
+                .get()
+                .into_iter()
+                .for_each(|sql| querying.text.set(sql))
+        });
         let pin = querying.app.select(|route| route.at.clone());
         Effect::new(move || {
             let ((sql, at), scan) = (querying.ran.get(), querying.scan);
-            if querying.is_live.get() && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get())) {
+            if querying.is_live.get()
+                && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get()))
+            {
                 scan.renew(querying.work(sql, pin.get()));
             }
         });
@@ -84,14 +96,25 @@ impl QueryState {
     }
 
     pub fn run(self) {
-        let (sql, at) = (self.text.get_untracked(), self.app.route.with_untracked(|route| route.at.clone()));
+        let (sql, at) = (
+            self.text.get_untracked(),
+            self.app.route.with_untracked(|route| route.at.clone()),
+        );
         let history = query_history::with(&stored(STORAGE_KEY).unwrap_or_default(), &sql);
         store(STORAGE_KEY, &history);
         self.history.set(query_history::parse(&history));
-        self.app.go(|route| route.local.sql = Some(sql.clone()).filter(|sql| query_history::may_be_kept(sql)));
+        self.app.go(|route| {
+            route.local.sql = Some(sql.clone()).filter(|sql| query_history::may_be_kept(sql))
+        });
         self.handoff.set(None);
         self.app.writing.mistake.set(None);
-        match self.app.writing.on.get_untracked().filter(|_| is_change(&sql)) {
+        match self
+            .app
+            .writing
+            .on
+            .get_untracked()
+            .filter(|_| is_change(&sql))
+        {
             Some(browsing) => self.propose(browsing.catalog.take(), sql),
             None => self.scan.start(self.work(sql, at)),
         }
@@ -100,12 +123,17 @@ impl QueryState {
     /// A statement is previewed as any other change is.
     fn propose(self, catalog: Rc<CatalogClient>, sql: String) {
         let (session, writing) = (self.session.get_value(), self.app.writing);
-        let refusal = |detail: &str, remedy: &str| Some(Problem::new(Cause::Refused, detail).remedy(remedy));
-        let refusal = match session.metadata().filter(|_| session.source.catalog.is_some()) {
+        let refusal =
+            |detail: &str, remedy: &str| Some(Problem::new(Cause::Refused, detail).remedy(remedy));
+        let refusal = match session
+            .metadata()
+            .filter(|_| session.source.catalog.is_some())
+        {
             Some(metadata) => session.source.origin.commit_refusal(&metadata.found),
-            None => {
-                refusal("what is open is no table of this catalog", "Open one, or use the forms on the catalog's page.")
-            }
+            None => refusal(
+                "what is open is no table of this catalog",
+                "Open one, or use the forms on the catalog's page.",
+            ),
         };
         let refusal = super::pinned_refusal(&self.app.route.read_untracked()).or(refusal);
         self.scan.clear();
@@ -127,13 +155,23 @@ impl QueryState {
     ) -> impl AsyncFnOnce(Arc<RunHandle>) -> std::result::Result<Vec<String>, SqlError> {
         self.ran.set((sql.clone(), at.clone()));
         self.others.set(Vec::new());
-        async move |run| runs::query(&self.session.get_value(), &run, TableVersionRef::Pinned(at), sql, &self).await
+        async move |run| {
+            runs::query(
+                &self.session.get_value(),
+                &run,
+                TableVersionRef::Pinned(at),
+                sql,
+                &self,
+            )
+            .await
+        }
     }
 }
 
 impl RunObserver for QueryState {
     fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        self.handoff.set(Some(handoff).filter(|both| *both != EngineQueries::default()));
+        self.handoff
+            .set(Some(handoff).filter(|both| *both != EngineQueries::default()));
         self.scan.begin(planned, EngineQueries::default())
     }
 

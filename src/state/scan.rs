@@ -89,7 +89,10 @@ impl ScanState {
         self.launch(work);
     }
 
-    fn launch(self, work: impl AsyncFnOnce(Arc<RunHandle>) -> ScanResult + 'static) -> Arc<RunHandle> {
+    fn launch(
+        self,
+        work: impl AsyncFnOnce(Arc<RunHandle>) -> ScanResult + 'static,
+    ) -> Arc<RunHandle> {
         let run = Arc::new(RunHandle::new(self.asking.session));
         self.version.set(self.asking.version.get_untracked());
         self.started_ms.set_value(now_ms());
@@ -145,7 +148,12 @@ impl ScanState {
     }
 
     pub fn is_busy(self) -> bool {
-        self.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Asking | ScanStage::Reading))
+        self.stage.with(|stage| {
+            matches!(
+                stage,
+                ScanStage::Planning | ScanStage::Asking | ScanStage::Reading
+            )
+        })
     }
 
     /// Returns once the scan may start, with whether the user had to be asked.
@@ -157,9 +165,14 @@ impl ScanState {
             self.consent.set_value(Some(sender));
             self.stage.set(ScanStage::Asking);
             agreed.await.map_err(|_| Problem::cancelled())?;
-            self.started_ms.update_value(|started| *started += now_ms() - asked_ms);
+            self.started_ms
+                .update_value(|started| *started += now_ms() - asked_ms);
         }
-        self.stage.set(if self.is_renewing.get_untracked() { ScanStage::Done } else { ScanStage::Reading });
+        self.stage.set(if self.is_renewing.get_untracked() {
+            ScanStage::Done
+        } else {
+            ScanStage::Reading
+        });
         Ok(is_asked)
     }
 
@@ -174,7 +187,8 @@ impl ScanState {
     pub fn show(self, filled: ResultProgress) {
         let is_first = self.latest.get_value().rows == 0 && filled.rows > 0;
         self.latest.set_value(filled);
-        let is_due = is_first || now_ms() - self.started_ms.get_value() - self.took_ms.get_untracked() >= REDRAW_MS;
+        let is_due = is_first
+            || now_ms() - self.started_ms.get_value() - self.took_ms.get_untracked() >= REDRAW_MS;
         if is_due && !self.is_renewing.get_untracked() {
             self.redraw();
         }
@@ -188,10 +202,15 @@ impl ScanState {
 
     /// The result's run, once there is something to show.
     pub fn result(self) -> Option<GridSource> {
-        let has_rows = self
-            .stage
-            .with(|stage| *stage == ScanStage::Done || (*stage == ScanStage::Reading && self.filled.get().rows > 0));
-        self.run.with(|run| run.as_ref().filter(|_| has_rows).map(|run| GridSource::Result { run: run.id }))
+        let has_rows = self.stage.with(|stage| {
+            *stage == ScanStage::Done
+                || (*stage == ScanStage::Reading && self.filled.get().rows > 0)
+        });
+        self.run.with(|run| {
+            run.as_ref()
+                .filter(|_| has_rows)
+                .map(|run| GridSource::Result { run: run.id })
+        })
     }
 }
 

@@ -60,7 +60,10 @@ impl TableState {
             metadata: metadata.into(),
             history: use_answer(Refresh::Never, || Some(Timeline {})),
             pin: use_answer(Refresh::Never, move || {
-                Some(app.route.with(|route| PinSnapshot { at: route.at.clone(), filter: route.filter.clone() }))
+                Some(app.route.with(|route| PinSnapshot {
+                    at: route.at.clone(),
+                    filter: route.filter.clone(),
+                }))
             }),
             shown: RwSignal::new(None),
             loading: RwSignal::new(LoadState::Running),
@@ -103,13 +106,23 @@ impl TableState {
 
     /// Whether the views still show an earlier snapshot or filter than the URL asks for.
     pub fn is_behind(self) -> bool {
-        let is_unshown = || self.pin.ok().is_some_and(|pinned| self.shown.read().as_ref() != Some(&*pinned));
+        let is_unshown = || {
+            self.pin
+                .ok()
+                .is_some_and(|pinned| self.shown.read().as_ref() != Some(&*pinned))
+        };
         self.pin.is_stale.get() || (self.loading.get() == LoadState::Running && is_unshown())
     }
 
     pub fn scope(self) -> Option<FileScope> {
-        let Pinned { snapshot, filter, .. } = self.shown.get()?;
-        Some(FileScope { snapshot, filter, selection: self.app.route.with(|route| route.selection.clone()) })
+        let Pinned {
+            snapshot, filter, ..
+        } = self.shown.get()?;
+        Some(FileScope {
+            snapshot,
+            filter,
+            selection: self.app.route.with(|route| route.selection.clone()),
+        })
     }
 
     /// Reads what is missing of the pinned snapshot.
@@ -136,11 +149,19 @@ impl TableState {
             paced.set(coverage);
         });
         let allows_sample = self.app.route.with_untracked(|route| route.allows_sample);
-        let grace = if self.shown.with_untracked(Option::is_some) { GRACE_MS } else { 0 };
+        let grace = if self.shown.with_untracked(Option::is_some) {
+            GRACE_MS
+        } else {
+            0
+        };
         self.task.start(async move {
             let load = pin!(ask_with_progress(
                 self.asking.session,
-                LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample },
+                LoadSnapshot {
+                    snapshot: pinned.snapshot,
+                    filter: pinned.filter.clone(),
+                    allows_sample
+                },
                 on_progress
             ));
             let first = select(load, TimeoutFuture::new(grace)).await;
@@ -151,7 +172,10 @@ impl TableState {
             };
             self.finish(result.map_or_else(LoadState::Stopped, |report| {
                 self.coverage.set(report.coverage);
-                LoadState::Done { report: Arc::new(report), took_ms: now_ms() - started }
+                LoadState::Done {
+                    report: Arc::new(report),
+                    took_ms: now_ms() - started,
+                }
             }));
         });
     }
@@ -173,11 +197,16 @@ impl TableState {
 
     /// Pins the next commit, or the one before.
     pub fn step(self, is_later: bool) {
-        let Some(history) = self.history.ok() else { return };
+        let Some(history) = self.history.ok() else {
+            return;
+        };
         // The URL is ahead of `pin` while a key is held down.
         let asked = self.app.route.with(|route| route.at.as_ref()?.parse().ok());
         let asked = asked.filter(|id| history.commits.iter().any(|commit| commit.snapshot == *id));
-        if let Some(next) = asked.or_else(|| self.pin.ok()?.snapshot).and_then(|id| history.neighbour(id, is_later)) {
+        if let Some(next) = asked
+            .or_else(|| self.pin.ok()?.snapshot)
+            .and_then(|id| history.neighbour(id, is_later))
+        {
             self.app.go(|route| route.at = Some(next.to_string()));
         }
     }

@@ -28,7 +28,11 @@ impl TaskSlot {
     }
 
     pub fn cancel(self) {
-        self.0.try_update_value(Option::take).flatten().iter().for_each(AbortHandle::abort);
+        self.0
+            .try_update_value(Option::take)
+            .flatten()
+            .iter()
+            .for_each(AbortHandle::abort);
     }
 
     pub fn is_running(self) -> bool {

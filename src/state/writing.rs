@@ -50,8 +50,12 @@ pub struct WriteState {
 }
 
 fn stopped(problem: Problem) -> ChangeStage {
-    let warning = "It is not known how far this got. See the table's history before you try again.".to_owned();
-    let (title, blocks) = ("The writer stopped".to_owned(), vec![Block::Warning(warning), Block::Problem(problem)]);
+    let warning = "It is not known how far this got. See the table's history before you try again."
+        .to_owned();
+    let (title, blocks) = (
+        "The writer stopped".to_owned(),
+        vec![Block::Warning(warning), Block::Problem(problem)],
+    );
     ChangeStage {
         state: ChangeState::Failed,
         title,
@@ -92,7 +96,12 @@ impl WriteState {
         // Leaving a connection turns it off, once any commit has ended.
         Effect::new(move || {
             let has_left = this.on.read().is_some() && *this.on.read() != *tree.browsing.read();
-            if has_left && !matches!(this.busy.get(), Some(Busy::Writing | Busy::Committing | Busy::Clearing)) {
+            if has_left
+                && !matches!(
+                    this.busy.get(),
+                    Some(Busy::Writing | Busy::Committing | Busy::Clearing)
+                )
+            {
                 this.turn(false);
                 this.has_lapsed.set(true);
             }
@@ -107,18 +116,36 @@ impl WriteState {
                 .remedy("The diagnoses give statements for Spark and Trino.")
         };
         self.allowance
-            .set(Some(site::settings().await.and_then(|site| if site.is_read_only { Err(removed()) } else { Ok(()) })));
+            .set(Some(site::settings().await.and_then(|site| {
+                if site.is_read_only {
+                    Err(removed())
+                } else {
+                    Ok(())
+                }
+            })));
     }
 
     pub fn is_removed(self) -> bool {
-        matches!(*self.allowance.read(), Some(Err(Problem { cause: Cause::Refused, .. })))
+        matches!(
+            *self.allowance.read(),
+            Some(Err(Problem {
+                cause: Cause::Refused,
+                ..
+            }))
+        )
     }
 
     /// On, for the catalog that is being browsed.
     pub fn turn(self, is_on: bool) {
-        let new =
-            self.tree.browsing.get_untracked().filter(|_| is_on && self.allowance.get_untracked() == Some(Ok(())));
-        self.on.read_untracked().iter().for_each(|old| old.catalog.set_writable(false));
+        let new = self
+            .tree
+            .browsing
+            .get_untracked()
+            .filter(|_| is_on && self.allowance.get_untracked() == Some(Ok(())));
+        self.on
+            .read_untracked()
+            .iter()
+            .for_each(|old| old.catalog.set_writable(false));
         new.iter().for_each(|new| new.catalog.set_writable(true));
         self.on.set(new);
         self.has_lapsed.set(false);
@@ -141,7 +168,12 @@ impl WriteState {
                 desk.propose(draft.clone(), self.reporter()).await
             };
             let stage = propose.await;
-            if stage.is_err() || self.unfinished.read_untracked().as_ref().is_some_and(|old| old.action == draft.action)
+            if stage.is_err()
+                || self
+                    .unfinished
+                    .read_untracked()
+                    .as_ref()
+                    .is_some_and(|old| old.action == draft.action)
             {
                 self.unfinished.set(stage.is_err().then_some(draft));
             }
@@ -156,9 +188,15 @@ impl WriteState {
     }
 
     pub fn advance(self, app: App, step: ChangeStep) {
-        let Some(desk) = self.desk().filter(|_| self.busy.get_untracked().is_none()) else { return };
+        let Some(desk) = self.desk().filter(|_| self.busy.get_untracked().is_none()) else {
+            return;
+        };
         let writes_files = matches!(step, ChangeStep::Commit { .. })
-            && self.stage.read_untracked().as_ref().is_some_and(|stage| stage.writes_files);
+            && self
+                .stage
+                .read_untracked()
+                .as_ref()
+                .is_some_and(|stage| stage.writes_files);
         self.busy.set(Some(match step {
             ChangeStep::DeleteFiles { .. } => Busy::Deleting,
             ChangeStep::Abandon => Busy::Clearing,
@@ -168,8 +206,14 @@ impl WriteState {
         self.task.start(async move {
             let steps = async {
                 if writes_files {
-                    let written =
-                        desk.advance(ChangeStep::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
+                    let written = desk
+                        .advance(
+                            ChangeStep::Write {
+                                is_proven: desk.is_proven(),
+                            },
+                            self.reporter(),
+                        )
+                        .await?;
                     if !written.state.asks() {
                         return Ok(written);
                     }
@@ -179,8 +223,11 @@ impl WriteState {
             };
             let stage = steps.await.unwrap_or_else(stopped);
             if let Some((name, browsing)) = stage.new_name.as_ref().zip(self.on.get_untracked()) {
-                let location =
-                    if name.is_empty() { browsing.catalog.location() } else { browsing.catalog.location_of(name) };
+                let location = if name.is_empty() {
+                    browsing.catalog.location()
+                } else {
+                    browsing.catalog.location_of(name)
+                };
                 app.go(|route| *route = Route::opening(browsing.place(&location)));
             }
             self.refresh();
@@ -191,7 +238,11 @@ impl WriteState {
 
     /// Has the views and the tree read again what may have changed.
     fn refresh(self) {
-        self.tree.browsing.read_untracked().iter().for_each(|browsing| browsing.catalog.forget());
+        self.tree
+            .browsing
+            .read_untracked()
+            .iter()
+            .for_each(|browsing| browsing.catalog.forget());
         *self.tree.refreshes.write() += 1;
         *self.changes.write() += 1;
     }

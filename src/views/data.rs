@@ -8,18 +8,32 @@ use leptos::prelude::*;
 
 use crate::runs::PreviewRequest;
 use crate::state::{App, PreviewState, QueryState, ScanStage, relation};
-use crate::widgets::{Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, tabs};
+use crate::widgets::{
+    Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, tabs,
+};
 
 pub fn data_view() -> AnyView {
     let (app, session) = (App::get(), QueryState::get().session);
-    let (tab, tab_links) = tabs(&[("1,000", "1000"), ("10,000", "10000"), ("100,000", "100000")]);
+    let (tab, tab_links) = tabs(&[
+        ("1,000", "1000"),
+        ("10,000", "10000"),
+        ("100,000", "100000"),
+    ]);
     let limit = move || tab.get().parse::<u64>().unwrap_or(0);
     let first_rows = move || {
         let route = app.route.read();
-        let (filter, selection, file) = (route.filter.clone(), route.selection.clone(), route.local.file.clone());
+        let (filter, selection, file) = (
+            route.filter.clone(),
+            route.selection.clone(),
+            route.local.file.clone(),
+        );
         PreviewRequest {
             relation: relation(&session.read_value(), route.at.clone()),
-            narrowing: ScanFilter::Page { filter, selection, file },
+            narrowing: ScanFilter::Page {
+                filter,
+                selection,
+                file,
+            },
             limit: Some(limit()),
             sort: None,
             leading: None,
@@ -31,37 +45,62 @@ pub fn data_view() -> AnyView {
     let previewing = PreviewState::new(move || {
         let unsorted = first_rows();
         let is_whole = whole.read().as_ref() == Some(&unsorted);
-        Some(PreviewRequest { sort: sort.get().filter(|_| !is_whole), ..unsorted })
+        Some(PreviewRequest {
+            sort: sort.get().filter(|_| !is_whole),
+            ..unsorted
+        })
     });
     Effect::new(move || {
-        if let Some((wanted, rows)) = previewing.finished.get().filter(|(wanted, _)| wanted.sort.is_none()) {
+        if let Some((wanted, rows)) = previewing
+            .finished
+            .get()
+            .filter(|(wanted, _)| wanted.sort.is_none())
+        {
             whole.set((Some(rows) < wanted.limit).then_some(wanted));
         }
     });
     let scan = previewing.scan;
     let is_limited = Signal::derive(move || scan.filled.get().rows == limit());
-    let rows = RowOptions { traceable: true.into(), sort: Some(sort), is_limited };
+    let rows = RowOptions {
+        traceable: true.into(),
+        sort: Some(sort),
+        is_limited,
+    };
     let unsort = move || {
         sort.get().map(|_| view! { <button class="quiet" on:click=move |_| sort.set(None)>"Clear the sort"</button> })
     };
 
     let file = app.select(|route| route.local.file.clone());
-    let title = move || file.get().map_or("Rows".to_owned(), |path| format!("Rows of {}", file_name(&path)));
+    let title = move || {
+        file.get().map_or("Rows".to_owned(), |path| {
+            format!("Rows of {}", file_name(&path))
+        })
+    };
     let extent = move || {
         (scan.stage.get() == ScanStage::Done).then(|| match scan.filled.get().rows {
             rows if rows == limit() && sort.get().is_some() => {
-                format!("the first {} of all rows in this order, after deletes · ", count(rows))
+                format!(
+                    "the first {} of all rows in this order, after deletes · ",
+                    count(rows)
+                )
             }
             rows if rows == limit() => format!("the first {}, after deletes · ", count(rows)),
             _ => "all of them, after deletes · ".to_owned(),
         })
     };
-    let whole_table =
-        move || file.get().map(|_| view! { <a href=move || app.href(|route| route.local.file = None)>"All files"</a> });
+    let whole_table = move || {
+        file.get().map(
+            |_| view! { <a href=move || app.href(|route| route.local.file = None)>"All files"</a> },
+        )
+    };
     let in_query = move || {
         app.href(|route| {
             let is_narrowed = route.local.file.is_some() || !route.selection.is_empty();
-            let caveat = if is_narrowed { "-- This reads all files, not only the selected ones.\n" } else { "" };
+            let caveat = if is_narrowed {
+                "-- This reads all files, not only the selected ones.\n"
+            } else {
+                ""
+            };
             route.show(View::Query);
             route.local.sql = Some(format!(
                 "{caveat}SELECT *\nFROM t\nWHERE {}\nLIMIT {}",

@@ -30,7 +30,11 @@ pub fn extent_notice(report: &LoadReport) -> AnyView {
             ),
             Some(("Drop the sample".to_owned(), false)),
         ),
-        LoadExtent::Refused { needed, limit, sample } => (
+        LoadExtent::Refused {
+            needed,
+            limit,
+            sample,
+        } => (
             "This snapshot is too large to read whole.",
             format!(
                 "{} list {}. A filter on a partition column reads only the manifests that can match.",
@@ -47,8 +51,12 @@ pub fn extent_notice(report: &LoadReport) -> AnyView {
     let is_charted = app.select(|route| route.view.charts_files());
     // Only the charts can do with a sample.
     let other = move || {
-        let (label, allows_sample) = other.clone().filter(|(_, allows_sample)| is_charted.get() || !allows_sample)?;
-        Some(view! { <a class="button" href=move || app.href(|route| route.allows_sample = allows_sample)>{label}</a> })
+        let (label, allows_sample) = other
+            .clone()
+            .filter(|(_, allows_sample)| is_charted.get() || !allows_sample)?;
+        Some(
+            view! { <a class="button" href=move || app.href(|route| route.allows_sample = allows_sample)>{label}</a> },
+        )
     };
     view! {
         <div class="notice warning with-button" role="status">

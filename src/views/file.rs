@@ -16,34 +16,47 @@ use crate::widgets::{Card, Grid, answered, choices, empty, facts, note, problem,
 type Chosen = Signal<Option<(Option<SnapshotId>, String)>>;
 
 pub fn file_view(chosen: Chosen) -> AnyView {
-    let report =
-        use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| InspectFile { snapshot, path }));
-    let name = move || chosen.get().map(|(_, path)| file_name(&path).to_owned()).unwrap_or_default();
+    let report = use_answer(Refresh::AfterLoad, move || {
+        chosen
+            .get()
+            .map(|(snapshot, path)| InspectFile { snapshot, path })
+    });
+    let name = move || {
+        chosen
+            .get()
+            .map(|(_, path)| file_name(&path).to_owned())
+            .unwrap_or_default()
+    };
     let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
     let body = move || {
         Some(match footer.get()? {
             Ok(FooterKind::Parquet(map)) => parquet(chosen, map),
             Ok(FooterKind::Puffin) => puffin(chosen),
-            Ok(FooterKind::Other(format)) => {
-                empty(format!("Footers are shown for Parquet and Puffin files, and this one is {format}."))
-            }
+            Ok(FooterKind::Other(format)) => empty(format!(
+                "Footers are shown for Parquet and Puffin files, and this one is {format}."
+            )),
             Err(failure) => problem(&failure),
         })
     };
     let warnings = move || {
-        report
-            .ok()
-            .map(|report| report.warnings.iter().map(|text| note("The record is wrong.", text.clone())).collect_view())
+        report.ok().map(|report| {
+            report
+                .warnings
+                .iter()
+                .map(|text| note("The record is wrong.", text.clone()))
+                .collect_view()
+        })
     };
     let app = App::get();
     let rows_link = move || {
-        let (_, path) = chosen
-            .get()
-            .filter(|(snapshot, _)| snapshot.is_some() && report.ok().is_some_and(|report| report.is_live_data))?;
+        let (_, path) = chosen.get().filter(|(snapshot, _)| {
+            snapshot.is_some() && report.ok().is_some_and(|report| report.is_live_data)
+        })?;
         let href = move || {
             app.href(|route| {
                 route.show(View::Data);
-                (route.local.file, route.selection) = (Some(path.clone()), FileSelection::default());
+                (route.local.file, route.selection) =
+                    (Some(path.clone()), FileSelection::default());
             })
         };
         Some(view! { <a href=href>"See its rows"</a> })
@@ -66,18 +79,41 @@ fn grid(chosen: Chosen, part: FooterPart) -> AnyView {
         FooterPart::Blobs => ("blob", "The file has no blobs."),
     };
     let source = Signal::derive(move || {
-        chosen.get().map(|(snapshot, path)| GridSource::Table(TableGrid::Footer { snapshot, path, part }))
+        chosen.get().map(|(snapshot, path)| {
+            GridSource::Table(TableGrid::Footer {
+                snapshot,
+                path,
+                part,
+            })
+        })
     });
     view! { <Grid source=source noun=noun when_empty=when_empty /> }.into_any()
 }
 
-fn parquet_part(ViewParameters { tab, row_group, column, .. }: &ViewParameters) -> (&'static str, FooterPart) {
+fn parquet_part(
+    ViewParameters {
+        tab,
+        row_group,
+        column,
+        ..
+    }: &ViewParameters,
+) -> (&'static str, FooterPart) {
     match tab.as_deref() {
         Some("row-groups") => ("row-groups", FooterPart::RowGroups),
-        Some("chunks") => ("chunks", FooterPart::Chunks { row_group: *row_group, column: *column }),
-        Some("pages") => {
-            ("pages", FooterPart::Pages { row_group: row_group.unwrap_or(0), column: column.unwrap_or(0) })
-        }
+        Some("chunks") => (
+            "chunks",
+            FooterPart::Chunks {
+                row_group: *row_group,
+                column: *column,
+            },
+        ),
+        Some("pages") => (
+            "pages",
+            FooterPart::Pages {
+                row_group: row_group.unwrap_or(0),
+                column: column.unwrap_or(0),
+            },
+        ),
         Some("key-values") => ("key-values", FooterPart::KeyValues),
         _ => ("columns", FooterPart::Columns),
     }
@@ -85,8 +121,10 @@ fn parquet_part(ViewParameters { tab, row_group, column, .. }: &ViewParameters) 
 
 fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
     let app = App::get();
-    let (tab, part) =
-        (app.select(|route| parquet_part(&route.local).0), app.select(|route| parquet_part(&route.local).1));
+    let (tab, part) = (
+        app.select(|route| parquet_part(&route.local).0),
+        app.select(|route| parquet_part(&route.local).1),
+    );
     let tab_links = move || {
         let options = [
             ("Columns", "columns"),
@@ -95,21 +133,35 @@ fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
             ("Page index", "pages"),
             ("Key-value metadata", "key-values"),
         ];
-        choices("Part of the footer", &options, tab, |route, tab| route.show_footer(tab, None, None))
+        choices("Part of the footer", &options, tab, |route, tab| {
+            route.show_footer(tab, None, None)
+        })
     };
     let scope = move || match part.get() {
-        FooterPart::Chunks { row_group: Some(group), .. } => format!("row group {group} only"),
-        FooterPart::Chunks { column: Some(_), .. } => "one column only".to_owned(),
+        FooterPart::Chunks {
+            row_group: Some(group),
+            ..
+        } => format!("row group {group} only"),
+        FooterPart::Chunks {
+            column: Some(_), ..
+        } => "one column only".to_owned(),
         FooterPart::Pages { .. } => "pick another chunk under Chunks".to_owned(),
         _ => String::new(),
     };
     let caption = match map.row_groups.len() {
         shown if shown < map.row_group_count as usize => {
-            format!("compressed · the first {shown} of {} row groups; the legend covers all", map.row_group_count)
+            format!(
+                "compressed · the first {shown} of {} row groups; the legend covers all",
+                map.row_group_count
+            )
         }
         _ => "compressed · click a column for its statistics".to_owned(),
     };
-    let chart = if map.row_groups.is_empty() { empty("The file has no row groups.") } else { byte_map(map) };
+    let chart = if map.row_groups.is_empty() {
+        empty("The file has no row groups.")
+    } else {
+        byte_map(map)
+    };
     view! {
         <Card title="Bytes per column" caption=move || caption.clone()>{chart}</Card>
         <Card title="Footer" tools=tab_links class="fill" caption=move || scope>{switch(part, move |part| grid(chosen, part))}</Card>
@@ -119,7 +171,15 @@ fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
 
 fn puffin(chosen: Chosen) -> AnyView {
     let (tab, tab_links) = tabs(&[("Blobs", "blobs"), ("Properties", "key-values")]);
-    let content =
-        switch(tab, move |tab| grid(chosen, if tab == "blobs" { FooterPart::Blobs } else { FooterPart::KeyValues }));
+    let content = switch(tab, move |tab| {
+        grid(
+            chosen,
+            if tab == "blobs" {
+                FooterPart::Blobs
+            } else {
+                FooterPart::KeyValues
+            },
+        )
+    });
     view! { <Card title="Footer" tools=tab_links class="fill">{content}</Card> }.into_any()
 }

@@ -19,18 +19,49 @@ pub fn files_view() -> AnyView {
     let (app, table) = (App::get(), TableState::get());
     let kind = app.select(|route| route.local.kind);
     let sizes = use_sizes(kind.into());
-    let title =
-        move |by| move || format!("{} files by {by}", if kind.get() == FileKind::Deletes { "Delete" } else { "Data" });
-    let kinds = move || {
-        let options = [("All", FileKind::All), ("Data", FileKind::Data), ("Deletes", FileKind::Deletes)];
-        let rows = view! { <a href=move || app.href(|route| route.show(View::Data))>"See their rows"</a> };
-        (choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind), rows)
+    let title = move |by| {
+        move || {
+            format!(
+                "{} files by {by}",
+                if kind.get() == FileKind::Deletes {
+                    "Delete"
+                } else {
+                    "Data"
+                }
+            )
+        }
     };
-    let source =
-        Signal::derive(move || Some(GridSource::Table(TableGrid::Files { scope: table.scope()?, kind: kind.get() })));
+    let kinds = move || {
+        let options = [
+            ("All", FileKind::All),
+            ("Data", FileKind::Data),
+            ("Deletes", FileKind::Deletes),
+        ];
+        let rows =
+            view! { <a href=move || app.href(|route| route.show(View::Data))>"See their rows"</a> };
+        (
+            choices("Kind of file", &options, kind, |route, kind| {
+                route.local.kind = kind
+            }),
+            rows,
+        )
+    };
+    let source = Signal::derive(move || {
+        Some(GridSource::Table(TableGrid::Files {
+            scope: table.scope()?,
+            kind: kind.get(),
+        }))
+    });
     let total = |report: &SizeReport| {
-        let size = report.buckets.iter().fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
-        if report.files == 0 { String::new() } else { format!("{} in {}", bytes(size), counted(report.files, "file")) }
+        let size = report
+            .buckets
+            .iter()
+            .fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
+        if report.files == 0 {
+            String::new()
+        } else {
+            format!("{} in {}", bytes(size), counted(report.files, "file"))
+        }
     };
     view! {
         <div class="row halves">
@@ -47,7 +78,12 @@ pub fn files_view() -> AnyView {
 
 pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
     let table = TableState::get();
-    use_answer(Refresh::WhileLoading, move || Some(Sizes { scope: table.scope()?, kind: kind.get() }))
+    use_answer(Refresh::WhileLoading, move || {
+        Some(Sizes {
+            scope: table.scope()?,
+            kind: kind.get(),
+        })
+    })
 }
 
 pub fn histogram_card(
@@ -57,15 +93,29 @@ pub fn histogram_card(
     height: f64,
     caption: fn(&SizeReport) -> String,
 ) -> AnyView {
-    let caption = move || move || sizes.ok().map(|report| (partial_badge(report.coverage), caption(&report)));
+    let caption = move || {
+        move || {
+            sizes
+                .ok()
+                .map(|report| (partial_badge(report.coverage), caption(&report)))
+        }
+    };
     let chart = answered(sizes, move |report| {
-        if report.files == 0 { no_files(report.coverage) } else { histogram(report, unit, height, Bars::Selecting) }
+        if report.files == 0 {
+            no_files(report.coverage)
+        } else {
+            histogram(report, unit, height, Bars::Selecting)
+        }
     });
     view! { <Card title=title.into() caption=caption class="plot">{chart}</Card> }.into_any()
 }
 
 pub fn no_files(coverage: Coverage) -> AnyView {
-    empty(if coverage.is_whole() { "There are no files to chart." } else { "No files have been read." })
+    empty(if coverage.is_whole() {
+        "There are no files to chart."
+    } else {
+        "No files have been read."
+    })
 }
 
 fn percentiles(report: &SizeReport) -> AnyView {

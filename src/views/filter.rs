@@ -12,17 +12,27 @@ const FILTER_ID: &str = "filter";
 
 pub fn focus_filter() {
     if let Some(input) = document().get_element_by_id(FILTER_ID) {
-        input.unchecked_into::<web_sys::HtmlElement>().focus().unwrap_or_default();
+        input
+            .unchecked_into::<web_sys::HtmlElement>()
+            .focus()
+            .unwrap_or_default();
     }
 }
 
 pub fn filter_box() -> AnyView {
-    let (app, table, typed) = (App::get(), use_context::<TableState>(), RwSignal::new(String::new()));
+    let (app, table, typed) = (
+        App::get(),
+        use_context::<TableState>(),
+        RwSignal::new(String::new()),
+    );
     let applied = app.select(|route| route.filter.clone());
     Effect::new(move || typed.set(applied.get().unwrap_or_default()));
     let apply = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        app.go(|route| route.filter = Some(typed.get_untracked().trim().to_owned()).filter(|sql| !sql.is_empty()));
+        app.go(|route| {
+            route.filter =
+                Some(typed.get_untracked().trim().to_owned()).filter(|sql| !sql.is_empty())
+        });
     };
     let is_wrong = move || table?.pin.ok()?.filter_problem.as_ref().map(|_| "true");
     view! {
@@ -45,7 +55,8 @@ pub fn filter_box() -> AnyView {
 /// For the views that the filter narrows.
 pub fn filter_notice(pinned: &Pinned) -> AnyView {
     let app = App::get();
-    let clear = view! { <a href=move || app.href(|route| route.filter = None)>"Clear the filter"</a> };
+    let clear =
+        view! { <a href=move || app.href(|route| route.filter = None)>"Clear the filter"</a> };
     if let Some(failure) = &pinned.filter_problem {
         return view! {
             <section class="unreadable">

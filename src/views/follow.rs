@@ -37,7 +37,17 @@ pub fn follow_notice() -> AnyView {
 
 pub fn follow_status() -> AnyView {
     let (app, following, history) = (App::get(), FollowState::get(), TableState::get().history);
-    let pace = move || history.ok().map(|history| captions::pace(&history, following.checked_ms.get()));
+    let pace = move || {
+        history
+            .ok()
+            .map(|history| captions::pace(&history, following.checked_ms.get()))
+    };
     let href = move || app.href(|route| route.show(View::Diagnosis(Topic::Writers)));
-    (move || following.is_on.get().then(|| view! { <a class="pace" href=href>{pace}</a> })).into_any()
+    (move || {
+        following
+            .is_on
+            .get()
+            .then(|| view! { <a class="pace" href=href>{pace}</a> })
+    })
+    .into_any()
 }

@@ -15,8 +15,16 @@ const NO_COMMITS: &str = "Nothing has been committed to this table.";
 
 pub fn history_view() -> AnyView {
     let table = TableState::get();
-    let commit = use_answer(Refresh::Never, move || Some(InspectCommit { snapshot: table.snapshot()? }));
-    let (tab, tab_links) = tabs(&[("Commits", "commits"), ("Branches and tags", "refs"), ("Moves of main", "log")]);
+    let commit = use_answer(Refresh::Never, move || {
+        Some(InspectCommit {
+            snapshot: table.snapshot()?,
+        })
+    });
+    let (tab, tab_links) = tabs(&[
+        ("Commits", "commits"),
+        ("Branches and tags", "refs"),
+        ("Moves of main", "log"),
+    ]);
     let list = switch(tab, |tab| {
         match tab {
         "refs" => view! { <Grid source=Some(GridSource::Table(TableGrid::Refs)) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
@@ -32,14 +40,21 @@ pub fn history_view() -> AnyView {
     let detail = move || match is_pinned.get() {
         false => empty("No commit is pinned."),
         true => answered(commit, |commit| {
-            let summary =
-                if commit.summary.is_empty() { empty("The writer left no summary.") } else { facts(&commit.summary) };
+            let summary = if commit.summary.is_empty() {
+                empty("The writer left no summary.")
+            } else {
+                facts(&commit.summary)
+            };
             view! { {pinned_actions()}{facts(&commit.facts)}<h3>"Summary"</h3>{summary} }.into_any()
         }),
     };
     let app = App::get();
     let compare = move || app.href(|route| route.show(View::Diagnosis(Topic::Comparison)));
-    let changed = move || is_pinned.get().then(|| view! { <a href=compare>"What it changed"</a> });
+    let changed = move || {
+        is_pinned
+            .get()
+            .then(|| view! { <a href=compare>"What it changed"</a> })
+    };
     view! {
         {strip_card()}
         <div class="row thirds">
@@ -65,7 +80,10 @@ fn pinned_actions() -> AnyView {
         view! { <a href=href>{text}</a> }.into_any()
     };
     let links = move || {
-        let back = pin.ok().filter(|pin| !pin.is_current).map(|_| link("roll-back", "Roll back to it…"));
+        let back = pin
+            .ok()
+            .filter(|pin| !pin.is_current)
+            .map(|_| link("roll-back", "Roll back to it…"));
         (!app.writing.is_removed())
             .then(|| view! { <p class="pinned-actions">{link("create-tag", "Tag it…")}{back}</p> })
     };
@@ -74,7 +92,11 @@ fn pinned_actions() -> AnyView {
 
 pub fn strip_card() -> AnyView {
     let history = TableState::get().history;
-    let caption = move || history.ok().and_then(|history| captions::history(&history, crate::preferences::zone()));
+    let caption = move || {
+        history
+            .ok()
+            .and_then(|history| captions::history(&history, crate::preferences::zone()))
+    };
     view! {
         <Card title="History" caption=move || caption>
             {answered(history, |history| if history.commits.is_empty() { empty(NO_COMMITS) } else { strip(history) })}
@@ -83,7 +105,11 @@ pub fn strip_card() -> AnyView {
     .into_any()
 }
 
-fn trend_card(title: &'static str, unit: AxisUnit, value: fn(&SummaryTotals) -> Option<u64>) -> AnyView {
+fn trend_card(
+    title: &'static str,
+    unit: AxisUnit,
+    value: fn(&SummaryTotals) -> Option<u64>,
+) -> AnyView {
     view! {
         <Card title=title caption=|| "as commits state">
             {answered(TableState::get().history, move |history| trend(history, title, unit, value))}
@@ -97,6 +123,12 @@ pub fn pinned_row() -> Signal<Option<usize>> {
     let table = TableState::get();
     Signal::derive(move || {
         let id = table.snapshot()?;
-        table.history.ok()?.commits.iter().rev().position(|commit| commit.snapshot == id)
+        table
+            .history
+            .ok()?
+            .commits
+            .iter()
+            .rev()
+            .position(|commit| commit.snapshot == id)
     })
 }

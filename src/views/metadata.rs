@@ -34,14 +34,18 @@ impl MetadataNode {
     }
 
     fn choose(self, route: &mut Route) {
-        let ViewParameters { manifest, entry, .. } = route.local.clone();
+        let ViewParameters {
+            manifest, entry, ..
+        } = route.local.clone();
         route.show(View::Metadata);
         match (self, manifest, entry) {
             (Self::File, ..) => route.local.tab = Some("json".to_owned()),
             (Self::Log, ..) => route.local.tab = Some("log".to_owned()),
             (Self::Statistics, ..) => route.local.tab = Some("statistics".to_owned()),
             (Self::Manifest, Some(manifest), _) => route.follow(CellLink::Manifest(manifest)),
-            (Self::Entry, Some(manifest), Some(entry)) => route.follow(CellLink::Entry { manifest, entry }),
+            (Self::Entry, Some(manifest), Some(entry)) => {
+                route.follow(CellLink::Entry { manifest, entry })
+            }
             _ => {}
         }
     }
@@ -58,7 +62,10 @@ pub fn metadata_view() -> AnyView {
         }
         node => node,
     });
-    let (manifest, entry) = (app.select(|route| route.local.manifest.clone()), app.select(|route| route.local.entry));
+    let (manifest, entry) = (
+        app.select(|route| route.local.manifest.clone()),
+        app.select(|route| route.local.entry),
+    );
     let branch = move |own: MetadataNode, depth: u8, title: &'static str, detail: String| {
         view! {
             <a class=format!("depth-{depth}") href=move || app.href(|route| own.choose(route)) aria-current=move || (node.get() == own).then_some("true")>
@@ -122,10 +129,14 @@ pub fn metadata_view() -> AnyView {
 
 fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
     let described = use_answer(Refresh::Never, move || {
-        chosen.get().map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
+        chosen
+            .get()
+            .map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
     });
     let entries = Signal::derive(move || {
-        chosen.get().map(|(snapshot, manifest)| GridSource::Table(TableGrid::Entries { snapshot, manifest }))
+        chosen.get().map(|(snapshot, manifest)| {
+            GridSource::Table(TableGrid::Entries { snapshot, manifest })
+        })
     });
     view! {
         <Card title="Manifest" class="columns">{answered(described, |all| facts(&all))}</Card>
@@ -138,16 +149,28 @@ fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
 
 fn entry_pane(chosen: Signal<Option<(SnapshotId, String, u32)>>) -> AnyView {
     let described = use_answer(Refresh::Never, move || {
-        chosen.get().map(|(snapshot, manifest, entry)| EntryFacts { snapshot, manifest, entry })
+        chosen.get().map(|(snapshot, manifest, entry)| EntryFacts {
+            snapshot,
+            manifest,
+            entry,
+        })
     });
     let (tab, tab_links) = tabs(&[("Bounds and counts", "metrics"), ("Raw JSON", "raw")]);
     let grid = switch(tab, move |tab| {
         let source = Signal::derive(move || {
             let (snapshot, manifest, entry) = chosen.get()?;
             Some(if tab == "raw" {
-                GridSource::Table(TableGrid::EntryJson { snapshot, manifest, entry })
+                GridSource::Table(TableGrid::EntryJson {
+                    snapshot,
+                    manifest,
+                    entry,
+                })
             } else {
-                GridSource::Table(TableGrid::EntryMetrics { snapshot, manifest, entry })
+                GridSource::Table(TableGrid::EntryMetrics {
+                    snapshot,
+                    manifest,
+                    entry,
+                })
             })
         });
         view! { <Grid source=source noun=if tab == "raw" { "line" } else { "column" } when_empty="The entry has no column metrics." /> }.into_any()

@@ -15,8 +15,12 @@ const REDRAW: Duration = Duration::from_millis(250);
 
 pub fn network_panel() -> AnyView {
     let app = App::get();
-    let (text, only_failed, limit, ticks) =
-        (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(ROWS_AT_ONCE), Trigger::new());
+    let (text, only_failed, limit, ticks) = (
+        RwSignal::new(String::new()),
+        RwSignal::new(false),
+        RwSignal::new(ROWS_AT_ONCE),
+        Trigger::new(),
+    );
     let timer = set_interval_with_handle(move || ticks.notify(), REDRAW).ok();
     on_cleanup(move || timer.into_iter().for_each(|timer| timer.clear()));
     let ended = Memo::new(move |_| {
@@ -26,20 +30,40 @@ pub fn network_panel() -> AnyView {
     let matching = Memo::new(move |_| {
         ended.track();
         log::with(|log| {
-            log.matching(&text.get(), only_failed.get()).map(|(number, one)| (number, one.clone())).collect::<Vec<_>>()
+            log.matching(&text.get(), only_failed.get())
+                .map(|(number, one)| (number, one.clone()))
+                .collect::<Vec<_>>()
         })
     });
     let total = move || {
-        let of =
-            if ended.get() > KEPT as u64 { format!(", of the last {}", count(KEPT as u64)) } else { String::new() };
+        let of = if ended.get() > KEPT as u64 {
+            format!(", of the last {}", count(KEPT as u64))
+        } else {
+            String::new()
+        };
         format!(
             "{}{of}, newest first. Signatures and tokens are left out.",
             counted(matching.read().len() as u64, "request")
         )
     };
-    let shown = move || matching.read().iter().take(limit.get()).cloned().collect::<Vec<_>>();
+    let shown = move || {
+        matching
+            .read()
+            .iter()
+            .take(limit.get())
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     let has_no_more = move || matching.read().len() <= limit.get();
-    let titles = ["Time (UTC)", "Method", "URL", "Range", "Result", "Size", "Took"];
+    let titles = [
+        "Time (UTC)",
+        "Method",
+        "URL",
+        "Range",
+        "Result",
+        "Size",
+        "Took",
+    ];
     view! {
         <section class="network" aria-label="Network">
             <header>
@@ -65,7 +89,15 @@ pub fn network_panel() -> AnyView {
 
 fn row(one: &LoggedRequest) -> AnyView {
     let took = format!("{} ms", count(one.took_ms.max(0) as u64));
-    let cells =
-        [one.time(), one.method.to_owned(), one.url.clone(), one.range_text(), one.result(), bytes(one.bytes), took];
-    view! { <tr class:failed=one.has_failed()>{cells.map(|text| view! { <td>{text}</td> })}</tr> }.into_any()
+    let cells = [
+        one.time(),
+        one.method.to_owned(),
+        one.url.clone(),
+        one.range_text(),
+        one.result(),
+        bytes(one.bytes),
+        took,
+    ];
+    view! { <tr class:failed=one.has_failed()>{cells.map(|text| view! { <td>{text}</td> })}</tr> }
+        .into_any()
 }

@@ -13,26 +13,46 @@ use crate::state::{App, FollowState, LoadState, TableState};
 use crate::widgets::{note, problem};
 
 /// How the metadata file was chosen, if that leaves any doubt.
-fn choice(OpenMetadata { location, found, .. }: &OpenMetadata, is_following: bool) -> Option<AnyView> {
+fn choice(
+    OpenMetadata {
+        location, found, ..
+    }: &OpenMetadata,
+    is_following: bool,
+) -> Option<AnyView> {
     let name = file_name(location);
     match found {
-        MetadataChoice::Named | MetadataChoice::Pointed | MetadataChoice::Hinted { versions_past_hint: 0 } => None,
+        MetadataChoice::Named
+        | MetadataChoice::Pointed
+        | MetadataChoice::Hinted {
+            versions_past_hint: 0,
+        } => None,
         // A writer moves the hint just after its commit.
-        MetadataChoice::Hinted { versions_past_hint: 1 } if is_following => None,
+        MetadataChoice::Hinted {
+            versions_past_hint: 1,
+        } if is_following => None,
         MetadataChoice::Hinted { versions_past_hint } => Some(note(
             "The version hint is stale.",
-            format!("It is {} behind {name}, which was opened.", counted(*versions_past_hint, "version")),
+            format!(
+                "It is {} behind {name}, which was opened.",
+                counted(*versions_past_hint, "version")
+            ),
         )),
-        MetadataChoice::HighestVersion => {
-            Some(note("There is no usable version hint.", format!("{name} was opened, as it has the highest number.")))
-        }
+        MetadataChoice::HighestVersion => Some(note(
+            "There is no usable version hint.",
+            format!("{name} was opened, as it has the highest number."),
+        )),
         MetadataChoice::Guessed { rivals } => {
-            let rivals =
-                if rivals.is_empty() { String::new() } else { format!(" It could also be {}.", rivals.join(" or ")) };
+            let rivals = if rivals.is_empty() {
+                String::new()
+            } else {
+                format!(" It could also be {}.", rivals.join(" or "))
+            };
             let advice = "To be sure, open the metadata location that the table's catalog gives.";
             Some(note(
                 "This version is a guess.",
-                format!("{name} has the highest number, but may never have been committed.{rivals} {advice}"),
+                format!(
+                    "{name} has the highest number, but may never have been committed.{rivals} {advice}"
+                ),
             ))
         }
     }
@@ -40,16 +60,20 @@ fn choice(OpenMetadata { location, found, .. }: &OpenMetadata, is_following: boo
 
 pub fn notices(table: TableState) -> AnyView {
     // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
-    let outcome = Memo::new(move |last: Option<&(LoadState, Option<SnapshotId>)>| match (table.loading.get(), last) {
-        (LoadState::Running, Some(last))
-            if last.1 == table.snapshot() && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
-        {
-            last.clone()
+    let outcome = Memo::new(move |last: Option<&(LoadState, Option<SnapshotId>)>| {
+        match (table.loading.get(), last) {
+            (LoadState::Running, Some(last))
+                if last.1 == table.snapshot()
+                    && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
+            {
+                last.clone()
+            }
+            (loading, _) => (loading, table.snapshot()),
         }
-        (loading, _) => (loading, table.snapshot()),
     });
     let again = move |text| view! { <button on:click=move |_| table.load()>{text}</button> };
-    let reading = move || match outcome.get().0 {
+    let reading = move || {
+        match outcome.get().0 {
         _ if table.pin.ok().is_none() => ().into_any(),
         LoadState::Running => ().into_any(),
         LoadState::Stopped(stop) if stop.cause == Cause::Cancelled => view! {
@@ -68,6 +92,7 @@ pub fn notices(table: TableState) -> AnyView {
                 .collect_view();
             (extent_notice(&report), unreadable(&report, again("Try again").into_any()), warnings).into_any()
         }
+    }
     };
     let (is_dismissed, is_following) = (RwSignal::new(false), FollowState::get().is_on);
     let choice = move || {
@@ -80,7 +105,12 @@ pub fn notices(table: TableState) -> AnyView {
             }
         })
     };
-    (earlier_version(file_name(&table.metadata.read_untracked().location)), choice, reading).into_any()
+    (
+        earlier_version(file_name(&table.metadata.read_untracked().location)),
+        choice,
+        reading,
+    )
+        .into_any()
 }
 
 fn earlier_version(name: &str) -> Option<AnyView> {
@@ -98,11 +128,17 @@ fn earlier_version(name: &str) -> Option<AnyView> {
 fn unreadable(report: &LoadReport, again: AnyView) -> Option<AnyView> {
     let (first, others) = report.problems.split_first()?;
     let failed = report.failed as usize;
-    if report.problems.iter().all(|one| one.cause == Cause::NotCovered) {
+    if report
+        .problems
+        .iter()
+        .all(|one| one.cause == Cause::NotCovered)
+    {
         return Some(problem(first));
     }
     let headline = match report.coverage.manifests {
-        None => "This snapshot's manifest list could not be read, so its files are unknown.".to_owned(),
+        None => {
+            "This snapshot's manifest list could not be read, so its files are unknown.".to_owned()
+        }
         Some(all) => format!(
             "{} of {} could not be read. The figures leave those out.",
             count(failed as u64),

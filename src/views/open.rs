@@ -12,9 +12,13 @@ use crate::state::{App, DEMO_TABLES};
 use crate::widgets::Card;
 
 pub fn open_view() -> AnyView {
-    let (app, demo) = (App::get(), Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment());
-    let questions =
-        DEMO_QUESTIONS.map(|(question, more)| view! { <li><a href=demo_href(more)>{question}</a></li> }.into_any());
+    let (app, demo) = (
+        App::get(),
+        Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment(),
+    );
+    let questions = DEMO_QUESTIONS.map(|(question, more)| {
+        view! { <li><a href=demo_href(more)>{question}</a></li> }.into_any()
+    });
     view! {
         <main class="welcome" tabindex="0">
             <h1>"Look inside an Iceberg table"</h1>
@@ -44,7 +48,10 @@ pub fn open_view() -> AnyView {
 }
 
 pub fn demo_href(parameters: &str) -> String {
-    format!("{}&{parameters}", Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment())
+    format!(
+        "{}&{parameters}",
+        Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment()
+    )
 }
 
 fn offline_card() -> AnyView {
@@ -63,7 +70,10 @@ fn offline_card() -> AnyView {
             "The demo and local files work with no network, but the SQL engine could not be fetched.",
             Some("Try again"),
         ),
-        OfflineStatus::Whole => ("The demo, local files and SQL all work with no network.", None),
+        OfflineStatus::Whole => (
+            "The demo, local files and SQL all work with no network.",
+            None,
+        ),
     };
     let action =
         action.map(|label| view! { <div class="actions"><button on:click=|_| keep_sql()>{label}</button></div> });

@@ -18,7 +18,11 @@ const CHART_HEIGHT: f64 = 196.0;
 
 pub fn overview() -> AnyView {
     let table = TableState::get();
-    let figures = use_answer(Refresh::WhileLoading, move || Some(Headline { scope: table.scope()? }));
+    let figures = use_answer(Refresh::WhileLoading, move || {
+        Some(Headline {
+            scope: table.scope()?,
+        })
+    });
     let sizes = files::use_sizes(Signal::stored(FileKind::Data));
     let layout = move || facts(&table.metadata.read().info.layout);
     view! {
@@ -40,19 +44,47 @@ pub fn overview() -> AnyView {
 }
 
 fn tiles(figures: &SnapshotFigures) -> AnyView {
-    let counts = captions::tiles(figures, App::get().route.with_untracked(|route| route.selection.size.is_some())).map(
-        |Tile { label, value, note, is_unsure }| {
+    let counts = captions::tiles(
+        figures,
+        App::get()
+            .route
+            .with_untracked(|route| route.selection.size.is_some()),
+    )
+    .map(
+        |Tile {
+             label,
+             value,
+             note,
+             is_unsure,
+         }| {
             view! { <dl class="card tile" class:unsure=is_unsure>{stat(label, value, note)}</dl> }
         },
     );
-    let is_current = TableState::get().shown.get_untracked().is_none_or(|shown| shown.is_current);
+    let is_current = TableState::get()
+        .shown
+        .get_untracked()
+        .is_none_or(|shown| shown.is_current);
     let (when, note) = match figures.committed_ms {
         Some(ms) => {
-            let parts = [Some(zone().time_as(ms, "%-d %b %Y %H:%M")), figures.writer.clone()];
-            (ago(ms, now_ms()), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+            let parts = [
+                Some(zone().time_as(ms, "%-d %b %Y %H:%M")),
+                figures.writer.clone(),
+            ];
+            (
+                ago(ms, now_ms()),
+                parts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            )
         }
         None => ("none".to_owned(), String::new()),
     };
-    let commit = stat(if is_current { "Last commit" } else { "Pinned commit" }, when, note);
+    let commit = stat(
+        if is_current {
+            "Last commit"
+        } else {
+            "Pinned commit"
+        },
+        when,
+        note,
+    );
     view! { <div class="tiles">{counts}<dl class="card tile">{commit}</dl></div> }.into_any()
 }

@@ -1,6 +1,8 @@
 //! The command palette, the list of shortcuts and terms, and the keys that open them.
 
-use icesonde_ui_model::commands::{DEMO_QUESTIONS, INVESTIGATIONS, SHORTCUTS, TABLE_VIEWS, TASKS, diagnoses, matching};
+use icesonde_ui_model::commands::{
+    DEMO_QUESTIONS, INVESTIGATIONS, SHORTCUTS, TABLE_VIEWS, TASKS, diagnoses, matching,
+};
 use icesonde_ui_model::glossary::TERMS;
 use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::html::Dialog;
@@ -38,15 +40,30 @@ struct Command {
 
 fn commands(app: App, table: Option<TableState>, typed: &str) -> Vec<Command> {
     let mut all = Vec::new();
-    let mut add = |name: &str, note, action| all.push(Command { name: name.to_owned(), note, action });
+    let mut add = |name: &str, note, action| {
+        all.push(Command {
+            name: name.to_owned(),
+            note,
+            action,
+        })
+    };
     let to = |change: &dyn Fn(&mut Route)| PaletteAction::Visit(app.href(change));
     if let Some(table) = table {
-        for (name, view) in TABLE_VIEWS.into_iter().chain(diagnoses()).chain(INVESTIGATIONS).chain(TASKS) {
+        for (name, view) in TABLE_VIEWS
+            .into_iter()
+            .chain(diagnoses())
+            .chain(INVESTIGATIONS)
+            .chain(TASKS)
+        {
             if view != View::Change || !app.writing.is_removed() {
                 add(name, "view", to(&|route| route.show(view)));
             }
         }
-        add("Back to the current snapshot", "pin", to(&|route| route.at = None));
+        add(
+            "Back to the current snapshot",
+            "pin",
+            to(&|route| route.at = None),
+        );
         for one in table.history.ok().iter().flat_map(|history| &history.refs) {
             add(
                 &one.name,
@@ -54,51 +71,127 @@ fn commands(app: App, table: Option<TableState>, typed: &str) -> Vec<Command> {
                 to(&|route| route.at = Some(one.name.clone())),
             );
         }
-        add("Copy a link to this view", "without your keys", PaletteAction::CopyLink);
-        add("Follow, or stop following", "action", to(&|route| route.follows = !route.follows));
+        add(
+            "Copy a link to this view",
+            "without your keys",
+            PaletteAction::CopyLink,
+        );
+        add(
+            "Follow, or stop following",
+            "action",
+            to(&|route| route.follows = !route.follows),
+        );
     } else {
-        DEMO_QUESTIONS.iter().for_each(|(question, more)| add(question, "demo", PaletteAction::Visit(demo_href(more))));
+        DEMO_QUESTIONS.iter().for_each(|(question, more)| {
+            add(question, "demo", PaletteAction::Visit(demo_href(more)))
+        });
     }
     if let Some(browsing) = app.tree.browsing.get() {
         let tables = browsing.catalog.known_tables().into_iter();
-        tables.for_each(|one| add(&one.name.join("."), "table", PaletteAction::Visit(browsing.href(&one.location))));
+        tables.for_each(|one| {
+            add(
+                &one.name.join("."),
+                "table",
+                PaletteAction::Visit(browsing.href(&one.location)),
+            )
+        });
     }
-    for location in sibling_locations(app).map_or(DEMO_TABLES.map(str::to_owned).into(), |(_, all)| all) {
-        add(&location, "table", PaletteAction::Visit(Route::opening(OpenTarget::at(&location)).fragment()));
+    for location in
+        sibling_locations(app).map_or(DEMO_TABLES.map(str::to_owned).into(), |(_, all)| all)
+    {
+        add(
+            &location,
+            "table",
+            PaletteAction::Visit(Route::opening(OpenTarget::at(&location)).fragment()),
+        );
     }
-    add("Open another table", "action", PaletteAction::Visit("#".to_owned()));
-    add("Switch between light and dark", "action", PaletteAction::Theme);
-    add("Switch times between UTC and local", "action", PaletteAction::Zone);
-    add("Show or hide network requests", "action", PaletteAction::Network);
+    add(
+        "Open another table",
+        "action",
+        PaletteAction::Visit("#".to_owned()),
+    );
+    add(
+        "Switch between light and dark",
+        "action",
+        PaletteAction::Theme,
+    );
+    add(
+        "Switch times between UTC and local",
+        "action",
+        PaletteAction::Zone,
+    );
+    add(
+        "Show or hide network requests",
+        "action",
+        PaletteAction::Network,
+    );
     add("Shortcuts and terms", "help", PaletteAction::Help);
-    TERMS.iter().for_each(|(term, meaning)| add(term, meaning, PaletteAction::Help));
-    let found = matching(all.iter().map(|one| one.name.as_str()), typed).into_iter().take(LISTED);
+    TERMS
+        .iter()
+        .for_each(|(term, meaning)| add(term, meaning, PaletteAction::Help));
+    let found = matching(all.iter().map(|one| one.name.as_str()), typed)
+        .into_iter()
+        .take(LISTED);
     let mut found = Vec::from_iter(found.map(|place| all[place].clone()));
     if found.is_empty() && table.is_some() {
         let typed = Some(typed.trim().to_owned());
-        let pin = ("Pin this snapshot or time", to(&|route| route.at.clone_from(&typed)));
-        let mut both = [("Filter by this condition", to(&|route| route.filter.clone_from(&typed))), pin];
-        both.rotate_left(typed.is_some_and(|text| text.starts_with(|first: char| first.is_ascii_digit())).into());
-        found.extend(both.map(|(name, action)| Command { name: name.to_owned(), note: "action", action }));
+        let pin = (
+            "Pin this snapshot or time",
+            to(&|route| route.at.clone_from(&typed)),
+        );
+        let mut both = [
+            (
+                "Filter by this condition",
+                to(&|route| route.filter.clone_from(&typed)),
+            ),
+            pin,
+        ];
+        both.rotate_left(
+            typed
+                .is_some_and(|text| text.starts_with(|first: char| first.is_ascii_digit()))
+                .into(),
+        );
+        found.extend(both.map(|(name, action)| Command {
+            name: name.to_owned(),
+            note: "action",
+            action,
+        }));
     }
     found
 }
 
 /// Whether the key is meant for the control that has the focus.
 fn is_taken(event: &KeyboardEvent) -> bool {
-    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    let target = event
+        .target()
+        .and_then(|target| target.dyn_into::<Element>().ok());
     target.is_some_and(|element| {
-        matches!(element.closest("input, select, textarea, dialog[open], .grid-scroller:focus"), Ok(Some(_)))
+        matches!(
+            element.closest("input, select, textarea, dialog[open], .grid-scroller:focus"),
+            Ok(Some(_))
+        )
     })
 }
 
 /// Its button, with both dialogs.
 pub fn palette() -> AnyView {
-    let (app, table, frames) = (App::get(), use_context::<TableState>(), [NodeRef::<Dialog>::new(), NodeRef::new()]);
-    let (typed, chosen, shown) = (RwSignal::new(String::new()), RwSignal::new(0), RwSignal::new(None::<usize>));
+    let (app, table, frames) = (
+        App::get(),
+        use_context::<TableState>(),
+        [NodeRef::<Dialog>::new(), NodeRef::new()],
+    );
+    let (typed, chosen, shown) = (
+        RwSignal::new(String::new()),
+        RwSignal::new(0),
+        RwSignal::new(None::<usize>),
+    );
     // Only an open dialog has content, and it is opened once that is there.
     Effect::new(move || {
-        for (place, frame) in frames.iter().enumerate().filter_map(|(place, frame)| Some((place, frame.get()?))) {
+        for (place, frame) in frames
+            .iter()
+            .enumerate()
+            .filter_map(|(place, frame)| Some((place, frame.get()?)))
+        {
             match (shown.get() == Some(place), frame.open()) {
                 (true, false) => request_animation_frame(move || {
                     if shown.try_get_untracked().flatten() == Some(place) {
@@ -122,17 +215,26 @@ pub fn palette() -> AnyView {
             _ if has_control || event.alt_key() || is_taken(&event) => return,
             ("?", _) => shown.set(Some(1)),
             ("/", _) => focus_filter(),
-            (key @ ("ArrowLeft" | "ArrowRight"), Some(table)) if !event.shift_key() => table.step(key == "ArrowRight"),
+            (key @ ("ArrowLeft" | "ArrowRight"), Some(table)) if !event.shift_key() => {
+                table.step(key == "ArrowRight")
+            }
             _ => return,
         }
         event.prevent_default();
     });
     on_cleanup(move || keys.remove());
 
-    let found =
-        Memo::new(move |_| if shown.get() == Some(0) { commands(app, table, &typed.read()) } else { Vec::new() });
+    let found = Memo::new(move |_| {
+        if shown.get() == Some(0) {
+            commands(app, table, &typed.read())
+        } else {
+            Vec::new()
+        }
+    });
     let perform = move |place: usize| {
-        let Some(Command { action, .. }) = found.read_untracked().get(place).cloned() else { return };
+        let Some(Command { action, .. }) = found.read_untracked().get(place).cloned() else {
+            return;
+        };
         shown.set((action == PaletteAction::Help).then_some(1));
         match action {
             PaletteAction::Visit(fragment) => {
@@ -162,7 +264,9 @@ pub fn palette() -> AnyView {
         }
         event.prevent_default();
         let option = document().get_element_by_id(&format!("command-{}", chosen.get_untracked()));
-        option.iter().for_each(|option| option.scroll_into_view_with_bool(false));
+        option
+            .iter()
+            .for_each(|option| option.scroll_into_view_with_bool(false));
     };
     let options = move || {
         let option = |(place, Command { name, note, .. })| {
@@ -171,7 +275,11 @@ pub fn palette() -> AnyView {
         Vec::from_iter(found.get().into_iter().enumerate().map(option))
     };
     let dialog = move |place: usize, label: &'static str, content: AnyView| {
-        let close = move || shown.try_update(|shown| shown.take_if(|own| *own == place)).map_or((), drop);
+        let close = move || {
+            shown
+                .try_update(|shown| shown.take_if(|own| *own == place))
+                .map_or((), drop)
+        };
         let outside = move |event: MouseEvent| {
             if event_target::<Element>(&event).tag_name() == "DIALOG" {
                 close()
@@ -201,7 +309,9 @@ pub fn palette() -> AnyView {
 
 fn help(close: impl Fn() + 'static) -> AnyView {
     let list = |all: &[(&'static str, &'static str)]| {
-        let items = all.iter().map(|(name, meaning)| view! { <dt>{*name}</dt><dd>{*meaning}</dd> }.into_any());
+        let items = all
+            .iter()
+            .map(|(name, meaning)| view! { <dt>{*name}</dt><dd>{*meaning}</dd> }.into_any());
         view! { <dl>{Vec::from_iter(items)}</dl> }
     };
     let mut terms = TERMS;

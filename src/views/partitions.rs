@@ -17,14 +17,20 @@ const CHART_HEIGHT: f64 = 240.0;
 
 pub fn partitions_view() -> AnyView {
     let (table, skew) = (TableState::get(), use_skew());
-    let has_heat_map =
-        Memo::new(move |_| skew.ok().is_some_and(|report| report.heat_map.is_some() && report.total > 0));
+    let has_heat_map = Memo::new(move |_| {
+        skew.ok()
+            .is_some_and(|report| report.heat_map.is_some() && report.total > 0)
+    });
     let axes = move || move || skew.ok().and_then(|report| axis_pickers(&report));
     let heat = move || {
         let chart = answered(skew, |report| heat_map(report, CHART_HEIGHT));
         view! { <Card title="Heat map" tools=axes caption=|| "click a cell to select it" class="plot">{chart}</Card> }
     };
-    let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Partitions { scope: table.scope()? })));
+    let source = Signal::derive(move || {
+        Some(GridSource::Table(TableGrid::Partitions {
+            scope: table.scope()?,
+        }))
+    });
     view! {
         <Card title="Skew" tools=move || (measures(), move || skew.ok().map(|report| spec_picker(&report))) caption=move || move || skew.ok().map(|report| cautions(&report))>
             {answered(skew, |report| stats(&report))}
@@ -45,12 +51,20 @@ pub fn partitions_view() -> AnyView {
 /// For the overview: the heat map where there is one, and else the bars.
 pub fn skew_card(height: f64) -> AnyView {
     let skew = use_skew();
-    let caption = move || move || skew.ok().map(|report| (cautions(&report), captions::skew(&report)));
+    let caption = move || {
+        move || {
+            skew.ok()
+                .map(|report| (cautions(&report), captions::skew(&report)))
+        }
+    };
     let chart = answered(skew, move |report| {
-        or_nothing(
-            report,
-            |report| if report.heat_map.is_some() { heat_map(report, height) } else { ranked(report, height) },
-        )
+        or_nothing(report, |report| {
+            if report.heat_map.is_some() {
+                heat_map(report, height)
+            } else {
+                ranked(report, height)
+            }
+        })
     });
     view! { <Card title="Partition skew" tools=measures caption=caption class="plot">{chart}</Card> }.into_any()
 }
@@ -59,24 +73,46 @@ fn use_skew() -> Answer<SkewReport> {
     let (app, table) = (App::get(), TableState::get());
     use_answer(Refresh::WhileLoading, move || {
         let Route { measure, local, .. } = app.route.get();
-        Some(Skew { scope: table.scope()?, measure, spec_id: local.spec, across: local.across, down: local.down })
+        Some(Skew {
+            scope: table.scope()?,
+            measure,
+            spec_id: local.spec,
+            across: local.across,
+            down: local.down,
+        })
     })
 }
 
 fn or_nothing(report: Arc<SkewReport>, chart: impl FnOnce(Arc<SkewReport>) -> AnyView) -> AnyView {
-    match (report.partitions, report.fields.is_empty(), report.specs.len()) {
+    match (
+        report.partitions,
+        report.fields.is_empty(),
+        report.specs.len(),
+    ) {
         (0, ..) => no_files(report.coverage),
         (_, true, 1) => empty("The table is not partitioned."),
         (_, true, _) => empty("This spec is not partitioned. Other specs also have files."),
-        _ if report.total == 0 => empty(format!("These partitions have no {}.", measure_name(report.measure))),
+        _ if report.total == 0 => empty(format!(
+            "These partitions have no {}.",
+            measure_name(report.measure)
+        )),
         _ => chart(report),
     }
 }
 
 fn measures() -> AnyView {
-    let options =
-        [("Bytes", Measure::Bytes), ("Rows", Measure::Rows), ("Files", Measure::Files), ("Deletes", Measure::Deletes)];
-    choices("Measure", &options, App::get().select(|route| route.measure), |route, measure| route.measure = measure)
+    let options = [
+        ("Bytes", Measure::Bytes),
+        ("Rows", Measure::Rows),
+        ("Files", Measure::Files),
+        ("Deletes", Measure::Deletes),
+    ];
+    choices(
+        "Measure",
+        &options,
+        App::get().select(|route| route.measure),
+        |route, measure| route.measure = measure,
+    )
 }
 
 /// What the figures leave out.
@@ -99,19 +135,37 @@ fn spec_picker(report: &SkewReport) -> AnyView {
     let options = report.specs.iter().map(|spec| {
         (
             spec.spec_id.to_string(),
-            format!("{}: {} ({})", spec.spec_id, spec.label, counted(spec.partitions, "partition")),
+            format!(
+                "{}: {} ({})",
+                spec.spec_id,
+                spec.label,
+                counted(spec.partitions, "partition")
+            ),
         )
     });
     let picker = || {
-        dropdown("Spec", options.collect(), &report.spec_id.to_string(), |route, id| route.local.spec = id.parse().ok())
+        dropdown(
+            "Spec",
+            options.collect(),
+            &report.spec_id.to_string(),
+            |route, id| route.local.spec = id.parse().ok(),
+        )
     };
     (!report.specs.is_empty()).then(picker).into_any()
 }
 
 fn axis_pickers(report: &SkewReport) -> Option<AnyView> {
     let map = report.heat_map.as_ref()?;
-    let fields = || report.fields.iter().map(|field| (field.clone(), field.clone())).collect();
-    let across = dropdown("Across", fields(), &map.across.field, |route, field| route.local.across = Some(field));
+    let fields = || {
+        report
+            .fields
+            .iter()
+            .map(|field| (field.clone(), field.clone()))
+            .collect()
+    };
+    let across = dropdown("Across", fields(), &map.across.field, |route, field| {
+        route.local.across = Some(field)
+    });
     let down = dropdown("Down", fields(), &map.down.field, |route, field| {
         route.local.across.take_if(|across| *across == field);
         route.local.down = Some(field);
@@ -120,10 +174,16 @@ fn axis_pickers(report: &SkewReport) -> Option<AnyView> {
 }
 
 fn stats(report: &SkewReport) -> AnyView {
-    let Some(largest) = report.ranked.first() else { return no_files(report.coverage) };
+    let Some(largest) = report.ranked.first() else {
+        return no_files(report.coverage);
+    };
     let (what, none) = (measure_name(report.measure), || "–".to_owned());
     let ratio = captions::largest_over_median(report);
-    let ratio_note = if ratio.is_some() { String::new() } else { "the median is zero".to_owned() };
+    let ratio_note = if ratio.is_some() {
+        String::new()
+    } else {
+        "the median is zero".to_owned()
+    };
     view! {
         <dl class="stats" class:unsure=!report.coverage.is_whole()>
             {stat("Partitions", count(report.partitions), format!("under spec {}", report.spec_id))}

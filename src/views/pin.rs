@@ -8,26 +8,44 @@ use wasm_bindgen::JsCast;
 use crate::state::{App, TableState};
 
 pub fn pin_picker() -> AnyView {
-    let (app, table, menu, typed) =
-        (App::get(), TableState::get(), NodeRef::<Details>::new(), RwSignal::new(String::new()));
+    let (app, table, menu, typed) = (
+        App::get(),
+        TableState::get(),
+        NodeRef::<Details>::new(),
+        RwSignal::new(String::new()),
+    );
     let close = move || {
         // Focus goes back to the button, or the arrow keys would go to a box that is hidden.
         if let Some(menu) = menu.get_untracked().filter(|menu| menu.open()) {
             menu.set_open(false);
-            let button = menu.first_element_child().and_then(|summary| summary.dyn_into::<web_sys::HtmlElement>().ok());
-            button.iter().for_each(|button| button.focus().unwrap_or_default());
+            let button = menu
+                .first_element_child()
+                .and_then(|summary| summary.dyn_into::<web_sys::HtmlElement>().ok());
+            button
+                .iter()
+                .for_each(|button| button.focus().unwrap_or_default());
         }
     };
     let outside = window_event_listener(leptos::ev::pointerdown, move |event| {
-        let target = event.target().and_then(|target| target.dyn_into::<web_sys::Node>().ok());
-        if menu.get_untracked().is_some_and(|menu| !menu.contains(target.as_ref())) {
+        let target = event
+            .target()
+            .and_then(|target| target.dyn_into::<web_sys::Node>().ok());
+        if menu
+            .get_untracked()
+            .is_some_and(|menu| !menu.contains(target.as_ref()))
+        {
             close();
         }
     });
     on_cleanup(move || outside.remove());
 
     let input = NodeRef::<Input>::new();
-    let focus = move |_| input.get_untracked().iter().for_each(|input| input.focus().unwrap_or_default());
+    let focus = move |_| {
+        input
+            .get_untracked()
+            .iter()
+            .for_each(|input| input.focus().unwrap_or_default())
+    };
     let label = move || match (table.pin.value.get(), table.shown.get()) {
         (Some(Err(_)), _) => "no such snapshot".into_any(),
         (_, None) => "…".into_any(),
@@ -58,7 +76,9 @@ pub fn pin_picker() -> AnyView {
     };
     let pin = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        app.go(|route| route.at = Some(typed.get_untracked().trim().to_owned()).filter(|text| !text.is_empty()));
+        app.go(|route| {
+            route.at = Some(typed.get_untracked().trim().to_owned()).filter(|text| !text.is_empty())
+        });
         close();
     };
     view! {

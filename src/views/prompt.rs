@@ -17,7 +17,10 @@ pub fn prompt() -> AnyView {
     // Many requests wait for one answer, each with a file of its own.
     let first = Memo::new(|_| {
         prompts::first().map(|prompt| match prompt {
-            Prompt::Secrets { stale, why } => Prompt::Secrets { stale, why: Problem { file: None, ..why } },
+            Prompt::Secrets { stale, why } => Prompt::Secrets {
+                stale,
+                why: Problem { file: None, ..why },
+            },
             host => host,
         })
     });
@@ -44,24 +47,56 @@ fn host(origin: String) -> AnyView {
 }
 
 fn secrets(stale: ConnectionSettings, why: &Problem) -> AnyView {
-    let (form, pasted, failure, is_folded) =
-        (RwSignal::new(OpenForm::default()), RwSignal::new(String::new()), RwSignal::new(None), RwSignal::new(false));
+    let (form, pasted, failure, is_folded) = (
+        RwSignal::new(OpenForm::default()),
+        RwSignal::new(String::new()),
+        RwSignal::new(None),
+        RwSignal::new(false),
+    );
     let keys = S3_KEYS.into_iter().filter(|_| stale.has(ACCESS_KEY_ID));
-    let names = [TOKEN, CREDENTIAL].into_iter().filter(|name| stale.has(name)).chain(keys);
+    let names = [TOKEN, CREDENTIAL]
+        .into_iter()
+        .filter(|name| stale.has(name))
+        .chain(keys);
     let mut inputs: Vec<_> = names.map(|name| secret_field(form, name)).collect();
-    inputs.push(field("Or paste them", "export AWS_… lines, or other settings", FieldKind::Lines, Binding::to(pasted)));
-    let addresses: Vec<_> =
-        [URI, ENDPOINT].into_iter().map(|name| stale.get(name)).filter(|address| !address.is_empty()).collect();
-    let addresses = if addresses.is_empty() { "Amazon S3".to_owned() } else { addresses.join(" and ") };
-    let title = if stale.has(ACCESS_KEY_ID) { "New keys are needed" } else { "A new token is needed" };
+    inputs.push(field(
+        "Or paste them",
+        "export AWS_… lines, or other settings",
+        FieldKind::Lines,
+        Binding::to(pasted),
+    ));
+    let addresses: Vec<_> = [URI, ENDPOINT]
+        .into_iter()
+        .map(|name| stale.get(name))
+        .filter(|address| !address.is_empty())
+        .collect();
+    let addresses = if addresses.is_empty() {
+        "Amazon S3".to_owned()
+    } else {
+        addresses.join(" and ")
+    };
+    let title = if stale.has(ACCESS_KEY_ID) {
+        "New keys are needed"
+    } else {
+        "A new token is needed"
+    };
     let give = move || -> Result<()> {
         let mut typed = form.read_untracked().settings.clone();
         if !pasted.read_untracked().trim().is_empty() {
-            typed =
-                parse(&pasted.read_untracked())?.iter().take(1).fold(typed, |typed, one| typed.merged(&one.settings));
+            typed = parse(&pasted.read_untracked())?
+                .iter()
+                .take(1)
+                .fold(typed, |typed, one| typed.merged(&one.settings));
         }
-        if typed.secrets().iter().all(|(name, value)| stale.as_typed(name) == value) {
-            return Err(Problem::new(Cause::BadInput, "no new key or token was given"));
+        if typed
+            .secrets()
+            .iter()
+            .all(|(name, value)| stale.as_typed(name) == value)
+        {
+            return Err(Problem::new(
+                Cause::BadInput,
+                "no new key or token was given",
+            ));
         }
         prompts::give_secrets(&stale, &typed)
     };

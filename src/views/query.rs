@@ -10,21 +10,30 @@ use super::query_side::{side_panel, use_names};
 use crate::sources;
 use crate::state::{App, QueryState, ScanStage, ScanState, TableState};
 use crate::widgets::{
-    Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices, scan_rows,
-    scan_status,
+    Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices,
+    scan_rows, scan_status,
 };
 
 pub fn query_view() -> AnyView {
     let (app, querying) = (App::get(), QueryState::get());
-    let (scan, editor, (columns, tables)) = (querying.scan, Editor::new(querying.text), use_names());
-    let (wrong, failure) = use_failure(scan, editor, querying.text, Signal::derive(move || querying.ran.get().0));
+    let (scan, editor, (columns, tables)) =
+        (querying.scan, Editor::new(querying.text), use_names());
+    let (wrong, failure) = use_failure(
+        scan,
+        editor,
+        querying.text,
+        Signal::derive(move || querying.ran.get().0),
+    );
 
     app.writing.mistake.set(None);
     let wants_handoff = RwSignal::new(false);
     Effect::new(move || {
         wants_handoff.set(match scan.stage.get() {
             ScanStage::Failed(error) => {
-                matches!(error.problem.cause, Cause::TooLarge | Cause::Crashed | Cause::Unsupported)
+                matches!(
+                    error.problem.cause,
+                    Cause::TooLarge | Cause::Crashed | Cause::Unsupported
+                )
             }
             stage => stage == ScanStage::Asking,
         });
@@ -33,8 +42,17 @@ pub fn query_view() -> AnyView {
     let table = use_context::<TableState>();
     let moved = move || {
         let text = match scan.result()? {
-            _ if is_other_query(&querying.ran.read().0, &querying.text.read()) => "ran on an earlier text of the query",
-            _ if querying.others.read().iter().any(|one| sources::is_replaced(one)) => "ran before a file was replaced",
+            _ if is_other_query(&querying.ran.read().0, &querying.text.read()) => {
+                "ran on an earlier text of the query"
+            }
+            _ if querying
+                .others
+                .read()
+                .iter()
+                .any(|one| sources::is_replaced(one)) =>
+            {
+                "ran before a file was replaced"
+            }
             _ if querying.is_live.get() => return None,
             _ if querying.ran.read().1 != pin.get() => "ran on another snapshot",
             _ if scan.is_outdated() && table?.moves() => "ran before the last commit",
@@ -43,17 +61,27 @@ pub fn query_view() -> AnyView {
         Some(text)
     };
     let staleness = Memo::new(move |_| moved());
-    let moved = move || staleness.get().map(|text| view! { <span class="badge warning" role="status">{text}</span> });
+    let moved = move || {
+        staleness
+            .get()
+            .map(|text| view! { <span class="badge warning" role="status">{text}</span> })
+    };
     // A trace searches the open table, which another table's row is not in.
-    let rows =
-        RowOptions { traceable: Signal::derive(move || querying.others.read().is_empty()), ..RowOptions::default() };
+    let rows = RowOptions {
+        traceable: Signal::derive(move || querying.others.read().is_empty()),
+        ..RowOptions::default()
+    };
     let tools = move || {
         let toggle = move || {
             querying.handoff.read().is_some().then(|| {
                 view! { <button class="quiet" aria-expanded=move || wants_handoff.get().to_string() on:click=move |_| wants_handoff.update(|shown| *shown = !*shown)>"For Spark or Trino"</button> }
             })
         };
-        (table.map(|_| checkbox("Run again on each commit", querying.is_live)), moved, toggle)
+        (
+            table.map(|_| checkbox("Run again on each commit", querying.is_live)),
+            moved,
+            toggle,
+        )
     };
     view! {
         <div class="row query-view">
@@ -90,7 +118,13 @@ pub fn use_failure(
     text: RwSignal<String>,
     ran: Signal<String>,
 ) -> (Signal<Option<TextSpan>>, AnyView) {
-    let error = Memo::new(move |_| if let ScanStage::Failed(error) = scan.stage.get() { Some(error) } else { None });
+    let error = Memo::new(move |_| {
+        if let ScanStage::Failed(error) = scan.stage.get() {
+            Some(error)
+        } else {
+            None
+        }
+    });
     let wrong = Signal::derive(move || error.get()?.place.filter(|_| *ran.read() == *text.read()));
     let failure = move || {
         let place = move || {
@@ -111,7 +145,8 @@ pub fn use_failure(
 
 fn handoff(title: &'static str, sql: String) -> AnyView {
     if sql.is_empty() {
-        return view! { <Card title=title>{empty("It has no such metadata table.")}</Card> }.into_any();
+        return view! { <Card title=title>{empty("It has no such metadata table.")}</Card> }
+            .into_any();
     }
     let shown = sql.clone();
     let copy = move || {

@@ -23,32 +23,72 @@ const COLUMNS_LISTED: usize = 300;
 
 /// The other tables and files that a bare name reaches, with their locations.
 fn neighbours(app: App, querying: QueryState) -> Vec<(String, String)> {
-    let open = querying.session.with_value(|session| (*session.source).clone());
-    let known = sources::others(&open).into_iter().map(|source| source.known);
+    let open = querying
+        .session
+        .with_value(|session| (*session.source).clone());
+    let known = sources::others(&open)
+        .into_iter()
+        .map(|source| source.known);
     let siblings = sibling_locations(app)
         .into_iter()
         .flat_map(|(_, all)| all)
         .filter(|one| open.is_table && *one != open.known.location)
-        .map(|one| KnownSource::table(&[file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], &one));
+        .map(|one| {
+            KnownSource::table(
+                &[
+                    file_name(parent(&one)).to_owned(),
+                    file_name(&one).to_owned(),
+                ],
+                &one,
+            )
+        });
     app.tree.listed.track();
-    let listed = open.catalog.iter().flat_map(|catalog| catalog.known_tables()).map(KnownSource::of_entry);
-    let listed = listed.filter(|table| table.name != open.known.name).take(TABLES_LISTED);
-    names::listed(&open.known, &Vec::from_iter(known.chain(listed).chain(siblings)))
+    let listed = open
+        .catalog
+        .iter()
+        .flat_map(|catalog| catalog.known_tables())
+        .map(KnownSource::of_entry);
+    let listed = listed
+        .filter(|table| table.name != open.known.name)
+        .take(TABLES_LISTED);
+    names::listed(
+        &open.known,
+        &Vec::from_iter(known.chain(listed).chain(siblings)),
+    )
 }
 
 fn metadata_tables(querying: QueryState) -> Vec<String> {
-    let is_table = querying.session.with_value(|session| session.source.is_table);
-    MetadataTable::ALL.iter().filter(|_| is_table).map(|(name, _)| format!("{OPEN}.{name}")).collect()
+    let is_table = querying
+        .session
+        .with_value(|session| session.source.is_table);
+    MetadataTable::ALL
+        .iter()
+        .filter(|_| is_table)
+        .map(|(name, _)| format!("{OPEN}.{name}"))
+        .collect()
 }
 
 async fn columns_of(session: &Session, at: Option<String>) -> Result<Vec<ColumnName>> {
     let run = RunHandle::new(session.id);
-    Ok(ask(session.id, Describe { run: run.id, relation: relation(session, at) }).await?.columns)
+    Ok(ask(
+        session.id,
+        Describe {
+            run: run.id,
+            relation: relation(session, at),
+        },
+    )
+    .await?
+    .columns)
 }
 
 /// For completion: the columns of what is open and then of each dropped file, and the names of tables.
 pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
-    let (app, querying, columns, task) = (App::get(), QueryState::get(), RwSignal::new(Vec::new()), TaskSlot::new());
+    let (app, querying, columns, task) = (
+        App::get(),
+        QueryState::get(),
+        RwSignal::new(Vec::new()),
+        TaskSlot::new(),
+    );
     let at = app.select(|route| route.at.clone());
     let table = use_context::<TableState>();
     let schema = Memo::new(move |_| Some(table?.pin.ok()?.schema_id));
@@ -62,9 +102,13 @@ pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
             // What cannot be described says why when a query names it.
             columns.set(columns_of(&session, at).await.unwrap_or_default());
             for source in dropped {
-                let more =
-                    async { columns_of(&Session::of_source(&source).await?, None).await }.await.unwrap_or_default();
-                columns.update(|all| more.into_iter().for_each(|one| all.extend((!all.contains(&one)).then_some(one))));
+                let more = async { columns_of(&Session::of_source(&source).await?, None).await }
+                    .await
+                    .unwrap_or_default();
+                columns.update(|all| {
+                    more.into_iter()
+                        .for_each(|one| all.extend((!all.contains(&one)).then_some(one)))
+                });
             }
         });
     });
@@ -78,7 +122,11 @@ pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
 }
 
 pub fn side_panel(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
-    let (tab, tab_links) = tabs(&[("Tables", "tables"), ("Columns", "columns"), ("History", "history")]);
+    let (tab, tab_links) = tabs(&[
+        ("Tables", "tables"),
+        ("Columns", "columns"),
+        ("History", "history"),
+    ]);
     let content = switch(tab, move |tab| match tab {
         "columns" => column_list(editor, columns),
         "history" => history_list(editor),
@@ -94,12 +142,19 @@ fn item(editor: Editor, text: String, what: String, title: String) -> AnyView {
 
 fn table_list(editor: Editor) -> AnyView {
     let (app, querying) = (App::get(), QueryState::get());
-    let open = querying.session.with_value(|session| session.source.known.clone());
+    let open = querying
+        .session
+        .with_value(|session| session.source.known.clone());
     let others = move || {
-        let items = neighbours(app, querying).into_iter().map(|(name, location)| {
-            let what = Some(file_name(&location)).filter(|own| !name.ends_with(own)).unwrap_or_default().to_owned();
-            item(editor, name, what, location)
-        });
+        let items = neighbours(app, querying)
+            .into_iter()
+            .map(|(name, location)| {
+                let what = Some(file_name(&location))
+                    .filter(|own| !name.ends_with(own))
+                    .unwrap_or_default()
+                    .to_owned();
+                item(editor, name, what, location)
+            });
         items.collect_view()
     };
     let parts = Some(metadata_tables(querying)).filter(|all| !all.is_empty()).map(|all| {
@@ -119,12 +174,23 @@ fn column_list(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
     let items = move || {
         let all = columns.get();
         let more = match all.len() {
-            0 => Some(empty("No columns are known yet. If that stays so, a query says why.")),
-            count => (count > COLUMNS_LISTED)
-                .then(|| empty(format!("and {} more, which the editor completes", count - COLUMNS_LISTED))),
+            0 => Some(empty(
+                "No columns are known yet. If that stays so, a query says why.",
+            )),
+            count => (count > COLUMNS_LISTED).then(|| {
+                empty(format!(
+                    "and {} more, which the editor completes",
+                    count - COLUMNS_LISTED
+                ))
+            }),
         };
         let items = all.into_iter().take(COLUMNS_LISTED).map(|column| {
-            let name = column.path.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
+            let name = column
+                .path
+                .iter()
+                .map(|part| quoted(part))
+                .collect::<Vec<_>>()
+                .join(".");
             item(editor, name.clone(), column.type_name, name)
         });
         view! { <ul>{items.collect_view()}</ul>{more} }

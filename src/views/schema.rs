@@ -8,24 +8,61 @@ use crate::state::{App, Refresh, TableState, use_answer};
 use crate::widgets::{Card, Grid, answered, cell, dropdown};
 
 pub fn schema_view() -> AnyView {
-    let (table, chosen) = (TableState::get(), App::get().select(|route| route.local.schema));
+    let (table, chosen) = (
+        TableState::get(),
+        App::get().select(|route| route.local.schema),
+    );
     let evolution = use_answer(Refresh::Never, || Some(Evolution {}));
-    let current = move || evolution.ok()?.schemas.iter().find(|version| version.is_current).map(|version| version.id);
-    let shown = Memo::new(move |_| chosen.get().or_else(|| Some(table.shown.get()?.schema_id)).or_else(current));
-    let picker = move || {
-        let options = evolution.ok()?.schemas.clone().into_iter().map(|EvolutionVersion { id, is_current, .. }| {
-            (id.to_string(), if is_current { format!("{id} (current)") } else { id.to_string() })
-        });
-        Some(dropdown("Schema", options.collect(), &shown.get()?.to_string(), |route, id| {
-            route.local.schema = id.parse().ok()
-        }))
+    let current = move || {
+        evolution
+            .ok()?
+            .schemas
+            .iter()
+            .find(|version| version.is_current)
+            .map(|version| version.id)
     };
-    let fields = Signal::derive(move || Some(GridSource::Table(TableGrid::Fields { schema_id: shown.get()? })));
+    let shown = Memo::new(move |_| {
+        chosen
+            .get()
+            .or_else(|| Some(table.shown.get()?.schema_id))
+            .or_else(current)
+    });
+    let picker = move || {
+        let options = evolution.ok()?.schemas.clone().into_iter().map(
+            |EvolutionVersion { id, is_current, .. }| {
+                (
+                    id.to_string(),
+                    if is_current {
+                        format!("{id} (current)")
+                    } else {
+                        id.to_string()
+                    },
+                )
+            },
+        );
+        Some(dropdown(
+            "Schema",
+            options.collect(),
+            &shown.get()?.to_string(),
+            |route, id| route.local.schema = id.parse().ok(),
+        ))
+    };
+    let fields = Signal::derive(move || {
+        Some(GridSource::Table(TableGrid::Fields {
+            schema_id: shown.get()?,
+        }))
+    });
     let changes = answered(evolution, |report| {
         let sections = [
-            versions("Schemas", &report.schemas, |id| cell(Cell::Link(format!("Schema {id}"), CellLink::Schema(id)))),
-            versions("Partition specs", &report.specs, |id| format!("Spec {id}").into_any()),
-            versions("Sort orders", &report.sort_orders, |id| format!("Order {id}").into_any()),
+            versions("Schemas", &report.schemas, |id| {
+                cell(Cell::Link(format!("Schema {id}"), CellLink::Schema(id)))
+            }),
+            versions("Partition specs", &report.specs, |id| {
+                format!("Spec {id}").into_any()
+            }),
+            versions("Sort orders", &report.sort_orders, |id| {
+                format!("Order {id}").into_any()
+            }),
         ];
         sections.into_any()
     });
@@ -59,7 +96,9 @@ fn versions(title: &'static str, all: &[EvolutionVersion], name: fn(i32) -> AnyV
             </li>
         }
     });
-    let none = all.is_empty().then(|| view! { <li class="description">"None recorded."</li> });
+    let none = all
+        .is_empty()
+        .then(|| view! { <li class="description">"None recorded."</li> });
     view! { <h3>{title}</h3><ol class="versions">{items.collect_view()}{none}</ol> }.into_any()
 }
 

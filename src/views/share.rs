@@ -15,11 +15,15 @@ use crate::state::{App, QueryState, TableState, TaskSlot};
 use crate::widgets::{Binding, Card, caution, choice_field, fields, note, options, problem, save};
 use crate::workers::ask;
 
-const LIFETIMES: [(&str, &str); 5] =
-    [("900", "15 minutes"), ("3600", "1 hour"), ("28800", "8 hours"), ("86400", "1 day"), ("604800", "7 days")];
+const LIFETIMES: [(&str, &str); 5] = [
+    ("900", "15 minutes"),
+    ("3600", "1 hour"),
+    ("28800", "8 hours"),
+    ("86400", "1 day"),
+    ("604800", "7 days"),
+];
 
-const WITHDRAWAL: &str =
-    "Only disabling the keys that signed it withdraws it sooner, which you cannot do if a catalog gave them.";
+const WITHDRAWAL: &str = "Only disabling the keys that signed it withdraws it sooner, which you cannot do if a catalog gave them.";
 
 #[derive(Clone)]
 struct BundleResult {
@@ -32,7 +36,9 @@ struct BundleResult {
 }
 
 pub fn share_view() -> AnyView {
-    let refusal = QueryState::get().session.with_value(|session| session.source.connection.bundle_refusal());
+    let refusal = QueryState::get()
+        .session
+        .with_value(|session| session.source.connection.bundle_refusal());
     let content = refusal.as_ref().map_or_else(bundle_form, caution);
     view! {
         <Card title="Share a bundle" class="share">
@@ -44,9 +50,17 @@ pub fn share_view() -> AnyView {
 }
 
 fn bundle_form() -> AnyView {
-    let (table, session, task) = (TableState::get(), QueryState::get().session, TaskSlot::new());
-    let [extent, content, lifetime] = ["one", "metadata", "86400"].map(|value| RwSignal::new(value.to_owned()));
-    let (made, is_busy) = (RwSignal::new(None::<Result<BundleResult>>), RwSignal::new(false));
+    let (table, session, task) = (
+        TableState::get(),
+        QueryState::get().session,
+        TaskSlot::new(),
+    );
+    let [extent, content, lifetime] =
+        ["one", "metadata", "86400"].map(|value| RwSignal::new(value.to_owned()));
+    let (made, is_busy) = (
+        RwSignal::new(None::<Result<BundleResult>>),
+        RwSignal::new(false),
+    );
     // A bundle that was made under other choices must not be taken for one of these.
     let at = App::get().select(|route| route.at.clone());
     Effect::new(move || {
@@ -58,13 +72,20 @@ fn bundle_form() -> AnyView {
     });
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let Some(Ok(pinned)) = table.pin.value.get_untracked() else { return };
+        let Some(Ok(pinned)) = table.pin.value.get_untracked() else {
+            return;
+        };
         let snapshot = pinned.snapshot.filter(|_| extent.get_untracked() == "one");
-        let (with_data, seconds) = (content.get_untracked() == "data", lifetime.get_untracked().parse().unwrap_or(0));
+        let (with_data, seconds) = (
+            content.get_untracked() == "data",
+            lifetime.get_untracked().parse().unwrap_or(0),
+        );
         made.set(None);
         is_busy.set(true);
         task.start(async move {
-            made.set(Some(make(&session.get_value(), snapshot, with_data, seconds).await));
+            made.set(Some(
+                make(&session.get_value(), snapshot, with_data, seconds).await,
+            ));
             is_busy.set(false);
         });
     };
@@ -73,11 +94,17 @@ fn bundle_form() -> AnyView {
         is_busy.set(false);
     };
     let extents = move || {
-        let pinned =
-            table.pin.ok().and_then(|pinned| pinned.snapshot).map(|id| ("one".to_owned(), format!("Snapshot {id}")));
+        let pinned = table
+            .pin
+            .ok()
+            .and_then(|pinned| pinned.snapshot)
+            .map(|id| ("one".to_owned(), format!("Snapshot {id}")));
         choice_field(
             "Covers",
-            pinned.into_iter().chain(options(&[("all", "All history")])).collect(),
+            pinned
+                .into_iter()
+                .chain(options(&[("all", "All history")]))
+                .collect(),
             Binding::to(extent),
         )
     };
@@ -106,9 +133,26 @@ fn bundle_form() -> AnyView {
     .into_any()
 }
 
-async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, seconds: u64) -> Result<BundleResult> {
-    let OpenMetadata { info, location, found } = &session.metadata().ok_or_else(Problem::cancelled)?;
-    let reached = ask(session.id, ListReachableFiles { snapshot, with_data, limit: MAX_FILES }).await?;
+async fn make(
+    session: &Session,
+    snapshot: Option<SnapshotId>,
+    with_data: bool,
+    seconds: u64,
+) -> Result<BundleResult> {
+    let OpenMetadata {
+        info,
+        location,
+        found,
+    } = &session.metadata().ok_or_else(Problem::cancelled)?;
+    let reached = ask(
+        session.id,
+        ListReachableFiles {
+            snapshot,
+            with_data,
+            limit: MAX_FILES,
+        },
+    )
+    .await?;
     let is_guessed = matches!(found, MetadataChoice::Guessed { .. });
     let terms = BundleTerms {
         is_guessed,
@@ -117,9 +161,18 @@ async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, 
         expires_ms: 0,
         is_temporary: false,
     };
-    let (bundle, left_out) =
-        ShareBundle::make(&session.source.connection, location, &reached.files, terms, seconds).await?;
-    let (name, text) = (bundle::file_name(info.name.last().map_or("table", String::as_str)), bundle.to_text());
+    let (bundle, left_out) = ShareBundle::make(
+        &session.source.connection,
+        location,
+        &reached.files,
+        terms,
+        seconds,
+    )
+    .await?;
+    let (name, text) = (
+        bundle::file_name(info.name.last().map_or("table", String::as_str)),
+        bundle.to_text(),
+    );
     save(text.as_bytes(), &name)?;
     Ok(BundleResult {
         name,
@@ -132,13 +185,33 @@ async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, 
 }
 
 fn expiry(terms: &BundleTerms) -> String {
-    let verb = if terms.expires_ms < now_ms() { "expired" } else { "expires" };
-    let sooner =
-        if terms.is_temporary { " It was signed with temporary keys, and stops sooner if they do." } else { "" };
-    format!("It {verb} at {} UTC, {}.{sooner}", time(terms.expires_ms), ago(terms.expires_ms, now_ms()))
+    let verb = if terms.expires_ms < now_ms() {
+        "expired"
+    } else {
+        "expires"
+    };
+    let sooner = if terms.is_temporary {
+        " It was signed with temporary keys, and stops sooner if they do."
+    } else {
+        ""
+    };
+    format!(
+        "It {verb} at {} UTC, {}.{sooner}",
+        time(terms.expires_ms),
+        ago(terms.expires_ms, now_ms())
+    )
 }
 
-fn report(BundleResult { name, terms, files, size, left_out, damaged }: BundleResult) -> AnyView {
+fn report(
+    BundleResult {
+        name,
+        terms,
+        files,
+        size,
+        left_out,
+        damaged,
+    }: BundleResult,
+) -> AnyView {
     let text = format!(
         "{}, with {} for {}. {}",
         bytes(size as u64),
@@ -146,11 +219,17 @@ fn report(BundleResult { name, terms, files, size, left_out, damaged }: BundleRe
         bundle_extent(&terms),
         expiry(&terms)
     );
-    let left_out = (left_out > 0)
-        .then(|| note("Some files are left out.", format!("Not on this store: {}.", counted(left_out as u64, "file"))));
+    let left_out = (left_out > 0).then(|| {
+        note(
+            "Some files are left out.",
+            format!("Not on this store: {}.", counted(left_out as u64, "file")),
+        )
+    });
     let damaged = damaged.first().map(|first| {
-        let text =
-            format!("What is listed in {} is unknown, and left out.", counted(damaged.len() as u64, "unreadable file"));
+        let text = format!(
+            "What is listed in {} is unknown, and left out.",
+            counted(damaged.len() as u64, "unreadable file")
+        );
         (note("The table is damaged.", text), caution(first))
     });
     view! { <div class="notice made" role="status"><p><strong>"Saved "{name}". "</strong>{text}</p></div>{left_out}{damaged} }.into_any()
@@ -160,8 +239,13 @@ fn report(BundleResult { name, terms, files, size, left_out, damaged }: BundleRe
 pub fn bundle_notice(session: &Session) -> Option<AnyView> {
     let bundle = session.source.connection.bundle()?;
     let (terms, ticks) = (bundle.terms.clone(), Trigger::new());
-    let covers = format!("It covers {}, on {}. ", bundle_extent(&terms), bundle.origin());
-    let timer = set_interval_with_handle(move || ticks.notify(), std::time::Duration::from_secs(20)).ok();
+    let covers = format!(
+        "It covers {}, on {}. ",
+        bundle_extent(&terms),
+        bundle.origin()
+    );
+    let timer =
+        set_interval_with_handle(move || ticks.notify(), std::time::Duration::from_secs(20)).ok();
     on_cleanup(move || timer.into_iter().for_each(|timer| timer.clear()));
     let expiry = move || {
         ticks.track();
@@ -170,7 +254,8 @@ pub fn bundle_notice(session: &Session) -> Option<AnyView> {
     let guess = bundle.terms.is_guessed.then(|| {
         note(
             "This version is a guess.",
-            "The bundle's maker found it by listing, so it may never have been committed.".to_owned(),
+            "The bundle's maker found it by listing, so it may never have been committed."
+                .to_owned(),
         )
     });
     Some(view! { <div class="notice bundle" role="status"><p><strong>"Opened from a share bundle. "</strong>{covers}{expiry}</p></div>{guess} }.into_any())

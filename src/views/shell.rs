@@ -9,12 +9,15 @@ use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::{
-    catalog, change, data, diagnosis, file, files, filter, follow, history, investigation, metadata, network, notices,
-    open, overview, partitions, prompt, query, schema, share, sidebar, status, top_bar,
+    catalog, change, data, diagnosis, file, files, filter, follow, history, investigation,
+    metadata, network, notices, open, overview, partitions, prompt, query, schema, share, sidebar,
+    status, top_bar,
 };
 use crate::net::local::LocalFolder;
 use crate::session::{Session, SessionContent};
-use crate::state::{App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState, provide_asking};
+use crate::state::{
+    App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState, provide_asking,
+};
 use crate::widgets::{Tooltip, empty, note, problem, switch};
 
 #[derive(Clone, PartialEq)]
@@ -30,11 +33,13 @@ pub fn Shell() -> impl IntoView {
     let app = App::get();
     let is_dragging = accept_drops(app);
     wasm_bindgen_futures::spawn_local(app.writing.read_allowance());
-    let current = Memo::new(move |_| match (app.opening.get(), app.tree.browsing.get()) {
-        (OpenState::Open(session), _) => Page::Session(session),
-        (_, Some(browsing)) => Page::Catalog(browsing),
-        (_, None) => Page::Welcome,
-    });
+    let current = Memo::new(
+        move |_| match (app.opening.get(), app.tree.browsing.get()) {
+            (OpenState::Open(session), _) => Page::Session(session),
+            (_, Some(browsing)) => Page::Catalog(browsing),
+            (_, None) => Page::Welcome,
+        },
+    );
     let network = switch(Memo::new(move |_| app.shows_network.get()), |is_shown| {
         is_shown.then(network::network_panel).into_any()
     });
@@ -44,14 +49,26 @@ pub fn Shell() -> impl IntoView {
 fn page(page: Page) -> AnyView {
     let without_session = |name: &[String], content| {
         document().set_title(
-            &name.iter().map(|name| format!("{name} · ")).chain(["Icesonde".to_owned()]).collect::<String>(),
+            &name
+                .iter()
+                .map(|name| format!("{name} · "))
+                .chain(["Icesonde".to_owned()])
+                .collect::<String>(),
         );
-        (top_bar::top_bar(name, ().into_any()), content, status::status_bar(None)).into_any()
+        (
+            top_bar::top_bar(name, ().into_any()),
+            content,
+            status::status_bar(None),
+        )
+            .into_any()
     };
     let session = match page {
         Page::Welcome => return without_session(&[], open::open_view()),
         Page::Catalog(browsing) => {
-            return without_session(&[browsing.catalog.address()], catalog::catalog_view(browsing));
+            return without_session(
+                &[browsing.catalog.address()],
+                catalog::catalog_view(browsing),
+            );
         }
         Page::Session(session) => session,
     };
@@ -69,14 +86,22 @@ fn page(page: Page) -> AnyView {
 }
 
 /// For what is not a table. The first of `views` stands for every view that it lacks.
-fn files_page(session: Arc<Session>, location: String, views: &'static [(&'static str, View)]) -> AnyView {
+fn files_page(
+    session: Arc<Session>,
+    location: String,
+    views: &'static [(&'static str, View)],
+) -> AnyView {
     provide_asking(session.id);
     QueryState::provide(session);
     let (app, name) = (App::get(), file_name(&location).to_owned());
     document().set_title(&format!("{name} · Icesonde"));
     let asked = app.select(|route| route.view);
     let current = Memo::new(move |_| {
-        views.iter().find(|(_, view)| *view == asked.get()).or(views.first()).map_or(View::Data, |(_, view)| *view)
+        views
+            .iter()
+            .find(|(_, view)| *view == asked.get())
+            .or(views.first())
+            .map_or(View::Data, |(_, view)| *view)
     });
     let content = move |view| match view {
         View::Data => data::data_view(),
@@ -95,10 +120,15 @@ fn files_page(session: Arc<Session>, location: String, views: &'static [(&'stati
 
 fn table_page(table: TableState) -> AnyView {
     let (app, info) = (App::get(), table.metadata.get_untracked().info);
-    document().set_title(&format!("{} · Icesonde", info.name.last().map_or("Table", String::as_str)));
+    document().set_title(&format!(
+        "{} · Icesonde",
+        info.name.last().map_or("Table", String::as_str)
+    ));
 
     let top = top_bar::top_bar(&info.name, top_bar::table_controls());
-    let bundle = QueryState::get().session.with_value(|session| share::bundle_notice(session));
+    let bundle = QueryState::get()
+        .session
+        .with_value(|session| share::bundle_notice(session));
     let notices = (bundle, follow::follow_notice(), notices::notices(table));
     let status = status::status_bar(Some((table, info.moved_from.clone())));
     let current = app.select(|route| route.view);
@@ -106,10 +136,15 @@ fn table_page(table: TableState) -> AnyView {
     // With no snapshot to show, only the views about the whole table remain, and the strip to pick another from.
     let shown = Memo::new(move |_| {
         Some(current.get()).filter(|view| {
-            pin_problem.read().is_none() || matches!(view, View::History | View::Schema | View::Metadata | View::Change)
+            pin_problem.read().is_none()
+                || matches!(
+                    view,
+                    View::History | View::Schema | View::Metadata | View::Change
+                )
         })
     });
-    let content = move |view| match view {
+    let content = move |view| {
+        match view {
         None => (history::strip_card(), investigation::range_to_correct).into_any(),
         Some(View::Overview) => overview::overview(),
         Some(View::History) => history::history_view(),
@@ -138,6 +173,7 @@ fn table_page(table: TableState) -> AnyView {
             let path = app.select(|route| route.local.file.clone());
             file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
         }
+    }
     };
     let is_narrowed = app.select(|route| route.view.charts_files());
     let ignores_filter = app.select(|route| route.ignores_filter());
@@ -163,8 +199,11 @@ fn table_page(table: TableState) -> AnyView {
 /// Opens files dropped anywhere on the page, or in the Query view gives them to queries. The signal is true while some are over it.
 fn accept_drops(app: App) -> RwSignal<bool> {
     let is_dragging = RwSignal::new(false);
-    let files =
-        |event: &web_sys::DragEvent| event.data_transfer().filter(|data| data.types().includes(&"Files".into(), 0));
+    let files = |event: &web_sys::DragEvent| {
+        event
+            .data_transfer()
+            .filter(|data| data.types().includes(&"Files".into(), 0))
+    };
     window_event_listener(leptos::ev::dragover, move |event| {
         if files(&event).is_some() {
             event.prevent_default();
@@ -180,7 +219,9 @@ fn accept_drops(app: App) -> RwSignal<bool> {
             event.prevent_default();
             let is_querying = app.route.read_untracked().view == View::Query
                 && matches!(*app.opening.read_untracked(), OpenState::Open(_));
-            let is_asked_for = document().query_selector(".file-choice").is_ok_and(|found| found.is_some());
+            let is_asked_for = document()
+                .query_selector(".file-choice")
+                .is_ok_and(|found| found.is_some());
             if is_querying || is_asked_for {
                 app.attach(LocalFolder::dropped(&data))
             } else {

@@ -9,7 +9,13 @@ use crate::state::{App, LoadState, TableState};
 /// With a table comes its recorded location, if it is read as moved.
 pub fn status_bar(table: Option<(TableState, Option<String>)>) -> AnyView {
     let (traffic, shows_network) = (traffic(), App::get().shows_network);
-    let traffic = move || format!("{} · {}", counted(traffic.get().requests, "request"), bytes(traffic.get().bytes));
+    let traffic = move || {
+        format!(
+            "{} · {}",
+            counted(traffic.get().requests, "request"),
+            bytes(traffic.get().bytes)
+        )
+    };
     let (table, moved_from) = table.unzip();
     let moved = moved_from.flatten().map(|recorded| {
         let title = format!("The table says that it is at {recorded}. Its files are looked for beside the metadata file that was opened.");
@@ -39,12 +45,19 @@ fn progress(table: TableState) -> AnyView {
             LoadState::Stopped(_) => return Some("Reading stopped ·".to_owned()),
             LoadState::Running => String::new(),
         };
-        coverage
-            .manifests
-            .map(|all| format!("{} / {}{took} ·", count(coverage.read.into()), counted(all.into(), "manifest")))
+        coverage.manifests.map(|all| {
+            format!(
+                "{} / {}{took} ·",
+                count(coverage.read.into()),
+                counted(all.into(), "manifest")
+            )
+        })
     };
     let controls = move || {
-        let (read, all) = (move || table.coverage.get().read, move || table.coverage.get().manifests.unwrap_or(1));
+        let (read, all) = (
+            move || table.coverage.get().read,
+            move || table.coverage.get().manifests.unwrap_or(1),
+        );
         view! {
             <progress value=read max=all aria-label="Manifests read"></progress>
             <button class="quiet" on:click=move |_| table.cancel()>"Cancel"</button>

@@ -38,7 +38,11 @@ pub fn top_bar(name: &[String], controls: AnyView) -> AnyView {
 
 pub fn focus_view() {
     let main = document().query_selector("main").ok().flatten();
-    main.into_iter().for_each(|main| main.unchecked_into::<web_sys::HtmlElement>().focus().unwrap_or_default());
+    main.into_iter().for_each(|main| {
+        main.unchecked_into::<web_sys::HtmlElement>()
+            .focus()
+            .unwrap_or_default()
+    });
 }
 
 pub fn table_controls() -> AnyView {
@@ -52,11 +56,18 @@ pub fn table_controls() -> AnyView {
             </a>
         }
     };
-    let partition =
-        move || selection.get().partition.map(|one| chip(one.label(), |route| route.selection.partition = None));
+    let partition = move || {
+        selection
+            .get()
+            .partition
+            .map(|one| chip(one.label(), |route| route.selection.partition = None))
+    };
     let size = move || {
         let sizes = selection.get().size?;
-        Some(chip(format!("size {} to {}", bytes(sizes.start), bytes(sizes.end)), |route| route.selection.size = None))
+        Some(chip(
+            format!("size {} to {}", bytes(sizes.start), bytes(sizes.end)),
+            |route| route.selection.size = None,
+        ))
     };
     view! {
         <span class="button code version" data-tip=icesonde_ui_model::glossary::explain("Format version")>"v"{move || metadata.read().info.format_version}</span>

@@ -16,7 +16,9 @@ use crate::state::{App, TableState};
 const NAME_TAIL: usize = 16;
 
 pub fn cell(value: Cell) -> AnyView {
-    let span = |class, text: String, title: String| view! { <span class=class title=title>{text}</span> }.into_any();
+    let span = |class, text: String, title: String| {
+        view! { <span class=class title=title>{text}</span> }.into_any()
+    };
     let whole = |class, text: &str| {
         let text = units::shorten(text, SHOWN_CHARACTERS);
         span(class, text.clone(), text)
@@ -71,12 +73,24 @@ fn link(text: String, to: CellLink) -> AnyView {
         CellLink::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
         link if is_file(link) => {
             let name = file_name(&text);
-            let (head, tail) = name.split_at(name.char_indices().rev().nth(NAME_TAIL - 1).map_or(0, |(at, _)| at));
-            ("code file-name", view! { <span>{head.to_owned()}</span><span>{tail.to_owned()}</span> }.into_any())
+            let (head, tail) = name.split_at(
+                name.char_indices()
+                    .rev()
+                    .nth(NAME_TAIL - 1)
+                    .map_or(0, |(at, _)| at),
+            );
+            (
+                "code file-name",
+                view! { <span>{head.to_owned()}</span><span>{tail.to_owned()}</span> }.into_any(),
+            )
         }
         _ => ("", text.clone().into_any()),
     };
-    let snapshot = if let CellLink::Snapshot(id) = to { Some(id) } else { None };
+    let snapshot = if let CellLink::Snapshot(id) = to {
+        Some(id)
+    } else {
+        None
+    };
     let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(TableState::snapshot);
     view! {
         <a class=class class:pinned=is_pinned title=text href=move || app.link_href(to.clone())>{label}</a>
@@ -89,10 +103,16 @@ fn graph(row: GraphRow) -> AnyView {
     let (own, middle) = (x(row.lane), ROW_HEIGHT / 2.0);
     let lanes = |mask: u16| (0..16).filter(move |lane| mask >> lane & 1 == 1);
     let passing = lanes(row.passing).map(|lane| (lane, format!("M{} 0V{ROW_HEIGHT}", x(lane))));
-    let children = lanes(row.children).map(|lane| (lane, format!("M{0} 0Q{0} {middle} {own} {middle}", x(lane))));
-    let parent = row.has_parent.then(|| (row.lane, format!("M{own} {middle}V{ROW_HEIGHT}")));
+    let children = lanes(row.children)
+        .map(|lane| (lane, format!("M{0} 0Q{0} {middle} {own} {middle}", x(lane))));
+    let parent = row
+        .has_parent
+        .then(|| (row.lane, format!("M{own} {middle}V{ROW_HEIGHT}")));
     let class = |lane: u8| if lane == 0 { "main-lane" } else { "side-lane" };
-    let edges = passing.chain(children).chain(parent).map(|(lane, d)| view! { <path class=class(lane) d=d /> });
+    let edges = passing
+        .chain(children)
+        .chain(parent)
+        .map(|(lane, d)| view! { <path class=class(lane) d=d /> });
     view! {
         <svg class="graph" height=ROW_HEIGHT aria-hidden="true">
             {edges.collect_view()}
@@ -110,7 +130,11 @@ pub fn facts(facts: &[Fact]) -> AnyView {
 fn fact_list(facts: Vec<Fact>) -> AnyView {
     let rows = facts.into_iter().map(|mut fact| {
         zone().convert(&mut fact.label, [&mut fact.value]);
-        let class = if matches!(&fact.value, Cell::Code(text) if text.len() > 40) { "fact long" } else { "fact" };
+        let class = if matches!(&fact.value, Cell::Code(text) if text.len() > 40) {
+            "fact long"
+        } else {
+            "fact"
+        };
         view! { <div class=class><dt>{term(fact.label)}</dt><dd>{cell(fact.value)}</dd></div> }
     });
     view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()

@@ -21,13 +21,23 @@ pub fn choices<T: Copy + PartialEq + Send + Sync + 'static>(
 }
 
 /// Choices for the route's `tab`, as (label, name). The first is the default.
-pub fn tabs(options: &'static [(&'static str, &'static str)]) -> (Memo<&'static str>, impl Fn() -> AnyView + Copy) {
+pub fn tabs(
+    options: &'static [(&'static str, &'static str)],
+) -> (Memo<&'static str>, impl Fn() -> AnyView + Copy) {
     let asked = App::get().select(|route| route.local.tab.clone());
     let current = Memo::new(move |_| {
-        let named = asked.with(|asked| options.iter().find(|(_, name)| Some(*name) == asked.as_deref()));
+        let named = asked.with(|asked| {
+            options
+                .iter()
+                .find(|(_, name)| Some(*name) == asked.as_deref())
+        });
         named.or(options.first()).map_or("", |(_, name)| *name)
     });
-    (current, move || choices("Tabs", options, current, |route, name| route.local.tab = Some(name.to_owned())))
+    (current, move || {
+        choices("Tabs", options, current, |route, name| {
+            route.local.tab = Some(name.to_owned())
+        })
+    })
 }
 
 /// A labelled text. `list` is the id of a `datalist` to offer.

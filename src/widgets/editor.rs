@@ -23,35 +23,55 @@ fn units(text: &str) -> u32 {
 
 fn before_caret(area: &HtmlTextAreaElement) -> String {
     let caret = area.selection_start().ok().flatten().unwrap_or(0);
-    String::from_utf16_lossy(&Vec::from_iter(area.value().encode_utf16().take(caret as usize)))
+    String::from_utf16_lossy(&Vec::from_iter(
+        area.value().encode_utf16().take(caret as usize),
+    ))
 }
 
 impl Editor {
     pub fn new(text: RwSignal<String>) -> Self {
-        Self { area: NodeRef::new(), text }
+        Self {
+            area: NodeRef::new(),
+            text,
+        }
     }
 
     /// Types over the selection, as a step that the browser can undo.
     pub fn insert(self, text: &str) {
-        if self.area.get_untracked().is_some_and(|area| area.focus().is_ok()) {
-            drop(document().unchecked_into::<HtmlDocument>().exec_command_with_show_ui_and_value(
-                "insertText",
-                false,
-                text,
-            ));
+        if self
+            .area
+            .get_untracked()
+            .is_some_and(|area| area.focus().is_ok())
+        {
+            drop(
+                document()
+                    .unchecked_into::<HtmlDocument>()
+                    .exec_command_with_show_ui_and_value("insertText", false, text),
+            );
         }
     }
 
     pub fn replace_all(self, text: &str) {
-        self.area.get_untracked().iter().for_each(HtmlTextAreaElement::select);
+        self.area
+            .get_untracked()
+            .iter()
+            .for_each(HtmlTextAreaElement::select);
         self.insert(text);
     }
 
     pub fn select(self, place: TextSpan) {
-        let Some(area) = self.area.get_untracked() else { return };
-        let [start, end] =
-            [place.start, place.end].map(|count| units(&String::from_iter(area.value().chars().take(count as usize))));
-        drop(area.focus().and_then(|()| area.set_selection_range(start, end)));
+        let Some(area) = self.area.get_untracked() else {
+            return;
+        };
+        let [start, end] = [place.start, place.end].map(|count| {
+            units(&String::from_iter(
+                area.value().chars().take(count as usize),
+            ))
+        });
+        drop(
+            area.focus()
+                .and_then(|()| area.set_selection_range(start, end)),
+        );
     }
 
     /// `wrong` is marked as an error. `run` is called on Ctrl+Enter.
@@ -63,7 +83,10 @@ impl Editor {
         run: impl Fn() + 'static,
     ) -> AnyView {
         // The text before what is offered, which places the list; and the option that the arrow keys are on.
-        let (offer, chosen) = (RwSignal::new(None::<(String, Completion)>), RwSignal::new(None::<usize>));
+        let (offer, chosen) = (
+            RwSignal::new(None::<(String, Completion)>),
+            RwSignal::new(None::<usize>),
+        );
         // Set from a keystroke until the list is dismissed, with whether it was asked for.
         let wish = StoredValue::new(None);
         let dismiss = move || {
@@ -72,20 +95,40 @@ impl Editor {
         };
         let suggest = move |is_asked: bool| {
             wish.set_value(Some(is_asked));
-            let before = self.area.get_untracked().map(|area| before_caret(&area)).unwrap_or_default();
-            let found = complete(&before, &columns.read_untracked(), &tables.read_untracked(), is_asked);
+            let before = self
+                .area
+                .get_untracked()
+                .map(|area| before_caret(&area))
+                .unwrap_or_default();
+            let found = complete(
+                &before,
+                &columns.read_untracked(),
+                &tables.read_untracked(),
+                is_asked,
+            );
             offer.set(found.map(|found| (before[..found.start].to_owned(), found)));
             chosen.set(None);
         };
         // The names may arrive after the user has begun to type.
         Effect::new(move || {
             columns.with(|_| tables.with(|_| ()));
-            wish.get_value().filter(|_| chosen.get_untracked().is_none()).into_iter().for_each(suggest);
+            wish.get_value()
+                .filter(|_| chosen.get_untracked().is_none())
+                .into_iter()
+                .for_each(suggest);
         });
         let accept = move |index: usize| {
-            let Some(((before, found), area)) = offer.get_untracked().zip(self.area.get_untracked()) else { return };
+            let Some(((before, found), area)) =
+                offer.get_untracked().zip(self.area.get_untracked())
+            else {
+                return;
+            };
             drop(area.set_selection_start(Some(units(&before))));
-            found.options.get(index).into_iter().for_each(|(text, _)| self.insert(text));
+            found
+                .options
+                .get(index)
+                .into_iter()
+                .for_each(|(text, _)| self.insert(text));
             dismiss();
         };
         let on_key = move |event: KeyboardEvent| {
@@ -100,8 +143,12 @@ impl Editor {
                     run();
                 }
                 (" ", ..) if event.ctrl_key() => suggest(true),
-                ("ArrowDown", Some(count), _) => chosen.set(Some(at.map_or(0, |at| (at + 1) % count))),
-                ("ArrowUp", Some(count), _) => chosen.set(Some((at.unwrap_or(0) + count - 1) % count)),
+                ("ArrowDown", Some(count), _) => {
+                    chosen.set(Some(at.map_or(0, |at| (at + 1) % count)))
+                }
+                ("ArrowUp", Some(count), _) => {
+                    chosen.set(Some((at.unwrap_or(0) + count - 1) % count))
+                }
                 ("Tab", Some(_), _) | ("Enter", Some(_), Some(_)) => accept(at.unwrap_or(0)),
                 ("Escape", Some(_), _) => dismiss(),
                 ("ArrowLeft" | "ArrowRight" | "Home" | "End", ..) => return dismiss(),
@@ -153,7 +200,13 @@ impl Editor {
     }
 }
 
-fn piece(ColouredToken { kind, is_wrong, text }: ColouredToken) -> impl IntoView {
+fn piece(
+    ColouredToken {
+        kind,
+        is_wrong,
+        text,
+    }: ColouredToken,
+) -> impl IntoView {
     let class = match kind {
         TokenKind::Keyword => "keyword",
         TokenKind::Function => "function",

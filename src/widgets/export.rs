@@ -21,40 +21,89 @@ enum ExportTarget {
 
 /// The last two are only for a table's rows.
 const WAYS: [(ExportTarget, &str, &str); 4] = [
-    (ExportTarget::Copy, "Copy", "Copy every row, for a spreadsheet"),
+    (
+        ExportTarget::Copy,
+        "Copy",
+        "Copy every row, for a spreadsheet",
+    ),
     (ExportTarget::Csv, "CSV", "Save every row as CSV"),
-    (ExportTarget::JsonLines, "JSON Lines", "Save every row as JSON Lines"),
-    (ExportTarget::Parquet, "Parquet", "Save every row as Parquet"),
+    (
+        ExportTarget::JsonLines,
+        "JSON Lines",
+        "Save every row as JSON Lines",
+    ),
+    (
+        ExportTarget::Parquet,
+        "Parquet",
+        "Save every row as Parquet",
+    ),
 ];
 
 pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
     let AnswerContext { session, .. } = expect_context();
     let (task, status) = (TaskSlot::new(), RwSignal::new(String::new()));
-    let is_result =
-        query.with_untracked(|query| matches!(query, Some(GridQuery { source: GridSource::Result { .. }, .. })));
-    let stem = move || if is_result { "rows".to_owned() } else { format!("{}-list", noun.replace(' ', "-")) };
+    let is_result = query.with_untracked(|query| {
+        matches!(
+            query,
+            Some(GridQuery {
+                source: GridSource::Result { .. },
+                ..
+            })
+        )
+    });
+    let stem = move || {
+        if is_result {
+            "rows".to_owned()
+        } else {
+            format!("{}-list", noun.replace(' ', "-"))
+        }
+    };
     let export = async move |way, query: GridQuery| {
-        let text = async |format| ask(session, GridExport { query: query.clone(), format }).await;
+        let text = async |format| {
+            ask(
+                session,
+                GridExport {
+                    query: query.clone(),
+                    format,
+                },
+            )
+            .await
+        };
         match way {
             ExportTarget::Copy => copy_text(&text(TextFormat::Tabs).await?).await,
-            ExportTarget::Csv => save(text(TextFormat::Csv).await?.as_bytes(), &format!("{}.csv", stem())),
-            ExportTarget::JsonLines => {
-                save(text(TextFormat::JsonLines).await?.as_bytes(), &format!("{}.jsonl", stem()))
-            }
+            ExportTarget::Csv => save(
+                text(TextFormat::Csv).await?.as_bytes(),
+                &format!("{}.csv", stem()),
+            ),
+            ExportTarget::JsonLines => save(
+                text(TextFormat::JsonLines).await?.as_bytes(),
+                &format!("{}.jsonl", stem()),
+            ),
             ExportTarget::Parquet => {
                 let query = query.of_result().ok_or_else(Problem::cancelled)?;
-                let file: Ipc =
-                    perform(SqlJob::WriteParquet { session, query }, None).await.map_err(|error| error.problem)?;
+                let file: Ipc = perform(SqlJob::WriteParquet { session, query }, None)
+                    .await
+                    .map_err(|error| error.problem)?;
                 save(&file, &format!("{}.parquet", stem()))
             }
         }
     };
     let start = move |way| {
-        let Some(query) = query.get_untracked() else { return };
+        let Some(query) = query.get_untracked() else {
+            return;
+        };
         status.set("Preparing…".to_owned());
-        let done = if way == ExportTarget::Copy { "Copied" } else { "" };
+        let done = if way == ExportTarget::Copy {
+            "Copied"
+        } else {
+            ""
+        };
         task.start(async move {
-            status.set(export(way, query).await.map_or_else(|failure| failure.to_string(), |()| done.to_owned()))
+            status.set(
+                export(way, query)
+                    .await
+                    .map_or_else(|failure| failure.to_string(), |()| done.to_owned()),
+            )
         });
     };
     Effect::new(move || {

@@ -19,8 +19,14 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub fn new(get: impl Fn() -> String + Send + Sync + 'static, set: impl Fn(String) + Send + Sync + 'static) -> Self {
-        Self { get: Memo::new(move |_| get()), set: Callback::new(set) }
+    pub fn new(
+        get: impl Fn() -> String + Send + Sync + 'static,
+        set: impl Fn(String) + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            get: Memo::new(move |_| get()),
+            set: Callback::new(set),
+        }
     }
 
     pub fn to(signal: RwSignal<String>) -> Self {
@@ -32,18 +38,37 @@ fn id_of(label: &str) -> String {
     label.to_lowercase().replace(' ', "-")
 }
 
-pub fn field(label: &'static str, hint: &'static str, input: FieldKind, Binding { get, set }: Binding) -> AnyView {
-    let (id, typed) = (id_of(label), move |event: web_sys::Event| set.run(event_target_value(&event)));
-    let kind = if matches!(input, FieldKind::HalfSecret | FieldKind::WideSecret) { "password" } else { "text" };
+pub fn field(
+    label: &'static str,
+    hint: &'static str,
+    input: FieldKind,
+    Binding { get, set }: Binding,
+) -> AnyView {
+    let (id, typed) = (id_of(label), move |event: web_sys::Event| {
+        set.run(event_target_value(&event))
+    });
+    let kind = if matches!(input, FieldKind::HalfSecret | FieldKind::WideSecret) {
+        "password"
+    } else {
+        "text"
+    };
     let control = match input {
         FieldKind::Lines => view! { <textarea id=id class="code" rows="3" placeholder=hint spellcheck="false" autocomplete="off" prop:value=get on:input=typed></textarea> }.into_any(),
         _ => view! { <input id=id type=kind class="code" placeholder=hint spellcheck="false" autocapitalize="off" autocomplete="off" prop:value=get on:input=typed /> }.into_any(),
     };
-    labelled(label, !matches!(input, FieldKind::Half | FieldKind::HalfSecret), control)
+    labelled(
+        label,
+        !matches!(input, FieldKind::Half | FieldKind::HalfSecret),
+        control,
+    )
 }
 
 /// `options` are (value, text).
-pub fn choice_field(label: &'static str, options: Vec<(String, String)>, Binding { get, set }: Binding) -> AnyView {
+pub fn choice_field(
+    label: &'static str,
+    options: Vec<(String, String)>,
+    Binding { get, set }: Binding,
+) -> AnyView {
     let options = options.into_iter().map(|(value, text)| {
         let own = value.clone();
         view! { <option value=value prop:selected=move || get.get() == own>{text}</option> }
@@ -53,7 +78,9 @@ pub fn choice_field(label: &'static str, options: Vec<(String, String)>, Binding
 }
 
 pub fn options(all: &[(&str, &str)]) -> Vec<(String, String)> {
-    all.iter().map(|(value, text)| ((*value).to_owned(), (*text).to_owned())).collect()
+    all.iter()
+        .map(|(value, text)| ((*value).to_owned(), (*text).to_owned()))
+        .collect()
 }
 
 fn labelled(label: &'static str, is_wide: bool, control: AnyView) -> AnyView {

@@ -39,35 +39,63 @@ pub fn Grid(
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
     let AnswerContext { arrangements, .. } = expect_context();
-    let kept = arrangements.with_value(|all| all.get(noun).filter(|_| remembers).cloned()).unwrap_or_default();
-    let (sort, search) = (order.unwrap_or_else(|| RwSignal::new(kept.0)), RwSignal::new(kept.1));
+    let kept = arrangements
+        .with_value(|all| all.get(noun).filter(|_| remembers).cloned())
+        .unwrap_or_default();
+    let (sort, search) = (
+        order.unwrap_or_else(|| RwSignal::new(kept.0)),
+        RwSignal::new(kept.1),
+    );
     if remembers {
-        Effect::new(move || arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get())))));
+        Effect::new(move || {
+            arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get()))))
+        });
     }
-    let query = Memo::new(move |_| Some(GridQuery { source: source.get()?, sort: sort.get(), search: search.get() }));
+    let query = Memo::new(move |_| {
+        Some(GridQuery {
+            source: source.get()?,
+            sort: sort.get(),
+            search: search.get(),
+        })
+    });
     let is_natural = move || sort.get().is_none() && search.with(|text| text.trim().is_empty());
 
     let scroller = NodeRef::<Div>::new();
     let (size, scroll_top, total) = (use_size(scroller), RwSignal::new(0.0), RwSignal::new(0_u32));
     let room = move || (size.get().1 - ROW_HEIGHT).max(ROW_HEIGHT);
     let height = move || (f64::from(total.get()) * ROW_HEIGHT).min(MAX_HEIGHT);
-    let rows_per_pixel = move || (f64::from(total.get()) - room() / ROW_HEIGHT).max(0.0) / (height() - room()).max(1.0);
+    let rows_per_pixel = move || {
+        (f64::from(total.get()) - room() / ROW_HEIGHT).max(0.0) / (height() - room()).max(1.0)
+    };
     let first = move || scroll_top.get() * rows_per_pixel();
     let answer = use_answer(Refresh::WhileLoading, move || {
         let offset = (first() as u32 / STEP).saturating_sub(1) * STEP;
-        Some(GridRows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
+        Some(GridRows {
+            query: query.get()?,
+            offset,
+            limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP,
+        })
     });
     let page = Memo::new(move |_| {
         let mut page = (*answer.ok()?).clone();
         for (place, column) in page.columns.iter_mut().enumerate() {
-            zone().convert(&mut column.title, page.rows.iter_mut().filter_map(|row| row.get_mut(place)));
+            zone().convert(
+                &mut column.title,
+                page.rows.iter_mut().filter_map(|row| row.get_mut(place)),
+            );
         }
         Some(Arc::new(page))
     });
-    let columns = Memo::new(move |_| page.get().map(|page| page.columns.clone()).unwrap_or_default());
+    let columns = Memo::new(move |_| {
+        page.get()
+            .map(|page| page.columns.clone())
+            .unwrap_or_default()
+    });
     let widths = Memo::new(move |earlier: Option<&Vec<ColumnWidth>>| {
         let earlier = earlier.cloned().unwrap_or_default();
-        page.get().map(|page| column_widths(&page, &earlier)).unwrap_or(earlier)
+        page.get()
+            .map(|page| column_widths(&page, &earlier))
+            .unwrap_or(earlier)
     });
     Effect::new(move || total.set(answer.ok().map_or(0, |page| page.total)));
 
@@ -80,8 +108,15 @@ pub fn Grid(
     // A followed table changes the source with each commit, and the user is not to lose their place.
     let is_following = use_context::<FollowState>().map(|following| following.is_on);
     Effect::new(move |earlier: Option<Option<GridQuery>>| {
-        let order = |query: &Option<GridQuery>| query.as_ref().map(|query| (query.sort, query.search.clone()));
-        let (query, is_following) = (query.get(), is_following.is_some_and(|is_on| is_on.get_untracked()));
+        let order = |query: &Option<GridQuery>| {
+            query
+                .as_ref()
+                .map(|query| (query.sort, query.search.clone()))
+        };
+        let (query, is_following) = (
+            query.get(),
+            is_following.is_some_and(|is_on| is_on.get_untracked()),
+        );
         if !is_following || earlier.is_none_or(|earlier| order(&earlier) != order(&query)) {
             scroll_to(0.0);
         }
@@ -89,7 +124,13 @@ pub fn Grid(
     });
     let has_rows = Memo::new(move |_| total.get() > 0);
     Effect::new(move || {
-        let Some(row) = reveal.get().filter(|_| has_rows.get() && is_natural()).map(|row| row as f64) else { return };
+        let Some(row) = reveal
+            .get()
+            .filter(|_| has_rows.get() && is_natural())
+            .map(|row| row as f64)
+        else {
+            return;
+        };
         let (first, visible, scale) = untrack(|| (first(), room() / ROW_HEIGHT, rows_per_pixel()));
         if row < first || row + 1.0 > first + visible {
             request_animation_frame(move || {
@@ -101,11 +142,20 @@ pub fn Grid(
     });
 
     let scroll_left = RwSignal::new(0.0);
-    let in_sight = Memo::new(move |_| columns_in_sight(&widths.read(), scroll_left.get(), size.get().0));
+    let in_sight =
+        Memo::new(move |_| columns_in_sight(&widths.read(), scroll_left.get(), size.get().0));
     let trace = trace.map(|trace| {
-        Callback::new(move |row| query.get_untracked().into_iter().for_each(|query| trace.run((query, row))))
+        Callback::new(move |row| {
+            query
+                .get_untracked()
+                .into_iter()
+                .for_each(|query| trace.run((query, row)))
+        })
     });
-    let rows = move || page.get().map(|page| rows(&page, in_sight.get(), untrack(is_natural), trace));
+    let rows = move || {
+        page.get()
+            .map(|page| rows(&page, in_sight.get(), untrack(is_natural), trace))
+    };
     let headers = move || {
         let Range { start, end } = in_sight.get();
         columns
@@ -115,7 +165,12 @@ pub fn Grid(
             .take(end)
             .skip(start)
             .map(|(column, index)| {
-                header(column, index, sort, !matches!(source.get_untracked(), Some(GridSource::Result { .. })))
+                header(
+                    column,
+                    index,
+                    sort,
+                    !matches!(source.get_untracked(), Some(GridSource::Result { .. })),
+                )
             })
             .collect_view()
     };
@@ -126,7 +181,10 @@ pub fn Grid(
     };
     let rows_top = move || {
         let offset = answer.ok().map_or(0, |page| page.offset);
-        format!("{}px", scroll_top.get() + (f64::from(offset) - first()) * ROW_HEIGHT)
+        format!(
+            "{}px",
+            scroll_top.get() + (f64::from(offset) - first()) * ROW_HEIGHT
+        )
     };
     let state = move || match answer.value.get() {
         None => Some(empty("Reading…")),
@@ -135,7 +193,9 @@ pub fn Grid(
         Some(Ok(page)) if page.coverage.is_some_and(|coverage| !coverage.is_whole()) => {
             Some(empty("None are in the manifests that have been read."))
         }
-        Some(Ok(_)) if !search.with_untracked(|text| text.trim().is_empty()) => Some(empty("No row holds that text.")),
+        Some(Ok(_)) if !search.with_untracked(|text| text.trim().is_empty()) => {
+            Some(empty("No row holds that text."))
+        }
         Some(Ok(_)) => Some(empty(when_empty)),
     };
     let partial = move || answer.ok()?.coverage.map(partial_badge);
@@ -186,39 +246,84 @@ pub fn Grid(
 
 fn counted(total: u32, noun: &str) -> String {
     match noun.strip_suffix('y') {
-        Some(stem) if total != 1 && !stem.ends_with('e') => format!("{} {stem}ies", units::count(total.into())),
+        Some(stem) if total != 1 && !stem.ends_with('e') => {
+            format!("{} {stem}ies", units::count(total.into()))
+        }
         _ => units::counted(total.into(), noun),
     }
 }
 
 /// Spare room goes first to columns that are cut, and the rest to all but the drawings.
 fn template(columns: &[GridColumn], widths: &[ColumnWidth]) -> String {
-    let tracks = columns.iter().zip(widths).map(|(column, ColumnWidth { least, full })| match column.title.as_str() {
-        "" => format!("{least}px "),
-        _ if full > least => format!("minmax({least}px,{full}px) "),
-        _ => format!("minmax({least}px,{}fr) ", if column.is_numeric { full / 2.0 } else { *full }),
-    });
+    let tracks =
+        columns
+            .iter()
+            .zip(widths)
+            .map(
+                |(column, ColumnWidth { least, full })| match column.title.as_str() {
+                    "" => format!("{least}px "),
+                    _ if full > least => format!("minmax({least}px,{full}px) "),
+                    _ => format!(
+                        "minmax({least}px,{}fr) ",
+                        if column.is_numeric { full / 2.0 } else { *full }
+                    ),
+                },
+            );
     tracks.collect()
 }
 
 /// A click sorts numbers largest first and text from A; a second reverses; a third restores the natural order.
-fn header(column: GridColumn, index: u16, sort: RwSignal<Option<GridSort>>, is_ours: bool) -> AnyView {
-    let descending = move || sort.get().filter(|sort| sort.column == index).map(|sort| sort.descending);
+fn header(
+    column: GridColumn,
+    index: u16,
+    sort: RwSignal<Option<GridSort>>,
+    is_ours: bool,
+) -> AnyView {
+    let descending = move || {
+        sort.get()
+            .filter(|sort| sort.column == index)
+            .map(|sort| sort.descending)
+    };
     let cycle = move |_| {
         let next = match descending() {
             None => Some(column.is_numeric),
             Some(descending) => (descending == column.is_numeric).then_some(!descending),
         };
-        sort.set(next.map(|descending| GridSort { column: index, descending }));
+        sort.set(next.map(|descending| GridSort {
+            column: index,
+            descending,
+        }));
     };
-    let order = move || descending().map(|descending| if descending { "descending" } else { "ascending" });
-    let title = if is_ours { term(column.title) } else { column.title.into_any() };
-    let title = if column.is_sortable { view! { <button on:click=cycle>{title}</button> }.into_any() } else { title };
-    view! { <div role="columnheader" class:numeric=column.is_numeric aria-sort=order>{title}</div> }.into_any()
+    let order = move || {
+        descending().map(|descending| {
+            if descending {
+                "descending"
+            } else {
+                "ascending"
+            }
+        })
+    };
+    let title = if is_ours {
+        term(column.title)
+    } else {
+        column.title.into_any()
+    };
+    let title = if column.is_sortable {
+        view! { <button on:click=cycle>{title}</button> }.into_any()
+    } else {
+        title
+    };
+    view! { <div role="columnheader" class:numeric=column.is_numeric aria-sort=order>{title}</div> }
+        .into_any()
 }
 
 /// A graph's lines join neighbouring rows, so they are drawn only in the natural order.
-fn rows(page: &GridPage, in_sight: Range<usize>, is_natural: bool, trace: Option<Callback<u32>>) -> AnyView {
+fn rows(
+    page: &GridPage,
+    in_sight: Range<usize>,
+    is_natural: bool,
+    trace: Option<Callback<u32>>,
+) -> AnyView {
     let rows = page.rows.iter().zip(page.offset + 2..).map(|(row, index)| {
         let mut button = trace.map(|trace| view! { <button class="trace" aria-label="Trace this row" on:click=move |_| trace.run(index - 2)></button> });
         let cells = row.iter().zip(&page.columns).take(in_sight.end).skip(in_sight.start).map(|(value, column)| {

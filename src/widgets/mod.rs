@@ -23,7 +23,8 @@ pub use self::grid::Grid;
 pub use self::notice::{answered, caution, empty, note, partial_badge, problem, snippet};
 pub use self::saving::{copy_button, copy_text, save, save_url};
 pub use self::scan::{
-    RowOptions, budget_choice, preview_failure, preview_notices, scan_notices, scan_rows, scan_status,
+    RowOptions, budget_choice, preview_failure, preview_notices, scan_notices, scan_rows,
+    scan_status,
 };
 pub use self::size::use_size;
 pub use self::switch::switch;

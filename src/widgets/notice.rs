@@ -13,7 +13,15 @@ use crate::net::site;
 use crate::state::Answer;
 
 pub fn problem(problem: &Problem) -> AnyView {
-    explained(problem, if problem.cause == Cause::NotCovered { "notice warning" } else { "notice problem" }, "alert")
+    explained(
+        problem,
+        if problem.cause == Cause::NotCovered {
+            "notice warning"
+        } else {
+            "notice problem"
+        },
+        "alert",
+    )
 }
 
 /// For a problem that stops nothing.
@@ -48,7 +56,9 @@ pub fn empty(text: impl Into<String>) -> AnyView {
 }
 
 pub fn partial_badge(coverage: Coverage) -> AnyView {
-    captions::partial(coverage).map(|text| view! { <span class="badge warning">{text}</span> }).into_any()
+    captions::partial(coverage)
+        .map(|text| view! { <span class="badge warning">{text}</span> })
+        .into_any()
 }
 
 /// Draws an answer, or its problem, or that it is awaited. An answer to an earlier question is dimmed.

@@ -14,7 +14,11 @@ pub fn copy_button(text: impl Fn() -> String + 'static) -> AnyView {
     let copy = move |_| {
         let text = text();
         task.start(async move {
-            label.set(if copy_text(&text).await.is_ok() { "Copied" } else { "The browser refused; select the text" });
+            label.set(if copy_text(&text).await.is_ok() {
+                "Copied"
+            } else {
+                "The browser refused; select the text"
+            });
             gloo_timers::future::TimeoutFuture::new(3000).await;
             label.set("Copy");
         });
@@ -24,25 +28,33 @@ pub fn copy_button(text: impl Fn() -> String + 'static) -> AnyView {
 
 pub async fn copy_text(text: &str) -> Result<()> {
     let refused = || {
-        Problem::new(Cause::Denied, "the browser does not let this page write to the clipboard")
-            .remedy("Save as CSV instead.")
+        Problem::new(
+            Cause::Denied,
+            "the browser does not let this page write to the clipboard",
+        )
+        .remedy("Save as CSV instead.")
     };
     if !window().is_secure_context() {
         return Err(refused());
     }
-    JsFuture::from(window().navigator().clipboard().write_text(text)).await.map(drop).map_err(|_| refused())
+    JsFuture::from(window().navigator().clipboard().write_text(text))
+        .await
+        .map(drop)
+        .map_err(|_| refused())
 }
 
 pub fn save(content: &[u8], name: &str) -> Result<()> {
     let download = || -> std::result::Result<(), JsValue> {
-        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
-            &Uint8Array::from(content),
-        ))?)?;
+        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(
+            &Array::of1(&Uint8Array::from(content)),
+        )?)?;
         save_url(&url, name)?;
         Url::revoke_object_url(&url)
     };
-    download()
-        .map_err(|_| Problem::new(Cause::TooLarge, "the browser could not make the file").remedy("Export fewer rows."))
+    download().map_err(|_| {
+        Problem::new(Cause::TooLarge, "the browser could not make the file")
+            .remedy("Export fewer rows.")
+    })
 }
 
 pub fn save_url(url: &str, name: &str) -> std::result::Result<(), JsValue> {

@@ -13,7 +13,13 @@ use super::{Grid, empty, note, problem, switch};
 use crate::state::{AnswerContext, App, PreviewState, ScanStage, ScanState, TableState, TaskSlot};
 use crate::workers::ask;
 
-const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
+const BUDGETS: [u64; 5] = [
+    1 << 20,
+    100 << 20,
+    DEFAULT_BUDGET_BYTES,
+    10 << 30,
+    100 << 30,
+];
 
 pub fn budget_choice() -> AnyView {
     let budget = App::get().budget;
@@ -32,13 +38,21 @@ pub fn scan_status(scan: ScanState) -> AnyView {
     let text = move || match scan.stage.get() {
         ScanStage::Idle | ScanStage::Asking | ScanStage::Failed(_) => String::new(),
         ScanStage::Planning => "Planning…".to_owned(),
-        ScanStage::Reading => captions::reading(scan.filled.get().reads, scan.planned.get(), scan.took_ms.get()),
+        ScanStage::Reading => captions::reading(
+            scan.filled.get().reads,
+            scan.planned.get(),
+            scan.took_ms.get(),
+        ),
         ScanStage::Done => captions::read(scan.filled.get().reads, scan.took_ms.get()),
     };
-    let is_running =
-        Memo::new(move |_| scan.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Reading)));
+    let is_running = Memo::new(move |_| {
+        scan.stage
+            .with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Reading))
+    });
     let cancel = move || {
-        is_running.get().then(|| view! { <button class="quiet" on:click=move |_| scan.cancel()>"Cancel"</button> })
+        is_running.get().then(
+            || view! { <button class="quiet" on:click=move |_| scan.cancel()>"Cancel"</button> },
+        )
     };
     view! { <span class="scan-status" aria-busy=move || scan.is_busy().to_string()><span role="status">{text}</span>{cancel}</span> }.into_any()
 }
@@ -65,7 +79,12 @@ pub fn scan_notices(scan: ScanState) -> AnyView {
 /// Many notes would push the rows off the screen, so those after the first few are folded.
 fn notes(mut texts: Vec<String>) -> AnyView {
     const SHOWN: usize = 2;
-    let notices = |texts: Vec<String>| texts.into_iter().map(|text| note("Note.", text)).collect_view();
+    let notices = |texts: Vec<String>| {
+        texts
+            .into_iter()
+            .map(|text| note("Note.", text))
+            .collect_view()
+    };
     let more = (texts.len() > SHOWN + 1).then(|| {
         let rest = texts.split_off(SHOWN);
         view! { <details class="folded more-notes"><summary>{counted(rest.len() as u64, "more note")}</summary>{notices(rest)}</details> }
@@ -74,7 +93,10 @@ fn notes(mut texts: Vec<String>) -> AnyView {
 }
 
 /// `in_query` links to where the whole filter is applied.
-pub fn preview_notices(previewing: PreviewState, in_query: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+pub fn preview_notices(
+    previewing: PreviewState,
+    in_query: impl Fn() -> AnyView + Send + 'static,
+) -> AnyView {
     let loose_filter = move || {
         let parts = Some(previewing.unapplied.get()).filter(|parts| !parts.is_empty())?;
         Some(view! {
@@ -89,7 +111,9 @@ pub fn preview_notices(previewing: PreviewState, in_query: impl Fn() -> AnyView 
 
 pub fn preview_failure(PreviewState { scan, again, .. }: PreviewState) -> AnyView {
     let failure = move || {
-        let ScanStage::Failed(error) = scan.stage.get() else { return None };
+        let ScanStage::Failed(error) = scan.stage.get() else {
+            return None;
+        };
         Some((
             problem(&error.problem),
             view! { <div class="actions"><button on:click=move |_| again.notify()>"Read again"</button></div> },
@@ -109,37 +133,65 @@ pub struct RowOptions {
 }
 
 /// A new grid for each scan, as its columns are new.
-pub fn scan_rows(scan: ScanState, when_idle: &'static str, when_empty: &'static str, options: RowOptions) -> AnyView {
-    let (is_partial, source) = (Signal::derive(move || scan.is_busy()), Signal::derive(move || scan.result()));
-    switch(Memo::new(move |_| source.get().map(|_| scan.starts.get())), move |started| match started {
-        Some(_) => {
-            let (trace, failure) =
-                (options.traceable.get_untracked() && use_context::<TableState>().is_some()).then(use_trace).unzip();
-            (
+pub fn scan_rows(
+    scan: ScanState,
+    when_idle: &'static str,
+    when_empty: &'static str,
+    options: RowOptions,
+) -> AnyView {
+    let (is_partial, source) = (
+        Signal::derive(move || scan.is_busy()),
+        Signal::derive(move || scan.result()),
+    );
+    switch(
+        Memo::new(move |_| source.get().map(|_| scan.starts.get())),
+        move |started| match started {
+            Some(_) => {
+                let (trace, failure) = (options.traceable.get_untracked()
+                    && use_context::<TableState>().is_some())
+                .then(use_trace)
+                .unzip();
+                (
                 failure,
                 view! { <Grid source=source noun="row" when_empty=when_empty is_partial=is_partial trace=trace order=options.sort is_limited=options.is_limited /> },
             )
                 .into_any()
-        }
-        None => (move || match scan.stage.get() {
-            ScanStage::Idle => empty(when_idle),
-            ScanStage::Asking => empty("No data has been read yet."),
-            ScanStage::Failed(_) => empty("No rows are shown, as it did not finish."),
-            _ => empty("Reading…"),
-        })
-        .into_any(),
-    })
+            }
+            None => (move || match scan.stage.get() {
+                ScanStage::Idle => empty(when_idle),
+                ScanStage::Asking => empty("No data has been read yet."),
+                ScanStage::Failed(_) => empty("No rows are shown, as it did not finish."),
+                _ => empty("Reading…"),
+            })
+            .into_any(),
+        },
+    )
 }
 
 /// Goes from a result's row to its trace, or else shows why not.
 fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
-    let (app, AnswerContext { session, .. }, task, failure) =
-        (App::get(), expect_context(), TaskSlot::new(), RwSignal::new(None));
+    let (app, AnswerContext { session, .. }, task, failure) = (
+        App::get(),
+        expect_context(),
+        TaskSlot::new(),
+        RwSignal::new(None),
+    );
     let trace = move |(query, row): (GridQuery, u32)| {
-        let Some(query) = query.of_result() else { return };
+        let Some(query) = query.of_result() else {
+            return;
+        };
         let version = TableVersionRef::Pinned(app.route.read_untracked().at.clone());
         task.start(async move {
-            match ask(session, FindRowCondition { query, row, version }).await {
+            match ask(
+                session,
+                FindRowCondition {
+                    query,
+                    row,
+                    version,
+                },
+            )
+            .await
+            {
                 Ok(condition) => app.go(|route| {
                     route.show(View::Trace);
                     route.set_option("where", &condition);
@@ -148,5 +200,8 @@ fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
             }
         });
     };
-    (Callback::new(trace), (move || failure.get().as_ref().map(problem)).into_any())
+    (
+        Callback::new(trace),
+        (move || failure.get().as_ref().map(problem)).into_any(),
+    )
 }

@@ -11,7 +11,10 @@ pub fn use_size(element: NodeRef<Div>) -> Memo<(f64, f64)> {
         let Some(element) = element.get() else { return };
         let watched = element.clone();
         let measure = move || {
-            size.try_set((f64::from(watched.client_width()), f64::from(watched.client_height())));
+            size.try_set((
+                f64::from(watched.client_width()),
+                f64::from(watched.client_height()),
+            ));
         };
         measure();
         let listener = Closure::<dyn Fn()>::new(measure);

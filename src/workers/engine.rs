@@ -65,7 +65,9 @@ fn with<T>(program: Program, work: impl FnOnce(&mut RunningWorker) -> T) -> T {
 impl RunningWorker {
     fn start(&mut self, program: Program) -> Result<()> {
         if self.link.is_none() {
-            self.link = Some(WorkerLink::start(program, move |heard| hear(program, heard))?);
+            self.link = Some(WorkerLink::start(program, move |heard| {
+                hear(program, heard)
+            })?);
         }
         Ok(())
     }
@@ -94,7 +96,15 @@ pub fn new_id() -> u32 {
 pub fn connect(connection: Rc<Connection>, querier: Option<Rc<SubqueryRunner>>) -> SessionId {
     let id = new_id();
     SESSIONS.with_borrow_mut(|sessions| {
-        sessions.insert(id, Connected { connection, table: None, is_lost: false, querier })
+        sessions.insert(
+            id,
+            Connected {
+                connection,
+                table: None,
+                is_lost: false,
+                querier,
+            },
+        )
     });
     id
 }
@@ -102,25 +112,41 @@ pub fn connect(connection: Rc<Connection>, querier: Option<Rc<SubqueryRunner>>) 
 pub fn disconnect(session: SessionId) {
     SESSIONS.with_borrow_mut(|sessions| sessions.remove(&session));
     for program in [Program::Engine, Program::Scanner, Program::Writer] {
-        for id in
-            QUESTIONS.with(|questions| questions.ids(|asker| asker.program == program && asker.session == session))
-        {
+        for id in QUESTIONS.with(|questions| {
+            questions.ids(|asker| asker.program == program && asker.session == session)
+        }) {
             cancel(program, id);
         }
-        with(program, |worker| worker.send(&ToWorker::Close { session }, None));
+        with(program, |worker| {
+            worker.send(&ToWorker::Close { session }, None)
+        });
     }
     manifests::forget(session);
 }
 
 fn connection_of(session: SessionId) -> Result<Rc<Connection>> {
-    SESSIONS.with_borrow(|sessions| Some(sessions.get(&session)?.connection.clone())).ok_or_else(Problem::cancelled)
+    SESSIONS
+        .with_borrow(|sessions| Some(sessions.get(&session)?.connection.clone()))
+        .ok_or_else(Problem::cancelled)
 }
 
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
-    let question = OpenTable { location: location.to_owned(), paths: connection_of(session)?.paths(location) };
-    let answer =
-        exchange(Program::Engine, session, encode::<EngineRequest>(&question.into())[..].into(), Rc::new(drop)).await;
-    let info = decode::<Result<TableInfo>>(&answer.map_err(|problem| problem.in_file(location))?.to_vec())??;
+    let question = OpenTable {
+        location: location.to_owned(),
+        paths: connection_of(session)?.paths(location),
+    };
+    let answer = exchange(
+        Program::Engine,
+        session,
+        encode::<EngineRequest>(&question.into())[..].into(),
+        Rc::new(drop),
+    )
+    .await;
+    let info = decode::<Result<TableInfo>>(
+        &answer
+            .map_err(|problem| problem.in_file(location))?
+            .to_vec(),
+    )??;
     SESSIONS.with_borrow_mut(|sessions| {
         if let Some(connected) = sessions.get_mut(&session) {
             (connected.table, connected.is_lost) = (Some(location.to_owned()), false);
@@ -143,14 +169,20 @@ pub async fn ask_with_progress<Q: Question>(
 }
 
 /// Not generic, so that the page holds one copy of it.
-async fn answer_to(session: SessionId, request: WorkerRequest, on_progress: OnProgress) -> Result<Vec<u8>> {
+async fn answer_to(
+    session: SessionId,
+    request: WorkerRequest,
+    on_progress: OnProgress,
+) -> Result<Vec<u8>> {
     let (program, request) = match request {
         WorkerRequest::Engine(request) => (Program::Engine, encode(&request)),
         WorkerRequest::Scanner(request) => (Program::Scanner, encode(&request)),
         WorkerRequest::Writer(request) => (Program::Writer, encode(&request)),
     };
     reopen_if_lost(program, session).await?;
-    Ok(exchange(program, session, request[..].into(), on_progress).await?.to_vec())
+    Ok(exchange(program, session, request[..].into(), on_progress)
+        .await?
+        .to_vec())
 }
 
 /// Passes on another worker's encoded question and its answer, neither of which is copied.
@@ -160,7 +192,13 @@ pub async fn relay(to: Program, session: SessionId, request: Uint8Array) -> Resu
 }
 
 async fn reopen_if_lost(program: Program, session: SessionId) -> Result<()> {
-    let lost = SESSIONS.with_borrow(|sessions| sessions.get(&session).filter(|one| one.is_lost)?.table.clone());
+    let lost = SESSIONS.with_borrow(|sessions| {
+        sessions
+            .get(&session)
+            .filter(|one| one.is_lost)?
+            .table
+            .clone()
+    });
     if let Some(location) = lost.filter(|_| program == Program::Engine) {
         open_table(session, &location).await?;
     }
@@ -177,7 +215,9 @@ impl Drop for CancelOnDrop {
 
 fn cancel(program: Program, id: u32) {
     if QUESTIONS.with(|questions| questions.cancel(id)) {
-        with(program, |worker| worker.send(&ToWorker::Cancel { id }, None));
+        with(program, |worker| {
+            worker.send(&ToWorker::Cancel { id }, None)
+        });
     }
 }
 
@@ -189,25 +229,43 @@ async fn exchange(
 ) -> Result<Uint8Array> {
     connection_of(session)?;
     with(program, |worker| worker.start(program))?;
-    let (id, answer) = QUESTIONS.with(|questions| questions.open(PendingQuestion { program, session, on_progress }));
+    let (id, answer) = QUESTIONS.with(|questions| {
+        questions.open(PendingQuestion {
+            program,
+            session,
+            on_progress,
+        })
+    });
     let _guard = CancelOnDrop(program, id);
-    with(program, |worker| worker.send(&ToWorker::Ask { id, session }, Some(request)));
+    with(program, |worker| {
+        worker.send(&ToWorker::Ask { id, session }, Some(request))
+    });
     answer.await?
 }
 
 fn hear(program: Program, heard: WorkerEvent) {
     match heard {
-        Ok((FromWorker::Answer { id }, answer)) => QUESTIONS.with(|questions| questions.deliver(id, Ok(answer))),
+        Ok((FromWorker::Answer { id }, answer)) => {
+            QUESTIONS.with(|questions| questions.deliver(id, Ok(answer)))
+        }
         Ok((FromWorker::Progress { id, coverage }, _)) => {
             if let Some(asker) = QUESTIONS.with(|questions| questions.context(id)) {
                 (asker.on_progress)(coverage);
             }
         }
-        Ok((FromWorker::Fetch { id, session, location, what }, payload)) => {
-            start_fetch(program, id, session, location, what, payload)
-        }
+        Ok((
+            FromWorker::Fetch {
+                id,
+                session,
+                location,
+                what,
+            },
+            payload,
+        )) => start_fetch(program, id, session, location, what, payload),
         Ok((FromWorker::Abandon { id }, _)) => {
-            with(program, |worker| worker.fetches.remove(&id)).iter().for_each(AbortHandle::abort);
+            with(program, |worker| worker.fetches.remove(&id))
+                .iter()
+                .for_each(AbortHandle::abort);
         }
         Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
         Err(problem) => {
@@ -219,14 +277,23 @@ fn hear(program: Program, heard: WorkerEvent) {
                 }
             });
             if program == Program::Engine {
-                SESSIONS.with_borrow_mut(|sessions| sessions.values_mut().for_each(|one| one.is_lost = true));
+                SESSIONS.with_borrow_mut(|sessions| {
+                    sessions.values_mut().for_each(|one| one.is_lost = true)
+                });
                 last_crash().set(Some(problem));
             }
         }
     }
 }
 
-fn start_fetch(program: Program, id: u32, session: SessionId, location: String, what: Fetch, payload: Uint8Array) {
+fn start_fetch(
+    program: Program,
+    id: u32,
+    session: SessionId,
+    location: String,
+    what: Fetch,
+    payload: Uint8Array,
+) {
     let (work, handle) = abortable(async move {
         let (result, payload) = match fetch(session, &location, what, payload).await {
             Ok((fetched, bytes)) => (Ok(fetched), bytes),
@@ -247,33 +314,74 @@ async fn fetch(
     what: Fetch,
     payload: Uint8Array,
 ) -> Result<(Fetched, Option<Uint8Array>)> {
-    let querier =
-        || SESSIONS.with_borrow(|sessions| sessions.get(&session)?.querier.clone()).ok_or_else(Problem::cancelled);
+    let querier = || {
+        SESSIONS
+            .with_borrow(|sessions| sessions.get(&session)?.querier.clone())
+            .ok_or_else(Problem::cancelled)
+    };
     let connection = match location.starts_with(sources::DROPPED) && querier().is_ok() {
         true => sources::dropped(location)?,
         false => connection_of(session)?,
     };
-    let list = async |depth| Ok((Fetched { file_size: None, listed: connection.list(location, depth).await? }, None));
-    let read =
-        async |want| net::read(&connection, location, want).await.map(|(size, bytes)| (size, bytes.into_joined()));
+    let list = async |depth| {
+        Ok((
+            Fetched {
+                file_size: None,
+                listed: connection.list(location, depth).await?,
+            },
+            None,
+        ))
+    };
+    let read = async |want| {
+        net::read(&connection, location, want)
+            .await
+            .map(|(size, bytes)| (size, bytes.into_joined()))
+    };
     let (file_size, bytes) = match what {
         Fetch::List => return list(ListDepth::Direct).await,
         Fetch::ListAll => return list(ListDepth::All).await,
-        Fetch::Size => return Ok((Fetched { file_size: connection.size(location).await?, listed: Vec::new() }, None)),
+        Fetch::Size => {
+            return Ok((
+                Fetched {
+                    file_size: connection.size(location).await?,
+                    listed: Vec::new(),
+                },
+                None,
+            ));
+        }
         Fetch::Whole => read(WantedBytes::Whole).await?,
         Fetch::Range(range) => read(WantedBytes::Range(range)).await?,
-        Fetch::Decoded { task, is_repeat } => {
-            (None, manifests::decoded(session, &connection, location, task, is_repeat).await?)
-        }
-        Fetch::Relayed { request } => (None, relay(Program::Engine, session, request[..].into()).await?),
+        Fetch::Decoded { task, is_repeat } => (
+            None,
+            manifests::decoded(session, &connection, location, task, is_repeat).await?,
+        ),
+        Fetch::Relayed { request } => (
+            None,
+            relay(Program::Engine, session, request[..].into()).await?,
+        ),
         Fetch::Write => {
             let order = decode(&payload.to_vec())?;
             let catalog = querier()?.catalog.clone().ok_or_else(Problem::cancelled)?;
-            (None, encode(&catalog.perform(&connection, order).await?)[..].into())
+            (
+                None,
+                encode(&catalog.perform(&connection, order).await?)[..].into(),
+            )
         }
         // Boxed, as a query leads back here.
-        Fetch::Query(query) => (None, encode(&querier()?.run(session, &query).boxed_local().await?)[..].into()),
-        Fetch::Scanner { request } => (None, relay(Program::Scanner, session, request[..].into()).await?),
+        Fetch::Query(query) => (
+            None,
+            encode(&querier()?.run(session, &query).boxed_local().await?)[..].into(),
+        ),
+        Fetch::Scanner { request } => (
+            None,
+            relay(Program::Scanner, session, request[..].into()).await?,
+        ),
     };
-    Ok((Fetched { file_size, listed: Vec::new() }, Some(bytes)))
+    Ok((
+        Fetched {
+            file_size,
+            listed: Vec::new(),
+        },
+        Some(bytes),
+    ))
 }

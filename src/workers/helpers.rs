@@ -40,10 +40,20 @@ pub fn warm_up() {
 pub async fn decode(location: &str, task: Vec<u8>, file: Uint8Array) -> Result<Uint8Array> {
     let (done, result) = oneshot::channel();
     POOL.with_borrow_mut(|pool| {
-        pool.waiting.push_back((ToWorker::Decode { location: location.to_owned(), task }, file, done));
+        pool.waiting.push_back((
+            ToWorker::Decode {
+                location: location.to_owned(),
+                task,
+            },
+            file,
+            done,
+        ));
         pool.dispatch();
     });
-    result.await.map_err(|_| Problem::cancelled())?.map_err(|problem| problem.in_file(location))
+    result
+        .await
+        .map_err(|_| Problem::cancelled())?
+        .map_err(|problem| problem.in_file(location))
 }
 
 impl Pool {
@@ -62,7 +72,8 @@ impl Pool {
     }
 
     fn start_missing(&mut self) -> Result<()> {
-        for slot in 0..(window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS) {
+        for slot in 0..(window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS)
+        {
             if let Entry::Vacant(vacant) = self.helpers.entry(slot) {
                 vacant.insert(Helper {
                     link: WorkerLink::start(Program::Engine, move |heard| finish(slot, heard))?,
@@ -75,13 +86,19 @@ impl Pool {
 
     fn idle_helper(&mut self) -> Result<Option<&mut Helper>> {
         self.start_missing()?;
-        Ok(self.helpers.values_mut().find(|helper| helper.job.is_none()))
+        Ok(self
+            .helpers
+            .values_mut()
+            .find(|helper| helper.job.is_none()))
     }
 }
 
 fn finish(slot: usize, heard: WorkerEvent) {
     POOL.with_borrow_mut(|pool| {
-        let job = pool.helpers.get_mut(&slot).and_then(|helper| helper.job.take());
+        let job = pool
+            .helpers
+            .get_mut(&slot)
+            .and_then(|helper| helper.job.take());
         if heard.is_err() {
             pool.helpers.remove(&slot);
         }

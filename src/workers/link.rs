@@ -35,8 +35,8 @@ impl WorkerLink {
     pub fn start(program: Program, on_heard: impl Fn(WorkerEvent) + 'static) -> Result<Self> {
         let options = WorkerOptions::new();
         options.set_name(["engine", "scanner", "writer", "sql"][program as usize]);
-        let worker =
-            Worker::new_with_options(&site::versioned("worker.js"), &options).map_err(|_| not_started(program))?;
+        let worker = Worker::new_with_options(&site::versioned("worker.js"), &options)
+            .map_err(|_| not_started(program))?;
         let outbox = Rc::new(RefCell::new(Some(Vec::new())));
 
         let (target, held) = (worker.clone(), outbox.clone());
@@ -44,7 +44,9 @@ impl WorkerLink {
             let data = event.dyn_ref().map(MessageEvent::data).unwrap_or_default();
             if let Some(parts) = data.dyn_ref::<Array>() {
                 let head = parts.get(0).unchecked_into::<Uint8Array>().to_vec();
-                return on_heard(decode(&head).map(|message| (message, parts.get(1).unchecked_into())));
+                return on_heard(
+                    decode(&head).map(|message| (message, parts.get(1).unchecked_into())),
+                );
             }
             match (held.take(), data.as_string()) {
                 (Some(waiting), Some(greeting)) if greeting == FINGERPRINT => {
@@ -59,7 +61,11 @@ impl WorkerLink {
         });
         worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
         worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
-        Ok(Self { worker, outbox, _listener: listener })
+        Ok(Self {
+            worker,
+            outbox,
+            _listener: listener,
+        })
     }
 
     /// The payload's buffer moves to the worker.
@@ -82,8 +88,13 @@ impl Drop for WorkerLink {
 }
 
 fn post(worker: &Worker, parts: &Array) {
-    let buffers: Array = parts.iter().map(|part| part.unchecked_into::<Uint8Array>().buffer()).collect();
-    worker.post_message_with_transfer(parts, &buffers).unwrap_or_default();
+    let buffers: Array = parts
+        .iter()
+        .map(|part| part.unchecked_into::<Uint8Array>().buffer())
+        .collect();
+    worker
+        .post_message_with_transfer(parts, &buffers)
+        .unwrap_or_default();
 }
 
 fn not_started(program: Program) -> Problem {
@@ -106,12 +117,14 @@ fn not_started(program: Program) -> Problem {
 
 fn stopped(program: Program) -> Problem {
     match program {
-        Program::Engine | Program::Scanner | Program::Writer => {
-            Problem::new(Cause::Crashed, "it ran out of memory or met bytes that it could not handle")
-        }
-        Program::Sql => {
-            Problem::new(Cause::Crashed, "the query needs more memory than a tab has, or is nested too deeply")
-                .remedy("Filter or simplify it, or run it in Spark or Trino.")
-        }
+        Program::Engine | Program::Scanner | Program::Writer => Problem::new(
+            Cause::Crashed,
+            "it ran out of memory or met bytes that it could not handle",
+        ),
+        Program::Sql => Problem::new(
+            Cause::Crashed,
+            "the query needs more memory than a tab has, or is nested too deeply",
+        )
+        .remedy("Filter or simplify it, or run it in Spark or Trino."),
     }
 }

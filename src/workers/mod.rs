@@ -6,7 +6,9 @@ mod link;
 mod manifests;
 mod sql;
 
-pub use self::engine::{ask, ask_with_progress, connect, disconnect, last_crash, new_id, open_table};
+pub use self::engine::{
+    ask, ask_with_progress, connect, disconnect, last_crash, new_id, open_table,
+};
 pub use self::sql::{SqlCallHandler, perform};
 
 /// Starts the engine and its helpers while the user is still typing.

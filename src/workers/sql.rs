@@ -68,11 +68,19 @@ pub async fn perform<T: Decodable>(
     };
     crate::offline::keep_sql();
     // A worker never gives memory back, so one that ran out is replaced.
-    *idle = Some(worker).filter(|_| !answer.as_ref().is_err_and(|error| error.problem.cause == Cause::TooLarge));
+    *idle = Some(worker).filter(|_| {
+        !answer
+            .as_ref()
+            .is_err_and(|error| error.problem.cause == Cause::TooLarge)
+    });
     answer
 }
 
-async fn answer(call: SqlCall, payload: Uint8Array, caller: Option<&dyn SqlCallHandler>) -> Uint8Array {
+async fn answer(
+    call: SqlCall,
+    payload: Uint8Array,
+    caller: Option<&dyn SqlCallHandler>,
+) -> Uint8Array {
     let reply = match (call, caller) {
         (SqlCall::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
             Ok(answer) => return answer,
@@ -80,7 +88,9 @@ async fn answer(call: SqlCall, payload: Uint8Array, caller: Option<&dyn SqlCallH
         },
         (SqlCall::Resolve(name), Some(caller)) => encode(&caller.resolve(name).await),
         (SqlCall::List(listed), Some(caller)) => encode(&caller.list(listed).await),
-        (SqlCall::Begin { planned, handoff }, Some(caller)) => encode(&caller.begin(planned, handoff).await),
+        (SqlCall::Begin { planned, handoff }, Some(caller)) => {
+            encode(&caller.begin(planned, handoff).await)
+        }
         _ => encode::<Result<()>>(&Err(Problem::cancelled())),
     };
     reply[..].into()

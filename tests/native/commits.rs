@@ -19,9 +19,19 @@ fn after_each_action_pyiceberg_reads_what_we_read(version: u8) {
     let mut last = None;
     for (place, stop) in lake.tour("db.t").iter().enumerate() {
         last = Some(lake.apply(TABLE, &stop.action, &stop.values()));
-        lake.peer(json!(["check_tour", place, lake.read_by_both("db.t"), first, version]));
+        lake.peer(json!([
+            "check_tour",
+            place,
+            lake.read_by_both("db.t"),
+            first,
+            version
+        ]));
     }
-    assert_stage(&last.unwrap().delete_files("db.t").unwrap(), ChangeState::Deleted, "");
+    assert_stage(
+        &last.unwrap().delete_files("db.t").unwrap(),
+        ChangeState::Deleted,
+        "",
+    );
     lake.read_by_both("db.t");
 }
 
@@ -51,7 +61,11 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
     lake.apply(None, "create-namespace", &[("name", "db")]);
     for version in ["1", "2", "3"] {
         let name = format!("db.v{version}");
-        let properties = if version == "1" { "write.metadata.compression-codec=gzip" } else { "" };
+        let properties = if version == "1" {
+            "write.metadata.compression-codec=gzip"
+        } else {
+            ""
+        };
         let columns = ("columns", "id int not null, day date, note string");
         let values = [
             ("name", &*name),
@@ -62,36 +76,66 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
         ];
         lake.apply(None, "create-table", &values);
         let requests = lake.tab.requests.take();
-        let pointer = requests
-            .iter()
-            .rfind(|one| one.method == HttpMethod::Put && path_of(one).ends_with(&format!("v{version}.table")));
-        assert_eq!(header(pointer.unwrap(), "x-amz-meta-iceberg_properties_version"), Some("0"));
-        let file = if version == "1" { r"/00000-.*\.gz\.metadata\.json$" } else { r"/00000-[^.]*\.metadata\.json$" };
+        let pointer = requests.iter().rfind(|one| {
+            one.method == HttpMethod::Put && path_of(one).ends_with(&format!("v{version}.table"))
+        });
+        assert_eq!(
+            header(pointer.unwrap(), "x-amz-meta-iceberg_properties_version"),
+            Some("0")
+        );
+        let file = if version == "1" {
+            r"/00000-.*\.gz\.metadata\.json$"
+        } else {
+            r"/00000-[^.]*\.metadata\.json$"
+        };
         assert_matches(lake.location(&name), file);
         if version != "3" {
             lake.append(&name, &[1, 5]);
         }
-        assert_eq!(lake.read_by_both(&name).rows.len(), if version == "3" { 0 } else { 2 });
+        assert_eq!(
+            lake.read_by_both(&name).rows.len(),
+            if version == "3" { 0 } else { 2 }
+        );
     }
     lake.apply(Some("db.v2"), "rename-table", &[("to", "orders")]);
     lake.apply(None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
     let location = lake.location("shop.orders");
     let files = lake.keys("wh/db/");
     let dropped = lake.apply(None, "drop-table", &[("name", "shop.orders")]);
-    assert_matches(dropped.stage().text, &format!("get the table back: {location}"));
-    assert_eq!(lake.keys("wh/shop"), ["wh/shop.namespace", "wh/shop/v1.table", "wh/shop/v3.table"]);
+    assert_matches(
+        dropped.stage().text,
+        &format!("get the table back: {location}"),
+    );
+    assert_eq!(
+        lake.keys("wh/shop"),
+        ["wh/shop.namespace", "wh/shop/v1.table", "wh/shop/v3.table"]
+    );
     assert_eq!(lake.keys("wh/db"), files);
 
-    let registered = lake.apply(None, "register-table", &[("name", "back"), ("metadata", &location)]);
-    assert_matches(registered.stage().text, "No other catalog may go on writing");
+    let registered = lake.apply(
+        None,
+        "register-table",
+        &[("name", "back"), ("metadata", &location)],
+    );
+    assert_matches(
+        registered.stage().text,
+        "No other catalog may go on writing",
+    );
     let back = lake.read_by_both("back");
-    assert_eq!((back.rows.len(), Vec::from_iter(back.properties)), (2, owned(&[("gc.enabled", "false")])));
+    assert_eq!(
+        (back.rows.len(), Vec::from_iter(back.properties)),
+        (2, owned(&[("gc.enabled", "false")]))
+    );
     for name in ["shop.v1", "shop.v3"] {
         lake.apply(Some(name), "drop-table", &[]);
     }
     lake.apply(None, "drop-namespace", &[("name", "shop")]);
     assert_eq!(
-        Vec::from_iter(lake.keys("wh/").into_iter().filter(|key| !key.starts_with("wh/db/"))),
+        Vec::from_iter(
+            lake.keys("wh/")
+                .into_iter()
+                .filter(|key| !key.starts_with("wh/db/"))
+        ),
         ["wh/back.table"]
     );
 }
@@ -100,14 +144,28 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
 fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_their_row_ids() {
     let lake = Lake::new();
     lake.peer(json!(["make_with_deletes", "wh/db/t"]));
-    let rows = || lake.open("db.t").sql("SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id").text();
+    let rows = || {
+        lake.open("db.t")
+            .sql("SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id")
+            .text()
+    };
     assert_eq!(rows(), "1,1,1 2,2,1 5,5,1 6,6,1");
     let dropped = lake.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
-    assert_matches(dropped.stage().text, r"Deletes dropped with it: .*\(2 files\)");
+    assert_matches(
+        dropped.stage().text,
+        r"Deletes dropped with it: .*\(2 files\)",
+    );
     let expired = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-    assert_stage(&expired.delete_files("db.t").unwrap(), ChangeState::Deleted, "");
+    assert_stage(
+        &expired.delete_files("db.t").unwrap(),
+        ChangeState::Deleted,
+        "",
+    );
     assert_eq!(rows(), "5,5,1 6,6,1");
-    assert_eq!(lake.extensions("wh/db/t/data/"), ["parquet", "parquet", "puffin"]);
+    assert_eq!(
+        lake.extensions("wh/db/t/data/"),
+        ["parquet", "parquet", "puffin"]
+    );
 }
 
 #[test]
@@ -119,7 +177,8 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
         let rival = RefCell::new(Some(lake.clone()));
         lake.tab.through(
             move |request, store| {
-                let is_swap = request.method == HttpMethod::Put && path_of(request).ends_with("/t.table");
+                let is_swap =
+                    request.method == HttpMethod::Put && path_of(request).ends_with("/t.table");
                 if let Some(lake) = rival.borrow_mut().take_if(|_| is_swap) {
                     lake.append("db.t", &[id]);
                 }
@@ -128,10 +187,28 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
             || change.commit(),
         )
     };
-    assert_stage(&race("2026-03-02", 9), ChangeState::Committed, "1 lost race");
-    assert_stage(&race("2026-03-03", 104), ChangeState::Failed, "changed these partitions");
-    assert_eq!(lake.open("db.t").sql("SELECT id FROM t ORDER BY id").text(), "3 4 5 6 8 9 104");
+    assert_stage(
+        &race("2026-03-02", 9),
+        ChangeState::Committed,
+        "1 lost race",
+    );
+    assert_stage(
+        &race("2026-03-03", 104),
+        ChangeState::Failed,
+        "changed these partitions",
+    );
+    assert_eq!(
+        lake.open("db.t").sql("SELECT id FROM t ORDER BY id").text(),
+        "3 4 5 6 8 9 104"
+    );
     lake.read_by_both("db.t");
-    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), ChangeState::Listed, "");
-    assert_eq!(lake.keys("wh/db/t/metadata/snap-").len(), lake.snapshots("db.t").len());
+    assert_stage(
+        &lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(),
+        ChangeState::Listed,
+        "",
+    );
+    assert_eq!(
+        lake.keys("wh/db/t/metadata/snap-").len(),
+        lake.snapshots("db.t").len()
+    );
 }

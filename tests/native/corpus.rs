@@ -49,7 +49,8 @@ struct Snapshot {
 }
 
 fn folder() -> PathBuf {
-    PathBuf::from(std::env::var("ICESONDE_SHARED").expect("ICESONDE_SHARED is not set")).join("corpus")
+    PathBuf::from(std::env::var("ICESONDE_SHARED").expect("ICESONDE_SHARED is not set"))
+        .join("corpus")
 }
 
 fn cases() -> Vec<Case> {
@@ -57,7 +58,11 @@ fn cases() -> Vec<Case> {
 }
 
 fn check_tables(cases: impl IntoIterator<Item = Case>, check: impl Fn(&Table, &Case)) {
-    check_each(cases, |case| case.name.clone(), |case| check(&open_on_web(&folder(), &case.metadata), case));
+    check_each(
+        cases,
+        |case| case.name.clone(),
+        |case| check(&open_on_web(&folder(), &case.metadata), case),
+    );
 }
 
 impl Snapshot {
@@ -70,7 +75,12 @@ impl Snapshot {
     }
 
     fn count(&self, table: &Table, condition: &str) -> usize {
-        table.sql_at(self.at(), &format!("SELECT count(*) FROM t {condition}")).unwrap().text().parse().unwrap()
+        table
+            .sql_at(self.at(), &format!("SELECT count(*) FROM t {condition}"))
+            .unwrap()
+            .text()
+            .parse()
+            .unwrap()
     }
 }
 
@@ -83,7 +93,11 @@ fn each_snapshot_has_its_files_and_bytes() {
             assert_eq!(snapshot.map(|id| id.to_string()), expected.snapshot_id);
             assert_eq!(
                 (totals.data_files, totals.delete_files, totals.data_bytes),
-                (expected.data_files, expected.delete_files, expected.data_bytes),
+                (
+                    expected.data_files,
+                    expected.delete_files,
+                    expected.data_bytes
+                ),
                 "at {snapshot:?}"
             );
         }
@@ -91,7 +105,9 @@ fn each_snapshot_has_its_files_and_bytes() {
 }
 
 fn scale_of(decimal: &str) -> usize {
-    decimal.split_once('.').map_or(0, |(_, fraction)| fraction.len())
+    decimal
+        .split_once('.')
+        .map_or(0, |(_, fraction)| fraction.len())
 }
 
 /// A sum of 38-digit decimals can pass 128 bits.
@@ -102,22 +118,41 @@ fn unscaled(decimal: &str, scale: usize) -> i256 {
 
 /// Filters, with the count that the unfiltered rows imply for each.
 fn filters_over(all: &Rows, snapshot: &Snapshot) -> Vec<(String, usize)> {
-    let integers =
-        Vec::from_iter(snapshot.sums.iter().filter(|(_, sum)| scale_of(sum) == 0).map(|(name, _)| name).take(4));
+    let integers = Vec::from_iter(
+        snapshot
+            .sums
+            .iter()
+            .filter(|(_, sum)| scale_of(sum) == 0)
+            .map(|(name, _)| name)
+            .take(4),
+    );
     let mut filters = Vec::new();
-    for name in integers.iter().copied().chain(snapshot.distinct.keys().take(4)) {
+    for name in integers
+        .iter()
+        .copied()
+        .chain(snapshot.distinct.keys().take(4))
+    {
         let column = format!("\"{}\"", name.replace('"', "\"\""));
         let values = sorted(all.column(name).flatten());
         filters.push((format!("{column} IS NULL"), all.rows.len() - values.len()));
-        let Some(&middle) = values.get(values.len() / 2) else { continue };
+        let Some(&middle) = values.get(values.len() / 2) else {
+            continue;
+        };
         let is_integer = integers.contains(&name);
         let is_bare = is_integer || ["true", "false"].contains(&middle);
-        let literal = if is_bare { middle.to_owned() } else { format!("'{}'", middle.replace('\'', "''")) };
+        let literal = if is_bare {
+            middle.to_owned()
+        } else {
+            format!("'{}'", middle.replace('\'', "''"))
+        };
         let equal = values.iter().filter(|value| **value == middle).count();
         filters.push((format!("{column} = {literal}"), equal));
         filters.push((format!("{column} <> {literal}"), values.len() - equal));
         if is_integer {
-            let less = values.iter().filter(|value| unscaled(value, 0) < unscaled(middle, 0)).count();
+            let less = values
+                .iter()
+                .filter(|value| unscaled(value, 0) < unscaled(middle, 0))
+                .count();
             filters.push((format!("{column} < {literal}"), less));
         }
     }
@@ -127,19 +162,37 @@ fn filters_over(all: &Rows, snapshot: &Snapshot) -> Vec<(String, usize)> {
 #[test]
 fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
     check_tables(cases(), |table, case| {
-        for expected in case.snapshots.iter().filter(|snapshot| snapshot.rows.is_some()) {
+        for expected in case
+            .snapshots
+            .iter()
+            .filter(|snapshot| snapshot.rows.is_some())
+        {
             println!("  at {:?}", expected.snapshot_id);
             let all = expected.all_rows(table);
             assert_eq!(all.columns, expected.columns);
-            assert_eq!([Some(all.rows.len()), Some(expected.count(table, ""))], [expected.rows; 2]);
+            assert_eq!(
+                [Some(all.rows.len()), Some(expected.count(table, ""))],
+                [expected.rows; 2]
+            );
             for (name, count) in &expected.non_null {
-                assert_eq!(all.column(name).flatten().count(), *count, "non-null {name}");
+                assert_eq!(
+                    all.column(name).flatten().count(),
+                    *count,
+                    "non-null {name}"
+                );
             }
             for (name, count) in &expected.distinct {
-                assert_eq!(HashSet::<_>::from_iter(all.column(name).flatten()).len(), *count, "distinct {name}");
+                assert_eq!(
+                    HashSet::<_>::from_iter(all.column(name).flatten()).len(),
+                    *count,
+                    "distinct {name}"
+                );
             }
             for (name, sum) in &expected.sums {
-                let values = all.column(name).flatten().map(|value| unscaled(value, scale_of(sum)));
+                let values = all
+                    .column(name)
+                    .flatten()
+                    .map(|value| unscaled(value, scale_of(sum)));
                 assert_eq!(
                     values.reduce(|a, b| a + b).unwrap_or_default(),
                     unscaled(sum, scale_of(sum)),
@@ -148,7 +201,11 @@ fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
             }
             if expected.current {
                 for (filter, count) in filters_over(&all, expected) {
-                    assert_eq!(expected.count(table, &format!("WHERE {filter}")), count, "{filter}");
+                    assert_eq!(
+                        expected.count(table, &format!("WHERE {filter}")),
+                        count,
+                        "{filter}"
+                    );
                 }
             }
         }
@@ -158,9 +215,18 @@ fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
 /// Its current snapshot and the others that have the same columns, if two scans can be compared at all.
 fn comparable(mut case: Case) -> Option<Case> {
     case.snapshots.retain(|snapshot| snapshot.rows.is_some());
-    let columns = case.snapshots.first().filter(|first| first.current)?.columns.clone();
-    case.snapshots.retain(|snapshot| snapshot.columns == columns);
-    let evolves = case.features.iter().any(|feature| matches(feature, "^schema-(promote|drop|nested)"));
+    let columns = case
+        .snapshots
+        .first()
+        .filter(|first| first.current)?
+        .columns
+        .clone();
+    case.snapshots
+        .retain(|snapshot| snapshot.columns == columns);
+    let evolves = case
+        .features
+        .iter()
+        .any(|feature| matches(feature, "^schema-(promote|drop|nested)"));
     (!evolves && case.snapshots.len() > 1).then_some(case)
 }
 
@@ -171,11 +237,22 @@ fn changes_are_exactly_the_difference_of_two_full_scans() {
         let after = current.all_rows(table).rows;
         for other in &case.snapshots[1..] {
             let mut net = HashMap::<Row, i64>::new();
-            other.all_rows(table).rows.into_iter().for_each(|row| *net.entry(row).or_default() -= 1);
-            after.iter().for_each(|row| *net.entry(row.clone()).or_default() += 1);
-            let [from, to] = [other, current].map(|snapshot| snapshot.snapshot_id.as_ref().unwrap());
+            other
+                .all_rows(table)
+                .rows
+                .into_iter()
+                .for_each(|row| *net.entry(row).or_default() -= 1);
+            after
+                .iter()
+                .for_each(|row| *net.entry(row.clone()).or_default() += 1);
+            let [from, to] =
+                [other, current].map(|snapshot| snapshot.snapshot_id.as_ref().unwrap());
             let changes = table.changes(from, to).rows;
-            assert_eq!(changes.len() as i64, net.values().map(|count| count.abs()).sum::<i64>(), "since {from}");
+            assert_eq!(
+                changes.len() as i64,
+                net.values().map(|count| count.abs()).sum::<i64>(),
+                "since {from}"
+            );
             for mut row in changes {
                 let is_insert = row.pop().flatten().unwrap() == "INSERT";
                 *net.entry(row).or_default() += if is_insert { -1 } else { 1 };
@@ -189,7 +266,10 @@ fn changes_are_exactly_the_difference_of_two_full_scans() {
 #[test]
 fn no_diagnosis_shows_an_error() {
     check_tables(cases(), |table, _| {
-        for topic in Topic::DIAGNOSES.into_iter().chain([Topic::Comparison, Topic::Writers]) {
+        for topic in Topic::DIAGNOSES
+            .into_iter()
+            .chain([Topic::Comparison, Topic::Writers])
+        {
             assert_eq!(table.diagnose(topic, &[]).errors(), [""; 0], "{topic:?}");
         }
     });
@@ -197,9 +277,12 @@ fn no_diagnosis_shows_an_error() {
 
 #[test]
 fn expiry_agrees_with_a_plain_computation() {
-    let tables = Vec::from_iter(
-        cases().iter().map(|case| (folder().join(&case.metadata), open_on_web(&folder(), &case.metadata))),
-    );
+    let tables = Vec::from_iter(cases().iter().map(|case| {
+        (
+            folder().join(&case.metadata),
+            open_on_web(&folder(), &case.metadata),
+        )
+    }));
     assert!(agrees_on_expiry(tables[0].1.tab.now_ms(), &tables) > 0);
 }
 
@@ -210,15 +293,33 @@ fn each_parquet_file_has_a_footer_and_the_rows_that_it_counts() {
     check_each(names, String::clone, |name| {
         let file = open_on_web(&folder(), &format!("parquet/{name}"));
         let location = file.session.source.known.location.clone();
-        let report = file.ask(InspectFile { snapshot: None, path: location.clone() }).unwrap();
-        assert!(matches!(report.footer, Ok(FooterKind::Parquet(_))), "{:?}", report.footer);
-        let rows = file.scan(Relation::Files { location }, None, Some(1000)).map(|rows| rows.rows.len() as u64);
+        let report = file
+            .ask(InspectFile {
+                snapshot: None,
+                path: location.clone(),
+            })
+            .unwrap();
+        assert!(
+            matches!(report.footer, Ok(FooterKind::Parquet(_))),
+            "{:?}",
+            report.footer
+        );
+        let rows = file
+            .scan(Relation::Files { location }, None, Some(1000))
+            .map(|rows| rows.rows.len() as u64);
         // This one's few rows unpack to gigabytes.
         if name.starts_with("large_string_map") {
             return assert_eq!(rows.unwrap_err().cause, Cause::TooLarge);
         }
-        let counted = &report.facts.iter().find(|fact| fact.label == "Rows").unwrap().value;
-        let Cell::Count(counted) = counted else { panic!("{counted:?}") };
+        let counted = &report
+            .facts
+            .iter()
+            .find(|fact| fact.label == "Rows")
+            .unwrap()
+            .value;
+        let Cell::Count(counted) = counted else {
+            panic!("{counted:?}")
+        };
         assert_eq!(rows.unwrap(), 1000.min(*counted));
     });
 }

@@ -21,23 +21,52 @@ const DAY_MS: i64 = 86_400_000;
 fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_name() {
     let lake = Lake::new();
     lake.make("db.t", 2);
-    lake.apply(TABLE, "create-tag", &[("name", "kept"), ("at", &lake.snapshots("db.t")[0])]);
-    assert!(!lake.preview(TABLE, "drop-partitions", &[("before", "2026-03-03")]).stage().text.contains("empties"));
+    lake.apply(
+        TABLE,
+        "create-tag",
+        &[("name", "kept"), ("at", &lake.snapshots("db.t")[0])],
+    );
+    assert!(
+        !lake
+            .preview(TABLE, "drop-partitions", &[("before", "2026-03-03")])
+            .stage()
+            .text
+            .contains("empties")
+    );
     let emptying = lake.preview(TABLE, "drop-partitions", &[("before", "2026-03-04")]);
     assert_matches(emptying.stage().text, "this empties the table");
     assert_stage(&emptying.commit(), ChangeState::Committed, "");
     let now_ms = lake.tab.now_ms();
-    let older_than = DateTime::from_timestamp_millis(now_ms).unwrap().to_rfc3339();
-    let predicted = lake.open("db.t").ask(SimulateExpiry { older_than, retain_last: 1, now_ms }).unwrap();
+    let older_than = DateTime::from_timestamp_millis(now_ms)
+        .unwrap()
+        .to_rfc3339();
+    let predicted = lake
+        .open("db.t")
+        .ask(SimulateExpiry {
+            older_than,
+            retain_last: 1,
+            now_ms,
+        })
+        .unwrap();
 
     let expiry = lake.preview(TABLE, "expire-snapshots", &[("age", "0s"), ("count", "1")]);
     assert_matches(expiry.stage().text, "Expire: 2 ");
-    assert_matches(expiry.delete_files("db.t").unwrap_err(), "only after their commit has certainly landed");
+    assert_matches(
+        expiry.delete_files("db.t").unwrap_err(),
+        "only after their commit has certainly landed",
+    );
     assert_stage(&expiry.commit(), ChangeState::Committed, "");
-    let sizes =
-        BTreeMap::from_iter(lake.keys(FOLDER).into_iter().map(|key| (key.clone(), lake.get(&key).len() as u64)));
+    let sizes = BTreeMap::from_iter(
+        lake.keys(FOLDER)
+            .into_iter()
+            .map(|key| (key.clone(), lake.get(&key).len() as u64)),
+    );
     for name in ["t", "db.T", ""] {
-        assert_stage(&expiry.delete_files(name).unwrap(), ChangeState::Committed, "not the table's name");
+        assert_stage(
+            &expiry.delete_files(name).unwrap(),
+            ChangeState::Committed,
+            "not the table's name",
+        );
     }
     assert_eq!(lake.keys(FOLDER).len(), sizes.len());
 
@@ -48,13 +77,31 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
         &format!("Deleted {} files", listed.len()),
     );
     let left = lake.keys(FOLDER);
-    assert_eq!(Vec::from_iter(sizes.keys().filter(|key| !left.contains(key)).cloned()), listed);
-    let gone = |folder| Amount::from_iter(listed.iter().filter(|key| key.contains(folder)).map(|key| sizes[key]));
-    assert_eq!([gone("/data/"), gone("/metadata/")], [predicted.data, predicted.metadata]);
+    assert_eq!(
+        Vec::from_iter(sizes.keys().filter(|key| !left.contains(key)).cloned()),
+        listed
+    );
+    let gone = |folder| {
+        Amount::from_iter(
+            listed
+                .iter()
+                .filter(|key| key.contains(folder))
+                .map(|key| sizes[key]),
+        )
+    };
+    assert_eq!(
+        [gone("/data/"), gone("/metadata/")],
+        [predicted.data, predicted.metadata]
+    );
     assert_eq!(predicted.data.files, 2);
     let history = lake.read_by_pyiceberg("db.t").history;
     assert_eq!(Vec::from_iter(history.values().cloned()), [6, 0]);
-    assert!(predicted.snapshots.iter().all(|id| !history.contains_key(&id.to_string())));
+    assert!(
+        predicted
+            .snapshots
+            .iter()
+            .all(|id| !history.contains_key(&id.to_string()))
+    );
 }
 
 fn edit_metadata(lake: &Lake, edit: impl Fn(&mut Json)) {
@@ -75,42 +122,106 @@ type Harm = fn(&Lake, &[String]);
 /// Each with the reason that the refusal must give.
 const HAZARDS: [(&str, &str, Harm); 11] = [
     ("gc.enabled is false", r"gc\.enabled=false", |lake, _| {
-        edit_metadata(lake, |metadata| metadata["properties"]["gc.enabled"] = json!("FALSE"));
+        edit_metadata(lake, |metadata| {
+            metadata["properties"]["gc.enabled"] = json!("FALSE")
+        });
     }),
-    ("a retained manifest is unreadable", "retained snapshot cannot be read whole", |lake, kept| {
-        lake.put(kept.iter().find(|key| key.ends_with("-m0.avro")).unwrap(), "junk");
-    }),
-    ("a file is outside the location", "lies outside the table's location", |lake, _| {
-        edit_metadata(lake, |metadata| metadata["location"] = json!("s3://lake/wh/db/t/metadata"));
-    }),
-    ("another table lies under the prefix", "another table lies under", |lake, _| {
-        lake.put("wh/db/t/inner/metadata/v1.metadata.json", "{}");
-    }),
-    ("another catalog lies under the prefix", "another table lies under", |lake, _| {
-        point(lake, "wh/db/t/x.table", "s3://lake/far/metadata/a.metadata.json");
-    }),
-    ("another table shares the folder", "another table lies under", |lake, _| {
-        let metadata = r#"{"format-version": 2, "table-uuid" : "other"}"#;
-        lake.peer(json!(["put", "wh/db/t/metadata/00001-a.metadata.json", metadata, 9]));
-    }),
-    ("another pointer resolves there", "the table loose.twin resolves to this location", |lake, _| {
-        point(lake, "wh/loose/twin.table", &lake.location("db.t").replace("s3:", r"ecs\:"));
-    }),
-    ("a later version is another pointer's", "the table loose.twin resolves to this location", |lake, _| {
-        lake.put(LATER, lake.get(&lake.location("db.t")));
-        point(lake, "wh/loose/twin.table", LATER);
-    }),
-    ("the location holds newer metadata", "newer metadata that is not in the table's log", |lake, _| {
-        lake.put(LATER, lake.get(&lake.location("db.t")));
-    }),
-    ("a reachable file is missing from the listing", "not in the listing", |lake, kept| {
-        lake.remove(kept.iter().find(|key| key.contains("/data/")).unwrap());
-    }),
-    ("the pointer has gone back", "no longer shows the table as this change left it", |lake, _| {
-        let metadata = lake.metadata("db.t");
-        let previous = metadata["metadata-log"].as_array().unwrap().last().unwrap();
-        point(lake, "wh/db/t.table", previous["metadata-file"].as_str().unwrap());
-    }),
+    (
+        "a retained manifest is unreadable",
+        "retained snapshot cannot be read whole",
+        |lake, kept| {
+            lake.put(
+                kept.iter().find(|key| key.ends_with("-m0.avro")).unwrap(),
+                "junk",
+            );
+        },
+    ),
+    (
+        "a file is outside the location",
+        "lies outside the table's location",
+        |lake, _| {
+            edit_metadata(lake, |metadata| {
+                metadata["location"] = json!("s3://lake/wh/db/t/metadata")
+            });
+        },
+    ),
+    (
+        "another table lies under the prefix",
+        "another table lies under",
+        |lake, _| {
+            lake.put("wh/db/t/inner/metadata/v1.metadata.json", "{}");
+        },
+    ),
+    (
+        "another catalog lies under the prefix",
+        "another table lies under",
+        |lake, _| {
+            point(
+                lake,
+                "wh/db/t/x.table",
+                "s3://lake/far/metadata/a.metadata.json",
+            );
+        },
+    ),
+    (
+        "another table shares the folder",
+        "another table lies under",
+        |lake, _| {
+            let metadata = r#"{"format-version": 2, "table-uuid" : "other"}"#;
+            lake.peer(json!([
+                "put",
+                "wh/db/t/metadata/00001-a.metadata.json",
+                metadata,
+                9
+            ]));
+        },
+    ),
+    (
+        "another pointer resolves there",
+        "the table loose.twin resolves to this location",
+        |lake, _| {
+            point(
+                lake,
+                "wh/loose/twin.table",
+                &lake.location("db.t").replace("s3:", r"ecs\:"),
+            );
+        },
+    ),
+    (
+        "a later version is another pointer's",
+        "the table loose.twin resolves to this location",
+        |lake, _| {
+            lake.put(LATER, lake.get(&lake.location("db.t")));
+            point(lake, "wh/loose/twin.table", LATER);
+        },
+    ),
+    (
+        "the location holds newer metadata",
+        "newer metadata that is not in the table's log",
+        |lake, _| {
+            lake.put(LATER, lake.get(&lake.location("db.t")));
+        },
+    ),
+    (
+        "a reachable file is missing from the listing",
+        "not in the listing",
+        |lake, kept| {
+            lake.remove(kept.iter().find(|key| key.contains("/data/")).unwrap());
+        },
+    ),
+    (
+        "the pointer has gone back",
+        "no longer shows the table as this change left it",
+        |lake, _| {
+            let metadata = lake.metadata("db.t");
+            let previous = metadata["metadata-log"].as_array().unwrap().last().unwrap();
+            point(
+                lake,
+                "wh/db/t.table",
+                previous["metadata-file"].as_str().unwrap(),
+            );
+        },
+    ),
 ];
 
 #[test]
@@ -125,9 +236,20 @@ fn nothing_is_deleted_where_there_is_a_hazard() {
             restore();
             let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
             let listed = expiry.unneeded();
-            harm(&lake, &Vec::from_iter(lake.keys(FOLDER).into_iter().filter(|key| !listed.contains(key))));
+            harm(
+                &lake,
+                &Vec::from_iter(
+                    lake.keys(FOLDER)
+                        .into_iter()
+                        .filter(|key| !listed.contains(key)),
+                ),
+            );
             let before = lake.keys("wh/");
-            assert_stage(&expiry.delete_files("db.t").unwrap(), ChangeState::Committed, reason);
+            assert_stage(
+                &expiry.delete_files("db.t").unwrap(),
+                ChangeState::Committed,
+                reason,
+            );
             assert_eq!((lake.keys("wh/"), expiry.unneeded()), (before, listed));
         },
     );
@@ -153,39 +275,86 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
         assert_stage(&change.stage(), ChangeState::Listed, "");
         change
     };
-    assert_matches(lake.refusal(TABLE, "remove-orphans", &[("guard", "23h")]), "under a day");
+    assert_matches(
+        lake.refusal(TABLE, "remove-orphans", &[("guard", "23h")]),
+        "under a day",
+    );
     assert_eq!(orphans(&[("guard", "1d")]).unneeded(), keys[..3]);
 
     let with_date = |date: String| {
-        lake.tab.through(move |request, store| store.answer(request).with("date", date.clone()), || orphans(&[]))
+        lake.tab.through(
+            move |request, store| store.answer(request).with("date", date.clone()),
+            || orphans(&[]),
+        )
     };
-    assert_eq!(with_date(http_date(lake.tab.now_ms() - 2 * DAY_MS)).unneeded(), keys[..1]);
-    assert_matches(with_date(String::new()).stage().text, "(?s)Orphans: 2 .*does not reveal its time");
+    assert_eq!(
+        with_date(http_date(lake.tab.now_ms() - 2 * DAY_MS)).unneeded(),
+        keys[..1]
+    );
+    assert_matches(
+        with_date(String::new()).stage().text,
+        "(?s)Orphans: 2 .*does not reveal its time",
+    );
 
     let stale = orphans(&[]);
     assert_eq!(stale.unneeded(), keys[..2]);
     lake.put(keys[1], "written again");
-    assert_stage(&stale.delete_files("db.t").unwrap(), ChangeState::Listed, "has been written again");
+    assert_stage(
+        &stale.delete_files("db.t").unwrap(),
+        ChangeState::Listed,
+        "has been written again",
+    );
     let before = lake.keys(FOLDER);
     let fresh = orphans(&[]);
     assert_eq!(fresh.unneeded(), keys[..1]);
-    assert_stage(&fresh.delete_files("db.t").unwrap(), ChangeState::Deleted, "Deleted 1 file, 6 B");
-    assert_eq!(lake.keys(FOLDER), Vec::from_iter(before.into_iter().filter(|key| key != keys[0])));
+    assert_stage(
+        &fresh.delete_files("db.t").unwrap(),
+        ChangeState::Deleted,
+        "Deleted 1 file, 6 B",
+    );
+    assert_eq!(
+        lake.keys(FOLDER),
+        Vec::from_iter(before.into_iter().filter(|key| key != keys[0]))
+    );
 
     lake.apply(TABLE, "set-properties", &[("set", "gc.enabled=false")]);
     let forbidden = orphans(&[("guard", "1d")]);
     assert_matches(forbidden.stage().text, r"gc\.enabled=false");
-    assert_stage(&forbidden.delete_files("db.t").unwrap(), ChangeState::Listed, r"gc\.enabled=false");
-    assert_matches(lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]), r"gc\.enabled=false");
+    assert_stage(
+        &forbidden.delete_files("db.t").unwrap(),
+        ChangeState::Listed,
+        r"gc\.enabled=false",
+    );
+    assert_matches(
+        lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]),
+        r"gc\.enabled=false",
+    );
 }
 
 #[test]
 fn keys_that_dells_writer_has_decoded_are_matched_so_the_live_one_stays_and_the_expired_one_goes() {
     let lake = Lake::new();
     lake.peer(json!(["make_with_escapes", "wh/db/t"]));
-    assert_eq!(lake.keys("wh/db/t/data/"), ["wh/db/t/data/h=10:00/new.parquet", "wh/db/t/data/h=10:00/old.parquet"]);
-    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), ChangeState::Listed, "Orphans: 0 ");
+    assert_eq!(
+        lake.keys("wh/db/t/data/"),
+        [
+            "wh/db/t/data/h=10:00/new.parquet",
+            "wh/db/t/data/h=10:00/old.parquet"
+        ]
+    );
+    assert_stage(
+        &lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(),
+        ChangeState::Listed,
+        "Orphans: 0 ",
+    );
     let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-    assert_stage(&expiry.delete_files("db.t").unwrap(), ChangeState::Deleted, r"Deleted 3 files, [^.]*(\.\d+ KiB)?\.$");
-    assert_eq!(lake.keys("wh/db/t/data/"), ["wh/db/t/data/h=10:00/new.parquet"]);
+    assert_stage(
+        &expiry.delete_files("db.t").unwrap(),
+        ChangeState::Deleted,
+        r"Deleted 3 files, [^.]*(\.\d+ KiB)?\.$",
+    );
+    assert_eq!(
+        lake.keys("wh/db/t/data/"),
+        ["wh/db/t/data/h=10:00/new.parquet"]
+    );
 }

@@ -11,17 +11,31 @@ use crate::support::table::picked;
 use crate::support::{assert_matches, python};
 
 fn checkup(name: &str) -> HealthReport {
-    case("health", name).open_on_s3().diagnose(Topic::Health, &[]).checkup()
+    case("health", name)
+        .open_on_s3()
+        .diagnose(Topic::Health, &[])
+        .checkup()
 }
 
 fn is_found_and_its_near_miss_is_healthy(name: &str, id: &str) {
     let findings = checkup(name).findings;
-    assert_eq!(Vec::from_iter(findings.iter().map(|finding| &finding.id)), [id]);
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|finding| &finding.id)),
+        [id]
+    );
     let finding = &findings[0];
-    assert!([&finding.cause, &finding.threshold, &finding.gain].iter().all(|part| !part.is_empty()), "{finding:?}");
+    assert!(
+        [&finding.cause, &finding.threshold, &finding.gain]
+            .iter()
+            .all(|part| !part.is_empty()),
+        "{finding:?}"
+    );
     assert_ne!(finding.inputs, []);
     for advice in &finding.statements.as_ref().unwrap().advice {
-        assert!(!advice.sql.is_empty() || !advice.note.is_empty(), "{finding:?}");
+        assert!(
+            !advice.sql.is_empty() || !advice.note.is_empty(),
+            "{finding:?}"
+        );
     }
     let healthy = checkup(&format!("almost {name}"));
     assert_eq!((healthy.findings, healthy.unchecked), (vec![], vec![]));
@@ -67,26 +81,51 @@ pairs! {
 
 #[test]
 fn every_check_has_such_a_pair_and_every_pair_a_test() {
-    assert_eq!(BTreeSet::from_iter(PAIRS.iter().map(|(_, id)| *id)), icesonde_views::finding_ids().collect());
-    let written =
-        cases("health").into_iter().filter_map(|case| Some(case.name.strip_prefix("almost ")?.replace(' ', "_")));
-    assert_eq!(BTreeSet::from_iter(written), PAIRS.iter().map(|(name, _)| name.to_string()).collect());
+    assert_eq!(
+        BTreeSet::from_iter(PAIRS.iter().map(|(_, id)| *id)),
+        icesonde_views::finding_ids().collect()
+    );
+    let written = cases("health")
+        .into_iter()
+        .filter_map(|case| Some(case.name.strip_prefix("almost ")?.replace(' ', "_")));
+    assert_eq!(
+        BTreeSet::from_iter(written),
+        PAIRS.iter().map(|(name, _)| name.to_string()).collect()
+    );
 }
 
 #[test]
 fn the_audit_lists_each_flaw_with_both_figures() {
     let table = case("health", "bad bounds").open_on_s3();
     let audit = table.diagnose(Topic::Audit, &[]);
-    let failed = audit.card("Audit").cells().into_iter().filter(|row| row[1] != "passed");
-    assert_eq!(Vec::from_iter(failed.map(|row| row[0].clone())), ["Bounds against footers"]);
+    let failed = audit
+        .card("Audit")
+        .cells()
+        .into_iter()
+        .filter(|row| row[1] != "passed");
+    assert_eq!(
+        Vec::from_iter(failed.map(|row| row[0].clone())),
+        ["Bounds against footers"]
+    );
     let flaws = picked(&audit.card("Flaws").grid(), &["What", "Recorded", "Found"]);
     assert_eq!(flaws, ["A value of id lies beyond its upper bound 4 5"]);
 }
 
 fn statements_for_odd_names(catalog: &str) -> Statements {
     let table = case("diagnosis", "odd names").open_on_s3();
-    let checkup = table.diagnose(Topic::Health, &[("sql-catalog", catalog), ("sql-table", "a.b.`it's`")]).checkup();
-    checkup.findings.into_iter().find(|finding| finding.id == "small-files").unwrap().statements.unwrap()
+    let checkup = table
+        .diagnose(
+            Topic::Health,
+            &[("sql-catalog", catalog), ("sql-table", "a.b.`it's`")],
+        )
+        .checkup();
+    checkup
+        .findings
+        .into_iter()
+        .find(|finding| finding.id == "small-files")
+        .unwrap()
+        .statements
+        .unwrap()
 }
 
 #[test]
@@ -103,22 +142,35 @@ fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_par
   WHERE "select" >= TIMESTAMP '2024-01-01 00:00:00 UTC' AND "select" < TIMESTAMP '2024-02-01 00:00:00 UTC' AND "a `b` ""c""" = 'it''s \ ${x} <b>'"#;
     let trino = [
         r#"SET SESSION "my-lake".target_max_file_size = '512MB'"#.to_owned(),
-        format!(r#"ALTER TABLE "my-lake"."a.b"."it's" EXECUTE optimize(file_size_threshold => '384MB'){condition}"#),
+        format!(
+            r#"ALTER TABLE "my-lake"."a.b"."it's" EXECUTE optimize(file_size_threshold => '384MB'){condition}"#
+        ),
     ];
     assert_eq!(statements.of(Engine::Trino).sql, trino);
     assert_eq!(
         statements.of(Engine::Athena).sql[1..],
-        [format!("OPTIMIZE `a.b`.`it's` REWRITE DATA USING BIN_PACK{condition}")]
+        [format!(
+            "OPTIMIZE `a.b`.`it's` REWRITE DATA USING BIN_PACK{condition}"
+        )]
     );
 
-    assert_matches(&statements_for_odd_names("${env:HOME}").of(Engine::Spark).note, "Spark would replace");
+    assert_matches(
+        &statements_for_odd_names("${env:HOME}")
+            .of(Engine::Spark)
+            .note,
+        "Spark would replace",
+    );
 }
 
 /// The path to each value, with the value's type.
 fn shape(value: &Json) -> BTreeSet<String> {
-    let below = |key: &str, inner| Vec::from_iter(shape(inner).iter().map(|path| format!("{key}.{path}")));
+    let below =
+        |key: &str, inner| Vec::from_iter(shape(inner).iter().map(|path| format!("{key}.{path}")));
     match value {
-        Json::Object(members) => members.iter().flat_map(|(key, inner)| below(key, inner)).collect(),
+        Json::Object(members) => members
+            .iter()
+            .flat_map(|(key, inner)| below(key, inner))
+            .collect(),
         Json::Array(items) => items.iter().flat_map(|inner| below("[]", inner)).collect(),
         Json::Null => ["null".to_owned()].into(),
         Json::Bool(_) => ["boolean".to_owned()].into(),
@@ -130,8 +182,13 @@ fn shape(value: &Json) -> BTreeSet<String> {
 #[test]
 fn a_json_report_keeps_every_member_of_version_1() {
     // A web server cannot be listed, so this report has checks that were not made, as the sample does.
-    let report = case("health", "small files").open().diagnose(Topic::Health, &[]).report(ReportFormat::Json, false);
-    let frozen = std::fs::read_to_string(python::project().join("tests/native/frozen/health-v1.json")).unwrap();
+    let report = case("health", "small files")
+        .open()
+        .diagnose(Topic::Health, &[])
+        .report(ReportFormat::Json, false);
+    let frozen =
+        std::fs::read_to_string(python::project().join("tests/native/frozen/health-v1.json"))
+            .unwrap();
     let [now, frozen] = [report, frozen].map(|text| shape(&serde_json::from_str(&text).unwrap()));
     assert_eq!(Vec::from_iter(frozen.difference(&now)), [""; 0]);
 }

@@ -37,7 +37,9 @@ fn with_fault<T>(lake: &Lake, chosen: usize, fault: Fault, work: impl FnOnce() -
                 store.answer(request);
                 Response::error(504, "GatewayTimeout")
             }
-            Fault::CutOffAfter | Fault::CutOffBefore if place >= chosen => Response::error(403, "AccessDenied"),
+            Fault::CutOffAfter | Fault::CutOffBefore if place >= chosen => {
+                Response::error(403, "AccessDenied")
+            }
             _ => store.answer(request),
         }
     };
@@ -56,8 +58,16 @@ fn contents(lake: &Lake) -> Contents {
     let table = |name: String| {
         let metadata = lake.metadata(&name);
         let snapshots = metadata["snapshots"].as_array().unwrap();
-        let place = |id: &Json| snapshots.iter().position(|snapshot| snapshot["snapshot-id"] == *id);
-        let refs = metadata["refs"].as_object().unwrap().iter().map(|(name, one)| (name, place(&one["snapshot-id"])));
+        let place = |id: &Json| {
+            snapshots
+                .iter()
+                .position(|snapshot| snapshot["snapshot-id"] == *id)
+        };
+        let refs = metadata["refs"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(name, one)| (name, place(&one["snapshot-id"])));
         let described = json!({
             "summaries": Vec::from_iter(snapshots.iter().map(|snapshot| &snapshot["summary"])),
             "refs": Vec::from_iter(refs),
@@ -81,7 +91,16 @@ fn contents(lake: &Lake) -> Contents {
 fn row_counts(lake: &Lake) -> Vec<Vec<usize>> {
     let of_table = |name: &String| {
         let table = lake.open(name);
-        lake.snapshots(name).iter().map(|id| table.sql_at(Some(id), "SELECT * FROM t").unwrap().rows.len()).collect()
+        lake.snapshots(name)
+            .iter()
+            .map(|id| {
+                table
+                    .sql_at(Some(id), "SELECT * FROM t")
+                    .unwrap()
+                    .rows
+                    .len()
+            })
+            .collect()
     };
     lake.tables().iter().map(of_table).collect()
 }
@@ -99,14 +118,22 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
     lake.tab.requests.take();
     assert_stage(&change.commit(), ChangeState::Committed, "");
     let requests = lake.tab.requests.take();
-    let first_write = requests.iter().position(|request| request.method != HttpMethod::Get).unwrap();
+    let first_write = requests
+        .iter()
+        .position(|request| request.method != HttpMethod::Get)
+        .unwrap();
     let after = contents(lake);
     let rows_after = row_counts(lake);
     assert_ne!(before, after);
 
     let mut outcomes = BTreeSet::new();
     for chosen in 0..requests.len() {
-        for fault in [Fault::Refused, Fault::NotDelivered, Fault::ReplyLost, Fault::CutOffAfter] {
+        for fault in [
+            Fault::Refused,
+            Fault::NotDelivered,
+            Fault::ReplyLost,
+            Fault::CutOffAfter,
+        ] {
             restore();
             let change = lake.preview(table, action, values);
             let outcome = with_fault(lake, chosen, fault, || change.try_commit());
@@ -117,7 +144,10 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             let now = contents(lake);
             if now != before && now != after {
                 // A rename may leave both names, and a drop an empty pointer. Either can then be finished.
-                assert!(["rename-table", "rename-namespace", "drop-table"].contains(&action), "{context}");
+                assert!(
+                    ["rename-table", "rename-namespace", "drop-table"].contains(&action),
+                    "{context}"
+                );
                 assert_ne!(state, Some(ChangeState::Committed), "{context}");
                 assert_eq!(distinct_tables(&now), distinct_tables(&after), "{context}");
                 assert!(text.contains("again"), "{context}");
@@ -127,18 +157,41 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             }
             let has_landed = now == after;
             if state == Some(ChangeState::Unknown) {
-                let expected = if has_landed { ChangeState::Committed } else { ChangeState::Unknown };
-                assert_eq!(change.advance(ChangeStep::LookAgain).unwrap().state, expected, "{context}");
+                let expected = if has_landed {
+                    ChangeState::Committed
+                } else {
+                    ChangeState::Unknown
+                };
+                assert_eq!(
+                    change.advance(ChangeStep::LookAgain).unwrap().state,
+                    expected,
+                    "{context}"
+                );
             } else {
-                assert_eq!(state == Some(ChangeState::Committed), has_landed, "{context}");
+                assert_eq!(
+                    state == Some(ChangeState::Committed),
+                    has_landed,
+                    "{context}"
+                );
             }
             // Until the first write, nothing can have changed.
             if chosen >= first_write {
-                assert_eq!(&row_counts(lake), if has_landed { &rows_after } else { &rows_before }, "{context}");
+                assert_eq!(
+                    &row_counts(lake),
+                    if has_landed {
+                        &rows_after
+                    } else {
+                        &rows_before
+                    },
+                    "{context}"
+                );
             }
         }
     }
-    assert!(outcomes.is_superset(&["committed", "failed", "unknown"].into()), "{action}: {outcomes:?}");
+    assert!(
+        outcomes.is_superset(&["committed", "failed", "unknown"].into()),
+        "{action}: {outcomes:?}"
+    );
     restore();
     lake.apply(table, action, values);
 }
@@ -163,8 +216,18 @@ fn a_table_is_wholly_before_or_wholly_after_each_action_wherever_that_is_stopped
 fn so_is_one_that_gets_new_files_and_no_file_that_it_needs_is_deleted() {
     let lake = proven_lake();
     lake.put("in/two.csv", "id\n1\n2");
-    interrupt(&lake, None, "import-table", &[("name", "t"), ("source", "s3://lake/in/two.csv")]);
-    interrupt(&lake, Some("t"), "update", &[("set", "id = 3"), ("where", "id = 2")]);
+    interrupt(
+        &lake,
+        None,
+        "import-table",
+        &[("name", "t"), ("source", "s3://lake/in/two.csv")],
+    );
+    interrupt(
+        &lake,
+        Some("t"),
+        "update",
+        &[("set", "id = 3"), ("where", "id = 2")],
+    );
 }
 
 #[test]
@@ -172,12 +235,27 @@ fn so_is_a_catalog_but_that_a_rename_may_leave_both_names_and_can_then_be_finish
     let lake = proven_lake();
     let file = lake.make("db.t", 2);
     interrupt(&lake, TABLE, "rename-table", &[("to", "u")]);
-    interrupt(&lake, None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
+    interrupt(
+        &lake,
+        None,
+        "rename-namespace",
+        &[("name", "db"), ("to", "shop")],
+    );
     interrupt(&lake, Some("shop.u"), "drop-table", &[]);
     interrupt(&lake, None, "drop-namespace", &[("name", "shop")]);
     interrupt(&lake, None, "create-namespace", &[("name", "new")]);
-    interrupt(&lake, None, "create-table", &[("name", "new.a"), ("columns", "id long")]);
-    interrupt(&lake, None, "register-table", &[("name", "new.b"), ("metadata", &file)]);
+    interrupt(
+        &lake,
+        None,
+        "create-table",
+        &[("name", "new.a"), ("columns", "id long")],
+    );
+    interrupt(
+        &lake,
+        None,
+        "register-table",
+        &[("name", "new.b"), ("metadata", &file)],
+    );
 }
 
 #[test]
@@ -189,7 +267,9 @@ fn deleting_files_harms_no_snapshot_wherever_it_is_stopped_and_can_be_finished()
         restore();
         let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
         lake.tab.requests.take();
-        drop(with_fault(&lake, chosen, Fault::CutOffBefore, || expiry.delete_files("db.t")));
+        drop(with_fault(&lake, chosen, Fault::CutOffBefore, || {
+            expiry.delete_files("db.t")
+        }));
         let was_stopped = lake.tab.requests.take().len() > chosen;
         assert_eq!(row_counts(&lake), [[8]]);
         drop(expiry.delete_files("db.t"));

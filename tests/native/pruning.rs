@@ -10,10 +10,21 @@ use crate::support::fixtures::case;
 #[test]
 fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it() {
     let table = case("diagnosis", "funnel").open();
-    let pruning = table.diagnose(Topic::Pruning, &[("filter", "day = '1970-01-02' AND id BETWEEN 1260 AND 1310")]);
+    let pruning = table.diagnose(
+        Topic::Pruning,
+        &[("filter", "day = '1970-01-02' AND id BETWEEN 1260 AND 1310")],
+    );
     let size = Regex::new(r", [\d.]+ KiB").unwrap();
-    let bars = pruning.blocks().filter_map(|block| if let Block::Bars(bars) = block { Some(bars) } else { None });
-    let stages = bars.flatten().map(|bar| format!("{}: {}", bar.label, size.replace(&bar.text, "")));
+    let bars = pruning.blocks().filter_map(|block| {
+        if let Block::Bars(bars) = block {
+            Some(bars)
+        } else {
+            None
+        }
+    });
+    let stages = bars
+        .flatten()
+        .map(|bar| format!("{}: {}", bar.label, size.replace(&bar.text, "")));
     let expected = [
         "Snapshot: 8,000 rows · 8 files · 4 partitions",
         "Manifests: 4,000 rows · 4 files · 1 of 2 manifests",
@@ -25,15 +36,27 @@ fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it
     assert_eq!(Vec::from_iter(stages), expected);
 
     let files = pruning.card("Each data file");
-    assert_eq!(files.outcome_of("2-0"), "dropped by manifest: day = 1970-01-02: its lower bound is 1970-01-03");
-    assert_eq!(files.outcome_of("0-1000"), "dropped by partition: day = 1970-01-02: its only value is 1970-01-01");
-    assert_eq!(files.outcome_of("1-0"), "dropped by bounds: id >= 1260: its upper bound is 999");
+    assert_eq!(
+        files.outcome_of("2-0"),
+        "dropped by manifest: day = 1970-01-02: its lower bound is 1970-01-03"
+    );
+    assert_eq!(
+        files.outcome_of("0-1000"),
+        "dropped by partition: day = 1970-01-02: its only value is 1970-01-01"
+    );
+    assert_eq!(
+        files.outcome_of("1-0"),
+        "dropped by bounds: id >= 1260: its upper bound is 999"
+    );
     assert_eq!(
         files.outcome_of("1-1000"),
         "kept: day = 1970-01-02: its only value is 1970-01-02; id >= 1260: it runs from 1000 to 1999; \
          id <= 1310: it runs from 1000 to 1999"
     );
-    assert_matches(pruning.card("Where pruning fails").text(), "Nothing stands in its way");
+    assert_matches(
+        pruning.card("Where pruning fails").text(),
+        "Nothing stands in its way",
+    );
     let mut read = table.tab.fetched(r"\.parquet$");
     read.dedup();
     assert_eq!(read, ["funnel/data/1-1000.parquet"]);
@@ -44,15 +67,28 @@ fn each_cause_of_poor_pruning_is_named_with_the_files_that_it_keeps() {
     let table = case("diagnosis", "causes").open();
     let causes = [
         ("note = 'x'", &["No statistics, note, 4"][..]),
-        ("url = 'https://shop.example/cart'", &["Truncated bounds, url, 4"]),
+        (
+            "url = 'https://shop.example/cart'",
+            &["Truncated bounds, url, 4"],
+        ),
         ("id = 9", &["Overlapping ranges, id, 3"]),
         ("id = 12", &[]),
         ("day = '1970-01-01'", &["An older spec, day, 1"]),
-        ("abs(id) = 12", &["A function on the column, or no literal, abs(id) = 12, 4"]),
+        (
+            "abs(id) = 12",
+            &["A function on the column, or no literal, abs(id) = 12, 4"],
+        ),
     ];
     for (filter, expected) in causes {
-        let rows = table.diagnose(Topic::Pruning, &[("filter", filter)]).card("Where pruning fails").cells();
-        assert_eq!(Vec::from_iter(rows.iter().map(|row| row[..3].join(", "))), expected, "{filter}");
+        let rows = table
+            .diagnose(Topic::Pruning, &[("filter", filter)])
+            .card("Where pruning fails")
+            .cells();
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| row[..3].join(", "))),
+            expected,
+            "{filter}"
+        );
     }
 }
 
@@ -60,7 +96,9 @@ fn each_cause_of_poor_pruning_is_named_with_the_files_that_it_keeps() {
 fn a_footer_that_cannot_be_read_is_named_and_no_row_groups_are_counted() {
     let table = case("diagnosis", "24 of 4 mib").open();
     assert_matches(
-        table.diagnose(Topic::Pruning, &[("filter", "id = 1")]).text(),
+        table
+            .diagnose(Topic::Pruning, &[("filter", "id = 1")])
+            .text(),
         r"(?s)no footer read.*count 24 files whole, as footers could not be read\. Not found: .*\.parquet",
     );
 }
@@ -69,20 +107,46 @@ fn a_footer_that_cannot_be_read_is_named_and_no_row_groups_are_counted() {
 fn a_lookup_opens_one_file_of_a_sorted_column_and_all_of_another_and_sorting_is_estimated() {
     let table = case("diagnosis", "clustering").open();
     let of_id = table.diagnose(Topic::Clustering, &[("set.by", "2"), ("set.then", "3")]);
-    assert_eq!(of_id.card("Clustering").values(), ["≈ 1.6%", "≈ 1.6%", "1", "0"]);
-    let of_y = table.diagnose(Topic::Clustering, &[("set.by", "2"), ("set.then", "3"), ("set.column", "3")]);
-    assert_eq!(of_y.card("Clustering").values(), ["≈ 100%", "≈ 100%", "64", "0"]);
+    assert_eq!(
+        of_id.card("Clustering").values(),
+        ["≈ 1.6%", "≈ 1.6%", "1", "0"]
+    );
+    let of_y = table.diagnose(
+        Topic::Clustering,
+        &[("set.by", "2"), ("set.then", "3"), ("set.column", "3")],
+    );
+    assert_eq!(
+        of_y.card("Clustering").values(),
+        ["≈ 100%", "≈ 100%", "64", "0"]
+    );
 
     let opened = Regex::new(r"in ([\d.]+) of 64 files").unwrap();
     let rows = of_y.card("What sorting would gain").cells();
     let files = Vec::from_iter(
-        rows.iter().flat_map(|row| &row[1..]).map(|text| opened.captures(text).unwrap()[1].parse::<f64>().unwrap()),
+        rows.iter()
+            .flat_map(|row| &row[1..])
+            .map(|text| opened.captures(text).unwrap()[1].parse::<f64>().unwrap()),
     );
-    let [x_now, x_sorted, x_interleaved, y_now, y_sorted, y_interleaved] = files[..] else { panic!("{rows:?}") };
+    let [
+        x_now,
+        x_sorted,
+        x_interleaved,
+        y_now,
+        y_sorted,
+        y_interleaved,
+    ] = files[..]
+    else {
+        panic!("{rows:?}")
+    };
     assert_eq!([x_now, y_now, x_sorted], [64.0, 64.0, 1.0]);
     assert!(y_sorted > 60.0, "{rows:?}");
     // A perfect grid of 64 files has 8 in each row.
-    assert!([x_interleaved, y_interleaved].iter().all(|files| (8.0..20.0).contains(files)), "{rows:?}");
+    assert!(
+        [x_interleaved, y_interleaved]
+            .iter()
+            .all(|files| (8.0..20.0).contains(files)),
+        "{rows:?}"
+    );
     assert_matches(
         &of_y.card("Z-order").statements().of(Engine::Spark).sql[0],
         r"(?s)sort_order => 'zorder\(x, y\)'.*'rewrite-all', 'true'",
@@ -93,7 +157,10 @@ fn a_lookup_opens_one_file_of_a_sorted_column_and_all_of_another_and_sorting_is_
 fn a_column_without_bounds_gets_no_estimate_and_that_is_no_error() {
     let table = case("diagnosis", "24 of 4 mib").open();
     let clustering = table.diagnose(Topic::Clustering, &[]);
-    assert_matches(clustering.card("What sorting would gain").text(), "no file has bounds for id");
+    assert_matches(
+        clustering.card("What sorting would gain").text(),
+        "no file has bounds for id",
+    );
     assert_eq!(clustering.errors(), [""; 0]);
 }
 
@@ -102,6 +169,9 @@ fn a_sort_order_holds_unless_ranges_overlap() {
     let table = case("health", "almost unsorted").open();
     let clustering = table.diagnose(Topic::Clustering, &[]);
     let order = clustering.card("Declared sort order");
-    assert_matches(order.text(), "does not hold across files: in 1 of 1 partition");
+    assert_matches(
+        order.text(),
+        "does not hold across files: in 1 of 1 partition",
+    );
     assert_eq!(order.cells(), [["unpartitioned", "4", "3"]]);
 }

@@ -10,7 +10,8 @@ use crate::support::{assert_matches, sorted};
 const TABLE: Option<&str> = Some("db.t");
 
 #[test]
-fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_partitions_and_bounds() {
+fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_partitions_and_bounds()
+{
     let lake = Lake::new();
     let columns = lake.peer(json!(["make_typed", "in/typed.parquet"]));
     for version in ["1", "2", "3"] {
@@ -19,12 +20,19 @@ fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_part
             ("name", name),
             ("source", "s3://lake/in/typed.parquet"),
             ("columns", columns.as_str().unwrap()),
-            ("partitioning", "bucket(4, s), truncate(100, l), month(d), hour(tz), truncate(2, s), dec9, b, day(ts)"),
+            (
+                "partitioning",
+                "bucket(4, s), truncate(100, l), month(d), hour(tz), truncate(2, s), dec9, b, day(ts)",
+            ),
             ("format-version", version),
         ];
         lake.apply(None, "import-table", &values);
         lake.apply(Some(name), "append", &[("query", "SELECT * FROM t")]);
-        lake.apply(Some(name), "optimize", &[("kind", "sort"), ("by", "u desc, r.a")]);
+        lake.apply(
+            Some(name),
+            "optimize",
+            &[("kind", "sort"), ("by", "u desc, r.a")],
+        );
         lake.apply(Some(name), "rewrite-manifests", &[("target", "4 KB")]);
         assert_eq!(
             lake.peer(json!(["check_typed", lake.location(name), 2])),
@@ -38,10 +46,26 @@ fn each_way_of_deleting_updating_and_upserting_reads_the_same_in_pyiceberg_in_ea
     let upsert = "SELECT id + 1 AS id, 'was ' || note AS note, day FROM t WHERE id > 3";
     let update = "note = upper(note) || '!', day = day + INTERVAL '1' DAY";
     let changes = [
-        ("delete", &[("where", "id = 0")][..], "1:n1 2:n2 3:n3 4:n4 5:n5 6:n6 8:n8"),
-        ("delete", &[("where", "length(note) + id = 3 OR day = '2026-03-03'")], "2:n2 3:n3 4:n4 5:n5"),
-        ("update", &[("set", update), ("where", "id BETWEEN 2 AND 3")], "2:N2! 3:N3! 4:n4 5:n5"),
-        ("upsert", &[("key", "id"), ("query", upsert)], "2:N2! 3:N3! 4:n4 5:was n4 6:was n5"),
+        (
+            "delete",
+            &[("where", "id = 0")][..],
+            "1:n1 2:n2 3:n3 4:n4 5:n5 6:n6 8:n8",
+        ),
+        (
+            "delete",
+            &[("where", "length(note) + id = 3 OR day = '2026-03-03'")],
+            "2:n2 3:n3 4:n4 5:n5",
+        ),
+        (
+            "update",
+            &[("set", update), ("where", "id BETWEEN 2 AND 3")],
+            "2:N2! 3:N3! 4:n4 5:n5",
+        ),
+        (
+            "upsert",
+            &[("key", "id"), ("query", upsert)],
+            "2:N2! 3:N3! 4:n4 5:was n4 6:was n5",
+        ),
     ];
     let ways = [
         (1, "copy-on-write", &[][..]),
@@ -56,12 +80,20 @@ fn each_way_of_deleting_updating_and_upserting_reads_the_same_in_pyiceberg_in_ea
         lake.make(name, version);
         for (action, values, expected) in changes {
             lake.apply(Some(name), action, &[values, &[("mode", mode)]].concat());
-            let note = |row: &Row| format!("{}:{}", row[0].as_ref().unwrap(), row[2].as_ref().unwrap());
-            assert_eq!(Vec::from_iter(lake.read_by_both(name).rows.iter().map(note)).join(" "), expected, "{name}");
+            let note =
+                |row: &Row| format!("{}:{}", row[0].as_ref().unwrap(), row[2].as_ref().unwrap());
+            assert_eq!(
+                Vec::from_iter(lake.read_by_both(name).rows.iter().map(note)).join(" "),
+                expected,
+                "{name}"
+            );
         }
         let keys = lake.keys(&format!("wh/db/{own}/data/"));
-        let mut formats =
-            sorted(keys.iter().filter(|key| key.contains("-delete")).filter_map(|key| key.rsplit('.').next()));
+        let mut formats = sorted(
+            keys.iter()
+                .filter(|key| key.contains("-delete"))
+                .filter_map(|key| key.rsplit('.').next()),
+        );
         formats.dedup();
         assert_eq!(formats, delete_formats);
         if version != 3 {
@@ -79,16 +111,33 @@ fn pyiceberg_which_reads_no_equality_delete_reads_a_table_after_each_kind_of_opt
     let ids = |rows: &[Row]| sorted(rows.iter().map(|row| row[0].clone()));
     let before = ours();
     assert_eq!(before.len(), live);
-    assert_matches(lake.try_peer(json!(["read", lake.location("db.t")])).unwrap_err(), "equality deletes");
+    assert_matches(
+        lake.try_peer(json!(["read", lake.location("db.t")]))
+            .unwrap_err(),
+        "equality deletes",
+    );
 
-    assert_matches(lake.apply(TABLE, "drop-dangling-deletes", &[]).stage().text, "4 of 79 delete files");
+    assert_matches(
+        lake.apply(TABLE, "drop-dangling-deletes", &[]).stage().text,
+        "4 of 79 delete files",
+    );
     let minor = lake.apply(TABLE, "optimize", &[("kind", "minor"), ("target", "4 KB")]);
     assert_matches(minor.stage().text, r"Data files \| 40 \| ≈ 40 \| 40");
-    lake.apply(TABLE, "expire-snapshots", &[("age", "0s"), ("checkpoints", "expire")]);
+    lake.apply(
+        TABLE,
+        "expire-snapshots",
+        &[("age", "0s"), ("checkpoints", "expire")],
+    );
     assert_eq!(ours(), before);
     assert_eq!(ids(&lake.read_by_pyiceberg("db.t").rows), ids(&before));
-    for values in [&[("kind", "major")][..], &[("kind", "bin-pack"), ("options", "rewrite-all=true")]] {
-        assert_matches(lake.apply(TABLE, "optimize", values).stage().text, r"Data files \| \d+ \| ≈ 4 \| 4\b");
+    for values in [
+        &[("kind", "major")][..],
+        &[("kind", "bin-pack"), ("options", "rewrite-all=true")],
+    ] {
+        assert_matches(
+            lake.apply(TABLE, "optimize", values).stage().text,
+            r"Data files \| \d+ \| ≈ 4 \| 4\b",
+        );
         assert_eq!(sorted(&ours()), sorted(&before));
         assert_eq!(ids(&lake.read_by_pyiceberg("db.t").rows), ids(&before));
     }
@@ -99,11 +148,22 @@ fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
     let lake = Lake::new();
     for format in ["parquet", "orc"] {
         let folder = format!("hive/{format}");
-        let expected: Vec<Row> = serde_json::from_value(lake.peer(json!(["make_hive", folder, format]))).unwrap();
+        let expected: Vec<Row> =
+            serde_json::from_value(lake.peer(json!(["make_hive", folder, format]))).unwrap();
         let before = lake.keys(&format!("{folder}/"));
         let values = [("name", format), ("source", &format!("s3://lake/{folder}"))];
-        let too_large = lake.propose(None, "adopt-folder", &[&values[..], &[("limit", "1 KB")]].concat()).unwrap();
-        assert_stage(&too_large.stage(), ChangeState::Refused, &format!(r"add_files.*{format}\."));
+        let too_large = lake
+            .propose(
+                None,
+                "adopt-folder",
+                &[&values[..], &[("limit", "1 KB")]].concat(),
+            )
+            .unwrap();
+        assert_stage(
+            &too_large.stage(),
+            ChangeState::Refused,
+            &format!(r"add_files.*{format}\."),
+        );
         assert_matches(
             lake.apply(None, "adopt-folder", &values).stage().text,
             "12 rows and the checksums of 5 columns",
@@ -113,10 +173,22 @@ fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
         assert_eq!(sorted(table.rows), sorted(expected));
         assert_eq!(table.spec, ["identity(day)", "identity(city)"]);
         assert_eq!(table.properties["gc.enabled"], "false");
-        let filters = ["id = 11", "city IS NULL", "day = '2026-03-02'", "note > 'z'"];
-        assert_eq!(lake.peer(json!(["planned", lake.location(format), filters])), json!([1, 2, 3, 0]));
+        let filters = [
+            "id = 11",
+            "city IS NULL",
+            "day = '2026-03-02'",
+            "note > 'z'",
+        ];
+        assert_eq!(
+            lake.peer(json!(["planned", lake.location(format), filters])),
+            json!([1, 2, 3, 0])
+        );
 
-        lake.apply(None, "sql", &[("statement", &format!("DELETE FROM {format} WHERE id = 3"))]);
+        lake.apply(
+            None,
+            "sql",
+            &[("statement", &format!("DELETE FROM {format} WHERE id = 3"))],
+        );
         assert_eq!(lake.read_by_both(format).rows.len(), 11);
         assert_eq!(lake.keys(&format!("{folder}/")), before);
     }

@@ -11,7 +11,11 @@ fn is_random(case: &Case) -> bool {
 
 fn check_module(module: &str) {
     let fixed = cases(module).into_iter().filter(|case| !is_random(case));
-    check_each(fixed, |case| case.name.clone(), |case| drop(case.check(&case.open())));
+    check_each(
+        fixed,
+        |case| case.name.clone(),
+        |case| drop(case.check(&case.open())),
+    );
 }
 
 #[test]
@@ -36,7 +40,11 @@ fn every_kind_of_delete() {
 
 #[test]
 fn parquet_files_as_they_come() {
-    check_each(cases("parquet"), |case| case.name.clone(), |case| drop(case.check(&case.open_on_s3())));
+    check_each(
+        cases("parquet"),
+        |case| case.name.clone(),
+        |case| drop(case.check(&case.open_on_s3())),
+    );
 }
 
 #[test]
@@ -78,16 +86,31 @@ fn pruning_changes_no_answer_over_random_tables_and_filters_and_does_prune() {
             }
         }
     }
-    assert!(read > 0 && 4 * read < 3 * present, "{read} of {present} files were read");
+    assert!(
+        read > 0 && 4 * read < 3 * present,
+        "{read} of {present} files were read"
+    );
 }
 
 #[test]
 fn order_by_with_limit_skips_the_row_groups_that_cannot_beat_what_it_has() {
     let case = case("pruning", "row groups in order");
-    let bytes = Vec::from_iter(case.check(&case.open()).into_iter().map(|answer| answer.unwrap().reads.bytes));
-    let [first, with_null, last, filtered, ..] = bytes[..] else { panic!("{bytes:?}") };
-    assert!(3 * filtered < last, "a filter under a limit read {filtered} of {last} bytes");
-    assert!(3 * first.max(with_null) < last, "{first} and {with_null} of {last} bytes");
+    let bytes = Vec::from_iter(
+        case.check(&case.open())
+            .into_iter()
+            .map(|answer| answer.unwrap().reads.bytes),
+    );
+    let [first, with_null, last, filtered, ..] = bytes[..] else {
+        panic!("{bytes:?}")
+    };
+    assert!(
+        3 * filtered < last,
+        "a filter under a limit read {filtered} of {last} bytes"
+    );
+    assert!(
+        3 * first.max(with_null) < last,
+        "{first} and {with_null} of {last} bytes"
+    );
 }
 
 #[test]
@@ -97,5 +120,8 @@ fn each_delete_file_is_fetched_once_however_many_data_files_it_applies_to() {
     case.check(&table);
     let paths = table.tab.fetched("/data/");
     // The first commit's deletes are older than every data file.
-    assert_eq!((paths.len(), HashSet::<_>::from_iter(&paths).len()), (199, 199));
+    assert_eq!(
+        (paths.len(), HashSet::<_>::from_iter(&paths).len()),
+        (199, 199)
+    );
 }

@@ -12,7 +12,13 @@ use crate::support::lake::Lake;
 const TABLE: Option<&str> = Some("db.t");
 
 fn statements(diagnosis: &Diagnosis, engine: Engine) -> String {
-    let all = diagnosis.blocks().filter_map(|block| if let Block::Statements(all) = block { Some(all) } else { None });
+    let all = diagnosis.blocks().filter_map(|block| {
+        if let Block::Statements(all) = block {
+            Some(all)
+        } else {
+            None
+        }
+    });
     all.map(|all| all.of(engine).text()).collect()
 }
 
@@ -33,29 +39,54 @@ fn athena_is_given_no_vacuum() {
 fn a_table_that_lacks_a_live_file_is_not_expired() {
     let lake = Lake::new();
     lake.make("db.t", 2);
-    let path = lake.open("db.t").sql("SELECT file_path FROM t.files").rows[0][0].clone().unwrap();
+    let path = lake.open("db.t").sql("SELECT file_path FROM t.files").rows[0][0]
+        .clone()
+        .unwrap();
     lake.remove(&path);
-    assert_matches(lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]).to_string(), "roll back");
+    assert_matches(
+        lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")])
+            .to_string(),
+        "roll back",
+    );
     let table = lake.open("db.t");
-    assert_eq!(statements(&table.diagnose(Topic::Retention, &[("set.age", "0s")]), Engine::Spark), "");
+    assert_eq!(
+        statements(
+            &table.diagnose(Topic::Retention, &[("set.age", "0s")]),
+            Engine::Spark
+        ),
+        ""
+    );
 }
 
 #[test]
 fn a_table_of_nessies_has_no_orphans() {
     let lake = Lake::new();
     lake.make("db.t", 2);
-    lake.peer(json!(["put", "wh/db/t/data/of-another-branch.parquet", "x", 9]));
+    lake.peer(json!([
+        "put",
+        "wh/db/t/data/of-another-branch.parquet",
+        "x",
+        9
+    ]));
     lake.apply(TABLE, "set-properties", &[("set", "nessie.commit.id=abc")]);
-    assert_matches(lake.open("db.t").diagnose(Topic::Storage, &[]).text(), "No orphans are reported, because .*Nessie");
+    assert_matches(
+        lake.open("db.t").diagnose(Topic::Storage, &[]).text(),
+        "No orphans are reported, because .*Nessie",
+    );
 }
 
 #[test]
 fn a_warehouse_of_folders_takes_no_pointer() {
     let lake = Lake::new();
     lake.make("db.t", 2);
-    ["wh/db.namespace", "wh/db/t.table"].into_iter().for_each(|pointer| lake.remove(pointer));
+    ["wh/db.namespace", "wh/db/t.table"]
+        .into_iter()
+        .for_each(|pointer| lake.remove(pointer));
     let refusal = lake.refusal(None, "create-namespace", &[("name", "new")]);
-    assert!(refusal.cause == Cause::Refused && refusal.detail.contains("db.t"), "{refusal}");
+    assert!(
+        refusal.cause == Cause::Refused && refusal.detail.contains("db.t"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -64,8 +95,14 @@ fn a_delete_and_an_update_show_how_their_subquery_read_its_file() {
     lake.make("db.t", 2);
     lake.put("in/ids.csv", "Ids to go\n\nid,why\n1,a\n2,b\n");
     let condition = ("where", "id IN (SELECT id FROM 's3://lake/in/ids.csv')");
-    for (action, values) in [("delete", &[condition][..]), ("update", &[condition, ("set", "note = 'x'")])] {
-        assert_matches(lake.preview(TABLE, action, values).stage().text, "Line 1 of ids.csv is above the header");
+    for (action, values) in [
+        ("delete", &[condition][..]),
+        ("update", &[condition, ("set", "note = 'x'")]),
+    ] {
+        assert_matches(
+            lake.preview(TABLE, action, values).stage().text,
+            "Line 1 of ids.csv is above the header",
+        );
     }
 }
 
@@ -76,31 +113,66 @@ fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
     lake.put("in/notes.csv", "id,note\n1,1.1\n2,1.25\n");
     let query = "SELECT id, note FROM 's3://lake/in/notes.csv'";
     assert_matches(
-        lake.refusal(TABLE, "append", &[("query", query)]).to_string(),
+        lake.refusal(TABLE, "append", &[("query", query)])
+            .to_string(),
         "column note: the query reads its text",
     );
 
     lake.put("in/first.csv", "id\n1\n");
     lake.put("in/second.csv", "id,email\n2,a@example.com\n");
     for name in ["first", "second"] {
-        lake.apply(None, "import-table", &[("name", name), ("source", &format!("s3://lake/in/{name}.csv"))]);
-        lake.put(&format!("both/{name}.parquet"), lake.get(&lake.keys(&format!("wh/{name}/data/"))[0]));
+        lake.apply(
+            None,
+            "import-table",
+            &[
+                ("name", name),
+                ("source", &format!("s3://lake/in/{name}.csv")),
+            ],
+        );
+        lake.put(
+            &format!("both/{name}.parquet"),
+            lake.get(&lake.keys(&format!("wh/{name}/data/"))[0]),
+        );
     }
-    lake.apply(None, "import-table", &[("name", "both"), ("query", "SELECT * FROM 's3://lake/both'")]);
-    assert_eq!(lake.read_by_both("both").columns, ["id long", "email string"]);
+    lake.apply(
+        None,
+        "import-table",
+        &[
+            ("name", "both"),
+            ("query", "SELECT * FROM 's3://lake/both'"),
+        ],
+    );
+    assert_eq!(
+        lake.read_by_both("both").columns,
+        ["id long", "email string"]
+    );
 }
 
 #[test]
 fn values_of_mixed_spellings_are_each_stored_as_typed() {
     let lake = Lake::new();
-    lake.apply(None, "create-table", &[("name", "t"), ("columns", "n long, zip string")]);
+    lake.apply(
+        None,
+        "create-table",
+        &[("name", "t"), ("columns", "n long, zip string")],
+    );
     lake.apply(
         Some("t"),
         "sql",
-        &[("statement", "INSERT INTO t VALUES (9007199254740993, '00501'), (1e3, 10001), (-1, NULL)")],
+        &[(
+            "statement",
+            "INSERT INTO t VALUES (9007199254740993, '00501'), (1e3, 10001), (-1, NULL)",
+        )],
     );
-    let rows = [[Some("-1"), None], ["1000", "10001"].map(Some), ["9007199254740993", "00501"].map(Some)];
-    assert_eq!(lake.read_by_both("t").rows, rows.map(|row| Vec::from(row.map(|cell| cell.map(str::to_owned)))));
+    let rows = [
+        [Some("-1"), None],
+        ["1000", "10001"].map(Some),
+        ["9007199254740993", "00501"].map(Some),
+    ];
+    assert_eq!(
+        lake.read_by_both("t").rows,
+        rows.map(|row| Vec::from(row.map(|cell| cell.map(str::to_owned))))
+    );
 }
 
 #[test]
@@ -111,9 +183,17 @@ fn a_file_that_only_another_tables_branch_lists_is_not_deleted() {
     lake.apply(
         None,
         "create-table",
-        &[("name", "db.other"), ("columns", "id long"), ("properties", "write.data.path=s3://lake/wh/db/t/other")],
+        &[
+            ("name", "db.other"),
+            ("columns", "id long"),
+            ("properties", "write.data.path=s3://lake/wh/db/t/other"),
+        ],
     );
-    lake.apply(other, "append", &[("into", "*"), ("query", "VALUES (1), (2)")]);
+    lake.apply(
+        other,
+        "append",
+        &[("into", "*"), ("query", "VALUES (1), (2)")],
+    );
     lake.apply(other, "create-branch", &[("name", "dev")]);
     lake.apply(other, "set-properties", &[("remove", "write.data.path")]);
     lake.apply(other, "update", &[("set", "id = 3"), ("where", "id = 1")]);

@@ -26,16 +26,25 @@ fn amoros_worked_scores_are_reproduced_and_its_properties_are_honoured() {
         let table = case("diagnosis", name).open();
         let compaction = table.diagnose(Topic::Compaction, &[]);
         let verdict = compaction.card("Amoro's verdict");
-        assert_eq!(["Health score", "Minor", "Major", "Full"].map(|label| verdict.figure(label)), figures, "{name}");
+        assert_eq!(
+            ["Health score", "Minor", "Major", "Full"].map(|label| verdict.figure(label)),
+            figures,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn each_partition_gets_the_verdict_of_its_trigger() {
     let table = case("diagnosis", "verdicts").open();
-    let mut partitions = table.diagnose(Topic::Compaction, &[]).card("Amoro's verdict").grid();
+    let mut partitions = table
+        .diagnose(Topic::Compaction, &[])
+        .card("Amoro's verdict")
+        .grid();
     partitions.sort_by_key(|partition| partition["Partition"].clone());
-    let expected = ["none", "minor", "major", "none", "major", "minor", "major", "none", "none", "none", "none"];
+    let expected = [
+        "none", "minor", "major", "none", "major", "minor", "major", "none", "none", "none", "none",
+    ];
     assert_eq!(picked(&partitions, &["Verdict"]), expected);
 }
 
@@ -44,7 +53,10 @@ fn the_planner_follows_icebergs_rules_and_says_why_it_skips_a_file() {
     let table = case("diagnosis", "verdicts").open();
     let compaction = table.diagnose(Topic::Compaction, &[]);
     // 11 and 12 tiny files become 1 each, the deleted one 1, 1,000 MiB 2, 760 MiB 2, and 1,128 MiB 3.
-    assert_eq!(compaction.card(PLANNER).values(), ["37", "30", "3.23 GiB", "10", "17"]);
+    assert_eq!(
+        compaction.card(PLANNER).values(),
+        ["37", "30", "3.23 GiB", "10", "17"]
+    );
     let files = compaction.card("Each data file");
     assert_eq!(
         files.outcome_of("2-0"),
@@ -54,7 +66,10 @@ fn the_planner_follows_icebergs_rules_and_says_why_it_skips_a_file() {
         files.outcome_of("4-0"),
         "skipped: its size is between 384 MiB and 922 MiB, and it meets no delete test"
     );
-    assert_eq!(files.outcome_of("6-0"), "rewritten: its own deletes remove 30% or more of its rows");
+    assert_eq!(
+        files.outcome_of("6-0"),
+        "rewritten: its own deletes remove 30% or more of its rows"
+    );
     assert_eq!(files.outcome_of("7-0"), "rewritten: it is over 922 MiB");
 }
 
@@ -64,16 +79,30 @@ fn the_planner_takes_icebergs_options_as_people_type_them() {
     let fewer = ("set.min-input-files", "2");
     let deleted = ("set.delete-file-threshold", "2");
     assert_eq!(
-        table.diagnose(Topic::Compaction, &[fewer]).card(PLANNER).values(),
+        table
+            .diagnose(Topic::Compaction, &[fewer])
+            .card(PLANNER)
+            .values(),
         ["37", "34", "3.48 GiB", "12", "15"]
     );
     assert_eq!(
-        table.diagnose(Topic::Compaction, &[fewer, deleted]).card(PLANNER).values(),
+        table
+            .diagnose(Topic::Compaction, &[fewer, deleted])
+            .card(PLANNER)
+            .values(),
         ["37", "35", "3.88 GiB", "13", "15"]
     );
 
-    let with_target = |size| table.diagnose(Topic::Compaction, &[fewer, deleted, ("set.target-file-size-bytes", size)]);
-    assert_matches(with_target("1,5 GB").errors().concat(), r#"target-file-size-bytes cannot be "1,5 GB""#);
+    let with_target = |size| {
+        table.diagnose(
+            Topic::Compaction,
+            &[fewer, deleted, ("set.target-file-size-bytes", size)],
+        )
+    };
+    assert_matches(
+        with_target("1,5 GB").errors().concat(),
+        r#"target-file-size-bytes cannot be "1,5 GB""#,
+    );
     for size in ["128 mb", "134,217,728", "0.125GiB"] {
         assert_matches(
             with_target(size).card("Run this plan").text(),
@@ -85,9 +114,15 @@ fn the_planner_takes_icebergs_options_as_people_type_them() {
 #[test]
 fn a_partition_of_several_groups_is_listed_once_with_their_sum() {
     let table = case("diagnosis", "24 of 4 mib").open();
-    let compaction = table.diagnose(Topic::Compaction, &[("set.max-file-group-size-bytes", "32 MiB")]);
+    let compaction = table.diagnose(
+        Topic::Compaction,
+        &[("set.max-file-group-size-bytes", "32 MiB")],
+    );
     assert_matches(compaction.card(PLANNER).text(), "in 3 groups");
-    assert_eq!(compaction.card(PLANNER).cells(), [["unpartitioned", "24", "3", "96 MiB"]]);
+    assert_eq!(
+        compaction.card(PLANNER).cells(),
+        [["unpartitioned", "24", "3", "96 MiB"]]
+    );
 }
 
 #[test]
@@ -95,7 +130,11 @@ fn a_web_servers_host_is_not_taken_for_the_tables_namespace() {
     let table = case("diagnosis", "24 of 4 mib").open();
     let compaction = table.diagnose(Topic::Compaction, &[]);
     assert_matches(
-        &compaction.card("Run this plan").statements().of(Engine::Spark).sql[0],
+        &compaction
+            .card("Run this plan")
+            .statements()
+            .of(Engine::Spark)
+            .sql[0],
         r"table => 'iceberg\.`?fixtures`?\.",
     );
 }
@@ -103,36 +142,81 @@ fn a_web_servers_host_is_not_taken_for_the_tables_namespace() {
 #[test]
 fn deletes_count_for_each_data_file_that_they_apply_to() {
     let table = case("diagnosis", "verdicts").open();
-    let partitions = table.diagnose(Topic::Deletes, &[]).card("Read amplification by partition").grid();
-    let expected = ["day=1970-01-06 1.005 3", "day=1970-01-05 1.0025 2", "day=1970-01-07 1.0025 2"];
-    assert_eq!(picked(&partitions, &["Partition", "Bytes read", "Files opened"]), expected);
+    let partitions = table
+        .diagnose(Topic::Deletes, &[])
+        .card("Read amplification by partition")
+        .grid();
+    let expected = [
+        "day=1970-01-06 1.005 3",
+        "day=1970-01-05 1.0025 2",
+        "day=1970-01-07 1.0025 2",
+    ];
+    assert_eq!(
+        picked(&partitions, &["Partition", "Bytes read", "Files opened"]),
+        expected
+    );
 
     let table = case("health", "dangling deletes").open();
     let deletes = table.diagnose(Topic::Deletes, &[]);
     let card = deletes.card("Deletes");
-    assert_eq!(["Delete files", "Per data file", "Dangling"].map(|label| card.figure(label)), ["6", "1.0", "5"]);
+    assert_eq!(
+        ["Delete files", "Per data file", "Dangling"].map(|label| card.figure(label)),
+        ["6", "1.0", "5"]
+    );
 }
 
 #[test]
 fn the_write_mode_follows_how_often_rows_change() {
     let expected = [
-        ("diagnosis", "frequent copies", "(?s)Merge-on-read suits it.*'write.delete.mode' = 'merge-on-read'"),
+        (
+            "diagnosis",
+            "frequent copies",
+            "(?s)Merge-on-read suits it.*'write.delete.mode' = 'merge-on-read'",
+        ),
         ("diagnosis", "nightly deletes", "Copy-on-write suits it"),
         ("health", "almost orphans", "Either suits"),
     ];
     for (module, name, advice) in expected {
-        assert_matches(case(module, name).open().diagnose(Topic::Deletes, &[]).text(), advice);
+        assert_matches(
+            case(module, name)
+                .open()
+                .diagnose(Topic::Deletes, &[])
+                .text(),
+            advice,
+        );
     }
 }
 
 #[test]
 fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
     let table = case("diagnosis", "tagged days").open();
-    let keepers = |policy| picked(&table.diagnose(Topic::Retention, policy).card("Each snapshot").grid(), &["Kept by"]);
+    let keepers = |policy| {
+        picked(
+            &table
+                .diagnose(Topic::Retention, policy)
+                .card("Each snapshot")
+                .grid(),
+            &["Kept by"],
+        )
+    };
     assert_eq!(keepers(&[]), ["head of main", "tag audit", "", ""]);
-    assert_eq!(keepers(&[("set.count", "2")]), ["head of main", "last 2 of main, by the count", "tag audit", ""]);
-    let freed = table.diagnose(Topic::Retention, &[("set.count", "2")]).card("Files freed").grid();
-    assert_eq!(picked(&freed, &["File"]), ["s3://fixtures/tagged_days/metadata/snap-2.avro"]);
+    assert_eq!(
+        keepers(&[("set.count", "2")]),
+        [
+            "head of main",
+            "last 2 of main, by the count",
+            "tag audit",
+            ""
+        ]
+    );
+    let freed = table
+        .diagnose(Topic::Retention, &[("set.count", "2")])
+        .card("Files freed")
+        .grid();
+    assert_eq!(
+        picked(&freed, &["File"]),
+        ["s3://fixtures/tagged_days/metadata/snap-2.avro"]
+    );
     assert_eq!(
         keepers(&[("set.count", "2"), ("set.age", "36500d")])[2..],
         ["on main, by the age", "on main, by the age; tag audit"]
@@ -144,20 +228,39 @@ fn dropped_partitions_are_freed_only_when_no_snapshot_holds_them() {
     let table = case("diagnosis", "tagged days").open();
     let before = ("set.before", "1970-01-04");
     let retention = table.diagnose(Topic::Retention, &[before, ("sql-table", "db.t")]);
-    assert_eq!(retention.card("Dropping old partitions").values(), ["3", "7 MiB", "6 MiB", "0 B", "1 MiB"]);
+    assert_eq!(
+        retention.card("Dropping old partitions").values(),
+        ["3", "7 MiB", "6 MiB", "0 B", "1 MiB"]
+    );
     let statement = "DELETE FROM iceberg.db.t WHERE `day` < DATE '1970-01-04'";
-    assert_eq!(retention.card("Drop them").statements().of(Engine::Spark).sql, [statement]);
+    assert_eq!(
+        retention
+            .card("Drop them")
+            .statements()
+            .of(Engine::Spark)
+            .sql,
+        [statement]
+    );
     let keeping_two = table.diagnose(Topic::Retention, &[before, ("set.count", "2")]);
-    assert_eq!(keeping_two.card("Dropping old partitions").values(), ["3", "7 MiB", "0 B", "6 MiB", "1 MiB"]);
+    assert_eq!(
+        keeping_two.card("Dropping old partitions").values(),
+        ["3", "7 MiB", "0 B", "6 MiB", "1 MiB"]
+    );
 }
 
 fn ms(instant: &str) -> i64 {
-    DateTime::parse_from_rfc3339(instant).unwrap().timestamp_millis()
+    DateTime::parse_from_rfc3339(instant)
+        .unwrap()
+        .timestamp_millis()
 }
 
 #[test]
 fn expiry_agrees_with_a_plain_computation_on_random_histories_and_reads_each_file_once() {
-    let tables = Vec::from_iter(cases("history").iter().map(|case| (case.folder.join(&case.path), case.open())));
+    let tables = Vec::from_iter(
+        cases("history")
+            .iter()
+            .map(|case| (case.folder.join(&case.path), case.open())),
+    );
     let freeing = agrees_on_expiry(ms("2026-01-05T00:00:00Z"), &tables);
     assert!(freeing > 30, "{freeing}");
     for (_, table) in tables {
@@ -170,8 +273,12 @@ fn expiry_agrees_with_a_plain_computation_on_random_histories_and_reads_each_fil
 fn expiry_agrees_with_it_on_the_demo() {
     let demo = python::project().join("demo/warehouse");
     let tables = ["sales/orders", "sales/customers", "logs/clicks"].map(|name| {
-        let version = std::fs::read_to_string(demo.join(name).join("metadata/version-hint.text")).unwrap();
-        (demo.join(name).join("metadata").join(version.trim()), open_on_web(&demo, name))
+        let version =
+            std::fs::read_to_string(demo.join(name).join("metadata/version-hint.text")).unwrap();
+        (
+            demo.join(name).join("metadata").join(version.trim()),
+            open_on_web(&demo, name),
+        )
     });
     assert!(agrees_on_expiry(ms("2026-04-01T00:00:00Z"), &tables) > 0);
 }
@@ -179,10 +286,16 @@ fn expiry_agrees_with_it_on_the_demo() {
 #[test]
 fn expiry_refuses_what_it_cannot_know() {
     let refusal = |name, older_than: &str| {
-        let policy =
-            SimulateExpiry { older_than: older_than.to_owned(), retain_last: 1, now_ms: ms("2030-01-01T00:00:00Z") };
+        let policy = SimulateExpiry {
+            older_than: older_than.to_owned(),
+            retain_last: 1,
+            now_ms: ms("2030-01-01T00:00:00Z"),
+        };
         case("health", name).open().ask(policy).unwrap_err()
     };
-    assert_matches(refusal("broken history", "2030-01-01T00:00:00Z"), r"^Not found: .*snap-1\.avro");
+    assert_matches(
+        refusal("broken history", "2030-01-01T00:00:00Z"),
+        r"^Not found: .*snap-1\.avro",
+    );
     assert_matches(refusal("orphans", "last week"), "not an ISO 8601 instant");
 }

@@ -31,17 +31,43 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
         ("Unreferenced: hidden names", 16000),
         ("Unreferenced: may be another table's", 96000),
     ];
-    assert_eq!(account(&storage), expected.map(|(name, bytes)| (name.to_owned(), bytes)).into());
-    let warnings =
-        storage.blocks().filter_map(|block| if let Block::Warning(text) = block { text.get(..18) } else { None });
+    assert_eq!(
+        account(&storage),
+        expected
+            .map(|(name, bytes)| (name.to_owned(), bytes))
+            .into()
+    );
+    let warnings = storage.blocks().filter_map(|block| {
+        if let Block::Warning(text) = block {
+            text.get(..18)
+        } else {
+            None
+        }
+    });
     assert_eq!(Vec::from_iter(warnings), ["Another table lies"]);
     let card = storage.card("Storage account");
-    assert_matches(&card.statements().of(Engine::Spark).note, "would delete the other table's files");
-    assert!(card.statements().advice.iter().all(|advice| advice.sql.is_empty()));
-
-    assert_matches(table.diagnose(Topic::Storage, &[("set.guard", "365d")]).text(), "Orphan candidates 0 B");
     assert_matches(
-        table.diagnose(Topic::Storage, &[("set.guard", "1h")]).errors().concat(),
+        &card.statements().of(Engine::Spark).note,
+        "would delete the other table's files",
+    );
+    assert!(
+        card.statements()
+            .advice
+            .iter()
+            .all(|advice| advice.sql.is_empty())
+    );
+
+    assert_matches(
+        table
+            .diagnose(Topic::Storage, &[("set.guard", "365d")])
+            .text(),
+        "Orphan candidates 0 B",
+    );
+    assert_matches(
+        table
+            .diagnose(Topic::Storage, &[("set.guard", "1h")])
+            .errors()
+            .concat(),
         "age guard is under a day",
     );
 }
@@ -50,22 +76,41 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
 fn no_orphan_is_reported_beside_an_unreadable_list() {
     let table = case("diagnosis", "littered and unreadable").open_on_s3();
     let storage = table.diagnose(Topic::Storage, &[]);
-    assert_eq!(Vec::from_iter(account(&storage).into_keys()), ["Live", "Not known"]);
-    assert_matches(storage.card("Storage account").text(), "No orphans are reported");
-    assert!(table.diagnose(Topic::Health, &[]).checkup().findings.iter().all(|finding| finding.id != "orphans"));
+    assert_eq!(
+        Vec::from_iter(account(&storage).into_keys()),
+        ["Live", "Not known"]
+    );
+    assert_matches(
+        storage.card("Storage account").text(),
+        "No orphans are reported",
+    );
+    assert!(
+        table
+            .diagnose(Topic::Health, &[])
+            .checkup()
+            .findings
+            .iter()
+            .all(|finding| finding.id != "orphans")
+    );
 }
 
 #[test]
 fn no_orphan_is_reported_from_a_version_that_a_later_one_follows() {
     let table = case("diagnosis", "littered and outdated").open_on_s3();
-    assert_eq!(account(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"], 12002);
+    assert_eq!(
+        account(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"],
+        12002
+    );
 }
 
 #[test]
 fn a_guessed_version_is_flagged() {
     let table = case("diagnosis", "littered and guessed").open_on_s3();
     assert_matches(
-        table.diagnose(Topic::Storage, &[]).card("Storage account").text(),
+        table
+            .diagnose(Topic::Storage, &[])
+            .card("Storage account")
+            .text(),
         "The metadata version is a guess",
     );
 }

@@ -10,8 +10,11 @@ use crate::support::session::new_id;
 use crate::support::table::{Rows, Table};
 
 fn trace(table: &Table, condition: &str, key: Option<&str>) -> Rows {
-    let relation =
-        Relation::Trace { version: TableVersionRef::Pinned(None), commits: 200, pairing: UpdateKey::typed(key) };
+    let relation = Relation::Trace {
+        version: TableVersionRef::Pinned(None),
+        commits: 200,
+        pairing: UpdateKey::typed(key),
+    };
     table.scan(relation, Some(condition), None).unwrap()
 }
 
@@ -21,10 +24,25 @@ fn fates(table: &Table, condition: &str, key: Option<&str>) -> String {
 
 /// Row 1 is updated, row 2 is deleted, and the second column of row 3 is changed.
 fn changed(lake: &Lake, name: &str, [first, second]: [&str; 2], mode: &str) -> Table {
-    lake.put("in/rows.csv", format!("{first},{second},status\n1,7,paid\n2,7,paid\n3,8,paid\n4,7,paid\n"));
-    lake.apply(None, "import-table", &[("name", name), ("source", "s3://lake/in/rows.csv")]);
+    lake.put(
+        "in/rows.csv",
+        format!("{first},{second},status\n1,7,paid\n2,7,paid\n3,8,paid\n4,7,paid\n"),
+    );
+    lake.apply(
+        None,
+        "import-table",
+        &[("name", name), ("source", "s3://lake/in/rows.csv")],
+    );
     let change = |action, row: u8, set: &[(&str, &str)]| {
-        lake.apply(Some(name), action, &[&[("where", &*format!("{first} = {row}")), ("mode", mode)], set].concat());
+        lake.apply(
+            Some(name),
+            action,
+            &[
+                &[("where", &*format!("{first} = {row}")), ("mode", mode)],
+                set,
+            ]
+            .concat(),
+        );
     };
     change("update", 1, &[("set", "status = 'void'")]);
     change("delete", 2, &[]);
@@ -37,15 +55,50 @@ fn an_updated_row_is_never_called_deleted() {
     let lake = Lake::new();
     for (name, mode) in [("copied", "copy-on-write"), ("merged", "merge-on-read")] {
         let table = changed(&lake, name, ["order_id", "customer_id"], mode);
-        let last = |condition, key| fates(&table, condition, key).rsplit(", ").next().unwrap().to_owned();
-        assert_matches(fates(&table, "order_id = 1", None), "^updated, (rewritten, )*live$");
-        assert_eq!(last("order_id = 1 AND status = 'paid'", None), "updated", "{mode}");
-        assert_eq!(last("order_id = 2 AND status = 'paid'", None), "deleted", "{mode}");
-        assert_eq!(last("customer_id = 8", None), "deleted or updated", "{mode}");
-        assert_eq!(last("customer_id = 8", Some("order_id")), "updated", "{mode}");
-        assert_eq!(last("order_id = 1 AND status = 'paid'", Some("order_id, status")), "deleted", "{mode}");
-        assert_matches(trace(&table, "order_id = 1", None).notes.concat(), "by the same order_id, customer_id");
-        assert_eq!(trace(&table, "order_id = 1", Some("order_id")).notes, [""; 0]);
+        let last = |condition, key| {
+            fates(&table, condition, key)
+                .rsplit(", ")
+                .next()
+                .unwrap()
+                .to_owned()
+        };
+        assert_matches(
+            fates(&table, "order_id = 1", None),
+            "^updated, (rewritten, )*live$",
+        );
+        assert_eq!(
+            last("order_id = 1 AND status = 'paid'", None),
+            "updated",
+            "{mode}"
+        );
+        assert_eq!(
+            last("order_id = 2 AND status = 'paid'", None),
+            "deleted",
+            "{mode}"
+        );
+        assert_eq!(
+            last("customer_id = 8", None),
+            "deleted or updated",
+            "{mode}"
+        );
+        assert_eq!(
+            last("customer_id = 8", Some("order_id")),
+            "updated",
+            "{mode}"
+        );
+        assert_eq!(
+            last("order_id = 1 AND status = 'paid'", Some("order_id, status")),
+            "deleted",
+            "{mode}"
+        );
+        assert_matches(
+            trace(&table, "order_id = 1", None).notes.concat(),
+            "by the same order_id, customer_id",
+        );
+        assert_eq!(
+            trace(&table, "order_id = 1", Some("order_id")).notes,
+            [""; 0]
+        );
     }
 }
 
@@ -54,29 +107,70 @@ fn with_no_column_like_an_id_the_condition_is_the_key() {
     let lake = Lake::new();
     let table = changed(&lake, "plain", ["n", "m"], "copy-on-write");
     assert_matches(fates(&table, "n = 1", None), "^updated, ");
-    assert_eq!(fates(&table, "n = 1 AND status = 'paid'", None), "deleted or updated");
+    assert_eq!(
+        fates(&table, "n = 1 AND status = 'paid'", None),
+        "deleted or updated"
+    );
     assert_eq!(fates(&table, "n = 2", None), "rewritten, deleted");
 }
 
 #[test]
 fn a_sorted_preview_has_the_first_of_all_the_rows() {
     let lake = Lake::new();
-    let rows: String = (0..30_000).map(|id| format!("{id},{}\n", id * 7919 % 30_000)).collect();
+    let rows: String = (0..30_000)
+        .map(|id| format!("{id},{}\n", id * 7919 % 30_000))
+        .collect();
     lake.put("in/rows.csv", format!("id,amount\n{rows}"));
-    lake.apply(None, "import-table", &[("name", "big"), ("source", "s3://lake/in/rows.csv")]);
+    lake.apply(
+        None,
+        "import-table",
+        &[("name", "big"), ("source", "s3://lake/in/rows.csv")],
+    );
     let table = lake.open("big");
-    for (filter, descending, order) in [("id > 9", true, "DESC"), ("id > 9", false, "ASC"), ("id < 0", true, "DESC")] {
+    for (filter, descending, order) in [
+        ("id > 9", true, "DESC"),
+        ("id > 9", false, "ASC"),
+        ("id < 0", true, "DESC"),
+    ] {
         let run = new_id();
-        let relation = Relation::Table { version: TableVersionRef::Pinned(None), part: None };
+        let relation = Relation::Table {
+            version: TableVersionRef::Pinned(None),
+            part: None,
+        };
         let relation = table.ask(Describe { run, relation }).unwrap().relation;
-        let narrowing = ScanFilter::Page { filter: Some(filter.into()), selection: Default::default(), file: None };
-        let plan = table.ask(PlanScan { run, relation, columns: None, narrowing, limit: None }).unwrap().plan;
-        let step = PreviewSorted { run, plan, sort: GridSort { column: 1, descending }, limit: 100 };
+        let narrowing = ScanFilter::Page {
+            filter: Some(filter.into()),
+            selection: Default::default(),
+            file: None,
+        };
+        let plan = table
+            .ask(PlanScan {
+                run,
+                relation,
+                columns: None,
+                narrowing,
+                limit: None,
+            })
+            .unwrap()
+            .plan;
+        let step = PreviewSorted {
+            run,
+            plan,
+            sort: GridSort {
+                column: 1,
+                descending,
+            },
+            limit: 100,
+        };
         while !table.ask(step.clone()).unwrap().is_done {}
         let first: Rows = serde_json::from_str(&table.ask(ResultJson { run }).unwrap()).unwrap();
         assert_eq!(
             first.rows,
-            table.sql(&format!("SELECT * FROM t WHERE {filter} ORDER BY amount {order} LIMIT 100")).rows
+            table
+                .sql(&format!(
+                    "SELECT * FROM t WHERE {filter} ORDER BY amount {order} LIMIT 100"
+                ))
+                .rows
         );
     }
 }

@@ -30,7 +30,9 @@ impl Packed {
             rest = &rest[SYNC_BYTES..];
             records += length(&mut rest)? as u32;
             inflater.reset(false);
-            let status = inflater.decompress(bytes(&mut rest)?, &mut block, FlushDecompress::Finish).ok()?;
+            let status = inflater
+                .decompress(bytes(&mut rest)?, &mut block, FlushDecompress::Finish)
+                .ok()?;
             (status == Status::StreamEnd).then_some(())?;
         }
         Some(records)
@@ -39,7 +41,12 @@ impl Packed {
 
 fn length(rest: &mut &[u8]) -> Option<usize> {
     let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
-    Some(digits.iter().rfold(0, |value, digit| value << 7 | usize::from(digit & 0x7f)) >> 1)
+    Some(
+        digits
+            .iter()
+            .rfold(0, |value, digit| value << 7 | usize::from(digit & 0x7f))
+            >> 1,
+    )
 }
 
 fn bytes<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -55,18 +55,24 @@ pub(crate) fn starts_bundle(start: &[u8]) -> bool {
 pub(crate) const SNIFFED_BYTES: u64 = 4096;
 
 pub async fn is_bundle(storage: &dyn Storage, location: &str) -> Result<bool> {
-    Ok(starts_bundle(&storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes))
+    Ok(starts_bundle(
+        &storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes,
+    ))
 }
 
 pub(crate) fn too_large() -> Problem {
-    Problem::new(Cause::TooLarge, format!("a bundle is limited to {} MiB", MAX_BYTES >> 20))
-        .remedy("Make one of a single snapshot, or of metadata only.")
+    Problem::new(
+        Cause::TooLarge,
+        format!("a bundle is limited to {} MiB", MAX_BYTES >> 20),
+    )
+    .remedy("Make one of a single snapshot, or of metadata only.")
 }
 
 impl ShareBundle {
     pub fn parse(text: &[u8]) -> Result<Self> {
         let damaged = |detail: String| {
-            Problem::new(Cause::Corrupt, detail).remedy("Ask for the bundle again, as it was first saved.")
+            Problem::new(Cause::Corrupt, detail)
+                .remedy("Ask for the bundle again, as it was first saved.")
         };
         let lacks = |what: &str| damaged(format!("the bundle has no valid {what}"));
         let json = parse_json(text).map_err(damaged)?;
@@ -82,7 +88,9 @@ impl ShareBundle {
             None => return Err(lacks("version")),
         }
         let urls: BTreeMap<_, _> = members(&json["urls"]).collect();
-        let metadata = json["metadata"].as_str().filter(|location| urls.contains_key(*location));
+        let metadata = json["metadata"]
+            .as_str()
+            .filter(|location| urls.contains_key(*location));
         let expires = json["expires"].as_str().and_then(parse_iso_time);
         if !json["snapshot"].is_null() && !json["snapshot"].is_string() {
             return Err(lacks("snapshot id"));
@@ -94,7 +102,11 @@ impl ShareBundle {
             is_temporary: json["temporary"] == true,
             is_guessed: json["guessed"] == true,
         };
-        Ok(Self { terms, metadata: metadata.ok_or_else(|| lacks("metadata file"))?.to_owned(), urls })
+        Ok(Self {
+            terms,
+            metadata: metadata.ok_or_else(|| lacks("metadata file"))?.to_owned(),
+            urls,
+        })
     }
 
     /// `files` pairs each recorded path with where `connection` reads it. Those on another store are left out, and
@@ -106,17 +118,30 @@ impl ShareBundle {
         mut terms: BundleTerms,
         seconds: u64,
     ) -> Result<(Self, usize)> {
-        connection.learn_key_spelling(files.iter().map(|(_, location)| &**location)).await;
+        connection
+            .learn_key_spelling(files.iter().map(|(_, location)| &**location))
+            .await;
         let from_ms = (connection.now_ms() / 1000 - BACKDATE_SECONDS as i64) * 1000;
-        let validity = Validity { from_ms, seconds: (seconds + BACKDATE_SECONDS).min(MAX_SECONDS) };
-        let first = connection.presign(metadata, validity).await?.ok_or_else(|| {
-            Problem::new(Cause::Unsupported, "the metadata file is not on an S3 store")
+        let validity = Validity {
+            from_ms,
+            seconds: (seconds + BACKDATE_SECONDS).min(MAX_SECONDS),
+        };
+        let first = connection
+            .presign(metadata, validity)
+            .await?
+            .ok_or_else(|| {
+                Problem::new(
+                    Cause::Unsupported,
+                    "the metadata file is not on an S3 store",
+                )
                 .in_file(metadata)
                 .remedy("Share its link instead.")
-        })?;
+            })?;
         terms.is_temporary = first.is_temporary;
-        terms.expires_ms = (from_ms + validity.seconds as i64 * 1000).min(first.keys_expire_ms.unwrap_or(i64::MAX));
-        let (mut urls, mut bytes, mut left_out) = (BTreeMap::from([(metadata.to_owned(), first.url)]), 0, 0);
+        terms.expires_ms = (from_ms + validity.seconds as i64 * 1000)
+            .min(first.keys_expire_ms.unwrap_or(i64::MAX));
+        let (mut urls, mut bytes, mut left_out) =
+            (BTreeMap::from([(metadata.to_owned(), first.url)]), 0, 0);
         for some in files.chunks(SIGNED_AT_ONCE) {
             for (recorded, location) in some {
                 let Some(signed) = connection.presign(location, validity).await? else {
@@ -131,11 +156,22 @@ impl ShareBundle {
             }
             connection.tab().pause(0).await;
         }
-        Ok((Self { terms, metadata: metadata.to_owned(), urls }, left_out))
+        Ok((
+            Self {
+                terms,
+                metadata: metadata.to_owned(),
+                urls,
+            },
+            left_out,
+        ))
     }
 
     pub fn to_text(&self) -> String {
-        let urls: Map<_, _> = self.urls.iter().map(|(path, url)| (path.clone(), url.as_str().into())).collect();
+        let urls: Map<_, _> = self
+            .urls
+            .iter()
+            .map(|(path, url)| (path.clone(), url.as_str().into()))
+            .collect();
         let mut json = json!({
             "format": FORMAT,
             "version": VERSION,
@@ -156,18 +192,33 @@ impl ShareBundle {
 
     /// Where its metadata file is fetched from.
     pub fn origin(&self) -> String {
-        self.urls.get(&self.metadata).map(|url| origin_of(url)).unwrap_or_default()
+        self.urls
+            .get(&self.metadata)
+            .map(|url| origin_of(url))
+            .unwrap_or_default()
     }
 
     pub(crate) fn url(&self, location: &str) -> Result<String> {
-        self.urls.get(location).filter(|url| is_web_url(url)).cloned().ok_or_else(|| {
-            let of = self.terms.snapshot.as_ref().map_or("all history".to_owned(), |id| format!("snapshot {id}"));
-            let what = if self.terms.has_data { "the metadata and data" } else { "only the metadata" };
-            Problem::new(
-                Cause::NotCovered,
-                format!("this file is not in the bundle, which was made for {what} of {of}"),
-            )
-        })
+        self.urls
+            .get(location)
+            .filter(|url| is_web_url(url))
+            .cloned()
+            .ok_or_else(|| {
+                let of = self
+                    .terms
+                    .snapshot
+                    .as_ref()
+                    .map_or("all history".to_owned(), |id| format!("snapshot {id}"));
+                let what = if self.terms.has_data {
+                    "the metadata and data"
+                } else {
+                    "only the metadata"
+                };
+                Problem::new(
+                    Cause::NotCovered,
+                    format!("this file is not in the bundle, which was made for {what} of {of}"),
+                )
+            })
     }
 
     pub(crate) fn expired(&self) -> Problem {

@@ -33,6 +33,11 @@ impl dyn CatalogIo + '_ {
 
     /// Deletes an object. One that is gone already is no error.
     pub async fn delete(&self, folder: &str, name: &str) -> Result<()> {
-        self.ask(WriteRequest::Delete { folder: folder.to_owned(), name: name.to_owned() }).await.map(drop)
+        self.ask(WriteRequest::Delete {
+            folder: folder.to_owned(),
+            name: name.to_owned(),
+        })
+        .await
+        .map(drop)
     }
 }

@@ -11,7 +11,8 @@ use crate::response::server_time;
 use crate::s3::{ListDepth, ListRequest};
 use crate::settings::URI;
 use crate::{
-    CatalogClient, Connection, EntryKind, Located, LocationContent, OpenRequest, Opened, Platform, dotted, enter,
+    CatalogClient, Connection, EntryKind, Located, LocationContent, OpenRequest, Opened, Platform,
+    dotted, enter,
 };
 
 const MAX_NAMESPACES_TRIED: usize = 20;
@@ -32,7 +33,10 @@ pub struct CheckResult {
 
 /// It ends at the first step that fails.
 pub async fn check(tab: Rc<dyn Platform>, entrance: &OpenRequest) -> Vec<CheckResult> {
-    let mut report = CheckLog { findings: Vec::new(), step: "Settings" };
+    let mut report = CheckLog {
+        findings: Vec::new(),
+        step: "Settings",
+    };
     if let Err(problem) = report.run(tab, entrance).await {
         if report.step == "Store" && problem.cause == Cause::NotFound {
             report.good("Store", "It answers, and lets this page read its replies.");
@@ -62,23 +66,38 @@ impl CheckLog {
         if entrance.later.is_none() {
             entrance.cleaned()?;
         }
-        self.step = if entrance.settings.has(URI) { "Catalog" } else { "Store" };
+        self.step = if entrance.settings.has(URI) {
+            "Catalog"
+        } else {
+            "Store"
+        };
         let located = match enter(tab.clone(), entrance, None).await? {
             Opened::Data(located, catalog) => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
-                    self.good("Catalog", "It answers, accepts the login, and has the table.");
+                    self.good(
+                        "Catalog",
+                        "It answers, accepts the login, and has the table.",
+                    );
                 }
                 located
             }
             Opened::Catalog(catalog, _) => {
                 let table = first_table(&catalog).await?;
-                let found =
-                    table.as_ref().map_or("No table was found to try the store with.".to_owned(), |(name, _)| {
-                        format!("The rest is tried on {name}.")
-                    });
+                let found = table.as_ref().map_or(
+                    "No table was found to try the store with.".to_owned(),
+                    |(name, _)| format!("The rest is tried on {name}."),
+                );
                 self.good("Catalog", format!("It answers, and can be listed. {found}"));
-                let Some((_, location)) = table else { return Ok(()) };
-                match enter(tab, &OpenRequest::new(&location, catalog.settings.clone()), Some(catalog)).await? {
+                let Some((_, location)) = table else {
+                    return Ok(());
+                };
+                match enter(
+                    tab,
+                    &OpenRequest::new(&location, catalog.settings.clone()),
+                    Some(catalog),
+                )
+                .await?
+                {
                     Opened::Data(located, _) => located,
                     Opened::Catalog(..) => return Ok(()),
                 }
@@ -88,24 +107,47 @@ impl CheckLog {
         self.store(&located).await
     }
 
-    async fn store(&mut self, Located { connection, target, .. }: &Located) -> Result<()> {
+    async fn store(
+        &mut self,
+        Located {
+            connection, target, ..
+        }: &Located,
+    ) -> Result<()> {
         let file = match target {
-            LocationContent::Files { location } if icesonde_core::FileType::of(location).is_none() => {
-                let first =
-                    connection.list(location, ListDepth::All).await?.into_iter().find(|file| file.size != Some(0));
-                let none = || Problem::new(Cause::NotFound, "the folder holds no file").in_file(location);
+            LocationContent::Files { location }
+                if icesonde_core::FileType::of(location).is_none() =>
+            {
+                let first = connection
+                    .list(location, ListDepth::All)
+                    .await?
+                    .into_iter()
+                    .find(|file| file.size != Some(0));
+                let none =
+                    || Problem::new(Cause::NotFound, "the folder holds no file").in_file(location);
                 format!("{location}/{}", first.ok_or_else(none)?.name)
             }
             other => other.location().to_owned(),
         };
-        let reply = connection.read(&file, WantedBytes::Range(Range { start: 0, end: 1 })).await?;
+        let reply = connection
+            .read(&file, WantedBytes::Range(Range { start: 0, end: 1 }))
+            .await?;
         if connection.is_local() {
             self.good("Store", "The files are on this computer, and can be read.");
             return Ok(());
         }
-        self.good("Store", format!("It answers, lets this page read its replies, and serves {}.", file_name(&file)));
+        self.good(
+            "Store",
+            format!(
+                "It answers, lets this page read its replies, and serves {}.",
+                file_name(&file)
+            ),
+        );
         if connection.is_s3() {
-            let listing = ListRequest { depth: ListDepth::Direct, limit: Some(1), token: None };
+            let listing = ListRequest {
+                depth: ListDepth::Direct,
+                limit: Some(1),
+                token: None,
+            };
             match connection.list_page(parent(&file), "", listing).await {
                 Ok(_) => self.good("Listing", "Folders can be listed."),
                 Err(problem) => self.add("Listing", CheckStatus::Doubtful(problem)),
@@ -117,7 +159,9 @@ impl CheckLog {
     }
 
     fn headers(&mut self, file: &str, HttpResponse { head, .. }: &HttpResponse) {
-        let hidden = |detail: &str| CheckStatus::Doubtful(Problem::new(Cause::HiddenHeader, detail).in_file(file));
+        let hidden = |detail: &str| {
+            CheckStatus::Doubtful(Problem::new(Cause::HiddenHeader, detail).in_file(file))
+        };
         if head.status == 200 {
             let problem = Problem::new(
                 Cause::Unsupported,
@@ -137,19 +181,31 @@ impl CheckLog {
         }
         match head.etag.is_some() {
             true => self.good("ETag", "It can be read."),
-            false => self.add("ETag", hidden("ETag is hidden or not sent, which does no harm to reading")),
+            false => self.add(
+                "ETag",
+                hidden("ETag is hidden or not sent, which does no harm to reading"),
+            ),
         }
     }
 
     fn clock(&mut self, connection: &Connection, reply: &HttpResponse) {
         let learnt = Some(connection.clock_offset_ms()).filter(|offset| *offset != 0);
-        let seen = server_time(&reply.head, &[]).map(|server_ms| server_ms - connection.tab().now_ms());
+        let seen =
+            server_time(&reply.head, &[]).map(|server_ms| server_ms - connection.tab().now_ms());
         match seen.or(learnt) {
             _ if !connection.is_s3() => {}
-            None => self.good("Clock", "The store hides its time, but takes this computer's."),
-            Some(offset) if offset.abs() <= CLOCK_TOLERANCE_MS => self.good("Clock", "It agrees with the store's."),
+            None => self.good(
+                "Clock",
+                "The store hides its time, but takes this computer's.",
+            ),
+            Some(offset) if offset.abs() <= CLOCK_TOLERANCE_MS => {
+                self.good("Clock", "It agrees with the store's.")
+            }
             Some(offset) => {
-                let (minutes, way) = ((offset.abs() + 30_000) / 60_000, if offset > 0 { "behind" } else { "ahead of" });
+                let (minutes, way) = (
+                    (offset.abs() + 30_000) / 60_000,
+                    if offset > 0 { "behind" } else { "ahead of" },
+                );
                 let problem =
                     Problem::new(Cause::ClockSkew, format!("this computer is {minutes} minutes {way} the store"))
                         .remedy("Signatures are corrected for it where they are refused. Set the clock all the same.");
@@ -163,15 +219,22 @@ impl CheckLog {
 async fn first_table(catalog: &CatalogClient) -> Result<Option<(String, String)>> {
     let mut pending = vec![Vec::new()];
     for _ in 0..MAX_NAMESPACES_TRIED {
-        let Some(namespace) = pending.pop() else { break };
+        let Some(namespace) = pending.pop() else {
+            break;
+        };
         let entries = catalog.children(&namespace).await?;
-        if let Some(table) =
-            entries.iter().find(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable))
+        if let Some(table) = entries
+            .iter()
+            .find(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable))
         {
             return Ok(Some((dotted(&table.name), table.location.clone())));
         }
         pending.extend(
-            entries.iter().rev().filter(|entry| entry.kind == EntryKind::Namespace).map(|entry| entry.name.clone()),
+            entries
+                .iter()
+                .rev()
+                .filter(|entry| entry.kind == EntryKind::Namespace)
+                .map(|entry| entry.name.clone()),
         );
     }
     Ok(None)

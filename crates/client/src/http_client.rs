@@ -26,7 +26,11 @@ pub(crate) struct HttpClient {
 
 impl HttpClient {
     pub fn new(tab: Rc<dyn Platform>) -> Rc<Self> {
-        Rc::new(Self { tab, clock_offset_ms: Cell::new(0), answering: RefCell::default() })
+        Rc::new(Self {
+            tab,
+            clock_offset_ms: Cell::new(0),
+            answering: RefCell::default(),
+        })
     }
 
     /// By the server's clock, as far as that is known.
@@ -40,8 +44,10 @@ impl HttpClient {
 
     /// Whether the server's time was news.
     pub fn set_clock(&self, server_ms: Option<i64>) -> bool {
-        let news = server_ms.filter(|server_ms| (server_ms - self.now_ms()).abs() > CLOCK_TOLERANCE_MS);
-        news.inspect(|server_ms| self.clock_offset_ms.set(server_ms - self.tab.now_ms())).is_some()
+        let news =
+            server_ms.filter(|server_ms| (server_ms - self.now_ms()).abs() > CLOCK_TOLERANCE_MS);
+        news.inspect(|server_ms| self.clock_offset_ms.set(server_ms - self.tab.now_ms()))
+            .is_some()
     }
 
     /// For a request that is not safe to repeat. After an error, it may still have arrived.
@@ -66,11 +72,21 @@ impl HttpClient {
             let wait = match &outcome {
                 Ok(reply) => {
                     self.answering.borrow_mut().insert(origin.clone());
-                    let asked = reply.head.retry_after_seconds.unwrap_or(0).min(MAX_RETRY_AFTER_SECONDS) * 1000;
-                    wait.filter(|_| reply.head.may_pass()).map(|wait| wait.max(asked))
+                    let asked = reply
+                        .head
+                        .retry_after_seconds
+                        .unwrap_or(0)
+                        .min(MAX_RETRY_AFTER_SECONDS)
+                        * 1000;
+                    wait.filter(|_| reply.head.may_pass())
+                        .map(|wait| wait.max(asked))
                 }
-                Err(FetchError::NoAnswer) => wait.filter(|_| has_answered || retries < FIRST_CONTACT_RETRIES),
-                Err(FetchError::Known(Problem { cause, .. })) => wait.filter(|_| *cause == Cause::Unavailable),
+                Err(FetchError::NoAnswer) => {
+                    wait.filter(|_| has_answered || retries < FIRST_CONTACT_RETRIES)
+                }
+                Err(FetchError::Known(Problem { cause, .. })) => {
+                    wait.filter(|_| *cause == Cause::Unavailable)
+                }
             };
             match (wait, outcome) {
                 (Some(wait), _) => self.tab.pause(wait).await,

@@ -2,14 +2,18 @@
 
 /// `comment` is one line.
 pub fn write(comment: &str, properties: &[(String, String)]) -> String {
-    let lines = properties.iter().map(|(key, value)| format!("{}={}\n", escape(key), escape(value)));
+    let lines = properties
+        .iter()
+        .map(|(key, value)| format!("{}={}\n", escape(key), escape(value)));
     format!("#{comment}\n{}", String::from_iter(lines))
 }
 
 fn escape(text: &str) -> String {
     String::from_iter(text.chars().map(|letter| match letter {
         '\\' | ':' | '=' | '#' | '!' | ' ' => format!("\\{letter}"),
-        _ if letter.is_control() || letter.is_whitespace() => format!("\\u{:04x}", u32::from(letter)),
+        _ if letter.is_control() || letter.is_whitespace() => {
+            format!("\\u{:04x}", u32::from(letter))
+        }
         _ => letter.to_string(),
     }))
 }
@@ -40,7 +44,10 @@ pub fn property(line: &str) -> Option<(String, String)> {
         is_end
     })?;
     let rest = line[end..].trim_start();
-    Some((unescape(&line[..end]), unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start())))
+    Some((
+        unescape(&line[..end]),
+        unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start()),
+    ))
 }
 
 fn unescape(text: &str) -> String {
@@ -54,7 +61,10 @@ fn unescape(text: &str) -> String {
             Some(Some('r')) => '\r',
             Some(Some('f')) => '\x0c',
             Some(Some('u')) => {
-                units.push(u16::from_str_radix(&letters.by_ref().take(4).collect::<String>(), 16).unwrap_or(0xfffd));
+                units.push(
+                    u16::from_str_radix(&letters.by_ref().take(4).collect::<String>(), 16)
+                        .unwrap_or(0xfffd),
+                );
                 continue;
             }
             Some(Some(other)) => other,

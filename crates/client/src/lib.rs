@@ -36,7 +36,9 @@ pub use crate::address::{Address, AddressScheme, redacted};
 pub use crate::catalog::{CatalogClient, CatalogEntry, CatalogSearch, EntryKind, ViewSql};
 pub use crate::connection::Connection;
 pub use crate::local::{local_entrances, local_sources};
-pub use crate::locate::{LocationContent, MetadataChoice, is_absence, locate, locate_for_query, may_be_bundle};
+pub use crate::locate::{
+    LocationContent, MetadataChoice, is_absence, locate, locate_for_query, may_be_bundle,
+};
 pub use crate::open::{Located, Locator, OpenRequest, Opened, enter};
 pub use crate::platform::Platform;
 pub use crate::s3::{ListDepth, ListPage};
@@ -58,9 +60,12 @@ fn items(json: &Json) -> impl Iterator<Item = &Json> {
 
 /// An object's strings, numbers and flags, as text.
 fn members(json: &Json) -> impl Iterator<Item = (String, String)> {
-    json.as_object().into_iter().flatten().filter_map(|(name, value)| match value {
-        Json::String(text) => Some((name.clone(), text.clone())),
-        Json::Bool(_) | Json::Number(_) => Some((name.clone(), value.to_string())),
-        _ => None,
-    })
+    json.as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| match value {
+            Json::String(text) => Some((name.clone(), text.clone())),
+            Json::Bool(_) | Json::Number(_) => Some((name.clone(), value.to_string())),
+            _ => None,
+        })
 }

@@ -30,11 +30,14 @@ pub async fn all_tables(catalog: &dyn NamespaceLister, enough: usize) -> Result<
     while !level.is_empty() && tables.len() < enough {
         seen += level.len();
         if seen > MAX_NAMESPACES || tables.len() > MAX_TABLES {
-            let detail =
-                format!("the catalog is past the limit of {MAX_NAMESPACES} folders or {MAX_TABLES} tables to check");
+            let detail = format!(
+                "the catalog is past the limit of {MAX_NAMESPACES} folders or {MAX_TABLES} tables to check"
+            );
             return Err(Problem::refused(detail, "Use an engine for this."));
         }
-        let listed = stream::iter(&level).map(|namespace| catalog.places(namespace)).buffered(AT_ONCE);
+        let listed = stream::iter(&level)
+            .map(|namespace| catalog.places(namespace))
+            .buffered(AT_ONCE);
         let listed: Vec<_> = listed.try_collect().await?;
         for (namespace, children) in std::mem::take(&mut level).iter().zip(listed) {
             tables.extend(children.leaves.iter().map(|own| child(namespace, own)));

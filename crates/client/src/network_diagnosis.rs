@@ -14,14 +14,19 @@ pub(crate) enum Service {
 }
 
 pub(crate) fn address_space(url: &Url) -> AddressSpace {
-    let is_within = |name: &str, ends: &[&str]| ends.iter().any(|end| name.rsplit('.').next() == Some(end));
+    let is_within =
+        |name: &str, ends: &[&str]| ends.iter().any(|end| name.rsplit('.').next() == Some(end));
     match url.host() {
         Some(Host::Ipv4(ip)) if ip.is_loopback() => AddressSpace::Loopback,
         Some(Host::Ipv6(ip)) if ip.is_loopback() => AddressSpace::Loopback,
         Some(Host::Domain(name)) if is_within(name, &["localhost"]) => AddressSpace::Loopback,
         Some(Host::Ipv4(ip)) if ip.is_private() || ip.is_link_local() => AddressSpace::Local,
-        Some(Host::Ipv6(ip)) if ip.is_unique_local() || ip.is_unicast_link_local() => AddressSpace::Local,
-        Some(Host::Domain(name)) if !name.contains('.') || is_within(name, &["local", "internal", "lan", "corp"]) => {
+        Some(Host::Ipv6(ip)) if ip.is_unique_local() || ip.is_unicast_link_local() => {
+            AddressSpace::Local
+        }
+        Some(Host::Domain(name))
+            if !name.contains('.') || is_within(name, &["local", "internal", "lan", "corp"]) =>
+        {
             AddressSpace::Local
         }
         _ => AddressSpace::Public,
@@ -29,23 +34,41 @@ pub(crate) fn address_space(url: &Url) -> AddressSpace {
 }
 
 pub(crate) fn is_amazon(url: &Url) -> bool {
-    url.domain().is_some_and(|host| host.ends_with(".amazonaws.com"))
+    url.domain()
+        .is_some_and(|host| host.ends_with(".amazonaws.com"))
 }
 
 /// `has_answered` says that other replies from this origin could be read.
-pub(crate) async fn diagnose(tab: &dyn Platform, url: &str, service: Service, has_answered: bool) -> Problem {
+pub(crate) async fn diagnose(
+    tab: &dyn Platform,
+    url: &str,
+    service: Service,
+    has_answered: bool,
+) -> Problem {
     let (Ok(url), Ok(site)) = (Url::parse(url), Url::parse(&tab.site())) else {
         return Problem::new(Cause::Unreachable, "the address is not valid");
     };
-    let (origin, page) = (url.origin().ascii_serialization(), site.origin().ascii_serialization());
+    let (origin, page) = (
+        url.origin().ascii_serialization(),
+        site.origin().ascii_serialization(),
+    );
     let answers = async |url: String, mode| {
-        tab.send(&HttpRequest { want: WantedBytes::Length, mode, ..HttpRequest::get(url) }).await.is_ok()
+        tab.send(&HttpRequest {
+            want: WantedBytes::Length,
+            mode,
+            ..HttpRequest::get(url)
+        })
+        .await
+        .is_ok()
     };
     if answers(format!("{origin}/"), FetchMode::Opaque).await {
         // To an S3 API this is a bucket's name. On Amazon's hosts it may be an object.
         let may_be_console = service == Service::S3 && !has_answered && !is_amazon(&url);
         if may_be_console && tab.is_image(&format!("{origin}/favicon.ico")).await {
-            return Problem::new(Cause::WrongService, format!("{origin} serves a web console, not the S3 API"));
+            return Problem::new(
+                Cause::WrongService,
+                format!("{origin} serves a web console, not the S3 API"),
+            );
         }
         return blocked(&url, &page, service, has_answered);
     }
@@ -53,14 +76,20 @@ pub(crate) async fn diagnose(tab: &dyn Platform, url: &str, service: Service, ha
     let (space, is_secure_page) = (address_space(&url), site.scheme() == "https");
     let is_more_private = (space as u8) < address_space(&site) as u8;
     let lacks_permission = is_more_private && tab.lacks_permission(space).await;
-    if is_secure_page && url.scheme() == "http" && space != AddressSpace::Loopback && !lacks_permission {
+    if is_secure_page
+        && url.scheme() == "http"
+        && space != AddressSpace::Loopback
+        && !lacks_permission
+    {
         return Problem::new(
             Cause::MixedContent,
             format!("this page is served over HTTPS, so it may not read {origin}"),
         );
     }
     if lacks_permission {
-        let detail = format!("{origin} is on a private network, which the browser has not let this page reach");
+        let detail = format!(
+            "{origin} is on a private network, which the browser has not let this page reach"
+        );
         let problem = Problem::new(Cause::LocalNetwork, detail);
         return match (is_secure_page, url.scheme()) {
             (false, _) => problem.remedy(
@@ -81,15 +110,23 @@ pub(crate) async fn diagnose(tab: &dyn Platform, url: &str, service: Service, ha
     }
     // Most TLS servers answer plain HTTP with an error, which shows that the port is open. No bucket has this name, so
     // a store answers it with an error too, and not with a redirect to its console.
-    let plain =
-        format!("http://{}:{}/_", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(443));
+    let plain = format!(
+        "http://{}:{}/_",
+        url.host_str().unwrap_or_default(),
+        url.port_or_known_default().unwrap_or(443)
+    );
     if answers(plain.clone(), FetchMode::Opaque).await {
         return match answers(plain, FetchMode::Plain).await {
-            true => Problem::new(Cause::Certificate, format!("{origin} speaks plain HTTP, not HTTPS"))
-                .remedy("Start the address with http://."),
+            true => Problem::new(
+                Cause::Certificate,
+                format!("{origin} speaks plain HTTP, not HTTPS"),
+            )
+            .remedy("Start the address with http://."),
             false => Problem::new(
                 Cause::Certificate,
-                format!("{origin} is up, but TLS failed; most likely the browser does not trust its certificate"),
+                format!(
+                    "{origin} is up, but TLS failed; most likely the browser does not trust its certificate"
+                ),
             ),
         };
     }
@@ -114,7 +151,9 @@ fn blocked(url: &Url, page: &str, service: Service, has_answered: bool) -> Probl
         Service::S3 => {
             "Give the bucket a CORS rule for it. MinIO takes origins from MINIO_API_CORS_ALLOW_ORIGIN instead."
         }
-        Service::Web => "Have the server send Access-Control-Allow-Origin for it; for a bucket, add a CORS rule.",
+        Service::Web => {
+            "Have the server send Access-Control-Allow-Origin for it; for a bucket, add a CORS rule."
+        }
         Service::Catalog => {
             "Turn on CORS in the catalog, or put a proxy before it, and allow the headers Authorization, Content-Type and X-Iceberg-Access-Delegation."
         }
@@ -122,5 +161,9 @@ fn blocked(url: &Url, page: &str, service: Service, has_answered: bool) -> Probl
             "Have the signer allow that origin, with credentials. If it needs a login, open it in a new tab first."
         }
     };
-    Problem::new(Cause::Cors, format!("{origin} answers, but does not let {page} read the answer")).remedy(remedy)
+    Problem::new(
+        Cause::Cors,
+        format!("{origin} answers, but does not let {page} read the answer"),
+    )
+    .remedy(remedy)
 }

@@ -10,7 +10,8 @@ use crate::locate::{LocationContent, MetadataChoice, locate, locate_for_query};
 use crate::rest::RestClient;
 use crate::settings::{URI, WAREHOUSE};
 use crate::{
-    Address, AddressScheme, CatalogClient, Connection, ConnectionSettings, Platform, bundle, dotted, ecs, levels,
+    Address, AddressScheme, CatalogClient, Connection, ConnectionSettings, Platform, bundle,
+    dotted, ecs, levels,
 };
 
 /// Not `Debug`, as the location may hold a signature.
@@ -51,7 +52,11 @@ pub struct Located {
 
 impl OpenRequest {
     pub fn new(location: &str, settings: ConnectionSettings) -> Self {
-        Self { location: location.to_owned(), settings, later: None }
+        Self {
+            location: location.to_owned(),
+            settings,
+            later: None,
+        }
     }
 
     fn is_name(&self, text: &str) -> bool {
@@ -62,40 +67,74 @@ impl OpenRequest {
     pub fn cleaned(&self) -> Result<Self> {
         if self.is_name(&self.location) {
             let location = dotted(&levels(&self.location)?);
-            return Ok(Self { location, settings: self.settings.cleaned()?, later: self.later.clone() });
+            return Ok(Self {
+                location,
+                settings: self.settings.cleaned()?,
+                later: self.later.clone(),
+            });
         }
         let address = Address::parse(&self.location)?;
         let settings = match address.scheme {
-            AddressScheme::S3 | AddressScheme::Other => {
-                self.settings.only(|name| name != URI && (name != WAREHOUSE || !self.settings.has(URI))).cleaned()?
-            }
+            AddressScheme::S3 | AddressScheme::Other => self
+                .settings
+                .only(|name| name != URI && (name != WAREHOUSE || !self.settings.has(URI)))
+                .cleaned()?,
             _ => ConnectionSettings::default(),
         };
-        if address.scheme == AddressScheme::Other && settings.prefix_map()?.mapped(&address.location).is_none() {
+        if address.scheme == AddressScheme::Other
+            && settings.prefix_map()?.mapped(&address.location).is_none()
+        {
             return Err(crate::address::unmapped(&address.location));
         }
-        Ok(Self { location: address.full_text(), settings, later: self.later.clone() })
+        Ok(Self {
+            location: address.full_text(),
+            settings,
+            later: self.later.clone(),
+        })
     }
 }
 
 /// `known` is used again if it is the catalog that `entrance` names, and keeps its listings and its token.
-pub async fn enter(tab: Rc<dyn Platform>, entrance: &OpenRequest, known: Option<Rc<CatalogClient>>) -> Result<Opened> {
-    let Some(later) = &entrance.later else { return enter_current(tab, entrance.cleaned()?, known).await };
-    let earlier = OpenRequest::new(&ecs::with_scheme(&entrance.location), entrance.settings.clone());
+pub async fn enter(
+    tab: Rc<dyn Platform>,
+    entrance: &OpenRequest,
+    known: Option<Rc<CatalogClient>>,
+) -> Result<Opened> {
+    let Some(later) = &entrance.later else {
+        return enter_current(tab, entrance.cleaned()?, known).await;
+    };
+    let earlier = OpenRequest::new(
+        &ecs::with_scheme(&entrance.location),
+        entrance.settings.clone(),
+    );
     let later = OpenRequest::new(later, entrance.settings.clone()).cleaned()?;
-    let may_be_bundle = Address::parse(&later.location).is_ok_and(|address| crate::locate::may_be_bundle(&address));
+    let may_be_bundle =
+        Address::parse(&later.location).is_ok_and(|address| crate::locate::may_be_bundle(&address));
     if !later.settings.has(URI) && !may_be_bundle {
         return enter_current(tab, earlier.cleaned()?, known).await;
     }
     // Only the later version has the catalog's keys, or the bundle's URLs.
     Ok(match enter_current(tab, later, known).await? {
-        Opened::Data(Located { connection, name, .. }, catalog) => {
-            let as_url = Address::parse(&entrance.location).ok().filter(|address| address.scheme == AddressScheme::Web);
+        Opened::Data(
+            Located {
+                connection, name, ..
+            },
+            catalog,
+        ) => {
+            let as_url = Address::parse(&entrance.location)
+                .ok()
+                .filter(|address| address.scheme == AddressScheme::Web);
             let origin = Locator(LocatorKind::Fixed(
                 connection,
                 as_url.map_or(entrance.location.clone(), |address| address.location),
             ));
-            Opened::Data(Located { name, ..origin.locate().await? }, catalog)
+            Opened::Data(
+                Located {
+                    name,
+                    ..origin.locate().await?
+                },
+                catalog,
+            )
         }
         catalog => catalog,
     })
@@ -106,8 +145,12 @@ async fn enter_current(
     entrance: OpenRequest,
     known: Option<Rc<CatalogClient>>,
 ) -> Result<Opened> {
-    let OpenRequest { location, settings, .. } = entrance;
-    let catalog = async |settings: &ConnectionSettings| match known.clone().filter(|known| known.settings == *settings)
+    let OpenRequest {
+        location, settings, ..
+    } = entrance;
+    let catalog = async |settings: &ConnectionSettings| match known
+        .clone()
+        .filter(|known| known.settings == *settings)
     {
         Some(known) => Ok(known),
         None => CatalogClient::connect(tab.clone(), settings).await,
@@ -121,22 +164,47 @@ async fn enter_current(
         Ok(root) if root.location == address.location => {
             return Ok(Opened::Catalog(catalog(&settings).await?, Vec::new()));
         }
-        Ok(root) if address.location.starts_with(&format!("{}/", root.location)) => Some(catalog(&settings).await?),
+        Ok(root) if address.location.starts_with(&format!("{}/", root.location)) => {
+            Some(catalog(&settings).await?)
+        }
         _ => None,
     };
-    let folder = match address.location.strip_suffix(ecs::NAMESPACE).filter(|_| connection.is_s3()) {
+    let folder = match address
+        .location
+        .strip_suffix(ecs::NAMESPACE)
+        .filter(|_| connection.is_s3())
+    {
         Some(folder) => folder.trim_end_matches('/'),
-        None => match Locator::at(connection.clone(), address.clone()).locate().await {
+        None => match Locator::at(connection.clone(), address.clone())
+            .locate()
+            .await
+        {
             Ok(located) => {
-                let name = within.as_ref().and_then(|catalog| catalog.name_of(&address.location));
+                let name = within
+                    .as_ref()
+                    .and_then(|catalog| catalog.name_of(&address.location));
                 let name = name.filter(|_| {
-                    matches!(located.target, LocationContent::Metadata { found: MetadataChoice::Pointed, .. })
+                    matches!(
+                        located.target,
+                        LocationContent::Metadata {
+                            found: MetadataChoice::Pointed,
+                            ..
+                        }
+                    )
                 });
-                return Ok(Opened::Data(Located { name: name.or(located.name.clone()), ..located }, within));
+                return Ok(Opened::Data(
+                    Located {
+                        name: name.or(located.name.clone()),
+                        ..located
+                    },
+                    within,
+                ));
             }
             Err(problem)
                 if problem.cause == Cause::NotFound
-                    && is_warehouse(&connection, &address.location).await.unwrap_or(false) =>
+                    && is_warehouse(&connection, &address.location)
+                        .await
+                        .unwrap_or(false) =>
             {
                 &address.location
             }
@@ -144,8 +212,13 @@ async fn enter_current(
         },
     };
     Ok(match within {
-        Some(catalog) => Opened::Catalog(catalog.clone(), catalog.name_of(folder).unwrap_or_default()),
-        None => Opened::Catalog(catalog(&settings.with(WAREHOUSE, folder)).await?, Vec::new()),
+        Some(catalog) => {
+            Opened::Catalog(catalog.clone(), catalog.name_of(folder).unwrap_or_default())
+        }
+        None => Opened::Catalog(
+            catalog(&settings.with(WAREHOUSE, folder)).await?,
+            Vec::new(),
+        ),
     })
 }
 
@@ -156,8 +229,13 @@ async fn in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> Resul
         return Ok(Opened::Catalog(catalog, name));
     };
     match origin.locate().await {
-        Err(problem) if problem.cause == Cause::NotFound => match catalog.children(namespace).await {
-            Ok(entries) if entries.iter().any(|entry| entry.name == name && entry.kind != crate::EntryKind::Table) => {
+        Err(problem) if problem.cause == Cause::NotFound => match catalog.children(namespace).await
+        {
+            Ok(entries)
+                if entries
+                    .iter()
+                    .any(|entry| entry.name == name && entry.kind != crate::EntryKind::Table) =>
+            {
                 Ok(Opened::Catalog(catalog, name))
             }
             _ => Err(problem),
@@ -183,37 +261,47 @@ impl Locator {
     pub fn why_fixed(&self, found: &MetadataChoice) -> Option<&'static str> {
         match (&self.0, found) {
             (LocatorKind::Name(..), _) => None,
-            (LocatorKind::Fixed(..), _) | (_, MetadataChoice::Named) => {
-                Some("One metadata file was opened. To follow the table, open its folder or its name in a catalog.")
-            }
-            (LocatorKind::Address(connection, _), _) => {
-                connection.is_local().then_some("A local folder is read as it was when it was opened.")
-            }
+            (LocatorKind::Fixed(..), _) | (_, MetadataChoice::Named) => Some(
+                "One metadata file was opened. To follow the table, open its folder or its name in a catalog.",
+            ),
+            (LocatorKind::Address(connection, _), _) => connection
+                .is_local()
+                .then_some("A local folder is read as it was when it was opened."),
         }
     }
 
     /// Why a table that was `found` in this way takes no commit.
     pub fn commit_refusal(&self, found: &MetadataChoice) -> Option<Problem> {
         let detail = match (&self.0, found) {
-            (LocatorKind::Name(..), _) | (LocatorKind::Address(..), MetadataChoice::Pointed) => return None,
+            (LocatorKind::Name(..), _) | (LocatorKind::Address(..), MetadataChoice::Pointed) => {
+                return None;
+            }
             (_, MetadataChoice::Guessed { .. }) => {
                 "the table's version is a guess, and only its catalog knows the true one"
             }
-            (_, MetadataChoice::Named) => "one metadata file was opened, and nothing says that it is the current one",
+            (_, MetadataChoice::Named) => {
+                "one metadata file was opened, and nothing says that it is the current one"
+            }
             _ => "the table was found by its path, where no pointer can be swapped safely",
         };
         Some(
-            Problem::new(Cause::Refused, detail)
-                .remedy("Open it through its ECS or REST catalog, or run the statement in an engine."),
+            Problem::new(Cause::Refused, detail).remedy(
+                "Open it through its ECS or REST catalog, or run the statement in an engine.",
+            ),
         )
     }
 
     /// For a `.table` object: the highest folder that its namespaces' objects lead up to.
     pub async fn warehouse(&self) -> Result<Option<String>> {
-        let LocatorKind::Address(connection, address) = &self.0 else { return Ok(None) };
+        let LocatorKind::Address(connection, address) = &self.0 else {
+            return Ok(None);
+        };
         let mut folder = parent(&address.location);
         while folder.matches('/').count() > 2 {
-            match connection.size(&format!("{folder}{}", ecs::NAMESPACE)).await {
+            match connection
+                .size(&format!("{folder}{}", ecs::NAMESPACE))
+                .await
+            {
                 Err(problem) if crate::is_absence(&problem) => break,
                 found => folder = found.map(|_| parent(folder))?,
             }
@@ -229,7 +317,12 @@ impl Locator {
         found: &MetadataChoice,
     ) -> Result<Option<(String, MetadataChoice)>> {
         let (location, found) = match &self.0 {
-            LocatorKind::Name(rest, name) if rest.pointer(name).await?.is_none_or(|location| location == known) => {
+            LocatorKind::Name(rest, name)
+                if rest
+                    .pointer(name)
+                    .await?
+                    .is_none_or(|location| location == known) =>
+            {
                 return Ok(None);
             }
             LocatorKind::Name(rest, name) => {
@@ -238,11 +331,21 @@ impl Locator {
                 (location, MetadataChoice::Named)
             }
             LocatorKind::Address(connection, address) if *found == MetadataChoice::Pointed => {
-                let pointer = format!("{}{}", address.location.trim_end_matches(ecs::TABLE), ecs::TABLE);
-                (ecs::read_pointer(&connection.storage(), &pointer).await?, MetadataChoice::Pointed)
+                let pointer = format!(
+                    "{}{}",
+                    address.location.trim_end_matches(ecs::TABLE),
+                    ecs::TABLE
+                );
+                (
+                    ecs::read_pointer(&connection.storage(), &pointer).await?,
+                    MetadataChoice::Pointed,
+                )
             }
             LocatorKind::Address(connection, _)
-                if *found == (MetadataChoice::Hinted { versions_past_hint: 0 })
+                if *found
+                    == (MetadataChoice::Hinted {
+                        versions_past_hint: 0,
+                    })
                     && crate::versions::is_still_hinted(&connection.storage(), known).await? =>
             {
                 return Ok(None);
@@ -269,36 +372,79 @@ impl Locator {
         };
         let (connection, address) = match &self.0 {
             LocatorKind::Fixed(connection, location) => {
-                return Ok(metadata(connection, location.clone(), MetadataChoice::Named, None));
+                return Ok(metadata(
+                    connection,
+                    location.clone(),
+                    MetadataChoice::Named,
+                    None,
+                ));
             }
             LocatorKind::Name(rest, name) => {
                 let (connection, location) = rest.table(name).await?;
-                return Ok(metadata(&connection, location, MetadataChoice::Named, Some(name.clone())));
+                return Ok(metadata(
+                    &connection,
+                    location,
+                    MetadataChoice::Named,
+                    Some(name.clone()),
+                ));
             }
             LocatorKind::Address(connection, address) => (connection, address),
         };
         let storage = connection.storage();
-        let target =
-            if is_for_query { locate_for_query(&storage, address).await? } else { locate(&storage, address).await? };
+        let target = if is_for_query {
+            locate_for_query(&storage, address).await?
+        } else {
+            locate(&storage, address).await?
+        };
         match target {
             LocationContent::Bundle { location } => {
-                let bundle = read_bundle(&storage, &location).await.map_err(|problem| problem.or_in_file(&location))?;
-                let (location, connection) = (bundle.metadata.clone(), Connection::bundled(connection.tab(), bundle));
+                let bundle = read_bundle(&storage, &location)
+                    .await
+                    .map_err(|problem| problem.or_in_file(&location))?;
+                let (location, connection) = (
+                    bundle.metadata.clone(),
+                    Connection::bundled(connection.tab(), bundle),
+                );
                 let origin = Self(LocatorKind::Fixed(connection.clone(), location.clone()));
-                Ok(Located { origin, ..metadata(&connection, location, MetadataChoice::Named, None) })
+                Ok(Located {
+                    origin,
+                    ..metadata(&connection, location, MetadataChoice::Named, None)
+                })
             }
-            LocationContent::Metadata { location, found: MetadataChoice::Pointed } => {
+            LocationContent::Metadata {
+                location,
+                found: MetadataChoice::Pointed,
+            } => {
                 connection.expect_ecs_keys();
-                let levels = address.location.trim_end_matches(ecs::TABLE).split('/').skip(2).map(str::to_owned);
-                Ok(metadata(connection, location, MetadataChoice::Pointed, Some(levels.collect())))
+                let levels = address
+                    .location
+                    .trim_end_matches(ecs::TABLE)
+                    .split('/')
+                    .skip(2)
+                    .map(str::to_owned);
+                Ok(metadata(
+                    connection,
+                    location,
+                    MetadataChoice::Pointed,
+                    Some(levels.collect()),
+                ))
             }
-            target => Ok(Located { origin: self.clone(), connection: connection.clone(), target, name: None }),
+            target => Ok(Located {
+                origin: self.clone(),
+                connection: connection.clone(),
+                target,
+                name: None,
+            }),
         }
     }
 }
 
 async fn read_bundle(storage: &dyn Storage, location: &str) -> Result<ShareBundle> {
-    if storage.size(location).await.is_ok_and(|size| size > bundle::MAX_BYTES) {
+    if storage
+        .size(location)
+        .await
+        .is_ok_and(|size| size > bundle::MAX_BYTES)
+    {
         return Err(bundle::too_large());
     }
     ShareBundle::parse(&storage.read(location).await?)

@@ -29,7 +29,11 @@ pub trait Platform {
     async fn lacks_permission(&self, space: AddressSpace) -> bool;
 
     /// Secrets to replace those of `stale`, which may take a while if the user must type them.
-    async fn new_secrets(&self, stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings>;
+    async fn new_secrets(
+        &self,
+        stale: &ConnectionSettings,
+        why: &Problem,
+    ) -> Option<ConnectionSettings>;
 
     /// Whether the user agrees to unsigned requests to this origin.
     async fn may_fetch_from(&self, origin: &str) -> bool;
@@ -105,17 +109,25 @@ pub struct HttpRequest {
 
 impl HttpRequest {
     pub fn get(url: impl Into<String>) -> Self {
-        Self { url: url.into(), ..Self::default() }
+        Self {
+            url: url.into(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn post(url: &str, content_type: &str, body: String) -> Self {
-        let request =
-            Self { method: HttpMethod::Post, body: Some(body.into()), mode: FetchMode::Private, ..Self::get(url) };
+        let request = Self {
+            method: HttpMethod::Post,
+            body: Some(body.into()),
+            mode: FetchMode::Private,
+            ..Self::get(url)
+        };
         request.with("Content-Type", content_type)
     }
 
     pub(crate) fn with(mut self, name: &str, value: &str) -> Self {
-        self.headers.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
+        self.headers
+            .retain(|(known, _)| !known.eq_ignore_ascii_case(name));
         self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
@@ -141,7 +153,10 @@ pub struct HttpResponse {
 impl HttpResponse {
     pub fn of(body: impl ResponseBody, file_size: u64) -> Self {
         Self {
-            head: ResponseHead { status: 200, ..ResponseHead::default() },
+            head: ResponseHead {
+                status: 200,
+                ..ResponseHead::default()
+            },
             body: Box::new(body),
             file_size: Some(file_size),
         }

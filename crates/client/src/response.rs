@@ -57,7 +57,11 @@ impl ResponseHead {
 
     /// Whether a body of this length stops before the end of the range that it is said to hold.
     pub fn is_cut_at(&self, received: u64) -> bool {
-        self.status == 206 && self.sent_range().0.is_some_and(|sent| received < sent.end.saturating_sub(sent.start))
+        self.status == 206
+            && self
+                .sent_range()
+                .0
+                .is_some_and(|sent| received < sent.end.saturating_sub(sent.start))
     }
 
     /// 416 only says that a range starts past the end.
@@ -67,37 +71,66 @@ impl ResponseHead {
 
     /// For a whole file, the window is one byte longer than allowed: a body that fills it is too large.
     pub fn window(&self, asked: Option<&Range<u64>>) -> Result<BodyWindow> {
-        let wrong_range = || Problem::new(Cause::Unavailable, "the store sent other bytes than were asked for");
+        let wrong_range = || {
+            Problem::new(
+                Cause::Unavailable,
+                "the store sent other bytes than were asked for",
+            )
+        };
         let (sent, total) = self.sent_range();
         match (self.status, asked) {
-            (200, None) if self.content_length.is_some_and(|length| length > MAX_READ_BYTES) => {
+            (200, None)
+                if self
+                    .content_length
+                    .is_some_and(|length| length > MAX_READ_BYTES) =>
+            {
                 Err(Problem::past_read_limit())
             }
-            (200, None) => Ok(BodyWindow { keep: 0..MAX_READ_BYTES + 1, file_size: None }),
+            (200, None) => Ok(BodyWindow {
+                keep: 0..MAX_READ_BYTES + 1,
+                file_size: None,
+            }),
             (200, Some(asked)) if asked.end > MAX_READ_BYTES => Err(Problem::new(
                 Cause::Unsupported,
                 "the server ignores ranges, and the file is too large to read whole",
             )
             .remedy("Serve it from a server that honours the Range header.")),
-            (200, Some(asked)) => Ok(BodyWindow { keep: asked.clone(), file_size: self.content_length }),
+            (200, Some(asked)) => Ok(BodyWindow {
+                keep: asked.clone(),
+                file_size: self.content_length,
+            }),
             (206, Some(asked)) => match sent {
                 Some(sent) if sent.start != asked.start => Err(wrong_range()),
-                Some(sent) if sent.end < asked.end && total.is_some_and(|total| sent.end != total) => {
+                Some(sent)
+                    if sent.end < asked.end && total.is_some_and(|total| sent.end != total) =>
+                {
                     Err(wrong_range())
                 }
-                _ => Ok(BodyWindow { keep: 0..asked.end - asked.start, file_size: total }),
+                _ => Ok(BodyWindow {
+                    keep: 0..asked.end - asked.start,
+                    file_size: total,
+                }),
             },
-            (416, Some(asked)) => Ok(BodyWindow { keep: 0..0, file_size: total.or((asked.start == 0).then_some(0)) }),
+            (416, Some(asked)) => Ok(BodyWindow {
+                keep: 0..0,
+                file_size: total.or((asked.start == 0).then_some(0)),
+            }),
             _ => Err(wrong_range()),
         }
     }
 
     /// From `bytes 2-5/10` or `bytes */10`.
     fn sent_range(&self) -> (Option<Range<u64>>, Option<u64>) {
-        let parts = self.content_range.as_ref().and_then(|header| header.strip_prefix("bytes ")?.split_once('/'));
-        let Some((span, total)) = parts else { return (None, None) };
-        let span =
-            span.split_once('-').and_then(|(a, b)| Some(a.parse().ok()?..b.parse::<u64>().ok()?.checked_add(1)?));
+        let parts = self
+            .content_range
+            .as_ref()
+            .and_then(|header| header.strip_prefix("bytes ")?.split_once('/'));
+        let Some((span, total)) = parts else {
+            return (None, None);
+        };
+        let span = span
+            .split_once('-')
+            .and_then(|(a, b)| Some(a.parse().ok()?..b.parse::<u64>().ok()?.checked_add(1)?));
         (span, total.parse().ok())
     }
 }
@@ -127,13 +160,27 @@ pub(crate) fn server_time(head: &ResponseHead, body: &[u8]) -> Option<i64> {
 
 /// The problem that a failed reply stands for. Only its code and region are repeated: the rest may echo a key.
 pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
-    let ErrorBody { code, message, region, .. } = error_body(body);
+    let ErrorBody {
+        code,
+        message,
+        region,
+        ..
+    } = error_body(body);
     let (status, message) = (head.status, message.unwrap_or_default());
     let is_short_name = |text: &str| text.len() < 64 && is_name(text);
-    let answer = if is_short_name(&code) { format!("HTTP {status} {code}") } else { format!("HTTP {status}") };
+    let answer = if is_short_name(&code) {
+        format!("HTTP {status} {code}")
+    } else {
+        format!("HTTP {status}")
+    };
     let problem = |cause, detail: &str| Problem::new(cause, format!("{detail} ({answer})"));
-    let expected = message.split_once("expecting '").and_then(|(_, rest)| Some(rest.split_once('\'')?.0.to_owned()));
-    let region = region.or(expected).or(head.bucket_region.clone()).filter(|region| is_short_name(region));
+    let expected = message
+        .split_once("expecting '")
+        .and_then(|(_, rest)| Some(rest.split_once('\'')?.0.to_owned()));
+    let region = region
+        .or(expected)
+        .or(head.bucket_region.clone())
+        .filter(|region| is_short_name(region));
     let wrong_region = || match &region {
         Some(region) => problem(Cause::WrongRegion, &format!("the bucket is in {region}"))
             .remedy(format!("Enter {region} as the region.")),

@@ -11,7 +11,9 @@ use crate::address::origin_of;
 use crate::bad_input;
 use crate::network_diagnosis::is_amazon;
 use crate::platform::HttpMethod;
-use crate::settings::{ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, parse_endpoint};
+use crate::settings::{
+    ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, parse_endpoint,
+};
 use crate::time::parse_iso_time;
 
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";
@@ -57,7 +59,10 @@ pub(crate) struct Validity {
 impl Validity {
     /// Dated back, so that a clock that runs fast does no harm.
     pub fn around(now_ms: i64) -> Self {
-        Self { from_ms: now_ms - 15 * 60 * 1000, seconds: 3600 }
+        Self {
+            from_ms: now_ms - 15 * 60 * 1000,
+            seconds: 3600,
+        }
     }
 }
 
@@ -73,9 +78,13 @@ pub(crate) struct S3Client {
 
 impl S3Client {
     pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
-        let region = Some(settings.get(REGION)).filter(|region| !region.is_empty()).unwrap_or(DEFAULT_REGION);
+        let region = Some(settings.get(REGION))
+            .filter(|region| !region.is_empty())
+            .unwrap_or(DEFAULT_REGION);
         if !is_name(region) || region.contains('.') {
-            return Err(bad_input("the region may hold only letters, digits and dashes"));
+            return Err(bad_input(
+                "the region may hold only letters, digits and dashes",
+            ));
         }
         let endpoint = match settings.get(ENDPOINT) {
             "" => parse_endpoint(&format!("s3.{region}.amazonaws.com"), "endpoint")?,
@@ -84,11 +93,16 @@ impl S3Client {
         let path_style = match &*settings.get(PATH_STYLE).to_ascii_lowercase() {
             _ if settings.has(PROXY_PATH) => Some(true),
             "" => None,
-            flag => Some(flag.parse().map_err(|_| bad_input("s3.path-style-access is not true or false"))?),
+            flag => Some(
+                flag.parse()
+                    .map_err(|_| bad_input("s3.path-style-access is not true or false"))?,
+            ),
         };
         if path_style == Some(false) && endpoint.domain().is_none() {
-            return Err(bad_input("virtual-host style needs a host name, but the endpoint is an IP address")
-                .remedy("Choose path style."));
+            return Err(bad_input(
+                "virtual-host style needs a host name, but the endpoint is an IP address",
+            )
+            .remedy("Choose path style."));
         }
         let credentials = match S3_KEYS.map(|name| settings.get(name)) {
             ["", "", ""] => None,
@@ -102,9 +116,18 @@ impl S3Client {
         let proxy = match settings.get(PROXY_PATH).trim_matches('/') {
             _ if !settings.has(PROXY_PATH) => None,
             path if path.split('/').all(is_name) => Some(format!("{}/{path}", origin_of(site))),
-            _ => return Err(bad_input("the proxy path is not a path on this site").remedy("Write it as /store.")),
+            _ => {
+                return Err(bad_input("the proxy path is not a path on this site")
+                    .remedy("Write it as /store."));
+            }
         };
-        Ok(Self { endpoint, region: region.to_owned(), path_style, credentials, proxy })
+        Ok(Self {
+            endpoint,
+            region: region.to_owned(),
+            path_style,
+            credentials,
+            proxy,
+        })
     }
 
     pub fn has_endpoint_path(&self) -> bool {
@@ -116,7 +139,9 @@ impl S3Client {
     }
 
     pub fn is_temporary(&self) -> bool {
-        self.credentials.as_ref().is_some_and(|credentials| credentials.token().is_some())
+        self.credentials
+            .as_ref()
+            .is_some_and(|credentials| credentials.token().is_some())
     }
 
     /// It may be a bearer secret: never show or log it.
@@ -133,11 +158,16 @@ impl S3Client {
 
     pub fn direct_url(&self, ask: S3Request, validity: Validity) -> Result<Url> {
         let (bucket, key) = self.bucket(ask.path)?;
-        let (lifetime, credentials) = (Duration::from_secs(validity.seconds), self.credentials.as_ref());
+        let (lifetime, credentials) = (
+            Duration::from_secs(validity.seconds),
+            self.credentials.as_ref(),
+        );
         let time = signing_time(validity);
         let Some(listing) = ask.listing else {
             return Ok(match ask.write {
-                None => bucket.get_object(credentials, key).sign_with_time(lifetime, &time),
+                None => bucket
+                    .get_object(credentials, key)
+                    .sign_with_time(lifetime, &time),
                 Some(write) => self.for_writing(bucket.object_url(key), write, validity),
             });
         };
@@ -146,8 +176,14 @@ impl S3Client {
         if listing.depth == ListDepth::Direct {
             action.with_delimiter("/");
         }
-        listing.limit.into_iter().for_each(|limit| action.with_max_keys(limit.into()));
-        listing.token.into_iter().for_each(|token| action.with_continuation_token(token));
+        listing
+            .limit
+            .into_iter()
+            .for_each(|limit| action.with_max_keys(limit.into()));
+        listing
+            .token
+            .into_iter()
+            .for_each(|token| action.with_continuation_token(token));
         Ok(action.sign_with_time(lifetime, &time))
     }
 
@@ -165,7 +201,12 @@ impl S3Client {
             HttpMethod::Put => rusty_s3::Method::Put,
             HttpMethod::Delete => rusty_s3::Method::Delete,
         };
-        let mut headers = Vec::from_iter(write.headers.iter().map(|(name, value)| (&**name, &**value)));
+        let mut headers = Vec::from_iter(
+            write
+                .headers
+                .iter()
+                .map(|(name, value)| (&**name, &**value)),
+        );
         headers.sort_unstable();
         let (key, secret, token) = (keys.key(), keys.secret(), keys.token());
         rusty_s3::signing::sign(
@@ -189,16 +230,29 @@ impl S3Client {
             return Err(invalid());
         }
         // Amazon's wildcard certificate does not cover a dotted bucket name.
-        let path_style = self.path_style.unwrap_or(!is_amazon(&self.endpoint) || name.contains('.'));
-        let style = if path_style { UrlStyle::Path } else { UrlStyle::VirtualHost };
-        let bucket = Bucket::new(self.endpoint.clone(), style, name.to_owned(), self.region.clone());
+        let path_style = self
+            .path_style
+            .unwrap_or(!is_amazon(&self.endpoint) || name.contains('.'));
+        let style = if path_style {
+            UrlStyle::Path
+        } else {
+            UrlStyle::VirtualHost
+        };
+        let bucket = Bucket::new(
+            self.endpoint.clone(),
+            style,
+            name.to_owned(),
+            self.region.clone(),
+        );
         Ok((bucket.map_err(|_| invalid())?, key))
     }
 }
 
 pub(crate) fn is_name(text: &str) -> bool {
     !text.trim_matches('.').is_empty()
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 /// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
@@ -222,12 +276,19 @@ impl ListPage {
             }
             false => Problem::new(Cause::WrongService, "the reply is not an S3 listing"),
         })?;
-        let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| ListedFile {
-            name: below(&object.key),
-            size: object.size,
-            modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),
-        });
-        let folders = reply.common_prefixes.iter().map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
+        let files = reply
+            .contents
+            .iter()
+            .filter(|object| !object.key.ends_with('/'))
+            .map(|object| ListedFile {
+                name: below(&object.key),
+                size: object.size,
+                modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),
+            });
+        let folders = reply
+            .common_prefixes
+            .iter()
+            .map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
         Ok(Self {
             files: files.collect(),
             folders: folders.filter(|name| !name.is_empty()).collect(),

@@ -15,12 +15,19 @@ pub struct SettingsSnippet {
 pub fn snippet(problem: &Problem, site: &str) -> Option<SettingsSnippet> {
     let (scheme, path) = AddressScheme::split(problem.file.as_deref()?)?;
     match problem.cause {
-        Cause::Cors if scheme == AddressScheme::S3 && problem.remedy.contains("PUT") => Some(SettingsSnippet {
-            title: "A CORS rule for writing",
-            text: cors_rule(&origin_of(site), r#""GET", "PUT", "POST", "DELETE""#),
-        }),
-        Cause::Cors | Cause::HiddenHeader if scheme == AddressScheme::S3 || problem.remedy.contains("CORS rule") => {
-            Some(SettingsSnippet { title: "A CORS rule for this page", text: cors_rule(&origin_of(site), r#""GET""#) })
+        Cause::Cors if scheme == AddressScheme::S3 && problem.remedy.contains("PUT") => {
+            Some(SettingsSnippet {
+                title: "A CORS rule for writing",
+                text: cors_rule(&origin_of(site), r#""GET", "PUT", "POST", "DELETE""#),
+            })
+        }
+        Cause::Cors | Cause::HiddenHeader
+            if scheme == AddressScheme::S3 || problem.remedy.contains("CORS rule") =>
+        {
+            Some(SettingsSnippet {
+                title: "A CORS rule for this page",
+                text: cors_rule(&origin_of(site), r#""GET""#),
+            })
         }
         Cause::NoListPermission if scheme == AddressScheme::S3 => Some(SettingsSnippet {
             title: "A read-only policy",
@@ -44,8 +51,11 @@ fn cors_rule(origin: &str, methods: &str) -> String {
 
 /// `path` is `bucket` or `bucket/folder`.
 fn read_only_policy(path: &str) -> String {
-    let (bucket, folder) =
-        path.split_once('/').map_or((path, String::new()), |(bucket, key)| (bucket, format!("{key}/")));
+    let (bucket, folder) = path
+        .split_once('/')
+        .map_or((path, String::new()), |(bucket, key)| {
+            (bucket, format!("{key}/"))
+        });
     format!(
         r#"{{
   "Version": "2012-10-17",

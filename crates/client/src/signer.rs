@@ -36,7 +36,13 @@ pub(crate) struct SignerClient {
 impl SignerClient {
     pub fn new(client: Rc<HttpClient>, url: &str) -> Self {
         let (waiting, answers) = Default::default();
-        Self { client, url: url.to_owned(), waiting, answers, sending: Mutex::new(()) }
+        Self {
+            client,
+            url: url.to_owned(),
+            waiting,
+            answers,
+            sending: Mutex::new(()),
+        }
     }
 
     pub async fn url(&self, ask: S3Request<'_>) -> Result<String> {
@@ -64,12 +70,20 @@ impl SignerClient {
             kept.clear();
         }
         // A failure is kept just long enough for the rest of its batch to see it.
-        let of = |index: usize| match answers.as_ref().map(|(urls, seconds)| (urls[index].clone(), seconds)) {
+        let of = |index: usize| match answers
+            .as_ref()
+            .map(|(urls, seconds)| (urls[index].clone(), seconds))
+        {
             Ok((Ok(url), seconds)) => (Ok(url), self.client.tab.now_ms() + seconds * 500),
             Ok((Err(problem), _)) => (Err(problem), self.client.tab.now_ms() + 500),
             Err(problem) => (Err(problem.clone()), self.client.tab.now_ms() + 500),
         };
-        kept.extend(batch.iter().enumerate().map(|(index, request)| (request.to_string(), of(index))));
+        kept.extend(
+            batch
+                .iter()
+                .enumerate()
+                .map(|(index, request)| (request.to_string(), of(index))),
+        );
         of(0).0
     }
 
@@ -85,16 +99,33 @@ impl SignerClient {
     /// One result for each request, and how many seconds the URLs last.
     async fn sign(&self, batch: &[Json]) -> Result<(Vec<Result<String>>, i64)> {
         let body = json!({ "version": VERSION, "requests": batch }).to_string();
-        let request =
-            HttpRequest { mode: FetchMode::WithCookies, ..HttpRequest::post(&self.url, "application/json", body) };
-        let reply = self.client.send(&request, Service::Signer).await.map_err(|problem| problem.in_file(&self.url))?;
-        let failed = |cause, detail: String, remedy| Err(Problem::new(cause, detail).in_file(&self.url).remedy(remedy));
+        let request = HttpRequest {
+            mode: FetchMode::WithCookies,
+            ..HttpRequest::post(&self.url, "application/json", body)
+        };
+        let reply = self
+            .client
+            .send(&request, Service::Signer)
+            .await
+            .map_err(|problem| problem.in_file(&self.url))?;
+        let failed = |cause, detail: String, remedy| {
+            Err(Problem::new(cause, detail)
+                .in_file(&self.url)
+                .remedy(remedy))
+        };
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
-        let results = json["results"].as_array().filter(|all| all.len() == batch.len() && json["version"] == VERSION);
+        let results = json["results"]
+            .as_array()
+            .filter(|all| all.len() == batch.len() && json["version"] == VERSION);
         match (reply.head.status, results) {
             (200, Some(results)) => {
-                let seconds = json["expires-in"].as_i64().unwrap_or(USUAL_LIFETIME_SECONDS);
-                Ok((results.iter().map(result).collect(), seconds.clamp(1, 604_800)))
+                let seconds = json["expires-in"]
+                    .as_i64()
+                    .unwrap_or(USUAL_LIFETIME_SECONDS);
+                Ok((
+                    results.iter().map(result).collect(),
+                    seconds.clamp(1, 604_800),
+                ))
             }
             (0 | 401 | 403, _) => failed(
                 Cause::WrongKey,
@@ -108,7 +139,9 @@ impl SignerClient {
             ),
             (status, _) => failed(
                 Cause::WrongService,
-                format!("the reply is not in version {VERSION} of the signer protocol (HTTP {status})"),
+                format!(
+                    "the reply is not in version {VERSION} of the signer protocol (HTTP {status})"
+                ),
                 "Check the signer's address in icesonde.json.",
             ),
         }
@@ -117,15 +150,25 @@ impl SignerClient {
 
 fn wire(ask: S3Request) -> Json {
     let location = format!("s3://{}", ask.path);
-    let Some(listing) = ask.listing else { return json!({ "get": location }) };
+    let Some(listing) = ask.listing else {
+        return json!({ "get": location });
+    };
     let delimiter = (listing.depth == ListDepth::Direct).then_some("/");
     json!({ "list": location, "delimiter": delimiter, "max-keys": listing.limit, "continuation-token": listing.token })
 }
 
 fn result(json: &Json) -> Result<String> {
-    json["url"].as_str().filter(|url| is_web_url(url)).map(str::to_owned).ok_or_else(|| {
-        let reason = ConnectionSettings::default().scrub(json["error"].as_str().unwrap_or("it gave no reason"));
-        Problem::new(Cause::Denied, format!("the signer will not sign it: {reason}"))
+    json["url"]
+        .as_str()
+        .filter(|url| is_web_url(url))
+        .map(str::to_owned)
+        .ok_or_else(|| {
+            let reason = ConnectionSettings::default()
+                .scrub(json["error"].as_str().unwrap_or("it gave no reason"));
+            Problem::new(
+                Cause::Denied,
+                format!("the signer will not sign it: {reason}"),
+            )
             .remedy("Ask whoever runs this site.")
-    })
+        })
 }

@@ -13,20 +13,25 @@ const CLOCK_PATTERNS: [&str; 5] = ["00:00:00", "000000", "00:00", "0000", "00"];
 /// Writes a time in UTC. The text is empty if the time is out of range.
 pub(crate) fn format_time(ms: i64, format: &str) -> String {
     let time = DateTime::from_timestamp_millis(ms).filter(|_| RANGE_MS.contains(&ms));
-    time.map(|time| time.format(format).to_string()).unwrap_or_default()
+    time.map(|time| time.format(format).to_string())
+        .unwrap_or_default()
 }
 
 /// Reads the value of a `Date` header.
 pub(crate) fn parse_http_date(text: &str) -> Option<i64> {
-    let time = DateTime::parse_from_rfc2822(text.trim_ascii_end()).ok().or_else(|| {
-        // RFC 2822 takes an unknown zone name for UTC. chrono refuses them all, even "UTC".
-        let before_comment = text.split('(').next()?.trim_ascii_end();
-        let (local, zone) = before_comment.rsplit_once([' ', '\t'])?;
-        if !(3..=5).contains(&zone.len()) || !zone.bytes().all(|byte| byte.is_ascii_alphabetic()) {
-            return None;
-        }
-        DateTime::parse_from_rfc2822(&format!("{local} GMT")).ok()
-    })?;
+    let time = DateTime::parse_from_rfc2822(text.trim_ascii_end())
+        .ok()
+        .or_else(|| {
+            // RFC 2822 takes an unknown zone name for UTC. chrono refuses them all, even "UTC".
+            let before_comment = text.split('(').next()?.trim_ascii_end();
+            let (local, zone) = before_comment.rsplit_once([' ', '\t'])?;
+            if !(3..=5).contains(&zone.len())
+                || !zone.bytes().all(|byte| byte.is_ascii_alphabetic())
+            {
+                return None;
+            }
+            DateTime::parse_from_rfc2822(&format!("{local} GMT")).ok()
+        })?;
     // chrono holds a leap second as a fraction of the second before it.
     millis(time.to_utc().with_nanosecond(0)?)
 }
@@ -43,14 +48,22 @@ pub(crate) fn parse_iso_time(text: &str) -> Option<i64> {
     let (date, rest) = text.split_once(['T', 't', ' '])?;
     let (clock, offset) = rest.split_at(rest.find(['Z', 'z', '+', '-'])?);
     let date = digits(date, &DATE_PATTERNS)?;
-    let date = NaiveDate::from_ymd_opt((date / 10_000) as i32, (date / 100 % 100) as u32, (date % 100) as u32)?;
+    let date = NaiveDate::from_ymd_opt(
+        (date / 10_000) as i32,
+        (date / 100 % 100) as u32,
+        (date % 100) as u32,
+    )?;
     let offset = match offset.split_at(1) {
         ("Z" | "z", "") => TimeDelta::zero(),
         ("+", ahead) => parse_clock(ahead)?,
         ("-", behind) => -parse_clock(behind)?,
         _ => return None,
     };
-    millis(date.and_time(NaiveTime::MIN).and_utc().checked_add_signed(parse_clock(clock)? - offset)?)
+    millis(
+        date.and_time(NaiveTime::MIN)
+            .and_utc()
+            .checked_add_signed(parse_clock(clock)? - offset)?,
+    )
 }
 
 /// Reads a time of day, or the size of an offset. A leap second counts as the second before it.
@@ -63,7 +76,10 @@ fn parse_clock(text: &str) -> Option<TimeDelta> {
     }
     let text = format!("{clock:06}{}", fraction.replacen(',', ".", 1));
     let time = NaiveTime::parse_from_str(&text, "%H%M%S%.f").ok()?;
-    TimeDelta::new(time.num_seconds_from_midnight().into(), time.nanosecond() % 1_000_000_000)
+    TimeDelta::new(
+        time.num_seconds_from_midnight().into(),
+        time.nanosecond() % 1_000_000_000,
+    )
 }
 
 /// Returns the digits as one number, if the text has one of the patterns.
@@ -88,11 +104,24 @@ mod tests {
 
     #[test]
     fn an_iso_time_may_have_any_form_but_needs_an_offset() {
-        for text in ["2026-03-02T12:00:00Z", "20260302T120000Z", "2026-03-02 13:00+01", "2026-03-02T12Z[UTC]"] {
+        for text in [
+            "2026-03-02T12:00:00Z",
+            "20260302T120000Z",
+            "2026-03-02 13:00+01",
+            "2026-03-02T12Z[UTC]",
+        ] {
             assert_eq!(parse_iso_time(text), Some(NOON), "{text}");
         }
-        assert_eq!(parse_iso_time("2026-03-02T06:29:60,5-0530"), Some(NOON - 500));
-        for text in ["2026-03-02T12:00:00", "2026-03-02", "2026-3-2T12:00:00Z", "2026-02-30T12:00:00Z"] {
+        assert_eq!(
+            parse_iso_time("2026-03-02T06:29:60,5-0530"),
+            Some(NOON - 500)
+        );
+        for text in [
+            "2026-03-02T12:00:00",
+            "2026-03-02",
+            "2026-3-2T12:00:00Z",
+            "2026-02-30T12:00:00Z",
+        ] {
             assert_eq!(parse_iso_time(text), None, "{text}");
         }
     }

@@ -5,14 +5,25 @@ use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, pare
 
 use crate::locate::{LocationContent, MetadataChoice, is_absence};
 
-const SUFFIXES: [&str; 4] = [".gz.metadata.json", ".gzip.metadata.json", ".metadata.json.gz", ".metadata.json"];
+const SUFFIXES: [&str; 4] = [
+    ".gz.metadata.json",
+    ".gzip.metadata.json",
+    ".metadata.json.gz",
+    ".metadata.json",
+];
 pub(crate) const HINT: &str = "version-hint.text";
 /// How far a version hint may lag before the folder is listed instead.
 const MAX_STALE_VERSIONS: u64 = 100;
 
 async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>> {
-    let hint = match storage.read_range(&format!("{folder}/{HINT}"), 0..1024).await {
-        Ok(part) => String::from_utf8_lossy(&part.bytes).lines().next().map(|line| crate::tidy(line).to_owned()),
+    let hint = match storage
+        .read_range(&format!("{folder}/{HINT}"), 0..1024)
+        .await
+    {
+        Ok(part) => String::from_utf8_lossy(&part.bytes)
+            .lines()
+            .next()
+            .map(|line| crate::tidy(line).to_owned()),
         Err(problem) if is_absence(&problem) => None,
         Err(problem) => return Err(problem),
     };
@@ -22,9 +33,13 @@ async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>
 /// A check of one or two requests: the hint names this metadata file, and no Hadoop version follows it.
 pub(crate) async fn is_still_hinted(storage: &dyn Storage, location: &str) -> Result<bool> {
     let (folder, name) = (parent(location), file_name(location));
-    let (Some(hint), Some(own)) = (read_hint(storage, folder).await?, stem(name)) else { return Ok(false) };
+    let (Some(hint), Some(own)) = (read_hint(storage, folder).await?, stem(name)) else {
+        return Ok(false);
+    };
     let hinted = stem(file_name(&hint)).unwrap_or(&hint);
-    let Some(version) = hadoop_version(own) else { return Ok(hinted == own) };
+    let Some(version) = hadoop_version(own) else {
+        return Ok(hinted == own);
+    };
     let next = format!("v{}{}", version.saturating_add(1), &name[own.len()..]);
     Ok((hinted == own || hinted.parse() == Ok(version)) && !exists(storage, folder, &next).await?)
 }
@@ -38,7 +53,10 @@ pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Loc
     let (name, found) = match by_hint {
         Some(hinted) => hinted,
         None => {
-            let files = storage.list(folder).await.map_err(|problem| unlisted(problem, hint.is_some()))?;
+            let files = storage
+                .list(folder)
+                .await
+                .map_err(|problem| unlisted(problem, hint.is_some()))?;
             newest(&files).ok_or_else(|| {
                 Problem::new(Cause::NotFound, "there is no table metadata file in this folder")
                     .in_file(folder)
@@ -46,16 +64,33 @@ pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Loc
             })?
         }
     };
-    Ok(LocationContent::Metadata { location: format!("{folder}/{name}"), found })
+    Ok(LocationContent::Metadata {
+        location: format!("{folder}/{name}"),
+        found,
+    })
 }
 
 fn unlisted(problem: Problem, has_hint: bool) -> Problem {
-    let hint = if has_hint { "does not lead to the newest file" } else { "is missing or may not be read" };
-    let detail = format!("{HINT} {hint}, and the folder could not be listed: {}", problem.detail);
+    let hint = if has_hint {
+        "does not lead to the newest file"
+    } else {
+        "is missing or may not be read"
+    };
+    let detail = format!(
+        "{HINT} {hint}, and the folder could not be listed: {}",
+        problem.detail
+    );
     match problem.cause {
         Cause::Denied => {
-            let remedy = format!("{} Without list permission, give the path of a metadata file.", problem.remedy);
-            Problem { detail, remedy, ..problem }
+            let remedy = format!(
+                "{} Without list permission, give the path of a metadata file.",
+                problem.remedy
+            );
+            Problem {
+                detail,
+                remedy,
+                ..problem
+            }
         }
         Cause::NotListable | Cause::NoListPermission => Problem { detail, ..problem },
         _ => problem,
@@ -63,15 +98,32 @@ fn unlisted(problem: Problem, has_hint: bool) -> Problem {
 }
 
 /// A hint holds a number, a file name or its stem.
-async fn follow_hint(storage: &dyn Storage, folder: &str, hint: &str) -> Result<Option<(String, MetadataChoice)>> {
+async fn follow_hint(
+    storage: &dyn Storage,
+    folder: &str,
+    hint: &str,
+) -> Result<Option<(String, MetadataChoice)>> {
     let hinted = stem(file_name(hint)).unwrap_or(hint);
     let Some(version) = hinted.parse().ok().or_else(|| hadoop_version(hinted)) else {
         let name = existing(storage, folder, hinted).await?;
-        return Ok(name.map(|name| (name, MetadataChoice::Hinted { versions_past_hint: 0 })));
+        return Ok(name.map(|name| {
+            (
+                name,
+                MetadataChoice::Hinted {
+                    versions_past_hint: 0,
+                },
+            )
+        }));
     };
     let mut newest = None;
     for versions_past_hint in 0..=MAX_STALE_VERSIONS {
-        match existing(storage, folder, &format!("v{}", u64::saturating_add(version, versions_past_hint))).await? {
+        match existing(
+            storage,
+            folder,
+            &format!("v{}", u64::saturating_add(version, versions_past_hint)),
+        )
+        .await?
+        {
             Some(name) => newest = Some((name, MetadataChoice::Hinted { versions_past_hint })),
             None => return Ok(newest),
         }
@@ -96,25 +148,44 @@ async fn existing(storage: &dyn Storage, folder: &str, stem: &str) -> Result<Opt
     };
     let [compressed @ .., plain] = SUFFIXES;
     match probe(plain).await? {
-        None => Ok(try_join_all(compressed.map(&probe)).await?.into_iter().flatten().next()),
+        None => Ok(try_join_all(compressed.map(&probe))
+            .await?
+            .into_iter()
+            .flatten()
+            .next()),
         name => Ok(name),
     }
 }
 
 fn newest(files: &[ListedFile]) -> Option<(String, MetadataChoice)> {
     let numbered = |version: fn(&str) -> Option<u64>| -> Vec<(u64, &ListedFile)> {
-        files.iter().filter_map(|file| Some((version(stem(&file.name)?)?, file))).collect()
+        files
+            .iter()
+            .filter_map(|file| Some((version(stem(&file.name)?)?, file)))
+            .collect()
     };
     let (hadoop, catalog) = (numbered(hadoop_version), numbered(catalog_version));
-    let order = |(version, file): &&(u64, &ListedFile)| (*version, file.modified_ms, file.name.clone());
+    let order =
+        |(version, file): &&(u64, &ListedFile)| (*version, file.modified_ms, file.name.clone());
     // A Hadoop table that was registered in a catalog goes on under the catalog's names.
     let Some((highest, chosen)) = catalog.iter().max_by_key(order) else {
-        return hadoop.iter().max_by_key(order).map(|(_, file)| (file.name.clone(), MetadataChoice::HighestVersion));
+        return hadoop
+            .iter()
+            .max_by_key(order)
+            .map(|(_, file)| (file.name.clone(), MetadataChoice::HighestVersion));
     };
-    let same_number = catalog.iter().filter(|(version, file)| version == highest && file != chosen);
-    let later = catalog.iter().chain(&hadoop).filter(|(_, file)| file.modified_ms > chosen.modified_ms);
+    let same_number = catalog
+        .iter()
+        .filter(|(version, file)| version == highest && file != chosen);
+    let later = catalog
+        .iter()
+        .chain(&hadoop)
+        .filter(|(_, file)| file.modified_ms > chosen.modified_ms);
     let latest = later.max_by_key(|(_, file)| file.modified_ms);
-    let rivals = same_number.chain(latest).map(|(_, file)| file.name.clone()).collect();
+    let rivals = same_number
+        .chain(latest)
+        .map(|(_, file)| file.name.clone())
+        .collect();
     Some((chosen.name.clone(), MetadataChoice::Guessed { rivals }))
 }
 
@@ -137,5 +208,9 @@ fn hadoop_version(stem: &str) -> Option<u64> {
 /// From `<NNNNN>-<uuid>`. A bare UUID, whose first group may be all digits, is Hadoop's temporary file.
 fn catalog_version(stem: &str) -> Option<u64> {
     let is_bare_uuid = stem.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    stem.split_once('-').filter(|_| !is_bare_uuid)?.0.parse().ok()
+    stem.split_once('-')
+        .filter(|_| !is_bare_uuid)?
+        .0
+        .parse()
+        .ok()
 }

@@ -9,12 +9,19 @@ pub struct Amount {
 impl Amount {
     /// Saturates, because a damaged entry can hold any size.
     pub fn add(&mut self, bytes: u64) {
-        *self = Self { files: self.files + 1, bytes: self.bytes.saturating_add(bytes) };
+        *self = Self {
+            files: self.files + 1,
+            bytes: self.bytes.saturating_add(bytes),
+        };
     }
 
     /// Such as `3 files, 1.5 MiB`.
     pub fn text(self, noun: &str) -> String {
-        format!("{}, {}", crate::units::counted(self.files, noun), crate::units::bytes(self.bytes))
+        format!(
+            "{}, {}",
+            crate::units::counted(self.files, noun),
+            crate::units::bytes(self.bytes)
+        )
     }
 }
 
@@ -28,7 +35,10 @@ impl FromIterator<u64> for Amount {
 
 impl std::iter::Sum for Amount {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self { files: a.files + b.files, bytes: a.bytes.saturating_add(b.bytes) })
+        all.fold(Self::default(), |a, b| Self {
+            files: a.files + b.files,
+            bytes: a.bytes.saturating_add(b.bytes),
+        })
     }
 }
 
@@ -39,7 +49,11 @@ pub fn total(values: impl IntoIterator<Item = u64>) -> u64 {
 
 /// 0 of nothing.
 pub fn share(part: u64, whole: u64) -> f64 {
-    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+    if whole == 0 {
+        0.0
+    } else {
+        part as f64 / whole as f64
+    }
 }
 
 /// Saturates, because a damaged entry can hold any number.
@@ -50,6 +64,9 @@ pub fn add_to(total: &mut u64, more: u64) {
 /// Linear between the two nearest ranks, as NumPy and `percentile_cont` do it.
 pub fn percentile(sorted: &[u64], percent: u8) -> Option<f64> {
     let rank = sorted.len().checked_sub(1)? as f64 * f64::from(percent) / 100.0;
-    let (below, above) = (*sorted.get(rank.floor() as usize)?, *sorted.get(rank.ceil() as usize)?);
+    let (below, above) = (
+        *sorted.get(rank.floor() as usize)?,
+        *sorted.get(rank.ceil() as usize)?,
+    );
     Some(below as f64 + (above - below) as f64 * rank.fract())
 }

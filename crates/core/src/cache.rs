@@ -18,12 +18,20 @@ pub struct Capacity {
 impl Capacity {
     /// Room for this many values of any weight.
     pub const fn entries(entries: usize) -> Self {
-        Self { entries, weight: usize::MAX, always_kept: 0 }
+        Self {
+            entries,
+            weight: usize::MAX,
+            always_kept: 0,
+        }
     }
 
     /// Room for any number of values, up to this weight.
     pub const fn weight(weight: usize) -> Self {
-        Self { entries: usize::MAX, weight, always_kept: 0 }
+        Self {
+            entries: usize::MAX,
+            weight,
+            always_kept: 0,
+        }
     }
 }
 
@@ -42,7 +50,11 @@ pub struct Cache<K, V> {
 impl<K: Hash + Eq + Clone, V> Cache<K, V> {
     /// An empty cache.
     pub fn new(capacity: Capacity) -> Self {
-        Self { entries: LruCache::unbounded(), weight: 0, capacity }
+        Self {
+            entries: LruCache::unbounded(),
+            weight: 0,
+            capacity,
+        }
     }
 
     /// Gives the key's value, which then counts as the most recently used.
@@ -67,7 +79,12 @@ impl<K: Hash + Eq + Clone, V> Cache<K, V> {
 
     /// Removes the values whose keys are outdated.
     pub fn forget(&mut self, is_outdated: impl Fn(&K) -> bool) {
-        let keys: Vec<_> = self.iter().map(|(key, _)| key).filter(|key| is_outdated(key)).cloned().collect();
+        let keys: Vec<_> = self
+            .iter()
+            .map(|(key, _)| key)
+            .filter(|key| is_outdated(key))
+            .cloned()
+            .collect();
         for key in &keys {
             self.remove(key);
         }
@@ -75,11 +92,18 @@ impl<K: Hash + Eq + Clone, V> Cache<K, V> {
 
     /// The keys and their values, from the least recently used.
     pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.entries.iter().rev().map(|(key, entry)| (key, &entry.value))
+        self.entries
+            .iter()
+            .rev()
+            .map(|(key, entry)| (key, &entry.value))
     }
 
     fn is_over_capacity(&self) -> bool {
-        let Capacity { entries, weight, always_kept } = self.capacity;
+        let Capacity {
+            entries,
+            weight,
+            always_kept,
+        } = self.capacity;
         self.entries.len() > entries || (self.weight > weight && self.entries.len() > always_kept)
     }
 

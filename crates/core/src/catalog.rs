@@ -63,6 +63,12 @@ pub enum CatalogKind {
 impl ChangeTarget {
     /// For the statements about a table that is not there yet.
     pub fn named(&self, name: Vec<String>) -> Self {
-        Self { subject: TableIdentity { name, ..self.subject.clone() }, ..self.clone() }
+        Self {
+            subject: TableIdentity {
+                name,
+                ..self.subject.clone()
+            },
+            ..self.clone()
+        }
     }
 }

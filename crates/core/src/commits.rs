@@ -19,7 +19,13 @@ pub struct Rollback {
 }
 
 impl Operation {
-    pub const ALL: [Self; 5] = [Self::Append, Self::Overwrite, Self::Delete, Self::Replace, Self::Unknown];
+    pub const ALL: [Self; 5] = [
+        Self::Append,
+        Self::Overwrite,
+        Self::Delete,
+        Self::Replace,
+        Self::Unknown,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -36,8 +42,16 @@ pub const RECENT_GAPS: usize = 20;
 
 /// The median of the last gaps between these times, which are in order.
 pub fn usual_gap(times_ms: &[i64]) -> Option<i64> {
-    let mut gaps =
-        Vec::from_iter(times_ms.windows(2).rev().take(RECENT_GAPS).map(|pair| pair[1].saturating_sub(pair[0])));
+    let mut gaps = Vec::from_iter(
+        times_ms
+            .windows(2)
+            .rev()
+            .take(RECENT_GAPS)
+            .map(|pair| pair[1].saturating_sub(pair[0])),
+    );
     gaps.sort_unstable();
-    Some(gaps.get(gaps.len().checked_sub(1)? / 2)?.midpoint(gaps[gaps.len() / 2]))
+    Some(
+        gaps.get(gaps.len().checked_sub(1)? / 2)?
+            .midpoint(gaps[gaps.len() / 2]),
+    )
 }

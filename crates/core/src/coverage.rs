@@ -3,7 +3,9 @@
 use crate::Problem;
 
 /// How much of a snapshot an answer rests on. As the progress of a survey, it counts whatever files that reads.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Copy, Default, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, Hash, Copy, Default, serde::Serialize, serde::Deserialize,
+)]
 pub struct Coverage {
     /// None until the manifest list has been read.
     pub manifests: Option<u32>,
@@ -52,8 +54,16 @@ impl ManifestTotals {
     /// Names whichever part is past the limit.
     pub fn against(self, limit: Self) -> String {
         use crate::units::{bytes, counted};
-        let excess = if self.files > limit.files { counted(limit.files, "file") } else { bytes(limit.bytes) };
-        format!("{} in {}, and the limit is {excess}", counted(self.files, "file"), bytes(self.bytes))
+        let excess = if self.files > limit.files {
+            counted(limit.files, "file")
+        } else {
+            bytes(limit.bytes)
+        };
+        format!(
+            "{} in {}, and the limit is {excess}",
+            counted(self.files, "file"),
+            bytes(self.bytes)
+        )
     }
 }
 

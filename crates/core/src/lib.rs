@@ -79,7 +79,12 @@ pub enum FileType {
 impl FileType {
     /// By its extension, in any letter case and before any `.gz`.
     pub fn of(location: &str) -> Option<Self> {
-        match file_name(location).to_ascii_lowercase().trim_end_matches(".gz").rsplit_once('.')?.1 {
+        match file_name(location)
+            .to_ascii_lowercase()
+            .trim_end_matches(".gz")
+            .rsplit_once('.')?
+            .1
+        {
             "parquet" | "parq" | "pq" => Some(Self::Parquet),
             "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Csv),
             "jsonl" | "ndjson" | "json" => Some(Self::JsonLines),
@@ -89,7 +94,10 @@ impl FileType {
 
     /// Such a file is read as CSV when it is named, but among other files it is more likely to be prose.
     pub fn is_txt(location: &str) -> bool {
-        location.to_ascii_lowercase().trim_end_matches(".gz").ends_with(".txt")
+        location
+            .to_ascii_lowercase()
+            .trim_end_matches(".gz")
+            .ends_with(".txt")
     }
 }
 
@@ -108,7 +116,9 @@ pub type SnapshotId = i128;
 
 /// Locks a mutex. No lock is held across an await, or across a panic that the program survives.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 pub use crate::problem::SourceError;

@@ -68,7 +68,10 @@ impl MemoryStorage {
 
     fn file(&self, location: &str, range: Option<Range<u64>>) -> Result<Bytes> {
         let mut state = self.state();
-        state.reads.push(RecordedRead { location: location.to_owned(), range });
+        state.reads.push(RecordedRead {
+            location: location.to_owned(),
+            range,
+        });
         let file = state.files.get(location).map(|(bytes, _)| bytes.clone());
         file.ok_or_else(|| Problem::new(Cause::NotFound, "there is no such file").in_file(location))
     }
@@ -84,7 +87,10 @@ impl Storage for MemoryStorage {
         let file = self.file(location, Some(range.clone()))?;
         let size = file.len() as u64;
         let bytes = file.slice(range.start.min(size) as usize..range.end.min(size) as usize);
-        Ok(FilePart { bytes, file_size: (!self.hides_sizes).then_some(size) })
+        Ok(FilePart {
+            bytes,
+            file_size: (!self.hides_sizes).then_some(size),
+        })
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
@@ -92,7 +98,12 @@ impl Storage for MemoryStorage {
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
-        Ok(self.list_all(folder).await?.into_iter().filter(|one| !one.name.contains('/')).collect())
+        Ok(self
+            .list_all(folder)
+            .await?
+            .into_iter()
+            .filter(|one| !one.name.contains('/'))
+            .collect())
     }
 
     async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
@@ -101,7 +112,11 @@ impl Storage for MemoryStorage {
         }
         let listed = |(at, (bytes, time)): (&String, &(Bytes, i64))| {
             let name = at.strip_prefix(folder)?.strip_prefix('/')?.to_owned();
-            Some(ListedFile { name, size: Some(bytes.len() as u64), modified_ms: Some(*time) })
+            Some(ListedFile {
+                name,
+                size: Some(bytes.len() as u64),
+                modified_ms: Some(*time),
+            })
         };
         Ok(self.state().files.iter().filter_map(listed).collect())
     }

@@ -6,17 +6,32 @@ pub struct PrefixMap(Vec<(String, String)>);
 
 impl PrefixMap {
     pub fn add(&mut self, from: &str, to: &str) {
-        let folder = |prefix: &str| if prefix.ends_with('/') { prefix.to_owned() } else { format!("{prefix}/") };
-        let place = self.0.iter().take_while(|(known, _)| known.len() >= folder(from).len()).count();
+        let folder = |prefix: &str| {
+            if prefix.ends_with('/') {
+                prefix.to_owned()
+            } else {
+                format!("{prefix}/")
+            }
+        };
+        let place = self
+            .0
+            .iter()
+            .take_while(|(known, _)| known.len() >= folder(from).len())
+            .count();
         self.0.insert(place, (folder(from), folder(to)));
     }
 
     /// `None` if no prefix matches.
     pub fn mapped(&self, location: &str) -> Option<String> {
-        self.0.iter().find_map(|(from, to)| match location.strip_prefix(from) {
-            Some(rest) => Some(format!("{to}{rest}")),
-            None => to.strip_suffix('/').filter(|_| from.strip_suffix('/') == Some(location)).map(str::to_owned),
-        })
+        self.0
+            .iter()
+            .find_map(|(from, to)| match location.strip_prefix(from) {
+                Some(rest) => Some(format!("{to}{rest}")),
+                None => to
+                    .strip_suffix('/')
+                    .filter(|_| from.strip_suffix('/') == Some(location))
+                    .map(str::to_owned),
+            })
     }
 
     pub fn apply(&self, location: &str) -> String {

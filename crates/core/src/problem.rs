@@ -89,12 +89,16 @@ impl Cause {
 
     fn usual_remedy(self) -> &'static str {
         match self {
-            Self::NotFound => "Check the path. If it is right, the file was deleted or not copied with the table.",
+            Self::NotFound => {
+                "Check the path. If it is right, the file was deleted or not copied with the table."
+            }
             Self::Denied => "Check that the keys are right and may read this path.",
             Self::Unreachable => "Check the host name and the port, and any VPN that it needs.",
             Self::Cors => "Have the server allow this page's origin.",
             Self::HiddenHeader => "Add it to the headers that the store's CORS rule exposes.",
-            Self::MixedContent => "Use the server's https:// address, or serve this site over HTTP inside its network.",
+            Self::MixedContent => {
+                "Use the server's https:// address, or serve this site over HTTP inside its network."
+            }
             Self::LocalNetwork => {
                 "Choose Allow when the browser asks, or allow local network access in this site's settings."
             }
@@ -102,26 +106,38 @@ impl Cause {
                 "Open the address in a new tab to see what the browser says of its certificate. If the server has no \
                  TLS, start the address with http://."
             }
-            Self::WrongService => "Give the S3 API's address. MinIO's is on port 9000, and its console on 9001.",
+            Self::WrongService => {
+                "Give the S3 API's address. MinIO's is on port 9000, and its console on 9001."
+            }
             Self::WrongKey => "Check the key and the endpoint.",
             Self::WrongRegion => "Give the bucket's own region.",
             Self::NoBucket => "Check the bucket's name and the endpoint.",
             Self::NoListPermission => "Allow s3:ListBucket, or give the path of a metadata file.",
-            Self::ClockSkew => "Set this computer's clock, or have the store's CORS rule expose Date.",
+            Self::ClockSkew => {
+                "Set this computer's clock, or have the store's CORS rule expose Date."
+            }
             Self::Expired => "Ask for a new one.",
             Self::KeysExpired => "Get new temporary keys.",
             Self::Archived => "Restore the object from its archive storage class, and try again.",
-            Self::KmsDenied => "Allow these keys kms:Decrypt on the object's KMS key, and check that it is enabled.",
+            Self::KmsDenied => {
+                "Allow these keys kms:Decrypt on the object's KMS key, and check that it is enabled."
+            }
             Self::NotCovered => "Open the table with keys, or ask for a bundle that covers it.",
-            Self::OtherHost => "Open the table again and allow that host, or add a prefix map to this store.",
+            Self::OtherHost => {
+                "Open the table again and allow that host, or add a prefix map to this store."
+            }
             Self::Unavailable => "Try again in a moment.",
             Self::NotListable => "Give the path of a metadata file instead of the folder.",
-            Self::Truncated | Self::Corrupt => "Restore the file from a backup or an earlier object version.",
+            Self::Truncated | Self::Corrupt => {
+                "Restore the file from a backup or an earlier object version."
+            }
             Self::Unsupported => "Read it with an engine that has this feature.",
             Self::TooLarge => "Read it with a native engine such as Spark or Trino.",
             Self::BadInput => "Correct it and try again.",
             Self::Cancelled => "Start it again to get the whole answer.",
-            Self::Crashed => "Try again. If it happens again, the file is damaged or too large for a tab.",
+            Self::Crashed => {
+                "Try again. If it happens again, the file is damaged or too large for a tab."
+            }
             Self::Conflict => "Preview the change again.",
             Self::Refused => "Use an engine for this.",
         }
@@ -184,23 +200,36 @@ impl Problem {
     /// Keeps the error that this problem was made from, for [`Error::source`].
     #[must_use]
     pub fn caused_by(self, source: impl Error + Send + Sync + 'static) -> Self {
-        Self { source: SourceError(Some(Arc::new(source))), ..self }
+        Self {
+            source: SourceError(Some(Arc::new(source))),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn in_file(self, file: &str) -> Self {
-        Self { file: Some(file.to_owned()), ..self }
+        Self {
+            file: Some(file.to_owned()),
+            ..self
+        }
     }
 
     /// Unless it already names one.
     #[must_use]
     pub fn or_in_file(self, file: &str) -> Self {
-        if self.file.is_some() { self } else { self.in_file(file) }
+        if self.file.is_some() {
+            self
+        } else {
+            self.in_file(file)
+        }
     }
 
     #[must_use]
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: remedy.into(), ..self }
+        Self {
+            remedy: remedy.into(),
+            ..self
+        }
     }
 
     pub fn cancelled() -> Self {
@@ -208,11 +237,18 @@ impl Problem {
     }
 
     pub fn size_hidden(file: &str) -> Self {
-        Self::new(Cause::HiddenHeader, "the server does not reveal Content-Range, and so the file's size").in_file(file)
+        Self::new(
+            Cause::HiddenHeader,
+            "the server does not reveal Content-Range, and so the file's size",
+        )
+        .in_file(file)
     }
 
     pub fn past_read_limit() -> Self {
-        Self::new(Cause::TooLarge, format!("one read is limited to {} MiB", crate::MAX_READ_BYTES >> 20))
+        Self::new(
+            Cause::TooLarge,
+            format!("one read is limited to {} MiB", crate::MAX_READ_BYTES >> 20),
+        )
     }
 }
 

@@ -10,17 +10,34 @@ pub const CHANGED_COLUMNS: &str = "_changed_columns";
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Relation {
     /// Of the session's table.
-    Table { version: TableVersionRef, part: Option<MetadataTable> },
+    Table {
+        version: TableVersionRef,
+        part: Option<MetadataTable>,
+    },
     /// A file or a folder that belongs to no table.
     Files { location: String },
     /// The same as CSV, under the arguments of `read_csv`, each with its name.
-    Csv { location: String, settings: Vec<(String, String)> },
+    Csv {
+        location: String,
+        settings: Vec<(String, String)>,
+    },
     /// Net row changes. Both sides are read in the schema of `to`.
-    Changes { from: ChangesSince, to: TableVersionRef, pairing: UpdateKey },
+    Changes {
+        from: ChangesSince,
+        to: TableVersionRef,
+        pairing: UpdateKey,
+    },
     /// The rows that `append` commits added after `from`.
-    Appends { from: ChangesSince, to: TableVersionRef },
+    Appends {
+        from: ChangesSince,
+        to: TableVersionRef,
+    },
     /// The versions of the rows that the plan's filter finds, in this many commits up to `version`.
-    Trace { version: TableVersionRef, commits: u32, pairing: UpdateKey },
+    Trace {
+        version: TableVersionRef,
+        commits: u32,
+        pairing: UpdateKey,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -76,7 +93,11 @@ pub enum ScanFilter {
     /// Conditions that the caller tests again. One that does not bind is ignored.
     Hints(Vec<String>),
     /// The page's filter and selection, and perhaps one file by its recorded path.
-    Page { filter: Option<String>, selection: FileSelection, file: Option<String> },
+    Page {
+        filter: Option<String>,
+        selection: FileSelection,
+        file: Option<String>,
+    },
 }
 
 /// Of data and delete files.
@@ -88,16 +109,25 @@ pub struct ReadTotals {
 
 impl ChangesSince {
     pub fn typed(text: Option<&str>) -> Self {
-        text.map(str::trim).filter(|text| !text.is_empty()).map_or(Self::Parent, |text| Self::At(text.to_owned()))
+        text.map(str::trim)
+            .filter(|text| !text.is_empty())
+            .map_or(Self::Parent, |text| Self::At(text.to_owned()))
     }
 }
 
 impl UpdateKey {
     /// From a list of columns, with commas between them.
     pub fn typed(text: Option<&str>) -> Self {
-        let names = text.unwrap_or_default().split(',').map(|name| name.trim().trim_matches(['"', '`']).to_owned());
+        let names = text
+            .unwrap_or_default()
+            .split(',')
+            .map(|name| name.trim().trim_matches(['"', '`']).to_owned());
         let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
-        if names.is_empty() { Self::Identifiers } else { Self::Named(names) }
+        if names.is_empty() {
+            Self::Identifiers
+        } else {
+            Self::Named(names)
+        }
     }
 }
 
@@ -118,7 +148,10 @@ impl MetadataTable {
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, table)| *table)
+        Self::ALL
+            .iter()
+            .find(|(known, _)| name.eq_ignore_ascii_case(known))
+            .map(|(_, table)| *table)
     }
 
     pub fn name(self) -> &'static str {
@@ -128,7 +161,10 @@ impl MetadataTable {
 
 impl std::iter::Sum for ReadTotals {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self { files: a.files + b.files, bytes: a.bytes.saturating_add(b.bytes) })
+        all.fold(Self::default(), |a, b| Self {
+            files: a.files + b.files,
+            bytes: a.bytes.saturating_add(b.bytes),
+        })
     }
 }
 

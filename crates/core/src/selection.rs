@@ -41,7 +41,9 @@ pub enum PartitionCondition {
     Between(String, String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Copy, Default, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, Hash, Copy, Default, serde::Serialize, serde::Deserialize,
+)]
 pub enum FileKind {
     #[default]
     All,
@@ -60,7 +62,9 @@ impl PartitionCondition {
         match self {
             Self::Null => "null".to_owned(),
             // Quoted, to tell these from a real null, from nothing, and from their unpadded twins.
-            Self::Is(value) if value == "null" || value.is_empty() || value.trim() != value => format!("\"{value}\""),
+            Self::Is(value) if value == "null" || value.is_empty() || value.trim() != value => {
+                format!("\"{value}\"")
+            }
             Self::Is(value) => value.clone(),
             Self::Between(from, to) => format!("{from} to {to}"),
         }
@@ -69,7 +73,15 @@ impl PartitionCondition {
 
 impl PartitionSelection {
     pub fn label(&self) -> String {
-        let terms: Vec<_> = self.terms.iter().map(|(field, term)| format!("{field}={}", term.label())).collect();
-        if terms.is_empty() { "unpartitioned".to_owned() } else { terms.join(" / ") }
+        let terms: Vec<_> = self
+            .terms
+            .iter()
+            .map(|(field, term)| format!("{field}={}", term.label()))
+            .collect();
+        if terms.is_empty() {
+            "unpartitioned".to_owned()
+        } else {
+            terms.join(" / ")
+        }
     }
 }

@@ -24,7 +24,10 @@ pub struct TextSpan {
 
 impl From<Problem> for SqlError {
     fn from(problem: Problem) -> Self {
-        Self { problem, place: None }
+        Self {
+            problem,
+            place: None,
+        }
     }
 }
 
@@ -33,7 +36,9 @@ impl SqlError {
     #[must_use]
     pub fn with_notes(mut self, notes: &[String]) -> Self {
         if !notes.is_empty() {
-            self.problem.remedy = format!("{} Note: {}", self.problem.remedy, notes.join(" ")).trim().to_owned();
+            self.problem.remedy = format!("{} Note: {}", self.problem.remedy, notes.join(" "))
+                .trim()
+                .to_owned();
         }
         self
     }

@@ -45,7 +45,9 @@ impl DdlParser {
             read.map_err(|error| Problem::bad_input(error.message.to_lowercase()).remedy(remedy))?
         {
             match token {
-                Token::Whitespace(Whitespace::Newline | Whitespace::SingleLineComment { .. }) if depth == 0 => {
+                Token::Whitespace(Whitespace::Newline | Whitespace::SingleLineComment { .. })
+                    if depth == 0 =>
+                {
                     tokens.push(Token::Comma)
                 }
                 Token::Whitespace(_) => {}
@@ -60,7 +62,10 @@ impl DdlParser {
                 }
             }
         }
-        Ok(Self { tokens: syntax::parser(tokens.into_iter().map(TokenWithSpan::wrap).collect()), remedy })
+        Ok(Self {
+            tokens: syntax::parser(tokens.into_iter().map(TokenWithSpan::wrap).collect()),
+            remedy,
+        })
     }
 
     /// The bracket that must close the text, if it opens with one, as a list in a statement does.
@@ -70,11 +75,17 @@ impl DdlParser {
 
     fn finish<T>(&mut self, read: T) -> Result<T> {
         while self.take(&Token::Comma) || self.take(&Token::SemiColon) {}
-        if self.next().is_none() { Ok(read) } else { Err(self.expected("the end")) }
+        if self.next().is_none() {
+            Ok(read)
+        } else {
+            Err(self.expected("the end"))
+        }
     }
 
     fn expected(&self, what: &str) -> Problem {
-        let found = self.next().map_or("the end".to_owned(), |token| format!("\"{token}\""));
+        let found = self
+            .next()
+            .map_or("the end".to_owned(), |token| format!("\"{token}\""));
         Problem::bad_input(format!("{what} was expected, not {found}")).remedy(self.remedy)
     }
 
@@ -87,7 +98,11 @@ impl DdlParser {
     }
 
     fn need(&mut self, token: &Token) -> Result<()> {
-        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("\"{token}\""))) }
+        if self.take(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("\"{token}\"")))
+        }
     }
 
     fn take_keywords(&mut self, keywords: &[Keyword]) -> bool {
@@ -104,7 +119,9 @@ impl DdlParser {
     }
 
     fn number(&mut self) -> Option<u32> {
-        let Some(Token::Number(digits, _)) = self.next() else { return None };
+        let Some(Token::Number(digits, _)) = self.next() else {
+            return None;
+        };
         let number = digits.parse::<i32>().ok()?;
         self.tokens.advance_token();
         Some(number.unsigned_abs())
@@ -112,17 +129,29 @@ impl DdlParser {
 
     /// Such as `(9, 2)` or `[16]`, if they follow.
     fn parameters(&mut self) -> Result<Vec<u32>> {
-        let brackets = [(Token::LParen, Token::RParen), (Token::LBracket, Token::RBracket)];
-        let Some((_, close)) = brackets.into_iter().find(|(open, _)| self.take(open)) else { return Ok(Vec::new()) };
+        let brackets = [
+            (Token::LParen, Token::RParen),
+            (Token::LBracket, Token::RBracket),
+        ];
+        let Some((_, close)) = brackets.into_iter().find(|(open, _)| self.take(open)) else {
+            return Ok(Vec::new());
+        };
         let mut numbers = Vec::new();
         while numbers.is_empty() || self.take(&Token::Comma) {
-            numbers.push(self.number().ok_or_else(|| self.expected("a whole number"))?);
+            numbers.push(
+                self.number()
+                    .ok_or_else(|| self.expected("a whole number"))?,
+            );
         }
         self.need(&close).map(|()| numbers)
     }
 
     /// Up to `end`, or with none to the end of the text.
-    fn list<T>(&mut self, end: Option<&Token>, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        end: Option<&Token>,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
             while self.take(&Token::Comma) {}
@@ -152,9 +181,15 @@ impl DdlParser {
             Ok(field)
         })?;
         let mut names = HashSet::new();
-        match fields.iter().find(|field| !names.insert(field.name.to_lowercase())) {
+        match fields
+            .iter()
+            .find(|field| !names.insert(field.name.to_lowercase()))
+        {
             _ if fields.is_empty() => Err(no_columns()),
-            Some(twin) => Err(Problem::bad_input(format!("two columns are called {}, in some letter case", twin.name))),
+            Some(twin) => Err(Problem::bad_input(format!(
+                "two columns are called {}, in some letter case",
+                twin.name
+            ))),
             None => Ok(fields),
         }
     }
@@ -163,9 +198,9 @@ impl DdlParser {
     fn field(&mut self, name: &str, depth: usize) -> Result<NestedField> {
         let field = NestedField::optional(0, name, self.field_type(depth)?);
         match self.take_keywords(&[Keyword::NOT, Keyword::NULL]) {
-            true if field.field_type == PrimitiveType::Unknown.into() => {
-                Err(Problem::bad_input("a column of type unknown holds only nulls"))
-            }
+            true if field.field_type == PrimitiveType::Unknown.into() => Err(Problem::bad_input(
+                "a column of type unknown holds only nulls",
+            )),
             required => Ok(NestedField { required, ..field }),
         }
     }
@@ -175,14 +210,22 @@ impl DdlParser {
         if !["struct", "row", "list", "array", "map"].contains(&&*name) {
             return self.primitive(&name).map(Type::Primitive);
         } else if depth == MAX_DEPTH {
-            return Err(Problem::bad_input(format!("the type is nested past the limit of {MAX_DEPTH} levels")));
+            return Err(Problem::bad_input(format!(
+                "the type is nested past the limit of {MAX_DEPTH} levels"
+            )));
         }
-        let close =
-            if self.take(&Token::LParen) { Token::RParen } else { self.need(&Token::Lt).map(|()| Token::Gt)? };
+        let close = if self.take(&Token::LParen) {
+            Token::RParen
+        } else {
+            self.need(&Token::Lt).map(|()| Token::Gt)?
+        };
         let nested = match &*name {
             "struct" | "row" => return self.fields(Some(&close), depth + 1).map(Type::Struct),
             "map" => {
-                let key = NestedField { required: true, ..self.field("key", depth + 1)? };
+                let key = NestedField {
+                    required: true,
+                    ..self.field("key", depth + 1)?
+                };
                 self.need(&Token::Comma)?;
                 Type::Map(Box::new([key, self.field("value", depth + 1)?]))
             }
@@ -193,21 +236,30 @@ impl DdlParser {
 
     fn primitive(&mut self, typed: &str) -> Result<PrimitiveType> {
         use PrimitiveType::*;
-        let (name, parameters) =
-            (ALIASES.iter().find(|(alias, _)| *alias == typed).map_or(typed, |(_, name)| name), self.parameters()?);
+        let (name, parameters) = (
+            ALIASES
+                .iter()
+                .find(|(alias, _)| *alias == typed)
+                .map_or(typed, |(_, name)| name),
+            self.parameters()?,
+        );
         let decimal = |precision: u32, scale: u32| {
-            ((1..=38).contains(&precision) && scale <= precision)
-                .then_some(Decimal { precision: precision as u8, scale: scale as u8 })
+            ((1..=38).contains(&precision) && scale <= precision).then_some(Decimal {
+                precision: precision as u8,
+                scale: scale as u8,
+            })
         };
         let known = match (name, &parameters[..]) {
             ("decimal", [precision]) => decimal(*precision, 0),
             ("decimal", [precision, scale]) => decimal(*precision, *scale),
             ("fixed", [length]) if *length > 0 => Some(Fixed(*length)),
-            ("timestamp", [] | [6]) => Some(if self.take_keywords(&[Keyword::WITH, Keyword::TIME, Keyword::ZONE]) {
-                Timestamptz
-            } else {
-                Timestamp
-            }),
+            ("timestamp", [] | [6]) => Some(
+                if self.take_keywords(&[Keyword::WITH, Keyword::TIME, Keyword::ZONE]) {
+                    Timestamptz
+                } else {
+                    Timestamp
+                },
+            ),
             ("time", [6]) => Some(Time),
             // As in Spark, the length is not kept.
             ("string" | "char", [_]) => Some(String),
@@ -216,11 +268,14 @@ impl DdlParser {
             _ => None,
         };
         match known {
-            None if name == "decimal" => {
-                Err(Problem::bad_input("a decimal needs a precision of 1 to 38, and a scale no greater")
-                    .remedy("Write it as decimal(9, 2)."))
-            }
-            None => Err(Problem::bad_input(format!("{typed} is not an Iceberg type in this form")).remedy(TYPES)),
+            None if name == "decimal" => Err(Problem::bad_input(
+                "a decimal needs a precision of 1 to 38, and a scale no greater",
+            )
+            .remedy("Write it as decimal(9, 2).")),
+            None => Err(
+                Problem::bad_input(format!("{typed} is not an Iceberg type in this form"))
+                    .remedy(TYPES),
+            ),
 
             Some(known) => Ok(known),
         }
@@ -236,29 +291,50 @@ impl DdlParser {
 
     fn term(&mut self) -> Result<PartitionTerm> {
         let first = self.word("a column or a transform")?;
-        let mut width = if self.next() == Some(&Token::LBracket) { self.parameters()?.pop() } else { None };
+        let mut width = if self.next() == Some(&Token::LBracket) {
+            self.parameters()?.pop()
+        } else {
+            None
+        };
         if !self.take(&Token::LParen) {
             return if width.is_some() {
                 Err(self.expected("\"(\""))
             } else {
-                Ok(PartitionTerm { transform: Transform::Identity, column: self.path(first)? })
+                Ok(PartitionTerm {
+                    transform: Transform::Identity,
+                    column: self.path(first)?,
+                })
             };
         }
         if let Some(number) = self.number().filter(|_| width.is_none()) {
             width = self.need(&Token::Comma).map(|()| Some(number))?;
         }
-        let column = self.word("a column's name").and_then(|name| self.path(name))?;
+        let column = self
+            .word("a column's name")
+            .and_then(|name| self.path(name))?;
         if width.is_none() && self.take(&Token::Comma) {
-            width = Some(self.number().ok_or_else(|| self.expected("a whole number"))?);
+            width = Some(
+                self.number()
+                    .ok_or_else(|| self.expected("a whole number"))?,
+            );
         }
         let name = first.to_lowercase();
-        let transform =
-            Transform::from(width.map_or(name.trim_end_matches('s').to_owned(), |width| format!("{name}[{width}]")));
-        if matches!(transform, Transform::Unknown(_) | Transform::Void | Transform::Bucket(0) | Transform::Truncate(0))
-        {
-            return Err(Problem::bad_input(format!("{first} is not a transform in this form")).remedy(TERMS));
+        let transform = Transform::from(
+            width.map_or(name.trim_end_matches('s').to_owned(), |width| {
+                format!("{name}[{width}]")
+            }),
+        );
+        if matches!(
+            transform,
+            Transform::Unknown(_) | Transform::Void | Transform::Bucket(0) | Transform::Truncate(0)
+        ) {
+            return Err(
+                Problem::bad_input(format!("{first} is not a transform in this form"))
+                    .remedy(TERMS),
+            );
         }
-        self.need(&Token::RParen).map(|()| PartitionTerm { transform, column })
+        self.need(&Token::RParen)
+            .map(|()| PartitionTerm { transform, column })
     }
 }
 
@@ -304,13 +380,19 @@ pub fn column(name: &str, type_text: &str) -> Result<NestedField> {
 pub fn check_format_version(field_type: &Type, format_version: u32) -> Result<()> {
     use PrimitiveType::{Spatial, TimestampNs, TimestamptzNs, Unknown, Variant};
     if format_version < 3
-        && matches!(field_type, Type::Primitive(TimestampNs | TimestamptzNs | Unknown | Variant | Spatial(_)))
+        && matches!(
+            field_type,
+            Type::Primitive(TimestampNs | TimestamptzNs | Unknown | Variant | Spatial(_))
+        )
     {
         return Err(Problem::bad_input(format!(
             "the type {field_type} needs format version 3, and the table has version {format_version}"
         )));
     }
-    field_type.children().iter().try_for_each(|child| check_format_version(&child.field_type, format_version))
+    field_type
+        .children()
+        .iter()
+        .try_for_each(|child| check_format_version(&child.field_type, format_version))
 }
 
 /// Reads partition fields, or the word [`NO_TERMS`].
@@ -331,19 +413,32 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
 
 /// Reads sort keys, such as `region, ts desc nulls last`.
 pub fn sort_terms(text: &str) -> Result<Vec<SortTerm>> {
-    TokenCursor(&tokens(text)?).items().into_iter().map(sort_term).collect()
+    TokenCursor(&tokens(text)?)
+        .items()
+        .into_iter()
+        .map(sort_term)
+        .collect()
 }
 
 fn sort_term(item: TokenCursor) -> Result<SortTerm> {
     let before = |word| Some(item.split_at_keyword(word)?.0).filter(|term| !term.is_empty());
-    let term = ["asc", "desc", "nulls"].into_iter().find_map(before).unwrap_or(item);
+    let term = ["asc", "desc", "nulls"]
+        .into_iter()
+        .find_map(before)
+        .unwrap_or(item);
     let mut rest = TokenCursor(&item.0[term.0.len()..]);
     let is_descending = !rest.take("asc") && rest.take("desc");
     let has_nulls_last = rest.take("nulls last") || !rest.take("nulls first") && is_descending;
     match partition_terms(&term.text())?.pop() {
-        Some(term) if rest.is_empty() => Ok(SortTerm { term, is_descending, has_nulls_last }),
-        _ => Err(Problem::bad_input(format!("{} is not a sort key", item.text()))
-            .remedy("Write them as region, ts desc nulls last.")),
+        Some(term) if rest.is_empty() => Ok(SortTerm {
+            term,
+            is_descending,
+            has_nulls_last,
+        }),
+        _ => Err(
+            Problem::bad_input(format!("{} is not a sort key", item.text()))
+                .remedy("Write them as region, ts desc nulls last."),
+        ),
     }
 }
 

@@ -8,7 +8,8 @@ use icesonde_core::{Problem, Result};
 use icesonde_spec::schema::NestedField;
 use sqlparser::ast;
 use sqlparser::ast::{
-    AssignmentTarget, Expr, FromTable, ObjectName, Statement, TableFactor, TableObject, TableWithJoins, Value,
+    AssignmentTarget, Expr, FromTable, ObjectName, Statement, TableFactor, TableObject,
+    TableWithJoins, Value,
 };
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
@@ -22,9 +23,15 @@ const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …,
 /// Statements that engines have and the page has not, by their first words.
 const ELSEWHERE: [(&str, &str); 9] = [
     ("MERGE", "Use Upsert rows, under Change."),
-    ("INSERT OVERWRITE", "DELETE the old rows, and then INSERT INTO the table."),
+    (
+        "INSERT OVERWRITE",
+        "DELETE the old rows, and then INSERT INTO the table.",
+    ),
     ("TRUNCATE", "Write DELETE FROM and the table's name."),
-    ("CREATE OR REPLACE", "Drop the table under Change, or give another name."),
+    (
+        "CREATE OR REPLACE",
+        "Drop the table under Change, or give another name.",
+    ),
     ("DROP", UNDER_CHANGE),
     ("ALTER", UNDER_CHANGE),
     ("CALL", UNDER_CHANGE),
@@ -47,9 +54,15 @@ pub enum DmlOperation {
     /// It creates the table, perhaps from a query.
     CreateTable(CreateTable),
     /// It appends the rows of a query.
-    Insert { columns: InsertColumns, query: String },
+    Insert {
+        columns: InsertColumns,
+        query: String,
+    },
     /// It sets columns in the rows that meet a condition.
-    Update { assignments: Vec<SetClause>, rows: RowCondition },
+    Update {
+        assignments: Vec<SetClause>,
+        rows: RowCondition,
+    },
     /// It removes the rows that meet a condition.
     Delete { rows: RowCondition },
 }
@@ -105,8 +118,11 @@ pub struct SetClause {
 impl SetClause {
     /// The error for an assignment that is not of the form `column = value`.
     pub fn malformed(text: &str) -> Problem {
-        Problem::bad_input(format!("{} is not written as column = value", shorten(text, 60)))
-            .remedy("Put commas between them. A struct is set whole, with named_struct(…).")
+        Problem::bad_input(format!(
+            "{} is not written as column = value",
+            shorten(text, 60)
+        ))
+        .remedy("Put commas between them. A struct is set whole, with named_struct(…).")
     }
 }
 
@@ -115,7 +131,10 @@ pub fn parse(text: &str) -> Result<DmlStatement> {
     let all = tokens(text)?;
     let mut words = TokenCursor(&all);
     if let Some((start, remedy)) = ELSEWHERE.into_iter().find(|(start, _)| words.take(start)) {
-        return Err(Problem::refused(format!("{start} does not run here"), remedy));
+        return Err(Problem::refused(
+            format!("{start} does not run here"),
+            remedy,
+        ));
     }
     if words.take("create table") {
         create_table(words)
@@ -126,7 +145,10 @@ pub fn parse(text: &str) -> Result<DmlStatement> {
     } else if words.take("update") {
         update(words)
     } else {
-        Err(expected("CREATE TABLE, INSERT INTO, UPDATE or DELETE FROM", words))
+        Err(expected(
+            "CREATE TABLE, INSERT INTO, UPDATE or DELETE FROM",
+            words,
+        ))
     }
 }
 
@@ -139,7 +161,11 @@ pub fn parse_assignments(text: &str) -> Result<Vec<SetClause>> {
 }
 
 fn expected(what: &str, rest: TokenCursor) -> Problem {
-    let found = if rest.is_empty() { "the end".to_owned() } else { format!("\"{}\"", shorten(&rest.text(), 30)) };
+    let found = if rest.is_empty() {
+        "the end".to_owned()
+    } else {
+        format!("\"{}\"", shorten(&rest.text(), 30))
+    };
     Problem::bad_input(format!("{what} was expected, not {found}")).remedy(FORMS)
 }
 
@@ -149,7 +175,9 @@ fn take_table(words: &mut TokenCursor) -> Result<Vec<String>> {
         return Err(Problem::bad_input("IF NOT EXISTS does not run here")
             .remedy("Leave it out. A table that exists is never replaced."));
     }
-    words.take_name().ok_or_else(|| expected("a table's name", *words))
+    words
+        .take_name()
+        .ok_or_else(|| expected("a table's name", *words))
 }
 
 fn placeholder(sql: TokenCursor) -> Token {
@@ -177,13 +205,22 @@ fn read_whole<T>(
 /// The tokens keep a doubled quote as it was typed, and a name has it once.
 fn name_of(ident: &ast::Ident) -> String {
     match ident.quote_style {
-        Some(quote) => ident.value.replace(&String::from_iter([quote; 2]), &quote.to_string()),
+        Some(quote) => ident
+            .value
+            .replace(&String::from_iter([quote; 2]), &quote.to_string()),
         None => ident.value.clone(),
     }
 }
 
 fn levels(name: &ObjectName) -> Option<Vec<String>> {
-    name.0.iter().map(|part| part.as_ident().filter(|ident| ident.quote_style != Some('\'')).map(name_of)).collect()
+    name.0
+        .iter()
+        .map(|part| {
+            part.as_ident()
+                .filter(|ident| ident.quote_style != Some('\''))
+                .map(name_of)
+        })
+        .collect()
 }
 
 /// The table of an UPDATE or a DELETE.
@@ -195,32 +232,58 @@ struct DmlTarget {
 impl DmlTarget {
     /// Gives `None` if it has anything but a name and an alias, such as a join or a sample.
     fn of(table: &TableWithJoins) -> Option<Self> {
-        let TableFactor::Table { name, alias, .. } = &table.relation else { return None };
-        let plain = alias.as_ref().map_or(name.to_string(), |alias| format!("{name} {alias}"));
-        if table.to_string() != plain || alias.as_ref().is_some_and(|alias| !alias.columns.is_empty()) {
+        let TableFactor::Table { name, alias, .. } = &table.relation else {
+            return None;
+        };
+        let plain = alias
+            .as_ref()
+            .map_or(name.to_string(), |alias| format!("{name} {alias}"));
+        if table.to_string() != plain
+            || alias
+                .as_ref()
+                .is_some_and(|alias| !alias.columns.is_empty())
+        {
             return None;
         }
-        Some(Self { name: levels(name)?, alias: alias.as_ref().map(|alias| name_of(&alias.name)) })
+        Some(Self {
+            name: levels(name)?,
+            alias: alias.as_ref().map(|alias| name_of(&alias.name)),
+        })
     }
 
     /// With no WHERE, they are all of its rows.
     fn rows(&self, selection: Option<&Expr>) -> Result<RowCondition> {
-        let sql = selection.map_or(Some("true"), placeholder_text).unwrap_or_default();
-        let alias = self.alias.as_ref().or(self.name.last()).cloned().unwrap_or_default();
-        Ok(RowCondition { sql: snippets::condition(sql)?, alias })
+        let sql = selection
+            .map_or(Some("true"), placeholder_text)
+            .unwrap_or_default();
+        let alias = self
+            .alias
+            .as_ref()
+            .or(self.name.last())
+            .cloned()
+            .unwrap_or_default();
+        Ok(RowCondition {
+            sql: snippets::condition(sql)?,
+            alias,
+        })
     }
 }
 
 /// Splits off the WHERE clause, and gives it as tokens with a placeholder for its condition.
 fn split_condition(words: TokenCursor<'_>) -> (TokenCursor<'_>, Vec<Token>) {
     match words.split_at_keyword("where") {
-        Some((before, condition)) => (before, vec![Token::make_keyword("WHERE"), placeholder(condition)]),
+        Some((before, condition)) => (
+            before,
+            vec![Token::make_keyword("WHERE"), placeholder(condition)],
+        ),
         None => (words, Vec::new()),
     }
 }
 
 fn where_clause(selection: Option<&Expr>) -> String {
-    selection.map(|condition| format!(" WHERE {condition}")).unwrap_or_default()
+    selection
+        .map(|condition| format!(" WHERE {condition}"))
+        .unwrap_or_default()
 }
 
 fn delete(words: TokenCursor) -> Result<DmlStatement> {
@@ -229,21 +292,32 @@ fn delete(words: TokenCursor) -> Result<DmlStatement> {
     let unexpected = || expected("WHERE", after_name);
     let (table, condition) = split_condition(words);
     let masked = [&[Token::make_keyword("FROM")], table.0, &condition].concat();
-    let Some(Statement::Delete(delete)) = read_whole(masked, |parser| parser.parse_delete(TokenWithSpan::new_eof()))
-    else {
+    let Some(Statement::Delete(delete)) = read_whole(masked, |parser| {
+        parser.parse_delete(TokenWithSpan::new_eof())
+    }) else {
         return Err(unexpected());
     };
     let (FromTable::WithFromKeyword(tables) | FromTable::WithoutKeyword(tables)) = &delete.from;
-    let [table] = &tables[..] else { return Err(unexpected()) };
+    let [table] = &tables[..] else {
+        return Err(unexpected());
+    };
     let selection = delete.selection.as_ref();
     let target = DmlTarget::of(table).ok_or_else(unexpected)?;
-    let has_other_clause = delete.to_string() != format!("DELETE FROM {table}{}", where_clause(selection));
+    let has_other_clause =
+        delete.to_string() != format!("DELETE FROM {table}{}", where_clause(selection));
     // A lone word may as well be a WHERE that was mistyped or cut short.
-    let may_be_mistyped = selection.is_none() && target.alias.is_some() && target.alias.as_ref() != target.name.last();
+    let may_be_mistyped = selection.is_none()
+        && target.alias.is_some()
+        && target.alias.as_ref() != target.name.last();
     if has_other_clause || may_be_mistyped {
         return Err(unexpected());
     }
-    Ok(DmlStatement { operation: DmlOperation::Delete { rows: target.rows(selection)? }, table: target.name })
+    Ok(DmlStatement {
+        operation: DmlOperation::Delete {
+            rows: target.rows(selection)?,
+        },
+        table: target.name,
+    })
 }
 
 fn update(words: TokenCursor) -> Result<DmlStatement> {
@@ -251,8 +325,13 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
     take_table(&mut after_name)?;
     let unexpected = || expected("SET", after_name);
     let (head, condition) = split_condition(words);
-    let (table, list) = head.split_at_keyword("set").ok_or_else(|| expected("SET", split_condition(after_name).0))?;
-    if list.split_at_keyword("from").is_some_and(|(before, _)| !before.has("distinct")) {
+    let (table, list) = head
+        .split_at_keyword("set")
+        .ok_or_else(|| expected("SET", split_condition(after_name).0))?;
+    if list
+        .split_at_keyword("from")
+        .is_some_and(|(before, _)| !before.has("distinct"))
+    {
         return Err(Problem::refused(
             "UPDATE … FROM does not run here",
             "Use a subquery, or Upsert rows under Change.",
@@ -260,39 +339,65 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
     }
     // Each assignment is read by itself, so that an error can quote the one at fault.
     let assignments = assignments(list)?;
-    let set = [Token::make_keyword("SET"), Token::make_word("c", None), Token::Eq, Token::make_keyword("NULL")];
+    let set = [
+        Token::make_keyword("SET"),
+        Token::make_word("c", None),
+        Token::Eq,
+        Token::make_keyword("NULL"),
+    ];
     let masked = [table.0, &set, &condition].concat();
-    let Some(Statement::Update(update)) = read_whole(masked, |parser| parser.parse_update(TokenWithSpan::new_eof()))
-    else {
+    let Some(Statement::Update(update)) = read_whole(masked, |parser| {
+        parser.parse_update(TokenWithSpan::new_eof())
+    }) else {
         return Err(unexpected());
     };
     let selection = update.selection.as_ref();
     let target = DmlTarget::of(&update.table).ok_or_else(unexpected)?;
-    if update.to_string() != format!("UPDATE {} SET c = NULL{}", update.table, where_clause(selection)) {
+    if update.to_string()
+        != format!(
+            "UPDATE {} SET c = NULL{}",
+            update.table,
+            where_clause(selection)
+        )
+    {
         return Err(unexpected());
     }
     Ok(DmlStatement {
-        operation: DmlOperation::Update { assignments, rows: target.rows(selection)? },
+        operation: DmlOperation::Update {
+            assignments,
+            rows: target.rows(selection)?,
+        },
         table: target.name,
     })
 }
 
 fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {
     let read = |item: TokenCursor| {
-        let (target, value) = item.split_once(|token| *token == Token::Eq).filter(|(_, value)| !value.is_empty())?;
+        let (target, value) = item
+            .split_once(|token| *token == Token::Eq)
+            .filter(|(_, value)| !value.is_empty())?;
         let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
-        let ast::Assignment { target: AssignmentTarget::ColumnName(name), value } =
-            read_whole(masked, |parser| parser.parse_assignment())?
+        let ast::Assignment {
+            target: AssignmentTarget::ColumnName(name),
+            value,
+        } = read_whole(masked, |parser| parser.parse_assignment())?
         else {
             return None;
         };
-        Some(SetClause { target: levels(&name)?, value: placeholder_text(&value)?.to_owned(), text: item.text() })
+        Some(SetClause {
+            target: levels(&name)?,
+            value: placeholder_text(&value)?.to_owned(),
+            text: item.text(),
+        })
     };
     let items = list.items();
     if items.is_empty() {
         return Err(Problem::bad_input("what to set is missing").remedy("Fill it in."));
     }
-    items.into_iter().map(|item| read(item).ok_or_else(|| SetClause::malformed(&item.text()))).collect()
+    items
+        .into_iter()
+        .map(|item| read(item).ok_or_else(|| SetClause::malformed(&item.text())))
+        .collect()
 }
 
 fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
@@ -300,12 +405,13 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     let mut query = words;
     take_table(&mut query)?;
     if query.take("partition") {
-        return Err(
-            Problem::bad_input("a PARTITION clause is not needed").remedy("Give those values as columns of the rows.")
-        );
+        return Err(Problem::bad_input("a PARTITION clause is not needed")
+            .remedy("Give those values as columns of the rows."));
     }
     let mut after_list = query;
-    let list = after_list.take_group().filter(|list| !list.has("select") && !list.has("values"));
+    let list = after_list
+        .take_group()
+        .filter(|list| !list.has("select") && !list.has("values"));
     if let Some(list) = list {
         snippets::column_list(&list.text())?;
         query = after_list;
@@ -323,12 +429,21 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     ]
     .concat();
     let unexpected = || expected("a table's name", words);
-    let Some(Statement::Insert(insert)) = read_whole(masked, |parser| parser.parse_insert(TokenWithSpan::new_eof()))
-    else {
+    let Some(Statement::Insert(insert)) = read_whole(masked, |parser| {
+        parser.parse_insert(TokenWithSpan::new_eof())
+    }) else {
         return Err(unexpected());
     };
-    let TableObject::TableName(name) = &insert.table else { return Err(unexpected()) };
-    let listed: Vec<_> = insert.columns.iter().map(levels).collect::<Option<Vec<_>>>().ok_or_else(unexpected)?.concat();
+    let TableObject::TableName(name) = &insert.table else {
+        return Err(unexpected());
+    };
+    let listed: Vec<_> = insert
+        .columns
+        .iter()
+        .map(levels)
+        .collect::<Option<Vec<_>>>()
+        .ok_or_else(unexpected)?
+        .concat();
     let columns = match list {
         Some(_) if !listed.is_empty() => InsertColumns::Listed(listed),
         None if !is_by_name => InsertColumns::ByPosition,
@@ -336,37 +451,62 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     };
     Ok(DmlStatement {
         table: levels(name).ok_or_else(unexpected)?,
-        operation: DmlOperation::Insert { columns, query: query.text() },
+        operation: DmlOperation::Insert {
+            columns,
+            query: query.text(),
+        },
     })
 }
 
 /// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads those.
 fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
     let table = take_table(&mut words)?;
-    let columns = words.take_group().filter(|columns| !columns.is_empty()).map(TokenCursor::text);
-    let mut create =
-        CreateTable { columns: columns.as_deref().map(ddl::columns).transpose()?, ..CreateTable::default() };
+    let columns = words
+        .take_group()
+        .filter(|columns| !columns.is_empty())
+        .map(TokenCursor::text);
+    let mut create = CreateTable {
+        columns: columns.as_deref().map(ddl::columns).transpose()?,
+        ..CreateTable::default()
+    };
     let take_items = |words: &mut TokenCursor| match words.take_group() {
-        Some(group) => Ok(group.items().into_iter().map(TokenCursor::text).collect::<Vec<_>>()),
+        Some(group) => Ok(group
+            .items()
+            .into_iter()
+            .map(TokenCursor::text)
+            .collect::<Vec<_>>()),
         None => Err(expected("\"(\"", *words)),
     };
     while !words.is_empty() {
         if words.take("partitioned by") {
             create.partitioning = ddl::partition_terms(&take_items(&mut words)?.join(", "))?;
         } else if words.take("tblproperties") {
-            let (versions, others): (Vec<_>, Vec<_>) =
-                take_items(&mut words)?.into_iter().partition(|item| item.starts_with("'format-version'"));
-            let digits = versions.concat().replace(|character: char| !character.is_ascii_digit(), "");
+            let (versions, others): (Vec<_>, Vec<_>) = take_items(&mut words)?
+                .into_iter()
+                .partition(|item| item.starts_with("'format-version'"));
+            let digits = versions
+                .concat()
+                .replace(|character: char| !character.is_ascii_digit(), "");
             create.format_version = Some(digits).filter(|digits| !digits.is_empty());
             create.properties = others;
         } else if words.take("location") {
-            create.location = Some(words.take_string().ok_or_else(|| expected("a location in single quotes", words))?);
+            create.location = Some(
+                words
+                    .take_string()
+                    .ok_or_else(|| expected("a location in single quotes", words))?,
+            );
         } else if words.take("as") {
             create.query = Some(words.text());
             break;
         } else if !words.take("using iceberg") {
-            return Err(expected("PARTITIONED BY, TBLPROPERTIES, LOCATION or AS", words));
+            return Err(expected(
+                "PARTITIONED BY, TBLPROPERTIES, LOCATION or AS",
+                words,
+            ));
         }
     }
-    Ok(DmlStatement { table, operation: DmlOperation::CreateTable(create) })
+    Ok(DmlStatement {
+        table,
+        operation: DmlOperation::CreateTable(create),
+    })
 }

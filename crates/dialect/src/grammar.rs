@@ -68,24 +68,39 @@ impl Dialect for TrinoDialect {
 
     /// `||` binds less tightly than `+`.
     fn get_next_precedence(&self, parser: &Parser) -> Option<Result<u8, ParserError>> {
-        (parser.peek_token_ref().token == Token::StringConcat).then(|| Ok(self.prec_value(Precedence::PlusMinus) - 1))
+        (parser.peek_token_ref().token == Token::StringConcat)
+            .then(|| Ok(self.prec_value(Precedence::PlusMinus) - 1))
     }
 
     /// The parser's own rule takes all that follows `IS DISTINCT FROM` for its right side, even an `AND`.
-    fn parse_infix(&self, parser: &mut Parser, left: &Expr, _: u8) -> Option<Result<Expr, ParserError>> {
+    fn parse_infix(
+        &self,
+        parser: &mut Parser,
+        left: &Expr,
+        _: u8,
+    ) -> Option<Result<Expr, ParserError>> {
         let make = if parser.parse_keywords(&[Keyword::IS, Keyword::DISTINCT, Keyword::FROM]) {
             Expr::IsDistinctFrom
-        } else if parser.parse_keywords(&[Keyword::IS, Keyword::NOT, Keyword::DISTINCT, Keyword::FROM]) {
+        } else if parser.parse_keywords(&[
+            Keyword::IS,
+            Keyword::NOT,
+            Keyword::DISTINCT,
+            Keyword::FROM,
+        ]) {
             Expr::IsNotDistinctFrom
         } else {
-            return parser.maybe_parse(|parser| list_after_subquery(parser, left)).transpose();
+            return parser
+                .maybe_parse(|parser| list_after_subquery(parser, left))
+                .transpose();
         };
         let right = parser.parse_subexpr(self.prec_value(Precedence::Eq));
         Some(right.map(|right| make(left.clone().into(), right.into())))
     }
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
-        let [Token::Word(word), Token::LParen, third] = parser.peek_tokens() else { return None };
+        let [Token::Word(word), Token::LParen, third] = parser.peek_tokens() else {
+            return None;
+        };
         let is_query = matches!(third, Token::Word(word) if matches!(word.keyword, Keyword::SELECT | Keyword::WITH));
         match word.keyword {
             Keyword::CAST => Some(cast(parser, CastKind::Cast)),
@@ -112,7 +127,15 @@ fn list_after_subquery(parser: &mut Parser, left: &Expr) -> Result<Expr, ParserE
     parser.advance_token();
     let list = parser.parse_comma_separated(Parser::parse_expr)?;
     parser.expect_token(&Token::RParen)?;
-    if list.len() < 2 { Err(other_form()) } else { Ok(Expr::InList { expr: left.clone().into(), list, negated }) }
+    if list.len() < 2 {
+        Err(other_form())
+    } else {
+        Ok(Expr::InList {
+            expr: left.clone().into(),
+            list,
+            negated,
+        })
+    }
 }
 
 /// The parser does not know `ROW(a integer)` or `MAP(varchar, integer)`. Such a type is kept as its text.
@@ -123,9 +146,19 @@ fn cast(parser: &mut Parser, kind: CastKind) -> Result<Expr, ParserError> {
     parser.expect_keyword(Keyword::AS)?;
     let is_nested = matches!(parser.peek_tokens(), [Token::Word(word), Token::LParen | Token::Lt]
         if matches!(word.keyword, Keyword::ROW | Keyword::ARRAY | Keyword::MAP | Keyword::STRUCT));
-    let data_type = if is_nested { nested_type(parser) } else { parser.parse_data_type()? };
+    let data_type = if is_nested {
+        nested_type(parser)
+    } else {
+        parser.parse_data_type()?
+    };
     parser.expect_token(&Token::RParen)?;
-    Ok(Expr::Cast { kind, expr, data_type, array: false, format: None })
+    Ok(Expr::Cast {
+        kind,
+        expr,
+        data_type,
+        array: false,
+        format: None,
+    })
 }
 
 /// Takes the tokens up to the cast's closing bracket.
@@ -139,7 +172,11 @@ fn nested_type(parser: &mut Parser) -> DataType {
             Token::RParen if depth == 0 => break,
             Token::RParen => depth -= 1,
             Token::LParen => depth += 1,
-            Token::Word(_) | Token::Number(..) if !text.is_empty() && !text.ends_with(['(', '<']) => text.push(' '),
+            Token::Word(_) | Token::Number(..)
+                if !text.is_empty() && !text.ends_with(['(', '<']) =>
+            {
+                text.push(' ')
+            }
             _ => {}
         }
         text += &token.to_string();

@@ -18,7 +18,8 @@ pub fn condition(sql: &str) -> Result<String> {
     let mut words = TokenCursor(&all);
     words.take("where");
     if words.is_empty() {
-        return Err(Problem::bad_input("the condition is missing").remedy("Fill it in, or write true for every row."));
+        return Err(Problem::bad_input("the condition is missing")
+            .remedy("Fill it in, or write true for every row."));
     }
     Ok(words.text())
 }
@@ -59,28 +60,54 @@ pub fn exact_values(sql: &str) -> Option<String> {
     words.take("values").then_some(())?;
     let cells = |mut row: TokenCursor<'_>| {
         Some(Vec::from_iter(
-            row.take_group().filter(|_| row.is_empty())?.items().into_iter().map(|cell| (cell.text(), literal(cell))),
+            row.take_group()
+                .filter(|_| row.is_empty())?
+                .items()
+                .into_iter()
+                .map(|cell| (cell.text(), literal(cell))),
         ))
     };
-    let mut rows = words.items().into_iter().map(cells).collect::<Option<Vec<_>>>()?;
+    let mut rows = words
+        .items()
+        .into_iter()
+        .map(cells)
+        .collect::<Option<Vec<_>>>()?;
     for place in 0..rows.first()?.len() {
-        if rows.iter().all(|row| row.get(place).is_some_and(|(_, value)| value.is_some())) {
+        if rows
+            .iter()
+            .all(|row| row.get(place).is_some_and(|(_, value)| value.is_some()))
+        {
             for (sql, value) in rows.iter_mut().map(|row| &mut row[place]) {
-                *sql = value.take().flatten().map_or("NULL".to_owned(), |text| quoted("'", &text));
+                *sql = value
+                    .take()
+                    .flatten()
+                    .map_or("NULL".to_owned(), |text| quoted("'", &text));
             }
         }
     }
-    let row = |row: Vec<(String, _)>| format!("({})", Vec::from_iter(row.into_iter().map(|(sql, _)| sql)).join(", "));
-    Some(format!("VALUES {}", Vec::from_iter(rows.into_iter().map(row)).join(", ")))
+    let row = |row: Vec<(String, _)>| {
+        format!(
+            "({})",
+            Vec::from_iter(row.into_iter().map(|(sql, _)| sql)).join(", ")
+        )
+    };
+    Some(format!(
+        "VALUES {}",
+        Vec::from_iter(rows.into_iter().map(row)).join(", ")
+    ))
 }
 
 /// The location in `SELECT * FROM 's3://…'`. Its files are then read for the table's types, and not for a query's.
 pub fn whole_file(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
     let mut words = TokenCursor(&all);
-    (words.take("select") && words.take_if(|token| *token == Token::Mul).is_some() && words.take("from"))
-        .then_some(())?;
-    let location = words.take_string().filter(|location| words.is_empty() && location.starts_with("s3://"))?;
+    (words.take("select")
+        && words.take_if(|token| *token == Token::Mul).is_some()
+        && words.take("from"))
+    .then_some(())?;
+    let location = words
+        .take_string()
+        .filter(|location| words.is_empty() && location.starts_with("s3://"))?;
     FileType::of(&location).map(|_| location)
 }
 

@@ -17,7 +17,9 @@ pub(crate) enum Quotes {
 
 /// Splits a text into tokens, white space and comments included.
 pub(crate) fn tokenize(text: &str, quotes: Quotes) -> Result<Vec<TokenWithSpan>, TokenizerError> {
-    Tokenizer::new(&TrinoDialect, text).with_unescape(quotes == Quotes::Resolved).tokenize_with_location()
+    Tokenizer::new(&TrinoDialect, text)
+        .with_unescape(quotes == Quotes::Resolved)
+        .tokenize_with_location()
 }
 
 /// A parser of Trino's grammar over these tokens.
@@ -27,18 +29,30 @@ pub(crate) fn parser(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
 
 /// Counts the signs and the keywords, less those that `is_exempt`. A chain of operators is a tree as deep as it is
 /// long, so callers limit this count to stay within the stack.
-pub(crate) fn count_operators(tokens: &[TokenWithSpan], is_exempt: impl Fn(&Token) -> bool) -> usize {
+pub(crate) fn count_operators(
+    tokens: &[TokenWithSpan],
+    is_exempt: impl Fn(&Token) -> bool,
+) -> usize {
     let is_operator = |token: &Token| match token {
         Token::Word(word) => word.keyword != Keyword::NoKeyword,
-        Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) => false,
+        Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) => {
+            false
+        }
         _ => true,
     };
-    tokens.iter().filter(|spanned| is_operator(&spanned.token) && !is_exempt(&spanned.token)).count()
+    tokens
+        .iter()
+        .filter(|spanned| is_operator(&spanned.token) && !is_exempt(&spanned.token))
+        .count()
 }
 
 /// The keyword that a token is, or `NoKeyword`.
 pub(crate) fn keyword(token: &Token) -> Keyword {
-    if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword }
+    if let Token::Word(word) = token {
+        word.keyword
+    } else {
+        Keyword::NoKeyword
+    }
 }
 
 /// Gives 1 for a bracket that opens, -1 for one that closes, and 0 for any other token.

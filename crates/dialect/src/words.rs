@@ -9,20 +9,34 @@ use crate::syntax::{Quotes, nesting};
 /// Without comments and a last semicolon. Its brackets are balanced, so it can be put in a pair of them.
 pub fn tokens(text: &str) -> Result<Vec<Token>> {
     let read = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::AsTyped);
-    let read = read.map_err(|error| Problem::bad_input(error.message.to_lowercase()).caused_by(error))?;
+    let read =
+        read.map_err(|error| Problem::bad_input(error.message.to_lowercase()).caused_by(error))?;
     let mut all: Vec<_> = read.into_iter().map(|spanned| spanned.token).collect();
     for token in all.iter_mut().filter(|token| {
-        matches!(token, Token::Whitespace(Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_)))
+        matches!(
+            token,
+            Token::Whitespace(
+                Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_)
+            )
+        )
     }) {
         *token = Token::Whitespace(Whitespace::Space);
     }
-    while all.pop_if(|last| matches!(last, Token::Whitespace(_) | Token::SemiColon)).is_some() {}
+    while all
+        .pop_if(|last| matches!(last, Token::Whitespace(_) | Token::SemiColon))
+        .is_some()
+    {}
     if all.contains(&Token::SemiColon) {
         Err(Problem::bad_input("there is more than one statement").remedy("Run one at a time."))
     } else if all.iter().any(syntax::is_curly_quote) {
-        Err(Problem::bad_input("it has a curly quote, as word processors make")
-            .remedy("Type a straight one: ' for text, \" for a name."))
-    } else if all.iter().try_fold(0_u32, |depth, token| depth.checked_add_signed(nesting(token))) != Some(0) {
+        Err(
+            Problem::bad_input("it has a curly quote, as word processors make")
+                .remedy("Type a straight one: ' for text, \" for a name."),
+        )
+    } else if all.iter().try_fold(0_u32, |depth, token| {
+        depth.checked_add_signed(nesting(token))
+    }) != Some(0)
+    {
         Err(Problem::bad_input("its brackets do not pair up"))
     } else {
         Ok(all)
@@ -39,11 +53,15 @@ pub struct TokenCursor<'a>(pub &'a [Token]);
 
 impl<'a> TokenCursor<'a> {
     pub fn text(self) -> String {
-        String::from_iter(self.0.iter().map(Token::to_string)).trim().to_owned()
+        String::from_iter(self.0.iter().map(Token::to_string))
+            .trim()
+            .to_owned()
     }
 
     pub fn solid(self) -> impl Iterator<Item = &'a Token> {
-        self.0.iter().filter(|token| !matches!(token, Token::Whitespace(_)))
+        self.0
+            .iter()
+            .filter(|token| !matches!(token, Token::Whitespace(_)))
     }
 
     pub fn is_empty(self) -> bool {
@@ -68,18 +86,21 @@ impl<'a> TokenCursor<'a> {
     /// `keywords` has spaces between them.
     pub fn take(&mut self, keywords: &str) -> bool {
         let mut rest = *self;
-        let holds = keywords.split(' ').all(|keyword| rest.take_if(|token| is_keyword(token, keyword)).is_some());
+        let holds = keywords
+            .split(' ')
+            .all(|keyword| rest.take_if(|token| is_keyword(token, keyword)).is_some());
         *self = if holds { rest } else { *self };
         holds
     }
 
     pub fn take_word(&mut self) -> Option<String> {
-        let Token::Word(word) = self.take_if(|token| matches!(token, Token::Word(_)))? else { return None };
-        Some(
-            word.quote_style.map_or(word.value.clone(), |quote| {
-                word.value.replace(&String::from_iter([quote; 2]), &quote.to_string())
-            }),
-        )
+        let Token::Word(word) = self.take_if(|token| matches!(token, Token::Word(_)))? else {
+            return None;
+        };
+        Some(word.quote_style.map_or(word.value.clone(), |quote| {
+            word.value
+                .replace(&String::from_iter([quote; 2]), &quote.to_string())
+        }))
     }
 
     /// Words with dots between them.
@@ -130,7 +151,11 @@ impl<'a> TokenCursor<'a> {
             items.push(item);
             self = rest;
         }
-        items.into_iter().chain([self]).filter(|item| !item.is_empty()).collect()
+        items
+            .into_iter()
+            .chain([self])
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     /// Without `name.` wherever that begins a column's name.
@@ -139,7 +164,8 @@ impl<'a> TokenCursor<'a> {
         while let [first, others @ ..] = rest {
             rest = match (first, others) {
                 (Token::Word(word), [Token::Period, after @ ..])
-                    if word.value.eq_ignore_ascii_case(name) && kept.last() != Some(&Token::Period) =>
+                    if word.value.eq_ignore_ascii_case(name)
+                        && kept.last() != Some(&Token::Period) =>
                 {
                     after
                 }

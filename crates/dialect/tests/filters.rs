@@ -12,7 +12,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-const MICROS: ValueKind = ValueKind::Timestamp { unit: TimeUnit::Micros, utc: false };
+const MICROS: ValueKind = ValueKind::Timestamp {
+    unit: TimeUnit::Micros,
+    utc: false,
+};
 const HOUR: i64 = 3_600_000_000;
 
 fn schema() -> Schema {
@@ -30,8 +33,11 @@ fn schema() -> Schema {
         ("Ab", "int"),
         ("aB", "int"),
     ];
-    let mut fields: Vec<_> =
-        types.iter().zip(0..).map(|((name, kind), id)| json!({"id": id, "name": name, "type": kind})).collect();
+    let mut fields: Vec<_> = types
+        .iter()
+        .zip(0..)
+        .map(|((name, kind), id)| json!({"id": id, "name": name, "type": kind}))
+        .collect();
     fields.push(json!({"id": 19, "name": "st", "type": inner}));
     serde_json::from_value(json!({"fields": fields})).unwrap()
 }
@@ -41,24 +47,39 @@ fn parse(sql: &str) -> Result<BoundFilter, FilterError> {
 }
 
 fn kept(sql: &str, stats: impl Fn(ValueKind) -> FieldStats) -> bool {
-    parse(sql).unwrap().predicate.ruled_out_by(&|test| stats(test.kind)).is_none()
+    parse(sql)
+        .unwrap()
+        .predicate
+        .ruled_out_by(&|test| stats(test.kind))
+        .is_none()
 }
 
 fn between(lower: &[u8], upper: &[u8]) -> ColumnMetrics {
-    ColumnMetrics { lower_bound: Some(lower.into()), upper_bound: Some(upper.into()), ..ColumnMetrics::default() }
+    ColumnMetrics {
+        lower_bound: Some(lower.into()),
+        upper_bound: Some(upper.into()),
+        ..ColumnMetrics::default()
+    }
 }
 
 fn check(metrics: &ColumnMetrics, keeps: &[&str], drops: &[&str]) {
     for (filters, expected) in [(keeps, true), (drops, false)] {
         for sql in filters {
-            assert_eq!(kept(sql, |kind| FieldStats::of_metrics(kind, metrics)), expected, "{sql}");
+            assert_eq!(
+                kept(sql, |kind| FieldStats::of_metrics(kind, metrics)),
+                expected,
+                "{sql}"
+            );
         }
     }
 }
 
 #[test]
 fn transforms_give_the_specs_values() {
-    let nanos = ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: false };
+    let nanos = ValueKind::Timestamp {
+        unit: TimeUnit::Nanos,
+        utc: false,
+    };
     let hashes = [
         (ValueKind::Integer, "34", 2_017_239_379),
         (ValueKind::Date, "2017-11-16", -653_330_422),
@@ -67,7 +88,11 @@ fn transforms_give_the_specs_values() {
         (nanos, "2017-11-16 22:31:08.000001001", -1_207_196_810),
         (ValueKind::Decimal { scale: 2 }, "14.20", -500_754_589),
         (ValueKind::String, "iceberg", 1_210_000_089),
-        (ValueKind::Uuid, "f79c3e09-677c-4bbd-a479-3f349cb785e7", 1_488_055_340),
+        (
+            ValueKind::Uuid,
+            "f79c3e09-677c-4bbd-a479-3f349cb785e7",
+            1_488_055_340,
+        ),
         (ValueKind::Binary, "0x00010203", -188_683_207),
     ];
     for (kind, text, hash) in hashes {
@@ -77,16 +102,33 @@ fn transforms_give_the_specs_values() {
             "{text}"
         );
     }
-    let times = [Transform::Year, Transform::Month, Transform::Day, Transform::Hour];
-    let at = |text| times.clone().map(|transform| transform.apply(MICROS, &MICROS.parse(text).unwrap()).unwrap());
-    assert_eq!(at("2017-11-16 22:31:08"), [47, 574, 17486, 419_686].map(Datum::Long));
+    let times = [
+        Transform::Year,
+        Transform::Month,
+        Transform::Day,
+        Transform::Hour,
+    ];
+    let at = |text| {
+        times.clone().map(|transform| {
+            transform
+                .apply(MICROS, &MICROS.parse(text).unwrap())
+                .unwrap()
+        })
+    };
+    assert_eq!(
+        at("2017-11-16 22:31:08"),
+        [47, 574, 17486, 419_686].map(Datum::Long)
+    );
     assert_eq!(at("1969-12-31 23:59:59.5"), [-1; 4].map(Datum::Long));
     for (width, kind, from, to) in [
         (10, ValueKind::Integer, "-1", "-10"),
         (50, ValueKind::Decimal { scale: 2 }, "10.65", "10.50"),
         (2, ValueKind::String, "é日本", "é日"),
     ] {
-        assert_eq!(Transform::Truncate(width).apply(kind, &kind.parse(from).unwrap()), kind.parse(to));
+        assert_eq!(
+            Transform::Truncate(width).apply(kind, &kind.parse(from).unwrap()),
+            kind.parse(to)
+        );
     }
 }
 
@@ -122,23 +164,51 @@ fn literals_are_exact_and_never_rounded_into_another_condition() {
             "false",
         ],
     );
-    check(&between(&[0x05, 0x8c], &[0x05, 0x8c]), &["m = 14.2", "m > 14.199"], &["m = 14.201", "m <> 14.20"]);
+    check(
+        &between(&[0x05, 0x8c], &[0x05, 0x8c]),
+        &["m = 14.2", "m > 14.199"],
+        &["m = 14.201", "m <> 14.20"],
+    );
     check(
         &between(&20513_i32.to_le_bytes(), &20513_i32.to_le_bytes()),
-        &["d = DATE '2026-03-01'", "d < '2026-03-01 00:01'", "t = '2026-03-01T02:00+02:00'"],
+        &[
+            "d = DATE '2026-03-01'",
+            "d < '2026-03-01 00:01'",
+            "t = '2026-03-01T02:00+02:00'",
+        ],
         &["d >= '2026-03-01 00:01'"],
     );
-    check(&between(&0.1_f32.to_le_bytes(), &0.1_f32.to_le_bytes()), &["f = 0.1", "f > 0.1", "f <= 0.1"], &["f = 0.2"]);
+    check(
+        &between(&0.1_f32.to_le_bytes(), &0.1_f32.to_le_bytes()),
+        &["f = 0.1", "f > 0.1", "f <= 0.1"],
+        &["f = 0.2"],
+    );
     check(&between(&[1], &[1]), &["b", "b = TRUE"], &["NOT b"]);
 }
 
 #[test]
 fn unusable_statistics_rule_nothing_out() {
-    check(&between(&9_i64.to_le_bytes(), &1_i64.to_le_bytes()), &["n = 5", "n = 99", "n IS NULL"], &[]);
+    check(
+        &between(&9_i64.to_le_bytes(), &1_i64.to_le_bytes()),
+        &["n = 5", "n = 99", "n IS NULL"],
+        &[],
+    );
     check(&between(&[1, 2, 3], &[1, 2, 3]), &["n = 5"], &[]);
-    check(&between(b"a", b"b\xc3"), &["s = 'bé'", "s = 'c'"], &["s < 'a'"]);
-    check(&between(&1.0_f64.to_le_bytes(), &f64::NAN.to_le_bytes()), &["x = 0"], &[]);
-    check(&between(&[0x10; 16], &[0x20; 16]), &["u = 'ffffffff-0000-0000-0000-000000000000'"], &[]);
+    check(
+        &between(b"a", b"b\xc3"),
+        &["s = 'bé'", "s = 'c'"],
+        &["s < 'a'"],
+    );
+    check(
+        &between(&1.0_f64.to_le_bytes(), &f64::NAN.to_le_bytes()),
+        &["x = 0"],
+        &[],
+    );
+    check(
+        &between(&[0x10; 16], &[0x20; 16]),
+        &["u = 'ffffffff-0000-0000-0000-000000000000'"],
+        &[],
+    );
     let cut = FieldSummary {
         contains_null: None,
         contains_nan: None,
@@ -146,20 +216,34 @@ fn unusable_statistics_rule_nothing_out() {
         upper_bound: Some(b"abc".into()),
     };
     assert_eq!(
-        ["s = 'abcd'", "s > 'abc'", "s = 'abd'"].map(|sql| kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
+        ["s = 'abcd'", "s > 'abc'", "s = 'abd'"]
+            .map(|sql| kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
         [true, true, false]
     );
 }
 
 #[test]
 fn only_a_bare_column_prunes_and_the_rest_is_reported() {
-    let no_nulls = ColumnMetrics { null_value_count: Some(0), ..between(&5_i64.to_le_bytes(), &5_i64.to_le_bytes()) };
+    let no_nulls = ColumnMetrics {
+        null_value_count: Some(0),
+        ..between(&5_i64.to_le_bytes(), &5_i64.to_le_bytes())
+    };
     check(
         &no_nulls,
-        &["nullif(n, 5) IS NULL", "NOT (n + 1 = 7)", "n = 6 OR abs(n) = 5", "st IS NULL"],
+        &[
+            "nullif(n, 5) IS NULL",
+            "NOT (n + 1 = 7)",
+            "n = 6 OR abs(n) = 5",
+            "st IS NULL",
+        ],
         &["n IS NULL", "n = 6 AND abs(n) = 5"],
     );
-    assert_eq!(parse("n = 6 AND NOT (abs(n) = 5 OR s LIKE '%x')").unwrap().unused, ["abs(n) = 5", "s LIKE '%x'"]);
+    assert_eq!(
+        parse("n = 6 AND NOT (abs(n) = 5 OR s LIKE '%x')")
+            .unwrap()
+            .unused,
+        ["abs(n) = 5", "s LIKE '%x'"]
+    );
 }
 
 #[test]
@@ -189,12 +273,18 @@ fn a_mistake_is_named() {
 
 #[test]
 fn time_partitions_before_1970_may_be_one_too_high() {
-    let spec: PartitionSpec =
-        serde_json::from_value(json!({"fields": [{"name": "p", "source-id": 3, "transform": "day"}]})).unwrap();
+    let spec: PartitionSpec = serde_json::from_value(
+        json!({"fields": [{"name": "p", "source-id": 3, "transform": "day"}]}),
+    )
+    .unwrap();
     let days = |sql| {
         let projected = parse(sql).unwrap().predicate.project(&spec);
         (-3..4)
-            .filter(|day| projected.ruled_out_by(&|_| FieldStats::of_value(Some(&Datum::Long(*day)))).is_none())
+            .filter(|day| {
+                projected
+                    .ruled_out_by(&|_| FieldStats::of_value(Some(&Datum::Long(*day))))
+                    .is_none()
+            })
             .collect::<Vec<_>>()
     };
     assert_eq!(days("t = '1969-12-30 10:00'"), [-2, -1]);
@@ -203,7 +293,12 @@ fn time_partitions_before_1970_may_be_one_too_high() {
 
 /// The columns n, x, s and t, from few enough values that filters often sit on a bound.
 type Row = [Option<Datum>; 4];
-const KINDS: [ValueKind; 4] = [ValueKind::Integer, ValueKind::Double, ValueKind::String, MICROS];
+const KINDS: [ValueKind; 4] = [
+    ValueKind::Integer,
+    ValueKind::Double,
+    ValueKind::String,
+    MICROS,
+];
 
 fn value(column: usize) -> BoxedStrategy<Datum> {
     match column {
@@ -211,8 +306,12 @@ fn value(column: usize) -> BoxedStrategy<Datum> {
         1 => prop::sample::select(vec![f64::NEG_INFINITY, -1.5, -0.0, 0.0, 2.0, f64::NAN])
             .prop_map(Datum::double)
             .boxed(),
-        2 => "[abé]{0,4}".prop_map(|text| Datum::Bytes(text.into())).boxed(),
-        _ => (-3..3_i64, -1..2_i64).prop_map(|(days, micros)| Datum::Long(days * 24 * HOUR + micros)).boxed(),
+        2 => "[abé]{0,4}"
+            .prop_map(|text| Datum::Bytes(text.into()))
+            .boxed(),
+        _ => (-3..3_i64, -1..2_i64)
+            .prop_map(|(days, micros)| Datum::Long(days * 24 * HOUR + micros))
+            .boxed(),
     }
 }
 
@@ -229,11 +328,18 @@ impl Condition {
     fn sql(&self) -> String {
         let name = |column: &usize| ["n", "x", "s", "t"][*column];
         match self {
-            Self::Compare(column, op, value) => format!("{} {op} '{}'", name(column), KINDS[*column].text(value)),
+            Self::Compare(column, op, value) => {
+                format!("{} {op} '{}'", name(column), KINDS[*column].text(value))
+            }
             Self::IsNull(column) => format!("{} IS NULL", name(column)),
             Self::Like(prefix) => format!("s LIKE '{prefix}%'"),
             Self::Not(inner) => format!("NOT ({})", inner.sql()),
-            Self::Join(is_and, a, b) => format!("({} {} {})", a.sql(), if *is_and { "AND" } else { "OR" }, b.sql()),
+            Self::Join(is_and, a, b) => format!(
+                "({} {} {})",
+                a.sql(),
+                if *is_and { "AND" } else { "OR" },
+                b.sql()
+            ),
         }
     }
 
@@ -242,9 +348,10 @@ impl Condition {
         match self {
             Self::Compare(column, op, value) => {
                 let order = match (row[*column].as_ref()?, value) {
-                    (Datum::Double(a), Datum::Double(b)) => {
-                        a.get().partial_cmp(&b.get()).unwrap_or(a.get().is_nan().cmp(&b.get().is_nan()))
-                    }
+                    (Datum::Double(a), Datum::Double(b)) => a
+                        .get()
+                        .partial_cmp(&b.get())
+                        .unwrap_or(a.get().is_nan().cmp(&b.get().is_nan())),
                     (a, b) => a.cmp(b),
                 };
                 Some(op.contains(match order {
@@ -256,7 +363,9 @@ impl Condition {
             Self::IsNull(column) => Some(row[*column].is_none()),
             Self::Like(prefix) => Some(KINDS[2].text(row[2].as_ref()?).starts_with(prefix)),
             Self::Not(inner) => inner.on(row).map(|holds| !holds),
-            Self::Join(is_and, a, b) if [a.on(row), b.on(row)].contains(&Some(!is_and)) => Some(!is_and),
+            Self::Join(is_and, a, b) if [a.on(row), b.on(row)].contains(&Some(!is_and)) => {
+                Some(!is_and)
+            }
             Self::Join(is_and, a, b) => a.on(row).and(b.on(row)).map(|_| *is_and),
         }
     }
@@ -264,8 +373,9 @@ impl Condition {
 
 fn condition() -> impl Strategy<Value = Condition> {
     let ops = prop::sample::select(vec!["<", "<=", "=", "<>", ">=", ">"]);
-    let compare = (0..4_usize, ops)
-        .prop_flat_map(|(column, op)| value(column).prop_map(move |value| Condition::Compare(column, op, value)));
+    let compare = (0..4_usize, ops).prop_flat_map(|(column, op)| {
+        value(column).prop_map(move |value| Condition::Compare(column, op, value))
+    });
     let leaf = prop_oneof![6 => compare, 1 => (0..4_usize).prop_map(Condition::IsNull), 1 => "[abé]{1,3}".prop_map(Condition::Like)];
     leaf.prop_recursive(2, 4, 2, |inner| {
         let join = (any::<bool>(), inner.clone(), inner.clone())
@@ -281,7 +391,11 @@ fn metrics(rows: &[Row], column: usize, counts_nans: bool) -> ColumnMetrics {
         Datum::Long(number) => number.to_le_bytes().to_vec(),
         Datum::Double(number) => number.get().to_le_bytes().to_vec(),
         text => match KINDS[2].text(text).chars().collect::<Vec<_>>()[..] {
-            [a, b, _, ..] => format!("{a}{}", char::from_u32(b as u32 + u32::from(is_upper)).unwrap()).into(),
+            [a, b, _, ..] => format!(
+                "{a}{}",
+                char::from_u32(b as u32 + u32::from(is_upper)).unwrap()
+            )
+            .into(),
             _ => KINDS[2].text(text).into(),
         },
     };
@@ -289,9 +403,16 @@ fn metrics(rows: &[Row], column: usize, counts_nans: bool) -> ColumnMetrics {
         column_size: None,
         value_count: Some(rows.len() as u64),
         null_value_count: Some((rows.len() - values().count()) as u64),
-        nan_value_count: counts_nans.then(|| values().filter(|value| value.is_nan()).count() as u64),
-        lower_bound: values().filter(|value| !value.is_nan()).min().map(|value| bytes(value, false)),
-        upper_bound: values().filter(|value| !value.is_nan()).max().map(|value| bytes(value, true)),
+        nan_value_count: counts_nans
+            .then(|| values().filter(|value| value.is_nan()).count() as u64),
+        lower_bound: values()
+            .filter(|value| !value.is_nan())
+            .min()
+            .map(|value| bytes(value, false)),
+        upper_bound: values()
+            .filter(|value| !value.is_nan())
+            .max()
+            .map(|value| bytes(value, true)),
     }
 }
 

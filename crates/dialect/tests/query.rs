@@ -8,17 +8,29 @@ fn time_travel_is_read_in_each_spelling() {
     let version = |name: &str| Some(AsOf::Version(name.to_owned()));
     let time = Some(AsOf::Time("2026-03-01 10:00".to_owned()));
     let cases = [
-        ("FOR VERSION AS OF 9876543210123456789", version("9876543210123456789")),
+        (
+            "FOR VERSION AS OF 9876543210123456789",
+            version("9876543210123456789"),
+        ),
         ("version as of -5 AS old", version("-5")),
         ("FOR SYSTEM_VERSION AS OF 'audit' old", version("audit")),
-        ("FOR TIMESTAMP AS OF TIMESTAMP '2026-03-01 10:00' WHERE true", time.clone()),
+        (
+            "FOR TIMESTAMP AS OF TIMESTAMP '2026-03-01 10:00' WHERE true",
+            time.clone(),
+        ),
         ("/* é */ SYSTEM_TIME AS OF '2026-03-01 10:00'", time),
-        ("TIMESTAMP AS OF now() - INTERVAL '1' DAY", Some(AsOf::TimeOf("now() - INTERVAL '1' DAY".to_owned()))),
+        (
+            "TIMESTAMP AS OF now() - INTERVAL '1' DAY",
+            Some(AsOf::TimeOf("now() - INTERVAL '1' DAY".to_owned())),
+        ),
         ("WHERE note = 'FOR VERSION AS OF 1'", None),
     ];
     for (clause, wanted) in cases {
         assert_eq!(
-            ParsedQuery::parse(&format!("SELECT * FROM db.orders {clause}")).unwrap().tables[0].as_of,
+            ParsedQuery::parse(&format!("SELECT * FROM db.orders {clause}"))
+                .unwrap()
+                .tables[0]
+                .as_of,
             wanted,
             "{clause}"
         );
@@ -27,17 +39,31 @@ fn time_travel_is_read_in_each_spelling() {
 
 #[test]
 fn a_cte_hides_a_table_only_where_it_is_in_scope() {
-    let names =
-        |sql| Vec::from_iter(ParsedQuery::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
+    let names = |sql| {
+        Vec::from_iter(
+            ParsedQuery::parse(sql)
+                .unwrap()
+                .tables
+                .into_iter()
+                .map(|table| table.name.join(".")),
+        )
+    };
     assert_eq!(
-        names("WITH t AS (SELECT * FROM t JOIN b ON true), b AS (SELECT * FROM T) SELECT * FROM b, c"),
+        names(
+            "WITH t AS (SELECT * FROM t JOIN b ON true), b AS (SELECT * FROM T) SELECT * FROM b, c"
+        ),
         ["t", "b", "c"]
     );
     assert_eq!(
-        names("WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT (SELECT 1 FROM r) FROM 's3://b/a.csv'"),
+        names(
+            "WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT (SELECT 1 FROM r) FROM 's3://b/a.csv'"
+        ),
         ["s3://b/a.csv"]
     );
-    assert_eq!(names("SELECT * FROM (WITH x AS (SELECT 1) SELECT * FROM x) a, x"), ["x"]);
+    assert_eq!(
+        names("SELECT * FROM (WITH x AS (SELECT 1) SELECT * FROM x) a, x"),
+        ["x"]
+    );
 }
 
 #[test]
@@ -47,13 +73,24 @@ fn an_error_is_placed_in_characters() {
         ("SELECT a FROM t WHERE b = 'open", "'open", "unterminated"),
         ("SELECT a FROM t WHERE b = ‘x’", "‘", "curly quote"),
         ("SELECT a FROM t WHERE", "WHERE", "found the end"),
-        ("SELECT * FROM t old VERSION AS OF 1", "VERSION AS OF 1", "does not follow"),
+        (
+            "SELECT * FROM t old VERSION AS OF 1",
+            "VERSION AS OF 1",
+            "does not follow",
+        ),
         ("-- tidy up\nDROP TABLE t", "DROP", "only queries"),
     ];
     for (sql, marked, reason) in cases {
         let error = ParsedQuery::parse(sql).err().unwrap();
         let place = error.place.unwrap();
-        assert_eq!(String::from_iter(sql.chars().take(place.end as usize).skip(place.start as usize)), marked);
+        assert_eq!(
+            String::from_iter(
+                sql.chars()
+                    .take(place.end as usize)
+                    .skip(place.start as usize)
+            ),
+            marked
+        );
         assert!(error.problem.detail.contains(reason), "{error:?}");
     }
 }
@@ -64,11 +101,17 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
         "SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';",
     )
     .unwrap();
-    let orders = |part, snapshot| EngineRelation::Table { name: vec!["my-db".into(), "orders".into()], part, snapshot };
+    let orders = |part, snapshot| EngineRelation::Table {
+        name: vec!["my-db".into(), "orders".into()],
+        part,
+        snapshot,
+    };
     let handoff = query.handoff(&[
         orders(None, None),
         orders(Some(MetadataTable::Files), Some(7)),
-        EngineRelation::Files { location: "s3://b/p.csv".into() },
+        EngineRelation::Files {
+            location: "s3://b/p.csv".into(),
+        },
     ]);
     assert_eq!(
         handoff.spark,
@@ -82,30 +125,58 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
 
 #[test]
 fn a_string_means_the_same_to_spark() {
-    let handoff = ParsedQuery::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
-    assert_eq!(handoff.spark.lines().last(), Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'"));
-    assert_eq!(handoff.trino.lines().last(), Some(r"SELECT 'C:\new ${x}', 'it''s'"));
+    let handoff = ParsedQuery::parse(r"SELECT 'C:\new ${x}', 'it''s'")
+        .unwrap()
+        .handoff(&[]);
+    assert_eq!(
+        handoff.spark.lines().last(),
+        Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'")
+    );
+    assert_eq!(
+        handoff.trino.lines().last(),
+        Some(r"SELECT 'C:\new ${x}', 'it''s'")
+    );
 }
 
 #[test]
 fn the_handoff_says_where_the_nulls_come() {
-    let sql =
-        r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
+    let sql = r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
     assert_eq!(
-        ParsedQuery::parse(sql).unwrap().handoff(&[]).spark.lines().last().unwrap(),
+        ParsedQuery::parse(sql)
+            .unwrap()
+            .handoff(&[])
+            .spark
+            .lines()
+            .last()
+            .unwrap(),
         "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b NULLS FIRST, c DESC LIMIT 1"
     );
 }
 
 #[test]
 fn a_syntax_error_keeps_the_users_words() {
-    assert!(ParsedQuery::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
+    assert!(
+        ParsedQuery::parse("SELECT CAST(1 GEOFENCE)")
+            .err()
+            .unwrap()
+            .problem
+            .detail
+            .ends_with("found GEOFENCE")
+    );
 }
 
 #[test]
 fn spark_gets_no_query_on_the_properties_table() {
-    let properties =
-        EngineRelation::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
-    let handoff = ParsedQuery::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
-    assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
+    let properties = EngineRelation::Table {
+        name: vec!["a".into()],
+        part: Some(MetadataTable::Properties),
+        snapshot: None,
+    };
+    let handoff = ParsedQuery::parse("SELECT * FROM t.properties")
+        .unwrap()
+        .handoff(&[properties]);
+    assert!(
+        handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""),
+        "{handoff:?}"
+    );
 }

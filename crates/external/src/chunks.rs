@@ -33,7 +33,12 @@ pub(crate) struct TextFiles {
 
 impl TextFiles {
     pub fn new(file_type: FileType, members: Rc<[FolderFile]>, options: CsvOptions) -> Self {
-        Self { file_type, members, options, given_names: Vec::new() }
+        Self {
+            file_type,
+            members,
+            options,
+            given_names: Vec::new(),
+        }
     }
 }
 
@@ -94,26 +99,48 @@ impl TextChunks {
             let starts = (0..size.div_ceil(step).max(1)).map(move |block| block * step);
             starts.map(move |start| (member.clone(), start..size.min(start + step), size))
         });
-        let blocks = stream::iter(ranges).map(move |(FolderFile { location, content, .. }, range, size)| {
-            let storage = storage.clone();
-            async move {
-                let bytes = match content {
-                    Some(whole) => whole.slice(range.start as usize..range.end as usize),
-                    None if size > step => storage.read_range(&location, range.clone()).await?.bytes,
-                    None => storage.read(&location).await?,
-                };
-                Ok((bytes, range.end == size))
-            }
-        });
-        let (blocks, block) = (blocks.buffered(READS_IN_FLIGHT).boxed_local(), Default::default());
-        Self { files, blocks, block, member: 0, file: OpenTextFile::new(), bytes_read: 0 }
+        let blocks = stream::iter(ranges).map(
+            move |(
+                FolderFile {
+                    location, content, ..
+                },
+                range,
+                size,
+            )| {
+                let storage = storage.clone();
+                async move {
+                    let bytes = match content {
+                        Some(whole) => whole.slice(range.start as usize..range.end as usize),
+                        None if size > step => {
+                            storage.read_range(&location, range.clone()).await?.bytes
+                        }
+                        None => storage.read(&location).await?,
+                    };
+                    Ok((bytes, range.end == size))
+                }
+            },
+        );
+        let (blocks, block) = (
+            blocks.buffered(READS_IN_FLIGHT).boxed_local(),
+            Default::default(),
+        );
+        Self {
+            files,
+            blocks,
+            block,
+            member: 0,
+            file: OpenTextFile::new(),
+            bytes_read: 0,
+        }
     }
 
     /// Every file has at least one.
     pub async fn next(&mut self) -> Result<Option<TextChunk>> {
         loop {
             if self.block.0.is_empty() {
-                let Some(block) = self.blocks.try_next().await? else { return Ok(None) };
+                let Some(block) = self.blocks.try_next().await? else {
+                    return Ok(None);
+                };
                 self.block = block;
             }
             let (member, location) = (self.member, &self.files.members[self.member].location);
@@ -122,7 +149,10 @@ impl TextChunks {
             self.bytes_read += sip.len() as u64;
             self.file.take_in(&sip, location, is_last)?;
             if is_last || self.file.pending.len() >= CHUNK_BYTES.max(self.file.searched * 2) {
-                let chunk = self.file.cut(&self.files, member, is_last).map_err(|one| one.in_file(location))?;
+                let chunk = self
+                    .file
+                    .cut(&self.files, member, is_last)
+                    .map_err(|one| one.in_file(location))?;
                 if is_last {
                     (self.member, self.file) = (member + 1, OpenTextFile::new());
                 }
@@ -135,14 +165,25 @@ impl TextChunks {
 }
 
 /// The whole rows among the first file's first bytes, if there are any.
-pub(crate) async fn beginning(storage: &dyn Storage, files: &TextFiles) -> Result<Option<TextChunk>> {
+pub(crate) async fn beginning(
+    storage: &dyn Storage,
+    files: &TextFiles,
+) -> Result<Option<TextChunk>> {
     let member = &files.members[0];
-    let Some(size) = member.size.filter(|size| *size > 0) else { return Ok(None) };
-    let (bytes, is_last) =
-        (storage.read_range(&member.location, 0..size.min(BEGINNING_BYTES)).await?.bytes, size <= BEGINNING_BYTES);
+    let Some(size) = member.size.filter(|size| *size > 0) else {
+        return Ok(None);
+    };
+    let (bytes, is_last) = (
+        storage
+            .read_range(&member.location, 0..size.min(BEGINNING_BYTES))
+            .await?
+            .bytes,
+        size <= BEGINNING_BYTES,
+    );
     let mut file = OpenTextFile::new();
     file.take_in(&bytes, &member.location, is_last)?;
-    file.cut(files, 0, is_last).map_err(|problem| problem.in_file(&member.location))
+    file.cut(files, 0, is_last)
+        .map_err(|problem| problem.in_file(&member.location))
 }
 
 fn not_gzip(location: &str, error: &std::io::Error) -> Problem {
@@ -166,27 +207,38 @@ impl OpenTextFile {
     fn take_in(&mut self, bytes: &[u8], location: &str, is_last: bool) -> Result<()> {
         let unpacked;
         let bytes = if location.to_ascii_lowercase().ends_with(".gz") {
-            unpacked = self.unpack(bytes, is_last).map_err(|error| not_gzip(location, &error))?;
+            unpacked = self
+                .unpack(bytes, is_last)
+                .map_err(|error| not_gzip(location, &error))?;
             &unpacked
         } else {
             bytes
         };
-        let room = self.decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let room = self
+            .decoder
+            .max_utf8_buffer_length_without_replacement(bytes.len());
         let mut text = String::with_capacity(room.unwrap_or(0));
-        let (outcome, _) = self.decoder.decode_to_string_without_replacement(bytes, &mut text, is_last);
+        let (outcome, _) = self
+            .decoder
+            .decode_to_string_without_replacement(bytes, &mut text, is_last);
         self.pending += &text;
         if outcome == DecoderResult::InputEmpty {
             return Ok(());
         }
         let line = self.lines_before + line_ends(&self.pending).count() + 1;
-        let detail = format!("it is not {} text, from line {line}", self.decoder.encoding().name());
+        let detail = format!(
+            "it is not {} text, from line {line}",
+            self.decoder.encoding().name()
+        );
         Err(Problem::new(Cause::BadInput, detail)
             .in_file(location)
             .remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."))
     }
 
     fn unpack(&mut self, bytes: &[u8], is_last: bool) -> std::io::Result<Vec<u8>> {
-        let gzip = self.gzip.get_or_insert_with(|| MultiGzDecoder::new(Vec::new()));
+        let gzip = self
+            .gzip
+            .get_or_insert_with(|| MultiGzDecoder::new(Vec::new()));
         gzip.write_all(bytes)?;
         if is_last {
             gzip.try_finish()?;
@@ -195,23 +247,44 @@ impl OpenTextFile {
     }
 
     /// The whole rows of what is pending, if there are any.
-    fn cut(&mut self, files: &TextFiles, member: usize, is_last: bool) -> Result<Option<TextChunk>> {
+    fn cut(
+        &mut self,
+        files: &TextFiles,
+        member: usize,
+        is_last: bool,
+    ) -> Result<Option<TextChunk>> {
         let text = &*self.pending;
         if files.file_type == FileType::Csv && self.is_first {
-            let TextFiles { members, options, given_names, .. } = files;
-            let start =
-                FileStart { location: &members[member].location, text, is_whole: is_last, options, given_names };
+            let TextFiles {
+                members,
+                options,
+                given_names,
+                ..
+            } = files;
+            let start = FileStart {
+                location: &members[member].location,
+                text,
+                is_whole: is_last,
+                options,
+                given_names,
+            };
             self.layout = start.layout()?.map(Rc::new);
         }
         let length = match &self.layout {
             _ if is_last => text.len(),
-            Some(layout) => layout.whole_rows(text, if self.is_first { layout.rows_start } else { 0 }),
+            Some(layout) => {
+                layout.whole_rows(text, if self.is_first { layout.rows_start } else { 0 })
+            }
             None if files.file_type == FileType::Csv => 0,
             None => json_lines::whole_rows(text),
         };
         if length == 0 && !is_last {
             self.searched = self.pending.len();
-            return if self.searched as u64 >= MAX_TEXT_BYTES { Err(self.too_long()) } else { Ok(None) };
+            return if self.searched as u64 >= MAX_TEXT_BYTES {
+                Err(self.too_long())
+            } else {
+                Ok(None)
+            };
         }
         let rest = self.pending.split_off(length);
         let chunk = TextChunk {
@@ -230,7 +303,10 @@ impl OpenTextFile {
 
     fn too_long(&self) -> Problem {
         let (line, most) = (self.lines_before + 1, MAX_TEXT_BYTES >> 20);
-        Problem::new(Cause::BadInput, format!("the row or array that starts near line {line} is over {most} MiB"))
-            .remedy("Close its quote, or give one JSON object on each line.")
+        Problem::new(
+            Cause::BadInput,
+            format!("the row or array that starts near line {line} is over {most} MiB"),
+        )
+        .remedy("Close its quote, or give one JSON object on each line.")
     }
 }

@@ -37,7 +37,11 @@ impl TypeEvidence {
         spelling: NumberSpelling,
     ) -> Option<(Convention, TypedColumn)> {
         let texts = Vec::from_iter(cells.iter().filter_map(filled));
-        for word in cells.iter().flatten().filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty()) {
+        for word in cells
+            .iter()
+            .flatten()
+            .filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty())
+        {
             if self.null_words.0 == 0 {
                 word.trim().clone_into(&mut self.null_words.1);
             }
@@ -54,7 +58,8 @@ impl TypeEvidence {
         {
             found.push((Convention::Comma, reading.clone()));
         }
-        let wider = |(convention, (own, _)): &(Convention, (PrimitiveType, _))| match &self.fitting {
+        let wider = |(convention, (own, _)): &(Convention, (PrimitiveType, _))| match &self.fitting
+        {
             None => Some(own.clone()),
             Some(all) => wider(&all.iter().find(|(known, _)| known == convention)?.1, own),
         };
@@ -62,7 +67,8 @@ impl TypeEvidence {
         for (place, (a, first)) in found.iter().enumerate() {
             for (b, other) in &found[place + 1..] {
                 if self.doubts.iter().all(|(pair, _)| *pair != [*a, *b]) {
-                    self.doubts.extend(Ambiguity::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
+                    self.doubts
+                        .extend(Ambiguity::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
                 }
             }
         }
@@ -77,7 +83,12 @@ impl TypeEvidence {
             });
             self.note = outlier(name, &texts, odd);
         }
-        self.fitting = Some(found.iter().filter_map(|one| Some((one.0, wider(one)?))).collect());
+        self.fitting = Some(
+            found
+                .iter()
+                .filter_map(|one| Some((one.0, wider(one)?)))
+                .collect(),
+        );
         found.into_iter().next()
     }
 
@@ -89,28 +100,48 @@ impl TypeEvidence {
         notes: &mut Vec<String>,
     ) -> Result<Option<(Convention, PrimitiveType)>> {
         let fitting = self.fitting.unwrap_or_default();
-        let stands = |pair: &[Convention; 2]| pair.iter().all(|own| fitting.iter().any(|one| one.0 == *own));
+        let stands = |pair: &[Convention; 2]| {
+            pair.iter()
+                .all(|own| fitting.iter().any(|one| one.0 == *own))
+        };
         if let Some((_, doubt)) = self.doubts.into_iter().find(|(pair, _)| stands(pair)) {
             notes.push(doubt.note(name, wanted)?);
             return Ok(None);
         }
-        if let Some(code) = self.codes.example().filter(|_| wanted.is_none() && !fitting.is_empty()) {
+        if let Some(code) = self
+            .codes
+            .example()
+            .filter(|_| wanted.is_none() && !fitting.is_empty())
+        {
             notes.push(format!(
                 "The column {name} is read as text, as a number would not keep the spelling of {code}. If it holds numbers, give its type: as types in read_csv, or as columns in an import."
             ));
             return Ok(None);
         }
-        if let Some([short, padded]) = self.codes.twins().filter(|_| wanted.is_none() && !fitting.is_empty()) {
-            notes.push(format!("In the column {name}, {short} and {padded} are read as one number."));
+        if let Some([short, padded]) = self
+            .codes
+            .twins()
+            .filter(|_| wanted.is_none() && !fitting.is_empty())
+        {
+            notes.push(format!(
+                "In the column {name}, {short} and {padded} are read as one number."
+            ));
         }
         notes.extend(self.note.filter(|_| wanted.is_none()));
         if let (count @ 1.., word) = self.null_words
             && (wanted.is_some() || !fitting.is_empty())
         {
-            notes.push(format!("In the column {name}, \"{word}\" and the like are read as null: {count} in all."));
+            notes.push(format!(
+                "In the column {name}, \"{word}\" and the like are read as null: {count} in all."
+            ));
         }
-        if fitting.first().is_some_and(|(convention, _)| times::has_short_year(*convention)) {
-            notes.push(format!("In the column {name}, years of two digits are read as 1970 to 2069."));
+        if fitting
+            .first()
+            .is_some_and(|(convention, _)| times::has_short_year(*convention))
+        {
+            notes.push(format!(
+                "In the column {name}, years of two digits are read as 1970 to 2069."
+            ));
         }
         Ok(fitting.into_iter().next())
     }
@@ -137,7 +168,10 @@ fn wider(a: &PrimitiveType, b: &PrimitiveType) -> Option<PrimitiveType> {
         _ if holds(b, a) => Some(b.clone()),
         (Some(a), Some(b)) => Some(match (a.0.max(b.0), a.1.max(b.1)) {
             (whole, scale) if whole + scale > MAX_DIGITS => P::Double,
-            (whole, scale) => P::Decimal { precision: whole + scale, scale },
+            (whole, scale) => P::Decimal {
+                precision: whole + scale,
+                scale,
+            },
         }),
         _ => None,
     }
@@ -148,9 +182,9 @@ pub(crate) fn widen_inferred(known: &mut NestedField, other: Type) -> Result<()>
     known.field_type = match (&known.field_type, other) {
         (_, Type::Primitive(PrimitiveType::Unknown)) => return Ok(()),
         (Type::Primitive(PrimitiveType::Unknown), other) => other,
-        (Type::Primitive(primitive), Type::Primitive(other)) => {
-            wider(primitive, &other).unwrap_or(PrimitiveType::String).into()
-        }
+        (Type::Primitive(primitive), Type::Primitive(other)) => wider(primitive, &other)
+            .unwrap_or(PrimitiveType::String)
+            .into(),
         _ => PrimitiveType::String.into(),
     };
     Ok(())
@@ -163,15 +197,25 @@ pub(crate) fn settle(found: &mut Type, wanted: Option<&Type>) {
         (Type::Struct(fields), None) if fields.is_empty() => *found = PrimitiveType::String.into(),
         (Type::Struct(fields), None | Some(Type::Struct(_))) => {
             let members = wanted.map_or(&[][..], Type::children);
-            fields.iter_mut().for_each(|field| settle(&mut field.field_type, type_of(members, &field.name)));
+            fields
+                .iter_mut()
+                .for_each(|field| settle(&mut field.field_type, type_of(members, &field.name)));
         }
         (Type::List(element), None) => settle(&mut element.field_type, None),
-        (Type::List(element), Some(Type::List(own))) => settle(&mut element.field_type, Some(&own.field_type)),
+        (Type::List(element), Some(Type::List(own))) => {
+            settle(&mut element.field_type, Some(&own.field_type))
+        }
         (_, Some(wanted)) => *found = wanted.clone(),
         (Type::Primitive(PrimitiveType::Unknown), None) => *found = PrimitiveType::String.into(),
-        (Type::Primitive(own @ PrimitiveType::Decimal { precision: ..=DOUBLE_DIGITS, .. }), None) => {
-            *own = PrimitiveType::Double
-        }
+        (
+            Type::Primitive(
+                own @ PrimitiveType::Decimal {
+                    precision: ..=DOUBLE_DIGITS,
+                    ..
+                },
+            ),
+            None,
+        ) => *own = PrimitiveType::Double,
         _ => {}
     }
 }

@@ -13,8 +13,11 @@ use crate::target_types::is_text;
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// In these tables' folders, not every file is live.
-const OTHER_TABLES: [(&str, &str); 3] =
-    [("_delta_log/", "a Delta Lake"), (".hoodie/", "a Hudi"), (".metadata.json", "an Iceberg")];
+const OTHER_TABLES: [(&str, &str); 3] = [
+    ("_delta_log/", "a Delta Lake"),
+    (".hoodie/", "a Hudi"),
+    (".metadata.json", "an Iceberg"),
+];
 
 #[derive(Clone)]
 pub(crate) struct FolderFile {
@@ -54,9 +57,11 @@ pub(crate) async fn csv_members(storage: &dyn Storage, location: &str) -> Result
     let unnamed = |name: &str| (!is_orc(name)).then_some(FileType::Csv);
     match typed_members(storage, location, FileType::Csv, unnamed).await? {
         (FileType::Csv, members) => Ok(members),
-        _ => Err(Problem::new(Cause::BadInput, "by its extension it is not CSV")
-            .in_file(location)
-            .remedy("Name it without read_csv and the CSV settings.")),
+        _ => Err(
+            Problem::new(Cause::BadInput, "by its extension it is not CSV")
+                .in_file(location)
+                .remedy("Name it without read_csv and the CSV settings."),
+        ),
     }
 }
 
@@ -69,22 +74,43 @@ async fn typed_members(
 ) -> Result<(FileType, Vec<FolderFile>)> {
     let alone = async |file_type| {
         let size = Some(storage.size(location).await?);
-        Ok((file_type, vec![FolderFile { location: location.to_owned(), size, folders: String::new(), content: None }]))
+        Ok((
+            file_type,
+            vec![FolderFile {
+                location: location.to_owned(),
+                size,
+                folders: String::new(),
+                content: None,
+            }],
+        ))
     };
     let named = FileType::of(location);
     // Spark gives its output folders names such as out.parquet.
     let missing = match alone(named.unwrap_or(usual)).await {
-        Err(missing @ Problem { cause: Cause::NotFound | Cause::Denied, .. }) => missing,
+        Err(
+            missing @ Problem {
+                cause: Cause::NotFound | Cause::Denied,
+                ..
+            },
+        ) => missing,
         found => return found,
     };
     let mut listed = match storage.list_all(location).await {
         Ok(listed) if !listed.is_empty() => listed,
-        Err(problem) if named.is_none() => return Err(problem.remedy("Name one file, or open the folder as s3://.")),
+        Err(problem) if named.is_none() => {
+            return Err(problem.remedy("Name one file, or open the folder as s3://."));
+        }
         _ => return Err(missing),
     };
-    let refuse =
-        |detail: String, remedy: &str| Err(Problem::new(Cause::BadInput, detail).in_file(location).remedy(remedy));
-    if let Some((_, kind)) = OTHER_TABLES.iter().find(|(mark, _)| listed.iter().any(|one| one.name.contains(mark))) {
+    let refuse = |detail: String, remedy: &str| {
+        Err(Problem::new(Cause::BadInput, detail)
+            .in_file(location)
+            .remedy(remedy))
+    };
+    if let Some((_, kind)) = OTHER_TABLES
+        .iter()
+        .find(|(mark, _)| listed.iter().any(|one| one.name.contains(mark)))
+    {
         return refuse(
             format!("it holds {kind} table, whose files are not all live"),
             "Name a table's own folder, or a folder of plain files.",
@@ -95,11 +121,15 @@ async fn typed_members(
     listed.sort_by(|a, b| a.name.cmp(&b.name));
     let type_of = |name: &str| FileType::of(name).or_else(|| unnamed(name));
     let Some(file_type) = listed.iter().find_map(|one| type_of(&one.name)) else {
-        return refuse("it holds no CSV, JSON Lines or Parquet file".into(), "Check the path.");
+        return refuse(
+            "it holds no CSV, JSON Lines or Parquet file".into(),
+            "Check the path.",
+        );
     };
     // A README.txt beside CSV files holds none of their rows.
     let is_all_txt = listed.iter().all(|one| FileType::is_txt(&one.name));
-    let is_odd = |name: &str| type_of(name) != Some(file_type) || FileType::is_txt(name) && !is_all_txt;
+    let is_odd =
+        |name: &str| type_of(name) != Some(file_type) || FileType::is_txt(name) && !is_all_txt;
     if let Some(odd) = listed.iter().find(|one| is_odd(&one.name)) {
         return refuse(
             format!("{} is not of the same type as its other files", odd.name),
@@ -130,34 +160,56 @@ pub(crate) fn keys(members: &[FolderFile], wanted: &[NestedField]) -> Result<Vec
             .collect()
     };
     let all: Vec<Vec<(String, String)>> = members.iter().map(pairs).collect();
-    let names = |pairs: &[(String, String)]| Vec::from_iter(pairs.iter().map(|(key, _)| key.clone()));
+    let names =
+        |pairs: &[(String, String)]| Vec::from_iter(pairs.iter().map(|(key, _)| key.clone()));
     let first = all.first().map(|pairs| names(pairs)).unwrap_or_default();
-    if let Some((odd, _)) = members.iter().zip(&all).find(|(_, pairs)| names(pairs) != first) {
+    if let Some((odd, _)) = members
+        .iter()
+        .zip(&all)
+        .find(|(_, pairs)| names(pairs) != first)
+    {
         return Err(Problem::new(
             Cause::BadInput,
-            format!("its key=value folders are not those of {}", members[0].location),
+            format!(
+                "its key=value folders are not those of {}",
+                members[0].location
+            ),
         )
         .in_file(&odd.location)
         .remedy("Name a folder whose files all have the same keys."));
     }
     let key = |(place, name): (usize, String)| {
-        let texts = || all.iter().map(|pairs| Some(&*pairs[place].1).filter(|text| *text != HIVE_NULL));
-        let typed = [PrimitiveType::Long, PrimitiveType::Date].into_iter().find_map(|primitive| {
-            let kind = primitive.value_kind();
-            // A month written as 03 is still a number, but an id written as 007 is not.
-            let fits = |text: &str| {
-                kind.parse(text)
-                    .filter(|_| !text.ends_with("infinity"))
-                    .filter(|datum| kind.text(datum) == text || (primitive == PrimitiveType::Long && text.len() == 2))
-            };
-            let values = texts()
-                .map(|text| text.map_or(Some(Value::Null), |text| fits(text).map(Value::from)))
-                .collect::<Option<_>>()?;
-            Some((primitive, values))
-        });
+        let texts = || {
+            all.iter()
+                .map(|pairs| Some(&*pairs[place].1).filter(|text| *text != HIVE_NULL))
+        };
+        let typed = [PrimitiveType::Long, PrimitiveType::Date]
+            .into_iter()
+            .find_map(|primitive| {
+                let kind = primitive.value_kind();
+                // A month written as 03 is still a number, but an id written as 007 is not.
+                let fits = |text: &str| {
+                    kind.parse(text)
+                        .filter(|_| !text.ends_with("infinity"))
+                        .filter(|datum| {
+                            kind.text(datum) == text
+                                || (primitive == PrimitiveType::Long && text.len() == 2)
+                        })
+                };
+                let values = texts()
+                    .map(|text| text.map_or(Some(Value::Null), |text| fits(text).map(Value::from)))
+                    .collect::<Option<_>>()?;
+                Some((primitive, values))
+            });
         let typed = typed.filter(|_| !is_text(target_types::type_of(wanted, &name)));
-        let (primitive, values) = typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
-        PartitionKey { name, primitive, values, texts: texts().map(|text| text.map(str::to_owned)).collect() }
+        let (primitive, values) =
+            typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
+        PartitionKey {
+            name,
+            primitive,
+            values,
+            texts: texts().map(|text| text.map(str::to_owned)).collect(),
+        }
     };
     Ok(first.into_iter().enumerate().map(key).collect())
 }
@@ -170,14 +222,25 @@ pub(crate) fn add_keys(
     notes: &mut Vec<String>,
 ) -> Vec<HashMap<i32, Value>> {
     let mut all = vec![HashMap::new(); files];
-    let first_id = Schema::of(fields.clone()).flatten().iter().map(|one| one.field.id).max().unwrap_or(0) + 1;
+    let first_id = Schema::of(fields.clone())
+        .flatten()
+        .iter()
+        .map(|one| one.field.id)
+        .max()
+        .unwrap_or(0)
+        + 1;
     for (key, id) in keys.iter().cloned().zip(first_id..) {
         if fields.iter().any(|field| field.name == key.name) {
-            notes.push(format!("{} is both a column and a folder key, and the column is read.", key.name));
+            notes.push(format!(
+                "{} is both a column and a folder key, and the column is read.",
+                key.name
+            ));
             continue;
         }
         fields.push(NestedField::optional(id, &key.name, key.primitive));
-        all.iter_mut().zip(key.values).for_each(|(own, value)| drop(own.insert(id, value)));
+        all.iter_mut()
+            .zip(key.values)
+            .for_each(|(own, value)| drop(own.insert(id, value)));
     }
     all
 }

@@ -47,11 +47,20 @@ impl Ambiguity {
             let text = primitive.value_kind().text(&values[row]);
             // A decimal is padded to its column's scale.
             let is_padded = matches!(primitive, PrimitiveType::Decimal { scale: 1.., .. });
-            if is_padded { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+            if is_padded {
+                text.trim_end_matches('0').trim_end_matches('.').to_owned()
+            } else {
+                text
+            }
         };
         let rows = if first == other { 0 } else { texts.len() };
         let row = (0..rows).find(|row| value(first, *row) != value(other, *row))?;
-        Some(Self(format!("{} could mean {} or {}", texts[row], value(first, row), value(other, row))))
+        Some(Self(format!(
+            "{} could mean {} or {}",
+            texts[row],
+            value(first, row),
+            value(other, row)
+        )))
     }
 
     /// An error if the column has to take a type.
@@ -74,20 +83,35 @@ pub(crate) fn read_as(
     let texts = Vec::from_iter(cells.iter().filter_map(filled));
     let is_without_zone = matches!(
         wanted,
-        Some(Type::Primitive(PrimitiveType::Timestamp | PrimitiveType::TimestampNs | PrimitiveType::Date))
+        Some(Type::Primitive(
+            PrimitiveType::Timestamp | PrimitiveType::TimestampNs | PrimitiveType::Date
+        ))
     );
     let loses_offset = is_without_zone && texts.iter().any(|text| is_off_utc(text));
     let reading = match convention {
         _ if is_text(wanted) => return Ok(Some(Arc::new(cells))),
-        Some(convention) if !texts.is_empty() && !loses_offset => readings_of(&texts, |one| one == convention).pop(),
-        _ => return Ok(Some(Arc::new(StringArray::from_iter(cells.iter().map(filled))))),
+        Some(convention) if !texts.is_empty() && !loses_offset => {
+            readings_of(&texts, |one| one == convention).pop()
+        }
+        _ => {
+            return Ok(Some(Arc::new(StringArray::from_iter(
+                cells.iter().map(filled),
+            ))));
+        }
     };
     let is_filled = cells.iter().map(|cell| filled(cell).is_some());
-    Ok(reading.map(|(_, reading)| column(name, reading, is_filled)).transpose()?.map(|(_, array)| array))
+    Ok(reading
+        .map(|(_, reading)| column(name, reading, is_filled))
+        .transpose()?
+        .map(|(_, array)| array))
 }
 
 pub(crate) fn filled(cell: Option<&str>) -> Option<&str> {
-    cell.map(str::trim).filter(|text| !NULL_WORDS.iter().any(|null| text.eq_ignore_ascii_case(null)))
+    cell.map(str::trim).filter(|text| {
+        !NULL_WORDS
+            .iter()
+            .any(|null| text.eq_ignore_ascii_case(null))
+    })
 }
 
 /// `is_filled` tells, for each row, whether it takes the reading's next value.
@@ -96,11 +120,19 @@ pub(crate) fn column(
     (primitive, values): TypedColumn,
     is_filled: impl Iterator<Item = bool>,
 ) -> Result<(NestedField, ArrayRef)> {
-    let (field, values) =
-        (NestedField::optional(0, name, primitive), Vec::from_iter(values.into_iter().map(Value::from)));
+    let (field, values) = (
+        NestedField::optional(0, name, primitive),
+        Vec::from_iter(values.into_iter().map(Value::from)),
+    );
     let mut next = values.iter();
-    let rows: Vec<_> =
-        is_filled.map(|is_filled| is_filled.then(|| next.next()).flatten().unwrap_or(&Value::Null)).collect();
+    let rows: Vec<_> = is_filled
+        .map(|is_filled| {
+            is_filled
+                .then(|| next.next())
+                .flatten()
+                .unwrap_or(&Value::Null)
+        })
+        .collect();
     let array = array_of(&field, &rows)?;
     Ok((field, array))
 }
@@ -111,7 +143,10 @@ pub(crate) fn readings(texts: &[&str], spelling: NumberSpelling) -> Vec<(Convent
     readings_of(texts, |one| one != Convention::Comma || is_in_doubt)
 }
 
-fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, TypedColumn)> {
+fn readings_of(
+    texts: &[&str],
+    tried: impl Fn(Convention) -> bool,
+) -> Vec<(Convention, TypedColumn)> {
     if texts.is_empty() {
         return Vec::new();
     }
@@ -124,10 +159,19 @@ fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Conve
     if let Some(flags) = flags.collect() {
         return vec![(Convention::Boolean, (PrimitiveType::Boolean, flags))];
     }
-    let marks = [(Convention::Point, DecimalMark::DecimalPoint), (Convention::Comma, DecimalMark::DecimalComma)];
+    let marks = [
+        (Convention::Point, DecimalMark::DecimalPoint),
+        (Convention::Comma, DecimalMark::DecimalComma),
+    ];
     let numbers = marks.into_iter().filter(|(one, _)| tried(*one));
-    let numbers = Vec::from_iter(numbers.filter_map(|(one, marks)| Some((one, numbers::read(texts, marks)?))));
-    if numbers.is_empty() { times::readings(texts, tried) } else { numbers }
+    let numbers = Vec::from_iter(
+        numbers.filter_map(|(one, marks)| Some((one, numbers::read(texts, marks)?))),
+    );
+    if numbers.is_empty() {
+        times::readings(texts, tried)
+    } else {
+        numbers
+    }
 }
 
 /// A note that names the `known` value or, in a column that is mostly numbers or dates, the first that is unlike the rest.
@@ -138,16 +182,33 @@ pub(crate) fn outlier(name: &str, texts: &[&str], known: Option<&str>) -> Option
     // An amount such as $12, 5%, 3 kg, or an accountant's (12) and 12-.
     let has_unit = |text: &&str| {
         let is_unit = |word: &str| word.len() <= 3 && word.chars().all(char::is_alphabetic);
-        let amount = text.rsplit_once(' ').filter(|(_, word)| is_unit(word)).map_or(*text, |(amount, _)| amount);
+        let amount = text
+            .rsplit_once(' ')
+            .filter(|(_, word)| is_unit(word))
+            .map_or(*text, |(amount, _)| amount);
         is_typed(&amount.trim_matches(|one: char| "$€£¥%()- ".contains(one)))
     };
     // Each value may have a type, and still not the type of those before it.
     let first_unlike = || {
         let lengths = Vec::from_iter(1..texts.len());
-        texts.get(lengths.partition_point(|length| !readings(&texts[..*length], NumberSpelling::EitherMark).is_empty()))
+        texts.get(lengths.partition_point(|length| {
+            !readings(&texts[..*length], NumberSpelling::EitherMark).is_empty()
+        }))
     };
-    let found = || texts.iter().find(|text| !is_typed(text)).or_else(first_unlike).copied();
-    let odd = known.or_else(|| (is_mostly_typed || sample.iter().all(has_unit)).then(found).flatten())?;
+    let found = || {
+        texts
+            .iter()
+            .find(|text| !is_typed(text))
+            .or_else(first_unlike)
+            .copied()
+    };
+    let odd = known.or_else(|| {
+        (is_mostly_typed || sample.iter().all(has_unit))
+            .then(found)
+            .flatten()
+    })?;
     let odd = odd.get(..odd.floor_char_boundary(60)).unwrap_or(odd);
-    Some(format!("The column {name} is read as text, because of the value \"{odd}\"."))
+    Some(format!(
+        "The column {name} is read as text, because of the value \"{odd}\"."
+    ))
 }

@@ -65,8 +65,17 @@ impl<'a> FileStart<'a> {
         let (start, stated) = self.after_skipped_lines();
         let mut sample = self.best_sample(start, self.options.delimiter.or(stated));
         if self.has_only_stray_quotes(sample.0, start) {
-            notes.push(format!("{} has quotes that enclose no cell, so all its quotes are read as text.", self.name()));
-            sample = self.sample(CsvDialect { quote: None, ..sample.0 }, start);
+            notes.push(format!(
+                "{} has quotes that enclose no cell, so all its quotes are read as text.",
+                self.name()
+            ));
+            sample = self.sample(
+                CsvDialect {
+                    quote: None,
+                    ..sample.0
+                },
+                start,
+            );
         }
         let (dialect, sample) = sample;
         if !self.is_whole && sample.rows.len() < 2 {
@@ -74,9 +83,13 @@ impl<'a> FileStart<'a> {
         }
         let place = self.header_place(&sample, &mut notes)?;
         let first = sample.rows.get(place).ok_or_else(|| {
-            bad("it has no header row".to_owned()).remedy("Put the columns' names in a row above their values.")
+            bad("it has no header row".to_owned())
+                .remedy("Put the columns' names in a row above their values.")
         })?;
-        let dialect = CsvDialect { is_padded: has_padding(first), ..dialect };
+        let dialect = CsvDialect {
+            is_padded: has_padding(first),
+            ..dialect
+        };
         let is_unpadded = first.cells.iter().all(|cell| cell.text.trim() == cell.text);
         let padded = dialect.records(self.text, first.start).next();
         let first = padded.as_ref().unwrap_or(first);
@@ -86,10 +99,14 @@ impl<'a> FileStart<'a> {
         if let Some(stray) = first.stray_quote.filter(|_| has_header) {
             return Err(crate::delimited::stray_quote(self.text, 0, stray));
         }
-        let names =
-            if has_header { first.texts().map(str::to_owned).collect() } else { self.names(first.cells.len())? };
+        let names = if has_header {
+            first.texts().map(str::to_owned).collect()
+        } else {
+            self.names(first.cells.len())?
+        };
         let distinct = HashSet::<_>::from_iter(names.iter().map(|name| name.to_lowercase()));
-        let has_plain_names = is_unpadded && distinct.len() == names.len() && !distinct.contains("");
+        let has_plain_names =
+            is_unpadded && distinct.len() == names.len() && !distinct.contains("");
         let has_plain_quotes = dialect.quote == Some(b'"') && dialect.escape.is_none();
         Ok(Some(CsvLayout {
             dialect,
@@ -114,10 +131,18 @@ impl<'a> FileStart<'a> {
 
     /// Also returns the delimiter that Excel's first line `sep=;` states.
     fn after_skipped_lines(&self) -> (usize, Option<u8>) {
-        let after_line = |line: usize| line_ends(self.text).nth(line - 1).unwrap_or(self.text.len());
+        let after_line = |line: usize| {
+            line_ends(self.text)
+                .nth(line - 1)
+                .unwrap_or(self.text.len())
+        };
         let first_line = self.text[..after_line(1)].trim_end_matches(['\r', '\n']);
-        let stated = first_line.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next());
-        let stated = stated.filter(|delimiter| delimiter.is_ascii_punctuation() || *delimiter == b'\t');
+        let stated = first_line
+            .trim_start_matches('"')
+            .strip_prefix("sep=")
+            .and_then(|rest| rest.bytes().next());
+        let stated =
+            stated.filter(|delimiter| delimiter.is_ascii_punctuation() || *delimiter == b'\t');
         match self.options.skip.unwrap_or(0).max(stated.is_some().into()) {
             0 => (0, stated),
             lines => (after_line(lines), stated),
@@ -129,46 +154,90 @@ impl<'a> FileStart<'a> {
         let CsvOptions { escape, .. } = *self.options;
         let quote = self.options.quote();
         let escape = escape.filter(|escape| Some(*escape) != quote);
-        let under = |delimiter| self.sample(CsvDialect { delimiter, quote, escape, is_padded: false }, start);
+        let under = |delimiter| {
+            self.sample(
+                CsvDialect {
+                    delimiter,
+                    quote,
+                    escape,
+                    is_padded: false,
+                },
+                start,
+            )
+        };
         if let Some(delimiter) = given {
             return under(delimiter);
         }
         let score = |sample: &HeaderSample| {
-            let usual = || sample.rows.iter().filter(|row| row.cells.len() == sample.width);
+            let usual = || {
+                sample
+                    .rows
+                    .iter()
+                    .filter(|row| row.cells.len() == sample.width)
+            };
             // The wrong delimiter makes every quote look stray.
             let is_sound = sample.width > 1 && usual().any(|row| row.stray_quote.is_none());
             if is_sound { usual().count() } else { 0 }
         };
-        let best = DELIMITERS.into_iter().rev().map(under).max_by_key(|(_, sample)| score(sample));
+        let best = DELIMITERS
+            .into_iter()
+            .rev()
+            .map(under)
+            .max_by_key(|(_, sample)| score(sample));
         match best.filter(|(_, sample)| score(sample) > 0) {
             Some((dialect, sample)) if dialect.delimiter != b',' => (dialect, sample),
-            _ if self.options.header != Some(false) && is_one_column_of_numbers(&under(b';').1) => under(b';'),
+            _ if self.options.header != Some(false) && is_one_column_of_numbers(&under(b';').1) => {
+                under(b';')
+            }
             _ => under(b','),
         }
     }
 
     fn sample(&self, dialect: CsvDialect, start: usize) -> (CsvDialect, HeaderSample<'a>) {
-        let rows = Vec::from_iter(self.records(dialect, start).filter(|row| !row.is_blank()).take(SAMPLE_ROWS));
+        let rows = Vec::from_iter(
+            self.records(dialect, start)
+                .filter(|row| !row.is_blank())
+                .take(SAMPLE_ROWS),
+        );
         let rows_of = |width: usize| rows.iter().filter(|row| row.cells.len() == width).count();
-        let width = rows.iter().map(|row| row.cells.len()).max_by_key(|width| (rows_of(*width), *width)).unwrap_or(1);
-        (dialect, HeaderSample { text: self.text, rows, width })
+        let width = rows
+            .iter()
+            .map(|row| row.cells.len())
+            .max_by_key(|width| (rows_of(*width), *width))
+            .unwrap_or(1);
+        (
+            dialect,
+            HeaderSample {
+                text: self.text,
+                rows,
+                width,
+            },
+        )
     }
 
     /// Without one that may go on past the end of the text.
     fn records(&self, dialect: CsvDialect, start: usize) -> impl Iterator<Item = CsvRecord<'a>> {
-        let is_ended =
-            |row: &CsvRecord| row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some());
-        dialect.records(self.text, start).take_while(move |row| self.is_whole || is_ended(row))
+        let is_ended = |row: &CsvRecord| {
+            row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some())
+        };
+        dialect
+            .records(self.text, start)
+            .take_while(move |row| self.is_whole || is_ended(row))
     }
 
     /// Many programs write tab-separated text with no quoting, and a value may then begin with a quote.
     fn has_only_stray_quotes(&self, dialect: CsvDialect, start: usize) -> bool {
-        if dialect.delimiter != b'\t' || self.options.quote.is_some() || self.options.escape.is_some() {
+        if dialect.delimiter != b'\t'
+            || self.options.quote.is_some()
+            || self.options.escape.is_some()
+        {
             return false;
         }
         let mut has_stray = false;
         for row in self.records(dialect, start) {
-            let is_escaped = row.stray_quote.is_some_and(|stray| stray.follows_backslash(self.text));
+            let is_escaped = row
+                .stray_quote
+                .is_some_and(|stray| stray.follows_backslash(self.text));
             if is_escaped || row.cells.iter().any(|cell| cell.is_quoted) {
                 return false;
             }
@@ -185,8 +254,16 @@ impl<'a> FileStart<'a> {
         for (place, row) in sample.rows.iter().enumerate() {
             let line = line_at(self.text, row.start);
             let about = |what: &str| format!("Line {line} of {} {what}", self.name());
-            let role = if self.options.skip.is_some() { RowRole::Header } else { sample.role(place) };
-            let skip = if line > 1 { format!(", with skip => {}", line - 1) } else { String::new() };
+            let role = if self.options.skip.is_some() {
+                RowRole::Header
+            } else {
+                sample.role(place)
+            };
+            let skip = if line > 1 {
+                format!(", with skip => {}", line - 1)
+            } else {
+                String::new()
+            };
             match role {
                 RowRole::Title => {
                     notes.push(about("is above the header, and is skipped."));
@@ -204,7 +281,9 @@ impl<'a> FileStart<'a> {
                     ));
                 }
                 RowRole::LikelyHeader => {
-                    notes.push(about(&format!("is read as the header. If it is a title, give skip => {line}.")));
+                    notes.push(about(&format!(
+                        "is read as the header. If it is a title, give skip => {line}."
+                    )));
                 }
                 RowRole::Header if has_value(row) => {
                     notes.push(about("is read as the header, though it holds a value."))
@@ -220,7 +299,10 @@ impl<'a> FileStart<'a> {
     fn names(&self, width: usize) -> Result<Vec<String>> {
         let numbered = Vec::from_iter((1..=width).map(|number| format!("column_{number}")));
         let given = self.given_names;
-        if given.iter().all(|name| numbered.contains(&name.to_lowercase())) {
+        if given
+            .iter()
+            .all(|name| numbered.contains(&name.to_lowercase()))
+        {
             Ok(numbered)
         } else if given.len() == width {
             Ok(given.to_vec())
@@ -233,9 +315,19 @@ impl<'a> FileStart<'a> {
 
 /// Such as `1,5` and `2,75` under `amount`, where the comma is the decimal mark.
 fn is_one_column_of_numbers(sample: &HeaderSample) -> bool {
-    let lines = sample.rows.iter().map(|row| if let [only] = &row.cells[..] { Some(&*only.text) } else { None });
-    let Some(lines) = lines.collect::<Option<Vec<_>>>() else { return false };
-    let Some(first @ 1..) = lines.iter().position(|line| line.contains(',')) else { return false };
+    let lines = sample.rows.iter().map(|row| {
+        if let [only] = &row.cells[..] {
+            Some(&*only.text)
+        } else {
+            None
+        }
+    });
+    let Some(lines) = lines.collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let Some(first @ 1..) = lines.iter().position(|line| line.contains(',')) else {
+        return false;
+    };
     let values = Vec::from_iter(lines[first..].iter().filter_map(|line| filled(Some(line))));
     [DecimalMark::DecimalComma, DecimalMark::DecimalPoint]
         .into_iter()

@@ -82,10 +82,14 @@ impl ExternalTable {
     pub async fn open(storage: Arc<dyn Storage>, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(&*storage, location, false).await?;
         let read = match file_type {
-            FileType::Parquet => listed_source::read_footers(storage, &members).await.map_err(suggest_read_csv)?,
+            FileType::Parquet => listed_source::read_footers(storage, &members)
+                .await
+                .map_err(suggest_read_csv)?,
             text => {
                 let files = TextFiles::new(text, members[..].into(), CsvOptions::default());
-                in_memory::read(storage, files, &[]).await.map_err(|problem| problem.or_in_file(location))?
+                in_memory::read(storage, files, &[])
+                    .await
+                    .map_err(|problem| problem.or_in_file(location))?
             }
         };
         Self::with_keys(read, &members, &[])
@@ -100,26 +104,56 @@ impl ExternalTable {
     ) -> Result<Self> {
         let members = folder::csv_members(&*storage, location).await?;
         let files = TextFiles::new(FileType::Csv, members[..].into(), options);
-        let read = in_memory::read(storage, files, types).await.map_err(|problem| problem.or_in_file(location))?;
+        let read = in_memory::read(storage, files, types)
+            .await
+            .map_err(|problem| problem.or_in_file(location))?;
         let table = Self::with_keys(read, &members, types)?;
-        target_types::check_taken(types, &table.fields).map_err(|problem| problem.in_file(location))?;
+        target_types::check_taken(types, &table.fields)
+            .map_err(|problem| problem.in_file(location))?;
         Ok(table)
     }
 
-    fn with_keys((mut fields, files, mut notes): Read, members: &[FolderFile], wanted: &[NestedField]) -> Result<Self> {
+    fn with_keys(
+        (mut fields, files, mut notes): Read,
+        members: &[FolderFile],
+        wanted: &[NestedField],
+    ) -> Result<Self> {
         let (stored, keys) = (fields.len(), folder::keys(members, wanted)?);
         let values = folder::add_keys(&keys, files.len(), &mut fields, &mut notes);
-        let files =
-            files.into_iter().zip(values).map(|(file, folder_values)| ExternalFile { file, folder_values }).collect();
-        Ok(Self { fields, stored, files, keys, notes })
+        let files = files
+            .into_iter()
+            .zip(values)
+            .map(|(file, folder_values)| ExternalFile {
+                file,
+                folder_values,
+            })
+            .collect();
+        Ok(Self {
+            fields,
+            stored,
+            files,
+            keys,
+            notes,
+        })
     }
 }
 
 /// A file of no known type is taken for Parquet, which it may not be.
 fn suggest_read_csv(problem: Problem) -> Problem {
-    let is_unnamed = problem.file.as_deref().is_some_and(|file| FileType::of(file).is_none());
-    if is_unnamed && matches!(problem.cause, Cause::Corrupt | Cause::Truncated | Cause::Unsupported) {
-        let remedy = format!("{} If it is CSV, query it as read_csv('file').", problem.remedy);
+    let is_unnamed = problem
+        .file
+        .as_deref()
+        .is_some_and(|file| FileType::of(file).is_none());
+    if is_unnamed
+        && matches!(
+            problem.cause,
+            Cause::Corrupt | Cause::Truncated | Cause::Unsupported
+        )
+    {
+        let remedy = format!(
+            "{} If it is CSV, query it as read_csv('file').",
+            problem.remedy
+        );
         return problem.remedy(remedy);
     }
     problem
@@ -136,9 +170,12 @@ fn number(fields: &mut [NestedField], last_id: &mut i32) {
 /// Every column takes room in every row, however few rows have it.
 fn check_size(columns: usize, rows: usize) -> Result<()> {
     if columns > MAX_COLUMNS || columns as u64 * rows as u64 > MAX_TEXT_BYTES / 4 {
-        let detail =
-            format!("it is past the limit of {MAX_COLUMNS} columns or {} million cells", MAX_TEXT_BYTES / 4_000_000);
-        return Err(Problem::new(Cause::TooLarge, detail).remedy("Keep fewer columns, or convert it to Parquet."));
+        let detail = format!(
+            "it is past the limit of {MAX_COLUMNS} columns or {} million cells",
+            MAX_TEXT_BYTES / 4_000_000
+        );
+        return Err(Problem::new(Cause::TooLarge, detail)
+            .remedy("Keep fewer columns, or convert it to Parquet."));
     }
     Ok(())
 }

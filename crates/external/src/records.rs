@@ -66,12 +66,24 @@ impl CsvDialect {
     pub fn records(self, text: &str, mut start: usize) -> impl Iterator<Item = CsvRecord<'_>> {
         let mut width = 1;
         std::iter::from_fn(move || {
-            start += text.as_bytes().get(start..)?.iter().position(|byte| !is_line_end(*byte))?;
+            start += text
+                .as_bytes()
+                .get(start..)?
+                .iter()
+                .position(|byte| !is_line_end(*byte))?;
             let record = match self.record(text, start, width) {
                 Ok(record) => record,
                 Err(stray) => {
-                    let line = Self { quote: None, ..self }.record(text, start, width).ok()?;
-                    CsvRecord { stray_quote: Some(stray), ..line }
+                    let line = Self {
+                        quote: None,
+                        ..self
+                    }
+                    .record(text, start, width)
+                    .ok()?;
+                    CsvRecord {
+                        stray_quote: Some(stray),
+                        ..line
+                    }
                 }
             };
             start = record.end;
@@ -80,7 +92,12 @@ impl CsvDialect {
         })
     }
 
-    fn record(self, text: &str, start: usize, usual_width: usize) -> Result<CsvRecord<'_>, StrayQuote> {
+    fn record(
+        self,
+        text: &str,
+        start: usize,
+        usual_width: usize,
+    ) -> Result<CsvRecord<'_>, StrayQuote> {
         let mut cells = Vec::with_capacity(usual_width);
         let mut place = start;
         loop {
@@ -89,7 +106,12 @@ impl CsvDialect {
                 cells.push(cell);
             }
             if text.as_bytes().get(end) != Some(&self.delimiter) {
-                return Ok(CsvRecord { start, end, cells, stray_quote: None });
+                return Ok(CsvRecord {
+                    start,
+                    end,
+                    cells,
+                    stray_quote: None,
+                });
             }
             place = end + 1;
         }
@@ -98,25 +120,55 @@ impl CsvDialect {
     /// Also returns the offset of the delimiter or the line end that follows.
     fn cell(self, text: &str, start: usize) -> Result<(CsvCell<'_>, usize), StrayQuote> {
         let bytes = text.as_bytes();
-        let first = if self.is_padded { self.after_spaces(bytes, start) } else { start };
+        let first = if self.is_padded {
+            self.after_spaces(bytes, start)
+        } else {
+            start
+        };
         if let Some(quote) = self.quote.filter(|quote| bytes.get(first) == Some(quote)) {
             return self.quoted_cell(text, first, quote);
         }
-        let end = bytes[start..].iter().position(|byte| self.ends_cell(*byte)).map_or(text.len(), |end| start + end);
-        let own = if self.is_padded { text[start..end].trim() } else { &text[start..end] };
-        Ok((CsvCell { text: own.into(), is_quoted: false }, end))
+        let end = bytes[start..]
+            .iter()
+            .position(|byte| self.ends_cell(*byte))
+            .map_or(text.len(), |end| start + end);
+        let own = if self.is_padded {
+            text[start..end].trim()
+        } else {
+            &text[start..end]
+        };
+        Ok((
+            CsvCell {
+                text: own.into(),
+                is_quoted: false,
+            },
+            end,
+        ))
     }
 
-    fn quoted_cell(self, text: &str, opening: usize, quote: u8) -> Result<(CsvCell<'_>, usize), StrayQuote> {
+    fn quoted_cell(
+        self,
+        text: &str,
+        opening: usize,
+        quote: u8,
+    ) -> Result<(CsvCell<'_>, usize), StrayQuote> {
         let bytes = text.as_bytes();
         let is_special = |byte: &u8| *byte == quote || Some(*byte) == self.escape;
         let mut unescaped = Cow::Borrowed("");
         let mut copied = opening + 1;
         let mut place = copied;
         loop {
-            place += bytes[place..].iter().position(is_special).ok_or(StrayQuote { opening, next: None })?;
+            place += bytes[place..]
+                .iter()
+                .position(is_special)
+                .ok_or(StrayQuote {
+                    opening,
+                    next: None,
+                })?;
             let is_quote = bytes[place] == quote;
-            let escapes_next = bytes.get(place + 1).is_some_and(|next| *next == quote || !is_quote && is_special(next));
+            let escapes_next = bytes
+                .get(place + 1)
+                .is_some_and(|next| *next == quote || !is_quote && is_special(next));
             if escapes_next {
                 unescaped += &text[copied..place];
                 copied = place + 1;
@@ -129,10 +181,19 @@ impl CsvDialect {
         }
         let end = self.after_spaces(bytes, place + 1);
         if bytes.get(end).is_some_and(|byte| !self.ends_cell(*byte)) {
-            return Err(StrayQuote { opening, next: Some(place) });
+            return Err(StrayQuote {
+                opening,
+                next: Some(place),
+            });
         }
         unescaped += &text[copied..place];
-        Ok((CsvCell { text: unescaped, is_quoted: true }, end))
+        Ok((
+            CsvCell {
+                text: unescaped,
+                is_quoted: true,
+            },
+            end,
+        ))
     }
 
     fn ends_cell(self, byte: u8) -> bool {
@@ -140,7 +201,11 @@ impl CsvDialect {
     }
 
     fn after_spaces(self, bytes: &[u8], start: usize) -> usize {
-        start + bytes[start..].iter().take_while(|byte| **byte == b' ' && self.delimiter != b' ').count()
+        start
+            + bytes[start..]
+                .iter()
+                .take_while(|byte| **byte == b' ' && self.delimiter != b' ')
+                .count()
     }
 }
 

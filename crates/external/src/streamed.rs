@@ -84,7 +84,11 @@ impl TextTable {
         let members = files.members.clone();
         let keys = folder::keys(&members, wanted)?;
         let is_key = |name: &String| keys.iter().any(|key| key.name.eq_ignore_ascii_case(name));
-        files.given_names = wanted.iter().map(|field| field.name.clone()).filter(|name| !is_key(name)).collect();
+        files.given_names = wanted
+            .iter()
+            .map(|field| field.name.clone())
+            .filter(|name| !is_key(name))
+            .collect();
         let mut chunks = TextChunks::of(storage, files.clone());
         let mut rows_per_file = vec![0; members.len()];
         let (mut fields, mut notes, mut unpacked) = (Vec::new(), Vec::new(), 0);
@@ -93,13 +97,18 @@ impl TextTable {
         while let Some(chunk) = chunks.next().await? {
             let text = chunk.text(&members, rows_per_file[chunk.member]);
             rows_per_file[chunk.member] += if let Some(layout) = text.layout {
-                let cells = delimited::cells(&text, layout).map_err(|problem| problem.in_file(text.location))?;
+                let cells = delimited::cells(&text, layout)
+                    .map_err(|problem| problem.in_file(text.location))?;
                 let is_kept = members[chunk.member].content.is_some();
                 let mut own = Vec::new();
                 for (name, texts) in cells.columns {
                     let evidence = columns.entry(name.clone()).or_default();
                     let given = type_of(wanted, &name);
-                    let reading = if is_text(given) { None } else { evidence.add(&name, &texts, cells.spelling) };
+                    let reading = if is_text(given) {
+                        None
+                    } else {
+                        evidence.add(&name, &texts, cells.spelling)
+                    };
                     let values = match reading.filter(|_| is_kept && given.is_none()) {
                         Some((convention, reading)) => {
                             let is_filled = texts.iter().map(|cell| filled(cell).is_some());
@@ -107,43 +116,87 @@ impl TextTable {
                         }
                         None => None,
                     };
-                    own.push(CsvColumn { name, cells: texts, values });
+                    own.push(CsvColumn {
+                        name,
+                        cells: texts,
+                        values,
+                    });
                 }
-                kept.extend(is_kept.then_some((TextPosition::of(chunk.member, &text, cells.rows), own)));
+                kept.extend(
+                    is_kept.then_some((TextPosition::of(chunk.member, &text, cells.rows), own)),
+                );
                 notes.extend(cells.notes);
                 cells.rows
             } else {
                 let parsed = json_lines::parse(&text, wanted)?;
-                unite(&mut fields, parsed.columns.into_iter().map(|(field, _)| field).collect(), widen_inferred)?;
+                unite(
+                    &mut fields,
+                    parsed.columns.into_iter().map(|(field, _)| field).collect(),
+                    widen_inferred,
+                )?;
                 parsed.rows
             };
-            let held_rows = if kept.is_empty() { 0 } else { rows_per_file.iter().sum() };
-            check_size(Schema::of(fields.clone()).flatten().len() + columns.len(), held_rows)?;
+            let held_rows = if kept.is_empty() {
+                0
+            } else {
+                rows_per_file.iter().sum()
+            };
+            check_size(
+                Schema::of(fields.clone()).flatten().len() + columns.len(),
+                held_rows,
+            )?;
             unpacked += text.text.len() as u64;
-            tell(InferenceProgress { stored: std::mem::take(&mut chunks.bytes_read), unpacked }).await?;
+            tell(InferenceProgress {
+                stored: std::mem::take(&mut chunks.bytes_read),
+                unpacked,
+            })
+            .await?;
         }
         if notes.len() > MAX_NOTES_ON_LINES {
             let more = notes.drain(MAX_NOTES_ON_LINES - 1..).count();
-            notes.push(format!("There are {more} more notes on lines of these files."));
+            notes.push(format!(
+                "There are {more} more notes on lines of these files."
+            ));
         }
         let mut conventions = HashMap::new();
         for (name, evidence) in columns {
-            let (convention, primitive) = evidence.verdict(&name, type_of(wanted, &name), &mut notes)?.unzip();
-            fields.push(NestedField::optional(0, &name, primitive.unwrap_or(PrimitiveType::String)));
+            let (convention, primitive) = evidence
+                .verdict(&name, type_of(wanted, &name), &mut notes)?
+                .unzip();
+            fields.push(NestedField::optional(
+                0,
+                &name,
+                primitive.unwrap_or(PrimitiveType::String),
+            ));
             conventions.extend(convention.map(|convention| (name, convention)));
         }
         if fields.is_empty() {
             return Err(json_lines::no_columns());
         }
-        fields.iter_mut().for_each(|field| settle(&mut field.field_type, type_of(wanted, &field.name)));
+        fields
+            .iter_mut()
+            .for_each(|field| settle(&mut field.field_type, type_of(wanted, &field.name)));
         number(&mut fields, &mut 0);
         let folder_values = vec![HashMap::new(); members.len()];
-        Ok(Self { fields, notes, files, rows_per_file, conventions, folder_values, kept: RefCell::new(kept) })
+        Ok(Self {
+            fields,
+            notes,
+            files,
+            rows_per_file,
+            conventions,
+            folder_values,
+            kept: RefCell::new(kept),
+        })
     }
 
     pub(crate) fn with_folder_keys(mut self, wanted: &[NestedField]) -> Result<Self> {
         let keys = folder::keys(&self.files.members, wanted)?;
-        self.folder_values = folder::add_keys(&keys, self.files.members.len(), &mut self.fields, &mut self.notes);
+        self.folder_values = folder::add_keys(
+            &keys,
+            self.files.members.len(),
+            &mut self.fields,
+            &mut self.notes,
+        );
         Ok(self)
     }
 
@@ -151,7 +204,10 @@ impl TextTable {
         self.rows_per_file.iter().map(|rows| *rows as u64).sum()
     }
 
-    pub fn rows(self: Rc<Self>, storage: Arc<dyn Storage>) -> LocalBoxStream<'static, Result<TextRows>> {
+    pub fn rows(
+        self: Rc<Self>,
+        storage: Arc<dyn Storage>,
+    ) -> LocalBoxStream<'static, Result<TextRows>> {
         let kept = self.kept.take();
         if !kept.is_empty() {
             return stream::iter(kept)
@@ -159,36 +215,62 @@ impl TextTable {
                 .boxed_local();
         }
         let chunks = TextChunks::of(storage, self.files.clone());
-        let all = stream::try_unfold((self, chunks, 0), async |(table, mut chunks, rows_before)| {
-            let Some(chunk) = chunks.next().await? else { return Ok(None) };
-            let text = chunk.text(&table.files.members, rows_before);
-            let rows = table.read(chunk.member, text).map_err(|problem| problem.or_in_file(text.location))?;
-            let passed = rows_before + rows.rows;
-            if chunk.is_last && passed != table.rows_per_file[chunk.member] {
-                return Err(changed().in_file(text.location));
-            }
-            Ok(Some((rows, (table, chunks, if chunk.is_last { 0 } else { passed }))))
-        });
+        let all = stream::try_unfold(
+            (self, chunks, 0),
+            async |(table, mut chunks, rows_before)| {
+                let Some(chunk) = chunks.next().await? else {
+                    return Ok(None);
+                };
+                let text = chunk.text(&table.files.members, rows_before);
+                let rows = table
+                    .read(chunk.member, text)
+                    .map_err(|problem| problem.or_in_file(text.location))?;
+                let passed = rows_before + rows.rows;
+                if chunk.is_last && passed != table.rows_per_file[chunk.member] {
+                    return Err(changed().in_file(text.location));
+                }
+                Ok(Some((
+                    rows,
+                    (table, chunks, if chunk.is_last { 0 } else { passed }),
+                )))
+            },
+        );
         all.boxed_local()
     }
 
     fn read(&self, member: usize, text: Text) -> Result<TextRows> {
         let Some(layout) = text.layout else {
             let parsed = json_lines::parse(&text, &self.fields)?;
-            let found = parsed.columns.into_iter().map(|(field, array)| (field.name, array)).collect();
+            let found = parsed
+                .columns
+                .into_iter()
+                .map(|(field, array)| (field.name, array))
+                .collect();
             return self.arranged(TextPosition::of(member, &text, parsed.rows), found);
         };
         let cells = delimited::cells(&text, layout)?;
-        let columns = cells.columns.into_iter().map(|(name, cells)| CsvColumn { name, cells, values: None });
-        self.arranged(TextPosition::of(member, &text, cells.rows), self.typed(columns.collect())?)
+        let columns = cells.columns.into_iter().map(|(name, cells)| CsvColumn {
+            name,
+            cells,
+            values: None,
+        });
+        self.arranged(
+            TextPosition::of(member, &text, cells.rows),
+            self.typed(columns.collect())?,
+        )
     }
 
     fn typed(&self, columns: Vec<CsvColumn>) -> Result<HashMap<String, ArrayRef>> {
-        let typed = |CsvColumn { name, cells, values }| {
+        let typed = |CsvColumn {
+                         name,
+                         cells,
+                         values,
+                     }| {
             let convention = self.conventions.get(&name).copied();
             let array = match values.filter(|(own, _)| Some(*own) == convention) {
                 Some((_, array)) => array,
-                None => read_as(&name, cells, convention, type_of(&self.fields, &name))?.ok_or_else(changed)?,
+                None => read_as(&name, cells, convention, type_of(&self.fields, &name))?
+                    .ok_or_else(changed)?,
             };
             Ok((name, array))
         };
@@ -196,26 +278,49 @@ impl TextTable {
     }
 
     /// Puts the columns that were `found` in the order of the fields, and adds the rest.
-    fn arranged(&self, place: TextPosition, mut found: HashMap<String, ArrayRef>) -> Result<TextRows> {
-        let TextPosition { member, rows_before, rows, is_last } = place;
+    fn arranged(
+        &self,
+        place: TextPosition,
+        mut found: HashMap<String, ArrayRef>,
+    ) -> Result<TextRows> {
+        let TextPosition {
+            member,
+            rows_before,
+            rows,
+            is_last,
+        } = place;
         let column = |field: &NestedField| match self.folder_values[member].get(&field.id) {
             Some(value) => array_of(field, &vec![value; rows]),
-            None => Ok(found.remove(&field.name).unwrap_or_else(|| Arc::new(NullArray::new(rows)))),
+            None => Ok(found
+                .remove(&field.name)
+                .unwrap_or_else(|| Arc::new(NullArray::new(rows)))),
         };
         let columns = self.fields.iter().map(column).collect::<Result<_>>()?;
         if !found.is_empty() {
             return Err(changed());
         }
-        Ok(TextRows { location: self.files.members[member].location.clone(), rows_before, rows, columns, is_last })
+        Ok(TextRows {
+            location: self.files.members[member].location.clone(),
+            rows_before,
+            rows,
+            columns,
+            is_last,
+        })
     }
 }
 
 impl TextPosition {
     fn of(member: usize, text: &Text, rows: usize) -> Self {
-        Self { member, rows_before: text.rows_before, rows, is_last: !text.is_cut }
+        Self {
+            member,
+            rows_before: text.rows_before,
+            rows,
+            is_last: !text.is_cut,
+        }
     }
 }
 
 fn changed() -> Problem {
-    Problem::new(Cause::BadInput, "it has changed since the preview").remedy("Preview the change again.")
+    Problem::new(Cause::BadInput, "it has changed since the preview")
+        .remedy("Preview the change again.")
 }

@@ -27,7 +27,13 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
-    const ALL: [Self; 5] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide, Self::Modulus];
+    const ALL: [Self; 5] = [
+        Self::Add,
+        Self::Subtract,
+        Self::Multiply,
+        Self::Divide,
+        Self::Modulus,
+    ];
 
     fn symbol(self) -> &'static str {
         match self {
@@ -40,14 +46,19 @@ impl Arithmetic {
     }
 
     fn of(function: &Function) -> Self {
-        Self::ALL.into_iter().find(|operator| operator.symbol() == function.name).unwrap_or(Self::Add)
+        Self::ALL
+            .into_iter()
+            .find(|operator| operator.symbol() == function.name)
+            .unwrap_or(Self::Add)
     }
 
     /// The operator for these types.
     pub fn function(self, left: &SqlType, right: &SqlType) -> Result<Function> {
         if [left, right].contains(&&SqlType::StoredInterval) {
             let detail = format!("{} does not take a file's own interval", self.symbol());
-            return Err(Problem::new(Cause::BadInput, detail).remedy("Cast it to interval day to second."));
+            return Err(
+                Problem::new(Cause::BadInput, detail).remedy("Cast it to interval day to second.")
+            );
         }
         let in_place_of_null = |other: &SqlType| match other {
             SqlType::Unknown => SqlType::Integer,
@@ -67,11 +78,19 @@ impl Arithmetic {
                 (SqlType::Varchar, SqlType::Varchar) => {
                     "To join texts write a || b, and to compute with them cast them first."
                 }
-                _ if left.is_datetime() => "Add an interval, as in d + INTERVAL '1' DAY, or use date_add or date_diff.",
-                _ if left.is_numeric() && right.is_numeric() => "Cast one of them to fewer digits, or to double.",
+                _ if left.is_datetime() => {
+                    "Add an interval, as in d + INTERVAL '1' DAY, or use date_add or date_diff."
+                }
+                _ if left.is_numeric() && right.is_numeric() => {
+                    "Cast one of them to fewer digits, or to double."
+                }
                 _ => "Cast both sides to numbers.",
             };
-            Problem::new(Cause::BadInput, format!("{left} {} {right} cannot be computed", self.symbol())).remedy(remedy)
+            Problem::new(
+                Cause::BadInput,
+                format!("{left} {} {right} cannot be computed", self.symbol()),
+            )
+            .remedy(remedy)
         })
     }
 
@@ -79,11 +98,24 @@ impl Arithmetic {
         let common = left.common(right)?;
         if let SqlType::Decimal { .. } = common {
             let result = self.decimal_result(left.decimal_shape()?, right.decimal_shape()?)?;
-            return Some(Function::new(self.symbol(), vec![left.clone(), right.clone()], result, decimals));
+            return Some(Function::new(
+                self.symbol(),
+                vec![left.clone(), right.clone()],
+                result,
+                decimals,
+            ));
         }
-        let body = if common.is_floating() { floats } else { integers };
+        let body = if common.is_floating() {
+            floats
+        } else {
+            integers
+        };
         let function = Function::new(self.symbol(), vec![common.clone(); 2], common.clone(), body);
-        Some(Function { kernel: Some(arrays), can_fail: !common.is_floating(), ..function })
+        Some(Function {
+            kernel: Some(arrays),
+            can_fail: !common.is_floating(),
+            ..function
+        })
     }
 
     fn decimal_result(self, left: (u8, u8), right: (u8, u8)) -> Option<SqlType> {
@@ -91,35 +123,63 @@ impl Arithmetic {
         let left_whole = left_precision - left_scale;
         let right_whole = right_precision - right_scale;
         let (whole, scale) = match self {
-            Self::Add | Self::Subtract => (left_whole.max(right_whole) + 1, left_scale.max(right_scale)),
+            Self::Add | Self::Subtract => {
+                (left_whole.max(right_whole) + 1, left_scale.max(right_scale))
+            }
             Self::Multiply => (left_whole + right_whole, left_scale + right_scale),
-            Self::Divide => (left_whole + right_scale, (left_scale + QUOTIENT_DIGITS).max(right_scale)),
+            Self::Divide => (
+                left_whole + right_scale,
+                (left_scale + QUOTIENT_DIGITS).max(right_scale),
+            ),
             Self::Modulus => (left_whole.min(right_whole), left_scale.max(right_scale)),
         };
         // A result stays within the 38 digits that a table can hold, unless our own further digits need more.
-        let is_wide = self == Self::Divide || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
-        let limit = if is_wide { DECIMAL256_MAX_PRECISION } else { DECIMAL128_MAX_PRECISION };
-        (scale <= limit).then(|| SqlType::Decimal { precision: whole.saturating_add(scale).clamp(1, limit), scale })
+        let is_wide = self == Self::Divide
+            || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
+        let limit = if is_wide {
+            DECIMAL256_MAX_PRECISION
+        } else {
+            DECIMAL128_MAX_PRECISION
+        };
+        (scale <= limit).then(|| SqlType::Decimal {
+            precision: whole.saturating_add(scale).clamp(1, limit),
+            scale,
+        })
     }
 
     fn for_times(self, left: &SqlType, right: &SqlType) -> Option<Function> {
         let is_sum = matches!(self, Self::Add | Self::Subtract);
         let own_types = || vec![left.clone(), right.clone()];
-        let factor = |number: &SqlType| if number.is_integer() { SqlType::Bigint } else { SqlType::Double };
+        let factor = |number: &SqlType| {
+            if number.is_integer() {
+                SqlType::Bigint
+            } else {
+                SqlType::Double
+            }
+        };
         let (parameters, result, body): (_, _, RowFunction) = match self {
-            _ if is_sum && left.is_interval() && left == right => (own_types(), left.clone(), integers),
+            _ if is_sum && left.is_interval() && left == right => {
+                (own_types(), left.clone(), integers)
+            }
             _ if is_sum && right.is_interval() => (own_types(), shifted_type(left, right)?, shift),
             Self::Add if left.is_interval() => (own_types(), shifted_type(right, left)?, shift),
-            _ if is_sum && *left == SqlType::Date && right.is_integer() => (own_types(), SqlType::Date, integers),
-            Self::Multiply | Self::Divide if left.is_interval() && right.is_numeric() => {
-                (vec![left.clone(), factor(right)], left.clone(), scale_interval)
+            _ if is_sum && *left == SqlType::Date && right.is_integer() => {
+                (own_types(), SqlType::Date, integers)
             }
-            Self::Multiply if left.is_numeric() && right.is_interval() => {
-                (vec![factor(left), right.clone()], right.clone(), scale_interval)
-            }
+            Self::Multiply | Self::Divide if left.is_interval() && right.is_numeric() => (
+                vec![left.clone(), factor(right)],
+                left.clone(),
+                scale_interval,
+            ),
+            Self::Multiply if left.is_numeric() && right.is_interval() => (
+                vec![factor(left), right.clone()],
+                right.clone(),
+                scale_interval,
+            ),
             Self::Subtract => {
-                let common =
-                    left.common(right).filter(|common| common.is_datetime() || matches!(common, SqlType::Time(_)))?;
+                let common = left
+                    .common(right)
+                    .filter(|common| common.is_datetime() || matches!(common, SqlType::Time(_)))?;
                 (vec![common; 2], SqlType::IntervalDayToSecond, difference)
             }
             _ => return None,
@@ -130,7 +190,9 @@ impl Arithmetic {
 
 /// Arrow's kernels fail on overflow, as Trino does.
 fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
-    let [left, right] = *arguments else { return None };
+    let [left, right] = *arguments else {
+        return None;
+    };
     let kernel = match Arithmetic::of(function) {
         _ if function.result == SqlType::WideBigint => return None,
         Arithmetic::Add => numeric::add,
@@ -152,7 +214,9 @@ fn integers(call: &RowArguments) -> Result<SqlValue> {
         Arithmetic::Divide => left.checked_div(right),
         Arithmetic::Modulus => left.checked_rem(right),
     };
-    result.map(SqlValue::from).ok_or_else(|| out_of_range(&call.function.result))
+    result
+        .map(SqlValue::from)
+        .ok_or_else(|| out_of_range(&call.function.result))
 }
 
 fn floats(call: &RowArguments) -> Result<SqlValue> {
@@ -175,7 +239,10 @@ fn decimals(call: &RowArguments) -> Result<SqlValue> {
         return Err(division_by_zero());
     }
     let aligned = |compute: fn(i256, i256) -> Option<i256>| {
-        compute(decimal::rescale(left, scale - left_scale)?, decimal::rescale(right, scale - right_scale)?)
+        compute(
+            decimal::rescale(left, scale - left_scale)?,
+            decimal::rescale(right, scale - right_scale)?,
+        )
     };
     let result = match operator {
         Arithmetic::Add => aligned(i256::checked_add),
@@ -185,15 +252,23 @@ fn decimals(call: &RowArguments) -> Result<SqlValue> {
         Arithmetic::Divide => decimal::rescale(left, scale - left_scale + right_scale)
             .and_then(|dividend| decimal::divide_rounding(dividend, right)),
     };
-    result.map(SqlValue::from).ok_or_else(|| out_of_range(&call.function.result))
+    result
+        .map(SqlValue::from)
+        .ok_or_else(|| out_of_range(&call.function.result))
 }
 
 /// The type of a time plus an interval, whose milliseconds it must hold.
 fn shifted_type(time: &SqlType, interval: &SqlType) -> Option<SqlType> {
-    let digits = if *interval == SqlType::IntervalDayToSecond { time.scale().max(3) } else { time.scale() };
+    let digits = if *interval == SqlType::IntervalDayToSecond {
+        time.scale().max(3)
+    } else {
+        time.scale()
+    };
     match time {
         SqlType::Date => Some(SqlType::Date),
-        SqlType::Time(_) if *interval == SqlType::IntervalDayToSecond => Some(SqlType::Time(digits)),
+        SqlType::Time(_) if *interval == SqlType::IntervalDayToSecond => {
+            Some(SqlType::Time(digits))
+        }
         SqlType::Timestamp(_) => Some(SqlType::Timestamp(digits)),
         SqlType::TimestampTz(_, zone) => Some(SqlType::TimestampTz(digits, *zone)),
         _ => None,
@@ -202,20 +277,29 @@ fn shifted_type(time: &SqlType, interval: &SqlType) -> Option<SqlType> {
 
 /// The places of the interval and of the other operand.
 fn interval_first(call: &RowArguments) -> (usize, usize) {
-    if call.type_of(0).is_interval() { (0, 1) } else { (1, 0) }
+    if call.type_of(0).is_interval() {
+        (0, 1)
+    } else {
+        (1, 0)
+    }
 }
 
 fn shift(call: &RowArguments) -> Result<SqlValue> {
     let (interval, time) = interval_first(call);
     let is_subtraction = Arithmetic::of(call.function) == Arithmetic::Subtract;
-    let count = if is_subtraction { -call.integer(interval) } else { call.integer(interval) };
+    let count = if is_subtraction {
+        -call.integer(interval)
+    } else {
+        call.integer(interval)
+    };
     let (unit, count) = match (call.type_of(interval), call.type_of(time)) {
         (SqlType::IntervalYearToMonth, _) => (DateUnit::Month, count),
         (_, SqlType::Date) if count * NANOS_PER_MILLI % NANOS_PER_DAY == 0 => {
             (DateUnit::Day, count * NANOS_PER_MILLI / NANOS_PER_DAY)
         }
         (_, SqlType::Date) => {
-            return Err(invalid("only whole days can be added to a date").remedy("Cast the date to timestamp first."));
+            return Err(invalid("only whole days can be added to a date")
+                .remedy("Cast the date to timestamp first."));
         }
         _ => (DateUnit::Millisecond, count),
     };
@@ -224,14 +308,28 @@ fn shift(call: &RowArguments) -> Result<SqlValue> {
 
 fn scale_interval(call: &RowArguments) -> Result<SqlValue> {
     let (interval, factor) = interval_first(call);
-    let SqlValue::Double(factor) = call.value(factor) else { return integers(call) };
+    let SqlValue::Double(factor) = call.value(factor) else {
+        return integers(call);
+    };
     let count = call.integer(interval) as f64;
-    let scaled = if Arithmetic::of(call.function) == Arithmetic::Divide { count / factor } else { count * factor };
-    if scaled.is_finite() { Ok((scaled as i128).into()) } else { Err(out_of_range(&call.function.result)) }
+    let scaled = if Arithmetic::of(call.function) == Arithmetic::Divide {
+        count / factor
+    } else {
+        count * factor
+    };
+    if scaled.is_finite() {
+        Ok((scaled as i128).into())
+    } else {
+        Err(out_of_range(&call.function.result))
+    }
 }
 
 fn difference(call: &RowArguments) -> Result<SqlValue> {
     let elapsed = call.integer(0) - call.integer(1);
-    let nanos = if *call.type_of(0) == SqlType::Date { elapsed * NANOS_PER_DAY } else { elapsed };
+    let nanos = if *call.type_of(0) == SqlType::Date {
+        elapsed * NANOS_PER_DAY
+    } else {
+        elapsed
+    };
     Ok((temporal::round(nanos, 3) / NANOS_PER_MILLI).into())
 }

@@ -14,12 +14,16 @@ impl SqlType {
             (Self::Unknown, known) | (known, Self::Unknown) => known.clone(),
             _ if self.is_numeric() && other.is_numeric() => common_number(self, other)?,
             (Self::Uuid, Self::Varchar) | (Self::Varchar, Self::Uuid) => Self::Varchar,
-            (Self::StoredInterval, trinos) | (trinos, Self::StoredInterval) if trinos.is_interval() => {
+            (Self::StoredInterval, trinos) | (trinos, Self::StoredInterval)
+                if trinos.is_interval() =>
+            {
                 Self::StoredInterval
             }
             (Self::Time(_), Self::Time(_)) => Self::Time(digits),
             _ if self.is_datetime() && other.is_datetime() => match (self, other) {
-                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) if self.zone() == other.zone() => {
+                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..))
+                    if self.zone() == other.zone() =>
+                {
                     Self::TimestampTz(digits, self.zone())
                 }
                 (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => {
@@ -34,7 +38,10 @@ impl SqlType {
             (Self::Row(own), Self::Row(others)) if own.len() == others.len() => {
                 let field = |(own, other): (&RowField, &RowField)| {
                     let name = own.name.clone().filter(|_| own.name == other.name);
-                    Some(RowField { name, data_type: own.data_type.common(&other.data_type)? })
+                    Some(RowField {
+                        name,
+                        data_type: own.data_type.common(&other.data_type)?,
+                    })
                 };
                 Self::Row(own.iter().zip(others).map(field).collect::<Option<_>>()?)
             }
@@ -44,22 +51,31 @@ impl SqlType {
 
     /// Whether a function that takes `wanted` takes this type too.
     pub fn coerces_to(&self, wanted: &Self) -> bool {
-        (self, wanted) == (&Self::WideBigint, &Self::Bigint) || self.common(wanted).as_ref() == Some(wanted)
+        (self, wanted) == (&Self::WideBigint, &Self::Bigint)
+            || self.common(wanted).as_ref() == Some(wanted)
     }
 }
 
 fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
-    if let Some(floating) =
-        [SqlType::Double, SqlType::Real].into_iter().find(|floating| [left, right].contains(&floating))
+    if let Some(floating) = [SqlType::Double, SqlType::Real]
+        .into_iter()
+        .find(|floating| [left, right].contains(&floating))
     {
         return Some(floating);
     }
     if left.is_integer() && right.is_integer() {
-        return Some(if left.integer_digits() > right.integer_digits() { left.clone() } else { right.clone() });
+        return Some(if left.integer_digits() > right.integer_digits() {
+            left.clone()
+        } else {
+            right.clone()
+        });
     }
     let (left_precision, left_scale) = left.decimal_shape()?;
     let (right_precision, right_scale) = right.decimal_shape()?;
     let scale = left_scale.max(right_scale);
     let whole_digits = (left_precision - left_scale).max(right_precision - right_scale);
-    Some(SqlType::Decimal { precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION), scale })
+    Some(SqlType::Decimal {
+        precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION),
+        scale,
+    })
 }

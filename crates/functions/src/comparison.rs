@@ -25,7 +25,10 @@ pub enum ComparisonOperator {
 impl ComparisonOperator {
     /// Whether its operands must have an order.
     pub fn needs_order(self) -> bool {
-        matches!(self, Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
+        matches!(
+            self,
+            Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual
+        )
     }
 
     /// The comparison that is true where this one is false.
@@ -46,16 +49,34 @@ impl ComparisonOperator {
     pub fn function(self, left: &SqlType, right: &SqlType) -> Function {
         let (name, body): (_, RowFunction) = match self {
             Self::Equal => ("=", |call| Ok(call.value(0).equals(call.value(1)).into())),
-            Self::NotEqual => ("<>", |call| Ok(call.value(0).equals(call.value(1)).map(|equal| !equal).into())),
+            Self::NotEqual => ("<>", |call| {
+                Ok(call
+                    .value(0)
+                    .equals(call.value(1))
+                    .map(|equal| !equal)
+                    .into())
+            }),
             Self::Less => ("<", |call| Ok(order(call)?.is_lt().into())),
             Self::LessOrEqual => ("<=", |call| Ok(order(call)?.is_le().into())),
             Self::Greater => (">", |call| Ok(order(call)?.is_gt().into())),
             Self::GreaterOrEqual => (">=", |call| Ok(order(call)?.is_ge().into())),
-            Self::Distinct => ("IS DISTINCT FROM", |call| Ok((call.value(0) != call.value(1)).into())),
-            Self::NotDistinct => ("IS NOT DISTINCT FROM", |call| Ok((call.value(0) == call.value(1)).into())),
+            Self::Distinct => ("IS DISTINCT FROM", |call| {
+                Ok((call.value(0) != call.value(1)).into())
+            }),
+            Self::NotDistinct => ("IS NOT DISTINCT FROM", |call| {
+                Ok((call.value(0) == call.value(1)).into())
+            }),
         };
         let takes_nulls = matches!(self, Self::Distinct | Self::NotDistinct);
-        Function { takes_nulls, ..Function::new(name, vec![left.clone(), right.clone()], SqlType::Boolean, body) }
+        Function {
+            takes_nulls,
+            ..Function::new(
+                name,
+                vec![left.clone(), right.clone()],
+                SqlType::Boolean,
+                body,
+            )
+        }
     }
 }
 
@@ -65,5 +86,6 @@ fn order(call: &RowArguments) -> Result<Ordering> {
 
 /// The order of two values that are not null.
 pub(crate) fn known_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
-    left.order(right).ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
+    left.order(right)
+        .ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
 }

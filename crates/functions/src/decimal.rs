@@ -8,7 +8,9 @@ use icesonde_spec::numeral::Numeral;
 /// Ten to the power of `exponent`, if 256 bits hold it.
 pub fn power_of_ten(exponent: u32) -> Option<i256> {
     static POWERS: LazyLock<Vec<i256>> = LazyLock::new(|| {
-        (0..=DECIMAL256_MAX_PRECISION).map(|exponent| i256::from(10).wrapping_pow(exponent.into())).collect()
+        (0..=DECIMAL256_MAX_PRECISION)
+            .map(|exponent| i256::from(10).wrapping_pow(exponent.into()))
+            .collect()
     });
     POWERS.get(exponent as usize).copied()
 }
@@ -41,17 +43,33 @@ pub fn parse(text: &str, scale: u8) -> Option<i256> {
     // One digit past the scale decides the rounding, and more might not fit.
     let dropped = (-more - 1).clamp(0, digits.len() as i64);
     let kept = digits[..digits.len() - dropped as usize].trim_start_matches('0');
-    let unscaled = if kept.is_empty() { i256::ZERO } else { i256::from_string(kept)? };
+    let unscaled = if kept.is_empty() {
+        i256::ZERO
+    } else {
+        i256::from_string(kept)?
+    };
     let unscaled = rescale(unscaled, (more + dropped).try_into().ok()?)?;
-    Some(if numeral.is_negative { -unscaled } else { unscaled })
+    Some(if numeral.is_negative {
+        -unscaled
+    } else {
+        unscaled
+    })
 }
 
 /// With all the digits of its scale, and no exponent.
 pub fn text(unscaled: i256, scale: u8) -> String {
     let scale = usize::from(scale);
-    let digits = format!("{:0>width$}", unscaled.wrapping_abs().to_string(), width = scale + 1);
+    let digits = format!(
+        "{:0>width$}",
+        unscaled.wrapping_abs().to_string(),
+        width = scale + 1
+    );
     let (whole, fraction) = digits.split_at(digits.len() - scale);
-    format!("{}{whole}{}{fraction}", if unscaled.is_negative() { "-" } else { "" }, if scale > 0 { "." } else { "" })
+    format!(
+        "{}{whole}{}{fraction}",
+        if unscaled.is_negative() { "-" } else { "" },
+        if scale > 0 { "." } else { "" }
+    )
 }
 
 /// The nearest double.

@@ -43,8 +43,22 @@ pub struct Function {
 }
 
 impl Function {
-    pub(crate) fn new(name: &'static str, parameters: Vec<SqlType>, result: SqlType, body: RowFunction) -> Self {
-        Self { name, parameters, result, can_fail: true, takes_nulls: false, is_lenient: false, body, kernel: None }
+    pub(crate) fn new(
+        name: &'static str,
+        parameters: Vec<SqlType>,
+        result: SqlType,
+        body: RowFunction,
+    ) -> Self {
+        Self {
+            name,
+            parameters,
+            result,
+            can_fail: true,
+            takes_nulls: false,
+            is_lenient: false,
+            body,
+            kernel: None,
+        }
     }
 
     /// Its result for one row.
@@ -52,8 +66,13 @@ impl Function {
         if !self.takes_nulls && values.iter().any(|value| value.is_null()) {
             return Ok(SqlValue::Null);
         }
-        match (self.body)(&RowArguments { function: self, values }) {
-            Err(problem) if self.is_lenient && problem.cause == Cause::BadInput => Ok(SqlValue::Null),
+        match (self.body)(&RowArguments {
+            function: self,
+            values,
+        }) {
+            Err(problem) if self.is_lenient && problem.cause == Cause::BadInput => {
+                Ok(SqlValue::Null)
+            }
             result => result,
         }
     }
@@ -62,7 +81,11 @@ impl Function {
     pub fn invoke(&self, arguments: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
         if let Some(kernel) = self.kernel {
             let datum = |array: &ArrayRef| -> Box<dyn Datum> {
-                if array.len() == rows { Box::new(array.clone()) } else { Box::new(Scalar::new(array.clone())) }
+                if array.len() == rows {
+                    Box::new(array.clone())
+                } else {
+                    Box::new(Scalar::new(array.clone()))
+                }
             };
             let owned: Vec<_> = arguments.iter().map(datum).collect();
             let borrowed: Vec<_> = owned.iter().map(Box::as_ref).collect();
@@ -71,13 +94,19 @@ impl Function {
             }
         }
         let columns = arguments.iter().zip(&self.parameters);
-        let columns: Vec<_> = columns.map(|(array, data_type)| decode(array, data_type)).collect();
+        let columns: Vec<_> = columns
+            .map(|(array, data_type)| decode(array, data_type))
+            .collect();
         let mut results = Vec::with_capacity(rows);
         let mut values = Vec::with_capacity(columns.len());
         let mut bytes = 0;
         for row in 0..rows {
             values.clear();
-            values.extend(columns.iter().map(|column| &column[row.min(column.len() - 1)]));
+            values.extend(
+                columns
+                    .iter()
+                    .map(|column| &column[row.min(column.len() - 1)]),
+            );
             let result = self.call(&values)?;
             bytes += result.size();
             if bytes > MAX_RESULT_BYTES {
@@ -90,13 +119,18 @@ impl Function {
 }
 
 fn too_large(name: &str) -> Problem {
-    let detail = format!("the results of {name} take more than {} MiB for one batch of rows", MAX_RESULT_BYTES >> 20);
-    Problem::new(Cause::TooLarge, detail).remedy("Make the values smaller, or run the query in Trino.")
+    let detail = format!(
+        "the results of {name} take more than {} MiB for one batch of rows",
+        MAX_RESULT_BYTES >> 20
+    );
+    Problem::new(Cause::TooLarge, detail)
+        .remedy("Make the values smaller, or run the query in Trino.")
 }
 
 impl PartialEq for Function {
     fn eq(&self, other: &Self) -> bool {
-        (self.name, &self.parameters, &self.result) == (other.name, &other.parameters, &other.result)
+        (self.name, &self.parameters, &self.result)
+            == (other.name, &other.parameters, &other.result)
     }
 }
 
@@ -125,7 +159,10 @@ impl<'a> RowArguments<'a> {
     }
 
     pub fn type_of(&self, place: usize) -> &'a SqlType {
-        self.function.parameters.get(place).unwrap_or(&SqlType::Unknown)
+        self.function
+            .parameters
+            .get(place)
+            .unwrap_or(&SqlType::Unknown)
     }
 
     pub fn integer(&self, place: usize) -> i128 {
@@ -150,6 +187,10 @@ impl<'a> RowArguments<'a> {
 
     /// Refuses to build a value of this size.
     pub fn check_size(&self, bytes: i128) -> Result<()> {
-        if bytes > MAX_RESULT_BYTES as i128 { Err(too_large(self.function.name)) } else { Ok(()) }
+        if bytes > MAX_RESULT_BYTES as i128 {
+            Err(too_large(self.function.name))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -35,7 +35,8 @@ pub use crate::value::SqlValue;
 
 /// A value for which Trino also fails. `try` and `TRY_CAST` give a null in its place.
 fn invalid(detail: impl Into<String>) -> Problem {
-    Problem::new(Cause::BadInput, detail).remedy("Correct it, or put try() around the expression to get a null there.")
+    Problem::new(Cause::BadInput, detail)
+        .remedy("Correct it, or put try() around the expression to get a null there.")
 }
 
 /// A value for which Trino has an answer that is not computed here. `try` does not hide it.

@@ -26,16 +26,26 @@ impl Constant {
             return Self::cast_from(text, SqlType::Double);
         }
         match text.parse::<i64>() {
-            Ok(number) if i32::try_from(number).is_ok() => {
-                Ok(Self { value: number.into(), data_type: SqlType::Integer })
-            }
-            Ok(number) => Ok(Self { value: number.into(), data_type: SqlType::Bigint }),
+            Ok(number) if i32::try_from(number).is_ok() => Ok(Self {
+                value: number.into(),
+                data_type: SqlType::Integer,
+            }),
+            Ok(number) => Ok(Self {
+                value: number.into(),
+                data_type: SqlType::Bigint,
+            }),
             Err(_) => Self::decimal(text),
         }
     }
 
     fn decimal(text: &str) -> Result<Self> {
-        let refusal = || malformed(text, "decimal", "Write at most 76 digits, or a double such as 1e80.");
+        let refusal = || {
+            malformed(
+                text,
+                "decimal",
+                "Write at most 76 digits, or a double such as 1e80.",
+            )
+        };
         let numeral = Numeral::parse(text).ok_or_else(refusal)?;
         let scale = numeral.fraction.len();
         let precision = (numeral.whole.trim_start_matches('0').len() + scale).max(1);
@@ -43,7 +53,13 @@ impl Constant {
             return Err(refusal());
         }
         let value = decimal::parse(text, scale as u8).ok_or_else(refusal)?;
-        Ok(Self { value: value.into(), data_type: SqlType::Decimal { precision: precision as u8, scale: scale as u8 } })
+        Ok(Self {
+            value: value.into(),
+            data_type: SqlType::Decimal {
+                precision: precision as u8,
+                scale: scale as u8,
+            },
+        })
     }
 
     /// A literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits, and a timestamp its zone.
@@ -52,16 +68,24 @@ impl Constant {
         let has_no_digits = !type_name.contains('(');
         match data_type {
             SqlType::Decimal { .. } if has_no_digits => Self::decimal(text),
-            SqlType::Time(_) if has_no_digits => Self::cast_from(text, SqlType::Time(digits_of_second(text)?)),
+            SqlType::Time(_) if has_no_digits => {
+                Self::cast_from(text, SqlType::Time(digits_of_second(text)?))
+            }
             SqlType::Timestamp(_) if has_no_digits => Self::timestamp(text),
             SqlType::TimestampTz(..) if has_no_digits => {
                 let own = Self::timestamp(text)?;
-                Ok(Self { data_type: SqlType::TimestampTz(own.data_type.scale(), own.data_type.zone()), ..own })
+                Ok(Self {
+                    data_type: SqlType::TimestampTz(own.data_type.scale(), own.data_type.zone()),
+                    ..own
+                })
             }
             SqlType::TimestampTz(digits, _) => {
                 Self::cast_from(text, SqlType::TimestampTz(digits, temporal::zone_in(text)))
             }
-            SqlType::Json => Ok(Self { value: json::canonical(text)?.into(), data_type }),
+            SqlType::Json => Ok(Self {
+                value: json::canonical(text)?.into(),
+                data_type,
+            }),
             _ => Self::cast_from(text, data_type),
         }
     }
@@ -69,12 +93,16 @@ impl Constant {
     /// ISO 8601's `T` is taken too, which a cast refuses.
     fn timestamp(text: &str) -> Result<Self> {
         let spaced = match text.split_once('T') {
-            Some((date, clock)) if parse_instant(date).is_some() && !date.contains(' ') => format!("{date} {clock}"),
+            Some((date, clock)) if parse_instant(date).is_some() && !date.contains(' ') => {
+                format!("{date} {clock}")
+            }
             _ => text.to_owned(),
         };
         let digits = digits_of_second(text)?;
         let zone: Option<SqlTimeZone> = temporal::named_zone(&spaced);
-        let data_type = zone.map_or(SqlType::Timestamp(digits), |zone| SqlType::TimestampTz(digits, zone));
+        let data_type = zone.map_or(SqlType::Timestamp(digits), |zone| {
+            SqlType::TimestampTz(digits, zone)
+        });
         Self::cast_from(&spaced, data_type)
     }
 
@@ -83,11 +111,17 @@ impl Constant {
         Some(match other {
             _ if other.is_datetime() => Self::date_or_timestamp(text),
             SqlType::Time(_) => Self::typed("time", text),
-            SqlType::Uuid | SqlType::Boolean | SqlType::Real | SqlType::Double | SqlType::StoredInterval => {
-                Self::cast_from(text, other.clone())
-            }
+            SqlType::Uuid
+            | SqlType::Boolean
+            | SqlType::Real
+            | SqlType::Double
+            | SqlType::StoredInterval => Self::cast_from(text, other.clone()),
             _ if other.is_numeric() => Self::number(text).map_err(|_| {
-                malformed(text, "number", "Compare a number with a number, or cast the other side to varchar.")
+                malformed(
+                    text,
+                    "number",
+                    "Compare a number with a number, or cast the other side to varchar.",
+                )
             }),
             _ => return None,
         })
@@ -95,14 +129,19 @@ impl Constant {
 
     /// A date, if the text has no time of day.
     pub fn date_or_timestamp(text: &str) -> Result<Self> {
-        if text.contains(':') { Self::timestamp(text) } else { Self::cast_from(text, SqlType::Date) }
+        if text.contains(':') {
+            Self::timestamp(text)
+        } else {
+            Self::cast_from(text, SqlType::Date)
+        }
     }
 
     /// `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text names its units, as in `'2 hours'`.
     pub fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
-        let remedy = "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
-        let (count, data_type) =
-            temporal::interval(text, first, last).ok_or_else(|| malformed(text, "interval", remedy))?;
+        let remedy =
+            "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
+        let (count, data_type) = temporal::interval(text, first, last)
+            .ok_or_else(|| malformed(text, "interval", remedy))?;
         let value = count.into();
         check_range(&value, &SqlType::Bigint)?;
         Ok(Self { value, data_type })
@@ -121,15 +160,24 @@ impl Constant {
             Cause::BadInput => malformed(text, &data_type.to_string(), "Correct the literal."),
             _ => problem,
         })?;
-        Ok(Self { value, data_type: data_type.unbounded() })
+        Ok(Self {
+            value,
+            data_type: data_type.unbounded(),
+        })
     }
 }
 
 fn digits_of_second(text: &str) -> Result<u8> {
-    let digits = u8::try_from(second_fraction(text).len()).ok().filter(|digits| *digits <= NANOSECOND_DIGITS);
+    let digits = u8::try_from(second_fraction(text).len())
+        .ok()
+        .filter(|digits| *digits <= NANOSECOND_DIGITS);
     digits.ok_or_else(|| malformed(text, "time", "Write at most 9 digits of a second."))
 }
 
 fn malformed(text: &str, kind: &str, remedy: &str) -> Problem {
-    Problem::new(Cause::BadInput, format!("{} is not a valid {kind}", quoted(text))).remedy(remedy)
+    Problem::new(
+        Cause::BadInput,
+        format!("{} is not a valid {kind}", quoted(text)),
+    )
+    .remedy(remedy)
 }

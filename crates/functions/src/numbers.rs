@@ -7,22 +7,31 @@ use crate::types::SqlType;
 use crate::value::SqlValue;
 
 pub fn out_of_range(data_type: &SqlType) -> Problem {
-    let problem = Problem::new(Cause::BadInput, format!("a value overflows the type {data_type}"));
+    let problem = Problem::new(
+        Cause::BadInput,
+        format!("a value overflows the type {data_type}"),
+    );
     match data_type {
-        SqlType::Decimal { .. } => problem.remedy("Cast to a decimal with more digits before the point, or to double."),
-        _ if data_type.is_integer() => problem.remedy("Cast to a wider type first, such as BIGINT or DECIMAL(38, 0)."),
+        SqlType::Decimal { .. } => {
+            problem.remedy("Cast to a decimal with more digits before the point, or to double.")
+        }
+        _ if data_type.is_integer() => {
+            problem.remedy("Cast to a wider type first, such as BIGINT or DECIMAL(38, 0).")
+        }
         _ => problem.remedy("Use a smaller value."),
     }
 }
 
 pub fn division_by_zero() -> Problem {
-    Problem::new(Cause::BadInput, "it divides by zero").remedy("Divide by nullif(x, 0) to get a null there.")
+    Problem::new(Cause::BadInput, "it divides by zero")
+        .remedy("Divide by nullif(x, 0) to get a null there.")
 }
 
 /// Fails for an integer or a decimal that its type cannot hold.
 pub fn check_range(value: &SqlValue, data_type: &SqlType) -> Result<()> {
-    let has_at_most =
-        |digits: u8| power_of_ten(digits.into()).is_some_and(|limit| value.unscaled().wrapping_abs() < limit);
+    let has_at_most = |digits: u8| {
+        power_of_ten(digits.into()).is_some_and(|limit| value.unscaled().wrapping_abs() < limit)
+    };
     let fits = match data_type {
         SqlType::Tinyint => i8::try_from(value.integer()).is_ok(),
         SqlType::Smallint => i16::try_from(value.integer()).is_ok(),
@@ -32,7 +41,11 @@ pub fn check_range(value: &SqlValue, data_type: &SqlType) -> Result<()> {
         SqlType::Decimal { precision, .. } => has_at_most(*precision),
         _ => true,
     };
-    if fits { Ok(()) } else { Err(out_of_range(data_type)) }
+    if fits {
+        Ok(())
+    } else {
+        Err(out_of_range(data_type))
+    }
 }
 
 /// Reads what Java's `Double.parseDouble` does, but for hexadecimal. A real is rounded once.
@@ -46,15 +59,28 @@ pub fn parse_float(text: &str, data_type: &SqlType) -> Option<f64> {
         }
         _ => return None,
     };
-    if *data_type == SqlType::Real { text.parse::<f32>().ok().map(f64::from) } else { text.parse().ok() }
+    if *data_type == SqlType::Real {
+        text.parse::<f32>().ok().map(f64::from)
+    } else {
+        text.parse().ok()
+    }
 }
 
 /// As Trino casts it to text: `1.5E0`. A real gets at most seven digits.
 pub fn scientific_text(number: f64, data_type: &SqlType) -> String {
     if number == 0.0 {
-        return if number.is_sign_negative() { "-0E0" } else { "0E0" }.to_owned();
+        return if number.is_sign_negative() {
+            "-0E0"
+        } else {
+            "0E0"
+        }
+        .to_owned();
     }
-    if *data_type == SqlType::Real { with_point(&format!("{number:.6E}")) } else { with_point(&format!("{number:E}")) }
+    if *data_type == SqlType::Real {
+        with_point(&format!("{number:.6E}"))
+    } else {
+        with_point(&format!("{number:E}"))
+    }
 }
 
 /// As Java's `toString` writes it, and so as it stands in Trino's JSON: `1.5`, or `1.5E10`.
@@ -70,7 +96,9 @@ pub fn java_text(number: f64, data_type: &SqlType) -> String {
 
 /// From Rust's scientific notation to Java's, which has at least one digit after the point.
 fn with_point(text: &str) -> String {
-    let Some((digits, exponent)) = text.split_once('E') else { return text.replace("inf", "Infinity") };
+    let Some((digits, exponent)) = text.split_once('E') else {
+        return text.replace("inf", "Infinity");
+    };
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     format!("{whole}.{:0<1}E{exponent}", fraction.trim_end_matches('0'))
 }

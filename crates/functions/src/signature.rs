@@ -23,7 +23,11 @@ impl Signature {
     pub fn parse(text: &'static str) -> Self {
         let (call, result) = text.split_once(" -> ").unwrap_or((text, ""));
         let parts = TypeNameParts::of(call);
-        Self { name: parts.name, parameters: parts.arguments, result }
+        Self {
+            name: parts.name,
+            parameters: parts.arguments,
+            result,
+        }
     }
 
     /// The types of the parameters and of the result, if it takes such arguments.
@@ -41,10 +45,15 @@ impl Signature {
             learn(pattern, argument, &mut variables)?;
         }
         let parameter = |(pattern, argument): (&&'static str, &&SqlType)| {
-            member(pattern, argument)
-                .or_else(|| instance(pattern, &variables).filter(|wanted| argument.coerces_to(wanted)))
+            member(pattern, argument).or_else(|| {
+                instance(pattern, &variables).filter(|wanted| argument.coerces_to(wanted))
+            })
         };
-        let parameters: Vec<_> = patterns.iter().zip(arguments).map(parameter).collect::<Option<_>>()?;
+        let parameters: Vec<_> = patterns
+            .iter()
+            .zip(arguments)
+            .map(parameter)
+            .collect::<Option<_>>()?;
         let result = match self.result.strip_prefix('$') {
             Some(place) => parameters.get(place.parse::<usize>().ok()? - 1)?.clone(),
             None => instance(self.result, &variables)?,
@@ -60,7 +69,10 @@ fn is_variable(pattern: &str) -> bool {
 /// Widens each variable in `pattern` to take what `argument` has in its place.
 fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -> Option<()> {
     if is_variable(pattern) {
-        let common = variables.get(pattern).unwrap_or(&SqlType::Unknown).common(argument)?;
+        let common = variables
+            .get(pattern)
+            .unwrap_or(&SqlType::Unknown)
+            .common(argument)?;
         variables.insert(pattern, common);
         return Some(());
     }
@@ -71,7 +83,10 @@ fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -
         _ => Vec::new(),
     };
     let inner_patterns = TypeNameParts::of(pattern).arguments;
-    inner_patterns.into_iter().zip(inner_types).try_for_each(|(pattern, inner)| learn(pattern, inner, variables))
+    inner_patterns
+        .into_iter()
+        .zip(inner_types)
+        .try_for_each(|(pattern, inner)| learn(pattern, inner, variables))
 }
 
 /// The type in which a family takes an argument.
@@ -81,17 +96,27 @@ fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
         "integral" => (argument.is_integer(), SqlType::Bigint),
         "floating" => (argument.is_floating(), SqlType::Double),
         "decimal" => {
-            let (precision, scale) = argument.decimal_shape().or((*argument == SqlType::Unknown).then_some((1, 0)))?;
+            let (precision, scale) = argument
+                .decimal_shape()
+                .or((*argument == SqlType::Unknown).then_some((1, 0)))?;
             return Some(SqlType::Decimal { precision, scale });
         }
         "datetime" => (argument.is_datetime(), SqlType::Date),
-        "temporal" => (argument.is_datetime() || matches!(argument, SqlType::Time(_)), SqlType::Date),
-        "timestamptz" => {
-            (matches!(argument, SqlType::TimestampTz(..)), SqlType::TimestampTz(argument.scale(), SqlTimeZone::UTC))
-        }
+        "temporal" => (
+            argument.is_datetime() || matches!(argument, SqlType::Time(_)),
+            SqlType::Date,
+        ),
+        "timestamptz" => (
+            matches!(argument, SqlType::TimestampTz(..)),
+            SqlType::TimestampTz(argument.scale(), SqlTimeZone::UTC),
+        ),
         _ => return None,
     };
-    if is_member { Some(argument.clone()) } else { argument.coerces_to(&usual).then_some(usual) }
+    if is_member {
+        Some(argument.clone())
+    } else {
+        argument.coerces_to(&usual).then_some(usual)
+    }
 }
 
 /// The pattern with its variables filled in. It is `None` for a family.
@@ -99,10 +124,14 @@ fn instance(pattern: &'static str, variables: &Variables) -> Option<SqlType> {
     let parts = TypeNameParts::of(pattern);
     let inner = |pattern: &&'static str| instance(pattern, variables);
     match (parts.name, &parts.arguments[..]) {
-        _ if is_variable(pattern) => Some(variables.get(pattern).cloned().unwrap_or(SqlType::Unknown)),
+        _ if is_variable(pattern) => {
+            Some(variables.get(pattern).cloned().unwrap_or(SqlType::Unknown))
+        }
         ("array", [element]) => Some(inner(element)?.array()),
         ("map", [key, value]) => Some(SqlType::Map(inner(key)?.into(), inner(value)?.into())),
-        ("row", fields) => Some(SqlType::row(fields.iter().map(inner).collect::<Option<Vec<_>>>()?)),
+        ("row", fields) => Some(SqlType::row(
+            fields.iter().map(inner).collect::<Option<Vec<_>>>()?,
+        )),
         ("decimal" | "timestamptz", []) => None,
         _ => SqlType::parse(pattern).ok(),
     }

@@ -24,7 +24,11 @@ pub(crate) struct TypeNameParts<'a> {
 impl<'a> TypeNameParts<'a> {
     /// Spark's angle brackets serve as well as round ones.
     pub fn of(text: &'a str) -> Self {
-        let mut parts = Self { name: text.trim(), arguments: Vec::new(), suffix: "" };
+        let mut parts = Self {
+            name: text.trim(),
+            arguments: Vec::new(),
+            suffix: "",
+        };
         let mut depth = 0;
         let mut start = 0;
         let mut is_quoted = false;
@@ -39,7 +43,9 @@ impl<'a> TypeNameParts<'a> {
                 }
                 '(' | '<' => depth += 1,
                 ',' | ')' | '>' if depth == 1 => {
-                    parts.arguments.extend(Some(text[start..place].trim()).filter(|argument| !argument.is_empty()));
+                    parts.arguments.extend(
+                        Some(text[start..place].trim()).filter(|argument| !argument.is_empty()),
+                    );
                     start = place + 1;
                     if character != ',' {
                         parts.suffix = text[start..].trim();
@@ -67,65 +73,99 @@ fn parse(text: &str, depth: usize) -> Result<SqlType> {
             .remedy("Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date or timestamp(6).")
     };
     if depth > MAX_DEPTH {
-        return Err(Problem::new(Cause::BadInput, format!("a type is limited to {MAX_DEPTH} levels")));
+        return Err(Problem::new(
+            Cause::BadInput,
+            format!("a type is limited to {MAX_DEPTH} levels"),
+        ));
     }
     let inner = |text: &str| parse(text, depth + 1);
-    if let Some(element) = text.trim_end().strip_suffix(']').and_then(|rest| rest.trim_end().strip_suffix('[')) {
+    if let Some(element) = text
+        .trim_end()
+        .strip_suffix(']')
+        .and_then(|rest| rest.trim_end().strip_suffix('['))
+    {
         return Ok(inner(element)?.array());
     }
     let parts = TypeNameParts::of(text);
-    let words: Vec<_> = parts.name.split_whitespace().chain(parts.suffix.split_whitespace()).collect();
+    let words: Vec<_> = parts
+        .name
+        .split_whitespace()
+        .chain(parts.suffix.split_whitespace())
+        .collect();
     let number = |text: &str| text.parse::<u8>().map_err(|_| unknown());
     let digits = |default: u8| match parts.arguments[..] {
         [] => Ok(default),
         [digits] if number(digits)? <= NANOSECOND_DIGITS => number(digits),
-        _ => Err(unsupported("a time has at most 9 digits of a second here", "Write a precision from 0 to 9.")),
+        _ => Err(unsupported(
+            "a time has at most 9 digits of a second here",
+            "Write a precision from 0 to 9.",
+        )),
     };
     let decimal = |precision: u8, scale: u8| {
         let is_valid = (1..=DECIMAL256_MAX_PRECISION).contains(&precision) && scale <= precision;
-        is_valid.then_some(SqlType::Decimal { precision, scale }).ok_or_else(unknown)
+        is_valid
+            .then_some(SqlType::Decimal { precision, scale })
+            .ok_or_else(unknown)
     };
-    Ok(match (&*words.join(" ").to_lowercase(), &parts.arguments[..]) {
-        ("boolean" | "bool", []) => SqlType::Boolean,
-        ("tinyint", []) => SqlType::Tinyint,
-        ("smallint", []) => SqlType::Smallint,
-        ("integer" | "int", []) => SqlType::Integer,
-        ("bigint" | "long", []) => SqlType::Bigint,
-        ("real" | "float", []) => SqlType::Real,
-        ("double" | "double precision", []) => SqlType::Double,
-        ("decimal" | "numeric", []) => decimal(38, 0)?,
-        ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
-        ("decimal" | "numeric", [precision, scale]) => decimal(number(precision)?, number(scale)?)?,
-        ("varchar" | "string" | "text", []) => SqlType::Varchar,
-        ("varchar", [length]) => SqlType::BoundedVarchar(length.parse().map_err(|_| unknown())?),
-        ("varbinary" | "binary" | "bytea", []) => SqlType::Varbinary,
-        ("json", []) => SqlType::Json,
-        ("uuid", []) => SqlType::Uuid,
-        ("date", []) => SqlType::Date,
-        ("time" | "time without time zone", _) => SqlType::Time(digits(DEFAULT_DIGITS)?),
-        ("timestamp" | "timestamp without time zone", _) => SqlType::Timestamp(digits(DEFAULT_DIGITS)?),
-        ("timestamp with time zone", _) => SqlType::TimestampTz(digits(DEFAULT_DIGITS)?, SqlTimeZone::UTC),
-        ("timestamp_ntz", _) => SqlType::Timestamp(digits(MICROSECOND_DIGITS)?),
-        ("timestamptz", _) => SqlType::TimestampTz(digits(MICROSECOND_DIGITS)?, SqlTimeZone::UTC),
-        ("interval year to month", []) => SqlType::IntervalYearToMonth,
-        ("interval day to second", []) => SqlType::IntervalDayToSecond,
-        ("interval", []) => SqlType::StoredInterval,
-        ("array", [element]) => inner(element)?.array(),
-        ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
-        ("row" | "struct", fields @ [_, ..]) => {
-            SqlType::Row(fields.iter().map(|field| row_field(field, &inner)).collect::<Result<_>>()?)
-        }
-        ("char" | "character", _) => {
-            return Err(unsupported(
-                "the type char, which pads with spaces, is not supported",
-                "Use varchar, and rpad.",
-            ));
-        }
-        ("time with time zone", _) => {
-            return Err(unsupported("a time of day has no zone here", "Use timestamp with time zone."));
-        }
-        _ => return Err(unknown()),
-    })
+    Ok(
+        match (&*words.join(" ").to_lowercase(), &parts.arguments[..]) {
+            ("boolean" | "bool", []) => SqlType::Boolean,
+            ("tinyint", []) => SqlType::Tinyint,
+            ("smallint", []) => SqlType::Smallint,
+            ("integer" | "int", []) => SqlType::Integer,
+            ("bigint" | "long", []) => SqlType::Bigint,
+            ("real" | "float", []) => SqlType::Real,
+            ("double" | "double precision", []) => SqlType::Double,
+            ("decimal" | "numeric", []) => decimal(38, 0)?,
+            ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
+            ("decimal" | "numeric", [precision, scale]) => {
+                decimal(number(precision)?, number(scale)?)?
+            }
+            ("varchar" | "string" | "text", []) => SqlType::Varchar,
+            ("varchar", [length]) => {
+                SqlType::BoundedVarchar(length.parse().map_err(|_| unknown())?)
+            }
+            ("varbinary" | "binary" | "bytea", []) => SqlType::Varbinary,
+            ("json", []) => SqlType::Json,
+            ("uuid", []) => SqlType::Uuid,
+            ("date", []) => SqlType::Date,
+            ("time" | "time without time zone", _) => SqlType::Time(digits(DEFAULT_DIGITS)?),
+            ("timestamp" | "timestamp without time zone", _) => {
+                SqlType::Timestamp(digits(DEFAULT_DIGITS)?)
+            }
+            ("timestamp with time zone", _) => {
+                SqlType::TimestampTz(digits(DEFAULT_DIGITS)?, SqlTimeZone::UTC)
+            }
+            ("timestamp_ntz", _) => SqlType::Timestamp(digits(MICROSECOND_DIGITS)?),
+            ("timestamptz", _) => {
+                SqlType::TimestampTz(digits(MICROSECOND_DIGITS)?, SqlTimeZone::UTC)
+            }
+            ("interval year to month", []) => SqlType::IntervalYearToMonth,
+            ("interval day to second", []) => SqlType::IntervalDayToSecond,
+            ("interval", []) => SqlType::StoredInterval,
+            ("array", [element]) => inner(element)?.array(),
+            ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
+            ("row" | "struct", fields @ [_, ..]) => SqlType::Row(
+                fields
+                    .iter()
+                    .map(|field| row_field(field, &inner))
+                    .collect::<Result<_>>()?,
+            ),
+            ("char" | "character", _) => {
+                return Err(unsupported(
+                    "the type char, which pads with spaces, is not supported",
+                    "Use varchar, and rpad.",
+                ));
+            }
+            ("time with time zone", _) => {
+                return Err(unsupported(
+                    "a time of day has no zone here",
+                    "Use timestamp with time zone.",
+                ));
+            }
+            _ => return Err(unknown()),
+        },
+    )
 }
 
 /// `name type`, or a type alone.
@@ -134,21 +174,39 @@ fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowF
         Some(quoted) => quoted.split_once('"').unwrap_or_default(),
         None => text.split_once([' ', ':']).unwrap_or_default(),
     };
-    let is_nested = !text.starts_with('"') && (name.contains(['(', '<']) || rest.trim_start().starts_with(['(', '<']));
+    let is_nested = !text.starts_with('"')
+        && (name.contains(['(', '<']) || rest.trim_start().starts_with(['(', '<']));
     let is_two_words = ["precision", "with", "without", "day", "year"]
         .iter()
-        .any(|word| rest.split_whitespace().next().is_some_and(|next| next.eq_ignore_ascii_case(word)));
+        .any(|word| {
+            rest.split_whitespace()
+                .next()
+                .is_some_and(|next| next.eq_ignore_ascii_case(word))
+        });
     if name.is_empty() || is_nested || is_two_words {
-        return Ok(RowField { name: None, data_type: parse(text)? });
+        return Ok(RowField {
+            name: None,
+            data_type: parse(text)?,
+        });
     }
-    Ok(RowField { name: Some(name.to_owned()), data_type: parse(rest.trim_start_matches([' ', ':']))? })
+    Ok(RowField {
+        name: Some(name.to_owned()),
+        data_type: parse(rest.trim_start_matches([' ', ':']))?,
+    })
 }
 
 impl SqlType {
     /// Its name in a sentence, as in "an integer".
     pub fn with_article(&self) -> String {
         let name = self.to_string();
-        format!("{} {name}", if name.starts_with(['a', 'i']) || *self == Self::Unknown { "an" } else { "a" })
+        format!(
+            "{} {name}",
+            if name.starts_with(['a', 'i']) || *self == Self::Unknown {
+                "an"
+            } else {
+                "a"
+            }
+        )
     }
 }
 
@@ -180,13 +238,21 @@ impl fmt::Display for SqlType {
             Self::Map(key, value) => write!(f, "map({key}, {value})"),
             Self::Row(fields) => {
                 let field = |RowField { name, data_type }: &RowField| match name {
-                    Some(name) if name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_') => {
+                    Some(name)
+                        if name
+                            .chars()
+                            .all(|one| one.is_ascii_alphanumeric() || one == '_') =>
+                    {
                         format!("{name} {data_type}")
                     }
                     Some(name) => format!("{} {data_type}", Engine::Trino.quoted_name(name)),
                     None => data_type.to_string(),
                 };
-                write!(f, "row({})", Vec::from_iter(fields.iter().map(field)).join(", "))
+                write!(
+                    f,
+                    "row({})",
+                    Vec::from_iter(fields.iter().map(field)).join(", ")
+                )
             }
         }
     }

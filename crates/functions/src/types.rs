@@ -65,7 +65,15 @@ impl SqlType {
 
     /// A row whose fields have no names.
     pub fn row(fields: impl IntoIterator<Item = Self>) -> Self {
-        Self::Row(fields.into_iter().map(|data_type| RowField { name: None, data_type }).collect())
+        Self::Row(
+            fields
+                .into_iter()
+                .map(|data_type| RowField {
+                    name: None,
+                    data_type,
+                })
+                .collect(),
+        )
     }
 
     /// The digits of an integer type's largest value, and `None` for other types.
@@ -97,12 +105,18 @@ impl SqlType {
 
     /// Whether it is a date or a timestamp, with or without a zone.
     pub fn is_datetime(&self) -> bool {
-        matches!(self, Self::Date | Self::Timestamp(_) | Self::TimestampTz(..))
+        matches!(
+            self,
+            Self::Date | Self::Timestamp(_) | Self::TimestampTz(..)
+        )
     }
 
     /// Whether it is any kind of interval.
     pub fn is_interval(&self) -> bool {
-        matches!(self, Self::IntervalYearToMonth | Self::IntervalDayToSecond | Self::StoredInterval)
+        matches!(
+            self,
+            Self::IntervalYearToMonth | Self::IntervalDayToSecond | Self::StoredInterval
+        )
     }
 
     /// Whether it is an array, a map or a row.
@@ -125,7 +139,10 @@ impl SqlType {
     pub fn map_leaves(&self, change: &dyn Fn(&Self) -> Self) -> Self {
         match self {
             Self::Array(element) => element.map_leaves(change).array(),
-            Self::Map(key, value) => Self::Map(key.map_leaves(change).into(), value.map_leaves(change).into()),
+            Self::Map(key, value) => Self::Map(
+                key.map_leaves(change).into(),
+                value.map_leaves(change).into(),
+            ),
             Self::Row(fields) => {
                 let changed = |field: &RowField| RowField {
                     name: field.name.clone(),
@@ -163,7 +180,11 @@ impl SqlType {
 
     /// The Arrow type of its arrays. An interval is a count of months or of milliseconds.
     pub fn to_arrow(&self) -> DataType {
-        let unit = if self.scale() > MICROSECOND_DIGITS { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };
+        let unit = if self.scale() > MICROSECOND_DIGITS {
+            TimeUnit::Nanosecond
+        } else {
+            TimeUnit::Microsecond
+        };
         match self {
             // Arrow's own null type has no validity buffer, which many of its kernels overlook.
             Self::Unknown | Self::Boolean => DataType::Boolean,
@@ -178,7 +199,11 @@ impl SqlType {
                 DataType::Decimal128(*precision, *scale as i8)
             }
             Self::Decimal { precision, scale } => DataType::Decimal256(*precision, *scale as i8),
-            Self::Varchar | Self::BoundedVarchar(_) | Self::Json | Self::Uuid | Self::StoredInterval => DataType::Utf8,
+            Self::Varchar
+            | Self::BoundedVarchar(_)
+            | Self::Json
+            | Self::Uuid
+            | Self::StoredInterval => DataType::Utf8,
             Self::Varbinary => DataType::Binary,
             Self::Date => DataType::Date32,
             Self::Time(_) => DataType::Time64(unit),
@@ -186,12 +211,21 @@ impl SqlType {
             Self::TimestampTz(..) => DataType::Timestamp(unit, Some(UTC.into())),
             Self::Array(element) => DataType::new_list(element.to_arrow(), true),
             Self::Map(key, value) => {
-                let pair = vec![Field::new("key", key.to_arrow(), false), Field::new("value", value.to_arrow(), true)];
-                DataType::Map(Arc::new(Field::new("entries", DataType::Struct(pair.into()), false)), false)
+                let pair = vec![
+                    Field::new("key", key.to_arrow(), false),
+                    Field::new("value", value.to_arrow(), true),
+                ];
+                DataType::Map(
+                    Arc::new(Field::new("entries", DataType::Struct(pair.into()), false)),
+                    false,
+                )
             }
             Self::Row(fields) => {
                 let field = |(place, field): (usize, &RowField)| {
-                    let name = field.name.clone().unwrap_or_else(|| format!("field{place}"));
+                    let name = field
+                        .name
+                        .clone()
+                        .unwrap_or_else(|| format!("field{place}"));
                     Field::new(name, field.data_type.to_arrow(), true)
                 };
                 DataType::Struct(fields.iter().enumerate().map(field).collect::<Fields>())
@@ -220,12 +254,19 @@ impl SqlType {
             | DataType::Decimal64(precision, scale)
             | DataType::Decimal128(precision, scale)
             | DataType::Decimal256(precision, scale) => match u8::try_from(*scale) {
-                Ok(scale) => Self::Decimal { precision: *precision, scale },
-                Err(_) => Self::Decimal { precision: precision.saturating_add(scale.unsigned_abs()), scale: 0 },
+                Ok(scale) => Self::Decimal {
+                    precision: *precision,
+                    scale,
+                },
+                Err(_) => Self::Decimal {
+                    precision: precision.saturating_add(scale.unsigned_abs()),
+                    scale: 0,
+                },
             },
-            DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
-                Self::Varbinary
-            }
+            DataType::Binary
+            | DataType::LargeBinary
+            | DataType::BinaryView
+            | DataType::FixedSizeBinary(_) => Self::Varbinary,
             DataType::Date32 | DataType::Date64 => Self::Date,
             DataType::Time32(unit) | DataType::Time64(unit) => Self::Time(digits(unit)),
             DataType::Timestamp(unit, None) => Self::Timestamp(digits(unit)),
@@ -239,7 +280,10 @@ impl SqlType {
                 if let DataType::Struct(pair) = entries.data_type()
                     && let [key, value] = &pair[..] =>
             {
-                Self::Map(Self::from_arrow(key.data_type()).into(), Self::from_arrow(value.data_type()).into())
+                Self::Map(
+                    Self::from_arrow(key.data_type()).into(),
+                    Self::from_arrow(value.data_type()).into(),
+                )
             }
             DataType::Struct(fields) => {
                 let field = |field: &Arc<Field>| RowField {

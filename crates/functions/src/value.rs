@@ -39,42 +39,73 @@ impl SqlValue {
 
     /// The number in an [`Self::Integer`].
     pub fn integer(&self) -> i128 {
-        if let Self::Integer(number) = self { *number } else { 0 }
+        if let Self::Integer(number) = self {
+            *number
+        } else {
+            0
+        }
     }
 
     /// The number in a [`Self::Double`].
     pub fn double(&self) -> f64 {
-        if let Self::Double(number) = self { *number } else { 0.0 }
+        if let Self::Double(number) = self {
+            *number
+        } else {
+            0.0
+        }
     }
 
     /// A decimal or an integer, without its point.
     pub fn unscaled(&self) -> i256 {
-        if let Self::Decimal(unscaled) = self { *unscaled } else { i256::from_i128(self.integer()) }
+        if let Self::Decimal(unscaled) = self {
+            *unscaled
+        } else {
+            i256::from_i128(self.integer())
+        }
     }
 
     /// The text in a [`Self::Text`].
     pub fn text(&self) -> &str {
-        if let Self::Text(text) = self { text } else { "" }
+        if let Self::Text(text) = self {
+            text
+        } else {
+            ""
+        }
     }
 
     /// The bytes of a binary value, or those of a text in UTF-8.
     pub fn bytes(&self) -> &[u8] {
-        if let Self::Binary(bytes) = self { bytes } else { self.text().as_bytes() }
+        if let Self::Binary(bytes) = self {
+            bytes
+        } else {
+            self.text().as_bytes()
+        }
     }
 
     /// An array's elements or a row's fields.
     pub fn list(&self) -> &[Self] {
-        if let Self::List(elements) = self { elements } else { &[] }
+        if let Self::List(elements) = self {
+            elements
+        } else {
+            &[]
+        }
     }
 
     /// A map's keys with their values.
     pub fn entries(&self) -> &[(Self, Self)] {
-        if let Self::Map(entries) = self { entries } else { &[] }
+        if let Self::Map(entries) = self {
+            entries
+        } else {
+            &[]
+        }
     }
 
     /// A map's value for `key`.
     pub fn get(&self, key: &Self) -> Option<&Self> {
-        self.entries().iter().find(|(own, _)| own == key).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(own, _)| own == key)
+            .map(|(_, value)| value)
     }
 
     /// About how many bytes it takes.
@@ -82,7 +113,10 @@ impl SqlValue {
         size_of::<Self>()
             + match self {
                 Self::List(elements) => elements.iter().map(Self::size).sum(),
-                Self::Map(entries) => entries.iter().map(|(key, value)| key.size() + value.size()).sum(),
+                Self::Map(entries) => entries
+                    .iter()
+                    .map(|(key, value)| key.size() + value.size())
+                    .sum(),
                 other => other.bytes().len(),
             }
     }
@@ -95,7 +129,11 @@ impl SqlValue {
                 all(own.iter().zip(others).map(|(own, other)| own.equals(other)))
             }
             (Self::Map(own), Self::Map(others)) if own.len() == others.len() => {
-                all(own.iter().map(|(key, value)| other.get(key).map_or(Some(false), |other| value.equals(other))))
+                all(own.iter().map(|(key, value)| {
+                    other
+                        .get(key)
+                        .map_or(Some(false), |other| value.equals(other))
+                }))
             }
             _ => Some(self == other),
         }
@@ -106,15 +144,17 @@ impl SqlValue {
         Some(match (self, other) {
             (Self::Boolean(own), Self::Boolean(other)) => own.cmp(other),
             (Self::Integer(own), Self::Integer(other)) => own.cmp(other),
-            (Self::Double(own), Self::Double(other)) => {
-                own.partial_cmp(other).unwrap_or_else(|| own.is_nan().cmp(&other.is_nan()))
-            }
+            (Self::Double(own), Self::Double(other)) => own
+                .partial_cmp(other)
+                .unwrap_or_else(|| own.is_nan().cmp(&other.is_nan())),
             (Self::Decimal(own), Self::Decimal(other)) => own.cmp(other),
             (Self::Text(own), Self::Text(other)) => own.cmp(other),
             (Self::Binary(own), Self::Binary(other)) => own.cmp(other),
             (Self::List(own), Self::List(others)) => {
                 let mut orders = own.iter().zip(others).map(|(own, other)| own.order(other));
-                orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(own.len().cmp(&others.len())))?
+                orders
+                    .find(|order| *order != Some(Ordering::Equal))
+                    .unwrap_or(Some(own.len().cmp(&others.len())))?
             }
             _ => return None,
         })
@@ -145,7 +185,8 @@ impl PartialEq for SqlValue {
             (Self::Null, Self::Null) => true,
             (Self::List(own), Self::List(others)) => own == others,
             (Self::Map(own), Self::Map(others)) => {
-                own.len() == others.len() && own.iter().all(|(key, value)| other.get(key) == Some(value))
+                own.len() == others.len()
+                    && own.iter().all(|(key, value)| other.get(key) == Some(value))
             }
             _ => self.order(other) == Some(Ordering::Equal),
         }

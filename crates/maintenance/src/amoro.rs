@@ -84,15 +84,25 @@ impl OptimizingType {
 impl AmoroSettings {
     pub fn of(case: &SnapshotContext) -> Result<Self> {
         let name = |own: &str| format!("{PREFIX}{own}");
-        let number = |own: &str, default: f64, least: f64| match property(case.table, &name(own))?.unwrap_or(default) {
+        let number = |own: &str, default: f64, least: f64| match property(case.table, &name(own))?
+            .unwrap_or(default)
+        {
             value if value >= least && value.is_finite() => Ok(value),
             _ => Err(unfit_property(case.table, &name(own))),
         };
-        let mut ancestors = case.snapshot().into_iter().flat_map(|own| case.table.metadata.ancestry(own.snapshot_id));
-        let last_run_ms = ancestors.find(|one| operation(one) == Operation::Replace).map(|one| one.timestamp_ms);
+        let mut ancestors = case
+            .snapshot()
+            .into_iter()
+            .flat_map(|own| case.table.metadata.ancestry(own.snapshot_id));
+        let last_run_ms = ancestors
+            .find(|one| operation(one) == Operation::Replace)
+            .map(|one| one.timestamp_ms);
         let is_due = |own: &str, default: f64| {
             let interval = number(own, default, f64::MIN)?;
-            Result::Ok(interval >= 0.0 && case.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval)
+            Result::Ok(
+                interval >= 0.0
+                    && case.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval,
+            )
         };
         let target = number("target-size", 134_217_728.0, 1.0)?;
         Ok(Self {
@@ -105,14 +115,17 @@ impl AmoroSettings {
             last_run_ms,
             is_minor_due: is_due("minor.trigger.interval", 3_600_000.0)?,
             is_full_due: is_due("full.trigger.interval", -1.0)?,
-            full_rewrites_all: property(case.table, &name("full.rewrite-all-files"))?.unwrap_or(true),
+            full_rewrites_all: property(case.table, &name("full.rewrite-all-files"))?
+                .unwrap_or(true),
             has_size_gate: number("evaluation.fallback-interval", -1.0, f64::MIN)? >= 0.0,
         })
     }
 
     /// The classes keep their shares of it.
     pub fn with_target(self, target: Option<u64>) -> Self {
-        let Some(target) = target.filter(|target| *target > 0) else { return self };
+        let Some(target) = target.filter(|target| *target > 0) else {
+            return self;
+        };
         let scaled = |size: u64| (size as f64 / self.target as f64 * target as f64) as u64;
         Self {
             target,
@@ -133,28 +146,48 @@ impl AmoroSettings {
     pub fn evaluate(&self, case: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
         let evaluate = |(partition, files): (u32, &[LiveDataFile])| {
             let (counted, mut classes) = (self.count(case, files)?, [0; 3]);
-            files.iter().for_each(|file| classes[self.class(file.size) as usize] += 1);
+            files
+                .iter()
+                .for_each(|file| classes[self.class(file.size) as usize] += 1);
             let (verdict, reason) = self.verdict(&counted);
-            Ok(PartitionEvaluation { partition, classes, verdict, reason, scores: self.scores(&counted) })
+            Ok(PartitionEvaluation {
+                partition,
+                classes,
+                verdict,
+                reason,
+                scores: self.scores(&counted),
+            })
         };
         case.partitions().map(evaluate).collect()
     }
 
     fn count(&self, case: &SnapshotContext, files: &[LiveDataFile]) -> Result<ClassCounts> {
         let (burdens, mut attached) = (case.burdens()?, AttachedDeletes::default());
-        let mut counted = ClassCounts { two_least_undersized: [u64::MAX; 2], ..ClassCounts::default() };
+        let mut counted = ClassCounts {
+            two_least_undersized: [u64::MAX; 2],
+            ..ClassCounts::default()
+        };
         for file in files {
             let (applying, class) = (burdens.applying(file.place)?, self.class(file.size));
             let burden = burdens.of(applying.runs());
             let is_rewritten = match self.is_full_due {
-                true => self.full_rewrites_all || class == AmoroFileClass::Undersized || burden.files() > 0,
+                true => {
+                    self.full_rewrites_all
+                        || class == AmoroFileClass::Undersized
+                        || burden.files() > 0
+                }
                 false => burden.position_rows as f64 > file.rows as f64 * self.duplicate_ratio,
             };
             let has_foreign_positions = || {
                 let name = file_name(case.live.path(file.place));
-                let own = format!("{}-delete", name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+                let own = format!(
+                    "{}-delete",
+                    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+                );
                 let mut positions = applying.own.clone().chain(applying.positions.clone());
-                positions.any(|delete| !file_name(case.live.path(burdens.files()[delete])).starts_with(&own))
+                positions.any(|delete| {
+                    !file_name(case.live.path(burdens.files()[delete])).starts_with(&own)
+                })
             };
             if class == AmoroFileClass::Fragment {
                 counted.fragments.add(file.size);
@@ -163,7 +196,8 @@ impl AmoroSettings {
             } else if class == AmoroFileClass::Undersized {
                 counted.undersized.add(file.size);
                 let [least, next] = counted.two_least_undersized;
-                counted.two_least_undersized = [least.min(file.size), next.min(least.max(file.size))];
+                counted.two_least_undersized =
+                    [least.min(file.size), next.min(least.max(file.size))];
             } else if burden.position_files > 1
                 || burden.equality_files > 0
                 || (burden.position_files == 1 && has_foreign_positions())
@@ -176,42 +210,79 @@ impl AmoroSettings {
             counted.rows = counted.rows.saturating_add(file.rows);
             attached.add(&applying);
         }
-        Ok(ClassCounts { deletes: burdens.of(attached.runs()), ..counted })
+        Ok(ClassCounts {
+            deletes: burdens.of(attached.runs()),
+            ..counted
+        })
     }
 
     fn verdict(&self, counted: &ClassCounts) -> (OptimizingType, OptimizingTrigger) {
-        let ClassCounts { fragments, rewritten, undersized, repositioned, deletes, .. } = counted;
+        let ClassCounts {
+            fragments,
+            rewritten,
+            undersized,
+            repositioned,
+            deletes,
+            ..
+        } = counted;
         let small = fragments.files + deletes.equality_files;
-        let has_work =
-            deletes.files() + rewritten.files + repositioned.files > 0 || fragments.files.max(undersized.files) >= 2;
-        let undersized_merge = undersized.bytes >= self.target && total(counted.two_least_undersized) <= self.target;
+        let has_work = deletes.files() + rewritten.files + repositioned.files > 0
+            || fragments.files.max(undersized.files) >= 2;
+        let undersized_merge =
+            undersized.bytes >= self.target && total(counted.two_least_undersized) <= self.target;
         match () {
             () if !self.is_enabled => (OptimizingType::None, OptimizingTrigger::Disabled),
-            () if self.is_full_due && has_work => (OptimizingType::Full, OptimizingTrigger::FullRunDue),
+            () if self.is_full_due && has_work => {
+                (OptimizingType::Full, OptimizingTrigger::FullRunDue)
+            }
             () if self.is_full_due => (OptimizingType::None, OptimizingTrigger::FullRunWithoutWork),
             () if rewritten.files > 0 => (OptimizingType::Major, OptimizingTrigger::DuplicateRatio),
             () if undersized_merge => (OptimizingType::Major, OptimizingTrigger::UndersizedFiles),
-            () if small >= self.minor_file_count => (OptimizingType::Minor, OptimizingTrigger::FileCount),
-            () if small > 1 && self.is_minor_due => (OptimizingType::Minor, OptimizingTrigger::MinorRunDue),
-            () if counted.with_several_position_files > 0 => {
-                (OptimizingType::Minor, OptimizingTrigger::PositionDeleteFiles)
+            () if small >= self.minor_file_count => {
+                (OptimizingType::Minor, OptimizingTrigger::FileCount)
             }
+            () if small > 1 && self.is_minor_due => {
+                (OptimizingType::Minor, OptimizingTrigger::MinorRunDue)
+            }
+            () if counted.with_several_position_files > 0 => (
+                OptimizingType::Minor,
+                OptimizingTrigger::PositionDeleteFiles,
+            ),
             () => (OptimizingType::None, OptimizingTrigger::NotMet),
         }
     }
 
     fn scores(&self, counted: &ClassCounts) -> [u8; 3] {
         let ratio = |a: f64, b: f64| if b > 0.0 { a.min(b) / b } else { 0.0 };
-        let all: Amount =
-            [counted.fragments, counted.rewritten, counted.undersized, counted.repositioned].into_iter().sum();
-        let (files, bytes, segment) = (all.files as f64, all.bytes as f64, self.least_segment_size as f64);
-        let penalty =
-            if all.files <= 1 { 0.0 } else { ratio(files, self.minor_file_count as f64) * ratio(bytes, segment) };
+        let all: Amount = [
+            counted.fragments,
+            counted.rewritten,
+            counted.undersized,
+            counted.repositioned,
+        ]
+        .into_iter()
+        .sum();
+        let (files, bytes, segment) = (
+            all.files as f64,
+            all.bytes as f64,
+            self.least_segment_size as f64,
+        );
+        let penalty = if all.files <= 1 {
+            0.0
+        } else {
+            ratio(files, self.minor_file_count as f64) * ratio(bytes, segment)
+        };
         let deleted = |rows: u64, most: f64| ratio(ratio(rows as f64, counted.rows as f64), most);
         let faults = [
             (40.0, 1.0 - ratio(bytes / files.max(1.0), segment)),
-            (40.0, deleted(counted.deletes.equality_rows, self.duplicate_ratio)),
-            (20.0, deleted(counted.deletes.position_rows, 2.0 * self.duplicate_ratio)),
+            (
+                40.0,
+                deleted(counted.deletes.equality_rows, self.duplicate_ratio),
+            ),
+            (
+                20.0,
+                deleted(counted.deletes.position_rows, 2.0 * self.duplicate_ratio),
+            ),
         ];
         faults.map(|(most, fault): (f64, f64)| (most - most * penalty * fault).ceil() as u8)
     }
@@ -219,8 +290,14 @@ impl AmoroSettings {
 
 /// Each part is the ceiling of its plain mean over partitions.
 pub fn table_scores(all: &[PartitionEvaluation]) -> [u8; 3] {
-    let mean = |part: usize| total(all.iter().map(|one| one.scores[part].into())).div_ceil(all.len() as u64) as u8;
-    if all.is_empty() { [40, 40, 20] } else { [0, 1, 2].map(mean) }
+    let mean = |part: usize| {
+        total(all.iter().map(|one| one.scores[part].into())).div_ceil(all.len() as u64) as u8
+    };
+    if all.is_empty() {
+        [40, 40, 20]
+    } else {
+        [0, 1, 2].map(mean)
+    }
 }
 
 /// The rule of Amoro's that decides a partition's verdict.

@@ -110,10 +110,17 @@ impl BinPackPlanner {
         };
         let rule = match planner {
             Self { target: 0, .. } => format!("{TARGET} must be above 0"),
-            Self { target, min_size, max_size, .. } if !(min_size < target && target < max_size) => {
+            Self {
+                target,
+                min_size,
+                max_size,
+                ..
+            } if !(min_size < target && target < max_size) => {
                 format!("{TARGET} must lie between {MIN_SIZE} and {MAX_SIZE}")
             }
-            Self { max_group_size: 0, .. } => format!("{MAX_GROUP_SIZE} must be above 0"),
+            Self {
+                max_group_size: 0, ..
+            } => format!("{MAX_GROUP_SIZE} must be above 0"),
             _ => return Ok(planner),
         };
         Err(Problem::new(Cause::BadInput, rule))
@@ -133,7 +140,10 @@ impl BinPackPlanner {
             ]
         };
         let usual = all(&Self::with_target(self.target));
-        all(self).into_iter().filter(|option| !usual.contains(option)).collect()
+        all(self)
+            .into_iter()
+            .filter(|option| !usual.contains(option))
+            .collect()
     }
 
     pub fn plan<'a>(
@@ -163,9 +173,19 @@ impl BinPackPlanner {
         }
         shared.sort_unstable_by_key(|file: &LiveDataFile| (file.place.manifest, file.place.entry));
         self.pack(case, &shared, is_partitioned, &mut plan)?;
-        if plan.groups.iter().fold(0, |sum, group| group.outputs.saturating_add(sum)) > MAX_OUTPUTS {
-            let detail = format!("that would write more than {} million files", MAX_OUTPUTS / 1_000_000);
-            return Err(Problem::new(Cause::TooLarge, detail).remedy("Choose a larger target size."));
+        if plan
+            .groups
+            .iter()
+            .fold(0, |sum, group| group.outputs.saturating_add(sum))
+            > MAX_OUTPUTS
+        {
+            let detail = format!(
+                "that would write more than {} million files",
+                MAX_OUTPUTS / 1_000_000
+            );
+            return Err(
+                Problem::new(Cause::TooLarge, detail).remedy("Choose a larger target size.")
+            );
         }
         Ok(plan)
     }
@@ -180,10 +200,17 @@ impl BinPackPlanner {
         let (burdens, mut groups) = (case.burdens()?, Vec::<FileGroup>::new());
         for file in files {
             let applying = burdens.applying(file.place)?;
-            let deleted = burdens.of([applying.own.clone()]).position_rows.min(file.rows);
+            let deleted = burdens
+                .of([applying.own.clone()])
+                .position_rows
+                .min(file.rows);
             let fault = match file.size {
-                _ if burdens.of(applying.runs()).files() >= self.delete_files => RewriteReason::DeleteFiles,
-                _ if deleted > 0 && share(deleted, file.rows) >= self.delete_ratio => RewriteReason::DeleteRatio,
+                _ if burdens.of(applying.runs()).files() >= self.delete_files => {
+                    RewriteReason::DeleteFiles
+                }
+                _ if deleted > 0 && share(deleted, file.rows) >= self.delete_ratio => {
+                    RewriteReason::DeleteRatio
+                }
                 size if size < self.min_size => RewriteReason::Small,
                 size if size > self.max_size => RewriteReason::Large,
                 _ if self.rewrites_all => RewriteReason::None,
@@ -192,8 +219,13 @@ impl BinPackPlanner {
                     continue;
                 }
             };
-            if groups.last().is_none_or(|last| last.amount.bytes.saturating_add(file.size) > self.max_group_size) {
-                groups.push(FileGroup { is_respecified, ..FileGroup::default() });
+            if groups.last().is_none_or(|last| {
+                last.amount.bytes.saturating_add(file.size) > self.max_group_size
+            }) {
+                groups.push(FileGroup {
+                    is_respecified,
+                    ..FileGroup::default()
+                });
             }
             if let Some(group) = groups.last_mut() {
                 let partition = case.live.partition(file.place);
@@ -204,9 +236,15 @@ impl BinPackPlanner {
                 }
             }
         }
-        for group in groups.iter_mut().filter(|group| self.is_worth_rewriting(group)) {
-            group.outputs =
-                self.outputs(group.amount.bytes).max(if is_respecified { group.partitions.len() as u64 } else { 1 });
+        for group in groups
+            .iter_mut()
+            .filter(|group| self.is_worth_rewriting(group))
+        {
+            group.outputs = self.outputs(group.amount.bytes).max(if is_respecified {
+                group.partitions.len() as u64
+            } else {
+                1
+            });
         }
         plan.groups.append(&mut groups);
         Ok(())
@@ -217,25 +255,35 @@ impl BinPackPlanner {
         self.rewrites_all
             || (files > 1 && (files >= self.min_input_files || bytes > self.target))
             || bytes > self.max_size
-            || group
-                .files
-                .iter()
-                .any(|(_, fault)| matches!(fault, RewriteReason::DeleteFiles | RewriteReason::DeleteRatio))
+            || group.files.iter().any(|(_, fault)| {
+                matches!(
+                    fault,
+                    RewriteReason::DeleteFiles | RewriteReason::DeleteRatio
+                )
+            })
     }
 
     /// How many files a group of this size becomes.
     pub fn outputs(&self, bytes: u64) -> u64 {
         let (whole, target) = (bytes / self.target, self.target as f64);
         let roll_size = target + (self.max_size as f64 - target) / 2.0;
-        let is_spread =
-            whole > 0 && bytes % self.target <= self.min_size && ((bytes / whole) as f64) < roll_size.min(1.1 * target);
-        if is_spread { whole } else { bytes.div_ceil(self.target).max(1) }
+        let is_spread = whole > 0
+            && bytes % self.target <= self.min_size
+            && ((bytes / whole) as f64) < roll_size.min(1.1 * target);
+        if is_spread {
+            whole
+        } else {
+            bytes.div_ceil(self.target).max(1)
+        }
     }
 
     /// Writers fill each file to the target, and leave the rest to the last.
     pub fn output_sizes(&self, group: &FileGroup) -> impl Iterator<Item = u64> + use<> {
         let (bytes, outputs) = (group.amount.bytes, group.outputs);
-        let each = bytes.div_ceil(outputs.max(1)).max(if group.is_respecified { 0 } else { self.target });
+        let each =
+            bytes
+                .div_ceil(outputs.max(1))
+                .max(if group.is_respecified { 0 } else { self.target });
         (0..outputs).map(move |before| bytes.saturating_sub(before.saturating_mul(each)).min(each))
     }
 }
@@ -249,16 +297,32 @@ impl BinPackPlan {
 impl PartitionGain {
     /// Those that save the most files come first.
     pub fn of(case: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
-        let sharing = groups.iter().filter(|group| group.partitions.len() > 1).flat_map(|group| &group.partitions);
+        let sharing = groups
+            .iter()
+            .filter(|group| group.partitions.len() > 1)
+            .flat_map(|group| &group.partitions);
         let (sharing, mut all) = (BTreeSet::from_iter(sharing), BTreeMap::<_, Self>::new());
         for group in groups {
-            let partition = group.partitions.first().filter(|id| !sharing.contains(id)).copied();
+            let partition = group
+                .partitions
+                .first()
+                .filter(|id| !sharing.contains(id))
+                .copied();
             let sum = all.entry(partition).or_default();
             let amount = [sum.amount, group.amount].into_iter().sum();
-            *sum = Self { partition, amount, outputs: sum.outputs + group.outputs };
+            *sum = Self {
+                partition,
+                amount,
+                outputs: sum.outputs + group.outputs,
+            };
         }
         let mut all = Vec::from_iter(all.into_values());
-        all.sort_by_key(|gain| (Reverse(gain.saved()), gain.partition.map(|id| case.live.partitions.get(id))));
+        all.sort_by_key(|gain| {
+            (
+                Reverse(gain.saved()),
+                gain.partition.map(|id| case.live.partitions.get(id)),
+            )
+        });
         all
     }
 

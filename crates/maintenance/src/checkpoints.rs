@@ -36,44 +36,99 @@ struct StreamingJob<'a> {
 fn job_of(snapshot: &Snapshot) -> Option<StreamingJob<'_>> {
     let summary = &snapshot.summary;
     if summary.get(FLINK_CHECKPOINT).is_some() {
-        let name = format!("the Flink job {}", summary.get("flink.job-id").unwrap_or("with no id"));
-        return Some(StreamingJob { name, operator: summary.get("flink.operator-id") });
+        let name = format!(
+            "the Flink job {}",
+            summary.get("flink.job-id").unwrap_or("with no id")
+        );
+        return Some(StreamingJob {
+            name,
+            operator: summary.get("flink.operator-id"),
+        });
     }
     if summary.get("spark.sql.streaming.epochId").is_some() {
-        let name = format!("the Spark query {}", summary.get("spark.sql.streaming.queryId").unwrap_or("with no id"));
-        return Some(StreamingJob { name, operator: None });
+        let name = format!(
+            "the Spark query {}",
+            summary
+                .get("spark.sql.streaming.queryId")
+                .unwrap_or("with no id")
+        );
+        return Some(StreamingJob {
+            name,
+            operator: None,
+        });
     }
     summary.get("kafka.connect.commit-id")?;
-    let group = summary.to_map().into_keys().find_map(|key| key.strip_prefix(KAFKA_OFFSETS)).unwrap_or("with no name");
-    Some(StreamingJob { name: format!("the Kafka Connect sink {group}"), operator: None })
+    let group = summary
+        .to_map()
+        .into_keys()
+        .find_map(|key| key.strip_prefix(KAFKA_OFFSETS))
+        .unwrap_or("with no name");
+    Some(StreamingJob {
+        name: format!("the Kafka Connect sink {group}"),
+        operator: None,
+    })
 }
 
 /// Of every branch. A job that has ended, or that a later run of the same sink has replaced, needs none.
 pub fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
-    let branches = metadata.refs.values().filter(|one| one.ref_type == RefType::Branch);
-    let all =
-        Vec::from_iter(branches.flat_map(|branch| on_branch(&Vec::from_iter(metadata.ancestry(branch.snapshot_id)))));
+    let branches = metadata
+        .refs
+        .values()
+        .filter(|one| one.ref_type == RefType::Branch);
+    let all = Vec::from_iter(
+        branches
+            .flat_map(|branch| on_branch(&Vec::from_iter(metadata.ancestry(branch.snapshot_id)))),
+    );
     // A branch inherits a checkpoint from where it was forked, but the job has gone on elsewhere.
     let is_inherited = |one: &Checkpoint| {
-        let mut later = all.iter().filter(|other| other.job == one.job).filter_map(Checkpoint::snapshot);
+        let mut later = all
+            .iter()
+            .filter(|other| other.job == one.job)
+            .filter_map(Checkpoint::snapshot);
         let own = one.snapshot();
-        later.any(|other| metadata.ancestry(other).skip(1).any(|earlier| Some(earlier.snapshot_id) == own))
+        later.any(|other| {
+            metadata
+                .ancestry(other)
+                .skip(1)
+                .any(|earlier| Some(earlier.snapshot_id) == own)
+        })
     };
-    all.iter().filter(|one| !is_inherited(one)).cloned().collect()
+    all.iter()
+        .filter(|one| !is_inherited(one))
+        .cloned()
+        .collect()
 }
 
 /// `line` starts at the head.
 fn on_branch<'a>(line: &[&'a Snapshot]) -> Vec<Checkpoint<'a>> {
     // Each job's last commit and its first, by their places in the line.
     let mut spans = HashMap::<StreamingJob, [usize; 2]>::new();
-    for (place, job) in line.iter().enumerate().filter_map(|(place, snapshot)| Some((place, job_of(snapshot)?))) {
+    for (place, job) in line
+        .iter()
+        .enumerate()
+        .filter_map(|(place, snapshot)| Some((place, job_of(snapshot)?)))
+    {
         spans.entry(job).or_insert([place; 2])[1] = place;
     }
     let is_replaced = |job: &StreamingJob, last: usize| {
         job.operator.is_some()
-            && spans.iter().any(|(other, [_, first])| other.operator == job.operator && *first < last)
+            && spans
+                .iter()
+                .any(|(other, [_, first])| other.operator == job.operator && *first < last)
     };
-    let has_ended = |last: usize| line[last].summary.get(FLINK_CHECKPOINT).is_some_and(|id| id.parse() == Ok(i64::MAX));
-    let needed = spans.iter().filter(|(job, [last, _])| !is_replaced(job, *last) && !has_ended(*last));
-    needed.map(|(job, [last, _])| Checkpoint { job: job.name.clone(), snapshots: line[..=*last].to_vec() }).collect()
+    let has_ended = |last: usize| {
+        line[last]
+            .summary
+            .get(FLINK_CHECKPOINT)
+            .is_some_and(|id| id.parse() == Ok(i64::MAX))
+    };
+    let needed = spans
+        .iter()
+        .filter(|(job, [last, _])| !is_replaced(job, *last) && !has_ended(*last));
+    needed
+        .map(|(job, [last, _])| Checkpoint {
+            job: job.name.clone(),
+            snapshots: line[..=*last].to_vec(),
+        })
+        .collect()
 }

@@ -61,10 +61,17 @@ impl<'a> SnapshotContext<'a> {
             ScopeUse::ByFilter => LiveFiles::in_scope(table, &scope)?,
             _ => LiveFiles::new(table, scope.snapshot),
         };
-        let partition = scope.selection.partition.as_ref().filter(|_| narrowing == ScopeUse::ByPartition);
+        let partition = scope
+            .selection
+            .partition
+            .as_ref()
+            .filter(|_| narrowing == ScopeUse::ByPartition);
         Ok(Self {
             selected: live.matching(partition)?,
-            list: scope.snapshot.and_then(|id| table.cached_list(id)).unwrap_or_default(),
+            list: scope
+                .snapshot
+                .and_then(|id| table.cached_list(id))
+                .unwrap_or_default(),
             live: Arc::new(live),
             files: OnceCell::new(),
             burdens: OnceCell::new(),
@@ -78,8 +85,15 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Covers all of the current snapshot.
-    pub fn of_current(table: &'a Arc<Table>, subject: &TableIdentity, surveys: Collected) -> Result<Self> {
-        let scope = FileScope { snapshot: table.metadata.current_snapshot_id, ..FileScope::default() };
+    pub fn of_current(
+        table: &'a Arc<Table>,
+        subject: &TableIdentity,
+        surveys: Collected,
+    ) -> Result<Self> {
+        let scope = FileScope {
+            snapshot: table.metadata.current_snapshot_id,
+            ..FileScope::default()
+        };
         Self::new(table, scope, ScopeUse::None, subject.clone(), surveys)
     }
 
@@ -101,7 +115,8 @@ impl<'a> SnapshotContext<'a> {
             ),
             None => "this needs the manifest list, which has not been read".to_owned(),
         };
-        Err(Problem::new(Cause::NotCovered, detail).remedy("Read the snapshot whole, or pin another."))
+        Err(Problem::new(Cause::NotCovered, detail)
+            .remedy("Read the snapshot whole, or pin another."))
     }
 
     pub fn snapshot(&self) -> Option<&'a Snapshot> {
@@ -121,11 +136,15 @@ impl<'a> SnapshotContext<'a> {
     }
 
     pub fn default_spec(&self) -> Option<&'a PartitionSpec> {
-        self.table.metadata.partition_spec(self.table.metadata.default_spec_id)
+        self.table
+            .metadata
+            .partition_spec(self.table.metadata.default_spec_id)
     }
 
     pub fn spec_of(&self, partition: u32) -> Option<&'a PartitionSpec> {
-        self.table.metadata.partition_spec(self.live.partitions.get(partition).spec_id)
+        self.table
+            .metadata
+            .partition_spec(self.live.partitions.get(partition).spec_id)
     }
 
     /// Each that holds data, selected or not. They are in the order of their values, as their ids depend on timing.
@@ -133,13 +152,24 @@ impl<'a> SnapshotContext<'a> {
         let files = self.files.get_or_init(|| {
             let mut files = vec![Vec::new(); self.live.partitions.len()];
             self.live.for_each(
-                &EntryFilter { kind: FileKind::Data, ..EntryFilter::default() },
+                &EntryFilter {
+                    kind: FileKind::Data,
+                    ..EntryFilter::default()
+                },
                 |place, manifest, entry| {
-                    let (size, rows) = (manifest.file_size_in_bytes[entry], manifest.record_count(entry).unwrap_or(0));
-                    files[manifest.partition[entry] as usize].push(LiveDataFile { place, size, rows });
+                    let (size, rows) = (
+                        manifest.file_size_in_bytes[entry],
+                        manifest.record_count(entry).unwrap_or(0),
+                    );
+                    files[manifest.partition[entry] as usize].push(LiveDataFile {
+                        place,
+                        size,
+                        rows,
+                    });
                 },
             );
-            let mut filled = Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
+            let mut filled =
+                Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
             filled.sort_unstable_by_key(|(id, _)| self.live.partitions.get(*id));
             filled
         });
@@ -147,11 +177,14 @@ impl<'a> SnapshotContext<'a> {
     }
 
     pub fn is_selected(&self, partition: u32) -> bool {
-        self.selected.as_ref().is_none_or(|selected| selected[partition as usize])
+        self.selected
+            .as_ref()
+            .is_none_or(|selected| selected[partition as usize])
     }
 
     pub fn partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
-        self.all_partitions().filter(|(id, _)| self.is_selected(*id))
+        self.all_partitions()
+            .filter(|(id, _)| self.is_selected(*id))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &LiveDataFile> + Clone {
@@ -159,22 +192,32 @@ impl<'a> SnapshotContext<'a> {
     }
 
     pub fn burdens(&self) -> Result<Arc<DeleteCosts>> {
-        self.burdens.get_or_init(|| DeleteCosts::new(self.live.clone()).map(Arc::new)).clone()
+        self.burdens
+            .get_or_init(|| DeleteCosts::new(self.live.clone()).map(Arc::new))
+            .clone()
     }
 
     /// The entries that list a live file again.
     pub fn repeated(&self) -> &[EntryId] {
-        self.repeated.get_or_init(|| icesonde_table::duplicates::repeated(&self.live))
+        self.repeated
+            .get_or_init(|| icesonde_table::duplicates::repeated(&self.live))
     }
 
     /// The live equality delete files.
     pub fn equality_deletes(&self) -> Vec<EntryId> {
-        let mut places = self.live.places(&EntryFilter { kind: FileKind::Deletes, ..EntryFilter::default() });
-        places.retain(|place| self.live.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes);
+        let mut places = self.live.places(&EntryFilter {
+            kind: FileKind::Deletes,
+            ..EntryFilter::default()
+        });
+        places.retain(|place| {
+            self.live.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes
+        });
         places
     }
 
     pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {
-        self.list.iter().filter(|file| file.content == icesonde_spec::manifest_list::ManifestContent::Data)
+        self.list
+            .iter()
+            .filter(|file| file.content == icesonde_spec::manifest_list::ManifestContent::Data)
     }
 }

@@ -7,9 +7,17 @@ use crate::context::SnapshotContext;
 
 /// The first fault that only a restored file or a rollback mends, among all that has been read of the snapshot.
 pub fn first_damage(case: &SnapshotContext) -> Option<Problem> {
-    let broken = |what: &str, file: &str| Problem::new(Cause::Refused, format!("the snapshot {what}")).in_file(file);
-    let list = case.scope.snapshot.and_then(|id| case.table.list_problem(id));
-    let manifests = case.list.iter().filter_map(|file| case.table.store.peek(&file.manifest_path)?.err());
+    let broken = |what: &str, file: &str| {
+        Problem::new(Cause::Refused, format!("the snapshot {what}")).in_file(file)
+    };
+    let list = case
+        .scope
+        .snapshot
+        .and_then(|id| case.table.list_problem(id));
+    let manifests = case
+        .list
+        .iter()
+        .filter_map(|file| case.table.store.peek(&file.manifest_path)?.err());
     if let Some(problem) = list.into_iter().chain(manifests).find(is_damage) {
         return Some(broken(
             "has a manifest or a manifest list that cannot be read",
@@ -19,19 +27,41 @@ pub fn first_damage(case: &SnapshotContext) -> Option<Problem> {
     if let Some(file) = first_missing(case).or_else(|| first_unopened(case)) {
         return Some(broken("needs a file that is missing or damaged", file));
     }
-    case.repeated().first().map(|place| broken("lists a file twice", case.live.path(*place)))
+    case.repeated()
+        .first()
+        .map(|place| broken("lists a file twice", case.live.path(*place)))
 }
 
 fn first_missing<'a>(case: &'a SnapshotContext) -> Option<&'a str> {
-    let inventory = case.surveys.inventory.as_ref()?.as_ref().ok().filter(|inventory| !inventory.missing.is_empty())?;
+    let inventory = case
+        .surveys
+        .inventory
+        .as_ref()?
+        .as_ref()
+        .ok()
+        .filter(|inventory| !inventory.missing.is_empty())?;
     let snapshots = case.table.metadata.snapshots().iter();
-    let holders = inventory.reachable.holders(snapshots.map(|one| Some(one.snapshot_id) == case.scope.snapshot));
-    let needed = inventory.missing.iter().filter(|object| holders[**object as usize].is_some());
+    let holders = inventory
+        .reachable
+        .holders(snapshots.map(|one| Some(one.snapshot_id) == case.scope.snapshot));
+    let needed = inventory
+        .missing
+        .iter()
+        .filter(|object| holders[**object as usize].is_some());
     // Engines read a table whose statistics file is gone.
-    needed.map(|object| inventory.reachable.object(*object)).find(|(_, one)| !one.is_statistics()).map(|(path, _)| path)
+    needed
+        .map(|object| inventory.reachable.object(*object))
+        .find(|(_, one)| !one.is_statistics())
+        .map(|(path, _)| path)
 }
 
 fn first_unopened<'a>(case: &'a SnapshotContext) -> Option<&'a str> {
-    let damaged = case.surveys.footers.iter().filter(|(_, footer)| footer.as_ref().is_err_and(is_damage));
-    damaged.map(|(path, _)| path.as_str()).find(|path| case.live.find(path).is_some())
+    let damaged = case
+        .surveys
+        .footers
+        .iter()
+        .filter(|(_, footer)| footer.as_ref().is_err_and(is_damage));
+    damaged
+        .map(|(path, _)| path.as_str())
+        .find(|path| case.live.find(path).is_some())
 }

@@ -56,7 +56,9 @@ impl PartitionDeleteCost {
     }
 
     pub fn delete_rows(&self) -> u64 {
-        self.distinct.position_rows.saturating_add(self.distinct.equality_rows)
+        self.distinct
+            .position_rows
+            .saturating_add(self.distinct.equality_rows)
     }
 }
 
@@ -72,7 +74,11 @@ impl DeleteCosts {
             sum
         });
         let before = std::iter::once([0, 0]).chain(after).collect();
-        Ok(Self { live, index, before })
+        Ok(Self {
+            live,
+            index,
+            before,
+        })
     }
 
     pub fn files(&self) -> &[EntryId] {
@@ -86,23 +92,40 @@ impl DeleteCosts {
     pub fn of(&self, runs: impl IntoIterator<Item = Range<usize>>) -> DeleteCost {
         let mut burden = DeleteCost::default();
         for run in runs.into_iter().filter(|run| !run.is_empty()) {
-            let [bytes, rows] = [0, 1]
-                .map(|sum| (self.before[run.end][sum] - self.before[run.start][sum]).try_into().unwrap_or(u64::MAX));
+            let [bytes, rows] = [0, 1].map(|sum| {
+                (self.before[run.end][sum] - self.before[run.start][sum])
+                    .try_into()
+                    .unwrap_or(u64::MAX)
+            });
             let (manifest, entry) = self.live.entry(self.files()[run.start]);
             let (files, all_rows) = match manifest.content[entry] {
-                FileContent::EqualityDeletes => (&mut burden.equality_files, &mut burden.equality_rows),
+                FileContent::EqualityDeletes => {
+                    (&mut burden.equality_files, &mut burden.equality_rows)
+                }
                 _ => (&mut burden.position_files, &mut burden.position_rows),
             };
-            (*files, *all_rows, burden.bytes) =
-                (*files + run.len() as u64, total([*all_rows, rows]), total([burden.bytes, bytes]));
+            (*files, *all_rows, burden.bytes) = (
+                *files + run.len() as u64,
+                total([*all_rows, rows]),
+                total([burden.bytes, bytes]),
+            );
         }
         burden
     }
 
     pub fn load(&self, files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
-        let (data, rows) = (files.iter().map(|file| file.size).collect(), total(files.iter().map(|file| file.rows)));
-        let (mut load, mut attached) =
-            (PartitionDeleteCost { data, rows, ..PartitionDeleteCost::default() }, AttachedDeletes::default());
+        let (data, rows) = (
+            files.iter().map(|file| file.size).collect(),
+            total(files.iter().map(|file| file.rows)),
+        );
+        let (mut load, mut attached) = (
+            PartitionDeleteCost {
+                data,
+                rows,
+                ..PartitionDeleteCost::default()
+            },
+            AttachedDeletes::default(),
+        );
         for file in files.iter().take_while(|_| !self.files().is_empty()) {
             let applying = self.applying(file.place)?;
             let burden = self.of(applying.runs());
@@ -111,19 +134,40 @@ impl DeleteCosts {
                 load.burdened.add(file.size);
                 load.largest_burdened = load.largest_burdened.max(file.size);
                 load.most_per_file = load.most_per_file.max(burden.files());
-                load.applied = [load.applied, Amount { files: burden.files(), bytes: burden.bytes }].into_iter().sum();
+                load.applied = [
+                    load.applied,
+                    Amount {
+                        files: burden.files(),
+                        bytes: burden.bytes,
+                    },
+                ]
+                .into_iter()
+                .sum();
             }
         }
-        Ok(PartitionDeleteCost { distinct: self.of(attached.runs()), ..load })
+        Ok(PartitionDeleteCost {
+            distinct: self.of(attached.runs()),
+            ..load
+        })
     }
 
     /// The delete files that apply to none of `all`, which must be every live data file.
-    pub fn dangling<'a>(&self, all: impl Iterator<Item = &'a LiveDataFile>) -> Result<Vec<EntryId>> {
-        let (mut attached, mut applies) = (AttachedDeletes::default(), vec![false; self.files().len()]);
+    pub fn dangling<'a>(
+        &self,
+        all: impl Iterator<Item = &'a LiveDataFile>,
+    ) -> Result<Vec<EntryId>> {
+        let (mut attached, mut applies) =
+            (AttachedDeletes::default(), vec![false; self.files().len()]);
         for file in all.take_while(|_| !self.files().is_empty()) {
             attached.add(&self.applying(file.place)?);
         }
         attached.runs().for_each(|run| applies[run].fill(true));
-        Ok(self.files().iter().zip(applies).filter(|(_, applies)| !applies).map(|(place, _)| *place).collect())
+        Ok(self
+            .files()
+            .iter()
+            .zip(applies)
+            .filter(|(_, applies)| !applies)
+            .map(|(place, _)| *place)
+            .collect())
     }
 }

@@ -36,11 +36,18 @@ fn period_of<'a>(
     partition: u32,
     column: i32,
 ) -> Option<(&'a PartitionField, Option<[NaiveDateTime; 2]>)> {
-    let fields = case.spec_of(partition)?.fields.iter().filter(|field| field.term.source_ids == [column]);
-    let periods = fields.filter_map(|field| match case.live.partitions.value(partition, field.field_id)? {
-        Some(value) => Some((field, Some(period(case.table, &field.term, value)?))),
-        None => Some((field, None)),
-    });
+    let fields = case
+        .spec_of(partition)?
+        .fields
+        .iter()
+        .filter(|field| field.term.source_ids == [column]);
+    let periods =
+        fields.filter_map(
+            |field| match case.live.partitions.value(partition, field.field_id)? {
+                Some(value) => Some((field, Some(period(case.table, &field.term, value)?))),
+                None => Some((field, None)),
+            },
+        );
     periods.min_by_key(|(_, period)| period.map(|[start, end]| end - start))
 }
 
@@ -57,67 +64,111 @@ fn floor(time: NaiveDateTime, transform: &Transform) -> Option<NaiveDateTime> {
 
 /// Those by which some data is partitioned in time.
 pub fn dated_columns(case: &SnapshotContext) -> Vec<i32> {
-    let fields = case.table.metadata.partition_specs.iter().flat_map(|spec| &spec.fields);
+    let fields = case
+        .table
+        .metadata
+        .partition_specs
+        .iter()
+        .flat_map(|spec| &spec.fields);
     let sources = BTreeSet::from_iter(fields.flat_map(|field| &field.term.source_ids).copied());
-    let is_dated =
-        |column: &i32| case.partitions().any(|(id, _)| matches!(period_of(case, id, *column), Some((_, Some(_)))));
+    let is_dated = |column: &i32| {
+        case.partitions()
+            .any(|(id, _)| matches!(period_of(case, id, *column), Some((_, Some(_)))))
+    };
     sources.into_iter().filter(is_dated).collect()
 }
 
 pub fn first_and_last_start(case: &SnapshotContext, column: i32) -> Option<(NaiveDate, NaiveDate)> {
-    let starts = case.partitions().filter_map(|(id, _)| Some(period_of(case, id, column)?.1?[0].date()));
+    let starts = case
+        .partitions()
+        .filter_map(|(id, _)| Some(period_of(case, id, column)?.1?[0].date()));
     starts.clone().min().zip(starts.max())
 }
 
 impl OldPartitions {
     /// Finds the partitions of this column that end by `asked`, which is in UTC.
     pub fn find(case: &SnapshotContext, column: i32, asked: NaiveDateTime) -> Self {
-        let periods: Vec<_> = case.partitions().map(|(id, files)| (id, files, period_of(case, id, column))).collect();
+        let periods: Vec<_> = case
+            .partitions()
+            .map(|(id, files)| (id, files, period_of(case, id, column)))
+            .collect();
         let cut_through = periods.iter().filter_map(|(.., own)| {
-            own.as_ref().filter(|(_, period)| period.is_some_and(|[start, end]| start < asked && asked < end))
+            own.as_ref().filter(|(_, period)| {
+                period.is_some_and(|[start, end]| start < asked && asked < end)
+            })
         });
-        let cut = cut_through.filter_map(|(field, _)| floor(asked, &field.term.transform)).min().unwrap_or(asked);
-        let old =
-            periods.iter().filter(|(.., own)| own.is_some_and(|(_, period)| period.is_some_and(|[_, end]| end <= cut)));
+        let cut = cut_through
+            .filter_map(|(field, _)| floor(asked, &field.term.transform))
+            .min()
+            .unwrap_or(asked);
+        let old = periods.iter().filter(|(.., own)| {
+            own.is_some_and(|(_, period)| period.is_some_and(|[_, end]| end <= cut))
+        });
         // Text that is no date has a partition of its own, which a list of the dates leaves alone.
         let is_by_value = |partition: u32| {
-            let fields = case.spec_of(partition).into_iter().flat_map(|spec| &spec.fields);
+            let fields = case
+                .spec_of(partition)
+                .into_iter()
+                .flat_map(|spec| &spec.fields);
             case.table.columns.kind(column) == ValueKind::String
-                && fields
-                    .map(|field| &field.term)
-                    .any(|term| term.source_ids == [column] && term.transform == Transform::Identity)
+                && fields.map(|field| &field.term).any(|term| {
+                    term.source_ids == [column] && term.transform == Transform::Identity
+                })
         };
         Self {
             column,
             cut,
             asked,
             partitions: old.clone().map(|(id, ..)| *id).collect(),
-            starts: old.clone().filter_map(|(.., own)| Some(own.as_ref()?.1?[0])).collect(),
-            has_other_specs: periods.iter().any(|(id, _, own)| own.is_none() && !is_by_value(*id)),
-            files: old.flat_map(|(_, files, _)| files.iter().copied()).collect(),
-            undated: total(periods.iter().filter(|(.., own)| own.is_none()).map(|(_, files, _)| files.len() as u64)),
+            starts: old
+                .clone()
+                .filter_map(|(.., own)| Some(own.as_ref()?.1?[0]))
+                .collect(),
+            has_other_specs: periods
+                .iter()
+                .any(|(id, _, own)| own.is_none() && !is_by_value(*id)),
+            files: old
+                .flat_map(|(_, files, _)| files.iter().copied())
+                .collect(),
+            undated: total(
+                periods
+                    .iter()
+                    .filter(|(.., own)| own.is_none())
+                    .map(|(_, files, _)| files.len() as u64),
+            ),
         }
     }
 
     /// Every manifest of the snapshot, with the data and delete files that go.
     pub fn removals(&self, case: &SnapshotContext) -> Vec<FilteredManifest> {
         let partitions: HashSet<_> = self.partitions.iter().copied().collect();
-        let paths: HashSet<_> = self.files.iter().map(|file| case.live.path(file.place)).collect();
+        let paths: HashSet<_> = self
+            .files
+            .iter()
+            .map(|file| case.live.path(file.place))
+            .collect();
         // A position delete that names its data file follows that file, whichever partition it is recorded in.
         let goes = |manifest: &Manifest, entry: usize| {
-            let named =
-                manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
+            let named = manifest
+                .delete_details(entry)
+                .filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
             manifest.status[entry] != EntryStatus::Deleted
                 && match named.and_then(|details| details.data_file.as_deref()) {
                     Some(data_file) => paths.contains(data_file),
                     None => partitions.contains(&manifest.partition[entry]),
                 }
         };
-        let manifests = case.list.iter().zip(&case.live.manifests).map(|(listed, (_, manifest))| FilteredManifest {
-            listed: listed.clone(),
-            goes: (0..manifest.len()).map(|entry| goes(manifest, entry)).collect(),
-            manifest: manifest.clone(),
-        });
+        let manifests =
+            case.list
+                .iter()
+                .zip(&case.live.manifests)
+                .map(|(listed, (_, manifest))| FilteredManifest {
+                    listed: listed.clone(),
+                    goes: (0..manifest.len())
+                        .map(|entry| goes(manifest, entry))
+                        .collect(),
+                    manifest: manifest.clone(),
+                });
         manifests.collect()
     }
 }

@@ -45,7 +45,10 @@ pub fn check_gc(table: &Table) -> Result<()> {
 
 /// The age and the count that the table itself sets.
 pub fn own_settings(table: &Table) -> Result<(Option<i64>, u64)> {
-    match (property(table, MAX_AGE)?, property(table, MIN_COUNT)?.unwrap_or(1)) {
+    match (
+        property(table, MAX_AGE)?,
+        property(table, MIN_COUNT)?.unwrap_or(1),
+    ) {
         (Some(..0), _) => Err(unfit_property(table, MAX_AGE)),
         (_, 0) => Err(unfit_property(table, MIN_COUNT)),
         settings => Ok(settings),
@@ -78,7 +81,12 @@ pub enum CheckpointPolicy {
     Expire,
 }
 
-pub fn policy(table: &Table, now_ms: i64, older_than_ms: i64, retain_last: u64) -> Result<RetentionPolicy> {
+pub fn policy(
+    table: &Table,
+    now_ms: i64,
+    older_than_ms: i64,
+    retain_last: u64,
+) -> Result<RetentionPolicy> {
     check_gc(table)?;
     Ok(RetentionPolicy {
         now_ms,
@@ -110,8 +118,16 @@ impl Expiry {
         let age_ms = request.max_age_ms.unwrap_or(usual_age_ms);
         let count = request.retain_last.unwrap_or(usual_count);
         let metadata = &case.table.metadata;
-        let policy = policy(case.table, case.now_ms(), case.now_ms().saturating_sub(age_ms), count)?;
-        let Retention { fates, expired_refs } = policy.apply(metadata, 0);
+        let policy = policy(
+            case.table,
+            case.now_ms(),
+            case.now_ms().saturating_sub(age_ms),
+            count,
+        )?;
+        let Retention {
+            fates,
+            expired_refs,
+        } = policy.apply(metadata, 0);
         let mut expiry = Self {
             age_ms,
             count,
@@ -129,7 +145,10 @@ impl Expiry {
         let mut checkpoints = last_checkpoints(metadata);
         checkpoints.sort_by(|a, b| (a.snapshots.len(), &a.job).cmp(&(b.snapshots.len(), &b.job)));
         for checkpoint in checkpoints {
-            let places = checkpoint.snapshots.iter().filter_map(|one| metadata.snapshot_position(one.snapshot_id));
+            let places = checkpoint
+                .snapshots
+                .iter()
+                .filter_map(|one| metadata.snapshot_position(one.snapshot_id));
             let places = Vec::from_iter(places);
             // The first is the branch's head, which goes only with a branch that is past its own age.
             let is_retained = |place: &usize| expiry.fates[*place].is_retained();
@@ -138,12 +157,21 @@ impl Expiry {
                 needed.extend(places.into_iter().filter(|place| !is_retained(place)));
             }
         }
-        if let Some(oldest_ms) = needed.iter().map(|place| metadata.snapshots()[*place].timestamp_ms).min() {
+        if let Some(oldest_ms) = needed
+            .iter()
+            .map(|place| metadata.snapshots()[*place].timestamp_ms)
+            .min()
+        {
             expiry.policy.older_than_ms = oldest_ms.min(policy.older_than_ms);
             expiry.fates = expiry.policy.apply(metadata, 0).fates;
-            expiry.follows_policy = needed.iter().all(|place| expiry.fates[*place].is_retained());
+            expiry.follows_policy = needed
+                .iter()
+                .all(|place| expiry.fates[*place].is_retained());
             for place in needed {
-                expiry.fates[place] = SnapshotRetention { by_checkpoint: true, ..SnapshotRetention::default() };
+                expiry.fates[place] = SnapshotRetention {
+                    by_checkpoint: true,
+                    ..SnapshotRetention::default()
+                };
             }
         }
         Ok(expiry)
@@ -154,7 +182,10 @@ impl Expiry {
     }
 
     /// The snapshots that expire, oldest first.
-    pub fn expired_snapshots<'a>(&'a self, metadata: &'a TableMetadata) -> impl Iterator<Item = &'a Snapshot> {
+    pub fn expired_snapshots<'a>(
+        &'a self,
+        metadata: &'a TableMetadata,
+    ) -> impl Iterator<Item = &'a Snapshot> {
         metadata
             .snapshots()
             .iter()
@@ -172,11 +203,23 @@ impl Expiry {
 /// If an expired list or manifest is unread, this is only the least that is freed. If a retained one is, nothing is known.
 pub fn freed(reachable: &Reachability, fates: &[SnapshotRetention]) -> Result<FreedStorage> {
     let holders = reachable.holders(fates.iter().map(SnapshotRetention::is_retained));
-    if let Some((_, problem)) = reachable.unread.iter().find(|(object, _)| holders[*object as usize].is_some()) {
-        return Err(problem.clone().remedy("A snapshot that stays needs it, so no file can be shown to be unneeded."));
+    if let Some((_, problem)) = reachable
+        .unread
+        .iter()
+        .find(|(object, _)| holders[*object as usize].is_some())
+    {
+        return Err(problem
+            .clone()
+            .remedy("A snapshot that stays needs it, so no file can be shown to be unneeded."));
     }
     let mut freed = FreedStorage::default();
-    for ((object, id), _) in reachable.objects.values().zip(0..).zip(holders).filter(|(_, holder)| holder.is_none()) {
+    for ((object, id), _) in reachable
+        .objects
+        .values()
+        .zip(0..)
+        .zip(holders)
+        .filter(|(_, holder)| holder.is_none())
+    {
         let amount = match object.kind {
             ReachableKind::Data => &mut freed.data,
             ReachableKind::Deletes => &mut freed.deletes,

@@ -9,7 +9,12 @@ pub fn is_metadata_file(name: &str) -> bool {
 
 /// The number that a metadata file's name starts with.
 pub fn version(path: &str) -> Option<u64> {
-    icesonde_core::file_name(path).trim_start_matches('v').split(['.', '-']).next()?.parse().ok()
+    icesonde_core::file_name(path)
+        .trim_start_matches('v')
+        .split(['.', '-'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// Where the table's files are read from.

@@ -35,17 +35,25 @@ fn common_prefix(a: &[u8], b: &[u8]) -> usize {
 
 /// The eight bytes from `start`, padded with zeros.
 pub fn word(bytes: &[u8], start: usize) -> u64 {
-    u64::from_be_bytes(std::array::from_fn(|place| bytes.get(start + place).copied().unwrap_or(0)))
+    u64::from_be_bytes(std::array::from_fn(|place| {
+        bytes.get(start + place).copied().unwrap_or(0)
+    }))
 }
 
 /// The value at `part` of the way from one to the other.
 pub fn between([lower, upper]: &[Datum; 2], part: f64) -> Datum {
-    let whole =
-        |low: i128, high: i128| low.saturating_add(((high.saturating_sub(low) as f64 + 1.0) * part) as i128).min(high);
+    let whole = |low: i128, high: i128| {
+        low.saturating_add(((high.saturating_sub(low) as f64 + 1.0) * part) as i128)
+            .min(high)
+    };
     let value = match (lower, upper) {
-        (Datum::Long(low), Datum::Long(high)) => Datum::Long(whole((*low).into(), (*high).into()) as i64),
+        (Datum::Long(low), Datum::Long(high)) => {
+            Datum::Long(whole((*low).into(), (*high).into()) as i64)
+        }
         (Datum::Decimal(low), Datum::Decimal(high)) => Datum::Decimal(whole(*low, *high)),
-        (Datum::Double(low), Datum::Double(high)) => Datum::double(low.get() * (1.0 - part) + high.get() * part),
+        (Datum::Double(low), Datum::Double(high)) => {
+            Datum::double(low.get() * (1.0 - part) + high.get() * part)
+        }
         (Datum::Bytes(low), Datum::Bytes(high)) => {
             let shared = common_prefix(low, high);
             let next = whole(word(low, shared).into(), word(high, shared).into()) as u64;
@@ -61,19 +69,38 @@ pub fn part_of([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
     let offset = |value: &Datum| match (lower, upper, value) {
         (Datum::Long(low), _, Datum::Long(own)) => (i128::from(*own) - i128::from(*low)) as f64,
         (Datum::Decimal(low), _, Datum::Decimal(own)) => own.saturating_sub(*low) as f64,
-        (Datum::Double(low), _, Datum::Double(own)) => own.get().min(f64::MAX) / 2.0 - low.get().max(f64::MIN) / 2.0,
+        (Datum::Double(low), _, Datum::Double(own)) => {
+            own.get().min(f64::MAX) / 2.0 - low.get().max(f64::MIN) / 2.0
+        }
         (Datum::Bytes(low), Datum::Bytes(high), Datum::Bytes(own)) => {
             let shared = common_prefix(low, high);
             word(own, shared).saturating_sub(word(low, shared)) as f64
         }
         _ => f64::from(u8::from(value > lower)),
     };
-    if offset(upper) > 0.0 { (offset(value) / offset(upper)).clamp(0.0, 1.0) } else { 0.5 }
+    if offset(upper) > 0.0 {
+        (offset(value) / offset(upper)).clamp(0.0, 1.0)
+    } else {
+        0.5
+    }
 }
 
 /// `count` of the items, evenly through their weights. A heavy one comes several times.
-pub fn by_weight<T>(items: &[T], weight: impl Fn(&T) -> u64, count: u64) -> impl Iterator<Item = &T> {
-    let (all, mut passed, mut taken) = (items.iter().map(&weight).map(u128::from).sum::<u128>().max(1), 0, 0);
+pub fn by_weight<T>(
+    items: &[T],
+    weight: impl Fn(&T) -> u64,
+    count: u64,
+) -> impl Iterator<Item = &T> {
+    let (all, mut passed, mut taken) = (
+        items
+            .iter()
+            .map(&weight)
+            .map(u128::from)
+            .sum::<u128>()
+            .max(1),
+        0,
+        0,
+    );
     items.iter().flat_map(move |item| {
         passed += u128::from(weight(item));
         let due = (passed * u128::from(count) + all / 2) / all;
@@ -83,38 +110,55 @@ pub fn by_weight<T>(items: &[T], weight: impl Fn(&T) -> u64, count: u64) -> impl
 
 impl FileRange {
     pub fn range(&self) -> Option<&[Datum; 2]> {
-        if let ValueRange::Between(range) = &self.extent { Some(range) } else { None }
+        if let ValueRange::Between(range) = &self.extent {
+            Some(range)
+        } else {
+            None
+        }
     }
 }
 
 /// A lookup opens every file with no bounds, and in a table that is bucketed by the column, only one bucket.
 pub fn lookup(column: &ColumnBounds, pieces: &[FileRange]) -> LookupCost {
-    let drawn =
-        by_weight(pieces, |piece| piece.range().map_or(0, |_| piece.rows.max(1)), PROBES).filter_map(FileRange::range);
-    let mut probes: Vec<_> =
-        drawn.zip(1..).map(|(range, step)| between(range, (f64::from(step) * GOLDEN).fract())).collect();
+    let drawn = by_weight(
+        pieces,
+        |piece| piece.range().map_or(0, |_| piece.rows.max(1)),
+        PROBES,
+    )
+    .filter_map(FileRange::range);
+    let mut probes: Vec<_> = drawn
+        .zip(1..)
+        .map(|(range, step)| between(range, (f64::from(step) * GOLDEN).fract()))
+        .collect();
     probes.sort_unstable();
     let count = probes.len().max(1);
 
     // For each bucket, how many of the probes before each one fall into it.
     let (mut buckets, mut opened) = (HashMap::new(), [0.0, 0.0]);
     for alike in pieces.chunk_by(|a, b| a.partition == b.partition) {
-        let bucket = column.partition_value(alike[0].partition, |one| matches!(one, Transform::Bucket(_)));
+        let bucket = column.partition_value(alike[0].partition, |one| {
+            matches!(one, Transform::Bucket(_))
+        });
         let before = buckets.entry(bucket).or_insert_with(|| {
             let falls_in = |probe: &Datum| {
                 bucket.is_none_or(|(transform, own)| {
-                    transform.apply(column.kind, probe).is_none_or(|its| Some(&its) == own)
+                    transform
+                        .apply(column.kind, probe)
+                        .is_none_or(|its| Some(&its) == own)
                 })
             };
             let mut before = vec![0_u32];
-            (0..count).for_each(|place| before.push(before[place] + u32::from(probes.get(place).is_none_or(falls_in))));
+            (0..count).for_each(|place| {
+                before.push(before[place] + u32::from(probes.get(place).is_none_or(falls_in)))
+            });
             before
         });
         for piece in alike {
             let (first, end) = match &piece.extent {
-                ValueRange::Between([lower, upper]) => {
-                    (probes.partition_point(|probe| probe < lower), probes.partition_point(|probe| probe <= upper))
-                }
+                ValueRange::Between([lower, upper]) => (
+                    probes.partition_point(|probe| probe < lower),
+                    probes.partition_point(|probe| probe <= upper),
+                ),
                 ValueRange::Unknown => (0, count),
                 ValueRange::Empty => continue,
             };
@@ -138,7 +182,10 @@ pub fn depths<'a>(
     let (mut ranges, mut open) = (Vec::from_iter(ranges), BinaryHeap::<Reverse<&Datum>>::new());
     ranges.sort_unstable();
     let depth = |range: &'a [Datum; 2]| {
-        while open.peek().is_some_and(|Reverse(upper)| ends_before(upper, &range[0])) {
+        while open
+            .peek()
+            .is_some_and(|Reverse(upper)| ends_before(upper, &range[0]))
+        {
             open.pop();
         }
         open.push(Reverse(&range[1]));

@@ -33,7 +33,10 @@ pub enum FileStatus<'a> {
     Outside,
     Gone,
     Needed,
-    Unneeded { object: &'a ListedFile, is_orphan: bool },
+    Unneeded {
+        object: &'a ListedFile,
+        is_orphan: bool,
+    },
 }
 
 impl StorageInventory {
@@ -48,14 +51,25 @@ impl StorageInventory {
     ) -> Result<Self> {
         let reachable = Arc::new(Reachability::read(table, progress).await?);
         let inventory = ObjectListing::read(table, reachable, OwnerCheck::Every).await?;
-        let newest = || inventory.listed.iter().filter_map(|object| object.modified_ms).max();
-        let subject = TableIdentity { now_ms: store_ms.or_else(newest).unwrap_or(0), ..subject.clone() };
+        let newest = || {
+            inventory
+                .listed
+                .iter()
+                .filter_map(|object| object.modified_ms)
+                .max()
+        };
+        let subject = TableIdentity {
+            now_ms: store_ms.or_else(newest).unwrap_or(0),
+            ..subject.clone()
+        };
         let case = SnapshotContext::of_current(table, &subject, surveys)?;
         let account = StorageBreakdown::new(&case, Arc::new(inventory), guard_ms);
         Ok(Self {
             unknowable: safeguards::against_nessie(&case).or_else(|| {
                 let problem = safeguards::unreadable(&case, &account)?;
-                Some(problem.remedy("A retained snapshot needs it, so no file can be shown to be an orphan."))
+                Some(problem.remedy(
+                    "A retained snapshot needs it, so no file can be shown to be an orphan.",
+                ))
             }),
             refusal: safeguards::against_deleting(&case, &account),
             newer_metadata: safeguards::against_newer_metadata(&case, &account),
@@ -81,7 +95,12 @@ impl StorageInventory {
     pub fn outside(&self) -> Option<&str> {
         let inventory = &self.account.inventory;
         let matcher = PathMatcher::new(&self.table, &[]);
-        inventory.reachable.objects.keys().map(|path| &**path).find(|path| !matcher.look_up(path).is_inside)
+        inventory
+            .reachable
+            .objects
+            .keys()
+            .map(|path| &**path)
+            .find(|path| !matcher.look_up(path).is_inside)
     }
 
     pub fn holds_other_table(&self) -> bool {
@@ -89,14 +108,26 @@ impl StorageInventory {
     }
 
     /// The listed objects that these locations may mean, under any likely spelling.
-    pub fn objects_at<'a>(&'a self, locations: &'a [String]) -> impl Iterator<Item = &'a ListedFile> {
+    pub fn objects_at<'a>(
+        &'a self,
+        locations: &'a [String],
+    ) -> impl Iterator<Item = &'a ListedFile> {
         let listed = &self.account.inventory.listed;
         let matcher = PathMatcher::new(&self.table, listed);
-        let found = locations.iter().map(move |location| matcher.look_up(location)).filter(|found| found.is_inside);
-        found.flat_map(|found| found.listed).flatten().map(|place| &listed[place])
+        let found = locations
+            .iter()
+            .map(move |location| matcher.look_up(location))
+            .filter(|found| found.is_inside);
+        found
+            .flat_map(|found| found.listed)
+            .flatten()
+            .map(|place| &listed[place])
     }
 
-    pub fn find<'a>(&'a self, locations: impl Iterator<Item = &'a str>) -> impl Iterator<Item = FileStatus<'a>> {
+    pub fn find<'a>(
+        &'a self,
+        locations: impl Iterator<Item = &'a str>,
+    ) -> impl Iterator<Item = FileStatus<'a>> {
         let ObjectListing { listed, roles, .. } = &*self.account.inventory;
         let matcher = PathMatcher::new(&self.table, listed);
         locations.map(move |location| {

@@ -61,12 +61,25 @@ fn places(files: &[LiveDataFile]) -> Vec<EntryId> {
 }
 
 fn label(case: &SnapshotContext, partition: Option<u32>) -> String {
-    partition.map_or("of older specs".to_owned(), |id| case.live.partitions.selection(id).label())
+    partition.map_or("of older specs".to_owned(), |id| {
+        case.live.partitions.selection(id).label()
+    })
 }
 
 /// By partition id.
-fn chosen(case: &SnapshotContext, PartitionFilter { labels, predicate, .. }: PartitionFilter) -> Result<Vec<bool>> {
-    let pruner = Pruner::of_filter(case.table, predicate::BoundFilter { predicate, unused: Vec::new() });
+fn chosen(
+    case: &SnapshotContext,
+    PartitionFilter {
+        labels, predicate, ..
+    }: PartitionFilter,
+) -> Result<Vec<bool>> {
+    let pruner = Pruner::of_filter(
+        case.table,
+        predicate::BoundFilter {
+            predicate,
+            unused: Vec::new(),
+        },
+    );
     let mut is_chosen = pruner.keeps_partitions(&case.live.partitions);
     if labels.is_empty() {
         return Ok(is_chosen);
@@ -75,11 +88,22 @@ fn chosen(case: &SnapshotContext, PartitionFilter { labels, predicate, .. }: Par
     let all = Vec::from_iter((0..is_chosen.len() as u32).map(|id| plain(&label(case, Some(id)))));
     let wanted = BTreeSet::from_iter(labels.iter().map(|label| plain(label)));
     if let Some(unknown) = wanted.iter().find(|label| !all.contains(label)) {
-        let example = all.first().map(|label| format!(", such as {label}")).unwrap_or_default();
-        return Err(Problem::new(Cause::BadInput, format!("the table has no partition {}", shorten(unknown, 80)))
-            .remedy(format!("Write one on each line, as Partitions shows them{example}.")));
+        let example = all
+            .first()
+            .map(|label| format!(", such as {label}"))
+            .unwrap_or_default();
+        return Err(Problem::new(
+            Cause::BadInput,
+            format!("the table has no partition {}", shorten(unknown, 80)),
+        )
+        .remedy(format!(
+            "Write one on each line, as Partitions shows them{example}."
+        )));
     }
-    is_chosen.iter_mut().zip(&all).for_each(|(is_chosen, label)| *is_chosen &= wanted.contains(label));
+    is_chosen
+        .iter_mut()
+        .zip(&all)
+        .for_each(|(is_chosen, label)| *is_chosen &= wanted.contains(label));
     Ok(is_chosen)
 }
 
@@ -95,7 +119,10 @@ fn as_amoro(
     let mut small = 0;
     for file in files {
         let (applying, class) = (burdens.applying(file.place)?, settings.class(file.size));
-        let (burden, own) = (burdens.of(applying.runs()), burdens.of([applying.own.clone()]));
+        let (burden, own) = (
+            burdens.of(applying.runs()),
+            burdens.of([applying.own.clone()]),
+        );
         let is_rewritten = match strategy {
             RewriteStrategy::Minor => class == AmoroFileClass::Fragment,
             RewriteStrategy::Major => {
@@ -123,21 +150,45 @@ fn for_engines(
     planner: BinPackPlanner,
     taken: &[EntryId],
 ) -> Option<RewriteRequest> {
-    let partitions = taken.iter().map(|place| case.live.partition(*place)).collect();
+    let partitions = taken
+        .iter()
+        .map(|place| case.live.partition(*place))
+        .collect();
     let all = |order| RewriteRequest::all(case, order, partitions);
-    let whole = BinPackPlanner { rewrites_all: true, ..planner };
+    let whole = BinPackPlanner {
+        rewrites_all: true,
+        ..planner
+    };
     let (rewrite, planner) = match strategy {
         RewriteStrategy::BinPack => (all(RewriteOrder::BinPack), planner),
-        RewriteStrategy::Minor | RewriteStrategy::Major => {
-            (all(RewriteOrder::BinPack), BinPackPlanner { min_input_files: 2, delete_files: 1, ..planner })
-        }
-        RewriteStrategy::Full => (all(RewriteOrder::BinPack), BinPackPlanner { delete_files: 1, ..whole }),
+        RewriteStrategy::Minor | RewriteStrategy::Major => (
+            all(RewriteOrder::BinPack),
+            BinPackPlanner {
+                min_input_files: 2,
+                delete_files: 1,
+                ..planner
+            },
+        ),
+        RewriteStrategy::Full => (
+            all(RewriteOrder::BinPack),
+            BinPackPlanner {
+                delete_files: 1,
+                ..whole
+            },
+        ),
         RewriteStrategy::Sort(fields) if fields.is_empty() => (all(RewriteOrder::Declared), whole),
         RewriteStrategy::Sort(fields) => (all(RewriteOrder::Sort(fields.clone())), whole),
         RewriteStrategy::ZOrder(ids) => (all(RewriteOrder::Z(ids.clone())), whole),
     };
-    let largest = taken.iter().map(|place| case.live.entry(*place).0.file_size_in_bytes[place.entry as usize]).max()?;
-    Some(RewriteRequest { planner, largest, ..rewrite })
+    let largest = taken
+        .iter()
+        .map(|place| case.live.entry(*place).0.file_size_in_bytes[place.entry as usize])
+        .max()?;
+    Some(RewriteRequest {
+        planner,
+        largest,
+        ..rewrite
+    })
 }
 
 /// Chooses the files to rewrite. The snapshot must have been read whole.
@@ -151,9 +202,14 @@ pub fn plan(
     let (kept_specs, default_spec) = (within.kept_specs, case.table.metadata.default_spec_id);
     let is_chosen = chosen(case, within)?;
     let spec_of = |partition: u32| case.live.partitions.get(partition).spec_id;
-    let new_spec =
-        |partition: u32| Some(spec_of(partition)).filter(|id| kept_specs.contains(id)).unwrap_or(default_spec);
-    let partitions = case.all_partitions().filter(|(id, _)| is_chosen[*id as usize]);
+    let new_spec = |partition: u32| {
+        Some(spec_of(partition))
+            .filter(|id| kept_specs.contains(id))
+            .unwrap_or(default_spec)
+    };
+    let partitions = case
+        .all_partitions()
+        .filter(|(id, _)| is_chosen[*id as usize]);
     let amoro = || Ok::<_, Problem>(AmoroSettings::of(case)?.with_target(options.target));
     let planner = match strategy {
         RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
@@ -163,12 +219,27 @@ pub fn plan(
     };
     let mut groups = Vec::new();
     if matches!(strategy, RewriteStrategy::BinPack) {
-        groups.extend(planner.plan_keeping(case, partitions, kept_specs)?.rewritten().map(|group| RewriteGroup {
-            spec_id: group.partitions.first().map_or(default_spec, |id| new_spec(*id)),
-            label: label(case, group.partitions.first().copied().filter(|_| !group.is_respecified)),
-            rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
-            repositioned: Vec::new(),
-        }));
+        groups.extend(
+            planner
+                .plan_keeping(case, partitions, kept_specs)?
+                .rewritten()
+                .map(|group| RewriteGroup {
+                    spec_id: group
+                        .partitions
+                        .first()
+                        .map_or(default_spec, |id| new_spec(*id)),
+                    label: label(
+                        case,
+                        group
+                            .partitions
+                            .first()
+                            .copied()
+                            .filter(|_| !group.is_respecified),
+                    ),
+                    rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
+                    repositioned: Vec::new(),
+                }),
+        );
     } else {
         let mut by_partition = BTreeMap::<_, Vec<LiveDataFile>>::new();
         for (id, files) in partitions {
@@ -178,9 +249,10 @@ pub fn plan(
         }
         for (key, files) in by_partition {
             let group = match strategy {
-                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => {
-                    RewriteGroup { rewritten: places(&files), ..RewriteGroup::default() }
-                }
+                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => RewriteGroup {
+                    rewritten: places(&files),
+                    ..RewriteGroup::default()
+                },
                 _ => as_amoro(case, &amoro()?, strategy, &files, key.is_none())?,
             };
             let partition = key.map(|(_, id)| id);
@@ -194,7 +266,14 @@ pub fn plan(
     }
     let mut dangling = case.burdens()?.dangling(case.files())?;
     dangling.retain(|place| is_chosen[case.live.partition(*place) as usize]);
-    let taken = groups.iter().flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
+    let taken = groups
+        .iter()
+        .flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
     let for_engines = for_engines(case, strategy, planner, &Vec::from_iter(taken.copied()));
-    Ok(RewriteGroups { target: planner.target, groups, dangling, for_engines })
+    Ok(RewriteGroups {
+        target: planner.target,
+        groups,
+        dangling,
+        for_engines,
+    })
 }

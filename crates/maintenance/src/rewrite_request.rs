@@ -29,7 +29,10 @@ impl RewriteOrder {
     /// Ascending, with nulls first.
     pub fn by_columns(ids: &[i32]) -> Self {
         let field = |id: &i32| SortField {
-            term: Term { source_ids: vec![*id], transform: Transform::Identity },
+            term: Term {
+                source_ids: vec![*id],
+                transform: Transform::Identity,
+            },
             direction: "asc".to_owned(),
             null_order: "nulls-first".to_owned(),
         };
@@ -40,10 +43,16 @@ impl RewriteOrder {
 impl RewriteRequest {
     /// Of every file in these partitions.
     pub fn all(case: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
-        let files = case.all_partitions().filter(|(id, _)| partitions.contains(id)).flat_map(|(_, files)| files);
+        let files = case
+            .all_partitions()
+            .filter(|(id, _)| partitions.contains(id))
+            .flat_map(|(_, files)| files);
         let largest = files.map(|file| file.size).max().unwrap_or(0);
         Self {
-            planner: BinPackPlanner { rewrites_all: true, ..BinPackPlanner::with_target(case.target_size()) },
+            planner: BinPackPlanner {
+                rewrites_all: true,
+                ..BinPackPlanner::with_target(case.target_size())
+            },
             order,
             partitions,
             largest,

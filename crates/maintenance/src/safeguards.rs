@@ -14,8 +14,12 @@ use crate::storage_breakdown::{ObjectUse, StorageBreakdown, is_in_nessie};
 use crate::{expire_snapshots, other_writers};
 
 /// The properties that name a folder for a table's new files.
-pub const FOLDER_PROPERTIES: [&str; 4] =
-    ["write.data.path", "write.object-storage.path", "write.folder-storage.path", "write.metadata.path"];
+pub const FOLDER_PROPERTIES: [&str; 4] = [
+    "write.data.path",
+    "write.object-storage.path",
+    "write.folder-storage.path",
+    "write.metadata.path",
+];
 
 pub fn against_nessie(case: &SnapshotContext) -> Option<Problem> {
     is_in_nessie(case).then(|| {
@@ -34,12 +38,14 @@ pub fn against_handing_off(case: &SnapshotContext, removes_orphans: bool) -> Opt
             "the catalog's other tables are still being checked",
             "It comes once none is found to use this table's files.",
         )),
-        FolderSharing::Borrower(name) => {
-            Some(Problem::refused(format!("the table {name} lists files in this one's folders"), remedy))
-        }
-        FolderSharing::Writer(name) if removes_orphans => {
-            Some(Problem::refused(format!("the table {name} writes its files in this one's folders"), remedy))
-        }
+        FolderSharing::Borrower(name) => Some(Problem::refused(
+            format!("the table {name} lists files in this one's folders"),
+            remedy,
+        )),
+        FolderSharing::Writer(name) if removes_orphans => Some(Problem::refused(
+            format!("the table {name} writes its files in this one's folders"),
+            remedy,
+        )),
         _ => None,
     }
 }
@@ -55,20 +61,28 @@ pub fn against_expiry(case: &SnapshotContext) -> Option<Problem> {
 pub fn against_rewrite(case: &SnapshotContext) -> Option<Problem> {
     if let Some(place) = case.repeated().first() {
         let remedy = "A rewrite would make the doubled rows permanent. Roll back the commit that added it again.";
-        return Some(Problem::refused("the snapshot lists a file twice", remedy).in_file(case.live.path(*place)));
+        return Some(
+            Problem::refused("the snapshot lists a file twice", remedy)
+                .in_file(case.live.path(*place)),
+        );
     }
     let footers = case.surveys.footers.iter();
-    let mut unmapped = footers.filter_map(|(path, footer)| Some((path, footer.as_ref().ok()?.unmapped.as_ref()?)));
+    let mut unmapped =
+        footers.filter_map(|(path, footer)| Some((path, footer.as_ref().ok()?.unmapped.as_ref()?)));
     let (path, column) = unmapped.find(|(path, _)| case.live.find(path).is_some())?;
     Some(icesonde_reader::unmapped(column).in_file(path))
 }
 
 /// Whether it lies in the table's location, or in a folder that the table writes to.
 pub fn owns(metadata: &TableMetadata, path: &str) -> bool {
-    let folders = FOLDER_PROPERTIES.iter().filter_map(|name| metadata.properties.get(*name));
-    folders
-        .chain([&metadata.location])
-        .any(|folder| FolderPrefix::new(folder).name_of(path).is_some_and(|(_, is_same)| is_same))
+    let folders = FOLDER_PROPERTIES
+        .iter()
+        .filter_map(|name| metadata.properties.get(*name));
+    folders.chain([&metadata.location]).any(|folder| {
+        FolderPrefix::new(folder)
+            .name_of(path)
+            .is_some_and(|(_, is_same)| is_same)
+    })
 }
 
 /// Against deleting any file under the table's location. [`against_newer_metadata`] comes on top of it.
@@ -80,16 +94,25 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
             "Open the table where it was written.",
         )
     });
-    let disabled =
-        expire_snapshots::check_gc(case.table).err().map(|problem| Problem { cause: Cause::Refused, ..problem });
+    let disabled = expire_snapshots::check_gc(case.table)
+        .err()
+        .map(|problem| Problem {
+            cause: Cause::Refused,
+            ..problem
+        });
     let unreadable = unreadable(case, account).map(|problem| Problem {
         file: problem.file,
         ..Problem::refused(
-            format!("a retained snapshot cannot be read whole, so any file may be needed: {}", problem.detail),
+            format!(
+                "a retained snapshot cannot be read whole, so any file may be needed: {}",
+                problem.detail
+            ),
             "Restore that file, or expire its snapshot.",
         )
     });
-    let foreign = inventory.foreign_metadata.map(|place| &inventory.listed[place]);
+    let foreign = inventory
+        .foreign_metadata
+        .map(|place| &inventory.listed[place]);
     let other_table = foreign.or_else(|| account.listed(ObjectUse::OtherTable).next()).map(|one| {
         Problem::refused(
             "another table lies under this one's location",
@@ -104,26 +127,48 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
         )
         .in_file(inventory.reachable.object(*object).0)
     });
-    moved.or_else(|| against_nessie(case)).or(disabled).or(unreadable).or(other_table).or(missing)
+    moved
+        .or_else(|| against_nessie(case))
+        .or(disabled)
+        .or(unreadable)
+        .or(other_table)
+        .or(missing)
 }
 
 /// A list or a manifest that cannot be read, or may not be whole.
 pub fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let reachable = &account.inventory.reachable;
     let short = reachable.short_list.map(|place| {
-        Problem::new(Cause::Truncated, "it has fewer files than its commit counts")
-            .in_file(case.table.metadata.snapshots()[place as usize].anchor().unwrap_or_default())
+        Problem::new(
+            Cause::Truncated,
+            "it has fewer files than its commit counts",
+        )
+        .in_file(
+            case.table.metadata.snapshots()[place as usize]
+                .anchor()
+                .unwrap_or_default(),
+        )
     });
     reachable.whole().err().or(short)
 }
 
 /// An unlogged metadata file with a higher number than the open one, or a later time.
-pub fn against_newer_metadata(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
+pub fn against_newer_metadata(
+    case: &SnapshotContext,
+    account: &StorageBreakdown,
+) -> Option<Problem> {
     let with_role = |role: ObjectRole| {
-        let all = account.inventory.listed.iter().zip(&account.inventory.roles);
-        all.filter(move |(one, own)| **own == role && is_metadata_file(&one.name)).map(|(one, _)| one)
+        let all = account
+            .inventory
+            .listed
+            .iter()
+            .zip(&account.inventory.roles);
+        all.filter(move |(one, own)| **own == role && is_metadata_file(&one.name))
+            .map(|(one, _)| one)
     };
-    let written_ms = with_role(ObjectRole::TableMetadata).filter_map(|one| one.modified_ms).max();
+    let written_ms = with_role(ObjectRole::TableMetadata)
+        .filter_map(|one| one.modified_ms)
+        .max();
     let written_ms = written_ms.or(case.table.metadata.last_updated_ms);
     let own = version(&case.table.location);
     let newer = with_role(ObjectRole::Unnamed).find(|one| {
@@ -133,8 +178,11 @@ pub fn against_newer_metadata(case: &SnapshotContext, account: &StorageBreakdown
     })?;
     let remedy = "Open the current version. If this is it, another catalog may be writing here, or a commit may be under way or have failed.";
     Some(
-        Problem::refused("the location holds newer metadata that is not in the table's log", remedy)
-            .in_file(&in_root(case, newer)),
+        Problem::refused(
+            "the location holds newer metadata that is not in the table's log",
+            remedy,
+        )
+        .in_file(&in_root(case, newer)),
     )
 }
 
@@ -145,19 +193,35 @@ fn in_root(case: &SnapshotContext, object: &ListedFile) -> String {
 /// Spark's `remove-dangling-deletes` looks for a delete file's data only in its own spec. So it takes the equality
 /// deletes of an unpartitioned spec for dangling, though they reach every spec.
 pub fn may_drop_dangling(case: &SnapshotContext) -> bool {
-    let is_global = |partition: u32| case.spec_of(partition).is_none_or(|spec| !spec.is_partitioned());
+    let is_global = |partition: u32| {
+        case.spec_of(partition)
+            .is_none_or(|spec| !spec.is_partitioned())
+    };
     case.table.metadata.partition_specs.len() == 1
-        || !case.equality_deletes().into_iter().any(|place| is_global(case.live.partition(place)))
+        || !case
+            .equality_deletes()
+            .into_iter()
+            .any(|place| is_global(case.live.partition(place)))
 }
 
 pub fn specs_to_keep(case: &SnapshotContext) -> Vec<i32> {
-    other_writers::specs_to_keep(&case.table.metadata, case.live.spec_of_last_equality_delete())
+    other_writers::specs_to_keep(
+        &case.table.metadata,
+        case.live.spec_of_last_equality_delete(),
+    )
 }
 
 /// As far as the history has been read.
 pub fn frees_foreign_file(case: &SnapshotContext, expiry: &Expiry) -> bool {
-    let Some(reachable) = &case.surveys.reachable else { return false };
-    let freed = expire_snapshots::freed(reachable, &expiry.fates).map(|freed| freed.objects).unwrap_or_default();
-    let mut data = freed.into_iter().map(|object| reachable.object(object)).filter(|(_, one)| !one.kind.is_metadata());
+    let Some(reachable) = &case.surveys.reachable else {
+        return false;
+    };
+    let freed = expire_snapshots::freed(reachable, &expiry.fates)
+        .map(|freed| freed.objects)
+        .unwrap_or_default();
+    let mut data = freed
+        .into_iter()
+        .map(|object| reachable.object(object))
+        .filter(|(_, one)| !one.kind.is_metadata());
     data.any(|(path, _)| !owns(&case.table.metadata, path))
 }

@@ -10,14 +10,19 @@ use crate::context::SnapshotContext;
 /// The current schema's columns whose bounds can rule a file out.
 pub fn comparable(table: &Table) -> Vec<i32> {
     fn leaves(fields: &[NestedField]) -> Vec<i32> {
-        let of_field = |field: &NestedField| match (&field.field_type, field.field_type.value_kind()) {
-            (Type::Struct(children), _) => leaves(children),
-            (_, ValueKind::Opaque | ValueKind::Point | ValueKind::Uuid) => Vec::new(),
-            _ => vec![field.id],
-        };
+        let of_field =
+            |field: &NestedField| match (&field.field_type, field.field_type.value_kind()) {
+                (Type::Struct(children), _) => leaves(children),
+                (_, ValueKind::Opaque | ValueKind::Point | ValueKind::Uuid) => Vec::new(),
+                _ => vec![field.id],
+            };
         fields.iter().flat_map(of_field).collect()
     }
-    table.metadata.schema(table.metadata.current_schema_id).map(|schema| leaves(&schema.fields)).unwrap_or_default()
+    table
+        .metadata
+        .schema(table.metadata.current_schema_id)
+        .map(|schema| leaves(&schema.fields))
+        .unwrap_or_default()
 }
 
 pub fn declared<'a>(case: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
@@ -31,9 +36,13 @@ pub fn declared<'a>(case: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
 /// The first sort field that varies inside a partition, with its column, if bounds can show its order.
 pub fn leading_field<'a>(case: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
     let is_constant = |field: &SortField| {
-        case.default_spec().is_some_and(|spec| spec.fields.iter().any(|one| one.term == field.term))
+        case.default_spec()
+            .is_some_and(|spec| spec.fields.iter().any(|one| one.term == field.term))
     };
-    let field = declared(case)?.fields.iter().find(|field| !is_constant(field))?;
+    let field = declared(case)?
+        .fields
+        .iter()
+        .find(|field| !is_constant(field))?;
     match (&field.term.source_ids[..], &field.term.transform) {
         (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
         ([id], _) if comparable(case.table).contains(id) => Some((*id, field)),

@@ -23,8 +23,15 @@ pub struct PartitionOverlap {
     pub depth: u64,
 }
 
-fn transformed(field: &SortField, kind: ValueKind, [lower, upper]: [Datum; 2]) -> Option<[Datum; 2]> {
-    Some([field.term.transform.apply(kind, &lower)?, field.term.transform.apply(kind, &upper)?])
+fn transformed(
+    field: &SortField,
+    kind: ValueKind,
+    [lower, upper]: [Datum; 2],
+) -> Option<[Datum; 2]> {
+    Some([
+        field.term.transform.apply(kind, &lower)?,
+        field.term.transform.apply(kind, &upper)?,
+    ])
 }
 
 /// Ranges may touch, and a cut upper bound has its last character raised.
@@ -34,19 +41,32 @@ fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum)
 }
 
 /// `None` for fewer than two row groups.
-pub fn are_in_order(field: &SortField, kind: ValueKind, row_groups: Vec<[Datum; 2]>) -> Option<bool> {
-    let mut ranges: Vec<_> =
-        row_groups.into_iter().map(|range| transformed(field, kind, range)).collect::<Option<_>>()?;
+pub fn are_in_order(
+    field: &SortField,
+    kind: ValueKind,
+    row_groups: Vec<[Datum; 2]>,
+) -> Option<bool> {
+    let mut ranges: Vec<_> = row_groups
+        .into_iter()
+        .map(|range| transformed(field, kind, range))
+        .collect::<Option<_>>()?;
     if field.direction.eq_ignore_ascii_case("desc") {
         ranges.reverse();
     }
     // A footer's bounds are cut at a length of its writer's own.
-    let cut_as = |bound: &Datum| MetricsMode::Truncate(kind.text(bound).chars().count().max(LEAST_FOOTER_CUT));
+    let cut_as = |bound: &Datum| {
+        MetricsMode::Truncate(kind.text(bound).chars().count().max(LEAST_FOOTER_CUT))
+    };
     let is_before = |upper: &Datum, lower: &Datum| ends_before(cut_as(upper), kind, upper, lower);
-    (ranges.len() > 1).then(|| ranges.is_sorted_by(|[_, upper], [lower, _]| is_before(upper, lower)))
+    (ranges.len() > 1)
+        .then(|| ranges.is_sorted_by(|[_, upper], [lower, _]| is_before(upper, lower)))
 }
 
-pub fn disorder(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Vec<PartitionOverlap> {
+pub fn disorder(
+    case: &SnapshotContext,
+    field: &SortField,
+    column: &ColumnBounds,
+) -> Vec<PartitionOverlap> {
     let mode = MetricsConfig::of(&case.table.metadata).mode(column.field_id);
     let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
     let of_partition = |(partition, files): (u32, &[LiveDataFile])| {
@@ -58,9 +78,17 @@ pub fn disorder(case: &SnapshotContext, field: &SortField, column: &ColumnBounds
                 ValueRange::Empty => {}
             }
         }
-        let (sizes, depths) = (files.iter().map(|file| file.size), depths(ranges.iter(), ends_before));
+        let (sizes, depths) = (
+            files.iter().map(|file| file.size),
+            depths(ranges.iter(), ends_before),
+        );
         let depth = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(1);
-        PartitionOverlap { partition, files: sizes.collect(), unbounded, depth }
+        PartitionOverlap {
+            partition,
+            files: sizes.collect(),
+            unbounded,
+            depth,
+        }
     };
     case.partitions().map(of_partition).collect()
 }

@@ -27,8 +27,15 @@ pub enum SortStrategy {
 /// A number from 0 to 1 that depends only on `seed`, by SplitMix64's mixing.
 fn scattered(seed: u64) -> f64 {
     let stir = |bits: u64, shift: u32, factor: u64| (bits ^ (bits >> shift)).wrapping_mul(factor);
-    let bits =
-        stir(stir(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), 30, 0xbf58_476d_1ce4_e5b9), 27, 0x94d0_49bb_1331_11eb);
+    let bits = stir(
+        stir(
+            seed.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            30,
+            0xbf58_476d_1ce4_e5b9,
+        ),
+        27,
+        0x94d0_49bb_1331_11eb,
+    );
     (bits >> 11) as f64 / (1_u64 << 53) as f64
 }
 
@@ -36,7 +43,9 @@ fn scattered(seed: u64) -> f64 {
 fn z_key(kind: ValueKind, value: &Datum) -> u64 {
     let signed = |number: i64| number.cast_unsigned() ^ (1 << 63);
     match (kind, value) {
-        (ValueKind::Timestamp { unit, utc: true }, Datum::Long(time)) => signed(time.div_euclid(unit.per_second())),
+        (ValueKind::Timestamp { unit, utc: true }, Datum::Long(time)) => {
+            signed(time.div_euclid(unit.per_second()))
+        }
         (_, Datum::Long(number)) => signed(*number),
         (_, Datum::Double(number)) => signed(number.rank()),
         (_, Datum::Decimal(number)) => signed(*number as i64),
@@ -47,18 +56,29 @@ fn z_key(kind: ValueKind, value: &Datum) -> u64 {
 
 /// As their interleaved bits compare: the column whose highest bit differs decides.
 fn z_cmp(columns: &[&ColumnBounds], a: &[Datum], b: &[Datum]) -> Ordering {
-    let keys =
-        columns.iter().zip(a.iter().zip(b)).map(|(column, (a, b))| (z_key(column.kind, a), z_key(column.kind, b)));
-    keys.min_by_key(|(a, b)| (a ^ b).leading_zeros()).map_or(Ordering::Equal, |(a, b)| a.cmp(&b))
+    let keys = columns
+        .iter()
+        .zip(a.iter().zip(b))
+        .map(|(column, (a, b))| (z_key(column.kind, a), z_key(column.kind, b)));
+    keys.min_by_key(|(a, b)| (a ^ b).leading_zeros())
+        .map_or(Ordering::Equal, |(a, b)| a.cmp(&b))
 }
 
 fn hull<'a>(values: impl Iterator<Item = &'a Datum> + Clone) -> Option<[Datum; 2]> {
     Some([values.clone().min()?.clone(), values.max()?.clone()])
 }
 
-fn range_over<'a>(column: &ColumnBounds, files: impl Iterator<Item = &'a LiveDataFile>) -> Option<[Datum; 2]> {
-    let ranges = files
-        .filter_map(|file| if let ValueRange::Between(range) = column.extent(file.place) { Some(range) } else { None });
+fn range_over<'a>(
+    column: &ColumnBounds,
+    files: impl Iterator<Item = &'a LiveDataFile>,
+) -> Option<[Datum; 2]> {
+    let ranges = files.filter_map(|file| {
+        if let ValueRange::Between(range) = column.extent(file.place) {
+            Some(range)
+        } else {
+            None
+        }
+    });
     ranges.reduce(|[least, most], [lower, upper]| [least.min(lower), most.max(upper)])
 }
 
@@ -71,7 +91,10 @@ pub struct SortColumn<'a> {
 impl<'a> SortColumn<'a> {
     /// None if no file has bounds for it.
     pub fn of(case: &SnapshotContext, column: &'a ColumnBounds<'a>) -> Option<Self> {
-        Some(Self { column, range: range_over(column, case.files())? })
+        Some(Self {
+            column,
+            range: range_over(column, case.files())?,
+        })
     }
 }
 
@@ -82,20 +105,32 @@ pub fn resorted(
     strategy: SortStrategy,
     planner: &BinPackPlanner,
 ) -> Result<Vec<Vec<FileRange>>> {
-    let outputs = |files: &[LiveDataFile]| planner.outputs(total(files.iter().map(|file| file.size)));
-    let cut = total(case.partitions().map(|(_, files)| outputs(files)).filter(|count| *count > 1));
+    let outputs =
+        |files: &[LiveDataFile]| planner.outputs(total(files.iter().map(|file| file.size)));
+    let cut = total(
+        case.partitions()
+            .map(|(_, files)| outputs(files))
+            .filter(|count| *count > 1),
+    );
     let rows_per_file = (MAX_ROWS / cut.max(1)).min(*ROWS_PER_FILE.end());
     if rows_per_file < *ROWS_PER_FILE.start() {
-        let detail = format!("an estimate is limited to {} new files", MAX_ROWS / ROWS_PER_FILE.start());
-        return Err(Problem::new(Cause::TooLarge, detail).remedy("Select a partition, or choose a larger target size."));
+        let detail = format!(
+            "an estimate is limited to {} new files",
+            MAX_ROWS / ROWS_PER_FILE.start()
+        );
+        return Err(Problem::new(Cause::TooLarge, detail)
+            .remedy("Select a partition, or choose a larger target size."));
     }
-    let (columns, whole_ranges): (Vec<&ColumnBounds>, Vec<_>) = keys.iter().map(|key| (key.column, &key.range)).unzip();
+    let (columns, whole_ranges): (Vec<&ColumnBounds>, Vec<_>) =
+        keys.iter().map(|key| (key.column, &key.range)).unzip();
 
     let mut pieces = Vec::from_iter(columns.iter().map(|_| Vec::new()));
     for (partition, files) in case.partitions() {
         let count = outputs(files);
-        let (size, rows) =
-            (total(files.iter().map(|file| file.size)) / count, total(files.iter().map(|file| file.rows)) / count);
+        let (size, rows) = (
+            total(files.iter().map(|file| file.size)) / count,
+            total(files.iter().map(|file| file.rows)) / count,
+        );
         let piece = |range: Option<_>| FileRange {
             partition,
             size,
@@ -103,7 +138,10 @@ pub fn resorted(
             extent: range.map_or(ValueRange::Unknown, ValueRange::Between),
         };
         if count == 1 {
-            pieces.iter_mut().zip(&columns).for_each(|(own, column)| own.push(piece(range_over(column, files.iter()))));
+            pieces
+                .iter_mut()
+                .zip(&columns)
+                .for_each(|(own, column)| own.push(piece(range_over(column, files.iter()))));
             continue;
         }
         let mut seed = size;
@@ -117,8 +155,16 @@ pub fn resorted(
             };
             Vec::from_iter(columns.iter().zip(whole_ranges.iter().copied()).map(value))
         };
-        let mut drawn: Vec<_> = by_weight(files, |file| file.rows.max(1), count * rows_per_file).map(draw).collect();
-        drawn.sort_by(|a, b| if strategy == SortStrategy::Sort { a.cmp(b) } else { z_cmp(&columns, a, b) });
+        let mut drawn: Vec<_> = by_weight(files, |file| file.rows.max(1), count * rows_per_file)
+            .map(draw)
+            .collect();
+        drawn.sort_by(|a, b| {
+            if strategy == SortStrategy::Sort {
+                a.cmp(b)
+            } else {
+                z_cmp(&columns, a, b)
+            }
+        });
         for file in drawn.chunks(rows_per_file as usize) {
             pieces
                 .iter_mut()

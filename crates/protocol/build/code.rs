@@ -13,7 +13,9 @@ fn without_docs(tokens: TokenStream) -> TokenStream {
     for token in tokens {
         match token {
             TokenTree::Group(group) if is_doc(&group) && drop_attribute_mark(&mut kept) => {}
-            TokenTree::Group(group) => kept.push(Group::new(group.delimiter(), without_docs(group.stream())).into()),
+            TokenTree::Group(group) => {
+                kept.push(Group::new(group.delimiter(), without_docs(group.stream())).into())
+            }
             other => kept.push(other),
         }
     }
@@ -22,7 +24,8 @@ fn without_docs(tokens: TokenStream) -> TokenStream {
 
 fn is_doc(group: &Group) -> bool {
     let first = group.stream().into_iter().next();
-    group.delimiter() == Delimiter::Bracket && matches!(first, Some(TokenTree::Ident(name)) if name == "doc")
+    group.delimiter() == Delimiter::Bracket
+        && matches!(first, Some(TokenTree::Ident(name)) if name == "doc")
 }
 
 /// Takes `#` or `#!` off the end, and says whether it was there.

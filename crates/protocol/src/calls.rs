@@ -14,7 +14,10 @@ pub struct PendingCalls<Reply, Context = ()> {
 
 impl<Reply, Context> Default for PendingCalls<Reply, Context> {
     fn default() -> Self {
-        Self { open: RefCell::default(), last_id: Cell::new(0) }
+        Self {
+            open: RefCell::default(),
+            last_id: Cell::new(0),
+        }
     }
 }
 
@@ -26,11 +29,19 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     }
 
     /// Opens a call, and gives its id and its reply. The reply is an error if the call is cancelled first.
-    pub fn open(&self, context: Context) -> (u32, impl Future<Output = Result<Reply>> + use<Reply, Context>) {
+    pub fn open(
+        &self,
+        context: Context,
+    ) -> (
+        u32,
+        impl Future<Output = Result<Reply>> + use<Reply, Context>,
+    ) {
         let id = self.new_id();
         let (sender, receiver) = oneshot::channel();
         self.open.borrow_mut().insert(id, (sender, context));
-        (id, async { receiver.await.map_err(|_| Problem::cancelled()) })
+        (id, async {
+            receiver.await.map_err(|_| Problem::cancelled())
+        })
     }
 
     /// Ends a call with its reply. A reply that nobody waits for any more is dropped.
@@ -51,11 +62,19 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     where
         Context: Clone,
     {
-        self.open.borrow().get(&id).map(|(_, context)| context.clone())
+        self.open
+            .borrow()
+            .get(&id)
+            .map(|(_, context)| context.clone())
     }
 
     /// The ids of the open calls whose context fits.
     pub fn ids(&self, fits: impl Fn(&Context) -> bool) -> Vec<u32> {
-        self.open.borrow().iter().filter(|(_, (_, context))| fits(context)).map(|(id, _)| *id).collect()
+        self.open
+            .borrow()
+            .iter()
+            .filter(|(_, (_, context))| fits(context))
+            .map(|(id, _)| *id)
+            .collect()
     }
 }

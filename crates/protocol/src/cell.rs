@@ -97,7 +97,11 @@ impl Cell {
     }
 
     pub fn share(part: u64, whole: u64) -> Self {
-        if whole == 0 { Self::Missing } else { Self::Share(part as f64 / whole as f64) }
+        if whole == 0 {
+            Self::Missing
+        } else {
+            Self::Share(part as f64 / whole as f64)
+        }
     }
 
     pub fn or_missing<T>(value: Option<T>, cell: impl FnOnce(T) -> Self) -> Self {
@@ -107,6 +111,9 @@ impl Cell {
 
 impl Badge {
     pub fn new(kind: BadgeKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into() }
+        Self {
+            kind,
+            text: text.into(),
+        }
     }
 }

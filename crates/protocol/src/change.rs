@@ -81,13 +81,25 @@ crate::wire! {
 
 impl Draft {
     pub fn new<const N: usize>(action: &str, values: [(&str, String); N]) -> Self {
-        Self { action: action.to_owned(), values: values.map(|(name, value)| (name.to_owned(), value)).into() }
+        Self {
+            action: action.to_owned(),
+            values: values.map(|(name, value)| (name.to_owned(), value)).into(),
+        }
     }
 }
 
 impl ChangeState {
     pub fn name(self) -> &'static str {
-        ["previewed", "changed", "listed", "refused", "committed", "unknown", "failed", "deleted"][self as usize]
+        [
+            "previewed",
+            "changed",
+            "listed",
+            "refused",
+            "committed",
+            "unknown",
+            "failed",
+            "deleted",
+        ][self as usize]
     }
 
     pub fn asks(self) -> bool {

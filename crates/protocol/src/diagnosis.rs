@@ -256,7 +256,15 @@ impl Topic {
 
 impl Noun {
     pub fn name(self) -> &'static str {
-        ["file", "partition", "snapshot", "column", "flaw", "commit", "writer"][self as usize]
+        [
+            "file",
+            "partition",
+            "snapshot",
+            "column",
+            "flaw",
+            "commit",
+            "writer",
+        ][self as usize]
     }
 }
 
@@ -273,7 +281,10 @@ impl Statements {
 
     #[must_use]
     pub fn or_commit(self, draft: Draft) -> Self {
-        Self { draft: Some(draft), ..self }
+        Self {
+            draft: Some(draft),
+            ..self
+        }
     }
 }
 

@@ -105,12 +105,20 @@ pub type ResultQuery = GridQuery<u32>;
 impl<S> GridQuery<S> {
     /// Every row of a source, in its own order.
     pub fn all(source: S) -> Self {
-        Self { source, sort: None, search: String::new() }
+        Self {
+            source,
+            sort: None,
+            search: String::new(),
+        }
     }
 
     /// The same sort and search, of another source.
     pub fn of<Other>(self, source: Other) -> GridQuery<Other> {
-        GridQuery { source, sort: self.sort, search: self.search }
+        GridQuery {
+            source,
+            sort: self.sort,
+            search: self.search,
+        }
     }
 }
 
@@ -127,6 +135,12 @@ impl GridQuery {
 impl TableGrid {
     /// Whether its rows change as manifests arrive.
     pub fn follows_loading(&self) -> bool {
-        matches!(self, Self::Files { .. } | Self::Partitions { .. } | Self::Manifests { .. } | Self::Diagnosis { .. })
+        matches!(
+            self,
+            Self::Files { .. }
+                | Self::Partitions { .. }
+                | Self::Manifests { .. }
+                | Self::Diagnosis { .. }
+        )
     }
 }

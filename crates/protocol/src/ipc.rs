@@ -11,13 +11,20 @@ use crate::scan::Ipc;
 const MOST_RESERVED: usize = 16 << 20;
 
 fn broken(error: impl ToString) -> Problem {
-    Problem::new(Cause::Crashed, format!("rows could not be passed between workers ({})", error.to_string()))
+    Problem::new(
+        Cause::Crashed,
+        format!(
+            "rows could not be passed between workers ({})",
+            error.to_string()
+        ),
+    )
 }
 
 /// A batch with no rows carries just its schema.
 pub fn encode(batch: &RecordBatch) -> Result<Ipc> {
     let room = batch.get_array_memory_size().min(MOST_RESERVED) + 4096;
-    let mut writer = StreamWriter::try_new(Vec::with_capacity(room), batch.schema_ref()).map_err(broken)?;
+    let mut writer =
+        StreamWriter::try_new(Vec::with_capacity(room), batch.schema_ref()).map_err(broken)?;
     writer.write(batch).map_err(broken)?;
     writer.into_inner().map(Ipc::from).map_err(broken)
 }

@@ -76,6 +76,8 @@ pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
 }
 
 pub fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes)
-        .map_err(|_| Problem::new(Cause::Crashed, "a worker's message was not understood").remedy("Reload the page."))
+    postcard::from_bytes(bytes).map_err(|_| {
+        Problem::new(Cause::Crashed, "a worker's message was not understood")
+            .remedy("Reload the page.")
+    })
 }

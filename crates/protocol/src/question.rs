@@ -15,11 +15,13 @@ use serde_bytes::ByteBuf;
 
 use crate::cell::Fact;
 use crate::change::{ActionForm, ChangeStage, ChangeStep, Draft};
-use crate::diagnosis::{AnalysisRequest, Collection, ExpiryTotals, HealthReport, ReportFormat, Section};
+use crate::diagnosis::{
+    AnalysisRequest, Collection, ExpiryTotals, HealthReport, ReportFormat, Section,
+};
 use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
 use crate::report::{
-    CommitReport, FileReport, History, Measure, Pinned, ReachableFiles, SchemaReport, SizeReport, SkewReport,
-    SnapshotFigures, TableInfo,
+    CommitReport, FileReport, History, Measure, Pinned, ReachableFiles, SchemaReport, SizeReport,
+    SkewReport, SnapshotFigures, TableInfo,
 };
 use crate::scan::{Ipc, RelationDescription, ResultProgress};
 
@@ -180,10 +182,26 @@ impl Question for GridRows {
 }
 
 impl From<GridRows> for WorkerRequest {
-    fn from(GridRows { query, offset, limit }: GridRows) -> Self {
+    fn from(
+        GridRows {
+            query,
+            offset,
+            limit,
+        }: GridRows,
+    ) -> Self {
         match query.source.clone() {
-            GridSource::Table(grid) => TableRows { query: query.of(grid), offset, limit }.into(),
-            GridSource::Result { run } => ResultRows { query: query.of(run), offset, limit }.into(),
+            GridSource::Table(grid) => TableRows {
+                query: query.of(grid),
+                offset,
+                limit,
+            }
+            .into(),
+            GridSource::Result { run } => ResultRows {
+                query: query.of(run),
+                offset,
+                limit,
+            }
+            .into(),
         }
     }
 }
@@ -204,8 +222,16 @@ impl Question for GridExport {
 impl From<GridExport> for WorkerRequest {
     fn from(GridExport { query, format }: GridExport) -> Self {
         match query.source.clone() {
-            GridSource::Table(grid) => TableExport { query: query.of(grid), format }.into(),
-            GridSource::Result { run } => ResultExport { query: query.of(run), format }.into(),
+            GridSource::Table(grid) => TableExport {
+                query: query.of(grid),
+                format,
+            }
+            .into(),
+            GridSource::Result { run } => ResultExport {
+                query: query.of(run),
+                format,
+            }
+            .into(),
         }
     }
 }

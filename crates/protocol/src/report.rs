@@ -249,13 +249,20 @@ crate::wire! {
 impl History {
     /// The commit before or after this one on its own line. Gaps that expiry left on `main` are stepped over.
     pub fn neighbour(&self, snapshot: SnapshotId, is_later: bool) -> Option<SnapshotId> {
-        let index = self.commits.iter().position(|commit| commit.snapshot == snapshot)?;
-        let (earlier, [own, later @ ..]) = self.commits.split_at(index) else { return None };
+        let index = self
+            .commits
+            .iter()
+            .position(|commit| commit.snapshot == snapshot)?;
+        let (earlier, [own, later @ ..]) = self.commits.split_at(index) else {
+            return None;
+        };
         let found = match (is_later, own.on_main) {
             (true, true) => later.iter().find(|commit| commit.on_main),
             (true, false) => later.iter().find(|commit| commit.parent == Some(snapshot)),
             (false, true) => earlier.iter().rfind(|commit| commit.on_main),
-            (false, false) => earlier.iter().rfind(|commit| Some(commit.snapshot) == own.parent),
+            (false, false) => earlier
+                .iter()
+                .rfind(|commit| Some(commit.snapshot) == own.parent),
         };
         found.map(|commit| commit.snapshot)
     }
@@ -271,7 +278,11 @@ pub fn measure_name(measure: Measure) -> &'static str {
 }
 
 pub fn measured(measure: Measure, value: u64) -> String {
-    if measure == Measure::Bytes { bytes(value) } else { count(value) }
+    if measure == Measure::Bytes {
+        bytes(value)
+    } else {
+        count(value)
+    }
 }
 
 impl Measure {

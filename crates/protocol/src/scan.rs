@@ -66,8 +66,8 @@ impl RelationDescription {
     /// The places of the columns of `*`, with this one first.
     pub fn led_by(&self, name: &str) -> Vec<u32> {
         let top = Vec::from_iter(self.columns.iter().filter(|column| column.path.len() == 1));
-        let (first, rest): (Vec<_>, Vec<_>) =
-            (0..top.len() as u32 - self.hidden).partition(|place| top[*place as usize].path[0] == name);
+        let (first, rest): (Vec<_>, Vec<_>) = (0..top.len() as u32 - self.hidden)
+            .partition(|place| top[*place as usize].path[0] == name);
         [first, rest].concat()
     }
 }

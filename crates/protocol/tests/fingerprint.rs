@@ -5,7 +5,8 @@ mod code;
 
 use code::without_comments;
 
-const MESSAGE: &str = r#"wire! { pub struct Ask { id: u32, url: String } } const SITE: &str = "http://a";"#;
+const MESSAGE: &str =
+    r#"wire! { pub struct Ask { id: u32, url: String } } const SITE: &str = "http://a";"#;
 
 #[test]
 fn comments_and_layout_leave_the_fingerprint() {
@@ -21,7 +22,10 @@ fn comments_and_layout_leave_the_fingerprint() {
         }
         const SITE: &str = "http://a";
     "#;
-    assert_eq!(without_comments(commented).unwrap(), without_comments(MESSAGE).unwrap());
+    assert_eq!(
+        without_comments(commented).unwrap(),
+        without_comments(MESSAGE).unwrap()
+    );
 }
 
 #[test]
@@ -33,6 +37,10 @@ fn any_edit_to_the_code_changes_it() {
         ("//a", "//b"),
     ];
     for (old, new) in edits {
-        assert_ne!(without_comments(&MESSAGE.replace(old, new)).unwrap(), without_comments(MESSAGE).unwrap(), "{new}");
+        assert_ne!(
+            without_comments(&MESSAGE.replace(old, new)).unwrap(),
+            without_comments(MESSAGE).unwrap(),
+            "{new}"
+        );
     }
 }

@@ -5,12 +5,15 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BinaryArray, BooleanArray, Date32Array, Decimal128Array, Float32Array, Float64Array, Int32Array,
-    Int64Array, ListArray, MapArray, RecordBatch, RecordBatchOptions, StringArray, StructArray, Time64MicrosecondArray,
-    Time64NanosecondArray, TimestampMicrosecondArray, TimestampNanosecondArray, new_null_array,
+    ArrayRef, BinaryArray, BooleanArray, Date32Array, Decimal128Array, Float32Array, Float64Array,
+    Int32Array, Int64Array, ListArray, MapArray, RecordBatch, RecordBatchOptions, StringArray,
+    StructArray, Time64MicrosecondArray, Time64NanosecondArray, TimestampMicrosecondArray,
+    TimestampNanosecondArray, new_null_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::{
+    DECIMAL256_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit,
+};
 use arrow::error::ArrowError;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
@@ -40,7 +43,10 @@ pub fn arrow_type(field_type: &Type) -> DataType {
     match field_type {
         Type::Struct(fields) => DataType::Struct(fields.iter().map(arrow_field).collect()),
         Type::List(element) => DataType::List(element_field(arrow_type(&element.field_type))),
-        Type::Map(pair) => map_type(arrow_type(&pair[0].field_type), arrow_type(&pair[1].field_type)),
+        Type::Map(pair) => map_type(
+            arrow_type(&pair[0].field_type),
+            arrow_type(&pair[1].field_type),
+        ),
         Type::Primitive(primitive) => match primitive {
             P::Boolean => DataType::Boolean,
             P::Int => DataType::Int32,
@@ -68,11 +74,22 @@ pub(crate) fn element_field(element: DataType) -> FieldRef {
 }
 
 fn entry_fields(key: DataType, value: DataType) -> Fields {
-    vec![Field::new("key", key, false), Field::new("value", value, true)].into()
+    vec![
+        Field::new("key", key, false),
+        Field::new("value", value, true),
+    ]
+    .into()
 }
 
 pub(crate) fn map_type(key: DataType, value: DataType) -> DataType {
-    DataType::Map(Arc::new(Field::new_struct("entries", entry_fields(key, value), false)), false)
+    DataType::Map(
+        Arc::new(Field::new_struct(
+            "entries",
+            entry_fields(key, value),
+            false,
+        )),
+        false,
+    )
 }
 
 /// Refuses a type whose values are not read, at any depth.
@@ -88,15 +105,26 @@ pub fn check_readable(field: &NestedField) -> Result<()> {
         _ => true,
     };
     if !is_readable {
-        let detail = format!("the column {} has the type {}, which is not read", field.name, field.field_type);
+        let detail = format!(
+            "the column {} has the type {}, which is not read",
+            field.name, field.field_type
+        );
         return Err(Problem::new(Cause::Unsupported, detail).remedy("Select the other columns."));
     }
-    field.field_type.children().iter().try_for_each(check_readable)
+    field
+        .field_type
+        .children()
+        .iter()
+        .try_for_each(check_readable)
 }
 
 pub fn batch_of(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    RecordBatch::try_new_with_options(schema, columns, &RecordBatchOptions::new().with_row_count(Some(rows)))
-        .map_err(unfit)
+    RecordBatch::try_new_with_options(
+        schema,
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )
+    .map_err(unfit)
 }
 
 pub(crate) fn unfit(error: ArrowError) -> Problem {
@@ -113,12 +141,20 @@ pub fn nested(
 ) -> Result<ArrayRef> {
     let build = || -> std::result::Result<ArrayRef, ArrowError> {
         Ok(match arrow_type(field_type) {
-            DataType::Struct(fields) => Arc::new(StructArray::try_new_with_length(fields, children, nulls, rows)?),
-            DataType::List(element) if children.len() == 1 => {
-                Arc::new(ListArray::try_new(element, offsets, children.remove(0), nulls)?)
-            }
+            DataType::Struct(fields) => Arc::new(StructArray::try_new_with_length(
+                fields, children, nulls, rows,
+            )?),
+            DataType::List(element) if children.len() == 1 => Arc::new(ListArray::try_new(
+                element,
+                offsets,
+                children.remove(0),
+                nulls,
+            )?),
             DataType::Map(entry, _) if children.len() == 2 => {
-                let fields = entry_fields(children[0].data_type().clone(), children[1].data_type().clone());
+                let fields = entry_fields(
+                    children[0].data_type().clone(),
+                    children[1].data_type().clone(),
+                );
                 Arc::new(MapArray::try_new(
                     entry,
                     offsets,
@@ -127,7 +163,11 @@ pub fn nested(
                     false,
                 )?)
             }
-            other => return Err(ArrowError::InvalidArgumentError(format!("its parts do not make a {other}"))),
+            other => {
+                return Err(ArrowError::InvalidArgumentError(format!(
+                    "its parts do not make a {other}"
+                )));
+            }
         })
     };
     build().map_err(unfit)
@@ -139,28 +179,62 @@ pub fn array_of(field: &NestedField, values: &[&Value]) -> Result<ArrayRef> {
     let (parents, offsets) = match &field.field_type {
         Type::Primitive(primitive) => {
             return primitives(primitive, values).ok_or_else(|| {
-                Problem::new(Cause::Corrupt, format!("a value of {} is not of type {}", field.name, field.field_type))
+                Problem::new(
+                    Cause::Corrupt,
+                    format!(
+                        "a value of {} is not of type {}",
+                        field.name, field.field_type
+                    ),
+                )
             });
         }
         Type::Struct(_) => (values.to_vec(), OffsetBuffer::new_empty()),
         Type::List(_) | Type::Map(_) => {
             let lengths = values.iter().map(|value| parts(value).len());
-            (values.iter().flat_map(|value| parts(value)).collect(), OffsetBuffer::from_lengths(lengths))
+            (
+                values.iter().flat_map(|value| parts(value)).collect(),
+                OffsetBuffer::from_lengths(lengths),
+            )
         }
     };
-    let children = field.field_type.children().iter().enumerate().map(|(index, child)| match field.field_type {
-        Type::List(_) => array_of(child, &parents),
-        _ => array_of(child, &Vec::from_iter(parents.iter().map(|one| parts(one).get(index).unwrap_or(&Value::Null)))),
-    });
-    nested(&field.field_type, children.collect::<Result<_>>()?, offsets, Some(nulls), values.len())
+    let children = field
+        .field_type
+        .children()
+        .iter()
+        .enumerate()
+        .map(|(index, child)| match field.field_type {
+            Type::List(_) => array_of(child, &parents),
+            _ => array_of(
+                child,
+                &Vec::from_iter(
+                    parents
+                        .iter()
+                        .map(|one| parts(one).get(index).unwrap_or(&Value::Null)),
+                ),
+            ),
+        });
+    nested(
+        &field.field_type,
+        children.collect::<Result<_>>()?,
+        offsets,
+        Some(nulls),
+        values.len(),
+    )
 }
 
 fn parts(value: &Value) -> &[Value] {
-    if let Value::Struct(parts) | Value::List(parts) = value { parts } else { &[] }
+    if let Value::Struct(parts) | Value::List(parts) = value {
+        parts
+    } else {
+        &[]
+    }
 }
 
 fn primitives(primitive: &PrimitiveType, values: &[&Value]) -> Option<ArrayRef> {
-    fn all<'a, A: FromIterator<Option<T>>, T>(values: &[&'a Value], get: impl Fn(&'a Datum) -> Option<T>) -> Option<A> {
+    fn all<'a, A: FromIterator<Option<T>>, T>(
+        values: &[&'a Value],
+        get: impl Fn(&'a Datum) -> Option<T>,
+    ) -> Option<A> {
         let one = |value: &&'a Value| match value {
             Value::Null => Some(None),
             Value::Primitive(datum) => get(datum).map(Some),
@@ -169,22 +243,48 @@ fn primitives(primitive: &PrimitiveType, values: &[&Value]) -> Option<ArrayRef> 
         values.iter().map(one).collect()
     }
     fn bytes(datum: &Datum) -> Option<&[u8]> {
-        if let Datum::Bytes(bytes) = datum { Some(bytes) } else { None }
+        if let Datum::Bytes(bytes) = datum {
+            Some(bytes)
+        } else {
+            None
+        }
     }
-    let long = |datum: &Datum| if let Datum::Long(number) = datum { Some(*number) } else { None };
+    let long = |datum: &Datum| {
+        if let Datum::Long(number) = datum {
+            Some(*number)
+        } else {
+            None
+        }
+    };
     let int = |datum: &Datum| i32::try_from(long(datum)?).ok();
-    let double = |datum: &Datum| if let Datum::Double(number) = datum { Some(number.get()) } else { None };
+    let double = |datum: &Datum| {
+        if let Datum::Double(number) = datum {
+            Some(number.get())
+        } else {
+            None
+        }
+    };
     Some(match arrow_type(&primitive.clone().into()) {
         DataType::Boolean => {
-            let flags: Vec<_> = all(values, |datum| if let Datum::Boolean(flag) = datum { Some(*flag) } else { None })?;
+            let flags: Vec<_> = all(values, |datum| {
+                if let Datum::Boolean(flag) = datum {
+                    Some(*flag)
+                } else {
+                    None
+                }
+            })?;
             Arc::new(BooleanArray::from(flags))
         }
         DataType::Int32 => Arc::new(all::<Int32Array, _>(values, int)?),
         DataType::Int64 => Arc::new(all::<Int64Array, _>(values, long)?),
-        DataType::Float32 => Arc::new(all::<Float32Array, _>(values, |datum| Some(double(datum)? as f32))?),
+        DataType::Float32 => Arc::new(all::<Float32Array, _>(values, |datum| {
+            Some(double(datum)? as f32)
+        })?),
         DataType::Float64 => Arc::new(all::<Float64Array, _>(values, double)?),
         DataType::Date32 => Arc::new(all::<Date32Array, _>(values, int)?),
-        DataType::Time64(TimeUnit::Nanosecond) => Arc::new(all::<Time64NanosecondArray, _>(values, long)?),
+        DataType::Time64(TimeUnit::Nanosecond) => {
+            Arc::new(all::<Time64NanosecondArray, _>(values, long)?)
+        }
         DataType::Time64(_) => Arc::new(all::<Time64MicrosecondArray, _>(values, long)?),
         DataType::Timestamp(TimeUnit::Nanosecond, zone) => {
             Arc::new(all::<TimestampNanosecondArray, _>(values, long)?.with_timezone_opt(zone))
@@ -200,12 +300,16 @@ fn primitives(primitive: &PrimitiveType, values: &[&Value]) -> Option<ArrayRef> 
             Arc::new(all::<Decimal128Array, _>(values, unscaled)?.with_data_type(decimal))
         }
         DataType::Utf8 if *primitive == PrimitiveType::Uuid => {
-            let text = |datum| bytes(datum).filter(|bytes| bytes.len() == 16).map(|_| ValueKind::Uuid.text(datum));
+            let text = |datum| {
+                bytes(datum)
+                    .filter(|bytes| bytes.len() == 16)
+                    .map(|_| ValueKind::Uuid.text(datum))
+            };
             Arc::new(StringArray::from(all::<Vec<_>, _>(values, text)?))
         }
-        DataType::Utf8 => {
-            Arc::new(StringArray::from(all::<Vec<_>, _>(values, |datum| str::from_utf8(bytes(datum)?).ok())?))
-        }
+        DataType::Utf8 => Arc::new(StringArray::from(all::<Vec<_>, _>(values, |datum| {
+            str::from_utf8(bytes(datum)?).ok()
+        })?)),
         DataType::Binary => Arc::new(BinaryArray::from(all::<Vec<_>, _>(values, bytes)?)),
         other => new_null_array(&other, values.len()),
     })

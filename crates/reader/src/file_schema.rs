@@ -49,26 +49,59 @@ impl FileField {
     pub fn list(name: &str, id: Option<i32>, element: Self) -> Self {
         Self {
             shape: FileFieldShape::List,
-            ..Self::new(name, id, vec![Self { name: "element".to_owned(), ..element }])
+            ..Self::new(
+                name,
+                id,
+                vec![Self {
+                    name: "element".to_owned(),
+                    ..element
+                }],
+            )
         }
     }
 
     pub fn map(name: &str, id: Option<i32>, key: Self, value: Self) -> Self {
-        let pair = vec![Self { name: "key".to_owned(), ..key }, Self { name: "value".to_owned(), ..value }];
-        Self { shape: FileFieldShape::Map, ..Self::new(name, id, pair) }
+        let pair = vec![
+            Self {
+                name: "key".to_owned(),
+                ..key
+            },
+            Self {
+                name: "value".to_owned(),
+                ..value
+            },
+        ];
+        Self {
+            shape: FileFieldShape::Map,
+            ..Self::new(name, id, pair)
+        }
     }
 
     /// Numbers the leaves of a file's top-level fields, and maps their names.
     pub fn identify(mut fields: Vec<Self>, ids: &FieldIds) -> Result<Vec<Self>> {
-        fn visit(fields: &mut [FileField], mapping: &[MappedField], keeps_ids: bool, next_leaf: &mut usize) {
+        fn visit(
+            fields: &mut [FileField],
+            mapping: &[MappedField],
+            keeps_ids: bool,
+            next_leaf: &mut usize,
+        ) {
             for field in fields {
-                let mapped = mapping.iter().find(|mapped| mapped.names.contains(&field.name));
+                let mapped = mapping
+                    .iter()
+                    .find(|mapped| mapped.names.contains(&field.name));
                 field.id = field.id.filter(|_| keeps_ids);
-                field.mapped_id = mapped.and_then(|mapped| mapped.field_id).filter(|_| field.id.is_none());
+                field.mapped_id = mapped
+                    .and_then(|mapped| mapped.field_id)
+                    .filter(|_| field.id.is_none());
                 field.is_left_out = mapped.is_some_and(|mapped| mapped.field_id.is_none());
                 let first = *next_leaf;
                 *next_leaf += usize::from(field.children.is_empty());
-                visit(&mut field.children, mapped.map_or(&[], |mapped| &mapped.fields), keeps_ids, next_leaf);
+                visit(
+                    &mut field.children,
+                    mapped.map_or(&[], |mapped| &mapped.fields),
+                    keeps_ids,
+                    next_leaf,
+                );
                 field.leaves = first..*next_leaf;
             }
         }
@@ -91,23 +124,32 @@ impl FileField {
 
     fn rename_repeats(fields: &mut [Self]) {
         names::make_unique(fields.iter_mut().map(|field| &mut field.name));
-        fields.iter_mut().for_each(|field| Self::rename_repeats(&mut field.children));
+        fields
+            .iter_mut()
+            .for_each(|field| Self::rename_repeats(&mut field.children));
     }
 
     /// The path of a column whose values no field of `schema` reads, though the table has not dropped it or left it out.
     pub fn first_unmapped(fields: &[Self], schema: &Schema) -> Option<String> {
         fn among(fields: &[FileField], wanted: &[NestedField], schema: &Schema) -> Option<String> {
             fields.iter().enumerate().find_map(|(place, one)| {
-                let Some(id) = one.id.or(one.mapped_id) else { return (!one.is_left_out).then(|| one.name.clone()) };
+                let Some(id) = one.id.or(one.mapped_id) else {
+                    return (!one.is_left_out).then(|| one.name.clone());
+                };
                 let is_mapped = one.id.is_none();
-                let is_repeat = fields[..place].iter().any(|earlier| earlier.mapped_id == Some(id));
+                let is_repeat = fields[..place]
+                    .iter()
+                    .any(|earlier| earlier.mapped_id == Some(id));
                 match wanted.iter().find(|field| field.id == id) {
-                    Some(field) if is_mapped && (is_repeat || !one.is_shaped_like(&field.field_type)) => {
+                    Some(field)
+                        if is_mapped && (is_repeat || !one.is_shaped_like(&field.field_type)) =>
+                    {
                         Some(one.name.clone())
                     }
                     Some(field) => inside(one, &field.field_type, schema),
                     None => {
-                        let is_elsewhere = is_mapped && schema.flatten().iter().any(|other| other.field.id == id);
+                        let is_elsewhere =
+                            is_mapped && schema.flatten().iter().any(|other| other.field.id == id);
                         is_elsewhere.then(|| one.name.clone())
                     }
                 }
@@ -128,7 +170,12 @@ impl FileField {
     /// The leaf of each primitive, by field id.
     pub fn leaf_of(fields: &[Self]) -> HashMap<i32, usize> {
         let of_field = |field: &Self| match field.children.is_empty() {
-            true => HashMap::from_iter(field.id.or(field.mapped_id).map(|id| (id, field.leaves.start))),
+            true => HashMap::from_iter(
+                field
+                    .id
+                    .or(field.mapped_id)
+                    .map(|id| (id, field.leaves.start)),
+            ),
             false => Self::leaf_of(&field.children),
         };
         fields.iter().flat_map(of_field).collect()
@@ -158,7 +205,11 @@ impl FileField {
     /// What a reader returns when it is asked for `leaves`, which are sorted.
     pub fn narrowed(fields: &[Self], leaves: &[usize]) -> Vec<Self> {
         let kept = fields.iter().filter(|field| field.has_any(leaves));
-        kept.map(|field| Self { children: Self::narrowed(&field.children, leaves), ..field.clone() }).collect()
+        kept.map(|field| Self {
+            children: Self::narrowed(&field.children, leaves),
+            ..field.clone()
+        })
+        .collect()
     }
 
     pub fn has_any(&self, leaves: &[usize]) -> bool {

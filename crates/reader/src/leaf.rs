@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, Time64MicrosecondType,
-    Time64NanosecondType, TimeUnit, TimestampMicrosecondType, TimestampNanosecondType,
+    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type,
+    Time64MicrosecondType, Time64NanosecondType, TimeUnit, TimestampMicrosecondType,
+    TimestampNanosecondType,
 };
 use icesonde_spec::datum::Datum;
 
@@ -72,7 +73,9 @@ impl<'a> LeafColumn<'a> {
     /// The primitive at the end of a column that was narrowed to it.
     pub fn of(column: &'a ArrayRef) -> Self {
         let values = match column.data_type() {
-            DataType::Struct(fields) if !fields.is_empty() => return Self::of(column.as_struct().column(0)),
+            DataType::Struct(fields) if !fields.is_empty() => {
+                return Self::of(column.as_struct().column(0));
+            }
             DataType::Boolean => LeafValues::Boolean(column.as_boolean().values()),
             DataType::Int32 => LeafValues::Int(column.as_primitive::<Int32Type>().values()),
             DataType::Date32 => LeafValues::Int(column.as_primitive::<Date32Type>().values()),
@@ -91,7 +94,9 @@ impl<'a> LeafColumn<'a> {
             }
             DataType::Float32 => LeafValues::Float(column.as_primitive::<Float32Type>().values()),
             DataType::Float64 => LeafValues::Double(column.as_primitive::<Float64Type>().values()),
-            DataType::Decimal128(..) => LeafValues::Decimal(column.as_primitive::<Decimal128Type>().values()),
+            DataType::Decimal128(..) => {
+                LeafValues::Decimal(column.as_primitive::<Decimal128Type>().values())
+            }
             DataType::Utf8 => LeafValues::Bytes {
                 offsets: column.as_string::<i32>().offsets(),
                 bytes: column.as_string::<i32>().values(),
@@ -102,7 +107,10 @@ impl<'a> LeafColumn<'a> {
             },
             _ => LeafValues::Null,
         };
-        Self { values, nulls: column.nulls() }
+        Self {
+            values,
+            nulls: column.nulls(),
+        }
     }
 
     /// A uuid is still its text.

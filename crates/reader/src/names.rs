@@ -17,7 +17,9 @@ pub(crate) fn make_unique<'a>(siblings: impl Iterator<Item = &'a mut String>) {
             last_suffixes.insert(name.clone(), 0);
             continue;
         };
-        *suffix = (*suffix + 1..).find(|next| !stored.contains(&format!("{name}_{next}"))).unwrap_or_default();
+        *suffix = (*suffix + 1..)
+            .find(|next| !stored.contains(&format!("{name}_{next}")))
+            .unwrap_or_default();
         *name = format!("{name}_{suffix}");
     }
 }
@@ -25,5 +27,7 @@ pub(crate) fn make_unique<'a>(siblings: impl Iterator<Item = &'a mut String>) {
 /// At every depth.
 pub(crate) fn rename_repeats(fields: &mut [NestedField]) {
     make_unique(fields.iter_mut().map(|field| &mut field.name));
-    fields.iter_mut().for_each(|field| rename_repeats(field.field_type.children_mut()));
+    fields
+        .iter_mut()
+        .for_each(|field| rename_repeats(field.field_type.children_mut()));
 }

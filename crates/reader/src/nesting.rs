@@ -13,7 +13,10 @@ pub(crate) fn check(children: &[usize]) -> Result<()> {
         open.last_mut().into_iter().for_each(|left| *left -= 1);
         open.push(*count);
         if *count >= children.len() - place {
-            return Err(Problem::new(Cause::Corrupt, "its schema claims more fields than it has"));
+            return Err(Problem::new(
+                Cause::Corrupt,
+                "its schema claims more fields than it has",
+            ));
         } else if open.len() > MAX_LEVELS {
             return Err(Problem::new(
                 Cause::TooLarge,

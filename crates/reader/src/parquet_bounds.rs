@@ -10,7 +10,9 @@ use parquet::basic;
 use parquet::basic::{ConvertedType, LogicalType, SortOrder, Type};
 use parquet::data_type::AsBytes;
 use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::page_index::column_index::{ByteArrayColumnIndex, ColumnIndexMetaData, PrimitiveColumnIndex};
+use parquet::file::page_index::column_index::{
+    ByteArrayColumnIndex, ColumnIndexMetaData, PrimitiveColumnIndex,
+};
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::convert::nanos_in;
@@ -42,12 +44,19 @@ impl<'a> PlainBound<'a> {
             BoundSide::Min => statistics.min_bytes_opt(),
             BoundSide::Max => statistics.max_bytes_opt(),
         };
-        Some(Self { physical: chunk.column_type(), bytes: bytes? })
+        Some(Self {
+            physical: chunk.column_type(),
+            bytes: bytes?,
+        })
     }
 
     /// Returns a page's bound. `page` must be below the index's page count.
     pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, end: BoundSide) -> Option<Self> {
-        fn primitive<T: AsBytes>(index: &PrimitiveColumnIndex<T>, page: usize, end: BoundSide) -> Option<&[u8]> {
+        fn primitive<T: AsBytes>(
+            index: &PrimitiveColumnIndex<T>,
+            page: usize,
+            end: BoundSide,
+        ) -> Option<&[u8]> {
             match end {
                 BoundSide::Min => index.min_value(page).map(AsBytes::as_bytes),
                 BoundSide::Max => index.max_value(page).map(AsBytes::as_bytes),
@@ -57,17 +66,26 @@ impl<'a> PlainBound<'a> {
             BoundSide::Min => index.min_value(page),
             BoundSide::Max => index.max_value(page),
         };
-        let bound = |physical, bytes: Option<&'a [u8]>| Some(Self { physical, bytes: bytes? });
+        let bound = |physical, bytes: Option<&'a [u8]>| {
+            Some(Self {
+                physical,
+                bytes: bytes?,
+            })
+        };
         match index {
             ColumnIndexMetaData::NONE => None,
-            ColumnIndexMetaData::BOOLEAN(index) => bound(Type::BOOLEAN, primitive(index, page, end)),
+            ColumnIndexMetaData::BOOLEAN(index) => {
+                bound(Type::BOOLEAN, primitive(index, page, end))
+            }
             ColumnIndexMetaData::INT32(index) => bound(Type::INT32, primitive(index, page, end)),
             ColumnIndexMetaData::INT64(index) => bound(Type::INT64, primitive(index, page, end)),
             ColumnIndexMetaData::INT96(index) => bound(Type::INT96, primitive(index, page, end)),
             ColumnIndexMetaData::FLOAT(index) => bound(Type::FLOAT, primitive(index, page, end)),
             ColumnIndexMetaData::DOUBLE(index) => bound(Type::DOUBLE, primitive(index, page, end)),
             ColumnIndexMetaData::BYTE_ARRAY(index) => bound(Type::BYTE_ARRAY, array(index)),
-            ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => bound(Type::FIXED_LEN_BYTE_ARRAY, array(index)),
+            ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => {
+                bound(Type::FIXED_LEN_BYTE_ARRAY, array(index))
+            }
         }
     }
 
@@ -79,7 +97,9 @@ impl<'a> PlainBound<'a> {
             Type::FLOAT | Type::DOUBLE => ValueKind::Double.decode_bound(self.bytes),
             Type::INT96 => self.int96_nanos().map(Datum::Long),
             _ if matches!(kind, ValueKind::Decimal { .. }) => self.decimal(),
-            Type::INT32 | Type::INT64 if column.sort_order() == SortOrder::UNSIGNED => self.unsigned(),
+            Type::INT32 | Type::INT64 if column.sort_order() == SortOrder::UNSIGNED => {
+                self.unsigned()
+            }
             Type::INT32 | Type::INT64 => self.integer().map(Datum::Long),
             _ if kind == ValueKind::Float => self.float16(),
             _ => None,
@@ -100,9 +120,15 @@ impl<'a> PlainBound<'a> {
             (ValueKind::Time(to), DataType::Time32(from) | DataType::Time64(from))
             | (ValueKind::Timestamp { unit: to, .. }, DataType::Timestamp(from, _)) => {
                 let nanos = i128::from(self.integer()?) * nanos_in(*from);
-                nanos.div_euclid(1_000_000_000 / i128::from(to.per_second())).try_into().ok().map(Datum::Long)
+                nanos
+                    .div_euclid(1_000_000_000 / i128::from(to.per_second()))
+                    .try_into()
+                    .ok()
+                    .map(Datum::Long)
             }
-            (ValueKind::Decimal { scale }, DataType::Decimal128(_, same)) if i64::from(scale) == i64::from(*same) => {
+            (ValueKind::Decimal { scale }, DataType::Decimal128(_, same))
+                if i64::from(scale) == i64::from(*same) =>
+            {
                 self.decimal()
             }
             _ => None,
@@ -119,7 +145,11 @@ impl<'a> PlainBound<'a> {
     /// The result is a decimal, as a long does not hold every unsigned value.
     fn unsigned(self) -> Option<Datum> {
         let number = self.integer()?;
-        Some(Datum::Decimal(if self.bytes.len() == 4 { (number as u32).into() } else { (number as u64).into() }))
+        Some(Datum::Decimal(if self.bytes.len() == 4 {
+            (number as u32).into()
+        } else {
+            (number as u64).into()
+        }))
     }
 
     fn decimal(self) -> Option<Datum> {
@@ -130,35 +160,59 @@ impl<'a> PlainBound<'a> {
     }
 
     fn float16(self) -> Option<Datum> {
-        Some(Datum::double(half::f16::from_le_bytes(self.bytes.try_into().ok()?).to_f64()))
+        Some(Datum::double(
+            half::f16::from_le_bytes(self.bytes.try_into().ok()?).to_f64(),
+        ))
     }
 
     /// An INT96 is the nanoseconds since midnight, and then a Julian day.
     fn int96_nanos(self) -> Option<i64> {
         let (nanos, day) = self.bytes.split_first_chunk()?;
         let days = i64::from(i32::from_le_bytes(day.try_into().ok()?)) - JULIAN_DAY_OF_1970;
-        days.checked_mul(NANOS_PER_DAY)?.checked_add(i64::from_le_bytes(*nanos))
+        days.checked_mul(NANOS_PER_DAY)?
+            .checked_add(i64::from_le_bytes(*nanos))
     }
 }
 
 /// Returns what a column's values mean, going by the file alone.
 pub fn value_kind(column: &ColumnDescriptor) -> ValueKind {
-    match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
+    match (
+        column.logical_type_ref(),
+        column.converted_type(),
+        column.physical_type(),
+    ) {
         (Some(LogicalType::Time(time)), ..) => ValueKind::Time(time_unit(time.unit)),
-        (Some(LogicalType::Timestamp(time)), ..) => {
-            ValueKind::Timestamp { unit: time_unit(time.unit), utc: time.is_adjusted_to_u_t_c }
-        }
+        (Some(LogicalType::Timestamp(time)), ..) => ValueKind::Timestamp {
+            unit: time_unit(time.unit),
+            utc: time.is_adjusted_to_u_t_c,
+        },
         (Some(LogicalType::Uuid), ..) => ValueKind::Uuid,
         (Some(LogicalType::Float16), ..) | (.., Type::FLOAT) => ValueKind::Float,
-        (_, ConvertedType::DECIMAL, _) => u8::try_from(column.type_scale())
-            .map_or(ValueKind::Opaque, |scale| ValueKind::Decimal { scale: scale.into() }),
+        (_, ConvertedType::DECIMAL, _) => {
+            u8::try_from(column.type_scale()).map_or(ValueKind::Opaque, |scale| {
+                ValueKind::Decimal {
+                    scale: scale.into(),
+                }
+            })
+        }
         (_, ConvertedType::DATE, _) => ValueKind::Date,
         (_, ConvertedType::TIME_MILLIS, _) => ValueKind::Time(TimeUnit::Millis),
         (_, ConvertedType::TIME_MICROS, _) => ValueKind::Time(TimeUnit::Micros),
-        (_, ConvertedType::TIMESTAMP_MILLIS, _) => ValueKind::Timestamp { unit: TimeUnit::Millis, utc: true },
-        (_, ConvertedType::TIMESTAMP_MICROS, _) => ValueKind::Timestamp { unit: TimeUnit::Micros, utc: true },
-        (_, ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON, _) => ValueKind::String,
-        (.., Type::INT96) => ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: false },
+        (_, ConvertedType::TIMESTAMP_MILLIS, _) => ValueKind::Timestamp {
+            unit: TimeUnit::Millis,
+            utc: true,
+        },
+        (_, ConvertedType::TIMESTAMP_MICROS, _) => ValueKind::Timestamp {
+            unit: TimeUnit::Micros,
+            utc: true,
+        },
+        (_, ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON, _) => {
+            ValueKind::String
+        }
+        (.., Type::INT96) => ValueKind::Timestamp {
+            unit: TimeUnit::Nanos,
+            utc: false,
+        },
         _ => ValueKind::Opaque,
     }
 }
@@ -183,27 +237,58 @@ mod tests {
     fn shown(field: &str, bytes: &[u8]) -> String {
         let message = parse_message_type(&format!("message m {{ required {field}; }}")).unwrap();
         let column = SchemaDescriptor::new(Arc::new(message)).column(0);
-        value_kind(&column).text(&PlainBound { physical: column.physical_type(), bytes }.file_value(&column))
+        value_kind(&column).text(
+            &PlainBound {
+                physical: column.physical_type(),
+                bytes,
+            }
+            .file_value(&column),
+        )
     }
 
     #[test]
     fn a_bound_is_shown_as_the_file_annotates_it() {
-        assert_eq!(shown("int32 a (DECIMAL(5, 2))", &(-150_i32).to_le_bytes()), "-1.50");
-        assert_eq!(shown("binary a (DECIMAL(5, 2))", &(-150_i16).to_be_bytes()), "-1.50");
+        assert_eq!(
+            shown("int32 a (DECIMAL(5, 2))", &(-150_i32).to_le_bytes()),
+            "-1.50"
+        );
+        assert_eq!(
+            shown("binary a (DECIMAL(5, 2))", &(-150_i16).to_be_bytes()),
+            "-1.50"
+        );
         assert_eq!(shown("int32 a (UINT_32)", &[0xff; 4]), "4294967295");
-        assert_eq!(shown("fixed_len_byte_array(2) a (FLOAT16)", &[0x00, 0x3e]), "1.5");
+        assert_eq!(
+            shown("fixed_len_byte_array(2) a (FLOAT16)", &[0x00, 0x3e]),
+            "1.5"
+        );
         assert_eq!(shown("int64 a", &[1, 2, 3]), "0x010203");
     }
 
     #[test]
     fn unsigned_and_int96_bounds_are_shown_but_do_not_prune() {
-        let unsigned = PlainBound { physical: Type::INT32, bytes: &[0xff; 4] };
-        assert_eq!(unsigned.table_value(&DataType::UInt32, ValueKind::Integer), None);
+        let unsigned = PlainBound {
+            physical: Type::INT32,
+            bytes: &[0xff; 4],
+        };
+        assert_eq!(
+            unsigned.table_value(&DataType::UInt32, ValueKind::Integer),
+            None
+        );
 
         let bytes = [&[0; 8][..], &2_440_589_i32.to_le_bytes()].concat();
         assert_eq!(shown("int96 a", &bytes), "1970-01-02 00:00:00");
         let stored = DataType::Timestamp(arrow::datatypes::TimeUnit::Nanosecond, None);
-        let kind = ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: false };
-        assert_eq!(PlainBound { physical: Type::INT96, bytes: &bytes }.table_value(&stored, kind), None);
+        let kind = ValueKind::Timestamp {
+            unit: TimeUnit::Nanos,
+            utc: false,
+        };
+        assert_eq!(
+            PlainBound {
+                physical: Type::INT96,
+                bytes: &bytes
+            }
+            .table_value(&stored, kind),
+            None
+        );
     }
 }

@@ -22,7 +22,10 @@ enum ColumnSource {
     /// One row.
     Constant(ArrayRef),
     /// `index` is among its siblings.
-    Stored { index: usize, children: Vec<ColumnSource> },
+    Stored {
+        index: usize,
+        children: Vec<ColumnSource>,
+    },
 }
 
 pub(crate) struct Projection {
@@ -37,11 +40,21 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub fn new(
-        ReadRequest { columns: wanted, constants, ids, .. }: &ReadRequest,
+        ReadRequest {
+            columns: wanted,
+            constants,
+            ids,
+            ..
+        }: &ReadRequest,
         stored: &[FileField],
     ) -> Result<Self> {
         let is_by_name = matches!(**ids, FieldIds::ByName(_));
-        let mut projection = Self { sources: Vec::new(), is_by_name, leaves: Vec::new(), leaf_of: HashMap::new() };
+        let mut projection = Self {
+            sources: Vec::new(),
+            is_by_name,
+            leaves: Vec::new(),
+            leaf_of: HashMap::new(),
+        };
         projection.sources = projection.find_all(wanted, stored, constants)?;
         projection.leaves.sort_unstable();
         projection.leaves.dedup();
@@ -55,7 +68,12 @@ impl Projection {
         constants: &Constants,
     ) -> Result<Vec<ColumnSource>> {
         let by = |id: fn(&FileField) -> Option<i32>| -> HashMap<i32, usize> {
-            stored.iter().enumerate().rev().filter_map(|(index, one)| Some((id(one)?, index))).collect()
+            stored
+                .iter()
+                .enumerate()
+                .rev()
+                .filter_map(|(index, one)| Some((id(one)?, index)))
+                .collect()
         };
         let (own, mapped) = (by(|one| one.id), by(|one| one.mapped_id));
         let find = |field: &NestedField| {
@@ -66,7 +84,10 @@ impl Projection {
             };
             match own.get(&field.id).or(mapped.get(&field.id).filter(is_used)) {
                 Some(index) => self.bind(field, *index, &stored[*index], constants),
-                None => Ok(ColumnSource::Constant(array_of(field, &[&absent(field, constants)?])?)),
+                None => Ok(ColumnSource::Constant(array_of(
+                    field,
+                    &[&absent(field, constants)?],
+                )?)),
             }
         };
         wanted.iter().map(find).collect()
@@ -83,7 +104,12 @@ impl Projection {
         let children = match &field.field_type {
             Type::Primitive(_) => {
                 self.leaves.extend(stored.leaves.clone());
-                self.leaf_of.extend(stored.children.is_empty().then_some((field.id, stored.leaves.start)));
+                self.leaf_of.extend(
+                    stored
+                        .children
+                        .is_empty()
+                        .then_some((field.id, stored.leaves.start)),
+                );
                 Vec::new()
             }
             Type::Struct(fields) => self.find_all(fields, &stored.children, constants)?,
@@ -102,20 +128,30 @@ impl Projection {
     }
 
     /// `columns` are the top-level fields of the `stored` that this was made with.
-    pub fn apply(&self, wanted: &[NestedField], columns: &[ArrayRef], rows: usize) -> Result<Vec<ArrayRef>> {
+    pub fn apply(
+        &self,
+        wanted: &[NestedField],
+        columns: &[ArrayRef],
+        rows: usize,
+    ) -> Result<Vec<ArrayRef>> {
         build_all(wanted, &self.sources, columns, None, rows)
     }
 }
 
 fn absent(field: &NestedField, constants: &Constants) -> Result<Value> {
     let has_constant = |child: &NestedField| {
-        constants.iter().any(|(id, value)| *value != Value::Null && child.narrowed_to(*id).is_some())
+        constants
+            .iter()
+            .any(|(id, value)| *value != Value::Null && child.narrowed_to(*id).is_some())
     };
     match (constants.get(&field.id), &field.field_type) {
         (Some(value), _) => Ok(value.clone()),
-        (None, Type::Struct(children)) if children.iter().any(has_constant) => {
-            Ok(Value::Struct(children.iter().map(|child| absent(child, constants)).collect::<Result<_>>()?))
-        }
+        (None, Type::Struct(children)) if children.iter().any(has_constant) => Ok(Value::Struct(
+            children
+                .iter()
+                .map(|child| absent(child, constants))
+                .collect::<Result<_>>()?,
+        )),
         _ => Value::initial_default(field).map_err(|error| {
             Problem::new(Cause::Corrupt, error.to_string())
                 .remedy("Correct the table's schema, or select the other columns.")
@@ -131,9 +167,13 @@ fn build_all(
     parent: Option<&NullBuffer>,
     rows: usize,
 ) -> Result<Vec<ArrayRef>> {
-    let is_missing = parent.filter(|nulls| nulls.null_count() > 0).map(|nulls| BooleanArray::from(!nulls.inner()));
+    let is_missing = parent
+        .filter(|nulls| nulls.null_count() > 0)
+        .map(|nulls| BooleanArray::from(!nulls.inner()));
     let masked = |array: &ArrayRef| match &is_missing {
-        Some(is_missing) if !array.data_type().is_null() => nullif(array, is_missing).map_err(unfit),
+        Some(is_missing) if !array.data_type().is_null() => {
+            nullif(array, is_missing).map_err(unfit)
+        }
         _ => Ok(array.clone()),
     };
     let build_one = |(field, source): (&NestedField, &ColumnSource)| match source {
@@ -142,26 +182,55 @@ fn build_all(
             take(value, &first, None).map_err(unfit)
         }
         ColumnSource::Stored { index, children } => {
-            let lacks = || Problem::new(Cause::Corrupt, format!("it has no values for its column {}", field.name));
-            build(field, children, &masked(stored.get(*index).ok_or_else(lacks)?)?)
+            let lacks = || {
+                Problem::new(
+                    Cause::Corrupt,
+                    format!("it has no values for its column {}", field.name),
+                )
+            };
+            build(
+                field,
+                children,
+                &masked(stored.get(*index).ok_or_else(lacks)?)?,
+            )
         }
     };
     wanted.iter().zip(sources).map(build_one).collect()
 }
 
 fn build(field: &NestedField, sources: &[ColumnSource], array: &ArrayRef) -> Result<ArrayRef> {
-    let (children, offsets, nulls) =
-        match (&field.field_type, array.as_struct_opt(), array.as_list_opt::<i32>(), array.as_map_opt()) {
-            (Type::Primitive(primitive), ..) => return convert(array, field, primitive),
-            _ if array.data_type().is_null() => return array_of(field, &vec![&Value::Null; array.len()]),
-            (Type::Struct(_), Some(record), ..) => {
-                (record.columns().to_vec(), OffsetBuffer::new_empty(), record.nulls())
-            }
-            (Type::List(_), _, Some(list), _) => (vec![list.values().clone()], list.offsets().clone(), None),
-            (Type::Map(_), .., Some(map)) => (map.entries().columns().to_vec(), map.offsets().clone(), None),
-            _ => return Err(mismatch(field, array.data_type())),
-        };
+    let (children, offsets, nulls) = match (
+        &field.field_type,
+        array.as_struct_opt(),
+        array.as_list_opt::<i32>(),
+        array.as_map_opt(),
+    ) {
+        (Type::Primitive(primitive), ..) => return convert(array, field, primitive),
+        _ if array.data_type().is_null() => {
+            return array_of(field, &vec![&Value::Null; array.len()]);
+        }
+        (Type::Struct(_), Some(record), ..) => (
+            record.columns().to_vec(),
+            OffsetBuffer::new_empty(),
+            record.nulls(),
+        ),
+        (Type::List(_), _, Some(list), _) => {
+            (vec![list.values().clone()], list.offsets().clone(), None)
+        }
+        (Type::Map(_), .., Some(map)) => (
+            map.entries().columns().to_vec(),
+            map.offsets().clone(),
+            None,
+        ),
+        _ => return Err(mismatch(field, array.data_type())),
+    };
     let rows = children.first().map_or(array.len(), |child| child.len());
     let children = build_all(field.field_type.children(), sources, &children, nulls, rows)?;
-    nested(&field.field_type, children, offsets, array.nulls().cloned(), array.len())
+    nested(
+        &field.field_type,
+        children,
+        offsets,
+        array.nulls().cloned(),
+        array.len(),
+    )
 }

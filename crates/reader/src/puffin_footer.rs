@@ -19,11 +19,35 @@ pub struct PuffinFooter {
 }
 
 impl PuffinFooter {
-    pub async fn read(storage: &dyn Storage, location: &str, recorded_size: Option<u64>) -> Result<Self> {
-        let (file_size, end) = read_tail(storage, location, recorded_size, &FRAMING, FRAMING.tail_length).await?;
+    pub async fn read(
+        storage: &dyn Storage,
+        location: &str,
+        recorded_size: Option<u64>,
+    ) -> Result<Self> {
+        let (file_size, end) = read_tail(
+            storage,
+            location,
+            recorded_size,
+            &FRAMING,
+            FRAMING.tail_length,
+        )
+        .await?;
         let tail = PuffinTail::read(&end);
-        let tail = tail.ok_or_else(|| Problem::new(Cause::Corrupt, "it has no Puffin footer").in_file(location))?;
-        let payload = read_before(storage, location, file_size - FRAMING.tail_length, tail.payload_size.into()).await?;
-        Ok(Self { file_size, metadata: tail.read_payload(&payload).map_err(|error| problem(location, error))? })
+        let tail = tail.ok_or_else(|| {
+            Problem::new(Cause::Corrupt, "it has no Puffin footer").in_file(location)
+        })?;
+        let payload = read_before(
+            storage,
+            location,
+            file_size - FRAMING.tail_length,
+            tail.payload_size.into(),
+        )
+        .await?;
+        Ok(Self {
+            file_size,
+            metadata: tail
+                .read_payload(&payload)
+                .map_err(|error| problem(location, error))?,
+        })
     }
 }

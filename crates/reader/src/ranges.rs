@@ -31,8 +31,14 @@ impl RangedFile {
         recorded_size: Option<u64>,
         framing: &Framing,
     ) -> Result<Self> {
-        let (size, tail) = read_tail(&*storage, location, recorded_size, framing, TAIL_BYTES).await?;
-        Ok(Self { storage, location: location.to_owned(), size, tail })
+        let (size, tail) =
+            read_tail(&*storage, location, recorded_size, framing, TAIL_BYTES).await?;
+        Ok(Self {
+            storage,
+            location: location.to_owned(),
+            size,
+            tail,
+        })
     }
 
     pub async fn read_one(&self, range: Range<u64>) -> Result<Bytes> {
@@ -41,17 +47,32 @@ impl RangedFile {
 
     /// In the order asked. The ranges come from the file, and may be wrong.
     pub async fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        if ranges.iter().any(|range| range.start > range.end || range.end > self.size) {
-            return Err(Problem::new(Cause::Corrupt, "its footer points to bytes that it does not have"));
+        if ranges
+            .iter()
+            .any(|range| range.start > range.end || range.end > self.size)
+        {
+            return Err(Problem::new(
+                Cause::Corrupt,
+                "its footer points to bytes that it does not have",
+            ));
         }
         let tail_start = self.size - self.tail.len() as u64;
-        let merged =
-            merge(ranges.iter().filter(|range| range.start < tail_start && !range.is_empty()).cloned().collect());
+        let merged = merge(
+            ranges
+                .iter()
+                .filter(|range| range.start < tail_start && !range.is_empty())
+                .cloned()
+                .collect(),
+        );
         let parts = try_join_all(merged.iter().map(|range| self.fetch(range.clone()))).await?;
         let cut = |range: &Range<u64>| {
-            let holder =
-                merged.iter().zip(&parts).find(|(whole, _)| whole.start <= range.start && range.end <= whole.end);
-            let (start, bytes) = holder.map_or((tail_start, &self.tail), |(whole, part)| (whole.start, part));
+            let holder = merged
+                .iter()
+                .zip(&parts)
+                .find(|(whole, _)| whole.start <= range.start && range.end <= whole.end);
+            let (start, bytes) = holder.map_or((tail_start, &self.tail), |(whole, part)| {
+                (whole.start, part)
+            });
             if range.is_empty() {
                 Bytes::new()
             } else {
@@ -68,7 +89,10 @@ impl RangedFile {
         }
         let bytes = self.storage.read_range(&self.location, range).await?.bytes;
         if bytes.len() as u64 != length {
-            return Err(Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to"));
+            return Err(Problem::new(
+                Cause::Truncated,
+                "it ends before the bytes that its footer points to",
+            ));
         }
         Ok(bytes)
     }

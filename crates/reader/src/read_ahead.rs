@@ -22,9 +22,12 @@ pub(crate) struct PendingRead<T> {
 pub(crate) fn read_ahead<T: 'static>(
     work: LocalBoxStream<'static, Result<PendingRead<T>>>,
 ) -> LocalBoxStream<'static, Result<T>> {
-    let (mut work, mut running, mut sizes, mut window) = (work.fuse(), FuturesOrdered::new(), VecDeque::new(), 1);
+    let (mut work, mut running, mut sizes, mut window) =
+        (work.fuse(), FuturesOrdered::new(), VecDeque::new(), 1);
     let results = stream::poll_fn(move |context| {
-        while running.len() < window && sizes.iter().copied().fold(0, u64::saturating_add) < MAX_BYTES {
+        while running.len() < window
+            && sizes.iter().copied().fold(0, u64::saturating_add) < MAX_BYTES
+        {
             match work.poll_next_unpin(context) {
                 Poll::Ready(Some(Ok(PendingRead { bytes, run }))) => {
                     sizes.push_back(bytes);

@@ -30,14 +30,20 @@ pub enum DifferenceSide {
 
 /// Equal for rows with equal values. Null equals null, and NaN equals NaN.
 pub fn fingerprints(columns: &[ArrayRef], rows: usize) -> Vec<u128> {
-    let leaves = Vec::from_iter(columns.iter().map(|one| (!one.data_type().is_nested()).then(|| LeafColumn::of(one))));
+    let leaves = Vec::from_iter(
+        columns
+            .iter()
+            .map(|one| (!one.data_type().is_nested()).then(|| LeafColumn::of(one))),
+    );
     let (mut key, mut json) = (Vec::new(), String::new());
     let fingerprint = |row| {
         key.clear();
         for (column, leaf) in columns.iter().zip(&leaves) {
             json.clear();
             let value = match leaf.as_ref().map(|leaf| leaf.get(row)) {
-                Some(Some(Scalar::Double(number))) if number.is_nan() => Some(Scalar::Double(f64::NAN)),
+                Some(Some(Scalar::Double(number))) if number.is_nan() => {
+                    Some(Scalar::Double(f64::NAN))
+                }
                 Some(value) => value,
                 None => {
                     write_json(column, row, &mut json);
@@ -71,19 +77,33 @@ impl RowCounts {
             self.held.push(batch.clone())
         }
         let too_many = || {
-            let detail = format!("more than {} million rows were deleted or rewritten", MAX_ROWS / 1_000_000);
-            Problem::new(Cause::TooLarge, detail).remedy("Filter by a partition column, or compare closer snapshots.")
+            let detail = format!(
+                "more than {} million rows were deleted or rewritten",
+                MAX_ROWS / 1_000_000
+            );
+            Problem::new(Cause::TooLarge, detail)
+                .remedy("Filter by a partition column, or compare closer snapshots.")
         };
-        if self.counts.len() > MAX_ROWS { Err(too_many()) } else { Ok(()) }
+        if self.counts.len() > MAX_ROWS {
+            Err(too_many())
+        } else {
+            Ok(())
+        }
     }
 
     /// Takes each row out of the bag, and keeps those that were in it, or else those that were not.
     fn take(&mut self, batch: &RecordBatch, keeps_found: bool) -> Result<RecordBatch> {
-        let keeps = fingerprints(batch.columns(), batch.num_rows()).into_iter().map(|row| {
-            let count = self.counts.remove(&row);
-            self.counts.extend(count.filter(|count| *count > 1).map(|count| (row, count - 1)));
-            count.is_some() == keeps_found
-        });
+        let keeps = fingerprints(batch.columns(), batch.num_rows())
+            .into_iter()
+            .map(|row| {
+                let count = self.counts.remove(&row);
+                self.counts.extend(
+                    count
+                        .filter(|count| *count > 1)
+                        .map(|count| (row, count - 1)),
+                );
+                count.is_some() == keeps_found
+            });
         filter_record_batch(batch, &BooleanArray::from(Vec::from_iter(keeps))).map_err(unfit)
     }
 }
@@ -97,14 +117,31 @@ pub fn net(
     let (filling, cancelling) = (bag.clone(), bag.clone());
     let fill = gone().map(move |batch| {
         let batch = batch?;
-        filling.borrow_mut().add(&batch).map(|()| (DifferenceSide::Gone, batch.slice(0, 0)))
+        filling
+            .borrow_mut()
+            .add(&batch)
+            .map(|()| (DifferenceSide::Gone, batch.slice(0, 0)))
     });
-    let inserts = come.map(move |batch| Ok((DifferenceSide::Come, cancelling.borrow_mut().take(&batch?, false)?)));
-    let deletes = stream::once(async move {
-        let held = std::mem::take(&mut bag.borrow_mut().held);
-        let is_needed = !bag.borrow().counts.is_empty();
-        let again = if is_needed && held.is_empty() { gone() } else { stream::iter(held).map(Ok).boxed_local() };
-        Result::Ok(again.map(move |batch| Ok((DifferenceSide::Gone, bag.borrow_mut().take(&batch?, true)?))))
+    let inserts = come.map(move |batch| {
+        Ok((
+            DifferenceSide::Come,
+            cancelling.borrow_mut().take(&batch?, false)?,
+        ))
     });
-    fill.chain(inserts).chain(deletes.try_flatten()).boxed_local()
+    let deletes =
+        stream::once(async move {
+            let held = std::mem::take(&mut bag.borrow_mut().held);
+            let is_needed = !bag.borrow().counts.is_empty();
+            let again = if is_needed && held.is_empty() {
+                gone()
+            } else {
+                stream::iter(held).map(Ok).boxed_local()
+            };
+            Result::Ok(again.map(move |batch| {
+                Ok((DifferenceSide::Gone, bag.borrow_mut().take(&batch?, true)?))
+            }))
+        });
+    fill.chain(inserts)
+        .chain(deletes.try_flatten())
+        .boxed_local()
 }

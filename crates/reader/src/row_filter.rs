@@ -17,7 +17,11 @@ impl RowFilter {
     }
 
     /// The rows that pass. A test on a column that `leaf` lacks passes them all.
-    pub fn passing<'a>(&self, leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>, rows: usize) -> BooleanBuffer {
+    pub fn passing<'a>(
+        &self,
+        leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
+        rows: usize,
+    ) -> BooleanBuffer {
         passing(&self.0, leaf, rows)
     }
 }
@@ -45,7 +49,11 @@ fn prepared(predicate: &Predicate) -> Predicate {
         }
     }
     for part in &mut joined {
-        if let Predicate::Test(FieldTest { op: Op::In(values) | Op::NotIn(values), .. }) = part {
+        if let Predicate::Test(FieldTest {
+            op: Op::In(values) | Op::NotIn(values),
+            ..
+        }) = part
+        {
             values.sort_unstable();
         }
     }
@@ -58,24 +66,40 @@ fn prepared(predicate: &Predicate) -> Predicate {
 
 fn with_uuids_as_text(mut test: FieldTest) -> FieldTest {
     let values = match &mut test.op {
-        Op::Lt(value) | Op::LtEq(value) | Op::Gt(value) | Op::GtEq(value) => std::slice::from_mut(value),
+        Op::Lt(value) | Op::LtEq(value) | Op::Gt(value) | Op::GtEq(value) => {
+            std::slice::from_mut(value)
+        }
         Op::In(values) | Op::NotIn(values) => values,
         _ => &mut [],
     };
-    values.iter_mut().for_each(|value| *value = Datum::Bytes(ValueKind::Uuid.text(value).into()));
+    values
+        .iter_mut()
+        .for_each(|value| *value = Datum::Bytes(ValueKind::Uuid.text(value).into()));
     test
 }
 
-fn passing<'a>(predicate: &Predicate, leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>, rows: usize) -> BooleanBuffer {
-    let (all, none) = (|| BooleanBuffer::new_set(rows), || BooleanBuffer::new_unset(rows));
+fn passing<'a>(
+    predicate: &Predicate,
+    leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
+    rows: usize,
+) -> BooleanBuffer {
+    let (all, none) = (
+        || BooleanBuffer::new_set(rows),
+        || BooleanBuffer::new_unset(rows),
+    );
     match predicate {
         Predicate::Unknown => all(),
         Predicate::Never => none(),
-        Predicate::And(parts) => parts.iter().fold(all(), |so_far, part| &so_far & &passing(part, leaf, rows)),
-        Predicate::Or(parts) => parts.iter().fold(none(), |so_far, part| &so_far | &passing(part, leaf, rows)),
+        Predicate::And(parts) => parts
+            .iter()
+            .fold(all(), |so_far, part| &so_far & &passing(part, leaf, rows)),
+        Predicate::Or(parts) => parts
+            .iter()
+            .fold(none(), |so_far, part| &so_far | &passing(part, leaf, rows)),
         Predicate::Test(FieldTest { field_id, op, .. }) => match leaf(*field_id) {
             Some(leaf) => BooleanBuffer::collect_bool(rows, |row| {
-                leaf.get(row).map_or(*op == Op::IsNull, |value| passes(value, op))
+                leaf.get(row)
+                    .map_or(*op == Op::IsNull, |value| passes(value, op))
             }),
             None => all(),
         },
@@ -86,9 +110,15 @@ fn passing<'a>(predicate: &Predicate, leaf: &dyn Fn(i32) -> Option<LeafColumn<'a
 fn passes(value: Scalar, op: &Op) -> bool {
     let is = |order: fn(Ordering) -> bool, other: &Datum| value.sql_cmp(other).is_some_and(order);
     let is_among = |sorted: &[Datum]| {
-        sorted.binary_search_by(|one| value.sql_cmp(one).map_or(Ordering::Less, Ordering::reverse)).is_ok()
+        sorted
+            .binary_search_by(|one| value.sql_cmp(one).map_or(Ordering::Less, Ordering::reverse))
+            .is_ok()
     };
-    let bytes = if let Scalar::Bytes(bytes) = value { bytes } else { &[] };
+    let bytes = if let Scalar::Bytes(bytes) = value {
+        bytes
+    } else {
+        &[]
+    };
     match op {
         Op::IsNull => false,
         Op::NotNull => true,
@@ -100,7 +130,11 @@ fn passes(value: Scalar, op: &Op) -> bool {
         Op::NotIn(values) => !is_among(values),
         Op::StartsWith(prefix) => bytes.starts_with(prefix),
         Op::NotStartsWith(prefix) => !bytes.starts_with(prefix),
-        Op::Like { pattern, negated, ignores_case } => {
+        Op::Like {
+            pattern,
+            negated,
+            ignores_case,
+        } => {
             let text = String::from_utf8_lossy(bytes);
             *negated
                 != if *ignores_case {
@@ -129,7 +163,10 @@ fn is_like(text: &str, pattern: &str) -> bool {
             wanted => wanted.is_some() && text.next() == wanted,
         };
         if !is_match {
-            let Some((from, rest)) = retry.as_mut().and_then(|(from, rest)| from.next().map(|_| (from, rest))) else {
+            let Some((from, rest)) = retry
+                .as_mut()
+                .and_then(|(from, rest)| from.next().map(|_| (from, rest)))
+            else {
                 return false;
             };
             (text, pattern) = (from.clone(), rest.clone());

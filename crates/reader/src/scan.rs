@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, Int64Array, RecordBatch};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, Int64Array, RecordBatch,
+};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Int64Type, SchemaRef};
 use futures::future::try_join;
@@ -109,7 +111,12 @@ type ScanBatches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 impl Scan {
     /// Of the rows that pass `predicate`, which may test any field of `schema`.
-    pub fn of(schema: Schema, columns: Vec<NestedField>, ids: FieldIds, predicate: Predicate) -> Rc<Self> {
+    pub fn of(
+        schema: Schema,
+        columns: Vec<NestedField>,
+        ids: FieldIds,
+        predicate: Predicate,
+    ) -> Rc<Self> {
         let (schema, ids, pruning) = (Rc::new(schema), Rc::new(ids), Rc::new(predicate.clone()));
         Rc::new(Self {
             schema,
@@ -129,21 +136,48 @@ impl Scan {
         storage: Arc<dyn Storage>,
         tasks: impl Iterator<Item = Result<FileTask>> + 'static,
     ) -> LocalBoxStream<'static, Result<RecordBatch>> {
-        let loader = Rc::new(DeleteLoader { storage, ids: self.ids.clone(), keys_held: Cell::new(0) });
-        let (output, filter, limit) = (arrow_schema(&self.columns), RowFilter::new(&self.row_filter), self.limit);
-        let running = Rc::new(RunningScan { scan: self, output, filter, loader });
-
-        let opens = stream::iter(tasks)
-            .map_ok(move |task| PendingRead { bytes: 0, run: running.clone().open(task).boxed_local() });
-        let splits = read_ahead(opens.boxed_local()).map_ok(|splits| stream::iter(splits).map(Ok)).try_flatten();
-        let batches = read_ahead(splits.boxed_local()).map_ok(stream::iter).try_flatten().boxed_local();
-        let limited = stream::try_unfold((batches, limit.unwrap_or(u64::MAX)), async |(mut batches, left)| {
-            let batch = if left == 0 { None } else { batches.try_next().await? };
-            Ok(batch.map(|batch| {
-                let rows = left.min(batch.num_rows() as u64);
-                (batch.slice(0, rows as usize), (batches, left - rows))
-            }))
+        let loader = Rc::new(DeleteLoader {
+            storage,
+            ids: self.ids.clone(),
+            keys_held: Cell::new(0),
         });
+        let (output, filter, limit) = (
+            arrow_schema(&self.columns),
+            RowFilter::new(&self.row_filter),
+            self.limit,
+        );
+        let running = Rc::new(RunningScan {
+            scan: self,
+            output,
+            filter,
+            loader,
+        });
+
+        let opens = stream::iter(tasks).map_ok(move |task| PendingRead {
+            bytes: 0,
+            run: running.clone().open(task).boxed_local(),
+        });
+        let splits = read_ahead(opens.boxed_local())
+            .map_ok(|splits| stream::iter(splits).map(Ok))
+            .try_flatten();
+        let batches = read_ahead(splits.boxed_local())
+            .map_ok(stream::iter)
+            .try_flatten()
+            .boxed_local();
+        let limited = stream::try_unfold(
+            (batches, limit.unwrap_or(u64::MAX)),
+            async |(mut batches, left)| {
+                let batch = if left == 0 {
+                    None
+                } else {
+                    batches.try_next().await?
+                };
+                Ok(batch.map(|batch| {
+                    let rows = left.min(batch.num_rows() as u64);
+                    (batch.slice(0, rows as usize), (batches, left - rows))
+                }))
+            },
+        );
         limited.boxed_local()
     }
 }
@@ -163,10 +197,13 @@ impl RunningScan {
         let scan = &self.scan;
         let mut columns = scan.columns.clone();
         let mut place = |field: NestedField| {
-            columns.iter().position(|known| known.id == field.id && *known == field).unwrap_or_else(|| {
-                columns.push(field);
-                columns.len() - 1
-            })
+            columns
+                .iter()
+                .position(|known| known.id == field.id && *known == field)
+                .unwrap_or_else(|| {
+                    columns.push(field);
+                    columns.len() - 1
+                })
         };
         let tested = scan
             .row_filter
@@ -175,25 +212,37 @@ impl RunningScan {
             .filter_map(|id| Some((id, place(scan.schema.path_to(id)?))))
             .collect();
         let mut equalities = |files: &[Rc<DeleteFile>], sequence_number| {
-            let sets = key_sets(files)
-                .into_iter()
-                .map(|set| (set.clone(), set.columns.iter().cloned().map(&mut place).collect()));
-            Equalities { sets: sets.collect(), sequence_number }
+            let sets = key_sets(files).into_iter().map(|set| {
+                (
+                    set.clone(),
+                    set.columns.iter().cloned().map(&mut place).collect(),
+                )
+            });
+            Equalities {
+                sets: sets.collect(),
+                sequence_number,
+            }
         };
         let own = equalities(&deletes, sequence_number);
-        let other = deleted_by.as_ref().map(|other| equalities(&other.files, other.sequence_number));
+        let other = deleted_by
+            .as_ref()
+            .map(|other| equalities(&other.files, other.sequence_number));
         let others = deleted_by.map(|other| other.files).unwrap_or_default();
         // A position delete file applies to its whole partition, but may name few of its files.
         if other.as_ref().is_some_and(|other| other.sets.is_empty()) {
-            let (there, here) =
-                try_join(self.loader.deletes(&others, &path), self.loader.deletes(&deletes, &path)).await?;
+            let (there, here) = try_join(
+                self.loader.deletes(&others, &path),
+                self.loader.deletes(&deletes, &path),
+            )
+            .await?;
             if there.is_within(&here) {
                 return Ok(vec![self.nothing()]);
             }
         }
         constants.insert(FILE, path.as_str().into());
-        let limit =
-            scan.limit.filter(|_| deletes.is_empty() && other.is_none() && scan.row_filter == Predicate::Unknown);
+        let limit = scan.limit.filter(|_| {
+            deletes.is_empty() && other.is_none() && scan.row_filter == Predicate::Unknown
+        });
         let request = ReadRequest {
             columns: columns.clone(),
             constants,
@@ -205,23 +254,44 @@ impl RunningScan {
             whole_schema: scan.needs_whole_files.then(|| scan.schema.clone()),
         };
         let is_unstored = |field: &NestedField| matches!(field.id, FILE | POS);
-        let splits = match file.record_count.filter(|_| is_count_trusted && columns.iter().all(is_unstored)) {
-            Some(rows) => future::ready(reader::counted(request, rows).map(|split| vec![split])).boxed_local(),
+        let splits = match file
+            .record_count
+            .filter(|_| is_count_trusted && columns.iter().all(is_unstored))
+        {
+            Some(rows) => {
+                future::ready(reader::counted(request, rows).map(|split| vec![split])).boxed_local()
+            }
             None => reader::open(self.loader.storage.clone(), file, request).boxed_local(),
         };
         let splits = splits.await?;
 
         // A file whose every row is ruled out needs none of its deletes. The others fetch both at once.
         let loader = self.loader.clone();
-        let deletes = async move { try_join(loader.deletes(&deletes, &path), loader.deletes(&others, &path)).await };
+        let deletes = async move {
+            try_join(
+                loader.deletes(&deletes, &path),
+                loader.deletes(&others, &path),
+            )
+            .await
+        };
         let deletes = deletes.map_ok(Rc::new).boxed_local().shared();
-        let file = Rc::new(OpenFile { running: self.clone(), columns, tested, own, other, first_row_id });
+        let file = Rc::new(OpenFile {
+            running: self.clone(),
+            columns,
+            tested,
+            own,
+            other,
+            first_row_id,
+        });
         let finish = |PendingRead { bytes, run }: reader::Split| {
             let file = file.clone();
             let run = try_join(run, deletes.clone()).map_ok(|(chunks, deletes)| {
                 Box::new(chunks.map(move |chunk| file.finish(chunk?, &deletes))) as ScanBatches
             });
-            PendingRead { bytes, run: run.boxed_local() }
+            PendingRead {
+                bytes,
+                run: run.boxed_local(),
+            }
         };
         let nothing = splits.is_empty().then(|| self.nothing());
         Ok(splits.into_iter().map(finish).chain(nothing).collect())
@@ -229,39 +299,65 @@ impl RunningScan {
 
     /// One step for a file with nothing to read, so that a long run of them still reports its progress.
     fn nothing(&self) -> PendingRead<ScanBatches> {
-        let batches: ScanBatches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(self.output.clone()))));
-        PendingRead { bytes: 0, run: future::ok(batches).boxed_local() }
+        let batches: ScanBatches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(
+            self.output.clone(),
+        ))));
+        PendingRead {
+            bytes: 0,
+            run: future::ok(batches).boxed_local(),
+        }
     }
 }
 
 impl OpenFile {
-    fn finish(&self, mut chunk: RowChunk, (deletes, others): &(DeleteFilter, DeleteFilter)) -> Result<RecordBatch> {
-        let positions = || chunk.positions.iter().cloned().flatten().map(|position| position as i64);
+    fn finish(
+        &self,
+        mut chunk: RowChunk,
+        (deletes, others): &(DeleteFilter, DeleteFilter),
+    ) -> Result<RecordBatch> {
+        let positions = || {
+            chunk
+                .positions
+                .iter()
+                .cloned()
+                .flatten()
+                .map(|position| position as i64)
+        };
         for (field, column) in self.columns.iter().zip(&mut chunk.columns) {
             match (field.id, self.first_row_id) {
                 (POS, _) => *column = Arc::new(Int64Array::from_iter_values(positions())),
-                (ROW_ID, first) => *column = inherit(column, positions().map(|position| first?.checked_add(position))),
+                (ROW_ID, first) => {
+                    *column = inherit(
+                        column,
+                        positions().map(|position| first?.checked_add(position)),
+                    )
+                }
                 (LAST_UPDATED_SEQUENCE_NUMBER, first) => {
-                    *column = inherit(column, std::iter::repeat(first.and(self.own.sequence_number)))
+                    *column = inherit(
+                        column,
+                        std::iter::repeat(first.and(self.own.sequence_number)),
+                    )
                 }
                 _ => {}
             }
         }
         let (columns, rows) = (&chunk.columns, chunk.rows);
         let mut live = BooleanBufferBuilder::new(rows);
-        live.append_buffer(
-            &self.running.filter.passing(&|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])), rows),
-        );
-        let remove = |positions: &DeleteFilter, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
-            positions.apply(&chunk.positions, live);
-            for (set, places) in &equalities.sets {
-                set.apply(
-                    &leaves(places.iter().map(|place| &columns[*place])),
-                    equalities.sequence_number.unwrap_or(0),
-                    live,
-                );
-            }
-        };
+        live.append_buffer(&self.running.filter.passing(
+            &|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])),
+            rows,
+        ));
+        let remove =
+            |positions: &DeleteFilter, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
+                positions.apply(&chunk.positions, live);
+                for (set, places) in &equalities.sets {
+                    set.apply(
+                        &leaves(places.iter().map(|place| &columns[*place])),
+                        equalities.sequence_number.unwrap_or(0),
+                        live,
+                    );
+                }
+            };
         remove(deletes, &self.own, &mut live);
         let mut kept = live.finish_cloned();
         if let Some(other) = &self.other {
@@ -269,7 +365,11 @@ impl OpenFile {
             kept = &kept ^ &live.finish();
         }
         let output = self.running.output.clone();
-        let batch = batch_of(output.clone(), columns[..output.fields().len()].to_vec(), rows)?;
+        let batch = batch_of(
+            output.clone(),
+            columns[..output.fields().len()].to_vec(),
+            rows,
+        )?;
         filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(unfit)
     }
 }

@@ -27,14 +27,23 @@ pub(crate) async fn read_tail(
     wanted: u64,
 ) -> Result<(u64, Bytes)> {
     let is_tail = |bytes: &Bytes, size: u64| {
-        let is_marked =
-            || framing.magics.iter().any(|magic| bytes[..bytes.len() - framing.after_magic].ends_with(magic));
+        let is_marked = || {
+            framing
+                .magics
+                .iter()
+                .any(|magic| bytes[..bytes.len() - framing.after_magic].ends_with(magic))
+        };
         bytes.len() as u64 == wanted.min(size) && (is_marked() || (framing.is_unmarked_end)(bytes))
     };
     let mut revealed_size = None;
     if let Some(size) = recorded_size.filter(|size| *size >= framing.tail_length) {
         // One byte more than there should be: getting it shows that the file goes on.
-        let part = storage.read_range(location, size.saturating_sub(wanted)..size.saturating_add(1)).await?;
+        let part = storage
+            .read_range(
+                location,
+                size.saturating_sub(wanted)..size.saturating_add(1),
+            )
+            .await?;
         if is_tail(&part.bytes, size) {
             return Ok((size, part.bytes));
         }
@@ -45,16 +54,28 @@ pub(crate) async fn read_tail(
         None => storage.size(location).await?,
     };
     if size >= framing.tail_length {
-        let bytes = storage.read_range(location, size.saturating_sub(wanted)..size).await?.bytes;
+        let bytes = storage
+            .read_range(location, size.saturating_sub(wanted)..size)
+            .await?
+            .bytes;
         if is_tail(&bytes, size) {
             return Ok((size, bytes));
         }
     }
     let start = storage.read_range(location, 0..4).await?.bytes;
-    let (name, a) = (framing.name, if framing.name.starts_with('O') { "an" } else { "a" });
+    let (name, a) = (
+        framing.name,
+        if framing.name.starts_with('O') {
+            "an"
+        } else {
+            "a"
+        },
+    );
     let problem = match recorded_size {
         _ if size == 0 => Problem::new(Cause::Truncated, "the file is empty"),
-        _ if start.starts_with(b"AGS1") => Problem::new(Cause::Unsupported, "the file is encrypted"),
+        _ if start.starts_with(b"AGS1") => {
+            Problem::new(Cause::Unsupported, "the file is encrypted")
+        }
         _ if !framing.magics.iter().any(|magic| start.starts_with(magic)) => {
             Problem::new(Cause::Corrupt, format!("it is not {a} {name} file"))
         }
@@ -62,38 +83,68 @@ pub(crate) async fn read_tail(
             Cause::Truncated,
             format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"),
         ),
-        _ => Problem::new(Cause::Truncated, format!("it starts as {a} {name} file, but does not end with a footer")),
+        _ => Problem::new(
+            Cause::Truncated,
+            format!("it starts as {a} {name} file, but does not end with a footer"),
+        ),
     };
     Err(problem.in_file(location))
 }
 
 /// The `length` bytes that end at `end`, both of which come from the file and may be wrong.
 pub(crate) fn footer_range(end: u64, length: u64) -> Result<Range<u64>> {
-    let impossible = || Problem::new(Cause::Corrupt, format!("its footer claims an impossible {length} bytes"));
-    let start = end.checked_sub(length).filter(|_| length > 0).ok_or_else(impossible)?;
+    let impossible = || {
+        Problem::new(
+            Cause::Corrupt,
+            format!("its footer claims an impossible {length} bytes"),
+        )
+    };
+    let start = end
+        .checked_sub(length)
+        .filter(|_| length > 0)
+        .ok_or_else(impossible)?;
     check_footer_length(length).map(|()| start..end)
 }
 
-pub(crate) async fn read_before(storage: &dyn Storage, location: &str, end: u64, length: u64) -> Result<Bytes> {
-    read_exactly(storage, location, footer_range(end, length).map_err(|problem| problem.in_file(location))?).await
+pub(crate) async fn read_before(
+    storage: &dyn Storage,
+    location: &str,
+    end: u64,
+    length: u64,
+) -> Result<Bytes> {
+    read_exactly(
+        storage,
+        location,
+        footer_range(end, length).map_err(|problem| problem.in_file(location))?,
+    )
+    .await
 }
 
 pub(crate) fn check_footer_length(length: u64) -> Result<()> {
     if length > MAX_FOOTER_BYTES {
-        let detail = format!("its footer or page index is past the limit of {} MiB", MAX_FOOTER_BYTES >> 20);
+        let detail = format!(
+            "its footer or page index is past the limit of {} MiB",
+            MAX_FOOTER_BYTES >> 20
+        );
         return Err(Problem::new(Cause::TooLarge, detail));
     }
     Ok(())
 }
 
-pub(crate) async fn read_exactly(storage: &dyn Storage, location: &str, range: Range<u64>) -> Result<Bytes> {
+pub(crate) async fn read_exactly(
+    storage: &dyn Storage,
+    location: &str,
+    range: Range<u64>,
+) -> Result<Bytes> {
     let length = range.end - range.start;
     check_footer_length(length).map_err(|problem| problem.in_file(location))?;
     let bytes = storage.read_range(location, range).await?.bytes;
     if bytes.len() as u64 != length {
-        return Err(
-            Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to").in_file(location)
-        );
+        return Err(Problem::new(
+            Cause::Truncated,
+            "it ends before the bytes that its footer points to",
+        )
+        .in_file(location));
     }
     Ok(bytes)
 }

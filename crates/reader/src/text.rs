@@ -2,8 +2,9 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Time64MicrosecondType, Time64NanosecondType,
-    TimeUnit, TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType, TimestampSecondType,
+    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Time64MicrosecondType,
+    Time64NanosecondType, TimeUnit, TimestampMicrosecondType, TimestampMillisecondType,
+    TimestampNanosecondType, TimestampSecondType,
 };
 use arrow::util::display::array_value_to_string;
 use icesonde_spec::datum::Datum;
@@ -43,27 +44,61 @@ pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
     use value_kind::TimeUnit::{Micros, Millis, Nanos};
     let bytes = |bytes: &[u8]| (ValueKind::Binary, Datum::Bytes(bytes.to_vec()));
     Some(match array.data_type() {
-        DataType::Float32 => (ValueKind::Float, Datum::double(array.as_primitive::<Float32Type>().value(row).into())),
-        DataType::Float64 => (ValueKind::Double, Datum::double(array.as_primitive::<Float64Type>().value(row))),
+        DataType::Float32 => (
+            ValueKind::Float,
+            Datum::double(array.as_primitive::<Float32Type>().value(row).into()),
+        ),
+        DataType::Float64 => (
+            ValueKind::Double,
+            Datum::double(array.as_primitive::<Float64Type>().value(row)),
+        ),
         DataType::Decimal128(_, scale @ 0..) => (
-            ValueKind::Decimal { scale: *scale as u32 },
+            ValueKind::Decimal {
+                scale: *scale as u32,
+            },
             Datum::Decimal(array.as_primitive::<Decimal128Type>().value(row)),
         ),
-        DataType::Date32 => (ValueKind::Date, Datum::Long(array.as_primitive::<Date32Type>().value(row).into())),
-        DataType::Time64(TimeUnit::Microsecond) => {
-            (ValueKind::Time(Micros), Datum::Long(array.as_primitive::<Time64MicrosecondType>().value(row)))
-        }
-        DataType::Time64(TimeUnit::Nanosecond) => {
-            (ValueKind::Time(Nanos), Datum::Long(array.as_primitive::<Time64NanosecondType>().value(row)))
-        }
+        DataType::Date32 => (
+            ValueKind::Date,
+            Datum::Long(array.as_primitive::<Date32Type>().value(row).into()),
+        ),
+        DataType::Time64(TimeUnit::Microsecond) => (
+            ValueKind::Time(Micros),
+            Datum::Long(array.as_primitive::<Time64MicrosecondType>().value(row)),
+        ),
+        DataType::Time64(TimeUnit::Nanosecond) => (
+            ValueKind::Time(Nanos),
+            Datum::Long(array.as_primitive::<Time64NanosecondType>().value(row)),
+        ),
         DataType::Timestamp(unit, zone) if matches!(zone.as_deref(), None | Some(UTC | "UTC")) => {
             let (unit, count) = match unit {
-                TimeUnit::Second => (Millis, array.as_primitive::<TimestampSecondType>().value(row).checked_mul(1000)?),
-                TimeUnit::Millisecond => (Millis, array.as_primitive::<TimestampMillisecondType>().value(row)),
-                TimeUnit::Microsecond => (Micros, array.as_primitive::<TimestampMicrosecondType>().value(row)),
-                TimeUnit::Nanosecond => (Nanos, array.as_primitive::<TimestampNanosecondType>().value(row)),
+                TimeUnit::Second => (
+                    Millis,
+                    array
+                        .as_primitive::<TimestampSecondType>()
+                        .value(row)
+                        .checked_mul(1000)?,
+                ),
+                TimeUnit::Millisecond => (
+                    Millis,
+                    array.as_primitive::<TimestampMillisecondType>().value(row),
+                ),
+                TimeUnit::Microsecond => (
+                    Micros,
+                    array.as_primitive::<TimestampMicrosecondType>().value(row),
+                ),
+                TimeUnit::Nanosecond => (
+                    Nanos,
+                    array.as_primitive::<TimestampNanosecondType>().value(row),
+                ),
             };
-            (ValueKind::Timestamp { unit, utc: zone.is_some() }, Datum::Long(count))
+            (
+                ValueKind::Timestamp {
+                    unit,
+                    utc: zone.is_some(),
+                },
+                Datum::Long(count),
+            )
         }
         DataType::Binary => bytes(array.as_binary::<i32>().value(row)),
         DataType::LargeBinary => bytes(array.as_binary::<i64>().value(row)),
@@ -80,7 +115,9 @@ pub fn write_json_string(text: &str, out: &mut String) {
 /// Numbers keep every digit. NaN and the infinities become strings, and so do a map's keys.
 pub fn write_json(array: &dyn Array, row: usize, out: &mut String) {
     let list = |items: ArrayRef, out: &mut String| {
-        write_joined(['[', ']'], items.len(), out, &|item, out| write_json(&items, item, out))
+        write_joined(['[', ']'], items.len(), out, &|item, out| {
+            write_json(&items, item, out)
+        })
     };
     match array.data_type() {
         _ if is_null(array, row) => out.push_str("null"),
@@ -88,20 +125,36 @@ pub fn write_json(array: &dyn Array, row: usize, out: &mut String) {
         DataType::LargeList(_) => list(array.as_list::<i64>().value(row), out),
         DataType::FixedSizeList(..) => list(array.as_fixed_size_list().value(row), out),
         DataType::Struct(fields) => write_joined(['{', '}'], fields.len(), out, &|field, out| {
-            write_member(fields[field].name(), array.as_struct().column(field), row, out);
+            write_member(
+                fields[field].name(),
+                array.as_struct().column(field),
+                row,
+                out,
+            );
         }),
         DataType::Map(..) => {
             let entries = array.as_map().value(row);
             write_joined(['{', '}'], entries.len(), out, &|entry, out| {
-                write_member(&text(entries.column(0), entry).unwrap_or_default(), entries.column(1), entry, out);
+                write_member(
+                    &text(entries.column(0), entry).unwrap_or_default(),
+                    entries.column(1),
+                    entry,
+                    out,
+                );
             });
         }
-        other if other.is_nested() => write_json_string(&array_value_to_string(array, row).unwrap_or_default(), out),
+        other if other.is_nested() => {
+            write_json_string(&array_value_to_string(array, row).unwrap_or_default(), out)
+        }
         other => {
             let text = text(array, row).unwrap_or_default();
             let is_bare = *other == DataType::Boolean
                 || (other.is_numeric() && text.ends_with(|last: char| last.is_ascii_digit()));
-            if is_bare { out.push_str(&text) } else { write_json_string(&text, out) }
+            if is_bare {
+                out.push_str(&text)
+            } else {
+                write_json_string(&text, out)
+            }
         }
     }
 }
@@ -113,7 +166,12 @@ pub fn write_member(name: &str, array: &dyn Array, row: usize, out: &mut String)
 }
 
 /// `count` items between two brackets, with commas.
-pub fn write_joined([open, close]: [char; 2], count: usize, out: &mut String, item: &dyn Fn(usize, &mut String)) {
+pub fn write_joined(
+    [open, close]: [char; 2],
+    count: usize,
+    out: &mut String,
+    item: &dyn Fn(usize, &mut String),
+) {
     out.push(open);
     for index in 0..count {
         if index > 0 {

@@ -18,7 +18,10 @@ fn file() -> Vec<u8> {
     for start in [0, 10_000] {
         let mut group = writer.next_row_group().unwrap();
         let mut column = group.next_column().unwrap().unwrap();
-        column.typed::<Int64Type>().write_batch(&Vec::from_iter(start..start + 10_000), None, None).unwrap();
+        column
+            .typed::<Int64Type>()
+            .write_batch(&Vec::from_iter(start..start + 10_000), None, None)
+            .unwrap();
         column.close().unwrap();
         group.close().unwrap();
     }
@@ -39,13 +42,25 @@ fn read(storage: &MemoryStorage, recorded: Option<u64>) -> Result<ParquetFooter>
 fn a_footer_costs_two_reads_of_its_own_bytes() {
     let (storage, size) = (holding(&file()), file().len() as u64);
     let footer = read(&storage, Some(size)).unwrap();
-    let ranges: Vec<_> = storage.take_reads().into_iter().map(|read| read.range.unwrap()).collect();
-    assert_eq!(ranges, [size - 8..size + 1, size - footer.footer_size..size - 8]);
+    let ranges: Vec<_> = storage
+        .take_reads()
+        .into_iter()
+        .map(|read| read.range.unwrap())
+        .collect();
+    assert_eq!(
+        ranges,
+        [size - 8..size + 1, size - footer.footer_size..size - 8]
+    );
 
     let second = block_on(footer.read_page_index(&storage, 1)).unwrap();
     let page = &second.offset_index().unwrap()[0][0].page_locations()[0];
-    assert_eq!(page.offset, footer.metadata.row_group(1).column(0).data_page_offset());
-    let [index] = &storage.take_reads()[..] else { panic!() };
+    assert_eq!(
+        page.offset,
+        footer.metadata.row_group(1).column(0).data_page_offset()
+    );
+    let [index] = &storage.take_reads()[..] else {
+        panic!()
+    };
     assert!(index.range.clone().unwrap().count() < 200);
 }
 
@@ -55,9 +70,21 @@ fn any_wrong_recorded_size_is_recovered_from() {
     for hides_sizes in [false, true] {
         let mut storage = holding(&file());
         storage.hides_sizes = hides_sizes;
-        for recorded in [None, Some(0), Some(4), Some(size - 1), Some(size + 1), Some(size * 97), Some(u64::MAX)] {
+        for recorded in [
+            None,
+            Some(0),
+            Some(4),
+            Some(size - 1),
+            Some(size + 1),
+            Some(size * 97),
+            Some(u64::MAX),
+        ] {
             let footer = read(&storage, recorded).unwrap();
-            assert_eq!((footer.file_size, footer.metadata.file_metadata().num_rows()), (size, 20_000), "{recorded:?}");
+            assert_eq!(
+                (footer.file_size, footer.metadata.file_metadata().num_rows()),
+                (size, 20_000),
+                "{recorded:?}"
+            );
         }
     }
 }
@@ -69,14 +96,28 @@ fn each_damage_names_the_file_and_its_cause() {
     let cases = [
         (Vec::new(), Cause::Truncated, "empty"),
         (whole[..5000].to_vec(), Cause::Truncated, "has 5000 of its"),
-        (b"id,name\n1,a\n".to_vec(), Cause::Corrupt, "not a Parquet file"),
-        (ending(b"\xff\xff\xff\x7fPAR1"), Cause::Corrupt, "impossible"),
+        (
+            b"id,name\n1,a\n".to_vec(),
+            Cause::Corrupt,
+            "not a Parquet file",
+        ),
+        (
+            ending(b"\xff\xff\xff\x7fPAR1"),
+            Cause::Corrupt,
+            "impossible",
+        ),
         (ending(b"\x20\0\0\0PAR1"), Cause::Corrupt, "does not decode"),
         (ending(b"PARE"), Cause::Unsupported, "encrypted"),
     ];
     for (file, cause, words) in cases {
-        let problem = read(&holding(&file), Some(whole.len() as u64)).err().unwrap();
-        assert_eq!((problem.cause, problem.file.as_deref()), (cause, Some(AT)), "{problem}");
+        let problem = read(&holding(&file), Some(whole.len() as u64))
+            .err()
+            .unwrap();
+        assert_eq!(
+            (problem.cause, problem.file.as_deref()),
+            (cause, Some(AT)),
+            "{problem}"
+        );
         assert!(problem.detail.contains(words), "{problem}");
     }
 }

@@ -26,8 +26,14 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 const FILE: &str = "s3://b/f.parquet";
-const TYPES: [(&str, &str); 6] =
-    [("n", "int"), ("f", "double"), ("s", "string"), ("ts", "timestamp"), ("m", "decimal(20,2)"), ("pad", "binary")];
+const TYPES: [(&str, &str); 6] = [
+    ("n", "int"),
+    ("f", "double"),
+    ("s", "string"),
+    ("ts", "timestamp"),
+    ("m", "decimal(20,2)"),
+    ("pad", "binary"),
+];
 const PAD: i32 = 6;
 
 struct File {
@@ -39,7 +45,9 @@ fn fields() -> Vec<NestedField> {
     TYPES
         .iter()
         .zip(1..)
-        .map(|((name, type_name), id)| NestedField::optional(id, name, PrimitiveType::parse(type_name)))
+        .map(|((name, type_name), id)| {
+            NestedField::optional(id, name, PrimitiveType::parse(type_name))
+        })
         .collect()
 }
 
@@ -51,9 +59,18 @@ fn schema() -> Schema {
 fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usize) -> File {
     let (fields, pad) = (fields(), Value::from(&vec![7; padding][..]));
     let column = |(place, field)| {
-        array_of(field, &Vec::from_iter(rows.iter().map(|row| row.get(place).unwrap_or(&pad)))).unwrap()
+        array_of(
+            field,
+            &Vec::from_iter(rows.iter().map(|row| row.get(place).unwrap_or(&pad))),
+        )
+        .unwrap()
     };
-    let batch = batch_of(arrow_schema(&fields), fields.iter().enumerate().map(column).collect(), rows.len()).unwrap();
+    let batch = batch_of(
+        arrow_schema(&fields),
+        fields.iter().enumerate().map(column).collect(),
+        rows.len(),
+    )
+    .unwrap();
     let properties = WriterProperties::builder()
         .set_dictionary_enabled(false)
         .set_max_row_group_row_count(Some(group_rows))
@@ -63,9 +80,13 @@ fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usiz
         .set_write_batch_size(1)
         .set_statistics_truncate_length(Some(3))
         .set_column_index_truncate_length(Some(3));
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(&batch).unwrap();
-    let (bytes, storage) = (writer.into_inner().unwrap(), Arc::new(MemoryStorage::default()));
+    let (bytes, storage) = (
+        writer.into_inner().unwrap(),
+        Arc::new(MemoryStorage::default()),
+    );
     let size = bytes.len() as u64;
     storage.put(FILE, bytes);
     File { storage, size }
@@ -78,12 +99,28 @@ impl File {
     }
 
     /// `cutoff` is set once the first batch has come.
-    fn scan_until(&self, also: &[i32], sql: &str, limit: Option<u64>, cutoff: Option<&str>) -> Result<Vec<i64>> {
-        let (later, cutoff) = (cutoff.map(|sql| parse_filter(sql, &schema()).unwrap().predicate), Cutoff::default());
-        let (schema, ids) = (schema(), Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))));
+    fn scan_until(
+        &self,
+        also: &[i32],
+        sql: &str,
+        limit: Option<u64>,
+        cutoff: Option<&str>,
+    ) -> Result<Vec<i64>> {
+        let (later, cutoff) = (
+            cutoff.map(|sql| parse_filter(sql, &schema()).unwrap().predicate),
+            Cutoff::default(),
+        );
+        let (schema, ids) = (
+            schema(),
+            Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))),
+        );
         let [pruning, row_filter] = [FilterPurpose::Pruning, FilterPurpose::Rows]
             .map(|purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate);
-        let columns = [&[POS], also].concat().iter().map(|id| schema.path_to(*id).unwrap()).collect();
+        let columns = [&[POS], also]
+            .concat()
+            .iter()
+            .map(|id| schema.path_to(*id).unwrap())
+            .collect();
         let scan = Rc::new(Scan {
             needs_whole_files: false,
             schema: Rc::new(schema),
@@ -111,14 +148,35 @@ impl File {
             deleted_by: None,
         };
         let batches = scan.run(self.storage.clone(), [Ok(task)].into_iter());
-        let batches: Vec<_> = block_on(batches.inspect_ok(|_| cutoff.borrow_mut().clone_from(&later)).try_collect())?;
-        Ok(batches.iter().flat_map(|batch| batch.column(0).as_primitive::<Int64Type>().values().to_vec()).collect())
+        let batches: Vec<_> = block_on(
+            batches
+                .inspect_ok(|_| cutoff.borrow_mut().clone_from(&later))
+                .try_collect(),
+        )?;
+        Ok(batches
+            .iter()
+            .flat_map(|batch| {
+                batch
+                    .column(0)
+                    .as_primitive::<Int64Type>()
+                    .values()
+                    .to_vec()
+            })
+            .collect())
     }
 
     /// Requests and bytes since the last call.
     fn cost(&self) -> (usize, u64) {
-        let ranges: Vec<_> = self.storage.take_reads().into_iter().map(|read| read.range.unwrap()).collect();
-        (ranges.len(), ranges.iter().map(|range| range.end - range.start).sum())
+        let ranges: Vec<_> = self
+            .storage
+            .take_reads()
+            .into_iter()
+            .map(|read| read.range.unwrap())
+            .collect();
+        (
+            ranges.len(),
+            ranges.iter().map(|range| range.end - range.start).sum(),
+        )
     }
 }
 
@@ -139,10 +197,16 @@ fn counting_up() -> File {
 #[test]
 fn only_the_wanted_columns_are_fetched_and_neighbours_together() {
     let file = counting_up();
-    assert_eq!(file.scan(&[1, 2, 4], "", None).unwrap(), Vec::from_iter(0..8000));
+    assert_eq!(
+        file.scan(&[1, 2, 4], "", None).unwrap(),
+        Vec::from_iter(0..8000)
+    );
     let (requests, bytes) = file.cost();
     // The end of the file, the rest of its footer at most, and then the three columns of each row group.
-    assert!(requests <= 2 + 2 * 4 && bytes < file.size / 20, "{requests} requests, {bytes} bytes");
+    assert!(
+        requests <= 2 + 2 * 4 && bytes < file.size / 20,
+        "{requests} requests, {bytes} bytes"
+    );
     file.scan(&[1, 2], "", None).unwrap();
     assert_eq!(file.cost().0, 1 + 4);
 }
@@ -150,7 +214,12 @@ fn only_the_wanted_columns_are_fetched_and_neighbours_together() {
 #[test]
 fn a_lookup_fetches_one_page_of_each_column() {
     let file = counting_up();
-    for sql in ["n = 4567", "f = 4567", "ts = '1970-01-01 00:00:00.004567'", "m = 45.67"] {
+    for sql in [
+        "n = 4567",
+        "f = 4567",
+        "ts = '1970-01-01 00:00:00.004567'",
+        "m = 45.67",
+    ] {
         assert_eq!(file.scan(&[PAD], sql, None).unwrap(), [4567]);
         let (_, bytes) = file.cost();
         assert!((100_000..250_000).contains(&bytes), "{sql}: {bytes} bytes");
@@ -162,7 +231,9 @@ fn a_lookup_fetches_one_page_of_each_column() {
 #[test]
 fn a_cutoff_that_comes_late_spares_the_row_groups_that_cannot_meet_it() {
     let file = counting_up();
-    let rows = file.scan_until(&[1, PAD], "", None, Some("n IS NULL OR n < 5 OR n > 7000")).unwrap();
+    let rows = file
+        .scan_until(&[1, PAD], "", None, Some("n IS NULL OR n < 5 OR n > 7000"))
+        .unwrap();
     assert_eq!(rows, Vec::from_iter((0..2000).chain(6000..8000)));
     assert!(file.cost().1 < file.size * 6 / 10);
 }
@@ -172,14 +243,30 @@ fn a_limit_stops_at_its_page_or_with_a_filter_at_its_row_group() {
     let file = counting_up();
     assert_eq!(file.scan(&[PAD], "", Some(3)).unwrap(), [0, 1, 2]);
     assert!(file.cost().1 < 250_000);
-    assert_eq!(file.scan(&[PAD], "s LIKE '%7'", Some(3)).unwrap(), [7, 17, 27]);
+    assert_eq!(
+        file.scan(&[PAD], "s LIKE '%7'", Some(3)).unwrap(),
+        [7, 17, 27]
+    );
     assert!(file.cost().1 < file.size / 3);
 }
 
 #[test]
 fn like_is_sqls() {
     let texts = ["", "abc", "aXbXc", "a%c", "ÉTÉ", "abcabd"];
-    let file = write(&texts.map(|text| vec![Value::Null, Value::Null, text.into(), Value::Null, Value::Null]), 0, 9, 9);
+    let file = write(
+        &texts.map(|text| {
+            vec![
+                Value::Null,
+                Value::Null,
+                text.into(),
+                Value::Null,
+                Value::Null,
+            ]
+        }),
+        0,
+        9,
+        9,
+    );
     let cases: [(&str, &[i64]); 8] = [
         ("LIKE '%'", &[0, 1, 2, 3, 4, 5]),
         ("LIKE ''", &[0]),
@@ -190,9 +277,13 @@ fn like_is_sqls() {
         ("NOT LIKE '%ab_'", &[0, 2, 3, 4]),
         ("ILIKE '_té'", &[4]),
     ];
-    cases
-        .iter()
-        .for_each(|(test, wanted)| assert_eq!(file.scan(&[], &format!("s {test}"), None).unwrap(), *wanted, "{test}"));
+    cases.iter().for_each(|(test, wanted)| {
+        assert_eq!(
+            file.scan(&[], &format!("s {test}"), None).unwrap(),
+            *wanted,
+            "{test}"
+        )
+    });
 }
 
 #[test]
@@ -201,24 +292,40 @@ fn a_damaged_page_is_an_error_that_names_the_file() {
     let mut bytes = file.storage.remove(FILE).unwrap().to_vec();
     bytes[4..40].fill(0xff);
     file.storage.put(FILE, bytes);
-    assert_eq!(file.scan(&[1], "", None).unwrap_err().file.as_deref(), Some(FILE));
+    assert_eq!(
+        file.scan(&[1], "", None).unwrap_err().file.as_deref(),
+        Some(FILE)
+    );
 }
 
 const DOMAINS: [&[&str]; 5] = [
     &["-2147483648", "-1", "0", "7"],
     &["NaN", "-inf", "-1.5", "-0.0", "0.0", "2.5"],
     &["", "ab", "abca", "abcz", "ab\u{10ffff}x", "éé"],
-    &["1901-01-01 00:00:00", "1969-12-31 23:59:59.999999", "1970-01-01 00:00:00", "2026-03-01 00:00:00"],
+    &[
+        "1901-01-01 00:00:00",
+        "1969-12-31 23:59:59.999999",
+        "1970-01-01 00:00:00",
+        "2026-03-01 00:00:00",
+    ],
     &["-999999999999999999.99", "-0.01", "1.27", "1.28"],
 ];
 
 /// Runs of one value, so that statistics have something to say.
 fn any_column(place: usize) -> impl Strategy<Value = Vec<Value>> {
     let kind = fields()[place].field_type.value_kind();
-    let runs = prop::collection::vec((prop::option::weighted(0.8, select(DOMAINS[place])), 1..14_usize), 1..12);
+    let runs = prop::collection::vec(
+        (
+            prop::option::weighted(0.8, select(DOMAINS[place])),
+            1..14_usize,
+        ),
+        1..12,
+    );
     runs.prop_map(move |runs| {
         runs.iter()
-            .flat_map(|(text, length)| vec![Value::from(text.map(|text| kind.parse(text).unwrap())); *length])
+            .flat_map(|(text, length)| {
+                vec![Value::from(text.map(|text| kind.parse(text).unwrap())); *length]
+            })
             .cycle()
             .take(60)
             .collect()
@@ -237,7 +344,8 @@ fn any_filter() -> impl Strategy<Value = String> {
     test.prop_recursive(2, 4, 2, |inner| {
         prop_oneof![
             inner.clone().prop_map(|one| format!("NOT ({one})")),
-            (inner.clone(), select(&["AND", "OR"][..]), inner).prop_map(|(a, word, b)| format!("({a} {word} {b})")),
+            (inner.clone(), select(&["AND", "OR"][..]), inner)
+                .prop_map(|(a, word, b)| format!("({a} {word} {b})")),
         ]
     })
 }
@@ -245,11 +353,13 @@ fn any_filter() -> impl Strategy<Value = String> {
 /// On one row the format crate's evaluator is exact, and its own tests hold it to SQL's logic.
 fn passes(predicate: &Predicate, row: &[Value]) -> bool {
     let stats = |test: &FieldTest| {
-        FieldStats::of_value(if let Value::Primitive(value) = &row[test.field_id as usize - 1] {
-            Some(value)
-        } else {
-            None
-        })
+        FieldStats::of_value(
+            if let Value::Primitive(value) = &row[test.field_id as usize - 1] {
+                Some(value)
+            } else {
+                None
+            },
+        )
     };
     predicate.ruled_out_by(&stats).is_none()
 }
@@ -264,19 +374,35 @@ fn pruning_row_groups_and_pages_never_changes_an_answer() {
     });
     let (partly_read, cases) = (
         std::cell::Cell::new(0),
-        ([0, 1, 2, 3, 4].map(any_column), prop::collection::vec(any_filter(), 10), 20..61_usize, 2..9_usize),
+        (
+            [0, 1, 2, 3, 4].map(any_column),
+            prop::collection::vec(any_filter(), 10),
+            20..61_usize,
+            2..9_usize,
+        ),
     );
     let outcome = runner.run(&cases, |(columns, filters, group_rows, page_rows)| {
-        let rows: Vec<Vec<_>> = (0..60).map(|row| columns.iter().map(|column| column[row].clone()).collect()).collect();
+        let rows: Vec<Vec<_>> = (0..60)
+            .map(|row| columns.iter().map(|column| column[row].clone()).collect())
+            .collect();
         let file = write(&rows, 20_000, group_rows, page_rows);
         for sql in filters {
             let predicate = parse_filter(&sql, &schema()).unwrap().predicate;
-            let wanted: Vec<_> = (0..60).filter(|row| passes(&predicate, &rows[*row as usize])).collect();
+            let wanted: Vec<_> = (0..60)
+                .filter(|row| passes(&predicate, &rows[*row as usize]))
+                .collect();
             prop_assert_eq!(&file.scan(&[PAD], &sql, None).unwrap(), &wanted, "{}", sql);
-            partly_read.set(partly_read.get() + usize::from(file.cost().1 < file.size * 3 / 4 && !wanted.is_empty()));
+            partly_read.set(
+                partly_read.get()
+                    + usize::from(file.cost().1 < file.size * 3 / 4 && !wanted.is_empty()),
+            );
         }
         Ok(())
     });
     outcome.unwrap();
-    assert!(partly_read.get() > 100, "only {} of 600 scans were pruned", partly_read.get());
+    assert!(
+        partly_read.get() > 100,
+        "only {} of 600 scans were pruned",
+        partly_read.get()
+    );
 }

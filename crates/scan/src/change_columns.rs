@@ -10,7 +10,11 @@ pub fn type_field() -> NestedField {
 }
 
 pub fn label(side: DifferenceSide) -> &'static str {
-    if side == DifferenceSide::Gone { "DELETE" } else { "INSERT" }
+    if side == DifferenceSide::Gone {
+        "DELETE"
+    } else {
+        "INSERT"
+    }
 }
 
 pub fn changed_field() -> NestedField {

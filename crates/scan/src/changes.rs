@@ -34,13 +34,21 @@ struct Only {
 
 impl Only {
     fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> BatchStream {
-        let (this, mut own, mut others) = (self.clone(), DeleteFiles::default(), DeleteFiles::default());
+        let (this, mut own, mut others) =
+            (self.clone(), DeleteFiles::default(), DeleteFiles::default());
         let tasks = (0..self.files.len()).map(move |index| {
             let (place, there) = this.files[index];
-            let other = there.map(|there| this.other.task(there, &mut others)).transpose()?;
-            let deleted_by =
-                other.map(|task| OtherDeletes { files: task.deletes, sequence_number: task.sequence_number });
-            Ok(FileTask { deleted_by, ..this.own.task(place, &mut own)? })
+            let other = there
+                .map(|there| this.other.task(there, &mut others))
+                .transpose()?;
+            let deleted_by = other.map(|task| OtherDeletes {
+                files: task.deletes,
+                sequence_number: task.sequence_number,
+            });
+            Ok(FileTask {
+                deleted_by,
+                ..this.own.task(place, &mut own)?
+            })
         });
         scan.clone().run(storage, tasks)
     }
@@ -49,9 +57,17 @@ impl Only {
         let (mut own, mut others) = (HashSet::new(), HashSet::new());
         for (place, there) in &self.files {
             own.extend(self.own.deletes_of(*place)?.into_iter().chain([*place]));
-            others.extend(there.map(|there| self.other.deletes_of(there)).transpose()?.into_iter().flatten());
+            others.extend(
+                there
+                    .map(|there| self.other.deletes_of(there))
+                    .transpose()?
+                    .into_iter()
+                    .flatten(),
+            );
         }
-        Ok([self.own.reads(own), self.other.reads(others)].into_iter().sum())
+        Ok([self.own.reads(own), self.other.reads(others)]
+            .into_iter()
+            .sum())
     }
 }
 
@@ -63,19 +79,26 @@ pub async fn plan(
     stored: &[NestedField],
     key: Vec<NestedField>,
 ) -> Result<PlannedScan> {
-    let (lists, pruner) = (ManifestListPair::read(table, ids).await?, pruner_of(table, &scan));
+    let (lists, pruner) = (
+        ManifestListPair::read(table, ids).await?,
+        pruner_of(table, &scan),
+    );
     let share_deletes = lists.share_deletes();
-    let wanted =
-        |file: &ManifestFile| !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file);
+    let wanted = |file: &ManifestFile| {
+        !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file)
+    };
     let read = |id| SnapshotFiles::read(table, id, &pruner, wanted);
     let (before, after) = futures::try_join!(read(ids[0]), read(ids[1]))?;
     let files = matched((&before.live, &before.data), (&after.live, &after.data));
-    let [mut gone, mut come] =
-        [files.removed, files.added].map(|places| Vec::from_iter(places.into_iter().map(|place| (place, None))));
+    let [mut gone, mut come] = [files.removed, files.added]
+        .map(|places| Vec::from_iter(places.into_iter().map(|place| (place, None))));
     for (old, new) in files.kept {
         let [earlier, later] = [(&before, old), (&after, new)].map(|(files, place)| {
             Result::Ok(HashSet::<_>::from_iter(
-                files.deletes_of(place)?.into_iter().map(|one| identity(&files.live, one)),
+                files
+                    .deletes_of(place)?
+                    .into_iter()
+                    .map(|one| identity(&files.live, one)),
             ))
         });
         let (earlier, later) = (earlier?, later?);
@@ -83,18 +106,40 @@ pub async fn plan(
         come.extend((!earlier.is_subset(&later)).then_some((new, Some(old))));
     }
     let (before, after) = (Rc::new(before), Rc::new(after));
-    let gone = Rc::new(Only { own: before.clone(), other: after.clone(), files: gone });
-    let come = Rc::new(Only { own: after, other: before, files: come });
+    let gone = Rc::new(Only {
+        own: before.clone(),
+        other: after.clone(),
+        files: gone,
+    });
+    let come = Rc::new(Only {
+        own: after,
+        other: before,
+        files: come,
+    });
     let reads = [gone.most_read()?, come.most_read()?].into_iter().sum();
 
     // Rows can cancel only by all their columns, and only if there are some on each side.
-    let (may_cancel, wanted) = (!gone.files.is_empty() && !come.files.is_empty(), scan.columns.clone());
+    let (may_cancel, wanted) = (
+        !gone.files.is_empty() && !come.files.is_empty(),
+        scan.columns.clone(),
+    );
     let is_read = |field: &&NestedField| may_cancel || !key.is_empty() || wanted.contains(field);
-    let scan = Rc::new(Scan { columns: stored.iter().filter(is_read).cloned().collect(), limit: None, ..scan });
+    let scan = Rc::new(Scan {
+        columns: stored.iter().filter(is_read).cloned().collect(),
+        limit: None,
+        ..scan
+    });
     scan.columns.iter().try_for_each(check_readable)?;
     let start = move |storage: Arc<dyn Storage>| {
-        let (again, gone, wanted) = ((scan.clone(), storage.clone()), gone.clone(), wanted.clone());
-        let (deleted, inserted) = (move || gone.rows(&again.0, again.1.clone()), come.rows(&scan, storage));
+        let (again, gone, wanted) = (
+            (scan.clone(), storage.clone()),
+            gone.clone(),
+            wanted.clone(),
+        );
+        let (deleted, inserted) = (
+            move || gone.rows(&again.0, again.1.clone()),
+            come.rows(&scan, storage),
+        );
         let rows = if may_cancel {
             net(deleted, inserted)
         } else {
@@ -104,7 +149,11 @@ pub async fn plan(
                 .boxed_local()
         };
         let (rows, own) = if key.is_empty() {
-            (rows.map_ok(|(side, batch)| labelled(&batch, side)).boxed_local(), vec![type_field()])
+            (
+                rows.map_ok(|(side, batch)| labelled(&batch, side))
+                    .boxed_local(),
+                vec![type_field()],
+            )
         } else {
             (
                 updates::paired(rows, scan.columns.clone(), key.clone()),
@@ -112,18 +161,44 @@ pub async fn plan(
             )
         };
         let fields = [scan.columns.clone(), own].concat();
-        rows.map(move |columns| select(&columns?, &fields, &wanted)).boxed_local()
+        rows.map(move |columns| select(&columns?, &fields, &wanted))
+            .boxed_local()
     };
-    Ok(PlannedScan { start: Box::new(start), reads, rows: None, is_exact: false, notes: Vec::new() })
+    Ok(PlannedScan {
+        start: Box::new(start),
+        reads,
+        rows: None,
+        is_exact: false,
+        notes: Vec::new(),
+    })
 }
 
 fn labelled(batch: &RecordBatch, side: DifferenceSide) -> Vec<ArrayRef> {
     let kinds = StringArray::from_iter_values(std::iter::repeat_n(label(side), batch.num_rows()));
-    batch.columns().iter().cloned().chain([Arc::new(kinds) as ArrayRef]).collect()
+    batch
+        .columns()
+        .iter()
+        .cloned()
+        .chain([Arc::new(kinds) as ArrayRef])
+        .collect()
 }
 
-fn select(columns: &[ArrayRef], fields: &[NestedField], wanted: &[NestedField]) -> Result<RecordBatch> {
-    let column = |field| Ok(columns[fields.iter().position(|one| one == field).ok_or_else(lost)?].clone());
+fn select(
+    columns: &[ArrayRef],
+    fields: &[NestedField],
+    wanted: &[NestedField],
+) -> Result<RecordBatch> {
+    let column = |field| {
+        Ok(columns[fields
+            .iter()
+            .position(|one| one == field)
+            .ok_or_else(lost)?]
+        .clone())
+    };
     let rows = columns.last().map_or(0, |last| last.len());
-    batch_of(arrow_schema(wanted), wanted.iter().map(column).collect::<Result<_>>()?, rows)
+    batch_of(
+        arrow_schema(wanted),
+        wanted.iter().map(column).collect::<Result<_>>()?,
+        rows,
+    )
 }

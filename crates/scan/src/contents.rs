@@ -55,8 +55,13 @@ pub enum DeleteHandling {
 
 impl SnapshotContents {
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
-        let (listed, live) = table.read_whole(snapshot, &Pruner::of_everything(table), |_| true).await?;
-        let data = live.places(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() });
+        let (listed, live) = table
+            .read_whole(snapshot, &Pruner::of_everything(table), |_| true)
+            .await?;
+        let data = live.places(&EntryFilter {
+            kind: FileKind::Data,
+            ..EntryFilter::default()
+        });
         Ok(Self {
             snapshot,
             files: Rc::new(SnapshotFiles::new(table, snapshot, &listed, live, data)?),
@@ -66,7 +71,13 @@ impl SnapshotContents {
 
     /// In the order by which a [`EntryId`] counts them.
     pub fn manifests(&self) -> impl Iterator<Item = (&ManifestFile, &Arc<Manifest>)> {
-        self.listed.iter().zip(self.files.live.manifests.iter().map(|(_, manifest)| manifest))
+        self.listed.iter().zip(
+            self.files
+                .live
+                .manifests
+                .iter()
+                .map(|(_, manifest)| manifest),
+        )
     }
 
     pub fn data(&self) -> &[EntryId] {
@@ -85,41 +96,74 @@ impl SnapshotContents {
             format: manifest.file_format[entry],
             size: manifest.content_size(entry),
             rows: manifest.record_count(entry),
-            offset: manifest.delete_details(entry).and_then(|details| details.content_offset),
+            offset: manifest
+                .delete_details(entry)
+                .and_then(|details| details.content_offset),
             sequence_number: manifest.sequence_number(entry),
             first_row_id: self.files.first_row_id(place),
         }
     }
 
     pub fn amount<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> Amount {
-        places.into_iter().map(|place| self.file(*place).size).collect()
+        places
+            .into_iter()
+            .map(|place| self.file(*place).size)
+            .collect()
     }
 
     /// As recorded, and so before deletes.
     pub fn rows<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> u64 {
-        places.into_iter().filter_map(|place| self.file(*place).rows).fold(0, u64::saturating_add)
+        places
+            .into_iter()
+            .filter_map(|place| self.file(*place).rows)
+            .fold(0, u64::saturating_add)
     }
 
     /// Its spec's id, and a value for each of that spec's fields.
     pub fn partition(&self, place: EntryId) -> Result<(i32, Vec<Option<Datum>>)> {
-        let (id, partitions) = (self.files.live.partition(place), &self.files.live.partitions);
+        let (id, partitions) = (
+            self.files.live.partition(place),
+            &self.files.live.partitions,
+        );
         let spec_id = partitions.get(id).spec_id;
-        let spec = self.files.table.metadata.partition_spec(spec_id).ok_or_else(|| {
-            Problem::new(Cause::Corrupt, format!("the table lacks its partition spec, {spec_id}"))
+        let spec = self
+            .files
+            .table
+            .metadata
+            .partition_spec(spec_id)
+            .ok_or_else(|| {
+                Problem::new(
+                    Cause::Corrupt,
+                    format!("the table lacks its partition spec, {spec_id}"),
+                )
                 .in_file(self.file(place).path)
-        })?;
-        Ok((spec_id, spec.fields.iter().map(|field| partitions.value(id, field.field_id).flatten().cloned()).collect()))
+            })?;
+        Ok((
+            spec_id,
+            spec.fields
+                .iter()
+                .map(|field| partitions.value(id, field.field_id).flatten().cloned())
+                .collect(),
+        ))
     }
 
     /// The delete files that apply to any of these data files.
-    pub fn deletes_of<'a>(&self, data: impl IntoIterator<Item = &'a EntryId>) -> Result<HashSet<EntryId>> {
+    pub fn deletes_of<'a>(
+        &self,
+        data: impl IntoIterator<Item = &'a EntryId>,
+    ) -> Result<HashSet<EntryId>> {
         self.files.deletes_of_all(data)
     }
 
     /// An error if a data file is listed twice, as no edit could tell the two apart.
     pub fn check_distinct(&self) -> Result<()> {
         let mut seen = HashSet::new();
-        match self.data().iter().map(|place| self.file(*place).path).find(|path| !seen.insert(*path)) {
+        match self
+            .data()
+            .iter()
+            .map(|place| self.file(*place).path)
+            .find(|path| !seen.insert(*path))
+        {
             Some(twin) => Err(Problem::new(Cause::Corrupt, "the snapshot lists it twice")
                 .in_file(twin)
                 .remedy("Roll back the commit that added it again.")),
@@ -130,14 +174,30 @@ impl SnapshotContents {
     /// The data files that might hold a matching row.
     pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
         let table = &self.files.table;
-        let pruner =
-            Pruner::of_filter(table, predicate::BoundFilter { predicate: predicate.clone(), unused: Vec::new() });
-        let (_, mut live) =
-            table.read_whole(self.snapshot, &pruner, |file| file.content == ManifestContent::Data).await?;
+        let pruner = Pruner::of_filter(
+            table,
+            predicate::BoundFilter {
+                predicate: predicate.clone(),
+                unused: Vec::new(),
+            },
+        );
+        let (_, mut live) = table
+            .read_whole(self.snapshot, &pruner, |file| {
+                file.content == ManifestContent::Data
+            })
+            .await?;
         live.prune(&pruner);
-        let kept = live.places(&EntryFilter { might_match: true, ..EntryFilter::default() });
+        let kept = live.places(&EntryFilter {
+            might_match: true,
+            ..EntryFilter::default()
+        });
         let paths: HashSet<_> = kept.into_iter().map(|place| live.path(place)).collect();
-        Ok(self.data().iter().copied().filter(|place| paths.contains(self.file(*place).path)).collect())
+        Ok(self
+            .data()
+            .iter()
+            .copied()
+            .filter(|place| paths.contains(self.file(*place).path))
+            .collect())
     }
 
     /// The rows that pass `predicate`, file by file. [`FILE_INDEX`] counts within `places`. A stored column that
@@ -149,31 +209,53 @@ impl SnapshotContents {
         predicate: Predicate,
         deletes: DeleteHandling,
     ) -> Result<BatchStream> {
-        let (files, mut loaded, table) = (self.files.clone(), DeleteFiles::default(), &self.files.table);
-        let tasks = Vec::from(places).into_iter().zip(0_i32..).map(move |(place, index)| {
-            let mut task = if deletes == DeleteHandling::Applied {
-                files.task(place, &mut loaded)?
-            } else {
-                files.bare_task(place)?
-            };
-            task.constants.insert(FILE_INDEX, index.into());
-            Ok(task)
-        });
+        let (files, mut loaded, table) = (
+            self.files.clone(),
+            DeleteFiles::default(),
+            &self.files.table,
+        );
+        let tasks = Vec::from(places)
+            .into_iter()
+            .zip(0_i32..)
+            .map(move |(place, index)| {
+                let mut task = if deletes == DeleteHandling::Applied {
+                    files.task(place, &mut loaded)?
+                } else {
+                    files.bare_task(place)?
+                };
+                task.constants.insert(FILE_INDEX, index.into());
+                Ok(task)
+            });
         let schema = table.schema(table.metadata.current_schema_id)?.clone();
         let scan = Rc::unwrap_or_clone(Scan::of(schema, columns, table.field_ids(), predicate));
-        Ok(Rc::new(Scan { needs_whole_files: true, ..scan }).run(table.storage.clone(), tasks))
+        Ok(Rc::new(Scan {
+            needs_whole_files: true,
+            ..scan
+        })
+        .run(table.storage.clone(), tasks))
     }
 
     /// An error if a file stores a column that the name mapping does not reach. This reads the footers of the oldest
     /// files alone, as files without field ids come from a migration. [`Self::scan`] checks each file that it opens.
     pub async fn check_mapped(&self, places: &[EntryId]) -> Result<()> {
-        if !self.files.table.metadata.properties.contains_key(name_mapping::PROPERTY) {
+        if !self
+            .files
+            .table
+            .metadata
+            .properties
+            .contains_key(name_mapping::PROPERTY)
+        {
             return Ok(());
         }
         let mut oldest = places.to_vec();
         oldest.sort_by_key(|place| self.file(*place).sequence_number);
         oldest.truncate(MAX_FOOTERS_CHECKED);
-        let mut batches = self.scan(&oldest, Vec::new(), Predicate::Unknown, DeleteHandling::Ignored)?;
+        let mut batches = self.scan(
+            &oldest,
+            Vec::new(),
+            Predicate::Unknown,
+            DeleteHandling::Ignored,
+        )?;
         while batches.try_next().await?.is_some() {}
         Ok(())
     }

@@ -16,12 +16,18 @@ pub struct CountingStorage {
 
 impl CountingStorage {
     pub fn new(inner: Arc<dyn Storage>) -> Self {
-        Self { inner, files_and_bytes: Mutex::default() }
+        Self {
+            inner,
+            files_and_bytes: Mutex::default(),
+        }
     }
 
     pub fn reads(&self) -> ReadTotals {
         let (files, bytes) = &*lock(&self.files_and_bytes);
-        ReadTotals { files: files.len() as u64, bytes: *bytes }
+        ReadTotals {
+            files: files.len() as u64,
+            bytes: *bytes,
+        }
     }
 
     fn count(&self, location: &str, read: &Bytes) {
@@ -34,11 +40,17 @@ impl CountingStorage {
 #[async_trait]
 impl Storage for CountingStorage {
     async fn read(&self, location: &str) -> Result<Bytes> {
-        self.inner.read(location).await.inspect(|bytes| self.count(location, bytes))
+        self.inner
+            .read(location)
+            .await
+            .inspect(|bytes| self.count(location, bytes))
     }
 
     async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
-        self.inner.read_range(location, range).await.inspect(|part| self.count(location, &part.bytes))
+        self.inner
+            .read_range(location, range)
+            .await
+            .inspect(|part| self.count(location, &part.bytes))
     }
 
     async fn size(&self, location: &str) -> Result<u64> {

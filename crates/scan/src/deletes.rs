@@ -34,18 +34,25 @@ impl DeleteFiles {
 
     fn source(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<DeleteSource> {
         let (live, (manifest, entry)) = (&files.live, files.live.entry(place));
-        let details =
-            manifest.delete_details(entry).ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
+        let details = manifest
+            .delete_details(entry)
+            .ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
         Ok(match reach(live, place)? {
             DeleteScope::FilePositions { .. } | DeleteScope::PartitionPositions { .. } => {
                 DeleteSource::Positions(files.data_file(place)?)
             }
             DeleteScope::Vector { .. } => {
-                let size = details.content_size_in_bytes.filter(|size| (1..=MAX_READ_BYTES).contains(size));
-                let blob = details.content_offset.zip(size).map(|(start, size)| start..start + size);
+                let size = details
+                    .content_size_in_bytes
+                    .filter(|size| (1..=MAX_READ_BYTES).contains(size));
+                let blob = details
+                    .content_offset
+                    .zip(size)
+                    .map(|(start, size)| start..start + size);
                 DeleteSource::Vector {
                     location: files.location(place)?,
-                    blob: blob.ok_or_else(|| invalid(live, place, "does not say where the vector is"))?,
+                    blob: blob
+                        .ok_or_else(|| invalid(live, place, "does not say where the vector is"))?,
                 }
             }
             scope @ DeleteScope::Equality { .. } => {
@@ -84,8 +91,12 @@ impl DeleteFiles {
 
 /// In its latest type, which holds every earlier one's values. It may since have been dropped.
 fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
-    let having = metadata.schemas.iter().filter_map(|schema| Some((schema.schema_id, schema.path_to(id)?)));
-    let (_, column) = having.max_by_key(|(schema_id, _)| (*schema_id == metadata.current_schema_id, *schema_id))?;
+    let having = metadata
+        .schemas
+        .iter()
+        .filter_map(|schema| Some((schema.schema_id, schema.path_to(id)?)));
+    let (_, column) = having
+        .max_by_key(|(schema_id, _)| (*schema_id == metadata.current_schema_id, *schema_id))?;
     let key = std::iter::successors(Some(&column), |field| field.field_type.children().first())
         .find(|field| field.id == id)?;
     matches!(&key.field_type, Type::Primitive(primitive) if *primitive != PrimitiveType::Variant)
@@ -95,8 +106,14 @@ fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
 impl SnapshotFiles {
     /// The task that reads a data file with its deletes applied.
     pub fn task(&self, place: EntryId, loaded: &mut DeleteFiles) -> Result<FileTask> {
-        let deletes =
-            self.deletes_of(place)?.into_iter().map(|delete| loaded.get(self, delete)).collect::<Result<_>>()?;
-        Ok(FileTask { deletes, ..self.bare_task(place)? })
+        let deletes = self
+            .deletes_of(place)?
+            .into_iter()
+            .map(|delete| loaded.get(self, delete))
+            .collect::<Result<_>>()?;
+        Ok(FileTask {
+            deletes,
+            ..self.bare_task(place)?
+        })
     }
 }

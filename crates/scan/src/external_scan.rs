@@ -32,15 +32,29 @@ pub fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
     };
     let kept: Rc<[usize]> = (0..table.files.len()).filter(might_match).collect();
     let files = || kept.iter().map(|place| &table.files[*place].file);
-    let reads = files().map(|file| ReadTotals { files: 1, bytes: file.size.unwrap_or(0) }).sum();
+    let reads = files()
+        .map(|file| ReadTotals {
+            files: 1,
+            bytes: file.size.unwrap_or(0),
+        })
+        .sum();
     let (rows, table) = (files().map(|file| file.record_count).sum(), table.clone());
     let start = move |storage| {
         let (table, kept) = (table.clone(), kept.clone());
         let tasks = (0..kept.len()).map(move |index| {
-            let ExternalFile { file, folder_values } = &table.files[kept[index]];
+            let ExternalFile {
+                file,
+                folder_values,
+            } = &table.files[kept[index]];
             Ok(FileTask::plain(file.clone(), folder_values.clone()))
         });
         scan.clone().run(storage, tasks)
     };
-    PlannedScan { start: Box::new(start), reads, rows, is_exact: false, notes: Vec::new() }
+    PlannedScan {
+        start: Box::new(start),
+        reads,
+        rows,
+        is_exact: false,
+        notes: Vec::new(),
+    }
 }

@@ -25,7 +25,10 @@ pub struct RowBuffer {
 }
 
 pub fn broken(error: arrow::error::ArrowError) -> Problem {
-    Problem::new(Cause::TooLarge, format!("the rows could not be gathered ({error})"))
+    Problem::new(
+        Cause::TooLarge,
+        format!("the rows could not be gathered ({error})"),
+    )
 }
 
 impl RowBuffer {
@@ -40,9 +43,15 @@ impl RowBuffer {
 
     pub fn append(&mut self, batch: RecordBatch) -> Result<()> {
         let size = |column: &dyn Array| {
-            column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_array_memory_size())
+            column
+                .to_data()
+                .get_slice_memory_size()
+                .unwrap_or_else(|_| column.get_array_memory_size())
         };
-        self.bytes = batch.columns().iter().fold(self.bytes, |sum, column| sum.saturating_add(size(column)));
+        self.bytes = batch
+            .columns()
+            .iter()
+            .fold(self.bytes, |sum, column| sum.saturating_add(size(column)));
         if self.bytes > MAX_BYTES || self.rows() + batch.num_rows() > MAX_ROWS {
             let detail = format!(
                 "the result is past the limit of {} million rows or {} MiB",
@@ -61,7 +70,10 @@ impl RowBuffer {
 
     pub fn place(&self, row: usize) -> (usize, usize) {
         let batch = self.ends.partition_point(|end| *end <= row);
-        (batch, row - (self.ends[batch] - self.batches[batch].num_rows()))
+        (
+            batch,
+            row - (self.ends[batch] - self.batches[batch].num_rows()),
+        )
     }
 
     pub fn value(&self, row: usize, column: usize) -> (&dyn Array, usize) {

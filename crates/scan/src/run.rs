@@ -90,11 +90,19 @@ impl ScanRun {
         relation: Relation,
     ) -> Result<OpenRelation> {
         let is_of_own_rows = matches!(relation, Relation::Table { part: None, .. });
-        let OpenedSource { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
+        let OpenedSource {
+            rows,
+            mut fields,
+            reserved,
+            notes,
+            earlier: snapshot,
+        } = match relation {
             Relation::Files { location } => {
                 source::of_files(ExternalTable::open(self.storage.clone(), &location).await?)
             }
-            Relation::Csv { location, settings } => source::of_csv(self.storage.clone(), &location, &settings).await?,
+            Relation::Csv { location, settings } => {
+                source::of_csv(self.storage.clone(), &location, &settings).await?
+            }
             other => {
                 // All of a run sees one version, though the table is followed meanwhile.
                 let table = match self.table.get() {
@@ -104,13 +112,19 @@ impl ScanRun {
                 source::of_table(self.table.get_or_init(|| table), other)?
             }
         };
-        let hidden: Vec<_> =
-            reserved.into_iter().filter(|one| fields.iter().all(|field| field.name != one.name)).collect();
+        let hidden: Vec<_> = reserved
+            .into_iter()
+            .filter(|one| fields.iter().all(|field| field.name != one.name))
+            .collect();
         fields.extend(hidden.iter().cloned());
         let schema = Rc::new(Schema::of(fields));
         let key = rows.key_names();
         let mut sources = self.sources.borrow_mut();
-        sources.push(Rc::new(ScanSource { rows, schema: schema.clone(), hidden: hidden.len() }));
+        sources.push(Rc::new(ScanSource {
+            rows,
+            schema: schema.clone(),
+            hidden: hidden.len(),
+        }));
         Ok(OpenRelation {
             id: sources.len() as u32 - 1,
             schema,
@@ -123,8 +137,18 @@ impl ScanRun {
     }
 
     pub async fn plan(&self, request: ScanRequest) -> Result<ScanPlan> {
-        let ScanRequest { relation, columns, narrowing, limit } = request;
-        let source = self.sources.borrow().get(relation as usize).cloned().ok_or_else(lost)?;
+        let ScanRequest {
+            relation,
+            columns,
+            narrowing,
+            limit,
+        } = request;
+        let source = self
+            .sources
+            .borrow()
+            .get(relation as usize)
+            .cloned()
+            .ok_or_else(lost)?;
         let fields = &source.schema.fields;
         let columns: Vec<NestedField> = match columns {
             Some(places) => places
@@ -152,22 +176,38 @@ impl ScanRun {
         };
         let planned = match &source.rows {
             RowOrigin::Table(table, snapshot) => {
-                table_scan::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing).await?
+                table_scan::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing)
+                    .await?
             }
             RowOrigin::Metadata(table, snapshot, part) => {
                 metadata_tables::plan(table, *snapshot, *part, columns.clone())
             }
-            RowOrigin::Files(files) => external_scan::plan(files, scan(external_scan::field_ids(files)).into()),
-            RowOrigin::Changes(table, ids, own) => {
-                changes::plan(table, *ids, scan(table.field_ids()), &own.fields, own.key.clone()).await?
+            RowOrigin::Files(files) => {
+                external_scan::plan(files, scan(external_scan::field_ids(files)).into())
             }
-            RowOrigin::Appends(table, ids) => appends::plan(table, *ids, scan(table.field_ids()).into()).await?,
-            RowOrigin::Trace(_, _, _, _) if !rows.unused.is_empty() => return Err(source::inexact(&rows.unused)),
+            RowOrigin::Changes(table, ids, own) => {
+                changes::plan(
+                    table,
+                    *ids,
+                    scan(table.field_ids()),
+                    &own.fields,
+                    own.key.clone(),
+                )
+                .await?
+            }
+            RowOrigin::Appends(table, ids) => {
+                appends::plan(table, *ids, scan(table.field_ids()).into()).await?
+            }
+            RowOrigin::Trace(_, _, _, _) if !rows.unused.is_empty() => {
+                return Err(source::inexact(&rows.unused));
+            }
             RowOrigin::Trace(table, snapshot, commits, own) => {
                 trace::plan(table, *snapshot, *commits, scan(table.field_ids()), own).await?
             }
         };
-        let PlannedScan { reads, is_exact, .. } = planned;
+        let PlannedScan {
+            reads, is_exact, ..
+        } = planned;
         let mut plans = self.plans.borrow_mut();
         let plan = ScanPlan {
             plan: plans.len() as u32,
@@ -178,29 +218,63 @@ impl ScanRun {
             notes: planned.notes.clone(),
         };
         let is_plain = limit.is_none()
-            && matches!(source.rows, RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..));
-        plans.push(HeldPlan { planned, output: arrow_schema(&columns), cutoff: is_plain.then_some((cutoff, schema)) });
+            && matches!(
+                source.rows,
+                RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..)
+            );
+        plans.push(HeldPlan {
+            planned,
+            output: arrow_schema(&columns),
+            cutoff: is_plain.then_some((cutoff, schema)),
+        });
         Ok(plan)
     }
 
     /// A condition that does not bind is ignored.
     pub fn cut_off(&self, plan: u32, condition: &str) {
-        if let Some(HeldPlan { cutoff: Some((cutoff, schema)), .. }) = self.plans.borrow().get(plan as usize) {
-            cutoff.replace(parse_filter(condition, schema).ok().map(|filter| filter.predicate));
+        if let Some(HeldPlan {
+            cutoff: Some((cutoff, schema)),
+            ..
+        }) = self.plans.borrow().get(plan as usize)
+        {
+            cutoff.replace(
+                parse_filter(condition, schema)
+                    .ok()
+                    .map(|filter| filter.predicate),
+            );
         }
     }
 
     /// Just the plan's columns.
     pub fn no_rows(&self, plan: u32) -> Result<RecordBatch> {
-        Ok(RecordBatch::new_empty(self.plans.borrow().get(plan as usize).ok_or_else(lost)?.output.clone()))
+        Ok(RecordBatch::new_empty(
+            self.plans
+                .borrow()
+                .get(plan as usize)
+                .ok_or_else(lost)?
+                .output
+                .clone(),
+        ))
     }
 
     /// A new `pass` starts the plan from its beginning. A pass that failed or was cancelled cannot go on.
     pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
-        let start = || Some((self.plans.borrow().get(plan as usize)?.planned.start)(self.storage.clone()));
-        let mut stream = self.streams.borrow_mut().entry(pass).or_insert_with(start).take().ok_or_else(lost)?;
+        let start = || {
+            Some((self.plans.borrow().get(plan as usize)?.planned.start)(
+                self.storage.clone(),
+            ))
+        };
+        let mut stream = self
+            .streams
+            .borrow_mut()
+            .entry(pass)
+            .or_insert_with(start)
+            .take()
+            .ok_or_else(lost)?;
         let batch = stream.try_next().await?;
-        self.streams.borrow_mut().insert(pass, batch.is_some().then_some(stream));
+        self.streams
+            .borrow_mut()
+            .insert(pass, batch.is_some().then_some(stream));
         Ok(batch)
     }
 }
@@ -209,16 +283,32 @@ impl ScanRun {
 fn predicates(narrowing: &ScanFilter, schema: &Schema) -> Result<(Predicate, BoundFilter)> {
     match narrowing {
         ScanFilter::Hints(conditions) => {
-            let parts: Vec<_> =
-                conditions.iter().filter_map(|sql| Some(parse_filter(sql, schema).ok()?.predicate)).collect();
-            let predicate = if parts.is_empty() { Predicate::Unknown } else { Predicate::And(parts) };
-            Ok((predicate.clone(), BoundFilter { predicate, unused: Vec::new() }))
+            let parts: Vec<_> = conditions
+                .iter()
+                .filter_map(|sql| Some(parse_filter(sql, schema).ok()?.predicate))
+                .collect();
+            let predicate = if parts.is_empty() {
+                Predicate::Unknown
+            } else {
+                Predicate::And(parts)
+            };
+            Ok((
+                predicate.clone(),
+                BoundFilter {
+                    predicate,
+                    unused: Vec::new(),
+                },
+            ))
         }
         ScanFilter::Page { filter, .. } => {
             let parse = |purpose| {
-                parse_filter_for(purpose, filter.as_deref().unwrap_or_default(), schema).map_err(Problem::from)
+                parse_filter_for(purpose, filter.as_deref().unwrap_or_default(), schema)
+                    .map_err(Problem::from)
             };
-            Ok((parse(FilterPurpose::Pruning)?.predicate, parse(FilterPurpose::Rows)?))
+            Ok((
+                parse(FilterPurpose::Pruning)?.predicate,
+                parse(FilterPurpose::Rows)?,
+            ))
         }
     }
 }

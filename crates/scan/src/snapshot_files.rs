@@ -39,8 +39,15 @@ impl SnapshotFiles {
         data: Vec<EntryId>,
     ) -> Result<Self> {
         let has_lineage = table.metadata.format_version >= 3;
-        let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_spec::manifest::Manifest>))| {
-            if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
+        let ids_of = |(file, (_, manifest)): (
+            &ManifestFile,
+            &(_, Arc<icesonde_spec::manifest::Manifest>),
+        )| {
+            if has_lineage {
+                manifest.first_row_ids(file.first_row_id)
+            } else {
+                Vec::new()
+            }
         };
         let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
         Ok(Self {
@@ -69,7 +76,13 @@ impl SnapshotFiles {
 
     pub fn reads(&self, places: impl IntoIterator<Item = EntryId>) -> ReadTotals {
         let size = |place: EntryId| self.live.entry(place).0.content_size(place.entry as usize);
-        places.into_iter().map(|place| ReadTotals { files: 1, bytes: size(place) }).sum()
+        places
+            .into_iter()
+            .map(|place| ReadTotals {
+                files: 1,
+                bytes: size(place),
+            })
+            .sum()
     }
 
     pub fn record_count(&self, place: EntryId) -> Option<u64> {
@@ -79,30 +92,48 @@ impl SnapshotFiles {
 
     pub fn deletes_of(&self, place: EntryId) -> Result<Vec<EntryId>> {
         let runs = applying(&self.deletes, &self.live, place)?.runs();
-        Ok(runs.into_iter().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+        Ok(runs
+            .into_iter()
+            .flat_map(|run| &self.deletes.files()[run])
+            .copied()
+            .collect())
     }
 
-    pub fn deletes_of_all<'a>(&self, data: impl IntoIterator<Item = &'a EntryId>) -> Result<HashSet<EntryId>> {
+    pub fn deletes_of_all<'a>(
+        &self,
+        data: impl IntoIterator<Item = &'a EntryId>,
+    ) -> Result<HashSet<EntryId>> {
         let mut attached = AttachedDeletes::default();
         for place in data {
             attached.add(&applying(&self.deletes, &self.live, *place)?);
         }
-        Ok(attached.runs().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+        Ok(attached
+            .runs()
+            .flat_map(|run| &self.deletes.files()[run])
+            .copied()
+            .collect())
     }
 
     pub fn first_row_id(&self, place: EntryId) -> Option<i64> {
-        self.first_row_ids[place.manifest as usize].get(place.entry as usize).copied().flatten()
+        self.first_row_ids[place.manifest as usize]
+            .get(place.entry as usize)
+            .copied()
+            .flatten()
     }
 
     /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
     pub fn most_read(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
-        let needs_no_column = scan.columns.iter().all(|field| matches!(field.id, FILE | POS));
+        let needs_no_column = scan
+            .columns
+            .iter()
+            .all(|field| matches!(field.id, FILE | POS));
         let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
         for place in &self.data {
             let own = self.deletes_of(*place)?;
             let count = self.record_count(*place).filter(|_| self.is_count_trusted);
             let has_keys = own.iter().any(|delete| {
-                self.live.entry(*delete).0.content[delete.entry as usize] == FileContent::EqualityDeletes
+                self.live.entry(*delete).0.content[delete.entry as usize]
+                    == FileContent::EqualityDeletes
             });
             read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
             sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
@@ -111,7 +142,10 @@ impl SnapshotFiles {
                 break;
             }
         }
-        Ok((self.reads(read.into_iter().chain(deletes.iter().copied())), !deletes.is_empty()))
+        Ok((
+            self.reads(read.into_iter().chain(deletes.iter().copied())),
+            !deletes.is_empty(),
+        ))
     }
 
     pub fn repeated(&self) -> Option<String> {
@@ -130,7 +164,8 @@ impl SnapshotFiles {
     pub fn location(&self, place: EntryId) -> Result<String> {
         let (manifest, entry) = self.live.entry(place);
         match manifest.is_encrypted(entry) {
-            true => Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(manifest.file_path(entry))),
+            true => Err(Problem::new(Cause::Unsupported, "the file is encrypted")
+                .in_file(manifest.file_path(entry))),
             false => self.table.resolve(self.snapshot, manifest.file_path(entry)),
         }
     }
@@ -142,8 +177,11 @@ impl SnapshotFiles {
             FileFormat::Orc => FileEncoding::Orc,
             FileFormat::Avro => FileEncoding::Avro,
             FileFormat::Puffin | FileFormat::Other => {
-                return Err(Problem::new(Cause::Unsupported, "its recorded format is not Parquet, ORC or Avro")
-                    .in_file(&location));
+                return Err(Problem::new(
+                    Cause::Unsupported,
+                    "its recorded format is not Parquet, ORC or Avro",
+                )
+                .in_file(&location));
             }
         };
         Ok(DataFile {
@@ -157,16 +195,29 @@ impl SnapshotFiles {
     fn constants(&self, partition: u32) -> HashMap<i32, Value> {
         let partition = self.live.partitions.get(partition);
         let spec = self.table.metadata.partition_spec(partition.spec_id);
-        let values = self.live.partitions.fields(partition.spec_id).iter().zip(&partition.values).filter_map(
-            |(field, value)| {
-                let term = &spec?.fields.iter().find(|one| Some(one.field_id) == field.id)?.term;
+        let values = self
+            .live
+            .partitions
+            .fields(partition.spec_id)
+            .iter()
+            .zip(&partition.values)
+            .filter_map(|(field, value)| {
+                let term = &spec?
+                    .fields
+                    .iter()
+                    .find(|one| Some(one.field_id) == field.id)?
+                    .term;
                 Some((
-                    *term.source_ids.first().filter(|_| term.transform == Transform::Identity)?,
+                    *term
+                        .source_ids
+                        .first()
+                        .filter(|_| term.transform == Transform::Identity)?,
                     value.clone().into(),
                 ))
-            },
-        );
-        values.chain([(SPEC_ID, partition.spec_id.into())]).collect()
+            });
+        values
+            .chain([(SPEC_ID, partition.spec_id.into())])
+            .collect()
     }
 
     /// Without its deletes.

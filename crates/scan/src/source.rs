@@ -53,14 +53,20 @@ pub fn of_files(files: ExternalTable) -> OpenedSource {
 }
 
 /// `settings` are the arguments of `read_csv`.
-pub async fn of_csv(storage: Arc<dyn Storage>, location: &str, settings: &[(String, String)]) -> Result<OpenedSource> {
+pub async fn of_csv(
+    storage: Arc<dyn Storage>,
+    location: &str,
+    settings: &[(String, String)],
+) -> Result<OpenedSource> {
     let all = settings.iter().map(|(name, value)| (&**name, &**value));
     let (types, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| *name == "types");
     let types = match &types[..] {
         [] => Vec::new(),
         _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "))?,
     };
-    Ok(of_files(ExternalTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?))
+    Ok(of_files(
+        ExternalTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?,
+    ))
 }
 
 pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
@@ -72,17 +78,27 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> 
     let pinned = pin::version(table, version)?;
     let (snapshot, table) = (pinned.snapshot, table.clone());
     let schema = || table.schema(pinned.schema_id);
-    let stored =
-        |pairing| Result::Ok(OwnColumns { fields: schema()?.fields.clone(), key: updates::key(schema()?, pairing)? });
+    let stored = |pairing| {
+        Result::Ok(OwnColumns {
+            fields: schema()?.fields.clone(),
+            key: updates::key(schema()?, pairing)?,
+        })
+    };
     let (fields, reserved, rows) = match &relation {
-        Relation::Table { part: Some(part), .. } => {
-            (metadata_tables::fields(&table, *part)?, Vec::new(), RowOrigin::Metadata(table.clone(), snapshot, *part))
-        }
+        Relation::Table {
+            part: Some(part), ..
+        } => (
+            metadata_tables::fields(&table, *part)?,
+            Vec::new(),
+            RowOrigin::Metadata(table.clone(), snapshot, *part),
+        ),
         Relation::Changes { from, pairing, .. } => {
             let (own, from) = (stored(pairing)?, lineage::start(&table, from, snapshot)?);
-            let added = [crate::change_columns::type_field()]
-                .into_iter()
-                .chain(own.key.first().map(|_| crate::change_columns::changed_field()));
+            let added = [crate::change_columns::type_field()].into_iter().chain(
+                own.key
+                    .first()
+                    .map(|_| crate::change_columns::changed_field()),
+            );
             (
                 own.fields.iter().cloned().chain(added).collect(),
                 Vec::new(),
@@ -91,23 +107,49 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> 
         }
         Relation::Appends { from, .. } => {
             // Only the commits after it are read, so it may itself have expired.
-            let is_parent =
-                |id: &SnapshotId| table.metadata.snapshots().iter().any(|one| one.parent_snapshot_id == Some(*id));
-            let parent = if let ChangesSince::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
-            let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
+            let is_parent = |id: &SnapshotId| {
+                table
+                    .metadata
+                    .snapshots()
+                    .iter()
+                    .any(|one| one.parent_snapshot_id == Some(*id))
+            };
+            let parent = if let ChangesSince::At(at) = from {
+                at.trim().parse().ok().filter(is_parent)
+            } else {
+                None
+            };
+            let from =
+                parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
             (
                 schema()?.fields.clone(),
                 table_scan::reserved_fields(),
                 RowOrigin::Appends(table.clone(), [from, snapshot]),
             )
         }
-        Relation::Trace { commits, pairing, .. } => {
+        Relation::Trace {
+            commits, pairing, ..
+        } => {
             let own = stored(pairing)?;
-            (trace::fields(&own.fields), Vec::new(), RowOrigin::Trace(table.clone(), snapshot, *commits as usize, own))
+            (
+                trace::fields(&own.fields),
+                Vec::new(),
+                RowOrigin::Trace(table.clone(), snapshot, *commits as usize, own),
+            )
         }
-        _ => (schema()?.fields.clone(), table_scan::reserved_fields(), RowOrigin::Table(table.clone(), snapshot)),
+        _ => (
+            schema()?.fields.clone(),
+            table_scan::reserved_fields(),
+            RowOrigin::Table(table.clone(), snapshot),
+        ),
     };
-    Ok(OpenedSource { rows, fields, reserved, notes: Vec::new(), earlier: snapshot.filter(|_| !pinned.is_current) })
+    Ok(OpenedSource {
+        rows,
+        fields,
+        reserved,
+        notes: Vec::new(),
+        earlier: snapshot.filter(|_| !pinned.is_current),
+    })
 }
 
 impl ScanSource {
@@ -115,9 +157,9 @@ impl ScanSource {
     pub fn filtered_schema(&self) -> Rc<Schema> {
         match &self.rows {
             RowOrigin::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
-            RowOrigin::Trace(.., own) => {
-                Rc::new(Schema::of([own.fields.clone(), external_scan::reserved_fields()].concat()))
-            }
+            RowOrigin::Trace(.., own) => Rc::new(Schema::of(
+                [own.fields.clone(), external_scan::reserved_fields()].concat(),
+            )),
             _ => self.schema.clone(),
         }
     }
@@ -126,12 +168,15 @@ impl ScanSource {
 impl RowOrigin {
     /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
     pub fn key_names(&self) -> Vec<String> {
-        let Self::Changes(.., own) = self else { return Vec::new() };
+        let Self::Changes(.., own) = self else {
+            return Vec::new();
+        };
         let path = |top| {
-            let levels = std::iter::successors(Some(top), |field: &&NestedField| match &field.field_type {
-                Type::Struct(fields) if fields.len() == 1 => fields.first(),
-                _ => None,
-            });
+            let levels =
+                std::iter::successors(Some(top), |field: &&NestedField| match &field.field_type {
+                    Type::Struct(fields) if fields.len() == 1 => fields.first(),
+                    _ => None,
+                });
             Vec::from_iter(levels.map(|field| &*field.name)).join(".")
         };
         own.key.iter().map(path).collect()
@@ -140,13 +185,18 @@ impl RowOrigin {
     /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
     pub fn narrowing(&self, asked: ScanFilter) -> ScanFilter {
         match (self, asked) {
-            (Self::Changes(.., own), ScanFilter::Hints(_)) if !own.key.is_empty() => ScanFilter::Hints(Vec::new()),
+            (Self::Changes(.., own), ScanFilter::Hints(_)) if !own.key.is_empty() => {
+                ScanFilter::Hints(Vec::new())
+            }
             (_, asked) => asked,
         }
     }
 }
 
 pub fn inexact(parts: &[String]) -> Problem {
-    Problem::new(Cause::BadInput, format!("a trace cannot apply {}", parts.join("; ")))
-        .remedy("Compare bare columns with values, such as id = 42.")
+    Problem::new(
+        Cause::BadInput,
+        format!("a trace cannot apply {}", parts.join("; ")),
+    )
+    .remedy("Compare bare columns with values, such as id = 42.")
 }

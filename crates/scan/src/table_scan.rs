@@ -21,11 +21,20 @@ use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
 pub fn reserved_fields() -> Vec<NestedField> {
-    row_place_fields().into_iter().chain(table_row_fields()).collect()
+    row_place_fields()
+        .into_iter()
+        .chain(table_row_fields())
+        .collect()
 }
 
 pub fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
-    Pruner::of_filter(table, predicate::BoundFilter { predicate: (*scan.pruning).clone(), unused: Vec::new() })
+    Pruner::of_filter(
+        table,
+        predicate::BoundFilter {
+            predicate: (*scan.pruning).clone(),
+            unused: Vec::new(),
+        },
+    )
 }
 
 pub async fn plan(
@@ -39,32 +48,47 @@ pub async fn plan(
     let is_unfiltered = scan.row_filter == Predicate::Unknown;
     // Some writers put wrong counts in their entries, which only the summary can show.
     let summed = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
-    let is_count_trusted = is_unfiltered && summed.is_none_or(|summed| summed == live.totals().record_count);
+    let is_count_trusted =
+        is_unfiltered && summed.is_none_or(|summed| summed == live.totals().record_count);
     live.prune(&pruner);
 
     let (selection, file) = match narrowing {
-        ScanFilter::Page { selection, file, .. } => (selection, file.as_deref()),
+        ScanFilter::Page {
+            selection, file, ..
+        } => (selection, file.as_deref()),
         ScanFilter::Hints(_) => (&FileSelection::default(), None),
     };
     let mut data = Vec::new();
-    live.for_each(&live.filter(selection, FileKind::Data)?, |place, manifest, entry| {
-        data.extend(file.is_none_or(|path| path == manifest.file_path(entry)).then_some(place));
-    });
+    live.for_each(
+        &live.filter(selection, FileKind::Data)?,
+        |place, manifest, entry| {
+            data.extend(
+                file.is_none_or(|path| path == manifest.file_path(entry))
+                    .then_some(place),
+            );
+        },
+    );
     if let Some(path) = file.filter(|path| {
-        live.find(path).is_none_or(|place| live.entry(place).0.content[place.entry as usize] != FileContent::Data)
-            && is_unfiltered
+        live.find(path).is_none_or(|place| {
+            live.entry(place).0.content[place.entry as usize] != FileContent::Data
+        }) && is_unfiltered
     }) {
-        return Err(Problem::new(Cause::NotFound, "it is not a live data file of this snapshot")
-            .in_file(path)
-            .remedy("Pick a data file in Files."));
+        return Err(Problem::new(
+            Cause::NotFound,
+            "it is not a live data file of this snapshot",
+        )
+        .in_file(path)
+        .remedy("Pick a data file in Files."));
     }
-    let files =
-        Rc::new(SnapshotFiles { is_count_trusted, ..SnapshotFiles::new(table, snapshot, &listed, live, data)? });
+    let files = Rc::new(SnapshotFiles {
+        is_count_trusted,
+        ..SnapshotFiles::new(table, snapshot, &listed, live, data)?
+    });
     let (reads, has_deletes) = files.most_read(&scan)?;
-    let rows: Option<u64> =
-        files.data.iter().try_fold(0_u64, |sum, place| sum.checked_add(files.record_count(*place)?));
-    let is_mismapped =
-        matches!(&*scan.ids, FieldIds::Own(Ok(Some(mapping))) if !name_mapping::fits(mapping, &scan.schema));
+    let rows: Option<u64> = files.data.iter().try_fold(0_u64, |sum, place| {
+        sum.checked_add(files.record_count(*place)?)
+    });
+    let is_mismapped = matches!(&*scan.ids, FieldIds::Own(Ok(Some(mapping))) if !name_mapping::fits(mapping, &scan.schema));
     let mismapped = is_mismapped.then(|| {
         format!(
             "The table's {} does not fit its schema. In files without field ids, the columns that it misses are null.",
@@ -77,7 +101,16 @@ pub async fn plan(
     );
     let start = move |storage| {
         let (files, mut deletes) = (files.clone(), DeleteFiles::default());
-        scan.clone().run(storage, (0..files.data.len()).map(move |index| files.task(files.data[index], &mut deletes)))
+        scan.clone().run(
+            storage,
+            (0..files.data.len()).map(move |index| files.task(files.data[index], &mut deletes)),
+        )
     };
-    Ok(PlannedScan { start: Box::new(start), reads, rows, is_exact: is_count_trusted && !has_deletes, notes })
+    Ok(PlannedScan {
+        start: Box::new(start),
+        reads,
+        rows,
+        is_exact: is_count_trusted && !has_deletes,
+        notes,
+    })
 }

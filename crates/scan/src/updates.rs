@@ -22,16 +22,30 @@ use crate::row_buffer::{EXPORT_STEP, RowBuffer};
 pub fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
     let named = |name: &String| {
         let all = schema.flatten();
-        let fitting = Vec::from_iter(all.iter().filter(|one| one.path.to_lowercase() == name.to_lowercase()));
-        let found = fitting.iter().find(|one| one.path == *name || fitting.len() == 1);
-        found.and_then(|one| schema.path_to(one.field.id)).ok_or_else(|| {
-            Problem::new(Cause::BadInput, format!("the key names \"{name}\", which is no column of this snapshot"))
+        let fitting = Vec::from_iter(
+            all.iter()
+                .filter(|one| one.path.to_lowercase() == name.to_lowercase()),
+        );
+        let found = fitting
+            .iter()
+            .find(|one| one.path == *name || fitting.len() == 1);
+        found
+            .and_then(|one| schema.path_to(one.field.id))
+            .ok_or_else(|| {
+                Problem::new(
+                    Cause::BadInput,
+                    format!("the key names \"{name}\", which is no column of this snapshot"),
+                )
                 .remedy("See Schema for the names.")
-        })
+            })
     };
     match pairing {
         UpdateKey::None => Ok(Vec::new()),
-        UpdateKey::Identifiers => Ok(schema.identifier_field_ids.iter().filter_map(|id| schema.path_to(*id)).collect()),
+        UpdateKey::Identifiers => Ok(schema
+            .identifier_field_ids
+            .iter()
+            .filter_map(|id| schema.path_to(*id))
+            .collect()),
         UpdateKey::Named(names) => names.iter().map(named).collect(),
     }
 }
@@ -40,22 +54,34 @@ pub fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
 pub fn keys(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
     fn narrowed(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
         match (column.data_type(), field.field_type.children()) {
-            (DataType::Struct(_), [only]) => narrowed(column.as_struct().column_by_name(&only.name)?, only),
+            (DataType::Struct(_), [only]) => {
+                narrowed(column.as_struct().column_by_name(&only.name)?, only)
+            }
             _ => Some(column.clone()),
         }
     }
-    let columns = key.iter().filter_map(|field| narrowed(batch.column_by_name(&field.name)?, field));
+    let columns = key
+        .iter()
+        .filter_map(|field| narrowed(batch.column_by_name(&field.name)?, field));
     fingerprints(&Vec::from_iter(columns), batch.num_rows())
 }
 
 /// For each row of `batch`, the columns in which it differs from its partner, or null if it has none.
 pub fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> ArrayRef {
-    let values = Vec::from_iter(batch.columns().chunks(1).map(|column| fingerprints(column, batch.num_rows())));
+    let values = Vec::from_iter(
+        batch
+            .columns()
+            .chunks(1)
+            .map(|column| fingerprints(column, batch.num_rows())),
+    );
     let mut lists = ListBuilder::new(StringBuilder::new());
     for (row, partner) in partners.iter().enumerate() {
         let columns = batch.schema_ref().fields().iter().zip(&values);
-        let changed =
-            |other: usize| columns.filter(move |(_, all)| all[row] != all[other]).map(|(one, _)| Some(one.name()));
+        let changed = |other: usize| {
+            columns
+                .filter(move |(_, all)| all[row] != all[other])
+                .map(|(one, _)| Some(one.name()))
+        };
         lists.append_option(partner.map(changed));
     }
     Arc::new(lists.finish())
@@ -78,7 +104,8 @@ pub fn paired(
         let UpdatePairs { held, by_key } = pairs.take();
         let all = Vec::from_iter(by_key.into_values());
         Result::Ok(stream::iter(all).chunks(EXPORT_STEP).map(move |groups| {
-            let (rows, kinds): (Vec<_>, Vec<_>) = groups.iter().flat_map(|group| changes(group)).unzip();
+            let (rows, kinds): (Vec<_>, Vec<_>) =
+                groups.iter().flat_map(|group| changes(group)).unzip();
             Ok(columns(&held.gathered(&rows)?, &kinds))
         }))
     });
@@ -110,7 +137,10 @@ fn changes(group: &[(DifferenceSide, u32)]) -> Vec<(u32, &'static str)> {
         | [(DifferenceSide::Come, new), (DifferenceSide::Gone, old)] => {
             vec![(old, BEFORE), (new, AFTER)]
         }
-        _ => group.iter().map(|(side, row)| (*row, label(*side))).collect(),
+        _ => group
+            .iter()
+            .map(|(side, row)| (*row, label(*side)))
+            .collect(),
     }
 }
 
@@ -120,8 +150,19 @@ fn columns(batch: &RecordBatch, kinds: &[&str]) -> Vec<ArrayRef> {
         AFTER => Some(row - 1),
         _ => None,
     };
-    let changed = changed_columns(batch, &Vec::from_iter(kinds.iter().enumerate().map(partner)));
-    batch.columns().iter().cloned().chain([Arc::new(StringArray::from(kinds.to_vec())) as ArrayRef, changed]).collect()
+    let changed = changed_columns(
+        batch,
+        &Vec::from_iter(kinds.iter().enumerate().map(partner)),
+    );
+    batch
+        .columns()
+        .iter()
+        .cloned()
+        .chain([
+            Arc::new(StringArray::from(kinds.to_vec())) as ArrayRef,
+            changed,
+        ])
+        .collect()
 }
 
 /// The table's own columns, in a relation that adds others.

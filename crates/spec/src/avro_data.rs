@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::avro::{Allowance, AvroBlock, AvroContainer, AvroField, AvroType, Cursor, Decoded, LogicalType, Malformed};
+use crate::avro::{
+    Allowance, AvroBlock, AvroContainer, AvroField, AvroType, Cursor, Decoded, LogicalType,
+    Malformed,
+};
 use crate::datum::Datum;
 use crate::schema::{NestedField, PrimitiveType, Type};
 use crate::value::Value;
@@ -27,9 +30,14 @@ pub struct AvroData<File> {
 impl<File: AsRef<[u8]>> AvroData<File> {
     pub fn open(file: File) -> Result<Self> {
         let container = AvroContainer::open_annotated(file.as_ref())?;
-        let (codec, sync, next_block) =
-            (container.codec(), container.sync, file.as_ref().len() - container.blocks.len());
-        let AvroType::Record(schema) = container.schema else { return Err(Error::corrupt("its rows are not records")) };
+        let (codec, sync, next_block) = (
+            container.codec(),
+            container.sync,
+            file.as_ref().len() - container.blocks.len(),
+        );
+        let AvroType::Record(schema) = container.schema else {
+            return Err(Error::corrupt("its rows are not records"));
+        };
         Ok(Self {
             file,
             codec,
@@ -57,7 +65,9 @@ impl<File: AsRef<[u8]>> AvroData<File> {
     pub fn next_record(&mut self, wanted: &[bool]) -> Result<Option<Vec<Value>>> {
         while self.records_left == 0 {
             let file = self.file.as_ref();
-            let mut rest = Cursor { rest: &file[self.next_block..] };
+            let mut rest = Cursor {
+                rest: &file[self.next_block..],
+            };
             if !self.unread.is_empty() {
                 return Err(AvroBlock::wrong_count());
             } else if rest.rest.is_empty() {
@@ -68,13 +78,18 @@ impl<File: AsRef<[u8]>> AvroData<File> {
             (self.block, self.records_left) = (block.records.to_vec(), block.count);
             (self.unread, self.next_block) = (0..self.block.len(), file.len() - rest.rest.len());
         }
-        let mut cursor = Cursor { rest: &self.block[self.unread.clone()] };
+        let mut cursor = Cursor {
+            rest: &self.block[self.unread.clone()],
+        };
         let mut values = Vec::new();
         Allowance::for_record(|left| {
-            self.schema.iter().zip(wanted).try_for_each(|(field, is_wanted)| match is_wanted {
-                true => value(&field.node, &mut cursor, left).map(|one| values.push(one)),
-                false => field.node.skip(&mut cursor),
-            })
+            self.schema
+                .iter()
+                .zip(wanted)
+                .try_for_each(|(field, is_wanted)| match is_wanted {
+                    true => value(&field.node, &mut cursor, left).map(|one| values.push(one)),
+                    false => field.node.skip(&mut cursor),
+                })
         })?;
         self.bytes_read += (self.unread.len() - cursor.rest.len()) as u64;
         self.unread.start = self.unread.end - cursor.rest.len();
@@ -86,7 +101,9 @@ impl<File: AsRef<[u8]>> AvroData<File> {
 fn fields(stored: &[AvroField]) -> Vec<NestedField> {
     stored
         .iter()
-        .map(|field| NestedField::optional(field.id.unwrap_or(NO_ID), &field.name, type_of(&field.node)))
+        .map(|field| {
+            NestedField::optional(field.id.unwrap_or(NO_ID), &field.name, type_of(&field.node))
+        })
         .collect()
 }
 
@@ -104,10 +121,17 @@ fn type_of(node: &AvroType) -> Type {
         AvroType::Record(stored) => return Type::Struct(fields(stored)),
         AvroType::Array(item) => return Type::List(Box::new(child("element", type_of(item)))),
         AvroType::Map(item) => {
-            return Type::Map(Box::new([child("key", PrimitiveType::String.into()), child("value", type_of(item))]));
+            return Type::Map(Box::new([
+                child("key", PrimitiveType::String.into()),
+                child("value", type_of(item)),
+            ]));
         }
         AvroType::Union(branches) => {
-            match &branches.iter().filter(|one| !matches!(one, AvroType::Null)).collect::<Vec<_>>()[..] {
+            match &branches
+                .iter()
+                .filter(|one| !matches!(one, AvroType::Null))
+                .collect::<Vec<_>>()[..]
+            {
                 [only] => return type_of(only),
                 _ => unreadable("union"),
             }
@@ -117,7 +141,10 @@ fn type_of(node: &AvroType) -> Type {
             LogicalType::Time { .. } => PrimitiveType::Time,
             LogicalType::Timestamp { .. } => PrimitiveType::Timestamp,
             LogicalType::TimestampNanos => PrimitiveType::TimestampNs,
-            LogicalType::Decimal { scale } => PrimitiveType::Decimal { precision: 38, scale: *scale },
+            LogicalType::Decimal { scale } => PrimitiveType::Decimal {
+                precision: 38,
+                scale: *scale,
+            },
             LogicalType::Enum => unreadable("enum"),
             LogicalType::Map => match type_of(inner).children() {
                 [element] => match <[_; 2]>::try_from(element.field_type.children().to_vec()) {
@@ -142,16 +169,22 @@ fn value(node: &AvroType, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<
         AvroType::Bytes | AvroType::String => cursor.bytes()?.into(),
         AvroType::Fixed(size) => cursor.take(*size)?.into(),
         AvroType::Union(_) => return Err(Malformed),
-        AvroType::Record(fields) => {
-            Value::Struct(fields.iter().map(|one| value(&one.node, cursor, left)).collect::<Decoded<_>>()?)
-        }
+        AvroType::Record(fields) => Value::Struct(
+            fields
+                .iter()
+                .map(|one| value(&one.node, cursor, left))
+                .collect::<Decoded<_>>()?,
+        ),
         AvroType::Array(item) => {
             cursor.items(|cursor| value(item, cursor, left).map(|one| items.push(one)))?;
             Value::List(items)
         }
         AvroType::Map(item) => {
             cursor.items(|cursor| {
-                items.push(Value::Struct(vec![cursor.bytes()?.into(), value(item, cursor, left)?]));
+                items.push(Value::Struct(vec![
+                    cursor.bytes()?.into(),
+                    value(item, cursor, left)?,
+                ]));
                 Ok(())
             })?;
             Value::List(items)

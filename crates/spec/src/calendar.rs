@@ -15,7 +15,8 @@ const END_OF_DAY: &str = "24:00:00";
 
 /// DuckDB and PostgreSQL's exporters store an infinite date or timestamp as the greatest count, or as its negative.
 fn infinity_text(count: i64, greatest: i64) -> Option<String> {
-    (count.unsigned_abs() == greatest.unsigned_abs()).then(|| if count < 0 { "-infinity" } else { "infinity" }.into())
+    (count.unsigned_abs() == greatest.unsigned_abs())
+        .then(|| if count < 0 { "-infinity" } else { "infinity" }.into())
 }
 
 fn parse_infinity(text: &str, greatest: i64) -> Option<i64> {
@@ -34,7 +35,11 @@ pub(crate) fn date_text(days: i64) -> Option<String> {
 fn finite_date_text(days: i64) -> Option<String> {
     let near = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32)?;
     let year = i64::from(near.year()) + days.div_euclid(CYCLE_DAYS) * CYCLE_YEARS;
-    let year = if (0..=9999).contains(&year) { format!("{year:04}") } else { format!("{year:+05}") };
+    let year = if (0..=9999).contains(&year) {
+        format!("{year:04}")
+    } else {
+        format!("{year:+05}")
+    };
     Some(format!("{year}-{:02}-{:02}", near.month(), near.day()))
 }
 
@@ -49,8 +54,14 @@ fn parse_finite_date(text: &str) -> Option<i64> {
     let (rest, day) = text.rsplit_once('-')?;
     let (year, month) = rest.rsplit_once('-')?;
     let year: i64 = year.parse().ok().filter(|_| year.starts_with(['+', '-']))?;
-    let near = NaiveDate::from_ymd_opt(year.rem_euclid(CYCLE_YEARS) as i32, month.parse().ok()?, day.parse().ok()?)?;
-    year.div_euclid(CYCLE_YEARS).checked_mul(CYCLE_DAYS)?.checked_add(near.to_epoch_days().into())
+    let near = NaiveDate::from_ymd_opt(
+        year.rem_euclid(CYCLE_YEARS) as i32,
+        month.parse().ok()?,
+        day.parse().ok()?,
+    )?;
+    year.div_euclid(CYCLE_YEARS)
+        .checked_mul(CYCLE_DAYS)?
+        .checked_add(near.to_epoch_days().into())
 }
 
 /// `None` outside the day. Its end is a time too, as in DuckDB and PostgreSQL.
@@ -60,7 +71,8 @@ pub(crate) fn time_text(count: i64, unit: TimeUnit) -> Option<String> {
     }
     let seconds = count.div_euclid(unit.per_second()).try_into().ok()?;
     let nanos = count.rem_euclid(unit.per_second()) * unit.nanos();
-    NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanos as u32).map(|time| time.to_string())
+    NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanos as u32)
+        .map(|time| time.to_string())
 }
 
 pub(crate) fn parse_time(text: &str, unit: TimeUnit) -> Option<i64> {
@@ -73,23 +85,33 @@ pub(crate) fn parse_time(text: &str, unit: TimeUnit) -> Option<i64> {
 /// Reads a time of day before 24:00:00, as the nanoseconds since midnight.
 pub(crate) fn parse_nanos_of_day(text: &str) -> Option<i64> {
     let time: NaiveTime = text.parse().ok()?;
-    Some(i64::from(time.num_seconds_from_midnight()) * TimeUnit::Nanos.per_second() + i64::from(time.nanosecond()))
+    Some(
+        i64::from(time.num_seconds_from_midnight()) * TimeUnit::Nanos.per_second()
+            + i64::from(time.nanosecond()),
+    )
 }
 
 /// In nanoseconds the greatest count is in 2262, which pandas uses as a real time, so it is not infinite.
 pub(crate) fn timestamp_text(count: i64, unit: TimeUnit, utc: bool) -> Option<String> {
-    infinity_text(count, i64::MAX).filter(|_| unit != TimeUnit::Nanos).or_else(|| {
-        let per_day = DAY_SECONDS * unit.per_second();
-        let date = finite_date_text(count.div_euclid(per_day))?;
-        let time = time_text(count.rem_euclid(per_day), unit)?;
-        Some(format!("{date} {time}{}", if utc { "+00:00" } else { "" }))
-    })
+    infinity_text(count, i64::MAX)
+        .filter(|_| unit != TimeUnit::Nanos)
+        .or_else(|| {
+            let per_day = DAY_SECONDS * unit.per_second();
+            let date = finite_date_text(count.div_euclid(per_day))?;
+            let time = time_text(count.rem_euclid(per_day), unit)?;
+            Some(format!("{date} {time}{}", if utc { "+00:00" } else { "" }))
+        })
 }
 
 pub(crate) fn parse_timestamp(text: &str, unit: TimeUnit) -> Option<i64> {
-    parse_infinity(text, i64::MAX).filter(|_| unit != TimeUnit::Nanos).or_else(|| {
-        let (date, time) = text.trim_end_matches("+00:00").split_once(' ')?;
-        let start = i128::from(parse_finite_date(date)?) * i128::from(DAY_SECONDS * unit.per_second());
-        (start + i128::from(parse_time(time, unit)?)).try_into().ok()
-    })
+    parse_infinity(text, i64::MAX)
+        .filter(|_| unit != TimeUnit::Nanos)
+        .or_else(|| {
+            let (date, time) = text.trim_end_matches("+00:00").split_once(' ')?;
+            let start =
+                i128::from(parse_finite_date(date)?) * i128::from(DAY_SECONDS * unit.per_second());
+            (start + i128::from(parse_time(time, unit)?))
+                .try_into()
+                .ok()
+        })
 }

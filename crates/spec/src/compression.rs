@@ -28,11 +28,19 @@ pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a 
         loop {
             let (read, written) = (inflater.total_in() as usize, inflater.total_out() as usize);
             if written == buffer.len() {
-                let more = written.max(packed.len() + 1).min(MAX_UNPACKED_BYTES + 1 - written);
-                buffer.try_reserve_exact(more).map_err(|_| out_of_memory("deflate"))?;
+                let more = written
+                    .max(packed.len() + 1)
+                    .min(MAX_UNPACKED_BYTES + 1 - written);
+                buffer
+                    .try_reserve_exact(more)
+                    .map_err(|_| out_of_memory("deflate"))?;
                 buffer.resize(written + more, 0);
             }
-            let status = inflater.decompress(&packed[read..], &mut buffer[written..], FlushDecompress::Finish);
+            let status = inflater.decompress(
+                &packed[read..],
+                &mut buffer[written..],
+                FlushDecompress::Finish,
+            );
             let written = inflater.total_out() as usize;
             check_unpacked_size(written)?;
             match status.map_err(|error| damaged("deflate", error))? {
@@ -60,17 +68,23 @@ fn damaged(codec: &str, error: impl std::fmt::Display) -> Error {
 /// Replaces the content of `out` with all that `decoder` yields.
 pub(crate) fn unpack(codec: &str, decoder: impl Read, out: &mut Vec<u8>) -> Result<()> {
     out.clear();
-    decoder.take(MAX_UNPACKED_BYTES as u64 + 1).read_to_end(out).map_err(|error| match error.kind() {
-        ErrorKind::UnexpectedEof => ends_early(codec),
-        ErrorKind::OutOfMemory => out_of_memory(codec),
-        _ => damaged(codec, error),
-    })?;
+    decoder
+        .take(MAX_UNPACKED_BYTES as u64 + 1)
+        .read_to_end(out)
+        .map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => ends_early(codec),
+            ErrorKind::OutOfMemory => out_of_memory(codec),
+            _ => damaged(codec, error),
+        })?;
     check_unpacked_size(out.len())
 }
 
 pub(crate) fn check_unpacked_size(size: usize) -> Result<()> {
     if size > MAX_UNPACKED_BYTES {
-        return Err(Error::TooLarge(format!("it unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20)));
+        return Err(Error::TooLarge(format!(
+            "it unpacks to more than the limit of {} MiB",
+            MAX_UNPACKED_BYTES >> 20
+        )));
     }
     Ok(())
 }
@@ -86,12 +100,25 @@ mod tests {
     fn one_buffer_serves_blocks_of_any_size_and_a_cut_one_is_an_error() {
         let mut buffer = Vec::new();
         for length in [0_usize, 1, 5000, 3_000_000, 70_000, 2] {
-            let (plain, mut packed) =
-                (Vec::from_iter((0..length).map(|at| (at % 30_011 * at / 977) as u8)), Vec::new());
-            DeflateEncoder::new(&plain[..], Compression::fast()).read_to_end(&mut packed).unwrap();
+            let (plain, mut packed) = (
+                Vec::from_iter((0..length).map(|at| (at % 30_011 * at / 977) as u8)),
+                Vec::new(),
+            );
+            DeflateEncoder::new(&plain[..], Compression::fast())
+                .read_to_end(&mut packed)
+                .unwrap();
             assert!(inflate(&packed, &mut buffer).unwrap() == plain, "{length}");
-            assert!(matches!(inflate(&packed[..packed.len() / 2], &mut buffer), Err(Error::Truncated(_))), "{length}");
+            assert!(
+                matches!(
+                    inflate(&packed[..packed.len() / 2], &mut buffer),
+                    Err(Error::Truncated(_))
+                ),
+                "{length}"
+            );
         }
-        assert!(matches!(inflate(&[0xff; 9], &mut buffer), Err(Error::Corrupt(_))));
+        assert!(matches!(
+            inflate(&[0xff; 9], &mut buffer),
+            Err(Error::Corrupt(_))
+        ));
     }
 }

@@ -41,7 +41,11 @@ fn flip_if_negative(bits: i64) -> i64 {
 
 impl Datum {
     pub fn double(value: f64) -> Self {
-        let value = if value.is_nan() { f64::NAN.abs() } else { value };
+        let value = if value.is_nan() {
+            f64::NAN.abs()
+        } else {
+            value
+        };
         Self::Double(OrderedDouble(flip_if_negative(value.to_bits() as i64)))
     }
 
@@ -59,13 +63,23 @@ impl Datum {
 
     /// As few bytes of big-endian two's complement as hold it.
     pub fn decimal_bytes(unscaled: i128) -> Vec<u8> {
-        let sign_bits = if unscaled < 0 { unscaled.leading_ones() } else { unscaled.leading_zeros() };
+        let sign_bits = if unscaled < 0 {
+            unscaled.leading_ones()
+        } else {
+            unscaled.leading_zeros()
+        };
         unscaled.to_be_bytes()[(sign_bits as usize - 1) / 8..].to_vec()
     }
 
     /// From big-endian two's complement of 1 to 16 bytes.
     pub fn decimal(bytes: &[u8]) -> Option<Self> {
         let sign = if *bytes.first()? >= 0x80 { -1 } else { 0 };
-        (bytes.len() <= 16).then(|| Self::Decimal(bytes.iter().fold(sign, |all, byte| all << 8 | i128::from(*byte))))
+        (bytes.len() <= 16).then(|| {
+            Self::Decimal(
+                bytes
+                    .iter()
+                    .fold(sign, |all, byte| all << 8 | i128::from(*byte)),
+            )
+        })
     }
 }

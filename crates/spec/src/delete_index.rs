@@ -47,7 +47,13 @@ pub struct ApplicableDeletes {
 
 impl ApplicableDeletes {
     pub fn runs(&self) -> [Range<usize>; 4] {
-        [&self.own, &self.positions, &self.equalities[0], &self.equalities[1]].map(Clone::clone)
+        [
+            &self.own,
+            &self.positions,
+            &self.equalities[0],
+            &self.equalities[1],
+        ]
+        .map(Clone::clone)
     }
 }
 
@@ -62,13 +68,23 @@ impl<T> DeleteIndex<T> {
             match reach {
                 DeleteScope::Vector { data_file } | DeleteScope::FilePositions { data_file } => {
                     let is_vector = matches!(reach, DeleteScope::Vector { .. });
-                    own.entry(data_file.clone()).or_default().push((is_vector, run));
+                    own.entry(data_file.clone())
+                        .or_default()
+                        .push((is_vector, run));
                 }
                 _ => drop(shared.insert(reach.clone(), run)),
             }
         }
-        let (sequence_numbers, files) = files.into_iter().map(|(_, number, file)| (number, file)).unzip();
-        Self { files, sequence_numbers, own, shared }
+        let (sequence_numbers, files) = files
+            .into_iter()
+            .map(|(_, number, file)| (number, file))
+            .unzip();
+        Self {
+            files,
+            sequence_numbers,
+            own,
+            shared,
+        }
     }
 
     pub fn files(&self) -> &[T] {
@@ -76,10 +92,16 @@ impl<T> DeleteIndex<T> {
     }
 
     /// `path` is as recorded, and `sequence_number` is the data file's data sequence number.
-    pub fn applying_to(&self, path: &str, partition: u32, sequence_number: i64) -> Result<ApplicableDeletes> {
+    pub fn applying_to(
+        &self,
+        path: &str,
+        partition: u32,
+        sequence_number: i64,
+    ) -> Result<ApplicableDeletes> {
         let from = |run: Option<&Range<usize>>, least: i64| {
             let run = run.cloned().unwrap_or_default();
-            run.start + self.sequence_numbers[run.clone()].partition_point(|own| *own < least)..run.end
+            run.start + self.sequence_numbers[run.clone()].partition_point(|own| *own < least)
+                ..run.end
         };
         let named = self.own.get(path).map_or(&[][..], Vec::as_slice);
         let own = |vectors: bool| {
@@ -87,16 +109,34 @@ impl<T> DeleteIndex<T> {
             from(found.map(|(.., run)| run), sequence_number)
         };
         let equalities = [Some(partition), None].map(|partition| {
-            from(self.shared.get(&DeleteScope::Equality { partition }), sequence_number.saturating_add(1))
+            from(
+                self.shared.get(&DeleteScope::Equality { partition }),
+                sequence_number.saturating_add(1),
+            )
         });
         match own(true) {
             vectors if vectors.is_empty() => {
-                let positions = from(self.shared.get(&DeleteScope::PartitionPositions { partition }), sequence_number);
-                Ok(ApplicableDeletes { own: own(false), positions, equalities })
+                let positions = from(
+                    self.shared
+                        .get(&DeleteScope::PartitionPositions { partition }),
+                    sequence_number,
+                );
+                Ok(ApplicableDeletes {
+                    own: own(false),
+                    positions,
+                    equalities,
+                })
             }
             // A vector takes in all earlier position deletes of its file.
-            vector if vector.len() == 1 => Ok(ApplicableDeletes { own: vector, positions: 0..0, equalities }),
-            many => Err(Error::corrupt(format!("it has {} deletion vectors, and may have only one", many.len()))),
+            vector if vector.len() == 1 => Ok(ApplicableDeletes {
+                own: vector,
+                positions: 0..0,
+                equalities,
+            }),
+            many => Err(Error::corrupt(format!(
+                "it has {} deletion vectors, and may have only one",
+                many.len()
+            ))),
         }
     }
 }

@@ -30,10 +30,15 @@ impl Interval {
 
     /// Parquet's `INTERVAL`: months, days and milliseconds.
     pub fn from_parquet(bytes: &[u8]) -> Option<Self> {
-        let ([months, days, millis], []) = bytes.as_chunks::<4>() else { return None };
+        let ([months, days, millis], []) = bytes.as_chunks::<4>() else {
+            return None;
+        };
         // The format has all three unsigned. DuckDB and Arrow read the first two as signed, and Arrow writes them so.
         let [months, days] = [months, days].map(|count| i128::from(i32::from_le_bytes(*count)));
-        Some(Self { months, nanos: days * NANOS_PER_DAY + i128::from(u32::from_le_bytes(*millis)) * 1_000_000 })
+        Some(Self {
+            months,
+            nanos: days * NANOS_PER_DAY + i128::from(u32::from_le_bytes(*millis)) * 1_000_000,
+        })
     }
 
     /// Reads `1 year 2 months 3 days 04:05:06.007`, and Trino's `1-2` and `3 04:05:06.007`.
@@ -50,10 +55,15 @@ impl Interval {
     fn parse_standard(text: &str) -> Option<Self> {
         let (sign, unsigned) = signed(text);
         if let Some((years, months)) = unsigned.split_once('-') {
-            return Some(Self { months: sign * (count(years)? * 12 + count(months)?), nanos: 0 });
+            return Some(Self {
+                months: sign * (count(years)? * 12 + count(months)?),
+                nanos: 0,
+            });
         }
         let (days, time) = unsigned.split_once(' ')?;
-        Some(Self::of_nanos(sign * (count(days)? * NANOS_PER_DAY + clock(time)?)))
+        Some(Self::of_nanos(
+            sign * (count(days)? * NANOS_PER_DAY + clock(time)?),
+        ))
     }
 
     fn parse_words(text: &str) -> Option<Self> {
@@ -80,13 +90,26 @@ impl Interval {
 /// As DuckDB and PostgreSQL write it, with whole days taken out of the hours.
 impl fmt::Display for Interval {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let counts = [(self.months / 12, "year"), (self.months % 12, "month"), (self.nanos / NANOS_PER_DAY, "day")];
-        let word = |(count, unit): (i128, &str)| format!("{count} {unit}{}", if count.abs() == 1 { "" } else { "s" });
-        let mut parts: Vec<_> = counts.into_iter().filter(|(count, _)| *count != 0).map(word).collect();
+        let counts = [
+            (self.months / 12, "year"),
+            (self.months % 12, "month"),
+            (self.nanos / NANOS_PER_DAY, "day"),
+        ];
+        let word = |(count, unit): (i128, &str)| {
+            format!("{count} {unit}{}", if count.abs() == 1 { "" } else { "s" })
+        };
+        let mut parts: Vec<_> = counts
+            .into_iter()
+            .filter(|(count, _)| *count != 0)
+            .map(word)
+            .collect();
         let time = self.nanos % NANOS_PER_DAY;
         if time != 0 || parts.is_empty() {
             let sign = if time < 0 { "-" } else { "" };
-            parts.push(format!("{sign}{}", NANOS.text(&Datum::Long(time.abs() as i64))));
+            parts.push(format!(
+                "{sign}{}",
+                NANOS.text(&Datum::Long(time.abs() as i64))
+            ));
         }
         f.write_str(&parts.join(" "))
     }
@@ -98,13 +121,18 @@ fn signed(text: &str) -> (i128, &str) {
 
 /// At most 15 digits, so that no length overflows.
 fn count(digits: &str) -> Option<i128> {
-    digits.parse().ok().filter(|_| digits.len() <= 15 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    digits
+        .parse()
+        .ok()
+        .filter(|_| digits.len() <= 15 && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// The nanoseconds of `HH:MM:SS.fff`, with any number of hours.
 fn clock(text: &str) -> Option<i128> {
     let (hours, rest) = text.split_once(':')?;
-    let Datum::Long(within_hour) = NANOS.parse(&format!("00:{rest}"))? else { return None };
+    let Datum::Long(within_hour) = NANOS.parse(&format!("00:{rest}"))? else {
+        return None;
+    };
     Some(count(hours)? * NANOS_PER_HOUR + i128::from(within_hour))
 }
 
@@ -118,14 +146,25 @@ mod tests {
             ("24:00:00", "1 day"),
             ("1 day -01:00:00", "23:00:00"),
             ("-1 day -01:01:01.5", "-1 day -01:01:01.500"),
-            ("14 months 3 days 00:00:00.000000001", "1 year 2 months 3 days 00:00:00.000000001"),
+            (
+                "14 months 3 days 00:00:00.000000001",
+                "1 year 2 months 3 days 00:00:00.000000001",
+            ),
             ("-1-2", "-1 year -2 months"),
             ("-0 00:00:01.000", "-00:00:01"),
             ("8 21:48:36.000", "8 days 21:48:36"),
         ] {
             assert_eq!(Interval::parse(written).unwrap().to_string(), text);
         }
-        for written in ["", "1", "1 week", "00:61:00", "1 day 2", "--1 day", "1234567890123456 days"] {
+        for written in [
+            "",
+            "1",
+            "1 week",
+            "00:61:00",
+            "1 day 2",
+            "--1 day",
+            "1234567890123456 days",
+        ] {
             assert_eq!(Interval::parse(written), None, "{written}");
         }
     }

@@ -6,7 +6,11 @@ const MAX_VALUES: usize = 20_000_000;
 
 /// Counts the commas and opening brackets, so those inside strings count too.
 pub(crate) fn check_size(text: &[u8]) -> Result<()> {
-    let values = || text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+    let values = || {
+        text.iter()
+            .filter(|byte| matches!(byte, b',' | b'[' | b'{'))
+            .count()
+    };
     if text.len() > MAX_VALUES && values() > MAX_VALUES {
         return Err(Error::TooLarge(format!(
             "its JSON is past the limit of {} million values",

@@ -9,7 +9,11 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
     use PrimitiveType as P;
     let (kind, bare) = (primitive.value_kind(), text.trim());
     let has_zone = matches!(primitive, P::Timestamptz | P::TimestamptzNs);
-    let instant = || parse_instant(bare).filter(|_| has_zone || !is_off_utc(bare)).map(|time| time.and_utc());
+    let instant = || {
+        parse_instant(bare)
+            .filter(|_| has_zone || !is_off_utc(bare))
+            .map(|time| time.and_utc())
+    };
     Some(match primitive {
         P::String => Datum::Bytes(text.into()),
         P::Boolean => Datum::Boolean(match &*bare.to_ascii_lowercase() {
@@ -20,34 +24,53 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
         P::Int => Datum::Long(i32::try_from(unscaled(bare, 0)?).ok()?.into()),
         P::Long => Datum::Long(unscaled(bare, 0)?.try_into().ok()?),
         P::Decimal { precision, scale } => Datum::Decimal(
-            unscaled(bare, *scale).filter(|digits| digits.unsigned_abs() < 10_u128.pow((*precision).into()))?,
+            unscaled(bare, *scale)
+                .filter(|digits| digits.unsigned_abs() < 10_u128.pow((*precision).into()))?,
         ),
         P::Float | P::Double => {
-            let number =
-                if *primitive == P::Float { bare.parse::<f32>().ok()?.into() } else { bare.parse::<f64>().ok()? };
-            let has_overflowed = number.is_infinite() && bare.contains(|one: char| one.is_ascii_digit());
-            let is_rounded_whole =
-                !bare.contains(['e', 'E']) && unscaled(bare, 0).is_some_and(|whole| whole != number as i128);
+            let number = if *primitive == P::Float {
+                bare.parse::<f32>().ok()?.into()
+            } else {
+                bare.parse::<f64>().ok()?
+            };
+            let has_overflowed =
+                number.is_infinite() && bare.contains(|one: char| one.is_ascii_digit());
+            let is_rounded_whole = !bare.contains(['e', 'E'])
+                && unscaled(bare, 0).is_some_and(|whole| whole != number as i128);
             (!has_overflowed && !is_rounded_whole).then(|| Datum::double(number))?
         }
         P::Date => {
-            let seconds = instant().filter(|time| time.timestamp_subsec_nanos() == 0)?.timestamp();
+            let seconds = instant()
+                .filter(|time| time.timestamp_subsec_nanos() == 0)?
+                .timestamp();
             Datum::Long((seconds % 86_400 == 0).then_some(seconds / 86_400)?)
         }
         // Java fails on a file that holds 24:00:00.
-        P::Time => {
-            kind.parse(bare).filter(|_| bare.contains(':') && !bare.starts_with("24") && !has_digits_past(bare, 6))?
-        }
-        P::Timestamp | P::Timestamptz => {
-            Datum::Long(instant().filter(|_| !has_digits_past(bare, 6))?.timestamp_micros())
-        }
-        P::TimestampNs | P::TimestamptzNs => {
-            Datum::Long(instant().filter(|_| !has_digits_past(bare, 9))?.timestamp_nanos_opt()?)
-        }
+        P::Time => kind.parse(bare).filter(|_| {
+            bare.contains(':') && !bare.starts_with("24") && !has_digits_past(bare, 6)
+        })?,
+        P::Timestamp | P::Timestamptz => Datum::Long(
+            instant()
+                .filter(|_| !has_digits_past(bare, 6))?
+                .timestamp_micros(),
+        ),
+        P::TimestampNs | P::TimestamptzNs => Datum::Long(
+            instant()
+                .filter(|_| !has_digits_past(bare, 9))?
+                .timestamp_nanos_opt()?,
+        ),
         P::Uuid => kind.parse(bare.trim_start_matches("0x"))?,
         P::Binary => kind.parse(bare)?,
-        P::Fixed(length) => kind.parse(bare).filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
-        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::Interval | P::WideDecimal { .. } => {
+        P::Fixed(length) => kind
+            .parse(bare)
+            .filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
+        P::Unknown
+        | P::Variant
+        | P::Spatial(_)
+        | P::Other(_)
+        | P::TimeNs
+        | P::Interval
+        | P::WideDecimal { .. } => {
             return None;
         }
     })
@@ -55,7 +78,10 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
 
 /// Whether the fraction of a second has more than this many digits that count.
 fn has_digits_past(time: &str, digits: usize) -> bool {
-    second_fraction(time).bytes().skip(digits).any(|digit| digit != b'0')
+    second_fraction(time)
+        .bytes()
+        .skip(digits)
+        .any(|digit| digit != b'0')
 }
 
 /// The number times 10 to the `scale`, if that is whole. Its digits and its power of ten must each fit 128 bits.

@@ -49,7 +49,10 @@ pub struct InheritedMetadata {
 
 impl From<&ManifestFile> for InheritedMetadata {
     fn from(file: &ManifestFile) -> Self {
-        Self { snapshot_id: file.added_snapshot_id, sequence_number: file.sequence_number }
+        Self {
+            snapshot_id: file.added_snapshot_id,
+            sequence_number: file.sequence_number,
+        }
     }
 }
 
@@ -97,19 +100,35 @@ impl Manifest {
     pub fn read(file: &[u8], inherited: InheritedMetadata, metrics_for: &[i32]) -> Result<Self> {
         let container = AvroContainer::open(file)?;
         let steps = plan(container.schema.fields(), !metrics_for.is_empty());
-        let data_file = container.schema.fields().iter().find(|field| field.is(DATA_FILE));
-        let data_file = data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
-        let partition = data_file.node.fields().iter().find(|field| field.is(PARTITION)).map(|field| &field.node);
+        let data_file = container
+            .schema
+            .fields()
+            .iter()
+            .find(|field| field.is(DATA_FILE));
+        let data_file =
+            data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
+        let partition = data_file
+            .node
+            .fields()
+            .iter()
+            .find(|field| field.is(PARTITION))
+            .map(|field| &field.node);
 
         let mut manifest = Self {
             length: file.len() as u64,
-            partition_spec_id: container.header_text("partition-spec-id").and_then(|id| id.parse().ok()),
+            partition_spec_id: container
+                .header_text("partition-spec-id")
+                .and_then(|id| id.parse().ok()),
             partition_fields: partition
                 .map_or(&[][..], AvroType::fields)
                 .iter()
                 .map(|f| (f.id, f.name.clone()))
                 .collect(),
-            metrics: metrics_for.iter().copied().map(MetricsColumn::new).collect(),
+            metrics: metrics_for
+                .iter()
+                .copied()
+                .map(MetricsColumn::new)
+                .collect(),
             ..Self::default()
         };
         let mut tuples = HashMap::<Vec<u8>, u32>::new();
@@ -121,21 +140,30 @@ impl Manifest {
                 Some(known) => *known,
                 None => {
                     let next = manifest.partition_tuples.len() as u32;
-                    manifest.partition_tuples.push(partition_tuple(partition, row.partition)?);
+                    manifest
+                        .partition_tuples
+                        .push(partition_tuple(partition, row.partition)?);
                     tuples.insert(row.partition.to_vec(), next);
                     next
                 }
             };
             if row.content.is_some_and(|content| content != 0) {
-                let entry = AvroValue::read_with(&container.schema, &mut again, ManifestEntry::from_record)?;
-                let is_vector = file_format(row.file_format.unwrap_or_default()) == FileFormat::Puffin;
+                let entry = AvroValue::read_with(
+                    &container.schema,
+                    &mut again,
+                    ManifestEntry::from_record,
+                )?;
+                let is_vector =
+                    file_format(row.file_format.unwrap_or_default()) == FileFormat::Puffin;
                 let details = DeleteDetails {
                     data_file: entry.sole_data_file(),
                     equality_ids: entry.equality_ids,
                     content_offset: entry.content_offset.filter(|_| is_vector),
                     content_size_in_bytes: entry.content_size_in_bytes.filter(|_| is_vector),
                 };
-                manifest.delete_details.push((manifest.len() as u32, details));
+                manifest
+                    .delete_details
+                    .push((manifest.len() as u32, details));
             }
             manifest.push(&row, tuple, inherited)?;
             Ok(ControlFlow::Continue(()))
@@ -152,7 +180,9 @@ impl Manifest {
     }
 
     pub fn file_path(&self, entry: usize) -> &str {
-        let start = entry.checked_sub(1).map_or(0, |before| self.path_ends[before]);
+        let start = entry
+            .checked_sub(1)
+            .map_or(0, |before| self.path_ends[before]);
         &self.paths[start as usize..self.path_ends[entry] as usize]
     }
 
@@ -163,7 +193,9 @@ impl Manifest {
 
     /// The snapshot that added the file or, for a deleted entry, removed it.
     pub fn snapshot_id(&self, entry: usize) -> Option<SnapshotId> {
-        Some(self.snapshot_id[entry]).filter(|id| *id != NULL).map(SnapshotId::from)
+        Some(self.snapshot_id[entry])
+            .filter(|id| *id != NULL)
+            .map(SnapshotId::from)
     }
 
     /// The data sequence number. `None` where the entry has none and may not inherit one.
@@ -180,7 +212,10 @@ impl Manifest {
 
     /// `None` for a data file.
     pub fn delete_details(&self, entry: usize) -> Option<&DeleteDetails> {
-        let found = self.delete_details.binary_search_by_key(&(entry as u32), |(index, _)| *index).ok()?;
+        let found = self
+            .delete_details
+            .binary_search_by_key(&(entry as u32), |(index, _)| *index)
+            .ok()?;
         Some(&self.delete_details[found].1)
     }
 
@@ -193,10 +228,16 @@ impl Manifest {
         let mut own = self.first_row_ids.iter().peekable();
         let of_entry = |entry: usize| match own.next_if(|(index, _)| *index as usize == entry) {
             Some((_, id)) => Some(*id),
-            None if self.status[entry] == EntryStatus::Deleted || self.content[entry] != FileContent::Data => None,
+            None if self.status[entry] == EntryStatus::Deleted
+                || self.content[entry] != FileContent::Data =>
+            {
+                None
+            }
             None => {
                 let first = next?;
-                next = self.record_count(entry).and_then(|count| first.checked_add_unsigned(count));
+                next = self
+                    .record_count(entry)
+                    .and_then(|count| first.checked_add_unsigned(count));
                 Some(first)
             }
         };
@@ -205,7 +246,9 @@ impl Manifest {
 
     /// `None` if that column's metrics were not asked for.
     pub fn metrics(&self, field_id: i32) -> Option<&MetricsColumn> {
-        self.metrics.iter().find(|column| column.field_id == field_id)
+        self.metrics
+            .iter()
+            .find(|column| column.field_id == field_id)
     }
 
     pub fn has_metrics(&self, field_ids: &[i32]) -> bool {
@@ -218,10 +261,19 @@ impl Manifest {
             + self.len() * 43
             + self.delete_details.len() * 200
             + self.first_row_ids.len() * 16
-            + self.metrics.iter().map(MetricsColumn::memory_size).sum::<usize>()
+            + self
+                .metrics
+                .iter()
+                .map(MetricsColumn::memory_size)
+                .sum::<usize>()
     }
 
-    fn push(&mut self, row: &DecodedEntry, partition: u32, inherited: InheritedMetadata) -> Result<()> {
+    fn push(
+        &mut self,
+        row: &DecodedEntry,
+        partition: u32,
+        inherited: InheritedMetadata,
+    ) -> Result<()> {
         let index = self.len();
         let lacks = |field: &str| Error::corrupt(format!("entry {index} has no valid {field}"));
         let status = match row.status {
@@ -235,27 +287,49 @@ impl Manifest {
             Some(1) => FileContent::PositionDeletes,
             Some(2) => FileContent::EqualityDeletes,
             Some(other) => {
-                return Err(Error::Unsupported(format!("entry {index} has the unknown content type {other}")));
+                return Err(Error::Unsupported(format!(
+                    "entry {index} has the unknown content type {other}"
+                )));
             }
         };
-        let path = row.file_path.and_then(|path| str::from_utf8(path).ok()).ok_or_else(|| lacks("file_path"))?;
-        let size = row.file_size.and_then(|size| size.try_into().ok()).ok_or_else(|| lacks("file_size_in_bytes"))?;
+        let path = row
+            .file_path
+            .and_then(|path| str::from_utf8(path).ok())
+            .ok_or_else(|| lacks("file_path"))?;
+        let size = row
+            .file_size
+            .and_then(|size| size.try_into().ok())
+            .ok_or_else(|| lacks("file_size_in_bytes"))?;
         let format = file_format(row.file_format.unwrap_or_default());
         let inherits = status == EntryStatus::Added || inherited.sequence_number == 0;
 
         self.paths.push_str(path);
-        self.path_ends.push(self.paths.len().try_into().map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?);
+        self.path_ends.push(
+            self.paths
+                .len()
+                .try_into()
+                .map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?,
+        );
         self.status.push(status);
         self.content.push(content);
         self.file_format.push(format);
         self.partition.push(partition);
         self.file_size_in_bytes.push(size);
         self.record_count.push(row.record_count.unwrap_or(NULL));
-        self.snapshot_id.push(row.snapshot_id.or(inherited.snapshot_id).unwrap_or(NULL));
-        self.sequence_number
-            .push(row.sequence_number.or(inherits.then_some(inherited.sequence_number)).unwrap_or(NULL));
-        self.first_row_ids.extend(row.first_row_id.map(|id| (index as u32, id)));
-        self.encrypted.extend(row.key_metadata.filter(|key| !key.is_empty()).map(|_| index as u32));
+        self.snapshot_id
+            .push(row.snapshot_id.or(inherited.snapshot_id).unwrap_or(NULL));
+        self.sequence_number.push(
+            row.sequence_number
+                .or(inherits.then_some(inherited.sequence_number))
+                .unwrap_or(NULL),
+        );
+        self.first_row_ids
+            .extend(row.first_row_id.map(|id| (index as u32, id)));
+        self.encrypted.extend(
+            row.key_metadata
+                .filter(|key| !key.is_empty())
+                .map(|_| index as u32),
+        );
         Ok(())
     }
 }
@@ -305,10 +379,24 @@ struct DecodeStep<'a> {
 
 fn plan(fields: &[AvroField], reads_metrics: bool) -> Vec<DecodeStep<'_>> {
     let steps = fields.iter().map(|field| {
-        let slot = SLOTS.iter().find(|(key, _)| field.is(*key)).map(|(_, slot)| *slot);
-        let slot = slot.or(MAPS.iter().position(|(key, _)| reads_metrics && field.is(*key)).map(Slot::Metrics));
-        let inner = if field.is(DATA_FILE) { plan(field.node.fields(), reads_metrics) } else { Vec::new() };
-        DecodeStep { node: &field.node, slot, inner }
+        let slot = SLOTS
+            .iter()
+            .find(|(key, _)| field.is(*key))
+            .map(|(_, slot)| *slot);
+        let slot = slot.or(MAPS
+            .iter()
+            .position(|(key, _)| reads_metrics && field.is(*key))
+            .map(Slot::Metrics));
+        let inner = if field.is(DATA_FILE) {
+            plan(field.node.fields(), reads_metrics)
+        } else {
+            Vec::new()
+        };
+        DecodeStep {
+            node: &field.node,
+            slot,
+            inner,
+        }
     });
     steps.collect()
 }
@@ -364,21 +452,36 @@ fn walk<'a>(
 }
 
 fn partition_tuple(node: Option<&AvroType>, encoded: &[u8]) -> Result<Vec<Option<Datum>>> {
-    let Some(node) = node else { return Ok(Vec::new()) };
+    let Some(node) = node else {
+        return Ok(Vec::new());
+    };
     let record = AvroValue::read(node, &mut Cursor { rest: encoded })?;
     let values = record.fields().iter().map(|(field, value)| match value {
         AvroValue::Null => Ok(None),
         AvroValue::Boolean(value) => Ok(Some(Datum::Boolean(*value))),
         AvroValue::Long(value) => Ok(Some(Datum::Long(*value))),
         AvroValue::Double(value) => Ok(Some(Datum::double(*value))),
-        AvroValue::Bytes(bytes) | AvroValue::String(bytes) => Ok(Some(Datum::Bytes(bytes.to_vec()))),
-        _ => Err(Error::corrupt(format!("the partition field {} is not a primitive", field.name))),
+        AvroValue::Bytes(bytes) | AvroValue::String(bytes) => {
+            Ok(Some(Datum::Bytes(bytes.to_vec())))
+        }
+        _ => Err(Error::corrupt(format!(
+            "the partition field {} is not a primitive",
+            field.name
+        ))),
     });
     values.collect()
 }
 
 fn file_format(name: &[u8]) -> FileFormat {
     use FileFormat::{Avro, Orc, Other, Parquet, Puffin};
-    let known = [("parquet", Parquet), ("orc", Orc), ("avro", Avro), ("puffin", Puffin)];
-    known.iter().find(|(text, _)| name.eq_ignore_ascii_case(text.as_bytes())).map_or(Other, |(_, format)| *format)
+    let known = [
+        ("parquet", Parquet),
+        ("orc", Orc),
+        ("avro", Avro),
+        ("puffin", Puffin),
+    ];
+    known
+        .iter()
+        .find(|(text, _)| name.eq_ignore_ascii_case(text.as_bytes()))
+        .map_or(Other, |(_, format)| *format)
 }

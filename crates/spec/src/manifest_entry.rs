@@ -31,7 +31,11 @@ impl ManifestEntry {
     pub fn read_all(file: &[u8]) -> Result<Vec<Self>> {
         let (container, mut all) = (AvroContainer::open(file)?, Vec::new());
         container.for_each_record(|cursor| {
-            all.push(AvroValue::read_with(&container.schema, cursor, Self::from_record)?);
+            all.push(AvroValue::read_with(
+                &container.schema,
+                cursor,
+                Self::from_record,
+            )?);
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(all)
@@ -43,7 +47,10 @@ impl ManifestEntry {
         let (mut seen, mut found) = (0, None);
         container.for_each_record(|cursor| {
             if seen == index {
-                let with_raw = |record: &AvroValue| Self { raw: record.to_json(), ..Self::from_record(record) };
+                let with_raw = |record: &AvroValue| Self {
+                    raw: record.to_json(),
+                    ..Self::from_record(record)
+                };
                 found = Some(AvroValue::read_with(&container.schema, cursor, with_raw)?);
                 return Ok(ControlFlow::Break(()));
             }
@@ -57,10 +64,16 @@ impl ManifestEntry {
     /// The one data file that a position delete file or a vector names, if that is known.
     pub(crate) fn sole_data_file(&self) -> Option<String> {
         let by_bounds = || {
-            let paths = self.metrics.get(&DELETE_FILE_PATH).filter(|paths| paths.lower_bound == paths.upper_bound)?;
+            let paths = self
+                .metrics
+                .get(&DELETE_FILE_PATH)
+                .filter(|paths| paths.lower_bound == paths.upper_bound)?;
             String::from_utf8(paths.lower_bound.clone()?).ok()
         };
-        self.referenced_data_file.clone().filter(|path| !path.is_empty()).or_else(by_bounds)
+        self.referenced_data_file
+            .clone()
+            .filter(|path| !path.is_empty())
+            .or_else(by_bounds)
     }
 
     pub(crate) fn from_record(record: &AvroValue) -> Self {
@@ -69,12 +82,17 @@ impl ManifestEntry {
         let mut read = |(map, key_id): (FieldKey, i32), set: fn(&mut ColumnMetrics, &AvroValue)| {
             for pair in file.get(map).items() {
                 if let Some(id) = field_id(pair.get(FieldKey(key_id, "key"))) {
-                    set(metrics.entry(id).or_default(), pair.get(FieldKey(key_id + 1, "value")));
+                    set(
+                        metrics.entry(id).or_default(),
+                        pair.get(FieldKey(key_id + 1, "value")),
+                    );
                 }
             }
         };
         let [values, nulls, nans, lower, upper] = MAPS;
-        read((FieldKey(108, "column_sizes"), 117), |m, v| m.column_size = v.count());
+        read((FieldKey(108, "column_sizes"), 117), |m, v| {
+            m.column_size = v.count()
+        });
         read(values, |m, v| m.value_count = v.count());
         read(nulls, |m, v| m.null_value_count = v.count());
         read(nans, |m, v| m.nan_value_count = v.count());
@@ -82,14 +100,22 @@ impl ManifestEntry {
         read(upper, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
         Self {
             metrics,
-            equality_ids: file.get(FieldKey(135, "equality_ids")).items().iter().filter_map(field_id).collect(),
+            equality_ids: file
+                .get(FieldKey(135, "equality_ids"))
+                .items()
+                .iter()
+                .filter_map(field_id)
+                .collect(),
             sort_order_id: file.get(FieldKey(140, "sort_order_id")).long(),
             first_row_id: file.get(FieldKey(142, "first_row_id")).long(),
             referenced_data_file: file.get(FieldKey(143, "referenced_data_file")).text(),
             content_offset: file.get(FieldKey(144, "content_offset")).count(),
             content_size_in_bytes: file.get(FieldKey(145, "content_size_in_bytes")).count(),
             file_sequence_number: record.get(FieldKey(4, "file_sequence_number")).long(),
-            key_metadata: file.get(FieldKey(131, "key_metadata")).bytes().map(<[u8]>::to_vec),
+            key_metadata: file
+                .get(FieldKey(131, "key_metadata"))
+                .bytes()
+                .map(<[u8]>::to_vec),
             split_offsets: file
                 .get(FieldKey(132, "split_offsets"))
                 .items()

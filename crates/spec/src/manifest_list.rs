@@ -49,18 +49,30 @@ pub struct FieldSummary {
 impl ManifestFile {
     /// For a version 1 snapshot that names its manifests itself.
     pub fn from_path(path: &str) -> Self {
-        Self { manifest_path: path.to_owned(), ..Self::default() }
+        Self {
+            manifest_path: path.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn entry_count(&self) -> Option<u64> {
-        self.added_files_count?.checked_add(self.existing_files_count?)?.checked_add(self.deleted_files_count?)
+        self.added_files_count?
+            .checked_add(self.existing_files_count?)?
+            .checked_add(self.deleted_files_count?)
     }
 }
 
 pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
     let container = AvroContainer::open(file)?;
-    if !container.schema.fields().iter().any(|field| field.is(MANIFEST_PATH)) {
-        return Err(Error::corrupt("it is an Avro file, but not a manifest list"));
+    if !container
+        .schema
+        .fields()
+        .iter()
+        .any(|field| field.is(MANIFEST_PATH))
+    {
+        return Err(Error::corrupt(
+            "it is an Avro file, but not a manifest list",
+        ));
     }
     let (mut manifests, mut summaries) = (Vec::new(), 0);
     container.for_each_record(|cursor| {
@@ -69,7 +81,8 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
         manifests.push(row);
         if manifests.len() > MAX_MANIFESTS || summaries > MAX_SUMMARIES {
             let (manifests, summaries) = (MAX_MANIFESTS / 1_000_000, MAX_SUMMARIES / 1_000_000);
-            let limit = format!("{manifests} million manifests or {summaries} million partition summaries");
+            let limit =
+                format!("{manifests} million manifests or {summaries} million partition summaries");
             return Err(Error::TooLarge(format!("it is past the limit of {limit}")));
         }
         Ok(ControlFlow::Continue(()))
@@ -83,13 +96,20 @@ fn manifest_file(row: &AvroValue) -> Result<ManifestFile> {
     let long = |id, name| row.get(FieldKey(id, name)).long();
     let count = |id, name| row.get(FieldKey(id, name)).count();
     Ok(ManifestFile {
-        manifest_path: row.get(MANIFEST_PATH).text().ok_or_else(|| Error::corrupt("a manifest has no path"))?,
+        manifest_path: row
+            .get(MANIFEST_PATH)
+            .text()
+            .ok_or_else(|| Error::corrupt("a manifest has no path"))?,
         manifest_length: count(501, "manifest_length"),
         partition_spec_id: long(502, "partition_spec_id").and_then(|id| id.try_into().ok()),
         content: match long(517, "content") {
             None | Some(0) => ManifestContent::Data,
             Some(1) => ManifestContent::Deletes,
-            Some(other) => return Err(Error::Unsupported(format!("a manifest has the unknown content type {other}"))),
+            Some(other) => {
+                return Err(Error::Unsupported(format!(
+                    "a manifest has the unknown content type {other}"
+                )));
+            }
         },
         sequence_number: long(515, "sequence_number").unwrap_or(0),
         min_sequence_number: long(516, "min_sequence_number").unwrap_or(0),
@@ -100,7 +120,12 @@ fn manifest_file(row: &AvroValue) -> Result<ManifestFile> {
         added_rows_count: count(512, "added_rows_count"),
         existing_rows_count: count(513, "existing_rows_count"),
         deleted_rows_count: count(514, "deleted_rows_count"),
-        partitions: row.get(FieldKey(507, "partitions")).items().iter().map(field_summary).collect(),
+        partitions: row
+            .get(FieldKey(507, "partitions"))
+            .items()
+            .iter()
+            .map(field_summary)
+            .collect(),
         first_row_id: long(520, "first_row_id"),
     })
 }
@@ -109,7 +134,13 @@ fn field_summary(summary: &AvroValue) -> FieldSummary {
     FieldSummary {
         contains_null: summary.get(FieldKey(509, "contains_null")).boolean(),
         contains_nan: summary.get(FieldKey(518, "contains_nan")).boolean(),
-        lower_bound: summary.get(FieldKey(510, "lower_bound")).bytes().map(<[u8]>::to_vec),
-        upper_bound: summary.get(FieldKey(511, "upper_bound")).bytes().map(<[u8]>::to_vec),
+        lower_bound: summary
+            .get(FieldKey(510, "lower_bound"))
+            .bytes()
+            .map(<[u8]>::to_vec),
+        upper_bound: summary
+            .get(FieldKey(511, "upper_bound"))
+            .bytes()
+            .map(<[u8]>::to_vec),
     }
 }

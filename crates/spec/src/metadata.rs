@@ -9,7 +9,9 @@ use serde_json::Value as Json;
 use crate::compression::gunzip;
 use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
-use crate::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotId, SnapshotLogEntry, SnapshotRef, StatisticsFile};
+use crate::snapshot::{
+    MetadataLogEntry, RefType, Snapshot, SnapshotId, SnapshotLogEntry, SnapshotRef, StatisticsFile,
+};
 use crate::{Error, Result, json};
 
 const NEWEST_FORMAT_VERSION: u32 = 3;
@@ -65,14 +67,21 @@ impl TableMetadata {
 
     /// The snapshot and then its ancestors, as far as they have not expired. Ends even if parents form a cycle.
     pub fn ancestry(&self, id: SnapshotId) -> impl Iterator<Item = &Snapshot> {
-        std::iter::successors(self.snapshot(id), |child| self.snapshot(child.parent_snapshot_id?))
-            .take(self.snapshots.len())
+        std::iter::successors(self.snapshot(id), |child| {
+            self.snapshot(child.parent_snapshot_id?)
+        })
+        .take(self.snapshots.len())
     }
 
     /// What `main` was at that time, by the snapshot log.
     pub fn snapshot_id_as_of(&self, timestamp_ms: i64) -> Option<SnapshotId> {
-        let earlier = self.snapshot_log.iter().filter(|entry| entry.timestamp_ms <= timestamp_ms);
-        earlier.max_by_key(|entry| entry.timestamp_ms).map(|entry| entry.snapshot_id)
+        let earlier = self
+            .snapshot_log
+            .iter()
+            .filter(|entry| entry.timestamp_ms <= timestamp_ms);
+        earlier
+            .max_by_key(|entry| entry.timestamp_ms)
+            .map(|entry| entry.snapshot_id)
     }
 
     pub fn schema(&self, id: i32) -> Option<&Schema> {
@@ -81,7 +90,9 @@ impl TableMetadata {
 
     /// The default one, unless the table is unsorted.
     pub fn sort_order(&self) -> Option<&SortOrder> {
-        self.sort_orders.iter().find(|order| order.order_id == self.default_sort_order_id && !order.fields.is_empty())
+        self.sort_orders
+            .iter()
+            .find(|order| order.order_id == self.default_sort_order_id && !order.fields.is_empty())
     }
 
     pub fn partition_spec(&self, id: i32) -> Option<&PartitionSpec> {
@@ -102,7 +113,9 @@ fn check_version(version: u32) -> Result<()> {
     if (1..=NEWEST_FORMAT_VERSION).contains(&version) {
         return Ok(());
     }
-    Err(Error::Unsupported(format!("it has format version {version}; versions 1 to {NEWEST_FORMAT_VERSION} are read")))
+    Err(Error::Unsupported(format!(
+        "it has format version {version}; versions 1 to {NEWEST_FORMAT_VERSION} are read"
+    )))
 }
 
 /// Names the likeliest reason that `text` did not parse.
@@ -113,18 +126,24 @@ fn explain(text: &[u8], error: &serde_json::Error) -> Error {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             return Error::corrupt("it is saved as UTF-16, but metadata must be UTF-8");
         }
-        _ if error.is_eof() => return Error::Truncated(format!("its JSON stops after {} bytes", text.len())),
+        _ if error.is_eof() => {
+            return Error::Truncated(format!("its JSON stops after {} bytes", text.len()));
+        }
         _ => {}
     }
     let json = match serde_json::from_slice::<Json>(text) {
         Ok(json) => json,
         Err(error) => {
-            return json::too_deep(&error).unwrap_or(Error::corrupt(format!("it is not valid JSON ({error})")));
+            return json::too_deep(&error)
+                .unwrap_or(Error::corrupt(format!("it is not valid JSON ({error})")));
         }
     };
-    let version = json["format-version"].as_u64().and_then(|version| version.try_into().ok());
-    (version.and_then(|version| check_version(version).err()))
-        .unwrap_or_else(|| Error::corrupt(format!("it is not valid Iceberg table metadata ({error})")))
+    let version = json["format-version"]
+        .as_u64()
+        .and_then(|version| version.try_into().ok());
+    (version.and_then(|version| check_version(version).err())).unwrap_or_else(|| {
+        Error::corrupt(format!("it is not valid Iceberg table metadata ({error})"))
+    })
 }
 
 #[derive(Deserialize)]
@@ -160,12 +179,25 @@ impl TryFrom<WireMetadata> for TableMetadata {
 
     fn try_from(wire: WireMetadata) -> Result<Self> {
         if wire.view_uuid.is_some() {
-            return Err(Error::Unsupported("it describes an Iceberg view, not a table".into()));
+            return Err(Error::Unsupported(
+                "it describes an Iceberg view, not a table".into(),
+            ));
         }
         check_version(wire.format_version)?;
         let sole_schema_id = wire.schema.as_ref().map(|schema| schema.schema_id);
-        let schemas = wire.schemas.filter(|all| !all.is_empty()).or(wire.schema.map(|schema| vec![schema]));
-        let sole_spec = || vec![WireSpec { spec_id: 0, fields: wire.partition_spec.unwrap_or_default() }.into()];
+        let schemas = wire
+            .schemas
+            .filter(|all| !all.is_empty())
+            .or(wire.schema.map(|schema| vec![schema]));
+        let sole_spec = || {
+            vec![
+                WireSpec {
+                    spec_id: 0,
+                    fields: wire.partition_spec.unwrap_or_default(),
+                }
+                .into(),
+            ]
+        };
 
         let mut snapshots = wire.snapshots.unwrap_or_default();
         if snapshots.len() > MAX_SNAPSHOTS {
@@ -192,18 +224,27 @@ impl TryFrom<WireMetadata> for TableMetadata {
             last_updated_ms: wire.last_updated_ms,
             schemas: schemas.ok_or_else(|| Error::corrupt("the table metadata has no schema"))?,
             current_schema_id: wire.current_schema_id.or(sole_schema_id).unwrap_or(0),
-            partition_specs: wire.partition_specs.filter(|all| !all.is_empty()).unwrap_or_else(sole_spec),
+            partition_specs: wire
+                .partition_specs
+                .filter(|all| !all.is_empty())
+                .unwrap_or_else(sole_spec),
             default_spec_id: wire.default_spec_id.unwrap_or(0),
             sort_orders: wire.sort_orders.unwrap_or_default(),
             default_sort_order_id: wire.default_sort_order_id.unwrap_or(0),
             properties: wire.properties,
-            current_snapshot_id: wire.current_snapshot_id.or(refs.get(MAIN_BRANCH).map(|main| main.snapshot_id)),
+            current_snapshot_id: wire
+                .current_snapshot_id
+                .or(refs.get(MAIN_BRANCH).map(|main| main.snapshot_id)),
             refs,
             snapshot_log: wire.snapshot_log.unwrap_or_default(),
             metadata_log: wire.metadata_log.unwrap_or_default(),
             statistics: wire.statistics.unwrap_or_default(),
             partition_statistics: wire.partition_statistics.unwrap_or_default(),
-            snapshot_index: snapshots.iter().enumerate().map(|(index, one)| (one.snapshot_id, index)).collect(),
+            snapshot_index: snapshots
+                .iter()
+                .enumerate()
+                .map(|(index, one)| (one.snapshot_id, index))
+                .collect(),
             snapshots,
         })
     }
@@ -218,13 +259,26 @@ pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + D
 }
 
 /// Null and -1 both mean none.
-pub(crate) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> ParsedMetadata<'de, Option<SnapshotId>, D> {
+pub(crate) fn optional_id<'de, D: Deserializer<'de>>(
+    json: D,
+) -> ParsedMetadata<'de, Option<SnapshotId>, D> {
     Ok(Option::deserialize(json)?.filter(|id| *id != -1))
 }
 
 /// The spec asks for strings, but some writers put numbers.
-pub(crate) fn text_map<'de, D: Deserializer<'de>>(json: D) -> ParsedMetadata<'de, BTreeMap<String, String>, D> {
+pub(crate) fn text_map<'de, D: Deserializer<'de>>(
+    json: D,
+) -> ParsedMetadata<'de, BTreeMap<String, String>, D> {
     let map: BTreeMap<String, Json> = null_as_default(json)?;
-    let text = |value| if let Json::String(text) = value { text } else { Json::to_string(&value) };
-    Ok(map.into_iter().map(|(key, value)| (key, text(value))).collect())
+    let text = |value| {
+        if let Json::String(text) = value {
+            text
+        } else {
+            Json::to_string(&value)
+        }
+    };
+    Ok(map
+        .into_iter()
+        .map(|(key, value)| (key, text(value)))
+        .collect())
 }

@@ -38,14 +38,25 @@ pub struct MetricsColumn {
 
 impl MetricsColumn {
     pub(crate) fn new(field_id: i32) -> Self {
-        Self { field_id, ..Self::default() }
+        Self {
+            field_id,
+            ..Self::default()
+        }
     }
 
     pub fn get(&self, entry: usize) -> ColumnMetrics<&[u8]> {
-        let [value_count, null_value_count, nan_value_count] = self.counts[entry].map(|count| count.try_into().ok());
+        let [value_count, null_value_count, nan_value_count] =
+            self.counts[entry].map(|count| count.try_into().ok());
         let [lower_bound, upper_bound] =
             self.bounds[entry].map(|span| self.bytes.get(span?.0 as usize..span?.1 as usize));
-        ColumnMetrics { column_size: None, value_count, null_value_count, nan_value_count, lower_bound, upper_bound }
+        ColumnMetrics {
+            column_size: None,
+            value_count,
+            null_value_count,
+            nan_value_count,
+            lower_bound,
+            upper_bound,
+        }
     }
 
     pub(crate) fn memory_size(&self) -> usize {
@@ -59,7 +70,11 @@ impl MetricsColumn {
     }
 
     fn set(&mut self, map: usize, value: &AvroValue) {
-        if let Some(count) = self.counts.last_mut().and_then(|counts| counts.get_mut(map)) {
+        if let Some(count) = self
+            .counts
+            .last_mut()
+            .and_then(|counts| counts.get_mut(map))
+        {
             *count = value.long().unwrap_or(-1);
         } else if let (Some(bounds), Some(bytes)) = (self.bounds.last_mut(), value.bytes()) {
             let start = self.bytes.len();
@@ -70,20 +85,39 @@ impl MetricsColumn {
 }
 
 /// Reads the map `MAPS[map]` of one entry into the last row of the columns that it has a value for.
-pub(crate) fn read_map(map: usize, node: &AvroType, cursor: &mut Cursor, columns: &mut [MetricsColumn]) -> Decoded<()> {
+pub(crate) fn read_map(
+    map: usize,
+    node: &AvroType,
+    cursor: &mut Cursor,
+    columns: &mut [MetricsColumn],
+) -> Decoded<()> {
     let pair = match node.resolve(cursor)? {
         AvroType::Array(pair) => pair,
         other => return other.skip(cursor),
     };
     let is_key = |field: &AvroField| field.is(FieldKey(MAPS[map].1, "key"));
     if let AvroType::Record(fields) = &**pair
-        && let [key @ AvroField { node: AvroType::Long, .. }, value] = &fields[..]
+        && let [
+            key @ AvroField {
+                node: AvroType::Long,
+                ..
+            },
+            value,
+        ] = &fields[..]
         && is_key(key)
     {
         // The two shapes that the spec gives, without a call for each column.
         match value.node {
-            AvroType::Long => return read_pairs(map, cursor, columns, |cursor| cursor.long().map(AvroValue::Long)),
-            AvroType::Bytes => return read_pairs(map, cursor, columns, |cursor| cursor.bytes().map(AvroValue::Bytes)),
+            AvroType::Long => {
+                return read_pairs(map, cursor, columns, |cursor| {
+                    cursor.long().map(AvroValue::Long)
+                });
+            }
+            AvroType::Bytes => {
+                return read_pairs(map, cursor, columns, |cursor| {
+                    cursor.bytes().map(AvroValue::Bytes)
+                });
+            }
             _ => {}
         }
     }
@@ -91,7 +125,8 @@ pub(crate) fn read_map(map: usize, node: &AvroType, cursor: &mut Cursor, columns
         .iter_mut()
         .find(|column| Some(column.field_id.into()) == id)
     {
-        Some(column) => AvroValue::read_with(node, cursor, |value| column.set(map, value)).map_err(|_| Malformed),
+        Some(column) => AvroValue::read_with(node, cursor, |value| column.set(map, value))
+            .map_err(|_| Malformed),
         None => node.skip(cursor),
     };
     cursor.items(|cursor| {
@@ -116,7 +151,10 @@ fn read_pairs<'a>(
 ) -> Decoded<()> {
     cursor.items(|cursor| {
         let (id, value) = (cursor.long()?, value(cursor)?);
-        columns.iter_mut().filter(|column| i64::from(column.field_id) == id).for_each(|column| column.set(map, &value));
+        columns
+            .iter_mut()
+            .filter(|column| i64::from(column.field_id) == id)
+            .for_each(|column| column.set(map, &value));
         Ok(())
     })
 }

@@ -34,7 +34,11 @@ impl MetricsMode {
             "counts" => Some(Self::Counts),
             "full" => Some(Self::Full),
             other => {
-                let length = other.strip_prefix("truncate(")?.strip_suffix(')')?.parse().ok()?;
+                let length = other
+                    .strip_prefix("truncate(")?
+                    .strip_suffix(')')?
+                    .parse()
+                    .ok()?;
                 (length > 0).then_some(Self::Truncate(length))
             }
         }
@@ -49,48 +53,84 @@ impl MetricsConfig {
     /// A mode that does not parse is ignored, as Java ignores it.
     pub fn of(metadata: &TableMetadata) -> Self {
         let properties = &metadata.properties;
-        let stated = properties.get(DEFAULT_PROPERTY).map(|text| MetricsMode::parse(text).unwrap_or(USUAL_MODE));
-        let mut config = Self { default: stated.unwrap_or(USUAL_MODE), by_field_id: HashMap::new() };
-        let Some(schema) = metadata.schema(metadata.current_schema_id) else { return config };
+        let stated = properties
+            .get(DEFAULT_PROPERTY)
+            .map(|text| MetricsMode::parse(text).unwrap_or(USUAL_MODE));
+        let mut config = Self {
+            default: stated.unwrap_or(USUAL_MODE),
+            by_field_id: HashMap::new(),
+        };
+        let Some(schema) = metadata.schema(metadata.current_schema_id) else {
+            return config;
+        };
 
         if stated.is_none() {
             let mut ids = Vec::new();
             primitives_by_level(&schema.fields, &mut ids);
             let past_limit = ids.into_iter().skip(max_inferred(properties));
-            config.by_field_id.extend(past_limit.map(|id| (id, MetricsMode::None)));
+            config
+                .by_field_id
+                .extend(past_limit.map(|id| (id, MetricsMode::None)));
         }
         // A sorted column has bounds whatever the default is, as the order is of no use without them.
-        let sorted_mode = if config.default.has_bounds() { config.default } else { USUAL_MODE };
-        let sorted = metadata.sort_order().into_iter().flat_map(|order| &order.fields).map(|field| &field.term);
-        for term in sorted.filter(|term| !matches!(term.transform, Transform::Bucket(_) | Transform::Void)) {
-            config.by_field_id.extend(term.source_ids.iter().map(|id| (*id, sorted_mode)));
+        let sorted_mode = if config.default.has_bounds() {
+            config.default
+        } else {
+            USUAL_MODE
+        };
+        let sorted = metadata
+            .sort_order()
+            .into_iter()
+            .flat_map(|order| &order.fields)
+            .map(|field| &field.term);
+        for term in
+            sorted.filter(|term| !matches!(term.transform, Transform::Bucket(_) | Transform::Void))
+        {
+            config
+                .by_field_id
+                .extend(term.source_ids.iter().map(|id| (*id, sorted_mode)));
         }
         for column in schema.flatten() {
             let own = properties.get(&format!("{COLUMN_PREFIX}{}", column.path));
-            config
-                .by_field_id
-                .extend(own.and_then(|text| MetricsMode::parse(text)).map(|mode| (column.field.id, mode)));
+            config.by_field_id.extend(
+                own.and_then(|text| MetricsMode::parse(text))
+                    .map(|mode| (column.field.id, mode)),
+            );
         }
         config
     }
 
     /// Full metrics for every column, which a position delete file always has.
     pub fn full() -> Self {
-        Self { default: MetricsMode::Full, by_field_id: HashMap::new() }
+        Self {
+            default: MetricsMode::Full,
+            by_field_id: HashMap::new(),
+        }
     }
 
     pub fn mode(&self, field_id: i32) -> MetricsMode {
-        self.by_field_id.get(&field_id).copied().unwrap_or(self.default)
+        self.by_field_id
+            .get(&field_id)
+            .copied()
+            .unwrap_or(self.default)
     }
 }
 
 fn max_inferred(properties: &BTreeMap<String, String>) -> usize {
-    properties.get(MAX_INFERRED_PROPERTY).and_then(|text| text.trim().parse().ok()).unwrap_or(USUAL_MAX_INFERRED)
+    properties
+        .get(MAX_INFERRED_PROPERTY)
+        .and_then(|text| text.trim().parse().ok())
+        .unwrap_or(USUAL_MAX_INFERRED)
 }
 
 /// The primitives among `fields` come before any that lie below them.
 fn primitives_by_level(fields: &[NestedField], ids: &mut Vec<i32>) {
-    ids.extend(fields.iter().filter(|field| matches!(field.field_type, Type::Primitive(_))).map(|field| field.id));
+    ids.extend(
+        fields
+            .iter()
+            .filter(|field| matches!(field.field_type, Type::Primitive(_)))
+            .map(|field| field.id),
+    );
     for field in fields {
         primitives_by_level(field.field_type.children(), ids);
     }

@@ -15,21 +15,31 @@ pub const PROPERTY: &str = "schema.name-mapping.default";
 pub struct MappedField {
     pub names: Vec<String>,
     pub field_id: Option<i32>,
-    #[serde(default, deserialize_with = "crate::metadata::null_as_default", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "crate::metadata::null_as_default",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub fields: Vec<MappedField>,
 }
 
 pub fn parse(json: &str) -> Result<Vec<MappedField>> {
-    serde_json::from_str(json).map_err(|error| Error::corrupt(format!("its {PROPERTY} is not valid ({error})")))
+    serde_json::from_str(json)
+        .map_err(|error| Error::corrupt(format!("its {PROPERTY} is not valid ({error})")))
 }
 
 /// Whether it puts each id that the schema has where the schema has it: under the same parent, and nested or not.
 pub fn fits(mapping: &[MappedField], schema: &Schema) -> bool {
-    fn visit(mapping: &[MappedField], parent: Option<i32>, places: &HashMap<i32, (Option<i32>, bool)>) -> bool {
+    fn visit(
+        mapping: &[MappedField],
+        parent: Option<i32>,
+        places: &HashMap<i32, (Option<i32>, bool)>,
+    ) -> bool {
         mapping.iter().all(|one| {
             let place = one.field_id.and_then(|id| places.get(&id));
-            place.is_none_or(|(own, is_nested)| *own == parent && (*is_nested || one.fields.is_empty()))
-                && visit(&one.fields, one.field_id, places)
+            place.is_none_or(|(own, is_nested)| {
+                *own == parent && (*is_nested || one.fields.is_empty())
+            }) && visit(&one.fields, one.field_id, places)
         })
     }
     let places = schema.flatten().into_iter().map(|one| {

@@ -39,8 +39,17 @@ impl<'a> Numeral<'a> {
         if whole.is_empty() && fraction.is_empty() {
             return None;
         }
-        let exponent = if rest.is_empty() { None } else { Some(rest.strip_prefix(['e', 'E'])?.parse().ok()?) };
-        Some(Self { is_negative: text.starts_with('-'), whole, fraction, exponent })
+        let exponent = if rest.is_empty() {
+            None
+        } else {
+            Some(rest.strip_prefix(['e', 'E'])?.parse().ok()?)
+        };
+        Some(Self {
+            is_negative: text.starts_with('-'),
+            whole,
+            fraction,
+            exponent,
+        })
     }
 
     /// Returns the power of ten that turns the digits, read as one integer, into the unscaled value at `scale`.
@@ -69,23 +78,35 @@ impl<'a> Numeral<'a> {
         if shift > 0 && magnitude > 0 {
             magnitude = magnitude.checked_mul(10_u128.checked_pow(shift.try_into().ok()?)?)?;
         }
-        Some(Truncated { magnitude, is_exact: digits.all(|digit| digit == b'0') })
+        Some(Truncated {
+            magnitude,
+            is_exact: digits.all(|digit| digit == b'0'),
+        })
     }
 
     /// Returns the unscaled value at `scale`, if that loses no digit and fits.
     pub fn exact(&self, scale: u32) -> Option<i128> {
-        self.signed(self.truncate(scale).filter(|truncated| truncated.is_exact)?.magnitude)
+        self.signed(
+            self.truncate(scale)
+                .filter(|truncated| truncated.is_exact)?
+                .magnitude,
+        )
     }
 
     /// Gives a magnitude this number's sign, if the result fits.
     pub(crate) fn signed(&self, magnitude: u128) -> Option<i128> {
-        if self.is_negative { 0_i128.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+        if self.is_negative {
+            0_i128.checked_sub_unsigned(magnitude)
+        } else {
+            magnitude.try_into().ok()
+        }
     }
 }
 
 /// Returns the digits of a second's fraction in a time or a timestamp, which are those after its first point.
 pub fn second_fraction(time: &str) -> &str {
-    time.split_once('.').map_or("", |(_, rest)| leading_digits(rest))
+    time.split_once('.')
+        .map_or("", |(_, rest)| leading_digits(rest))
 }
 
 fn leading_digits(text: &str) -> &str {

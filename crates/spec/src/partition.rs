@@ -30,8 +30,10 @@ impl From<String> for Transform {
             "day" => Self::Day,
             "hour" => Self::Hour,
             "void" => Self::Void,
-            _ => (width("bucket[").map(Self::Bucket).or_else(|| width("truncate[").map(Self::Truncate)))
-                .unwrap_or(Self::Unknown(text)),
+            _ => (width("bucket[")
+                .map(Self::Bucket)
+                .or_else(|| width("truncate[").map(Self::Truncate)))
+            .unwrap_or(Self::Unknown(text)),
         }
     }
 }
@@ -84,7 +86,9 @@ struct WireTerm {
 impl From<WireTerm> for Term {
     fn from(wire: WireTerm) -> Self {
         Self {
-            source_ids: wire.source_ids.unwrap_or_else(|| Vec::from_iter(wire.source_id)),
+            source_ids: wire
+                .source_ids
+                .unwrap_or_else(|| Vec::from_iter(wire.source_id)),
             transform: wire.transform,
         }
     }
@@ -107,7 +111,9 @@ pub struct PartitionSpec {
 impl PartitionSpec {
     /// As in Java, a spec of only void fields is unpartitioned.
     pub fn is_partitioned(&self) -> bool {
-        self.fields.iter().any(|field| field.term.transform != Transform::Void)
+        self.fields
+            .iter()
+            .any(|field| field.term.transform != Transform::Void)
     }
 }
 
@@ -131,12 +137,19 @@ pub(crate) struct WirePartitionField {
 impl From<WireSpec> for PartitionSpec {
     fn from(wire: WireSpec) -> Self {
         // Version 1 may leave the ids out; they then count up from 1000.
-        let fields = wire.fields.into_iter().zip(1000..).map(|(field, implied_id)| PartitionField {
-            field_id: field.field_id.unwrap_or(implied_id),
-            name: field.name,
-            term: field.term,
-        });
-        Self { spec_id: wire.spec_id, fields: fields.collect() }
+        let fields = wire
+            .fields
+            .into_iter()
+            .zip(1000..)
+            .map(|(field, implied_id)| PartitionField {
+                field_id: field.field_id.unwrap_or(implied_id),
+                name: field.name,
+                term: field.term,
+            });
+        Self {
+            spec_id: wire.spec_id,
+            fields: fields.collect(),
+        }
     }
 }
 

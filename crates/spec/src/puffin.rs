@@ -48,17 +48,29 @@ impl PuffinTail {
     /// `None` unless `end` ends as a Puffin file does.
     pub fn read(end: &[u8]) -> Option<Self> {
         let [a, b, c, d, flags, ..] = *end.strip_suffix(MAGIC)?.last_chunk::<8>()?;
-        Some(Self { payload_size: u32::from_le_bytes([a, b, c, d]), is_compressed: flags & 1 == 1 })
+        Some(Self {
+            payload_size: u32::from_le_bytes([a, b, c, d]),
+            is_compressed: flags & 1 == 1,
+        })
     }
 
     pub fn read_payload(self, payload: &[u8]) -> Result<FileMetadata> {
         let mut unpacked = Vec::new();
         if self.is_compressed {
-            unpack("LZ4", lz4_flex::frame::FrameDecoder::new(payload), &mut unpacked)?;
+            unpack(
+                "LZ4",
+                lz4_flex::frame::FrameDecoder::new(payload),
+                &mut unpacked,
+            )?;
         }
-        let text = if self.is_compressed { &unpacked } else { payload };
+        let text = if self.is_compressed {
+            &unpacked
+        } else {
+            payload
+        };
         json::check_size(text)?;
         let invalid = |error| Error::corrupt(format!("its Puffin footer is not valid ({error})"));
-        serde_json::from_slice(text).map_err(|error| json::too_deep(&error).unwrap_or(invalid(error)))
+        serde_json::from_slice(text)
+            .map_err(|error| json::too_deep(&error).unwrap_or(invalid(error)))
     }
 }

@@ -6,11 +6,26 @@ use crate::metadata::TableMetadata;
 /// as `map` leaves them.
 pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> String) -> bool {
     let opened = with_one_s3_scheme(&map(opened));
-    let holds_it =
-        |folder: &str| opened.starts_with(&format!("{}/", with_one_s3_scheme(&map(folder)).trim_end_matches('/')));
-    let list_folders = metadata.snapshots().iter().filter_map(|one| Some(one.anchor()?.rsplit_once('/')?.0));
-    let named = [Some(&metadata.location), metadata.properties.get("write.metadata.path")];
-    !named.into_iter().flatten().map(String::as_str).chain(list_folders).any(holds_it)
+    let holds_it = |folder: &str| {
+        opened.starts_with(&format!(
+            "{}/",
+            with_one_s3_scheme(&map(folder)).trim_end_matches('/')
+        ))
+    };
+    let list_folders = metadata
+        .snapshots()
+        .iter()
+        .filter_map(|one| Some(one.anchor()?.rsplit_once('/')?.0));
+    let named = [
+        Some(&metadata.location),
+        metadata.properties.get("write.metadata.path"),
+    ];
+    !named
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .chain(list_folders)
+        .any(holds_it)
 }
 
 /// Where `recorded` is now: it keeps its place relative to the folder of `anchor`, which has become `folder`.
@@ -22,7 +37,11 @@ pub fn relocate(recorded: &str, anchor: &str, folder: &str) -> Option<String> {
 
     let (scheme, rest) = folder.split_once("://")?;
     let mut path: Vec<_> = rest.split('/').collect();
-    path.truncate(path.len().checked_sub(from.len() - shared).filter(|kept| *kept > 0)?);
+    path.truncate(
+        path.len()
+            .checked_sub(from.len() - shared)
+            .filter(|kept| *kept > 0)?,
+    );
     path.extend(&target[shared..]);
     Some(format!("{scheme}://{}", path.join("/")))
 }
@@ -36,19 +55,37 @@ pub struct FolderPrefix {
 impl FolderPrefix {
     pub fn new(location: &str) -> Self {
         let location = with_one_s3_scheme(location);
-        let store = location.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
-        Self { store: store.to_owned(), path: segments(&location).iter().map(|one| format!("{one}/")).collect() }
+        let store = location
+            .split_once("://")
+            .and_then(|(_, rest)| rest.split('/').next())
+            .unwrap_or_default();
+        Self {
+            store: store.to_owned(),
+            path: segments(&location)
+                .iter()
+                .map(|one| format!("{one}/"))
+                .collect(),
+        }
     }
 
     /// A name below a folder, as [`Self::name_of`] gives it.
     pub fn tidy(name: &str) -> String {
-        Vec::from_iter(name.split('/').filter(|segment| !matches!(*segment, "" | "."))).join("/")
+        Vec::from_iter(
+            name.split('/')
+                .filter(|segment| !matches!(*segment, "" | ".")),
+        )
+        .join("/")
     }
 
     /// The path below it, and whether the bucket or host is the same too.
     pub fn name_of(&self, location: &str) -> Option<(String, bool)> {
         let Self { store, path } = Self::new(location);
-        Some((path.strip_prefix(&self.path)?.trim_end_matches('/').to_owned(), store == self.store))
+        Some((
+            path.strip_prefix(&self.path)?
+                .trim_end_matches('/')
+                .to_owned(),
+            store == self.store,
+        ))
     }
 }
 
@@ -65,7 +102,9 @@ fn with_one_s3_scheme(location: &str) -> String {
             format!("s3://{rest}")
         }
         // The draft ECS catalog records `bucket/key`.
-        None if !location.starts_with('/') && !location.contains(":/") => format!("s3://{location}"),
+        None if !location.starts_with('/') && !location.contains(":/") => {
+            format!("s3://{location}")
+        }
         _ => location.to_owned(),
     }
 }
@@ -79,5 +118,7 @@ fn segments(location: &str) -> Vec<&str> {
         },
         _ => location,
     };
-    path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect()
+    path.split('/')
+        .filter(|segment| !matches!(*segment, "" | "."))
+        .collect()
 }

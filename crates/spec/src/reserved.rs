@@ -15,8 +15,15 @@ pub const DELETE_POS: i32 = 2_147_483_545;
 pub const FILE_INDEX: i32 = 2_147_483_600;
 
 /// Java's readers give every table these columns, and fail on a table that has one of its own.
-pub const METADATA_COLUMN_NAMES: [&str; 7] =
-    ["_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number"];
+pub const METADATA_COLUMN_NAMES: [&str; 7] = [
+    "_file",
+    "_pos",
+    "_deleted",
+    "_spec_id",
+    "_partition",
+    "_row_id",
+    "_last_updated_sequence_number",
+];
 
 pub fn is_reserved(field_id: i32) -> bool {
     field_id > 2_147_483_447
@@ -35,14 +42,21 @@ pub fn table_row_fields() -> [NestedField; 3] {
     [
         NestedField::optional(SPEC_ID, "_spec_id", PrimitiveType::Int),
         NestedField::optional(ROW_ID, "_row_id", PrimitiveType::Long),
-        NestedField::optional(LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", PrimitiveType::Long),
+        NestedField::optional(
+            LAST_UPDATED_SEQUENCE_NUMBER,
+            "_last_updated_sequence_number",
+            PrimitiveType::Long,
+        ),
     ]
 }
 
 /// A row's place, with a number for its file.
 pub fn row_index_fields() -> [NestedField; 2] {
     let [_, position] = row_place_fields();
-    [NestedField::optional(FILE_INDEX, "_file_index", PrimitiveType::Int), position]
+    [
+        NestedField::optional(FILE_INDEX, "_file_index", PrimitiveType::Int),
+        position,
+    ]
 }
 
 pub fn lineage_fields() -> [NestedField; 2] {

@@ -54,9 +54,14 @@ impl SnapshotRetention {
 impl RetentionPolicy {
     fn keeps_ref(&self, metadata: &TableMetadata, name: &str, one: &SnapshotRef) -> bool {
         let is_young = |time_ms: i64| {
-            one.max_ref_age_ms.or(self.max_ref_age_ms).is_none_or(|most| self.now_ms.saturating_sub(time_ms) <= most)
+            one.max_ref_age_ms
+                .or(self.max_ref_age_ms)
+                .is_none_or(|most| self.now_ms.saturating_sub(time_ms) <= most)
         };
-        name == MAIN_BRANCH || metadata.snapshot(one.snapshot_id).is_some_and(|head| is_young(head.timestamp_ms))
+        name == MAIN_BRANCH
+            || metadata
+                .snapshot(one.snapshot_id)
+                .is_some_and(|head| is_young(head.timestamp_ms))
     }
 
     /// `new_commits` are taken to have just been made on `main`.
@@ -68,32 +73,55 @@ impl RetentionPolicy {
                 expired_refs.push(name.clone());
                 continue;
             }
-            let least = one.min_snapshots_to_keep.map_or(self.retain_last, |least| least.max(1).unsigned_abs());
-            let cutoff = one.max_snapshot_age_ms.map_or(self.older_than_ms, |age| self.now_ms.saturating_sub(age));
-            let length = if one.ref_type == RefType::Branch { usize::MAX } else { 1 };
+            let least = one
+                .min_snapshots_to_keep
+                .map_or(self.retain_last, |least| least.max(1).unsigned_abs());
+            let cutoff = one
+                .max_snapshot_age_ms
+                .map_or(self.older_than_ms, |age| self.now_ms.saturating_sub(age));
+            let length = if one.ref_type == RefType::Branch {
+                usize::MAX
+            } else {
+                1
+            };
             let (first, mut is_holding) = (if name == MAIN_BRANCH { new_commits } else { 0 }, true);
             for (snapshot, newer) in metadata.ancestry(one.snapshot_id).take(length).zip(first..) {
-                let Some(place) = metadata.snapshot_position(snapshot.snapshot_id) else { break };
+                let Some(place) = metadata.snapshot_position(snapshot.snapshot_id) else {
+                    break;
+                };
                 let hold = match newer {
                     _ if !is_holding => None,
                     0 => Some(RetentionReason::Head),
-                    _ if newer < least => {
-                        Some(RetentionReason::Count { least, is_own: one.min_snapshots_to_keep.is_some() })
-                    }
-                    _ => (snapshot.timestamp_ms >= cutoff)
-                        .then_some(RetentionReason::Age { is_own: one.max_snapshot_age_ms.is_some() }),
+                    _ if newer < least => Some(RetentionReason::Count {
+                        least,
+                        is_own: one.min_snapshots_to_keep.is_some(),
+                    }),
+                    _ => (snapshot.timestamp_ms >= cutoff).then_some(RetentionReason::Age {
+                        is_own: one.max_snapshot_age_ms.is_some(),
+                    }),
                 };
                 (is_holding, is_reached[place]) = (hold.is_some(), true);
                 match (&mut fates[place], hold) {
                     (fate, _) if name == MAIN_BRANCH => fate.by_main = hold,
-                    (SnapshotRetention { by_ref: free @ None, .. }, Some(hold)) => *free = Some((name.clone(), hold)),
+                    (
+                        SnapshotRetention {
+                            by_ref: free @ None,
+                            ..
+                        },
+                        Some(hold),
+                    ) => *free = Some((name.clone(), hold)),
                     _ => {}
                 }
             }
         }
-        for ((fate, snapshot), is_reached) in fates.iter_mut().zip(metadata.snapshots()).zip(is_reached) {
+        for ((fate, snapshot), is_reached) in
+            fates.iter_mut().zip(metadata.snapshots()).zip(is_reached)
+        {
             fate.is_young_stray = !is_reached && snapshot.timestamp_ms >= self.older_than_ms;
         }
-        Retention { fates, expired_refs }
+        Retention {
+            fates,
+            expired_refs,
+        }
     }
 }

@@ -34,7 +34,15 @@ pub struct NestedField {
 impl NestedField {
     pub fn optional(id: i32, name: &str, field_type: impl Into<Type>) -> Self {
         let (name, field_type) = (name.to_owned(), field_type.into());
-        Self { id, name, required: false, field_type, doc: None, initial_default: None, write_default: None }
+        Self {
+            id,
+            name,
+            required: false,
+            field_type,
+            doc: None,
+            initial_default: None,
+            write_default: None,
+        }
     }
 
     /// This field with only the structs that lead to `id`. `None` if `id` is not reached through structs alone.
@@ -43,7 +51,10 @@ impl NestedField {
             _ if self.id == id => Some(self.clone()),
             Type::Struct(fields) => {
                 let child = fields.iter().find_map(|field| field.narrowed_to(id))?;
-                Some(Self { field_type: Type::Struct(vec![child]), ..self.clone() })
+                Some(Self {
+                    field_type: Type::Struct(vec![child]),
+                    ..self.clone()
+                })
             }
             _ => None,
         }
@@ -126,15 +137,41 @@ const PLAIN_TYPES: [(&str, PrimitiveType); 16] = [
 impl PrimitiveType {
     pub fn parse(text: &str) -> Self {
         let name = text.to_ascii_lowercase().replace(' ', "");
-        let plain = || PLAIN_TYPES.iter().find(|(known, _)| *known == name).map(|(_, plain)| plain.clone());
-        let decimal = || {
-            let (precision, scale) = name.strip_prefix("decimal(")?.strip_suffix(')')?.split_once(',')?;
-            Some(Self::Decimal { precision: precision.parse().ok()?, scale: scale.parse().ok()? })
+        let plain = || {
+            PLAIN_TYPES
+                .iter()
+                .find(|(known, _)| *known == name)
+                .map(|(_, plain)| plain.clone())
         };
-        let fixed = || name.strip_prefix("fixed[")?.strip_suffix(']')?.parse().ok().map(Self::Fixed);
+        let decimal = || {
+            let (precision, scale) = name
+                .strip_prefix("decimal(")?
+                .strip_suffix(')')?
+                .split_once(',')?;
+            Some(Self::Decimal {
+                precision: precision.parse().ok()?,
+                scale: scale.parse().ok()?,
+            })
+        };
+        let fixed = || {
+            name.strip_prefix("fixed[")?
+                .strip_suffix(']')?
+                .parse()
+                .ok()
+                .map(Self::Fixed)
+        };
         let is_spatial = matches!(name.split('(').next(), Some("geometry" | "geography"));
-        let written = || if is_spatial { Self::Spatial(text.to_owned()) } else { Self::Other(text.to_owned()) };
-        plain().or_else(decimal).or_else(fixed).unwrap_or_else(written)
+        let written = || {
+            if is_spatial {
+                Self::Spatial(text.to_owned())
+            } else {
+                Self::Other(text.to_owned())
+            }
+        };
+        plain()
+            .or_else(decimal)
+            .or_else(fixed)
+            .unwrap_or_else(written)
     }
 
     pub fn value_kind(&self) -> ValueKind {
@@ -143,21 +180,37 @@ impl PrimitiveType {
             Self::Int | Self::Long => ValueKind::Integer,
             Self::Float => ValueKind::Float,
             Self::Double => ValueKind::Double,
-            Self::Decimal { scale, .. } => ValueKind::Decimal { scale: (*scale).into() },
+            Self::Decimal { scale, .. } => ValueKind::Decimal {
+                scale: (*scale).into(),
+            },
             Self::Date => ValueKind::Date,
             Self::Time => ValueKind::Time(TimeUnit::Micros),
             Self::TimeNs => ValueKind::Time(TimeUnit::Nanos),
-            Self::Timestamp => ValueKind::Timestamp { unit: TimeUnit::Micros, utc: false },
-            Self::Timestamptz => ValueKind::Timestamp { unit: TimeUnit::Micros, utc: true },
-            Self::TimestampNs => ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: false },
-            Self::TimestamptzNs => ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: true },
+            Self::Timestamp => ValueKind::Timestamp {
+                unit: TimeUnit::Micros,
+                utc: false,
+            },
+            Self::Timestamptz => ValueKind::Timestamp {
+                unit: TimeUnit::Micros,
+                utc: true,
+            },
+            Self::TimestampNs => ValueKind::Timestamp {
+                unit: TimeUnit::Nanos,
+                utc: false,
+            },
+            Self::TimestamptzNs => ValueKind::Timestamp {
+                unit: TimeUnit::Nanos,
+                utc: true,
+            },
             Self::String => ValueKind::String,
             Self::Uuid => ValueKind::Uuid,
             Self::Fixed(_) | Self::Binary => ValueKind::Binary,
             Self::Spatial(_) => ValueKind::Point,
-            Self::Unknown | Self::Variant | Self::Other(_) | Self::Interval | Self::WideDecimal { .. } => {
-                ValueKind::Opaque
-            }
+            Self::Unknown
+            | Self::Variant
+            | Self::Other(_)
+            | Self::Interval
+            | Self::WideDecimal { .. } => ValueKind::Opaque,
         }
     }
 }
@@ -187,14 +240,25 @@ impl Type {
             Self::Primitive(own @ PrimitiveType::TimeNs) => *own = PrimitiveType::Time,
             Self::Primitive(own @ PrimitiveType::Interval) => *own = PrimitiveType::String,
             Self::Primitive(PrimitiveType::WideDecimal { precision, scale }) => {
-                *self = PrimitiveType::Decimal { precision: *precision, scale: *scale }.into();
+                *self = PrimitiveType::Decimal {
+                    precision: *precision,
+                    scale: *scale,
+                }
+                .into();
             }
-            _ => self.children_mut().iter_mut().for_each(|child| child.field_type.restrict_to_table_types()),
+            _ => self
+                .children_mut()
+                .iter_mut()
+                .for_each(|child| child.field_type.restrict_to_table_types()),
         }
     }
 
     pub fn value_kind(&self) -> ValueKind {
-        if let Self::Primitive(primitive) = self { primitive.value_kind() } else { ValueKind::Opaque }
+        if let Self::Primitive(primitive) = self {
+            primitive.value_kind()
+        } else {
+            ValueKind::Opaque
+        }
     }
 }
 
@@ -206,15 +270,21 @@ impl fmt::Display for Type {
             Self::List(_) => f.write_str("list"),
             Self::Map(_) => f.write_str("map"),
             Self::Primitive(
-                PrimitiveType::Decimal { precision, scale } | PrimitiveType::WideDecimal { precision, scale },
+                PrimitiveType::Decimal { precision, scale }
+                | PrimitiveType::WideDecimal { precision, scale },
             ) => write!(f, "decimal({precision}, {scale})"),
             Self::Primitive(PrimitiveType::TimeNs) => f.write_str("time_ns"),
             Self::Primitive(PrimitiveType::Interval) => f.write_str("interval"),
             Self::Primitive(PrimitiveType::Fixed(length)) => write!(f, "fixed[{length}]"),
-            Self::Primitive(PrimitiveType::Spatial(text) | PrimitiveType::Other(text)) => f.write_str(text),
-            Self::Primitive(plain) => {
-                f.write_str(PLAIN_TYPES.iter().find(|(_, known)| known == plain).map_or("", |(name, _)| name))
+            Self::Primitive(PrimitiveType::Spatial(text) | PrimitiveType::Other(text)) => {
+                f.write_str(text)
             }
+            Self::Primitive(plain) => f.write_str(
+                PLAIN_TYPES
+                    .iter()
+                    .find(|(_, known)| known == plain)
+                    .map_or("", |(name, _)| name),
+            ),
         }
     }
 }
@@ -231,7 +301,10 @@ pub struct PlacedField<'a> {
 
 impl Schema {
     pub fn of(fields: Vec<NestedField>) -> Self {
-        Self { fields, ..Self::default() }
+        Self {
+            fields,
+            ..Self::default()
+        }
     }
 
     /// The top-level field that holds `id`, [narrowed](NestedField::narrowed_to) to it.
@@ -241,13 +314,20 @@ impl Schema {
 
     /// Every field at every depth, each parent before its children.
     pub fn flatten(&self) -> Vec<PlacedField<'_>> {
-        fn visit<'a>(fields: &'a [NestedField], parent: Option<&PlacedField<'a>>, all: &mut Vec<PlacedField<'a>>) {
+        fn visit<'a>(
+            fields: &'a [NestedField],
+            parent: Option<&PlacedField<'a>>,
+            all: &mut Vec<PlacedField<'a>>,
+        ) {
             for field in fields {
                 let placed = PlacedField {
                     field,
                     parent_id: parent.map(|parent| parent.field.id),
                     depth: parent.map_or(0, |parent| parent.depth + 1),
-                    path: parent.map_or_else(|| field.name.clone(), |parent| format!("{}.{}", parent.path, field.name)),
+                    path: parent.map_or_else(
+                        || field.name.clone(),
+                        |parent| format!("{}.{}", parent.path, field.name),
+                    ),
                 };
                 all.push(placed.clone());
                 visit(field.field_type.children(), Some(&placed), all);
@@ -260,18 +340,37 @@ impl Schema {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a type is neither a name nor a valid struct, list or map")]
+#[serde(
+    untagged,
+    expecting = "a type is neither a name nor a valid struct, list or map"
+)]
 enum WireType {
     Primitive(String),
     Nested(WireNested),
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "kebab-case")]
+#[serde(
+    tag = "type",
+    rename_all = "lowercase",
+    rename_all_fields = "kebab-case"
+)]
 enum WireNested {
-    Struct { fields: Vec<NestedField> },
-    List { element_id: i32, element_required: Option<bool>, element: Type },
-    Map { key_id: i32, key: Type, value_id: i32, value_required: Option<bool>, value: Type },
+    Struct {
+        fields: Vec<NestedField>,
+    },
+    List {
+        element_id: i32,
+        element_required: Option<bool>,
+        element: Type,
+    },
+    Map {
+        key_id: i32,
+        key: Type,
+        value_id: i32,
+        value_required: Option<bool>,
+        value: Type,
+    },
 }
 
 impl From<WireType> for Type {
@@ -283,15 +382,26 @@ impl From<WireType> for Type {
         match wire {
             WireType::Primitive(name) => Self::Primitive(PrimitiveType::parse(&name)),
             WireType::Nested(WireNested::Struct { fields }) => Self::Struct(fields),
-            WireType::Nested(WireNested::List { element_id, element_required, element }) => {
-                Self::List(Box::new(child(element_id, "element", element_required, element)))
-            }
-            WireType::Nested(WireNested::Map { key_id, key, value_id, value_required, value }) => {
-                Self::Map(Box::new([
-                    child(key_id, "key", Some(true), key),
-                    child(value_id, "value", value_required, value),
-                ]))
-            }
+            WireType::Nested(WireNested::List {
+                element_id,
+                element_required,
+                element,
+            }) => Self::List(Box::new(child(
+                element_id,
+                "element",
+                element_required,
+                element,
+            ))),
+            WireType::Nested(WireNested::Map {
+                key_id,
+                key,
+                value_id,
+                value_required,
+                value,
+            }) => Self::Map(Box::new([
+                child(key_id, "key", Some(true), key),
+                child(value_id, "value", value_required, value),
+            ])),
         }
     }
 }

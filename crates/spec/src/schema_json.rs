@@ -6,16 +6,20 @@ use crate::partition::{PartitionSpec, Transform};
 use crate::schema::{NestedField, Type};
 
 pub fn field_json(field: &NestedField) -> Json {
-    let mut json =
-        json!({ "id": field.id, "name": field.name, "required": field.required, "type": type_json(&field.field_type) });
-    field.doc.iter().for_each(|doc| json["doc"] = doc.clone().into());
+    let mut json = json!({ "id": field.id, "name": field.name, "required": field.required, "type": type_json(&field.field_type) });
+    field
+        .doc
+        .iter()
+        .for_each(|doc| json["doc"] = doc.clone().into());
     json
 }
 
 pub fn type_json(kind: &Type) -> Json {
     match kind {
         Type::Primitive(_) => kind.to_string().into(),
-        Type::Struct(fields) => json!({ "type": "struct", "fields": Vec::from_iter(fields.iter().map(field_json)) }),
+        Type::Struct(fields) => {
+            json!({ "type": "struct", "fields": Vec::from_iter(fields.iter().map(field_json)) })
+        }
         Type::List(one) => {
             json!({ "type": "list", "element-id": one.id, "element": type_json(&one.field_type), "element-required": one.required })
         }

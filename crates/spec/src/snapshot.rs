@@ -40,7 +40,10 @@ impl Snapshot {
 
     /// The file whose folder places this snapshot's other paths when the table has moved.
     pub fn anchor(&self) -> Option<&str> {
-        self.manifest_list.as_ref().or_else(|| self.manifests.as_ref()?.first()).map(String::as_str)
+        self.manifest_list
+            .as_ref()
+            .or_else(|| self.manifests.as_ref()?.first())
+            .map(String::as_str)
     }
 }
 

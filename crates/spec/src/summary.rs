@@ -18,12 +18,20 @@ pub struct Summary {
 impl Summary {
     /// Of a key that is there twice, the last value.
     pub fn get(&self, key: &str) -> Option<&str> {
-        let is_it = |[start, middle, _]: &&[usize; 3]| self.text.as_bytes()[*start..*middle] == *key.as_bytes();
-        self.pairs.iter().rfind(is_it).map(|[_, middle, end]| &self.text[*middle..*end])
+        let is_it = |[start, middle, _]: &&[usize; 3]| {
+            self.text.as_bytes()[*start..*middle] == *key.as_bytes()
+        };
+        self.pairs
+            .iter()
+            .rfind(is_it)
+            .map(|[_, middle, end]| &self.text[*middle..*end])
     }
 
     pub fn to_map(&self) -> BTreeMap<&str, &str> {
-        self.pairs.iter().map(|[start, middle, end]| (&self.text[*start..*middle], &self.text[*middle..*end])).collect()
+        self.pairs
+            .iter()
+            .map(|[start, middle, end]| (&self.text[*start..*middle], &self.text[*middle..*end]))
+            .collect()
     }
 }
 
@@ -40,7 +48,10 @@ enum Value<'a> {
 
 impl<'de> Deserialize<'de> for Summary {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        json.deserialize_map(Self { text: String::with_capacity(1024), pairs: Vec::with_capacity(32) })
+        json.deserialize_map(Self {
+            text: String::with_capacity(1024),
+            pairs: Vec::with_capacity(32),
+        })
     }
 }
 

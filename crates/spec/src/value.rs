@@ -35,14 +35,24 @@ impl Value {
 
     /// A member that a struct's default leaves out takes its own default of the same kind.
     fn default_of(field: &NestedField, kind: DefaultKind) -> Result<Self> {
-        let Some(json) = kind(field) else { return Ok(Self::Null) };
+        let Some(json) = kind(field) else {
+            return Ok(Self::Null);
+        };
         Self::from_json(&field.field_type, json, kind).ok_or_else(|| {
-            Error::corrupt(format!("the default {json} of {} is not of type {}", field.name, field.field_type))
+            Error::corrupt(format!(
+                "the default {json} of {} is not of type {}",
+                field.name, field.field_type
+            ))
         })
     }
 
     pub fn map<K: Into<Self>, V: Into<Self>>(entries: impl IntoIterator<Item = (K, V)>) -> Self {
-        Self::List(entries.into_iter().map(|(key, value)| Self::Struct(vec![key.into(), value.into()])).collect())
+        Self::List(
+            entries
+                .into_iter()
+                .map(|(key, value)| Self::Struct(vec![key.into(), value.into()]))
+                .collect(),
+        )
     }
 
     pub fn list<T: Into<Self>>(elements: impl IntoIterator<Item = T>) -> Self {
@@ -51,7 +61,10 @@ impl Value {
 
     fn from_json(field_type: &Type, json: &Json, kind: DefaultKind) -> Option<Self> {
         let all = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
-            json.as_array()?.iter().map(|one| Self::from_json(&field.field_type, one, kind)).collect()
+            json.as_array()?
+                .iter()
+                .map(|one| Self::from_json(&field.field_type, one, kind))
+                .collect()
         };
         Some(match field_type {
             _ if json.is_null() => Self::Null,
@@ -66,7 +79,10 @@ impl Value {
             }
             Type::List(element) => Self::List(all(element, json)?),
             Type::Map(pair) => {
-                let (keys, values) = (all(&pair[0], &json["keys"])?, all(&pair[1], &json["values"])?);
+                let (keys, values) = (
+                    all(&pair[0], &json["keys"])?,
+                    all(&pair[1], &json["values"])?,
+                );
                 (keys.len() == values.len()).then(|| Self::map(keys.into_iter().zip(values)))?
             }
         })
@@ -74,10 +90,14 @@ impl Value {
 }
 
 fn datum(kind: ValueKind, json: &Json) -> Option<Datum> {
-    let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
+    let text = json
+        .as_str()
+        .map_or_else(|| json.to_string(), str::to_owned);
     match kind {
         ValueKind::Binary => hex::decode(text).ok().map(Datum::Bytes),
-        ValueKind::Timestamp { .. } if json.is_string() => kind.parse(&parse_instant(&text)?.to_string()),
+        ValueKind::Timestamp { .. } if json.is_string() => {
+            kind.parse(&parse_instant(&text)?.to_string())
+        }
         ValueKind::Point | ValueKind::Opaque => None,
         _ => kind.parse(&text),
     }
@@ -116,7 +136,9 @@ impl From<u64> for Value {
 /// A whole number, which a long or a decimal with no fraction can then hold.
 impl From<i128> for Value {
     fn from(value: i128) -> Self {
-        i64::try_from(value).map_or(Datum::Decimal(value), Datum::Long).into()
+        i64::try_from(value)
+            .map_or(Datum::Decimal(value), Datum::Long)
+            .into()
     }
 }
 

@@ -26,16 +26,22 @@ pub fn explain(error: DataFusionError) -> Problem {
     match root {
         DataFusionError::ResourcesExhausted(_) => Problem::new(
             Cause::TooLarge,
-            format!("the query needs more than the memory limit of {} GiB", MEMORY_LIMIT_BYTES >> 30),
+            format!(
+                "the query needs more than the memory limit of {} GiB",
+                MEMORY_LIMIT_BYTES >> 30
+            ),
         )
         .remedy("Filter it, sort or group fewer rows, or run it in Spark or Trino."),
-        DataFusionError::ArrowError(inner, _) if matches!(**inner, ArrowError::ArithmeticOverflow(_)) => {
+        DataFusionError::ArrowError(inner, _)
+            if matches!(**inner, ArrowError::ArithmeticOverflow(_)) =>
+        {
             Problem::new(Cause::BadInput, "a value overflows its type")
                 .remedy("Cast to a wider type first, such as DOUBLE.")
         }
-        DataFusionError::ArrowError(..) | DataFusionError::Execution(_) | DataFusionError::Plan(_) => {
-            plain_words(&root.message()).map_or_else(unsupported, |reason| Problem::new(Cause::BadInput, reason))
-        }
+        DataFusionError::ArrowError(..)
+        | DataFusionError::Execution(_)
+        | DataFusionError::Plan(_) => plain_words(&root.message())
+            .map_or_else(unsupported, |reason| Problem::new(Cause::BadInput, reason)),
         _ => unsupported(),
     }
 }
@@ -44,11 +50,16 @@ pub fn explain(error: DataFusionError) -> Problem {
 fn plain_words(message: &str) -> Option<String> {
     const SHOWN: usize = 300;
     let line = message.lines().next()?;
-    let reason = line.split_once("rror: ").map_or(line, |(_, reason)| reason).trim_end_matches('.');
+    let reason = line
+        .split_once("rror: ")
+        .map_or(line, |(_, reason)| reason)
+        .trim_end_matches('.');
     // What stands in single quotes is the user's.
     let is_internal = |part: &str| {
         part.contains(['{', '(', '#', '@', '['])
-            || ["::", "Utf8", "Int32", "Int64", "Float"].iter().any(|word| part.contains(word))
+            || ["::", "Utf8", "Int32", "Int64", "Float"]
+                .iter()
+                .any(|word| part.contains(word))
     };
     if reason.len() > SHOWN || reason.split('\'').step_by(2).any(is_internal) {
         return None;

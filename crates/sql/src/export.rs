@@ -15,14 +15,30 @@ use crate::page;
 
 pub async fn parquet(session: SessionId, query: ResultQuery) -> Result<Ipc> {
     let refused = |error: ParquetError| {
-        Problem::new(Cause::Unsupported, format!("the result cannot be written as Parquet ({error})"))
-            .remedy("Cast that column to text, or save as CSV.")
+        Problem::new(
+            Cause::Unsupported,
+            format!("the result cannot be written as Parquet ({error})"),
+        )
+        .remedy("Cast that column to text, or save as CSV.")
     };
-    let fetch =
-        async |offset: u32| ipc::decode(page::ask(session, ResultBatch { query: query.clone(), offset }).await?);
+    let fetch = async |offset: u32| {
+        ipc::decode(
+            page::ask(
+                session,
+                ResultBatch {
+                    query: query.clone(),
+                    offset,
+                },
+            )
+            .await?,
+        )
+    };
     let (mut batch, mut offset) = (fetch(0).await?, 0);
-    let properties = WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default())).build();
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).map_err(refused)?;
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .build();
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).map_err(refused)?;
     while batch.num_rows() > 0 {
         writer.write(&batch).map_err(refused)?;
         offset += batch.num_rows() as u32;

@@ -37,8 +37,13 @@ impl SqlWorker {
         page::connect(Box::new(send));
         let idle = Arc::new(Notify::new());
         let on_park = idle.clone();
-        let runtime = Builder::new_current_thread().on_thread_park(move || on_park.notify_one()).build();
-        Self { runtime: runtime.ok(), idle }
+        let runtime = Builder::new_current_thread()
+            .on_thread_park(move || on_park.notify_one())
+            .build();
+        Self {
+            runtime: runtime.ok(),
+            idle,
+        }
     }
 
     /// DataFusion spawns Tokio tasks, but a web worker may not block. So the runtime runs after each message, until
@@ -55,7 +60,10 @@ impl SqlWorker {
             }
             _ => {
                 let problem = Problem::new(Cause::Crashed, "the SQL worker did not start");
-                page::send(&FromWorker::Finished, &encode(&Err::<(), SqlError>(problem.into())));
+                page::send(
+                    &FromWorker::Finished,
+                    &encode(&Err::<(), SqlError>(problem.into())),
+                );
             }
         }
     }
@@ -64,8 +72,10 @@ impl SqlWorker {
 async fn answer(job: SqlJob) -> Vec<u8> {
     match job {
         SqlJob::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
-        SqlJob::WriteParquet { session, query } => {
-            encode(&export::parquet(session, query).await.map_err(SqlError::from))
-        }
+        SqlJob::WriteParquet { session, query } => encode(
+            &export::parquet(session, query)
+                .await
+                .map_err(SqlError::from),
+        ),
     }
 }

@@ -33,7 +33,14 @@ pub struct OpenedTable {
 pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
     let ResolvedName { session, target } = page::resolve(&used.name).await?;
     let relation = relation(used, &target).await?;
-    let described = page::ask(session, Describe { run: run.id, relation }).await?;
+    let described = page::ask(
+        session,
+        Describe {
+            run: run.id,
+            relation,
+        },
+    )
+    .await?;
     run.tally().notes.extend(described.notes);
     let stored = ipc::decode(described.schema)?.schema();
     let shown = stored.fields().len() - described.hidden as usize;
@@ -48,8 +55,10 @@ pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
         is_hidden: place >= shown,
     };
     let mut columns: Vec<_> = stored.fields().iter().enumerate().map(column).collect();
-    let fields: Vec<_> =
-        columns.iter().map(|column| Field::new(&column.name, column.data_type.to_arrow(), true)).collect();
+    let fields: Vec<_> = columns
+        .iter()
+        .map(|column| Field::new(&column.name, column.data_type.to_arrow(), true))
+        .collect();
     let types = columns.iter().map(TableColumn::scanned_type).collect();
     for (trinos, sparks) in HIDDEN_NAMES {
         let hidden = columns[shown..].iter().find(|column| column.name == sparks);
@@ -60,7 +69,11 @@ pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
         }));
     }
     let foreign = match target {
-        ResolvedTarget::Table { name, part, .. } => EngineRelation::Table { name, part, snapshot: described.snapshot },
+        ResolvedTarget::Table { name, part, .. } => EngineRelation::Table {
+            name,
+            part,
+            snapshot: described.snapshot,
+        },
         ResolvedTarget::Files { location } => EngineRelation::Files { location },
     };
     let scanned = ScannedTable {
@@ -70,8 +83,17 @@ pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
         schema: Arc::new(Schema::new(fields)),
         types,
     };
-    let table = QueryTable { name: used.name.clone(), columns, scanned: Arc::new(scanned) };
-    Ok(OpenedTable { table, foreign, columns: described.columns, definition: described.definition })
+    let table = QueryTable {
+        name: used.name.clone(),
+        columns,
+        scanned: Arc::new(scanned),
+    };
+    Ok(OpenedTable {
+        table,
+        foreign,
+        columns: described.columns,
+        definition: described.definition,
+    })
 }
 
 async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
@@ -79,7 +101,10 @@ async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> 
     Ok(match (target, used.as_of.clone()) {
         _ if let Some(between) = &used.between => between_snapshots(target, between.clone())?,
         (ResolvedTarget::Files { location }, None) if let Some(settings) = used.csv.clone() => {
-            Relation::Csv { location: location.clone(), settings }
+            Relation::Csv {
+                location: location.clone(),
+                settings,
+            }
         }
         (ResolvedTarget::Table { .. }, _) if used.csv.is_some() => {
             return Err(mistake(
@@ -88,47 +113,77 @@ async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> 
             )
             .into());
         }
-        (ResolvedTarget::Files { location }, None) => Relation::Files { location: location.clone() },
+        (ResolvedTarget::Files { location }, None) => Relation::Files {
+            location: location.clone(),
+        },
         (ResolvedTarget::Files { location }, Some(_)) => {
-            return Err(mistake("files have no versions", "Leave out AS OF.").in_file(location).into());
+            return Err(mistake("files have no versions", "Leave out AS OF.")
+                .in_file(location)
+                .into());
         }
         (ResolvedTarget::Table { version, part, .. }, as_of) => {
             let version = match as_of {
                 None => version.clone(),
                 Some(AsOf::Version(name)) => TableVersionRef::Named(name),
                 Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
-                Some(AsOf::TimeOf(sql)) => TableVersionRef::AsOf(time_of(&sql).await.map_err(|error| error.problem)?),
+                Some(AsOf::TimeOf(sql)) => {
+                    TableVersionRef::AsOf(time_of(&sql).await.map_err(|error| error.problem)?)
+                }
             };
-            Relation::Table { version, part: *part }
+            Relation::Table {
+                version,
+                part: *part,
+            }
         }
     })
 }
 
 fn between_snapshots(
     target: &ResolvedTarget,
-    SnapshotRangeArguments { is_appends, from, to, key }: SnapshotRangeArguments,
+    SnapshotRangeArguments {
+        is_appends,
+        from,
+        to,
+        key,
+    }: SnapshotRangeArguments,
 ) -> Result<Relation> {
     let to = TableVersionRef::Pinned(Some(to));
-    let pairing = if key.is_empty() { UpdateKey::None } else { UpdateKey::Named(key) };
+    let pairing = if key.is_empty() {
+        UpdateKey::None
+    } else {
+        UpdateKey::Named(key)
+    };
     match target {
-        ResolvedTarget::Table { part: None, .. } if is_appends => Ok(Relation::Appends { from, to }),
+        ResolvedTarget::Table { part: None, .. } if is_appends => {
+            Ok(Relation::Appends { from, to })
+        }
         ResolvedTarget::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
-        _ => Err(Problem::new(Cause::BadInput, "only an Iceberg table's own rows have a history")
-            .remedy("Name the table, such as t.")
-            .into()),
+        _ => Err(Problem::new(
+            Cause::BadInput,
+            "only an Iceberg table's own rows have a history",
+        )
+        .remedy("Name the table, such as t.")
+        .into()),
     }
 }
 
 /// The scanner gives uuids and intervals as text, and says apart which columns and fields of structs are such.
 fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnName]) -> SqlType {
-    let is_of = |type_name: &str| columns.iter().any(|column| column.type_name == type_name && column.path == path);
+    let is_of = |type_name: &str| {
+        columns
+            .iter()
+            .any(|column| column.type_name == type_name && column.path == path)
+    };
     match data_type {
         SqlType::Varchar if is_of("uuid") => SqlType::Uuid,
         SqlType::Varchar if is_of("interval") => SqlType::StoredInterval,
         SqlType::Row(fields) => {
             let field = |RowField { name, data_type }| {
                 let path = [path, Option::as_slice(&name)].concat();
-                RowField { data_type: with_named_types(data_type, &path, columns), name }
+                RowField {
+                    data_type: with_named_types(data_type, &path, columns),
+                    name,
+                }
             };
             SqlType::Row(fields.into_iter().map(field).collect())
         }

@@ -91,8 +91,14 @@ impl OptimizerRule for GuardedFilterPushdown {
         Some(ApplyOrder::TopDown)
     }
 
-    fn rewrite(&self, plan: LogicalPlan, config: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        let LogicalPlan::Filter(filter) = &plan else { return PushDownFilter::new().rewrite(plan, config) };
+    fn rewrite(
+        &self,
+        plan: LogicalPlan,
+        config: &dyn OptimizerConfig,
+    ) -> Result<Transformed<LogicalPlan>> {
+        let LogicalPlan::Filter(filter) = &plan else {
+            return PushDownFilter::new().rewrite(plan, config);
+        };
         // The rule would merge filters in a row, and go on to what is under them.
         let mut conditions = split_conjunction(&filter.predicate);
         let mut input = &filter.input;
@@ -102,15 +108,19 @@ impl OptimizerRule for GuardedFilterPushdown {
         }
         let has_total = matches!(&**input, LogicalPlan::Aggregate(aggregate)
             if matches!(aggregate.group_expr[..], [] | [Expr::GroupingSet(_)]));
-        let (kept, moved): (Vec<_>, Vec<_>) =
-            conditions.into_iter().cloned().partition(|condition| has_total || condition.is_volatile());
+        let (kept, moved): (Vec<_>, Vec<_>) = conditions
+            .into_iter()
+            .cloned()
+            .partition(|condition| has_total || condition.is_volatile());
         let filtered = |conditions: Vec<Expr>, input: LogicalPlan| match conjunction(conditions) {
             Some(condition) => Filter::try_new(condition, input.into()).map(LogicalPlan::Filter),
             None => Ok(input),
         };
         let mut below = LogicalPlan::clone(input);
         if !moved.is_empty() {
-            below = PushDownFilter::new().rewrite(filtered(moved, below)?, config)?.data;
+            below = PushDownFilter::new()
+                .rewrite(filtered(moved, below)?, config)?
+                .data;
         }
         filtered(kept, below).map(Transformed::yes)
     }

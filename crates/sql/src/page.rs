@@ -50,7 +50,10 @@ pub fn ask<Q: Question + Into<ScannerRequest>>(
     session: SessionId,
     question: Q,
 ) -> impl Future<Output = Result<Q::Answer>> {
-    let reply = call(SqlCall::Scanner(session), &encode::<ScannerRequest>(&question.into()));
+    let reply = call(
+        SqlCall::Scanner(session),
+        &encode::<ScannerRequest>(&question.into()),
+    );
     async { decode(&reply.await?)? }
 }
 
@@ -67,5 +70,11 @@ pub async fn begin(planned: ReadTotals, handoff: EngineQueries) -> Result<()> {
 }
 
 pub fn report(filled: ResultProgress) {
-    send(&FromWorker::Call { id: new_id(), call: SqlCall::Report(filled) }, &[]);
+    send(
+        &FromWorker::Call {
+            id: new_id(),
+            call: SqlCall::Report(filled),
+        },
+        &[],
+    );
 }

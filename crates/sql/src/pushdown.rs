@@ -21,7 +21,11 @@ pub fn condition(expr: &Expr) -> String {
 fn known(expr: &Expr) -> Option<String> {
     let not = |negated: bool| if negated { "NOT " } else { "" };
     Some(match expr {
-        Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
+        Expr::BinaryExpr(BinaryExpr {
+            left,
+            op: op @ (Operator::And | Operator::Or),
+            right,
+        }) => {
             format!("({} {op} {})", condition(left), condition(right))
         }
         Expr::BinaryExpr(BinaryExpr { left, op, right }) => comparison(left, *op, right)?,
@@ -30,26 +34,62 @@ fn known(expr: &Expr) -> Option<String> {
         Expr::IsNotNull(inner) => format!("{} IS NOT NULL", column(inner)?),
         Expr::InList(list) => {
             let values: Vec<_> = list.list.iter().map(literal).collect::<Option<_>>()?;
-            format!("{} {}IN ({})", column(&list.expr)?, not(list.negated), values.join(", "))
+            format!(
+                "{} {}IN ({})",
+                column(&list.expr)?,
+                not(list.negated),
+                values.join(", ")
+            )
         }
-        Expr::Like(Like { negated, expr, pattern, escape_char: None, case_insensitive: false }) => {
-            format!("{} {}LIKE {} ESCAPE '\\'", column(expr)?, not(*negated), literal(pattern)?)
+        Expr::Like(Like {
+            negated,
+            expr,
+            pattern,
+            escape_char: None,
+            case_insensitive: false,
+        }) => {
+            format!(
+                "{} {}LIKE {} ESCAPE '\\'",
+                column(expr)?,
+                not(*negated),
+                literal(pattern)?
+            )
         }
         _ if let Some((function, [left, right])) = called(expr) => match function.name {
             "starts_with" => {
-                let prefix =
-                    right.as_literal()?.try_as_str()??.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-                format!("{} LIKE {} ESCAPE '\\'", column(left)?, Engine::Trino.string(&format!("{prefix}%")))
+                let prefix = right
+                    .as_literal()?
+                    .try_as_str()??
+                    .replace('\\', r"\\")
+                    .replace('%', r"\%")
+                    .replace('_', r"\_");
+                format!(
+                    "{} LIKE {} ESCAPE '\\'",
+                    column(left)?,
+                    Engine::Trino.string(&format!("{prefix}%"))
+                )
             }
             Function::FIELD => column(expr)?,
-            name => comparison(left, COMPARISONS.into_iter().find(|operator| operator.to_string() == name)?, right)?,
+            name => comparison(
+                left,
+                COMPARISONS
+                    .into_iter()
+                    .find(|operator| operator.to_string() == name)?,
+                right,
+            )?,
         },
         flag => column(flag)?,
     })
 }
 
-const COMPARISONS: [Operator; 6] =
-    [Operator::Eq, Operator::NotEq, Operator::Lt, Operator::LtEq, Operator::Gt, Operator::GtEq];
+const COMPARISONS: [Operator; 6] = [
+    Operator::Eq,
+    Operator::NotEq,
+    Operator::Lt,
+    Operator::LtEq,
+    Operator::Gt,
+    Operator::GtEq,
+];
 
 fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
     use Operator::{Eq, Gt, GtEq, Lt, LtEq};
@@ -57,11 +97,16 @@ fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
         return comparison(right, op.swap()?, left);
     }
     // The day of a timestamp is a range of it.
-    if let (Some((from, SqlType::Date, time)), Some(ScalarValue::Date32(Some(day)))) = (cast(left), right.as_literal())
-        && matches!(from, SqlType::Timestamp(_) | SqlType::TimestampTz(_, SqlTimeZone::UTC))
+    if let (Some((from, SqlType::Date, time)), Some(ScalarValue::Date32(Some(day)))) =
+        (cast(left), right.as_literal())
+        && matches!(
+            from,
+            SqlType::Timestamp(_) | SqlType::TimestampTz(_, SqlTimeZone::UTC)
+        )
     {
         let column = column(time)?;
-        let [start, end] = [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after)));
+        let [start, end] =
+            [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after)));
         return match op {
             Eq => Some(format!("({column} >= '{start}' AND {column} < '{end}')")),
             Lt | GtEq => Some(format!("{column} {op} '{start}'")),
@@ -70,7 +115,9 @@ fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
             _ => None,
         };
     }
-    COMPARISONS.contains(&op).then_some(format!("{} {op} {}", column(left)?, literal(right)?))
+    COMPARISONS
+        .contains(&op)
+        .then_some(format!("{} {op} {}", column(left)?, literal(right)?))
 }
 
 /// The types from and to which an expression casts, and its operand.
@@ -94,8 +141,14 @@ fn column(expr: &Expr) -> Option<String> {
         (_, Some((function, [row, Expr::Literal(ScalarValue::Int32(Some(place)), _)])))
             if function.name == Function::FIELD =>
         {
-            let SqlType::Row(fields) = function.parameters.first()? else { return None };
-            Some(format!("{}.{}", column(row)?, quoted(fields.get(*place as usize)?.name.as_ref()?)))
+            let SqlType::Row(fields) = function.parameters.first()? else {
+                return None;
+            };
+            Some(format!(
+                "{}.{}",
+                column(row)?,
+                quoted(fields.get(*place as usize)?.name.as_ref()?)
+            ))
         }
         _ => None,
     }
@@ -105,7 +158,9 @@ fn is_lossless(from: &SqlType, to: &SqlType) -> bool {
     match (from, to) {
         _ if from == to => true,
         (SqlType::Integer | SqlType::Real, SqlType::Double) => true,
-        _ if from.is_datetime() || from.decimal_shape().is_some() => from.coerces_to(to) && !to.is_floating(),
+        _ if from.is_datetime() || from.decimal_shape().is_some() => {
+            from.coerces_to(to) && !to.is_floating()
+        }
         _ => false,
     }
 }
@@ -115,7 +170,11 @@ fn literal(expr: &Expr) -> Option<String> {
     use value_kind::TimeUnit::{Micros, Nanos};
     let value = expr.as_literal().filter(|value| !value.is_null())?;
     let instant = |unit: TimeUnit, count: i64| {
-        let unit = if unit == TimeUnit::Nanosecond { Nanos } else { Micros };
+        let unit = if unit == TimeUnit::Nanosecond {
+            Nanos
+        } else {
+            Micros
+        };
         ValueKind::Timestamp { unit, utc: false }.text(&Datum::Long(count))
     };
     let text = match value {
@@ -126,11 +185,14 @@ fn literal(expr: &Expr) -> Option<String> {
         ScalarValue::Int64(Some(number)) => number.to_string(),
         ScalarValue::Float32(Some(number)) => f64::from(*number).to_string(),
         ScalarValue::Float64(Some(number)) => number.to_string(),
-        ScalarValue::Decimal128(Some(unscaled), _, scale @ 0..) => {
-            ValueKind::Decimal { scale: *scale as u32 }.text(&Datum::Decimal(*unscaled))
+        ScalarValue::Decimal128(Some(unscaled), _, scale @ 0..) => ValueKind::Decimal {
+            scale: *scale as u32,
         }
+        .text(&Datum::Decimal(*unscaled)),
         ScalarValue::Date32(Some(days)) => ValueKind::Date.text(&Datum::Long((*days).into())),
-        ScalarValue::Time64Microsecond(Some(count)) => ValueKind::Time(Micros).text(&Datum::Long(*count)),
+        ScalarValue::Time64Microsecond(Some(count)) => {
+            ValueKind::Time(Micros).text(&Datum::Long(*count))
+        }
         ScalarValue::TimestampMicrosecond(Some(count), _) => instant(TimeUnit::Microsecond, *count),
         ScalarValue::TimestampNanosecond(Some(count), _) => instant(TimeUnit::Nanosecond, *count),
         ScalarValue::Binary(Some(bytes)) => ValueKind::Binary.text(&Datum::Bytes(bytes.clone())),

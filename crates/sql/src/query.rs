@@ -37,10 +37,21 @@ fn explained(error: DataFusionError) -> SqlError {
 
 /// Returns the notes for the user.
 pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
-    let result = Output { session, run: QueryRun::new(run) };
+    let result = Output {
+        session,
+        run: QueryRun::new(run),
+    };
     let outcome = fill(&result, sql).await;
     let mut seen = HashSet::new();
-    let notes = Vec::from_iter(result.run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned());
+    let notes = Vec::from_iter(
+        result
+            .run
+            .tally()
+            .notes
+            .iter()
+            .filter(|note| seen.insert(*note))
+            .cloned(),
+    );
     outcome.map_err(|error| error.with_notes(&notes))?;
     Ok(notes)
 }
@@ -51,24 +62,37 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
     let mut opened = HashMap::new();
     for used in &query.tables {
         if !opened.contains_key(&used.key) {
-            let table = open(used, &output.run).await.map_err(|error| SqlError { place: Some(used.place), ..error })?;
+            let table = open(used, &output.run).await.map_err(|error| SqlError {
+                place: Some(used.place),
+                ..error
+            })?;
             opened.insert(used.key.clone(), table);
         }
     }
-    let handoff = query.handoff(&Vec::from_iter(query.tables.iter().map(|used| opened[&used.key].foreign.clone())));
+    let handoff = query.handoff(&Vec::from_iter(
+        query
+            .tables
+            .iter()
+            .map(|used| opened[&used.key].foreign.clone()),
+    ));
     if query.request != StatementKind::Rows {
         let listing = listings::answer(&query, opened.values().next(), &output.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
         return output.list(listing).await;
     }
-    let tables = opened.into_iter().map(|(key, opened)| (key, opened.table)).collect();
+    let tables = opened
+        .into_iter()
+        .map(|(key, opened)| (key, opened.table))
+        .collect();
     let (physical, columns) = plan(&query, &tables, &state).await?;
     if let Statement::Explain { analyze: false, .. } = query.statement {
         page::begin(Default::default(), handoff).await?;
         return output
             .list(TextResult::of_lines(
                 "Query Plan",
-                &DisplayableExecutionPlan::new(&*physical).indent(false).to_string(),
+                &DisplayableExecutionPlan::new(&*physical)
+                    .indent(false)
+                    .to_string(),
             ))
             .await;
     }
@@ -78,7 +102,12 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
     let mut batches = execute_stream(physical.clone(), state.task_ctx()).map_err(explained)?;
     if let Statement::Explain { .. } = query.statement {
         while batches.try_next().await.map_err(explained)?.is_some() {}
-        return output.list(TextResult::of_lines("Query Plan", &listings::with_row_counts(&*physical, 0))).await;
+        return output
+            .list(TextResult::of_lines(
+                "Query Plan",
+                &listings::with_row_counts(&*physical, 0),
+            ))
+            .await;
     }
     output.append(&columns, nothing.columns(), false).await?;
     while let Some(batch) = batches.try_next().await.map_err(explained)? {
@@ -93,16 +122,25 @@ async fn plan(
     tables: &HashMap<String, QueryTable>,
     state: &SessionState,
 ) -> Result<(Arc<dyn ExecutionPlan>, Vec<(String, SqlType)>)> {
-    let statement =
-        if let Statement::Explain { statement, .. } = &query.statement { statement } else { &query.statement };
+    let statement = if let Statement::Explain { statement, .. } = &query.statement {
+        statement
+    } else {
+        &query.statement
+    };
     let Statement::Query(syntax) = statement else {
         return Err(Problem::new(Cause::BadInput, "only queries run here").into());
     };
     let planned = QueryPlanner::new(state, tables).plan(syntax);
-    let PlannedQuery { plan, columns } = planned
-        .map_err(|failure| SqlError { problem: *failure.problem, place: failure.span.map(|span| query.place(span)) })?;
+    let PlannedQuery { plan, columns } = planned.map_err(|failure| SqlError {
+        problem: *failure.problem,
+        place: failure.span.map(|span| query.place(span)),
+    })?;
     let optimized = optimize(plan, state).map_err(explained)?;
-    let physical = state.query_planner().create_physical_plan(&optimized, state).await.map_err(explained)?;
+    let physical = state
+        .query_planner()
+        .create_physical_plan(&optimized, state)
+        .await
+        .map_err(explained)?;
     let physical = with_limited_filters(physical).map_err(explained)?;
     top_k::connect(&physical);
     Ok((physical, columns))
@@ -115,9 +153,16 @@ pub async fn time_of(expression: &str) -> Result<String> {
     ))?;
     let state = session().map_err(explained)?;
     let (physical, _) = plan(&query, &HashMap::new(), &state).await?;
-    let batches = collect(physical, state.task_ctx()).await.map_err(explained)?;
-    let mut values = batches.iter().flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
-    Ok(values.next().map(|time| time.text().to_owned()).unwrap_or_default())
+    let batches = collect(physical, state.task_ctx())
+        .await
+        .map_err(explained)?;
+    let mut values = batches
+        .iter()
+        .flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
+    Ok(values
+        .next()
+        .map(|time| time.text().to_owned())
+        .unwrap_or_default())
 }
 
 /// The result that the scanner of `session` holds.
@@ -127,26 +172,57 @@ struct Output {
 }
 
 impl Output {
-    async fn append(&self, columns: &[(String, SqlType)], arrays: &[ArrayRef], is_last: bool) -> Result<()> {
+    async fn append(
+        &self,
+        columns: &[(String, SqlType)],
+        arrays: &[ArrayRef],
+        is_last: bool,
+    ) -> Result<()> {
         let shown = |((name, data_type), array): (&(String, SqlType), &ArrayRef)| {
-            let array =
-                if *data_type == SqlType::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
-            let metadata = data_type.is_interval().then(|| (INTERVAL_KEY.to_owned(), String::new()));
-            (Field::new(name, array.data_type().clone(), true).with_metadata(metadata.into_iter().collect()), array)
+            let array = if *data_type == SqlType::Unknown {
+                Arc::new(NullArray::new(array.len()))
+            } else {
+                array.clone()
+            };
+            let metadata = data_type
+                .is_interval()
+                .then(|| (INTERVAL_KEY.to_owned(), String::new()));
+            (
+                Field::new(name, array.data_type().clone(), true)
+                    .with_metadata(metadata.into_iter().collect()),
+                array,
+            )
         };
         let (fields, arrays): (Vec<_>, _) = columns.iter().zip(arrays).map(shown).unzip();
-        let batch =
-            RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map_err(|error| explained(error.into()))?;
-        page::ask(self.session, AppendResultRows { run: self.run.id, rows: ipc::encode(&batch)?, is_last }).await?;
+        let batch = RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays)
+            .map_err(|error| explained(error.into()))?;
+        page::ask(
+            self.session,
+            AppendResultRows {
+                run: self.run.id,
+                rows: ipc::encode(&batch)?,
+                is_last,
+            },
+        )
+        .await?;
         self.run.tally().result_rows += batch.num_rows() as u64;
         self.run.report();
         Ok(())
     }
 
     async fn list(&self, listing: TextResult) -> Result<()> {
-        let columns: Vec<_> = listing.titles.iter().map(|title| ((*title).to_owned(), SqlType::Varchar)).collect();
+        let columns: Vec<_> = listing
+            .titles
+            .iter()
+            .map(|title| ((*title).to_owned(), SqlType::Varchar))
+            .collect();
         let arrays = listing.arrays();
-        self.append(&columns, &Vec::from_iter(arrays.iter().map(|array| array.slice(0, 0))), false).await?;
+        self.append(
+            &columns,
+            &Vec::from_iter(arrays.iter().map(|array| array.slice(0, 0))),
+            false,
+        )
+        .await?;
         self.append(&columns, &arrays, true).await
     }
 }

@@ -17,7 +17,9 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties,
+};
 use futures::stream;
 use icesonde_core::relation::{ReadTotals, ScanFilter, ScanPlan};
 use icesonde_functions::{SqlType, conform};
@@ -46,7 +48,10 @@ pub struct QueryRun {
 
 impl QueryRun {
     pub fn new(id: u32) -> Self {
-        Self { id, tally: Arc::default() }
+        Self {
+            id,
+            tally: Arc::default(),
+        }
     }
 
     pub fn tally(&self) -> MutexGuard<'_, ScanTotals> {
@@ -83,7 +88,10 @@ impl TableProvider for ScannedTable {
         TableType::Base
     }
 
-    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+    fn supports_filters_pushdown(
+        &self,
+        filters: &[&Expr],
+    ) -> Result<Vec<TableProviderFilterPushDown>> {
         Ok(vec![TableProviderFilterPushDown::Inexact; filters.len()])
     }
 
@@ -94,14 +102,18 @@ impl TableProvider for ScannedTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let projection = projection.cloned().unwrap_or_else(|| (0..self.types.len()).collect());
+        let projection = projection
+            .cloned()
+            .unwrap_or_else(|| (0..self.types.len()).collect());
         let schema = Arc::new(self.schema.project(&projection)?);
         let question = PlanScan {
             run: self.run.id,
             relation: self.relation,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
             narrowing: ScanFilter::Hints(filters.iter().map(pushdown::condition).collect()),
-            limit: limit.filter(|_| filters.is_empty()).map(|limit| limit as u64),
+            limit: limit
+                .filter(|_| filters.is_empty())
+                .map(|limit| limit as u64),
         };
         let plan = page::ask(self.session, question).await.map_err(external)?;
         let mut tally = self.run.tally();
@@ -117,7 +129,10 @@ impl TableProvider for ScannedTable {
             run: self.run.clone(),
             session: self.session,
             plan,
-            types: projection.iter().map(|column| self.types[*column].clone()).collect(),
+            types: projection
+                .iter()
+                .map(|column| self.types[*column].clone())
+                .collect(),
             properties: Arc::new(properties),
             cutoff: OnceLock::new(),
         }))
@@ -137,7 +152,11 @@ pub struct RemoteScan {
 
 impl DisplayAs for RemoteScan {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Scan: files={}, bytes<={}", self.plan.reads.files, self.plan.reads.bytes)
+        write!(
+            f,
+            "Scan: files={}, bytes<={}",
+            self.plan.reads.files, self.plan.reads.bytes
+        )
     }
 }
 
@@ -161,18 +180,27 @@ impl ExecutionPlan for RemoteScan {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, _: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(
+        self: Arc<Self>,
+        _: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(self)
     }
 
     /// An exact count answers `count(*)`, and any count picks a join's smaller side. A `usize` has 32 bits here.
     fn partition_statistics(&self, _: Option<usize>) -> Result<Arc<Statistics>> {
-        let rows = match self.plan.rows.map(|rows| i32::try_from(rows).map(|rows| rows as usize)) {
+        let rows = match self
+            .plan
+            .rows
+            .map(|rows| i32::try_from(rows).map(|rows| rows as usize))
+        {
             Some(Ok(rows)) if self.plan.is_exact => Precision::Exact(rows),
             Some(rows) => Precision::Inexact(rows.unwrap_or(i32::MAX as usize)),
             None => Precision::Absent,
         };
-        Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(rows)))
+        Ok(Arc::new(
+            Statistics::new_unknown(&self.schema()).with_num_rows(rows),
+        ))
     }
 
     /// From the third batch on, the scanner decodes the next while this one is used. A short query never gets that far.
@@ -181,9 +209,20 @@ impl ExecutionPlan for RemoteScan {
         let (plan, pass, cutoff) = (self.plan.plan, page::new_id(), self.cutoff.get().cloned());
         let types = self.types.clone();
         let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
-            let cutoff = cutoff.as_ref().map(|cutoff| pushdown::condition(&top_k::condition(cutoff)));
+            let cutoff = cutoff
+                .as_ref()
+                .map(|cutoff| pushdown::condition(&top_k::condition(cutoff)));
             let types = types.clone();
-            let (question, run, schema) = (NextBatch { run: run.id, plan, pass, cutoff }, run.clone(), schema.clone());
+            let (question, run, schema) = (
+                NextBatch {
+                    run: run.id,
+                    plan,
+                    pass,
+                    cutoff,
+                },
+                run.clone(),
+                schema.clone(),
+            );
             async move {
                 let ask = || page::ask(session, question.clone());
                 let (batch, reads) = Option::unwrap_or_else(asked, ask).await.map_err(external)?;
@@ -198,11 +237,18 @@ impl ExecutionPlan for RemoteScan {
                     .zip(&*types)
                     .map(|(column, data_type)| conform(column, data_type).map_err(external));
                 Ok(Some((
-                    RecordBatch::try_new_with_options(schema, columns.collect::<Result<_>>()?, &options)?,
+                    RecordBatch::try_new_with_options(
+                        schema,
+                        columns.collect::<Result<_>>()?,
+                        &options,
+                    )?,
                     (next, false),
                 )))
             }
         });
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(
+            self.schema(),
+            batches,
+        )))
     }
 }

@@ -16,15 +16,27 @@ use crate::table::RemoteScan;
 
 /// Only the outermost sort, which runs once, and only straight over a scan, whose columns then have the same names.
 pub fn connect(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
-    let sort = below(plan, |node| node.is::<ProjectionExec>() || node.is::<GlobalLimitExec>());
+    let sort = below(plan, |node| {
+        node.is::<ProjectionExec>() || node.is::<GlobalLimitExec>()
+    });
     let sort = sort.downcast_ref::<SortExec>()?;
-    let scan = below(sort.input(), |node| node.is::<FilterExec>() && node.fetch().is_none());
-    scan.downcast_ref::<RemoteScan>()?.cutoff.set(sort.dynamic_expressions_produced().pop()?).ok()
+    let scan = below(sort.input(), |node| {
+        node.is::<FilterExec>() && node.fetch().is_none()
+    });
+    scan.downcast_ref::<RemoteScan>()?
+        .cutoff
+        .set(sort.dynamic_expressions_produced().pop()?)
+        .ok()
 }
 
-fn below(plan: &Arc<dyn ExecutionPlan>, is_passed: fn(&dyn ExecutionPlan) -> bool) -> &Arc<dyn ExecutionPlan> {
+fn below(
+    plan: &Arc<dyn ExecutionPlan>,
+    is_passed: fn(&dyn ExecutionPlan) -> bool,
+) -> &Arc<dyn ExecutionPlan> {
     match plan.children()[..] {
-        [child] if plan.is::<CooperativeExec>() || is_passed(plan.as_ref()) => below(child, is_passed),
+        [child] if plan.is::<CooperativeExec>() || is_passed(plan.as_ref()) => {
+            below(child, is_passed)
+        }
         _ => plan,
     }
 }
@@ -36,7 +48,9 @@ pub fn condition(expr: &Arc<dyn PhysicalExpr>) -> Expr {
 
 fn known(expr: &Arc<dyn PhysicalExpr>) -> Option<Expr> {
     let column = |expr: &Arc<dyn PhysicalExpr>| {
-        Some(Expr::Column(Column::new_unqualified(expr.downcast_ref::<physical::Column>()?.name())))
+        Some(Expr::Column(Column::new_unqualified(
+            expr.downcast_ref::<physical::Column>()?.name(),
+        )))
     };
     if let Some(dynamic) = expr.downcast_ref::<physical::DynamicFilterPhysicalExpr>() {
         return known(&dynamic.current().ok()?);
@@ -49,9 +63,17 @@ fn known(expr: &Arc<dyn PhysicalExpr>) -> Option<Expr> {
     }
     let binary = expr.downcast_ref::<physical::BinaryExpr>()?;
     if binary.op().is_logic_operator() {
-        return Some(binary_expr(condition(binary.left()), *binary.op(), condition(binary.right())));
+        return Some(binary_expr(
+            condition(binary.left()),
+            *binary.op(),
+            condition(binary.right()),
+        ));
     }
     // A sort tells the two zeros and the NaNs apart, and a comparison does not.
     let value = binary.right().downcast_ref::<physical::Literal>()?.value();
-    (!value.data_type().is_floating()).then_some(binary_expr(column(binary.left())?, *binary.op(), lit(value.clone())))
+    (!value.data_type().is_floating()).then_some(binary_expr(
+        column(binary.left())?,
+        *binary.op(),
+        lit(value.clone()),
+    ))
 }

@@ -20,15 +20,29 @@ impl KnownColumns {
     pub fn new(metadata: &TableMetadata) -> Self {
         let mut known = HashMap::new();
         // Delete files and row lineage have metrics too.
-        for field in position_delete_fields().into_iter().chain(table_row_fields()) {
+        for field in position_delete_fields()
+            .into_iter()
+            .chain(table_row_fields())
+        {
             let (type_name, kind) = (field.field_type.to_string(), field.field_type.value_kind());
             known.insert(
                 field.id,
-                KnownColumn { path: field.name, type_name, kind, is_dropped: false, is_nested: false },
+                KnownColumn {
+                    path: field.name,
+                    type_name,
+                    kind,
+                    is_dropped: false,
+                    is_nested: false,
+                },
             );
         }
         let mut schemas: Vec<_> = metadata.schemas.iter().collect();
-        schemas.sort_by_key(|schema| (schema.schema_id != metadata.current_schema_id, -i64::from(schema.schema_id)));
+        schemas.sort_by_key(|schema| {
+            (
+                schema.schema_id != metadata.current_schema_id,
+                -i64::from(schema.schema_id),
+            )
+        });
         for schema in schemas {
             for placed in schema.flatten() {
                 known.entry(placed.field.id).or_insert_with(|| KnownColumn {
@@ -52,7 +66,10 @@ impl KnownColumns {
     }
 
     pub fn names(&self, ids: &[i32]) -> String {
-        let name = |id: &i32| self.get(*id).map_or_else(|| format!("field {id}"), |column| column.path.clone());
+        let name = |id: &i32| {
+            self.get(*id)
+                .map_or_else(|| format!("field {id}"), |column| column.path.clone())
+        };
         ids.iter().map(name).collect::<Vec<_>>().join(", ")
     }
 
@@ -61,13 +78,24 @@ impl KnownColumns {
     }
 
     pub fn partition_kind(&self, field: &PartitionField) -> ValueKind {
-        let source = field.term.source_ids.first().map_or(ValueKind::Opaque, |id| self.kind(*id));
+        let source = field
+            .term
+            .source_ids
+            .first()
+            .map_or(ValueKind::Opaque, |id| self.kind(*id));
         field.term.transform.result_kind(source)
     }
 
     pub fn spec_label(&self, spec: &PartitionSpec) -> String {
-        let live = spec.fields.iter().filter(|field| field.term.transform != Transform::Void);
+        let live = spec
+            .fields
+            .iter()
+            .filter(|field| field.term.transform != Transform::Void);
         let terms: Vec<_> = live.map(|field| self.expression(&field.term)).collect();
-        if terms.is_empty() { "unpartitioned".to_owned() } else { terms.join(", ") }
+        if terms.is_empty() {
+            "unpartitioned".to_owned()
+        } else {
+            terms.join(", ")
+        }
     }
 }

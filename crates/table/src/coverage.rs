@@ -10,7 +10,8 @@ use crate::table::{ManifestList, Table};
 
 impl Table {
     pub fn coverage(&self, snapshot: Option<SnapshotId>, pruner: Option<&Pruner>) -> Coverage {
-        let Some(list) = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id)) else {
+        let Some(list) = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id))
+        else {
             return Coverage::default();
         };
         let needed = match load_limits::choose(&list, pruner, false) {
@@ -18,10 +19,15 @@ impl Table {
             _ => list.iter().collect(),
         };
         let read = needed.iter().filter(|file| self.has(file, pruner)).count();
-        Coverage { manifests: Some(needed.len() as u32), read: read as u32 }
+        Coverage {
+            manifests: Some(needed.len() as u32),
+            read: read as u32,
+        }
     }
 
     pub fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
-        self.store.ready(file, Pruner::metrics_for(pruner, file)).is_some()
+        self.store
+            .ready(file, Pruner::metrics_for(pruner, file))
+            .is_some()
     }
 }

@@ -20,38 +20,57 @@ pub fn invalid(live: &LiveFiles, place: EntryId, detail: &str) -> Problem {
 
 pub fn reach(live: &LiveFiles, place: EntryId) -> Result<DeleteScope> {
     let (manifest, entry) = live.entry(place);
-    let (partition, data_file) =
-        (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
-    Ok(match (manifest.content[entry], manifest.file_format[entry]) {
-        (FileContent::EqualityDeletes, _) => DeleteScope::Equality {
-            partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()),
+    let (partition, data_file) = (
+        manifest.partition[entry],
+        manifest
+            .delete_details(entry)
+            .and_then(|details| details.data_file.clone()),
+    );
+    Ok(
+        match (manifest.content[entry], manifest.file_format[entry]) {
+            (FileContent::EqualityDeletes, _) => DeleteScope::Equality {
+                partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()),
+            },
+            (_, FileFormat::Puffin) => DeleteScope::Vector {
+                data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))?,
+            },
+            _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| {
+                DeleteScope::FilePositions { data_file }
+            }),
         },
-        (_, FileFormat::Puffin) => {
-            DeleteScope::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
-        }
-        _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| DeleteScope::FilePositions {
-            data_file,
-        }),
-    })
+    )
 }
 
 pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     let mut files = Vec::new();
-    let deletes =
-        |might_match| live.places(&EntryFilter { kind: FileKind::Deletes, might_match, ..EntryFilter::default() });
+    let deletes = |might_match| {
+        live.places(&EntryFilter {
+            kind: FileKind::Deletes,
+            might_match,
+            ..EntryFilter::default()
+        })
+    };
     let matching: HashSet<_> = deletes(true).into_iter().collect();
     // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
     let names_file = |place: EntryId| {
         let (manifest, entry) = live.entry(place);
         manifest.content[entry] != FileContent::EqualityDeletes
-            && manifest.delete_details(entry).is_some_and(|details| details.data_file.is_some())
+            && manifest
+                .delete_details(entry)
+                .is_some_and(|details| details.data_file.is_some())
     };
-    let places = deletes(false).into_iter().filter(|place| matching.contains(place) || names_file(*place));
+    let places = deletes(false)
+        .into_iter()
+        .filter(|place| matching.contains(place) || names_file(*place));
     let paths = LazyCell::new(|| {
         let mut paths = Vec::new();
-        live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, _, entry| {
-            paths.push(live.entry(place).0.file_path(entry))
-        });
+        live.for_each(
+            &EntryFilter {
+                kind: FileKind::Data,
+                ..EntryFilter::default()
+            },
+            |place, _, entry| paths.push(live.entry(place).0.file_path(entry)),
+        );
         paths.sort_unstable();
         paths
     });
@@ -64,7 +83,9 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     for place in places {
         let reach = match reach(live, place)? {
             DeleteScope::FilePositions { data_file } if is_cut(&data_file) => {
-                DeleteScope::PartitionPositions { partition: live.partition(place) }
+                DeleteScope::PartitionPositions {
+                    partition: live.partition(place),
+                }
             }
             other => other,
         };
@@ -74,14 +95,22 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
 }
 
 /// To the data file at `place`.
-pub fn applying(index: &DeleteIndex<EntryId>, live: &LiveFiles, place: EntryId) -> Result<ApplicableDeletes> {
+pub fn applying(
+    index: &DeleteIndex<EntryId>,
+    live: &LiveFiles,
+    place: EntryId,
+) -> Result<ApplicableDeletes> {
     if index.files().is_empty() {
         return Ok(ApplicableDeletes::default());
     }
     let (manifest, entry) = live.entry(place);
     let path = manifest.file_path(entry);
     index
-        .applying_to(path, manifest.partition[entry], live.sequence_number(place)?)
+        .applying_to(
+            path,
+            manifest.partition[entry],
+            live.sequence_number(place)?,
+        )
         .map_err(|error| problem(path, error))
 }
 
@@ -92,7 +121,10 @@ pub struct AttachedDeletes(HashMap<usize, usize>);
 impl AttachedDeletes {
     pub fn add(&mut self, applying: &ApplicableDeletes) {
         for run in applying.runs().into_iter().filter(|run| !run.is_empty()) {
-            self.0.entry(run.end).and_modify(|start| *start = run.start.min(*start)).or_insert(run.start);
+            self.0
+                .entry(run.end)
+                .and_modify(|start| *start = run.start.min(*start))
+                .or_insert(run.start);
         }
     }
 

@@ -25,7 +25,8 @@ impl ManifestListPair {
         let both: [_; 2] = futures::try_join!(list(ids[0]), list(ids[1]))?.into();
         let mut balance = HashMap::<String, i64>::new();
         for (list, sign) in both.iter().zip([-1, 1]) {
-            list.iter().for_each(|file| *balance.entry(file.manifest_path.clone()).or_default() += sign);
+            list.iter()
+                .for_each(|file| *balance.entry(file.manifest_path.clone()).or_default() += sign);
         }
         Ok(Self { both, balance })
     }
@@ -36,7 +37,8 @@ impl ManifestListPair {
 
     pub fn share_deletes(&self) -> bool {
         let all = self.both.iter().flat_map(|list| list.iter());
-        all.filter(|file| file.content == ManifestContent::Deletes).all(|file| self.is_shared(file))
+        all.filter(|file| file.content == ManifestContent::Deletes)
+            .all(|file| self.is_shared(file))
     }
 }
 
@@ -45,7 +47,13 @@ pub type FileIdentity<'a> = (&'a str, u32, Option<u64>);
 
 pub fn identity(live: &LiveFiles, place: EntryId) -> FileIdentity<'_> {
     let (manifest, entry) = live.entry(place);
-    (live.path(place), live.partition(place), manifest.delete_details(entry).and_then(|details| details.content_offset))
+    (
+        live.path(place),
+        live.partition(place),
+        manifest
+            .delete_details(entry)
+            .and_then(|details| details.content_offset),
+    )
 }
 
 #[derive(Default)]
@@ -58,16 +66,25 @@ pub struct MatchedFiles {
 /// A path that is listed twice counts twice, as it does in a scan.
 pub fn matched(before: (&LiveFiles, &[EntryId]), after: (&LiveFiles, &[EntryId])) -> MatchedFiles {
     let mut earlier = HashMap::<_, Vec<EntryId>>::new();
-    before.1.iter().for_each(|place| earlier.entry(identity(before.0, *place)).or_default().push(*place));
+    before.1.iter().for_each(|place| {
+        earlier
+            .entry(identity(before.0, *place))
+            .or_default()
+            .push(*place)
+    });
     let mut all = MatchedFiles::default();
     for place in after.1 {
-        match earlier.get_mut(&identity(after.0, *place)).and_then(Vec::pop) {
+        match earlier
+            .get_mut(&identity(after.0, *place))
+            .and_then(Vec::pop)
+        {
             Some(old) => all.kept.push((old, *place)),
             None => all.added.push(*place),
         }
     }
     all.removed = earlier.into_values().flatten().collect();
-    all.removed.sort_unstable_by_key(|place| (place.manifest, place.entry));
+    all.removed
+        .sort_unstable_by_key(|place| (place.manifest, place.entry));
     all
 }
 
@@ -80,11 +97,19 @@ pub struct SnapshotDifference {
 
 impl SnapshotDifference {
     pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
-        let (lists, everything) = (ManifestListPair::read(table, ids).await?, Pruner::of_everything(table));
+        let (lists, everything) = (
+            ManifestListPair::read(table, ids).await?,
+            Pruner::of_everything(table),
+        );
         let own = |id| table.read_whole(id, &everything, |file| !lists.is_shared(file));
         let ((_, before), (_, after)) = futures::try_join!(own(ids[0]), own(ids[1]))?;
         let all = |live: &LiveFiles| live.places(&EntryFilter::default());
-        let MatchedFiles { removed, added, .. } = matched((&before, &all(&before)), (&after, &all(&after)));
-        Ok(Self { ids, lists, sides: [(before, removed), (after, added)] })
+        let MatchedFiles { removed, added, .. } =
+            matched((&before, &all(&before)), (&after, &all(&after)));
+        Ok(Self {
+            ids,
+            lists,
+            sides: [(before, removed), (after, added)],
+        })
     }
 }

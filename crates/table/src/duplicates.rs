@@ -12,17 +12,32 @@ pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
     // The vectors of one Puffin file share its path.
     let key = |place: EntryId| {
         let (manifest, entry) = live.entry(place);
-        (live.path(place), manifest.delete_details(entry).and_then(|details| details.content_offset))
+        (
+            live.path(place),
+            manifest
+                .delete_details(entry)
+                .and_then(|details| details.content_offset),
+        )
     };
     let places = live.places(&EntryFilter::default());
     let bits = (places.len() * 16).next_power_of_two().max(64);
-    let slots = Vec::from_iter(places.iter().map(|place| hasher.hash_one(key(*place)) as usize % bits));
+    let slots = Vec::from_iter(
+        places
+            .iter()
+            .map(|place| hasher.hash_one(key(*place)) as usize % bits),
+    );
     let (mut once, mut twice) = (vec![0_u64; bits / 64], vec![0_u64; bits / 64]);
     for slot in &slots {
         twice[slot / 64] |= once[slot / 64] & 1 << (slot % 64);
         once[slot / 64] |= 1 << (slot % 64);
     }
     let mut seen = HashSet::with_hasher(hasher.clone());
-    let suspects = places.into_iter().zip(slots).filter(|(_, slot)| twice[slot / 64] >> (slot % 64) & 1 == 1);
-    suspects.map(|(place, _)| place).filter(|place| !seen.insert(key(*place))).collect()
+    let suspects = places
+        .into_iter()
+        .zip(slots)
+        .filter(|(_, slot)| twice[slot / 64] >> (slot % 64) & 1 == 1);
+    suspects
+        .map(|(place, _)| place)
+        .filter(|place| !seen.insert(key(*place)))
+        .collect()
 }

@@ -9,34 +9,51 @@ use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 
 pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
-    metadata.current_snapshot_id.iter().flat_map(|id| metadata.ancestry(*id))
+    metadata
+        .current_snapshot_id
+        .iter()
+        .flat_map(|id| metadata.ancestry(*id))
 }
 
 /// The current snapshot and its ancestors. Past a parent that has expired, the snapshot log tells which they are.
 pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     let mut line: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
     let gap = match ancestors(metadata).last() {
-        Some(oldest) => oldest.parent_snapshot_id.and(metadata.snapshot_position(oldest.snapshot_id)).unwrap_or(0),
+        Some(oldest) => oldest
+            .parent_snapshot_id
+            .and(metadata.snapshot_position(oldest.snapshot_id))
+            .unwrap_or(0),
         None => metadata.snapshots().len(),
     };
     let undone = rolled_back(metadata);
     let logged = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id);
-    line.extend(logged.filter(|id| !undone.contains(id) && metadata.snapshot_position(*id).is_some_and(|at| at < gap)));
+    line.extend(logged.filter(|id| {
+        !undone.contains(id) && metadata.snapshot_position(*id).is_some_and(|at| at < gap)
+    }));
     line
 }
 
 pub fn has_expired_parent(metadata: &TableMetadata, snapshot: &Snapshot) -> bool {
-    snapshot.parent_snapshot_id.is_some_and(|parent| metadata.snapshot(parent).is_none())
+    snapshot
+        .parent_snapshot_id
+        .is_some_and(|parent| metadata.snapshot(parent).is_none())
 }
 
 /// Each time that the snapshot log shows `main` going back to an older snapshot.
 pub fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
-    let moves = metadata.snapshot_log.iter().zip(metadata.snapshot_log.iter().skip(1));
+    let moves = metadata
+        .snapshot_log
+        .iter()
+        .zip(metadata.snapshot_log.iter().skip(1));
     let backwards = moves.filter_map(|(before, after)| {
         let (from, to) = (before.snapshot_id, after.snapshot_id);
         let is_child = metadata.snapshot(to)?.parent_snapshot_id == Some(from);
         let is_older = metadata.snapshot_position(to)? < metadata.snapshot_position(from)?;
-        (is_older && !is_child).then_some(Rollback { time_ms: after.timestamp_ms, from, to })
+        (is_older && !is_child).then_some(Rollback {
+            time_ms: after.timestamp_ms,
+            from,
+            to,
+        })
     });
     backwards.collect()
 }
@@ -46,16 +63,29 @@ pub fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     let main: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
     let mut undone = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
-        let is_undone =
-            |id: &SnapshotId| !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to);
-        undone.extend(metadata.ancestry(from).map(|one| one.snapshot_id).take_while(is_undone));
+        let is_undone = |id: &SnapshotId| {
+            !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to)
+        };
+        undone.extend(
+            metadata
+                .ancestry(from)
+                .map(|one| one.snapshot_id)
+                .take_while(is_undone),
+        );
     }
     undone
 }
 
 pub fn operation(snapshot: &Snapshot) -> Operation {
-    let is_named = |known: &Operation| snapshot.operation().is_some_and(|name| name.eq_ignore_ascii_case(known.name()));
-    Operation::ALL.into_iter().find(is_named).unwrap_or(Operation::Unknown)
+    let is_named = |known: &Operation| {
+        snapshot
+            .operation()
+            .is_some_and(|name| name.eq_ignore_ascii_case(known.name()))
+    };
+    Operation::ALL
+        .into_iter()
+        .find(is_named)
+        .unwrap_or(Operation::Unknown)
 }
 
 pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
@@ -78,8 +108,16 @@ pub fn writer(snapshot: &Snapshot) -> Option<String> {
     ];
     let summary = &snapshot.summary;
     let name = match summary.get("engine-name") {
-        Some(own) => MARKS.iter().map(|(_, name)| *name).find(|name| name.eq_ignore_ascii_case(own)).unwrap_or(own),
+        Some(own) => MARKS
+            .iter()
+            .map(|(_, name)| *name)
+            .find(|name| name.eq_ignore_ascii_case(own))
+            .unwrap_or(own),
         None => MARKS.iter().find(|(key, _)| summary.get(key).is_some())?.1,
     };
-    Some(summary.get("engine-version").map_or_else(|| name.to_owned(), |version| format!("{name} {version}")))
+    Some(
+        summary
+            .get("engine-version")
+            .map_or_else(|| name.to_owned(), |version| format!("{name} {version}")),
+    )
 }

@@ -22,13 +22,16 @@ pub struct SnapshotRelation<'a> {
 }
 
 /// `None` is the empty table.
-pub fn start(table: &Table, since: &ChangesSince, to: Option<SnapshotId>) -> Result<Option<SnapshotId>> {
+pub fn start(
+    table: &Table,
+    since: &ChangesSince,
+    to: Option<SnapshotId>,
+) -> Result<Option<SnapshotId>> {
     match (since, to.map(|id| table.snapshot(id)).transpose()?) {
         (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
         (ChangesSince::Parent, Some(own)) => match gap_before(table, own) {
-            Some(gap) => {
-                Err(Problem::new(Cause::NotFound, gap).remedy("Compare it with a snapshot that is still kept."))
-            }
+            Some(gap) => Err(Problem::new(Cause::NotFound, gap)
+                .remedy("Compare it with a snapshot that is still kept.")),
             None => Ok(own.parent_snapshot_id),
         },
         _ => Ok(None),
@@ -36,22 +39,52 @@ pub fn start(table: &Table, since: &ChangesSince, to: Option<SnapshotId>) -> Res
 }
 
 pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
-    let parent = oldest.parent_snapshot_id.filter(|_| has_expired_parent(&table.metadata, oldest))?;
-    Some(history_gone(oldest.snapshot_id, oldest.timestamp_ms, parent))
+    let parent = oldest
+        .parent_snapshot_id
+        .filter(|_| has_expired_parent(&table.metadata, oldest))?;
+    Some(history_gone(
+        oldest.snapshot_id,
+        oldest.timestamp_ms,
+        parent,
+    ))
 }
 
 /// `from` may be a parent that has expired.
-pub fn kinship(table: &Table, from: Option<SnapshotId>, to: Option<SnapshotId>) -> SnapshotRelation<'_> {
-    let line = |id: Option<SnapshotId>| Vec::from_iter(id.into_iter().flat_map(|id| table.metadata.ancestry(id)));
+pub fn kinship(
+    table: &Table,
+    from: Option<SnapshotId>,
+    to: Option<SnapshotId>,
+) -> SnapshotRelation<'_> {
+    let line = |id: Option<SnapshotId>| {
+        Vec::from_iter(id.into_iter().flat_map(|id| table.metadata.ancestry(id)))
+    };
     let (mut behind, mut ahead) = (line(from), line(to));
-    let earlier: HashSet<_> = from.into_iter().chain(behind.iter().filter_map(|one| one.parent_snapshot_id)).collect();
-    let mut later = to.into_iter().chain(ahead.iter().filter_map(|one| one.parent_snapshot_id));
+    let earlier: HashSet<_> = from
+        .into_iter()
+        .chain(behind.iter().filter_map(|one| one.parent_snapshot_id))
+        .collect();
+    let mut later = to
+        .into_iter()
+        .chain(ahead.iter().filter_map(|one| one.parent_snapshot_id));
     let common = later.find(|id| earlier.contains(id));
     for line in [&mut ahead, &mut behind] {
-        line.truncate(line.iter().position(|one| Some(one.snapshot_id) == common).unwrap_or(line.len()));
+        line.truncate(
+            line.iter()
+                .position(|one| Some(one.snapshot_id) == common)
+                .unwrap_or(line.len()),
+        );
     }
-    let ends = [ahead.last(), behind.last()].into_iter().flatten().filter(|_| common.is_none());
-    let gap =
-        ends.filter(|oldest| has_expired_parent(&table.metadata, oldest)).max_by_key(|oldest| oldest.timestamp_ms);
-    SnapshotRelation { gap: gap.and_then(|oldest| gap_before(table, oldest)), ahead, behind, common }
+    let ends = [ahead.last(), behind.last()]
+        .into_iter()
+        .flatten()
+        .filter(|_| common.is_none());
+    let gap = ends
+        .filter(|oldest| has_expired_parent(&table.metadata, oldest))
+        .max_by_key(|oldest| oldest.timestamp_ms);
+    SnapshotRelation {
+        gap: gap.and_then(|oldest| gap_before(table, oldest)),
+        ahead,
+        behind,
+        common,
+    }
 }

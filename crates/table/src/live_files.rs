@@ -51,30 +51,61 @@ impl LiveFiles {
         match snapshot.map(|id| table.cached_list(id)) {
             None => Self::from_list(table, &[]),
             Some(Some(list)) => Self::from_list(table, &list),
-            Some(None) => Self { coverage: Coverage::default(), is_all_read: false, ..Self::from_list(table, &[]) },
+            Some(None) => Self {
+                coverage: Coverage::default(),
+                is_all_read: false,
+                ..Self::from_list(table, &[])
+            },
         }
     }
 
     pub fn from_list(table: &Table, list: &[ManifestFile]) -> Self {
-        let read =
-            |file: &ManifestFile| Some((file.manifest_path.clone(), table.store.peek(&file.manifest_path)?.ok()?));
+        let read = |file: &ManifestFile| {
+            Some((
+                file.manifest_path.clone(),
+                table.store.peek(&file.manifest_path)?.ok()?,
+            ))
+        };
         let live = Self::of(table, list.iter().filter_map(read).collect());
-        let coverage = Coverage { manifests: Some(list.len() as u32), ..live.coverage };
-        Self { coverage, is_all_read: coverage.is_whole(), ..live }
+        let coverage = Coverage {
+            manifests: Some(list.len() as u32),
+            ..live.coverage
+        };
+        Self {
+            coverage,
+            is_all_read: coverage.is_whole(),
+            ..live
+        }
     }
 
     pub fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
-        let coverage = Coverage { manifests: Some(manifests.len() as u32), read: manifests.len() as u32 };
-        Self { coverage, manifests, partitions: table.store.partitions(), is_all_read: true, might_match: None }
+        let coverage = Coverage {
+            manifests: Some(manifests.len() as u32),
+            read: manifests.len() as u32,
+        };
+        Self {
+            coverage,
+            manifests,
+            partitions: table.store.partitions(),
+            is_all_read: true,
+            might_match: None,
+        }
     }
 
     /// A manifest whose metrics the scope's filter still lacks counts as not read, and none of its files match.
     pub fn in_scope(table: &Table, scope: &FileScope) -> Result<Self> {
         let mut live = Self::new(table, scope.snapshot);
         if let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? {
-            let list = scope.snapshot.and_then(|id| table.cached_list(id)).unwrap_or_default();
-            let is_ready =
-                |file: &&ManifestFile| table.store.ready(file, Pruner::metrics_for(Some(&pruner), file)).is_some();
+            let list = scope
+                .snapshot
+                .and_then(|id| table.cached_list(id))
+                .unwrap_or_default();
+            let is_ready = |file: &&ManifestFile| {
+                table
+                    .store
+                    .ready(file, Pruner::metrics_for(Some(&pruner), file))
+                    .is_some()
+            };
             let judged: HashSet<_> = list
                 .iter()
                 .filter(is_ready)
@@ -83,13 +114,23 @@ impl LiveFiles {
                 .collect();
             live.coverage = table.coverage(scope.snapshot, Some(&pruner));
             let MatchCache(filter, known) = &mut *lock(&table.judged);
-            let mut earlier = if *filter == scope.filter { std::mem::take(known) } else { HashMap::new() };
+            let mut earlier = if *filter == scope.filter {
+                std::mem::take(known)
+            } else {
+                HashMap::new()
+            };
             (*filter, *known) = (scope.filter.clone(), HashMap::new());
             let partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
             let masks = live.manifests.iter().map(|(path, manifest)| {
                 judged.get(&**path)?;
-                let fits = |mask: &EntryMask| mask.as_ref().is_none_or(|mask| mask.len() == manifest.len());
-                let mask = earlier.remove(path).filter(fits).unwrap_or_else(|| mask(&pruner, &partitions, manifest));
+                let fits = |mask: &EntryMask| {
+                    mask.as_ref()
+                        .is_none_or(|mask| mask.len() == manifest.len())
+                };
+                let mask = earlier
+                    .remove(path)
+                    .filter(fits)
+                    .unwrap_or_else(|| mask(&pruner, &partitions, manifest));
                 known.insert(path.clone(), mask.clone());
                 mask
             });
@@ -100,16 +141,25 @@ impl LiveFiles {
 
     pub fn prune(&mut self, pruner: &Pruner) {
         let partitions = pruner.keeps_partitions(&self.partitions);
-        self.might_match =
-            Some(self.manifests.iter().map(|(_, manifest)| mask(pruner, &partitions, manifest)).collect());
+        self.might_match = Some(
+            self.manifests
+                .iter()
+                .map(|(_, manifest)| mask(pruner, &partitions, manifest))
+                .collect(),
+        );
     }
 
     pub fn entry(&self, place: EntryId) -> (&Manifest, usize) {
-        (&self.manifests[place.manifest as usize].1, place.entry as usize)
+        (
+            &self.manifests[place.manifest as usize].1,
+            place.entry as usize,
+        )
     }
 
     pub fn path(&self, place: EntryId) -> &str {
-        self.manifests[place.manifest as usize].1.file_path(place.entry as usize)
+        self.manifests[place.manifest as usize]
+            .1
+            .file_path(place.entry as usize)
     }
 
     pub fn partition(&self, place: EntryId) -> u32 {
@@ -123,9 +173,15 @@ impl LiveFiles {
     }
 
     pub fn spec_of_last_equality_delete(&self) -> Option<i32> {
-        let deletes = self.places(&EntryFilter { kind: FileKind::Deletes, ..EntryFilter::default() }).into_iter();
-        let by_key =
-            deletes.filter(|place| self.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes);
+        let deletes = self
+            .places(&EntryFilter {
+                kind: FileKind::Deletes,
+                ..EntryFilter::default()
+            })
+            .into_iter();
+        let by_key = deletes.filter(|place| {
+            self.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes
+        });
         let last = by_key.max_by_key(|place| self.sequence_number(*place).ok())?;
         Some(self.partitions.get(self.partition(last)).spec_id)
     }
@@ -133,17 +189,24 @@ impl LiveFiles {
     /// The data sequence number, without which no delete can be placed.
     pub fn sequence_number(&self, place: EntryId) -> Result<i64> {
         let (path, manifest) = &self.manifests[place.manifest as usize];
-        manifest.sequence_number(place.entry as usize).ok_or_else(|| {
-            Problem::new(
-                Cause::Corrupt,
-                format!("entry {} has no sequence number, and may not inherit one", place.entry),
-            )
-            .in_file(path)
-        })
+        manifest
+            .sequence_number(place.entry as usize)
+            .ok_or_else(|| {
+                Problem::new(
+                    Cause::Corrupt,
+                    format!(
+                        "entry {} has no sequence number, and may not inherit one",
+                        place.entry
+                    ),
+                )
+                .in_file(path)
+            })
     }
 
     pub fn matching(&self, selection: Option<&PartitionSelection>) -> Result<Option<Vec<bool>>> {
-        selection.map(|selection| self.partitions.matching(selection)).transpose()
+        selection
+            .map(|selection| self.partitions.matching(selection))
+            .transpose()
     }
 
     pub fn filter(&self, selection: &FileSelection, kind: FileKind) -> Result<EntryFilter> {
@@ -157,13 +220,27 @@ impl LiveFiles {
 
     pub fn for_each(&self, filter: &EntryFilter, mut visit: impl FnMut(EntryId, &Manifest, usize)) {
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
-            let mask = match self.might_match.as_ref().filter(|_| filter.might_match).map(|masks| &masks[index]) {
+            let mask = match self
+                .might_match
+                .as_ref()
+                .filter(|_| filter.might_match)
+                .map(|masks| &masks[index])
+            {
                 Some(None) => continue,
                 mask => mask.and_then(Option::as_ref),
             };
-            let keeps = |entry: &usize| mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry);
+            let keeps = |entry: &usize| {
+                mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry)
+            };
             for entry in (0..manifest.len()).filter(keeps) {
-                visit(EntryId { manifest: index as u32, entry: entry as u32 }, manifest, entry);
+                visit(
+                    EntryId {
+                        manifest: index as u32,
+                        entry: entry as u32,
+                    },
+                    manifest,
+                    entry,
+                );
             }
         }
     }
@@ -171,7 +248,13 @@ impl LiveFiles {
     /// Indexed by partition id.
     pub fn by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
         let mut all = vec![SnapshotTotals::default(); self.partitions.len()];
-        self.for_each(filter, |_, manifest, entry| add(&mut all[manifest.partition[entry] as usize], manifest, entry));
+        self.for_each(filter, |_, manifest, entry| {
+            add(
+                &mut all[manifest.partition[entry] as usize],
+                manifest,
+                entry,
+            )
+        });
         all
     }
 
@@ -184,9 +267,13 @@ impl LiveFiles {
         let mut has_data = vec![false; self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
             add(&mut totals, manifest, entry);
-            has_data[manifest.partition[entry] as usize] |= manifest.content[entry] == FileContent::Data;
+            has_data[manifest.partition[entry] as usize] |=
+                manifest.content[entry] == FileContent::Data;
         });
-        SnapshotTotals { partitions: has_data.iter().filter(|has| **has).count() as u64, ..totals }
+        SnapshotTotals {
+            partitions: has_data.iter().filter(|has| **has).count() as u64,
+            ..totals
+        }
     }
 
     /// The first live entry for this recorded path.
@@ -202,7 +289,9 @@ impl LiveFiles {
 }
 
 fn mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> EntryMask {
-    let keeps = |entry: usize| partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry);
+    let keeps = |entry: usize| {
+        partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
+    };
     Some((0..manifest.len()).map(keeps).collect::<Arc<_>>()).filter(|mask| mask.contains(&true))
 }
 
@@ -210,9 +299,20 @@ impl EntryFilter {
     fn keeps(&self, manifest: &Manifest, entry: usize) -> bool {
         let is_data = manifest.content[entry] == FileContent::Data;
         manifest.status[entry] != EntryStatus::Deleted
-            && self.kind != if is_data { FileKind::Deletes } else { FileKind::Data }
-            && self.size.as_ref().is_none_or(|sizes| sizes.contains(&manifest.content_size(entry)))
-            && self.partitions.as_ref().is_none_or(|selected| selected[manifest.partition[entry] as usize])
+            && self.kind
+                != if is_data {
+                    FileKind::Deletes
+                } else {
+                    FileKind::Data
+                }
+            && self
+                .size
+                .as_ref()
+                .is_none_or(|sizes| sizes.contains(&manifest.content_size(entry)))
+            && self
+                .partitions
+                .as_ref()
+                .is_none_or(|selected| selected[manifest.partition[entry] as usize])
     }
 }
 
@@ -221,14 +321,22 @@ fn add(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
     let (files, bytes, rows) = match manifest.content[entry] {
         FileContent::Data => {
             totals.files_without_record_count += u64::from(records.is_none());
-            (&mut totals.data_files, &mut totals.data_bytes, &mut totals.record_count)
+            (
+                &mut totals.data_files,
+                &mut totals.data_bytes,
+                &mut totals.record_count,
+            )
         }
-        FileContent::PositionDeletes => {
-            (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.position_deletes)
-        }
-        FileContent::EqualityDeletes => {
-            (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.equality_deletes)
-        }
+        FileContent::PositionDeletes => (
+            &mut totals.delete_files,
+            &mut totals.delete_bytes,
+            &mut totals.position_deletes,
+        ),
+        FileContent::EqualityDeletes => (
+            &mut totals.delete_files,
+            &mut totals.delete_bytes,
+            &mut totals.equality_deletes,
+        ),
     };
     *files += 1;
     add_to(bytes, size);

@@ -26,13 +26,22 @@ impl Table {
         progress: &dyn Fn(Coverage),
     ) -> LoadReport {
         let Some(id) = snapshot else {
-            return LoadReport { coverage: self.coverage(None, None), ..LoadReport::default() };
+            return LoadReport {
+                coverage: self.coverage(None, None),
+                ..LoadReport::default()
+            };
         };
         let list = self.manifest_list(id).await;
         *lock(&self.unread_list) = list.clone().err().map(|problem| (id, problem));
         let list = match list {
             Ok(list) => list,
-            Err(problem) => return LoadReport { problems: vec![problem], failed: 1, ..LoadReport::default() },
+            Err(problem) => {
+                return LoadReport {
+                    problems: vec![problem],
+                    failed: 1,
+                    ..LoadReport::default()
+                };
+            }
         };
         let (extent, chosen) = load_limits::choose(&list, pruner, allows_sample);
         // A part of a snapshot must not mix with another, or a sample's figures would depend on what came before.
@@ -40,27 +49,42 @@ impl Table {
             LoadExtent::Whole => self.store.hold(&chosen),
             _ => self.store.hold_only(&chosen),
         }
-        let mut missing: Vec<_> = chosen.iter().filter(|file| !self.has(file, pruner)).collect();
+        let mut missing: Vec<_> = chosen
+            .iter()
+            .filter(|file| !self.has(file, pruner))
+            .collect();
         // Those that can match come first. The rest only give the totals of the whole table.
         missing.sort_by_key(|file| pruner.is_some_and(|pruner| !pruner.keeps_manifest(file)));
-        let mut read = Coverage { manifests: Some(chosen.len() as u32), read: (chosen.len() - missing.len()) as u32 };
+        let mut read = Coverage {
+            manifests: Some(chosen.len() as u32),
+            read: (chosen.len() - missing.len()) as u32,
+        };
         progress(read);
 
-        let mut report = LoadReport { extent, ..LoadReport::default() };
-        let mut reads =
-            stream::iter(missing).map(|file| self.manifest(id, file, pruner)).buffer_unordered(MANIFESTS_IN_FLIGHT);
+        let mut report = LoadReport {
+            extent,
+            ..LoadReport::default()
+        };
+        let mut reads = stream::iter(missing)
+            .map(|file| self.manifest(id, file, pruner))
+            .buffer_unordered(MANIFESTS_IN_FLIGHT);
         while let Some(result) = reads.next().await {
             match result {
                 Ok(_) => read.read += 1,
                 Err(problem) => {
                     report.failed += 1;
-                    report.problems.extend((report.problems.len() < PROBLEMS_LISTED).then_some(problem));
+                    report
+                        .problems
+                        .extend((report.problems.len() < PROBLEMS_LISTED).then_some(problem));
                 }
             }
             progress(read);
         }
         self.store.trim(&[]);
-        LoadReport { coverage: self.coverage(snapshot, pruner), ..report }
+        LoadReport {
+            coverage: self.coverage(snapshot, pruner),
+            ..report
+        }
     }
 
     /// The manifests that are `wanted` and might match, in the list's order. Any that cannot be read is an error.
@@ -73,35 +97,62 @@ impl Table {
         pruner: &Pruner,
         wanted: impl Fn(&ManifestFile) -> bool,
     ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
-        let Some(snapshot) = snapshot else { return Ok((Vec::new(), LiveFiles::of(self, Vec::new()))) };
+        let Some(snapshot) = snapshot else {
+            return Ok((Vec::new(), LiveFiles::of(self, Vec::new())));
+        };
         let list = self.manifest_list(snapshot).await?;
         let choose = |takes_all_deletes: bool| {
             let is_needed = |file: &&ManifestFile| {
-                (takes_all_deletes && file.content == ManifestContent::Deletes) || pruner.keeps_manifest(file)
+                (takes_all_deletes && file.content == ManifestContent::Deletes)
+                    || pruner.keeps_manifest(file)
             };
-            Vec::from_iter(list.iter().filter(|file| wanted(file)).filter(is_needed).cloned())
+            Vec::from_iter(
+                list.iter()
+                    .filter(|file| wanted(file))
+                    .filter(is_needed)
+                    .cloned(),
+            )
         };
-        let needed =
-            Some(choose(true)).filter(|all| load_limits::is_within_limit(all)).unwrap_or_else(|| choose(false));
+        let needed = Some(choose(true))
+            .filter(|all| load_limits::is_within_limit(all))
+            .unwrap_or_else(|| choose(false));
         self.check_limit(snapshot, &needed)?;
         self.store.trim(&needed);
         let reads = stream::iter(&needed).map(async |file| {
-            Ok::<_, Problem>((file.manifest_path.clone(), self.manifest(snapshot, file, Some(pruner)).await?))
+            Ok::<_, Problem>((
+                file.manifest_path.clone(),
+                self.manifest(snapshot, file, Some(pruner)).await?,
+            ))
         });
         let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
         Ok((needed, LiveFiles::of(self, manifests)))
     }
 
     pub fn check_limit(&self, snapshot: SnapshotId, needed: &[ManifestFile]) -> Result<()> {
-        let file = self.snapshot(snapshot)?.manifest_list.as_ref().unwrap_or(&self.location);
+        let file = self
+            .snapshot(snapshot)?
+            .manifest_list
+            .as_ref()
+            .unwrap_or(&self.location);
         load_limits::check(needed).map_err(|problem| problem.in_file(file))
     }
 
     /// The data files that might hold a matching row.
-    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<SnapshotTotals> {
-        let (_, mut live) = self.read_whole(snapshot, pruner, |file| file.content == ManifestContent::Data).await?;
+    pub async fn plan(
+        &self,
+        snapshot: Option<SnapshotId>,
+        pruner: &Pruner,
+    ) -> Result<SnapshotTotals> {
+        let (_, mut live) = self
+            .read_whole(snapshot, pruner, |file| {
+                file.content == ManifestContent::Data
+            })
+            .await?;
         live.prune(pruner);
-        Ok(live.totals_of(&EntryFilter { might_match: true, ..EntryFilter::default() }))
+        Ok(live.totals_of(&EntryFilter {
+            might_match: true,
+            ..EntryFilter::default()
+        }))
     }
 
     /// Reads a manifest into the cache, with the metrics that the pruner needs.
@@ -111,6 +162,7 @@ impl Table {
         file: &ManifestFile,
         pruner: Option<&Pruner>,
     ) -> Result<Arc<Manifest>> {
-        self.manifest_with(snapshot, file, Pruner::metrics_for(pruner, file)).await
+        self.manifest_with(snapshot, file, Pruner::metrics_for(pruner, file))
+            .await
     }
 }

@@ -26,14 +26,22 @@ pub struct ManifestTask {
 
 impl ManifestTask {
     pub fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
-        Self { inherited: file.into(), metrics_for }
+        Self {
+            inherited: file.into(),
+            metrics_for,
+        }
     }
 }
 
 /// Fetches and decodes a manifest, possibly on another thread. For a repeat, the bytes of the last time will do.
 #[async_trait]
 pub trait ManifestDecoder: Send + Sync {
-    async fn decode(&self, location: &str, task: &ManifestTask, is_repeat: bool) -> Result<Manifest>;
+    async fn decode(
+        &self,
+        location: &str,
+        task: &ManifestTask,
+        is_repeat: bool,
+    ) -> Result<Manifest>;
 }
 
 /// Decodes on the caller's thread.
@@ -48,7 +56,8 @@ impl ManifestDecoder for InlineDecoder {
 
 /// The work of a helper.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
-    Manifest::read(file, task.inherited, &task.metrics_for).map_err(|error| icesonde_reader::problem(location, error))
+    Manifest::read(file, task.inherited, &task.metrics_for)
+        .map_err(|error| icesonde_reader::problem(location, error))
 }
 
 /// A manifest as it was decoded, and from where.
@@ -81,7 +90,9 @@ impl ManifestCache {
             index,
             generation: 0,
         };
-        Self { state: Arc::new(Mutex::new(state)) }
+        Self {
+            state: Arc::new(Mutex::new(state)),
+        }
     }
 
     pub fn peek(&self, path: &str) -> Option<Result<Arc<Manifest>>> {
@@ -89,7 +100,9 @@ impl ManifestCache {
     }
 
     pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
-        self.peek(&file.manifest_path)?.ok().filter(|manifest| manifest.has_metrics(metrics_for))
+        self.peek(&file.manifest_path)?
+            .ok()
+            .filter(|manifest| manifest.has_metrics(metrics_for))
     }
 
     pub fn partitions(&self) -> Partitions {
@@ -113,28 +126,55 @@ impl ManifestCache {
             return Ok(manifest);
         }
         let key = (file.manifest_path.clone(), metrics_for.to_vec());
-        let under_way = lock(&self.state).under_way.get(&key).and_then(WeakShared::upgrade);
-        let start = || self.clone().keep(file.clone(), key.1.clone(), read(self.ready(file, &[]).is_some()));
+        let under_way = lock(&self.state)
+            .under_way
+            .get(&key)
+            .and_then(WeakShared::upgrade);
+        let start = || {
+            self.clone().keep(
+                file.clone(),
+                key.1.clone(),
+                read(self.ready(file, &[]).is_some()),
+            )
+        };
         let loading = under_way.unwrap_or_else(|| start().boxed().shared());
-        lock(&self.state).under_way.extend(loading.downgrade().map(|weak| (key, weak)));
+        lock(&self.state)
+            .under_way
+            .extend(loading.downgrade().map(|weak| (key, weak)));
         loading.await
     }
 
-    async fn keep(self, file: ManifestFile, metrics_for: Vec<i32>, reading: ManifestRead) -> Result<Arc<Manifest>> {
+    async fn keep(
+        self,
+        file: ManifestFile,
+        metrics_for: Vec<i32>,
+        reading: ManifestRead,
+    ) -> Result<Arc<Manifest>> {
         let decoded = reading.await.and_then(|(location, mut manifest)| {
-            self.adopt(&file, &mut manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
+            self.adopt(&file, &mut manifest)
+                .map(|()| manifest)
+                .map_err(|problem| problem.in_file(&location))
         });
         let earlier = self.ready(&file, &[]);
         let result = decoded.map(|mut manifest| {
-            let columns =
-                earlier.iter().filter(|earlier| earlier.len() == manifest.len()).flat_map(|earlier| &earlier.metrics);
+            let columns = earlier
+                .iter()
+                .filter(|earlier| earlier.len() == manifest.len())
+                .flat_map(|earlier| &earlier.metrics);
             let others = columns.filter(|column| !metrics_for.contains(&column.field_id));
-            manifest.metrics.extend(others.take(EARLIER_METRICS_KEPT).cloned().collect::<Vec<_>>());
+            manifest.metrics.extend(
+                others
+                    .take(EARLIER_METRICS_KEPT)
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            );
             Arc::new(manifest)
         });
         let mut state = lock(&self.state);
         state.generation += 1;
-        state.under_way.remove(&(file.manifest_path.clone(), metrics_for));
+        state
+            .under_way
+            .remove(&(file.manifest_path.clone(), metrics_for));
         if result.is_ok() || earlier.is_none() {
             state.done.insert(file.manifest_path, result.clone());
         }
@@ -143,7 +183,10 @@ impl ManifestCache {
 
     fn adopt(&self, file: &ManifestFile, manifest: &mut Manifest) -> Result<()> {
         check_whole(file, manifest)?;
-        let spec_id = file.partition_spec_id.or(manifest.partition_spec_id).unwrap_or(0);
+        let spec_id = file
+            .partition_spec_id
+            .or(manifest.partition_spec_id)
+            .unwrap_or(0);
         lock(&self.state).index.adopt(manifest, spec_id)
     }
 
@@ -151,7 +194,10 @@ impl ManifestCache {
     pub fn hold(&self, files: &[&ManifestFile]) {
         let mut state = lock(&self.state);
         state.held.swap(0, 1);
-        state.held[0] = files.iter().map(|file| file.manifest_path.clone()).collect();
+        state.held[0] = files
+            .iter()
+            .map(|file| file.manifest_path.clone())
+            .collect();
         drop(state);
         self.trim(&[]);
     }
@@ -167,7 +213,14 @@ impl ManifestCache {
     /// Over budget, keeps only the manifests that are held or `wanted`.
     pub fn trim(&self, wanted: &[ManifestFile]) {
         let mut state = lock(&self.state);
-        if state.done.values().flatten().map(|manifest| manifest.memory_size()).sum::<usize>() > BUDGET_BYTES {
+        if state
+            .done
+            .values()
+            .flatten()
+            .map(|manifest| manifest.memory_size())
+            .sum::<usize>()
+            > BUDGET_BYTES
+        {
             state.let_go(wanted);
         }
     }
@@ -175,19 +228,34 @@ impl ManifestCache {
 
 impl CacheState {
     fn let_go(&mut self, wanted: &[ManifestFile]) {
-        let (wanted, before): (HashSet<_>, _) =
-            (wanted.iter().map(|file| &file.manifest_path).collect(), self.done.len());
-        self.done.retain(|path, _| wanted.contains(path) || self.held.iter().any(|held| held.contains(path)));
+        let (wanted, before): (HashSet<_>, _) = (
+            wanted.iter().map(|file| &file.manifest_path).collect(),
+            self.done.len(),
+        );
+        self.done.retain(|path, _| {
+            wanted.contains(path) || self.held.iter().any(|held| held.contains(path))
+        });
         self.generation += u64::from(self.done.len() < before);
     }
 }
 
 /// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does no harm.
 pub fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
-    let Some(recorded) = file.manifest_length.filter(|recorded| manifest.length < *recorded) else { return Ok(()) };
+    let Some(recorded) = file
+        .manifest_length
+        .filter(|recorded| manifest.length < *recorded)
+    else {
+        return Ok(());
+    };
     let entries = manifest.len() as u64;
-    if file.entry_count().map_or(entries == 0, |listed| entries < listed) {
-        let detail = format!("it has {} of its {recorded} recorded bytes, and entries are missing", manifest.length);
+    if file
+        .entry_count()
+        .map_or(entries == 0, |listed| entries < listed)
+    {
+        let detail = format!(
+            "it has {} of its {recorded} recorded bytes, and entries are missing",
+            manifest.length
+        );
         return Err(Problem::new(Cause::Truncated, detail));
     }
     Ok(())

@@ -11,7 +11,10 @@ pub fn lasting<T>(read: Result<T>) -> Result<Result<T>> {
     use Cause::*;
     match read {
         Err(problem)
-            if matches!(problem.cause, Unreachable | Unavailable | Cancelled | Crashed | Expired | KeysExpired) =>
+            if matches!(
+                problem.cause,
+                Unreachable | Unavailable | Cancelled | Crashed | Expired | KeysExpired
+            ) =>
         {
             Err(problem)
         }
@@ -26,8 +29,13 @@ pub async fn each<I: Copy, T>(
     read: impl AsyncFn(I) -> T,
     mut take: impl FnMut(I, T) -> Result<()>,
 ) -> Result<()> {
-    let mut done = Coverage { manifests: Some(items.len() as u32), read: 0 };
-    let mut reads = stream::iter(items).map(async |item| (item, read(item).await)).buffered(MANIFESTS_IN_FLIGHT);
+    let mut done = Coverage {
+        manifests: Some(items.len() as u32),
+        read: 0,
+    };
+    let mut reads = stream::iter(items)
+        .map(async |item| (item, read(item).await))
+        .buffered(MANIFESTS_IN_FLIGHT);
     progress(done);
     while let Some((item, result)) = reads.next().await {
         take(item, result)?;
@@ -39,5 +47,8 @@ pub async fn each<I: Copy, T>(
 
 /// A file that these keys may not read, or that is in a form that is not read here, may be sound.
 pub fn is_damage(problem: &Problem) -> bool {
-    matches!(problem.cause, Cause::NotFound | Cause::Truncated | Cause::Corrupt)
+    matches!(
+        problem.cause,
+        Cause::NotFound | Cause::Truncated | Cause::Corrupt
+    )
 }

@@ -36,7 +36,9 @@ pub struct LayoutField {
 
 impl LayoutField {
     pub fn term(&self, value: Option<&Datum>) -> PartitionCondition {
-        value.map_or(PartitionCondition::Null, |value| PartitionCondition::Is(self.kind.text(value)))
+        value.map_or(PartitionCondition::Null, |value| {
+            PartitionCondition::Is(self.kind.text(value))
+        })
     }
 }
 
@@ -58,64 +60,119 @@ pub struct PartitionIndex {
 impl PartitionIndex {
     pub fn new(metadata: &TableMetadata, columns: &KnownColumns) -> Self {
         let layouts = metadata.partition_specs.iter().map(|spec| {
-            let live = spec.fields.iter().enumerate().filter(|(_, field)| field.term.transform != Transform::Void);
+            let live = spec
+                .fields
+                .iter()
+                .enumerate()
+                .filter(|(_, field)| field.term.transform != Transform::Void);
             let fields = live.map(|(position, field)| LayoutField {
                 id: Some(field.field_id),
                 position,
                 name: field.name.clone(),
                 kind: columns.partition_kind(field),
             });
-            (spec.spec_id, Arc::new(SpecLayout { label: columns.spec_label(spec), fields: fields.collect() }))
+            (
+                spec.spec_id,
+                Arc::new(SpecLayout {
+                    label: columns.spec_label(spec),
+                    fields: fields.collect(),
+                }),
+            )
         });
-        Self { partitions: Partitions { layouts: layouts.collect(), chunks: Vec::new() }, ids: HashMap::new() }
+        Self {
+            partitions: Partitions {
+                layouts: layouts.collect(),
+                chunks: Vec::new(),
+            },
+            ids: HashMap::new(),
+        }
     }
 
     /// Takes the manifest's tuples and renumbers its `partition` column to the table's ids.
     pub fn adopt(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
         let stored = &manifest.partition_fields;
-        let layout = self.partitions.layouts.entry(spec_id).or_insert_with(|| unlisted_layout(stored)).clone();
+        let layout = self
+            .partitions
+            .layouts
+            .entry(spec_id)
+            .or_insert_with(|| unlisted_layout(stored))
+            .clone();
         let places = layout.fields.iter().map(|field| {
-            let by_id = stored.iter().position(|(id, _)| id.is_some() && *id == field.id);
+            let by_id = stored
+                .iter()
+                .position(|(id, _)| id.is_some() && *id == field.id);
             let by_name = || stored.iter().position(|(_, name)| *name == field.name);
-            by_id.or_else(by_name).or((field.position < stored.len()).then_some(field.position)).ok_or_else(|| {
-                Problem::new(Cause::Corrupt, format!("its entries lack the field {} of spec {spec_id}", field.name))
-            })
+            by_id
+                .or_else(by_name)
+                .or((field.position < stored.len()).then_some(field.position))
+                .ok_or_else(|| {
+                    Problem::new(
+                        Cause::Corrupt,
+                        format!(
+                            "its entries lack the field {} of spec {spec_id}",
+                            field.name
+                        ),
+                    )
+                })
         });
-        let places = if manifest.is_empty() { Vec::new() } else { places.collect::<Result<Vec<_>>>()? };
+        let places = if manifest.is_empty() {
+            Vec::new()
+        } else {
+            places.collect::<Result<Vec<_>>>()?
+        };
 
         let mut ids = Vec::new();
         for tuple in std::mem::take(&mut manifest.partition_tuples) {
-            let value =
-                |(field, place): (&LayoutField, &usize)| Some(field.kind.partition_value(tuple.get(*place)?.clone()?));
-            let partition =
-                Arc::new(Partition { spec_id, values: layout.fields.iter().zip(&places).map(value).collect() });
+            let value = |(field, place): (&LayoutField, &usize)| {
+                Some(field.kind.partition_value(tuple.get(*place)?.clone()?))
+            };
+            let partition = Arc::new(Partition {
+                spec_id,
+                values: layout.fields.iter().zip(&places).map(value).collect(),
+            });
             ids.push(*self.ids.entry(partition).or_insert_with_key(|new| {
-                match self.partitions.chunks.last_mut().filter(|last| last.len() < CHUNK) {
+                match self
+                    .partitions
+                    .chunks
+                    .last_mut()
+                    .filter(|last| last.len() < CHUNK)
+                {
                     Some(last) => Arc::make_mut(last).push(new.clone()),
                     None => self.partitions.chunks.push(Arc::new(vec![new.clone()])),
                 }
                 self.partitions.len() as u32 - 1
             }));
         }
-        manifest.partition.iter_mut().for_each(|id| *id = ids[*id as usize]);
+        manifest
+            .partition
+            .iter_mut()
+            .for_each(|id| *id = ids[*id as usize]);
         Ok(())
     }
 }
 
 /// For a spec that the table's metadata no longer has: values are shown as stored.
 fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<SpecLayout> {
-    let fields = stored.iter().enumerate().map(|(position, (id, name))| LayoutField {
-        id: *id,
-        position,
-        name: name.clone(),
-        kind: ValueKind::Opaque,
-    });
-    Arc::new(SpecLayout { label: "not in the table's metadata".to_owned(), fields: fields.collect() })
+    let fields = stored
+        .iter()
+        .enumerate()
+        .map(|(position, (id, name))| LayoutField {
+            id: *id,
+            position,
+            name: name.clone(),
+            kind: ValueKind::Opaque,
+        });
+    Arc::new(SpecLayout {
+        label: "not in the table's metadata".to_owned(),
+        fields: fields.collect(),
+    })
 }
 
 impl Partitions {
     pub fn len(&self) -> usize {
-        self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
+        self.chunks
+            .last()
+            .map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
     }
 
     pub fn get(&self, id: u32) -> &Partition {
@@ -133,14 +190,25 @@ impl Partitions {
     /// `None` if its spec lacks the field.
     pub fn value(&self, id: u32, field_id: i32) -> Option<Option<&Datum>> {
         let Partition { spec_id, values } = self.get(id);
-        Some(values[self.fields(*spec_id).iter().position(|field| field.id == Some(field_id))?].as_ref())
+        Some(
+            values[self
+                .fields(*spec_id)
+                .iter()
+                .position(|field| field.id == Some(field_id))?]
+            .as_ref(),
+        )
     }
 
     /// Undoes [`PartitionIndex::adopt`], so that another index can adopt the manifest.
     pub fn release(&self, manifest: &mut Manifest) {
-        let Some(first) = manifest.partition.first() else { return };
+        let Some(first) = manifest.partition.first() else {
+            return;
+        };
         let fields = self.fields(self.get(*first).spec_id);
-        manifest.partition_fields = fields.iter().map(|field| (field.id, field.name.clone())).collect();
+        manifest.partition_fields = fields
+            .iter()
+            .map(|field| (field.id, field.name.clone()))
+            .collect();
         let mut places = HashMap::new();
         for id in &mut manifest.partition {
             *id = *places.entry(*id).or_insert_with(|| {
@@ -153,8 +221,15 @@ impl Partitions {
     /// The selection of just this partition.
     pub fn selection(&self, id: u32) -> PartitionSelection {
         let Partition { spec_id, values } = self.get(id);
-        let terms = self.fields(*spec_id).iter().zip(values).map(|(f, value)| (f.name.clone(), f.term(value.as_ref())));
-        PartitionSelection { spec_id: *spec_id, terms: terms.collect() }
+        let terms = self
+            .fields(*spec_id)
+            .iter()
+            .zip(values)
+            .map(|(f, value)| (f.name.clone(), f.term(value.as_ref())));
+        PartitionSelection {
+            spec_id: *spec_id,
+            terms: terms.collect(),
+        }
     }
 
     /// Each partition's place in the order of specs and then values.
@@ -162,17 +237,22 @@ impl Partitions {
         let mut order: Vec<_> = (0..self.len() as u32).collect();
         order.sort_unstable_by_key(|id| self.get(*id));
         let mut ranks = vec![0; order.len()];
-        order.iter().zip(0..).for_each(|(id, rank)| ranks[*id as usize] = rank);
+        order
+            .iter()
+            .zip(0..)
+            .for_each(|(id, rank)| ranks[*id as usize] = rank);
         ranks
     }
 
     /// Whether each partition is selected.
     pub fn matching(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
-        let unfit = |detail| Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.");
+        let unfit =
+            |detail| Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.");
         let fields = self.fields(selection.spec_id);
         let tests = selection.terms.iter().map(|(name, term)| {
             let place = fields.iter().position(|field| field.name == *name);
-            let place = place.ok_or_else(|| unfit(format!("spec {} has no field {name}", selection.spec_id)))?;
+            let place = place
+                .ok_or_else(|| unfit(format!("spec {} has no field {name}", selection.spec_id)))?;
             let parse = |text: &str| {
                 fields[place]
                     .kind
@@ -188,8 +268,16 @@ impl Partitions {
         });
         let tests = tests.collect::<Result<Vec<_>>>()?;
         let matches = |one: &Arc<Partition>| {
-            one.spec_id == selection.spec_id && tests.iter().all(|(place, range)| range.contains(&one.values[*place]))
+            one.spec_id == selection.spec_id
+                && tests
+                    .iter()
+                    .all(|(place, range)| range.contains(&one.values[*place]))
         };
-        Ok(self.chunks.iter().flat_map(|chunk| chunk.iter()).map(matches).collect())
+        Ok(self
+            .chunks
+            .iter()
+            .flat_map(|chunk| chunk.iter())
+            .map(matches)
+            .collect())
     }
 }

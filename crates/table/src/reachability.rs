@@ -95,18 +95,31 @@ impl ReachableKind {
 }
 
 fn too_large(table: &Table) -> Problem {
-    let limit = format!("{} million files or {} million entries", MAX_OBJECTS / 1_000_000, MAX_ENTRIES / 1_000_000);
-    Problem::new(Cause::TooLarge, format!("its history has more than {limit}")).in_file(&table.location)
+    let limit = format!(
+        "{} million files or {} million entries",
+        MAX_OBJECTS / 1_000_000,
+        MAX_ENTRIES / 1_000_000
+    );
+    Problem::new(
+        Cause::TooLarge,
+        format!("its history has more than {limit}"),
+    )
+    .in_file(&table.location)
 }
 
 /// Nothing records a list's length, so only the summary can show that it was cut between two blocks.
 pub fn lacks_files(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
-    let live = |file: &ManifestFile| file.added_files_count?.checked_add(file.existing_files_count?);
-    let listed = list.iter().try_fold(0_u64, |sum, file| sum.checked_add(live(file)?));
+    let live = |file: &ManifestFile| {
+        file.added_files_count?
+            .checked_add(file.existing_files_count?)
+    };
+    let listed = list
+        .iter()
+        .try_fold(0_u64, |sum, file| sum.checked_add(live(file)?));
     let stated = stated(snapshot);
-    listed
-        .zip(stated.data_files)
-        .is_some_and(|(listed, data)| listed < data.saturating_add(stated.delete_files.unwrap_or(0)))
+    listed.zip(stated.data_files).is_some_and(|(listed, data)| {
+        listed < data.saturating_add(stated.delete_files.unwrap_or(0))
+    })
 }
 
 impl Reachability {
@@ -115,79 +128,154 @@ impl Reachability {
         let check = |reachable: &Self| reachable.check_limit(table);
         Self::walk(
             table,
-            &WalkOptions { snapshot: None, depth: WalkDepth::Files, needs_whole_lists: true, check: &check },
+            &WalkOptions {
+                snapshot: None,
+                depth: WalkDepth::Files,
+                needs_whole_lists: true,
+                check: &check,
+            },
             progress,
         )
         .await
     }
 
     /// Walks the part of history that `walk` names.
-    pub async fn walk(table: &Table, walk: &WalkOptions<'_>, progress: Progress<'_>) -> Result<Self> {
+    pub async fn walk(
+        table: &Table,
+        walk: &WalkOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         let metadata = &table.metadata;
         let snapshots = metadata.snapshots();
-        let is_walked = |place: &u32| walk.snapshot.is_none_or(|id| id == snapshots[*place as usize].snapshot_id);
+        let is_walked = |place: &u32| {
+            walk.snapshot
+                .is_none_or(|id| id == snapshots[*place as usize].snapshot_id)
+        };
         let mut all = Self::default();
         let mut manifests = Vec::<(u32, ManifestFile)>::new();
-        let read_list = async |place: u32| lasting(table.read_list(&snapshots[place as usize]).await);
-        each((0..snapshots.len() as u32).filter(is_walked).collect(), progress, read_list, |place, list| {
-            let (path, list) = (snapshots[place as usize].manifest_list.as_deref(), list?);
-            let own = path.map(|path| {
-                all.name(path, ReachableKind::ManifestList, list.as_ref().ok().map(|(_, size)| *size), place).0
-            });
-            if list.as_ref().is_ok_and(|(list, _)| lacks_files(&snapshots[place as usize], list)) {
-                all.short_list = Some(place);
-            }
-            match list {
-                Ok((list, _)) if walk.needs_whole_lists && !is_within_limit(&list) => return Err(too_large(table)),
-                Ok((list, _)) => list.into_iter().for_each(|file| {
-                    let (object, is_new) =
-                        all.name(&file.manifest_path, ReachableKind::Manifest, file.manifest_length, place);
-                    manifests.extend(is_new.then_some((object, file)));
-                }),
-                Err(problem) => all.unread.push((own.ok_or_else(|| problem.clone())?, problem)),
-            }
-            (walk.check)(&all)
-        })
+        let read_list =
+            async |place: u32| lasting(table.read_list(&snapshots[place as usize]).await);
+        each(
+            (0..snapshots.len() as u32).filter(is_walked).collect(),
+            progress,
+            read_list,
+            |place, list| {
+                let (path, list) = (snapshots[place as usize].manifest_list.as_deref(), list?);
+                let own = path.map(|path| {
+                    all.name(
+                        path,
+                        ReachableKind::ManifestList,
+                        list.as_ref().ok().map(|(_, size)| *size),
+                        place,
+                    )
+                    .0
+                });
+                if list
+                    .as_ref()
+                    .is_ok_and(|(list, _)| lacks_files(&snapshots[place as usize], list))
+                {
+                    all.short_list = Some(place);
+                }
+                match list {
+                    Ok((list, _)) if walk.needs_whole_lists && !is_within_limit(&list) => {
+                        return Err(too_large(table));
+                    }
+                    Ok((list, _)) => list.into_iter().for_each(|file| {
+                        let (object, is_new) = all.name(
+                            &file.manifest_path,
+                            ReachableKind::Manifest,
+                            file.manifest_length,
+                            place,
+                        );
+                        manifests.extend(is_new.then_some((object, file)));
+                    }),
+                    Err(problem) => all
+                        .unread
+                        .push((own.ok_or_else(|| problem.clone())?, problem)),
+                }
+                (walk.check)(&all)
+            },
+        )
         .await?;
         if walk.depth == WalkDepth::Manifests {
             return Ok(all);
         }
-        for file in metadata.statistics.iter().chain(&metadata.partition_statistics) {
-            if let Some(place) =
-                metadata.snapshot_position(file.snapshot_id).filter(|place| is_walked(&(*place as u32)))
+        for file in metadata
+            .statistics
+            .iter()
+            .chain(&metadata.partition_statistics)
+        {
+            if let Some(place) = metadata
+                .snapshot_position(file.snapshot_id)
+                .filter(|place| is_walked(&(*place as u32)))
             {
-                all.name(&file.statistics_path, ReachableKind::Statistics, file.file_size_in_bytes, place as u32);
+                all.name(
+                    &file.statistics_path,
+                    ReachableKind::Statistics,
+                    file.file_size_in_bytes,
+                    place as u32,
+                );
             }
         }
 
-        let first_in: Vec<_> = manifests.iter().map(|(object, _)| all.object(*object).1.snapshot).collect();
+        let first_in: Vec<_> = manifests
+            .iter()
+            .map(|(object, _)| all.object(*object).1.snapshot)
+            .collect();
         let read_manifest = async |index: usize| {
-            let (snapshot, file) = (snapshots[first_in[index] as usize].snapshot_id, &manifests[index].1);
+            let (snapshot, file) = (
+                snapshots[first_in[index] as usize].snapshot_id,
+                &manifests[index].1,
+            );
             lasting(match table.store.ready(file, &[]) {
                 Some(kept) => Ok(kept),
-                None => table.unkept_manifest(snapshot, file, &[]).await.map(Into::into),
+                None => table
+                    .unkept_manifest(snapshot, file, &[])
+                    .await
+                    .map(Into::into),
             })
         };
-        each(Vec::from_iter(0..manifests.len()), progress, read_manifest, |index, manifest| {
-            match manifest? {
-                Ok(manifest) => all.fill(manifests[index].0, &manifest, first_in[index]),
-                Err(problem) => all.unread.push((manifests[index].0, problem)),
-            }
-            (walk.check)(&all)
-        })
+        each(
+            Vec::from_iter(0..manifests.len()),
+            progress,
+            read_manifest,
+            |index, manifest| {
+                match manifest? {
+                    Ok(manifest) => all.fill(manifests[index].0, &manifest, first_in[index]),
+                    Err(problem) => all.unread.push((manifests[index].0, problem)),
+                }
+                (walk.check)(&all)
+            },
+        )
         .await?;
         Ok(all)
     }
 
     fn add(&mut self, path: &str, object: ReachableFile) -> u32 {
-        self.objects.get_index_of(path).unwrap_or_else(|| self.objects.insert_full(path.into(), object).0) as u32
+        self.objects
+            .get_index_of(path)
+            .unwrap_or_else(|| self.objects.insert_full(path.into(), object).0) as u32
     }
 
     /// Also tells whether it is new.
-    fn name(&mut self, path: &str, kind: ReachableKind, size: Option<u64>, snapshot: u32) -> (u32, bool) {
-        let object = self.add(path, ReachableFile { kind, size, snapshot });
+    fn name(
+        &mut self,
+        path: &str,
+        kind: ReachableKind,
+        size: Option<u64>,
+        snapshot: u32,
+    ) -> (u32, bool) {
+        let object = self.add(
+            path,
+            ReachableFile {
+                kind,
+                size,
+                snapshot,
+            },
+        );
         let is_new = object as usize == self.named.len();
-        self.named.resize_with(self.objects.len(), NamedBySnapshots::default);
+        self.named
+            .resize_with(self.objects.len(), NamedBySnapshots::default);
         let runs = &mut self.named[object as usize].snapshots;
         match runs.last_mut() {
             Some(last) if last.end == snapshot => last.end += 1,
@@ -198,28 +286,48 @@ impl Reachability {
 
     fn fill(&mut self, object: u32, manifest: &Manifest, snapshot: u32) {
         self.objects[object as usize].size = Some(manifest.length);
-        let files = (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted).map(|entry| {
-            let kind =
-                if manifest.content[entry] == FileContent::Data { ReachableKind::Data } else { ReachableKind::Deletes };
-            self.add(
-                manifest.file_path(entry),
-                ReachableFile { kind, size: Some(manifest.file_size_in_bytes[entry]), snapshot },
-            )
-        });
+        let files = (0..manifest.len())
+            .filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
+            .map(|entry| {
+                let kind = if manifest.content[entry] == FileContent::Data {
+                    ReachableKind::Data
+                } else {
+                    ReachableKind::Deletes
+                };
+                self.add(
+                    manifest.file_path(entry),
+                    ReachableFile {
+                        kind,
+                        size: Some(manifest.file_size_in_bytes[entry]),
+                        snapshot,
+                    },
+                )
+            });
         self.named[object as usize].files = files.collect();
         self.entries += manifest.len();
     }
 
     fn check_limit(&self, table: &Table) -> Result<()> {
-        if self.objects.len() <= MAX_OBJECTS && self.entries <= MAX_ENTRIES { Ok(()) } else { Err(too_large(table)) }
+        if self.objects.len() <= MAX_OBJECTS && self.entries <= MAX_ENTRIES {
+            Ok(())
+        } else {
+            Err(too_large(table))
+        }
     }
 
     pub fn whole(&self) -> Result<()> {
-        self.unread.first().map_or(Ok(()), |(_, problem)| Err(problem.clone()))
+        self.unread
+            .first()
+            .map_or(Ok(()), |(_, problem)| Err(problem.clone()))
     }
 
     pub fn object(&self, object: u32) -> (&str, ReachableFile) {
-        (self.objects.get_index(object as usize).map_or("", |(path, _)| path), self.objects[object as usize])
+        (
+            self.objects
+                .get_index(object as usize)
+                .map_or("", |(path, _)| path),
+            self.objects[object as usize],
+        )
     }
 
     /// For each object, the newest of these snapshots that needs it. It takes one pass over the distinct manifests.
@@ -229,10 +337,15 @@ impl Reachability {
             newest = is_among.then_some(place).or(newest);
             newest
         });
-        let (newest_up_to, mut holders) = (Vec::from_iter(newest_up_to), vec![None; self.objects.len()]);
+        let (newest_up_to, mut holders) =
+            (Vec::from_iter(newest_up_to), vec![None; self.objects.len()]);
         for (object, NamedBySnapshots { snapshots, files }) in self.named.iter().enumerate() {
-            let in_run = |run: &Range<u32>| newest_up_to[run.end as usize - 1].filter(|place| run.contains(place));
-            let Some(holder) = snapshots.iter().filter_map(in_run).max() else { continue };
+            let in_run = |run: &Range<u32>| {
+                newest_up_to[run.end as usize - 1].filter(|place| run.contains(place))
+            };
+            let Some(holder) = snapshots.iter().filter_map(in_run).max() else {
+                continue;
+            };
             for held in files.iter().map(|file| *file as usize).chain([object]) {
                 holders[held] = holders[held].max(Some(holder));
             }

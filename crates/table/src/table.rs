@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 use futures::FutureExt;
 use icesonde_core::cache::{Cache, Capacity};
-use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage, file_name, lock, parent};
+use icesonde_core::{
+    Cause, PathResolution, Problem, Result, SnapshotId, Storage, file_name, lock, parent,
+};
 use icesonde_reader::{FieldIds, problem};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
@@ -17,17 +19,22 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::KnownColumns;
 use crate::history::stated;
-use crate::manifest_cache::{ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_whole};
+use crate::manifest_cache::{
+    ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_whole,
+};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
 /// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
 pub const MANIFESTS_IN_FLIGHT: usize = 16;
 /// A list weighs as many as its manifests.
-const LISTS_KEPT: Capacity = Capacity { entries: 64, weight: 200_000, always_kept: 2 };
+const LISTS_KEPT: Capacity = Capacity {
+    entries: 64,
+    weight: 200_000,
+    always_kept: 2,
+};
 
-pub const PAST_LIMIT: &str =
-    "Expire old snapshots with Spark or Trino, or open an earlier, smaller metadata file from the same folder.";
+pub const PAST_LIMIT: &str = "Expire old snapshots with Spark or Trino, or open an earlier, smaller metadata file from the same folder.";
 
 pub type ManifestList = Arc<[ManifestFile]>;
 
@@ -45,7 +52,12 @@ pub trait MetadataSource: Send + Sync {
     async fn manifest_list(&self, snapshot: SnapshotId) -> Result<Vec<ManifestFile>>;
 
     /// Gives a manifest with the metrics of these columns, and with partition numbers of its own.
-    async fn manifest(&self, snapshot: SnapshotId, file: ManifestFile, metrics_for: Vec<i32>) -> Result<Manifest>;
+    async fn manifest(
+        &self,
+        snapshot: SnapshotId,
+        file: ManifestFile,
+        metrics_for: Vec<i32>,
+    ) -> Result<Manifest>;
 }
 
 pub struct Table {
@@ -73,13 +85,20 @@ impl Table {
         paths: PathResolution,
         file: Bytes,
     ) -> Result<Self> {
-        let metadata = TableMetadata::read(&file).map_err(|error| match problem(location, error) {
-            damaged @ Problem { cause: Cause::Truncated | Cause::Corrupt, .. } => {
-                damaged.remedy("Check the path, or open an earlier metadata file from the same folder.")
-            }
-            large @ Problem { cause: Cause::TooLarge, .. } => large.remedy(PAST_LIMIT),
-            other => other,
-        })?;
+        let metadata =
+            TableMetadata::read(&file).map_err(|error| match problem(location, error) {
+                damaged @ Problem {
+                    cause: Cause::Truncated | Cause::Corrupt,
+                    ..
+                } => damaged.remedy(
+                    "Check the path, or open an earlier metadata file from the same folder.",
+                ),
+                large @ Problem {
+                    cause: Cause::TooLarge,
+                    ..
+                } => large.remedy(PAST_LIMIT),
+                other => other,
+            })?;
         let columns = KnownColumns::new(&metadata);
         Ok(Self {
             store: ManifestCache::new(PartitionIndex::new(&metadata, &columns)),
@@ -101,14 +120,23 @@ impl Table {
     pub fn after(self, earlier: Option<&Self>) -> Self {
         let Some(earlier) = earlier else { return self };
         let (old, new) = (&earlier.metadata, &self.metadata);
-        let list_of = |metadata: &TableMetadata, id| metadata.snapshot(id).map(|one| one.manifest_list.clone());
+        let list_of = |metadata: &TableMetadata, id| {
+            metadata.snapshot(id).map(|one| one.manifest_list.clone())
+        };
         for (id, list) in lock(&earlier.lists).iter() {
             if list_of(old, *id) == list_of(new, *id) {
                 lock(&self.lists).put(*id, list.clone(), list.len());
             }
         }
         let is_alike = old.partition_specs == new.partition_specs && old.schemas == new.schemas;
-        Self { store: if is_alike { earlier.store.clone() } else { self.store }, ..self }
+        Self {
+            store: if is_alike {
+                earlier.store.clone()
+            } else {
+                self.store
+            },
+            ..self
+        }
     }
 
     pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
@@ -128,14 +156,23 @@ impl Table {
     }
 
     pub fn field_ids(&self) -> FieldIds {
-        let mapping = self.metadata.properties.get(name_mapping::PROPERTY).map(|json| name_mapping::parse(json));
+        let mapping = self
+            .metadata
+            .properties
+            .get(name_mapping::PROPERTY)
+            .map(|json| name_mapping::parse(json));
         FieldIds::Own(
-            mapping.transpose().map_err(|error| problem(&self.location, error).remedy("Correct the property.")),
+            mapping
+                .transpose()
+                .map_err(|error| problem(&self.location, error).remedy("Correct the property.")),
         )
     }
 
     pub fn is_tag(&self, name: &str) -> bool {
-        self.metadata.refs.get(name).is_some_and(|one| one.ref_type == RefType::Tag)
+        self.metadata
+            .refs
+            .get(name)
+            .is_some_and(|one| one.ref_type == RefType::Tag)
     }
 
     /// A manifest has only a signed long for an id, so it records one past that range as negative.
@@ -148,16 +185,26 @@ impl Table {
 
     /// Where a path that this snapshot, or the table, records can be read.
     pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
-        if !self.is_moved || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some())
+        if !self.is_moved
+            || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some())
         {
             return Ok(recorded.to_owned());
         }
-        let anchor = snapshot.or(self.metadata.current_snapshot_id).and_then(|id| self.metadata.snapshot(id)?.anchor());
-        let usual = format!("{}/metadata/{}", self.metadata.location, file_name(&self.location));
+        let anchor = snapshot
+            .or(self.metadata.current_snapshot_id)
+            .and_then(|id| self.metadata.snapshot(id)?.anchor());
+        let usual = format!(
+            "{}/metadata/{}",
+            self.metadata.location,
+            file_name(&self.location)
+        );
         relocate(recorded, anchor.unwrap_or(&usual), parent(&self.location)).ok_or_else(|| {
-            Problem::new(Cause::NotFound, "the table has moved, and this file lies outside what was opened")
-                .in_file(recorded)
-                .remedy("Open a folder that holds both the table and this file.")
+            Problem::new(
+                Cause::NotFound,
+                "the table has moved, and this file lies outside what was opened",
+            )
+            .in_file(recorded)
+            .remedy("Open a folder that holds both the table and this file.")
         })
     }
 
@@ -166,7 +213,10 @@ impl Table {
     }
 
     pub fn list_problem(&self, snapshot: SnapshotId) -> Option<Problem> {
-        lock(&self.unread_list).clone().filter(|(own, _)| *own == snapshot).map(|(_, problem)| problem)
+        lock(&self.unread_list)
+            .clone()
+            .filter(|(own, _)| *own == snapshot)
+            .map(|(_, problem)| problem)
     }
 
     pub async fn manifest_list(&self, snapshot: SnapshotId) -> Result<ManifestList> {
@@ -185,13 +235,24 @@ impl Table {
     pub async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
-            let neither =
-                || Problem::new(Cause::Corrupt, format!("snapshot {id} names no manifests")).in_file(&self.location);
+            let neither = || {
+                Problem::new(Cause::Corrupt, format!("snapshot {id} names no manifests"))
+                    .in_file(&self.location)
+            };
             let named = snapshot.manifests.as_ref().ok_or_else(neither)?;
-            return Ok((named.iter().map(|path| ManifestFile::from_path(path)).collect(), 0));
+            return Ok((
+                named
+                    .iter()
+                    .map(|path| ManifestFile::from_path(path))
+                    .collect(),
+                0,
+            ));
         };
         if snapshot.key_id.is_some() {
-            return Err(Problem::new(Cause::Unsupported, "the manifest list is encrypted").in_file(recorded));
+            return Err(
+                Problem::new(Cause::Unsupported, "the manifest list is encrypted")
+                    .in_file(recorded),
+            );
         }
         let location = self.resolve(Some(id), recorded)?;
         let file = self.storage.read(&location).await?;
@@ -199,7 +260,8 @@ impl Table {
         // Nothing records a list's length, so only the summary can show that it was cut after its header.
         match stated(snapshot).data_files {
             Some(files @ 1..) if list.is_empty() => {
-                let detail = format!("it lists no manifests, though the commit counts {files} data files");
+                let detail =
+                    format!("it lists no manifests, though the commit counts {files} data files");
                 Err(Problem::new(Cause::Truncated, detail).in_file(&location))
             }
             _ => Ok((list, file.len() as u64)),
@@ -212,7 +274,11 @@ impl Table {
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> Result<Arc<Manifest>> {
-        self.store.get(file, metrics_for, |is_repeat| self.reading(snapshot, file, metrics_for, is_repeat)).await
+        self.store
+            .get(file, metrics_for, |is_repeat| {
+                self.reading(snapshot, file, metrics_for, is_repeat)
+            })
+            .await
     }
 
     /// Past the store, and so with partition numbers of its own.
@@ -224,19 +290,34 @@ impl Table {
     ) -> Result<Manifest> {
         let is_repeat = self.store.ready(file, &[]).is_some();
         let (location, manifest) = self.reading(snapshot, file, metrics_for, is_repeat).await?;
-        check_whole(file, &manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
+        check_whole(file, &manifest)
+            .map(|()| manifest)
+            .map_err(|problem| problem.in_file(&location))
     }
 
-    fn reading(&self, snapshot: SnapshotId, file: &ManifestFile, metrics_for: &[i32], is_repeat: bool) -> ManifestRead {
-        let (supply, location) = (self.supply.clone(), self.resolve(Some(snapshot), &file.manifest_path));
+    fn reading(
+        &self,
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+        is_repeat: bool,
+    ) -> ManifestRead {
+        let (supply, location) = (
+            self.supply.clone(),
+            self.resolve(Some(snapshot), &file.manifest_path),
+        );
         let (file, metrics_for) = (file.clone(), metrics_for.to_vec());
         async move {
             let location = location?;
             let manifest = match supply {
                 ManifestSupply::Own(decoder) => {
-                    decoder.decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat).await?
+                    decoder
+                        .decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat)
+                        .await?
                 }
-                ManifestSupply::Borrowed(source) => source.manifest(snapshot, file, metrics_for).await?,
+                ManifestSupply::Borrowed(source) => {
+                    source.manifest(snapshot, file, metrics_for).await?
+                }
             };
             Ok((location, manifest))
         }

@@ -22,9 +22,9 @@ use crate::actions::update_schema::{SchemaPlan, UpdateSchema};
 use crate::actions::update_spec::{SpecPlan, UpdateSpec};
 use crate::actions::upsert::{Upsert, UpsertPlan};
 use crate::actions::{
-    add_files, append, change_rows, dangling_deletes, drop_partitions, expire_snapshots, namespaces, new_table, refs,
-    remove_orphans, rewrite_data_files, rewrite_manifests, tables, update_properties, update_schema, update_spec,
-    upsert,
+    add_files, append, change_rows, dangling_deletes, drop_partitions, expire_snapshots,
+    namespaces, new_table, refs, remove_orphans, rewrite_data_files, rewrite_manifests, tables,
+    update_properties, update_schema, update_spec, upsert,
 };
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
@@ -160,63 +160,110 @@ impl Action {
     }
 
     /// Plans it for one version of the table. It reads what it must, and writes nothing.
-    pub async fn plan(&self, setting: ActionContext<'_>, base: Option<&BaseVersion>) -> Result<Plan> {
+    pub async fn plan(
+        &self,
+        setting: ActionContext<'_>,
+        base: Option<&BaseVersion>,
+    ) -> Result<Plan> {
         let base = || base.ok_or_else(|| Problem::bad_input("this action needs a table"));
         // Boxed, or every planner would be inlined into one function, which a browser takes long to optimise.
         Ok(match self {
-            Self::RollBack(action) => refs::roll_back(action, base()?).boxed_local().await?.map(Effect::RollBack),
-            Self::FastForward(action) => {
-                refs::fast_forward(action, base()?).boxed_local().await?.map(Effect::FastForward)
-            }
-            Self::CreateRef(action) => refs::create(action, base()?).boxed_local().await?.map(Effect::CreateRef),
+            Self::RollBack(action) => refs::roll_back(action, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::RollBack),
+            Self::FastForward(action) => refs::fast_forward(action, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::FastForward),
+            Self::CreateRef(action) => refs::create(action, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::CreateRef),
             Self::DropRef(action) => refs::drop(action, base()?)?.map(Effect::DropRef),
-            Self::UpdateSchema(action) => {
-                update_schema::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSchema)
+            Self::UpdateSchema(action) => update_schema::plan(action, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::UpdateSchema),
+            Self::UpdateSpec(action) => update_spec::plan(action, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::UpdateSpec),
+            Self::UpdateProperties(action) => {
+                update_properties::plan(action, base()?)?.map(Effect::UpdateProperties)
             }
-            Self::UpdateSpec(action) => update_spec::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSpec),
-            Self::UpdateProperties(action) => update_properties::plan(action, base()?)?.map(Effect::UpdateProperties),
-            Self::Append(action) => append::append(action, setting, base()?).boxed_local().await?.map(Effect::Append),
-            Self::Upsert(action) => upsert::plan(action, setting, base()?).boxed_local().await?.map(Effect::Upsert),
-            Self::ChangeRows(action) => {
-                change_rows::plan(action, setting, base()?).boxed_local().await?.map(Effect::ChangeRows)
-            }
-            Self::RewriteDataFiles(action) => {
-                rewrite_data_files::plan(action, setting, base()?).boxed_local().await?.map(Effect::RewriteDataFiles)
-            }
-            Self::RewriteManifests { target } => {
-                rewrite_manifests::plan(*target, setting, base()?).boxed_local().await?.map(Effect::RewriteManifests)
-            }
-            Self::RemoveDanglingDeletes => {
-                dangling_deletes::plan(setting, base()?).boxed_local().await?.map(Effect::RemoveDanglingDeletes)
-            }
-            Self::DropPartitions(action) => {
-                drop_partitions::plan(action, setting, base()?).boxed_local().await?.map(Effect::DropPartitions)
-            }
-            Self::ExpireSnapshots(action) => {
-                expire_snapshots::plan(*action, setting, base()?).boxed_local().await?.map(Effect::ExpireSnapshots)
-            }
-            Self::RemoveOrphans { guard_ms } => {
-                remove_orphans::plan(*guard_ms, setting, base()?).boxed_local().await?.map(Effect::RemoveOrphans)
-            }
-            Self::CreateNamespace(action) => {
-                namespaces::create(action, setting).boxed_local().await?.map(Effect::CreateNamespace)
-            }
-            Self::RenameNamespace(action) => {
-                namespaces::rename(action, setting).boxed_local().await?.map(Effect::RenameNamespace)
-            }
-            Self::DropNamespace(action) => {
-                namespaces::drop(action, setting).boxed_local().await?.map(Effect::DropNamespace)
-            }
-            Self::CreateTable(action) => {
-                new_table::create(action, setting).boxed_local().await?.map(Effect::CreateTable)
-            }
-            Self::ImportTable(action) => append::create(action, setting).boxed_local().await?.map(Effect::ImportTable),
-            Self::AddFiles(action) => add_files::plan(action, setting).boxed_local().await?.map(Effect::AddFiles),
-            Self::RegisterTable(action) => {
-                tables::register(action, setting).boxed_local().await?.map(Effect::RegisterTable)
-            }
-            Self::RenameTable(action) => tables::rename(action, setting).boxed_local().await?.map(Effect::RenameTable),
-            Self::DropTable(action) => tables::drop(action, setting).boxed_local().await?.map(Effect::DropTable),
+            Self::Append(action) => append::append(action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::Append),
+            Self::Upsert(action) => upsert::plan(action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::Upsert),
+            Self::ChangeRows(action) => change_rows::plan(action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::ChangeRows),
+            Self::RewriteDataFiles(action) => rewrite_data_files::plan(action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::RewriteDataFiles),
+            Self::RewriteManifests { target } => rewrite_manifests::plan(*target, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::RewriteManifests),
+            Self::RemoveDanglingDeletes => dangling_deletes::plan(setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::RemoveDanglingDeletes),
+            Self::DropPartitions(action) => drop_partitions::plan(action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::DropPartitions),
+            Self::ExpireSnapshots(action) => expire_snapshots::plan(*action, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::ExpireSnapshots),
+            Self::RemoveOrphans { guard_ms } => remove_orphans::plan(*guard_ms, setting, base()?)
+                .boxed_local()
+                .await?
+                .map(Effect::RemoveOrphans),
+            Self::CreateNamespace(action) => namespaces::create(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::CreateNamespace),
+            Self::RenameNamespace(action) => namespaces::rename(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::RenameNamespace),
+            Self::DropNamespace(action) => namespaces::drop(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::DropNamespace),
+            Self::CreateTable(action) => new_table::create(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::CreateTable),
+            Self::ImportTable(action) => append::create(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::ImportTable),
+            Self::AddFiles(action) => add_files::plan(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::AddFiles),
+            Self::RegisterTable(action) => tables::register(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::RegisterTable),
+            Self::RenameTable(action) => tables::rename(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::RenameTable),
+            Self::DropTable(action) => tables::drop(action, setting)
+                .boxed_local()
+                .await?
+                .map(Effect::DropTable),
         })
     }
 }

@@ -35,9 +35,9 @@ impl CommitEvidence {
     pub fn is_proof(&self) -> bool {
         match self {
             Self::File { .. } => true,
-            Self::Effects { updates, .. } => {
-                updates.iter().any(|update| matches!(update, MetadataUpdate::AddSnapshot { .. }))
-            }
+            Self::Effects { updates, .. } => updates
+                .iter()
+                .any(|update| matches!(update, MetadataUpdate::AddSnapshot { .. })),
             _ => false,
         }
     }

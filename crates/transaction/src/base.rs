@@ -26,13 +26,22 @@ pub struct BaseVersion {
 }
 
 pub fn no_table(name: &[String]) -> Problem {
-    Problem::new(Cause::NotFound, format!("the catalog has no table {}", dotted(name)))
-        .remedy("Check the name. It may have been renamed or dropped.")
+    Problem::new(
+        Cause::NotFound,
+        format!("the catalog has no table {}", dotted(name)),
+    )
+    .remedy("Check the name. It may have been renamed or dropped.")
 }
 
 pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
-    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) { Cause::Unsupported } else { Cause::Corrupt };
-    Problem::new(cause, error.to_string()).in_file(location).caused_by(error)
+    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
+        Cause::Unsupported
+    } else {
+        Cause::Corrupt
+    };
+    Problem::new(cause, error.to_string())
+        .in_file(location)
+        .caused_by(error)
 }
 
 impl BaseVersion {
@@ -42,33 +51,60 @@ impl BaseVersion {
         paths: &PathResolution,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let offset = head.date_ms.map(|date_ms| date_ms - lake.catalog_io.now_ms());
-        let clock_offset_ms = offset.filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS).unwrap_or(0);
+        let offset = head
+            .date_ms
+            .map(|date_ms| date_ms - lake.catalog_io.now_ms());
+        let clock_offset_ms = offset
+            .filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS)
+            .unwrap_or(0);
         let (location, sent) = (objects::with_scheme(&head.location), head.metadata.take());
         if location.is_empty() {
-            return Err(Problem::new(Cause::Corrupt, "the catalog names no metadata file for the table"));
+            return Err(Problem::new(
+                Cause::Corrupt,
+                "the catalog names no metadata file for the table",
+            ));
         }
         let is_same = |earlier: &&Self| {
-            earlier.head.location == head.location && sent.as_ref().is_none_or(|sent| **sent == *earlier.version.file())
+            earlier.head.location == head.location
+                && sent
+                    .as_ref()
+                    .is_none_or(|sent| **sent == *earlier.version.file())
         };
         if let Some(earlier) = earlier.filter(is_same) {
-            return Ok(Self { head, clock_offset_ms, ..earlier.clone() });
+            return Ok(Self {
+                head,
+                clock_offset_ms,
+                ..earlier.clone()
+            });
         }
         let (file, paths) = match sent {
             Some(file) => (file, PathResolution::FromCatalog),
             None => (lake.storage.read(&location).await?, paths.clone()),
         };
-        let (storage, decoder, read) =
-            (lake.storage.clone(), lake.decoder.clone(), earlier.map(|earlier| &*earlier.version));
+        let (storage, decoder, read) = (
+            lake.storage.clone(),
+            lake.decoder.clone(),
+            earlier.map(|earlier| &*earlier.version),
+        );
         let version = TableVersion::new(storage, decoder, &location, paths, file, read)?;
         if earlier.is_some_and(|earlier| {
-            earlier.metadata().table_uuid.is_some() && earlier.metadata().table_uuid != version.metadata().table_uuid
+            earlier.metadata().table_uuid.is_some()
+                && earlier.metadata().table_uuid != version.metadata().table_uuid
         }) {
-            return Err(Problem::new(Cause::Conflict, "another table has taken this name since the preview"));
+            return Err(Problem::new(
+                Cause::Conflict,
+                "another table has taken this name since the preview",
+            ));
         }
         let text = json_text(version.file()).map_err(|error| unreadable(&location, error))?;
-        let document = Rc::new(RawObject::parse(&text).map_err(|problem| problem.in_file(&location))?);
-        Ok(Self { head, version: Rc::new(version), document, clock_offset_ms })
+        let document =
+            Rc::new(RawObject::parse(&text).map_err(|problem| problem.in_file(&location))?);
+        Ok(Self {
+            head,
+            version: Rc::new(version),
+            document,
+            clock_offset_ms,
+        })
     }
 
     /// The first version of a table that no catalog has yet.
@@ -108,8 +144,10 @@ impl BaseVersion {
 
     pub fn moved_refusal(&self) -> Option<Problem> {
         self.version.is_moved().then(|| {
-            let detail =
-                format!("the table is read as moved, and its files are recorded under {}", self.metadata().location);
+            let detail = format!(
+                "the table is read as moved, and its files are recorded under {}",
+                self.metadata().location
+            );
             Problem::refused(detail, "Change it where it was written, with an engine.")
         })
     }
@@ -122,12 +160,16 @@ impl BaseVersion {
     /// Later than all that the table records, as engines refuse logs that run backwards.
     pub fn next_time_ms(&self, lake: &WriteEnv) -> i64 {
         let metadata = self.metadata();
-        let last = metadata.last_updated_ms.max(metadata.snapshot_log.last().map(|entry| entry.timestamp_ms));
+        let last = metadata
+            .last_updated_ms
+            .max(metadata.snapshot_log.last().map(|entry| entry.timestamp_ms));
         self.now_ms(lake).max(last.unwrap_or(0).saturating_add(1))
     }
 
     pub fn schema(&self) -> Result<&Schema> {
-        self.metadata().schema(self.metadata().current_schema_id).ok_or_else(|| self.lacks("its current schema"))
+        self.metadata()
+            .schema(self.metadata().current_schema_id)
+            .ok_or_else(|| self.lacks("its current schema"))
     }
 
     pub fn spec(&self) -> Result<&PartitionSpec> {
@@ -137,7 +179,9 @@ impl BaseVersion {
     }
 
     pub fn spec_with_id(&self, id: i32) -> Result<&PartitionSpec> {
-        self.metadata().partition_spec(id).ok_or_else(|| self.lacks(&format!("its partition spec {id}")))
+        self.metadata()
+            .partition_spec(id)
+            .ok_or_else(|| self.lacks(&format!("its partition spec {id}")))
     }
 
     pub fn lacks(&self, what: &str) -> Problem {
@@ -147,24 +191,50 @@ impl BaseVersion {
     pub fn schema_object(&self) -> Result<RawObject> {
         let id = self.metadata().current_schema_id;
         let all: Vec<RawObject> = self.document.get("schemas")?.unwrap_or_default();
-        let current = all.into_iter().find(|one| one.is("schema-id", id) || id == 0 && !one.has("schema-id"));
-        current.or(self.document.get("schema")?).ok_or_else(|| self.lacks("its current schema"))
+        let current = all
+            .into_iter()
+            .find(|one| one.is("schema-id", id) || id == 0 && !one.has("schema-id"));
+        current
+            .or(self.document.get("schema")?)
+            .ok_or_else(|| self.lacks("its current schema"))
     }
 
     /// The counters are the highest of what is recorded and what is in use, so that no id is given twice.
     pub fn last_column_id(&self) -> Result<i32> {
-        let used = self.metadata().schemas.iter().flat_map(Schema::flatten).map(|placed| placed.field.id);
-        Ok(used.chain(self.document.get("last-column-id")?).max().unwrap_or(0))
+        let used = self
+            .metadata()
+            .schemas
+            .iter()
+            .flat_map(Schema::flatten)
+            .map(|placed| placed.field.id);
+        Ok(used
+            .chain(self.document.get("last-column-id")?)
+            .max()
+            .unwrap_or(0))
     }
 
     pub fn last_partition_id(&self) -> Result<i32> {
-        let used = self.metadata().partition_specs.iter().flat_map(|spec| &spec.fields).map(|field| field.field_id);
-        Ok(used.chain(self.document.get("last-partition-id")?).fold(999, i32::max))
+        let used = self
+            .metadata()
+            .partition_specs
+            .iter()
+            .flat_map(|spec| &spec.fields)
+            .map(|field| field.field_id);
+        Ok(used
+            .chain(self.document.get("last-partition-id")?)
+            .fold(999, i32::max))
     }
 
     pub fn last_sequence_number(&self) -> Result<i64> {
-        let used = self.metadata().snapshots().iter().map(|snapshot| snapshot.sequence_number);
-        Ok(used.chain(self.document.get("last-sequence-number")?).max().unwrap_or(0))
+        let used = self
+            .metadata()
+            .snapshots()
+            .iter()
+            .map(|snapshot| snapshot.sequence_number);
+        Ok(used
+            .chain(self.document.get("last-sequence-number")?)
+            .max()
+            .unwrap_or(0))
     }
 }
 

@@ -38,7 +38,10 @@ pub async fn settle(
     written: &UncommittedFiles,
 ) -> Result<CommitOutcome> {
     let CommitAttempt { answer, trace } = match attempt {
-        Ok(CommitAttempt { answer: Ok(WriteStatus::Done), .. }) => return Ok(CommitOutcome::Landed(None)),
+        Ok(CommitAttempt {
+            answer: Ok(WriteStatus::Done),
+            ..
+        }) => return Ok(CommitOutcome::Landed(None)),
         Ok(attempt) => attempt,
         Err(unsent) => {
             lake.discard(written).await;
@@ -48,15 +51,22 @@ pub async fn settle(
     let sight = look(lake, catalog, &trace).await;
     match (answer, sight) {
         (Ok(WriteStatus::Done), _) => Ok(CommitOutcome::Landed(None)),
-        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Landed)) => Ok(CommitOutcome::Landed(Some(problem))),
-        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Never)) => Ok(CommitOutcome::Lost(problem)),
+        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Landed)) => {
+            Ok(CommitOutcome::Landed(Some(problem)))
+        }
+        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Never)) => {
+            Ok(CommitOutcome::Lost(problem))
+        }
         (Ok(WriteStatus::Unknown(problem)), _) | (Ok(WriteStatus::Conflict(_)), Err(problem)) => {
             Ok(CommitOutcome::Unknown(problem, trace))
         }
         (Ok(WriteStatus::Absent(problem)) | Err(problem), Err(_)) => Err(problem),
         (answer, Ok(CommitVisibility::Landed))
             if trace.is_proof()
-                || matches!(answer, Ok(WriteStatus::Absent(_) | WriteStatus::Conflict(_))) && !trace.creates() =>
+                || matches!(
+                    answer,
+                    Ok(WriteStatus::Absent(_) | WriteStatus::Conflict(_))
+                ) && !trace.creates() =>
         {
             Ok(CommitOutcome::Landed(None))
         }
@@ -81,21 +91,38 @@ pub async fn look(
         CommitEvidence::File { table, base, own } => {
             return look_for_file(lake, catalog, table, base.as_deref(), own).await;
         }
-        CommitEvidence::Effects { table, updates, is_new } => {
+        CommitEvidence::Effects {
+            table,
+            updates,
+            is_new,
+        } => {
             let Some(head) = catalog.head(table, true).await? else {
-                return if *is_new { Ok(CommitVisibility::NotYet) } else { Err(no_table(table)) };
+                return if *is_new {
+                    Ok(CommitVisibility::NotYet)
+                } else {
+                    Err(no_table(table))
+                };
             };
             let metadata = TableMetadata::read(&head.metadata.unwrap_or_default());
-            has_landed = have_landed(updates, &metadata.map_err(|error| unreadable(&head.location, error))?);
+            has_landed = have_landed(
+                updates,
+                &metadata.map_err(|error| unreadable(&head.location, error))?,
+            );
         }
         CommitEvidence::Tables(all) => {
             for (table, exists) in all {
                 has_landed &= catalog.head(table, false).await?.is_some() == *exists;
             }
         }
-        CommitEvidence::Namespace(name, exists) => has_landed = catalog.namespace(name).await?.is_some() == *exists,
+        CommitEvidence::Namespace(name, exists) => {
+            has_landed = catalog.namespace(name).await?.is_some() == *exists
+        }
     }
-    Ok(if has_landed { CommitVisibility::Landed } else { CommitVisibility::NotYet })
+    Ok(if has_landed {
+        CommitVisibility::Landed
+    } else {
+        CommitVisibility::NotYet
+    })
 }
 
 async fn look_for_file(
@@ -147,6 +174,9 @@ async fn look_for_file(
             None => break,
         }
     }
-    Err(Problem::new(Cause::Conflict, "the table's metadata log does not reach back to the version that was changed")
-        .remedy("See in History whether the change is there."))
+    Err(Problem::new(
+        Cause::Conflict,
+        "the table's metadata log does not reach back to the version that was changed",
+    )
+    .remedy("See in History whether the change is there."))
 }

@@ -32,7 +32,11 @@ struct Attempted {
 
 impl Transaction {
     /// Writes the plan's files, unless that has been done, and commits. `is_store_checked` is as for [`Self::write_files`].
-    pub async fn commit(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<StepOutcome> {
+    pub async fn commit(
+        &mut self,
+        is_store_checked: bool,
+        progress: Progress<'_>,
+    ) -> Result<StepOutcome> {
         self.check_waiting()?;
         // If this future is dropped, nothing may be sent again.
         self.status = TransactionStatus::Failed;
@@ -61,27 +65,43 @@ impl Transaction {
             {
                 return Err(problem);
             }
-            let Attempted { landing, is_last_step } = self.attempt().await?;
+            let Attempted {
+                landing,
+                is_last_step,
+            } = self.attempt().await?;
             match landing {
                 CommitOutcome::Landed(lost_reply) => {
                     self.status = TransactionStatus::Committed;
-                    return Ok(StepOutcome::Committed { lost_reply, races_lost });
+                    return Ok(StepOutcome::Committed {
+                        lost_reply,
+                        races_lost,
+                    });
                 }
                 CommitOutcome::Unknown(problem, trace) => {
                     self.status = TransactionStatus::Unknown;
-                    self.pending = Some(PendingAttempt { trace, is_last_step });
+                    self.pending = Some(PendingAttempt {
+                        trace,
+                        is_last_step,
+                    });
                     return Ok(StepOutcome::Unknown(Some(problem)));
                 }
-                CommitOutcome::Lost(problem) if self.base.as_ref().is_some_and(BaseVersion::is_unpublished) => {
-                    return Err(problem.remedy("Another table has taken the name since the preview. Choose another."));
+                CommitOutcome::Lost(problem)
+                    if self.base.as_ref().is_some_and(BaseVersion::is_unpublished) =>
+                {
+                    return Err(problem.remedy(
+                        "Another table has taken the name since the preview. Choose another.",
+                    ));
                 }
                 CommitOutcome::Lost(problem) => last_loss = Some(problem),
             }
             let ms = (40 << races_lost.min(6)).min(MAX_PAUSE_MS);
             self.lake.catalog_io.ask(WriteRequest::Pause { ms }).await?;
         }
-        Err(Problem::new(Cause::Conflict, format!("other commits won {MAX_ATTEMPTS} races in a row"))
-            .remedy("Try again when the table is less busy."))
+        Err(Problem::new(
+            Cause::Conflict,
+            format!("other commits won {MAX_ATTEMPTS} races in a row"),
+        )
+        .remedy("Try again when the table is less busy."))
     }
 
     /// Loads the table again, and says whether it has a new version.
@@ -89,8 +109,17 @@ impl Transaction {
         if !self.action.needs_table() {
             return Ok(false);
         }
-        let latest = load_target(&self.lake, self.catalog.as_deref(), &self.target, self.base.as_ref()).await?;
-        let has_moved_on = self.base.as_ref().is_none_or(|earlier| earlier.head.location != latest.head.location);
+        let latest = load_target(
+            &self.lake,
+            self.catalog.as_deref(),
+            &self.target,
+            self.base.as_ref(),
+        )
+        .await?;
+        let has_moved_on = self
+            .base
+            .as_ref()
+            .is_none_or(|earlier| earlier.head.location != latest.head.location);
         self.base = Some(latest);
         Ok(has_moved_on)
     }
@@ -103,10 +132,16 @@ impl Transaction {
                 None => Ok(true),
             };
         }
-        let plan = self.action.plan(self.setting(progress), self.base.as_ref()).await?;
+        let plan = self
+            .action
+            .plan(self.setting(progress), self.base.as_ref())
+            .await?;
         let holds = plan.effect == self.plan.effect && self.refusal().is_none();
         if !holds && matches!(plan.effect, Effect::DropPartitions(_)) {
-            return Err(Problem::new(Cause::Conflict, "a commit has changed these partitions since the preview"));
+            return Err(Problem::new(
+                Cause::Conflict,
+                "a commit has changed these partitions since the preview",
+            ));
         }
         self.plan = plan;
         Ok(holds)
@@ -114,7 +149,10 @@ impl Transaction {
 
     async fn attempt(&self) -> Result<Attempted> {
         let (lake, written) = (&self.lake, UncommittedFiles::default());
-        let catalog = self.catalog.as_deref().ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
+        let catalog = self
+            .catalog
+            .as_deref()
+            .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
         let name = self.plan.new_name.as_ref().or(self.target.table.as_ref());
         let (base, name) = match (&self.plan.work, self.base.as_ref().zip(name)) {
             (CommitWork::Steps(steps), _) => return self.take_steps(catalog, steps).await,
@@ -122,7 +160,9 @@ impl Transaction {
         };
         let attempt = async {
             let updates = match (&self.plan.work, &self.edit) {
-                (_, Some(edit)) => snapshot_producer::write_edit(lake, base, edit, &written).await?,
+                (_, Some(edit)) => {
+                    snapshot_producer::write_edit(lake, base, edit, &written).await?
+                }
                 (CommitWork::RemoveFiles(manifests), _) => {
                     snapshot_producer::write_removal(lake, base, manifests, &written).await?
                 }
@@ -133,20 +173,36 @@ impl Transaction {
         };
         let landing = settle(lake, catalog, attempt.await, &written).await;
         // A new table may have landed and then been renamed, so another table under its name proves nothing.
-        let may_be_renamed =
-            base.is_unpublished() && matches!(landing, Ok(CommitOutcome::Lost(_) | CommitOutcome::Unknown(..)));
-        self.is_in_doubt.set((landing.is_err() || may_be_renamed) && !written.is_empty());
-        Ok(Attempted { landing: landing?, is_last_step: true })
+        let may_be_renamed = base.is_unpublished()
+            && matches!(
+                landing,
+                Ok(CommitOutcome::Lost(_) | CommitOutcome::Unknown(..))
+            );
+        self.is_in_doubt
+            .set((landing.is_err() || may_be_renamed) && !written.is_empty());
+        Ok(Attempted {
+            landing: landing?,
+            is_last_step: true,
+        })
     }
 
-    async fn take_steps(&self, catalog: &dyn CatalogOperations, steps: &[CatalogUpdate]) -> Result<Attempted> {
+    async fn take_steps(
+        &self,
+        catalog: &dyn CatalogOperations,
+        steps: &[CatalogUpdate],
+    ) -> Result<Attempted> {
         let mut fault = None;
         for (done, step) in steps.iter().enumerate() {
             let written = UncommittedFiles::default();
             let attempt = catalog.take(step, &written).await;
             match settle(&self.lake, catalog, attempt, &written).await {
                 Ok(CommitOutcome::Landed(own)) => fault = own.or(fault),
-                Ok(landing) => return Ok(Attempted { landing, is_last_step: done + 1 == steps.len() }),
+                Ok(landing) => {
+                    return Ok(Attempted {
+                        landing,
+                        is_last_step: done + 1 == steps.len(),
+                    });
+                }
                 Err(problem) if done == 0 => return Err(problem),
                 Err(problem) => {
                     let (done, all) = (counted(done as u64, "step"), steps.len());
@@ -158,6 +214,9 @@ impl Transaction {
                 }
             }
         }
-        Ok(Attempted { landing: CommitOutcome::Landed(fault), is_last_step: true })
+        Ok(Attempted {
+            landing: CommitOutcome::Landed(fault),
+            is_last_step: true,
+        })
     }
 }

@@ -26,8 +26,9 @@ pub struct ActionContext<'a> {
 
 impl<'a> ActionContext<'a> {
     pub(crate) fn catalog(self) -> Result<&'a dyn CatalogOperations> {
-        self.catalog
-            .ok_or_else(|| Problem::bad_input("this action needs a catalog").remedy("Open an ECS or REST catalog."))
+        self.catalog.ok_or_else(|| {
+            Problem::bad_input("this action needs a catalog").remedy("Open an ECS or REST catalog.")
+        })
     }
 
     /// Whether the change takes no commit here, so that it is only planned for another engine.

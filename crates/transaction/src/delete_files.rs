@@ -30,7 +30,9 @@ pub async fn take_stock(
         Some(_) => setting
             .lake
             .catalog_io
-            .ask(WriteRequest::Get { location: base.version.location().to_owned() })
+            .ask(WriteRequest::Get {
+                location: base.version.location().to_owned(),
+            })
             .await?
             .and_then(|one| one.date_ms),
         None => Some(setting.target.subject.now_ms),
@@ -93,15 +95,24 @@ pub async fn delete(
         let checked = async {
             check_table(&base, &stock)?;
             let doomed = chosen(&stock, leftovers)?;
-            check(setting, &base, &stock, &doomed).await.map(|()| doomed)
+            check(setting, &base, &stock, &doomed)
+                .await
+                .map(|()| doomed)
         };
         let checked = checked.await;
-        if catalog.head(name, false).await?.is_some_and(|head| head.location == base.head.location) {
+        if catalog
+            .head(name, false)
+            .await?
+            .is_some_and(|head| head.location == base.head.location)
+        {
             return remove(setting, stock.root(), &checked?, leftovers.files.len()).await;
         }
     }
-    Err(Problem::new(Cause::Conflict, "the table took a commit during each of three checks")
-        .remedy("Pause its writers, and try again."))
+    Err(Problem::new(
+        Cause::Conflict,
+        "the table took a commit during each of three checks",
+    )
+    .remedy("Pause its writers, and try again."))
 }
 
 /// Whether these objects of the table's folder may be deleted.
@@ -118,32 +129,44 @@ pub async fn check(
 }
 
 fn check_table(base: &BaseVersion, stock: &StorageInventory) -> Result<()> {
-    let refusal = base.moved_refusal().or(stock.refusal.clone()).or_else(|| stock.outside().map(outside));
+    let refusal = base
+        .moved_refusal()
+        .or(stock.refusal.clone())
+        .or_else(|| stock.outside().map(outside));
     refusal.map_or(Ok(()), Err)
 }
 
 fn outside(file: &str) -> Problem {
-    Problem::refused("a file lies outside the table's location, and may belong to something else", BY_HAND)
-        .in_file(file)
+    Problem::refused(
+        "a file lies outside the table's location, and may belong to something else",
+        BY_HAND,
+    )
+    .in_file(file)
 }
 
 /// The listed objects that are the leftovers. One that is gone already is left out.
-fn chosen<'a>(stock: &'a StorageInventory, leftovers: &'a FilesToDelete) -> Result<Vec<&'a ListedFile>> {
+fn chosen<'a>(
+    stock: &'a StorageInventory,
+    leftovers: &'a FilesToDelete,
+) -> Result<Vec<&'a ListedFile>> {
     let locations = leftovers.files.iter().map(|file| &*file.location);
-    let objects = locations.clone().zip(stock.find(locations)).filter_map(|(location, found)| match found {
-        FileStatus::Gone => None,
-        FileStatus::Outside => Some(Err(outside(location))),
-        FileStatus::Unneeded { object, is_orphan }
-            if is_orphan || !matches!(leftovers.origin, DeletionReason::Orphans { .. }) =>
-        {
-            Some(Ok(object))
-        }
-        _ => Some(Err(Problem::refused(
-            "a file on the list is in use, or has been written again",
-            "Preview the change again.",
-        )
-        .in_file(location))),
-    });
+    let objects = locations
+        .clone()
+        .zip(stock.find(locations))
+        .filter_map(|(location, found)| match found {
+            FileStatus::Gone => None,
+            FileStatus::Outside => Some(Err(outside(location))),
+            FileStatus::Unneeded { object, is_orphan }
+                if is_orphan || !matches!(leftovers.origin, DeletionReason::Orphans { .. }) =>
+            {
+                Some(Ok(object))
+            }
+            _ => Some(Err(Problem::refused(
+                "a file on the list is in use, or has been written again",
+                "Preview the change again.",
+            )
+            .in_file(location))),
+        });
     let mut objects = objects.collect::<Result<Vec<_>>>()?;
     objects.sort_by_key(|object| &object.name);
     objects.dedup();
@@ -160,14 +183,24 @@ async fn remove(
     // After a failure no more are begun, and those under way are counted.
     let begun = stream::iter(objects.iter().take_while(|_| failure.borrow().is_none()));
     let mut results = begun
-        .map(async |object| setting.lake.catalog_io.delete(root, &object.name).await.map(|()| object.size))
+        .map(async |object| {
+            setting
+                .lake
+                .catalog_io
+                .delete(root, &object.name)
+                .await
+                .map(|()| object.size)
+        })
         .buffer_unordered(AT_ONCE);
     while let Some(result) = results.next().await {
         match result {
             Ok(size) => deleted.add(size.unwrap_or(0)),
             Err(problem) => drop(failure.replace(Some(problem))),
         }
-        (setting.progress)(Coverage { manifests: Some(objects.len() as u32), read: deleted.files as u32 });
+        (setting.progress)(Coverage {
+            manifests: Some(objects.len() as u32),
+            read: deleted.files as u32,
+        });
     }
     if let Some(problem) = failure.take() {
         let remedy = format!(
@@ -177,5 +210,8 @@ async fn remove(
         );
         return Err(problem.remedy(remedy));
     }
-    Ok(DeletedFiles { amount: deleted, already_gone: (listed - objects.len()) as u64 })
+    Ok(DeletedFiles {
+        amount: deleted,
+        already_gone: (listed - objects.len()) as u64,
+    })
 }

@@ -23,11 +23,21 @@ pub async fn write_next(
     updates: &[MetadataUpdate],
     written: &UncommittedFiles,
 ) -> Result<String> {
-    let document =
-        next(base, updates, base.next_time_ms(lake)).map_err(|problem| problem.or_in_file(base.version.location()))?;
+    let document = next(base, updates, base.next_time_ms(lake))
+        .map_err(|problem| problem.or_in_file(base.version.location()))?;
     let name = file_name(&base.head.location).trim_start_matches('v');
-    let number = name.split(['.', '-']).next().and_then(|digits| digits.parse::<u32>().ok());
-    write(lake, &document, number.map_or(0, |number| u64::from(number) + 1), updates, written).await
+    let number = name
+        .split(['.', '-'])
+        .next()
+        .and_then(|digits| digits.parse::<u32>().ok());
+    write(
+        lake,
+        &document,
+        number.map_or(0, |number| u64::from(number) + 1),
+        updates,
+        written,
+    )
+    .await
 }
 
 /// It is read back first, so a file that lacks the `updates` is never stored.
@@ -39,10 +49,14 @@ pub async fn write(
     written: &UncommittedFiles,
 ) -> Result<String> {
     let mut file = document.text().into_bytes();
-    let metadata = TableMetadata::read(&file).map_err(|error| unreadable("the new metadata", error))?;
+    let metadata =
+        TableMetadata::read(&file).map_err(|error| unreadable("the new metadata", error))?;
     if !have_landed(updates, &metadata) {
-        return Err(Problem::new(Cause::Unsupported, "the change does not show in the new metadata")
-            .remedy("Make it with an engine."));
+        return Err(Problem::new(
+            Cause::Unsupported,
+            "the change does not show in the new metadata",
+        )
+        .remedy("Make it with an engine."));
     }
     let is_gzip = metadata
         .properties
@@ -51,11 +65,18 @@ pub async fn write(
     if is_gzip {
         let plain = std::mem::take(&mut file);
         let packed = GzEncoder::new(&plain[..], Compression::default()).read_to_end(&mut file);
-        packed.map_err(|_| Problem::new(Cause::TooLarge, "the new metadata does not fit in memory"))?;
+        packed.map_err(|_| {
+            Problem::new(Cause::TooLarge, "the new metadata does not fit in memory")
+        })?;
     }
     let (folder, codec) = (metadata_folder(&metadata), if is_gzip { ".gz" } else { "" });
-    let location = format!("{folder}/{number:05}-{}{codec}.metadata.json", Uuid::new_v4());
-    lake.put_new(&location, file, written).await.map(|()| location)
+    let location = format!(
+        "{folder}/{number:05}-{}{codec}.metadata.json",
+        Uuid::new_v4()
+    );
+    lake.put_new(&location, file, written)
+        .await
+        .map(|()| location)
 }
 
 pub fn next(base: &BaseVersion, updates: &[MetadataUpdate], now_ms: i64) -> Result<RawObject> {
@@ -70,14 +91,24 @@ pub fn next(base: &BaseVersion, updates: &[MetadataUpdate], now_ms: i64) -> Resu
                 _ => None,
             })
         };
-        apply(&mut document, base, update, |id| born_ms(id).unwrap_or(now_ms))?;
+        apply(&mut document, base, update, |id| {
+            born_ms(id).unwrap_or(now_ms)
+        })?;
     }
     let properties: RawObject = document.get("properties")?.unwrap_or_default();
-    let most = properties.get::<String>("write.metadata.previous-versions-max").ok().flatten();
-    let most = most.and_then(|text| text.trim().parse().ok()).unwrap_or(USUAL_PREVIOUS_VERSIONS).max(1);
+    let most = properties
+        .get::<String>("write.metadata.previous-versions-max")
+        .ok()
+        .flatten();
+    let most = most
+        .and_then(|text| text.trim().parse().ok())
+        .unwrap_or(USUAL_PREVIOUS_VERSIONS)
+        .max(1);
     document.edit("metadata-log", |log: &mut Vec<RawObject>| {
         let written_ms = base.metadata().last_updated_ms.unwrap_or(now_ms);
-        let entry = RawObject::default().with("timestamp-ms", written_ms).with("metadata-file", &base.head.location);
+        let entry = RawObject::default()
+            .with("timestamp-ms", written_ms)
+            .with("metadata-file", &base.head.location);
         log.extend((!base.is_unpublished()).then_some(entry));
         log.drain(..log.len().saturating_sub(most));
         Ok(())
@@ -97,22 +128,39 @@ fn apply(
             if let Some(number) = snapshot.get::<i64>("sequence-number")? {
                 document.set("last-sequence-number", number);
             }
-            if let Some((first, added)) = snapshot.get::<i64>("first-row-id")?.zip(snapshot.get::<i64>("added-rows")?) {
+            if let Some((first, added)) = snapshot
+                .get::<i64>("first-row-id")?
+                .zip(snapshot.get::<i64>("added-rows")?)
+            {
                 document.set("next-row-id", first + added);
             }
             document.push("snapshots", snapshot.clone())
         }
-        MetadataUpdate::SetRef { name, id, reference } => {
+        MetadataUpdate::SetRef {
+            name,
+            id,
+            reference,
+        } => {
             if name == MAIN_BRANCH {
                 document.set("current-snapshot-id", id);
                 document.push(
                     "snapshot-log",
-                    RawObject::default().with("timestamp-ms", current_from_ms(*id)).with("snapshot-id", id),
+                    RawObject::default()
+                        .with("timestamp-ms", current_from_ms(*id))
+                        .with("snapshot-id", id),
                 )?;
             }
             edit_members(document, "refs", |refs| {
-                if let Some(current) = metadata.current_snapshot_id.filter(|_| !refs.has(MAIN_BRANCH)) {
-                    refs.set(MAIN_BRANCH, RawObject::default().with("snapshot-id", current).with("type", "branch"));
+                if let Some(current) = metadata
+                    .current_snapshot_id
+                    .filter(|_| !refs.has(MAIN_BRANCH))
+                {
+                    refs.set(
+                        MAIN_BRANCH,
+                        RawObject::default()
+                            .with("snapshot-id", current)
+                            .with("type", "branch"),
+                    );
                 }
                 refs.set(name, reference);
             })
@@ -120,14 +168,24 @@ fn apply(
         MetadataUpdate::RemoveRef(name) => edit_members(document, "refs", |refs| refs.remove(name)),
         MetadataUpdate::RemoveSnapshots(ids) => remove_snapshots(document, metadata, ids),
         MetadataUpdate::SetProperties(all) => edit_members(document, "properties", |properties| {
-            all.iter().for_each(|(name, value)| properties.set(name, value))
+            all.iter()
+                .for_each(|(name, value)| properties.set(name, value))
         }),
         MetadataUpdate::RemoveProperties(names) => {
-            edit_members(document, "properties", |properties| names.iter().for_each(|name| properties.remove(name)))
+            edit_members(document, "properties", |properties| {
+                names.iter().for_each(|name| properties.remove(name))
+            })
         }
-        MetadataUpdate::SetSchema { schema, last_column_id } => {
+        MetadataUpdate::SetSchema {
+            schema,
+            last_column_id,
+        } => {
             if !has_items(document, "schemas")? {
-                document.push("schemas", base.schema_object()?.with("schema-id", metadata.current_schema_id))?;
+                document.push(
+                    "schemas",
+                    base.schema_object()?
+                        .with("schema-id", metadata.current_schema_id),
+                )?;
             }
             if metadata.format_version == 1 || document.has("schema") {
                 document.set("schema", schema);
@@ -146,7 +204,11 @@ fn apply(
             if metadata.partition_spec(spec.spec_id).is_none() {
                 document.push("partition-specs", convert(&spec_json(spec))?)?;
             }
-            let last_id = spec.fields.iter().map(|field| field.field_id).fold(base.last_partition_id()?, i32::max);
+            let last_id = spec
+                .fields
+                .iter()
+                .map(|field| field.field_id)
+                .fold(base.last_partition_id()?, i32::max);
             document.set("last-partition-id", last_id);
             document.set("default-spec-id", spec.spec_id);
             Ok(())
@@ -155,17 +217,27 @@ fn apply(
 }
 
 fn has_items(document: &RawObject, key: &str) -> Result<bool> {
-    Ok(document.get::<Vec<RawObject>>(key)?.is_some_and(|all| !all.is_empty()))
+    Ok(document
+        .get::<Vec<RawObject>>(key)?
+        .is_some_and(|all| !all.is_empty()))
 }
 
-fn edit_members(document: &mut RawObject, key: &str, change: impl FnOnce(&mut RawObject)) -> Result<()> {
+fn edit_members(
+    document: &mut RawObject,
+    key: &str,
+    change: impl FnOnce(&mut RawObject),
+) -> Result<()> {
     document.edit(key, |members| {
         change(members);
         Ok(())
     })
 }
 
-fn remove_snapshots(document: &mut RawObject, metadata: &TableMetadata, ids: &[SnapshotId]) -> Result<()> {
+fn remove_snapshots(
+    document: &mut RawObject,
+    metadata: &TableMetadata,
+    ids: &[SnapshotId],
+) -> Result<()> {
     let gone: std::collections::HashSet<_> = ids.iter().collect();
     let id_of = |one: &RawObject| one.get::<SnapshotId>("snapshot-id").ok().flatten();
     let goes = |one: &RawObject| id_of(one).is_some_and(|id| gone.contains(&id));
@@ -177,7 +249,9 @@ fn remove_snapshots(document: &mut RawObject, metadata: &TableMetadata, ids: &[S
     }
     // With a gap in the log, a query by time would get a snapshot that was not current then.
     document.edit("snapshot-log", |log: &mut Vec<RawObject>| {
-        let is_gap = |one: &RawObject| goes(one) || id_of(one).is_none_or(|id| metadata.snapshot(id).is_none());
+        let is_gap = |one: &RawObject| {
+            goes(one) || id_of(one).is_none_or(|id| metadata.snapshot(id).is_none())
+        };
         log.drain(..log.iter().rposition(is_gap).map_or(0, |last| last + 1));
         Ok(())
     })

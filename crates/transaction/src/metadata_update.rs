@@ -37,25 +37,35 @@ impl MetadataUpdate {
     fn shows_in(&self, metadata: &TableMetadata) -> bool {
         match self {
             Self::AddSnapshot { id, .. } => metadata.snapshot(*id).is_some(),
-            Self::SetRef { name, id, .. } => metadata.refs.get(name).is_some_and(|one| one.snapshot_id == *id),
+            Self::SetRef { name, id, .. } => metadata
+                .refs
+                .get(name)
+                .is_some_and(|one| one.snapshot_id == *id),
             Self::RemoveRef(name) => !metadata.refs.contains_key(name),
             Self::RemoveSnapshots(ids) => ids.iter().all(|id| metadata.snapshot(*id).is_none()),
-            Self::SetProperties(all) => all.iter().all(|(name, value)| metadata.properties.get(name) == Some(value)),
-            Self::RemoveProperties(names) => names.iter().all(|name| !metadata.properties.contains_key(name)),
-            Self::SetSchema { schema, .. } => {
-                (metadata.schema(metadata.current_schema_id).zip(convert::<Schema>(schema).ok()))
-                    .is_some_and(|(current, own)| current.fields == own.fields)
-            }
-            Self::SetSpec(spec) => {
-                metadata.partition_spec(metadata.default_spec_id).is_some_and(|current| current.fields == spec.fields)
-            }
+            Self::SetProperties(all) => all
+                .iter()
+                .all(|(name, value)| metadata.properties.get(name) == Some(value)),
+            Self::RemoveProperties(names) => names
+                .iter()
+                .all(|name| !metadata.properties.contains_key(name)),
+            Self::SetSchema { schema, .. } => (metadata
+                .schema(metadata.current_schema_id)
+                .zip(convert::<Schema>(schema).ok()))
+            .is_some_and(|(current, own)| current.fields == own.fields),
+            Self::SetSpec(spec) => metadata
+                .partition_spec(metadata.default_spec_id)
+                .is_some_and(|current| current.fields == spec.fields),
         }
     }
 }
 
 /// A new snapshot is proof enough, as later commits may have moved its branch on.
 pub fn have_landed(updates: &[MetadataUpdate], metadata: &TableMetadata) -> bool {
-    match updates.iter().find(|update| matches!(update, MetadataUpdate::AddSnapshot { .. })) {
+    match updates
+        .iter()
+        .find(|update| matches!(update, MetadataUpdate::AddSnapshot { .. }))
+    {
         Some(snapshot) => snapshot.shows_in(metadata),
         None => updates.iter().all(|update| update.shows_in(metadata)),
     }

@@ -86,7 +86,13 @@ pub enum DeletionReason {
 
 impl<Effect> Planned<Effect> {
     pub(crate) fn new(effect: Effect, work: CommitWork) -> Self {
-        Self { effect, work, refusal: None, new_name: None, leftovers: None }
+        Self {
+            effect,
+            work,
+            refusal: None,
+            new_name: None,
+            leftovers: None,
+        }
     }
 
     pub(crate) fn nothing(effect: Effect) -> Self {
@@ -98,12 +104,30 @@ impl<Effect> Planned<Effect> {
     }
 
     pub(crate) fn writing(effect: Effect, task: impl FileTaskRunner + 'static) -> Self {
-        Self::new(effect, CommitWork::Task(WriteTask { task: Rc::new(task), new_table: None }))
+        Self::new(
+            effect,
+            CommitWork::Task(WriteTask {
+                task: Rc::new(task),
+                new_table: None,
+            }),
+        )
     }
 
     pub(crate) fn map<Wider>(self, wrap: impl FnOnce(Effect) -> Wider) -> Planned<Wider> {
-        let Self { effect, work, refusal, new_name, leftovers } = self;
-        Planned { effect: wrap(effect), work, refusal, new_name, leftovers }
+        let Self {
+            effect,
+            work,
+            refusal,
+            new_name,
+            leftovers,
+        } = self;
+        Planned {
+            effect: wrap(effect),
+            work,
+            refusal,
+            new_name,
+            leftovers,
+        }
     }
 
     /// Whether there is nothing to commit.

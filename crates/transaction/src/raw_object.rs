@@ -12,7 +12,10 @@ use serde_json::value::{RawValue, to_raw_value};
 pub struct RawObject(IndexMap<String, Box<RawValue>>);
 
 fn unfit(error: serde_json::Error) -> Problem {
-    Problem::new(Cause::Corrupt, format!("the table's metadata is not as the spec has it ({error})"))
+    Problem::new(
+        Cause::Corrupt,
+        format!("the table's metadata is not as the spec has it ({error})"),
+    )
 }
 
 pub fn convert<T: DeserializeOwned>(json: &impl Serialize) -> Result<T> {
@@ -34,7 +37,9 @@ impl RawObject {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.0.get(key).map_or(Ok(None), |raw| serde_json::from_str(raw.get()).map_err(unfit))
+        self.0.get(key).map_or(Ok(None), |raw| {
+            serde_json::from_str(raw.get()).map_err(unfit)
+        })
     }
 
     pub fn is(&self, key: &str, number: impl Into<i128>) -> bool {
@@ -42,7 +47,8 @@ impl RawObject {
     }
 
     pub fn set(&mut self, key: &str, value: impl Serialize) {
-        self.0.insert(key.to_owned(), to_raw_value(&value).unwrap_or_default());
+        self.0
+            .insert(key.to_owned(), to_raw_value(&value).unwrap_or_default());
     }
 
     #[must_use]
@@ -53,7 +59,9 @@ impl RawObject {
 
     #[must_use]
     pub fn with_any(self, key: &str, value: Option<impl Serialize>) -> Self {
-        value.into_iter().fold(self, |object, value| object.with(key, value))
+        value
+            .into_iter()
+            .fold(self, |object, value| object.with(key, value))
     }
 
     pub fn remove(&mut self, key: &str) {

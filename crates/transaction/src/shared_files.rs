@@ -16,20 +16,36 @@ use crate::catalog::folders::{holds, shares_folder};
 use crate::context::ActionContext;
 
 /// `doomed` are objects of `stock`, which is that of the setting's table.
-pub async fn check(setting: ActionContext<'_>, stock: &StorageInventory, doomed: &[&ListedFile]) -> Result<()> {
+pub async fn check(
+    setting: ActionContext<'_>,
+    stock: &StorageInventory,
+    doomed: &[&ListedFile],
+) -> Result<()> {
     let (catalog, own) = setting
         .catalog
         .zip(setting.target.table.as_ref())
         .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
     let doomed = HashSet::from_iter(doomed.iter().map(|object| &*object.name));
-    let others = Vec::from_iter(all_tables(catalog, usize::MAX).await?.into_iter().filter(|table| table != own));
+    let others = Vec::from_iter(
+        all_tables(catalog, usize::MAX)
+            .await?
+            .into_iter()
+            .filter(|table| table != own),
+    );
     let check_one = async |name: &Vec<String>| {
-        let Some(head) = catalog.head(name, true).await?.filter(|head| !head.location.is_empty()) else {
+        let Some(head) = catalog
+            .head(name, true)
+            .await?
+            .filter(|head| !head.location.is_empty())
+        else {
             return Ok(());
         };
         if shares_folder(stock.root(), &head.location) {
             let detail = format!("the table {} resolves to this location too", dotted(name));
-            return Err(Problem::refused(detail, "Drop that name first, or move that table.").in_file(&head.location));
+            return Err(
+                Problem::refused(detail, "Drop that name first, or move that table.")
+                    .in_file(&head.location),
+            );
         }
         match BaseVersion::at(setting.lake, head, &setting.target.paths, None).await {
             // No engine can read it, so it has nothing to lose.
@@ -39,7 +55,10 @@ pub async fn check(setting: ActionContext<'_>, stock: &StorageInventory, doomed:
         }
     };
     let mut checks = stream::iter(&others).map(check_one).buffered(AT_ONCE);
-    let mut done = Coverage { manifests: Some(others.len() as u32), read: 0 };
+    let mut done = Coverage {
+        manifests: Some(others.len() as u32),
+        read: 0,
+    };
     while checks.try_next().await?.is_some() {
         done.read += 1;
         (setting.progress)(done);
@@ -54,23 +73,40 @@ async fn check_files(
     doomed: &HashSet<&str>,
 ) -> Result<()> {
     let metadata = other.metadata();
-    let mut folders =
-        FOLDER_PROPERTIES.iter().filter_map(|name| metadata.properties.get(*name)).chain([&metadata.location]);
+    let mut folders = FOLDER_PROPERTIES
+        .iter()
+        .filter_map(|name| metadata.properties.get(*name))
+        .chain([&metadata.location]);
     if let Some(folder) = folders.find(|folder| holds(stock.root(), folder)) {
-        let detail = format!("the table {} writes its files under this one's location", dotted(name));
-        return Err(Problem::refused(detail, "Move that table's files to a folder of its own first.").in_file(folder));
+        let detail = format!(
+            "the table {} writes its files under this one's location",
+            dotted(name)
+        );
+        return Err(Problem::refused(
+            detail,
+            "Move that table's files to a folder of its own first.",
+        )
+        .in_file(folder));
     }
     let files = match other.version.all_files(&|_| ()).await {
         // Nothing says that it shares a file, so keys that reach only one table at a time need not read it.
         Err(_) if !may_borrow_files(metadata) => match other.version.live_files().await {
-            Err(problem) if matches!(problem.cause, Cause::Denied | Cause::NotFound | Cause::TooLarge) => {
+            Err(problem)
+                if matches!(
+                    problem.cause,
+                    Cause::Denied | Cause::NotFound | Cause::TooLarge
+                ) =>
+            {
                 Ok(Vec::new())
             }
             read => read,
         },
         read => read,
     };
-    match stock.objects_at(&files.map_err(|problem| unknown(name, problem))?).find(|one| doomed.contains(&*one.name)) {
+    match stock
+        .objects_at(&files.map_err(|problem| unknown(name, problem))?)
+        .find(|one| doomed.contains(&*one.name))
+    {
         Some(shared) => Err(Problem::refused(
             format!("the table {} uses a file on the list", dotted(name)),
             "Rewrite that table's files and expire its snapshots first, or drop it.",
@@ -81,6 +117,16 @@ async fn check_files(
 }
 
 fn unknown(name: &[String], problem: Problem) -> Problem {
-    let detail = format!("the table {} may use these files, and cannot be read: {}", dotted(name), problem.detail);
-    Problem { file: problem.file, ..Problem::refused(detail, "Use keys that can read that table, or mend or drop it.") }
+    let detail = format!(
+        "the table {} may use these files, and cannot be read: {}",
+        dotted(name),
+        problem.detail
+    );
+    Problem {
+        file: problem.file,
+        ..Problem::refused(
+            detail,
+            "Use keys that can read that table, or mend or drop it.",
+        )
+    }
 }

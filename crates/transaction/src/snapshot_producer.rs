@@ -9,7 +9,8 @@ use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::schema_json::spec_json;
 use icesonde_spec::writing::{
-    EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns, complete, without_entries, write_manifest_list,
+    EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns, complete, without_entries,
+    write_manifest_list,
 };
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
@@ -30,10 +31,26 @@ pub async fn write_removal(
     manifests: &[FilteredManifest],
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
-    let partitions =
-        manifests.iter().flat_map(|one| one.manifest.partition.iter().zip(&one.goes).filter(|(_, goes)| **goes));
-    let edit = SnapshotUpdate { operation: SnapshotOperation::Delete, ..SnapshotUpdate::new(base) };
-    write(lake, base, manifests, &edit, HashSet::<_>::from_iter(partitions).len(), written).await
+    let partitions = manifests.iter().flat_map(|one| {
+        one.manifest
+            .partition
+            .iter()
+            .zip(&one.goes)
+            .filter(|(_, goes)| **goes)
+    });
+    let edit = SnapshotUpdate {
+        operation: SnapshotOperation::Delete,
+        ..SnapshotUpdate::new(base)
+    };
+    write(
+        lake,
+        base,
+        manifests,
+        &edit,
+        HashSet::<_>::from_iter(partitions).len(),
+        written,
+    )
+    .await
 }
 
 /// An error if the edit does not hold on `base`.
@@ -45,19 +62,31 @@ pub async fn write_edit(
 ) -> Result<Vec<MetadataUpdate>> {
     let head = base.version.contents(&|_| ()).await?;
     let removals = edit.removals(base, &head).await?;
-    let manifests =
-        Vec::from_iter(
-            head.manifests().zip(0..).map(|((listed, manifest), place)| FilteredManifest {
+    let manifests = Vec::from_iter(
+        head.manifests()
+            .zip(0..)
+            .map(|((listed, manifest), place)| FilteredManifest {
                 listed: listed.clone(),
                 goes: (0..manifest.len() as u32)
-                    .map(|entry| removals.contains(&EntryId { manifest: place, entry }))
+                    .map(|entry| {
+                        removals.contains(&EntryId {
+                            manifest: place,
+                            entry,
+                        })
+                    })
                     .collect(),
                 manifest: manifest.clone(),
             }),
-        );
-    let added = edit.added.iter().map(|file| Ok((file.spec_id, file.partition.clone())));
-    let partitions =
-        removals.iter().map(|place| head.partition(*place)).chain(added).collect::<Result<HashSet<_>>>()?;
+    );
+    let added = edit
+        .added
+        .iter()
+        .map(|file| Ok((file.spec_id, file.partition.clone())));
+    let partitions = removals
+        .iter()
+        .map(|place| head.partition(*place))
+        .chain(added)
+        .collect::<Result<HashSet<_>>>()?;
     write(lake, base, &manifests, edit, partitions.len(), written).await
 }
 
@@ -71,29 +100,52 @@ async fn write(
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
     let (metadata, new) = (base.metadata(), next_snapshot(base)?);
-    let own = write_added(lake, base, edit, &new, written).await?.into_iter().chain(edit.new_manifests.iter().cloned());
+    let own = write_added(lake, base, edit, &new, written)
+        .await?
+        .into_iter()
+        .chain(edit.new_manifests.iter().cloned());
     let mut rows = Vec::from_iter(own.map(|row| row.added_by(&new)));
     let replaced = HashSet::<_>::from_iter(edit.old_manifests.iter().map(|one| &one.manifest_path));
-    for FilteredManifest { listed, manifest, goes } in
-        manifests.iter().filter(|one| !replaced.contains(&one.listed.manifest_path))
+    for FilteredManifest {
+        listed,
+        manifest,
+        goes,
+    } in manifests
+        .iter()
+        .filter(|one| !replaced.contains(&one.listed.manifest_path))
     {
         let row = complete(listed, manifest);
         if goes.contains(&true) {
-            let (location, old) = (manifest_location(base), lake.storage.read(&row.manifest_path).await?);
+            let (location, old) = (
+                manifest_location(base),
+                lake.storage.read(&row.manifest_path).await?,
+            );
             let (file, row) = without_entries(&old, &row, goes, &new, &location)
                 .map_err(|error| unreadable(&row.manifest_path, error))?;
             lake.put_new(&location, file, written).await?;
             rows.push(row);
-        } else if manifest.status.iter().any(|status| *status != EntryStatus::Deleted) {
+        } else if manifest
+            .status
+            .iter()
+            .any(|status| *status != EntryStatus::Deleted)
+        {
             rows.push(row);
         }
     }
-    let list = format!("{}/snap-{}-0-{}.avro", metadata_folder(metadata), new.snapshot_id, Uuid::new_v4());
-    let (file, added_rows) =
-        write_manifest_list(metadata, &new, &rows).map_err(|error| unreadable(base.version.location(), error))?;
+    let list = format!(
+        "{}/snap-{}-0-{}.avro",
+        metadata_folder(metadata),
+        new.snapshot_id,
+        Uuid::new_v4()
+    );
+    let (file, added_rows) = write_manifest_list(metadata, &new, &rows)
+        .map_err(|error| unreadable(base.version.location(), error))?;
     lake.put_new(&list, file, written).await?;
     let snapshot = RawObject::default()
-        .with_any("sequence-number", (new.format_version > 1).then_some(new.sequence_number))
+        .with_any(
+            "sequence-number",
+            (new.format_version > 1).then_some(new.sequence_number),
+        )
         .with("snapshot-id", new.snapshot_id)
         .with_any("parent-snapshot-id", new.parent_snapshot_id)
         .with("timestamp-ms", base.next_time_ms(lake))
@@ -103,7 +155,10 @@ async fn write(
         .with_any("first-row-id", new.first_row_id)
         .with_any("added-rows", new.first_row_id.and(Some(added_rows)));
     let id = new.snapshot_id.into();
-    Ok(vec![MetadataUpdate::AddSnapshot { id, snapshot }, moved_branch(base, MAIN_BRANCH, id)?])
+    Ok(vec![
+        MetadataUpdate::AddSnapshot { id, snapshot },
+        moved_branch(base, MAIN_BRANCH, id)?,
+    ])
 }
 
 async fn write_added(
@@ -115,30 +170,67 @@ async fn write_added(
 ) -> Result<Vec<ManifestFile>> {
     let (mut piles, mut rows) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let specs = &base.metadata().partition_specs;
-    let signs = BTreeMap::from_iter(specs.iter().map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))));
+    let signs = BTreeMap::from_iter(
+        specs
+            .iter()
+            .map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))),
+    );
     for file in &edit.added {
-        let signs = signs.get(&file.spec_id).map(|signs| signs.of(&file.partition));
-        piles.entry((file.content != FileContent::Data, file.spec_id, signs)).or_default().push(file);
+        let signs = signs
+            .get(&file.spec_id)
+            .map(|signs| signs.of(&file.partition));
+        piles
+            .entry((file.content != FileContent::Data, file.spec_id, signs))
+            .or_default()
+            .push(file);
     }
     for ((are_deletes, spec_id, _), mut files) in piles {
-        let writer =
-            manifest_writer(base, spec_id, if are_deletes { ManifestContent::Deletes } else { ManifestContent::Data })?;
+        let writer = manifest_writer(
+            base,
+            spec_id,
+            if are_deletes {
+                ManifestContent::Deletes
+            } else {
+                ManifestContent::Data
+            },
+        )?;
         let sequence_number = edit.data_sequence_number(base).filter(|_| !are_deletes);
-        let provenance = EntryOrigin::Added { snapshot_id: new.snapshot_id, sequence_number };
+        let provenance = EntryOrigin::Added {
+            snapshot_id: new.snapshot_id,
+            sequence_number,
+        };
         files.sort_by_key(|file| &file.partition);
         for some in files.chunks(ENTRIES_PER_MANIFEST) {
-            let entries = some
-                .iter()
-                .map(|file| writer.encode(file, provenance).map_err(|error| unreadable(&file.file_path, error)));
-            rows.push(store_manifest(lake, base, &writer, &entries.collect::<Result<Vec<_>>>()?, written).await?);
+            let entries = some.iter().map(|file| {
+                writer
+                    .encode(file, provenance)
+                    .map_err(|error| unreadable(&file.file_path, error))
+            });
+            rows.push(
+                store_manifest(
+                    lake,
+                    base,
+                    &writer,
+                    &entries.collect::<Result<Vec<_>>>()?,
+                    written,
+                )
+                .await?,
+            );
         }
     }
     Ok(rows)
 }
 
-pub fn manifest_writer(base: &BaseVersion, spec_id: i32, content: ManifestContent) -> Result<ManifestWriter<'_>> {
+pub fn manifest_writer(
+    base: &BaseVersion,
+    spec_id: i32,
+    content: ManifestContent,
+) -> Result<ManifestWriter<'_>> {
     let spec = base.spec_with_id(spec_id)?;
-    let header = [("schema", base.schema_object()?.text()), ("partition-spec", spec_json(spec)["fields"].to_string())];
+    let header = [
+        ("schema", base.schema_object()?.text()),
+        ("partition-spec", spec_json(spec)["fields"].to_string()),
+    ];
     ManifestWriter::new(base.metadata(), spec, content, header)
         .map_err(|error| unreadable(base.version.location(), error))
 }
@@ -151,19 +243,25 @@ pub async fn store_manifest(
     written: &UncommittedFiles,
 ) -> Result<ManifestFile> {
     let location = manifest_location(base);
-    let (file, row) =
-        writer.write(entries, &location, Uuid::new_v4().into_bytes()).map_err(|error| unreadable(&location, error))?;
+    let (file, row) = writer
+        .write(entries, &location, Uuid::new_v4().into_bytes())
+        .map_err(|error| unreadable(&location, error))?;
     lake.put_new(&location, file, written).await.map(|()| row)
 }
 
 fn manifest_location(base: &BaseVersion) -> String {
-    format!("{}/{}-m0.avro", metadata_folder(base.metadata()), Uuid::new_v4())
+    format!(
+        "{}/{}-m0.avro",
+        metadata_folder(base.metadata()),
+        Uuid::new_v4()
+    )
 }
 
 fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
     let metadata = base.metadata();
     let unfit = |what: &str| {
-        Problem::new(Cause::Corrupt, format!("{what} is not as the spec has it")).in_file(base.version.location())
+        Problem::new(Cause::Corrupt, format!("{what} is not as the spec has it"))
+            .in_file(base.version.location())
     };
     let (high, low) = Uuid::new_v4().as_u64_pair();
     let parent = metadata.current_snapshot_id.map(i64::try_from).transpose();
@@ -173,11 +271,19 @@ fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
         parent_snapshot_id: parent.map_err(|_| unfit("the current snapshot's id"))?,
         sequence_number: match metadata.format_version {
             1 => 0,
-            _ => base.last_sequence_number()?.checked_add(1).ok_or_else(|| unfit("last-sequence-number"))?,
+            _ => base
+                .last_sequence_number()?
+                .checked_add(1)
+                .ok_or_else(|| unfit("last-sequence-number"))?,
         },
         first_row_id: match metadata.format_version {
             1 | 2 => None,
-            _ => Some(base.document.get("next-row-id")?.filter(|id| *id >= 0).ok_or_else(|| unfit("next-row-id"))?),
+            _ => Some(
+                base.document
+                    .get("next-row-id")?
+                    .filter(|id| *id >= 0)
+                    .ok_or_else(|| unfit("next-row-id"))?,
+            ),
         },
         sync: Uuid::new_v4().into_bytes(),
     })
@@ -185,7 +291,18 @@ fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
 
 /// It keeps the branch's own settings.
 pub fn moved_branch(base: &BaseVersion, name: &str, id: SnapshotId) -> Result<MetadataUpdate> {
-    let old: Option<RawObject> = base.document.get::<RawObject>("refs")?.unwrap_or_default().get(name)?;
-    let reference = old.unwrap_or_default().with("snapshot-id", id).with("type", "branch");
-    Ok(MetadataUpdate::SetRef { name: name.to_owned(), id, reference })
+    let old: Option<RawObject> = base
+        .document
+        .get::<RawObject>("refs")?
+        .unwrap_or_default()
+        .get(name)?;
+    let reference = old
+        .unwrap_or_default()
+        .with("snapshot-id", id)
+        .with("type", "branch");
+    Ok(MetadataUpdate::SetRef {
+        name: name.to_owned(),
+        id,
+        reference,
+    })
 }

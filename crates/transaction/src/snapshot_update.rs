@@ -69,7 +69,10 @@ fn keys<'a>(
     contents: &'a SnapshotContents,
     places: impl IntoIterator<Item = &'a EntryId>,
 ) -> HashSet<(&'a str, Option<u64>)> {
-    places.into_iter().map(|place| key(contents, *place)).collect()
+    places
+        .into_iter()
+        .map(|place| key(contents, *place))
+        .collect()
 }
 
 fn key(contents: &SnapshotContents, place: EntryId) -> (&str, Option<u64>) {
@@ -82,7 +85,12 @@ pub fn spent_deletes(
     settled: &HashSet<EntryId>,
     dangling: &[EntryId],
 ) -> Result<HashSet<EntryId>> {
-    let needed = contents.deletes_of(contents.data().iter().filter(|place| !settled.contains(place)))?;
+    let needed = contents.deletes_of(
+        contents
+            .data()
+            .iter()
+            .filter(|place| !settled.contains(place)),
+    )?;
     Ok(contents
         .deletes_of(settled)?
         .into_iter()
@@ -93,37 +101,64 @@ pub fn spent_deletes(
 
 impl SnapshotUpdate {
     pub fn new(base: &BaseVersion) -> Self {
-        Self { format_version: base.metadata().format_version, ..Self::default() }
+        Self {
+            format_version: base.metadata().format_version,
+            ..Self::default()
+        }
     }
 
     /// That of its new data files, if they do not inherit their commit's.
     pub fn data_sequence_number(&self, base: &BaseVersion) -> Option<i64> {
-        let Some((start, ConflictCheck::Files { .. })) = &self.start else { return None };
+        let Some((start, ConflictCheck::Files { .. })) = &self.start else {
+            return None;
+        };
         Some(base.metadata().snapshot(start.snapshot?)?.sequence_number)
     }
 
     /// The data and delete files of `head`, the contents of `base`, that go. An error if the edit no longer holds.
-    pub async fn removals(&self, base: &BaseVersion, head: &SnapshotContents) -> Result<HashSet<EntryId>> {
+    pub async fn removals(
+        &self,
+        base: &BaseVersion,
+        head: &SnapshotContents,
+    ) -> Result<HashSet<EntryId>> {
         if base.metadata().format_version != self.format_version {
             return Err(conflict("the table's format version has changed"));
         }
-        let columns = HashSet::<_>::from_iter(base.schema()?.flatten().into_iter().map(|one| one.field.id));
+        let columns =
+            HashSet::<_>::from_iter(base.schema()?.flatten().into_iter().map(|one| one.field.id));
         if let Some(dropped) = self.field_ids.iter().find(|id| !columns.contains(id)) {
-            return Err(conflict(&format!("the column {} has been dropped", base.version.column_name(*dropped))));
+            return Err(conflict(&format!(
+                "the column {} has been dropped",
+                base.version.column_name(*dropped)
+            )));
         }
-        let Some((start, guard)) = &self.start else { return Ok(HashSet::new()) };
-        let line = Vec::from_iter(head.snapshot.iter().flat_map(|id| base.metadata().ancestry(*id)));
+        let Some((start, guard)) = &self.start else {
+            return Ok(HashSet::new());
+        };
+        let line = Vec::from_iter(
+            head.snapshot
+                .iter()
+                .flat_map(|id| base.metadata().ancestry(*id)),
+        );
         let since = line
             .iter()
             .position(|one| Some(one.snapshot_id) == start.snapshot)
             .or(start.snapshot.is_none().then_some(line.len()));
-        let since = &line[..since
-            .ok_or_else(|| conflict("main has been rolled back, or the snapshot that was read has expired"))?];
-        let listed = HashSet::<_>::from_iter(head.manifests().map(|(one, _)| (&one.manifest_path, one.first_row_id)));
-        if let Some(gone) =
-            self.old_manifests.iter().find(|one| !listed.contains(&(&one.manifest_path, one.first_row_id)))
+        let since = &line[..since.ok_or_else(|| {
+            conflict("main has been rolled back, or the snapshot that was read has expired")
+        })?];
+        let listed = HashSet::<_>::from_iter(
+            head.manifests()
+                .map(|(one, _)| (&one.manifest_path, one.first_row_id)),
+        );
+        if let Some(gone) = self
+            .old_manifests
+            .iter()
+            .find(|one| !listed.contains(&(&one.manifest_path, one.first_row_id)))
         {
-            return Err(conflict("another commit has rewritten this manifest").in_file(&gone.manifest_path));
+            return Err(
+                conflict("another commit has rewritten this manifest").in_file(&gone.manifest_path)
+            );
         }
 
         let [removed, masked] = self.still_live(start, head)?;
@@ -132,10 +167,16 @@ impl SnapshotUpdate {
         if let (ConflictCheck::Rows(predicate), false) = (guard, since.is_empty()) {
             let (matching, known) = (head.matching(predicate).await?, keys(start, start.data()));
             // Rewrites bring new files, but no new rows.
-            let has_new_rows = since.iter().any(|one| one.operation() != Some(SnapshotOperation::Replace.name()));
-            if let Some(new) = matching.iter().find(|place| has_new_rows && !known.contains(&key(head, **place))) {
+            let has_new_rows = since
+                .iter()
+                .any(|one| one.operation() != Some(SnapshotOperation::Replace.name()));
+            if let Some(new) = matching
+                .iter()
+                .find(|place| has_new_rows && !known.contains(&key(head, **place)))
+            {
                 return Err(
-                    conflict("another commit has added this file, whose rows may match").in_file(head.file(*new).path)
+                    conflict("another commit has added this file, whose rows may match")
+                        .in_file(head.file(*new).path),
                 );
             }
             watched.extend(matching);
@@ -146,33 +187,60 @@ impl SnapshotUpdate {
             known.contains(&key(head, *place))
                 || allows_equalities && head.file(*place).content == FileContent::EqualityDeletes
         };
-        if let Some(new) = head.deletes_of(&watched)?.into_iter().filter(|place| !is_harmless(place)).min() {
-            return Err(conflict("another commit has added these deletes, which may reach the same rows")
-                .in_file(head.file(new).path));
+        if let Some(new) = head
+            .deletes_of(&watched)?
+            .into_iter()
+            .filter(|place| !is_harmless(place))
+            .min()
+        {
+            return Err(conflict(
+                "another commit has added these deletes, which may reach the same rows",
+            )
+            .in_file(head.file(new).path));
         }
 
         let dangling = keys(start, &self.dangling);
-        let dangling =
-            Vec::from_iter(head.deletes().iter().copied().filter(|place| dangling.contains(&key(head, *place))));
-        let spent =
-            spent_deletes(head, &settled, &dangling)?.into_iter().filter(|place| known.contains(&key(head, *place)));
+        let dangling = Vec::from_iter(
+            head.deletes()
+                .iter()
+                .copied()
+                .filter(|place| dangling.contains(&key(head, *place))),
+        );
+        let spent = spent_deletes(head, &settled, &dangling)?
+            .into_iter()
+            .filter(|place| known.contains(&key(head, *place)));
         Ok(removed.into_iter().chain(spent).collect())
     }
 
     /// The places in `head` of the files that are removed, and of those that are masked.
-    fn still_live(&self, start: &SnapshotContents, head: &SnapshotContents) -> Result<[Vec<EntryId>; 2]> {
+    fn still_live(
+        &self,
+        start: &SnapshotContents,
+        head: &SnapshotContents,
+    ) -> Result<[Vec<EntryId>; 2]> {
         let wanted = keys(start, self.removed.iter().chain(&self.masked));
-        let found = head.data().iter().map(|place| (key(head, *place), *place)).filter(|(key, _)| wanted.contains(key));
+        let found = head
+            .data()
+            .iter()
+            .map(|place| (key(head, *place), *place))
+            .filter(|(key, _)| wanted.contains(key));
         let found = HashMap::<_, _>::from_iter(found);
         let now = |place: &EntryId| {
             let then = start.file(*place);
             let is_same = |now: &EntryId| {
-                (head.file(*now).sequence_number, head.file(*now).first_row_id)
-                    == (then.sequence_number, then.first_row_id)
+                (
+                    head.file(*now).sequence_number,
+                    head.file(*now).first_row_id,
+                ) == (then.sequence_number, then.first_row_id)
             };
             let now = found.get(&key(start, *place)).copied().filter(is_same);
-            now.ok_or_else(|| conflict("another commit has removed or renumbered this file").in_file(then.path))
+            now.ok_or_else(|| {
+                conflict("another commit has removed or renumbered this file").in_file(then.path)
+            })
         };
-        Ok([self.removed.iter().map(now).collect::<Result<_>>()?, self.masked.iter().map(now).collect::<Result<_>>()?])
+        Ok([
+            self.removed.iter().map(now).collect::<Result<_>>()?,
+            self.masked.iter().map(now).collect::<Result<_>>()?,
+        ])
     }
 }

@@ -17,18 +17,41 @@ impl SummaryCounts {
     }
 
     /// `prefix` is `total`, `added` or `removed`.
-    fn add_file(&mut self, prefix: &str, content: FileContent, format: FileFormat, rows: Option<u64>, size: u64) {
+    fn add_file(
+        &mut self,
+        prefix: &str,
+        content: FileContent,
+        format: FileFormat,
+        rows: Option<u64>,
+        size: u64,
+    ) {
         let (files, records, kind) = match (content, format) {
             (FileContent::Data, _) => ("data-files", "records", None),
-            (FileContent::PositionDeletes, FileFormat::Puffin) => ("delete-files", "position-deletes", Some("dvs")),
-            (FileContent::PositionDeletes, _) => ("delete-files", "position-deletes", Some("position-delete-files")),
-            (FileContent::EqualityDeletes, _) => ("delete-files", "equality-deletes", Some("equality-delete-files")),
+            (FileContent::PositionDeletes, FileFormat::Puffin) => {
+                ("delete-files", "position-deletes", Some("dvs"))
+            }
+            (FileContent::PositionDeletes, _) => (
+                "delete-files",
+                "position-deletes",
+                Some("position-delete-files"),
+            ),
+            (FileContent::EqualityDeletes, _) => (
+                "delete-files",
+                "equality-deletes",
+                Some("equality-delete-files"),
+            ),
         };
-        let own = if prefix == "removed" && content == FileContent::Data { "deleted" } else { prefix };
+        let own = if prefix == "removed" && content == FileContent::Data {
+            "deleted"
+        } else {
+            prefix
+        };
         self.add(format!("{own}-{files}"), 1);
         self.add(format!("{own}-{records}"), rows.unwrap_or(0));
         self.add(format!("{prefix}-files-size"), size);
-        kind.filter(|_| prefix != "total").into_iter().for_each(|kind| self.add(format!("{prefix}-{kind}"), 1));
+        kind.filter(|_| prefix != "total")
+            .into_iter()
+            .for_each(|kind| self.add(format!("{prefix}-{kind}"), 1));
     }
 }
 
@@ -38,12 +61,24 @@ pub fn summary(
     changed_partitions: usize,
 ) -> BTreeMap<String, String> {
     let mut counts = SummaryCounts::default();
-    for total in ["data-files", "delete-files", "records", "files-size", "position-deletes", "equality-deletes"] {
+    for total in [
+        "data-files",
+        "delete-files",
+        "records",
+        "files-size",
+        "position-deletes",
+        "equality-deletes",
+    ] {
         counts.add(format!("total-{total}"), 0);
     }
     for FilteredManifest { manifest, goes, .. } in manifests {
-        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted) {
-            let (prefix, rows) = (if goes[entry] { "removed" } else { "total" }, manifest.record_count(entry));
+        for entry in
+            (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
+        {
+            let (prefix, rows) = (
+                if goes[entry] { "removed" } else { "total" },
+                manifest.record_count(entry),
+            );
             counts.add_file(
                 prefix,
                 manifest.content[entry],
@@ -54,15 +89,31 @@ pub fn summary(
         }
     }
     for file in &edit.added {
-        let size = file.details.content_size_in_bytes.unwrap_or(file.file_size_in_bytes);
-        ["added", "total"]
-            .into_iter()
-            .for_each(|prefix| counts.add_file(prefix, file.content, file.file_format, file.record_count, size));
+        let size = file
+            .details
+            .content_size_in_bytes
+            .unwrap_or(file.file_size_in_bytes);
+        ["added", "total"].into_iter().for_each(|prefix| {
+            counts.add_file(
+                prefix,
+                file.content,
+                file.file_format,
+                file.record_count,
+                size,
+            )
+        });
     }
-    counts.add("changed-partition-count".to_owned(), changed_partitions as u64);
+    counts.add(
+        "changed-partition-count".to_owned(),
+        changed_partitions as u64,
+    );
     if !edit.old_manifests.is_empty() {
         let (old, new) = (edit.old_manifests.len(), edit.new_manifests.len());
-        for (what, count) in [("created", new), ("replaced", old), ("kept", manifests.len() - old)] {
+        for (what, count) in [
+            ("created", new),
+            ("replaced", old),
+            ("kept", manifests.len() - old),
+        ] {
             counts.add(format!("manifests-{what}"), count as u64);
         }
     }
@@ -72,5 +123,10 @@ pub fn summary(
         ("engine-version", env!("CARGO_PKG_VERSION")),
     ];
     let words = words.map(|(name, word)| (name.to_owned(), word.to_owned()));
-    counts.0.into_iter().map(|(name, count)| (name, count.to_string())).chain(words).collect()
+    counts
+        .0
+        .into_iter()
+        .map(|(name, count)| (name, count.to_string()))
+        .chain(words)
+        .collect()
 }

@@ -19,6 +19,9 @@ pub struct TablePointer {
 
 impl TablePointer {
     pub fn at(location: &str) -> Self {
-        Self { location: location.to_owned(), ..Self::default() }
+        Self {
+            location: location.to_owned(),
+            ..Self::default()
+        }
     }
 }

@@ -61,8 +61,7 @@ impl TableVersion {
 
     /// Also if it is read through a prefix map.
     pub fn is_moved(&self) -> bool {
-        let is_mapped =
-            |path: &str| matches!(&self.table.paths, PathResolution::MayHaveMoved(map) if map.mapped(path).is_some());
+        let is_mapped = |path: &str| matches!(&self.table.paths, PathResolution::MayHaveMoved(map) if map.mapped(path).is_some());
         self.table.is_moved || is_mapped(&self.metadata().location) || is_mapped(self.location())
     }
 
@@ -82,8 +81,16 @@ impl TableVersion {
     }
 
     pub async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
-        let Some(id) = self.metadata().current_snapshot_id else { return Ok(()) };
-        if let Some(problem) = self.table.load(Some(id), None, false, progress).await.problems.first() {
+        let Some(id) = self.metadata().current_snapshot_id else {
+            return Ok(());
+        };
+        if let Some(problem) = self
+            .table
+            .load(Some(id), None, false, progress)
+            .await
+            .problems
+            .first()
+        {
             return Err(problem.clone());
         }
         let snapshot = self.table.snapshot(id)?;
@@ -105,25 +112,44 @@ impl TableVersion {
     /// a summary that counts none will do.
     pub async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
         let pruner = Pruner::of_everything(&self.table);
-        let stated = snapshot.and_then(|id| self.metadata().snapshot(id)?.summary_count("total-equality-deletes"));
-        let live = match self.table.read_whole(snapshot, &pruner, |file| file.content == ManifestContent::Deletes).await
+        let stated = snapshot.and_then(|id| {
+            self.metadata()
+                .snapshot(id)?
+                .summary_count("total-equality-deletes")
+        });
+        let live = match self
+            .table
+            .read_whole(snapshot, &pruner, |file| {
+                file.content == ManifestContent::Deletes
+            })
+            .await
         {
             Err(_) if stated == Some(0) => return Ok(BTreeSet::new()),
             read => read?.1,
         };
         let mut ids = BTreeSet::new();
-        live.for_each(&icesonde_table::live_files::EntryFilter::default(), |_, manifest, entry| {
-            let details =
-                manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::EqualityDeletes);
-            ids.extend(details.iter().flat_map(|details| &details.equality_ids));
-        });
+        live.for_each(
+            &icesonde_table::live_files::EntryFilter::default(),
+            |_, manifest, entry| {
+                let details = manifest
+                    .delete_details(entry)
+                    .filter(|_| manifest.content[entry] == FileContent::EqualityDeletes);
+                ids.extend(details.iter().flat_map(|details| &details.equality_ids));
+            },
+        );
         Ok(ids)
     }
 
     /// What a job that writes this table would do wrong under another partition spec, as a clause.
     pub async fn danger_of_new_spec(&self) -> Result<Option<&'static str>> {
-        let has_equality_deletes = !self.equality_ids(self.metadata().current_snapshot_id).await?.is_empty();
-        Ok(other_writers::danger_of_new_spec(self.metadata(), has_equality_deletes))
+        let has_equality_deletes = !self
+            .equality_ids(self.metadata().current_snapshot_id)
+            .await?
+            .is_empty();
+        Ok(other_writers::danger_of_new_spec(
+            self.metadata(),
+            has_equality_deletes,
+        ))
     }
 
     /// The older specs whose rows must stay in their partitions, so that a running job's deletes still reach them.
@@ -141,7 +167,10 @@ impl TableVersion {
     /// The data and delete files of the current snapshot.
     pub async fn live_files(&self) -> Result<Vec<String>> {
         let pruner = Pruner::of_everything(&self.table);
-        let (_, live) = self.table.read_whole(self.metadata().current_snapshot_id, &pruner, |_| true).await?;
+        let (_, live) = self
+            .table
+            .read_whole(self.metadata().current_snapshot_id, &pruner, |_| true)
+            .await?;
         Ok(live
             .places(&icesonde_table::live_files::EntryFilter::default())
             .into_iter()

@@ -18,9 +18,19 @@ pub enum TaskReport {
         removed_files: u64,
     },
     /// Data files were rewritten, and this many rows were read back.
-    RewroteDataFiles { before: TableFiles, predicted: TableFiles, after: TableFiles, rows: u64, duration_ms: i64 },
+    RewroteDataFiles {
+        before: TableFiles,
+        predicted: TableFiles,
+        after: TableFiles,
+        rows: u64,
+        duration_ms: i64,
+    },
     /// The table had so many manifests, and has so many now.
-    RewroteManifests { before: u64, predicted: u64, after: u64 },
+    RewroteManifests {
+        before: u64,
+        predicted: u64,
+        after: u64,
+    },
     /// So many of so many delete files were taken out of the table.
     RemovedDanglingDeletes { removed: u64, delete_files: u64 },
     /// A folder's files were added, and so many rows and columns were compared.
@@ -36,6 +46,9 @@ pub struct TableFiles {
 
 impl TableFiles {
     pub fn of(contents: &SnapshotContents) -> Self {
-        Self { data: contents.amount(contents.data()), delete_files: contents.deletes().len() as u64 }
+        Self {
+            data: contents.amount(contents.data()),
+            delete_files: contents.deletes().len() as u64,
+        }
     }
 }

@@ -102,11 +102,22 @@ impl Transaction {
         progress: Progress<'_>,
     ) -> Result<Self> {
         let catalog = open_catalog(lake, &target.venue);
-        let base =
-            if action.needs_table() { Some(load_target(lake, catalog.as_deref(), &target, None).await?) } else { None };
-        target.subject.now_ms = base.as_ref().map_or(lake.catalog_io.now_ms(), |base| base.now_ms(lake));
+        let base = if action.needs_table() {
+            Some(load_target(lake, catalog.as_deref(), &target, None).await?)
+        } else {
+            None
+        };
+        target.subject.now_ms = base
+            .as_ref()
+            .map_or(lake.catalog_io.now_ms(), |base| base.now_ms(lake));
         let seed = Uuid::new_v4();
-        let setting = ActionContext { lake, target: &target, catalog: catalog.as_deref(), seed, progress };
+        let setting = ActionContext {
+            lake,
+            target: &target,
+            catalog: catalog.as_deref(),
+            seed,
+            progress,
+        };
         let plan = action.plan(setting, base.as_ref()).await?;
         let mut transaction = Self {
             lake: lake.clone(),
@@ -140,7 +151,8 @@ impl Transaction {
 
     /// As [`Self::base`], where the action is known to need one.
     pub fn table(&self) -> Result<&BaseVersion> {
-        self.base().ok_or_else(|| Problem::bad_input("this action needs a table"))
+        self.base()
+            .ok_or_else(|| Problem::bad_input("this action needs a table"))
     }
 
     /// The table or the catalog that changes.
@@ -173,23 +185,40 @@ impl Transaction {
     pub fn refusal(&self) -> Option<Problem> {
         match &self.target.venue {
             CatalogKind::Outside { reason, .. } => Some(reason.clone()),
-            _ => self.base.as_ref().and_then(BaseVersion::moved_refusal).or(self.plan.refusal.clone()),
+            _ => self
+                .base
+                .as_ref()
+                .and_then(BaseVersion::moved_refusal)
+                .or(self.plan.refusal.clone()),
         }
     }
 
     /// The files that it frees, if there are any and it has not gone wrong.
     pub fn leftovers(&self) -> Option<&FilesToDelete> {
-        let has_gone_wrong = matches!(self.status, TransactionStatus::Unknown | TransactionStatus::Failed);
-        self.plan.leftovers.as_ref().filter(|leftovers| !has_gone_wrong && !leftovers.files.is_empty())
+        let has_gone_wrong = matches!(
+            self.status,
+            TransactionStatus::Unknown | TransactionStatus::Failed
+        );
+        self.plan
+            .leftovers
+            .as_ref()
+            .filter(|leftovers| !has_gone_wrong && !leftovers.files.is_empty())
     }
 
     /// Whether all that must come before deleting its leftovers has certainly happened.
     pub fn may_delete(&self) -> bool {
-        matches!(self.status, TransactionStatus::Committed | TransactionStatus::NothingToCommit)
+        matches!(
+            self.status,
+            TransactionStatus::Committed | TransactionStatus::NothingToCommit
+        )
     }
 
     /// Does the part of a commit that can be cancelled. `is_store_checked` says that the store is known to enforce conditions.
-    pub async fn write_files(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<StepOutcome> {
+    pub async fn write_files(
+        &mut self,
+        is_store_checked: bool,
+        progress: Progress<'_>,
+    ) -> Result<StepOutcome> {
         self.check_waiting()?;
         Ok(match self.prepare(is_store_checked, progress).await {
             Ok(()) => StepOutcome::FilesWritten,
@@ -200,7 +229,9 @@ impl Transaction {
     /// Deletes what a cancelled [`Self::write_files`] has stored.
     pub async fn abandon(&mut self) -> Result<StepOutcome> {
         self.check_waiting()?;
-        Ok(self.fail(Problem::cancelled().remedy("The table is as it was.")).await)
+        Ok(self
+            .fail(Problem::cancelled().remedy("The table is as it was."))
+            .await)
     }
 
     /// Looks in the catalog again for a commit whose outcome is unknown.
@@ -213,7 +244,10 @@ impl Transaction {
         Ok(match look(&self.lake, catalog, &pending.trace).await {
             Ok(CommitVisibility::Landed) if pending.is_last_step => {
                 self.status = TransactionStatus::Committed;
-                StepOutcome::Committed { lost_reply: None, races_lost: 0 }
+                StepOutcome::Committed {
+                    lost_reply: None,
+                    races_lost: 0,
+                }
             }
             Ok(CommitVisibility::Landed) => {
                 self.status = TransactionStatus::Failed;
@@ -221,28 +255,44 @@ impl Transaction {
             }
             Ok(CommitVisibility::Never) if self.is_in_doubt.get() => {
                 let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
-                self.fail(Problem::new(Cause::Conflict, "another table has taken its name").remedy(remedy)).await
+                self.fail(
+                    Problem::new(Cause::Conflict, "another table has taken its name")
+                        .remedy(remedy),
+                )
+                .await
             }
             Ok(CommitVisibility::Never) => {
-                self.fail(Problem::new(Cause::Conflict, "another commit has taken its place, so it can no longer land"))
-                    .await
+                self.fail(Problem::new(
+                    Cause::Conflict,
+                    "another commit has taken its place, so it can no longer land",
+                ))
+                .await
             }
             sight => StepOutcome::Unknown(sight.err()),
         })
     }
 
     /// Deletes the leftovers. The outer error says that this is not the time, and the inner one that a check or the store refused.
-    pub async fn delete_files(&mut self, typed_name: &str, progress: Progress<'_>) -> Result<Result<DeletedFiles>> {
+    pub async fn delete_files(
+        &mut self,
+        typed_name: &str,
+        progress: Progress<'_>,
+    ) -> Result<Result<DeletedFiles>> {
         if self.may_delete() && self.leftovers().is_none() {
-            return Err(Problem::bad_input("there is no file to delete").remedy("The list is empty."));
+            return Err(
+                Problem::bad_input("there is no file to delete").remedy("The list is empty.")
+            );
         }
-        let (Some(leftovers), Some(base)) = (self.leftovers().filter(|_| self.may_delete()), &self.base) else {
+        let (Some(leftovers), Some(base)) =
+            (self.leftovers().filter(|_| self.may_delete()), &self.base)
+        else {
             return Err(Problem::refused(
                 "files are deleted only after their commit has certainly landed",
                 "Commit the change first.",
             ));
         };
-        let deleted = delete_files::delete(self.setting(progress), base, leftovers, typed_name).await;
+        let deleted =
+            delete_files::delete(self.setting(progress), base, leftovers, typed_name).await;
         if deleted.is_ok() {
             self.status = TransactionStatus::FilesDeleted;
         }
@@ -261,7 +311,8 @@ impl Transaction {
 
     pub(crate) fn check_waiting(&self) -> Result<()> {
         if self.status != TransactionStatus::Planned {
-            return Err(Problem::bad_input("no change is waiting to be committed").remedy("Preview one first."));
+            return Err(Problem::bad_input("no change is waiting to be committed")
+                .remedy("Preview one first."));
         }
         Ok(())
     }
@@ -276,23 +327,42 @@ impl Transaction {
     }
 
     /// Tries the store's conditions, and runs the plan's task if it has one. Neither is done twice.
-    pub(crate) async fn prepare(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<()> {
-        let catalog = self.catalog.as_deref().ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
+    pub(crate) async fn prepare(
+        &mut self,
+        is_store_checked: bool,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let catalog = self
+            .catalog
+            .as_deref()
+            .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
         if !is_store_checked && !self.is_store_checked {
             catalog.prove().await?;
         }
         self.is_store_checked = true;
-        let (CommitWork::Task(errand), None) = (&self.plan.work, &self.edit) else { return Ok(()) };
+        let (CommitWork::Task(errand), None) = (&self.plan.work, &self.edit) else {
+            return Ok(());
+        };
         if let Some((name, metadata)) = &errand.new_table {
             self.base = Some(catalog.stage(name, metadata).await?);
         }
-        let (lake, base) =
-            (&self.lake, self.base.as_ref().ok_or_else(|| Problem::bad_input("this action needs a table"))?);
+        let (lake, base) = (
+            &self.lake,
+            self.base
+                .as_ref()
+                .ok_or_else(|| Problem::bad_input("this action needs a table"))?,
+        );
         let meter = ProgressMeter::new(lake, progress, errand.task.effort());
         self.edit = Some(
             errand
                 .task
-                .perform(&TaskContext { lake, base, written: &self.files, scratch: &self.scratch, meter })
+                .perform(&TaskContext {
+                    lake,
+                    base,
+                    written: &self.files,
+                    scratch: &self.scratch,
+                    meter,
+                })
                 .await?,
         );
         lake.discard(&self.scratch).await;

@@ -45,7 +45,11 @@ pub struct MemoryLimits {
 
 impl Default for MemoryLimits {
     fn default() -> Self {
-        Self { part_bytes: 16 << 20, waiting_bytes: 96 << 20, sorted_bytes: 192 << 20 }
+        Self {
+            part_bytes: 16 << 20,
+            waiting_bytes: 96 << 20,
+            sorted_bytes: 192 << 20,
+        }
     }
 }
 
@@ -55,7 +59,9 @@ pub struct UncommittedFiles(RefCell<Vec<(String, Option<String>)>>);
 
 impl UncommittedFiles {
     pub fn note(&self, location: &str, upload: Option<&String>) {
-        self.0.borrow_mut().push((location.to_owned(), upload.cloned()));
+        self.0
+            .borrow_mut()
+            .push((location.to_owned(), upload.cloned()));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,28 +71,48 @@ impl UncommittedFiles {
 
 impl WriteEnv {
     /// `location` must have a random part.
-    pub async fn put_new(&self, location: &str, bytes: Vec<u8>, written: &UncommittedFiles) -> Result<()> {
+    pub async fn put_new(
+        &self,
+        location: &str,
+        bytes: Vec<u8>,
+        written: &UncommittedFiles,
+    ) -> Result<()> {
         written.note(location, None);
-        let put = WriteRequest::Put { location: location.to_owned(), bytes, condition: None, version_header: None };
+        let put = WriteRequest::Put {
+            location: location.to_owned(),
+            bytes,
+            condition: None,
+            version_header: None,
+        };
         match self.catalog_io.send(put).await? {
             WriteStatus::Done => Ok(()),
-            WriteStatus::Absent(problem) | WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem) => {
-                Err(problem)
-            }
+            WriteStatus::Absent(problem)
+            | WriteStatus::Conflict(problem)
+            | WriteStatus::Unknown(problem) => Err(problem),
         }
     }
 
     /// Only once the attempt has certainly failed. What cannot be deleted is left as an orphan.
     pub async fn discard(&self, written: &UncommittedFiles) {
-        let removals = stream::iter(written.0.take().into_iter().rev()).map(async |(location, upload)| {
-            if let Some(id) = upload {
-                // An upload that has ended is not found, which is no error.
+        let removals =
+            stream::iter(written.0.take().into_iter().rev()).map(async |(location, upload)| {
+                if let Some(id) = upload {
+                    // An upload that has ended is not found, which is no error.
+                    self.catalog_io
+                        .send(WriteRequest::Upload {
+                            location: location.clone(),
+                            step: MultipartStep::Abort { id },
+                        })
+                        .await?;
+                }
                 self.catalog_io
-                    .send(WriteRequest::Upload { location: location.clone(), step: MultipartStep::Abort { id } })
-                    .await?;
-            }
-            self.catalog_io.delete(parent(&location), file_name(&location)).await
-        });
-        removals.buffered(AT_ONCE).try_collect::<()>().await.unwrap_or_default();
+                    .delete(parent(&location), file_name(&location))
+                    .await
+            });
+        removals
+            .buffered(AT_ONCE)
+            .try_collect::<()>()
+            .await
+            .unwrap_or_default();
     }
 }

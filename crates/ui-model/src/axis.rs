@@ -16,28 +16,55 @@ pub enum AxisUnit {
 pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     let binary = (0..64).map(|power| 1 << power);
     let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|n| n * 10_u64.pow(power)));
-    let steps: Vec<u64> = if unit == AxisUnit::Bytes { binary.collect() } else { decimal.collect() };
+    let steps: Vec<u64> = if unit == AxisUnit::Bytes {
+        binary.collect()
+    } else {
+        decimal.collect()
+    };
     let mut steps = steps.into_iter();
     let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
-    let label = |value| if unit == AxisUnit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
-    (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()
+    let label = |value| {
+        if unit == AxisUnit::Bytes && value > 0 {
+            units::bytes(value)
+        } else {
+            units::compact(value)
+        }
+    };
+    (0..=most.div_ceil(step).max(1))
+        .map(|n| n.saturating_mul(step))
+        .map(|value| (value, label(value)))
+        .collect()
 }
 
 /// Round values that enclose these finite numbers and zero. There are at least two.
 pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
-    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), one| (one.min(least), one.max(most)));
-    let rough = Some(most / 4.0 - least / 4.0).filter(|rough| rough.is_normal()).unwrap_or(1.0);
+    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), one| {
+        (one.min(least), one.max(most))
+    });
+    let rough = Some(most / 4.0 - least / 4.0)
+        .filter(|rough| rough.is_normal())
+        .unwrap_or(1.0);
     let power = rough.log10().floor() as i32;
-    let step =
-        [1.0, 2.0, 5.0, 10.0].map(|n| n * 10_f64.powi(power)).into_iter().find(|step| *step >= rough).unwrap_or(rough);
+    let step = [1.0, 2.0, 5.0, 10.0]
+        .map(|n| n * 10_f64.powi(power))
+        .into_iter()
+        .find(|step| *step >= rough)
+        .unwrap_or(rough);
     let label = |value: f64| match power {
         _ if value == 0.0 => "0".to_owned(),
-        0..=14 => format!("{}{}", if value < 0.0 { "-" } else { "" }, units::compact(value.abs().round() as u64)),
+        0..=14 => format!(
+            "{}{}",
+            if value < 0.0 { "-" } else { "" },
+            units::compact(value.abs().round() as u64)
+        ),
         -6..0 => format!("{value:.0$}", power.unsigned_abs() as usize),
         _ => format!("{value:.1e}"),
     };
     let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
-    (first..=last.max(first + 1)).map(|n| f64::from(n) * step).map(|value| (value, label(value))).collect()
+    (first..=last.max(first + 1))
+        .map(|n| f64::from(n) * step)
+        .map(|value| (value, label(value)))
+        .collect()
 }
 
 /// Label every n-th mark, when each has `room` pixels and a label needs `needed`. Never 0, whatever the layout.
@@ -60,36 +87,68 @@ const STEPS: [(i64, &[i64], &str); 5] = [
 /// At most `limit` round UTC times between two instants, both included. There is always one.
 pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
     let (span, limit) = (to_ms.saturating_sub(from_ms), limit.max(1) as i64);
-    let mut steps = STEPS.iter().flat_map(|(unit, counts, format)| counts.iter().map(move |n| (unit * n, *format)));
+    let mut steps = STEPS
+        .iter()
+        .flat_map(|(unit, counts, format)| counts.iter().map(move |n| (unit * n, *format)));
     let (times, format) = match steps.find(|(step, _)| span / step < limit) {
         Some((step, format)) => {
-            let indexes = from_ms.saturating_add(step - 1).div_euclid(step)..=to_ms.div_euclid(step);
+            let indexes =
+                from_ms.saturating_add(step - 1).div_euclid(step)..=to_ms.div_euclid(step);
             (indexes.map(|index| index * step).collect(), format)
         }
-        None => (month_starts(from_ms, to_ms, limit).unwrap_or_default(), "%b %Y"),
+        None => (
+            month_starts(from_ms, to_ms, limit).unwrap_or_default(),
+            "%b %Y",
+        ),
     };
-    let times = if times.is_empty() { vec![from_ms] } else { times };
-    times.into_iter().map(|time| (time, units::time_as(time, format))).collect()
+    let times = if times.is_empty() {
+        vec![from_ms]
+    } else {
+        times
+    };
+    times
+        .into_iter()
+        .map(|time| (time, units::time_as(time, format)))
+        .collect()
 }
 
 fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
-    let month = |ms| DateTime::from_timestamp_millis(ms).map(|time| time.year() * 12 + time.month0() as i32);
+    let month = |ms| {
+        DateTime::from_timestamp_millis(ms).map(|time| time.year() * 12 + time.month0() as i32)
+    };
     let (first, last) = (month(from_ms)?, month(to_ms)?);
     let needed = (last - first) / limit as i32 + 1;
-    let step = [1, 2, 3, 6].into_iter().find(|step| *step >= needed).unwrap_or((needed + 11) / 12 * 12);
-    let starts = (first..=last).filter(|month| month % step == 0).filter_map(|month| {
-        let day = NaiveDate::from_ymd_opt(month.div_euclid(12), month.rem_euclid(12) as u32 + 1, 1)?;
-        Some(day.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
-    });
+    let step = [1, 2, 3, 6]
+        .into_iter()
+        .find(|step| *step >= needed)
+        .unwrap_or((needed + 11) / 12 * 12);
+    let starts = (first..=last)
+        .filter(|month| month % step == 0)
+        .filter_map(|month| {
+            let day =
+                NaiveDate::from_ymd_opt(month.div_euclid(12), month.rem_euclid(12) as u32 + 1, 1)?;
+            Some(day.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
+        });
     Some(starts.filter(|start| *start >= from_ms).collect())
 }
 
 /// The steps of a line that can be told apart: of those that end in one pixel's column, the first, the lowest, the
 /// highest and the last. Each is the `x` at which it ends, and its `y`.
 pub fn visible_steps(steps: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
-    steps.chunk_by(|a, b| a.0.floor() == b.0.floor()).flat_map(|column| {
-        let (places, by_height) = (0..column.len(), |a: &usize, b: &usize| column[*a].1.total_cmp(&column[*b].1));
-        let kept = [Some(0), places.clone().min_by(by_height), places.clone().max_by(by_height), places.last()];
-        BTreeSet::from_iter(kept.into_iter().flatten()).into_iter().map(|place| column[place])
-    })
+    steps
+        .chunk_by(|a, b| a.0.floor() == b.0.floor())
+        .flat_map(|column| {
+            let (places, by_height) = (0..column.len(), |a: &usize, b: &usize| {
+                column[*a].1.total_cmp(&column[*b].1)
+            });
+            let kept = [
+                Some(0),
+                places.clone().min_by(by_height),
+                places.clone().max_by(by_height),
+                places.last(),
+            ];
+            BTreeSet::from_iter(kept.into_iter().flatten())
+                .into_iter()
+                .map(|place| column[place])
+        })
 }

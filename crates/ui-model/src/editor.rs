@@ -26,7 +26,9 @@ pub enum TokenKind {
 }
 
 fn is_keyword(word: &str) -> bool {
-    KEYWORDS.split(' ').any(|keyword| word.eq_ignore_ascii_case(keyword))
+    KEYWORDS
+        .split(' ')
+        .any(|keyword| word.eq_ignore_ascii_case(keyword))
 }
 
 fn is_word(one: char) -> bool {
@@ -39,19 +41,32 @@ fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
     std::iter::from_fn(move || {
         let rest = &text[start..];
         let first = rest.chars().next()?;
-        let until = |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
+        let until = |from: usize, end: &str| {
+            rest[from..]
+                .find(end)
+                .map_or(rest.len(), |at| from + at + end.len())
+        };
         let run = |holds: fn(char) -> bool| rest.find(|one| !holds(one)).unwrap_or(rest.len());
         let (kind, length) = match first {
-            '-' if rest.starts_with("--") => (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len())),
+            '-' if rest.starts_with("--") => {
+                (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len()))
+            }
             '/' if rest.starts_with("/*") => (TokenKind::Comment, until(2, "*/")),
             '\'' => (TokenKind::Text, until(1, "'")),
             '"' | '`' => (TokenKind::Quoted, until(1, &rest[..1])),
             '0'..='9' => (TokenKind::Number, run(|one| is_word(one) || one == '.')),
             _ if is_word(first) => match rest.split_at(run(is_word)) {
-                (word, _) if is_keyword(word) && !text[..start].ends_with('.') => (TokenKind::Keyword, word.len()),
-                (word, after) => {
-                    (if after.starts_with('(') { TokenKind::Function } else { TokenKind::Word }, word.len())
+                (word, _) if is_keyword(word) && !text[..start].ends_with('.') => {
+                    (TokenKind::Keyword, word.len())
                 }
+                (word, after) => (
+                    if after.starts_with('(') {
+                        TokenKind::Function
+                    } else {
+                        TokenKind::Word
+                    },
+                    word.len(),
+                ),
             },
             _ => (TokenKind::Plain, first.len_utf8()),
         };
@@ -62,11 +77,15 @@ fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
 
 /// Whether it begins as a statement that changes a table.
 pub fn is_change(text: &str) -> bool {
-    let first = tokens(text).find(|(kind, _)| !matches!(kind, TokenKind::Plain | TokenKind::Comment));
+    let first =
+        tokens(text).find(|(kind, _)| !matches!(kind, TokenKind::Plain | TokenKind::Comment));
     first.is_some_and(|(_, word)| {
-        ["create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call", "optimize", "vacuum"]
-            .iter()
-            .any(|verb| text[word.clone()].eq_ignore_ascii_case(verb))
+        [
+            "create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call",
+            "optimize", "vacuum",
+        ]
+        .iter()
+        .any(|verb| text[word.clone()].eq_ignore_ascii_case(verb))
     })
 }
 
@@ -81,12 +100,23 @@ pub struct ColouredToken {
 pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
     let (mut pieces, mut place) = (Vec::<ColouredToken>::new(), 0);
     for (kind, range) in tokens(text) {
-        let kind = if matches!(kind, TokenKind::Word | TokenKind::Quoted) { TokenKind::Plain } else { kind };
+        let kind = if matches!(kind, TokenKind::Word | TokenKind::Quoted) {
+            TokenKind::Plain
+        } else {
+            kind
+        };
         for one in text[range].chars() {
             let is_wrong = wrong.is_some_and(|wrong| (wrong.start..wrong.end).contains(&place));
-            match pieces.last_mut().filter(|last| (last.kind, last.is_wrong) == (kind, is_wrong)) {
+            match pieces
+                .last_mut()
+                .filter(|last| (last.kind, last.is_wrong) == (kind, is_wrong))
+            {
                 Some(last) => last.text.push(one),
-                None => pieces.push(ColouredToken { kind, is_wrong, text: one.into() }),
+                None => pieces.push(ColouredToken {
+                    kind,
+                    is_wrong,
+                    text: one.into(),
+                }),
             }
             place += 1;
         }
@@ -98,14 +128,25 @@ pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
 pub fn line_and_column(text: &str, place: TextSpan) -> (usize, usize) {
     text.chars()
         .take(place.start as usize)
-        .fold((1, 1), |(line, column), one| if one == '\n' { (line + 1, 1) } else { (line, column + 1) })
+        .fold((1, 1), |(line, column), one| {
+            if one == '\n' {
+                (line + 1, 1)
+            } else {
+                (line, column + 1)
+            }
+        })
 }
 
 /// As it must be written in a query.
 pub fn quoted(name: &str) -> String {
-    let is_plain =
-        name.chars().all(is_word) && name.starts_with(|first: char| !first.is_numeric()) && !is_keyword(name);
-    if is_plain { name.to_owned() } else { Engine::Trino.quoted_name(name) }
+    let is_plain = name.chars().all(is_word)
+        && name.starts_with(|first: char| !first.is_numeric())
+        && !is_keyword(name);
+    if is_plain {
+        name.to_owned()
+    } else {
+        Engine::Trino.quoted_name(name)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -117,11 +158,20 @@ pub struct Completion {
 }
 
 /// `before` is the text up to the caret. Unless `is_asked`, nothing is offered for an empty word or a whole one.
-pub fn complete(before: &str, columns: &[ColumnName], tables: &[String], is_asked: bool) -> Option<Completion> {
+pub fn complete(
+    before: &str,
+    columns: &[ColumnName],
+    tables: &[String],
+    is_asked: bool,
+) -> Option<Completion> {
     let all: Vec<_> = tokens(before).collect();
     let (start, typed) = match all.last() {
-        Some((TokenKind::Word | TokenKind::Keyword, range)) => (range.start, &before[range.clone()]),
-        Some((TokenKind::Plain, _)) | None if is_asked || before.ends_with('.') => (before.len(), ""),
+        Some((TokenKind::Word | TokenKind::Keyword, range)) => {
+            (range.start, &before[range.clone()])
+        }
+        Some((TokenKind::Plain, _)) | None if is_asked || before.ends_with('.') => {
+            (before.len(), "")
+        }
         _ => return None,
     };
     let mut earlier = all
@@ -130,30 +180,49 @@ pub fn complete(before: &str, columns: &[ColumnName], tables: &[String], is_aske
         .filter(|(_, range)| range.start < start)
         .map(|(_, range)| before[range.clone()].trim())
         .filter(|token| !token.is_empty());
-    let (last, before_last) =
-        (earlier.next().unwrap_or_default(), earlier.next().unwrap_or_default().trim_matches(['"', '`']));
-    let is_from = |word: &str| ["from", "join"].iter().any(|keyword| word.eq_ignore_ascii_case(keyword));
+    let (last, before_last) = (
+        earlier.next().unwrap_or_default(),
+        earlier.next().unwrap_or_default().trim_matches(['"', '`']),
+    );
+    let is_from = |word: &str| {
+        ["from", "join"]
+            .iter()
+            .any(|keyword| word.eq_ignore_ascii_case(keyword))
+    };
     let under = |parent: Option<&str>| {
         let inside = columns.iter().filter(|one| {
-            one.path.iter().rev().nth(1).map(|name| name.to_lowercase()) == parent.map(str::to_lowercase)
+            one.path.iter().rev().nth(1).map(|name| name.to_lowercase())
+                == parent.map(str::to_lowercase)
         });
-        Vec::from_iter(inside.filter_map(|one| Some((quoted(one.path.last()?), one.type_name.clone()))))
-    };
-    let tables_under = |prefix: &str| {
         Vec::from_iter(
-            tables.iter().filter_map(|name| Some((name.strip_prefix(prefix)?.to_owned(), "table".to_owned()))),
+            inside.filter_map(|one| Some((quoted(one.path.last()?), one.type_name.clone()))),
         )
     };
+    let tables_under =
+        |prefix: &str| {
+            Vec::from_iter(tables.iter().filter_map(|name| {
+                Some((name.strip_prefix(prefix)?.to_owned(), "table".to_owned()))
+            }))
+        };
     let candidates = match last {
         _ if is_from(last) => tables_under(""),
         "." if earlier.next().is_some_and(is_from) => tables_under(&format!("{before_last}.")),
-        "." => Some(under(Some(before_last))).filter(|fields| !fields.is_empty()).unwrap_or_else(|| under(None)),
+        "." => Some(under(Some(before_last)))
+            .filter(|fields| !fields.is_empty())
+            .unwrap_or_else(|| under(None)),
         _ => under(None)
             .into_iter()
-            .chain(KEYWORDS.split(' ').filter(|_| typed.len() > 1).map(|word| (word.to_owned(), String::new())))
+            .chain(
+                KEYWORDS
+                    .split(' ')
+                    .filter(|_| typed.len() > 1)
+                    .map(|word| (word.to_owned(), String::new())),
+            )
             .collect(),
     };
-    let (typed, bare) = (typed.to_lowercase(), |name: &str| name.trim_matches('"').to_lowercase());
+    let (typed, bare) = (typed.to_lowercase(), |name: &str| {
+        name.trim_matches('"').to_lowercase()
+    });
     let mut options = Vec::new();
     for starts_with_it in [true, false] {
         let fits = |(name, what): &&(String, String)| {
@@ -163,11 +232,13 @@ pub fn complete(before: &str, columns: &[ColumnName], tables: &[String], is_aske
                 typed.len() > 2 && !what.is_empty() && bare(name).contains(&typed)
             }
         };
-        candidates
-            .iter()
-            .filter(fits)
-            .for_each(|one| options.extend((!options.contains(one) && options.len() < OFFERED).then(|| one.clone())));
+        candidates.iter().filter(fits).for_each(|one| {
+            options.extend((!options.contains(one) && options.len() < OFFERED).then(|| one.clone()))
+        });
     }
-    let is_whole = is_keyword(&typed) || candidates.iter().any(|(name, _)| name.to_lowercase() == typed);
+    let is_whole = is_keyword(&typed)
+        || candidates
+            .iter()
+            .any(|(name, _)| name.to_lowercase() == typed);
     (!options.is_empty() && (is_asked || !is_whole)).then_some(Completion { start, options })
 }

@@ -31,18 +31,27 @@ impl OpenForm {
     /// Adds to what is there. Secrets that were entered for another address are cleared.
     pub fn paste(&mut self, pasted: &PastedCatalog) {
         let changes = |name| {
-            self.settings.has(name) && pasted.settings.has(name) && pasted.settings.get(name) != self.settings.get(name)
+            self.settings.has(name)
+                && pasted.settings.has(name)
+                && pasted.settings.get(name) != self.settings.get(name)
         };
         if changes(ENDPOINT) || changes(URI) {
             *self = Self::default();
         }
         self.settings.set(SIGNER, "");
-        let own = if pasted.settings.has(URI) { self.table.clone() } else { self.location.clone() };
+        let own = if pasted.settings.has(URI) {
+            self.table.clone()
+        } else {
+            self.location.clone()
+        };
         // A catalog's settings name its warehouse, which must not take the place of a table that is there already.
         let is_of_table = pasted.location.contains(".metadata.json");
         match own.is_empty() || is_of_table || self.is_rest && !pasted.settings.has(URI) {
             true => self.take(&pasted.location, &pasted.settings),
-            false => self.take(if pasted.settings.has(URI) { &own } else { "" }, &pasted.settings),
+            false => self.take(
+                if pasted.settings.has(URI) { &own } else { "" },
+                &pasted.settings,
+            ),
         }
     }
 
@@ -52,11 +61,15 @@ impl OpenForm {
             self.is_rest = true;
             location.clone_into(&mut self.table);
         } else if !location.is_empty() {
-            (self.is_rest, self.location, self.root) = (false, location.to_owned(), own.get(WAREHOUSE).to_owned());
+            (self.is_rest, self.location, self.root) =
+                (false, location.to_owned(), own.get(WAREHOUSE).to_owned());
             own.set(WAREHOUSE, "");
         }
         if settings.headers().next().is_some() {
-            self.headers = settings.headers().map(|(name, value)| format!("{name}: {value}\n")).collect();
+            self.headers = settings
+                .headers()
+                .map(|(name, value)| format!("{name}: {value}\n"))
+                .collect();
         }
         self.settings = with_secrets(&self.settings, &own);
     }
@@ -64,29 +77,41 @@ impl OpenForm {
     /// Whether the settings for an S3 store apply.
     pub fn needs_store(&self) -> bool {
         self.is_rest
-            || Address::parse(&self.location)
-                .ok()
-                .is_none_or(|address| matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other))
+            || Address::parse(&self.location).ok().is_none_or(|address| {
+                matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other)
+            })
     }
 
     pub fn entrance(&self) -> Result<OpenRequest> {
         if !self.is_rest {
-            let is_within =
-                format!("{}/", self.location.trim()).starts_with(&format!("{}/", self.root.trim_end_matches('/')));
+            let is_within = format!("{}/", self.location.trim())
+                .starts_with(&format!("{}/", self.root.trim_end_matches('/')));
             let root = if is_within { &*self.root } else { "" };
-            return Ok(OpenRequest::new(&self.location, self.settings.for_store().with(WAREHOUSE, root)));
+            return Ok(OpenRequest::new(
+                &self.location,
+                self.settings.for_store().with(WAREHOUSE, root),
+            ));
         }
         if !self.settings.has(URI) {
             return Err(Problem::new(Cause::BadInput, "no catalog URI was given")
                 .remedy("Type the address that ends just before /v1."));
         }
         let mut settings = self.settings.clone().with(SIGNER, "");
-        for (number, line) in (1..).zip(self.headers.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        for (number, line) in (1..)
+            .zip(self.headers.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+        {
             let (name, value) = line.split_once([':', '=']).ok_or_else(|| {
-                Problem::new(Cause::BadInput, format!("line {number} of the headers has no value"))
-                    .remedy("Write it as Name: value.")
+                Problem::new(
+                    Cause::BadInput,
+                    format!("line {number} of the headers has no value"),
+                )
+                .remedy("Write it as Name: value.")
             })?;
-            settings.set(&format!("{HEADER}{}", name.trim().trim_start_matches(HEADER)), value.trim());
+            settings.set(
+                &format!("{HEADER}{}", name.trim().trim_start_matches(HEADER)),
+                value.trim(),
+            );
         }
         Ok(OpenRequest::new(&self.table, settings))
     }

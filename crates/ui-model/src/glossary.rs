@@ -2,62 +2,142 @@
 
 /// A longer term comes before any that it holds.
 pub const TERMS: [(&str, &str); 31] = [
-    ("Bin-pack", "Compaction that fills files up to the target size, and does not sort their rows."),
-    ("Manifest list", "The file that names one snapshot's manifests, with the range of partitions in each."),
+    (
+        "Bin-pack",
+        "Compaction that fills files up to the target size, and does not sort their rows.",
+    ),
+    (
+        "Manifest list",
+        "The file that names one snapshot's manifests, with the range of partitions in each.",
+    ),
     (
         "Manifest",
         "A file that lists data or delete files, with their partitions and column bounds. Planning a query reads these.",
     ),
-    ("Metadata log", "The table's earlier metadata files, as far as they are still recorded."),
+    (
+        "Metadata log",
+        "The table's earlier metadata files, as far as they are still recorded.",
+    ),
     (
         "Metadata file",
         "The JSON file that is the table: its schemas, specs, snapshots and refs. Each commit writes a new one.",
     ),
-    ("Position delete", "A file that removes rows by their data file and position."),
+    (
+        "Position delete",
+        "A file that removes rows by their data file and position.",
+    ),
     (
         "Equality delete",
         "A file that removes every older row with given values. Each reader must compare all rows against it.",
     ),
-    ("Deletion vector", "A bitmap of one data file's removed rows. It replaces position deletes in format version 3."),
+    (
+        "Deletion vector",
+        "A bitmap of one data file's removed rows. It replaces position deletes in format version 3.",
+    ),
     (
         "Delete file",
         "A file that marks rows as removed, without rewriting their data file. Every read has to apply it.",
     ),
-    ("Data file", "A Parquet, ORC or Avro file of rows. It is never changed, only replaced."),
-    ("Before deletes", "Counted from the data files alone, so rows that delete files remove are included."),
-    ("Row group", "A slice of a Parquet file with statistics of its own, which a reader can skip."),
-    ("Sequence number", "A commit's place in the table's order. It decides which deletes apply to which data."),
-    ("Sort order", "How writers are asked to order rows within a file. Nothing enforces it."),
+    (
+        "Data file",
+        "A Parquet, ORC or Avro file of rows. It is never changed, only replaced.",
+    ),
+    (
+        "Before deletes",
+        "Counted from the data files alone, so rows that delete files remove are included.",
+    ),
+    (
+        "Row group",
+        "A slice of a Parquet file with statistics of its own, which a reader can skip.",
+    ),
+    (
+        "Sequence number",
+        "A commit's place in the table's order. It decides which deletes apply to which data.",
+    ),
+    (
+        "Sort order",
+        "How writers are asked to order rows within a file. Nothing enforces it.",
+    ),
     (
         "Format version",
         "The edition of the Iceberg specification: 2 brought delete files, and 3 deletion vectors and row ids.",
     ),
-    ("Merge-on-read", "A change writes delete files: cheap to write, and a cost to every read until compaction."),
-    ("Copy-on-write", "A change rewrites each data file that it touches: costly to write, and free to read."),
-    ("Skew", "How unevenly data is spread. The largest partition sets the pace of a job."),
+    (
+        "Merge-on-read",
+        "A change writes delete files: cheap to write, and a cost to every read until compaction.",
+    ),
+    (
+        "Copy-on-write",
+        "A change rewrites each data file that it touches: costly to write, and free to read.",
+    ),
+    (
+        "Skew",
+        "How unevenly data is spread. The largest partition sets the pace of a job.",
+    ),
     (
         "Spec",
         "The partition spec: how a row's partition is worked out. Files keep the spec that they were written under.",
     ),
-    ("Partition", "The rows that share values such as a day. A filter on those skips the other partitions' files."),
-    ("Snapshot", "The whole table as one commit left it. It can be read until it expires."),
-    ("Commit", "One atomic change to the table, which makes a snapshot."),
-    ("Branch", "A named line of commits. Readers and writers use main unless they ask for another."),
-    ("Tag", "A name for one snapshot, which keeps it from expiring."),
-    ("Operation", "append adds rows, overwrite and delete change them, and replace rewrites files with the same rows."),
-    ("Compaction", "Rewriting small files, and those with deletes, as fewer and larger ones."),
-    ("Clustering", "How well each file holds a narrow range of a column, which lets a filter skip the others."),
-    ("Pruning", "Ruling out manifests and files by their partitions and bounds, without reading their rows."),
-    ("Retention", "How long snapshots are kept. Expiring them frees the files that only they use."),
-    ("Orphan", "A file under the table's location that no metadata names, such as a failed job leaves."),
-    ("Bound", "The lowest or highest value of a column in a file, as its manifest records it."),
+    (
+        "Partition",
+        "The rows that share values such as a day. A filter on those skips the other partitions' files.",
+    ),
+    (
+        "Snapshot",
+        "The whole table as one commit left it. It can be read until it expires.",
+    ),
+    (
+        "Commit",
+        "One atomic change to the table, which makes a snapshot.",
+    ),
+    (
+        "Branch",
+        "A named line of commits. Readers and writers use main unless they ask for another.",
+    ),
+    (
+        "Tag",
+        "A name for one snapshot, which keeps it from expiring.",
+    ),
+    (
+        "Operation",
+        "append adds rows, overwrite and delete change them, and replace rewrites files with the same rows.",
+    ),
+    (
+        "Compaction",
+        "Rewriting small files, and those with deletes, as fewer and larger ones.",
+    ),
+    (
+        "Clustering",
+        "How well each file holds a narrow range of a column, which lets a filter skip the others.",
+    ),
+    (
+        "Pruning",
+        "Ruling out manifests and files by their partitions and bounds, without reading their rows.",
+    ),
+    (
+        "Retention",
+        "How long snapshots are kept. Expiring them frees the files that only they use.",
+    ),
+    (
+        "Orphan",
+        "A file under the table's location that no metadata names, such as a failed job leaves.",
+    ),
+    (
+        "Bound",
+        "The lowest or highest value of a column in a file, as its manifest records it.",
+    ),
 ];
 
 /// The term that a label of ours uses, and its meaning, on two lines.
 pub fn explain(label: &str) -> Option<String> {
     let words = format!(" {} ", label.to_lowercase().replace(',', " "));
     let is_used = |term: &str| {
-        ["", "s", "es", "ing"].iter().any(|end| words.contains(&format!(" {}{end} ", term.to_lowercase())))
+        ["", "s", "es", "ing"]
+            .iter()
+            .any(|end| words.contains(&format!(" {}{end} ", term.to_lowercase())))
     };
-    TERMS.iter().find(|(term, _)| is_used(term)).map(|(term, meaning)| format!("{term}\n{meaning}"))
+    TERMS
+        .iter()
+        .find(|(term, _)| is_used(term))
+        .map(|(term, meaning)| format!("{term}\n{meaning}"))
 }

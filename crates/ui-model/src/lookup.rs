@@ -4,7 +4,8 @@
 use std::rc::Rc;
 
 use icesonde_client::{
-    Address, AddressScheme, Connection, ConnectionSettings, ListDepth, Located, LocationContent, Locator, is_absence,
+    Address, AddressScheme, Connection, ConnectionSettings, ListDepth, Located, LocationContent,
+    Locator, is_absence,
 };
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
@@ -37,13 +38,19 @@ pub(crate) enum CandidateRoute<'a> {
 
 impl<'a> NameCandidate<'a> {
     fn new(way: CandidateRoute<'a>, known: KnownSource) -> Self {
-        Self { way, part: None, known }
+        Self {
+            way,
+            part: None,
+            known,
+        }
     }
 
     fn is_table(&self) -> bool {
         match &self.way {
             CandidateRoute::Open | CandidateRoute::InCatalog(_) => true,
-            CandidateRoute::At(located) => matches!(located.target, LocationContent::Metadata { .. }),
+            CandidateRoute::At(located) => {
+                matches!(located.target, LocationContent::Metadata { .. })
+            }
             CandidateRoute::Opened(source) => source.is_table,
         }
     }
@@ -52,7 +59,13 @@ impl<'a> NameCandidate<'a> {
         let known = match located.target {
             LocationContent::Metadata { .. } => {
                 let folder = table_folder(&located);
-                KnownSource::table(&[file_name(parent(folder)).to_owned(), file_name(folder).to_owned()], folder)
+                KnownSource::table(
+                    &[
+                        file_name(parent(folder)).to_owned(),
+                        file_name(folder).to_owned(),
+                    ],
+                    folder,
+                )
             }
             _ => KnownSource::files(located.target.location()),
         };
@@ -70,7 +83,11 @@ impl<'a> NameLookup<'a> {
                 return Ok(only);
             }
         }
-        Err(names::unknown(name, self.catalog, &Vec::from_iter(self.others.iter().map(|source| source.known.clone()))))
+        Err(names::unknown(
+            name,
+            self.catalog,
+            &Vec::from_iter(self.others.iter().map(|source| source.known.clone())),
+        ))
     }
 
     /// The last part of a name may be a table's, or that of a metadata table.
@@ -78,12 +95,18 @@ impl<'a> NameLookup<'a> {
         &self,
         &NameReading { name, is_qualified }: &NameReading<'_>,
     ) -> Result<Vec<NameCandidate<'a>>> {
-        let (table, part @ Some(_)) = names::without_part(name) else { return self.tables(name, is_qualified).await };
+        let (table, part @ Some(_)) = names::without_part(name) else {
+            return self.tables(name, is_qualified).await;
+        };
         let is_bare = matches!(name, [only] if !only.contains('$'));
-        let mut all =
-            if is_bare && !self.open.is_table { Vec::new() } else { self.tables(&table, is_qualified).await? };
+        let mut all = if is_bare && !self.open.is_table {
+            Vec::new()
+        } else {
+            self.tables(&table, is_qualified).await?
+        };
         all.iter_mut().for_each(|one| one.part = part);
-        let is_clear = name.len() == table.len() || table[0].contains("://") || is_open_alias(&table);
+        let is_clear =
+            name.len() == table.len() || table[0].contains("://") || is_open_alias(&table);
         if is_bare || !is_clear {
             match self.tables(name, is_qualified).await {
                 Ok(tables) => all.extend(tables),
@@ -102,11 +125,16 @@ impl<'a> NameLookup<'a> {
     async fn tables(&self, name: &[String], is_qualified: bool) -> Result<Vec<NameCandidate<'a>>> {
         let open = || NameCandidate::new(CandidateRoute::Open, self.open.known.clone());
         match name {
-            [location] if location.contains("://") => return Ok(vec![self.written(location).await?]),
+            [location] if location.contains("://") => {
+                return Ok(vec![self.written(location).await?]);
+            }
             _ if is_open_alias(name) => return Ok(vec![open()]),
             _ => {}
         }
-        let called = self.others.iter().filter(|source| source.known.is_called(name));
+        let called = self
+            .others
+            .iter()
+            .filter(|source| source.known.is_called(name));
         let called = Vec::from_iter(called.filter(|source| source.is_table || !is_qualified));
         let mut all = match self.open.known.is_called(name) {
             true => vec![open()],
@@ -119,9 +147,17 @@ impl<'a> NameLookup<'a> {
         for source in called {
             let is_listed = all.iter().any(|one| self.is_same(one, source));
             // A table may have been dropped or renamed since it was opened.
-            let is_gone = async || source.locate().await.is_err_and(|problem| problem.cause == Cause::NotFound);
+            let is_gone = async || {
+                source
+                    .locate()
+                    .await
+                    .is_err_and(|problem| problem.cause == Cause::NotFound)
+            };
             if !(is_listed || has_rivals && is_gone().await) {
-                all.push(NameCandidate::new(CandidateRoute::Opened(source), source.known.clone()));
+                all.push(NameCandidate::new(
+                    CandidateRoute::Opened(source),
+                    source.known.clone(),
+                ));
             }
         }
         Ok(all)
@@ -129,11 +165,18 @@ impl<'a> NameLookup<'a> {
 
     /// A catalog's table keeps its name when it is created again in another folder.
     fn is_same(&self, one: &NameCandidate, source: &QuerySource) -> bool {
-        let address = |source: &QuerySource| source.catalog.as_ref().map(|catalog| catalog.address());
+        let address =
+            |source: &QuerySource| source.catalog.as_ref().map(|catalog| catalog.address());
         let is_in_catalog = matches!(one.way, CandidateRoute::Open | CandidateRoute::InCatalog(_))
-            && self.open.catalog.as_ref().is_some_and(|catalog| catalog.origin_of(&one.known.name).is_some());
+            && self
+                .open
+                .catalog
+                .as_ref()
+                .is_some_and(|catalog| catalog.origin_of(&one.known.name).is_some());
         one.known.location == source.known.location
-            || is_in_catalog && address(source) == address(self.open) && one.known.name == source.known.name
+            || is_in_catalog
+                && address(source) == address(self.open)
+                && one.known.name == source.known.name
     }
 
     /// In the catalog if there is one, as a dropped table may have left its folder behind, and else among the open
@@ -143,10 +186,13 @@ impl<'a> NameLookup<'a> {
         let is_file = matches!(name, [only] if FileType::of(only).is_some());
         let catalog = self.open.catalog.as_ref();
         let Some(origin) = catalog.and_then(|catalog| catalog.origin_of(&full_name)) else {
-            return self
-                .neighbours(name)
-                .await
-                .or_else(|problem| if has_meaning { Ok(Vec::new()) } else { Err(problem) });
+            return self.neighbours(name).await.or_else(|problem| {
+                if has_meaning {
+                    Ok(Vec::new())
+                } else {
+                    Err(problem)
+                }
+            });
         };
         if is_file && has_meaning {
             return Ok(Vec::new());
@@ -154,11 +200,24 @@ impl<'a> NameLookup<'a> {
         match origin.locate().await {
             Ok(located) => {
                 // A pointer by itself is named after its whole path.
-                let located = Located { name: Some(full_name.clone()), ..located };
-                let known = KnownSource { name: full_name, location: table_folder(&located).to_owned() };
-                Ok(vec![NameCandidate::new(CandidateRoute::InCatalog(located), known)])
+                let located = Located {
+                    name: Some(full_name.clone()),
+                    ..located
+                };
+                let known = KnownSource {
+                    name: full_name,
+                    location: table_folder(&located).to_owned(),
+                };
+                Ok(vec![NameCandidate::new(
+                    CandidateRoute::InCatalog(located),
+                    known,
+                )])
             }
-            Err(problem) if problem.cause == Cause::NotFound || has_meaning && is_absence(&problem) => Ok(Vec::new()),
+            Err(problem)
+                if problem.cause == Cause::NotFound || has_meaning && is_absence(&problem) =>
+            {
+                Ok(Vec::new())
+            }
             Err(problem) => Err(problem),
         }
     }
@@ -167,19 +226,36 @@ impl<'a> NameLookup<'a> {
         let connection = &self.open.connection;
         let mut locations = names::beside(name, &self.open.known.location);
         let mut failure = None;
-        for location in locations.clone().iter().filter(|location| FileType::of(location).is_none()) {
+        for location in locations
+            .clone()
+            .iter()
+            .filter(|location| FileType::of(location).is_none())
+        {
             let (folder, own) = (parent(location), file_name(location).to_lowercase());
             // Many stores cannot be listed, and then only the plain name is found.
-            let listed = connection.folders(folder, &format!("{own}-")).await.unwrap_or_else(|problem| {
-                failure = Some(problem).filter(|problem| !is_absence(problem)).or(failure.take());
-                Vec::new()
-            });
-            let trinos = listed.iter().filter(|one| names::without_trino_id(one) == Some(&own));
+            let listed = connection
+                .folders(folder, &format!("{own}-"))
+                .await
+                .unwrap_or_else(|problem| {
+                    failure = Some(problem)
+                        .filter(|problem| !is_absence(problem))
+                        .or(failure.take());
+                    Vec::new()
+                });
+            let trinos = listed
+                .iter()
+                .filter(|one| names::without_trino_id(one) == Some(&own));
             locations.extend(trinos.map(|one| format!("{folder}/{one}")));
         }
         let mut all = Vec::new();
-        for address in locations.iter().filter_map(|location| Address::parse(&Address::text_for(location)).ok()) {
-            match Locator::at(connection.clone(), address).locate_for_query().await {
+        for address in locations
+            .iter()
+            .filter_map(|location| Address::parse(&Address::text_for(location)).ok())
+        {
+            match Locator::at(connection.clone(), address)
+                .locate_for_query()
+                .await
+            {
                 Ok(located) if is_there(&located).await => all.push(NameCandidate::at(located)),
                 Err(problem) if !is_absence(&problem) => failure = failure.or(Some(problem)),
                 _ => {}
@@ -192,25 +268,39 @@ impl<'a> NameLookup<'a> {
     }
 
     async fn written(&self, location: &str) -> Result<NameCandidate<'a>> {
-        let is_dropped = |source: &&QuerySource| location.starts_with("local://") && source.known.location == location;
+        let is_dropped = |source: &&QuerySource| {
+            location.starts_with("local://") && source.known.location == location
+        };
         if let Some(source) = self.others.iter().find(is_dropped) {
-            return Ok(NameCandidate::new(CandidateRoute::Opened(source), source.known.clone()));
+            return Ok(NameCandidate::new(
+                CandidateRoute::Opened(source),
+                source.known.clone(),
+            ));
         }
         let address = Address::parse(location)?;
         let connection = connection_for(&address, self.open, self.others).await?;
-        let files = LocationContent::Files { location: address.location.clone() };
+        let files = LocationContent::Files {
+            location: address.location.clone(),
+        };
         let origin = Locator::at(connection.clone(), address);
         Ok(NameCandidate::at(match origin.locate_for_query().await {
             // A file of no known type may be given to read_csv.
-            Err(problem) if problem.cause == Cause::Unsupported => {
-                Located { origin, connection, target: files, name: None }
-            }
+            Err(problem) if problem.cause == Cause::Unsupported => Located {
+                origin,
+                connection,
+                target: files,
+                name: None,
+            },
             located => located?,
         }))
     }
 
     fn ambiguous(&self, name: &[String], all: &[NameCandidate]) -> Problem {
-        let part = |one: &NameCandidate| one.part.map(|part| format!(".{}", part.name())).unwrap_or_default();
+        let part = |one: &NameCandidate| {
+            one.part
+                .map(|part| format!(".{}", part.name()))
+                .unwrap_or_default()
+        };
         let what = |one: &NameCandidate| match (&one.way, one.part) {
             (CandidateRoute::Open, None) if self.open.is_table => "the open table".to_owned(),
             (CandidateRoute::Open, None) => "the open file".to_owned(),
@@ -219,22 +309,35 @@ impl<'a> NameLookup<'a> {
             (_, Some(_)) => format!("the metadata table of {}", one.known.location),
         };
         let meanings = Vec::from_iter(all.iter().map(what));
-        let way = |(one, what)| format!("{}{} for {what}", self.spelling(name, one, all), part(one));
+        let way =
+            |(one, what)| format!("{}{} for {what}", self.spelling(name, one, all), part(one));
         let ways = all.iter().zip(&meanings).map(way);
-        Problem::new(Cause::BadInput, format!("{} could mean {}", name.join("."), meanings.join(" or ")))
-            .remedy(format!("Write {}.", Vec::from_iter(ways).join(", or ")))
+        Problem::new(
+            Cause::BadInput,
+            format!("{} could mean {}", name.join("."), meanings.join(" or ")),
+        )
+        .remedy(format!("Write {}.", Vec::from_iter(ways).join(", or ")))
     }
 
     /// A name for `one` that none of the rest of `all` has, unlike the one that was `typed`.
     fn spelling(&self, typed: &[String], one: &NameCandidate, all: &[NameCandidate]) -> String {
         let KnownSource { name, location } = &one.known;
-        let is_unique = |name: &[String]| all.iter().filter(|other| other.known.is_called(name)).count() == 1;
+        let is_unique = |name: &[String]| {
+            all.iter()
+                .filter(|other| other.known.is_called(name))
+                .count()
+                == 1
+        };
         let file = [file_name(location).to_owned()];
         match one.way {
             CandidateRoute::Open => OPEN.to_owned(),
-            _ if FileType::of(location).is_some() && is_unique(&file) => Engine::Trino.string(&file[0]),
+            _ if FileType::of(location).is_some() && is_unique(&file) => {
+                Engine::Trino.string(&file[0])
+            }
             _ if name.len() > typed.len() && is_unique(name) => names::dotted(name),
-            CandidateRoute::InCatalog(_) => names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat()),
+            CandidateRoute::InCatalog(_) => {
+                names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat())
+            }
             _ => Engine::Trino.string(location),
         }
     }
@@ -245,23 +348,49 @@ fn is_open_alias(name: &[String]) -> bool {
 }
 
 /// Whether it is a table, a file, or a folder that holds a file.
-async fn is_there(Located { connection, target, .. }: &Located) -> bool {
+async fn is_there(
+    Located {
+        connection, target, ..
+    }: &Located,
+) -> bool {
     matches!(target, LocationContent::Metadata { .. })
         || connection.size(target.location()).await.is_ok()
-        || connection.list(target.location(), ListDepth::All).await.is_ok_and(|files| !files.is_empty())
+        || connection
+            .list(target.location(), ListDepth::All)
+            .await
+            .is_ok_and(|files| !files.is_empty())
 }
 
 /// The connection that is already open on that bucket, or else the newest one to any.
-async fn connection_for(address: &Address, open: &QuerySource, others: &[QuerySource]) -> Result<Rc<Connection>> {
+async fn connection_for(
+    address: &Address,
+    open: &QuerySource,
+    others: &[QuerySource],
+) -> Result<Rc<Connection>> {
     if !matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) {
-        return Connection::new(open.connection.tab(), address, &ConnectionSettings::default()).await;
+        return Connection::new(
+            open.connection.tab(),
+            address,
+            &ConnectionSettings::default(),
+        )
+        .await;
     }
     let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
-    let mut on_s3 = std::iter::once(open).chain(others).filter(|source| source.connection.is_s3());
-    let on_bucket = on_s3.clone().find(|source| bucket(&source.known.location) == bucket(&address.location));
-    on_bucket.or(on_s3.next()).map(|source| source.connection.clone()).ok_or_else(|| {
-        Problem::new(Cause::BadInput, "no connection to an S3 store is open in this tab")
+    let mut on_s3 = std::iter::once(open)
+        .chain(others)
+        .filter(|source| source.connection.is_s3());
+    let on_bucket = on_s3
+        .clone()
+        .find(|source| bucket(&source.known.location) == bucket(&address.location));
+    on_bucket
+        .or(on_s3.next())
+        .map(|source| source.connection.clone())
+        .ok_or_else(|| {
+            Problem::new(
+                Cause::BadInput,
+                "no connection to an S3 store is open in this tab",
+            )
             .in_file(&address.location)
             .remedy("Open it, or any table on its store, with Open… first.")
-    })
+        })
 }

@@ -25,15 +25,28 @@ pub struct KnownSource {
 impl KnownSource {
     /// `folders` lead to the table. Hive's `.db` and the id that Trino adds are no part of a name.
     pub fn table(folders: &[String], location: &str) -> Self {
-        let name = |folder: &String| without_trino_id(folder).unwrap_or(folder.trim_end_matches(".db")).to_owned();
+        let name = |folder: &String| {
+            without_trino_id(folder)
+                .unwrap_or(folder.trim_end_matches(".db"))
+                .to_owned()
+        };
         Self {
-            name: folders[folders.len().saturating_sub(2)..].iter().map(name).collect(),
+            name: folders[folders.len().saturating_sub(2)..]
+                .iter()
+                .map(name)
+                .collect(),
             location: location.to_owned(),
         }
     }
 
     /// A table in a catalog's tree, where a folder that a metastore wrote is listed under the folder's name.
-    pub fn of_entry(CatalogEntry { name, kind, location }: CatalogEntry) -> Self {
+    pub fn of_entry(
+        CatalogEntry {
+            name,
+            kind,
+            location,
+        }: CatalogEntry,
+    ) -> Self {
         match kind {
             EntryKind::GuessedTable if name.len() == 2 => Self::table(&name, &location),
             _ => Self { name, location },
@@ -43,20 +56,38 @@ impl KnownSource {
     /// Named so that it needs no quotes: `Sales 2026.csv` is `sales_2026`.
     pub fn files(location: &str) -> Self {
         let own = file_name(location);
-        let stem = own.split('.').next().filter(|_| FileType::of(own).is_some()).unwrap_or(own).to_lowercase();
+        let stem = own
+            .split('.')
+            .next()
+            .filter(|_| FileType::of(own).is_some())
+            .unwrap_or(own)
+            .to_lowercase();
         let name = stem
             .split(|one: char| !one.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("_");
         let is_free = name.starts_with(char::is_alphabetic) && name != OPEN;
-        Self { name: vec![if is_free { name } else { format!("file_{name}") }], location: location.to_owned() }
+        Self {
+            name: vec![if is_free {
+                name
+            } else {
+                format!("file_{name}")
+            }],
+            location: location.to_owned(),
+        }
     }
 
     pub(crate) fn is_called(&self, name: &[String]) -> bool {
         let is_tail = name.len() <= self.name.len()
-            && name.iter().rev().zip(self.name.iter().rev()).all(|(a, b)| a.to_lowercase() == b.to_lowercase());
-        is_tail || (self.name.len() == 1 && name.join(".").to_lowercase() == file_name(&self.location).to_lowercase())
+            && name
+                .iter()
+                .rev()
+                .zip(self.name.iter().rev())
+                .all(|(a, b)| a.to_lowercase() == b.to_lowercase());
+        is_tail
+            || (self.name.len() == 1
+                && name.join(".").to_lowercase() == file_name(&self.location).to_lowercase())
     }
 }
 
@@ -76,13 +107,23 @@ pub(crate) struct NameReading<'a> {
 
 /// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
 pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading<'a>> {
-    let whole = NameReading { name, is_qualified: false };
-    let names_catalog =
-        |first: &String| [catalog, USUAL_CATALOG, ATHENA_CATALOG].iter().any(|own| own.eq_ignore_ascii_case(first));
-    let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first)) else {
+    let whole = NameReading {
+        name,
+        is_qualified: false,
+    };
+    let names_catalog = |first: &String| {
+        [catalog, USUAL_CATALOG, ATHENA_CATALOG]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(first))
+    };
+    let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first))
+    else {
         return vec![whole];
     };
-    let qualified = NameReading { name: rest, is_qualified: true };
+    let qualified = NameReading {
+        name: rest,
+        is_qualified: true,
+    };
     match without_part(rest).0.len() {
         2.. => vec![qualified, whole],
         _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![whole],
@@ -100,9 +141,17 @@ pub(crate) fn in_full(name: &[String], open: &KnownSource) -> Vec<String> {
 
 /// Spark writes `orders.files`, and Trino `"orders$files"`. A bare `files` is the open table's.
 pub(crate) fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
-    let Some((last, before)) = name.split_last() else { return (Vec::new(), None) };
-    let (own, part) = last.rsplit_once('$').map_or((None, &**last), |(own, part)| (Some(own), part));
-    let table: Vec<_> = before.iter().cloned().chain(own.map(str::to_owned)).collect();
+    let Some((last, before)) = name.split_last() else {
+        return (Vec::new(), None);
+    };
+    let (own, part) = last
+        .rsplit_once('$')
+        .map_or((None, &**last), |(own, part)| (Some(own), part));
+    let table: Vec<_> = before
+        .iter()
+        .cloned()
+        .chain(own.map(str::to_owned))
+        .collect();
     match MetadataTable::named(part) {
         None => (name.to_vec(), None),
         part if table.is_empty() => (vec![OPEN.to_owned()], part),
@@ -112,7 +161,10 @@ pub(crate) fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTabl
 
 /// Where a neighbour of this name would be. `open` is the folder of the open table, or the open file.
 pub(crate) fn beside(name: &[String], open: &str) -> Vec<String> {
-    if name.iter().any(|part| part.split('/').any(|segment| matches!(segment, "." | ".."))) {
+    if name
+        .iter()
+        .any(|part| part.split('/').any(|segment| matches!(segment, "." | "..")))
+    {
         return Vec::new();
     }
     let joined = name.join(".");
@@ -142,15 +194,20 @@ pub(crate) fn dotted(name: &[String]) -> String {
 pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
     let mut all = Vec::<(String, String)>::new();
     for one in others {
-        let is_rival = |other: &KnownSource| other.location != one.location && other.is_called(&one.name);
-        let is_taken = is_rival(open) || others.iter().any(is_rival) || without_part(&one.name).1.is_some();
+        let is_rival =
+            |other: &KnownSource| other.location != one.location && other.is_called(&one.name);
+        let is_taken =
+            is_rival(open) || others.iter().any(is_rival) || without_part(&one.name).1.is_some();
         let own = file_name(&one.location);
         let name = match one.name.len() {
             1 if is_taken && FileType::of(own).is_some() => Engine::Trino.string(own),
             1 if is_taken && one.location.contains("://") => Engine::Trino.string(&one.location),
             _ => dotted(&one.name),
         };
-        if all.iter().all(|(called, location)| *location != one.location && *called != name) {
+        if all
+            .iter()
+            .all(|(called, location)| *location != one.location && *called != name)
+        {
             all.push((name, one.location.clone()));
         }
     }
@@ -158,15 +215,30 @@ pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String
 }
 
 pub(crate) fn unknown(name: &[String], catalog: &str, known: &[KnownSource]) -> Problem {
-    let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
+    let names: String = known
+        .iter()
+        .take(10)
+        .map(|one| format!(", {}", one.name.join(".")))
+        .collect();
     let remedy = match name {
         [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {
             format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
         }
-        [first, rest @ ..] if without_part(rest).0.len() > 1 && readings(name, catalog).len() == 1 => {
-            format!("If {first} is the catalog's name, leave it out, and write {}.", dotted(rest))
+        [first, rest @ ..]
+            if without_part(rest).0.len() > 1 && readings(name, catalog).len() == 1 =>
+        {
+            format!(
+                "If {first} is the catalog's name, leave it out, and write {}.",
+                dotted(rest)
+            )
         }
-        _ => format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."),
+        _ => format!(
+            "Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."
+        ),
     };
-    Problem::new(Cause::NotFound, format!("there is no table {}", name.join("."))).remedy(remedy)
+    Problem::new(
+        Cause::NotFound,
+        format!("there is no table {}", name.join(".")),
+    )
+    .remedy(remedy)
 }

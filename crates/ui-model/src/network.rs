@@ -37,7 +37,10 @@ impl LoggedRequest {
 
     /// As in the `Range` header, with its last byte.
     pub fn range_text(&self) -> String {
-        self.range.as_ref().map(|range| format!("{}-{}", range.start, range.end.saturating_sub(1))).unwrap_or_default()
+        self.range
+            .as_ref()
+            .map(|range| format!("{}-{}", range.start, range.end.saturating_sub(1)))
+            .unwrap_or_default()
     }
 
     pub fn result(&self) -> String {
@@ -52,7 +55,10 @@ impl LoggedRequest {
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.outcome, RequestOutcome::Status(300..) | RequestOutcome::NoAnswer | RequestOutcome::Failed(_))
+        matches!(
+            self.outcome,
+            RequestOutcome::Status(300..) | RequestOutcome::NoAnswer | RequestOutcome::Failed(_)
+        )
     }
 }
 
@@ -73,11 +79,16 @@ impl NetworkLog {
     }
 
     /// Newest first, each with a number of its own.
-    pub fn matching(&self, text: &str, only_failed: bool) -> impl Iterator<Item = (u64, &LoggedRequest)> {
+    pub fn matching(
+        &self,
+        text: &str,
+        only_failed: bool,
+    ) -> impl Iterator<Item = (u64, &LoggedRequest)> {
         let text = text.trim().to_lowercase();
         let all = (1..=self.ended).rev().zip(self.kept.iter().rev());
         all.filter(move |(_, one)| {
-            (one.has_failed() || !only_failed) && (text.is_empty() || one.url.to_lowercase().contains(&text))
+            (one.has_failed() || !only_failed)
+                && (text.is_empty() || one.url.to_lowercase().contains(&text))
         })
     }
 

@@ -17,11 +17,21 @@ pub struct Ancestry {
 
 impl Ancestry {
     /// From `first`, which must be one of the ancestors, or else from the oldest.
-    pub fn new(history: &History, first: Option<SnapshotId>, last: Option<SnapshotId>) -> Result<Self> {
-        let by_id: HashMap<_, _> = history.commits.iter().map(|commit| (commit.snapshot, *commit)).collect();
+    pub fn new(
+        history: &History,
+        first: Option<SnapshotId>,
+        last: Option<SnapshotId>,
+    ) -> Result<Self> {
+        let by_id: HashMap<_, _> = history
+            .commits
+            .iter()
+            .map(|commit| (commit.snapshot, *commit))
+            .collect();
         let find = |id: Option<SnapshotId>| by_id.get(&id?).copied();
-        let parent = |child: &CommitPoint| find(child.parent.filter(|_| Some(child.snapshot) != first));
-        let mut commits = Vec::from_iter(std::iter::successors(find(last), parent).take(by_id.len()));
+        let parent =
+            |child: &CommitPoint| find(child.parent.filter(|_| Some(child.snapshot) != first));
+        let mut commits =
+            Vec::from_iter(std::iter::successors(find(last), parent).take(by_id.len()));
         commits.reverse();
         let oldest = commits.first().ok_or_else(|| {
             Problem::new(Cause::NotFound, "nothing has been committed to this table")
@@ -34,16 +44,24 @@ impl Ancestry {
             Some(first) => {
                 let detail = format!("snapshot {first} is not an ancestor of the pinned one");
                 let detail = gap.map_or(detail.clone(), |gap| format!("{detail}, or {gap}"));
-                Err(Problem::new(Cause::BadInput, detail).remedy("Start from an earlier commit on its line."))
+                Err(Problem::new(Cause::BadInput, detail)
+                    .remedy("Start from an earlier commit on its line."))
             }
         }
     }
 
     /// At most `most` places, evenly spaced, with both ends.
     pub fn sample(&self, most: usize) -> Vec<usize> {
-        let (last, steps) = (self.commits.len().saturating_sub(1), most.min(self.commits.len()).saturating_sub(1));
+        let (last, steps) = (
+            self.commits.len().saturating_sub(1),
+            most.min(self.commits.len()).saturating_sub(1),
+        );
         (0..=steps)
-            .map(|step| (step as u64 * last as u64).checked_div(steps as u64).map_or(last, |place| place as usize))
+            .map(|step| {
+                (step as u64 * last as u64)
+                    .checked_div(steps as u64)
+                    .map_or(last, |place| place as usize)
+            })
             .collect()
     }
 }
@@ -52,7 +70,10 @@ impl Ancestry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bisection {
     /// The turn is within `between`, both ends included.
-    Try { place: usize, between: (usize, usize) },
+    Try {
+        place: usize,
+        between: (usize, usize),
+    },
     /// The check has this value there, and the other just before.
     TurnedAt { place: usize, value: bool },
     /// The check has this value at both ends.
@@ -63,14 +84,33 @@ impl Bisection {
     /// `verdicts` are those of the places that it has asked for, in order.
     pub fn after(commits: usize, verdicts: &[(usize, bool)]) -> Self {
         let last = commits.saturating_sub(1);
-        let Some(&(_, value)) = verdicts.first() else { return Self::Try { place: last, between: (0, last) } };
-        let places = |wanted: bool| verdicts.iter().filter(move |(_, own)| *own == wanted).map(|(place, _)| *place);
+        let Some(&(_, value)) = verdicts.first() else {
+            return Self::Try {
+                place: last,
+                between: (0, last),
+            };
+        };
+        let places = |wanted: bool| {
+            verdicts
+                .iter()
+                .filter(move |(_, own)| *own == wanted)
+                .map(|(place, _)| *place)
+        };
         let after = places(value).min().unwrap_or(last);
         match places(!value).max() {
             None if after == 0 => Self::Unchanged(value),
-            None => Self::Try { place: 0, between: (0, after) },
-            Some(before) if before + 1 == after => Self::TurnedAt { place: after, value },
-            Some(before) => Self::Try { place: before.midpoint(after), between: (before, after) },
+            None => Self::Try {
+                place: 0,
+                between: (0, after),
+            },
+            Some(before) if before + 1 == after => Self::TurnedAt {
+                place: after,
+                value,
+            },
+            Some(before) => Self::Try {
+                place: before.midpoint(after),
+                between: (before, after),
+            },
         }
     }
 
@@ -91,12 +131,17 @@ pub fn verdict(value: Option<&str>) -> Result<bool> {
 /// A charted query's one value. A null, NaN or an infinity has no point.
 pub fn number(value: Option<&str>) -> Result<Option<f64>> {
     let parsed = value.map(str::parse::<f64>).transpose().map_err(|_| {
-        Problem::new(Cause::BadInput, format!("the query gave {}, and not a number", shown(value)))
-            .remedy("Select one number, such as count(*) or sum(amount).")
+        Problem::new(
+            Cause::BadInput,
+            format!("the query gave {}, and not a number", shown(value)),
+        )
+        .remedy("Select one number, such as count(*) or sum(amount).")
     })?;
     Ok(parsed.filter(|number| number.is_finite()))
 }
 
 fn shown(value: Option<&str>) -> String {
-    value.map_or("null".to_owned(), |text| format!("\"{}\"", icesonde_core::units::shorten(text, 40)))
+    value.map_or("null".to_owned(), |text| {
+        format!("\"{}\"", icesonde_core::units::shorten(text, 40))
+    })
 }

@@ -7,25 +7,35 @@ const MAX_KEPT_BYTES: usize = 20_000;
 
 /// Whether a query may go into the history and the URL. One that holds a signed URL may not.
 pub fn may_be_kept(sql: &str) -> bool {
-    let has_signed_url = sql
-        .split("://")
-        .skip(1)
-        .any(|rest| rest.split(['\'', '"', '`', '\n']).next().is_some_and(|url| url.contains('?')));
+    let has_signed_url = sql.split("://").skip(1).any(|rest| {
+        rest.split(['\'', '"', '`', '\n'])
+            .next()
+            .is_some_and(|url| url.contains('?'))
+    });
     !has_signed_url && sql.len() <= MAX_KEPT_BYTES && !sql.trim().is_empty()
 }
 
 /// Newest first. A later version's text reads as no queries.
 pub fn parse(stored: &str) -> Vec<String> {
     let mut pairs = form_urlencoded::parse(stored.as_bytes());
-    let is_known = pairs.next().is_some_and(|(key, version)| key == "version" && version == VERSION);
-    pairs.filter(|(key, _)| is_known && key == "query").map(|(_, sql)| sql.into_owned()).collect()
+    let is_known = pairs
+        .next()
+        .is_some_and(|(key, version)| key == "version" && version == VERSION);
+    pairs
+        .filter(|(key, _)| is_known && key == "query")
+        .map(|(_, sql)| sql.into_owned())
+        .collect()
 }
 
 /// What to store once `sql` has been run.
 pub fn with(stored: &str, sql: &str) -> String {
     let (earlier, sql) = (parse(stored), sql.trim());
-    let queries =
-        may_be_kept(sql).then_some(sql).into_iter().chain(earlier.iter().map(String::as_str).filter(|one| *one != sql));
+    let queries = may_be_kept(sql)
+        .then_some(sql)
+        .into_iter()
+        .chain(earlier.iter().map(String::as_str).filter(|one| *one != sql));
     let mut text = form_urlencoded::Serializer::new(String::new());
-    text.append_pair("version", VERSION).extend_pairs(queries.take(KEPT).map(|sql| ("query", sql))).finish()
+    text.append_pair("version", VERSION)
+        .extend_pairs(queries.take(KEPT).map(|sql| ("query", sql)))
+        .finish()
 }

@@ -22,59 +22,120 @@ pub struct RankedTable {
 impl RankedTable {
     /// The sum of its findings' effects, which come largest first. Of those that one statement mends, the first counts.
     pub fn effect(&self) -> u64 {
-        let all = self.checkup.as_ref().map_or(&[][..], |checkup| &checkup.findings);
+        let all = self
+            .checkup
+            .as_ref()
+            .map_or(&[][..], |checkup| &checkup.findings);
         let is_repeat = |place: usize| {
             all[place].is_routine
-                && all[..place].iter().any(|one| one.statements.is_some() && one.statements == all[place].statements)
+                && all[..place]
+                    .iter()
+                    .any(|one| one.statements.is_some() && one.statements == all[place].statements)
         };
-        (0..all.len()).filter(|place| !is_repeat(*place)).fold(0, |sum, place| all[place].effect.saturating_add(sum))
+        (0..all.len())
+            .filter(|place| !is_repeat(*place))
+            .fold(0, |sum, place| all[place].effect.saturating_add(sum))
     }
 
     /// Tables that do not open come first, then broken ones, and then the rest by what their fixes would save.
     fn rank(&self) -> impl Ord {
         let findings = self.checkup.iter().flat_map(|checkup| &checkup.findings);
-        let is_broken = findings.clone().any(|finding| finding.harm == Severity::Broken);
-        (Reverse((self.checkup.is_err(), is_broken, self.effect(), findings.count())), &self.name)
+        let is_broken = findings
+            .clone()
+            .any(|finding| finding.harm == Severity::Broken);
+        (
+            Reverse((
+                self.checkup.is_err(),
+                is_broken,
+                self.effect(),
+                findings.count(),
+            )),
+            &self.name,
+        )
     }
 
     pub fn insert_into(self, all: &mut Vec<Self>) {
-        all.insert(all.partition_point(|other| other.rank() <= self.rank()), self);
+        all.insert(
+            all.partition_point(|other| other.rank() <= self.rank()),
+            self,
+        );
     }
 }
 
 /// On one line, whatever the text holds. A semicolon would end it for a scheduler that splits on those.
 fn comment(text: &str) -> String {
-    format!("-- {}\n", text.trim_end().replace(|one: char| one.is_control() || ";$\u{2028}\u{2029}".contains(one), " "))
+    format!(
+        "-- {}\n",
+        text.trim_end().replace(
+            |one: char| one.is_control() || ";$\u{2028}\u{2029}".contains(one),
+            " "
+        )
+    )
 }
 
 /// What needs a decision is left out with a comment, as is all upkeep of a broken table.
 pub fn script(all: &[RankedTable], engine: Engine, now_ms: i64) -> String {
-    let mut script =
-        comment(&format!("Upkeep for {}, as Icesonde found it due at {} UTC.", engine.name(), units::time(now_ms)));
-    for table in all.iter().filter(|table| !table.checkup.as_ref().is_ok_and(|checkup| checkup.findings.is_empty())) {
+    let mut script = comment(&format!(
+        "Upkeep for {}, as Icesonde found it due at {} UTC.",
+        engine.name(),
+        units::time(now_ms)
+    ));
+    for table in all.iter().filter(|table| {
+        !table
+            .checkup
+            .as_ref()
+            .is_ok_and(|checkup| checkup.findings.is_empty())
+    }) {
         script += &format!("\n{}", comment(&table.name));
         let mut findings = match &table.checkup {
             Ok(checkup) => Vec::from_iter(&checkup.findings),
             Err(problem) => {
-                script += &comment(&format!("Not examined. {}: {}.", problem.cause.title(), problem.detail));
+                script += &comment(&format!(
+                    "Not examined. {}: {}.",
+                    problem.cause.title(),
+                    problem.detail
+                ));
                 continue;
             }
         };
         findings.sort_by_key(|finding| finding.turn);
-        let (is_broken, mut written) = (findings.iter().any(|one| one.harm == Severity::Broken), Vec::new());
+        let (is_broken, mut written) = (
+            findings.iter().any(|one| one.harm == Severity::Broken),
+            Vec::new(),
+        );
         if table.is_guessed {
             script += &comment("Its metadata version was a guess, so these may not all be due.");
         }
         for finding in findings {
-            let advice = finding.statements.as_ref().map(|all| all.of(engine)).filter(|advice| !advice.sql.is_empty());
+            let advice = finding
+                .statements
+                .as_ref()
+                .map(|all| all.of(engine))
+                .filter(|advice| !advice.sql.is_empty());
             script += &match advice {
-                _ if !finding.is_routine => comment(&format!("{}: left out, as it needs a decision.", finding.title)),
-                _ if is_broken => comment(&format!("{}: left out until the table is mended.", finding.title)),
-                None => comment(&format!("{}: {} has no statement for it.", finding.title, engine.name())),
-                Some(advice) if written.contains(&advice) => comment(&format!("{}: mended above.", finding.title)),
+                _ if !finding.is_routine => comment(&format!(
+                    "{}: left out, as it needs a decision.",
+                    finding.title
+                )),
+                _ if is_broken => comment(&format!(
+                    "{}: left out until the table is mended.",
+                    finding.title
+                )),
+                None => comment(&format!(
+                    "{}: {} has no statement for it.",
+                    finding.title,
+                    engine.name()
+                )),
+                Some(advice) if written.contains(&advice) => {
+                    comment(&format!("{}: mended above.", finding.title))
+                }
                 Some(advice) => {
                     written.push(advice);
-                    format!("{}{}\n", comment(&format!("{}. {}", finding.title, advice.note)), advice.text())
+                    format!(
+                        "{}{}\n",
+                        comment(&format!("{}. {}", finding.title, advice.note)),
+                        advice.text()
+                    )
                 }
             };
         }

@@ -35,7 +35,10 @@ pub enum View {
 
 impl View {
     pub fn has_range(self) -> bool {
-        matches!(self, Self::Diagnosis(Topic::Comparison) | Self::Bisect | Self::Chart)
+        matches!(
+            self,
+            Self::Diagnosis(Topic::Comparison) | Self::Bisect | Self::Chart
+        )
     }
 
     /// Whether the filter, the selection and a sample narrow what it shows.
@@ -74,8 +77,11 @@ pub const ACTION: &str = "action";
 /// Any other setting goes by its own name.
 const SHORT_NAMES: [(&str, &str); 2] = [("endpoint", ENDPOINT), ("region", REGION)];
 const STYLES: [(&str, &str); 2] = [("path", "true"), ("virtual-host", "false")];
-const MEASURES: [(&str, Measure); 3] =
-    [("rows", Measure::Rows), ("files", Measure::Files), ("deletes", Measure::Deletes)];
+const MEASURES: [(&str, Measure); 3] = [
+    ("rows", Measure::Rows),
+    ("files", Measure::Files),
+    ("deletes", Measure::Deletes),
+];
 const ENGINES: [(&str, Engine); 2] = [("trino", Engine::Trino), ("athena", Engine::Athena)];
 const SAMPLES: [(&str, bool); 1] = [("manifests", true)];
 const FOLLOWS: [(&str, bool); 1] = [("on", true)];
@@ -92,7 +98,10 @@ pub struct OpenTarget {
 
 impl OpenTarget {
     pub fn at(location: &str) -> Self {
-        Self { location: location.to_owned(), ..Self::default() }
+        Self {
+            location: location.to_owned(),
+            ..Self::default()
+        }
     }
 }
 
@@ -144,25 +153,36 @@ pub struct ViewParameters {
 
 impl Route {
     pub fn opening(place: OpenTarget) -> Self {
-        Self { place: Some(place), ..Self::default() }
+        Self {
+            place: Some(place),
+            ..Self::default()
+        }
     }
 
     /// What the user opened, which for an earlier version of a table is the later one.
     pub fn entry(&self) -> Option<OpenTarget> {
         let place = self.place.clone()?;
-        Some(OpenTarget { location: self.later.clone().unwrap_or(place.location), ..place })
+        Some(OpenTarget {
+            location: self.later.clone().unwrap_or(place.location),
+            ..place
+        })
     }
 
     /// Unknown parameters and values are ignored.
     pub fn parse(fragment: &str) -> Self {
-        let pairs: Vec<_> = form_urlencoded::parse(fragment.trim_start_matches('#').as_bytes()).into_owned().collect();
+        let pairs: Vec<_> = form_urlencoded::parse(fragment.trim_start_matches('#').as_bytes())
+            .into_owned()
+            .collect();
         let given = Parameters(&pairs);
         let place = given.place();
         let size = given.text("size").and_then(|text| {
             let (from, to) = text.split_once('-')?;
             Some(from.parse().ok()?..to.parse().ok()?)
         });
-        let partition = given.number("partition").map(|spec_id| PartitionSelection { spec_id, terms: given.terms() });
+        let partition = given.number("partition").map(|spec_id| PartitionSelection {
+            spec_id,
+            terms: given.terms(),
+        });
         let local = ViewParameters {
             tab: given.text("tab"),
             kind: given.choice("kind", &KINDS),
@@ -178,10 +198,15 @@ impl Route {
             sql: given.text("sql"),
             options: pairs
                 .iter()
-                .filter_map(|(key, value)| Some((key.strip_prefix("set.")?.to_owned(), value.clone())))
+                .filter_map(|(key, value)| {
+                    Some((key.strip_prefix("set.")?.to_owned(), value.clone()))
+                })
                 .collect(),
         };
-        let (view, measure) = (given.choice("view", &VIEWS), given.choice("measure", &MEASURES));
+        let (view, measure) = (
+            given.choice("view", &VIEWS),
+            given.choice("measure", &MEASURES),
+        );
         Self {
             place,
             later: given.text("later"),
@@ -210,14 +235,24 @@ impl Route {
             }
         };
         if let Some(place) = &self.place {
-            add("open", Some(place.location.clone()).filter(|text| !text.is_empty() || !place.settings.has(URI)));
+            add(
+                "open",
+                Some(place.location.clone())
+                    .filter(|text| !text.is_empty() || !place.settings.has(URI)),
+            );
             let mut settings = place.settings.public();
             for (short, name) in SHORT_NAMES {
-                add(short, settings.has(name).then(|| settings.get(name).to_owned()));
+                add(
+                    short,
+                    settings.has(name).then(|| settings.get(name).to_owned()),
+                );
                 settings.set(name, "");
             }
             add("style", name_of(&STYLES, settings.get(PATH_STYLE)));
-            settings.with(PATH_STYLE, "").iter().for_each(|(name, value)| add(name, Some(value.to_owned())));
+            settings
+                .with(PATH_STYLE, "")
+                .iter()
+                .for_each(|(name, value)| add(name, Some(value.to_owned())));
             add("auth", name_of(&AuthKind::NAMES, place.auth));
         }
         add("later", self.later.clone());
@@ -226,9 +261,26 @@ impl Route {
         add("filter", self.filter.clone());
         add("sample", name_of(&SAMPLES, self.allows_sample));
         add("follow", name_of(&FOLLOWS, self.follows));
-        add("size", self.selection.size.as_ref().map(|size| format!("{}-{}", size.start, size.end)));
-        add("partition", self.selection.partition.as_ref().map(|partition| partition.spec_id.to_string()));
-        for (field, term) in self.selection.partition.iter().flat_map(|partition| &partition.terms) {
+        add(
+            "size",
+            self.selection
+                .size
+                .as_ref()
+                .map(|size| format!("{}-{}", size.start, size.end)),
+        );
+        add(
+            "partition",
+            self.selection
+                .partition
+                .as_ref()
+                .map(|partition| partition.spec_id.to_string()),
+        );
+        for (field, term) in self
+            .selection
+            .partition
+            .iter()
+            .flat_map(|partition| &partition.terms)
+        {
             match term {
                 PartitionCondition::Null => add("null", Some(field.clone())),
                 PartitionCondition::Is(value) => add(&format!("is.{field}"), Some(value.clone())),
@@ -255,9 +307,15 @@ impl Route {
         add("engine", name_of(&ENGINES, self.handing.engine));
         add("sql-catalog", self.handing.catalog.clone());
         add("sql-table", self.handing.table.clone());
-        local.options.iter().for_each(|(name, value)| add(&format!("set.{name}"), Some(value.clone())));
+        local
+            .options
+            .iter()
+            .for_each(|(name, value)| add(&format!("set.{name}"), Some(value.clone())));
         // Both are safe in a fragment, and paths read better with them.
-        format!("#{}", pairs.finish().replace("%2F", "/").replace("%3A", ":"))
+        format!(
+            "#{}",
+            pairs.finish().replace("%2F", "/").replace("%3A", ":")
+        )
     }
 
     pub fn show(&mut self, view: View) {
@@ -281,14 +339,19 @@ impl Route {
     /// An empty value clears it.
     pub fn set_option(&mut self, name: &str, value: &str) {
         self.local.options.retain(|(own, _)| own != name);
-        self.local.options.extend((!value.trim().is_empty()).then(|| (name.to_owned(), value.trim().to_owned())));
+        self.local
+            .options
+            .extend((!value.trim().is_empty()).then(|| (name.to_owned(), value.trim().to_owned())));
     }
 
     /// Fills in an action's form. It previews nothing, and cannot turn writing on.
     pub fn fill(&mut self, draft: &Draft) {
         self.local.options.clear();
         self.set_option(ACTION, &draft.action);
-        draft.values.iter().for_each(|(name, value)| self.set_option(name, value));
+        draft
+            .values
+            .iter()
+            .for_each(|(name, value)| self.set_option(name, value));
     }
 
     /// Shows an action's form, with the pinned snapshot where it asks for one.
@@ -298,8 +361,15 @@ impl Route {
             "create-tag" | "create-branch" => Some("at"),
             _ => None,
         };
-        let values = field.map(str::to_owned).zip(self.at.clone()).into_iter().collect();
-        self.fill(&Draft { action: action.to_owned(), values });
+        let values = field
+            .map(str::to_owned)
+            .zip(self.at.clone())
+            .into_iter()
+            .collect();
+        self.fill(&Draft {
+            action: action.to_owned(),
+            values,
+        });
     }
 
     /// Compares two snapshots, unless the view has its own use for a range.
@@ -356,7 +426,9 @@ impl Route {
             CellLink::Option { name, value } => self.set_option(&name, &value),
             CellLink::RowGroup(row_group) => self.show_footer("chunks", Some(row_group), None),
             CellLink::Column(column) => self.show_footer("chunks", None, Some(column)),
-            CellLink::Pages { row_group, column } => self.show_footer("pages", Some(row_group), Some(column)),
+            CellLink::Pages { row_group, column } => {
+                self.show_footer("pages", Some(row_group), Some(column))
+            }
         }
     }
 
@@ -377,14 +449,20 @@ pub fn toggle<T: PartialEq>(selected: &mut Option<T>, value: T) {
 }
 
 fn name_of<T: PartialEq>(names: &[(&str, T)], value: T) -> Option<String> {
-    names.iter().find(|(_, known)| *known == value).map(|(name, _)| (*name).to_owned())
+    names
+        .iter()
+        .find(|(_, known)| *known == value)
+        .map(|(name, _)| (*name).to_owned())
 }
 
 struct Parameters<'a>(&'a [(String, String)]);
 
 impl Parameters<'_> {
     fn text(&self, name: &str) -> Option<String> {
-        self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone())
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone())
     }
 
     fn number<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
@@ -393,30 +471,49 @@ impl Parameters<'_> {
 
     fn choice<T: Copy + Default>(&self, name: &str, names: &[(&str, T)]) -> T {
         let given = self.text(name);
-        names.iter().find(|(known, _)| Some(*known) == given.as_deref()).map(|(_, value)| *value).unwrap_or_default()
+        names
+            .iter()
+            .find(|(known, _)| Some(*known) == given.as_deref())
+            .map(|(_, value)| *value)
+            .unwrap_or_default()
     }
 
     fn place(&self) -> Option<OpenTarget> {
         let public = self.0.iter().filter(|(name, _)| is_public(name));
-        let mut settings =
-            public.fold(ConnectionSettings::default(), |settings, (name, value)| settings.with(name, value));
+        let mut settings = public.fold(ConnectionSettings::default(), |settings, (name, value)| {
+            settings.with(name, value)
+        });
         for (short, name) in SHORT_NAMES {
-            self.text(short).iter().for_each(|value| settings.set(name, value));
+            self.text(short)
+                .iter()
+                .for_each(|value| settings.set(name, value));
         }
         settings.set(PATH_STYLE, self.choice("style", &STYLES));
-        let location = self.text("open").or_else(|| settings.has(URI).then(String::new))?;
-        Some(OpenTarget { location, settings, auth: self.choice("auth", &AuthKind::NAMES) })
+        let location = self
+            .text("open")
+            .or_else(|| settings.has(URI).then(String::new))?;
+        Some(OpenTarget {
+            location,
+            settings,
+            auth: self.choice("auth", &AuthKind::NAMES),
+        })
     }
 
     fn terms(&self) -> Vec<(String, PartitionCondition)> {
-        let terms = self.0.iter().filter_map(|(key, value)| match key.split_once('.') {
-            None if key == "null" => Some((value.clone(), PartitionCondition::Null)),
-            Some(("is", field)) => Some((field.to_owned(), PartitionCondition::Is(value.clone()))),
-            Some(("from", field)) => {
-                Some((field.to_owned(), PartitionCondition::Between(value.clone(), self.text(&format!("to.{field}"))?)))
-            }
-            _ => None,
-        });
+        let terms = self
+            .0
+            .iter()
+            .filter_map(|(key, value)| match key.split_once('.') {
+                None if key == "null" => Some((value.clone(), PartitionCondition::Null)),
+                Some(("is", field)) => {
+                    Some((field.to_owned(), PartitionCondition::Is(value.clone())))
+                }
+                Some(("from", field)) => Some((
+                    field.to_owned(),
+                    PartitionCondition::Between(value.clone(), self.text(&format!("to.{field}"))?),
+                )),
+                _ => None,
+            });
         terms.collect()
     }
 }

@@ -37,27 +37,45 @@ struct KeptSecrets {
 }
 
 fn audience(settings: &ConnectionSettings) -> ConnectionSettings {
-    settings.public().cleaned().as_ref().unwrap_or(settings).audience()
+    settings
+        .public()
+        .cleaned()
+        .as_ref()
+        .unwrap_or(settings)
+        .audience()
 }
 
 /// Those that a location on a store names, and its prefix map.
 fn buckets(location: &str, settings: &ConnectionSettings) -> BTreeSet<String> {
-    let locations = [location, settings.get(WAREHOUSE)].into_iter().filter(|_| !settings.has(URI));
+    let locations = [location, settings.get(WAREHOUSE)]
+        .into_iter()
+        .filter(|_| !settings.has(URI));
     let map = settings.prefix_map().unwrap_or_default();
     let bucket = |location: &str| {
         let address = Address::parse(location).ok()?;
-        Some(AddressScheme::split(&map.apply(&address.location))?.1.split('/').next()?.to_owned())
+        Some(
+            AddressScheme::split(&map.apply(&address.location))?
+                .1
+                .split('/')
+                .next()?
+                .to_owned(),
+        )
     };
     locations.filter_map(bucket).collect()
 }
 
 impl KeptSecrets {
     fn new(location: &str, settings: &ConnectionSettings) -> Self {
-        Self { settings: settings.clone(), buckets: buckets(location, settings), is_known: true }
+        Self {
+            settings: settings.clone(),
+            buckets: buckets(location, settings),
+            is_known: true,
+        }
     }
 
     fn has_buckets_of(&self, place: &OpenTarget) -> bool {
-        self.buckets.is_superset(&buckets(&place.location, &place.settings))
+        self.buckets
+            .is_superset(&buckets(&place.location, &place.settings))
     }
 
     /// A signed request shows the key id and the session token to whoever owns the bucket.
@@ -67,26 +85,44 @@ impl KeptSecrets {
     }
 
     fn is_made_for(&self, place: &OpenTarget) -> bool {
-        self.has_buckets_of(place) && (!place.settings.has(URI) || self.settings.public() == place.settings)
+        self.has_buckets_of(place)
+            && (!place.settings.has(URI) || self.settings.public() == place.settings)
     }
 }
 
 impl SecretStore {
     /// Takes the secrets out of what the user entered. The time sets its id apart from those of before a reload.
     pub fn admit(&mut self, typed: &OpenRequest, now_ms: i64) -> Result<OpenTarget> {
-        let OpenRequest { location, settings, .. } = typed.cleaned()?;
+        let OpenRequest {
+            location, settings, ..
+        } = typed.cleaned()?;
         match Address::parse(&location) {
             Ok(address) if address.is_presigned() => {
                 self.presigned.insert(address.public_text(), location);
-                Ok(OpenTarget { auth: AuthKind::Presigned, ..OpenTarget::at(&address.public_text()) })
+                Ok(OpenTarget {
+                    auth: AuthKind::Presigned,
+                    ..OpenTarget::at(&address.public_text())
+                })
             }
-            Ok(address) if address.scheme == AddressScheme::Web => Ok(OpenTarget::at(&address.public_text())),
+            Ok(address) if address.scheme == AddressScheme::Web => {
+                Ok(OpenTarget::at(&address.public_text()))
+            }
             _ => {
-                let place = OpenTarget { location, auth: AuthKind::of(&settings), settings: settings.public() };
-                let id =
-                    self.id_for(&settings).unwrap_or_else(|| format!("typed at {now_ms}, {}", self.connections.len()));
+                let place = OpenTarget {
+                    location,
+                    auth: AuthKind::of(&settings),
+                    settings: settings.public(),
+                };
+                let id = self
+                    .id_for(&settings)
+                    .unwrap_or_else(|| format!("typed at {now_ms}, {}", self.connections.len()));
                 let mut kept = KeptSecrets::new(&place.location, &settings);
-                kept.buckets.extend(self.connections.remove(&id).into_iter().flat_map(|earlier| earlier.buckets));
+                kept.buckets.extend(
+                    self.connections
+                        .remove(&id)
+                        .into_iter()
+                        .flat_map(|earlier| earlier.buckets),
+                );
                 self.connections.insert(id.clone(), kept);
                 self.current = Some(id);
                 Ok(place)
@@ -96,13 +132,20 @@ impl SecretStore {
 
     /// The connection that has these secrets, or else the current one if it waits for some.
     fn id_for(&self, typed: &ConnectionSettings) -> Option<String> {
-        let alike = || self.connections.iter().filter(|(_, kept)| audience(&kept.settings) == audience(typed));
+        let alike = || {
+            self.connections
+                .iter()
+                .filter(|(_, kept)| audience(&kept.settings) == audience(typed))
+        };
         let is_current = |id: &String| self.current.as_ref() == Some(id);
-        let same =
-            alike().filter(|(_, kept)| kept.settings.secrets() == typed.secrets()).max_by_key(|(id, _)| is_current(id));
+        let same = alike()
+            .filter(|(_, kept)| kept.settings.secrets() == typed.secrets())
+            .max_by_key(|(id, _)| is_current(id));
         let waiting = || {
             alike().find(|(id, kept)| {
-                is_current(id) && kept.settings.secrets().is_empty() && kept.settings.public() == typed.public()
+                is_current(id)
+                    && kept.settings.secrets().is_empty()
+                    && kept.settings.public() == typed.public()
             })
         };
         same.or_else(waiting).map(|(id, _)| id.clone())
@@ -111,11 +154,15 @@ impl SecretStore {
     /// A named connection, under this id. Secrets that were typed for it stay, unless it has changed.
     pub fn keep(&mut self, id: &str, saved: &SavedConnection) {
         let is_same = |kept: &&mut KeptSecrets| {
-            saved.settings.secrets().is_empty() && audience(&kept.settings) == audience(&saved.settings)
+            saved.settings.secrets().is_empty()
+                && audience(&kept.settings) == audience(&saved.settings)
         };
         match self.connections.get_mut(id).filter(is_same) {
             Some(kept) => kept.is_known = true,
-            None => drop(self.connections.insert(id.to_owned(), KeptSecrets::new(&saved.location, &saved.settings))),
+            None => drop(self.connections.insert(
+                id.to_owned(),
+                KeptSecrets::new(&saved.location, &saved.settings),
+            )),
         }
     }
 
@@ -126,8 +173,13 @@ impl SecretStore {
     /// Makes current the connection that a page was last shown with or, for a link, the one that it can only mean.
     pub fn choose(&mut self, place: &OpenTarget, remembered: Option<&str>) {
         if let Some(id) = remembered {
-            let forgotten = || KeptSecrets { is_known: false, ..KeptSecrets::new(&place.location, &place.settings) };
-            self.connections.entry(id.to_owned()).or_insert_with(forgotten);
+            let forgotten = || KeptSecrets {
+                is_known: false,
+                ..KeptSecrets::new(&place.location, &place.settings)
+            };
+            self.connections
+                .entry(id.to_owned())
+                .or_insert_with(forgotten);
             self.current = Some(id.to_owned());
         } else if matches!(place.auth, AuthKind::Keys | AuthKind::Token) {
             self.current = self.meant_by(place).map(|(id, _)| id.clone());
@@ -135,20 +187,31 @@ impl SecretStore {
     }
 
     fn meant_by(&self, place: &OpenTarget) -> Option<(&String, &KeptSecrets)> {
-        let mut all = Vec::from_iter(self.connections.iter().filter(|(_, kept)| kept.may_serve(place)));
+        let mut all = Vec::from_iter(
+            self.connections
+                .iter()
+                .filter(|(_, kept)| kept.may_serve(place)),
+        );
         if all.iter().any(|(_, kept)| kept.is_made_for(place)) {
             all.retain(|(_, kept)| kept.is_made_for(place));
         }
         let is_only = |first: &&(_, &KeptSecrets)| {
-            all.iter().all(|(_, other)| other.settings.secrets() == first.1.settings.secrets())
+            all.iter()
+                .all(|(_, other)| other.settings.secrets() == first.1.settings.secrets())
         };
-        all.iter().find(|(id, _)| self.current.as_ref() == Some(*id)).or(all.first().filter(is_only)).copied()
+        all.iter()
+            .find(|(id, _)| self.current.as_ref() == Some(*id))
+            .or(all.first().filter(is_only))
+            .copied()
     }
 
     /// The place with whatever secrets there are for it.
     pub fn filled(&self, place: &OpenTarget) -> OpenRequest {
-        let current =
-            self.current.as_ref().and_then(|id| self.connections.get(id)).filter(|kept| kept.may_serve(place));
+        let current = self
+            .current
+            .as_ref()
+            .and_then(|id| self.connections.get(id))
+            .filter(|kept| kept.may_serve(place));
         let kept = current
             .or_else(|| Some(self.meant_by(place)?.1))
             .filter(|_| matches!(place.auth, AuthKind::Keys | AuthKind::Token));
@@ -156,15 +219,30 @@ impl SecretStore {
         OpenRequest::new(&place.location, place.settings.public().merged(&secrets))
     }
 
-    pub fn entrance(&self, place: &OpenTarget, later: Option<&str>) -> std::result::Result<OpenRequest, MissingInput> {
-        let mut entrance = OpenRequest { later: later.map(str::to_owned), ..self.filled(place) };
+    pub fn entrance(
+        &self,
+        place: &OpenTarget,
+        later: Option<&str>,
+    ) -> std::result::Result<OpenRequest, MissingInput> {
+        let mut entrance = OpenRequest {
+            later: later.map(str::to_owned),
+            ..self.filled(place)
+        };
         match place.auth {
             AuthKind::Presigned => {
-                let is_bundle = |url: &&String| Address::parse(url).is_ok_and(|address| may_be_bundle(&address));
-                match later.and_then(|later| self.presigned.get(later)).filter(is_bundle) {
+                let is_bundle = |url: &&String| {
+                    Address::parse(url).is_ok_and(|address| may_be_bundle(&address))
+                };
+                match later
+                    .and_then(|later| self.presigned.get(later))
+                    .filter(is_bundle)
+                {
                     Some(bundle) => entrance.later = Some(bundle.clone()),
                     None => {
-                        let url = self.presigned.get(&place.location).ok_or(MissingInput::Secret(place.auth))?;
+                        let url = self
+                            .presigned
+                            .get(&place.location)
+                            .ok_or(MissingInput::Secret(place.auth))?;
                         entrance = OpenRequest::new(url, ConnectionSettings::default());
                     }
                 }
@@ -173,10 +251,9 @@ impl SecretStore {
                 return Err(MissingInput::Secret(place.auth));
             }
             _ if place.settings.redirects_vended_keys()
-                && !self
-                    .connections
-                    .values()
-                    .any(|kept| kept.is_known && audience(&kept.settings) == audience(&place.settings)) =>
+                && !self.connections.values().any(|kept| {
+                    kept.is_known && audience(&kept.settings) == audience(&place.settings)
+                }) =>
             {
                 return Err(MissingInput::Consent);
             }
@@ -191,10 +268,17 @@ impl SecretStore {
     }
 
     /// `stale` with the secrets of `typed`, which changes no address.
-    pub fn renew(&mut self, stale: &ConnectionSettings, typed: &ConnectionSettings) -> Result<ConnectionSettings> {
+    pub fn renew(
+        &mut self,
+        stale: &ConnectionSettings,
+        typed: &ConnectionSettings,
+    ) -> Result<ConnectionSettings> {
         let fresh = with_secrets(stale, &typed.secrets()).cleaned()?;
         let is_stale = |kept: &&mut KeptSecrets| {
-            let has_secrets = stale.secrets().iter().all(|(name, value)| kept.settings.get(name) == value);
+            let has_secrets = stale
+                .secrets()
+                .iter()
+                .all(|(name, value)| kept.settings.get(name) == value);
             has_secrets
                 && !stale.secrets().is_empty()
                 && audience(&kept.settings).for_store() == audience(stale).for_store()
@@ -209,7 +293,13 @@ impl SecretStore {
 }
 
 /// A key, its secret and its token belong together, so new ones replace all three.
-pub(crate) fn with_secrets(old: &ConnectionSettings, new: &ConnectionSettings) -> ConnectionSettings {
-    let has_new_keys = S3_KEYS.iter().any(|name| *name != SESSION_TOKEN && new.has(name));
-    old.only(|name| !has_new_keys || !S3_KEYS.contains(&name)).merged(new)
+pub(crate) fn with_secrets(
+    old: &ConnectionSettings,
+    new: &ConnectionSettings,
+) -> ConnectionSettings {
+    let has_new_keys = S3_KEYS
+        .iter()
+        .any(|name| *name != SESSION_TOKEN && new.has(name));
+    old.only(|name| !has_new_keys || !S3_KEYS.contains(&name))
+        .merged(new)
 }

@@ -4,7 +4,11 @@ use icesonde_client::dotted;
 use icesonde_core::catalog::{FolderSharing, TableFolders};
 
 /// `all` has each table that could be read, by its name.
-pub fn sharing(all: &[(Vec<String>, TableFolders)], name: &[String], own: &TableFolders) -> FolderSharing {
+pub fn sharing(
+    all: &[(Vec<String>, TableFolders)],
+    name: &[String],
+    own: &TableFolders,
+) -> FolderSharing {
     let first = |folders: fn(&TableFolders) -> &[String]| {
         let is_inside = |folder: &String| own.written.iter().any(|own| folder.starts_with(own));
         all.iter()
@@ -12,5 +16,7 @@ pub fn sharing(all: &[(Vec<String>, TableFolders)], name: &[String], own: &Table
             .map(|(other, _)| dotted(other))
     };
     let borrower = first(|used| &used.borrowed).map(FolderSharing::Borrower);
-    borrower.or_else(|| first(|used| &used.written).map(FolderSharing::Writer)).unwrap_or_default()
+    borrower
+        .or_else(|| first(|used| &used.written).map(FolderSharing::Writer))
+        .unwrap_or_default()
 }

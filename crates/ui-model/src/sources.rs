@@ -32,20 +32,40 @@ impl QuerySource {
     }
 
     /// `folders` are those that lead to the table, which name it if no catalog does.
-    pub fn of_table(located: &Located, catalog: Option<Rc<CatalogClient>>, folders: &[String]) -> Self {
+    pub fn of_table(
+        located: &Located,
+        catalog: Option<Rc<CatalogClient>>,
+        folders: &[String],
+    ) -> Self {
         let location = table_folder(located);
         let known = match (&located.name, &catalog) {
-            (Some(name), Some(_)) => KnownSource { name: name.clone(), location: location.to_owned() },
+            (Some(name), Some(_)) => KnownSource {
+                name: name.clone(),
+                location: location.to_owned(),
+            },
             (name, _) => KnownSource::table(name.as_deref().unwrap_or(folders), location),
         };
-        Self { known, is_table: true, ..Self::of_files(located, catalog) }
+        Self {
+            known,
+            is_table: true,
+            ..Self::of_files(located, catalog)
+        }
     }
 
     /// It stands for the open table in a query where there is none, so that names are those of `catalog`.
     pub fn of_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
-        let known = KnownSource { name: Vec::new(), location: catalog.root().unwrap_or("s3://bucket").to_owned() };
+        let known = KnownSource {
+            name: Vec::new(),
+            location: catalog.root().unwrap_or("s3://bucket").to_owned(),
+        };
         let origin = Locator::at(connection.clone(), Address::parse(&known.location)?);
-        Ok(Self { known, origin, connection, catalog: Some(catalog), is_table: false })
+        Ok(Self {
+            known,
+            origin,
+            connection,
+            catalog: Some(catalog),
+            is_table: false,
+        })
     }
 
     /// A table is found at the version that is current now.
@@ -53,21 +73,38 @@ impl QuerySource {
         if self.is_table {
             return self.origin.locate().await;
         }
-        let target = LocationContent::Files { location: self.known.location.clone() };
-        Ok(Located { origin: self.origin.clone(), connection: self.connection.clone(), target, name: None })
+        let target = LocationContent::Files {
+            location: self.known.location.clone(),
+        };
+        Ok(Located {
+            origin: self.origin.clone(),
+            connection: self.connection.clone(),
+            target,
+            name: None,
+        })
     }
 
     /// What the SQL worker is to scan for it.
-    pub fn target(&self, version: TableVersionRef, part: Option<MetadataTable>) -> Result<sql::ResolvedTarget> {
+    pub fn target(
+        &self,
+        version: TableVersionRef,
+        part: Option<MetadataTable>,
+    ) -> Result<sql::ResolvedTarget> {
         let KnownSource { name, location } = self.known.clone();
         if self.is_table {
-            Ok(sql::ResolvedTarget::Table { name, version, part })
+            Ok(sql::ResolvedTarget::Table {
+                name,
+                version,
+                part,
+            })
         } else if part.is_none() {
             Ok(sql::ResolvedTarget::Files { location })
         } else {
-            Err(Problem::new(Cause::BadInput, "only an Iceberg table has metadata tables")
-                .in_file(&location)
-                .remedy("Name the file alone."))
+            Err(
+                Problem::new(Cause::BadInput, "only an Iceberg table has metadata tables")
+                    .in_file(&location)
+                    .remedy("Name the file alone."),
+            )
         }
     }
 }
@@ -85,14 +122,22 @@ pub async fn find<S>(
     name: &[String],
     start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
 ) -> Result<(Option<S>, Option<MetadataTable>)> {
-    let NameCandidate { way, part, .. } = NameLookup { open, others, catalog }.only(name).await?;
+    let NameCandidate { way, part, .. } = NameLookup {
+        open,
+        others,
+        catalog,
+    }
+    .only(name)
+    .await?;
     let other = match way {
         CandidateRoute::Open => None,
         CandidateRoute::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
         CandidateRoute::At(located) => Some(start(located, None).await?),
         CandidateRoute::Opened(source) => {
-            let located =
-                Located { name: source.is_table.then(|| source.known.name.clone()), ..source.locate().await? };
+            let located = Located {
+                name: source.is_table.then(|| source.known.name.clone()),
+                ..source.locate().await?
+            };
             Some(start(located, source.catalog.clone()).await?)
         }
     };
@@ -100,10 +145,20 @@ pub async fn find<S>(
 }
 
 /// The catalog's table of this name. It is found by its pointer if the catalog has not been listed since it was made.
-pub async fn in_catalog(catalog: &Rc<CatalogClient>, connection: &Rc<Connection>, name: &[String]) -> Result<Located> {
+pub async fn in_catalog(
+    catalog: &Rc<CatalogClient>,
+    connection: &Rc<Connection>,
+    name: &[String],
+) -> Result<Located> {
     let origin = match catalog.origin_of(name) {
         Some(origin) => origin,
-        None => Locator::at(connection.clone(), Address::parse(&catalog.location_of(name))?),
+        None => Locator::at(
+            connection.clone(),
+            Address::parse(&catalog.location_of(name))?,
+        ),
     };
-    Ok(Located { name: Some(name.to_vec()), ..origin.locate().await? })
+    Ok(Located {
+        name: Some(name.to_vec()),
+        ..origin.locate().await?
+    })
 }

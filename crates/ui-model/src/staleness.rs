@@ -20,13 +20,24 @@ impl ProbeInputs {
             ("the query", is_other_query(&self.sql, &now.sql)),
             ("From", self.from != now.from),
             ("To", self.to != now.to),
-            ("the number of snapshots", self.most_points != now.most_points),
+            (
+                "the number of snapshots",
+                self.most_points != now.most_points,
+            ),
         ];
-        let changed = Vec::from_iter(inputs.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name));
+        let changed = Vec::from_iter(
+            inputs
+                .into_iter()
+                .filter(|(_, differs)| *differs)
+                .map(|(name, _)| name),
+        );
         let (last, others) = changed.split_last()?;
         Some(match others {
             [] => format!("Since it ran, {last} has changed."),
-            _ => format!("Since it ran, {} and {last} have changed.", others.join(", ")),
+            _ => format!(
+                "Since it ran, {} and {last} have changed.",
+                others.join(", ")
+            ),
         })
     }
 }

@@ -44,20 +44,29 @@ pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidt
     let widths = page.columns.iter().enumerate().map(|(index, column)| {
         let title = text_width(&column.title, 12.0) + PADDING + 4.0;
         let earlier = earlier.get(index).copied().unwrap_or_default();
-        let start = ColumnWidth { least: earlier.least.max(title), full: earlier.full.max(title) };
-        page.rows.iter().filter_map(|row| row.get(index)).fold(start, |width, cell| {
-            let full = cell_width(cell) + PADDING;
-            let limit = match cell {
-                Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
-                _ if index + 1 == page.columns.len() => full,
-                Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
-                _ if column.is_numeric => full,
-                // Such a column holds sentences.
-                _ if !column.is_sortable => SENTENCE_WIDTH,
-                _ => MAX_WIDTH,
-            };
-            ColumnWidth { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
-        })
+        let start = ColumnWidth {
+            least: earlier.least.max(title),
+            full: earlier.full.max(title),
+        };
+        page.rows
+            .iter()
+            .filter_map(|row| row.get(index))
+            .fold(start, |width, cell| {
+                let full = cell_width(cell) + PADDING;
+                let limit = match cell {
+                    Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
+                    _ if index + 1 == page.columns.len() => full,
+                    Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
+                    _ if column.is_numeric => full,
+                    // Such a column holds sentences.
+                    _ if !column.is_sortable => SENTENCE_WIDTH,
+                    _ => MAX_WIDTH,
+                };
+                ColumnWidth {
+                    least: width.least.max(full.min(limit)).ceil(),
+                    full: width.full.max(full).ceil(),
+                }
+            })
     });
     widths.collect()
 }
@@ -69,7 +78,8 @@ pub fn columns_in_sight(widths: &[ColumnWidth], left: f64, room: f64) -> Range<u
         *end += width.least;
         Some(*end)
     });
-    let [first, last] = [left, left + room].map(|edge| ends.clone().take_while(|end| *end < edge).count());
+    let [first, last] =
+        [left, left + room].map(|edge| ends.clone().take_while(|end| *end < edge).count());
     if widths.len() <= 5 * STEP {
         0..usize::MAX
     } else {
@@ -79,13 +89,19 @@ pub fn columns_in_sight(widths: &[ColumnWidth], left: f64, room: f64) -> Range<u
 
 /// Whether the link's text is a path, of which the file's name is shown.
 pub fn is_file(link: &CellLink) -> bool {
-    matches!(link, CellLink::File(_) | CellLink::Manifest(_) | CellLink::ManifestList | CellLink::Metadata(_))
+    matches!(
+        link,
+        CellLink::File(_) | CellLink::Manifest(_) | CellLink::ManifestList | CellLink::Metadata(_)
+    )
 }
 
 fn cell_width(cell: &Cell) -> f64 {
     let plain = |text: &str| text_width(text, 13.0);
     let code = |text: &str| {
-        text.chars().take(SHOWN_CHARACTERS).map(|c| if c.is_ascii() { CODE_CHARACTER } else { 12.0 }).sum::<f64>()
+        text.chars()
+            .take(SHOWN_CHARACTERS)
+            .map(|c| if c.is_ascii() { CODE_CHARACTER } else { 12.0 })
+            .sum::<f64>()
     };
     match cell {
         Cell::Missing | Cell::Null | Cell::Share(_) | Cell::Ratio(_) => 48.0,
@@ -100,7 +116,12 @@ fn cell_width(cell: &Cell) -> f64 {
         Cell::Code(text) => code(text),
         Cell::Changed(cell) => cell_width(cell) + 6.0,
         Cell::Nested { depth, name } => f64::from(*depth) * 18.0 + code(name),
-        Cell::Badges(badges) => badges.iter().map(|badge| text_width(&badge.text, 11.0) + 22.0).sum(),
-        Cell::Graph(row) => f64::from((row.children | row.passing | 1 << row.lane).ilog2() + 1) * LANE_WIDTH,
+        Cell::Badges(badges) => badges
+            .iter()
+            .map(|badge| text_width(&badge.text, 11.0) + 22.0)
+            .sum(),
+        Cell::Graph(row) => {
+            f64::from((row.children | row.passing | 1 << row.lane).ilog2() + 1) * LANE_WIDTH
+        }
     }
 }

@@ -16,16 +16,29 @@ pub enum DisplayZone {
 
 impl DisplayZone {
     pub fn name(self) -> &'static str {
-        if let Self::Utc = self { "UTC" } else { "local time" }
+        if let Self::Utc = self {
+            "UTC"
+        } else {
+            "local time"
+        }
     }
 
     fn minutes(self, ms: i64) -> i64 {
-        if let Self::Local(minutes) = self { minutes(ms) } else { 0 }
+        if let Self::Local(minutes) = self {
+            minutes(ms)
+        } else {
+            0
+        }
     }
 
     fn offset(self, ms: i64) -> String {
         let minutes = self.minutes(ms);
-        format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+        format!(
+            "{}{:02}:{:02}",
+            if minutes < 0 { '-' } else { '+' },
+            minutes.abs() / 60,
+            minutes.abs() % 60
+        )
     }
 
     pub(crate) fn on_clock(self, ms: i64) -> i64 {
@@ -34,20 +47,31 @@ impl DisplayZone {
 
     /// In a `strftime` format, and labelled.
     pub fn time_as(self, ms: i64, format: &str) -> String {
-        let label = if let Self::Utc = self { " UTC".to_owned() } else { self.offset(ms) };
+        let label = if let Self::Utc = self {
+            " UTC".to_owned()
+        } else {
+            self.offset(ms)
+        };
         time_as(self.on_clock(ms), format) + &label
     }
 
     pub fn time(self, ms: i64) -> String {
-        if let Self::Utc = self { format!("{} UTC", time(ms)) } else { self.time_as(ms, "%Y-%m-%d %H:%M:%S") }
+        if let Self::Utc = self {
+            format!("{} UTC", time(ms))
+        } else {
+            self.time_as(ms, "%Y-%m-%d %H:%M:%S")
+        }
     }
 
     /// As [`time_ticks`], at times that are round in this zone.
     pub fn ticks(self, from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
-        let instant = |clock: i64| clock - self.minutes(clock - self.minutes(clock) * MINUTE_MS) * MINUTE_MS;
+        let instant =
+            |clock: i64| clock - self.minutes(clock - self.minutes(clock) * MINUTE_MS) * MINUTE_MS;
         let (from, to) = (self.on_clock(from_ms), self.on_clock(to_ms));
         let ticks = time_ticks(from, to.max(from), limit).into_iter();
-        ticks.map(|(clock, text)| (instant(clock).clamp(from_ms, to_ms), text)).collect()
+        ticks
+            .map(|(clock, text)| (instant(clock).clamp(from_ms, to_ms), text))
+            .collect()
     }
 
     /// Rewrites the times among these cells, and if there are any, the title that says UTC.

@@ -8,7 +8,11 @@ use icesonde_ui_model::route::{OpenTarget, Route, View};
 use icesonde_ui_model::secret_store::{MissingInput, SecretStore};
 
 fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
-    pairs.iter().fold(ConnectionSettings::default(), |all, (name, value)| all.with(name, value))
+    pairs
+        .iter()
+        .fold(ConnectionSettings::default(), |all, (name, value)| {
+            all.with(name, value)
+        })
 }
 
 fn place(fragment: &str) -> OpenTarget {
@@ -17,94 +21,196 @@ fn place(fragment: &str) -> OpenTarget {
 
 #[test]
 fn a_frozen_catalog_link_keeps_its_meaning_and_takes_no_secret() {
-    let link = "#open=db.t&header.Polaris-Realm=r&uri=https://c.example&warehouse=w&auth=token&view=share";
-    let settings = settings(&[("uri", "https://c.example"), ("warehouse", "w"), ("header.Polaris-Realm", "r")]);
+    let link =
+        "#open=db.t&header.Polaris-Realm=r&uri=https://c.example&warehouse=w&auth=token&view=share";
+    let settings = settings(&[
+        ("uri", "https://c.example"),
+        ("warehouse", "w"),
+        ("header.Polaris-Realm", "r"),
+    ]);
     let route = Route {
         view: View::Share,
-        ..Route::opening(OpenTarget { location: "db.t".into(), settings, auth: AuthKind::Token })
+        ..Route::opening(OpenTarget {
+            location: "db.t".into(),
+            settings,
+            auth: AuthKind::Token,
+        })
     };
-    assert_eq!(Route::parse(&format!("{link}&token=x&header.X-Api-Key=x&s3.secret-access-key=x")), route);
+    assert_eq!(
+        Route::parse(&format!(
+            "{link}&token=x&header.X-Api-Key=x&s3.secret-access-key=x"
+        )),
+        route
+    );
     assert!(Route::parse(link) == route && route.fragment() == link);
 }
 
 #[test]
 fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
     let mut vault = SecretStore::default();
-    let typed = settings(&[("uri", " c.example/v1/ "), ("token", "SECRET"), ("header.X-Api-Key", "SECRET")]);
+    let typed = settings(&[
+        ("uri", " c.example/v1/ "),
+        ("token", "SECRET"),
+        ("header.X-Api-Key", "SECRET"),
+    ]);
     let link = Route::opening(vault.admit(&OpenRequest::new("db.t", typed), 0).unwrap()).fragment();
     assert_eq!(link, "#open=db.t&uri=https://c.example&auth=token");
-    let token = |link: &str| vault.entrance(&place(link), None).map(|found| found.settings.get("token").to_owned());
-    assert_eq!(token(&format!("{link}&warehouse=other")), Ok("SECRET".into()));
-    for change in ["endpoint=https://x.example", "oauth2-server-uri=https://x.example", "proxy-path=/x"] {
-        assert_eq!(token(&format!("{link}&{change}")), Err(MissingInput::Secret(AuthKind::Token)), "{change}");
+    let token = |link: &str| {
+        vault
+            .entrance(&place(link), None)
+            .map(|found| found.settings.get("token").to_owned())
+    };
+    assert_eq!(
+        token(&format!("{link}&warehouse=other")),
+        Ok("SECRET".into())
+    );
+    for change in [
+        "endpoint=https://x.example",
+        "oauth2-server-uri=https://x.example",
+        "proxy-path=/x",
+    ] {
+        assert_eq!(
+            token(&format!("{link}&{change}")),
+            Err(MissingInput::Secret(AuthKind::Token)),
+            "{change}"
+        );
     }
-    assert_eq!(token(&link.replace("c.example", "c.example/x")), Err(MissingInput::Secret(AuthKind::Token)));
-    assert_eq!(token("#uri=https://c.example&endpoint=https://x.example"), Err(MissingInput::Consent));
+    assert_eq!(
+        token(&link.replace("c.example", "c.example/x")),
+        Err(MissingInput::Secret(AuthKind::Token))
+    );
+    assert_eq!(
+        token("#uri=https://c.example&endpoint=https://x.example"),
+        Err(MissingInput::Consent)
+    );
 }
 
 #[test]
 fn pasting_adds_to_the_form_but_keys_do_not_follow_to_another_store() {
-    let mut form = OpenForm::of(&OpenRequest::new("s3://b/t", settings(&[("s3.endpoint", "a.example")])));
+    let mut form = OpenForm::of(&OpenRequest::new(
+        "s3://b/t",
+        settings(&[("s3.endpoint", "a.example")]),
+    ));
     let mut paste = |text| {
         form.paste(&parse(text).unwrap()[0]);
-        form.settings.iter().map(|(_, value)| value.to_owned()).collect::<Vec<_>>()
+        form.settings
+            .iter()
+            .map(|(_, value)| value.to_owned())
+            .collect::<Vec<_>>()
     };
-    assert_eq!(paste("AWS_ACCESS_KEY_ID=A AWS_SECRET_ACCESS_KEY=a AWS_SESSION_TOKEN=t"), ["A", "a.example", "a", "t"]);
-    assert_eq!(paste("AWS_ACCESS_KEY_ID=B AWS_SECRET_ACCESS_KEY=b"), ["B", "a.example", "b"]);
+    assert_eq!(
+        paste("AWS_ACCESS_KEY_ID=A AWS_SECRET_ACCESS_KEY=a AWS_SESSION_TOKEN=t"),
+        ["A", "a.example", "a", "t"]
+    );
+    assert_eq!(
+        paste("AWS_ACCESS_KEY_ID=B AWS_SECRET_ACCESS_KEY=b"),
+        ["B", "a.example", "b"]
+    );
     assert_eq!(paste("AWS_ENDPOINT_URL=b.example"), ["b.example"]);
 }
 
 fn with_key(location: &str, endpoint: &str, id: &str) -> OpenRequest {
     OpenRequest::new(
         location,
-        settings(&[("s3.endpoint", endpoint), ("s3.access-key-id", id), ("s3.secret-access-key", "SECRET")]),
+        settings(&[
+            ("s3.endpoint", endpoint),
+            ("s3.access-key-id", id),
+            ("s3.secret-access-key", "SECRET"),
+        ]),
     )
 }
 
 /// The key with which a page opens, given the connection that the history has for it.
 fn key_of(vault: &mut SecretStore, place: &OpenTarget, remembered: Option<&str>) -> Option<String> {
     vault.choose(place, remembered);
-    vault.entrance(place, None).ok().map(|found| found.settings.get("s3.access-key-id").to_owned())
+    vault
+        .entrance(place, None)
+        .ok()
+        .map(|found| found.settings.get("s3.access-key-id").to_owned())
 }
 
 #[test]
 fn connections_to_one_store_keep_their_own_keys() {
     let saved = |name, keeps_secrets| {
-        SavedConnection::new(name, &with_key("s3://b/wh", "a.example", name), keeps_secrets).unwrap()
+        SavedConnection::new(
+            name,
+            &with_key("s3://b/wh", "a.example", name),
+            keeps_secrets,
+        )
+        .unwrap()
     };
     let mut vault = SecretStore::default();
     [("RO", true), ("Admin", true), ("Asks", false)]
         .into_iter()
         .for_each(|(name, keeps)| vault.keep(name, &saved(name, keeps)));
-    let link =
-        OpenTarget { settings: saved("RO", false).settings, auth: AuthKind::Keys, ..OpenTarget::at("s3://b/wh") };
+    let link = OpenTarget {
+        settings: saved("RO", false).settings,
+        auth: AuthKind::Keys,
+        ..OpenTarget::at("s3://b/wh")
+    };
     assert_eq!(key_of(&mut vault, &link, None), None);
-    let keys = ["RO", "Admin", "Asks", "typed before a reload"].map(|id| key_of(&mut vault, &link, Some(id)));
+    let keys = ["RO", "Admin", "Asks", "typed before a reload"]
+        .map(|id| key_of(&mut vault, &link, Some(id)));
     assert_eq!(keys, [Some("RO".into()), Some("Admin".into()), None, None]);
 
     let mut vault = SecretStore::default();
-    let places = ["a", "b"].map(|id| vault.admit(&with_key(&format!("s3://{id}/t"), "a.example", id), 0).unwrap());
-    assert_eq!(places.map(|place| key_of(&mut vault, &place, None).unwrap()), ["a", "b"]);
+    let places = ["a", "b"].map(|id| {
+        vault
+            .admit(&with_key(&format!("s3://{id}/t"), "a.example", id), 0)
+            .unwrap()
+    });
+    assert_eq!(
+        places.map(|place| key_of(&mut vault, &place, None).unwrap()),
+        ["a", "b"]
+    );
 }
 
 #[test]
 fn a_link_to_another_bucket_on_amazon_is_not_signed() {
     for (endpoint, key) in [("", None), ("minio.example", Some("mine".to_owned()))] {
         let mut vault = SecretStore::default();
-        let own = vault.admit(&with_key("s3://own/t", endpoint, "mine"), 0).unwrap();
-        assert_eq!(key_of(&mut vault, &OpenTarget { location: "s3://theirs/t".into(), ..own }, None), key);
+        let own = vault
+            .admit(&with_key("s3://own/t", endpoint, "mine"), 0)
+            .unwrap();
+        assert_eq!(
+            key_of(
+                &mut vault,
+                &OpenTarget {
+                    location: "s3://theirs/t".into(),
+                    ..own
+                },
+                None
+            ),
+            key
+        );
     }
 }
 
 #[test]
 fn pasted_settings_leave_the_location_and_a_warehouse_holds_only_what_is_below_it() {
-    let mut form = OpenForm::of(&OpenRequest::new("s3://b/wh/db/t", settings(&[("warehouse", "s3://b/wh")])));
-    form.paste(&parse("catalog:\n  lake:\n    warehouse: s3://b/wh\n    s3.access-key-id: id\n").unwrap()[0]);
-    assert_eq!((&*form.location, form.settings.get("s3.access-key-id")), ("s3://b/wh/db/t", "id"));
-    assert_eq!(form.entrance().unwrap().settings.get("warehouse"), "s3://b/wh");
+    let mut form = OpenForm::of(&OpenRequest::new(
+        "s3://b/wh/db/t",
+        settings(&[("warehouse", "s3://b/wh")]),
+    ));
+    form.paste(
+        &parse("catalog:\n  lake:\n    warehouse: s3://b/wh\n    s3.access-key-id: id\n").unwrap()
+            [0],
+    );
+    assert_eq!(
+        (&*form.location, form.settings.get("s3.access-key-id")),
+        ("s3://b/wh/db/t", "id")
+    );
+    assert_eq!(
+        form.entrance().unwrap().settings.get("warehouse"),
+        "s3://b/wh"
+    );
     form.location = "s3://b/wh2".into();
     assert_eq!(form.entrance().unwrap().settings.get("warehouse"), "");
 
-    let texts = ["export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b", "c2VjcmV0==", "https://a.example/t?token=x"];
+    let texts = [
+        "export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b",
+        "c2VjcmV0==",
+        "https://a.example/t?token=x",
+    ];
     assert_eq!(texts.map(is_settings), [true, false, false]);
 }

@@ -15,7 +15,9 @@ fn kept(cache: &mut Cache<char, ()>) -> String {
 #[test]
 fn the_cache_lets_the_least_recently_used_go() {
     let mut cache = Cache::new(icesonde_core::cache::Capacity::weight(10));
-    ['a', 'b', 'c', 'c'].into_iter().for_each(|key| cache.put(key, (), 3));
+    ['a', 'b', 'c', 'c']
+        .into_iter()
+        .for_each(|key| cache.put(key, (), 3));
     cache.get(&'a');
     cache.put('d', (), 4);
     cache.put('e', (), 11);
@@ -25,26 +27,62 @@ fn the_cache_lets_the_least_recently_used_go() {
     cache.put('b', (), 4);
     assert_eq!(kept(&mut cache), "abc");
     cache.put('a', (), 11);
-    assert_eq!(kept(&mut cache), "bc", "a value that is too large still replaces the old one");
+    assert_eq!(
+        kept(&mut cache),
+        "bc",
+        "a value that is too large still replaces the old one"
+    );
 }
 
 #[test]
 fn a_thinned_line_keeps_each_spike() {
-    let height = |step| [(500, 0.0), (520, 90.0)].into_iter().find(|(at, _)| *at == step).map_or(50.0, |(_, y)| y);
-    let steps: Vec<_> = (0..10_000).map(|step| (f64::from(step) / 100.0, height(step))).collect();
+    let height = |step| {
+        [(500, 0.0), (520, 90.0)]
+            .into_iter()
+            .find(|(at, _)| *at == step)
+            .map_or(50.0, |(_, y)| y)
+    };
+    let steps: Vec<_> = (0..10_000)
+        .map(|step| (f64::from(step) / 100.0, height(step)))
+        .collect();
     let visible: Vec<_> = visible_steps(&steps).collect();
     assert!(visible.len() <= 400 && visible.is_sorted_by_key(|(x, _)| *x));
-    assert!([0, 500, 520, 599, 9999].iter().all(|step| visible.contains(&steps[*step])));
+    assert!(
+        [0, 500, 520, 599, 9999]
+            .iter()
+            .all(|step| visible.contains(&steps[*step]))
+    );
 }
 
 #[test]
 fn a_filtered_part_is_not_compared_with_the_table() {
-    let (all, coverage) =
-        (SnapshotTotals { data_files: 7, ..SnapshotTotals::default() }, Coverage { manifests: Some(1), read: 1 });
+    let (all, coverage) = (
+        SnapshotTotals {
+            data_files: 7,
+            ..SnapshotTotals::default()
+        },
+        Coverage {
+            manifests: Some(1),
+            read: 1,
+        },
+    );
     let notes = |is_all_read| {
-        let (selected, stated) = (Some(SnapshotTotals { data_files: 2, ..all }), SummaryTotals::default());
-        let figures =
-            SnapshotFigures { coverage, all, is_all_read, selected, stated, committed_ms: None, writer: None };
+        let (selected, stated) = (
+            Some(SnapshotTotals {
+                data_files: 2,
+                ..all
+            }),
+            SummaryTotals::default(),
+        );
+        let figures = SnapshotFigures {
+            coverage,
+            all,
+            is_all_read,
+            selected,
+            stated,
+            committed_ms: None,
+            writer: None,
+        };
         let [_, _, files, deletes, _] = tiles(&figures, true);
         [files.value, files.note, deletes.note]
     };
@@ -55,5 +93,8 @@ fn a_filtered_part_is_not_compared_with_the_table() {
 #[test]
 fn a_link_keeps_the_sample() {
     let route = Route::parse("#open=demo://a&sample=manifests");
-    assert_eq!((route.allows_sample, &*route.fragment()), (true, "#open=demo://a&sample=manifests"));
+    assert_eq!(
+        (route.allows_sample, &*route.fragment()),
+        (true, "#open=demo://a&sample=manifests")
+    );
 }

@@ -24,20 +24,32 @@ fn a_frozen_link_keeps_its_meaning() {
     let terms = vec![
         ("a.b".into(), PartitionCondition::Is("x&y=".into())),
         ("c".into(), PartitionCondition::Null),
-        ("day".into(), PartitionCondition::Between("2026-03-01".into(), "2026-03-07".into())),
+        (
+            "day".into(),
+            PartitionCondition::Between("2026-03-01".into(), "2026-03-07".into()),
+        ),
     ];
-    let settings =
-        ConnectionSettings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
+    let settings = ConnectionSettings::default()
+        .with(ENDPOINT, "http://h:9000")
+        .with(REGION, "eu")
+        .with(PATH_STYLE, "false");
     let route = Route {
         allows_sample: false,
         follows: false,
         handing: Default::default(),
-        place: Some(OpenTarget { location: "s3://w/db/a b+%25".into(), settings, auth: AuthKind::Keys }),
+        place: Some(OpenTarget {
+            location: "s3://w/db/a b+%25".into(),
+            settings,
+            auth: AuthKind::Keys,
+        }),
         later: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
         filter: some("a > 1"),
-        selection: FileSelection { size: Some(1024..2048), partition: Some(PartitionSelection { spec_id: 1, terms }) },
+        selection: FileSelection {
+            size: Some(1024..2048),
+            partition: Some(PartitionSelection { spec_id: 1, terms }),
+        },
         measure: Measure::Deletes,
         local: ViewParameters {
             tab: some("pages"),
@@ -57,7 +69,10 @@ fn a_frozen_link_keeps_its_meaning() {
     };
     assert_eq!(Route::parse(FRAGMENT), route);
     assert_eq!(route.fragment(), FRAGMENT);
-    assert_eq!(Route::parse("#view=nowhere&size=x-1&entry=-1&%ff=%"), Route::default());
+    assert_eq!(
+        Route::parse("#view=nowhere&size=x-1&entry=-1&%ff=%"),
+        Route::default()
+    );
 }
 
 #[test]
@@ -66,8 +81,14 @@ fn numbers_round_without_misleading() {
         [0, 1023, 1024, 1536, (1 << 20) - 1, u64::MAX].map(units::bytes),
         ["0 B", "1023 B", "1 KiB", "1.5 KiB", "1 MiB", "16 EiB"]
     );
-    assert_eq!([999, 1000, 1_234_567].map(units::count), ["999", "1,000", "1,234,567"]);
-    assert_eq!([100, 999_999, 48_240_000].map(units::compact), ["100", "1M", "48.2M"]);
+    assert_eq!(
+        [999, 1000, 1_234_567].map(units::count),
+        ["999", "1,000", "1,234,567"]
+    );
+    assert_eq!(
+        [100, 999_999, 48_240_000].map(units::compact),
+        ["100", "1M", "48.2M"]
+    );
     assert_eq!(
         [0.0, 0.0001, 0.1, 0.714, 0.9999, 1.0].map(units::percent),
         ["0%", "<0.1%", "10%", "71.4%", ">99.9%", "100%"]
@@ -81,18 +102,36 @@ fn numbers_round_without_misleading() {
 
 #[test]
 fn ticks_are_round_and_cover_the_data() {
-    let labels = |most, unit| value_ticks(most, unit).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
+    let labels = |most, unit| {
+        value_ticks(most, unit)
+            .into_iter()
+            .map(|(_, text)| text)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(labels(0, AxisUnit::Count), ["0", "1"]);
     assert_eq!(labels(2900, AxisUnit::Count), ["0", "1k", "2k", "3k"]);
-    assert_eq!(labels(1900, AxisUnit::Bytes), ["0", "512 B", "1 KiB", "1.5 KiB", "2 KiB"]);
-    assert_eq!(labels(3 << 30, AxisUnit::Bytes), ["0", "1 GiB", "2 GiB", "3 GiB"]);
-    assert_eq!(value_ticks(u64::MAX, AxisUnit::Bytes).last().unwrap().0, u64::MAX);
-    assert_eq!([20.0, 99.0, -5.0, f64::NAN].map(|room| label_stride(56.0, room)), [3, 1, 1, 1]);
+    assert_eq!(
+        labels(1900, AxisUnit::Bytes),
+        ["0", "512 B", "1 KiB", "1.5 KiB", "2 KiB"]
+    );
+    assert_eq!(
+        labels(3 << 30, AxisUnit::Bytes),
+        ["0", "1 GiB", "2 GiB", "3 GiB"]
+    );
+    assert_eq!(
+        value_ticks(u64::MAX, AxisUnit::Bytes).last().unwrap().0,
+        u64::MAX
+    );
+    assert_eq!(
+        [20.0, 99.0, -5.0, f64::NAN].map(|room| label_stride(56.0, room)),
+        [3, 1, 1, 1]
+    );
     for span in (0..50).map(|power| (1_i64 << power) - 1) {
         let (from, to) = (1_772_366_400_123, 1_772_366_400_123 + span);
         let ticks = time_ticks(from, to, 6);
         assert!(
-            (1..=6).contains(&ticks.len()) && ticks.iter().all(|(time, _)| (from..=to).contains(time)),
+            (1..=6).contains(&ticks.len())
+                && ticks.iter().all(|(time, _)| (from..=to).contains(time)),
             "{span}: {ticks:?}"
         );
     }
@@ -100,7 +139,12 @@ fn ticks_are_round_and_cover_the_data() {
 
 #[test]
 fn a_figure_that_is_not_a_whole_count_says_so() {
-    let stated = SummaryTotals { data_files: Some(9), delete_files: Some(1), record_count: Some(90), bytes: Some(999) };
+    let stated = SummaryTotals {
+        data_files: Some(9),
+        delete_files: Some(1),
+        record_count: Some(90),
+        bytes: Some(999),
+    };
     let shown = |manifests, read, files_without_record_count| {
         let all = SnapshotTotals {
             data_files: 4,
@@ -124,7 +168,11 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
         );
         [rows.value, bytes.value, files.value]
     };
-    assert_eq!(shown(None, 0, 0), ["≈ 90", "–", "≈ 9"], "the summary's size includes delete files");
+    assert_eq!(
+        shown(None, 0, 0),
+        ["≈ 90", "–", "≈ 9"],
+        "the summary's size includes delete files"
+    );
     assert_eq!(shown(Some(2), 1, 0), ["≥ 40", "≥ 400 B", "≥ 4"]);
     assert_eq!(shown(Some(2), 2, 1), ["≥ 40", "400 B", "4"]);
     assert_eq!(shown(Some(2), 2, 0), ["40", "400 B", "4"]);

@@ -16,7 +16,12 @@ fn history(parents: &[(u64, Option<u64>)]) -> History {
         on_main: true,
         stated: SummaryTotals::default(),
     };
-    History { commits: parents.iter().map(commit).collect(), main: Vec::new(), refs: Vec::new(), rollbacks: Vec::new() }
+    History {
+        commits: parents.iter().map(commit).collect(),
+        main: Vec::new(),
+        refs: Vec::new(),
+        rollbacks: Vec::new(),
+    }
 }
 
 #[test]
@@ -30,7 +35,10 @@ fn bisection_finds_every_turn_within_its_stated_number_of_queries() {
             let expected = match turn {
                 0 => Bisection::Unchanged(!first),
                 _ if turn == commits => Bisection::Unchanged(first),
-                _ => Bisection::TurnedAt { place: turn, value: !first },
+                _ => Bisection::TurnedAt {
+                    place: turn,
+                    value: !first,
+                },
             };
             assert_eq!(Bisection::after(commits, &verdicts), expected);
             assert!(verdicts.len() as u32 <= Bisection::most_queries(commits));
@@ -43,16 +51,33 @@ fn bisection_finds_every_turn_within_its_stated_number_of_queries() {
 fn a_line_follows_parents_and_names_what_is_gone() {
     let all = history(&[(2, Some(1)), (3, Some(2)), (4, Some(2)), (5, Some(4))]);
     let line = Ancestry::new(&all, None, Some(5)).unwrap();
-    assert_eq!(Vec::from_iter(line.commits.iter().map(|one| one.snapshot)), [2, 4, 5]);
+    assert_eq!(
+        Vec::from_iter(line.commits.iter().map(|one| one.snapshot)),
+        [2, 4, 5]
+    );
     assert!(line.gap.unwrap().contains("its parent 1 has expired"));
     assert_eq!(Ancestry::new(&all, Some(4), Some(5)).unwrap().gap, None);
-    assert!(Ancestry::new(&all, Some(3), Some(5)).unwrap_err().detail.contains("not an ancestor"));
-    assert_eq!(Ancestry::new(&history(&[(1, Some(2)), (2, Some(1))]), None, Some(2)).unwrap().commits.len(), 2);
+    assert!(
+        Ancestry::new(&all, Some(3), Some(5))
+            .unwrap_err()
+            .detail
+            .contains("not an ancestor")
+    );
+    assert_eq!(
+        Ancestry::new(&history(&[(1, Some(2)), (2, Some(1))]), None, Some(2))
+            .unwrap()
+            .commits
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn a_sample_is_even_and_has_both_ends() {
-    let line = |length: u64| Ancestry { commits: history(&vec![(1, None); length as usize]).commits, gap: None };
+    let line = |length: u64| Ancestry {
+        commits: history(&vec![(1, None); length as usize]).commits,
+        gap: None,
+    };
     assert_eq!(line(101).sample(5), [0, 25, 50, 75, 100]);
     assert_eq!(line(3).sample(5), [0, 1, 2]);
     assert_eq!(line(1).sample(5), [0]);
@@ -62,12 +87,21 @@ fn a_sample_is_even_and_has_both_ends() {
 fn only_a_boolean_is_a_verdict_and_only_a_finite_number_a_point() {
     assert_eq!(verdict(Some("false")), Ok(false));
     assert!(verdict(None).is_err() && verdict(Some("0")).is_err() && number(Some("true")).is_err());
-    assert_eq!([Some("-1.50"), Some("NaN"), None].map(|text| number(text).unwrap()), [Some(-1.5), None, None]);
+    assert_eq!(
+        [Some("-1.50"), Some("NaN"), None].map(|text| number(text).unwrap()),
+        [Some(-1.5), None, None]
+    );
 }
 
 #[test]
 fn ticks_enclose_any_numbers() {
-    let labels = |all: &[f64]| Vec::from_iter(number_ticks(all.iter().copied()).into_iter().map(|(_, text)| text));
+    let labels = |all: &[f64]| {
+        Vec::from_iter(
+            number_ticks(all.iter().copied())
+                .into_iter()
+                .map(|(_, text)| text),
+        )
+    };
     assert_eq!(labels(&[-6.0, 1.0]), ["-6", "-4", "-2", "0", "2"]);
     assert_eq!(labels(&[0.07]), ["0", "0.02", "0.04", "0.06", "0.08"]);
     assert_eq!(labels(&[]), ["0", "1"]);
@@ -76,7 +110,10 @@ fn ticks_enclose_any_numbers() {
 
 #[test]
 fn the_usual_gap_is_the_median() {
-    assert_eq!([&[5][..], &[0, 10, 30], &[0, 10, 20, 900]].map(usual_gap), [None, Some(15), Some(10)]);
+    assert_eq!(
+        [&[5][..], &[0, 10, 30], &[0, 10, 20, 900]].map(usual_gap),
+        [None, Some(15), Some(10)]
+    );
 }
 
 #[test]
@@ -92,9 +129,35 @@ fn a_range_stays_in_a_view_that_uses_one() {
 
 #[test]
 fn a_result_is_out_of_date_once_an_input_differs() {
-    let ran = ProbeInputs { sql: "SELECT 1\n".into(), from: None, to: Some(2), most_points: Some(40) };
-    assert_eq!(ran.changes(&ProbeInputs { sql: "SELECT 1".into(), ..ran.clone() }), None);
-    assert_eq!(ran.changes(&ProbeInputs { to: Some(3), ..ran.clone() }).unwrap(), "Since it ran, To has changed.");
-    let now = ProbeInputs { sql: "SELECT 2".into(), from: Some("1".into()), to: Some(2), most_points: Some(100) };
-    assert_eq!(ran.changes(&now).unwrap(), "Since it ran, the query, From and the number of snapshots have changed.");
+    let ran = ProbeInputs {
+        sql: "SELECT 1\n".into(),
+        from: None,
+        to: Some(2),
+        most_points: Some(40),
+    };
+    assert_eq!(
+        ran.changes(&ProbeInputs {
+            sql: "SELECT 1".into(),
+            ..ran.clone()
+        }),
+        None
+    );
+    assert_eq!(
+        ran.changes(&ProbeInputs {
+            to: Some(3),
+            ..ran.clone()
+        })
+        .unwrap(),
+        "Since it ran, To has changed."
+    );
+    let now = ProbeInputs {
+        sql: "SELECT 2".into(),
+        from: Some("1".into()),
+        to: Some(2),
+        most_points: Some(100),
+    };
+    assert_eq!(
+        ran.changes(&now).unwrap(),
+        "Since it ran, the query, From and the number of snapshots have changed."
+    );
 }

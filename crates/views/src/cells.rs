@@ -15,9 +15,11 @@ pub(crate) trait TableCells {
 
 impl TableCells for Table {
     fn snapshot_cell(&self, id: Option<SnapshotId>) -> Cell {
-        Cell::or_missing(id.map(|id| self.unwrapped(id)), |id| match self.metadata.snapshot(id) {
-            Some(_) => Cell::Link(id.to_string(), CellLink::Snapshot(id)),
-            None => Cell::Expired(id),
+        Cell::or_missing(id.map(|id| self.unwrapped(id)), |id| {
+            match self.metadata.snapshot(id) {
+                Some(_) => Cell::Link(id.to_string(), CellLink::Snapshot(id)),
+                None => Cell::Expired(id),
+            }
         })
     }
 }
@@ -25,9 +27,13 @@ impl TableCells for Table {
 /// Only a file with a footer has a view of its own.
 pub(crate) fn reachable_cell(reachable: &Reachability, object: u32) -> Cell {
     match reachable.object(object) {
-        (path, ReachableFile { kind: ReachableKind::Manifest | ReachableKind::ManifestList, .. }) => {
-            Cell::Code(path.to_owned())
-        }
+        (
+            path,
+            ReachableFile {
+                kind: ReachableKind::Manifest | ReachableKind::ManifestList,
+                ..
+            },
+        ) => Cell::Code(path.to_owned()),
         (path, _) => Cell::file(path),
     }
 }
@@ -41,5 +47,6 @@ pub(crate) fn partition_cell(live: &LiveFiles, id: u32) -> Cell {
 }
 
 pub(crate) fn gain_cell(live: &LiveFiles, gain: &PartitionGain) -> Cell {
-    gain.partition.map_or(Cell::text("of older specs"), |id| partition_cell(live, id))
+    gain.partition
+        .map_or(Cell::text("of older specs"), |id| partition_cell(live, id))
 }

@@ -16,11 +16,22 @@ const TRINO: EngineDialect = EngineDialect(Engine::Trino);
 
 fn definition(metadata: &TableMetadata) -> TableDescription {
     let spec = metadata.partition_spec(metadata.default_spec_id);
-    let terms = spec.iter().flat_map(|spec| &spec.fields).map(|field| &field.term);
-    let partitioning = terms.filter(|own| own.transform != Transform::Void).map(|own| term(metadata, own));
-    let sorted_by =
-        metadata.sort_order().into_iter().flat_map(|order| &order.fields).map(|field| sort_key(metadata, field));
-    let format = metadata.properties.get("write.format.default").map_or("parquet", String::as_str);
+    let terms = spec
+        .iter()
+        .flat_map(|spec| &spec.fields)
+        .map(|field| &field.term);
+    let partitioning = terms
+        .filter(|own| own.transform != Transform::Void)
+        .map(|own| term(metadata, own));
+    let sorted_by = metadata
+        .sort_order()
+        .into_iter()
+        .flat_map(|order| &order.fields)
+        .map(|field| sort_key(metadata, field));
+    let format = metadata
+        .properties
+        .get("write.format.default")
+        .map_or("parquet", String::as_str);
     let properties = [
         ("format", Some(TRINO.string(&format.to_uppercase()))),
         ("format_version", Some(metadata.format_version.to_string())),
@@ -30,14 +41,21 @@ fn definition(metadata: &TableMetadata) -> TableDescription {
     ];
     TableDescription {
         comment: metadata.properties.get("comment").cloned(),
-        properties: properties.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect(),
+        properties: properties
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+            .collect(),
     }
 }
 
 /// A transform that is not known, or whose column is gone, is still shown.
 fn term(metadata: &TableMetadata, term: &Term) -> String {
     TRINO.term(metadata, term).unwrap_or_else(|| {
-        let ids: Vec<_> = term.source_ids.iter().map(|id| format!("field {id}")).collect();
+        let ids: Vec<_> = term
+            .source_ids
+            .iter()
+            .map(|id| format!("field {id}"))
+            .collect();
         term.transform.expression(&ids.join(", "))
     })
 }
@@ -55,7 +73,11 @@ fn array(texts: impl Iterator<Item = String>) -> Option<String> {
 fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
     let with_children = |field: &NestedField| {
         let path = [parent, std::slice::from_ref(&field.name)].concat();
-        let children = if let Type::Struct(children) = &field.field_type { names(children, &path) } else { Vec::new() };
+        let children = if let Type::Struct(children) = &field.field_type {
+            names(children, &path)
+        } else {
+            Vec::new()
+        };
         let own = ColumnName {
             path,
             type_name: field.field_type.to_string(),

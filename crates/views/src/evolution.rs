@@ -26,27 +26,70 @@ pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn SheetR
     let schema = table.schema(schema_id)?;
     // The default spec and sort order go with the current schema only.
     let is_current = schema_id == metadata.current_schema_id;
-    let spec = metadata.partition_spec(metadata.default_spec_id).filter(|_| is_current);
-    let order =
-        metadata.sort_orders.iter().find(|order| is_current && order.order_id == metadata.default_sort_order_id);
-    let rows = schema.flatten().into_iter().map(|PlacedField { field, depth, .. }| {
-        let roles = [
-            ("identifier", schema.identifier_field_ids.contains(&field.id)),
-            ("partition", spec.into_iter().flat_map(live_fields).any(|one| one.term.source_ids.contains(&field.id))),
-            ("sort", order.into_iter().flat_map(|o| &o.fields).any(|one| one.term.source_ids.contains(&field.id))),
-        ];
-        let roles = roles.iter().filter(|(_, has)| *has).map(|(role, _)| Badge::new(BadgeKind::Plain, *role));
-        FieldRow { field: field.clone(), depth: depth as u8, roles: roles.collect() }
-    });
+    let spec = metadata
+        .partition_spec(metadata.default_spec_id)
+        .filter(|_| is_current);
+    let order = metadata
+        .sort_orders
+        .iter()
+        .find(|order| is_current && order.order_id == metadata.default_sort_order_id);
+    let rows = schema
+        .flatten()
+        .into_iter()
+        .map(|PlacedField { field, depth, .. }| {
+            let roles = [
+                (
+                    "identifier",
+                    schema.identifier_field_ids.contains(&field.id),
+                ),
+                (
+                    "partition",
+                    spec.into_iter()
+                        .flat_map(live_fields)
+                        .any(|one| one.term.source_ids.contains(&field.id)),
+                ),
+                (
+                    "sort",
+                    order
+                        .into_iter()
+                        .flat_map(|o| &o.fields)
+                        .any(|one| one.term.source_ids.contains(&field.id)),
+                ),
+            ];
+            let roles = roles
+                .iter()
+                .filter(|(_, has)| *has)
+                .map(|(role, _)| Badge::new(BadgeKind::Plain, *role));
+            FieldRow {
+                field: field.clone(),
+                depth: depth as u8,
+                roles: roles.collect(),
+            }
+        });
     Ok(Sheet::new((), rows.collect())
-        .text("Field", |(), row| Cell::Nested { depth: row.depth, name: row.field.name.clone() })
+        .text("Field", |(), row| Cell::Nested {
+            depth: row.depth,
+            name: row.field.name.clone(),
+        })
         .unsorted()
         .number("Id", |(), row| Cell::Number(row.field.id.into()))
-        .text("Type", |(), row| Cell::Code(row.field.field_type.to_string()))
-        .text("Required", |(), row| Cell::text(if row.field.required { "required" } else { "optional" }))
+        .text("Type", |(), row| {
+            Cell::Code(row.field.field_type.to_string())
+        })
+        .text("Required", |(), row| {
+            Cell::text(if row.field.required {
+                "required"
+            } else {
+                "optional"
+            })
+        })
         .text("Role", |(), row| Cell::Badges(row.roles.clone()))
-        .text("Default", |(), row| Cell::or_missing(defaults(&row.field), Cell::Code))
-        .text("Doc", |(), row| Cell::or_missing(row.field.doc.clone(), Cell::Text))
+        .text("Default", |(), row| {
+            Cell::or_missing(defaults(&row.field), Cell::Code)
+        })
+        .text("Doc", |(), row| {
+            Cell::or_missing(row.field.doc.clone(), Cell::Text)
+        })
         .boxed())
 }
 
@@ -62,28 +105,50 @@ fn defaults(field: &NestedField) -> Option<String> {
 pub(crate) fn evolution(table: &Table) -> SchemaReport {
     let (metadata, columns) = (&table.metadata, &table.columns);
     let mut schemas = versions(
-        metadata.schemas.iter().map(|schema| (schema.schema_id, schema)),
+        metadata
+            .schemas
+            .iter()
+            .map(|schema| (schema.schema_id, schema)),
         metadata.current_schema_id,
-        |schema| format!("{} column{}", schema.fields.len(), if schema.fields.len() == 1 { "" } else { "s" }),
+        |schema| {
+            format!(
+                "{} column{}",
+                schema.fields.len(),
+                if schema.fields.len() == 1 { "" } else { "s" }
+            )
+        },
         schema_changes,
     );
     for version in &mut schemas {
-        let first = metadata.snapshots().iter().find(|snapshot| snapshot.schema_id == Some(version.id));
+        let first = metadata
+            .snapshots()
+            .iter()
+            .find(|snapshot| snapshot.schema_id == Some(version.id));
         version.first_snapshot = table.snapshot_cell(first.map(|snapshot| snapshot.snapshot_id));
     }
     let specs = versions(
-        metadata.partition_specs.iter().map(|spec| (spec.spec_id, spec)),
+        metadata
+            .partition_specs
+            .iter()
+            .map(|spec| (spec.spec_id, spec)),
         metadata.default_spec_id,
         |spec| columns.spec_label(spec),
         |old, new| spec_changes(columns, old, new),
     );
     let sort_orders = versions(
-        metadata.sort_orders.iter().map(|order| (order.order_id, order)),
+        metadata
+            .sort_orders
+            .iter()
+            .map(|order| (order.order_id, order)),
         metadata.default_sort_order_id,
         |order| sort_label(columns, order),
         |old, new| sort_changes(&sort_terms(columns, old), &sort_terms(columns, new)),
     );
-    SchemaReport { schemas, specs, sort_orders }
+    SchemaReport {
+        schemas,
+        specs,
+        sort_orders,
+    }
 }
 
 fn versions<'a, T: 'a>(
@@ -95,7 +160,10 @@ fn versions<'a, T: 'a>(
     let mut all: Vec<_> = all.collect();
     all.sort_by_key(|(id, _)| std::cmp::Reverse(*id));
     let versions = all.iter().enumerate().map(|(index, (id, new))| {
-        let mut changes = all.get(index + 1).map(|(_, old)| compare(old, new)).unwrap_or_default();
+        let mut changes = all
+            .get(index + 1)
+            .map(|(_, old)| compare(old, new))
+            .unwrap_or_default();
         if let more @ 2.. = changes.len().saturating_sub(CHANGES_LISTED) {
             changes.truncate(CHANGES_LISTED);
             changes.push(changed(format!("and {more} more changes")));
@@ -112,15 +180,24 @@ fn versions<'a, T: 'a>(
 }
 
 fn added(text: String) -> EvolutionChange {
-    EvolutionChange { kind: ChangeKind::Added, text }
+    EvolutionChange {
+        kind: ChangeKind::Added,
+        text,
+    }
 }
 
 fn dropped(text: String) -> EvolutionChange {
-    EvolutionChange { kind: ChangeKind::Dropped, text }
+    EvolutionChange {
+        kind: ChangeKind::Dropped,
+        text,
+    }
 }
 
 fn changed(text: String) -> EvolutionChange {
-    EvolutionChange { kind: ChangeKind::Changed, text }
+    EvolutionChange {
+        kind: ChangeKind::Changed,
+        text,
+    }
 }
 
 /// By field id, so a name that was dropped and used again is two changes.
@@ -128,32 +205,66 @@ pub(crate) fn schema_changes(old_schema: &Schema, new_schema: &Schema) -> Vec<Ev
     let (old, new) = (old_schema.flatten(), new_schema.flatten());
     let old_by_id: HashMap<_, _> = old.iter().map(|placed| (placed.field.id, placed)).collect();
     let new_ids: HashSet<_> = new.iter().map(|placed| placed.field.id).collect();
-    let named = |placed: &PlacedField| format!("{} ({}, id {})", placed.path, placed.field.field_type, placed.field.id);
+    let named = |placed: &PlacedField| {
+        format!(
+            "{} ({}, id {})",
+            placed.path, placed.field.field_type, placed.field.id
+        )
+    };
 
     let mut changes = Vec::new();
     for placed in &old {
-        if !new_ids.contains(&placed.field.id) && placed.parent_id.is_none_or(|parent| new_ids.contains(&parent)) {
+        if !new_ids.contains(&placed.field.id)
+            && placed
+                .parent_id
+                .is_none_or(|parent| new_ids.contains(&parent))
+        {
             changes.push(dropped(named(placed)));
         }
     }
     for placed in &new {
         match old_by_id.get(&placed.field.id) {
             Some(before) => changes.extend(field_changes(before, placed).map(changed)),
-            None if placed.parent_id.is_none_or(|id| old_by_id.contains_key(&id)) => changes.push(added(named(placed))),
+            None if placed
+                .parent_id
+                .is_none_or(|id| old_by_id.contains_key(&id)) =>
+            {
+                changes.push(added(named(placed)))
+            }
             None => {}
         }
     }
     let kept = |id: &i32| old_by_id.contains_key(id) && new_ids.contains(id);
-    if !old.iter().map(|one| one.field.id).filter(kept).eq(new.iter().map(|one| one.field.id).filter(kept)) {
+    if !old
+        .iter()
+        .map(|one| one.field.id)
+        .filter(kept)
+        .eq(new.iter().map(|one| one.field.id).filter(kept))
+    {
         changes.push(changed("fields reordered".to_owned()));
     }
-    let identifiers = |schema: &Schema| schema.identifier_field_ids.iter().copied().collect::<HashSet<_>>();
+    let identifiers = |schema: &Schema| {
+        schema
+            .identifier_field_ids
+            .iter()
+            .copied()
+            .collect::<HashSet<_>>()
+    };
     if identifiers(old_schema) != identifiers(new_schema) {
-        let is_identifier = |one: &&PlacedField| new_schema.identifier_field_ids.contains(&one.field.id);
-        let names: Vec<_> = new.iter().filter(is_identifier).map(|one| one.path.as_str()).collect();
+        let is_identifier =
+            |one: &&PlacedField| new_schema.identifier_field_ids.contains(&one.field.id);
+        let names: Vec<_> = new
+            .iter()
+            .filter(is_identifier)
+            .map(|one| one.path.as_str())
+            .collect();
         changes.push(changed(format!(
             "identifier fields: {}",
-            if names.is_empty() { "none".into() } else { names.join(", ") }
+            if names.is_empty() {
+                "none".into()
+            } else {
+                names.join(", ")
+            }
         )));
     }
     changes
@@ -165,10 +276,18 @@ fn field_changes(before: &PlacedField, after: &PlacedField) -> impl Iterator<Ite
     let changes = [
         (old.name != new.name).then(|| format!("{} renamed to {path}", before.path)),
         (old_type != new_type).then(|| format!("{path}: {old_type} to {new_type}")),
-        (old.required != new.required)
-            .then(|| format!("{path} made {}", if new.required { "required" } else { "optional" })),
-        (defaults(old) != defaults(new))
-            .then(|| format!("{path}: default {}", defaults(new).unwrap_or("removed".into()))),
+        (old.required != new.required).then(|| {
+            format!(
+                "{path} made {}",
+                if new.required { "required" } else { "optional" }
+            )
+        }),
+        (defaults(old) != defaults(new)).then(|| {
+            format!(
+                "{path}: default {}",
+                defaults(new).unwrap_or("removed".into())
+            )
+        }),
         (old.doc != new.doc).then(|| format!("{path}: doc changed")),
     ];
     changes.into_iter().flatten()
@@ -176,37 +295,74 @@ fn field_changes(before: &PlacedField, after: &PlacedField) -> impl Iterator<Ite
 
 /// Version 1 keeps a dropped field as `void`.
 fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
-    spec.fields.iter().filter(|field| field.term.transform != Transform::Void)
+    spec.fields
+        .iter()
+        .filter(|field| field.term.transform != Transform::Void)
 }
 
-pub(crate) fn spec_changes(columns: &KnownColumns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<EvolutionChange> {
+pub(crate) fn spec_changes(
+    columns: &KnownColumns,
+    old: &PartitionSpec,
+    new: &PartitionSpec,
+) -> Vec<EvolutionChange> {
     let named = |field: &PartitionField| match columns.expression(&field.term) {
         plain if plain == field.name => format!("{plain} (id {})", field.field_id),
         expression => format!("{expression} as {} (id {})", field.name, field.field_id),
     };
-    let name_in =
-        |spec, field: &PartitionField| live_fields(spec).find(|other| other.term == field.term).map(|same| &same.name);
-    let gone = live_fields(old).filter(|field| name_in(new, field).is_none()).map(|field| dropped(named(field)));
+    let name_in = |spec, field: &PartitionField| {
+        live_fields(spec)
+            .find(|other| other.term == field.term)
+            .map(|same| &same.name)
+    };
+    let gone = live_fields(old)
+        .filter(|field| name_in(new, field).is_none())
+        .map(|field| dropped(named(field)));
     let rest = live_fields(new).filter_map(|field| match name_in(old, field) {
         None => Some(added(named(field))),
-        Some(name) => (*name != field.name).then(|| changed(format!("{name} renamed to {}", field.name))),
+        Some(name) => {
+            (*name != field.name).then(|| changed(format!("{name} renamed to {}", field.name)))
+        }
     });
     gone.chain(rest).collect()
 }
 
 pub(crate) fn sort_label(columns: &KnownColumns, order: &SortOrder) -> String {
-    if order.fields.is_empty() { "unsorted".to_owned() } else { sort_terms(columns, order).join(", ") }
+    if order.fields.is_empty() {
+        "unsorted".to_owned()
+    } else {
+        sort_terms(columns, order).join(", ")
+    }
 }
 
 fn sort_terms(columns: &KnownColumns, order: &SortOrder) -> Vec<String> {
     let term = |field: &SortField| {
-        format!("{} {} {}", columns.expression(&field.term), field.direction, field.null_order.replace('-', " "))
+        format!(
+            "{} {} {}",
+            columns.expression(&field.term),
+            field.direction,
+            field.null_order.replace('-', " ")
+        )
     };
     order.fields.iter().map(term).collect()
 }
 
 fn sort_changes(old: &[String], new: &[String]) -> Vec<EvolutionChange> {
-    let gone = old.iter().filter(|term| !new.contains(term)).cloned().map(dropped);
-    let changes: Vec<_> = gone.chain(new.iter().filter(|term| !old.contains(term)).cloned().map(added)).collect();
-    if changes.is_empty() && old != new { vec![changed("fields reordered".to_owned())] } else { changes }
+    let gone = old
+        .iter()
+        .filter(|term| !new.contains(term))
+        .cloned()
+        .map(dropped);
+    let changes: Vec<_> = gone
+        .chain(
+            new.iter()
+                .filter(|term| !old.contains(term))
+                .cloned()
+                .map(added),
+        )
+        .collect();
+    if changes.is_empty() && old != new {
+        vec![changed("fields reordered".to_owned())]
+    } else {
+        changes
+    }
 }

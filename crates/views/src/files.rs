@@ -28,7 +28,11 @@ impl FilesContext {
     }
 }
 
-pub(crate) fn file_rows(table: &Arc<Table>, scope: &FileScope, kind: FileKind) -> Result<Box<dyn SheetRows>> {
+pub(crate) fn file_rows(
+    table: &Arc<Table>,
+    scope: &FileScope,
+    kind: FileKind,
+) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
     let rows = live.places(&live.filter(&scope.selection, kind)?);
     Ok(file_columns(sheet(table, live, rows), "Added by")
@@ -39,47 +43,83 @@ pub(crate) fn file_rows(table: &Arc<Table>, scope: &FileScope, kind: FileKind) -
 
 /// `live` holds one manifest. Its deleted entries are listed too.
 pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn SheetRows> {
-    let count = live.manifests.first().map_or(0, |(_, manifest)| manifest.len() as u32);
-    let start = sheet(table, live, (0..count).map(|entry| EntryId { manifest: 0, entry }).collect())
-        .number("Entry", |c, place| entry_link(&c.live, *place))
-        .text("Status", |c, place| c.read(place, status));
+    let count = live
+        .manifests
+        .first()
+        .map_or(0, |(_, manifest)| manifest.len() as u32);
+    let start = sheet(
+        table,
+        live,
+        (0..count)
+            .map(|entry| EntryId { manifest: 0, entry })
+            .collect(),
+    )
+    .number("Entry", |c, place| entry_link(&c.live, *place))
+    .text("Status", |c, place| c.read(place, status));
     file_columns(start, "Snapshot").boxed()
 }
 
 fn sheet(table: &Arc<Table>, live: LiveFiles, rows: Vec<EntryId>) -> Sheet<FilesContext, EntryId> {
     Sheet::new(
-        FilesContext { table: table.clone(), ranks: live.partitions.ranks(), labels: OnceLock::new(), live },
+        FilesContext {
+            table: table.clone(),
+            ranks: live.partitions.ranks(),
+            labels: OnceLock::new(),
+            live,
+        },
         rows,
     )
 }
 
-fn file_columns(sheet: Sheet<FilesContext, EntryId>, snapshot_title: &str) -> Sheet<FilesContext, EntryId> {
+fn file_columns(
+    sheet: Sheet<FilesContext, EntryId>,
+    snapshot_title: &str,
+) -> Sheet<FilesContext, EntryId> {
     fn path<'a>(context: &'a FilesContext, place: &EntryId) -> CellSortKey<'a> {
         CellSortKey::Text(context.read(place, Manifest::file_path).into())
     }
     sheet
-        .text("File", |c, place| Cell::file(c.read(place, Manifest::file_path)))
+        .text("File", |c, place| {
+            Cell::file(c.read(place, Manifest::file_path))
+        })
         .sorted_by(path)
         .searched_by(holds)
-        .text("Content", |c, place| Cell::text(c.read(place, content_name)))
+        .text("Content", |c, place| {
+            Cell::text(c.read(place, content_name))
+        })
         .sorted_by(|c, place| CellSortKey::Text(c.read(place, content_name).into()))
         .text("Partition", |c, place| partition(&c.live, *place))
         .sorted_by(|c, place| {
-            CellSortKey::Number(c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into())
+            CellSortKey::Number(
+                c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into(),
+            )
         })
-        .number("Size", |c, place| Cell::Bytes(c.read(place, Manifest::content_size)))
-        .number("Records", |c, place| Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count))
+        .number("Size", |c, place| {
+            Cell::Bytes(c.read(place, Manifest::content_size))
+        })
+        .number("Records", |c, place| {
+            Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count)
+        })
         .text("Format", |c, place| Cell::text(c.read(place, format_name)))
         .sorted_by(|c, place| CellSortKey::Text(c.read(place, format_name).into()))
-        .number("Sequence", |c, place| Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number))
-        .number(snapshot_title, |c, place| c.table.snapshot_cell(c.read(place, Manifest::snapshot_id)))
-        .sorted_by(|c, place| c.read(place, Manifest::snapshot_id).map_or(CellSortKey::Missing, CellSortKey::Number))
+        .number("Sequence", |c, place| {
+            Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number)
+        })
+        .number(snapshot_title, |c, place| {
+            c.table.snapshot_cell(c.read(place, Manifest::snapshot_id))
+        })
+        .sorted_by(|c, place| {
+            c.read(place, Manifest::snapshot_id)
+                .map_or(CellSortKey::Missing, CellSortKey::Number)
+        })
 }
 
 fn holds(context: &FilesContext, place: &EntryId, needle: &str) -> bool {
     let (partitions, (manifest, entry)) = (&context.live.partitions, context.live.entry(*place));
     let labels = context.labels.get_or_init(|| {
-        (0..partitions.len() as u32).map(|id| partitions.selection(id).label().to_lowercase()).collect()
+        (0..partitions.len() as u32)
+            .map(|id| partitions.selection(id).label().to_lowercase())
+            .collect()
     });
     content_name(manifest, entry).contains(needle)
         || format_name(manifest, entry).eq_ignore_ascii_case(needle)
@@ -94,16 +134,34 @@ pub(crate) fn entry_facts(table: &Table, live: &LiveFiles, place: EntryId) -> Ve
     facts([
         ("Content", Cell::text(content_name(manifest, entry))),
         ("Partition", partition(live, place)),
-        ("Recorded size", Cell::Bytes(manifest.file_size_in_bytes[entry])),
-        ("Recorded rows", Cell::or_missing(manifest.record_count(entry), Cell::Count)),
-        (if is_deleted { "Removed by" } else { "Added by" }, table.snapshot_cell(manifest.snapshot_id(entry))),
-        ("Data sequence number", Cell::or_missing(manifest.sequence_number(entry), Cell::Number)),
+        (
+            "Recorded size",
+            Cell::Bytes(manifest.file_size_in_bytes[entry]),
+        ),
+        (
+            "Recorded rows",
+            Cell::or_missing(manifest.record_count(entry), Cell::Count),
+        ),
+        (
+            if is_deleted { "Removed by" } else { "Added by" },
+            table.snapshot_cell(manifest.snapshot_id(entry)),
+        ),
+        (
+            "Data sequence number",
+            Cell::or_missing(manifest.sequence_number(entry), Cell::Number),
+        ),
     ])
 }
 
 pub(crate) fn entry_link(live: &LiveFiles, place: EntryId) -> Cell {
     let manifest = live.manifests[place.manifest as usize].0.clone();
-    Cell::Link(place.entry.to_string(), CellLink::Entry { manifest, entry: place.entry })
+    Cell::Link(
+        place.entry.to_string(),
+        CellLink::Entry {
+            manifest,
+            entry: place.entry,
+        },
+    )
 }
 
 fn partition(live: &LiveFiles, place: EntryId) -> Cell {

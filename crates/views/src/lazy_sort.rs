@@ -18,11 +18,19 @@ impl LazySort {
     pub fn new(rows: Vec<u32>, descending: Option<bool>) -> Self {
         let mut is_tied = vec![descending.is_some(); rows.len()];
         is_tied.iter_mut().take(1).for_each(|first| *first = false);
-        Self { is_tied, rows, descending: descending == Some(true) }
+        Self {
+            is_tied,
+            rows,
+            descending: descending == Some(true),
+        }
     }
 
     /// The rows at these places, or at as many of them as there are.
-    pub fn rows<'a>(&mut self, places: Range<usize>, key: &dyn Fn(u32) -> CellSortKey<'a>) -> &[u32] {
+    pub fn rows<'a>(
+        &mut self,
+        places: Range<usize>,
+        key: &dyn Fn(u32) -> CellSortKey<'a>,
+    ) -> &[u32] {
         let end = places.end.min(self.rows.len());
         let places = places.start.min(end)..end;
         for place in places.clone() {
@@ -34,22 +42,37 @@ impl LazySort {
     }
 
     fn tie_at(&self, place: usize) -> Option<Range<usize>> {
-        let before = self.is_tied[..=place].iter().rev().take_while(|is_tied| **is_tied).count();
-        let after = self.is_tied[place + 1..].iter().take_while(|is_tied| **is_tied).count();
+        let before = self.is_tied[..=place]
+            .iter()
+            .rev()
+            .take_while(|is_tied| **is_tied)
+            .count();
+        let after = self.is_tied[place + 1..]
+            .iter()
+            .take_while(|is_tied| **is_tied)
+            .count();
         (before + after > 0).then_some(place - before..place + after + 1)
     }
 
     fn split<'a>(&mut self, tie: Range<usize>, key: &dyn Fn(u32) -> CellSortKey<'a>) {
         let (rows, is_tied) = (&mut self.rows[tie.clone()], &mut self.is_tied[tie]);
         let keys: Vec<_> = rows.iter().map(|row| key(*row)).collect();
-        let Some(digits) = Digits::of(&keys) else { return is_tied.fill(false) };
+        let Some(digits) = Digits::of(&keys) else {
+            return is_tied.fill(false);
+        };
         let pack = |(key, row): (&CellSortKey, &u32)| {
-            let digit = digits.get(key).map_or(u32::MAX, |digit| if self.descending { !digit } else { digit });
+            let digit =
+                digits.get(key).map_or(
+                    u32::MAX,
+                    |digit| if self.descending { !digit } else { digit },
+                );
             u64::from(digit) << 32 | u64::from(*row)
         };
         let mut packed: Vec<_> = keys.iter().zip(&*rows).map(pack).collect();
         packed.sort_unstable();
-        rows.iter_mut().zip(&packed).for_each(|(row, packed)| *row = *packed as u32);
+        rows.iter_mut()
+            .zip(&packed)
+            .for_each(|(row, packed)| *row = *packed as u32);
         for (is_tied, pair) in is_tied[1..].iter_mut().zip(packed.windows(2)) {
             *is_tied = pair[0] >> 32 == pair[1] >> 32;
         }
@@ -75,7 +98,8 @@ impl Digits {
                     (*least, *most) = (i128::min(*least, *number), i128::max(*most, *number));
                 }
                 CellSortKey::Text(own) => {
-                    let (first, shared, differs) = text.get_or_insert((own.as_bytes(), own.len(), false));
+                    let (first, shared, differs) =
+                        text.get_or_insert((own.as_bytes(), own.len(), false));
                     *shared = shared_length(&first[..*shared], own.as_bytes());
                     *differs |= *shared < own.len().max(first.len());
                 }
@@ -83,10 +107,15 @@ impl Digits {
         }
         match (numbers, text) {
             (Some(_), Some(_)) => Some(Self::Kinds),
-            (Some((least, most)), None) if has_missing || least < most => {
-                Some(Self::Numbers { least, shift: (most.abs_diff(least) >> 31).checked_ilog2().map_or(0, |n| n + 1) })
+            (Some((least, most)), None) if has_missing || least < most => Some(Self::Numbers {
+                least,
+                shift: (most.abs_diff(least) >> 31)
+                    .checked_ilog2()
+                    .map_or(0, |n| n + 1),
+            }),
+            (None, Some((_, shared, differs))) if has_missing || differs => {
+                Some(Self::Texts { shared })
             }
-            (None, Some((_, shared, differs))) if has_missing || differs => Some(Self::Texts { shared }),
             _ => None,
         }
     }
@@ -95,9 +124,15 @@ impl Digits {
     fn get(&self, key: &CellSortKey) -> Option<u32> {
         let digit = match (self, key) {
             (_, CellSortKey::Missing) => return None,
-            (Self::Numbers { least, shift }, CellSortKey::Number(number)) => (number.abs_diff(*least) >> shift) as u32,
+            (Self::Numbers { least, shift }, CellSortKey::Number(number)) => {
+                (number.abs_diff(*least) >> shift) as u32
+            }
             (Self::Texts { shared }, CellSortKey::Text(text)) => {
-                let byte = |place| text.as_bytes().get(shared + place).map_or(0, |byte| u32::from(*byte) + 1);
+                let byte = |place| {
+                    text.as_bytes()
+                        .get(shared + place)
+                        .map_or(0, |byte| u32::from(*byte) + 1)
+                };
                 // UTF-8 has no byte 255, so there is room for a text's end before 0.
                 (0..4).fold(0, |digit, place| digit << 8 | byte(place))
             }
@@ -109,8 +144,15 @@ impl Digits {
 
 fn shared_length(a: &[u8], b: &[u8]) -> usize {
     let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let whole = 8 * words.take_while(|(a, b)| u64::from_le_bytes(**a) == u64::from_le_bytes(**b)).count();
-    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+    let whole = 8 * words
+        .take_while(|(a, b)| u64::from_le_bytes(**a) == u64::from_le_bytes(**b))
+        .count();
+    whole
+        + a[whole..]
+            .iter()
+            .zip(&b[whole..])
+            .take_while(|(a, b)| a == b)
+            .count()
 }
 
 #[cfg(test)]
@@ -125,10 +167,17 @@ mod tests {
         prop_oneof![
             Just(CellSortKey::Missing),
             (-3..3_i128).prop_map(CellSortKey::Number),
-            (0..127_u32, -1..2_i128).prop_map(|(power, near)| CellSortKey::Number((1 << power) + near)),
-            prop_oneof![Just(i128::MIN), Just(i128::MAX), any::<i128>()].prop_map(CellSortKey::Number),
-            (0..12_usize, prop::collection::vec(prop::sample::select(&['\0', 'a', 'é', char::MAX]), 0..7))
-                .prop_map(|(shared, own)| CellSortKey::Text(("p".repeat(shared) + &String::from_iter(own)).into())),
+            (0..127_u32, -1..2_i128)
+                .prop_map(|(power, near)| CellSortKey::Number((1 << power) + near)),
+            prop_oneof![Just(i128::MIN), Just(i128::MAX), any::<i128>()]
+                .prop_map(CellSortKey::Number),
+            (
+                0..12_usize,
+                prop::collection::vec(prop::sample::select(&['\0', 'a', 'é', char::MAX]), 0..7)
+            )
+                .prop_map(|(shared, own)| CellSortKey::Text(
+                    ("p".repeat(shared) + &String::from_iter(own)).into()
+                )),
         ]
     }
 
@@ -157,7 +206,9 @@ mod tests {
         let looks = Cell::new(0);
         let key = |row: u32| {
             looks.set(looks.get() + 1);
-            CellSortKey::Text(format!("s3://b/t/data/day={:04}/{row:05}.parquet", row % 1000).into())
+            CellSortKey::Text(
+                format!("s3://b/t/data/day={:04}/{row:05}.parquet", row % 1000).into(),
+            )
         };
         let mut order = LazySort::new((0..100_000).collect(), Some(false));
         assert_eq!(order.rows(0..3, &key), [0, 1000, 2000]);

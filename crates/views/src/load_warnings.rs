@@ -7,18 +7,23 @@ use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
 pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String> {
-    let Some(snapshot) = id.and_then(|id| table.metadata.snapshot(id)) else { return Vec::new() };
-    let Some(list) = table.cached_list(snapshot.snapshot_id) else { return Vec::new() };
+    let Some(snapshot) = id.and_then(|id| table.metadata.snapshot(id)) else {
+        return Vec::new();
+    };
+    let Some(list) = table.cached_list(snapshot.snapshot_id) else {
+        return Vec::new();
+    };
     let mut warnings = Vec::new();
     if snapshot.manifest_list.is_some() && snapshot.manifests.is_some() {
         warnings.push(
             "The snapshot has both manifests and a manifest list, which the spec forbids. The list was read.".into(),
         );
     }
-    let differs = |file: &&ManifestFile| match (table.store.peek(&file.manifest_path), file.entry_count()) {
-        (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
-        _ => false,
-    };
+    let differs =
+        |file: &&ManifestFile| match (table.store.peek(&file.manifest_path), file.entry_count()) {
+            (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
+            _ => false,
+        };
     if let Some(file) = list.iter().find(differs) {
         let name = file_name(&file.manifest_path);
         warnings
@@ -27,7 +32,9 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
     let live = LiveFiles::from_list(table, &list);
     if live.coverage.is_whole() {
         let (counted, stated) = (live.totals(), stated(snapshot));
-        let rows = stated.record_count.filter(|_| counted.files_without_record_count == 0);
+        let rows = stated
+            .record_count
+            .filter(|_| counted.files_without_record_count == 0);
         let pairs = [
             ("data files", counted.data_files, stated.data_files),
             ("delete files", counted.delete_files, stated.delete_files),
@@ -39,12 +46,17 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
         });
         let differences = differences.collect::<Vec<_>>().join("; ");
         // A list that was cut between two blocks looks just like this.
-        let lacks_files = pairs[..2].iter().any(|(_, counted, stated)| Some(*counted) < *stated);
+        let lacks_files = pairs[..2]
+            .iter()
+            .any(|(_, counted, stated)| Some(*counted) < *stated);
         let doubt = match snapshot.manifest_list.as_deref().filter(|_| lacks_files) {
             Some(list) => format!("If the summary is right, {} is cut short.", file_name(list)),
             None => "Only the history charts use the summary.".to_owned(),
         };
-        warnings.extend((!differences.is_empty()).then(|| format!("The commit's summary says {differences}. {doubt}")));
+        warnings.extend(
+            (!differences.is_empty())
+                .then(|| format!("The commit's summary says {differences}. {doubt}")),
+        );
     }
     warnings
 }

@@ -18,7 +18,9 @@ pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
         OrphanDoubt::FilesNotListed => {
             "Some files that the table names are not in the listing. They may be among the unreferenced ones, under another spelling."
         }
-        OrphanDoubt::OtherTable => "Another table lies under this one's location. Its files are no candidates here.",
+        OrphanDoubt::OtherTable => {
+            "Another table lies under this one's location. Its files are no candidates here."
+        }
     }
 }
 
@@ -51,18 +53,25 @@ pub(crate) fn keeper(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) ->
     let hold = |name: &str, hold: RetentionReason| match hold {
         RetentionReason::Head if is_tag(name) => format!("tag {name}"),
         RetentionReason::Head => format!("head of {name}"),
-        RetentionReason::Count { least, is_own: true } => {
+        RetentionReason::Count {
+            least,
+            is_own: true,
+        } => {
             format!("last {least} of {name}, by its own min-snapshots-to-keep")
         }
         RetentionReason::Count { least, .. } => format!("last {least} of {name}, by the count"),
-        RetentionReason::Age { is_own: true } => format!("on {name}, by its own max-snapshot-age-ms"),
+        RetentionReason::Age { is_own: true } => {
+            format!("on {name}, by its own max-snapshot-age-ms")
+        }
         RetentionReason::Age { .. } => format!("on {name}, by the age"),
     };
     let holds = [
         fate.by_main.map(|own| hold("main", own)),
         fate.by_ref.as_ref().map(|(name, own)| hold(name, *own)),
-        fate.is_young_stray.then(|| "on no branch, by the age".to_owned()),
-        fate.by_checkpoint.then(|| "a streaming job's last checkpoint".to_owned()),
+        fate.is_young_stray
+            .then(|| "on no branch, by the age".to_owned()),
+        fate.by_checkpoint
+            .then(|| "a streaming job's last checkpoint".to_owned()),
     ];
     Vec::from_iter(holds.into_iter().flatten()).join("; ")
 }

@@ -15,65 +15,124 @@ pub struct Options<'a>(pub &'a [(String, String)]);
 
 impl<'a> Options<'a> {
     pub fn text(self, name: &str) -> Option<&'a str> {
-        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
-    fn parsed<T>(self, name: &str, remedy: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let unfit = |text| Problem::new(Cause::BadInput, format!("{name} cannot be \"{}\"", units::shorten(text, 40)));
-        self.text(name).map(|text| parse(text).ok_or_else(|| unfit(text).remedy(remedy))).transpose()
+    fn parsed<T>(
+        self,
+        name: &str,
+        remedy: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let unfit = |text| {
+            Problem::new(
+                Cause::BadInput,
+                format!("{name} cannot be \"{}\"", units::shorten(text, 40)),
+            )
+        };
+        self.text(name)
+            .map(|text| parse(text).ok_or_else(|| unfit(text).remedy(remedy)))
+            .transpose()
     }
 
     /// MB and MiB are both 1,048,576 bytes, as in Spark and Trino.
     pub fn size(self, name: &str) -> Result<Option<u64>> {
-        self.parsed(name, "Give bytes, or a size such as 128 MB or 1.5 GiB, with a point for decimals.", |text| {
-            let size = parse_size::Config::new().with_binary().parse_size(ungrouped(text)?).ok()?;
-            i64::try_from(size).is_ok().then_some(size)
-        })
+        self.parsed(
+            name,
+            "Give bytes, or a size such as 128 MB or 1.5 GiB, with a point for decimals.",
+            |text| {
+                let size = parse_size::Config::new()
+                    .with_binary()
+                    .parse_size(ungrouped(text)?)
+                    .ok()?;
+                i64::try_from(size).is_ok().then_some(size)
+            },
+        )
     }
 
     pub fn count(self, name: &str) -> Result<Option<u64>> {
-        self.parsed(name, "Give a whole number from 1 to 2,147,483,647.", |text| {
-            ungrouped(text)?.parse::<i32>().ok().filter(|count| *count > 0).map(|count| count.unsigned_abs().into())
-        })
+        self.parsed(
+            name,
+            "Give a whole number from 1 to 2,147,483,647.",
+            |text| {
+                ungrouped(text)?
+                    .parse::<i32>()
+                    .ok()
+                    .filter(|count| *count > 0)
+                    .map(|count| count.unsigned_abs().into())
+            },
+        )
     }
 
     pub fn ratio(self, name: &str) -> Result<Option<f64>> {
-        self.parsed(name, "Give a share above 0 and at most 1, such as 0.3 or 30%.", |text| {
-            let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number.trim(), 100.0));
-            Some(number.parse::<f64>().ok()? / whole).filter(|share| *share > 0.0 && *share <= 1.0)
-        })
+        self.parsed(
+            name,
+            "Give a share above 0 and at most 1, such as 0.3 or 30%.",
+            |text| {
+                let (number, whole) = text
+                    .strip_suffix('%')
+                    .map_or((text, 1.0), |number| (number.trim(), 100.0));
+                Some(number.parse::<f64>().ok()? / whole)
+                    .filter(|share| *share > 0.0 && *share <= 1.0)
+            },
+        )
     }
 
     /// One of `words`, and by default the first.
     pub fn choice(self, name: &str, words: &[&'static str]) -> Result<&'static str> {
-        let known = |text: &str| words.iter().copied().find(|word| word.eq_ignore_ascii_case(text));
-        Ok(self.parsed(name, &format!("Give {}.", words.join(" or ")), known)?.unwrap_or(words[0]))
+        let known = |text: &str| {
+            words
+                .iter()
+                .copied()
+                .find(|word| word.eq_ignore_ascii_case(text))
+        };
+        Ok(self
+            .parsed(name, &format!("Give {}.", words.join(" or ")), known)?
+            .unwrap_or(words[0]))
     }
 
     pub fn flag(self, name: &str) -> Result<Option<bool>> {
-        self.parsed(name, "Give true or false.", |text| text.to_lowercase().parse().ok())
+        self.parsed(name, "Give true or false.", |text| {
+            text.to_lowercase().parse().ok()
+        })
     }
 
     pub fn age_ms(self, name: &str) -> Result<Option<i64>> {
         self.parsed(name, "Give an age such as 12h or 7d.", |text| {
             let most = Duration::from_secs(1000 * 365 * 86_400);
-            Some(humantime::parse_duration(text).ok().filter(|age| *age <= most)?.as_millis() as i64)
+            Some(
+                humantime::parse_duration(text)
+                    .ok()
+                    .filter(|age| *age <= most)?
+                    .as_millis() as i64,
+            )
         })
     }
 
     /// A time in UTC, to the millisecond.
     pub fn instant(self, name: &str) -> Result<Option<NaiveDateTime>> {
         self.parsed(name, "Write it as 2026-03-14.", |text| {
-            Some(DateTime::from_timestamp_millis(parse_instant(text)?.and_utc().timestamp_millis())?.naive_utc())
+            Some(
+                DateTime::from_timestamp_millis(parse_instant(text)?.and_utc().timestamp_millis())?
+                    .naive_utc(),
+            )
         })
     }
 }
 
 /// Without commas between thousands. Any other comma may be a decimal mark, and so is refused.
 fn ungrouped(text: &str) -> Option<String> {
-    let number = text.split(|one: char| !one.is_ascii_digit() && one != ',').next()?;
-    let is_grouped = number.split(',').skip(1).all(|group| group.len() == 3) && !number.starts_with(['0', ',']);
-    (!text.contains(',') || (is_grouped && !text[number.len()..].contains(','))).then(|| text.replace(',', ""))
+    let number = text
+        .split(|one: char| !one.is_ascii_digit() && one != ',')
+        .next()?;
+    let is_grouped =
+        number.split(',').skip(1).all(|group| group.len() == 3) && !number.starts_with(['0', ',']);
+    (!text.contains(',') || (is_grouped && !text[number.len()..].contains(',')))
+        .then(|| text.replace(',', ""))
 }
 
 /// In its largest whole unit, as [`Options::age_ms`] and Trino read it.
@@ -92,14 +151,24 @@ pub fn long_age(ms: i64) -> String {
 }
 
 fn in_whole_units(ms: i64) -> (i64, (&'static str, &'static str)) {
-    let units = [(DAY_MS, ("d", "day")), (HOUR_MS, ("h", "hour")), (60_000, ("m", "minute")), (1000, ("s", "second"))];
-    let (length, names) = units.into_iter().find(|(length, _)| ms % length == 0).unwrap_or((1, ("ms", "millisecond")));
+    let units = [
+        (DAY_MS, ("d", "day")),
+        (HOUR_MS, ("h", "hour")),
+        (60_000, ("m", "minute")),
+        (1000, ("s", "second")),
+    ];
+    let (length, names) = units
+        .into_iter()
+        .find(|(length, _)| ms % length == 0)
+        .unwrap_or((1, ("ms", "millisecond")));
     (ms / length, names)
 }
 
 /// The values of the option `checkpoints`, and their labels.
-pub const CHECKPOINTS: &[(&str, &str)] =
-    &[("keep", "Keep them"), ("expire", "Expire them: those jobs will never restart")];
+pub const CHECKPOINTS: &[(&str, &str)] = &[
+    ("keep", "Keep them"),
+    ("expire", "Expire them: those jobs will never restart"),
+];
 
 impl Options<'_> {
     /// The expiry that the Retention view's controls, or the form of the same name, ask for.
@@ -110,7 +179,11 @@ impl Options<'_> {
             "expire" => CheckpointPolicy::Expire,
             _ => CheckpointPolicy::Keep,
         };
-        Ok(ExpireSnapshots { max_age_ms, retain_last, checkpoints })
+        Ok(ExpireSnapshots {
+            max_age_ms,
+            retain_last,
+            checkpoints,
+        })
     }
 
     /// The options of Iceberg's planner, under its own names.

@@ -23,19 +23,35 @@ pub(crate) async fn reach(
         if files <= limit {
             return Ok(());
         }
-        Err(Problem::new(Cause::TooLarge, format!("a bundle holds at most {limit} files"))
-            .remedy("Choose one snapshot, or metadata only."))
+        Err(Problem::new(
+            Cause::TooLarge,
+            format!("a bundle holds at most {limit} files"),
+        )
+        .remedy("Choose one snapshot, or metadata only."))
     };
     // A broken table is worth sharing, but a failure that might pass must not leave a hole.
     let check = |reachable: &Reachability| match reachable.unread.last() {
         Some((_, problem)) if !is_damage(problem) => Err(problem.clone()),
         _ => check_count(reachable.objects.len()),
     };
-    let depth = if with_data { WalkDepth::Files } else { WalkDepth::Manifests };
-    let walk = WalkOptions { snapshot: only, depth, needs_whole_lists: false, check: &check };
+    let depth = if with_data {
+        WalkDepth::Files
+    } else {
+        WalkDepth::Manifests
+    };
+    let walk = WalkOptions {
+        snapshot: only,
+        depth,
+        needs_whole_lists: false,
+        check: &check,
+    };
     let reachable = Reachability::walk(table, &walk, &|_| ()).await?;
 
-    let logged = metadata.metadata_log.iter().filter(|_| only.is_none()).map(|entry| &entry.metadata_file);
+    let logged = metadata
+        .metadata_log
+        .iter()
+        .filter(|_| only.is_none())
+        .map(|entry| &entry.metadata_file);
     let statistics = metadata
         .statistics
         .iter()
@@ -47,7 +63,12 @@ pub(crate) async fn reach(
         .objects
         .iter()
         .filter(|(_, object)| !object.is_statistics())
-        .map(|(path, object)| (&**path, Some(metadata.snapshots()[object.snapshot as usize].snapshot_id)));
+        .map(|(path, object)| {
+            (
+                &**path,
+                Some(metadata.snapshots()[object.snapshot as usize].snapshot_id),
+            )
+        });
     let files: BTreeMap<_, _> = of_table
         .chain(of_snapshots)
         .filter_map(|(path, snapshot)| Some((path.to_owned(), table.resolve(snapshot, path).ok()?)))
@@ -55,6 +76,10 @@ pub(crate) async fn reach(
     check_count(files.len())?;
     Ok(ReachableFiles {
         files: files.into_iter().collect(),
-        damaged: reachable.unread.into_iter().map(|(_, problem)| problem).collect(),
+        damaged: reachable
+            .unread
+            .into_iter()
+            .map(|(_, problem)| problem)
+            .collect(),
     })
 }

@@ -15,5 +15,9 @@ pub(crate) fn reply<'a, Q: Question>(
 }
 
 pub(crate) fn only_for_rows() -> Problem {
-    Problem::new(Cause::Unsupported, "only a table's rows are saved in that format").remedy("Save it as CSV.")
+    Problem::new(
+        Cause::Unsupported,
+        "only a table's rows are saved in that format",
+    )
+    .remedy("Save it as CSV.")
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use arrow::array::{AsArray, RecordBatch};
-use arrow::datatypes::{DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType};
+use arrow::datatypes::{
+    DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType,
+};
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
@@ -26,22 +28,34 @@ pub(crate) struct QueryResult {
 impl QueryResult {
     pub fn whole(&self) -> Result<&Self> {
         let partial = || {
-            Problem::new(Cause::Truncated, "the rows are still coming, so the export would look whole but not be")
-                .remedy("Export when they are all here.")
+            Problem::new(
+                Cause::Truncated,
+                "the rows are still coming, so the export would look whole but not be",
+            )
+            .remedy("Export when they are all here.")
         };
         Some(self).filter(|_| self.is_done).ok_or_else(partial)
     }
 
     fn names(&self) -> Vec<String> {
-        self.columns().into_iter().map(|column| column.title).collect()
+        self.columns()
+            .into_iter()
+            .map(|column| column.title)
+            .collect()
     }
 
     /// For formats in which two columns cannot share a name.
     fn distinct_names(&self) -> Vec<String> {
         let (given, mut names) = (self.names(), Vec::new());
         for name in &given {
-            let mut numbered = (2..).map(|number| format!("{name}_{number}")).filter(|other| !given.contains(other));
-            let free = if names.contains(name) { numbered.find(|other| !names.contains(other)) } else { None };
+            let mut numbered = (2..)
+                .map(|number| format!("{name}_{number}"))
+                .filter(|other| !given.contains(other));
+            let free = if names.contains(name) {
+                numbered.find(|other| !names.contains(other))
+            } else {
+                None
+            };
             names.push(free.unwrap_or_else(|| name.clone()));
         }
         names
@@ -63,7 +77,9 @@ impl QueryResult {
     /// `{"columns": […], "rows": [[…]]}`, with every value as text or null.
     pub fn json(&self) -> Result<String> {
         let (names, mut out) = (self.whole()?.names(), String::from("{\"columns\":"));
-        write_joined(['[', ']'], names.len(), &mut out, &|column, out| write_json_string(&names[column], out));
+        write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
+            write_json_string(&names[column], out)
+        });
         out.push_str(",\"rows\":[");
         for row in 0..self.held.rows() {
             out.push_str(if row > 0 { "," } else { "" });
@@ -83,8 +99,11 @@ impl QueryResult {
         match (self.whole()?.held.rows(), self.names().len()) {
             (1, 1) => Ok(text(self.held.value(0, 0).0, self.held.place(0).1)),
             (rows, columns) => {
-                let detail =
-                    format!("the query gave {} of {}", counted(rows as u64, "row"), counted(columns as u64, "column"));
+                let detail = format!(
+                    "the query gave {} of {}",
+                    counted(rows as u64, "row"),
+                    counted(columns as u64, "column")
+                );
                 Err(Problem::new(Cause::BadInput, detail)
                     .remedy("Select one value, from an aggregate such as count(*)."))
             }
@@ -93,17 +112,29 @@ impl QueryResult {
 
     pub fn change_counts(&self) -> Vec<(String, u64)> {
         let mut counts = BTreeMap::<_, u64>::new();
-        let columns =
-            self.held.batches().iter().filter_map(|batch| batch.column_by_name(CHANGE_TYPE)?.as_string_opt::<i32>());
-        columns.flatten().flatten().for_each(|kind| *counts.entry(kind).or_default() += 1);
-        counts.into_iter().map(|(kind, count)| (kind.to_owned(), count)).collect()
+        let columns = self
+            .held
+            .batches()
+            .iter()
+            .filter_map(|batch| batch.column_by_name(CHANGE_TYPE)?.as_string_opt::<i32>());
+        columns
+            .flatten()
+            .flatten()
+            .for_each(|kind| *counts.entry(kind).or_default() += 1);
+        counts
+            .into_iter()
+            .map(|(kind, count)| (kind.to_owned(), count))
+            .collect()
     }
 
     /// These rows, under distinct names.
     pub fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
         let batch = self.whole()?.held.gathered(rows)?;
         RecordBatch::try_from_iter_with_nullable(
-            self.distinct_names().into_iter().zip(batch.columns()).map(|(name, column)| (name, column.clone(), true)),
+            self.distinct_names()
+                .into_iter()
+                .zip(batch.columns())
+                .map(|(name, column)| (name, column.clone(), true)),
         )
         .map_err(broken)
     }
@@ -121,15 +152,28 @@ fn shown(field: &Field, text: String) -> Cell {
         "INSERT" if field.name() == CHANGE_TYPE => badge(BadgeKind::Good),
         "DELETE" if field.name() == CHANGE_TYPE => badge(BadgeKind::Warning),
         _ if field.name() == CHANGE_TYPE => badge(BadgeKind::Plain),
-        _ if field.data_type().is_nested() || *field.data_type() == DataType::Binary => Cell::Code(text),
+        _ if field.data_type().is_nested() || *field.data_type() == DataType::Binary => {
+            Cell::Code(text)
+        }
         _ => Cell::Text(text),
     }
 }
 
 impl SheetRows for QueryResult {
     fn columns(&self) -> Vec<GridColumn> {
-        let fields = self.held.batches().first().into_iter().flat_map(|batch| batch.schema_ref().fields());
-        let title = |name: &str| if name.is_empty() { "\"\"".to_owned() } else { name.to_owned() };
+        let fields = self
+            .held
+            .batches()
+            .first()
+            .into_iter()
+            .flat_map(|batch| batch.schema_ref().fields());
+        let title = |name: &str| {
+            if name.is_empty() {
+                "\"\"".to_owned()
+            } else {
+                name.to_owned()
+            }
+        };
         fields
             .map(|field| GridColumn {
                 title: title(field.name()),
@@ -145,29 +189,47 @@ impl SheetRows for QueryResult {
 
     fn cell(&self, row: usize, column: usize) -> Cell {
         let (batch, row) = self.held.place(row);
-        let (batch, field) = (&self.held.batches()[batch], self.held.batches()[batch].schema_ref().field(column));
+        let (batch, field) = (
+            &self.held.batches()[batch],
+            self.held.batches()[batch].schema_ref().field(column),
+        );
         let cell = text(batch.column(column), row).map_or(Cell::Null, |text| shown(field, text));
-        let changed = batch
-            .columns()
-            .last()
-            .filter(|_| batch.schema_ref().fields().last().is_some_and(|last| last.name() == CHANGED_COLUMNS));
+        let changed = batch.columns().last().filter(|_| {
+            batch
+                .schema_ref()
+                .fields()
+                .last()
+                .is_some_and(|last| last.name() == CHANGED_COLUMNS)
+        });
         let names = changed.and_then(|lists| Some(lists.as_list_opt::<i32>()?.value(row)));
         let is_changed = names
             .as_ref()
             .and_then(AsArray::as_string_opt::<i32>)
             .is_some_and(|all| all.iter().any(|name| name == Some(field.name())));
-        if is_changed { Cell::Changed(cell.into()) } else { cell }
+        if is_changed {
+            Cell::Changed(cell.into())
+        } else {
+            cell
+        }
     }
 
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
-        let is_interval = self.held.batches()[0].schema_ref().field(column).metadata().contains_key(INTERVAL_KEY);
+        let is_interval = self.held.batches()[0]
+            .schema_ref()
+            .field(column)
+            .metadata()
+            .contains_key(INTERVAL_KEY);
         let (array, row) = self.held.value(row, column);
-        let Some(text) = text(array, row) else { return CellSortKey::Missing };
+        let Some(text) = text(array, row) else {
+            return CellSortKey::Missing;
+        };
         match typed(array, row) {
             Some((_, Datum::Long(number))) => CellSortKey::Number(number.into()),
             Some((_, Datum::Decimal(number))) => CellSortKey::Number(number),
             Some((_, Datum::Double(number))) => CellSortKey::Number(number.rank().into()),
-            _ if is_interval && let Some(interval) = Interval::parse(&text) => CellSortKey::Number(interval.length()),
+            _ if is_interval && let Some(interval) = Interval::parse(&text) => {
+                CellSortKey::Number(interval.length())
+            }
             // The texts of a zone's times are out of order in the hour that comes twice.
             _ if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() => {
                 CellSortKey::Number(times.value(row).into())
@@ -182,11 +244,13 @@ impl SheetRows for QueryResult {
             }
             // A column's decimals all have the same scale.
             _ if array.data_type().is_numeric() => {
-                CellSortKey::Number(text.replace('.', "").parse().unwrap_or(if text.starts_with('-') {
-                    i128::MIN
-                } else {
-                    i128::MAX
-                }))
+                CellSortKey::Number(text.replace('.', "").parse().unwrap_or(
+                    if text.starts_with('-') {
+                        i128::MIN
+                    } else {
+                        i128::MAX
+                    },
+                ))
             }
             _ => CellSortKey::Text(text.into()),
         }
@@ -194,9 +258,8 @@ impl SheetRows for QueryResult {
 
     fn contains(&self, row: usize, needle: &str) -> bool {
         let (batch, row) = self.held.place(row);
-        self.held.batches()[batch]
-            .columns()
-            .iter()
-            .any(|column| text(column, row).is_some_and(|text| text.to_lowercase().contains(needle)))
+        self.held.batches()[batch].columns().iter().any(|column| {
+            text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
+        })
     }
 }

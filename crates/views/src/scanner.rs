@@ -53,12 +53,31 @@ impl ScannerSession {
     pub async fn answer(&self, request: ScannerRequest) -> Vec<u8> {
         match request {
             ScannerRequest::Describe(q) => {
-                reply(q, async |q| described(self.run(q.run).describe(self.table(), q.relation).await?)).await
+                reply(q, async |q| {
+                    described(self.run(q.run).describe(self.table(), q.relation).await?)
+                })
+                .await
             }
             ScannerRequest::PlanScan(q) => {
-                reply(q, async |PlanScan { run, relation, columns, narrowing, limit }| {
-                    self.run(run).plan(ScanRequest { relation, columns, narrowing, limit }).await
-                })
+                reply(
+                    q,
+                    async |PlanScan {
+                               run,
+                               relation,
+                               columns,
+                               narrowing,
+                               limit,
+                           }| {
+                        self.run(run)
+                            .plan(ScanRequest {
+                                relation,
+                                columns,
+                                narrowing,
+                                limit,
+                            })
+                            .await
+                    },
+                )
                 .await
             }
             ScannerRequest::NextBatch(q) => {
@@ -67,24 +86,52 @@ impl ScannerSession {
                     if let Some(condition) = &q.cutoff {
                         run.cut_off(q.plan, condition);
                     }
-                    Ok((run.next_batch(q.plan, q.pass).await?.as_ref().map(ipc::encode).transpose()?, run.reads()))
+                    Ok((
+                        run.next_batch(q.plan, q.pass)
+                            .await?
+                            .as_ref()
+                            .map(ipc::encode)
+                            .transpose()?,
+                        run.reads(),
+                    ))
                 })
                 .await
             }
-            ScannerRequest::PreviewRows(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
-            ScannerRequest::PreviewSorted(q) => reply(q, async |q| self.preview_sorted(q).await).await,
+            ScannerRequest::PreviewRows(q) => {
+                reply(q, async |q| self.preview(q.run, q.plan).await).await
+            }
+            ScannerRequest::PreviewSorted(q) => {
+                reply(q, async |q| self.preview_sorted(q).await).await
+            }
             ScannerRequest::AppendResultRows(q) => {
-                reply(q, async |q| self.append(q.run, ipc::decode(q.rows)?, q.is_last).map(drop)).await
+                reply(q, async |q| {
+                    self.append(q.run, ipc::decode(q.rows)?, q.is_last)
+                        .map(drop)
+                })
+                .await
             }
             ScannerRequest::ResultRows(q) => {
-                reply(q, async |q| Ok(self.grid(q.query)?.1.page(q.offset, q.limit))).await
+                reply(q, async |q| {
+                    Ok(self.grid(q.query)?.1.page(q.offset, q.limit))
+                })
+                .await
             }
-            ScannerRequest::ResultExport(q) => reply(q, async |q| self.export(q.query, q.format)).await,
-            ScannerRequest::ResultBatch(q) => reply(q, async |q| self.result_batch(q.query, q.offset as usize)).await,
+            ScannerRequest::ResultExport(q) => {
+                reply(q, async |q| self.export(q.query, q.format)).await
+            }
+            ScannerRequest::ResultBatch(q) => {
+                reply(q, async |q| self.result_batch(q.query, q.offset as usize)).await
+            }
             ScannerRequest::ResultJson(q) => reply(q, async |q| self.result(q.run)?.json()).await,
-            ScannerRequest::ResultValue(q) => reply(q, async |q| self.result(q.run)?.only_value()).await,
-            ScannerRequest::ChangeCounts(q) => reply(q, async |q| Ok(self.result(q.run)?.change_counts())).await,
-            ScannerRequest::FindRowCondition(q) => reply(q, async |q| self.row_condition(q).await).await,
+            ScannerRequest::ResultValue(q) => {
+                reply(q, async |q| self.result(q.run)?.only_value()).await
+            }
+            ScannerRequest::ChangeCounts(q) => {
+                reply(q, async |q| Ok(self.result(q.run)?.change_counts())).await
+            }
+            ScannerRequest::FindRowCondition(q) => {
+                reply(q, async |q| self.row_condition(q).await).await
+            }
             ScannerRequest::EndRun(q) => {
                 reply(q, async |q| {
                     self.end(q.run, q.keeps_result);
@@ -102,14 +149,32 @@ impl ScannerSession {
         Ok(self.table.borrow_mut().insert(table).clone())
     }
 
-    async fn row_condition(&self, FindRowCondition { query, row, version }: FindRowCondition) -> Result<String> {
+    async fn row_condition(
+        &self,
+        FindRowCondition {
+            query,
+            row,
+            version,
+        }: FindRowCondition,
+    ) -> Result<String> {
         let (table, (result, arranged)) = (self.table().await?, self.grid(query)?);
-        let row = arranged.rows(row as usize..row as usize + 1).first().copied().ok_or_else(lost)?;
-        condition(table.schema(pin::version(&table, &version)?.schema_id)?, &result.held.gathered(&[row])?)
+        let row = arranged
+            .rows(row as usize..row as usize + 1)
+            .first()
+            .copied()
+            .ok_or_else(lost)?;
+        condition(
+            table.schema(pin::version(&table, &version)?.schema_id)?,
+            &result.held.gathered(&[row])?,
+        )
     }
 
     fn run(&self, run: u32) -> Rc<ScanRun> {
-        self.runs.borrow_mut().entry(run).or_insert_with(|| Rc::new(ScanRun::new(self.storage.clone()))).clone()
+        self.runs
+            .borrow_mut()
+            .entry(run)
+            .or_insert_with(|| Rc::new(ScanRun::new(self.storage.clone())))
+            .clone()
     }
 
     fn end(&self, run: u32, keeps_result: bool) {
@@ -134,7 +199,12 @@ impl ScannerSession {
     /// It holds at most about twice the limit, however many rows the plan gives.
     async fn preview_sorted(
         &self,
-        PreviewSorted { run: id, plan, sort, limit }: PreviewSorted,
+        PreviewSorted {
+            run: id,
+            plan,
+            sort,
+            limit,
+        }: PreviewSorted,
     ) -> Result<ResultProgress> {
         let run = self.run(id);
         let batch = run.next_batch(plan, plan).await?;
@@ -142,11 +212,20 @@ impl ScannerSession {
         let mut rows = self.append(id, batch.unwrap_or(run.no_rows(plan)?), false)?;
         if is_done || rows > limit.saturating_mul(2) {
             let result = self.results.borrow_mut().remove(&id).ok_or_else(lost)?;
-            let query = ResultQuery { source: id, sort: Some(sort), search: String::new() };
-            let first = ArrangedRows::new(Arc::new(result.clone()), &query, None).rows(0..limit.min(rows) as usize);
+            let query = ResultQuery {
+                source: id,
+                sort: Some(sort),
+                search: String::new(),
+            };
+            let first = ArrangedRows::new(Arc::new(result.clone()), &query, None)
+                .rows(0..limit.min(rows) as usize);
             rows = self.append(id, result.held.gathered(&first)?, is_done)?;
         }
-        Ok(ResultProgress { rows: if is_done { rows } else { 0 }, reads: run.reads(), is_done })
+        Ok(ResultProgress {
+            rows: if is_done { rows } else { 0 },
+            reads: run.reads(),
+            is_done,
+        })
     }
 
     /// Returns how many rows the result then has.
@@ -166,8 +245,12 @@ impl ScannerSession {
         let run = query.source;
         let result = self.result(run)?;
         let key = (query, result.held.rows());
-        let arrange =
-            || self.grids.put(key.clone(), Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)));
+        let arrange = || {
+            self.grids.put(
+                key.clone(),
+                Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)),
+            )
+        };
         let arranged = self.grids.peek(&key).unwrap_or_else(arrange);
         Ok((result, arranged))
     }

@@ -40,18 +40,27 @@ struct MetadataFile {
 
 pub(crate) async fn lend(table: &Table, question: ShareMetadata) -> Result<Vec<u8>> {
     Ok(match decode(&question.wanted)? {
-        MetadataRequest::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(|| MetadataFile {
-            location: table.location.clone(),
-            paths: table.paths.clone(),
-            content: table.file.to_vec(),
-        })),
+        MetadataRequest::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(
+            || MetadataFile {
+                location: table.location.clone(),
+                paths: table.paths.clone(),
+                content: table.file.to_vec(),
+            },
+        )),
         MetadataRequest::List(snapshot) => {
             table.store.trim(&[]);
             encode(&table.manifest_list(snapshot).await?.to_vec())
         }
-        MetadataRequest::Manifest { snapshot, file, metrics_for } => {
-            let mut manifest = Manifest::clone(&*table.manifest_with(snapshot, &file, &metrics_for).await?);
-            manifest.metrics.retain(|column| metrics_for.contains(&column.field_id));
+        MetadataRequest::Manifest {
+            snapshot,
+            file,
+            metrics_for,
+        } => {
+            let mut manifest =
+                Manifest::clone(&*table.manifest_with(snapshot, &file, &metrics_for).await?);
+            manifest
+                .metrics
+                .retain(|column| metrics_for.contains(&column.field_id));
             table.store.partitions().release(&mut manifest);
             encode(&manifest)
         }
@@ -63,12 +72,32 @@ pub(crate) struct EngineMetadataSource(pub Arc<dyn EngineClient>);
 
 impl EngineMetadataSource {
     async fn borrow<T: Decodable>(&self, wanted: MetadataRequest) -> Result<T> {
-        decode(&self.0.ask(ShareMetadata { wanted: encode(&wanted) }).await?)
+        decode(
+            &self
+                .0
+                .ask(ShareMetadata {
+                    wanted: encode(&wanted),
+                })
+                .await?,
+        )
     }
 
-    pub async fn table(&self, storage: Arc<dyn Storage>, known: Option<Arc<Table>>) -> Result<Arc<Table>> {
-        let newer = self.borrow(MetadataRequest::Table(known.as_ref().map(|table| table.location.clone()))).await?;
-        let Some(MetadataFile { location, paths, content }) = newer else {
+    pub async fn table(
+        &self,
+        storage: Arc<dyn Storage>,
+        known: Option<Arc<Table>>,
+    ) -> Result<Arc<Table>> {
+        let newer = self
+            .borrow(MetadataRequest::Table(
+                known.as_ref().map(|table| table.location.clone()),
+            ))
+            .await?;
+        let Some(MetadataFile {
+            location,
+            paths,
+            content,
+        }) = newer
+        else {
             return known.ok_or_else(icesonde_scan::planned_scan::lost);
         };
         let table = Table::new(
@@ -88,7 +117,17 @@ impl MetadataSource for EngineMetadataSource {
         self.borrow(MetadataRequest::List(snapshot)).await
     }
 
-    async fn manifest(&self, snapshot: SnapshotId, file: ManifestFile, metrics_for: Vec<i32>) -> Result<Manifest> {
-        self.borrow(MetadataRequest::Manifest { snapshot, file: file.into(), metrics_for }).await
+    async fn manifest(
+        &self,
+        snapshot: SnapshotId,
+        file: ManifestFile,
+        metrics_for: Vec<i32>,
+    ) -> Result<Manifest> {
+        self.borrow(MetadataRequest::Manifest {
+            snapshot,
+            file: file.into(),
+            metrics_for,
+        })
+        .await
     }
 }

@@ -53,19 +53,42 @@ struct SheetColumn<C, T> {
 
 impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     pub fn new(context: C, rows: Vec<T>) -> Self {
-        Self { context, rows, columns: Vec::new(), searched: None }
+        Self {
+            context,
+            rows,
+            columns: Vec::new(),
+            searched: None,
+        }
     }
 
     pub fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
-        self.column(GridColumn { title: title.to_owned(), is_numeric: false, is_sortable: true }, cell)
+        self.column(
+            GridColumn {
+                title: title.to_owned(),
+                is_numeric: false,
+                is_sortable: true,
+            },
+            cell,
+        )
     }
 
     pub fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
-        self.column(GridColumn { title: title.to_owned(), is_numeric: true, is_sortable: true }, cell)
+        self.column(
+            GridColumn {
+                title: title.to_owned(),
+                is_numeric: true,
+                is_sortable: true,
+            },
+            cell,
+        )
     }
 
     fn column(mut self, head: GridColumn, cell: CellOf<C, T>) -> Self {
-        self.columns.push(SheetColumn { head, cell, key: None });
+        self.columns.push(SheetColumn {
+            head,
+            cell,
+            key: None,
+        });
         self
     }
 
@@ -87,7 +110,10 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
 
     /// For rows too many to make every cell of.
     pub fn searched_by(self, holds: Holds<C, T>) -> Self {
-        Self { searched: Some(holds), ..self }
+        Self {
+            searched: Some(holds),
+            ..self
+        }
     }
 
     pub fn boxed(self) -> Box<dyn SheetRows> {
@@ -97,7 +123,10 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
 
 impl<C: Send + Sync, T: Send + Sync> SheetRows for Sheet<C, T> {
     fn columns(&self) -> Vec<GridColumn> {
-        self.columns.iter().map(|column| column.head.clone()).collect()
+        self.columns
+            .iter()
+            .map(|column| column.head.clone())
+            .collect()
     }
 
     fn len(&self) -> usize {
@@ -119,8 +148,9 @@ impl<C: Send + Sync, T: Send + Sync> SheetRows for Sheet<C, T> {
         let holds = |text: &str| text.to_lowercase().contains(needle);
         match self.searched {
             Some(own) => own(&self.context, &self.rows[row], needle),
-            None => (0..self.columns.len())
-                .any(|column| !self.columns[column].head.is_numeric && holds(&plain(self.cell(row, column)))),
+            None => (0..self.columns.len()).any(|column| {
+                !self.columns[column].head.is_numeric && holds(&plain(self.cell(row, column)))
+            }),
         }
     }
 }
@@ -132,7 +162,9 @@ fn key_of(cell: Cell) -> CellSortKey<'static> {
         Cell::Number(value) | Cell::Time(value) => CellSortKey::Number(value.into()),
         Cell::Count(value) | Cell::Bytes(value) => CellSortKey::Number(value.into()),
         Cell::Share(value) | Cell::Ratio(value) => CellSortKey::Number((value * 1e15) as i128),
-        Cell::Link(text, _) => text.parse().map_or(CellSortKey::Text(text.into()), CellSortKey::Number),
+        Cell::Link(text, _) => text
+            .parse()
+            .map_or(CellSortKey::Text(text.into()), CellSortKey::Number),
         other => CellSortKey::Text(plain(other).into()),
     }
 }
@@ -141,16 +173,25 @@ fn key_of(cell: Cell) -> CellSortKey<'static> {
 pub(crate) fn plain(cell: Cell) -> String {
     match cell {
         Cell::Missing | Cell::Null | Cell::Graph(_) => String::new(),
-        Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) | Cell::Nested { name: text, .. } => text,
+        Cell::Text(text)
+        | Cell::Code(text)
+        | Cell::Link(text, _)
+        | Cell::Nested { name: text, .. } => text,
         Cell::Changed(cell) => plain(*cell),
         Cell::Number(value) => value.to_string(),
         Cell::Expired(id) => id.to_string(),
         Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
         Cell::Share(value) | Cell::Ratio(value) => value.to_string(),
-        Cell::Time(ms) => DateTime::from_timestamp_millis(ms)
-            .map_or_else(|| ms.to_string(), |time| time.to_rfc3339_opts(SecondsFormat::Millis, true)),
+        Cell::Time(ms) => DateTime::from_timestamp_millis(ms).map_or_else(
+            || ms.to_string(),
+            |time| time.to_rfc3339_opts(SecondsFormat::Millis, true),
+        ),
         Cell::Operation(operation) => operation.name().to_owned(),
-        Cell::Badges(badges) => badges.into_iter().map(|badge| badge.text).collect::<Vec<_>>().join(", "),
+        Cell::Badges(badges) => badges
+            .into_iter()
+            .map(|badge| badge.text)
+            .collect::<Vec<_>>()
+            .join(", "),
     }
 }
 
@@ -164,25 +205,56 @@ pub(crate) struct ArrangedRows {
 }
 
 impl ArrangedRows {
-    pub fn new<S>(rows: Arc<dyn SheetRows>, query: &GridQuery<S>, coverage: Option<Coverage>) -> Self {
+    pub fn new<S>(
+        rows: Arc<dyn SheetRows>,
+        query: &GridQuery<S>,
+        coverage: Option<Coverage>,
+    ) -> Self {
         let needle = query.search.trim().to_lowercase();
-        let found = (0..rows.len() as u32).filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle));
-        let (found, sort) =
-            (Vec::from_iter(found), query.sort.filter(|sort| usize::from(sort.column) < rows.columns().len()));
+        let found = (0..rows.len() as u32)
+            .filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle));
+        let (found, sort) = (
+            Vec::from_iter(found),
+            query
+                .sort
+                .filter(|sort| usize::from(sort.column) < rows.columns().len()),
+        );
         let (total, sorted_by) = (found.len(), sort.map_or(0, |sort| sort.column.into()));
         let order = Mutex::new(LazySort::new(found, sort.map(|sort| sort.descending)));
-        Self { rows, total, order, sorted_by, coverage }
+        Self {
+            rows,
+            total,
+            order,
+            sorted_by,
+            coverage,
+        }
     }
 
     pub fn rows(&self, places: Range<usize>) -> Vec<u32> {
-        lock(&self.order).rows(places, &|row| self.rows.key(row as usize, self.sorted_by)).to_vec()
+        lock(&self.order)
+            .rows(places, &|row| self.rows.key(row as usize, self.sorted_by))
+            .to_vec()
     }
 
     pub fn page(&self, offset: u32, limit: u32) -> GridPage {
         let columns = self.rows.columns();
-        let cells = |row: &u32| (0..columns.len()).map(|column| self.rows.cell(*row as usize, column)).collect();
-        let rows = self.rows(offset as usize..offset.saturating_add(limit) as usize).iter().map(cells).collect();
-        GridPage { columns, total: self.total as u32, offset, coverage: self.coverage, rows }
+        let cells = |row: &u32| {
+            (0..columns.len())
+                .map(|column| self.rows.cell(*row as usize, column))
+                .collect()
+        };
+        let rows = self
+            .rows(offset as usize..offset.saturating_add(limit) as usize)
+            .iter()
+            .map(cells)
+            .collect();
+        GridPage {
+            columns,
+            total: self.total as u32,
+            offset,
+            coverage: self.coverage,
+            rows,
+        }
     }
 
     /// Columns with no title are drawings, and are left out.
@@ -194,32 +266,64 @@ impl ArrangedRows {
             )
             .remedy("Export when the snapshot has been read or, if it is too large for that, filter it by a partition column."));
         }
-        let columns: Vec<_> =
-            self.rows.columns().into_iter().enumerate().filter(|(_, c)| !c.title.is_empty()).collect();
-        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-        writer.write_record(columns.iter().map(|(_, column)| inert(column.title.clone()))).map_err(|_| too_large())?;
+        let columns: Vec<_> = self
+            .rows
+            .columns()
+            .into_iter()
+            .enumerate()
+            .filter(|(_, c)| !c.title.is_empty())
+            .collect();
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(delimiter)
+            .from_writer(Vec::new());
+        writer
+            .write_record(
+                columns
+                    .iter()
+                    .map(|(_, column)| inert(column.title.clone())),
+            )
+            .map_err(|_| too_large())?;
         for row in &self.rows(0..self.total) {
-            let cells = columns.iter().map(|(column, _)| inert(plain(self.rows.cell(*row as usize, *column))));
+            let cells = columns
+                .iter()
+                .map(|(column, _)| inert(plain(self.rows.cell(*row as usize, *column))));
             writer.write_record(cells).map_err(|_| too_large())?;
             check_export_size(writer.get_ref().len())?;
         }
-        writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(too_large)
+        writer
+            .into_inner()
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .ok_or_else(too_large)
     }
 }
 
 fn too_large() -> Problem {
-    Problem::new(Cause::TooLarge, format!("rows as text are limited to {} MiB", MAX_EXPORT_BYTES >> 20))
-        .remedy("Narrow the rows with a selection, a search or a LIMIT.")
+    Problem::new(
+        Cause::TooLarge,
+        format!("rows as text are limited to {} MiB", MAX_EXPORT_BYTES >> 20),
+    )
+    .remedy("Narrow the rows with a selection, a search or a LIMIT.")
 }
 
 pub(crate) fn check_export_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_EXPORT_BYTES { Err(too_large()) } else { Ok(()) }
+    if bytes > MAX_EXPORT_BYTES {
+        Err(too_large())
+    } else {
+        Ok(())
+    }
 }
 
 /// Keeps a spreadsheet from taking a table's text for a formula.
 fn inert(text: String) -> String {
-    let is_formula = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);
-    if is_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) { format!("'{text}") } else { text }
+    let is_formula = text
+        .trim_start_matches(' ')
+        .starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);
+    if is_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) {
+        format!("'{text}")
+    } else {
+        text
+    }
 }
 
 /// JSON as a grid of its indented lines.
@@ -235,7 +339,9 @@ pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn SheetRows> {
     Sheet::new(text, lines)
         .number("Line", |_, (number, _)| Cell::Number(*number))
         .unsorted()
-        .text("JSON", |text, (_, span)| Cell::Code(text[span.clone()].to_owned()))
+        .text("JSON", |text, (_, span)| {
+            Cell::Code(text[span.clone()].to_owned())
+        })
         .unsorted()
         .boxed()
 }
@@ -243,6 +349,8 @@ pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn SheetRows> {
 pub(crate) fn key_value_rows(pairs: Vec<(String, Option<String>)>) -> Box<dyn SheetRows> {
     Sheet::new((), pairs)
         .text("Key", |(), (key, _)| Cell::Code(key.clone()))
-        .text("Value", |(), (_, value)| Cell::or_missing(value.clone(), Cell::Code))
+        .text("Value", |(), (_, value)| {
+            Cell::or_missing(value.clone(), Cell::Code)
+        })
         .boxed()
 }

@@ -6,7 +6,9 @@ use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::report::{CommitPoint, History, RefInfo};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::RefType;
-use icesonde_table::history::{ancestors, has_expired_parent, main_line, operation, rollbacks, stated};
+use icesonde_table::history::{
+    ancestors, has_expired_parent, main_line, operation, rollbacks, stated,
+};
 
 pub(crate) fn history(metadata: &TableMetadata) -> History {
     let main = main_line(metadata);
@@ -33,17 +35,36 @@ pub(crate) fn history(metadata: &TableMetadata) -> History {
 
 /// By the snapshot log, which also holds the commits that were later rolled back; before the log starts, by ancestry.
 fn main_over_time(metadata: &TableMetadata) -> Vec<(i64, SummaryTotals)> {
-    let logged: HashSet<_> = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id).collect();
-    let start = metadata.snapshot_log.first().map_or(i64::MAX, |entry| entry.timestamp_ms);
-    let unlogged = ancestors(metadata).filter(|one| one.timestamp_ms < start && !logged.contains(&one.snapshot_id));
+    let logged: HashSet<_> = metadata
+        .snapshot_log
+        .iter()
+        .map(|entry| entry.snapshot_id)
+        .collect();
+    let start = metadata
+        .snapshot_log
+        .first()
+        .map_or(i64::MAX, |entry| entry.timestamp_ms);
+    let unlogged = ancestors(metadata)
+        .filter(|one| one.timestamp_ms < start && !logged.contains(&one.snapshot_id));
     let mut moves: Vec<_> = unlogged.map(|one| (one.timestamp_ms, Some(one))).collect();
     moves.reverse();
-    moves.extend(metadata.snapshot_log.iter().map(|entry| (entry.timestamp_ms, metadata.snapshot(entry.snapshot_id))));
+    moves.extend(
+        metadata
+            .snapshot_log
+            .iter()
+            .map(|entry| (entry.timestamp_ms, metadata.snapshot(entry.snapshot_id))),
+    );
 
     let (mut steps, mut seen) = (Vec::<(i64, SummaryTotals)>::new(), HashSet::new());
     for (time_ms, snapshot) in moves {
-        let follows_gap = snapshot.is_some_and(|one| seen.insert(one.snapshot_id) && has_expired_parent(metadata, one));
-        steps.extend(steps.last().filter(|_| follows_gap).map(|(before, _)| (*before, SummaryTotals::default())));
+        let follows_gap = snapshot
+            .is_some_and(|one| seen.insert(one.snapshot_id) && has_expired_parent(metadata, one));
+        steps.extend(
+            steps
+                .last()
+                .filter(|_| follows_gap)
+                .map(|(before, _)| (*before, SummaryTotals::default())),
+        );
         steps.push((time_ms, snapshot.map(stated).unwrap_or_default()));
     }
     steps

@@ -25,22 +25,39 @@ pub struct WorkerHost<S, R> {
 
 impl<S: 'static, R: Decodable + 'static> WorkerHost<S, R> {
     pub fn new(open: fn(Arc<RemoteStorage>) -> S, answer: AnswerFn<S, R>) -> Self {
-        Self { open, answer, sessions: RefCell::default(), running: Rc::default() }
+        Self {
+            open,
+            answer,
+            sessions: RefCell::default(),
+            running: Rc::default(),
+        }
     }
 
     pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
         match message {
             ToWorker::Ask { id, session } => self.start(id, session, payload),
-            ToWorker::Cancel { id } => self.running.borrow_mut().remove(&id).iter().for_each(AbortHandle::abort),
+            ToWorker::Cancel { id } => self
+                .running
+                .borrow_mut()
+                .remove(&id)
+                .iter()
+                .for_each(AbortHandle::abort),
             ToWorker::Close { session } => drop(self.sessions.borrow_mut().remove(&session)),
-            ToWorker::Fetched { id, result } => remote::deliver(id, result.map(|fetched| (fetched, payload))),
+            ToWorker::Fetched { id, result } => {
+                remote::deliver(id, result.map(|fetched| (fetched, payload)))
+            }
             ToWorker::Decode { .. } | ToWorker::Start(_) | ToWorker::Reply { .. } => {}
         }
     }
 
     fn start(&self, id: u32, session: SessionId, request: Vec<u8>) {
         let open = || Rc::new((self.open)(Arc::new(RemoteStorage { session })));
-        let session = self.sessions.borrow_mut().entry(session).or_insert_with(open).clone();
+        let session = self
+            .sessions
+            .borrow_mut()
+            .entry(session)
+            .or_insert_with(open)
+            .clone();
         let (answer, running) = (self.answer, self.running.clone());
         let (work, handle) = abortable(async move {
             let answer = match decode(&request) {

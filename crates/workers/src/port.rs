@@ -16,7 +16,9 @@ fn say(text: &str) {
 }
 
 pub fn listen(handle: impl Fn(ToWorker, Vec<u8>) + 'static) {
-    std::panic::set_hook(Box::new(|panic| say(panic.payload_as_str().unwrap_or("an internal error"))));
+    std::panic::set_hook(Box::new(|panic| {
+        say(panic.payload_as_str().unwrap_or("an internal error"))
+    }));
     let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
         let parts: Array = event.data().unchecked_into();
         let part = |index| parts.get(index).unchecked_into::<Uint8Array>().to_vec();
@@ -30,9 +32,15 @@ pub fn listen(handle: impl Fn(ToWorker, Vec<u8>) + 'static) {
 }
 
 pub fn send(message: &FromWorker, payload: &[u8]) {
-    let (head, payload) = (Uint8Array::from(&encode(message)[..]), Uint8Array::from(payload));
+    let (head, payload) = (
+        Uint8Array::from(&encode(message)[..]),
+        Uint8Array::from(payload),
+    );
     let buffers = Array::of2(&head.buffer(), &payload.buffer());
-    if scope().post_message_with_transfer(&Array::of2(&head, &payload), &buffers).is_err() {
+    if scope()
+        .post_message_with_transfer(&Array::of2(&head, &payload), &buffers)
+        .is_err()
+    {
         say("a result could not be sent to the page");
     }
 }

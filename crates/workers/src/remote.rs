@@ -13,7 +13,9 @@ use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
-use icesonde_protocol::question::{EngineRequest, Question, ResultBatch, ScannerRequest, ShareMetadata};
+use icesonde_protocol::question::{
+    EngineRequest, Question, ResultBatch, ScannerRequest, ShareMetadata,
+};
 use icesonde_spec::manifest::Manifest;
 use icesonde_table::manifest_cache::{ManifestDecoder, ManifestTask};
 use icesonde_transaction::write_env::QueryRunner;
@@ -54,7 +56,15 @@ impl RemoteStorage {
     async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> FetchReply {
         let (id, reply) = CALLS.with(|calls| calls.open(()));
         let _guard = AbandonOnDrop(id);
-        port::send(&FromWorker::Fetch { id, session: self.session, location: location.to_owned(), what }, payload);
+        port::send(
+            &FromWorker::Fetch {
+                id,
+                session: self.session,
+                location: location.to_owned(),
+                what,
+            },
+            payload,
+        );
         reply.await?
     }
 }
@@ -67,11 +77,18 @@ impl Storage for RemoteStorage {
 
     async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
         let (fetched, bytes) = self.fetch(location, Fetch::Range(range)).await?;
-        Ok(FilePart { bytes: bytes.into(), file_size: fetched.file_size })
+        Ok(FilePart {
+            bytes: bytes.into(),
+            file_size: fetched.file_size,
+        })
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
-        self.fetch(location, Fetch::Size).await?.0.file_size.ok_or_else(|| Problem::size_hidden(location))
+        self.fetch(location, Fetch::Size)
+            .await?
+            .0
+            .file_size
+            .ok_or_else(|| Problem::size_hidden(location))
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
@@ -85,15 +102,41 @@ impl Storage for RemoteStorage {
 
 #[async_trait]
 impl ManifestDecoder for RemoteStorage {
-    async fn decode(&self, location: &str, task: &ManifestTask, is_repeat: bool) -> Result<Manifest> {
-        decode(&self.fetch(location, Fetch::Decoded { task: encode(task), is_repeat }).await?.1)?
+    async fn decode(
+        &self,
+        location: &str,
+        task: &ManifestTask,
+        is_repeat: bool,
+    ) -> Result<Manifest> {
+        decode(
+            &self
+                .fetch(
+                    location,
+                    Fetch::Decoded {
+                        task: encode(task),
+                        is_repeat,
+                    },
+                )
+                .await?
+                .1,
+        )?
     }
 }
 
 #[async_trait]
 impl EngineClient for RemoteStorage {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
-        decode(&self.fetch("", Fetch::Relayed { request: encode::<EngineRequest>(&question.into()) }).await?.1)?
+        decode(
+            &self
+                .fetch(
+                    "",
+                    Fetch::Relayed {
+                        request: encode::<EngineRequest>(&question.into()),
+                    },
+                )
+                .await?
+                .1,
+        )?
     }
 }
 
@@ -116,7 +159,15 @@ impl QueryRunner for RemoteStorage {
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
         let query = GridQuery::all(run);
-        let request = encode::<ScannerRequest>(&ResultBatch { query, offset: offset as u32 }.into());
-        ipc::decode(decode::<Result<_>>(&self.fetch("", Fetch::Scanner { request }).await?.1)??)
+        let request = encode::<ScannerRequest>(
+            &ResultBatch {
+                query,
+                offset: offset as u32,
+            }
+            .into(),
+        );
+        ipc::decode(decode::<Result<_>>(
+            &self.fetch("", Fetch::Scanner { request }).await?.1,
+        )??)
     }
 }

@@ -19,7 +19,8 @@ pub fn dialog() -> AnyView {
     // It makes way for a request for new keys, which a modal dialog would shut out.
     Effect::new(move || {
         closed.track();
-        let is_wanted = (writing.busy.read().is_some() || writing.stage.read().is_some()) && prompts::first().is_none();
+        let is_wanted = (writing.busy.read().is_some() || writing.stage.read().is_some())
+            && prompts::first().is_none();
         match frame.get().filter(|frame| frame.open() != is_wanted) {
             Some(frame) if is_wanted => frame.show_modal().unwrap_or_default(),
             other => other.iter().for_each(|frame| frame.close()),
@@ -54,10 +55,21 @@ fn working(app: App, busy: Busy) -> AnyView {
     };
     let control = (!matches!(busy, Busy::Committing | Busy::Clearing))
         .then(|| progress_as(text, done, move || writing.cancel(app)));
-    view! { <header aria-busy="true"><h2>{title}</h2></header><footer>{control}</footer> }.into_any()
+    view! { <header aria-busy="true"><h2>{title}</h2></header><footer>{control}</footer> }
+        .into_any()
 }
 
-fn told(app: App, ChangeStage { state, title, table, blocks, unneeded, .. }: ChangeStage) -> AnyView {
+fn told(
+    app: App,
+    ChangeStage {
+        state,
+        title,
+        table,
+        blocks,
+        unneeded,
+        ..
+    }: ChangeStage,
+) -> AnyView {
     let writing = app.writing;
     let (class, word) = match state {
         ChangeState::Previewed | ChangeState::Changed => ("branch", "preview"),
@@ -68,12 +80,17 @@ fn told(app: App, ChangeStage { state, title, table, blocks, unneeded, .. }: Cha
         ChangeState::Failed if matches!(&blocks[..], [Block::Problem(why)] if why.cause == Cause::Cancelled) => {
             ("branch", "cancelled")
         }
-        ChangeState::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => ("branch", "for an engine"),
+        ChangeState::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => {
+            ("branch", "for an engine")
+        }
         ChangeState::Refused | ChangeState::Failed => ("broken", state.name()),
     };
     let next = match state {
         ChangeState::Unknown => Some(("Look again", ChangeStep::LookAgain)),
-        _ => writing.desk().filter(|_| state.asks()).map(|desk| ("Commit", desk.commit_step())),
+        _ => writing
+            .desk()
+            .filter(|_| state.asks())
+            .map(|desk| ("Commit", desk.commit_step())),
     };
     let next = next.map(|(label, step)| view! { <button class="primary" on:click=move |_| writing.advance(app, step.clone())>{label}</button> });
     let body = NodeRef::<leptos::html::Div>::new();
@@ -89,17 +106,31 @@ fn told(app: App, ChangeStage { state, title, table, blocks, unneeded, .. }: Cha
 }
 
 fn files(app: App, UnneededFiles { amount, table }: UnneededFiles) -> AnyView {
-    let (writing, task, failure, typed) =
-        (app.writing, TaskSlot::new(), RwSignal::new(None), RwSignal::new(String::new()));
+    let (writing, task, failure, typed) = (
+        app.writing,
+        TaskSlot::new(),
+        RwSignal::new(None),
+        RwSignal::new(String::new()),
+    );
     let download = move |_| {
         let Some(desk) = writing.desk() else { return };
         task.start(async move {
-            failure.set(desk.file_list().await.and_then(|list| save(list.as_bytes(), "unneeded-files.csv")).err())
+            failure.set(
+                desk.file_list()
+                    .await
+                    .and_then(|list| save(list.as_bytes(), "unneeded-files.csv"))
+                    .err(),
+            )
         });
     };
     let delete = move |event: SubmitEvent| {
         event.prevent_default();
-        writing.advance(app, ChangeStep::DeleteFiles { typed_name: typed.get_untracked() });
+        writing.advance(
+            app,
+            ChangeStep::DeleteFiles {
+                typed_name: typed.get_untracked(),
+            },
+        );
     };
     let form = table.map(|name| {
         let wanted = name.clone();

@@ -9,18 +9,34 @@ use send_wrapper::SendWrapper;
 use web_sys::SubmitEvent;
 
 use crate::change_client::{ChangeClient, ChangeObject};
-use crate::state::{AnswerContext, App, QueryState, TaskSlot, USUAL_CATALOG, pinned_refusal, subject};
+use crate::state::{
+    AnswerContext, App, QueryState, TaskSlot, USUAL_CATALOG, pinned_refusal, subject,
+};
 use crate::views::diagnosis::{controls, paragraph};
 use crate::widgets::{empty, problem, switch};
 
 pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
-    let (app, task, querying, object) =
-        (App::get(), TaskSlot::new(), use_context::<QueryState>(), StoredValue::new(object));
+    let (app, task, querying, object) = (
+        App::get(),
+        TaskSlot::new(),
+        use_context::<QueryState>(),
+        StoredValue::new(object),
+    );
     let subject = move || match querying {
-        Some(querying) => subject(&querying.session.read_value(), &app.route.read_untracked().handing, 0),
-        None => TableIdentity { catalog: USUAL_CATALOG.to_owned(), ..TableIdentity::default() },
+        Some(querying) => subject(
+            &querying.session.read_value(),
+            &app.route.read_untracked().handing,
+            0,
+        ),
+        None => TableIdentity {
+            catalog: USUAL_CATALOG.to_owned(),
+            ..TableIdentity::default()
+        },
     };
-    let (all, asking) = (RwSignal::new(None::<Result<Vec<ActionForm>>>), use_context::<AnswerContext>());
+    let (all, asking) = (
+        RwSignal::new(None::<Result<Vec<ActionForm>>>),
+        use_context::<AnswerContext>(),
+    );
     Effect::new(move || {
         app.writing.changes.track();
         asking.iter().for_each(|asking| asking.version.track());
@@ -30,12 +46,26 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
     let asked = app.select(|route| route.option(ACTION));
     let chosen = Memo::new(move |_| {
         let all = all.get()?.ok()?;
-        all.iter().find(|form| Some(&form.action) == asked.read().as_ref()).or(all.first()).cloned()
+        all.iter()
+            .find(|form| Some(&form.action) == asked.read().as_ref())
+            .or(all.first())
+            .cloned()
     });
     let link = move |ActionForm { action, title, .. }: &ActionForm| {
         let (action, own) = (action.clone(), action.clone());
-        let is_current = move || chosen.read().as_ref().is_some_and(|form| form.action == own).then_some("true");
-        let href = move || match app.writing.unfinished.get().filter(|draft| draft.action == action) {
+        let is_current = move || {
+            chosen
+                .read()
+                .as_ref()
+                .is_some_and(|form| form.action == own)
+                .then_some("true")
+        };
+        let href = move || match app
+            .writing
+            .unfinished
+            .get()
+            .filter(|draft| draft.action == action)
+        {
             Some(draft) => app.href(|route| route.fill(&draft)),
             None => app.href(|route| route.begin(&action)),
         };
@@ -53,7 +83,15 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
         }
     };
     let form = move |form: Option<ActionForm>| {
-        let Some(ActionForm { action, title, hint, controls: fields, is_of_main, .. }) = form else {
+        let Some(ActionForm {
+            action,
+            title,
+            hint,
+            controls: fields,
+            is_of_main,
+            ..
+        }) = form
+        else {
             return ().into_any();
         };
         let names = Vec::from_iter(fields.iter().map(|field| field.name.clone()));
@@ -72,14 +110,21 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
         });
         let submit = move |event: SubmitEvent| {
             event.prevent_default();
-            if let Some(refusal) = pinned_refusal(&app.route.read_untracked()).filter(|_| is_of_main) {
+            if let Some(refusal) =
+                pinned_refusal(&app.route.read_untracked()).filter(|_| is_of_main)
+            {
                 return app.writing.mistake.set(Some(refusal));
             }
-            let values = names.iter().filter_map(|name| Some((name.clone(), app.route.read_untracked().option(name)?)));
+            let values = names
+                .iter()
+                .filter_map(|name| Some((name.clone(), app.route.read_untracked().option(name)?)));
             app.writing.preview(
                 object.get_value().take(),
                 subject(),
-                Draft { action: action.clone(), values: values.collect() },
+                Draft {
+                    action: action.clone(),
+                    values: values.collect(),
+                },
             );
         };
         view! {

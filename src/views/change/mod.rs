@@ -18,19 +18,37 @@ use crate::state::{App, BrowsedCatalog, QueryState, TableState, TaskSlot};
 use crate::widgets::{Card, caution, empty, problem, switch};
 
 pub fn change_view() -> AnyView {
-    let (app, session, metadata) =
-        (App::get(), QueryState::get().session.get_value(), TableState::get().metadata.get_untracked());
+    let (app, session, metadata) = (
+        App::get(),
+        QueryState::get().session.get_value(),
+        TableState::get().metadata.get_untracked(),
+    );
     let source = &session.source;
     let moved = metadata.info.moved_from.as_ref().map(|recorded| {
-        Problem::new(Cause::Refused, format!("the table is read as moved from {recorded}"))
-            .remedy("Change it where it was written, with an engine.")
+        Problem::new(
+            Cause::Refused,
+            format!("the table is read as moved from {recorded}"),
+        )
+        .remedy("Change it where it was written, with an engine.")
     });
-    let refusal =
-        source.origin.commit_refusal(&metadata.found).or(moved).or_else(|| source.catalog.as_ref()?.writing_refusal());
-    let content = match (refusal, app.tree.browsing.get_untracked().filter(|_| source.catalog.is_some())) {
+    let refusal = source
+        .origin
+        .commit_refusal(&metadata.found)
+        .or(moved)
+        .or_else(|| source.catalog.as_ref()?.writing_refusal());
+    let content = match (
+        refusal,
+        app.tree
+            .browsing
+            .get_untracked()
+            .filter(|_| source.catalog.is_some()),
+    ) {
         (Some(reason), _) => {
-            let object =
-                SendWrapper::new(ChangeObject::Outside(source.connection.clone(), metadata.location, reason.clone()));
+            let object = SendWrapper::new(ChangeObject::Outside(
+                source.connection.clone(),
+                metadata.location,
+                reason.clone(),
+            ));
             allowed(move || for_statements(reason.clone(), object.clone()))
         }
         (None, Some(browsing)) => {
@@ -45,38 +63,56 @@ pub fn change_view() -> AnyView {
                     Err(problem) => failure.set(Some(problem)),
                 }
             });
-            (move || failure.get().as_ref().map_or_else(|| empty("Reading…"), problem)).into_any()
+            (move || {
+                failure
+                    .get()
+                    .as_ref()
+                    .map_or_else(|| empty("Reading…"), problem)
+            })
+            .into_any()
         }
     };
     view! { <Card title="Change this table" class="writer">{content}</Card> }.into_any()
 }
 
 fn within(route: &mut Route, warehouse: &str) {
-    route.place.iter_mut().for_each(|place| place.settings.set(WAREHOUSE, warehouse));
+    route
+        .place
+        .iter_mut()
+        .for_each(|place| place.settings.set(WAREHOUSE, warehouse));
 }
 
 pub fn catalog_card(browsing: BrowsedCatalog) -> AnyView {
     let writing = App::get().writing;
     let (is_possible, catalog) = (RwSignal::new(false), (*browsing.catalog).clone());
     TaskSlot::new().start(async move {
-        is_possible.set(catalog.writing_refusal().is_none() && catalog.check_takes_pointers().await.is_ok())
+        is_possible.set(
+            catalog.writing_refusal().is_none() && catalog.check_takes_pointers().await.is_ok(),
+        )
     });
-    let is_shown = Memo::new(move |_| is_possible.get() && writing.allowance.read().is_some() && !writing.is_removed());
+    let is_shown = Memo::new(move |_| {
+        is_possible.get() && writing.allowance.read().is_some() && !writing.is_removed()
+    });
     switch(is_shown, move |is_shown| {
         let browsing = browsing.clone();
         let content = move || allowed(move || behind_switch(browsing.clone(), None));
-        is_shown.then(|| view! { <Card title="Change this catalog" class="writer">{content()}</Card> }).into_any()
+        is_shown
+            .then(|| view! { <Card title="Change this catalog" class="writer">{content()}</Card> })
+            .into_any()
     })
 }
 
 /// Draws `content` if the site has writing.
 fn allowed(content: impl Fn() -> AnyView + Clone + Send + 'static) -> AnyView {
     let allowance = App::get().writing.allowance;
-    switch(Memo::new(move |_| allowance.get()), move |allowance| match allowance {
-        None => empty("Reading…"),
-        Some(Err(reason)) => caution(&reason),
-        Some(Ok(())) => content(),
-    })
+    switch(
+        Memo::new(move |_| allowance.get()),
+        move |allowance| match allowance {
+            None => empty("Reading…"),
+            Some(Err(reason)) => caution(&reason),
+            Some(Ok(())) => content(),
+        },
+    )
 }
 
 fn offer(text: &'static str, label: &'static str, accept: impl Fn() + 'static) -> AnyView {
@@ -86,20 +122,28 @@ fn offer(text: &'static str, label: &'static str, accept: impl Fn() + 'static) -
 fn behind_switch(browsing: BrowsedCatalog, table: Option<Vec<String>>) -> AnyView {
     const OFF: &str = "This page is read-only. Writing can be turned on for this connection, until you leave it or reload the tab. Each change then shows what it will do, and asks first.";
     let (writing, own) = (App::get().writing, browsing.clone());
-    switch(Memo::new(move |_| writing.on.read().as_ref() == Some(&own)), move |is_on| match is_on {
-        true => forms(SendWrapper::new(ChangeObject::InCatalog((*browsing.catalog).clone(), table.clone()))),
-        false => offer(OFF, "Turn writing on", move || writing.turn(true)),
-    })
+    switch(
+        Memo::new(move |_| writing.on.read().as_ref() == Some(&own)),
+        move |is_on| match is_on {
+            true => forms(SendWrapper::new(ChangeObject::InCatalog(
+                (*browsing.catalog).clone(),
+                table.clone(),
+            ))),
+            false => offer(OFF, "Turn writing on", move || writing.turn(true)),
+        },
+    )
 }
 
 fn for_statements(reason: Problem, object: SendWrapper<ChangeObject>) -> AnyView {
-    const INSTEAD: &str =
-        "The page can still show what a change would do, and give its statement for an engine. It writes nothing.";
+    const INSTEAD: &str = "The page can still show what a change would do, and give its statement for an engine. It writes nothing.";
     let is_wanted = RwSignal::new(false);
-    let content = switch(Memo::new(move |_| is_wanted.get()), move |wanted| match wanted {
-        true => (names_bar(None), forms(object.clone())).into_any(),
-        false => offer(INSTEAD, "Get a statement", move || is_wanted.set(true)),
-    });
+    let content = switch(
+        Memo::new(move |_| is_wanted.get()),
+        move |wanted| match wanted {
+            true => (names_bar(None), forms(object.clone())).into_any(),
+            false => offer(INSTEAD, "Get a statement", move || is_wanted.set(true)),
+        },
+    );
     (caution(&reason), content).into_any()
 }
 
@@ -116,14 +160,24 @@ pub fn mode() -> AnyView {
 /// For a folder in which nothing was found.
 pub fn start_link(failure: &Problem) -> Option<AnyView> {
     let app = App::get();
-    let place =
-        app.route.with(Route::entry).filter(|place| !place.settings.has(URI) && !place.settings.has(WAREHOUSE))?;
-    let folder = Address::parse(&place.location).ok().filter(|address| address.scheme == AddressScheme::S3)?.location;
+    let place = app
+        .route
+        .with(Route::entry)
+        .filter(|place| !place.settings.has(URI) && !place.settings.has(WAREHOUSE))?;
+    let folder = Address::parse(&place.location)
+        .ok()
+        .filter(|address| address.scheme == AddressScheme::S3)?
+        .location;
     let is_file = FileType::of(&folder).is_some()
-        || [".json", ".gz", ".table", ".avro", ".orc"].iter().any(|end| folder.ends_with(end));
+        || [".json", ".gz", ".table", ".avro", ".orc"]
+            .iter()
+            .any(|end| folder.ends_with(end));
     if failure.cause != Cause::NotFound || is_file || app.writing.is_removed() {
         return None;
     }
     let link = view! { <a href=app.href(|route| within(route, &folder))>"open it as an empty catalog"</a> };
-    Some(view! { <p class="hint start">"To keep new tables in this folder, "{link}"."</p> }.into_any())
+    Some(
+        view! { <p class="hint start">"To keep new tables in this folder, "{link}"."</p> }
+            .into_any(),
+    )
 }

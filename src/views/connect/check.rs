@@ -18,7 +18,11 @@ pub struct ConnectionCheck {
 
 impl ConnectionCheck {
     pub fn new(form: RwSignal<OpenForm>) -> Self {
-        let this = Self { form, findings: RwSignal::default(), task: TaskSlot::new() };
+        let this = Self {
+            form,
+            findings: RwSignal::default(),
+            task: TaskSlot::new(),
+        };
         let checked = Memo::new(move |_| form.get());
         Effect::new(move || {
             checked.with(|_| ());
@@ -30,10 +34,14 @@ impl ConnectionCheck {
     pub fn start(self) {
         self.findings.set(Some(Vec::new()));
         self.task.start(async move {
-            self.findings.set(Some(match self.form.with_untracked(OpenForm::entrance) {
-                Ok(entrance) => check(BrowserPlatform::unattended(Vec::new()), &entrance).await,
-                Err(failure) => vec![CheckResult { subject: "Settings", verdict: CheckStatus::Bad(failure) }],
-            }));
+            self.findings
+                .set(Some(match self.form.with_untracked(OpenForm::entrance) {
+                    Ok(entrance) => check(BrowserPlatform::unattended(Vec::new()), &entrance).await,
+                    Err(failure) => vec![CheckResult {
+                        subject: "Settings",
+                        verdict: CheckStatus::Bad(failure),
+                    }],
+                }));
         });
     }
 
@@ -59,6 +67,7 @@ impl ConnectionCheck {
             };
             view! { <li class=class><b role="img" aria-label=class>{mark}</b><strong>{subject}</strong><div>{text}</div></li> }
         });
-        view! { <ul class="findings" aria-label="Connection check">{rows.collect_view()}</ul> }.into_any()
+        view! { <ul class="findings" aria-label="Connection check">{rows.collect_view()}</ul> }
+            .into_any()
     }
 }

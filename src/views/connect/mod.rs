@@ -27,18 +27,24 @@ pub fn connect_card() -> AnyView {
     let is_sent = StoredValue::new(false);
     let entry = app.select(Route::entry);
     Effect::new(move || {
-        let place =
-            entry.get().or_else(|| app.last_typed.get_value()).filter(|place| !place.location.starts_with("demo:"));
+        let place = entry
+            .get()
+            .or_else(|| app.last_typed.get_value())
+            .filter(|place| !place.location.starts_with("demo:"));
         let is_own = |place: &OpenTarget| {
             is_sent.get_value()
-                && (place.auth == AuthKind::Presigned || app.last_typed.get_value().as_ref() == Some(place))
+                && (place.auth == AuthKind::Presigned
+                    || app.last_typed.get_value().as_ref() == Some(place))
         };
         if let Some(place) = place.filter(|place| !is_own(place)) {
             form.set(OpenForm::of(&with_vault(|vault| vault.filled(&place))));
         }
         is_sent.set_value(false);
     });
-    let (checking, pasting) = (check::ConnectionCheck::new(form), paste::PasteState::new(form));
+    let (checking, pasting) = (
+        check::ConnectionCheck::new(form),
+        paste::PasteState::new(form),
+    );
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         checking.clear();
@@ -50,9 +56,18 @@ pub fn connect_card() -> AnyView {
     // On a short screen, the result lies below the form's end.
     let result = NodeRef::<Div>::new();
     Effect::new(move || {
-        if checking.is_shown() || matches!(*app.opening.read(), OpenState::Failed(_) | OpenState::Needs(_)) {
-            let reveal =
-                move || result.try_get_untracked().flatten().map(|result| result.scroll_into_view_with_bool(false));
+        if checking.is_shown()
+            || matches!(
+                *app.opening.read(),
+                OpenState::Failed(_) | OpenState::Needs(_)
+            )
+        {
+            let reveal = move || {
+                result
+                    .try_get_untracked()
+                    .flatten()
+                    .map(|result| result.scroll_into_view_with_bool(false))
+            };
             request_animation_frame(move || reveal().unwrap_or_default());
         }
     });

@@ -21,15 +21,24 @@ pub struct PasteState {
 
 impl PasteState {
     pub fn new(form: RwSignal<OpenForm>) -> Self {
-        Self { form, text: RwSignal::default(), parsed: RwSignal::default(), chosen: RwSignal::default() }
+        Self {
+            form,
+            text: RwSignal::default(),
+            parsed: RwSignal::default(),
+            chosen: RwSignal::default(),
+        }
     }
 
     /// Settings that are pasted into the box or into any one-line field.
     pub fn take_from(self, event: &Event) {
-        let text =
-            event.unchecked_ref::<ClipboardEvent>().clipboard_data().and_then(|data| data.get_data("text/plain").ok());
+        let text = event
+            .unchecked_ref::<ClipboardEvent>()
+            .clipboard_data()
+            .and_then(|data| data.get_data("text/plain").ok());
         let (target, text) = (event_target::<Element>(event), text.unwrap_or_default());
-        if target.tag_name() == "INPUT" && is_settings(&text) || target.id() == "settings" && parse(&text).is_ok() {
+        if target.tag_name() == "INPUT" && is_settings(&text)
+            || target.id() == "settings" && parse(&text).is_ok()
+        {
             event.prevent_default();
             self.take(&text);
         } else if target.id() == "settings" {
@@ -48,7 +57,9 @@ impl PasteState {
 
     fn choose(self, index: usize) {
         if let Some((Ok(all), mut form)) = self.parsed.get_untracked() {
-            all.get(index).into_iter().for_each(|pasted| form.paste(pasted));
+            all.get(index)
+                .into_iter()
+                .for_each(|pasted| form.paste(pasted));
             self.form.set(form);
             self.chosen.set(index);
         }
@@ -61,15 +72,27 @@ impl PasteState {
             <div class="actions"><button type="button" on:click=move |_| self.take(&self.text.get_untracked())>"Fill the form"</button></div>
         };
         let result = move || {
-            self.parsed.get().map(|(parsed, _)| parsed.map_or_else(|failure| problem(&failure), |all| self.taken(&all)))
+            self.parsed.get().map(|(parsed, _)| {
+                parsed.map_or_else(|failure| problem(&failure), |all| self.taken(&all))
+            })
         };
-        (folded("Paste settings", Signal::stored(false), content.into_any()), result).into_any()
+        (
+            folded("Paste settings", Signal::stored(false), content.into_any()),
+            result,
+        )
+            .into_any()
     }
 
     fn taken(self, all: &[PastedCatalog]) -> AnyView {
-        let Some(one) = all.get(self.chosen.get()) else { return ().into_any() };
+        let Some(one) = all.get(self.chosen.get()) else {
+            return ().into_any();
+        };
         let number = one.settings.iter().count() + usize::from(!one.location.is_empty());
-        let of = if one.name.is_empty() { String::new() } else { format!(" of {}", one.name) };
+        let of = if one.name.is_empty() {
+            String::new()
+        } else {
+            format!(" of {}", one.name)
+        };
         let others = all.iter().enumerate().filter(|(index, _)| *index != self.chosen.get()).map(|(index, other)| {
             view! { <button type="button" class="quiet" on:click=move |_| self.choose(index)>{format!("Use {} instead", other.name)}</button> }
         });

@@ -18,7 +18,11 @@ enum SaveState {
 }
 
 pub fn save_section(form: RwSignal<OpenForm>) -> AnyView {
-    let (app, name, keeps_secrets) = (App::get(), RwSignal::new(String::new()), RwSignal::new(false));
+    let (app, name, keeps_secrets) = (
+        App::get(),
+        RwSignal::new(String::new()),
+        RwSignal::new(false),
+    );
     let outcome = RwSignal::new(None);
     Effect::new(move || {
         form.track();
@@ -28,14 +32,24 @@ pub fn save_section(form: RwSignal<OpenForm>) -> AnyView {
     });
     let store = move |saved: SavedConnection| {
         let name = saved.name.clone();
-        outcome.set(Some(app.connections.save(saved).map_or_else(SaveState::Failed, |()| SaveState::Done(name))));
+        outcome.set(Some(
+            app.connections
+                .save(saved)
+                .map_or_else(SaveState::Failed, |()| SaveState::Done(name)),
+        ));
     };
     let save = move || {
         let entrance = form.with_untracked(OpenForm::entrance);
-        match entrance
-            .and_then(|entrance| SavedConnection::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()))
-        {
-            Ok(saved) if Connections::would_replace(&saved) => outcome.set(Some(SaveState::WouldReplace(saved))),
+        match entrance.and_then(|entrance| {
+            SavedConnection::new(
+                &name.get_untracked(),
+                &entrance,
+                keeps_secrets.get_untracked(),
+            )
+        }) {
+            Ok(saved) if Connections::would_replace(&saved) => {
+                outcome.set(Some(SaveState::WouldReplace(saved)))
+            }
             Ok(saved) => store(saved),
             Err(failure) => outcome.set(Some(SaveState::Failed(failure))),
         }
@@ -68,23 +82,36 @@ pub fn save_section(form: RwSignal<OpenForm>) -> AnyView {
         </div>
         {move || outcome.get().map(told)}
     };
-    folded("Save this connection", Signal::stored(false), content.into_any())
+    folded(
+        "Save this connection",
+        Signal::stored(false),
+        content.into_any(),
+    )
 }
 
 pub fn connections_card() -> AnyView {
     let app = App::get();
     let all = app.connections;
     TaskSlot::new().start(all.read_presets());
-    let has_any =
-        Memo::new(move |_| [all.presets, all.saved].iter().any(|list| !list.read().as_ref().is_ok_and(Vec::is_empty)));
+    let has_any = Memo::new(move |_| {
+        [all.presets, all.saved]
+            .iter()
+            .any(|list| !list.read().as_ref().is_ok_and(Vec::is_empty))
+    });
     let card = move || view! { <Card title="Connections">{move || list(app, all.presets.get(), false)}{move || list(app, all.saved.get(), true)}</Card> };
     (move || has_any.get().then(card)).into_any()
 }
 
 fn list(app: App, all: Result<Vec<SavedConnection>>, is_own: bool) -> AnyView {
     let row = |saved: SavedConnection| {
-        let address = Some(saved.settings.get(URI)).filter(|uri| !uri.is_empty()).unwrap_or(&saved.location).to_owned();
-        let badge = match (saved.settings.has(SIGNER), saved.settings.secrets().is_empty()) {
+        let address = Some(saved.settings.get(URI))
+            .filter(|uri| !uri.is_empty())
+            .unwrap_or(&saved.location)
+            .to_owned();
+        let badge = match (
+            saved.settings.has(SIGNER),
+            saved.settings.secrets().is_empty(),
+        ) {
             (true, _) => Some(view! { <span class="badge">"signer"</span> }),
             (_, false) => Some(view! { <span class="badge warning">"secrets kept"</span> }),
             _ => None,
@@ -99,7 +126,8 @@ fn list(app: App, all: Result<Vec<SavedConnection>>, is_own: bool) -> AnyView {
         }
     };
     match all {
-        Ok(all) => view! { <ul class="connections">{all.into_iter().map(row).collect_view()}</ul> }.into_any(),
+        Ok(all) => view! { <ul class="connections">{all.into_iter().map(row).collect_view()}</ul> }
+            .into_any(),
         Err(failure) => problem(&failure),
     }
 }

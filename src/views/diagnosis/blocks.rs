@@ -47,8 +47,11 @@ pub fn paragraph(class: &'static str, text: String) -> AnyView {
 fn bars(all: Vec<Bar>) -> AnyView {
     let most = all.iter().map(|bar| bar.value).max().unwrap_or(0).max(1);
     let bar = |Bar { label, value, text }| {
-        let width =
-            if value == 0 { "0".to_owned() } else { format!("max(2px, {}%)", 100.0 * value as f64 / most as f64) };
+        let width = if value == 0 {
+            "0".to_owned()
+        } else {
+            format!("max(2px, {}%)", 100.0 * value as f64 / most as f64)
+        };
         view! { <div class="fact"><dt>{term(label)}</dt><dd>{text}</dd><dd class="length" aria-hidden="true"><i style:width=width></i></dd></div> }.into_any()
     };
     view! { <dl class="bars">{Vec::from_iter(all.into_iter().map(bar))}</dl> }.into_any()
@@ -58,17 +61,36 @@ pub fn small_table(table: SmallTable) -> AnyView {
     (move || plain_table(table.clone())).into_any()
 }
 
-fn plain_table(SmallTable { mut titles, mut rows }: SmallTable) -> AnyView {
+fn plain_table(
+    SmallTable {
+        mut titles,
+        mut rows,
+    }: SmallTable,
+) -> AnyView {
     for (column, title) in titles.iter_mut().enumerate() {
         zone().convert(title, rows.iter_mut().filter_map(|row| row.get_mut(column)));
     }
-    let is_number = |cell: &Cell| matches!(cell, Cell::Count(_) | Cell::Bytes(_) | Cell::Share(_) | Cell::Ratio(_));
-    let classes = Vec::from_iter(
-        (0..titles.len())
-            .map(|column| if rows.iter().any(|row| row.get(column).is_some_and(is_number)) { "numeric" } else { "" }),
-    );
+    let is_number = |cell: &Cell| {
+        matches!(
+            cell,
+            Cell::Count(_) | Cell::Bytes(_) | Cell::Share(_) | Cell::Ratio(_)
+        )
+    };
+    let classes = Vec::from_iter((0..titles.len()).map(|column| {
+        if rows
+            .iter()
+            .any(|row| row.get(column).is_some_and(is_number))
+        {
+            "numeric"
+        } else {
+            ""
+        }
+    }));
     let head = Vec::from_iter(
-        titles.into_iter().zip(&classes).map(|(title, class)| view! { <th class=*class>{term(title)}</th> }.into_any()),
+        titles
+            .into_iter()
+            .zip(&classes)
+            .map(|(title, class)| view! { <th class=*class>{term(title)}</th> }.into_any()),
     );
     let row = |row: Vec<Cell>| {
         let cells = row
@@ -81,7 +103,10 @@ fn plain_table(SmallTable { mut titles, mut rows }: SmallTable) -> AnyView {
 }
 
 /// `done` is how many, of how many if that is known.
-pub fn progress(done: impl Fn() -> (u32, Option<u32>) + Copy + Send + 'static, cancel: impl Fn() + 'static) -> AnyView {
+pub fn progress(
+    done: impl Fn() -> (u32, Option<u32>) + Copy + Send + 'static,
+    cancel: impl Fn() + 'static,
+) -> AnyView {
     progress_as(done_of_all, done, cancel)
 }
 
@@ -104,11 +129,19 @@ pub fn progress_as(
     .into_any()
 }
 
-fn offer(diagnosing: DiagnosisState, CollectionOffer { work, action, cost, .. }: CollectionOffer) -> AnyView {
+fn offer(
+    diagnosing: DiagnosisState,
+    CollectionOffer {
+        work, action, cost, ..
+    }: CollectionOffer,
+) -> AnyView {
     let done = move || diagnosing.progress.with(|done| (done.read, done.manifests));
     let control = move || match diagnosing.running.get() == Some(work) {
         true => progress(done, move || diagnosing.cancel()),
-        false => view! { <button on:click=move |_| diagnosing.start(work)>{action.clone()}</button> }.into_any(),
+        false => {
+            view! { <button on:click=move |_| diagnosing.start(work)>{action.clone()}</button> }
+                .into_any()
+        }
     };
     view! { <div class="notice with-button offer"><p>{cost}</p>{control}</div> }.into_any()
 }

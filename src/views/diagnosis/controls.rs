@@ -16,12 +16,20 @@ pub fn controls(all: Vec<Control>) -> AnyView {
     view! { <div class="options">{Vec::from_iter(all.into_iter().map(control))}</div> }.into_any()
 }
 
-fn control(Control { name, label, default, input }: Control) -> AnyView {
+fn control(
+    Control {
+        name,
+        label,
+        default,
+        input,
+    }: Control,
+) -> AnyView {
     let (app, name, usual) = (App::get(), StoredValue::new(name), default.clone());
     let given = Memo::new(move |_| app.route.read().option(&name.read_value()));
     let current = Memo::new(move |_| given.get().unwrap_or_else(|| usual.clone()));
-    let choose =
-        move |event: web_sys::Event| app.go(|route| route.set_option(&name.read_value(), &event_target_value(&event)));
+    let choose = move |event: web_sys::Event| {
+        app.go(|route| route.set_option(&name.read_value(), &event_target_value(&event)))
+    };
     let field = match input {
         ControlInput::Text | ControlInput::Date => {
             let kind = if input == ControlInput::Date { "date" } else { "text" };
@@ -78,9 +86,18 @@ pub fn file_button(label: &'static str, takes_several: bool) -> AnyView {
     view! { <label class="button">{label}<input type="file" class="unseen" multiple=takes_several on:change=add /></label> }.into_any()
 }
 
-fn slider(name: StoredValue<String>, label: String, current: Memo<String>, stops: Vec<(String, String)>) -> AnyView {
-    let (app, task, last, stops) =
-        (App::get(), TaskSlot::new(), stops.len().saturating_sub(1), StoredValue::new(stops));
+fn slider(
+    name: StoredValue<String>,
+    label: String,
+    current: Memo<String>,
+    stops: Vec<(String, String)>,
+) -> AnyView {
+    let (app, task, last, stops) = (
+        App::get(),
+        TaskSlot::new(),
+        stops.len().saturating_sub(1),
+        StoredValue::new(stops),
+    );
     let (place, text) = (RwSignal::new(0), RwSignal::new(String::new()));
     let show = move |value: String| {
         let stops = stops.read_value();
@@ -90,8 +107,10 @@ fn slider(name: StoredValue<String>, label: String, current: Memo<String>, stops
     };
     Effect::new(move || show(current.get()));
     let slide = move |event| {
-        let Some((value, _)) =
-            event_target_value(&event).parse().ok().and_then(|place: usize| stops.read_value().get(place).cloned())
+        let Some((value, _)) = event_target_value(&event)
+            .parse()
+            .ok()
+            .and_then(|place: usize| stops.read_value().get(place).cloned())
         else {
             return;
         };

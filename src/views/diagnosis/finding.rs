@@ -27,9 +27,18 @@ fn topic_link(topic: Topic, options: Vec<(String, String)>, text: String) -> Any
 }
 
 pub fn finding(own: Finding) -> AnyView {
-    let labelled = |label: &'static str, text: String| view! { <p><strong>{label}</strong>{text}</p> }.into_any();
-    let words = vec![paragraph("", own.cause), labelled("Gain. ", own.gain), labelled("Threshold. ", own.threshold)];
-    let rest = [(!own.evidence.rows.is_empty()).then(|| small_table(own.evidence)), own.statements.map(statements)];
+    let labelled = |label: &'static str, text: String| {
+        view! { <p><strong>{label}</strong>{text}</p> }.into_any()
+    };
+    let words = vec![
+        paragraph("", own.cause),
+        labelled("Gain. ", own.gain),
+        labelled("Threshold. ", own.threshold),
+    ];
+    let rest = [
+        (!own.evidence.rows.is_empty()).then(|| small_table(own.evidence)),
+        own.statements.map(statements),
+    ];
     view! {
         <article class="finding" data-finding=own.id>
             <header>{harm_badge(own.harm)}<h3>{own.title}</h3>{topic_link(own.topic, own.options, format!("See {}", own.topic.title()))}</header>
@@ -43,17 +52,29 @@ pub fn finding(own: Finding) -> AnyView {
 /// One line for the Overview, from what has been read anyway.
 pub fn top_findings() -> AnyView {
     let (table, inquiry) = (TableState::get(), use_inquiry(Topic::Health));
-    let checkup = use_answer(Refresh::AfterLoad, move || Some(CheckHealth { inquiry: inquiry.get()? }));
+    let checkup = use_answer(Refresh::AfterLoad, move || {
+        Some(CheckHealth {
+            inquiry: inquiry.get()?,
+        })
+    });
     let content = move || {
         let checkup = match checkup.value.get() {
             None => return vec![paragraph("hint", "Examining…".to_owned())],
-            Some(Err(why)) => return vec![paragraph("failed", format!("Not examined, as {}.", why.detail))],
+            Some(Err(why)) => {
+                return vec![paragraph(
+                    "failed",
+                    format!("Not examined, as {}.", why.detail),
+                )];
+            }
             Some(Ok(checkup)) => checkup,
         };
         let top = checkup.findings.iter().take(ON_OVERVIEW).map(|own| {
             view! { <p data-tip=format!("{}\n{}", own.title, own.gain)>{harm_badge(own.harm)}{topic_link(Topic::Health, Vec::new(), own.title.clone())}</p> }.into_any()
         });
-        let rest = match (checkup.findings.len().saturating_sub(ON_OVERVIEW), checkup.unchecked.len()) {
+        let rest = match (
+            checkup.findings.len().saturating_sub(ON_OVERVIEW),
+            checkup.unchecked.len(),
+        ) {
             (0, _) if !table.coverage.get_untracked().is_whole() => {
                 "Its files are not checked, as not every manifest has been read.".to_owned()
             }
@@ -67,7 +88,9 @@ pub fn top_findings() -> AnyView {
         };
         top.chain([paragraph("hint", rest)]).collect()
     };
-    let is_busy =
-        move || (checkup.value.read().is_none() || checkup.is_stale.get() || inquiry.read().is_none()).to_string();
+    let is_busy = move || {
+        (checkup.value.read().is_none() || checkup.is_stale.get() || inquiry.read().is_none())
+            .to_string()
+    };
     view! { <section class="card answer top-findings" aria-label="Top findings" aria-busy=is_busy><h2>"Health"</h2>{content}</section> }.into_any()
 }

@@ -20,7 +20,8 @@ use crate::widgets::{Card, empty, problem, switch};
 
 pub fn diagnosis_view(topic: Topic) -> AnyView {
     let inquiry = use_checked_inquiry(topic);
-    let bar = (!matches!(topic, Topic::Pruning | Topic::Audit)).then(|| handing_bar(topic, inquiry));
+    let bar =
+        (!matches!(topic, Topic::Pruning | Topic::Audit)).then(|| handing_bar(topic, inquiry));
     (bar, sections(inquiry)).into_any()
 }
 
@@ -29,14 +30,26 @@ pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
     let sections = diagnosing.sections;
     let heads = Memo::new(move |_| {
         let all = sections.ok().unwrap_or_default();
-        Vec::from_iter(all.iter().enumerate().map(|(place, section)| (place, section.title.clone(), section.is_half)))
+        Vec::from_iter(
+            all.iter()
+                .enumerate()
+                .map(|(place, section)| (place, section.title.clone(), section.is_half)),
+        )
     });
     let state = move || match sections.value.get() {
         None => Some(empty("Reading…")),
-        Some(answer) => answer.err().or(diagnosing.failure.get()).as_ref().map(problem),
+        Some(answer) => answer
+            .err()
+            .or(diagnosing.failure.get())
+            .as_ref()
+            .map(problem),
     };
-    let is_waiting =
-        move || inquiry.read().as_ref().is_none_or(|inquiry| inquiry.subject.sharing == FolderSharing::Unchecked);
+    let is_waiting = move || {
+        inquiry
+            .read()
+            .as_ref()
+            .is_none_or(|inquiry| inquiry.subject.sharing == FolderSharing::Unchecked)
+    };
     let is_busy = move || (sections.is_stale.get() || is_waiting()).to_string();
     view! {
         {state}
@@ -48,13 +61,26 @@ pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
 }
 
 fn section(diagnosing: DiagnosisState, (place, title, is_half): (usize, String, bool)) -> AnyView {
-    fn part<T: Default>(diagnosing: DiagnosisState, place: usize, read: impl Fn(&Section) -> T) -> T {
-        diagnosing.sections.ok().and_then(|all| all.get(place).map(read)).unwrap_or_default()
+    fn part<T: Default>(
+        diagnosing: DiagnosisState,
+        place: usize,
+        read: impl Fn(&Section) -> T,
+    ) -> T {
+        diagnosing
+            .sections
+            .ok()
+            .and_then(|all| all.get(place).map(read))
+            .unwrap_or_default()
     }
     let caption = move || move || part(diagnosing, place, |own| own.caption.clone());
     let block = move |index: usize| {
-        let block = Memo::new(move |_| part(diagnosing, place, |own| own.blocks.get(index).cloned()));
-        switch(block, move |block| block.map(|block| blocks::block(Some(diagnosing), block)).into_any())
+        let block =
+            Memo::new(move |_| part(diagnosing, place, |own| own.blocks.get(index).cloned()));
+        switch(block, move |block| {
+            block
+                .map(|block| blocks::block(Some(diagnosing), block))
+                .into_any()
+        })
     };
     view! {
         <Card title=title caption=caption class=if is_half { "half" } else { "" }>

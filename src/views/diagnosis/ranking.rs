@@ -23,17 +23,33 @@ struct RankingState {
 }
 
 pub fn ranking(candidates: Candidates) -> AnyView {
-    let (app, task, is_running, state) =
-        (App::get(), TaskSlot::new(), RwSignal::new(false), RwSignal::new(None::<RankingState>));
-    let (candidates, catalog) = (StoredValue::new(candidates), app.select(|route| route.handing.catalog.clone()));
+    let (app, task, is_running, state) = (
+        App::get(),
+        TaskSlot::new(),
+        RwSignal::new(false),
+        RwSignal::new(None::<RankingState>),
+    );
+    let (candidates, catalog) = (
+        StoredValue::new(candidates),
+        app.select(|route| route.handing.catalog.clone()),
+    );
     let start = move || {
-        let (candidates, handing) =
-            (candidates.get_value(), StatementTarget { table: None, ..app.route.read_untracked().handing.clone() });
+        let (candidates, handing) = (
+            candidates.get_value(),
+            StatementTarget {
+                table: None,
+                ..app.route.read_untracked().handing.clone()
+            },
+        );
         is_running.set(true);
         state.set(Some(RankingState::default()));
         task.start(async move {
             let (entries, unlisted) = candidates.list().await;
-            state.set(Some(RankingState { ranked: Vec::new(), tables: Some(entries.len() as u32), unlisted }));
+            state.set(Some(RankingState {
+                ranked: Vec::new(),
+                tables: Some(entries.len() as u32),
+                unlisted,
+            }));
             for entry in entries {
                 let table = candidates.rank(&entry, &handing).await;
                 table.insert_into(&mut state.write().get_or_insert_default().ranked);
@@ -42,8 +58,17 @@ pub fn ranking(candidates: Candidates) -> AnyView {
         });
     };
     // The statements hold the catalog's name.
-    Effect::watch(move || catalog.get(), move |_, _, _| state.read_untracked().is_some().then(start), false);
-    let done = move || state.read().as_ref().map_or((0, None), |state| (state.ranked.len() as u32, state.tables));
+    Effect::watch(
+        move || catalog.get(),
+        move |_, _, _| state.read_untracked().is_some().then(start),
+        false,
+    );
+    let done = move || {
+        state
+            .read()
+            .as_ref()
+            .map_or((0, None), |state| (state.ranked.len() as u32, state.tables))
+    };
     let cancel = move || {
         task.cancel();
         is_running.set(false);
@@ -69,13 +94,30 @@ pub fn ranking(candidates: Candidates) -> AnyView {
 fn row(table: &RankedTable) -> AnyView {
     let (app, place) = (App::get(), table.place.clone());
     let href = move || {
-        let handing = StatementTarget { table: None, ..app.route.read().handing.clone() };
-        Route { view: View::Diagnosis(Topic::Health), handing, ..Route::opening(place.clone()) }.fragment()
+        let handing = StatementTarget {
+            table: None,
+            ..app.route.read().handing.clone()
+        };
+        Route {
+            view: View::Diagnosis(Topic::Health),
+            handing,
+            ..Route::opening(place.clone())
+        }
+        .fragment()
     };
     let findings = match &table.checkup {
-        Err(failure) => vec![paragraph("failed", format!("{}: {}.", failure.cause.title(), failure.detail))],
+        Err(failure) => vec![paragraph(
+            "failed",
+            format!("{}: {}.", failure.cause.title(), failure.detail),
+        )],
         Ok(checkup) if checkup.findings.is_empty() => {
-            vec![paragraph("hint", format!("Nothing found in {}", counted(checkup.passed.len() as u64, "check")))]
+            vec![paragraph(
+                "hint",
+                format!(
+                    "Nothing found in {}",
+                    counted(checkup.passed.len() as u64, "check")
+                ),
+            )]
         }
         Ok(checkup) => checkup
             .findings
@@ -105,14 +147,23 @@ fn results(state: RankingState, is_running: bool) -> AnyView {
         return empty("There is no table here.");
     }
     let rows = Vec::from_iter(state.ranked.iter().map(row));
-    let unseen = state.tables.map(|all| u64::from(all) - state.ranked.len() as u64);
+    let unseen = state
+        .tables
+        .map(|all| u64::from(all) - state.ranked.len() as u64);
     let gaps = [
-        (!is_running && unseen != Some(0))
-            .then(|| note("Cancelled.", "Not every table was examined, so there is no script.".to_owned())),
+        (!is_running && unseen != Some(0)).then(|| {
+            note(
+                "Cancelled.",
+                "Not every table was examined, so there is no script.".to_owned(),
+            )
+        }),
         (state.unlisted > 0).then(|| {
             note(
                 "Some tables may be missing.",
-                format!("{} of the namespaces and folders could not be listed.", state.unlisted),
+                format!(
+                    "{} of the namespaces and folders could not be listed.",
+                    state.unlisted
+                ),
             )
         }),
     ];

@@ -13,9 +13,17 @@ const HINT: &str = "A query that gives one number, with t standing for each snap
 
 pub fn chart_view() -> AnyView {
     let (probing, table, start) = (Probes::get().chart, TableState::get(), use_start());
-    let (tab, tab_links) = tabs(&[("At most 40 snapshots", "40"), ("100", "100"), ("400", "400")]);
+    let (tab, tab_links) = tabs(&[
+        ("At most 40 snapshots", "40"),
+        ("100", "100"),
+        ("400", "400"),
+    ]);
     StripMarks::provide(move || {
-        let running = probing.trying.get().filter(|_| probing.scan.is_busy()).and_then(|place| probing.commit(place));
+        let running = probing
+            .trying
+            .get()
+            .filter(|_| probing.scan.is_busy())
+            .and_then(|place| probing.commit(place));
         StripMarks {
             span: start.get().zip(table.snapshot()),
             points: Vec::from_iter(running.map(|one| (one.snapshot, "running"))),
@@ -28,13 +36,19 @@ pub fn chart_view() -> AnyView {
         }
     });
     let drawing = move || match probing.values.get() {
-        values if values.is_empty() => {
-            empty(if probing.scan.is_busy() { "Reading…" } else { "Nothing has been charted." })
-        }
+        values if values.is_empty() => empty(if probing.scan.is_busy() {
+            "Reading…"
+        } else {
+            "Nothing has been charted."
+        }),
         values => series(probing.line.get(), values),
     };
     let caption = move || {
-        captions::sampled(probing.values.read().len(), probing.most_queries.get(), probing.line.read().commits.len())
+        captions::sampled(
+            probing.values.read().len(),
+            probing.most_queries.get(),
+            probing.line.read().commits.len(),
+        )
     };
     let has_values = Memo::new(move |_| !probing.values.read().is_empty());
     let most = move || tab.get().parse().unwrap_or(1);

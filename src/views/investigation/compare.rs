@@ -15,17 +15,36 @@ use crate::state::{App, PreviewState, Refresh, ScanStage, TableState, use_answer
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::views::history::strip_card;
 use crate::widgets::{
-    Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, switch, tabs,
+    Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status,
+    switch, tabs,
 };
 
 pub fn compare_view() -> AnyView {
     let (app, table, start) = (App::get(), TableState::get(), use_start());
     let ends = Memo::new(move |_| {
         let to = table.snapshot()?;
-        let parent = || table.history.ok()?.commits.iter().find(|commit| commit.snapshot == to)?.parent;
-        Some((if app.route.read().option("from").is_some() { start.get() } else { parent() }?, to))
+        let parent = || {
+            table
+                .history
+                .ok()?
+                .commits
+                .iter()
+                .find(|commit| commit.snapshot == to)?
+                .parent
+        };
+        Some((
+            if app.route.read().option("from").is_some() {
+                start.get()
+            } else {
+                parent()
+            }?,
+            to,
+        ))
     });
-    StripMarks::provide(move || StripMarks { span: ends.get(), ..StripMarks::default() });
+    StripMarks::provide(move || StripMarks {
+        span: ends.get(),
+        ..StripMarks::default()
+    });
     let swap = move || {
         let (from, to) = ends.get()?;
         let href = app.href(|route| route.span(to, from));
@@ -59,25 +78,46 @@ fn rows() -> AnyView {
             to: TableVersionRef::Pinned(route.at.clone()),
             pairing: UpdateKey::typed(route.option("key").as_deref()),
         };
-        Some(PreviewRequest { leading: Some(CHANGE_TYPE), ..PreviewRequest::all_of(relation, route.filter.clone()) })
+        Some(PreviewRequest {
+            leading: Some(CHANGE_TYPE),
+            ..PreviewRequest::all_of(relation, route.filter.clone())
+        })
     });
     let scan = previewing.scan;
     let whole = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
         (ScanStage::Done, Some(GridSource::Result { run })) => Some(run),
         _ => None,
     });
-    let counts = use_answer(Refresh::Never, move || Some(ChangeCounts { run: whole.get()? }));
+    let counts = use_answer(Refresh::Never, move || {
+        Some(ChangeCounts { run: whole.get()? })
+    });
     let tally = move || {
-        let under = if app.route.read().filter.is_some() { ", under the filter" } else { "" };
-        whole.get().and(counts.ok()).map(|all| format!("{}{under} · ", captions::changes(&all)))
+        let under = if app.route.read().filter.is_some() {
+            ", under the filter"
+        } else {
+            ""
+        };
+        whole
+            .get()
+            .and(counts.ok())
+            .map(|all| format!("{}{under} · ", captions::changes(&all)))
     };
     let key = || {
-        field("Pair by", "identifier fields", |route| route.option("key"), |route, text| route.set_option("key", text))
+        field(
+            "Pair by",
+            "identifier fields",
+            |route| route.option("key"),
+            |route, text| route.set_option("key", text),
+        )
     };
     let table = TableState::get();
     let in_query = move || {
         let (history, to) = (table.history.ok()?, table.snapshot()?);
-        let parent = history.commits.iter().find(|commit| commit.snapshot == to)?.parent;
+        let parent = history
+            .commits
+            .iter()
+            .find(|commit| commit.snapshot == to)?
+            .parent;
         let key = match UpdateKey::typed(app.route.read().option("key").as_deref()) {
             UpdateKey::Named(columns) => columns,
             _ => previewing.key.get()?,

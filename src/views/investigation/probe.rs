@@ -31,28 +31,43 @@ pub fn query_cards(
             .into_iter()
             .for_each(|sql| probing.text.set(sql))
     });
-    let (wrong, failure) = use_failure(scan, editor, probing.text, Signal::derive(move || probing.ran.get().sql));
+    let (wrong, failure) = use_failure(
+        scan,
+        editor,
+        probing.text,
+        Signal::derive(move || probing.ran.get().sql),
+    );
     let progress = move || {
         let commit = probing.commit(probing.trying.get()?)?;
-        let (done, most) = (probing.values.read().len() as u64, probing.most_queries.get() as u64);
+        let (done, most) = (
+            probing.values.read().len() as u64,
+            probing.most_queries.get() as u64,
+        );
         Some(match scan.stage.get() {
             ScanStage::Failed(_) => {
-                format!("It stopped at snapshot {}, of {} UTC.", commit.snapshot, time(commit.time_ms))
+                format!(
+                    "It stopped at snapshot {}, of {} UTC.",
+                    commit.snapshot,
+                    time(commit.time_ms)
+                )
             }
             _ => format!("Query {} of at most {} · ", count(done + 1), count(most)),
         })
     };
     let gap = move || {
-        probing
-            .line
-            .read()
-            .gap
-            .clone()
-            .map(|gap| note("Not all of history is here.", format!("It starts late, as {gap}.")))
+        probing.line.read().gap.clone().map(|gap| {
+            note(
+                "Not all of history is here.",
+                format!("It starts late, as {gap}."),
+            )
+        })
     };
     let outdated = move || {
         staleness.get().map(|changes| {
-            note("The result below is out of date.", format!("{changes} Press {action} to run it again."))
+            note(
+                "The result below is out of date.",
+                format!("{changes} Press {action} to run it again."),
+            )
         })
     };
     view! {
@@ -83,7 +98,10 @@ pub fn values_table(probing: ProbeState, title: &'static str) -> AnyView {
         values.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
         let rows = values.into_iter().filter_map(|(place, value)| {
             let commit = probing.commit(place)?;
-            let link = Cell::Link(commit.snapshot.to_string(), CellLink::Snapshot(commit.snapshot));
+            let link = Cell::Link(
+                commit.snapshot.to_string(),
+                CellLink::Snapshot(commit.snapshot),
+            );
             Some(vec![
                 link,
                 Cell::Time(commit.time_ms),
@@ -91,8 +109,13 @@ pub fn values_table(probing: ProbeState, title: &'static str) -> AnyView {
                 value.map_or(Cell::Null, Cell::Code),
             ])
         });
-        let titles = ["Snapshot", "Committed (UTC)", "Operation", title].map(str::to_owned).into();
-        small_table(SmallTable { titles, rows: rows.collect() })
+        let titles = ["Snapshot", "Committed (UTC)", "Operation", title]
+            .map(str::to_owned)
+            .into();
+        small_table(SmallTable {
+            titles,
+            rows: rows.collect(),
+        })
     };
     table.into_any()
 }

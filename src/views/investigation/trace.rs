@@ -6,11 +6,17 @@ use leptos::prelude::*;
 use super::field;
 use crate::runs::PreviewRequest;
 use crate::state::{App, PreviewState};
-use crate::widgets::{Card, RowOptions, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs};
+use crate::widgets::{
+    Card, RowOptions, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs,
+};
 
 pub fn trace_view() -> AnyView {
     let app = App::get();
-    let (tab, tab_links) = tabs(&[("200 commits", "200"), ("2,000", "2000"), ("Pinned snapshot only", "1")]);
+    let (tab, tab_links) = tabs(&[
+        ("200 commits", "200"),
+        ("2,000", "2000"),
+        ("Pinned snapshot only", "1"),
+    ]);
     let previewing = PreviewState::new(move || {
         let route = app.route.read();
         let relation = Relation::Trace {
@@ -18,7 +24,10 @@ pub fn trace_view() -> AnyView {
             commits: tab.get().parse().ok()?,
             pairing: UpdateKey::typed(route.option("key").as_deref()),
         };
-        Some(PreviewRequest::all_of(relation, Some(route.option("where")?)))
+        Some(PreviewRequest::all_of(
+            relation,
+            Some(route.option("where")?),
+        ))
     });
     let scan = previewing.scan;
     view! {

@@ -48,7 +48,9 @@ impl Change {
         let table = table.map(levels).transpose()?;
         let connection = catalog.connection(table.as_deref()).await?;
         let target = ChangeTarget {
-            venue: CatalogKind::Ecs { root: catalog.root().unwrap().to_owned() },
+            venue: CatalogKind::Ecs {
+                root: catalog.root().unwrap().to_owned(),
+            },
             table: table.clone(),
             paths: connection.paths(""),
             subject: TableIdentity {
@@ -73,8 +75,21 @@ impl Change {
             queries: page,
             bounds: MemoryLimits::default(),
         });
-        let stage = writer.propose(target, Draft { action: action.to_owned(), values: owned(values) }, &|_| ()).await?;
-        Ok(Self { writer, catalog, stage: RefCell::new(stage) })
+        let stage = writer
+            .propose(
+                target,
+                Draft {
+                    action: action.to_owned(),
+                    values: owned(values),
+                },
+                &|_| (),
+            )
+            .await?;
+        Ok(Self {
+            writer,
+            catalog,
+            stage: RefCell::new(stage),
+        })
     }
 
     /// The latest.
@@ -92,7 +107,9 @@ impl Change {
     }
 
     pub fn try_commit(&self) -> Result<ChangeStage> {
-        self.advance(ChangeStep::Commit { is_proven: self.catalog.is_proven.get() })
+        self.advance(ChangeStep::Commit {
+            is_proven: self.catalog.is_proven.get(),
+        })
     }
 
     #[track_caller]
@@ -101,7 +118,9 @@ impl Change {
     }
 
     pub fn delete_files(&self, typed_name: &str) -> Result<ChangeStage> {
-        self.advance(ChangeStep::DeleteFiles { typed_name: typed_name.to_owned() })
+        self.advance(ChangeStep::DeleteFiles {
+            typed_name: typed_name.to_owned(),
+        })
     }
 
     /// The keys of the files that it would delete, in order.
@@ -123,7 +142,11 @@ struct Page {
 
 impl Page {
     async fn open(&self, table: &[String]) -> Result<Rc<Session>> {
-        Session::start(in_catalog(&self.catalog, &self.connection, table).await?, Some(self.catalog.clone())).await
+        Session::start(
+            in_catalog(&self.catalog, &self.connection, table).await?,
+            Some(self.catalog.clone()),
+        )
+        .await
     }
 }
 
@@ -153,21 +176,46 @@ impl QueryRunner for PageClerk {
         }
         let open = match &page.table {
             Some(table) => page.open(table).await?,
-            None => Rc::new(Session::new(QuerySource::of_catalog(page.catalog.clone(), page.connection.clone())?)),
+            None => Rc::new(Session::new(QuerySource::of_catalog(
+                page.catalog.clone(),
+                page.connection.clone(),
+            )?)),
         };
         let pinned = match query.pinned {
             Some((table, version)) => Some((page.open(&table).await?, version)),
             None => None,
         };
-        let finished = sql::query((open.clone(), TableVersionRef::Pinned(None)), pinned, &query.sql).await;
-        let sql::Finished { run, filled, notes, reads_text } = finished.map_err(|error| error.problem)?;
+        let finished = sql::query(
+            (open.clone(), TableVersionRef::Pinned(None)),
+            pinned,
+            &query.sql,
+        )
+        .await;
+        let sql::Finished {
+            run,
+            filled,
+            notes,
+            reads_text,
+        } = finished.map_err(|error| error.problem)?;
         page.results.borrow_mut().insert(run, open);
-        Ok(SubqueryResult { run, rows: filled.rows, notes, reads_text })
+        Ok(SubqueryResult {
+            run,
+            rows: filled.rows,
+            notes,
+            reads_text,
+        })
     }
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
         let session = self.0.results.borrow()[&run].clone();
         let query = GridQuery::all(run);
-        ipc::decode(session.ask(ResultBatch { query, offset: offset as u32 }).await?)
+        ipc::decode(
+            session
+                .ask(ResultBatch {
+                    query,
+                    offset: offset as u32,
+                })
+                .await?,
+        )
     }
 }

@@ -10,7 +10,9 @@ use icesonde_protocol::diagnosis::{
     AnalysisRequest, Block, HealthReport, ReportFormat, Section, SmallTable, Statements, Topic,
 };
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::{Analyze, CheckHealth, Collect, ExportHealthReport, LoadSnapshot, PinSnapshot};
+use icesonde_protocol::question::{
+    Analyze, CheckHealth, Collect, ExportHealthReport, LoadSnapshot, PinSnapshot,
+};
 
 use super::table::{Record, Table};
 
@@ -31,36 +33,80 @@ pub struct Card<'a> {
 impl Table {
     /// `parameters` are those of the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
     pub fn diagnose(&self, topic: Topic, parameters: &[(&str, &str)]) -> Diagnosis<'_> {
-        let given = |name| parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value.to_string());
-        let pinned = self.ask(PinSnapshot { at: given("at"), filter: given("filter") }).unwrap();
-        assert_eq!(pinned.filter_problem, None);
-        self.ask(LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false })
+        let given = |name| {
+            parameters
+                .iter()
+                .find(|(own, _)| *own == name)
+                .map(|(_, value)| value.to_string())
+        };
+        let pinned = self
+            .ask(PinSnapshot {
+                at: given("at"),
+                filter: given("filter"),
+            })
             .unwrap();
+        assert_eq!(pinned.filter_problem, None);
+        self.ask(LoadSnapshot {
+            snapshot: pinned.snapshot,
+            filter: pinned.filter.clone(),
+            allows_sample: false,
+        })
+        .unwrap();
         let subject = TableIdentity {
             catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
-            name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| levels(&name).unwrap()),
+            name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| {
+                levels(&name).unwrap()
+            }),
             is_guessed: self.session.is_guessed,
             now_ms: self.tab.now_ms(),
             ..TableIdentity::default()
         };
-        let option = |(name, value): &(&str, &str)| Some((name.strip_prefix("set.")?.to_owned(), value.to_string()));
+        let option = |(name, value): &(&str, &str)| {
+            Some((name.strip_prefix("set.")?.to_owned(), value.to_string()))
+        };
         let inquiry = AnalysisRequest {
             topic,
-            scope: FileScope { snapshot: pinned.snapshot, filter: pinned.filter, ..FileScope::default() },
+            scope: FileScope {
+                snapshot: pinned.snapshot,
+                filter: pinned.filter,
+                ..FileScope::default()
+            },
             options: parameters.iter().filter_map(option).collect(),
             subject,
         };
         let mut started = Vec::new();
         let mut failures = Vec::new();
         loop {
-            let sections = self.ask(Analyze { inquiry: inquiry.clone() }).unwrap();
-            let next = sections.iter().flat_map(|section| &section.blocks).find_map(|block| match block {
-                Block::Offer(offer) if offer.is_cheap && !started.contains(&offer.work) => Some(offer.work),
-                _ => None,
-            });
-            let Some(work) = next else { return Diagnosis { table: self, inquiry, sections, failures } };
+            let sections = self
+                .ask(Analyze {
+                    inquiry: inquiry.clone(),
+                })
+                .unwrap();
+            let next = sections
+                .iter()
+                .flat_map(|section| &section.blocks)
+                .find_map(|block| match block {
+                    Block::Offer(offer) if offer.is_cheap && !started.contains(&offer.work) => {
+                        Some(offer.work)
+                    }
+                    _ => None,
+                });
+            let Some(work) = next else {
+                return Diagnosis {
+                    table: self,
+                    inquiry,
+                    sections,
+                    failures,
+                };
+            };
             started.push(work);
-            failures.extend(self.ask(Collect { inquiry: inquiry.clone(), work }).err());
+            failures.extend(
+                self.ask(Collect {
+                    inquiry: inquiry.clone(),
+                    work,
+                })
+                .err(),
+            );
         }
     }
 }
@@ -69,13 +115,23 @@ impl Diagnosis<'_> {
     #[track_caller]
     pub fn card(&self, title: &str) -> Card<'_> {
         match self.sections.iter().find(|section| section.title == title) {
-            Some(section) => Card { diagnosis: self, section },
+            Some(section) => Card {
+                diagnosis: self,
+                section,
+            },
             None => panic!("there is no card {title} in:\n{}", self.text()),
         }
     }
 
     pub fn text(&self) -> String {
-        Vec::from_iter(self.sections.iter().map(|section| Card { diagnosis: self, section }.text())).join("\n")
+        Vec::from_iter(self.sections.iter().map(|section| {
+            Card {
+                diagnosis: self,
+                section,
+            }
+            .text()
+        }))
+        .join("\n")
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -84,18 +140,36 @@ impl Diagnosis<'_> {
 
     /// Those that the page shows as errors. It shows what is unsupported as a note.
     pub fn errors(&self) -> Vec<String> {
-        let shown =
-            self.blocks().filter_map(|block| if let Block::Problem(problem) = block { Some(problem) } else { None });
+        let shown = self.blocks().filter_map(|block| {
+            if let Block::Problem(problem) = block {
+                Some(problem)
+            } else {
+                None
+            }
+        });
         let errors = shown.filter(|problem| problem.cause != icesonde_core::Cause::Unsupported);
-        errors.chain(&self.failures).map(ToString::to_string).collect()
+        errors
+            .chain(&self.failures)
+            .map(ToString::to_string)
+            .collect()
     }
 
     pub fn checkup(&self) -> HealthReport {
-        self.table.ask(CheckHealth { inquiry: self.inquiry.clone() }).unwrap()
+        self.table
+            .ask(CheckHealth {
+                inquiry: self.inquiry.clone(),
+            })
+            .unwrap()
     }
 
     pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
-        self.table.ask(ExportHealthReport { inquiry: self.inquiry.clone(), format, is_redacted }).unwrap()
+        self.table
+            .ask(ExportHealthReport {
+                inquiry: self.inquiry.clone(),
+                format,
+                is_redacted,
+            })
+            .unwrap()
     }
 }
 
@@ -112,7 +186,9 @@ impl Card<'_> {
     /// Its stats and its bars, each as a label and a value.
     pub fn figures(&self) -> Vec<(&str, &str)> {
         let figures = self.section.blocks.iter().flat_map(|block| match block {
-            Block::Stats(stats) => Vec::from_iter(stats.iter().map(|stat| (&*stat.label, &*stat.value))),
+            Block::Stats(stats) => {
+                Vec::from_iter(stats.iter().map(|stat| (&*stat.label, &*stat.value)))
+            }
             Block::Bars(bars) => Vec::from_iter(bars.iter().map(|bar| (&*bar.label, &*bar.text))),
             _ => Vec::new(),
         });
@@ -126,55 +202,93 @@ impl Card<'_> {
     #[track_caller]
     pub fn figure(&self, label: &str) -> &str {
         let found = self.figures().into_iter().find(|(own, _)| *own == label);
-        found.unwrap_or_else(|| panic!("there is no {label} in:\n{}", self.text())).1
+        found
+            .unwrap_or_else(|| panic!("there is no {label} in:\n{}", self.text()))
+            .1
     }
 
     /// The rows of its small tables.
     pub fn cells(&self) -> Vec<Vec<String>> {
-        let tables = self
-            .section
-            .blocks
-            .iter()
-            .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+        let tables = self.section.blocks.iter().filter_map(|block| {
+            if let Block::Table(table) = block {
+                Some(table)
+            } else {
+                None
+            }
+        });
         tables.flat_map(rows_of).collect()
     }
 
     #[track_caller]
     pub fn grid(&self) -> Vec<Record> {
-        let index = self.first(|block| if let Block::Grid { index, .. } = block { Some(*index) } else { None });
+        let index = self.first(|block| {
+            if let Block::Grid { index, .. } = block {
+                Some(*index)
+            } else {
+                None
+            }
+        });
         self.diagnosis
             .table
-            .grid(GridSource::Table(TableGrid::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index }))
+            .grid(GridSource::Table(TableGrid::Diagnosis {
+                inquiry: self.diagnosis.inquiry.clone().into(),
+                index,
+            }))
     }
 
     /// The outcome and the reason that its grid gives for the file `NAME.parquet`.
     pub fn outcome_of(&self, name: &str) -> String {
         let files = self.grid();
-        let file = files.iter().find(|file| file["File"].ends_with(&format!("/{name}.parquet"))).unwrap();
+        let file = files
+            .iter()
+            .find(|file| file["File"].ends_with(&format!("/{name}.parquet")))
+            .unwrap();
         format!("{}: {}", file["Outcome"], file["Reason"])
     }
 
     #[track_caller]
     pub fn statements(&self) -> &Statements {
-        self.first(|block| if let Block::Statements(statements) = block { Some(statements) } else { None })
+        self.first(|block| {
+            if let Block::Statements(statements) = block {
+                Some(statements)
+            } else {
+                None
+            }
+        })
     }
 
     /// With its statements for Spark, and without its grids.
     pub fn text(&self) -> String {
         let blocks = self.section.blocks.iter().map(|block| match block {
-            Block::Text(text) | Block::Aside(text) | Block::Warning(text) | Block::Code { text, .. } => text.clone(),
+            Block::Text(text)
+            | Block::Aside(text)
+            | Block::Warning(text)
+            | Block::Code { text, .. } => text.clone(),
             Block::Problem(problem) => problem.to_string(),
-            Block::Stats(stats) => {
-                lines(stats.iter().map(|stat| format!("{} {} {}", stat.label, stat.value, stat.note)))
+            Block::Stats(stats) => lines(
+                stats
+                    .iter()
+                    .map(|stat| format!("{} {} {}", stat.label, stat.value, stat.note)),
+            ),
+            Block::Bars(bars) => {
+                lines(bars.iter().map(|bar| format!("{} {}", bar.label, bar.text)))
             }
-            Block::Bars(bars) => lines(bars.iter().map(|bar| format!("{} {}", bar.label, bar.text))),
             Block::Table(table) => lines(rows_of(table).map(|row| row.join(" "))),
             Block::Offer(offer) => offer.cost.clone(),
             Block::Finding(finding) => finding.title.clone(),
-            Block::Statements(all) => lines([all.of(Engine::Spark).text(), all.of(Engine::Spark).note.clone()]),
-            Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => String::new(),
+            Block::Statements(all) => lines([
+                all.of(Engine::Spark).text(),
+                all.of(Engine::Spark).note.clone(),
+            ]),
+            Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => {
+                String::new()
+            }
         });
-        lines([self.section.title.clone(), self.section.caption.clone()].into_iter().chain(blocks))
+        lines(
+            [self.section.title.clone(), self.section.caption.clone()]
+                .into_iter()
+                .chain(blocks),
+        )
     }
 }
 

@@ -12,20 +12,46 @@ use super::{python, sorted};
 /// Each table comes with its metadata file. Gives how many of the policies that were tried free a data file.
 pub fn agrees_on_expiry(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
     let files = tables.iter().map(|(file, _)| file);
-    let all: Vec<Vec<Json>> = python::output(python::script("reachability.py").arg(now_ms.to_string()).args(files));
+    let all: Vec<Vec<Json>> = python::output(
+        python::script("reachability.py")
+            .arg(now_ms.to_string())
+            .args(files),
+    );
     assert_eq!(all.len(), tables.len());
     for ((file, table), trials) in tables.iter().zip(&all) {
         for trial in trials {
             let older_than = trial["policy"]["olderThan"].as_str().unwrap().to_owned();
             let retain_last = trial["policy"]["retainLast"].as_u64().unwrap();
-            let found = table.ask(SimulateExpiry { older_than, retain_last, now_ms }).map_or(Json::Null, described);
-            assert_eq!(found, trial["expected"], "{} under {}", file.display(), trial["policy"]);
+            let found = table
+                .ask(SimulateExpiry {
+                    older_than,
+                    retain_last,
+                    now_ms,
+                })
+                .map_or(Json::Null, described);
+            assert_eq!(
+                found,
+                trial["expected"],
+                "{} under {}",
+                file.display(),
+                trial["policy"]
+            );
         }
     }
-    all.iter().flatten().filter(|trial| trial["expected"]["dataFiles"].as_u64() > Some(0)).count()
+    all.iter()
+        .flatten()
+        .filter(|trial| trial["expected"]["dataFiles"].as_u64() > Some(0))
+        .count()
 }
 
-fn described(ExpiryTotals { snapshots, data, deletes, .. }: ExpiryTotals) -> Json {
+fn described(
+    ExpiryTotals {
+        snapshots,
+        data,
+        deletes,
+        ..
+    }: ExpiryTotals,
+) -> Json {
     json!({
         "snapshots": sorted(snapshots.iter().map(ToString::to_string)),
         "dataFiles": data.files,

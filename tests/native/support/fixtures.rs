@@ -34,23 +34,39 @@ pub struct Check {
 pub fn cases(module: &str) -> Vec<Case> {
     type Loaded = Arc<OnceLock<Vec<Case>>>;
     static MODULES: LazyLock<Mutex<HashMap<String, Loaded>>> = LazyLock::new(Mutex::default);
-    let loaded = MODULES.lock().unwrap().entry(module.to_owned()).or_default().clone();
+    let loaded = MODULES
+        .lock()
+        .unwrap()
+        .entry(module.to_owned())
+        .or_default()
+        .clone();
     let load = || {
         let cache = std::env::var("ICESONDE_FIXTURES").expect("run the tests with ./x test rust");
-        python::output(python::script("make_tables.py").arg(cache).arg(format!("{module}_cases")))
+        python::output(
+            python::script("make_tables.py")
+                .arg(cache)
+                .arg(format!("{module}_cases")),
+        )
     };
     loaded.get_or_init(load).clone()
 }
 
 pub fn case(module: &str, name: &str) -> Case {
-    cases(module).into_iter().find(|case| case.name == name).unwrap_or_else(|| panic!("there is no case {name}"))
+    cases(module)
+        .into_iter()
+        .find(|case| case.name == name)
+        .unwrap_or_else(|| panic!("there is no case {name}"))
 }
 
 /// A table in a folder, by way of a web server.
 pub fn open_on_web(folder: &Path, path: &str) -> Table {
     let mut url = url::Url::parse(WEB).unwrap();
     url.path_segments_mut().unwrap().extend(path.split('/'));
-    Table::open(&TestTab::new(folder), url.as_str(), ConnectionSettings::default())
+    Table::open(
+        &TestTab::new(folder),
+        url.as_str(),
+        ConnectionSettings::default(),
+    )
 }
 
 impl Case {
@@ -83,7 +99,9 @@ impl Case {
             if !is_right {
                 let found = answer.as_ref().map_or_else(ToString::to_string, Rows::text);
                 let wanted = rows.as_deref().map(text).or(refusal.clone()).unwrap();
-                faults.push(format!("{sql:.300}\n  gave   {found:.2000}\n  wanted {wanted:.2000}"));
+                faults.push(format!(
+                    "{sql:.300}\n  gave   {found:.2000}\n  wanted {wanted:.2000}"
+                ));
             }
             answers.push(answer.ok());
         }

@@ -42,7 +42,10 @@ pub struct Stop {
 
 impl Stop {
     pub fn values(&self) -> Vec<(&str, &str)> {
-        self.values.iter().map(|(name, value)| (&**name, &**value)).collect()
+        self.values
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .collect()
     }
 }
 
@@ -72,18 +75,26 @@ impl Lake {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
         let tab = TestTab::new(folder.path());
         let entrance = OpenRequest::new(WAREHOUSE, keys().with("warehouse", WAREHOUSE));
-        let Opened::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap() else {
+        let Opened::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap()
+        else {
             panic!("{WAREHOUSE} is no catalog")
         };
         catalog.set_writable(true);
         let peer = RefCell::new(Peer::start(folder.path()));
-        Rc::new(Self { tab, catalog, told_ms: Rc::default(), peer, _folder: folder })
+        Rc::new(Self {
+            tab,
+            catalog,
+            told_ms: Rc::default(),
+            peer,
+            _folder: folder,
+        })
     }
 
     /// `call` is a list of a function of `peer.py` and its arguments.
     #[track_caller]
     pub fn peer(&self, call: Json) -> Json {
-        self.try_peer(call).unwrap_or_else(|traceback| panic!("{traceback}"))
+        self.try_peer(call)
+            .unwrap_or_else(|traceback| panic!("{traceback}"))
     }
 
     pub fn try_peer(&self, call: Json) -> Result<Json, String> {
@@ -92,22 +103,34 @@ impl Lake {
 
     /// Has PyIceberg write its usual table, of three commits, and gives its metadata file.
     pub fn make(&self, table: &str, version: u8) -> String {
-        self.peer(json!(["make", folder_of(table), version])).as_str().unwrap().to_owned()
+        self.peer(json!(["make", folder_of(table), version]))
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// Every action on metadata, for a table from [`Self::make`].
     pub fn tour(&self, table: &str) -> Vec<Stop> {
-        serde_json::from_value(self.peer(json!(["tour_actions", self.snapshots(table)[0]]))).unwrap()
+        serde_json::from_value(self.peer(json!(["tour_actions", self.snapshots(table)[0]])))
+            .unwrap()
     }
 
     /// Has PyIceberg append the rows with these ids.
     pub fn append(&self, table: &str, ids: &[u32]) {
-        self.peer(json!(["append", folder_of(table), self.location(table), ids]));
+        self.peer(json!([
+            "append",
+            folder_of(table),
+            self.location(table),
+            ids
+        ]));
     }
 
     /// `key` may be a whole location.
     pub fn get(&self, key: &str) -> Vec<u8> {
-        self.tab.store.get(&path(key)).unwrap_or_else(|| panic!("there is no {key}"))
+        self.tab
+            .store
+            .get(&path(key))
+            .unwrap_or_else(|| panic!("there is no {key}"))
     }
 
     pub fn put(&self, key: &str, body: impl AsRef<[u8]>) {
@@ -119,34 +142,69 @@ impl Lake {
     }
 
     pub fn keys(&self, prefix: &str) -> Vec<String> {
-        self.tab.store.paths(&path(prefix)).iter().map(|path| path["lake/".len()..].to_owned()).collect()
+        self.tab
+            .store
+            .paths(&path(prefix))
+            .iter()
+            .map(|path| path["lake/".len()..].to_owned())
+            .collect()
     }
 
     /// Of the files under `prefix`, in order.
     pub fn extensions(&self, prefix: &str) -> Vec<String> {
-        sorted(self.keys(prefix).iter().map(|key| key.rsplit('.').next().unwrap().to_owned()))
+        sorted(
+            self.keys(prefix)
+                .iter()
+                .map(|key| key.rsplit('.').next().unwrap().to_owned()),
+        )
     }
 
     /// Gives a function that puts the catalog's folder back as it is now.
     pub fn keep(&self) -> impl Fn() {
-        let kept = BTreeMap::from_iter(self.keys("wh/").into_iter().map(|key| (key.clone(), self.get(&key))));
+        let kept = BTreeMap::from_iter(
+            self.keys("wh/")
+                .into_iter()
+                .map(|key| (key.clone(), self.get(&key))),
+        );
         move || {
-            self.keys("wh/").iter().filter(|key| !kept.contains_key(*key)).for_each(|key| self.remove(key));
+            self.keys("wh/")
+                .iter()
+                .filter(|key| !kept.contains_key(*key))
+                .for_each(|key| self.remove(key));
             kept.iter().for_each(|(key, body)| self.put(key, body));
         }
     }
 
     /// Every table's name, from the pointers. A drop that was cut short leaves one that names no version.
     pub fn tables(&self) -> Vec<String> {
-        let name = |key: &String| Some(key.strip_prefix("wh/")?.strip_suffix(".table")?.replace('/', "."));
-        let is_live = |key: &&String| !self.get(key).windows(16).any(|part| part == b"icesonde_dropped");
-        self.keys("wh/").iter().filter(|key| key.ends_with(".table")).filter(is_live).filter_map(name).collect()
+        let name = |key: &String| {
+            Some(
+                key.strip_prefix("wh/")?
+                    .strip_suffix(".table")?
+                    .replace('/', "."),
+            )
+        };
+        let is_live = |key: &&String| {
+            !self
+                .get(key)
+                .windows(16)
+                .any(|part| part == b"icesonde_dropped")
+        };
+        self.keys("wh/")
+            .iter()
+            .filter(|key| key.ends_with(".table"))
+            .filter(is_live)
+            .filter_map(name)
+            .collect()
     }
 
     /// Of the table's current metadata file.
     pub fn location(&self, table: &str) -> String {
         let pointer = String::from_utf8(self.get(&format!("{}.table", folder_of(table)))).unwrap();
-        let line = pointer.lines().find(|line| line.starts_with("iceberg")).unwrap();
+        let line = pointer
+            .lines()
+            .find(|line| line.starts_with("iceberg"))
+            .unwrap();
         line.split_once('=').unwrap().1.replace('\\', "")
     }
 
@@ -157,11 +215,20 @@ impl Lake {
     /// Their ids, oldest first.
     pub fn snapshots(&self, table: &str) -> Vec<String> {
         let metadata = self.metadata(table);
-        metadata["snapshots"].as_array().into_iter().flatten().map(|one| one["snapshot-id"].to_string()).collect()
+        metadata["snapshots"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|one| one["snapshot-id"].to_string())
+            .collect()
     }
 
     pub fn open(&self, table: &str) -> Table {
-        Table::open(&self.tab, &format!("s3://lake/{}.table", folder_of(table)), keys())
+        Table::open(
+            &self.tab,
+            &format!("s3://lake/{}.table", folder_of(table)),
+            keys(),
+        )
     }
 
     #[track_caller]
@@ -175,23 +242,46 @@ impl Lake {
         let theirs = self.read_by_pyiceberg(table);
         let table = self.open(table);
         let ours = table.sql("SELECT * FROM t");
-        assert_eq!(ours.columns, Vec::from_iter(theirs.columns.iter().map(|column| column.split(' ').next().unwrap())));
+        assert_eq!(
+            ours.columns,
+            Vec::from_iter(
+                theirs
+                    .columns
+                    .iter()
+                    .map(|column| column.split(' ').next().unwrap())
+            )
+        );
         assert_eq!(sorted(&ours.rows), sorted(&theirs.rows));
         for (snapshot, count) in &theirs.history {
-            assert_eq!(table.sql_at(Some(snapshot), "SELECT * FROM t").unwrap().rows.len(), *count, "at {snapshot}");
+            assert_eq!(
+                table
+                    .sql_at(Some(snapshot), "SELECT * FROM t")
+                    .unwrap()
+                    .rows
+                    .len(),
+                *count,
+                "at {snapshot}"
+            );
         }
         theirs
     }
 
     /// With no table, it is the catalog that changes.
-    pub fn propose(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Result<Change, Problem> {
+    pub fn propose(
+        &self,
+        table: Option<&str>,
+        action: &str,
+        values: &[(&str, &str)],
+    ) -> Result<Change, Problem> {
         block_on(Change::propose(self, table, action, values))
     }
 
     /// Why it cannot even be previewed.
     #[track_caller]
     pub fn refusal(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Problem {
-        self.propose(table, action, values).map(|change| change.stage().text).unwrap_err()
+        self.propose(table, action, values)
+            .map(|change| change.stage().text)
+            .unwrap_err()
     }
 
     #[track_caller]

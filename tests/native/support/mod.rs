@@ -32,12 +32,19 @@ pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 pub fn owned(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
-    pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+    pairs
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect()
 }
 
 /// Runs `check` on every item, and then fails with the names of those on which it panicked.
 #[track_caller]
-pub fn check_each<T>(items: impl IntoIterator<Item = T>, name: impl Fn(&T) -> String, check: impl Fn(&T)) {
+pub fn check_each<T>(
+    items: impl IntoIterator<Item = T>,
+    name: impl Fn(&T) -> String,
+    check: impl Fn(&T),
+) {
     let items = Vec::from_iter(items);
     assert!(!items.is_empty(), "there is nothing to check");
     let fails = |item: &&T| {
@@ -45,5 +52,11 @@ pub fn check_each<T>(items: impl IntoIterator<Item = T>, name: impl Fn(&T) -> St
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(item))).is_err()
     };
     let failed = Vec::from_iter(items.iter().filter(fails).map(&name));
-    assert!(failed.is_empty(), "{} of {} failed: {}", failed.len(), items.len(), failed.join(", "));
+    assert!(
+        failed.is_empty(),
+        "{} of {} failed: {}",
+        failed.len(),
+        items.len(),
+        failed.join(", ")
+    );
 }

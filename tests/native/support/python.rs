@@ -8,7 +8,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 pub fn project() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .to_owned()
 }
 
 pub fn script(name: &str) -> Command {
@@ -19,8 +23,14 @@ pub fn script(name: &str) -> Command {
 
 /// The JSON that it prints.
 pub fn output<T: DeserializeOwned>(command: &mut Command) -> T {
-    let output = command.output().expect("there is no python: run the tests with ./x test rust");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .expect("there is no python: run the tests with ./x test rust");
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -32,8 +42,16 @@ pub struct Peer {
 
 impl Peer {
     pub fn start(folder: &Path) -> Self {
-        let mut child = script("peer.py").arg(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { replies: BufReader::new(child.stdout.take().unwrap()), child }
+        let mut child = script("peer.py")
+            .arg(folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            replies: BufReader::new(child.stdout.take().unwrap()),
+            child,
+        }
     }
 
     /// `call` is a list of a function of `peer.py` and its arguments. The error is Python's traceback.

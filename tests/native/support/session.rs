@@ -34,16 +34,30 @@ impl Session {
     /// With no table open.
     pub fn new(source: QuerySource) -> Self {
         let storage = storage(&source.connection);
-        let engine = Arc::new(Engine::new(storage.clone(), Arc::new(InlineDecoder(storage.clone()))));
+        let engine = Arc::new(Engine::new(
+            storage.clone(),
+            Arc::new(InlineDecoder(storage.clone())),
+        ));
         let scanner = ScannerSession::new(storage, Arc::new(EngineLender(engine.clone())));
-        Self { id: new_id(), source, is_guessed: false, engine, scanner }
+        Self {
+            id: new_id(),
+            source,
+            is_guessed: false,
+            engine,
+            scanner,
+        }
     }
 
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Rc<Self>> {
         let mut session = Self::new(QuerySource::of_files(&located, catalog.clone()));
         if let LocationContent::Metadata { location, found } = &located.target {
             let paths = located.connection.paths(location);
-            let info = session.ask(OpenTable { location: location.clone(), paths }).await?;
+            let info = session
+                .ask(OpenTable {
+                    location: location.clone(),
+                    paths,
+                })
+                .await?;
             session.source = QuerySource::of_table(&located, catalog, &info.name);
             session.is_guessed = matches!(found, MetadataChoice::Guessed { .. });
         }

@@ -41,14 +41,22 @@ impl Link {
         let (outbox, from_worker) = channel();
         let serve = move || {
             let (sender, sent) = channel();
-            let worker = SqlWorker::new(move |message, payload| drop(sender.send((message.clone(), payload.to_vec()))));
+            let worker = SqlWorker::new(move |message, payload| {
+                drop(sender.send((message.clone(), payload.to_vec())))
+            });
             for (message, payload) in inbox {
                 worker.hear(message, payload);
                 outbox.send(sent.try_iter().collect()).unwrap();
             }
         };
-        thread::Builder::new().stack_size(STACK_BYTES).spawn(serve).unwrap();
-        Self { to_worker, from_worker }
+        thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(serve)
+            .unwrap();
+        Self {
+            to_worker,
+            from_worker,
+        }
     }
 
     fn exchange(&self, message: ToWorker, payload: Vec<u8>) -> Vec<Sent> {
@@ -69,32 +77,55 @@ pub struct Finished {
 pub type Pinned = (Rc<Session>, TableVersionRef);
 
 /// `open` is `t`, and `pinned` is what the writer calls [`PINNED`]. No budget applies.
-pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::result::Result<Finished, SqlError> {
+pub async fn query(
+    open: Pinned,
+    pinned: Option<Pinned>,
+    sql: &str,
+) -> std::result::Result<Finished, SqlError> {
     let run = new_id();
-    let job = SqlJob::Query { session: open.0.id, run, sql: sql.to_owned() };
+    let job = SqlJob::Query {
+        session: open.0.id,
+        run,
+        sql: sql.to_owned(),
+    };
     let mut sessions = vec![open.0.clone()];
     let (mut filled, mut reads_text) = (ResultProgress::default(), false);
-    let mut heard = VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
+    let mut heard =
+        VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
     loop {
-        let (id, call, payload) = match heard.pop_front().expect("the SQL worker stopped in the middle of a query") {
+        let (id, call, payload) = match heard
+            .pop_front()
+            .expect("the SQL worker stopped in the middle of a query")
+        {
             (FromWorker::Call { id, call }, payload) => (id, call, payload),
             (FromWorker::Finished, answer) => {
                 let notes = decode::<std::result::Result<_, SqlError>>(&answer).unwrap()?;
-                return Ok(Finished { run, filled, notes, reads_text });
+                return Ok(Finished {
+                    run,
+                    filled,
+                    notes,
+                    reads_text,
+                });
             }
             (other, _) => panic!("the SQL worker sent {other:?}"),
         };
         let reply = match call {
             SqlCall::Scanner(id) => {
                 let session = sessions.iter().find(|session| session.id == id).unwrap();
-                session.answer(WorkerRequest::Scanner(decode(&payload).unwrap())).await
+                session
+                    .answer(WorkerRequest::Scanner(decode(&payload).unwrap()))
+                    .await
             }
             SqlCall::Resolve(name) => {
                 let resolved = match &pinned {
-                    Some(pinned) if name == [PINNED] => resolve(pinned, &[OPEN.to_owned()], &mut sessions).await,
+                    Some(pinned) if name == [PINNED] => {
+                        resolve(pinned, &[OPEN.to_owned()], &mut sessions).await
+                    }
                     _ => resolve(&open, &name, &mut sessions).await,
                 };
-                reads_text |= resolved.as_ref().is_ok_and(|resolved| resolved.target.may_be_text());
+                reads_text |= resolved
+                    .as_ref()
+                    .is_ok_and(|resolved| resolved.target.may_be_text());
                 encode(&resolved)
             }
             SqlCall::List(listed) => encode(&list(&open.0.source, &[], listed).await),
@@ -108,9 +139,19 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
     }
 }
 
-async fn resolve(open: &Pinned, name: &[String], sessions: &mut Vec<Rc<Session>>) -> Result<ResolvedName> {
+async fn resolve(
+    open: &Pinned,
+    name: &[String],
+    sessions: &mut Vec<Rc<Session>>,
+) -> Result<ResolvedName> {
     let (other, part) = find(&open.0.source, &[], USUAL_CATALOG, name, Session::start).await?;
-    let (session, version) = other.map_or_else(|| open.clone(), |other| (other, TableVersionRef::Pinned(None)));
+    let (session, version) = other.map_or_else(
+        || open.clone(),
+        |other| (other, TableVersionRef::Pinned(None)),
+    );
     sessions.push(session.clone());
-    Ok(ResolvedName { session: session.id, target: session.source.target(version, part)? })
+    Ok(ResolvedName {
+        session: session.id,
+        target: session.source.target(version, part)?,
+    })
 }

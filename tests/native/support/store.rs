@@ -20,7 +20,11 @@ pub struct Response {
 
 impl Response {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: HashMap::new(), body: body.into() }
+        Self {
+            status,
+            headers: HashMap::new(),
+            body: body.into(),
+        }
     }
 
     pub fn error(status: u16, code: &str) -> Self {
@@ -35,11 +39,18 @@ impl Response {
 
 /// `bucket/key`, decoded.
 pub fn path_of(request: &HttpRequest) -> String {
-    percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..]).decode_utf8().unwrap().into_owned()
+    percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..])
+        .decode_utf8()
+        .unwrap()
+        .into_owned()
 }
 
 pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
-    request.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
+    request
+        .headers
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        .map(|(_, value)| &**value)
 }
 
 #[derive(Clone)]
@@ -66,19 +77,35 @@ impl Store {
 
     /// Those that start with `prefix`, in order.
     pub fn paths(&self, prefix: &str) -> Vec<String> {
-        let folder = self.root.join(prefix.rsplit_once('/').map_or("", |(folder, _)| folder));
-        let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let paths = files.map(|file| file.path().strip_prefix(&self.root).unwrap().to_str().unwrap().to_owned());
+        let folder = self
+            .root
+            .join(prefix.rsplit_once('/').map_or("", |(folder, _)| folder));
+        let files = WalkDir::new(folder)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        let paths = files.map(|file| {
+            file.path()
+                .strip_prefix(&self.root)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .to_owned()
+        });
         super::sorted(paths.filter(|path| path.starts_with(prefix)))
     }
 
     pub fn answer(&self, request: &HttpRequest) -> Response {
         let path = path_of(request);
-        let query = HashMap::<_, _>::from_iter(Url::parse(&request.url).unwrap().query_pairs().into_owned());
+        let query = HashMap::<_, _>::from_iter(
+            Url::parse(&request.url).unwrap().query_pairs().into_owned(),
+        );
         match request.method {
-            HttpMethod::Get if query.contains_key("list-type") => {
-                self.list(path.trim_end_matches('/'), &query["prefix"], query.contains_key("delimiter"))
-            }
+            HttpMethod::Get if query.contains_key("list-type") => self.list(
+                path.trim_end_matches('/'),
+                &query["prefix"],
+                query.contains_key("delimiter"),
+            ),
             HttpMethod::Get => self.read(&path, &request.want),
             HttpMethod::Put => self.write(&path, request),
             HttpMethod::Delete => {
@@ -90,24 +117,32 @@ impl Store {
     }
 
     fn read(&self, path: &str, want: &WantedBytes) -> Response {
-        let Some(body) = self.get(path) else { return Response::error(404, "NoSuchKey") };
+        let Some(body) = self.get(path) else {
+            return Response::error(404, "NoSuchKey");
+        };
         let size = body.len() as u64;
         let WantedBytes::Range(range) = want else {
-            return Response::new(200, &body[..]).with("content-length", size.to_string()).with("etag", etag(&body));
+            return Response::new(200, &body[..])
+                .with("content-length", size.to_string())
+                .with("etag", etag(&body));
         };
         let end = range.end.min(size);
         if range.start >= end {
             return Response::new(416, "").with("content-range", format!("bytes */{size}"));
         }
         Response::new(206, &body[range.start as usize..end as usize])
-            .with("content-range", format!("bytes {}-{}/{size}", range.start, end - 1))
+            .with(
+                "content-range",
+                format!("bytes {}-{}/{size}", range.start, end - 1),
+            )
             .with("etag", etag(&body))
     }
 
     fn write(&self, path: &str, request: &HttpRequest) -> Response {
         let present = self.get(path).map(|body| etag(&body));
         let is_taken = header(request, "if-none-match").is_some() && present.is_some();
-        let has_changed = header(request, "if-match").is_some_and(|wanted| present.as_deref() != Some(wanted));
+        let has_changed =
+            header(request, "if-match").is_some_and(|wanted| present.as_deref() != Some(wanted));
         if is_taken || has_changed {
             return Response::error(412, "PreconditionFailed");
         }
@@ -125,22 +160,35 @@ impl Store {
             let key = &path[bucket.len() + 1..];
             if let Some(slash) = key[prefix.len()..].find('/').filter(|_| is_delimited) {
                 let folder = encoded(&key[..=prefix.len() + slash]);
-                folders.insert(format!("<CommonPrefixes><Prefix>{folder}</Prefix></CommonPrefixes>"));
+                folders.insert(format!(
+                    "<CommonPrefixes><Prefix>{folder}</Prefix></CommonPrefixes>"
+                ));
             } else {
-                objects +=
-                    &format!("<Contents><Key>{}</Key>{}</Contents>", encoded(key), facts(&self.root.join(&path)));
+                objects += &format!(
+                    "<Contents><Key>{}</Key>{}</Contents>",
+                    encoded(key),
+                    facts(&self.root.join(&path))
+                );
             }
         }
         let start = r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">"#;
-        let end = "<IsTruncated>false</IsTruncated><EncodingType>url</EncodingType></ListBucketResult>";
-        Response::new(200, format!("{start}{objects}{}{end}", String::from_iter(folders)))
+        let end =
+            "<IsTruncated>false</IsTruncated><EncodingType>url</EncodingType></ListBucketResult>";
+        Response::new(
+            200,
+            format!("{start}{objects}{}{end}", String::from_iter(folders)),
+        )
     }
 }
 
 fn facts(file: &Path) -> String {
     let metadata = file.metadata().unwrap();
-    let written = DateTime::<Utc>::from(metadata.modified().unwrap()).to_rfc3339_opts(SecondsFormat::Millis, true);
-    format!("<Size>{}</Size><LastModified>{written}</LastModified>", metadata.len())
+    let written = DateTime::<Utc>::from(metadata.modified().unwrap())
+        .to_rfc3339_opts(SecondsFormat::Millis, true);
+    format!(
+        "<Size>{}</Size><LastModified>{written}</LastModified>",
+        metadata.len()
+    )
 }
 
 fn etag(body: &[u8]) -> String {

@@ -7,7 +7,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
 use chrono::DateTime;
-use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes};
+use icesonde_client::platform::{
+    AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes,
+};
 use icesonde_client::response::ResponseHead;
 use icesonde_client::{ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
@@ -30,14 +32,25 @@ pub struct TestTab {
 
 /// The settings of a connection to the store.
 pub fn keys() -> ConnectionSettings {
-    let keys = [("s3.endpoint", "https://store.test"), ("s3.access-key-id", "key"), ("s3.secret-access-key", "secret")];
+    let keys = [
+        ("s3.endpoint", "https://store.test"),
+        ("s3.access-key-id", "key"),
+        ("s3.secret-access-key", "secret"),
+    ];
     ConnectionSettings::from_properties(super::owned(&keys))
 }
 
 impl TestTab {
     pub fn new(root: &Path) -> Rc<Self> {
-        let store = Store { root: root.to_owned() };
-        Rc::new(Self { store, requests: RefCell::default(), proxy: RefCell::default(), fixed_ms: Cell::default() })
+        let store = Store {
+            root: root.to_owned(),
+        };
+        Rc::new(Self {
+            store,
+            requests: RefCell::default(),
+            proxy: RefCell::default(),
+            fixed_ms: Cell::default(),
+        })
     }
 
     /// Runs `work` with `proxy` before the store.
@@ -55,7 +68,12 @@ impl TestTab {
     /// The path of each request so far that matches `pattern`.
     pub fn fetched(&self, pattern: &str) -> Vec<String> {
         let pattern = regex::Regex::new(pattern).unwrap();
-        self.requests.borrow().iter().map(path_of).filter(|path| pattern.is_match(path)).collect()
+        self.requests
+            .borrow()
+            .iter()
+            .map(path_of)
+            .filter(|path| pattern.is_match(path))
+            .collect()
     }
 }
 
@@ -66,29 +84,59 @@ impl Platform for TestTab {
     }
 
     fn now_ms(&self) -> i64 {
-        self.fixed_ms.get().unwrap_or_else(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64)
+        self.fixed_ms.get().unwrap_or_else(|| {
+            SystemTime::now()
+                .duration_since(UNIX_EPOCH)
+                .unwrap()
+                .as_millis() as i64
+        })
     }
 
     async fn pause(&self, _: u32) {}
 
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
-        self.requests.borrow_mut().push(HttpRequest { body: None, ..request.clone() });
+        self.requests.borrow_mut().push(HttpRequest {
+            body: None,
+            ..request.clone()
+        });
         let proxy = self.proxy.borrow().clone();
-        let Response { status, mut headers, body } = match proxy {
+        let Response {
+            status,
+            mut headers,
+            body,
+        } = match proxy {
             Some(proxy) => proxy(request, &self.store),
             None => self.store.answer(request),
         };
-        headers.entry("date").or_insert_with(|| http_date(self.now_ms()));
+        headers
+            .entry("date")
+            .or_insert_with(|| http_date(self.now_ms()));
         let head = ResponseHead::new(status, |name| headers.get(name).cloned());
         if head.is_failure() {
-            return Ok(HttpResponse { head, body: Box::new(body), file_size: None });
+            return Ok(HttpResponse {
+                head,
+                body: Box::new(body),
+                file_size: None,
+            });
         } else if request.want == WantedBytes::Length {
-            return Ok(HttpResponse { file_size: head.content_length, head, body: Box::new(Vec::new()) });
+            return Ok(HttpResponse {
+                file_size: head.content_length,
+                head,
+                body: Box::new(Vec::new()),
+            });
         }
-        let window = head.window(if let WantedBytes::Range(range) = &request.want { Some(range) } else { None })?;
+        let window = head.window(if let WantedBytes::Range(range) = &request.want {
+            Some(range)
+        } else {
+            None
+        })?;
         let inside = |position: u64| position.min(body.len() as u64) as usize;
         let kept = body[inside(window.keep.start)..inside(window.keep.end)].to_vec();
-        Ok(HttpResponse { head, body: Box::new(kept), file_size: window.file_size })
+        Ok(HttpResponse {
+            head,
+            body: Box::new(kept),
+            file_size: window.file_size,
+        })
     }
 
     async fn is_image(&self, _: &str) -> bool {
@@ -117,5 +165,8 @@ impl Platform for TestTab {
 }
 
 pub fn http_date(ms: i64) -> String {
-    DateTime::from_timestamp_millis(ms).unwrap().format("%a, %d %b %Y %H:%M:%S GMT").to_string()
+    DateTime::from_timestamp_millis(ms)
+        .unwrap()
+        .format("%a, %d %b %Y %H:%M:%S GMT")
+        .to_string()
 }

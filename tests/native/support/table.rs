@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use futures::executor::block_on;
 use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
-use icesonde_core::relation::{ChangesSince, ReadTotals, Relation, ScanFilter, TableVersionRef, UpdateKey};
+use icesonde_core::relation::{
+    ChangesSince, ReadTotals, Relation, ScanFilter, TableVersionRef, UpdateKey,
+};
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
@@ -41,19 +43,28 @@ impl Rows {
     }
 
     pub fn column(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
-        let place = self.columns.iter().position(|own| own == name).unwrap_or_else(|| panic!("no column {name}"));
+        let place = self
+            .columns
+            .iter()
+            .position(|own| own == name)
+            .unwrap_or_else(|| panic!("no column {name}"));
         self.rows.iter().map(move |row| row[place].as_deref())
     }
 }
 
 pub fn text(rows: &[Row]) -> String {
-    let line = |row: &Row| Vec::from_iter(row.iter().map(|value| value.as_deref().unwrap_or("null"))).join(",");
+    let line = |row: &Row| {
+        Vec::from_iter(row.iter().map(|value| value.as_deref().unwrap_or("null"))).join(",")
+    };
     Vec::from_iter(rows.iter().map(line)).join(" ")
 }
 
 /// These columns of each record, with a space between them.
 pub fn picked(records: &[Record], titles: &[&str]) -> Vec<String> {
-    records.iter().map(|record| Vec::from_iter(titles.iter().map(|title| &*record[*title])).join(" ")).collect()
+    records
+        .iter()
+        .map(|record| Vec::from_iter(titles.iter().map(|title| &*record[*title])).join(" "))
+        .collect()
 }
 
 pub struct Table {
@@ -64,9 +75,19 @@ pub struct Table {
 impl Table {
     /// A file that belongs to no table opens too.
     pub fn open(tab: &Rc<TestTab>, location: &str, settings: ConnectionSettings) -> Self {
-        let arrival = block_on(enter(tab.clone(), &OpenRequest::new(location, settings), None)).unwrap();
-        let Opened::Data(located, catalog) = arrival else { panic!("{location} is a catalog") };
-        Self { tab: tab.clone(), session: block_on(Session::start(located, catalog)).unwrap() }
+        let arrival = block_on(enter(
+            tab.clone(),
+            &OpenRequest::new(location, settings),
+            None,
+        ))
+        .unwrap();
+        let Opened::Data(located, catalog) = arrival else {
+            panic!("{location} is a catalog")
+        };
+        Self {
+            tab: tab.clone(),
+            session: block_on(Session::start(located, catalog)).unwrap(),
+        }
     }
 
     pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
@@ -74,41 +95,79 @@ impl Table {
     }
 
     pub fn snapshot(&self, at: Option<&str>) -> Option<SnapshotId> {
-        self.ask(PinSnapshot { at: at.map(str::to_owned), filter: None }).unwrap().snapshot
+        self.ask(PinSnapshot {
+            at: at.map(str::to_owned),
+            filter: None,
+        })
+        .unwrap()
+        .snapshot
     }
 
     /// Of the current snapshot.
     #[track_caller]
     pub fn sql(&self, sql: &str) -> Rows {
-        self.sql_at(None, sql).unwrap_or_else(|problem| panic!("{sql}: {problem}"))
+        self.sql_at(None, sql)
+            .unwrap_or_else(|problem| panic!("{sql}: {problem}"))
     }
 
     pub fn sql_at(&self, at: Option<&str>, sql: &str) -> Result<Rows> {
-        let open = (self.session.clone(), TableVersionRef::Pinned(at.map(str::to_owned)));
-        let finished = block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
-            let place = place.map(|place| line_and_column(sql, place));
-            let place = place.map(|(line, column)| format!(", at line {line}, column {column}"));
-            Problem { detail: problem.detail + &place.unwrap_or_default(), ..problem }
-        })?;
-        Ok(Rows { reads: finished.filled.reads, notes: finished.notes, ..self.result(finished.run)? })
+        let open = (
+            self.session.clone(),
+            TableVersionRef::Pinned(at.map(str::to_owned)),
+        );
+        let finished =
+            block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
+                let place = place.map(|place| line_and_column(sql, place));
+                let place =
+                    place.map(|(line, column)| format!(", at line {line}, column {column}"));
+                Problem {
+                    detail: problem.detail + &place.unwrap_or_default(),
+                    ..problem
+                }
+            })?;
+        Ok(Rows {
+            reads: finished.filled.reads,
+            notes: finished.notes,
+            ..self.result(finished.run)?
+        })
     }
 
     pub fn changes(&self, from: &str, to: &str) -> Rows {
         let from = ChangesSince::At(from.to_owned());
-        let relation =
-            Relation::Changes { from, to: TableVersionRef::Pinned(Some(to.to_owned())), pairing: UpdateKey::None };
+        let relation = Relation::Changes {
+            from,
+            to: TableVersionRef::Pinned(Some(to.to_owned())),
+            pairing: UpdateKey::None,
+        };
         self.scan(relation, None, None).unwrap()
     }
 
     /// Without SQL, as the Data, Compare and Trace views read.
-    pub fn scan(&self, relation: Relation, filter: Option<&str>, limit: Option<u64>) -> Result<Rows> {
+    pub fn scan(
+        &self,
+        relation: Relation,
+        filter: Option<&str>,
+        limit: Option<u64>,
+    ) -> Result<Rows> {
         let run = new_id();
         let described = self.ask(Describe { run, relation })?;
-        let narrowing =
-            ScanFilter::Page { filter: filter.map(str::to_owned), selection: Default::default(), file: None };
-        let plan = self.ask(PlanScan { run, relation: described.relation, columns: None, narrowing, limit })?;
+        let narrowing = ScanFilter::Page {
+            filter: filter.map(str::to_owned),
+            selection: Default::default(),
+            file: None,
+        };
+        let plan = self.ask(PlanScan {
+            run,
+            relation: described.relation,
+            columns: None,
+            narrowing,
+            limit,
+        })?;
         loop {
-            let filled = self.ask(PreviewRows { run, plan: plan.plan })?;
+            let filled = self.ask(PreviewRows {
+                run,
+                plan: plan.plan,
+            })?;
             if filled.is_done {
                 return Ok(Rows {
                     reads: filled.reads,
@@ -121,14 +180,29 @@ impl Table {
 
     fn result(&self, run: u32) -> Result<Rows> {
         let json = self.ask(ResultJson { run })?;
-        self.ask(EndRun { run, keeps_result: false })?;
+        self.ask(EndRun {
+            run,
+            keeps_result: false,
+        })?;
         Ok(serde_json::from_str(&json).unwrap())
     }
 
     /// Every row of a grid, as its CSV button gives them.
     pub fn grid(&self, source: GridSource) -> Vec<Record> {
-        let query = GridQuery { source, sort: None, search: String::new() };
-        let csv = self.ask(GridExport { query, format: TextFormat::Csv }).unwrap();
-        csv::Reader::from_reader(csv.as_bytes()).deserialize().map(|record| record.unwrap()).collect()
+        let query = GridQuery {
+            source,
+            sort: None,
+            search: String::new(),
+        };
+        let csv = self
+            .ask(GridExport {
+                query,
+                format: TextFormat::Csv,
+            })
+            .unwrap();
+        csv::Reader::from_reader(csv.as_bytes())
+            .deserialize()
+            .map(|record| record.unwrap())
+            .collect()
     }
 }

@@ -76,20 +76,36 @@ pub struct CatalogClient {
 
 impl CatalogClient {
     /// The one that `settings` name by `uri` or `warehouse`. A warehouse is not read until it is listed.
-    pub(crate) async fn connect(tab: Rc<dyn Platform>, settings: &ConnectionSettings) -> Result<Rc<Self>> {
+    pub(crate) async fn connect(
+        tab: Rc<dyn Platform>,
+        settings: &ConnectionSettings,
+    ) -> Result<Rc<Self>> {
         let kind = match settings.has(URI) {
             true => CatalogBackend::Rest(RestClient::connect(tab, settings).await?),
             false => {
                 let root = Address::parse(settings.get(WAREHOUSE))?;
-                CatalogBackend::Warehouse(Warehouse::new(Connection::new(tab, &root, settings).await?, root.location))
+                CatalogBackend::Warehouse(Warehouse::new(
+                    Connection::new(tab, &root, settings).await?,
+                    root.location,
+                ))
             }
         };
         let (is_writable, is_proven) = Default::default();
-        Ok(Rc::new(Self { kind, settings: settings.clone(), listed: RefCell::default(), is_writable, is_proven }))
+        Ok(Rc::new(Self {
+            kind,
+            settings: settings.clone(),
+            listed: RefCell::default(),
+            is_writable,
+            is_proven,
+        }))
     }
 
     pub(crate) fn rest(&self) -> Option<&Rc<RestClient>> {
-        if let CatalogBackend::Rest(rest) = &self.kind { Some(rest) } else { None }
+        if let CatalogBackend::Rest(rest) = &self.kind {
+            Some(rest)
+        } else {
+            None
+        }
     }
 
     /// The public settings under which its entries open.
@@ -108,12 +124,20 @@ impl CatalogClient {
 
     pub fn address(&self) -> String {
         let parts = [URI, WAREHOUSE].map(|name| self.settings.get(name));
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+        parts
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(" · ")
     }
 
     /// What opens the whole catalog.
     pub fn location(&self) -> String {
-        if self.rest().is_some() { String::new() } else { self.settings.get(WAREHOUSE).to_owned() }
+        if self.rest().is_some() {
+            String::new()
+        } else {
+            self.settings.get(WAREHOUSE).to_owned()
+        }
     }
 
     /// Has every level read again when it is next asked for.
@@ -135,21 +159,34 @@ impl CatalogClient {
                     rest.names("views", namespace),
                 )
                 .await?;
-                let kinds = [(namespaces, EntryKind::Namespace), (tables, EntryKind::Table), (views, EntryKind::View)];
+                let kinds = [
+                    (namespaces, EntryKind::Namespace),
+                    (tables, EntryKind::Table),
+                    (views, EntryKind::View),
+                ];
                 let entries = kinds.into_iter().flat_map(|(names, kind)| {
                     names.into_iter().map(move |own| {
                         let name = [namespace, &[own]].concat();
-                        CatalogEntry { location: dotted(&name), name, kind }
+                        CatalogEntry {
+                            location: dotted(&name),
+                            name,
+                            kind,
+                        }
                     })
                 });
                 entries.collect()
             }
         };
         entries.sort_by_cached_key(|entry| {
-            (entry.kind != EntryKind::Namespace, entry.name.last().map(|own| own.to_lowercase()))
+            (
+                entry.kind != EntryKind::Namespace,
+                entry.name.last().map(|own| own.to_lowercase()),
+            )
         });
         let entries: Rc<[CatalogEntry]> = entries.into();
-        self.listed.borrow_mut().insert(namespace.to_vec(), entries.clone());
+        self.listed
+            .borrow_mut()
+            .insert(namespace.to_vec(), entries.clone());
         Ok(entries)
     }
 
@@ -157,8 +194,10 @@ impl CatalogClient {
     pub fn known_tables(&self) -> Vec<CatalogEntry> {
         let listed = self.listed.borrow();
         let all = listed.values().flat_map(|entries| entries.iter());
-        let mut tables: Vec<_> =
-            all.filter(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable)).cloned().collect();
+        let mut tables: Vec<_> = all
+            .filter(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable))
+            .cloned()
+            .collect();
         tables.sort_by_cached_key(|entry| entry.name.join(".").to_lowercase());
         tables
     }
@@ -176,7 +215,8 @@ impl CatalogClient {
                 (search.namespaces, waiting) = (search.namespaces + 1, waiting.saturating_sub(1));
                 search.problems.extend(listed.as_ref().err().cloned());
                 for entry in listed.iter().flat_map(|entries| entries.iter()) {
-                    let is_within = search.namespaces + waiting + level.len() < MAX_SEARCHED_NAMESPACES
+                    let is_within = search.namespaces + waiting + level.len()
+                        < MAX_SEARCHED_NAMESPACES
                         && entry.name.len() < MAX_DEPTH;
                     match entry.kind {
                         EntryKind::Namespace if is_within => level.push(entry.name.clone()),
@@ -191,7 +231,10 @@ impl CatalogClient {
                 report(&search);
             }
         }
-        CatalogSearch { is_done: true, ..search }
+        CatalogSearch {
+            is_done: true,
+            ..search
+        }
     }
 
     pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {

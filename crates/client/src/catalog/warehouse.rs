@@ -16,7 +16,11 @@ use crate::{Address, Connection};
 /// Each costs a request.
 const MAX_FOLDERS_LOOKED_INTO: usize = 500;
 const LOOKED_AT_ONCE: usize = 6;
-const GLANCE: ListRequest = ListRequest { depth: ListDepth::Direct, limit: Some(100), token: None };
+const GLANCE: ListRequest = ListRequest {
+    depth: ListDepth::Direct,
+    limit: Some(100),
+    token: None,
+};
 
 pub(super) struct Warehouse {
     pub connection: Rc<Connection>,
@@ -26,7 +30,9 @@ pub(super) struct Warehouse {
 }
 
 fn has_pointers(page: &ListPage) -> bool {
-    page.files.iter().any(|file| file.name.ends_with(TABLE) || file.name.ends_with(NAMESPACE))
+    page.files
+        .iter()
+        .any(|file| file.name.ends_with(TABLE) || file.name.ends_with(NAMESPACE))
 }
 
 /// Hidden folders and partitions hold no tables.
@@ -36,14 +42,31 @@ fn may_hold_tables(folder: &str) -> bool {
 
 /// Whether a folder that is no table might have some below it.
 pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Result<bool> {
-    let page = connection.list_page(folder, "", ListRequest { limit: None, ..GLANCE }).await?;
+    let page = connection
+        .list_page(
+            folder,
+            "",
+            ListRequest {
+                limit: None,
+                ..GLANCE
+            },
+        )
+        .await?;
     let is_own = |name: &str| matches!(name, "data" | "metadata");
-    Ok(has_pointers(&page) || page.folders.iter().any(|name| may_hold_tables(name) && !is_own(name)))
+    Ok(has_pointers(&page)
+        || page
+            .folders
+            .iter()
+            .any(|name| may_hold_tables(name) && !is_own(name)))
 }
 
 impl Warehouse {
     pub fn new(connection: Rc<Connection>, root: String) -> Self {
-        Self { connection, root, is_ecs: Cell::new(None) }
+        Self {
+            connection,
+            root,
+            is_ecs: Cell::new(None),
+        }
     }
 
     pub fn is_ecs(&self) -> bool {
@@ -51,43 +74,77 @@ impl Warehouse {
     }
 
     pub fn folder(&self, name: &[String]) -> String {
-        name.iter().fold(self.root.clone(), |folder, level| format!("{folder}/{level}"))
+        name.iter().fold(self.root.clone(), |folder, level| {
+            format!("{folder}/{level}")
+        })
     }
 
     pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
-        let below = location.trim_end_matches(TABLE).strip_prefix(&self.root)?.strip_prefix('/')?;
+        let below = location
+            .trim_end_matches(TABLE)
+            .strip_prefix(&self.root)?
+            .strip_prefix('/')?;
         Some(below.split('/').map(str::to_owned).collect())
     }
 
     pub fn pointer(&self, name: &[String]) -> Option<Locator> {
-        let address = Address::parse(&format!("{}{TABLE}", self.folder(name))).ok().filter(|_| self.is_ecs())?;
+        let address = Address::parse(&format!("{}{TABLE}", self.folder(name)))
+            .ok()
+            .filter(|_| self.is_ecs())?;
         Some(Locator::at(self.connection.clone(), address))
     }
 
     pub async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
-        let page = self.connection.list_whole(&self.folder(namespace), ListDepth::Direct).await?;
+        let page = self
+            .connection
+            .list_whole(&self.folder(namespace), ListDepth::Direct)
+            .await?;
         if namespace.is_empty() {
             self.is_ecs.set(Some(has_pointers(&page)));
         } else if self.is_ecs.get().is_none() {
-            self.is_ecs.set(Some(has_pointers(&self.connection.list_whole(&self.root, ListDepth::Direct).await?)));
+            self.is_ecs.set(Some(has_pointers(
+                &self
+                    .connection
+                    .list_whole(&self.root, ListDepth::Direct)
+                    .await?,
+            )));
         }
         let entry = |own: &str, kind, suffix: &str| {
             let name = [namespace, &[own.to_owned()]].concat();
-            CatalogEntry { location: self.folder(&name) + suffix, name, kind }
+            CatalogEntry {
+                location: self.folder(&name) + suffix,
+                name,
+                kind,
+            }
         };
         if self.is_ecs() || has_pointers(&page) {
-            let kinds = [(NAMESPACE, EntryKind::Namespace, ""), (TABLE, EntryKind::Table, TABLE)];
+            let kinds = [
+                (NAMESPACE, EntryKind::Namespace, ""),
+                (TABLE, EntryKind::Table, TABLE),
+            ];
             let pointers = page.files.iter().flat_map(|file| {
                 kinds.iter().filter_map(|(end, kind, suffix)| {
-                    Some(entry(file.name.strip_suffix(end).filter(|own| !own.is_empty())?, *kind, suffix))
+                    Some(entry(
+                        file.name.strip_suffix(end).filter(|own| !own.is_empty())?,
+                        *kind,
+                        suffix,
+                    ))
                 })
             });
             return Ok(pointers.collect());
         }
-        let folders = page.folders.iter().filter(|name| may_hold_tables(name)).enumerate();
+        let folders = page
+            .folders
+            .iter()
+            .filter(|name| may_hold_tables(name))
+            .enumerate();
         let entries = stream::iter(folders).map(async |(place, own)| {
             let entry = entry(own, EntryKind::Folder, "");
-            let kind = if place < MAX_FOLDERS_LOOKED_INTO { self.kind_of(&entry.location).await? } else { entry.kind };
+            let kind = if place < MAX_FOLDERS_LOOKED_INTO {
+                self.kind_of(&entry.location).await?
+            } else {
+                entry.kind
+            };
             Ok(CatalogEntry { kind, ..entry })
         });
         entries.buffered(LOOKED_AT_ONCE).try_collect().await
@@ -99,7 +156,9 @@ impl Warehouse {
         // Manifests may fill the first page. A catalog's files start with 0 for 10,000 commits, and Hadoop's with v.
         for start in ["", "0", "v"] {
             let page = match self.connection.list_page(&metadata, start, GLANCE).await {
-                Err(problem) if matches!(problem.cause, Cause::NoListPermission | Cause::Denied) => {
+                Err(problem)
+                    if matches!(problem.cause, Cause::NoListPermission | Cause::Denied) =>
+                {
                     return Ok(EntryKind::Folder);
                 }
                 page => page?,

@@ -23,18 +23,27 @@ impl CatalogClient {
 
     /// The first pointer would make an ECS catalog of a warehouse of folders, whose tables are then no longer listed.
     pub async fn check_takes_pointers(&self) -> Result<()> {
-        let CatalogBackend::Warehouse(warehouse) = &self.kind else { return Ok(()) };
+        let CatalogBackend::Warehouse(warehouse) = &self.kind else {
+            return Ok(());
+        };
         let (mut waiting, mut looked_into) = (VecDeque::from([Vec::new()]), 0);
-        while let Some(namespace) = waiting.pop_front().filter(|_| looked_into < MAX_FOLDERS_SEARCHED) {
+        while let Some(namespace) = waiting
+            .pop_front()
+            .filter(|_| looked_into < MAX_FOLDERS_SEARCHED)
+        {
             let entries = self.children(&namespace).await?;
             if warehouse.is_ecs() {
                 break;
-            } else if let Some(table) =
-                entries.iter().find(|one| matches!(one.kind, EntryKind::Table | EntryKind::GuessedTable))
+            } else if let Some(table) = entries
+                .iter()
+                .find(|one| matches!(one.kind, EntryKind::Table | EntryKind::GuessedTable))
             {
                 return Err(Problem::new(
                     Cause::Refused,
-                    format!("it is another catalog's warehouse, with tables such as {}", dotted(&table.name)),
+                    format!(
+                        "it is another catalog's warehouse, with tables such as {}",
+                        dotted(&table.name)
+                    ),
                 )
                 .in_file(&warehouse.root)
                 .remedy("Start a catalog in a folder of its own, and register tables there."));
@@ -50,7 +59,8 @@ impl CatalogClient {
     }
 
     pub fn set_writable(&self, is_on: bool) {
-        self.is_writable.set(is_on && self.writing_refusal().is_none());
+        self.is_writable
+            .set(is_on && self.writing_refusal().is_none());
     }
 
     pub fn has_setting(&self, name: &str) -> bool {
@@ -59,7 +69,11 @@ impl CatalogClient {
 
     /// The folder of its pointers. A REST catalog has none.
     pub fn root(&self) -> Option<&str> {
-        if let CatalogBackend::Warehouse(warehouse) = &self.kind { Some(&warehouse.root) } else { None }
+        if let CatalogBackend::Warehouse(warehouse) = &self.kind {
+            Some(&warehouse.root)
+        } else {
+            None
+        }
     }
 
     /// What opens the table of this name.
@@ -83,7 +97,8 @@ impl CatalogClient {
     pub async fn perform(&self, store: &Connection, order: WriteRequest) -> Result<WriteResponse> {
         if order.writes() && !self.is_writable.get() {
             return Err(
-                Problem::new(Cause::Refused, "writing is off for this connection").remedy("Turn it on under Change.")
+                Problem::new(Cause::Refused, "writing is off for this connection")
+                    .remedy("Turn it on under Change."),
             );
         }
         let order = match self.rest() {

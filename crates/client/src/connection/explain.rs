@@ -8,7 +8,10 @@ use super::signing::AccessMethod;
 impl Connection {
     pub(super) fn explain(&self, location: &str, problem: Problem) -> Problem {
         let problem = problem.or_in_file(location);
-        let is_refusal = matches!(problem.cause, Cause::Denied | Cause::WrongKey | Cause::KeysExpired);
+        let is_refusal = matches!(
+            problem.cause,
+            Cause::Denied | Cause::WrongKey | Cause::KeysExpired
+        );
         match (&self.way, problem.cause) {
             (AccessMethod::Keys(keys, _), Cause::NotFound) if keys.borrow().s3.has_endpoint_path() => problem.remedy(
                 "The endpoint has a path. If that is the bucket's name, take it out: the location gives the bucket.",
@@ -57,8 +60,11 @@ impl Connection {
     pub(super) fn explain_listing(&self, folder: &str, problem: Problem) -> Problem {
         match (&self.way, problem.cause) {
             (AccessMethod::Keys(keys, _), Cause::Denied) if !keys.borrow().s3.is_anonymous() => {
-                Problem::new(Cause::NoListPermission, "the store knows these keys, but they may not list this folder")
-                    .in_file(folder)
+                Problem::new(
+                    Cause::NoListPermission,
+                    "the store knows these keys, but they may not list this folder",
+                )
+                .in_file(folder)
             }
             _ => self.explain(folder, problem),
         }

@@ -45,25 +45,39 @@ pub struct Connection {
 
 impl Connection {
     /// `settings` matter only for a location on S3, or one that they map there.
-    pub async fn new(tab: Rc<dyn Platform>, address: &Address, settings: &ConnectionSettings) -> Result<Rc<Self>> {
+    pub async fn new(
+        tab: Rc<dyn Platform>,
+        address: &Address,
+        settings: &ConnectionSettings,
+    ) -> Result<Rc<Self>> {
         let client = HttpClient::new(tab.clone());
         let way = match address.scheme {
             AddressScheme::S3 | AddressScheme::Other if settings.has(SIGNER) => {
                 if !tab.is_site_signer(settings.get(SIGNER)).await {
-                    return Err(bad_input("the signer is not one that this site's icesonde.json names")
-                        .remedy("Choose one of the site's connections, or open the table with keys."));
+                    return Err(bad_input(
+                        "the signer is not one that this site's icesonde.json names",
+                    )
+                    .remedy("Choose one of the site's connections, or open the table with keys."));
                 }
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
-            AddressScheme::S3 | AddressScheme::Other => {
-                AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)), None)
-            }
+            AddressScheme::S3 | AddressScheme::Other => AccessMethod::Keys(
+                Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)),
+                None,
+            ),
             AddressScheme::Web => AccessMethod::Web(address.clone()),
             AddressScheme::Demo => AccessMethod::Demo,
             AddressScheme::Local => AccessMethod::Local(tab.folder(&address.location)?),
         };
-        let prefix_map = if way.is_s3() { settings.prefix_map()? } else { PrefixMap::default() };
-        Ok(Rc::new(Self { prefix_map, ..Self::by(client, way) }))
+        let prefix_map = if way.is_s3() {
+            settings.prefix_map()?
+        } else {
+            PrefixMap::default()
+        };
+        Ok(Rc::new(Self {
+            prefix_map,
+            ..Self::by(client, way)
+        }))
     }
 
     pub fn local(tab: Rc<dyn Platform>, folder: Rc<dyn crate::platform::LocalFiles>) -> Rc<Self> {
@@ -84,7 +98,11 @@ impl Connection {
             Box::new(RefCell::new(KeySigning::new(settings, &client.tab.site())?)),
             Some(delegation),
         );
-        Ok(Rc::new(Self { prefix_map: settings.prefix_map()?, inline: Some(inline).into(), ..Self::by(client, way) }))
+        Ok(Rc::new(Self {
+            prefix_map: settings.prefix_map()?,
+            inline: Some(inline).into(),
+            ..Self::by(client, way)
+        }))
     }
 
     fn by(client: Rc<HttpClient>, way: AccessMethod) -> Self {
@@ -110,7 +128,11 @@ impl Connection {
     }
 
     pub fn bundle(&self) -> Option<&ShareBundle> {
-        if let AccessMethod::Bundle(bundle) = &self.way { Some(bundle) } else { None }
+        if let AccessMethod::Bundle(bundle) = &self.way {
+            Some(bundle)
+        } else {
+            None
+        }
     }
 
     pub fn is_s3(&self) -> bool {
@@ -125,7 +147,9 @@ impl Connection {
     pub fn paths(&self, location: &str) -> PathResolution {
         match &*self.inline.borrow() {
             Some((inline, _)) if inline == location => PathResolution::FromCatalog,
-            None if self.bundle().is_none() => PathResolution::MayHaveMoved(self.prefix_map.clone()),
+            None if self.bundle().is_none() => {
+                PathResolution::MayHaveMoved(self.prefix_map.clone())
+            }
             _ => PathResolution::Recorded,
         }
     }
@@ -142,7 +166,9 @@ impl Connection {
         {
             return Ok(HttpResponse::of(text.clone(), text.len() as u64));
         }
-        self.read_stored(location, want).await.map_err(|problem| self.explain(location, problem))
+        self.read_stored(location, want)
+            .await
+            .map_err(|problem| self.explain(location, problem))
     }
 
     /// From then on it serves the metadata that a catalog has sent with `newer`.
@@ -152,7 +178,14 @@ impl Connection {
 
     /// A presigned URL refuses HEAD. Where CORS hides `Content-Range`, a plain GET is dropped after its headers.
     pub async fn size(&self, location: &str) -> Result<Option<u64>> {
-        match self.read(location, WantedBytes::Range(std::ops::Range { start: 0, end: 1 })).await?.file_size {
+        match self
+            .read(
+                location,
+                WantedBytes::Range(std::ops::Range { start: 0, end: 1 }),
+            )
+            .await?
+            .file_size
+        {
             None => Ok(self.read(location, WantedBytes::Length).await?.file_size),
             size => Ok(size),
         }
@@ -165,7 +198,10 @@ impl Connection {
         let (first, second) = self.spellings(location);
         match (self.exchange(&first, None, &want).await, second) {
             (Err(problem), Some((second, spelling))) if is_absence(&problem) => {
-                let reply = self.exchange(&second, None, &want).await.map_err(|_| problem)?;
+                let reply = self
+                    .exchange(&second, None, &want)
+                    .await
+                    .map_err(|_| problem)?;
                 self.spelling.set(spelling);
                 Ok(reply)
             }
@@ -179,10 +215,14 @@ impl Connection {
             return (location.to_owned(), None);
         }
         let literal = ecs::with_scheme(&self.prefix_map.apply(location));
-        let decoded = percent_decode_str(&literal).decode_utf8_lossy().into_owned();
+        let decoded = percent_decode_str(&literal)
+            .decode_utf8_lossy()
+            .into_owned();
         match self.spelling.get() {
             _ if decoded == literal => (literal, None),
-            BucketSpelling::DecodedFirst => (decoded, Some((literal, BucketSpelling::LiteralFirst))),
+            BucketSpelling::DecodedFirst => {
+                (decoded, Some((literal, BucketSpelling::LiteralFirst)))
+            }
             BucketSpelling::Literal if !location.starts_with("ecs:") => (literal, None),
             _ => (literal, Some((decoded, BucketSpelling::DecodedFirst))),
         }
@@ -202,22 +242,36 @@ impl Connection {
     /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
     pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
         let AccessMethod::Local(local) = &self.way else {
-            let listing = ListRequest { depth: ListDepth::Direct, limit: None, token: None };
+            let listing = ListRequest {
+                depth: ListDepth::Direct,
+                limit: None,
+                token: None,
+            };
             return Ok(self.list_page(folder, start, listing).await?.folders);
         };
         let files = local.list(folder, ListDepth::All);
-        let names = files.iter().filter_map(|file| Some(file.name.split_once('/')?.0));
-        let names = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
+        let names = files
+            .iter()
+            .filter_map(|file| Some(file.name.split_once('/')?.0));
+        let names =
+            std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
         Ok(names.into_iter().map(str::to_owned).collect())
     }
 
     pub(crate) async fn list_whole(&self, folder: &str, depth: ListDepth) -> Result<ListPage> {
         if let AccessMethod::Local(local) = &self.way {
-            return Ok(ListPage { files: local.list(folder, depth), ..ListPage::default() });
+            return Ok(ListPage {
+                files: local.list(folder, depth),
+                ..ListPage::default()
+            });
         }
         let mut all = ListPage::default();
         for _ in 0..MAX_LISTING_PAGES {
-            let listing = ListRequest { depth, limit: None, token: all.next_token.as_deref() };
+            let listing = ListRequest {
+                depth,
+                limit: None,
+                token: all.next_token.as_deref(),
+            };
             let page = self.list_page(folder, "", listing).await?;
             all.files.extend(page.files);
             all.folders.extend(page.folders);
@@ -226,17 +280,32 @@ impl Connection {
                 return Ok(all);
             }
         }
-        Err(Problem::new(Cause::NotListable, "its listing is past the limit of 1,000 pages").in_file(folder))
+        Err(Problem::new(
+            Cause::NotListable,
+            "its listing is past the limit of 1,000 pages",
+        )
+        .in_file(folder))
     }
 
     /// Of the names in `folder` that begin with `start`.
-    pub(crate) async fn list_page(&self, folder: &str, start: &str, listing: ListRequest<'_>) -> Result<ListPage> {
+    pub(crate) async fn list_page(
+        &self,
+        folder: &str,
+        start: &str,
+        listing: ListRequest<'_>,
+    ) -> Result<ListPage> {
         let prefix = format!("{}/{start}", self.spellings(folder).0);
         let page = async {
-            let reply = self.exchange(&prefix, Some(listing), &WantedBytes::Whole).await?;
-            ListPage::parse(&reply.body.to_vec(), AddressScheme::split(&prefix).map_or("", |(_, path)| path))
+            let reply = self
+                .exchange(&prefix, Some(listing), &WantedBytes::Whole)
+                .await?;
+            ListPage::parse(
+                &reply.body.to_vec(),
+                AddressScheme::split(&prefix).map_or("", |(_, path)| path),
+            )
         };
-        page.await.map_err(|problem| self.explain_listing(folder, problem))
+        page.await
+            .map_err(|problem| self.explain_listing(folder, problem))
     }
 
     /// Signs, sends, and signs again where that can help.
@@ -249,16 +318,27 @@ impl Connection {
         let mut renewals = 0;
         loop {
             let signed = self.sign(location, listing).await?;
-            let request = HttpRequest { want: want.clone(), ..signed.request.clone() };
+            let request = HttpRequest {
+                want: want.clone(),
+                ..signed.request.clone()
+            };
             let reply = self.client.send(&request, self.way.service()).await?;
-            if self.is_s3() && is_web_page(&reply) && !reply.head.may_pass() && reply.head.status != 403 {
-                return Err(Problem::new(Cause::WrongService, "the endpoint serves web pages, not the S3 API"));
+            if self.is_s3()
+                && is_web_page(&reply)
+                && !reply.head.may_pass()
+                && reply.head.status != 403
+            {
+                return Err(Problem::new(
+                    Cause::WrongService,
+                    "the endpoint serves web pages, not the S3 API",
+                ));
             }
             if !reply.head.is_failure() {
                 self.way.note_success();
                 return Ok(reply);
             }
-            self.recover(location, listing, &signed, &reply, &mut renewals).await?;
+            self.recover(location, listing, &signed, &reply, &mut renewals)
+                .await?;
         }
     }
 

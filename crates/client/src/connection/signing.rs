@@ -55,7 +55,12 @@ pub(crate) struct PresignedUrl {
 
 impl KeySigning {
     pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
-        Ok(Self { s3: S3Client::new(settings, site)?, settings: settings.clone(), have_worked: false, generation: 0 })
+        Ok(Self {
+            s3: S3Client::new(settings, site)?,
+            settings: settings.clone(),
+            have_worked: false,
+            generation: 0,
+        })
     }
 }
 
@@ -65,7 +70,11 @@ impl AccessMethod {
     }
 
     pub fn service(&self) -> Service {
-        if self.is_s3() { Service::S3 } else { Service::Web }
+        if self.is_s3() {
+            Service::S3
+        } else {
+            Service::Web
+        }
     }
 
     pub fn note_success(&self) {
@@ -76,28 +85,46 @@ impl AccessMethod {
 }
 
 fn s3_ask<'a>(location: &'a str, listing: Option<ListRequest<'a>>) -> Option<S3Request<'a>> {
-    AddressScheme::split(location).filter(|(scheme, _)| *scheme == AddressScheme::S3).map(|(_, path)| S3Request {
-        path,
-        listing,
-        write: None,
-    })
+    AddressScheme::split(location)
+        .filter(|(scheme, _)| *scheme == AddressScheme::S3)
+        .map(|(_, path)| S3Request {
+            path,
+            listing,
+            write: None,
+        })
 }
 
 fn check_segments(location: &str) -> Result<()> {
-    match location.split('/').any(|segment| segment == "." || segment == "..") {
-        true => Err(Problem::new(Cause::Unsupported, "a browser cannot fetch a path that has . or .. as a segment")),
+    match location
+        .split('/')
+        .any(|segment| segment == "." || segment == "..")
+    {
+        true => Err(Problem::new(
+            Cause::Unsupported,
+            "a browser cannot fetch a path that has . or .. as a segment",
+        )),
         false => Ok(()),
     }
 }
 
 impl Connection {
-    pub(super) async fn sign(&self, location: &str, listing: Option<ListRequest<'_>>) -> Result<SignedRequest> {
-        let unsigned = |url: String| Ok(SignedRequest { request: HttpRequest::get(url), by: SignedBy::Nobody });
+    pub(super) async fn sign(
+        &self,
+        location: &str,
+        listing: Option<ListRequest<'_>>,
+    ) -> Result<SignedRequest> {
+        let unsigned = |url: String| {
+            Ok(SignedRequest {
+                request: HttpRequest::get(url),
+                by: SignedBy::Nobody,
+            })
+        };
         let ask = s3_ask(location, listing).filter(|_| self.is_s3());
         if self.bundle().is_none() {
             check_segments(location)?;
         }
-        if ask.is_some_and(|ask| listing.is_none() && !ask.path.trim_end_matches('/').contains('/')) {
+        if ask.is_some_and(|ask| listing.is_none() && !ask.path.trim_end_matches('/').contains('/'))
+        {
             return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
         }
         match (&self.way, ask, AddressScheme::split(location)) {
@@ -134,13 +161,31 @@ impl Connection {
     }
 
     /// The request still lacks its method, its headers and its body.
-    pub(super) async fn sign_write(&self, location: &str, write: S3Write<'_>) -> Result<SignedRequest> {
+    pub(super) async fn sign_write(
+        &self,
+        location: &str,
+        write: S3Write<'_>,
+    ) -> Result<SignedRequest> {
         check_segments(location)?;
-        match (&self.way, s3_ask(location, None).filter(|ask| ask.path.trim_end_matches('/').contains('/'))) {
+        match (
+            &self.way,
+            s3_ask(location, None).filter(|ask| ask.path.trim_end_matches('/').contains('/')),
+        ) {
             (AccessMethod::Keys(keys, delegation), Some(ask)) => {
-                self.sign_with(keys, delegation.as_ref(), S3Request { write: Some(write), ..ask }).await
+                self.sign_with(
+                    keys,
+                    delegation.as_ref(),
+                    S3Request {
+                        write: Some(write),
+                        ..ask
+                    },
+                )
+                .await
             }
-            _ => Err(Problem::new(Cause::Refused, "only an object in an S3 bucket is written, with keys")),
+            _ => Err(Problem::new(
+                Cause::Refused,
+                "only an object in an S3 bucket is written, with keys",
+            )),
         }
     }
 
@@ -153,18 +198,29 @@ impl Connection {
         if let Some(delegation) = delegation
             && let Some((request, generation)) = delegation.request(ask).await?
         {
-            return Ok(SignedRequest { request, by: SignedBy::Catalog(generation) });
+            return Ok(SignedRequest {
+                request,
+                by: SignedBy::Catalog(generation),
+            });
         }
         let keys = keys.borrow();
         let request = HttpRequest::get(keys.s3.url(ask, Validity::around(self.now_ms()))?);
-        Ok(SignedRequest { request, by: SignedBy::OwnKeys(keys.generation) })
+        Ok(SignedRequest {
+            request,
+            by: SignedBy::OwnKeys(keys.generation),
+        })
     }
 
     /// Any host but the `given` one needs the user's consent.
     async fn check_host(&self, origin: &str, given: Option<String>) -> Result<()> {
-        match !origin.is_empty() && (given.as_deref() == Some(origin) || self.tab().may_fetch_from(origin).await) {
+        match !origin.is_empty()
+            && (given.as_deref() == Some(origin) || self.tab().may_fetch_from(origin).await)
+        {
             true => Ok(()),
-            false => Err(Problem::new(Cause::OtherHost, "it is on a host that you have not agreed to read from")),
+            false => Err(Problem::new(
+                Cause::OtherHost,
+                "it is on a host that you have not agreed to read from",
+            )),
         }
     }
 
@@ -177,15 +233,20 @@ impl Connection {
         problem: &Problem,
     ) -> Result<bool> {
         let is_about_time = matches!(problem.cause, Cause::Expired | Cause::ClockSkew);
-        let is_stale = is_about_time || matches!(problem.cause, Cause::KeysExpired | Cause::WrongKey);
+        let is_stale =
+            is_about_time || matches!(problem.cause, Cause::KeysExpired | Cause::WrongKey);
         Ok(match (&self.way, &used.by) {
             (AccessMethod::Keys(..), SignedBy::OwnKeys(_)) => is_about_time,
-            (AccessMethod::Keys(_, Some(delegation)), SignedBy::Catalog(generation)) if is_stale => {
+            (AccessMethod::Keys(_, Some(delegation)), SignedBy::Catalog(generation))
+                if is_stale =>
+            {
                 delegation.refresh(*generation).await?;
                 true
             }
             (AccessMethod::Signer(signer), SignedBy::Signer) if is_stale => {
-                s3_ask(location, listing).into_iter().for_each(|ask| signer.forget(ask));
+                s3_ask(location, listing)
+                    .into_iter()
+                    .for_each(|ask| signer.forget(ask));
                 true
             }
             _ => false,
@@ -193,20 +254,30 @@ impl Connection {
     }
 
     /// Waits for new keys where those that `used` had have run out. Whether there are any.
-    pub(super) async fn replace_keys(&self, used: &SignedRequest, problem: &Problem) -> Result<bool> {
-        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by) else {
+    pub(super) async fn replace_keys(
+        &self,
+        used: &SignedRequest,
+        problem: &Problem,
+    ) -> Result<bool> {
+        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by)
+        else {
             return Ok(false);
         };
         let is_current = || keys.borrow().generation == *generation;
         let (stale, have_worked) = (keys.borrow().settings.clone(), keys.borrow().have_worked);
         // MinIO forgets temporary keys when they expire, and replacements may be mistyped.
-        let may_be_gone = problem.cause == Cause::WrongKey && (keys.borrow().s3.is_temporary() || *generation > 0);
+        let may_be_gone = problem.cause == Cause::WrongKey
+            && (keys.borrow().s3.is_temporary() || *generation > 0);
         if !have_worked || !(problem.cause == Cause::KeysExpired || may_be_gone) {
             return Ok(false);
         }
         if is_current() {
-            let Some(fresh) = self.tab().new_secrets(&stale, problem).await else { return Ok(false) };
-            let settings = stale.only(|name| !S3_KEYS.contains(&name)).merged(&fresh.secrets());
+            let Some(fresh) = self.tab().new_secrets(&stale, problem).await else {
+                return Ok(false);
+            };
+            let settings = stale
+                .only(|name| !S3_KEYS.contains(&name))
+                .merged(&fresh.secrets());
             if is_current() {
                 keys.replace(KeySigning {
                     have_worked,
@@ -230,21 +301,31 @@ impl Connection {
                 "a signer's URLs are short-lived",
                 "Share this page's link, or have a bundle made with the signer's script.",
             ),
-            AccessMethod::Bundle(_) => ("this table was opened from a bundle", "Pass on that file."),
-            AccessMethod::Web(_) | AccessMethod::Demo | AccessMethod::Local(_) => {
-                ("only keys to an S3 store can sign a bundle", "Open the table as s3:// with keys.")
+            AccessMethod::Bundle(_) => {
+                ("this table was opened from a bundle", "Pass on that file.")
             }
+            AccessMethod::Web(_) | AccessMethod::Demo | AccessMethod::Local(_) => (
+                "only keys to an S3 store can sign a bundle",
+                "Open the table as s3:// with keys.",
+            ),
         };
         Some(Problem::new(Cause::Unsupported, detail).remedy(remedy))
     }
 
     /// A URL that others can use. `None` for a location that is not on this store.
-    pub(crate) async fn presign(&self, location: &str, validity: Validity) -> Result<Option<PresignedUrl>> {
+    pub(crate) async fn presign(
+        &self,
+        location: &str,
+        validity: Validity,
+    ) -> Result<Option<PresignedUrl>> {
         let AccessMethod::Keys(keys, delegation) = &self.way else {
             return self.bundle_refusal().map_or(Ok(None), Err);
         };
         let location = self.spellings(location).0;
-        let Some(ask) = s3_ask(&location, None).filter(|_| check_segments(&location).is_ok()) else { return Ok(None) };
+        let Some(ask) = s3_ask(&location, None).filter(|_| check_segments(&location).is_ok())
+        else {
+            return Ok(None);
+        };
         let access = match delegation {
             Some(delegation) => delegation.access(ask).await?,
             None => AccessDelegationMode::OwnKeys,
@@ -260,6 +341,10 @@ impl Connection {
                 .remedy("Open the table with keys of your own to make a bundle."));
             }
         };
-        Ok(Some(PresignedUrl { url: s3.url(ask, validity)?, is_temporary: s3.is_temporary(), keys_expire_ms }))
+        Ok(Some(PresignedUrl {
+            url: s3.url(ask, validity)?,
+            is_temporary: s3.is_temporary(),
+            keys_expire_ms,
+        }))
     }
 }

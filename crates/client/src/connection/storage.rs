@@ -21,10 +21,17 @@ impl Connection {
 }
 
 impl OnThisThread<'_> {
-    fn part(&self, location: &str, want: WantedBytes) -> impl Future<Output = Result<FilePart>> + Send {
+    fn part(
+        &self,
+        location: &str,
+        want: WantedBytes,
+    ) -> impl Future<Output = Result<FilePart>> + Send {
         SendWrapper::new(async move {
             let reply = self.0.read(location, want).await?;
-            Ok(FilePart { bytes: reply.body.to_vec().into(), file_size: reply.file_size })
+            Ok(FilePart {
+                bytes: reply.body.to_vec().into(),
+                file_size: reply.file_size,
+            })
         })
     }
 }

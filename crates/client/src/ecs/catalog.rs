@@ -6,7 +6,8 @@ use std::sync::Arc;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::objects::{
-    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, pointing, put, with_location,
+    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, pointing,
+    put, with_location,
 };
 use super::probe;
 use crate::catalog_io::CatalogIo;
@@ -40,7 +41,11 @@ pub struct EcsCatalog {
 impl EcsCatalog {
     /// Nothing is read until it is needed.
     pub fn new(io: Arc<dyn CatalogIo>, root: &str) -> Self {
-        Self { io, root: root.trim_end_matches('/').to_owned(), dialect: Cell::new(None) }
+        Self {
+            io,
+            root: root.trim_end_matches('/').to_owned(),
+            dialect: Cell::new(None),
+        }
     }
 
     /// The root folder, without a slash at its end.
@@ -55,13 +60,20 @@ impl EcsCatalog {
 
     /// Reads a namespace's properties, if it exists.
     pub async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        Ok(self.read(self.object(name, NAMESPACE)?).await?.map(|pointer| pointer.properties))
+        Ok(self
+            .read(self.object(name, NAMESPACE)?)
+            .await?
+            .map(|pointer| pointer.properties))
     }
 
     /// Lists the namespaces and the tables directly in a namespace.
     pub async fn children(&self, namespace: &[String]) -> Result<Children> {
         let files = self.list(namespace).await?.leaves;
-        Ok(Children { branches: stems(&files, NAMESPACE), leaves: stems(&files, TABLE), views: Vec::new() })
+        Ok(Children {
+            branches: stems(&files, NAMESPACE),
+            leaves: stems(&files, TABLE),
+            views: Vec::new(),
+        })
     }
 
     /// Fails unless the store enforces conditional writes, without which a lost race would go unnoticed.
@@ -70,10 +82,19 @@ impl EcsCatalog {
     }
 
     /// The request that creates a table's pointer, unless the name is taken.
-    pub async fn create_table_request(&self, name: &[String], metadata_file: &str) -> Result<WriteRequest> {
+    pub async fn create_table_request(
+        &self,
+        name: &[String],
+        metadata_file: &str,
+    ) -> Result<WriteRequest> {
         let dialect = self.dialect().await?;
         let properties = pointing(Vec::new(), dialect, metadata_file);
-        Ok(put(&self.object(name, TABLE)?, &properties, dialect, WriteCondition::IsAbsent))
+        Ok(put(
+            &self.object(name, TABLE)?,
+            &properties,
+            dialect,
+            WriteCondition::IsAbsent,
+        ))
     }
 
     /// Prepares the swap of a pointer that has not changed since it was read. The function that it gives words the
@@ -86,12 +107,28 @@ impl EcsCatalog {
         let (object, unchanged) = self.unchanged(name, read)?;
         let dialect = self.dialect_of(read).await?;
         let properties = read.properties.clone();
-        Ok(move |metadata_file: &str| put(&object, &pointing(properties, dialect, metadata_file), dialect, unchanged))
+        Ok(move |metadata_file: &str| {
+            put(
+                &object,
+                &pointing(properties, dialect, metadata_file),
+                dialect,
+                unchanged,
+            )
+        })
     }
 
     /// The request that creates a namespace, unless it exists.
-    pub async fn create_namespace_request(&self, name: &[String], properties: &PropertyList) -> Result<WriteRequest> {
-        Ok(put(&self.object(name, NAMESPACE)?, properties, self.dialect().await?, WriteCondition::IsAbsent))
+    pub async fn create_namespace_request(
+        &self,
+        name: &[String],
+        properties: &PropertyList,
+    ) -> Result<WriteRequest> {
+        Ok(put(
+            &self.object(name, NAMESPACE)?,
+            properties,
+            self.dialect().await?,
+            WriteCondition::IsAbsent,
+        ))
     }
 
     /// Deletes a namespace's object, whatever lies under it.
@@ -100,29 +137,60 @@ impl EcsCatalog {
     }
 
     fn object(&self, name: &[String], suffix: &str) -> Result<String> {
-        match name.iter().any(|level| level.contains('/') || level.trim_matches('.').is_empty()) {
-            true => Err(Problem::bad_input("a part of the name has a slash, or is only dots")),
-            false => Ok(name.iter().fold(self.root.clone(), |folder, level| format!("{folder}/{level}")) + suffix),
+        match name
+            .iter()
+            .any(|level| level.contains('/') || level.trim_matches('.').is_empty())
+        {
+            true => Err(Problem::bad_input(
+                "a part of the name has a slash, or is only dots",
+            )),
+            false => Ok(name.iter().fold(self.root.clone(), |folder, level| {
+                format!("{folder}/{level}")
+            }) + suffix),
         }
     }
 
     async fn read(&self, location: String) -> Result<Option<EcsPointer>> {
-        let Some(receipt) = self.io.ask(WriteRequest::Get { location: location.clone() }).await? else {
+        let Some(receipt) = self
+            .io
+            .ask(WriteRequest::Get {
+                location: location.clone(),
+            })
+            .await?
+        else {
             return Ok(None);
         };
         if receipt.body.len() as u64 >= MAX_OBJECT_BYTES {
-            return Err(Problem::new(Cause::TooLarge, "it is past the limit of 64 KiB for a catalog's object")
-                .in_file(&location));
+            return Err(Problem::new(
+                Cause::TooLarge,
+                "it is past the limit of 64 KiB for a catalog's object",
+            )
+            .in_file(&location));
         }
         let properties = java_properties::parse(&String::from_utf8_lossy(&receipt.body));
         let is_dropped = dropped(&properties).is_some();
-        let location = EcsFormat::pointed(&properties).map(|(_, location)| location).or(dropped(&properties));
+        let location = EcsFormat::pointed(&properties)
+            .map(|(_, location)| location)
+            .or(dropped(&properties));
         let location = location.unwrap_or_default().to_owned();
-        Ok(Some(EcsPointer { location, etag: receipt.version, properties, is_dropped, date_ms: receipt.date_ms }))
+        Ok(Some(EcsPointer {
+            location,
+            etag: receipt.version,
+            properties,
+            is_dropped,
+            date_ms: receipt.date_ms,
+        }))
     }
 
     async fn list(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self.io.ask(WriteRequest::List { folder: self.object(namespace, "")? }).await?.unwrap_or_default().children)
+        Ok(self
+            .io
+            .ask(WriteRequest::List {
+                folder: self.object(namespace, "")?,
+            })
+            .await?
+            .unwrap_or_default()
+            .children)
     }
 
     /// How the catalog spells its objects. The draft gives the root an object of its own. Otherwise the first pointer tells.
@@ -130,11 +198,20 @@ impl EcsCatalog {
         if let Some(known) = self.dialect.get() {
             return Ok(known);
         }
-        let mut found = self.list(&[]).await?.leaves.iter().any(|name| name == NAMESPACE).then_some(EcsFormat::Draft);
+        let mut found = self
+            .list(&[])
+            .await?
+            .leaves
+            .iter()
+            .any(|name| name == NAMESPACE)
+            .then_some(EcsFormat::Draft);
         if found.is_none()
             && let Some(table) = all_tables(self, 1).await?.first()
         {
-            found = self.table(table).await?.and_then(|head| Some(EcsFormat::pointed(&head.properties)?.0));
+            found = self
+                .table(table)
+                .await?
+                .and_then(|head| Some(EcsFormat::pointed(&head.properties)?.0));
         }
         self.dialect.set(found.or(Some(EcsFormat::Released)));
         Ok(found.unwrap_or(EcsFormat::Released))
@@ -158,17 +235,32 @@ impl EcsCatalog {
     async fn fence(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
         let (pointer, unchanged) = self.unchanged(table, head)?;
         let emptied = with_location(head.properties.clone(), DROPPED_KEY, head.location.clone());
-        self.io.send(put(&pointer, &emptied, self.dialect_of(head).await?, unchanged)).await
+        self.io
+            .send(put(
+                &pointer,
+                &emptied,
+                self.dialect_of(head).await?,
+                unchanged,
+            ))
+            .await
     }
 
     async fn delete(&self, name: &[String], suffix: &str) -> Result<WriteStatus> {
-        self.io.send(WriteRequest::DeletePointer { location: self.object(name, suffix)? }).await
+        self.io
+            .send(WriteRequest::DeletePointer {
+                location: self.object(name, suffix)?,
+            })
+            .await
     }
 
     /// Removes a table's name, unless it has taken a commit since `head` was read.
     pub async fn drop_table(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
-        let fenced =
-            async || self.table(table).await.ok()?.filter(|now| now.is_dropped && now.location == head.location);
+        let fenced = async || {
+            self.table(table)
+                .await
+                .ok()?
+                .filter(|now| now.is_dropped && now.location == head.location)
+        };
         match self.fence(table, head).await? {
             WriteStatus::Done => {}
             WriteStatus::Unknown(_) if fenced().await.is_some() => {}
@@ -179,24 +271,54 @@ impl EcsCatalog {
             sent => return sent,
         };
         let restore = async {
-            let (pointer, unchanged) = self.unchanged(table, &fenced().await.filter(|_| !head.is_dropped)?).ok()?;
-            self.io.send(put(&pointer, &head.properties, self.dialect_of(head).await.ok()?, unchanged)).await.ok()
+            let (pointer, unchanged) = self
+                .unchanged(table, &fenced().await.filter(|_| !head.is_dropped)?)
+                .ok()?;
+            self.io
+                .send(put(
+                    &pointer,
+                    &head.properties,
+                    self.dialect_of(head).await.ok()?,
+                    unchanged,
+                ))
+                .await
+                .ok()
         };
         let remedy = format!(
             "{} Its pointer is empty now, and its metadata is {}. Make the same change again to finish.",
             refusal.remedy, head.location
         );
-        Err(if matches!(restore.await, Some(WriteStatus::Done)) { refusal } else { refusal.remedy(remedy) })
+        Err(if matches!(restore.await, Some(WriteStatus::Done)) {
+            refusal
+        } else {
+            refusal.remedy(remedy)
+        })
     }
 
     /// Renames a table. In between, both names lead to the one version.
-    pub async fn rename(&self, from: &[String], to: &[String], head: &EcsPointer) -> Result<WriteStatus> {
-        let copied = async || Result::Ok(self.table(to).await?.filter(|new| new.location == head.location));
+    pub async fn rename(
+        &self,
+        from: &[String],
+        to: &[String],
+        head: &EcsPointer,
+    ) -> Result<WriteStatus> {
+        let copied = async || {
+            Result::Ok(
+                self.table(to)
+                    .await?
+                    .filter(|new| new.location == head.location),
+            )
+        };
         if !head.is_dropped {
             let dialect = self.dialect_of(head).await?;
             match self
                 .io
-                .send(put(&self.object(to, TABLE)?, &head.properties, dialect, WriteCondition::IsAbsent))
+                .send(put(
+                    &self.object(to, TABLE)?,
+                    &head.properties,
+                    dialect,
+                    WriteCondition::IsAbsent,
+                ))
                 .await?
             {
                 WriteStatus::Done => {}
@@ -205,7 +327,13 @@ impl EcsCatalog {
             }
         }
         let dropped = self.drop_table(from, head).await;
-        let is_stale = async || Result::Ok(self.table(from).await?.is_some_and(|old| old.location != head.location));
+        let is_stale = async || {
+            Result::Ok(
+                self.table(from)
+                    .await?
+                    .is_some_and(|old| old.location != head.location),
+            )
+        };
         if matches!(dropped, Ok(WriteStatus::Conflict(_)))
             && is_stale().await?
             && let Some(copy) = copied().await?
@@ -220,7 +348,11 @@ impl EcsCatalog {
 impl NamespaceLister for EcsCatalog {
     /// Java lets a table be made in a namespace that has no object.
     async fn places(&self, namespace: &[String]) -> Result<Children> {
-        let Children { mut branches, leaves: files, views } = self.list(namespace).await?;
+        let Children {
+            mut branches,
+            leaves: files,
+            views,
+        } = self.list(namespace).await?;
         let (namespaces, leaves) = (stems(&files, NAMESPACE), stems(&files, TABLE));
         let is_of_table = |name: &String| {
             leaves.binary_search(name).is_ok()
@@ -228,15 +360,22 @@ impl NamespaceLister for EcsCatalog {
                 || !namespace.is_empty() && ["data", "metadata"].contains(&&**name)
         };
         branches.retain(|name| {
-            !name.trim_matches('.').is_empty() && (namespaces.binary_search(name).is_ok() || !is_of_table(name))
+            !name.trim_matches('.').is_empty()
+                && (namespaces.binary_search(name).is_ok() || !is_of_table(name))
         });
-        Ok(Children { branches, leaves, views })
+        Ok(Children {
+            branches,
+            leaves,
+            views,
+        })
     }
 }
 
 /// Sorted.
 fn stems(files: &[String], suffix: &str) -> Vec<String> {
-    let stems = files.iter().filter_map(|name| name.strip_suffix(suffix).filter(|own| !own.is_empty()));
+    let stems = files
+        .iter()
+        .filter_map(|name| name.strip_suffix(suffix).filter(|own| !own.is_empty()));
     let mut stems = Vec::from_iter(stems.map(str::to_owned));
     stems.sort();
     stems

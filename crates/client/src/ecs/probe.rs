@@ -12,7 +12,10 @@ use crate::write_request::{WriteCondition, WriteRequest, WriteStatus};
 pub(super) async fn prove(io: &dyn CatalogIo, root: &str) -> Result<()> {
     let name = format!(".icesonde-probe-{}", Uuid::new_v4());
     let proof = try_conditions(io, &format!("{root}/{name}")).await;
-    if !proof.as_ref().is_err_and(|problem| matches!(problem.cause, Cause::Cors | Cause::Denied)) {
+    if !proof
+        .as_ref()
+        .is_err_and(|problem| matches!(problem.cause, Cause::Cors | Cause::Denied))
+    {
         // Keys that may not delete can still commit, and leave a few bytes behind.
         drop(io.delete(root, &name).await);
     }
@@ -21,7 +24,11 @@ pub(super) async fn prove(io: &dyn CatalogIo, root: &str) -> Result<()> {
 
 async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
     let expect = async |condition: WriteCondition, holds: bool| {
-        let header = if condition == WriteCondition::IsAbsent { "If-None-Match" } else { "If-Match" };
+        let header = if condition == WriteCondition::IsAbsent {
+            "If-None-Match"
+        } else {
+            "If-Match"
+        };
         let unsafe_store = |what| {
             Problem::refused(
                 format!("the store {what}, so commits to it are not safe"),
@@ -44,7 +51,12 @@ async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
     };
     expect(WriteCondition::IsAbsent, true).await?;
     expect(WriteCondition::IsAbsent, false).await?;
-    let first = io.ask(WriteRequest::Get { location: scratch.to_owned() }).await?.and_then(|receipt| receipt.version);
+    let first = io
+        .ask(WriteRequest::Get {
+            location: scratch.to_owned(),
+        })
+        .await?
+        .and_then(|receipt| receipt.version);
     let first = WriteCondition::HasEtag(first.ok_or_else(|| hidden_etag(scratch))?);
     expect(first.clone(), true).await?;
     expect(first, false).await

@@ -13,7 +13,9 @@ use crate::http_client::HttpClient;
 use crate::network_diagnosis::Service;
 use crate::platform::{FetchMode, HttpRequest, HttpResponse};
 use crate::response::{is_web_page, server_time};
-use crate::settings::{CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header};
+use crate::settings::{
+    CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header,
+};
 use crate::write_request::{WriteResponse, WriteStatus};
 use crate::{ConnectionSettings, parse_json};
 
@@ -41,14 +43,18 @@ impl AuthSession {
 
     pub async fn json(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Json> {
         let file = without_query(&request.url).to_owned();
-        parse_json(&self.call(request, table_token).await?).map_err(|_| not_a_catalog().in_file(&file))
+        parse_json(&self.call(request, table_token).await?)
+            .map_err(|_| not_a_catalog().in_file(&file))
     }
 
     /// The body of a successful reply. `table_token` replaces the caller's own until it is refused.
     pub async fn call(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Vec<u8>> {
         match self.exchange(request, table_token, false).await? {
             WriteResponse {
-                verdict: WriteStatus::Absent(problem) | WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem),
+                verdict:
+                    WriteStatus::Absent(problem)
+                    | WriteStatus::Conflict(problem)
+                    | WriteStatus::Unknown(problem),
                 ..
             } => Err(problem),
             receipt => Ok(receipt.body),
@@ -72,7 +78,11 @@ impl AuthSession {
             };
             let signed = self.authorized(request.clone(), &settings, token.as_deref())?;
             let reply = match is_change {
-                false => self.client.send(&signed, Service::Catalog).await.map_err(in_file)?,
+                false => self
+                    .client
+                    .send(&signed, Service::Catalog)
+                    .await
+                    .map_err(in_file)?,
                 true => match self.client.send_once(&signed).await {
                     Ok(reply) => reply,
                     Err(problem) => return Ok(WriteStatus::Unknown(in_file(problem)).into()),
@@ -82,10 +92,18 @@ impl AuthSession {
             if (status == 200 || is_change && matches!(status, 201 | 204)) && !is_web_page(&reply) {
                 self.has_worked.set(true);
                 let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
-                return Ok(WriteResponse { date_ms, body, ..WriteResponse::default() });
+                return Ok(WriteResponse {
+                    date_ms,
+                    body,
+                    ..WriteResponse::default()
+                });
             }
-            let problem =
-                in_file(refusal(&reply, &settings.clone().with("sent", token.as_deref().unwrap_or_default())));
+            let problem = in_file(refusal(
+                &reply,
+                &settings
+                    .clone()
+                    .with("sent", token.as_deref().unwrap_or_default()),
+            ));
             match status {
                 404 => return Ok(WriteStatus::Absent(problem).into()),
                 409 => return Ok(WriteStatus::Conflict(problem).into()),
@@ -95,12 +113,16 @@ impl AuthSession {
                 _ => {}
             }
             let is_stale = matches!(problem.cause, Cause::WrongKey | Cause::KeysExpired);
-            let has_new_time = settings.has(SIGNING_NAME) && self.client.set_clock(server_time(&reply.head, &[]));
+            let has_new_time =
+                settings.has(SIGNING_NAME) && self.client.set_clock(server_time(&reply.head, &[]));
             if is_stale && table_token.take().is_some() {
                 continue;
             }
             if !has_retried && (has_new_time || (is_stale && settings.has(CREDENTIAL))) {
-                self.token.lock().await.take_if(|(current, _)| is_stale && Some(&*current) == token.as_ref());
+                self.token
+                    .lock()
+                    .await
+                    .take_if(|(current, _)| is_stale && Some(&*current) == token.as_ref());
                 has_retried = true;
             } else if !is_stale || !self.replace_secrets(&settings, &problem).await {
                 return Err(problem);
@@ -112,8 +134,11 @@ impl AuthSession {
         if !self.has_worked.get() || stale.secrets().is_empty() {
             return false;
         }
-        let Some(fresh) = self.client.tab.new_secrets(stale, problem).await else { return false };
-        self.settings.replace(stale.public().merged(&fresh.secrets()));
+        let Some(fresh) = self.client.tab.new_secrets(stale, problem).await else {
+            return false;
+        };
+        self.settings
+            .replace(stale.public().merged(&fresh.secrets()));
         *self.token.lock().await = given_token(&fresh);
         true
     }
@@ -124,47 +149,83 @@ impl AuthSession {
         settings: &ConnectionSettings,
         token: Option<&str>,
     ) -> Result<HttpRequest> {
-        let mut request = settings.headers().fold(request, |request, (name, value)| request.with(name, value));
+        let mut request = settings
+            .headers()
+            .fold(request, |request, (name, value)| request.with(name, value));
         if let Some(token) = token {
-            let name = if settings.has(SIGNING_NAME) { "Original-Authorization" } else { "Authorization" };
+            let name = if settings.has(SIGNING_NAME) {
+                "Original-Authorization"
+            } else {
+                "Authorization"
+            };
             request = request.with(name, &format!("Bearer {token}"));
         }
         if !settings.secrets().is_empty() || token.is_some() {
             request.mode = FetchMode::Private;
         }
-        if settings.has(SIGNING_NAME) { sigv4::sign(request, settings, self.client.now_ms()) } else { Ok(request) }
+        if settings.has(SIGNING_NAME) {
+            sigv4::sign(request, settings, self.client.now_ms())
+        } else {
+            Ok(request)
+        }
     }
 
     async fn token(&self, settings: &ConnectionSettings) -> Result<Option<String>> {
         let mut token = self.token.lock().await;
-        if settings.has(CREDENTIAL) && token.as_ref().is_none_or(|(_, renew_ms)| self.client.tab.now_ms() >= *renew_ms)
+        if settings.has(CREDENTIAL)
+            && token
+                .as_ref()
+                .is_none_or(|(_, renew_ms)| self.client.tab.now_ms() >= *renew_ms)
         {
             let usual = format!("{}/v1/oauth/tokens", settings.get(URI));
-            let url = if settings.has(OAUTH_URI) { settings.get(OAUTH_URI) } else { &usual };
-            *token = Some(self.exchange_credential(url, settings).await.map_err(|problem| problem.in_file(url))?);
+            let url = if settings.has(OAUTH_URI) {
+                settings.get(OAUTH_URI)
+            } else {
+                &usual
+            };
+            *token = Some(
+                self.exchange_credential(url, settings)
+                    .await
+                    .map_err(|problem| problem.in_file(url))?,
+            );
         }
         Ok(token.as_ref().map(|(token, _)| token.clone()))
     }
 
-    async fn exchange_credential(&self, url: &str, settings: &ConnectionSettings) -> Result<(String, i64)> {
-        let (id, secret) = settings.get(CREDENTIAL).split_once(':').unwrap_or(("", settings.get(CREDENTIAL)));
-        let scope = if settings.has(SCOPE) { settings.get(SCOPE) } else { "catalog" };
+    async fn exchange_credential(
+        &self,
+        url: &str,
+        settings: &ConnectionSettings,
+    ) -> Result<(String, i64)> {
+        let (id, secret) = settings
+            .get(CREDENTIAL)
+            .split_once(':')
+            .unwrap_or(("", settings.get(CREDENTIAL)));
+        let scope = if settings.has(SCOPE) {
+            settings.get(SCOPE)
+        } else {
+            "catalog"
+        };
         let fields = [
             ("grant_type", "client_credentials"),
             ("client_id", id.trim()),
             ("client_secret", secret.trim()),
             ("scope", scope),
         ];
-        let fields = fields.into_iter().chain(OAUTH_EXTRAS.map(|name| (name, settings.get(name))));
+        let fields = fields
+            .into_iter()
+            .chain(OAUTH_EXTRAS.map(|name| (name, settings.get(name))));
         let body = form_urlencoded::Serializer::new(String::new())
             .extend_pairs(fields.filter(|(_, value)| !value.is_empty()))
             .finish();
         // The catalog's headers are for its own host.
-        let headers = settings.headers().filter(|_| url.starts_with(&format!("{}/", settings.get(URI))));
-        let request = headers
-            .fold(HttpRequest::post(url, "application/x-www-form-urlencoded", body), |request, (name, value)| {
-                request.with(name, value)
-            });
+        let headers = settings
+            .headers()
+            .filter(|_| url.starts_with(&format!("{}/", settings.get(URI))));
+        let request = headers.fold(
+            HttpRequest::post(url, "application/x-www-form-urlencoded", body),
+            |request, (name, value)| request.with(name, value),
+        );
         let asked_ms = self.client.tab.now_ms();
         let reply = self.client.send(&request, Service::Catalog).await?;
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
@@ -190,7 +251,9 @@ impl AuthSession {
 }
 
 fn given_token(settings: &ConnectionSettings) -> Option<(String, i64)> {
-    settings.has(TOKEN).then(|| (settings.get(TOKEN).to_owned(), i64::MAX))
+    settings
+        .has(TOKEN)
+        .then(|| (settings.get(TOKEN).to_owned(), i64::MAX))
 }
 
 fn without_query(url: &str) -> &str {
@@ -204,36 +267,68 @@ fn not_a_catalog() -> Problem {
 
 /// The server's own words are repeated without the secrets in `settings`.
 fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
-    let (status, json) = (reply.head.status, parse_json(&reply.body.to_vec()).unwrap_or_default());
-    let words =
-        [&json["error"]["message"], &json["error_description"], &json["message"], &json["Message"], &json["error"]];
-    let words = words.iter().find_map(|words| words.as_str()).unwrap_or_default();
+    let (status, json) = (
+        reply.head.status,
+        parse_json(&reply.body.to_vec()).unwrap_or_default(),
+    );
+    let words = [
+        &json["error"]["message"],
+        &json["error_description"],
+        &json["message"],
+        &json["Message"],
+        &json["error"],
+    ];
+    let words = words
+        .iter()
+        .find_map(|words| words.as_str())
+        .unwrap_or_default();
     // Amazon goes on to quote the whole request.
     let words = settings.scrub(words.lines().next().unwrap_or_default());
-    let answer = if words.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {words}") };
-    let problem = |cause, detail: &str, remedy| Problem::new(cause, format!("{detail} ({answer})")).remedy(remedy);
-    let (is_sigv4, is_about) = (settings.has(SIGNING_NAME), |word| words.to_lowercase().contains(word));
+    let answer = if words.is_empty() {
+        format!("HTTP {status}")
+    } else {
+        format!("HTTP {status}: {words}")
+    };
+    let problem = |cause, detail: &str, remedy| {
+        Problem::new(cause, format!("{detail} ({answer})")).remedy(remedy)
+    };
+    let (is_sigv4, is_about) = (settings.has(SIGNING_NAME), |word| {
+        words.to_lowercase().contains(word)
+    });
     match status {
         200 => not_a_catalog(),
-        0 => Problem::new(Cause::WrongService, "the server redirects, and secrets are not sent on")
-            .remedy("Enter the address that it redirects to."),
+        0 => Problem::new(
+            Cause::WrongService,
+            "the server redirects, and secrets are not sent on",
+        )
+        .remedy("Enter the address that it redirects to."),
         401 | 403 if settings.secrets().is_empty() => problem(
             Cause::Denied,
             "the catalog wants a login",
             "Enter a token, a client credential, or keys for SigV4.",
         ),
         403 if is_sigv4 && (is_about("signature expired") || is_about("not yet current")) => {
-            problem(Cause::ClockSkew, "the catalog refused the signature's time", "Set this computer's clock.")
+            problem(
+                Cause::ClockSkew,
+                "the catalog refused the signature's time",
+                "Set this computer's clock.",
+            )
         }
-        403 if is_sigv4 && is_about("expired") => {
-            problem(Cause::KeysExpired, "the catalog refused the keys", "Get new temporary keys.")
-        }
+        403 if is_sigv4 && is_about("expired") => problem(
+            Cause::KeysExpired,
+            "the catalog refused the keys",
+            "Get new temporary keys.",
+        ),
         403 if is_sigv4 => problem(
             Cause::Denied,
             "the catalog refused the request",
             "Check the keys and their rights, the signing name and the signing region.",
         ),
-        419 => problem(Cause::KeysExpired, "the token has expired", "Get a new one."),
+        419 => problem(
+            Cause::KeysExpired,
+            "the token has expired",
+            "Get a new one.",
+        ),
         401 => problem(
             Cause::WrongKey,
             "the catalog did not accept the login",
@@ -244,15 +339,25 @@ fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
             "the catalog refused the request",
             "Ask for the right to this from whoever runs the catalog.",
         ),
-        404 => {
-            problem(Cause::NotFound, "the catalog has no such thing", "Check the name, the warehouse and the prefix.")
-        }
-        405 | 406 | 501 => problem(Cause::Unsupported, "the catalog does not offer this", "Check the catalog's URI."),
-        _ if reply.head.may_pass() => {
-            problem(Cause::Unavailable, "the catalog is busy or failing", "Try again in a moment.")
-        }
-        _ => {
-            problem(Cause::BadInput, "the catalog refused the request", "Check the name, the warehouse and the prefix.")
-        }
+        404 => problem(
+            Cause::NotFound,
+            "the catalog has no such thing",
+            "Check the name, the warehouse and the prefix.",
+        ),
+        405 | 406 | 501 => problem(
+            Cause::Unsupported,
+            "the catalog does not offer this",
+            "Check the catalog's URI.",
+        ),
+        _ if reply.head.may_pass() => problem(
+            Cause::Unavailable,
+            "the catalog is busy or failing",
+            "Try again in a moment.",
+        ),
+        _ => problem(
+            Cause::BadInput,
+            "the catalog refused the request",
+            "Check the name, the warehouse and the prefix.",
+        ),
     }
 }

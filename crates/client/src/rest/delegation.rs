@@ -16,7 +16,8 @@ use crate::network_diagnosis::is_amazon;
 use crate::platform::{FetchMode, HttpMethod, HttpRequest};
 use crate::s3::{S3Client, S3Request, Validity};
 use crate::settings::{
-    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header, parse_endpoint,
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header,
+    parse_endpoint,
 };
 use crate::{AddressScheme, ConnectionSettings, bad_input, items, members};
 
@@ -59,12 +60,20 @@ impl AccessGrant {
     fn new(rest: &RestClient, reply: &Json, generation: u32) -> Self {
         let credentials = items(&reply["storage-credentials"]).filter_map(|one| {
             let prefix = one["prefix"].as_str()?;
-            let path =
-                if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { AddressScheme::split(prefix)?.1 };
+            let path = if prefix.starts_with("s3") && !prefix.contains('/') {
+                ""
+            } else {
+                AddressScheme::split(prefix)?.1
+            };
             Some((path.to_owned(), members(&one["config"]).collect()))
         });
         Self {
-            config: rest.config.clone().into_iter().chain(members(&reply["config"])).collect(),
+            config: rest
+                .config
+                .clone()
+                .into_iter()
+                .chain(members(&reply["config"]))
+                .collect(),
             credentials: credentials.collect(),
             signing: reply["remote-signing-config"].clone(),
             came_ms: rest.client.tab.now_ms(),
@@ -95,7 +104,13 @@ impl AccessGrant {
 impl AccessDelegation {
     pub(super) fn new(rest: Rc<RestClient>, table_url: String, reply: &Json) -> Self {
         let grant = RefCell::new(Rc::new(AccessGrant::new(&rest, reply, 0)));
-        Self { rest, table_url, grant, refreshing: Mutex::new(()), signed: RefCell::default() }
+        Self {
+            rest,
+            table_url,
+            grant,
+            refreshing: Mutex::new(()),
+            signed: RefCell::default(),
+        }
     }
 
     pub fn client(&self) -> Rc<HttpClient> {
@@ -107,7 +122,8 @@ impl AccessDelegation {
     }
 
     pub fn write_rules(&self, path: &str) -> ConnectionSettings {
-        ConnectionSettings::from_properties(self.grant().properties(path)).only(|name| WRITE_RULES.contains(&name))
+        ConnectionSettings::from_properties(self.grant().properties(path))
+            .only(|name| WRITE_RULES.contains(&name))
     }
 
     pub async fn access(&self, ask: S3Request<'_>) -> Result<AccessDelegationMode> {
@@ -120,16 +136,18 @@ impl AccessDelegation {
             .remedy("Use an engine that can. History and schemas come from the catalog, and still show."));
         }
         let expiry = |properties: &PropertyMap| properties.get(EXPIRES_AT)?.parse::<i64>().ok();
-        let is_due =
-            expiry(&grant.properties(ask.path)).is_some_and(|at| at.saturating_sub(MARGIN_MS) < client.now_ms());
+        let is_due = expiry(&grant.properties(ask.path))
+            .is_some_and(|at| at.saturating_sub(MARGIN_MS) < client.now_ms());
         if is_due && client.tab.now_ms() > grant.came_ms + MARGIN_MS {
             self.refresh(grant.generation).await?;
         }
 
         let (grant, own) = (self.grant(), self.rest.caller.settings());
         let properties = grant.properties(ask.path);
-        let offered = ConnectionSettings::from_properties(properties.clone()).only(|name| name.starts_with("s3."));
-        let signs_remotely = grant.get("s3.remote-signing-enabled") == Some("true") || grant.signing.is_object();
+        let offered = ConnectionSettings::from_properties(properties.clone())
+            .only(|name| name.starts_with("s3."));
+        let signs_remotely =
+            grant.get("s3.remote-signing-enabled") == Some("true") || grant.signing.is_object();
         let is_offered = offered.has(ACCESS_KEY_ID) || signs_remotely;
         if own.has(ACCESS_KEY_ID) && !(is_offered && self.rest.wants_delegation()) {
             return match parse_endpoint(offered.get(ENDPOINT), "")
@@ -146,7 +164,8 @@ impl AccessDelegation {
         }
         // The user's endpoint wins, as a catalog often knows its store by a name that only its own network has.
         let region = offered.get(REGION).to_owned();
-        let mut store = offered.merged(&own.only(|name| [ENDPOINT, REGION, PATH_STYLE, PROXY_PATH].contains(&name)));
+        let mut store = offered
+            .merged(&own.only(|name| [ENDPOINT, REGION, PATH_STYLE, PROXY_PATH].contains(&name)));
         if !region.is_empty() {
             store.set(REGION, &region);
         }
@@ -170,12 +189,16 @@ impl AccessDelegation {
     /// `None` where the user's own keys are to sign. The number is for [`Self::refresh`].
     pub async fn request(&self, ask: S3Request<'_>) -> Result<Option<(HttpRequest, u32)>> {
         let access = self.access(ask).await?;
-        let (generation, validity) = (self.grant().generation, Validity::around(self.rest.client.now_ms()));
+        let (generation, validity) = (
+            self.grant().generation,
+            Validity::around(self.rest.client.now_ms()),
+        );
         let request = match access {
             AccessDelegationMode::OwnKeys => return Ok(None),
             AccessDelegationMode::Vended(s3, _) => HttpRequest::get(s3.url(ask, validity)?),
             AccessDelegationMode::RemoteSigning(s3) => {
-                self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?
+                self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into())
+                    .await?
             }
         };
         Ok(Some((request, generation)))
@@ -188,14 +211,29 @@ impl AccessDelegation {
         if old.generation != generation {
             return Ok(());
         }
-        let grant = if !old.credentials.is_empty() && self.rest.endpoints.iter().any(|one| one == LOAD_CREDENTIALS) {
-            let request = self.rest.asking_for_access(format!("{}/credentials", self.table_url));
+        let grant = if !old.credentials.is_empty()
+            && self
+                .rest
+                .endpoints
+                .iter()
+                .any(|one| one == LOAD_CREDENTIALS)
+        {
+            let request = self
+                .rest
+                .asking_for_access(format!("{}/credentials", self.table_url));
             let reply = self.rest.caller.json(request, old.get("token")).await?;
-            AccessGrant { config: old.config.clone(), ..AccessGrant::new(&self.rest, &reply, generation + 1) }
+            AccessGrant {
+                config: old.config.clone(),
+                ..AccessGrant::new(&self.rest, &reply, generation + 1)
+            }
         } else {
             AccessGrant::new(
                 &self.rest,
-                &self.rest.load(format!("{}?snapshots=refs", self.table_url)).await?.rest,
+                &self
+                    .rest
+                    .load(format!("{}?snapshots=refs", self.table_url))
+                    .await?
+                    .rest,
                 generation + 1,
             )
         };
@@ -204,42 +242,67 @@ impl AccessDelegation {
         Ok(())
     }
 
-    async fn sign_remotely(&self, s3: &S3Client, ask: S3Request<'_>, url: String) -> Result<HttpRequest> {
+    async fn sign_remotely(
+        &self,
+        s3: &S3Client,
+        ask: S3Request<'_>,
+        url: String,
+    ) -> Result<HttpRequest> {
         let (grant, now_ms) = (self.grant(), self.rest.client.tab.now_ms());
-        let method = ask.write.map_or(HttpMethod::Get, |write| write.method).name();
+        let method = ask
+            .write
+            .map_or(HttpMethod::Get, |write| write.method)
+            .name();
         let key = format!("{method} {url}");
-        if let Some((request, _)) =
-            self.signed.borrow().get(&key).filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_KEPT_MS)
+        if let Some((request, _)) = self
+            .signed
+            .borrow()
+            .get(&key)
+            .filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_KEPT_MS)
         {
             return Ok(request.clone());
         }
         let either = |name: &str| grant.get(name).or(grant.get(&format!("s3.{name}")));
         let signer = match (either("signer.uri"), either("signer.endpoint")) {
             (None, None)
-                if grant.signing.is_object() || self.rest.endpoints.iter().any(|one| one.ends_with("/sign")) =>
+                if grant.signing.is_object()
+                    || self.rest.endpoints.iter().any(|one| one.ends_with("/sign")) =>
             {
                 format!("{}/sign", self.table_url)
             }
-            (base, path) => self.rest.own_url(base.unwrap_or(&self.rest.uri), path.unwrap_or("v1/aws/s3/sign"))?,
+            (base, path) => self.rest.own_url(
+                base.unwrap_or(&self.rest.uri),
+                path.unwrap_or("v1/aws/s3/sign"),
+            )?,
         };
-        let headers = ask.write.iter().flat_map(|write| write.headers).map(|(name, value)| (name, [value]));
+        let headers = ask
+            .write
+            .iter()
+            .flat_map(|write| write.headers)
+            .map(|(name, value)| (name, [value]));
         let mut body = json!({ "region": s3.region, "uri": url, "method": method, "headers": HashMap::<_, _>::from_iter(headers) });
         if grant.signing["properties"].is_object() {
             body["properties"] = grant.signing["properties"].clone();
         }
-        let request =
-            with_headers(HttpRequest::post(&signer, "application/json", body.to_string()), &grant.signing["headers"]);
-        let reply = self.rest.caller.json(request, grant.get("token")).await?;
-        let signed =
-            reply["uri"].as_str().filter(|uri| is_web_url(uri)).and_then(|uri| Url::parse(uri).ok()).ok_or_else(
-                || {
-                    Problem::new(Cause::WrongService, "the signer's reply holds no URL")
-                        .in_file(&signer)
-                        .remedy("Check the catalog's remote signing.")
-                },
-            )?;
         let request = with_headers(
-            HttpRequest { mode: FetchMode::Private, ..HttpRequest::get(s3.by_proxy(signed)) },
+            HttpRequest::post(&signer, "application/json", body.to_string()),
+            &grant.signing["headers"],
+        );
+        let reply = self.rest.caller.json(request, grant.get("token")).await?;
+        let signed = reply["uri"]
+            .as_str()
+            .filter(|uri| is_web_url(uri))
+            .and_then(|uri| Url::parse(uri).ok())
+            .ok_or_else(|| {
+                Problem::new(Cause::WrongService, "the signer's reply holds no URL")
+                    .in_file(&signer)
+                    .remedy("Check the catalog's remote signing.")
+            })?;
+        let request = with_headers(
+            HttpRequest {
+                mode: FetchMode::Private,
+                ..HttpRequest::get(s3.by_proxy(signed))
+            },
             &reply["headers"],
         );
         let mut kept = self.signed.borrow_mut();
@@ -253,8 +316,20 @@ impl AccessDelegation {
 
 /// `headers` has a list of values, or one, for each name. The browser sets `Host` itself.
 fn with_headers(request: HttpRequest, headers: &Json) -> HttpRequest {
-    headers.as_object().into_iter().flatten().fold(request, |request, (name, values)| {
-        let value = items(values).chain([values]).filter_map(Json::as_str).collect::<Vec<_>>().join(",");
-        if is_header(name, &value) && !name.eq_ignore_ascii_case("host") { request.with(name, &value) } else { request }
-    })
+    headers
+        .as_object()
+        .into_iter()
+        .flatten()
+        .fold(request, |request, (name, values)| {
+            let value = items(values)
+                .chain([values])
+                .filter_map(Json::as_str)
+                .collect::<Vec<_>>()
+                .join(",");
+            if is_header(name, &value) && !name.eq_ignore_ascii_case("host") {
+                request.with(name, &value)
+            } else {
+                request
+            }
+        })
 }

@@ -49,13 +49,22 @@ struct LoadTableResponse {
 
 /// A link names the prefix, so it must not lead the token to another path of the catalog's host.
 fn base_url(uri: &str, prefix: &str) -> Result<String> {
-    let decoded = percent_encoding::percent_decode_str(prefix).decode_utf8_lossy().replace(char::is_whitespace, "");
-    if prefix.contains(['?', '#', '\\']) || decoded.split(['/', '\\', ';']).any(|segment| matches!(segment, "." | ".."))
+    let decoded = percent_encoding::percent_decode_str(prefix)
+        .decode_utf8_lossy()
+        .replace(char::is_whitespace, "");
+    if prefix.contains(['?', '#', '\\'])
+        || decoded
+            .split(['/', '\\', ';'])
+            .any(|segment| matches!(segment, "." | ".."))
     {
-        return Err(crate::bad_input("the prefix leads out of the catalog's path")
-            .remedy("Clear it, or write it without ?, # or dots as a folder."));
+        return Err(
+            crate::bad_input("the prefix leads out of the catalog's path")
+                .remedy("Clear it, or write it without ?, # or dots as a folder."),
+        );
     }
-    Ok(format!("{uri}/v1/{}", prefix.trim_matches('/')).trim_end_matches('/').to_owned())
+    Ok(format!("{uri}/v1/{}", prefix.trim_matches('/'))
+        .trim_end_matches('/')
+        .to_owned())
 }
 
 impl RestClient {
@@ -65,16 +74,22 @@ impl RestClient {
         let query = Some(settings.get(WAREHOUSE))
             .filter(|name| !name.is_empty())
             .map(|name| format!("?warehouse={}", encode_segment(name)));
-        let reply =
-            caller.json(HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())), None).await;
+        let reply = caller
+            .json(
+                HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())),
+                None,
+            )
+            .await;
         let reply = reply.map_err(|problem| match problem.cause {
             Cause::NotFound | Cause::BadInput => {
                 problem.remedy("Check the warehouse, and the URI, which ends just before /v1.")
             }
             _ => problem,
         })?;
-        let (defaults, overrides): (PropertyMap, PropertyMap) =
-            (members(&reply["defaults"]).collect(), members(&reply["overrides"]).collect());
+        let (defaults, overrides): (PropertyMap, PropertyMap) = (
+            members(&reply["defaults"]).collect(),
+            members(&reply["overrides"]).collect(),
+        );
         let setting = |name: &str| {
             let own = Some(settings.get(name)).filter(|value| !value.is_empty());
             overrides
@@ -85,16 +100,26 @@ impl RestClient {
                 .unwrap_or_default()
         };
         // The token goes nowhere else, and behind a proxy a catalog often names an address that a browser cannot reach.
-        let uri =
-            Some(setting(URI)).filter(|uri| origin_of(uri) == origin_of(given)).unwrap_or(given).trim_end_matches('/');
-        let mut endpoints: Vec<_> =
-            items(&reply["endpoints"]).filter_map(|one| Some(one.as_str()?.to_owned())).collect();
+        let uri = Some(setting(URI))
+            .filter(|uri| origin_of(uri) == origin_of(given))
+            .unwrap_or(given)
+            .trim_end_matches('/');
+        let mut endpoints: Vec<_> = items(&reply["endpoints"])
+            .filter_map(|one| Some(one.as_str()?.to_owned()))
+            .collect();
         endpoints.extend((setting(VIEWS_SUPPORTED) == "true").then(|| LIST_VIEWS.to_owned()));
         Ok(Rc::new(Self {
             base: base_url(uri, setting(PREFIX))?,
-            separator: Some(setting("namespace-separator")).filter(|text| !text.is_empty()).unwrap_or("%1F").to_owned(),
+            separator: Some(setting("namespace-separator"))
+                .filter(|text| !text.is_empty())
+                .unwrap_or("%1F")
+                .to_owned(),
             uri: uri.to_owned(),
-            config: defaults.clone().into_iter().chain(overrides.clone()).collect(),
+            config: defaults
+                .clone()
+                .into_iter()
+                .chain(overrides.clone())
+                .collect(),
             client,
             caller,
             endpoints,
@@ -103,20 +128,32 @@ impl RestClient {
 
     /// Nessie shows one commit of a table, while its other commits and branches use files in the same folder.
     pub fn is_nessie(&self) -> bool {
-        self.config.get("nessie.is-nessie-catalog").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+        self.config
+            .get("nessie.is-nessie-catalog")
+            .is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
     }
 
     fn namespace(&self, levels: &[String]) -> String {
-        levels.iter().map(|level| encode_segment(level)).collect::<Vec<_>>().join(&self.separator)
+        levels
+            .iter()
+            .map(|level| encode_segment(level))
+            .collect::<Vec<_>>()
+            .join(&self.separator)
     }
 
     /// `kind` is `tables` or `views`.
     fn url_of(&self, kind: &str, name: &[String]) -> Result<String> {
         match name {
             [namespace @ .., own]
-                if !namespace.is_empty() && name.iter().all(|part| !part.trim_matches('.').is_empty()) =>
+                if !namespace.is_empty()
+                    && name.iter().all(|part| !part.trim_matches('.').is_empty()) =>
             {
-                Ok(format!("{}/namespaces/{}/{kind}/{}", self.base, self.namespace(namespace), encode_segment(own)))
+                Ok(format!(
+                    "{}/namespaces/{}/{kind}/{}",
+                    self.base,
+                    self.namespace(namespace),
+                    encode_segment(own)
+                ))
             }
             _ => Err(Problem::new(Cause::NotFound, "the name has no namespace")
                 .in_file(&dotted(name))
@@ -143,7 +180,10 @@ impl RestClient {
         for _ in 0..MAX_PAGES {
             let page = self
                 .caller
-                .json(HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))), None)
+                .json(
+                    HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))),
+                    None,
+                )
                 .await?;
             all.extend(items(&page[member]).cloned());
             match page["next-page-token"].as_str().unwrap_or_default() {
@@ -161,18 +201,30 @@ impl RestClient {
 
     /// The next level's names. Some catalogs ignore the parent and give every namespace, and some refuse one.
     pub async fn namespaces(&self, parent: &[String]) -> Result<BTreeSet<String>> {
-        let query = if parent.is_empty() { String::new() } else { format!("parent={}&", self.namespace(parent)) };
-        let listed = match self.pages(&format!("{}/namespaces?{query}", self.base), "namespaces").await {
+        let query = if parent.is_empty() {
+            String::new()
+        } else {
+            format!("parent={}&", self.namespace(parent))
+        };
+        let listed = match self
+            .pages(&format!("{}/namespaces?{query}", self.base), "namespaces")
+            .await
+        {
             Err(problem)
                 if !parent.is_empty()
-                    && matches!(problem.cause, Cause::BadInput | Cause::Unsupported | Cause::NotFound) =>
+                    && matches!(
+                        problem.cause,
+                        Cause::BadInput | Cause::Unsupported | Cause::NotFound
+                    ) =>
             {
                 Vec::new()
             }
             listed => listed?,
         };
         let child = |json: &Json| {
-            let levels: Vec<_> = items(json).filter_map(|level| Some(level.as_str()?.to_owned())).collect();
+            let levels: Vec<_> = items(json)
+                .filter_map(|level| Some(level.as_str()?.to_owned()))
+                .collect();
             levels.strip_prefix(parent)?.first().cloned()
         };
         Ok(listed.iter().filter_map(child).collect())
@@ -184,12 +236,22 @@ impl RestClient {
             return Ok(BTreeSet::new());
         }
         match self
-            .pages(&format!("{}/namespaces/{}/{kind}?", self.base, self.namespace(namespace)), "identifiers")
+            .pages(
+                &format!(
+                    "{}/namespaces/{}/{kind}?",
+                    self.base,
+                    self.namespace(namespace)
+                ),
+                "identifiers",
+            )
             .await
         {
             // A level may exist only as the start of deeper ones.
             Err(problem) if problem.cause == Cause::NotFound => Ok(BTreeSet::new()),
-            listed => Ok(listed?.iter().filter_map(|one| Some(one["name"].as_str()?.to_owned())).collect()),
+            listed => Ok(listed?
+                .iter()
+                .filter_map(|one| Some(one["name"].as_str()?.to_owned()))
+                .collect()),
         }
     }
 
@@ -199,13 +261,21 @@ impl RestClient {
 
     /// The current version's text, in each dialect.
     pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
-        let reply = self.caller.json(HttpRequest::get(self.url_of("views", name)?), None).await?;
+        let reply = self
+            .caller
+            .json(HttpRequest::get(self.url_of("views", name)?), None)
+            .await?;
         let metadata = &reply["metadata"];
-        let current =
-            items(&metadata["versions"]).filter(|version| version["version-id"] == metadata["current-version-id"]);
-        let texts = current.flat_map(|version| items(&version["representations"])).filter_map(|one| {
-            Some(ViewSql { dialect: one["dialect"].as_str()?.to_owned(), sql: one["sql"].as_str()?.to_owned() })
-        });
+        let current = items(&metadata["versions"])
+            .filter(|version| version["version-id"] == metadata["current-version-id"]);
+        let texts = current
+            .flat_map(|version| items(&version["representations"]))
+            .filter_map(|one| {
+                Some(ViewSql {
+                    dialect: one["dialect"].as_str()?.to_owned(),
+                    sql: one["sql"].as_str()?.to_owned(),
+                })
+            });
         Ok(texts.collect())
     }
 
@@ -224,22 +294,41 @@ impl RestClient {
 
     async fn load(&self, url: String) -> Result<LoadTableResponse> {
         let not_a_table = || {
-            Problem::new(Cause::Corrupt, "the catalog's reply holds no table metadata")
-                .in_file(&url)
-                .remedy("Check the catalog's URI.")
+            Problem::new(
+                Cause::Corrupt,
+                "the catalog's reply holds no table metadata",
+            )
+            .in_file(&url)
+            .remedy("Check the catalog's URI.")
         };
-        let body = self.caller.call(self.asking_for_access(url.clone()), None).await?;
-        let mut parts: BTreeMap<String, &RawValue> = serde_json::from_slice(&body).map_err(|_| not_a_table())?;
-        let metadata = parts.remove("metadata").ok_or_else(not_a_table)?.get().into();
-        let rest = parts.into_iter().map(|(name, raw)| (name, parse_json(raw.get().as_bytes()).unwrap_or_default()));
-        Ok(LoadTableResponse { metadata, rest: Json::Object(rest.collect()) })
+        let body = self
+            .caller
+            .call(self.asking_for_access(url.clone()), None)
+            .await?;
+        let mut parts: BTreeMap<String, &RawValue> =
+            serde_json::from_slice(&body).map_err(|_| not_a_table())?;
+        let metadata = parts
+            .remove("metadata")
+            .ok_or_else(not_a_table)?
+            .get()
+            .into();
+        let rest = parts
+            .into_iter()
+            .map(|(name, raw)| (name, parse_json(raw.get().as_bytes()).unwrap_or_default()));
+        Ok(LoadTableResponse {
+            metadata,
+            rest: Json::Object(rest.collect()),
+        })
     }
 
     /// The metadata location, from a reply with no grant and with only the snapshots that refs name.
     pub async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
         let reply = self
             .caller
-            .json(HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)), None)
+            .json(
+                HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)),
+                None,
+            )
             .await?;
         Ok(reply["metadata-location"].as_str().map(str::to_owned))
     }
@@ -248,15 +337,27 @@ impl RestClient {
     pub async fn table(self: &Rc<Self>, name: &[String]) -> Result<(Rc<Connection>, String)> {
         let url = self.url_of("tables", name)?;
         let LoadTableResponse { metadata, rest } =
-            self.load(url.clone()).await.map_err(|problem| match problem.cause {
-                Cause::NotFound => problem
-                    .in_file(&dotted(name))
-                    .remedy("Check the name and its letter case, or leave it out to browse the catalog."),
+            self.load(url.clone())
+                .await
+                .map_err(|problem| {
+                    match problem.cause {
+                Cause::NotFound => problem.in_file(&dotted(name)).remedy(
+                    "Check the name and its letter case, or leave it out to browse the catalog.",
+                ),
                 _ => problem,
-            })?;
-        let location =
-            rest["metadata-location"].as_str().map_or_else(|| format!("{} (staged)", dotted(name)), str::to_owned);
+            }
+                })?;
+        let location = rest["metadata-location"]
+            .as_str()
+            .map_or_else(|| format!("{} (staged)", dotted(name)), str::to_owned);
         let delegation = AccessDelegation::new(self.clone(), url, &rest);
-        Ok((Connection::delegated(delegation, &self.caller.settings(), (location.clone(), metadata))?, location))
+        Ok((
+            Connection::delegated(
+                delegation,
+                &self.caller.settings(),
+                (location.clone(), metadata),
+            )?,
+            location,
+        ))
     }
 }

@@ -15,19 +15,36 @@ use crate::{Address, Connection, ConnectionSettings, parse_json};
 impl RestClient {
     /// To the store, with only what the user has entered.
     pub async fn own_connection(&self) -> Result<Rc<Connection>> {
-        let asked = ConnectionSettings::from_properties(self.config.clone()).only(|name| WRITE_RULES.contains(&name));
+        let asked = ConnectionSettings::from_properties(self.config.clone())
+            .only(|name| WRITE_RULES.contains(&name));
         let settings = self.caller.settings().for_store().merged(&asked);
-        Connection::new(self.client.tab.clone(), &Address::parse("s3://bucket")?, &settings).await
+        Connection::new(
+            self.client.tab.clone(),
+            &Address::parse("s3://bucket")?,
+            &settings,
+        )
+        .await
     }
 
     /// `Err` gives back an order that is for the store.
-    pub async fn perform(&self, order: WriteRequest) -> std::result::Result<Result<WriteResponse>, WriteRequest> {
+    pub async fn perform(
+        &self,
+        order: WriteRequest,
+    ) -> std::result::Result<Result<WriteResponse>, WriteRequest> {
         Ok(match order {
             WriteRequest::Children { namespace } => self.children(&namespace).await,
-            WriteRequest::Load { table, with_metadata } => self.version(&table, with_metadata).await,
+            WriteRequest::Load {
+                table,
+                with_metadata,
+            } => self.version(&table, with_metadata).await,
             WriteRequest::Properties { namespace } => {
                 let url = self.url(&RestResource::Namespace(namespace));
-                async { self.caller.exchange(HttpRequest::get(url?), None, false).await }.await
+                async {
+                    self.caller
+                        .exchange(HttpRequest::get(url?), None, false)
+                        .await
+                }
+                .await
             }
             WriteRequest::Stage { namespace, body } => self.stage(namespace, body).await,
             WriteRequest::Call { resource, body } => self.change(&resource, body).await,
@@ -36,11 +53,17 @@ impl RestClient {
     }
 
     fn url(&self, resource: &RestResource) -> Result<String> {
-        let within =
-            |namespace: &[String], end: &str| match namespace.iter().any(|one| one.trim_matches('.').is_empty()) {
-                true => Err(crate::bad_input("a level of the name is only dots")),
-                false => Ok(format!("{}/namespaces/{}{end}", self.base, self.namespace(namespace))),
-            };
+        let within = |namespace: &[String], end: &str| match namespace
+            .iter()
+            .any(|one| one.trim_matches('.').is_empty())
+        {
+            true => Err(crate::bad_input("a level of the name is only dots")),
+            false => Ok(format!(
+                "{}/namespaces/{}{end}",
+                self.base,
+                self.namespace(namespace)
+            )),
+        };
         match resource {
             RestResource::Namespaces => Ok(format!("{}/namespaces", self.base)),
             RestResource::Namespace(namespace) => within(namespace, ""),
@@ -57,17 +80,33 @@ impl RestClient {
             leaves: self.names("tables", namespace).await?.into_iter().collect(),
             views: self.names("views", namespace).await?.into_iter().collect(),
         };
-        Ok(WriteResponse { children, ..WriteResponse::default() })
+        Ok(WriteResponse {
+            children,
+            ..WriteResponse::default()
+        })
     }
 
     async fn version(&self, table: &[String], with_metadata: bool) -> Result<WriteResponse> {
-        let url = self.url_of("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
-        Ok(of_table(self.caller.exchange(HttpRequest::get(&url), None, false).await?, with_metadata))
+        let url =
+            self.url_of("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
+        Ok(of_table(
+            self.caller
+                .exchange(HttpRequest::get(&url), None, false)
+                .await?,
+            with_metadata,
+        ))
     }
 
     async fn stage(&self, namespace: Vec<String>, body: String) -> Result<WriteResponse> {
-        let request = HttpRequest::post(&self.url(&RestResource::Tables(namespace))?, "application/json", body);
-        Ok(of_table(self.caller.exchange(request, None, true).await?, true))
+        let request = HttpRequest::post(
+            &self.url(&RestResource::Tables(namespace))?,
+            "application/json",
+            body,
+        );
+        Ok(of_table(
+            self.caller.exchange(request, None, true).await?,
+            true,
+        ))
     }
 
     async fn change(&self, resource: &RestResource, body: Option<String>) -> Result<WriteResponse> {
@@ -76,16 +115,30 @@ impl RestClient {
             Some(body) => HttpRequest::post(&url, "application/json", body),
             None => {
                 // Lakekeeper deletes a dropped table's files unless it is told not to.
-                let query = if matches!(resource, RestResource::Table(_)) { "?purgeRequested=false" } else { "" };
-                HttpRequest { method: HttpMethod::Delete, mode: FetchMode::Private, ..HttpRequest::get(url + query) }
+                let query = if matches!(resource, RestResource::Table(_)) {
+                    "?purgeRequested=false"
+                } else {
+                    ""
+                };
+                HttpRequest {
+                    method: HttpMethod::Delete,
+                    mode: FetchMode::Private,
+                    ..HttpRequest::get(url + query)
+                }
             }
         };
-        let receipt = self.caller.exchange(request, None, true).await.map_err(|problem| match problem.cause {
-            Cause::BadInput | Cause::Unsupported => {
-                Problem { cause: Cause::Refused, ..problem }.remedy("Make this change with an engine.")
-            }
-            _ => problem,
-        })?;
+        let receipt = self
+            .caller
+            .exchange(request, None, true)
+            .await
+            .map_err(|problem| match problem.cause {
+                Cause::BadInput | Cause::Unsupported => Problem {
+                    cause: Cause::Refused,
+                    ..problem
+                }
+                .remedy("Make this change with an engine."),
+                _ => problem,
+            })?;
         // The reply's body may hold vended keys.
         Ok(receipt.verdict.into())
     }
@@ -93,9 +146,20 @@ impl RestClient {
 
 /// Leaves out all that the catalog vends.
 fn of_table(receipt: WriteResponse, with_metadata: bool) -> WriteResponse {
-    let parts: BTreeMap<String, &RawValue> = serde_json::from_slice(&receipt.body).unwrap_or_default();
+    let parts: BTreeMap<String, &RawValue> =
+        serde_json::from_slice(&receipt.body).unwrap_or_default();
     let part = |name: &str| parts.get(name).map_or(&[][..], |raw| raw.get().as_bytes());
-    let version = parse_json(part("metadata-location")).ok().and_then(|json| Some(json.as_str()?.to_owned()));
-    let body = if with_metadata { part("metadata").to_vec() } else { Vec::new() };
-    WriteResponse { version, body, ..receipt }
+    let version = parse_json(part("metadata-location"))
+        .ok()
+        .and_then(|json| Some(json.as_str()?.to_owned()));
+    let body = if with_metadata {
+        part("metadata").to_vec()
+    } else {
+        Vec::new()
+    };
+    WriteResponse {
+        version,
+        body,
+        ..receipt
+    }
 }

@@ -1,8 +1,9 @@
 //! Other engines' names for the settings.
 
 use super::{
-    ACCESS_KEY_ID, CREDENTIAL, ConnectionSettings, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE,
-    SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE, is_known,
+    ACCESS_KEY_ID, CREDENTIAL, ConnectionSettings, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION,
+    SCOPE, SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI,
+    WAREHOUSE, is_known,
 };
 use crate::tidy;
 
@@ -19,7 +20,10 @@ const ALIASES: [(&str, &str); 16] = [
         REGION,
         "s3.region client.region fs.s3a.endpoint.region hive.s3.region aws.region aws.default.region glue.region region",
     ),
-    (PATH_STYLE, "s3.path.style.access fs.s3a.path.style.access hive.s3.path.style.access"),
+    (
+        PATH_STYLE,
+        "s3.path.style.access fs.s3a.path.style.access hive.s3.path.style.access",
+    ),
     (
         ACCESS_KEY_ID,
         "s3.access.key.id ecs.s3.access.key.id client.access.key.id s3.access.key s3.aws.access.key fs.s3a.access.key hive.s3.aws.access.key aws.access.key.id glue.access.key.id accesskeyid credentials.accesskeyid",
@@ -32,16 +36,28 @@ const ALIASES: [(&str, &str); 16] = [
         SESSION_TOKEN,
         "s3.session.token client.session.token fs.s3a.session.token aws.session.token glue.session.token sessiontoken credentials.sessiontoken",
     ),
-    (SSE_TYPE, "hive.s3.sse.type fs.s3a.encryption.algorithm fs.s3a.server.side.encryption.algorithm"),
-    (SSE_KEY, "s3.sse.kms.key.id hive.s3.sse.kms.key.id fs.s3a.encryption.key fs.s3a.server.side.encryption.key"),
+    (
+        SSE_TYPE,
+        "hive.s3.sse.type fs.s3a.encryption.algorithm fs.s3a.server.side.encryption.algorithm",
+    ),
+    (
+        SSE_KEY,
+        "s3.sse.kms.key.id hive.s3.sse.kms.key.id fs.s3a.encryption.key fs.s3a.server.side.encryption.key",
+    ),
     (URI, "iceberg.rest.catalog.uri"),
     (WAREHOUSE, "iceberg.rest.catalog.warehouse"),
     (PREFIX, "iceberg.rest.catalog.prefix"),
     (TOKEN, "iceberg.rest.catalog.oauth2.token"),
     (CREDENTIAL, "iceberg.rest.catalog.oauth2.credential"),
-    (OAUTH_URI, "auth.oauth2.token.url iceberg.rest.catalog.oauth2.server.uri"),
+    (
+        OAUTH_URI,
+        "auth.oauth2.token.url iceberg.rest.catalog.oauth2.server.uri",
+    ),
     (SCOPE, "auth.oauth2.scope iceberg.rest.catalog.oauth2.scope"),
-    (SIGNING_NAME, "auth.sigv4.signing.name iceberg.rest.catalog.signing.name"),
+    (
+        SIGNING_NAME,
+        "auth.sigv4.signing.name iceberg.rest.catalog.signing.name",
+    ),
 ];
 /// These are not settings, but shape some.
 const HINTS: &str = "type catalog.type catalog.impl iceberg.catalog.type rest.sigv4.enabled rest.auth.type s3.base.key \
@@ -53,19 +69,27 @@ fn plain(name: &str) -> String {
 }
 
 pub(super) fn is_understood(name: &str) -> bool {
-    let mut names = ALIASES.iter().map(|(_, names)| *names).chain([HINTS]).flat_map(str::split_whitespace);
+    let mut names = ALIASES
+        .iter()
+        .map(|(_, names)| *names)
+        .chain([HINTS])
+        .flat_map(str::split_whitespace);
     is_known(name) || names.any(|known| known == plain(name))
 }
 
 /// The last value under any spelling of `name`.
 pub(super) fn find<'a>(properties: &'a [(String, String)], name: &str) -> Option<&'a str> {
-    let found = properties.iter().rfind(|(given, value)| plain(given) == plain(name) && !tidy(value).is_empty());
+    let found = properties
+        .iter()
+        .rfind(|(given, value)| plain(given) == plain(name) && !tidy(value).is_empty());
     found.map(|(_, value)| tidy(value))
 }
 
 pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings {
     let given = |name: &str| find(&properties, name);
-    let is = |name: &str, value: &str| given(name).is_some_and(|given| given.eq_ignore_ascii_case(value));
+    let is = |name: &str, value: &str| {
+        given(name).is_some_and(|given| given.eq_ignore_ascii_case(value))
+    };
     let mut settings = ConnectionSettings::default();
     if is(SIGV4_ENABLED, "true") || is("rest.auth.type", "sigv4") {
         settings.set(SIGNING_NAME, "execute-api");
@@ -76,16 +100,28 @@ pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings
     if let Some(base) = given(BASE_KEY) {
         settings.set(WAREHOUSE, &format!("s3://{base}"));
     }
-    if let (Some(id), Some(secret)) = (given("auth.oauth2.client-id"), given("auth.oauth2.client-secret")) {
+    if let (Some(id), Some(secret)) = (
+        given("auth.oauth2.client-id"),
+        given("auth.oauth2.client-secret"),
+    ) {
         settings.set(CREDENTIAL, &format!("{id}:{secret}"));
     }
     for (name, aliases) in ALIASES {
-        aliases.split(' ').find_map(given).iter().for_each(|value| settings.set(name, value));
+        aliases
+            .split(' ')
+            .find_map(given)
+            .iter()
+            .for_each(|value| settings.set(name, value));
     }
-    for (name, value) in properties.iter().filter(|(name, value)| is_known(name) && !tidy(value).is_empty()) {
+    for (name, value) in properties
+        .iter()
+        .filter(|(name, value)| is_known(name) && !tidy(value).is_empty())
+    {
         settings.set(name, value);
     }
-    if is("fs.s3a.connection.ssl.enabled", "false") && settings.has(ENDPOINT) && !settings.get(ENDPOINT).contains("://")
+    if is("fs.s3a.connection.ssl.enabled", "false")
+        && settings.has(ENDPOINT)
+        && !settings.get(ENDPOINT).contains("://")
     {
         settings.set(ENDPOINT, &format!("http://{}", settings.get(ENDPOINT)));
     }

@@ -136,12 +136,23 @@ pub struct Children {
 impl WriteRequest {
     pub fn writes(&self) -> bool {
         use WriteRequest::*;
-        !matches!(self, Get { .. } | List { .. } | Pause { .. } | Children { .. } | Load { .. } | Properties { .. })
+        !matches!(
+            self,
+            Get { .. }
+                | List { .. }
+                | Pause { .. }
+                | Children { .. }
+                | Load { .. }
+                | Properties { .. }
+        )
     }
 }
 
 impl From<WriteStatus> for WriteResponse {
     fn from(verdict: WriteStatus) -> Self {
-        Self { verdict, ..Self::default() }
+        Self {
+            verdict,
+            ..Self::default()
+        }
     }
 }

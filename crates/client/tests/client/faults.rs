@@ -7,15 +7,26 @@ use icesonde_core::Cause;
 use crate::tab::{FakeTab, settings};
 
 fn at(endpoint: &str) -> icesonde_client::ConnectionSettings {
-    settings(&[(ENDPOINT, endpoint), (ACCESS_KEY_ID, "id"), (SECRET_ACCESS_KEY, "secret")])
+    settings(&[
+        (ENDPOINT, endpoint),
+        (ACCESS_KEY_ID, "id"),
+        (SECRET_ACCESS_KEY, "secret"),
+    ])
 }
 
 #[test]
 fn only_what_may_pass_is_tried_again() {
     for (status, tries, paused_ms) in [(503, 8, 6350), (429, 8, 6350), (403, 1, 0), (404, 1, 0)] {
         let tab = FakeTab::new(move |_| Some((status, String::new())));
-        assert!(tab.read("s3://b", &at("store.example"), "s3://b/k").is_err());
-        assert_eq!((tab.urls.borrow().len(), tab.paused_ms.get()), (tries, paused_ms), "{status}");
+        assert!(
+            tab.read("s3://b", &at("store.example"), "s3://b/k")
+                .is_err()
+        );
+        assert_eq!(
+            (tab.urls.borrow().len(), tab.paused_ms.get()),
+            (tries, paused_ms),
+            "{status}"
+        );
     }
 }
 
@@ -23,8 +34,16 @@ fn only_what_may_pass_is_tried_again() {
 fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
     // Each endpoint, with the one URL that answers a request without CORS.
     let cases = [
-        ("https://store.example", "https://store.example/", Cause::Cors),
-        ("https://store.example", "http://store.example:443/_", Cause::Certificate),
+        (
+            "https://store.example",
+            "https://store.example/",
+            Cause::Cors,
+        ),
+        (
+            "https://store.example",
+            "http://store.example:443/_",
+            Cause::Certificate,
+        ),
         ("https://store.example", "", Cause::Unreachable),
         ("http://store.example", "", Cause::MixedContent),
         ("http://localhost:9000", "", Cause::Unreachable),
@@ -34,9 +53,21 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
         let tab = FakeTab::new(move |request| {
             (request.mode == FetchMode::Opaque && request.url == answering).then(Default::default)
         });
-        assert_eq!(tab.read("s3://b", &at(endpoint), "s3://b/k").unwrap_err().cause, cause, "{endpoint}");
+        assert_eq!(
+            tab.read("s3://b", &at(endpoint), "s3://b/k")
+                .unwrap_err()
+                .cause,
+            cause,
+            "{endpoint}"
+        );
         let (urls, host) = (tab.urls.borrow(), endpoint.split_once("//").unwrap().1);
-        assert!(urls[5..].iter().all(|url| url.contains(host) && !url.contains('?')) && urls.len() > 5, "{urls:?}");
+        assert!(
+            urls[5..]
+                .iter()
+                .all(|url| url.contains(host) && !url.contains('?'))
+                && urls.len() > 5,
+            "{urls:?}"
+        );
     }
 }
 
@@ -44,7 +75,14 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
 fn a_refused_time_is_signed_again_by_the_stores_clock() {
     let is_first = Cell::new(true);
     let skewed = "<Error><Code>RequestTimeTooSkewed</Code><ServerTime>2026-03-01T15:00:00Z</ServerTime></Error>";
-    let tab = FakeTab::new(move |_| Some(if is_first.take() { (403, skewed.into()) } else { (200, String::new()) }));
-    tab.read("s3://b", &at("store.example"), "s3://b/k").unwrap();
+    let tab = FakeTab::new(move |_| {
+        Some(if is_first.take() {
+            (403, skewed.into())
+        } else {
+            (200, String::new())
+        })
+    });
+    tab.read("s3://b", &at("store.example"), "s3://b/k")
+        .unwrap();
     assert!(tab.urls.borrow()[1].contains("X-Amz-Date=20260301T144500Z"));
 }

@@ -7,12 +7,23 @@ use crate::tab::settings;
 /// As it is opened, with its secrets.
 fn opened(text: &str) -> Vec<(String, Vec<(String, String)>)> {
     let catalogs = parse(text).unwrap_or_else(|problem| panic!("{problem}\n{text}"));
-    catalogs.into_iter().map(|one| flat(&OpenRequest::new(&one.location, one.settings))).collect()
+    catalogs
+        .into_iter()
+        .map(|one| flat(&OpenRequest::new(&one.location, one.settings)))
+        .collect()
 }
 
 fn flat(typed: &OpenRequest) -> (String, Vec<(String, String)>) {
-    let OpenRequest { location, settings, .. } = typed.cleaned().unwrap();
-    (location, settings.iter().map(|(name, value)| (name.into(), value.into())).collect())
+    let OpenRequest {
+        location, settings, ..
+    } = typed.cleaned().unwrap();
+    (
+        location,
+        settings
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect(),
+    )
 }
 
 /// Each text must give the same, however it was saved or copied.
@@ -27,7 +38,9 @@ fn all_give(texts: &[&str], location: &str, pairs: &[(&str, &str)]) {
             text.replace(' ', "\u{a0}"),
             format!("```yaml\n{text}\n```"),
         ];
-        forms.iter().for_each(|form| assert_eq!(opened(form), expected, "{form}"));
+        forms
+            .iter()
+            .for_each(|form| assert_eq!(opened(form), expected, "{form}"));
     }
 }
 
@@ -44,8 +57,12 @@ fn each_tools_spelling_of_a_rest_catalog_is_the_same() {
         "iceberg.catalog.type=rest\niceberg.rest-catalog.uri=https\\://c.example/api\niceberg.rest-catalog.oauth2.credential=id:a#b=c\niceberg.rest-catalog.warehouse=main\ns3.region=eu",
         "export PYICEBERG_CATALOG__PROD__URI=https://c.example/api\nexport PYICEBERG_CATALOG__PROD__CREDENTIAL='id:a#b=c'\nPYICEBERG_CATALOG__PROD__WAREHOUSE=main\nexport AWS_REGION= eu",
     ];
-    let pairs =
-        [("uri", "https://c.example/api"), ("credential", "id:a#b=c"), ("warehouse", "main"), ("s3.region", "eu")];
+    let pairs = [
+        ("uri", "https://c.example/api"),
+        ("credential", "id:a#b=c"),
+        ("warehouse", "main"),
+        ("s3.region", "eu"),
+    ];
     all_give(&texts, "", &pairs);
 }
 
@@ -61,15 +78,26 @@ fn each_shells_spelling_of_keys_is_the_same() {
         "{\"Credentials\": {\n  \"AccessKeyId\": \"0012\",\n  \"SecretAccessKey\": \"a\\/b+c=\",\n  \"SessionToken\": \"t==\"\n}}",
     ];
     let texts = texts.map(|text| format!("{text}\nwarehouse=s3://b/wh"));
-    let pairs = [("s3.access-key-id", "0012"), ("s3.secret-access-key", "a/b+c="), ("s3.session-token", "t==")];
+    let pairs = [
+        ("s3.access-key-id", "0012"),
+        ("s3.secret-access-key", "a/b+c="),
+        ("s3.session-token", "t=="),
+    ];
     all_give(&texts.each_ref().map(String::as_str), "s3://b/wh", &pairs);
 }
 
 #[test]
 fn several_catalogs_are_kept_apart_and_share_what_belongs_to_none() {
     let text = "spark.sql.catalog.a.warehouse=s3a://b/a\nspark.sql.catalog.b.type=glue\nspark.hadoop.fs.s3a.endpoint.region=eu";
-    let glue = [("uri", "https://glue.eu.amazonaws.com/iceberg"), ("s3.region", "eu"), ("rest.signing-name", "glue")];
-    let expected = [OpenRequest::new("s3a://b/a", settings(&glue[1..2])), OpenRequest::new("", settings(&glue))];
+    let glue = [
+        ("uri", "https://glue.eu.amazonaws.com/iceberg"),
+        ("s3.region", "eu"),
+        ("rest.signing-name", "glue"),
+    ];
+    let expected = [
+        OpenRequest::new("s3a://b/a", settings(&glue[1..2])),
+        OpenRequest::new("", settings(&glue)),
+    ];
     assert_eq!(opened(text), expected.each_ref().map(flat));
 }
 
@@ -78,23 +106,46 @@ fn several_profiles_are_never_mixed() {
     let text = "[default]\naws_access_key_id=A\naws_secret_access_key=a\n[profile ci] # live\naws_access_key_id=B\naws_secret_access_key=b\n[sso]\naws_session_token=t";
     let all = parse(text).unwrap();
     let keys = |id, secret| settings(&[("s3.access-key-id", id), ("s3.secret-access-key", secret)]);
-    assert_eq!(all.iter().map(|one| &*one.name).collect::<Vec<_>>(), ["default", "ci", "sso"]);
+    assert_eq!(
+        all.iter().map(|one| &*one.name).collect::<Vec<_>>(),
+        ["default", "ci", "sso"]
+    );
     assert!(all[0].settings == keys("A", "a") && all[1].settings == keys("B", "b"));
 }
 
 #[test]
 fn what_cannot_be_taken_over_is_said() {
-    let hive =
-        parse("uri: thrift://metastore:9083\nwarehouse: s3://b/wh\ns3.secret-access-key: ${SECRET}").unwrap().remove(0);
+    let hive = parse(
+        "uri: thrift://metastore:9083\nwarehouse: s3://b/wh\ns3.secret-access-key: ${SECRET}",
+    )
+    .unwrap()
+    .remove(0);
     let notes: Vec<_> = hive.notes.iter().map(|note| &*note.detail).collect();
-    assert_eq!(notes, ["s3.secret-access-key names a variable", "a browser cannot speak Hive Metastore's Thrift"]);
+    assert_eq!(
+        notes,
+        [
+            "s3.secret-access-key names a variable",
+            "a browser cannot speak Hive Metastore's Thrift"
+        ]
+    );
     assert!(hive.location == "s3://b/wh" && hive.settings.is_empty());
 
     let parameters = "previous_metadata_location\ts3://b/t/metadata/1-a.metadata.json\nmetadata_location\ts3://b/t/metadata/2-a.metadata.json";
-    assert_eq!(opened(parameters)[0].0, "s3://b/t/metadata/2-a.metadata.json");
-    assert!(parse("catalog:\n\tprod:\n  uri:x").unwrap_err().detail.contains("YAML is not valid"));
+    assert_eq!(
+        opened(parameters)[0].0,
+        "s3://b/t/metadata/2-a.metadata.json"
+    );
+    assert!(
+        parse("catalog:\n\tprod:\n  uri:x")
+            .unwrap_err()
+            .detail
+            .contains("YAML is not valid")
+    );
     assert!(!parse("SECRET").unwrap_err().to_string().contains("SECRET"));
-    assert_eq!(parse(&"x".repeat(200_001)).unwrap_err().cause, Cause::TooLarge);
+    assert_eq!(
+        parse(&"x".repeat(200_001)).unwrap_err().cause,
+        Cause::TooLarge
+    );
 }
 
 #[test]
@@ -113,7 +164,12 @@ fn hints_shape_the_settings_and_a_catalog_that_opens_comes_first() {
     let spark = "spark.sql.catalog.spark_catalog.type hive\nspark.sql.catalog.l.warehouse s3://b/wh\n\
                  fs.s3a.endpoint store.example:9000\nfs.s3a.connection.ssl.enabled false";
     let first = parse(spark).unwrap().remove(0);
-    assert_eq!((&*first.name, first.settings.get("s3.endpoint")), ("l", "http://store.example:9000"));
-    let glue = parse("catalog:\n  g:\n    type: glue\n    glue.id: 012345678901").unwrap().remove(0);
+    assert_eq!(
+        (&*first.name, first.settings.get("s3.endpoint")),
+        ("l", "http://store.example:9000")
+    );
+    let glue = parse("catalog:\n  g:\n    type: glue\n    glue.id: 012345678901")
+        .unwrap()
+        .remove(0);
     assert_eq!(glue.settings.get("warehouse"), "012345678901");
 }

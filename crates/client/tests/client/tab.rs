@@ -3,7 +3,9 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::executor::block_on;
-use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes};
+use icesonde_client::platform::{
+    AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes,
+};
 use icesonde_client::response::ResponseHead;
 use icesonde_client::{Address, Connection, ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
@@ -22,17 +24,34 @@ pub struct FakeTab {
 
 impl FakeTab {
     pub fn new(server: impl Fn(&HttpRequest) -> Option<(u16, String)> + 'static) -> Rc<Self> {
-        Rc::new(Self { server: Box::new(server), urls: RefCell::default(), paused_ms: Cell::new(0) })
+        Rc::new(Self {
+            server: Box::new(server),
+            urls: RefCell::default(),
+            paused_ms: Cell::new(0),
+        })
     }
 
-    pub fn read(self: &Rc<Self>, opened: &str, settings: &ConnectionSettings, location: &str) -> Result<()> {
-        let connection = block_on(Connection::new(self.clone(), &Address::parse(opened)?, &settings.cleaned()?))?;
+    pub fn read(
+        self: &Rc<Self>,
+        opened: &str,
+        settings: &ConnectionSettings,
+        location: &str,
+    ) -> Result<()> {
+        let connection = block_on(Connection::new(
+            self.clone(),
+            &Address::parse(opened)?,
+            &settings.cleaned()?,
+        ))?;
         block_on(connection.read(location, WantedBytes::Whole)).map(drop)
     }
 }
 
 pub fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
-    pairs.iter().fold(ConnectionSettings::default(), |all, (name, value)| all.with(name, value))
+    pairs
+        .iter()
+        .fold(ConnectionSettings::default(), |all, (name, value)| {
+            all.with(name, value)
+        })
 }
 
 #[async_trait(?Send)]
@@ -53,7 +72,10 @@ impl Platform for FakeTab {
         self.urls.borrow_mut().push(request.url.clone());
         let (status, body) = (self.server)(request).ok_or(FetchError::NoAnswer)?;
         Ok(HttpResponse {
-            head: ResponseHead { status, ..ResponseHead::default() },
+            head: ResponseHead {
+                status,
+                ..ResponseHead::default()
+            },
             body: Box::new(body.into_bytes()),
             file_size: None,
         })

@@ -1,5 +1,6 @@
 use icesonde_client::settings::{
-    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY, SESSION_TOKEN,
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY,
+    SESSION_TOKEN,
 };
 use icesonde_client::{Address, ConnectionSettings, OpenRequest, redacted};
 use icesonde_core::{Cause, Result};
@@ -23,14 +24,29 @@ fn s3_url(options: &ConnectionSettings, location: &str) -> String {
 
 #[test]
 fn a_literal_key_is_encoded_exactly_once() {
-    let (key, encoded) = ("a b+c%3A=:#?é!'()*/f", "a%20b%2Bc%253A%3D%3A%23%3F%C3%A9%21%27%28%29%2A/f");
+    let (key, encoded) = (
+        "a b+c%3A=:#?é!'()*/f",
+        "a%20b%2Bc%253A%3D%3A%23%3F%C3%A9%21%27%28%29%2A/f",
+    );
     for scheme in ["s3", "S3A", "s3n", "ecs"] {
-        assert_eq!(s3_url(&at("http://h:9"), &format!("{scheme}://b/{key}")), format!("http://h:9/b/{encoded}"));
+        assert_eq!(
+            s3_url(&at("http://h:9"), &format!("{scheme}://b/{key}")),
+            format!("http://h:9/b/{encoded}")
+        );
     }
-    let web = url("https://h/t", &ConnectionSettings::default(), &format!("https://h/t/{key}"));
+    let web = url(
+        "https://h/t",
+        &ConnectionSettings::default(),
+        &format!("https://h/t/{key}"),
+    );
     assert_eq!(web.unwrap(), format!("https://h/t/{encoded}"));
     assert_eq!(
-        url("demo://a/t", &ConnectionSettings::default(), "demo://a/t/x=1").unwrap(),
+        url(
+            "demo://a/t",
+            &ConnectionSettings::default(),
+            "demo://a/t/x=1"
+        )
+        .unwrap(),
         "https://site.example/app/demo/a/t/x%3D1"
     );
 }
@@ -38,16 +54,34 @@ fn a_literal_key_is_encoded_exactly_once() {
 #[test]
 fn addressing_follows_the_endpoint_unless_chosen() {
     let amazon = settings(&[(REGION, " eu-west-1 ")]);
-    assert_eq!(s3_url(&amazon, "s3://b/k"), "https://b.s3.eu-west-1.amazonaws.com/k");
-    assert_eq!(s3_url(&amazon, "s3://a.b/k"), "https://s3.eu-west-1.amazonaws.com/a.b/k");
-    assert_eq!(s3_url(&at("\"store.example/\" "), "s3://b/k"), "https://store.example/b/k");
-    assert_eq!(s3_url(&at("localhost:9000"), "s3://b/k"), "http://localhost:9000/b/k");
-    assert_eq!(s3_url(&at("store.example").with(PATH_STYLE, "false"), "s3://b/k"), "https://b.store.example/k");
+    assert_eq!(
+        s3_url(&amazon, "s3://b/k"),
+        "https://b.s3.eu-west-1.amazonaws.com/k"
+    );
+    assert_eq!(
+        s3_url(&amazon, "s3://a.b/k"),
+        "https://s3.eu-west-1.amazonaws.com/a.b/k"
+    );
+    assert_eq!(
+        s3_url(&at("\"store.example/\" "), "s3://b/k"),
+        "https://store.example/b/k"
+    );
+    assert_eq!(
+        s3_url(&at("localhost:9000"), "s3://b/k"),
+        "http://localhost:9000/b/k"
+    );
+    assert_eq!(
+        s3_url(&at("store.example").with(PATH_STYLE, "false"), "s3://b/k"),
+        "https://b.store.example/k"
+    );
 }
 
 #[test]
 fn keys_sign_in_the_query_with_a_backdated_time() {
-    let keys = at("h").with(ACCESS_KEY_ID, "id").with(SECRET_ACCESS_KEY, "SECRET").with(SESSION_TOKEN, "a/b+");
+    let keys = at("h")
+        .with(ACCESS_KEY_ID, "id")
+        .with(SECRET_ACCESS_KEY, "SECRET")
+        .with(SESSION_TOKEN, "a/b+");
     let url = s3_url(&keys, "s3://b/k");
     for part in [
         "X-Amz-Date=20260301T114500Z",
@@ -60,17 +94,35 @@ fn keys_sign_in_the_query_with_a_backdated_time() {
     assert!(!url.contains("SECRET"));
     assert_eq!(redacted(&url), "https://h/b/k");
     let by_proxy = s3_url(&keys.with(PROXY_PATH, "/store/"), "s3://b/k");
-    assert_eq!(by_proxy, url.replace("https://h", "https://site.example/store"));
+    assert_eq!(
+        by_proxy,
+        url.replace("https://h", "https://site.example/store")
+    );
 }
 
 #[test]
 fn a_prefix_map_takes_the_longest_match_of_whole_segments() {
-    let map = at("h").with(PREFIX_MAP, "hdfs://n/wh/ = s3://b/all\r\n\n 'hdfs://n/wh/a=1' -> s3://c\n/wh s3://d");
+    let map = at("h").with(
+        PREFIX_MAP,
+        "hdfs://n/wh/ = s3://b/all\r\n\n 'hdfs://n/wh/a=1' -> s3://c\n/wh s3://d",
+    );
     assert_eq!(s3_url(&map, "hdfs://n/wh/t/f"), "https://h/b/all/t/f");
     assert_eq!(s3_url(&map, "hdfs://n/wh/a=1/f"), "https://h/c/f");
     assert_eq!(s3_url(&map, "/wh/f"), "https://h/d/f");
-    assert!(url("s3://b", &map, "hdfs://n/wh2/f").unwrap_err().remedy.contains("prefix map"));
-    assert!(at("h").with(PREFIX_MAP, "\ngs://a = gs://b").cleaned().unwrap_err().detail.contains("gs://a = gs://b"));
+    assert!(
+        url("s3://b", &map, "hdfs://n/wh2/f")
+            .unwrap_err()
+            .remedy
+            .contains("prefix map")
+    );
+    assert!(
+        at("h")
+            .with(PREFIX_MAP, "\ngs://a = gs://b")
+            .cleaned()
+            .unwrap_err()
+            .detail
+            .contains("gs://a = gs://b")
+    );
 }
 
 #[test]
@@ -79,9 +131,27 @@ fn a_signature_stays_with_its_one_file() {
     let address = Address::parse(typed).unwrap();
     assert_eq!(address.location, "https://h/a b/v1.metadata.json");
     assert_eq!(address.public_text(), "https://h/a%20b/v1.metadata.json");
-    assert!(url(typed, &ConnectionSettings::default(), &address.location).unwrap().ends_with("=SECRET"));
-    assert_eq!(url(typed, &ConnectionSettings::default(), "https://h/a b/m.avro").unwrap(), "https://h/a%20b/m.avro");
-    assert_eq!(at("https://h/?token=SECRET").cleaned().unwrap().get(ENDPOINT), "https://h");
+    assert!(
+        url(typed, &ConnectionSettings::default(), &address.location)
+            .unwrap()
+            .ends_with("=SECRET")
+    );
+    assert_eq!(
+        url(
+            typed,
+            &ConnectionSettings::default(),
+            "https://h/a b/m.avro"
+        )
+        .unwrap(),
+        "https://h/a%20b/m.avro"
+    );
+    assert_eq!(
+        at("https://h/?token=SECRET")
+            .cleaned()
+            .unwrap()
+            .get(ENDPOINT),
+        "https://h"
+    );
 }
 
 #[test]
@@ -95,7 +165,13 @@ fn a_table_cannot_lead_to_another_host() {
         ("s3://b/t", "s3://b/t/../f"),
     ];
     for (opened, recorded) in cases {
-        assert_eq!(url(opened, &virtual_host, recorded).unwrap_err().file.as_deref(), Some(recorded));
+        assert_eq!(
+            url(opened, &virtual_host, recorded)
+                .unwrap_err()
+                .file
+                .as_deref(),
+            Some(recorded)
+        );
     }
 }
 
@@ -111,11 +187,23 @@ fn bad_input_is_named_and_never_repeated() {
         ("s3a://KEY:SECRET/x@bucket/t", "password"),
     ];
     for (typed, cause) in locations {
-        let message = OpenRequest::new(typed, ConnectionSettings::default()).cleaned().err().unwrap().to_string();
-        assert!(message.contains(cause) && !message.contains("SECRET"), "{message}");
+        let message = OpenRequest::new(typed, ConnectionSettings::default())
+            .cleaned()
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(
+            message.contains(cause) && !message.contains("SECRET"),
+            "{message}"
+        );
     }
     let half_a_key = at("h").with(SECRET_ACCESS_KEY, "SECRET");
-    for options in [half_a_key, at("ftp://SECRET"), at("u:SECRET@h"), at("127.0.0.1").with(PATH_STYLE, "false")] {
+    for options in [
+        half_a_key,
+        at("ftp://SECRET"),
+        at("u:SECRET@h"),
+        at("127.0.0.1").with(PATH_STYLE, "false"),
+    ] {
         let problem = options.cleaned().unwrap_err();
         assert!(problem.cause == Cause::BadInput && !problem.to_string().contains("SECRET"));
     }

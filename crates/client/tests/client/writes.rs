@@ -5,7 +5,9 @@ use futures::executor::block_on;
 use icesonde_client::platform::HttpRequest;
 use icesonde_client::settings::paste::parse;
 use icesonde_client::write_request::{MultipartStep, RestResource, WriteRequest};
-use icesonde_client::{Address, CatalogClient, Connection, ConnectionSettings, ListDepth, OpenRequest, Opened, enter};
+use icesonde_client::{
+    Address, CatalogClient, Connection, ConnectionSettings, ListDepth, OpenRequest, Opened, enter,
+};
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
 
@@ -28,7 +30,9 @@ fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catal
         Some((200, body.to_string()))
     });
     let entrance = OpenRequest::new("", settings(own).with("uri", "https://c.example"));
-    let Opened::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else { panic!("it is no catalog") };
+    let Opened::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else {
+        panic!("it is no catalog")
+    };
     catalog.set_writable(true);
     Ok((catalog, sent))
 }
@@ -44,12 +48,20 @@ fn obeyed(mut config: Json, order: WriteRequest) -> Result<HttpRequest> {
 }
 
 fn put() -> WriteRequest {
-    WriteRequest::Put { location: "s3://b/t/data/x".into(), bytes: vec![1], condition: None, version_header: None }
+    WriteRequest::Put {
+        location: "s3://b/t/data/x".into(),
+        bytes: vec![1],
+        condition: None,
+        version_header: None,
+    }
 }
 
 #[test]
 fn a_drop_tells_the_catalog_not_to_purge() {
-    let drop = WriteRequest::Call { resource: RestResource::Table(vec!["db".into(), "t".into()]), body: None };
+    let drop = WriteRequest::Call {
+        resource: RestResource::Table(vec!["db".into(), "t".into()]),
+        body: None,
+    };
     assert_eq!(
         obeyed(json!({}), drop).unwrap().url,
         "https://c.example/v1/namespaces/db/tables/t?purgeRequested=false"
@@ -58,42 +70,95 @@ fn a_drop_tells_the_catalog_not_to_purge() {
 
 #[test]
 fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
-    for order in [put(), WriteRequest::Upload { location: "s3://b/t/data/x".into(), step: MultipartStep::Begin }] {
+    for order in [
+        put(),
+        WriteRequest::Upload {
+            location: "s3://b/t/data/x".into(),
+            step: MultipartStep::Begin,
+        },
+    ] {
         let request = obeyed(json!({ "s3.sse.type": "kms", "s3.sse.key": "k" }), order).unwrap();
-        let headers = Vec::from_iter(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
+        let headers = Vec::from_iter(
+            request
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}")),
+        );
         assert_eq!(
             headers,
-            ["x-amz-server-side-encryption: aws:kms", "x-amz-server-side-encryption-aws-kms-key-id: k"]
+            [
+                "x-amz-server-side-encryption: aws:kms",
+                "x-amz-server-side-encryption-aws-kms-key-id: k"
+            ]
         );
-        assert!(request.url.contains("SignedHeaders=host%3Bx-amz-server-side-encryption%3B"), "{}", request.url);
+        assert!(
+            request
+                .url
+                .contains("SignedHeaders=host%3Bx-amz-server-side-encryption%3B"),
+            "{}",
+            request.url
+        );
     }
-    let refusal = obeyed(json!({ "s3.sse.type": "custom", "s3.sse.key": "SECRET" }), put()).err().unwrap();
-    assert!(refusal.detail.starts_with("s3.sse.type is custom"), "{refusal}");
-    let delete = WriteRequest::Delete { folder: "s3://b/t/data".into(), name: "x".into() };
-    assert_eq!(obeyed(json!({ "s3.delete-enabled": "false" }), delete).err().unwrap().cause, Cause::Refused);
+    let refusal = obeyed(
+        json!({ "s3.sse.type": "custom", "s3.sse.key": "SECRET" }),
+        put(),
+    )
+    .err()
+    .unwrap();
+    assert!(
+        refusal.detail.starts_with("s3.sse.type is custom"),
+        "{refusal}"
+    );
+    let delete = WriteRequest::Delete {
+        folder: "s3://b/t/data".into(),
+        name: "x".into(),
+    };
+    assert_eq!(
+        obeyed(json!({ "s3.delete-enabled": "false" }), delete)
+            .err()
+            .unwrap()
+            .cause,
+        Cause::Refused
+    );
 }
 
 #[test]
 fn pasted_encryption_is_taken_over_but_for_a_customers_own_key() {
     let pasted = |kind| {
-        let text = format!("spark.hadoop.fs.s3a.encryption.algorithm={kind}\nspark.hadoop.fs.s3a.encryption.key=k");
+        let text = format!(
+            "spark.hadoop.fs.s3a.encryption.algorithm={kind}\nspark.hadoop.fs.s3a.encryption.key=k"
+        );
         let all = parse(&text).unwrap().remove(0).settings;
         ["s3.sse.type", "s3.sse.key"].map(|name| all.get(name).to_owned())
     };
-    assert_eq!(["SSE-KMS", "SSE-C", "AES256"].map(pasted), [["kms", "k"], ["custom", ""], ["s3", ""]]);
+    assert_eq!(
+        ["SSE-KMS", "SSE-C", "AES256"].map(pasted),
+        [["kms", "k"], ["custom", ""], ["s3", ""]]
+    );
 }
 
 #[test]
 fn nessie_is_known_by_its_config() {
     let is_nessie = |overrides| rest(overrides, json!({}), &[]).unwrap().0.is_nessie();
-    assert_eq!([json!({ "nessie.is-nessie-catalog": "true" }), json!({})].map(is_nessie), [true, false]);
+    assert_eq!(
+        [json!({ "nessie.is-nessie-catalog": "true" }), json!({})].map(is_nessie),
+        [true, false]
+    );
 }
 
 #[test]
 fn a_prefix_cannot_lead_the_token_to_another_path() {
     let is_taken = |prefix| rest(json!({}), json!({}), &[("prefix", prefix)]).is_ok();
     assert_eq!(
-        ["../..", "a/%2e%2E/b", "a\\..", "a?x=", "main%7Cwh", "v1.2/a"].map(is_taken),
+        [
+            "../..",
+            "a/%2e%2E/b",
+            "a\\..",
+            "a?x=",
+            "main%7Cwh",
+            "v1.2/a"
+        ]
+        .map(is_taken),
         [false, false, false, false, true, true]
     );
 }
@@ -105,8 +170,12 @@ fn a_listing_that_is_cut_short_with_no_token_fails() {
             r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><IsTruncated>{is_truncated}</IsTruncated></ListBucketResult>"#
         );
         let tab = FakeTab::new(move |_| Some((200, body.clone())));
-        let connection =
-            block_on(Connection::new(tab, &Address::parse("s3://b").unwrap(), &ConnectionSettings::default())).unwrap();
+        let connection = block_on(Connection::new(
+            tab,
+            &Address::parse("s3://b").unwrap(),
+            &ConnectionSettings::default(),
+        ))
+        .unwrap();
         block_on(connection.list("s3://b/t/metadata", ListDepth::Direct))
             .map(|files| files.len())
             .map_err(|problem| problem.cause)

@@ -45,16 +45,24 @@ impl ParsedQuery {
         let clauses = time_travel::take_clauses(&mut tokens)?;
         let mut statement = tokens.statement()?;
         let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
-        if let Some(stray) =
-            clauses.iter().find(|clause| tables.iter().all(|table| table.place.end != clause.place.end))
-        {
+        if let Some(stray) = clauses.iter().find(|clause| {
+            tables
+                .iter()
+                .all(|table| table.place.end != clause.place.end)
+        }) {
             return Err(bad(
                 "AS OF does not follow a table's name",
                 "Write it as FROM t FOR VERSION AS OF 123 AS old.",
                 Some(stray.place),
             ));
         }
-        Ok(Self { tokens, request, pattern, statement, tables })
+        Ok(Self {
+            tokens,
+            request,
+            pattern,
+            statement,
+            tables,
+        })
     }
 
     /// Where a part of [`Self::statement`] stands in the text.

@@ -10,14 +10,23 @@ use crate::syntax::keyword;
 
 /// `0x1F` is an integer, and not bytes. `0b101` and `1x` are not a number with an alias.
 pub fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
-    let malformed =
-        |place| bad("this is not a number", "Write it in decimal, with a space before any alias.", Some(place));
+    let malformed = |place| {
+        bad(
+            "this is not a number",
+            "Write it in decimal, with a space before any alias.",
+            Some(place),
+        )
+    };
     for index in 0..tokens.all.len() {
         let place = tokens.place(tokens.all[index].span);
         let next = tokens.all.get(index + 1).map(|next| &next.token);
         match (&tokens.all[index].token, next) {
-            (Token::Number(..), Some(Token::Word(word))) if word.quote_style.is_none() => return Err(malformed(place)),
-            (Token::HexStringLiteral(digits), _) if tokens.text.get(place.start as usize) == Some(&'0') => {
+            (Token::Number(..), Some(Token::Word(word))) if word.quote_style.is_none() => {
+                return Err(malformed(place));
+            }
+            (Token::HexStringLiteral(digits), _)
+                if tokens.text.get(place.start as usize) == Some(&'0') =>
+            {
                 let number = i64::from_str_radix(digits, 16).map_err(|_| malformed(place))?;
                 tokens.all[index].token = Token::Number(number.to_string(), false);
             }
@@ -35,11 +44,20 @@ pub fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
         let before = index.checked_sub(1).map(|before| &tokens[before].token);
         let starts_query = before.is_none_or(|before| {
             matches!(before, Token::LParen | Token::RParen)
-                || matches!(keyword(before), UNION | INTERSECT | EXCEPT | ALL | DISTINCT | EXPLAIN)
+                || matches!(
+                    keyword(before),
+                    UNION | INTERSECT | EXCEPT | ALL | DISTINCT | EXPLAIN
+                )
         });
-        if keyword(&tokens[index].token) == VALUES && starts_query && starts_row(tokens.get(index + 1)) {
+        if keyword(&tokens[index].token) == VALUES
+            && starts_query
+            && starts_row(tokens.get(index + 1))
+        {
             let mut end = bracket_row(tokens, index + 1);
-            while tokens.get(end).is_some_and(|next| next.token == Token::Comma) {
+            while tokens
+                .get(end)
+                .is_some_and(|next| next.token == Token::Comma)
+            {
                 end = bracket_row(tokens, end + 1);
             }
         }
@@ -50,7 +68,10 @@ pub fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
 /// Otherwise `values` is a column's name.
 fn starts_row(token: Option<&TokenWithSpan>) -> bool {
     token.is_some_and(|one| match &one.token {
-        Token::Word(word) => !matches!(word.keyword, Keyword::AS | Keyword::FROM | Keyword::IS | Keyword::IN),
+        Token::Word(word) => !matches!(
+            word.keyword,
+            Keyword::AS | Keyword::FROM | Keyword::IS | Keyword::IN
+        ),
         Token::RParen | Token::Comma | Token::Period | Token::LBracket | Token::Eq => false,
         _ => true,
     })
@@ -64,7 +85,10 @@ fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
     let mut end = start;
     while let Some(TokenWithSpan { token, .. }) = tokens.get(end) {
         let is_after_row = matches!(token, Token::Comma | Token::RParen | Token::SemiColon)
-            || matches!(keyword(token), UNION | INTERSECT | EXCEPT | ORDER | LIMIT | OFFSET | FETCH);
+            || matches!(
+                keyword(token),
+                UNION | INTERSECT | EXCEPT | ORDER | LIMIT | OFFSET | FETCH
+            );
         if depth == 0 && is_after_row {
             break;
         }
@@ -84,7 +108,10 @@ fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
 pub fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{BOTH, FROM, LEADING, TRAILING, TRIM};
     let is_needless = |window: &[TokenWithSpan]| {
-        matches!([0, 2, 3].map(|place| keyword(&window[place].token)), [TRIM, BOTH | LEADING | TRAILING, FROM])
+        matches!(
+            [0, 2, 3].map(|place| keyword(&window[place].token)),
+            [TRIM, BOTH | LEADING | TRAILING, FROM]
+        )
     };
     while let Some(start) = tokens.windows(4).position(is_needless) {
         tokens.remove(start + 3);

@@ -28,7 +28,10 @@ const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header 
     types => 'id bigint, zip varchar'). Only the file is needed.";
 
 /// `None` for another function. The error says how to call it.
-pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<TableFunctionCall, &'static str>> {
+pub fn parse(
+    function: &[String],
+    arguments: &[FunctionArg],
+) -> Option<Result<TableFunctionCall, &'static str>> {
     Some(match &*function.join(".").to_lowercase() {
         "changes" => between(false, arguments).ok_or(HOW_TO_COMPARE),
         "appends" => between(true, arguments).ok_or(HOW_TO_COMPARE),
@@ -39,11 +42,15 @@ pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<Ta
 
 fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let arguments: Vec<_> = arguments.iter().map(unnamed).collect::<Option<_>>()?;
-    let [table, from, to, key @ ..] = &arguments[..] else { return None };
+    let [table, from, to, key @ ..] = &arguments[..] else {
+        return None;
+    };
     let name = match table {
         Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
         other => match text(other)? {
-            location if location.contains("://") || matches!(other, Expr::Identifier(_)) => vec![location],
+            location if location.contains("://") || matches!(other, Expr::Identifier(_)) => {
+                vec![location]
+            }
             dotted => dotted.split('.').map(str::to_owned).collect(),
         },
     };
@@ -51,10 +58,21 @@ fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionC
         Expr::Value(value) if value.value == Value::Null => ChangesSince::Start,
         other => ChangesSince::At(text(other)?),
     };
-    let key: Vec<_> = key.iter().map(|column| text(column)).collect::<Option<_>>()?;
-    let between =
-        (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments { is_appends, from, to: text(to)?, key })?;
-    Some(TableFunctionCall { name, between: Some(between), csv: None })
+    let key: Vec<_> = key
+        .iter()
+        .map(|column| text(column))
+        .collect::<Option<_>>()?;
+    let between = (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments {
+        is_appends,
+        from,
+        to: text(to)?,
+        key,
+    })?;
+    Some(TableFunctionCall {
+        name,
+        between: Some(between),
+        csv: None,
+    })
 }
 
 fn read_csv(arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
@@ -63,24 +81,45 @@ fn read_csv(arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
         Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
         other => vec![text(other)?],
     };
-    Some(TableFunctionCall { name, between: None, csv: Some(settings.iter().map(setting).collect::<Option<_>>()?) })
+    Some(TableFunctionCall {
+        name,
+        between: None,
+        csv: Some(settings.iter().map(setting).collect::<Option<_>>()?),
+    })
 }
 
 /// DuckDB's forms are taken too: `header = false`, and `types = {'id': 'bigint'}`.
 fn setting(argument: &FunctionArg) -> Option<(String, String)> {
     let (name, value) = match argument {
-        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => (name.value.clone(), value),
-        FunctionArg::ExprNamed { name, arg: FunctionArgExpr::Expr(value), .. } => (text(name)?, value),
+        FunctionArg::Named {
+            name,
+            arg: FunctionArgExpr::Expr(value),
+            ..
+        } => (name.value.clone(), value),
+        FunctionArg::ExprNamed {
+            name,
+            arg: FunctionArgExpr::Expr(value),
+            ..
+        } => (text(name)?, value),
         other => match unnamed(other)? {
-            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => (text(left)?, &**right),
+            Expr::BinaryOp {
+                left,
+                op: BinaryOperator::Eq,
+                right,
+            } => (text(left)?, &**right),
             _ => return None,
         },
     };
     let value = match value {
         Expr::Value(flag) if matches!(flag.value, Value::Boolean(_)) => flag.to_string(),
         Expr::Dictionary(columns) => {
-            let typed =
-                columns.iter().map(|one| Some(format!("{} {}", quoted("\"", &one.key.value), text(&one.value)?)));
+            let typed = columns.iter().map(|one| {
+                Some(format!(
+                    "{} {}",
+                    quoted("\"", &one.key.value),
+                    text(&one.value)?
+                ))
+            });
             typed.collect::<Option<Vec<_>>>()?.join(", ")
         }
         other => super::time_travel::string(other).or_else(|| text(other))?,
@@ -89,13 +128,20 @@ fn setting(argument: &FunctionArg) -> Option<(String, String)> {
 }
 
 fn unnamed(argument: &FunctionArg) -> Option<&Expr> {
-    if let FunctionArg::Unnamed(FunctionArgExpr::Expr(own)) = argument { Some(own) } else { None }
+    if let FunctionArg::Unnamed(FunctionArgExpr::Expr(own)) = argument {
+        Some(own)
+    } else {
+        None
+    }
 }
 
 fn text(expr: &Expr) -> Option<String> {
     let text = match expr {
         Expr::Identifier(name) => Some(name.value.clone()),
-        Expr::UnaryOp { op: UnaryOperator::Minus, expr } => Some(format!("-{}", text(expr)?)),
+        Expr::UnaryOp {
+            op: UnaryOperator::Minus,
+            expr,
+        } => Some(format!("-{}", text(expr)?)),
         Expr::Value(value) if matches!(value.value, Value::Number(..)) => Some(value.to_string()),
         other => super::time_travel::string(other),
     };

@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 
 use icesonde_core::sql_text::TextSpan;
 use icesonde_core::{FileType, file_name};
-use sqlparser::ast::{Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut};
+use sqlparser::ast::{
+    Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut,
+};
 use sqlparser::tokenizer::{Span, Token};
 
 use super::table_functions;
@@ -33,9 +35,18 @@ pub fn find_and_rename(
     tokens: &QueryTokens,
     clauses: &[TimeTravelClause],
 ) -> super::error::Result<Vec<TableUse>> {
-    let mut finder = TableFinder { tokens, clauses, scopes: Vec::new(), tables: Vec::new() };
+    let mut finder = TableFinder {
+        tokens,
+        clauses,
+        scopes: Vec::new(),
+        tables: Vec::new(),
+    };
     if let ControlFlow::Break((place, remedy)) = statement.visit(&mut finder) {
-        return Err(super::error::bad("the arguments do not fit", remedy, Some(place)));
+        return Err(super::error::bad(
+            "the arguments do not fit",
+            remedy,
+            Some(place),
+        ));
     }
     finder.tables.sort_by_key(|table| table.place.start);
     Ok(finder.tables)
@@ -57,20 +68,31 @@ struct TableFinder<'a> {
 
 impl TableFinder<'_> {
     fn is_cte(&self, name: &str) -> bool {
-        let visible = self
-            .scopes
-            .iter()
-            .flat_map(|scope| scope.names.iter().take(scope.visited + usize::from(scope.is_recursive)));
-        visible.into_iter().any(|cte| cte.to_lowercase() == name.to_lowercase())
+        let visible = self.scopes.iter().flat_map(|scope| {
+            scope
+                .names
+                .iter()
+                .take(scope.visited + usize::from(scope.is_recursive))
+        });
+        visible
+            .into_iter()
+            .any(|cte| cte.to_lowercase() == name.to_lowercase())
     }
 
     /// The parser keeps no span for a name in single quotes.
     fn span_of(&self, part: &Ident) -> Span {
-        let is_free = |span: Span| self.tables.iter().all(|table| table.place.start != self.tokens.place(span).start);
+        let is_free = |span: Span| {
+            self.tables
+                .iter()
+                .all(|table| table.place.start != self.tokens.place(span).start)
+        };
         let quoted = self.tokens.all.iter().find(|one| {
-            matches!(&one.token, Token::SingleQuotedString(text) if *text == part.value) && is_free(one.span)
+            matches!(&one.token, Token::SingleQuotedString(text) if *text == part.value)
+                && is_free(one.span)
         });
-        quoted.filter(|_| part.span == Span::empty()).map_or(part.span, |token| token.span)
+        quoted
+            .filter(|_| part.span == Span::empty())
+            .map_or(part.span, |token| token.span)
     }
 }
 
@@ -92,28 +114,55 @@ impl VisitorMut for TableFinder<'_> {
     /// A query's CTEs are the first queries inside it.
     fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Self::Break> {
         self.scopes.pop();
-        self.scopes.last_mut().into_iter().for_each(|outer| outer.visited += 1);
+        self.scopes
+            .last_mut()
+            .into_iter()
+            .for_each(|outer| outer.visited += 1);
         ControlFlow::Continue(())
     }
 
     fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Self::Break> {
-        let TableFactor::Table { name, alias, args, .. } = factor else { return ControlFlow::Continue(()) };
+        let TableFactor::Table {
+            name, alias, args, ..
+        } = factor
+        else {
+            return ControlFlow::Continue(());
+        };
         let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident()).collect();
-        let mut place = self.tokens.place(Span::union_iter(parts.iter().map(|part| self.span_of(part))));
-        let clause = self.clauses.iter().find(|clause| clause.follows == place.end);
+        let mut place = self.tokens.place(Span::union_iter(
+            parts.iter().map(|part| self.span_of(part)),
+        ));
+        let clause = self
+            .clauses
+            .iter()
+            .find(|clause| clause.follows == place.end);
         let parts: Vec<_> = parts.into_iter().map(|part| part.value.clone()).collect();
-        let call = match args.as_ref().map(|args| table_functions::parse(&parts, &args.args)) {
+        let call = match args
+            .as_ref()
+            .map(|args| table_functions::parse(&parts, &args.args))
+        {
             Some(Some(Err(remedy))) => return ControlFlow::Break((place, remedy)),
             Some(None) => return ControlFlow::Continue(()),
-            None if matches!(&parts[..], [only] if self.is_cte(only)) => return ControlFlow::Continue(()),
+            None if matches!(&parts[..], [only] if self.is_cte(only)) => {
+                return ControlFlow::Continue(());
+            }
             call => call.flatten().and_then(Result::ok),
         };
         let mut key = parts.join(".");
         if let Some(args) = args.take() {
-            key = format!("{key}({})", Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", "));
-            let closing = self.tokens.all.iter().filter(|one| one.token == Token::RParen);
-            place.end =
-                closing.map(|one| self.tokens.place(one.span).end).find(|end| *end > place.end).unwrap_or(place.end);
+            key = format!(
+                "{key}({})",
+                Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", ")
+            );
+            let closing = self
+                .tokens
+                .all
+                .iter()
+                .filter(|one| one.token == Token::RParen);
+            place.end = closing
+                .map(|one| self.tokens.place(one.span).end)
+                .find(|end| *end > place.end)
+                .unwrap_or(place.end);
         }
         if let Some(clause) = clause {
             key = format!("{key} {}", self.tokens.text_at(clause.place));
@@ -121,12 +170,19 @@ impl VisitorMut for TableFinder<'_> {
         }
         let implied_alias = alias.is_none().then(|| short_name(&parts));
         if let Some(short) = implied_alias.clone().filter(|short| *short != key) {
-            *alias =
-                Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
+            *alias = Some(TableAlias {
+                explicit: true,
+                name: Ident::with_quote('"', short),
+                columns: Vec::new(),
+                at: None,
+            });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
-        let TableFunctionCall { name, between, csv } =
-            call.unwrap_or(TableFunctionCall { name: parts, between: None, csv: None });
+        let TableFunctionCall { name, between, csv } = call.unwrap_or(TableFunctionCall {
+            name: parts,
+            between: None,
+            csv: None,
+        });
         self.tables.push(TableUse {
             name,
             between,
@@ -146,6 +202,10 @@ fn short_name(parts: &[String]) -> String {
     let name = file_name(joined.trim_end_matches('/'));
     match FileType::of(name) {
         Some(_) => name.split('.').next().unwrap_or(name).to_owned(),
-        None => parts.last().filter(|_| parts.len() > 1).map_or(name, String::as_str).to_owned(),
+        None => parts
+            .last()
+            .filter(|_| parts.len() > 1)
+            .map_or(name, String::as_str)
+            .to_owned(),
     }
 }

@@ -26,7 +26,12 @@ pub struct TimeTravelClause {
 /// Removes the clauses from the tokens.
 pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
     let is = |token: &TokenWithSpan, words: &[&str]| matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && words.iter().any(|one| word.value.eq_ignore_ascii_case(one)));
-    let solid: Vec<_> = tokens.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned().collect();
+    let solid: Vec<_> = tokens
+        .all
+        .iter()
+        .filter(|one| !matches!(one.token, Token::Whitespace(_)))
+        .cloned()
+        .collect();
     let mut clauses = Vec::new();
     for (index, window) in solid.windows(3).enumerate().skip(1) {
         let is_version = is(&window[0], &["version", "system_version"]);
@@ -36,9 +41,15 @@ pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
         {
             continue;
         }
-        let first = if index > 1 && is(&solid[index - 1], &["for"]) { index - 1 } else { index };
+        let first = if index > 1 && is(&solid[index - 1], &["for"]) {
+            index - 1
+        } else {
+            index
+        };
         let mut parser = QueryTokens::parser(&solid[index + 3..]);
-        let value = parser.parse_expr().map_err(|error| tokens.syntax_error(error))?;
+        let value = parser
+            .parse_expr()
+            .map_err(|error| tokens.syntax_error(error))?;
         let last = solid.get(index + 2 + parser.index()).unwrap_or(&window[2]);
         let as_of = match (is_version, &value) {
             (true, Expr::Identifier(name)) => AsOf::Version(name.value.clone()),
@@ -47,15 +58,22 @@ pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
                 AsOf::TimeOf(format!("from_unixtime({number})"))
             }
             (false, other) => {
-                let typed = tokens.place(solid.get(index + 3).unwrap_or(last).span.union(&last.span));
+                let typed =
+                    tokens.place(solid.get(index + 3).unwrap_or(last).span.union(&last.span));
                 string(other).map_or_else(|| AsOf::TimeOf(tokens.text_at(typed)), AsOf::Time)
             }
         };
         let place = tokens.place(solid[first].span.union(&last.span));
-        clauses.push(TimeTravelClause { as_of, follows: tokens.place(solid[first - 1].span).end, place });
+        clauses.push(TimeTravelClause {
+            as_of,
+            follows: tokens.place(solid[first - 1].span).end,
+            place,
+        });
     }
     let kept = tokens.all.iter().filter(|one| {
-        clauses.iter().all(|clause| !(clause.place.start..clause.place.end).contains(&tokens.place(one.span).start))
+        clauses.iter().all(|clause| {
+            !(clause.place.start..clause.place.end).contains(&tokens.place(one.span).start)
+        })
     });
     tokens.all = kept.cloned().collect();
     Ok(clauses)

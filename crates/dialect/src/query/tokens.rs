@@ -31,25 +31,45 @@ impl QueryTokens {
             let limits = format!(
                 "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords"
             );
-            bad(&limits, "Shorten it, for example with IN in place of many ORs, or by joining a CSV file.", None)
+            bad(
+                &limits,
+                "Shorten it, for example with IN in place of many ORs, or by joining a CSV file.",
+                None,
+            )
         };
-        let text: Vec<_> =
-            text.chars().take(MAX_CHARACTERS + 1).map(|one| if one == '\u{feff}' { ' ' } else { one }).collect();
+        let text: Vec<_> = text
+            .chars()
+            .take(MAX_CHARACTERS + 1)
+            .map(|one| if one == '\u{feff}' { ' ' } else { one })
+            .collect();
         if text.len() > MAX_CHARACTERS {
             return Err(too_long());
         }
-        let breaks = text.iter().enumerate().filter(|(_, one)| **one == '\n').map(|(index, _)| index + 1);
-        let mut tokens = Self { line_starts: std::iter::once(0).chain(breaks).collect(), text, all: Vec::new() };
+        let breaks = text
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| **one == '\n')
+            .map(|(index, _)| index + 1);
+        let mut tokens = Self {
+            line_starts: std::iter::once(0).chain(breaks).collect(),
+            text,
+            all: Vec::new(),
+        };
         let all = syntax::tokenize(&String::from_iter(&tokens.text), Quotes::Resolved);
         tokens.all = all.map_err(|error| tokens.syntax_error(error.into()))?;
 
         let is_exempt = |token: &Token| {
-            matches!(token, Token::LParen | Token::RParen | Token::Period) || keyword(token) == Keyword::AS
+            matches!(token, Token::LParen | Token::RParen | Token::Period)
+                || keyword(token) == Keyword::AS
         };
         if syntax::count_operators(&tokens.all, is_exempt) > MAX_OPERATORS {
             return Err(too_long());
         }
-        match tokens.all.iter().find(|one| syntax::is_curly_quote(&one.token)) {
+        match tokens
+            .all
+            .iter()
+            .find(|one| syntax::is_curly_quote(&one.token))
+        {
             Some(curly) => Err(bad(
                 "it has a curly quote, as word processors make",
                 "Type a straight one: ' for text, \" for a name.",
@@ -60,16 +80,27 @@ impl QueryTokens {
     }
 
     fn offset(&self, location: Location) -> u32 {
-        let line = self.line_starts.get((location.line as usize).saturating_sub(1)).copied().unwrap_or(0);
+        let line = self
+            .line_starts
+            .get((location.line as usize).saturating_sub(1))
+            .copied()
+            .unwrap_or(0);
         (line + (location.column as usize).saturating_sub(1)).min(self.text.len()) as u32
     }
 
     pub fn place(&self, span: Span) -> TextSpan {
-        TextSpan { start: self.offset(span.start), end: self.offset(span.end) }
+        TextSpan {
+            start: self.offset(span.start),
+            end: self.offset(span.end),
+        }
     }
 
     pub fn text_at(&self, place: TextSpan) -> String {
-        self.text.iter().take(place.end as usize).skip(place.start as usize).collect()
+        self.text
+            .iter()
+            .take(place.end as usize)
+            .skip(place.start as usize)
+            .collect()
     }
 
     pub fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
@@ -77,22 +108,38 @@ impl QueryTokens {
     }
 
     pub fn statement(&self) -> Result<Statement> {
-        let mut solid =
-            Vec::from_iter(self.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned());
+        let mut solid = Vec::from_iter(
+            self.all
+                .iter()
+                .filter(|one| !matches!(one.token, Token::Whitespace(_)))
+                .cloned(),
+        );
         bracket_values(&mut solid);
         shorten_trims(&mut solid);
         let mut parser = Self::parser(&solid);
         let first = Some(self.place(parser.peek_token().span));
         if parser.peek_token().token == Token::EOF {
-            return Err(bad("there is no query", "Write one, such as SELECT * FROM t LIMIT 100.", None));
+            return Err(bad(
+                "there is no query",
+                "Write one, such as SELECT * FROM t LIMIT 100.",
+                None,
+            ));
         }
-        let statement = parser.parse_statement().map_err(|error| self.syntax_error(error))?;
-        let has_ended = std::iter::from_fn(|| parser.consume_token(&Token::SemiColon).then_some(())).count() > 0;
+        let statement = parser
+            .parse_statement()
+            .map_err(|error| self.syntax_error(error))?;
+        let has_ended =
+            std::iter::from_fn(|| parser.consume_token(&Token::SemiColon).then_some(())).count()
+                > 0;
         let next = parser.peek_token();
         match (&next.token, has_ended) {
             (Token::EOF, _) => {}
             (_, true) => {
-                return Err(bad("there is more than one statement", "Run one at a time.", Some(self.place(next.span))));
+                return Err(bad(
+                    "there is more than one statement",
+                    "Run one at a time.",
+                    Some(self.place(next.span)),
+                ));
             }
             (other, _) => {
                 return Err(bad(
@@ -102,7 +149,11 @@ impl QueryTokens {
                 ));
             }
         }
-        let inner = if let Statement::Explain { statement, .. } = &statement { statement } else { &statement };
+        let inner = if let Statement::Explain { statement, .. } = &statement {
+            statement
+        } else {
+            &statement
+        };
         match inner {
             Statement::Query(_) if statement.visit(&mut DepthCheck(0)).is_break() => Err(bad(
                 &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
@@ -123,12 +174,18 @@ impl QueryTokens {
         let message = syntax::reason(error);
         let located = message.rsplit_once(" at Line: ").and_then(|(reason, at)| {
             let (line, column) = at.split_once(", Column: ")?;
-            Some((reason, Location::new(line.parse().ok()?, column.parse().ok()?)))
+            Some((
+                reason,
+                Location::new(line.parse().ok()?, column.parse().ok()?),
+            ))
         });
         let place = match located {
             Some((_, start)) => match self.all.iter().find(|one| one.span.start == start) {
                 Some(token) => Some(self.place(token.span)),
-                None => Some(TextSpan { start: self.offset(start), end: self.text.len() as u32 }),
+                None => Some(TextSpan {
+                    start: self.offset(start),
+                    end: self.text.len() as u32,
+                }),
             },
             None => self
                 .all
@@ -137,12 +194,18 @@ impl QueryTokens {
                 .map(|last| self.place(last.span)),
         };
         let reason = located.map_or(&*message, |(reason, _)| reason);
-        let reason = if reason.starts_with("No infix parser") { "this operator is not known" } else { reason };
+        let reason = if reason.starts_with("No infix parser") {
+            "this operator is not known"
+        } else {
+            reason
+        };
         let reason = reason
             .replace("Expected: ", "expected ")
             .replace(", found: ", ", but found ")
             .replace("Unterminated", "there is an unterminated");
-        let reason = reason.strip_suffix(" found EOF").map_or(reason.clone(), |start| format!("{start} found the end"));
+        let reason = reason
+            .strip_suffix(" found EOF")
+            .map_or(reason.clone(), |start| format!("{start} found the end"));
         bad(&reason, "Correct the query at the marked place.", place)
     }
 }
@@ -154,7 +217,11 @@ impl Visitor for DepthCheck {
 
     fn pre_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
         self.0 += 1;
-        if self.0 > MAX_DEPTH + 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.0 > MAX_DEPTH + 1 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn post_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {

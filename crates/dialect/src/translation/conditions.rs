@@ -24,12 +24,28 @@ pub(super) enum TranslatedCondition {
 impl TranslatedCondition {
     /// Parts that must all hold or, with `all` false, of which one must.
     fn joined(all: bool, parts: Vec<Self>) -> Self {
-        if all { Self::All(parts) } else { Self::Any(parts) }
+        if all {
+            Self::All(parts)
+        } else {
+            Self::Any(parts)
+        }
     }
 
     pub fn sql(&self) -> String {
-        let within_all = |part: &Self| if let Self::Any(_) = part { format!("({})", part.sql()) } else { part.sql() };
-        let within_any = |part: &Self| if let Self::All(_) = part { format!("({})", part.sql()) } else { part.sql() };
+        let within_all = |part: &Self| {
+            if let Self::Any(_) = part {
+                format!("({})", part.sql())
+            } else {
+                part.sql()
+            }
+        };
+        let within_any = |part: &Self| {
+            if let Self::All(_) = part {
+                format!("({})", part.sql())
+            } else {
+                part.sql()
+            }
+        };
         match self {
             Self::Test(sql) => sql.clone(),
             Self::All(parts) => Vec::from_iter(parts.iter().map(within_all)).join(" AND "),
@@ -46,7 +62,9 @@ fn not_unless(holds: bool) -> &'static str {
 pub(super) fn is_condition(expr: &Expr) -> bool {
     use Expr::*;
     match expr {
-        BinaryOp { op, .. } => comparison_of(op).is_some() || matches!(op, BinaryOperator::And | BinaryOperator::Or),
+        BinaryOp { op, .. } => {
+            comparison_of(op).is_some() || matches!(op, BinaryOperator::And | BinaryOperator::Or)
+        }
         UnaryOp { op, .. } => *op == UnaryOperator::Not,
         IsNull(_) | IsNotNull(_) | IsTrue(_) | IsFalse(_) | IsNotTrue(_) | IsNotFalse(_) => true,
         Between { .. } | InList { .. } | InSubquery { .. } | Exists { .. } => true,
@@ -72,72 +90,151 @@ impl Translator<'_> {
         let operand = |expr| self.operand(scope, expr);
         Ok(match expr {
             Expr::Nested(inner) => self.condition(scope, inner, wanted)?,
-            Expr::UnaryOp { op: UnaryOperator::Not, expr } => self.condition(scope, expr, !wanted)?,
-            Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
-                let parts = vec![self.condition(scope, left, wanted)?, self.condition(scope, right, wanted)?];
+            Expr::UnaryOp {
+                op: UnaryOperator::Not,
+                expr,
+            } => self.condition(scope, expr, !wanted)?,
+            Expr::BinaryOp {
+                left,
+                op: op @ (BinaryOperator::And | BinaryOperator::Or),
+                right,
+            } => {
+                let parts = vec![
+                    self.condition(scope, left, wanted)?,
+                    self.condition(scope, right, wanted)?,
+                ];
                 TranslatedCondition::joined((*op == BinaryOperator::And) == wanted, parts)
             }
-            Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => {
-                self.compare(operand(left)?, comparison.negated_unless(wanted), operand(right)?)?
-            }
+            Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => self
+                .compare(
+                    operand(left)?,
+                    comparison.negated_unless(wanted),
+                    operand(right)?,
+                )?,
             Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
                 let not = not_unless(matches!(expr, Expr::IsNull(_)) == wanted);
-                TranslatedCondition::Test(format!("{} IS {not}NULL", self.natural(operand(inner)?)?.sql))
+                TranslatedCondition::Test(format!(
+                    "{} IS {not}NULL",
+                    self.natural(operand(inner)?)?.sql
+                ))
             }
-            Expr::IsTrue(inner) | Expr::IsFalse(inner) | Expr::IsNotTrue(inner) | Expr::IsNotFalse(inner) => {
-                let test = self.condition(scope, inner, matches!(expr, Expr::IsTrue(_) | Expr::IsNotTrue(_)))?;
-                if matches!(expr, Expr::IsTrue(_) | Expr::IsFalse(_)) == wanted { test } else { unless(&test) }
+            Expr::IsTrue(inner)
+            | Expr::IsFalse(inner)
+            | Expr::IsNotTrue(inner)
+            | Expr::IsNotFalse(inner) => {
+                let test = self.condition(
+                    scope,
+                    inner,
+                    matches!(expr, Expr::IsTrue(_) | Expr::IsNotTrue(_)),
+                )?;
+                if matches!(expr, Expr::IsTrue(_) | Expr::IsFalse(_)) == wanted {
+                    test
+                } else {
+                    unless(&test)
+                }
             }
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
                 let (left, right) = (operand(left)?, operand(right)?);
                 let is_null = |side: &Operand| match side {
-                    Operand::Typed(typed) => TranslatedCondition::Test(format!("{} IS NULL", typed.sql)),
-                    literal => TranslatedCondition::Test(matches!(literal, Operand::Null).to_string()),
+                    Operand::Typed(typed) => {
+                        TranslatedCondition::Test(format!("{} IS NULL", typed.sql))
+                    }
+                    literal => {
+                        TranslatedCondition::Test(matches!(literal, Operand::Null).to_string())
+                    }
                 };
                 let both_null = TranslatedCondition::All(vec![is_null(&left), is_null(&right)]);
-                let same = TranslatedCondition::Any(vec![self.compare(left, Comparison::Eq, right)?, both_null]);
-                if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted { same } else { unless(&same) }
+                let same = TranslatedCondition::Any(vec![
+                    self.compare(left, Comparison::Eq, right)?,
+                    both_null,
+                ]);
+                if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted {
+                    same
+                } else {
+                    unless(&same)
+                }
             }
-            Expr::Between { expr, negated, low, high } => {
+            Expr::Between {
+                expr,
+                negated,
+                low,
+                high,
+            } => {
                 let (value, inside) = (operand(expr)?, *negated != wanted);
                 let end = |comparison: Comparison, end| {
-                    self.compare(value.clone(), comparison.negated_unless(inside), operand(end)?)
+                    self.compare(
+                        value.clone(),
+                        comparison.negated_unless(inside),
+                        operand(end)?,
+                    )
                 };
-                TranslatedCondition::joined(inside, vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?])
+                TranslatedCondition::joined(
+                    inside,
+                    vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?],
+                )
             }
-            Expr::InList { expr, list, negated } => {
-                self.in_list(operand(expr)?, list.iter().map(operand).collect::<Translation<_>>()?, *negated != wanted)?
-            }
-            Expr::InSubquery { expr, subquery, negated } => {
-                self.in_subquery(scope, self.natural(operand(expr)?)?, subquery, *negated != wanted)?
-            }
+            Expr::InList {
+                expr,
+                list,
+                negated,
+            } => self.in_list(
+                operand(expr)?,
+                list.iter().map(operand).collect::<Translation<_>>()?,
+                *negated != wanted,
+            )?,
+            Expr::InSubquery {
+                expr,
+                subquery,
+                negated,
+            } => self.in_subquery(
+                scope,
+                self.natural(operand(expr)?)?,
+                subquery,
+                *negated != wanted,
+            )?,
             Expr::Exists { subquery, negated } => {
                 let rows = self.query(scope, subquery, None)?;
-                TranslatedCondition::Test(format!("{}EXISTS ({})", not_unless(*negated != wanted), rows.sql))
+                TranslatedCondition::Test(format!(
+                    "{}EXISTS ({})",
+                    not_unless(*negated != wanted),
+                    rows.sql
+                ))
             }
-            Expr::Like { negated, any: false, expr: text, pattern, escape_char } => {
-                match (self.natural(operand(text)?)?, operand(pattern)?) {
-                    (text, Operand::Text(written))
-                        if is(&text.kind, P::String)
-                            && let Some(pattern) = written_like_pattern(&written, escape_char.as_ref()) =>
-                    {
-                        self.like(&text, &pattern, *negated != wanted)
-                    }
-                    _ => return self.unknown_form(expr),
+            Expr::Like {
+                negated,
+                any: false,
+                expr: text,
+                pattern,
+                escape_char,
+            } => match (self.natural(operand(text)?)?, operand(pattern)?) {
+                (text, Operand::Text(written))
+                    if is(&text.kind, P::String)
+                        && let Some(pattern) =
+                            written_like_pattern(&written, escape_char.as_ref()) =>
+                {
+                    self.like(&text, &pattern, *negated != wanted)
                 }
-            }
+                _ => return self.unknown_form(expr),
+            },
             other => match operand(other)? {
                 Operand::Null => TranslatedCondition::Test("false".to_owned()),
-                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => {
-                    self.never_null_unless(wanted, &flag, format!("{}{}", not_unless(wanted), flag.sql))
-                }
+                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => self.never_null_unless(
+                    wanted,
+                    &flag,
+                    format!("{}{}", not_unless(wanted), flag.sql),
+                ),
                 _ => return self.unknown_form(other),
             },
         })
     }
 
     /// For a test that Iceberg takes to hold for a null, unless `is_safe`.
-    fn never_null_unless(&self, is_safe: bool, value: &TypedSql, test: String) -> TranslatedCondition {
+    fn never_null_unless(
+        &self,
+        is_safe: bool,
+        value: &TypedSql,
+        test: String,
+    ) -> TranslatedCondition {
         let guard = match value.exposure {
             Exposure::None => return TranslatedCondition::Test(test),
             _ if is_safe => return TranslatedCondition::Test(test),
@@ -145,7 +242,10 @@ impl Translator<'_> {
             // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are still pruned.
             _ => format!("coalesce({test}, false)"),
         };
-        TranslatedCondition::All(vec![TranslatedCondition::Test(test), TranslatedCondition::Test(guard)])
+        TranslatedCondition::All(vec![
+            TranslatedCondition::Test(test),
+            TranslatedCondition::Test(guard),
+        ])
     }
 
     pub(super) fn compare(
@@ -155,22 +255,35 @@ impl Translator<'_> {
         right: Operand,
     ) -> Translation<TranslatedCondition> {
         let (left, right) = match (left, right) {
-            (Operand::Null, _) | (_, Operand::Null) => return Ok(TranslatedCondition::Test("false".to_owned())),
+            (Operand::Null, _) | (_, Operand::Null) => {
+                return Ok(TranslatedCondition::Test("false".to_owned()));
+            }
             (Operand::Typed(left), Operand::Typed(right))
                 if left.exposure == Exposure::None && right.exposure != Exposure::None =>
             {
-                return self.compare(Operand::Typed(right), comparison.mirrored(), Operand::Typed(left));
+                return self.compare(
+                    Operand::Typed(right),
+                    comparison.mirrored(),
+                    Operand::Typed(left),
+                );
             }
             (Operand::Typed(left), right) => (left, right),
-            (left, right @ Operand::Typed(_)) => return self.compare(right, comparison.mirrored(), left),
+            (left, right @ Operand::Typed(_)) => {
+                return self.compare(right, comparison.mirrored(), left);
+            }
             (left, right) => (self.natural(left)?, Operand::Typed(self.natural(right)?)),
         };
         if is(&left.kind, P::Uuid) && !matches!(comparison, Comparison::Eq | Comparison::NotEq) {
             return because("engines put uuids in different orders");
         }
         let other = self.counterpart(&left.kind, &right)?;
-        let is_zero = is_floating(&left.kind) && right.text().is_some_and(|text| text.parse() == Ok(0.0));
-        let own = if is_zero { format!("{} + 0E0", left.sql) } else { left.sql.clone() };
+        let is_zero =
+            is_floating(&left.kind) && right.text().is_some_and(|text| text.parse() == Ok(0.0));
+        let own = if is_zero {
+            format!("{} + 0E0", left.sql)
+        } else {
+            left.sql.clone()
+        };
         let test = format!("{own} {} {other}", comparison.sign());
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
         if is_above && is_floating(&left.kind) {
@@ -187,9 +300,14 @@ impl Translator<'_> {
 
     /// What a value of `kind` is compared with.
     fn counterpart(&self, kind: &Type, other: &Operand) -> Translation<String> {
-        let own_rules =
-            |own: &Type| because(format!("it has rules of its own for comparing the types {kind} and {own}"));
-        let (Type::Primitive(primitive), Some(own)) = (kind, other.kind()) else { return own_rules(kind) };
+        let own_rules = |own: &Type| {
+            because(format!(
+                "it has rules of its own for comparing the types {kind} and {own}"
+            ))
+        };
+        let (Type::Primitive(primitive), Some(own)) = (kind, other.kind()) else {
+            return own_rules(kind);
+        };
         let text = other.text().unwrap_or_default();
         let is_read_alike = match (other, primitive) {
             (Operand::Typed(typed), _) if !is_floating(kind) && wider(kind, &own).is_some() => {
@@ -203,26 +321,49 @@ impl Translator<'_> {
             _ if self.binds_literals.get() => true,
             (Operand::Number(_), P::Float) => text.parse::<f32>().map(f64::from) == text.parse(),
             (Operand::Number(_), P::Double) | (Operand::Text(_), P::String | P::Time) => true,
-            (Operand::Text(_) | Operand::Instant(..), P::Date | P::Timestamp | P::Timestamptz) => true,
-            (Operand::Text(_), P::Uuid) => {
-                literal::parse(primitive, &text).is_some_and(|uuid| kind.value_kind().text(&uuid) == text)
+            (Operand::Text(_) | Operand::Instant(..), P::Date | P::Timestamp | P::Timestamptz) => {
+                true
             }
+            (Operand::Text(_), P::Uuid) => literal::parse(primitive, &text)
+                .is_some_and(|uuid| kind.value_kind().text(&uuid) == text),
             _ => false,
         };
-        if is_read_alike { self.literal(other, kind) } else { own_rules(&own) }
+        if is_read_alike {
+            self.literal(other, kind)
+        } else {
+            own_rules(&own)
+        }
     }
 
-    fn in_list(&self, value: Operand, list: Vec<Operand>, inside: bool) -> Translation<TranslatedCondition> {
+    fn in_list(
+        &self,
+        value: Operand,
+        list: Vec<Operand>,
+        inside: bool,
+    ) -> Translation<TranslatedCondition> {
         match &value {
-            Operand::Typed(typed) if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) => {
-                let items =
-                    list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Translation<Vec<_>>>()?;
-                let test = format!("{} {}IN ({})", typed.sql, not_unless(inside), items.join(", "));
+            Operand::Typed(typed)
+                if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) =>
+            {
+                let items = list
+                    .iter()
+                    .map(|item| self.counterpart(&typed.kind, item))
+                    .collect::<Translation<Vec<_>>>()?;
+                let test = format!(
+                    "{} {}IN ({})",
+                    typed.sql,
+                    not_unless(inside),
+                    items.join(", ")
+                );
                 Ok(self.never_null_unless(inside, typed, test))
             }
             _ => {
-                let test = |item| self.compare(value.clone(), Comparison::Eq.negated_unless(inside), item);
-                Ok(TranslatedCondition::joined(!inside, list.into_iter().map(test).collect::<Translation<_>>()?))
+                let test =
+                    |item| self.compare(value.clone(), Comparison::Eq.negated_unless(inside), item);
+                Ok(TranslatedCondition::joined(
+                    !inside,
+                    list.into_iter().map(test).collect::<Translation<_>>()?,
+                ))
             }
         }
     }
@@ -236,16 +377,33 @@ impl Translator<'_> {
     ) -> Translation<TranslatedCondition> {
         let column = self.only_column(scope, subquery)?;
         let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
-        Ok(TranslatedCondition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))
+        Ok(TranslatedCondition::Test(format!(
+            "{} {}IN {rows}",
+            value.sql,
+            not_unless(inside)
+        )))
     }
 
     /// The pattern has a backslash for its escape. Spark takes that for granted, and Trino must be told.
     fn like(&self, text: &TypedSql, pattern: &str, matches: bool) -> TranslatedCondition {
-        let escape = if pattern.contains('\\') { self.either("", " ESCAPE '\\'") } else { "" };
-        let test = format!("{} {}LIKE {}{escape}", text.sql, not_unless(matches), self.dialect.string(pattern));
+        let escape = if pattern.contains('\\') {
+            self.either("", " ESCAPE '\\'")
+        } else {
+            ""
+        };
+        let test = format!(
+            "{} {}LIKE {}{escape}",
+            text.sql,
+            not_unless(matches),
+            self.dialect.string(pattern)
+        );
         // Iceberg fails on a NOT LIKE of a null partition.
         let is_hidden = !matches && text.exposure != Exposure::None;
-        TranslatedCondition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test })
+        TranslatedCondition::Test(if is_hidden {
+            format!("coalesce({test}, false)")
+        } else {
+            test
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! The functions that give the same in the page and in an engine, for the arguments with which they do.
 
 use icesonde_spec::schema::{PrimitiveType as P, Type};
-use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
+use sqlparser::ast::{
+    DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments,
+};
 
 use super::operand::{Operand, TypedSql};
 use super::scope::TranslationScope;
@@ -24,35 +26,64 @@ fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {
         _ => None,
     });
     match (&list.args[..], list.duplicate_treatment) {
-        ([FunctionArg::Unnamed(FunctionArgExpr::Wildcard)], None) => Some((format!("{name} *"), Vec::new())),
-        (_, Some(DuplicateTreatment::Distinct)) => {
-            Some((format!("{name} distinct"), arguments.collect::<Option<_>>()?))
+        ([FunctionArg::Unnamed(FunctionArgExpr::Wildcard)], None) => {
+            Some((format!("{name} *"), Vec::new()))
         }
+        (_, Some(DuplicateTreatment::Distinct)) => Some((
+            format!("{name} distinct"),
+            arguments.collect::<Option<_>>()?,
+        )),
         _ => Some((name, arguments.collect::<Option<_>>()?)),
     }
 }
 
 fn count(operand: &Operand) -> Option<u8> {
-    if let Operand::Number(digits) = operand { digits.parse().ok() } else { None }
+    if let Operand::Number(digits) = operand {
+        digits.parse().ok()
+    } else {
+        None
+    }
 }
 
 impl Translator<'_> {
     /// `None` if `expr` is no call of such a function.
-    pub(super) fn call(&self, scope: &TranslationScope, expr: &Expr) -> Translation<Option<Operand>> {
+    pub(super) fn call(
+        &self,
+        scope: &TranslationScope,
+        expr: &Expr,
+    ) -> Translation<Option<Operand>> {
         let parts = match expr {
             Expr::Function(function) => parts(function),
-            Expr::Extract { field, expr, .. } => Some((field.to_string().to_lowercase(), vec![&**expr])),
-            Expr::Trim { trim_where: None, trim_what: None, expr, trim_characters: None } => {
-                Some(("trim".to_owned(), vec![&**expr]))
+            Expr::Extract { field, expr, .. } => {
+                Some((field.to_string().to_lowercase(), vec![&**expr]))
             }
-            Expr::Substring { expr, substring_from: Some(from), substring_for: length, .. } => {
-                Some(("substr".to_owned(), [&**expr, from].into_iter().chain(length.as_deref()).collect()))
-            }
+            Expr::Trim {
+                trim_where: None,
+                trim_what: None,
+                expr,
+                trim_characters: None,
+            } => Some(("trim".to_owned(), vec![&**expr])),
+            Expr::Substring {
+                expr,
+                substring_from: Some(from),
+                substring_for: length,
+                ..
+            } => Some((
+                "substr".to_owned(),
+                [&**expr, from]
+                    .into_iter()
+                    .chain(length.as_deref())
+                    .collect(),
+            )),
             _ => None,
         };
-        let Some((name, arguments)) = parts else { return Ok(None) };
-        let mut arguments =
-            arguments.into_iter().map(|argument| self.operand(scope, argument)).collect::<Translation<Vec<_>>>()?;
+        let Some((name, arguments)) = parts else {
+            return Ok(None);
+        };
+        let mut arguments = arguments
+            .into_iter()
+            .map(|argument| self.operand(scope, argument))
+            .collect::<Translation<Vec<_>>>()?;
         Ok(match (&*name, arguments.len()) {
             // The statement is for the rows that were counted, whenever it is run.
             ("now" | "current_timestamp", 0) => Some(Operand::Instant(self.now, P::Timestamptz)),
@@ -60,18 +91,25 @@ impl Translator<'_> {
             ("count *", _) => Some(Operand::typed("count(*)".to_owned(), P::Long)),
             ("coalesce", 2..) => {
                 let (values, kind) = self.alike(arguments)?;
-                Some(Operand::typed(format!("coalesce({})", values.join(", ")), kind))
+                Some(Operand::typed(
+                    format!("coalesce({})", values.join(", ")),
+                    kind,
+                ))
             }
             (_, 1..) => {
                 let first = self.natural(arguments.remove(0))?;
                 let result = match &first.kind {
                     Type::Primitive(P::String) => self.of_string(&name, &first.sql, &arguments),
-                    Type::Primitive(P::Date | P::Timestamp | P::Timestamptz) if arguments.is_empty() => {
+                    Type::Primitive(P::Date | P::Timestamp | P::Timestamptz)
+                        if arguments.is_empty() =>
+                    {
                         self.of_time(&name, &first)
                     }
                     _ => self.of_number(&name, &first, &arguments),
                 };
-                result.or_else(|| aggregate(&name, &first).filter(|_| arguments.is_empty())).map(Operand::Typed)
+                result
+                    .or_else(|| aggregate(&name, &first).filter(|_| arguments.is_empty()))
+                    .map(Operand::Typed)
             }
             _ => None,
         })
@@ -81,10 +119,17 @@ impl Translator<'_> {
         let string = |text: &String| self.dialect.string(text);
         let sql = match (name, rest) {
             ("length" | "char_length" | "character_length", []) => {
-                return Some(TypedSql::new(format!("CAST(length({text}) AS bigint)"), P::Long));
+                return Some(TypedSql::new(
+                    format!("CAST(length({text}) AS bigint)"),
+                    P::Long,
+                ));
             }
             ("starts_with", [Operand::Text(start)]) => {
-                let sql = format!("{}({text}, {})", self.either("startswith", name), string(start));
+                let sql = format!(
+                    "{}({text}, {})",
+                    self.either("startswith", name),
+                    string(start)
+                );
                 return Some(TypedSql::new(
                     format!("CASE WHEN {sql} THEN true WHEN {text} IS NOT NULL THEN false END"),
                     P::Boolean,
@@ -96,15 +141,22 @@ impl Translator<'_> {
             ("trim", []) => {
                 format!(
                     "regexp_replace({text}, {}, '')",
-                    self.dialect.string(r"^\p{javaWhitespace}+|\p{javaWhitespace}+\z")
+                    self.dialect
+                        .string(r"^\p{javaWhitespace}+|\p{javaWhitespace}+\z")
                 )
             }
             ("replace", [Operand::Text(old), Operand::Text(new)]) if !old.is_empty() => {
                 format!("replace({text}, {}, {})", string(old), string(new))
             }
-            ("substr", [from]) => format!("substr({text}, {})", count(from).filter(|from| *from > 0)?),
+            ("substr", [from]) => {
+                format!("substr({text}, {})", count(from).filter(|from| *from > 0)?)
+            }
             ("substr", [from, length]) => {
-                format!("substr({text}, {}, {})", count(from).filter(|from| *from > 0)?, count(length)?)
+                format!(
+                    "substr({text}, {}, {})",
+                    count(from).filter(|from| *from > 0)?,
+                    count(length)?
+                )
             }
             _ => return None,
         };
@@ -112,23 +164,39 @@ impl Translator<'_> {
     }
 
     fn of_time(&self, name: &str, time: &TypedSql) -> Option<TypedSql> {
-        let has_part =
-            ["year", "month", "day"].contains(&name) || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
+        let has_part = ["year", "month", "day"].contains(&name)
+            || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
         has_part.then(|| self.in_utc(&time.kind))?;
-        Some(TypedSql::new(format!("CAST({name}({}) AS bigint)", time.sql), P::Long))
+        Some(TypedSql::new(
+            format!("CAST({name}({}) AS bigint)", time.sql),
+            P::Long,
+        ))
     }
 
-    fn of_number(&self, name: &str, TypedSql { sql, kind, .. }: &TypedSql, rest: &[Operand]) -> Option<TypedSql> {
+    fn of_number(
+        &self,
+        name: &str,
+        TypedSql { sql, kind, .. }: &TypedSql,
+        rest: &[Operand],
+    ) -> Option<TypedSql> {
         let exact = digits(kind);
         let (sql, kind) = match (name, rest) {
-            ("abs", []) if exact.is_some() || is_floating(kind) => (format!("abs({sql})"), kind.clone()),
+            ("abs", []) if exact.is_some() || is_floating(kind) => {
+                (format!("abs({sql})"), kind.clone())
+            }
             ("sum", []) if is_integer(kind) => (format!("sum({sql})"), P::Long.into()),
-            ("sum", []) => (format!("sum({sql})"), decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?),
+            ("sum", []) => (
+                format!("sum({sql})"),
+                decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?,
+            ),
             ("round", [] | [_]) if !is_integer(kind) => {
                 let scale = rest.first().map_or(Some(0), count)?.min(exact?.1);
                 // The page's result has the same value, with zeros after these digits.
                 let kind = decimal(exact?.0 + 1, scale)?;
-                (self.cast(&format!("round({sql}, {scale})"), &kind).ok()?, kind)
+                (
+                    self.cast(&format!("round({sql}, {scale})"), &kind).ok()?,
+                    kind,
+                )
             }
             _ => return None,
         };
@@ -142,8 +210,12 @@ fn aggregate(name: &str, TypedSql { sql, kind, .. }: &TypedSql) -> Option<TypedS
     let is_plain = matches!(kind, Type::Primitive(_)) && !is_floating(kind);
     match name {
         "count" => Some(TypedSql::new(format!("count({sql})"), P::Long)),
-        "count distinct" if is_plain => Some(TypedSql::new(format!("count(DISTINCT {sql})"), P::Long)),
-        "min" | "max" if is_plain && !is(kind, P::Uuid) => Some(TypedSql::new(format!("{name}({sql})"), kind.clone())),
+        "count distinct" if is_plain => {
+            Some(TypedSql::new(format!("count(DISTINCT {sql})"), P::Long))
+        }
+        "min" | "max" if is_plain && !is(kind, P::Uuid) => {
+            Some(TypedSql::new(format!("{name}({sql})"), kind.clone()))
+        }
         _ => None,
     }
 }

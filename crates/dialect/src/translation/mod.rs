@@ -94,12 +94,25 @@ pub struct ChangedTable<'a> {
 impl ChangedTable<'_> {
     fn scope(&self, dialect: EngineDialect) -> TranslationScope<'static> {
         // Spark also goes by the files' metrics.
-        let sources = self.specs.iter().flat_map(|spec| &spec.fields).flat_map(|field| field.term.source_ids.clone());
+        let sources = self
+            .specs
+            .iter()
+            .flat_map(|spec| &spec.fields)
+            .flat_map(|field| field.term.source_ids.clone());
         let exposed_ids = match dialect.0 {
-            Engine::Spark => self.schema.flatten().iter().map(|one| one.field.id).collect(),
+            Engine::Spark => self
+                .schema
+                .flatten()
+                .iter()
+                .map(|one| one.field.id)
+                .collect(),
             _ => sources.collect(),
         };
-        let mut table = FromItem::new(self.alias, dialect.name(self.name), self.schema.fields.clone());
+        let mut table = FromItem::new(
+            self.alias,
+            dialect.name(self.name),
+            self.schema.fields.clone(),
+        );
         table.exposed_ids = exposed_ids;
         TranslationScope::of_changed(table)
     }
@@ -116,24 +129,47 @@ pub fn parse_query(text: &str) -> Translation<Box<Query>> {
 fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Translation<T> {
     let unread = || Untranslatable("the SQL has a clause that only the page knows".to_owned());
     let tokens = syntax::tokenize(text, Quotes::Resolved).map_err(|_| unread())?;
-    let is_exempt = |token: &Token| matches!(token, Token::LParen | Token::RParen) || keyword(token) == Keyword::NULL;
+    let is_exempt = |token: &Token| {
+        matches!(token, Token::LParen | Token::RParen) || keyword(token) == Keyword::NULL
+    };
     if syntax::count_operators(&tokens, is_exempt) > MAX_OPERATORS {
-        return because(format!("the SQL has more than {MAX_OPERATORS} operators and keywords"));
+        return because(format!(
+            "the SQL has more than {MAX_OPERATORS} operators and keywords"
+        ));
     }
     let mut parser = syntax::parser(tokens);
     let parsed = read(&mut parser).map_err(|_| unread())?;
-    parser.expect_token(&Token::EOF).map(|_| parsed).map_err(|_| unread())
+    parser
+        .expect_token(&Token::EOF)
+        .map(|_| parsed)
+        .map_err(|_| unread())
 }
 
 impl<'a> Translator<'a> {
     pub fn new(dialect: EngineDialect, tables: &'a NamedTables, now_ms: i64) -> Self {
-        let now = chrono::DateTime::from_timestamp_millis(now_ms).unwrap_or_default().naive_utc();
+        let now = chrono::DateTime::from_timestamp_millis(now_ms)
+            .unwrap_or_default()
+            .naive_utc();
         let (binds_literals, spark_settings, aliases, steps, exposed_columns) = Default::default();
-        Self { dialect, tables, now, binds_literals, spark_settings, aliases, steps, exposed_columns }
+        Self {
+            dialect,
+            tables,
+            now,
+            binds_literals,
+            spark_settings,
+            aliases,
+            steps,
+            exposed_columns,
+        }
     }
 
     /// `is_plain` says that the page tests the condition without its SQL engine.
-    pub fn row_filter(&self, table: &ChangedTable, condition: &Expr, is_plain: bool) -> Translation<String> {
+    pub fn row_filter(
+        &self,
+        table: &ChangedTable,
+        condition: &Expr,
+        is_plain: bool,
+    ) -> Translation<String> {
         self.binds_literals.set(is_plain);
         let filter = self.filter(&table.scope(self.dialect), condition);
         self.binds_literals.set(false);
@@ -141,9 +177,18 @@ impl<'a> Translator<'a> {
     }
 
     /// As in `name = value`.
-    pub fn assignment(&self, table: &ChangedTable, field: &NestedField, value: &Expr) -> Translation<String> {
+    pub fn assignment(
+        &self,
+        table: &ChangedTable,
+        field: &NestedField,
+        value: &Expr,
+    ) -> Translation<String> {
         let value = self.operand(&table.scope(self.dialect), value)?;
-        Ok(format!("{} = {}", self.dialect.name(&field.name), self.assigned(value, field)?))
+        Ok(format!(
+            "{} = {}",
+            self.dialect.name(&field.name),
+            self.assigned(value, field)?
+        ))
     }
 
     /// The statements that set up the engine's session for what has been translated.
@@ -164,15 +209,24 @@ impl<'a> Translator<'a> {
     }
 
     fn require(&self, setting: SparkSetting) {
-        self.spark_settings.borrow_mut().extend(self.is_spark().then_some(setting));
+        self.spark_settings
+            .borrow_mut()
+            .extend(self.is_spark().then_some(setting));
     }
 
     fn step(&self) -> Translation<()> {
         self.steps.set(self.steps.get() + 1);
-        if self.steps.get() > MAX_STEPS { because("the SQL is nested too deeply") } else { Ok(()) }
+        if self.steps.get() > MAX_STEPS {
+            because("the SQL is nested too deeply")
+        } else {
+            Ok(())
+        }
     }
 
     fn unknown_form<T>(&self, sql: impl Display) -> Translation<T> {
-        because(format!("`{}` is not known to mean the same there", shorten(&sql.to_string(), 80)))
+        because(format!(
+            "`{}` is not known to mean the same there",
+            shorten(&sql.to_string(), 80)
+        ))
     }
 }

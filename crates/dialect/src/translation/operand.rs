@@ -44,7 +44,11 @@ pub(super) enum Exposure {
 
 impl TypedSql {
     pub fn new(sql: String, kind: impl Into<Type>) -> Self {
-        Self { sql, kind: kind.into(), exposure: Exposure::None }
+        Self {
+            sql,
+            kind: kind.into(),
+            exposure: Exposure::None,
+        }
     }
 }
 
@@ -71,7 +75,10 @@ impl Operand {
             Self::Number(text) if text.parse::<i64>().is_ok() => Some(P::Long.into()),
             Self::Number(text) => {
                 let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-                decimal(whole.trim_start_matches(['-', '0']).len().try_into().ok()?, fraction.len().try_into().ok()?)
+                decimal(
+                    whole.trim_start_matches(['-', '0']).len().try_into().ok()?,
+                    fraction.len().try_into().ok()?,
+                )
             }
             Self::Text(_) => Some(P::String.into()),
             Self::Instant(_, primitive) => Some(primitive.clone().into()),
@@ -86,22 +93,36 @@ impl Translator<'_> {
         match (operand.kind(), operand) {
             (_, Operand::Typed(typed)) => Ok(typed),
             (Some(kind), literal) => Ok(TypedSql::new(self.literal(&literal, &kind)?, kind)),
-            (None, other) => because(format!("{} has no type here", other.text().unwrap_or("NULL".to_owned()))),
+            (None, other) => because(format!(
+                "{} has no type here",
+                other.text().unwrap_or("NULL".to_owned())
+            )),
         }
     }
 
     /// Only if it is exactly a value of that type.
     pub(super) fn literal(&self, operand: &Operand, kind: &Type) -> Translation<String> {
-        let Some(text) = operand.text() else { return self.cast("NULL", kind) };
+        let Some(text) = operand.text() else {
+            return self.cast("NULL", kind);
+        };
         let datum = match (operand, kind) {
-            (Operand::Number(digits), Type::Primitive(P::String)) if digits.parse::<i64>().is_err() => None,
+            (Operand::Number(digits), Type::Primitive(P::String))
+                if digits.parse::<i64>().is_err() =>
+            {
+                None
+            }
             (Operand::Instant(..), Type::Primitive(P::String)) => None,
-            (_, Type::Primitive(primitive)) => literal::parse(primitive, &text).map(|datum| (primitive, datum)),
+            (_, Type::Primitive(primitive)) => {
+                literal::parse(primitive, &text).map(|datum| (primitive, datum))
+            }
             _ => None,
         };
         match datum {
             Some((primitive, datum)) => self.datum(primitive, &datum),
-            None => because(format!("{} is not exactly a value of the type {kind}", shorten(&text, 60))),
+            None => because(format!(
+                "{} is not exactly a value of the type {kind}",
+                shorten(&text, 60)
+            )),
         }
     }
 
@@ -110,12 +131,17 @@ impl Translator<'_> {
         let text = kind.text(datum);
         let sql = match (primitive, datum) {
             (P::Boolean | P::Int | P::Long, _) => Some(text),
-            (P::Decimal { scale: 0, .. }, _) if !self.is_spark() => Some(format!("DECIMAL '{text}'")),
-            (P::Decimal { .. }, _) => Some(text),
-            (P::Double, Datum::Double(number)) if number.get().is_normal() => Some(format!("{:E}", number.get())),
-            (P::Float | P::Double, _) => {
-                Some(self.cast(&dialect.string(&text.replace("inf", "Infinity")), &primitive.clone().into())?)
+            (P::Decimal { scale: 0, .. }, _) if !self.is_spark() => {
+                Some(format!("DECIMAL '{text}'"))
             }
+            (P::Decimal { .. }, _) => Some(text),
+            (P::Double, Datum::Double(number)) if number.get().is_normal() => {
+                Some(format!("{:E}", number.get()))
+            }
+            (P::Float | P::Double, _) => Some(self.cast(
+                &dialect.string(&text.replace("inf", "Infinity")),
+                &primitive.clone().into(),
+            )?),
             (P::String, _) => Some(dialect.string(&text)),
             (P::Uuid, _) => Some(format!("{}'{text}'", self.either("", "UUID "))),
             (P::Binary | P::Fixed(_), _) => Some(format!("X'{}'", text.trim_start_matches("0x"))),
@@ -143,13 +169,19 @@ impl Translator<'_> {
             Type::Primitive(P::Fixed(_)) => &P::Binary.into(),
             other => other,
         };
-        let dialect = if self.is_spark() { self.dialect } else { EngineDialect(Engine::Trino) };
+        let dialect = if self.is_spark() {
+            self.dialect
+        } else {
+            EngineDialect(Engine::Trino)
+        };
         type_name(dialect, read_as).ok_or_else(|| self.no_type(kind))
     }
 
     /// As a value of `kind`, if nothing of it can be lost unnoticed. A number that is too large fails the statement.
     pub(super) fn converted(&self, operand: Operand, kind: &Type) -> Translation<String> {
-        let Operand::Typed(TypedSql { sql, kind: own, .. }) = operand else { return self.literal(&operand, kind) };
+        let Operand::Typed(TypedSql { sql, kind: own, .. }) = operand else {
+            return self.literal(&operand, kind);
+        };
         let is_without_zone = is(&own, P::Date) || is(&own, P::Timestamp);
         match (digits(&own), digits(kind)) {
             _ if is_same(&own, kind) => Ok(sql),
@@ -159,55 +191,81 @@ impl Translator<'_> {
                 }
                 self.cast(&sql, kind)
             }
-            (Some(_), Some(_)) => because(format!("it would round a value of the type {own} to fit the type {kind}")),
-            _ if is(kind, P::Double) && (is(&own, P::Float) || is(&own, P::Int)) => self.cast(&sql, kind),
-            _ if is(kind, P::String) && (is(&own, P::Int) || is(&own, P::Long) || is(&own, P::Uuid)) => {
+            (Some(_), Some(_)) => because(format!(
+                "it would round a value of the type {own} to fit the type {kind}"
+            )),
+            _ if is(kind, P::Double) && (is(&own, P::Float) || is(&own, P::Int)) => {
+                self.cast(&sql, kind)
+            }
+            _ if is(kind, P::String)
+                && (is(&own, P::Int) || is(&own, P::Long) || is(&own, P::Uuid)) =>
+            {
                 self.cast(&sql, kind)
             }
             _ if is(kind, P::Timestamp) && is(&own, P::Date) => self.cast(&sql, kind),
-            _ if is(kind, P::Timestamptz) && is_without_zone && !self.is_spark() => {
-                Ok(format!("with_timezone({}, 'UTC')", self.cast(&sql, &P::Timestamp.into())?))
-            }
-            _ if is(kind, P::Timestamptz) && is_without_zone || is(kind, P::Timestamp) && is(&own, P::Timestamptz) => {
+            _ if is(kind, P::Timestamptz) && is_without_zone && !self.is_spark() => Ok(format!(
+                "with_timezone({}, 'UTC')",
+                self.cast(&sql, &P::Timestamp.into())?
+            )),
+            _ if is(kind, P::Timestamptz) && is_without_zone
+                || is(kind, P::Timestamp) && is(&own, P::Timestamptz) =>
+            {
                 self.require(SparkSetting::Utc);
                 self.cast(&sql, kind)
             }
-            _ => because(format!("it has rules of its own for a value of the type {own} as one of the type {kind}")),
+            _ => because(format!(
+                "it has rules of its own for a value of the type {own} as one of the type {kind}"
+            )),
         }
     }
 
     pub(super) fn assigned(&self, operand: Operand, field: &NestedField) -> Translation<String> {
         self.converted(operand, &field.field_type)
-            .map_err(|Untranslatable(reason)| Untranslatable(format!("{reason}, for the column {}", field.name)))
+            .map_err(|Untranslatable(reason)| {
+                Untranslatable(format!("{reason}, for the column {}", field.name))
+            })
     }
 
     /// A column of a view, as the value for a column of the table.
     pub fn column_for(&self, own: &NestedField, field: &NestedField) -> Translation<String> {
-        self.assigned(Operand::typed(self.dialect.name(&own.name), own.field_type.clone()), field)
+        self.assigned(
+            Operand::typed(self.dialect.name(&own.name), own.field_type.clone()),
+            field,
+        )
     }
 
     /// Engines do not all fill in a column's write default by themselves.
     pub fn default_of(&self, field: &NestedField) -> Translation<String> {
         match (Value::write_default(field), &field.field_type) {
-            (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => self.datum(primitive, &datum),
+            (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => {
+                self.datum(primitive, &datum)
+            }
             (Ok(Value::Null), kind) => self.cast("NULL", kind),
-            _ => because(format!("it would not fill in the default of the column {}", field.name)),
+            _ => because(format!(
+                "it would not fill in the default of the column {}",
+                field.name
+            )),
         }
     }
 
     /// Each as a value of the one type that holds them all, as for the branches of a CASE.
     pub(super) fn alike(&self, operands: Vec<Operand>) -> Translation<(Vec<String>, Type)> {
-        let has_own_type =
-            |operand: &&Operand| matches!(operand, Operand::Typed(typed) if digits(&typed.kind).is_none());
+        let has_own_type = |operand: &&Operand| matches!(operand, Operand::Typed(typed) if digits(&typed.kind).is_none());
         let mut kinds = operands.iter().filter_map(Operand::kind);
         let kind = match operands.iter().find(has_own_type) {
             Some(typed) => typed.kind(),
-            None => kinds.next().and_then(|first| kinds.try_fold(first, |all, next| wider(&all, &next))),
+            None => kinds
+                .next()
+                .and_then(|first| kinds.try_fold(first, |all, next| wider(&all, &next))),
         };
-        let Some(kind) = kind else { return because("some values that must be of one type are not") };
+        let Some(kind) = kind else {
+            return because("some values that must be of one type are not");
+        };
         let each = operands.into_iter().map(|operand| match operand.kind() {
             Some(own) if matches!(operand, Operand::Typed(_)) && wider(&own, &kind).is_none() => {
-                because(format!("it has rules of its own for mixing the types {own} and {kind}"))
+                because(format!(
+                    "it has rules of its own for mixing the types {own} and {kind}"
+                ))
             }
             _ => self.converted(operand, &kind),
         });

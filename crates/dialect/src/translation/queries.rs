@@ -2,8 +2,8 @@
 
 use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{
-    Distinct, Expr, GroupByExpr, JoinConstraint, JoinOperator, Query, Select, SelectItem, SetExpr, SetOperator,
-    SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,
+    Distinct, Expr, GroupByExpr, JoinConstraint, JoinOperator, Query, Select, SelectItem, SetExpr,
+    SetOperator, SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,
 };
 
 use super::operand::{Operand, TypedSql};
@@ -29,7 +29,11 @@ impl Translator<'_> {
 
     /// As an item of a FROM.
     pub fn aliased(&self, rows: &TranslatedQuery, alias: &str) -> String {
-        let names = Vec::from_iter(rows.fields.iter().map(|field| self.dialect.name(&field.name)));
+        let names = Vec::from_iter(
+            rows.fields
+                .iter()
+                .map(|field| self.dialect.name(&field.name)),
+        );
         format!("({}) AS {alias} ({})", rows.sql, names.join(", "))
     }
 
@@ -59,15 +63,24 @@ impl Translator<'_> {
             // It is written out wherever it is used, so a chain of them could double at each link.
             (0..rows.sql.len() / 8).try_for_each(|_| self.step())?;
             let fields = renamed(rows.fields, Some(&named.alias));
-            scope.named_queries.push((named.alias.name.value.clone(), TranslatedQuery { fields, ..rows }));
+            scope.named_queries.push((
+                named.alias.name.value.clone(),
+                TranslatedQuery { fields, ..rows },
+            ));
         }
         self.body(&scope, &query.body, wanted)
     }
 
     /// A subquery of one column, in brackets.
-    pub(super) fn only_column(&self, scope: &TranslationScope, query: &Query) -> Translation<TypedSql> {
+    pub(super) fn only_column(
+        &self,
+        scope: &TranslationScope,
+        query: &Query,
+    ) -> Translation<TypedSql> {
         let TranslatedQuery { sql, fields } = self.query(scope, query, None)?;
-        let [only] = &fields[..] else { return self.unknown_form(query) };
+        let [only] = &fields[..] else {
+            return self.unknown_form(query);
+        };
         Ok(TypedSql::new(format!("({sql})"), only.field_type.clone()))
     }
 
@@ -81,12 +94,18 @@ impl Translator<'_> {
             SetExpr::Select(select) => self.select(scope, select, wanted),
             SetExpr::Query(query) => self.query(scope, query, wanted),
             SetExpr::Values(values) => self.values(scope, values, wanted),
-            SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier: SetQuantifier::All, right } => {
+            SetExpr::SetOperation {
+                left,
+                op: SetOperator::Union,
+                set_quantifier: SetQuantifier::All,
+                right,
+            } => {
                 let left = self.body(scope, left, wanted)?;
                 let as_left = |_: &[String]| Ok(left.fields.iter().cloned().map(Some).collect());
                 let right = self.body(scope, right, wanted.map(|_| &as_left as TargetColumns))?;
                 let mut pairs = left.fields.iter().zip(&right.fields);
-                if left.fields.len() != right.fields.len() || !pairs.all(|(a, b)| is_same(&a.field_type, &b.field_type))
+                if left.fields.len() != right.fields.len()
+                    || !pairs.all(|(a, b)| is_same(&a.field_type, &b.field_type))
                 {
                     return because("the two sides of a UNION ALL have different types");
                 }
@@ -106,12 +125,22 @@ impl Translator<'_> {
         wanted: Option<TargetColumns>,
     ) -> Translation<(Vec<Vec<String>>, Vec<NestedField>)> {
         let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
-        let mut targets = wanted.map(|wanted| wanted(&names)).transpose()?.unwrap_or_default().into_iter();
+        let mut targets = wanted
+            .map(|wanted| wanted(&names))
+            .transpose()?
+            .unwrap_or_default()
+            .into_iter();
         let column = |(name, values): (String, Vec<Operand>)| match targets.next().flatten() {
-            Some(field) => {
-                Ok((values.into_iter().map(|value| self.assigned(value, &field)).collect::<Translation<_>>()?, field))
-            }
-            None => self.alike(values).map(|(sql, kind)| (sql, NestedField::optional(0, &name, kind))),
+            Some(field) => Ok((
+                values
+                    .into_iter()
+                    .map(|value| self.assigned(value, &field))
+                    .collect::<Translation<_>>()?,
+                field,
+            )),
+            None => self
+                .alike(values)
+                .map(|(sql, kind)| (sql, NestedField::optional(0, &name, kind))),
         };
         columns.into_iter().map(column).collect()
     }
@@ -127,13 +156,28 @@ impl Translator<'_> {
             return because("the rows have different numbers of values");
         }
         let column = |place: usize| {
-            let cells = values.rows.iter().map(|row| self.operand(scope, &row[place]));
-            Ok((format!("column{}", place + 1), cells.collect::<Translation<_>>()?))
+            let cells = values
+                .rows
+                .iter()
+                .map(|row| self.operand(scope, &row[place]));
+            Ok((
+                format!("column{}", place + 1),
+                cells.collect::<Translation<_>>()?,
+            ))
         };
-        let (columns, fields) = self.columns((0..width).map(column).collect::<Translation<_>>()?, wanted)?;
-        let row = |row: usize| format!("({})", Vec::from_iter(columns.iter().map(|cells| &*cells[row])).join(", "));
+        let (columns, fields) =
+            self.columns((0..width).map(column).collect::<Translation<_>>()?, wanted)?;
+        let row = |row: usize| {
+            format!(
+                "({})",
+                Vec::from_iter(columns.iter().map(|cells| &*cells[row])).join(", ")
+            )
+        };
         Ok(TranslatedQuery {
-            sql: format!("VALUES {}", Vec::from_iter((0..values.rows.len()).map(row)).join(", ")),
+            sql: format!(
+                "VALUES {}",
+                Vec::from_iter((0..values.rows.len()).map(row)).join(", ")
+            ),
             fields,
         })
     }
@@ -146,7 +190,15 @@ impl Translator<'_> {
     ) -> Translation<TranslatedQuery> {
         let (projection, from, selection, having, distinct) = Default::default();
         let group_by = GroupByExpr::Expressions(Vec::new(), Vec::new());
-        let rest = Select { projection, from, selection, having, distinct, group_by, ..select.clone() };
+        let rest = Select {
+            projection,
+            from,
+            selection,
+            having,
+            distinct,
+            group_by,
+            ..select.clone()
+        };
         let groups = match (&select.group_by, &select.distinct) {
             (GroupByExpr::Expressions(groups, modifiers), None | Some(Distinct::Distinct))
                 if modifiers.is_empty() && rest.to_string().trim() == "SELECT" =>
@@ -156,41 +208,82 @@ impl Translator<'_> {
             _ => return self.unknown_form(select),
         };
         let mut scope = TranslationScope::within(outer);
-        let from = select.from.iter().map(|item| self.joined(&mut scope, item)).collect::<Translation<Vec<_>>>()?;
-        let items =
-            select.projection.iter().map(|item| self.projected(&scope, item)).collect::<Translation<Vec<_>>>()?;
-        let items = Vec::from_iter(items.into_iter().flatten().map(|(name, value)| (name, vec![value])));
+        let from = select
+            .from
+            .iter()
+            .map(|item| self.joined(&mut scope, item))
+            .collect::<Translation<Vec<_>>>()?;
+        let items = select
+            .projection
+            .iter()
+            .map(|item| self.projected(&scope, item))
+            .collect::<Translation<Vec<_>>>()?;
+        let items = Vec::from_iter(
+            items
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name, vec![value])),
+        );
         let own_types = Vec::from_iter(items.iter().filter_map(|(_, values)| values[0].kind()));
         let (columns, fields) = self.columns(items, wanted)?;
-        let groups =
-            groups.iter().map(|group| self.natural(self.operand(&scope, group)?)).collect::<Translation<Vec<_>>>()?;
+        let groups = groups
+            .iter()
+            .map(|group| self.natural(self.operand(&scope, group)?))
+            .collect::<Translation<Vec<_>>>()?;
         let is_key = |kind: &Type| matches!(kind, Type::Primitive(_)) && !is_floating(kind);
-        if select.distinct.is_some() && !own_types.iter().all(is_key) || !groups.iter().all(|group| is_key(&group.kind))
+        if select.distinct.is_some() && !own_types.iter().all(is_key)
+            || !groups.iter().all(|group| is_key(&group.kind))
         {
-            return because("engines differ on which floating-point and nested values are the same");
+            return because(
+                "engines differ on which floating-point and nested values are the same",
+            );
         }
         let filter = |condition: &Option<Expr>| {
-            condition.iter().map(|one| self.filter(&scope, one)).collect::<Translation<Vec<_>>>()
+            condition
+                .iter()
+                .map(|one| self.filter(&scope, one))
+                .collect::<Translation<Vec<_>>>()
         };
         let clauses = [
-            (if select.distinct.is_some() { "SELECT DISTINCT" } else { "SELECT" }, columns.concat()),
+            (
+                if select.distinct.is_some() {
+                    "SELECT DISTINCT"
+                } else {
+                    "SELECT"
+                },
+                columns.concat(),
+            ),
             ("FROM", from),
             ("WHERE", filter(&select.selection)?),
-            ("GROUP BY", groups.into_iter().map(|group| group.sql).collect()),
+            (
+                "GROUP BY",
+                groups.into_iter().map(|group| group.sql).collect(),
+            ),
             ("HAVING", filter(&select.having)?),
         ];
         let clauses = clauses
             .iter()
             .filter(|(_, items)| !items.is_empty())
             .map(|(word, items)| format!("{word} {}", items.join(", ")));
-        Ok(TranslatedQuery { sql: Vec::from_iter(clauses).join(" "), fields })
+        Ok(TranslatedQuery {
+            sql: Vec::from_iter(clauses).join(" "),
+            fields,
+        })
     }
 
     /// With the names that the page gives them.
-    fn projected(&self, scope: &TranslationScope, item: &SelectItem) -> Translation<Vec<(String, Operand)>> {
+    fn projected(
+        &self,
+        scope: &TranslationScope,
+        item: &SelectItem,
+    ) -> Translation<Vec<(String, Operand)>> {
         let all_of = |relation: &FromItem| {
-            let column =
-                |field: &NestedField| (field.name.clone(), Operand::Typed(self.reference(relation, &[field], false)));
+            let column = |field: &NestedField| {
+                (
+                    field.name.clone(),
+                    Operand::Typed(self.reference(relation, &[field], false)),
+                )
+            };
             Vec::from_iter(relation.fields.iter().map(column))
         };
         let (name, expr) = match item {
@@ -200,8 +293,12 @@ impl Translator<'_> {
                 return Ok(scope.relations.iter().flat_map(all_of).collect());
             }
             SelectItem::QualifiedWildcard(name, options) if options.to_string().is_empty() => {
-                let found = scope.relations.iter().find(|relation| relation.is_meant_by(name));
-                return found.map_or_else(|| self.unknown_form(item), |relation| Ok(all_of(relation)));
+                let found = scope
+                    .relations
+                    .iter()
+                    .find(|relation| relation.is_meant_by(name));
+                return found
+                    .map_or_else(|| self.unknown_form(item), |relation| Ok(all_of(relation)));
             }
             other => return self.unknown_form(other),
         };
@@ -223,21 +320,36 @@ impl Translator<'_> {
                 _ => return self.unknown_form(join.to_string().trim()),
             };
             sql += &format!(" {kind} {}", self.relation(scope, &join.relation)?);
-            sql += &on.map(|on| self.filter(scope, on)).transpose()?.map(|on| format!(" ON {on}")).unwrap_or_default();
+            sql += &on
+                .map(|on| self.filter(scope, on))
+                .transpose()?
+                .map(|on| format!(" ON {on}"))
+                .unwrap_or_default();
         }
         Ok(sql)
     }
 
     fn relation(&self, scope: &mut TranslationScope, factor: &TableFactor) -> Translation<String> {
-        let mut fresh = std::iter::repeat_with(|| format!("s{}", self.aliases.replace(self.aliases.get() + 1) + 1));
-        let qualifier = fresh.find(|alias| !scope.has_qualifier(alias)).unwrap_or_default();
+        let mut fresh = std::iter::repeat_with(|| {
+            format!("s{}", self.aliases.replace(self.aliases.get() + 1) + 1)
+        });
+        let qualifier = fresh
+            .find(|alias| !scope.has_qualifier(alias))
+            .unwrap_or_default();
         let (name, rows, alias) = match factor {
-            TableFactor::Derived { lateral: false, subquery, alias, sample: None } => {
-                (String::new(), self.query(scope, subquery, None)?, alias)
-            }
+            TableFactor::Derived {
+                lateral: false,
+                subquery,
+                alias,
+                sample: None,
+            } => (String::new(), self.query(scope, subquery, None)?, alias),
             TableFactor::Table { name, alias, .. }
                 if factor.to_string()
-                    == format!("{name} {}", alias.as_ref().map(ToString::to_string).unwrap_or_default()).trim() =>
+                    == format!(
+                        "{name} {}",
+                        alias.as_ref().map(ToString::to_string).unwrap_or_default()
+                    )
+                    .trim() =>
             {
                 let own = levels(name).pop().unwrap_or_default();
                 let named = if let [only] = &name.0[..] {
@@ -249,19 +361,34 @@ impl Translator<'_> {
                     Some(rows) => (own, rows.clone(), alias),
                     None => {
                         let table = self.tables.get(name)?;
-                        let (sql, fields) = (self.dialect.table_in_query(&table.subject), table.fields.clone());
+                        let (sql, fields) = (
+                            self.dialect.table_in_query(&table.subject),
+                            table.fields.clone(),
+                        );
                         if alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) {
                             let own = alias.as_ref().map_or(&own, |alias| &alias.name.value);
-                            scope.relations.push(FromItem::new(own, qualifier.clone(), fields));
+                            scope
+                                .relations
+                                .push(FromItem::new(own, qualifier.clone(), fields));
                             return Ok(format!("{sql} AS {qualifier}"));
                         }
-                        (own, TranslatedQuery { sql: format!("SELECT * FROM {sql}"), fields }, alias)
+                        (
+                            own,
+                            TranslatedQuery {
+                                sql: format!("SELECT * FROM {sql}"),
+                                fields,
+                            },
+                            alias,
+                        )
                     }
                 }
             }
             other => return self.unknown_form(other),
         };
-        let rows = TranslatedQuery { fields: renamed(rows.fields, alias.as_ref()), ..rows };
+        let rows = TranslatedQuery {
+            fields: renamed(rows.fields, alias.as_ref()),
+            ..rows
+        };
         let sql = self.aliased(&rows, &qualifier);
         scope.relations.push(FromItem::new(
             alias.as_ref().map_or(&name, |alias| &alias.name.value),
@@ -274,6 +401,9 @@ impl Translator<'_> {
 
 fn renamed(mut fields: Vec<NestedField>, alias: Option<&TableAlias>) -> Vec<NestedField> {
     let names = alias.into_iter().flat_map(|alias| &alias.columns);
-    fields.iter_mut().zip(names).for_each(|(field, column)| field.name.clone_from(&column.name.value));
+    fields
+        .iter_mut()
+        .zip(names)
+        .for_each(|(field, column)| field.name.clone_from(&column.name.value));
     fields
 }

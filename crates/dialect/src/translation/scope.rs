@@ -30,12 +30,18 @@ pub(super) struct TranslationScope<'a> {
 
 /// A name in quotes must match exactly.
 fn is_called(name: &str, typed: &Ident) -> bool {
-    name == typed.value || typed.quote_style.is_none() && name.to_lowercase() == typed.value.to_lowercase()
+    name == typed.value
+        || typed.quote_style.is_none() && name.to_lowercase() == typed.value.to_lowercase()
 }
 
 impl FromItem {
     pub fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
-        Self { name: name.to_owned(), qualifier, fields, exposed_ids: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            qualifier,
+            fields,
+            exposed_ids: Vec::new(),
+        }
     }
 
     fn is_called(&self, typed: &Ident) -> bool {
@@ -44,7 +50,9 @@ impl FromItem {
 
     /// As in `name.*`.
     pub fn is_meant_by(&self, typed: &SelectItemQualifiedWildcardKind) -> bool {
-        let SelectItemQualifiedWildcardKind::ObjectName(name) = typed else { return false };
+        let SelectItemQualifiedWildcardKind::ObjectName(name) = typed else {
+            return false;
+        };
         matches!(&name.0[..], [only] if only.as_ident().is_some_and(|only| self.is_called(only)))
     }
 
@@ -53,10 +61,22 @@ impl FromItem {
         let (mut fields, mut path) = (&self.fields[..], Vec::new());
         for name in names {
             let field = fields.iter().find(|field| is_called(&field.name, name))?;
-            if fields.iter().filter(|other| other.name.to_lowercase() == field.name.to_lowercase()).count() > 1 {
-                return Some(because(format!("it cannot tell the columns that are called {} apart", field.name)));
+            if fields
+                .iter()
+                .filter(|other| other.name.to_lowercase() == field.name.to_lowercase())
+                .count()
+                > 1
+            {
+                return Some(because(format!(
+                    "it cannot tell the columns that are called {} apart",
+                    field.name
+                )));
             }
-            fields = if let Type::Struct(members) = &field.field_type { members } else { &[] };
+            fields = if let Type::Struct(members) = &field.field_type {
+                members
+            } else {
+                &[]
+            };
             path.push(field);
         }
         (!path.is_empty()).then_some(Ok(path))
@@ -65,11 +85,18 @@ impl FromItem {
 
 impl<'a> TranslationScope<'a> {
     pub fn of_changed(table: FromItem) -> Self {
-        Self { relations: vec![table], is_of_changed: true, ..Self::default() }
+        Self {
+            relations: vec![table],
+            is_of_changed: true,
+            ..Self::default()
+        }
     }
 
     pub fn within(outer: &'a TranslationScope<'a>) -> Self {
-        Self { outer: Some(outer), ..Self::default() }
+        Self {
+            outer: Some(outer),
+            ..Self::default()
+        }
     }
 
     /// From the innermost.
@@ -78,44 +105,72 @@ impl<'a> TranslationScope<'a> {
     }
 
     pub fn named_query(&self, typed: &Ident) -> Option<&TranslatedQuery> {
-        let mut all = self.levels().flat_map(|scope| scope.named_queries.iter().rev());
-        all.find(|(name, _)| is_called(name, typed)).map(|(_, rows)| rows)
+        let mut all = self
+            .levels()
+            .flat_map(|scope| scope.named_queries.iter().rev());
+        all.find(|(name, _)| is_called(name, typed))
+            .map(|(_, rows)| rows)
     }
 
     /// What the page calls a result's column that has no alias.
     pub fn own_name(&self, expr: &Expr) -> String {
         let of_column = |relation: &FromItem| match expr {
-            Expr::Identifier(name) => {
-                relation.path(std::slice::from_ref(name))?.ok()?.pop().map(|field| field.name.clone())
-            }
+            Expr::Identifier(name) => relation
+                .path(std::slice::from_ref(name))?
+                .ok()?
+                .pop()
+                .map(|field| field.name.clone()),
             Expr::CompoundIdentifier(names)
                 if let [table, _] = &names[..]
                     && relation.is_called(table) =>
             {
-                relation.path(&names[1..])?.ok()?.pop().map(|field| field.name.clone())
+                relation
+                    .path(&names[1..])?
+                    .ok()?
+                    .pop()
+                    .map(|field| field.name.clone())
             }
             _ => None,
         };
-        self.relations.iter().find_map(of_column).unwrap_or_else(|| expr.to_string())
+        self.relations
+            .iter()
+            .find_map(of_column)
+            .unwrap_or_else(|| expr.to_string())
     }
 
     pub fn has_qualifier(&self, qualifier: &str) -> bool {
-        self.levels().flat_map(|scope| &scope.relations).any(|relation| relation.qualifier == qualifier)
+        self.levels()
+            .flat_map(|scope| &scope.relations)
+            .any(|relation| relation.qualifier == qualifier)
     }
 }
 
 impl Translator<'_> {
-    pub(super) fn column(&self, scope: &TranslationScope, names: &[Ident]) -> Translation<TypedSql> {
+    pub(super) fn column(
+        &self,
+        scope: &TranslationScope,
+        names: &[Ident],
+    ) -> Translation<TypedSql> {
         let typed = || Vec::from_iter(names.iter().map(|name| &*name.value)).join(".");
         for level in scope.levels() {
             let readings = level.relations.iter().flat_map(|relation| {
-                let qualified = names.split_first().filter(|(first, _)| relation.is_called(first));
-                let paths = [qualified.and_then(|(_, rest)| relation.path(rest)), relation.path(names)];
-                paths.into_iter().flatten().map(move |path| (relation, path))
+                let qualified = names
+                    .split_first()
+                    .filter(|(first, _)| relation.is_called(first));
+                let paths = [
+                    qualified.and_then(|(_, rest)| relation.path(rest)),
+                    relation.path(names),
+                ];
+                paths
+                    .into_iter()
+                    .flatten()
+                    .map(move |path| (relation, path))
             });
             match &Vec::from_iter(readings)[..] {
                 [] => {}
-                [(relation, path)] => return Ok(self.reference(relation, &path.clone()?, scope.is_of_changed)),
+                [(relation, path)] => {
+                    return Ok(self.reference(relation, &path.clone()?, scope.is_of_changed));
+                }
                 _ => return because(format!("{} could mean several columns", typed())),
             }
         }
@@ -123,16 +178,30 @@ impl Translator<'_> {
     }
 
     /// `path` is not empty.
-    pub(super) fn reference(&self, relation: &FromItem, path: &[&NestedField], may_be_bare: bool) -> TypedSql {
+    pub(super) fn reference(
+        &self,
+        relation: &FromItem,
+        path: &[&NestedField],
+        may_be_bare: bool,
+    ) -> TypedSql {
         let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
         let is_bare = may_be_bare && !names[0].eq_ignore_ascii_case(&relation.qualifier);
-        let is_exposed =
-            path.iter().any(|field| !field.required) && relation.exposed_ids.contains(&path[path.len() - 1].id);
-        self.exposed_columns.set(self.exposed_columns.get() + u32::from(is_exposed));
+        let is_exposed = path.iter().any(|field| !field.required)
+            && relation.exposed_ids.contains(&path[path.len() - 1].id);
+        self.exposed_columns
+            .set(self.exposed_columns.get() + u32::from(is_exposed));
         TypedSql {
-            sql: if is_bare { names.join(".") } else { format!("{}.{}", relation.qualifier, names.join(".")) },
+            sql: if is_bare {
+                names.join(".")
+            } else {
+                format!("{}.{}", relation.qualifier, names.join("."))
+            },
             kind: path[path.len() - 1].field_type.clone(),
-            exposure: if is_exposed { Exposure::Column } else { Exposure::None },
+            exposure: if is_exposed {
+                Exposure::Column
+            } else {
+                Exposure::None
+            },
         }
     }
 }

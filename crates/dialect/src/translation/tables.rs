@@ -20,12 +20,19 @@ pub struct NamedTable {
 pub struct NamedTables(BTreeMap<Vec<String>, NamedTable>);
 
 pub(super) fn levels(name: &ObjectName) -> Vec<String> {
-    name.0.iter().filter_map(|part| Some(part.as_ident()?.value.clone())).collect()
+    name.0
+        .iter()
+        .filter_map(|part| Some(part.as_ident()?.value.clone()))
+        .collect()
 }
 
 impl NamedTables {
     /// Adds each table of `sql` that `load` finds.
-    pub async fn load(&mut self, sql: &impl Visit, load: impl AsyncFn(&[String]) -> Option<NamedTable>) {
+    pub async fn load(
+        &mut self,
+        sql: &impl Visit,
+        load: impl AsyncFn(&[String]) -> Option<NamedTable>,
+    ) {
         let mut names = Vec::new();
         let _: ControlFlow<()> = visit_relations(sql, |name| {
             names.push(levels(name));
@@ -42,8 +49,12 @@ impl NamedTables {
 
     pub(super) fn get(&self, name: &ObjectName) -> Translation<&NamedTable> {
         let name = levels(name);
-        let unknown =
-            || because(format!("{} is neither t nor a table of the catalog written with its namespace", dotted(&name)));
+        let unknown = || {
+            because(format!(
+                "{} is neither t nor a table of the catalog written with its namespace",
+                dotted(&name)
+            ))
+        };
         self.0.get(&name).map_or_else(unknown, Ok)
     }
 }

@@ -15,7 +15,9 @@ pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
         Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())
     };
     let (name, separator) = match kind {
-        Type::Primitive(Boolean | Int | Double | Date | Decimal { .. }) => return Some(kind.to_string()),
+        Type::Primitive(Boolean | Int | Double | Date | Decimal { .. }) => {
+            return Some(kind.to_string());
+        }
         Type::Primitive(Long) => return either("bigint", "bigint"),
         Type::Primitive(Float) => return either("float", "real"),
         Type::Primitive(String) => return either("string", "varchar"),
@@ -25,16 +27,25 @@ pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
         Type::Primitive(Time) => return either("", "time(6)"),
         Type::Primitive(Uuid) => return either("", "uuid"),
         Type::Primitive(_) => return None,
-        Type::Struct(_) => (either("struct", "row")?, Some(if is_spark { ": " } else { " " })),
+        Type::Struct(_) => (
+            either("struct", "row")?,
+            Some(if is_spark { ": " } else { " " }),
+        ),
         Type::List(_) => ("array".to_owned(), None),
         Type::Map(_) => ("map".to_owned(), None),
     };
     let children = kind.children().iter().map(|child| {
-        let label = separator.map(|separator| dialect.name(&child.name) + separator).unwrap_or_default();
+        let label = separator
+            .map(|separator| dialect.name(&child.name) + separator)
+            .unwrap_or_default();
         Some(label + &type_name(dialect, &child.field_type)?)
     });
     let children = children.collect::<Option<Vec<_>>>()?.join(", ");
-    Some(if is_spark { format!("{name}<{children}>") } else { format!("{name}({children})") })
+    Some(if is_spark {
+        format!("{name}<{children}>")
+    } else {
+        format!("{name}({children})")
+    })
 }
 
 /// The digits before and after the point, of a type that holds numbers exactly.
@@ -42,19 +53,32 @@ pub(super) fn digits(kind: &Type) -> Option<(u8, u8)> {
     match kind {
         Type::Primitive(PrimitiveType::Int) => Some((10, 0)),
         Type::Primitive(PrimitiveType::Long) => Some((19, 0)),
-        Type::Primitive(PrimitiveType::Decimal { precision, scale }) => Some((precision.checked_sub(*scale)?, *scale)),
+        Type::Primitive(PrimitiveType::Decimal { precision, scale }) => {
+            Some((precision.checked_sub(*scale)?, *scale))
+        }
         _ => None,
     }
 }
 
 /// `None` past 38 digits, where engines round.
 pub(super) fn decimal(whole: u8, scale: u8) -> Option<Type> {
-    let precision = whole.checked_add(scale).filter(|precision| *precision <= MAX_DIGITS)?;
-    Some(PrimitiveType::Decimal { precision: precision.max(1), scale }.into())
+    let precision = whole
+        .checked_add(scale)
+        .filter(|precision| *precision <= MAX_DIGITS)?;
+    Some(
+        PrimitiveType::Decimal {
+            precision: precision.max(1),
+            scale,
+        }
+        .into(),
+    )
 }
 
 pub(super) fn is_integer(kind: &Type) -> bool {
-    matches!(kind, Type::Primitive(PrimitiveType::Int | PrimitiveType::Long))
+    matches!(
+        kind,
+        Type::Primitive(PrimitiveType::Int | PrimitiveType::Long)
+    )
 }
 
 pub(super) fn is_floating(kind: &Type) -> bool {
@@ -73,8 +97,10 @@ pub(super) fn is_same(a: &Type, b: &Type) -> bool {
     let mut pairs = a.children().iter().zip(b.children());
     std::mem::discriminant(a) == std::mem::discriminant(b)
         && a.children().len() == b.children().len()
-        && pairs
-            .all(|(x, y)| (x.name == y.name || !matches!(a, Type::Struct(_))) && is_same(&x.field_type, &y.field_type))
+        && pairs.all(|(x, y)| {
+            (x.name == y.name || !matches!(a, Type::Struct(_)))
+                && is_same(&x.field_type, &y.field_type)
+        })
 }
 
 /// The type that holds the values of both exactly.

@@ -5,7 +5,8 @@ use icesonde_spec::instant::{is_off_utc, parse_instant};
 use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
-    BinaryOperator, CaseWhen, CastKind, DataType, Expr, Interval, TimezoneInfo, UnaryOperator, Value,
+    BinaryOperator, CaseWhen, CastKind, DataType, Expr, Interval, TimezoneInfo, UnaryOperator,
+    Value,
 };
 
 use super::conditions::is_condition;
@@ -22,24 +23,46 @@ impl Translator<'_> {
         let operand = |expr| self.operand(scope, expr);
         let known = match expr {
             Expr::Nested(inner) => Some(operand(inner)?),
-            Expr::Identifier(name) => Some(Operand::Typed(self.column(scope, std::slice::from_ref(name))?)),
+            Expr::Identifier(name) => Some(Operand::Typed(
+                self.column(scope, std::slice::from_ref(name))?,
+            )),
             Expr::CompoundIdentifier(names) => Some(Operand::Typed(self.column(scope, names)?)),
             Expr::Value(value) => literal(&value.value),
-            Expr::TypedString(typed) => {
-                typed.value.clone().into_string().and_then(|text| typed_literal(&typed.data_type, text))
-            }
-            Expr::UnaryOp { op: UnaryOperator::Plus, expr } => Some(operand(expr)?),
-            Expr::UnaryOp { op: UnaryOperator::Minus, expr } => match operand(expr)? {
-                Operand::Number(text) if !text.starts_with('-') => Some(Operand::Number(format!("-{text}"))),
-                other => self.arithmetic(Operand::Number("-1".to_owned()), &BinaryOperator::Multiply, other)?,
+            Expr::TypedString(typed) => typed
+                .value
+                .clone()
+                .into_string()
+                .and_then(|text| typed_literal(&typed.data_type, text)),
+            Expr::UnaryOp {
+                op: UnaryOperator::Plus,
+                expr,
+            } => Some(operand(expr)?),
+            Expr::UnaryOp {
+                op: UnaryOperator::Minus,
+                expr,
+            } => match operand(expr)? {
+                Operand::Number(text) if !text.starts_with('-') => {
+                    Some(Operand::Number(format!("-{text}")))
+                }
+                other => self.arithmetic(
+                    Operand::Number("-1".to_owned()),
+                    &BinaryOperator::Multiply,
+                    other,
+                )?,
             },
             _ if is_condition(expr) => {
                 let [yes, no] = [true, false].map(|wanted| self.condition(scope, expr, wanted));
-                let sql = format!("CASE WHEN {} THEN true WHEN {} THEN false END", yes?.sql(), no?.sql());
+                let sql = format!(
+                    "CASE WHEN {} THEN true WHEN {} THEN false END",
+                    yes?.sql(),
+                    no?.sql()
+                );
                 Some(Operand::typed(sql, P::Boolean))
             }
             Expr::BinaryOp { left, op, right } => match (operand(left)?, &**right) {
-                (Operand::Instant(time, kind), Expr::Interval(interval)) => shifted(time, kind, op, interval),
+                (Operand::Instant(time, kind), Expr::Interval(interval)) => {
+                    shifted(time, kind, op, interval)
+                }
                 (left, right) => self.arithmetic(left, op, operand(right)?)?,
             },
             Expr::Cast {
@@ -49,33 +72,56 @@ impl Translator<'_> {
                 array: false,
                 format: None,
             } => self.cast_of(operand(expr)?, data_type)?,
-            Expr::Case { operand, conditions, else_result, .. } => {
-                Some(self.case(scope, operand.as_deref(), conditions, else_result.as_deref())?)
-            }
+            Expr::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => Some(self.case(
+                scope,
+                operand.as_deref(),
+                conditions,
+                else_result.as_deref(),
+            )?),
             Expr::Subquery(query) => Some(Operand::Typed(self.only_column(scope, query)?)),
             other => self.call(scope, other)?,
         };
         match known {
             Some(Operand::Typed(typed))
-                if typed.exposure == Exposure::None && self.exposed_columns.get() > exposed_before =>
+                if typed.exposure == Exposure::None
+                    && self.exposed_columns.get() > exposed_before =>
             {
-                Ok(Operand::Typed(TypedSql { exposure: Exposure::Derived, ..typed }))
+                Ok(Operand::Typed(TypedSql {
+                    exposure: Exposure::Derived,
+                    ..typed
+                }))
             }
             other => other.map_or_else(|| self.unknown_form(expr), Ok),
         }
     }
 
-    fn arithmetic(&self, left: Operand, operator: &BinaryOperator, right: Operand) -> Translation<Option<Operand>> {
+    fn arithmetic(
+        &self,
+        left: Operand,
+        operator: &BinaryOperator,
+        right: Operand,
+    ) -> Translation<Option<Operand>> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus, StringConcat};
-        let (Some(a), Some(b)) = (left.kind(), right.kind()) else { return Ok(None) };
+        let (Some(a), Some(b)) = (left.kind(), right.kind()) else {
+            return Ok(None);
+        };
         // Engines differ on a division by zero.
         let is_divisor = matches!(&right, Operand::Number(text) if text.parse::<f64>().is_ok_and(f64::is_normal));
         let is_always_defined = matches!(operator, Plus | Minus | Multiply);
-        let is_double =
-            |operand: &Operand, kind| is(kind, P::Double) || is(kind, P::Int) || matches!(operand, Operand::Number(_));
+        let is_double = |operand: &Operand, kind| {
+            is(kind, P::Double) || is(kind, P::Int) || matches!(operand, Operand::Number(_))
+        };
         let both_as = |kind: Type, sign: &str| {
             let [left, right] = [&left, &right].map(|side| self.converted(side.clone(), &kind));
-            Ok(Some(Operand::typed(format!("({} {sign} {})", left?, right?), kind)))
+            Ok(Some(Operand::typed(
+                format!("({} {sign} {})", left?, right?),
+                kind,
+            )))
         };
         let sign = operator.to_string();
         if *operator == StringConcat && is(&a, P::String) && is(&b, P::String) {
@@ -85,24 +131,46 @@ impl Translator<'_> {
             && (is_always_defined || is_divisor && matches!(operator, Divide | Modulo))
         {
             self.require(SparkSetting::Ansi);
-            let kind: Type = if is(&a, P::Int) && is(&b, P::Int) { P::Int } else { P::Long }.into();
+            let kind: Type = if is(&a, P::Int) && is(&b, P::Int) {
+                P::Int
+            } else {
+                P::Long
+            }
+            .into();
             // Spark's div always gives a long, so all is computed in longs and then narrowed.
-            match both_as(P::Long.into(), if *operator == Divide { self.either("div", "/") } else { &sign })? {
+            match both_as(
+                P::Long.into(),
+                if *operator == Divide {
+                    self.either("div", "/")
+                } else {
+                    &sign
+                },
+            )? {
                 Some(Operand::Typed(long)) if is(&kind, P::Int) => {
                     Ok(Some(Operand::typed(self.cast(&long.sql, &kind)?, kind)))
                 }
                 long => Ok(long),
             }
-        } else if (is(&a, P::Double) || is(&b, P::Double)) && is_double(&left, &a) && is_double(&right, &b) {
+        } else if (is(&a, P::Double) || is(&b, P::Double))
+            && is_double(&left, &a)
+            && is_double(&right, &b)
+        {
             if is_always_defined || is_divisor && *operator == Divide {
                 both_as(P::Double.into(), &sign)
             } else {
                 Ok(None)
             }
         } else if is_always_defined && let (Some(a), Some(b)) = (digits(&a), digits(&b)) {
-            let (whole, scale) =
-                if *operator == Multiply { (a.0 + b.0, a.1 + b.1) } else { (a.0.max(b.0), a.1.max(b.1)) };
-            let sql = format!("({} {sign} {})", self.natural(left)?.sql, self.natural(right)?.sql);
+            let (whole, scale) = if *operator == Multiply {
+                (a.0 + b.0, a.1 + b.1)
+            } else {
+                (a.0.max(b.0), a.1.max(b.1))
+            };
+            let sql = format!(
+                "({} {sign} {})",
+                self.natural(left)?.sql,
+                self.natural(right)?.sql
+            );
             // Spark counts 20 digits for a long, and one more for each result.
             Ok(decimal(whole + 2, scale).map(|kind| Operand::typed(sql, kind)))
         } else {
@@ -114,24 +182,35 @@ impl Translator<'_> {
         let kind = match data_type {
             DataType::Timestamp(Some(6), TimezoneInfo::None) => P::Timestamp.into(),
             // With no precision, the page rounds to milliseconds.
-            DataType::Timestamp(None, TimezoneInfo::None) if has_whole_milliseconds(&operand) => P::Timestamp.into(),
+            DataType::Timestamp(None, TimezoneInfo::None) if has_whole_milliseconds(&operand) => {
+                P::Timestamp.into()
+            }
             DataType::Timestamp(Some(6), _) => P::Timestamptz.into(),
-            DataType::Timestamp(None, TimezoneInfo::WithTimeZone) if has_whole_milliseconds(&operand) => {
+            DataType::Timestamp(None, TimezoneInfo::WithTimeZone)
+                if has_whole_milliseconds(&operand) =>
+            {
                 P::Timestamptz.into()
             }
             DataType::Timestamp(None, TimezoneInfo::Tz) => P::Timestamptz.into(),
             DataType::Timestamp(..) | DataType::Time(..) => return Ok(None),
             // Iceberg has neither a length nor a narrow integer.
-            DataType::Varchar(Some(_)) | DataType::SmallInt(_) | DataType::TinyInt(_) => return Ok(None),
+            DataType::Varchar(Some(_)) | DataType::SmallInt(_) | DataType::TinyInt(_) => {
+                return Ok(None);
+            }
             other => match ddl::column("cast", &other.to_string()).map(|field| field.field_type) {
-                Ok(kind @ Type::Primitive(_)) if ddl::check_format_version(&kind, 2).is_ok() => kind,
+                Ok(kind @ Type::Primitive(_)) if ddl::check_format_version(&kind, 2).is_ok() => {
+                    kind
+                }
                 _ => return Ok(None),
             },
         };
         Ok(Some(match operand {
-            Operand::Instant(time, _) if is(&kind, P::Date) => Operand::Instant(time.date().into(), P::Date),
+            Operand::Instant(time, _) if is(&kind, P::Date) => {
+                Operand::Instant(time.date().into(), P::Date)
+            }
             Operand::Typed(time)
-                if is(&kind, P::Date) && (is(&time.kind, P::Timestamp) || is(&time.kind, P::Timestamptz)) =>
+                if is(&kind, P::Date)
+                    && (is(&time.kind, P::Timestamp) || is(&time.kind, P::Timestamptz)) =>
             {
                 self.in_utc(&time.kind);
                 Operand::typed(self.cast(&time.sql, &kind)?, kind)
@@ -155,27 +234,38 @@ impl Translator<'_> {
         branches: &[CaseWhen],
         other: Option<&Expr>,
     ) -> Translation<Operand> {
-        let results =
-            branches.iter().map(|branch| &branch.result).chain(other).map(|result| self.operand(scope, result));
+        let results = branches
+            .iter()
+            .map(|branch| &branch.result)
+            .chain(other)
+            .map(|result| self.operand(scope, result));
         let (results, kind) = self.alike(results.collect::<Translation<_>>()?)?;
         let mut sql = "CASE".to_owned();
         for (CaseWhen { condition, .. }, result) in branches.iter().zip(&results) {
             let test = match value {
-                Some(value) => {
-                    self.compare(self.operand(scope, value)?, Comparison::Eq, self.operand(scope, condition)?)?
-                }
+                Some(value) => self.compare(
+                    self.operand(scope, value)?,
+                    Comparison::Eq,
+                    self.operand(scope, condition)?,
+                )?,
                 None => self.condition(scope, condition, true)?,
             };
             sql += &format!(" WHEN {} THEN {result}", test.sql());
         }
-        let other = results.get(branches.len()).map(|result| format!(" ELSE {result}"));
-        Ok(Operand::typed(format!("{sql}{} END", other.unwrap_or_default()), kind))
+        let other = results
+            .get(branches.len())
+            .map(|result| format!(" ELSE {result}"));
+        Ok(Operand::typed(
+            format!("{sql}{} END", other.unwrap_or_default()),
+            kind,
+        ))
     }
 }
 
 fn has_whole_milliseconds(operand: &Operand) -> bool {
     let time = operand.text().and_then(|text| parse_instant(&text));
-    time.is_some_and(|time| time.nanosecond() % 1_000_000 == 0) || operand.kind().is_some_and(|kind| is(&kind, P::Date))
+    time.is_some_and(|time| time.nanosecond() % 1_000_000 == 0)
+        || operand.kind().is_some_and(|kind| is(&kind, P::Date))
 }
 
 fn literal(value: &Value) -> Option<Operand> {
@@ -200,19 +290,37 @@ fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
         DataType::Date if !text.contains(':') => P::Date,
         DataType::Timestamp(None, TimezoneInfo::None) => P::Timestamp,
         DataType::Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => P::Timestamptz,
-        DataType::Time(None, TimezoneInfo::None) | DataType::Uuid => return Some(Operand::Text(text)),
+        DataType::Time(None, TimezoneInfo::None) | DataType::Uuid => {
+            return Some(Operand::Text(text));
+        }
         _ => return None,
     };
     Some(Operand::Instant(parse_instant(&text)?, kind))
 }
 
 /// A time plus or minus an interval of one unit, worked out here because each engine writes intervals in its own way.
-fn shifted(time: NaiveDateTime, kind: P, operator: &BinaryOperator, interval: &Interval) -> Option<Operand> {
-    let Expr::Value(value) = &*interval.value else { return None };
-    let unit = interval.leading_field.as_ref().map(ToString::to_string).unwrap_or_default();
+fn shifted(
+    time: NaiveDateTime,
+    kind: P,
+    operator: &BinaryOperator,
+    interval: &Interval,
+) -> Option<Operand> {
+    let Expr::Value(value) = &*interval.value else {
+        return None;
+    };
+    let unit = interval
+        .leading_field
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let text = format!("{} {unit}", literal(&value.value)?.text()?).to_lowercase();
-    let [amount, unit] = Vec::from_iter(text.split_whitespace())[..] else { return None };
-    let amount = amount.parse::<u32>().ok().filter(|_| interval.last_field.is_none())?;
+    let [amount, unit] = Vec::from_iter(text.split_whitespace())[..] else {
+        return None;
+    };
+    let amount = amount
+        .parse::<u32>()
+        .ok()
+        .filter(|_| interval.last_field.is_none())?;
     let (months, seconds) = match unit.trim_end_matches('s') {
         "year" => (amount.checked_mul(12)?, 0),
         "month" => (amount, 0),
@@ -223,10 +331,17 @@ fn shifted(time: NaiveDateTime, kind: P, operator: &BinaryOperator, interval: &I
         "second" if kind != P::Date => (0, 1),
         _ => return None,
     };
-    let (months, length) = (Months::new(months), TimeDelta::try_seconds(seconds * i64::from(amount))?);
+    let (months, length) = (
+        Months::new(months),
+        TimeDelta::try_seconds(seconds * i64::from(amount))?,
+    );
     let time = match operator {
-        BinaryOperator::Plus => time.checked_add_months(months)?.checked_add_signed(length)?,
-        BinaryOperator::Minus => time.checked_sub_months(months)?.checked_sub_signed(length)?,
+        BinaryOperator::Plus => time
+            .checked_add_months(months)?
+            .checked_add_signed(length)?,
+        BinaryOperator::Minus => time
+            .checked_sub_months(months)?
+            .checked_sub_signed(length)?,
         _ => return None,
     };
     Some(Operand::Instant(time, kind))

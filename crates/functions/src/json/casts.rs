@@ -24,13 +24,20 @@ pub(crate) fn can_hold(data_type: &SqlType) -> bool {
 pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
     Ok(match (value, from) {
         (SqlValue::Null, _) => "null".to_owned(),
-        (_, SqlType::Array(element)) => {
-            array(value.list().iter().map(|own| from_value(own, element)).collect::<Result<_>>()?)
-        }
+        (_, SqlType::Array(element)) => array(
+            value
+                .list()
+                .iter()
+                .map(|own| from_value(own, element))
+                .collect::<Result<_>>()?,
+        ),
         (_, SqlType::Map(key_type, value_type)) => {
             let member = |(key, value): &(SqlValue, SqlValue)| {
-                let key =
-                    if let SqlValue::Double(key) = key { java_text(*key, key_type) } else { to_text(key, key_type)? };
+                let key = if let SqlValue::Double(key) = key {
+                    java_text(*key, key_type)
+                } else {
+                    to_text(key, key_type)?
+                };
                 Ok((key, from_value(value, value_type)?))
             };
             let mut members: Vec<_> = value.entries().iter().map(member).collect::<Result<_>>()?;
@@ -39,9 +46,18 @@ pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
         }
         (_, SqlType::Row(fields)) => {
             let member = |(field, value): (&RowField, &SqlValue)| {
-                Ok((field.name.clone().unwrap_or_default(), from_value(value, &field.data_type)?))
+                Ok((
+                    field.name.clone().unwrap_or_default(),
+                    from_value(value, &field.data_type)?,
+                ))
             };
-            object(fields.iter().zip(value.list()).map(member).collect::<Result<_>>()?)
+            object(
+                fields
+                    .iter()
+                    .zip(value.list())
+                    .map(member)
+                    .collect::<Result<_>>()?,
+            )
         }
         (SqlValue::Double(number), _) => float(*number, from),
         (_, SqlType::Json | SqlType::Boolean) => to_text(value, from)?,
@@ -51,27 +67,40 @@ pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
 }
 
 pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
-    let field =
-        |(raw, field): (Option<&RawValue>, &RowField)| to_value(raw.map_or("null", RawValue::get), &field.data_type);
+    let field = |(raw, field): (Option<&RawValue>, &RowField)| {
+        to_value(raw.map_or("null", RawValue::get), &field.data_type)
+    };
     match (Json::parse(text)?, to) {
         (_, SqlType::Json) => Ok(canonical(text)?.into()),
         (Json::Null, _) => Ok(SqlValue::Null),
-        (Json::Array(elements), SqlType::Array(element)) => {
-            elements.iter().map(|raw| to_value(raw.get(), element)).collect()
-        }
-        (Json::Array(elements), SqlType::Row(fields)) if elements.len() == fields.len() => {
-            elements.into_iter().map(Some).zip(fields).map(field).collect()
-        }
-        (Json::Object(members), SqlType::Row(fields)) if fields.iter().all(|field| field.name.is_some()) => {
+        (Json::Array(elements), SqlType::Array(element)) => elements
+            .iter()
+            .map(|raw| to_value(raw.get(), element))
+            .collect(),
+        (Json::Array(elements), SqlType::Row(fields)) if elements.len() == fields.len() => elements
+            .into_iter()
+            .map(Some)
+            .zip(fields)
+            .map(field)
+            .collect(),
+        (Json::Object(members), SqlType::Row(fields))
+            if fields.iter().all(|field| field.name.is_some()) =>
+        {
             let member = |field: &RowField| {
                 let name = field.name.as_deref().map(str::to_lowercase);
-                members.iter().find(|(key, _)| Some(key.to_lowercase()) == name).map(|(_, raw)| *raw)
+                members
+                    .iter()
+                    .find(|(key, _)| Some(key.to_lowercase()) == name)
+                    .map(|(_, raw)| *raw)
             };
             fields.iter().map(member).zip(fields).map(field).collect()
         }
         (Json::Object(members), SqlType::Map(key_type, value_type)) => {
             let entry = |(key, raw): (String, &RawValue)| {
-                Ok((cast(&key.into(), &SqlType::Varchar, key_type)?, to_value(raw.get(), value_type)?))
+                Ok((
+                    cast(&key.into(), &SqlType::Varchar, key_type)?,
+                    to_value(raw.get(), value_type)?,
+                ))
             };
             checked_map(members.into_iter().map(entry).collect::<Result<_>>()?)
         }
@@ -79,9 +108,16 @@ pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
         (Json::String(text), _) if !to.is_nested() => cast(&text.into(), &SqlType::Varchar, to),
         (Json::Number(number), _) if !to.is_nested() => {
             let is_exact = is_integer(number) || matches!(to, SqlType::Decimal { .. });
-            let number = if is_exact { Constant::number(number)? } else { Constant::typed("double", number)? };
+            let number = if is_exact {
+                Constant::number(number)?
+            } else {
+                Constant::typed("double", number)?
+            };
             cast(&number.value, &number.data_type, to)
         }
-        _ => Err(invalid(format!("the JSON {} cannot be cast to {to}", quoted(text)))),
+        _ => Err(invalid(format!(
+            "the JSON {} cannot be cast to {to}",
+            quoted(text)
+        ))),
     }
 }

@@ -30,13 +30,17 @@ pub(crate) enum Json<'a> {
 impl<'a> Json<'a> {
     /// Reads a whole document.
     pub fn parse(text: &'a str) -> Result<Self> {
-        let raw = serde_json::from_str::<&RawValue>(text).map_err(|_| malformed(text))?.get();
+        let raw = serde_json::from_str::<&RawValue>(text)
+            .map_err(|_| malformed(text))?
+            .get();
         let level = match raw.as_bytes().first() {
             Some(b'n') => Ok(Self::Null),
             Some(b't' | b'f') => Ok(Self::Boolean(raw == "true")),
             Some(b'"') => serde_json::from_str(raw).map(Self::String),
             Some(b'[') => serde_json::from_str(raw).map(Self::Array),
-            Some(b'{') => serde_json::from_str(raw).map(|JsonMembers(members)| Self::Object(members)),
+            Some(b'{') => {
+                serde_json::from_str(raw).map(|JsonMembers(members)| Self::Object(members))
+            }
             _ => Ok(Self::Number(raw)),
         };
         level.map_err(|_| malformed(text))
@@ -111,7 +115,10 @@ fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
         Json::Boolean(truth) => truth.to_string(),
         Json::Number("-0") => "0".to_owned(),
         Json::Number(number) if is_integer(number) => number.to_owned(),
-        Json::Number(number) => float(number.parse().map_err(|_| malformed(number))?, &SqlType::Double),
+        Json::Number(number) => float(
+            number.parse().map_err(|_| malformed(number))?,
+            &SqlType::Double,
+        ),
         Json::String(text) => string(&text),
         Json::Array(elements) => array(elements.into_iter().map(inner).collect::<Result<_>>()?),
         Json::Object(mut members) => {
@@ -120,7 +127,12 @@ fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
                 sort_by_key(&mut members);
                 members.dedup_by(|(key, _), (kept, _)| key == kept);
             }
-            object(members.into_iter().map(|(key, value)| Ok((key, inner(value)?))).collect::<Result<_>>()?)
+            object(
+                members
+                    .into_iter()
+                    .map(|(key, value)| Ok((key, inner(value)?)))
+                    .collect::<Result<_>>()?,
+            )
         }
     })
 }
@@ -135,7 +147,11 @@ fn sort_by_key<T>(members: &mut [(String, T)]) {
 }
 
 fn float(number: f64, data_type: &SqlType) -> String {
-    if number.is_finite() { java_text(number, data_type) } else { string(&java_text(number, data_type)) }
+    if number.is_finite() {
+        java_text(number, data_type)
+    } else {
+        string(&java_text(number, data_type))
+    }
 }
 
 /// Trino escapes a character past U+FFFF, and writes hexadecimal digits in upper case.
@@ -151,7 +167,12 @@ fn string(text: &str) -> String {
             '\r' => written += "\\r",
             '\t' => written += "\\t",
             ' '..='\u{ffff}' => written.push(character),
-            _ => written.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}"))),
+            _ => written.extend(
+                character
+                    .encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04X}")),
+            ),
         }
     }
     written + "\""
@@ -162,6 +183,9 @@ fn array(elements: Vec<String>) -> String {
 }
 
 fn object(members: Vec<(String, String)>) -> String {
-    let members: Vec<_> = members.into_iter().map(|(key, value)| format!("{}:{value}", string(&key))).collect();
+    let members: Vec<_> = members
+        .into_iter()
+        .map(|(key, value)| format!("{}:{value}", string(&key)))
+        .collect();
     format!("{{{}}}", members.join(","))
 }

@@ -17,7 +17,11 @@ pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>>
     let mut found = None;
     // The search leaves the rest unread, which the parser takes for an error.
     drop(
-        PathSearch { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)),
+        PathSearch {
+            steps: &steps,
+            found: &mut found,
+        }
+        .deserialize(&mut serde_json::Deserializer::from_str(document)),
     );
     Ok(found.map(RawValue::get))
 }
@@ -42,7 +46,8 @@ fn steps(path: &str) -> Option<Vec<String>> {
 }
 
 fn bare_key(text: &str) -> Option<(String, &str)> {
-    let end = text.find(|character: char| !character.is_alphanumeric() && !"_:".contains(character));
+    let end =
+        text.find(|character: char| !character.is_alphanumeric() && !"_:".contains(character));
     let (key, rest) = text.split_at(end.unwrap_or(text.len()));
     (!key.is_empty()).then(|| (key.to_owned(), rest))
 }
@@ -53,7 +58,11 @@ fn quoted_key(text: &str) -> Option<(String, &str)> {
     loop {
         match characters.next()? {
             '"' => return Some((key, characters.as_str().strip_prefix(']')?)),
-            '\\' => key.push(characters.next().filter(|escaped| matches!(escaped, '"' | '\\'))?),
+            '\\' => key.push(
+                characters
+                    .next()
+                    .filter(|escaped| matches!(escaped, '"' | '\\'))?,
+            ),
             other => key.push(other),
         }
     }
@@ -66,14 +75,20 @@ struct PathSearch<'s, 'a> {
 
 impl<'s, 'a> PathSearch<'s, 'a> {
     fn next_step(self) -> Self {
-        Self { steps: &self.steps[1..], found: self.found }
+        Self {
+            steps: &self.steps[1..],
+            found: self.found,
+        }
     }
 }
 
 impl<'a> DeserializeSeed<'a> for PathSearch<'_, 'a> {
     type Value = ();
 
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> std::result::Result<(), D::Error> {
+    fn deserialize<D: Deserializer<'a>>(
+        self,
+        deserializer: D,
+    ) -> std::result::Result<(), D::Error> {
         if !self.steps.is_empty() {
             return deserializer.deserialize_any(self);
         }
@@ -100,7 +115,9 @@ impl<'a> Visitor<'a> for PathSearch<'_, 'a> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> std::result::Result<(), A::Error> {
-        let Ok(index) = self.steps[0].parse::<u32>() else { return Ok(()) };
+        let Ok(index) = self.steps[0].parse::<u32>() else {
+            return Ok(());
+        };
         for _ in 0..index {
             if array.next_element::<IgnoredAny>()?.is_none() {
                 return Ok(());

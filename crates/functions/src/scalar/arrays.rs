@@ -22,10 +22,15 @@ const MAX_REPEAT: i128 = 100_000;
 
 pub(super) const ALL: &[Definition] = &[
     define("$array() -> array(T)", |_| Ok(SqlValue::List(Vec::new()))),
-    define("$array(T, ...) -> array(T)", |call| Ok(call.values.iter().copied().collect())).taking_nulls(),
+    define("$array(T, ...) -> array(T)", |call| {
+        Ok(call.values.iter().copied().collect())
+    })
+    .taking_nulls(),
     define("$subscript(array(T), bigint) -> T", subscript),
     define("element_at(array(T), bigint) -> T", element_at),
-    define("cardinality(array(T)) -> bigint", |call| Ok(call.list(0).len().into())),
+    define("cardinality(array(T)) -> bigint", |call| {
+        Ok(call.list(0).len().into())
+    }),
     define("contains(array(T), T) -> boolean", |call| {
         Ok(any(call.list(0).iter().map(|own| own.equals(call.value(1)))).into())
     }),
@@ -38,58 +43,121 @@ pub(super) const ALL: &[Definition] = &[
             .into())
     }),
     define("array_remove(array(T), T) -> array(T)", |call| {
-        Ok(call.list(0).iter().filter(|own| own.equals(call.value(1)) != Some(true)).collect())
+        Ok(call
+            .list(0)
+            .iter()
+            .filter(|own| own.equals(call.value(1)) != Some(true))
+            .collect())
     }),
-    define("array_distinct(array(T)) -> array(T)", |call| Ok(set(call.list(0)).into_iter().collect())),
+    define("array_distinct(array(T)) -> array(T)", |call| {
+        Ok(set(call.list(0)).into_iter().collect())
+    }),
     define("array_union(array(T), array(T)) -> array(T)", |call| {
-        Ok(set(call.list(0)).union(&set(call.list(1))).copied().collect())
+        Ok(set(call.list(0))
+            .union(&set(call.list(1)))
+            .copied()
+            .collect())
     }),
     define("array_except(array(T), array(T)) -> array(T)", |call| {
-        Ok(set(call.list(0)).difference(&set(call.list(1))).copied().collect())
+        Ok(set(call.list(0))
+            .difference(&set(call.list(1)))
+            .copied()
+            .collect())
     }),
     define("array_intersect(array(T), array(T)) -> array(T)", intersect),
     define("arrays_overlap(array(T), array(T)) -> boolean", overlap),
-    define("array_max(array(T)) -> T", |call| extreme(call.list(0).iter(), Ordering::Greater)),
-    define("array_min(array(T)) -> T", |call| extreme(call.list(0).iter(), Ordering::Less)),
+    define("array_max(array(T)) -> T", |call| {
+        extreme(call.list(0).iter(), Ordering::Greater)
+    }),
+    define("array_min(array(T)) -> T", |call| {
+        extreme(call.list(0).iter(), Ordering::Less)
+    }),
     define("array_sort(array(T)) -> array(T)", sort),
     define("array_join(array(T), varchar) -> varchar", join).typed_by(of_scalars),
     define("array_join(array(T), varchar, varchar) -> varchar", join).typed_by(of_scalars),
-    define("flatten(array(array(T))) -> array(T)", |call| Ok(call.list(0).iter().flat_map(SqlValue::list).collect())),
+    define("flatten(array(array(T))) -> array(T)", |call| {
+        Ok(call.list(0).iter().flat_map(SqlValue::list).collect())
+    }),
     define("slice(array(T), bigint, bigint) -> array(T)", slice),
     define("trim_array(array(T), bigint) -> array(T)", trim),
     define("repeat(T, integer) -> array(T)", repeat).taking_nulls(),
     define("zip(array(A), array(B)) -> array(row(A, B))", zip),
-    define("zip(array(A), array(B), array(C)) -> array(row(A, B, C))", zip),
-    define("sequence(bigint, bigint) -> array(bigint)", |call| stepped(call, None)),
-    define("sequence(bigint, bigint, bigint) -> array(bigint)", |call| stepped(call, Some(call.integer(2)))),
-    define("sequence(date, date) -> array(date)", |call| stepped(call, None)),
-    define("sequence(date, date, interval day to second) -> array(date)", days),
-    define("sequence(date, date, interval year to month) -> array(date)", months),
-    define("sequence(T, T, interval day to second) -> array(T)", |call| {
-        stepped(call, Some(call.integer(2) * NANOS_PER_MILLI))
-    })
+    define(
+        "zip(array(A), array(B), array(C)) -> array(row(A, B, C))",
+        zip,
+    ),
+    define("sequence(bigint, bigint) -> array(bigint)", |call| {
+        stepped(call, None)
+    }),
+    define(
+        "sequence(bigint, bigint, bigint) -> array(bigint)",
+        |call| stepped(call, Some(call.integer(2))),
+    ),
+    define("sequence(date, date) -> array(date)", |call| {
+        stepped(call, None)
+    }),
+    define(
+        "sequence(date, date, interval day to second) -> array(date)",
+        days,
+    ),
+    define(
+        "sequence(date, date, interval year to month) -> array(date)",
+        months,
+    ),
+    define(
+        "sequence(T, T, interval day to second) -> array(T)",
+        |call| stepped(call, Some(call.integer(2) * NANOS_PER_MILLI)),
+    )
     .typed_by(of_timestamps),
     define("sequence(T, T, interval year to month) -> array(T)", months).typed_by(of_timestamps),
     define("$keep(array(T), array(boolean)) -> array(T)", |call| {
-        Ok(call.list(0).iter().zip(call.list(1)).filter(|(_, is_kept)| is_kept.is_true()).map(|(own, _)| own).collect())
+        Ok(call
+            .list(0)
+            .iter()
+            .zip(call.list(1))
+            .filter(|(_, is_kept)| is_kept.is_true())
+            .map(|(own, _)| own)
+            .collect())
     }),
-    define("$any(array(boolean)) -> boolean", |call| Ok(any(truths(call)).into())),
-    define("$all(array(boolean)) -> boolean", |call| Ok(all(truths(call)).into())),
-    define("$percentile(array(double), double) -> double", |call| percentile(&sorted_doubles(call), call.double(1))),
-    define("$percentile(array(double), array(double)) -> array(double)", |call| {
-        let sorted = sorted_doubles(call);
-        call.list(1).iter().map(|share| percentile(&sorted, share.double())).collect()
+    define("$any(array(boolean)) -> boolean", |call| {
+        Ok(any(truths(call)).into())
     }),
+    define("$all(array(boolean)) -> boolean", |call| {
+        Ok(all(truths(call)).into())
+    }),
+    define("$percentile(array(double), double) -> double", |call| {
+        percentile(&sorted_doubles(call), call.double(1))
+    }),
+    define(
+        "$percentile(array(double), array(double)) -> array(double)",
+        |call| {
+            let sorted = sorted_doubles(call);
+            call.list(1)
+                .iter()
+                .map(|share| percentile(&sorted, share.double()))
+                .collect()
+        },
+    ),
     define("$only(T, bigint) -> T", only).taking_nulls(),
-    define("$ordinals(array(T)) -> array(bigint)", |call| Ok((1..=call.list(0).len()).collect())),
+    define("$ordinals(array(T)) -> array(bigint)", |call| {
+        Ok((1..=call.list(0).len()).collect())
+    }),
 ];
 
 /// These come after the functions of the same names for text, which a bare `NULL` is then taken for.
 pub(super) const SHARED_NAMES: &[Definition] = &[
-    define("reverse(array(T)) -> array(T)", |call| Ok(call.list(0).iter().rev().collect())),
-    define("concat(array(T), ...) -> array(T)", |call| Ok(call.values.iter().flat_map(|array| array.list()).collect())),
-    define("concat(array(T), T) -> array(T)", |call| Ok(call.list(0).iter().chain([call.value(1)]).collect())),
-    define("concat(T, array(T)) -> array(T)", |call| Ok([call.value(0)].into_iter().chain(call.list(1)).collect())),
+    define("reverse(array(T)) -> array(T)", |call| {
+        Ok(call.list(0).iter().rev().collect())
+    }),
+    define("concat(array(T), ...) -> array(T)", |call| {
+        Ok(call.values.iter().flat_map(|array| array.list()).collect())
+    }),
+    define("concat(array(T), T) -> array(T)", |call| {
+        Ok(call.list(0).iter().chain([call.value(1)]).collect())
+    }),
+    define("concat(T, array(T)) -> array(T)", |call| {
+        Ok([call.value(0)].into_iter().chain(call.list(1)).collect())
+    }),
 ];
 
 fn set(elements: &[SqlValue]) -> IndexSet<&SqlValue> {
@@ -97,11 +165,15 @@ fn set(elements: &[SqlValue]) -> IndexSet<&SqlValue> {
 }
 
 fn truths<'a>(call: &RowArguments<'a>) -> impl Iterator<Item = Option<bool>> + use<'a> {
-    call.list(0).iter().map(|truth| (!truth.is_null()).then(|| truth.is_true()))
+    call.list(0)
+        .iter()
+        .map(|truth| (!truth.is_null()).then(|| truth.is_true()))
 }
 
 fn subscript(call: &RowArguments) -> Result<SqlValue> {
-    let element = usize::try_from(call.integer(1) - 1).ok().and_then(|place| call.list(0).get(place));
+    let element = usize::try_from(call.integer(1) - 1)
+        .ok()
+        .and_then(|place| call.list(0).get(place));
     element.cloned().ok_or_else(|| {
         invalid(format!("an array of {} has no element {}", call.list(0).len(), call.integer(1)))
             .remedy("Arrays count from 1. Use element_at to get a null past the end, or to count from the end.")
@@ -114,35 +186,53 @@ fn element_at(call: &RowArguments) -> Result<SqlValue> {
         from_end @ ..0 => call.list(0).len() as i128 + from_end,
         from_start => from_start - 1,
     };
-    Ok(usize::try_from(place).ok().and_then(|place| call.list(0).get(place)).into())
+    Ok(usize::try_from(place)
+        .ok()
+        .and_then(|place| call.list(0).get(place))
+        .into())
 }
 
 /// In the order of the longer array.
 fn intersect(call: &RowArguments) -> Result<SqlValue> {
-    let (longer, shorter) = if call.list(0).len() < call.list(1).len() { (1, 0) } else { (0, 1) };
-    Ok(set(call.list(longer)).intersection(&set(call.list(shorter))).copied().collect())
+    let (longer, shorter) = if call.list(0).len() < call.list(1).len() {
+        (1, 0)
+    } else {
+        (0, 1)
+    };
+    Ok(set(call.list(longer))
+        .intersection(&set(call.list(shorter)))
+        .copied()
+        .collect())
 }
 
 fn overlap(call: &RowArguments) -> Result<SqlValue> {
     let [left, right] = [0, 1].map(|side| set(call.list(side)));
     let is_shared = left.intersection(&right).any(|shared| !shared.is_null());
-    let is_unknown =
-        !left.is_empty() && !right.is_empty() && (left.contains(&SqlValue::Null) || right.contains(&SqlValue::Null));
+    let is_unknown = !left.is_empty()
+        && !right.is_empty()
+        && (left.contains(&SqlValue::Null) || right.contains(&SqlValue::Null));
     Ok((is_shared || !is_unknown).then_some(is_shared).into())
 }
 
 /// Nulls come last.
 fn sort(call: &RowArguments) -> Result<SqlValue> {
-    let (nulls, mut known): (Vec<_>, Vec<_>) = call.list(0).iter().partition(|element| element.is_null());
+    let (nulls, mut known): (Vec<_>, Vec<_>) =
+        call.list(0).iter().partition(|element| element.is_null());
     if known.len() > 1 {
-        known.iter().try_for_each(|element| known_order(element, element).map(drop))?;
+        known
+            .iter()
+            .try_for_each(|element| known_order(element, element).map(drop))?;
     }
     known.sort_by(|one, other| one.order(other).unwrap_or(Ordering::Equal));
     Ok(known.into_iter().chain(nulls).collect())
 }
 
 fn element_type(array: &SqlType) -> &SqlType {
-    if let SqlType::Array(element) = array { element } else { &SqlType::Unknown }
+    if let SqlType::Array(element) = array {
+        element
+    } else {
+        &SqlType::Unknown
+    }
 }
 
 fn of_scalars(function: &Function, _: &[Argument]) -> Result<SqlType> {
@@ -167,15 +257,26 @@ fn join(call: &RowArguments) -> Result<SqlValue> {
 
 fn slice(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(1) == 0 || call.integer(2) < 0 {
-        return Err(invalid("slice counts from 1, and its length cannot be negative"));
+        return Err(invalid(
+            "slice counts from 1, and its length cannot be negative",
+        ));
     }
-    Ok(call.list(0)[chosen_range(call, call.list(0).len())].iter().collect())
+    Ok(call.list(0)[chosen_range(call, call.list(0).len())]
+        .iter()
+        .collect())
 }
 
 fn trim(call: &RowArguments) -> Result<SqlValue> {
-    let kept = usize::try_from(call.integer(1)).ok().and_then(|trimmed| call.list(0).len().checked_sub(trimmed));
-    let kept =
-        kept.ok_or_else(|| invalid(format!("an array of {} cannot lose {}", call.list(0).len(), call.integer(1))))?;
+    let kept = usize::try_from(call.integer(1))
+        .ok()
+        .and_then(|trimmed| call.list(0).len().checked_sub(trimmed));
+    let kept = kept.ok_or_else(|| {
+        invalid(format!(
+            "an array of {} cannot lose {}",
+            call.list(0).len(),
+            call.integer(1)
+        ))
+    })?;
     Ok(call.list(0)[..kept].iter().collect())
 }
 
@@ -184,7 +285,9 @@ fn repeat(call: &RowArguments) -> Result<SqlValue> {
         return Ok(SqlValue::Null);
     }
     if !(0..=MAX_REPEAT).contains(&call.integer(1)) {
-        return Err(invalid(format!("repeat makes from 0 to {MAX_REPEAT} elements")));
+        return Err(invalid(format!(
+            "repeat makes from 0 to {MAX_REPEAT} elements"
+        )));
     }
     call.check_size(call.value(0).size() as i128 * call.integer(1))?;
     Ok(std::iter::repeat_n(call.value(0), call.integer(1) as usize).collect())
@@ -192,15 +295,28 @@ fn repeat(call: &RowArguments) -> Result<SqlValue> {
 
 /// A shorter array gives nulls.
 fn zip(call: &RowArguments) -> Result<SqlValue> {
-    let length = call.values.iter().map(|array| array.list().len()).max().unwrap_or(0);
-    Ok((0..length).map(|place| SqlValue::from_iter(call.values.iter().map(|array| array.list().get(place)))).collect())
+    let length = call
+        .values
+        .iter()
+        .map(|array| array.list().len())
+        .max()
+        .unwrap_or(0);
+    Ok((0..length)
+        .map(|place| SqlValue::from_iter(call.values.iter().map(|array| array.list().get(place))))
+        .collect())
 }
 
 /// The elements at 0, 1 and so on, until one passes the second argument.
-fn sequence(call: &RowArguments, step: i128, element: impl Fn(i128) -> Result<i128>) -> Result<SqlValue> {
+fn sequence(
+    call: &RowArguments,
+    step: i128,
+    element: impl Fn(i128) -> Result<i128>,
+) -> Result<SqlValue> {
     let (start, stop) = (call.integer(0), call.integer(1));
     if step == 0 || (stop - start).signum() == -step.signum() {
-        return Err(invalid("the step of a sequence must lead from its start to its end"));
+        return Err(invalid(
+            "the step of a sequence must lead from its start to its end",
+        ));
     }
     let mut elements = Vec::new();
     for place in 0..=MAX_SEQUENCE as i128 {
@@ -215,7 +331,11 @@ fn sequence(call: &RowArguments, step: i128, element: impl Fn(i128) -> Result<i1
 }
 
 fn stepped(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
-    let step = step.unwrap_or(if call.integer(1) < call.integer(0) { -1 } else { 1 });
+    let step = step.unwrap_or(if call.integer(1) < call.integer(0) {
+        -1
+    } else {
+        1
+    });
     sequence(call, step, |place| Ok(call.integer(0) + place * step))
 }
 
@@ -229,7 +349,12 @@ fn days(call: &RowArguments) -> Result<SqlValue> {
 
 fn months(call: &RowArguments) -> Result<SqlValue> {
     sequence(call, call.integer(2), |place| {
-        temporal::add(DateUnit::Month, place * call.integer(2), call.integer(0), call.type_of(0))
+        temporal::add(
+            DateUnit::Month,
+            place * call.integer(2),
+            call.integer(0),
+            call.type_of(0),
+        )
     })
 }
 
@@ -240,9 +365,15 @@ fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType>
     };
     match element_type(&function.result) {
         SqlType::Timestamp(..3)
-            if arguments.last().and_then(|step| step.constant.as_ref()).is_some_and(has_fraction) =>
+            if arguments
+                .last()
+                .and_then(|step| step.constant.as_ref())
+                .is_some_and(has_fraction) =>
         {
-            Err(unsupported("the step is finer than the timestamps", "Cast them to timestamp(3)."))
+            Err(unsupported(
+                "the step is finer than the timestamps",
+                "Cast them to timestamp(3).",
+            ))
         }
         SqlType::Timestamp(_) => Ok(function.result.clone()),
         other => Err(unsupported(
@@ -253,7 +384,12 @@ fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType>
 }
 
 fn sorted_doubles(call: &RowArguments) -> Vec<f64> {
-    let mut numbers: Vec<_> = call.list(0).iter().filter(|number| !number.is_null()).map(SqlValue::double).collect();
+    let mut numbers: Vec<_> = call
+        .list(0)
+        .iter()
+        .filter(|number| !number.is_null())
+        .map(SqlValue::double)
+        .collect();
     numbers.sort_unstable_by(f64::total_cmp);
     numbers
 }
@@ -263,7 +399,11 @@ fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
     if !(0.0..=1.0).contains(&share) {
         return Err(invalid("a percentile is from 0 to 1").remedy("Write 0.5 for the median."));
     }
-    Ok(sorted.get((share * sorted.len() as f64) as usize).or(sorted.last()).copied().into())
+    Ok(sorted
+        .get((share * sorted.len() as f64) as usize)
+        .or(sorted.last())
+        .copied()
+        .into())
 }
 
 /// The value of a subquery, given how many rows it has. `try` does not hide the error.

@@ -13,74 +13,167 @@ use crate::value::SqlValue;
 use crate::{invalid, quoted, temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
-    define("year(datetime) -> bigint", |call| field(call, |time| time.year())),
-    define("quarter(datetime) -> bigint", |call| field(call, |time| time.quarter())),
-    define("month(datetime) -> bigint", |call| field(call, |time| time.month())),
-    define("week(datetime) -> bigint", |call| field(call, |time| time.iso_week().week())),
-    define("year_of_week(datetime) -> bigint", |call| field(call, |time| time.iso_week().year())),
-    define("day(datetime) -> bigint", |call| field(call, |time| time.day())),
-    define("day_of_year(datetime) -> bigint", |call| field(call, |time| time.ordinal())),
-    define("day_of_week(datetime) -> bigint", |call| field(call, |time| time.weekday().number_from_monday())),
-    define("hour(temporal) -> bigint", |call| field(call, |time| time.hour())),
-    define("minute(temporal) -> bigint", |call| field(call, |time| time.minute())),
-    define("second(temporal) -> bigint", |call| field(call, |time| time.second())),
-    define("millisecond(temporal) -> bigint", |call| field(call, |time| time.nanosecond() / 1_000_000)),
-    define("year(interval year to month) -> bigint", |call| Ok((call.integer(0) / 12).into())),
-    define("month(interval year to month) -> bigint", |call| Ok((call.integer(0) % 12).into())),
-    define("day(interval day to second) -> bigint", |call| Ok((call.integer(0) / 86_400_000).into())),
-    define("hour(interval day to second) -> bigint", |call| Ok((call.integer(0) / 3_600_000 % 24).into())),
-    define("minute(interval day to second) -> bigint", |call| Ok((call.integer(0) / 60_000 % 60).into())),
-    define("second(interval day to second) -> bigint", |call| Ok((call.integer(0) / 1000 % 60).into())),
-    define("millisecond(interval day to second) -> bigint", |call| Ok((call.integer(0) % 1000).into())),
-    define("to_milliseconds(interval day to second) -> bigint", |call| Ok(call.value(0).clone())),
-    define("timezone_hour(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? / 60).into())),
-    define("timezone_minute(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? % 60).into())),
-    define("current_timezone() -> varchar", |_| Ok(SqlTimeZone::UTC.to_string().into())),
+    define("year(datetime) -> bigint", |call| {
+        field(call, |time| time.year())
+    }),
+    define("quarter(datetime) -> bigint", |call| {
+        field(call, |time| time.quarter())
+    }),
+    define("month(datetime) -> bigint", |call| {
+        field(call, |time| time.month())
+    }),
+    define("week(datetime) -> bigint", |call| {
+        field(call, |time| time.iso_week().week())
+    }),
+    define("year_of_week(datetime) -> bigint", |call| {
+        field(call, |time| time.iso_week().year())
+    }),
+    define("day(datetime) -> bigint", |call| {
+        field(call, |time| time.day())
+    }),
+    define("day_of_year(datetime) -> bigint", |call| {
+        field(call, |time| time.ordinal())
+    }),
+    define("day_of_week(datetime) -> bigint", |call| {
+        field(call, |time| time.weekday().number_from_monday())
+    }),
+    define("hour(temporal) -> bigint", |call| {
+        field(call, |time| time.hour())
+    }),
+    define("minute(temporal) -> bigint", |call| {
+        field(call, |time| time.minute())
+    }),
+    define("second(temporal) -> bigint", |call| {
+        field(call, |time| time.second())
+    }),
+    define("millisecond(temporal) -> bigint", |call| {
+        field(call, |time| time.nanosecond() / 1_000_000)
+    }),
+    define("year(interval year to month) -> bigint", |call| {
+        Ok((call.integer(0) / 12).into())
+    }),
+    define("month(interval year to month) -> bigint", |call| {
+        Ok((call.integer(0) % 12).into())
+    }),
+    define("day(interval day to second) -> bigint", |call| {
+        Ok((call.integer(0) / 86_400_000).into())
+    }),
+    define("hour(interval day to second) -> bigint", |call| {
+        Ok((call.integer(0) / 3_600_000 % 24).into())
+    }),
+    define("minute(interval day to second) -> bigint", |call| {
+        Ok((call.integer(0) / 60_000 % 60).into())
+    }),
+    define("second(interval day to second) -> bigint", |call| {
+        Ok((call.integer(0) / 1000 % 60).into())
+    }),
+    define("millisecond(interval day to second) -> bigint", |call| {
+        Ok((call.integer(0) % 1000).into())
+    }),
+    define(
+        "to_milliseconds(interval day to second) -> bigint",
+        |call| Ok(call.value(0).clone()),
+    ),
+    define("timezone_hour(timestamptz) -> bigint", |call| {
+        Ok((offset_minutes(call)? / 60).into())
+    }),
+    define("timezone_minute(timestamptz) -> bigint", |call| {
+        Ok((offset_minutes(call)? % 60).into())
+    }),
+    define("current_timezone() -> varchar", |_| {
+        Ok(SqlTimeZone::UTC.to_string().into())
+    }),
     define("last_day_of_month(datetime) -> date", last_day_of_month),
     define("date_trunc(varchar, temporal) -> $2", |call| {
-        Ok(temporal::truncate(DateUnit::of(call.text(0), call.type_of(1))?, call.integer(1), call.type_of(1))?.into())
+        Ok(temporal::truncate(
+            DateUnit::of(call.text(0), call.type_of(1))?,
+            call.integer(1),
+            call.type_of(1),
+        )?
+        .into())
     }),
     define("date_add(varchar, bigint, temporal) -> $3", |call| {
         let unit = DateUnit::of(call.text(0), call.type_of(2))?;
         Ok(temporal::add(unit, call.integer(1), call.integer(2), call.type_of(2))?.into())
     }),
-    define("date_diff(varchar, temporal, temporal) -> bigint", date_diff).typed_by(of_one_kind),
+    define(
+        "date_diff(varchar, temporal, temporal) -> bigint",
+        date_diff,
+    )
+    .typed_by(of_one_kind),
     define("date_format(datetime, varchar) -> varchar", |call| {
-        Ok(DatePattern::mysql(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+        Ok(DatePattern::mysql(call.text(1))?
+            .format(call.integer(0), call.type_of(0))?
+            .into())
     })
     .typed_by(with_mysql_pattern),
     define("date_parse(varchar, varchar) -> timestamp(3)", |call| {
-        Ok(DatePattern::mysql(call.text(1))?.parse(call.text(0))?.local.into())
+        Ok(DatePattern::mysql(call.text(1))?
+            .parse(call.text(0))?
+            .local
+            .into())
     })
     .typed_by(with_mysql_pattern),
     define("format_datetime(datetime, varchar) -> varchar", |call| {
-        Ok(DatePattern::joda(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+        Ok(DatePattern::joda(call.text(1))?
+            .format(call.integer(0), call.type_of(0))?
+            .into())
     }),
-    define("parse_datetime(varchar, varchar) -> timestamp(3) with time zone", |call| {
-        Ok(DatePattern::joda(call.text(1))?.parse(call.text(0))?.instant(&call.function.result)?.into())
-    })
+    define(
+        "parse_datetime(varchar, varchar) -> timestamp(3) with time zone",
+        |call| {
+            Ok(DatePattern::joda(call.text(1))?
+                .parse(call.text(0))?
+                .instant(&call.function.result)?
+                .into())
+        },
+    )
     .typed_by(in_parsed_zone),
-    define("to_iso8601(datetime) -> varchar", |call| Ok(temporal::iso_text(call.integer(0), call.type_of(0))?.into())),
-    define("from_iso8601_date(varchar) -> date", |call| Ok(temporal::iso_date(call.text(0))?.into())),
-    define("from_iso8601_timestamp(varchar) -> timestamp(3) with time zone", |call| {
-        let instant = temporal::iso_timestamp(call.text(0))?.instant(&call.function.result)?;
-        Ok((instant - instant.rem_euclid(NANOS_PER_MILLI)).into())
-    })
+    define("to_iso8601(datetime) -> varchar", |call| {
+        Ok(temporal::iso_text(call.integer(0), call.type_of(0))?.into())
+    }),
+    define("from_iso8601_date(varchar) -> date", |call| {
+        Ok(temporal::iso_date(call.text(0))?.into())
+    }),
+    define(
+        "from_iso8601_timestamp(varchar) -> timestamp(3) with time zone",
+        |call| {
+            let instant = temporal::iso_timestamp(call.text(0))?.instant(&call.function.result)?;
+            Ok((instant - instant.rem_euclid(NANOS_PER_MILLI)).into())
+        },
+    )
     .typed_by(in_iso_zone),
     define("to_unixtime(timestamptz) -> double", to_unixtime),
-    define("from_unixtime(double) -> timestamp(3) with time zone", from_unixtime),
-    define("from_unixtime(double, varchar) -> timestamp(3) with time zone", from_unixtime).typed_by(in_named_zone),
+    define(
+        "from_unixtime(double) -> timestamp(3) with time zone",
+        from_unixtime,
+    ),
+    define(
+        "from_unixtime(double, varchar) -> timestamp(3) with time zone",
+        from_unixtime,
+    )
+    .typed_by(in_named_zone),
     define("at_timezone(timestamptz, varchar) -> $1", |call| {
-        Ok(SqlTimeZone::parse(call.text(1))?.value_of(call.integer(0), &call.function.result)?.into())
+        Ok(SqlTimeZone::parse(call.text(1))?
+            .value_of(call.integer(0), &call.function.result)?
+            .into())
     })
     .typed_by(in_named_zone),
-    define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
-        .typed_by(in_named_zone),
+    define(
+        "at_timezone(timestamptz, interval day to second) -> $1",
+        |call| Ok(call.value(0).clone()),
+    )
+    .typed_by(in_named_zone),
     define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(given_a_zone),
-    define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
+    define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| {
+        Ok(call.value(0).unscaled().into())
+    }),
 ];
 
-pub(super) fn field<T: Into<SqlValue>>(call: &RowArguments, read: fn(NaiveDateTime) -> T) -> Result<SqlValue> {
+pub(super) fn field<T: Into<SqlValue>>(
+    call: &RowArguments,
+    read: fn(NaiveDateTime) -> T,
+) -> Result<SqlValue> {
     Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
 }
 
@@ -89,29 +182,44 @@ fn offset_minutes(call: &RowArguments) -> Result<i128> {
 }
 
 fn last_day_of_month(call: &RowArguments) -> Result<SqlValue> {
-    field(call, |time| time.date().to_epoch_days() + i32::from(time.num_days_in_month()) - time.day() as i32)
+    field(call, |time| {
+        time.date().to_epoch_days() + i32::from(time.num_days_in_month()) - time.day() as i32
+    })
 }
 
 fn of_one_kind(function: &Function, _: &[Argument]) -> Result<SqlType> {
     match &function.parameters[..] {
-        [_, start, end] if start.common(end).is_none() => {
-            Err(invalid(format!("date_diff cannot compare {start} with {end}")))
-        }
+        [_, start, end] if start.common(end).is_none() => Err(invalid(format!(
+            "date_diff cannot compare {start} with {end}"
+        ))),
         _ => Ok(SqlType::Bigint),
     }
 }
 
 fn date_diff(call: &RowArguments) -> Result<SqlValue> {
     let common = match call.type_of(1).common(call.type_of(2)) {
-        Some(SqlType::TimestampTz(digits, _)) => SqlType::TimestampTz(digits, call.type_of(1).zone()),
+        Some(SqlType::TimestampTz(digits, _)) => {
+            SqlType::TimestampTz(digits, call.type_of(1).zone())
+        }
         other => other.unwrap_or(SqlType::Unknown),
     };
     let [start, end] = [1, 2].map(|place| cast(call.value(place), call.type_of(place), &common));
-    Ok(temporal::between(DateUnit::of(call.text(0), &common)?, start?.integer(), end?.integer(), &common)?.into())
+    Ok(temporal::between(
+        DateUnit::of(call.text(0), &common)?,
+        start?.integer(),
+        end?.integer(),
+        &common,
+    )?
+    .into())
 }
 
 fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
-    arguments.get(place)?.constant.as_ref().filter(|value| !value.is_null()).map(SqlValue::text)
+    arguments
+        .get(place)?
+        .constant
+        .as_ref()
+        .filter(|value| !value.is_null())
+        .map(SqlValue::text)
 }
 
 /// Trino would give Spark's `yyyy-MM-dd` back as it is.
@@ -137,19 +245,34 @@ fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
 
 fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let time = constant_text(arguments, 0).and_then(|text| temporal::iso_timestamp(text).ok());
-    Ok(SqlType::TimestampTz(3, time.map_or(SqlTimeZone::Mixed, |time| time.zone.unwrap_or(SqlTimeZone::UTC))))
+    Ok(SqlType::TimestampTz(
+        3,
+        time.map_or(SqlTimeZone::Mixed, |time| {
+            time.zone.unwrap_or(SqlTimeZone::UTC)
+        }),
+    ))
 }
 
 /// The second argument is a zone's name, or its offset as an interval.
 fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
-        Some(SqlValue::Text(pattern)) if function.name == "from_unixtime" && pattern.contains("yy") => {
-            return Err(invalid("from_unixtime takes a time zone, and not a pattern as in Spark")
-                .remedy(format!("Write format_datetime(from_unixtime(seconds), {}).", quoted(pattern))));
+        Some(SqlValue::Text(pattern))
+            if function.name == "from_unixtime" && pattern.contains("yy") =>
+        {
+            return Err(
+                invalid("from_unixtime takes a time zone, and not a pattern as in Spark").remedy(
+                    format!(
+                        "Write format_datetime(from_unixtime(seconds), {}).",
+                        quoted(pattern)
+                    ),
+                ),
+            );
         }
         Some(SqlValue::Text(name)) => SqlTimeZone::parse(name)?,
         Some(SqlValue::Integer(millis)) => {
-            let minutes = i32::try_from(millis / 60_000).ok().filter(|_| millis % 60_000 == 0);
+            let minutes = i32::try_from(millis / 60_000)
+                .ok()
+                .filter(|_| millis % 60_000 == 0);
             minutes
                 .and_then(SqlTimeZone::of_minutes)
                 .ok_or_else(|| invalid("a zone's offset is whole minutes, up to 14 hours"))?
@@ -163,14 +286,18 @@ fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType>
 fn with_timezone(call: &RowArguments) -> Result<SqlValue> {
     let zone = SqlTimeZone::parse(call.text(1))?;
     let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
-    Ok(zone.value_of(zone.instant(local, Some(zone.offset_at(local)?))?, &call.function.result)?.into())
+    Ok(zone
+        .value_of(
+            zone.instant(local, Some(zone.offset_at(local)?))?,
+            &call.function.result,
+        )?
+        .into())
 }
 
 fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     if let SqlType::TimestampTz(..) = function.result {
-        return Err(
-            invalid("with_timezone takes a timestamp that has no zone").remedy("Use AT TIME ZONE to change a zone.")
-        );
+        return Err(invalid("with_timezone takes a timestamp that has no zone")
+            .remedy("Use AT TIME ZONE to change a zone."));
     }
     in_named_zone(function, arguments)
 }
@@ -184,10 +311,15 @@ fn to_unixtime(call: &RowArguments) -> Result<SqlValue> {
 fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
     /// Trino packs the milliseconds and the zone into one long.
     const MAX_MILLIS: f64 = (1_i64 << 51) as f64;
-    let zone = call.optional(1).map_or(Ok(SqlTimeZone::UTC), |zone| SqlTimeZone::parse(zone.text()))?;
+    let zone = call
+        .optional(1)
+        .map_or(Ok(SqlTimeZone::UTC), |zone| SqlTimeZone::parse(zone.text()))?;
     let millis = (call.double(0) * 1e3 + 0.5).floor();
     if millis.abs() >= MAX_MILLIS {
-        return Err(out_of_range(&call.function.result).remedy("Give it seconds, and so divide milliseconds by 1000."));
+        return Err(out_of_range(&call.function.result)
+            .remedy("Give it seconds, and so divide milliseconds by 1000."));
     }
-    Ok(zone.value_of(millis as i128 * NANOS_PER_MILLI, &call.function.result)?.into())
+    Ok(zone
+        .value_of(millis as i128 * NANOS_PER_MILLI, &call.function.result)?
+        .into())
 }

@@ -13,7 +13,8 @@ use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{decimal, invalid, quoted, unsupported};
 
-pub(super) const ALL: &[Definition] = &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
+pub(super) const ALL: &[Definition] =
+    &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
 
 const USUAL_FRACTION_DIGITS: u8 = 6;
 
@@ -53,8 +54,9 @@ fn format(call: &RowArguments) -> Result<SqlValue> {
                     last_place += 1;
                     last_place
                 });
-                let value =
-                    call.optional(place).ok_or_else(|| invalid(format!("format has no value for {written}")))?;
+                let value = call
+                    .optional(place)
+                    .ok_or_else(|| invalid(format!("format has no value for {written}")))?;
                 text += &Specifier::new(written, &parts).apply(value, call.type_of(place))?;
                 call.check_size(text.len() as i128)?;
             }
@@ -85,7 +87,11 @@ impl<'a> Specifier<'a> {
 
     fn refusal(&self, data_type: &SqlType) -> Problem {
         unsupported(
-            format!("format does not write {} as {} here", data_type.with_article(), quoted(self.written)),
+            format!(
+                "format does not write {} as {} here",
+                data_type.with_article(),
+                quoted(self.written)
+            ),
             "Use %s, %d or %.2f. Write a time with date_format first, and hexadecimal with to_base(n, 16). Cast other values to varchar.",
         )
     }
@@ -95,12 +101,18 @@ impl<'a> Specifier<'a> {
             return Err(self.refusal(data_type));
         }
         let paddings = self.flags.matches(['-', '0']).count();
-        let is_malformed = self.flags.chars().any(|flag| self.flags.matches(flag).count() > 1)
+        let is_malformed = self
+            .flags
+            .chars()
+            .any(|flag| self.flags.matches(flag).count() > 1)
             || paddings > usize::from(self.width.is_some())
             || (self.conversion == "s" && self.flags.contains(['+', '0', ',']))
             || (self.conversion == "d" && self.precision.is_some());
         if is_malformed {
-            return Err(invalid(format!("{} is not a valid format", quoted(self.written))));
+            return Err(invalid(format!(
+                "{} is not a valid format",
+                quoted(self.written)
+            )));
         }
         let text = match (self.conversion, value) {
             (_, SqlValue::Null) => self.cut("null"),
@@ -110,18 +122,34 @@ impl<'a> Specifier<'a> {
             }
             ("f", SqlValue::Double(_) | SqlValue::Decimal(_)) => self.fixed(value, data_type)?,
             _ => {
-                return Err(invalid(format!("{} does not take {}", quoted(self.written), data_type.with_article()))
-                    .remedy("Give %d an integer, and %f a decimal or a double."));
+                return Err(invalid(format!(
+                    "{} does not take {}",
+                    quoted(self.written),
+                    data_type.with_article()
+                ))
+                .remedy("Give %d an integer, and %f a decimal or a double."));
             }
         };
-        let padding = " ".repeat(self.width.unwrap_or(0).saturating_sub(text.encode_utf16().count()));
-        Ok(if self.has('-') { text + &padding } else { padding + &text })
+        let padding = " ".repeat(
+            self.width
+                .unwrap_or(0)
+                .saturating_sub(text.encode_utf16().count()),
+        );
+        Ok(if self.has('-') {
+            text + &padding
+        } else {
+            padding + &text
+        })
     }
 
     /// Java counts in UTF-16.
     fn cut(&self, text: &str) -> String {
-        let units = text.encode_utf16().take(self.precision.map_or(usize::MAX, usize::from));
-        char::decode_utf16(units).map(|character| character.unwrap_or('?')).collect()
+        let units = text
+            .encode_utf16()
+            .take(self.precision.map_or(usize::MAX, usize::from));
+        char::decode_utf16(units)
+            .map(|character| character.unwrap_or('?'))
+            .collect()
     }
 
     fn plain(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
@@ -151,7 +179,10 @@ impl<'a> Specifier<'a> {
                 return Ok(format!("{}Infinity", self.sign(number.is_sign_negative())));
             }
             SqlValue::Double(number) => (number.is_sign_negative(), format!("{:e}", number.abs())),
-            _ => (value.unscaled().is_negative(), decimal::text(value.unscaled().wrapping_abs(), data_type.scale())),
+            _ => (
+                value.unscaled().is_negative(),
+                decimal::text(value.unscaled().wrapping_abs(), data_type.scale()),
+            ),
         };
         let rounded = decimal::parse(&exact, digits).ok_or_else(|| self.refusal(data_type))?;
         Ok(self.signed(is_negative, &decimal::text(rounded, digits)))
@@ -177,7 +208,11 @@ impl<'a> Specifier<'a> {
         }
         digits += fraction;
         let sign = self.sign(is_negative);
-        let width = self.width.filter(|_| self.has('0')).unwrap_or(0).saturating_sub(sign.len());
+        let width = self
+            .width
+            .filter(|_| self.has('0'))
+            .unwrap_or(0)
+            .saturating_sub(sign.len());
         format!("{sign}{digits:0>width$}")
     }
 }

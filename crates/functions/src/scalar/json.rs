@@ -8,20 +8,42 @@ use crate::json::{Json, canonical, compact, find};
 use crate::value::SqlValue;
 
 pub(super) const ALL: &[Definition] = &[
-    define("json_parse(varchar) -> json", |call| Ok(canonical(call.text(0))?.into())),
-    define("json_format(json) -> varchar", |call| Ok(call.value(0).clone())),
+    define("json_parse(varchar) -> json", |call| {
+        Ok(canonical(call.text(0))?.into())
+    }),
+    define("json_format(json) -> varchar", |call| {
+        Ok(call.value(0).clone())
+    }),
     define("json_extract(varchar, varchar) -> json", extract),
     define("json_extract(json, varchar) -> json", extract),
-    define("json_extract_scalar(varchar, varchar) -> varchar", extract_scalar),
-    define("json_extract_scalar(json, varchar) -> varchar", extract_scalar),
+    define(
+        "json_extract_scalar(varchar, varchar) -> varchar",
+        extract_scalar,
+    ),
+    define(
+        "json_extract_scalar(json, varchar) -> varchar",
+        extract_scalar,
+    ),
     define("json_size(varchar, varchar) -> bigint", size),
     define("json_size(json, varchar) -> bigint", size),
     define("json_array_length(varchar) -> bigint", array_length),
     define("json_array_length(json) -> bigint", array_length),
-    define("json_array_contains(varchar, varchar) -> boolean", array_contains),
-    define("json_array_contains(json, varchar) -> boolean", array_contains),
-    define("json_array_contains(varchar, bigint) -> boolean", array_contains),
-    define("json_array_contains(json, bigint) -> boolean", array_contains),
+    define(
+        "json_array_contains(varchar, varchar) -> boolean",
+        array_contains,
+    ),
+    define(
+        "json_array_contains(json, varchar) -> boolean",
+        array_contains,
+    ),
+    define(
+        "json_array_contains(varchar, bigint) -> boolean",
+        array_contains,
+    ),
+    define(
+        "json_array_contains(json, bigint) -> boolean",
+        array_contains,
+    ),
     define("is_json_scalar(varchar) -> boolean", is_scalar),
     define("is_json_scalar(json) -> boolean", is_scalar),
 ];
@@ -31,11 +53,16 @@ fn at_path<'a>(call: &RowArguments<'a>, path: &str) -> Result<Option<Json<'a>>> 
 }
 
 fn extract(call: &RowArguments) -> Result<SqlValue> {
-    Ok(find(call.text(0), call.text(1))?.map(compact).transpose()?.into())
+    Ok(find(call.text(0), call.text(1))?
+        .map(compact)
+        .transpose()?
+        .into())
 }
 
 fn extract_scalar(call: &RowArguments) -> Result<SqlValue> {
-    Ok(at_path(call, call.text(1))?.and_then(Json::scalar_text).into())
+    Ok(at_path(call, call.text(1))?
+        .and_then(Json::scalar_text)
+        .into())
 }
 
 fn size(call: &RowArguments) -> Result<SqlValue> {
@@ -48,17 +75,27 @@ fn size(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn array_length(call: &RowArguments) -> Result<SqlValue> {
-    Ok(if let Some(Json::Array(elements)) = at_path(call, "$")? { elements.len().into() } else { SqlValue::Null })
+    Ok(if let Some(Json::Array(elements)) = at_path(call, "$")? {
+        elements.len().into()
+    } else {
+        SqlValue::Null
+    })
 }
 
 fn array_contains(call: &RowArguments) -> Result<SqlValue> {
-    let Some(Json::Array(elements)) = at_path(call, "$")? else { return Ok(SqlValue::Null) };
+    let Some(Json::Array(elements)) = at_path(call, "$")? else {
+        return Ok(SqlValue::Null);
+    };
     let is_wanted = |element: Json| match (element, call.value(1)) {
         (Json::String(text), SqlValue::Text(wanted)) => text == *wanted,
         (Json::Number(number), SqlValue::Integer(wanted)) => number.parse() == Ok(*wanted),
         _ => false,
     };
-    Ok(elements.iter().filter_map(|raw| Json::parse(raw.get()).ok()).any(is_wanted).into())
+    Ok(elements
+        .iter()
+        .filter_map(|raw| Json::parse(raw.get()).ok())
+        .any(is_wanted)
+        .into())
 }
 
 fn is_scalar(call: &RowArguments) -> Result<SqlValue> {

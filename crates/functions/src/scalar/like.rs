@@ -14,9 +14,18 @@ pub(super) const ALL: &[Definition] = &[
 ];
 
 fn pattern(call: &RowArguments) -> Result<SqlValue> {
-    let escape = call.optional(1).map(|escape| escape.text().parse::<char>()).transpose();
-    let pattern = like_pattern(call.text(0), escape.map_err(|_| invalid("ESCAPE takes one character"))?);
+    let escape = call
+        .optional(1)
+        .map(|escape| escape.text().parse::<char>())
+        .transpose();
+    let pattern = like_pattern(
+        call.text(0),
+        escape.map_err(|_| invalid("ESCAPE takes one character"))?,
+    );
     pattern.map(SqlValue::from).ok_or_else(|| {
-        invalid(format!("in the pattern {}, only %, _ or the escape may follow the escape", quoted(call.text(0))))
+        invalid(format!(
+            "in the pattern {}, only %, _ or the escape may follow the escape",
+            quoted(call.text(0))
+        ))
     })
 }

@@ -54,17 +54,28 @@ struct Definition {
 }
 
 const fn define(signature: &'static str, body: RowFunction) -> Definition {
-    Definition { signature, body, takes_nulls: false, typing: None }
+    Definition {
+        signature,
+        body,
+        takes_nulls: false,
+        typing: None,
+    }
 }
 
 impl Definition {
     /// The body is called for nulls too.
     const fn taking_nulls(self) -> Self {
-        Self { takes_nulls: true, ..self }
+        Self {
+            takes_nulls: true,
+            ..self
+        }
     }
 
     const fn typed_by(self, typing: Typing) -> Self {
-        Self { typing: Some(typing), ..self }
+        Self {
+            typing: Some(typing),
+            ..self
+        }
     }
 }
 
@@ -88,14 +99,20 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLo
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for definition in families.into_iter().flatten() {
         let signature = Signature::parse(definition.signature);
-        by_name.entry(signature.name).or_default().push((signature, definition));
+        by_name
+            .entry(signature.name)
+            .or_default()
+            .push((signature, definition));
     }
     by_name
 });
 
 /// The name under which a function is defined, given that name or a synonym.
 pub fn defined_name(name: &str) -> &str {
-    SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |(_, own)| own)
+    SYNONYMS
+        .iter()
+        .find(|(synonym, _)| *synonym == name)
+        .map_or(name, |(_, own)| own)
 }
 
 fn definitions(name: &str) -> &'static [(Signature, &'static Definition)] {
@@ -104,7 +121,11 @@ fn definitions(name: &str) -> &'static [(Signature, &'static Definition)] {
 
 /// The names that a query may call.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    BY_NAME.keys().copied().filter(|name| !name.starts_with('$')).chain(SYNONYMS.map(|(synonym, _)| synonym))
+    BY_NAME
+        .keys()
+        .copied()
+        .filter(|name| !name.starts_with('$'))
+        .chain(SYNONYMS.map(|(synonym, _)| synonym))
 }
 
 /// The lists of parameters that a function takes, as a message shows them. An unknown name has none.
@@ -117,10 +138,15 @@ pub fn signatures(name: &str) -> Vec<String> {
         ("timestamptz", "timestamp with time zone"),
     ];
     let parameters = |(signature, definition): &(Signature, &Definition)| {
-        let call = definition.signature.split(" -> ").next().unwrap_or_default();
-        FAMILIES
-            .iter()
-            .fold(call[signature.name.len()..].to_owned(), |text, (family, words)| text.replace(family, words))
+        let call = definition
+            .signature
+            .split(" -> ")
+            .next()
+            .unwrap_or_default();
+        FAMILIES.iter().fold(
+            call[signature.name.len()..].to_owned(),
+            |text, (family, words)| text.replace(family, words),
+        )
     };
     definitions(name).iter().map(parameters).collect()
 }
@@ -128,9 +154,14 @@ pub fn signatures(name: &str) -> Vec<String> {
 impl Function {
     /// The function of this name, in lower case, that takes such arguments.
     pub fn resolve(name: &str, arguments: &[Argument]) -> Result<Self> {
-        let types: Vec<_> = arguments.iter().map(|argument| &argument.data_type).collect();
+        let types: Vec<_> = arguments
+            .iter()
+            .map(|argument| &argument.data_type)
+            .collect();
         for (signature, definition) in definitions(name) {
-            let Some((parameters, result)) = signature.bind(&types) else { continue };
+            let Some((parameters, result)) = signature.bind(&types) else {
+                continue;
+            };
             let mut function = Self::new(signature.name, parameters, result, definition.body);
             function.takes_nulls = definition.takes_nulls;
             if let Some(typing) = definition.typing {
@@ -139,13 +170,26 @@ impl Function {
             return Ok(function);
         }
         let given: Vec<_> = types.iter().map(ToString::to_string).collect();
-        let detail = format!("{} does not take ({})", name.trim_start_matches('$'), given.join(", "));
-        let reads_a_time =
-            ["date_parse", "parse_datetime", "from_iso8601_date", "from_iso8601_timestamp"].contains(&name);
+        let detail = format!(
+            "{} does not take ({})",
+            name.trim_start_matches('$'),
+            given.join(", ")
+        );
+        let reads_a_time = [
+            "date_parse",
+            "parse_datetime",
+            "from_iso8601_date",
+            "from_iso8601_timestamp",
+        ]
+        .contains(&name);
         let remedy = if reads_a_time && types.first().is_some_and(|first| first.is_datetime()) {
-            "It reads text, and this is a date or a timestamp already. Leave the call out.".to_owned()
+            "It reads text, and this is a date or a timestamp already. Leave the call out."
+                .to_owned()
         } else {
-            format!("It takes {}. Cast an argument that has another type.", signatures(name).join(" or "))
+            format!(
+                "It takes {}. Cast an argument that has another type.",
+                signatures(name).join(" or ")
+            )
         };
         Err(Problem::new(Cause::BadInput, detail).remedy(remedy))
     }

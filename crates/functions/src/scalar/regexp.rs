@@ -18,16 +18,34 @@ pub(super) const ALL: &[Definition] = &[
     define("regexp_like(varchar, varchar) -> boolean", |call| {
         Ok(regex(call)?.is_match(call.text(0)).map_err(gave_up)?.into())
     }),
-    define("regexp_count(varchar, varchar) -> bigint", |call| Ok(matches(&*regex(call)?, call.text(0))?.len().into())),
+    define("regexp_count(varchar, varchar) -> bigint", |call| {
+        Ok(matches(&*regex(call)?, call.text(0))?.len().into())
+    }),
     define("regexp_position(varchar, varchar) -> integer", position),
     define("regexp_extract(varchar, varchar) -> varchar", extract),
-    define("regexp_extract(varchar, varchar, bigint) -> varchar", extract),
-    define("regexp_extract_all(varchar, varchar) -> array(varchar)", extract_all),
-    define("regexp_extract_all(varchar, varchar, bigint) -> array(varchar)", extract_all),
+    define(
+        "regexp_extract(varchar, varchar, bigint) -> varchar",
+        extract,
+    ),
+    define(
+        "regexp_extract_all(varchar, varchar) -> array(varchar)",
+        extract_all,
+    ),
+    define(
+        "regexp_extract_all(varchar, varchar, bigint) -> array(varchar)",
+        extract_all,
+    ),
     define("regexp_replace(varchar, varchar) -> varchar", replace),
-    define("regexp_replace(varchar, varchar, varchar) -> varchar", replace),
+    define(
+        "regexp_replace(varchar, varchar, varchar) -> varchar",
+        replace,
+    ),
     define("regexp_split(varchar, varchar) -> array(varchar)", |call| {
-        Ok(between(call.text(0), &matches(&*regex(call)?, call.text(0))?).into_iter().collect())
+        Ok(
+            between(call.text(0), &matches(&*regex(call)?, call.text(0))?)
+                .into_iter()
+                .collect(),
+        )
     }),
 ];
 
@@ -39,7 +57,10 @@ thread_local! {
 /// The second argument, for matching in the first.
 fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
     let refusal = |reason: &str| {
-        let detail = format!("the regular expression {} cannot be used ({reason})", quoted(call.text(1)));
+        let detail = format!(
+            "the regular expression {} cannot be used ({reason})",
+            quoted(call.text(1))
+        );
         unsupported(
             detail,
             r"Write \p{L} for a letter and \d for a digit, and put a backslash before a bracket that stands for itself.",
@@ -77,22 +98,41 @@ fn translate(pattern: &str, ends_with_break: bool) -> std::result::Result<String
                 'S' => translated += r"[^\t-\r\x20]",
                 'Z' => translated += r"(?=\n?\z)",
                 'Q' => {
-                    let (literal, after) = characters.as_str().split_once(r"\E").unwrap_or((characters.as_str(), ""));
+                    let (literal, after) = characters
+                        .as_str()
+                        .split_once(r"\E")
+                        .unwrap_or((characters.as_str(), ""));
                     translated.extend(literal.chars().map(code));
                     characters = after.chars();
                 }
                 kind @ ('p' | 'P') => {
-                    let (name, after) = characters.as_str().split_once('}').ok_or(r"\p needs a name in braces")?;
+                    let (name, after) = characters
+                        .as_str()
+                        .split_once('}')
+                        .ok_or(r"\p needs a name in braces")?;
                     translated += &format!(r"\{kind}{name}}}");
                     characters = after.chars();
                 }
-                known @ ('A' | 'z' | 'b' | 'B' | 'f' | 'n' | 'r' | 't' | 'u' | 'x' | 'k' | '1'..='9') => {
-                    translated.extend(['\\', known])
+                known @ ('A'
+                | 'z'
+                | 'b'
+                | 'B'
+                | 'f'
+                | 'n'
+                | 'r'
+                | 't'
+                | 'u'
+                | 'x'
+                | 'k'
+                | '1'..='9') => translated.extend(['\\', known]),
+                other if other.is_ascii_alphanumeric() => {
+                    return Err("it has an escape that is not supported");
                 }
-                other if other.is_ascii_alphanumeric() => return Err("it has an escape that is not supported"),
                 other => translated += &code(other),
             },
-            '[' if rest.starts_with(':') && rest.contains(":]") => return Err("POSIX classes are not supported"),
+            '[' if rest.starts_with(':') && rest.contains(":]") => {
+                return Err("POSIX classes are not supported");
+            }
             '[' => {
                 class_depth += 1;
                 translated.push('[');
@@ -101,7 +141,9 @@ fn translate(pattern: &str, ends_with_break: bool) -> std::result::Result<String
                 class_depth -= 1;
                 translated.push(']');
             }
-            '-' if class_depth > 0 && rest.starts_with('-') => return Err("a class has two hyphens in a row"),
+            '-' if class_depth > 0 && rest.starts_with('-') => {
+                return Err("a class has two hyphens in a row");
+            }
             '~' if class_depth > 0 => translated += &code('~'),
             _ if class_depth > 0 => translated.push(character),
             '{' if rest.starts_with(',') => translated += &code('{'),
@@ -118,9 +160,11 @@ fn translate(pattern: &str, ends_with_break: bool) -> std::result::Result<String
 
 /// Whether what follows an opening bracket sets one of the flags.
 fn has_flag(group: &str, flags: &str) -> bool {
-    group
-        .strip_prefix('?')
-        .is_some_and(|rest| rest.chars().take_while(char::is_ascii_alphabetic).any(|flag| flags.contains(flag)))
+    group.strip_prefix('?').is_some_and(|rest| {
+        rest.chars()
+            .take_while(char::is_ascii_alphabetic)
+            .any(|flag| flags.contains(flag))
+    })
 }
 
 /// The character, written so that it has no special meaning.
@@ -129,7 +173,10 @@ fn code(character: char) -> String {
 }
 
 fn gave_up(_: fancy_regex::Error) -> Problem {
-    unsupported("the regular expression backtracks too often", "Leave out its back references and look-arounds.")
+    unsupported(
+        "the regular expression backtracks too often",
+        "Leave out its back references and look-arounds.",
+    )
 }
 
 /// As in Java, an empty match may come straight after another match.
@@ -140,8 +187,11 @@ fn matches<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
         && let Some(groups) = regex.captures_from_pos(text, start).map_err(gave_up)?
         && let Some(whole) = groups.get(0)
     {
-        let step =
-            if whole.range().is_empty() { text[whole.end()..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+        let step = if whole.range().is_empty() {
+            text[whole.end()..].chars().next().map_or(1, char::len_utf8)
+        } else {
+            0
+        };
         start = whole.end() + step;
         found.push(groups);
     }
@@ -161,26 +211,41 @@ fn between<'t>(text: &'t str, matches: &[Captures]) -> Vec<&'t str> {
 }
 
 fn group_number(number: i128, regex: &Regex) -> Result<usize> {
-    let known = usize::try_from(number).ok().filter(|number| *number < regex.captures_len());
+    let known = usize::try_from(number)
+        .ok()
+        .filter(|number| *number < regex.captures_len());
     known.ok_or_else(|| invalid(format!("the regular expression has no group {number}")))
 }
 
 fn position(call: &RowArguments) -> Result<SqlValue> {
-    let found = regex(call)?.find(call.text(0)).map_err(gave_up)?.filter(|_| !call.text(0).is_empty());
-    Ok(found.map_or(-1, |found| call.text(0)[..found.start()].chars().count() as i128 + 1).into())
+    let found = regex(call)?
+        .find(call.text(0))
+        .map_err(gave_up)?
+        .filter(|_| !call.text(0).is_empty());
+    Ok(found
+        .map_or(-1, |found| {
+            call.text(0)[..found.start()].chars().count() as i128 + 1
+        })
+        .into())
 }
 
 fn extract(call: &RowArguments) -> Result<SqlValue> {
     let regex = regex(call)?;
     let group = group_number(call.integer(2), &regex)?;
     let groups = regex.captures(call.text(0)).map_err(gave_up)?;
-    Ok(groups.and_then(|groups| groups.get(group)).map(|found| found.as_str()).into())
+    Ok(groups
+        .and_then(|groups| groups.get(group))
+        .map(|found| found.as_str())
+        .into())
 }
 
 fn extract_all(call: &RowArguments) -> Result<SqlValue> {
     let regex = regex(call)?;
     let group = group_number(call.integer(2), &regex)?;
-    Ok(matches(&regex, call.text(0))?.iter().map(|groups| groups.get(group).map(|found| found.as_str())).collect())
+    Ok(matches(&regex, call.text(0))?
+        .iter()
+        .map(|groups| groups.get(group).map(|found| found.as_str()))
+        .collect())
 }
 
 fn replace(call: &RowArguments) -> Result<SqlValue> {
@@ -200,23 +265,37 @@ fn replace(call: &RowArguments) -> Result<SqlValue> {
 /// A replacement has `$1` or `${name}` for a group, and a backslash before a character that stands for itself.
 fn expand(replacement: &str, groups: &Captures, regex: &Regex) -> Result<String> {
     let malformed = || {
-        invalid(format!("the replacement {} is not valid", quoted(replacement)))
-            .remedy(r"Write $1 for a group, and \$ for a dollar sign.")
+        invalid(format!(
+            "the replacement {} is not valid",
+            quoted(replacement)
+        ))
+        .remedy(r"Write $1 for a group, and \$ for a dollar sign.")
     };
     let mut expanded = String::new();
     let mut characters = replacement.chars().peekable();
     while let Some(character) = characters.next() {
         let number = match character {
             '$' if characters.next_if_eq(&'{').is_some() => {
-                let name: String = characters.by_ref().take_while(|next| *next != '}').collect();
-                regex.capture_names().position(|known| known == Some(&name)).ok_or_else(malformed)?
+                let name: String = characters
+                    .by_ref()
+                    .take_while(|next| *next != '}')
+                    .collect();
+                regex
+                    .capture_names()
+                    .position(|known| known == Some(&name))
+                    .ok_or_else(malformed)?
             }
             '$' => {
-                let first = characters.next().and_then(|digit| digit.to_digit(10)).ok_or_else(malformed)?;
+                let first = characters
+                    .next()
+                    .and_then(|digit| digit.to_digit(10))
+                    .ok_or_else(malformed)?;
                 let mut number = group_number(first.into(), regex)?;
                 // A further digit belongs to the number only if there is such a group.
-                while let Some(longer) =
-                    characters.peek().and_then(|digit| digit.to_digit(10)).map(|digit| number * 10 + digit as usize)
+                while let Some(longer) = characters
+                    .peek()
+                    .and_then(|digit| digit.to_digit(10))
+                    .map(|digit| number * 10 + digit as usize)
                     && longer < regex.captures_len()
                 {
                     number = longer;
@@ -225,7 +304,11 @@ fn expand(replacement: &str, groups: &Captures, regex: &Regex) -> Result<String>
                 number
             }
             _ => {
-                expanded.push(if character == '\\' { characters.next().ok_or_else(malformed)? } else { character });
+                expanded.push(if character == '\\' {
+                    characters.next().ok_or_else(malformed)?
+                } else {
+                    character
+                });
                 continue;
             }
         };

@@ -17,30 +17,75 @@ use crate::value::SqlValue;
 use crate::{temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
-    define("date_add(datetime, integer) -> date", |call| Ok((day(call, 0)? + call.integer(1)).into())),
-    define("date_sub(datetime, integer) -> date", |call| Ok((day(call, 0)? - call.integer(1)).into())),
-    define("datediff(datetime, datetime) -> integer", |call| Ok((day(call, 0)? - day(call, 1)?).into())),
+    define("date_add(datetime, integer) -> date", |call| {
+        Ok((day(call, 0)? + call.integer(1)).into())
+    }),
+    define("date_sub(datetime, integer) -> date", |call| {
+        Ok((day(call, 0)? - call.integer(1)).into())
+    }),
+    define("datediff(datetime, datetime) -> integer", |call| {
+        Ok((day(call, 0)? - day(call, 1)?).into())
+    }),
     define("add_months(datetime, integer) -> date", |call| {
-        Ok(temporal::add(DateUnit::Month, call.integer(1), day(call, 0)?, &SqlType::Date)?.into())
+        Ok(temporal::add(
+            DateUnit::Month,
+            call.integer(1),
+            day(call, 0)?,
+            &SqlType::Date,
+        )?
+        .into())
     }),
-    define("dayofweek(datetime) -> integer", |call| field(call, |time| time.weekday().number_from_sunday())),
-    define("weekday(datetime) -> integer", |call| field(call, |time| time.weekday().num_days_from_monday())),
-    define("unix_timestamp(timestamptz) -> bigint", |call| Ok((call.integer(0) / NANOS_PER_SECOND).into())),
-    define("size(array(T)) -> integer", |call| Ok(call.list(0).len().into())),
-    define("size(map(K, V)) -> integer", |call| Ok(call.value(0).entries().len().into())),
-    define("contains(varchar, varchar) -> boolean", |call| Ok(call.text(0).contains(call.text(1)).into())),
-    define("startswith(varchar, varchar) -> boolean", |call| Ok(call.text(0).starts_with(call.text(1)).into())),
-    define("endswith(varchar, varchar) -> boolean", |call| Ok(call.text(0).ends_with(call.text(1)).into())),
+    define("dayofweek(datetime) -> integer", |call| {
+        field(call, |time| time.weekday().number_from_sunday())
+    }),
+    define("weekday(datetime) -> integer", |call| {
+        field(call, |time| time.weekday().num_days_from_monday())
+    }),
+    define("unix_timestamp(timestamptz) -> bigint", |call| {
+        Ok((call.integer(0) / NANOS_PER_SECOND).into())
+    }),
+    define("size(array(T)) -> integer", |call| {
+        Ok(call.list(0).len().into())
+    }),
+    define("size(map(K, V)) -> integer", |call| {
+        Ok(call.value(0).entries().len().into())
+    }),
+    define("contains(varchar, varchar) -> boolean", |call| {
+        Ok(call.text(0).contains(call.text(1)).into())
+    }),
+    define("startswith(varchar, varchar) -> boolean", |call| {
+        Ok(call.text(0).starts_with(call.text(1)).into())
+    }),
+    define("endswith(varchar, varchar) -> boolean", |call| {
+        Ok(call.text(0).ends_with(call.text(1)).into())
+    }),
     define("pmod(bigint, bigint) -> bigint", |call| {
-        let remainder = call.integer(0).checked_rem(call.integer(1)).ok_or_else(division_by_zero)?;
-        Ok(if remainder < 0 { (remainder + call.integer(1)) % call.integer(1) } else { remainder }.into())
+        let remainder = call
+            .integer(0)
+            .checked_rem(call.integer(1))
+            .ok_or_else(division_by_zero)?;
+        Ok(if remainder < 0 {
+            (remainder + call.integer(1)) % call.integer(1)
+        } else {
+            remainder
+        }
+        .into())
     }),
-    define("md5(varchar) -> varchar", |call| Ok(hex::encode(Md5::digest(call.bytes(0))).into())),
-    define("sha1(varchar) -> varchar", |call| Ok(hex::encode(Sha1::digest(call.bytes(0))).into())),
-    define("sha2(varchar, bigint) -> varchar", |call| match call.integer(1) {
-        0 | 256 => Ok(hex::encode(Sha256::digest(call.bytes(0))).into()),
-        512 => Ok(hex::encode(Sha512::digest(call.bytes(0))).into()),
-        other => Err(unsupported(format!("sha2 has no hash of {other} bits here"), "Ask for 256 or 512.")),
+    define("md5(varchar) -> varchar", |call| {
+        Ok(hex::encode(Md5::digest(call.bytes(0))).into())
+    }),
+    define("sha1(varchar) -> varchar", |call| {
+        Ok(hex::encode(Sha1::digest(call.bytes(0))).into())
+    }),
+    define("sha2(varchar, bigint) -> varchar", |call| {
+        match call.integer(1) {
+            0 | 256 => Ok(hex::encode(Sha256::digest(call.bytes(0))).into()),
+            512 => Ok(hex::encode(Sha512::digest(call.bytes(0))).into()),
+            other => Err(unsupported(
+                format!("sha2 has no hash of {other} bits here"),
+                "Ask for 256 or 512.",
+            )),
+        }
     }),
     define("get_json_object(varchar, varchar) -> varchar", json_object),
 ];
@@ -51,7 +96,9 @@ fn day(call: &RowArguments, place: usize) -> Result<i128> {
 
 /// A string without its quotes, and anything else as JSON.
 fn json_object(call: &RowArguments) -> Result<SqlValue> {
-    let Some(found) = find(call.text(0), call.text(1))? else { return Ok(SqlValue::Null) };
+    let Some(found) = find(call.text(0), call.text(1))? else {
+        return Ok(SqlValue::Null);
+    };
     Ok(match Json::parse(found)? {
         Json::Null => SqlValue::Null,
         Json::String(text) => text.into(),

@@ -10,10 +10,18 @@ use crate::value::SqlValue;
 use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
-    define("length(varchar) -> bigint", |call| Ok(call.text(0).chars().count().into())),
-    define("lower(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().map(lower)).into())),
-    define("upper(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().map(upper)).into())),
-    define("reverse(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().rev()).into())),
+    define("length(varchar) -> bigint", |call| {
+        Ok(call.text(0).chars().count().into())
+    }),
+    define("lower(varchar) -> varchar", |call| {
+        Ok(String::from_iter(call.text(0).chars().map(lower)).into())
+    }),
+    define("upper(varchar) -> varchar", |call| {
+        Ok(String::from_iter(call.text(0).chars().map(upper)).into())
+    }),
+    define("reverse(varchar) -> varchar", |call| {
+        Ok(String::from_iter(call.text(0).chars().rev()).into())
+    }),
     define("concat(varchar, ...) -> varchar", |call| {
         Ok(String::from_iter(call.values.iter().map(|part| part.text())).into())
     }),
@@ -21,15 +29,27 @@ pub(super) const ALL: &[Definition] = &[
         Ok(joined(call.value(0), call.values[1..].iter().copied()))
     })
     .taking_nulls(),
-    define("concat_ws(varchar, array(varchar)) -> varchar", |call| Ok(joined(call.value(0), call.list(1).iter()))),
-    define("trim(varchar) -> varchar", |call| Ok(call.text(0).trim_matches(is_space).into())),
-    define("ltrim(varchar) -> varchar", |call| Ok(call.text(0).trim_start_matches(is_space).into())),
-    define("rtrim(varchar) -> varchar", |call| Ok(call.text(0).trim_end_matches(is_space).into())),
-    define("trim(varchar, varchar) -> varchar", |call| Ok(call.text(0).trim_matches(is_in(call.text(1))).into())),
+    define("concat_ws(varchar, array(varchar)) -> varchar", |call| {
+        Ok(joined(call.value(0), call.list(1).iter()))
+    }),
+    define("trim(varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_matches(is_space).into())
+    }),
+    define("ltrim(varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_start_matches(is_space).into())
+    }),
+    define("rtrim(varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_end_matches(is_space).into())
+    }),
+    define("trim(varchar, varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_matches(is_in(call.text(1))).into())
+    }),
     define("ltrim(varchar, varchar) -> varchar", |call| {
         Ok(call.text(0).trim_start_matches(is_in(call.text(1))).into())
     }),
-    define("rtrim(varchar, varchar) -> varchar", |call| Ok(call.text(0).trim_end_matches(is_in(call.text(1))).into())),
+    define("rtrim(varchar, varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_end_matches(is_in(call.text(1))).into())
+    }),
     define("lpad(varchar, bigint, varchar) -> varchar", |call| {
         padded(call).map(|(text, padding)| (padding + &text).into())
     }),
@@ -41,16 +61,27 @@ pub(super) const ALL: &[Definition] = &[
     define("translate(varchar, varchar, varchar) -> varchar", translate),
     define("substr(varchar, bigint) -> varchar", substr),
     define("substr(varchar, bigint, bigint) -> varchar", substr),
-    define("starts_with(varchar, varchar) -> boolean", |call| Ok(call.text(0).starts_with(call.text(1)).into())),
+    define("starts_with(varchar, varchar) -> boolean", |call| {
+        Ok(call.text(0).starts_with(call.text(1)).into())
+    }),
     define("strpos(varchar, varchar) -> bigint", strpos),
     define("strpos(varchar, varchar, bigint) -> bigint", strpos),
     define("split(varchar, varchar) -> array(varchar)", split),
     define("split(varchar, varchar, bigint) -> array(varchar)", split),
-    define("split_part(varchar, varchar, bigint) -> varchar", split_part),
-    define("split_to_map(varchar, varchar, varchar) -> map(varchar, varchar)", split_to_map),
+    define(
+        "split_part(varchar, varchar, bigint) -> varchar",
+        split_part,
+    ),
+    define(
+        "split_to_map(varchar, varchar, varchar) -> map(varchar, varchar)",
+        split_to_map,
+    ),
     define("chr(bigint) -> varchar", chr),
     define("codepoint(varchar) -> integer", codepoint),
-    define("levenshtein_distance(varchar, varchar) -> bigint", levenshtein_distance),
+    define(
+        "levenshtein_distance(varchar, varchar) -> bigint",
+        levenshtein_distance,
+    ),
     define("hamming_distance(varchar, varchar) -> bigint", |call| {
         strsim::hamming(call.text(0), call.text(1))
             .map(SqlValue::from)
@@ -78,7 +109,8 @@ fn upper(character: char) -> char {
 /// Java's white space, which has the separator controls and lacks the spaces that do not break.
 fn is_space(character: char) -> bool {
     matches!(character, '\u{1c}'..='\u{1f}')
-        || (character.is_whitespace() && !matches!(character, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}'))
+        || (character.is_whitespace()
+            && !matches!(character, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}'))
 }
 
 fn is_in(characters: &str) -> impl Fn(char) -> bool {
@@ -86,28 +118,43 @@ fn is_in(characters: &str) -> impl Fn(char) -> bool {
 }
 
 fn joined<'a>(separator: &SqlValue, parts: impl Iterator<Item = &'a SqlValue>) -> SqlValue {
-    let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(SqlValue::text).collect();
-    (!separator.is_null()).then(|| parts.join(separator.text())).into()
+    let parts: Vec<_> = parts
+        .filter(|part| !part.is_null())
+        .map(SqlValue::text)
+        .collect();
+    (!separator.is_null())
+        .then(|| parts.join(separator.text()))
+        .into()
 }
 
 /// The text, cut to the wanted length, and the padding that it lacks.
 fn padded(call: &RowArguments) -> Result<(String, String)> {
-    let length = usize::try_from(call.integer(1)).ok().filter(|length| i32::try_from(*length).is_ok());
+    let length = usize::try_from(call.integer(1))
+        .ok()
+        .filter(|length| i32::try_from(*length).is_ok());
     let Some(length) = length.filter(|_| !call.text(2).is_empty()) else {
-        return Err(invalid("padding needs a length that is not negative, and a text that is not empty"));
+        return Err(invalid(
+            "padding needs a length that is not negative, and a text that is not empty",
+        ));
     };
     call.check_size(call.integer(1))?;
     let missing = length.saturating_sub(call.text(0).chars().count());
-    Ok((call.text(0).chars().take(length).collect(), call.text(2).chars().cycle().take(missing).collect()))
+    Ok((
+        call.text(0).chars().take(length).collect(),
+        call.text(2).chars().cycle().take(missing).collect(),
+    ))
 }
 
 fn replace(call: &RowArguments) -> Result<SqlValue> {
-    call.check_size(call.text(0).matches(call.text(1)).count() as i128 * call.text(2).len() as i128)?;
+    call.check_size(
+        call.text(0).matches(call.text(1)).count() as i128 * call.text(2).len() as i128,
+    )?;
     Ok(call.text(0).replace(call.text(1), call.text(2)).into())
 }
 
 fn translate(call: &RowArguments) -> Result<SqlValue> {
-    let translated = |character: char| match call.text(1).chars().position(|from| from == character) {
+    let translated = |character: char| match call.text(1).chars().position(|from| from == character)
+    {
         Some(place) => call.text(2).chars().nth(place),
         None => Some(character),
     };
@@ -117,7 +164,11 @@ fn translate(call: &RowArguments) -> Result<SqlValue> {
 /// What the second and third arguments choose of `count` items. A negative start counts from the end.
 pub(super) fn chosen_range(call: &RowArguments, count: usize) -> Range<usize> {
     let count = count as i128;
-    let start = if call.integer(1) < 0 { count + call.integer(1) } else { call.integer(1) - 1 };
+    let start = if call.integer(1) < 0 {
+        count + call.integer(1)
+    } else {
+        call.integer(1) - 1
+    };
     let length = call.optional(2).map_or(count, SqlValue::integer);
     if !(0..count).contains(&start) || length <= 0 {
         return 0..0;
@@ -140,16 +191,25 @@ fn strpos(call: &RowArguments) -> Result<SqlValue> {
     if wanted.is_empty() {
         return Ok(1.into());
     }
-    let mut starts = (0..text.len()).filter(|start| text.as_bytes()[*start..].starts_with(wanted.as_bytes()));
+    let mut starts =
+        (0..text.len()).filter(|start| text.as_bytes()[*start..].starts_with(wanted.as_bytes()));
     let skipped = usize::try_from(instance.abs() - 1).unwrap_or(usize::MAX);
-    let found = if instance > 0 { starts.nth(skipped) } else { starts.nth_back(skipped) };
-    Ok(found.map_or(0, |start| text[..start].chars().count() + 1).into())
+    let found = if instance > 0 {
+        starts.nth(skipped)
+    } else {
+        starts.nth_back(skipped)
+    };
+    Ok(found
+        .map_or(0, |start| text[..start].chars().count() + 1)
+        .into())
 }
 
 fn split(call: &RowArguments) -> Result<SqlValue> {
     let limit = call.optional(2).map_or(i32::MAX.into(), SqlValue::integer);
     if !(1..=i32::MAX.into()).contains(&limit) || call.text(1).is_empty() {
-        return Err(invalid("split needs a delimiter that is not empty, and a positive limit"));
+        return Err(invalid(
+            "split needs a delimiter that is not empty, and a positive limit",
+        ));
     }
     Ok(call.text(0).splitn(limit as usize, call.text(1)).collect())
 }
@@ -169,13 +229,24 @@ fn split_part(call: &RowArguments) -> Result<SqlValue> {
 fn split_to_map(call: &RowArguments) -> Result<SqlValue> {
     let (between, within) = (call.text(1), call.text(2));
     if between.is_empty() || within.is_empty() || between == within {
-        return Err(invalid("split_to_map needs two different delimiters that are not empty"));
+        return Err(invalid(
+            "split_to_map needs two different delimiters that are not empty",
+        ));
     }
     let entry = |text: &str| match text.split_once(within) {
         Some((key, value)) if !value.contains(within) => Ok((key.into(), value.into())),
-        _ => Err(invalid(format!("{} does not have {} exactly once", quoted(text), quoted(within)))),
+        _ => Err(invalid(format!(
+            "{} does not have {} exactly once",
+            quoted(text),
+            quoted(within)
+        ))),
     };
-    checked_map(call.text(0).split_terminator(between).map(entry).collect::<Result<_>>()?)
+    checked_map(
+        call.text(0)
+            .split_terminator(between)
+            .map(entry)
+            .collect::<Result<_>>()?,
+    )
 }
 
 fn chr(call: &RowArguments) -> Result<SqlValue> {
@@ -186,7 +257,10 @@ fn chr(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn codepoint(call: &RowArguments) -> Result<SqlValue> {
-    let character = call.text(0).parse::<char>().map_err(|_| invalid("codepoint takes one character"))?;
+    let character = call
+        .text(0)
+        .parse::<char>()
+        .map_err(|_| invalid("codepoint takes one character"))?;
     Ok(u32::from(character).into())
 }
 

@@ -10,7 +10,9 @@ use chrono::{DateTime, NaiveDateTime};
 use icesonde_core::{Problem, Result};
 
 pub(crate) use self::patterns::DatePattern;
-pub(crate) use self::text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
+pub(crate) use self::text::{
+    interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in,
+};
 pub(crate) use self::units::{DateUnit, add, between, truncate};
 pub use self::zone::{SqlTimeZone, UTC};
 use crate::types::{NANOSECOND_DIGITS, SqlType};
@@ -21,20 +23,27 @@ pub(crate) const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
 
 fn past_the_calendar() -> Problem {
-    unsupported("a date is more than 260,000 years away", "Filter such rows out first.")
+    unsupported(
+        "a date is more than 260,000 years away",
+        "Filter such rows out first.",
+    )
 }
 
 /// The date and the time of day, in UTC, of an instant.
 pub(crate) fn datetime(nanos: i128) -> Result<NaiveDateTime> {
-    let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| past_the_calendar())?;
+    let seconds =
+        i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| past_the_calendar())?;
     let instant = DateTime::from_timestamp(seconds, nanos.rem_euclid(NANOS_PER_SECOND) as u32);
-    instant.map(|instant| instant.naive_utc()).ok_or_else(past_the_calendar)
+    instant
+        .map(|instant| instant.naive_utc())
+        .ok_or_else(past_the_calendar)
 }
 
 /// The inverse of [`datetime`].
 pub(crate) fn nanos(datetime: NaiveDateTime) -> i128 {
     let instant = datetime.and_utc();
-    i128::from(instant.timestamp()) * NANOS_PER_SECOND + i128::from(instant.timestamp_subsec_nanos())
+    i128::from(instant.timestamp()) * NANOS_PER_SECOND
+        + i128::from(instant.timestamp_subsec_nanos())
 }
 
 /// Rounds nanoseconds to some digits of a second. A half goes to the later time.
@@ -62,7 +71,9 @@ pub(crate) fn convert(value: i128, from: &SqlType, to: &SqlType) -> Result<i128>
     Ok(match (from, to) {
         (SqlType::TimestampTz(..), SqlType::TimestampTz(digits, _)) => round(value, *digits),
         (_, SqlType::Date) => local_nanos(value, from)?.div_euclid(NANOS_PER_DAY),
-        (_, SqlType::Time(digits)) => round(local_nanos(value, from)?, *digits).rem_euclid(NANOS_PER_DAY),
+        (_, SqlType::Time(digits)) => {
+            round(local_nanos(value, from)?, *digits).rem_euclid(NANOS_PER_DAY)
+        }
         _ => round(local_nanos(value, from)?, to.scale()),
     })
 }

@@ -25,7 +25,15 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 const HALVES: [&str; 2] = ["AM", "PM"];
 /// How long ago the earliest year is that Joda's `yy` can mean.
 const YEARS_BACK: i32 = 80;
@@ -141,26 +149,41 @@ impl DatePattern {
         let mut is_quoted = false;
         while let Some(run) = runs.next() {
             if run[0] == '\'' {
-                parts.extend(std::iter::repeat_n(PatternPart::Literal('\''), run.len() / 2));
+                parts.extend(std::iter::repeat_n(
+                    PatternPart::Literal('\''),
+                    run.len() / 2,
+                ));
                 is_quoted ^= run.len() % 2 == 1;
             } else if is_quoted || !run[0].is_ascii_alphabetic() {
                 parts.extend(run.iter().copied().map(PatternPart::Literal));
             } else {
-                let is_before_letter = runs.peek().is_some_and(|next| next[0].is_ascii_alphabetic());
+                let is_before_letter = runs
+                    .peek()
+                    .is_some_and(|next| next[0].is_ascii_alphabetic());
                 parts.push(joda_part(run[0], run.len(), is_before_letter)?);
             }
         }
-        if parts.is_empty() { Err(invalid("the pattern is empty")) } else { Ok(Self(parts)) }
+        if parts.is_empty() {
+            Err(invalid("the pattern is empty"))
+        } else {
+            Ok(Self(parts))
+        }
     }
 
     /// Whether the text that it reads has a zone of its own.
     pub fn has_zone(&self) -> bool {
-        self.0.iter().any(|part| matches!(part, PatternPart::Offset { .. } | PatternPart::ZoneName))
+        self.0
+            .iter()
+            .any(|part| matches!(part, PatternPart::Offset { .. } | PatternPart::ZoneName))
     }
 
     /// A timestamp is rounded to milliseconds first, which may change even its day.
     pub fn format(&self, value: i128, data_type: &SqlType) -> Result<String> {
-        let value = if *data_type == SqlType::Date { value } else { round(value, 3) };
+        let value = if *data_type == SqlType::Date {
+            value
+        } else {
+            round(value, 3)
+        };
         let time = local(value, data_type)?;
         let mut text = String::new();
         for part in &self.0 {
@@ -168,17 +191,25 @@ impl DatePattern {
                 PatternPart::Literal(character) => character.to_string(),
                 PatternPart::Number { field, width, .. } => {
                     let number = field.of(time);
-                    format!("{}{:0width$}", if number < 0 { "-" } else { "" }, number.abs())
+                    format!(
+                        "{}{:0width$}",
+                        if number < 0 { "-" } else { "" },
+                        number.abs()
+                    )
                 }
                 PatternPart::ShortYear { .. } => format!("{:02}", time.year().abs() % 100),
                 PatternPart::Name(field, letters) => {
                     format!("{:.letters$}", field.names()[field.of(time) as usize - 1])
                 }
                 PatternPart::Fraction { width, .. } => {
-                    format!("{:0<width$.width$}", format!("{:03}", PatternField::Millisecond.of(time)))
+                    format!(
+                        "{:0<width$.width$}",
+                        format!("{:03}", PatternField::Millisecond.of(time))
+                    )
                 }
                 PatternPart::Offset { has_colon } => {
-                    offset_text(data_type.zone().offset_at(value)?).replace(':', if has_colon { ":" } else { "" })
+                    offset_text(data_type.zone().offset_at(value)?)
+                        .replace(':', if has_colon { ":" } else { "" })
                 }
                 PatternPart::ZoneName => data_type.zone().to_string(),
             };
@@ -189,7 +220,11 @@ impl DatePattern {
     /// What the pattern leaves out is as on 1 January at midnight: of 2000 if it has a month or a day, else of 1970.
     pub fn parse(&self, text: &str) -> Result<ParsedTimestamp> {
         let mismatch = || invalid(format!("{} does not fit the date pattern", quoted(text)));
-        let mut reader = PatternReader { rest: text, fields: HashMap::new(), zone: None };
+        let mut reader = PatternReader {
+            rest: text,
+            fields: HashMap::new(),
+            zone: None,
+        };
         self.0
             .iter()
             .try_for_each(|part| reader.read(*part))
@@ -197,13 +232,27 @@ impl DatePattern {
             .ok_or_else(mismatch)?;
         let time = reader.time().ok_or_else(mismatch)?;
         // Of fields that contradict each other, Trino lets some move the date.
-        let is_overruled =
-            |field: PatternField| field == PatternField::HalfOfDay && reader.fields.contains_key(&PatternField::Hour);
-        if reader.fields.iter().any(|(field, number)| field.of(time) != *number && !is_overruled(*field)) {
-            let detail = format!("the fields of {} do not agree with each other", quoted(text));
-            return Err(unsupported(detail, "Read the date from its year, month and day alone."));
+        let is_overruled = |field: PatternField| {
+            field == PatternField::HalfOfDay && reader.fields.contains_key(&PatternField::Hour)
+        };
+        if reader
+            .fields
+            .iter()
+            .any(|(field, number)| field.of(time) != *number && !is_overruled(*field))
+        {
+            let detail = format!(
+                "the fields of {} do not agree with each other",
+                quoted(text)
+            );
+            return Err(unsupported(
+                detail,
+                "Read the date from its year, month and day alone.",
+            ));
         }
-        Ok(ParsedTimestamp { local: nanos(time), zone: reader.zone })
+        Ok(ParsedTimestamp {
+            local: nanos(time),
+            zone: reader.zone,
+        })
     }
 }
 
@@ -229,11 +278,13 @@ fn mysql_part(letter: char) -> Result<PatternPart> {
         'W' => PatternPart::Name(PatternField::Weekday, 9),
         'x' => number(PatternField::WeekYear, 4),
         'Y' => number(PatternField::Year, 4),
-        'y' => PatternPart::ShortYear { most: 2, first: Some(1970) },
+        'y' => PatternPart::ShortYear {
+            most: 2,
+            first: Some(1970),
+        },
         'D' | 'U' | 'u' | 'V' | 'w' | 'X' => {
-            return Err(
-                invalid(format!("a date pattern cannot have %{letter}")).remedy("Use %v for the week, or day_of_week.")
-            );
+            return Err(invalid(format!("a date pattern cannot have %{letter}"))
+                .remedy("Use %v for the week, or day_of_week."));
         }
         other => PatternPart::Literal(other),
     })
@@ -247,7 +298,10 @@ fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<Patte
         most: if is_before_letter { count } else { 9 },
     };
     Ok(match (letter, count) {
-        ('y' | 'Y', 2) => PatternPart::ShortYear { most: if is_before_letter { 2 } else { 9 }, first: None },
+        ('y' | 'Y', 2) => PatternPart::ShortYear {
+            most: if is_before_letter { 2 } else { 9 },
+            first: None,
+        },
         ('y' | 'Y', _) => year(PatternField::Year),
         ('x', 1 | 3..) => year(PatternField::WeekYear),
         ('M', 3..) => name(PatternField::Month),
@@ -262,8 +316,13 @@ fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<Patte
         ('h', _) => number(PatternField::ClockHour, count),
         ('m', _) => number(PatternField::Minute, count),
         ('s', _) => number(PatternField::Second, count),
-        ('S', _) => PatternPart::Fraction { width: count, most: count },
-        ('Z', 1 | 2) => PatternPart::Offset { has_colon: count == 2 },
+        ('S', _) => PatternPart::Fraction {
+            width: count,
+            most: count,
+        },
+        ('Z', 1 | 2) => PatternPart::Offset {
+            has_colon: count == 2,
+        },
         ('Z', _) => PatternPart::ZoneName,
         _ => return Err(unknown_letter(letter)),
     })
@@ -271,7 +330,10 @@ fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<Patte
 
 fn unknown_letter(letter: char) -> Problem {
     let remedy = "Use y, M, d, H, h, m, s, S, a, E, e, D, w, x or Z, and put other letters in single quotes.";
-    unsupported(format!("a date pattern cannot have the letter {letter} here"), remedy)
+    unsupported(
+        format!("a date pattern cannot have the letter {letter} here"),
+        remedy,
+    )
 }
 
 /// Reads a text by a pattern, from its start.
@@ -283,7 +345,9 @@ struct PatternReader<'a> {
 
 impl<'a> PatternReader<'a> {
     fn take(&mut self, most: usize, fits: fn(&u8) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.bytes().take(most).take_while(fits).count());
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.bytes().take(most).take_while(fits).count());
         self.rest = rest;
         taken
     }
@@ -299,25 +363,49 @@ impl<'a> PatternReader<'a> {
             PatternPart::Literal(character) => return self.skip(&character.to_string()),
             PatternPart::ShortYear { most, first } => {
                 let digits = self.take(most, u8::is_ascii_digit);
-                let year = digits.parse::<i32>().ok().filter(|_| digits.len() == 2 || most > 2)?;
+                let year = digits
+                    .parse::<i32>()
+                    .ok()
+                    .filter(|_| digits.len() == 2 || most > 2)?;
                 let first = first.unwrap_or_else(|| Utc::now().year() - YEARS_BACK);
-                (PatternField::Year, if digits.len() == 2 { first + (year - first).rem_euclid(100) } else { year })
+                (
+                    PatternField::Year,
+                    if digits.len() == 2 {
+                        first + (year - first).rem_euclid(100)
+                    } else {
+                        year
+                    },
+                )
             }
-            PatternPart::Number { field, most, .. } => (field, self.take(most, u8::is_ascii_digit).parse().ok()?),
+            PatternPart::Number { field, most, .. } => {
+                (field, self.take(most, u8::is_ascii_digit).parse().ok()?)
+            }
             PatternPart::Name(field, _) => {
-                let is_next = |name: &&str| self.skip(name).or_else(|| self.skip(name.get(..3)?)).is_some();
+                let is_next = |name: &&str| {
+                    self.skip(name)
+                        .or_else(|| self.skip(name.get(..3)?))
+                        .is_some()
+                };
                 (field, 1 + field.names().iter().position(is_next)? as i32)
             }
             PatternPart::Fraction { most, .. } => {
-                let digits = Some(self.take(most, u8::is_ascii_digit)).filter(|digits| !digits.is_empty())?;
-                (PatternField::Millisecond, format!("{digits:0<3.3}").parse().ok()?)
+                let digits = Some(self.take(most, u8::is_ascii_digit))
+                    .filter(|digits| !digits.is_empty())?;
+                (
+                    PatternField::Millisecond,
+                    format!("{digits:0<3.3}").parse().ok()?,
+                )
             }
             PatternPart::Offset { .. } | PatternPart::ZoneName => {
-                let is_of_zone = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-:/_".contains(byte);
+                let is_of_zone =
+                    |byte: &u8| byte.is_ascii_alphanumeric() || b"+-:/_".contains(byte);
                 let name = self.take(usize::MAX, is_of_zone);
                 let is_offset = name.starts_with(['+', '-']) || name == "Z";
-                self.zone =
-                    Some(SqlTimeZone::parse(name).ok().filter(|_| is_offset != matches!(part, PatternPart::ZoneName))?);
+                self.zone = Some(
+                    SqlTimeZone::parse(name)
+                        .ok()
+                        .filter(|_| is_offset != matches!(part, PatternPart::ZoneName))?,
+                );
                 return Some(());
             }
         };
@@ -336,7 +424,8 @@ impl<'a> PatternReader<'a> {
         ]
         .into_iter()
         .any(|field| get(field).is_some());
-        let year = get(PatternField::Year).map_or(if has_day { 2000 } else { 1970 }, |year| year as i32);
+        let year =
+            get(PatternField::Year).map_or(if has_day { 2000 } else { 1970 }, |year| year as i32);
         let date = match get(PatternField::DayOfYear) {
             Some(day) => NaiveDate::from_yo_opt(year, day),
             None => NaiveDate::from_ymd_opt(
@@ -345,11 +434,16 @@ impl<'a> PatternReader<'a> {
                 get(PatternField::Day).unwrap_or(1),
             ),
         };
-        let clock_hour = Some(get(PatternField::ClockHour).unwrap_or(12)).filter(|hour| (1..=12).contains(hour))?;
-        let hour =
-            get(PatternField::Hour).unwrap_or(clock_hour % 12 + 12 * (get(PatternField::HalfOfDay).unwrap_or(1) - 1));
-        let [minute, second, milli] = [PatternField::Minute, PatternField::Second, PatternField::Millisecond]
-            .map(|field| get(field).unwrap_or(0));
+        let clock_hour = Some(get(PatternField::ClockHour).unwrap_or(12))
+            .filter(|hour| (1..=12).contains(hour))?;
+        let hour = get(PatternField::Hour)
+            .unwrap_or(clock_hour % 12 + 12 * (get(PatternField::HalfOfDay).unwrap_or(1) - 1));
+        let [minute, second, milli] = [
+            PatternField::Minute,
+            PatternField::Second,
+            PatternField::Millisecond,
+        ]
+        .map(|field| get(field).unwrap_or(0));
         date?.and_hms_milli_opt(hour, minute, second, milli)
     }
 }

@@ -11,7 +11,10 @@ use crate::{SqlType, invalid, quoted};
 const LENGTH_DIGITS: usize = 32;
 
 fn value_of(interval: Interval) -> String {
-    format!("{:0LENGTH_DIGITS$x}{interval}", interval.length().abs_diff(i128::MIN))
+    format!(
+        "{:0LENGTH_DIGITS$x}{interval}",
+        interval.length().abs_diff(i128::MIN)
+    )
 }
 
 pub(crate) fn parse(text: &str) -> Option<String> {
@@ -21,7 +24,10 @@ pub(crate) fn parse(text: &str) -> Option<String> {
 /// From the months or the milliseconds of one of Trino's intervals.
 pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
     value_of(match from {
-        SqlType::IntervalYearToMonth => Interval { months: count, nanos: 0 },
+        SqlType::IntervalYearToMonth => Interval {
+            months: count,
+            nanos: 0,
+        },
         _ => Interval::of_nanos(count * NANOS_PER_MILLI),
     })
 }
@@ -34,8 +40,16 @@ pub(crate) fn text(value: &str) -> &str {
 pub(crate) fn milliseconds(value: &str) -> Result<i64> {
     let text = text(value);
     let Some(Interval { months: 0, nanos }) = Interval::parse(text) else {
-        return Err(invalid(format!("{} has months, which are no number of days", quoted(text))));
+        return Err(invalid(format!(
+            "{} has months, which are no number of days",
+            quoted(text)
+        )));
     };
     let millis = (nanos + NANOS_PER_MILLI / 2).div_euclid(NANOS_PER_MILLI);
-    millis.try_into().map_err(|_| invalid(format!("{} is too long for an interval day to second", quoted(text))))
+    millis.try_into().map_err(|_| {
+        invalid(format!(
+            "{} is too long for an interval day to second",
+            quoted(text)
+        ))
+    })
 }

@@ -28,8 +28,9 @@ impl TextForm {
 }
 
 static DATE: TextForm = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
-static TIME: TextForm =
-    form!(r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?");
+static TIME: TextForm = form!(
+    r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?"
+);
 static TIMESTAMP: TextForm = form!(
     r" *(?<year>[-+]?[0-9]{4,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})",
     r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
@@ -50,19 +51,30 @@ fn date_in(parts: &Captures) -> Option<NaiveDate> {
     let year = parts.name("year")?.as_str().parse().ok()?;
     match (number(parts, "week"), number(parts, "ordinal")) {
         (Some(week), _) => {
-            let weekday = u8::try_from(number(parts, "weekday").unwrap_or(1).checked_sub(1)?).ok()?;
+            let weekday =
+                u8::try_from(number(parts, "weekday").unwrap_or(1).checked_sub(1)?).ok()?;
             NaiveDate::from_isoywd_opt(year, week, Weekday::try_from(weekday).ok()?)
         }
         (_, Some(ordinal)) => NaiveDate::from_yo_opt(year, ordinal),
-        _ => NaiveDate::from_ymd_opt(year, number(parts, "month").unwrap_or(1), number(parts, "day").unwrap_or(1)),
+        _ => NaiveDate::from_ymd_opt(
+            year,
+            number(parts, "month").unwrap_or(1),
+            number(parts, "day").unwrap_or(1),
+        ),
     }
 }
 
 /// The nanoseconds since midnight. Further digits are cut off.
 fn clock_in(parts: &Captures) -> Option<i128> {
-    let [hour, minute, second] = ["hour", "minute", "second"].map(|name| number(parts, name).unwrap_or(0));
+    let [hour, minute, second] =
+        ["hour", "minute", "second"].map(|name| number(parts, name).unwrap_or(0));
     let seconds = NaiveTime::from_hms_opt(hour, minute, second)?.num_seconds_from_midnight();
-    let fraction = format!("{:0<9.9}", parts.name("fraction").map_or("", |fraction| fraction.as_str()));
+    let fraction = format!(
+        "{:0<9.9}",
+        parts
+            .name("fraction")
+            .map_or("", |fraction| fraction.as_str())
+    );
     Some(i128::from(seconds) * NANOS_PER_SECOND + fraction.parse::<i128>().ok()?)
 }
 
@@ -75,14 +87,22 @@ pub(crate) struct ParsedTimestamp {
 
 impl ParsedTimestamp {
     fn of(parts: &Captures) -> Option<Self> {
-        let zone = parts.name("zone").map(|zone| SqlTimeZone::parse(zone.as_str())).transpose().ok()?;
-        Some(Self { local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?, zone })
+        let zone = parts
+            .name("zone")
+            .map(|zone| SqlTimeZone::parse(zone.as_str()))
+            .transpose()
+            .ok()?;
+        Some(Self {
+            local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?,
+            zone,
+        })
     }
 
     /// As a value of a type that must be in its zone or in [`SqlTimeZone::Mixed`], or else be a timestamp without a zone.
     pub fn instant(&self, data_type: &SqlType) -> Result<i128> {
         let zone = self.zone.unwrap_or(SqlTimeZone::UTC);
-        if matches!(data_type, SqlType::TimestampTz(_, own) if ![zone, SqlTimeZone::Mixed].contains(own)) {
+        if matches!(data_type, SqlType::TimestampTz(_, own) if ![zone, SqlTimeZone::Mixed].contains(own))
+        {
             return Err(SqlTimeZone::mixed());
         }
         zone.value_of(zone.instant(self.local, None)?, data_type)
@@ -103,14 +123,20 @@ pub(crate) fn zone_in(text: &str) -> SqlTimeZone {
 pub(crate) fn parse(text: &str, to: &SqlType) -> Result<Option<i128>> {
     let written = || ParsedTimestamp::of(&TIMESTAMP.read(text)?);
     Ok(match to {
-        SqlType::Date => DATE.read(text.trim_matches(' ')).and_then(|parts| date_in(&parts)).map(days),
+        SqlType::Date => DATE
+            .read(text.trim_matches(' '))
+            .and_then(|parts| date_in(&parts))
+            .map(days),
         SqlType::Time(digits) => {
-            let clock = TIME.read(text.trim_matches(' ')).and_then(|parts| clock_in(&parts));
+            let clock = TIME
+                .read(text.trim_matches(' '))
+                .and_then(|parts| clock_in(&parts));
             clock.map(|clock| round(clock, *digits) % NANOS_PER_DAY)
         }
-        SqlType::TimestampTz(digits, _) => {
-            written().map(|time| time.instant(to)).transpose()?.map(|time| round(time, *digits))
-        }
+        SqlType::TimestampTz(digits, _) => written()
+            .map(|time| time.instant(to))
+            .transpose()?
+            .map(|time| round(time, *digits)),
         _ => written().map(|time| round(time.local, to.scale())),
     })
 }
@@ -121,24 +147,41 @@ fn days(date: NaiveDate) -> i128 {
 
 /// Reads ISO 8601's date and time, in which all but the year may be left out.
 pub(crate) fn iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
-    ISO.read(text).and_then(|parts| ParsedTimestamp::of(&parts)).ok_or_else(|| {
-        let detail = format!("{} is not a time in ISO 8601", quoted(text));
-        let has_fraction_of_minute = text.matches(':').count() < 2 && text.contains('T') && text.contains(['.', ',']);
-        if has_fraction_of_minute { unsupported(detail, "Write its seconds.") } else { invalid(detail) }
-    })
+    ISO.read(text)
+        .and_then(|parts| ParsedTimestamp::of(&parts))
+        .ok_or_else(|| {
+            let detail = format!("{} is not a time in ISO 8601", quoted(text));
+            let has_fraction_of_minute =
+                text.matches(':').count() < 2 && text.contains('T') && text.contains(['.', ',']);
+            if has_fraction_of_minute {
+                unsupported(detail, "Write its seconds.")
+            } else {
+                invalid(detail)
+            }
+        })
 }
 
 /// The days of a date in ISO 8601.
 pub(crate) fn iso_date(text: &str) -> Result<i128> {
     let parts = ISO.read(text).filter(|parts| parts.name("clock").is_none());
     let date = parts.and_then(|parts| date_in(&parts));
-    date.map(days).ok_or_else(|| invalid(format!("{} is not a date in ISO 8601", quoted(text))))
+    date.map(days)
+        .ok_or_else(|| invalid(format!("{} is not a date in ISO 8601", quoted(text))))
 }
 
 fn clock_text(time: NaiveDateTime, digits: u8) -> String {
     let fraction = format!(".{:09}", time.nanosecond());
-    let fraction = if digits == 0 { "" } else { &fraction[..=usize::from(digits)] };
-    format!("{:02}:{:02}:{:02}{fraction}", time.hour(), time.minute(), time.second())
+    let fraction = if digits == 0 {
+        ""
+    } else {
+        &fraction[..=usize::from(digits)]
+    };
+    format!(
+        "{:02}:{:02}:{:02}{fraction}",
+        time.hour(),
+        time.minute(),
+        time.second()
+    )
 }
 
 /// A date, a time, a timestamp or an interval, as Trino casts it to text.
@@ -149,13 +192,27 @@ pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
         SqlType::IntervalYearToMonth => format!("{sign}{}-{}", value.abs() / 12, value.abs() % 12),
         SqlType::IntervalDayToSecond => {
             let length = value.abs() * NANOS_PER_MILLI;
-            format!("{sign}{} {}", length / NANOS_PER_DAY, text(length % NANOS_PER_DAY, &SqlType::Time(3))?)
+            format!(
+                "{sign}{} {}",
+                length / NANOS_PER_DAY,
+                text(length % NANOS_PER_DAY, &SqlType::Time(3))?
+            )
         }
         // Unlike a timestamp's, a date's year has no plus sign.
-        SqlType::Date => time()?.date().to_string().trim_start_matches('+').to_owned(),
+        SqlType::Date => time()?
+            .date()
+            .to_string()
+            .trim_start_matches('+')
+            .to_owned(),
         SqlType::Time(digits) => clock_text(time()?, *digits),
-        SqlType::TimestampTz(digits, zone) => format!("{} {} {zone}", time()?.date(), clock_text(time()?, *digits)),
-        _ => format!("{} {}", time()?.date(), clock_text(time()?, data_type.scale())),
+        SqlType::TimestampTz(digits, zone) => {
+            format!("{} {} {zone}", time()?.date(), clock_text(time()?, *digits))
+        }
+        _ => format!(
+            "{} {}",
+            time()?.date(),
+            clock_text(time()?, data_type.scale())
+        ),
     })
 }
 
@@ -169,23 +226,46 @@ pub(crate) fn iso_text(value: i128, data_type: &SqlType) -> Result<String> {
         SqlType::TimestampTz(_, zone) => offset_text(zone.offset_at(value)?),
         _ => String::new(),
     };
-    Ok(format!("{}T{}{offset}", time.date(), clock_text(time, data_type.scale())))
+    Ok(format!(
+        "{}T{}{offset}",
+        time.date(),
+        clock_text(time, data_type.scale())
+    ))
 }
 
 /// The months or the milliseconds of an interval's literal, with its type.
-pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Option<(i128, SqlType)> {
-    const FIELDS: [DateUnit; 6] =
-        [DateUnit::Year, DateUnit::Month, DateUnit::Day, DateUnit::Hour, DateUnit::Minute, DateUnit::Second];
+pub(crate) fn interval(
+    text: &str,
+    first: Option<&str>,
+    last: Option<&str>,
+) -> Option<(i128, SqlType)> {
+    const FIELDS: [DateUnit; 6] = [
+        DateUnit::Year,
+        DateUnit::Month,
+        DateUnit::Day,
+        DateUnit::Hour,
+        DateUnit::Minute,
+        DateUnit::Second,
+    ];
     let unit = |name: &str| DateUnit::named(name.trim_end_matches(['s', 'S']));
     let Some(first) = first else {
         let words: Vec<_> = text.split_whitespace().collect();
-        let (pairs, []) = words.as_chunks::<2>() else { return None };
-        return sum_of(pairs.iter().map(|[count, name]| Some((*count, unit(name)?))).collect::<Option<_>>()?);
+        let (pairs, []) = words.as_chunks::<2>() else {
+            return None;
+        };
+        return sum_of(
+            pairs
+                .iter()
+                .map(|[count, name]| Some((*count, unit(name)?)))
+                .collect::<Option<_>>()?,
+        );
     };
     let first = unit(first)?;
     let units = match last {
         Some(last) => Vec::from_iter(
-            FIELDS.into_iter().filter(|field| unit(last).is_some_and(|last| (last..=first).contains(field))),
+            FIELDS
+                .into_iter()
+                .filter(|field| unit(last).is_some_and(|last| (last..=first).contains(field))),
         ),
         None => vec![first],
     };
@@ -195,25 +275,42 @@ pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> O
         return None;
     }
     let (total, data_type) = sum_of(counts.into_iter().zip(units).collect())?;
-    Some((if text.trim().starts_with('-') { -total } else { total }, data_type))
+    Some((
+        if text.trim().starts_with('-') {
+            -total
+        } else {
+            total
+        },
+        data_type,
+    ))
 }
 
 /// Only seconds may have a fraction, and months do not mix with days.
 fn sum_of(parts: Vec<(&str, DateUnit)>) -> Option<(i128, SqlType)> {
     let measure = |(count, unit): (&str, DateUnit)| match unit.length() {
-        _ if unit == DateUnit::Second && count.split_once('.').is_some_and(|(_, fraction)| fraction.len() <= 3) => {
-            Some((i128::from(i64::try_from(decimal::parse(count, 3)?.to_i128()?).ok()?), SqlType::IntervalDayToSecond))
+        _ if unit == DateUnit::Second
+            && count
+                .split_once('.')
+                .is_some_and(|(_, fraction)| fraction.len() <= 3) =>
+        {
+            Some((
+                i128::from(i64::try_from(decimal::parse(count, 3)?.to_i128()?).ok()?),
+                SqlType::IntervalDayToSecond,
+            ))
         }
-        UnitLength::Nanos(length) => {
-            Some((i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI, SqlType::IntervalDayToSecond))
-        }
-        UnitLength::Months(length) => {
-            Some((i128::from(count.parse::<i32>().ok()?) * length, SqlType::IntervalYearToMonth))
-        }
+        UnitLength::Nanos(length) => Some((
+            i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI,
+            SqlType::IntervalDayToSecond,
+        )),
+        UnitLength::Months(length) => Some((
+            i128::from(count.parse::<i32>().ok()?) * length,
+            SqlType::IntervalYearToMonth,
+        )),
     };
     let mut measures = parts.into_iter().map(measure);
     let first = measures.next()??;
     measures.try_fold(first, |(total, data_type), next| {
-        next.filter(|(_, own)| *own == data_type).map(|(count, _)| (total + count, data_type))
+        next.filter(|(_, own)| *own == data_type)
+            .map(|(count, _)| (total + count, data_type))
     })
 }

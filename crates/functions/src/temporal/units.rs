@@ -3,7 +3,10 @@
 use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_core::Result;
 
-use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos, past_the_calendar, round};
+use super::{
+    NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos,
+    past_the_calendar, round,
+};
 use crate::types::SqlType;
 use crate::{invalid, quoted};
 
@@ -40,7 +43,10 @@ const NAMES: [(&str, DateUnit); 9] = [
 
 impl DateUnit {
     pub(super) fn named(name: &str) -> Option<Self> {
-        NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, unit)| *unit)
+        NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, unit)| *unit)
     }
 
     /// The unit of this name, if the type has it.
@@ -51,9 +57,17 @@ impl DateUnit {
             _ => true,
         };
         Self::named(name).filter(fits).ok_or_else(|| {
-            let known: Vec<_> = NAMES.iter().filter(|(_, unit)| fits(unit)).map(|(name, _)| *name).collect();
-            invalid(format!("{} is not a unit of {}", quoted(name), data_type.with_article()))
-                .remedy(format!("Use one of {}.", known.join(", ")))
+            let known: Vec<_> = NAMES
+                .iter()
+                .filter(|(_, unit)| fits(unit))
+                .map(|(name, _)| *name)
+                .collect();
+            invalid(format!(
+                "{} is not a unit of {}",
+                quoted(name),
+                data_type.with_article()
+            ))
+            .remedy(format!("Use one of {}.", known.join(", ")))
         })
     }
 
@@ -86,24 +100,44 @@ pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType)
     let shifted = match unit.length() {
         UnitLength::Nanos(length) if unit < DateUnit::Day => {
             let sum = round(value + count * length, data_type.scale());
-            return Ok(if let SqlType::Time(_) = data_type { sum.rem_euclid(NANOS_PER_DAY) } else { sum });
+            return Ok(if let SqlType::Time(_) = data_type {
+                sum.rem_euclid(NANOS_PER_DAY)
+            } else {
+                sum
+            });
         }
         UnitLength::Nanos(length) => local_nanos(value, data_type)? + count * length,
-        UnitLength::Months(length) => nanos(add_months(datetime(local_nanos(value, data_type)?)?, count * length)?),
+        UnitLength::Months(length) => nanos(add_months(
+            datetime(local_nanos(value, data_type)?)?,
+            count * length,
+        )?),
     };
     from_local(shifted, data_type, local_nanos(value, data_type)? - value)
 }
 
 fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
-    let months = Months::new(count.unsigned_abs().try_into().map_err(|_| past_the_calendar())?);
-    let shifted = if count < 0 { time.checked_sub_months(months) } else { time.checked_add_months(months) };
+    let months = Months::new(
+        count
+            .unsigned_abs()
+            .try_into()
+            .map_err(|_| past_the_calendar())?,
+    );
+    let shifted = if count < 0 {
+        time.checked_sub_months(months)
+    } else {
+        time.checked_add_months(months)
+    };
     shifted.ok_or_else(past_the_calendar)
 }
 
 /// The whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares whole milliseconds.
 pub(crate) fn between(unit: DateUnit, start: i128, end: i128, data_type: &SqlType) -> Result<i128> {
     let clock = |value: i128| {
-        let nanos = if unit < DateUnit::Day { value } else { local_nanos(value, data_type)? };
+        let nanos = if unit < DateUnit::Day {
+            value
+        } else {
+            local_nanos(value, data_type)?
+        };
         Result::Ok(nanos - nanos.rem_euclid(NANOS_PER_MILLI))
     };
     let (start, end) = (clock(start)?, clock(end)?);
@@ -132,8 +166,16 @@ pub(crate) fn truncate(unit: DateUnit, value: i128, data_type: &SqlType) -> Resu
         UnitLength::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
         UnitLength::Months(length) => {
             let time = datetime(local)?;
-            let first = NaiveDate::from_ymd_opt(time.year(), time.month() - time.month0() % length as u32, 1);
-            nanos(first.ok_or_else(past_the_calendar)?.and_time(NaiveTime::MIN))
+            let first = NaiveDate::from_ymd_opt(
+                time.year(),
+                time.month() - time.month0() % length as u32,
+                1,
+            );
+            nanos(
+                first
+                    .ok_or_else(past_the_calendar)?
+                    .and_time(NaiveTime::MIN),
+            )
         }
     };
     from_local(start, data_type, local - value)

@@ -33,7 +33,10 @@ impl SqlTimeZone {
     /// Reads a name such as `Europe/Paris`, or an offset such as `+02:00`.
     pub fn parse(text: &str) -> Result<Self> {
         let lower = text.to_ascii_lowercase();
-        let unprefixed = ["utc", "gmt", "ut"].iter().find_map(|prefix| lower.strip_prefix(prefix)).unwrap_or(&lower);
+        let unprefixed = ["utc", "gmt", "ut"]
+            .iter()
+            .find_map(|prefix| lower.strip_prefix(prefix))
+            .unwrap_or(&lower);
         let zone = match unprefixed {
             _ if text.is_empty() => None,
             "" | "z" | "etc/utc" | "etc/gmt" | "uct" | "zulu" | "universal" => Some(Self::UTC),
@@ -41,19 +44,33 @@ impl SqlTimeZone {
             _ => text
                 .parse()
                 .ok()
-                .or_else(|| TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(text)))
+                .or_else(|| {
+                    TZ_VARIANTS
+                        .into_iter()
+                        .find(|zone| zone.name().eq_ignore_ascii_case(text))
+                })
                 .map(Self::Named),
         };
         zone.ok_or_else(|| {
-            invalid(format!("there is no time zone {}", quoted(text))).remedy("Write it as Europe/Paris or as +02:00.")
+            invalid(format!("there is no time zone {}", quoted(text)))
+                .remedy("Write it as Europe/Paris or as +02:00.")
         })
     }
 
     fn parse_offset(text: &str) -> Option<Self> {
         let (sign, digits) = text.split_at_checked(1)?;
-        let compact = || if digits.len() == 4 { digits.split_at_checked(2) } else { Some((digits, "00")) };
+        let compact = || {
+            if digits.len() == 4 {
+                digits.split_at_checked(2)
+            } else {
+                Some((digits, "00"))
+            }
+        };
         let (hours, minutes) = digits.split_once(':').or_else(compact)?;
-        let minutes = minutes.parse::<u8>().ok().filter(|number| *number < 60 && minutes.len() == 2)?;
+        let minutes = minutes
+            .parse::<u8>()
+            .ok()
+            .filter(|number| *number < 60 && minutes.len() == 2)?;
         let total = i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes);
         Self::of_minutes(if sign == "-" { -total } else { total })
     }
@@ -67,9 +84,10 @@ impl SqlTimeZone {
     pub(crate) fn offset_at(self, instant: i128) -> Result<i128> {
         let seconds = match self {
             Self::Offset(minutes) => minutes * 60,
-            Self::Named(zone) => {
-                zone.offset_from_utc_datetime(&in_listed_year(datetime(instant)?)).fix().local_minus_utc()
-            }
+            Self::Named(zone) => zone
+                .offset_from_utc_datetime(&in_listed_year(datetime(instant)?))
+                .fix()
+                .local_minus_utc(),
             Self::Mixed => return Err(Self::mixed()),
         };
         Ok(i128::from(seconds) * NANOS_PER_SECOND)
@@ -77,7 +95,11 @@ impl SqlTimeZone {
 
     /// An instant as a value of the type. A timestamp without a zone holds what this zone's clocks show.
     pub(crate) fn value_of(self, instant: i128, data_type: &SqlType) -> Result<i128> {
-        Ok(if let SqlType::Timestamp(_) = data_type { instant + self.offset_at(instant)? } else { instant })
+        Ok(if let SqlType::Timestamp(_) = data_type {
+            instant + self.offset_at(instant)?
+        } else {
+            instant
+        })
     }
 
     /// The refusal of a computation that needs each value's own zone.
@@ -94,7 +116,10 @@ impl SqlTimeZone {
         let before = self.offset_at(local - NANOS_PER_DAY)?;
         let after = self.offset_at(local + NANOS_PER_DAY)?;
         let mut offsets = preferred.into_iter().chain([before, after]);
-        Ok(local - offsets.find(|offset| self.offset_at(local - offset) == Ok(*offset)).unwrap_or(before))
+        Ok(local
+            - offsets
+                .find(|offset| self.offset_at(local - offset) == Ok(*offset))
+                .unwrap_or(before))
     }
 }
 
@@ -103,22 +128,34 @@ fn in_listed_year(time: NaiveDateTime) -> NaiveDateTime {
     if time.year() <= LAST_LISTED_YEAR {
         return time;
     }
-    let calendar = |year: i32| NaiveDate::from_yo_opt(year, 1).map(|first| (first.weekday(), first.leap_year()));
-    let like_it = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR).find(|year| calendar(*year) == calendar(time.year()));
-    like_it.and_then(|year| time.with_year(year)).unwrap_or(time)
+    let calendar = |year: i32| {
+        NaiveDate::from_yo_opt(year, 1).map(|first| (first.weekday(), first.leap_year()))
+    };
+    let like_it = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR)
+        .find(|year| calendar(*year) == calendar(time.year()));
+    like_it
+        .and_then(|year| time.with_year(year))
+        .unwrap_or(time)
 }
 
 /// As in `+05:30`.
 pub(super) fn offset_text(nanos: i128) -> String {
     let minutes = nanos.abs() / NANOS_PER_SECOND / 60;
-    format!("{}{:02}:{:02}", if nanos < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+    format!(
+        "{}{:02}:{:02}",
+        if nanos < 0 { '-' } else { '+' },
+        minutes / 60,
+        minutes % 60
+    )
 }
 
 impl fmt::Display for SqlTimeZone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Offset(0) | Self::Mixed => f.write_str("UTC"),
-            Self::Offset(minutes) => f.write_str(&offset_text(i128::from(*minutes) * 60 * NANOS_PER_SECOND)),
+            Self::Offset(minutes) => {
+                f.write_str(&offset_text(i128::from(*minutes) * 60 * NANOS_PER_SECOND))
+            }
             Self::Named(zone) => f.write_str(zone.name()),
         }
     }
@@ -127,6 +164,10 @@ impl fmt::Display for SqlTimeZone {
 impl SqlType {
     /// The zone of its values. A type that has none is in UTC.
     pub fn zone(&self) -> SqlTimeZone {
-        if let Self::TimestampTz(_, zone) = self { *zone } else { SqlTimeZone::UTC }
+        if let Self::TimestampTz(_, zone) = self {
+            *zone
+        } else {
+            SqlTimeZone::UTC
+        }
     }
 }

@@ -30,21 +30,34 @@ impl<'a> DeleteLoad<'a> {
     pub fn measure(exam: &'a CheckContext) -> Result<Self> {
         let loads = exam.loads()?;
         let is_heavy = |load: &PartitionDeleteCost| {
-            load.most_per_file >= LEAST_PER_FILE || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
+            load.most_per_file >= LEAST_PER_FILE
+                || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
         };
         Ok(Self {
             heavy: loads.iter().filter(|(_, load)| is_heavy(load)).collect(),
-            most_per_file: loads.iter().map(|(_, load)| load.most_per_file).max().unwrap_or(0),
+            most_per_file: loads
+                .iter()
+                .map(|(_, load)| load.most_per_file)
+                .max()
+                .unwrap_or(0),
         })
     }
 
     /// The rewrite of every data file that has deletes, in the heavy partitions.
     pub fn fix(&self, case: &SnapshotContext) -> RewriteRequest {
         RewriteRequest {
-            planner: BinPackPlanner { delete_files: 1, ..BinPackPlanner::with_target(case.target_size()) },
+            planner: BinPackPlanner {
+                delete_files: 1,
+                ..BinPackPlanner::with_target(case.target_size())
+            },
             order: RewriteOrder::BinPack,
             partitions: self.heavy.iter().map(|(id, _)| *id).collect(),
-            largest: self.heavy.iter().map(|(_, load)| load.largest_burdened).max().unwrap_or(0),
+            largest: self
+                .heavy
+                .iter()
+                .map(|(_, load)| load.largest_burdened)
+                .max()
+                .unwrap_or(0),
         }
     }
 }
@@ -69,7 +82,9 @@ impl DanglingDeletes {
         let entries = || files.iter().map(|place| case.live.entry(*place));
         let has = |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
         Ok(Self {
-            amount: entries().map(|(manifest, entry)| manifest.content_size(entry)).collect(),
+            amount: entries()
+                .map(|(manifest, entry)| manifest.content_size(entry))
+                .collect(),
             has_positions: has(FileContent::PositionDeletes),
             has_equalities: has(FileContent::EqualityDeletes),
             files,

@@ -41,7 +41,10 @@ pub fn partitions_after(
             .iter()
             .zip(&all.get(*id).values)
             .filter(|(one, _)| one.id != Some(field.field_id));
-        let start = all.value(*id, field.field_id).flatten().and_then(|value| period(case.table, &field.term, value));
+        let start = all
+            .value(*id, field.field_id)
+            .flatten()
+            .and_then(|value| period(case.table, &field.term, value));
         let format = coarser.map(|transform| match transform {
             Transform::Day => "%Y %j",
             Transform::Month => "%Y %m",
@@ -49,7 +52,9 @@ pub fn partitions_after(
         });
         (
             Vec::from_iter(others.map(|(_, value)| value)),
-            start.zip(format).map(|([start, _], format)| start.format(format).to_string()),
+            start
+                .zip(format)
+                .map(|([start, _], format)| start.format(format).to_string()),
         )
     };
     partitions.iter().map(key).collect::<HashSet<_>>().len() as u64
@@ -74,19 +79,35 @@ pub struct SmallFiles {
 impl SmallFiles {
     /// Plans a compaction of every partition.
     pub fn measure(case: &SnapshotContext) -> Result<Self> {
-        let planner = BinPackPlanner { min_input_files: 2, ..BinPackPlanner::with_target(case.target_size()) };
+        let planner = BinPackPlanner {
+            min_input_files: 2,
+            ..BinPackPlanner::with_target(case.target_size())
+        };
         let mut merged = planner.plan(case, case.partitions())?.groups;
         merged.retain(|group| (1..group.amount.files).contains(&group.outputs));
         let input: Amount = merged.iter().map(|group| group.amount).sum();
         let files = case.files().count() as u64;
         let saved = input.files - total(merged.iter().map(|group| group.outputs));
-        let threshold = files.div_ceil(10).clamp(LEAST_FILES_SAVED, ALWAYS_ENOUGH_FILES_SAVED);
-        Ok(Self { planner, merged, input, files, saved, threshold })
+        let threshold = files
+            .div_ceil(10)
+            .clamp(LEAST_FILES_SAVED, ALWAYS_ENOUGH_FILES_SAVED);
+        Ok(Self {
+            planner,
+            merged,
+            input,
+            files,
+            saved,
+            threshold,
+        })
     }
 
     /// The rewrite that merges them, if it saves enough.
     pub fn fix(&self) -> Option<RewriteRequest> {
-        let partitions = self.merged.iter().flat_map(|group| group.partitions.iter().copied()).collect();
+        let partitions = self
+            .merged
+            .iter()
+            .flat_map(|group| group.partitions.iter().copied())
+            .collect();
         (self.saved >= self.threshold).then_some(RewriteRequest {
             planner: self.planner,
             order: RewriteOrder::BinPack,
@@ -125,31 +146,60 @@ impl<'a> PartitionSizes<'a> {
     pub fn measure(exam: &'a CheckContext<'a>) -> Result<Self> {
         let case = exam.case;
         let default_spec = case.table.metadata.default_spec_id;
-        let loads: Vec<_> =
-            exam.loads()?.iter().filter(|(id, _)| case.live.partitions.get(*id).spec_id == default_spec).collect();
-        let (partitions, mut sizes): (Vec<u32>, Vec<u64>) =
-            loads.iter().map(|(id, load)| (*id, load.data.bytes)).unzip();
+        let loads: Vec<_> = exam
+            .loads()?
+            .iter()
+            .filter(|(id, _)| case.live.partitions.get(*id).spec_id == default_spec)
+            .collect();
+        let (partitions, mut sizes): (Vec<u32>, Vec<u64>) = loads
+            .iter()
+            .map(|(id, load)| (*id, load.data.bytes))
+            .unzip();
         sizes.sort_unstable();
         let median = percentile(&sizes, 50).unwrap_or(0.0) as u64;
         let threshold = case.target_size() / TINY_FRACTION;
-        let faulty_spec = case.default_spec().filter(|_| sizes.len() >= LEAST_PARTITIONS && median < threshold);
+        let faulty_spec = case
+            .default_spec()
+            .filter(|_| sizes.len() >= LEAST_PARTITIONS && median < threshold);
         let coarsening = faulty_spec.and_then(|spec| best_coarsening(case, spec, &partitions));
-        Ok(Self { loads, sizes, median, threshold, coarsening })
+        Ok(Self {
+            loads,
+            sizes,
+            median,
+            threshold,
+            coarsening,
+        })
     }
 }
 
-fn best_coarsening<'a>(case: &SnapshotContext, spec: &'a PartitionSpec, partitions: &[u32]) -> Option<Coarsening<'a>> {
-    let changes = spec.fields.iter().filter(|field| field.term.transform != Transform::Void).map(|field| {
-        let is_date = field.term.source_ids.first().is_some_and(|id| case.table.columns.kind(*id).is_temporal());
-        let coarser = match field.term.transform {
-            Transform::Hour => Some(Transform::Day),
-            Transform::Day => Some(Transform::Month),
-            Transform::Identity if is_date => Some(Transform::Month),
-            Transform::Month => Some(Transform::Year),
-            _ => None,
-        };
-        Coarsening { partitions_after: partitions_after(case, partitions, field, coarser.as_ref()), field, coarser }
-    });
+fn best_coarsening<'a>(
+    case: &SnapshotContext,
+    spec: &'a PartitionSpec,
+    partitions: &[u32],
+) -> Option<Coarsening<'a>> {
+    let changes = spec
+        .fields
+        .iter()
+        .filter(|field| field.term.transform != Transform::Void)
+        .map(|field| {
+            let is_date = field
+                .term
+                .source_ids
+                .first()
+                .is_some_and(|id| case.table.columns.kind(*id).is_temporal());
+            let coarser = match field.term.transform {
+                Transform::Hour => Some(Transform::Day),
+                Transform::Day => Some(Transform::Month),
+                Transform::Identity if is_date => Some(Transform::Month),
+                Transform::Month => Some(Transform::Year),
+                _ => None,
+            };
+            Coarsening {
+                partitions_after: partitions_after(case, partitions, field, coarser.as_ref()),
+                field,
+                coarser,
+            }
+        });
 
     changes.min_by_key(|change| change.partitions_after)
 }
@@ -166,9 +216,16 @@ impl SortOverlap {
     /// Measures them by the bounds of the field's column.
     pub fn measure(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
         let mut partitions = sort_overlap::disorder(case, field, column);
-        let deepest = partitions.iter().map(|disorder| disorder.depth).max().unwrap_or(0);
+        let deepest = partitions
+            .iter()
+            .map(|disorder| disorder.depth)
+            .max()
+            .unwrap_or(0);
         partitions.retain(|disorder| disorder.depth >= LEAST_DEPTH);
-        Self { partitions, deepest }
+        Self {
+            partitions,
+            deepest,
+        }
     }
 }
 
@@ -186,12 +243,23 @@ impl<'a> WithoutBounds<'a> {
     /// Finds them by the columns whose bounds have been read.
     pub fn find(case: &'a SnapshotContext, columns: &[ColumnBounds]) -> Self {
         let is_bare = |place| {
-            columns.iter().all(|column| column.metrics(place).lower_bound.is_none())
-                && columns.iter().any(|column| matches!(column.extent(place), ValueRange::Unknown))
+            columns
+                .iter()
+                .all(|column| column.metrics(place).lower_bound.is_none())
+                && columns
+                    .iter()
+                    .any(|column| matches!(column.extent(place), ValueRange::Unknown))
         };
-        let files: Vec<_> = case.files().filter(|file| file.rows > 0 && is_bare(file.place)).collect();
+        let files: Vec<_> = case
+            .files()
+            .filter(|file| file.rows > 0 && is_bare(file.place))
+            .collect();
         let amount: Amount = files.iter().map(|file| file.size).collect();
-        Self { share: share(amount.bytes, total(case.files().map(|file| file.size))), files, amount }
+        Self {
+            share: share(amount.bytes, total(case.files().map(|file| file.size))),
+            files,
+            amount,
+        }
     }
 
     /// Whether there are enough of them to report.

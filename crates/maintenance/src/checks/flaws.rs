@@ -60,13 +60,26 @@ pub enum Defect {
     /// The store's listing lacks it.
     NotListed,
     /// A figure is recorded as one number, and is another.
-    Miscounted { figure: RecordedFigure, recorded: u64, found: u64 },
+    Miscounted {
+        figure: RecordedFigure,
+        recorded: u64,
+        found: u64,
+    },
     /// This manifest lists the file a second time.
     ListedAgain { manifest: String },
     /// A column's bounds are inverted, or else are no values of its type.
-    InvalidBounds { field_id: i32, is_inverted: bool, lower: Option<Vec<u8>>, upper: Option<Vec<u8>> },
+    InvalidBounds {
+        field_id: i32,
+        is_inverted: bool,
+        lower: Option<Vec<u8>>,
+        upper: Option<Vec<u8>>,
+    },
     /// The footer shows a value that lies beyond a recorded bound.
-    ValueBeyondBound { field_id: i32, recorded: Datum, found: Datum },
+    ValueBeyondBound {
+        field_id: i32,
+        recorded: Datum,
+        found: Datum,
+    },
 }
 
 /// A number that one layer of a table records about another.
@@ -130,27 +143,52 @@ impl Flaws {
     }
 
     fn add_for(&mut self, case: &SnapshotContext, place: EntryId, kind: FlawKind, defect: Defect) {
-        self.kinds[kind as usize].partitions.insert(case.live.partition(place));
-        self.add(kind, FlawLocation::File(case.live.path(place).to_owned()), defect);
+        self.kinds[kind as usize]
+            .partitions
+            .insert(case.live.partition(place));
+        self.add(
+            kind,
+            FlawLocation::File(case.live.path(place).to_owned()),
+            defect,
+        );
     }
 
     fn of_manifests(&mut self, case: &SnapshotContext) {
-        if let Some(problem) = case.scope.snapshot.and_then(|id| case.table.list_problem(id)).filter(is_damage) {
-            self.add(FlawKind::Unreadable, FlawLocation::ManifestList, Defect::Unreadable(problem));
+        if let Some(problem) = case
+            .scope
+            .snapshot
+            .and_then(|id| case.table.list_problem(id))
+            .filter(is_damage)
+        {
+            self.add(
+                FlawKind::Unreadable,
+                FlawLocation::ManifestList,
+                Defect::Unreadable(problem),
+            );
         }
         for file in case.list.iter() {
             let location = || FlawLocation::Manifest(file.manifest_path.clone());
             let manifest = match case.table.store.peek(&file.manifest_path) {
                 Some(Ok(manifest)) => manifest,
                 Some(Err(problem)) if is_damage(&problem) => {
-                    self.add(FlawKind::Unreadable, location(), Defect::Unreadable(problem));
+                    self.add(
+                        FlawKind::Unreadable,
+                        location(),
+                        Defect::Unreadable(problem),
+                    );
                     continue;
                 }
                 _ => continue,
             };
-            let entries = |status: EntryStatus| manifest.status.iter().filter(|own| **own == status).count() as u64;
+            let entries = |status: EntryStatus| {
+                manifest.status.iter().filter(|own| **own == status).count() as u64
+            };
             let pairs = [
-                (RecordedFigure::Entries(EntryStatus::Added), file.added_files_count, entries(EntryStatus::Added)),
+                (
+                    RecordedFigure::Entries(EntryStatus::Added),
+                    file.added_files_count,
+                    entries(EntryStatus::Added),
+                ),
                 (
                     RecordedFigure::Entries(EntryStatus::Existing),
                     file.existing_files_count,
@@ -161,32 +199,62 @@ impl Flaws {
                     file.deleted_files_count,
                     entries(EntryStatus::Deleted),
                 ),
-                (RecordedFigure::ManifestLength, file.manifest_length, manifest.length),
+                (
+                    RecordedFigure::ManifestLength,
+                    file.manifest_length,
+                    manifest.length,
+                ),
             ];
             for (figure, recorded, found) in pairs {
                 if let Some(recorded) = recorded.filter(|recorded| *recorded != found) {
-                    self.add(FlawKind::Summary, location(), Defect::Miscounted { figure, recorded, found });
+                    self.add(
+                        FlawKind::Summary,
+                        location(),
+                        Defect::Miscounted {
+                            figure,
+                            recorded,
+                            found,
+                        },
+                    );
                 }
             }
         }
     }
 
     fn of_summary(&mut self, case: &SnapshotContext) {
-        let (Some(snapshot), totals) = (case.snapshot(), case.live.totals()) else { return };
+        let (Some(snapshot), totals) = (case.snapshot(), case.live.totals()) else {
+            return;
+        };
         let counted = [
             ("total-data-files", Some(totals.data_files)),
             ("total-delete-files", Some(totals.delete_files)),
-            ("total-records", (totals.files_without_record_count == 0).then_some(totals.record_count)),
-            ("total-files-size", Some(total([totals.data_bytes, totals.delete_bytes]))),
+            (
+                "total-records",
+                (totals.files_without_record_count == 0).then_some(totals.record_count),
+            ),
+            (
+                "total-files-size",
+                Some(total([totals.data_bytes, totals.delete_bytes])),
+            ),
             ("total-position-deletes", Some(totals.position_deletes)),
             ("total-equality-deletes", Some(totals.equality_deletes)),
         ];
         for (key, found) in counted {
-            if let Some((stated, found)) =
-                snapshot.summary_count(key).zip(found).filter(|(stated, found)| stated != found)
+            if let Some((stated, found)) = snapshot
+                .summary_count(key)
+                .zip(found)
+                .filter(|(stated, found)| stated != found)
             {
-                let defect = Defect::Miscounted { figure: RecordedFigure::Total(key), recorded: stated, found };
-                self.add(FlawKind::Summary, FlawLocation::Summary(snapshot.snapshot_id), defect);
+                let defect = Defect::Miscounted {
+                    figure: RecordedFigure::Total(key),
+                    recorded: stated,
+                    found,
+                };
+                self.add(
+                    FlawKind::Summary,
+                    FlawLocation::Summary(snapshot.snapshot_id),
+                    defect,
+                );
             }
         }
     }
@@ -194,111 +262,178 @@ impl Flaws {
     fn of_paths(&mut self, case: &SnapshotContext) {
         for place in case.repeated() {
             let manifest = case.live.manifests[place.manifest as usize].0.clone();
-            self.add_for(case, *place, FlawKind::Duplicate, Defect::ListedAgain { manifest });
+            self.add_for(
+                case,
+                *place,
+                FlawKind::Duplicate,
+                Defect::ListedAgain { manifest },
+            );
         }
     }
 
     fn of_metrics(&mut self, case: &SnapshotContext) {
         for column in bounds::of(case).unwrap_or_default() {
             let kind = column.kind;
-            case.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, _, _| {
-                let metrics = column.metrics(place);
-                let ends = [metrics.lower_bound, metrics.upper_bound];
-                let is_inverted = match ends.map(|bound| bound.map(|bound| kind.decode_bound(bound))) {
-                    [Some(None), _] | [_, Some(None)] => false,
-                    [Some(Some(lower)), Some(Some(upper))]
-                        if !lower.is_nan() && lower.sql_cmp(&upper).is_some_and(|order| order.is_gt()) =>
-                    {
-                        true
-                    }
-                    _ => return,
-                };
-                let [lower, upper] = ends.map(|bound| bound.map(<[u8]>::to_vec));
-                self.add_for(
-                    case,
-                    place,
-                    FlawKind::Bounds,
-                    Defect::InvalidBounds { field_id: column.field_id, is_inverted, lower, upper },
-                );
-            });
+            case.live.for_each(
+                &EntryFilter {
+                    kind: FileKind::Data,
+                    ..EntryFilter::default()
+                },
+                |place, _, _| {
+                    let metrics = column.metrics(place);
+                    let ends = [metrics.lower_bound, metrics.upper_bound];
+                    let is_inverted =
+                        match ends.map(|bound| bound.map(|bound| kind.decode_bound(bound))) {
+                            [Some(None), _] | [_, Some(None)] => false,
+                            [Some(Some(lower)), Some(Some(upper))]
+                                if !lower.is_nan()
+                                    && lower.sql_cmp(&upper).is_some_and(|order| order.is_gt()) =>
+                            {
+                                true
+                            }
+                            _ => return,
+                        };
+                    let [lower, upper] = ends.map(|bound| bound.map(<[u8]>::to_vec));
+                    self.add_for(
+                        case,
+                        place,
+                        FlawKind::Bounds,
+                        Defect::InvalidBounds {
+                            field_id: column.field_id,
+                            is_inverted,
+                            lower,
+                            upper,
+                        },
+                    );
+                },
+            );
         }
     }
 
     fn of_files(&mut self, case: &SnapshotContext) {
-        let inventory = case.surveys.inventory.as_ref().and_then(|inventory| inventory.as_ref().ok());
-        let (listed, footers) = (inventory.map(|inventory| listed_sizes(inventory)), &case.surveys.footers);
-        case.live.for_each(&EntryFilter::default(), |place, manifest, entry| {
-            let path = manifest.file_path(entry);
-            let footer = footers.get(path).filter(|footer| footer.as_ref().err().is_none_or(is_damage));
-            let in_listing = inventory
-                .zip(listed.as_ref())
-                .and_then(|(one, sizes)| sizes[one.reachable.objects.get_index_of(path)?]);
-            self.unopened += u64::from(footer.is_none());
-            let size = match (footer, in_listing) {
-                (Some(Ok(footer)), _) => footer.size,
-                (Some(Err(problem)), _) => {
-                    return self.add(
-                        FlawKind::Missing,
-                        FlawLocation::File(path.to_owned()),
-                        Defect::Unreadable(problem.clone()),
+        let inventory = case
+            .surveys
+            .inventory
+            .as_ref()
+            .and_then(|inventory| inventory.as_ref().ok());
+        let (listed, footers) = (
+            inventory.map(|inventory| listed_sizes(inventory)),
+            &case.surveys.footers,
+        );
+        case.live
+            .for_each(&EntryFilter::default(), |place, manifest, entry| {
+                let path = manifest.file_path(entry);
+                let footer = footers
+                    .get(path)
+                    .filter(|footer| footer.as_ref().err().is_none_or(is_damage));
+                let in_listing = inventory
+                    .zip(listed.as_ref())
+                    .and_then(|(one, sizes)| sizes[one.reachable.objects.get_index_of(path)?]);
+                self.unopened += u64::from(footer.is_none());
+                let size = match (footer, in_listing) {
+                    (Some(Ok(footer)), _) => footer.size,
+                    (Some(Err(problem)), _) => {
+                        return self.add(
+                            FlawKind::Missing,
+                            FlawLocation::File(path.to_owned()),
+                            Defect::Unreadable(problem.clone()),
+                        );
+                    }
+                    (None, Some(Some(size))) => size,
+                    (None, Some(None)) => {
+                        return self.add(
+                            FlawKind::Missing,
+                            FlawLocation::File(path.to_owned()),
+                            Defect::NotListed,
+                        );
+                    }
+                    (None, None) => return self.unseen += 1,
+                };
+                if size != manifest.file_size_in_bytes[entry] {
+                    self.add_for(
+                        case,
+                        place,
+                        FlawKind::Size,
+                        Defect::Miscounted {
+                            figure: RecordedFigure::FileSize,
+                            recorded: manifest.file_size_in_bytes[entry],
+                            found: size,
+                        },
                     );
                 }
-                (None, Some(Some(size))) => size,
-                (None, Some(None)) => {
-                    return self.add(FlawKind::Missing, FlawLocation::File(path.to_owned()), Defect::NotListed);
+                let Some(Ok(footer)) = footer else { return };
+                if let Some((recorded, real)) = manifest
+                    .record_count(entry)
+                    .zip(footer.rows)
+                    .filter(|(recorded, real)| recorded != real)
+                {
+                    self.add_for(
+                        case,
+                        place,
+                        FlawKind::Rows,
+                        Defect::Miscounted {
+                            figure: RecordedFigure::Rows,
+                            recorded,
+                            found: real,
+                        },
+                    );
                 }
-                (None, None) => return self.unseen += 1,
-            };
-            if size != manifest.file_size_in_bytes[entry] {
-                self.add_for(
-                    case,
-                    place,
-                    FlawKind::Size,
-                    Defect::Miscounted {
-                        figure: RecordedFigure::FileSize,
-                        recorded: manifest.file_size_in_bytes[entry],
-                        found: size,
-                    },
-                );
-            }
-            let Some(Ok(footer)) = footer else { return };
-            if let Some((recorded, real)) =
-                manifest.record_count(entry).zip(footer.rows).filter(|(recorded, real)| recorded != real)
-            {
-                self.add_for(
-                    case,
-                    place,
-                    FlawKind::Rows,
-                    Defect::Miscounted { figure: RecordedFigure::Rows, recorded, found: real },
-                );
-            }
-            for (id, recorded, real) in &footer.passed_bounds {
-                let defect =
-                    Defect::ValueBeyondBound { field_id: *id, recorded: recorded.clone(), found: real.clone() };
-                self.add_for(case, place, FlawKind::Bounds, defect);
-            }
-        });
+                for (id, recorded, real) in &footer.passed_bounds {
+                    let defect = Defect::ValueBeyondBound {
+                        field_id: *id,
+                        recorded: recorded.clone(),
+                        found: real.clone(),
+                    };
+                    self.add_for(case, place, FlawKind::Bounds, defect);
+                }
+            });
     }
 
     /// What only other snapshots need.
     fn of_history(&mut self, case: &SnapshotContext) {
-        let Some(reachable) = &case.surveys.reachable else { return };
-        let missing = case.surveys.inventory.iter().flatten().flat_map(|inventory| &inventory.missing);
-        let unread = reachable.unread.iter().map(|(object, _)| *object).collect::<HashSet<_>>();
+        let Some(reachable) = &case.surveys.reachable else {
+            return;
+        };
+        let missing = case
+            .surveys
+            .inventory
+            .iter()
+            .flatten()
+            .flat_map(|inventory| &inventory.missing);
+        let unread = reachable
+            .unread
+            .iter()
+            .map(|(object, _)| *object)
+            .collect::<HashSet<_>>();
         if unread.is_empty() && missing.clone().next().is_none() {
             return;
         }
-        let is_pinned = reachable
-            .holders(case.table.metadata.snapshots().iter().map(|one| Some(one.snapshot_id) == case.scope.snapshot));
+        let is_pinned = reachable.holders(
+            case.table
+                .metadata
+                .snapshots()
+                .iter()
+                .map(|one| Some(one.snapshot_id) == case.scope.snapshot),
+        );
         for (object, problem) in reachable
             .unread
             .iter()
             .filter(|(object, problem)| is_pinned[*object as usize].is_none() && is_damage(problem))
         {
-            self.add(FlawKind::History, location_of(reachable, *object), Defect::Unreadable(problem.clone()));
+            self.add(
+                FlawKind::History,
+                location_of(reachable, *object),
+                Defect::Unreadable(problem.clone()),
+            );
         }
-        for object in missing.filter(|object| is_pinned[**object as usize].is_none() && !unread.contains(object)) {
-            self.add(FlawKind::History, location_of(reachable, *object), Defect::NotListed);
+        for object in missing
+            .filter(|object| is_pinned[**object as usize].is_none() && !unread.contains(object))
+        {
+            self.add(
+                FlawKind::History,
+                location_of(reachable, *object),
+                Defect::NotListed,
+            );
         }
     }
 }
@@ -311,7 +446,10 @@ fn listed_sizes(inventory: &ObjectListing) -> Vec<Option<Option<u64>>> {
             sizes[*object as usize] = listed.size.map(Some);
         }
     }
-    inventory.missing.iter().for_each(|object| sizes[*object as usize] = Some(None));
+    inventory
+        .missing
+        .iter()
+        .for_each(|object| sizes[*object as usize] = Some(None));
     sizes
 }
 

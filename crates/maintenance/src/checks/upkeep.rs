@@ -8,7 +8,9 @@ use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_table::properties::property;
 
 use crate::context::SnapshotContext;
-use crate::expire_snapshots::{ExpireSnapshots, Expiry, FreedStorage, TRINO_LEAST_AGE_MS, freed, own_settings};
+use crate::expire_snapshots::{
+    ExpireSnapshots, Expiry, FreedStorage, TRINO_LEAST_AGE_MS, freed, own_settings,
+};
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
 pub const LEAST_MANIFESTS_SAVED: u64 = 100;
@@ -17,7 +19,10 @@ pub const LEAST_STALE: u64 = 100;
 
 pub const LEAST_METADATA_BYTES: u64 = 4 << 20;
 
-pub const ALWAYS_ENOUGH: Amount = Amount { files: 1000, bytes: 10 << 30 };
+pub const ALWAYS_ENOUGH: Amount = Amount {
+    files: 1000,
+    bytes: 10 << 30,
+};
 
 /// How many manifests a snapshot has, and how many would do.
 pub struct ManifestCount {
@@ -34,20 +39,36 @@ pub struct ManifestCount {
 impl ManifestCount {
     /// Measures them by the manifest list alone.
     pub fn measure(case: &SnapshotContext) -> Result<Self> {
-        let target = property(case.table, "commit.manifest.target-size-bytes")?.unwrap_or(8_u64 << 20).max(1);
+        let target = property(case.table, "commit.manifest.target-size-bytes")?
+            .unwrap_or(8_u64 << 20)
+            .max(1);
         let mut kinds = BTreeMap::<_, Amount>::new();
         for file in case.list.iter() {
             kinds
-                .entry((file.partition_spec_id.unwrap_or(0), file.content == ManifestContent::Data))
+                .entry((
+                    file.partition_spec_id.unwrap_or(0),
+                    file.content == ManifestContent::Data,
+                ))
                 .or_default()
                 .add(file.manifest_length.unwrap_or(0));
         }
         let needed = |amount: &Amount| amount.bytes.div_ceil(target).clamp(1, amount.files);
-        let (all, after) = (kinds.values().copied().sum::<Amount>(), total(kinds.values().map(needed)));
-        let mut specs: Vec<_> =
-            kinds.iter().filter(|(_, amount)| needed(amount) < amount.files).map(|((spec, _), _)| *spec).collect();
+        let (all, after) = (
+            kinds.values().copied().sum::<Amount>(),
+            total(kinds.values().map(needed)),
+        );
+        let mut specs: Vec<_> = kinds
+            .iter()
+            .filter(|(_, amount)| needed(amount) < amount.files)
+            .map(|((spec, _), _)| *spec)
+            .collect();
         specs.dedup();
-        Ok(Self { all, after, target, specs })
+        Ok(Self {
+            all,
+            after,
+            target,
+            specs,
+        })
     }
 
     /// Whether merging would save enough to report.
@@ -61,7 +82,10 @@ pub fn usual_expiry(case: &SnapshotContext) -> Result<Expiry> {
     let (age_ms, _) = own_settings(case.table)?;
     Expiry::plan(
         case,
-        ExpireSnapshots { max_age_ms: age_ms.or(Some(TRINO_LEAST_AGE_MS)), ..ExpireSnapshots::default() },
+        ExpireSnapshots {
+            max_age_ms: age_ms.or(Some(TRINO_LEAST_AGE_MS)),
+            ..ExpireSnapshots::default()
+        },
     )
 }
 
@@ -80,14 +104,24 @@ impl StaleSnapshots {
     pub fn measure(case: &SnapshotContext) -> Result<Self> {
         let expiry = usual_expiry(case)?;
         let reachable = case.surveys.whole_history();
-        let freed = reachable.map(|reachable| freed(reachable, &expiry.fates)).transpose()?;
-        let objects = reachable.iter().flat_map(|reachable| reachable.objects.values());
-        Ok(Self { expiry, freed, stored_bytes: total(objects.filter_map(|object| object.size)) })
+        let freed = reachable
+            .map(|reachable| freed(reachable, &expiry.fates))
+            .transpose()?;
+        let objects = reachable
+            .iter()
+            .flat_map(|reachable| reachable.objects.values());
+        Ok(Self {
+            expiry,
+            freed,
+            stored_bytes: total(objects.filter_map(|object| object.size)),
+        })
     }
 
     /// The size of the data and delete files that only they need, if that is known.
     pub fn replaced_bytes(&self) -> Option<u64> {
-        self.freed.as_ref().map(|freed| total([freed.data.bytes, freed.deletes.bytes]))
+        self.freed
+            .as_ref()
+            .map(|freed| total([freed.data.bytes, freed.deletes.bytes]))
     }
 
     /// Whether they are enough to report, or `None` if only all of history can tell.
@@ -95,7 +129,9 @@ impl StaleSnapshots {
         let expired = self.expiry.expired();
         match self.replaced_bytes() {
             _ if expired >= LEAST_STALE => Some(true),
-            Some(replaced) => Some(share(replaced, self.stored_bytes) >= 0.2 || replaced >= ALWAYS_ENOUGH.bytes),
+            Some(replaced) => {
+                Some(share(replaced, self.stored_bytes) >= 0.2 || replaced >= ALWAYS_ENOUGH.bytes)
+            }
             None if expired > 0 => None,
             None => Some(false),
         }

@@ -41,38 +41,84 @@ pub enum ValueRange {
 pub fn wanted(case: &SnapshotContext) -> Vec<i32> {
     let all = comparable(case.table);
     let sorted = crate::sort_order::leading_field(case).map(|(id, _)| id);
-    let named: Vec<_> = sorted.into_iter().chain(case.named_columns.iter().copied()).collect();
-    let entries: usize = case.live.manifests.iter().map(|(_, manifest)| manifest.len()).sum();
+    let named: Vec<_> = sorted
+        .into_iter()
+        .chain(case.named_columns.iter().copied())
+        .collect();
+    let entries: usize = case
+        .live
+        .manifests
+        .iter()
+        .map(|(_, manifest)| manifest.len())
+        .sum();
     let room = (MAX_CELLS / entries.max(1)).clamp(1, MAX_COLUMNS);
-    all.into_iter().enumerate().filter(|(place, id)| *place < room || named.contains(id)).map(|(_, id)| id).collect()
+    all.into_iter()
+        .enumerate()
+        .filter(|(place, id)| *place < room || named.contains(id))
+        .map(|(_, id)| id)
+        .collect()
 }
 
 /// The wanted columns, if they have been read.
 pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
-    let CollectedBounds { field_ids, manifests } = &*case.surveys.bounds;
-    if !case.live.coverage.is_whole() || !case.data_manifests().all(|file| manifests.contains_key(&file.manifest_path))
+    let CollectedBounds {
+        field_ids,
+        manifests,
+    } = &*case.surveys.bounds;
+    if !case.live.coverage.is_whole()
+        || !case
+            .data_manifests()
+            .all(|file| manifests.contains_key(&file.manifest_path))
     {
         return None;
     }
     let column = |field_id: i32| {
         let place = field_ids.iter().position(|id| *id == field_id)?;
-        let metrics = case.live.manifests.iter().map(|(path, _)| manifests.get(path)?.get(place)).collect();
-        Some(ColumnBounds { case, field_id, kind: case.table.columns.kind(field_id), metrics })
+        let metrics = case
+            .live
+            .manifests
+            .iter()
+            .map(|(path, _)| manifests.get(path)?.get(place))
+            .collect();
+        Some(ColumnBounds {
+            case,
+            field_id,
+            kind: case.table.columns.kind(field_id),
+            metrics,
+        })
     };
     wanted(case).into_iter().map(column).collect()
 }
 
 impl CollectedBounds {
     /// With what the case wants and it lacks, and without other snapshots' manifests.
-    pub async fn completed(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Self> {
+    pub async fn completed(
+        &self,
+        case: &SnapshotContext<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         case.need_whole()?;
         let wanted = wanted(case);
         let is_of_use = wanted.iter().all(|id| self.field_ids.contains(id));
-        let field_ids = if is_of_use { self.field_ids.clone() } else { wanted };
-        let known = |path: &String| Some((path.clone(), self.manifests.get(path).filter(|_| is_of_use)?.clone()));
-        let mut manifests: HashMap<_, _> =
-            case.data_manifests().filter_map(|file| known(&file.manifest_path)).collect();
-        let missing = case.data_manifests().filter(|file| !manifests.contains_key(&file.manifest_path)).collect();
+        let field_ids = if is_of_use {
+            self.field_ids.clone()
+        } else {
+            wanted
+        };
+        let known = |path: &String| {
+            Some((
+                path.clone(),
+                self.manifests.get(path).filter(|_| is_of_use)?.clone(),
+            ))
+        };
+        let mut manifests: HashMap<_, _> = case
+            .data_manifests()
+            .filter_map(|file| known(&file.manifest_path))
+            .collect();
+        let missing = case
+            .data_manifests()
+            .filter(|file| !manifests.contains_key(&file.manifest_path))
+            .collect();
         let snapshot = case.scope.snapshot.unwrap_or_default();
         let read = async |file| case.table.unkept_manifest(snapshot, file, &field_ids).await;
         each(missing, progress, read, |file, manifest| {
@@ -89,7 +135,10 @@ impl CollectedBounds {
             Ok(())
         })
         .await?;
-        Ok(Self { field_ids, manifests })
+        Ok(Self {
+            field_ids,
+            manifests,
+        })
     }
 }
 
@@ -99,7 +148,9 @@ impl ColumnBounds<'_> {
     }
 
     pub fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
-        self.metrics[place.manifest as usize].map(|column| column.get(place.entry as usize)).unwrap_or_default()
+        self.metrics[place.manifest as usize]
+            .map(|column| column.get(place.entry as usize))
+            .unwrap_or_default()
     }
 
     /// From its bounds, or else from an identity partition.
@@ -108,7 +159,9 @@ impl ColumnBounds<'_> {
         match stats.bounds() {
             [Some(lower), Some(upper)] => ValueRange::Between([lower.clone(), upper.clone()]),
             _ if stats.has_no_ordinary() => ValueRange::Empty,
-            _ => match self.partition_value(self.case.live.partition(place), |one| *one == Transform::Identity) {
+            _ => match self.partition_value(self.case.live.partition(place), |one| {
+                *one == Transform::Identity
+            }) {
                 Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
                 Some((_, None)) => ValueRange::Empty,
                 None => ValueRange::Unknown,
@@ -123,8 +176,13 @@ impl ColumnBounds<'_> {
         is_such: fn(&Transform) -> bool,
     ) -> Option<(&Transform, Option<&Datum>)> {
         let (partitions, spec) = (&self.case.live.partitions, self.case.spec_of(partition)?);
-        let field =
-            spec.fields.iter().find(|one| one.term.source_ids == [self.field_id] && is_such(&one.term.transform))?;
-        Some((&field.term.transform, partitions.value(partition, field.field_id)?))
+        let field = spec
+            .fields
+            .iter()
+            .find(|one| one.term.source_ids == [self.field_id] && is_such(&one.term.transform))?;
+        Some((
+            &field.term.transform,
+            partitions.value(partition, field.field_id)?,
+        ))
     }
 }

@@ -30,11 +30,17 @@ pub struct Collected {
 
 impl Collected {
     pub fn whole_history(&self) -> Option<&Arc<Reachability>> {
-        self.reachable.as_ref().filter(|known| known.unread.is_empty())
+        self.reachable
+            .as_ref()
+            .filter(|known| known.unread.is_empty())
     }
 
     pub fn pruned(&self, filter: Option<&FilterText>) -> ByFile<PrunedFile> {
-        if self.pruned.0.as_ref() == filter { self.pruned.1.clone() } else { ByFile::default() }
+        if self.pruned.0.as_ref() == filter {
+            self.pruned.1.clone()
+        } else {
+            ByFile::default()
+        }
     }
 }
 

@@ -29,7 +29,10 @@ impl Collector {
     }
 
     pub fn with_only_difference(&self) -> Self {
-        Self(Mutex::new(Collected { difference: self.surveys().difference, ..Collected::default() }))
+        Self(Mutex::new(Collected {
+            difference: self.surveys().difference,
+            ..Collected::default()
+        }))
     }
 
     pub async fn difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
@@ -39,12 +42,18 @@ impl Collector {
     }
 
     /// Read again if it has holes.
-    pub async fn history(&self, table: &Table, progress: Progress<'_>) -> Result<Arc<Reachability>> {
+    pub async fn history(
+        &self,
+        table: &Table,
+        progress: Progress<'_>,
+    ) -> Result<Arc<Reachability>> {
         if let Some(whole) = self.surveys().whole_history() {
             return Ok(whole.clone());
         }
         let reachable = Arc::new(Reachability::read(table, progress).await?);
-        self.keep(|surveys| (surveys.reachable, surveys.inventory) = (Some(reachable.clone()), None));
+        self.keep(|surveys| {
+            (surveys.reachable, surveys.inventory) = (Some(reachable.clone()), None)
+        });
         Ok(reachable)
     }
 
@@ -54,12 +63,17 @@ impl Collector {
             None => self.history(table, progress).await?,
         };
         let inventory =
-            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?.map(Arc::new);
+            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?
+                .map(Arc::new);
         self.keep(|surveys| surveys.inventory = Some(inventory));
         Ok(())
     }
 
-    pub async fn bounds(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Arc<CollectedBounds>> {
+    pub async fn bounds(
+        &self,
+        case: &SnapshotContext<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Arc<CollectedBounds>> {
         let bounds = Arc::new(case.surveys.bounds.completed(case, progress).await?);
         self.keep(|surveys| surveys.bounds = bounds.clone());
         Ok(bounds)
@@ -67,7 +81,8 @@ impl Collector {
 
     pub async fn footers(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
         let (bounds, ids) = (bounds::of(case), case.table.field_ids());
-        let read = async |place| lasting(FooterSummary::read(case, bounds.as_ref(), &ids, place).await);
+        let read =
+            async |place| lasting(FooterSummary::read(case, bounds.as_ref(), &ids, place).await);
         each(footers::unread(case), progress, read, |place, footer| {
             let (path, footer) = (case.live.path(place).to_owned(), footer?);
             self.keep(|surveys| drop(Arc::make_mut(&mut surveys.footers).insert(path, footer)));
@@ -76,10 +91,18 @@ impl Collector {
         .await
     }
 
-    pub async fn row_groups(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
+    pub async fn row_groups(
+        &self,
+        case: &SnapshotContext<'_>,
+        progress: Progress<'_>,
+    ) -> Result<()> {
         let (filter, ids) = (&case.scope.filter, case.table.field_ids());
-        let Some(pruner) = icesonde_table::pruning::Pruner::of(case.table, filter.as_ref())? else { return Ok(()) };
-        let read = async |place| lasting(footers::prune(case, &ids, &pruner.filter.predicate, place).await);
+        let Some(pruner) = icesonde_table::pruning::Pruner::of(case.table, filter.as_ref())? else {
+            return Ok(());
+        };
+        let read = async |place| {
+            lasting(footers::prune(case, &ids, &pruner.filter.predicate, place).await)
+        };
         each(footers::unpruned(case), progress, read, |place, pruned| {
             let (path, pruned) = (case.live.path(place).to_owned(), pruned?);
             self.keep(|surveys| {

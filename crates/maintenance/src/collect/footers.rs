@@ -21,37 +21,59 @@ fn is_parquet(case: &SnapshotContext, place: EntryId) -> bool {
 }
 
 fn location(case: &SnapshotContext, place: EntryId) -> Result<String> {
-    case.table.resolve(case.scope.snapshot, case.live.path(place))
+    case.table
+        .resolve(case.scope.snapshot, case.live.path(place))
 }
 
-async fn statistics(case: &SnapshotContext<'_>, ids: &FieldIds, place: EntryId) -> Result<ParquetStatistics> {
+async fn statistics(
+    case: &SnapshotContext<'_>,
+    ids: &FieldIds,
+    place: EntryId,
+) -> Result<ParquetStatistics> {
     let (manifest, entry) = case.live.entry(place);
     let size = Some(manifest.file_size_in_bytes[entry]);
-    let file = DataFile { location: location(case, place)?, encoding: FileEncoding::Parquet, size, record_count: None };
+    let file = DataFile {
+        location: location(case, place)?,
+        encoding: FileEncoding::Parquet,
+        size,
+        record_count: None,
+    };
     ParquetStatistics::read(case.table.storage.clone(), &file, ids).await
 }
 
 /// A refusal may be lifted, and so is worth another try.
 fn is_settled<T>(read: &Result<T>) -> bool {
     use icesonde_core::Cause::{ClockSkew, Cors, Denied, WrongKey};
-    !read.as_ref().is_err_and(|problem| matches!(problem.cause, ClockSkew | Cors | Denied | WrongKey))
+    !read
+        .as_ref()
+        .is_err_and(|problem| matches!(problem.cause, ClockSkew | Cors | Denied | WrongKey))
 }
 
 /// Live data and delete files, each path once.
 pub fn unread(case: &SnapshotContext) -> Vec<EntryId> {
     let (mut places, mut puffins) = (Vec::new(), HashSet::new());
-    case.live.for_each(&EntryFilter::default(), |place, manifest, entry| {
-        let is_repeat = manifest.file_format[entry] == FileFormat::Puffin && !puffins.insert(case.live.path(place));
-        let is_known = case.surveys.footers.get(manifest.file_path(entry)).is_some_and(is_settled);
-        places.extend((!is_repeat && !is_known).then_some(place));
-    });
+    case.live
+        .for_each(&EntryFilter::default(), |place, manifest, entry| {
+            let is_repeat = manifest.file_format[entry] == FileFormat::Puffin
+                && !puffins.insert(case.live.path(place));
+            let is_known = case
+                .surveys
+                .footers
+                .get(manifest.file_path(entry))
+                .is_some_and(is_settled);
+            places.extend((!is_repeat && !is_known).then_some(place));
+        });
     places
 }
 
 /// The Parquet data files that the filter keeps.
 pub fn unpruned(case: &SnapshotContext) -> Vec<EntryId> {
     let known = case.surveys.pruned(case.scope.filter.as_ref());
-    let mut kept = case.live.places(&EntryFilter { kind: FileKind::Data, might_match: true, ..EntryFilter::default() });
+    let mut kept = case.live.places(&EntryFilter {
+        kind: FileKind::Data,
+        might_match: true,
+        ..EntryFilter::default()
+    });
     kept.retain(|place| is_parquet(case, *place) && !known.contains_key(case.live.path(*place)));
     kept
 }
@@ -73,29 +95,51 @@ impl FooterSummary {
         place: EntryId,
     ) -> Result<Self> {
         if !is_parquet(case, place) {
-            return Ok(Self { size: case.table.storage.size(&location(case, place)?).await?, ..Self::default() });
+            return Ok(Self {
+                size: case.table.storage.size(&location(case, place)?).await?,
+                ..Self::default()
+            });
         }
         let statistics = statistics(case, ids, place).await?;
-        let mut footer = Self { size: statistics.file_size(), rows: Some(statistics.rows()), ..Self::default() };
-        let is_data = case.live.entry(place).0.delete_details(place.entry as usize).is_none();
+        let mut footer = Self {
+            size: statistics.file_size(),
+            rows: Some(statistics.rows()),
+            ..Self::default()
+        };
+        let is_data = case
+            .live
+            .entry(place)
+            .0
+            .delete_details(place.entry as usize)
+            .is_none();
         if is_data {
-            footer.unmapped = statistics.first_unmapped(case.table.schema(case.table.metadata.current_schema_id)?);
+            footer.unmapped = statistics
+                .first_unmapped(case.table.schema(case.table.metadata.current_schema_id)?);
         }
         let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
-        let fields: Vec<_> = columns.iter().map(|column| (column.field_id, column.kind)).collect();
+        let fields: Vec<_> = columns
+            .iter()
+            .map(|column| (column.field_id, column.kind))
+            .collect();
         for (column, groups) in columns.iter().zip(statistics.bounds(&fields)) {
             let recorded = FieldStats::of_metrics(column.kind, &column.metrics(place));
-            let real = [groups.iter().map(|[lower, _]| lower).min(), groups.iter().map(|[_, upper]| upper).max()];
+            let real = [
+                groups.iter().map(|[lower, _]| lower).min(),
+                groups.iter().map(|[_, upper]| upper).max(),
+            ];
             let beyond = [std::cmp::Ordering::Less, std::cmp::Ordering::Greater];
             for ((recorded, real), beyond) in recorded.bounds().into_iter().zip(real).zip(beyond) {
                 let passed = recorded.zip(real).filter(|(recorded, real)| {
                     real.sql_cmp(recorded) == Some(beyond) && !may_be_cut_from(real, recorded)
                 });
-                footer
-                    .passed_bounds
-                    .extend(passed.map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())));
+                footer.passed_bounds.extend(
+                    passed
+                        .map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())),
+                );
             }
-            if let Some((_, field)) = crate::sort_order::leading_field(case).filter(|(id, _)| *id == column.field_id) {
+            if let Some((_, field)) =
+                crate::sort_order::leading_field(case).filter(|(id, _)| *id == column.field_id)
+            {
                 footer.is_in_order = sort_overlap::are_in_order(field, column.kind, groups);
             }
         }
@@ -105,6 +149,8 @@ impl FooterSummary {
 
 /// A footer's bound may be a value's start, with its last character raised. No writer cuts below 16 bytes.
 fn may_be_cut_from(bound: &Datum, value: &Datum) -> bool {
-    let (Datum::Bytes(bound), Datum::Bytes(value)) = (bound, value) else { return false };
+    let (Datum::Bytes(bound), Datum::Bytes(value)) = (bound, value) else {
+        return false;
+    };
     bound.len() >= 16 && value.len() > bound.len() && value.starts_with(&bound[..bound.len() - 4])
 }

@@ -49,52 +49,114 @@ pub struct PathMatch {
 }
 
 fn mapped(table: &Table, location: &str) -> String {
-    if let PathResolution::MayHaveMoved(map) = &table.paths { map.apply(location) } else { location.to_owned() }
+    if let PathResolution::MayHaveMoved(map) = &table.paths {
+        map.apply(location)
+    } else {
+        location.to_owned()
+    }
 }
 
 impl<'a> PathMatcher<'a> {
     pub fn new(table: &'a Table, listed: &[ListedFile]) -> Self {
-        let by_name = listed.iter().enumerate().map(|(place, one)| (FolderPrefix::tidy(&one.name), place)).collect();
-        Self { table, folder: FolderPrefix::new(&mapped(table, root(table))), by_name }
+        let by_name = listed
+            .iter()
+            .enumerate()
+            .map(|(place, one)| (FolderPrefix::tidy(&one.name), place))
+            .collect();
+        Self {
+            table,
+            folder: FolderPrefix::new(&mapped(table, root(table))),
+            by_name,
+        }
     }
 
     /// Any likely spelling counts, as a file wrongly called an orphan may get deleted.
     pub fn look_up(&self, location: &str) -> PathMatch {
         let Some((name, is_inside)) = self.folder.name_of(&mapped(self.table, location)) else {
-            return PathMatch { listed: [None; 2], is_inside: false };
+            return PathMatch {
+                listed: [None; 2],
+                is_inside: false,
+            };
         };
         let decoded = percent_decode_str(&name).decode_utf8_lossy();
-        let other = if decoded == name { None } else { self.by_name.get(&*decoded).copied() };
-        PathMatch { listed: [self.by_name.get(&name).copied(), other], is_inside }
+        let other = if decoded == name {
+            None
+        } else {
+            self.by_name.get(&*decoded).copied()
+        };
+        PathMatch {
+            listed: [self.by_name.get(&name).copied(), other],
+            is_inside,
+        }
     }
 
     fn find(&self, snapshot: Option<SnapshotId>, path: &str) -> PathMatch {
-        let outside = PathMatch { listed: [None; 2], is_inside: false };
-        self.table.resolve(snapshot, path).map_or(outside, |location| self.look_up(&location))
+        let outside = PathMatch {
+            listed: [None; 2],
+            is_inside: false,
+        };
+        self.table
+            .resolve(snapshot, path)
+            .map_or(outside, |location| self.look_up(&location))
     }
 }
 
 impl ObjectListing {
-    pub async fn read(table: &Table, reachable: Arc<Reachability>, asking: OwnerCheck) -> Result<Self> {
+    pub async fn read(
+        table: &Table,
+        reachable: Arc<Reachability>,
+        asking: OwnerCheck,
+    ) -> Result<Self> {
         let metadata = &table.metadata;
         let mut listed = table.storage.list_all(root(table)).await?;
         listed.retain(|one| !(one.name.ends_with('/') && one.size == Some(0)));
-        let (matcher, mut roles) = (PathMatcher::new(table, &listed), vec![ObjectRole::Unnamed; listed.len()]);
+        let (matcher, mut roles) = (
+            PathMatcher::new(table, &listed),
+            vec![ObjectRole::Unnamed; listed.len()],
+        );
 
-        let logged = metadata.metadata_log.iter().map(|entry| &entry.metadata_file);
-        let statistics =
-            metadata.statistics.iter().chain(&metadata.partition_statistics).map(|file| &file.statistics_path);
-        let own = [table.location.clone(), format!("{}/version-hint.text", parent(&table.location))];
-        let recorded = logged.chain(statistics).map(|path| matcher.find(None, path));
+        let logged = metadata
+            .metadata_log
+            .iter()
+            .map(|entry| &entry.metadata_file);
+        let statistics = metadata
+            .statistics
+            .iter()
+            .chain(&metadata.partition_statistics)
+            .map(|file| &file.statistics_path);
+        let own = [
+            table.location.clone(),
+            format!("{}/version-hint.text", parent(&table.location)),
+        ];
+        let recorded = logged
+            .chain(statistics)
+            .map(|path| matcher.find(None, path));
         for found in recorded.chain(own.iter().map(|location| matcher.look_up(location))) {
-            found.listed.into_iter().flatten().for_each(|place| roles[place] = ObjectRole::TableMetadata);
+            found
+                .listed
+                .into_iter()
+                .flatten()
+                .for_each(|place| roles[place] = ObjectRole::TableMetadata);
         }
         let (mut missing, mut outside) = (Vec::new(), Amount::default());
         for ((path, object), id) in reachable.objects.iter().zip(0..) {
-            match matcher.find(Some(metadata.snapshots()[object.snapshot as usize].snapshot_id), path) {
-                PathMatch { listed: [None, None], is_inside: true } => missing.push(id),
-                PathMatch { listed: [None, None], .. } => outside.add(object.size.unwrap_or(0)),
-                found => found.listed.into_iter().flatten().for_each(|place| roles[place] = ObjectRole::Object(id)),
+            match matcher.find(
+                Some(metadata.snapshots()[object.snapshot as usize].snapshot_id),
+                path,
+            ) {
+                PathMatch {
+                    listed: [None, None],
+                    is_inside: true,
+                } => missing.push(id),
+                PathMatch {
+                    listed: [None, None],
+                    ..
+                } => outside.add(object.size.unwrap_or(0)),
+                found => found
+                    .listed
+                    .into_iter()
+                    .flatten()
+                    .for_each(|place| roles[place] = ObjectRole::Object(id)),
             }
         }
         // Keys that differ only in their slashes cannot be told apart.
@@ -104,8 +166,20 @@ impl ObjectListing {
             }
         }
         drop(matcher);
-        let foreign_metadata =
-            first_foreign(table, &listed, |place| roles[place] == ObjectRole::Unnamed, asking).await?;
-        Ok(Self { reachable, listed, roles, missing, outside, foreign_metadata })
+        let foreign_metadata = first_foreign(
+            table,
+            &listed,
+            |place| roles[place] == ObjectRole::Unnamed,
+            asking,
+        )
+        .await?;
+        Ok(Self {
+            reachable,
+            listed,
+            roles,
+            missing,
+            outside,
+            foreign_metadata,
+        })
     }
 }

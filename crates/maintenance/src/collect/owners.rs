@@ -32,23 +32,41 @@ pub async fn first_foreign(
     let mut by_version = BTreeMap::<_, Vec<usize>>::new();
     // A table in a folder further down is known by its path.
     let may_be_own = |name: &str| is_metadata_file(name) && !name.contains("/metadata/");
-    for (place, one) in listed.iter().enumerate().filter(|(_, one)| may_be_own(&one.name)) {
-        by_version.entry(version(&one.name)).or_default().push(place);
+    for (place, one) in listed
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| may_be_own(&one.name))
+    {
+        by_version
+            .entry(version(&one.name))
+            .or_default()
+            .push(place);
     }
     let is_unlogged = |place: &usize| is_unnamed(*place);
     let is_lone_unlogged = |number: Option<u64>| {
         number.is_some()
-            && by_version.get(&number).is_some_and(|places| matches!(&places[..], [one] if is_unlogged(one)))
+            && by_version
+                .get(&number)
+                .is_some_and(|places| matches!(&places[..], [one] if is_unlogged(one)))
     };
     let is_inside_run = |number: &Option<u64>| {
-        let neighbours =
-            [number.and_then(|own| own.checked_sub(1)), *number, number.and_then(|own| own.checked_add(1))];
+        let neighbours = [
+            number.and_then(|own| own.checked_sub(1)),
+            *number,
+            number.and_then(|own| own.checked_add(1)),
+        ];
         neighbours.into_iter().all(is_lone_unlogged)
     };
-    let asked = by_version.iter().filter(|(number, _)| asking == OwnerCheck::Every || !is_inside_run(number));
+    let asked = by_version
+        .iter()
+        .filter(|(number, _)| asking == OwnerCheck::Every || !is_inside_run(number));
     let asked = asked.flat_map(|(_, places)| places.iter().copied().filter(is_unlogged));
-    let read =
-        async |place: usize| (place, table_uuid(table, &format!("{}/{}", root(table), listed[place].name)).await);
+    let read = async |place: usize| {
+        (
+            place,
+            table_uuid(table, &format!("{}/{}", root(table), listed[place].name)).await,
+        )
+    };
     let mut owners = stream::iter(asked).map(read).buffered(MANIFESTS_IN_FLIGHT);
     while let Some((place, owner)) = owners.next().await {
         if owner?.is_some_and(|uuid| Some(uuid) != table.metadata.table_uuid) {
@@ -61,12 +79,21 @@ pub async fn first_foreign(
 /// `None` for a file that is gone, or is no metadata.
 async fn table_uuid(table: &Table, file: &str) -> Result<Option<String>> {
     let opening = match table.storage.read_range(file, 0..OPENING_BYTES).await {
-        Err(problem) if matches!(problem.cause, Cause::NotFound | Cause::Truncated) => return Ok(None),
+        Err(problem) if matches!(problem.cause, Cause::NotFound | Cause::Truncated) => {
+            return Ok(None);
+        }
         part => part?.bytes,
     };
     let text = String::from_utf8_lossy(&opening);
-    match Vec::from_iter(text.split_once("\"table-uuid\"").into_iter().flat_map(|(_, rest)| rest.splitn(3, '"')))[..] {
+    match Vec::from_iter(
+        text.split_once("\"table-uuid\"")
+            .into_iter()
+            .flat_map(|(_, rest)| rest.splitn(3, '"')),
+    )[..]
+    {
         [colon, uuid, _] if colon.trim() == ":" => Ok(Some(uuid.to_owned())),
-        _ => Ok(TableMetadata::read(&table.storage.read(file).await?).ok().and_then(|metadata| metadata.table_uuid)),
+        _ => Ok(TableMetadata::read(&table.storage.read(file).await?)
+            .ok()
+            .and_then(|metadata| metadata.table_uuid)),
     }
 }

@@ -33,11 +33,24 @@ struct EqualityKeys {
 
 impl KeySet {
     pub fn new(field_ids: Vec<i32>, columns: Vec<NestedField>) -> Self {
-        Self { field_ids, columns, keys: RefCell::default() }
+        Self {
+            field_ids,
+            columns,
+            keys: RefCell::default(),
+        }
     }
 
-    pub(super) fn add(&self, chunk: &RowChunk, sequence_number: i64, held: &Cell<usize>) -> Result<()> {
-        let (leaves, mut keys, mut key) = (super::leaves(&chunk.columns), self.keys.borrow_mut(), Vec::new());
+    pub(super) fn add(
+        &self,
+        chunk: &RowChunk,
+        sequence_number: i64,
+        held: &Cell<usize>,
+    ) -> Result<()> {
+        let (leaves, mut keys, mut key) = (
+            super::leaves(&chunk.columns),
+            self.keys.borrow_mut(),
+            Vec::new(),
+        );
         for row in 0..chunk.rows {
             let make = |extra: usize| {
                 held.set(held.get() + SLOT_BYTES + extra);
@@ -45,22 +58,31 @@ impl KeySet {
             };
             let highest = match encode(&leaves, row, &mut key) {
                 Some(short) => keys.short.entry(short).or_insert_with(|| make(0)),
-                None => keys.long.entry(key[..].into()).or_insert_with(|| make(key.len())),
+                None => keys
+                    .long
+                    .entry(key[..].into())
+                    .or_insert_with(|| make(key.len())),
             };
             *highest = sequence_number.max(*highest);
             if held.get() > MAX_KEY_BYTES {
-                let detail =
-                    format!("the scan's equality deletes pass the memory limit of {} MiB", MAX_KEY_BYTES >> 20);
-                return Err(
-                    Problem::new(Cause::TooLarge, detail).remedy("Filter to fewer partitions, or compact the table.")
+                let detail = format!(
+                    "the scan's equality deletes pass the memory limit of {} MiB",
+                    MAX_KEY_BYTES >> 20
                 );
+                return Err(Problem::new(Cause::TooLarge, detail)
+                    .remedy("Filter to fewer partitions, or compact the table."));
             }
         }
         Ok(())
     }
 
     /// Clears `live` for each row that a later commit than `sequence_number` deletes.
-    pub(crate) fn apply(&self, leaves: &[LeafColumn], sequence_number: i64, live: &mut BooleanBufferBuilder) {
+    pub(crate) fn apply(
+        &self,
+        leaves: &[LeafColumn],
+        sequence_number: i64,
+        live: &mut BooleanBufferBuilder,
+    ) {
         let (keys, mut key) = (self.keys.borrow(), Vec::new());
         for row in 0..live.len() {
             if !live.get_bit(row) {
@@ -86,7 +108,9 @@ fn encode(leaves: &[LeafColumn], row: usize, key: &mut Vec<u8>) -> Option<[u64; 
         return Some([number as u64, u64::MAX]);
     }
     key.clear();
-    leaves.iter().for_each(|leaf| Scalar::write(leaf.get(row), key));
+    leaves
+        .iter()
+        .for_each(|leaf| Scalar::write(leaf.get(row), key));
     // No key is the start of another, so padding cannot make two alike.
     let mut short = [0; 16];
     short.get_mut(..key.len())?.copy_from_slice(key);

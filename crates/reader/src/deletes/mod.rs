@@ -62,7 +62,10 @@ pub(crate) struct DeleteLoader {
 
 impl DeleteFile {
     pub fn new(source: DeleteSource) -> Rc<Self> {
-        Rc::new(Self { source: Rc::new(source), loading: OnceCell::new() })
+        Rc::new(Self {
+            source: Rc::new(source),
+            loading: OnceCell::new(),
+        })
     }
 }
 
@@ -72,22 +75,44 @@ impl DeleteLoader {
             DeleteSource::Vector { location, blob } => {
                 let bytes = self.storage.read_range(location, blob.clone()).await?.bytes;
                 if (bytes.len() as u64) < blob.end - blob.start {
-                    return Err(
-                        Problem::new(Cause::Truncated, "it ends before its deletion vector does").in_file(location)
-                    );
+                    return Err(Problem::new(
+                        Cause::Truncated,
+                        "it ends before its deletion vector does",
+                    )
+                    .in_file(location));
                 }
-                LoadedDeletes::Vector(deletion_vector::read(&bytes).map_err(|error| problem(location, error))?)
+                LoadedDeletes::Vector(
+                    deletion_vector::read(&bytes).map_err(|error| problem(location, error))?,
+                )
             }
             DeleteSource::Positions(file) => {
                 let (fields, by_path) = (position_delete_fields(), RefCell::new(HashMap::new()));
                 let ids = FieldIds::Own(Ok(Some(name_mapping::of_fields(&fields))));
                 let add = |chunk: RowChunk| add_positions(&mut by_path.borrow_mut(), &chunk);
-                self.read(file, &fields, vec![DELETE_FILE_PATH, DELETE_POS], Rc::new(ids), &add).await?;
+                self.read(
+                    file,
+                    &fields,
+                    vec![DELETE_FILE_PATH, DELETE_POS],
+                    Rc::new(ids),
+                    &add,
+                )
+                .await?;
                 LoadedDeletes::Positions(by_path.into_inner())
             }
-            DeleteSource::Equality { file, sequence_number, keys } => {
+            DeleteSource::Equality {
+                file,
+                sequence_number,
+                keys,
+            } => {
                 let add = |chunk: RowChunk| keys.add(&chunk, *sequence_number, &self.keys_held);
-                self.read(file, &keys.columns, keys.field_ids.clone(), self.ids.clone(), &add).await?;
+                self.read(
+                    file,
+                    &keys.columns,
+                    keys.field_ids.clone(),
+                    self.ids.clone(),
+                    &add,
+                )
+                .await?;
                 LoadedDeletes::Keys
             }
         }))
@@ -113,23 +138,40 @@ impl DeleteLoader {
             needs,
         };
         for split in reader::open(self.storage.clone(), file.clone(), request).await? {
-            split.run.await?.try_for_each(|chunk| add(chunk?).map_err(|problem| problem.in_file(&file.location)))?;
+            split.run.await?.try_for_each(|chunk| {
+                add(chunk?).map_err(|problem| problem.in_file(&file.location))
+            })?;
         }
         Ok(())
     }
 
     /// Of the data file with this recorded path.
-    pub async fn deletes(self: &Rc<Self>, files: &[Rc<DeleteFile>], path: &str) -> Result<DeleteFilter> {
+    pub async fn deletes(
+        self: &Rc<Self>,
+        files: &[Rc<DeleteFile>],
+        path: &str,
+    ) -> Result<DeleteFilter> {
         let loads = files.iter().map(|file| {
-            file.loading.get_or_init(|| self.clone().load(file.source.clone()).boxed_local().shared()).clone()
+            file.loading
+                .get_or_init(|| {
+                    self.clone()
+                        .load(file.source.clone())
+                        .boxed_local()
+                        .shared()
+                })
+                .clone()
         });
-        let (mut loads, mut positions) = (stream::iter(loads).buffer_unordered(LOADS_IN_FLIGHT), RoaringTreemap::new());
+        let (mut loads, mut positions) = (
+            stream::iter(loads).buffer_unordered(LOADS_IN_FLIGHT),
+            RoaringTreemap::new(),
+        );
         while let Some(loaded) = loads.try_next().await? {
             match &*loaded {
                 LoadedDeletes::Vector(vector) => positions |= vector,
-                LoadedDeletes::Positions(by_path) => {
-                    by_path.get(path.as_bytes()).into_iter().for_each(|own| positions |= own)
-                }
+                LoadedDeletes::Positions(by_path) => by_path
+                    .get(path.as_bytes())
+                    .into_iter()
+                    .for_each(|own| positions |= own),
                 LoadedDeletes::Keys => {}
             }
         }
@@ -151,12 +193,19 @@ pub(crate) fn key_sets(files: &[Rc<DeleteFile>]) -> Vec<Rc<KeySet>> {
 }
 
 fn add_positions(by_path: &mut HashMap<Vec<u8>, RoaringTreemap>, chunk: &RowChunk) -> Result<()> {
-    let (paths, positions) = (LeafColumn::of(&chunk.columns[0]), LeafColumn::of(&chunk.columns[1]));
+    let (paths, positions) = (
+        LeafColumn::of(&chunk.columns[0]),
+        LeafColumn::of(&chunk.columns[1]),
+    );
     let mut current: Option<(&[u8], &mut RoaringTreemap)> = None;
     for row in 0..chunk.rows {
-        let (Some(Scalar::Bytes(path)), Some(Scalar::Long(position @ 0..))) = (paths.get(row), positions.get(row))
+        let (Some(Scalar::Bytes(path)), Some(Scalar::Long(position @ 0..))) =
+            (paths.get(row), positions.get(row))
         else {
-            return Err(Problem::new(Cause::Corrupt, "a position delete has no path or no valid position"));
+            return Err(Problem::new(
+                Cause::Corrupt,
+                "a position delete has no path or no valid position",
+            ));
         };
         let set = match current {
             Some((same, set)) if same == path => set,
@@ -185,7 +234,9 @@ impl DeleteFilter {
             deleted.advance_to(range.start);
             deleted
                 .take_while(|position| *position < range.end)
-                .for_each(|position| live.set_bit(first_row + (position - range.start) as usize, false));
+                .for_each(|position| {
+                    live.set_bit(first_row + (position - range.start) as usize, false)
+                });
             first_row += (range.end - range.start) as usize;
         }
     }

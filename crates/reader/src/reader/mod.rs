@@ -99,7 +99,11 @@ pub(crate) type Split = PendingRead<RowChunks>;
 type DecodedBatches = Box<dyn Iterator<Item = Result<(Vec<ArrayRef>, usize)>>>;
 
 /// Reads what is needed to plan the file's splits. Every problem names the file.
-pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: ReadRequest) -> Result<Vec<Split>> {
+pub(crate) async fn open(
+    storage: Arc<dyn Storage>,
+    file: DataFile,
+    request: ReadRequest,
+) -> Result<Vec<Split>> {
     let location: Rc<str> = file.location.as_str().into();
     let name = move |problem: Problem| problem.or_in_file(&location);
     let splits = match &file.encoding {
@@ -108,34 +112,59 @@ pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: Rea
         FileEncoding::Avro => Ok(vec![avro::split(storage, file, request)]),
         FileEncoding::Decoded(fields, batch) => decoded(fields, batch.clone(), request),
     };
-    let named = splits.map_err(&name)?.into_iter().map(|Split { bytes, run }| {
-        let (early, late) = (name.clone(), name.clone());
-        let run =
-            run.map_err(early).map_ok(|chunks| Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as RowChunks);
-        Split { bytes, run: run.boxed_local() }
-    });
+    let named = splits
+        .map_err(&name)?
+        .into_iter()
+        .map(|Split { bytes, run }| {
+            let (early, late) = (name.clone(), name.clone());
+            let run = run.map_err(early).map_ok(|chunks| {
+                Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as RowChunks
+            });
+            Split {
+                bytes,
+                run: run.boxed_local(),
+            }
+        });
     Ok(named.collect())
 }
 
 /// The split of a file of which only the number of rows is wanted, and known.
 pub(crate) fn counted(request: ReadRequest, rows: u64) -> Result<Split> {
-    Ok(ready(FileDecoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows))))
+    Ok(ready(
+        FileDecoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows)),
+    ))
 }
 
 fn ready(chunks: RowChunks) -> Split {
-    Split { bytes: 0, run: future::ok(chunks).boxed_local() }
+    Split {
+        bytes: 0,
+        run: future::ok(chunks).boxed_local(),
+    }
 }
 
 fn decoded(fields: &[NestedField], batch: RecordBatch, request: ReadRequest) -> Result<Vec<Split>> {
     let stored = request.identify(avro::stored(fields))?;
-    let decoder =
-        FileDecoder::new(request, &stored, |_| stored.iter().flat_map(|field| field.leaves.clone()).collect())?;
-    let (rows, step) = (batch.num_rows(), batch_rows(batch.num_rows() as u64, batch.get_array_memory_size() as u64, 0));
+    let decoder = FileDecoder::new(request, &stored, |_| {
+        stored
+            .iter()
+            .flat_map(|field| field.leaves.clone())
+            .collect()
+    })?;
+    let (rows, step) = (
+        batch.num_rows(),
+        batch_rows(
+            batch.num_rows() as u64,
+            batch.get_array_memory_size() as u64,
+            0,
+        ),
+    );
     let batches = (0..rows).step_by(step).map(move |start| {
         let part = batch.slice(start, step.min(rows - start));
         Ok((part.columns().to_vec(), part.num_rows()))
     });
-    Ok(vec![ready(decoder.chunks(Box::new(batches), once(0..rows as u64)))])
+    Ok(vec![ready(
+        decoder.chunks(Box::new(batches), once(0..rows as u64)),
+    )])
 }
 
 /// How many rows to decode at a time, given that `rows` of them take `bytes` unpacked.
@@ -147,7 +176,11 @@ fn batch_rows(rows: u64, bytes: u64, columns: usize) -> usize {
 impl ReadRequest {
     fn identify(&self, stored: Vec<FileField>) -> Result<Vec<FileField>> {
         let stored = FileField::identify(stored, &self.ids)?;
-        match self.whole_schema.as_ref().and_then(|schema| FileField::first_unmapped(&stored, schema)) {
+        match self
+            .whole_schema
+            .as_ref()
+            .and_then(|schema| FileField::first_unmapped(&stored, schema))
+        {
             Some(column) => Err(unmapped(&column)),
             None => Ok(stored),
         }
@@ -182,22 +215,37 @@ impl FileDecoder {
     ) -> Result<Rc<Self>> {
         let leaves = widen(Projection::new(&request, stored)?.leaves);
         let projection = Projection::new(&request, &FileField::narrowed(stored, &leaves))?;
-        if let Some(id) = request.needs.iter().find(|id| !projection.leaf_of.contains_key(id)) {
+        if let Some(id) = request
+            .needs
+            .iter()
+            .find(|id| !projection.leaf_of.contains_key(id))
+        {
             return Err(Problem::new(
                 Cause::Corrupt,
                 format!("it is a delete file, but lacks its key column, field {id}"),
             ));
         }
-        Ok(Rc::new(Self { request, projection, leaves }))
+        Ok(Rc::new(Self {
+            request,
+            projection,
+            leaves,
+        }))
     }
 
     /// For a format whose reader takes whole top-level fields.
     fn by_top_level(request: ReadRequest, stored: &[FileField]) -> Result<(Rc<Self>, Vec<bool>)> {
         let widen = |leaves: Vec<usize>| {
-            stored.iter().filter(|one| one.has_any(&leaves)).flat_map(|one| one.leaves.clone()).collect()
+            stored
+                .iter()
+                .filter(|one| one.has_any(&leaves))
+                .flat_map(|one| one.leaves.clone())
+                .collect()
         };
         let decoder = Self::new(request, stored, widen)?;
-        let wanted = stored.iter().map(|one| one.has_any(&decoder.leaves)).collect();
+        let wanted = stored
+            .iter()
+            .map(|one| one.has_any(&decoder.leaves))
+            .collect();
         Ok((decoder, wanted))
     }
 
@@ -207,11 +255,23 @@ impl FileDecoder {
         mut batches: DecodedBatches,
         positions: impl IntoIterator<Item = Range<u64>>,
     ) -> RowChunks {
-        let miscounted = || Problem::new(Cause::Corrupt, "it does not hold as many rows as its footer says");
-        let mut left: VecDeque<_> = positions.into_iter().filter(|range| !range.is_empty()).collect();
+        let miscounted = || {
+            Problem::new(
+                Cause::Corrupt,
+                "it does not hold as many rows as its footer says",
+            )
+        };
+        let mut left: VecDeque<_> = positions
+            .into_iter()
+            .filter(|range| !range.is_empty())
+            .collect();
         Box::new(std::iter::from_fn(move || {
             let Some(batch) = batches.next() else {
-                return left.drain(..).next_back().filter(|last| last.end != u64::MAX).map(|_| Err(miscounted()));
+                return left
+                    .drain(..)
+                    .next_back()
+                    .filter(|last| last.end != u64::MAX)
+                    .map(|_| Err(miscounted()));
             };
             Some(batch.and_then(|(columns, rows)| {
                 let (mut positions, mut missing) = (Vec::new(), rows as u64);
@@ -224,7 +284,13 @@ impl FileDecoder {
                         left.push_front(end..next.end);
                     }
                 }
-                Ok(RowChunk { columns: self.projection.apply(&self.request.columns, &columns, rows)?, rows, positions })
+                Ok(RowChunk {
+                    columns: self
+                        .projection
+                        .apply(&self.request.columns, &columns, rows)?,
+                    rows,
+                    positions,
+                })
             }))
         }))
     }
@@ -234,8 +300,9 @@ impl FileDecoder {
         let positions = Vec::from_iter(positions);
         let total: u64 = positions.iter().map(|range| range.end - range.start).sum();
         let step = batch_rows(0, 0, self.request.columns.len() * 16);
-        let batches =
-            (0..total).step_by(step).map(move |start| Ok((Vec::new(), (total - start).min(step as u64) as usize)));
+        let batches = (0..total)
+            .step_by(step)
+            .map(move |start| Ok((Vec::new(), (total - start).min(step as u64) as usize)));
         self.chunks(Box::new(batches), positions)
     }
 }

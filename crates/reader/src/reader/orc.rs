@@ -44,32 +44,64 @@ struct OrcFile {
     columns: Vec<usize>,
 }
 
-pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: ReadRequest) -> Result<Vec<Split>> {
+pub(super) async fn open(
+    storage: Arc<dyn Storage>,
+    file: &DataFile,
+    request: ReadRequest,
+) -> Result<Vec<Split>> {
     let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
     let footer = OrcFooter::read(&file).await?;
     let mut leaf_columns = Vec::new();
-    let (root, DataType::Struct(fields)) = describe(&footer.types, 0, "", &mut leaf_columns)? else {
+    let (root, DataType::Struct(fields)) = describe(&footer.types, 0, "", &mut leaf_columns)?
+    else {
         return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
     };
     let stored = request.identify(root.children)?;
     let (decoder, wanted) = FileDecoder::by_top_level(request, &stored)?;
     let metadata = footer.for_decoder(&file)?;
-    let columns =
-        metadata.root_data_type().children().iter().zip(&fields).zip(wanted).filter(|(_, is_wanted)| *is_wanted);
-    let (indexes, fields): (Vec<_>, Vec<_>) =
-        columns.map(|((column, field), _)| (column.data_type().column_index(), field.clone())).unzip();
-    fields.iter().try_for_each(|field| check_decodable(field.name(), field.data_type()))?;
-    let projected = metadata.root_data_type().project(&ProjectionMask::roots(metadata.root_data_type(), indexes));
-    let columns = decoder.leaves.iter().filter_map(|leaf| leaf_columns.get(*leaf).copied()).collect();
-    let orc = Rc::new(OrcFile { file, footer, metadata, projected, schema: Arc::new(Schema::new(fields)), columns });
+    let columns = metadata
+        .root_data_type()
+        .children()
+        .iter()
+        .zip(&fields)
+        .zip(wanted)
+        .filter(|(_, is_wanted)| *is_wanted);
+    let (indexes, fields): (Vec<_>, Vec<_>) = columns
+        .map(|((column, field), _)| (column.data_type().column_index(), field.clone()))
+        .unzip();
+    fields
+        .iter()
+        .try_for_each(|field| check_decodable(field.name(), field.data_type()))?;
+    let projected = metadata
+        .root_data_type()
+        .project(&ProjectionMask::roots(metadata.root_data_type(), indexes));
+    let columns = decoder
+        .leaves
+        .iter()
+        .filter_map(|leaf| leaf_columns.get(*leaf).copied())
+        .collect();
+    let orc = Rc::new(OrcFile {
+        file,
+        footer,
+        metadata,
+        projected,
+        schema: Arc::new(Schema::new(fields)),
+        columns,
+    });
 
     let (mut splits, mut first_row) = (Vec::new(), 0_u64);
     for (place, stripe) in orc.footer.stripes.iter().enumerate() {
         let rows = first_row..first_row.saturating_add(stripe.number_of_rows());
         first_row = rows.end;
         let stats = |test: &FieldTest| {
-            let leaf = decoder.projection.leaf_of.get(&test.field_id).filter(|_| !is_reserved(test.field_id));
-            let own = leaf.and_then(|leaf| stripe_stats(&orc.footer, place, *leaf_columns.get(*leaf)?, test.kind));
+            let leaf = decoder
+                .projection
+                .leaf_of
+                .get(&test.field_id)
+                .filter(|_| !is_reserved(test.field_id));
+            let own = leaf.and_then(|leaf| {
+                stripe_stats(&orc.footer, place, *leaf_columns.get(*leaf)?, test.kind)
+            });
             own.unwrap_or_default().stats
         };
         if rows.is_empty() || decoder.request.predicate.ruled_out_by(&stats).is_some() {
@@ -79,7 +111,10 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
             true => ready(decoder.clone().of_constants(vec![rows])),
             false => Split {
                 bytes: stripe.data_length(),
-                run: orc.clone().read_stripe(stripe.clone(), decoder.clone(), rows).boxed_local(),
+                run: orc
+                    .clone()
+                    .read_stripe(stripe.clone(), decoder.clone(), rows)
+                    .boxed_local(),
             },
         });
     }
@@ -89,13 +124,24 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
 fn check_decodable(column: &str, data_type: &DataType) -> Result<()> {
     let what = match data_type {
         DataType::Union(..) => "an ORC union",
-        DataType::Decimal128(0, _) => "a decimal with no fixed scale, as Hive wrote them before 0.13",
-        DataType::List(child) | DataType::Map(child, _) => return check_decodable(column, child.data_type()),
-        DataType::Struct(fields) => return fields.iter().try_for_each(|one| check_decodable(column, one.data_type())),
+        DataType::Decimal128(0, _) => {
+            "a decimal with no fixed scale, as Hive wrote them before 0.13"
+        }
+        DataType::List(child) | DataType::Map(child, _) => {
+            return check_decodable(column, child.data_type());
+        }
+        DataType::Struct(fields) => {
+            return fields
+                .iter()
+                .try_for_each(|one| check_decodable(column, one.data_type()));
+        }
         _ => return Ok(()),
     };
-    Err(Problem::new(Cause::Unsupported, format!("its column {column} holds {what}"))
-        .remedy("Select the other columns."))
+    Err(Problem::new(
+        Cause::Unsupported,
+        format!("its column {column} holds {what}"),
+    )
+    .remedy("Select the other columns."))
 }
 
 /// The type at `index`, and the Arrow type to read it as. Appends each of its primitives' column numbers to `leaves`.
@@ -107,25 +153,48 @@ pub(super) fn describe(
 ) -> Result<(FileField, DataType)> {
     let invalid = || Problem::new(Cause::Corrupt, "its ORC schema is not valid");
     let own = types.get(index).ok_or_else(invalid)?;
-    let id = own.attributes.iter().find(|pair| pair.key() == "iceberg.id").and_then(|pair| pair.value().parse().ok());
+    let id = own
+        .attributes
+        .iter()
+        .find(|pair| pair.key() == "iceberg.id")
+        .and_then(|pair| pair.value().parse().ok());
     let name_of = |place: usize| own.field_names.get(place).map_or("", String::as_str);
     // A union is not read, so it counts as one leaf.
-    let subtypes = if own.kind() == Kind::Union { &[] } else { &own.subtypes[..] };
-    let children =
-        subtypes.iter().enumerate().map(|(place, child)| describe(types, *child as usize, name_of(place), leaves));
-    let (mut children, mut child_types): (Vec<_>, Vec<_>) = children.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let subtypes = if own.kind() == Kind::Union {
+        &[]
+    } else {
+        &own.subtypes[..]
+    };
+    let children = subtypes
+        .iter()
+        .enumerate()
+        .map(|(place, child)| describe(types, *child as usize, name_of(place), leaves));
+    let (mut children, mut child_types): (Vec<_>, Vec<_>) =
+        children.collect::<Result<Vec<_>>>()?.into_iter().unzip();
     leaves.extend(children.is_empty().then_some(index));
     let mut last = || children.pop().zip(child_types.pop()).ok_or_else(invalid);
     let data_type = match own.kind() {
         Kind::List => {
-            return last().map(|(element, of)| (FileField::list(name, id, element), DataType::List(element_field(of))));
+            return last().map(|(element, of)| {
+                (
+                    FileField::list(name, id, element),
+                    DataType::List(element_field(of)),
+                )
+            });
         }
         Kind::Map => {
             let ((value, value_type), (key, key_type)) = (last()?, last()?);
-            return Ok((FileField::map(name, id, key, value), map_type(key_type, value_type)));
+            return Ok((
+                FileField::map(name, id, key, value),
+                map_type(key_type, value_type),
+            ));
         }
         Kind::Struct => DataType::Struct(
-            child_types.into_iter().enumerate().map(|(place, of)| Field::new(name_of(place), of, true)).collect(),
+            child_types
+                .into_iter()
+                .enumerate()
+                .map(|(place, of)| Field::new(name_of(place), of, true))
+                .collect(),
         ),
         Kind::Boolean => DataType::Boolean,
         Kind::Byte => DataType::Int8,
@@ -151,8 +220,14 @@ impl OrcFile {
         decoder: Rc<FileDecoder>,
         rows: Range<u64>,
     ) -> Result<RowChunks> {
-        let start = stripe.offset().saturating_add(stripe.index_length()).saturating_add(stripe.data_length());
-        let packed = self.file.read_one(start..start.saturating_add(stripe.footer_length())).await?;
+        let start = stripe
+            .offset()
+            .saturating_add(stripe.index_length())
+            .saturating_add(stripe.data_length());
+        let packed = self
+            .file
+            .read_one(start..start.saturating_add(stripe.footer_length()))
+            .await?;
         let footer: StripeFooter = unpack(packed, self.footer.compression)?;
         if footer.columns.len() < self.footer.types.len() {
             return Err(undecodable("an ORC stripe", "a column has no encoding"));
@@ -161,37 +236,82 @@ impl OrcFile {
         for stream in &footer.streams {
             let range = offset..offset.saturating_add(stream.length());
             offset = range.end;
-            if self.projected.contains_column_index(stream.column() as usize) {
+            if self
+                .projected
+                .contains_column_index(stream.column() as usize)
+            {
                 wanted.push(stream);
                 ranges.push(range);
             }
         }
         if offset > self.file.size {
-            return Err(undecodable("an ORC stripe", "its streams are longer than the file"));
+            return Err(undecodable(
+                "an ORC stripe",
+                "its streams are longer than the file",
+            ));
         }
         let streams = self.file.read(&ranges).await?;
         let secondary = |column: usize| {
-            let is_own = |one: &&Stream| one.column() as usize == column && one.kind() == stream::Kind::Secondary;
-            wanted.iter().position(is_own).map(|place| streams[place].clone()).unwrap_or_default()
+            let is_own = |one: &&Stream| {
+                one.column() as usize == column && one.kind() == stream::Kind::Secondary
+            };
+            wanted
+                .iter()
+                .position(is_own)
+                .map(|place| streams[place].clone())
+                .unwrap_or_default()
         };
-        let timestamps = self.columns.iter().map(|column| self.timestamps(*column, &footer, || secondary(*column)));
+        let timestamps = self
+            .columns
+            .iter()
+            .map(|column| self.timestamps(*column, &footer, || secondary(*column)));
         let mut timestamps = timestamps.collect::<Result<Vec<_>>>()?;
 
         let bytes: u64 = streams.iter().map(|stream| stream.len() as u64).sum();
-        let step = batch_rows(stripe.number_of_rows(), bytes * USUAL_RATIO, decoder.leaves.len());
+        let step = batch_rows(
+            stripe.number_of_rows(),
+            bytes * USUAL_RATIO,
+            decoder.leaves.len(),
+        );
         let broken = |error| undecodable("an ORC stripe", error);
         // `orc_rust` panics on a zone that it does not know, and needs none.
-        let zoneless = pack(&StripeFooter { writer_timezone: None, ..footer }, self.footer.compression.is_some());
-        let stripe = StripeInformation { footer_length: Some(zoneless.len() as u64), ..stripe };
-        let parts = ranges.iter().map(|range| range.start).zip(streams).chain([(start, zoneless.into())]).collect();
+        let zoneless = pack(
+            &StripeFooter {
+                writer_timezone: None,
+                ..footer
+            },
+            self.footer.compression.is_some(),
+        );
+        let stripe = StripeInformation {
+            footer_length: Some(zoneless.len() as u64),
+            ..stripe
+        };
+        let parts = ranges
+            .iter()
+            .map(|range| range.start)
+            .zip(streams)
+            .chain([(start, zoneless.into())])
+            .collect();
         let stripe = StripeMetadata::try_from(&stripe).map_err(broken)?;
-        let stripe =
-            Stripe::new(&mut FetchedParts { size: self.file.size, parts }, &self.metadata, &self.projected, &stripe)
-                .map_err(broken)?;
-        let batches = NaiveStripeDecoder::new(stripe, self.schema.clone(), step).map_err(broken)?.map(move |batch| {
-            let batch = batch.map_err(broken)?;
-            Ok((with_timestamps(batch.columns(), &mut timestamps)?, batch.num_rows()))
-        });
+        let stripe = Stripe::new(
+            &mut FetchedParts {
+                size: self.file.size,
+                parts,
+            },
+            &self.metadata,
+            &self.projected,
+            &stripe,
+        )
+        .map_err(broken)?;
+        let batches = NaiveStripeDecoder::new(stripe, self.schema.clone(), step)
+            .map_err(broken)?
+            .map(move |batch| {
+                let batch = batch.map_err(broken)?;
+                Ok((
+                    with_timestamps(batch.columns(), &mut timestamps)?,
+                    batch.num_rows(),
+                ))
+            });
         Ok(decoder.chunks(Box::new(batches), vec![rows]))
     }
 
@@ -209,12 +329,18 @@ impl OrcFile {
         };
         let is_version_2 = stripe.columns[column].kind() == column_encoding::Kind::DirectV2;
         let stream = Decompressor::new(secondary(), self.footer.compression, Vec::new());
-        Ok(Some(OrcTimestamps::new(UnsignedRle::new(stream, is_version_2), zone)))
+        Ok(Some(OrcTimestamps::new(
+            UnsignedRle::new(stream, is_version_2),
+            zone,
+        )))
     }
 }
 
 /// `timestamps` has a place for each leaf of the columns.
-fn with_timestamps(columns: &[ArrayRef], timestamps: &mut [Option<OrcTimestamps>]) -> Result<Vec<ArrayRef>> {
+fn with_timestamps(
+    columns: &[ArrayRef],
+    timestamps: &mut [Option<OrcTimestamps>],
+) -> Result<Vec<ArrayRef>> {
     if timestamps.iter().all(Option::is_none) {
         return Ok(columns.to_vec());
     }

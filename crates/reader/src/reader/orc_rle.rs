@@ -17,7 +17,11 @@ pub(super) struct UnsignedRle<R> {
 
 impl<R: Read> UnsignedRle<R> {
     pub fn new(stream: R, is_version_2: bool) -> Self {
-        Self { bytes: BufReader::new(stream), is_version_2, run: Vec::new().into_iter() }
+        Self {
+            bytes: BufReader::new(stream),
+            is_version_2,
+            run: Vec::new().into_iter(),
+        }
     }
 
     pub fn next(&mut self) -> io::Result<u64> {
@@ -26,7 +30,12 @@ impl<R: Read> UnsignedRle<R> {
                 return Ok(value);
             }
             let header = self.byte()?;
-            self.run = if self.is_version_2 { self.run_v2(header)? } else { self.run_v1(header)? }.into_iter();
+            self.run = if self.is_version_2 {
+                self.run_v2(header)?
+            } else {
+                self.run_v1(header)?
+            }
+            .into_iter();
         }
     }
 
@@ -35,7 +44,11 @@ impl<R: Read> UnsignedRle<R> {
             return (0..header.wrapping_neg()).map(|_| self.varint()).collect();
         }
         let step = self.byte()? as i8;
-        Ok(sequence(self.varint()?, step.into(), usize::from(header) + 3))
+        Ok(sequence(
+            self.varint()?,
+            step.into(),
+            usize::from(header) + 3,
+        ))
     }
 
     fn run_v2(&mut self, header: u8) -> io::Result<Vec<u64>> {
@@ -58,20 +71,32 @@ impl<R: Read> UnsignedRle<R> {
         let base_bytes = (sizes >> 5) + 1;
         let patch_width = width(sizes & 31);
         let gap_width = u32::from(patches >> 5) + 1;
-        let invalid = || io::Error::new(io::ErrorKind::InvalidData, "a run has an impossible patch");
-        let entry_width = (0..32).map(width).find(|fixed| *fixed >= patch_width + gap_width).ok_or_else(invalid)?;
+        let invalid =
+            || io::Error::new(io::ErrorKind::InvalidData, "a run has an impossible patch");
+        let entry_width = (0..32)
+            .map(width)
+            .find(|fixed| *fixed >= patch_width + gap_width)
+            .ok_or_else(invalid)?;
 
         let sign = 1 << (base_bytes * 8 - 1);
         let base = self.big_endian(base_bytes)?;
-        let base = if base & sign == 0 { base } else { (base ^ sign).wrapping_neg() };
+        let base = if base & sign == 0 {
+            base
+        } else {
+            (base ^ sign).wrapping_neg()
+        };
         let mut values = self.packed(count, value_width)?;
         let mut place = 0;
         for entry in self.packed((patches & 31).into(), entry_width)? {
             place += usize::from((entry >> patch_width) as u8);
             let patch = entry & ((1 << patch_width) - 1);
-            *values.get_mut(place).ok_or_else(invalid)? |= patch.checked_shl(value_width).ok_or_else(invalid)?;
+            *values.get_mut(place).ok_or_else(invalid)? |=
+                patch.checked_shl(value_width).ok_or_else(invalid)?;
         }
-        Ok(values.into_iter().map(|value| value.wrapping_add(base)).collect())
+        Ok(values
+            .into_iter()
+            .map(|value| value.wrapping_add(base))
+            .collect())
     }
 
     fn delta(&mut self, count: usize, width_code: u8) -> io::Result<Vec<u64>> {
@@ -84,7 +109,11 @@ impl<R: Read> UnsignedRle<R> {
         let mut values = sequence(first, step, count.min(2));
         let mut last = first.wrapping_add_signed(step);
         for size in self.packed(count.saturating_sub(2), width(width_code))? {
-            last = if step < 0 { last.wrapping_sub(size) } else { last.wrapping_add(size) };
+            last = if step < 0 {
+                last.wrapping_sub(size)
+            } else {
+                last.wrapping_add(size)
+            };
             values.push(last);
         }
         Ok(values)
@@ -114,7 +143,10 @@ impl<R: Read> UnsignedRle<R> {
                 return Ok(value);
             }
         }
-        Err(io::Error::new(io::ErrorKind::InvalidData, "a number has more than 64 bits"))
+        Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "a number has more than 64 bits",
+        ))
     }
 
     fn big_endian(&mut self, bytes: u8) -> io::Result<u64> {
@@ -130,11 +162,14 @@ impl<R: Read> UnsignedRle<R> {
 
 /// `code` has five bits.
 fn width(code: u8) -> u32 {
-    code.checked_sub(24).map_or(u32::from(code) + 1, |place| WIDE[usize::from(place)])
+    code.checked_sub(24)
+        .map_or(u32::from(code) + 1, |place| WIDE[usize::from(place)])
 }
 
 fn sequence(first: u64, step: i64, count: usize) -> Vec<u64> {
-    std::iter::successors(Some(first), |value| Some(value.wrapping_add_signed(step))).take(count).collect()
+    std::iter::successors(Some(first), |value| Some(value.wrapping_add_signed(step)))
+        .take(count)
+        .collect()
 }
 
 #[cfg(test)]
@@ -150,17 +185,29 @@ mod tests {
 
     #[test]
     fn the_specs_examples() {
-        assert_eq!(decode(&[0x61, 0xff, 0x64], false), Vec::from_iter((1..=100).rev()));
-        assert_eq!(decode(&[0xfb, 0x02, 0x03, 0x06, 0x07, 0x0b], false), [2, 3, 6, 7, 11]);
+        assert_eq!(
+            decode(&[0x61, 0xff, 0x64], false),
+            Vec::from_iter((1..=100).rev())
+        );
+        assert_eq!(
+            decode(&[0xfb, 0x02, 0x03, 0x06, 0x07, 0x0b], false),
+            [2, 3, 6, 7, 11]
+        );
         assert_eq!(decode(&[0x0a, 0x27, 0x10], true), [10_000; 5]);
         let direct = [0x5e, 0x03, 0x5c, 0xa1, 0xab, 0x1e, 0xde, 0xad, 0xbe, 0xef];
         assert_eq!(decode(&direct, true), [23_713, 43_806, 57_005, 48_879]);
         let delta = [0xc6, 0x09, 0x02, 0x02, 0x22, 0x42, 0x42, 0x46];
         assert_eq!(decode(&delta, true), [2, 3, 5, 7, 11, 13, 17, 19, 23, 29]);
         let patched = [
-            0x8e, 0x09, 0x2b, 0x21, 0x07, 0xd0, 0x1e, 0x00, 0x14, 0x70, 0x28, 0x32, 0x3c, 0x46, 0x50, 0x5a, 0xfc, 0xe8,
+            0x8e, 0x09, 0x2b, 0x21, 0x07, 0xd0, 0x1e, 0x00, 0x14, 0x70, 0x28, 0x32, 0x3c, 0x46,
+            0x50, 0x5a, 0xfc, 0xe8,
         ];
-        assert_eq!(decode(&patched, true), [2030, 2000, 2020, 1_000_000, 2040, 2050, 2060, 2070, 2080, 2090]);
+        assert_eq!(
+            decode(&patched, true),
+            [
+                2030, 2000, 2020, 1_000_000, 2040, 2050, 2060, 2070, 2080, 2090
+            ]
+        );
     }
 
     proptest! {

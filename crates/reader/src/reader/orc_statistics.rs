@@ -17,7 +17,12 @@ pub(super) struct StripeStats {
 
 /// `None` if there are none, or if they contradict themselves. Writers disagree on the bounds of floats, decimals and
 /// timestamps, so those give only their null counts.
-pub(super) fn stripe_stats(footer: &OrcFooter, stripe: usize, column: usize, kind: ValueKind) -> Option<StripeStats> {
+pub(super) fn stripe_stats(
+    footer: &OrcFooter,
+    stripe: usize,
+    column: usize,
+    kind: ValueKind,
+) -> Option<StripeStats> {
     let own = footer.statistics.get(stripe)?.col_stats.get(column)?;
     let rows = footer.stripes.get(stripe)?.number_of_rows();
     let absent = rows.checked_sub(own.number_of_values?)?;
@@ -40,9 +45,13 @@ pub(super) fn stripe_stats(footer: &OrcFooter, stripe: usize, column: usize, kin
             if let Some(ends) = &own.string_statistics
                 && footer.writer_version >= SOUND_STRINGS_VERSION =>
         {
-            [&ends.minimum, &ends.maximum].map(|end| end.clone().map(|text| Datum::Bytes(text.into_bytes())))
+            [&ends.minimum, &ends.maximum]
+                .map(|end| end.clone().map(|text| Datum::Bytes(text.into_bytes())))
         }
         _ => [None, None],
     };
-    Some(StripeStats { stats: FieldStats::of_bounds(kind, lower, upper, nulls, rows)?, nulls })
+    Some(StripeStats {
+        stats: FieldStats::of_bounds(kind, lower, upper, nulls, rows)?,
+        nulls,
+    })
 }

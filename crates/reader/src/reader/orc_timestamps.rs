@@ -39,11 +39,23 @@ impl WriterZone {
         if matches!(name, "" | "UTC" | "GMT") {
             return Ok(Self::UTC);
         }
-        let fixed = || name.trim_start_matches("GMT").trim_start_matches("UTC").parse::<FixedOffset>().ok();
-        let zone = name.parse().ok().map(Self::Named).or_else(|| Some(Self::Fixed(fixed()?.local_minus_utc())));
+        let fixed = || {
+            name.trim_start_matches("GMT")
+                .trim_start_matches("UTC")
+                .parse::<FixedOffset>()
+                .ok()
+        };
+        let zone = name
+            .parse()
+            .ok()
+            .map(Self::Named)
+            .or_else(|| Some(Self::Fixed(fixed()?.local_minus_utc())));
         zone.ok_or_else(|| {
-            Problem::new(Cause::Unsupported, format!("it was written in the unknown time zone \"{name}\""))
-                .remedy("Select the columns that are not timestamps.")
+            Problem::new(
+                Cause::Unsupported,
+                format!("it was written in the unknown time zone \"{name}\""),
+            )
+            .remedy("Select the columns that are not timestamps.")
         })
     }
 
@@ -53,7 +65,10 @@ impl WriterZone {
             Self::Fixed(offset) => offset.into(),
             Self::Named(zone) => {
                 let time = within_rules(instant).unwrap_or(NaiveDateTime::MIN);
-                zone.offset_from_utc_datetime(&time).fix().local_minus_utc().into()
+                zone.offset_from_utc_datetime(&time)
+                    .fix()
+                    .local_minus_utc()
+                    .into()
             }
         }
     }
@@ -69,7 +84,9 @@ fn within_rules(instant: i64) -> Option<NaiveDateTime> {
     let time = at(END_OF_RULES + (instant - END_OF_RULES) % (CYCLE_DAYS * DAY_SECONDS))?;
     let march_of = |year| NaiveDate::from_ymd_opt(year, 3, 1);
     let march = march_of(time.year())?;
-    let alike = LAST_YEARS.filter_map(march_of).find(|other| other.weekday() == march.weekday())?;
+    let alike = LAST_YEARS
+        .filter_map(march_of)
+        .find(|other| other.weekday() == march.weekday())?;
     time.checked_sub_signed(march - alike)
 }
 
@@ -90,17 +107,27 @@ impl OrcTimestamps {
     /// What the writer's clock showed, as [`NANOS_AS_DECIMAL`]. `seconds` is the column's next batch.
     pub fn complete(&mut self, seconds: &ArrayRef) -> Result<ArrayRef> {
         let broken = |reason: &str| undecodable("an ORC timestamp", reason);
-        let seconds = seconds.as_primitive_opt::<Int64Type>().ok_or_else(|| broken("it has no seconds"))?;
+        let seconds = seconds
+            .as_primitive_opt::<Int64Type>()
+            .ok_or_else(|| broken("it has no seconds"))?;
         let mut join = |seconds: i64| {
-            let encoded = self.nanos.next().map_err(|error| broken(&error.to_string()))?;
+            let encoded = self
+                .nanos
+                .next()
+                .map_err(|error| broken(&error.to_string()))?;
             let nanos = nanos(encoded).ok_or_else(|| broken("its fraction is a second or more"))?;
-            let instant = seconds.checked_add(self.epoch).ok_or_else(|| broken("its year is out of range"))?;
+            let instant = seconds
+                .checked_add(self.epoch)
+                .ok_or_else(|| broken("its year is out of range"))?;
             // Before 1970, writers round the seconds towards zero once the fraction reaches a millisecond.
             let instant = instant.saturating_sub((instant < 0 && nanos > 999_999).into());
             let offset = self.zone.offset(instant.saturating_sub((nanos < 0).into()));
             Ok((i128::from(instant) + i128::from(offset)) * 1_000_000_000 + i128::from(nanos))
         };
-        let all = seconds.iter().map(|one| one.map(&mut join).transpose()).collect::<Result<Decimal128Array>>()?;
+        let all = seconds
+            .iter()
+            .map(|one| one.map(&mut join).transpose())
+            .collect::<Result<Decimal128Array>>()?;
         Ok(Arc::new(all.with_data_type(NANOS_AS_DECIMAL)))
     }
 }
@@ -112,5 +139,7 @@ fn nanos(encoded: u64) -> Option<i64> {
         0 => 1,
         zeros => 10_i64.pow(zeros as u32 + 1),
     };
-    digits.checked_mul(scale).filter(|nanos| nanos.unsigned_abs() < 1_000_000_000)
+    digits
+        .checked_mul(scale)
+        .filter(|nanos| nanos.unsigned_abs() < 1_000_000_000)
 }

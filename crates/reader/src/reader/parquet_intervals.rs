@@ -32,10 +32,15 @@ impl IntervalColumn {
     /// For each of the file's leaves.
     pub fn of_leaves(file: &FileMetaData) -> Vec<Option<Self>> {
         let leaves = file.schema_descr().columns();
-        let mut units = duration_units(file).filter(|units| units.len() == leaves.len()).into_iter().flatten();
+        let mut units = duration_units(file)
+            .filter(|units| units.len() == leaves.len())
+            .into_iter()
+            .flatten();
         let span = |leaf: &ColumnDescPtr| match (leaf.converted_type(), units.next().flatten()) {
             (ConvertedType::INTERVAL, _) => Some(Self::Interval),
-            (ConvertedType::NONE | ConvertedType::INT_64, unit) if leaf.physical_type() == PhysicalType::INT64 => {
+            (ConvertedType::NONE | ConvertedType::INT_64, unit)
+                if leaf.physical_type() == PhysicalType::INT64 =>
+            {
                 unit.map(Self::Duration)
             }
             _ => None,
@@ -46,13 +51,17 @@ impl IntervalColumn {
     /// An interval must have been read [as bytes](with_intervals_as_bytes).
     fn text(self, leaf: &ArrayRef) -> ArrayRef {
         let texts: Option<StringArray> = match self {
-            Self::Interval => leaf
-                .as_fixed_size_binary_opt()
-                .map(|all| all.iter().map(|one| Some(Interval::from_parquet(one?)?.to_string())).collect()),
+            Self::Interval => leaf.as_fixed_size_binary_opt().map(|all| {
+                all.iter()
+                    .map(|one| Some(Interval::from_parquet(one?)?.to_string()))
+                    .collect()
+            }),
             Self::Duration(unit) => leaf.as_primitive_opt::<Int64Type>().map(|counts| {
                 counts
                     .iter()
-                    .map(|count| Some(Interval::of_nanos(i128::from(count?) * nanos_in(unit)).to_string()))
+                    .map(|count| {
+                        Some(Interval::of_nanos(i128::from(count?) * nanos_in(unit)).to_string())
+                    })
                     .collect()
             }),
         };
@@ -61,12 +70,20 @@ impl IntervalColumn {
 }
 
 /// `spans` has one for each leaf of the columns.
-pub(super) fn with_spans_as_text(columns: &[ArrayRef], spans: &[Option<IntervalColumn>]) -> Result<Vec<ArrayRef>> {
+pub(super) fn with_spans_as_text(
+    columns: &[ArrayRef],
+    spans: &[Option<IntervalColumn>],
+) -> Result<Vec<ArrayRef>> {
     if spans.iter().all(Option::is_none) {
         return Ok(columns.to_vec());
     }
     let mut spans = spans.iter().copied();
-    map_leaves(columns, &mut |leaf| Ok(spans.next().flatten().map_or_else(|| leaf.clone(), |span| span.text(leaf))))
+    map_leaves(columns, &mut |leaf| {
+        Ok(spans
+            .next()
+            .flatten()
+            .map_or_else(|| leaf.clone(), |span| span.text(leaf)))
+    })
 }
 
 /// For each leaf of the file's Arrow schema. Arrow's own conversion of a schema panics on one that it does not know.
@@ -74,16 +91,21 @@ fn duration_units(file: &FileMetaData) -> Option<Vec<Option<TimeUnit>>> {
     fn visit(field: arrow_ipc::Field, units: &mut Vec<Option<TimeUnit>>) {
         match field.children().filter(|children| !children.is_empty()) {
             Some(children) => children.iter().for_each(|child| visit(child, units)),
-            None => units.push(field.type_as_duration().and_then(|duration| match duration.unit() {
-                arrow_ipc::TimeUnit::SECOND => Some(TimeUnit::Second),
-                arrow_ipc::TimeUnit::MILLISECOND => Some(TimeUnit::Millisecond),
-                arrow_ipc::TimeUnit::MICROSECOND => Some(TimeUnit::Microsecond),
-                arrow_ipc::TimeUnit::NANOSECOND => Some(TimeUnit::Nanosecond),
-                _ => None,
-            })),
+            None => units.push(field.type_as_duration().and_then(
+                |duration| match duration.unit() {
+                    arrow_ipc::TimeUnit::SECOND => Some(TimeUnit::Second),
+                    arrow_ipc::TimeUnit::MILLISECOND => Some(TimeUnit::Millisecond),
+                    arrow_ipc::TimeUnit::MICROSECOND => Some(TimeUnit::Microsecond),
+                    arrow_ipc::TimeUnit::NANOSECOND => Some(TimeUnit::Nanosecond),
+                    _ => None,
+                },
+            )),
         }
     }
-    let pair = file.key_value_metadata()?.iter().find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?;
+    let pair = file
+        .key_value_metadata()?
+        .iter()
+        .find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?;
     let bytes = BASE64_STANDARD.decode(pair.value.as_ref()?).ok()?;
     let message = bytes.strip_prefix(&IPC_MARKER).unwrap_or(&bytes).get(4..)?;
     let mut units = Vec::new();
@@ -99,25 +121,45 @@ fn duration_units(file: &FileMetaData) -> Option<Vec<Option<TimeUnit>>> {
 /// The `parquet` crate would drop an interval's months.
 pub(super) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
     let file = metadata.file_metadata();
-    if file.schema_descr().columns().iter().all(|leaf| leaf.converted_type() != ConvertedType::INTERVAL) {
+    if file
+        .schema_descr()
+        .columns()
+        .iter()
+        .all(|leaf| leaf.converted_type() != ConvertedType::INTERVAL)
+    {
         return Ok(metadata);
     }
     let root = unannotated(&file.schema_descr().root_schema_ptr());
-    let schema = SchemaDescriptor::new(root.map_err(|error| undecodable("its Parquet schema", error))?);
-    let file =
-        FileMetaData::new(file.version(), file.num_rows(), None, None, Arc::new(schema), file.column_orders().cloned());
-    Ok(ParquetMetaDataBuilder::new(file).set_row_groups(metadata.row_groups().to_vec()).build())
+    let schema =
+        SchemaDescriptor::new(root.map_err(|error| undecodable("its Parquet schema", error))?);
+    let file = FileMetaData::new(
+        file.version(),
+        file.num_rows(),
+        None,
+        None,
+        Arc::new(schema),
+        file.column_orders().cloned(),
+    );
+    Ok(ParquetMetaDataBuilder::new(file)
+        .set_row_groups(metadata.row_groups().to_vec())
+        .build())
 }
 
 fn unannotated(node: &TypePtr) -> std::result::Result<TypePtr, ParquetError> {
     Ok(Arc::new(match &**node {
         Type::GroupType { basic_info, fields } => Type::GroupType {
             basic_info: basic_info.clone(),
-            fields: fields.iter().map(unannotated).collect::<std::result::Result<_, _>>()?,
+            fields: fields
+                .iter()
+                .map(unannotated)
+                .collect::<std::result::Result<_, _>>()?,
         },
-        Type::PrimitiveType { basic_info: own, physical_type, type_length, .. }
-            if own.converted_type() == ConvertedType::INTERVAL =>
-        {
+        Type::PrimitiveType {
+            basic_info: own,
+            physical_type,
+            type_length,
+            ..
+        } if own.converted_type() == ConvertedType::INTERVAL => {
             Type::primitive_type_builder(own.name(), *physical_type)
                 .with_length(*type_length)
                 .with_repetition(own.repetition())

@@ -44,10 +44,17 @@ impl ParquetStatistics {
         let read = async {
             let (file, metadata) = read_footer(storage, file).await?;
             let footer = reader_metadata(metadata, &[])?;
-            let stored = FileField::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
-            Result::Ok(Self { file, footer, leaf_of: FileField::leaf_of(&stored), stored })
+            let stored =
+                FileField::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
+            Result::Ok(Self {
+                file,
+                footer,
+                leaf_of: FileField::leaf_of(&stored),
+                stored,
+            })
         };
-        read.await.map_err(|problem| problem.or_in_file(&file.location))
+        read.await
+            .map_err(|problem| problem.or_in_file(&file.location))
     }
 
     /// A column whose values a rewrite under `schema` would lose.
@@ -64,13 +71,22 @@ impl ParquetStatistics {
     }
 
     fn groups(&self) -> impl Iterator<Item = &RowGroupMetaData> {
-        self.footer.metadata().row_groups().iter().filter(|group| group.num_rows() > 0)
+        self.footer
+            .metadata()
+            .row_groups()
+            .iter()
+            .filter(|group| group.num_rows() > 0)
     }
 
     /// For each field, the least and greatest value of each row group that states both.
     pub fn bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
         let ids = fields.iter().map(|(id, _)| *id);
-        let pruning = RowGroupPruner::of_fields(&Predicate::Unknown, ids, &self.leaf_of, self.footer.schema().fields());
+        let pruning = RowGroupPruner::of_fields(
+            &Predicate::Unknown,
+            ids,
+            &self.leaf_of,
+            self.footer.schema().fields(),
+        );
         let of_field = |(id, kind): &(i32, ValueKind)| {
             let of_group = |group| match pruning.group_stats(group, *id, *kind)?.bounds() {
                 [Some(lower), Some(upper)] => Some([lower.clone(), upper.clone()]),
@@ -84,25 +100,37 @@ impl ParquetStatistics {
     /// Reads the page index of the row groups that are kept.
     pub async fn prune(&self, predicate: &Predicate) -> Result<PrunedFile> {
         let pruning = RowGroupPruner::new(predicate, &self.leaf_of, self.footer.schema().fields());
-        let kept: Vec<_> = self.groups().filter(|group| pruning.keeps_row_group(group)).cloned().collect();
+        let kept: Vec<_> = self
+            .groups()
+            .filter(|group| pruning.keeps_row_group(group))
+            .cloned()
+            .collect();
         let mut pruned = PrunedFile {
             row_groups: self.groups().count() as u64,
             kept_row_groups: kept.len() as u64,
             rows: rows(kept.iter()),
-            bytes: kept.iter().fold(0, |sum, group| sum.saturating_add(group_bytes(group))),
-            lacks_page_index: kept
+            bytes: kept
                 .iter()
-                .any(|group| group.columns().iter().all(|one| one.column_index_offset().is_none())),
+                .fold(0, |sum, group| sum.saturating_add(group_bytes(group))),
+            lacks_page_index: kept.iter().any(|group| {
+                group
+                    .columns()
+                    .iter()
+                    .all(|one| one.column_index_offset().is_none())
+            }),
             ..PrunedFile::default()
         };
         let mut metadata =
-            ParquetMetaDataBuilder::new(self.footer.metadata().file_metadata().clone()).set_row_groups(kept).build();
+            ParquetMetaDataBuilder::new(self.footer.metadata().file_metadata().clone())
+                .set_row_groups(kept)
+                .build();
         if pruning.has_columns() && pruned.kept_row_groups > 0 {
             metadata = with_page_index(&self.file, metadata).await?;
         }
-        let stretches =
-            (0..metadata.num_row_groups()).flat_map(|group| pruning.rows_that_might_match(&metadata, group));
-        pruned.rows_in_kept_pages = stretches.fold(0, |sum, rows| sum.saturating_add(rows.end - rows.start));
+        let stretches = (0..metadata.num_row_groups())
+            .flat_map(|group| pruning.rows_that_might_match(&metadata, group));
+        pruned.rows_in_kept_pages =
+            stretches.fold(0, |sum, rows| sum.saturating_add(rows.end - rows.start));
         Ok(pruned)
     }
 }
@@ -112,5 +140,7 @@ fn rows<'a>(groups: impl Iterator<Item = &'a RowGroupMetaData>) -> u64 {
 }
 
 fn group_bytes(group: &RowGroupMetaData) -> u64 {
-    group.columns().iter().fold(0, |sum, chunk| sum.saturating_add(chunk.compressed_size().max(0) as u64))
+    group.columns().iter().fold(0, |sum, chunk| {
+        sum.saturating_add(chunk.compressed_size().max(0) as u64)
+    })
 }

@@ -43,14 +43,19 @@ impl Physical {
             // TIME, whose first unit is milliseconds
             7 => {
                 self == integer(
-                    parameters.get_mut(&2).and_then(ThriftValue::fields).is_some_and(|unit| !unit.contains_key(&1)),
+                    parameters
+                        .get_mut(&2)
+                        .and_then(ThriftValue::fields)
+                        .is_some_and(|unit| !unit.contains_key(&1)),
                 )
             }
             // TIMESTAMP
             8 => self == Self::Int64,
             // INTEGER, with its width in bits
             10 => {
-                self == integer(matches!(parameters.get(&1), Some(ThriftValue::Other(_, width)) if width[..] == [64]))
+                self == integer(
+                    matches!(parameters.get(&1), Some(ThriftValue::Other(_, width)) if width[..] == [64]),
+                )
             }
             // UNKNOWN, for a column of nulls
             11 => true,
@@ -88,17 +93,24 @@ pub(super) fn mend_annotations(leaf: &mut ThriftFields) {
         && let Some(parameters) = parameters.fields()
         && physical.takes_logical_type(*id, parameters)
     {
-        if let (DECIMAL, Some(scale), Some(precision)) =
-            (*id, integer_field(parameters, 1), integer_field(parameters, 2))
-        {
-            leaf.extend([(SCALE, ThriftValue::Integer(I32, scale)), (PRECISION, ThriftValue::Integer(I32, precision))]);
+        if let (DECIMAL, Some(scale), Some(precision)) = (
+            *id,
+            integer_field(parameters, 1),
+            integer_field(parameters, 2),
+        ) {
+            leaf.extend([
+                (SCALE, ThriftValue::Integer(I32, scale)),
+                (PRECISION, ThriftValue::Integer(I32, precision)),
+            ]);
         }
         leaf.remove(&CONVERTED_TYPE);
         leaf.insert(LOGICAL_TYPE, logical);
     }
     match integer_field(leaf, CONVERTED_TYPE) {
         Some(id) if !physical.takes_converted_type(id) => drop(leaf.remove(&CONVERTED_TYPE)),
-        Some(id) if id == i64::from(DECIMAL) => drop(leaf.entry(SCALE).or_insert(ThriftValue::Integer(I32, 0))),
+        Some(id) if id == i64::from(DECIMAL) => {
+            drop(leaf.entry(SCALE).or_insert(ThriftValue::Integer(I32, 0)))
+        }
         _ => {}
     }
 }

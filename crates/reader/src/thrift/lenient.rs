@@ -43,14 +43,18 @@ fn decode_within(rest: &mut &[u8], kind: u8, allowance: &mut usize) -> Option<Th
 fn mended_row_group(rest: &mut &[u8], kind: u8) -> Option<ThriftValue> {
     let mut allowance = MAX_PART_BYTES;
     let mut group = decode_within(rest, kind, &mut allowance)?;
-    let fields = group.fields().filter(|fields| fields.contains_key(&COLUMNS))?;
+    let fields = group
+        .fields()
+        .filter(|fields| fields.contains_key(&COLUMNS))?;
     mend_row_group(fields);
     Some(ThriftValue::Other(STRUCT, encoded(&group)))
 }
 
 /// The elements of a list of type `kind`. Some writers give an empty list no type.
 fn list(fields: &mut ThriftFields, number: u16, kind: u8) -> Option<&mut Vec<ThriftValue>> {
-    let ThriftValue::List(own, elements) = fields.get_mut(&number)? else { return None };
+    let ThriftValue::List(own, elements) = fields.get_mut(&number)? else {
+        return None;
+    };
     if elements.is_empty() {
         *own = kind;
     }
@@ -58,11 +62,16 @@ fn list(fields: &mut ThriftFields, number: u16, kind: u8) -> Option<&mut Vec<Thr
 }
 
 fn structs(fields: &mut ThriftFields, number: u16) -> impl Iterator<Item = &mut ThriftFields> {
-    list(fields, number, STRUCT).into_iter().flatten().filter_map(ThriftValue::fields)
+    list(fields, number, STRUCT)
+        .into_iter()
+        .flatten()
+        .filter_map(ThriftValue::fields)
 }
 
 fn is_text(value: &ThriftValue) -> bool {
-    value.bytes().is_some_and(|bytes| str::from_utf8(bytes).is_ok())
+    value
+        .bytes()
+        .is_some_and(|bytes| str::from_utf8(bytes).is_ok())
 }
 
 fn mend_file(file: &mut ThriftFields) {
@@ -93,7 +102,9 @@ fn mend_row_group(group: &mut ThriftFields) {
     // A writer that counts from 0 and leaves out defaults gives only some of its row groups an ordinal.
     group.remove(&ORDINAL);
     list(group, SORTING_COLUMNS, STRUCT);
-    structs(group, COLUMNS).filter_map(|chunk| chunk.get_mut(&META_DATA)?.fields()).for_each(mend_chunk);
+    structs(group, COLUMNS)
+        .filter_map(|chunk| chunk.get_mut(&META_DATA)?.fields())
+        .for_each(mend_chunk);
 }
 
 /// A page in an encoding that is not known still fails when it is read.
@@ -110,7 +121,11 @@ fn mend_chunk(chunk: &mut ThriftFields) {
         chunk.remove(&ENCODING_STATS);
     }
     let physical_type = integer_field(chunk, PHYSICAL_TYPE);
-    if chunk.get_mut(&STATISTICS).and_then(ThriftValue::fields).is_some_and(|own| !are_possible(own, physical_type)) {
+    if chunk
+        .get_mut(&STATISTICS)
+        .and_then(ThriftValue::fields)
+        .is_some_and(|own| !are_possible(own, physical_type))
+    {
         chunk.remove(&STATISTICS);
     }
 }

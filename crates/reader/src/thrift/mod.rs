@@ -19,10 +19,22 @@ const MAX_DEPTH: usize = 32;
 
 /// From the file down to a column's metadata: the types of fields 1 and up, and the field that leads on.
 const LEVELS: [(&[u8], usize); 4] = [
-    (&[I32, LIST, I64, LIST, LIST, BINARY, LIST, STRUCT, BINARY], 4),
+    (
+        &[I32, LIST, I64, LIST, LIST, BINARY, LIST, STRUCT, BINARY],
+        4,
+    ),
     (&[LIST, I64, I64, LIST, I64, I64, I16], 1),
-    (&[BINARY, I64, STRUCT, I64, I32, I64, I32, STRUCT, BINARY], 3),
-    (&[I32, LIST, LIST, I32, I64, I64, I64, LIST, I64, I64, I64, STRUCT, LIST, I64, I32, STRUCT, STRUCT], 0),
+    (
+        &[BINARY, I64, STRUCT, I64, I32, I64, I32, STRUCT, BINARY],
+        3,
+    ),
+    (
+        &[
+            I32, LIST, LIST, I32, I64, I64, I64, LIST, I64, I64, I64, STRUCT, LIST, I64, I32,
+            STRUCT, STRUCT,
+        ],
+        0,
+    ),
 ];
 
 const SCHEMA: u16 = 2;
@@ -41,9 +53,17 @@ pub(crate) struct CheckedFooter {
 
 /// `None` if the footer is not in Thrift's compact encoding.
 pub(crate) fn walk(footer: &[u8]) -> Option<CheckedFooter> {
-    let mut copier = Copier { rest: footer, ..Copier::default() };
+    let mut copier = Copier {
+        rest: footer,
+        ..Copier::default()
+    };
     copier.value(STRUCT, &LEVELS, 0)?;
-    let Copier { top_fields, children, out, .. } = copier;
+    let Copier {
+        top_fields,
+        children,
+        out,
+        ..
+    } = copier;
     Some(CheckedFooter {
         without_foreign_fields: out,
         has_encryption: top_fields.contains(&ENCRYPTION_ALGORITHM),
@@ -68,7 +88,12 @@ impl Copier<'_> {
 
     fn varint(&mut self) -> Option<u64> {
         let length = self.rest.iter().take(10).position(|byte| *byte < 0x80)? + 1;
-        Some(self.copy(length)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+        Some(
+            self.copy(length)?
+                .iter()
+                .rev()
+                .fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)),
+        )
     }
 
     fn value(&mut self, kind: u8, levels: &[(&[u8], usize)], depth: usize) -> Option<()> {
@@ -77,10 +102,16 @@ impl Copier<'_> {
             1..=3 => self.copy(1).map(drop),
             I16 | I32 | I64 => self.varint().map(drop),
             7 => self.copy(8).map(drop),
-            BINARY => self.varint().and_then(|length| self.copy(length.try_into().ok()?).map(drop)),
+            BINARY => self
+                .varint()
+                .and_then(|length| self.copy(length.try_into().ok()?).map(drop)),
             LIST | 10 => {
                 let header = self.copy(1)?[0];
-                let count = if header >> 4 == 15 { self.varint()? } else { u64::from(header >> 4) };
+                let count = if header >> 4 == 15 {
+                    self.varint()?
+                } else {
+                    u64::from(header >> 4)
+                };
                 (0..count).try_for_each(|_| self.value(header & 15, levels, depth + 1))
             }
             STRUCT => self.fields(levels, depth + 1),
@@ -91,7 +122,8 @@ impl Copier<'_> {
     /// Each field is written with its number in full, as the step from a dropped one would be wrong.
     fn fields(&mut self, levels: &[(&[u8], usize)], depth: usize) -> Option<()> {
         let (&(types, leads_on), below) = levels.split_first().unwrap_or((&(&[], 0), &[]));
-        let (mut number, is_element) = (0_u16, depth == 3 && self.top_fields.last() == Some(&SCHEMA));
+        let (mut number, is_element) =
+            (0_u16, depth == 3 && self.top_fields.last() == Some(&SCHEMA));
         self.children.extend(is_element.then_some(0));
         loop {
             let (start, header) = (self.out.len(), self.copy(1)?[0]);
@@ -103,14 +135,30 @@ impl Copier<'_> {
             let (kind, zigzag) = (header & 15, u32::from(number) << 1);
             self.top_fields.extend((depth == 1).then_some(number));
             self.out.truncate(start);
-            self.out.extend([kind, zigzag as u8 | 0x80, (zigzag >> 7) as u8 | 0x80, (zigzag >> 14) as u8]);
+            self.out.extend([
+                kind,
+                zigzag as u8 | 0x80,
+                (zigzag >> 7) as u8 | 0x80,
+                (zigzag >> 14) as u8,
+            ]);
             if is_element && number == NUM_CHILDREN && kind == I32 {
                 *self.children.last_mut()? = (self.varint()? >> 1).try_into().ok()?;
             } else if kind > 2 {
                 // A boolean field's value is in its header.
-                self.value(kind, if usize::from(number) == leads_on { below } else { &[] }, depth)?;
+                self.value(
+                    kind,
+                    if usize::from(number) == leads_on {
+                        below
+                    } else {
+                        &[]
+                    },
+                    depth,
+                )?;
             }
-            if types.get(usize::from(number).wrapping_sub(1)).is_some_and(|wanted| *wanted != kind) {
+            if types
+                .get(usize::from(number).wrapping_sub(1))
+                .is_some_and(|wanted| *wanted != kind)
+            {
                 self.out.truncate(start);
             }
         }

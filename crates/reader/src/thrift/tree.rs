@@ -30,16 +30,30 @@ impl ThriftValue {
                 let length = varint(rest)?.try_into().ok()?;
                 Self::Binary(rest.split_off(..length)?.to_vec())
             }
-            LIST | SET => Self::decode_list(rest, |rest, kind| Self::decode(rest, kind, depth + 1))?,
-            STRUCT => Self::Struct(decode_fields(rest, |rest, _, kind| Self::decode(rest, kind, depth + 1))?),
-            _ => Self::Other(kind, rest.split_off(..if kind == 7 { 8 } else { 1 })?.to_vec()),
+            LIST | SET => {
+                Self::decode_list(rest, |rest, kind| Self::decode(rest, kind, depth + 1))?
+            }
+            STRUCT => Self::Struct(decode_fields(rest, |rest, _, kind| {
+                Self::decode(rest, kind, depth + 1)
+            })?),
+            _ => Self::Other(
+                kind,
+                rest.split_off(..if kind == 7 { 8 } else { 1 })?.to_vec(),
+            ),
         })
     }
 
     /// Takes a list off the front. `element` takes each element, given its type.
-    pub fn decode_list(rest: &mut &[u8], mut element: impl FnMut(&mut &[u8], u8) -> Option<Self>) -> Option<Self> {
+    pub fn decode_list(
+        rest: &mut &[u8],
+        mut element: impl FnMut(&mut &[u8], u8) -> Option<Self>,
+    ) -> Option<Self> {
         let header = *rest.split_off_first()?;
-        let count = if header >> 4 == 15 { varint(rest)? } else { (header >> 4).into() };
+        let count = if header >> 4 == 15 {
+            varint(rest)?
+        } else {
+            (header >> 4).into()
+        };
         let elements = (0..count).map(|_| element(rest, header & 15));
         Some(Self::List(header & 15, elements.collect::<Option<_>>()?))
     }
@@ -78,15 +92,27 @@ impl ThriftValue {
     }
 
     pub fn integer(&self) -> Option<i64> {
-        if let Self::Integer(_, number) = self { Some(*number) } else { None }
+        if let Self::Integer(_, number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {
-        if let Self::Binary(bytes) = self { Some(bytes) } else { None }
+        if let Self::Binary(bytes) = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     pub fn fields(&mut self) -> Option<&mut ThriftFields> {
-        if let Self::Struct(fields) = self { Some(fields) } else { None }
+        if let Self::Struct(fields) = self {
+            Some(fields)
+        } else {
+            None
+        }
     }
 }
 
@@ -119,7 +145,12 @@ pub(super) fn integer_field(fields: &ThriftFields, number: u16) -> Option<i64> {
 
 fn varint(rest: &mut &[u8]) -> Option<u64> {
     let length = rest.iter().take(10).position(|byte| *byte < 0x80)? + 1;
-    Some(rest.split_off(..length)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    Some(
+        rest.split_off(..length)?
+            .iter()
+            .rev()
+            .fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)),
+    )
 }
 
 fn integer(rest: &mut &[u8]) -> Option<i64> {

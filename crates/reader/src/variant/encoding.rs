@@ -40,12 +40,17 @@ fn cut() -> ArrowError {
 /// The unsigned number at place `index` among those of `width` bytes.
 fn number(bytes: &[u8], index: usize, width: usize) -> Result<usize> {
     let own = bytes.chunks_exact(width).nth(index).ok_or_else(cut)?;
-    Ok(own.iter().rev().fold(0, |number, byte| number << 8 | usize::from(*byte)))
+    Ok(own
+        .iter()
+        .rev()
+        .fold(0, |number, byte| number << 8 | usize::from(*byte)))
 }
 
 /// Takes `count` numbers of `width` bytes off the front.
 fn take<'a>(bytes: &mut &'a [u8], count: usize, width: usize) -> Result<&'a [u8]> {
-    bytes.split_off(..count.checked_mul(width).ok_or_else(cut)?).ok_or_else(cut)
+    bytes
+        .split_off(..count.checked_mul(width).ok_or_else(cut)?)
+        .ok_or_else(cut)
 }
 
 /// A variant's dictionary of keys. Its claim to be sorted is never used.
@@ -64,26 +69,47 @@ impl<'a> VariantMetadata<'a> {
         let offset_width = usize::from(header >> 6) + 1;
         let count = number(take(&mut rest, 1, offset_width)?, 0, offset_width)?;
         // Some writers leave out the one offset of an empty dictionary.
-        let offsets = if count == 0 { &[] } else { take(&mut rest, count.saturating_add(1), offset_width)? };
-        Ok(Self { offsets, offset_width, keys: rest })
+        let offsets = if count == 0 {
+            &[]
+        } else {
+            take(&mut rest, count.saturating_add(1), offset_width)?
+        };
+        Ok(Self {
+            offsets,
+            offset_width,
+            keys: rest,
+        })
     }
 
     fn key(&self, id: usize) -> Result<&'a str> {
         let offset = |index| number(self.offsets, index, self.offset_width);
-        let bytes = self.keys.get(offset(id)?..offset(id + 1)?).ok_or_else(cut)?;
+        let bytes = self
+            .keys
+            .get(offset(id)?..offset(id + 1)?)
+            .ok_or_else(cut)?;
         str::from_utf8(bytes).map_err(|_| invalid("has a key that is not UTF-8"))
     }
 
     pub fn json(&self, value: &[u8]) -> Result<String> {
-        VariantWalk { metadata: self, unspent: value.len() }.json(value, 1)
+        VariantWalk {
+            metadata: self,
+            unspent: value.len(),
+        }
+        .json(value, 1)
     }
 
     /// Of a value that must be an object.
     pub fn members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
         if value.first().is_none_or(|header| header & 3 != OBJECT) {
-            return Err(invalid("is shredded as an object, but its value is not one"));
+            return Err(invalid(
+                "is shredded as an object, but its value is not one",
+            ));
         }
-        VariantWalk { metadata: self, unspent: value.len() }.members(value, 1)
+        VariantWalk {
+            metadata: self,
+            unspent: value.len(),
+        }
+        .members(value, 1)
     }
 }
 
@@ -108,19 +134,28 @@ struct VariantWalk<'a, 'm> {
 
 impl<'a> VariantWalk<'a, '_> {
     fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.unspent = self.unspent.checked_sub(bytes).ok_or_else(|| invalid("has parts that overlap"))?;
+        self.unspent = self
+            .unspent
+            .checked_sub(bytes)
+            .ok_or_else(|| invalid("has parts that overlap"))?;
         Ok(())
     }
 
     /// `value` may go on past its end.
     fn json(&mut self, value: &[u8], level: usize) -> Result<String> {
         if level > MAX_LEVELS {
-            return Err(invalid(&format!("is nested past the limit of {MAX_LEVELS} levels")));
+            return Err(invalid(&format!(
+                "is nested past the limit of {MAX_LEVELS} levels"
+            )));
         }
         match value.first().ok_or_else(cut)? & 3 {
             OBJECT => self.members(value, level).map(object_json),
             ARRAY => {
-                let elements = Vec::from_iter(self.members(value, level)?.into_iter().map(|(_, json)| json));
+                let elements = Vec::from_iter(
+                    self.members(value, level)?
+                        .into_iter()
+                        .map(|(_, json)| json),
+                );
                 Ok(format!("[{}]", elements.join(",")))
             }
             _ => {
@@ -136,7 +171,11 @@ impl<'a> VariantWalk<'a, '_> {
         let (header, mut rest) = value.split_first().ok_or_else(cut)?;
         let is_object = header & 3 == OBJECT;
         let offset_width = usize::from(header >> 2 & 3) + 1;
-        let id_width = if is_object { usize::from(header >> 4 & 3) + 1 } else { 0 };
+        let id_width = if is_object {
+            usize::from(header >> 4 & 3) + 1
+        } else {
+            0
+        };
         let is_large = header & if is_object { 0x40 } else { 0x10 } != 0;
         let count_width = if is_large { 4 } else { 1 };
 
@@ -144,10 +183,18 @@ impl<'a> VariantWalk<'a, '_> {
         let ids = take(&mut rest, count, id_width)?;
         let offsets = take(&mut rest, count.saturating_add(1), offset_width)?;
         self.spend(value.len() - rest.len())?;
-        let values = rest.get(..number(offsets, count, offset_width)?).ok_or_else(cut)?;
+        let values = rest
+            .get(..number(offsets, count, offset_width)?)
+            .ok_or_else(cut)?;
         let member = |place| {
-            let key = if is_object { self.metadata.key(number(ids, place, id_width)?)? } else { "" };
-            let own = values.get(number(offsets, place, offset_width)?..).ok_or_else(cut)?;
+            let key = if is_object {
+                self.metadata.key(number(ids, place, id_width)?)?
+            } else {
+                ""
+            };
+            let own = values
+                .get(number(offsets, place, offset_width)?..)
+                .ok_or_else(cut)?;
             Ok((key, self.json(own, level + 1)?))
         };
         (0..count).map(member).collect()
@@ -199,17 +246,27 @@ fn far_time(scalar: &[u8]) -> Option<String> {
     const DAY_MICROS: u64 = 86_400_000_000;
     /// About 250,000 years.
     const NEAR_DAYS: u64 = 90_000_000;
-    let (header, bytes) = scalar.split_first().filter(|(header, _)| *header & 3 == 0)?;
+    let (header, bytes) = scalar
+        .split_first()
+        .filter(|(header, _)| *header & 3 == 0)?;
     let (kind, least_far) = match header >> 2 {
         DATE => (ValueKind::Date, NEAR_DAYS),
         TIME => (ValueKind::Time(TimeUnit::Micros), DAY_MICROS),
-        id @ (TIMESTAMP | TIMESTAMPTZ) => {
-            (ValueKind::Timestamp { unit: TimeUnit::Micros, utc: id == TIMESTAMPTZ }, NEAR_DAYS * DAY_MICROS)
-        }
+        id @ (TIMESTAMP | TIMESTAMPTZ) => (
+            ValueKind::Timestamp {
+                unit: TimeUnit::Micros,
+                utc: id == TIMESTAMPTZ,
+            },
+            NEAR_DAYS * DAY_MICROS,
+        ),
         _ => return None,
     };
-    let is_far = |datum: &Datum| matches!(datum, Datum::Long(count) if count.unsigned_abs() >= least_far);
-    Some(kind.text(&kind.decode_bound(bytes).filter(is_far)?).replace(' ', "T"))
+    let is_far =
+        |datum: &Datum| matches!(datum, Datum::Long(count) if count.unsigned_abs() >= least_far);
+    Some(
+        kind.text(&kind.decode_bound(bytes).filter(is_far)?)
+            .replace(' ', "T"),
+    )
 }
 
 #[cfg(test)]
@@ -227,16 +284,23 @@ mod tests {
 
     /// `header` is that of an object or an array, up to its offsets, which have two bytes.
     fn nested(levels: usize, header: &[u8]) -> Vec<u8> {
-        (0..levels).fold(vec![0], |inner, _| [header, &(inner.len() as u16).to_le_bytes(), &inner].concat())
+        (0..levels).fold(vec![0], |inner, _| {
+            [header, &(inner.len() as u16).to_le_bytes(), &inner].concat()
+        })
     }
 
     #[test]
     fn a_variant_may_have_a_hundred_levels_and_may_not_share_its_parts() {
         for header in [&[7, 1, 0, 0][..], &[6, 1, 0, 0, 0]] {
             assert!(json(&nested(99, header)).is_ok());
-            assert!(json(&nested(100, header)).is_err_and(|error| error.contains("limit of 100 levels")));
+            assert!(
+                json(&nested(100, header))
+                    .is_err_and(|error| error.contains("limit of 100 levels"))
+            );
         }
-        assert!(json(&nested(60, &[7, 2, 0, 0, 0, 0])).is_err_and(|error| error.contains("overlap")));
+        assert!(
+            json(&nested(60, &[7, 2, 0, 0, 0, 0])).is_err_and(|error| error.contains("overlap"))
+        );
     }
 
     proptest! {

@@ -31,7 +31,10 @@ impl<Row: 'static> MetadataColumns<Row> {
         field_type: impl Into<Type>,
         value: impl Fn(&Row) -> V + 'static,
     ) -> Self {
-        self.0.push((field(name, field_type), Box::new(move |row| value(row).into())));
+        self.0.push((
+            field(name, field_type),
+            Box::new(move |row| value(row).into()),
+        ));
         self
     }
 
@@ -50,10 +53,20 @@ impl<Row: 'static> MetadataColumns<Row> {
     }
 
     pub fn batch(&self, wanted: &[NestedField], rows: &[Row]) -> Result<RecordBatch> {
-        let chosen = wanted.iter().filter_map(|wanted| self.0.iter().find(|(field, _)| field.name == wanted.name));
-        let arrays =
-            chosen.map(|(field, value)| array_of(field, &Vec::from_iter(&Vec::from_iter(rows.iter().map(value)))));
-        batch_of(arrow_schema(wanted), arrays.collect::<Result<_>>()?, rows.len())
+        let chosen = wanted
+            .iter()
+            .filter_map(|wanted| self.0.iter().find(|(field, _)| field.name == wanted.name));
+        let arrays = chosen.map(|(field, value)| {
+            array_of(
+                field,
+                &Vec::from_iter(&Vec::from_iter(rows.iter().map(value))),
+            )
+        });
+        batch_of(
+            arrow_schema(wanted),
+            arrays.collect::<Result<_>>()?,
+            rows.len(),
+        )
     }
 
     pub fn batches(
@@ -64,13 +77,20 @@ impl<Row: 'static> MetadataColumns<Row> {
         let shared = Rc::new((self, wanted));
         let of_rows = move |rows: Vec<Row>| {
             let shared = shared.clone();
-            stream::iter((0..rows.len()).step_by(BATCH_ROWS))
-                .map(move |start| shared.0.batch(&shared.1, &rows[start..rows.len().min(start + BATCH_ROWS)]))
+            stream::iter((0..rows.len()).step_by(BATCH_ROWS)).map(move |start| {
+                shared
+                    .0
+                    .batch(&shared.1, &rows[start..rows.len().min(start + BATCH_ROWS)])
+            })
         };
         rows.map_ok(of_rows).try_flatten().boxed_local()
     }
 
-    pub fn of(self, wanted: Vec<NestedField>, rows: impl Future<Output = Result<Vec<Row>>> + 'static) -> BatchStream {
+    pub fn of(
+        self,
+        wanted: Vec<NestedField>,
+        rows: impl Future<Output = Result<Vec<Row>>> + 'static,
+    ) -> BatchStream {
         self.batches(wanted, stream::once(rows))
     }
 }
@@ -90,10 +110,20 @@ pub fn map_of(key: PrimitiveType, value: PrimitiveType) -> Type {
 /// A long, unless the table has an id that no long holds.
 pub fn snapshot_id_type(table: &Table) -> PrimitiveType {
     let metadata = &table.metadata;
-    let ids = metadata.snapshots().iter().flat_map(|one| [Some(one.snapshot_id), one.parent_snapshot_id]).flatten();
-    match ids.chain(metadata.snapshot_log.iter().map(|entry| entry.snapshot_id)).all(|id| i64::try_from(id).is_ok()) {
+    let ids = metadata
+        .snapshots()
+        .iter()
+        .flat_map(|one| [Some(one.snapshot_id), one.parent_snapshot_id])
+        .flatten();
+    match ids
+        .chain(metadata.snapshot_log.iter().map(|entry| entry.snapshot_id))
+        .all(|id| i64::try_from(id).is_ok())
+    {
         true => PrimitiveType::Long,
-        false => PrimitiveType::Decimal { precision: 38, scale: 0 },
+        false => PrimitiveType::Decimal {
+            precision: 38,
+            scale: 0,
+        },
     }
 }
 

@@ -35,30 +35,42 @@ pub fn plan(
     wanted: Vec<NestedField>,
 ) -> PlannedScan {
     let table = table.clone();
-    let start = move |storage| {
-        let (table, wanted, metadata) = (table.clone(), wanted.clone(), &table.metadata);
-        fn ready<T>(rows: Vec<T>) -> futures::future::Ready<Result<Vec<T>>> {
-            futures::future::ok(rows)
-        }
-        match part {
-            MetadataTable::Snapshots => logs::snapshots(&table).of(wanted, ready(metadata.snapshots().to_vec())),
-            MetadataTable::History => logs::history(&table).of(wanted, ready(metadata.snapshot_log.clone())),
-            MetadataTable::Refs => logs::refs(&table).of(wanted, ready(metadata.refs.clone().into_iter().collect())),
-            MetadataTable::MetadataLogEntries => {
-                logs::metadata_log(&table).of(wanted, ready(logs::metadata_files(&table)))
+    let start =
+        move |storage| {
+            let (table, wanted, metadata) = (table.clone(), wanted.clone(), &table.metadata);
+            fn ready<T>(rows: Vec<T>) -> futures::future::Ready<Result<Vec<T>>> {
+                futures::future::ok(rows)
             }
-            MetadataTable::Properties => {
-                logs::properties().of(wanted, ready(Vec::from_iter(metadata.properties.clone())))
+            match part {
+                MetadataTable::Snapshots => {
+                    logs::snapshots(&table).of(wanted, ready(metadata.snapshots().to_vec()))
+                }
+                MetadataTable::History => {
+                    logs::history(&table).of(wanted, ready(metadata.snapshot_log.clone()))
+                }
+                MetadataTable::Refs => logs::refs(&table)
+                    .of(wanted, ready(metadata.refs.clone().into_iter().collect())),
+                MetadataTable::MetadataLogEntries => {
+                    logs::metadata_log(&table).of(wanted, ready(logs::metadata_files(&table)))
+                }
+                MetadataTable::Properties => logs::properties()
+                    .of(wanted, ready(Vec::from_iter(metadata.properties.clone()))),
+                MetadataTable::Manifests => {
+                    manifests::columns(&table).of(wanted, manifests::rows(table.clone(), snapshot))
+                }
+                MetadataTable::Partitions => partitions::columns(&table)
+                    .of(wanted, partitions::rows(table.clone(), snapshot)),
+                _ => {
+                    let rows = entries::rows(table.clone(), storage, snapshot, part, &wanted);
+                    entries::columns(&table, part).batches(wanted, rows)
+                }
             }
-            MetadataTable::Manifests => manifests::columns(&table).of(wanted, manifests::rows(table.clone(), snapshot)),
-            MetadataTable::Partitions => {
-                partitions::columns(&table).of(wanted, partitions::rows(table.clone(), snapshot))
-            }
-            _ => {
-                let rows = entries::rows(table.clone(), storage, snapshot, part, &wanted);
-                entries::columns(&table, part).batches(wanted, rows)
-            }
-        }
-    };
-    PlannedScan { start: Box::new(start), reads: ReadTotals::default(), rows: None, is_exact: false, notes: Vec::new() }
+        };
+    PlannedScan {
+        start: Box::new(start),
+        reads: ReadTotals::default(),
+        rows: None,
+        is_exact: false,
+        notes: Vec::new(),
+    }
 }

@@ -31,27 +31,45 @@ pub fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
 }
 
 /// Each field under the name that its newest spec gives it. One whose type is no longer known is left out.
-pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &PartitionValues) -> MetadataColumns<Row> {
+pub fn tuple_columns<Row: 'static>(
+    table: &Table,
+    of_row: fn(&Row) -> &PartitionValues,
+) -> MetadataColumns<Row> {
     let mut specs: Vec<_> = table.metadata.partition_specs.iter().collect();
     specs.sort_by_key(|spec| spec.spec_id);
-    let typed = specs.iter().flat_map(|spec| &spec.fields).filter_map(|field| {
-        let field_type: Type = match field.term.transform {
-            Transform::Void | Transform::Unknown(_) => return None,
-            Transform::Day => PrimitiveType::Date.into(),
-            Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour => Int.into(),
-            Transform::Identity | Transform::Truncate(_) => {
-                PrimitiveType::parse(&table.columns.get(*field.term.source_ids.first()?)?.type_name).into()
-            }
-        };
-        Some((field.field_id, (&field.name, field_type)))
-    });
+    let typed = specs
+        .iter()
+        .flat_map(|spec| &spec.fields)
+        .filter_map(|field| {
+            let field_type: Type = match field.term.transform {
+                Transform::Void | Transform::Unknown(_) => return None,
+                Transform::Day => PrimitiveType::Date.into(),
+                Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour => {
+                    Int.into()
+                }
+                Transform::Identity | Transform::Truncate(_) => PrimitiveType::parse(
+                    &table
+                        .columns
+                        .get(*field.term.source_ids.first()?)?
+                        .type_name,
+                )
+                .into(),
+            };
+            Some((field.field_id, (&field.name, field_type)))
+        });
     BTreeMap::from_iter(typed).into_iter().fold(
         MetadataColumns::new(),
         |columns: MetadataColumns<Row>, (id, (name, field_type))| {
             let is_taken = columns.0.iter().any(|(field, _)| field.name == *name);
-            columns.with(&if is_taken { format!("{name}_{id}") } else { name.clone() }, field_type, move |row| {
-                of_row(row).get(&id).cloned()
-            })
+            columns.with(
+                &if is_taken {
+                    format!("{name}_{id}")
+                } else {
+                    name.clone()
+                },
+                field_type,
+                move |row| of_row(row).get(&id).cloned(),
+            )
         },
     )
 }
@@ -70,7 +88,9 @@ pub struct PartitionRow {
 
 /// Equal values under two specs are two rows, as everywhere on the page.
 pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<PartitionRow>> {
-    let (_, live) = table.read_whole(snapshot, &Pruner::of_everything(&table), |_| true).await?;
+    let (_, live) = table
+        .read_whole(snapshot, &Pruner::of_everything(&table), |_| true)
+        .await?;
     let mut rows = BTreeMap::new();
     live.for_each(&EntryFilter::default(), |_, manifest, entry| {
         let (id, content) = (manifest.partition[entry], manifest.content[entry]);
@@ -82,30 +102,72 @@ pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec
         });
         row.files[content as usize] += 1;
         row.lacks_count[content as usize] |= manifest.record_count(entry).is_none();
-        add_to(&mut row.records[content as usize], manifest.record_count(entry).unwrap_or(0));
-        add_to(&mut row.data_bytes, if content == FileContent::Data { manifest.file_size_in_bytes[entry] } else { 0 });
-        let added = manifest.snapshot_id(entry).and_then(|id| table.metadata.snapshot(table.unwrapped(id)));
-        row.last_update = row.last_update.max(added.map(|one| (one.timestamp_ms, one.snapshot_id)));
+        add_to(
+            &mut row.records[content as usize],
+            manifest.record_count(entry).unwrap_or(0),
+        );
+        add_to(
+            &mut row.data_bytes,
+            if content == FileContent::Data {
+                manifest.file_size_in_bytes[entry]
+            } else {
+                0
+            },
+        );
+        let added = manifest
+            .snapshot_id(entry)
+            .and_then(|id| table.metadata.snapshot(table.unwrapped(id)));
+        row.last_update = row
+            .last_update
+            .max(added.map(|one| (one.timestamp_ms, one.snapshot_id)));
     });
     Ok(rows.into_values().collect())
 }
 
 pub fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
     let records = |content: FileContent| {
-        move |row: &PartitionRow| Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])
+        move |row: &PartitionRow| {
+            Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])
+        }
     };
     let files = |content: FileContent| move |row: &PartitionRow| row.files[content as usize];
-    let columns =
-        MetadataColumns::new().with_struct("partition", tuple_columns(table, |row: &PartitionRow| &row.tuple));
-    let columns = if columns.0.is_empty() { columns } else { columns.with("spec_id", Int, |row| row.spec_id) };
+    let columns = MetadataColumns::new().with_struct(
+        "partition",
+        tuple_columns(table, |row: &PartitionRow| &row.tuple),
+    );
+    let columns = if columns.0.is_empty() {
+        columns
+    } else {
+        columns.with("spec_id", Int, |row| row.spec_id)
+    };
     columns
         .with("record_count", Long, records(FileContent::Data))
         .with("file_count", Int, files(FileContent::Data))
         .with("total_data_file_size_in_bytes", Long, |row| row.data_bytes)
-        .with("position_delete_record_count", Long, records(FileContent::PositionDeletes))
-        .with("position_delete_file_count", Int, files(FileContent::PositionDeletes))
-        .with("equality_delete_record_count", Long, records(FileContent::EqualityDeletes))
-        .with("equality_delete_file_count", Int, files(FileContent::EqualityDeletes))
-        .with("last_updated_at", Timestamptz, |row| row.last_update.map(|(ms, _)| instant(ms)))
-        .with("last_updated_snapshot_id", snapshot_id_type(table), |row| row.last_update.map(|(_, id)| id))
+        .with(
+            "position_delete_record_count",
+            Long,
+            records(FileContent::PositionDeletes),
+        )
+        .with(
+            "position_delete_file_count",
+            Int,
+            files(FileContent::PositionDeletes),
+        )
+        .with(
+            "equality_delete_record_count",
+            Long,
+            records(FileContent::EqualityDeletes),
+        )
+        .with(
+            "equality_delete_file_count",
+            Int,
+            files(FileContent::EqualityDeletes),
+        )
+        .with("last_updated_at", Timestamptz, |row| {
+            row.last_update.map(|(ms, _)| instant(ms))
+        })
+        .with("last_updated_snapshot_id", snapshot_id_type(table), |row| {
+            row.last_update.map(|(_, id)| id)
+        })
 }

@@ -24,15 +24,32 @@ pub enum KeyBasis {
 impl TraceKey {
     pub fn of(stored: &OwnColumns, condition: &Predicate) -> Self {
         if !stored.key.is_empty() {
-            return Self { columns: stored.key.clone(), basis: KeyBasis::Declared };
+            return Self {
+                columns: stored.key.clone(),
+                basis: KeyBasis::Declared,
+            };
         }
-        let primitives = || stored.fields.iter().filter(|field| field.field_type.children().is_empty()).cloned();
+        let primitives = || {
+            stored
+                .fields
+                .iter()
+                .filter(|field| field.field_type.children().is_empty())
+                .cloned()
+        };
         let ids = Vec::from_iter(primitives().filter(is_id));
         if !ids.is_empty() {
-            return Self { columns: ids, basis: KeyBasis::Ids };
+            return Self {
+                columns: ids,
+                basis: KeyBasis::Ids,
+            };
         }
         let tested = condition.field_ids();
-        Self { columns: primitives().filter(|field| tested.contains(&field.id)).collect(), basis: KeyBasis::Condition }
+        Self {
+            columns: primitives()
+                .filter(|field| tested.contains(&field.id))
+                .collect(),
+            basis: KeyBasis::Condition,
+        }
     }
 
     /// For a key that the user may want to correct.
@@ -40,10 +57,14 @@ impl TraceKey {
         let names = Vec::from_iter(self.columns.iter().map(|field| &*field.name)).join(", ");
         let how = match self.basis {
             KeyBasis::Declared => return None,
-            _ if names.is_empty() => "an update cannot be told from a delete and an insert".to_owned(),
+            _ if names.is_empty() => {
+                "an update cannot be told from a delete and an insert".to_owned()
+            }
             _ => format!("an update is told by the same {names}"),
         };
-        Some(format!("The table has no identifier fields, so {how}. To choose the key, fill in Key columns."))
+        Some(format!(
+            "The table has no identifier fields, so {how}. To choose the key, fill in Key columns."
+        ))
     }
 }
 

@@ -51,20 +51,33 @@ struct KeyCounts {
 
 impl SuccessorSearch<'_> {
     /// One for each of the `removed` rows.
-    pub async fn fates(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Vec<RowFate>> {
+    pub async fn fates(
+        &mut self,
+        commit: SnapshotId,
+        removed: &RecordBatch,
+    ) -> Result<Vec<RowFate>> {
         let all = |fate| Ok(vec![fate; removed.num_rows()]);
         if !self.adds_data_files(commit).await? {
             return all(RowFate::Deleted);
         }
-        let Some(changes) = self.changes(commit, removed).await? else { return all(RowFate::DeletedOrUpdated) };
+        let Some(changes) = self.changes(commit, removed).await? else {
+            return all(RowFate::DeletedOrUpdated);
+        };
         let values = self.values(removed);
         let fate = |(row, key): (usize, u128)| {
-            let KeyCounts { deleted, inserted } = changes.by_key.get(&key).copied().unwrap_or_default();
-            let mut own = values.iter().enumerate().filter_map(|(column, all)| Some((column, all[row]?))).peekable();
+            let KeyCounts { deleted, inserted } =
+                changes.by_key.get(&key).copied().unwrap_or_default();
+            let mut own = values
+                .iter()
+                .enumerate()
+                .filter_map(|(column, all)| Some((column, all[row]?)))
+                .peekable();
             let is_keyed = self.key.basis == KeyBasis::Declared || own.peek().is_some();
             let is_other_row = match self.key.basis {
                 KeyBasis::Declared => inserted == 0,
-                KeyBasis::Ids => is_keyed && own.all(|value| changes.inserted_values.get(&value) != Some(&true)),
+                KeyBasis::Ids => {
+                    is_keyed && own.all(|value| changes.inserted_values.get(&value) != Some(&true))
+                }
                 KeyBasis::Condition => !changes.has_inserts,
             };
             match (deleted, inserted) {
@@ -73,20 +86,30 @@ impl SuccessorSearch<'_> {
                 _ => RowFate::DeletedOrUpdated,
             }
         };
-        Ok(keys(removed, &self.key.columns).into_iter().enumerate().map(fate).collect())
+        Ok(keys(removed, &self.key.columns)
+            .into_iter()
+            .enumerate()
+            .map(fate)
+            .collect())
     }
 
     async fn adds_data_files(&self, commit: SnapshotId) -> Result<bool> {
         let adds = |manifest: &ManifestFile| {
             manifest.content != ManifestContent::Deletes
                 && manifest.added_files_count != Some(0)
-                && manifest.added_snapshot_id.is_none_or(|id| self.table.unwrapped(id.into()) == commit)
+                && manifest
+                    .added_snapshot_id
+                    .is_none_or(|id| self.table.unwrapped(id.into()) == commit)
         };
         Ok(self.table.manifest_list(commit).await?.iter().any(adds))
     }
 
     /// `None` if that would read too much.
-    async fn changes(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Option<CommitChanges>> {
+    async fn changes(
+        &mut self,
+        commit: SnapshotId,
+        removed: &RecordBatch,
+    ) -> Result<Option<CommitChanges>> {
         let filter = self.filter(removed);
         let scan = Scan {
             columns: [self.stored, &[crate::change_columns::type_field()]].concat(),
@@ -94,15 +117,29 @@ impl SuccessorSearch<'_> {
             row_filter: filter,
             ..self.scan.clone()
         };
-        let ends = [self.table.snapshot(commit)?.parent_snapshot_id, Some(commit)];
+        let ends = [
+            self.table.snapshot(commit)?.parent_snapshot_id,
+            Some(commit),
+        ];
         let planned = changes::plan(self.table, ends, scan, self.stored, Vec::new()).await?;
-        let Some(bytes_left) = self.bytes_left.checked_sub(planned.reads.bytes) else { return Ok(None) };
+        let Some(bytes_left) = self.bytes_left.checked_sub(planned.reads.bytes) else {
+            return Ok(None);
+        };
         self.bytes_left = bytes_left;
 
         let mut changes = CommitChanges::default();
-        changes.by_key.extend(keys(removed, &self.key.columns).into_iter().map(|key| (key, KeyCounts::default())));
+        changes.by_key.extend(
+            keys(removed, &self.key.columns)
+                .into_iter()
+                .map(|key| (key, KeyCounts::default())),
+        );
         for (column, values) in self.values(removed).into_iter().enumerate() {
-            changes.inserted_values.extend(values.into_iter().flatten().map(|value| ((column, value), false)));
+            changes.inserted_values.extend(
+                values
+                    .into_iter()
+                    .flatten()
+                    .map(|value| ((column, value), false)),
+            );
         }
         let mut batches = (planned.start)(self.storage.clone());
         while let Some(batch) = batches.try_next().await? {
@@ -122,8 +159,15 @@ impl SuccessorSearch<'_> {
             }
             if is_insert {
                 changes.has_inserts = true;
-                for value in values.iter().enumerate().filter_map(|(column, all)| Some((column, all[row]?))) {
-                    changes.inserted_values.entry(value).and_modify(|is_inserted| *is_inserted = true);
+                for value in values
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(column, all)| Some((column, all[row]?)))
+                {
+                    changes
+                        .inserted_values
+                        .entry(value)
+                        .and_modify(|is_inserted| *is_inserted = true);
                 }
             }
         }
@@ -132,9 +176,20 @@ impl SuccessorSearch<'_> {
     /// For each of the key's columns, a hash of each row's value unless that is null.
     fn values(&self, rows: &RecordBatch) -> Vec<Vec<Option<u128>>> {
         let of_column = |field: &NestedField| {
-            let nulls = rows.column_by_name(&field.name).and_then(|column| column.logical_nulls());
-            let hashes = keys(rows, std::slice::from_ref(field)).into_iter().enumerate();
-            hashes.map(|(row, hash)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(hash)).collect()
+            let nulls = rows
+                .column_by_name(&field.name)
+                .and_then(|column| column.logical_nulls());
+            let hashes = keys(rows, std::slice::from_ref(field))
+                .into_iter()
+                .enumerate();
+            hashes
+                .map(|(row, hash)| {
+                    nulls
+                        .as_ref()
+                        .is_none_or(|nulls| nulls.is_valid(row))
+                        .then_some(hash)
+                })
+                .collect()
         };
         self.key.columns.iter().map(of_column).collect()
     }
@@ -147,11 +202,19 @@ impl SuccessorSearch<'_> {
             KeyBasis::Condition => return Predicate::Unknown,
         };
         let of_column = |field: &NestedField| {
-            let tests: HashSet<_> =
-                (0..removed.num_rows()).map(|row| equality(field, removed, row)).collect::<Option<_>>()?;
-            let parsed = tests.iter().map(|sql| Some(parse_filter(sql, &self.scan.schema).ok()?.predicate));
+            let tests: HashSet<_> = (0..removed.num_rows())
+                .map(|row| equality(field, removed, row))
+                .collect::<Option<_>>()?;
+            let parsed = tests
+                .iter()
+                .map(|sql| Some(parse_filter(sql, &self.scan.schema).ok()?.predicate));
             parsed.collect::<Option<_>>().map(Predicate::Or)
         };
-        self.key.columns.iter().map(of_column).collect::<Option<_>>().map_or(Predicate::Unknown, join)
+        self.key
+            .columns
+            .iter()
+            .map(of_column)
+            .collect::<Option<_>>()
+            .map_or(Predicate::Unknown, join)
     }
 }

@@ -11,7 +11,10 @@ impl Allowance {
     pub fn for_record<T>(read: impl FnOnce(&mut Self) -> Decoded<T>) -> Result<T> {
         let mut left = Self(MAX_VALUES);
         read(&mut left).map_err(|malformed| match left.0 {
-            0 => Error::TooLarge(format!("a record is past the limit of {} million values", MAX_VALUES / 1_000_000)),
+            0 => Error::TooLarge(format!(
+                "a record is past the limit of {} million values",
+                MAX_VALUES / 1_000_000
+            )),
             _ => malformed.into(),
         })
     }

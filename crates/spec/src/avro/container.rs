@@ -33,7 +33,9 @@ impl<'a> AvroContainer<'a> {
             return Err(match file {
                 [] => Error::Truncated("the file is empty".into()),
                 _ if MAGIC.starts_with(file) => cut_header(),
-                _ if file.starts_with(b"AGS1") => Error::Unsupported("the file is encrypted".into()),
+                _ if file.starts_with(b"AGS1") => {
+                    Error::Unsupported("the file is encrypted".into())
+                }
                 _ => Error::corrupt("it does not start as an Avro file does"),
             });
         };
@@ -43,9 +45,17 @@ impl<'a> AvroContainer<'a> {
             header.push((lossy(c.bytes()?), c.bytes()?));
             Ok(())
         });
-        let sync = pairs.and_then(|()| cursor.array()).map_err(|_| cut_header())?;
-        let schema = lookup(&header, "avro.schema").ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
-        Ok(Self { schema: parse(schema)?, header, sync, blocks: cursor.rest })
+        let sync = pairs
+            .and_then(|()| cursor.array())
+            .map_err(|_| cut_header())?;
+        let schema = lookup(&header, "avro.schema")
+            .ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
+        Ok(Self {
+            schema: parse(schema)?,
+            header,
+            sync,
+            blocks: cursor.rest,
+        })
     }
 
     pub fn header_text(&self, key: &str) -> Option<String> {
@@ -53,15 +63,21 @@ impl<'a> AvroContainer<'a> {
     }
 
     pub fn codec(&self) -> String {
-        self.header_text("avro.codec").unwrap_or_else(|| "null".into())
+        self.header_text("avro.codec")
+            .unwrap_or_else(|| "null".into())
     }
 
     /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
-    pub fn for_each_record(&self, mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>) -> Result<()> {
-        let (codec, mut file, mut buffer) = (self.codec(), Cursor { rest: self.blocks }, Vec::new());
+    pub fn for_each_record(
+        &self,
+        mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let (codec, mut file, mut buffer) =
+            (self.codec(), Cursor { rest: self.blocks }, Vec::new());
         let (mut all_bytes, mut all_records) = (0, 0);
         while !file.rest.is_empty() {
-            let AvroBlock { count, records } = AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
+            let AvroBlock { count, records } =
+                AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
             (all_bytes, all_records) = (all_bytes + records.len(), all_records + count);
             if all_bytes > MAX_UNPACKED_BYTES || all_records > MAX_RECORDS {
                 let (size, records) = (MAX_UNPACKED_BYTES >> 30, MAX_RECORDS / 1_000_000);
@@ -101,7 +117,9 @@ impl<'a> AvroBlock<'a> {
             .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
             .map_err(|_| Error::Truncated("it ends in the middle of an Avro block".into()))?;
         if own_sync != sync {
-            return Err(Error::corrupt("an Avro block does not end with the file's sync marker"));
+            return Err(Error::corrupt(
+                "an Avro block does not end with the file's sync marker",
+            ));
         }
         let records = unpack_block(codec, packed, buffer)?;
         if count > records.len() {
@@ -116,7 +134,10 @@ impl<'a> AvroBlock<'a> {
 }
 
 fn lookup<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]> {
-    header.iter().find(|(name, _)| name == key).map(|(_, value)| *value)
+    header
+        .iter()
+        .find(|(name, _)| name == key)
+        .map(|(_, value)| *value)
 }
 
 fn cut_header() -> Error {
@@ -128,16 +149,26 @@ fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> R
     match codec {
         "null" => return Ok(packed),
         "deflate" => return inflate(packed, buffer),
-        "zstandard" => unpack(codec, zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?, buffer)?,
+        "zstandard" => unpack(
+            codec,
+            zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?,
+            buffer,
+        )?,
         "snappy" => {
             let (data, checksum) = packed.split_last_chunk().ok_or_else(damaged)?;
             check_unpacked_size(snap::raw::decompress_len(data).map_err(|_| damaged())?)?;
-            *buffer = snap::raw::Decoder::new().decompress_vec(data).map_err(|_| damaged())?;
+            *buffer = snap::raw::Decoder::new()
+                .decompress_vec(data)
+                .map_err(|_| damaged())?;
             if crc32fast::hash(buffer) != u32::from_be_bytes(*checksum) {
                 return Err(damaged());
             }
         }
-        other => return Err(Error::Unsupported(format!("it uses the Avro codec \"{other}\""))),
+        other => {
+            return Err(Error::Unsupported(format!(
+                "it uses the Avro codec \"{other}\""
+            )));
+        }
     }
     Ok(buffer)
 }

@@ -89,7 +89,10 @@ impl<'a> Cursor<'a> {
 
     /// Calls `block` with the number of items in each block. Items must take at least a byte, which bounds the work.
     #[inline]
-    pub fn blocks(&mut self, mut block: impl FnMut(&mut Self, usize) -> Decoded<()>) -> Decoded<()> {
+    pub fn blocks(
+        &mut self,
+        mut block: impl FnMut(&mut Self, usize) -> Decoded<()>,
+    ) -> Decoded<()> {
         // A copy stays in registers.
         let mut own = Self { rest: self.rest };
         loop {

@@ -53,18 +53,27 @@ pub(crate) enum LogicalType {
 
 impl LogicalType {
     fn of(json: &Json) -> Option<Self> {
-        Some(match json["logicalType"].as_str().or(json["type"].as_str().filter(|kind| *kind == "enum"))? {
-            "date" => Self::Date,
-            "time-millis" => Self::Time { micros_each: 1000 },
-            "time-micros" => Self::Time { micros_each: 1 },
-            "timestamp-millis" | "local-timestamp-millis" => Self::Timestamp { micros_each: 1000 },
-            "timestamp-micros" | "local-timestamp-micros" => Self::Timestamp { micros_each: 1 },
-            "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
-            "decimal" => Self::Decimal { scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()? },
-            "map" if json["type"] == "array" => Self::Map,
-            "enum" => Self::Enum,
-            _ => return None,
-        })
+        Some(
+            match json["logicalType"]
+                .as_str()
+                .or(json["type"].as_str().filter(|kind| *kind == "enum"))?
+            {
+                "date" => Self::Date,
+                "time-millis" => Self::Time { micros_each: 1000 },
+                "time-micros" => Self::Time { micros_each: 1 },
+                "timestamp-millis" | "local-timestamp-millis" => {
+                    Self::Timestamp { micros_each: 1000 }
+                }
+                "timestamp-micros" | "local-timestamp-micros" => Self::Timestamp { micros_each: 1 },
+                "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
+                "decimal" => Self::Decimal {
+                    scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()?,
+                },
+                "map" if json["type"] == "array" => Self::Map,
+                "enum" => Self::Enum,
+                _ => return None,
+            },
+        )
     }
 }
 
@@ -91,14 +100,22 @@ impl AvroType {
     }
 
     pub fn parse_annotated(text: &[u8]) -> Result<Self> {
-        SchemaParser { annotates: true, ..SchemaParser::default() }.node(&schema_json(text)?, 0)
+        SchemaParser {
+            annotates: true,
+            ..SchemaParser::default()
+        }
+        .node(&schema_json(text)?, 0)
     }
 
     /// The fields of this record, or of the record in this union.
     pub fn fields(&self) -> &[AvroField] {
         match self {
             Self::Record(fields) => fields,
-            Self::Union(branches) => branches.iter().map(Self::fields).find(|all| !all.is_empty()).unwrap_or(&[]),
+            Self::Union(branches) => branches
+                .iter()
+                .map(Self::fields)
+                .find(|all| !all.is_empty())
+                .unwrap_or(&[]),
             _ => &[],
         }
     }
@@ -145,8 +162,12 @@ impl AvroType {
             Self::Map(value) => cursor.items(|c| c.bytes().and_then(|_| value.skip(c))),
             // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
             Self::Array(item) => match item.as_pair() {
-                Some((Self::Long, Self::Long)) => cursor.blocks(|c, count| c.skip_longs(count.saturating_mul(2))),
-                Some((Self::Long, Self::Bytes)) => cursor.items(|c| c.skip_long().and_then(|()| c.bytes().map(drop))),
+                Some((Self::Long, Self::Long)) => {
+                    cursor.blocks(|c, count| c.skip_longs(count.saturating_mul(2)))
+                }
+                Some((Self::Long, Self::Bytes)) => {
+                    cursor.items(|c| c.skip_long().and_then(|()| c.bytes().map(drop)))
+                }
                 _ => cursor.items(|c| item.skip(c)),
             },
         }
@@ -163,15 +184,21 @@ impl AvroType {
     }
 
     fn as_pair(&self) -> Option<(&Self, &Self)> {
-        let Self::Record(fields) = self else { return None };
-        let [key, value] = fields.as_slice() else { return None };
+        let Self::Record(fields) = self else {
+            return None;
+        };
+        let [key, value] = fields.as_slice() else {
+            return None;
+        };
         Some((&key.node, &value.node))
     }
 }
 
 fn schema_json(text: &[u8]) -> Result<Json> {
     json::check_size(text)?;
-    let invalid = |error| json::too_deep(&error).unwrap_or(Error::corrupt("its Avro schema is not valid JSON"));
+    let invalid = |error| {
+        json::too_deep(&error).unwrap_or(Error::corrupt("its Avro schema is not valid JSON"))
+    };
     serde_json::from_slice(text).map_err(invalid)
 }
 
@@ -188,13 +215,19 @@ impl<'a> SchemaParser<'a> {
         self.nodes += 1;
         if self.nodes > MAX_NODES || depth > MAX_DEPTH {
             let limits = format!("{MAX_NODES} types or {MAX_DEPTH} levels");
-            return Err(Error::TooLarge(format!("its Avro schema is past the limit of {limits}")));
+            return Err(Error::TooLarge(format!(
+                "its Avro schema is past the limit of {limits}"
+            )));
         }
         let depth = depth + 1;
         let invalid = || Error::corrupt("its Avro schema is not valid");
         let kind = match json {
             Json::Array(all) => {
-                return all.iter().map(|one| self.node(one, depth)).collect::<Result<_>>().map(AvroType::Union);
+                return all
+                    .iter()
+                    .map(|one| self.node(one, depth))
+                    .collect::<Result<_>>()
+                    .map(AvroType::Union);
             }
             Json::String(name) => name,
             _ => match json.get("type").ok_or_else(invalid)? {
@@ -213,17 +246,26 @@ impl<'a> SchemaParser<'a> {
             "double" => AvroType::Double,
             "bytes" => AvroType::Bytes,
             "string" => AvroType::String,
-            "fixed" => AvroType::Fixed(json["size"].as_u64().and_then(|n| n.try_into().ok()).ok_or_else(invalid)?),
+            "fixed" => AvroType::Fixed(
+                json["size"]
+                    .as_u64()
+                    .and_then(|n| n.try_into().ok())
+                    .ok_or_else(invalid)?,
+            ),
             "array" => AvroType::Array(Box::new(self.node(&json["items"], depth)?)),
             "map" => AvroType::Map(Box::new(self.node(&json["values"], depth)?)),
             "record" => {
-                let fields = json["fields"].as_array().ok_or_else(invalid)?.iter().map(|field| {
-                    Ok(AvroField {
-                        name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
-                        id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
-                        node: self.node(&field["type"], depth)?,
-                    })
-                });
+                let fields = json["fields"]
+                    .as_array()
+                    .ok_or_else(invalid)?
+                    .iter()
+                    .map(|field| {
+                        Ok(AvroField {
+                            name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
+                            id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
+                            node: self.node(&field["type"], depth)?,
+                        })
+                    });
                 AvroType::Record(fields.collect::<Result<_>>()?)
             }
             name => {
@@ -231,9 +273,17 @@ impl<'a> SchemaParser<'a> {
                 self.node(definition, depth)?
             }
         };
-        self.empty_fields += node.fields().iter().filter(|field| field.node.is_empty()).count();
-        if self.empty_fields > MAX_EMPTY_FIELDS || matches!(&node, AvroType::Array(item) if item.is_empty()) {
-            let limit = format!("a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields");
+        self.empty_fields += node
+            .fields()
+            .iter()
+            .filter(|field| field.node.is_empty())
+            .count();
+        if self.empty_fields > MAX_EMPTY_FIELDS
+            || matches!(&node, AvroType::Array(item) if item.is_empty())
+        {
+            let limit = format!(
+                "a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields"
+            );
             return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
         }
         Ok(match LogicalType::of(json).filter(|_| self.annotates) {

@@ -50,14 +50,20 @@ impl<'a> AvroValue<'a> {
                 Self::Map(items)
             }
             AvroType::Record(fields) => {
-                let values = fields.iter().map(|field| Ok((field, Self::decode(&field.node, cursor, left)?)));
+                let values = fields
+                    .iter()
+                    .map(|field| Ok((field, Self::decode(&field.node, cursor, left)?)));
                 Self::Record(values.collect::<Decoded<_>>()?)
             }
         })
     }
 
     /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
-    pub fn read_with<T>(node: &AvroType, cursor: &mut Cursor, then: impl FnOnce(&AvroValue) -> T) -> Result<T> {
+    pub fn read_with<T>(
+        node: &AvroType,
+        cursor: &mut Cursor,
+        then: impl FnOnce(&AvroValue) -> T,
+    ) -> Result<T> {
         let mut own = Cursor { rest: cursor.rest };
         let result = then(&AvroValue::read(node, &mut own)?);
         cursor.take(cursor.rest.len() - own.rest.len())?;
@@ -66,19 +72,34 @@ impl<'a> AvroValue<'a> {
 
     /// A field of this record; null if there is none.
     pub fn get(&self, key: FieldKey) -> &Self {
-        self.fields().iter().find(|(field, _)| field.is(key)).map_or(&AvroValue::Null, |(_, value)| value)
+        self.fields()
+            .iter()
+            .find(|(field, _)| field.is(key))
+            .map_or(&AvroValue::Null, |(_, value)| value)
     }
 
     pub fn fields(&self) -> &[(&'a AvroField, Self)] {
-        if let Self::Record(fields) = self { fields } else { &[] }
+        if let Self::Record(fields) = self {
+            fields
+        } else {
+            &[]
+        }
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Self::Array(items) = self { items } else { &[] }
+        if let Self::Array(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn long(&self) -> Option<i64> {
-        if let Self::Long(value) = self { Some(*value) } else { None }
+        if let Self::Long(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// Some writers store -1 for a count that they do not know.
@@ -87,11 +108,19 @@ impl<'a> AvroValue<'a> {
     }
 
     pub fn boolean(&self) -> Option<bool> {
-        if let Self::Boolean(value) = self { Some(*value) } else { None }
+        if let Self::Boolean(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     pub fn bytes(&self) -> Option<&'a [u8]> {
-        if let Self::Bytes(bytes) | Self::String(bytes) = self { Some(bytes) } else { None }
+        if let Self::Bytes(bytes) | Self::String(bytes) = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     pub fn text(&self) -> Option<String> {
@@ -109,8 +138,14 @@ impl<'a> AvroValue<'a> {
             Self::Bytes(bytes) => hex::encode(bytes).into(),
             Self::String(bytes) => lossy(bytes).into(),
             Self::Array(items) => items.iter().map(Self::to_json).collect(),
-            Self::Map(items) => items.iter().map(|(key, value)| (lossy(key), value.to_json())).collect(),
-            Self::Record(fields) => fields.iter().map(|(field, value)| (field.name.clone(), value.to_json())).collect(),
+            Self::Map(items) => items
+                .iter()
+                .map(|(key, value)| (lossy(key), value.to_json()))
+                .collect(),
+            Self::Record(fields) => fields
+                .iter()
+                .map(|(field, value)| (field.name.clone(), value.to_json()))
+                .collect(),
         }
     }
 }

@@ -72,15 +72,27 @@ pub(crate) struct ContainerWriter {
 
 impl ContainerWriter {
     /// Starts a file whose header has `metadata`, and `schema` exactly as it is given.
-    pub fn new(schema: &Json, mut metadata: Vec<(String, Vec<u8>)>, sync: [u8; 16]) -> Result<Self> {
+    pub fn new(
+        schema: &Json,
+        mut metadata: Vec<(String, Vec<u8>)>,
+        sync: [u8; 16],
+    ) -> Result<Self> {
         metadata.push(("avro.schema".into(), schema.to_string().into()));
         metadata.push(("avro.codec".into(), b"deflate".into()));
         let mut file = MAGIC.to_vec();
-        DatumWriter::new(json!({ "type": "map", "values": "bytes" }))?.write(&mut file, &Metadata(metadata))?;
+        DatumWriter::new(json!({ "type": "map", "values": "bytes" }))?
+            .write(&mut file, &Metadata(metadata))?;
         file.extend(sync);
         let long = DatumWriter::new(json!("long"))?;
         let bytes = DatumWriter::new(json!("bytes"))?;
-        Ok(Self { file, block: Vec::new(), count: 0, sync, long, bytes })
+        Ok(Self {
+            file,
+            block: Vec::new(),
+            count: 0,
+            sync,
+            long,
+            bytes,
+        })
     }
 
     /// Counts one more record, and returns the buffer that the caller must append it to.

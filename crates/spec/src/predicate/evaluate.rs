@@ -37,7 +37,11 @@ impl FieldStats {
     }
 
     pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
-        let bounded = Self::bounded(kind, summary.lower_bound.as_deref(), summary.upper_bound.as_deref());
+        let bounded = Self::bounded(
+            kind,
+            summary.lower_bound.as_deref(),
+            summary.upper_bound.as_deref(),
+        );
         bounded.map_or_else(Self::default, |bounded| Self {
             upper_is_prefix: matches!(kind, ValueKind::String | ValueKind::Binary),
             has_no_null: summary.contains_null == Some(false),
@@ -49,14 +53,22 @@ impl FieldStats {
     /// Metrics that contradict themselves say nothing, since any of their parts may be the wrong one.
     pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
         let (values, nulls) = (metrics.value_count, metrics.null_value_count);
-        let nans = if kind.is_floating() { metrics.nan_value_count } else { Some(0) };
+        let nans = if kind.is_floating() {
+            metrics.nan_value_count
+        } else {
+            Some(0)
+        };
         let unordered = nulls.unwrap_or(0).saturating_add(nans.unwrap_or(0));
         let has_no_ordinary = unordered > 0 && values == Some(unordered);
         let has_bounds = metrics.lower_bound.is_some() || metrics.upper_bound.is_some();
         if values.is_some_and(|values| unordered > values) || (has_no_ordinary && has_bounds) {
             return Self::default();
         }
-        let bounded = Self::bounded(kind, metrics.lower_bound.as_deref(), metrics.upper_bound.as_deref());
+        let bounded = Self::bounded(
+            kind,
+            metrics.lower_bound.as_deref(),
+            metrics.upper_bound.as_deref(),
+        );
         bounded.map_or_else(Self::default, |bounded| Self {
             has_no_null: nulls == Some(0),
             has_no_nan: nans == Some(0) || (has_no_ordinary && nulls == values),
@@ -97,17 +109,24 @@ impl FieldStats {
             return Some(Self::default());
         }
         let is_whole = |bound: &Datum| {
-            kind != ValueKind::String || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
+            kind != ValueKind::String
+                || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
         };
         let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_whole));
         let is_impossible = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
             || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper);
-        (!is_impossible).then(|| Self { lower, upper, ..Self::default() })
+        (!is_impossible).then(|| Self {
+            lower,
+            upper,
+            ..Self::default()
+        })
     }
 
     /// For a writer that cuts a timestamp's bounds down to milliseconds: the upper one then stands for all of its own.
     pub fn cut_to_millis(mut self, kind: ValueKind) -> Self {
-        if let (ValueKind::Timestamp { unit, .. }, Some(Datum::Long(upper))) = (kind, &mut self.upper) {
+        if let (ValueKind::Timestamp { unit, .. }, Some(Datum::Long(upper))) =
+            (kind, &mut self.upper)
+        {
             let per_milli = unit.per_second() / 1000;
             if *upper % per_milli == 0 {
                 *upper = upper.saturating_add(per_milli - 1);
@@ -134,10 +153,18 @@ impl FieldStats {
     }
 
     pub(super) fn might_be_above(&self, value: &Datum, or_equal: bool) -> bool {
-        self.upper.as_ref().is_none_or(|upper| match (upper, value) {
-            (Datum::Bytes(upper), Datum::Bytes(value)) if self.upper_is_prefix && value.starts_with(upper) => true,
-            _ => upper.sql_cmp(value).is_none_or(|order| order.is_gt() || (or_equal && order.is_eq())),
-        })
+        self.upper
+            .as_ref()
+            .is_none_or(|upper| match (upper, value) {
+                (Datum::Bytes(upper), Datum::Bytes(value))
+                    if self.upper_is_prefix && value.starts_with(upper) =>
+                {
+                    true
+                }
+                _ => upper
+                    .sql_cmp(value)
+                    .is_none_or(|order| order.is_gt() || (or_equal && order.is_eq())),
+            })
     }
 
     /// Whether a row that is neither null nor NaN might pass.
@@ -150,17 +177,22 @@ impl FieldStats {
             Op::LtEq(value) => self.might_be_below(value, true),
             Op::Gt(value) => self.might_be_above(value, false),
             Op::GtEq(value) => self.might_be_above(value, true),
-            Op::In(values) => values
-                .iter()
-                .any(|value| !value.is_nan() && self.might_be_below(value, true) && self.might_be_above(value, true)),
-            Op::NotIn(values) => {
-                values.iter().all(|value| self.might_be_below(value, false) || self.might_be_above(value, false))
-            }
+            Op::In(values) => values.iter().any(|value| {
+                !value.is_nan()
+                    && self.might_be_below(value, true)
+                    && self.might_be_above(value, true)
+            }),
+            Op::NotIn(values) => values.iter().all(|value| {
+                self.might_be_below(value, false) || self.might_be_above(value, false)
+            }),
             Op::StartsWith(prefix) => {
                 let least = Datum::Bytes(prefix.clone());
-                (begins(&self.lower, prefix) || self.might_be_below(&least, true)) && self.might_be_above(&least, true)
+                (begins(&self.lower, prefix) || self.might_be_below(&least, true))
+                    && self.might_be_above(&least, true)
             }
-            Op::NotStartsWith(prefix) => !(begins(&self.lower, prefix) && begins(&self.upper, prefix)),
+            Op::NotStartsWith(prefix) => {
+                !(begins(&self.lower, prefix) && begins(&self.upper, prefix))
+            }
         }
     }
 }
@@ -172,7 +204,9 @@ fn nan_passes(op: &Op) -> bool {
         Op::LtEq(value) => value.is_nan(),
         Op::In(values) => values.iter().any(Datum::is_nan),
         Op::NotIn(values) => !values.iter().any(Datum::is_nan),
-        Op::IsNull | Op::Lt(_) | Op::StartsWith(_) | Op::NotStartsWith(_) | Op::Like { .. } => false,
+        Op::IsNull | Op::Lt(_) | Op::StartsWith(_) | Op::NotStartsWith(_) | Op::Like { .. } => {
+            false
+        }
     }
 }
 
@@ -191,7 +225,10 @@ impl Predicate {
             Self::Unknown => None,
             Self::Never => Some(self),
             Self::And(parts) => parts.iter().find_map(|part| part.ruled_out_by(stats)),
-            Self::Or(parts) => parts.iter().all(|part| part.ruled_out_by(stats).is_some()).then_some(self),
+            Self::Or(parts) => parts
+                .iter()
+                .all(|part| part.ruled_out_by(stats).is_some())
+                .then_some(self),
             Self::Test(test) => (!test.might_match(&stats(test))).then_some(self),
         }
     }

@@ -17,10 +17,17 @@ impl Predicate {
     /// The tests that together prove that no row can match or, if one might, the tests that let it.
     pub fn deciding(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
         let is_out = self.ruled_out_by(stats).is_some();
-        let (Self::And(parts) | Self::Or(parts)) = self else { return self.tests() };
-        let agreeing = parts.iter().filter(|part| part.ruled_out_by(stats).is_some() == is_out);
+        let (Self::And(parts) | Self::Or(parts)) = self else {
+            return self.tests();
+        };
+        let agreeing = parts
+            .iter()
+            .filter(|part| part.ruled_out_by(stats).is_some() == is_out);
         let is_one_enough = matches!(self, Self::And(_)) == is_out;
-        agreeing.take(if is_one_enough { 1 } else { usize::MAX }).flat_map(|part| part.deciding(stats)).collect()
+        agreeing
+            .take(if is_one_enough { 1 } else { usize::MAX })
+            .flat_map(|part| part.deciding(stats))
+            .collect()
     }
 }
 
@@ -28,9 +35,13 @@ impl Op {
     pub fn values(&self) -> Vec<Datum> {
         match self {
             Self::IsNull | Self::NotNull | Self::Like { .. } => Vec::new(),
-            Self::Lt(value) | Self::LtEq(value) | Self::Gt(value) | Self::GtEq(value) => vec![value.clone()],
+            Self::Lt(value) | Self::LtEq(value) | Self::Gt(value) | Self::GtEq(value) => {
+                vec![value.clone()]
+            }
             Self::In(values) | Self::NotIn(values) => values.clone(),
-            Self::StartsWith(prefix) | Self::NotStartsWith(prefix) => vec![Datum::Bytes(prefix.clone())],
+            Self::StartsWith(prefix) | Self::NotStartsWith(prefix) => {
+                vec![Datum::Bytes(prefix.clone())]
+            }
         }
     }
 }
@@ -38,12 +49,17 @@ impl Op {
 impl FieldTest {
     fn shown(&self, value: &Datum) -> String {
         let text = self.kind.text(value);
-        if self.kind == ValueKind::String { format!("'{text}'") } else { text }
+        if self.kind == ValueKind::String {
+            format!("'{text}'")
+        } else {
+            text
+        }
     }
 
     /// Such as `amount > 100`.
     pub fn text(&self, name: &str) -> String {
-        let values = Vec::from_iter(self.op.values().iter().map(|value| self.shown(value))).join(" or ");
+        let values =
+            Vec::from_iter(self.op.values().iter().map(|value| self.shown(value))).join(" or ");
         let relation = match self.op {
             Op::IsNull => return format!("{name} IS NULL"),
             Op::NotNull | Op::Like { .. } => return format!("{name} IS NOT NULL"),
@@ -61,19 +77,37 @@ impl FieldTest {
 
     /// Whether only a NaN that was not counted could pass.
     pub fn hangs_on_nan(&self, stats: &FieldStats) -> bool {
-        self.might_match(stats) && !self.might_match(&FieldStats { has_no_nan: true, ..stats.clone() })
+        self.might_match(stats)
+            && !self.might_match(&FieldStats {
+                has_no_nan: true,
+                ..stats.clone()
+            })
     }
 
     /// The statistic that decides it, as a clause.
     pub fn evidence(&self, stats: &FieldStats) -> String {
         let is_kept = self.might_match(stats);
-        let [lower, upper] = stats.bounds().map(|bound| bound.map(|bound| self.shown(bound)));
-        let is_too_low = || self.op.values().iter().all(|value| !stats.might_be_above(value, true));
-        let is_too_high = || self.op.values().iter().all(|value| !stats.might_be_below(value, true));
+        let [lower, upper] = stats
+            .bounds()
+            .map(|bound| bound.map(|bound| self.shown(bound)));
+        let is_too_low = || {
+            self.op
+                .values()
+                .iter()
+                .all(|value| !stats.might_be_above(value, true))
+        };
+        let is_too_high = || {
+            self.op
+                .values()
+                .iter()
+                .all(|value| !stats.might_be_below(value, true))
+        };
         match (&self.op, lower, upper) {
             (Op::IsNull, ..) if is_kept => "it may hold a null".to_owned(),
             (Op::IsNull, ..) => "it has no null".to_owned(),
-            _ if self.hangs_on_nan(stats) => "it may hold NaN, which is above every number".to_owned(),
+            _ if self.hangs_on_nan(stats) => {
+                "it may hold NaN, which is above every number".to_owned()
+            }
             _ if stats.has_no_ordinary && stats.has_no_nan => "every value is null".to_owned(),
             _ if stats.has_no_ordinary => "every value is null or NaN".to_owned(),
             (Op::NotNull, ..) => "it may hold a value".to_owned(),

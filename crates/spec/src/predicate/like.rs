@@ -8,7 +8,9 @@ pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
     while let Some(mut character) = characters.next() {
         let is_escaped = Some(character) == escape;
         if is_escaped {
-            character = characters.next().filter(|next| ['%', '_', character].contains(next))?;
+            character = characters
+                .next()
+                .filter(|next| ['%', '_', character].contains(next))?;
         }
         if character == '\\' || (is_escaped && matches!(character, '%' | '_')) {
             translated.push('\\');
@@ -25,7 +27,11 @@ pub fn literal_start(pattern: &str) -> (String, &str) {
     while !characters.as_str().starts_with(['%', '_'])
         && let Some(character) = characters.next()
     {
-        start.extend(if character == '\\' { characters.next() } else { Some(character) });
+        start.extend(if character == '\\' {
+            characters.next()
+        } else {
+            Some(character)
+        });
     }
     (start, characters.as_str())
 }

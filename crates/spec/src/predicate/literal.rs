@@ -20,7 +20,9 @@ pub enum BoundLiteral {
 /// `text` is the literal without its quotes. `None` if it is no value of that kind.
 pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
-    let divided = |nanos: i128, per_unit: i128| within(nanos.div_euclid(per_unit), nanos % per_unit == 0, long);
+    let divided = |nanos: i128, per_unit: i128| {
+        within(nanos.div_euclid(per_unit), nanos % per_unit == 0, long)
+    };
     let instant = || {
         let time = parse_instant(text)?.and_utc();
         Some(i128::from(time.timestamp()) * NANOS + i128::from(time.timestamp_subsec_nanos()))
@@ -29,7 +31,9 @@ pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
         ValueKind::Integer => scaled(text, 0, long)?,
         ValueKind::Decimal { scale } => scaled(text, scale, |number| Some(Datum::Decimal(number)))?,
         ValueKind::Date => divided(instant()?, 86_400 * NANOS),
-        ValueKind::Timestamp { unit, .. } => divided(instant()?, NANOS / i128::from(unit.per_second())),
+        ValueKind::Timestamp { unit, .. } => {
+            divided(instant()?, NANOS / i128::from(unit.per_second()))
+        }
         ValueKind::Time(unit) => divided(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
         ValueKind::Float => BoundLiteral::Exactly(ValueKind::Double.parse(text.trim())?),
         ValueKind::String => BoundLiteral::Exactly(Datum::Bytes(text.into())),
@@ -46,21 +50,36 @@ fn within(floor: i128, is_exact: bool, datum: impl Fn(i128) -> Option<Datum>) ->
 }
 
 fn beyond(is_negative: bool) -> BoundLiteral {
-    if is_negative { BoundLiteral::BelowAll } else { BoundLiteral::AboveAll }
+    if is_negative {
+        BoundLiteral::BelowAll
+    } else {
+        BoundLiteral::AboveAll
+    }
 }
 
 /// A decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
 fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Option<BoundLiteral> {
     let numeral = Numeral::parse(text.trim())?;
-    if numeral.exponent.is_some_and(|exponent| i16::try_from(exponent).is_err()) {
+    if numeral
+        .exponent
+        .is_some_and(|exponent| i16::try_from(exponent).is_err())
+    {
         return None;
     }
-    let Some(Truncated { magnitude, is_exact }) = numeral.truncate(scale) else {
+    let Some(Truncated {
+        magnitude,
+        is_exact,
+    }) = numeral.truncate(scale)
+    else {
         return Some(beyond(numeral.is_negative));
     };
     let Ok(magnitude) = i128::try_from(magnitude) else {
         return Some(beyond(numeral.is_negative));
     };
-    let floor = if numeral.is_negative { -magnitude - i128::from(!is_exact) } else { magnitude };
+    let floor = if numeral.is_negative {
+        -magnitude - i128::from(!is_exact)
+    } else {
+        magnitude
+    };
     Some(within(floor, is_exact, datum))
 }

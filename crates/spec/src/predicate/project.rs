@@ -14,8 +14,15 @@ impl Predicate {
             Self::And(parts) => Self::And(each(parts)),
             Self::Or(parts) => Self::Or(each(parts)),
             Self::Test(test) => {
-                let made_from_it = spec.fields.iter().filter(|field| field.term.source_ids == [test.field_id]);
-                Self::And(made_from_it.filter_map(|field| project(test, field).map(Self::Test)).collect())
+                let made_from_it = spec
+                    .fields
+                    .iter()
+                    .filter(|field| field.term.source_ids == [test.field_id]);
+                Self::And(
+                    made_from_it
+                        .filter_map(|field| project(test, field).map(Self::Test))
+                        .collect(),
+                )
             }
         }
     }
@@ -42,9 +49,19 @@ fn project(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
         }
     };
     let kind = transform.result_kind(test.kind);
-    let is_computed_time =
-        matches!(transform, Transform::Year | Transform::Month | Transform::Day | Transform::Hour) && kind != test.kind;
-    Some(FieldTest { field_id: field.field_id, kind, op: if is_computed_time { allow_old_rounding(op) } else { op } })
+    let is_computed_time = matches!(
+        transform,
+        Transform::Year | Transform::Month | Transform::Day | Transform::Hour
+    ) && kind != test.kind;
+    Some(FieldTest {
+        field_id: field.field_id,
+        kind,
+        op: if is_computed_time {
+            allow_old_rounding(op)
+        } else {
+            op
+        },
+    })
 }
 
 /// The next value, for a kind that has one.
@@ -61,7 +78,13 @@ fn allow_old_rounding(op: Op) -> Op {
     let higher = |value: &Datum| matches!(value, Datum::Long(..0)).then(|| nudged(value, 1));
     match op {
         Op::LtEq(value) => Op::LtEq(higher(&value).unwrap_or(value)),
-        Op::In(values) => Op::In(values.iter().filter_map(higher).chain(values.iter().cloned()).collect()),
+        Op::In(values) => Op::In(
+            values
+                .iter()
+                .filter_map(higher)
+                .chain(values.iter().cloned())
+                .collect(),
+        ),
         other => other,
     }
 }
@@ -71,19 +94,24 @@ impl Transform {
     pub fn apply(&self, kind: ValueKind, value: &Datum) -> Option<Datum> {
         match (self, value) {
             (Self::Identity, _) => Some(value.clone()),
-            (Self::Bucket(count), _) => {
-                Some(Datum::Long((bucket_hash(kind, value)? & 0x7fff_ffff).checked_rem(*count)?.into()))
-            }
-            (Self::Truncate(width), Datum::Long(number)) if kind == ValueKind::Integer => {
-                number.checked_sub(number.checked_rem_euclid((*width).into())?).map(Datum::Long)
-            }
-            (Self::Truncate(width), Datum::Decimal(number)) => {
-                number.checked_sub(number.checked_rem_euclid((*width).into())?).map(Datum::Decimal)
-            }
+            (Self::Bucket(count), _) => Some(Datum::Long(
+                (bucket_hash(kind, value)? & 0x7fff_ffff)
+                    .checked_rem(*count)?
+                    .into(),
+            )),
+            (Self::Truncate(width), Datum::Long(number)) if kind == ValueKind::Integer => number
+                .checked_sub(number.checked_rem_euclid((*width).into())?)
+                .map(Datum::Long),
+            (Self::Truncate(width), Datum::Decimal(number)) => number
+                .checked_sub(number.checked_rem_euclid((*width).into())?)
+                .map(Datum::Decimal),
             (Self::Truncate(width), Datum::Bytes(bytes)) => Some(Datum::Bytes(match kind {
-                ValueKind::String => {
-                    str::from_utf8(bytes).ok()?.chars().take(*width as usize).collect::<String>().into()
-                }
+                ValueKind::String => str::from_utf8(bytes)
+                    .ok()?
+                    .chars()
+                    .take(*width as usize)
+                    .collect::<String>()
+                    .into(),
                 _ => bytes.iter().copied().take(*width as usize).collect(),
             })),
             (Self::Year | Self::Month | Self::Day | Self::Hour, Datum::Long(number)) => {
@@ -113,9 +141,10 @@ impl Transform {
 
 fn bucket_hash(kind: ValueKind, value: &Datum) -> Option<u32> {
     let bytes = match (kind, value) {
-        (ValueKind::Timestamp { unit, .. }, Datum::Long(number)) => {
-            number.checked_div_euclid(unit.per_second() / 1_000_000)?.to_le_bytes().to_vec()
-        }
+        (ValueKind::Timestamp { unit, .. }, Datum::Long(number)) => number
+            .checked_div_euclid(unit.per_second() / 1_000_000)?
+            .to_le_bytes()
+            .to_vec(),
         (_, Datum::Long(number)) => number.to_le_bytes().to_vec(),
         (_, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
         (_, Datum::Bytes(bytes)) => bytes.clone(),

@@ -15,16 +15,27 @@ use crate::metrics::{ColumnMetrics, MAPS};
 const BLOCK_SIZE: i64 = 64 << 20;
 
 fn map_field((key, key_id): (FieldKey, i32), value: &str) -> Json {
-    let fields = [required(FieldKey(key_id, "key"), "int"), required(FieldKey(key_id + 1, "value"), value)];
-    let pair = json!({ "type": "record", "name": format!("k{key_id}_v{}", key_id + 1), "fields": fields });
-    optional(key, json!({ "type": "array", "logicalType": "map", "items": pair }))
+    let fields = [
+        required(FieldKey(key_id, "key"), "int"),
+        required(FieldKey(key_id + 1, "value"), value),
+    ];
+    let pair =
+        json!({ "type": "record", "name": format!("k{key_id}_v{}", key_id + 1), "fields": fields });
+    optional(
+        key,
+        json!({ "type": "array", "logicalType": "map", "items": pair }),
+    )
 }
 
 /// Returns the schema of an entry whose partition has `partition_fields`.
 pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Json {
     let since = |version: u32, field: Json| (format_version >= version).then_some(field);
-    let list =
-        |key: FieldKey, kind: &str| optional(key, json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }));
+    let list = |key: FieldKey, kind: &str| {
+        optional(
+            key,
+            json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }),
+        )
+    };
     let partition = json!({ "type": "record", "name": "r102", "fields": partition_fields });
     let [values, nulls, nans, lower, upper] = MAPS;
     let file = [
@@ -79,7 +90,10 @@ impl Serialize for EntryRecord<'_> {
         } else {
             record.serialize_field("snapshot_id", &Some(self.snapshot_id))?;
             record.serialize_field("sequence_number", &self.sequence_number)?;
-            record.serialize_field("file_sequence_number", &self.data_file.file.details.file_sequence_number)?;
+            record.serialize_field(
+                "file_sequence_number",
+                &self.data_file.file.details.file_sequence_number,
+            )?;
         }
         record.serialize_field("data_file", &self.data_file)?;
         record.end()
@@ -97,7 +111,10 @@ pub(super) struct DataFileRecord<'a> {
 
 impl DataFileRecord<'_> {
     /// Returns one metric by field id, or `None` if no column has it.
-    fn metric<'a, T>(&'a self, get: impl Fn(&'a ColumnMetrics) -> Option<T>) -> Option<Vec<(i32, T)>> {
+    fn metric<'a, T>(
+        &'a self,
+        get: impl Fn(&'a ColumnMetrics) -> Option<T>,
+    ) -> Option<Vec<(i32, T)>> {
         let columns = self.file.details.metrics.iter();
         let pairs = Vec::from_iter(columns.filter_map(|(id, column)| Some((*id, get(column)?))));
         (!pairs.is_empty()).then_some(pairs)
@@ -109,8 +126,12 @@ impl Serialize for DataFileRecord<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let file = self.file;
         let details = &file.details;
-        let counts = |get: fn(&ColumnMetrics) -> Option<u64>| self.metric(|column| get(column).map(u64::cast_signed));
-        let bounds = |get: fn(&ColumnMetrics) -> Option<&[u8]>| self.metric(|column| get(column).map(Bytes::new));
+        let counts = |get: fn(&ColumnMetrics) -> Option<u64>| {
+            self.metric(|column| get(column).map(u64::cast_signed))
+        };
+        let bounds = |get: fn(&ColumnMetrics) -> Option<&[u8]>| {
+            self.metric(|column| get(column).map(Bytes::new))
+        };
 
         let mut record = serializer.serialize_struct("r2", 20)?;
         if self.format_version > 1 {
@@ -119,18 +140,33 @@ impl Serialize for DataFileRecord<'_> {
         record.serialize_field("file_path", &file.file_path)?;
         record.serialize_field("file_format", self.file_format)?;
         record.serialize_field("partition", &self.partition)?;
-        record.serialize_field("record_count", &file.record_count.map_or(-1, u64::cast_signed))?;
+        record.serialize_field(
+            "record_count",
+            &file.record_count.map_or(-1, u64::cast_signed),
+        )?;
         record.serialize_field("file_size_in_bytes", &file.file_size_in_bytes.cast_signed())?;
         if self.format_version == 1 {
             record.serialize_field("block_size_in_bytes", &BLOCK_SIZE)?;
         }
         record.serialize_field("column_sizes", &counts(|column| column.column_size))?;
         record.serialize_field("value_counts", &counts(|column| column.value_count))?;
-        record.serialize_field("null_value_counts", &counts(|column| column.null_value_count))?;
+        record.serialize_field(
+            "null_value_counts",
+            &counts(|column| column.null_value_count),
+        )?;
         record.serialize_field("nan_value_counts", &counts(|column| column.nan_value_count))?;
-        record.serialize_field("lower_bounds", &bounds(|column| column.lower_bound.as_deref()))?;
-        record.serialize_field("upper_bounds", &bounds(|column| column.upper_bound.as_deref()))?;
-        record.serialize_field("key_metadata", &details.key_metadata.as_deref().map(Bytes::new))?;
+        record.serialize_field(
+            "lower_bounds",
+            &bounds(|column| column.lower_bound.as_deref()),
+        )?;
+        record.serialize_field(
+            "upper_bounds",
+            &bounds(|column| column.upper_bound.as_deref()),
+        )?;
+        record.serialize_field(
+            "key_metadata",
+            &details.key_metadata.as_deref().map(Bytes::new),
+        )?;
         record.serialize_field("split_offsets", &non_empty(&details.split_offsets))?;
         if self.format_version > 1 {
             record.serialize_field("equality_ids", &non_empty(&details.equality_ids))?;
@@ -143,8 +179,14 @@ impl Serialize for DataFileRecord<'_> {
             record.serialize_field("referenced_data_file", &details.referenced_data_file)?;
         }
         if self.format_version > 2 {
-            record.serialize_field("content_offset", &details.content_offset.map(u64::cast_signed))?;
-            record.serialize_field("content_size_in_bytes", &details.content_size_in_bytes.map(u64::cast_signed))?;
+            record.serialize_field(
+                "content_offset",
+                &details.content_offset.map(u64::cast_signed),
+            )?;
+            record.serialize_field(
+                "content_size_in_bytes",
+                &details.content_size_in_bytes.map(u64::cast_signed),
+            )?;
         }
         record.end()
     }

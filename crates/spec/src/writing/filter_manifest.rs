@@ -6,7 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::{NewSnapshot, complete};
 use crate::avro::{
-    AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional, required,
+    AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional,
+    required,
 };
 use crate::manifest::{DATA_FILE, EntryStatus, FileContent, Manifest};
 use crate::manifest_list::{ManifestContent, ManifestFile};
@@ -18,36 +19,68 @@ const SEQUENCE_NUMBER: FieldKey = FieldKey(3, "sequence_number");
 const FILE_SEQUENCE_NUMBER: FieldKey = FieldKey(4, "file_sequence_number");
 const CONTENT: FieldKey = FieldKey(134, "content");
 const FIRST_ROW_ID: FieldKey = FieldKey(142, "first_row_id");
-const VERSION_1_ONLY: [FieldKey; 3] =
-    [FieldKey(105, "block_size_in_bytes"), FieldKey(106, "file_ordinal"), FieldKey(107, "sort_columns")];
+const VERSION_1_ONLY: [FieldKey; 3] = [
+    FieldKey(105, "block_size_in_bytes"),
+    FieldKey(106, "file_ordinal"),
+    FieldKey(107, "sort_columns"),
+];
 
 fn is_copied(field: &AvroField, format_version: u32) -> bool {
-    let rewritten = [STATUS, SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER, DATA_FILE, CONTENT, FIRST_ROW_ID];
-    !rewritten.into_iter().chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1)).any(|key| field.is(key))
+    let rewritten = [
+        STATUS,
+        SNAPSHOT_ID,
+        SEQUENCE_NUMBER,
+        FILE_SEQUENCE_NUMBER,
+        DATA_FILE,
+        CONTENT,
+        FIRST_ROW_ID,
+    ];
+    !rewritten
+        .into_iter()
+        .chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1))
+        .any(|key| field.is(key))
 }
 
 fn schema(container: &AvroContainer, version: u32) -> Option<Json> {
     fn fields(kind: &Json) -> Option<&Vec<Json>> {
-        kind.as_array().into_iter().flatten().chain([kind]).find_map(|branch| branch["fields"].as_array())
+        kind.as_array()
+            .into_iter()
+            .flatten()
+            .chain([kind])
+            .find_map(|branch| branch["fields"].as_array())
     }
     let copied = |fields: &[AvroField], json: &[Json]| {
         Vec::from_iter(
-            fields.iter().zip(json).filter(|(field, _)| is_copied(field, version)).map(|(_, json)| json.clone()),
+            fields
+                .iter()
+                .zip(json)
+                .filter(|(field, _)| is_copied(field, version))
+                .map(|(_, json)| json.clone()),
         )
     };
     let old: Json = serde_json::from_str(&container.header_text("avro.schema")?).ok()?;
     let (entry, entry_json) = (container.schema.fields(), fields(&old)?);
-    let place = entry.iter().position(|field| field.id == Some(DATA_FILE.0))?;
+    let place = entry
+        .iter()
+        .position(|field| field.id == Some(DATA_FILE.0))?;
     let mut file = Vec::from_iter((version > 1).then(|| required(CONTENT, "int")));
-    file.extend(copied(entry[place].node.fields(), fields(&entry_json.get(place)?["type"])?));
+    file.extend(copied(
+        entry[place].node.fields(),
+        fields(&entry_json.get(place)?["type"])?,
+    ));
     file.extend((version > 2).then(|| optional(FIRST_ROW_ID, "long")));
 
     let mut all = vec![required(STATUS, "int")];
     match version {
         1 => all.push(required(SNAPSHOT_ID, "long")),
-        _ => all.extend([SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER].map(|key| optional(key, "long"))),
+        _ => all.extend(
+            [SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER].map(|key| optional(key, "long")),
+        ),
     }
-    all.push(required(DATA_FILE, json!({ "type": "record", "name": "r2", "fields": file })));
+    all.push(required(
+        DATA_FILE,
+        json!({ "type": "record", "name": "r2", "fields": file }),
+    ));
     all.extend(copied(entry, entry_json));
     Some(json!({ "type": "record", "name": "manifest_entry", "fields": all }))
 }
@@ -65,7 +98,11 @@ impl Copied {
         let copy = |field: &AvroField, cursor: &mut Cursor, out: &mut Vec<u8>| {
             let start = cursor.rest;
             field.node.skip(cursor)?;
-            out.extend(start[..start.len() - cursor.rest.len()].iter().filter(|_| is_copied(field, version)));
+            out.extend(
+                start[..start.len() - cursor.rest.len()]
+                    .iter()
+                    .filter(|_| is_copied(field, version)),
+            );
             Result::Ok(())
         };
         let mut copied = Self::default();
@@ -96,15 +133,22 @@ pub fn without_entries(
     let container = AvroContainer::open(file)?;
     let old = Manifest::read(file, listed.into(), &[])?;
     if old.len() != goes.len() {
-        return Err(Error::corrupt("it has other entries than when it was last read"));
+        return Err(Error::corrupt(
+            "it has other entries than when it was last read",
+        ));
     }
-    let schema =
-        schema(&container, version).ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
-    let is_replaced =
-        |key: &str| key.starts_with("avro.") || ["iceberg.schema", "format-version", "content"].contains(&key);
+    let schema = schema(&container, version)
+        .ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
+    let is_replaced = |key: &str| {
+        key.starts_with("avro.") || ["iceberg.schema", "format-version", "content"].contains(&key)
+    };
     let kept = container.header.iter().filter(|(key, _)| !is_replaced(key));
     let mut header = Vec::from_iter(kept.map(|(key, value)| (key.clone(), value.to_vec())));
-    let content = if listed.content == ManifestContent::Data { "data" } else { "deletes" };
+    let content = if listed.content == ManifestContent::Data {
+        "data"
+    } else {
+        "deletes"
+    };
     header.push(("format-version".into(), version.to_string().into()));
     header.extend((version > 1).then(|| ("content".into(), content.into())));
 
@@ -118,23 +162,49 @@ pub fn without_entries(
     let mut min_sequence_number = snapshot.sequence_number;
     container.for_each_record(|cursor| {
         let copied = Copied::read(&container.schema, cursor, version)?;
-        let Some(entry) = entries.next().filter(|entry| old.status[*entry] != EntryStatus::Deleted) else {
+        let Some(entry) = entries
+            .next()
+            .filter(|entry| old.status[*entry] != EntryStatus::Deleted)
+        else {
             return Ok(ControlFlow::Continue(()));
         };
-        let lacks = |what: &str| Error::corrupt(format!("entry {entry} has no {what}, and may not inherit one"));
-        let adder = || old.snapshot_id(entry).and_then(|id| id.try_into().ok()).ok_or_else(|| lacks("snapshot id"));
-        let status = if goes[entry] { EntryStatus::Deleted } else { EntryStatus::Existing };
-        let snapshot_id = if goes[entry] { snapshot.snapshot_id } else { adder()? };
+        let lacks = |what: &str| {
+            Error::corrupt(format!(
+                "entry {entry} has no {what}, and may not inherit one"
+            ))
+        };
+        let adder = || {
+            old.snapshot_id(entry)
+                .and_then(|id| id.try_into().ok())
+                .ok_or_else(|| lacks("snapshot id"))
+        };
+        let status = if goes[entry] {
+            EntryStatus::Deleted
+        } else {
+            EntryStatus::Existing
+        };
+        let snapshot_id = if goes[entry] {
+            snapshot.snapshot_id
+        } else {
+            adder()?
+        };
         let out = writer.record()?;
         int.write(out, &(status as i32))?;
         if version == 1 {
             long.write(out, &snapshot_id)?;
         } else {
-            let sequence_number = old.sequence_number(entry).ok_or_else(|| lacks("sequence number"))?;
+            let sequence_number = old
+                .sequence_number(entry)
+                .ok_or_else(|| lacks("sequence number"))?;
             let inherits = old.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
             optional_long.write(out, &Some(snapshot_id))?;
             optional_long.write(out, &Some(sequence_number))?;
-            optional_long.write(out, &copied.file_sequence_number.or(inherits.then_some(listed.sequence_number)))?;
+            optional_long.write(
+                out,
+                &copied
+                    .file_sequence_number
+                    .or(inherits.then_some(listed.sequence_number)),
+            )?;
             int.write(out, &(old.content[entry] as i32))?;
             if !goes[entry] {
                 min_sequence_number = min_sequence_number.min(sequence_number);
@@ -142,7 +212,10 @@ pub fn without_entries(
         }
         out.extend(copied.of_file);
         if version > 2 {
-            optional_long.write(out, &first_row_ids[entry].filter(|_| old.content[entry] == FileContent::Data))?;
+            optional_long.write(
+                out,
+                &first_row_ids[entry].filter(|_| old.content[entry] == FileContent::Data),
+            )?;
         }
         out.extend(copied.of_entry);
         Ok(ControlFlow::Continue(()))

@@ -20,16 +20,31 @@ const COUNTS: [(FieldKey, &str); 6] = [
 
 /// The row of `manifest`, with its length and counts taken from the file itself. Version 1 may leave them out.
 pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
-    let entries = |status: EntryStatus| (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status);
+    let entries = |status: EntryStatus| {
+        (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status)
+    };
     let files = |status| Some(entries(status).count() as u64);
-    let rows =
-        |status| Some(entries(status).filter_map(|entry| manifest.record_count(entry)).fold(0, u64::saturating_add));
-    let mut likeliest_first =
-        [EntryStatus::Added, EntryStatus::Deleted, EntryStatus::Existing].into_iter().flat_map(entries);
+    let rows = |status| {
+        Some(
+            entries(status)
+                .filter_map(|entry| manifest.record_count(entry))
+                .fold(0, u64::saturating_add),
+        )
+    };
+    let mut likeliest_first = [
+        EntryStatus::Added,
+        EntryStatus::Deleted,
+        EntryStatus::Existing,
+    ]
+    .into_iter()
+    .flat_map(entries);
     let adder = || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
     ManifestFile {
         manifest_length: Some(manifest.length),
-        partition_spec_id: listed.partition_spec_id.or(manifest.partition_spec_id).or(Some(0)),
+        partition_spec_id: listed
+            .partition_spec_id
+            .or(manifest.partition_spec_id)
+            .or(Some(0)),
         added_snapshot_id: listed.added_snapshot_id.or_else(adder),
         added_files_count: files(EntryStatus::Added),
         existing_files_count: files(EntryStatus::Existing),
@@ -59,8 +74,17 @@ fn schema(format_version: u32) -> Json {
         fields.push(required(FieldKey(516, "min_sequence_number"), "long"));
     }
     fields.push(required(FieldKey(503, "added_snapshot_id"), "long"));
-    fields.extend(COUNTS.map(|(key, kind)| if format_version > 1 { required(key, kind) } else { optional(key, kind) }));
-    fields.push(optional(FieldKey(507, "partitions"), json!({ "type": "array", "items": summary, "element-id": 508 })));
+    fields.extend(COUNTS.map(|(key, kind)| {
+        if format_version > 1 {
+            required(key, kind)
+        } else {
+            optional(key, kind)
+        }
+    }));
+    fields.push(optional(
+        FieldKey(507, "partitions"),
+        json!({ "type": "array", "items": summary, "element-id": 508 }),
+    ));
     fields.extend((format_version > 2).then(|| optional(FieldKey(520, "first_row_id"), "long")));
     json!({ "type": "record", "name": "manifest_file", "fields": fields })
 }
@@ -74,19 +98,39 @@ pub fn write_manifest_list(
     let version = snapshot.format_version;
     let header = [
         ("snapshot-id", Some(snapshot.snapshot_id.to_string())),
-        ("parent-snapshot-id", Some(snapshot.parent_snapshot_id.map_or("null".to_owned(), |id| id.to_string()))),
-        ("sequence-number", (version > 1).then(|| snapshot.sequence_number.to_string())),
-        ("first-row-id", snapshot.first_row_id.map(|id| id.to_string())),
+        (
+            "parent-snapshot-id",
+            Some(
+                snapshot
+                    .parent_snapshot_id
+                    .map_or("null".to_owned(), |id| id.to_string()),
+            ),
+        ),
+        (
+            "sequence-number",
+            (version > 1).then(|| snapshot.sequence_number.to_string()),
+        ),
+        (
+            "first-row-id",
+            snapshot.first_row_id.map(|id| id.to_string()),
+        ),
         ("format-version", Some(version.to_string())),
     ];
-    let header = header.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into_bytes()))).collect();
+    let header = header
+        .into_iter()
+        .filter_map(|(key, value)| Some((key.to_owned(), value?.into_bytes())))
+        .collect();
     let schema = schema(version);
     let mut file = ContainerWriter::new(&schema, header, snapshot.sync)?;
     let row_writer = DatumWriter::new(schema)?;
     let mut next_row_id = snapshot.first_row_id;
     for row in rows {
-        let unfit =
-            || Error::corrupt(format!("the counts or ids of {} are missing or out of range", row.manifest_path));
+        let unfit = || {
+            Error::corrupt(format!(
+                "the counts or ids of {} are missing or out of range",
+                row.manifest_path
+            ))
+        };
         let mut record = ManifestFileRecord::new(metadata, version, row).ok_or_else(unfit)?;
         if let Some(next) = &mut next_row_id
             && row.content == ManifestContent::Data
@@ -94,11 +138,17 @@ pub fn write_manifest_list(
         {
             record.first_row_id = Some(*next);
             let live_rows = [record.added_rows_count, record.existing_rows_count];
-            *next = live_rows.into_iter().try_fold(*next, i64::checked_add).ok_or_else(unfit)?;
+            *next = live_rows
+                .into_iter()
+                .try_fold(*next, i64::checked_add)
+                .ok_or_else(unfit)?;
         }
         row_writer.write(file.record()?, &record)?;
     }
-    Ok((file.finish()?, next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0)))
+    Ok((
+        file.finish()?,
+        next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0),
+    ))
 }
 
 /// A `manifest_file` record: the row, and those of its values that had to be checked and converted.
@@ -137,7 +187,8 @@ impl<'a> ManifestFileRecord<'a> {
             added_rows_count: row.added_rows_count?.try_into().ok()?,
             existing_rows_count: row.existing_rows_count?.try_into().ok()?,
             deleted_rows_count: row.deleted_rows_count?.try_into().ok()?,
-            partitions: is_whole.then(|| row.partitions.iter().map(FieldSummaryRecord::new).collect()),
+            partitions: is_whole
+                .then(|| row.partitions.iter().map(FieldSummaryRecord::new).collect()),
             first_row_id: row.first_row_id,
         })
     }
@@ -170,7 +221,11 @@ impl Serialize for ManifestFileRecord<'_> {
         }
         record.serialize_field("added_snapshot_id", &self.added_snapshot_id)?;
         self.serialize_count(&mut record, "added_files_count", self.added_files_count)?;
-        self.serialize_count(&mut record, "existing_files_count", self.existing_files_count)?;
+        self.serialize_count(
+            &mut record,
+            "existing_files_count",
+            self.existing_files_count,
+        )?;
         self.serialize_count(&mut record, "deleted_files_count", self.deleted_files_count)?;
         self.serialize_count(&mut record, "added_rows_count", self.added_rows_count)?;
         self.serialize_count(&mut record, "existing_rows_count", self.existing_rows_count)?;

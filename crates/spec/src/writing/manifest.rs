@@ -32,8 +32,14 @@ pub struct ContentFile {
 /// With no sequence number, an added file inherits its commit's.
 #[derive(Debug, Clone, Copy)]
 pub enum EntryOrigin {
-    Added { snapshot_id: i64, sequence_number: Option<i64> },
-    Existing { snapshot_id: i64, sequence_number: i64 },
+    Added {
+        snapshot_id: i64,
+        sequence_number: Option<i64>,
+    },
+    Existing {
+        snapshot_id: i64,
+        sequence_number: i64,
+    },
 }
 
 /// An entry, ready for any manifest of its writer.
@@ -55,8 +61,14 @@ pub struct ManifestWriter<'a> {
 }
 
 /// By the latest type of its source, which may have been dropped.
-pub(super) fn partition_type(metadata: &TableMetadata, field: &PartitionField) -> Option<PrimitiveType> {
-    let mut schemas = metadata.schema(metadata.current_schema_id).into_iter().chain(metadata.schemas.iter().rev());
+pub(super) fn partition_type(
+    metadata: &TableMetadata,
+    field: &PartitionField,
+) -> Option<PrimitiveType> {
+    let mut schemas = metadata
+        .schema(metadata.current_schema_id)
+        .into_iter()
+        .chain(metadata.schemas.iter().rev());
     let source = schemas.find_map(|schema| {
         schema
             .flatten()
@@ -66,7 +78,9 @@ pub(super) fn partition_type(metadata: &TableMetadata, field: &PartitionField) -
     });
     match (&field.term.transform, source) {
         (Transform::Unknown(_), _) => None,
-        (Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour, _) => Some(PrimitiveType::Int),
+        (Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour, _) => {
+            Some(PrimitiveType::Int)
+        }
         (Transform::Day, _) => Some(PrimitiveType::Date),
         (_, Some(Type::Primitive(source))) => Some(source.clone()),
         (transform, _) => (*transform == Transform::Void).then_some(PrimitiveType::Int),
@@ -75,17 +89,23 @@ pub(super) fn partition_type(metadata: &TableMetadata, field: &PartitionField) -
 
 /// As Java escapes a name that Avro forbids.
 fn avro_name(name: &str) -> String {
-    let escaped = name.chars().enumerate().map(|(place, character)| match character {
-        '0'..='9' if place == 0 => format!("_{character}"),
-        _ if character.is_ascii_alphanumeric() || character == '_' => character.to_string(),
-        _ => format!("_x{:X}", u32::from(character)),
-    });
+    let escaped = name
+        .chars()
+        .enumerate()
+        .map(|(place, character)| match character {
+            '0'..='9' if place == 0 => format!("_{character}"),
+            _ if character.is_ascii_alphanumeric() || character == '_' => character.to_string(),
+            _ => format!("_x{:X}", u32::from(character)),
+        });
     escaped.collect()
 }
 
 /// Returns a partition field as the file's header declares it.
 fn declared_field(field: &PartitionField, primitive: &PrimitiveType) -> Json {
-    let mut json = optional(FieldKey(field.field_id, ""), avro_type(primitive, &format!("fixed_{}", field.field_id)));
+    let mut json = optional(
+        FieldKey(field.field_id, ""),
+        avro_type(primitive, &format!("fixed_{}", field.field_id)),
+    );
     json["name"] = avro_name(&field.name).into();
     if json["name"] != field.name {
         json["iceberg-field-name"] = field.name.clone().into();
@@ -99,7 +119,11 @@ fn declared_field(field: &PartitionField, primitive: &PrimitiveType) -> Json {
 /// UTF-8. So the field is named by its position, and a string is given as bytes.
 fn positional_field(position: usize, primitive: &PrimitiveType) -> Json {
     let name = format!("field_{position}");
-    let primitive = if *primitive == PrimitiveType::String { &PrimitiveType::Binary } else { primitive };
+    let primitive = if *primitive == PrimitiveType::String {
+        &PrimitiveType::Binary
+    } else {
+        primitive
+    };
     json!({ "name": name, "type": ["null", avro_type(primitive, &name)] })
 }
 
@@ -114,9 +138,14 @@ impl<'a> ManifestWriter<'a> {
         header: [(&str, String); 2],
     ) -> Result<Self> {
         let types = spec.fields.iter().map(|field| {
-            partition_type(metadata, field).filter(|known| avro_type(known, "").is_some()).ok_or_else(|| {
-                Error::Unsupported(format!("the partition field {} is of a kind that is not written here", field.name))
-            })
+            partition_type(metadata, field)
+                .filter(|known| avro_type(known, "").is_some())
+                .ok_or_else(|| {
+                    Error::Unsupported(format!(
+                        "the partition field {} is of a kind that is not written here",
+                        field.name
+                    ))
+                })
         });
         let format_version = metadata.format_version;
         let ids = [
@@ -124,9 +153,18 @@ impl<'a> ManifestWriter<'a> {
             ("partition-spec-id", spec.spec_id.to_string()),
             ("format-version", format_version.to_string()),
         ];
-        let kind = if content == ManifestContent::Data { "data" } else { "deletes" };
-        let header = header.into_iter().chain(ids).chain((format_version > 1).then(|| ("content", kind.to_owned())));
-        let header = header.map(|(key, value)| (key.to_owned(), value.into())).collect();
+        let kind = if content == ManifestContent::Data {
+            "data"
+        } else {
+            "deletes"
+        };
+        let header = header
+            .into_iter()
+            .chain(ids)
+            .chain((format_version > 1).then(|| ("content", kind.to_owned())));
+        let header = header
+            .map(|(key, value)| (key.to_owned(), value.into()))
+            .collect();
 
         let partition_types: Vec<_> = types.collect::<Result<_>>()?;
         let mut declared = Vec::new();
@@ -137,12 +175,25 @@ impl<'a> ManifestWriter<'a> {
         }
         let schema = entry_schema(format_version, &declared);
         let entry_writer = DatumWriter::new(entry_schema(format_version, &positional))?;
-        Ok(Self { format_version, spec, content, partition_types, header, schema, entry_writer })
+        Ok(Self {
+            format_version,
+            spec,
+            content,
+            partition_types,
+            header,
+            schema,
+            entry_writer,
+        })
     }
 
     /// Encodes the entry of `file`, and fails if one of its values does not fit the schema.
     pub fn encode(&self, file: &ContentFile, provenance: EntryOrigin) -> Result<EncodedEntry> {
-        let unfit = |what: &str| Error::Unsupported(format!("the {what} of {} cannot be recorded", file.file_path));
+        let unfit = |what: &str| {
+            Error::Unsupported(format!(
+                "the {what} of {} cannot be recorded",
+                file.file_path
+            ))
+        };
         let file_format = match file.file_format {
             FileFormat::Parquet => "PARQUET",
             FileFormat::Orc => "ORC",
@@ -155,14 +206,25 @@ impl<'a> ManifestWriter<'a> {
             format_version: self.format_version,
             file,
             file_format,
-            partition: self.partition_record(&file.partition).ok_or_else(|| unfit("partition"))?,
+            partition: self
+                .partition_record(&file.partition)
+                .ok_or_else(|| unfit("partition"))?,
             sort_order_id: sort_order_id.map_err(|_| unfit("sort order id"))?,
         };
         let entry = match provenance {
-            EntryOrigin::Added { snapshot_id, sequence_number } => {
-                EntryRecord { status: EntryStatus::Added, snapshot_id, sequence_number, data_file }
-            }
-            EntryOrigin::Existing { snapshot_id, sequence_number } => EntryRecord {
+            EntryOrigin::Added {
+                snapshot_id,
+                sequence_number,
+            } => EntryRecord {
+                status: EntryStatus::Added,
+                snapshot_id,
+                sequence_number,
+                data_file,
+            },
+            EntryOrigin::Existing {
+                snapshot_id,
+                sequence_number,
+            } => EntryRecord {
                 status: EntryStatus::Existing,
                 snapshot_id,
                 sequence_number: Some(sequence_number),
@@ -171,7 +233,11 @@ impl<'a> ManifestWriter<'a> {
         };
         let mut record = Vec::new();
         self.entry_writer.write(&mut record, &entry)?;
-        Ok(EncodedEntry { partition: file.partition.clone(), sequence_number: entry.sequence_number, record })
+        Ok(EncodedEntry {
+            partition: file.partition.clone(),
+            sequence_number: entry.sequence_number,
+            record,
+        })
     }
 
     /// Returns `None` unless there is one value for each field, null or of the field's type.
@@ -191,27 +257,49 @@ impl<'a> ManifestWriter<'a> {
 
     /// Gives the file and its row for the list, which still needs [`ManifestFile::added_by`]. `sync` is random.
     /// The entries must all have the same [signs](super::UuidSigns).
-    pub fn write(&self, entries: &[EncodedEntry], path: &str, sync: [u8; 16]) -> Result<(Vec<u8>, ManifestFile)> {
+    pub fn write(
+        &self,
+        entries: &[EncodedEntry],
+        path: &str,
+        sync: [u8; 16],
+    ) -> Result<(Vec<u8>, ManifestFile)> {
         let mut writer = ContainerWriter::new(&self.schema, self.header.clone(), sync)?;
         for entry in entries {
             writer.record()?.extend(&entry.record);
         }
         let summary = |(place, primitive): (usize, &PrimitiveType)| {
-            let values = || entries.iter().filter_map(move |entry| entry.partition[place].as_ref());
+            let values = || {
+                entries
+                    .iter()
+                    .filter_map(move |entry| entry.partition[place].as_ref())
+            };
             let ordinary = || values().filter(|value| !value.is_nan());
             FieldSummary {
                 contains_null: Some(values().count() < entries.len()),
                 contains_nan: Some(values().any(Datum::is_nan)),
-                lower_bound: ordinary().min().and_then(|value| bound_bytes(primitive, value)),
-                upper_bound: ordinary().max().and_then(|value| bound_bytes(primitive, value)),
+                lower_bound: ordinary()
+                    .min()
+                    .and_then(|value| bound_bytes(primitive, value)),
+                upper_bound: ordinary()
+                    .max()
+                    .and_then(|value| bound_bytes(primitive, value)),
             }
         };
         let row = ManifestFile {
             manifest_path: path.to_owned(),
             partition_spec_id: Some(self.spec.spec_id),
             content: self.content,
-            min_sequence_number: entries.iter().filter_map(|entry| entry.sequence_number).min().unwrap_or(i64::MAX),
-            partitions: self.partition_types.iter().enumerate().map(summary).collect(),
+            min_sequence_number: entries
+                .iter()
+                .filter_map(|entry| entry.sequence_number)
+                .min()
+                .unwrap_or(i64::MAX),
+            partitions: self
+                .partition_types
+                .iter()
+                .enumerate()
+                .map(summary)
+                .collect(),
             ..ManifestFile::default()
         };
         let file = writer.finish()?;

@@ -13,7 +13,9 @@ pub struct UuidSigns(Vec<usize>);
 
 impl UuidSigns {
     pub fn new(metadata: &TableMetadata, spec: &PartitionSpec) -> Self {
-        let is_uuid = |place: &usize| partition_type(metadata, &spec.fields[*place]) == Some(PrimitiveType::Uuid);
+        let is_uuid = |place: &usize| {
+            partition_type(metadata, &spec.fields[*place]) == Some(PrimitiveType::Uuid)
+        };
         Self((0..spec.fields.len()).filter(is_uuid).collect())
     }
 
@@ -24,7 +26,9 @@ impl UuidSigns {
     /// Entries may share a manifest if this is the same for their partitions.
     pub fn of(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
         let signs = |place: &usize| match partition.get(*place) {
-            Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => [uuid[0] >= 0x80, uuid[8] >= 0x80],
+            Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => {
+                [uuid[0] >= 0x80, uuid[8] >= 0x80]
+            }
             // A null is in no bound. It joins the uuids of RFC 9562 that begin with 0 to 7.
             _ => [false, true],
         };

@@ -8,7 +8,9 @@ use crate::schema::PrimitiveType;
 
 /// The fewest bytes that hold every decimal of this precision.
 pub fn decimal_length(precision: u8) -> usize {
-    (1..16).find(|length| 10_u128.saturating_pow(precision.into()) <= 1 << (8 * length - 1)).unwrap_or(16)
+    (1..16)
+        .find(|length| 10_u128.saturating_pow(precision.into()) <= 1 << (8 * length - 1))
+        .unwrap_or(16)
 }
 
 /// Iceberg's single-value serialisation. `None` if the value is not of that type.
@@ -16,7 +18,9 @@ pub fn bound_bytes(primitive: &PrimitiveType, value: &Datum) -> Option<Vec<u8>> 
     use PrimitiveType as P;
     Some(match (primitive, value) {
         (P::Boolean, Datum::Boolean(flag)) => vec![u8::from(*flag)],
-        (P::Int | P::Date, Datum::Long(number)) => i32::try_from(*number).ok()?.to_le_bytes().into(),
+        (P::Int | P::Date, Datum::Long(number)) => {
+            i32::try_from(*number).ok()?.to_le_bytes().into()
+        }
         (
             P::Long | P::Time | P::Timestamp | P::Timestamptz | P::TimestampNs | P::TimestamptzNs,
             Datum::Long(number),
@@ -35,17 +39,31 @@ pub fn truncated_bounds(
     [lower, upper]: [Vec<u8>; 2],
     length: usize,
 ) -> [Option<Vec<u8>>; 2] {
-    fn cut<T: Copy>(lower: &[T], upper: &[T], length: usize, next: fn(T) -> Option<T>) -> [Option<Vec<T>>; 2] {
-        let raised = || (0..length).rev().find_map(|place| Some([&upper[..place], &[next(upper[place])?]].concat()));
+    fn cut<T: Copy>(
+        lower: &[T],
+        upper: &[T],
+        length: usize,
+        next: fn(T) -> Option<T>,
+    ) -> [Option<Vec<T>>; 2] {
+        let raised = || {
+            (0..length)
+                .rev()
+                .find_map(|place| Some([&upper[..place], &[next(upper[place])?]].concat()))
+        };
         [
             Some(lower[..length.min(lower.len())].to_vec()),
-            if upper.len() <= length { Some(upper.to_vec()) } else { raised() },
+            if upper.len() <= length {
+                Some(upper.to_vec())
+            } else {
+                raised()
+            },
         ]
     }
     match primitive {
         PrimitiveType::Binary => cut(&lower, &upper, length, |byte| byte.checked_add(1)),
         PrimitiveType::String => {
-            let [lower, upper] = [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
+            let [lower, upper] =
+                [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
             cut(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
                 .map(|bound| Some(String::from_iter(bound?).into()))
         }
@@ -75,7 +93,13 @@ pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
             "type": "fixed", "name": name, "size": decimal_length(*precision),
             "logicalType": "decimal", "precision": precision, "scale": scale,
         }),
-        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::Interval | P::WideDecimal { .. } => {
+        P::Unknown
+        | P::Variant
+        | P::Spatial(_)
+        | P::Other(_)
+        | P::TimeNs
+        | P::Interval
+        | P::WideDecimal { .. } => {
             return None;
         }
     })

@@ -15,10 +15,20 @@ pub fn write_vectors<'a>(
     let too_large = || Error::TooLarge("a deletion vector does not fit in memory".into());
     let (mut file, mut places, mut blobs) = (puffin::MAGIC.to_vec(), Vec::new(), Vec::new());
     for (data_file, positions) in vectors {
-        let (start, mut body, mut positions) = (file.len() as u64, deletion_vector::MAGIC.to_vec(), positions.clone());
+        let (start, mut body, mut positions) = (
+            file.len() as u64,
+            deletion_vector::MAGIC.to_vec(),
+            positions.clone(),
+        );
         positions.optimize();
-        positions.serialize_into(&mut body).map_err(|_| too_large())?;
-        file.extend(u32::try_from(body.len()).map_err(|_| too_large())?.to_be_bytes());
+        positions
+            .serialize_into(&mut body)
+            .map_err(|_| too_large())?;
+        file.extend(
+            u32::try_from(body.len())
+                .map_err(|_| too_large())?
+                .to_be_bytes(),
+        );
         file.extend(&body);
         file.extend(crc32fast::hash(&body).to_be_bytes());
         blobs.push(json!({
@@ -31,6 +41,15 @@ pub fn write_vectors<'a>(
     let created_by = concat!("Icesonde ", env!("CARGO_PKG_VERSION"));
     let payload = json!({ "blobs": blobs, "properties": { "created-by": created_by } }).to_string();
     let (length, flags) = ((payload.len() as u32).to_le_bytes(), [0; 4]);
-    file.extend([puffin::MAGIC, payload.as_bytes(), &length, &flags, puffin::MAGIC].concat());
+    file.extend(
+        [
+            puffin::MAGIC,
+            payload.as_bytes(),
+            &length,
+            &flags,
+            puffin::MAGIC,
+        ]
+        .concat(),
+    );
     Ok((file, places))
 }

@@ -21,7 +21,14 @@ pub struct Entry {
 
 impl Entry {
     pub fn added(path: &str, size: i64, partition: Vec<Value>) -> Self {
-        Self { status: 1, path: path.to_owned(), size, record_count: 10, partition, ..Self::default() }
+        Self {
+            status: 1,
+            path: path.to_owned(),
+            size,
+            record_count: 10,
+            partition,
+            ..Self::default()
+        }
     }
 }
 
@@ -42,7 +49,11 @@ pub fn optional(value: Option<Value>) -> Value {
 
 /// A record of `schema`, from its values in order.
 pub fn row(schema: &Json, values: Vec<Value>) -> Value {
-    let names = schema["fields"].as_array().unwrap().iter().map(|field| field["name"].as_str().unwrap().to_owned());
+    let names = schema["fields"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|field| field["name"].as_str().unwrap().to_owned());
     Value::Record(names.zip(values).collect())
 }
 
@@ -62,8 +73,20 @@ pub fn avro_file(schema: &Json, records: Vec<Value>, codec: Codec) -> Vec<u8> {
 /// `partition` holds each field's id, name and Avro type.
 pub fn manifest(partition: &[(i32, &str, Json)], entries: &[Entry], codec: Codec) -> Vec<u8> {
     let nullable = |id, name: &str, avro_type: Json| field(id, name, json!(["null", avro_type]));
-    let tuple = record("r102", partition.iter().map(|(id, name, kind)| nullable(*id, name, kind.clone())).collect());
-    let bound = record("k126_v127", vec![field(126, "key", json!("int")), field(127, "value", json!("bytes"))]);
+    let tuple = record(
+        "r102",
+        partition
+            .iter()
+            .map(|(id, name, kind)| nullable(*id, name, kind.clone()))
+            .collect(),
+    );
+    let bound = record(
+        "k126_v127",
+        vec![
+            field(126, "key", json!("int")),
+            field(127, "value", json!("bytes")),
+        ],
+    );
     let file = record(
         "r2",
         vec![
@@ -72,9 +95,17 @@ pub fn manifest(partition: &[(i32, &str, Json)], entries: &[Entry], codec: Codec
             field(101, "file_format", json!("string")),
             field(102, "partition", tuple.clone()),
             field(103, "record_count", json!("long")),
-            field(9000, "from_a_later_spec", json!({"type": "map", "values": "double"})),
+            field(
+                9000,
+                "from_a_later_spec",
+                json!({"type": "map", "values": "double"}),
+            ),
             field(104, "file_size_in_bytes", json!("long")),
-            nullable(125, "lower_bounds", json!({"type": "array", "items": bound})),
+            nullable(
+                125,
+                "lower_bounds",
+                json!({"type": "array", "items": bound}),
+            ),
             nullable(145, "content_size_in_bytes", json!("long")),
         ],
     );
@@ -88,21 +119,46 @@ pub fn manifest(partition: &[(i32, &str, Json)], entries: &[Entry], codec: Codec
         ],
     );
     let records = entries.iter().cloned().map(|entry| {
-        let bounds =
-            entry.lower_bounds.into_iter().map(|(id, bytes)| row(&bound, vec![id.into(), Value::Bytes(bytes)]));
+        let bounds = entry
+            .lower_bounds
+            .into_iter()
+            .map(|(id, bytes)| row(&bound, vec![id.into(), Value::Bytes(bytes)]));
         let data_file = vec![
             entry.content.into(),
             entry.path.into(),
-            if entry.vector_size.is_some() { "puffin" } else { "PARQUET" }.into(),
-            row(&tuple, entry.partition.into_iter().map(|value| optional(Some(value))).collect()),
+            if entry.vector_size.is_some() {
+                "puffin"
+            } else {
+                "PARQUET"
+            }
+            .into(),
+            row(
+                &tuple,
+                entry
+                    .partition
+                    .into_iter()
+                    .map(|value| optional(Some(value)))
+                    .collect(),
+            ),
             entry.record_count.into(),
             Value::Map([("x".to_owned(), 1.5.into())].into()),
             entry.size.into(),
             optional(Some(Value::Array(bounds.collect()))),
             optional(entry.vector_size.map(Value::Long)),
         ];
-        let (snapshot, sequence) = (entry.snapshot_id.map(Value::Long), entry.sequence_number.map(Value::Long));
-        row(&schema, vec![entry.status.into(), optional(snapshot), optional(sequence), row(&file, data_file)])
+        let (snapshot, sequence) = (
+            entry.snapshot_id.map(Value::Long),
+            entry.sequence_number.map(Value::Long),
+        );
+        row(
+            &schema,
+            vec![
+                entry.status.into(),
+                optional(snapshot),
+                optional(sequence),
+                row(&file, data_file),
+            ],
+        )
     });
     avro_file(&schema, records.collect(), codec)
 }
@@ -110,5 +166,9 @@ pub fn manifest(partition: &[(i32, &str, Json)], entries: &[Entry], codec: Codec
 /// Where the header and each block end.
 pub fn block_ends(file: &[u8]) -> Vec<usize> {
     let sync = &file[file.len() - 16..];
-    file.windows(16).enumerate().filter(|(_, window)| *window == sync).map(|(at, _)| at + 16).collect()
+    file.windows(16)
+        .enumerate()
+        .filter(|(_, window)| *window == sync)
+        .map(|(at, _)| at + 16)
+        .collect()
 }

@@ -13,11 +13,18 @@ use serde_json::json;
 use crate::fixtures::{Entry, avro_file, block_ends, field, manifest, optional, record, row};
 
 fn codecs() -> [Codec; 4] {
-    [Codec::Null, Codec::Deflate(Default::default()), Codec::Snappy, Codec::Zstandard(Default::default())]
+    [
+        Codec::Null,
+        Codec::Deflate(Default::default()),
+        Codec::Snappy,
+        Codec::Zstandard(Default::default()),
+    ]
 }
 
 fn sample(codec: Codec) -> Vec<u8> {
-    let entries: Vec<_> = (0..8).map(|n| Entry::added(&format!("s3://b/{n}.parquet"), n, vec![n.into()])).collect();
+    let entries: Vec<_> = (0..8)
+        .map(|n| Entry::added(&format!("s3://b/{n}.parquet"), n, vec![n.into()]))
+        .collect();
     manifest(&[(1000, "n", json!("long"))], &entries, codec)
 }
 
@@ -26,14 +33,38 @@ fn read(file: &[u8]) -> Result<Manifest, Error> {
 }
 
 fn any_entry() -> impl Strategy<Value = Entry> {
-    let partition = (proptest::option::of("[ab]é?"), proptest::option::of(-2..2_i32));
+    let partition = (
+        proptest::option::of("[ab]é?"),
+        proptest::option::of(-2..2_i32),
+    );
     let bounds = proptest::collection::vec((1..6_i32, any::<Vec<u8>>()), 0..4);
-    (0..3, 0..3, ".{0,200}", partition, 0..i64::MAX, 0..i64::MAX, bounds).prop_map(
-        |(status, content, path, (text, number), record_count, size, lower_bounds)| {
-            let partition = vec![text.map_or(Value::Null, Value::String), number.map_or(Value::Null, Value::Int)];
-            Entry { status, content, path, partition, record_count, size, lower_bounds, ..Entry::default() }
-        },
+    (
+        0..3,
+        0..3,
+        ".{0,200}",
+        partition,
+        0..i64::MAX,
+        0..i64::MAX,
+        bounds,
     )
+        .prop_map(
+            |(status, content, path, (text, number), record_count, size, lower_bounds)| {
+                let partition = vec![
+                    text.map_or(Value::Null, Value::String),
+                    number.map_or(Value::Null, Value::Int),
+                ];
+                Entry {
+                    status,
+                    content,
+                    path,
+                    partition,
+                    record_count,
+                    size,
+                    lower_bounds,
+                    ..Entry::default()
+                }
+            },
+        )
 }
 
 proptest! {
@@ -67,37 +98,87 @@ proptest! {
 
 #[test]
 fn only_added_entries_inherit_a_sequence_number() {
-    let entry =
-        |status, snapshot_id, sequence_number| Entry { status, snapshot_id, sequence_number, ..Entry::default() };
-    let file =
-        manifest(&[], &[entry(1, None, None), entry(1, Some(-5), Some(3)), entry(0, Some(6), None)], Codec::Null);
-    let inherit = |sequence_number| {
-        Manifest::read(&file, InheritedMetadata { snapshot_id: Some(7), sequence_number }, &[]).unwrap()
+    let entry = |status, snapshot_id, sequence_number| Entry {
+        status,
+        snapshot_id,
+        sequence_number,
+        ..Entry::default()
     };
-    assert_eq!([0, 1, 2].map(|n| inherit(9).snapshot_id(n)), [Some(7), Some(-5), Some(6)]);
-    assert_eq!([0, 1, 2].map(|n| inherit(9).sequence_number(n)), [Some(9), Some(3), None]);
-    assert_eq!(inherit(0).sequence_number(2), Some(0), "a version 1 manifest has none to lose");
+    let file = manifest(
+        &[],
+        &[
+            entry(1, None, None),
+            entry(1, Some(-5), Some(3)),
+            entry(0, Some(6), None),
+        ],
+        Codec::Null,
+    );
+    let inherit = |sequence_number| {
+        Manifest::read(
+            &file,
+            InheritedMetadata {
+                snapshot_id: Some(7),
+                sequence_number,
+            },
+            &[],
+        )
+        .unwrap()
+    };
+    assert_eq!(
+        [0, 1, 2].map(|n| inherit(9).snapshot_id(n)),
+        [Some(7), Some(-5), Some(6)]
+    );
+    assert_eq!(
+        [0, 1, 2].map(|n| inherit(9).sequence_number(n)),
+        [Some(9), Some(3), None]
+    );
+    assert_eq!(
+        inherit(0).sequence_number(2),
+        Some(0),
+        "a version 1 manifest has none to lose"
+    );
 }
 
 #[test]
 fn a_negative_record_count_is_unknown_and_a_vector_has_its_own_size() {
-    let vector = Entry { content: 1, vector_size: Some(44), ..Entry::added("v.puffin", 900, vec![]) };
-    let imported = Entry { record_count: -1, ..Entry::added("a", 5, vec![]) };
+    let vector = Entry {
+        content: 1,
+        vector_size: Some(44),
+        ..Entry::added("v.puffin", 900, vec![])
+    };
+    let imported = Entry {
+        record_count: -1,
+        ..Entry::added("a", 5, vec![])
+    };
     let columns = read(&manifest(&[], &[imported, vector], Codec::Null)).unwrap();
-    assert_eq!((columns.record_count(0), columns.content_size(0)), (None, 5));
     assert_eq!(
-        (columns.file_format[1], columns.content_size(1), columns.file_size_in_bytes[1]),
+        (columns.record_count(0), columns.content_size(0)),
+        (None, 5)
+    );
+    assert_eq!(
+        (
+            columns.file_format[1],
+            columns.content_size(1),
+            columns.file_size_in_bytes[1]
+        ),
         (FileFormat::Puffin, 44, 900)
     );
 }
 
 #[test]
 fn reads_field_names_that_apache_avro_refuses() {
-    let mut file = manifest(&[(1000, "a_b", json!("int"))], &[Entry::added("f", 1, vec![3.into()])], Codec::Null);
+    let mut file = manifest(
+        &[(1000, "a_b", json!("int"))],
+        &[Entry::added("f", 1, vec![3.into()])],
+        Codec::Null,
+    );
     let at = file.windows(3).position(|window| window == b"a_b").unwrap();
     file[at + 1] = b'#';
     assert!(apache_avro::Reader::new(&file[..]).is_err());
-    assert_eq!(read(&file).unwrap().partition_fields, [(Some(1000), "a#b".to_owned())]);
+    assert_eq!(
+        read(&file).unwrap().partition_fields,
+        [(Some(1000), "a#b".to_owned())]
+    );
 }
 
 #[test]
@@ -105,7 +186,10 @@ fn every_cut_inside_a_block_is_reported_as_one() {
     for file in codecs().map(sample) {
         let ends = block_ends(&file);
         for length in (0..file.len()).filter(|length| !ends.contains(length)) {
-            assert!(matches!(read(&file[..length]), Err(Error::Truncated(_))), "cut at {length}");
+            assert!(
+                matches!(read(&file[..length]), Err(Error::Truncated(_))),
+                "cut at {length}"
+            );
         }
     }
 }
@@ -116,7 +200,10 @@ fn a_damaged_byte_is_an_error_or_leaves_every_entry() {
         for (at, flip) in (0..file.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
             let mut damaged = file.clone();
             damaged[at] ^= flip;
-            assert!(read(&damaged).map_or(true, |columns| columns.len() == 8), "byte {at}");
+            assert!(
+                read(&damaged).map_or(true, |columns| columns.len() == 8),
+                "byte {at}"
+            );
         }
     }
 }
@@ -124,7 +211,10 @@ fn a_damaged_byte_is_an_error_or_leaves_every_entry() {
 #[test]
 fn a_schema_that_refers_to_itself_is_refused() {
     let schema = record("node", vec![field(2, "data_file", json!(["null", "node"]))]);
-    assert!(matches!(read(&avro_file(&schema, vec![], Codec::Null)), Err(Error::TooLarge(_))));
+    assert!(matches!(
+        read(&avro_file(&schema, vec![], Codec::Null)),
+        Err(Error::TooLarge(_))
+    ));
 }
 
 #[test]
@@ -134,20 +224,40 @@ fn a_manifest_list_is_read_by_id_or_else_by_name() {
             field(504, "added_data_files_count", json!(["null", "int"])),
             field(505, "existing_data_files_count", json!(["null", "int"])),
             field(506, "deleted_data_files_count", json!("int")),
-            field(500, if has_ids { "renamed" } else { "manifest_path" }, json!(["null", "string"])),
+            field(
+                500,
+                if has_ids { "renamed" } else { "manifest_path" },
+                json!(["null", "string"]),
+            ),
         ];
         if !has_ids {
-            fields.iter_mut().for_each(|field| drop(field.as_object_mut().unwrap().remove("field-id")));
+            fields
+                .iter_mut()
+                .for_each(|field| drop(field.as_object_mut().unwrap().remove("field-id")));
         }
         let schema = record("manifest_file", fields);
-        let values = vec![optional(Some(4.into())), optional(None), (-1).into(), optional(Some("m.avro".into()))];
-        let [file] = &read_manifest_list(&avro_file(&schema, vec![row(&schema, values)], Codec::Null)).unwrap()[..]
+        let values = vec![
+            optional(Some(4.into())),
+            optional(None),
+            (-1).into(),
+            optional(Some("m.avro".into())),
+        ];
+        let [file] =
+            &read_manifest_list(&avro_file(&schema, vec![row(&schema, values)], Codec::Null))
+                .unwrap()[..]
         else {
             panic!()
         };
-        assert_eq!((&*file.manifest_path, file.content, file.sequence_number), ("m.avro", ManifestContent::Data, 0));
         assert_eq!(
-            (file.added_files_count, file.existing_files_count, file.deleted_files_count),
+            (&*file.manifest_path, file.content, file.sequence_number),
+            ("m.avro", ManifestContent::Data, 0)
+        );
+        assert_eq!(
+            (
+                file.added_files_count,
+                file.existing_files_count,
+                file.deleted_files_count
+            ),
             (Some(4), None, None)
         );
         assert_eq!(file.entry_count(), None);
@@ -156,8 +266,24 @@ fn a_manifest_list_is_read_by_id_or_else_by_name() {
 
 #[test]
 fn one_kind_of_avro_file_is_not_taken_for_another() {
-    assert!(read_manifest_list(&sample(Codec::Null)).unwrap_err().to_string().contains("not a manifest list"));
-    let list =
-        avro_file(&record("manifest_file", vec![field(500, "manifest_path", json!("string"))]), vec![], Codec::Null);
-    assert!(read(&list).unwrap_err().to_string().contains("not a manifest"));
+    assert!(
+        read_manifest_list(&sample(Codec::Null))
+            .unwrap_err()
+            .to_string()
+            .contains("not a manifest list")
+    );
+    let list = avro_file(
+        &record(
+            "manifest_file",
+            vec![field(500, "manifest_path", json!("string"))],
+        ),
+        vec![],
+        Codec::Null,
+    );
+    assert!(
+        read(&list)
+            .unwrap_err()
+            .to_string()
+            .contains("not a manifest")
+    );
 }

@@ -15,7 +15,10 @@ fn version_1(more: Json) -> Vec<u8> {
         "partition-spec": [{"name": "a_bucket", "transform": "bucket[4]", "source-id": 1}],
         "current-snapshot-id": -1,
     });
-    table.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    table
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     serde_json::to_vec(&table).unwrap()
 }
 
@@ -27,30 +30,70 @@ fn read(more: Json) -> TableMetadata {
 fn version_1_singular_fields_become_lists() {
     let table = read(json!({"properties": {"n": 5}}));
     assert_eq!((table.current_snapshot_id, table.refs.len()), (None, 0));
-    assert_eq!(table.schema(0).unwrap().fields[0].field_type.to_string(), "decimal(9, 2)");
+    assert_eq!(
+        table.schema(0).unwrap().fields[0].field_type.to_string(),
+        "decimal(9, 2)"
+    );
     let field = &table.partition_spec(0).unwrap().fields[0];
-    assert_eq!((field.field_id, &field.term.transform), (1000, &Transform::Bucket(4)));
+    assert_eq!(
+        (field.field_id, &field.term.transform),
+        (1000, &Transform::Bucket(4))
+    );
     assert_eq!(table.properties["n"], "5");
 }
 
 #[test]
 fn ids_stay_exact_over_the_signed_and_the_unsigned_range() {
-    for id in [json!(9_007_199_254_740_993_i64), json!(i64::MIN), json!(u64::MAX)] {
-        let table = read(json!({"current-snapshot-id": id, "snapshots": [{"snapshot-id": id, "timestamp-ms": 1}]}));
-        assert_eq!(table.snapshot(table.refs["main"].snapshot_id).unwrap().snapshot_id.to_string(), id.to_string());
+    for id in [
+        json!(9_007_199_254_740_993_i64),
+        json!(i64::MIN),
+        json!(u64::MAX),
+    ] {
+        let table = read(
+            json!({"current-snapshot-id": id, "snapshots": [{"snapshot-id": id, "timestamp-ms": 1}]}),
+        );
+        assert_eq!(
+            table
+                .snapshot(table.refs["main"].snapshot_id)
+                .unwrap()
+                .snapshot_id
+                .to_string(),
+            id.to_string()
+        );
     }
 }
 
 #[test]
 fn version_3_types_and_unknown_names_still_open() {
-    let names = ["timestamptz_ns", "variant", "unknown", "geography(srid:4326, karney)", "fixed[16]", "hologram"];
-    let fields: Vec<_> =
-        names.iter().zip(1..).map(|(name, id)| json!({"id": id, "name": name, "type": name})).collect();
+    let names = [
+        "timestamptz_ns",
+        "variant",
+        "unknown",
+        "geography(srid:4326, karney)",
+        "fixed[16]",
+        "hologram",
+    ];
+    let fields: Vec<_> = names
+        .iter()
+        .zip(1..)
+        .map(|(name, id)| json!({"id": id, "name": name, "type": name}))
+        .collect();
     let spec = json!([{"spec-id": 3, "fields": [{"name": "z", "transform": "zorder", "source-ids": [1, 2]}]}]);
-    let table =
-        read(json!({"format-version": 3, "schemas": [{"schema-id": 0, "fields": fields}], "partition-specs": spec}));
-    assert_eq!(table.schemas[0].fields.iter().map(|field| field.field_type.to_string()).collect::<Vec<_>>(), names);
-    assert_eq!(table.partition_spec(3).unwrap().fields[0].term.source_ids, [1, 2]);
+    let table = read(
+        json!({"format-version": 3, "schemas": [{"schema-id": 0, "fields": fields}], "partition-specs": spec}),
+    );
+    assert_eq!(
+        table.schemas[0]
+            .fields
+            .iter()
+            .map(|field| field.field_type.to_string())
+            .collect::<Vec<_>>(),
+        names
+    );
+    assert_eq!(
+        table.partition_spec(3).unwrap().fields[0].term.source_ids,
+        [1, 2]
+    );
 }
 
 #[test]
@@ -60,9 +103,15 @@ fn gzip_and_a_byte_order_mark_read_as_the_plain_file_does() {
     gzip.write_all(&plain).unwrap();
     let gzip = gzip.finish().unwrap();
     for file in [&gzip, &["\u{feff}".as_bytes(), &plain].concat()] {
-        assert_eq!(TableMetadata::read(file).unwrap().location, "s3a://bucket/db/t");
+        assert_eq!(
+            TableMetadata::read(file).unwrap().location,
+            "s3a://bucket/db/t"
+        );
     }
-    assert!(matches!(TableMetadata::read(&gzip[..gzip.len() / 2]), Err(Error::Truncated(_))));
+    assert!(matches!(
+        TableMetadata::read(&gzip[..gzip.len() / 2]),
+        Err(Error::Truncated(_))
+    ));
 }
 
 #[test]
@@ -80,40 +129,89 @@ fn each_failure_names_its_cause() {
         let message = TableMetadata::read(file).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
-    assert!(matches!(TableMetadata::read(&version_1(json!({"format-version": 4}))), Err(Error::Unsupported(_))));
+    assert!(matches!(
+        TableMetadata::read(&version_1(json!({"format-version": 4}))),
+        Err(Error::Unsupported(_))
+    ));
 }
 
 #[test]
 fn a_view_is_refused_though_it_has_a_location_and_schemas() {
     let view = version_1(json!({"view-uuid": "fa6506c3-7681-40c8-86dc-e36561f83385"}));
-    assert!(matches!(TableMetadata::read(&view), Err(Error::Unsupported(_))));
+    assert!(matches!(
+        TableMetadata::read(&view),
+        Err(Error::Unsupported(_))
+    ));
 }
 
 #[test]
 fn time_travel_follows_the_log_and_ancestry_survives_a_cycle() {
-    let snapshot = |id, parent| json!({"snapshot-id": id, "parent-snapshot-id": parent, "timestamp-ms": id});
-    let log = [(10, 1), (20, 2), (30, 1)].map(|(time, id)| json!({"timestamp-ms": time, "snapshot-id": id}));
+    let snapshot =
+        |id, parent| json!({"snapshot-id": id, "parent-snapshot-id": parent, "timestamp-ms": id});
+    let log = [(10, 1), (20, 2), (30, 1)]
+        .map(|(time, id)| json!({"timestamp-ms": time, "snapshot-id": id}));
     let table = read(json!({"snapshots": [snapshot(1, 2), snapshot(2, 1)], "snapshot-log": log}));
-    assert_eq!([9, 10, 29, 30].map(|time| table.snapshot_id_as_of(time)), [None, Some(1), Some(2), Some(1)]);
+    assert_eq!(
+        [9, 10, 29, 30].map(|time| table.snapshot_id_as_of(time)),
+        [None, Some(1), Some(2), Some(1)]
+    );
     assert_eq!(table.ancestry(2).count(), 2);
 }
 
 #[test]
 fn a_table_is_moved_only_outside_every_place_that_it_names() {
     let table = read(json!({"properties": {"write.metadata.path": "s3://meta/t/"}}));
-    assert!(!is_moved(&table, "S3://bucket/db/t/metadata/v1.metadata.json", str::to_owned));
-    assert!(!is_moved(&table, "ecs://meta/t/v1.metadata.json", str::to_owned));
-    assert!(is_moved(&table, "s3://bucket/db/t2/metadata/v1.metadata.json", str::to_owned));
-    assert!(is_moved(&table, "https://cdn/db/t/metadata/v1.metadata.json", str::to_owned));
+    assert!(!is_moved(
+        &table,
+        "S3://bucket/db/t/metadata/v1.metadata.json",
+        str::to_owned
+    ));
+    assert!(!is_moved(
+        &table,
+        "ecs://meta/t/v1.metadata.json",
+        str::to_owned
+    ));
+    assert!(is_moved(
+        &table,
+        "s3://bucket/db/t2/metadata/v1.metadata.json",
+        str::to_owned
+    ));
+    assert!(is_moved(
+        &table,
+        "https://cdn/db/t/metadata/v1.metadata.json",
+        str::to_owned
+    ));
 }
 
 #[test]
 fn moved_paths_keep_their_place_and_their_spelling() {
-    let moved = |recorded| relocate(recorded, "hdfs://nn:8020/w/t/metadata/snap.avro", "s3://b/copy/t/metadata");
-    assert_eq!(moved("/w/t/data/h=10%3A00/a+b#.parquet").unwrap(), "s3://b/copy/t/data/h=10%3A00/a+b#.parquet");
-    assert_eq!(moved("file:/w/./t/metadata/m.avro").unwrap(), "s3://b/copy/t/metadata/m.avro");
-    assert_eq!(moved("s3://other/w/sibling/f").unwrap(), "s3://b/copy/sibling/f");
-    assert_eq!(relocate("/x/f", "/a/b/c/metadata/snap.avro", "https://host/t/metadata"), None);
+    let moved = |recorded| {
+        relocate(
+            recorded,
+            "hdfs://nn:8020/w/t/metadata/snap.avro",
+            "s3://b/copy/t/metadata",
+        )
+    };
+    assert_eq!(
+        moved("/w/t/data/h=10%3A00/a+b#.parquet").unwrap(),
+        "s3://b/copy/t/data/h=10%3A00/a+b#.parquet"
+    );
+    assert_eq!(
+        moved("file:/w/./t/metadata/m.avro").unwrap(),
+        "s3://b/copy/t/metadata/m.avro"
+    );
+    assert_eq!(
+        moved("s3://other/w/sibling/f").unwrap(),
+        "s3://b/copy/sibling/f"
+    );
+    assert_eq!(
+        relocate(
+            "/x/f",
+            "/a/b/c/metadata/snap.avro",
+            "https://host/t/metadata"
+        ),
+        None
+    );
 }
 
 #[test]
@@ -122,10 +220,20 @@ fn a_puffin_footer_may_be_lz4() {
     let mut lz4 = lz4_flex::frame::FrameEncoder::new(Vec::new());
     lz4.write_all(payload).unwrap();
     for (flag, payload) in [(0, payload.to_vec()), (1, lz4.finish().unwrap())] {
-        let tail =
-            PuffinTail::read(&[&(payload.len() as u32).to_le_bytes()[..], &[flag, 0, 0, 0], b"PFA1"].concat()).unwrap();
+        let tail = PuffinTail::read(
+            &[
+                &(payload.len() as u32).to_le_bytes()[..],
+                &[flag, 0, 0, 0],
+                b"PFA1",
+            ]
+            .concat(),
+        )
+        .unwrap();
         let blob = &tail.read_payload(&payload).unwrap().blobs[0];
-        assert_eq!((tail.payload_size as usize, blob.length, blob.snapshot_id), (payload.len(), Some(9), None));
+        assert_eq!(
+            (tail.payload_size as usize, blob.length, blob.snapshot_id),
+            (payload.len(), Some(9), None)
+        );
     }
     assert!(PuffinTail::read(b"\0\0\0\0\0\0\0\0PAR1").is_none());
 }
@@ -136,12 +244,23 @@ fn a_summary_may_hold_numbers_escapes_and_a_key_twice_or_be_null() {
         {"snapshot-id": 1, "timestamp-ms": 1, "summary": {"n": 5, "é\n": "a\"b", "": "", "twice": "x", "again": "y"}},
         {"snapshot-id": 2, "timestamp-ms": 2, "summary": null},
     ]);
-    let file = String::from_utf8(version_1(json!({"snapshots": snapshots}))).unwrap().replace("again", "twice");
+    let file = String::from_utf8(version_1(json!({"snapshots": snapshots})))
+        .unwrap()
+        .replace("again", "twice");
     let table = TableMetadata::read(file.as_bytes()).unwrap();
-    let [first, second] = table.snapshots() else { panic!() };
-    assert_eq!(first.summary.to_map(), [("", ""), ("n", "5"), ("twice", "y"), ("é\n", "a\"b")].into());
+    let [first, second] = table.snapshots() else {
+        panic!()
+    };
     assert_eq!(
-        (first.summary_count("n"), first.summary.get("twice"), first.summary.get("t")),
+        first.summary.to_map(),
+        [("", ""), ("n", "5"), ("twice", "y"), ("é\n", "a\"b")].into()
+    );
+    assert_eq!(
+        (
+            first.summary_count("n"),
+            first.summary.get("twice"),
+            first.summary.get("t")
+        ),
         (Some(5), Some("y"), None)
     );
     assert_eq!(second.summary.to_map(), [].into());

@@ -4,12 +4,31 @@ use icesonde_spec::value_kind::ValueKind;
 
 #[test]
 fn a_numeral_is_a_sign_digits_and_an_exponent() {
-    let expected = Numeral { is_negative: true, whole: "012", fraction: "50", exponent: Some(-3) };
+    let expected = Numeral {
+        is_negative: true,
+        whole: "012",
+        fraction: "50",
+        exponent: Some(-3),
+    };
     assert_eq!(Numeral::parse("-012.50E-3"), Some(expected));
     for text in ["+1", ".5", "5.", "5.e+1"] {
         assert!(Numeral::parse(text).is_some(), "{text}");
     }
-    for text in ["", "-", ".", "e1", "1e", "1e1.5", "--1", ".-5", "1.2.3", " 1", "1,5", "١", "1e9999999999"] {
+    for text in [
+        "",
+        "-",
+        ".",
+        "e1",
+        "1e",
+        "1e1.5",
+        "--1",
+        ".-5",
+        "1.2.3",
+        " 1",
+        "1,5",
+        "١",
+        "1e9999999999",
+    ] {
         assert_eq!(Numeral::parse(text), None, "{text}");
     }
 }
@@ -17,11 +36,41 @@ fn a_numeral_is_a_sign_digits_and_an_exponent() {
 #[test]
 fn truncation_tells_whether_a_digit_was_lost() {
     let truncate = |text, scale| Numeral::parse(text).unwrap().truncate(scale);
-    assert_eq!(truncate("-1.259", 2), Some(Truncated { magnitude: 125, is_exact: false }));
-    assert_eq!(truncate("1.250", 2), Some(Truncated { magnitude: 125, is_exact: true }));
-    assert_eq!(truncate("12e3", 1), Some(Truncated { magnitude: 120_000, is_exact: true }));
-    assert_eq!(truncate("1e-2000000000", 0), Some(Truncated { magnitude: 0, is_exact: false }));
-    assert_eq!(truncate("0e2000000000", 0), Some(Truncated { magnitude: 0, is_exact: true }));
+    assert_eq!(
+        truncate("-1.259", 2),
+        Some(Truncated {
+            magnitude: 125,
+            is_exact: false
+        })
+    );
+    assert_eq!(
+        truncate("1.250", 2),
+        Some(Truncated {
+            magnitude: 125,
+            is_exact: true
+        })
+    );
+    assert_eq!(
+        truncate("12e3", 1),
+        Some(Truncated {
+            magnitude: 120_000,
+            is_exact: true
+        })
+    );
+    assert_eq!(
+        truncate("1e-2000000000", 0),
+        Some(Truncated {
+            magnitude: 0,
+            is_exact: false
+        })
+    );
+    assert_eq!(
+        truncate("0e2000000000", 0),
+        Some(Truncated {
+            magnitude: 0,
+            is_exact: true
+        })
+    );
     assert_eq!(truncate("1e39", 0), None);
 }
 

@@ -20,13 +20,22 @@ struct FunctionUdf {
 /// The arguments have the types of the function's parameters.
 pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
     let signature = any_arguments(arguments.len(), Volatility::Immutable);
-    ScalarUDF::from(FunctionUdf { function, signature }).call(arguments)
+    ScalarUDF::from(FunctionUdf {
+        function,
+        signature,
+    })
+    .call(arguments)
 }
 
 /// The function and the arguments of an expression that [`call`] made.
 pub fn called(expr: &Expr) -> Option<(&Function, &[Expr])> {
-    let Expr::ScalarFunction(call) = expr else { return None };
-    Some((&call.func.inner().downcast_ref::<FunctionUdf>()?.function, &call.args))
+    let Expr::ScalarFunction(call) = expr else {
+        return None;
+    };
+    Some((
+        &call.func.inner().downcast_ref::<FunctionUdf>()?.function,
+        &call.args,
+    ))
 }
 
 impl ScalarUDFImpl for FunctionUdf {
@@ -63,10 +72,23 @@ impl ScalarUDFImpl for FunctionUdf {
         if call.number_rows == 0 {
             return Ok(ColumnarValue::Array(new_empty_array(call.return_type())));
         }
-        let is_constant = call.args.iter().all(|argument| matches!(argument, ColumnarValue::Scalar(_)));
-        let arrays: Vec<_> = call.args.into_iter().map(|argument| argument.into_array(1)).collect::<Result<_>>()?;
-        let results =
-            self.function.invoke(&arrays, if is_constant { 1 } else { call.number_rows }).map_err(external)?;
-        Ok(if is_constant { ScalarValue::try_from_array(&results, 0)?.into() } else { results.into() })
+        let is_constant = call
+            .args
+            .iter()
+            .all(|argument| matches!(argument, ColumnarValue::Scalar(_)));
+        let arrays: Vec<_> = call
+            .args
+            .into_iter()
+            .map(|argument| argument.into_array(1))
+            .collect::<Result<_>>()?;
+        let results = self
+            .function
+            .invoke(&arrays, if is_constant { 1 } else { call.number_rows })
+            .map_err(external)?;
+        Ok(if is_constant {
+            ScalarValue::try_from_array(&results, 0)?.into()
+        } else {
+            results.into()
+        })
     }
 }

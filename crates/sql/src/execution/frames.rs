@@ -23,14 +23,28 @@ use datafusion::physical_expr::expressions::Column;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum OverFrame {
     /// Its last argument says which rows count.
-    Aggregate { function: Arc<AggregateUDF>, is_distinct: bool },
+    Aggregate {
+        function: Arc<AggregateUDF>,
+        is_distinct: bool,
+    },
     /// The value of one row, after `skipped` others.
-    Value { skipped: usize, is_from_end: bool, ignores_nulls: bool },
+    Value {
+        skipped: usize,
+        is_from_end: bool,
+        ignores_nulls: bool,
+    },
 }
 
 impl OverFrame {
     pub fn function(self, result: DataType) -> Arc<WindowUDF> {
-        Arc::new(FrameFunction { kind: self, result, signature: Signature::variadic_any(Volatility::Immutable) }.into())
+        Arc::new(
+            FrameFunction {
+                kind: self,
+                result,
+                signature: Signature::variadic_any(Volatility::Immutable),
+            }
+            .into(),
+        )
     }
 }
 
@@ -43,7 +57,11 @@ struct FrameFunction {
 
 impl WindowUDFImpl for FrameFunction {
     fn name(&self) -> &str {
-        if let OverFrame::Aggregate { function, .. } = &self.kind { function.name() } else { "nth_value" }
+        if let OverFrame::Aggregate { function, .. } = &self.kind {
+            function.name()
+        } else {
+            "nth_value"
+        }
     }
 
     fn signature(&self) -> &Signature {
@@ -54,21 +72,37 @@ impl WindowUDFImpl for FrameFunction {
         Ok(Field::new(field.name(), self.result.clone(), true).into())
     }
 
-    fn partition_evaluator(&self, call: PartitionEvaluatorArgs) -> Result<Box<dyn PartitionEvaluator>> {
+    fn partition_evaluator(
+        &self,
+        call: PartitionEvaluatorArgs,
+    ) -> Result<Box<dyn PartitionEvaluator>> {
         let (function, is_distinct) = match &self.kind {
-            OverFrame::Aggregate { function, is_distinct } => (function.clone(), *is_distinct),
-            &OverFrame::Value { skipped, is_from_end, ignores_nulls } => {
-                return Ok(Box::new(NthValue { skipped, is_from_end, ignores_nulls }));
+            OverFrame::Aggregate {
+                function,
+                is_distinct,
+            } => (function.clone(), *is_distinct),
+            &OverFrame::Value {
+                skipped,
+                is_from_end,
+                ignores_nulls,
+            } => {
+                return Ok(Box::new(NthValue {
+                    skipped,
+                    is_from_end,
+                    ignores_nulls,
+                }));
             }
         };
         let fields = &call.input_fields()[..call.input_fields().len() - 1];
-        let column =
-            |(place, field): (usize, &FieldRef)| Arc::new(Column::new(field.name(), place)) as Arc<dyn PhysicalExpr>;
-        let aggregate = AggregateExprBuilder::new(function, fields.iter().enumerate().map(column).collect())
-            .schema(Arc::new(Schema::new(fields.to_vec())))
-            .alias(self.name())
-            .with_distinct(is_distinct)
-            .build()?;
+        let column = |(place, field): (usize, &FieldRef)| {
+            Arc::new(Column::new(field.name(), place)) as Arc<dyn PhysicalExpr>
+        };
+        let aggregate =
+            AggregateExprBuilder::new(function, fields.iter().enumerate().map(column).collect())
+                .schema(Arc::new(Schema::new(fields.to_vec())))
+                .alias(self.name())
+                .with_distinct(is_distinct)
+                .build()?;
         let mut accumulator = aggregate.create_accumulator()?;
         let result = accumulator.evaluate()?;
         Ok(Box::new(Aggregation {
@@ -105,12 +139,17 @@ impl PartitionEvaluator for Aggregation {
             self.frame = frame.start..frame.start;
         }
         let added = |column: &ArrayRef| {
-            column.slice(self.frame.end.min(column.len()), frame.end.saturating_sub(self.frame.end))
+            column.slice(
+                self.frame.end.min(column.len()),
+                frame.end.saturating_sub(self.frame.end),
+            )
         };
         let counted = added(&columns[self.argument_count]);
-        let arguments =
-            columns[..self.argument_count].iter().map(|column| filter(&added(column), counted.as_boolean()));
-        self.accumulator.update_batch(&arguments.collect::<std::result::Result<Vec<_>, _>>()?)?;
+        let arguments = columns[..self.argument_count]
+            .iter()
+            .map(|column| filter(&added(column), counted.as_boolean()));
+        self.accumulator
+            .update_batch(&arguments.collect::<std::result::Result<Vec<_>, _>>()?)?;
         self.frame = frame.clone();
         self.result = self.accumulator.evaluate()?;
         Ok(self.result.clone())
@@ -131,8 +170,14 @@ impl PartitionEvaluator for NthValue {
 
     fn evaluate(&mut self, columns: &[ArrayRef], frame: &Range<usize>) -> Result<ScalarValue> {
         let values = &columns[0];
-        let mut rows = frame.clone().filter(|row| !self.ignores_nulls || values.is_valid(*row));
-        match if self.is_from_end { rows.nth_back(self.skipped) } else { rows.nth(self.skipped) } {
+        let mut rows = frame
+            .clone()
+            .filter(|row| !self.ignores_nulls || values.is_valid(*row));
+        match if self.is_from_end {
+            rows.nth_back(self.skipped)
+        } else {
+            rows.nth(self.skipped)
+        } {
             Some(row) => ScalarValue::try_from_array(values, row),
             None => ScalarValue::try_from(values.data_type()),
         }

@@ -38,12 +38,25 @@ fn distinct_name(function: &(impl ScalarUDFImpl + Hash), arguments: &[Expr]) -> 
 
 /// The planner has already checked the arguments' types.
 fn any_arguments(count: usize, volatility: Volatility) -> Signature {
-    if count == 0 { Signature::nullary(volatility) } else { Signature::any(count, volatility) }
+    if count == 0 {
+        Signature::nullary(volatility)
+    } else {
+        Signature::any(count, volatility)
+    }
 }
 
 /// Makes an expression ready to evaluate over batches of `schema`.
-pub fn compile(expr: &Expr, schema: &DFSchema, options: &Arc<ConfigOptions>) -> Result<Arc<dyn PhysicalExpr>> {
+pub fn compile(
+    expr: &Expr,
+    schema: &DFSchema,
+    options: &Arc<ConfigOptions>,
+) -> Result<Arc<dyn PhysicalExpr>> {
     let mut properties = ExecutionProps::new();
     properties.mark_start_execution(options.clone());
-    create_physical_expr(expr, schema, &properties, &PhysicalPlanningContext::default())
+    create_physical_expr(
+        expr,
+        schema,
+        &properties,
+        &PhysicalPlanningContext::default(),
+    )
 }

@@ -8,7 +8,9 @@ use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::ScalarValue;
 use datafusion::error::Result;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{
+    Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility,
+};
 use icesonde_functions::{SqlType, SqlValue, decode};
 
 /// Takes a value and a key, and gives the value of one row whose key is not null.
@@ -22,8 +24,20 @@ pub struct Pick {
 }
 
 impl Pick {
-    pub fn function(wanted: Option<Ordering>, value_type: SqlType, key_type: SqlType) -> Arc<AggregateUDF> {
-        Arc::new(Self { wanted, value_type, key_type, signature: Signature::any(2, Volatility::Immutable) }.into())
+    pub fn function(
+        wanted: Option<Ordering>,
+        value_type: SqlType,
+        key_type: SqlType,
+    ) -> Arc<AggregateUDF> {
+        Arc::new(
+            Self {
+                wanted,
+                value_type,
+                key_type,
+                signature: Signature::any(2, Volatility::Immutable),
+            }
+            .into(),
+        )
     }
 }
 
@@ -47,15 +61,29 @@ impl AggregateUDFImpl for Pick {
     /// The state is the best row so far, and so states merge as rows do.
     fn state_fields(&self, state: StateFieldsArgs) -> Result<Vec<FieldRef>> {
         let field = |part: &str, data_type: &SqlType| {
-            Field::new(format!("{}[{part}]", state.name), data_type.to_arrow(), true).into()
+            Field::new(
+                format!("{}[{part}]", state.name),
+                data_type.to_arrow(),
+                true,
+            )
+            .into()
         };
-        Ok(vec![field("value", &self.value_type), field("key", &self.key_type)])
+        Ok(vec![
+            field("value", &self.value_type),
+            field("key", &self.key_type),
+        ])
     }
 
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        let row = [&self.value_type, &self.key_type].map(|data_type| ScalarValue::try_from(data_type.to_arrow()));
+        let row = [&self.value_type, &self.key_type]
+            .map(|data_type| ScalarValue::try_from(data_type.to_arrow()));
         let row = row.into_iter().collect::<Result<_>>()?;
-        Ok(Box::new(Best { wanted: self.wanted, key_type: self.key_type.clone(), key: SqlValue::Null, row }))
+        Ok(Box::new(Best {
+            wanted: self.wanted,
+            key_type: self.key_type.clone(),
+            key: SqlValue::Null,
+            row,
+        }))
     }
 }
 
@@ -73,16 +101,21 @@ impl Accumulator for Best {
             return Ok(());
         }
         let mut winner = None;
-        for (row, key) in decode(&columns[1], &self.key_type).into_iter().enumerate().filter(|(_, key)| !key.is_null())
+        for (row, key) in decode(&columns[1], &self.key_type)
+            .into_iter()
+            .enumerate()
+            .filter(|(_, key)| !key.is_null())
         {
-            if self.key.is_null() || (self.wanted.is_some() && key.order(&self.key) == self.wanted) {
+            if self.key.is_null() || (self.wanted.is_some() && key.order(&self.key) == self.wanted)
+            {
                 self.key = key;
                 winner = Some(row);
             }
         }
         if let Some(row) = winner {
-            let scalars =
-                columns.iter().map(|column| ScalarValue::try_from_array(column, row).map(ScalarValue::compacted));
+            let scalars = columns
+                .iter()
+                .map(|column| ScalarValue::try_from_array(column, row).map(ScalarValue::compacted));
             self.row = scalars.collect::<Result<_>>()?;
         }
         Ok(())

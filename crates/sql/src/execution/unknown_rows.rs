@@ -35,7 +35,11 @@ impl PhysicalOptimizerRule for ForgetConstants {
         true
     }
 
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+    fn optimize(
+        &self,
+        plan: Arc<dyn ExecutionPlan>,
+        _: &ConfigOptions,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         let cover = |node: Arc<dyn ExecutionPlan>| {
             Ok(if adds_values(&*node) || aggregates_frames(&*node) {
                 Transformed::yes(UnknownRows::over(node))
@@ -51,15 +55,29 @@ fn adds_values(node: &dyn ExecutionPlan) -> bool {
     let is_outer = |kind: &JoinType| kind.is_outer();
     node.is::<UnionExec>()
         || node.is::<UnnestExec>()
-        || node.downcast_ref::<HashJoinExec>().is_some_and(|join| is_outer(join.join_type()))
-        || node.downcast_ref::<NestedLoopJoinExec>().is_some_and(|join| is_outer(join.join_type()))
-        || node.downcast_ref::<AggregateExec>().is_some_and(|aggregate| aggregate.group_expr().has_grouping_set())
+        || node
+            .downcast_ref::<HashJoinExec>()
+            .is_some_and(|join| is_outer(join.join_type()))
+        || node
+            .downcast_ref::<NestedLoopJoinExec>()
+            .is_some_and(|join| is_outer(join.join_type()))
+        || node
+            .downcast_ref::<AggregateExec>()
+            .is_some_and(|aggregate| aggregate.group_expr().has_grouping_set())
 }
 
 fn aggregates_frames(node: &dyn ExecutionPlan) -> bool {
-    let whole = node.downcast_ref::<WindowAggExec>().map(WindowAggExec::window_expr);
-    let bounded = node.downcast_ref::<BoundedWindowAggExec>().map(BoundedWindowAggExec::window_expr);
-    whole.or(bounded).into_iter().flatten().any(|function| !function.as_any().is::<StandardWindowExpr>())
+    let whole = node
+        .downcast_ref::<WindowAggExec>()
+        .map(WindowAggExec::window_expr);
+    let bounded = node
+        .downcast_ref::<BoundedWindowAggExec>()
+        .map(BoundedWindowAggExec::window_expr);
+    whole
+        .or(bounded)
+        .into_iter()
+        .flatten()
+        .any(|function| !function.as_any().is::<StandardWindowExpr>())
 }
 
 /// Its input's rows, with no claim about their order or their values.
@@ -71,9 +89,12 @@ struct UnknownRows {
 
 impl UnknownRows {
     fn over(input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
-        let properties =
-            PlanProperties::clone(input.properties()).with_eq_properties(EquivalenceProperties::new(input.schema()));
-        Arc::new(Self { input, properties: Arc::new(properties) })
+        let properties = PlanProperties::clone(input.properties())
+            .with_eq_properties(EquivalenceProperties::new(input.schema()));
+        Arc::new(Self {
+            input,
+            properties: Arc::new(properties),
+        })
     }
 }
 
@@ -103,11 +124,18 @@ impl ExecutionPlan for UnknownRows {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(
+        self: Arc<Self>,
+        mut children: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(children.pop().map_or(self, Self::over))
     }
 
-    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+    fn execute(
+        &self,
+        partition: usize,
+        context: Arc<TaskContext>,
+    ) -> Result<SendableRecordBatchStream> {
         self.input.execute(partition, context)
     }
 }

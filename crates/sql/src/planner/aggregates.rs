@@ -10,7 +10,9 @@ use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit};
 use icesonde_functions::{ComparisonOperator, SqlType};
 use sqlparser::ast;
-use sqlparser::ast::{DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment};
+use sqlparser::ast::{
+    DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment,
+};
 
 use super::calls::{arguments_of, wrong_arguments};
 use super::datafusion_functions::{Coerced, conformed, mismatch};
@@ -71,12 +73,15 @@ const SAFE_DIGITS: u8 = 28;
 
 impl QueryPlanner<'_> {
     pub(super) fn is_aggregate(&self, name: &str) -> bool {
-        NAMES.contains(&name) || (name != "grouping" && self.state.aggregate_functions().contains_key(name))
+        NAMES.contains(&name)
+            || (name != "grouping" && self.state.aggregate_functions().contains_key(name))
     }
 
     fn datafusion_aggregate(&self, name: &str) -> Result<Arc<AggregateUDF>> {
         let function = self.state.aggregate_functions().get(name).cloned();
-        function.ok_or_else(|| PlanError::unsupported(&format!("the aggregate {name}"), "Run the query in Trino."))
+        function.ok_or_else(|| {
+            PlanError::unsupported(&format!("the aggregate {name}"), "Run the query in Trino.")
+        })
     }
 }
 
@@ -95,20 +100,33 @@ struct AggregateCall<'c, 'a> {
 }
 
 impl ClausePlanner<'_> {
-    pub fn aggregate(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
+    pub fn aggregate(
+        &mut self,
+        name: &str,
+        function: &ast::Function,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         if let Some(over) = &function.over {
             let window = self.window(over, scope)?;
             return self.without_windows(|clause| {
-                clause.plan_call(name, function, Some(window), scope).map(|(result, _)| result)
+                clause
+                    .plan_call(name, function, Some(window), scope)
+                    .map(|(result, _)| result)
             });
         }
         let Some(grouping) = &mut self.grouping else {
             let remedy = "Aggregate in an inner query, or test an aggregate in HAVING.";
-            return Err(PlanError::mistake(format!("the aggregate {name} cannot stand in {}", self.name), remedy));
+            return Err(PlanError::mistake(
+                format!("the aggregate {name} cannot stand in {}", self.name),
+                remedy,
+            ));
         };
         let mut inner = ClausePlanner::new(self.planner, "another aggregate");
         let (result, aggregates) = inner.plan_call(name, function, None, &grouping.scope)?;
-        if aggregates.iter().any(|aggregate| aggregate.contains_outer() && !aggregate.any_column_refs()) {
+        if aggregates
+            .iter()
+            .any(|aggregate| aggregate.contains_outer() && !aggregate.any_column_refs())
+        {
             return Err(PlanError::unsupported(
                 "an aggregate of only an outer query's columns",
                 "Compute it in that query.",
@@ -136,8 +154,15 @@ impl ClausePlanner<'_> {
             for clause in &list.clauses {
                 match clause {
                     FunctionArgumentClause::OrderBy(keys) => order = keys,
-                    FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
-                    other => return Err(PlanError::unsupported(&format!("{other} in an aggregate"), "Leave it out.")),
+                    FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => {
+                        nulls = Some(*treatment)
+                    }
+                    other => {
+                        return Err(PlanError::unsupported(
+                            &format!("{other} in an aggregate"),
+                            "Leave it out.",
+                        ));
+                    }
                 }
             }
         }
@@ -146,7 +171,11 @@ impl ClausePlanner<'_> {
             arguments.insert(0, self.plan(&key.expr, scope)?);
         }
         let order = self.sort_keys(order, scope)?;
-        let filter = function.filter.as_ref().map(|filter| self.condition(filter, scope, "FILTER")).transpose()?;
+        let filter = function
+            .filter
+            .as_ref()
+            .map(|filter| self.condition(filter, scope, "FILTER"))
+            .transpose()?;
         let filter = filter.map(|filter| self.column_for(filter).typed());
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
         let mut call = AggregateCall {
@@ -159,20 +188,36 @@ impl ClausePlanner<'_> {
             window,
             aggregates: Vec::new(),
         };
-        let result = if NAMES.contains(&name) { call.own(arguments)? } else { call.borrowed(&arguments)? };
+        let result = if NAMES.contains(&name) {
+            call.own(arguments)?
+        } else {
+            call.borrowed(&arguments)?
+        };
         Ok((result, call.aggregates))
     }
 }
 
 impl AggregateCall<'_, '_> {
     /// Has DataFusion compute an aggregate, and gives its column.
-    fn compute(&mut self, function: Arc<AggregateUDF>, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
-        let arrow_types: Vec<_> = arguments.iter().map(|argument| argument.data_type.to_arrow()).collect();
-        let result = function.return_type(&arrow_types).map_err(|_| mismatch(self.name, &arguments))?;
+    fn compute(
+        &mut self,
+        function: Arc<AggregateUDF>,
+        arguments: Vec<TypedExpr>,
+    ) -> Result<TypedExpr> {
+        let arrow_types: Vec<_> = arguments
+            .iter()
+            .map(|argument| argument.data_type.to_arrow())
+            .collect();
+        let result = function
+            .return_type(&arrow_types)
+            .map_err(|_| mismatch(self.name, &arguments))?;
         let mut exprs = Vec::new();
         for argument in arguments {
             // A row that FILTER leaves out must not make an argument fail.
-            let guard = self.filter.clone().filter(|_| !argument.is_constant() && argument.expr.try_as_col().is_none());
+            let guard = self
+                .filter
+                .clone()
+                .filter(|_| !argument.is_constant() && argument.expr.try_as_col().is_none());
             exprs.push(match guard {
                 Some(filter) => argument.only_if(filter)?,
                 None => argument,
@@ -190,7 +235,10 @@ impl AggregateCall<'_, '_> {
     ) -> Result<Expr> {
         if let Some(window) = &self.window {
             if !self.order.is_empty() {
-                return Err(PlanError::unsupported("ORDER BY inside an aggregate over a window", "Put it in OVER."));
+                return Err(PlanError::unsupported(
+                    "ORDER BY inside an aggregate over a window",
+                    "Put it in OVER.",
+                ));
             }
             return self.clause.aggregate_over(
                 window,
@@ -202,12 +250,30 @@ impl AggregateCall<'_, '_> {
             );
         }
         let name = self.clause.planner.unique_name(self.name);
-        let filter = self.filter.as_ref().map(|filter| filter.expr.clone().into());
-        let nulls = self.ignores_nulls.then_some(datafusion::logical_expr::expr::NullTreatment::IgnoreNulls);
-        let exprs = arguments.into_iter().map(|argument| argument.expr).collect();
-        let call = AggregateFunction::new_udf(function, exprs, self.is_distinct, filter, self.order.clone(), nulls);
-        self.aggregates.push(Expr::AggregateFunction(call).alias(&name));
-        Ok(Expr::Column(datafusion::common::Column::new_unqualified(name)))
+        let filter = self
+            .filter
+            .as_ref()
+            .map(|filter| filter.expr.clone().into());
+        let nulls = self
+            .ignores_nulls
+            .then_some(datafusion::logical_expr::expr::NullTreatment::IgnoreNulls);
+        let exprs = arguments
+            .into_iter()
+            .map(|argument| argument.expr)
+            .collect();
+        let call = AggregateFunction::new_udf(
+            function,
+            exprs,
+            self.is_distinct,
+            filter,
+            self.order.clone(),
+            nulls,
+        );
+        self.aggregates
+            .push(Expr::AggregateFunction(call).alias(&name));
+        Ok(Expr::Column(datafusion::common::Column::new_unqualified(
+            name,
+        )))
     }
 
     /// One of DataFusion's aggregates, for which the order of the rows does not matter.
@@ -220,46 +286,71 @@ impl AggregateCall<'_, '_> {
     fn of_set(&mut self, name: &str, value: TypedExpr) -> Result<TypedExpr> {
         self.is_distinct = false;
         let data_type = value.data_type.clone();
-        Ok(TypedExpr { data_type, ..self.unordered(name, vec![value])? })
+        Ok(TypedExpr {
+            data_type,
+            ..self.unordered(name, vec![value])?
+        })
     }
 
     fn own(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let name = self.name;
         let double = |value: &TypedExpr| value.clone().expect(&SqlType::Double, name);
         let key = |call: &Self, value: &TypedExpr| {
-            if call.is_distinct { value.clone().into_key("DISTINCT") } else { Ok(value.clone()) }
+            if call.is_distinct {
+                value.clone().into_key("DISTINCT")
+            } else {
+                Ok(value.clone())
+            }
         };
         match (name, &arguments[..]) {
-            ("count", []) if !self.is_distinct => self.unordered("count", vec![TypedExpr::bigint(1)]),
-            ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
-            ("count_if", [condition]) => {
-                self.unordered("count", vec![TypedExpr::bigint(1).only_if(condition.clone())?])
+            ("count", []) if !self.is_distinct => {
+                self.unordered("count", vec![TypedExpr::bigint(1)])
             }
+            ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
+            ("count_if", [condition]) => self.unordered(
+                "count",
+                vec![TypedExpr::bigint(1).only_if(condition.clone())?],
+            ),
             ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {
                 self.is_distinct = true;
                 self.unordered("count", vec![key(self, value)?])
             }
             ("sum", [value]) => self.sum(key(self, value)?),
             ("avg" | "mean", [value]) => self.average(key(self, value)?),
-            ("min" | "max", [value]) if value.data_type.is_nested() || value.data_type.is_floating() => {
+            ("min" | "max", [value])
+                if value.data_type.is_nested() || value.data_type.is_floating() =>
+            {
                 self.pick(value.clone(), value.clone())
             }
             ("min" | "max", [value]) => self.of_set(name, value.clone().ordered(name)?),
             ("min_by" | "max_by", [value, key]) => self.pick(value.clone(), key.clone()),
-            ("arbitrary" | "any_value", [value]) => {
-                self.pick(value.clone(), TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?)
+            ("arbitrary" | "any_value", [value]) => self.pick(
+                value.clone(),
+                TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?,
+            ),
+            ("bool_and" | "every", [truth]) => {
+                self.of_set("bool_and", truth.clone().expect(&SqlType::Boolean, name)?)
             }
-            ("bool_and" | "every", [truth]) => self.of_set("bool_and", truth.clone().expect(&SqlType::Boolean, name)?),
-            ("bool_or", [truth]) => self.of_set(name, truth.clone().expect(&SqlType::Boolean, name)?),
-            ("bitwise_and_agg", [bits]) => self.of_set("bit_and", bits.clone().expect(&SqlType::Bigint, name)?),
-            ("bitwise_or_agg", [bits]) => self.of_set("bit_or", bits.clone().expect(&SqlType::Bigint, name)?),
+            ("bool_or", [truth]) => {
+                self.of_set(name, truth.clone().expect(&SqlType::Boolean, name)?)
+            }
+            ("bitwise_and_agg", [bits]) => {
+                self.of_set("bit_and", bits.clone().expect(&SqlType::Bigint, name)?)
+            }
+            ("bitwise_or_agg", [bits]) => {
+                self.of_set("bit_or", bits.clone().expect(&SqlType::Bigint, name)?)
+            }
             ("geometric_mean", [value]) => {
                 let logarithm = TypedExpr::call("ln", vec![double(value)?])?;
                 TypedExpr::call("exp", vec![self.unordered("avg", vec![logarithm])?])
             }
             ("stddev" | "stddev_samp", [value]) => self.statistic("stddev", vec![double(value)?]),
-            ("variance" | "var_samp" | "var" | "var_sample", [value]) => self.statistic("var", vec![double(value)?]),
-            ("stddev_pop" | "var_pop" | "var_population", [value]) => self.statistic(name, vec![double(value)?]),
+            ("variance" | "var_samp" | "var" | "var_sample", [value]) => {
+                self.statistic("var", vec![double(value)?])
+            }
+            ("stddev_pop" | "var_pop" | "var_population", [value]) => {
+                self.statistic(name, vec![double(value)?])
+            }
             ("corr" | "covar_pop" | "covar_samp" | "regr_slope" | "regr_intercept", [y, x]) => {
                 let result = self.statistic(name, vec![double(y)?, double(x)?])?;
                 let is_known = if name.starts_with("covar") {
@@ -271,7 +362,11 @@ impl AggregateCall<'_, '_> {
             }
             ("median", [value]) => self.unordered(
                 "median",
-                vec![if let SqlType::Decimal { .. } = value.data_type { value.clone() } else { double(value)? }],
+                vec![if let SqlType::Decimal { .. } = value.data_type {
+                    value.clone()
+                } else {
+                    double(value)?
+                }],
             ),
             _ => self.of_collected(&arguments),
         }
@@ -285,19 +380,28 @@ impl AggregateCall<'_, '_> {
             ("collect_list" | "collect_set", [value]) => {
                 self.is_distinct |= name == "collect_set";
                 let values = self.collect_known(value.clone())?;
-                self.clause.planner.coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
+                self.clause
+                    .planner
+                    .coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
             }
             ("listagg", [text, separator @ ..])
                 if separator.len() < 2 && separator.iter().all(TypedExpr::is_constant) =>
             {
-                let separator =
-                    separator.first().cloned().map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
+                let separator = separator
+                    .first()
+                    .cloned()
+                    .map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
                 TypedExpr::call(
                     "array_join",
-                    vec![self.collect_known(text.clone().expect(&SqlType::Varchar, name)?)?, separator],
+                    vec![
+                        self.collect_known(text.clone().expect(&SqlType::Varchar, name)?)?,
+                        separator,
+                    ],
                 )
             }
-            ("histogram", [value]) => TypedExpr::call("array_histogram", vec![self.collect_known(value.clone())?]),
+            ("histogram", [value]) => {
+                TypedExpr::call("array_histogram", vec![self.collect_known(value.clone())?])
+            }
             ("map_agg", [key, value]) => TypedExpr::call(
                 "$first_entries",
                 vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
@@ -309,16 +413,31 @@ impl AggregateCall<'_, '_> {
                 "$grouped_entries",
                 vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
             ),
-            ("min_by" | "max_by", [value, key, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
-                let entry =
-                    TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
+            ("min_by" | "max_by", [value, key, count])
+                if count.constant().is_some_and(|count| count.integer() > 0) =>
+            {
+                let entry = TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?
+                    .only_if(key.is_not_null())?;
                 let sorted = TypedExpr::call("$values_by_key", vec![self.collect_known(entry)?])?;
-                let sorted = if name == "max_by" { TypedExpr::call("reverse", vec![sorted])? } else { sorted };
+                let sorted = if name == "max_by" {
+                    TypedExpr::call("reverse", vec![sorted])?
+                } else {
+                    sorted
+                };
                 TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
             }
-            ("min" | "max", [value, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
-                let sorted = TypedExpr::call("array_sort", vec![self.collect_known(value.clone().ordered(name)?)?])?;
-                let sorted = if name == "max" { TypedExpr::call("reverse", vec![sorted])? } else { sorted };
+            ("min" | "max", [value, count])
+                if count.constant().is_some_and(|count| count.integer() > 0) =>
+            {
+                let sorted = TypedExpr::call(
+                    "array_sort",
+                    vec![self.collect_known(value.clone().ordered(name)?)?],
+                )?;
+                let sorted = if name == "max" {
+                    TypedExpr::call("reverse", vec![sorted])?
+                } else {
+                    sorted
+                };
                 TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
             }
             ("approx_percentile", [value, share]) if share.is_constant() => {
@@ -340,8 +459,15 @@ impl AggregateCall<'_, '_> {
     fn collect(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let is_distinct = std::mem::take(&mut self.is_distinct);
         let data_type = value.data_type.clone().array();
-        let values = TypedExpr { data_type, ..self.compute(array_agg_udaf(), vec![value])? };
-        if is_distinct { TypedExpr::call("array_distinct", vec![values]) } else { Ok(values) }
+        let values = TypedExpr {
+            data_type,
+            ..self.compute(array_agg_udaf(), vec![value])?
+        };
+        if is_distinct {
+            TypedExpr::call("array_distinct", vec![values])
+        } else {
+            Ok(values)
+        }
     }
 
     fn collect_known(&mut self, value: TypedExpr) -> Result<TypedExpr> {
@@ -370,7 +496,10 @@ impl AggregateCall<'_, '_> {
         match own_type {
             SqlType::Decimal { .. } => Ok(sum),
             SqlType::Real => sum.cast(&own_type),
-            _ => Ok(TypedExpr { data_type: operand_type, ..sum }),
+            _ => Ok(TypedExpr {
+                data_type: operand_type,
+                ..sum
+            }),
         }
     }
 
@@ -378,8 +507,13 @@ impl AggregateCall<'_, '_> {
     fn average(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let own_type = value.data_type.clone();
         if own_type == SqlType::IntervalDayToSecond {
-            let millis = self.average(TypedExpr::call("to_milliseconds", vec![value])?)?.cast(&SqlType::Bigint)?;
-            return Ok(TypedExpr { data_type: own_type, ..millis });
+            let millis = self
+                .average(TypedExpr::call("to_milliseconds", vec![value])?)?
+                .cast(&SqlType::Bigint)?;
+            return Ok(TypedExpr {
+                data_type: own_type,
+                ..millis
+            });
         }
         let operand_type = match &own_type {
             SqlType::Decimal { .. } => with_room(&own_type),
@@ -388,7 +522,11 @@ impl AggregateCall<'_, '_> {
         };
         self.order.clear();
         let average = self.compute(avg_udaf(), vec![value.cast(&operand_type)?])?;
-        if own_type == SqlType::Real { average.cast(&own_type) } else { Ok(average) }
+        if own_type == SqlType::Real {
+            average.cast(&own_type)
+        } else {
+            Ok(average)
+        }
     }
 
     fn statistic(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
@@ -417,13 +555,17 @@ impl AggregateCall<'_, '_> {
         // A key with a null inside it has no place in the order, and so fails this comparison.
         let key = key.ordered(self.name)?;
         let key = if key.data_type.is_nested() {
-            key.clone().only_if(key.clone().compare(ComparisonOperator::LessOrEqual, key)?)?
+            key.clone()
+                .only_if(key.clone().compare(ComparisonOperator::LessOrEqual, key)?)?
         } else {
             key
         };
         let data_type = value.data_type.clone();
         let function = Pick::function(wanted, data_type.clone(), key.data_type.clone());
-        Ok(TypedExpr { data_type, ..self.compute(function, vec![value, key])? })
+        Ok(TypedExpr {
+            data_type,
+            ..self.compute(function, vec![value, key])?
+        })
     }
 
     /// An aggregate that only DataFusion has.
@@ -436,19 +578,32 @@ impl AggregateCall<'_, '_> {
         }
         let function = self.clause.planner.datafusion_aggregate(self.name)?;
         let Coerced { exprs, fields } = Coerced::new(&*function, self.name, arguments)?;
-        let result = function.return_field(&fields).map_err(|_| mismatch(self.name, arguments))?.data_type().clone();
-        let coerced =
-            exprs.into_iter().zip(arguments).map(|(expr, own)| TypedExpr { expr, data_type: own.data_type.clone() });
-        Ok(conformed(self.column(function, coerced.collect(), &result)?, &result))
+        let result = function
+            .return_field(&fields)
+            .map_err(|_| mismatch(self.name, arguments))?
+            .data_type()
+            .clone();
+        let coerced = exprs
+            .into_iter()
+            .zip(arguments)
+            .map(|(expr, own)| TypedExpr {
+                expr,
+                data_type: own.data_type.clone(),
+            });
+        Ok(conformed(
+            self.column(function, coerced.collect(), &result)?,
+            &result,
+        ))
     }
 }
 
 /// The decimal type in which DataFusion adds these up without overflow.
 fn with_room(decimal: &SqlType) -> SqlType {
     match *decimal {
-        SqlType::Decimal { precision, scale } if precision > SAFE_DIGITS => {
-            SqlType::Decimal { precision: precision.max(39), scale }
-        }
+        SqlType::Decimal { precision, scale } if precision > SAFE_DIGITS => SqlType::Decimal {
+            precision: precision.max(39),
+            scale,
+        },
         _ => decimal.clone(),
     }
 }
@@ -459,7 +614,13 @@ fn not_a_number(name: &str, data_type: &SqlType) -> PlanError {
         SqlType::StoredInterval => "Cast it to interval day to second.",
         _ => "Cast it to a number.",
     };
-    PlanError::mistake(format!("{name} needs a number, and not {}", data_type.with_article()), remedy)
+    PlanError::mistake(
+        format!(
+            "{name} needs a number, and not {}",
+            data_type.with_article()
+        ),
+        remedy,
+    )
 }
 
 fn example(name: &str) -> String {
@@ -467,8 +628,8 @@ fn example(name: &str) -> String {
         "count" => "*), count(x) or count(DISTINCT (a, b)",
         "approx_percentile" => "x, 0.5",
         "listagg" => "x, ',') WITHIN GROUP (ORDER BY x",
-        "min_by" | "max_by" | "map_agg" | "multimap_agg" | "corr" | "covar_pop" | "covar_samp" | "regr_slope"
-        | "regr_intercept" => "x, y",
+        "min_by" | "max_by" | "map_agg" | "multimap_agg" | "corr" | "covar_pop" | "covar_samp"
+        | "regr_slope" | "regr_intercept" => "x, y",
         _ => "x",
     };
     format!("{name}({arguments})")

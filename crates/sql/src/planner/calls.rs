@@ -59,7 +59,10 @@ const IN_PLACE_OF: [(&str, &str); 27] = [
     ("last", "max_by(x, key)"),
     ("percentile", "approx_percentile(x, 0.5)"),
     ("percentile_approx", "approx_percentile(x, 0.5)"),
-    ("approx_most_frequent", "histogram(x), or GROUP BY x ORDER BY count(*) DESC LIMIT 10"),
+    (
+        "approx_most_frequent",
+        "histogram(x), or GROUP BY x ORDER BY count(*) DESC LIMIT 10",
+    ),
     ("format_number", "format('%,.2f', CAST(x AS double))"),
     ("shiftleft", "bitwise_left_shift(x, 1)"),
     ("shiftright", "bitwise_right_shift_arithmetic(x, 1)"),
@@ -67,7 +70,10 @@ const IN_PLACE_OF: [(&str, &str); 27] = [
     ("to_json", "json_format(CAST(x AS json))"),
     ("typeof", "DESCRIBE t for the types of a table's columns"),
     ("len", "length(x)"),
-    ("checksum", "count(*) with sum(from_big_endian_64(xxhash64(to_utf8(CAST(x AS varchar)))))"),
+    (
+        "checksum",
+        "count(*) with sum(from_big_endian_64(xxhash64(to_utf8(CAST(x AS varchar)))))",
+    ),
     ("json_value", "json_extract_scalar(x, '$.name')"),
     ("json_query", "json_extract(x, '$.name')"),
     ("json_array_get", "json_extract(x, '$[0]')"),
@@ -77,15 +83,26 @@ const IN_PLACE_OF: [(&str, &str); 27] = [
 
 /// Each function's name, with whether it is DataFusion's own.
 pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
-    let own =
-        icesonde_functions::names().chain(SPECIAL).chain(lambdas::NAMES).chain(aggregates::NAMES).chain(windows::NAMES);
+    let own = icesonde_functions::names()
+        .chain(SPECIAL)
+        .chain(lambdas::NAMES)
+        .chain(aggregates::NAMES)
+        .chain(windows::NAMES);
     let borrowed = datafusion_functions::names(state).map(|name| (name.to_owned(), true));
-    borrowed.chain(own.map(|name| (name.to_owned(), false))).collect()
+    borrowed
+        .chain(own.map(|name| (name.to_owned(), false)))
+        .collect()
 }
 
 /// The last part of a function's name, in lower case.
 pub fn name_of(function: &ast::Function) -> String {
-    function.name.0.last().and_then(|part| part.as_ident()).map(|name| name.value.to_lowercase()).unwrap_or_default()
+    function
+        .name
+        .0
+        .last()
+        .and_then(|part| part.as_ident())
+        .map(|name| name.value.to_lowercase())
+        .unwrap_or_default()
 }
 
 /// `count(*)` has none.
@@ -98,29 +115,43 @@ pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
     };
     let list = match &function.args {
         FunctionArguments::None => return Ok(Vec::new()),
-        FunctionArguments::List(list) if function.parameters == FunctionArguments::None => &list.args,
+        FunctionArguments::List(list) if function.parameters == FunctionArguments::None => {
+            &list.args
+        }
         _ => return Err(odd()),
     };
-    if matches!(list[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)]) && name_of(function) == "count" {
+    if matches!(list[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)])
+        && name_of(function) == "count"
+    {
         return Ok(Vec::new());
     }
     list.iter()
-        .map(
-            |argument| {
-                if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument { Ok(expr) } else { Err(odd()) }
-            },
-        )
+        .map(|argument| {
+            if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument {
+                Ok(expr)
+            } else {
+                Err(odd())
+            }
+        })
         .collect()
 }
 
 pub fn wrong_arguments(name: &str, example: &str) -> PlanError {
-    PlanError::mistake(format!("{name} does not take these arguments"), format!("Write it as {example}."))
+    PlanError::mistake(
+        format!("{name} does not take these arguments"),
+        format!("Write it as {example}."),
+    )
 }
 
 impl ClausePlanner<'_> {
     pub fn function(&mut self, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
         let name = name_of(function);
-        let parts: Vec<_> = function.name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
+        let parts: Vec<_> = function
+            .name
+            .0
+            .iter()
+            .filter_map(|part| part.as_ident().cloned())
+            .collect();
         // The parser takes some words, such as `user`, for calls.
         if function.args == FunctionArguments::None
             && !BARE.contains(&&*name)
@@ -143,7 +174,10 @@ impl ClausePlanner<'_> {
             return self.aggregate(&name, function, scope);
         }
         if windows::NAMES.contains(&&*name) {
-            return Err(PlanError::mistake(format!("{name} needs a window"), "Add OVER (ORDER BY …)."));
+            return Err(PlanError::mistake(
+                format!("{name} needs a window"),
+                "Add OVER (ORDER BY …).",
+            ));
         }
         if !self.planner.is_scalar(&name) {
             return Err(unknown_function(&name, self.planner.state));
@@ -193,40 +227,70 @@ impl ClausePlanner<'_> {
         let now = || {
             let started = planner.state.execution_props().query_execution_start_time;
             let millis = started.map_or(0, |time| time.timestamp_millis());
-            TypedExpr::literal(i128::from(millis) * 1_000_000, &SqlType::TimestampTz(3, SqlTimeZone::UTC))
+            TypedExpr::literal(
+                i128::from(millis) * 1_000_000,
+                &SqlType::TimestampTz(3, SqlTimeZone::UTC),
+            )
         };
-        let is_equal =
-            |one: &TypedExpr, other: &TypedExpr| one.clone().compare(ComparisonOperator::Equal, other.clone());
+        let is_equal = |one: &TypedExpr, other: &TypedExpr| {
+            one.clone()
+                .compare(ComparisonOperator::Equal, other.clone())
+        };
         match (name, &arguments[..]) {
             ("now" | "current_timestamp", []) => now(),
             ("localtimestamp", []) => now()?.cast(&SqlType::Timestamp(3)),
             ("current_date" | "today", []) => now()?.cast(&SqlType::Date),
             ("date", [value]) => cast(value.clone(), &SqlType::Date, &CastKind::Cast),
-            ("mod", [dividend, divisor]) => dividend.clone().compute(Arithmetic::Modulus, divisor.clone()),
+            ("mod", [dividend, divisor]) => dividend
+                .clone()
+                .compute(Arithmetic::Modulus, divisor.clone()),
             ("truncate", _) => TypedExpr::call(name, arguments),
             ("array", _) => TypedExpr::call("$array", arguments),
             ("row", [_, ..]) => TypedExpr::row(arguments),
             ("coalesce", [_, ..]) | ("nvl" | "ifnull", [_, _]) => planner.coalesce(arguments),
-            ("if", [condition, then, rest @ ..]) if rest.len() < 2 => {
-                TypedExpr::case(vec![(condition.clone(), then.clone())], rest.first().cloned(), name)
-            }
-            ("nvl2", [value, then, otherwise]) => {
-                TypedExpr::case(vec![(value.is_not_null(), then.clone())], Some(otherwise.clone()), name)
-            }
+            ("if", [condition, then, rest @ ..]) if rest.len() < 2 => TypedExpr::case(
+                vec![(condition.clone(), then.clone())],
+                rest.first().cloned(),
+                name,
+            ),
+            ("nvl2", [value, then, otherwise]) => TypedExpr::case(
+                vec![(value.is_not_null(), then.clone())],
+                Some(otherwise.clone()),
+                name,
+            ),
             ("nullif", [value, other]) => planner.reusing(value.clone(), |value| {
-                TypedExpr::case(vec![(is_equal(&value, other)?, TypedExpr::null(&value.data_type)?)], Some(value), name)
+                TypedExpr::case(
+                    vec![(is_equal(&value, other)?, TypedExpr::null(&value.data_type)?)],
+                    Some(value),
+                    name,
+                )
             }),
             ("try", [value]) if value.is_constant() => Ok(value.clone()),
             ("try", [TypedExpr { expr, data_type }]) => Ok(TypedExpr {
-                expr: Closure::call(Evaluation::Try, Vec::new(), &[], expr.clone(), data_type.to_arrow())?,
+                expr: Closure::call(
+                    Evaluation::Try,
+                    Vec::new(),
+                    &[],
+                    expr.clone(),
+                    data_type.to_arrow(),
+                )?,
                 data_type: data_type.clone(),
             }),
-            ("uuid", []) => Ok(TypedExpr { expr: uuid().call(Vec::new()), data_type: SqlType::Uuid }),
-            ("random" | "rand", []) => Ok(TypedExpr { expr: random().call(Vec::new()), data_type: SqlType::Double }),
+            ("uuid", []) => Ok(TypedExpr {
+                expr: uuid().call(Vec::new()),
+                data_type: SqlType::Uuid,
+            }),
+            ("random" | "rand", []) => Ok(TypedExpr {
+                expr: random().call(Vec::new()),
+                data_type: SqlType::Double,
+            }),
             ("random" | "rand", [bound])
-                if bound.constant().is_some_and(|bound| bound.integer() > 0) && bound.data_type.is_integer() =>
+                if bound.constant().is_some_and(|bound| bound.integer() > 0)
+                    && bound.data_type.is_integer() =>
             {
-                let scaled = self.special(name, Vec::new())?.compute(Arithmetic::Multiply, bound.clone())?;
+                let scaled = self
+                    .special(name, Vec::new())?
+                    .compute(Arithmetic::Multiply, bound.clone())?;
                 TypedExpr::call("floor", vec![scaled])?.cast(&bound.data_type)
             }
             ("grouping", [_, ..]) => self.grouping_bits(&arguments),
@@ -241,8 +305,14 @@ impl ClausePlanner<'_> {
                 ]);
                 Ok(elements.typed())
             }
-            ("unnest" | "explode", _) => Err(wrong_arguments(name, "FROM t CROSS JOIN UNNEST(tags) AS u(tag)")),
-            ("random" | "rand", _) => Err(wrong_arguments(name, "random(), or random(100) with a positive constant")),
+            ("unnest" | "explode", _) => Err(wrong_arguments(
+                name,
+                "FROM t CROSS JOIN UNNEST(tags) AS u(tag)",
+            )),
+            ("random" | "rand", _) => Err(wrong_arguments(
+                name,
+                "random(), or random(100) with a positive constant",
+            )),
             _ => Err(PlanError::mistake(
                 format!("{name} does not take {} arguments", arguments.len()),
                 "Check its arguments and brackets.",
@@ -266,21 +336,32 @@ fn is_width(argument: &TypedExpr) -> bool {
 
 /// Trino's own `truncate` takes a number and then a count of digits, and has no use for a constant before a column.
 fn is_partition_transform(arguments: &[TypedExpr]) -> bool {
-    let [first, second] = arguments else { return false };
-    let is_of_text =
-        [first, second].iter().any(|argument| matches!(argument.data_type, SqlType::Varchar | SqlType::Varbinary));
+    let [first, second] = arguments else {
+        return false;
+    };
+    let is_of_text = [first, second]
+        .iter()
+        .any(|argument| matches!(argument.data_type, SqlType::Varchar | SqlType::Varbinary));
     is_of_text
         || (is_width(first) && matches!(second.data_type, SqlType::Decimal { .. }))
         || (is_width(first) && !second.is_constant())
 }
 
 /// Spark writes the width first and Trino last. Of two whole constants, the first is the width.
-fn iceberg_transform(name: &str, mut arguments: Vec<TypedExpr>, name_parts: usize) -> Result<TypedExpr> {
+fn iceberg_transform(
+    name: &str,
+    mut arguments: Vec<TypedExpr>,
+    name_parts: usize,
+) -> Result<TypedExpr> {
     let shown = name.trim_start_matches('$');
     match &arguments[..] {
         [first, second] if is_width(first) && is_width(second) && name_parts > 2 => {
-            let detail = format!("Spark and Trino would take different numbers for the width of {shown}");
-            return Err(PlanError::mistake(detail, format!("Write system.{shown}(width, value).")));
+            let detail =
+                format!("Spark and Trino would take different numbers for the width of {shown}");
+            return Err(PlanError::mistake(
+                detail,
+                format!("Write system.{shown}(width, value)."),
+            ));
         }
         [first, _] if is_width(first) => {}
         [_, second] if is_width(second) => arguments.reverse(),
@@ -293,11 +374,20 @@ fn iceberg_transform(name: &str, mut arguments: Vec<TypedExpr>, name_parts: usiz
 fn unknown_function(name: &str, state: &SessionState) -> PlanError {
     let names = function_names(state);
     // Of two names that are as near, Trino's comes first.
-    let nearness = |(known, is_borrowed): &(&String, &bool)| (strsim::damerau_levenshtein(name, known), **is_borrowed);
-    let remedy = match (IN_PLACE_OF.iter().find(|(missing, _)| *missing == name), names.iter().min_by_key(nearness)) {
+    let nearness = |(known, is_borrowed): &(&String, &bool)| {
+        (strsim::damerau_levenshtein(name, known), **is_borrowed)
+    };
+    let remedy = match (
+        IN_PLACE_OF.iter().find(|(missing, _)| *missing == name),
+        names.iter().min_by_key(nearness),
+    ) {
         (Some((_, form)), _) => format!("Write {form}."),
-        (_, Some(nearest)) if nearness(&nearest).0 > name.len() / 2 => "SHOW FUNCTIONS lists them all.".to_owned(),
-        (_, Some((nearest, _))) => format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all."),
+        (_, Some(nearest)) if nearness(&nearest).0 > name.len() / 2 => {
+            "SHOW FUNCTIONS lists them all.".to_owned()
+        }
+        (_, Some((nearest, _))) => {
+            format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all.")
+        }
         _ => "SHOW FUNCTIONS lists them all.".to_owned(),
     };
     PlanError::mistake(format!("there is no function {name} here"), remedy)

@@ -12,16 +12,25 @@ use super::{PlanError, Result};
 impl ClausePlanner<'_> {
     pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
         let Some(found) = scope.find(parts)? else {
-            return self.aliased(parts, scope)?.ok_or_else(|| scope.missing(parts));
+            return self
+                .aliased(parts, scope)?
+                .ok_or_else(|| scope.missing(parts));
         };
         if found.field.visibility == Visibility::Ungrouped {
-            let detail = format!("{} is neither grouped nor in an aggregate", found.field.name);
+            let detail = format!(
+                "{} is neither grouped nor in an aggregate",
+                found.field.name
+            );
             return Err(PlanError::mistake(
                 detail,
                 "Add it to GROUP BY, or put it in an aggregate such as arbitrary or max.",
             ));
         }
-        let value = if found.is_outer { found.field.symbol.outer() } else { found.field.symbol.typed() };
+        let value = if found.is_outer {
+            found.field.symbol.outer()
+        } else {
+            found.field.symbol.typed()
+        };
         parts[found.parts..].iter().try_fold(value, named_field)
     }
 
@@ -33,12 +42,19 @@ impl ClausePlanner<'_> {
             ast::SelectItem::ExprWithAlias { expr, alias } => Some((&*alias.value, expr)),
             _ => None,
         });
-        let planned = choose(name, aliased, |(alias, _)| alias)?.map(|(_, expr)| self.plan(expr, scope)).transpose();
+        let planned = choose(name, aliased, |(alias, _)| alias)?
+            .map(|(_, expr)| self.plan(expr, scope))
+            .transpose();
         self.select_items = items;
         planned
     }
 
-    pub fn access(&mut self, root: &ast::Expr, chain: &[AccessExpr], scope: &Scope) -> Result<TypedExpr> {
+    pub fn access(
+        &mut self,
+        root: &ast::Expr,
+        chain: &[AccessExpr],
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let name_of = |access: &AccessExpr| match access {
             AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name.clone()),
             _ => None,
@@ -46,16 +62,24 @@ impl ClausePlanner<'_> {
         // The first names may be a table's and its column's.
         let (mut value, rest) = match root {
             ast::Expr::Identifier(first) => {
-                let parts: Vec<_> = [first.clone()].into_iter().chain(chain.iter().map_while(name_of)).collect();
+                let parts: Vec<_> = [first.clone()]
+                    .into_iter()
+                    .chain(chain.iter().map_while(name_of))
+                    .collect();
                 let rest = &chain[parts.len() - 1..];
-                (self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?, rest)
+                (
+                    self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?,
+                    rest,
+                )
             }
             _ => (self.plan(root, scope)?, chain),
         };
         for access in rest {
             value = match access {
                 _ if let Some(name) = name_of(access) => named_field(value, &name)?,
-                AccessExpr::Subscript(Subscript::Index { index }) => subscript(value, self.plan(index, scope)?)?,
+                AccessExpr::Subscript(Subscript::Index { index }) => {
+                    subscript(value, self.plan(index, scope)?)?
+                }
                 _ => {
                     return Err(PlanError::unsupported(
                         &format!("the access {access}"),
@@ -72,18 +96,28 @@ fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
     let SqlType::Row(fields) = &row.data_type else {
         let remedy = match row.data_type {
             SqlType::Varchar | SqlType::Json => {
-                format!("For JSON or a variant, write json_extract_scalar(x, '$.{}').", name.value)
+                format!(
+                    "For JSON or a variant, write json_extract_scalar(x, '$.{}').",
+                    name.value
+                )
             }
             SqlType::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
             _ => "Only a struct has fields.".to_owned(),
         };
         return Err(PlanError::mistake(
-            format!("{} has no field {}", row.data_type.with_article(), name.value),
+            format!(
+                "{} has no field {}",
+                row.data_type.with_article(),
+                name.value
+            ),
             remedy,
         )
         .at(name.span));
     };
-    let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
+    let named = fields
+        .iter()
+        .enumerate()
+        .filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
     match choose(name, named, |(_, own)| own)? {
         Some((place, _)) => row.field(place),
         None => Err(PlanError::mistake(
@@ -100,7 +134,9 @@ fn subscript(value: TypedExpr, index: TypedExpr) -> Result<TypedExpr> {
         (SqlType::Row(_), Some(SqlValue::Integer(place @ 1..))) => {
             value.field(usize::try_from(place - 1).unwrap_or(usize::MAX - 1))
         }
-        (SqlType::Array(_) | SqlType::Map(..), _) => TypedExpr::call("$subscript", vec![value, index]),
+        (SqlType::Array(_) | SqlType::Map(..), _) => {
+            TypedExpr::call("$subscript", vec![value, index])
+        }
         (other, _) => Err(PlanError::mistake(
             format!("{} cannot have this subscript", other.with_article()),
             "Arrays and maps have subscripts. For JSON, use json_extract.",

@@ -21,7 +21,11 @@ impl TypedExpr {
     }
 
     pub fn negated_if(self, is_negated: bool) -> Self {
-        if is_negated { Self::boolean(Expr::Not(self.expr.into())) } else { self }
+        if is_negated {
+            Self::boolean(Expr::Not(self.expr.into()))
+        } else {
+            self
+        }
     }
 
     pub fn is_null(&self) -> Self {
@@ -41,7 +45,8 @@ impl TypedExpr {
         }
         let wide = self.clone().cast(&common).ok()?;
         let narrow = wide.clone().cast(to).ok()?;
-        (narrow.is_constant() && narrow.clone().cast(&common).ok()?.constant() == wide.constant()).then_some(narrow)
+        (narrow.is_constant() && narrow.clone().cast(&common).ok()?.constant() == wide.constant())
+            .then_some(narrow)
     }
 
     pub fn compare(self, comparison: ComparisonOperator, right: Self) -> Result<Self> {
@@ -50,23 +55,43 @@ impl TypedExpr {
         let right = right.narrowed(&left.data_type).unwrap_or(right);
         let left = left.narrowed(&right.data_type).unwrap_or(left);
         let common = left.data_type.common(&right.data_type).ok_or_else(|| {
-            let detail = format!("{} cannot be compared with {}", left.data_type, right.data_type);
+            let detail = format!(
+                "{} cannot be compared with {}",
+                left.data_type, right.data_type
+            );
             PlanError::mistake(detail, "Cast one side to the other's type.")
         })?;
-        let left = if comparison.needs_order() { left.ordered("a comparison")? } else { left };
+        let left = if comparison.needs_order() {
+            left.ordered("a comparison")?
+        } else {
+            left
+        };
         // Nanoseconds end in the year 2262, and the other side may be later.
         if common.scale() > 6
-            && [&left, &right]
-                .iter()
-                .all(|side| matches!(side.data_type, SqlType::Timestamp(_) | SqlType::TimestampTz(..)))
+            && [&left, &right].iter().all(|side| {
+                matches!(
+                    side.data_type,
+                    SqlType::Timestamp(_) | SqlType::TimestampTz(..)
+                )
+            })
             && (left.data_type.scale().min(right.data_type.scale()) <= 6)
         {
-            return Self::apply(comparison.function(&left.data_type, &right.data_type), vec![left, right]);
+            return Self::apply(
+                comparison.function(&left.data_type, &right.data_type),
+                vec![left, right],
+            );
         }
         if let (SqlType::Row(fields), ComparisonOperator::Equal) = (&common, comparison)
-            && let Some(pairs) = left.row_fields().zip(right.row_fields()).filter(|_| !fields.is_empty())
+            && let Some(pairs) = left
+                .row_fields()
+                .zip(right.row_fields())
+                .filter(|_| !fields.is_empty())
         {
-            let equalities = pairs.0.into_iter().zip(pairs.1).map(|(left, right)| left.compare(comparison, right));
+            let equalities = pairs
+                .0
+                .into_iter()
+                .zip(pairs.1)
+                .map(|(left, right)| left.compare(comparison, right));
             return Ok(balanced(equalities.collect::<Result<_>>()?, Self::and));
         }
         if common.is_nested() {
@@ -82,17 +107,25 @@ impl TypedExpr {
             ComparisonOperator::Distinct => Operator::IsDistinctFrom,
             ComparisonOperator::NotDistinct => Operator::IsNotDistinctFrom,
         };
-        Ok(Self::boolean(binary_expr(left.cast(&common)?.expr, operator, right.cast(&common)?.expr)))
+        Ok(Self::boolean(binary_expr(
+            left.cast(&common)?.expr,
+            operator,
+            right.cast(&common)?.expr,
+        )))
     }
 
     /// The fields of a row that is written out, as in `(a, b)`. Equalities of those can be the keys of a join.
     pub fn row_fields(&self) -> Option<Vec<Self>> {
-        let (function, fields) = called(&self.expr).filter(|(function, _)| function.name == "ROW")?;
+        let (function, fields) =
+            called(&self.expr).filter(|(function, _)| function.name == "ROW")?;
         Some(
             fields
                 .iter()
                 .zip(&function.parameters)
-                .map(|(expr, data_type)| Self { expr: expr.clone(), data_type: data_type.clone() })
+                .map(|(expr, data_type)| Self {
+                    expr: expr.clone(),
+                    data_type: data_type.clone(),
+                })
                 .collect(),
         )
     }
@@ -102,11 +135,20 @@ impl TypedExpr {
         let (conditions, mut results): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
         results.push(otherwise.map_or_else(|| Self::null(&SqlType::Unknown), Ok)?);
         let mut results = Self::unify(results, place)?;
-        let Some(otherwise) = results.pop() else { return Self::null(&SqlType::Unknown) };
-        let branch = |(condition, result): (Self, Self)| {
-            Ok((condition.expect(&SqlType::Boolean, place)?.expr.into(), result.expr.into()))
+        let Some(otherwise) = results.pop() else {
+            return Self::null(&SqlType::Unknown);
         };
-        let branches: Vec<_> = conditions.into_iter().zip(results).map(branch).collect::<Result<_>>()?;
+        let branch = |(condition, result): (Self, Self)| {
+            Ok((
+                condition.expect(&SqlType::Boolean, place)?.expr.into(),
+                result.expr.into(),
+            ))
+        };
+        let branches: Vec<_> = conditions
+            .into_iter()
+            .zip(results)
+            .map(branch)
+            .collect::<Result<_>>()?;
         if branches.is_empty() {
             return Ok(otherwise);
         }
@@ -124,14 +166,26 @@ impl TypedExpr {
     /// Without `ESCAPE`, a backslash stands for itself.
     pub fn like(self, pattern: Self, escape: Option<Self>, ignores_case: bool) -> Result<Self> {
         let text = self.expect(&SqlType::Varchar, "LIKE")?;
-        let arguments = [pattern].into_iter().chain(escape).map(|argument| argument.expect(&SqlType::Varchar, "LIKE"));
+        let arguments = [pattern]
+            .into_iter()
+            .chain(escape)
+            .map(|argument| argument.expect(&SqlType::Varchar, "LIKE"));
         let pattern = Self::call("$like_pattern", arguments.collect::<Result<_>>()?)?;
-        Ok(Self::boolean(Expr::Like(Like::new(false, text.expr.into(), pattern.expr.into(), None, ignores_case))))
+        Ok(Self::boolean(Expr::Like(Like::new(
+            false,
+            text.expr.into(),
+            pattern.expr.into(),
+            None,
+            ignores_case,
+        ))))
     }
 }
 
 /// Joins the conditions in a tree of the least depth.
-pub fn balanced(mut conditions: Vec<TypedExpr>, join: fn(TypedExpr, TypedExpr) -> TypedExpr) -> TypedExpr {
+pub fn balanced(
+    mut conditions: Vec<TypedExpr>,
+    join: fn(TypedExpr, TypedExpr) -> TypedExpr,
+) -> TypedExpr {
     if conditions.len() < 2 {
         return conditions.pop().unwrap_or(TypedExpr::boolean(lit(false)));
     }
@@ -149,7 +203,11 @@ impl QueryPlanner<'_> {
         let mut parts = 0;
         value.expr.apply(|_| {
             parts += 1;
-            Ok(if parts > MAX_REPEATED_PARTS { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+            Ok(if parts > MAX_REPEATED_PARTS {
+                TreeNodeRecursion::Stop
+            } else {
+                TreeNodeRecursion::Continue
+            })
         })?;
         if parts <= MAX_REPEATED_PARTS && !value.expr.is_volatile() {
             return build(value);
@@ -157,21 +215,28 @@ impl QueryPlanner<'_> {
         let parameter = self.symbol("value", &value.data_type);
         let TypedExpr { expr, data_type } = build(parameter.typed())?;
         Ok(TypedExpr {
-            expr: Closure::call(Evaluation::Let, vec![value.expr], &[parameter.column], expr, data_type.to_arrow())?,
+            expr: Closure::call(
+                Evaluation::Let,
+                vec![value.expr],
+                &[parameter.column],
+                expr,
+                data_type.to_arrow(),
+            )?,
             data_type,
         })
     }
 
     pub(super) fn coalesce(&self, values: Vec<TypedExpr>) -> Result<TypedExpr> {
         let mut values = TypedExpr::unify(values, "coalesce")?.into_iter().rev();
-        let last =
-            values.next().ok_or_else(|| PlanError::mistake("coalesce has no arguments", "Give it two or more."))?;
+        let last = values.next().ok_or_else(|| {
+            PlanError::mistake("coalesce has no arguments", "Give it two or more.")
+        })?;
         values.try_fold(last, |rest, value| match value.constant() {
             Some(SqlValue::Null) => Ok(rest),
             Some(_) => Ok(value),
-            None => {
-                self.reusing(value, |value| TypedExpr::case(vec![(value.is_not_null(), value)], Some(rest), "coalesce"))
-            }
+            None => self.reusing(value, |value| {
+                TypedExpr::case(vec![(value.is_not_null(), value)], Some(rest), "coalesce")
+            }),
         })
     }
 
@@ -182,26 +247,47 @@ impl QueryPlanner<'_> {
             Some(first) => value.beside(&first.data_type)?,
             None => value,
         };
-        let mut common = common_type([&value].into_iter().chain(&items).map(|one| &one.data_type), "IN")?;
-        let narrowed: Option<Vec<_>> =
-            items.iter().map(|item| item.clone().cast(&common).ok()?.narrowed(&value.data_type)).collect();
+        let mut common = common_type(
+            [&value].into_iter().chain(&items).map(|one| &one.data_type),
+            "IN",
+        )?;
+        let narrowed: Option<Vec<_>> = items
+            .iter()
+            .map(|item| item.clone().cast(&common).ok()?.narrowed(&value.data_type))
+            .collect();
         if narrowed.is_some() {
             common = value.data_type.clone();
         }
-        let items = narrowed.unwrap_or(items).into_iter().map(|item| item.cast(&common));
+        let items = narrowed
+            .unwrap_or(items)
+            .into_iter()
+            .map(|item| item.cast(&common));
         let items: Vec<_> = items.collect::<Result<_>>()?;
         let value = value.cast(&common)?;
         if common.is_nested() || !items.iter().all(TypedExpr::is_constant) {
             return self.reusing(value, |value| {
-                let equalities = items.into_iter().map(|item| value.clone().compare(ComparisonOperator::Equal, item));
+                let equalities = items
+                    .into_iter()
+                    .map(|item| value.clone().compare(ComparisonOperator::Equal, item));
                 Ok(balanced(equalities.collect::<Result<_>>()?, TypedExpr::or))
             });
         }
         // DataFusion looks a float up by its bits.
-        let zero = items.iter().find(|item| item.constant() == Some(SqlValue::Double(0.0)));
-        let other_zero = zero.map(|zero| TypedExpr::call("$negate", vec![zero.clone()])).transpose()?;
+        let zero = items
+            .iter()
+            .find(|item| item.constant() == Some(SqlValue::Double(0.0)));
+        let other_zero = zero
+            .map(|zero| TypedExpr::call("$negate", vec![zero.clone()]))
+            .transpose()?;
         Ok(TypedExpr::boolean(
-            value.expr.in_list(items.into_iter().chain(other_zero).map(|item| item.expr).collect(), false),
+            value.expr.in_list(
+                items
+                    .into_iter()
+                    .chain(other_zero)
+                    .map(|item| item.expr)
+                    .collect(),
+                false,
+            ),
         ))
     }
 }

@@ -24,18 +24,30 @@ impl PlanError {
 
     /// `form` may be good SQL elsewhere.
     pub(super) fn unsupported(form: &str, remedy: impl Into<String>) -> Self {
-        Self::new(Cause::Unsupported, format!("{form} does not run here"), remedy)
+        Self::new(
+            Cause::Unsupported,
+            format!("{form} does not run here"),
+            remedy,
+        )
     }
 
     /// Unless it already has a place, which is then the narrower one.
     pub(super) fn at(self, span: Span) -> Self {
-        Self { span: self.span.or(Some(span).filter(|span| *span != Span::empty())), ..self }
+        Self {
+            span: self
+                .span
+                .or(Some(span).filter(|span| *span != Span::empty())),
+            ..self
+        }
     }
 }
 
 impl From<Problem> for PlanError {
     fn from(problem: Problem) -> Self {
-        Self { problem: problem.into(), span: None }
+        Self {
+            problem: problem.into(),
+            span: None,
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! From an expression's syntax to a [`TypedExpr`] expression.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::{Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType};
+use icesonde_functions::{
+    Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType,
+};
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, CastKind, Spanned, UnaryOperator};
 
@@ -28,30 +30,55 @@ pub struct ClausePlanner<'a> {
 
 impl<'a> ClausePlanner<'a> {
     pub fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
-        Self { planner, name, steps: Vec::new(), grouping: None, windows: None, select_items: &[] }
+        Self {
+            planner,
+            name,
+            steps: Vec::new(),
+            grouping: None,
+            windows: None,
+            select_items: &[],
+        }
     }
 
     /// A column that holds the value.
     pub fn column_for(&mut self, value: TypedExpr) -> Symbol {
         if let Expr::Column(column) = value.expr {
-            return Symbol { column, data_type: value.data_type };
+            return Symbol {
+                column,
+                data_type: value.data_type,
+            };
         }
         let symbol = self.planner.symbol("value", &value.data_type);
-        self.steps.push(PlanStep::Compute(symbol.defined_as(value.expr)));
+        self.steps
+            .push(PlanStep::Compute(symbol.defined_as(value.expr)));
         symbol
     }
 
     pub fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         if let Some(grouping) = &self.grouping
-            && let Some(known) =
-                grouping.known(expr, if self.planner.is_aggregate_call(expr) { &grouping.scope } else { scope })
+            && let Some(known) = grouping.known(
+                expr,
+                if self.planner.is_aggregate_call(expr) {
+                    &grouping.scope
+                } else {
+                    scope
+                },
+            )
         {
             return Ok(known);
         }
-        let planned = self
-            .plan_parts(expr, scope)
-            .map_err(|failure| if failure.span.is_some() { failure } else { failure.at(span_of(expr)) })?;
-        Ok(if self.planner.reads_times_in_utc.get() { planned.read_in(SqlTimeZone::UTC) } else { planned })
+        let planned = self.plan_parts(expr, scope).map_err(|failure| {
+            if failure.span.is_some() {
+                failure
+            } else {
+                failure.at(span_of(expr))
+            }
+        })?;
+        Ok(if self.planner.reads_times_in_utc.get() {
+            planned.read_in(SqlTimeZone::UTC)
+        } else {
+            planned
+        })
     }
 
     pub fn plan_all<'e>(
@@ -59,11 +86,16 @@ impl<'a> ClausePlanner<'a> {
         exprs: impl IntoIterator<Item = &'e ast::Expr>,
         scope: &Scope,
     ) -> Result<Vec<TypedExpr>> {
-        exprs.into_iter().map(|expr| self.plan(expr, scope)).collect()
+        exprs
+            .into_iter()
+            .map(|expr| self.plan(expr, scope))
+            .collect()
     }
 
     pub fn condition(&mut self, expr: &ast::Expr, scope: &Scope, place: &str) -> Result<TypedExpr> {
-        self.plan(expr, scope)?.expect(&SqlType::Boolean, place).map_err(|failure| failure.at(span_of(expr)))
+        self.plan(expr, scope)?
+            .expect(&SqlType::Boolean, place)
+            .map_err(|failure| failure.at(span_of(expr)))
     }
 
     pub fn call<'e>(
@@ -81,25 +113,49 @@ impl<'a> ClausePlanner<'a> {
             Syntax::Nested(inner) => self.plan(inner, scope),
             Syntax::Identifier(name) => self.column(std::slice::from_ref(name), scope),
             Syntax::CompoundIdentifier(parts) => self.column(parts, scope),
-            Syntax::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain, scope),
+            Syntax::CompoundFieldAccess { root, access_chain } => {
+                self.access(root, access_chain, scope)
+            }
             Syntax::Value(value) => literal(&value.value),
             Syntax::TypedString(typed) => {
-                let text = typed.value.clone().into_string().ok_or_else(|| unknown_form(expr))?;
+                let text = typed
+                    .value
+                    .clone()
+                    .into_string()
+                    .ok_or_else(|| unknown_form(expr))?;
                 TypedExpr::of_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
             }
             Syntax::Interval(interval) => interval_literal(interval),
             Syntax::UnaryOp { op, expr: operand } => self.unary(op, operand, scope),
             Syntax::BinaryOp { left, op, right } => self.binary(left, op, right, scope),
-            Syntax::Cast { kind, expr, data_type, array: false, format: None } => {
-                cast(self.plan(expr, scope)?, &SqlType::parse(&data_type.to_string())?, kind)
-            }
-            Syntax::Case { operand, conditions, else_result, .. } => {
-                self.case(operand.as_deref(), conditions, else_result.as_deref(), scope)
-            }
+            Syntax::Cast {
+                kind,
+                expr,
+                data_type,
+                array: false,
+                format: None,
+            } => cast(
+                self.plan(expr, scope)?,
+                &SqlType::parse(&data_type.to_string())?,
+                kind,
+            ),
+            Syntax::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => self.case(
+                operand.as_deref(),
+                conditions,
+                else_result.as_deref(),
+                scope,
+            ),
             Syntax::Function(function) => self.function(function, scope),
             Syntax::Subquery(query) => self.scalar_subquery(query, scope),
             Syntax::Array(array) => self.call("$array", &array.elem, scope),
-            Syntax::Tuple(fields) if !fields.is_empty() => TypedExpr::row(self.plan_all(fields, scope)?),
+            Syntax::Tuple(fields) if !fields.is_empty() => {
+                TypedExpr::row(self.plan_all(fields, scope)?)
+            }
             Syntax::Struct { values, fields } if fields.is_empty() => {
                 let field = |(place, value): (usize, &'_ Syntax)| match value {
                     Syntax::Named { expr, name } => (name.value.clone(), (**expr).clone()),
@@ -109,17 +165,31 @@ impl<'a> ClausePlanner<'a> {
                 self.named_row(values.iter().enumerate().map(field).collect(), scope)
             }
             Syntax::Dictionary(fields) => self.named_row(
-                fields.iter().map(|field| (field.key.value.clone(), (*field.value).clone())).collect(),
+                fields
+                    .iter()
+                    .map(|field| (field.key.value.clone(), (*field.value).clone()))
+                    .collect(),
                 scope,
             ),
             Syntax::Map(map) => {
-                let keys = self.call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
+                let keys =
+                    self.call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
                 TypedExpr::call(
                     "map",
-                    vec![keys, self.call("$array", map.entries.iter().map(|entry| &*entry.value), scope)?],
+                    vec![
+                        keys,
+                        self.call(
+                            "$array",
+                            map.entries.iter().map(|entry| &*entry.value),
+                            scope,
+                        )?,
+                    ],
                 )
             }
-            _ => self.special_function(expr, scope).transpose().unwrap_or_else(|| self.predicate(expr, scope)),
+            _ => self
+                .special_function(expr, scope)
+                .transpose()
+                .unwrap_or_else(|| self.predicate(expr, scope)),
         }
     }
 
@@ -128,15 +198,32 @@ impl<'a> ClausePlanner<'a> {
         use ast::Expr as Syntax;
         let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
         let (name, arguments): (_, Vec<&Syntax>) = match expr {
-            Syntax::AtTimeZone { timestamp, time_zone } => ("at_timezone".to_owned(), vec![timestamp, time_zone]),
+            Syntax::AtTimeZone {
+                timestamp,
+                time_zone,
+            } => ("at_timezone".to_owned(), vec![timestamp, time_zone]),
             Syntax::Extract { field, expr, .. } => (extracted(field)?, vec![expr]),
             Syntax::Ceil { expr, field } if *field == whole => ("ceil".to_owned(), vec![expr]),
             Syntax::Floor { expr, field } if *field == whole => ("floor".to_owned(), vec![expr]),
             Syntax::Position { expr, r#in } => ("strpos".to_owned(), vec![r#in, expr]),
-            Syntax::Substring { expr, substring_from: Some(start), substring_for, .. } => {
-                ("substr".to_owned(), [&**expr, start].into_iter().chain(substring_for.as_deref()).collect())
-            }
-            Syntax::Trim { trim_where, trim_what, expr, trim_characters } => {
+            Syntax::Substring {
+                expr,
+                substring_from: Some(start),
+                substring_for,
+                ..
+            } => (
+                "substr".to_owned(),
+                [&**expr, start]
+                    .into_iter()
+                    .chain(substring_for.as_deref())
+                    .collect(),
+            ),
+            Syntax::Trim {
+                trim_where,
+                trim_what,
+                expr,
+                trim_characters,
+            } => {
                 let name = match trim_where {
                     Some(ast::TrimWhereField::Leading) => "ltrim",
                     Some(ast::TrimWhereField::Trailing) => "rtrim",
@@ -144,12 +231,25 @@ impl<'a> ClausePlanner<'a> {
                 };
                 (
                     name.to_owned(),
-                    [&**expr].into_iter().chain(trim_what.as_deref()).chain(trim_characters.iter().flatten()).collect(),
+                    [&**expr]
+                        .into_iter()
+                        .chain(trim_what.as_deref())
+                        .chain(trim_characters.iter().flatten())
+                        .collect(),
                 )
             }
-            Syntax::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
-                let arguments = self
-                    .plan_all([&**expr, overlay_what, overlay_from].into_iter().chain(overlay_for.as_deref()), scope)?;
+            Syntax::Overlay {
+                expr,
+                overlay_what,
+                overlay_from,
+                overlay_for,
+            } => {
+                let arguments = self.plan_all(
+                    [&**expr, overlay_what, overlay_from]
+                        .into_iter()
+                        .chain(overlay_for.as_deref()),
+                    scope,
+                )?;
                 return self.planner.datafusion_function("overlay", arguments);
             }
             _ => return Ok(None),
@@ -157,7 +257,12 @@ impl<'a> ClausePlanner<'a> {
         self.call(&name, arguments, scope).map(Some)
     }
 
-    fn unary(&mut self, operator: &UnaryOperator, operand: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    fn unary(
+        &mut self,
+        operator: &UnaryOperator,
+        operand: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         match (operator, operand) {
             (UnaryOperator::Not, _) => Ok(self.condition(operand, scope, "NOT")?.negated_if(true)),
             // The least bigint has no positive twin.
@@ -187,8 +292,15 @@ impl<'a> ClausePlanner<'a> {
     ) -> Result<TypedExpr> {
         if let BinaryOperator::And | BinaryOperator::Or = operator {
             let name = operator.to_string();
-            let join = if *operator == BinaryOperator::And { TypedExpr::and } else { TypedExpr::or };
-            return Ok(join(self.condition(left, scope, &name)?, self.condition(right, scope, &name)?));
+            let join = if *operator == BinaryOperator::And {
+                TypedExpr::and
+            } else {
+                TypedExpr::or
+            };
+            return Ok(join(
+                self.condition(left, scope, &name)?,
+                self.condition(right, scope, &name)?,
+            ));
         }
         let (left, right) = (self.plan(left, scope)?, self.plan(right, scope)?);
         match operator {
@@ -215,10 +327,15 @@ impl<'a> ClausePlanner<'a> {
     ) -> Result<TypedExpr> {
         let tests = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
         let results = self.plan_all(branches.iter().map(|branch| &branch.result), scope)?;
-        let otherwise = otherwise.map(|result| self.plan(result, scope)).transpose()?;
-        let choose =
-            |tests: Vec<TypedExpr>| TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
-        let Some(operand) = operand else { return choose(tests) };
+        let otherwise = otherwise
+            .map(|result| self.plan(result, scope))
+            .transpose()?;
+        let choose = |tests: Vec<TypedExpr>| {
+            TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE")
+        };
+        let Some(operand) = operand else {
+            return choose(tests);
+        };
         self.planner.reusing(self.plan(operand, scope)?, |operand| {
             choose(
                 tests
@@ -235,13 +352,22 @@ impl<'a> ClausePlanner<'a> {
             name: Some(name),
             data_type: value.data_type.clone(),
         };
-        TypedExpr::apply(Function::row(SqlType::Row(fields.into_iter().zip(&values).map(field).collect())), values)
+        TypedExpr::apply(
+            Function::row(SqlType::Row(
+                fields.into_iter().zip(&values).map(field).collect(),
+            )),
+            values,
+        )
     }
 }
 
 /// The parser's span of a call lacks its closing bracket, so its name stands for it.
 pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
-    if let ast::Expr::Function(function) = expr { function.name.span() } else { expr.span() }
+    if let ast::Expr::Function(function) = expr {
+        function.name.span()
+    } else {
+        expr.span()
+    }
 }
 
 pub fn unknown_form(expr: &ast::Expr) -> PlanError {
@@ -291,7 +417,10 @@ fn extracted(field: &ast::DateTimeField) -> Result<String> {
     }
     Err(PlanError::mistake(
         format!("EXTRACT has no field {field}"),
-        format!("Use to_unixtime, millisecond, or one of {}.", FIELDS.join(", ")),
+        format!(
+            "Use to_unixtime, millisecond, or one of {}.",
+            FIELDS.join(", ")
+        ),
     ))
 }
 
@@ -306,7 +435,11 @@ pub fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr
         return Ok(value);
     }
     TypedExpr::apply(
-        if matches!(kind, CastKind::TryCast | CastKind::SafeCast) { function.or_null() } else { function },
+        if matches!(kind, CastKind::TryCast | CastKind::SafeCast) {
+            function.or_null()
+        } else {
+            function
+        },
         vec![value],
     )
 }
@@ -316,9 +449,16 @@ pub fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
     let is_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
         && !parts.iter().any(|part| part.data_type.is_nested());
     let as_text = |part: TypedExpr| {
-        let has_plain_text =
-            part.data_type.decimal_shape().is_some() || matches!(part.data_type, SqlType::Date | SqlType::Boolean);
-        if is_text && has_plain_text { part.cast(&SqlType::Varchar) } else { Ok(part) }
+        let has_plain_text = part.data_type.decimal_shape().is_some()
+            || matches!(part.data_type, SqlType::Date | SqlType::Boolean);
+        if is_text && has_plain_text {
+            part.cast(&SqlType::Varchar)
+        } else {
+            Ok(part)
+        }
     };
-    TypedExpr::call("concat", parts.into_iter().map(as_text).collect::<Result<_>>()?)
+    TypedExpr::call(
+        "concat",
+        parts.into_iter().map(as_text).collect::<Result<_>>()?,
+    )
 }

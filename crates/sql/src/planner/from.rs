@@ -23,17 +23,36 @@ pub struct FromScopes {
 
 impl FromScopes {
     pub fn after(&self, before: &RelationPlan) -> Self {
-        Self { outer: self.outer.clone(), lateral: self.lateral.with_fields(before.fields.clone()).around_subquery() }
+        Self {
+            outer: self.outer.clone(),
+            lateral: self
+                .lateral
+                .with_fields(before.fields.clone())
+                .around_subquery(),
+        }
     }
 }
 
 /// The relation under an alias, which may name its columns too.
 pub fn aliased(mut relation: RelationPlan, alias: Option<&TableAlias>) -> Result<RelationPlan> {
-    let Some(alias) = alias else { return Ok(relation) };
-    relation.fields.retain(|field| field.visibility != Visibility::QualifiedOnly);
-    let mut shown: Vec<_> = relation.fields.iter_mut().filter(|field| field.visibility == Visibility::Shown).collect();
+    let Some(alias) = alias else {
+        return Ok(relation);
+    };
+    relation
+        .fields
+        .retain(|field| field.visibility != Visibility::QualifiedOnly);
+    let mut shown: Vec<_> = relation
+        .fields
+        .iter_mut()
+        .filter(|field| field.visibility == Visibility::Shown)
+        .collect();
     if !alias.columns.is_empty() && alias.columns.len() != shown.len() {
-        let detail = format!("{} names {} columns, and has {}", alias.name.value, alias.columns.len(), shown.len());
+        let detail = format!(
+            "{} names {} columns, and has {}",
+            alias.name.value,
+            alias.columns.len(),
+            shown.len()
+        );
         return Err(PlanError::mistake(
             detail,
             "Give a name for each column. UNNEST gives one for each field of a struct, and two for a map.",
@@ -44,48 +63,75 @@ pub fn aliased(mut relation: RelationPlan, alias: Option<&TableAlias>) -> Result
         field.name.clone_from(&column.name.value);
     }
     // A table's full name still qualifies its columns if the alias is only its last part.
-    for field in relation
-        .fields
-        .iter_mut()
-        .filter(|field| !field.qualifier.last().is_some_and(|last| is_same_name(last, &alias.name.value)))
-    {
+    for field in relation.fields.iter_mut().filter(|field| {
+        !field
+            .qualifier
+            .last()
+            .is_some_and(|last| is_same_name(last, &alias.name.value))
+    }) {
         field.qualifier = vec![alias.name.value.clone()];
     }
     Ok(relation)
 }
 
 impl QueryPlanner<'_> {
-    pub(super) fn from(&self, items: &[ast::TableWithJoins], outer: &Scope) -> Result<RelationPlan> {
-        let around = FromScopes { outer: outer.clone(), lateral: outer.clone() };
-        let Some((first, rest)) = items.split_first() else {
-            return Ok(RelationPlan { plan: nodes::one_row(), fields: Vec::new() });
+    pub(super) fn from(
+        &self,
+        items: &[ast::TableWithJoins],
+        outer: &Scope,
+    ) -> Result<RelationPlan> {
+        let around = FromScopes {
+            outer: outer.clone(),
+            lateral: outer.clone(),
         };
-        rest.iter().try_fold(self.joins(first, &around)?, |left, item| {
-            let right = self.joins(item, &around.after(&left))?;
-            Ok(RelationPlan {
-                plan: self.lateral(left.plan, right.plan)?,
-                fields: [left.fields, right.fields].concat(),
+        let Some((first, rest)) = items.split_first() else {
+            return Ok(RelationPlan {
+                plan: nodes::one_row(),
+                fields: Vec::new(),
+            });
+        };
+        rest.iter()
+            .try_fold(self.joins(first, &around)?, |left, item| {
+                let right = self.joins(item, &around.after(&left))?;
+                Ok(RelationPlan {
+                    plan: self.lateral(left.plan, right.plan)?,
+                    fields: [left.fields, right.fields].concat(),
+                })
             })
-        })
     }
 
     pub(super) fn factor(&self, factor: &TableFactor, around: &FromScopes) -> Result<RelationPlan> {
         self.count_relation()?;
         match factor {
-            TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. } => {
-                Err(PlanError::unsupported("TABLESAMPLE", "Write WHERE random() < 0.1, or use LIMIT."))
+            TableFactor::Table {
+                sample: Some(_), ..
             }
-            TableFactor::Table { partitions, .. } if !partitions.is_empty() => {
-                Err(PlanError::unsupported("PARTITION after a table", "Use WHERE."))
-            }
-            TableFactor::Table { name, alias, args, with_hints, with_ordinality: false, .. }
-                if with_hints.is_empty() =>
-            {
-                let key = name.0.last().and_then(|part| part.as_ident()).map_or("", |part| &part.value);
+            | TableFactor::Derived {
+                sample: Some(_), ..
+            } => Err(PlanError::unsupported(
+                "TABLESAMPLE",
+                "Write WHERE random() < 0.1, or use LIMIT.",
+            )),
+            TableFactor::Table { partitions, .. } if !partitions.is_empty() => Err(
+                PlanError::unsupported("PARTITION after a table", "Use WHERE."),
+            ),
+            TableFactor::Table {
+                name,
+                alias,
+                args,
+                with_hints,
+                with_ordinality: false,
+                ..
+            } if with_hints.is_empty() => {
+                let key = name
+                    .0
+                    .last()
+                    .and_then(|part| part.as_ident())
+                    .map_or("", |part| &part.value);
                 let relation = match (args, around.outer.cte(key), self.tables.get(key)) {
-                    (Some(args), ..) => {
-                        self.table_function(key, &args.args).map_err(|failure| failure.at(name.span()))?
-                    }
+                    (Some(args), ..) => self
+                        .table_function(key, &args.args)
+                        .map_err(|failure| failure.at(name.span()))?,
                     (_, Some(cte), _) => self.cte(cte)?,
                     (_, _, Some(table)) => self.table(table)?,
                     _ => {
@@ -97,16 +143,33 @@ impl QueryPlanner<'_> {
                 };
                 aliased(relation, alias.as_ref())
             }
-            TableFactor::Derived { lateral, subquery, alias, .. } => {
-                aliased(self.query(subquery, if *lateral { &around.lateral } else { &around.outer })?, alias.as_ref())
-            }
-            TableFactor::NestedJoin { table_with_joins, alias } => {
-                aliased(self.joins(table_with_joins, around)?, alias.as_ref())
-            }
-            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => {
-                Err(PlanError::unsupported("PIVOT or UNPIVOT", "Use aggregates with FILTER, or CROSS JOIN UNNEST."))
-            }
-            TableFactor::UNNEST { with_offset: false, .. } => self.unnest(factor, false, around),
+            TableFactor::Derived {
+                lateral,
+                subquery,
+                alias,
+                ..
+            } => aliased(
+                self.query(
+                    subquery,
+                    if *lateral {
+                        &around.lateral
+                    } else {
+                        &around.outer
+                    },
+                )?,
+                alias.as_ref(),
+            ),
+            TableFactor::NestedJoin {
+                table_with_joins,
+                alias,
+            } => aliased(self.joins(table_with_joins, around)?, alias.as_ref()),
+            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => Err(PlanError::unsupported(
+                "PIVOT or UNPIVOT",
+                "Use aggregates with FILTER, or CROSS JOIN UNNEST.",
+            )),
+            TableFactor::UNNEST {
+                with_offset: false, ..
+            } => self.unnest(factor, false, around),
             _ => Err(PlanError::unsupported(
                 &format!("{:.60} in FROM", factor.to_string()),
                 "Name a table, a subquery or UNNEST there.",
@@ -115,31 +178,53 @@ impl QueryPlanner<'_> {
     }
 
     fn table(&self, table: &QueryTable) -> Result<RelationPlan> {
-        let plan = self.scan(table.name.last().map_or("table", String::as_str), table.scanned.clone())?;
+        let plan = self.scan(
+            table.name.last().map_or("table", String::as_str),
+            table.scanned.clone(),
+        )?;
         let scanned = plan.schema().columns();
         let mut fields = Vec::new();
         let mut conversions = Vec::new();
         for column in &table.columns {
-            let mut symbol = Symbol { column: scanned[column.place].clone(), data_type: column.scanned_type() };
+            let mut symbol = Symbol {
+                column: scanned[column.place].clone(),
+                data_type: column.scanned_type(),
+            };
             if symbol.data_type != column.data_type {
                 let converted = symbol.typed().cast(&column.data_type)?;
                 symbol = self.symbol(&column.name, &column.data_type);
                 conversions.push(symbol.defined_as(converted.expr));
             }
-            let visibility = if column.is_hidden { Visibility::Hidden } else { Visibility::Shown };
-            fields.push(ScopeField { qualifier: table.name.clone(), name: column.name.clone(), symbol, visibility });
+            let visibility = if column.is_hidden {
+                Visibility::Hidden
+            } else {
+                Visibility::Shown
+            };
+            fields.push(ScopeField {
+                qualifier: table.name.clone(),
+                name: column.name.clone(),
+                symbol,
+                visibility,
+            });
         }
-        Ok(RelationPlan { plan: nodes::extend(plan, conversions)?, fields })
+        Ok(RelationPlan {
+            plan: nodes::extend(plan, conversions)?,
+            fields,
+        })
     }
 
     /// DataFusion's `generate_series` and `range`.
     fn table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<RelationPlan> {
-        let function = self.state.table_functions().get(&name.to_lowercase()).ok_or_else(|| {
-            PlanError::mistake(
-                format!("there is no table function {name}"),
-                "Use changes, appends, read_csv, generate_series or UNNEST.",
-            )
-        })?;
+        let function = self
+            .state
+            .table_functions()
+            .get(&name.to_lowercase())
+            .ok_or_else(|| {
+                PlanError::mistake(
+                    format!("there is no table function {name}"),
+                    "Use changes, appends, read_csv, generate_series or UNNEST.",
+                )
+            })?;
         let wrong = || {
             PlanError::mistake(
                 format!("{name} does not take these arguments"),
@@ -147,8 +232,11 @@ impl QueryPlanner<'_> {
             )
         };
         let constant = |argument: &FunctionArg| {
-            let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument else { return Err(wrong()) };
-            let value = ClausePlanner::new(self, "a table function").plan(expr, &Scope::default())?;
+            let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument else {
+                return Err(wrong());
+            };
+            let value =
+                ClausePlanner::new(self, "a table function").plan(expr, &Scope::default())?;
             let value = match value.data_type {
                 SqlType::Timestamp(_) => value.cast(&SqlType::Timestamp(9))?,
                 SqlType::TimestampTz(_, zone) => value.cast(&SqlType::TimestampTz(9, zone))?,
@@ -164,15 +252,38 @@ impl QueryPlanner<'_> {
         let mut clause = ClausePlanner::new(self, "a table function");
         let field = |(column, field): (_, &datafusion::arrow::datatypes::FieldRef)| ScopeField {
             qualifier: vec![name.to_owned()],
-            ..ScopeField::new(field.name(), clause.column_for(conformed(Expr::Column(column), field.data_type())))
+            ..ScopeField::new(
+                field.name(),
+                clause.column_for(conformed(Expr::Column(column), field.data_type())),
+            )
         };
-        let fields = plan.schema().columns().into_iter().zip(plan.schema().fields()).map(field).collect();
-        Ok(RelationPlan { plan: self.take_steps(plan, clause.steps)?, fields })
+        let fields = plan
+            .schema()
+            .columns()
+            .into_iter()
+            .zip(plan.schema().fields())
+            .map(field)
+            .collect();
+        Ok(RelationPlan {
+            plan: self.take_steps(plan, clause.steps)?,
+            fields,
+        })
     }
 
     /// A map gives its keys and its values, and an array of rows their fields.
-    pub(super) fn unnest(&self, factor: &TableFactor, keeps_empty: bool, around: &FromScopes) -> Result<RelationPlan> {
-        let TableFactor::UNNEST { alias, array_exprs, with_ordinality, .. } = factor else {
+    pub(super) fn unnest(
+        &self,
+        factor: &TableFactor,
+        keeps_empty: bool,
+        around: &FromScopes,
+    ) -> Result<RelationPlan> {
+        let TableFactor::UNNEST {
+            alias,
+            array_exprs,
+            with_ordinality,
+            ..
+        } = factor
+        else {
             return self.factor(factor, around);
         };
         let mut clause = ClausePlanner::new(self, "UNNEST");
@@ -181,10 +292,16 @@ impl QueryPlanner<'_> {
             let value = clause.plan(expr, &around.lateral)?;
             arrays.push(match value.data_type {
                 SqlType::Array(_) => (value, None),
-                SqlType::Map(..) => (TypedExpr::call("map_entries", vec![value])?, Some(["key", "value"])),
+                SqlType::Map(..) => (
+                    TypedExpr::call("map_entries", vec![value])?,
+                    Some(["key", "value"]),
+                ),
                 other => {
                     return Err(PlanError::mistake(
-                        format!("UNNEST needs an array or a map, and not {}", other.with_article()),
+                        format!(
+                            "UNNEST needs an array or a map, and not {}",
+                            other.with_article()
+                        ),
                         "For JSON, write CAST(json_parse(x) AS array(json)).",
                     )
                     .at(expr.span()));
@@ -195,7 +312,11 @@ impl QueryPlanner<'_> {
         let mut elements_of = |array: TypedExpr| {
             let element = self.symbol(
                 "element",
-                if let SqlType::Array(element) = &array.data_type { element } else { &SqlType::Unknown },
+                if let SqlType::Array(element) = &array.data_type {
+                    element
+                } else {
+                    &SqlType::Unknown
+                },
             );
             unnested.push((element.defined_as(array.expr), element.column.clone()));
             element.typed()
@@ -207,14 +328,22 @@ impl QueryPlanner<'_> {
         let mut ordinals = Vec::new();
         for (array, map_names) in arrays {
             if *with_ordinality {
-                ordinals.push(elements_of(TypedExpr::call("$ordinals", vec![array.clone()])?));
+                ordinals.push(elements_of(TypedExpr::call(
+                    "$ordinals",
+                    vec![array.clone()],
+                )?));
             }
             let element = elements_of(array);
             match &element.data_type {
                 SqlType::Row(fields) if !keeps_rows || fields.len() == 1 || map_names.is_some() => {
                     for (place, field) in fields.iter().enumerate() {
-                        let name = map_names.map(|names| names[place].to_owned()).or(field.name.clone());
-                        columns.push((name.unwrap_or_else(|| format!("field{place}")), element.clone().field(place)?));
+                        let name = map_names
+                            .map(|names| names[place].to_owned())
+                            .or(field.name.clone());
+                        columns.push((
+                            name.unwrap_or_else(|| format!("field{place}")),
+                            element.clone().field(place)?,
+                        ));
                     }
                 }
                 _ => columns.push(("value".to_owned(), element)),
@@ -224,9 +353,25 @@ impl QueryPlanner<'_> {
             columns.push(("ordinality".to_owned(), self.coalesce(ordinals)?));
         }
         let (arrays, unnested) = unnested.into_iter().unzip();
-        let input = nodes::project(self.take_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?, arrays)?;
-        let plan = Unnesting { columns: unnested, keeps_empty }.over(input)?;
-        let fields = columns.into_iter().map(|(name, value)| ScopeField::new(name, clause.column_for(value))).collect();
-        aliased(RelationPlan { plan: self.take_steps(plan, clause.steps)?, fields }, alias.as_ref())
+        let input = nodes::project(
+            self.take_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?,
+            arrays,
+        )?;
+        let plan = Unnesting {
+            columns: unnested,
+            keeps_empty,
+        }
+        .over(input)?;
+        let fields = columns
+            .into_iter()
+            .map(|(name, value)| ScopeField::new(name, clause.column_for(value)))
+            .collect();
+        aliased(
+            RelationPlan {
+                plan: self.take_steps(plan, clause.steps)?,
+                fields,
+            },
+            alias.as_ref(),
+        )
     }
 }

@@ -7,7 +7,8 @@ use datafusion::logical_expr::{Expr, LogicalPlan};
 use icesonde_functions::{Arithmetic, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{
-    GroupByExpr, GroupByWithModifier, Ident, Visit, Visitor, visit_expressions, visit_expressions_mut,
+    GroupByExpr, GroupByWithModifier, Ident, Visit, Visitor, visit_expressions,
+    visit_expressions_mut,
 };
 
 use super::calls::name_of;
@@ -40,17 +41,24 @@ impl Grouping {
             return None;
         }
         let wanted = canonical(expr, scope);
-        self.known.iter().find(|(known, _)| *known == wanted).map(|(_, value)| value.clone())
+        self.known
+            .iter()
+            .find(|(known, _)| *known == wanted)
+            .map(|(_, value)| value.clone())
     }
 
     /// The key that holds a column.
     pub fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
         let wanted = canonical_column(symbol);
-        self.known.iter().find(|(known, _)| *known == wanted).map(|(_, value)| value.clone())
+        self.known
+            .iter()
+            .find(|(known, _)| *known == wanted)
+            .map(|(_, value)| value.clone())
     }
 
     pub fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
-        self.known.push((canonical(expr, &self.scope), value.clone()));
+        self.known
+            .push((canonical(expr, &self.scope), value.clone()));
     }
 
     fn keys(&self) -> Vec<Column> {
@@ -63,7 +71,10 @@ impl Grouping {
         let field = |field: &ScopeField| match field.visibility {
             Visibility::QualifiedOnly if !keys.contains(&field.symbol.column) => None,
             _ if keys.contains(&field.symbol.column) => Some(field.clone()),
-            _ => Some(ScopeField { visibility: Visibility::Ungrouped, ..field.clone() }),
+            _ => Some(ScopeField {
+                visibility: Visibility::Ungrouped,
+                ..field.clone()
+            }),
         };
         fields.iter().filter_map(field).collect()
     }
@@ -73,9 +84,10 @@ impl Grouping {
         let input = planner.take_steps(input, self.steps)?;
         match self.sets.len() {
             1 => nodes::aggregate(input, keys, self.aggregates),
-            _ if keys.is_empty() || keys.len() > 32 => {
-                Err(PlanError::unsupported("GROUPING SETS with no key or more than 32", "Use UNION ALL."))
-            }
+            _ if keys.is_empty() || keys.len() > 32 => Err(PlanError::unsupported(
+                "GROUPING SETS with no key or more than 32",
+                "Use UNION ALL.",
+            )),
             _ => nodes::aggregate_sets(input, &self.sets, self.aggregates, &self.absent),
         }
     }
@@ -106,15 +118,18 @@ pub fn canonical(expr: &ast::Expr, scope: &Scope) -> ast::Expr {
             _ => &[],
         };
         if let Ok(Some(found)) = scope.find(parts) {
-            let fields = parts[found.parts..]
-                .iter()
-                .map(|name| ast::AccessExpr::Dot(ast::Expr::Identifier(Ident::new(name.value.to_lowercase()))));
+            let fields = parts[found.parts..].iter().map(|name| {
+                ast::AccessExpr::Dot(ast::Expr::Identifier(Ident::new(name.value.to_lowercase())))
+            });
             let access_chain: Vec<_> = fields.collect();
             let column = canonical_column(&found.field.symbol);
             *part = if access_chain.is_empty() {
                 column
             } else {
-                ast::Expr::CompoundFieldAccess { root: column.into(), access_chain }
+                ast::Expr::CompoundFieldAccess {
+                    root: column.into(),
+                    access_chain,
+                }
             };
         } else if let ast::Expr::Nested(inner) = part {
             *part = (**inner).clone();
@@ -158,15 +173,21 @@ impl Visitor for AggregateFinder<'_> {
 type Sets<'a> = Vec<Vec<&'a ast::Expr>>;
 
 fn too_many_sets() -> PlanError {
-    PlanError::mistake(format!("GROUP BY is limited to {MAX_SETS} grouping sets"), "Give CUBE fewer columns.")
+    PlanError::mistake(
+        format!("GROUP BY is limited to {MAX_SETS} grouping sets"),
+        "Give CUBE fewer columns.",
+    )
 }
 
 fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
     Ok(match element {
-        ast::Expr::Rollup(groups) => {
-            (0..=groups.len()).rev().map(|count| groups[..count].iter().flatten().collect()).collect()
+        ast::Expr::Rollup(groups) => (0..=groups.len())
+            .rev()
+            .map(|count| groups[..count].iter().flatten().collect())
+            .collect(),
+        ast::Expr::Cube(groups) if groups.len() > MAX_SETS.ilog2() as usize => {
+            return Err(too_many_sets());
         }
-        ast::Expr::Cube(groups) if groups.len() > MAX_SETS.ilog2() as usize => return Err(too_many_sets()),
         ast::Expr::Cube(groups) => {
             let subset = |absent: usize| {
                 groups
@@ -175,7 +196,9 @@ fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
                     .filter(move |(place, _)| absent >> place & 1 == 0)
                     .flat_map(|(_, group)| group)
             };
-            (0..1 << groups.len()).map(|absent| subset(absent).collect()).collect()
+            (0..1 << groups.len())
+                .map(|absent| subset(absent).collect())
+                .collect()
         }
         ast::Expr::GroupingSets(sets) => sets.iter().map(|set| set.iter().collect()).collect(),
         ast::Expr::Tuple(keys) => vec![keys.iter().collect()],
@@ -190,19 +213,33 @@ impl<'a> QueryPlanner<'a> {
     }
 
     pub(super) fn has_aggregate(&self, syntax: &impl Visit) -> bool {
-        syntax.visit(&mut AggregateFinder { planner: self, depth: 0 }).is_break()
+        syntax
+            .visit(&mut AggregateFinder {
+                planner: self,
+                depth: 0,
+            })
+            .is_break()
     }
 
     /// `scope` is that of the rows to be grouped.
-    pub(super) fn grouping(&'a self, select: &'a ast::Select, items: &[Item], scope: &Scope) -> Result<Grouping> {
+    pub(super) fn grouping(
+        &'a self,
+        select: &'a ast::Select,
+        items: &[Item],
+        scope: &Scope,
+    ) -> Result<Grouping> {
         let elements = match &select.group_by {
             GroupByExpr::All(modifiers) if modifiers.is_empty() => {
-                let is_key = |(_, item): &(usize, &Item)| item.syntax().is_none_or(|expr| !self.has_aggregate(expr));
+                let is_key = |(_, item): &(usize, &Item)| {
+                    item.syntax().is_none_or(|expr| !self.has_aggregate(expr))
+                };
                 items
                     .iter()
                     .enumerate()
                     .filter(is_key)
-                    .map(|(place, _)| ast::Expr::value(ast::Value::Number((place + 1).to_string(), false)))
+                    .map(|(place, _)| {
+                        ast::Expr::value(ast::Value::Number((place + 1).to_string(), false))
+                    })
                     .collect()
             }
             GroupByExpr::Expressions(keys, modifiers) => {
@@ -220,7 +257,10 @@ impl<'a> QueryPlanner<'a> {
                 }
             }
             GroupByExpr::All(_) => {
-                return Err(PlanError::unsupported("GROUP BY ALL with a modifier", "Name the keys."));
+                return Err(PlanError::unsupported(
+                    "GROUP BY ALL with a modifier",
+                    "Name the keys.",
+                ));
             }
         };
         let mut sets: Sets = vec![Vec::new()];
@@ -229,14 +269,22 @@ impl<'a> QueryPlanner<'a> {
             if sets.len() * own.len() > MAX_SETS {
                 return Err(too_many_sets());
             }
-            sets = sets.iter().flat_map(|before| own.iter().map(|set| [&before[..], set].concat())).collect();
+            sets = sets
+                .iter()
+                .flat_map(|before| own.iter().map(|set| [&before[..], set].concat()))
+                .collect();
         }
-        let mut clause = ClausePlanner { select_items: &select.projection, ..ClausePlanner::new(self, "GROUP BY") };
+        let mut clause = ClausePlanner {
+            select_items: &select.projection,
+            ..ClausePlanner::new(self, "GROUP BY")
+        };
         let mut known = Vec::new();
         let mut key_sets = Vec::new();
         for set in sets {
-            let keys: Vec<_> =
-                set.into_iter().map(|key| clause.key(key, items, &mut known, scope)).collect::<Result<_>>()?;
+            let keys: Vec<_> = set
+                .into_iter()
+                .map(|key| clause.key(key, items, &mut known, scope))
+                .collect::<Result<_>>()?;
             key_sets.push(nodes::without_repeats(keys.iter()));
         }
         let absent = self.symbol("grouping", &SqlType::Bigint);
@@ -269,8 +317,10 @@ impl ClausePlanner<'_> {
             _ => &own,
         };
         let syntax = item.canonical(scope);
-        if let Some(column) =
-            known.iter().find(|(other, _)| *other == syntax).and_then(|(_, key)| key.expr.try_as_col())
+        if let Some(column) = known
+            .iter()
+            .find(|(other, _)| *other == syntax)
+            .and_then(|(_, key)| key.expr.try_as_col())
         {
             return Ok(column.clone());
         }
@@ -292,13 +342,22 @@ impl ClausePlanner<'_> {
         let keys = grouping.keys();
         let mut bits = TypedExpr::bigint(0);
         for argument in arguments {
-            let place =
-                keys.iter().rev().position(|key| argument.expr.try_as_col() == Some(key)).ok_or_else(misplaced)?;
-            let absent = if grouping.sets.len() > 1 { grouping.absent.typed() } else { TypedExpr::bigint(0) };
+            let place = keys
+                .iter()
+                .rev()
+                .position(|key| argument.expr.try_as_col() == Some(key))
+                .ok_or_else(misplaced)?;
+            let absent = if grouping.sets.len() > 1 {
+                grouping.absent.typed()
+            } else {
+                TypedExpr::bigint(0)
+            };
             let bit = absent
                 .compute(Arithmetic::Divide, TypedExpr::bigint(1 << place.min(62)))?
                 .compute(Arithmetic::Modulus, TypedExpr::bigint(2))?;
-            bits = bits.compute(Arithmetic::Multiply, TypedExpr::bigint(2))?.compute(Arithmetic::Add, bit)?;
+            bits = bits
+                .compute(Arithmetic::Multiply, TypedExpr::bigint(2))?
+                .compute(Arithmetic::Add, bit)?;
         }
         Ok(bits)
     }

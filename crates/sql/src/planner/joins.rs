@@ -14,13 +14,28 @@ use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl QueryPlanner<'_> {
-    pub(super) fn joins(&self, item: &ast::TableWithJoins, around: &FromScopes) -> Result<RelationPlan> {
-        item.joins.iter().try_fold(self.factor(&item.relation, around)?, |left, join| self.join(left, join, around))
+    pub(super) fn joins(
+        &self,
+        item: &ast::TableWithJoins,
+        around: &FromScopes,
+    ) -> Result<RelationPlan> {
+        item.joins
+            .iter()
+            .try_fold(self.factor(&item.relation, around)?, |left, join| {
+                self.join(left, join, around)
+            })
     }
 
-    fn join(&self, left: RelationPlan, join: &ast::Join, around: &FromScopes) -> Result<RelationPlan> {
+    fn join(
+        &self,
+        left: RelationPlan,
+        join: &ast::Join,
+        around: &FromScopes,
+    ) -> Result<RelationPlan> {
         let (kind, constraint) = match &join.join_operator {
-            JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => (JoinType::Inner, on),
+            JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => {
+                (JoinType::Inner, on)
+            }
             JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinType::Left, on),
             JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinType::Right, on),
             JoinOperator::FullOuter(on) => (JoinType::Full, on),
@@ -38,7 +53,13 @@ impl QueryPlanner<'_> {
         let is_always = matches!(constraint, JoinConstraint::On(ast::Expr::Value(value)) if value.value == ast::Value::Boolean(true));
         if kind == JoinType::Left
             && is_always
-            && matches!(join.relation, TableFactor::UNNEST { with_offset: false, .. })
+            && matches!(
+                join.relation,
+                TableFactor::UNNEST {
+                    with_offset: false,
+                    ..
+                }
+            )
         {
             let right = self.unnest(&join.relation, true, &around.after(&left))?;
             return Ok(RelationPlan {
@@ -55,7 +76,10 @@ impl QueryPlanner<'_> {
         let fields = [&left.fields[..], &right.fields].concat();
         let joined = match constraint {
             JoinConstraint::Using(names) => {
-                let names = names.iter().filter_map(|name| name.0.last()?.as_ident().cloned()).collect();
+                let names = names
+                    .iter()
+                    .filter_map(|name| name.0.last()?.as_ident().cloned())
+                    .collect();
                 self.join_using(left, right, kind, names)?
             }
             JoinConstraint::Natural => {
@@ -68,19 +92,27 @@ impl QueryPlanner<'_> {
                     )
                 };
                 let others = shown(&right);
-                let shared =
-                    shown(&left).into_iter().filter(|name| others.iter().any(|other| is_same_name(name, other)));
+                let shared = shown(&left)
+                    .into_iter()
+                    .filter(|name| others.iter().any(|other| is_same_name(name, other)));
                 self.join_using(left, right, kind, shared.map(Ident::new).collect())?
             }
             JoinConstraint::On(condition) => {
                 let scope = around.outer.with_fields(fields.clone());
-                RelationPlan { plan: self.join_on(left.plan, right.plan, kind, condition, &scope)?, fields }
+                RelationPlan {
+                    plan: self.join_on(left.plan, right.plan, kind, condition, &scope)?,
+                    fields,
+                }
             }
-            JoinConstraint::None => {
-                RelationPlan { plan: self.join_plans(left.plan, right.plan, kind, Vec::new())?, fields }
-            }
+            JoinConstraint::None => RelationPlan {
+                plan: self.join_plans(left.plan, right.plan, kind, Vec::new())?,
+                fields,
+            },
         };
-        Ok(RelationPlan { plan: joined.plan, fields: kept.unwrap_or(joined.fields) })
+        Ok(RelationPlan {
+            plan: joined.plan,
+            fields: kept.unwrap_or(joined.fields),
+        })
     }
 
     /// A right join becomes a left one, and so only a full join has two outer sides.
@@ -96,7 +128,10 @@ impl QueryPlanner<'_> {
             JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti => {
                 self.join_lateral(left, right, kind, conditions)
             }
-            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => {
+            _ if outer_columns(&right)
+                .iter()
+                .any(|column| left.schema().has_column(column)) =>
+            {
                 Err(PlanError::mistake(
                     "the right side of a RIGHT or FULL JOIN cannot name the left",
                     "Use a LEFT or a CROSS JOIN.",
@@ -122,7 +157,9 @@ impl QueryPlanner<'_> {
         let condition = clause.condition(condition, scope, "ON")?;
         // The subqueries are computed for the rows of one side, before the join.
         let needed: Vec<_> = clause.steps.iter().flat_map(PlanStep::columns).collect();
-        match [&left, &right].map(|side| needed.iter().any(|column| side.schema().has_column(column))) {
+        match [&left, &right]
+            .map(|side| needed.iter().any(|column| side.schema().has_column(column)))
+        {
             [_, false] => left = self.take_steps(left, clause.steps)?,
             [false, _] => right = self.take_steps(right, clause.steps)?,
             _ => {
@@ -149,12 +186,25 @@ impl QueryPlanner<'_> {
         let mut keys = Vec::new();
         let mut clause = ClausePlanner::new(self, "USING");
         for name in names.iter().map(std::slice::from_ref) {
-            let side = |scope: &Scope| Result::Ok(scope.find(name)?.ok_or_else(|| scope.missing(name))?.field.clone());
+            let side = |scope: &Scope| {
+                Result::Ok(
+                    scope
+                        .find(name)?
+                        .ok_or_else(|| scope.missing(name))?
+                        .field
+                        .clone(),
+                )
+            };
             let (own, other) = (side(&scopes[0])?, side(&scopes[1])?);
             let is_key = |symbol: &Symbol, name: &str| {
-                [&own, &other].iter().any(|key| key.symbol == *symbol && key.name == name)
+                [&own, &other]
+                    .iter()
+                    .any(|key| key.symbol == *symbol && key.name == name)
             };
-            for field in fields.iter_mut().filter(|field| is_key(&field.symbol, &field.name)) {
+            for field in fields
+                .iter_mut()
+                .filter(|field| is_key(&field.symbol, &field.name))
+            {
                 field.visibility = Visibility::QualifiedOnly;
             }
             conditions.push(
@@ -164,7 +214,8 @@ impl QueryPlanner<'_> {
                     .map_err(|failure| failure.at(name[0].span))?
                     .expr,
             );
-            let mut sides = TypedExpr::unify(vec![own.symbol.typed(), other.symbol.typed()], "USING")?;
+            let mut sides =
+                TypedExpr::unify(vec![own.symbol.typed(), other.symbol.typed()], "USING")?;
             let key = match kind {
                 JoinType::Inner | JoinType::Left => sides.swap_remove(0),
                 JoinType::Right => sides.swap_remove(1),
@@ -173,7 +224,13 @@ impl QueryPlanner<'_> {
             };
             keys.push(ScopeField::new(own.name, clause.column_for(key)));
         }
-        let plan = self.take_steps(self.join_plans(left.plan, right.plan, kind, conditions)?, clause.steps)?;
-        Ok(RelationPlan { plan, fields: [keys, fields].concat() })
+        let plan = self.take_steps(
+            self.join_plans(left.plan, right.plan, kind, conditions)?,
+            clause.steps,
+        )?;
+        Ok(RelationPlan {
+            plan,
+            fields: [keys, fields].concat(),
+        })
     }
 }

@@ -30,51 +30,88 @@ struct Lambda {
 }
 
 impl Lambda {
-    fn call(self, evaluation: Evaluation, operands: Vec<TypedExpr>, result: SqlType) -> Result<TypedExpr> {
+    fn call(
+        self,
+        evaluation: Evaluation,
+        operands: Vec<TypedExpr>,
+        result: SqlType,
+    ) -> Result<TypedExpr> {
         let operands = operands.into_iter().map(|operand| operand.expr).collect();
-        let parameters: Vec<_> = self.parameters.into_iter().map(|parameter| parameter.column).collect();
+        let parameters: Vec<_> = self
+            .parameters
+            .into_iter()
+            .map(|parameter| parameter.column)
+            .collect();
         Ok(TypedExpr {
-            expr: Closure::call(evaluation, operands, &parameters, self.body.expr, result.to_arrow())?,
+            expr: Closure::call(
+                evaluation,
+                operands,
+                &parameters,
+                self.body.expr,
+                result.to_arrow(),
+            )?,
             data_type: result,
         })
     }
 }
 
 impl ClausePlanner<'_> {
-    pub fn with_lambda(&mut self, name: &str, arguments: &[&ast::Expr], scope: &Scope) -> Result<TypedExpr> {
+    pub fn with_lambda(
+        &mut self,
+        name: &str,
+        arguments: &[&ast::Expr],
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let planner = self.planner;
         let call = |name: &str, argument: &TypedExpr| TypedExpr::call(name, vec![argument.clone()]);
         let (first, rest) = arguments.split_first().ok_or_else(|| misused(name))?;
-        planner.reusing(self.plan(first, scope)?, |first| match (name, &first.data_type, rest) {
-            ("transform", SqlType::Array(_), [lambda]) => self.each(first, 1, lambda, scope),
-            ("filter", SqlType::Array(_), [lambda]) => {
-                TypedExpr::call("$keep", vec![first.clone(), self.test_each(first, 1, lambda, scope)?])
+        planner.reusing(self.plan(first, scope)?, |first| {
+            match (name, &first.data_type, rest) {
+                ("transform", SqlType::Array(_), [lambda]) => self.each(first, 1, lambda, scope),
+                ("filter", SqlType::Array(_), [lambda]) => TypedExpr::call(
+                    "$keep",
+                    vec![first.clone(), self.test_each(first, 1, lambda, scope)?],
+                ),
+                ("all_match", SqlType::Array(_), [lambda]) => {
+                    call("$all", &self.test_each(first, 1, lambda, scope)?)
+                }
+                ("any_match" | "none_match", SqlType::Array(_), [lambda]) => {
+                    Ok(call("$any", &self.test_each(first, 1, lambda, scope)?)?
+                        .negated_if(name == "none_match"))
+                }
+                ("zip_with", SqlType::Array(_), [second, lambda]) => {
+                    let pairs = TypedExpr::call("zip", vec![first, self.plan(second, scope)?])?;
+                    self.each(pairs, 2, lambda, scope)
+                }
+                ("map_filter", SqlType::Map(..), [lambda]) => {
+                    let entries = call("map_entries", &first)?;
+                    call(
+                        "map_from_entries",
+                        &TypedExpr::call(
+                            "$keep",
+                            vec![entries.clone(), self.test_each(entries, 2, lambda, scope)?],
+                        )?,
+                    )
+                }
+                ("transform_keys", SqlType::Map(..), [lambda]) => TypedExpr::call(
+                    "map",
+                    vec![
+                        self.each(call("map_entries", &first)?, 2, lambda, scope)?,
+                        call("map_values", &first)?,
+                    ],
+                ),
+                ("transform_values", SqlType::Map(..), [lambda]) => TypedExpr::call(
+                    "map",
+                    vec![
+                        call("map_keys", &first)?,
+                        self.each(call("map_entries", &first)?, 2, lambda, scope)?,
+                    ],
+                ),
+                ("reduce", SqlType::Array(_), [start, step, finish]) => {
+                    self.reduce(first, [start, step, finish], scope)
+                }
+                _ => Err(misused(name)),
             }
-            ("all_match", SqlType::Array(_), [lambda]) => call("$all", &self.test_each(first, 1, lambda, scope)?),
-            ("any_match" | "none_match", SqlType::Array(_), [lambda]) => {
-                Ok(call("$any", &self.test_each(first, 1, lambda, scope)?)?.negated_if(name == "none_match"))
-            }
-            ("zip_with", SqlType::Array(_), [second, lambda]) => {
-                let pairs = TypedExpr::call("zip", vec![first, self.plan(second, scope)?])?;
-                self.each(pairs, 2, lambda, scope)
-            }
-            ("map_filter", SqlType::Map(..), [lambda]) => {
-                let entries = call("map_entries", &first)?;
-                call(
-                    "map_from_entries",
-                    &TypedExpr::call("$keep", vec![entries.clone(), self.test_each(entries, 2, lambda, scope)?])?,
-                )
-            }
-            ("transform_keys", SqlType::Map(..), [lambda]) => TypedExpr::call(
-                "map",
-                vec![self.each(call("map_entries", &first)?, 2, lambda, scope)?, call("map_values", &first)?],
-            ),
-            ("transform_values", SqlType::Map(..), [lambda]) => TypedExpr::call(
-                "map",
-                vec![call("map_keys", &first)?, self.each(call("map_entries", &first)?, 2, lambda, scope)?],
-            ),
-            ("reduce", SqlType::Array(_), [start, step, finish]) => self.reduce(first, [start, step, finish], scope),
-            _ => Err(misused(name)),
         })
     }
 
@@ -85,11 +122,16 @@ impl ClausePlanner<'_> {
                 "Write it as x -> x + 1, or as (k, v) -> v.",
             )
         };
-        let ast::Expr::Lambda(lambda) = lambda else { return Err(wrong()) };
+        let ast::Expr::Lambda(lambda) = lambda else {
+            return Err(wrong());
+        };
         if lambda.params.len() != types.len() {
             return Err(wrong());
         }
-        let parameters: Vec<_> = types.iter().map(|data_type| self.planner.symbol("parameter", data_type)).collect();
+        let parameters: Vec<_> = types
+            .iter()
+            .map(|data_type| self.planner.symbol("parameter", data_type))
+            .collect();
         let fields = lambda
             .params
             .iter()
@@ -107,9 +149,17 @@ impl ClausePlanner<'_> {
     }
 
     /// With two parameters, the elements are rows of two fields.
-    fn each(&mut self, array: TypedExpr, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    fn each(
+        &mut self,
+        array: TypedExpr,
+        parameters: usize,
+        lambda: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let types = match element_type(&array) {
-            SqlType::Row(fields) if parameters > 1 => fields.into_iter().map(|field| field.data_type).collect(),
+            SqlType::Row(fields) if parameters > 1 => {
+                fields.into_iter().map(|field| field.data_type).collect()
+            }
             element => vec![element],
         };
         let lambda = self.lambda(lambda, &types, scope)?;
@@ -129,33 +179,60 @@ impl ClausePlanner<'_> {
             return truths.cast(&SqlType::Boolean.array());
         }
         Err(PlanError::mistake(
-            format!("the lambda must give a boolean, and not {}", element_type(&truths).with_article()),
+            format!(
+                "the lambda must give a boolean, and not {}",
+                element_type(&truths).with_article()
+            ),
             "Compare it with something.",
         ))
     }
 
-    fn reduce(&mut self, array: TypedExpr, [start, step, finish]: [&ast::Expr; 3], scope: &Scope) -> Result<TypedExpr> {
+    fn reduce(
+        &mut self,
+        array: TypedExpr,
+        [start, step, finish]: [&ast::Expr; 3],
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let start = self.plan(start, scope)?;
         // The state must hold what a step gives, as when bigints are added to the integer 0.
-        let first_step = self.lambda(step, &[start.data_type.clone(), element_type(&array)], scope)?;
-        let state_type = common_type([&start.data_type, &first_step.body.data_type].into_iter(), "reduce")?;
+        let first_step = self.lambda(
+            step,
+            &[start.data_type.clone(), element_type(&array)],
+            scope,
+        )?;
+        let state_type = common_type(
+            [&start.data_type, &first_step.body.data_type].into_iter(),
+            "reduce",
+        )?;
         let mut step = self.lambda(step, &[state_type.clone(), element_type(&array)], scope)?;
-        if step.body.data_type.scale() > state_type.scale() || step.body.data_type.common(&state_type).is_none() {
+        if step.body.data_type.scale() > state_type.scale()
+            || step.body.data_type.common(&state_type).is_none()
+        {
             return Err(PlanError::mistake(
                 "each step of reduce changes the type of its state",
                 "Cast the step's result to the type of the first state.",
             ));
         }
         step.body = step.body.cast(&state_type)?;
-        let state = step.call(Evaluation::Reduce, vec![array.clone(), start.cast(&state_type)?], state_type.clone())?;
+        let state = step.call(
+            Evaluation::Reduce,
+            vec![array.clone(), start.cast(&state_type)?],
+            state_type.clone(),
+        )?;
         let finish = self.lambda(finish, &[state_type], scope)?;
         let result = finish.body.data_type.clone();
-        finish.call(Evaluation::Let, vec![state], result)?.only_if(array.is_not_null())
+        finish
+            .call(Evaluation::Let, vec![state], result)?
+            .only_if(array.is_not_null())
     }
 }
 
 fn element_type(array: &TypedExpr) -> SqlType {
-    if let SqlType::Array(element) = &array.data_type { (**element).clone() } else { SqlType::Unknown }
+    if let SqlType::Array(element) = &array.data_type {
+        (**element).clone()
+    } else {
+        SqlType::Unknown
+    }
 }
 
 fn misused(name: &str) -> PlanError {

@@ -13,8 +13,8 @@ use datafusion::functions_window::row_number::row_number;
 use datafusion::logical_expr::builder::unnest_with_options;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{
-    Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, JoinType, Limit, LogicalPlan, Operator, SkipType, SortExpr,
-    binary_expr, lit, out_ref_col, when,
+    Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, JoinType, Limit, LogicalPlan, Operator,
+    SkipType, SortExpr, binary_expr, lit, out_ref_col, when,
 };
 
 use super::{PlanError, QueryPlanner, Result, nodes};
@@ -31,8 +31,16 @@ impl Unnesting {
         if self.columns.is_empty() {
             return Ok(input);
         }
-        let nulls = if self.keeps_empty { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
-        Ok(unnest_with_options(input, self.columns, UnnestOptions::new().with_null_handling(nulls))?)
+        let nulls = if self.keeps_empty {
+            NullHandling::PreserveAndExpandEmpty
+        } else {
+            NullHandling::Drop
+        };
+        Ok(unnest_with_options(
+            input,
+            self.columns,
+            UnnestOptions::new().with_null_handling(nulls),
+        )?)
     }
 }
 
@@ -59,22 +67,33 @@ pub fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
 
 /// Whether the expression has an outer reference to a column of `left`.
 fn names(left: &LogicalPlan, expr: &Expr) -> bool {
-    outer_columns_in(expr).iter().any(|column| left.schema().has_column(column))
+    outer_columns_in(expr)
+        .iter()
+        .any(|column| left.schema().has_column(column))
 }
 
 fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
-    outer_columns(right).into_iter().filter(|column| left.schema().has_column(column)).collect()
+    outer_columns(right)
+        .into_iter()
+        .filter(|column| left.schema().has_column(column))
+        .collect()
 }
 
 /// The expressions as they read once the columns of `left` are beside them.
-fn resolved<'a>(left: &LogicalPlan, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Expr>> {
+fn resolved<'a>(
+    left: &LogicalPlan,
+    exprs: impl IntoIterator<Item = &'a Expr>,
+) -> Result<Vec<Expr>> {
     let resolve = |expr: Expr| match expr {
         Expr::OuterReferenceColumn(_, column) if left.schema().has_column(&column) => {
             Ok(Transformed::yes(Expr::Column(column)))
         }
         other => Ok(Transformed::no(other)),
     };
-    exprs.into_iter().map(|expr| Ok(expr.clone().transform_up(resolve).data()?)).collect()
+    exprs
+        .into_iter()
+        .map(|expr| Ok(expr.clone().transform_up(resolve).data()?))
+        .collect()
 }
 
 fn owned(plan: &Arc<LogicalPlan>) -> LogicalPlan {
@@ -114,13 +133,18 @@ impl QueryPlanner<'_> {
         }
         let below = |input: &Arc<LogicalPlan>| self.lateral(left.clone(), owned(input));
         match &right {
-            LogicalPlan::Projection(node) => {
-                nodes::project(below(&node.input)?, [nodes::columns(&left), resolved(&left, &node.expr)?].concat())
+            LogicalPlan::Projection(node) => nodes::project(
+                below(&node.input)?,
+                [nodes::columns(&left), resolved(&left, &node.expr)?].concat(),
+            ),
+            LogicalPlan::Filter(node) => {
+                nodes::filter(below(&node.input)?, resolved(&left, [&node.predicate])?)
             }
-            LogicalPlan::Filter(node) => nodes::filter(below(&node.input)?, resolved(&left, [&node.predicate])?),
-            LogicalPlan::Unnest(node) => {
-                Ok(unnest_with_options(below(&node.input)?, node.exec_columns.clone(), node.options.clone())?)
-            }
+            LogicalPlan::Unnest(node) => Ok(unnest_with_options(
+                below(&node.input)?,
+                node.exec_columns.clone(),
+                node.options.clone(),
+            )?),
             LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
                 self.lateral(below(&node.left)?, owned(&node.right))
             }
@@ -131,7 +155,9 @@ impl QueryPlanner<'_> {
                 resolved(&left, &node.filter)?,
             ),
             LogicalPlan::Join(_) => Err(refusal("a FULL JOIN")),
-            LogicalPlan::Aggregate(node) if node.group_expr.is_empty() => self.lateral_total(left, &right, node),
+            LogicalPlan::Aggregate(node) if node.group_expr.is_empty() => {
+                self.lateral_total(left, &right, node)
+            }
             _ => self.join_lateral(left, right, JoinType::Inner, Vec::new()),
         }
     }
@@ -150,7 +176,12 @@ impl QueryPlanner<'_> {
     }
 
     /// An aggregate with no keys gives a row even for a left row that nothing matches.
-    fn lateral_total(&self, left: LogicalPlan, right: &LogicalPlan, node: &Aggregate) -> Result<LogicalPlan> {
+    fn lateral_total(
+        &self,
+        left: LogicalPlan,
+        right: &LogicalPlan,
+        node: &Aggregate,
+    ) -> Result<LogicalPlan> {
         let keyed = self.keyed(&left, right, &node.aggr_expr)?;
         let groups = nodes::aggregate(keyed.input, keyed.keys, keyed.exprs)?;
         let mut exprs = nodes::columns(&left);
@@ -159,55 +190,103 @@ impl QueryPlanner<'_> {
             let Expr::AggregateFunction(call) = aggregate.clone().unalias() else {
                 return Err(refusal("this aggregate"));
             };
-            exprs.push(match call.func.default_value(&value.get_type(right.schema())?)? {
-                nothing if nothing.is_null() => value,
-                zero => when(value.clone().is_null(), lit(zero)).otherwise(value)?.alias(column.name),
-            });
+            exprs.push(
+                match call.func.default_value(&value.get_type(right.schema())?)? {
+                    nothing if nothing.is_null() => value,
+                    zero => when(value.clone().is_null(), lit(zero))
+                        .otherwise(value)?
+                        .alias(column.name),
+                },
+            );
         }
         let conditions = resolved(&left, &keyed.conditions)?;
-        nodes::project(nodes::join(left, groups, JoinType::Left, conditions)?, exprs)
+        nodes::project(
+            nodes::join(left, groups, JoinType::Left, conditions)?,
+            exprs,
+        )
     }
 
     fn decorrelate(&self, left: &LogicalPlan, right: LogicalPlan) -> Result<Decorrelated> {
         if correlated_columns(left, &right).is_empty() {
-            return Ok(Decorrelated { plan: right, conditions: Vec::new() });
+            return Ok(Decorrelated {
+                plan: right,
+                conditions: Vec::new(),
+            });
         }
         match &right {
             LogicalPlan::Filter(node) => {
                 let below = self.decorrelate(left, owned(&node.input))?;
-                let (moved, kept): (Vec<_>, Vec<_>) =
-                    split_conjunction(&node.predicate).into_iter().cloned().partition(|part| names(left, part));
+                let (moved, kept): (Vec<_>, Vec<_>) = split_conjunction(&node.predicate)
+                    .into_iter()
+                    .cloned()
+                    .partition(|part| names(left, part));
                 Ok(Decorrelated {
                     plan: nodes::filter(below.plan, kept)?,
                     conditions: [below.conditions, moved].concat(),
                 })
             }
             LogicalPlan::Projection(node) if !node.expr.iter().any(|expr| names(left, expr)) => {
-                let Decorrelated { plan, conditions } = self.decorrelate(left, owned(&node.input))?;
-                let needed =
-                    conditions.iter().flat_map(Expr::column_refs).filter(|column| !right.schema().has_column(column));
+                let Decorrelated { plan, conditions } =
+                    self.decorrelate(left, owned(&node.input))?;
+                let needed = conditions
+                    .iter()
+                    .flat_map(Expr::column_refs)
+                    .filter(|column| !right.schema().has_column(column));
                 let mut needed = nodes::without_repeats(needed);
                 needed.sort();
-                let exprs = node.expr.iter().cloned().chain(needed.into_iter().map(Expr::Column)).collect();
-                Ok(Decorrelated { plan: nodes::project(plan, exprs)?, conditions })
+                let exprs = node
+                    .expr
+                    .iter()
+                    .cloned()
+                    .chain(needed.into_iter().map(Expr::Column))
+                    .collect();
+                Ok(Decorrelated {
+                    plan: nodes::project(plan, exprs)?,
+                    conditions,
+                })
             }
             LogicalPlan::Sort(node) => self.decorrelate(left, owned(&node.input)),
             LogicalPlan::Aggregate(node) if !node.group_expr.is_empty() => {
-                let own_keys: Option<Vec<_>> = node.group_expr.iter().map(|key| key.try_as_col().cloned()).collect();
-                let Keyed { input, keys, exprs, conditions } = self.keyed(left, &right, &node.aggr_expr)?;
-                let keys = [own_keys.ok_or_else(|| refusal("ROLLUP, CUBE or GROUPING SETS"))?, keys].concat();
-                Ok(Decorrelated { plan: nodes::aggregate(input, keys, exprs)?, conditions })
+                let own_keys: Option<Vec<_>> = node
+                    .group_expr
+                    .iter()
+                    .map(|key| key.try_as_col().cloned())
+                    .collect();
+                let Keyed {
+                    input,
+                    keys,
+                    exprs,
+                    conditions,
+                } = self.keyed(left, &right, &node.aggr_expr)?;
+                let keys = [
+                    own_keys.ok_or_else(|| refusal("ROLLUP, CUBE or GROUPING SETS"))?,
+                    keys,
+                ]
+                .concat();
+                Ok(Decorrelated {
+                    plan: nodes::aggregate(input, keys, exprs)?,
+                    conditions,
+                })
             }
             LogicalPlan::Window(node) => {
-                let Keyed { input, keys, exprs, conditions } = self.keyed(left, &right, &node.window_expr)?;
-                let plan = exprs
-                    .into_iter()
-                    .try_fold(input, |plan, function| nodes::window(plan, partitioned(function, &keys)?))?;
+                let Keyed {
+                    input,
+                    keys,
+                    exprs,
+                    conditions,
+                } = self.keyed(left, &right, &node.window_expr)?;
+                let plan = exprs.into_iter().try_fold(input, |plan, function| {
+                    nodes::window(plan, partitioned(function, &keys)?)
+                })?;
                 Ok(Decorrelated { plan, conditions })
             }
             LogicalPlan::Limit(node) => self.limit_each(left, &right, node),
             LogicalPlan::Union(_) => {
-                let Domain { values, right, conditions } = self.domain(left, &right)?;
+                let Domain {
+                    values,
+                    right,
+                    conditions,
+                } = self.domain(left, &right)?;
                 let branch = |input: &LogicalPlan| {
                     nodes::project(
                         self.lateral(values.clone(), input.clone())?,
@@ -215,30 +294,64 @@ impl QueryPlanner<'_> {
                     )
                 };
                 Ok(Decorrelated {
-                    plan: nodes::union(right.inputs().into_iter().map(branch).collect::<Result<_>>()?)?,
+                    plan: nodes::union(
+                        right
+                            .inputs()
+                            .into_iter()
+                            .map(branch)
+                            .collect::<Result<_>>()?,
+                    )?,
                     conditions,
                 })
             }
-            LogicalPlan::Projection(_) | LogicalPlan::Unnest(_) | LogicalPlan::Join(_) | LogicalPlan::Aggregate(_) => {
-                let Domain { values, right, conditions } = self.domain(left, &right)?;
-                Ok(Decorrelated { plan: self.lateral(values, right)?, conditions })
+            LogicalPlan::Projection(_)
+            | LogicalPlan::Unnest(_)
+            | LogicalPlan::Join(_)
+            | LogicalPlan::Aggregate(_) => {
+                let Domain {
+                    values,
+                    right,
+                    conditions,
+                } = self.domain(left, &right)?;
+                Ok(Decorrelated {
+                    plan: self.lateral(values, right)?,
+                    conditions,
+                })
             }
             _ => Err(refusal("a recursive CTE")),
         }
     }
 
-    fn limit_each(&self, left: &LogicalPlan, right: &LogicalPlan, node: &Limit) -> Result<Decorrelated> {
-        let (SkipType::Literal(skip), FetchType::Literal(fetch)) = (node.get_skip_type()?, node.get_fetch_type()?)
+    fn limit_each(
+        &self,
+        left: &LogicalPlan,
+        right: &LogicalPlan,
+        node: &Limit,
+    ) -> Result<Decorrelated> {
+        let (SkipType::Literal(skip), FetchType::Literal(fetch)) =
+            (node.get_skip_type()?, node.get_fetch_type()?)
         else {
             return Err(refusal("this LIMIT"));
         };
-        let order = if let LogicalPlan::Sort(sort) = &*node.input { sort.expr.clone() } else { Vec::new() };
-        let Keyed { input, keys, conditions, .. } = self.keyed(left, right, &[])?;
+        let order = if let LogicalPlan::Sort(sort) = &*node.input {
+            sort.expr.clone()
+        } else {
+            Vec::new()
+        };
+        let Keyed {
+            input,
+            keys,
+            conditions,
+            ..
+        } = self.keyed(left, right, &[])?;
         let (plan, number) = self.numbered(input, &keys, order)?;
         let bounds = [number.clone().gt(lit(skip as u64))]
             .into_iter()
             .chain(fetch.map(|count| number.lt_eq(lit(skip as u64 + count as u64))));
-        Ok(Decorrelated { plan: nodes::filter(plan, bounds.collect())?, conditions })
+        Ok(Decorrelated {
+            plan: nodes::filter(plan, bounds.collect())?,
+            conditions,
+        })
     }
 
     /// Adds a column that numbers the rows of each value of `keys` from 1, as an unsigned long.
@@ -253,25 +366,49 @@ impl QueryPlanner<'_> {
         if let Expr::WindowFunction(call) = &mut function {
             call.params.order_by = order;
         }
-        Ok((nodes::window(input, function.alias(&name))?, Expr::Column(Column::new_unqualified(name))))
+        Ok((
+            nodes::window(input, function.alias(&name))?,
+            Expr::Column(Column::new_unqualified(name)),
+        ))
     }
 
     /// `exprs` are those of `node`, which has one input.
     fn keyed(&self, left: &LogicalPlan, node: &LogicalPlan, exprs: &[Expr]) -> Result<Keyed> {
-        let input = |node: &LogicalPlan| node.inputs().first().map_or_else(nodes::one_row, |input| (*input).clone());
+        let input = |node: &LogicalPlan| {
+            node.inputs()
+                .first()
+                .map_or_else(nodes::one_row, |input| (*input).clone())
+        };
         if !exprs.iter().any(|expr| names(left, expr))
-            && let Some(keyed) = self.keyed_by_equalities(left, self.decorrelate(left, input(node))?)?
+            && let Some(keyed) =
+                self.keyed_by_equalities(left, self.decorrelate(left, input(node))?)?
         {
-            return Ok(Keyed { exprs: exprs.to_vec(), ..keyed });
+            return Ok(Keyed {
+                exprs: exprs.to_vec(),
+                ..keyed
+            });
         }
-        let Domain { values, right, conditions } = self.domain(left, node)?;
+        let Domain {
+            values,
+            right,
+            conditions,
+        } = self.domain(left, node)?;
         let own_exprs = right.expressions();
         let exprs = resolved(&values, &own_exprs[own_exprs.len() - exprs.len()..])?;
-        Ok(Keyed { keys: values.schema().columns(), input: self.lateral(values, input(&right))?, exprs, conditions })
+        Ok(Keyed {
+            keys: values.schema().columns(),
+            input: self.lateral(values, input(&right))?,
+            exprs,
+            conditions,
+        })
     }
 
     /// `None` unless each condition that names both sides is an equality between them.
-    fn keyed_by_equalities(&self, left: &LogicalPlan, input: Decorrelated) -> Result<Option<Keyed>> {
+    fn keyed_by_equalities(
+        &self,
+        left: &LogicalPlan,
+        input: Decorrelated,
+    ) -> Result<Option<Keyed>> {
         let mut computed = Vec::new();
         let mut keys = Vec::new();
         let mut conditions = Vec::new();
@@ -306,7 +443,12 @@ impl QueryPlanner<'_> {
         if keys.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Keyed { input: nodes::extend(input.plan, computed)?, keys, exprs: Vec::new(), conditions }))
+        Ok(Some(Keyed {
+            input: nodes::extend(input.plan, computed)?,
+            keys,
+            exprs: Vec::new(),
+            conditions,
+        }))
     }
 
     fn domain(&self, left: &LogicalPlan, right: &LogicalPlan) -> Result<Domain> {
@@ -322,18 +464,29 @@ impl QueryPlanner<'_> {
             let copy = Column::new_unqualified(self.unique_name(&column.name));
             let value = Expr::Column(column.clone());
             let outer = out_ref_col(value.get_type(left.schema())?, column.clone());
-            conditions.push(binary_expr(outer, Operator::IsNotDistinctFrom, Expr::Column(copy.clone())));
+            conditions.push(binary_expr(
+                outer,
+                Operator::IsNotDistinctFrom,
+                Expr::Column(copy.clone()),
+            ));
             exprs.push(without_negative_zero(value, left)?.alias(&copy.name));
             copies.insert(column, copy);
         }
         let rename = |expr: Expr| match &expr {
-            Expr::OuterReferenceColumn(field, column) if let Some(copy) = copies.get(column) => {
-                Ok(Transformed::yes(Expr::OuterReferenceColumn(field.clone(), copy.clone())))
-            }
+            Expr::OuterReferenceColumn(field, column) if let Some(copy) = copies.get(column) => Ok(
+                Transformed::yes(Expr::OuterReferenceColumn(field.clone(), copy.clone())),
+            ),
             _ => Ok(Transformed::no(expr)),
         };
-        let right = right.clone().transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename))).data()?;
-        Ok(Domain { values: nodes::distinct(nodes::project(source.clone(), exprs)?)?, right, conditions })
+        let right = right
+            .clone()
+            .transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename)))
+            .data()?;
+        Ok(Domain {
+            values: nodes::distinct(nodes::project(source.clone(), exprs)?)?,
+            right,
+            conditions,
+        })
     }
 }
 
@@ -341,7 +494,12 @@ impl QueryPlanner<'_> {
 fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
     let data_type = icesonde_functions::SqlType::from_arrow(&key.get_type(input.schema())?);
     Ok(if data_type.is_floating() {
-        super::typed::TypedExpr { expr: key, data_type }.into_key("a subquery")?.expr
+        super::typed::TypedExpr {
+            expr: key,
+            data_type,
+        }
+        .into_key("a subquery")?
+        .expr
     } else {
         key
     })
@@ -350,30 +508,50 @@ fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
 /// The smallest part of a plan that has every value of the columns. It leaves out the subqueries joined so far.
 fn source_of<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
     let parts = match plan {
-        LogicalPlan::Join(node) if node.join_type == JoinType::Inner => vec![&*node.left, &*node.right],
+        LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
+            vec![&*node.left, &*node.right]
+        }
         LogicalPlan::Join(node) if node.join_type != JoinType::Full => vec![&*node.left],
         // A projection may give a count that was null its zero, under the same name.
         LogicalPlan::Projection(node)
-            if columns.iter().all(|column| node.expr.iter().any(|expr| expr.try_as_col() == Some(column))) =>
+            if columns.iter().all(|column| {
+                node.expr
+                    .iter()
+                    .any(|expr| expr.try_as_col() == Some(column))
+            }) =>
         {
             vec![&*node.input]
         }
         LogicalPlan::Window(node) => vec![&*node.input],
         _ => Vec::new(),
     };
-    let has_all = |part: &&LogicalPlan| columns.iter().all(|column| part.schema().has_column(column));
-    parts.into_iter().find(has_all).map_or(plan, |part| source_of(part, columns))
+    let has_all = |part: &&LogicalPlan| {
+        columns
+            .iter()
+            .all(|column| part.schema().has_column(column))
+    };
+    parts
+        .into_iter()
+        .find(has_all)
+        .map_or(plan, |part| source_of(part, columns))
 }
 
 fn partitioned(function: Expr, keys: &[Column]) -> Result<Expr> {
     let add_keys = |mut expr: Expr| {
-        let Expr::WindowFunction(call) = &mut expr else { return Ok(Transformed::no(expr)) };
-        call.params.partition_by.extend(keys.iter().cloned().map(Expr::Column));
+        let Expr::WindowFunction(call) = &mut expr else {
+            return Ok(Transformed::no(expr));
+        };
+        call.params
+            .partition_by
+            .extend(keys.iter().cloned().map(Expr::Column));
         Ok(Transformed::yes(expr))
     };
     Ok(function.transform_up(add_keys).data()?)
 }
 
 fn refusal(form: &str) -> PlanError {
-    PlanError::unsupported(&format!("a correlated subquery with {form}"), "Write the subquery as a join.")
+    PlanError::unsupported(
+        &format!("a correlated subquery with {form}"),
+        "Write the subquery as a join.",
+    )
 }

@@ -14,15 +14,25 @@ pub fn literal(value: &ast::Value) -> Result<TypedExpr> {
         Syntax::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
         Syntax::Number(digits, is_long) => {
             let number = TypedExpr::of_constant(Constant::number(&digits.replace('_', ""))?)?;
-            if *is_long { number.expect(&SqlType::Bigint, "the suffix L") } else { Ok(number) }
+            if *is_long {
+                number.expect(&SqlType::Bigint, "the suffix L")
+            } else {
+                Ok(number)
+            }
         }
         Syntax::SingleQuotedString(text)
         | Syntax::UnicodeStringLiteral(text)
         | Syntax::EscapedStringLiteral(text)
-        | Syntax::SingleQuotedRawStringLiteral(text) => TypedExpr::literal(&**text, &SqlType::Varchar),
-        Syntax::HexStringLiteral(digits) => {
-            TypedExpr::call("from_hex", vec![TypedExpr::literal(digits.replace(' ', ""), &SqlType::Varchar)?])
+        | Syntax::SingleQuotedRawStringLiteral(text) => {
+            TypedExpr::literal(&**text, &SqlType::Varchar)
         }
+        Syntax::HexStringLiteral(digits) => TypedExpr::call(
+            "from_hex",
+            vec![TypedExpr::literal(
+                digits.replace(' ', ""),
+                &SqlType::Varchar,
+            )?],
+        ),
         other => Err(PlanError::unsupported(
             &format!("the literal {other}"),
             "Put text in single quotes, and bytes as in X'0a1b'.",
@@ -32,9 +42,10 @@ pub fn literal(value: &ast::Value) -> Result<TypedExpr> {
 
 pub fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
     let (is_negated, value) = match &*interval.value {
-        ast::Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
-            (*sign == UnaryOperator::Minus, &**expr)
-        }
+        ast::Expr::UnaryOp {
+            op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus),
+            expr,
+        } => (*sign == UnaryOperator::Minus, &**expr),
         other => (false, other),
     };
     let ast::Expr::Value(ast::ValueWithSpan {
@@ -47,8 +58,13 @@ pub fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
             "Write n * INTERVAL '1' DAY, or date_add('day', n, d).",
         ));
     };
-    let [first, last] =
-        [&interval.leading_field, &interval.last_field].map(|field| field.as_ref().map(ToString::to_string));
-    let length = TypedExpr::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
-    if is_negated { TypedExpr::call("$negate", vec![length]) } else { Ok(length) }
+    let [first, last] = [&interval.leading_field, &interval.last_field]
+        .map(|field| field.as_ref().map(ToString::to_string));
+    let length =
+        TypedExpr::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
+    if is_negated {
+        TypedExpr::call("$negate", vec![length])
+    } else {
+        Ok(length)
+    }
 }

@@ -73,8 +73,13 @@ pub struct TableColumn {
 impl TableColumn {
     /// The type that the scan gives, in which an interval is still its text.
     pub fn scanned_type(&self) -> SqlType {
-        self.data_type
-            .map_leaves(&|leaf| if *leaf == SqlType::StoredInterval { SqlType::Varchar } else { leaf.clone() })
+        self.data_type.map_leaves(&|leaf| {
+            if *leaf == SqlType::StoredInterval {
+                SqlType::Varchar
+            } else {
+                leaf.clone()
+            }
+        })
     }
 }
 
@@ -97,7 +102,13 @@ pub struct QueryPlanner<'a> {
 
 impl<'a> QueryPlanner<'a> {
     pub fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
-        Self { state, tables, names_given: Cell::new(0), relations: Cell::new(0), reads_times_in_utc: Cell::new(false) }
+        Self {
+            state,
+            tables,
+            names_given: Cell::new(0),
+            relations: Cell::new(0),
+            reads_times_in_utc: Cell::new(false),
+        }
     }
 
     pub fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
@@ -113,10 +124,16 @@ impl<'a> QueryPlanner<'a> {
         let mut columns = Vec::new();
         for field in relation.fields {
             let shown = shown(field.symbol.typed())?;
-            exprs.push(self.symbol("result", &shown.data_type).defined_as(shown.expr));
+            exprs.push(
+                self.symbol("result", &shown.data_type)
+                    .defined_as(shown.expr),
+            );
             columns.push((field.name, field.symbol.data_type));
         }
-        Ok(PlannedQuery { plan: nodes::project(relation.plan, exprs)?, columns })
+        Ok(PlannedQuery {
+            plan: nodes::project(relation.plan, exprs)?,
+            columns,
+        })
     }
 
     /// A name that nothing else in the plan has. `hint` makes a plan easier to read.
@@ -126,27 +143,42 @@ impl<'a> QueryPlanner<'a> {
     }
 
     fn symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
-        Symbol { column: Column::new_unqualified(self.unique_name(hint)), data_type: data_type.clone() }
+        Symbol {
+            column: Column::new_unqualified(self.unique_name(hint)),
+            data_type: data_type.clone(),
+        }
     }
 
     fn count_relation(&self) -> Result<()> {
         if self.relations.replace(self.relations.get() + 1) < MAX_RELATIONS {
             return Ok(());
         }
-        let detail =
-            format!("with each CTE written out, the query has more than {MAX_RELATIONS} tables and subqueries");
-        Err(PlanError::new(Cause::TooLarge, detail, "Name each CTE fewer times."))
+        let detail = format!(
+            "with each CTE written out, the query has more than {MAX_RELATIONS} tables and subqueries"
+        );
+        Err(PlanError::new(
+            Cause::TooLarge,
+            detail,
+            "Name each CTE fewer times.",
+        ))
     }
 }
 
 /// Intervals become text, which the grid and every export can hold. So do nested times in a zone other than UTC.
 fn shown(value: TypedExpr) -> Result<TypedExpr> {
-    let has_zone = |data_type: &SqlType| ![SqlTimeZone::UTC, SqlTimeZone::Mixed].contains(&data_type.zone());
+    let has_zone =
+        |data_type: &SqlType| ![SqlTimeZone::UTC, SqlTimeZone::Mixed].contains(&data_type.zone());
     if has_zone(&value.data_type) {
         let (expr, _) = datafusion_functions::in_arrow_terms(&value)?;
         return Ok(TypedExpr { expr, ..value });
     }
-    let as_text = |leaf: &SqlType| if leaf.is_interval() || has_zone(leaf) { SqlType::Varchar } else { leaf.clone() };
+    let as_text = |leaf: &SqlType| {
+        if leaf.is_interval() || has_zone(leaf) {
+            SqlType::Varchar
+        } else {
+            leaf.clone()
+        }
+    };
     let shown_type = value.data_type.map_leaves(&as_text);
     value.cast(&shown_type)
 }

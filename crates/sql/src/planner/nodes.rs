@@ -9,8 +9,9 @@ use datafusion::common::{Column, DFSchema, NullEquality, TableReference};
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{
-    Aggregate, EmptyRelation, Expr, ExprSchemable, Filter, GroupingSet, Join, JoinConstraint, JoinType, Limit,
-    LogicalPlan, LogicalPlanBuilder, Projection, Sort, SortExpr, Union, Window, cast, lit,
+    Aggregate, EmptyRelation, Expr, ExprSchemable, Filter, GroupingSet, Join, JoinConstraint,
+    JoinType, Limit, LogicalPlan, LogicalPlanBuilder, Projection, Sort, SortExpr, Union, Window,
+    cast, lit,
 };
 use icesonde_functions::{Function, SqlType};
 
@@ -20,15 +21,25 @@ use crate::execution::call;
 
 /// One row with no columns.
 pub fn one_row() -> LogicalPlan {
-    LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: true, schema: Arc::new(DFSchema::empty()) })
+    LogicalPlan::EmptyRelation(EmptyRelation {
+        produce_one_row: true,
+        schema: Arc::new(DFSchema::empty()),
+    })
 }
 
 pub fn columns(plan: &LogicalPlan) -> Vec<Expr> {
-    plan.schema().columns().into_iter().map(Expr::Column).collect()
+    plan.schema()
+        .columns()
+        .into_iter()
+        .map(Expr::Column)
+        .collect()
 }
 
 pub fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
-    Ok(LogicalPlan::Projection(Projection::try_new(exprs, input.into())?))
+    Ok(LogicalPlan::Projection(Projection::try_new(
+        exprs,
+        input.into(),
+    )?))
 }
 
 /// The input's columns, and then these.
@@ -41,29 +52,58 @@ pub fn extend(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
 }
 
 /// Only these columns, each once.
-pub fn keep<'a>(input: LogicalPlan, symbols: impl Iterator<Item = &'a Symbol>) -> Result<LogicalPlan> {
-    project(input, without_repeats(symbols.map(|symbol| &symbol.column)).into_iter().map(Expr::Column).collect())
+pub fn keep<'a>(
+    input: LogicalPlan,
+    symbols: impl Iterator<Item = &'a Symbol>,
+) -> Result<LogicalPlan> {
+    project(
+        input,
+        without_repeats(symbols.map(|symbol| &symbol.column))
+            .into_iter()
+            .map(Expr::Column)
+            .collect(),
+    )
 }
 
 pub fn without_repeats<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Column> {
     let mut seen = std::collections::HashSet::new();
-    columns.filter(|column| seen.insert(*column)).cloned().collect()
+    columns
+        .filter(|column| seen.insert(*column))
+        .cloned()
+        .collect()
 }
 
 pub fn filter(input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
     match conjunction(conditions) {
-        Some(condition) => Ok(LogicalPlan::Filter(Filter::try_new(condition, input.into())?)),
+        Some(condition) => Ok(LogicalPlan::Filter(Filter::try_new(
+            condition,
+            input.into(),
+        )?)),
         None => Ok(input),
     }
 }
 
 /// The optimizer finds the keys among the conditions. Those of an inner join stand above it, where they can also put
 /// several joins in order.
-pub fn join(left: LogicalPlan, right: LogicalPlan, kind: JoinType, conditions: Vec<Expr>) -> Result<LogicalPlan> {
+pub fn join(
+    left: LogicalPlan,
+    right: LogicalPlan,
+    kind: JoinType,
+    conditions: Vec<Expr>,
+) -> Result<LogicalPlan> {
     let node = |condition: Option<Expr>| {
         let nulls = NullEquality::NullEqualsNothing;
-        Join::try_new(left.into(), right.into(), Vec::new(), condition, kind, JoinConstraint::On, nulls, false)
-            .map(LogicalPlan::Join)
+        Join::try_new(
+            left.into(),
+            right.into(),
+            Vec::new(),
+            condition,
+            kind,
+            JoinConstraint::On,
+            nulls,
+            false,
+        )
+        .map(LogicalPlan::Join)
     };
     if kind == JoinType::Inner {
         return filter(node(None)?, conditions);
@@ -75,7 +115,11 @@ pub fn join(left: LogicalPlan, right: LogicalPlan, kind: JoinType, conditions: V
 ///
 /// DataFusion remembers that the keys are unique even past an unnest or an outer join, and then drops other keys of a
 /// later group as redundant. Behind a cast to their own type it forgets them.
-pub fn aggregate(input: LogicalPlan, keys: Vec<Column>, aggregates: Vec<Expr>) -> Result<LogicalPlan> {
+pub fn aggregate(
+    input: LogicalPlan,
+    keys: Vec<Column>,
+    aggregates: Vec<Expr>,
+) -> Result<LogicalPlan> {
     if keys.is_empty() && aggregates.is_empty() {
         return Ok(one_row());
     }
@@ -84,7 +128,8 @@ pub fn aggregate(input: LogicalPlan, keys: Vec<Column>, aggregates: Vec<Expr>) -
     let mut exprs = columns(&plan);
     for (expr, key) in exprs.iter_mut().zip(keys) {
         let own_type = SqlType::from_arrow(&expr.get_type(plan.schema())?);
-        *expr = call(Function::cast(&own_type, &own_type)?, vec![expr.clone()]).alias_qualified(key.relation, key.name);
+        *expr = call(Function::cast(&own_type, &own_type)?, vec![expr.clone()])
+            .alias_qualified(key.relation, key.name);
     }
     project(plan, exprs)
 }
@@ -97,11 +142,16 @@ pub fn aggregate_sets(
     aggregates: Vec<Expr>,
     absent: &Symbol,
 ) -> Result<LogicalPlan> {
-    let sets = sets.iter().map(|set| set.iter().cloned().map(Expr::Column).collect()).collect();
+    let sets = sets
+        .iter()
+        .map(|set| set.iter().cloned().map(Expr::Column).collect())
+        .collect();
     let keys = vec![Expr::GroupingSet(GroupingSet::GroupingSets(sets))];
     let plan = LogicalPlan::Aggregate(Aggregate::try_new(input.into(), keys, aggregates)?);
     let renamed = |column: Column| match &*column.name {
-        Aggregate::INTERNAL_GROUPING_ID => absent.defined_as(cast(Expr::Column(column), absent.data_type.to_arrow())),
+        Aggregate::INTERNAL_GROUPING_ID => {
+            absent.defined_as(cast(Expr::Column(column), absent.data_type.to_arrow()))
+        }
         _ => Expr::Column(column),
     };
     let exprs = plan.schema().columns().into_iter().map(renamed).collect();
@@ -114,11 +164,22 @@ pub fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
 }
 
 pub fn window(input: LogicalPlan, function: Expr) -> Result<LogicalPlan> {
-    Ok(LogicalPlan::Window(Window::try_new(vec![function], input.into())?))
+    Ok(LogicalPlan::Window(Window::try_new(
+        vec![function],
+        input.into(),
+    )?))
 }
 
 pub fn sort(input: LogicalPlan, keys: Vec<SortExpr>) -> LogicalPlan {
-    if keys.is_empty() { input } else { LogicalPlan::Sort(Sort { expr: keys, input: input.into(), fetch: None }) }
+    if keys.is_empty() {
+        input
+    } else {
+        LogicalPlan::Sort(Sort {
+            expr: keys,
+            input: input.into(),
+            fetch: None,
+        })
+    }
 }
 
 pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
@@ -127,7 +188,10 @@ pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
     }
     // DataFusion cannot sort for the first 0 rows.
     if fetch == Some(0) {
-        return LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema: input.schema().clone() });
+        return LogicalPlan::EmptyRelation(EmptyRelation {
+            produce_one_row: false,
+            schema: input.schema().clone(),
+        });
     }
     LogicalPlan::Limit(Limit {
         skip: Some(lit(skip).into()),
@@ -141,7 +205,9 @@ pub fn union(mut inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {
     if let ([_], Some(only)) = (&inputs[..], inputs.first().cloned()) {
         return Ok(only);
     }
-    Ok(LogicalPlan::Union(Union::try_new_with_loose_types(inputs.drain(..).map(Arc::new).collect())?))
+    Ok(LogicalPlan::Union(Union::try_new_with_loose_types(
+        inputs.drain(..).map(Arc::new).collect(),
+    )?))
 }
 
 impl QueryPlanner<'_> {
@@ -153,9 +219,15 @@ impl QueryPlanner<'_> {
 
     /// A scan of arrays that are at hand.
     pub(super) fn scan_arrays(&self, arrays: Vec<ArrayRef>) -> Result<LogicalPlan> {
-        let field = |array: &ArrayRef| Field::new(self.unique_name("column"), array.data_type().clone(), true);
+        let field = |array: &ArrayRef| {
+            Field::new(self.unique_name("column"), array.data_type().clone(), true)
+        };
         let schema = Arc::new(Schema::new(Vec::from_iter(arrays.iter().map(field))));
-        let batch = RecordBatch::try_new(schema.clone(), arrays).map_err(datafusion::error::DataFusionError::from)?;
-        self.scan("values", Arc::new(MemTable::try_new(schema, vec![vec![batch]])?))
+        let batch = RecordBatch::try_new(schema.clone(), arrays)
+            .map_err(datafusion::error::DataFusionError::from)?;
+        self.scan(
+            "values",
+            Arc::new(MemTable::try_new(schema, vec![vec![batch]])?),
+        )
     }
 }

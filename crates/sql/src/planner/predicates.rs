@@ -14,23 +14,38 @@ impl ClausePlanner<'_> {
     pub fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
-            Ok(TypedExpr::boolean(test(self.condition(operand, scope, "IS")?.expr)))
+            Ok(TypedExpr::boolean(test(
+                self.condition(operand, scope, "IS")?.expr,
+            )))
         };
         match expr {
             Syntax::IsTrue(operand) => truth(operand, Expr::is_true),
             Syntax::IsNotTrue(operand) => truth(operand, Expr::is_not_true),
             Syntax::IsFalse(operand) => truth(operand, Expr::is_false),
             Syntax::IsNotFalse(operand) => truth(operand, Expr::is_not_false),
-            Syntax::IsNull(operand) | Syntax::IsUnknown(operand) => Ok(self.plan(operand, scope)?.is_null()),
-            Syntax::IsNotNull(operand) | Syntax::IsNotUnknown(operand) => Ok(self.plan(operand, scope)?.is_not_null()),
-            Syntax::IsDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(ComparisonOperator::Distinct, self.plan(right, scope)?)
+            Syntax::IsNull(operand) | Syntax::IsUnknown(operand) => {
+                Ok(self.plan(operand, scope)?.is_null())
             }
-            Syntax::IsNotDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(ComparisonOperator::NotDistinct, self.plan(right, scope)?)
+            Syntax::IsNotNull(operand) | Syntax::IsNotUnknown(operand) => {
+                Ok(self.plan(operand, scope)?.is_not_null())
             }
-            Syntax::Between { expr, negated, low, high } => {
-                let (value, low, high) = (self.plan(expr, scope)?, self.plan(low, scope)?, self.plan(high, scope)?);
+            Syntax::IsDistinctFrom(left, right) => self
+                .plan(left, scope)?
+                .compare(ComparisonOperator::Distinct, self.plan(right, scope)?),
+            Syntax::IsNotDistinctFrom(left, right) => self
+                .plan(left, scope)?
+                .compare(ComparisonOperator::NotDistinct, self.plan(right, scope)?),
+            Syntax::Between {
+                expr,
+                negated,
+                low,
+                high,
+            } => {
+                let (value, low, high) = (
+                    self.plan(expr, scope)?,
+                    self.plan(low, scope)?,
+                    self.plan(high, scope)?,
+                );
                 let within = |value: TypedExpr| {
                     Ok(value
                         .clone()
@@ -39,28 +54,76 @@ impl ClausePlanner<'_> {
                 };
                 Ok(self.planner.reusing(value, within)?.negated_if(*negated))
             }
-            Syntax::InList { expr, list, negated } => {
-                Ok(self.planner.in_list(self.plan(expr, scope)?, self.plan_all(list, scope)?)?.negated_if(*negated))
+            Syntax::InList {
+                expr,
+                list,
+                negated,
+            } => Ok(self
+                .planner
+                .in_list(self.plan(expr, scope)?, self.plan_all(list, scope)?)?
+                .negated_if(*negated)),
+            Syntax::Like {
+                negated,
+                any: false,
+                expr: text,
+                pattern,
+                escape_char,
             }
-            Syntax::Like { negated, any: false, expr: text, pattern, escape_char }
-            | Syntax::ILike { negated, any: false, expr: text, pattern, escape_char } => {
-                let escape = escape_char.as_ref().map(|escape| literal(&escape.value)).transpose()?;
+            | Syntax::ILike {
+                negated,
+                any: false,
+                expr: text,
+                pattern,
+                escape_char,
+            } => {
+                let escape = escape_char
+                    .as_ref()
+                    .map(|escape| literal(&escape.value))
+                    .transpose()?;
                 let ignores_case = matches!(expr, Syntax::ILike { .. });
-                Ok(self.plan(text, scope)?.like(self.plan(pattern, scope)?, escape, ignores_case)?.negated_if(*negated))
+                Ok(self
+                    .plan(text, scope)?
+                    .like(self.plan(pattern, scope)?, escape, ignores_case)?
+                    .negated_if(*negated))
             }
-            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => Err(PlanError::unsupported(
-                "RLIKE with a backslash, which Spark's texts double and Trino's do not,",
-                r"Write regexp_like(x, '\d'), with single backslashes.",
-            )),
-            Syntax::RLike { negated, expr, pattern, .. } => {
-                Ok(self.call("regexp_like", [&**expr, pattern], scope)?.negated_if(*negated))
+            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => {
+                Err(PlanError::unsupported(
+                    "RLIKE with a backslash, which Spark's texts double and Trino's do not,",
+                    r"Write regexp_like(x, '\d'), with single backslashes.",
+                ))
             }
-            Syntax::Exists { subquery, negated } => Ok(self.exists(subquery, scope)?.negated_if(*negated)),
-            Syntax::InSubquery { expr, subquery, negated } => {
-                Ok(self.any(expr, ComparisonOperator::Equal, subquery, scope)?.negated_if(*negated))
+            Syntax::RLike {
+                negated,
+                expr,
+                pattern,
+                ..
+            } => Ok(self
+                .call("regexp_like", [&**expr, pattern], scope)?
+                .negated_if(*negated)),
+            Syntax::Exists { subquery, negated } => {
+                Ok(self.exists(subquery, scope)?.negated_if(*negated))
             }
-            Syntax::AnyOp { left, compare_op, right, .. } | Syntax::AllOp { left, compare_op, right } => {
-                let (Some(comparison), Syntax::Subquery(subquery)) = (comparison_of(compare_op), &**right) else {
+            Syntax::InSubquery {
+                expr,
+                subquery,
+                negated,
+            } => Ok(self
+                .any(expr, ComparisonOperator::Equal, subquery, scope)?
+                .negated_if(*negated)),
+            Syntax::AnyOp {
+                left,
+                compare_op,
+                right,
+                ..
+            }
+            | Syntax::AllOp {
+                left,
+                compare_op,
+                right,
+            } => {
+                let (Some(comparison), Syntax::Subquery(subquery)) =
+                    (comparison_of(compare_op), &**right)
+                else {
                     return Err(PlanError::unsupported(
                         "ANY or ALL without a subquery",
                         "Use contains, any_match or all_match.",
@@ -69,7 +132,16 @@ impl ClausePlanner<'_> {
                 // All rows pass if none fails.
                 let is_all = matches!(expr, Syntax::AllOp { .. });
                 Ok(self
-                    .any(left, if is_all { comparison.opposite() } else { comparison }, subquery, scope)?
+                    .any(
+                        left,
+                        if is_all {
+                            comparison.opposite()
+                        } else {
+                            comparison
+                        },
+                        subquery,
+                        scope,
+                    )?
                     .negated_if(is_all))
             }
             Syntax::Lambda(_) => Err(PlanError::mistake(

@@ -28,9 +28,17 @@ pub struct OrderAndLimit<'a> {
 
 impl OrderAndLimit<'_> {
     /// `order` is [`Self::order`] over the plan's columns.
-    pub fn apply(&self, plan: LogicalPlan, order: Vec<SortExpr>, fields: Vec<ScopeField>) -> Result<RelationPlan> {
+    pub fn apply(
+        &self,
+        plan: LogicalPlan,
+        order: Vec<SortExpr>,
+        fields: Vec<ScopeField>,
+    ) -> Result<RelationPlan> {
         let plan = nodes::limit(nodes::sort(plan, order), self.skip, self.fetch);
-        Ok(RelationPlan { plan: nodes::keep(plan, fields.iter().map(|field| &field.symbol))?, fields })
+        Ok(RelationPlan {
+            plan: nodes::keep(plan, fields.iter().map(|field| &field.symbol))?,
+            fields,
+        })
     }
 }
 
@@ -38,7 +46,10 @@ impl QueryPlanner<'_> {
     /// The plan has the columns of the fields, and no others.
     pub(super) fn query(&self, query: &ast::Query, outer: &Scope) -> Result<RelationPlan> {
         let mut scope = outer.clone();
-        for (with, definition) in query.with.iter().flat_map(|with| with.cte_tables.iter().map(move |cte| (with, cte)))
+        for (with, definition) in query
+            .with
+            .iter()
+            .flat_map(|with| with.cte_tables.iter().map(move |cte| (with, cte)))
         {
             let cte = Cte::Query {
                 definition: definition.clone().into(),
@@ -50,27 +61,57 @@ impl QueryPlanner<'_> {
         self.body(&query.body, &self.ending(query)?, &scope)
     }
 
-    pub(super) fn body(&self, body: &SetExpr, ending: &OrderAndLimit, scope: &Scope) -> Result<RelationPlan> {
+    pub(super) fn body(
+        &self,
+        body: &SetExpr,
+        ending: &OrderAndLimit,
+        scope: &Scope,
+    ) -> Result<RelationPlan> {
         self.count_relation()?;
         let RelationPlan { plan, fields } = match body {
             SetExpr::Select(select) => return self.select(select, ending, scope),
             SetExpr::Query(query) => self.query(query, scope)?,
             SetExpr::Values(values) => self.values(values, scope)?,
-            SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                self.set_operation(left, *op, *set_quantifier, right, scope)?
+            SetExpr::SetOperation {
+                left,
+                op,
+                set_quantifier,
+                right,
+            } => self.set_operation(left, *op, *set_quantifier, right, scope)?,
+            _ => {
+                return Err(PlanError::unsupported(
+                    "this kind of query",
+                    "Start it with SELECT or VALUES.",
+                ));
             }
-            _ => return Err(PlanError::unsupported("this kind of query", "Start it with SELECT or VALUES.")),
         };
-        self.ended(plan, &Selected { items: &[], outputs: &fields, scope }, ending, scope)
+        self.ended(
+            plan,
+            &Selected {
+                items: &[],
+                outputs: &fields,
+                scope,
+            },
+            ending,
+            scope,
+        )
     }
 
     fn ending<'q>(&self, query: &'q ast::Query) -> Result<OrderAndLimit<'q>> {
         if !query.locks.is_empty() || query.for_clause.is_some() {
-            return Err(PlanError::unsupported("FOR at the end of a query", "Leave it out."));
+            return Err(PlanError::unsupported(
+                "FOR at the end of a query",
+                "Leave it out.",
+            ));
         }
         let order = match query.order_by.as_ref().map(|order| &order.kind) {
             Some(OrderByKind::Expressions(keys)) => &keys[..],
-            Some(OrderByKind::All(_)) => return Err(PlanError::unsupported("ORDER BY ALL", "Write ORDER BY 1, 2.")),
+            Some(OrderByKind::All(_)) => {
+                return Err(PlanError::unsupported(
+                    "ORDER BY ALL",
+                    "Write ORDER BY 1, 2.",
+                ));
+            }
             None => &[],
         };
         let (limit, offset) = match &query.limit_clause {
@@ -81,9 +122,12 @@ impl QueryPlanner<'_> {
             None => (None, None),
         };
         let fetch = match (&query.fetch, limit) {
-            (Some(fetch), None) if !fetch.with_ties && !fetch.percent => {
-                Some(fetch.quantity.as_ref().map_or(Ok(1), |count| self.row_count(count))?)
-            }
+            (Some(fetch), None) if !fetch.with_ties && !fetch.percent => Some(
+                fetch
+                    .quantity
+                    .as_ref()
+                    .map_or(Ok(1), |count| self.row_count(count))?,
+            ),
             (Some(_), _) => {
                 return Err(PlanError::unsupported(
                     "this FETCH",
@@ -119,10 +163,17 @@ impl QueryPlanner<'_> {
             let mut clause = ClausePlanner::new(self, "VALUES");
             let mut cells = clause.plan_all(&row.content, scope)?;
             // As in VALUES (ROW(1, 2)), which has two columns.
-            if let [TypedExpr { data_type: SqlType::Row(fields), .. }] = &cells[..]
+            if let [
+                TypedExpr {
+                    data_type: SqlType::Row(fields),
+                    ..
+                },
+            ] = &cells[..]
                 && !values.explicit_row
             {
-                cells = (0..fields.len()).map(|place| cells[0].clone().field(place)).collect::<Result<_>>()?;
+                cells = (0..fields.len())
+                    .map(|place| cells[0].clone().field(place))
+                    .collect::<Result<_>>()?;
             }
             rows.push((cells, clause.steps));
         }
@@ -135,67 +186,131 @@ impl QueryPlanner<'_> {
             .at(values.span()));
         }
         let column = |place: usize| {
-            TypedExpr::unify(rows.iter().map(|(cells, _)| cells[place].clone()).collect(), "a column of VALUES")
+            TypedExpr::unify(
+                rows.iter().map(|(cells, _)| cells[place].clone()).collect(),
+                "a column of VALUES",
+            )
         };
         let columns: Vec<_> = (0..width).map(column).collect::<Result<_>>()?;
         let array = |cells: &Vec<TypedExpr>| {
-            encode(cells.iter().map(TypedExpr::constant).collect::<Option<_>>()?, &cells[0].data_type).ok()
+            encode(
+                cells
+                    .iter()
+                    .map(TypedExpr::constant)
+                    .collect::<Option<_>>()?,
+                &cells[0].data_type,
+            )
+            .ok()
         };
         let plan = match columns.iter().map(array).collect() {
             Some(arrays) => self.scan_arrays(arrays)?,
             None => {
-                let symbols: Vec<_> = columns.iter().map(|cells| self.symbol("column", &cells[0].data_type)).collect();
+                let symbols: Vec<_> = columns
+                    .iter()
+                    .map(|cells| self.symbol("column", &cells[0].data_type))
+                    .collect();
                 let row = |(place, (_, steps))| {
-                    let cells = symbols.iter().zip(&columns).map(|(symbol, cells): (_, &Vec<TypedExpr>)| {
-                        symbol.defined_as(TypedExpr::clone(&cells[place]).expr)
-                    });
+                    let cells = symbols.iter().zip(&columns).map(
+                        |(symbol, cells): (_, &Vec<TypedExpr>)| {
+                            symbol.defined_as(TypedExpr::clone(&cells[place]).expr)
+                        },
+                    );
                     nodes::project(self.take_steps(nodes::one_row(), steps)?, cells.collect())
                 };
-                nodes::union(rows.into_iter().enumerate().map(row).collect::<Result<_>>()?)?
+                nodes::union(
+                    rows.into_iter()
+                        .enumerate()
+                        .map(row)
+                        .collect::<Result<_>>()?,
+                )?
             }
         };
         let field = |(place, (column, cells)): (usize, (_, &Vec<TypedExpr>))| {
-            ScopeField::new(format!("column{}", place + 1), Symbol { column, data_type: cells[0].data_type.clone() })
+            ScopeField::new(
+                format!("column{}", place + 1),
+                Symbol {
+                    column,
+                    data_type: cells[0].data_type.clone(),
+                },
+            )
         };
-        let fields = plan.schema().columns().into_iter().zip(&columns).enumerate().map(field).collect();
+        let fields = plan
+            .schema()
+            .columns()
+            .into_iter()
+            .zip(&columns)
+            .enumerate()
+            .map(field)
+            .collect();
         Ok(RelationPlan { plan, fields })
     }
 
     pub(super) fn cte(&self, cte: &Cte) -> Result<RelationPlan> {
         match cte {
-            Cte::LastStep { is_used, .. } if is_used.replace(true) => {
-                Err(PlanError::mistake("a recursive CTE names itself twice", "Name it once."))
-            }
-            Cte::LastStep { rows, .. } => Ok(RelationPlan { plan: rows.plan.clone(), fields: rows.fields.clone() }),
-            Cte::Query { definition, is_recursive, scope } => {
+            Cte::LastStep { is_used, .. } if is_used.replace(true) => Err(PlanError::mistake(
+                "a recursive CTE names itself twice",
+                "Name it once.",
+            )),
+            Cte::LastStep { rows, .. } => Ok(RelationPlan {
+                plan: rows.plan.clone(),
+                fields: rows.fields.clone(),
+            }),
+            Cte::Query {
+                definition,
+                is_recursive,
+                scope,
+            } => {
                 if *is_recursive && let Some(relation) = self.recursive(definition, scope)? {
                     return Ok(relation);
                 }
-                aliased(self.query(&definition.query, scope)?, Some(&definition.alias))
+                aliased(
+                    self.query(&definition.query, scope)?,
+                    Some(&definition.alias),
+                )
             }
         }
     }
 
     /// `None` if the CTE is no union whose second part names it.
     fn recursive(&self, definition: &ast::Cte, scope: &Scope) -> Result<Option<RelationPlan>> {
-        let SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right } = &*definition.query.body
+        let SetExpr::SetOperation {
+            left,
+            op: SetOperator::Union,
+            set_quantifier,
+            right,
+        } = &*definition.query.body
         else {
             return Ok(None);
         };
-        let first = aliased(self.body(left, &OrderAndLimit::default(), scope)?, Some(&definition.alias))?;
+        let first = aliased(
+            self.body(left, &OrderAndLimit::default(), scope)?,
+            Some(&definition.alias),
+        )?;
         let name = self.unique_name(&definition.alias.name.value);
         let step_over = |types: &[SqlType]| {
-            let schema = Schema::new(Vec::from_iter(
-                types.iter().map(|own| ArrowField::new(self.unique_name("column"), own.to_arrow(), true)),
-            ));
+            let schema =
+                Schema::new(Vec::from_iter(types.iter().map(|own| {
+                    ArrowField::new(self.unique_name("column"), own.to_arrow(), true)
+                })));
             let plan = self.scan(&name, Arc::new(CteWorkTable::new(&name, schema.into())))?;
-            let columns = plan.schema().columns().into_iter().zip(types.iter().cloned());
-            let fields = first.fields.iter().zip(columns).map(|(field, (column, data_type))| ScopeField {
-                symbol: Symbol { column, data_type },
-                ..field.clone()
-            });
+            let columns = plan
+                .schema()
+                .columns()
+                .into_iter()
+                .zip(types.iter().cloned());
+            let fields = first
+                .fields
+                .iter()
+                .zip(columns)
+                .map(|(field, (column, data_type))| ScopeField {
+                    symbol: Symbol { column, data_type },
+                    ..field.clone()
+                });
             let last_step = Rc::new(Cte::LastStep {
-                rows: RelationPlan { fields: fields.collect(), plan },
+                rows: RelationPlan {
+                    fields: fields.collect(),
+                    plan,
+                },
                 is_used: Cell::new(false),
             });
             let step = self.body(
@@ -203,10 +318,19 @@ impl QueryPlanner<'_> {
                 &OrderAndLimit::default(),
                 &scope.with_cte(&definition.alias.name.value, last_step.clone()),
             )?;
-            Result::Ok(matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get()).then_some(step))
+            Result::Ok(
+                matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get())
+                    .then_some(step),
+            )
         };
-        let first_types: Vec<_> = first.fields.iter().map(|field| field.symbol.data_type.clone()).collect();
-        let Some(step) = step_over(&first_types)? else { return Ok(None) };
+        let first_types: Vec<_> = first
+            .fields
+            .iter()
+            .map(|field| field.symbol.data_type.clone())
+            .collect();
+        let Some(step) = step_over(&first_types)? else {
+            return Ok(None);
+        };
         let query = &definition.query;
         if step.fields.len() != first_types.len()
             || query.with.is_some()
@@ -220,11 +344,23 @@ impl QueryPlanner<'_> {
             ));
         }
         let widened = |(own, field): (&SqlType, &ScopeField)| {
-            common_type([own, &field.symbol.data_type].into_iter(), "a recursive CTE")
+            common_type(
+                [own, &field.symbol.data_type].into_iter(),
+                "a recursive CTE",
+            )
         };
-        let types: Vec<_> = first_types.iter().zip(&step.fields).map(widened).collect::<Result<_>>()?;
+        let types: Vec<_> = first_types
+            .iter()
+            .zip(&step.fields)
+            .map(widened)
+            .collect::<Result<_>>()?;
         let step = step_over(&types)?.unwrap_or(step);
-        if step.fields.iter().zip(&types).any(|(field, own)| field.symbol.data_type.scale() > own.scale()) {
+        if step
+            .fields
+            .iter()
+            .zip(&types)
+            .any(|(field, own)| field.symbol.data_type.scale() > own.scale())
+        {
             return Err(PlanError::mistake(
                 "each step of the recursive CTE adds digits to a column",
                 "Cast that column to one type in both parts.",
@@ -235,7 +371,10 @@ impl QueryPlanner<'_> {
             .fields
             .iter()
             .zip(&symbols)
-            .map(|(field, symbol)| ScopeField { symbol: symbol.clone(), ..field.clone() })
+            .map(|(field, symbol)| ScopeField {
+                symbol: symbol.clone(),
+                ..field.clone()
+            })
             .collect();
         let is_distinct = *set_quantifier != SetQuantifier::All;
         let plan = LogicalPlanBuilder::new(first.renamed(&symbols)?).to_recursive_query(
@@ -243,6 +382,9 @@ impl QueryPlanner<'_> {
             step.renamed(&symbols)?,
             is_distinct,
         )?;
-        Ok(Some(RelationPlan { plan: plan.build()?, fields }))
+        Ok(Some(RelationPlan {
+            plan: plan.build()?,
+            fields,
+        }))
     }
 }

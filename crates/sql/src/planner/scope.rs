@@ -25,7 +25,10 @@ impl Symbol {
     }
 
     pub fn typed(&self) -> TypedExpr {
-        TypedExpr { expr: self.expr(), data_type: self.data_type.clone() }
+        TypedExpr {
+            expr: self.expr(),
+            data_type: self.data_type.clone(),
+        }
     }
 
     /// As a subquery names it.
@@ -66,13 +69,22 @@ pub struct ScopeField {
 
 impl ScopeField {
     pub fn new(name: impl Into<String>, symbol: Symbol) -> Self {
-        Self { qualifier: Vec::new(), name: name.into(), symbol, visibility: Visibility::Shown }
+        Self {
+            qualifier: Vec::new(),
+            name: name.into(),
+            symbol,
+            visibility: Visibility::Shown,
+        }
     }
 
     /// Whether `parts` are the last parts of its table's name.
     pub fn is_of(&self, parts: &[Ident]) -> bool {
         (1..=self.qualifier.len()).contains(&parts.len())
-            && parts.iter().rev().zip(self.qualifier.iter().rev()).all(|(part, own)| is_same_name(&part.value, own))
+            && parts
+                .iter()
+                .rev()
+                .zip(self.qualifier.iter().rev())
+                .all(|(part, own)| is_same_name(&part.value, own))
     }
 }
 
@@ -83,23 +95,40 @@ pub struct RelationPlan {
 }
 
 pub fn is_same_name(one: &str, other: &str) -> bool {
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+    one.chars()
+        .flat_map(char::to_lowercase)
+        .eq(other.chars().flat_map(char::to_lowercase))
 }
 
 /// The one of `candidates` that a name means.
-pub fn choose<T>(name: &Ident, candidates: impl Iterator<Item = T>, name_of: impl Fn(&T) -> &str) -> Result<Option<T>> {
-    let mut fitting: Vec<_> = candidates.filter(|candidate| is_same_name(name_of(candidate), &name.value)).collect();
-    if fitting.iter().any(|candidate| name_of(candidate) == name.value) {
+pub fn choose<T>(
+    name: &Ident,
+    candidates: impl Iterator<Item = T>,
+    name_of: impl Fn(&T) -> &str,
+) -> Result<Option<T>> {
+    let mut fitting: Vec<_> = candidates
+        .filter(|candidate| is_same_name(name_of(candidate), &name.value))
+        .collect();
+    if fitting
+        .iter()
+        .any(|candidate| name_of(candidate) == name.value)
+    {
         fitting.retain(|candidate| name_of(candidate) == name.value);
     }
     let failure = match &fitting[..] {
         [] | [_] => return Ok(fitting.pop()),
         [first, second, ..] if name_of(first) == name_of(second) => PlanError::mistake(
-            format!("{} is ambiguous, as several columns have that name", name.value),
+            format!(
+                "{} is ambiguous, as several columns have that name",
+                name.value
+            ),
             "Put its table's name or alias before it, with a dot.",
         ),
         [first, second, ..] => PlanError::mistake(
-            format!("{} fits several columns that differ only in letter case", name.value),
+            format!(
+                "{} fits several columns that differ only in letter case",
+                name.value
+            ),
             format!("Write \"{}\" or \"{}\".", name_of(first), name_of(second)),
         ),
     };
@@ -109,9 +138,16 @@ pub fn choose<T>(name: &Ident, candidates: impl Iterator<Item = T>, name_of: imp
 /// What `WITH` gives a name to.
 pub enum Cte {
     /// It is planned in `scope` for each use.
-    Query { definition: Box<ast::Cte>, is_recursive: bool, scope: Scope },
+    Query {
+        definition: Box<ast::Cte>,
+        is_recursive: bool,
+        scope: Scope,
+    },
     /// Inside a recursive CTE, its name means the rows of the step before.
-    LastStep { rows: RelationPlan, is_used: Cell<bool> },
+    LastStep {
+        rows: RelationPlan,
+        is_used: Cell<bool>,
+    },
 }
 
 enum Level {
@@ -152,7 +188,8 @@ impl Scope {
     }
 
     fn levels(&self) -> impl Iterator<Item = &Level> {
-        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref()).map(|(level, _)| level)
+        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref())
+            .map(|(level, _)| level)
     }
 
     pub fn cte(&self, wanted: &str) -> Option<&Cte> {
@@ -167,10 +204,15 @@ impl Scope {
         let mut is_outer = false;
         for level in self.levels() {
             is_outer |= matches!(level, Level::Boundary);
-            let Level::Fields(fields) = level else { continue };
+            let Level::Fields(fields) = level else {
+                continue;
+            };
             for (count, name) in parts.iter().enumerate().rev() {
                 let mut named = Vec::<&ScopeField>::new();
-                for field in fields.iter().filter(|field| is_same_name(&field.name, &name.value)) {
+                for field in fields
+                    .iter()
+                    .filter(|field| is_same_name(&field.name, &name.value))
+                {
                     let is_in_reach = if count == 0 {
                         field.visibility != Visibility::QualifiedOnly
                     } else {
@@ -181,7 +223,11 @@ impl Scope {
                     }
                 }
                 if let Some(field) = choose(name, named.into_iter(), |field| &field.name)? {
-                    return Ok(Some(ResolvedField { field, is_outer, parts: count + 1 }));
+                    return Ok(Some(ResolvedField {
+                        field,
+                        is_outer,
+                        parts: count + 1,
+                    }));
                 }
             }
         }
@@ -194,11 +240,18 @@ impl Scope {
         let Some((name, qualifier)) = parts.split_last() else {
             return PlanError::mistake("a name is empty", "Correct it.");
         };
-        let all = self.levels().flat_map(|level| if let Level::Fields(fields) = level { &fields[..] } else { &[] });
+        let all = self.levels().flat_map(|level| {
+            if let Level::Fields(fields) = level {
+                &fields[..]
+            } else {
+                &[]
+            }
+        });
         let mut names = Vec::new();
-        for field in all
-            .filter(|field| field.visibility != Visibility::Hidden && (qualifier.is_empty() || field.is_of(qualifier)))
-        {
+        for field in all.filter(|field| {
+            field.visibility != Visibility::Hidden
+                && (qualifier.is_empty() || field.is_of(qualifier))
+        }) {
             if !names.contains(&&*field.name) {
                 names.push(&*field.name);
             }
@@ -209,15 +262,25 @@ impl Scope {
         }
         if ["$file_modified_time", "$file_size", "$partition"].contains(&&*name.value) {
             let remedy = r#"Select "$path", and join it to the file_path of "t$files" for what is recorded of a file."#;
-            return PlanError::mistake(format!("there is no hidden column {} here", name.value), remedy).at(name.span);
+            return PlanError::mistake(
+                format!("there is no hidden column {} here", name.value),
+                remedy,
+            )
+            .at(name.span);
         }
         let listed = names[..names.len().min(LISTED)].join(", ");
         let known = match names.len() {
             0 => String::new(),
-            count if count > LISTED => format!(" The columns here are {listed} and {} more.", count - LISTED),
+            count if count > LISTED => format!(
+                " The columns here are {listed} and {} more.",
+                count - LISTED
+            ),
             _ => format!(" The columns here are {listed}."),
         };
-        PlanError::mistake(format!("there is no column {}", name.value), format!("Text goes in single quotes.{known}"))
-            .at(name.span)
+        PlanError::mistake(
+            format!("there is no column {}", name.value),
+            format!("Text goes in single quotes.{known}"),
+        )
+        .at(name.span)
     }
 }

@@ -23,14 +23,24 @@ impl<'a> QueryPlanner<'a> {
         scope: &Scope,
     ) -> Result<LogicalPlan> {
         let mut clause = ClausePlanner::new(self, name);
-        let conditions = condition.map(|condition| clause.conjuncts(condition, scope)).transpose()?;
+        let conditions = condition
+            .map(|condition| clause.conjuncts(condition, scope))
+            .transpose()?;
         self.filter_after(input, clause.steps, conditions.unwrap_or_default())
     }
 
     /// The conditions that need no step come first, and so spare the subqueries their rows.
-    fn filter_after(&self, input: LogicalPlan, steps: Vec<PlanStep>, conditions: Vec<Expr>) -> Result<LogicalPlan> {
+    fn filter_after(
+        &self,
+        input: LogicalPlan,
+        steps: Vec<PlanStep>,
+        conditions: Vec<Expr>,
+    ) -> Result<LogicalPlan> {
         let is_ready = |condition: &Expr| {
-            condition.column_refs().into_iter().all(|column| input.schema().has_column(column))
+            condition
+                .column_refs()
+                .into_iter()
+                .all(|column| input.schema().has_column(column))
                 && !condition.is_volatile()
         };
         let (early, late) = conditions.into_iter().partition(is_ready);
@@ -51,51 +61,105 @@ impl<'a> QueryPlanner<'a> {
 
         let is_grouped = select.group_by != GroupByExpr::Expressions(Vec::new(), Vec::new())
             || select.having.is_some()
-            || items.iter().filter_map(Item::syntax).chain(&select.qualify).any(|expr| self.has_aggregate(expr))
+            || items
+                .iter()
+                .filter_map(Item::syntax)
+                .chain(&select.qualify)
+                .any(|expr| self.has_aggregate(expr))
             || ending.order.iter().any(|key| self.has_aggregate(&key.expr));
-        let grouping = is_grouped.then(|| self.grouping(select, &items, &input_scope)).transpose()?;
-        let scope = grouping.as_ref().map_or(input_scope, |grouping| outer.with_fields(grouping.grouped(&fields)));
+        let grouping = is_grouped
+            .then(|| self.grouping(select, &items, &input_scope))
+            .transpose()?;
+        let scope = grouping.as_ref().map_or(input_scope, |grouping| {
+            outer.with_fields(grouping.grouped(&fields))
+        });
 
-        let mut clause =
-            ClausePlanner { grouping, select_items: &select.projection, ..ClausePlanner::new(self, "HAVING") };
-        let having = select.having.as_ref().map(|having| clause.conjuncts(having, &scope)).transpose()?;
+        let mut clause = ClausePlanner {
+            grouping,
+            select_items: &select.projection,
+            ..ClausePlanner::new(self, "HAVING")
+        };
+        let having = select
+            .having
+            .as_ref()
+            .map(|having| clause.conjuncts(having, &scope))
+            .transpose()?;
         let having_steps = std::mem::take(&mut clause.steps);
 
-        clause = ClausePlanner { name: "SELECT", windows: Some(&select.named_window), select_items: &[], ..clause };
-        let values: Vec<_> = items.iter().map(|item| clause.item(item, &scope)).collect::<Result<_>>()?;
+        clause = ClausePlanner {
+            name: "SELECT",
+            windows: Some(&select.named_window),
+            select_items: &[],
+            ..clause
+        };
+        let values: Vec<_> = items
+            .iter()
+            .map(|item| clause.item(item, &scope))
+            .collect::<Result<_>>()?;
         let item_steps = std::mem::take(&mut clause.steps);
         let is_distinct = select.distinct == Some(Distinct::Distinct);
         let mut outputs = Vec::new();
         for (item, value) in items.iter().zip(values) {
-            let value = if is_distinct { value.into_key("DISTINCT")? } else { value };
+            let value = if is_distinct {
+                value.into_key("DISTINCT")?
+            } else {
+                value
+            };
             outputs.push(ScopeField::new(&item.name, clause.column_for(value)));
         }
 
         clause.name = "QUALIFY";
-        let qualify_scope = outer
-            .with_fields(outputs.clone())
-            .with_fields(clause.grouping.as_ref().map_or(fields.clone(), |grouping| grouping.grouped(&fields)));
-        let qualify =
-            select.qualify.as_ref().map(|qualify| clause.condition(qualify, &qualify_scope, "QUALIFY")).transpose()?;
+        let qualify_scope = outer.with_fields(outputs.clone()).with_fields(
+            clause
+                .grouping
+                .as_ref()
+                .map_or(fields.clone(), |grouping| grouping.grouped(&fields)),
+        );
+        let qualify = select
+            .qualify
+            .as_ref()
+            .map(|qualify| clause.condition(qualify, &qualify_scope, "QUALIFY"))
+            .transpose()?;
 
         clause.name = "ORDER BY";
-        let selected = Selected { items: &items, outputs: &outputs, scope: &scope };
-        let order = if is_distinct { Vec::new() } else { selected.sort_keys(&mut clause, ending.order, &scope)? };
+        let selected = Selected {
+            items: &items,
+            outputs: &outputs,
+            scope: &scope,
+        };
+        let order = if is_distinct {
+            Vec::new()
+        } else {
+            selected.sort_keys(&mut clause, ending.order, &scope)?
+        };
         let mut distinct_on = Vec::new();
         if let Some(Distinct::On(keys)) = &select.distinct {
             for key in keys {
-                let key = selected.column(&mut clause, key, &scope)?.typed().into_key("DISTINCT ON")?;
+                let key = selected
+                    .column(&mut clause, key, &scope)?
+                    .typed()
+                    .into_key("DISTINCT ON")?;
                 distinct_on.push(clause.column_for(key).column);
             }
         }
 
         if let Some(grouping) = clause.grouping {
-            plan = self.filter_after(grouping.apply(self, plan)?, having_steps, having.unwrap_or_default())?;
+            plan = self.filter_after(
+                grouping.apply(self, plan)?,
+                having_steps,
+                having.unwrap_or_default(),
+            )?;
         }
         plan = self.take_steps(self.take_steps(plan, item_steps)?, clause.steps)?;
-        plan = nodes::filter(plan, Vec::from_iter(qualify.map(|condition| condition.expr)))?;
+        plan = nodes::filter(
+            plan,
+            Vec::from_iter(qualify.map(|condition| condition.expr)),
+        )?;
         if is_distinct {
-            let plan = nodes::distinct(nodes::keep(plan, outputs.iter().map(|field| &field.symbol))?)?;
+            let plan = nodes::distinct(nodes::keep(
+                plan,
+                outputs.iter().map(|field| &field.symbol),
+            )?)?;
             return self.ended(plan, &selected, ending, outer);
         }
         if !distinct_on.is_empty() {
@@ -113,9 +177,16 @@ impl<'a> QueryPlanner<'a> {
         ending: &OrderAndLimit,
         outer: &Scope,
     ) -> Result<RelationPlan> {
-        let mut clause = ClausePlanner { windows: Some(&[]), ..ClausePlanner::new(self, "ORDER BY") };
+        let mut clause = ClausePlanner {
+            windows: Some(&[]),
+            ..ClausePlanner::new(self, "ORDER BY")
+        };
         let order = selected.sort_keys(&mut clause, ending.order, outer)?;
-        ending.apply(self.take_steps(plan, clause.steps)?, order, selected.outputs.to_vec())
+        ending.apply(
+            self.take_steps(plan, clause.steps)?,
+            order,
+            selected.outputs.to_vec(),
+        )
     }
 }
 
@@ -128,13 +199,24 @@ pub struct Selected<'a> {
 }
 
 impl Selected<'_> {
-    fn sort_keys(&self, clause: &mut ClausePlanner, keys: &[ast::OrderByExpr], rest: &Scope) -> Result<Vec<SortExpr>> {
+    fn sort_keys(
+        &self,
+        clause: &mut ClausePlanner,
+        keys: &[ast::OrderByExpr],
+        rest: &Scope,
+    ) -> Result<Vec<SortExpr>> {
         let mut sorted = Vec::new();
         for (place, key) in keys.iter().enumerate() {
             let value = self.column(clause, &key.expr, rest)?.typed();
-            let value = value.ordered("ORDER BY").map_err(|failure| failure.at(span_of(&key.expr)))?;
+            let value = value
+                .ordered("ORDER BY")
+                .map_err(|failure| failure.at(span_of(&key.expr)))?;
             // Between -0 and 0, the next key decides.
-            let value = if place + 1 < keys.len() { value.into_key("ORDER BY")? } else { value };
+            let value = if place + 1 < keys.len() {
+                value.into_key("ORDER BY")?
+            } else {
+                value
+            };
             sorted.push(sort_key(clause.column_for(value).expr(), &key.options));
         }
         Ok(sorted)
@@ -147,22 +229,30 @@ impl Selected<'_> {
         }
         // An item that is written again is not computed again, and is known even after DISTINCT.
         let wanted = canonical(key, &self.scope.with_fields(self.outputs.to_vec()));
-        if let Some(place) = self.items.iter().position(|item| item.canonical(self.scope) == wanted) {
+        if let Some(place) = self
+            .items
+            .iter()
+            .position(|item| item.canonical(self.scope) == wanted)
+        {
             return Ok(self.outputs[place].symbol.clone());
         }
-        let value = clause.plan(key, &rest.with_fields(self.outputs.to_vec())).map_err(|failure| match key {
-            ast::Expr::Identifier(name)
-                if matches!(self.scope.find(std::slice::from_ref(name)), Ok(Some(_)))
-                    && matches!(rest.find(std::slice::from_ref(name)), Ok(None)) =>
-            {
-                PlanError::mistake(
-                    format!("after DISTINCT, ORDER BY cannot use {name}, which is not selected"),
-                    "Select it too, or use GROUP BY with min or max.",
-                )
-                .at(name.span)
-            }
-            _ => failure,
-        })?;
+        let value = clause
+            .plan(key, &rest.with_fields(self.outputs.to_vec()))
+            .map_err(|failure| match key {
+                ast::Expr::Identifier(name)
+                    if matches!(self.scope.find(std::slice::from_ref(name)), Ok(Some(_)))
+                        && matches!(rest.find(std::slice::from_ref(name)), Ok(None)) =>
+                {
+                    PlanError::mistake(
+                        format!(
+                            "after DISTINCT, ORDER BY cannot use {name}, which is not selected"
+                        ),
+                        "Select it too, or use GROUP BY with min or max.",
+                    )
+                    .at(name.span)
+                }
+                _ => failure,
+            })?;
         Ok(clause.column_for(value))
     }
 }
@@ -173,8 +263,14 @@ fn refuse_other_clauses(select: &ast::Select) -> Result<()> {
     } else if select.top.is_some() {
         ("TOP", "Write LIMIT at the end.")
     } else if select.into.is_some() {
-        ("SELECT INTO", "Write CREATE TABLE … AS SELECT, with writing turned on.")
-    } else if !(select.sort_by.is_empty() && select.cluster_by.is_empty() && select.distribute_by.is_empty()) {
+        (
+            "SELECT INTO",
+            "Write CREATE TABLE … AS SELECT, with writing turned on.",
+        )
+    } else if !(select.sort_by.is_empty()
+        && select.cluster_by.is_empty()
+        && select.distribute_by.is_empty())
+    {
         ("SORT BY, CLUSTER BY or DISTRIBUTE BY", "Write ORDER BY.")
     } else if select.prewhere.is_some()
         || !select.connect_by.is_empty()

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use icesonde_functions::SqlType;
 use sqlparser::ast;
 use sqlparser::ast::{
-    AccessExpr, ExcludeSelectItem, Ident, SelectItem, SelectItemQualifiedWildcardKind, Spanned, Subscript,
-    WildcardAdditionalOptions,
+    AccessExpr, ExcludeSelectItem, Ident, SelectItem, SelectItemQualifiedWildcardKind, Spanned,
+    Subscript, WildcardAdditionalOptions,
 };
 
 use super::expressions::ClausePlanner;
@@ -39,15 +39,25 @@ impl Item {
             },
             _ => None,
         };
-        Self::named(last_name.map_or_else(|| expr.to_string(), |name| name.value.clone()), expr)
+        Self::named(
+            last_name.map_or_else(|| expr.to_string(), |name| name.value.clone()),
+            expr,
+        )
     }
 
     fn named(name: String, expr: &ast::Expr) -> Self {
-        Self { name, source: ItemSource::Written(expr.clone().into()) }
+        Self {
+            name,
+            source: ItemSource::Written(expr.clone().into()),
+        }
     }
 
     pub fn syntax(&self) -> Option<&ast::Expr> {
-        if let ItemSource::Written(expr) = &self.source { Some(expr) } else { None }
+        if let ItemSource::Written(expr) = &self.source {
+            Some(expr)
+        } else {
+            None
+        }
     }
 
     /// See [`canonical`].
@@ -63,11 +73,18 @@ impl Item {
 pub fn by_position<'a, T>(key: &ast::Expr, items: &'a [T], clause: &str) -> Result<Option<&'a T>> {
     let digits = match key {
         ast::Expr::Nested(inner) => return by_position(inner, items, clause),
-        ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => digits,
+        ast::Expr::Value(ast::ValueWithSpan {
+            value: ast::Value::Number(digits, _),
+            ..
+        }) => digits,
         _ => return Ok(None),
     };
-    let Ok(position) = digits.parse::<u64>() else { return Ok(None) };
-    let item = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?));
+    let Ok(position) = digits.parse::<u64>() else {
+        return Ok(None);
+    };
+    let item = usize::try_from(position)
+        .ok()
+        .and_then(|position| items.get(position.checked_sub(1)?));
     let missing = || {
         PlanError::mistake(
             format!("{clause} {position} names no column of SELECT"),
@@ -82,25 +99,38 @@ impl ClausePlanner<'_> {
         match (&item.source, &self.grouping) {
             (ItemSource::Written(expr), _) => self.plan(expr, scope),
             (ItemSource::Column(symbol), None) => Ok(symbol.typed()),
-            (ItemSource::Column(symbol), Some(grouping)) => grouping.key_for(symbol).ok_or_else(|| {
-                PlanError::mistake(
-                    format!("* has {}, which is not grouped", item.name),
-                    "Name the columns, or add it to GROUP BY.",
-                )
-            }),
+            (ItemSource::Column(symbol), Some(grouping)) => {
+                grouping.key_for(symbol).ok_or_else(|| {
+                    PlanError::mistake(
+                        format!("* has {}, which is not grouped", item.name),
+                        "Name the columns, or add it to GROUP BY.",
+                    )
+                })
+            }
         }
     }
 }
 
 impl QueryPlanner<'_> {
     /// `fields` are those of `FROM`, and `scope` has them.
-    pub(super) fn select_items(&self, select: &ast::Select, fields: &[ScopeField], scope: &Scope) -> Result<Vec<Item>> {
+    pub(super) fn select_items(
+        &self,
+        select: &ast::Select,
+        fields: &[ScopeField],
+        scope: &Scope,
+    ) -> Result<Vec<Item>> {
         let star = [SelectItem::Wildcard(WildcardAdditionalOptions::default())];
         let mut items = Vec::new();
         let mut written_names = HashSet::new();
-        for written in if select.projection.is_empty() { &star } else { &select.projection[..] } {
+        for written in if select.projection.is_empty() {
+            &star
+        } else {
+            &select.projection[..]
+        } {
             match written {
-                SelectItem::ExprWithAlias { expr, alias } => items.push(Item::named(alias.value.clone(), expr)),
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    items.push(Item::named(alias.value.clone(), expr))
+                }
                 SelectItem::UnnamedExpr(expr) => {
                     let mut item = Item::of(expr);
                     let parts = match expr {
@@ -108,24 +138,33 @@ impl QueryPlanner<'_> {
                         ast::Expr::CompoundIdentifier(parts) => parts,
                         _ => &[],
                     };
-                    if let Some(found) = scope.find(parts)?.filter(|found| found.parts == parts.len()) {
+                    if let Some(found) = scope
+                        .find(parts)?
+                        .filter(|found| found.parts == parts.len())
+                    {
                         item.name.clone_from(&found.field.name);
                     }
                     // An expression that comes again gets a number.
                     let text = expr.to_string();
-                    if let Some(number) =
-                        (1..).find(|number| written_names.insert((text.clone(), *number))).filter(|number| *number > 1)
+                    if let Some(number) = (1..)
+                        .find(|number| written_names.insert((text.clone(), *number)))
+                        .filter(|number| *number > 1)
                     {
                         item.name = format!("{}_{number}", item.name);
                     }
                     items.push(item);
                 }
-                SelectItem::Wildcard(options) => items.extend(with_options(columns(fields.iter()), options)?),
+                SelectItem::Wildcard(options) => {
+                    items.extend(with_options(columns(fields.iter()), options)?)
+                }
                 SelectItem::QualifiedWildcard(owner, options) => {
                     items.extend(with_options(self.parts_of(owner, fields, scope)?, options)?)
                 }
                 SelectItem::ExprWithAliases { .. } => {
-                    return Err(PlanError::unsupported("an item with several aliases", "Give it one."));
+                    return Err(PlanError::unsupported(
+                        "an item with several aliases",
+                        "Give it one.",
+                    ));
                 }
             }
         }
@@ -147,7 +186,11 @@ impl QueryPlanner<'_> {
     ) -> Result<Vec<Item>> {
         let row = match owner {
             SelectItemQualifiedWildcardKind::ObjectName(name) => {
-                let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
+                let parts: Vec<_> = name
+                    .0
+                    .iter()
+                    .filter_map(|part| part.as_ident().cloned())
+                    .collect();
                 if fields.iter().any(|field| field.is_of(&parts)) {
                     return Ok(columns(fields.iter().filter(|field| field.is_of(&parts))));
                 }
@@ -155,7 +198,10 @@ impl QueryPlanner<'_> {
             }
             SelectItemQualifiedWildcardKind::Expr(expr) => expr.clone(),
         };
-        let SqlType::Row(row_fields) = ClausePlanner::new(self, "front of .*").plan(&row, scope)?.data_type else {
+        let SqlType::Row(row_fields) = ClausePlanner::new(self, "front of .*")
+            .plan(&row, scope)?
+            .data_type
+        else {
             return Err(PlanError::mistake(
                 format!("{row} is neither a table nor a struct"),
                 "Leave out the .* after it.",
@@ -177,34 +223,60 @@ impl QueryPlanner<'_> {
 
 fn columns<'a>(fields: impl Iterator<Item = &'a ScopeField>) -> Vec<Item> {
     let shown = fields.filter(|field| field.visibility == Visibility::Shown);
-    shown.map(|field| Item { name: field.name.clone(), source: ItemSource::Column(field.symbol.clone()) }).collect()
+    shown
+        .map(|field| Item {
+            name: field.name.clone(),
+            source: ItemSource::Column(field.symbol.clone()),
+        })
+        .collect()
 }
 
 /// Applies the `EXCEPT`, `EXCLUDE` and `REPLACE` that follow a `*`.
 fn with_options(mut items: Vec<Item>, options: &WildcardAdditionalOptions) -> Result<Vec<Item>> {
     let missing = |name: &Ident| {
-        PlanError::mistake(format!("* has no column {}", name.value), "Name one that it has.").at(name.span)
+        PlanError::mistake(
+            format!("* has no column {}", name.value),
+            "Name one that it has.",
+        )
+        .at(name.span)
     };
     let excluded = match &options.opt_exclude {
         Some(ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
         Some(ExcludeSelectItem::Multiple(names)) => names,
         None => &[],
     };
-    let excepted = options
-        .opt_except
+    let excepted = options.opt_except.iter().flat_map(|except| {
+        [&except.first_element]
+            .into_iter()
+            .chain(&except.additional_elements)
+    });
+    for name in excluded
         .iter()
-        .flat_map(|except| [&except.first_element].into_iter().chain(&except.additional_elements));
-    for name in excluded.iter().filter_map(|name| name.0.last()?.as_ident()).chain(excepted) {
+        .filter_map(|name| name.0.last()?.as_ident())
+        .chain(excepted)
+    {
         let is_exact = items.iter().any(|item| item.name == name.value);
         let count = items.len();
-        items.retain(|item| if is_exact { item.name != name.value } else { !is_same_name(&item.name, &name.value) });
+        items.retain(|item| {
+            if is_exact {
+                item.name != name.value
+            } else {
+                !is_same_name(&item.name, &name.value)
+            }
+        });
         if items.len() == count {
             return Err(missing(name));
         }
     }
-    for replacement in options.opt_replace.iter().flat_map(|replace| &replace.items) {
-        let item = choose(&replacement.column_name, items.iter_mut(), |item| &item.name)?
-            .ok_or_else(|| missing(&replacement.column_name))?;
+    for replacement in options
+        .opt_replace
+        .iter()
+        .flat_map(|replace| &replace.items)
+    {
+        let item = choose(&replacement.column_name, items.iter_mut(), |item| {
+            &item.name
+        })?
+        .ok_or_else(|| missing(&replacement.column_name))?;
         item.source = ItemSource::Written(replacement.expr.clone().into());
     }
     Ok(items)

@@ -15,7 +15,14 @@ impl RelationPlan {
         let column = |(field, symbol): (&ScopeField, &Symbol)| {
             Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
         };
-        nodes::project(self.plan, self.fields.iter().zip(symbols).map(column).collect::<Result<_>>()?)
+        nodes::project(
+            self.plan,
+            self.fields
+                .iter()
+                .zip(symbols)
+                .map(column)
+                .collect::<Result<_>>()?,
+        )
     }
 }
 
@@ -30,22 +37,34 @@ impl QueryPlanner<'_> {
     ) -> Result<RelationPlan> {
         let mut left = self.body(left, &OrderAndLimit::default(), scope)?;
         let mut right = self.body(right, &OrderAndLimit::default(), scope)?;
-        if matches!(quantifier, SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName) {
+        if matches!(
+            quantifier,
+            SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
+        ) {
             let mut names: Vec<_> = left.fields.iter().map(|field| field.name.clone()).collect();
-            let more = right.fields.iter().filter(|field| !names.iter().any(|name| is_same_name(name, &field.name)));
+            let more = right
+                .fields
+                .iter()
+                .filter(|field| !names.iter().any(|name| is_same_name(name, &field.name)));
             names.extend(Vec::from_iter(more.map(|field| field.name.clone())));
             left = self.with_columns(left, &names)?;
             right = self.with_columns(right, &names)?;
         }
         if left.fields.len() != right.fields.len() {
-            let detail =
-                format!("the sides of {operator} have {} and {} columns", left.fields.len(), right.fields.len());
+            let detail = format!(
+                "the sides of {operator} have {} and {} columns",
+                left.fields.len(),
+                right.fields.len()
+            );
             return Err(PlanError::mistake(detail, "Give both the same columns."));
         }
         let mut fields = Vec::new();
         for (own, other) in left.fields.iter().zip(&right.fields) {
             let place = format!("the column {} of {operator}", own.name);
-            let common = common_type([&own.symbol.data_type, &other.symbol.data_type].into_iter(), &place)?;
+            let common = common_type(
+                [&own.symbol.data_type, &other.symbol.data_type].into_iter(),
+                &place,
+            )?;
             fields.push(ScopeField::new(&own.name, self.symbol("column", &common)));
         }
         let symbols: Vec<_> = fields.iter().map(|field| field.symbol.clone()).collect();
@@ -61,12 +80,19 @@ impl QueryPlanner<'_> {
                 &place,
             )?)?,
             _ => {
-                let others: Vec<_> = symbols.iter().map(|symbol| self.symbol("column", &symbol.data_type)).collect();
+                let others: Vec<_> = symbols
+                    .iter()
+                    .map(|symbol| self.symbol("column", &symbol.data_type))
+                    .collect();
                 let sides = [
                     as_keys(left.renamed(&symbols)?, &symbols, &place)?,
                     as_keys(right.renamed(&others)?, &others, &place)?,
                 ];
-                let kind = if operator == SetOperator::Intersect { JoinType::LeftSemi } else { JoinType::LeftAnti };
+                let kind = if operator == SetOperator::Intersect {
+                    JoinType::LeftSemi
+                } else {
+                    JoinType::LeftAnti
+                };
                 self.matched(sides, kind, keeps_repeats)?
             }
         };
@@ -80,12 +106,18 @@ impl QueryPlanner<'_> {
         kind: JoinType,
         keeps_repeats: bool,
     ) -> Result<LogicalPlan> {
-        let is_same = |(own, other): (Expr, Expr)| binary_expr(own, Operator::IsNotDistinctFrom, other);
-        let mut conditions: Vec<_> =
-            nodes::columns(&left).into_iter().zip(nodes::columns(&right)).map(is_same).collect();
+        let is_same =
+            |(own, other): (Expr, Expr)| binary_expr(own, Operator::IsNotDistinctFrom, other);
+        let mut conditions: Vec<_> = nodes::columns(&left)
+            .into_iter()
+            .zip(nodes::columns(&right))
+            .map(is_same)
+            .collect();
         if keeps_repeats {
-            let (numbered_left, own_number) = self.numbered(left.clone(), &left.schema().columns(), Vec::new())?;
-            let (numbered_right, other_number) = self.numbered(right.clone(), &right.schema().columns(), Vec::new())?;
+            let (numbered_left, own_number) =
+                self.numbered(left.clone(), &left.schema().columns(), Vec::new())?;
+            let (numbered_right, other_number) =
+                self.numbered(right.clone(), &right.schema().columns(), Vec::new())?;
             conditions.push(is_same((own_number, other_number)));
             left = numbered_left;
             right = numbered_right;
@@ -108,7 +140,10 @@ impl QueryPlanner<'_> {
         };
         let fields = names.iter().map(field).collect();
         Ok(RelationPlan {
-            plan: nodes::extend(relation.plan, vec![missing.defined_as(TypedExpr::null(&SqlType::Unknown)?.expr)])?,
+            plan: nodes::extend(
+                relation.plan,
+                vec![missing.defined_as(TypedExpr::null(&SqlType::Unknown)?.expr)],
+            )?,
             fields,
         })
     }

@@ -25,15 +25,23 @@ impl PlanStep {
     /// The columns that it needs of the plan, among others.
     pub fn columns(&self) -> HashSet<Column> {
         match self {
-            Self::Compute(expr) | Self::Window(expr) => expr.column_refs().into_iter().cloned().collect(),
-            Self::Subquery(plan) | Self::Exists(plan, _) => lateral::outer_columns(plan).into_iter().collect(),
+            Self::Compute(expr) | Self::Window(expr) => {
+                expr.column_refs().into_iter().cloned().collect()
+            }
+            Self::Subquery(plan) | Self::Exists(plan, _) => {
+                lateral::outer_columns(plan).into_iter().collect()
+            }
             Self::Unnest(column) => HashSet::from([column.clone()]),
         }
     }
 }
 
 impl QueryPlanner<'_> {
-    pub(super) fn take_steps(&self, mut plan: LogicalPlan, steps: Vec<PlanStep>) -> Result<LogicalPlan> {
+    pub(super) fn take_steps(
+        &self,
+        mut plan: LogicalPlan,
+        steps: Vec<PlanStep>,
+    ) -> Result<LogicalPlan> {
         let mut computed = Vec::new();
         let mut unnested = Vec::new();
         for step in steps {
@@ -53,10 +61,16 @@ impl QueryPlanner<'_> {
                 PlanStep::Compute(expr) => computed.push(expr),
                 PlanStep::Window(function) => plan = nodes::window(plan, function)?,
                 PlanStep::Subquery(subquery) => plan = self.lateral(plan, subquery)?,
-                PlanStep::Exists(subquery, kind) => plan = self.join_lateral(plan, subquery, kind, Vec::new())?,
+                PlanStep::Exists(subquery, kind) => {
+                    plan = self.join_lateral(plan, subquery, kind, Vec::new())?
+                }
                 PlanStep::Unnest(column) => unnested.push(column),
             }
         }
-        Unnesting { columns: unnested, keeps_empty: false }.over(nodes::extend(plan, computed)?)
+        Unnesting {
+            columns: unnested,
+            keeps_empty: false,
+        }
+        .over(nodes::extend(plan, computed)?)
     }
 }

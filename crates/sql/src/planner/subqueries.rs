@@ -28,7 +28,10 @@ impl ClausePlanner<'_> {
             [only] => only.symbol.typed(),
             several => TypedExpr::row(several.iter().map(|field| field.symbol.typed()).collect())?,
         };
-        Ok(SubqueryValues { plan: relation.plan, value })
+        Ok(SubqueryValues {
+            plan: relation.plan,
+            value,
+        })
     }
 
     /// Joins each row to these aggregates of the subquery.
@@ -37,9 +40,18 @@ impl ClausePlanner<'_> {
         plan: LogicalPlan,
         aggregates: [TypedExpr; COUNT],
     ) -> Result<[TypedExpr; COUNT]> {
-        let symbols = aggregates.each_ref().map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
-        let named = symbols.iter().zip(aggregates).map(|(symbol, aggregate)| symbol.defined_as(aggregate.expr));
-        self.steps.push(PlanStep::Subquery(nodes::aggregate(plan, Vec::new(), named.collect())?));
+        let symbols = aggregates
+            .each_ref()
+            .map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
+        let named = symbols
+            .iter()
+            .zip(aggregates)
+            .map(|(symbol, aggregate)| symbol.defined_as(aggregate.expr));
+        self.steps.push(PlanStep::Subquery(nodes::aggregate(
+            plan,
+            Vec::new(),
+            named.collect(),
+        )?));
         Ok(symbols.map(|symbol| symbol.typed()))
     }
 
@@ -47,10 +59,14 @@ impl ClausePlanner<'_> {
         let SubqueryValues { plan, value } = self.values(query, scope)?;
         if has_one_row(&plan) {
             let symbol = self.planner.symbol("subquery", &value.data_type);
-            self.steps.push(PlanStep::Subquery(nodes::project(plan, vec![symbol.defined_as(value.expr)])?));
+            self.steps.push(PlanStep::Subquery(nodes::project(
+                plan,
+                vec![symbol.defined_as(value.expr)],
+            )?));
             return Ok(symbol.typed());
         }
-        let any = Pick::function(None, value.data_type.clone(), SqlType::Boolean).call(vec![value.expr, lit(true)]);
+        let any = Pick::function(None, value.data_type.clone(), SqlType::Boolean)
+            .call(vec![value.expr, lit(true)]);
         let summary = self.summary(plan, [TypedExpr { expr: any, ..value }, count(lit(1_i64))])?;
         TypedExpr::call("$only", summary.into())
     }
@@ -61,20 +77,33 @@ impl ClausePlanner<'_> {
     }
 
     fn has_rows(&mut self, plan: LogicalPlan) -> Result<TypedExpr> {
-        let plan = if lateral::outer_columns(&plan).is_empty() { nodes::limit(plan, 0, Some(1)) } else { plan };
+        let plan = if lateral::outer_columns(&plan).is_empty() {
+            nodes::limit(plan, 0, Some(1))
+        } else {
+            plan
+        };
         let [rows] = self.summary(plan, [count(lit(1_i64))])?;
         is_positive(rows)
     }
 
     /// The left side of `IN` or `ANY`: as this clause names it, and as the subquery does.
-    fn operand(&mut self, expr: &ast::Expr, other: &SqlType, scope: &Scope) -> Result<(TypedExpr, TypedExpr)> {
+    fn operand(
+        &mut self,
+        expr: &ast::Expr,
+        other: &SqlType,
+        scope: &Scope,
+    ) -> Result<(TypedExpr, TypedExpr)> {
         let value = self.plan(expr, scope)?.beside(other)?;
         let parts = value.row_fields();
         if value.is_constant() {
             return Ok((value.clone(), value));
         }
         let is_row = parts.is_some();
-        let symbols: Vec<_> = parts.unwrap_or(vec![value]).into_iter().map(|part| self.column_for(part)).collect();
+        let symbols: Vec<_> = parts
+            .unwrap_or(vec![value])
+            .into_iter()
+            .map(|part| self.column_for(part))
+            .collect();
         match &symbols[..] {
             [only] if !is_row => Ok((only.typed(), only.outer())),
             _ => Ok((
@@ -96,19 +125,29 @@ impl ClausePlanner<'_> {
         let (left, outer_left) = self.operand(left, &value.data_type, scope)?;
         let test = outer_left.compare(comparison, value.clone())?;
         let (holds, is_unknown) = if value.data_type.is_nested() {
-            let [holding, unknown] = self.summary(plan, [count_if(test.clone())?, count_if(test.is_null())?])?;
+            let [holding, unknown] =
+                self.summary(plan, [count_if(test.clone())?, count_if(test.is_null())?])?;
             (is_positive(holding)?, is_positive(unknown)?)
         } else {
             let holds = match comparison {
-                ComparisonOperator::Equal => self.has_rows(nodes::filter(plan.clone(), vec![test.expr])?)?,
+                ComparisonOperator::Equal => {
+                    self.has_rows(nodes::filter(plan.clone(), vec![test.expr])?)?
+                }
                 _ => self.holds_for_an_extreme(&left, comparison, plan.clone(), &value)?,
             };
-            let [rows, nulls] = self.summary(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
-            (holds, is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)))
+            let [rows, nulls] =
+                self.summary(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
+            (
+                holds,
+                is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)),
+            )
         };
         let truth = |value: bool| TypedExpr::boolean(lit(value));
         TypedExpr::case(
-            vec![(holds, truth(true)), (is_unknown, TypedExpr::null(&SqlType::Boolean)?)],
+            vec![
+                (holds, truth(true)),
+                (is_unknown, TypedExpr::null(&SqlType::Boolean)?),
+            ],
             Some(truth(false)),
             "ANY",
         )
@@ -122,29 +161,56 @@ impl ClausePlanner<'_> {
         plan: LogicalPlan,
         value: &TypedExpr,
     ) -> Result<TypedExpr> {
-        let extremes = [min_udaf(), max_udaf()]
-            .map(|function| TypedExpr { expr: function.call(vec![value.expr.clone()]), ..value.clone() });
+        let extremes = [min_udaf(), max_udaf()].map(|function| TypedExpr {
+            expr: function.call(vec![value.expr.clone()]),
+            ..value.clone()
+        });
         let [least, greatest] = self.summary(plan, extremes)?;
-        Ok(left.clone().compare(comparison, least)?.or(left.clone().compare(comparison, greatest)?))
+        Ok(left
+            .clone()
+            .compare(comparison, least)?
+            .or(left.clone().compare(comparison, greatest)?))
     }
 
     /// The conditions that a row must meet. Where `EXISTS` or `IN` must hold, it becomes a join and no condition.
     pub fn conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
         let (plan, kind) = match expr {
             ast::Expr::Nested(inner) => return self.conjuncts(inner, scope),
-            ast::Expr::BinaryOp { left, op: BinaryOperator::And, right } => {
+            ast::Expr::BinaryOp {
+                left,
+                op: BinaryOperator::And,
+                right,
+            } => {
                 return Ok([self.conjuncts(left, scope)?, self.conjuncts(right, scope)?].concat());
             }
-            ast::Expr::UnaryOp { op: UnaryOperator::Not, expr }
-                if let ast::Expr::Exists { subquery, negated } = &**expr =>
-            {
-                return self.conjuncts(&ast::Expr::Exists { subquery: subquery.clone(), negated: !negated }, scope);
+            ast::Expr::UnaryOp {
+                op: UnaryOperator::Not,
+                expr,
+            } if let ast::Expr::Exists { subquery, negated } = &**expr => {
+                return self.conjuncts(
+                    &ast::Expr::Exists {
+                        subquery: subquery.clone(),
+                        negated: !negated,
+                    },
+                    scope,
+                );
             }
             ast::Expr::Exists { subquery, negated } => {
                 let plan = self.planner.query(subquery, &scope.around_subquery())?.plan;
-                (plan, if *negated { JoinType::LeftAnti } else { JoinType::LeftSemi })
+                (
+                    plan,
+                    if *negated {
+                        JoinType::LeftAnti
+                    } else {
+                        JoinType::LeftSemi
+                    },
+                )
             }
-            ast::Expr::InSubquery { expr: left, subquery, negated: false } => {
+            ast::Expr::InSubquery {
+                expr: left,
+                subquery,
+                negated: false,
+            } => {
                 let SubqueryValues { plan, value } = self.values(subquery, scope)?;
                 let (_, left) = self.operand(left, &value.data_type, scope)?;
                 let test = left
@@ -156,7 +222,11 @@ impl ClausePlanner<'_> {
         };
         // With no key, the join would pair every two rows.
         if lateral::outer_columns(&plan).is_empty() {
-            return Ok(vec![self.has_rows(plan)?.negated_if(kind == JoinType::LeftAnti).expr]);
+            return Ok(vec![
+                self.has_rows(plan)?
+                    .negated_if(kind == JoinType::LeftAnti)
+                    .expr,
+            ]);
         }
         self.steps.push(PlanStep::Exists(plan, kind));
         Ok(Vec::new())
@@ -173,7 +243,10 @@ fn has_one_row(plan: &LogicalPlan) -> bool {
 }
 
 fn count(expr: Expr) -> TypedExpr {
-    TypedExpr { expr: count_udaf().call(vec![expr]), data_type: SqlType::Bigint }
+    TypedExpr {
+        expr: count_udaf().call(vec![expr]),
+        data_type: SqlType::Bigint,
+    }
 }
 
 fn count_if(condition: TypedExpr) -> Result<TypedExpr> {

@@ -24,7 +24,10 @@ pub struct TypedExpr {
 impl TypedExpr {
     pub fn literal(value: impl Into<SqlValue>, data_type: &SqlType) -> Result<Self> {
         let scalar = ScalarValue::try_from_array(&encode(vec![value.into()], data_type)?, 0)?;
-        Ok(Self { expr: lit(scalar), data_type: data_type.clone() })
+        Ok(Self {
+            expr: lit(scalar),
+            data_type: data_type.clone(),
+        })
     }
 
     pub fn of_constant(constant: Constant) -> Result<Self> {
@@ -36,11 +39,17 @@ impl TypedExpr {
     }
 
     pub fn boolean(expr: Expr) -> Self {
-        Self { expr, data_type: SqlType::Boolean }
+        Self {
+            expr,
+            data_type: SqlType::Boolean,
+        }
     }
 
     pub fn bigint(number: i64) -> Self {
-        Self { expr: lit(number), data_type: SqlType::Bigint }
+        Self {
+            expr: lit(number),
+            data_type: SqlType::Bigint,
+        }
     }
 
     pub fn is_constant(&self) -> bool {
@@ -54,11 +63,17 @@ impl TypedExpr {
 
     /// Its text, if it is a constant varchar.
     pub fn constant_text(&self) -> Option<&str> {
-        self.expr.as_literal().filter(|_| self.data_type == SqlType::Varchar)?.try_as_str()?
+        self.expr
+            .as_literal()
+            .filter(|_| self.data_type == SqlType::Varchar)?
+            .try_as_str()?
     }
 
     pub fn argument(&self) -> Argument {
-        Argument { data_type: self.data_type.clone(), constant: self.constant() }
+        Argument {
+            data_type: self.data_type.clone(),
+            constant: self.constant(),
+        }
     }
 
     /// Computes it now if its operands are constants. One that fails is left, as no row may ever need it.
@@ -70,26 +85,44 @@ impl TypedExpr {
         });
         let evaluate = || {
             let one_row = RecordBatchOptions::new().with_row_count(Some(1));
-            let batch = RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &one_row).ok()?;
-            let result = compile(&self.expr, &DFSchema::empty(), options).ok()?.evaluate(&batch).ok()?;
+            let batch =
+                RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &one_row)
+                    .ok()?;
+            let result = compile(&self.expr, &DFSchema::empty(), options)
+                .ok()?
+                .evaluate(&batch)
+                .ok()?;
             ScalarValue::try_from_array(&result.into_array(1).ok()?, 0).ok()
         };
         match (!has_variable).then(evaluate).flatten() {
-            Some(scalar) => Self { expr: lit(scalar), ..self },
+            Some(scalar) => Self {
+                expr: lit(scalar),
+                ..self
+            },
             None => self,
         }
     }
 
     /// Casts the arguments to the function's parameters, and calls it.
     pub fn apply(function: Function, arguments: Vec<Self>) -> Result<Self> {
-        let arguments = arguments.into_iter().zip(&function.parameters).map(|(argument, wanted)| argument.cast(wanted));
+        let arguments = arguments
+            .into_iter()
+            .zip(&function.parameters)
+            .map(|(argument, wanted)| argument.cast(wanted));
         let arguments: Vec<_> = arguments.collect::<Result<_>>()?;
         let data_type = function.result.unbounded();
         let constants: Option<Vec<_>> = arguments.iter().map(Self::constant).collect();
-        let folded =
-            constants.and_then(|values| Self::literal(function.call(&Vec::from_iter(&values)).ok()?, &data_type).ok());
+        let folded = constants.and_then(|values| {
+            Self::literal(function.call(&Vec::from_iter(&values)).ok()?, &data_type).ok()
+        });
         Ok(folded.unwrap_or_else(|| Self {
-            expr: call(function, arguments.into_iter().map(|argument| argument.expr).collect()),
+            expr: call(
+                function,
+                arguments
+                    .into_iter()
+                    .map(|argument| argument.expr)
+                    .collect(),
+            ),
             data_type,
         }))
     }
@@ -97,8 +130,9 @@ impl TypedExpr {
     /// Calls one of our scalar functions. Where it takes no text, a text constant may stand for a date or a timestamp.
     pub fn call(name: &str, arguments: Vec<Self>) -> Result<Self> {
         let mut arguments = zones::prepared_for(name, arguments)?;
-        let resolve =
-            |arguments: &[Self]| Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)));
+        let resolve = |arguments: &[Self]| {
+            Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)))
+        };
         let problem = match resolve(&arguments) {
             Ok(function) => return Self::apply(function, arguments),
             Err(problem) => problem,
@@ -126,7 +160,11 @@ impl TypedExpr {
                 _ if wanted.is_numeric() && self.data_type.is_interval() => INTERVAL_AS_NUMBER,
                 _ => "Cast it.",
             };
-            let detail = format!("{place} needs {}, and not {}", wanted.with_article(), self.data_type.with_article());
+            let detail = format!(
+                "{place} needs {}, and not {}",
+                wanted.with_article(),
+                self.data_type.with_article()
+            );
             return Err(PlanError::mistake(detail, remedy));
         }
         self.cast(wanted)
@@ -134,7 +172,10 @@ impl TypedExpr {
 
     /// A text constant as it is meant beside a value of another type. Anything else stays as it is.
     pub fn beside(self, other: &SqlType) -> Result<Self> {
-        match self.constant_text().and_then(|text| Constant::beside(text, other)) {
+        match self
+            .constant_text()
+            .and_then(|text| Constant::beside(text, other))
+        {
             Some(constant) => Self::of_constant(constant?),
             None => Ok(self),
         }
@@ -143,43 +184,93 @@ impl TypedExpr {
     /// Brings the values to their common type.
     pub fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
         let is_timelike = |data_type: &&SqlType| {
-            data_type.is_datetime() || matches!(data_type, SqlType::Time(_) | SqlType::Uuid | SqlType::StoredInterval)
+            data_type.is_datetime()
+                || matches!(
+                    data_type,
+                    SqlType::Time(_) | SqlType::Uuid | SqlType::StoredInterval
+                )
         };
-        if let Some(other) = values.iter().map(|value| &value.data_type).find(is_timelike).cloned() {
-            values = values.into_iter().map(|value| value.clone().beside(&other).unwrap_or(value)).collect();
+        if let Some(other) = values
+            .iter()
+            .map(|value| &value.data_type)
+            .find(is_timelike)
+            .cloned()
+        {
+            values = values
+                .into_iter()
+                .map(|value| value.clone().beside(&other).unwrap_or(value))
+                .collect();
         }
         let common = common_type(values.iter().map(|value| &value.data_type), place)?;
-        values.into_iter().map(|value| value.cast(&common)).collect()
+        values
+            .into_iter()
+            .map(|value| value.cast(&common))
+            .collect()
     }
 
     pub fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
-        let adds_months = [&self, &right].iter().any(|operand| operand.data_type == SqlType::IntervalYearToMonth);
-        let (left, right) = if adds_months { (self.in_one_zone()?, right.in_one_zone()?) } else { (self, right) };
-        Self::apply(operator.function(&left.data_type, &right.data_type)?, vec![left, right])
+        let adds_months = [&self, &right]
+            .iter()
+            .any(|operand| operand.data_type == SqlType::IntervalYearToMonth);
+        let (left, right) = if adds_months {
+            (self.in_one_zone()?, right.in_one_zone()?)
+        } else {
+            (self, right)
+        };
+        Self::apply(
+            operator.function(&left.data_type, &right.data_type)?,
+            vec![left, right],
+        )
     }
 
     /// The field of a row at this place, from 0.
     pub fn field(self, place: usize) -> Result<Self> {
-        let field = if let SqlType::Row(fields) = &self.data_type { fields.get(place) } else { None };
-        let missing =
-            || PlanError::mistake(format!("{} has no field {}", self.data_type, place + 1), "Count its fields from 1.");
-        let function = Function::field(self.data_type.clone(), field.ok_or_else(missing)?.data_type.clone());
-        Self::apply(function, vec![self, Self::literal(place, &SqlType::Integer)?])
+        let field = if let SqlType::Row(fields) = &self.data_type {
+            fields.get(place)
+        } else {
+            None
+        };
+        let missing = || {
+            PlanError::mistake(
+                format!("{} has no field {}", self.data_type, place + 1),
+                "Count its fields from 1.",
+            )
+        };
+        let function = Function::field(
+            self.data_type.clone(),
+            field.ok_or_else(missing)?.data_type.clone(),
+        );
+        Self::apply(
+            function,
+            vec![self, Self::literal(place, &SqlType::Integer)?],
+        )
     }
 
     pub fn row(fields: Vec<Self>) -> Result<Self> {
-        Self::apply(Function::row(SqlType::row(fields.iter().map(|field| field.data_type.clone()))), fields)
+        Self::apply(
+            Function::row(SqlType::row(
+                fields.iter().map(|field| field.data_type.clone()),
+            )),
+            fields,
+        )
     }
 
     /// As a key of a group or a partition, in which -0 and 0 are one value.
     pub fn into_key(self, place: &str) -> Result<Self> {
-        if self.data_type.contains(&|part| matches!(part, SqlType::Map(..))) {
+        if self
+            .data_type
+            .contains(&|part| matches!(part, SqlType::Map(..)))
+        {
             return Err(PlanError::unsupported(
                 &format!("{place} on a map"),
                 "Use json_format(CAST(m AS JSON)) in its place.",
             ));
         }
-        if self.data_type.is_floating() { Self::call("$without_negative_zero", vec![self]) } else { Ok(self) }
+        if self.data_type.is_floating() {
+            Self::call("$without_negative_zero", vec![self])
+        } else {
+            Ok(self)
+        }
     }
 
     /// Fails unless its values have an order.
@@ -188,17 +279,26 @@ impl TypedExpr {
             return Ok(self);
         }
         Err(PlanError::mistake(
-            format!("{place} needs values with an order, and {} has none", self.data_type.with_article()),
+            format!(
+                "{place} needs values with an order, and {} has none",
+                self.data_type.with_article()
+            ),
             "Use a part of it, or its text.",
         ))
     }
 }
 
 /// The type to which all of them convert.
-pub fn common_type<'a>(mut types: impl Iterator<Item = &'a SqlType>, place: &str) -> Result<SqlType> {
+pub fn common_type<'a>(
+    mut types: impl Iterator<Item = &'a SqlType>,
+    place: &str,
+) -> Result<SqlType> {
     types.try_fold(SqlType::Unknown, |common, next| {
         common.common(next).ok_or_else(|| {
-            PlanError::mistake(format!("{place} mixes {common} with {next}"), "Cast one of them to the other's type.")
+            PlanError::mistake(
+                format!("{place} mixes {common} with {next}"),
+                "Cast one of them to the other's type.",
+            )
         })
     })
 }

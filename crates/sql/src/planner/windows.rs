@@ -7,7 +7,8 @@ use datafusion::common::{Column, ScalarValue};
 use datafusion::functions_window::{cume_dist, lead_lag, ntile, rank, row_number};
 use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{
-    AggregateUDF, Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, lit,
+    AggregateUDF, Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits,
+    WindowFunctionDefinition, lit,
 };
 use icesonde_functions::{Arithmetic, SqlType, SqlValue};
 use sqlparser::ast;
@@ -52,14 +53,21 @@ fn rows(start: WindowFrameBound, end: WindowFrameBound) -> WindowFrame {
 
 /// Nulls come last in both directions, unless the query says otherwise.
 pub fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
-    value.sort(options.asc != Some(false), options.nulls_first == Some(true))
+    value.sort(
+        options.asc != Some(false),
+        options.nulls_first == Some(true),
+    )
 }
 
 impl ClausePlanner<'_> {
     /// Rows with -0 and with 0 are peers.
     pub fn sort_keys(&mut self, keys: &[ast::OrderByExpr], scope: &Scope) -> Result<Vec<SortExpr>> {
         let values = self.plan_all(keys.iter().map(|key| &key.expr), scope)?;
-        values.into_iter().zip(keys).map(|(value, key)| self.sort_column(value, key)).collect()
+        values
+            .into_iter()
+            .zip(keys)
+            .map(|(value, key)| self.sort_column(value, key))
+            .collect()
     }
 
     fn sort_column(&mut self, value: TypedExpr, key: &ast::OrderByExpr) -> Result<SortExpr> {
@@ -100,7 +108,11 @@ impl ClausePlanner<'_> {
                 .zip(&spec.order_by)
                 .map(|(value, key)| clause.sort_column(value, key))
                 .collect::<Result<_>>()?;
-            Ok(OverClause { partition, order, frame })
+            Ok(OverClause {
+                partition,
+                order,
+                frame,
+            })
         })
     }
 
@@ -113,20 +125,38 @@ impl ClausePlanner<'_> {
     ) -> Result<WindowFrame> {
         use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
         let (units, bounds) = match frame {
-            Some(frame) => (frame.units, [&frame.start_bound, frame.end_bound.as_ref().unwrap_or(&CurrentRow)]),
-            None => (ast::WindowFrameUnits::Range, [&Preceding(None), &CurrentRow]),
+            Some(frame) => (
+                frame.units,
+                [
+                    &frame.start_bound,
+                    frame.end_bound.as_ref().unwrap_or(&CurrentRow),
+                ],
+            ),
+            None => (
+                ast::WindowFrameUnits::Range,
+                [&Preceding(None), &CurrentRow],
+            ),
         };
         let rank = |bound: &ast::WindowFrameBound| match bound {
             Preceding(distance) => i32::from(distance.is_some()),
             CurrentRow => 2,
             Following(distance) => 3 + i32::from(distance.is_none()),
         };
-        let backwards = || PlanError::mistake("the frame ends before it starts", "Name its earlier end first.");
+        let backwards = || {
+            PlanError::mistake(
+                "the frame ends before it starts",
+                "Name its earlier end first.",
+            )
+        };
         if rank(bounds[0]) > rank(bounds[1]) || rank(bounds[0]) == 4 || rank(bounds[1]) == 0 {
             return Err(backwards());
         }
         let written = bounds.iter().filter_map(|bound| {
-            if let Preceding(Some(distance)) | Following(Some(distance)) = bound { Some(&**distance) } else { None }
+            if let Preceding(Some(distance)) | Following(Some(distance)) = bound {
+                Some(&**distance)
+            } else {
+                None
+            }
         });
         let distances = self.plan_all(written, scope)?;
         if units != ast::WindowFrameUnits::Rows && keys.is_empty() && distances.is_empty() {
@@ -134,34 +164,62 @@ impl ClausePlanner<'_> {
         }
         let (units, distances) = match (units, keys) {
             (ast::WindowFrameUnits::Rows, _) => (WindowFrameUnits::Rows, counts(&distances)?),
-            (ast::WindowFrameUnits::Groups, [_, ..]) => (WindowFrameUnits::Groups, counts(&distances)?),
+            (ast::WindowFrameUnits::Groups, [_, ..]) => {
+                (WindowFrameUnits::Groups, counts(&distances)?)
+            }
             (_, [_, ..]) if distances.is_empty() => (WindowFrameUnits::Range, Vec::new()),
-            (ast::WindowFrameUnits::Range, [key]) => (WindowFrameUnits::Range, range_distances(key, distances)?),
-            _ => return Err(PlanError::mistake("this frame needs an ORDER BY with one key", "Add one, or use ROWS.")),
+            (ast::WindowFrameUnits::Range, [key]) => {
+                (WindowFrameUnits::Range, range_distances(key, distances)?)
+            }
+            _ => {
+                return Err(PlanError::mistake(
+                    "this frame needs an ORDER BY with one key",
+                    "Add one, or use ROWS.",
+                ));
+            }
         };
         if let [first, second] = &distances[..]
             && rank(bounds[0]) == rank(bounds[1])
-            && if matches!(bounds[0], Preceding(_)) { first < second } else { first > second }
+            && if matches!(bounds[0], Preceding(_)) {
+                first < second
+            } else {
+                first > second
+            }
         {
             return Err(backwards());
         }
         let mut distances = distances.into_iter();
         let [start, end] = bounds.map(|bound| match bound {
             CurrentRow => WindowFrameBound::CurrentRow,
-            Preceding(distance) => {
-                WindowFrameBound::Preceding(distance.as_ref().and_then(|_| distances.next()).unwrap_or(UNBOUNDED))
-            }
-            Following(distance) => {
-                WindowFrameBound::Following(distance.as_ref().and_then(|_| distances.next()).unwrap_or(UNBOUNDED))
-            }
+            Preceding(distance) => WindowFrameBound::Preceding(
+                distance
+                    .as_ref()
+                    .and_then(|_| distances.next())
+                    .unwrap_or(UNBOUNDED),
+            ),
+            Following(distance) => WindowFrameBound::Following(
+                distance
+                    .as_ref()
+                    .and_then(|_| distances.next())
+                    .unwrap_or(UNBOUNDED),
+            ),
         });
         Ok(WindowFrame::new_bounds(units, start, end))
     }
 
-    fn over(&mut self, window: &OverClause, function: impl Into<WindowFunctionDefinition>, args: Vec<Expr>) -> Expr {
+    fn over(
+        &mut self,
+        window: &OverClause,
+        function: impl Into<WindowFunctionDefinition>,
+        args: Vec<Expr>,
+    ) -> Expr {
         let fun = function.into();
         let name = self.planner.unique_name(fun.name());
-        let OverClause { partition: partition_by, order: order_by, frame: window_frame } = window.clone();
+        let OverClause {
+            partition: partition_by,
+            order: order_by,
+            frame: window_frame,
+        } = window.clone();
         let params = WindowFunctionParams {
             args,
             partition_by,
@@ -171,7 +229,9 @@ impl ClausePlanner<'_> {
             null_treatment: None,
             distinct: false,
         };
-        self.steps.push(PlanStep::Window(Expr::from(WindowFunction { fun, params }).alias(&name)));
+        self.steps.push(PlanStep::Window(
+            Expr::from(WindowFunction { fun, params }).alias(&name),
+        ));
         Expr::Column(Column::new_unqualified(name))
     }
 
@@ -185,24 +245,52 @@ impl ClausePlanner<'_> {
         filter: Option<TypedExpr>,
         result: &DataType,
     ) -> Result<Expr> {
-        let is_exact = !arguments.iter().any(|argument| argument.data_type.is_floating());
-        let can_slide =
-            ["count", "sum", "min", "max"].contains(&function.name()) && is_exact && !is_distinct && filter.is_none();
-        let mut exprs: Vec<_> = arguments.into_iter().map(|argument| self.column_for(argument).expr()).collect();
+        let is_exact = !arguments
+            .iter()
+            .any(|argument| argument.data_type.is_floating());
+        let can_slide = ["count", "sum", "min", "max"].contains(&function.name())
+            && is_exact
+            && !is_distinct
+            && filter.is_none();
+        let mut exprs: Vec<_> = arguments
+            .into_iter()
+            .map(|argument| self.column_for(argument).expr())
+            .collect();
         // A frame that shrinks towards the partition's end would otherwise take time quadratic in its rows.
-        if can_slide && !window.frame.start_bound.is_unbounded() && window.frame.end_bound.is_unbounded() {
+        if can_slide
+            && !window.frame.start_bound.is_unbounded()
+            && window.frame.end_bound.is_unbounded()
+        {
             return Ok(self.over(window, function, exprs));
         }
         exprs.push(filter.map_or(lit(true), |filter| filter.expr));
-        Ok(self.over(window, OverFrame::Aggregate { function, is_distinct }.function(result.clone()), exprs))
+        Ok(self.over(
+            window,
+            OverFrame::Aggregate {
+                function,
+                is_distinct,
+            }
+            .function(result.clone()),
+            exprs,
+        ))
     }
 
-    pub fn window_function(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
-        let Some(over) = &function.over else { return Err(wrong_arguments(name, "a call with OVER")) };
+    pub fn window_function(
+        &mut self,
+        name: &str,
+        function: &ast::Function,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
+        let Some(over) = &function.over else {
+            return Err(wrong_arguments(name, "a call with OVER"));
+        };
         let window = self.window(over, scope)?;
-        let arguments = self.without_windows(|clause| clause.plan_all(arguments_of(function)?, scope))?;
+        let arguments =
+            self.without_windows(|clause| clause.plan_all(arguments_of(function)?, scope))?;
         let (has_distinct, clauses) = match &function.args {
-            FunctionArguments::List(list) => (list.duplicate_treatment.is_some(), &list.clauses[..]),
+            FunctionArguments::List(list) => {
+                (list.duplicate_treatment.is_some(), &list.clauses[..])
+            }
             _ => (false, &[][..]),
         };
         let nulls = match clauses {
@@ -212,39 +300,70 @@ impl ClausePlanner<'_> {
             _ => None,
         };
         let nulls = nulls.ok_or_else(|| {
-            PlanError::mistake(format!("{name} is not an aggregate"), "Leave out DISTINCT, ORDER BY and FILTER.")
+            PlanError::mistake(
+                format!("{name} is not an aggregate"),
+                "Leave out DISTINCT, ORDER BY and FILTER.",
+            )
         })?;
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
-        let whole = OverClause { frame: WindowFrame::new(None), ..window.clone() };
-        let mut ranking =
-            |function, arguments, result: DataType| Ok(conformed(self.over(&whole, function, arguments), &result));
+        let whole = OverClause {
+            frame: WindowFrame::new(None),
+            ..window.clone()
+        };
+        let mut ranking = |function, arguments, result: DataType| {
+            Ok(conformed(self.over(&whole, function, arguments), &result))
+        };
         match (name, &arguments[..]) {
-            ("row_number", []) => ranking(row_number::row_number_udwf(), Vec::new(), DataType::UInt64),
+            ("row_number", []) => {
+                ranking(row_number::row_number_udwf(), Vec::new(), DataType::UInt64)
+            }
             ("rank", []) => ranking(rank::rank_udwf(), Vec::new(), DataType::UInt64),
             ("dense_rank", []) => ranking(rank::dense_rank_udwf(), Vec::new(), DataType::UInt64),
-            ("percent_rank", []) => ranking(rank::percent_rank_udwf(), Vec::new(), DataType::Float64),
-            ("cume_dist", []) => ranking(cume_dist::cume_dist_udwf(), Vec::new(), DataType::Float64),
-            ("ntile", [tiles]) => ranking(ntile::ntile_udwf(), vec![lit(count(tiles, 1)? as i64)], DataType::UInt64),
+            ("percent_rank", []) => {
+                ranking(rank::percent_rank_udwf(), Vec::new(), DataType::Float64)
+            }
+            ("cume_dist", []) => {
+                ranking(cume_dist::cume_dist_udwf(), Vec::new(), DataType::Float64)
+            }
+            ("ntile", [tiles]) => ranking(
+                ntile::ntile_udwf(),
+                vec![lit(count(tiles, 1)? as i64)],
+                DataType::UInt64,
+            ),
             ("first_value" | "last_value", [value]) => Ok(self.nth(
                 &window,
                 value,
-                OverFrame::Value { skipped: 0, is_from_end: name == "last_value", ignores_nulls },
+                OverFrame::Value {
+                    skipped: 0,
+                    is_from_end: name == "last_value",
+                    ignores_nulls,
+                },
             )),
             ("nth_value", [value, place]) => Ok(self.nth(
                 &window,
                 value,
-                OverFrame::Value { skipped: count(place, 1)? - 1, is_from_end: false, ignores_nulls },
+                OverFrame::Value {
+                    skipped: count(place, 1)? - 1,
+                    is_from_end: false,
+                    ignores_nulls,
+                },
             )),
             ("lag" | "lead", [value, rest @ ..]) if rest.len() < 3 => {
                 let offset = rest.first().map_or(Ok(1), |offset| count(offset, 0))?;
                 let shifted = self.shifted(&whole, value, name == "lag", offset, ignores_nulls);
-                let Some(default) = rest.get(1) else { return Ok(shifted) };
+                let Some(default) = rest.get(1) else {
+                    return Ok(shifted);
+                };
                 let found = if ignores_nulls && offset > 0 {
                     shifted.clone()
                 } else {
                     self.shifted(&whole, &TypedExpr::bigint(1), name == "lag", offset, false)
                 };
-                TypedExpr::case(vec![(found.is_null(), default.clone())], Some(shifted), name)
+                TypedExpr::case(
+                    vec![(found.is_null(), default.clone())],
+                    Some(shifted),
+                    name,
+                )
             }
             _ => Err(PlanError::mistake(
                 format!("{name} does not take {} arguments", arguments.len()),
@@ -256,7 +375,11 @@ impl ClausePlanner<'_> {
     fn nth(&mut self, window: &OverClause, value: &TypedExpr, which: OverFrame) -> TypedExpr {
         let column = self.column_for(value.clone()).expr();
         TypedExpr {
-            expr: self.over(window, which.function(value.data_type.to_arrow()), vec![column]),
+            expr: self.over(
+                window,
+                which.function(value.data_type.to_arrow()),
+                vec![column],
+            ),
             data_type: value.data_type.clone(),
         }
     }
@@ -274,7 +397,11 @@ impl ClausePlanner<'_> {
             return value.clone();
         }
         if !ignores_nulls {
-            let function = if is_before { lead_lag::lag_udwf() } else { lead_lag::lead_udwf() };
+            let function = if is_before {
+                lead_lag::lag_udwf()
+            } else {
+                lead_lag::lead_udwf()
+            };
             let column = self.column_for(value.clone()).expr();
             return TypedExpr {
                 expr: self.over(window, function, vec![column, lit(offset as i64)]),
@@ -283,21 +410,39 @@ impl ClausePlanner<'_> {
         }
         let (one, edge) = (ScalarValue::UInt64(Some(1)), UNBOUNDED);
         let frame = if is_before {
-            rows(WindowFrameBound::Preceding(edge), WindowFrameBound::Preceding(one))
+            rows(
+                WindowFrameBound::Preceding(edge),
+                WindowFrameBound::Preceding(one),
+            )
         } else {
-            rows(WindowFrameBound::Following(one), WindowFrameBound::Following(edge))
+            rows(
+                WindowFrameBound::Following(one),
+                WindowFrameBound::Following(edge),
+            )
         };
         self.nth(
-            &OverClause { frame, ..window.clone() },
+            &OverClause {
+                frame,
+                ..window.clone()
+            },
             value,
-            OverFrame::Value { skipped: offset - 1, is_from_end: is_before, ignores_nulls },
+            OverFrame::Value {
+                skipped: offset - 1,
+                is_from_end: is_before,
+                ignores_nulls,
+            },
         )
     }
 }
 
 /// The window with what it takes from the one that it names.
-fn completed(spec: &ast::WindowSpec, named: &[ast::NamedWindowDefinition]) -> Result<ast::WindowSpec> {
-    let Some(name) = &spec.window_name else { return Ok(spec.clone()) };
+fn completed(
+    spec: &ast::WindowSpec,
+    named: &[ast::NamedWindowDefinition],
+) -> Result<ast::WindowSpec> {
+    let Some(name) = &spec.window_name else {
+        return Ok(spec.clone());
+    };
     let base = by_name(name, named)?;
     if !spec.partition_by.is_empty()
         || base.window_frame.is_some()
@@ -317,9 +462,12 @@ fn completed(spec: &ast::WindowSpec, named: &[ast::NamedWindowDefinition]) -> Re
 
 /// A window can name only those before it.
 fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<ast::WindowSpec> {
-    let place = named.iter().position(|window| is_same_name(&window.0.value, &name.value));
+    let place = named
+        .iter()
+        .position(|window| is_same_name(&window.0.value, &name.value));
     let place = place.ok_or_else(|| {
-        PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.").at(name.span)
+        PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.")
+            .at(name.span)
     })?;
     match &named[place].1 {
         NamedWindowExpr::NamedWindow(other) => by_name(other, &named[..place]),
@@ -339,7 +487,10 @@ fn count(number: &TypedExpr, least: i128) -> Result<usize> {
 }
 
 fn counts(distances: &[TypedExpr]) -> Result<Vec<ScalarValue>> {
-    distances.iter().map(|distance| Ok(ScalarValue::UInt64(Some(count(distance, 0)? as u64)))).collect()
+    distances
+        .iter()
+        .map(|distance| Ok(ScalarValue::UInt64(Some(count(distance, 0)? as u64))))
+        .collect()
 }
 
 /// Makes the key and the distances numbers of one type, in which their sums cannot overflow.
@@ -351,7 +502,10 @@ fn range_distances(key: &mut TypedExpr, mut distances: Vec<TypedExpr>) -> Result
         )
     };
     if key.data_type.is_datetime() {
-        if distances.iter().any(|distance| distance.data_type != SqlType::IntervalDayToSecond) {
+        if distances
+            .iter()
+            .any(|distance| distance.data_type != SqlType::IntervalDayToSecond)
+        {
             return Err(wrong());
         }
         *key = TypedExpr::call("$epoch_nanos", vec![key.clone()])?;
@@ -362,18 +516,33 @@ fn range_distances(key: &mut TypedExpr, mut distances: Vec<TypedExpr>) -> Result
         };
         distances = distances.into_iter().map(nanos).collect::<Result<_>>()?;
     }
-    let common =
-        distances.iter().try_fold(key.data_type.clone(), |common, distance| common.common(&distance.data_type));
-    let common = match common.filter(|_| key.data_type.is_numeric()).ok_or_else(wrong)? {
+    let common = distances
+        .iter()
+        .try_fold(key.data_type.clone(), |common, distance| {
+            common.common(&distance.data_type)
+        });
+    let common = match common
+        .filter(|_| key.data_type.is_numeric())
+        .ok_or_else(wrong)?
+    {
         floating @ (SqlType::Real | SqlType::Double) => floating,
-        exact => SqlType::Decimal { precision: 38, scale: exact.scale() },
+        exact => SqlType::Decimal {
+            precision: 38,
+            scale: exact.scale(),
+        },
     };
     *key = key.clone().cast(&common)?;
     let scalar = |distance: TypedExpr| {
-        let is_valid = distance
-            .constant()
-            .is_some_and(|value| !value.is_null() && value.double() >= 0.0 && !value.unscaled().is_negative());
-        distance.cast(&common)?.expr.as_literal().cloned().filter(|_| is_valid).ok_or_else(wrong)
+        let is_valid = distance.constant().is_some_and(|value| {
+            !value.is_null() && value.double() >= 0.0 && !value.unscaled().is_negative()
+        });
+        distance
+            .cast(&common)?
+            .expr
+            .as_literal()
+            .cloned()
+            .filter(|_| is_valid)
+            .ok_or_else(wrong)
     };
     distances.into_iter().map(scalar).collect()
 }

@@ -8,10 +8,20 @@ use super::typed::TypedExpr;
 use crate::execution::{call, called};
 
 /// They make a time from a text, which may name any zone.
-const READERS: [&str; 4] = [Function::CAST, "TRY_CAST", "from_iso8601_timestamp", "parse_datetime"];
+const READERS: [&str; 4] = [
+    Function::CAST,
+    "TRY_CAST",
+    "from_iso8601_timestamp",
+    "parse_datetime",
+];
 /// They can give what the clocks of each row's zone show, in place of an instant.
-const CLOCK_MAKERS: [&str; 5] =
-    ["at_timezone", "from_iso8601_timestamp", "from_unixtime", "parse_datetime", "with_timezone"];
+const CLOCK_MAKERS: [&str; 5] = [
+    "at_timezone",
+    "from_iso8601_timestamp",
+    "from_unixtime",
+    "parse_datetime",
+    "with_timezone",
+];
 /// They need only the date and the time of day of their arguments.
 const CLOCK_USERS: [&str; 19] = [
     "add_months",
@@ -35,17 +45,27 @@ const CLOCK_USERS: [&str; 19] = [
     "year_of_week",
 ];
 /// They need the zone itself.
-const ZONE_USERS: [&str; 7] =
-    ["date_add", "date_diff", "date_trunc", "format_datetime", "timezone_hour", "timezone_minute", "to_iso8601"];
+const ZONE_USERS: [&str; 7] = [
+    "date_add",
+    "date_diff",
+    "date_trunc",
+    "format_datetime",
+    "timezone_hour",
+    "timezone_minute",
+    "to_iso8601",
+];
 /// These are as long in every zone.
 const CLOCK_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
 
 /// The arguments of a function, in the form in which it can use their zones.
 pub fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
     let name = defined_name(name);
-    let unit = arguments.first().and_then(TypedExpr::constant_text).map(str::to_lowercase);
-    let counts_clock_units =
-        ["date_add", "date_diff"].contains(&name) && unit.is_some_and(|unit| CLOCK_UNITS.contains(&&*unit));
+    let unit = arguments
+        .first()
+        .and_then(TypedExpr::constant_text)
+        .map(str::to_lowercase);
+    let counts_clock_units = ["date_add", "date_diff"].contains(&name)
+        && unit.is_some_and(|unit| CLOCK_UNITS.contains(&&*unit));
     let prepare = |argument: TypedExpr| match name {
         "at_timezone" => Ok(argument.read_in(SqlTimeZone::Mixed)),
         _ if CLOCK_USERS.contains(&name) => argument.on_own_clock(),
@@ -60,7 +80,8 @@ impl TypedExpr {
     /// when it is read. [`SqlTimeZone::Mixed`] takes every text.
     pub fn read_in(self, zone: SqlTimeZone) -> Self {
         let reads_text = |function: &Function| {
-            READERS.contains(&function.name) && function.parameters.first() == Some(&SqlType::Varchar)
+            READERS.contains(&function.name)
+                && function.parameters.first() == Some(&SqlType::Varchar)
         };
         match self.data_type {
             SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) => {
@@ -74,7 +95,9 @@ impl TypedExpr {
     pub fn in_one_zone(self) -> Result<Self> {
         let time = self.read_in(SqlTimeZone::UTC);
         match time.data_type {
-            SqlType::TimestampTz(digits, SqlTimeZone::Mixed) if time.constant() == Some(SqlValue::Null) => {
+            SqlType::TimestampTz(digits, SqlTimeZone::Mixed)
+                if time.constant() == Some(SqlValue::Null) =>
+            {
                 Self::null(&SqlType::TimestampTz(digits, SqlTimeZone::UTC))
             }
             SqlType::TimestampTz(_, SqlTimeZone::Mixed) => Err(SqlTimeZone::mixed().into()),
@@ -84,22 +107,30 @@ impl TypedExpr {
 
     /// As a time whose date and time of day are known.
     pub fn on_own_clock(self) -> Result<Self> {
-        let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type else {
+        let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type
+        else {
             return Ok(self);
         };
         let makes_clock = |function: &Function| {
-            CLOCK_MAKERS.contains(&function.name) && function.parameters.last() == Some(&SqlType::Varchar)
+            CLOCK_MAKERS.contains(&function.name)
+                && function.parameters.last() == Some(&SqlType::Varchar)
         };
-        self.retyped(makes_clock, SqlType::Timestamp(digits)).in_one_zone()
+        self.retyped(makes_clock, SqlType::Timestamp(digits))
+            .in_one_zone()
     }
 
     /// If it is a call of a function that `is_meant`, the same call with another type of result.
     fn retyped(self, is_meant: impl Fn(&Function) -> bool, data_type: SqlType) -> Self {
-        let Some((function, arguments)) = called(&self.expr).filter(|(function, _)| is_meant(function)) else {
+        let Some((function, arguments)) =
+            called(&self.expr).filter(|(function, _)| is_meant(function))
+        else {
             return self;
         };
         let mut function = function.clone();
         function.result = data_type.clone();
-        Self { expr: call(function, arguments.to_vec()), data_type }
+        Self {
+            expr: call(function, arguments.to_vec()),
+            data_type,
+        }
     }
 }

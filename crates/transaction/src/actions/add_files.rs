@@ -45,18 +45,34 @@ fn as_stored(name: &str, primitive: &mut PrimitiveType, version: u32) -> Result<
 }
 
 /// Each file's values, from its folders' names.
-fn partitions(folder: &ExternalTable, schema: &Schema, spec: &PartitionSpec) -> Result<Vec<Vec<Option<Datum>>>> {
+fn partitions(
+    folder: &ExternalTable,
+    schema: &Schema,
+    spec: &PartitionSpec,
+) -> Result<Vec<Vec<Option<Datum>>>> {
     let mut all = vec![Vec::new(); folder.files.len()];
     for (key, field) in folder.keys.iter().zip(&spec.fields) {
-        let column = Vec::<NestedField>::from_iter(field.term.source_ids.iter().filter_map(|id| schema.path_to(*id)));
-        let (term, texts): (_, ArrayRef) =
-            (BoundTerm::new(&field.term, &column)?, std::sync::Arc::new(StringArray::from(key.texts.clone())));
-        let values = [fit(&column[0], Some(&texts), texts.len()).map_err(|misfit| {
-            Problem::bad_input(format!("in its folder for {}, {}", key.name, misfit.reason))
-                .in_file(&folder.files[misfit.row].file.location)
-        })?];
+        let column = Vec::<NestedField>::from_iter(
+            field
+                .term
+                .source_ids
+                .iter()
+                .filter_map(|id| schema.path_to(*id)),
+        );
+        let (term, texts): (_, ArrayRef) = (
+            BoundTerm::new(&field.term, &column)?,
+            std::sync::Arc::new(StringArray::from(key.texts.clone())),
+        );
+        let values = [
+            fit(&column[0], Some(&texts), texts.len()).map_err(|misfit| {
+                Problem::bad_input(format!("in its folder for {}, {}", key.name, misfit.reason))
+                    .in_file(&folder.files[misfit.row].file.location)
+            })?,
+        ];
         let reader = term.reader(&values);
-        all.iter_mut().enumerate().try_for_each(|(file, tuple)| reader.get(file).map(|value| tuple.push(value)))?;
+        all.iter_mut()
+            .enumerate()
+            .try_for_each(|(file, tuple)| reader.get(file).map(|value| tuple.push(value)))?;
     }
     Ok(all)
 }
@@ -107,12 +123,17 @@ pub struct AddedFiles {
     pub notes: Vec<String>,
 }
 
-pub(crate) async fn plan(action: &AddFiles, setting: ActionContext<'_>) -> Result<Planned<AddFilesPlan>> {
+pub(crate) async fn plan(
+    action: &AddFiles,
+    setting: ActionContext<'_>,
+) -> Result<Planned<AddFilesPlan>> {
     let lake = setting.lake;
     let location = &action.source;
     let mut definition = action.definition.clone();
     definition.check_types()?;
-    definition.properties.insert(GC_ENABLED.to_owned(), "false".to_owned());
+    definition
+        .properties
+        .insert(GC_ENABLED.to_owned(), "false".to_owned());
     let table_folder = new_table::folder_for_files(setting, &definition).await?;
     let listing = ListedSource::of(&*lake.storage, location).await?;
     if listing.file_type() != FileType::Parquet {
@@ -122,42 +143,68 @@ pub(crate) async fn plan(action: &AddFiles, setting: ActionContext<'_>) -> Resul
         )
         .in_file(location));
     }
-    if format!("{}/", icesonde_client::ecs::with_scheme(&table_folder)).starts_with(&format!("{location}/")) {
-        return Err(Problem::bad_input("the table's own folder would lie inside the Hive folder")
-            .remedy("Give another under Folder for new files."));
+    if format!("{}/", icesonde_client::ecs::with_scheme(&table_folder))
+        .starts_with(&format!("{location}/"))
+    {
+        return Err(
+            Problem::bad_input("the table's own folder would lie inside the Hive folder")
+                .remedy("Give another under Folder for new files."),
+        );
     }
     listing.check_outside_tables(&*lake.storage).await?;
     let terms: Vec<_> = listing
         .keys()?
         .iter()
-        .map(|key| PartitionTerm { transform: Transform::Identity, column: vec![key.clone()] })
+        .map(|key| PartitionTerm {
+            transform: Transform::Identity,
+            column: vec![key.clone()],
+        })
         .collect();
     let is_orc = listing.is_orc(&*lake.storage).await?;
-    let folder = Rc::new(listing.open(lake.storage.clone(), &definition.columns).await?);
+    let folder = Rc::new(
+        listing
+            .open(lake.storage.clone(), &definition.columns)
+            .await?,
+    );
     let schema = schema_of(&folder.fields, &definition.columns, &|name, primitive| {
         as_stored(name, primitive, definition.format_version)
     })?;
-    let checks =
-        stream::iter(&folder.files).map(|plain| check_spec_types(lake.storage.clone(), &plain.file, &schema.fields));
+    let checks = stream::iter(&folder.files)
+        .map(|plain| check_spec_types(lake.storage.clone(), &plain.file, &schema.fields));
     checks.buffered(AT_ONCE).try_collect::<()>().await?;
     let spec = update_spec::of_terms(&terms, &schema)?;
     let partitions = partitions(&folder, &schema, &spec)?;
     let planning = async {
         action.limit.check(listing.bytes())?;
-        let source = InputSource::of_files(lake, folder.clone())?
-            .fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
+        let source = InputSource::of_files(lake, folder.clone())?.fitted(
+            &schema.fields,
+            &Vec::from_iter((0..schema.fields.len()).map(Some)),
+        );
         let mut mapped = definition.clone();
-        let mapping = serde_json::to_string(&name_mapping::of_fields(&schema.fields)).unwrap_or_default();
-        mapped.properties.insert(name_mapping::PROPERTY.to_owned(), mapping);
+        let mapping =
+            serde_json::to_string(&name_mapping::of_fields(&schema.fields)).unwrap_or_default();
+        mapped
+            .properties
+            .insert(name_mapping::PROPERTY.to_owned(), mapping);
         let table = NewTable::new(setting, &mapped, table_folder, &schema, &spec)?;
         let distinct: HashSet<_> = partitions.iter().collect();
-        let task = AddFilesTask { folder: folder.clone(), partitions: partitions.clone(), source: source.clone() };
+        let task = AddFilesTask {
+            folder: folder.clone(),
+            partitions: partitions.clone(),
+            source: source.clone(),
+        };
         Ok(table.with_task(task).map(|table| AddedFiles {
             table,
-            files: Amount { files: folder.files.len() as u64, bytes: listing.bytes() },
+            files: Amount {
+                files: folder.files.len() as u64,
+                bytes: listing.bytes(),
+            },
             rows: source.rows,
             partitions: distinct.len() as u64,
-            null_partitions: distinct.iter().filter(|tuple| tuple.contains(&None)).count() as u64,
+            null_partitions: distinct
+                .iter()
+                .filter(|tuple| tuple.contains(&None))
+                .count() as u64,
             notes: source.notes,
         }))
     };

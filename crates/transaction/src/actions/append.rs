@@ -59,18 +59,31 @@ pub(crate) async fn append(
         if !setting.is_handed_off(Some(base)) {
             check_data_files(base)?;
         }
-        let (source, file_bytes) = action.input.with_exact_values().open(setting, action.limit, &types).await?;
+        let (source, file_bytes) = action
+            .input
+            .with_exact_values()
+            .open(setting, action.limit, &types)
+            .await?;
         let places = places(&source.names(), fields, &action.columns)?;
         if source.rows == 0 {
             return Ok(Planned::nothing(None));
         }
         let source = source.fitted(fields, &places);
         let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
-        let lacking =
-            fields.iter().zip(&places).filter(|(_, place)| place.is_none()).map(|(field, _)| field.name.clone());
+        let lacking = fields
+            .iter()
+            .zip(&places)
+            .filter(|(_, place)| place.is_none())
+            .map(|(field, _)| field.name.clone());
         Ok(Planned::writing(
-            Some(AppendedRows { new_rows, lacking: lacking.collect() }),
-            RowDeltaTask { matches: None, new_rows: Some(source) },
+            Some(AppendedRows {
+                new_rows,
+                lacking: lacking.collect(),
+            }),
+            RowDeltaTask {
+                matches: None,
+                new_rows: Some(source),
+            },
         ))
     };
     let planned = count_rows(setting, Some(base), planning).await?;
@@ -83,16 +96,28 @@ pub(crate) async fn append(
 }
 
 /// The table's columns, under the names of the files' columns that go into them.
-async fn types_for(setting: ActionContext<'_>, action: &Append, fields: &[NestedField]) -> Result<Vec<NestedField>> {
+async fn types_for(
+    setting: ActionContext<'_>,
+    action: &Append,
+    fields: &[NestedField],
+) -> Result<Vec<NestedField>> {
     let (RowInput::Files(location, csv), InsertColumns::ByPosition | InsertColumns::Listed(_)) =
         (&action.input, &action.columns)
     else {
         return Ok(fields.to_vec());
     };
     let storage = &*setting.lake.storage;
-    let names = ListedSource::with_options(storage, location, csv).await?.first_names(storage).await?;
-    let named = targets(&names, fields, &action.columns).unwrap_or_default().into_iter().zip(names);
-    Ok(named.filter_map(|(field, name)| Some(NestedField { name, ..field? })).collect())
+    let names = ListedSource::with_options(storage, location, csv)
+        .await?
+        .first_names(storage)
+        .await?;
+    let named = targets(&names, fields, &action.columns)
+        .unwrap_or_default()
+        .into_iter()
+        .zip(names);
+    Ok(named
+        .filter_map(|(field, name)| Some(NestedField { name, ..field? }))
+        .collect())
 }
 
 /// Creates a table from rows, whose types are inferred unless the definition gives them.
@@ -127,8 +152,15 @@ pub struct ImportedRows {
     pub new_rows: NewRows,
 }
 
-pub(crate) async fn create(action: &ImportTable, setting: ActionContext<'_>) -> Result<Planned<ImportPlan>> {
-    let ImportTable { definition, input, limit } = action;
+pub(crate) async fn create(
+    action: &ImportTable,
+    setting: ActionContext<'_>,
+) -> Result<Planned<ImportPlan>> {
+    let ImportTable {
+        definition,
+        input,
+        limit,
+    } = action;
     definition.check_types()?;
     let mut inferred = None;
     let planning = async {
@@ -141,15 +173,26 @@ pub(crate) async fn create(action: &ImportTable, setting: ActionContext<'_>) -> 
         inferred = Some(schema.fields.clone());
         check_writable(&schema)?;
         let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
-        let source = source.fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
+        let source = source.fitted(
+            &schema.fields,
+            &Vec::from_iter((0..schema.fields.len()).map(Some)),
+        );
         let new_rows = NewRows::of(setting, &source, file_bytes, &spec).await?;
         let table = NewTable::new(setting, definition, folder, &schema, &spec)?;
         table.check_data_files(setting.lake)?;
-        let planned = table.with_task(RowDeltaTask { matches: None, new_rows: Some(source) });
+        let planned = table.with_task(RowDeltaTask {
+            matches: None,
+            new_rows: Some(source),
+        });
         Ok(planned.map(|table| ImportedRows { table, new_rows }))
     };
     let planned = count_rows(setting, None, planning).await?;
-    Ok(planned.map(|imported| ImportPlan { definition: definition.clone(), input: input.clone(), inferred, imported }))
+    Ok(planned.map(|imported| ImportPlan {
+        definition: definition.clone(),
+        input: input.clone(),
+        inferred,
+        imported,
+    }))
 }
 
 /// The nearest type that can be written to a table of this format version.

@@ -75,15 +75,29 @@ pub(crate) async fn plan(
     let assignments = Assignment::bind_all(&action.assignments, &action.rows.alias, base)?;
     let is_update = !assignments.is_empty();
     let condition = BoundCondition::bind(&action.rows, base)?;
-    let mode = WriteModeChoice::of(action.mode, base, if is_update { "update" } else { "delete" })?;
+    let mode = WriteModeChoice::of(
+        action.mode,
+        base,
+        if is_update { "update" } else { "delete" },
+    )?;
     let planning = async {
         if is_update {
             mode.check_replacing(setting, base)?;
         } else {
             mode.check_removing(setting, base)?;
         }
-        let ConditionMatches { matches, changed, notes } =
-            condition.find(setting, base, action.limit, is_update.then_some(&assignments[..])).await?;
+        let ConditionMatches {
+            matches,
+            changed,
+            notes,
+        } = condition
+            .find(
+                setting,
+                base,
+                action.limit,
+                is_update.then_some(&assignments[..]),
+            )
+            .await?;
         let contents = &matches.contents;
         let mut matched = MatchedRows {
             rows: matches.rows(),
@@ -99,28 +113,62 @@ pub(crate) async fn plan(
             return Ok(Planned::nothing(matched));
         }
         match &changed {
-            Some(changed) => matched.updated = Some(InputSample::of(setting, changed, base.spec()?).await?),
+            Some(changed) => {
+                matched.updated = Some(InputSample::of(setting, changed, base.spec()?).await?)
+            }
             None => matched.first_deleted = first_rows(&matches, &base.schema()?.fields).await?,
         }
-        matched.costs = ModeCosts::of(base, &matches, changed.as_ref().map_or(0, |source| source.rows))?;
-        Ok(Planned::writing(matched, RowDeltaTask { matches: Some((matches, mode.mode)), new_rows: changed }))
+        matched.costs = ModeCosts::of(
+            base,
+            &matches,
+            changed.as_ref().map_or(0, |source| source.rows),
+        )?;
+        Ok(Planned::writing(
+            matched,
+            RowDeltaTask {
+                matches: Some((matches, mode.mode)),
+                new_rows: changed,
+            },
+        ))
     };
     let planned = count_rows(setting, Some(base), planning).await?;
-    Ok(planned.map(|matched| RowsPlan { condition, assignments, mode, matched }))
+    Ok(planned.map(|matched| RowsPlan {
+        condition,
+        assignments,
+        mode,
+        matched,
+    }))
 }
 
 /// A few of the rows of the first file, in the columns that can be read.
 async fn first_rows(matches: &MatchingRows, fields: &[NestedField]) -> Result<Option<RecordBatch>> {
-    let shown = fields.iter().filter(|field| check_readable(field).is_ok()).take(COLUMNS_SHOWN);
+    let shown = fields
+        .iter()
+        .filter(|field| check_readable(field).is_ok())
+        .take(COLUMNS_SHOWN);
     let columns = Vec::from_iter(shown.cloned().chain(row_index_fields()));
-    let (width, files) = (columns.len() - row_index_fields().len(), &matches.files[..1]);
-    let mut batches = matches.contents.scan(files, columns, matches.predicate.clone(), DeleteHandling::Ignored)?;
+    let (width, files) = (
+        columns.len() - row_index_fields().len(),
+        &matches.files[..1],
+    );
+    let mut batches = matches.contents.scan(
+        files,
+        columns,
+        matches.predicate.clone(),
+        DeleteHandling::Ignored,
+    )?;
     while let Some(batch) = batches.try_next().await? {
         let is_match = |(_, position)| Some(matches.positions[0].contains(position));
-        let own = filter_record_batch(&batch, &position_deletes::places(&batch).map(is_match).collect())
-            .map_err(unwritable)?;
+        let own = filter_record_batch(
+            &batch,
+            &position_deletes::places(&batch).map(is_match).collect(),
+        )
+        .map_err(unwritable)?;
         if own.num_rows() > 0 {
-            return own.project(&Vec::from_iter(0..width)).map(Some).map_err(unwritable);
+            return own
+                .project(&Vec::from_iter(0..width))
+                .map(Some)
+                .map_err(unwritable);
         }
     }
     Ok(None)

@@ -73,11 +73,23 @@ impl BoundCondition {
             snippets::unqualified(&rows.sql, &alias)?
         };
         let for_rows = match base.version.filter(FilterPurpose::Rows, &sql) {
-            Err(_) if has_subquery => return Ok(Self { sql, alias, pruning: Predicate::Unknown, exact: None }),
+            Err(_) if has_subquery => {
+                return Ok(Self {
+                    sql,
+                    alias,
+                    pruning: Predicate::Unknown,
+                    exact: None,
+                });
+            }
             filter => filter?,
         };
         let exact = for_rows.unused.is_empty().then_some(for_rows.predicate);
-        Ok(Self { pruning: base.version.filter(FilterPurpose::Pruning, &sql)?.predicate, sql, alias, exact })
+        Ok(Self {
+            pruning: base.version.filter(FilterPurpose::Pruning, &sql)?.predicate,
+            sql,
+            alias,
+            exact,
+        })
     }
 
     /// Whether the rows are found and changed without the SQL engine.
@@ -93,21 +105,46 @@ impl BoundCondition {
         assignments: Option<&[Assignment]>,
     ) -> Result<ConditionMatches> {
         let (contents, files) = candidates(setting, base, limit, &self.pruning, 0).await?;
-        let row_id = lineage_fields().into_iter().take(usize::from(base.metadata().format_version > 2));
+        let row_id = lineage_fields()
+            .into_iter()
+            .take(usize::from(base.metadata().format_version > 2));
         let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
         let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
             let meter = ProgressMeter::new(setting.lake, setting.progress, contents.rows(&files));
-            let positions =
-                position_deletes::positions(&contents, &files, exact.clone(), DeleteHandling::Applied, &meter).await?;
+            let positions = position_deletes::positions(
+                &contents,
+                &files,
+                exact.clone(),
+                DeleteHandling::Applied,
+                &meter,
+            )
+            .await?;
             let matches = MatchingRows::new(contents, self.pruning.clone(), &files, positions);
             let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
-            return Ok(ConditionMatches { matches, changed, notes: Vec::new() });
+            return Ok(ConditionMatches {
+                matches,
+                changed,
+                notes: Vec::new(),
+            });
         }
-        let wanted = if assignments.is_some() { &fields[..] } else { &[] };
-        let source = self.query(setting, base, limit, wanted, assignments.unwrap_or_default()).await?;
+        let wanted = if assignments.is_some() {
+            &fields[..]
+        } else {
+            &[]
+        };
+        let source = self
+            .query(
+                setting,
+                base,
+                limit,
+                wanted,
+                assignments.unwrap_or_default(),
+            )
+            .await?;
         let positions = positions_in(&source, &contents, &files).await?;
-        let changed = assignments.map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
+        let changed = assignments
+            .map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
         Ok(ConditionMatches {
             matches: MatchingRows::new(contents, self.pruning.clone(), &files, positions),
             changed,
@@ -125,22 +162,47 @@ impl BoundCondition {
         assignments: &[Assignment],
     ) -> Result<InputSource> {
         let (metadata, places) = (base.metadata(), row_place_fields());
-        let names = || base.schema().into_iter().flat_map(|schema| &schema.fields).map(|field| &*field.name);
-        if let Some(own) = names().find(|name| ["_file", "_pos", "_row_id"].contains(&&*name.to_lowercase())) {
+        let names = || {
+            base.schema()
+                .into_iter()
+                .flat_map(|schema| &schema.fields)
+                .map(|field| &*field.name)
+        };
+        if let Some(own) =
+            names().find(|name| ["_file", "_pos", "_row_id"].contains(&&*name.to_lowercase()))
+        {
             return Err(Problem::refused(
                 format!("the table's own column {own} hides where its rows are"),
                 "Compare bare columns with values, and set plain values.",
             ));
         }
-        let columns = fields.iter().chain(&places).enumerate().map(|(place, field)| {
-            let assigned = assignments.iter().find(|one| one.place == place).map(|one| format!("({})", one.sql));
-            format!("{} AS \"{place}\"", assigned.unwrap_or_else(|| quoted("\"", &field.name)))
-        });
-        let (columns, alias) = (Vec::from_iter(columns).join(", "), quoted("\"", &self.alias));
-        let version =
-            TableVersionRef::Exactly { snapshot: metadata.current_snapshot_id, schema_id: metadata.current_schema_id };
+        let columns = fields
+            .iter()
+            .chain(&places)
+            .enumerate()
+            .map(|(place, field)| {
+                let assigned = assignments
+                    .iter()
+                    .find(|one| one.place == place)
+                    .map(|one| format!("({})", one.sql));
+                format!(
+                    "{} AS \"{place}\"",
+                    assigned.unwrap_or_else(|| quoted("\"", &field.name))
+                )
+            });
+        let (columns, alias) = (
+            Vec::from_iter(columns).join(", "),
+            quoted("\"", &self.alias),
+        );
+        let version = TableVersionRef::Exactly {
+            snapshot: metadata.current_snapshot_id,
+            schema_id: metadata.current_schema_id,
+        };
         let query = SubqueryRequest {
-            sql: format!("SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})", self.sql),
+            sql: format!(
+                "SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})",
+                self.sql
+            ),
             pinned: setting.target.table.clone().zip(Some(version)),
             most_bytes: limit.0,
         };
@@ -160,7 +222,12 @@ pub(super) async fn candidates(
     contents.check_distinct()?;
     let files = contents.matching(predicate).await?;
     contents.check_mapped(&files).await?;
-    limit.check(contents.amount(files.iter().chain(&contents.deletes_of(&files)?)).bytes.saturating_add(more_bytes))?;
+    limit.check(
+        contents
+            .amount(files.iter().chain(&contents.deletes_of(&files)?))
+            .bytes
+            .saturating_add(more_bytes),
+    )?;
     Ok((contents, files))
 }
 
@@ -169,20 +236,36 @@ async fn positions_in(
     contents: &SnapshotContents,
     files: &[EntryId],
 ) -> Result<Vec<RoaringTreemap>> {
-    let index =
-        HashMap::<_, _>::from_iter(files.iter().enumerate().map(|(index, file)| (contents.file(*file).path, index)));
+    let index = HashMap::<_, _>::from_iter(
+        files
+            .iter()
+            .enumerate()
+            .map(|(index, file)| (contents.file(*file).path, index)),
+    );
     let (mut pieces, mut all) = ((source.read)(), vec![RoaringTreemap::new(); files.len()]);
     let stray = || {
-        Problem::new(Cause::Unsupported, "the query gave a row twice, or one that the condition should rule out")
-            .remedy("Simplify the condition, or use an engine.")
+        Problem::new(
+            Cause::Unsupported,
+            "the query gave a row twice, or one that the condition should rule out",
+        )
+        .remedy("Simplify the condition, or use an engine.")
     };
     while let Some(InputBatch { batch, .. }) = pieces.try_next().await? {
-        let [paths, positions] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
-        let (paths, positions) =
-            paths.as_string_opt::<i32>().zip(positions.as_primitive_opt::<Int64Type>()).ok_or_else(stray)?;
+        let [paths, positions] =
+            [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
+        let (paths, positions) = paths
+            .as_string_opt::<i32>()
+            .zip(positions.as_primitive_opt::<Int64Type>())
+            .ok_or_else(stray)?;
         for (path, position) in paths.iter().zip(positions) {
-            let (file, position) = path.and_then(|path| index.get(path)).zip(position).ok_or_else(stray)?;
-            all[*file].insert(position as u64).then_some(()).ok_or_else(stray)?;
+            let (file, position) = path
+                .and_then(|path| index.get(path))
+                .zip(position)
+                .ok_or_else(stray)?;
+            all[*file]
+                .insert(position as u64)
+                .then_some(())
+                .ok_or_else(stray)?;
         }
     }
     Ok(all)
@@ -195,24 +278,52 @@ fn with_values(
     fields: Vec<NestedField>,
     assignments: &[Assignment],
 ) -> InputSource {
-    let values = Rc::new(Vec::from_iter(assignments.iter().filter_map(|one| Some((one.place, one.value.clone()?)))));
-    let (contents, files, columns) = (matches.contents.clone(), matches.files.clone(), fields.clone());
+    let values = Rc::new(Vec::from_iter(
+        assignments
+            .iter()
+            .filter_map(|one| Some((one.place, one.value.clone()?))),
+    ));
+    let (contents, files, columns) = (
+        matches.contents.clone(),
+        matches.files.clone(),
+        fields.clone(),
+    );
     let read = move || {
-        let (batches, values, mut passed) =
-            (contents.scan(&files, columns.clone(), exact.clone(), DeleteHandling::Applied), values.clone(), 0);
-        let filled = stream::iter([batches]).try_flatten().try_filter(|batch| std::future::ready(batch.num_rows() > 0));
+        let (batches, values, mut passed) = (
+            contents.scan(
+                &files,
+                columns.clone(),
+                exact.clone(),
+                DeleteHandling::Applied,
+            ),
+            values.clone(),
+            0,
+        );
+        let filled = stream::iter([batches])
+            .try_flatten()
+            .try_filter(|batch| std::future::ready(batch.num_rows() > 0));
         let pieces = filled.map(move |batch| {
             let (batch, whence) = (batch?, InputPosition { file: None, passed });
             let (mut columns, rows) = (batch.columns().to_vec(), batch.num_rows());
             for (place, value) in values.iter() {
-                columns[*place] = take(value, &UInt32Array::from_value(0, rows), None).map_err(unwritable)?;
+                columns[*place] =
+                    take(value, &UInt32Array::from_value(0, rows), None).map_err(unwritable)?;
             }
             passed += rows as u64;
-            Ok(InputBatch { batch: batch_of(batch.schema(), columns, rows)?, whence })
+            Ok(InputBatch {
+                batch: batch_of(batch.schema(), columns, rows)?,
+                whence,
+            })
         });
         pieces.boxed_local()
     };
-    InputSource { fields, rows: matches.rows(), notes: Vec::new(), is_inferred: false, read: Rc::new(read) }
+    InputSource {
+        fields,
+        rows: matches.rows(),
+        notes: Vec::new(),
+        is_inferred: false,
+        read: Rc::new(read),
+    }
 }
 
 /// A struct of the table's own name needs that name before its members.
@@ -221,30 +332,49 @@ fn is_column(base: &BaseVersion, name: &str) -> Result<bool> {
 }
 
 impl Assignment {
-    pub(super) fn bind_all(typed: &[dml::SetClause], alias: &str, base: &BaseVersion) -> Result<Vec<Self>> {
+    pub(super) fn bind_all(
+        typed: &[dml::SetClause],
+        alias: &str,
+        base: &BaseVersion,
+    ) -> Result<Vec<Self>> {
         let fields = &base.schema()?.fields;
-        let needs_alias =
-            is_column(base, alias)? || typed.iter().any(|assignment| snippets::has_subquery(&assignment.value));
+        let needs_alias = is_column(base, alias)?
+            || typed
+                .iter()
+                .any(|assignment| snippets::has_subquery(&assignment.value));
         let mut bound = Vec::<Self>::new();
         for assignment in typed {
             let name = match &assignment.target[..] {
                 [name] => name,
                 [table, name] if !needs_alias && table.eq_ignore_ascii_case(alias) => name,
                 _ if needs_alias => return Err(dml::SetClause::malformed(&assignment.text)),
-                _ => return Err(dml::SetClause::malformed(&snippets::unqualified(&assignment.text, alias)?)),
+                _ => {
+                    return Err(dml::SetClause::malformed(&snippets::unqualified(
+                        &assignment.text,
+                        alias,
+                    )?));
+                }
             };
             let place = place_of(fields.iter().map(|field| &field.name), name)
                 .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;
             if bound.iter().any(|earlier| earlier.place == place) {
                 return Err(Problem::bad_input(format!("{name} is set twice")));
             }
-            let sql =
-                if needs_alias { assignment.value.clone() } else { snippets::unqualified(&assignment.value, alias)? };
-            let value = snippets::plain_value(&sql)
-                .map(|text| fit(&fields[place], Some(&(Arc::new(StringArray::from(vec![text])) as _)), 1));
-            let value = value
-                .transpose()
-                .map_err(|misfit| Problem::bad_input(format!("column {}: {}", misfit.column, misfit.reason)))?;
+            let sql = if needs_alias {
+                assignment.value.clone()
+            } else {
+                snippets::unqualified(&assignment.value, alias)?
+            };
+            let value = snippets::plain_value(&sql).map(|text| {
+                fit(
+                    &fields[place],
+                    Some(&(Arc::new(StringArray::from(vec![text])) as _)),
+                    1,
+                )
+            });
+            let value = value.transpose().map_err(|misfit| {
+                Problem::bad_input(format!("column {}: {}", misfit.column, misfit.reason))
+            })?;
             bound.push(Self { place, sql, value });
         }
         Ok(bound)

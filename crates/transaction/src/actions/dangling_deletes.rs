@@ -32,25 +32,38 @@ pub struct DanglingFile {
     pub size: u64,
 }
 
-pub(crate) async fn plan(setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<DanglingDeletesPlan>> {
+pub(crate) async fn plan(
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<DanglingDeletesPlan>> {
     check_unencrypted(base)?;
     let contents = base.version.contents(setting.progress).await?;
     let dangling = DanglingDeletes::find(&base.version.context(&setting.target.subject)?)?;
     let places = dangling.files.clone();
-    let files = places.iter().map(|place| contents.file(*place)).map(|file| DanglingFile {
-        path: file.path.to_owned(),
-        rows: file.rows,
-        size: file.size,
-    });
+    let files = places
+        .iter()
+        .map(|place| contents.file(*place))
+        .map(|file| DanglingFile {
+            path: file.path.to_owned(),
+            rows: file.rows,
+            size: file.size,
+        });
     let delete_files = contents.deletes().len() as u64;
-    let effect = DanglingDeletesPlan { dangling: NotCompared(dangling), files: files.collect(), delete_files };
+    let effect = DanglingDeletesPlan {
+        dangling: NotCompared(dangling),
+        files: files.collect(),
+        delete_files,
+    };
     if places.is_empty() {
         return Ok(Planned::nothing(effect));
     }
     let edit = SnapshotUpdate {
         operation: SnapshotOperation::Replace,
         start: Some((contents, ConflictCheck::Files { moves_rows: false })),
-        report: Some(TaskReport::RemovedDanglingDeletes { removed: places.len() as u64, delete_files }),
+        report: Some(TaskReport::RemovedDanglingDeletes {
+            removed: places.len() as u64,
+            delete_files,
+        }),
         dangling: places,
         ..SnapshotUpdate::new(base)
     };

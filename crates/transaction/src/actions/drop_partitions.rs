@@ -56,19 +56,29 @@ pub(crate) async fn plan(
     let case = base.version.context(&setting.target.subject)?;
     case.need_whole()?;
     let asked = action.column.as_deref();
-    let is_asked = |id: &i32| asked.is_none_or(|text| text.parse() == Ok(*id) || text == base.version.column_name(*id));
-    let column = dated_columns(&case).into_iter().find(is_asked).ok_or_else(|| {
-        let by = asked.map_or("a date or a time", |_| "a date in that column");
-        Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
-            .remedy("Delete the rows with an engine.")
-    })?;
+    let is_asked = |id: &i32| {
+        asked.is_none_or(|text| text.parse() == Ok(*id) || text == base.version.column_name(*id))
+    };
+    let column = dated_columns(&case)
+        .into_iter()
+        .find(is_asked)
+        .ok_or_else(|| {
+            let by = asked.map_or("a date or a time", |_| "a date in that column");
+            Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
+                .remedy("Delete the rows with an engine.")
+        })?;
     let aged = OldPartitions::find(&case, column, action.before);
     let manifests = aged.removals(&case);
     let dropped: HashSet<_> = aged.partitions.iter().copied().collect();
     let partitions = case
         .partitions()
         .filter(|(id, _)| dropped.contains(id))
-        .map(|(id, files)| (case.live.partitions.selection(id).label(), files.iter().map(|file| file.size).collect()));
+        .map(|(id, files)| {
+            (
+                case.live.partitions.selection(id).label(),
+                files.iter().map(|file| file.size).collect(),
+            )
+        });
     let mut effect = DropPartitionsPlan {
         column_name: base.version.column_name(column),
         cut: aged.cut,
@@ -85,7 +95,9 @@ pub(crate) async fn plan(
         return Ok(Planned::nothing(effect));
     }
     for FilteredManifest { manifest, goes, .. } in &manifests {
-        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted) {
+        for entry in
+            (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
+        {
             let is_data = manifest.content[entry] == FileContent::Data;
             if !goes[entry] {
                 effect.keeps_data.0 |= is_data;

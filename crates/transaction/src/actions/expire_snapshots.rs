@@ -49,31 +49,60 @@ pub(crate) async fn plan(
     let version = &base.version;
     let subject = &setting.target.subject;
     let expiry = Expiry::plan(&version.context(subject)?, action)?;
-    let snapshots: Vec<_> = expiry.expired_snapshots(base.metadata()).map(|snapshot| snapshot.snapshot_id).collect();
+    let snapshots: Vec<_> = expiry
+        .expired_snapshots(base.metadata())
+        .map(|snapshot| snapshot.snapshot_id)
+        .collect();
     let mut files = Ok(Vec::new());
     let mut is_whole = true;
     if !snapshots.is_empty() {
-        let reachable = version.surveyor().history(version.table(), setting.progress).await?;
+        let reachable = version
+            .surveyor()
+            .history(version.table(), setting.progress)
+            .await?;
         let file = |object: u32| {
             let (path, object) = reachable.object(object);
-            UnneededFile { location: path.to_owned(), kind: object.kind.name(), size: object.size }
+            UnneededFile {
+                location: path.to_owned(),
+                kind: object.kind.name(),
+                size: object.size,
+            }
         };
         files = expire_snapshots::freed(&reachable, &expiry.fates)
             .map(|freed| freed.objects.into_iter().map(file).collect());
         is_whole = reachable.unread.is_empty();
         // These two show whether the current snapshot is broken, and so whether the earlier ones are still needed.
-        version.table().load(base.metadata().current_snapshot_id, None, false, setting.progress).await;
-        version.surveyor().listing(version.table(), setting.progress).await?;
+        version
+            .table()
+            .load(
+                base.metadata().current_snapshot_id,
+                None,
+                false,
+                setting.progress,
+            )
+            .await;
+        version
+            .surveyor()
+            .listing(version.table(), setting.progress)
+            .await?;
     }
     if let Some(refusal) = safeguards::against_expiry(&version.context(subject)?) {
         return Err(refusal);
     }
-    let freed = files.as_ref().map_err(Clone::clone).map(|files| FreedFiles {
-        amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
-        is_whole,
-        locations: files.iter().map(|file| file.location.clone()).collect(),
-    });
-    let mut updates: Vec<_> = expiry.expired_refs.iter().cloned().map(MetadataUpdate::RemoveRef).collect();
+    let freed = files
+        .as_ref()
+        .map_err(Clone::clone)
+        .map(|files| FreedFiles {
+            amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
+            is_whole,
+            locations: files.iter().map(|file| file.location.clone()).collect(),
+        });
+    let mut updates: Vec<_> = expiry
+        .expired_refs
+        .iter()
+        .cloned()
+        .map(MetadataUpdate::RemoveRef)
+        .collect();
     if !snapshots.is_empty() {
         updates.push(MetadataUpdate::RemoveSnapshots(snapshots.clone()));
     }
@@ -89,7 +118,13 @@ pub(crate) async fn plan(
     if updates.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let leftovers =
-        FilesToDelete { files: files.unwrap_or_default(), origin: DeletionReason::Expiry(snapshots), refusal: None };
-    Ok(Planned { leftovers: Some(leftovers), ..Planned::updating(effect, updates) })
+    let leftovers = FilesToDelete {
+        files: files.unwrap_or_default(),
+        origin: DeletionReason::Expiry(snapshots),
+        refusal: None,
+    };
+    Ok(Planned {
+        leftovers: Some(leftovers),
+        ..Planned::updating(effect, updates)
+    })
 }

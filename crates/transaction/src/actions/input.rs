@@ -58,22 +58,36 @@ impl RowInput {
         let lake = setting.lake;
         match self {
             Self::Query(sql) => Ok((
-                InputSource::of_query(lake, SubqueryRequest { sql: sql.clone(), pinned: None, most_bytes: limit.0 })
-                    .await?,
+                InputSource::of_query(
+                    lake,
+                    SubqueryRequest {
+                        sql: sql.clone(),
+                        pinned: None,
+                        most_bytes: limit.0,
+                    },
+                )
+                .await?,
                 0,
             )),
             Self::Files(location, csv) => {
                 let listing = ListedSource::with_options(&*lake.storage, location, csv).await?;
                 limit.check(listing.bytes())?;
-                let (storage, meter) =
-                    (lake.storage.clone(), ProgressMeter::new(lake, setting.progress, listing.bytes()));
+                let (storage, meter) = (
+                    lake.storage.clone(),
+                    ProgressMeter::new(lake, setting.progress, listing.bytes()),
+                );
                 let tell = async |InferenceProgress { stored, unpacked }| {
                     limit.check(unpacked)?;
                     meter.advance(stored as usize).await
                 };
                 let source = match listing.file_type() {
-                    FileType::Parquet => InputSource::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?,
-                    _ => InputSource::of_text(lake, Rc::new(listing.survey(storage, wanted, tell).await?)),
+                    FileType::Parquet => {
+                        InputSource::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?
+                    }
+                    _ => InputSource::of_text(
+                        lake,
+                        Rc::new(listing.survey(storage, wanted, tell).await?),
+                    ),
                 };
                 Ok((source, listing.bytes()))
             }
@@ -82,7 +96,11 @@ impl RowInput {
 }
 
 /// For each of `fields`, its column in `source`.
-pub fn places(source: &[String], fields: &[NestedField], into: &InsertColumns) -> Result<Vec<Option<usize>>> {
+pub fn places(
+    source: &[String],
+    fields: &[NestedField],
+    into: &InsertColumns,
+) -> Result<Vec<Option<usize>>> {
     let own = || fields.iter().map(|field| &field.name);
     let names = match into {
         InsertColumns::ByName => source.to_vec(),
@@ -90,9 +108,14 @@ pub fn places(source: &[String], fields: &[NestedField], into: &InsertColumns) -
         InsertColumns::Listed(names) => names.clone(),
     };
     if names.len() != source.len() {
-        let (given, wanted) = (counted(source.len() as u64, "column"), count(names.len() as u64));
-        return Err(Problem::bad_input(format!("the rows have {given}, and go into {wanted}"))
-            .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."));
+        let (given, wanted) = (
+            counted(source.len() as u64, "column"),
+            count(names.len() as u64),
+        );
+        return Err(
+            Problem::bad_input(format!("the rows have {given}, and go into {wanted}"))
+                .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."),
+        );
     }
     let mut places = vec![None; fields.len()];
     for (place, name) in names.iter().enumerate() {
@@ -100,7 +123,10 @@ pub fn places(source: &[String], fields: &[NestedField], into: &InsertColumns) -
             Problem::bad_input(format!("the table has no column {name}"))
                 .remedy("Add the column first, or use a query that leaves it out or renames it.")
         };
-        if places[place_of(own(), name).ok_or_else(unknown)?].replace(place).is_some() {
+        if places[place_of(own(), name).ok_or_else(unknown)?]
+            .replace(place)
+            .is_some()
+        {
             return Err(Problem::bad_input(format!("two columns go into {name}")));
         }
     }
@@ -109,9 +135,10 @@ pub fn places(source: &[String], fields: &[NestedField], into: &InsertColumns) -
         .zip(&places)
         .find(|(field, place)| place.is_none() && field.required && field.write_default.is_none())
     {
-        Some((field, _)) => {
-            Err(Problem::bad_input(format!("the rows lack the column {}, which is required", field.name)))
-        }
+        Some((field, _)) => Err(Problem::bad_input(format!(
+            "the rows lack the column {}, which is required",
+            field.name
+        ))),
         None => Ok(places),
     }
 }
@@ -129,11 +156,20 @@ pub struct InputSample {
 
 impl InputSample {
     /// `source` has been fitted. An error names the first value that does not fit.
-    pub async fn of(setting: ActionContext<'_>, source: &InputSource, spec: &PartitionSpec) -> Result<Self> {
-        let terms =
-            spec.fields.iter().map(|field| BoundTerm::new(&field.term, &source.fields)).collect::<Result<Vec<_>>>()?;
-        let (meter, mut pieces) =
-            (ProgressMeter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)), (source.read)());
+    pub async fn of(
+        setting: ActionContext<'_>,
+        source: &InputSource,
+        spec: &PartitionSpec,
+    ) -> Result<Self> {
+        let terms = spec
+            .fields
+            .iter()
+            .map(|field| BoundTerm::new(&field.term, &source.fields))
+            .collect::<Result<Vec<_>>>()?;
+        let (meter, mut pieces) = (
+            ProgressMeter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)),
+            (source.read)(),
+        );
         let (mut first, mut rows, mut partitions) = (None, 0, HashSet::new());
         while rows < ROWS_TRIED
             && let Some(piece) = pieces.try_next().await?
@@ -144,7 +180,11 @@ impl InputSample {
             meter.advance(piece.batch.num_rows()).await?;
             first.get_or_insert(piece.batch);
         }
-        Ok(Self { first, is_whole: rows >= source.rows, partitions: partitions.len() })
+        Ok(Self {
+            first,
+            is_whole: rows >= source.rows,
+            partitions: partitions.len(),
+        })
     }
 }
 
@@ -179,10 +219,18 @@ impl NewRows {
 }
 
 /// The table's column for each of a source's.
-pub fn targets(names: &[String], fields: &[NestedField], into: &InsertColumns) -> Result<Vec<Option<NestedField>>> {
+pub fn targets(
+    names: &[String],
+    fields: &[NestedField],
+    into: &InsertColumns,
+) -> Result<Vec<Option<NestedField>>> {
     let places = places(names, fields, into)?;
     let target = |place: usize| {
-        fields.iter().zip(&places).find(|(_, source)| **source == Some(place)).map(|(field, _)| field.clone())
+        fields
+            .iter()
+            .zip(&places)
+            .find(|(_, source)| **source == Some(place))
+            .map(|(field, _)| field.clone())
     };
     Ok((0..names.len()).map(target).collect())
 }

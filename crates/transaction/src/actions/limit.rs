@@ -60,13 +60,19 @@ pub(super) async fn count_rows<T>(
         planning.await
     };
     match planned.await {
-        Ok(plan) if is_handed_off => Ok(Planned { work: CommitWork::Nothing, ..plan.map(RowsRead::Yes) }),
+        Ok(plan) if is_handed_off => Ok(Planned {
+            work: CommitWork::Nothing,
+            ..plan.map(RowsRead::Yes)
+        }),
         Ok(plan) => Ok(plan.map(RowsRead::Yes)),
         Err(problem) if is_handed_off && problem.cause != Cause::BadInput => {
             Ok(Planned::nothing(RowsRead::No(problem)))
         }
         Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
-            Ok(Planned { refusal: Some(problem.clone()), ..Planned::nothing(RowsRead::No(problem)) })
+            Ok(Planned {
+                refusal: Some(problem.clone()),
+                ..Planned::nothing(RowsRead::No(problem))
+            })
         }
         Err(problem) => Err(problem),
     }

@@ -15,24 +15,39 @@ use crate::planned::{CommitWork, Planned};
 const MAX_STEPS: usize = 200;
 
 async fn existing(catalog: &dyn CatalogOperations, name: &[String]) -> Result<PropertyList> {
-    catalog.namespace(name).await?.ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
+    catalog
+        .namespace(name)
+        .await?
+        .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
 }
 
 /// No catalog can do this in one step. A new name that exists is taken for an earlier try, which this then finishes.
-pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Result<Planned<RenameNamespacePlan>> {
+pub(crate) async fn rename(
+    action: &Rename,
+    setting: ActionContext<'_>,
+) -> Result<Planned<RenameNamespacePlan>> {
     let catalog = setting.catalog()?;
     let Rename { from, to } = action.clone();
     if to.starts_with(&from) || from.starts_with(&to) {
-        return Err(Problem::bad_input("the new name is the old one, or one lies inside the other"));
+        return Err(Problem::bad_input(
+            "the new name is the old one, or one lies inside the other",
+        ));
     }
     names::check_place(catalog, &to).await?;
-    let (mut steps, mut drops, mut renamed, mut merges) = (Vec::new(), Vec::new(), Vec::new(), false);
+    let (mut steps, mut drops, mut renamed, mut merges) =
+        (Vec::new(), Vec::new(), Vec::new(), false);
     let mut waiting = vec![(from.clone(), to.clone())];
     while let Some((old, new)) = waiting.pop() {
-        let (properties, inside) = (existing(catalog, &old).await?, catalog.children(&old).await?);
+        let (properties, inside) = (
+            existing(catalog, &old).await?,
+            catalog.children(&old).await?,
+        );
         if let Some(view) = inside.views.first() {
             return Err(Problem::refused(
-                format!("{} holds the view {view}, and views are not renamed here", dotted(&old)),
+                format!(
+                    "{} holds the view {view}, and views are not renamed here",
+                    dotted(&old)
+                ),
                 "Rename it with an engine first.",
             ));
         } else if renamed.len() + inside.leaves.len() >= MAX_STEPS {
@@ -46,17 +61,32 @@ pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Resul
             Some(_) => merges = true,
             None => steps.push(CatalogUpdate::CreateNamespace(new.clone(), properties)),
         }
-        renamed.push(Renamed::Namespace(Rename { from: old.clone(), to: new.clone() }));
+        renamed.push(Renamed::Namespace(Rename {
+            from: old.clone(),
+            to: new.clone(),
+        }));
         for own in &inside.leaves {
             let (old, new) = (child(&old, own), child(&new, own));
             steps.push(tables::renaming(catalog, &old, &new).await?);
             renamed.push(Renamed::Table(Rename { from: old, to: new }));
         }
-        waiting.extend(inside.branches.iter().map(|own| (child(&old, own), child(&new, own))));
+        waiting.extend(
+            inside
+                .branches
+                .iter()
+                .map(|own| (child(&old, own), child(&new, own))),
+        );
         drops.push(CatalogUpdate::DropNamespace(old));
     }
     steps.extend(drops.into_iter().rev());
-    Ok(Planned::new(RenameNamespacePlan { namespace: action.clone(), renamed, merges }, CommitWork::Steps(steps)))
+    Ok(Planned::new(
+        RenameNamespacePlan {
+            namespace: action.clone(),
+            renamed,
+            merges,
+        },
+        CommitWork::Steps(steps),
+    ))
 }
 
 /// The plan for renaming a namespace.
@@ -88,16 +118,27 @@ pub struct CreateNamespacePlan {
     pub ecs_root: Option<String>,
 }
 
-pub(crate) async fn create(name: &[String], setting: ActionContext<'_>) -> Result<Planned<CreateNamespacePlan>> {
+pub(crate) async fn create(
+    name: &[String],
+    setting: ActionContext<'_>,
+) -> Result<Planned<CreateNamespacePlan>> {
     let catalog = setting.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_table(catalog, name).await?;
     if catalog.namespace(name).await?.is_some() {
         return Err(names::taken("namespace", name));
     }
-    let effect =
-        CreateNamespacePlan { name: name.to_vec(), ecs_root: catalog.ecs().await?.map(|(root, _)| root.to_owned()) };
-    Ok(Planned::new(effect, CommitWork::Steps(vec![CatalogUpdate::CreateNamespace(name.to_vec(), Vec::new())])))
+    let effect = CreateNamespacePlan {
+        name: name.to_vec(),
+        ecs_root: catalog.ecs().await?.map(|(root, _)| root.to_owned()),
+    };
+    Ok(Planned::new(
+        effect,
+        CommitWork::Steps(vec![CatalogUpdate::CreateNamespace(
+            name.to_vec(),
+            Vec::new(),
+        )]),
+    ))
 }
 
 /// The plan for dropping an empty namespace.
@@ -109,7 +150,10 @@ pub struct DropNamespacePlan {
     pub properties: PropertyList,
 }
 
-pub(crate) async fn drop(name: &[String], setting: ActionContext<'_>) -> Result<Planned<DropNamespacePlan>> {
+pub(crate) async fn drop(
+    name: &[String],
+    setting: ActionContext<'_>,
+) -> Result<Planned<DropNamespacePlan>> {
     let catalog = setting.catalog()?;
     let properties = existing(catalog, name).await?;
     let inside = catalog.children(name).await?;
@@ -123,7 +167,10 @@ pub(crate) async fn drop(name: &[String], setting: ActionContext<'_>) -> Result<
         .remedy("Drop or rename them first."));
     }
     Ok(Planned::new(
-        DropNamespacePlan { name: name.to_vec(), properties },
+        DropNamespacePlan {
+            name: name.to_vec(),
+            properties,
+        },
         CommitWork::Steps(vec![CatalogUpdate::DropNamespace(name.to_vec())]),
     ))
 }

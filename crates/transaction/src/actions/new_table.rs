@@ -37,26 +37,35 @@ async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) ->
         let inside = setting
             .lake
             .catalog_io
-            .ask(WriteRequest::List { folder: folder.to_owned() })
+            .ask(WriteRequest::List {
+                folder: folder.to_owned(),
+            })
             .await?
             .unwrap_or_default()
             .children;
         Result::Ok(!inside.branches.is_empty() || !inside.leaves.is_empty())
     };
     // The table's clean-up would take whatever lies there for its orphans.
-    if let Some(folder) = typed.filter(|_| setting.target.venue != (CatalogKind::Rest { has_keys: false }))
+    if let Some(folder) =
+        typed.filter(|_| setting.target.venue != (CatalogKind::Rest { has_keys: false }))
         && is_filled(folder).await?
     {
         return Err(Problem::bad_input("the folder is not empty")
             .in_file(folder)
             .remedy("Choose an empty one, or register the table that is there."));
     }
-    let Some((root, dialect)) = catalog.ecs().await? else { return Ok(typed.unwrap_or_default().to_owned()) };
+    let Some((root, dialect)) = catalog.ecs().await? else {
+        return Ok(typed.unwrap_or_default().to_owned());
+    };
     let mut folder = typed.map_or_else(|| format!("{root}/{}", name.join("/")), str::to_owned);
     if typed.is_none() && is_filled(&folder).await? {
         folder = format!("{folder}-{}", setting.seed.simple());
     }
-    Ok(folder.split_once("://").filter(|_| dialect == EcsFormat::Draft).map_or(&*folder, |(_, path)| path).to_owned())
+    Ok(folder
+        .split_once("://")
+        .filter(|_| dialect == EcsFormat::Draft)
+        .map_or(&*folder, |(_, path)| path)
+        .to_owned())
 }
 
 /// `found`, with the `given` types in place of their own, and numbered. `adapt` may change any other primitive.
@@ -65,7 +74,10 @@ pub fn schema_of(
     given: &[NestedField],
     adapt: &dyn Fn(&str, &mut PrimitiveType) -> Result<()>,
 ) -> Result<Schema> {
-    fn visit(fields: &mut [NestedField], adapt: &dyn Fn(&str, &mut PrimitiveType) -> Result<()>) -> Result<()> {
+    fn visit(
+        fields: &mut [NestedField],
+        adapt: &dyn Fn(&str, &mut PrimitiveType) -> Result<()>,
+    ) -> Result<()> {
         let mut names = HashSet::new();
         for field in fields {
             if field.name.is_empty() || !names.insert(field.name.to_lowercase()) {
@@ -88,10 +100,18 @@ pub fn schema_of(
     }
     let mut fields = found.to_vec();
     for own in given {
-        let unknown =
-            || Problem::bad_input(format!("a type is given for {}, but the rows have no such column", own.name));
-        let field = &mut fields[place_of(found.iter().map(|field| &field.name), &own.name).ok_or_else(unknown)?];
-        *field = NestedField { name: field.name.clone(), ..own.clone() };
+        let unknown = || {
+            Problem::bad_input(format!(
+                "a type is given for {}, but the rows have no such column",
+                own.name
+            ))
+        };
+        let field = &mut fields
+            [place_of(found.iter().map(|field| &field.name), &own.name).ok_or_else(unknown)?];
+        *field = NestedField {
+            name: field.name.clone(),
+            ..own.clone()
+        };
     }
     visit(&mut fields, adapt)?;
     assign_ids(&mut fields, &mut 0);
@@ -117,7 +137,9 @@ pub struct TableDefinition {
 
 impl TableDefinition {
     pub(super) fn check_types(&self) -> Result<()> {
-        self.columns.iter().try_for_each(|field| ddl::check_format_version(&field.field_type, self.format_version))
+        self.columns
+            .iter()
+            .try_for_each(|field| ddl::check_format_version(&field.field_type, self.format_version))
     }
 }
 
@@ -139,7 +161,10 @@ pub struct NewTablePlan {
 }
 
 /// As [`new_folder`], for a table whose files are written before it exists.
-pub(super) async fn folder_for_files(setting: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
+pub(super) async fn folder_for_files(
+    setting: ActionContext<'_>,
+    definition: &TableDefinition,
+) -> Result<String> {
     if setting.target.venue == (CatalogKind::Rest { has_keys: false }) {
         return Err(Problem::refused(
             "the files come before the table, and the catalog grants access only to tables that it has",
@@ -162,7 +187,10 @@ impl NewTable {
         schema: &Schema,
         spec: &PartitionSpec,
     ) -> Result<Self> {
-        schema.fields.iter().try_for_each(|field| check_unreserved(&field.name))?;
+        schema
+            .fields
+            .iter()
+            .try_for_each(|field| check_unreserved(&field.name))?;
         let version = definition.format_version;
         let properties = &definition.properties;
         let last_id = schema.flatten().len();
@@ -191,7 +219,10 @@ impl NewTable {
         });
         let by_version = [
             ("schema", (version == 1).then_some(schema_json)),
-            ("partition-spec", (version == 1).then(|| spec_json(spec)["fields"].take())),
+            (
+                "partition-spec",
+                (version == 1).then(|| spec_json(spec)["fields"].take()),
+            ),
             ("last-sequence-number", (version > 1).then_some(0.into())),
             ("next-row-id", (version > 2).then_some(0.into())),
         ];
@@ -208,7 +239,10 @@ impl NewTable {
             partitioning: update_spec::named_terms(schema, spec),
             properties: properties.clone(),
         };
-        Ok(Self { plan, metadata: convert(&metadata)? })
+        Ok(Self {
+            plan,
+            metadata: convert(&metadata)?,
+        })
     }
 
     /// Fails unless the page can write data files as the new table asks.
@@ -221,18 +255,33 @@ impl NewTable {
     /// The table comes to be with the task's commit.
     pub fn with_task(self, task: impl FileTaskRunner + 'static) -> Planned<NewTablePlan> {
         let name = self.plan.name.clone();
-        let work = CommitWork::Task(WriteTask { task: Rc::new(task), new_table: Some((name.clone(), self.metadata)) });
-        Planned { new_name: Some(name), ..Planned::new(self.plan, work) }
+        let work = CommitWork::Task(WriteTask {
+            task: Rc::new(task),
+            new_table: Some((name.clone(), self.metadata)),
+        });
+        Planned {
+            new_name: Some(name),
+            ..Planned::new(self.plan, work)
+        }
     }
 }
 
-pub(crate) async fn create(definition: &TableDefinition, setting: ActionContext<'_>) -> Result<Planned<NewTablePlan>> {
+pub(crate) async fn create(
+    definition: &TableDefinition,
+    setting: ActionContext<'_>,
+) -> Result<Planned<NewTablePlan>> {
     definition.check_types()?;
     let mut schema = Schema::of(definition.columns.clone());
     assign_ids(&mut schema.fields, &mut 0);
     let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
     let folder = new_folder(setting, definition).await?;
     let NewTable { plan, metadata } = NewTable::new(setting, definition, folder, &schema, &spec)?;
-    let step = CatalogUpdate::CreateTable { name: plan.name.clone(), metadata };
-    Ok(Planned { new_name: Some(plan.name.clone()), ..Planned::new(plan, CommitWork::Steps(vec![step])) })
+    let step = CatalogUpdate::CreateTable {
+        name: plan.name.clone(),
+        metadata,
+    };
+    Ok(Planned {
+        new_name: Some(plan.name.clone()),
+        ..Planned::new(plan, CommitWork::Steps(vec![step]))
+    })
 }

@@ -18,29 +18,57 @@ const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 
 /// The word for a kind of ref.
 pub fn ref_kind(ref_type: RefType) -> &'static str {
-    if ref_type == RefType::Tag { "tag" } else { "branch" }
+    if ref_type == RefType::Tag {
+        "tag"
+    } else {
+        "branch"
+    }
 }
 
 fn snapshot_at<'a>(base: &'a BaseVersion, at: &str) -> Result<&'a Snapshot> {
-    let snapshot = base.version.snapshot_at(at)?.and_then(|id| base.metadata().snapshot(id));
-    snapshot.ok_or_else(|| Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first."))
+    let snapshot = base
+        .version
+        .snapshot_at(at)?
+        .and_then(|id| base.metadata().snapshot(id));
+    snapshot.ok_or_else(|| {
+        Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first.")
+    })
 }
 
 /// The snapshots that lead to `head`, and not to `other`. Newest first.
-fn only_before(metadata: &TableMetadata, head: Option<SnapshotId>, other: Option<SnapshotId>) -> Vec<&Snapshot> {
+fn only_before(
+    metadata: &TableMetadata,
+    head: Option<SnapshotId>,
+    other: Option<SnapshotId>,
+) -> Vec<&Snapshot> {
     let line = |id: Option<SnapshotId>| id.into_iter().flat_map(|id| metadata.ancestry(id));
     let shared: HashSet<_> = line(other).map(|one| one.snapshot_id).collect();
-    line(head).take_while(|one| !shared.contains(&one.snapshot_id)).collect()
+    line(head)
+        .take_while(|one| !shared.contains(&one.snapshot_id))
+        .collect()
 }
 
 /// A branch is read in the current schema, and engines fail on an equality delete whose column that schema lacks.
 async fn check_readable(base: &BaseVersion, head: &Snapshot) -> Result<()> {
-    let ids = |schema: &Schema| HashSet::<_>::from_iter(schema.flatten().into_iter().map(|one| one.field.id));
+    let ids = |schema: &Schema| {
+        HashSet::<_>::from_iter(schema.flatten().into_iter().map(|one| one.field.id))
+    };
     let current = ids(base.schema()?);
-    if base.metadata().schemas.iter().all(|schema| ids(schema).is_subset(&current)) {
+    if base
+        .metadata()
+        .schemas
+        .iter()
+        .all(|schema| ids(schema).is_subset(&current))
+    {
         return Ok(());
     }
-    match base.version.equality_ids(Some(head.snapshot_id)).await?.into_iter().find(|id| !current.contains(id)) {
+    match base
+        .version
+        .equality_ids(Some(head.snapshot_id))
+        .await?
+        .into_iter()
+        .find(|id| !current.contains(id))
+    {
         Some(dropped) => Err(Problem::refused(
             format!(
                 "snapshot {} has equality deletes on the dropped column {}, so Spark and Trino could not read it as a branch",
@@ -91,13 +119,27 @@ pub struct CreateRefPlan {
     pub max_age: NotCompared<RefAge>,
 }
 
-pub(crate) async fn create(action: &CreateRef, base: &BaseVersion) -> Result<Planned<CreateRefPlan>> {
-    let CreateRef { ref_type, name, at, max_age } = action;
+pub(crate) async fn create(
+    action: &CreateRef,
+    base: &BaseVersion,
+) -> Result<Planned<CreateRefPlan>> {
+    let CreateRef {
+        ref_type,
+        name,
+        at,
+        max_age,
+    } = action;
     if let Some(old) = base.metadata().refs.get(name) {
-        return Err(Problem::bad_input(format!("the table already has a {} called {name}", ref_kind(old.ref_type)))
-            .remedy("Choose another name, or drop that one."));
+        return Err(Problem::bad_input(format!(
+            "the table already has a {} called {name}",
+            ref_kind(old.ref_type)
+        ))
+        .remedy("Choose another name, or drop that one."));
     }
-    if name == MAIN_BRANCH || name.parse::<SnapshotId>().is_ok() || name.contains(char::is_control) || name.len() > 255
+    if name == MAIN_BRANCH
+        || name.parse::<SnapshotId>().is_ok()
+        || name.contains(char::is_control)
+        || name.len() > 255
     {
         return Err(Problem::bad_input(
             "a new ref's name is one line of at most 255 bytes, and neither main nor a number",
@@ -106,9 +148,8 @@ pub(crate) async fn create(action: &CreateRef, base: &BaseVersion) -> Result<Pla
     let snapshot = snapshot_at(base, at)?;
     let max_age = match max_age {
         RefAge::Millis(0) => {
-            return Err(
-                Problem::bad_input("a ref cannot be kept for no time").remedy("Leave the age out to keep it for ever.")
-            );
+            return Err(Problem::bad_input("a ref cannot be kept for no time")
+                .remedy("Leave the age out to keep it for ever."));
         }
         // A ref with no age of its own takes the table's.
         RefAge::NotGiven if base.metadata().properties.contains_key(MAX_REF_AGE) => RefAge::ForEver,
@@ -134,7 +175,14 @@ pub(crate) async fn create(action: &CreateRef, base: &BaseVersion) -> Result<Pla
         snapshot_id: id,
         max_age: NotCompared(max_age),
     };
-    Ok(Planned::updating(effect, vec![MetadataUpdate::SetRef { name: name.clone(), id, reference }]))
+    Ok(Planned::updating(
+        effect,
+        vec![MetadataUpdate::SetRef {
+            name: name.clone(),
+            id,
+            reference,
+        }],
+    ))
 }
 
 /// The plan for dropping a tag or a branch.
@@ -152,16 +200,28 @@ pub struct DropRefPlan {
 
 pub(crate) fn drop(name: &str, base: &BaseVersion) -> Result<Planned<DropRefPlan>> {
     let metadata = base.metadata();
-    let old = metadata
-        .refs
-        .get(name)
-        .ok_or_else(|| Problem::bad_input(format!("the table has no tag or branch called {name}")))?;
+    let old = metadata.refs.get(name).ok_or_else(|| {
+        Problem::bad_input(format!("the table has no tag or branch called {name}"))
+    })?;
     if name == MAIN_BRANCH {
         return Err(Problem::bad_input("main cannot be dropped"));
     }
-    let unmerged = only_before(metadata, Some(old.snapshot_id), metadata.current_snapshot_id).len() as u64;
-    let effect = DropRefPlan { ref_type: old.ref_type, name: name.to_owned(), snapshot_id: old.snapshot_id, unmerged };
-    Ok(Planned::updating(effect, vec![MetadataUpdate::RemoveRef(name.to_owned())]))
+    let unmerged = only_before(
+        metadata,
+        Some(old.snapshot_id),
+        metadata.current_snapshot_id,
+    )
+    .len() as u64;
+    let effect = DropRefPlan {
+        ref_type: old.ref_type,
+        name: name.to_owned(),
+        snapshot_id: old.snapshot_id,
+        unmerged,
+    };
+    Ok(Planned::updating(
+        effect,
+        vec![MetadataUpdate::RemoveRef(name.to_owned())],
+    ))
 }
 
 /// Rolls a branch back, or fast-forwards it.
@@ -189,15 +249,23 @@ pub struct MoveBranchPlan {
     pub gained: Vec<SnapshotId>,
 }
 
-pub(crate) async fn roll_back(action: &MoveBranch, base: &BaseVersion) -> Result<Planned<MoveBranchPlan>> {
+pub(crate) async fn roll_back(
+    action: &MoveBranch,
+    base: &BaseVersion,
+) -> Result<Planned<MoveBranchPlan>> {
     let (plan, to) = move_branch(action, base)?;
     check_readable(base, to).await?;
     Ok(plan)
 }
 
-pub(crate) async fn fast_forward(action: &MoveBranch, base: &BaseVersion) -> Result<Planned<MoveBranchPlan>> {
+pub(crate) async fn fast_forward(
+    action: &MoveBranch,
+    base: &BaseVersion,
+) -> Result<Planned<MoveBranchPlan>> {
     let (plan, to) = move_branch(action, base)?;
-    let MoveBranchPlan { branch, at, lost, .. } = &plan.effect;
+    let MoveBranchPlan {
+        branch, at, lost, ..
+    } = &plan.effect;
     if !lost.is_empty() {
         return Err(Problem::bad_input(format!(
             "{branch} has {} that {at} does not have, or their common history has expired",
@@ -210,17 +278,29 @@ pub(crate) async fn fast_forward(action: &MoveBranch, base: &BaseVersion) -> Res
 }
 
 /// Gives the new head too.
-fn move_branch<'a>(action: &MoveBranch, base: &'a BaseVersion) -> Result<(Planned<MoveBranchPlan>, &'a Snapshot)> {
+fn move_branch<'a>(
+    action: &MoveBranch,
+    base: &'a BaseVersion,
+) -> Result<(Planned<MoveBranchPlan>, &'a Snapshot)> {
     let metadata = base.metadata();
     let name = &action.branch;
     let from = match metadata.refs.get(name) {
         Some(reference) if reference.ref_type == RefType::Branch => Some(reference.snapshot_id),
         None if name == MAIN_BRANCH => None,
-        _ => return Err(Problem::bad_input(format!("the table has no branch called {name}"))),
+        _ => {
+            return Err(Problem::bad_input(format!(
+                "the table has no branch called {name}"
+            )));
+        }
     };
     let head = snapshot_at(base, &action.to)?;
     let to = head.snapshot_id;
-    let ids = |snapshots: Vec<&Snapshot>| snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
+    let ids = |snapshots: Vec<&Snapshot>| {
+        snapshots
+            .iter()
+            .map(|snapshot| snapshot.snapshot_id)
+            .collect()
+    };
     let effect = MoveBranchPlan {
         branch: name.clone(),
         at: action.to.clone(),
@@ -232,5 +312,8 @@ fn move_branch<'a>(action: &MoveBranch, base: &'a BaseVersion) -> Result<(Planne
     if from == Some(to) {
         return Ok((Planned::nothing(effect), head));
     }
-    Ok((Planned::updating(effect, vec![moved_branch(base, name, to)?]), head))
+    Ok((
+        Planned::updating(effect, vec![moved_branch(base, name, to)?]),
+        head,
+    ))
 }

@@ -38,11 +38,24 @@ pub(crate) async fn plan(
     };
     let files: Vec<_> = stock.orphans().map(orphan).collect();
     let refusal = if setting.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
-        delete_files::check(setting, base, &stock, &Vec::from_iter(stock.orphans())).await.err()
+        delete_files::check(setting, base, &stock, &Vec::from_iter(stock.orphans()))
+            .await
+            .err()
     } else {
         stock.refusal.clone().filter(|_| stock.holds_other_table())
     };
-    let leftovers = FilesToDelete { files, origin: DeletionReason::Orphans { guard_ms }, refusal: refusal.clone() };
-    let effect = OrphansPlan { stock: NotCompared(stock), has_store_time: store_ms.is_some(), refusal };
-    Ok(Planned { leftovers: Some(leftovers), ..Planned::nothing(effect) })
+    let leftovers = FilesToDelete {
+        files,
+        origin: DeletionReason::Orphans { guard_ms },
+        refusal: refusal.clone(),
+    };
+    let effect = OrphansPlan {
+        stock: NotCompared(stock),
+        has_store_time: store_ms.is_some(),
+        refusal,
+    };
+    Ok(Planned {
+        leftovers: Some(leftovers),
+        ..Planned::nothing(effect)
+    })
 }

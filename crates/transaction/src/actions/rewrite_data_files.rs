@@ -115,24 +115,51 @@ pub(crate) async fn plan(
     base: &BaseVersion,
 ) -> Result<Planned<RewritePlan>> {
     let (strategy, order) = bind_strategy(action, base)?;
-    if action.options.target.is_some_and(|target| target < LEAST_TARGET) {
-        return Err(Problem::bad_input(format!("the target size is under {}", bytes(LEAST_TARGET)))
-            .remedy("Give a size such as 128 MB."));
+    if action
+        .options
+        .target
+        .is_some_and(|target| target < LEAST_TARGET)
+    {
+        return Err(Problem::bad_input(format!(
+            "the target size is under {}",
+            bytes(LEAST_TARGET)
+        ))
+        .remedy("Give a size such as 128 MB."));
     }
-    let filter = base.version.filter(FilterPurpose::Pruning, &action.condition)?;
+    let filter = base
+        .version
+        .filter(FilterPurpose::Pruning, &action.condition)?;
     if let Some(unused) = filter.unused.first() {
-        return Err(Problem::bad_input(format!("{unused} rules out no partition"))
-            .remedy("Compare bare columns with values, or list the partitions."));
+        return Err(
+            Problem::bad_input(format!("{unused} rules out no partition"))
+                .remedy("Compare bare columns with values, or list the partitions."),
+        );
     }
     let contents = base.version.contents(setting.progress).await?;
     contents.check_distinct()?;
-    let kept_specs = if action.moves_older_specs { Vec::new() } else { base.version.specs_to_keep(&contents) };
-    let within = PartitionFilter { labels: &action.partitions, predicate: filter.predicate, kept_specs: &kept_specs };
-    let chosen =
-        rewrite_data_files::plan(&base.version.context(&setting.target.subject)?, &strategy, within, action.options)?;
+    let kept_specs = if action.moves_older_specs {
+        Vec::new()
+    } else {
+        base.version.specs_to_keep(&contents)
+    };
+    let within = PartitionFilter {
+        labels: &action.partitions,
+        predicate: filter.predicate,
+        kept_specs: &kept_specs,
+    };
+    let chosen = rewrite_data_files::plan(
+        &base.version.context(&setting.target.subject)?,
+        &strategy,
+        within,
+        action.options,
+    )?;
     let target = chosen.target;
     if chosen.groups.is_empty() && chosen.dangling.is_empty() {
-        return Ok(Planned::nothing(RewritePlan { strategy, target, rewritten: None }));
+        return Ok(Planned::nothing(RewritePlan {
+            strategy,
+            target,
+            rewritten: None,
+        }));
     }
     let task = RewriteDataFilesTask {
         contents: contents.clone(),
@@ -154,18 +181,33 @@ pub(crate) async fn plan(
     let taken: Vec<_> = task.groups.iter().flat_map(files_of).copied().collect();
     let read = contents.amount(taken.iter().chain(&contents.deletes_of(&taken)?));
     contents.check_mapped(&taken).await?;
-    let refusal = check_support(base, &task.groups).and_then(|()| action.limit.check(read.bytes)).err();
+    let refusal = check_support(base, &task.groups)
+        .and_then(|()| action.limit.check(read.bytes))
+        .err();
     let rewritten = RewrittenFiles {
         partitions,
         read,
         before: TableFiles::of(&contents),
         predicted: task.predicted()?,
         converts_equality_deletes: task.converts_equality_deletes()?,
-        takes_kept_spec: task.groups.iter().any(|group| kept_specs.contains(&group.spec_id)),
+        takes_kept_spec: task
+            .groups
+            .iter()
+            .any(|group| kept_specs.contains(&group.spec_id)),
         kept_specs,
         for_engines: chosen.for_engines,
     };
-    Ok(Planned { refusal, ..Planned::writing(RewritePlan { strategy, target, rewritten: Some(rewritten) }, task) })
+    Ok(Planned {
+        refusal,
+        ..Planned::writing(
+            RewritePlan {
+                strategy,
+                target,
+                rewritten: Some(rewritten),
+            },
+            task,
+        )
+    })
 }
 
 fn files_of(group: &RewriteGroup) -> impl Iterator<Item = &EntryId> {
@@ -191,36 +233,67 @@ fn bind_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
     Ok(spec.fields.pop().map(|field| SortField {
         term: field.term,
         direction: if key.is_descending { "desc" } else { "asc" }.to_owned(),
-        null_order: if key.has_nulls_last { "nulls-last" } else { "nulls-first" }.to_owned(),
+        null_order: if key.has_nulls_last {
+            "nulls-last"
+        } else {
+            "nulls-first"
+        }
+        .to_owned(),
     }))
 }
 
 /// Gives the order of the new files' rows too. A kind that does not sort keeps the table's own.
-fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<(RewriteStrategy, Option<WriteOrder>)> {
-    let fields = action.by.iter().filter_map(|key| bind_key(key, base).transpose()).collect::<Result<Vec<_>>>()?;
+fn bind_strategy(
+    action: &RewriteDataFiles,
+    base: &BaseVersion,
+) -> Result<(RewriteStrategy, Option<WriteOrder>)> {
+    let fields = action
+        .by
+        .iter()
+        .filter_map(|key| bind_key(key, base).transpose())
+        .collect::<Result<Vec<_>>>()?;
     let keys: Vec<_> = fields.iter().map(SortKey::of).collect();
     let table_order = WriteOrder::of_table(base.metadata());
     Ok(match action.kind {
         RewriteKind::Sort if keys.is_empty() && table_order.is_none() => {
-            return Err(
-                Problem::bad_input("the table has no sort order of its own").remedy("Give the columns to sort by.")
-            );
+            return Err(Problem::bad_input("the table has no sort order of its own")
+                .remedy("Give the columns to sort by."));
         }
         RewriteKind::Sort if keys.is_empty() => (RewriteStrategy::Sort(fields), table_order),
-        RewriteKind::Sort => {
-            (RewriteStrategy::Sort(fields), Some(WriteOrder { keys, is_interleaved: false, sort_order_id: None }))
-        }
+        RewriteKind::Sort => (
+            RewriteStrategy::Sort(fields),
+            Some(WriteOrder {
+                keys,
+                is_interleaved: false,
+                sort_order_id: None,
+            }),
+        ),
         RewriteKind::ZOrder => {
-            let ids: Vec<_> = keys.iter().flat_map(|key| key.term.source_ids.clone()).collect();
-            let is_plain = keys.iter().all(|key| key.term.transform == Transform::Identity && !key.is_descending);
+            let ids: Vec<_> = keys
+                .iter()
+                .flat_map(|key| key.term.source_ids.clone())
+                .collect();
+            let is_plain = keys
+                .iter()
+                .all(|key| key.term.transform == Transform::Identity && !key.is_descending);
             if !is_plain || BTreeSet::from_iter(&ids).len() < 2 || ids.len() > MAX_Z_COLUMNS {
-                return Err(Problem::bad_input(format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns"))
-                    .remedy("Give them under By, as in customer_id, ts."));
+                return Err(Problem::bad_input(format!(
+                    "z-order takes 2 to {MAX_Z_COLUMNS} bare columns"
+                ))
+                .remedy("Give them under By, as in customer_id, ts."));
             }
-            (RewriteStrategy::ZOrder(ids), Some(WriteOrder { keys, is_interleaved: true, sort_order_id: None }))
+            (
+                RewriteStrategy::ZOrder(ids),
+                Some(WriteOrder {
+                    keys,
+                    is_interleaved: true,
+                    sort_order_id: None,
+                }),
+            )
         }
         _ if !keys.is_empty() => {
-            return Err(Problem::bad_input("this kind does not sort").remedy("Clear By, or choose sort or z-order."));
+            return Err(Problem::bad_input("this kind does not sort")
+                .remedy("Clear By, or choose sort or z-order."));
         }
         RewriteKind::Minor => (RewriteStrategy::Minor, table_order),
         RewriteKind::Major => (RewriteStrategy::Major, table_order),

@@ -52,10 +52,17 @@ pub(crate) async fn plan(
     base: &BaseVersion,
 ) -> Result<Planned<ManifestsPlan>> {
     check_unencrypted(base)?;
-    let stated =
-        base.metadata().properties.get("commit.manifest.target-size-bytes").and_then(|text| text.trim().parse().ok());
-    let target = target.or(stated).unwrap_or(USUAL_MANIFEST_BYTES).max(LEAST_TARGET);
-    let task = RewriteManifestsTask::new(base, base.version.contents(setting.progress).await?, target)?;
+    let stated = base
+        .metadata()
+        .properties
+        .get("commit.manifest.target-size-bytes")
+        .and_then(|text| text.trim().parse().ok());
+    let target = target
+        .or(stated)
+        .unwrap_or(USUAL_MANIFEST_BYTES)
+        .max(LEAST_TARGET);
+    let task =
+        RewriteManifestsTask::new(base, base.version.contents(setting.progress).await?, target)?;
     let merged = task.piles.iter().map(|pile| MergedManifests {
         spec_id: pile.spec_id,
         content: pile.content,
@@ -82,5 +89,8 @@ pub(crate) async fn plan(
         );
         Problem::new(Cause::TooLarge, detail).remedy("Run the statement in an engine.")
     });
-    Ok(Planned { refusal, ..Planned::writing(effect, task) })
+    Ok(Planned {
+        refusal,
+        ..Planned::writing(effect, task)
+    })
 }

@@ -31,10 +31,21 @@ pub struct ColumnPath<'a> {
 
 impl<'a> ColumnPath<'a> {
     pub fn all(schema: &'a Schema) -> Vec<Self> {
-        fn visit<'a>(fields: &'a [NestedField], parents: &[&'a NestedField], all: &mut Vec<ColumnPath<'a>>) {
+        fn visit<'a>(
+            fields: &'a [NestedField],
+            parents: &[&'a NestedField],
+            all: &mut Vec<ColumnPath<'a>>,
+        ) {
             for field in fields {
-                all.push(ColumnPath { parents: parents.to_vec(), field });
-                visit(field.field_type.children(), &[parents, &[field]].concat(), all);
+                all.push(ColumnPath {
+                    parents: parents.to_vec(),
+                    field,
+                });
+                visit(
+                    field.field_type.children(),
+                    &[parents, &[field]].concat(),
+                    all,
+                );
             }
         }
         let mut all = Vec::new();
@@ -45,18 +56,29 @@ impl<'a> ColumnPath<'a> {
     /// In any letter case, unless that leaves a choice.
     pub fn find(schema: &'a Schema, path: &[String]) -> Result<Self> {
         let lower = |path: &[String]| Vec::from_iter(path.iter().map(|level| level.to_lowercase()));
-        let mut alike =
-            Vec::from_iter(Self::all(schema).into_iter().filter(|column| lower(&column.path()) == lower(path)));
-        let place = alike.iter().position(|column| column.path() == path).or((alike.len() == 1).then_some(0));
+        let mut alike = Vec::from_iter(
+            Self::all(schema)
+                .into_iter()
+                .filter(|column| lower(&column.path()) == lower(path)),
+        );
+        let place = alike
+            .iter()
+            .position(|column| column.path() == path)
+            .or((alike.len() == 1).then_some(0));
         let unknown = || {
             Problem::bad_input(format!("the table has no column {}", dotted(path)))
                 .remedy("Put backticks around a name that holds a dot or a space.")
         };
-        place.map(|place| alike.swap_remove(place)).ok_or_else(unknown)
+        place
+            .map(|place| alike.swap_remove(place))
+            .ok_or_else(unknown)
     }
 
     pub fn path(&self) -> Vec<String> {
-        self.lineage().iter().map(|field| field.name.clone()).collect()
+        self.lineage()
+            .iter()
+            .map(|field| field.name.clone())
+            .collect()
     }
 
     pub fn lineage(&self) -> Vec<&'a NestedField> {
@@ -69,24 +91,35 @@ impl<'a> ColumnPath<'a> {
 
     /// Whether it is a struct's field, and not a list's element or a map's key or value.
     pub fn is_named(&self) -> bool {
-        self.parents.last().is_none_or(|parent| matches!(parent.field_type, Type::Struct(_)))
+        self.parents
+            .last()
+            .is_none_or(|parent| matches!(parent.field_type, Type::Struct(_)))
     }
 
     pub fn is_in_map_key(&self) -> bool {
-        self.lineage().windows(2).any(|pair| matches!(&pair[0].field_type, Type::Map(map) if map[0].id == pair[1].id))
+        self.lineage()
+            .windows(2)
+            .any(|pair| matches!(&pair[0].field_type, Type::Map(map) if map[0].id == pair[1].id))
     }
 
     pub fn is_only_in_structs(&self) -> bool {
-        self.parents.iter().all(|parent| matches!(parent.field_type, Type::Struct(_)))
+        self.parents
+            .iter()
+            .all(|parent| matches!(parent.field_type, Type::Struct(_)))
     }
 
     pub fn siblings(&self, schema: &'a Schema) -> &'a [NestedField] {
-        self.parents.last().map_or(&schema.fields, |parent| parent.field_type.children())
+        self.parents
+            .last()
+            .map_or(&schema.fields, |parent| parent.field_type.children())
     }
 
     /// Whether `id` is this column's, or lies within it.
     pub fn holds(&self, id: i32) -> bool {
-        Schema::of(vec![self.field.clone()]).flatten().iter().any(|placed| placed.field.id == id)
+        Schema::of(vec![self.field.clone()])
+            .flatten()
+            .iter()
+            .any(|placed| placed.field.id == id)
     }
 }
 
@@ -102,21 +135,43 @@ pub(super) fn with_type(
         parents: &[&NestedField],
         change: &dyn Fn(&mut RawObject) -> Result<()>,
     ) -> Result<()> {
-        let Some((next, rest)) = parents.split_first() else { return change(kind) };
+        let Some((next, rest)) = parents.split_first() else {
+            return change(kind);
+        };
         match kind.has("fields") {
-            true => edit_field(kind, next.id, |field| field.edit("type", |inner| descend(inner, rest, change))),
+            true => edit_field(kind, next.id, |field| {
+                field.edit("type", |inner| descend(inner, rest, change))
+            }),
             false => kind.edit(&next.name, |inner| descend(inner, rest, change)),
         }
     }
-    let (mut schema, ids) = (base.schema_object()?, base.metadata().schemas.iter().map(|schema| schema.schema_id));
+    let (mut schema, ids) = (
+        base.schema_object()?,
+        base.metadata()
+            .schemas
+            .iter()
+            .map(|schema| schema.schema_id),
+    );
     descend(&mut schema, parents, change)?;
-    let schema = schema.with("type", "struct").with("schema-id", ids.max().unwrap_or(0).saturating_add(1));
-    Ok(MetadataUpdate::SetSchema { schema, last_column_id })
+    let schema = schema
+        .with("type", "struct")
+        .with("schema-id", ids.max().unwrap_or(0).saturating_add(1));
+    Ok(MetadataUpdate::SetSchema {
+        schema,
+        last_column_id,
+    })
 }
 
-fn edit_field(kind: &mut RawObject, id: i32, change: impl FnOnce(&mut RawObject) -> Result<()>) -> Result<()> {
+fn edit_field(
+    kind: &mut RawObject,
+    id: i32,
+    change: impl FnOnce(&mut RawObject) -> Result<()>,
+) -> Result<()> {
     kind.edit("fields", |fields: &mut Vec<RawObject>| {
-        fields.iter_mut().find(|field| field.is("id", id)).map_or(Ok(()), change)
+        fields
+            .iter_mut()
+            .find(|field| field.is("id", id))
+            .map_or(Ok(()), change)
     })
 }
 
@@ -135,7 +190,14 @@ pub(super) fn with_member(
             });
         }
         let own = &column.field.name;
-        kind.set(&if member == "type" { own.clone() } else { format!("{own}-{member}") }, value);
+        kind.set(
+            &if member == "type" {
+                own.clone()
+            } else {
+                format!("{own}-{member}")
+            },
+            value,
+        );
         Ok(())
     })
 }
@@ -166,9 +228,13 @@ pub(super) fn follow_properties(
             .iter()
             .find_map(|start| Some((start, name.strip_prefix(start)?.strip_prefix(&old_path)?)));
         let is_nested = !column.field.field_type.children().is_empty();
-        if let Some((start, rest)) = parts.filter(|(_, rest)| rest.is_empty() || is_nested && rest.starts_with('.')) {
+        if let Some((start, rest)) =
+            parts.filter(|(_, rest)| rest.is_empty() || is_nested && rest.starts_with('.'))
+        {
             removed.push(name.clone());
-            set.extend(new_path.map(|path| (format!("{start}{}{rest}", path.join(".")), value.clone())));
+            set.extend(
+                new_path.map(|path| (format!("{start}{}{rest}", path.join(".")), value.clone())),
+            );
         }
     }
     update_properties::updates(set, removed).collect()
@@ -179,21 +245,37 @@ fn mapping(base: &BaseVersion) -> Option<Json> {
 }
 
 fn level_under<'a>(mapping: &'a mut Json, parents: &[&NestedField]) -> Option<&'a mut Vec<Json>> {
-    parents.iter().try_fold(mapping.as_array_mut()?, |level, parent| {
-        level.iter_mut().find(|one| one["field-id"] == parent.id)?.get_mut("fields")?.as_array_mut()
-    })
+    parents
+        .iter()
+        .try_fold(mapping.as_array_mut()?, |level, parent| {
+            level
+                .iter_mut()
+                .find(|one| one["field-id"] == parent.id)?
+                .get_mut("fields")?
+                .as_array_mut()
+        })
 }
 
 fn has_name(mapped: &Json, name: &str) -> bool {
-    mapped["names"].as_array().into_iter().flatten().any(|own| own == name)
+    mapped["names"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|own| own == name)
 }
 
 /// Whether the name mapping gives the column's name to another id.
 pub(super) fn is_name_mapped_elsewhere(base: &BaseVersion, column: &ColumnPath) -> bool {
     let NestedField { id, name, .. } = column.field;
-    let Some(mut mapping) = mapping(base) else { return false };
+    let Some(mut mapping) = mapping(base) else {
+        return false;
+    };
     let level = level_under(&mut mapping, &column.parents);
-    level.is_some_and(|level| level.iter().any(|mapped| has_name(mapped, name) && mapped["field-id"] != *id))
+    level.is_some_and(|level| {
+        level
+            .iter()
+            .any(|mapped| has_name(mapped, name) && mapped["field-id"] != *id)
+    })
 }
 
 /// Teaches the table's name mapping, if it has one, that `field` has its name. A name that it gives another id is left
@@ -204,8 +286,10 @@ pub(super) fn follow_mapping(
     field: &NestedField,
 ) -> Option<MetadataUpdate> {
     fn mapped(field: &NestedField) -> Json {
-        let (mut json, children) =
-            (json!({ "field-id": field.id, "names": [field.name] }), field.field_type.children());
+        let (mut json, children) = (
+            json!({ "field-id": field.id, "names": [field.name] }),
+            field.field_type.children(),
+        );
         if !children.is_empty() {
             json["fields"] = children.iter().map(mapped).collect();
         }
@@ -217,8 +301,13 @@ pub(super) fn follow_mapping(
         return None;
     }
     match level.iter().position(|one| one["field-id"] == field.id) {
-        Some(place) => level[place].get_mut("names")?.as_array_mut()?.push(field.name.clone().into()),
+        Some(place) => level[place]
+            .get_mut("names")?
+            .as_array_mut()?
+            .push(field.name.clone().into()),
         None => level.push(mapped(field)),
     }
-    Some(MetadataUpdate::SetProperties([(name_mapping::PROPERTY.to_owned(), mapping.to_string())].into()))
+    Some(MetadataUpdate::SetProperties(
+        [(name_mapping::PROPERTY.to_owned(), mapping.to_string())].into(),
+    ))
 }

@@ -18,7 +18,10 @@ use crate::table_pointer::TablePointer;
 
 const NEIGHBOURS_ASKED: usize = 200;
 
-pub(super) async fn new_name<'a>(setting: ActionContext<'a>, name: &[String]) -> Result<&'a dyn CatalogOperations> {
+pub(super) async fn new_name<'a>(
+    setting: ActionContext<'a>,
+    name: &[String],
+) -> Result<&'a dyn CatalogOperations> {
     let catalog = setting.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_namespace(catalog, name).await?;
@@ -43,36 +46,63 @@ pub fn in_bucket(typed: &str) -> Result<&str> {
         .split_once("://")
         .filter(|(scheme, _)| ["s3", "s3a", "s3n", "ecs"].contains(scheme))
         .map(|(_, path)| path);
-    match path.is_some_and(|path| path.trim_matches('/').contains('/') && !path.contains(char::is_control)) {
+    match path.is_some_and(|path| {
+        path.trim_matches('/').contains('/') && !path.contains(char::is_control)
+    }) {
         true => Ok(typed.trim_end_matches('/')),
-        false => {
-            Err(Problem::bad_input("the location is not a path in a bucket").remedy("Write it as s3://bucket/path."))
-        }
+        false => Err(Problem::bad_input("the location is not a path in a bucket")
+            .remedy("Write it as s3://bucket/path.")),
     }
 }
 
 /// A new pointer to the same version is left from a rename that was cut short.
-pub(super) async fn renaming(catalog: &dyn CatalogOperations, from: &[String], to: &[String]) -> Result<CatalogUpdate> {
-    let head = catalog.head(from, false).await?.ok_or_else(|| no_table(from))?;
+pub(super) async fn renaming(
+    catalog: &dyn CatalogOperations,
+    from: &[String],
+    to: &[String],
+) -> Result<CatalogUpdate> {
+    let head = catalog
+        .head(from, false)
+        .await?
+        .ok_or_else(|| no_table(from))?;
     match catalog.head(to, false).await? {
         None if head.is_dropped => Err(no_table(from)),
         Some(new)
-            if from == to || new.is_dropped || new.location != head.location || catalog.ecs().await?.is_none() =>
+            if from == to
+                || new.is_dropped
+                || new.location != head.location
+                || catalog.ecs().await?.is_none() =>
         {
             Err(taken(to, &new))
         }
-        _ => Ok(CatalogUpdate::RenameTable { from: from.to_vec(), to: to.to_vec(), head }),
+        _ => Ok(CatalogUpdate::RenameTable {
+            from: from.to_vec(),
+            to: to.to_vec(),
+            head,
+        }),
     }
 }
 
 /// Whether a REST catalog is one that purges though it is told not to. Both kinds number their metadata files v1, v2 and
 /// so on. A Hadoop catalog keeps a version hint beside them, and SeaweedFS puts a namespace at the top of its bucket.
-async fn is_purged_anyway(setting: ActionContext<'_>, name: &[String], metadata_file: &str) -> bool {
+async fn is_purged_anyway(
+    setting: ActionContext<'_>,
+    name: &[String],
+    metadata_file: &str,
+) -> bool {
     let folder = parent(metadata_file);
-    let is_in_table_bucket =
-        folder.splitn(4, '/').nth(3).is_some_and(|key| key == format!("{}/metadata", name.join("/")));
+    let is_in_table_bucket = folder
+        .splitn(4, '/')
+        .nth(3)
+        .is_some_and(|key| key == format!("{}/metadata", name.join("/")));
     file_name(metadata_file).starts_with('v')
-        && (is_in_table_bucket || setting.lake.storage.size(&format!("{folder}/version-hint.text")).await.is_ok())
+        && (is_in_table_bucket
+            || setting
+                .lake
+                .storage
+                .size(&format!("{folder}/version-hint.text"))
+                .await
+                .is_ok())
 }
 
 /// Gives an existing metadata file a name in the catalog.
@@ -108,12 +138,22 @@ pub struct RegisterPlan {
 
 /// Registering does not need to read other tables, so one that cannot be read only ends the search.
 async fn find_twin(catalog: &dyn CatalogOperations, folder: &str) -> Option<Vec<String>> {
-    let tables = all_tables(catalog, NEIGHBOURS_ASKED).await.ok()?.into_iter().take(NEIGHBOURS_ASKED);
+    let tables = all_tables(catalog, NEIGHBOURS_ASKED)
+        .await
+        .ok()?
+        .into_iter()
+        .take(NEIGHBOURS_ASKED);
     Some(resolving_to(catalog, tables, folder).await.ok()??.0)
 }
 
-pub(crate) async fn register(action: &RegisterTable, setting: ActionContext<'_>) -> Result<Planned<RegisterPlan>> {
-    let RegisterTable { name, metadata_file: file } = action;
+pub(crate) async fn register(
+    action: &RegisterTable,
+    setting: ActionContext<'_>,
+) -> Result<Planned<RegisterPlan>> {
+    let RegisterTable {
+        name,
+        metadata_file: file,
+    } = action;
     if !file.ends_with(".json") && !file.ends_with(".json.gz") {
         return Err(Problem::refused(
             "a folder's current version is only a guess",
@@ -127,7 +167,13 @@ pub(crate) async fn register(action: &RegisterTable, setting: ActionContext<'_>)
         ));
     }
     let catalog = new_name(setting, name).await?;
-    let base = BaseVersion::at(setting.lake, TablePointer::at(file), &setting.target.paths, None).await?;
+    let base = BaseVersion::at(
+        setting.lake,
+        TablePointer::at(file),
+        &setting.target.paths,
+        None,
+    )
+    .await?;
     base.moved_refusal().map_or(Ok(()), Err)?;
 
     let number = |name: &str| {
@@ -156,9 +202,18 @@ pub(crate) async fn register(action: &RegisterTable, setting: ActionContext<'_>)
         metadata_folder: metadata_folder(metadata),
         twin: NotCompared(find_twin(catalog, &metadata.location).await),
     };
-    let updates = vec![MetadataUpdate::SetProperties([(GC_ENABLED.to_owned(), "false".to_owned())].into())];
-    let step = CatalogUpdate::Register { name: name.clone(), base, updates };
-    Ok(Planned { new_name: Some(name.clone()), ..Planned::new(effect, CommitWork::Steps(vec![step])) })
+    let updates = vec![MetadataUpdate::SetProperties(
+        [(GC_ENABLED.to_owned(), "false".to_owned())].into(),
+    )];
+    let step = CatalogUpdate::Register {
+        name: name.clone(),
+        base,
+        updates,
+    };
+    Ok(Planned {
+        new_name: Some(name.clone()),
+        ..Planned::new(effect, CommitWork::Steps(vec![step]))
+    })
 }
 
 /// Gives a table or a namespace another name. It is its own plan, as it needs nothing more.
@@ -171,12 +226,17 @@ pub struct Rename {
 }
 
 pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Result<Planned<Rename>> {
-    let Some(catalog) = setting.catalog else { return Ok(Planned::nothing(action.clone())) };
+    let Some(catalog) = setting.catalog else {
+        return Ok(Planned::nothing(action.clone()));
+    };
     let Rename { from, to } = action;
     names::check_place(catalog, to).await?;
     names::check_no_namespace(catalog, to).await?;
     let step = renaming(catalog, from, to).await?;
-    Ok(Planned { new_name: Some(to.clone()), ..Planned::new(action.clone(), CommitWork::Steps(vec![step])) })
+    Ok(Planned {
+        new_name: Some(to.clone()),
+        ..Planned::new(action.clone(), CommitWork::Steps(vec![step]))
+    })
 }
 
 /// Removes a table's name from the catalog.
@@ -200,7 +260,10 @@ pub struct DropTablePlan {
     pub is_purged: bool,
 }
 
-pub(crate) async fn drop(action: &DropTable, setting: ActionContext<'_>) -> Result<Planned<DropTablePlan>> {
+pub(crate) async fn drop(
+    action: &DropTable,
+    setting: ActionContext<'_>,
+) -> Result<Planned<DropTablePlan>> {
     let name = &action.name;
     let effect = |last: String, is_purged| DropTablePlan {
         name: name.clone(),
@@ -208,8 +271,13 @@ pub(crate) async fn drop(action: &DropTable, setting: ActionContext<'_>) -> Resu
         metadata_file: NotCompared(last),
         is_purged,
     };
-    let Some(catalog) = setting.catalog else { return Ok(Planned::nothing(effect(String::new(), false))) };
-    let head = catalog.head(name, false).await?.ok_or_else(|| no_table(name))?;
+    let Some(catalog) = setting.catalog else {
+        return Ok(Planned::nothing(effect(String::new(), false)));
+    };
+    let head = catalog
+        .head(name, false)
+        .await?
+        .ok_or_else(|| no_table(name))?;
     let last = with_scheme(&head.location);
     let is_purged = catalog.ecs().await?.is_none() && is_purged_anyway(setting, name, &last).await;
     if is_purged && !action.allows_purge {
@@ -220,5 +288,8 @@ pub(crate) async fn drop(action: &DropTable, setting: ActionContext<'_>) -> Resu
         .in_file(&last));
     }
     let work = CommitWork::Steps(vec![CatalogUpdate::DropTable(name.clone(), head)]);
-    Ok(Planned { new_name: Some(Vec::new()), ..Planned::new(effect(last, is_purged), work) })
+    Ok(Planned {
+        new_name: Some(Vec::new()),
+        ..Planned::new(effect(last, is_purged), work)
+    })
 }

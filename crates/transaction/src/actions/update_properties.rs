@@ -44,10 +44,17 @@ pub fn check_property(name: &str, value: &str) -> Result<()> {
         ));
     }
     let ends = |ends: &[&str]| {
-        ["write.", "read.", "commit.", "history.", "gc."].iter().any(|start| name.starts_with(start))
+        ["write.", "read.", "commit.", "history.", "gc."]
+            .iter()
+            .any(|start| name.starts_with(start))
             && ends.iter().any(|end| name.ends_with(end))
     };
-    let least = if ends(&["-bytes", "target-size", "min-snapshots-to-keep", "versions-max"]) {
+    let least = if ends(&[
+        "-bytes",
+        "target-size",
+        "min-snapshots-to-keep",
+        "versions-max",
+    ]) {
         Some(1)
     } else {
         ends(&["-ms", "num-retries", "min-count-to-merge"]).then_some(0)
@@ -61,18 +68,28 @@ pub fn check_property(name: &str, value: &str) -> Result<()> {
         (Some(least), _) if !value.parse::<i64>().is_ok_and(|number| number >= least) => {
             format!("a whole number of at least {least}, in digits alone")
         }
-        (_, Some(words)) if !words.iter().any(|word| word.eq_ignore_ascii_case(value)) => words.join(" or "),
+        (_, Some(words)) if !words.iter().any(|word| word.eq_ignore_ascii_case(value)) => {
+            words.join(" or ")
+        }
         _ if name == name_mapping::PROPERTY && name_mapping::parse(value).is_err() => {
             "a name mapping in JSON".to_owned()
         }
         _ => return Ok(()),
     };
-    Err(Problem::bad_input(format!("{name} cannot be \"{}\"", shorten(value, 40))).remedy(format!("Give {wanted}.")))
+    Err(
+        Problem::bad_input(format!("{name} cannot be \"{}\"", shorten(value, 40)))
+            .remedy(format!("Give {wanted}.")),
+    )
 }
 
-pub(super) fn updates(set: BTreeMap<String, String>, removed: Vec<String>) -> impl Iterator<Item = MetadataUpdate> {
+pub(super) fn updates(
+    set: BTreeMap<String, String>,
+    removed: Vec<String>,
+) -> impl Iterator<Item = MetadataUpdate> {
     let removal = (!removed.is_empty()).then_some(MetadataUpdate::RemoveProperties(removed));
-    removal.into_iter().chain((!set.is_empty()).then_some(MetadataUpdate::SetProperties(set)))
+    removal
+        .into_iter()
+        .chain((!set.is_empty()).then_some(MetadataUpdate::SetProperties(set)))
 }
 
 /// Sets some properties and removes others. Each value has passed [`check_property`].
@@ -97,15 +114,25 @@ pub struct PropertyChange {
 impl PropertyChange {
     /// Whether it lets the table's files be deleted, which the table forbids now.
     pub fn enables_gc(&self) -> bool {
-        let is_off =
-            |value: &Option<String>| value.as_ref().is_some_and(|value| !value.trim().eq_ignore_ascii_case("true"));
+        let is_off = |value: &Option<String>| {
+            value
+                .as_ref()
+                .is_some_and(|value| !value.trim().eq_ignore_ascii_case("true"))
+        };
         self.name == GC_ENABLED && is_off(&self.before) && !is_off(&self.after)
     }
 }
 
-pub(crate) fn plan(action: &UpdateProperties, base: &BaseVersion) -> Result<Planned<Vec<PropertyChange>>> {
+pub(crate) fn plan(
+    action: &UpdateProperties,
+    base: &BaseVersion,
+) -> Result<Planned<Vec<PropertyChange>>> {
     let old = &base.metadata().properties;
-    if let Some(name) = action.remove.iter().find(|name| !old.contains_key(*name) || action.set.contains_key(*name)) {
+    if let Some(name) = action
+        .remove
+        .iter()
+        .find(|name| !old.contains_key(*name) || action.set.contains_key(*name))
+    {
         return Err(Problem::bad_input(format!(
             "{name} cannot be removed, as the table lacks it or it is also to be set"
         )));
@@ -120,10 +147,17 @@ pub(crate) fn plan(action: &UpdateProperties, base: &BaseVersion) -> Result<Plan
         .map(|(name, value)| (name, Some(value.clone())))
         .chain(action.remove.iter().map(|name| (name, None)));
     let changes: Vec<_> = afterwards
-        .map(|(name, after)| PropertyChange { name: name.clone(), before: old.get(name).cloned(), after })
+        .map(|(name, after)| PropertyChange {
+            name: name.clone(),
+            before: old.get(name).cloned(),
+            after,
+        })
         .collect();
     if changes.is_empty() {
         return Ok(Planned::nothing(changes));
     }
-    Ok(Planned::updating(changes, updates(set, action.remove.iter().cloned().collect()).collect()))
+    Ok(Planned::updating(
+        changes,
+        updates(set, action.remove.iter().cloned().collect()).collect(),
+    ))
 }

@@ -12,12 +12,19 @@ use crate::planned::{NotCompared, Planned};
 
 /// The terms of a spec, less the void ones.
 pub fn live_terms(spec: &PartitionSpec) -> Vec<&Term> {
-    spec.fields.iter().map(|field| &field.term).filter(|term| term.transform != Transform::Void).collect()
+    spec.fields
+        .iter()
+        .map(|field| &field.term)
+        .filter(|term| term.transform != Transform::Void)
+        .collect()
 }
 
 fn applies(transform: &Transform, source: &PrimitiveType) -> bool {
     use PrimitiveType::*;
-    let is_instant = matches!(source, Timestamp | Timestamptz | TimestampNs | TimestamptzNs);
+    let is_instant = matches!(
+        source,
+        Timestamp | Timestamptz | TimestampNs | TimestamptzNs
+    );
     match transform {
         _ if matches!(source, Unknown | Variant | Spatial(_) | Other(_)) => false,
         Transform::Bucket(_) => !matches!(source, Boolean | Float | Double),
@@ -33,19 +40,38 @@ fn bound(terms: &[PartitionTerm], schema: &Schema) -> Result<Vec<PartitionField>
     let mut fields = Vec::<PartitionField>::new();
     for PartitionTerm { transform, column } in terms.iter().cloned() {
         let column = ColumnPath::find(schema, &column)?;
-        let (expression, source) = (transform.expression(&column.name()), &column.field.field_type);
-        if !column.is_only_in_structs() || !matches!(source, Type::Primitive(source) if applies(&transform, source)) {
-            let place = if column.is_only_in_structs() { "" } else { " inside a list or a map" };
+        let (expression, source) = (
+            transform.expression(&column.name()),
+            &column.field.field_type,
+        );
+        if !column.is_only_in_structs()
+            || !matches!(source, Type::Primitive(source) if applies(&transform, source))
+        {
+            let place = if column.is_only_in_structs() {
+                ""
+            } else {
+                " inside a list or a map"
+            };
             return Err(Problem::bad_input(format!(
                 "{expression} cannot be a partition field, as the column has the type {source}{place}"
             )));
         }
-        let is_time =
-            |one: &Transform| matches!(one, Transform::Year | Transform::Month | Transform::Day | Transform::Hour);
-        let repeats = |other: &Term| other.transform == transform || is_time(&other.transform) && is_time(&transform);
-        if fields.iter().any(|other| other.term.source_ids == [column.field.id] && repeats(&other.term)) {
+        let is_time = |one: &Transform| {
+            matches!(
+                one,
+                Transform::Year | Transform::Month | Transform::Day | Transform::Hour
+            )
+        };
+        let repeats = |other: &Term| {
+            other.transform == transform || is_time(&other.transform) && is_time(&transform)
+        };
+        if fields
+            .iter()
+            .any(|other| other.term.source_ids == [column.field.id] && repeats(&other.term))
+        {
             return Err(
-                Problem::bad_input(format!("{expression} repeats another field")).remedy("Keep only the finer one.")
+                Problem::bad_input(format!("{expression} repeats another field"))
+                    .remedy("Keep only the finer one."),
             );
         }
         let suffix = match &transform {
@@ -54,8 +80,15 @@ fn bound(terms: &[PartitionTerm], schema: &Schema) -> Result<Vec<PartitionField>
             Transform::Truncate(width) => format!("_trunc_{width}"),
             time => format!("_{}", time.expression("").trim_end_matches("()")),
         };
-        let term = Term { source_ids: vec![column.field.id], transform };
-        fields.push(PartitionField { field_id: 0, name: column.path().join(".") + &suffix, term });
+        let term = Term {
+            source_ids: vec![column.field.id],
+            transform,
+        };
+        fields.push(PartitionField {
+            field_id: 0,
+            name: column.path().join(".") + &suffix,
+            term,
+        });
     }
     Ok(fields)
 }
@@ -68,12 +101,18 @@ fn numbered(
     is_taken: impl Fn(&str) -> bool,
 ) -> PartitionField {
     *last_id = last_id.saturating_add(1);
-    let is_column =
-        field.term.transform != Transform::Identity && schema.flatten().iter().any(|placed| placed.path == field.name);
+    let is_column = field.term.transform != Transform::Identity
+        && schema
+            .flatten()
+            .iter()
+            .any(|placed| placed.path == field.name);
     if is_column || is_taken(&field.name) {
         field.name = format!("{}_{last_id}", field.name);
     }
-    PartitionField { field_id: *last_id, ..field }
+    PartitionField {
+        field_id: *last_id,
+        ..field
+    }
 }
 
 /// The first spec of a new table.
@@ -92,23 +131,38 @@ fn evolved(base: &BaseVersion, wanted: Vec<PartitionField>) -> Result<Vec<Partit
     let (schema, old, mut last_id) = (base.schema()?, base.spec()?, base.last_partition_id()?);
     if base.metadata().format_version > 1 {
         // A field that any spec has had keeps its id.
-        let known = || [old].into_iter().chain(&base.metadata().partition_specs).flat_map(|spec| &spec.fields);
+        let known = || {
+            [old]
+                .into_iter()
+                .chain(&base.metadata().partition_specs)
+                .flat_map(|spec| &spec.fields)
+        };
         let field = |new: PartitionField| match known().find(|one| one.term == new.term) {
             Some(one) => one.clone(),
-            None => numbered(new, &mut last_id, schema, |name| known().any(|one| one.name == name)),
+            None => numbered(new, &mut last_id, schema, |name| {
+                known().any(|one| one.name == name)
+            }),
         };
         return Ok(wanted.into_iter().map(field).collect());
     }
     // In version 1 a field's id is its place, so one that goes stays as void, and new ones come last.
     let mut fields = old.fields.clone();
-    for field in fields.iter_mut().filter(|field| wanted.iter().all(|new| new.term != field.term)) {
+    for field in fields
+        .iter_mut()
+        .filter(|field| wanted.iter().all(|new| new.term != field.term))
+    {
         field.term.transform = Transform::Void;
         if wanted.iter().any(|new| new.name == field.name) {
             field.name = format!("{}_{}", field.name, field.field_id);
         }
     }
-    for new in wanted.into_iter().filter(|new| old.fields.iter().all(|field| field.term != new.term)) {
-        fields.push(numbered(new, &mut last_id, schema, |name| fields.iter().any(|one| one.name == name)));
+    for new in wanted
+        .into_iter()
+        .filter(|new| old.fields.iter().all(|field| field.term != new.term))
+    {
+        fields.push(numbered(new, &mut last_id, schema, |name| {
+            fields.iter().any(|one| one.name == name)
+        }));
     }
     Ok(fields)
 }
@@ -152,11 +206,9 @@ pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Plan
     let metadata = base.metadata();
     let schema = base.schema()?;
     let old = base.spec()?;
-    if old
-        .fields
-        .iter()
-        .any(|field| matches!(field.term.transform, Transform::Unknown(_)) || field.term.source_ids.len() != 1)
-    {
+    if old.fields.iter().any(|field| {
+        matches!(field.term.transform, Transform::Unknown(_)) || field.term.source_ids.len() != 1
+    }) {
         return Err(Problem::refused(
             "the partition spec has a transform that is not known here",
             "Change it with the engine that made it.",
@@ -164,7 +216,13 @@ pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Plan
     }
 
     let fields = evolved(base, bound(&action.terms, schema)?)?;
-    let next_id = metadata.partition_specs.iter().map(|spec| spec.spec_id).max().unwrap_or(0).saturating_add(1);
+    let next_id = metadata
+        .partition_specs
+        .iter()
+        .map(|spec| spec.spec_id)
+        .max()
+        .unwrap_or(0)
+        .saturating_add(1);
     let new = PartitionSpec {
         spec_id: metadata
             .partition_specs
@@ -192,5 +250,8 @@ pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Plan
         }
         effect.has_stopped_job = true;
     }
-    Ok(Planned::updating(effect, vec![MetadataUpdate::SetSpec(new)]))
+    Ok(Planned::updating(
+        effect,
+        vec![MetadataUpdate::SetSpec(new)],
+    ))
 }

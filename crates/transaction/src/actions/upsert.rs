@@ -43,17 +43,29 @@ fn key_of(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> {
     let schema = base.schema()?;
     let names = match named {
         Some(names) => names.to_vec(),
-        None => schema.identifier_field_ids.iter().map(|id| base.version.column_name(*id)).collect(),
+        None => schema
+            .identifier_field_ids
+            .iter()
+            .map(|id| base.version.column_name(*id))
+            .collect(),
     };
     let place = |name: &String| {
-        let place = place_of(schema.fields.iter().map(|field| &field.name), name)
-            .ok_or_else(|| Problem::bad_input(format!("the table has no top-level column {name}")))?;
+        let place =
+            place_of(schema.fields.iter().map(|field| &field.name), name).ok_or_else(|| {
+                Problem::bad_input(format!("the table has no top-level column {name}"))
+            })?;
         match &schema.fields[place].field_type {
             Type::Primitive(primitive) if !primitive.value_kind().is_floating() => Ok(place),
-            other => Err(Problem::bad_input(format!("{name} cannot be a key, as it is of type {other}"))),
+            other => Err(Problem::bad_input(format!(
+                "{name} cannot be a key, as it is of type {other}"
+            ))),
         }
     };
-    if names.is_empty() { Err(missing("the key")) } else { names.iter().map(place).collect() }
+    if names.is_empty() {
+        Err(missing("the key"))
+    } else {
+        names.iter().map(place).collect()
+    }
 }
 
 fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
@@ -61,11 +73,21 @@ fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
 }
 
 /// With a predicate that every key passes.
-async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usize]) -> Result<(UpsertKeys, Predicate)> {
+async fn read_keys(
+    setting: ActionContext<'_>,
+    source: &InputSource,
+    key: &[usize],
+) -> Result<(UpsertKeys, Predicate)> {
     let fields = Vec::from_iter(key.iter().map(|place| &source.fields[*place]));
-    let terms =
-        fields.iter().map(|field| BoundTerm::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
-    let (mut keys, mut ends, mut pieces) = (UpsertKeys::new(), vec![None::<[Datum; 2]>; key.len()], (source.read)());
+    let terms = fields
+        .iter()
+        .map(|field| BoundTerm::of_column(field.id, &source.fields))
+        .collect::<Result<Vec<_>>>()?;
+    let (mut keys, mut ends, mut pieces) = (
+        UpsertKeys::new(),
+        vec![None::<[Datum; 2]>; key.len()],
+        (source.read)(),
+    );
     let (meter, names) = (
         ProgressMeter::new(setting.lake, setting.progress, source.rows),
         Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", "),
@@ -74,9 +96,9 @@ async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usiz
         for ((term, field), ends) in terms.iter().zip(&fields).zip(&mut ends) {
             let reader = term.reader(batch.columns());
             for row in 0..batch.num_rows() {
-                let value = reader
-                    .get(row)?
-                    .ok_or_else(|| whence.problem(row, &field.name, "it is null, but is part of the key"))?;
+                let value = reader.get(row)?.ok_or_else(|| {
+                    whence.problem(row, &field.name, "it is null, but is part of the key")
+                })?;
                 let [least, most] = ends.get_or_insert_with(|| [value.clone(), value.clone()]);
                 if value < *least {
                     *least = value;
@@ -86,7 +108,10 @@ async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usiz
             }
         }
         let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
-        if let Some(row) = prints.into_iter().position(|print| keys.insert(print, None).is_some()) {
+        if let Some(row) = prints
+            .into_iter()
+            .position(|print| keys.insert(print, None).is_some())
+        {
             return Err(whence
                 .problem(row, &names, "an earlier row has the same key")
                 .remedy("Keep one row for each key."));
@@ -95,10 +120,13 @@ async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usiz
     }
     let tests = fields.iter().zip(ends).filter_map(|(field, ends)| {
         let [least, most] = ends?;
-        Some(
-            [Op::GtEq(least), Op::LtEq(most)]
-                .map(|op| Predicate::Test(FieldTest { field_id: field.id, kind: field.field_type.value_kind(), op })),
-        )
+        Some([Op::GtEq(least), Op::LtEq(most)].map(|op| {
+            Predicate::Test(FieldTest {
+                field_id: field.id,
+                kind: field.field_type.value_kind(),
+                op,
+            })
+        }))
     });
     Ok((keys, Predicate::And(tests.flatten().collect())))
 }
@@ -111,9 +139,16 @@ async fn match_keys(
     predicate: &Predicate,
     keys: &mut UpsertKeys,
 ) -> Result<Vec<RoaringTreemap>> {
-    let ([row_id, _], width, meter) =
-        (lineage_fields(), key.len(), ProgressMeter::new(setting.lake, setting.progress, contents.rows(files)));
-    let columns = key.into_iter().chain([row_id]).chain(row_index_fields()).collect();
+    let ([row_id, _], width, meter) = (
+        lineage_fields(),
+        key.len(),
+        ProgressMeter::new(setting.lake, setting.progress, contents.rows(files)),
+    );
+    let columns = key
+        .into_iter()
+        .chain([row_id])
+        .chain(row_index_fields())
+        .collect();
     let (mut batches, mut all) = (
         contents.scan(files, columns, predicate.clone(), DeleteHandling::Applied)?,
         vec![RoaringTreemap::new(); files.len()],
@@ -136,8 +171,17 @@ async fn match_keys(
 
 /// A row that replaces another takes its id.
 fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> InputSource {
-    let fields = Vec::from_iter(source.fields.iter().cloned().chain(lineage_fields().into_iter().take(1)));
-    let (read, shared) = (source.read.clone(), Rc::new((arrow_schema(&fields), key, keys)));
+    let fields = Vec::from_iter(
+        source
+            .fields
+            .iter()
+            .cloned()
+            .chain(lineage_fields().into_iter().take(1)),
+    );
+    let (read, shared) = (
+        source.read.clone(),
+        Rc::new((arrow_schema(&fields), key, keys)),
+    );
     let read = move || {
         let shared = shared.clone();
         let pieces = read().map(move |piece| {
@@ -147,15 +191,24 @@ fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> Inpu
                 .iter()
                 .map(|print| keys.get(print).map(|matched| matched.flatten()))
                 .collect::<Option<Int64Array>>();
-            let ids: ArrayRef = Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
+            let ids: ArrayRef =
+                Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
             Ok(InputBatch {
-                batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?,
+                batch: batch_of(
+                    schema.clone(),
+                    [batch.columns(), &[ids]].concat(),
+                    batch.num_rows(),
+                )?,
                 whence,
             })
         });
         pieces.boxed_local()
     };
-    InputSource { fields, read: Rc::new(read), ..source.clone() }
+    InputSource {
+        fields,
+        read: Rc::new(read),
+        ..source.clone()
+    }
 }
 
 /// Adds rows, each of which replaces those that have its key.
@@ -206,10 +259,17 @@ pub(crate) async fn plan(
     let fields = &base.schema()?.fields;
     let planning = async {
         mode.check_replacing(setting, base)?;
-        let (source, file_bytes) = action.input.with_exact_values().open(setting, action.limit, fields).await?;
+        let (source, file_bytes) = action
+            .input
+            .with_exact_values()
+            .open(setting, action.limit, fields)
+            .await?;
         let places = places(&source.names(), fields, &InsertColumns::ByName)?;
         if let Some(place) = places.iter().position(Option::is_none) {
-            let detail = format!("the rows lack the column {}, and an upsert replaces whole rows", fields[place].name);
+            let detail = format!(
+                "the rows lack the column {}, and an upsert replaces whole rows",
+                fields[place].name
+            );
             return Err(Problem::bad_input(detail)
                 .remedy("Give every column, or use a query that joins the rows with the table."));
         }
@@ -219,16 +279,23 @@ pub(crate) async fn plan(
         if source.rows > MAX_ROWS {
             return Err(Problem::new(
                 Cause::TooLarge,
-                format!("an upsert is limited to {} million rows", MAX_ROWS / 1_000_000),
+                format!(
+                    "an upsert is limited to {} million rows",
+                    MAX_ROWS / 1_000_000
+                ),
             )
             .remedy("Run the statement in an engine."));
         }
         let source = source.fitted(fields, &places);
         let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
         let (mut keys, predicate) = read_keys(setting, &source, &key).await?;
-        let (contents, files) = candidates(setting, base, action.limit, &predicate, file_bytes).await?;
+        let (contents, files) =
+            candidates(setting, base, action.limit, &predicate, file_bytes).await?;
         let key_fields = key.iter().map(|place| fields[*place].clone()).collect();
-        let positions = match_keys(setting, &contents, &files, key_fields, &predicate, &mut keys).await?;
+        let positions = match_keys(
+            setting, &contents, &files, key_fields, &predicate, &mut keys,
+        )
+        .await?;
         let matches = MatchingRows::new(contents, predicate, &files, positions);
         let matched = MatchedKeys {
             new_rows,
@@ -243,5 +310,10 @@ pub(crate) async fn plan(
         Ok(Planned::writing(Some(matched), task))
     };
     let planned = count_rows(setting, Some(base), planning).await?;
-    Ok(planned.map(|matched| UpsertPlan { input: action.input.clone(), key, mode, matched }))
+    Ok(planned.map(|matched| UpsertPlan {
+        input: action.input.clone(),
+        key,
+        mode,
+        matched,
+    }))
 }

@@ -64,8 +64,9 @@ impl WriteMode {
 
     /// Reads its name in any letter case. `verb` is that of the `write.*.mode` property that an error names.
     pub fn parse(name: &str, verb: &str) -> Result<Self> {
-        let known =
-            [Self::CopyOnWrite, Self::MergeOnRead].into_iter().find(|mode| mode.name().eq_ignore_ascii_case(name));
+        let known = [Self::CopyOnWrite, Self::MergeOnRead]
+            .into_iter()
+            .find(|mode| mode.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| {
             Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
                 .remedy(format!("Choose one, or correct write.{verb}.mode."))
@@ -80,11 +81,17 @@ impl WriteModeChoice {
         let property = format!("write.{verb}.mode");
         let (mode, reason) = match (chosen, metadata.properties.get(&property)) {
             (Some(WriteMode::MergeOnRead), _) if metadata.format_version == 1 => {
-                return Err(Problem::bad_input("format version 1 has no delete files").remedy("Choose copy-on-write."));
+                return Err(Problem::bad_input("format version 1 has no delete files")
+                    .remedy("Choose copy-on-write."));
             }
             (Some(mode), _) => (mode, ModeReason::Chosen),
-            _ if metadata.format_version == 1 => (WriteMode::CopyOnWrite, ModeReason::FormatVersion),
-            (None, Some(name)) => (WriteMode::parse(name.trim(), verb)?, ModeReason::Property(property)),
+            _ if metadata.format_version == 1 => {
+                (WriteMode::CopyOnWrite, ModeReason::FormatVersion)
+            }
+            (None, Some(name)) => (
+                WriteMode::parse(name.trim(), verb)?,
+                ModeReason::Property(property),
+            ),
             (None, None) => (WriteMode::CopyOnWrite, ModeReason::Default(property)),
         };
         Ok(Self { mode, reason })
@@ -110,9 +117,19 @@ impl WriteModeChoice {
 
 impl ModeCosts {
     /// Gives `None` if no file has a match.
-    pub(super) fn of(base: &BaseVersion, matches: &MatchingRows, new_rows: u64) -> Result<Option<Self>> {
-        let MatchingRows { contents, files, positions, .. } = matches;
-        let row_bytes = contents.amount(contents.data()).bytes as f64 / contents.rows(contents.data()).max(1) as f64;
+    pub(super) fn of(
+        base: &BaseVersion,
+        matches: &MatchingRows,
+        new_rows: u64,
+    ) -> Result<Option<Self>> {
+        let MatchingRows {
+            contents,
+            files,
+            positions,
+            ..
+        } = matches;
+        let row_bytes = contents.amount(contents.data()).bytes as f64
+            / contents.rows(contents.data()).max(1) as f64;
         let new_bytes = (new_rows as f64 * row_bytes) as u64;
         let has_vectors = base.metadata().format_version > 2;
         let mut costs = Self {
@@ -125,8 +142,10 @@ impl ModeCosts {
         };
         for (place, gone) in files.iter().zip(positions) {
             let deletes = contents.deletes_of([place])?;
-            let earlier = contents
-                .rows(deletes.iter().filter(|delete| contents.file(**delete).content == FileContent::PositionDeletes));
+            let earlier =
+                contents.rows(deletes.iter().filter(|delete| {
+                    contents.file(**delete).content == FileContent::PositionDeletes
+                }));
             let file = contents.file(*place);
             let rows = file.rows.unwrap_or(0).max(gone.len());
             let left = (rows - gone.len()).saturating_sub(earlier);
@@ -134,8 +153,8 @@ impl ModeCosts {
             costs.copy_on_write_bytes += (file.size as f64 * left as f64 / rows as f64) as u64;
             if gone.len() < rows {
                 costs.delete_files += 1;
-                costs.merge_on_read_bytes +=
-                    if has_vectors { 300 } else { DELETE_FILE_BYTES } + POSITION_BYTES * (rows - left);
+                costs.merge_on_read_bytes += if has_vectors { 300 } else { DELETE_FILE_BYTES }
+                    + POSITION_BYTES * (rows - left);
             }
         }
         Ok((!files.is_empty()).then_some(costs))

@@ -23,14 +23,21 @@ pub(super) struct EcsOperations {
 
 impl EcsOperations {
     pub fn new(lake: WriteEnv, root: &str) -> Self {
-        Self { names: EcsCatalog::new(lake.catalog_io.clone(), root), lake }
+        Self {
+            names: EcsCatalog::new(lake.catalog_io.clone(), root),
+            lake,
+        }
     }
 
     async fn create(&self, table: &[String], own: String) -> Result<CommitAttempt> {
         let request = self.names.create_table_request(table, &own).await?;
         Ok(CommitAttempt {
             answer: self.lake.catalog_io.send(request).await,
-            trace: CommitEvidence::File { table: table.to_vec(), base: None, own },
+            trace: CommitEvidence::File {
+                table: table.to_vec(),
+                base: None,
+                own,
+            },
         })
     }
 }
@@ -82,43 +89,83 @@ impl CatalogOperations for EcsOperations {
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
         if base.is_unpublished() {
-            return self.create(table, metadata_file::write_next(&self.lake, base, updates, written).await?).await;
+            return self
+                .create(
+                    table,
+                    metadata_file::write_next(&self.lake, base, updates, written).await?,
+                )
+                .await;
         }
         let swap_to = self.names.prepare_swap(table, &base.head.pointer).await?;
         let own = metadata_file::write_next(&self.lake, base, updates, written).await?;
         let answer = self.lake.catalog_io.send(swap_to(&own)).await;
         Ok(CommitAttempt {
             answer,
-            trace: CommitEvidence::File { table: table.to_vec(), base: Some(base.head.location.clone()), own },
+            trace: CommitEvidence::File {
+                table: table.to_vec(),
+                base: Some(base.head.location.clone()),
+                own,
+            },
         })
     }
 
-    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt> {
+    async fn take(
+        &self,
+        step: &CatalogUpdate,
+        written: &UncommittedFiles,
+    ) -> Result<CommitAttempt> {
         let (answer, trace) = match step {
             CatalogUpdate::CreateTable { name, metadata } => {
-                return self.create(name, metadata_file::write(&self.lake, metadata, 0, &[], written).await?).await;
+                return self
+                    .create(
+                        name,
+                        metadata_file::write(&self.lake, metadata, 0, &[], written).await?,
+                    )
+                    .await;
             }
-            CatalogUpdate::Register { name, base, updates } => {
-                return self.create(name, metadata_file::write_next(&self.lake, base, updates, written).await?).await;
+            CatalogUpdate::Register {
+                name,
+                base,
+                updates,
+            } => {
+                return self
+                    .create(
+                        name,
+                        metadata_file::write_next(&self.lake, base, updates, written).await?,
+                    )
+                    .await;
             }
             CatalogUpdate::CreateNamespace(name, properties) => {
-                let create = self.names.create_namespace_request(name, properties).await?;
-                (self.lake.catalog_io.send(create).await, CommitEvidence::Namespace(name.clone(), true))
+                let create = self
+                    .names
+                    .create_namespace_request(name, properties)
+                    .await?;
+                (
+                    self.lake.catalog_io.send(create).await,
+                    CommitEvidence::Namespace(name.clone(), true),
+                )
             }
-            CatalogUpdate::DropNamespace(name) => {
-                (self.names.drop_namespace(name).await, CommitEvidence::Namespace(name.clone(), false))
-            }
-            CatalogUpdate::DropTable(name, head) => {
-                (self.names.drop_table(name, &head.pointer).await, CommitEvidence::Tables(vec![(name.clone(), false)]))
-            }
+            CatalogUpdate::DropNamespace(name) => (
+                self.names.drop_namespace(name).await,
+                CommitEvidence::Namespace(name.clone(), false),
+            ),
+            CatalogUpdate::DropTable(name, head) => (
+                self.names.drop_table(name, &head.pointer).await,
+                CommitEvidence::Tables(vec![(name.clone(), false)]),
+            ),
             CatalogUpdate::RenameTable { from, to, head } => {
                 let unfinished = |problem: Problem| {
-                    let remedy =
-                        format!("{} The table may have both names now. Rename it again to finish.", problem.remedy);
+                    let remedy = format!(
+                        "{} The table may have both names now. Rename it again to finish.",
+                        problem.remedy
+                    );
                     problem.remedy(remedy)
                 };
                 (
-                    self.names.rename(from, to, &head.pointer).await.map_err(unfinished),
+                    self.names
+                        .rename(from, to, &head.pointer)
+                        .await
+                        .map_err(unfinished),
                     CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
                 )
             }

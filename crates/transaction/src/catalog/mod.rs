@@ -73,7 +73,8 @@ pub trait CatalogOperations: NamespaceLister {
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt>;
 
-    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt>;
+    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles)
+    -> Result<CommitAttempt>;
 }
 
 /// Loads the version that is current now. It keeps what an `earlier` one has read, where that still holds.
@@ -84,7 +85,11 @@ pub async fn load_table(
     paths: &PathResolution,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
-    let head = catalog.head(name, true).await?.filter(|head| !head.is_dropped).ok_or_else(|| no_table(name))?;
+    let head = catalog
+        .head(name, true)
+        .await?
+        .filter(|head| !head.is_dropped)
+        .ok_or_else(|| no_table(name))?;
     BaseVersion::at(lake, head, paths, earlier).await
 }
 

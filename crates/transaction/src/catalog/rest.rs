@@ -25,10 +25,14 @@ const LAST_ADDED: i32 = -1;
 pub(super) struct RestOperations(pub WriteEnv);
 
 fn split(name: &[String]) -> Result<(Vec<String>, &String)> {
-    let parts = name.split_last().filter(|(_, namespace)| !namespace.is_empty());
+    let parts = name
+        .split_last()
+        .filter(|(_, namespace)| !namespace.is_empty());
     parts
         .map(|(own, namespace)| (namespace.to_vec(), own))
-        .ok_or_else(|| Problem::bad_input("the name has no namespace").remedy("Write it as namespace.table."))
+        .ok_or_else(|| {
+            Problem::bad_input("the name has no namespace").remedy("Write it as namespace.table.")
+        })
 }
 
 fn identifier(name: &[String]) -> Result<Json> {
@@ -39,28 +43,49 @@ fn identifier(name: &[String]) -> Result<Json> {
 impl CatalogOperations for RestOperations {
     async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<TablePointer>> {
         split(table)?;
-        Ok(self.0.catalog_io.ask(WriteRequest::Load { table: table.to_vec(), with_metadata }).await?.map(|receipt| {
-            TablePointer {
+        Ok(self
+            .0
+            .catalog_io
+            .ask(WriteRequest::Load {
+                table: table.to_vec(),
+                with_metadata,
+            })
+            .await?
+            .map(|receipt| TablePointer {
                 location: receipt.version.unwrap_or_default(),
                 metadata: with_metadata.then(|| receipt.body.into()),
                 date_ms: receipt.date_ms,
                 ..TablePointer::default()
-            }
-        }))
+            }))
     }
 
     async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        let Some(receipt) = self.0.catalog_io.ask(WriteRequest::Properties { namespace: name.to_vec() }).await? else {
+        let Some(receipt) = self
+            .0
+            .catalog_io
+            .ask(WriteRequest::Properties {
+                namespace: name.to_vec(),
+            })
+            .await?
+        else {
             return Ok(None);
         };
-        Ok(Some(RawObject::parse(&receipt.body)?.get::<BTreeMap<_, _>>("properties")?.into_iter().flatten().collect()))
+        Ok(Some(
+            RawObject::parse(&receipt.body)?
+                .get::<BTreeMap<_, _>>("properties")?
+                .into_iter()
+                .flatten()
+                .collect(),
+        ))
     }
 
     async fn children(&self, namespace: &[String]) -> Result<Children> {
         Ok(self
             .0
             .catalog_io
-            .ask(WriteRequest::Children { namespace: namespace.to_vec() })
+            .ask(WriteRequest::Children {
+                namespace: namespace.to_vec(),
+            })
             .await?
             .unwrap_or_default()
             .children)
@@ -68,11 +93,22 @@ impl CatalogOperations for RestOperations {
 
     async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
         let (namespace, body) = creation(table, metadata, true)?;
-        let staged = self.0.catalog_io.ask(WriteRequest::Stage { namespace, body: body.to_string() }).await;
+        let staged = self
+            .0
+            .catalog_io
+            .ask(WriteRequest::Stage {
+                namespace,
+                body: body.to_string(),
+            })
+            .await;
         let unoffered = |problem: Problem| {
-            problem.remedy("The catalog may not stage tables. Create the table first, and then append.")
+            problem.remedy(
+                "The catalog may not stage tables. Create the table first, and then append.",
+            )
         };
-        let staged = staged.map_err(unoffered)?.ok_or_else(|| unoffered(no_table(table)))?;
+        let staged = staged
+            .map_err(unoffered)?
+            .ok_or_else(|| unoffered(no_table(table)))?;
         BaseVersion::unpublished(&self.0, &staged.body)
     }
 
@@ -83,13 +119,24 @@ impl CatalogOperations for RestOperations {
         updates: &[MetadataUpdate],
         _: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let first = if base.is_unpublished() { founding(base)? } else { Vec::new() };
-        let actions = Vec::from_iter(first.into_iter().chain(updates.iter().flat_map(|update| actions(base, update))));
+        let first = if base.is_unpublished() {
+            founding(base)?
+        } else {
+            Vec::new()
+        };
+        let actions = Vec::from_iter(
+            first
+                .into_iter()
+                .chain(updates.iter().flat_map(|update| actions(base, update))),
+        );
         let body = RawObject::default()
             .with("identifier", identifier(table)?)
             .with("requirements", requirements(base, updates)?)
             .with("updates", actions);
-        let call = WriteRequest::Call { resource: RestResource::Table(table.to_vec()), body: Some(body.text()) };
+        let call = WriteRequest::Call {
+            resource: RestResource::Table(table.to_vec()),
+            body: Some(body.text()),
+        };
         Ok(CommitAttempt {
             answer: self.0.catalog_io.send(call).await,
             trace: CommitEvidence::Effects {
@@ -100,27 +147,51 @@ impl CatalogOperations for RestOperations {
         })
     }
 
-    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt> {
+    async fn take(
+        &self,
+        step: &CatalogUpdate,
+        written: &UncommittedFiles,
+    ) -> Result<CommitAttempt> {
         let (resource, body, trace) = match step {
             CatalogUpdate::CreateNamespace(name, properties) => {
                 let body = json!({ "namespace": name, "properties": BTreeMap::from_iter(properties.clone()) });
-                (RestResource::Namespaces, Some(body), CommitEvidence::Namespace(name.clone(), true))
+                (
+                    RestResource::Namespaces,
+                    Some(body),
+                    CommitEvidence::Namespace(name.clone(), true),
+                )
             }
-            CatalogUpdate::DropNamespace(name) => {
-                (RestResource::Namespace(name.clone()), None, CommitEvidence::Namespace(name.clone(), false))
-            }
+            CatalogUpdate::DropNamespace(name) => (
+                RestResource::Namespace(name.clone()),
+                None,
+                CommitEvidence::Namespace(name.clone(), false),
+            ),
             CatalogUpdate::CreateTable { name, metadata } => {
                 let (namespace, body) = creation(name, metadata, false)?;
-                (RestResource::Tables(namespace), Some(body), CommitEvidence::Tables(vec![(name.clone(), true)]))
+                (
+                    RestResource::Tables(namespace),
+                    Some(body),
+                    CommitEvidence::Tables(vec![(name.clone(), true)]),
+                )
             }
-            CatalogUpdate::Register { name, base, updates } => {
-                let ((namespace, own_name), own) =
-                    (split(name)?, metadata_file::write_next(&self.0, base, updates, written).await?);
+            CatalogUpdate::Register {
+                name,
+                base,
+                updates,
+            } => {
+                let ((namespace, own_name), own) = (
+                    split(name)?,
+                    metadata_file::write_next(&self.0, base, updates, written).await?,
+                );
                 let body = json!({ "name": own_name, "metadata-location": own });
                 (
                     RestResource::Register(namespace),
                     Some(body),
-                    CommitEvidence::File { table: name.clone(), base: None, own },
+                    CommitEvidence::File {
+                        table: name.clone(),
+                        base: None,
+                        own,
+                    },
                 )
             }
             CatalogUpdate::RenameTable { from, to, .. } => {
@@ -131,26 +202,34 @@ impl CatalogOperations for RestOperations {
                     CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
                 )
             }
-            CatalogUpdate::DropTable(name, _) => {
-                (RestResource::Table(name.clone()), None, CommitEvidence::Tables(vec![(name.clone(), false)]))
-            }
+            CatalogUpdate::DropTable(name, _) => (
+                RestResource::Table(name.clone()),
+                None,
+                CommitEvidence::Tables(vec![(name.clone(), false)]),
+            ),
         };
-        let answer =
-            self.0.catalog_io.send(WriteRequest::Call { resource, body: body.map(|body| body.to_string()) }).await.map(
-                |verdict| match verdict {
-                    WriteStatus::Absent(problem) => {
-                        WriteStatus::Absent(problem.remedy("The catalog may not offer this call."))
-                    }
-                    other => other,
-                },
-            );
+        let answer = self
+            .0
+            .catalog_io
+            .send(WriteRequest::Call {
+                resource,
+                body: body.map(|body| body.to_string()),
+            })
+            .await
+            .map(|verdict| match verdict {
+                WriteStatus::Absent(problem) => {
+                    WriteStatus::Absent(problem.remedy("The catalog may not offer this call."))
+                }
+                other => other,
+            });
         Ok(CommitAttempt { answer, trace })
     }
 }
 
 /// The namespace, and the request's body.
 fn creation(name: &[String], metadata: &RawObject, is_staged: bool) -> Result<(Vec<String>, Json)> {
-    let ((namespace, own), metadata) = (split(name)?, crate::raw_object::convert::<Json>(metadata)?);
+    let ((namespace, own), metadata) =
+        (split(name)?, crate::raw_object::convert::<Json>(metadata)?);
     let mut body = json!({
         "name": own, "schema": metadata["schemas"][0], "partition-spec": metadata["partition-specs"][0],
         "stage-create": is_staged, "properties": metadata["properties"],
@@ -169,7 +248,10 @@ fn action(name: &str) -> RawObject {
 /// What makes a staged table from nothing.
 fn founding(base: &BaseVersion) -> Result<Vec<RawObject>> {
     let metadata = base.metadata();
-    let schema = MetadataUpdate::SetSchema { schema: base.schema_object()?, last_column_id: base.last_column_id()? };
+    let schema = MetadataUpdate::SetSchema {
+        schema: base.schema_object()?,
+        last_column_id: base.last_column_id()?,
+    };
     let first = [
         action("assign-uuid").with("uuid", &metadata.table_uuid),
         action("upgrade-format-version").with("format-version", metadata.format_version),
@@ -182,24 +264,47 @@ fn founding(base: &BaseVersion) -> Result<Vec<RawObject>> {
         action("set-location").with("location", &metadata.location),
         action("set-properties").with("updates", &metadata.properties),
     ];
-    Ok(first.into_iter().chain(actions(base, &schema)).chain(rest).collect())
+    Ok(first
+        .into_iter()
+        .chain(actions(base, &schema))
+        .chain(rest)
+        .collect())
 }
 
 fn actions(base: &BaseVersion, update: &MetadataUpdate) -> Vec<RawObject> {
     match update {
-        MetadataUpdate::AddSnapshot { snapshot, .. } => vec![action("add-snapshot").with("snapshot", snapshot)],
-        MetadataUpdate::SetRef { name, reference, .. } => {
-            vec![reference.clone().with("action", "set-snapshot-ref").with("ref-name", name)]
+        MetadataUpdate::AddSnapshot { snapshot, .. } => {
+            vec![action("add-snapshot").with("snapshot", snapshot)]
         }
-        MetadataUpdate::RemoveRef(name) => vec![action("remove-snapshot-ref").with("ref-name", name)],
+        MetadataUpdate::SetRef {
+            name, reference, ..
+        } => {
+            vec![
+                reference
+                    .clone()
+                    .with("action", "set-snapshot-ref")
+                    .with("ref-name", name),
+            ]
+        }
+        MetadataUpdate::RemoveRef(name) => {
+            vec![action("remove-snapshot-ref").with("ref-name", name)]
+        }
         // Older Java servers take one id in each.
-        MetadataUpdate::RemoveSnapshots(ids) => {
-            ids.iter().map(|id| action("remove-snapshots").with("snapshot-ids", [id])).collect()
-        }
+        MetadataUpdate::RemoveSnapshots(ids) => ids
+            .iter()
+            .map(|id| action("remove-snapshots").with("snapshot-ids", [id]))
+            .collect(),
         MetadataUpdate::SetProperties(all) => vec![action("set-properties").with("updates", all)],
-        MetadataUpdate::RemoveProperties(names) => vec![action("remove-properties").with("removals", names)],
-        MetadataUpdate::SetSchema { schema, last_column_id } => vec![
-            action("add-schema").with("schema", schema).with("last-column-id", last_column_id),
+        MetadataUpdate::RemoveProperties(names) => {
+            vec![action("remove-properties").with("removals", names)]
+        }
+        MetadataUpdate::SetSchema {
+            schema,
+            last_column_id,
+        } => vec![
+            action("add-schema")
+                .with("schema", schema)
+                .with("last-column-id", last_column_id),
             action("set-current-schema").with("schema-id", LAST_ADDED),
         ],
         MetadataUpdate::SetSpec(spec) if base.metadata().partition_spec(spec.spec_id).is_some() => {
@@ -221,23 +326,37 @@ fn requirements(base: &BaseVersion, updates: &[MetadataUpdate]) -> Result<Vec<Ra
     }
     let equals = |name: &str, value: i32| of_type(name).with(name, value);
     let ref_is = |name: &String| {
-        of_type("ref-snapshot-id")
-            .with("ref", name)
-            .with("snapshot-id", metadata.refs.get(name).map(|one| one.snapshot_id))
+        of_type("ref-snapshot-id").with("ref", name).with(
+            "snapshot-id",
+            metadata.refs.get(name).map(|one| one.snapshot_id),
+        )
     };
-    let (schema, spec) =
-        (equals("current-schema-id", metadata.current_schema_id), equals("default-spec-id", metadata.default_spec_id));
+    let (schema, spec) = (
+        equals("current-schema-id", metadata.current_schema_id),
+        equals("default-spec-id", metadata.default_spec_id),
+    );
     for update in updates {
         let needed = match update {
-            MetadataUpdate::SetRef { name, .. } | MetadataUpdate::RemoveRef(name) => vec![ref_is(name)],
+            MetadataUpdate::SetRef { name, .. } | MetadataUpdate::RemoveRef(name) => {
+                vec![ref_is(name)]
+            }
             MetadataUpdate::RemoveSnapshots(_) => metadata.refs.keys().map(ref_is).collect(),
             MetadataUpdate::SetSchema { .. } => {
-                vec![schema.clone(), spec.clone(), equals("last-assigned-field-id", base.last_column_id()?)]
+                vec![
+                    schema.clone(),
+                    spec.clone(),
+                    equals("last-assigned-field-id", base.last_column_id()?),
+                ]
             }
             MetadataUpdate::SetSpec(_) => {
-                let last_id =
-                    base.document.get("last-partition-id")?.map(|id| equals("last-assigned-partition-id", id));
-                [schema.clone(), spec.clone()].into_iter().chain(last_id).collect()
+                let last_id = base
+                    .document
+                    .get("last-partition-id")?
+                    .map(|id| equals("last-assigned-partition-id", id));
+                [schema.clone(), spec.clone()]
+                    .into_iter()
+                    .chain(last_id)
+                    .collect()
             }
             MetadataUpdate::AddSnapshot { .. }
             | MetadataUpdate::SetProperties(_)
@@ -245,7 +364,10 @@ fn requirements(base: &BaseVersion, updates: &[MetadataUpdate]) -> Result<Vec<Ra
         };
         all.extend(needed.into_iter().map(|one| (one.text(), one)));
     }
-    let uuid = metadata.table_uuid.as_ref().map(|uuid| of_type("table-uuid").with("uuid", uuid));
+    let uuid = metadata
+        .table_uuid
+        .as_ref()
+        .map(|uuid| of_type("table-uuid").with("uuid", uuid));
     Ok(uuid.into_iter().chain(all.into_values()).collect())
 }
 

@@ -12,6 +12,8 @@ pub struct Checksum {
 impl Checksum {
     pub fn add(&mut self, columns: &[ArrayRef], rows: usize) {
         self.rows += rows as u64;
-        self.sum = fingerprints(columns, rows).into_iter().fold(self.sum, u128::wrapping_add);
+        self.sum = fingerprints(columns, rows)
+            .into_iter()
+            .fold(self.sum, u128::wrapping_add);
     }
 }

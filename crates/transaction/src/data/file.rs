@@ -63,16 +63,30 @@ impl<'a> ParquetFile<'a> {
         let options = ArrowWriterOptions::new()
             .with_properties(properties)
             .with_skip_arrow_metadata(true)
-            .with_parquet_schema(SchemaDescriptor::new(parquet_schema(&schema.fields).map_err(unwritable)?));
-        let shape = stored_batch(schema, &RecordBatch::new_empty(arrow_schema(&schema.fields)))?.schema();
-        let writer = ArrowWriter::try_new_with_options(Vec::new(), shape, options).map_err(unwritable)?;
-        Ok(Self { schema, writer, upload: FileUpload::new(lake, written, location), counts: BTreeMap::new() })
+            .with_parquet_schema(SchemaDescriptor::new(
+                parquet_schema(&schema.fields).map_err(unwritable)?,
+            ));
+        let shape = stored_batch(
+            schema,
+            &RecordBatch::new_empty(arrow_schema(&schema.fields)),
+        )?
+        .schema();
+        let writer =
+            ArrowWriter::try_new_with_options(Vec::new(), shape, options).map_err(unwritable)?;
+        Ok(Self {
+            schema,
+            writer,
+            upload: FileUpload::new(lake, written, location),
+            counts: BTreeMap::new(),
+        })
     }
 
     /// The columns must have been [fitted](super::fit::fit).
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         count(&self.schema.fields, batch.columns(), &mut self.counts);
-        self.writer.write(&stored_batch(self.schema, batch)?).map_err(unwritable)
+        self.writer
+            .write(&stored_batch(self.schema, batch)?)
+            .map_err(unwritable)
     }
 
     /// Too high until the row group is ended.
@@ -112,8 +126,15 @@ impl<'a> ParquetFile<'a> {
             }
         }
         let location = self.upload.location.clone();
-        let size = self.upload.finish(std::mem::take(self.writer.inner_mut())).await?;
-        Ok(StoredFile { location, size, measured })
+        let size = self
+            .upload
+            .finish(std::mem::take(self.writer.inner_mut()))
+            .await?;
+        Ok(StoredFile {
+            location,
+            size,
+            measured,
+        })
     }
 }
 
@@ -121,12 +142,22 @@ impl<'a> ParquetFile<'a> {
 fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, ValueCounts>) {
     for (field, column) in fields.iter().zip(columns) {
         let nans = match &field.field_type {
-            Type::Primitive(PrimitiveType::Float) => {
-                Some(column.as_primitive::<Float32Type>().iter().flatten().filter(|one| one.is_nan()).count())
-            }
-            Type::Primitive(PrimitiveType::Double) => {
-                Some(column.as_primitive::<Float64Type>().iter().flatten().filter(|one| one.is_nan()).count())
-            }
+            Type::Primitive(PrimitiveType::Float) => Some(
+                column
+                    .as_primitive::<Float32Type>()
+                    .iter()
+                    .flatten()
+                    .filter(|one| one.is_nan())
+                    .count(),
+            ),
+            Type::Primitive(PrimitiveType::Double) => Some(
+                column
+                    .as_primitive::<Float64Type>()
+                    .iter()
+                    .flatten()
+                    .filter(|one| one.is_nan())
+                    .count(),
+            ),
             Type::Primitive(_) => None,
             Type::Struct(members) => {
                 count(members, column.as_struct().columns(), all);
@@ -135,7 +166,9 @@ fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, V
             _ => continue,
         };
         let counts = all.entry(field.id).or_default();
-        let uuids = column.as_string_opt::<i32>().filter(|_| field.field_type.value_kind() == ValueKind::Uuid);
+        let uuids = column
+            .as_string_opt::<i32>()
+            .filter(|_| field.field_type.value_kind() == ValueKind::Uuid);
         for uuid in uuids.into_iter().flatten().flatten() {
             if counts.uuids.len() < 2 && counts.uuids.first().is_none_or(|first| first != uuid) {
                 counts.uuids.push(uuid.to_owned());
@@ -148,9 +181,15 @@ fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, V
 
 /// Metrics are cut, or left out, as `config` says.
 pub fn details(config: &MetricsConfig, schema: &Schema, measured: FileMetrics) -> ManifestEntry {
-    let FileMetrics { mut columns, split_offsets, .. } = measured;
+    let FileMetrics {
+        mut columns,
+        split_offsets,
+        ..
+    } = measured;
     let column = |field: &NestedField| {
-        let (Type::Primitive(primitive), Some(own)) = (&field.field_type, columns.remove(&field.id)) else {
+        let (Type::Primitive(primitive), Some(own)) =
+            (&field.field_type, columns.remove(&field.id))
+        else {
             return None;
         };
         let bounds = || {
@@ -169,12 +208,34 @@ pub fn details(config: &MetricsConfig, schema: &Schema, measured: FileMetrics) -
             .zip(length)
             .map(|(bounds, length)| truncated_bounds(primitive, bounds, length))
             .unwrap_or_default();
-        let ColumnMetrics { column_size, value_count, null_value_count, nan_value_count, .. } = own;
+        let ColumnMetrics {
+            column_size,
+            value_count,
+            null_value_count,
+            nan_value_count,
+            ..
+        } = own;
         Some((
             field.id,
-            ColumnMetrics { column_size, value_count, null_value_count, nan_value_count, lower_bound, upper_bound },
+            ColumnMetrics {
+                column_size,
+                value_count,
+                null_value_count,
+                nan_value_count,
+                lower_bound,
+                upper_bound,
+            },
         ))
     };
-    let metrics = schema.flatten().into_iter().map(|placed| placed.field).filter_map(column).collect();
-    ManifestEntry { metrics, split_offsets, ..ManifestEntry::default() }
+    let metrics = schema
+        .flatten()
+        .into_iter()
+        .map(|placed| placed.field)
+        .filter_map(column)
+        .collect();
+    ManifestEntry {
+        metrics,
+        split_offsets,
+        ..ManifestEntry::default()
+    }
 }

@@ -22,13 +22,23 @@ use icesonde_core::{Cause, Problem};
 /// Of its own rows, even if it is a slice.
 fn memory_size(batch: &RecordBatch) -> usize {
     let size = |column: &dyn Array| {
-        column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_array_memory_size())
+        column
+            .to_data()
+            .get_slice_memory_size()
+            .unwrap_or_else(|_| column.get_array_memory_size())
     };
-    batch.columns().iter().map(|column| size(column) + 200).sum()
+    batch
+        .columns()
+        .iter()
+        .map(|column| size(column) + 200)
+        .sum()
 }
 
 /// For what a library refuses though its input has been checked.
 pub fn unwritable(error: impl ToString) -> Problem {
-    Problem::new(Cause::Unsupported, format!("the rows could not be written ({})", error.to_string()))
-        .remedy("Make this change with an engine.")
+    Problem::new(
+        Cause::Unsupported,
+        format!("the rows could not be written ({})", error.to_string()),
+    )
+    .remedy("Make this change with an engine.")
 }

@@ -76,7 +76,11 @@ pub(super) fn scatter(row: u64) -> u32 {
 }
 
 pub(super) fn bind(order: &WriteOrder, fields: &[NestedField]) -> Result<Vec<BoundTerm>> {
-    order.keys.iter().map(|key| BoundTerm::new(&key.term, fields)).collect()
+    order
+        .keys
+        .iter()
+        .map(|key| BoundTerm::new(&key.term, fields))
+        .collect()
 }
 
 fn each_row(
@@ -85,11 +89,15 @@ fn each_row(
     wanted: impl Fn(usize) -> bool,
     mut visit: impl FnMut(&SortValues),
 ) -> Result<()> {
-    let (readers, mut values) =
-        (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), SortValues::new());
+    let (readers, mut values) = (
+        Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))),
+        SortValues::new(),
+    );
     for row in (0..batch.num_rows()).filter(|row| wanted(*row)) {
         values.clear();
-        readers.iter().try_for_each(|reader| reader.get(row).map(|value| values.push(value)))?;
+        readers
+            .iter()
+            .try_for_each(|reader| reader.get(row).map(|value| values.push(value)))?;
         visit(&values);
     }
     Ok(())
@@ -106,8 +114,20 @@ impl<'a> SortKeyEncoder<'a> {
     ) -> Result<Self> {
         let ids = BTreeSet::from_iter(order.keys.iter().flat_map(|key| &key.term.source_ids));
         let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.path_to(*id)));
-        let batches = contents.scan(files, columns.clone(), Predicate::Unknown, DeleteHandling::Applied)?;
-        Self::of_rows(order, schema, (&columns, batches), contents.rows(files), meter).await
+        let batches = contents.scan(
+            files,
+            columns.clone(),
+            Predicate::Unknown,
+            DeleteHandling::Applied,
+        )?;
+        Self::of_rows(
+            order,
+            schema,
+            (&columns, batches),
+            contents.rows(files),
+            meter,
+        )
+        .await
     }
 
     /// For batches of `schema`, from at most `most_rows` rows that have at least the order's columns.
@@ -118,30 +138,51 @@ impl<'a> SortKeyEncoder<'a> {
         most_rows: u64,
         meter: &ProgressMeter<'_>,
     ) -> Result<Self> {
-        let (terms, share) = (bind(order, columns)?, (SAMPLE_ROWS << 32) / most_rows.max(1));
+        let (terms, share) = (
+            bind(order, columns)?,
+            (SAMPLE_ROWS << 32) / most_rows.max(1),
+        );
         let (mut sample, mut live_rows) = (Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
             let is_sampled = |row: usize| u64::from(scatter(live_rows + row as u64)) < share;
-            each_row(&terms, &batch, is_sampled, |values| sample.push(values.clone()))?;
+            each_row(&terms, &batch, is_sampled, |values| {
+                sample.push(values.clone())
+            })?;
             live_rows += batch.num_rows() as u64;
             meter.advance(batch.num_rows()).await?;
         }
-        let ranks = (0..order.keys.len()).filter(|_| order.is_interleaved).map(|key| {
-            let mut values = Vec::from_iter(sample.iter().map(|values| values[key].clone()));
-            values.sort_unstable();
-            values
-        });
-        Ok(Self { order, live_rows, ranks: ranks.collect(), sample, terms: bind(order, &schema.fields)? })
+        let ranks = (0..order.keys.len())
+            .filter(|_| order.is_interleaved)
+            .map(|key| {
+                let mut values = Vec::from_iter(sample.iter().map(|values| values[key].clone()));
+                values.sort_unstable();
+                values
+            });
+        Ok(Self {
+            order,
+            live_rows,
+            ranks: ranks.collect(),
+            sample,
+            terms: bind(order, &schema.fields)?,
+        })
     }
 
     pub(super) fn keys(&self, batch: &RecordBatch) -> Result<SortKeys> {
         let mut keys = SortKeys::default();
-        each_row(&self.terms, batch, |_| true, |values| self.push(values, &mut keys)).map(|()| keys)
+        each_row(
+            &self.terms,
+            batch,
+            |_| true,
+            |values| self.push(values, &mut keys),
+        )
+        .map(|()| keys)
     }
 
     pub(super) fn sampled_keys(&self) -> SortKeys {
         let mut keys = SortKeys::default();
-        self.sample.iter().for_each(|values| self.push(values, &mut keys));
+        self.sample
+            .iter()
+            .for_each(|values| self.push(values, &mut keys));
         keys
     }
 
@@ -149,7 +190,9 @@ impl<'a> SortKeyEncoder<'a> {
     pub(super) fn likeness(&self, a: &[u8], b: &[u8]) -> usize {
         match a.iter().zip(b).position(|(a, b)| a != b) {
             None => usize::MAX,
-            Some(place) if self.order.is_interleaved => 8 * place + (a[place] ^ b[place]).leading_zeros() as usize,
+            Some(place) if self.order.is_interleaved => {
+                8 * place + (a[place] ^ b[place]).leading_zeros() as usize
+            }
             Some(_) => 0,
         }
     }
@@ -158,13 +201,16 @@ impl<'a> SortKeyEncoder<'a> {
         if self.order.is_interleaved {
             let mut mixed = 0_u128;
             for (place, (value, all)) in values.iter().zip(&self.ranks).enumerate() {
-                let middle = (all.partition_point(|one| one < value) + all.partition_point(|one| one <= value)) as u64;
+                let middle = (all.partition_point(|one| one < value)
+                    + all.partition_point(|one| one <= value)) as u64;
                 let rank = (middle << RANK_BITS) / (2 * all.len() as u64 + 1);
                 for bit in 0..RANK_BITS {
-                    mixed |= u128::from(rank >> bit & 1) << (bit * values.len() + values.len() - 1 - place);
+                    mixed |= u128::from(rank >> bit & 1)
+                        << (bit * values.len() + values.len() - 1 - place);
                 }
             }
-            keys.bytes.extend(&mixed.to_be_bytes()[16 - values.len() * RANK_BITS / 8..]);
+            keys.bytes
+                .extend(&mixed.to_be_bytes()[16 - values.len() * RANK_BITS / 8..]);
         } else {
             values
                 .iter()
@@ -186,11 +232,16 @@ fn push_value(value: Option<&Datum>, key: &SortKey, out: &mut Vec<u8>) {
         Some(Datum::Decimal(number)) => out.extend((number ^ i128::MIN).to_be_bytes()),
         // A zero is followed by 1, so that two of them end the value and sort before all else.
         Some(Datum::Bytes(bytes)) => {
-            bytes.iter().for_each(|byte| out.extend(&[*byte, 1][..1 + usize::from(*byte == 0)]));
+            bytes
+                .iter()
+                .for_each(|byte| out.extend(&[*byte, 1][..1 + usize::from(*byte == 0)]));
             out.extend([0, 0]);
         }
     }
-    out[start..].iter_mut().filter(|_| key.is_descending).for_each(|byte| *byte = !*byte);
+    out[start..]
+        .iter_mut()
+        .filter(|_| key.is_descending)
+        .for_each(|byte| *byte = !*byte);
 }
 
 /// One for each row of a batch.

@@ -52,14 +52,32 @@ impl PartitionWriter<'_> {
 }
 
 impl<'a> PartitionedWriter<'a> {
-    pub fn new(bench: &'a TaskContext<'a>, schema: &'a Schema, spec_id: i32, target: u64) -> Result<Self> {
+    pub fn new(
+        bench: &'a TaskContext<'a>,
+        schema: &'a Schema,
+        spec_id: i32,
+        target: u64,
+    ) -> Result<Self> {
         let metadata = bench.base.metadata();
         let spec = bench.base.spec_with_id(spec_id)?;
-        let terms =
-            spec.fields.iter().map(|field| BoundTerm::new(&field.term, &schema.fields)).collect::<Result<_>>()?;
+        let terms = spec
+            .fields
+            .iter()
+            .map(|field| BoundTerm::new(&field.term, &schema.fields))
+            .collect::<Result<_>>()?;
         let properties = properties::for_data(metadata, schema)?;
         let metrics = MetricsConfig::of(metadata);
-        Ok(Self { bench, schema, spec, terms, properties, metrics, target, lanes: IndexMap::new(), done: Vec::new() })
+        Ok(Self {
+            bench,
+            schema,
+            spec,
+            terms,
+            properties,
+            metrics,
+            target,
+            lanes: IndexMap::new(),
+            done: Vec::new(),
+        })
     }
 
     /// The columns must have been [fitted](super::fit::fit).
@@ -74,11 +92,23 @@ impl<'a> PartitionedWriter<'a> {
             lane.waiting.push(own);
         }
         check_partitions(self.lanes.len())?;
-        while self.lanes.values().map(PartitionWriter::held_bytes).sum::<usize>() > self.bench.lake.bounds.waiting_bytes
+        while self
+            .lanes
+            .values()
+            .map(PartitionWriter::held_bytes)
+            .sum::<usize>()
+            > self.bench.lake.bounds.waiting_bytes
         {
-            let Some(place) = (0..self.lanes.len()).max_by_key(|place| self.lanes[*place].held_bytes()) else { break };
+            let Some(place) =
+                (0..self.lanes.len()).max_by_key(|place| self.lanes[*place].held_bytes())
+            else {
+                break;
+            };
             let mut lane = std::mem::take(&mut self.lanes[place]);
-            let (tuple, is_last) = (&self.lanes.keys()[place], 2 * lane.waiting_bytes < lane.held_bytes());
+            let (tuple, is_last) = (
+                &self.lanes.keys()[place],
+                2 * lane.waiting_bytes < lane.held_bytes(),
+            );
             let files = self.drain(tuple, &mut lane, is_last).await?;
             self.done.extend(files);
             self.lanes[place] = lane;
@@ -89,7 +119,8 @@ impl<'a> PartitionedWriter<'a> {
     /// Ends every file that is open.
     pub async fn cut(&mut self) -> Result<()> {
         let lanes = stream::iter(std::mem::take(&mut self.lanes));
-        let drained = lanes.map(async |(tuple, mut lane)| self.drain(&tuple, &mut lane, true).await);
+        let drained =
+            lanes.map(async |(tuple, mut lane)| self.drain(&tuple, &mut lane, true).await);
         let files: Vec<_> = drained.buffered(AT_ONCE).try_concat().await?;
         self.done.extend(files);
         Ok(())
@@ -112,14 +143,17 @@ impl<'a> PartitionedWriter<'a> {
             let row_bytes = memory_size(&batch).div_ceil(batch.num_rows()) as u64;
             let step = (self.target / 8 / row_bytes).clamp(16, 16_384) as usize;
             for start in (0..batch.num_rows()).step_by(step) {
-                let (mut file, rows) =
-                    (lane.file.take().map_or_else(|| self.open(tuple), Ok)?, step.min(batch.num_rows() - start));
+                let (mut file, rows) = (
+                    lane.file.take().map_or_else(|| self.open(tuple), Ok)?,
+                    step.min(batch.num_rows() - start),
+                );
                 file.write(&batch.slice(start, rows))?;
                 file.send().await?;
                 if file.size() >= self.target {
                     file.end_row_group().await?;
                 }
-                match file.size() >= self.target - self.target / 20 && file.is_between_row_groups() {
+                match file.size() >= self.target - self.target / 20 && file.is_between_row_groups()
+                {
                     true => ended.push(self.entry(tuple, file.finish().await?)),
                     false => lane.file = Some(file),
                 }
@@ -137,20 +171,50 @@ impl<'a> PartitionedWriter<'a> {
     /// A path means nothing to Iceberg, so it holds only what no store or client spells in two ways.
     fn open(&self, tuple: &PartitionTuple) -> Result<ParquetFile<'a>> {
         let plain = |text: &str| {
-            let safe =
-                text.chars().map(|one| if one.is_ascii_alphanumeric() || "-.".contains(one) { one } else { '_' });
+            let safe = text.chars().map(|one| {
+                if one.is_ascii_alphanumeric() || "-.".contains(one) {
+                    one
+                } else {
+                    '_'
+                }
+            });
             String::from_iter(safe.take(MAX_FOLDER_CHARACTERS))
         };
-        let folders = self.spec.fields.iter().zip(&self.terms).zip(tuple).map(|((field, term), value)| {
-            let value =
-                value.as_ref().map_or("null".to_owned(), |value| term.transform.result_kind(term.kind).text(value));
-            format!("{}={}/", plain(&field.name), plain(&value))
-        });
-        let location = self.bench.new_location(&String::from_iter(folders), |uuid| format!("{uuid}.parquet"));
-        ParquetFile::new(self.bench.lake, self.bench.written, self.schema, location, self.properties.clone())
+        let folders =
+            self.spec
+                .fields
+                .iter()
+                .zip(&self.terms)
+                .zip(tuple)
+                .map(|((field, term), value)| {
+                    let value = value.as_ref().map_or("null".to_owned(), |value| {
+                        term.transform.result_kind(term.kind).text(value)
+                    });
+                    format!("{}={}/", plain(&field.name), plain(&value))
+                });
+        let location = self
+            .bench
+            .new_location(&String::from_iter(folders), |uuid| {
+                format!("{uuid}.parquet")
+            });
+        ParquetFile::new(
+            self.bench.lake,
+            self.bench.written,
+            self.schema,
+            location,
+            self.properties.clone(),
+        )
     }
 
-    fn entry(&self, tuple: &PartitionTuple, StoredFile { location, size, measured }: StoredFile) -> ContentFile {
+    fn entry(
+        &self,
+        tuple: &PartitionTuple,
+        StoredFile {
+            location,
+            size,
+            measured,
+        }: StoredFile,
+    ) -> ContentFile {
         ContentFile {
             content: FileContent::Data,
             file_path: location,
@@ -166,21 +230,35 @@ impl<'a> PartitionedWriter<'a> {
 
 pub fn check_partitions(count: usize) -> Result<()> {
     match count > MAX_PARTITIONS {
-        true => Err(Problem::new(Cause::TooLarge, format!("the rows fall into more than {MAX_PARTITIONS} partitions"))
-            .remedy("Partition more coarsely, or write fewer partitions at a time.")),
+        true => Err(Problem::new(
+            Cause::TooLarge,
+            format!("the rows fall into more than {MAX_PARTITIONS} partitions"),
+        )
+        .remedy("Partition more coarsely, or write fewer partitions at a time.")),
         false => Ok(()),
     }
 }
 
 /// The rows of each partition.
-pub fn split(terms: &[BoundTerm], batch: &RecordBatch) -> Result<IndexMap<PartitionTuple, Vec<u32>>> {
+pub fn split(
+    terms: &[BoundTerm],
+    batch: &RecordBatch,
+) -> Result<IndexMap<PartitionTuple, Vec<u32>>> {
     let readers = Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns())));
-    let (mut all, mut tuple, mut last) = (IndexMap::<PartitionTuple, Vec<u32>>::new(), PartitionTuple::new(), 0);
+    let (mut all, mut tuple, mut last) = (
+        IndexMap::<PartitionTuple, Vec<u32>>::new(),
+        PartitionTuple::new(),
+        0,
+    );
     for row in 0..batch.num_rows() {
         tuple.clear();
-        readers.iter().try_for_each(|reader| reader.get(row).map(|value| tuple.push(value)))?;
+        readers
+            .iter()
+            .try_for_each(|reader| reader.get(row).map(|value| tuple.push(value)))?;
         if all.get_index(last).is_none_or(|(known, _)| *known != tuple) {
-            last = all.get_index_of(&tuple).unwrap_or_else(|| all.insert_full(tuple.clone(), Vec::new()).0);
+            last = all
+                .get_index_of(&tuple)
+                .unwrap_or_else(|| all.insert_full(tuple.clone(), Vec::new()).0);
         }
         all[last].push(row as u32);
     }

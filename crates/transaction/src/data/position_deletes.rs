@@ -29,8 +29,14 @@ const POSITIONS_AT_ONCE: usize = 16_384;
 /// Of a batch that ends with [`row_index_fields`]: each row's file and position.
 pub fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
     let [file, position] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
-    let (files, positions) = (file.as_primitive::<Int32Type>().values(), position.as_primitive::<Int64Type>().values());
-    files.iter().zip(positions).map(|(file, position)| (*file as usize, *position as u64))
+    let (files, positions) = (
+        file.as_primitive::<Int32Type>().values(),
+        position.as_primitive::<Int64Type>().values(),
+    );
+    files
+        .iter()
+        .zip(positions)
+        .map(|(file, position)| (*file as usize, *position as u64))
 }
 
 /// For each of `files`, the rows that pass `predicate`.
@@ -61,12 +67,30 @@ pub async fn write(
     live: &[RoaringTreemap],
 ) -> Result<Vec<ContentFile>> {
     // A manifest's row count may be wrong, and a footer's is not.
-    let all = positions(contents, files, Predicate::Unknown, DeleteHandling::Ignored, &bench.meter).await?;
-    let dead = files.iter().zip(all).zip(live).map(|((file, all), live)| (*file, all - live));
+    let all = positions(
+        contents,
+        files,
+        Predicate::Unknown,
+        DeleteHandling::Ignored,
+        &bench.meter,
+    )
+    .await?;
+    let dead = files
+        .iter()
+        .zip(all)
+        .zip(live)
+        .map(|((file, all), live)| (*file, all - live));
     let dead = Vec::from_iter(dead.filter(|(_, dead)| !dead.is_empty()));
-    let entry = |(file, dead): &(EntryId, RoaringTreemap), file_format, file_path, file_size_in_bytes, details| {
+    let entry = |(file, dead): &(EntryId, RoaringTreemap),
+                 file_format,
+                 file_path,
+                 file_size_in_bytes,
+                 details| {
         let (spec_id, partition) = contents.partition(*file)?;
-        let details = ManifestEntry { referenced_data_file: Some(contents.file(*file).path.to_owned()), ..details };
+        let details = ManifestEntry {
+            referenced_data_file: Some(contents.file(*file).path.to_owned()),
+            ..details
+        };
         let (content, record_count) = (FileContent::PositionDeletes, Some(dead.len()));
         Ok(ContentFile {
             content,
@@ -81,18 +105,30 @@ pub async fn write(
     };
     if bench.base.metadata().format_version < 3 || dead.is_empty() {
         let written = stream::iter(&dead).map(async |one| {
-            let (location, size, details) = write_positions(bench, contents.file(one.0).path, &one.1).await?;
+            let (location, size, details) =
+                write_positions(bench, contents.file(one.0).path, &one.1).await?;
             entry(one, FileFormat::Parquet, location, size, details)
         });
         return written.buffered(AT_ONCE).try_collect().await;
     }
-    let (puffin, blobs) =
-        write_vectors(dead.iter().map(|(file, dead)| (contents.file(*file).path, dead))).map_err(unwritable)?;
-    let (location, size) = (bench.new_location("", |uuid| format!("{uuid}-deletes.puffin")), puffin.len() as u64);
+    let (puffin, blobs) = write_vectors(
+        dead.iter()
+            .map(|(file, dead)| (contents.file(*file).path, dead)),
+    )
+    .map_err(unwritable)?;
+    let (location, size) = (
+        bench.new_location("", |uuid| format!("{uuid}-deletes.puffin")),
+        puffin.len() as u64,
+    );
     bench.lake.put_new(&location, puffin, bench.written).await?;
     let entries = dead.iter().zip(blobs).map(|(one, blob)| {
-        let (content_offset, content_size_in_bytes) = (Some(blob.start), Some(blob.end - blob.start));
-        let details = ManifestEntry { content_offset, content_size_in_bytes, ..ManifestEntry::default() };
+        let (content_offset, content_size_in_bytes) =
+            (Some(blob.start), Some(blob.end - blob.start));
+        let details = ManifestEntry {
+            content_offset,
+            content_size_in_bytes,
+            ..ManifestEntry::default()
+        };
         entry(one, FileFormat::Puffin, location.clone(), size, details)
     });
     entries.collect()
@@ -103,10 +139,22 @@ async fn write_positions(
     data_file: &str,
     dead: &RoaringTreemap,
 ) -> Result<(String, u64, ManifestEntry)> {
-    let schema = Schema::of(position_delete_fields().map(|field| NestedField { required: true, ..field }).into());
+    let schema = Schema::of(
+        position_delete_fields()
+            .map(|field| NestedField {
+                required: true,
+                ..field
+            })
+            .into(),
+    );
     // Amoro knows a data file's own deletes by such a name.
-    let stem = file_name(data_file).rsplit_once('.').map_or(file_name(data_file), |(stem, _)| stem);
-    let stem = stem.replace(|one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one), "_");
+    let stem = file_name(data_file)
+        .rsplit_once('.')
+        .map_or(file_name(data_file), |(stem, _)| stem);
+    let stem = stem.replace(
+        |one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one),
+        "_",
+    );
     let location = bench.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
     let (mut file, mut positions) = (
         ParquetFile::new(
@@ -120,10 +168,16 @@ async fn write_positions(
     );
     while positions.peek().is_some() {
         let some = Int64Array::from_iter_values(Vec::from_iter(
-            positions.by_ref().take(POSITIONS_AT_ONCE).map(|one| one as i64),
+            positions
+                .by_ref()
+                .take(POSITIONS_AT_ONCE)
+                .map(|one| one as i64),
         ));
         let rows = some.len();
-        let columns: Vec<ArrayRef> = vec![Arc::new(StringArray::from(vec![data_file; rows])), Arc::new(some)];
+        let columns: Vec<ArrayRef> = vec![
+            Arc::new(StringArray::from(vec![data_file; rows])),
+            Arc::new(some),
+        ];
         file.write(&batch_of(arrow_schema(&schema.fields), columns, rows)?)?;
     }
     let stored = file.finish().await?;

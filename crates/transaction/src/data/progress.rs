@@ -22,15 +22,27 @@ pub struct ProgressMeter<'a> {
 
 impl<'a> ProgressMeter<'a> {
     pub fn new(lake: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
-        Self { lake, progress, total, done: Cell::new(0), breathed_ms: Cell::new(lake.catalog_io.now_ms()) }
+        Self {
+            lake,
+            progress,
+            total,
+            done: Cell::new(0),
+            breathed_ms: Cell::new(lake.catalog_io.now_ms()),
+        }
     }
 
     pub async fn advance(&self, rows: usize) -> Result<()> {
         self.done.set(self.done.get() + rows as u64);
         let percent = (self.done.get().saturating_mul(100) / self.total.max(1)).min(99) as u32;
-        (self.progress)(Coverage { manifests: Some(100), read: percent });
+        (self.progress)(Coverage {
+            manifests: Some(100),
+            read: percent,
+        });
         if self.lake.catalog_io.now_ms() - self.breathed_ms.get() > BREATH_MS {
-            self.lake.catalog_io.ask(WriteRequest::Pause { ms: 0 }).await?;
+            self.lake
+                .catalog_io
+                .ask(WriteRequest::Pause { ms: 0 })
+                .await?;
             self.breathed_ms.set(self.lake.catalog_io.now_ms());
         }
         Ok(())

@@ -44,7 +44,10 @@ impl SortBuffer {
     }
 
     fn rows(&self) -> impl Iterator<Item = SortRow> {
-        self.keys.iter().enumerate().flat_map(|(batch, keys)| (0..keys.len()).map(move |row| (batch, row)))
+        self.keys
+            .iter()
+            .enumerate()
+            .flat_map(|(batch, keys)| (0..keys.len()).map(move |row| (batch, row)))
     }
 
     fn key(&self, (batch, row): SortRow) -> &[u8] {
@@ -67,19 +70,41 @@ pub struct ExternalSorter<'a> {
 }
 
 impl<'a> ExternalSorter<'a> {
-    pub fn new(bench: &'a TaskContext<'a>, schema: &'a Schema, ordering: SortKeyEncoder<'a>) -> Self {
-        Self { bench, schema, ordering, buffer: SortBuffer::default(), starts: Vec::new(), runs: Vec::new() }
+    pub fn new(
+        bench: &'a TaskContext<'a>,
+        schema: &'a Schema,
+        ordering: SortKeyEncoder<'a>,
+    ) -> Self {
+        Self {
+            bench,
+            schema,
+            ordering,
+            buffer: SortBuffer::default(),
+            starts: Vec::new(),
+            runs: Vec::new(),
+        }
     }
 
     pub async fn write(&mut self, batch: RecordBatch) -> Result<()> {
         self.buffer.push(&self.ordering, batch)?;
-        if self.buffer.bytes > self.bench.lake.bounds.sorted_bytes { self.spill().await } else { Ok(()) }
+        if self.buffer.bytes > self.bench.lake.bounds.sorted_bytes {
+            self.spill().await
+        } else {
+            Ok(())
+        }
     }
 
     fn run_schema(&self) -> Schema {
         Schema::of(
-            [&self.schema.fields[..], &[NestedField::optional(RANGE_ID, "icesonde:range", PrimitiveType::Int)]]
-                .concat(),
+            [
+                &self.schema.fields[..],
+                &[NestedField::optional(
+                    RANGE_ID,
+                    "icesonde:range",
+                    PrimitiveType::Int,
+                )],
+            ]
+            .concat(),
         )
     }
 
@@ -88,44 +113,86 @@ impl<'a> ExternalSorter<'a> {
         let buffer = std::mem::take(&mut self.buffer);
         if self.runs.is_empty() {
             let keys = self.ordering.sampled_keys();
-            let mut sample = Vec::from_iter((0..keys.len()).map(|row| (keys.get(row), scatter(row as u64))));
+            let mut sample =
+                Vec::from_iter((0..keys.len()).map(|row| (keys.get(row), scatter(row as u64))));
             sample.sort_unstable();
             // A range is to fill two thirds of the buffer.
-            let ranges =
-                (3 * self.ordering.live_rows).div_ceil(2 * buffer.rows().count().max(1) as u64).max(1) as usize;
-            let starts = sample.iter().step_by(sample.len().div_ceil(ranges).max(1)).skip(1);
-            self.starts = starts.map(|(key, spread)| (key.to_vec(), *spread)).collect();
+            let ranges = (3 * self.ordering.live_rows)
+                .div_ceil(2 * buffer.rows().count().max(1) as u64)
+                .max(1) as usize;
+            let starts = sample
+                .iter()
+                .step_by(sample.len().div_ceil(ranges).max(1))
+                .skip(1);
+            self.starts = starts
+                .map(|(key, spread)| (key.to_vec(), *spread))
+                .collect();
         }
         let mut ranges = vec![Vec::new(); self.starts.len() + 1];
         for (row, number) in buffer.rows().zip(0..) {
             let own = (buffer.key(row), scatter(number));
-            ranges[self.starts.partition_point(|(key, spread)| (&key[..], *spread) <= own)].push(row);
+            ranges[self
+                .starts
+                .partition_point(|(key, spread)| (&key[..], *spread) <= own)]
+            .push(row);
         }
-        let (schema, location) = (self.run_schema(), self.bench.new_location("", |uuid| format!("{uuid}-run.parquet")));
-        let mut file =
-            ParquetFile::new(self.bench.lake, self.bench.scratch, &schema, location, properties::for_scratch()?)?;
+        let (schema, location) = (
+            self.run_schema(),
+            self.bench
+                .new_location("", |uuid| format!("{uuid}-run.parquet")),
+        );
+        let mut file = ParquetFile::new(
+            self.bench.lake,
+            self.bench.scratch,
+            &schema,
+            location,
+            properties::for_scratch()?,
+        )?;
         for (rows, range) in ranges.iter().zip(0..) {
             for some in rows.chunks(ROWS_AT_ONCE) {
                 let mut columns = buffer.gathered(some)?.columns().to_vec();
                 columns.push(Arc::new(Int32Array::from_value(range, some.len())));
-                file.write(&batch_of(arrow_schema(&schema.fields), columns, some.len())?)?;
+                file.write(&batch_of(
+                    arrow_schema(&schema.fields),
+                    columns,
+                    some.len(),
+                )?)?;
                 self.bench.meter.advance(0).await?;
             }
             file.end_row_group().await?;
         }
         let stored = file.finish().await?;
         let (size, record_count) = (Some(stored.size), Some(stored.measured.rows));
-        self.runs.push(DataFile { location: stored.location, encoding: FileEncoding::Parquet, size, record_count });
+        self.runs.push(DataFile {
+            location: stored.location,
+            encoding: FileEncoding::Parquet,
+            size,
+            record_count,
+        });
         Ok(())
     }
 
     async fn read_range(&self, range: usize) -> Result<SortBuffer> {
-        let only =
-            FieldTest { field_id: RANGE_ID, kind: ValueKind::Integer, op: Op::In(vec![Datum::Long(range as i64)]) };
-        let scan =
-            Scan::of(self.run_schema(), self.schema.fields.clone(), FieldIds::Own(Ok(None)), Predicate::Test(only));
-        let tasks = self.runs.clone().into_iter().map(|run| Ok(FileTask::plain(run, HashMap::new())));
-        let (mut batches, mut buffer) = (scan.run(self.bench.lake.storage.clone(), tasks), SortBuffer::default());
+        let only = FieldTest {
+            field_id: RANGE_ID,
+            kind: ValueKind::Integer,
+            op: Op::In(vec![Datum::Long(range as i64)]),
+        };
+        let scan = Scan::of(
+            self.run_schema(),
+            self.schema.fields.clone(),
+            FieldIds::Own(Ok(None)),
+            Predicate::Test(only),
+        );
+        let tasks = self
+            .runs
+            .clone()
+            .into_iter()
+            .map(|run| Ok(FileTask::plain(run, HashMap::new())));
+        let (mut batches, mut buffer) = (
+            scan.run(self.bench.lake.storage.clone(), tasks),
+            SortBuffer::default(),
+        );
         while let Some(batch) = batches.try_next().await? {
             buffer.push(&self.ordering, batch)?;
         }
@@ -134,14 +201,19 @@ impl<'a> ExternalSorter<'a> {
 
     /// Into `files` of about equal length.
     pub async fn finish(mut self, sink: &mut PartitionedWriter<'_>, files: u64) -> Result<()> {
-        let mut cutter =
-            FileSplitter { length: self.ordering.live_rows.div_ceil(files.max(1)).max(1), passed: 0, made: 0 };
+        let mut cutter = FileSplitter {
+            length: self.ordering.live_rows.div_ceil(files.max(1)).max(1),
+            passed: 0,
+            made: 0,
+        };
         if self.runs.is_empty() {
             return cutter.pour(&self.ordering, &self.buffer, sink).await;
         }
         self.spill().await?;
         for range in 0..=self.starts.len() {
-            cutter.pour(&self.ordering, &self.read_range(range).await?, sink).await?;
+            cutter
+                .pour(&self.ordering, &self.read_range(range).await?, sink)
+                .await?;
         }
         self.bench.lake.discard(self.bench.scratch).await;
         Ok(())
@@ -170,9 +242,13 @@ impl FileSplitter {
             let due = ((self.made + 1) * self.length).saturating_sub(self.passed);
             let cut = (due < rows.len() as u64).then(|| {
                 let (due, slack) = (due as usize, (self.length / 5) as usize);
-                let near = due.saturating_sub(slack).max(start + 1)..rows.len().min(due + slack + 1);
-                let likeness = |place: usize| ordering.likeness(buffer.key(rows[place - 1]), buffer.key(rows[place]));
-                near.min_by_key(|place| (likeness(*place), place.abs_diff(due))).unwrap_or(due.max(start))
+                let near =
+                    due.saturating_sub(slack).max(start + 1)..rows.len().min(due + slack + 1);
+                let likeness = |place: usize| {
+                    ordering.likeness(buffer.key(rows[place - 1]), buffer.key(rows[place]))
+                };
+                near.min_by_key(|place| (likeness(*place), place.abs_diff(due)))
+                    .unwrap_or(due.max(start))
             });
             let end = cut.unwrap_or(rows.len());
             for some in rows[start..end].chunks(ROWS_AT_ONCE) {

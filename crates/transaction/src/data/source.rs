@@ -51,7 +51,10 @@ pub struct InputSource {
 
 impl InputPosition {
     pub fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
-        let detail = format!("row {}, column {column}: {reason}", count(self.passed + row as u64 + 1));
+        let detail = format!(
+            "row {}, column {column}: {reason}",
+            count(self.passed + row as u64 + 1)
+        );
         match &self.file {
             Some(file) => Problem::bad_input(detail)
                 .in_file(file)
@@ -68,8 +71,13 @@ impl InputPosition {
         rows: usize,
     ) -> Result<RecordBatch> {
         let fitted = fields.iter().zip(columns).map(|(field, column)| {
-            fit(field, column, rows)
-                .map_err(|ConversionFailure { row, column, reason }| self.problem(row, &column, &reason))
+            fit(field, column, rows).map_err(
+                |ConversionFailure {
+                     row,
+                     column,
+                     reason,
+                 }| self.problem(row, &column, &reason),
+            )
         });
         batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
     }
@@ -78,8 +86,16 @@ impl InputPosition {
 impl InputSource {
     pub fn of_files(lake: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
         table.fields.iter().try_for_each(check_readable)?;
-        let (fields, notes, storage) = (table.fields.clone(), table.notes.clone(), lake.storage.clone());
-        let rows = table.files.iter().filter_map(|one| one.file.record_count).fold(0, u64::saturating_add);
+        let (fields, notes, storage) = (
+            table.fields.clone(),
+            table.notes.clone(),
+            lake.storage.clone(),
+        );
+        let rows = table
+            .files
+            .iter()
+            .filter_map(|one| one.file.record_count)
+            .fold(0, u64::saturating_add);
         let read = move || {
             let columns = [&table.fields[..], &row_index_fields()].concat();
             let ids = FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]));
@@ -89,7 +105,8 @@ impl InputSource {
                 constants.insert(FILE_INDEX, (index as i64).into());
                 Ok(FileTask::plain(own.files[index].file.clone(), constants))
             });
-            let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown).run(storage.clone(), tasks);
+            let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown)
+                .run(storage.clone(), tasks);
             let pieces = batches.try_filter_map(move |batch| {
                 let first = places(&batch).next();
                 let whence = first.map(|(file, passed)| InputPosition {
@@ -100,7 +117,13 @@ impl InputSource {
             });
             pieces.boxed_local()
         };
-        Ok(Self { fields, rows, notes, is_inferred: false, read: Rc::new(read) })
+        Ok(Self {
+            fields,
+            rows,
+            notes,
+            is_inferred: false,
+            read: Rc::new(read),
+        })
     }
 
     pub fn of_text(lake: &WriteEnv, table: Rc<TextTable>) -> Self {
@@ -109,7 +132,13 @@ impl InputSource {
         let read = move || {
             let own = table.clone();
             let pieces = table.clone().rows(storage.clone()).map(move |read| {
-                let TextRows { location, rows_before, rows, columns, .. } = read?;
+                let TextRows {
+                    location,
+                    rows_before,
+                    rows,
+                    columns,
+                    ..
+                } = read?;
                 let whence = move |start: usize| InputPosition {
                     file: Some(location.clone()),
                     passed: (rows_before + start) as u64,
@@ -119,31 +148,59 @@ impl InputSource {
                     batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
                     whence: whence(start),
                 };
-                Result::Ok(stream::iter((0..rows).step_by(PIECE_ROWS).map(piece).map(Ok)))
+                Result::Ok(stream::iter(
+                    (0..rows).step_by(PIECE_ROWS).map(piece).map(Ok),
+                ))
             });
             pieces.try_flatten().boxed_local()
         };
-        Self { fields, rows, notes, is_inferred: false, read: Rc::new(read) }
+        Self {
+            fields,
+            rows,
+            notes,
+            is_inferred: false,
+            read: Rc::new(read),
+        }
     }
 
     /// It runs once, so the rows that are previewed are those that are written.
     pub async fn of_query(lake: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
         let queries = lake.queries.clone();
         let queried = queries.query(query).await?;
-        let (run, fields) =
-            (queried.run, fields_of(queries.rows(queried.run, queried.rows).await?.schema_ref().fields()));
+        let (run, fields) = (
+            queried.run,
+            fields_of(
+                queries
+                    .rows(queried.run, queried.rows)
+                    .await?
+                    .schema_ref()
+                    .fields(),
+            ),
+        );
         let read = move || {
-            let pieces = stream::try_unfold((queries.clone(), 0), move |(queries, passed)| async move {
-                let batch = queries.rows(run, passed).await?;
-                let next = (queries, passed + batch.num_rows() as u64);
-                Ok((batch.num_rows() > 0)
-                    .then_some((InputBatch { batch, whence: InputPosition { file: None, passed } }, next)))
-            });
+            let pieces =
+                stream::try_unfold((queries.clone(), 0), move |(queries, passed)| async move {
+                    let batch = queries.rows(run, passed).await?;
+                    let next = (queries, passed + batch.num_rows() as u64);
+                    Ok((batch.num_rows() > 0).then_some((
+                        InputBatch {
+                            batch,
+                            whence: InputPosition { file: None, passed },
+                        },
+                        next,
+                    )))
+                });
             pieces.boxed_local()
         };
         let mut notes = queried.notes;
         notes.extend(queried.reads_text.then(|| INFERRED.to_owned()));
-        Ok(Self { fields, rows: queried.rows, notes, is_inferred: queried.reads_text, read: Rc::new(read) })
+        Ok(Self {
+            fields,
+            rows: queried.rows,
+            notes,
+            is_inferred: queried.reads_text,
+            read: Rc::new(read),
+        })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -152,32 +209,62 @@ impl InputSource {
 
     /// As `fields`, each from the column at its place.
     pub fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
-        let pairs =
-            || fields.iter().zip(places).filter_map(|(field, place)| Some((self.fields.get((*place)?)?, field)));
-        if let Some(problem) = pairs().find_map(|(from, to)| lost_spelling(from, to)).filter(|_| self.is_inferred) {
+        let pairs = || {
+            fields
+                .iter()
+                .zip(places)
+                .filter_map(|(field, place)| Some((self.fields.get((*place)?)?, field)))
+        };
+        if let Some(problem) = pairs()
+            .find_map(|(from, to)| lost_spelling(from, to))
+            .filter(|_| self.is_inferred)
+        {
             let read = move || stream::iter([Err(problem.clone())]).boxed_local();
-            return Self { fields: fields.to_vec(), read: Rc::new(read), ..self.clone() };
+            return Self {
+                fields: fields.to_vec(),
+                read: Rc::new(read),
+                ..self.clone()
+            };
         }
-        let printed = pairs().filter(|(from, to)| is_printed(from, to)).map(|(from, to)| {
-            format!("Values of type {} go into the string column {}, as they print.", from.field_type, to.name)
-        });
+        let printed = pairs()
+            .filter(|(from, to)| is_printed(from, to))
+            .map(|(from, to)| {
+                format!(
+                    "Values of type {} go into the string column {}, as they print.",
+                    from.field_type, to.name
+                )
+            });
         let notes = self.notes.iter().cloned().chain(printed).collect();
-        let (read, own) = (self.read.clone(), Rc::new((fields.to_vec(), places.to_vec())));
+        let (read, own) = (
+            self.read.clone(),
+            Rc::new((fields.to_vec(), places.to_vec())),
+        );
         let read = move || {
             let own = own.clone();
             let pieces = read().map(move |piece| {
                 let (InputBatch { batch, whence }, (fields, places)) = (piece?, &*own);
-                let columns = places.iter().map(|place| place.map(|place| batch.column(place)));
-                Ok(InputBatch { batch: whence.fit(fields, columns, batch.num_rows())?, whence })
+                let columns = places
+                    .iter()
+                    .map(|place| place.map(|place| batch.column(place)));
+                Ok(InputBatch {
+                    batch: whence.fit(fields, columns, batch.num_rows())?,
+                    whence,
+                })
             });
             pieces.boxed_local()
         };
-        Self { fields: fields.to_vec(), notes, read: Rc::new(read), ..self.clone() }
+        Self {
+            fields: fields.to_vec(),
+            notes,
+            read: Rc::new(read),
+            ..self.clone()
+        }
     }
 }
 
 fn is_printed(from: &NestedField, to: &NestedField) -> bool {
-    let is_text = |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
+    let is_text =
+        |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
     is_text(to) && !is_text(from)
 }
 

@@ -44,12 +44,19 @@ impl BoundTerm {
             _ => return Err(unknown()),
         };
         loop {
-            let place = fields.iter().position(|field| field.narrowed_to(id).is_some()).ok_or_else(unknown)?;
+            let place = fields
+                .iter()
+                .position(|field| field.narrowed_to(id).is_some())
+                .ok_or_else(unknown)?;
             bound.places.push(place);
             match &fields[place].field_type {
                 Type::Struct(members) => fields = members,
                 Type::Primitive(primitive) => {
-                    return Ok(Self { kind: primitive.value_kind(), name: fields[place].name.clone(), ..bound });
+                    return Ok(Self {
+                        kind: primitive.value_kind(),
+                        name: fields[place].name.clone(),
+                        ..bound
+                    });
                 }
                 _ => return Err(unknown()),
             }
@@ -57,12 +64,20 @@ impl BoundTerm {
     }
 
     pub fn of_column(id: i32, fields: &[NestedField]) -> Result<Self> {
-        Self::new(&Term { source_ids: vec![id], transform: Transform::Identity }, fields)
+        Self::new(
+            &Term {
+                source_ids: vec![id],
+                transform: Transform::Identity,
+            },
+            fields,
+        )
     }
 
     pub fn reader<'a>(&'a self, columns: &'a [ArrayRef]) -> TermReader<'a> {
         let leaf = self.places.split_first().map(|(top, inner)| {
-            LeafColumn::of(inner.iter().fold(&columns[*top], |column, place| column.as_struct().column(*place)))
+            LeafColumn::of(inner.iter().fold(&columns[*top], |column, place| {
+                column.as_struct().column(*place)
+            }))
         });
         TermReader { term: self, leaf }
     }
@@ -70,14 +85,33 @@ impl BoundTerm {
 
 impl TermReader<'_> {
     pub fn get(&self, row: usize) -> Result<Option<Datum>> {
-        let Some(value) = self.leaf.as_ref().and_then(|leaf| leaf.datum(row)) else { return Ok(None) };
-        let BoundTerm { transform, kind, name, .. } = self.term;
-        let value = if *kind == ValueKind::Uuid { kind.partition_value(value) } else { value };
+        let Some(value) = self.leaf.as_ref().and_then(|leaf| leaf.datum(row)) else {
+            return Ok(None);
+        };
+        let BoundTerm {
+            transform,
+            kind,
+            name,
+            ..
+        } = self.term;
+        let value = if *kind == ValueKind::Uuid {
+            kind.partition_value(value)
+        } else {
+            value
+        };
         if *transform == Transform::Identity {
             return Ok(Some(value));
         }
-        let undefined =
-            || Problem::bad_input(format!("{} has no value for {}", transform.expression(name), kind.text(&value)));
-        transform.apply(*kind, &value).map(Some).ok_or_else(undefined)
+        let undefined = || {
+            Problem::bad_input(format!(
+                "{} has no value for {}",
+                transform.expression(name),
+                kind.text(&value)
+            ))
+        };
+        transform
+            .apply(*kind, &value)
+            .map(Some)
+            .ok_or_else(undefined)
     }
 }

@@ -16,17 +16,28 @@ pub(super) struct FileUpload<'a> {
 
 impl<'a> FileUpload<'a> {
     pub fn new(lake: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
-        Self { lake, written, location, id: None, etags: Vec::new(), sent: 0 }
+        Self {
+            lake,
+            written,
+            location,
+            id: None,
+            etags: Vec::new(),
+            sent: 0,
+        }
     }
 
     fn order(&self, step: Step) -> WriteRequest {
-        WriteRequest::Upload { location: self.location.clone(), step }
+        WriteRequest::Upload {
+            location: self.location.clone(),
+            step,
+        }
     }
 
     /// Gives the upload's id, or the part's ETag.
     async fn take(&self, step: Step) -> Result<String> {
         let lost = || {
-            Problem::new(Cause::NotFound, "the store has lost its multipart upload").remedy("Make the change again.")
+            Problem::new(Cause::NotFound, "the store has lost its multipart upload")
+                .remedy("Make the change again.")
         };
         let hidden = || {
             Problem::new(
@@ -34,7 +45,12 @@ impl<'a> FileUpload<'a> {
                 "the store does not reveal ETag, without which no upload in parts can end",
             )
         };
-        let receipt = self.lake.catalog_io.ask(self.order(step)).await?.ok_or_else(lost);
+        let receipt = self
+            .lake
+            .catalog_io
+            .ask(self.order(step))
+            .await?
+            .ok_or_else(lost);
         receipt
             .and_then(|receipt| receipt.version.ok_or_else(hidden))
             .map_err(|problem| problem.in_file(&self.location))
@@ -43,10 +59,19 @@ impl<'a> FileUpload<'a> {
     async fn send_part(&mut self, bytes: Vec<u8>) -> Result<()> {
         let id = match self.id.clone() {
             Some(id) => id,
-            None => self.take(Step::Begin).await.inspect(|id| self.written.note(&self.location, Some(id)))?,
+            None => self
+                .take(Step::Begin)
+                .await
+                .inspect(|id| self.written.note(&self.location, Some(id)))?,
         };
         (self.id, self.sent) = (Some(id.clone()), self.sent + bytes.len() as u64);
-        let etag = self.take(Step::Part { id, number: self.etags.len() as u16 + 1, bytes }).await?;
+        let etag = self
+            .take(Step::Part {
+                id,
+                number: self.etags.len() as u16 + 1,
+                bytes,
+            })
+            .await?;
         self.etags.push(etag);
         Ok(())
     }
@@ -69,17 +94,30 @@ impl<'a> FileUpload<'a> {
         self.send(&mut rest).await?;
         let size = self.sent + rest.len() as u64;
         let Some(id) = self.id.clone() else {
-            return self.lake.put_new(&self.location, rest, self.written).await.map(|()| size);
+            return self
+                .lake
+                .put_new(&self.location, rest, self.written)
+                .await
+                .map(|()| size);
         };
         if !rest.is_empty() {
             self.send_part(rest).await?;
         }
         // S3 may fail this with the status 200, and a repeat of it finds the upload gone. So the file itself is asked.
-        self.lake.catalog_io.send(self.order(Step::Complete { id, etags: self.etags.clone() })).await?;
+        self.lake
+            .catalog_io
+            .send(self.order(Step::Complete {
+                id,
+                etags: self.etags.clone(),
+            }))
+            .await?;
         match self.lake.storage.size(&self.location).await {
             Ok(stored) if stored == size => Ok(size),
             Err(problem) if problem.cause != Cause::NotFound => Err(problem),
-            _ => Err(Problem::new(Cause::Unavailable, "the store did not join its parts").in_file(&self.location)),
+            _ => Err(
+                Problem::new(Cause::Unavailable, "the store did not join its parts")
+                    .in_file(&self.location),
+            ),
         }
     }
 }

@@ -45,7 +45,8 @@ impl FileTaskRunner for AddFilesTask {
         let ids = FieldIds::ByName(name_mapping::of_fields(&schema.fields));
         let metrics = MetricsConfig::of(bench.base.metadata());
         let entry = async |(ExternalFile { file, .. }, partition): (&ExternalFile, &Vec<_>)| {
-            let measured = FileMetrics::read(bench.lake.storage.clone(), file, &ids, schema).await?;
+            let measured =
+                FileMetrics::read(bench.lake.storage.clone(), file, &ids, schema).await?;
             Result::Ok(ContentFile {
                 content: FileContent::Data,
                 file_path: file.location.clone(),
@@ -64,14 +65,37 @@ impl FileTaskRunner for AddFilesTask {
                 details: details(&metrics, schema, measured),
             })
         };
-        let entries = stream::iter(self.folder.files.iter().zip(&self.partitions)).map(entry).buffered(AT_ONCE);
-        let edit = SnapshotUpdate { added: entries.try_collect().await?, ..SnapshotUpdate::new(bench.base) };
+        let entries = stream::iter(self.folder.files.iter().zip(&self.partitions))
+            .map(entry)
+            .buffered(AT_ONCE);
+        let edit = SnapshotUpdate {
+            added: entries.try_collect().await?,
+            ..SnapshotUpdate::new(bench.base)
+        };
 
         let (table, width) = (rehearse(bench, &edit).await?, schema.fields.len());
-        let as_folder = checksums(bench, (self.source.read)().map_ok(|piece| piece.batch).boxed_local(), width).await?;
-        let as_table = table.scan(table.data(), schema.fields.clone(), Predicate::Unknown, DeleteHandling::Applied)?;
-        let (as_table, rows) = (checksums(bench, as_table, width).await.map_err(own_ids)?, as_folder[0].rows);
-        if let Some(other) = [as_table[0].rows, table.rows(table.data())].into_iter().find(|other| *other != rows) {
+        let as_folder = checksums(
+            bench,
+            (self.source.read)()
+                .map_ok(|piece| piece.batch)
+                .boxed_local(),
+            width,
+        )
+        .await?;
+        let as_table = table.scan(
+            table.data(),
+            schema.fields.clone(),
+            Predicate::Unknown,
+            DeleteHandling::Applied,
+        )?;
+        let (as_table, rows) = (
+            checksums(bench, as_table, width).await.map_err(own_ids)?,
+            as_folder[0].rows,
+        );
+        if let Some(other) = [as_table[0].rows, table.rows(table.data())]
+            .into_iter()
+            .find(|other| *other != rows)
+        {
             return Err(failed_check(format!(
                 "the table would have {}, and the folder has {}",
                 counted(other, "row"),
@@ -83,7 +107,13 @@ impl FileTaskRunner for AddFilesTask {
                 "the column {name} would have other values than it has in the folder"
             ))));
         }
-        Ok(SnapshotUpdate { report: Some(TaskReport::AddedFiles { rows, columns: width as u64 }), ..edit })
+        Ok(SnapshotUpdate {
+            report: Some(TaskReport::AddedFiles {
+                rows,
+                columns: width as u64,
+            }),
+            ..edit
+        })
     }
 }
 
@@ -99,10 +129,16 @@ fn own_ids(problem: icesonde_core::Problem) -> icesonde_core::Problem {
 }
 
 /// One for each column.
-async fn checksums(bench: &TaskContext<'_>, mut batches: BatchStream, width: usize) -> Result<Vec<Checksum>> {
+async fn checksums(
+    bench: &TaskContext<'_>,
+    mut batches: BatchStream,
+    width: usize,
+) -> Result<Vec<Checksum>> {
     let mut all = vec![Checksum::default(); width];
     while let Some(batch) = batches.try_next().await? {
-        all.iter_mut().zip(batch.columns().chunks(1)).for_each(|(sum, column)| sum.add(column, batch.num_rows()));
+        all.iter_mut()
+            .zip(batch.columns().chunks(1))
+            .for_each(|(sum, column)| sum.add(column, batch.num_rows()));
         bench.meter.advance(batch.num_rows()).await?;
     }
     Ok(all)

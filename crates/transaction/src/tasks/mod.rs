@@ -46,10 +46,14 @@ impl FileTaskRunner for SnapshotUpdate {
 async fn rehearse(bench: &TaskContext<'_>, edit: &SnapshotUpdate) -> Result<SnapshotContents> {
     let TaskContext { lake, base, .. } = bench;
     let updates = snapshot_producer::write_edit(lake, base, edit, bench.scratch).await?;
-    let next = base.unpublished_next(lake, &metadata_file::next(base, &updates, base.next_time_ms(lake))?)?;
+    let next = base.unpublished_next(
+        lake,
+        &metadata_file::next(base, &updates, base.next_time_ms(lake))?,
+    )?;
     next.version.contents(&|_| ()).await
 }
 
 fn failed_check(detail: String) -> Problem {
-    Problem::new(Cause::Refused, detail).remedy("Nothing was committed. Make this change with an engine.")
+    Problem::new(Cause::Refused, detail)
+        .remedy("Nothing was committed. Make this change with an engine.")
 }

@@ -48,34 +48,55 @@ impl RewriteDataFilesTask {
     /// Whether files that stay get position deletes in place of equality deletes.
     pub fn converts_equality_deletes(&self) -> Result<bool> {
         let deletes = self.contents.deletes_of(self.repositioned())?;
-        Ok(deletes.iter().any(|place| self.contents.file(*place).content == FileContent::EqualityDeletes))
+        Ok(deletes
+            .iter()
+            .any(|place| self.contents.file(*place).content == FileContent::EqualityDeletes))
     }
 
     /// Rows under equality deletes count as if they stayed, as only reading tells how many those are.
     pub fn outputs(&self, group: &RewriteGroup) -> Result<Amount> {
         let (contents, files) = (&self.contents, &group.rewritten);
         let deletes = contents.deletes_of(files)?;
-        let deleted = contents
-            .rows(deletes.iter().filter(|place| contents.file(**place).content == FileContent::PositionDeletes));
+        let deleted = contents.rows(
+            deletes
+                .iter()
+                .filter(|place| contents.file(**place).content == FileContent::PositionDeletes),
+        );
         let kept = 1.0 - (deleted as f64 / contents.rows(files).max(1) as f64).min(1.0);
         let bytes = (contents.amount(files).bytes as f64 * kept) as u64;
-        Ok(Amount { files: bytes.div_ceil(self.target).max(u64::from(!files.is_empty())), bytes })
+        Ok(Amount {
+            files: bytes
+                .div_ceil(self.target)
+                .max(u64::from(!files.is_empty())),
+            bytes,
+        })
     }
 
     pub fn predicted(&self) -> Result<TableFiles> {
         let (contents, before) = (&self.contents, TableFiles::of(&self.contents));
         let (gone, new) = (
             contents.amount(self.rewritten()),
-            self.groups.iter().map(|group| self.outputs(group)).sum::<Result<Amount>>()?,
+            self.groups
+                .iter()
+                .map(|group| self.outputs(group))
+                .sum::<Result<Amount>>()?,
         );
-        let spent =
-            spent_deletes(contents, &self.rewritten().chain(self.repositioned()).copied().collect(), &self.dangling)?;
+        let spent = spent_deletes(
+            contents,
+            &self
+                .rewritten()
+                .chain(self.repositioned())
+                .copied()
+                .collect(),
+            &self.dangling,
+        )?;
         Ok(TableFiles {
             data: Amount {
                 files: before.data.files - gone.files + new.files,
                 bytes: before.data.bytes.saturating_sub(gone.bytes) + new.bytes,
             },
-            delete_files: before.delete_files - spent.len() as u64 + self.repositioned().count() as u64,
+            delete_files: before.delete_files - spent.len() as u64
+                + self.repositioned().count() as u64,
         })
     }
 
@@ -91,7 +112,8 @@ impl RewriteDataFilesTask {
         let (contents, files) = (&self.contents, &group.rewritten);
         let (mut sorter, mut outputs) = (None, 1);
         if let Some(order) = &self.order {
-            let ordering = SortKeyEncoder::survey(order, schema, contents, files, &bench.meter).await?;
+            let ordering =
+                SortKeyEncoder::survey(order, schema, contents, files, &bench.meter).await?;
             let kept = (ordering.live_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
             outputs = ((contents.amount(files).bytes as f64 * kept) as u64).div_ceil(self.target);
             sorter = Some(ExternalSorter::new(bench, schema, ordering));
@@ -101,7 +123,8 @@ impl RewriteDataFilesTask {
             bench,
             schema,
             group.spec_id,
-            self.target.saturating_mul(if sorter.is_some() { 2 } else { 1 }),
+            self.target
+                .saturating_mul(if sorter.is_some() { 2 } else { 1 }),
         )?;
         let mut batches = contents.scan(
             files,
@@ -123,8 +146,14 @@ impl RewriteDataFilesTask {
             sorter.finish(&mut sink, outputs).await?;
         }
         let mut written = sink.finish().await?;
-        let sort_order_id = self.order.as_ref().and_then(|order| order.sort_order_id).map(i64::from);
-        written.iter_mut().for_each(|file| file.details.sort_order_id = sort_order_id);
+        let sort_order_id = self
+            .order
+            .as_ref()
+            .and_then(|order| order.sort_order_id)
+            .map(i64::from);
+        written
+            .iter_mut()
+            .for_each(|file| file.details.sort_order_id = sort_order_id);
         Ok(written)
     }
 }
@@ -137,18 +166,35 @@ impl FileTaskRunner for RewriteDataFilesTask {
     }
 
     async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
-        let (contents, schema, started_ms) =
-            (&self.contents, with_lineage(bench.base)?, bench.lake.catalog_io.now_ms());
+        let (contents, schema, started_ms) = (
+            &self.contents,
+            with_lineage(bench.base)?,
+            bench.lake.catalog_io.now_ms(),
+        );
         // Rows from before an upgrade to version 3 get their ids from this commit.
-        let has_ids = self.rewritten().all(|place| contents.file(*place).first_row_id.is_some());
-        let summed = if has_ids { schema.fields.len() } else { bench.base.schema()?.fields.len() };
-        let (mut edit, mut checksum, mut live, mut moves_rows) =
-            (SnapshotUpdate::new(bench.base), Checksum::default(), Vec::new(), false);
+        let has_ids = self
+            .rewritten()
+            .all(|place| contents.file(*place).first_row_id.is_some());
+        let summed = if has_ids {
+            schema.fields.len()
+        } else {
+            bench.base.schema()?.fields.len()
+        };
+        let (mut edit, mut checksum, mut live, mut moves_rows) = (
+            SnapshotUpdate::new(bench.base),
+            Checksum::default(),
+            Vec::new(),
+            false,
+        );
         for group in &self.groups {
-            let written = self.rewrite(bench, &schema, group, summed, &mut checksum).await?;
+            let written = self
+                .rewrite(bench, &schema, group, summed, &mut checksum)
+                .await?;
             for place in &group.rewritten {
                 let (spec_id, partition) = contents.partition(*place)?;
-                moves_rows |= written.iter().any(|file| file.spec_id != spec_id || file.partition != partition);
+                moves_rows |= written
+                    .iter()
+                    .any(|file| file.spec_id != spec_id || file.partition != partition);
             }
             let own = position_deletes::positions(
                 contents,
@@ -159,7 +205,9 @@ impl FileTaskRunner for RewriteDataFilesTask {
             )
             .await?;
             edit.added.extend(
-                written.into_iter().chain(position_deletes::write(bench, contents, &group.repositioned, &own).await?),
+                written.into_iter().chain(
+                    position_deletes::write(bench, contents, &group.repositioned, &own).await?,
+                ),
             );
             live.extend(own);
         }
@@ -178,8 +226,15 @@ impl FileTaskRunner for RewriteDataFilesTask {
             ..edit
         };
         let after = rehearse(bench, &edit).await?;
-        verify(bench, contents, &edit, &after, (&Schema::of(schema.fields[..summed].to_vec()), checksum), &live)
-            .await?;
+        verify(
+            bench,
+            contents,
+            &edit,
+            &after,
+            (&Schema::of(schema.fields[..summed].to_vec()), checksum),
+            &live,
+        )
+        .await?;
         edit.report = Some(TaskReport::RewroteDataFiles {
             before: TableFiles::of(contents),
             predicted: self.predicted()?,
@@ -200,10 +255,26 @@ async fn verify(
     (schema, expected): (&Schema, Checksum),
     live: &[RoaringTreemap],
 ) -> Result<()> {
-    let by_path = HashMap::<_, _>::from_iter(after.data().iter().map(|place| (after.file(*place).path, *place)));
-    let new = Vec::from_iter(edit.added.iter().filter_map(|file| by_path.get(&*file.file_path).copied()));
-    let (mut batches, mut found) =
-        (after.scan(&new, schema.fields.clone(), Predicate::Unknown, DeleteHandling::Applied)?, Checksum::default());
+    let by_path = HashMap::<_, _>::from_iter(
+        after
+            .data()
+            .iter()
+            .map(|place| (after.file(*place).path, *place)),
+    );
+    let new = Vec::from_iter(
+        edit.added
+            .iter()
+            .filter_map(|file| by_path.get(&*file.file_path).copied()),
+    );
+    let (mut batches, mut found) = (
+        after.scan(
+            &new,
+            schema.fields.clone(),
+            Predicate::Unknown,
+            DeleteHandling::Applied,
+        )?,
+        Checksum::default(),
+    );
     while let Some(batch) = batches.try_next().await? {
         found.add(batch.columns(), batch.num_rows());
         bench.meter.advance(batch.num_rows()).await?;
@@ -219,11 +290,24 @@ async fn verify(
             "the rows of the new files have another checksum than those of the old ones".to_owned(),
         ));
     }
-    let masked = Vec::from_iter(edit.masked.iter().filter_map(|place| by_path.get(before.file(*place).path).copied()));
-    match position_deletes::positions(after, &masked, Predicate::Unknown, DeleteHandling::Applied, &bench.meter).await?
+    let masked = Vec::from_iter(
+        edit.masked
+            .iter()
+            .filter_map(|place| by_path.get(before.file(*place).path).copied()),
+    );
+    match position_deletes::positions(
+        after,
+        &masked,
+        Predicate::Unknown,
+        DeleteHandling::Applied,
+        &bench.meter,
+    )
+    .await?
         == live
     {
         true => Ok(()),
-        false => Err(failed_check("the new position deletes leave other rows than the old deletes did".to_owned())),
+        false => Err(failed_check(
+            "the new position deletes leave other rows than the old deletes did".to_owned(),
+        )),
     }
 }

@@ -50,31 +50,57 @@ impl ManifestGroup {
 
 /// With none, any commit drops the manifest.
 fn live_entries(manifest: &Manifest) -> u64 {
-    manifest.status.iter().filter(|status| **status != EntryStatus::Deleted).count() as u64
+    manifest
+        .status
+        .iter()
+        .filter(|status| **status != EntryStatus::Deleted)
+        .count() as u64
 }
 
 impl RewriteManifestsTask {
     /// Leaves out a manifest that would stay one.
     pub fn new(base: &BaseVersion, contents: SnapshotContents, target: u64) -> Result<Self> {
         let mut piles = BTreeMap::<_, ManifestGroup>::new();
-        for ((listed, manifest), place) in contents.manifests().zip(0..).filter(|((_, one), _)| live_entries(one) > 0) {
-            let (spec_id, content) =
-                (listed.partition_spec_id.or(manifest.partition_spec_id).unwrap_or(0), listed.content);
-            let pile = piles.entry((spec_id, content as u8)).or_insert_with(|| ManifestGroup {
-                spec_id,
-                content,
-                ..ManifestGroup::default()
-            });
+        for ((listed, manifest), place) in contents
+            .manifests()
+            .zip(0..)
+            .filter(|((_, one), _)| live_entries(one) > 0)
+        {
+            let (spec_id, content) = (
+                listed
+                    .partition_spec_id
+                    .or(manifest.partition_spec_id)
+                    .unwrap_or(0),
+                listed.content,
+            );
+            let pile = piles
+                .entry((spec_id, content as u8))
+                .or_insert_with(|| ManifestGroup {
+                    spec_id,
+                    content,
+                    ..ManifestGroup::default()
+                });
             pile.manifests.push(place);
             pile.bytes += manifest.length;
             pile.entries += live_entries(manifest);
 
-            let (signs, mut own) = (UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?), HashSet::new());
-            for entry in
-                (0..manifest.len() as u32).filter(|entry| manifest.status[*entry as usize] != EntryStatus::Deleted)
+            let (signs, mut own) = (
+                UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?),
+                HashSet::new(),
+            );
+            for entry in (0..manifest.len() as u32)
+                .filter(|entry| manifest.status[*entry as usize] != EntryStatus::Deleted)
             {
-                let partition =
-                    if signs.matter() { contents.partition(EntryId { manifest: place, entry })?.1 } else { Vec::new() };
+                let partition = if signs.matter() {
+                    contents
+                        .partition(EntryId {
+                            manifest: place,
+                            entry,
+                        })?
+                        .1
+                } else {
+                    Vec::new()
+                };
                 pile.groups.entry(signs.of(&partition)).or_default().0 += 1;
                 own.insert(signs.of(&partition));
             }
@@ -82,7 +108,8 @@ impl RewriteManifestsTask {
         }
         for pile in piles.values_mut() {
             for (entries, outputs) in pile.groups.values_mut() {
-                let bytes = (u128::from(pile.bytes) * u128::from(*entries) / u128::from(pile.entries)) as u64;
+                let bytes = (u128::from(pile.bytes) * u128::from(*entries)
+                    / u128::from(pile.entries)) as u64;
                 *outputs = bytes.div_ceil(target).clamp(1, *entries);
             }
         }
@@ -91,13 +118,22 @@ impl RewriteManifestsTask {
                 || pile.manifests.len() > pile.groups.len()
                 || pile.outputs() > pile.groups.len() as u64
         };
-        Ok(Self { piles: piles.into_values().filter(changes).collect(), contents })
+        Ok(Self {
+            piles: piles.into_values().filter(changes).collect(),
+            contents,
+        })
     }
 
     /// How many manifests the table then has.
     pub fn predicted(&self) -> u64 {
-        let filled = self.contents.manifests().filter(|(_, manifest)| live_entries(manifest) > 0).count() as u64;
-        self.piles.iter().fold(filled, |count, pile| count - pile.manifests.len() as u64 + pile.outputs())
+        let filled = self
+            .contents
+            .manifests()
+            .filter(|(_, manifest)| live_entries(manifest) > 0)
+            .count() as u64;
+        self.piles.iter().fold(filled, |count, pile| {
+            count - pile.manifests.len() as u64 + pile.outputs()
+        })
     }
 
     async fn entries(
@@ -106,12 +142,18 @@ impl RewriteManifestsTask {
         writer: &ManifestWriter<'_>,
         place: u32,
     ) -> Result<Vec<EncodedEntry>> {
-        let Some((listed, manifest)) = self.contents.manifests().nth(place as usize) else { return Ok(Vec::new()) };
+        let Some((listed, manifest)) = self.contents.manifests().nth(place as usize) else {
+            return Ok(Vec::new());
+        };
         let (path, mut encoded) = (&listed.manifest_path, Vec::new());
-        let all =
-            ManifestEntry::read_all(&bench.lake.storage.read(path).await?).map_err(|error| unreadable(path, error))?;
+        let all = ManifestEntry::read_all(&bench.lake.storage.read(path).await?)
+            .map_err(|error| unreadable(path, error))?;
         let lacks = |what: &str| {
-            Problem::new(Cause::Corrupt, format!("an entry has no {what}, and may not inherit one")).in_file(path)
+            Problem::new(
+                Cause::Corrupt,
+                format!("an entry has no {what}, and may not inherit one"),
+            )
+            .in_file(path)
         };
         for (entry, own) in all
             .into_iter()
@@ -119,9 +161,14 @@ impl RewriteManifestsTask {
             .enumerate()
             .filter(|(entry, _)| manifest.status[*entry] != EntryStatus::Deleted)
         {
-            let place = EntryId { manifest: place, entry: entry as u32 };
-            let (live, (spec_id, partition)) = (self.contents.file(place), self.contents.partition(place)?);
-            let inherits = manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
+            let place = EntryId {
+                manifest: place,
+                entry: entry as u32,
+            };
+            let (live, (spec_id, partition)) =
+                (self.contents.file(place), self.contents.partition(place)?);
+            let inherits =
+                manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
             let file = ContentFile {
                 content: live.content,
                 file_path: live.path.to_owned(),
@@ -131,8 +178,12 @@ impl RewriteManifestsTask {
                 record_count: live.rows,
                 file_size_in_bytes: manifest.file_size_in_bytes[entry],
                 details: ManifestEntry {
-                    file_sequence_number: own.file_sequence_number.or(inherits.then_some(listed.sequence_number)),
-                    first_row_id: live.first_row_id.filter(|_| live.content == FileContent::Data),
+                    file_sequence_number: own
+                        .file_sequence_number
+                        .or(inherits.then_some(listed.sequence_number)),
+                    first_row_id: live
+                        .first_row_id
+                        .filter(|_| live.content == FileContent::Data),
                     ..own
                 },
             };
@@ -141,23 +192,41 @@ impl RewriteManifestsTask {
                     .snapshot_id(entry)
                     .and_then(|id| id.try_into().ok())
                     .ok_or_else(|| lacks("snapshot id"))?,
-                sequence_number: live.sequence_number.ok_or_else(|| lacks("sequence number"))?,
+                sequence_number: live
+                    .sequence_number
+                    .ok_or_else(|| lacks("sequence number"))?,
             };
-            encoded.push(writer.encode(&file, provenance).map_err(|error| unreadable(path, error))?);
+            encoded.push(
+                writer
+                    .encode(&file, provenance)
+                    .map_err(|error| unreadable(path, error))?,
+            );
         }
         bench.meter.advance(encoded.len()).await.map(|()| encoded)
     }
 
-    async fn regroup(&self, bench: &TaskContext<'_>, pile: &ManifestGroup) -> Result<Vec<ManifestFile>> {
+    async fn regroup(
+        &self,
+        bench: &TaskContext<'_>,
+        pile: &ManifestGroup,
+    ) -> Result<Vec<ManifestFile>> {
         let writer = manifest_writer(bench.base, pile.spec_id, pile.content)?;
         let read = stream::iter(&pile.manifests).map(|place| self.entries(bench, &writer, *place));
-        let (mut entries, mut rows): (Vec<_>, _) = (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
-        let signs = UuidSigns::new(bench.base.metadata(), bench.base.spec_with_id(pile.spec_id)?);
-        entries.sort_by(|a, b| (signs.of(&a.partition), &a.partition).cmp(&(signs.of(&b.partition), &b.partition)));
+        let (mut entries, mut rows): (Vec<_>, _) =
+            (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
+        let signs = UuidSigns::new(
+            bench.base.metadata(),
+            bench.base.spec_with_id(pile.spec_id)?,
+        );
+        entries.sort_by(|a, b| {
+            (signs.of(&a.partition), &a.partition).cmp(&(signs.of(&b.partition), &b.partition))
+        });
         let groups = entries.chunk_by(|a, b| signs.of(&a.partition) == signs.of(&b.partition));
         for (group, (_, outputs)) in groups.zip(pile.groups.values()) {
             for some in group.chunks(group.len().div_ceil(*outputs as usize)) {
-                rows.push(store_manifest(bench.lake, bench.base, &writer, some, bench.written).await?);
+                rows.push(
+                    store_manifest(bench.lake, bench.base, &writer, some, bench.written).await?,
+                );
                 bench.meter.advance(some.len()).await?;
             }
         }
@@ -190,7 +259,9 @@ impl FileTaskRunner for RewriteManifestsTask {
         }
         let after = rehearse(bench, &edit).await?;
         if files(before)? != files(&after)? {
-            return Err(failed_check("the new manifests list other files than the old ones".to_owned()));
+            return Err(failed_check(
+                "the new manifests list other files than the old ones".to_owned(),
+            ));
         }
         edit.report = Some(TaskReport::RewroteManifests {
             before: before.manifests().count() as u64,
@@ -205,9 +276,20 @@ impl FileTaskRunner for RewriteManifestsTask {
 fn files(contents: &SnapshotContents) -> Result<Vec<impl Ord + use<>>> {
     let facts = |place: &EntryId| {
         let file = contents.file(*place);
-        Ok((file.path.to_owned(), file.offset, file.rows, file.sequence_number, contents.partition(*place)?))
+        Ok((
+            file.path.to_owned(),
+            file.offset,
+            file.rows,
+            file.sequence_number,
+            contents.partition(*place)?,
+        ))
     };
-    let mut all = contents.data().iter().chain(contents.deletes()).map(facts).collect::<Result<Vec<_>>>()?;
+    let mut all = contents
+        .data()
+        .iter()
+        .chain(contents.deletes())
+        .map(facts)
+        .collect::<Result<Vec<_>>>()?;
     all.sort_unstable();
     Ok(all)
 }

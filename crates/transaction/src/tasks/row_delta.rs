@@ -58,19 +58,36 @@ impl MatchingRows {
         files: &[EntryId],
         positions: Vec<RoaringTreemap>,
     ) -> Self {
-        let (files, positions) = files.iter().copied().zip(positions).filter(|(_, own)| !own.is_empty()).unzip();
-        Self { contents, predicate, files, positions }
+        let (files, positions) = files
+            .iter()
+            .copied()
+            .zip(positions)
+            .filter(|(_, own)| !own.is_empty())
+            .unzip();
+        Self {
+            contents,
+            predicate,
+            files,
+            positions,
+        }
     }
 
     /// By the spec in which the other rows of their files are written again.
     fn by_new_spec(&self, base: &BaseVersion) -> Result<BTreeMap<i32, Self>> {
-        let (kept, mut all) = (base.version.specs_to_keep(&self.contents), BTreeMap::<_, Self>::new());
+        let (kept, mut all) = (
+            base.version.specs_to_keep(&self.contents),
+            BTreeMap::<_, Self>::new(),
+        );
         for (file, positions) in self.files.iter().zip(&self.positions) {
             let own_spec = self.contents.partition(*file)?.0;
-            let spec_id = if kept.contains(&own_spec) { own_spec } else { base.metadata().default_spec_id };
-            let own = all
-                .entry(spec_id)
-                .or_insert_with(|| Self::new(self.contents.clone(), Predicate::Unknown, &[], Vec::new()));
+            let spec_id = if kept.contains(&own_spec) {
+                own_spec
+            } else {
+                base.metadata().default_spec_id
+            };
+            let own = all.entry(spec_id).or_insert_with(|| {
+                Self::new(self.contents.clone(), Predicate::Unknown, &[], Vec::new())
+            });
             own.files.push(*file);
             own.positions.push(positions.clone());
         }
@@ -84,8 +101,17 @@ impl MatchingRows {
 
 /// The columns of a file into which rows are moved.
 pub fn with_lineage(base: &BaseVersion) -> Result<Schema> {
-    let lineage = lineage_fields().into_iter().filter(|_| base.metadata().format_version > 2);
-    Ok(Schema::of(base.schema()?.fields.iter().cloned().chain(lineage).collect()))
+    let lineage = lineage_fields()
+        .into_iter()
+        .filter(|_| base.metadata().format_version > 2);
+    Ok(Schema::of(
+        base.schema()?
+            .fields
+            .iter()
+            .cloned()
+            .chain(lineage)
+            .collect(),
+    ))
 }
 
 /// A batch that a scan of `files` gave, with the columns of `schema` and then [`row_index_fields`], ready to be written.
@@ -96,21 +122,43 @@ pub(super) fn refitted(
     batch: &RecordBatch,
 ) -> Result<RecordBatch> {
     let (file, passed) = position_deletes::places(batch).next().unwrap_or_default();
-    let whence = InputPosition { file: files.get(file).map(|file| contents.file(*file).path.to_owned()), passed };
-    whence.fit(&schema.fields, batch.columns().iter().map(Some), batch.num_rows())
+    let whence = InputPosition {
+        file: files
+            .get(file)
+            .map(|file| contents.file(*file).path.to_owned()),
+        passed,
+    };
+    whence.fit(
+        &schema.fields,
+        batch.columns().iter().map(Some),
+        batch.num_rows(),
+    )
 }
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RowDeltaTask {
     fn effort(&self) -> u64 {
-        let old = self.matches.as_ref().map_or(0, |(matches, _)| matches.contents.rows(&matches.files));
+        let old = self
+            .matches
+            .as_ref()
+            .map_or(0, |(matches, _)| matches.contents.rows(&matches.files));
         2 * (old + self.new_rows.as_ref().map_or(0, |source| source.rows))
     }
 
     async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
-        let schema = if self.matches.is_some() { with_lineage(bench.base)? } else { bench.base.schema()?.clone() };
+        let schema = if self.matches.is_some() {
+            with_lineage(bench.base)?
+        } else {
+            bench.base.schema()?.clone()
+        };
         let mut edit = SnapshotUpdate::new(bench.base);
-        edit.field_ids = bench.base.schema()?.flatten().iter().map(|one| one.field.id).collect();
+        edit.field_ids = bench
+            .base
+            .schema()?
+            .flatten()
+            .iter()
+            .map(|one| one.field.id)
+            .collect();
         let mut copied = BTreeMap::new();
         match &self.matches {
             Some((matches, WriteMode::CopyOnWrite)) => {
@@ -121,7 +169,10 @@ impl FileTaskRunner for RowDeltaTask {
             None => {}
         }
         let (default_spec, mut data) = (bench.base.metadata().default_spec_id, Vec::new());
-        let new_specs = copied.keys().copied().chain(self.new_rows.as_ref().map(|_| default_spec));
+        let new_specs = copied
+            .keys()
+            .copied()
+            .chain(self.new_rows.as_ref().map(|_| default_spec));
         for spec_id in BTreeSet::from_iter(new_specs) {
             let rows = InsertedRows {
                 copied: copied.get(&spec_id),
@@ -130,13 +181,20 @@ impl FileTaskRunner for RowDeltaTask {
             data.extend(rows.write(bench, &schema, spec_id).await?);
         }
         let deletes = std::mem::take(&mut edit.added);
-        edit.operation = match (edit.removed.is_empty() && edit.masked.is_empty(), data.is_empty()) {
+        edit.operation = match (
+            edit.removed.is_empty() && edit.masked.is_empty(),
+            data.is_empty(),
+        ) {
             (true, _) => SnapshotOperation::Append,
             (_, true) => SnapshotOperation::Delete,
             _ => SnapshotOperation::Overwrite,
         };
-        edit.start =
-            self.matches.as_ref().map(|(own, _)| (own.contents.clone(), ConflictCheck::Rows(own.predicate.clone())));
+        edit.start = self.matches.as_ref().map(|(own, _)| {
+            (
+                own.contents.clone(),
+                ConflictCheck::Rows(own.predicate.clone()),
+            )
+        });
         edit.report = Some(report(&data, &deletes, edit.removed.len()));
         edit.added = [data, deletes].concat();
         Ok(edit)
@@ -152,16 +210,27 @@ struct InsertedRows<'a> {
 
 impl<'a> InsertedRows<'a> {
     /// In the table's sort order, if it has one.
-    async fn write(&self, bench: &TaskContext<'_>, schema: &'a Schema, spec_id: i32) -> Result<Vec<ContentFile>> {
+    async fn write(
+        &self,
+        bench: &TaskContext<'_>,
+        schema: &'a Schema,
+        spec_id: i32,
+    ) -> Result<Vec<ContentFile>> {
         let order = WriteOrder::of_table(bench.base.metadata());
-        let mut sink = PartitionedWriter::new(bench, schema, spec_id, bench.base.version.target_size())?;
+        let mut sink =
+            PartitionedWriter::new(bench, schema, spec_id, bench.base.version.target_size())?;
         let mut sorter = None;
         if let Some(order) = &order {
-            let most =
-                self.copied.map_or(0, |own| own.contents.rows(&own.files)) + self.new.map_or(0, |source| source.rows);
-            let ordering =
-                SortKeyEncoder::of_rows(order, schema, (&schema.fields, self.read(schema)?), most, &bench.meter)
-                    .await?;
+            let most = self.copied.map_or(0, |own| own.contents.rows(&own.files))
+                + self.new.map_or(0, |source| source.rows);
+            let ordering = SortKeyEncoder::of_rows(
+                order,
+                schema,
+                (&schema.fields, self.read(schema)?),
+                most,
+                &bench.meter,
+            )
+            .await?;
             sorter = Some(ExternalSorter::new(bench, schema, ordering));
         }
         let mut batches = self.read(schema)?;
@@ -177,36 +246,63 @@ impl<'a> InsertedRows<'a> {
             sorter.finish(&mut sink, 1).await?;
         }
         let mut written = sink.finish().await?;
-        let sort_order_id = order.as_ref().and_then(|order| order.sort_order_id).map(i64::from);
-        written.iter_mut().for_each(|file| file.details.sort_order_id = sort_order_id);
+        let sort_order_id = order
+            .as_ref()
+            .and_then(|order| order.sort_order_id)
+            .map(i64::from);
+        written
+            .iter_mut()
+            .for_each(|file| file.details.sort_order_id = sort_order_id);
         Ok(written)
     }
 
     fn read(&self, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
-        let copied = self.copied.map(|matches| the_rest(matches, schema)).transpose()?;
+        let copied = self
+            .copied
+            .map(|matches| the_rest(matches, schema))
+            .transpose()?;
         let new = self.new.map(|source| all_of(source, schema));
-        Ok(stream::iter(copied.into_iter().chain(new)).flatten().boxed_local())
+        Ok(stream::iter(copied.into_iter().chain(new))
+            .flatten()
+            .boxed_local())
     }
 }
 
-fn the_rest<'a>(matches: &'a MatchingRows, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
-    let MatchingRows { contents, files, positions, .. } = matches;
+fn the_rest<'a>(
+    matches: &'a MatchingRows,
+    schema: &'a Schema,
+) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
+    let MatchingRows {
+        contents,
+        files,
+        positions,
+        ..
+    } = matches;
     let columns = [&schema.fields[..], &row_index_fields()].concat();
-    let batches = contents.scan(files, columns, Predicate::Unknown, DeleteHandling::Applied)?.map(move |batch| {
-        let batch = batch?;
-        let stays = Vec::from_iter(
-            position_deletes::places(&batch).map(|(file, position)| !positions[file].contains(position)),
-        );
-        let rest = filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
-        refitted(schema, contents, files, &rest)
-    });
+    let batches = contents
+        .scan(files, columns, Predicate::Unknown, DeleteHandling::Applied)?
+        .map(move |batch| {
+            let batch = batch?;
+            let stays = Vec::from_iter(
+                position_deletes::places(&batch)
+                    .map(|(file, position)| !positions[file].contains(position)),
+            );
+            let rest =
+                filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
+            refitted(schema, contents, files, &rest)
+        });
     Ok(batches.boxed_local())
 }
 
 /// It ends in an error if there are other rows than were previewed.
 fn all_of<'a>(source: &InputSource, schema: &Schema) -> LocalBoxStream<'a, Result<RecordBatch>> {
     let names = || source.fields.iter().map(|own| &own.name);
-    let places = Vec::from_iter(schema.fields.iter().map(|field| place_of(names(), &field.name)));
+    let places = Vec::from_iter(
+        schema
+            .fields
+            .iter()
+            .map(|field| place_of(names(), &field.name)),
+    );
     let (pieces, expected) = ((source.fitted(&schema.fields, &places).read)(), source.rows);
     let batches = stream::try_unfold((pieces, 0), move |(mut pieces, rows)| async move {
         match pieces.try_next().await? {
@@ -222,10 +318,26 @@ fn all_of<'a>(source: &InputSource, schema: &Schema) -> LocalBoxStream<'a, Resul
 }
 
 /// A file with no row left is removed instead.
-async fn mask(bench: &TaskContext<'_>, matches: &MatchingRows, edit: &mut SnapshotUpdate) -> Result<()> {
-    let MatchingRows { contents, files, positions, .. } = matches;
+async fn mask(
+    bench: &TaskContext<'_>,
+    matches: &MatchingRows,
+    edit: &mut SnapshotUpdate,
+) -> Result<()> {
+    let MatchingRows {
+        contents,
+        files,
+        positions,
+        ..
+    } = matches;
     let (live, mut left) = (
-        position_deletes::positions(contents, files, Predicate::Unknown, DeleteHandling::Applied, &bench.meter).await?,
+        position_deletes::positions(
+            contents,
+            files,
+            Predicate::Unknown,
+            DeleteHandling::Applied,
+            &bench.meter,
+        )
+        .await?,
         Vec::new(),
     );
     for ((file, live), gone) in files.iter().zip(live).zip(positions) {
@@ -242,15 +354,24 @@ async fn mask(bench: &TaskContext<'_>, matches: &MatchingRows, edit: &mut Snapsh
 }
 
 pub fn source_changed(how: &str) -> Problem {
-    Problem::new(Cause::Conflict, format!("the source has changed since the preview: {how}"))
+    Problem::new(
+        Cause::Conflict,
+        format!("the source has changed since the preview: {how}"),
+    )
 }
 
 fn report(data: &[ContentFile], deletes: &[ContentFile], removed: usize) -> TaskReport {
-    let size = |file: &ContentFile| file.details.content_size_in_bytes.unwrap_or(file.file_size_in_bytes);
+    let size = |file: &ContentFile| {
+        file.details
+            .content_size_in_bytes
+            .unwrap_or(file.file_size_in_bytes)
+    };
     TaskReport::RowDelta {
         data: data.iter().map(size).collect(),
         deletes: deletes.iter().map(size).collect(),
-        has_vectors: deletes.iter().any(|file| file.details.content_offset.is_some()),
+        has_vectors: deletes
+            .iter()
+            .any(|file| file.details.content_offset.is_some()),
         removed_files: removed as u64,
     }
 }

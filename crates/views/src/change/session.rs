@@ -25,7 +25,10 @@ fn no_change() -> Problem {
 
 impl ChangeSession {
     pub fn new(lake: WriteEnv) -> Self {
-        Self { lake, change: Mutex::default() }
+        Self {
+            lake,
+            change: Mutex::default(),
+        }
     }
 
     /// The encoded `Result` of the question's answer.
@@ -46,7 +49,12 @@ impl ChangeSession {
         }))
     }
 
-    pub async fn propose(&self, target: ChangeTarget, draft: Draft, progress: Progress<'_>) -> Result<ChangeStage> {
+    pub async fn propose(
+        &self,
+        target: ChangeTarget,
+        draft: Draft,
+        progress: Progress<'_>,
+    ) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
         *slot = None;
         let change = Change::propose(&self.lake, target, &draft, progress).await?;
@@ -57,27 +65,45 @@ impl ChangeSession {
 
     pub async fn advance(&self, step: ChangeStep, progress: Progress<'_>) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
-        slot.as_mut().ok_or_else(no_change)?.advance(step, progress).await
+        slot.as_mut()
+            .ok_or_else(no_change)?
+            .advance(step, progress)
+            .await
     }
 
     pub async fn file_list(&self) -> Result<String> {
         let slot = self.change.lock().await;
-        let files =
-            slot.as_ref().ok_or_else(no_change)?.transaction.leftovers().map_or(&[][..], |leftovers| &leftovers.files);
+        let files = slot
+            .as_ref()
+            .ok_or_else(no_change)?
+            .transaction
+            .leftovers()
+            .map_or(&[][..], |leftovers| &leftovers.files);
         let rows = files.iter().map(|file| {
             // A spreadsheet would run it.
-            let guard = if file.location.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+            let guard = if file.location.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                "'"
+            } else {
+                ""
+            };
             [
                 format!("{guard}{}", file.location),
                 file.kind.to_owned(),
                 file.size.map(|size| size.to_string()).unwrap_or_default(),
             ]
         });
-        let (mut csv, too_large) =
-            (csv::Writer::from_writer(Vec::new()), || Problem::new(Cause::TooLarge, "the list does not fit in memory"));
-        for row in [["location", "kind", "bytes"].map(str::to_owned)].into_iter().chain(rows) {
+        let (mut csv, too_large) = (csv::Writer::from_writer(Vec::new()), || {
+            Problem::new(Cause::TooLarge, "the list does not fit in memory")
+        });
+        for row in [["location", "kind", "bytes"].map(str::to_owned)]
+            .into_iter()
+            .chain(rows)
+        {
             csv.write_record(row).map_err(|_| too_large())?;
         }
-        csv.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(too_large)
+        csv.into_inner()
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .ok_or_else(too_large)
     }
 }

@@ -32,7 +32,12 @@ pub(super) struct Change {
 }
 
 impl Change {
-    pub async fn propose(lake: &WriteEnv, open: ChangeTarget, draft: &Draft, progress: Progress<'_>) -> Result<Self> {
+    pub async fn propose(
+        lake: &WriteEnv,
+        open: ChangeTarget,
+        draft: &Draft,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         let (target, action) = if draft.action == SQL {
             parse_statement(draft, &open)?
         } else {
@@ -48,10 +53,18 @@ impl Change {
         })
     }
 
-    pub async fn advance(&mut self, step: ChangeStep, progress: Progress<'_>) -> Result<ChangeStage> {
+    pub async fn advance(
+        &mut self,
+        step: ChangeStep,
+        progress: Progress<'_>,
+    ) -> Result<ChangeStage> {
         let outcome = match step {
-            ChangeStep::Commit { is_proven } => self.transaction.commit(is_proven, progress).await?,
-            ChangeStep::Write { is_proven } => self.transaction.write_files(is_proven, progress).await?,
+            ChangeStep::Commit { is_proven } => {
+                self.transaction.commit(is_proven, progress).await?
+            }
+            ChangeStep::Write { is_proven } => {
+                self.transaction.write_files(is_proven, progress).await?
+            }
             ChangeStep::Abandon => self.transaction.abandon().await?,
             ChangeStep::LookAgain => self.transaction.look_again().await?,
             ChangeStep::DeleteFiles { typed_name } => {
@@ -74,18 +87,35 @@ impl Change {
 
     /// `first` heads a preview that is not refused.
     pub fn previewed(&self, first: Option<Block>) -> ChangeStage {
-        let shown = self.preview.remarks.iter().chain(&self.preview.blocks).cloned();
+        let shown = self
+            .preview
+            .remarks
+            .iter()
+            .chain(&self.preview.blocks)
+            .cloned();
         let Some(reason) = self.transaction.refusal() else {
             return self.stage(first.into_iter().chain(shown).collect());
         };
-        let has_statement =
-            self.statements.iter().flat_map(|statements| &statements.advice).any(|advice| !advice.sql.is_empty());
+        let has_statement = self
+            .statements
+            .iter()
+            .flat_map(|statements| &statements.advice)
+            .any(|advice| !advice.sql.is_empty());
         let why = if has_statement {
-            Block::Aside(format!("The page does not make this change itself, as {}. {}", reason.detail, reason.remedy))
+            Block::Aside(format!(
+                "The page does not make this change itself, as {}. {}",
+                reason.detail, reason.remedy
+            ))
         } else {
             Block::Problem(reason)
         };
-        self.stage([why].into_iter().chain(shown).chain(self.statements.clone().map(Block::Statements)).collect())
+        self.stage(
+            [why]
+                .into_iter()
+                .chain(shown)
+                .chain(self.statements.clone().map(Block::Statements))
+                .collect(),
+        )
     }
 
     async fn changed(&mut self) -> Result<ChangeStage> {
@@ -118,22 +148,37 @@ impl Change {
         if let Ok(latest) = preview(&self.transaction) {
             self.preview = latest;
         }
-        blocks.extend(self.preview.afterword.iter().chain(&self.preview.blocks).cloned());
+        blocks.extend(
+            self.preview
+                .afterword
+                .iter()
+                .chain(&self.preview.blocks)
+                .cloned(),
+        );
         self.stage(blocks)
     }
 
     fn unknown(&self, problem: Option<Problem>) -> ChangeStage {
         let next = match self.transaction.current_plan().work {
-            CommitWork::Steps(_) => "If it stays so, make the same change again: that finishes what was begun.",
+            CommitWork::Steps(_) => {
+                "If it stays so, make the same change again: that finishes what was begun."
+            }
             CommitWork::Task(_) => {
                 "If it stays so, see in History that it is not there before you make it again, or both may take effect."
             }
-            _ => "If it stays so, preview the change again: at most one of the two can take effect.",
+            _ => {
+                "If it stays so, preview the change again: at most one of the two can take effect."
+            }
         };
         let text = format!(
             "The change has not been found in the catalog, but it may still arrive. No file has been deleted. Look again in a moment. {next}"
         );
-        self.stage([Block::Warning(text)].into_iter().chain(problem.map(Block::Problem)).collect())
+        self.stage(
+            [Block::Warning(text)]
+                .into_iter()
+                .chain(problem.map(Block::Problem))
+                .collect(),
+        )
     }
 
     fn stage(&self, blocks: Vec<Block>) -> ChangeStage {
@@ -151,8 +196,14 @@ impl Change {
         };
         let table = transaction.target().table.as_deref().map(dotted);
         let unneeded = transaction.leftovers().map(|leftovers| UnneededFiles {
-            amount: leftovers.files.iter().map(|file| file.size.unwrap_or(0)).collect(),
-            table: table.clone().filter(|_| transaction.may_delete() && leftovers.refusal.is_none()),
+            amount: leftovers
+                .files
+                .iter()
+                .map(|file| file.size.unwrap_or(0))
+                .collect(),
+            table: table
+                .clone()
+                .filter(|_| transaction.may_delete() && leftovers.refusal.is_none()),
         });
         ChangeStage {
             state,
@@ -162,7 +213,10 @@ impl Change {
             text: stage_text(&self.preview.title, &blocks),
             blocks,
             unneeded,
-            new_name: plan.new_name.clone().filter(|_| state == ChangeState::Committed),
+            new_name: plan
+                .new_name
+                .clone()
+                .filter(|_| state == ChangeState::Committed),
         }
     }
 }
@@ -171,6 +225,9 @@ fn deleted_text(deleted: DeletedFiles) -> Block {
     let report = format!("Deleted {}.", deleted.amount.text("file"));
     Block::Text(match deleted.already_gone {
         0 => report,
-        gone => format!("{report} The store no longer had {} of the list.", counted(gone, "file")),
+        gone => format!(
+            "{report} The store no longer had {} of the list.",
+            counted(gone, "file")
+        ),
     })
 }

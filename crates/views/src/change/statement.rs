@@ -27,50 +27,87 @@ pub(crate) const OPEN: &str = "t";
 pub(crate) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> &'a [String] {
     match name {
         _ if target.table.as_deref() == Some(name) => name,
-        [catalog, rest @ ..] if rest.len() > 1 && catalog.eq_ignore_ascii_case(&target.subject.catalog) => rest,
+        [catalog, rest @ ..]
+            if rest.len() > 1 && catalog.eq_ignore_ascii_case(&target.subject.catalog) =>
+        {
+            rest
+        }
         _ => name,
     }
 }
 
 /// Gives the action, with the table that the statement names as its target.
-pub(crate) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<(ChangeTarget, Action)> {
-    let text = draft.values.iter().find(|(name, _)| name == STATEMENT).map_or("", |(_, text)| text);
+pub(crate) fn parse_statement(
+    draft: &Draft,
+    open: &ChangeTarget,
+) -> Result<(ChangeTarget, Action)> {
+    let text = draft
+        .values
+        .iter()
+        .find(|(name, _)| name == STATEMENT)
+        .map_or("", |(_, text)| text);
     check_size(STATEMENT, text)?;
     let statement = dml::parse(text)?;
     let is_new = matches!(statement.operation, DmlOperation::CreateTable(_));
-    let name = match (without_catalog(&statement.table, open), open.table.as_deref()) {
-        ([only], Some(open_name)) if only.eq_ignore_ascii_case(OPEN) && !is_new => open_name.to_vec(),
+    let name = match (
+        without_catalog(&statement.table, open),
+        open.table.as_deref(),
+    ) {
+        ([only], Some(open_name)) if only.eq_ignore_ascii_case(OPEN) && !is_new => {
+            open_name.to_vec()
+        }
         ([only], Some([namespace @ .., _])) => [namespace, std::slice::from_ref(only)].concat(),
         (name, _) => name.to_vec(),
     };
     let target = if is_new {
-        ChangeTarget { table: None, ..open.named(name.clone()) }
+        ChangeTarget {
+            table: None,
+            ..open.named(name.clone())
+        }
     } else if open.table.as_ref() == Some(&name) {
         open.clone()
     } else if matches!(open.venue, CatalogKind::Outside { .. }) {
-        return Err(Problem::bad_input(format!("{} is not the open table, and no catalog is open", dotted(&name)))
-            .remedy("Write t for the open table."));
+        return Err(Problem::bad_input(format!(
+            "{} is not the open table, and no catalog is open",
+            dotted(&name)
+        ))
+        .remedy("Write t for the open table."));
     } else {
-        ChangeTarget { table: Some(name.clone()), ..open.named(name.clone()) }
+        ChangeTarget {
+            table: Some(name.clone()),
+            ..open.named(name.clone())
+        }
     };
     let limit = ReadLimit::default();
     let action = match statement.operation {
         DmlOperation::CreateTable(create) => create_table(name, create)?,
-        DmlOperation::Insert { columns, query } => {
-            Action::Append(Append { input: query_input(&query, CsvOptions::default())?, columns, limit })
-        }
-        DmlOperation::Update { assignments, rows } => {
-            Action::ChangeRows(ChangeRows { rows, assignments, mode: None, limit })
-        }
-        DmlOperation::Delete { rows } => {
-            Action::ChangeRows(ChangeRows { rows, assignments: Vec::new(), mode: None, limit })
-        }
+        DmlOperation::Insert { columns, query } => Action::Append(Append {
+            input: query_input(&query, CsvOptions::default())?,
+            columns,
+            limit,
+        }),
+        DmlOperation::Update { assignments, rows } => Action::ChangeRows(ChangeRows {
+            rows,
+            assignments,
+            mode: None,
+            limit,
+        }),
+        DmlOperation::Delete { rows } => Action::ChangeRows(ChangeRows {
+            rows,
+            assignments: Vec::new(),
+            mode: None,
+            limit,
+        }),
     };
     Ok((target, action))
 }
 
 fn create_table(name: Vec<String>, create: CreateTable) -> Result<Action> {
-    let location = create.location.as_deref().map(tidy).filter(|location| !location.is_empty());
+    let location = create
+        .location
+        .as_deref()
+        .map(tidy)
+        .filter(|location| !location.is_empty());
     let definition = TableDefinition {
         name,
         format_version: format_version(create.format_version.as_deref())?,

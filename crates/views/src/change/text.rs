@@ -6,7 +6,12 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 
 pub(super) fn stage_text(title: &str, blocks: &[Block]) -> String {
-    Vec::from_iter([title.to_owned()].into_iter().chain(blocks.iter().flat_map(lines))).join("\n")
+    Vec::from_iter(
+        [title.to_owned()]
+            .into_iter()
+            .chain(blocks.iter().flat_map(lines)),
+    )
+    .join("\n")
 }
 
 fn lines(block: &Block) -> Vec<String> {
@@ -21,15 +26,23 @@ fn lines(block: &Block) -> Vec<String> {
         Block::Text(text) | Block::Aside(text) | Block::Warning(text) => vec![text.clone()],
         Block::Code { title, text } => vec![format!("{title}: {text}")],
         Block::Problem(problem) => vec![problem.to_string()],
-        Block::Stats(all) => all.iter().map(|one| format!("{}: {} ({})", one.label, one.value, one.note)).collect(),
+        Block::Stats(all) => all
+            .iter()
+            .map(|one| format!("{}: {} ({})", one.label, one.value, one.note))
+            .collect(),
         Block::Table(table) => {
-            let rows = table.rows.iter().map(|row| Vec::from_iter(row.iter().map(cell)).join(" | "));
+            let rows = table
+                .rows
+                .iter()
+                .map(|row| Vec::from_iter(row.iter().map(cell)).join(" | "));
             [table.titles.join(" | ")].into_iter().chain(rows).collect()
         }
         Block::Statements(all) => {
-            let each =
-                Engine::ALL.into_iter().flat_map(|engine| all.of(engine).sql.iter().map(move |sql| (engine, sql)));
-            each.map(|(engine, sql)| format!("{}: {sql};", engine.name())).collect()
+            let each = Engine::ALL
+                .into_iter()
+                .flat_map(|engine| all.of(engine).sql.iter().map(move |sql| (engine, sql)));
+            each.map(|(engine, sql)| format!("{}: {sql};", engine.name()))
+                .collect()
         }
         _ => Vec::new(),
     }

@@ -20,16 +20,28 @@ pub(crate) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(table: &'a Arc<Table>, inquiry: &'a AnalysisRequest, surveys: Collected) -> Result<Self> {
+    pub fn new(
+        table: &'a Arc<Table>,
+        inquiry: &'a AnalysisRequest,
+        surveys: Collected,
+    ) -> Result<Self> {
         let narrowing = match inquiry.topic {
             Topic::Pruning => ScopeUse::ByFilter,
             Topic::Clustering | Topic::Compaction | Topic::Deletes => ScopeUse::ByPartition,
             _ => ScopeUse::None,
         };
-        let mut context =
-            SnapshotContext::new(table, inquiry.scope.clone(), narrowing, inquiry.subject.clone(), surveys)?;
+        let mut context = SnapshotContext::new(
+            table,
+            inquiry.scope.clone(),
+            narrowing,
+            inquiry.subject.clone(),
+            surveys,
+        )?;
         let options = Options(&inquiry.options);
-        context.named_columns = COLUMN_OPTIONS.iter().filter_map(|name| options.text(name)?.parse().ok()).collect();
+        context.named_columns = COLUMN_OPTIONS
+            .iter()
+            .filter_map(|name| options.text(name)?.parse().ok())
+            .collect();
         Ok(Self { context, inquiry })
     }
 

@@ -13,32 +13,77 @@ use crate::sheet::plain;
 const FORMAT_VERSION: u32 = 1;
 const STYLE: &str = include_str!("report.css");
 
-pub(crate) fn write(case: &Analysis, mut checkup: HealthReport, format: ReportFormat, is_redacted: bool) -> String {
+pub(crate) fn write(
+    case: &Analysis,
+    mut checkup: HealthReport,
+    format: ReportFormat,
+    is_redacted: bool,
+) -> String {
     for finding in checkup.findings.iter_mut().filter(|_| is_redacted) {
         (finding.evidence, finding.statements) = (SmallTable::default(), None);
     }
     let (subject, metadata) = (&case.inquiry.subject, &case.table.metadata);
-    let name = subject.name[if is_redacted { subject.name.len().saturating_sub(1) } else { 0 }..].join(".");
+    let name = subject.name[if is_redacted {
+        subject.name.len().saturating_sub(1)
+    } else {
+        0
+    }..]
+        .join(".");
     let totals = Some(case.live.totals()).filter(|_| case.need_whole().is_ok());
     let about = [
         (
             "metadataFile",
             "Metadata file",
-            if is_redacted { Cell::Missing } else { Cell::Code(case.table.location.clone()) },
+            if is_redacted {
+                Cell::Missing
+            } else {
+                Cell::Code(case.table.location.clone())
+            },
         ),
-        ("snapshotId", "Snapshot", Cell::or_missing(case.inquiry.scope.snapshot, |id| Cell::Code(id.to_string()))),
+        (
+            "snapshotId",
+            "Snapshot",
+            Cell::or_missing(case.inquiry.scope.snapshot, |id| Cell::Code(id.to_string())),
+        ),
         ("checkedAt", "Checked (UTC)", Cell::Time(case.now_ms())),
-        ("formatVersion", "Format version", Cell::Number(metadata.format_version.into())),
-        ("snapshots", "Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
-        ("dataFiles", "Data files", Cell::or_missing(totals, |totals| Cell::Count(totals.data_files))),
-        ("dataBytes", "Data", Cell::or_missing(totals, |totals| Cell::Bytes(totals.data_bytes))),
-        ("deleteFiles", "Delete files", Cell::or_missing(totals, |totals| Cell::Count(totals.delete_files))),
-        ("amoroScore", "Amoro score, of 100", Cell::or_missing(checkup.amoro_score, |score| Cell::Count(score.into()))),
+        (
+            "formatVersion",
+            "Format version",
+            Cell::Number(metadata.format_version.into()),
+        ),
+        (
+            "snapshots",
+            "Snapshots",
+            Cell::Count(metadata.snapshots().len() as u64),
+        ),
+        (
+            "dataFiles",
+            "Data files",
+            Cell::or_missing(totals, |totals| Cell::Count(totals.data_files)),
+        ),
+        (
+            "dataBytes",
+            "Data",
+            Cell::or_missing(totals, |totals| Cell::Bytes(totals.data_bytes)),
+        ),
+        (
+            "deleteFiles",
+            "Delete files",
+            Cell::or_missing(totals, |totals| Cell::Count(totals.delete_files)),
+        ),
+        (
+            "amoroScore",
+            "Amoro score, of 100",
+            Cell::or_missing(checkup.amoro_score, |score| Cell::Count(score.into())),
+        ),
     ];
     match format {
         ReportFormat::Json => {
             let table = about.map(|(key, _, cell)| (key.to_owned(), value(&cell)));
-            let own = [("name".to_owned(), json!(name)), ("isGuessed".to_owned(), json!(subject.is_guessed))];
+            let own = [
+                ("name".to_owned(), json!(name)),
+                ("isGuessed".to_owned(), json!(subject.is_guessed)),
+            ];
             let report = json!({
                 "format": "icesonde-health",
                 "version": FORMAT_VERSION,
@@ -56,10 +101,22 @@ pub(crate) fn write(case: &Analysis, mut checkup: HealthReport, format: ReportFo
                     subject.is_guessed,
                     "<p class=note>The metadata version was a guess, and may never have been committed.</p>",
                 ),
-                (is_redacted, "<p class=note>Paths, values and the statements that hold them are left out.</p>"),
+                (
+                    is_redacted,
+                    "<p class=note>Paths, values and the statements that hold them are left out.</p>",
+                ),
             ];
-            let notes = String::from_iter(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note));
-            html(&name, notes + &facts_html(about.iter().map(|(_, label, cell)| (*label, cell))), &checkup)
+            let notes = String::from_iter(
+                notes
+                    .into_iter()
+                    .filter(|(holds, _)| *holds)
+                    .map(|(_, note)| note),
+            );
+            html(
+                &name,
+                notes + &facts_html(about.iter().map(|(_, label, cell)| (*label, cell))),
+                &checkup,
+            )
         }
     }
 }
@@ -75,10 +132,22 @@ fn value(cell: &Cell) -> Json {
 }
 
 fn finding_json(finding: &Finding) -> Json {
-    let row = |row: &Vec<Cell>| Map::from_iter(finding.evidence.titles.iter().cloned().zip(row.iter().map(value)));
+    let row = |row: &Vec<Cell>| {
+        Map::from_iter(
+            finding
+                .evidence
+                .titles
+                .iter()
+                .cloned()
+                .zip(row.iter().map(value)),
+        )
+    };
     let statements = finding.statements.as_ref().map(|all| {
         Map::from_iter(Engine::ALL.map(|engine| {
-            (engine.name().to_lowercase(), json!({"sql": all.of(engine).sql, "note": all.of(engine).note}))
+            (
+                engine.name().to_lowercase(),
+                json!({"sql": all.of(engine).sql, "note": all.of(engine).note}),
+            )
         }))
     });
     json!({
@@ -122,23 +191,45 @@ fn facts_html<'a>(facts: impl Iterator<Item = (&'a str, &'a Cell)>) -> String {
 fn finding_html(finding: &Finding) -> String {
     let SmallTable { titles, rows } = &finding.evidence;
     let head = String::from_iter(titles.iter().map(|title| tag("th", title)));
-    let body = String::from_iter(
-        rows.iter().map(|row| format!("<tr>{}", String::from_iter(row.iter().map(|cell| tag("td", &shown(cell)))))),
-    );
-    let statements = finding.statements.iter().flat_map(|all| Engine::ALL.map(|engine| (engine, all.of(engine)))).map(
-        |(engine, advice)| {
-            let sql = if advice.sql.is_empty() { String::new() } else { tag("pre", &advice.text()) };
-            format!("{}{sql}{}", tag("h3", engine.name()), tag("p", &advice.note))
-        },
-    );
+    let body = String::from_iter(rows.iter().map(|row| {
+        format!(
+            "<tr>{}",
+            String::from_iter(row.iter().map(|cell| tag("td", &shown(cell))))
+        )
+    }));
+    let statements = finding
+        .statements
+        .iter()
+        .flat_map(|all| Engine::ALL.map(|engine| (engine, all.of(engine))))
+        .map(|(engine, advice)| {
+            let sql = if advice.sql.is_empty() {
+                String::new()
+            } else {
+                tag("pre", &advice.text())
+            };
+            format!(
+                "{}{sql}{}",
+                tag("h3", engine.name()),
+                tag("p", &advice.note)
+            )
+        });
     format!(
         "<section><h2><span class={harm}>{harm}</span> {}</h2>{}<p><b>Gain.</b> {}</p><p><b>Threshold.</b> {}</p>{}{}{}</section>\n",
         escaped(&finding.title),
         tag("p", &finding.cause),
         escaped(&finding.gain),
         escaped(&finding.threshold),
-        facts_html(finding.inputs.iter().map(|fact| (&*fact.label, &fact.value))),
-        if rows.is_empty() { String::new() } else { format!("<table><tr>{head}{body}</table>") },
+        facts_html(
+            finding
+                .inputs
+                .iter()
+                .map(|fact| (&*fact.label, &fact.value))
+        ),
+        if rows.is_empty() {
+            String::new()
+        } else {
+            format!("<table><tr>{head}{body}</table>")
+        },
         String::from_iter(statements),
         harm = finding.harm.name(),
     )
@@ -158,9 +249,19 @@ fn html(name: &str, about: String, checkup: &HealthReport) -> String {
         "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\
          <title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><section>{}{about}</section>\n{}{}{}</html>\n",
-        tag("h2", &units::counted(checkup.findings.len() as u64, "finding")),
+        tag(
+            "h2",
+            &units::counted(checkup.findings.len() as u64, "finding")
+        ),
         String::from_iter(checkup.findings.iter().map(finding_html)),
-        list("Not checked", checkup.unchecked.iter().map(|(check, why)| format!("{check}: {why}")).collect()),
+        list(
+            "Not checked",
+            checkup
+                .unchecked
+                .iter()
+                .map(|(check, why)| format!("{check}: {why}"))
+                .collect()
+        ),
         list("Passed", checkup.passed.clone()),
     )
 }

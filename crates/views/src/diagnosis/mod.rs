@@ -39,12 +39,18 @@ pub(crate) struct Analyzer {
 
 impl Analyzer {
     pub fn new() -> Self {
-        Self { surveyor: Collector::default(), reports: AnswerCache::new() }
+        Self {
+            surveyor: Collector::default(),
+            reports: AnswerCache::new(),
+        }
     }
 
     /// Only a comparison of two snapshots still holds after a commit.
     pub fn for_next_version(&self) -> Self {
-        Self { surveyor: self.surveyor.with_only_difference(), ..Self::new() }
+        Self {
+            surveyor: self.surveyor.with_only_difference(),
+            ..Self::new()
+        }
     }
 
     /// Changes whenever more has been read.
@@ -52,7 +58,11 @@ impl Analyzer {
         table.store.generation() + self.surveyor.surveys().revision
     }
 
-    fn case<'a>(&self, table: &'a Arc<Table>, inquiry: &'a AnalysisRequest) -> Result<Analysis<'a>> {
+    fn case<'a>(
+        &self,
+        table: &'a Arc<Table>,
+        inquiry: &'a AnalysisRequest,
+    ) -> Result<Analysis<'a>> {
         Analysis::new(table, inquiry, self.surveyor.surveys())
     }
 
@@ -61,18 +71,36 @@ impl Analyzer {
         let list = inquiry.scope.snapshot.and_then(|id| table.cached_list(id));
         let key = (inquiry, self.generation(table), list.is_some());
         self.reports.peek(&key).unwrap_or_else(|| {
-            self.reports.forget(|(_, generation, _)| *generation != key.1);
+            self.reports
+                .forget(|(_, generation, _)| *generation != key.1);
             let mut report = TopicReport::default();
-            if let Err(problem) = self.case(table, &key.0).and_then(|case| topics::write(&case, &mut report)) {
+            if let Err(problem) = self
+                .case(table, &key.0)
+                .and_then(|case| topics::write(&case, &mut report))
+            {
                 report.fail(key.0.topic.title(), problem);
             }
             self.reports.put(key, Arc::new(report))
         })
     }
 
-    pub fn grid(&self, table: &Arc<Table>, inquiry: &AnalysisRequest, index: u8) -> Result<Arc<dyn SheetRows>> {
-        let grid = self.diagnose(table, inquiry.clone()).grids.get(usize::from(index)).cloned();
-        grid.ok_or_else(|| Problem::new(Cause::Cancelled, "these rows are from before more of the table was read"))
+    pub fn grid(
+        &self,
+        table: &Arc<Table>,
+        inquiry: &AnalysisRequest,
+        index: u8,
+    ) -> Result<Arc<dyn SheetRows>> {
+        let grid = self
+            .diagnose(table, inquiry.clone())
+            .grids
+            .get(usize::from(index))
+            .cloned();
+        grid.ok_or_else(|| {
+            Problem::new(
+                Cause::Cancelled,
+                "these rows are from before more of the table was read",
+            )
+        })
     }
 
     pub async fn survey(
@@ -97,9 +125,18 @@ impl Analyzer {
         Ok(findings::examine(&self.case(table, inquiry)?))
     }
 
-    pub fn health_report(&self, table: &Arc<Table>, question: &ExportHealthReport) -> Result<String> {
+    pub fn health_report(
+        &self,
+        table: &Arc<Table>,
+        question: &ExportHealthReport,
+    ) -> Result<String> {
         let case = self.case(table, &question.inquiry)?;
-        Ok(export::write(&case, findings::examine(&case), question.format, question.is_redacted))
+        Ok(export::write(
+            &case,
+            findings::examine(&case),
+            question.format,
+            question.is_redacted,
+        ))
     }
 
     pub async fn expiry(
@@ -113,16 +150,29 @@ impl Analyzer {
                 .remedy("Write it as 2026-03-14T09:30:00Z.")
         })?;
         let older_than_ms = older_than.and_utc().timestamp_millis();
-        let policy = expire_snapshots::policy(table, question.now_ms, older_than_ms, question.retain_last)?;
+        let policy =
+            expire_snapshots::policy(table, question.now_ms, older_than_ms, question.retain_last)?;
         let fates = policy.apply(&table.metadata, 0).fates;
-        let snapshots = table.metadata.snapshots().iter().zip(&fates).filter(|(_, fate)| !fate.is_retained());
-        let snapshots: Vec<_> = snapshots.map(|(snapshot, _)| snapshot.snapshot_id).collect();
+        let snapshots = table
+            .metadata
+            .snapshots()
+            .iter()
+            .zip(&fates)
+            .filter(|(_, fate)| !fate.is_retained());
+        let snapshots: Vec<_> = snapshots
+            .map(|(snapshot, _)| snapshot.snapshot_id)
+            .collect();
         let mut freed = expire_snapshots::FreedStorage::default();
         if !snapshots.is_empty() {
             let reachable = self.surveyor.history(table, progress).await?;
             reachable.whole()?;
             freed = expire_snapshots::freed(&reachable, &fates)?;
         }
-        Ok(ExpiryTotals { snapshots, data: freed.data, deletes: freed.deletes, metadata: freed.metadata })
+        Ok(ExpiryTotals {
+            snapshots,
+            data: freed.data,
+            deletes: freed.deletes,
+            metadata: freed.metadata,
+        })
     }
 }

@@ -15,7 +15,12 @@ const CHEAP_BYTES: u64 = 16 << 20;
 const KEYS_PER_PAGE: u64 = 1000;
 
 fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
-    Some(CollectionOffer { work, action: action.to_owned(), cost, is_cheap: requests <= CHEAP_REQUESTS })
+    Some(CollectionOffer {
+        work,
+        action: action.to_owned(),
+        cost,
+        is_cheap: requests <= CHEAP_REQUESTS,
+    })
 }
 
 /// Most commits write a list and one manifest.
@@ -24,11 +29,17 @@ fn history_requests(case: &Analysis) -> u64 {
 }
 
 pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
-    let lists = counted(case.table.metadata.snapshots().len() as u64, "manifest list");
+    let lists = counted(
+        case.table.metadata.snapshots().len() as u64,
+        "manifest list",
+    );
     match &case.surveys.reachable {
         Some(reachable) if reachable.unread.is_empty() => None,
         Some(reachable) => {
-            let cost = format!("{} of the history could not be read.", counted(reachable.unread.len() as u64, "file"));
+            let cost = format!(
+                "{} of the history could not be read.",
+                counted(reachable.unread.len() as u64, "file")
+            );
             offer(Collection::History, "Read history again", cost, u64::MAX)
         }
         None => {
@@ -41,7 +52,11 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
                 Collection::History,
                 "Read history",
                 cost,
-                if is_within_limit(&case.list) { requests } else { u64::MAX },
+                if is_within_limit(&case.list) {
+                    requests
+                } else {
+                    u64::MAX
+                },
             )
         }
     }
@@ -49,9 +64,13 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
 
 /// It follows the history.
 pub(crate) fn listing(case: &Analysis) -> Option<CollectionOffer> {
-    let pages = (case.surveys.reachable.as_ref()?.objects.len() as u64).div_ceil(KEYS_PER_PAGE).max(1);
-    let cost =
-        format!("To learn what is really stored, the page lists the location: {} or more.", counted(pages, "request"));
+    let pages = (case.surveys.reachable.as_ref()?.objects.len() as u64)
+        .div_ceil(KEYS_PER_PAGE)
+        .max(1);
+    let cost = format!(
+        "To learn what is really stored, the page lists the location: {} or more.",
+        counted(pages, "request")
+    );
     match &case.surveys.inventory {
         None => offer(Collection::Listing, "List the location", cost, pages * 10),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
@@ -65,28 +84,49 @@ pub(crate) fn bounds(case: &Analysis) -> Option<CollectionOffer> {
     if case.need_whole().is_err() || collect::bounds::of(case).is_some() {
         return None;
     }
-    let (manifests, size) =
-        (case.data_manifests().count() as u64, total(case.data_manifests().filter_map(|one| one.manifest_length)));
+    let (manifests, size) = (
+        case.data_manifests().count() as u64,
+        total(case.data_manifests().filter_map(|one| one.manifest_length)),
+    );
     let cost = format!(
         "For the bounds of {}, the page decodes {} ({}) again.",
         counted(collect::bounds::wanted(case).len() as u64, "column"),
         counted(manifests, "manifest"),
         bytes(size)
     );
-    offer(Collection::Bounds, "Read column bounds", cost, if size > CHEAP_BYTES { u64::MAX } else { manifests })
+    offer(
+        Collection::Bounds,
+        "Read column bounds",
+        cost,
+        if size > CHEAP_BYTES {
+            u64::MAX
+        } else {
+            manifests
+        },
+    )
 }
 
 /// They follow the bounds, which they are compared with.
 pub(crate) fn footers(case: &Analysis) -> Option<CollectionOffer> {
     collect::bounds::of(case)?;
     let unread = collect::footers::unread(case);
-    let (files, was_tried) =
-        (unread.len() as u64, unread.iter().any(|one| case.surveys.footers.contains_key(case.live.path(*one))));
+    let (files, was_tried) = (
+        unread.len() as u64,
+        unread
+            .iter()
+            .any(|one| case.surveys.footers.contains_key(case.live.path(*one))),
+    );
     let cost = format!(
         "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two and about 32 KiB each.",
         counted(files, "file")
     );
-    offer(Collection::Footers, "Read footers", cost, if was_tried { u64::MAX } else { files }).filter(|_| files > 0)
+    offer(
+        Collection::Footers,
+        "Read footers",
+        cost,
+        if was_tried { u64::MAX } else { files },
+    )
+    .filter(|_| files > 0)
 }
 
 /// All that the checks can use.

@@ -28,7 +28,11 @@ impl TopicReport {
     }
 
     pub fn half(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
-        self.section(title, caption).sections.last_mut().into_iter().for_each(|last| last.is_half = true);
+        self.section(title, caption)
+            .sections
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.is_half = true);
         self
     }
 
@@ -54,16 +58,29 @@ impl TopicReport {
 
     /// Each is a label, a value and a note.
     pub fn stats<const N: usize>(&mut self, stats: [(&str, String, String); N]) -> &mut Self {
-        self.add(Block::Stats(stats.map(|(label, value, note)| Stat { label: label.to_owned(), value, note }).into()))
+        self.add(Block::Stats(
+            stats
+                .map(|(label, value, note)| Stat {
+                    label: label.to_owned(),
+                    value,
+                    note,
+                })
+                .into(),
+        ))
     }
 
     pub fn offer(&mut self, offer: Option<CollectionOffer>) -> &mut Self {
-        offer.into_iter().fold(self, |report, offer| report.add(Block::Offer(offer)))
+        offer
+            .into_iter()
+            .fold(self, |report, offer| report.add(Block::Offer(offer)))
     }
 
     pub fn grid(&mut self, noun: Noun, rows: Box<dyn SheetRows>) -> &mut Self {
         self.grids.push(rows.into());
-        self.add(Block::Grid { index: self.grids.len() as u8 - 1, noun })
+        self.add(Block::Grid {
+            index: self.grids.len() as u8 - 1,
+            noun,
+        })
     }
 
     pub fn statements(&mut self, statements: Option<Statements>) -> &mut Self {
@@ -84,13 +101,33 @@ impl TopicReport {
 }
 
 pub(crate) fn bar(label: impl Into<String>, value: u64, text: String) -> Bar {
-    Bar { label: label.into(), value, text }
+    Bar {
+        label: label.into(),
+        value,
+        text,
+    }
 }
 
-pub(crate) fn control(name: &str, label: &str, default: impl Into<String>, input: ControlInput) -> Control {
-    Control { name: name.to_owned(), label: label.to_owned(), default: default.into(), input }
+pub(crate) fn control(
+    name: &str,
+    label: &str,
+    default: impl Into<String>,
+    input: ControlInput,
+) -> Control {
+    Control {
+        name: name.to_owned(),
+        label: label.to_owned(),
+        default: default.into(),
+        input,
+    }
 }
 
-pub(crate) fn small_table<const N: usize>(titles: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> SmallTable {
-    SmallTable { titles: titles.map(str::to_owned).into(), rows: rows.into_iter().map(Vec::from).collect() }
+pub(crate) fn small_table<const N: usize>(
+    titles: [&str; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+) -> SmallTable {
+    SmallTable {
+        titles: titles.map(str::to_owned).into(),
+        rows: rows.into_iter().map(Vec::from).collect(),
+    }
 }

@@ -4,7 +4,9 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::checks::context::CheckContext;
-use icesonde_maintenance::checks::deletes::{DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE};
+use icesonde_maintenance::checks::deletes::{
+    DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE,
+};
 use icesonde_maintenance::delete_costs::PartitionDeleteCost;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
@@ -21,21 +23,40 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
     let measured = DeleteLoad::measure(exam)?;
     let rewrite = measured.fix(case);
     let deleted = |load: &PartitionDeleteCost| share(load.delete_rows(), load.rows);
-    let DeleteLoad { heavy, most_per_file: most } = measured;
+    let DeleteLoad {
+        heavy,
+        most_per_file: most,
+    } = measured;
     if heavy.is_empty() {
-        return Ok(CheckOutcome::Clear(format!("at most {} for one data file", counted(most, "delete file"))));
+        return Ok(CheckOutcome::Clear(format!(
+            "at most {} for one data file",
+            counted(most, "delete file")
+        )));
     }
-    let sum = |part: fn(&PartitionDeleteCost) -> Amount| heavy.iter().map(|(_, load)| part(load)).sum::<Amount>();
+    let sum = |part: fn(&PartitionDeleteCost) -> Amount| {
+        heavy.iter().map(|(_, load)| part(load)).sum::<Amount>()
+    };
     let (applied, burdened) = (sum(|load| load.applied), sum(|load| load.burdened));
 
     let inputs = vec![
         ("Data files with deletes", Cell::Count(burdened.files)),
         ("Most delete files for one", Cell::Count(most)),
-        ("Highest share of rows deleted", Cell::Share(heavy.iter().map(|(_, load)| deleted(load)).fold(0.0, f64::max))),
+        (
+            "Highest share of rows deleted",
+            Cell::Share(
+                heavy
+                    .iter()
+                    .map(|(_, load)| deleted(load))
+                    .fold(0.0, f64::max),
+            ),
+        ),
     ];
     let (effect, title) = (
         total([applied.bytes, exam.open_cost(applied.files)]),
-        format!("Deletes weigh on reads in {}", counted(heavy.len() as u64, "partition")),
+        format!(
+            "Deletes weigh on reads in {}",
+            counted(heavy.len() as u64, "partition")
+        ),
     );
     let row = |(id, load): &(u32, PartitionDeleteCost)| {
         [
@@ -56,7 +77,9 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
         effect,
         evidence: small_table(
             ["Partition", "Delete files", "Most for a file", "Bytes read"],
-            worst(heavy, |(_, load)| load.applied.files).into_iter().map(row),
+            worst(heavy, |(_, load)| load.applied.files)
+                .into_iter()
+                .map(row),
         ),
         is_routine: true,
         statements: rewrite_statements(&rewrite, case),
@@ -101,7 +124,10 @@ pub(super) fn dangling(exam: &CheckContext) -> Result<CheckOutcome> {
         effect: amount.bytes,
         is_routine: true,
         statements: upkeep::remove_dangling(case, &dangling),
-        evidence: small_table(["File", "Partition", "Size"], worst(dangling.files, size).into_iter().map(row)),
+        evidence: small_table(
+            ["File", "Partition", "Size"],
+            worst(dangling.files, size).into_iter().map(row),
+        ),
         ..finding(
             Severity::Waste,
             counted(amount.files, "dangling delete file"),

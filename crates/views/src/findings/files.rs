@@ -6,8 +6,8 @@ use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, PartitionGain};
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::files::{
-    ALWAYS_ENOUGH_FILES_SAVED, Coarsening, LEAST_DEPTH, LEAST_FILES_SAVED, LEAST_PARTITIONS, PartitionSizes,
-    SmallFiles, SortOverlap, TINY_FRACTION, WithoutBounds,
+    ALWAYS_ENOUGH_FILES_SAVED, Coarsening, LEAST_DEPTH, LEAST_FILES_SAVED, LEAST_PARTITIONS,
+    PartitionSizes, SmallFiles, SortOverlap, TINY_FRACTION, WithoutBounds,
 };
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
@@ -25,7 +25,14 @@ const NO_BOUNDS: &str = "column bounds have not been read";
 pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let measured = SmallFiles::measure(case)?;
-    let SmallFiles { planner, input, files, saved, threshold: least, .. } = measured;
+    let SmallFiles {
+        planner,
+        input,
+        files,
+        saved,
+        threshold: least,
+        ..
+    } = measured;
     let Some(rewrite) = measured.fix() else {
         return Ok(CheckOutcome::Clear(format!(
             "compaction would save {} of {}",
@@ -34,10 +41,19 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
         )));
     };
     let merged = Vec::from_iter(&measured.merged);
-    let about = if merged.iter().any(|group| group.is_respecified) { "about " } else { "" };
+    let about = if merged.iter().any(|group| group.is_respecified) {
+        "about "
+    } else {
+        ""
+    };
     let row = |gain: PartitionGain| {
         let Amount { files, bytes } = gain.amount;
-        [gain_cell(&case.live, &gain), Cell::Count(files), Cell::Bytes(bytes / files), Cell::Count(gain.outputs)]
+        [
+            gain_cell(&case.live, &gain),
+            Cell::Count(files),
+            Cell::Bytes(bytes / files),
+            Cell::Count(gain.outputs),
+        ]
     };
     let inputs = vec![
         ("Data files", Cell::Count(files)),
@@ -57,10 +73,15 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
         effect,
         evidence: small_table(
             ["Partition", "Files", "Mean size", "After"],
-            worst(PartitionGain::of(case, &merged), PartitionGain::saved).into_iter().map(row),
+            worst(PartitionGain::of(case, &merged), PartitionGain::saved)
+                .into_iter()
+                .map(row),
         ),
         is_routine: true,
-        options: vec![(MIN_INPUT_FILES.to_owned(), planner.min_input_files.to_string())],
+        options: vec![(
+            MIN_INPUT_FILES.to_owned(),
+            planner.min_input_files.to_string(),
+        )],
         statements: rewrite_statements(&rewrite, case),
         ..finding(
             Severity::Slow,
@@ -82,12 +103,31 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
 
 pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
-    let PartitionSizes { loads, sizes, median, threshold: least, coarsening } = PartitionSizes::measure(exam)?;
-    let clear =
-        CheckOutcome::Clear(format!("{} with a median of {}", counted(sizes.len() as u64, "partition"), bytes(median)));
+    let PartitionSizes {
+        loads,
+        sizes,
+        median,
+        threshold: least,
+        coarsening,
+    } = PartitionSizes::measure(exam)?;
+    let clear = CheckOutcome::Clear(format!(
+        "{} with a median of {}",
+        counted(sizes.len() as u64, "partition"),
+        bytes(median)
+    ));
 
-    let Some(Coarsening { field, coarser, partitions_after: after }) = coarsening else { return Ok(clear) };
-    let (before, old) = (sizes.len() as u64, case.table.columns.expression(&field.term));
+    let Some(Coarsening {
+        field,
+        coarser,
+        partitions_after: after,
+    }) = coarsening
+    else {
+        return Ok(clear);
+    };
+    let (before, old) = (
+        sizes.len() as u64,
+        case.table.columns.expression(&field.term),
+    );
     let change = match &coarser {
         Some(transform) => format!(
             "Partitioning by {} in place of {old}",
@@ -97,7 +137,11 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
     };
     let (effect, rewrite) = (
         exam.open_cost(before - after),
-        RewriteRequest::all(case, RewriteOrder::BinPack, case.partitions().map(|(id, _)| id).collect()),
+        RewriteRequest::all(
+            case,
+            RewriteOrder::BinPack,
+            case.partitions().map(|(id, _)| id).collect(),
+        ),
     );
     let rows = worst(loads, |(_, load)| u64::MAX - load.data.bytes).into_iter();
     found(Finding {
@@ -111,7 +155,11 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
         evidence: small_table(
             ["Partition", "Files", "Size"],
             rows.map(|(id, load)| {
-                [partition_cell(&case.live, *id), Cell::Count(load.data.files), Cell::Bytes(load.data.bytes)]
+                [
+                    partition_cell(&case.live, *id),
+                    Cell::Count(load.data.files),
+                    Cell::Bytes(load.data.bytes),
+                ]
             }),
         ),
         statements: layout::repartition(case, field, coarser.as_ref(), &rewrite),
@@ -119,7 +167,10 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
             Severity::Slow,
             format!(
                 "{} too small to fill a file",
-                counted(sizes.partition_point(|size| *size < least) as u64, "partition")
+                counted(
+                    sizes.partition_point(|size| *size < least) as u64,
+                    "partition"
+                )
             ),
             "A file never spans two partitions, so no compaction can make these files larger. The spec is finer than the data needs.",
             vec![
@@ -138,30 +189,55 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
 pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let Some((id, field)) = icesonde_maintenance::sort_order::leading_field(case) else {
-        return Ok(CheckOutcome::Clear("none is declared that bounds can show".to_owned()));
+        return Ok(CheckOutcome::Clear(
+            "none is declared that bounds can show".to_owned(),
+        ));
     };
     let columns = bounds::of(case).unwrap_or_default();
     let Some(column) = columns.iter().find(|column| column.field_id == id) else {
         return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
     };
-    let SortOverlap { partitions: all, deepest } = SortOverlap::measure(case, field, column);
+    let SortOverlap {
+        partitions: all,
+        deepest,
+    } = SortOverlap::measure(case, field, column);
     if all.is_empty() {
-        return Ok(CheckOutcome::Clear(format!("at most {} of a partition overlap", counted(deepest, "file"))));
+        return Ok(CheckOutcome::Clear(format!(
+            "at most {} of a partition overlap",
+            counted(deepest, "file")
+        )));
     }
-    let (term, files) = (case.table.columns.expression(&field.term), all.iter().map(|one| one.files).sum::<Amount>());
-    let rewrite = RewriteRequest::all(case, RewriteOrder::Declared, all.iter().map(|one| one.partition).collect());
-    let title = format!("The sort order does not hold in {}", counted(all.len() as u64, "partition"));
+    let (term, files) = (
+        case.table.columns.expression(&field.term),
+        all.iter().map(|one| one.files).sum::<Amount>(),
+    );
+    let rewrite = RewriteRequest::all(
+        case,
+        RewriteOrder::Declared,
+        all.iter().map(|one| one.partition).collect(),
+    );
+    let title = format!(
+        "The sort order does not hold in {}",
+        counted(all.len() as u64, "partition")
+    );
     found(Finding {
         gain: format!(
             "After sorting {}, a lookup on {term} opens one or two files of a partition, in place of up to {}.",
             bytes(files.bytes),
             count(deepest)
         ),
-        effect: total(all.iter().map(|one| (one.files.bytes / one.files.files).saturating_mul(one.depth - 1))),
+        effect: total(
+            all.iter()
+                .map(|one| (one.files.bytes / one.files.files).saturating_mul(one.depth - 1)),
+        ),
         evidence: small_table(
             ["Partition", "Files", "Overlapping"],
             worst(all, |one| one.depth).into_iter().map(|one| {
-                [partition_cell(&case.live, one.partition), Cell::Count(one.files.files), Cell::Count(one.depth)]
+                [
+                    partition_cell(&case.live, one.partition),
+                    Cell::Count(one.files.files),
+                    Cell::Count(one.depth),
+                ]
             }),
         ),
         is_routine: true,
@@ -182,16 +258,25 @@ pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
 
 pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
-    let Some(columns) = bounds::of(case) else { return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned())) };
+    let Some(columns) = bounds::of(case) else {
+        return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
+    };
     let measured = WithoutBounds::find(case, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
-        return Ok(CheckOutcome::Clear(format!("{} without bounds", counted(amount.files, "file"))));
+        return Ok(CheckOutcome::Clear(format!(
+            "{} without bounds",
+            counted(amount.files, "file")
+        )));
     }
     let rewrite = RewriteRequest::all(
         case,
         RewriteOrder::BinPack,
-        measured.files.iter().map(|file| case.live.partition(file.place)).collect(),
+        measured
+            .files
+            .iter()
+            .map(|file| case.live.partition(file.place))
+            .collect(),
     );
     found(Finding {
         gain: format!(
@@ -203,7 +288,12 @@ pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
             ["File", "Size"],
             worst(measured.files, |file| file.size)
                 .into_iter()
-                .map(|file| [Cell::file(case.live.path(file.place)), Cell::Bytes(file.size)]),
+                .map(|file| {
+                    [
+                        Cell::file(case.live.path(file.place)),
+                        Cell::Bytes(file.size),
+                    ]
+                }),
         ),
         statements: layout::collect_metrics(case, &rewrite),
         ..finding(
@@ -215,7 +305,9 @@ pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
                 ("Their size", Cell::Bytes(amount.bytes)),
                 ("Columns looked at", Cell::Count(columns.len() as u64)),
             ],
-            format!("At least {LEAST_FILES_SAVED} files and a tenth of the data have bounds for no column."),
+            format!(
+                "At least {LEAST_FILES_SAVED} files and a tenth of the data have bounds for no column."
+            ),
         )
     })
 }

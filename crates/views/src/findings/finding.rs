@@ -59,5 +59,8 @@ pub(super) fn worst<T>(mut all: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
 
 /// Such as `about 40% of a full scan's cost`.
 pub(super) fn of_scan(exam: &CheckContext, saved: u64) -> String {
-    format!("about {} of a full scan's cost", percent(exam.share_of_scan(saved)))
+    format!(
+        "about {} of a full scan's cost",
+        percent(exam.share_of_scan(saved))
+    )
 }

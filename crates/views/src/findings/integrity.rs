@@ -30,8 +30,14 @@ fn of_flaws(
     let entries = exam.case.live.totals();
     let inputs = vec![
         ("Flaws", Cell::Count(flaws)),
-        ("Manifests read", Cell::Count(exam.case.live.coverage.read.into())),
-        ("Live files in them", Cell::Count(entries.data_files + entries.delete_files)),
+        (
+            "Manifests read",
+            Cell::Count(exam.case.live.coverage.read.into()),
+        ),
+        (
+            "Live files in them",
+            Cell::Count(entries.data_files + entries.delete_files),
+        ),
     ];
     Some(Finding {
         gain: gain.to_owned(),
@@ -48,7 +54,10 @@ fn unless_left(left: u64, clear: &str) -> Result<CheckOutcome> {
     Ok(if left == 0 {
         CheckOutcome::Clear(clear.to_owned())
     } else {
-        CheckOutcome::Unchecked(format!("the footers of {} have not been read", counted(left, "file")))
+        CheckOutcome::Unchecked(format!(
+            "the footers of {} have not been read",
+            counted(left, "file")
+        ))
     })
 }
 
@@ -64,11 +73,17 @@ pub(super) fn unreadable(exam: &CheckContext) -> Result<CheckOutcome> {
         "Queries run again, and the other checks can be made.",
     );
     match own {
-        Some(own) => found(Finding { statements: advice(exam.case, RESTORE), ..own }),
-        None if exam.case.need_whole().is_err() => {
-            Ok(CheckOutcome::Unchecked("not every manifest has been read".to_owned()))
-        }
-        None => Ok(CheckOutcome::Clear(counted(exam.case.list.len() as u64, "manifest"))),
+        Some(own) => found(Finding {
+            statements: advice(exam.case, RESTORE),
+            ..own
+        }),
+        None if exam.case.need_whole().is_err() => Ok(CheckOutcome::Unchecked(
+            "not every manifest has been read".to_owned(),
+        )),
+        None => Ok(CheckOutcome::Clear(counted(
+            exam.case.list.len() as u64,
+            "manifest",
+        ))),
     }
 }
 
@@ -83,7 +98,12 @@ pub fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     own.map_or_else(
         || unless_left(exam.flaws().unseen, "every live file is there"),
-        |own| found(Finding { statements: advice(exam.case, RESTORE), ..own }),
+        |own| {
+            found(Finding {
+                statements: advice(exam.case, RESTORE),
+                ..own
+            })
+        },
     )
 }
 
@@ -99,7 +119,12 @@ pub(super) fn duplicates(exam: &CheckContext) -> Result<CheckOutcome> {
     let note = "No statement drops only the second entry, and compaction would make the doubled rows permanent. Roll back to before the second commit, or overwrite the partition.";
     own.map_or_else(
         || Ok(CheckOutcome::Clear("none".to_owned())),
-        |own| found(Finding { statements: advice(exam.case, note), ..own }),
+        |own| {
+            found(Finding {
+                statements: advice(exam.case, note),
+                ..own
+            })
+        },
     )
 }
 
@@ -112,10 +137,16 @@ pub(super) fn counts(exam: &CheckContext) -> Result<CheckOutcome> {
         "Any file whose real size or row count is not the recorded one.",
         "Reads stop failing, and count(*) agrees with the rows.",
     );
-    let Some(own) = own else { return unless_left(exam.flaws().unopened, "every size and row count agrees") };
+    let Some(own) = own else {
+        return unless_left(exam.flaws().unopened, "every size and row count agrees");
+    };
     let statements = match exam.flaws().get(FlawKind::Size).count {
         0 => rewrite_statements(
-            &RewriteRequest::all(exam.case, RewriteOrder::BinPack, exam.flaws().get(FlawKind::Rows).partitions.clone()),
+            &RewriteRequest::all(
+                exam.case,
+                RewriteOrder::BinPack,
+                exam.flaws().get(FlawKind::Rows).partitions.clone(),
+            ),
             exam.case,
         ),
         _ => advice(
@@ -138,13 +169,24 @@ pub(super) fn bounds(exam: &CheckContext) -> Result<CheckOutcome> {
     let (case, partitions) = (exam.case, &exam.flaws().get(FlawKind::Bounds).partitions);
     match (own, collect::bounds::of(case)) {
         (Some(own), _) => found(Finding {
-            statements: rewrite_statements(&RewriteRequest::all(case, RewriteOrder::BinPack, partitions.clone()), case),
+            statements: rewrite_statements(
+                &RewriteRequest::all(case, RewriteOrder::BinPack, partitions.clone()),
+                case,
+            ),
             ..own
         }),
-        (None, None) => Ok(CheckOutcome::Unchecked("column bounds have not been read".to_owned())),
+        (None, None) => Ok(CheckOutcome::Unchecked(
+            "column bounds have not been read".to_owned(),
+        )),
         (None, Some(columns)) => {
-            let all = counted(icesonde_maintenance::sort_order::comparable(case.table).len() as u64, "column");
-            unless_left(exam.flaws().unopened, &format!("they hold, for {} of {all}", count(columns.len() as u64)))
+            let all = counted(
+                icesonde_maintenance::sort_order::comparable(case.table).len() as u64,
+                "column",
+            );
+            unless_left(
+                exam.flaws().unopened,
+                &format!("they hold, for {} of {all}", count(columns.len() as u64)),
+            )
         }
     }
 }
@@ -153,7 +195,12 @@ pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
         &[FlawKind::History],
-        |files| format!("{} of other snapshots missing or damaged", counted(files, "file")),
+        |files| {
+            format!(
+                "{} of other snapshots missing or damaged",
+                counted(files, "file")
+            )
+        },
         "This snapshot does not need them, but time travel, a rollback or an expiry that reaches them fails. Files were deleted behind the table's back.",
         "Any file of another snapshot that is not in the store, or any of their manifests that cannot be read.",
         "Every snapshot that the table lists can be read.",
@@ -161,16 +208,23 @@ pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
     let surveys = &exam.case.surveys;
     match (own, surveys.whole_history()) {
         (Some(own), _) => found(Finding {
-            statements: advice(exam.case, "Restore the files, or expire the snapshots that need them."),
+            statements: advice(
+                exam.case,
+                "Restore the files, or expire the snapshots that need them.",
+            ),
             ..own
         }),
         (None, Some(_)) => Ok(match surveys.inventory {
-            Some(Ok(_)) => CheckOutcome::Clear("every manifest reads, and every file is listed".to_owned()),
+            Some(Ok(_)) => {
+                CheckOutcome::Clear("every manifest reads, and every file is listed".to_owned())
+            }
             _ => CheckOutcome::Unchecked(
                 "every manifest reads, but their files are looked for only in a listing".to_owned(),
             ),
         }),
-        _ => Ok(CheckOutcome::Unchecked("not all history has been read".to_owned())),
+        _ => Ok(CheckOutcome::Unchecked(
+            "not all history has been read".to_owned(),
+        )),
     }
 }
 
@@ -178,7 +232,12 @@ pub(super) fn summary(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
         &[FlawKind::Summary],
-        |figures| format!("{} in the summary or the list", counted(figures, "wrong total")),
+        |figures| {
+            format!(
+                "{} in the summary or the list",
+                counted(figures, "wrong total")
+            )
+        },
         "A writer miscounted, or the manifest list was cut short. Optimisers and monitors read these totals in place of the manifests.",
         "Any total of the summary, or count or length in the list, that the manifests do not bear out.",
         "Estimates and dashboards that use the totals are right.",
@@ -186,6 +245,11 @@ pub(super) fn summary(exam: &CheckContext) -> Result<CheckOutcome> {
     let note = "No statement recounts a summary: each commit adds to its parent's totals. Check that no manifest is missing from the list.";
     own.map_or_else(
         || Ok(CheckOutcome::Clear("they agree".to_owned())),
-        |own| found(Finding { statements: advice(exam.case, note), ..own }),
+        |own| {
+            found(Finding {
+                statements: advice(exam.case, note),
+                ..own
+            })
+        },
     )
 }

@@ -32,35 +32,152 @@ const fn check(
     needs_manifests: bool,
     judge: fn(&CheckContext) -> Result<CheckOutcome>,
 ) -> Check {
-    Check { id, title, topic, needs_manifests, judge }
+    Check {
+        id,
+        title,
+        topic,
+        needs_manifests,
+        judge,
+    }
 }
 
 /// In the order in which their statements are best run.
 pub(crate) const CHECKS: [Check; 17] = [
-    check("unreadable-manifests", "Readable manifests", Topic::Audit, false, integrity::unreadable),
-    check("missing-files", "Missing and damaged files", Topic::Audit, true, integrity::missing),
-    check("duplicate-paths", "Duplicate paths", Topic::Audit, true, integrity::duplicates),
-    check("wrong-counts", "Manifests against real sizes and row counts", Topic::Audit, true, integrity::counts),
-    check("bad-bounds", "Bounds against footers", Topic::Audit, true, integrity::bounds),
-    check("broken-history", "Files of other snapshots", Topic::Audit, false, integrity::history),
-    check("wrong-summary", "Summary and list against manifests", Topic::Audit, true, integrity::summary),
-    check("delete-load", "Delete files per data file", Topic::Deletes, true, deletes::load),
-    check("small-files", "Small files", Topic::Compaction, true, files::small),
-    check("tiny-partitions", "Partition sizes", Topic::Compaction, true, files::tiny_partitions),
-    check("unsorted", "Sort order", Topic::Clustering, true, files::unsorted),
-    check("no-statistics", "Column statistics", Topic::Clustering, true, files::without_statistics),
-    check("dangling-deletes", "Dangling deletes", Topic::Deletes, true, deletes::dangling),
-    check("too-many-manifests", "Number of manifests", Topic::Audit, false, upkeep::manifests),
-    check("stale-snapshots", "Stale snapshots", Topic::Retention, false, upkeep::snapshots),
-    check("bloated-metadata", "Size of the metadata file", Topic::Retention, false, upkeep::metadata),
-    check("orphans", "Orphan files", Topic::Storage, false, upkeep::orphans),
+    check(
+        "unreadable-manifests",
+        "Readable manifests",
+        Topic::Audit,
+        false,
+        integrity::unreadable,
+    ),
+    check(
+        "missing-files",
+        "Missing and damaged files",
+        Topic::Audit,
+        true,
+        integrity::missing,
+    ),
+    check(
+        "duplicate-paths",
+        "Duplicate paths",
+        Topic::Audit,
+        true,
+        integrity::duplicates,
+    ),
+    check(
+        "wrong-counts",
+        "Manifests against real sizes and row counts",
+        Topic::Audit,
+        true,
+        integrity::counts,
+    ),
+    check(
+        "bad-bounds",
+        "Bounds against footers",
+        Topic::Audit,
+        true,
+        integrity::bounds,
+    ),
+    check(
+        "broken-history",
+        "Files of other snapshots",
+        Topic::Audit,
+        false,
+        integrity::history,
+    ),
+    check(
+        "wrong-summary",
+        "Summary and list against manifests",
+        Topic::Audit,
+        true,
+        integrity::summary,
+    ),
+    check(
+        "delete-load",
+        "Delete files per data file",
+        Topic::Deletes,
+        true,
+        deletes::load,
+    ),
+    check(
+        "small-files",
+        "Small files",
+        Topic::Compaction,
+        true,
+        files::small,
+    ),
+    check(
+        "tiny-partitions",
+        "Partition sizes",
+        Topic::Compaction,
+        true,
+        files::tiny_partitions,
+    ),
+    check(
+        "unsorted",
+        "Sort order",
+        Topic::Clustering,
+        true,
+        files::unsorted,
+    ),
+    check(
+        "no-statistics",
+        "Column statistics",
+        Topic::Clustering,
+        true,
+        files::without_statistics,
+    ),
+    check(
+        "dangling-deletes",
+        "Dangling deletes",
+        Topic::Deletes,
+        true,
+        deletes::dangling,
+    ),
+    check(
+        "too-many-manifests",
+        "Number of manifests",
+        Topic::Audit,
+        false,
+        upkeep::manifests,
+    ),
+    check(
+        "stale-snapshots",
+        "Stale snapshots",
+        Topic::Retention,
+        false,
+        upkeep::snapshots,
+    ),
+    check(
+        "bloated-metadata",
+        "Size of the metadata file",
+        Topic::Retention,
+        false,
+        upkeep::metadata,
+    ),
+    check(
+        "orphans",
+        "Orphan files",
+        Topic::Storage,
+        false,
+        upkeep::orphans,
+    ),
 ];
 
 pub(crate) fn examine(case: &Analysis) -> HealthReport {
     let exam = CheckContext::new(case);
-    let scores = case.need_whole().and_then(|()| amoro::AmoroSettings::of(case)?.evaluate(case));
-    let amoro_score = scores.ok().map(|all| amoro::table_scores(&all).iter().sum());
-    let mut checkup = HealthReport { findings: Vec::new(), passed: Vec::new(), unchecked: Vec::new(), amoro_score };
+    let scores = case
+        .need_whole()
+        .and_then(|()| amoro::AmoroSettings::of(case)?.evaluate(case));
+    let amoro_score = scores
+        .ok()
+        .map(|all| amoro::table_scores(&all).iter().sum());
+    let mut checkup = HealthReport {
+        findings: Vec::new(),
+        passed: Vec::new(),
+        unchecked: Vec::new(),
+        amoro_score,
+    };
     for (check, turn) in CHECKS.iter().zip(0..) {
         match judge(&exam, check) {
             CheckOutcome::Clear(_) => checkup.passed.push(check.title.to_owned()),
@@ -68,7 +185,9 @@ pub(crate) fn examine(case: &Analysis) -> HealthReport {
             CheckOutcome::Found(finding) => checkup.findings.push(Finding { turn, ..*finding }),
         }
     }
-    checkup.findings.sort_by_key(|finding| (finding.harm != Severity::Broken).then_some(Reverse(finding.effect)));
+    checkup.findings.sort_by_key(|finding| {
+        (finding.harm != Severity::Broken).then_some(Reverse(finding.effect))
+    });
     checkup
 }
 
@@ -78,9 +197,11 @@ pub(crate) fn judge(exam: &CheckContext, check: &Check) -> CheckOutcome {
         return CheckOutcome::Unchecked("not every manifest has been read".to_owned());
     }
     match (check.judge)(exam) {
-        Ok(CheckOutcome::Found(finding)) => {
-            CheckOutcome::Found(Box::new(Finding { id: check.id.to_owned(), topic: check.topic, ..*finding }))
-        }
+        Ok(CheckOutcome::Found(finding)) => CheckOutcome::Found(Box::new(Finding {
+            id: check.id.to_owned(),
+            topic: check.topic,
+            ..*finding
+        })),
         Ok(other) => other,
         Err(problem) => CheckOutcome::Unchecked(problem.detail),
     }

@@ -5,8 +5,8 @@ use icesonde_core::amount::share;
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::upkeep::{
-    ALWAYS_ENOUGH, LEAST_MANIFESTS_SAVED, LEAST_METADATA_BYTES, LEAST_STALE, ManifestCount, StaleSnapshots,
-    has_too_many_orphans, usual_expiry,
+    ALWAYS_ENOUGH, LEAST_MANIFESTS_SAVED, LEAST_METADATA_BYTES, LEAST_STALE, ManifestCount,
+    StaleSnapshots, has_too_many_orphans, usual_expiry,
 };
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::expire_snapshots::Expiry;
@@ -25,10 +25,14 @@ use crate::statements::upkeep;
 pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     if case.live.coverage.manifests.is_none() {
-        return Ok(CheckOutcome::Unchecked("the manifest list has not been read".to_owned()));
+        return Ok(CheckOutcome::Unchecked(
+            "the manifest list has not been read".to_owned(),
+        ));
     }
     let measured = ManifestCount::measure(case)?;
-    let ManifestCount { all, after, target, .. } = measured;
+    let ManifestCount {
+        all, after, target, ..
+    } = measured;
     if !measured.is_fault() {
         return Ok(CheckOutcome::Clear(format!(
             "{}, which would fit in {}",
@@ -37,10 +41,16 @@ pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
         )));
     }
 
-    let smallest = worst(case.list.iter().collect(), |file| u64::MAX - file.manifest_length.unwrap_or(0)).into_iter();
+    let smallest = worst(case.list.iter().collect(), |file| {
+        u64::MAX - file.manifest_length.unwrap_or(0)
+    })
+    .into_iter();
     let rows = smallest.map(|file| {
         [
-            Cell::Link(file.manifest_path.clone(), CellLink::Manifest(file.manifest_path.clone())),
+            Cell::Link(
+                file.manifest_path.clone(),
+                CellLink::Manifest(file.manifest_path.clone()),
+            ),
             Cell::or_missing(file.manifest_length, Cell::Bytes),
         ]
     });
@@ -56,14 +66,20 @@ pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
         statements: upkeep::rewrite_manifests(case, &measured.specs),
         ..finding(
             Severity::Slow,
-            format!("{} where {} would do", counted(all.files, "manifest"), count(after)),
+            format!(
+                "{} where {} would do",
+                counted(all.files, "manifest"),
+                count(after)
+            ),
             "Each commit adds a manifest, and fast appends never merge them. A query reads them before it reads any data.",
             vec![
                 ("Manifests", Cell::Count(all.files)),
                 ("Their size", Cell::Bytes(all.bytes)),
                 ("Target manifest size", Cell::Bytes(target)),
             ],
-            format!("Merging would save at least {LEAST_MANIFESTS_SAVED} manifests, and three quarters of them."),
+            format!(
+                "Merging would save at least {LEAST_MANIFESTS_SAVED} manifests, and three quarters of them."
+            ),
         )
     })
 }
@@ -73,7 +89,11 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
     let measured = StaleSnapshots::measure(case)?;
     let is_fault = measured.is_fault();
     let replaced = measured.replaced_bytes();
-    let StaleSnapshots { expiry: usual, freed, stored_bytes: stored } = measured;
+    let StaleSnapshots {
+        expiry: usual,
+        freed,
+        stored_bytes: stored,
+    } = measured;
     let (age, stale) = (long_age(usual.age_ms), counted(usual.expired(), "snapshot"));
     match is_fault {
         Some(true) => {}
@@ -82,14 +102,21 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
                 "{stale} could expire, but what that frees takes reading all history"
             )));
         }
-        Some(false) => return Ok(CheckOutcome::Clear(format!("{stale} could expire at {age}"))),
+        Some(false) => {
+            return Ok(CheckOutcome::Clear(format!(
+                "{stale} could expire at {age}"
+            )));
+        }
     }
     let all = freed.as_ref().map(expire_snapshots::FreedStorage::all);
     let inputs = vec![
         ("Snapshots", Cell::Count(usual.fates.len() as u64)),
         ("Past the age", Cell::Count(usual.expired())),
         ("Age kept", Cell::Text(age.clone())),
-        ("Data that only they need", Cell::or_missing(replaced, Cell::Bytes)),
+        (
+            "Data that only they need",
+            Cell::or_missing(replaced, Cell::Bytes),
+        ),
     ];
     found(Finding {
         gain: match all {
@@ -123,7 +150,11 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
 }
 
 pub(super) fn metadata(exam: &CheckContext) -> Result<CheckOutcome> {
-    let (case, metadata, size) = (exam.case, &exam.case.table.metadata, exam.case.table.file.len() as u64);
+    let (case, metadata, size) = (
+        exam.case,
+        &exam.case.table.metadata,
+        exam.case.table.file.len() as u64,
+    );
     if size < LEAST_METADATA_BYTES {
         return Ok(CheckOutcome::Clear(bytes(size)));
     }
@@ -132,7 +163,10 @@ pub(super) fn metadata(exam: &CheckContext) -> Result<CheckOutcome> {
         ("Metadata file", Cell::Bytes(size)),
         ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
         ("Schemas", Cell::Count(metadata.schemas.len() as u64)),
-        ("Earlier versions logged", Cell::Count(metadata.metadata_log.len() as u64)),
+        (
+            "Earlier versions logged",
+            Cell::Count(metadata.metadata_log.len() as u64),
+        ),
     ];
     let own = finding(
         Severity::Slow,
@@ -166,22 +200,41 @@ pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
         return Err(reason);
     }
     let inventory = match &case.surveys.inventory {
-        None => return Ok(CheckOutcome::Unchecked("the location has not been listed".to_owned())),
-        Some(Err(_)) => return Ok(CheckOutcome::Unchecked("the location cannot be listed".to_owned())),
+        None => {
+            return Ok(CheckOutcome::Unchecked(
+                "the location has not been listed".to_owned(),
+            ));
+        }
+        Some(Err(_)) => {
+            return Ok(CheckOutcome::Unchecked(
+                "the location cannot be listed".to_owned(),
+            ));
+        }
         Some(Ok(one)) if !one.reachable.unread.is_empty() => {
-            return Ok(CheckOutcome::Unchecked("a manifest or a list could not be read".to_owned()));
+            return Ok(CheckOutcome::Unchecked(
+                "a manifest or a list could not be read".to_owned(),
+            ));
         }
         Some(Ok(one)) if one.foreign_metadata.is_some() => {
-            return Ok(CheckOutcome::Unchecked("another table shares the location".to_owned()));
+            return Ok(CheckOutcome::Unchecked(
+                "another table shares the location".to_owned(),
+            ));
         }
         Some(Ok(inventory)) => inventory,
     };
     let account = StorageBreakdown::new(case, inventory.clone(), USUAL_GUARD_MS);
-    let (orphans, all, doubts) = (account.amount(ObjectUse::Orphan), account.all(), account.doubts(case));
+    let (orphans, all, doubts) = (
+        account.amount(ObjectUse::Orphan),
+        account.all(),
+        account.doubts(case),
+    );
     if !has_too_many_orphans(&account) {
         return Ok(CheckOutcome::Clear(orphans.text("candidate")));
     }
-    let rows = worst(account.listed(ObjectUse::Orphan).collect(), |one| one.size.unwrap_or(0)).into_iter();
+    let rows = worst(account.listed(ObjectUse::Orphan).collect(), |one| {
+        one.size.unwrap_or(0)
+    })
+    .into_iter();
     let rows = rows.map(|one| {
         [
             Cell::Code(one.name.clone()),
@@ -206,8 +259,14 @@ pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
 }
 
 fn oldest(expiry: &Expiry, case: &SnapshotContext) -> SmallTable {
-    let expired = expiry.expired_snapshots(&case.table.metadata).take(EVIDENCE_ROWS);
-    let rows = expired
-        .map(|snapshot| [case.table.snapshot_cell(Some(snapshot.snapshot_id)), Cell::Time(snapshot.timestamp_ms)]);
+    let expired = expiry
+        .expired_snapshots(&case.table.metadata)
+        .take(EVIDENCE_ROWS);
+    let rows = expired.map(|snapshot| {
+        [
+            case.table.snapshot_cell(Some(snapshot.snapshot_id)),
+            Cell::Time(snapshot.timestamp_ms),
+        ]
+    });
     small_table(["Snapshot", "Committed (UTC)"], rows)
 }

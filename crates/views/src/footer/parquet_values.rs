@@ -12,12 +12,18 @@ use parquet::schema::types::ColumnDescriptor;
 
 /// Negative sizes, which only a damaged footer has, count as nothing.
 pub(super) fn sum(values: impl Iterator<Item = i64>) -> u64 {
-    values.fold(0, |sum, value| sum.saturating_add(value.try_into().unwrap_or(0)))
+    values.fold(0, |sum, value| {
+        sum.saturating_add(value.try_into().unwrap_or(0))
+    })
 }
 
 fn listed(names: impl Iterator<Item = String>) -> Cell {
     let names = Vec::from_iter(names.collect::<BTreeSet<_>>());
-    if names.is_empty() { Cell::Missing } else { Cell::Text(names.join(", ")) }
+    if names.is_empty() {
+        Cell::Missing
+    } else {
+        Cell::Text(names.join(", "))
+    }
 }
 
 pub(super) fn codecs<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Cell {
@@ -25,7 +31,11 @@ pub(super) fn codecs<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) 
 }
 
 pub(super) fn encodings<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Cell {
-    listed(chunks.flat_map(ColumnChunkMetaData::encodings).map(|encoding| encoding.to_string()))
+    listed(
+        chunks
+            .flat_map(ColumnChunkMetaData::encodings)
+            .map(|encoding| encoding.to_string()),
+    )
 }
 
 fn unit_symbol(unit: TimeUnit) -> &'static str {
@@ -40,10 +50,18 @@ fn unit_symbol(unit: TimeUnit) -> &'static str {
 pub fn type_name(column: &ColumnDescriptor) -> String {
     let zone = |is_utc| if is_utc { ", UTC" } else { "" };
     let logical = match (column.logical_type_ref(), column.converted_type()) {
-        (_, ConvertedType::DECIMAL) => format!("decimal({}, {})", column.type_precision(), column.type_scale()),
+        (_, ConvertedType::DECIMAL) => format!(
+            "decimal({}, {})",
+            column.type_precision(),
+            column.type_scale()
+        ),
         (Some(LogicalType::Time(time)), _) => format!("time({})", unit_symbol(time.unit)),
         (Some(LogicalType::Timestamp(time)), _) => {
-            format!("timestamp({}{})", unit_symbol(time.unit), zone(time.is_adjusted_to_u_t_c))
+            format!(
+                "timestamp({}{})",
+                unit_symbol(time.unit),
+                zone(time.is_adjusted_to_u_t_c)
+            )
         }
         (Some(LogicalType::Uuid), _) => "uuid".to_owned(),
         (Some(LogicalType::Float16), _) => "float16".to_owned(),
@@ -62,11 +80,16 @@ pub fn type_name(column: &ColumnDescriptor) -> String {
 }
 
 fn bound_cell(column: &ColumnDescriptor, bound: Option<PlainBound>) -> Cell {
-    Cell::or_missing(bound, |bound| Cell::Code(value_kind(column).text(&bound.file_value(column))))
+    Cell::or_missing(bound, |bound| {
+        Cell::Code(value_kind(column).text(&bound.file_value(column)))
+    })
 }
 
 pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, end: BoundSide) -> Cell {
-    if let Some(area) = chunk.geo_statistics().and_then(|statistics| statistics.bounding_box()) {
+    if let Some(area) = chunk
+        .geo_statistics()
+        .and_then(|statistics| statistics.bounding_box())
+    {
         return Cell::Code(match end {
             BoundSide::Min => format!("({}, {})", area.get_xmin(), area.get_ymin()),
             BoundSide::Max => format!("({}, {})", area.get_xmax(), area.get_ymax()),
@@ -76,6 +99,11 @@ pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, end: BoundSide) -> Cell {
 }
 
 /// `page` must be below the index's page count.
-pub(super) fn page_bound(column: &ColumnDescriptor, index: &ColumnIndexMetaData, page: usize, end: BoundSide) -> Cell {
+pub(super) fn page_bound(
+    column: &ColumnDescriptor,
+    index: &ColumnIndexMetaData,
+    page: usize,
+    end: BoundSide,
+) -> Cell {
     bound_cell(column, PlainBound::of_page(index, page, end))
 }

@@ -17,25 +17,37 @@ pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "
 
 pub(crate) fn write_mode(case: &SnapshotContext, mode: &str) -> Option<Statements> {
     for_each_engine(case, |writer, engine| match engine {
-        Engine::Spark => run([writer.set_properties(&MODES.map(|name| (name, mode.to_owned())))], ""),
+        Engine::Spark => run(
+            [writer.set_properties(&MODES.map(|name| (name, mode.to_owned())))],
+            "",
+        ),
         _ => none("This engine always writes delete files, whatever the table's modes say."),
     })
     .map(|all| {
-        all.or_commit(Draft::new("set-properties", [("set", MODES.map(|name| format!("{name}={mode}")).join("\n"))]))
+        all.or_commit(Draft::new(
+            "set-properties",
+            [("set", MODES.map(|name| format!("{name}={mode}")).join("\n"))],
+        ))
     })
 }
 
-pub(crate) fn collect_metrics(case: &SnapshotContext, rewrite: &RewriteRequest) -> Option<Statements> {
+pub(crate) fn collect_metrics(
+    case: &SnapshotContext,
+    rewrite: &RewriteRequest,
+) -> Option<Statements> {
     for_each_engine(case, |writer, engine| {
         let mut advice = rewrite_advice(rewrite, writer, &specs_to_keep(case));
         let is_off = !MetricsConfig::of(&case.table.metadata).default.has_bounds();
         match engine {
             _ if advice.sql.is_empty() => {}
-            Engine::Spark if is_off => {
-                advice.sql.insert(0, writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]))
-            }
+            Engine::Spark if is_off => advice.sql.insert(
+                0,
+                writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]),
+            ),
             _ if is_off => {
-                return none("The table's write.metadata.metrics.default must be changed first, which takes Spark.");
+                return none(
+                    "The table's write.metadata.metrics.default must be changed first, which takes Spark.",
+                );
             }
             _ => {}
         }
@@ -54,12 +66,20 @@ pub(crate) fn repartition(
     coarser: Option<&Transform>,
     rewrite: &RewriteRequest,
 ) -> Option<Statements> {
-    if let Some(danger) = danger_of_new_spec(&case.table.metadata, !case.equality_deletes().is_empty()) {
+    if let Some(danger) =
+        danger_of_new_spec(&case.table.metadata, !case.equality_deletes().is_empty())
+    {
         let steps = "Stop that job first. Then change the partitioning, and optimise with the rows of older specs moved, under Change.";
-        return advice(case, &format!("There is no statement, as {danger}. {steps}"));
+        return advice(
+            case,
+            &format!("There is no statement, as {danger}. {steps}"),
+        );
     }
     let spec = case.default_spec()?;
-    let new = coarser.map(|transform| Term { transform: transform.clone(), ..field.term.clone() });
+    let new = coarser.map(|transform| Term {
+        transform: transform.clone(),
+        ..field.term.clone()
+    });
     for_each_engine(case, |writer, engine| {
         let change = || match (engine, &new) {
             (Engine::Spark, Some(new)) => Some(format!(
@@ -67,20 +87,35 @@ pub(crate) fn repartition(
                 expression(writer, &field.term)?,
                 expression(writer, new)?
             )),
-            (Engine::Spark, None) => Some(format!("DROP PARTITION FIELD {}", expression(writer, &field.term)?)),
+            (Engine::Spark, None) => Some(format!(
+                "DROP PARTITION FIELD {}",
+                expression(writer, &field.term)?
+            )),
             (Engine::Trino, _) => {
-                let terms =
-                    spec.fields.iter().filter_map(|one| if one == field { new.as_ref() } else { Some(&one.term) });
+                let terms = spec.fields.iter().filter_map(|one| {
+                    if one == field {
+                        new.as_ref()
+                    } else {
+                        Some(&one.term)
+                    }
+                });
                 let terms = terms
                     .filter(|term| term.transform != Transform::Void)
                     .map(|term| Some(writer.dialect.string(&expression(writer, term)?)));
-                Some(format!("SET PROPERTIES partitioning = ARRAY[{}]", terms.collect::<Option<Vec<_>>>()?.join(", ")))
+                Some(format!(
+                    "SET PROPERTIES partitioning = ARRAY[{}]",
+                    terms.collect::<Option<Vec<_>>>()?.join(", ")
+                ))
             }
             (Engine::Athena, _) => None,
         };
-        let Some(change) = change() else { return none("This engine cannot change this table's partitioning.") };
+        let Some(change) = change() else {
+            return none("This engine cannot change this table's partitioning.");
+        };
         let mut advice = rewrite_advice(rewrite, writer, &[]);
-        advice.sql.insert(0, format!("ALTER TABLE {} {change}", writer.table));
+        advice
+            .sql
+            .insert(0, format!("ALTER TABLE {} {change}", writer.table));
         advice
     })
 }

@@ -22,21 +22,31 @@ const MOVES_ROWS: &str = "An engine would move rows from an older partition spec
 
 /// As Trino reads it, where MB is 1,048,576 bytes.
 fn data_size(bytes: u64) -> String {
-    if bytes.is_multiple_of(1 << 20) { format!("'{}MB'", bytes >> 20) } else { format!("'{bytes}B'") }
+    if bytes.is_multiple_of(1 << 20) {
+        format!("'{}MB'", bytes >> 20)
+    } else {
+        format!("'{bytes}B'")
+    }
 }
 
 /// As Spark's `sort_order` and the page's form take them.
 fn sort_keys(case: &SnapshotContext, dialect: EngineDialect, fields: &[SortField]) -> String {
     let key = |field: &SortField| {
         let term = dialect.term(&case.table.metadata, &field.term)?;
-        Some(format!("{term} {} {}", field.direction.to_uppercase(), field.null_order.to_uppercase().replace('-', " ")))
+        Some(format!(
+            "{term} {} {}",
+            field.direction.to_uppercase(),
+            field.null_order.to_uppercase().replace('-', " ")
+        ))
     };
     Vec::from_iter(fields.iter().filter_map(key)).join(", ")
 }
 
 /// For a form. Empty, which means all, where that is what they are or they would make too long a link.
 pub(crate) fn labels(case: &SnapshotContext, partitions: &BTreeSet<u32>) -> String {
-    let chosen = case.all_partitions().filter(|(id, _)| partitions.contains(id));
+    let chosen = case
+        .all_partitions()
+        .filter(|(id, _)| partitions.contains(id));
     let labels = Vec::from_iter(chosen.map(|(id, _)| case.live.partitions.selection(id).label()));
     let is_listed = labels.len() < case.all_partitions().count() && labels.len() <= MAX_LABELS;
     if is_listed && !labels.iter().any(|label| label.contains(['\n', '\r'])) {
@@ -46,7 +56,10 @@ pub(crate) fn labels(case: &SnapshotContext, partitions: &BTreeSet<u32>) -> Stri
     }
 }
 
-pub(crate) fn rewrite_statements(rewrite: &RewriteRequest, case: &SnapshotContext) -> Option<Statements> {
+pub(crate) fn rewrite_statements(
+    rewrite: &RewriteRequest,
+    case: &SnapshotContext,
+) -> Option<Statements> {
     rewrite_statements_keeping(rewrite, case, &specs_to_keep(case))
 }
 
@@ -59,40 +72,64 @@ pub(crate) fn rewrite_statements_keeping(
     if let Some(reason) = safeguards::against_rewrite(case) {
         return withheld(case, &reason);
     }
-    for_each_engine(case, |writer, _| rewrite_advice(rewrite, writer, kept_specs))
-        .map(|all| all.or_commit(draft(rewrite, case)))
+    for_each_engine(case, |writer, _| {
+        rewrite_advice(rewrite, writer, kept_specs)
+    })
+    .map(|all| all.or_commit(draft(rewrite, case)))
 }
 
 /// Why no engine is to make it, as sentences.
-pub(super) fn rewrite_refusal(rewrite: &RewriteRequest, case: &SnapshotContext, kept_specs: &[i32]) -> Option<String> {
+pub(super) fn rewrite_refusal(
+    rewrite: &RewriteRequest,
+    case: &SnapshotContext,
+    kept_specs: &[i32],
+) -> Option<String> {
     let is_kept = |id: &u32| kept_specs.contains(&case.live.partitions.get(*id).spec_id);
     match safeguards::against_rewrite(case) {
         Some(reason) => Some(super::writer::sentences(&reason)),
-        None => rewrite.partitions.iter().any(is_kept).then(|| MOVES_ROWS.to_owned()),
+        None => rewrite
+            .partitions
+            .iter()
+            .any(is_kept)
+            .then(|| MOVES_ROWS.to_owned()),
     }
 }
 
 fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
     let names = |ids: &[i32]| {
-        Vec::from_iter(ids.iter().filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id)))
-            .join(", ")
+        Vec::from_iter(
+            ids.iter()
+                .filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id)),
+        )
+        .join(", ")
     };
     let (kind, by) = match &rewrite.order {
         RewriteOrder::BinPack => ("bin-pack", String::new()),
         RewriteOrder::Declared => ("sort", String::new()),
-        RewriteOrder::Sort(fields) => {
-            ("sort", sort_keys(case, EngineDialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""))
-        }
+        RewriteOrder::Sort(fields) => (
+            "sort",
+            sort_keys(case, EngineDialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""),
+        ),
         RewriteOrder::Z(ids) => ("z-order", names(ids)),
     };
-    let options = rewrite.planner.unusual().into_iter().filter(|_| matches!(rewrite.order, RewriteOrder::BinPack));
+    let options = rewrite
+        .planner
+        .unusual()
+        .into_iter()
+        .filter(|_| matches!(rewrite.order, RewriteOrder::BinPack));
     let options = Vec::from_iter(options.map(|(name, value)| format!("{name}={value}"))).join("\n");
     let target = Some(rewrite.planner.target).filter(|target| *target != case.target_size());
     let target = target.map(|size| size.to_string()).unwrap_or_default();
     let partitions = labels(case, &rewrite.partitions);
     Draft::new(
         "optimize",
-        [("kind", kind.to_owned()), ("by", by), ("target", target), ("options", options), ("partitions", partitions)],
+        [
+            ("kind", kind.to_owned()),
+            ("by", by),
+            ("target", target),
+            ("options", options),
+            ("partitions", partitions),
+        ],
     )
 }
 
@@ -111,7 +148,14 @@ pub(super) fn rewrite_advice(
     if scope.asked > 0 && scope.covered == 0 {
         return none("The partitions at fault hold no data file that could be rewritten.");
     }
-    let (StatementWriter { case, dialect, table }, conditions) = (writer, scope.conditions(writer.dialect));
+    let (
+        StatementWriter {
+            case,
+            dialect,
+            table,
+        },
+        conditions,
+    ) = (writer, scope.conditions(writer.dialect));
     let wider = match scope.covered > scope.asked {
         true => format!(
             "It covers {}, though only {} of them need it: this engine takes no narrower condition.",
@@ -122,12 +166,17 @@ pub(super) fn rewrite_advice(
     };
     let each = |statement: String| match conditions.is_empty() {
         true => vec![statement],
-        false => conditions.iter().map(|condition| format!("{statement}\n  WHERE {condition}")).collect(),
+        false => conditions
+            .iter()
+            .map(|condition| format!("{statement}\n  WHERE {condition}"))
+            .collect(),
     };
     match (dialect.0, &rewrite.order) {
         (Engine::Spark, _) => run([call(rewrite, writer, &conditions)], wider),
         (Engine::Trino, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
-            none("Trino sorts only within each file that it writes, which leaves the files' ranges overlapping.")
+            none(
+                "Trino sorts only within each file that it writes, which leaves the files' ranges overlapping.",
+            )
         }
         (Engine::Athena, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
             none("Athena's OPTIMIZE only packs files, and does not sort them.")
@@ -141,8 +190,14 @@ pub(super) fn rewrite_advice(
                 writer.catalog(),
                 data_size(rewrite.planner.target)
             );
-            let threshold = data_size(rewrite.planner.min_size.max(rewrite.largest.saturating_add(1)));
-            let optimize = each(writer.execute(&format!("optimize(file_size_threshold => {threshold})")));
+            let threshold = data_size(
+                rewrite
+                    .planner
+                    .min_size
+                    .max(rewrite.largest.saturating_add(1)),
+            );
+            let optimize =
+                each(writer.execute(&format!("optimize(file_size_threshold => {threshold})")));
             run(
                 [target].into_iter().chain(optimize),
                 format!(
@@ -154,17 +209,24 @@ pub(super) fn rewrite_advice(
             none("Athena's OPTIMIZE cannot be made to rewrite files of a good size.")
         }
         (Engine::Athena, _) => {
-            let thresholds = rewrite.planner.unusual().into_iter().filter_map(|(option, value)| match option {
-                MIN_INPUT_FILES => Some(("optimize_rewrite_data_file_threshold", value)),
-                DELETE_FILES => Some(("optimize_rewrite_delete_file_threshold", value)),
-                _ => None,
-            });
-            let threshold =
-                Some(Vec::from_iter(thresholds)).filter(|all| !all.is_empty()).map(|all| writer.set_properties(&all));
+            let thresholds = rewrite
+                .planner
+                .unusual()
+                .into_iter()
+                .filter_map(|(option, value)| match option {
+                    MIN_INPUT_FILES => Some(("optimize_rewrite_data_file_threshold", value)),
+                    DELETE_FILES => Some(("optimize_rewrite_delete_file_threshold", value)),
+                    _ => None,
+                });
+            let threshold = Some(Vec::from_iter(thresholds))
+                .filter(|all| !all.is_empty())
+                .map(|all| writer.set_properties(&all));
             let optimize = each(format!("OPTIMIZE {table} REWRITE DATA USING BIN_PACK"));
             run(
                 threshold.into_iter().chain(optimize),
-                format!("Athena takes no target size, and writes files of its own choosing. {wider}"),
+                format!(
+                    "Athena takes no target size, and writes files of its own choosing. {wider}"
+                ),
             )
         }
     }
@@ -172,13 +234,22 @@ pub(super) fn rewrite_advice(
 
 fn call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[String]) -> String {
     let StatementWriter { case, dialect, .. } = writer;
-    let names = |ids: &[i32]| Vec::from_iter(ids.iter().filter_map(|id| dialect.column(&case.table.metadata, *id)));
+    let names = |ids: &[i32]| {
+        Vec::from_iter(
+            ids.iter()
+                .filter_map(|id| dialect.column(&case.table.metadata, *id)),
+        )
+    };
     let sort_order = match &rewrite.order {
         RewriteOrder::BinPack | RewriteOrder::Declared => None,
         RewriteOrder::Sort(fields) => Some(sort_keys(case, *dialect, fields)),
         RewriteOrder::Z(ids) => Some(format!("zorder({})", names(ids).join(", "))),
     };
-    let strategy = if matches!(rewrite.order, RewriteOrder::BinPack) { "'binpack'" } else { "'sort'" };
+    let strategy = if matches!(rewrite.order, RewriteOrder::BinPack) {
+        "'binpack'"
+    } else {
+        "'sort'"
+    };
     let drops_deletes = (rewrite.planner.delete_files == 1 && may_drop_dangling(case))
         .then(|| ("remove-dangling-deletes", "true".to_owned()));
     let options = [(TARGET, rewrite.planner.target.to_string())]

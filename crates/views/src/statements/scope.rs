@@ -37,69 +37,146 @@ pub(crate) struct PartitionScope<'a> {
     pub covered_specs: BTreeSet<i32>,
 }
 
-fn value_of<'a>(case: &'a SnapshotContext, term: &Term, partition: u32) -> Option<Option<&'a Datum>> {
-    let field = case.spec_of(partition)?.fields.iter().find(|field| field.term == *term)?;
+fn value_of<'a>(
+    case: &'a SnapshotContext,
+    term: &Term,
+    partition: u32,
+) -> Option<Option<&'a Datum>> {
+    let field = case
+        .spec_of(partition)?
+        .fields
+        .iter()
+        .find(|field| field.term == *term)?;
     case.live.partitions.value(partition, field.field_id)
 }
 
 impl<'a> Axis<'a> {
-    fn of(case: &'a SnapshotContext, term: &'a Term, chosen: &BTreeSet<u32>, engine: Engine) -> Option<Self> {
-        let (table, [source]) = (case.table, &term.source_ids[..]) else { return None };
-        table.columns.get(*source).filter(|column| !column.is_nested && !column.is_dropped)?;
-        let mut specs =
-            case.list.iter().filter_map(|file| file.partition_spec_id).map(|id| table.metadata.partition_spec(id));
-        let is_in_every_spec =
-            specs.all(|spec| spec.is_some_and(|spec| spec.fields.iter().any(|field| field.term == *term)));
+    fn of(
+        case: &'a SnapshotContext,
+        term: &'a Term,
+        chosen: &BTreeSet<u32>,
+        engine: Engine,
+    ) -> Option<Self> {
+        let (table, [source]) = (case.table, &term.source_ids[..]) else {
+            return None;
+        };
+        table
+            .columns
+            .get(*source)
+            .filter(|column| !column.is_nested && !column.is_dropped)?;
+        let mut specs = case
+            .list
+            .iter()
+            .filter_map(|file| file.partition_spec_id)
+            .map(|id| table.metadata.partition_spec(id));
+        let is_in_every_spec = specs.all(|spec| {
+            spec.is_some_and(|spec| spec.fields.iter().any(|field| field.term == *term))
+        });
         let is_in_chosen = chosen.iter().all(|id| value_of(case, term, *id).is_some());
         (is_in_chosen && (is_in_every_spec || engine == Engine::Spark)).then_some(())?;
-        let values: BTreeSet<_> = case.all_partitions().filter_map(|(id, _)| value_of(case, term, id)).collect();
+        let values: BTreeSet<_> = case
+            .all_partitions()
+            .filter_map(|(id, _)| value_of(case, term, id))
+            .collect();
         let (kind, dialect) = (table.columns.kind(*source), EngineDialect(Engine::Trino));
         let is_period = |value: &&Datum| {
-            period(table, term, value).is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
+            period(table, term, value)
+                .is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
         };
         let is_time = values.iter().flatten().all(is_period);
         let is_identity = term.transform == icesonde_spec::partition::Transform::Identity;
-        let is_literal = is_identity && values.iter().flatten().all(|value| dialect.literal(kind, value).is_some());
-        (is_time || is_literal).then(|| Self { term, values: Vec::from_iter(values), is_time })
+        let is_literal = is_identity
+            && values
+                .iter()
+                .flatten()
+                .all(|value| dialect.literal(kind, value).is_some());
+        (is_time || is_literal).then(|| Self {
+            term,
+            values: Vec::from_iter(values),
+            is_time,
+        })
     }
 
     /// Of places that follow each other, less the null.
     fn runs(&self, places: &BTreeSet<usize>) -> Vec<[&'a Datum; 2]> {
-        let places = Vec::from_iter(places.iter().copied().filter(|place| self.values[*place].is_some()));
+        let places = Vec::from_iter(
+            places
+                .iter()
+                .copied()
+                .filter(|place| self.values[*place].is_some()),
+        );
         let runs = places.chunk_by(|a, b| self.is_time && a + 1 == *b);
-        runs.filter_map(|run| Some([self.values[*run.first()?]?, self.values[*run.last()?]?])).collect()
+        runs.filter_map(|run| Some([self.values[*run.first()?]?, self.values[*run.last()?]?]))
+            .collect()
     }
 
     /// `None` if that is all of them.
-    fn condition(&self, case: &SnapshotContext, dialect: EngineDialect, places: &BTreeSet<usize>) -> Option<String> {
-        let source = *self.term.source_ids.first().filter(|_| places.len() < self.values.len())?;
-        let (name, kind, runs) =
-            (dialect.column(&case.table.metadata, source)?, case.table.columns.kind(source), self.runs(places));
-        let mut terms =
-            Vec::from_iter(places.iter().any(|place| self.values[*place].is_none()).then(|| format!("{name} IS NULL")));
+    fn condition(
+        &self,
+        case: &SnapshotContext,
+        dialect: EngineDialect,
+        places: &BTreeSet<usize>,
+    ) -> Option<String> {
+        let source = *self
+            .term
+            .source_ids
+            .first()
+            .filter(|_| places.len() < self.values.len())?;
+        let (name, kind, runs) = (
+            dialect.column(&case.table.metadata, source)?,
+            case.table.columns.kind(source),
+            self.runs(places),
+        );
+        let mut terms = Vec::from_iter(
+            places
+                .iter()
+                .any(|place| self.values[*place].is_none())
+                .then(|| format!("{name} IS NULL")),
+        );
         if self.is_time {
             for [first, last] in runs {
-                let end = |value, which: usize| dialect.time(kind, period(case.table, self.term, value)?[which]);
-                terms.push(format!("{name} >= {} AND {name} < {}", end(first, 0)?, end(last, 1)?));
+                let end = |value, which: usize| {
+                    dialect.time(kind, period(case.table, self.term, value)?[which])
+                };
+                terms.push(format!(
+                    "{name} >= {} AND {name} < {}",
+                    end(first, 0)?,
+                    end(last, 1)?
+                ));
             }
         } else {
-            match &runs.iter().map(|[value, _]| dialect.literal(kind, value)).collect::<Option<Vec<_>>>()?[..] {
+            match &runs
+                .iter()
+                .map(|[value, _]| dialect.literal(kind, value))
+                .collect::<Option<Vec<_>>>()?[..]
+            {
                 [] => {}
                 [only] => terms.push(format!("{name} = {only}")),
                 several => terms.push(format!("{name} IN ({})", several.join(", "))),
             }
         }
-        Some(if terms.len() == 1 { terms.concat() } else { format!("({})", any_of(&terms)) })
+        Some(if terms.len() == 1 {
+            terms.concat()
+        } else {
+            format!("({})", any_of(&terms))
+        })
     }
 }
 
 pub(crate) fn any_of(conditions: &[String]) -> String {
-    if conditions.len() == 1 { conditions.concat() } else { format!("({})", conditions.join(") OR (")) }
+    if conditions.len() == 1 {
+        conditions.concat()
+    } else {
+        format!("({})", conditions.join(") OR ("))
+    }
 }
 
 impl<'a> PartitionScope<'a> {
     pub fn new(case: &'a SnapshotContext, partitions: &BTreeSet<u32>, engine: Engine) -> Self {
-        let spec = partitions.iter().filter_map(|id| case.spec_of(*id)).max_by_key(|spec| spec.spec_id);
+        let spec = partitions
+            .iter()
+            .filter_map(|id| case.spec_of(*id))
+            .max_by_key(|spec| spec.spec_id);
         let axes: Vec<_> = spec
             .iter()
             .flat_map(|spec| &spec.fields)
@@ -107,12 +184,20 @@ impl<'a> PartitionScope<'a> {
             .collect();
         // A partition of a spec that lacks a field may hold any of its values.
         let point = |id: u32| {
-            Vec::from_iter(axes.iter().map(|axis| axis.values.binary_search(&value_of(case, axis.term, id)?).ok()))
+            Vec::from_iter(axes.iter().map(|axis| {
+                axis.values
+                    .binary_search(&value_of(case, axis.term, id)?)
+                    .ok()
+            }))
         };
-        let points: BTreeSet<Vec<usize>> =
-            partitions.iter().filter_map(|id| point(*id).into_iter().collect()).collect();
-        let mut boxes: Vec<PartitionBox> =
-            points.iter().map(|point| point.iter().map(|place| [*place].into()).collect()).collect();
+        let points: BTreeSet<Vec<usize>> = partitions
+            .iter()
+            .filter_map(|id| point(*id).into_iter().collect())
+            .collect();
+        let mut boxes: Vec<PartitionBox> = points
+            .iter()
+            .map(|point| point.iter().map(|place| [*place].into()).collect())
+            .collect();
         for axis in 0..axes.len() {
             let mut joined = BTreeMap::<PartitionBox, BTreeSet<usize>>::new();
             for mut one in boxes {
@@ -124,15 +209,26 @@ impl<'a> PartitionScope<'a> {
                 one
             }));
         }
-        let all: Vec<_> = case.all_partitions().map(|(id, _)| (id, point(id))).collect();
+        let all: Vec<_> = case
+            .all_partitions()
+            .map(|(id, _)| (id, point(id)))
+            .collect();
         let selected = |boxes: &[PartitionBox]| -> Vec<u32> {
             let holds = |one: &PartitionBox, point: &[Option<usize>]| {
-                one.iter().zip(point).all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
+                one.iter()
+                    .zip(point)
+                    .all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
             };
-            all.iter().filter(|(_, point)| boxes.iter().any(|one| holds(one, point))).map(|(id, _)| *id).collect()
+            all.iter()
+                .filter(|(_, point)| boxes.iter().any(|one| holds(one, point)))
+                .map(|(id, _)| *id)
+                .collect()
         };
         let covered = |boxes: &[PartitionBox]| selected(boxes).len();
-        let hull = [Vec::from_iter((0..axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()))];
+        let hull =
+            [Vec::from_iter((0..axes.len()).map(|axis| {
+                points.iter().map(|point| point[axis]).collect()
+            }))];
         if boxes.len() > MAX_BOXES || (boxes.len() > 1 && covered(&hull) == covered(&boxes)) {
             boxes = hull.into();
         }
@@ -142,10 +238,22 @@ impl<'a> PartitionScope<'a> {
             .filter(|(places, axis)| axis.runs(places).len() > MAX_TERMS)
         {
             let ends = places.first().zip(places.last()).filter(|_| axis.is_time);
-            *places = ends.map_or(0..axis.values.len(), |(first, last)| *first..last + 1).collect();
+            *places = ends
+                .map_or(0..axis.values.len(), |(first, last)| *first..last + 1)
+                .collect();
         }
-        let covered_specs = selected(&boxes).into_iter().map(|id| case.live.partitions.get(id).spec_id).collect();
-        Self { asked: partitions.len() as u64, covered: covered(&boxes) as u64, covered_specs, case, axes, boxes }
+        let covered_specs = selected(&boxes)
+            .into_iter()
+            .map(|id| case.live.partitions.get(id).spec_id)
+            .collect();
+        Self {
+            asked: partitions.len() as u64,
+            covered: covered(&boxes) as u64,
+            covered_specs,
+            case,
+            axes,
+            boxes,
+        }
     }
 
     /// One for each box. Empty for the whole table.
@@ -159,6 +267,10 @@ impl<'a> PartitionScope<'a> {
                 .collect();
             (!parts.is_empty()).then(|| parts.join(" AND "))
         };
-        self.boxes.iter().map(of_box).collect::<Option<_>>().unwrap_or_default()
+        self.boxes
+            .iter()
+            .map(of_box)
+            .collect::<Option<_>>()
+            .unwrap_or_default()
     }
 }

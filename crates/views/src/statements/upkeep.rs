@@ -27,8 +27,14 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
     if let Some(reason) = safeguards::against_expiry(case) {
         return withheld(case, &reason);
     }
-    let Expiry { age_ms, count, policy, .. } = *expiry;
-    let is_own_count = expire_snapshots::own_settings(case.table).is_ok_and(|(_, own)| own == count);
+    let Expiry {
+        age_ms,
+        count,
+        policy,
+        ..
+    } = *expiry;
+    let is_own_count =
+        expire_snapshots::own_settings(case.table).is_ok_and(|(_, own)| own == count);
     let frees_foreign_file = frees_foreign_file(case, expiry);
     for_each_engine(case, |writer, engine| match engine {
         Engine::Athena => none(NO_VACUUM),
@@ -72,13 +78,19 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
     })
 }
 
-pub(crate) fn remove_orphans(case: &SnapshotContext, account: &StorageBreakdown, guard_ms: i64) -> Option<Statements> {
+pub(crate) fn remove_orphans(
+    case: &SnapshotContext,
+    account: &StorageBreakdown,
+    guard_ms: i64,
+) -> Option<Statements> {
     let refusal = safeguards::against_deleting(case, account);
     if let Some(reason) = refusal.or_else(|| safeguards::against_newer_metadata(case, account)) {
         return withheld(case, &reason);
     }
     for_each_engine(case, |writer, engine| match engine {
-        _ if let Some(reason) = safeguards::against_handing_off(case, true) => none(&super::writer::sentences(&reason)),
+        _ if let Some(reason) = safeguards::against_handing_off(case, true) => {
+            none(&super::writer::sentences(&reason))
+        }
         Engine::Spark => {
             let Some(older_than) = writer.dialect.instant(account.cutoff_ms) else {
                 return none("No file is that old.");
@@ -107,22 +119,40 @@ pub(crate) fn remove_orphans(case: &SnapshotContext, account: &StorageBreakdown,
         }
         Engine::Athena => none(NO_VACUUM),
     })
-    .map(|all| all.or_commit(Draft::new("remove-orphans", [("guard", short_age(guard_ms))])))
+    .map(|all| {
+        all.or_commit(Draft::new(
+            "remove-orphans",
+            [("guard", short_age(guard_ms))],
+        ))
+    })
 }
 
 pub(crate) fn rewrite_manifests(case: &SnapshotContext, spec_ids: &[i32]) -> Option<Statements> {
     for_each_engine(case, |writer, engine| match engine {
-        Engine::Spark => {
-            run(spec_ids.iter().map(|id| writer.call("rewrite_manifests", [("spec_id", id.to_string())])), "")
-        }
-        Engine::Trino => run([writer.execute("optimize_manifests")], "Older releases, such as 434, lack it."),
+        Engine::Spark => run(
+            spec_ids
+                .iter()
+                .map(|id| writer.call("rewrite_manifests", [("spec_id", id.to_string())])),
+            "",
+        ),
+        Engine::Trino => run(
+            [writer.execute("optimize_manifests")],
+            "Older releases, such as 434, lack it.",
+        ),
         Engine::Athena => none("Athena has no statement for manifests."),
     })
     .map(|all| all.or_commit(Draft::new("rewrite-manifests", [])))
 }
 
-pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &DanglingDeletes) -> Option<Statements> {
-    let DanglingDeletes { has_positions, has_equalities, .. } = *dangling;
+pub(crate) fn remove_dangling(
+    case: &SnapshotContext,
+    dangling: &DanglingDeletes,
+) -> Option<Statements> {
+    let DanglingDeletes {
+        has_positions,
+        has_equalities,
+        ..
+    } = *dangling;
     for_each_engine(case, |writer, engine| {
         let positions =
             map([(TARGET, target_size(case.table, FileKind::Deletes).0.to_string()), (REWRITE_ALL, "true".to_owned())]);
@@ -157,7 +187,9 @@ pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &DanglingDeletes
 
 pub(crate) fn delete_before(case: &SnapshotContext, aged: &OldPartitions) -> Option<Statements> {
     let column = aged.column;
-    let has_null = case.all_partitions().any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
+    let has_null = case
+        .all_partitions()
+        .any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
     for_each_engine(case, |writer, _| {
         if aged.has_other_specs {
             return none(
@@ -196,15 +228,30 @@ pub(crate) fn delete_before(case: &SnapshotContext, aged: &OldPartitions) -> Opt
 }
 
 pub(crate) fn roll_back(case: &SnapshotContext, to: SnapshotId) -> Statements {
-    const UNDONE: &str = "It undoes every later commit on main, the good ones too. Stop the writers first.";
-    statements(case, |writer, engine| match (engine, case.subject.name.split_last()) {
-        (Engine::Spark, _) => run([writer.call("rollback_to_snapshot", [("snapshot_id", to.to_string())])], UNDONE),
-        (Engine::Trino, Some((own, namespace))) => {
-            let [schema, table] = [&namespace.join("."), own].map(|name| writer.dialect.string(name));
-            let call = format!("CALL {}.system.rollback_to_snapshot({schema}, {table}, {to})", writer.catalog());
-            run([call], format!("{UNDONE} Newer releases prefer ALTER TABLE … EXECUTE rollback_to_snapshot."))
+    const UNDONE: &str =
+        "It undoes every later commit on main, the good ones too. Stop the writers first.";
+    statements(case, |writer, engine| {
+        match (engine, case.subject.name.split_last()) {
+            (Engine::Spark, _) => run(
+                [writer.call("rollback_to_snapshot", [("snapshot_id", to.to_string())])],
+                UNDONE,
+            ),
+            (Engine::Trino, Some((own, namespace))) => {
+                let [schema, table] =
+                    [&namespace.join("."), own].map(|name| writer.dialect.string(name));
+                let call = format!(
+                    "CALL {}.system.rollback_to_snapshot({schema}, {table}, {to})",
+                    writer.catalog()
+                );
+                run(
+                    [call],
+                    format!(
+                        "{UNDONE} Newer releases prefer ALTER TABLE … EXECUTE rollback_to_snapshot."
+                    ),
+                )
+            }
+            _ => none("Athena has no statement for a rollback."),
         }
-        _ => none("Athena has no statement for a rollback."),
     })
     .or_commit(Draft::new("roll-back", [("to", to.to_string())]))
 }

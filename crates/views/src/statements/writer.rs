@@ -23,7 +23,16 @@ pub(crate) fn statements(
     case: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Statements {
-    in_each_dialect(|dialect| write(&StatementWriter { case, dialect, table: dialect.table(&case.subject) }, dialect.0))
+    in_each_dialect(|dialect| {
+        write(
+            &StatementWriter {
+                case,
+                dialect,
+                table: dialect.table(&case.subject),
+            },
+            dialect.0,
+        )
+    })
 }
 
 pub fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
@@ -35,11 +44,20 @@ pub fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Stat
         }
         advice
     });
-    Statements { advice, draft: None }
+    Statements {
+        advice,
+        draft: None,
+    }
 }
 
-pub(crate) fn run(sql: impl IntoIterator<Item = String>, note: impl Into<String>) -> EngineStatement {
-    EngineStatement { sql: Vec::from_iter(sql), note: note.into().trim().to_owned() }
+pub(crate) fn run(
+    sql: impl IntoIterator<Item = String>,
+    note: impl Into<String>,
+) -> EngineStatement {
+    EngineStatement {
+        sql: Vec::from_iter(sql),
+        note: note.into().trim().to_owned(),
+    }
 }
 
 pub(crate) fn none(note: &str) -> EngineStatement {
@@ -53,7 +71,10 @@ pub(crate) fn withheld(case: &SnapshotContext, reason: &Problem) -> Option<State
 
 /// It names no file, as a report without paths holds it too.
 pub(crate) fn sentences(reason: &Problem) -> String {
-    format!("There is no statement, as {}. {}", reason.detail, reason.remedy)
+    format!(
+        "There is no statement, as {}. {}",
+        reason.detail, reason.remedy
+    )
 }
 
 /// For a fault that no statement mends.
@@ -67,10 +88,22 @@ impl StatementWriter<'_> {
     }
 
     /// One of Spark's procedures. `arguments` follow the table.
-    pub(crate) fn call(&self, procedure: &str, arguments: impl IntoIterator<Item = (&'static str, String)>) -> String {
-        let arguments = [("table", self.dialect.string(&self.table))].into_iter().chain(arguments);
-        let arguments: Vec<_> = arguments.map(|(name, value)| format!("\n  {name} => {value}")).collect();
-        format!("CALL {}.system.{procedure}({})", self.catalog(), arguments.join(","))
+    pub(crate) fn call(
+        &self,
+        procedure: &str,
+        arguments: impl IntoIterator<Item = (&'static str, String)>,
+    ) -> String {
+        let arguments = [("table", self.dialect.string(&self.table))]
+            .into_iter()
+            .chain(arguments);
+        let arguments: Vec<_> = arguments
+            .map(|(name, value)| format!("\n  {name} => {value}"))
+            .collect();
+        format!(
+            "CALL {}.system.{procedure}({})",
+            self.catalog(),
+            arguments.join(",")
+        )
     }
 
     pub(crate) fn execute(&self, command: &str) -> String {
@@ -78,18 +111,32 @@ impl StatementWriter<'_> {
     }
 
     pub(crate) fn set_properties(&self, properties: &[(&str, String)]) -> String {
-        let pairs: Vec<_> = properties.iter().map(|(name, value)| format!("'{name}' = '{value}'")).collect();
-        format!("ALTER TABLE {} SET TBLPROPERTIES ({})", self.table, pairs.join(", "))
+        let pairs: Vec<_> = properties
+            .iter()
+            .map(|(name, value)| format!("'{name}' = '{value}'"))
+            .collect();
+        format!(
+            "ALTER TABLE {} SET TBLPROPERTIES ({})",
+            self.table,
+            pairs.join(", ")
+        )
     }
 }
 
 /// Spark's `options`.
-pub(crate) fn map(options: impl IntoIterator<Item = (&'static str, String)>) -> (&'static str, String) {
+pub(crate) fn map(
+    options: impl IntoIterator<Item = (&'static str, String)>,
+) -> (&'static str, String) {
     (
         "options",
         format!(
             "map({})",
-            Vec::from_iter(options.into_iter().map(|(name, value)| format!("'{name}', '{value}'"))).join(", ")
+            Vec::from_iter(
+                options
+                    .into_iter()
+                    .map(|(name, value)| format!("'{name}', '{value}'"))
+            )
+            .join(", ")
         ),
     )
 }

@@ -22,7 +22,11 @@ use crate::sheet::{Sheet, SheetRows, json_rows};
 fn name(table: &Table) -> Vec<String> {
     let folders = |path: &str| {
         let path = path.split_once("://").map_or(path, |(_, rest)| rest);
-        Vec::from_iter(path.split('/').filter(|part| !part.is_empty()).map(str::to_owned))
+        Vec::from_iter(
+            path.split('/')
+                .filter(|part| !part.is_empty())
+                .map(str::to_owned),
+        )
     };
     let folder = parent(&table.location).trim_end_matches("/metadata");
     let (own, mut recorded) = (folders(folder), folders(&table.metadata.location));
@@ -48,15 +52,31 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
         facts: facts([
             ("Metadata file", Cell::Code(table.location.clone())),
             ("Recorded location", Cell::Code(metadata.location.clone())),
-            ("Table UUID", Cell::or_missing(metadata.table_uuid.clone(), Cell::Code)),
-            ("Format version", Cell::Number(metadata.format_version.into())),
             (
-                if table.paths == PathResolution::FromCatalog { "Size, as the catalog sent it" } else { "Size" },
+                "Table UUID",
+                Cell::or_missing(metadata.table_uuid.clone(), Cell::Code),
+            ),
+            (
+                "Format version",
+                Cell::Number(metadata.format_version.into()),
+            ),
+            (
+                if table.paths == PathResolution::FromCatalog {
+                    "Size, as the catalog sent it"
+                } else {
+                    "Size"
+                },
                 Cell::Bytes(table.file.len() as u64),
             ),
-            ("Last updated (UTC)", Cell::or_missing(metadata.last_updated_ms, Cell::Time)),
+            (
+                "Last updated (UTC)",
+                Cell::or_missing(metadata.last_updated_ms, Cell::Time),
+            ),
             ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
-            ("Current snapshot", table.snapshot_cell(metadata.current_snapshot_id)),
+            (
+                "Current snapshot",
+                table.snapshot_cell(metadata.current_snapshot_id),
+            ),
         ]),
     }
 }
@@ -64,24 +84,53 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
 fn layout(table: &Table) -> Vec<Fact> {
     let (metadata, schema_id) = (&table.metadata, table.metadata.current_schema_id);
     let spec = metadata.partition_spec(metadata.default_spec_id);
-    let order = metadata.sort_orders.iter().find(|order| order.order_id == metadata.default_sort_order_id);
+    let order = metadata
+        .sort_orders
+        .iter()
+        .find(|order| order.order_id == metadata.default_sort_order_id);
     let schema = metadata.schema(schema_id);
-    let identifiers = schema.map(|schema| &schema.identifier_field_ids).filter(|ids| !ids.is_empty());
-    let lost = |what, id| Cell::Badges(vec![Badge::new(BadgeKind::Warning, format!("{what} {id} is missing"))]);
-    let refs = |kind| Cell::Count(metadata.refs.values().filter(|one| one.ref_type == kind).count() as u64);
+    let identifiers = schema
+        .map(|schema| &schema.identifier_field_ids)
+        .filter(|ids| !ids.is_empty());
+    let lost = |what, id| {
+        Cell::Badges(vec![Badge::new(
+            BadgeKind::Warning,
+            format!("{what} {id} is missing"),
+        )])
+    };
+    let refs = |kind| {
+        Cell::Count(
+            metadata
+                .refs
+                .values()
+                .filter(|one| one.ref_type == kind)
+                .count() as u64,
+        )
+    };
     facts([
         (
             "Partitioned by",
-            spec.map_or(lost("spec", metadata.default_spec_id), |spec| Cell::Text(table.columns.spec_label(spec))),
+            spec.map_or(lost("spec", metadata.default_spec_id), |spec| {
+                Cell::Text(table.columns.spec_label(spec))
+            }),
         ),
-        ("Sorted by", Cell::or_missing(order, |order| Cell::Text(sort_label(&table.columns, order)))),
+        (
+            "Sorted by",
+            Cell::or_missing(order, |order| Cell::Text(sort_label(&table.columns, order))),
+        ),
         (
             "Columns",
             schema.map_or(lost("schema", schema_id), |schema| {
-                Cell::Link(count(schema.fields.len() as u64), CellLink::Schema(schema_id))
+                Cell::Link(
+                    count(schema.fields.len() as u64),
+                    CellLink::Schema(schema_id),
+                )
             }),
         ),
-        ("Identifier", Cell::or_missing(identifiers, |ids| Cell::Text(table.columns.names(ids)))),
+        (
+            "Identifier",
+            Cell::or_missing(identifiers, |ids| Cell::Text(table.columns.names(ids))),
+        ),
         ("Branches", refs(RefType::Branch)),
         ("Tags", refs(RefType::Tag)),
         ("Location", Cell::Code(metadata.location.clone())),
@@ -91,18 +140,27 @@ fn layout(table: &Table) -> Vec<Fact> {
 pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn SheetRows>> {
     let text = json_text(&table.file).map_err(|error| problem(&table.location, error))?;
     let json = serde_json::from_slice(&text);
-    Ok(json_rows(&json.map_err(|error| Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.location))?))
+    Ok(json_rows(&json.map_err(|error| {
+        Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.location)
+    })?))
 }
 
 pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    Sheet::new(table.clone(), table.metadata.metadata_log.iter().rev().cloned().collect())
-        .text("Metadata file", |table, entry| match table.resolve(None, &entry.metadata_file) {
+    Sheet::new(
+        table.clone(),
+        table.metadata.metadata_log.iter().rev().cloned().collect(),
+    )
+    .text("Metadata file", |table, entry| {
+        match table.resolve(None, &entry.metadata_file) {
             Ok(location) => Cell::Link(entry.metadata_file.clone(), CellLink::Metadata(location)),
             Err(_) => Cell::Code(entry.metadata_file.clone()),
-        })
-        .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
-        .text("Snapshot then", |table, entry| table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms)))
-        .boxed()
+        }
+    })
+    .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
+    .text("Snapshot then", |table, entry| {
+        table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms))
+    })
+    .boxed()
 }
 
 /// One row per Puffin blob, and one per partition statistics file.
@@ -120,13 +178,19 @@ pub(crate) fn statistics_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     }
     Sheet::new(table.clone(), rows)
         .text("Columns", |table, (.., blob)| {
-            Cell::or_missing(blob.as_ref(), |b| Cell::Text(table.columns.names(&b.fields)))
+            Cell::or_missing(blob.as_ref(), |b| {
+                Cell::Text(table.columns.names(&b.fields))
+            })
         })
         .number("Distinct values (estimate)", |_, (.., blob)| {
             Cell::or_missing(blob.as_ref().and_then(ndv), Cell::Count)
         })
-        .text("Type", |_, (.., kind, blob)| Cell::text(blob.as_ref().map_or(*kind, |blob| &blob.blob_type)))
-        .text("Snapshot", |table, (_, snapshot, ..)| table.snapshot_cell(Some(*snapshot)))
+        .text("Type", |_, (.., kind, blob)| {
+            Cell::text(blob.as_ref().map_or(*kind, |blob| &blob.blob_type))
+        })
+        .text("Snapshot", |table, (_, snapshot, ..)| {
+            table.snapshot_cell(Some(*snapshot))
+        })
         .text("File", |_, (path, ..)| Cell::file(path))
         .boxed()
 }

@@ -18,8 +18,12 @@ fn file() -> Vec<u8> {
     let schema =
         "message m { required int32 unsigned (UINT_32); required int32 price (DECIMAL(5,2)); required int32 day (DATE);
         required int64 at (TIMESTAMP(MILLIS,true)); required fixed_len_byte_array(2) wide (DECIMAL(4,1)); }";
-    let mut writer =
-        SerializedFileWriter::new(Vec::new(), Arc::new(parse_message_type(schema).unwrap()), Arc::default()).unwrap();
+    let mut writer = SerializedFileWriter::new(
+        Vec::new(),
+        Arc::new(parse_message_type(schema).unwrap()),
+        Arc::default(),
+    )
+    .unwrap();
     let mut group = writer.next_row_group().unwrap();
     while let Some(mut column) = group.next_column().unwrap() {
         match column.untyped() {
@@ -42,8 +46,14 @@ fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
     let lone = Harness::new(MemoryStorage::default());
     lone.storage.put(AT, file());
     let bounds = |part| {
-        let rows = lone.rows(GridSource::Table(TableGrid::Footer { snapshot: None, path: AT.into(), part }));
-        rows.iter().map(|row| format!("{} to {}", row["Min"], row["Max"])).collect::<Vec<_>>()
+        let rows = lone.rows(GridSource::Table(TableGrid::Footer {
+            snapshot: None,
+            path: AT.into(),
+            part,
+        }));
+        rows.iter()
+            .map(|row| format!("{} to {}", row["Min"], row["Max"]))
+            .collect::<Vec<_>>()
     };
     let expected = [
         "20513 to 4294967295",
@@ -52,20 +62,48 @@ fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
         "1969-12-31 23:59:59.999+00:00 to 1970-01-01 00:00:01+00:00",
         "-0.2 to 25.6",
     ];
-    assert_eq!(bounds(FooterPart::Chunks { row_group: None, column: None }), expected);
     assert_eq!(
-        (0..5).flat_map(|column| bounds(FooterPart::Pages { row_group: 0, column })).collect::<Vec<_>>(),
+        bounds(FooterPart::Chunks {
+            row_group: None,
+            column: None
+        }),
         expected
     );
-    assert_eq!(bounds(FooterPart::Pages { row_group: 9, column: 9 }), [""; 0]);
+    assert_eq!(
+        (0..5)
+            .flat_map(|column| bounds(FooterPart::Pages {
+                row_group: 0,
+                column
+            }))
+            .collect::<Vec<_>>(),
+        expected
+    );
+    assert_eq!(
+        bounds(FooterPart::Pages {
+            row_group: 9,
+            column: 9
+        }),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_wrong_record_is_set_beside_the_truth() {
-    let table = loaded(&[(0, vec![Entry::added(AT, 12345, vec!["eu".into()])])], json!({}));
+    let table = loaded(
+        &[(0, vec![Entry::added(AT, 12345, vec!["eu".into()])])],
+        json!({}),
+    );
     table.storage.put(AT, file());
-    let report = table.ask(InspectFile { snapshot: Some(1), path: AT.into() }).unwrap();
+    let report = table
+        .ask(InspectFile {
+            snapshot: Some(1),
+            path: AT.into(),
+        })
+        .unwrap();
     assert!(report.footer.is_ok());
-    assert!(report.warnings[0].contains(&format!("records 12345 bytes for this file, but it has {}", file().len())));
+    assert!(report.warnings[0].contains(&format!(
+        "records 12345 bytes for this file, but it has {}",
+        file().len()
+    )));
     assert!(report.warnings[1].contains("records 10 rows for this file, but it has 2"));
 }

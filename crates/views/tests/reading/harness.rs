@@ -12,7 +12,8 @@ use icesonde_core::{MemoryStorage, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
 use icesonde_protocol::message::decode;
 use icesonde_protocol::question::{
-    CountTotals, GridExport, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata, WorkerRequest,
+    CountTotals, GridExport, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata,
+    WorkerRequest,
 };
 use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_views::{EngineClient, EngineSession, ScannerSession};
@@ -35,20 +36,39 @@ struct Engine(EngineSession);
 #[async_trait]
 impl EngineClient for Engine {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
-        decode(&self.0.answer(question.into(), &|_| ()).now_or_never().unwrap()).unwrap()
+        decode(
+            &self
+                .0
+                .answer(question.into(), &|_| ())
+                .now_or_never()
+                .unwrap(),
+        )
+        .unwrap()
     }
 }
 
 impl Harness {
     pub fn new(storage: MemoryStorage) -> Self {
         let storage = Arc::new(storage);
-        let session = Arc::new(Engine(EngineSession::new(storage.clone(), Arc::new(InlineDecoder(storage.clone())))));
-        Self { scanner: ScannerSession::new(storage.clone(), session.clone()), session, storage }
+        let session = Arc::new(Engine(EngineSession::new(
+            storage.clone(),
+            Arc::new(InlineDecoder(storage.clone())),
+        )));
+        Self {
+            scanner: ScannerSession::new(storage.clone(), session.clone()),
+            session,
+            storage,
+        }
     }
 
     pub fn open(storage: MemoryStorage, location: &str) -> Self {
         let harness = Self::new(storage);
-        harness.ask(OpenTable { location: location.to_owned(), paths: Default::default() }).unwrap();
+        harness
+            .ask(OpenTable {
+                location: location.to_owned(),
+                paths: Default::default(),
+            })
+            .unwrap();
         harness
     }
 
@@ -62,11 +82,21 @@ impl Harness {
     }
 
     pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
-        self.ask(LoadSnapshot { snapshot: Some(snapshot), filter: None, allows_sample: false }).unwrap()
+        self.ask(LoadSnapshot {
+            snapshot: Some(snapshot),
+            filter: None,
+            allows_sample: false,
+        })
+        .unwrap()
     }
 
     pub fn current(&self) -> Option<SnapshotId> {
-        self.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot
+        self.ask(PinSnapshot {
+            at: None,
+            filter: None,
+        })
+        .unwrap()
+        .snapshot
     }
 
     pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<SnapshotTotals> {
@@ -74,21 +104,39 @@ impl Harness {
     }
 
     pub fn query(&self, query: GridQuery) -> Vec<BTreeMap<String, String>> {
-        let text = self.ask(GridExport { query, format: TextFormat::Csv }).unwrap();
-        csv::Reader::from_reader(text.as_bytes()).deserialize().map(|row| row.unwrap()).collect()
+        let text = self
+            .ask(GridExport {
+                query,
+                format: TextFormat::Csv,
+            })
+            .unwrap();
+        csv::Reader::from_reader(text.as_bytes())
+            .deserialize()
+            .map(|row| row.unwrap())
+            .collect()
     }
 
     pub fn rows(&self, source: GridSource) -> Vec<BTreeMap<String, String>> {
-        self.query(GridQuery { source, sort: None, search: String::new() })
+        self.query(GridQuery {
+            source,
+            sort: None,
+            search: String::new(),
+        })
     }
 
     pub fn column(&self, source: GridSource, title: &str) -> Vec<String> {
-        self.rows(source).iter().map(|row| row[title].clone()).collect()
+        self.rows(source)
+            .iter()
+            .map(|row| row[title].clone())
+            .collect()
     }
 }
 
 pub fn scope(snapshot: SnapshotId) -> FileScope {
-    FileScope { snapshot: Some(snapshot), ..FileScope::default() }
+    FileScope {
+        snapshot: Some(snapshot),
+        ..FileScope::default()
+    }
 }
 
 pub fn manifest_path(index: usize) -> String {
@@ -99,7 +147,11 @@ pub fn manifest_path(index: usize) -> String {
 /// `manifests` holds each one's spec and entries, and `more` replaces fields of the metadata.
 pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
     let storage = MemoryStorage::default();
-    let counts = [(504, "added_files_count"), (505, "existing_files_count"), (506, "deleted_files_count")];
+    let counts = [
+        (504, "added_files_count"),
+        (505, "existing_files_count"),
+        (506, "deleted_files_count"),
+    ];
     let mut fields = vec![
         field(500, "manifest_path", json!("string")),
         field(501, "manifest_length", json!("long")),
@@ -107,19 +159,38 @@ pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
     ];
     fields.extend(counts.map(|(id, name)| field(id, name, json!("int"))));
     let schema = record("manifest_file", fields);
-    let rows = manifests.iter().enumerate().map(|(index, (spec_id, entries))| {
-        let partition = [(1001, "day", json!("int")), (1000, "region", json!("string"))];
-        let file = manifest(&partition[usize::from(*spec_id != 1)..], entries, Codec::Null);
-        let mut values = vec![manifest_path(index).into(), (file.len() as i64).into(), (*spec_id).into()];
-        values.extend(
-            [1, 0, 2].map(|status| (entries.iter().filter(|entry| entry.status == status).count() as i32).into()),
-        );
-        storage.put(&manifest_path(index), file);
-        row(&schema, values)
-    });
+    let rows = manifests
+        .iter()
+        .enumerate()
+        .map(|(index, (spec_id, entries))| {
+            let partition = [
+                (1001, "day", json!("int")),
+                (1000, "region", json!("string")),
+            ];
+            let file = manifest(
+                &partition[usize::from(*spec_id != 1)..],
+                entries,
+                Codec::Null,
+            );
+            let mut values = vec![
+                manifest_path(index).into(),
+                (file.len() as i64).into(),
+                (*spec_id).into(),
+            ];
+            values.extend([1, 0, 2].map(|status| {
+                (entries
+                    .iter()
+                    .filter(|entry| entry.status == status)
+                    .count() as i32)
+                    .into()
+            }));
+            storage.put(&manifest_path(index), file);
+            row(&schema, values)
+        });
     storage.put(LIST, avro_file(&schema, rows.collect(), Codec::Null));
 
-    let region = json!({"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"});
+    let region =
+        json!({"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"});
     let day = json!({"field-id": 1001, "name": "day", "source-id": 2, "transform": "day"});
     let columns = json!([{"id": 1, "name": "region", "type": "string"}, {"id": 2, "name": "ts", "type": "timestamp"}]);
     let mut metadata = json!({
@@ -130,7 +201,10 @@ pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
         "current-snapshot-id": 1,
         "snapshots": [{"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": LIST}],
     });
-    metadata.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    metadata
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     storage.put(METADATA, metadata.to_string());
     storage
 }
@@ -143,5 +217,9 @@ pub fn loaded(manifests: &[(i32, Vec<Entry>)], more: Json) -> Harness {
 
 /// A data file in a partition of spec 0 or 2.
 pub fn in_region(region: &str, size: i64) -> Entry {
-    Entry::added(&format!("s3://b/t/data/{region}-{size}.parquet"), size, vec![region.into()])
+    Entry::added(
+        &format!("s3://b/t/data/{region}-{size}.parquet"),
+        size,
+        vec![region.into()],
+    )
 }

@@ -29,7 +29,10 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
     let table = branched();
     let pin = |at: &str| {
         table
-            .ask(PinSnapshot { at: Some(at.into()), filter: None })
+            .ask(PinSnapshot {
+                at: Some(at.into()),
+                filter: None,
+            })
             .map(|pin| (pin.snapshot.unwrap(), pin.schema_id))
             .map_err(|p| p.cause)
     };
@@ -46,36 +49,80 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
     ] {
         assert_eq!(pin(at), Ok((3, 0)), "{at}");
     }
-    assert_eq!(pin("2026-03-01 04:30"), Ok((2, 0)), "the log decides, not commit times");
+    assert_eq!(
+        pin("2026-03-01 04:30"),
+        Ok((2, 0)),
+        "the log decides, not commit times"
+    );
     assert_eq!(
         ["2026-03-01", "6", "01/03/2026"].map(pin),
-        [Err(Cause::NotFound), Err(Cause::NotFound), Err(Cause::BadInput)]
+        [
+            Err(Cause::NotFound),
+            Err(Cause::NotFound),
+            Err(Cause::BadInput)
+        ]
     );
 }
 
 #[test]
 fn the_graph_shows_branches_and_rollbacks() {
     let table = branched();
-    assert_eq!(table.ask(Timeline {}).unwrap().rollbacks, [Rollback { time_ms: MARCH_1 + 4 * HOUR, from: 3, to: 2 }]);
+    assert_eq!(
+        table.ask(Timeline {}).unwrap().rollbacks,
+        [Rollback {
+            time_ms: MARCH_1 + 4 * HOUR,
+            from: 3,
+            to: 2
+        }]
+    );
     assert_eq!(
         table.column(GridSource::Table(TableGrid::Commits), "Refs"),
-        ["main", "work", "rolled back", "2026, rollback to here", "parent expired"]
+        [
+            "main",
+            "work",
+            "rolled back",
+            "2026, rollback to here",
+            "parent expired"
+        ]
     );
-    assert_eq!(table.column(GridSource::Table(TableGrid::SnapshotLog), "Snapshot"), ["5", "2", "3", "2", "1"]);
+    assert_eq!(
+        table.column(GridSource::Table(TableGrid::SnapshotLog), "Snapshot"),
+        ["5", "2", "3", "2", "1"]
+    );
 
-    let query = GridQuery { source: GridSource::Table(TableGrid::Commits), sort: None, search: String::new() };
-    let graph: Vec<_> =
-        table.ask(GridRows { query, offset: 0, limit: 9 }).unwrap().rows.iter().map(|row| row[0].clone()).collect();
-    let expected =
-        [(0, 0, 0, true), (1, 0, 0b001, true), (2, 0, 0b011, true), (0, 0b101, 0b010, true), (0, 0b011, 0, false)];
+    let query = GridQuery {
+        source: GridSource::Table(TableGrid::Commits),
+        sort: None,
+        search: String::new(),
+    };
+    let graph: Vec<_> = table
+        .ask(GridRows {
+            query,
+            offset: 0,
+            limit: 9,
+        })
+        .unwrap()
+        .rows
+        .iter()
+        .map(|row| row[0].clone())
+        .collect();
+    let expected = [
+        (0, 0, 0, true),
+        (1, 0, 0b001, true),
+        (2, 0, 0b011, true),
+        (0, 0b101, 0b010, true),
+        (0, 0b011, 0, false),
+    ];
     assert_eq!(
         graph,
-        expected.map(|(lane, children, passing, has_parent)| Cell::Graph(GraphRow {
-            lane,
-            children,
-            passing,
-            has_parent
-        }))
+        expected.map(
+            |(lane, children, passing, has_parent)| Cell::Graph(GraphRow {
+                lane,
+                children,
+                passing,
+                has_parent
+            })
+        )
     );
 }
 
@@ -92,9 +139,13 @@ fn rows_over_time(table: &Harness) -> Vec<(i64, Option<u64>)> {
 #[test]
 fn the_charts_show_what_main_held_and_steps_stay_on_their_line() {
     let table = branched();
-    assert_eq!(rows_over_time(&table), [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)].map(|(hour, rows)| (hour, Some(rows))));
+    assert_eq!(
+        rows_over_time(&table),
+        [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)].map(|(hour, rows)| (hour, Some(rows)))
+    );
     let history = table.ask(Timeline {}).unwrap();
-    let steps = [(5, false), (2, true), (4, false), (4, true)].map(|(id, is_later)| history.neighbour(id, is_later));
+    let steps = [(5, false), (2, true), (4, false), (4, true)]
+        .map(|(id, is_later)| history.neighbour(id, is_later));
     assert_eq!(steps, [Some(2), Some(5), Some(1), None]);
 }
 
@@ -104,11 +155,27 @@ fn a_commit_before_an_expired_stretch_is_on_main_with_a_gap_after_it() {
         json!({"snapshot-id": id, "parent-snapshot-id": id - 1, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "summary": {"total-records": id}})
     });
     let log = [1, 4, 5].map(|id| json!({"timestamp-ms": MARCH_1 + id * HOUR, "snapshot-id": id}));
-    let table = loaded(&[], json!({"snapshots": snapshots, "snapshot-log": log, "current-snapshot-id": 5}));
-    assert!(table.ask(Timeline {}).unwrap().commits.iter().all(|commit| commit.on_main));
-    assert_eq!(rows_over_time(&table), [(1, Some(1)), (1, None), (4, Some(4)), (5, Some(5))]);
+    let table = loaded(
+        &[],
+        json!({"snapshots": snapshots, "snapshot-log": log, "current-snapshot-id": 5}),
+    );
+    assert!(
+        table
+            .ask(Timeline {})
+            .unwrap()
+            .commits
+            .iter()
+            .all(|commit| commit.on_main)
+    );
+    assert_eq!(
+        rows_over_time(&table),
+        [(1, Some(1)), (1, None), (4, Some(4)), (5, Some(5))]
+    );
 
-    let unlogged = loaded(&[], json!({"snapshots": snapshots, "current-snapshot-id": 5}));
+    let unlogged = loaded(
+        &[],
+        json!({"snapshots": snapshots, "current-snapshot-id": 5}),
+    );
     assert_eq!(rows_over_time(&unlogged), [(4, Some(4)), (5, Some(5))]);
 }
 
@@ -118,8 +185,14 @@ fn schemas_are_compared_by_field_id() {
     let old = json!([{"id": 1, "name": "a", "type": "int", "required": true}, {"id": 2, "name": "b", "type": "int"}, {"id": 3, "name": "l", "type": list("float")}]);
     let new = json!([{"id": 3, "name": "l", "type": list("double")}, {"id": 1, "name": "z", "type": "int"}, {"id": 5, "name": "b", "type": "date"}]);
     let schemas = json!([{"schema-id": 7, "fields": new}, {"schema-id": 0, "fields": old}]);
-    let report = loaded(&[], json!({"schemas": schemas, "current-schema-id": 7})).ask(Evolution {}).unwrap();
-    let changes: Vec<_> = report.schemas[0].changes.iter().map(|change| (change.kind, change.text.as_str())).collect();
+    let report = loaded(&[], json!({"schemas": schemas, "current-schema-id": 7}))
+        .ask(Evolution {})
+        .unwrap();
+    let changes: Vec<_> = report.schemas[0]
+        .changes
+        .iter()
+        .map(|change| (change.kind, change.text.as_str()))
+        .collect();
     let expected = [
         (ChangeKind::Dropped, "b (int, id 2)"),
         (ChangeKind::Changed, "l.element: float to double"),

@@ -23,20 +23,38 @@ fn table(version: &str, partitioning: &str, properties: &str) -> Store {
 }
 
 fn current(metadata: &Json, all: &str, id: &str, current: &str) -> Json {
-    metadata[all].as_array().unwrap().iter().find(|one| one[id] == metadata[current]).unwrap()["fields"].clone()
+    metadata[all]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|one| one[id] == metadata[current])
+        .unwrap()["fields"]
+        .clone()
 }
 
 fn fields(store: &Store) -> Json {
-    current(&store.metadata(T), "schemas", "schema-id", "current-schema-id")
+    current(
+        &store.metadata(T),
+        "schemas",
+        "schema-id",
+        "current-schema-id",
+    )
 }
 
 fn spec(store: &Store) -> Vec<String> {
-    let fields = current(&store.metadata(T), "partition-specs", "spec-id", "default-spec-id");
+    let fields = current(
+        &store.metadata(T),
+        "partition-specs",
+        "spec-id",
+        "default-spec-id",
+    );
     fields
         .as_array()
         .unwrap()
         .iter()
-        .map(|one| format!("{} {} {}", one["field-id"], one["name"], one["transform"]).replace('"', ""))
+        .map(|one| {
+            format!("{} {} {}", one["field-id"], one["name"], one["transform"]).replace('"', "")
+        })
         .collect()
 }
 
@@ -45,12 +63,35 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
     for version in ["1", "2", "3"] {
         let store = table(version, "", "");
         store.apply(T, "drop-column", &[("column", "place.city")]);
-        store.apply(T, "add-column", &[("name", "PLACE.city"), ("type", "varchar"), ("doc", "it's new")]);
+        store.apply(
+            T,
+            "add-column",
+            &[
+                ("name", "PLACE.city"),
+                ("type", "varchar"),
+                ("doc", "it's new"),
+            ],
+        );
         store.apply(T, "move-column", &[("column", "place.city")]);
-        store.apply(T, "rename-column", &[("column", "place.zip"), ("to", "`post.code`")]);
+        store.apply(
+            T,
+            "rename-column",
+            &[("column", "place.zip"), ("to", "`post.code`")],
+        );
         store.apply(T, "make-optional", &[("column", "place.`post.code`")]);
-        store.apply(T, "widen-column", &[("column", "tags.value.element"), ("type", "double precision")]);
-        store.apply(T, "widen-column", &[("column", "price"), ("type", "DECIMAL(18,2)")]);
+        store.apply(
+            T,
+            "widen-column",
+            &[
+                ("column", "tags.value.element"),
+                ("type", "double precision"),
+            ],
+        );
+        store.apply(
+            T,
+            "widen-column",
+            &[("column", "price"), ("type", "DECIMAL(18,2)")],
+        );
         store.apply(T, "move-column", &[("column", "id"), ("after", "ts")]);
         let list = json!({"type": "list", "element-id": 10, "element": "double", "element-required": false});
         assert_eq!(
@@ -67,8 +108,18 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
             ])
         );
         let metadata = store.metadata(T);
-        assert_eq!((&metadata["last-column-id"], &metadata["current-schema-id"]), (&json!(11), &json!(8)));
-        assert_eq!(metadata["schema"]["fields"], if version == "1" { fields(&store) } else { Json::Null });
+        assert_eq!(
+            (&metadata["last-column-id"], &metadata["current-schema-id"]),
+            (&json!(11), &json!(8))
+        );
+        assert_eq!(
+            metadata["schema"]["fields"],
+            if version == "1" {
+                fields(&store)
+            } else {
+                Json::Null
+            }
+        );
     }
 }
 
@@ -82,57 +133,181 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
             json!([{"source-id": 3, "transform": "identity", "direction": "asc", "null-order": "nulls-first"}]);
     });
     let cases: [Refusal; _] = [
-        ("add-column", &[("name", "ID"), ("type", "int")], "a column called id already"),
-        ("add-column", &[("name", "ts_day"), ("type", "int")], "a partition field is called ts_day"),
-        ("add-column", &[("name", "x"), ("type", "int not null")], "a required column is not added"),
-        ("add-column", &[("name", "x"), ("type", "variant")], "needs format version 3"),
-        ("add-column", &[("name", "x"), ("type", "decimal(39,2)")], "precision of 1 to 38"),
-        ("add-column", &[("name", "x"), ("type", "int(11)")], "not an Iceberg type"),
-        ("add-column", &[("name", "x"), ("type", "list<int")], "\">\" was expected, not the end"),
-        ("add-column", &[("name", "id.x"), ("type", "int")], "id is not a struct"),
-        ("add-column", &[("name", "x"), ("kind", "int")], "has no field \"kind\""),
-        ("rename-column", &[("column", "price"), ("to", "Tags")], "a column called tags already"),
-        ("rename-column", &[("column", "tags.value"), ("to", "v")], "keep their names"),
-        ("widen-column", &[("column", "price"), ("type", "decimal(12, 3)")], "cannot become"),
-        ("widen-column", &[("column", "id"), ("type", "double")], "int cannot become double"),
-        ("widen-column", &[("column", "tags.key"), ("type", "long")], "key cannot be changed"),
+        (
+            "add-column",
+            &[("name", "ID"), ("type", "int")],
+            "a column called id already",
+        ),
+        (
+            "add-column",
+            &[("name", "ts_day"), ("type", "int")],
+            "a partition field is called ts_day",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("type", "int not null")],
+            "a required column is not added",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("type", "variant")],
+            "needs format version 3",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("type", "decimal(39,2)")],
+            "precision of 1 to 38",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("type", "int(11)")],
+            "not an Iceberg type",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("type", "list<int")],
+            "\">\" was expected, not the end",
+        ),
+        (
+            "add-column",
+            &[("name", "id.x"), ("type", "int")],
+            "id is not a struct",
+        ),
+        (
+            "add-column",
+            &[("name", "x"), ("kind", "int")],
+            "has no field \"kind\"",
+        ),
+        (
+            "rename-column",
+            &[("column", "price"), ("to", "Tags")],
+            "a column called tags already",
+        ),
+        (
+            "rename-column",
+            &[("column", "tags.value"), ("to", "v")],
+            "keep their names",
+        ),
+        (
+            "widen-column",
+            &[("column", "price"), ("type", "decimal(12, 3)")],
+            "cannot become",
+        ),
+        (
+            "widen-column",
+            &[("column", "id"), ("type", "double")],
+            "int cannot become double",
+        ),
+        (
+            "widen-column",
+            &[("column", "tags.key"), ("type", "long")],
+            "key cannot be changed",
+        ),
         ("make-optional", &[("column", "id")], "identifies a row"),
-        ("move-column", &[("column", "id"), ("after", "place.zip")], "same struct"),
+        (
+            "move-column",
+            &[("column", "id"), ("after", "place.zip")],
+            "same struct",
+        ),
         ("drop-column", &[("column", "id")], "identifies a row"),
         ("drop-column", &[("column", "price")], "sorted by price"),
-        ("drop-column", &[("column", "place")], "partition spec 0 uses place"),
-        ("set-partitioning", &[("fields", "hour(price)")], "the column has the type decimal(9, 2)"),
-        ("set-partitioning", &[("fields", "day(ts), hours(ts)")], "repeats another field"),
-        ("set-partitioning", &[("fields", "bucket(0, id)")], "not a transform"),
-        ("set-partitioning", &[("fields", "tags.value.element")], "inside a list or a map"),
-        ("set-properties", &[("set", "format-version=3")], "is not a property"),
-        ("set-properties", &[("set", "write.target-file-size-bytes=128MB")], "in digits alone"),
-        ("set-properties", &[("set", "'a'='1', 'b'='2'")], "more than one property"),
-        ("set-properties", &[("set", "a=1, b.c=2")], "more than one property"),
-        ("expire-snapshots", &[("count", "all")], "\"Keep at least, on each branch\" cannot be \"all\""),
+        (
+            "drop-column",
+            &[("column", "place")],
+            "partition spec 0 uses place",
+        ),
+        (
+            "set-partitioning",
+            &[("fields", "hour(price)")],
+            "the column has the type decimal(9, 2)",
+        ),
+        (
+            "set-partitioning",
+            &[("fields", "day(ts), hours(ts)")],
+            "repeats another field",
+        ),
+        (
+            "set-partitioning",
+            &[("fields", "bucket(0, id)")],
+            "not a transform",
+        ),
+        (
+            "set-partitioning",
+            &[("fields", "tags.value.element")],
+            "inside a list or a map",
+        ),
+        (
+            "set-properties",
+            &[("set", "format-version=3")],
+            "is not a property",
+        ),
+        (
+            "set-properties",
+            &[("set", "write.target-file-size-bytes=128MB")],
+            "in digits alone",
+        ),
+        (
+            "set-properties",
+            &[("set", "'a'='1', 'b'='2'")],
+            "more than one property",
+        ),
+        (
+            "set-properties",
+            &[("set", "a=1, b.c=2")],
+            "more than one property",
+        ),
+        (
+            "expire-snapshots",
+            &[("count", "all")],
+            "\"Keep at least, on each branch\" cannot be \"all\"",
+        ),
     ];
-    cases.iter().for_each(|(action, values, words)| store.refuses(T, action, values, words));
-    store.refuses(T, "add-column", &[("name", "x"), ("type", &"list<".repeat(5000))], "past the limit of 16 levels");
+    cases
+        .iter()
+        .for_each(|(action, values, words)| store.refuses(T, action, values, words));
+    store.refuses(
+        T,
+        "add-column",
+        &[("name", "x"), ("type", &"list<".repeat(5000))],
+        "past the limit of 16 levels",
+    );
 }
 
 #[test]
 fn a_partition_field_keeps_its_id_from_version_2_and_its_place_in_version_1() {
     let specs = |version| {
         let store = table(version, "day(ts), bucket(8, id)", "");
-        ["bucket(id, 8), truncate[2](place.city)", "none", "days(ts), bucket(8, id)"].map(|fields| {
+        [
+            "bucket(id, 8), truncate[2](place.city)",
+            "none",
+            "days(ts), bucket(8, id)",
+        ]
+        .map(|fields| {
             store.apply(T, "set-partitioning", &[("fields", fields)]);
-            (store.metadata(T)["default-spec-id"].as_i64().unwrap(), spec(&store).join(", "))
+            (
+                store.metadata(T)["default-spec-id"].as_i64().unwrap(),
+                spec(&store).join(", "),
+            )
         })
     };
     let later = [
-        (1, "1001 id_bucket_8 bucket[8], 1002 place.city_trunc_2 truncate[2]"),
+        (
+            1,
+            "1001 id_bucket_8 bucket[8], 1002 place.city_trunc_2 truncate[2]",
+        ),
         (2, ""),
         (0, "1000 ts_day day, 1001 id_bucket_8 bucket[8]"),
     ];
     assert_eq!(specs("2"), later.map(|(id, text)| (id, text.to_owned())));
     let first = [
-        (1, "1000 ts_day void, 1001 id_bucket_8 bucket[8], 1002 place.city_trunc_2 truncate[2]"),
-        (2, "1000 ts_day void, 1001 id_bucket_8 void, 1002 place.city_trunc_2 void"),
+        (
+            1,
+            "1000 ts_day void, 1001 id_bucket_8 bucket[8], 1002 place.city_trunc_2 truncate[2]",
+        ),
+        (
+            2,
+            "1000 ts_day void, 1001 id_bucket_8 void, 1002 place.city_trunc_2 void",
+        ),
         (
             3,
             "1000 ts_day_1000 void, 1001 id_bucket_8_1001 void, 1002 place.city_trunc_2 void, 1003 ts_day day, 1004 id_bucket_8 bucket[8]",
@@ -153,11 +328,19 @@ fn the_oldest_form_of_version_1_gains_its_lists() {
         "refs",
         "properties",
     ];
-    store.edit(T, |metadata| metadata.as_object_mut().unwrap().retain(|key, _| !later.contains(&&**key)));
+    store.edit(T, |metadata| {
+        metadata
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !later.contains(&&**key))
+    });
     store.apply(T, "add-column", &[("name", "x"), ("type", "date")]);
     store.apply(T, "set-partitioning", &[("fields", "id, year(x)")]);
     let metadata = store.metadata(T);
-    assert_eq!(["schemas", "partition-specs"].map(|key| metadata[key].as_array().unwrap().len()), [2, 2]);
+    assert_eq!(
+        ["schemas", "partition-specs"].map(|key| metadata[key].as_array().unwrap().len()),
+        [2, 2]
+    );
     assert_eq!(spec(&store), ["1000 id identity", "1001 x_year year"]);
     assert_eq!(
         (&metadata["partition-spec"], &metadata["last-partition-id"]),
@@ -171,7 +354,9 @@ fn properties_and_the_name_mapping_follow_a_column() {
     let store = table(
         "2",
         "",
-        &format!("{mapping}\nwrite.metadata.metrics.column.ts=full\nwrite.metadata.metrics.column.price=none"),
+        &format!(
+            "{mapping}\nwrite.metadata.metrics.column.ts=full\nwrite.metadata.metrics.column.price=none"
+        ),
     );
     let stages = [
         store.apply(T, "rename-column", &[("column", "ts"), ("to", "at")]),
@@ -180,9 +365,11 @@ fn properties_and_the_name_mapping_follow_a_column() {
         store.apply(T, "add-column", &[("name", "'note'"), ("type", "string")]),
         store.apply(T, "rename-column", &[("column", "note"), ("to", "ts")]),
     ];
-    assert_eq!(stages.map(|stage| stage.text.contains("for an older column")), [false, false, true, false, true]);
-    let mapping =
-        r#"[{"field-id":2,"names":["ts","at"]},{"field-id":3,"names":["price"]},{"field-id":12,"names":["note"]}]"#;
+    assert_eq!(
+        stages.map(|stage| stage.text.contains("for an older column")),
+        [false, false, true, false, true]
+    );
+    let mapping = r#"[{"field-id":2,"names":["ts","at"]},{"field-id":3,"names":["price"]},{"field-id":12,"names":["note"]}]"#;
     assert_eq!(
         store.metadata(T)["properties"],
         json!({"schema.name-mapping.default": mapping, "write.metadata.metrics.column.at": "full"})
@@ -194,17 +381,29 @@ fn a_table_typed_as_for_spark_or_trino_is_the_same_table() {
     let clean = table("2", "day(ts)", "a=1\nb=x y");
     let spark = "\u{feff}`id` INTEGER NOT NULL,\r\n  ts TIMESTAMP_LTZ, -- when\r\n  price DECIMAL(9,2),\r\n  place STRUCT<city STRING,\r\n zip INT NOT NULL>,\r\n  tags MAP<STRING, ARRAY<FLOAT>>,\r\n";
     let trino = "\"id\" int not null\nts timestamp(6) with time zone\nprice numeric(9, 2)\nplace row(city varchar, zip integer not null)\ntags map(varchar, array(real))";
-    let enclosed = format!("(\n{});\n", COLUMNS.replace("city: string", "city VARCHAR(255)"));
-    for (name, columns, partitioning) in
-        [("sales.a", spark, "DAYS( TS ),"), (" \"sales.b\" ", trino, "day(ts)"), ("sales.c", &enclosed, "(day(ts))")]
-    {
+    let enclosed = format!(
+        "(\n{});\n",
+        COLUMNS.replace("city: string", "city VARCHAR(255)")
+    );
+    for (name, columns, partitioning) in [
+        ("sales.a", spark, "DAYS( TS ),"),
+        (" \"sales.b\" ", trino, "day(ts)"),
+        ("sales.c", &enclosed, "(day(ts))"),
+    ] {
         let properties = "\u{feff}# pasted\r\n  'a' = '1',\r\n\r\n\"b\"=\"x y\"\r\n";
         clean.apply(
             "",
             "create-table",
-            &[("name", name), ("columns", columns), ("partitioning", partitioning), ("properties", properties)],
+            &[
+                ("name", name),
+                ("columns", columns),
+                ("partitioning", partitioning),
+                ("properties", properties),
+            ],
         );
         let [own, expected] = [name.trim_matches([' ', '"']), T].map(|table| clean.metadata(table));
-        ["schemas", "partition-specs", "properties"].iter().for_each(|key| assert_eq!(own[key], expected[key]));
+        ["schemas", "partition-specs", "properties"]
+            .iter()
+            .for_each(|key| assert_eq!(own[key], expected[key]));
     }
 }

@@ -28,7 +28,11 @@ use serde_json::Value as Json;
 pub const NOW_MS: i64 = 1_800_000_000_000;
 
 /// An action, its values, and part of the reason.
-pub type Refusal = (&'static str, &'static [(&'static str, &'static str)], &'static str);
+pub type Refusal = (
+    &'static str,
+    &'static [(&'static str, &'static str)],
+    &'static str,
+);
 
 /// Stands in for the next swap or removal of a pointer.
 type Hook = Box<dyn FnOnce(&Store, WriteRequest) -> WriteResponse>;
@@ -55,19 +59,33 @@ impl Store {
         let store = Self::default();
         store
             .files
-            .put_folder("s3://demo", &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../demo/warehouse"))
+            .put_folder(
+                "s3://demo",
+                &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../demo/warehouse"),
+            )
             .unwrap();
         store.files.put("s3://demo/sales.namespace", "");
         for table in ["s3://demo/sales/orders", "s3://demo/sales/customers"] {
-            let newest =
-                store.names(&format!("{table}/metadata")).into_iter().rfind(|name| name.ends_with(".json")).unwrap();
-            store.files.put(&format!("{table}.table"), format!("iceberg_metadata_location={table}/metadata/{newest}"));
+            let newest = store
+                .names(&format!("{table}/metadata"))
+                .into_iter()
+                .rfind(|name| name.ends_with(".json"))
+                .unwrap();
+            store.files.put(
+                &format!("{table}.table"),
+                format!("iceberg_metadata_location={table}/metadata/{newest}"),
+            );
         }
         store
     }
 
     pub fn read(&self, location: &str) -> Option<Vec<u8>> {
-        self.files.read(&with_scheme(location)).now_or_never().unwrap().ok().map(Vec::from)
+        self.files
+            .read(&with_scheme(location))
+            .now_or_never()
+            .unwrap()
+            .ok()
+            .map(Vec::from)
     }
 
     pub fn text(&self, location: &str) -> String {
@@ -75,11 +93,20 @@ impl Store {
     }
 
     pub fn names(&self, folder: &str) -> BTreeSet<String> {
-        self.files.list_all(folder).now_or_never().unwrap().unwrap().into_iter().map(|one| one.name).collect()
+        self.files
+            .list_all(folder)
+            .now_or_never()
+            .unwrap()
+            .unwrap()
+            .into_iter()
+            .map(|one| one.name)
+            .collect()
     }
 
     pub fn location(&self, table: &str) -> String {
-        let pointer = java_properties::parse(&self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))));
+        let pointer = java_properties::parse(
+            &self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))),
+        );
         with_scheme(EcsFormat::pointed(&pointer).unwrap().1)
     }
 
@@ -99,7 +126,10 @@ impl Store {
 
     /// An object's content is its ETag.
     pub fn obey(&self, order: WriteRequest) -> WriteResponse {
-        let etag = |location: &str| self.read(location).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let etag = |location: &str| {
+            self.read(location)
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
         match order {
             WriteRequest::Get { location } => match self.read(&location) {
                 Some(body) => {
@@ -114,19 +144,36 @@ impl Store {
             },
             WriteRequest::List { folder } => {
                 let names = self.names(&folder);
-                let branches =
-                    BTreeSet::from_iter(names.iter().filter_map(|name| Some(name.split_once('/')?.0.to_owned())));
-                let leaves = names.into_iter().filter(|name| !name.contains('/')).collect();
+                let branches = BTreeSet::from_iter(
+                    names
+                        .iter()
+                        .filter_map(|name| Some(name.split_once('/')?.0.to_owned())),
+                );
+                let leaves = names
+                    .into_iter()
+                    .filter(|name| !name.contains('/'))
+                    .collect();
                 return WriteResponse {
-                    children: Children { branches: branches.into_iter().collect(), leaves, views: vec![] },
+                    children: Children {
+                        branches: branches.into_iter().collect(),
+                        leaves,
+                        views: vec![],
+                    },
                     ..WriteResponse::default()
                 };
             }
-            WriteRequest::Put { location, bytes, condition, .. } => {
+            WriteRequest::Put {
+                location,
+                bytes,
+                condition,
+                ..
+            } => {
                 if condition.is_some_and(|condition| {
-                    condition != etag(&location).map_or(WriteCondition::IsAbsent, WriteCondition::HasEtag)
+                    condition
+                        != etag(&location).map_or(WriteCondition::IsAbsent, WriteCondition::HasEtag)
                 }) {
-                    return WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed")).into();
+                    return WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed"))
+                        .into();
                 }
                 self.files.put(&with_scheme(&location), bytes);
             }
@@ -134,22 +181,34 @@ impl Store {
                 let mut uploads = self.uploads.borrow_mut();
                 match step {
                     MultipartStep::Begin => drop(uploads.insert(location.clone(), Vec::new())),
-                    MultipartStep::Part { id, bytes, .. } => uploads.get_mut(&id).unwrap().push(bytes),
-                    MultipartStep::Complete { id, .. } => {
-                        self.files.put(&location, uploads.remove(&id).unwrap().concat())
+                    MultipartStep::Part { id, bytes, .. } => {
+                        uploads.get_mut(&id).unwrap().push(bytes)
                     }
+                    MultipartStep::Complete { id, .. } => self
+                        .files
+                        .put(&location, uploads.remove(&id).unwrap().concat()),
                     MultipartStep::Abort { id } => drop(uploads.remove(&id)),
                 }
-                return WriteResponse { version: Some(location), ..WriteResponse::default() };
+                return WriteResponse {
+                    version: Some(location),
+                    ..WriteResponse::default()
+                };
             }
-            WriteRequest::Delete { folder, name } => drop(self.files.remove(&with_scheme(&format!("{folder}/{name}")))),
+            WriteRequest::Delete { folder, name } => {
+                drop(self.files.remove(&with_scheme(&format!("{folder}/{name}"))))
+            }
             WriteRequest::DeletePointer { location } => drop(self.files.remove(&location)),
             other => assert!(matches!(other, WriteRequest::Pause { .. })),
         }
         WriteResponse::default()
     }
 
-    pub fn propose(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Result<(ChangeSession, ChangeStage)> {
+    pub fn propose(
+        &self,
+        table: &str,
+        action: &str,
+        values: &[(&str, &str)],
+    ) -> Result<(ChangeSession, ChangeStage)> {
         #[allow(clippy::arc_with_non_send_sync, reason = "a clerk need not be Send")]
         let clerk = Arc::new(self.clone());
         let session = ChangeSession::new(WriteEnv {
@@ -161,14 +220,23 @@ impl Store {
         });
         let name = levels(table).unwrap();
         let target = ChangeTarget {
-            venue: CatalogKind::Ecs { root: "s3://demo".into() },
+            venue: CatalogKind::Ecs {
+                root: "s3://demo".into(),
+            },
             table: Some(name.clone()).filter(|name| !name.is_empty()),
             paths: Default::default(),
-            subject: TableIdentity { catalog: "lake".into(), name, ..TableIdentity::default() },
+            subject: TableIdentity {
+                catalog: "lake".into(),
+                name,
+                ..TableIdentity::default()
+            },
         };
         let draft = Draft {
             action: action.into(),
-            values: values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+            values: values
+                .iter()
+                .map(|(name, value)| (name.to_string(), value.to_string()))
+                .collect(),
         };
         let stage = finish(session.propose(target, draft, &|_| ()))?;
         Ok((session, stage))
@@ -183,7 +251,11 @@ impl Store {
 
     #[track_caller]
     pub fn refuses(&self, table: &str, action: &str, values: &[(&str, &str)], words: &str) {
-        let said = self.propose(table, action, values).map(|(_, stage)| stage.text).unwrap_err().to_string();
+        let said = self
+            .propose(table, action, values)
+            .map(|(_, stage)| stage.text)
+            .unwrap_err()
+            .to_string();
         assert!(said.contains(words), "{said}");
     }
 }
@@ -199,7 +271,10 @@ pub fn advance(session: &ChangeSession, step: ChangeStep) -> Result<ChangeStage>
 /// Nothing here waits for another thread. Unlike an executor, this can be nested.
 pub fn finish<T>(work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
-    std::iter::repeat_with(|| work.as_mut().now_or_never()).flatten().next().unwrap()
+    std::iter::repeat_with(|| work.as_mut().now_or_never())
+        .flatten()
+        .next()
+        .unwrap()
 }
 
 fn no_sql() -> Problem {
@@ -209,7 +284,10 @@ fn no_sql() -> Problem {
 #[async_trait(?Send)]
 impl CatalogIo for Store {
     async fn perform(&self, mut order: WriteRequest) -> Result<WriteResponse> {
-        self.tamper.borrow_mut().iter_mut().try_for_each(|tamper| tamper(&mut order))?;
+        self.tamper
+            .borrow_mut()
+            .iter_mut()
+            .try_for_each(|tamper| tamper(&mut order))?;
         let is_swap = matches!(&order, WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } if location.ends_with(".table"));
         let hook = self.hook.borrow_mut().take_if(|_| is_swap);
         Ok(match hook {

@@ -9,20 +9,36 @@ use crate::tables::parquet;
 
 fn imported(csv: &str) -> Store {
     let store = Store::default();
-    store.apply("", "import-table", &[("name", "t"), ("source", &store.input("csv", csv))]);
+    store.apply(
+        "",
+        "import-table",
+        &[("name", "t"), ("source", &store.input("csv", csv))],
+    );
     store
 }
 
 #[test]
 fn an_empty_string_is_not_a_null() {
-    assert_eq!(imported("id,a,b\n1,\"\",\n2,\"x\"\",\"\"\",\"\"\n").stored("a b"), ["|∅", "x\",\"|"]);
-    assert_eq!(imported("\"id\",\"a\"\r\n\"1\",\"\"\r\n\"\",\"x\"\r\n").stored("id a"), ["1|", "∅|x"]);
+    assert_eq!(
+        imported("id,a,b\n1,\"\",\n2,\"x\"\",\"\"\",\"\"\n").stored("a b"),
+        ["|∅", "x\",\"|"]
+    );
+    assert_eq!(
+        imported("\"id\",\"a\"\r\n\"1\",\"\"\r\n\"\",\"x\"\r\n").stored("id a"),
+        ["1|", "∅|x"]
+    );
 }
 
 #[test]
 fn a_row_of_empty_cells_is_a_row_unless_it_only_pads_the_end_of_a_sheet() {
-    assert_eq!(imported("a,b,c\n1,2,3\n,,\n\n4,5,6\n,,\n,,\n").stored("a c"), ["1|3", "∅|∅", "4|6"]);
-    assert_eq!(imported("a\nx\n\"\"\n \n\ny\n\"\"\n").stored("a"), ["x", "", " ", "y", ""]);
+    assert_eq!(
+        imported("a,b,c\n1,2,3\n,,\n\n4,5,6\n,,\n,,\n").stored("a c"),
+        ["1|3", "∅|∅", "4|6"]
+    );
+    assert_eq!(
+        imported("a\nx\n\"\"\n \n\ny\n\"\"\n").stored("a"),
+        ["x", "", " ", "y", ""]
+    );
     let long_padding = format!("a,b\n1,2\n3,4\n{}", ",\n".repeat(1_500_000));
     assert_eq!(imported(&long_padding).stored("a"), ["1", "3"]);
 }
@@ -30,7 +46,10 @@ fn a_row_of_empty_cells_is_a_row_unless_it_only_pads_the_end_of_a_sheet() {
 #[test]
 fn a_code_that_looks_like_a_number_keeps_its_spelling() {
     let store = imported("version,code,price,mass\n1.1,12e3,1.10,1.5e3\n1.10,7,2.25,0.25\n");
-    assert_eq!(store.stored("version code price mass"), ["1.1|12e3|1.10|1500.0", "1.10|7|2.25|0.25"]);
+    assert_eq!(
+        store.stored("version code price mass"),
+        ["1.1|12e3|1.10|1500.0", "1.10|7|2.25|0.25"]
+    );
 }
 
 #[test]
@@ -38,7 +57,12 @@ fn an_offset_does_not_go_into_a_type_without_a_zone() {
     let store = Store::with_table("ts timestamp", &[]);
     let source = store.input("csv", "ts\n2026-03-01T01:00:00Z\n2026-03-01T01:00:00+09:00");
     store.refuses("t", "append", &[("source", &source)], "row 2, column ts");
-    store.refuses("t", "update", &[("set", "ts = '2026-03-01 01:00+09:00'"), ("where", "true")], "column ts");
+    store.refuses(
+        "t",
+        "update",
+        &[("set", "ts = '2026-03-01 01:00+09:00'"), ("where", "true")],
+        "column ts",
+    );
 }
 
 #[test]
@@ -52,27 +76,59 @@ fn a_json_object_with_two_values_for_one_name_is_refused() {
 fn an_insert_of_a_whole_file_reads_it_for_the_tables_types() {
     let store = Store::with_table("version string, note string", &[]);
     let source = store.input("csv", "a,b\n1.1,NA\n1.25,7\n");
-    store.apply("t", "sql", &[("statement", &format!("INSERT INTO t SELECT * FROM '{source}'"))]);
+    store.apply(
+        "t",
+        "sql",
+        &[(
+            "statement",
+            &format!("INSERT INTO t SELECT * FROM '{source}'"),
+        )],
+    );
     assert_eq!(store.stored("version note"), ["1.1|NA", "1.25|7"]);
 }
 
 #[test]
 fn what_would_be_stored_as_something_else_is_refused() {
     for (kind, json, reason) in [
-        ("map<int, int>", r#"{"1": 1, "01": 2}"#, "row 1, column x: it has one key twice"),
+        (
+            "map<int, int>",
+            r#"{"1": 1, "01": 2}"#,
+            "row 1, column x: it has one key twice",
+        ),
         ("string", r#""hi \ud83d""#, "half of a character"),
         ("float", "16777217.0", "row 1, column x"),
     ] {
         let store = Store::with_table(&format!("x {kind}"), &[]);
-        store.refuses("t", "append", &[("source", &store.input("jsonl", format!(r#"{{"x": {json}}}"#)))], reason);
+        store.refuses(
+            "t",
+            "append",
+            &[(
+                "source",
+                &store.input("jsonl", format!(r#"{{"x": {json}}}"#)),
+            )],
+            reason,
+        );
     }
     let store = Store::default();
-    let times =
-        RecordBatch::try_from_iter([("at", Arc::new(Time64NanosecondArray::from(vec![1_234_567_891])) as ArrayRef)]);
+    let times = RecordBatch::try_from_iter([(
+        "at",
+        Arc::new(Time64NanosecondArray::from(vec![1_234_567_891])) as ArrayRef,
+    )]);
     for (source, reason) in [
-        (store.input("parquet", parquet(&times.unwrap())), "column at has times with nanoseconds"),
-        (store.input("csv", "name\nSmith, John\nLee, Ann\nKim, Bo\n"), "line 2 has 2 cells"),
+        (
+            store.input("parquet", parquet(&times.unwrap())),
+            "column at has times with nanoseconds",
+        ),
+        (
+            store.input("csv", "name\nSmith, John\nLee, Ann\nKim, Bo\n"),
+            "line 2 has 2 cells",
+        ),
     ] {
-        store.refuses("", "import-table", &[("name", "t"), ("source", &source)], reason);
+        store.refuses(
+            "",
+            "import-table",
+            &[("name", "t"), ("source", &source)],
+            reason,
+        );
     }
 }

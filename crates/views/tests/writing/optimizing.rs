@@ -8,12 +8,21 @@ use serde_json::json;
 use crate::harness::{Store, commit};
 
 fn scattered(id: u64) -> u64 {
-    id.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 44
+    id.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(29)
+        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+        >> 44
 }
 
 fn rows(ids: std::ops::Range<u64>) -> String {
     "id,x,s\n".to_owned()
-        + &String::from_iter(ids.map(|id| format!("{id},{},same start {}\n", scattered(id) % 7, scattered(id + 1))))
+        + &String::from_iter(ids.map(|id| {
+            format!(
+                "{id},{},same start {}\n",
+                scattered(id) % 7,
+                scattered(id + 1)
+            )
+        }))
 }
 
 fn table(more: &[(&str, &str)]) -> Store {
@@ -25,9 +34,17 @@ fn optimize(store: &Store, values: &[(&str, &str)]) -> String {
     assert_eq!(store.sorted("id x s"), before);
     let summary = &store.last_snapshot()["summary"];
     // Java looks for new position deletes in an overwrite, and not in a replace.
-    let has_converted =
-        summary.get("removed-equality-deletes").is_some() && summary.get("added-position-deletes").is_some();
-    assert!(summary["operation"] == if has_converted { "overwrite" } else { "replace" }, "{summary}");
+    let has_converted = summary.get("removed-equality-deletes").is_some()
+        && summary.get("added-position-deletes").is_some();
+    assert!(
+        summary["operation"]
+            == if has_converted {
+                "overwrite"
+            } else {
+                "replace"
+            },
+        "{summary}"
+    );
     stage.text
 }
 
@@ -35,21 +52,50 @@ fn optimize(store: &Store, values: &[(&str, &str)]) -> String {
 fn each_of_amoros_kinds_takes_more_than_the_last() {
     for version in ["2", "3"] {
         // A segment, an undersized one, and two fragments.
-        let store = table(&[("format-version", version), ("properties", "self-optimizing.target-size=40000")]);
-        [0..5000, 5000..7000, 7000..7010, 7010..7020].into_iter().for_each(|ids| drop(store.append(&rows(ids))));
-        store.apply("t", "delete", &[("where", "id = 1"), ("mode", "merge-on-read")]);
+        let store = table(&[
+            ("format-version", version),
+            ("properties", "self-optimizing.target-size=40000"),
+        ]);
+        [0..5000, 5000..7000, 7000..7010, 7010..7020]
+            .into_iter()
+            .for_each(|ids| drop(store.append(&rows(ids))));
+        store.apply(
+            "t",
+            "delete",
+            &[("where", "id = 1"), ("mode", "merge-on-read")],
+        );
         store.delete_by_key(&[2, 5001, 7001], 0, &[]);
-        let segment = store.contents().file(*store.contents().data().last().unwrap()).path.to_owned();
-        let has_segment = || store.contents().data().iter().any(|place| store.contents().file(*place).path == segment);
+        let segment = store
+            .contents()
+            .file(*store.contents().data().last().unwrap())
+            .path
+            .to_owned();
+        let has_segment = || {
+            store
+                .contents()
+                .data()
+                .iter()
+                .any(|place| store.contents().file(*place).path == segment)
+        };
 
         let told = optimize(&store, &[("kind", "minor")]);
-        assert!(told.contains("Data files | 4 | ≈ 3 | 3") && told.contains("Delete files | 2 | ≈ 2 | 2"), "{told}");
+        assert!(
+            told.contains("Data files | 4 | ≈ 3 | 3")
+                && told.contains("Delete files | 2 | ≈ 2 | 2"),
+            "{told}"
+        );
         let summary = &store.last_snapshot()["summary"];
         assert_eq!(
-            (&summary["total-equality-deletes"], &summary["total-position-deletes"]),
+            (
+                &summary["total-equality-deletes"],
+                &summary["total-position-deletes"]
+            ),
             (&json!("0"), &json!("3"))
         );
-        assert_eq!(store.propose("t", "optimize", &[]).unwrap().1.state, ChangeState::Listed);
+        assert_eq!(
+            store.propose("t", "optimize", &[]).unwrap().1.state,
+            ChangeState::Listed
+        );
         optimize(&store, &[("kind", "major")]);
         assert_eq!((store.counts(), has_segment()), ((2, 1), true));
         optimize(&store, &[("kind", "full"), ("target", "1 MB")]);
@@ -59,7 +105,10 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
 
 #[test]
 fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved() {
-    for (fields, state) in [("x", ChangeState::Committed), ("bucket(2, id)", ChangeState::Failed)] {
+    for (fields, state) in [
+        ("x", ChangeState::Committed),
+        ("bucket(2, id)", ChangeState::Failed),
+    ] {
         let store = table(&[("partitioning", "x")]);
         store.append("id,x\n1,0");
         store.append("id,x\n2,0");
@@ -70,7 +119,10 @@ fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved()
         );
         let (session, _) = store.propose("t", "optimize", &[("kind", "full")]).unwrap();
         store.delete_by_key(&[1], 0, &[0]);
-        assert_eq!((commit(&session).state, store.stored("id")), (state, vec!["2".to_owned()]));
+        assert_eq!(
+            (commit(&session).state, store.stored("id")),
+            (state, vec!["2".to_owned()])
+        );
     }
 }
 
@@ -80,33 +132,54 @@ fn a_rollback_or_a_rewrite_of_a_masked_file_stops_it() {
     store.append(&rows(0..10));
     let first = store.last_snapshot()["snapshot-id"].to_string();
     store.delete_by_key(&[1], 0, &[]);
-    let [masking, undone] = [(); 2].map(|()| store.propose("t", "optimize", &[("kind", "minor")]).unwrap().0);
+    let [masking, undone] = [(); 2].map(|()| {
+        store
+            .propose("t", "optimize", &[("kind", "minor")])
+            .unwrap()
+            .0
+    });
     optimize(&store, &[("kind", "full"), ("target", "1 MB")]);
-    assert!(commit(&masking).text.contains("removed or renumbered this file"));
+    assert!(
+        commit(&masking)
+            .text
+            .contains("removed or renumbered this file")
+    );
     store.apply("t", "roll-back", &[("to", &first)]);
     assert!(commit(&undone).text.contains("rolled back"));
 }
 
 #[test]
 fn new_files_that_do_not_read_back_the_same_are_not_committed() {
-    for (other, words) in
-        [("id\n1\n3", "another checksum"), ("id\n1", "the new files give 1 row, and the old ones gave 2")]
-    {
+    for (other, words) in [
+        ("id\n1\n3", "another checksum"),
+        ("id\n1", "the new files give 1 row, and the old ones gave 2"),
+    ] {
         let (store, decoy) = (table(&[]), table(&[]));
         decoy.append(other);
-        let swapped = decoy.read(decoy.contents().file(decoy.contents().data()[0]).path).unwrap();
+        let swapped = decoy
+            .read(decoy.contents().file(decoy.contents().data()[0]).path)
+            .unwrap();
         store.append("id\n1");
         store.append("id\n2");
         store.tamper.replace(Some(Box::new(move |order| {
-            if let WriteRequest::Put { location, bytes, .. } = order
+            if let WriteRequest::Put {
+                location, bytes, ..
+            } = order
                 && location.ends_with(".parquet")
             {
                 bytes.clone_from(&swapped);
             }
             Ok(())
         })));
-        let (before, stage) = (store.names("s3://demo"), commit(&store.propose("t", "optimize", &[]).unwrap().0));
-        assert!(stage.text.contains(words) && store.names("s3://demo") == before, "{}", stage.text);
+        let (before, stage) = (
+            store.names("s3://demo"),
+            commit(&store.propose("t", "optimize", &[]).unwrap().0),
+        );
+        assert!(
+            stage.text.contains(words) && store.names("s3://demo") == before,
+            "{}",
+            stage.text
+        );
     }
 }
 
@@ -133,8 +206,10 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
         store.stored("x s")
     });
     let mut expected = orders[0].clone();
-    expected
-        .sort_by_key(|row| row.split_once('|').map(|(x, s)| (std::cmp::Reverse(x.parse::<i32>().ok()), s.to_owned())));
+    expected.sort_by_key(|row| {
+        row.split_once('|')
+            .map(|(x, s)| (std::cmp::Reverse(x.parse::<i32>().ok()), s.to_owned()))
+    });
     assert!(orders[0] == expected && orders[1] == expected);
 }
 
@@ -142,19 +217,46 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
 fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
     // One column has a narrow range and the other a long shared start, which defeat raw bits.
     let store = table(&[]);
-    let row = |id| format!("{id},{},same start {:07}\n", 1_000_000 + scattered(id) % 500, scattered(id + 1_000_000));
+    let row = |id| {
+        format!(
+            "{id},{},same start {:07}\n",
+            1_000_000 + scattered(id) % 500,
+            scattered(id + 1_000_000)
+        )
+    };
     (0..20).for_each(|part| {
-        drop(store.append(&("id,x,s\n".to_owned() + &String::from_iter((1000 * part..1000 * (part + 1)).map(row)))))
+        drop(store.append(
+            &("id,x,s\n".to_owned()
+                + &String::from_iter((1000 * part..1000 * (part + 1)).map(row))),
+        ))
     });
     let opened = || {
-        let lookups = |column: fn(u64) -> String| (1..10).map(|tenth| store.might_match(&column(tenth))).sum::<usize>();
+        let lookups = |column: fn(u64) -> String| {
+            (1..10)
+                .map(|tenth| store.might_match(&column(tenth)))
+                .sum::<usize>()
+        };
         [
             lookups(|tenth| format!("x = {}", 1_000_000 + 50 * tenth)),
             lookups(|tenth| format!("s = 'same start {:07}'", 104_857 * tenth)),
         ]
     };
-    let (before, target) = (opened(), store.contents().amount(store.contents().data()).bytes.div_ceil(20));
-    optimize(&store, &[("kind", "z-order"), ("by", "x, s"), ("target", &target.to_string())]);
+    let (before, target) = (
+        opened(),
+        store
+            .contents()
+            .amount(store.contents().data())
+            .bytes
+            .div_ceil(20),
+    );
+    optimize(
+        &store,
+        &[
+            ("kind", "z-order"),
+            ("by", "x, s"),
+            ("target", &target.to_string()),
+        ],
+    );
     assert_eq!((store.counts().0, before), (20, [180; 2]));
     assert!(opened().iter().all(|files| *files <= 90), "{:?}", opened());
 }
@@ -165,13 +267,22 @@ fn rewritten_manifests_keep_sequence_numbers_and_row_ids_and_let_an_append_pass(
         let store = table(&[("format-version", version), ("partitioning", "x")]);
         (0..4).for_each(|part| drop(store.append(&rows(20 * part..20 * (part + 1)))));
         if version != "1" {
-            store.apply("t", "delete", &[("where", "id = 3"), ("mode", "merge-on-read")]);
+            store.apply(
+                "t",
+                "delete",
+                &[("where", "id = 3"), ("mode", "merge-on-read")],
+            );
             store.delete_by_key(&Vec::from_iter(0..200), 0, &[2]);
         }
         let (session, _) = store.propose("t", "rewrite-manifests", &[]).unwrap();
         store.append(&rows(100..120));
-        let state =
-            || (store.sorted("id _row_id _last_updated_sequence_number"), store.counts(), store.might_match("id = 25"));
+        let state = || {
+            (
+                store.sorted("id _row_id _last_updated_sequence_number"),
+                store.counts(),
+                store.might_match("id = 25"),
+            )
+        };
         let (before, stage) = (state(), commit(&session));
         assert_eq!(
             (state(), store.contents().manifests().count()),
@@ -190,7 +301,10 @@ fn only_deletes_that_apply_to_nothing_are_dropped() {
     store.delete_by_key(&[2], 0, &[0]);
     store.delete_by_key(&[1], 0, &[5]);
     store.apply("t", "drop-dangling-deletes", &[]);
-    assert_eq!((store.counts(), store.stored("id")), ((1, 1), vec!["1".to_owned()]));
+    assert_eq!(
+        (store.counts(), store.stored("id")),
+        ((1, 1), vec!["1".to_owned()])
+    );
 }
 
 #[test]
@@ -200,9 +314,23 @@ fn partitions_can_be_chosen_and_the_limit_hands_off() {
     optimize(&store, &[("partitions", "x=1\r\n x=null ")]);
     optimize(&store, &[("where", "x >= 2")]);
     assert_eq!(store.counts().0, 5);
-    store.refuses("t", "optimize", &[("partitions", "x=9")], "no partition x=9");
-    store.refuses("t", "optimize", &[("kind", "z-order"), ("by", "id")], "2 to 8 bare columns");
+    store.refuses(
+        "t",
+        "optimize",
+        &[("partitions", "x=9")],
+        "no partition x=9",
+    );
+    store.refuses(
+        "t",
+        "optimize",
+        &[("kind", "z-order"), ("by", "id")],
+        "2 to 8 bare columns",
+    );
     store.refuses("t", "optimize", &[("kind", "sort")], "no sort order");
     let (_, stage) = store.propose("t", "optimize", &[("limit", "100")]).unwrap();
-    assert!(stage.state == ChangeState::Refused && stage.text.contains("where => 'x = 0'"), "{}", stage.text);
+    assert!(
+        stage.state == ChangeState::Refused && stage.text.contains("where => 'x = 0'"),
+        "{}",
+        stage.text
+    );
 }

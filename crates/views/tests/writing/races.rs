@@ -43,8 +43,15 @@ enum Event {
 
 fn events() -> impl Strategy<Value = Event> {
     let ids = || (0..70_i64, 1..12_i64).prop_map(|(first, length)| first..first + length);
-    let (way, part) = (|| prop::sample::select(&WAYS[..]), || prop::option::weighted(0.3, 0..PARTS));
-    let kind = prop::sample::select(&["minor", "minor", "major", "full", "bin-pack", "sort", "z-order"][..]);
+    let (way, part) = (
+        || prop::sample::select(&WAYS[..]),
+        || prop::option::weighted(0.3, 0..PARTS),
+    );
+    let kind = prop::sample::select(
+        &[
+            "minor", "minor", "major", "full", "bin-pack", "sort", "z-order",
+        ][..],
+    );
     let action = prop_oneof![
         3 => (1..12_i64).prop_map(Action::Append),
         2 => (ids(), way()).prop_map(|(ids, way)| Action::Delete(ids, way)),
@@ -92,7 +99,16 @@ impl Model {
     /// Each change takes effect as if it had run alone at its commit, or not at all.
     fn commit(this: &RefCell<Self>, pending: Pending) {
         let stage = commit(&pending.session);
-        let (mut model, Pending { action, value, new_ids, seen, .. }) = (this.borrow_mut(), pending);
+        let (
+            mut model,
+            Pending {
+                action,
+                value,
+                new_ids,
+                seen,
+                ..
+            },
+        ) = (this.borrow_mut(), pending);
         let is_rewrite = matches!(action, Action::Optimize(..) | Action::Tidy(_));
         let outcome = match (stage.state, is_rewrite, model.disturbances > seen) {
             (ChangeState::Committed, true, true) => "rewrites that were overtaken and landed",
@@ -100,14 +116,23 @@ impl Model {
             (ChangeState::Committed, ..) => "changes that landed",
             _ => {
                 assert!(
-                    stage.text.contains("since the preview") && !matches!(action, Action::Append(_)),
+                    stage.text.contains("since the preview")
+                        && !matches!(action, Action::Append(_)),
                     "{}",
                     stage.text
                 );
-                assert!(!is_rewrite || model.disturbances > seen, "appends alone stopped {action:?}: {}", stage.text);
+                assert!(
+                    !is_rewrite || model.disturbances > seen,
+                    "appends alone stopped {action:?}: {}",
+                    stage.text
+                );
                 *model
                     .tally
-                    .entry(if is_rewrite { "rewrites that failed" } else { "other changes that failed" })
+                    .entry(if is_rewrite {
+                        "rewrites that failed"
+                    } else {
+                        "other changes that failed"
+                    })
                     .or_default() += 1;
                 return;
             }
@@ -116,13 +141,23 @@ impl Model {
         model.disturbances += u32::from(!matches!(action, Action::Append(_)));
         match action {
             Action::Delete(ids, _) => model.rows.retain(|id, _| !ids.contains(id)),
-            Action::Update(ids, part, _) => model
-                .rows
-                .range_mut(ids)
-                .for_each(|(_, row)| *row = Row { part: part.unwrap_or(row.part), value, ..*row }),
+            Action::Update(ids, part, _) => model.rows.range_mut(ids).for_each(|(_, row)| {
+                *row = Row {
+                    part: part.unwrap_or(row.part),
+                    value,
+                    ..*row
+                }
+            }),
             Action::Append(_) | Action::Upsert(..) => new_ids.for_each(|id| {
                 let row_id = model.rows.get(&id).and_then(|row| row.row_id);
-                model.rows.insert(id, Row { part: id % PARTS, value, row_id });
+                model.rows.insert(
+                    id,
+                    Row {
+                        part: id % PARTS,
+                        value,
+                        row_id,
+                    },
+                );
             }),
             Action::Optimize(..) | Action::Tidy(_) => {}
         }
@@ -139,12 +174,19 @@ impl Model {
         for (row, cells) in self.rows.values_mut().zip(&found) {
             row.row_id = row.row_id.or(cells[3]);
         }
-        let expected = self.rows.iter().map(|(id, row)| vec![Some(*id), Some(row.part), Some(row.value), row.row_id]);
+        let expected = self
+            .rows
+            .iter()
+            .map(|(id, row)| vec![Some(*id), Some(row.part), Some(row.value), row.row_id]);
         assert_eq!(found, Vec::from_iter(expected));
         let ids = Vec::from_iter(found.iter().filter_map(|cells| cells[3]));
         assert_eq!(
             std::collections::BTreeSet::from_iter(&ids).len(),
-            if store.metadata("t")["format-version"] == 3 { found.len() } else { 0 }
+            if store.metadata("t")["format-version"] == 3 {
+                found.len()
+            } else {
+                0
+            }
         );
     }
 }
@@ -160,7 +202,8 @@ fn preview(
     let source = || {
         store.input(
             "csv",
-            "id,part,v\n".to_owned() + &String::from_iter(new_ids.map(|id| format!("{id},{},{value}\n", id % PARTS))),
+            "id,part,v\n".to_owned()
+                + &String::from_iter(new_ids.map(|id| format!("{id},{},{value}\n", id % PARTS))),
         )
     };
     let mode = |way: &str| ("mode", if has_deletes { way } else { WAYS[0] }.to_owned());
@@ -168,24 +211,60 @@ fn preview(
         Action::Append(_) => ("append", vec![("source", source())]),
         Action::Delete(ids, way) => ("delete", vec![("where", range(ids)), mode(way)]),
         Action::Update(ids, part, way) => {
-            let moved = part.map(|part| format!(", part = {part}")).unwrap_or_default();
-            ("update", vec![("where", range(ids)), ("set", format!("v = {value}{moved}")), mode(way)])
+            let moved = part
+                .map(|part| format!(", part = {part}"))
+                .unwrap_or_default();
+            (
+                "update",
+                vec![
+                    ("where", range(ids)),
+                    ("set", format!("v = {value}{moved}")),
+                    mode(way),
+                ],
+            )
         }
-        Action::Upsert(_, way) => ("upsert", vec![("source", source()), ("key", "id".into()), mode(way)]),
+        Action::Upsert(_, way) => (
+            "upsert",
+            vec![("source", source()), ("key", "id".into()), mode(way)],
+        ),
         Action::Optimize(kind, part) => {
-            let by = if ["sort", "z-order"].contains(kind) { "v, id" } else { "" };
-            let options = if *kind == "bin-pack" { "min-input-files=2" } else { "" };
-            let within = part.map(|part| format!("part = {part}")).unwrap_or_default();
+            let by = if ["sort", "z-order"].contains(kind) {
+                "v, id"
+            } else {
+                ""
+            };
+            let options = if *kind == "bin-pack" {
+                "min-input-files=2"
+            } else {
+                ""
+            };
+            let within = part
+                .map(|part| format!("part = {part}"))
+                .unwrap_or_default();
             (
                 "optimize",
-                vec![("kind", (*kind).into()), ("by", by.into()), ("options", options.into()), ("where", within)],
+                vec![
+                    ("kind", (*kind).into()),
+                    ("by", by.into()),
+                    ("options", options.into()),
+                    ("where", within),
+                ],
             )
         }
         Action::Tidy(name) => (*name, Vec::new()),
     };
-    let (session, stage) =
-        store.propose("t", name, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value)))).unwrap();
-    assert!(matches!(stage.state, ChangeState::Previewed | ChangeState::Listed), "{}", stage.text);
+    let (session, stage) = store
+        .propose(
+            "t",
+            name,
+            &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value))),
+        )
+        .unwrap();
+    assert!(
+        matches!(stage.state, ChangeState::Previewed | ChangeState::Listed),
+        "{}",
+        stage.text
+    );
     stage.state.asks().then_some(session)
 }
 
@@ -194,9 +273,19 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
     let amoro = format!("self-optimizing.target-size={}", 8 * fragment_bytes);
     let store = Store::with_table(
         "id long not null, part int, v long",
-        &[("format-version", &version.to_string()), ("properties", &amoro)],
+        &[
+            ("format-version", &version.to_string()),
+            ("properties", &amoro),
+        ],
     );
-    let store = Store { bounds: MemoryLimits { part_bytes: 700, waiting_bytes: 2000, sorted_bytes: 2500 }, ..store };
+    let store = Store {
+        bounds: MemoryLimits {
+            part_bytes: 700,
+            waiting_bytes: 2000,
+            sorted_bytes: 2500,
+        },
+        ..store
+    };
     store.apply("t", "set-partitioning", &[("fields", "part")]);
     model.borrow_mut().rows.clear();
     let (mut waiting, mut next_id, mut is_repartitioned) = (Vec::<Pending>::new(), 0, false);
@@ -207,7 +296,8 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
         Event::Commit(0),
     ];
     for (event, value) in start.into_iter().chain(events).zip(1000..) {
-        let mut take = |place: usize| (!waiting.is_empty()).then(|| waiting.remove(place % waiting.len()));
+        let mut take =
+            |place: usize| (!waiting.is_empty()).then(|| waiting.remove(place % waiting.len()));
         match event {
             Event::Preview(action, writes) => {
                 let new_ids = match &action {
@@ -216,53 +306,88 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                     _ => 0..0,
                 };
                 // An append does not look for its keys, so no upsert may have one that an append has yet to bring.
-                let is_awaited =
-                    |id| waiting.iter().any(|one| matches!(one.action, Action::Append(_)) && one.new_ids.contains(&id));
+                let is_awaited = |id| {
+                    waiting.iter().any(|one| {
+                        matches!(one.action, Action::Append(_)) && one.new_ids.contains(&id)
+                    })
+                };
                 if new_ids.clone().any(is_awaited) {
                     continue;
                 }
                 next_id = next_id.max(new_ids.end);
-                let Some(session) = preview(&store, &action, value, new_ids.clone(), version > 1) else { continue };
+                let Some(session) = preview(&store, &action, value, new_ids.clone(), version > 1)
+                else {
+                    continue;
+                };
                 if writes {
                     let stage = advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
                     assert!(stage.state.asks(), "{}", stage.text);
                 }
-                waiting.push(Pending { session, action, value, new_ids, seen: model.borrow().disturbances });
+                waiting.push(Pending {
+                    session,
+                    action,
+                    value,
+                    new_ids,
+                    seen: model.borrow().disturbances,
+                });
                 continue;
             }
-            Event::Commit(place) => take(place).into_iter().for_each(|one| Model::commit(model, one)),
+            Event::Commit(place) => take(place)
+                .into_iter()
+                .for_each(|one| Model::commit(model, one)),
             Event::Race(place) => {
                 let (first, second) = (take(place), take(0));
                 let (rival, own) = (Rc::new(RefCell::new(second)), model.clone());
                 let unused = rival.clone();
                 store.on_next_swap(move |store, swap| {
-                    rival.take().into_iter().for_each(|one| Model::commit(&own, one));
+                    rival
+                        .take()
+                        .into_iter()
+                        .for_each(|one| Model::commit(&own, one));
                     store.obey(swap)
                 });
                 first.into_iter().for_each(|one| Model::commit(model, one));
                 store.hook.take();
                 waiting.extend(unused.take());
             }
-            Event::Abandon(place) => {
-                take(place).into_iter().for_each(|one| drop(advance(&one.session, ChangeStep::Abandon).unwrap()))
-            }
+            Event::Abandon(place) => take(place)
+                .into_iter()
+                .for_each(|one| drop(advance(&one.session, ChangeStep::Abandon).unwrap())),
             Event::DeleteByKey(..) if version == 1 => {}
             Event::DeleteByKey(ids, is_global) => {
                 let part = Some(ids.start % PARTS).filter(|_| !is_global && !is_repartitioned);
-                store.delete_by_key(&Vec::from_iter(ids.clone()), part.map_or(0, |_| 1), part.as_slice());
+                store.delete_by_key(
+                    &Vec::from_iter(ids.clone()),
+                    part.map_or(0, |_| 1),
+                    part.as_slice(),
+                );
                 let mut model = model.borrow_mut();
-                model.rows.retain(|id, row| !ids.contains(id) || part.is_some_and(|part| part != row.part));
+                model.rows.retain(|id, row| {
+                    !ids.contains(id) || part.is_some_and(|part| part != row.part)
+                });
                 model.disturbances += 1;
             }
             Event::Repartition if !std::mem::replace(&mut is_repartitioned, true) => {
-                drop(store.apply("t", "set-partitioning", &[("fields", "bucket(2, id)"), ("writers", "stopped")]))
+                drop(store.apply(
+                    "t",
+                    "set-partitioning",
+                    &[("fields", "bucket(2, id)"), ("writers", "stopped")],
+                ))
             }
             Event::Repartition => {}
             Event::Expire => {
                 // Files are deleted too, which would break a change that has yet to read them.
-                let (session, stage) = store.propose("t", "expire-snapshots", &[("age", "0s")]).unwrap();
+                let (session, stage) = store
+                    .propose("t", "expire-snapshots", &[("age", "0s")])
+                    .unwrap();
                 if stage.state.asks() && commit(&session).unneeded.is_some() && waiting.is_empty() {
-                    let stage = advance(&session, ChangeStep::DeleteFiles { typed_name: "t".into() }).unwrap();
+                    let stage = advance(
+                        &session,
+                        ChangeStep::DeleteFiles {
+                            typed_name: "t".into(),
+                        },
+                    )
+                    .unwrap();
                     assert_eq!(stage.state, ChangeState::Deleted, "{}", stage.text);
                 }
                 model.borrow_mut().disturbances += 1;
@@ -277,20 +402,35 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
 fn no_row_is_lost_doubled_or_revived() {
     let (usual, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
     let config = Config {
-        cases: if is_set("PROPTEST_CASES") { usual.cases } else { 60 },
-        rng_seed: if is_set("PROPTEST_RNG_SEED") { usual.rng_seed } else { RngSeed::Fixed(10) },
+        cases: if is_set("PROPTEST_CASES") {
+            usual.cases
+        } else {
+            60
+        },
+        rng_seed: if is_set("PROPTEST_RNG_SEED") {
+            usual.rng_seed
+        } else {
+            RngSeed::Fixed(10)
+        },
         failure_persistence: None,
         max_shrink_iters: 200,
         ..usual
     };
     let (model, versions) = (Rc::default(), prop::sample::select(&[1, 2, 2, 3, 3][..]));
-    let cases = (versions, prop::sample::select(&[500, 1150, 5000][..]), prop::collection::vec(events(), 20..50));
+    let cases = (
+        versions,
+        prop::sample::select(&[500, 1150, 5000][..]),
+        prop::collection::vec(events(), 20..50),
+    );
     let outcome = TestRunner::new(config).run(&cases, |(version, fragment_bytes, events)| {
         run(version, fragment_bytes, events, &model);
         Ok(())
     });
     outcome.unwrap();
     let tally = &model.borrow().tally;
-    assert!(tally.len() == 5 && tally.values().all(|count| *count >= 20), "{tally:?}");
+    assert!(
+        tally.len() == 5 && tally.values().all(|count| *count >= 20),
+        "{tally:?}"
+    );
     println!("{tally:?}");
 }

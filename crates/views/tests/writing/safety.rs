@@ -14,7 +14,11 @@ use crate::harness::{Store, advance, commit, lost_reply};
 fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files() {
     let (store, is_cut_off) = (Store::default(), Rc::new(Cell::new(false)));
     let source = store.input("csv", "id\n1");
-    let values = [("name", "t"), ("source", &source), ("properties", "write.metadata.previous-versions-max=1")];
+    let values = [
+        ("name", "t"),
+        ("source", &source),
+        ("properties", "write.metadata.previous-versions-max=1"),
+    ];
     let (session, _) = store.propose("", "import-table", &values).unwrap();
     let cut_off = is_cut_off.clone();
     store.on_next_swap(move |store, swap| {
@@ -23,14 +27,23 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
         lost_reply()
     });
     let refuse = move |_: &mut WriteRequest| {
-        if cut_off.get() { Err(Problem::new(Cause::Unreachable, "no reply")) } else { Ok(()) }
+        if cut_off.get() {
+            Err(Problem::new(Cause::Unreachable, "no reply"))
+        } else {
+            Ok(())
+        }
     };
     store.tamper.replace(Some(Box::new(refuse)));
     assert_eq!(commit(&session).state, ChangeState::Unknown);
 
     store.tamper.take();
-    (0..4).for_each(|count| drop(store.apply("t", "set-properties", &[("set", &format!("a={count}"))])));
-    assert_eq!(advance(&session, ChangeStep::LookAgain).unwrap().state, ChangeState::Committed);
+    (0..4).for_each(|count| {
+        drop(store.apply("t", "set-properties", &[("set", &format!("a={count}"))]))
+    });
+    assert_eq!(
+        advance(&session, ChangeStep::LookAgain).unwrap().state,
+        ChangeState::Committed
+    );
     assert_eq!(store.stored("id"), ["1"]);
 }
 
@@ -44,25 +57,47 @@ fn a_commit_that_slips_in_before_a_drop_or_a_rename_is_not_lost() {
             store.obey(order)
         });
         let stage = commit(&session);
-        let pointers = Vec::from_iter(store.names("s3://demo").into_iter().filter(|name| name.ends_with(".table")));
+        let pointers = Vec::from_iter(
+            store
+                .names("s3://demo")
+                .into_iter()
+                .filter(|name| name.ends_with(".table")),
+        );
         let last = match &pointers[..] {
-            [] => stage.text.split("get the table back: ").nth(1).unwrap().lines().next().unwrap().to_owned(),
+            [] => stage
+                .text
+                .split("get the table back: ")
+                .nth(1)
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap()
+                .to_owned(),
             [only] => store.location(only.trim_end_matches(".table")),
             _ => panic!("{pointers:?}"),
         };
-        assert!(store.text(&last).contains("added-records"), "{}", stage.text);
+        assert!(
+            store.text(&last).contains("added-records"),
+            "{}",
+            stage.text
+        );
     }
 }
 
 #[test]
 fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
     let store = Store::with_table("id int", &[]);
-    let (writer, _) = store.propose("t", "set-properties", &[("set", "a=1")]).unwrap();
+    let (writer, _) = store
+        .propose("t", "set-properties", &[("set", "a=1")])
+        .unwrap();
     store.on_next_swap(|store, emptying| {
         store.on_next_swap(|_, _| lost_reply());
         store.obey(emptying)
     });
-    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, ChangeState::Unknown);
+    assert_eq!(
+        commit(&store.propose("t", "drop-table", &[]).unwrap().0).state,
+        ChangeState::Unknown
+    );
     assert!(store.read("s3://demo/t.table").is_some());
     assert_eq!(commit(&writer).state, ChangeState::Failed);
 }
@@ -71,19 +106,32 @@ fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
 fn a_drop_whose_delete_is_denied_leaves_the_table_as_it_was() {
     let store = Store::with_table("id int", &[]);
     let deny = |order: &mut WriteRequest| match order {
-        WriteRequest::DeletePointer { .. } => Err(Problem::new(Cause::Denied, "the store refused a DELETE")),
+        WriteRequest::DeletePointer { .. } => {
+            Err(Problem::new(Cause::Denied, "the store refused a DELETE"))
+        }
         _ => Ok(()),
     };
     store.tamper.replace(Some(Box::new(deny)));
-    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, ChangeState::Failed);
+    assert_eq!(
+        commit(&store.propose("t", "drop-table", &[]).unwrap().0).state,
+        ChangeState::Failed
+    );
     store.append("id\n1");
 }
 
 #[test]
 fn a_tag_that_is_kept_for_ever_outlives_the_tables_own_age_for_refs() {
     let store = Store::demo();
-    store.apply("sales.orders", "set-properties", &[("set", "history.expire.max-ref-age-ms=1")]);
-    store.apply("sales.orders", "create-tag", &[("name", "kept"), ("max-ref-age", "forever")]);
+    store.apply(
+        "sales.orders",
+        "set-properties",
+        &[("set", "history.expire.max-ref-age-ms=1")],
+    );
+    store.apply(
+        "sales.orders",
+        "create-tag",
+        &[("name", "kept"), ("max-ref-age", "forever")],
+    );
     store.apply("sales.orders", "expire-snapshots", &[("age", "0s")]);
     assert!(store.metadata("sales.orders")["refs"].get("kept").is_some());
 }
@@ -91,14 +139,27 @@ fn a_tag_that_is_kept_for_ever_outlives_the_tables_own_age_for_refs() {
 #[test]
 fn expiry_keeps_a_jobs_last_checkpoint_and_not_one_that_a_branch_has_inherited() {
     let store = Store::demo();
-    store.apply("sales.orders", "delete", &[("where", "amount < 5"), ("mode", "merge-on-read")]);
+    store.apply(
+        "sales.orders",
+        "delete",
+        &[("where", "amount < 5"), ("mode", "merge-on-read")],
+    );
     let checkpoints = |choice| {
-        store.apply("sales.orders", "expire-snapshots", &[("age", "0s"), ("checkpoints", choice)]);
-        let all = store.metadata("sales.orders")["snapshots"].as_array().unwrap().clone();
-        Vec::from_iter(
-            all.iter()
-                .filter_map(|one| one["summary"]["flink.max-committed-checkpoint-id"].as_str()?.parse::<u32>().ok()),
-        )
+        store.apply(
+            "sales.orders",
+            "expire-snapshots",
+            &[("age", "0s"), ("checkpoints", choice)],
+        );
+        let all = store.metadata("sales.orders")["snapshots"]
+            .as_array()
+            .unwrap()
+            .clone();
+        Vec::from_iter(all.iter().filter_map(|one| {
+            one["summary"]["flink.max-committed-checkpoint-id"]
+                .as_str()?
+                .parse::<u32>()
+                .ok()
+        }))
     };
     let [kept, expired] = ["", "expire"].map(checkpoints);
     assert_eq!(kept, [expired, vec![92]].concat());
@@ -108,10 +169,20 @@ fn expiry_keeps_a_jobs_last_checkpoint_and_not_one_that_a_branch_has_inherited()
 fn an_update_of_a_column_that_is_dropped_meanwhile_fails() {
     let store = Store::with_table("id int, channel string", &[]);
     store.append("id,channel\n1,b");
-    let (session, _) = store.propose("t", "update", &[("set", "channel = 'a'"), ("where", "id = 1")]).unwrap();
+    let (session, _) = store
+        .propose(
+            "t",
+            "update",
+            &[("set", "channel = 'a'"), ("where", "id = 1")],
+        )
+        .unwrap();
     store.apply("t", "drop-column", &[("column", "channel")]);
     let (files, stage) = (store.names("s3://demo/t/data"), commit(&session));
-    assert!(stage.state == ChangeState::Failed && stage.text.contains("column"), "{}", stage.text);
+    assert!(
+        stage.state == ChangeState::Failed && stage.text.contains("column"),
+        "{}",
+        stage.text
+    );
     assert_eq!(store.names("s3://demo/t/data"), files);
 }
 
@@ -133,12 +204,25 @@ fn new_files_lie_where_the_table_says() {
     let path = |properties| {
         let store = Store::with_table("id int", &[("properties", properties)]);
         store.append("id\n1");
-        store.contents().file(store.contents().data()[0]).path.to_owned()
+        store
+            .contents()
+            .file(store.contents().data()[0])
+            .path
+            .to_owned()
     };
     assert!(path("write.folder-storage.path=s3://demo/old").starts_with("s3://demo/old/"));
     let hashed = path("write.object-storage.enabled=true");
-    let folders = Vec::from_iter(hashed.strip_prefix("s3://demo/t/data/").unwrap().split('/').take(4));
-    assert_eq!(Vec::from_iter(folders.iter().map(|bits| bits.matches(['0', '1']).count())), [4, 4, 4, 8]);
+    let folders = Vec::from_iter(
+        hashed
+            .strip_prefix("s3://demo/t/data/")
+            .unwrap()
+            .split('/')
+            .take(4),
+    );
+    assert_eq!(
+        Vec::from_iter(folders.iter().map(|bits| bits.matches(['0', '1']).count())),
+        [4, 4, 4, 8]
+    );
 }
 
 #[test]
@@ -158,7 +242,13 @@ fn a_setting_that_the_page_cannot_obey_is_refused_by_name() {
     for name in ["write.format.default", "write.location-provider.impl"] {
         let store = Store::with_table("id int", &[]);
         store.edit("t", |metadata| metadata["properties"][name] = "avro".into());
-        let (_, stage) = store.propose("t", "append", &[("source", &store.input("csv", "id\n1"))]).unwrap();
-        assert!(stage.state == ChangeState::Refused && stage.text.contains(name), "{}", stage.text);
+        let (_, stage) = store
+            .propose("t", "append", &[("source", &store.input("csv", "id\n1"))])
+            .unwrap();
+        assert!(
+            stage.state == ChangeState::Refused && stage.text.contains(name),
+            "{}",
+            stage.text
+        );
     }
 }

@@ -15,7 +15,9 @@ use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_spec::predicate::{FilterPurpose, Predicate};
 use icesonde_spec::reserved::lineage_fields;
-use icesonde_spec::writing::{ContentFile, EntryOrigin, ManifestWriter, NewSnapshot, write_manifest_list};
+use icesonde_spec::writing::{
+    ContentFile, EntryOrigin, ManifestWriter, NewSnapshot, write_manifest_list,
+};
 use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_transaction::table_version::TableVersion;
 use parquet::arrow::{ArrowWriter, PARQUET_FIELD_ID_META_KEY};
@@ -40,7 +42,11 @@ impl Store {
     /// With the empty table `t`.
     pub fn with_table(columns: &str, more: &[(&str, &str)]) -> Self {
         let store = Self::default();
-        store.apply("", "create-table", &[&[("name", "t"), ("columns", columns)], more].concat());
+        store.apply(
+            "",
+            "create-table",
+            &[&[("name", "t"), ("columns", columns)], more].concat(),
+        );
         store
     }
 
@@ -50,7 +56,10 @@ impl Store {
     }
 
     pub fn version(&self) -> TableVersion {
-        let (location, decoder) = (self.location("t"), Arc::new(InlineDecoder(self.files.clone())));
+        let (location, decoder) = (
+            self.location("t"),
+            Arc::new(InlineDecoder(self.files.clone())),
+        );
         TableVersion::new(
             self.files.clone(),
             decoder,
@@ -68,31 +77,73 @@ impl Store {
 
     /// Of data, and of deletes.
     pub fn counts(&self) -> (usize, usize) {
-        (self.contents().data().len(), self.contents().deletes().len())
+        (
+            self.contents().data().len(),
+            self.contents().deletes().len(),
+        )
     }
 
     pub fn might_match(&self, condition: &str) -> usize {
-        finish(self.contents().matching(&self.version().filter(FilterPurpose::Pruning, condition).unwrap().predicate))
-            .unwrap()
-            .len()
+        finish(
+            self.contents().matching(
+                &self
+                    .version()
+                    .filter(FilterPurpose::Pruning, condition)
+                    .unwrap()
+                    .predicate,
+            ),
+        )
+        .unwrap()
+        .len()
     }
 
     /// In the files' order, with a bar between cells. The columns of row lineage can be named too.
     pub fn stored(&self, names: &str) -> Vec<String> {
         let (version, contents) = (self.version(), self.contents());
-        let fields =
-            [&version.metadata().schema(version.metadata().current_schema_id).unwrap().fields[..], &lineage_fields()]
-                .concat();
-        let columns =
-            names.split(' ').map(|name| fields.iter().find(|field| field.name == name).unwrap().clone()).collect();
+        let fields = [
+            &version
+                .metadata()
+                .schema(version.metadata().current_schema_id)
+                .unwrap()
+                .fields[..],
+            &lineage_fields(),
+        ]
+        .concat();
+        let columns = names
+            .split(' ')
+            .map(|name| {
+                fields
+                    .iter()
+                    .find(|field| field.name == name)
+                    .unwrap()
+                    .clone()
+            })
+            .collect();
         let batches: Vec<_> = finish(
-            contents.scan(contents.data(), columns, Predicate::Unknown, DeleteHandling::Applied).unwrap().try_collect(),
+            contents
+                .scan(
+                    contents.data(),
+                    columns,
+                    Predicate::Unknown,
+                    DeleteHandling::Applied,
+                )
+                .unwrap()
+                .try_collect(),
         )
         .unwrap();
         let row = |batch: &RecordBatch, row| {
-            Vec::from_iter(batch.columns().iter().map(|one| text(one, row).unwrap_or("∅".into()))).join("|")
+            Vec::from_iter(
+                batch
+                    .columns()
+                    .iter()
+                    .map(|one| text(one, row).unwrap_or("∅".into())),
+            )
+            .join("|")
         };
-        batches.iter().flat_map(|batch| (0..batch.num_rows()).map(move |index| row(batch, index))).collect()
+        batches
+            .iter()
+            .flat_map(|batch| (0..batch.num_rows()).map(move |index| row(batch, index)))
+            .collect()
     }
 
     pub fn sorted(&self, names: &str) -> Vec<String> {
@@ -102,7 +153,12 @@ impl Store {
     }
 
     pub fn last_snapshot(&self) -> Json {
-        self.metadata("t")["snapshots"].as_array().unwrap().last().unwrap().clone()
+        self.metadata("t")["snapshots"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()
+            .clone()
     }
 
     /// Commits an equality delete on field 1, a long, as Flink would.
@@ -110,19 +166,30 @@ impl Store {
         let field = Field::new("id", DataType::Int64, true)
             .with_metadata([(PARQUET_FIELD_ID_META_KEY.into(), "1".into())].into());
         let column: ArrayRef = Arc::new(Int64Array::from(ids.to_vec()));
-        let bytes = parquet(&RecordBatch::try_new(Arc::new(Schema::new(vec![field])), vec![column]).unwrap());
+        let bytes = parquet(
+            &RecordBatch::try_new(Arc::new(Schema::new(vec![field])), vec![column]).unwrap(),
+        );
         let (version, mut json) = (self.version(), self.metadata("t"));
-        let (metadata, number) = (version.metadata(), json["last-sequence-number"].as_i64().unwrap() + 1);
+        let (metadata, number) = (
+            version.metadata(),
+            json["last-sequence-number"].as_i64().unwrap() + 1,
+        );
         let stem = format!("s3://demo/t/metadata/flink-{number}");
         let file = ContentFile {
             content: FileContent::EqualityDeletes,
             file_path: format!("{stem}.parquet"),
             file_format: FileFormat::Parquet,
             spec_id,
-            partition: partition.iter().map(|value| Some(Datum::Long(*value))).collect(),
+            partition: partition
+                .iter()
+                .map(|value| Some(Datum::Long(*value)))
+                .collect(),
             record_count: Some(ids.len() as u64),
             file_size_in_bytes: bytes.len() as u64,
-            details: ManifestEntry { equality_ids: vec![1], ..ManifestEntry::default() },
+            details: ManifestEntry {
+                equality_ids: vec![1],
+                ..ManifestEntry::default()
+            },
         };
         let new = NewSnapshot {
             format_version: metadata.format_version,
@@ -133,13 +200,31 @@ impl Store {
             sync: [0; 16],
         };
         let header = [("schema", String::new()), ("partition-spec", String::new())];
-        let writer =
-            ManifestWriter::new(metadata, metadata.partition_spec(spec_id).unwrap(), ManifestContent::Deletes, header)
-                .unwrap();
-        let entry = writer.encode(&file, EntryOrigin::Added { snapshot_id: number, sequence_number: None }).unwrap();
-        let (manifest, row) = writer.write(&[entry], &format!("{stem}.avro"), new.sync).unwrap();
-        let rows =
-            Vec::from_iter(self.contents().manifests().map(|(listed, _)| listed.clone()).chain([row.added_by(&new)]));
+        let writer = ManifestWriter::new(
+            metadata,
+            metadata.partition_spec(spec_id).unwrap(),
+            ManifestContent::Deletes,
+            header,
+        )
+        .unwrap();
+        let entry = writer
+            .encode(
+                &file,
+                EntryOrigin::Added {
+                    snapshot_id: number,
+                    sequence_number: None,
+                },
+            )
+            .unwrap();
+        let (manifest, row) = writer
+            .write(&[entry], &format!("{stem}.avro"), new.sync)
+            .unwrap();
+        let rows = Vec::from_iter(
+            self.contents()
+                .manifests()
+                .map(|(listed, _)| listed.clone())
+                .chain([row.added_by(&new)]),
+        );
         json["snapshots"].as_array_mut().unwrap().push(json!({
             "snapshot-id": number, "parent-snapshot-id": new.parent_snapshot_id, "sequence-number": number, "timestamp-ms": NOW_MS,
             "manifest-list": format!("{stem}-list.avro"), "summary": { "operation": "overwrite" },
@@ -154,8 +239,15 @@ impl Store {
             .push(json!({ "timestamp-ms": NOW_MS, "metadata-file": version.location() }));
         self.files.put(&file.file_path, bytes);
         self.files.put(&format!("{stem}.avro"), manifest);
-        self.files.put(&format!("{stem}-list.avro"), write_manifest_list(metadata, &new, &rows).unwrap().0);
-        self.files.put(&format!("{stem}.metadata.json"), json.to_string());
-        self.files.put("s3://demo/t.table", format!("iceberg_metadata_location={stem}.metadata.json"));
+        self.files.put(
+            &format!("{stem}-list.avro"),
+            write_manifest_list(metadata, &new, &rows).unwrap().0,
+        );
+        self.files
+            .put(&format!("{stem}.metadata.json"), json.to_string());
+        self.files.put(
+            "s3://demo/t.table",
+            format!("iceberg_metadata_location={stem}.metadata.json"),
+        );
     }
 }

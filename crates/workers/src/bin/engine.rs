@@ -12,13 +12,18 @@ fn main() {
         |remote| EngineSession::new(remote.clone(), remote),
         |session, id, request| {
             Box::pin(async move {
-                session.answer(request, &|coverage| port::send(&FromWorker::Progress { id, coverage }, &[])).await
+                session
+                    .answer(request, &|coverage| {
+                        port::send(&FromWorker::Progress { id, coverage }, &[])
+                    })
+                    .await
             })
         },
     );
     port::listen(move |message, payload| match message {
         ToWorker::Decode { location, task } => {
-            let manifest = decode(&task).and_then(|task| decode_manifest(&location, &payload, &task));
+            let manifest =
+                decode(&task).and_then(|task| decode_manifest(&location, &payload, &task));
             port::send(&FromWorker::Decoded, &encode(&manifest));
         }
         other => host.hear(other, payload),

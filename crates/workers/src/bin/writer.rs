@@ -19,7 +19,11 @@ fn main() {
         },
         |session, id, request| {
             Box::pin(async move {
-                session.answer(request, &|coverage| port::send(&FromWorker::Progress { id, coverage }, &[])).await
+                session
+                    .answer(request, &|coverage| {
+                        port::send(&FromWorker::Progress { id, coverage }, &[])
+                    })
+                    .await
             })
         },
     );

@@ -22,7 +22,10 @@ pub(super) fn create_namespace(values: FormValues) -> Result<Action> {
 }
 
 pub(super) fn rename_namespace(values: FormValues) -> Result<Action> {
-    Ok(Action::RenameNamespace(Rename { from: namespace(values)?, to: values.levels("to", "the new name")? }))
+    Ok(Action::RenameNamespace(Rename {
+        from: namespace(values)?,
+        to: values.levels("to", "the new name")?,
+    }))
 }
 
 pub(super) fn drop_namespace(values: FormValues) -> Result<Action> {
@@ -31,17 +34,30 @@ pub(super) fn drop_namespace(values: FormValues) -> Result<Action> {
 
 /// With none given, it is 2.
 pub(crate) fn format_version(text: Option<&str>) -> Result<u32> {
-    let version = text.unwrap_or("2").parse().ok().filter(|version| (1..=3).contains(version));
+    let version = text
+        .unwrap_or("2")
+        .parse()
+        .ok()
+        .filter(|version| (1..=3).contains(version));
     version.ok_or_else(|| Problem::bad_input("the format version is not 1, 2 or 3"))
 }
 
 fn definition(values: FormValues) -> Result<TableDefinition> {
     Ok(TableDefinition {
         format_version: format_version(values.text("format-version"))?,
-        columns: values.options.text("columns").map(ddl::columns).transpose()?.unwrap_or_default(),
+        columns: values
+            .options
+            .text("columns")
+            .map(ddl::columns)
+            .transpose()?
+            .unwrap_or_default(),
         partitioning: ddl::partition_terms(values.raw("partitioning"))?,
         name: values.levels("name", "the table's name")?,
-        location: values.text("location").map(in_bucket).transpose()?.map(str::to_owned),
+        location: values
+            .text("location")
+            .map(in_bucket)
+            .transpose()?
+            .map(str::to_owned),
         properties: properties::parse(values.raw("properties"))?,
     })
 }
@@ -49,7 +65,10 @@ fn definition(values: FormValues) -> Result<TableDefinition> {
 pub(super) fn create_table(values: FormValues) -> Result<Action> {
     // Only here must there be some.
     let columns = ddl::columns(values.raw("columns"))?;
-    Ok(Action::CreateTable(TableDefinition { columns, ..definition(values)? }))
+    Ok(Action::CreateTable(TableDefinition {
+        columns,
+        ..definition(values)?
+    }))
 }
 
 pub(super) fn import_table(values: FormValues) -> Result<Action> {
@@ -81,7 +100,9 @@ fn old_name(values: FormValues) -> Result<Vec<String>> {
         (Some(open), None) => Ok(open.clone()),
         (None, Some(_)) => values.levels("name", "the table"),
         (None, None) => Err(missing("the table")),
-        (Some(_), Some(_)) => Err(Problem::bad_input("the table is named twice").remedy("Leave out the field name.")),
+        (Some(_), Some(_)) => {
+            Err(Problem::bad_input("the table is named twice").remedy("Leave out the field name."))
+        }
     }
 }
 
@@ -97,5 +118,8 @@ pub(super) fn rename_table(values: FormValues) -> Result<Action> {
 
 pub(super) fn drop_table(values: FormValues) -> Result<Action> {
     let name = old_name(values)?;
-    Ok(Action::DropTable(DropTable { allows_purge: values.text("purge") == Some(&dotted(&name)), name }))
+    Ok(Action::DropTable(DropTable {
+        allows_purge: values.text("purge") == Some(&dotted(&name)),
+        name,
+    }))
 }

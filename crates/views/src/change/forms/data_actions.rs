@@ -31,11 +31,19 @@ const PLANNER_OPTIONS: [&str; 7] = [
 
 /// The rows of a form that takes a file or a query.
 pub(super) fn input(values: FormValues) -> Result<RowInput> {
-    let csv =
-        CsvOptions::parse(CsvOptions::NAMES.into_iter().filter_map(|name| Some((name, values.options.text(name)?))))?;
+    let csv = CsvOptions::parse(
+        CsvOptions::NAMES
+            .into_iter()
+            .filter_map(|name| Some((name, values.options.text(name)?))),
+    )?;
     match (values.text("source"), values.options.text("query")) {
-        (Some(name), None) if !name.contains("://") => Ok(RowInput::Files(format!("{DROPPED}files/{name}"), csv)),
-        (Some(location), None) => Ok(RowInput::Files(location.trim_end_matches(['/', '*']).to_owned(), csv)),
+        (Some(name), None) if !name.contains("://") => {
+            Ok(RowInput::Files(format!("{DROPPED}files/{name}"), csv))
+        }
+        (Some(location), None) => Ok(RowInput::Files(
+            location.trim_end_matches(['/', '*']).to_owned(),
+            csv,
+        )),
         (None, Some(sql)) => query_input(sql, csv),
         (None, None) => Err(missing("a file or a query")),
         _ => Err(Problem::bad_input("both a file and a query are given")
@@ -49,14 +57,19 @@ pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     match snippets::whole_file(&sql) {
         Some(location) => Ok(RowInput::Files(location, csv)),
         None if csv == CsvOptions::default() => Ok(RowInput::Query(sql)),
-        None => Err(Problem::bad_input("the form's CSV settings do not apply to a query")
-            .remedy("Clear them, and give them to read_csv('file', …) in the query.")),
+        None => Err(
+            Problem::bad_input("the form's CSV settings do not apply to a query")
+                .remedy("Clear them, and give them to read_csv('file', …) in the query."),
+        ),
     }
 }
 
 /// `verb` is that of the `write.*.mode` property that holds otherwise.
 fn mode(values: FormValues, verb: &str) -> Result<Option<WriteMode>> {
-    values.text("mode").map(|name| WriteMode::parse(name, verb)).transpose()
+    values
+        .text("mode")
+        .map(|name| WriteMode::parse(name, verb))
+        .transpose()
 }
 
 pub(super) fn append(values: FormValues) -> Result<Action> {
@@ -70,13 +83,21 @@ pub(super) fn append(values: FormValues) -> Result<Action> {
         Some("*") => InsertColumns::ByPosition,
         Some(list) => InsertColumns::Listed(snippets::column_list(list)?),
     };
-    Ok(Action::Append(Append { input, columns, limit: values.limit()? }))
+    Ok(Action::Append(Append {
+        input,
+        columns,
+        limit: values.limit()?,
+    }))
 }
 
 pub(super) fn upsert(values: FormValues) -> Result<Action> {
     Ok(Action::Upsert(Upsert {
         input: input(values)?,
-        key: values.options.text("key").map(snippets::column_list).transpose()?,
+        key: values
+            .options
+            .text("key")
+            .map(snippets::column_list)
+            .transpose()?,
         mode: mode(values, "merge")?,
         limit: values.limit()?,
     }))
@@ -117,20 +138,36 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
         "bin-pack" => RewriteKind::BinPack,
         "sort" => RewriteKind::Sort,
         "z-order" => RewriteKind::ZOrder,
-        _ => return Err(Problem::bad_input("the kind is not minor, major, full, bin-pack, sort or z-order")),
+        _ => {
+            return Err(Problem::bad_input(
+                "the kind is not minor, major, full, bin-pack, sort or z-order",
+            ));
+        }
     };
     let typed = Vec::from_iter(properties::parse(values.raw("options"))?);
-    if let Some((unknown, _)) =
-        typed.iter().find(|(name, _)| kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()))
+    if let Some((unknown, _)) = typed
+        .iter()
+        .find(|(name, _)| kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()))
     {
-        return Err(Problem::bad_input(format!("{unknown} is not an option of this kind"))
-            .remedy(format!("Only bin-pack has options: {}.", PLANNER_OPTIONS.join(", "))));
+        return Err(
+            Problem::bad_input(format!("{unknown} is not an option of this kind")).remedy(format!(
+                "Only bin-pack has options: {}.",
+                PLANNER_OPTIONS.join(", ")
+            )),
+        );
     }
-    let labels = values.raw("partitions").lines().map(str::trim).filter(|line| !line.is_empty());
+    let labels = values
+        .raw("partitions")
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
     Ok(Action::RewriteDataFiles(RewriteDataFiles {
         kind,
         by,
-        options: BinPackOptions { target: values.options.size("target")?, ..Options(&typed).bin_pack()? },
+        options: BinPackOptions {
+            target: values.options.size("target")?,
+            ..Options(&typed).bin_pack()?
+        },
         condition: values.raw("where").to_owned(),
         partitions: labels.map(str::to_owned).collect(),
         moves_older_specs: values.options.choice("older-specs", &["auto", "move"])? == "move",
@@ -139,7 +176,9 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
 }
 
 pub(super) fn rewrite_manifests(values: FormValues) -> Result<Action> {
-    Ok(Action::RewriteManifests { target: values.options.size("target")? })
+    Ok(Action::RewriteManifests {
+        target: values.options.size("target")?,
+    })
 }
 
 pub(super) fn drop_dangling_deletes(_: FormValues) -> Result<Action> {
@@ -147,8 +186,14 @@ pub(super) fn drop_dangling_deletes(_: FormValues) -> Result<Action> {
 }
 
 pub(super) fn drop_partitions(values: FormValues) -> Result<Action> {
-    let before = values.options.instant("before")?.ok_or_else(|| Problem::bad_input("no date was given"))?;
-    Ok(Action::DropPartitions(DropPartitions { column: values.options.text("date-column").map(str::to_owned), before }))
+    let before = values
+        .options
+        .instant("before")?
+        .ok_or_else(|| Problem::bad_input("no date was given"))?;
+    Ok(Action::DropPartitions(DropPartitions {
+        column: values.options.text("date-column").map(str::to_owned),
+        before,
+    }))
 }
 
 pub(super) fn expire_snapshots(values: FormValues) -> Result<Action> {
@@ -156,5 +201,7 @@ pub(super) fn expire_snapshots(values: FormValues) -> Result<Action> {
 }
 
 pub(super) fn remove_orphans(values: FormValues) -> Result<Action> {
-    Ok(Action::RemoveOrphans { guard_ms: values.options.age_ms("guard")? })
+    Ok(Action::RemoveOrphans {
+        guard_ms: values.options.age_ms("guard")?,
+    })
 }

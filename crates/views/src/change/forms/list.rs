@@ -8,23 +8,54 @@ use crate::options::CHECKPOINTS;
 pub(super) const ROWS: &str = "Rows";
 pub(super) const OPTIMISE: &str = "Optimise";
 const AT: FormField = field("at", "At a snapshot, ref or time (UTC)", Text("main"));
-const REF_AGE: FormField = field("max-ref-age", "Keep it until its snapshot's age is", Text("for ever, or e.g. 90d"));
+const REF_AGE: FormField = field(
+    "max-ref-age",
+    "Keep it until its snapshot's age is",
+    Text("for ever, or e.g. 90d"),
+);
 const COLUMN: FormField = field("column", "Column", Choice(choices::named_columns));
 const NAMESPACE: FormField = field("name", "Namespace", Text("e.g. sales"));
 const NEW_TABLE: FormField = field("name", "Table", Text("e.g. sales.orders"));
 const OLD_TABLE: FormField = field("name", "Table", Table);
 const PROPERTIES: &str = "e.g. write.target-file-size-bytes=134217728";
 const NEW_PROPERTIES: FormField = field("properties", "Properties", Lines(PROPERTIES));
-const VERSION: FormField = field("format-version", "Format version", Fixed(&[("2", "2"), ("1", "1"), ("3", "3")]));
-const PARTITIONING: FormField = field("partitioning", "Partition by", Text("nothing, or e.g. day(ts)"));
+const VERSION: FormField = field(
+    "format-version",
+    "Format version",
+    Fixed(&[("2", "2"), ("1", "1"), ("3", "3")]),
+);
+const PARTITIONING: FormField = field(
+    "partitioning",
+    "Partition by",
+    Text("nothing, or e.g. day(ts)"),
+);
 const FOLDER: FormField = field("location", "Folder", Text("the catalog's choice"));
 const SOURCE: FormField = field("source", "File or folder", File);
-const QUERY: FormField = field("query", "Or a query", Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"));
-const CSV_HEADER: FormField =
-    field("header", "CSV header", Fixed(&[("", "Detect"), ("true", "The first line"), ("false", "None")]));
-const CSV_DELIMITER: FormField = field("delimiter", "CSV delimiter", Text("detect, or e.g. ; or tab"));
+const QUERY: FormField = field(
+    "query",
+    "Or a query",
+    Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"),
+);
+const CSV_HEADER: FormField = field(
+    "header",
+    "CSV header",
+    Fixed(&[
+        ("", "Detect"),
+        ("true", "The first line"),
+        ("false", "None"),
+    ]),
+);
+const CSV_DELIMITER: FormField = field(
+    "delimiter",
+    "CSV delimiter",
+    Text("detect, or e.g. ; or tab"),
+);
 const CSV_QUOTE: FormField = field("quote", "CSV quote", Text("\", or e.g. ' or none"));
-const CSV_ESCAPE: FormField = field("escape", "CSV quote escape", Text("a doubled quote, or e.g. \\"));
+const CSV_ESCAPE: FormField = field(
+    "escape",
+    "CSV quote escape",
+    Text("a doubled quote, or e.g. \\"),
+);
 const CSV_SKIP: FormField = field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
 const WHERE: FormField = field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
 const ALIAS: FormField = field("as", "The table's name in the condition", Unasked);
@@ -54,7 +85,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         title: "Roll back",
         hint: "Moves a branch to an earlier snapshot. The later ones stay until they expire, so this can be undone. To choose from a list, pin a commit in History.",
         fields: &[
-            field("to", "To a snapshot, ref or time (UTC)", Text("e.g. 2026-03-14 09:30 UTC")),
+            field(
+                "to",
+                "To a snapshot, ref or time (UTC)",
+                Text("e.g. 2026-03-14 09:30 UTC"),
+            ),
             field("branch", "Branch", Text("main")),
         ],
         applies_to: AppliesTo::Table,
@@ -83,7 +118,10 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: "History",
         title: "Fast-forward a branch",
         hint: "Moves a branch on to a ref that has all of its commits, and more.",
-        fields: &[field("branch", "Branch", Text("main")), field("to", "To", Choice(choices::refs))],
+        fields: &[
+            field("branch", "Branch", Text("main")),
+            field("to", "To", Choice(choices::refs)),
+        ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::fast_forward,
     },
@@ -92,7 +130,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: "History",
         title: "Drop a tag or a branch",
         hint: "Its snapshots stay until they expire.",
-        fields: &[field("name", "Tag or branch", Choice(choices::droppable_refs))],
+        fields: &[field(
+            "name",
+            "Tag or branch",
+            Choice(choices::droppable_refs),
+        )],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::drop_ref,
     },
@@ -144,7 +186,10 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: "Layout",
         title: "Move a column",
         hint: "Changes the order among its siblings.",
-        fields: &[COLUMN, field("after", "Place", Choice(choices::column_places))],
+        fields: &[
+            COLUMN,
+            field("after", "Place", Choice(choices::column_places)),
+        ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::move_column,
     },
@@ -167,7 +212,10 @@ pub(super) static FORMS: [FormDefinition; 32] = [
             field(
                 "writers",
                 "Jobs that upsert, or overwrite by partition",
-                Fixed(&[("", "They may be running"), ("stopped", "They have stopped")]),
+                Fixed(&[
+                    ("", "They may be running"),
+                    ("stopped", "They have stopped"),
+                ]),
             ),
         ],
         applies_to: AppliesTo::Table,
@@ -180,7 +228,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         hint: "One on each line.",
         fields: &[
             field("set", "Set", Lines(PROPERTIES)),
-            field("remove", "Remove", Lines("e.g. write.parquet.compression-level")),
+            field(
+                "remove",
+                "Remove",
+                Lines("e.g. write.parquet.compression-level"),
+            ),
         ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::set_properties,
@@ -193,7 +245,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         fields: &[
             SOURCE,
             QUERY,
-            field("into", "A query's rows go into the columns", Text("of the same names")),
+            field(
+                "into",
+                "A query's rows go into the columns",
+                Text("of the same names"),
+            ),
             LIMIT,
             CSV_HEADER,
             CSV_DELIMITER,
@@ -229,7 +285,17 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: ROWS,
         title: "Update rows",
         hint: "Both are SQL, as in Query. The preview counts the rows, and shows what each way would cost.",
-        fields: &[field("set", "Set", Lines("e.g. status = 'void', amount = amount * 2")), WHERE, MODE, LIMIT, ALIAS],
+        fields: &[
+            field(
+                "set",
+                "Set",
+                Lines("e.g. status = 'void', amount = amount * 2"),
+            ),
+            WHERE,
+            MODE,
+            LIMIT,
+            ALIAS,
+        ],
         applies_to: AppliesTo::Table,
         parse: data_actions::update,
     },
@@ -249,11 +315,27 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         hint: "Puts the same rows into better files. Health, Compaction and Clustering link here with the form filled in.",
         fields: &[
             field("kind", "Kind", Fixed(KINDS)),
-            field("by", "By", Text("for sort and z-order, e.g. customer_id, ts")),
-            field("where", "In the partitions that may match", Text("all, or e.g. ts >= '2026-03-01'")),
+            field(
+                "by",
+                "By",
+                Text("for sort and z-order, e.g. customer_id, ts"),
+            ),
+            field(
+                "where",
+                "In the partitions that may match",
+                Text("all, or e.g. ts >= '2026-03-01'"),
+            ),
             field("target", "Target size", Text("the table's, or e.g. 128 MB")),
-            field("partitions", "Or only in these, one on each line", Lines("e.g. ts_day=2026-03-14 / region=eu")),
-            field("options", "Options, for bin-pack only", Lines("e.g. min-input-files=2")),
+            field(
+                "partitions",
+                "Or only in these, one on each line",
+                Lines("e.g. ts_day=2026-03-14 / region=eu"),
+            ),
+            field(
+                "options",
+                "Options, for bin-pack only",
+                Lines("e.g. min-input-files=2"),
+            ),
             field(
                 "older-specs",
                 "Rows of older partition specs",
@@ -291,7 +373,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         title: "Drop old partitions",
         hint: "Takes whole partitions out of the table. Their files stay until the earlier snapshots expire.",
         fields: &[
-            field("date-column", "Partitions of", Choice(choices::dated_columns)),
+            field(
+                "date-column",
+                "Partitions of",
+                Choice(choices::dated_columns),
+            ),
             field("before", "Wholly before (UTC)", Date),
         ],
         applies_to: AppliesTo::Table,
@@ -303,9 +389,21 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         title: "Expire snapshots",
         hint: "Takes old snapshots out of the history. Deleting their files is a second step.",
         fields: &[
-            field("age", "Keep snapshots younger than", Own(choices::usual_age)),
-            field("count", "Keep at least, on each branch", Own(choices::usual_count)),
-            field("checkpoints", "Streaming jobs' last checkpoints", Fixed(CHECKPOINTS)),
+            field(
+                "age",
+                "Keep snapshots younger than",
+                Own(choices::usual_age),
+            ),
+            field(
+                "count",
+                "Keep at least, on each branch",
+                Own(choices::usual_count),
+            ),
+            field(
+                "checkpoints",
+                "Streaming jobs' last checkpoints",
+                Fixed(CHECKPOINTS),
+            ),
         ],
         applies_to: AppliesTo::Table,
         parse: data_actions::expire_snapshots,
@@ -356,7 +454,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
             VERSION,
             PARTITIONING,
             FOLDER,
-            field("columns", "Columns", Lines("e.g. id long not null, ts timestamptz, tags list<string>")),
+            field(
+                "columns",
+                "Columns",
+                Lines("e.g. id long not null, ts timestamptz, tags list<string>"),
+            ),
             NEW_PROPERTIES,
         ],
         applies_to: AppliesTo::Catalog,
@@ -398,9 +500,17 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         fields: &[
             field("source", "Hive folder", Text("e.g. s3://lake/hive/orders")),
             NEW_TABLE,
-            field("columns", "Types, where the inferred ones will not do", Lines("e.g. year int, zip string")),
+            field(
+                "columns",
+                "Types, where the inferred ones will not do",
+                Lines("e.g. year int, zip string"),
+            ),
             VERSION,
-            field("location", "Folder for new files", Text("the catalog's choice")),
+            field(
+                "location",
+                "Folder for new files",
+                Text("the catalog's choice"),
+            ),
             NEW_PROPERTIES,
             LIMIT,
         ],
@@ -414,7 +524,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         hint: "Gives an existing metadata file a name in this catalog.",
         fields: &[
             NEW_TABLE,
-            field("metadata", "Metadata file", Lines("e.g. s3://lake/orders/metadata/00042-….metadata.json")),
+            field(
+                "metadata",
+                "Metadata file",
+                Lines("e.g. s3://lake/orders/metadata/00042-….metadata.json"),
+            ),
         ],
         applies_to: AppliesTo::Catalog,
         parse: catalog_actions::register_table,
@@ -424,7 +538,10 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: "Table",
         title: "Rename a table",
         hint: "No file is moved. A name with no dot stays in its namespace.",
-        fields: &[OLD_TABLE, field("to", "New name", Text("e.g. archive.orders"))],
+        fields: &[
+            OLD_TABLE,
+            field("to", "New name", Text("e.g. archive.orders")),
+        ],
         applies_to: AppliesTo::Either,
         parse: catalog_actions::rename_table,
     },
@@ -433,7 +550,14 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         group: "Table",
         title: "Drop a table",
         hint: "Removes its name from the catalog, and none of its files. If the catalog always deletes them, type the table's name to allow it.",
-        fields: &[OLD_TABLE, field("purge", "Let the catalog delete its files", Text("no, or the table's name"))],
+        fields: &[
+            OLD_TABLE,
+            field(
+                "purge",
+                "Let the catalog delete its files",
+                Text("no, or the table's name"),
+            ),
+        ],
         applies_to: AppliesTo::Either,
         parse: catalog_actions::drop_table,
     },

@@ -16,11 +16,17 @@ use super::properties;
 use super::values::FormValues;
 
 pub(super) fn roll_back(values: FormValues) -> Result<Action> {
-    Ok(Action::RollBack(move_branch(values, "the snapshot to go back to")?))
+    Ok(Action::RollBack(move_branch(
+        values,
+        "the snapshot to go back to",
+    )?))
 }
 
 pub(super) fn fast_forward(values: FormValues) -> Result<Action> {
-    Ok(Action::FastForward(move_branch(values, "the ref to move to")?))
+    Ok(Action::FastForward(move_branch(
+        values,
+        "the ref to move to",
+    )?))
 }
 
 fn move_branch(values: FormValues, what_to: &str) -> Result<MoveBranch> {
@@ -40,12 +46,16 @@ pub(super) fn create_branch(values: FormValues) -> Result<Action> {
 
 fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
     let name = values.needed("name", "the name")?.to_owned();
-    let is_for_ever =
-        values.text("max-ref-age").is_some_and(|age| age.replace(' ', "").eq_ignore_ascii_case("forever"));
+    let is_for_ever = values
+        .text("max-ref-age")
+        .is_some_and(|age| age.replace(' ', "").eq_ignore_ascii_case("forever"));
     let max_age = if is_for_ever {
         RefAge::ForEver
     } else {
-        values.options.age_ms("max-ref-age")?.map_or(RefAge::NotGiven, RefAge::Millis)
+        values
+            .options
+            .age_ms("max-ref-age")?
+            .map_or(RefAge::NotGiven, RefAge::Millis)
     };
     Ok(Action::CreateRef(CreateRef {
         ref_type,
@@ -56,7 +66,9 @@ fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
 }
 
 pub(super) fn drop_ref(values: FormValues) -> Result<Action> {
-    Ok(Action::DropRef(values.needed("name", "the tag or branch")?.to_owned()))
+    Ok(Action::DropRef(
+        values.needed("name", "the tag or branch")?.to_owned(),
+    ))
 }
 
 fn column(values: FormValues) -> Result<Vec<String>> {
@@ -86,31 +98,47 @@ pub(super) fn widen_column(values: FormValues) -> Result<Action> {
 }
 
 pub(super) fn make_optional(values: FormValues) -> Result<Action> {
-    Ok(Action::UpdateSchema(UpdateSchema::MakeOptional { column: column(values)? }))
+    Ok(Action::UpdateSchema(UpdateSchema::MakeOptional {
+        column: column(values)?,
+    }))
 }
 
 pub(super) fn move_column(values: FormValues) -> Result<Action> {
     let column = column(values)?;
-    let after = values.text("after").map(|_| values.column_path("after", "the place")).transpose()?;
+    let after = values
+        .text("after")
+        .map(|_| values.column_path("after", "the place"))
+        .transpose()?;
     Ok(Action::UpdateSchema(UpdateSchema::Move { column, after }))
 }
 
 pub(super) fn drop_column(values: FormValues) -> Result<Action> {
-    Ok(Action::UpdateSchema(UpdateSchema::Drop { column: column(values)? }))
+    Ok(Action::UpdateSchema(UpdateSchema::Drop {
+        column: column(values)?,
+    }))
 }
 
 pub(super) fn set_partitioning(values: FormValues) -> Result<Action> {
-    let text = values.options.text("fields").ok_or_else(|| missing("the list of fields, or the word none,"))?;
+    let text = values
+        .options
+        .text("fields")
+        .ok_or_else(|| missing("the list of fields, or the word none,"))?;
     Ok(Action::UpdateSpec(UpdateSpec {
         terms: ddl::partition_terms(text)?,
-        have_writers_stopped: values.options.choice("writers", &["running", "stopped"])? == "stopped",
+        have_writers_stopped: values.options.choice("writers", &["running", "stopped"])?
+            == "stopped",
     }))
 }
 
 pub(super) fn set_properties(values: FormValues) -> Result<Action> {
-    let names = properties::lines(values.raw("remove")).flat_map(|line| line.split(',')).map(tidy);
+    let names = properties::lines(values.raw("remove"))
+        .flat_map(|line| line.split(','))
+        .map(tidy);
     Ok(Action::UpdateProperties(UpdateProperties {
         set: properties::parse(values.raw("set"))?,
-        remove: names.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+        remove: names
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect(),
     }))
 }

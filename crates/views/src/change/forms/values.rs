@@ -25,7 +25,10 @@ impl<'a> FormValues<'a> {
 
     /// Without the quotes that it may have been pasted with.
     pub fn text(self, name: &str) -> Option<&'a str> {
-        self.options.text(name).map(tidy).filter(|text| !text.is_empty())
+        self.options
+            .text(name)
+            .map(tidy)
+            .filter(|text| !text.is_empty())
     }
 
     pub fn needed(self, name: &str, what: &str) -> Result<&'a str> {
@@ -41,22 +44,32 @@ impl<'a> FormValues<'a> {
 
     /// As `levels`, but backticks and double quotes always mark one level, as a column's name may well hold a dot.
     pub fn column_path(self, name: &str, what: &str) -> Result<Vec<String>> {
-        match self.options.text(name).filter(|text| text.contains(['`', '"'])) {
+        match self
+            .options
+            .text(name)
+            .filter(|text| text.contains(['`', '"']))
+        {
             Some(quoted) => path(quoted),
             None => path(self.needed(name, what)?),
         }
     }
 
     pub fn limit(self) -> Result<ReadLimit> {
-        Ok(self.options.size("limit")?.map(ReadLimit).unwrap_or_default())
+        Ok(self
+            .options
+            .size("limit")?
+            .map(ReadLimit)
+            .unwrap_or_default())
     }
 }
 
 pub(crate) fn check_size(name: &str, value: &str) -> Result<()> {
     match value.len() > MAX_VALUE_BYTES {
-        true => {
-            Err(Problem::new(Cause::TooLarge, format!("{name} is past the limit of 256 KiB")).remedy("Shorten it."))
-        }
+        true => Err(Problem::new(
+            Cause::TooLarge,
+            format!("{name} is past the limit of 256 KiB"),
+        )
+        .remedy("Shorten it.")),
         false => Ok(()),
     }
 }

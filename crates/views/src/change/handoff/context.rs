@@ -3,7 +3,9 @@
 use icesonde_core::catalog::{ChangeTarget, TableIdentity};
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_dialect::translation::{NamedTable, NamedTables, Translation, Translator, Untranslatable};
+use icesonde_dialect::translation::{
+    NamedTable, NamedTables, Translation, Translator, Untranslatable,
+};
 use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::context::ActionContext;
@@ -23,13 +25,22 @@ pub(super) struct HandoffContext<'a> {
 
 impl HandoffContext<'_> {
     /// `write` is given the table's name, and gives `None` for an engine that has no such statement.
-    pub fn statements(self, write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>) -> Statements {
-        in_each_dialect(|dialect| match write(dialect, &dialect.table(self.subject)) {
-            Some(sql) => EngineStatement { sql, note: String::new() },
-            None => {
-                EngineStatement { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) }
-            }
-        })
+    pub fn statements(
+        self,
+        write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>,
+    ) -> Statements {
+        in_each_dialect(
+            |dialect| match write(dialect, &dialect.table(self.subject)) {
+                Some(sql) => EngineStatement {
+                    sql,
+                    note: String::new(),
+                },
+                None => EngineStatement {
+                    sql: Vec::new(),
+                    note: format!("No statement is given for {}.", dialect.0.name()),
+                },
+            },
+        )
     }
 
     /// `write` is given the table's name. `note` goes with each statement.
@@ -43,19 +54,26 @@ impl HandoffContext<'_> {
         in_each_dialect(|dialect| {
             let translator = Translator::new(dialect, tables, subject.now_ms);
             match write(&translator, &dialect.table_in_query(subject)) {
-                Ok(sql) => {
-                    EngineStatement { sql: [translator.session_settings(), sql].concat(), note: note.to_owned() }
-                }
+                Ok(sql) => EngineStatement {
+                    sql: [translator.session_settings(), sql].concat(),
+                    note: note.to_owned(),
+                },
                 Err(Untranslatable(reason)) => EngineStatement {
                     sql: Vec::new(),
-                    note: format!("No statement is given for {}, as {reason}.", dialect.0.name()),
+                    note: format!(
+                        "No statement is given for {}, as {reason}.",
+                        dialect.0.name()
+                    ),
                 },
             }
         })
     }
 
     /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
-    pub async fn tables_of<'s, T: Visit + 's>(self, all: impl IntoIterator<Item = &'s T>) -> NamedTables {
+    pub async fn tables_of<'s, T: Visit + 's>(
+        self,
+        all: impl IntoIterator<Item = &'s T>,
+    ) -> NamedTables {
         let load = async |name: &[String]| {
             let name = without_catalog(name, self.open);
             let is_open = self.open.table.as_deref().is_some_and(|open| {
@@ -63,13 +81,19 @@ impl HandoffContext<'_> {
             });
             let target = match (is_open, self.setting.catalog) {
                 (true, _) => self.open.clone(),
-                (false, Some(_)) if name.len() > 1 => {
-                    ChangeTarget { table: Some(name.to_vec()), ..self.open.named(name.to_vec()) }
-                }
+                (false, Some(_)) if name.len() > 1 => ChangeTarget {
+                    table: Some(name.to_vec()),
+                    ..self.open.named(name.to_vec())
+                },
                 _ => return None,
             };
-            let base = load_target(self.setting.lake, self.setting.catalog, &target, None).await.ok()?;
-            Some(NamedTable { subject: target.subject, fields: base.schema().ok()?.fields.clone() })
+            let base = load_target(self.setting.lake, self.setting.catalog, &target, None)
+                .await
+                .ok()?;
+            Some(NamedTable {
+                subject: target.subject,
+                fields: base.schema().ok()?.fields.clone(),
+            })
         };
         let mut tables = NamedTables::default();
         for sql in all {
@@ -80,7 +104,9 @@ impl HandoffContext<'_> {
 
     /// `write` gives what follows `ALTER TABLE` and the name.
     pub fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
-        self.statements(|dialect, table| Some(vec![format!("ALTER TABLE {table} {}", write(dialect)?)]))
+        self.statements(|dialect, table| {
+            Some(vec![format!("ALTER TABLE {table} {}", write(dialect)?)])
+        })
     }
 
     pub fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {

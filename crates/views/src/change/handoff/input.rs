@@ -3,7 +3,8 @@
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Result, file_name};
 use icesonde_dialect::translation::{
-    NamedTables, TargetColumns, TranslatedQuery, Translation, Translator, Untranslatable, because, parse_query,
+    NamedTables, TargetColumns, TranslatedQuery, Translation, Translator, Untranslatable, because,
+    parse_query,
 };
 use icesonde_external::{FilesOutline, ListedSource};
 use icesonde_protocol::diagnosis::Statements;
@@ -25,7 +26,11 @@ pub enum InputDescription {
 }
 
 impl InputDescription {
-    pub(super) async fn of(handoff: HandoffContext<'_>, input: &RowInput, wanted: &[NestedField]) -> Result<Self> {
+    pub(super) async fn of(
+        handoff: HandoffContext<'_>,
+        input: &RowInput,
+        wanted: &[NestedField],
+    ) -> Result<Self> {
         let storage = &handoff.setting.lake.storage;
         Ok(match input {
             RowInput::Query(sql) => Self::Query(parse_query(sql)),
@@ -49,21 +54,38 @@ impl InputDescription {
     ) -> Statements {
         let (tables, own_note) = match self {
             Self::Query(query) => (handoff.tables_of(query.iter()).await, ""),
-            Self::Files(location, _) if location.starts_with(DROPPED) => {
-                (NamedTables::default(), "Put the file where Spark can read it, and give that path.")
-            }
+            Self::Files(location, _) if location.starts_with(DROPPED) => (
+                NamedTables::default(),
+                "Put the file where Spark can read it, and give that path.",
+            ),
             Self::Files(..) => (NamedTables::default(), ""),
         };
-        handoff.translated(&tables, format!("{note} {own_note}").trim(), |translator, table| match self {
-            _ if translator.dialect.0 == Engine::Athena => because("the page writes no query for it"),
-            Self::Query(query) => write(translator, table, translator.rows(&*query.clone()?, wanted)?),
-            Self::Files(..) if !translator.is_spark() => because("it reads files only through a table"),
-            Self::Files(location, outline) => {
-                let outline = outline.as_ref().map_err(Clone::clone)?;
-                let statements = write(translator, table, of_view(translator, outline, wanted)?)?;
-                Ok([view(translator, location, outline)?].into_iter().chain(statements).collect())
-            }
-        })
+        handoff.translated(
+            &tables,
+            format!("{note} {own_note}").trim(),
+            |translator, table| match self {
+                _ if translator.dialect.0 == Engine::Athena => {
+                    because("the page writes no query for it")
+                }
+                Self::Query(query) => write(
+                    translator,
+                    table,
+                    translator.rows(&*query.clone()?, wanted)?,
+                ),
+                Self::Files(..) if !translator.is_spark() => {
+                    because("it reads files only through a table")
+                }
+                Self::Files(location, outline) => {
+                    let outline = outline.as_ref().map_err(Clone::clone)?;
+                    let statements =
+                        write(translator, table, of_view(translator, outline, wanted)?)?;
+                    Ok([view(translator, location, outline)?]
+                        .into_iter()
+                        .chain(statements)
+                        .collect())
+                }
+            },
+        )
     }
 }
 
@@ -72,11 +94,27 @@ fn view(translator: &Translator, location: &str, outline: &FilesOutline) -> Tran
     if location.contains(['*', '?', '[', ']', '{', '}', '\\']) {
         return because("it would take the path for a pattern");
     }
-    let stored = outline.stored.iter().map(|field| Ok((&field.name, translator.value_type(&field.field_type)?)));
-    let columns = stored.chain(outline.keys.iter().map(|key| Ok((&key.name, "string".to_owned()))));
-    let columns = columns.map(|column| column.map(|(name, kind)| format!("{} {kind}", dialect.name(name))));
-    let mut options =
-        vec![("path", if location.starts_with(DROPPED) { file_name(location) } else { location }.to_owned())];
+    let stored = outline
+        .stored
+        .iter()
+        .map(|field| Ok((&field.name, translator.value_type(&field.field_type)?)));
+    let columns = stored.chain(
+        outline
+            .keys
+            .iter()
+            .map(|key| Ok((&key.name, "string".to_owned()))),
+    );
+    let columns =
+        columns.map(|column| column.map(|(name, kind)| format!("{} {kind}", dialect.name(name))));
+    let mut options = vec![(
+        "path",
+        if location.starts_with(DROPPED) {
+            file_name(location)
+        } else {
+            location
+        }
+        .to_owned(),
+    )];
     if let Some(delimiter) = outline.delimiter {
         let fixed = [
             ("header", "true"),
@@ -88,47 +126,82 @@ fn view(translator: &Translator, location: &str, outline: &FilesOutline) -> Tran
             ("nullValue", NO_CELL),
         ];
         options.extend(
-            [("sep", delimiter.to_string())].into_iter().chain(fixed.map(|(name, value)| (name, value.to_owned()))),
+            [("sep", delimiter.to_string())]
+                .into_iter()
+                .chain(fixed.map(|(name, value)| (name, value.to_owned()))),
         );
     }
     Ok(format!(
         "CREATE OR REPLACE TEMPORARY VIEW {VIEW} ({})\nUSING {} OPTIONS ({})",
         columns.collect::<Translation<Vec<_>>>()?.join(", "),
         outline.format,
-        Vec::from_iter(options.iter().map(|(name, value)| format!("{name} {}", dialect.string(value)))).join(", ")
+        Vec::from_iter(
+            options
+                .iter()
+                .map(|(name, value)| format!("{name} {}", dialect.string(value)))
+        )
+        .join(", ")
     ))
 }
 
-fn of_view(translator: &Translator, outline: &FilesOutline, wanted: TargetColumns) -> Translation<TranslatedQuery> {
+fn of_view(
+    translator: &Translator,
+    outline: &FilesOutline,
+    wanted: TargetColumns,
+) -> Translation<TranslatedQuery> {
     let own = Vec::from_iter(outline.stored.iter().chain(&outline.keys));
     let targets = wanted(&Vec::from_iter(own.iter().map(|field| field.name.clone())))?;
     let column = |(place, (own, target)): (usize, (&NestedField, Option<NestedField>))| {
         let field = target.unwrap_or_else(|| own.clone());
         let has_fraction = matches!(
             field.field_type,
-            Type::Primitive(PrimitiveType::Float | PrimitiveType::Double | PrimitiveType::Decimal { scale: 1.., .. })
+            Type::Primitive(
+                PrimitiveType::Float
+                    | PrimitiveType::Double
+                    | PrimitiveType::Decimal { scale: 1.., .. }
+            )
         );
         let sql = match outline.delimiter {
-            Some(';') if has_fraction => because("in a file with semicolons, 1.234 may be more than a thousand"),
+            Some(';') if has_fraction => {
+                because("in a file with semicolons, 1.234 may be more than a thousand")
+            }
             None if place < outline.stored.len() => translator.column_for(own, &field),
             _ => translator.text_for(&own.name, &field),
         };
         Ok((sql?, field))
     };
-    let (columns, fields): (Vec<_>, _) =
-        own.into_iter().zip(targets).enumerate().map(column).collect::<Translation<_>>()?;
+    let (columns, fields): (Vec<_>, _) = own
+        .into_iter()
+        .zip(targets)
+        .enumerate()
+        .map(column)
+        .collect::<Translation<_>>()?;
     Ok(TranslatedQuery {
-        sql: format!("SELECT\n  {}\nFROM {VIEW}{}", columns.join(",\n  "), row_check(translator, outline)),
+        sql: format!(
+            "SELECT\n  {}\nFROM {VIEW}{}",
+            columns.join(",\n  "),
+            row_check(translator, outline)
+        ),
         fields,
     })
 }
 
 /// Spark cannot tell the empty cells that pad the end of a sheet from a row of nulls, and takes one kind of line end.
 fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
-    let names = Vec::from_iter(outline.stored.iter().map(|field| translator.dialect.name(&field.name)));
-    let Some(last) = names.last().filter(|_| outline.delimiter.is_some()) else { return String::new() };
-    let is_empty =
-        if names.len() > 1 { format!("trim(concat_ws('', {})) = '' OR ", names.join(", ")) } else { String::new() };
+    let names = Vec::from_iter(
+        outline
+            .stored
+            .iter()
+            .map(|field| translator.dialect.name(&field.name)),
+    );
+    let Some(last) = names.last().filter(|_| outline.delimiter.is_some()) else {
+        return String::new();
+    };
+    let is_empty = if names.len() > 1 {
+        format!("trim(concat_ws('', {})) = '' OR ", names.join(", "))
+    } else {
+        String::new()
+    };
     format!(
         "\nWHERE CASE WHEN {is_empty}endswith({last}, '\\r') THEN CAST(raise_error('A line has only empty cells, or another line end') AS boolean) ELSE true END"
     )
@@ -143,13 +216,27 @@ pub(super) fn insert(
 ) -> Translation<String> {
     let is_lacking = |field: &&NestedField| rows.fields.iter().all(|own| own.name != field.name);
     let lacking = Vec::from_iter(fields.iter().filter(is_lacking));
-    let names = rows.fields.iter().chain(lacking.iter().copied()).map(|field| translator.dialect.name(&field.name));
-    let sql =
-        match lacking.iter().map(|field| translator.default_of(field)).collect::<Translation<Vec<_>>>()?.join(", ") {
-            defaults if defaults.is_empty() => rows.sql.clone(),
-            defaults => format!("SELECT *, {defaults} FROM {}", translator.aliased(&rows, "source")),
-        };
-    Ok(format!("INSERT INTO {table} ({})\n{sql}", Vec::from_iter(names).join(", ")))
+    let names = rows
+        .fields
+        .iter()
+        .chain(lacking.iter().copied())
+        .map(|field| translator.dialect.name(&field.name));
+    let sql = match lacking
+        .iter()
+        .map(|field| translator.default_of(field))
+        .collect::<Translation<Vec<_>>>()?
+        .join(", ")
+    {
+        defaults if defaults.is_empty() => rows.sql.clone(),
+        defaults => format!(
+            "SELECT *, {defaults} FROM {}",
+            translator.aliased(&rows, "source")
+        ),
+    };
+    Ok(format!(
+        "INSERT INTO {table} ({})\n{sql}",
+        Vec::from_iter(names).join(", ")
+    ))
 }
 
 /// As the page's upsert does, it fails on a key that is null or that two of the rows have.
@@ -164,12 +251,20 @@ pub(super) fn merge(
     if rows.fields.len() < fields.len() {
         return because("the rows lack a column, and an upsert replaces whole rows");
     }
-    let all = Vec::from_iter(fields.iter().map(|field| translator.dialect.name(&field.name)));
+    let all = Vec::from_iter(
+        fields
+            .iter()
+            .map(|field| translator.dialect.name(&field.name)),
+    );
     let key = Vec::from_iter(key.iter().map(|place| all[*place].clone()));
     let each = |names: &[String], between: &str, write: fn(&String) -> String| {
         Vec::from_iter(names.iter().map(write)).join(between)
     };
-    let fail = if translator.is_spark() { "raise_error" } else { "fail" };
+    let fail = if translator.is_spark() {
+        "raise_error"
+    } else {
+        "fail"
+    };
     let counted = format!(
         "SELECT *, count(*) OVER (PARTITION BY {}) AS icesonde_copies FROM {}",
         key.join(", "),

@@ -21,18 +21,29 @@ use crate::statements::rewrite::rewrite_statements_keeping;
 use crate::statements::upkeep;
 
 /// `open` is the table that the page shows. None of them offers the page's own action, as this is that action.
-pub(crate) async fn statements(transaction: &Transaction, open: &ChangeTarget) -> Result<Option<Statements>> {
-    let handoff =
-        HandoffContext { setting: transaction.setting(&|_| ()), subject: &transaction.target().subject, open };
+pub(crate) async fn statements(
+    transaction: &Transaction,
+    open: &ChangeTarget,
+) -> Result<Option<Statements>> {
+    let handoff = HandoffContext {
+        setting: transaction.setting(&|_| ()),
+        subject: &transaction.target().subject,
+        open,
+    };
     let statements = match is_counted(&transaction.current_plan().effect) {
         None => of_metadata(handoff, transaction)?,
         Some(false) => of_rows(handoff, transaction).await?,
-        Some(true) if handoff.setting.is_handed_off(transaction.base()) => of_rows(handoff, transaction).await?,
+        Some(true) if handoff.setting.is_handed_off(transaction.base()) => {
+            of_rows(handoff, transaction).await?
+        }
         Some(true) if transaction.current_plan().is_empty() => None,
         // They are shown only if the writing turns out to be too large, so the page can do without.
         Some(true) => of_rows(handoff, transaction).await.unwrap_or_default(),
     };
-    Ok(statements.map(|statements| Statements { draft: None, ..statements }))
+    Ok(statements.map(|statements| Statements {
+        draft: None,
+        ..statements
+    }))
 }
 
 /// Whether the rows have been read, for an action that reads some.
@@ -47,7 +58,10 @@ fn is_counted(effect: &Effect) -> Option<bool> {
     })
 }
 
-async fn of_rows(handoff: HandoffContext<'_>, transaction: &Transaction) -> Result<Option<Statements>> {
+async fn of_rows(
+    handoff: HandoffContext<'_>,
+    transaction: &Transaction,
+) -> Result<Option<Statements>> {
     Ok(Some(match &transaction.current_plan().effect {
         Effect::Append(plan) => rows::append(handoff, plan, transaction.table()?.schema()?).await?,
         Effect::Upsert(plan) => rows::upsert(handoff, plan, transaction.table()?.schema()?).await?,
@@ -67,18 +81,26 @@ fn of_metadata(handoff: HandoffContext, transaction: &Transaction) -> Result<Opt
             Some(upkeep::roll_back(&snapshot()?, plan.to))
         }
         Effect::RollBack(plan) => Some(metadata::replace_branch(handoff, plan)),
-        Effect::FastForward(plan) => Some(metadata::fast_forward(handoff, plan, transaction.table()?.metadata())),
+        Effect::FastForward(plan) => Some(metadata::fast_forward(
+            handoff,
+            plan,
+            transaction.table()?.metadata(),
+        )),
         Effect::RemoveOrphans(plan) if plan.refusal.is_none() => {
             upkeep::remove_orphans(&snapshot()?, &plan.stock.account, plan.stock.guard_ms)
         }
         // These two have no work only where there is no catalog.
-        Effect::RenameTable(names) if plan.is_empty() => Some(metadata::rename_table(handoff, names)),
+        Effect::RenameTable(names) if plan.is_empty() => {
+            Some(metadata::rename_table(handoff, names))
+        }
         Effect::DropTable(_) if plan.is_empty() => Some(metadata::drop_table(handoff)),
         _ if plan.is_empty() => None,
         Effect::CreateRef(plan) => Some(metadata::create_ref(handoff, plan)),
         Effect::DropRef(plan) => Some(metadata::drop_ref(handoff, plan)),
         Effect::UpdateSchema(plan) => Some(metadata::update_schema(handoff, plan)),
-        Effect::UpdateSpec(plan) => Some(metadata::update_spec(handoff, plan, transaction.table()?)?),
+        Effect::UpdateSpec(plan) => {
+            Some(metadata::update_spec(handoff, plan, transaction.table()?)?)
+        }
         Effect::UpdateProperties(changes) => Some(metadata::update_properties(handoff, changes)),
         Effect::RewriteDataFiles(plan)
             if let Some(files) = &plan.rewritten
@@ -90,7 +112,9 @@ fn of_metadata(handoff: HandoffContext, transaction: &Transaction) -> Result<Opt
             let spec_ids: BTreeSet<_> = plan.merged.iter().map(|merged| merged.spec_id).collect();
             upkeep::rewrite_manifests(&snapshot()?, &Vec::from_iter(spec_ids))
         }
-        Effect::RemoveDanglingDeletes(plan) => upkeep::remove_dangling(&snapshot()?, &plan.dangling),
+        Effect::RemoveDanglingDeletes(plan) => {
+            upkeep::remove_dangling(&snapshot()?, &plan.dangling)
+        }
         Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.aged),
         Effect::ExpireSnapshots(plan) => upkeep::expire(&snapshot()?, &plan.expiry),
         _ => None,

@@ -28,7 +28,10 @@ pub(crate) struct Preview {
 
 impl Preview {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     pub fn with(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {
@@ -47,11 +50,21 @@ impl Preview {
     /// Each is a label, a value and a note.
     pub fn stats<const N: usize>(self, stats: [(&str, String, String); N]) -> Self {
         self.with([Block::Stats(
-            stats.map(|(label, value, note)| Stat { label: label.to_owned(), value, note }).into(),
+            stats
+                .map(|(label, value, note)| Stat {
+                    label: label.to_owned(),
+                    value,
+                    note,
+                })
+                .into(),
         )])
     }
 
-    pub fn table<const N: usize>(self, titles: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> Self {
+    pub fn table<const N: usize>(
+        self,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = [Cell; N]>,
+    ) -> Self {
         let mut rows = rows.into_iter();
         let table = SmallTable {
             titles: titles.map(str::to_owned).into(),
@@ -60,7 +73,12 @@ impl Preview {
         let rest = Some(rows.count() as u64)
             .filter(|rest| *rest > 0)
             .map(|rest| Block::Aside(format!("And {} more.", count(rest))));
-        self.with((!table.rows.is_empty()).then_some(Block::Table(table)).into_iter().chain(rest))
+        self.with(
+            (!table.rows.is_empty())
+                .then_some(Block::Table(table))
+                .into_iter()
+                .chain(rest),
+        )
     }
 
     pub fn warn(self, text: impl Into<String>) -> Self {
@@ -76,7 +94,8 @@ impl Preview {
     }
 
     pub fn remark(mut self, text: Option<impl Into<String>>) -> Self {
-        self.remarks.extend(text.map(|text| Block::Warning(text.into())));
+        self.remarks
+            .extend(text.map(|text| Block::Warning(text.into())));
         self
     }
 
@@ -84,7 +103,12 @@ impl Preview {
     pub fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
         let schema = Schema::of(fields.to_vec());
         let rows = ColumnPath::all(&schema).into_iter().map(|one| {
-            let NestedField { field_type, required, doc, .. } = one.field;
+            let NestedField {
+                field_type,
+                required,
+                doc,
+                ..
+            } = one.field;
             let nulls = Cell::text(if *required { "required" } else { "optional" });
             [
                 code(dotted(&[parents, &one.path()].concat())),
@@ -97,26 +121,45 @@ impl Preview {
     }
 
     /// Lists the snapshots of these ids that the table has.
-    pub fn snapshots<'a>(self, metadata: &TableMetadata, ids: impl IntoIterator<Item = &'a SnapshotId>) -> Self {
-        let rows = ids.into_iter().filter_map(|id| metadata.snapshot(*id)).map(|snapshot| {
+    pub fn snapshots<'a>(
+        self,
+        metadata: &TableMetadata,
+        ids: impl IntoIterator<Item = &'a SnapshotId>,
+    ) -> Self {
+        let rows = ids
+            .into_iter()
+            .filter_map(|id| metadata.snapshot(*id))
+            .map(|snapshot| {
+                [
+                    code(snapshot.snapshot_id),
+                    Cell::Time(snapshot.timestamp_ms),
+                    Cell::or_missing(snapshot.operation(), Cell::text),
+                    Cell::or_missing(snapshot.summary_count("total-records"), Cell::Count),
+                ]
+            });
+        self.table(
             [
-                code(snapshot.snapshot_id),
-                Cell::Time(snapshot.timestamp_ms),
-                Cell::or_missing(snapshot.operation(), Cell::text),
-                Cell::or_missing(snapshot.summary_count("total-records"), Cell::Count),
-            ]
-        });
-        self.table(["Snapshot", "Committed (UTC)", "Operation", "Rows, by its summary"], rows)
+                "Snapshot",
+                "Committed (UTC)",
+                "Operation",
+                "Rows, by its summary",
+            ],
+            rows,
+        )
     }
 
     /// Shows the first rows, in the first of the columns at `places`.
     pub fn rows(self, batch: &RecordBatch, places: impl Iterator<Item = usize>) -> Self {
         let places: Vec<_> = places.take(COLUMNS_SHOWN).collect();
         let cell = |row, place: &usize| {
-            value_text(batch.column(*place), row).map_or(Cell::Null, |text| Cell::Text(shorten(&text, 40)))
+            value_text(batch.column(*place), row)
+                .map_or(Cell::Null, |text| Cell::Text(shorten(&text, 40)))
         };
         self.with([Block::Table(SmallTable {
-            titles: places.iter().map(|place| batch.schema_ref().field(*place).name().clone()).collect(),
+            titles: places
+                .iter()
+                .map(|place| batch.schema_ref().field(*place).name().clone())
+                .collect(),
             rows: (0..batch.num_rows().min(SAMPLE_ROWS))
                 .map(|row| places.iter().map(|place| cell(row, place)).collect())
                 .collect(),
@@ -125,13 +168,16 @@ impl Preview {
 
     /// Shows the first new rows as they will be stored, in the columns at `places`.
     pub fn sample(self, trial: &InputSample, places: impl Iterator<Item = usize>) -> Self {
-        let Some(batch) = &trial.first else { return self };
+        let Some(batch) = &trial.first else {
+            return self;
+        };
         let checked = if trial.is_whole {
             "Every value fits its column."
         } else {
             "The rest are checked as they are written, and one that does not fit stops the commit."
         };
-        self.rows(batch, places).aside(format!("The first rows, as they will be stored. {checked}"))
+        self.rows(batch, places)
+            .aside(format!("The first rows, as they will be stored. {checked}"))
     }
 }
 
@@ -144,6 +190,17 @@ pub(crate) fn terms_text(terms: &[PartitionTerm]) -> String {
     if terms.is_empty() {
         return NO_TERMS.to_owned();
     }
-    let name = |term: &PartitionTerm| if term.column.is_empty() { "?".to_owned() } else { dotted(&term.column) };
-    Vec::from_iter(terms.iter().map(|term| term.transform.expression(&name(term)))).join(", ")
+    let name = |term: &PartitionTerm| {
+        if term.column.is_empty() {
+            "?".to_owned()
+        } else {
+            dotted(&term.column)
+        }
+    };
+    Vec::from_iter(
+        terms
+            .iter()
+            .map(|term| term.transform.expression(&name(term))),
+    )
+    .join(", ")
 }

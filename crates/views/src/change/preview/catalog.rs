@@ -6,23 +6,35 @@ use icesonde_core::parent;
 use icesonde_core::units::{count, time};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_transaction::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan, Renamed};
+use icesonde_transaction::actions::namespaces::{
+    CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan, Renamed,
+};
 use icesonde_transaction::actions::tables::{DropTablePlan, RegisterPlan, Rename};
 use icesonde_transaction::actions::update_properties::GC_ENABLED;
 
 use super::builder::{Preview, code};
 
 pub(super) fn create_namespace(plan: &CreateNamespacePlan) -> Preview {
-    Preview::new(format!("Create the namespace {}", dotted(&plan.name))).text(match &plan.ecs_root {
-        Some(root) => format!("This writes the object {root}/{}.namespace.", plan.name.join("/")),
-        None => "The catalog gets this namespace, with no properties.".to_owned(),
-    })
+    Preview::new(format!("Create the namespace {}", dotted(&plan.name))).text(
+        match &plan.ecs_root {
+            Some(root) => format!(
+                "This writes the object {root}/{}.namespace.",
+                plan.name.join("/")
+            ),
+            None => "The catalog gets this namespace, with no properties.".to_owned(),
+        },
+    )
 }
 
 pub(super) fn drop_namespace(plan: &DropNamespacePlan) -> Preview {
     Preview::new(format!("Drop the namespace {}", dotted(&plan.name)))
         .text("It is empty. Its name and its properties go, and no file is deleted.")
-        .table(["Property", "Value"], plan.properties.iter().map(|(name, value)| [code(name), code(value)]))
+        .table(
+            ["Property", "Value"],
+            plan.properties
+                .iter()
+                .map(|(name, value)| [code(name), code(value)]),
+        )
 }
 
 pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
@@ -31,7 +43,11 @@ pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
             Renamed::Namespace(names) => ("namespace", names),
             Renamed::Table(names) => ("table", names),
         };
-        [Cell::text(kind), code(dotted(&names.from)), code(dotted(&names.to))]
+        [
+            Cell::text(kind),
+            code(dotted(&names.from)),
+            code(dotted(&names.to)),
+        ]
     });
     Preview::new(format!("Rename the namespace {}", dotted(&plan.namespace.from))).table(["Kind", "Before", "After"], rows)
         .warn_if(plan.merges, format!("{} exists already, so the two become one, with its properties.", dotted(&plan.namespace.to)))
@@ -43,7 +59,12 @@ pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
     let settings = [
         ("Metadata file", code(&plan.metadata_file)),
         ("Folder", code(&plan.location)),
-        ("Last changed", Cell::or_missing(plan.last_updated_ms, |ms| Cell::text(format!("{} UTC", time(ms))))),
+        (
+            "Last changed",
+            Cell::or_missing(plan.last_updated_ms, |ms| {
+                Cell::text(format!("{} UTC", time(ms)))
+            }),
+        ),
         ("Snapshots", Cell::text(count(plan.snapshots))),
         ("Format version", code(plan.format_version)),
     ];
@@ -55,8 +76,10 @@ pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
 }
 
 pub(super) fn rename_table(plan: &Rename, venue: &CatalogKind) -> Preview {
-    let preview = Preview::new(format!("Rename the table {}", dotted(&plan.from)))
-        .table(["Before", "After"], [[code(dotted(&plan.from)), code(dotted(&plan.to))]]);
+    let preview = Preview::new(format!("Rename the table {}", dotted(&plan.from))).table(
+        ["Before", "After"],
+        [[code(dotted(&plan.from)), code(dotted(&plan.to))]],
+    );
     match venue {
         CatalogKind::Ecs { .. } => preview.text("No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."),
         CatalogKind::Rest { .. } => preview.text("No file is moved. Queries and writers that use the old name fail."),
@@ -68,13 +91,19 @@ pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
     let mut preview = Preview::new(format!("Drop the table {}", dotted(&plan.name)));
     let folder = &plan.metadata_folder;
     let files = match venue {
-        CatalogKind::Outside { .. } => return preview.text("Its name goes from the catalog, and no file is deleted."),
+        CatalogKind::Outside { .. } => {
+            return preview.text("Its name goes from the catalog, and no file is deleted.");
+        }
         _ if plan.is_purged => {
-            return preview
-                .warn(format!("The catalog deletes every file under {}. This cannot be undone.", parent(folder)));
+            return preview.warn(format!(
+                "The catalog deletes every file under {}. This cannot be undone.",
+                parent(folder)
+            ));
         }
         _ if plan.metadata_file.is_empty() => String::new(),
-        CatalogKind::Ecs { .. } => format!(" No file is deleted, and its metadata stays in {folder}."),
+        CatalogKind::Ecs { .. } => {
+            format!(" No file is deleted, and its metadata stays in {folder}.")
+        }
         CatalogKind::Rest { .. } => {
             format!(" The catalog is told not to purge its files, whose metadata is in {folder}.")
         }
@@ -85,5 +114,7 @@ pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
             text: plan.metadata_file.to_string(),
         });
     }
-    preview.text(format!("Its name goes from the catalog, and its writers fail from then on.{files}"))
+    preview.text(format!(
+        "Its name goes from the catalog, and its writers fail from then on.{files}"
+    ))
 }

@@ -47,26 +47,47 @@ pub(super) fn schema(plan: &SchemaPlan) -> Preview {
         ColumnChange::Add(field) => preview
             .columns(parents, std::slice::from_ref(field))
             .text("It comes last, and is null in the rows that exist.")
-            .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(&field.name)),
-        ColumnChange::Rename { new_name, type_name } => {
+            .warn_if(
+                plan.is_name_mapped_elsewhere,
+                warning_on_mapping(&field.name),
+            ),
+        ColumnChange::Rename {
+            new_name,
+            type_name,
+        } => {
             let new_path = [parents, std::slice::from_ref(new_name)].concat();
             preview
-                .table(["Before", "After", "Type"], [[column(), code(dotted(&new_path)), code(type_name)]])
+                .table(
+                    ["Before", "After", "Type"],
+                    [[column(), code(dotted(&new_path)), code(type_name)]],
+                )
                 .text("It keeps its values. Queries and writers that use the old name fail.")
                 .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(new_name))
         }
         ColumnChange::Widen { from, to } => preview
-            .table(["Column", "Before", "After"], [[column(), code(from), code(to)]])
+            .table(
+                ["Column", "Before", "After"],
+                [[column(), code(from), code(to)]],
+            )
             .text("No file is rewritten. A column cannot be narrowed again."),
-        ColumnChange::MakeOptional => {
-            preview.table(["Column", "Before", "After"], [[column(), Cell::text("required"), Cell::text("optional")]])
-        }
-        ColumnChange::Move { before, afterwards, .. } => preview
-            .table(["Before", "After"], before.iter().zip(afterwards).map(|(old, new)| [code(old), code(new)]))
+        ColumnChange::MakeOptional => preview.table(
+            ["Column", "Before", "After"],
+            [[column(), Cell::text("required"), Cell::text("optional")]],
+        ),
+        ColumnChange::Move {
+            before, afterwards, ..
+        } => preview
+            .table(
+                ["Before", "After"],
+                before
+                    .iter()
+                    .zip(afterwards)
+                    .map(|(old, new)| [code(old), code(new)]),
+            )
             .text("A writer that inserts by position must follow the new order."),
-        ColumnChange::Drop(field) => preview
-            .columns(parents, std::slice::from_ref(field))
-            .warn("A rollback does not bring it back, and a new column of this name starts out empty."),
+        ColumnChange::Drop(field) => preview.columns(parents, std::slice::from_ref(field)).warn(
+            "A rollback does not bring it back, and a new column of this name starts out empty.",
+        ),
     }
 }
 
@@ -77,8 +98,14 @@ fn warning_on_mapping(name: &str) -> String {
 }
 
 pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
-    let order = if metadata.format_version == 1 { " In version 1 their order cannot change." } else { "" };
-    Preview::new(SPEC_TITLE).text(format!("The table has these partition fields already.{order}"))
+    let order = if metadata.format_version == 1 {
+        " In version 1 their order cannot change."
+    } else {
+        ""
+    };
+    Preview::new(SPEC_TITLE).text(format!(
+        "The table has these partition fields already.{order}"
+    ))
 }
 
 pub(super) fn spec(plan: &SpecPlan) -> Preview {

@@ -57,7 +57,16 @@ pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
             Cell::Bytes(partition.bytes),
         ]
     });
-    preview.table(["Partition", "Files rewritten", "New files", "Deletes merged for", "Size"], rows)
+    preview.table(
+        [
+            "Partition",
+            "Files rewritten",
+            "New files",
+            "Deletes merged for",
+            "Size",
+        ],
+        rows,
+    )
 }
 
 pub(super) fn rewrite_manifests(plan: &ManifestsPlan) -> Preview {
@@ -66,7 +75,11 @@ pub(super) fn rewrite_manifests(plan: &ManifestsPlan) -> Preview {
         return preview.text("The manifests cannot be merged any further.");
     }
     let rows = plan.merged.iter().map(|merged| {
-        let content = if merged.content == ManifestContent::Data { "data" } else { "deletes" };
+        let content = if merged.content == ManifestContent::Data {
+            "data"
+        } else {
+            "deletes"
+        };
         [
             code(merged.spec_id),
             Cell::text(content),
@@ -77,11 +90,24 @@ pub(super) fn rewrite_manifests(plan: &ManifestsPlan) -> Preview {
     });
     preview
         .stats([
-            ("Manifests now", count(plan.before), format!("{} to read", bytes(plan.read_bytes))),
-            ("Afterwards", count(plan.predicted), format!("of up to {}", bytes(plan.target))),
+            (
+                "Manifests now",
+                count(plan.before),
+                format!("{} to read", bytes(plan.read_bytes)),
+            ),
+            (
+                "Afterwards",
+                count(plan.predicted),
+                format!("of up to {}", bytes(plan.target)),
+            ),
         ])
-        .text("The same entries, in the order of their partitions. No data file is read or written.")
-        .table(["Spec", "Of", "Files listed", "Manifests now", "Afterwards"], rows)
+        .text(
+            "The same entries, in the order of their partitions. No data file is read or written.",
+        )
+        .table(
+            ["Spec", "Of", "Files listed", "Manifests now", "Afterwards"],
+            rows,
+        )
 }
 
 pub(super) fn dangling_deletes(plan: &DanglingDeletesPlan) -> Preview {
@@ -90,10 +116,13 @@ pub(super) fn dangling_deletes(plan: &DanglingDeletesPlan) -> Preview {
         return preview.text("No delete file is left over from data files that are gone or newer.");
     }
     let amount = plan.dangling.amount;
-    let rows = plan
-        .files
-        .iter()
-        .map(|file| [code(file_name(&file.path)), Cell::or_missing(file.rows, Cell::Count), Cell::Bytes(file.size)]);
+    let rows = plan.files.iter().map(|file| {
+        [
+            code(file_name(&file.path)),
+            Cell::or_missing(file.rows, Cell::Count),
+            Cell::Bytes(file.size),
+        ]
+    });
     preview.stats([("Dangling", count(amount.files), format!("of {}", counted(plan.delete_files, "delete file"))), ("Size", bytes(amount.bytes), String::new())])
         .text("They apply to no live data file, so no row changes. The files themselves stay until their snapshots expire.").table(["Delete file", "Rows", "Size"], rows)
 }
@@ -106,12 +135,17 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
     ));
     let notes = notes_on_dropping(&plan.aged);
     if plan.partitions.is_empty() {
-        return preview.text("No partition lies wholly before that date.").with(notes);
+        return preview
+            .text("No partition lies wholly before that date.")
+            .with(notes);
     }
-    let rows = plan
-        .partitions
-        .iter()
-        .map(|(label, amount)| [code(label), Cell::Count(amount.files), Cell::Bytes(amount.bytes)]);
+    let rows = plan.partitions.iter().map(|(label, amount)| {
+        [
+            code(label),
+            Cell::Count(amount.files),
+            Cell::Bytes(amount.bytes),
+        ]
+    });
     preview.remark((!*plan.keeps_data).then_some("Every partition lies before that date, so this empties the table.")).stats([
         ("Partitions", count(plan.partitions.len() as u64), format!("{} before deletes", counted(plan.rows, "row"))),
         ("Data dropped", bytes(plan.data.bytes), counted(plan.data.files, "file")),
@@ -121,10 +155,18 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
 
 pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> Preview {
     let mut preview = Preview::new("Expire snapshots");
-    let rule = format!("older than {} UTC, past the last {}", time(plan.older_than_ms), count(plan.retain_last));
+    let rule = format!(
+        "older than {} UTC, past the last {}",
+        time(plan.older_than_ms),
+        count(plan.retain_last)
+    );
     let note = note_on_checkpoint(&plan.expiry);
     if plan.snapshots.is_empty() && plan.refs.is_empty() {
-        return preview.text(format!("No snapshot is {rule} of its branch, and free of every tag.")).with(note);
+        return preview
+            .text(format!(
+                "No snapshot is {rule} of its branch, and free of every tag."
+            ))
+            .with(note);
     }
     let freed = plan.freed.as_ref().ok();
     if freed.is_some_and(|freed| freed.amount.files > 0) {
@@ -161,7 +203,10 @@ pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> P
 
 pub(super) fn remove_orphans(plan: &OrphansPlan) -> Preview {
     let stock = &*plan.stock;
-    let amount: Amount = stock.orphans().map(|object| object.size.unwrap_or(0)).collect();
+    let amount: Amount = stock
+        .orphans()
+        .map(|object| object.size.unwrap_or(0))
+        .collect();
     let rows = stock.orphans().map(|object| {
         [
             code(&object.name),

@@ -18,7 +18,9 @@ pub(crate) mod task_report;
 pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
     let is_empty = transaction.current_plan().is_empty();
     let venue = &transaction.target().venue;
-    let is_handed_off = transaction.setting(&|_| ()).is_handed_off(transaction.base());
+    let is_handed_off = transaction
+        .setting(&|_| ())
+        .is_handed_off(transaction.base());
     let base = || transaction.table();
     Ok(match &transaction.current_plan().effect {
         Effect::RollBack(plan) => refs::roll_back(plan, base()?.metadata()),

@@ -3,7 +3,9 @@
 use icesonde_core::units::counted;
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_transaction::actions::refs::{CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind};
+use icesonde_transaction::actions::refs::{
+    CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind,
+};
 
 use super::builder::Preview;
 use crate::options::long_age;
@@ -26,7 +28,10 @@ pub(super) fn create(plan: &CreateRefPlan, metadata: &TableMetadata) -> Preview 
     let kind = ref_kind(plan.ref_type);
     let name = &plan.name;
     let life = match *plan.max_age {
-        RefAge::Millis(age_ms) => format!(" Expiry drops it once its snapshot is {} old.", long_age(age_ms)),
+        RefAge::Millis(age_ms) => format!(
+            " Expiry drops it once its snapshot is {} old.",
+            long_age(age_ms)
+        ),
         RefAge::NotGiven | RefAge::ForEver => String::new(),
     };
     Preview::new(format!("Create the {kind} {name}"))
@@ -36,11 +41,24 @@ pub(super) fn create(plan: &CreateRefPlan, metadata: &TableMetadata) -> Preview 
 }
 
 pub(super) fn drop(plan: &DropRefPlan, metadata: &TableMetadata) -> Preview {
-    let DropRefPlan { name, snapshot_id, unmerged, .. } = plan;
+    let DropRefPlan {
+        name,
+        snapshot_id,
+        unmerged,
+        ..
+    } = plan;
     let kind = ref_kind(plan.ref_type);
     Preview::new(format!("Drop the {kind} {name}"))
-        .text(format!("The {kind} {name} no longer keeps snapshot {snapshot_id} from expiring."))
-        .warn_if(*unmerged > 0, format!("It has {} that main does not have.", counted(*unmerged, "commit")))
+        .text(format!(
+            "The {kind} {name} no longer keeps snapshot {snapshot_id} from expiring."
+        ))
+        .warn_if(
+            *unmerged > 0,
+            format!(
+                "It has {} that main does not have.",
+                counted(*unmerged, "commit")
+            ),
+        )
         .snapshots(metadata, [snapshot_id])
 }
 
@@ -56,21 +74,36 @@ pub(super) fn roll_back(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Prev
 }
 
 pub(super) fn fast_forward(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Preview {
-    moving(format!("Fast-forward {} to {}", plan.branch, plan.at), plan, metadata)
+    moving(
+        format!("Fast-forward {} to {}", plan.branch, plan.at),
+        plan,
+        metadata,
+    )
 }
 
 fn moving(title: String, plan: &MoveBranchPlan, metadata: &TableMetadata) -> Preview {
-    let MoveBranchPlan { branch, from, to, lost, gained, .. } = plan;
+    let MoveBranchPlan {
+        branch,
+        from,
+        to,
+        lost,
+        gained,
+        ..
+    } = plan;
     if *from == Some(*to) {
         return Preview::new(title).text(format!("{branch} is at snapshot {to} already."));
     }
     let from = from.map_or("no snapshot".to_owned(), |head| format!("snapshot {head}"));
-    let mut preview =
-        Preview::new(title).text(format!("{branch} moves from {from} to this one:")).snapshots(metadata, [to]);
+    let mut preview = Preview::new(title)
+        .text(format!("{branch} moves from {from} to this one:"))
+        .snapshots(metadata, [to]);
     for (verb, commits) in [("loses", lost), ("gains", gained)] {
         if !commits.is_empty() {
             preview = preview
-                .text(format!("It {verb} {}:", counted(commits.len() as u64, "commit")))
+                .text(format!(
+                    "It {verb} {}:",
+                    counted(commits.len() as u64, "commit")
+                ))
                 .snapshots(metadata, commits);
         }
     }

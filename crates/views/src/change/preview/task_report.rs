@@ -7,17 +7,36 @@ use icesonde_transaction::task_report::{TableFiles, TaskReport};
 
 pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
     let text = match *report {
-        TaskReport::RowDelta { data, deletes, has_vectors, removed_files } => {
-            let noun = if has_vectors { "deletion vector" } else { "position delete file" };
+        TaskReport::RowDelta {
+            data,
+            deletes,
+            has_vectors,
+            removed_files,
+        } => {
+            let noun = if has_vectors {
+                "deletion vector"
+            } else {
+                "position delete file"
+            };
             let sentences = [
                 (data.files > 0).then(|| format!("Written: {}.", data.text("data file"))),
                 (deletes.files > 0).then(|| format!("Written: {}.", deletes.text(noun))),
-                (removed_files > 0)
-                    .then(|| format!("Taken out of the table: {}.", counted(removed_files, "data file"))),
+                (removed_files > 0).then(|| {
+                    format!(
+                        "Taken out of the table: {}.",
+                        counted(removed_files, "data file")
+                    )
+                }),
             ];
             Vec::from_iter(sentences.into_iter().flatten()).join(" ")
         }
-        TaskReport::RewroteDataFiles { before, predicted, after, rows, duration_ms } => {
+        TaskReport::RewroteDataFiles {
+            before,
+            predicted,
+            after,
+            rows,
+            duration_ms,
+        } => {
             let seconds = duration_ms as f64 / 1000.0;
             return vec![
                 figures_table(&[FiguresColumn::exact("Before", before), FiguresColumn::predicted(predicted), FiguresColumn::exact("Actual", after)]),
@@ -25,15 +44,26 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
                 Block::Aside("The figures leave out any commit that came in between. The old files stay until their snapshots expire.".to_owned()),
             ];
         }
-        TaskReport::RewroteManifests { before, predicted, after } => format!(
+        TaskReport::RewroteManifests {
+            before,
+            predicted,
+            after,
+        } => format!(
             "{} became {}, where {} was predicted. They were read back, and list the same files.",
             counted(before, "manifest"),
             count(after),
             count(predicted)
         ),
-        TaskReport::RemovedDanglingDeletes { removed, delete_files } => {
+        TaskReport::RemovedDanglingDeletes {
+            removed,
+            delete_files,
+        } => {
             let verb = if removed == 1 { "is" } else { "are" };
-            format!("{} of {} {verb} no longer in the table.", count(removed), counted(delete_files, "delete file"))
+            format!(
+                "{} of {} {verb} no longer in the table.",
+                count(removed),
+                counted(delete_files, "delete file")
+            )
         }
         TaskReport::AddedFiles { rows, columns } => format!(
             "{} and the checksums of {} are the same in the table as in the folder.",
@@ -52,17 +82,27 @@ pub(super) struct FiguresColumn {
 
 impl FiguresColumn {
     pub fn exact(title: &'static str, figures: TableFiles) -> Self {
-        Self { title, mark: "", figures }
+        Self {
+            title,
+            mark: "",
+            figures,
+        }
     }
 
     pub fn predicted(figures: TableFiles) -> Self {
-        Self { title: "Predicted", mark: "≈ ", figures }
+        Self {
+            title: "Predicted",
+            mark: "≈ ",
+            figures,
+        }
     }
 }
 
 pub(super) fn figures_table(columns: &[FiguresColumn]) -> Block {
     let row = |label: &str, text: fn(TableFiles) -> String| {
-        let cells = columns.iter().map(|column| Cell::text(format!("{}{}", column.mark, text(column.figures))));
+        let cells = columns
+            .iter()
+            .map(|column| Cell::text(format!("{}{}", column.mark, text(column.figures))));
         [Cell::text(label)].into_iter().chain(cells).collect()
     };
     let rows = vec![
@@ -70,6 +110,11 @@ pub(super) fn figures_table(columns: &[FiguresColumn]) -> Block {
         row("Data size", |figures| bytes(figures.data.bytes)),
         row("Delete files", |figures| count(figures.delete_files)),
     ];
-    let titles = ["Whole table"].into_iter().chain(columns.iter().map(|column| column.title));
-    Block::Table(SmallTable { titles: titles.map(str::to_owned).collect(), rows })
+    let titles = ["Whole table"]
+        .into_iter()
+        .chain(columns.iter().map(|column| column.title));
+    Block::Table(SmallTable {
+        titles: titles.map(str::to_owned).collect(),
+        rows,
+    })
 }

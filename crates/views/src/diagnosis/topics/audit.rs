@@ -14,27 +14,51 @@ use crate::sheet::Sheet;
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let exam = CheckContext::new(case);
-    let rows = CHECKS.iter().filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention)).map(|check| {
-        let (kind, result, detail) = match judge(&exam, check) {
-            CheckOutcome::Clear(measured) => (BadgeKind::Good, "passed", measured),
-            CheckOutcome::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
-            CheckOutcome::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
-        };
-        [Cell::text(check.title), Cell::Badges(vec![Badge::new(kind, result)]), Cell::Text(detail)]
-    });
-    report.section("Audit", "summaries against manifests, against footers and the store");
-    report.add(Block::Table(small_table(["Check", "Result", "Detail"], rows)));
-    offers::for_checks(case).into_iter().fold(&mut *report, TopicReport::offer);
+    let rows = CHECKS
+        .iter()
+        .filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention))
+        .map(|check| {
+            let (kind, result, detail) = match judge(&exam, check) {
+                CheckOutcome::Clear(measured) => (BadgeKind::Good, "passed", measured),
+                CheckOutcome::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
+                CheckOutcome::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
+            };
+            [
+                Cell::text(check.title),
+                Cell::Badges(vec![Badge::new(kind, result)]),
+                Cell::Text(detail),
+            ]
+        });
+    report.section(
+        "Audit",
+        "summaries against manifests, against footers and the store",
+    );
+    report.add(Block::Table(small_table(
+        ["Check", "Result", "Detail"],
+        rows,
+    )));
+    offers::for_checks(case)
+        .into_iter()
+        .fold(&mut *report, TopicReport::offer);
     report.aside("Footers are compared for Parquet files. Of other formats, only the size is. Health has the fix for each check that fails.");
 
     let (all, flaws) = (
         exam.flaws().all(),
-        Vec::from_iter(exam.flaws().all().flat_map(|own| &own.listed).map(|flaw| FlawRow::of(case.table, flaw))),
+        Vec::from_iter(
+            exam.flaws()
+                .all()
+                .flat_map(|own| &own.listed)
+                .map(|flaw| FlawRow::of(case.table, flaw)),
+        ),
     );
     let found: u64 = all.map(|own| own.count).sum();
     if found > 0 {
         let caption = if found > flaws.len() as u64 {
-            format!("the first {} of {}", count(flaws.len() as u64), count(found))
+            format!(
+                "the first {} of {}",
+                count(flaws.len() as u64),
+                count(found)
+            )
         } else {
             String::new()
         };
@@ -43,7 +67,9 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             .text("What", |(), flaw| Cell::text(&flaw.what))
             .text("Recorded", |(), flaw| flaw.recorded.clone())
             .text("Found", |(), flaw| flaw.found.clone());
-        report.section("Flaws", caption).grid(Noun::Flaw, sheet.boxed());
+        report
+            .section("Flaws", caption)
+            .grid(Noun::Flaw, sheet.boxed());
     }
     Ok(())
 }

@@ -4,10 +4,14 @@ use crate::diagnosis::analysis::Analysis;
 
 /// What a narrowed view is about.
 pub(super) fn extent(case: &Analysis) -> String {
-    match (&case.inquiry.scope.selection.partition, &case.inquiry.scope.filter) {
+    match (
+        &case.inquiry.scope.selection.partition,
+        &case.inquiry.scope.filter,
+    ) {
         (Some(partition), _) => format!("only {}", partition.label()),
         (None, Some(_)) => {
-            "the whole snapshot: a selected partition narrows this view, but the filter does not".to_owned()
+            "the whole snapshot: a selected partition narrows this view, but the filter does not"
+                .to_owned()
         }
         (None, None) => "the whole snapshot".to_owned(),
     }

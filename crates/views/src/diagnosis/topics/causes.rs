@@ -36,7 +36,11 @@ fn spans(stats: &FieldStats, value: &Datum) -> bool {
 }
 
 /// By cause and column, how many kept files each accounts for.
-fn count(case: &Analysis, pruner: &Pruner, kept: &[EntryId]) -> BTreeMap<(PruningFailure, i32), u64> {
+fn count(
+    case: &Analysis,
+    pruner: &Pruner,
+    kept: &[EntryId],
+) -> BTreeMap<(PruningFailure, i32), u64> {
     let modes = MetricsConfig::of(&case.table.metadata);
     let is_blurred = |test: &FieldTest, stats: &FieldStats| match stats.bounds() {
         [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
@@ -46,13 +50,21 @@ fn count(case: &Analysis, pruner: &Pruner, kept: &[EntryId]) -> BTreeMap<(Prunin
     };
     let (mut counts, mut depths) = (BTreeMap::new(), HashMap::<(i32, Datum), u64>::new());
     for place in kept {
-        let ((manifest, entry), spec) = (case.live.entry(*place), case.spec_of(case.live.partition(*place)));
+        let ((manifest, entry), spec) = (
+            case.live.entry(*place),
+            case.spec_of(case.live.partition(*place)),
+        );
         let stats = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
         let (mut causes, mut spanned) = (Vec::new(), Vec::new());
         for test in pruner.filter.predicate.deciding(&stats) {
             let (stats, id) = (stats(test), test.field_id);
-            let fields = spec.iter().flat_map(|spec| &spec.fields).filter(|field| field.term.source_ids == [id]);
-            let has = |is_such: fn(&Transform) -> bool| fields.clone().any(|field| is_such(&field.term.transform));
+            let fields = spec
+                .iter()
+                .flat_map(|spec| &spec.fields)
+                .filter(|field| field.term.source_ids == [id]);
+            let has = |is_such: fn(&Transform) -> bool| {
+                fields.clone().any(|field| is_such(&field.term.transform))
+            };
             if has(|one| *one == Transform::Identity) {
                 continue;
             }
@@ -65,40 +77,69 @@ fn count(case: &Analysis, pruner: &Pruner, kept: &[EntryId]) -> BTreeMap<(Prunin
                     .map(|field| &field.term);
                 terms.any(|term| fields.clone().all(|own| own.term != *term))
             };
-            if case.default_spec().filter(|newer| Some(*newer) != spec).is_some_and(is_finer) {
+            if case
+                .default_spec()
+                .filter(|newer| Some(*newer) != spec)
+                .is_some_and(is_finer)
+            {
                 causes.push((PruningFailure::OlderSpec, id));
             }
             if has(|one| matches!(one, Transform::Bucket(_)))
-                && matches!(test.op, Op::Lt(_) | Op::LtEq(_) | Op::Gt(_) | Op::GtEq(_) | Op::StartsWith(_))
+                && matches!(
+                    test.op,
+                    Op::Lt(_) | Op::LtEq(_) | Op::Gt(_) | Op::GtEq(_) | Op::StartsWith(_)
+                )
             {
                 causes.push((PruningFailure::Bucketed, id));
             }
-            let is_uncounted =
-                || manifest.metrics(id).is_some_and(|column| column.get(entry).null_value_count.is_none());
+            let is_uncounted = || {
+                manifest
+                    .metrics(id)
+                    .is_some_and(|column| column.get(entry).null_value_count.is_none())
+            };
             match test.op {
-                Op::IsNull | Op::NotNull => causes.extend(is_uncounted().then_some((PruningFailure::NoStatistics, id))),
+                Op::IsNull | Op::NotNull => {
+                    causes.extend(is_uncounted().then_some((PruningFailure::NoStatistics, id)))
+                }
                 _ if test.hangs_on_nan(&stats) => causes.extend(
                     manifest
                         .metrics(id)
                         .filter(|one| one.get(entry).nan_value_count.is_none())
                         .map(|_| (PruningFailure::NoNanCount, id)),
                 ),
-                _ if stats.bounds().contains(&None) => causes.push((PruningFailure::NoStatistics, id)),
+                _ if stats.bounds().contains(&None) => {
+                    causes.push((PruningFailure::NoStatistics, id))
+                }
                 _ if is_blurred(test, &stats) => causes.push((PruningFailure::Truncated, id)),
                 Op::NotIn(_) | Op::NotStartsWith(_) => {}
-                _ => spanned
-                    .extend(test.op.values().into_iter().filter(|value| spans(&stats, value)).map(|value| (id, value))),
+                _ => spanned.extend(
+                    test.op
+                        .values()
+                        .into_iter()
+                        .filter(|value| spans(&stats, value))
+                        .map(|value| (id, value)),
+                ),
             }
         }
         causes.sort_unstable();
         causes.dedup();
-        causes.into_iter().for_each(|cause| *counts.entry(cause).or_default() += 1);
+        causes
+            .into_iter()
+            .for_each(|cause| *counts.entry(cause).or_default() += 1);
         spanned.sort_unstable();
         spanned.dedup();
-        spanned.into_iter().for_each(|edge| *depths.entry(edge).or_default() += 1);
+        spanned
+            .into_iter()
+            .for_each(|edge| *depths.entry(edge).or_default() += 1);
     }
-    for ((id, _), depth) in depths.into_iter().filter(|(_, depth)| *depth >= LEAST_OVERLAP) {
-        counts.entry((PruningFailure::Overlap, id)).and_modify(|most| *most = depth.max(*most)).or_insert(depth);
+    for ((id, _), depth) in depths
+        .into_iter()
+        .filter(|(_, depth)| *depth >= LEAST_OVERLAP)
+    {
+        counts
+            .entry((PruningFailure::Overlap, id))
+            .and_modify(|most| *most = depth.max(*most))
+            .or_insert(depth);
     }
     counts
 }
@@ -111,7 +152,12 @@ pub(super) fn write(
     report: &mut TopicReport,
 ) {
     let row = |cause: &str, subject: String, files: u64, why: String| {
-        [Cell::text(cause), Cell::Code(subject), Cell::Count(files), Cell::Text(why)]
+        [
+            Cell::text(cause),
+            Cell::Code(subject),
+            Cell::Count(files),
+            Cell::Text(why),
+        ]
     };
     let unused = pruner.filter.unused.iter().filter(|_| !kept.is_empty()).map(|part| {
         let why = "Statistics are of the bare column. Compare the column itself with a literal, or with a range. Some engines unwrap simple casts; none can use a pattern that starts with a wildcard.";
@@ -143,8 +189,10 @@ pub(super) fn write(
             "Their writer wrote none, so a row group that is kept is read whole.".to_owned(),
         )
     });
-    let table =
-        small_table(["Cause", "Column", "Kept files", "Why, and what helps"], unused.chain(counted).chain(unindexed));
+    let table = small_table(
+        ["Cause", "Column", "Kept files", "Why, and what helps"],
+        unused.chain(counted).chain(unindexed),
+    );
     report.section("Where pruning fails", "");
     match (table.rows.is_empty(), kept.is_empty()) {
         (true, true) => report.text("Nowhere: no file is left to read."),

@@ -7,7 +7,8 @@ use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::selection::FileKind;
 use icesonde_core::units::{bytes, count, counted, percent, time};
 use icesonde_maintenance::amoro::{
-    AmoroFileClass, AmoroSettings, OptimizingTrigger, OptimizingType, PartitionEvaluation, table_scores,
+    AmoroFileClass, AmoroSettings, OptimizingTrigger, OptimizingType, PartitionEvaluation,
+    table_scores,
 };
 use icesonde_maintenance::bin_pack;
 use icesonde_maintenance::bin_pack::{BinPackPlan, BinPackPlanner, PartitionGain, RewriteReason};
@@ -30,20 +31,31 @@ use crate::statements::writer::advice;
 const GAINS_LISTED: usize = 5;
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let usual =
-        BinPackPlanner::with_target(case.options().size(bin_pack::TARGET).ok().flatten().unwrap_or(case.target_size()));
+    let usual = BinPackPlanner::with_target(
+        case.options()
+            .size(bin_pack::TARGET)
+            .ok()
+            .flatten()
+            .unwrap_or(case.target_size()),
+    );
     let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
-    let flags = ControlInput::Choice(["false", "true"].map(|flag| (flag.to_owned(), flag.to_owned())).into());
-    report.section("Iceberg's bin-pack planner", super::caption::extent(case)).add(Block::Controls(vec![
-        text(bin_pack::TARGET, bytes(case.target_size())),
-        text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
-        text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
-        text(bin_pack::MAX_GROUP_SIZE, bytes(usual.max_group_size)),
-        text(bin_pack::MIN_INPUT_FILES, usual.min_input_files.to_string()),
-        text(bin_pack::DELETE_FILES, "off".to_owned()),
-        text(bin_pack::DELETE_RATIO, usual.delete_ratio.to_string()),
-        control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
-    ]));
+    let flags = ControlInput::Choice(
+        ["false", "true"]
+            .map(|flag| (flag.to_owned(), flag.to_owned()))
+            .into(),
+    );
+    report
+        .section("Iceberg's bin-pack planner", super::caption::extent(case))
+        .add(Block::Controls(vec![
+            text(bin_pack::TARGET, bytes(case.target_size())),
+            text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
+            text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
+            text(bin_pack::MAX_GROUP_SIZE, bytes(usual.max_group_size)),
+            text(bin_pack::MIN_INPUT_FILES, usual.min_input_files.to_string()),
+            text(bin_pack::DELETE_FILES, "off".to_owned()),
+            text(bin_pack::DELETE_RATIO, usual.delete_ratio.to_string()),
+            control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
+        ]));
     case.need_whole()?;
     if case.files().next().is_none() {
         report.text("There are no data files.");
@@ -54,28 +66,62 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     outcome(case, &planner, &plan, report);
     let settings = AmoroSettings::of(case);
     each_file(case, planner, plan, settings.clone().ok(), report);
-    report.section("Amoro's verdict", "by the table's self-optimizing properties");
+    report.section(
+        "Amoro's verdict",
+        "by the table's self-optimizing properties",
+    );
     amoro(case, &settings?, report)
 }
 
-fn outcome(case: &Analysis, planner: &BinPackPlanner, plan: &BinPackPlan, report: &mut TopicReport) {
+fn outcome(
+    case: &Analysis,
+    planner: &BinPackPlanner,
+    plan: &BinPackPlan,
+    report: &mut TopicReport,
+) {
     let mut before = Vec::from_iter(case.files().map(|file| file.size));
-    let skipped =
-        plan.groups.iter().filter(|group| group.outputs == 0).flat_map(|group| &group.files).map(|(file, _)| file);
-    let written = plan.rewritten().flat_map(|group| planner.output_sizes(group));
-    let mut after = Vec::from_iter(skipped.chain(&plan.well_sized).map(|file| file.size).chain(written));
+    let skipped = plan
+        .groups
+        .iter()
+        .filter(|group| group.outputs == 0)
+        .flat_map(|group| &group.files)
+        .map(|(file, _)| file);
+    let written = plan
+        .rewritten()
+        .flat_map(|group| planner.output_sizes(group));
+    let mut after = Vec::from_iter(
+        skipped
+            .chain(&plan.well_sized)
+            .map(|file| file.size)
+            .chain(written),
+    );
     let input: Amount = plan.rewritten().map(|group| group.amount).sum();
     let is_rough = plan.rewritten().any(|group| group.is_respecified);
     let about = |files: u64| format!("{}{}", if is_rough { "≈ " } else { "" }, count(files));
     report.stats([
-        ("Data files now", count(before.len() as u64), bytes(total(before.iter().copied()))),
-        ("Rewritten", count(input.files), format!("in {}", counted(plan.rewritten().count() as u64, "group"))),
+        (
+            "Data files now",
+            count(before.len() as u64),
+            bytes(total(before.iter().copied())),
+        ),
+        (
+            "Rewritten",
+            count(input.files),
+            format!("in {}", counted(plan.rewritten().count() as u64, "group")),
+        ),
         (
             "Bytes rewritten",
             bytes(input.bytes),
-            format!("{} of the data", percent(share(input.bytes, total(before.iter().copied())))),
+            format!(
+                "{} of the data",
+                percent(share(input.bytes, total(before.iter().copied())))
+            ),
         ),
-        ("New files", about(total(plan.rewritten().map(|group| group.outputs))), String::new()),
+        (
+            "New files",
+            about(total(plan.rewritten().map(|group| group.outputs))),
+            String::new(),
+        ),
         ("Data files after", about(after.len() as u64), String::new()),
     ]);
     if is_rough {
@@ -84,25 +130,55 @@ fn outcome(case: &Analysis, planner: &BinPackPlanner, plan: &BinPackPlan, report
     most_gained(case, plan, report);
     before.sort_unstable();
     after.sort_unstable();
-    let mut span =
-        Vec::from_iter([&before, &after].iter().flat_map(|sizes| [sizes.first(), sizes.last()]).flatten().copied());
+    let mut span = Vec::from_iter(
+        [&before, &after]
+            .iter()
+            .flat_map(|sizes| [sizes.first(), sizes.last()])
+            .flatten()
+            .copied(),
+    );
     span.sort_unstable();
-    let target = (planner.target, target_size(case.table, FileKind::Data).1 || planner.target != case.target_size());
-    report.half("Before", "").add(Block::Sizes(spread(&before, &span, target, case.live.coverage)));
-    report.half("After", "an estimate, with the same bytes in all").add(Block::Sizes(spread(
-        &after,
+    let target = (
+        planner.target,
+        target_size(case.table, FileKind::Data).1 || planner.target != case.target_size(),
+    );
+    report.half("Before", "").add(Block::Sizes(spread(
+        &before,
         &span,
         target,
         case.live.coverage,
     )));
+    report
+        .half("After", "an estimate, with the same bytes in all")
+        .add(Block::Sizes(spread(
+            &after,
+            &span,
+            target,
+            case.live.coverage,
+        )));
 
     if input.files > 0 {
-        let partitions = plan.rewritten().flat_map(|group| group.partitions.iter().copied()).collect();
-        let largest = plan.rewritten().flat_map(|group| &group.files).map(|(file, _)| file.size).max().unwrap_or(0);
-        report.section("Run this plan", "").statements(rewrite_statements(
-            &RewriteRequest { planner: *planner, order: RewriteOrder::BinPack, partitions, largest },
-            case,
-        ));
+        let partitions = plan
+            .rewritten()
+            .flat_map(|group| group.partitions.iter().copied())
+            .collect();
+        let largest = plan
+            .rewritten()
+            .flat_map(|group| &group.files)
+            .map(|(file, _)| file.size)
+            .max()
+            .unwrap_or(0);
+        report
+            .section("Run this plan", "")
+            .statements(rewrite_statements(
+                &RewriteRequest {
+                    planner: *planner,
+                    order: RewriteOrder::BinPack,
+                    partitions,
+                    largest,
+                },
+                case,
+            ));
     }
 }
 
@@ -118,7 +194,12 @@ fn most_gained(case: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
     });
     if !gains.is_empty() {
         report.add(Block::Table(small_table(
-            ["Partitions that gain most", "Files rewritten", "New files", "Bytes"],
+            [
+                "Partitions that gain most",
+                "Files rewritten",
+                "New files",
+                "Bytes",
+            ],
             rows,
         )));
     }
@@ -135,7 +216,12 @@ struct CompactionContext {
 /// With its group and its fault, if it is a candidate.
 type CompactionRow = (LiveDataFile, Option<(u32, RewriteReason)>);
 
-fn reason(CompactionContext { planner, groups, .. }: &CompactionContext, (_, candidate): &CompactionRow) -> String {
+fn reason(
+    CompactionContext {
+        planner, groups, ..
+    }: &CompactionContext,
+    (_, candidate): &CompactionRow,
+) -> String {
     let Some((group, fault)) = candidate else {
         return format!(
             "its size is between {} and {}, and it meets no delete test",
@@ -144,15 +230,23 @@ fn reason(CompactionContext { planner, groups, .. }: &CompactionContext, (_, can
         );
     };
     match (groups[*group as usize], fault) {
-        ((Amount { files: 1, .. }, false), _) => "it is small, but the only candidate in its group".to_owned(),
+        ((Amount { files: 1, .. }, false), _) => {
+            "it is small, but the only candidate in its group".to_owned()
+        }
         ((amount, false), _) => format!(
             "its group has {}: under {} files, and not over the target",
             amount.text("candidate"),
             count(planner.min_input_files)
         ),
-        (_, RewriteReason::DeleteFiles) => format!("{} or more delete files apply to it", count(planner.delete_files)),
+        (_, RewriteReason::DeleteFiles) => format!(
+            "{} or more delete files apply to it",
+            count(planner.delete_files)
+        ),
         (_, RewriteReason::DeleteRatio) => {
-            format!("its own deletes remove {} or more of its rows", percent(planner.delete_ratio))
+            format!(
+                "its own deletes remove {} or more of its rows",
+                percent(planner.delete_ratio)
+            )
         }
         (_, RewriteReason::Small) => format!("it is under {}", bytes(planner.min_size)),
         (_, RewriteReason::Large) => format!("it is over {}", bytes(planner.max_size)),
@@ -168,16 +262,32 @@ fn each_file(
     report: &mut TopicReport,
 ) {
     fn outcome(context: &CompactionContext, (_, candidate): &CompactionRow) -> &'static str {
-        if candidate.is_some_and(|(group, _)| context.groups[group as usize].1) { "rewritten" } else { "skipped" }
+        if candidate.is_some_and(|(group, _)| context.groups[group as usize].1) {
+            "rewritten"
+        } else {
+            "skipped"
+        }
     }
-    let groups = plan.groups.iter().map(|group| (group.amount, group.outputs > 0)).collect();
-    let context = CompactionContext { live: case.live.clone(), planner, groups, settings };
-    let candidates = plan
+    let groups = plan
         .groups
-        .into_iter()
-        .zip(0..)
-        .flat_map(|(group, id)| group.files.into_iter().map(move |(file, fault)| (file, Some((id, fault)))));
-    let mut rows: Vec<CompactionRow> = candidates.chain(plan.well_sized.into_iter().map(|file| (file, None))).collect();
+        .iter()
+        .map(|group| (group.amount, group.outputs > 0))
+        .collect();
+    let context = CompactionContext {
+        live: case.live.clone(),
+        planner,
+        groups,
+        settings,
+    };
+    let candidates = plan.groups.into_iter().zip(0..).flat_map(|(group, id)| {
+        group
+            .files
+            .into_iter()
+            .map(move |(file, fault)| (file, Some((id, fault))))
+    });
+    let mut rows: Vec<CompactionRow> = candidates
+        .chain(plan.well_sized.into_iter().map(|file| (file, None)))
+        .collect();
     rows.sort_by_key(|row| outcome(&context, row) == "rewritten");
     let sheet = Sheet::new(context, rows)
         .text("File", |c, (file, _)| Cell::file(c.live.path(file.place)))
@@ -188,30 +298,55 @@ fn each_file(
         .text("Reason", |c, row| Cell::Text(reason(c, row)))
         .unsorted()
         .text("Amoro class", |c, (file, _)| {
-            Cell::or_missing(c.settings.as_ref(), |settings| Cell::text(settings.class(file.size).name()))
+            Cell::or_missing(c.settings.as_ref(), |settings| {
+                Cell::text(settings.class(file.size).name())
+            })
         })
-        .text("Partition", |c, (file, _)| partition_cell(&c.live, c.live.partition(file.place)))
+        .text("Partition", |c, (file, _)| {
+            partition_cell(&c.live, c.live.partition(file.place))
+        })
         .searched_by(|c, row, needle| {
             outcome(c, row) == needle || c.live.path(row.0.place).to_lowercase().contains(needle)
         });
-    report.section("Each data file", "skipped files first; search by path").grid(Noun::File, sheet.boxed());
+    report
+        .section("Each data file", "skipped files first; search by path")
+        .grid(Noun::File, sheet.boxed());
 }
 
 /// For the partitions with the gravest verdict.
 fn act_on_verdict(case: &Analysis, all: &[PartitionEvaluation], report: &mut TopicReport) {
-    let gravest = all.iter().map(|one| one.verdict).max_by_key(|verdict| *verdict as u8);
-    let Some(verdict) = gravest.filter(|verdict| *verdict != OptimizingType::None) else { return };
-    let partitions = all.iter().filter(|one| one.verdict == verdict).map(|one| one.partition).collect();
-    let draft =
-        Draft::new("optimize", [("kind", verdict.name().to_owned()), ("partitions", labels(case, &partitions))]);
-    let note = format!("Engines have no {} optimising. Their nearest is the bin-pack plan above.", verdict.name());
+    let gravest = all
+        .iter()
+        .map(|one| one.verdict)
+        .max_by_key(|verdict| *verdict as u8);
+    let Some(verdict) = gravest.filter(|verdict| *verdict != OptimizingType::None) else {
+        return;
+    };
+    let partitions = all
+        .iter()
+        .filter(|one| one.verdict == verdict)
+        .map(|one| one.partition)
+        .collect();
+    let draft = Draft::new(
+        "optimize",
+        [
+            ("kind", verdict.name().to_owned()),
+            ("partitions", labels(case, &partitions)),
+        ],
+    );
+    let note = format!(
+        "Engines have no {} optimising. Their nearest is the bin-pack plan above.",
+        verdict.name()
+    );
     report.statements(advice(case, &note).map(|all| all.or_commit(draft)));
 }
 
 fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) -> Result<()> {
     let mut all = settings.evaluate(case)?;
     let scores @ [small, equality, position] = table_scores(&all);
-    let due = |verdict: OptimizingType| count(all.iter().filter(|one| one.verdict == verdict).count() as u64);
+    let due = |verdict: OptimizingType| {
+        count(all.iter().filter(|one| one.verdict == verdict).count() as u64)
+    };
     let of_all = || format!("of {}", counted(all.len() as u64, "partition"));
     report.stats([
         (
@@ -223,14 +358,24 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
         ("Major", due(OptimizingType::Major), of_all()),
         ("Full", due(OptimizingType::Full), of_all()),
     ]);
-    let (fragment, segment) = (bytes(settings.fragment_size), bytes(settings.least_segment_size));
+    let (fragment, segment) = (
+        bytes(settings.fragment_size),
+        bytes(settings.least_segment_size),
+    );
     let classes = [
         (AmoroFileClass::Fragment, format!("Fragment, to {fragment}")),
-        (AmoroFileClass::Undersized, format!("Undersized, to {segment}")),
+        (
+            AmoroFileClass::Undersized,
+            format!("Undersized, to {segment}"),
+        ),
         (AmoroFileClass::Segment, "Segment".to_owned()),
     ];
     report.add(Block::Bars(Vec::from(classes.map(|(class, label)| {
-        let amount: Amount = case.files().map(|file| file.size).filter(|size| settings.class(*size) == class).collect();
+        let amount: Amount = case
+            .files()
+            .map(|file| file.size)
+            .filter(|size| settings.class(*size) == class)
+            .collect();
         bar(label, amount.files, amount.text("file"))
     }))));
     if !settings.is_enabled {
@@ -239,9 +384,11 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
     if settings.has_size_gate {
         report.warn("The table turns on self-optimizing.evaluation, a further gate that is not modelled here. Amoro may do less.");
     }
-    let last_run = settings.last_run_ms.map_or("never, as no commit is a replace".to_owned(), |ms| {
-        format!("the last replace commit, at {} UTC", time(ms))
-    });
+    let last_run = settings
+        .last_run_ms
+        .map_or("never, as no commit is a replace".to_owned(), |ms| {
+            format!("the last replace commit, at {} UTC", time(ms))
+        });
     report.aside(format!(
         "Amoro's score falls only with many files to a partition, so a few small ones in each can score 100. Its target is {}. It keeps its own record of runs; here its last one is taken to be {last_run}.",
         bytes(settings.target)
@@ -249,13 +396,19 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
 
     act_on_verdict(case, &all, report);
     all.sort_by_key(|one| {
-        (std::cmp::Reverse(one.verdict as u8), one.scores.iter().sum::<u8>(), std::cmp::Reverse(one.classes))
+        (
+            std::cmp::Reverse(one.verdict as u8),
+            one.scores.iter().sum::<u8>(),
+            std::cmp::Reverse(one.classes),
+        )
     });
     let sheet = Sheet::new(case.live.clone(), all)
         .text("Partition", |live, one| partition_cell(live, one.partition))
         .text("Verdict", |_, one| Cell::text(one.verdict.name()))
         .text("Trigger", |_, one| Cell::text(trigger_text(one.reason)))
-        .number("Score", |_, one| Cell::Count(one.scores.iter().sum::<u8>().into()))
+        .number("Score", |_, one| {
+            Cell::Count(one.scores.iter().sum::<u8>().into())
+        })
         .number("Fragments", |_, one| Cell::Count(one.classes[0]))
         .number("Undersized", |_, one| Cell::Count(one.classes[1]))
         .number("Segments", |_, one| Cell::Count(one.classes[2]));
@@ -270,8 +423,12 @@ fn trigger_text(trigger: OptimizingTrigger) -> &'static str {
         OptimizingTrigger::FullRunWithoutWork => "a full run is due, but there is no work for it",
         OptimizingTrigger::DuplicateRatio => "a file's position deletes pass the duplicate ratio",
         OptimizingTrigger::UndersizedFiles => "undersized files would fill a target file",
-        OptimizingTrigger::FileCount => "fragments and equality delete files reach the trigger count",
-        OptimizingTrigger::MinorRunDue => "several fragments or equality delete files, and a minor run is due",
+        OptimizingTrigger::FileCount => {
+            "fragments and equality delete files reach the trigger count"
+        }
+        OptimizingTrigger::MinorRunDue => {
+            "several fragments or equality delete files, and a minor run is due"
+        }
         OptimizingTrigger::PositionDeleteFiles => "a segment has several position delete files",
         OptimizingTrigger::NotMet => "no trigger is met",
     }

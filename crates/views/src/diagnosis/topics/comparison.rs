@@ -28,7 +28,14 @@ use crate::statements::upkeep::roll_back;
 /// The option `from`, by default the parent, and the pinned snapshot.
 pub(crate) fn ends(case: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
     let to = case.inquiry.scope.snapshot;
-    Ok([start(case.table, &ChangesSince::typed(case.options().text("from")), to)?, to])
+    Ok([
+        start(
+            case.table,
+            &ChangesSince::typed(case.options().text("from")),
+            to,
+        )?,
+        to,
+    ])
 }
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
@@ -36,7 +43,11 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let kin = kinship(case.table, from, to);
     let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
     report.section("Difference", format!("from {} to {}", name(from), name(to)));
-    let difference = case.surveys.difference.as_ref().filter(|known| known.ids == ids);
+    let difference = case
+        .surveys
+        .difference
+        .as_ref()
+        .filter(|known| known.ids == ids);
     match difference {
         Some(difference) => totals(difference, report),
         None => {
@@ -58,15 +69,21 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     commits(case, &kin, report);
     let undone = kinship(case.table, from, case.table.metadata.current_snapshot_id);
     if let Some(target) = from.filter(|_| undone.common == from && !undone.ahead.is_empty()) {
-        let caption =
-            format!("to {}, which takes {} off main", short_id(target), counted(undone.ahead.len() as u64, "commit"));
-        report.section("Roll back", caption).add(Block::Statements(roll_back(case, target)));
+        let caption = format!(
+            "to {}, which takes {} off main",
+            short_id(target),
+            counted(undone.ahead.len() as u64, "commit")
+        );
+        report
+            .section("Roll back", caption)
+            .add(Block::Statements(roll_back(case, target)));
     }
     Ok(())
 }
 
 fn relation(kin: &SnapshotRelation, [from, to]: [Option<SnapshotId>; 2], report: &mut TopicReport) {
-    let [ahead, behind] = [&kin.ahead, &kin.behind].map(|line| counted(line.len() as u64, "commit"));
+    let [ahead, behind] =
+        [&kin.ahead, &kin.behind].map(|line| counted(line.len() as u64, "commit"));
     match (&kin.gap, kin.common) {
         (Some(gap), _) => report.warn(format!(
             "The list of commits is not whole, as {gap}. Files and rows are whole, as they come from the two snapshots themselves."
@@ -95,31 +112,64 @@ impl ComparisonTotals {
             return self.deletes[side].add(manifest.content_size(entry));
         }
         self.data[side].add(manifest.content_size(entry));
-        add_to(&mut self.rows[side], manifest.record_count(entry).unwrap_or(0));
+        add_to(
+            &mut self.rows[side],
+            manifest.record_count(entry).unwrap_or(0),
+        );
         self.lacks_counts |= manifest.record_count(entry).is_none();
     }
 
     fn rows(&self, side: usize) -> Cell {
-        if self.lacks_counts { Cell::Missing } else { Cell::Count(self.rows[side]) }
+        if self.lacks_counts {
+            Cell::Missing
+        } else {
+            Cell::Count(self.rows[side])
+        }
     }
 }
 
 fn each(difference: &SnapshotDifference) -> impl Iterator<Item = (usize, EntryId)> {
-    [1, 0].into_iter().flat_map(|side| difference.sides[side].1.iter().map(move |place| (side, *place)))
+    [1, 0].into_iter().flat_map(|side| {
+        difference.sides[side]
+            .1
+            .iter()
+            .map(move |place| (side, *place))
+    })
 }
 
 fn totals(difference: &SnapshotDifference, report: &mut TopicReport) {
     let mut all = ComparisonTotals::default();
     each(difference).for_each(|(side, place)| all.add(side, difference.sides[side].0.entry(place)));
-    let both = |[removed, added]: [u64; 2], text: fn(u64) -> String| format!("+{}  −{}", text(added), text(removed));
+    let both = |[removed, added]: [u64; 2], text: fn(u64) -> String| {
+        format!("+{}  −{}", text(added), text(removed))
+    };
     let later = &difference.lists.both[1];
-    let shared = later.iter().filter(|file| difference.lists.is_shared(file)).count() as u64;
-    let rows = if all.lacks_counts { "–".to_owned() } else { both(all.rows, count) };
+    let shared = later
+        .iter()
+        .filter(|file| difference.lists.is_shared(file))
+        .count() as u64;
+    let rows = if all.lacks_counts {
+        "–".to_owned()
+    } else {
+        both(all.rows, count)
+    };
     report.stats([
-        ("Data files", both(all.data.map(|one| one.files), count), "added, and removed".to_owned()),
-        ("Data", both(all.data.map(|one| one.bytes), bytes), "in those files".to_owned()),
+        (
+            "Data files",
+            both(all.data.map(|one| one.files), count),
+            "added, and removed".to_owned(),
+        ),
+        (
+            "Data",
+            both(all.data.map(|one| one.bytes), bytes),
+            "in those files".to_owned(),
+        ),
         ("Rows, before deletes", rows, "in those files".to_owned()),
-        ("Delete files", both(all.deletes.map(|one| one.files), count), both(all.deletes.map(|one| one.bytes), bytes)),
+        (
+            "Delete files",
+            both(all.deletes.map(|one| one.files), count),
+            both(all.deletes.map(|one| one.bytes), bytes),
+        ),
         (
             "Shared manifests",
             format!("{} of {}", count(shared), count(later.len() as u64)),
@@ -131,13 +181,28 @@ fn totals(difference: &SnapshotDifference, report: &mut TopicReport) {
 /// A snapshot does not record its spec, so the newest among its manifests stands for it.
 fn layout(case: &Analysis, difference: &SnapshotDifference, report: &mut TopicReport) {
     let metadata = &case.table.metadata;
-    let [old, new] = difference.ids.map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
+    let [old, new] = difference
+        .ids
+        .map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
     let spec = |side: usize| {
-        metadata.partition_spec(difference.lists.both[side].iter().filter_map(|file| file.partition_spec_id).max()?)
+        metadata.partition_spec(
+            difference.lists.both[side]
+                .iter()
+                .filter_map(|file| file.partition_spec_id)
+                .max()?,
+        )
     };
     let changes = [
-        ("Schema", old.zip(new).map(|(old, new)| schema_changes(old, new))),
-        ("Partitioning", spec(0).zip(spec(1)).map(|(old, new)| spec_changes(&case.table.columns, old, new))),
+        (
+            "Schema",
+            old.zip(new).map(|(old, new)| schema_changes(old, new)),
+        ),
+        (
+            "Partitioning",
+            spec(0)
+                .zip(spec(1))
+                .map(|(old, new)| spec_changes(&case.table.columns, old, new)),
+        ),
     ];
     let rows = changes.into_iter().flat_map(|(part, changes)| {
         let kind = |kind| match kind {
@@ -145,10 +210,13 @@ fn layout(case: &Analysis, difference: &SnapshotDifference, report: &mut TopicRe
             ChangeKind::Dropped => "dropped",
             ChangeKind::Changed => "changed",
         };
-        changes
-            .into_iter()
-            .flatten()
-            .map(move |change| [Cell::text(part), Cell::text(kind(change.kind)), Cell::Code(change.text)])
+        changes.into_iter().flatten().map(move |change| {
+            [
+                Cell::text(part),
+                Cell::text(kind(change.kind)),
+                Cell::Code(change.text),
+            ]
+        })
     });
     let table = small_table(["In", "How", "What"], rows);
     if !table.rows.is_empty() {
@@ -164,25 +232,49 @@ fn partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
     let mut all = BTreeMap::<u32, (usize, ComparisonTotals)>::new();
     for (side, place) in each(difference) {
         let live = &difference.sides[side].0;
-        all.entry(live.partition(place)).or_insert((side, ComparisonTotals::default())).1.add(side, live.entry(place));
+        all.entry(live.partition(place))
+            .or_insert((side, ComparisonTotals::default()))
+            .1
+            .add(side, live.entry(place));
     }
     let mut rows = Vec::from_iter(all.into_iter().map(|(id, (side, tally))| (id, side, tally)));
     rows.sort_by_key(|(id, side, tally)| {
-        let bytes = tally.data.into_iter().chain(tally.deletes).sum::<Amount>().bytes;
-        (std::cmp::Reverse(bytes), difference.sides[*side].0.partitions.get(*id))
+        let bytes = tally
+            .data
+            .into_iter()
+            .chain(tally.deletes)
+            .sum::<Amount>()
+            .bytes;
+        (
+            std::cmp::Reverse(bytes),
+            difference.sides[*side].0.partitions.get(*id),
+        )
     });
     let sheet = Sheet::new(difference.clone(), rows)
-        .text("Partition", |all, (id, side, _)| partition_cell(&all.sides[*side].0, *id))
+        .text("Partition", |all, (id, side, _)| {
+            partition_cell(&all.sides[*side].0, *id)
+        })
         .number("+ Files", |_, (.., tally)| Cell::Count(tally.data[1].files))
-        .number("− Files", |_, (.., tally)| Cell::Count(tally.data[0].files))
+        .number("− Files", |_, (.., tally)| {
+            Cell::Count(tally.data[0].files)
+        })
         .number("+ Data", |_, (.., tally)| Cell::Bytes(tally.data[1].bytes))
-        .number("− Data", |_, (.., tally)| Cell::Bytes(tally.data[0].bytes))
+        .number("− Data", |_, (.., tally)| {
+            Cell::Bytes(tally.data[0].bytes)
+        })
         .number("+ Rows", |_, (.., tally)| tally.rows(1))
         .number("− Rows", |_, (.., tally)| tally.rows(0))
-        .number("+ Delete files", |_, (.., tally)| Cell::Count(tally.deletes[1].files))
-        .number("− Delete files", |_, (.., tally)| Cell::Count(tally.deletes[0].files));
+        .number("+ Delete files", |_, (.., tally)| {
+            Cell::Count(tally.deletes[1].files)
+        })
+        .number("− Delete files", |_, (.., tally)| {
+            Cell::Count(tally.deletes[0].files)
+        });
     report
-        .section("By partition", "the most bytes first; rows are before deletes")
+        .section(
+            "By partition",
+            "the most bytes first; rows are before deletes",
+        )
         .grid(Noun::Partition, sheet.boxed());
 }
 
@@ -195,29 +287,62 @@ fn files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
         let (manifest, entry) = all.sides[*side].0.entry(*place);
         column(manifest, entry)
     }
-    const CHANGES: [(BadgeKind, &str); 2] = [(BadgeKind::Warning, "removed"), (BadgeKind::Good, "added")];
+    const CHANGES: [(BadgeKind, &str); 2] =
+        [(BadgeKind::Warning, "removed"), (BadgeKind::Good, "added")];
     let sheet = Sheet::new(difference.clone(), each(difference).collect())
-        .text("Change", |_, (side, _)| Cell::Badges(vec![Badge::new(CHANGES[*side].0, CHANGES[*side].1)]))
-        .text("File", |all, row| Cell::file(read(all, row, Manifest::file_path)))
+        .text("Change", |_, (side, _)| {
+            Cell::Badges(vec![Badge::new(CHANGES[*side].0, CHANGES[*side].1)])
+        })
+        .text("File", |all, row| {
+            Cell::file(read(all, row, Manifest::file_path))
+        })
         .sorted_by(|all, row| CellSortKey::Text(read(all, row, Manifest::file_path).into()))
-        .text("Content", |all, row| Cell::text(read(all, row, content_name)))
+        .text("Content", |all, row| {
+            Cell::text(read(all, row, content_name))
+        })
         .text("Partition", |all, (side, place)| {
             partition_cell(&all.sides[*side].0, all.sides[*side].0.partition(*place))
         })
-        .number("Size", |all, row| Cell::Bytes(read(all, row, Manifest::content_size)))
-        .number("Records", |all, row| Cell::or_missing(read(all, row, Manifest::record_count), Cell::Count));
-    report.section("Files added and removed", "").grid(Noun::File, sheet.boxed());
+        .number("Size", |all, row| {
+            Cell::Bytes(read(all, row, Manifest::content_size))
+        })
+        .number("Records", |all, row| {
+            Cell::or_missing(read(all, row, Manifest::record_count), Cell::Count)
+        });
+    report
+        .section("Files added and removed", "")
+        .grid(Noun::File, sheet.boxed());
 }
 
 fn commits(case: &Analysis, kin: &SnapshotRelation, report: &mut TopicReport) {
-    let side = |line: &[&Snapshot], name: &'static str| Vec::from_iter(line.iter().map(|one| ((*one).clone(), name)));
-    let sheet =
-        Sheet::new(case.table.clone(), [side(&kin.ahead, "the second"), side(&kin.behind, "the first")].concat())
-            .text("Snapshot", |table, (one, _)| table.snapshot_cell(Some(one.snapshot_id)))
-            .text("Only in", |_, (_, side)| Cell::text(*side))
-            .text("Committed (UTC)", |_, (one, _)| Cell::Time(one.timestamp_ms))
-            .text("Operation", |_, (one, _)| Cell::Operation(operation(one)))
-            .text("Writer", |_, (one, _)| Cell::or_missing(writer(one), Cell::Text));
-    let caption = if kin.gap.is_some() { "only those that are still kept" } else { "newest first" };
-    report.section("Commits between", caption).grid(Noun::Commit, sheet.boxed());
+    let side = |line: &[&Snapshot], name: &'static str| {
+        Vec::from_iter(line.iter().map(|one| ((*one).clone(), name)))
+    };
+    let sheet = Sheet::new(
+        case.table.clone(),
+        [
+            side(&kin.ahead, "the second"),
+            side(&kin.behind, "the first"),
+        ]
+        .concat(),
+    )
+    .text("Snapshot", |table, (one, _)| {
+        table.snapshot_cell(Some(one.snapshot_id))
+    })
+    .text("Only in", |_, (_, side)| Cell::text(*side))
+    .text("Committed (UTC)", |_, (one, _)| {
+        Cell::Time(one.timestamp_ms)
+    })
+    .text("Operation", |_, (one, _)| Cell::Operation(operation(one)))
+    .text("Writer", |_, (one, _)| {
+        Cell::or_missing(writer(one), Cell::Text)
+    });
+    let caption = if kin.gap.is_some() {
+        "only those that are still kept"
+    } else {
+        "newest first"
+    };
+    report
+        .section("Commits between", caption)
+        .grid(Noun::Commit, sheet.boxed());
 }

@@ -17,7 +17,11 @@ use crate::notes::{keeper, notes_on_dropping};
 use crate::sheet::Sheet;
 use crate::statements::upkeep;
 
-pub(super) fn write(case: &Analysis, policy: &RetentionPolicy, report: &mut TopicReport) -> Result<()> {
+pub(super) fn write(
+    case: &Analysis,
+    policy: &RetentionPolicy,
+    report: &mut TopicReport,
+) -> Result<()> {
     report.section("Dropping old partitions", "and then expiring as set above");
     if !case.is_current() {
         report.text("Go to the current snapshot to simulate this.");
@@ -25,14 +29,26 @@ pub(super) fn write(case: &Analysis, policy: &RetentionPolicy, report: &mut Topi
     }
     case.need_whole()?;
     let columns = drop_partitions::dated_columns(case);
-    let chosen = case.options().text("date-column").and_then(|id| id.parse().ok()).filter(|id| columns.contains(id));
+    let chosen = case
+        .options()
+        .text("date-column")
+        .and_then(|id| id.parse().ok())
+        .filter(|id| columns.contains(id));
     let Some(column) = chosen.or(columns.first().copied()) else {
         report.text("The table has no data that is partitioned by a date or a time.");
         return Ok(());
     };
-    let choices = columns.iter().map(|id| (id.to_string(), case.table.columns.names(&[*id]))).collect();
+    let choices = columns
+        .iter()
+        .map(|id| (id.to_string(), case.table.columns.names(&[*id])))
+        .collect();
     report.add(Block::Controls(vec![
-        control("date-column", "Partitions of", columns[0].to_string(), ControlInput::Choice(choices)),
+        control(
+            "date-column",
+            "Partitions of",
+            columns[0].to_string(),
+            ControlInput::Choice(choices),
+        ),
         control("before", "Wholly before (UTC)", "", ControlInput::Date),
     ]));
 
@@ -40,7 +56,8 @@ pub(super) fn write(case: &Analysis, policy: &RetentionPolicy, report: &mut Topi
         let ends = drop_partitions::first_and_last_start(case, column);
         report.text(format!(
             "Choose a date.{}",
-            ends.map(|(first, last)| format!(" The partitions start from {first} to {last}.")).unwrap_or_default()
+            ends.map(|(first, last)| format!(" The partitions start from {first} to {last}."))
+                .unwrap_or_default()
         ));
         return Ok(());
     };
@@ -52,8 +69,16 @@ pub(super) fn write(case: &Analysis, policy: &RetentionPolicy, report: &mut Topi
         report.text("No partition lies wholly before that date.");
         return Ok(());
     }
-    outcome(case, policy, aged.partitions.len() as u64, aged.files.clone(), report);
-    report.section("Drop them", "").statements(upkeep::delete_before(case, &aged));
+    outcome(
+        case,
+        policy,
+        aged.partitions.len() as u64,
+        aged.files.clone(),
+        report,
+    );
+    report
+        .section("Drop them", "")
+        .statements(upkeep::delete_before(case, &aged));
     Ok(())
 }
 
@@ -82,8 +107,10 @@ fn outcome(
     });
     let figure = |is_such: fn(Option<&SnapshotRetention>) -> bool| match &holders {
         Some(holders) => {
-            let such =
-                files.iter().zip(holders).filter(|(_, holder)| is_such(holder.map(|place| &fates[place as usize])));
+            let such = files
+                .iter()
+                .zip(holders)
+                .filter(|(_, holder)| is_such(holder.map(|place| &fates[place as usize])));
             let amount: Amount = such.map(|(file, _)| file.size).collect();
             (bytes(amount.bytes), counted(amount.files, "file"))
         }
@@ -98,25 +125,41 @@ fn outcome(
         (
             "Partitions",
             count(partitions),
-            format!("{} before deletes", counted(total(files.iter().map(|file| file.rows)), "row")),
+            format!(
+                "{} before deletes",
+                counted(total(files.iter().map(|file| file.rows)), "row")
+            ),
         ),
-        ("Data dropped", bytes(total(files.iter().map(|file| file.size))), counted(files.len() as u64, "file")),
+        (
+            "Data dropped",
+            bytes(total(files.iter().map(|file| file.size))),
+            counted(files.len() as u64, "file"),
+        ),
         ("Freed at once", now.0, now.1),
         ("Freed as main's history expires", later.0, later.1),
         ("Held by a tag or a branch", held.0, held.1),
     ]);
     let Some(holders) = holders else { return };
-    let sheet = Sheet::new((case.table.clone(), case.live.clone(), fates), files.into_iter().zip(holders).collect())
-        .text("File", |(_, live, _), (file, _)| Cell::file(live.path(file.place)))
-        .text("Partition", |(_, live, _), (file, _)| partition_cell(live, live.partition(file.place)))
-        .number("Size", |_, (file, _)| Cell::Bytes(file.size))
-        .text("Still in", |(table, ..), (_, holder)| {
-            table.snapshot_cell(holder.map(|place| table.metadata.snapshots()[place as usize].snapshot_id))
-        })
-        .text("Kept by", |(table, _, fates), (_, holder)| {
-            Cell::Text(holder.map_or("nothing: it is freed".to_owned(), |place| {
-                keeper(&fates[place as usize], |name| table.is_tag(name))
-            }))
-        });
+    let sheet = Sheet::new(
+        (case.table.clone(), case.live.clone(), fates),
+        files.into_iter().zip(holders).collect(),
+    )
+    .text("File", |(_, live, _), (file, _)| {
+        Cell::file(live.path(file.place))
+    })
+    .text("Partition", |(_, live, _), (file, _)| {
+        partition_cell(live, live.partition(file.place))
+    })
+    .number("Size", |_, (file, _)| Cell::Bytes(file.size))
+    .text("Still in", |(table, ..), (_, holder)| {
+        table.snapshot_cell(
+            holder.map(|place| table.metadata.snapshots()[place as usize].snapshot_id),
+        )
+    })
+    .text("Kept by", |(table, _, fates), (_, holder)| {
+        Cell::Text(holder.map_or("nothing: it is freed".to_owned(), |place| {
+            keeper(&fates[place as usize], |name| table.is_tag(name))
+        }))
+    });
     report.grid(Noun::File, sheet.boxed());
 }

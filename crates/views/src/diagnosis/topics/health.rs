@@ -12,22 +12,61 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let checkup = examine(case);
     let unread = case.need_whole().err();
     let of_harm = |harm: Severity| {
-        let found = count(checkup.findings.iter().filter(|finding| finding.harm == harm).count() as u64);
-        if unread.is_some() { format!("≥ {found}") } else { found }
+        let found = count(
+            checkup
+                .findings
+                .iter()
+                .filter(|finding| finding.harm == harm)
+                .count() as u64,
+        );
+        if unread.is_some() {
+            format!("≥ {found}")
+        } else {
+            found
+        }
     };
-    let made = format!("{} of {}", CHECKS.len() - checkup.unchecked.len(), CHECKS.len());
-    report.section("Health", "the whole table, whatever is selected or filtered").stats([
-        ("Broken", of_harm(Severity::Broken), "queries fail or are wrong".to_owned()),
-        ("Slow", of_harm(Severity::Slow), "queries read too much".to_owned()),
-        ("Waste", of_harm(Severity::Waste), "stored for nothing".to_owned()),
-        ("Checks made", made, format!("{} passed", checkup.passed.len())),
-        (
-            "Amoro score",
-            checkup.amoro_score.map_or("–".to_owned(), |score| score.to_string()),
-            "of 100; see Compaction".to_owned(),
-        ),
-    ]);
-    offers::for_checks(case).into_iter().fold(&mut *report, TopicReport::offer);
+    let made = format!(
+        "{} of {}",
+        CHECKS.len() - checkup.unchecked.len(),
+        CHECKS.len()
+    );
+    report
+        .section(
+            "Health",
+            "the whole table, whatever is selected or filtered",
+        )
+        .stats([
+            (
+                "Broken",
+                of_harm(Severity::Broken),
+                "queries fail or are wrong".to_owned(),
+            ),
+            (
+                "Slow",
+                of_harm(Severity::Slow),
+                "queries read too much".to_owned(),
+            ),
+            (
+                "Waste",
+                of_harm(Severity::Waste),
+                "stored for nothing".to_owned(),
+            ),
+            (
+                "Checks made",
+                made,
+                format!("{} passed", checkup.passed.len()),
+            ),
+            (
+                "Amoro score",
+                checkup
+                    .amoro_score
+                    .map_or("–".to_owned(), |score| score.to_string()),
+                "of 100; see Compaction".to_owned(),
+            ),
+        ]);
+    offers::for_checks(case)
+        .into_iter()
+        .fold(&mut *report, TopicReport::offer);
     if unread.is_some() {
         report.warn("Not every manifest has been read, so no check of the table's files was made.");
     }
@@ -37,17 +76,30 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         );
     }
 
-    report.section("Findings", "what is broken first, and then by what a fix would save");
+    report.section(
+        "Findings",
+        "what is broken first, and then by what a fix would save",
+    );
     if checkup.findings.is_empty() {
         report.text(format!(
             "Nothing was found in the {} that could be made.",
             counted(checkup.passed.len() as u64, "check")
         ));
     }
-    checkup.findings.into_iter().fold(&mut *report, |report, finding| report.add(Block::Finding(finding.into())));
+    checkup
+        .findings
+        .into_iter()
+        .fold(&mut *report, |report, finding| {
+            report.add(Block::Finding(finding.into()))
+        });
     if !checkup.unchecked.is_empty() {
-        let rows = checkup.unchecked.into_iter().map(|(check, why)| [check, why].map(Cell::Text));
-        report.section("Not checked", "").add(Block::Table(small_table(["Check", "Why not"], rows)));
+        let rows = checkup
+            .unchecked
+            .into_iter()
+            .map(|(check, why)| [check, why].map(Cell::Text));
+        report
+            .section("Not checked", "")
+            .add(Block::Table(small_table(["Check", "Why not"], rows)));
     }
     Ok(())
 }

@@ -52,7 +52,10 @@ impl PruningExplainer {
 
     fn reason(&self, place: EntryId, stage: PruningStage) -> String {
         let ((manifest, entry), partition) = (self.live.entry(place), self.live.partition(place));
-        let (file, spec_id) = (&self.listed[place.manifest as usize], self.live.partitions.get(partition).spec_id);
+        let (file, spec_id) = (
+            &self.listed[place.manifest as usize],
+            self.live.partitions.get(partition).spec_id,
+        );
         let field = |id: i32| {
             self.live
                 .partitions
@@ -63,46 +66,71 @@ impl PruningExplainer {
         };
         let explain = |predicate: &Predicate, stats: &dyn Fn(&FieldTest) -> FieldStats| {
             let name = |id| {
-                field(id).filter(|_| stage < PruningStage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]))
+                field(id)
+                    .filter(|_| stage < PruningStage::Bounds)
+                    .unwrap_or_else(|| self.table.columns.names(&[id]))
             };
             let mut reasons: Vec<_> = predicate
                 .deciding(stats)
                 .iter()
-                .map(|test| format!("{}: {}", test.text(&name(test.field_id)), test.evidence(&stats(test))))
+                .map(|test| {
+                    format!(
+                        "{}: {}",
+                        test.text(&name(test.field_id)),
+                        test.evidence(&stats(test))
+                    )
+                })
                 .collect();
             reasons.dedup();
             let more = reasons.split_off(reasons.len().min(REASONS_SHOWN)).len();
             reasons.extend((more > 0).then(|| format!("and {more} more")));
             match (reasons.is_empty(), stage) {
-                (true, PruningStage::Kept) => "no part of the filter can be tested against statistics".to_owned(),
+                (true, PruningStage::Kept) => {
+                    "no part of the filter can be tested against statistics".to_owned()
+                }
                 (true, _) => "no value can meet the filter".to_owned(),
                 _ => reasons.join("; "),
             }
         };
         match stage {
             PruningStage::Manifest => {
-                explain(self.pruner.projected(file.partition_spec_id), &|test| self.pruner.summary_stats(file, test))
+                explain(self.pruner.projected(file.partition_spec_id), &|test| {
+                    self.pruner.summary_stats(file, test)
+                })
             }
             PruningStage::Partition => explain(self.pruner.projected(Some(spec_id)), &|test| {
                 partition_stats(&self.live.partitions, partition, test)
             }),
             _ if manifest.record_count(entry) == Some(0) => "it has no rows".to_owned(),
-            PruningStage::Bounds => {
-                explain(&self.pruner.filter.predicate, &|test| self.pruner.entry_stats(manifest, entry, test))
-            }
+            PruningStage::Bounds => explain(&self.pruner.filter.predicate, &|test| {
+                self.pruner.entry_stats(manifest, entry, test)
+            }),
             PruningStage::Kept => explain(&self.pruner.filter.predicate, &|test| {
-                let fields = self.table.metadata.partition_spec(spec_id).into_iter().flat_map(|spec| &spec.fields);
+                let fields = self
+                    .table
+                    .metadata
+                    .partition_spec(spec_id)
+                    .into_iter()
+                    .flat_map(|spec| &spec.fields);
                 let identity = fields
                     .filter(|field| field.term.transform == Transform::Identity)
                     .find(|field| field.term.source_ids == [test.field_id]);
-                let value = identity.and_then(|field| self.live.partitions.value(partition, field.field_id));
-                value.map_or_else(|| self.pruner.entry_stats(manifest, entry, test), FieldStats::of_value)
+                let value = identity
+                    .and_then(|field| self.live.partitions.value(partition, field.field_id));
+                value.map_or_else(
+                    || self.pruner.entry_stats(manifest, entry, test),
+                    FieldStats::of_value,
+                )
             }),
         }
     }
 
     fn rows(&self, place: EntryId) -> u64 {
-        self.live.entry(place).0.record_count(place.entry as usize).unwrap_or(0)
+        self.live
+            .entry(place)
+            .0
+            .record_count(place.entry as usize)
+            .unwrap_or(0)
     }
 
     fn size(&self, place: EntryId) -> u64 {
@@ -111,40 +139,95 @@ impl PruningExplainer {
 }
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Why does this filter read so much?", "the rows that each stage leaves");
+    report.section(
+        "Why does this filter read so much?",
+        "the rows that each stage leaves",
+    );
     let Some(pruner) = Pruner::of(case.table, case.inquiry.scope.filter.as_ref())? else {
         report.text("Type a SQL condition into the filter box at the top, as you would after WHERE, and press Enter.");
         return Ok(());
     };
     case.need_whole()?;
-    let by_path: HashMap<_, _> = case.list.iter().map(|file| (&file.manifest_path, file)).collect();
-    let listed =
-        case.live.manifests.iter().map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default()).collect();
+    let by_path: HashMap<_, _> = case
+        .list
+        .iter()
+        .map(|file| (&file.manifest_path, file))
+        .collect();
+    let listed = case
+        .live
+        .manifests
+        .iter()
+        .map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default())
+        .collect();
     let pruned = case.surveys.pruned(case.inquiry.scope.filter.as_ref());
-    let judge = PruningExplainer { table: case.table.clone(), live: case.live.clone(), pruner, listed, pruned };
+    let judge = PruningExplainer {
+        table: case.table.clone(),
+        live: case.live.clone(),
+        pruner,
+        listed,
+        pruned,
+    };
 
-    let manifests = Vec::from_iter(judge.listed.iter().map(|file| judge.pruner.keeps_manifest(file)));
-    let (partitions, mut files) = (judge.pruner.keeps_partitions(&case.live.partitions), Vec::new());
-    case.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, manifest, entry| {
-        files.push(match () {
-            () if !manifests[place.manifest as usize] => (place, PruningStage::Manifest),
-            () if !partitions[manifest.partition[entry] as usize] => (place, PruningStage::Partition),
-            () if !judge.pruner.keeps_entry(manifest, entry) => (place, PruningStage::Bounds),
-            () => (place, PruningStage::Kept),
-        });
-    });
+    let manifests = Vec::from_iter(
+        judge
+            .listed
+            .iter()
+            .map(|file| judge.pruner.keeps_manifest(file)),
+    );
+    let (partitions, mut files) = (
+        judge.pruner.keeps_partitions(&case.live.partitions),
+        Vec::new(),
+    );
+    case.live.for_each(
+        &EntryFilter {
+            kind: FileKind::Data,
+            ..EntryFilter::default()
+        },
+        |place, manifest, entry| {
+            files.push(match () {
+                () if !manifests[place.manifest as usize] => (place, PruningStage::Manifest),
+                () if !partitions[manifest.partition[entry] as usize] => {
+                    (place, PruningStage::Partition)
+                }
+                () if !judge.pruner.keeps_entry(manifest, entry) => (place, PruningStage::Bounds),
+                () => (place, PruningStage::Kept),
+            });
+        },
+    );
     files.sort_by_key(|(_, stage)| std::cmp::Reverse(*stage as u8));
-    let kept =
-        Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == PruningStage::Kept).map(|(place, _)| *place));
+    let kept = Vec::from_iter(
+        files
+            .iter()
+            .take_while(|(_, stage)| *stage == PruningStage::Kept)
+            .map(|(place, _)| *place),
+    );
 
-    let (mut bars, unread) = (funnel(case, &judge, &files), footers::unpruned(case).len() as u64);
-    bars.extend((unread == 0 && !kept.is_empty()).then(|| inside_files(&judge, &kept)).into_iter().flatten());
-    report.add(Block::Bars(bars)).offer(offers::row_groups(unread));
-    let whole = kept.iter().filter(|place| judge.pruned(**place).is_none()).count() as u64;
+    let (mut bars, unread) = (
+        funnel(case, &judge, &files),
+        footers::unpruned(case).len() as u64,
+    );
+    bars.extend(
+        (unread == 0 && !kept.is_empty())
+            .then(|| inside_files(&judge, &kept))
+            .into_iter()
+            .flatten(),
+    );
+    report
+        .add(Block::Bars(bars))
+        .offer(offers::row_groups(unread));
+    let whole = kept
+        .iter()
+        .filter(|place| judge.pruned(**place).is_none())
+        .count() as u64;
     if unread == 0 && whole > 0 {
         let whole = format!("The last two stages count {} whole", counted(whole, "file"));
-        match kept.iter().find_map(|place| judge.pruned.get(judge.live.path(*place))?.as_ref().err()) {
-            Some(problem) => report.warn(format!("{whole}, as footers could not be read. {problem}")),
+        match kept
+            .iter()
+            .find_map(|place| judge.pruned.get(judge.live.path(*place))?.as_ref().err())
+        {
+            Some(problem) => {
+                report.warn(format!("{whole}, as footers could not be read. {problem}"))
+            }
             None => report.aside(format!("{whole}, as they are not Parquet.")),
         };
     }
@@ -154,10 +237,19 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     causes::write(case, &judge.pruner, &kept, &judge.pruned, report);
 
     let sheet = Sheet::new(judge, files)
-        .text("File", |judge, (place, _)| Cell::file(judge.live.path(*place)))
+        .text("File", |judge, (place, _)| {
+            Cell::file(judge.live.path(*place))
+        })
         .sorted_by(|judge, (place, _)| CellSortKey::Text(judge.live.path(*place).into()))
         .text("Outcome", |_, (_, stage)| {
-            Cell::text(["dropped by manifest", "dropped by partition", "dropped by bounds", "kept"][*stage as usize])
+            Cell::text(
+                [
+                    "dropped by manifest",
+                    "dropped by partition",
+                    "dropped by bounds",
+                    "kept",
+                ][*stage as usize],
+            )
         })
         .number("Row groups kept", |judge, (place, _)| {
             Cell::or_missing(judge.pruned(*place), |one| {
@@ -165,20 +257,44 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             })
         })
         .number("Rows", |judge, (place, _)| {
-            Cell::or_missing(judge.live.entry(*place).0.record_count(place.entry as usize), Cell::Count)
+            Cell::or_missing(
+                judge
+                    .live
+                    .entry(*place)
+                    .0
+                    .record_count(place.entry as usize),
+                Cell::Count,
+            )
         })
         .number("In kept pages", |judge, (place, _)| {
-            Cell::or_missing(judge.pruned(*place), |one| Cell::Count(one.rows_in_kept_pages))
+            Cell::or_missing(judge.pruned(*place), |one| {
+                Cell::Count(one.rows_in_kept_pages)
+            })
         })
-        .text("Reason", |judge, (place, stage)| Cell::Text(judge.reason(*place, *stage)))
+        .text("Reason", |judge, (place, stage)| {
+            Cell::Text(judge.reason(*place, *stage))
+        })
         .unsorted()
-        .searched_by(|judge, (place, _), needle| judge.live.path(*place).to_lowercase().contains(needle));
-    report.section("Each data file", "kept files first; search by path").grid(Noun::File, sheet.boxed());
+        .searched_by(|judge, (place, _), needle| {
+            judge.live.path(*place).to_lowercase().contains(needle)
+        });
+    report
+        .section("Each data file", "kept files first; search by path")
+        .grid(Noun::File, sheet.boxed());
     Ok(())
 }
 
-fn funnel(case: &Analysis, judge: &PruningExplainer, files: &[(EntryId, PruningStage)]) -> Vec<Bar> {
-    let left = |from: PruningStage| files.iter().filter(move |(_, stage)| *stage >= from).map(|(place, _)| *place);
+fn funnel(
+    case: &Analysis,
+    judge: &PruningExplainer,
+    files: &[(EntryId, PruningStage)],
+) -> Vec<Bar> {
+    let left = |from: PruningStage| {
+        files
+            .iter()
+            .filter(move |(_, stage)| *stage >= from)
+            .map(|(place, _)| *place)
+    };
     let partitions = |from: PruningStage| {
         let mut has_file = vec![false; case.live.partitions.len()];
         left(from).for_each(|place| has_file[case.live.partition(place) as usize] = true);
@@ -202,41 +318,72 @@ fn funnel(case: &Analysis, judge: &PruningExplainer, files: &[(EntryId, PruningS
     };
     let (manifests, opened) = (
         case.data_manifests().count() as u64,
-        case.data_manifests().filter(|file| judge.pruner.keeps_manifest(file)).count() as u64,
+        case.data_manifests()
+            .filter(|file| judge.pruner.keeps_manifest(file))
+            .count() as u64,
     );
     let all = if case.live.is_all_read {
-        stage("Snapshot", PruningStage::Manifest, Some(counted(partitions(PruningStage::Manifest), "partition")))
+        stage(
+            "Snapshot",
+            PruningStage::Manifest,
+            Some(counted(partitions(PruningStage::Manifest), "partition")),
+        )
     } else {
-        let rows =
-            total(case.data_manifests().flat_map(|file| [file.added_rows_count, file.existing_rows_count]).flatten());
-        bar("Snapshot", rows, format!("{}, as the manifest list states", counted(rows, "row")))
+        let rows = total(
+            case.data_manifests()
+                .flat_map(|file| [file.added_rows_count, file.existing_rows_count])
+                .flatten(),
+        );
+        bar(
+            "Snapshot",
+            rows,
+            format!("{}, as the manifest list states", counted(rows, "row")),
+        )
     };
     vec![
         all,
         stage(
             "Manifests",
             PruningStage::Partition,
-            Some(format!("{} of {}", count(opened), counted(manifests, "manifest"))),
+            Some(format!(
+                "{} of {}",
+                count(opened),
+                counted(manifests, "manifest")
+            )),
         ),
-        stage("Partitions", PruningStage::Bounds, Some(counted(partitions(PruningStage::Bounds), "partition"))),
+        stage(
+            "Partitions",
+            PruningStage::Bounds,
+            Some(counted(partitions(PruningStage::Bounds), "partition")),
+        ),
         stage("File bounds", PruningStage::Kept, None),
     ]
 }
 
 fn inside_files(judge: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] {
     let sum = |part: fn(&PrunedFile) -> u64, whole: &dyn Fn(EntryId) -> u64| {
-        total(kept.iter().map(|place| judge.pruned(*place).map_or_else(|| whole(*place), part)))
+        total(
+            kept.iter()
+                .map(|place| judge.pruned(*place).map_or_else(|| whole(*place), part)),
+        )
     };
     let rows = sum(|one| one.rows, &|place| judge.rows(place));
     let in_pages = sum(|one| one.rows_in_kept_pages, &|place| judge.rows(place));
-    let (groups, kept_groups) = (sum(|one| one.row_groups, &|_| 0), sum(|one| one.kept_row_groups, &|_| 0));
+    let (groups, kept_groups) = (
+        sum(|one| one.row_groups, &|_| 0),
+        sum(|one| one.kept_row_groups, &|_| 0),
+    );
     let size = bytes(sum(|one| one.bytes, &|place| judge.size(place)));
     let groups = match groups {
         0 => "no footer read".to_owned(),
         _ => format!("{} of {}", count(kept_groups), counted(groups, "row group")),
     };
     [
-        bar("Row groups", rows, format!("{} · {groups}, {size}", counted(rows, "row"))),
+        bar(
+            "Row groups",
+            rows,
+            format!("{} · {groups}, {size}", counted(rows, "row")),
+        ),
         bar(
             "Pages",
             in_pages,

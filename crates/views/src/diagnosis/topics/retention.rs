@@ -26,7 +26,11 @@ const STOPS_IN_HISTORY: usize = 40;
 /// Round ages, and ages that fall between the snapshots.
 fn age_stops(case: &Analysis, chosen: [i64; 2]) -> ControlInput {
     let snapshots = case.table.metadata.snapshots();
-    let age = |time_ms: i64| case.now_ms().saturating_sub(time_ms).clamp(0, 36_500 * DAY_MS);
+    let age = |time_ms: i64| {
+        case.now_ms()
+            .saturating_sub(time_ms)
+            .clamp(0, 36_500 * DAY_MS)
+    };
     let rounded_up = |age: i64| {
         [(2 * DAY_MS, DAY_MS), (2 * HOUR_MS, HOUR_MS), (0, 60_000)]
             .into_iter()
@@ -41,31 +45,73 @@ fn age_stops(case: &Analysis, chosen: [i64; 2]) -> ControlInput {
         .into_iter()
         .chain([1, 2, 3, 5, 7, 14, 30, 90].map(|days| days * DAY_MS));
     let stops: std::collections::BTreeSet<_> = round.chain(within).chain(chosen).collect();
-    ControlInput::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect())
+    ControlInput::Slider(
+        stops
+            .into_iter()
+            .map(|age| (short_age(age), long_age(age)))
+            .collect(),
+    )
 }
 
 fn count_stops(case: &Analysis, chosen: [u64; 2]) -> ControlInput {
     let all = case.table.metadata.snapshots().len().max(1) as u64;
-    let round =
-        (1..10).chain((1..6).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power - 1))));
-    let stops: std::collections::BTreeSet<_> = round.filter(|stop| *stop < all).chain([all]).chain(chosen).collect();
-    ControlInput::Slider(stops.into_iter().map(|stop| (stop.to_string(), counted(stop, "snapshot"))).collect())
+    let round = (1..10).chain(
+        (1..6).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power - 1))),
+    );
+    let stops: std::collections::BTreeSet<_> = round
+        .filter(|stop| *stop < all)
+        .chain([all])
+        .chain(chosen)
+        .collect();
+    ControlInput::Slider(
+        stops
+            .into_iter()
+            .map(|stop| (stop.to_string(), counted(stop, "snapshot")))
+            .collect(),
+    )
 }
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let table = case.table;
-    report.section("Expiring snapshots", "the whole table, whichever snapshot is pinned");
+    report.section(
+        "Expiring snapshots",
+        "the whole table, whichever snapshot is pinned",
+    );
     let (own_age, own_count) = expire_snapshots::usual_settings(table)?;
     let asked = case.options().expire_snapshots();
-    let age_ms = asked.as_ref().ok().and_then(|asked| asked.max_age_ms).unwrap_or(own_age);
-    let least = asked.as_ref().ok().and_then(|asked| asked.retain_last).unwrap_or(own_count);
+    let age_ms = asked
+        .as_ref()
+        .ok()
+        .and_then(|asked| asked.max_age_ms)
+        .unwrap_or(own_age);
+    let least = asked
+        .as_ref()
+        .ok()
+        .and_then(|asked| asked.retain_last)
+        .unwrap_or(own_count);
     let planned = asked.and_then(|asked| Expiry::plan(case, asked));
     let mut controls = vec![
-        control("age", "Keep snapshots younger than", short_age(own_age), age_stops(case, [own_age, age_ms])),
-        control("count", "Keep at least, on each branch", own_count.to_string(), count_stops(case, [own_count, least])),
+        control(
+            "age",
+            "Keep snapshots younger than",
+            short_age(own_age),
+            age_stops(case, [own_age, age_ms]),
+        ),
+        control(
+            "count",
+            "Keep at least, on each branch",
+            own_count.to_string(),
+            count_stops(case, [own_count, least]),
+        ),
     ];
-    if planned.as_ref().is_ok_and(|planned| planned.held_by.is_some()) || case.options().text("checkpoints").is_some() {
-        let choices = CHECKPOINTS.iter().map(|(value, text)| ((*value).to_owned(), (*text).to_owned()));
+    if planned
+        .as_ref()
+        .is_ok_and(|planned| planned.held_by.is_some())
+        || case.options().text("checkpoints").is_some()
+    {
+        let choices = CHECKPOINTS
+            .iter()
+            .map(|(value, text)| ((*value).to_owned(), (*text).to_owned()));
         controls.push(control(
             "checkpoints",
             "Streaming jobs' last checkpoints",
@@ -80,15 +126,37 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let reachable = case.surveys.reachable.as_ref();
     let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &fates));
     let known = freed.as_ref().and_then(|freed| freed.as_ref().ok());
-    let least_mark = if reachable.is_some_and(|all| !all.unread.is_empty()) { "≥ " } else { "" };
+    let least_mark = if reachable.is_some_and(|all| !all.unread.is_empty()) {
+        "≥ "
+    } else {
+        ""
+    };
     let figure = |text: fn(&expire_snapshots::FreedStorage) -> String| {
-        known.map_or("–".to_owned(), |freed| format!("{least_mark}{}", text(freed)))
+        known.map_or("–".to_owned(), |freed| {
+            format!("{least_mark}{}", text(freed))
+        })
     };
     report.stats([
-        ("Expire", count(expired), format!("older than {} UTC", time(policy.older_than_ms))),
-        ("Stay", count(fates.len() as u64 - expired), format!("of {}", counted(fates.len() as u64, "snapshot"))),
-        ("Files freed", figure(|freed| count(freed.all().files)), "that no snapshot left needs".to_owned()),
-        ("Bytes freed", figure(|freed| bytes(freed.all().bytes)), "by their recorded sizes".to_owned()),
+        (
+            "Expire",
+            count(expired),
+            format!("older than {} UTC", time(policy.older_than_ms)),
+        ),
+        (
+            "Stay",
+            count(fates.len() as u64 - expired),
+            format!("of {}", counted(fates.len() as u64, "snapshot")),
+        ),
+        (
+            "Files freed",
+            figure(|freed| count(freed.all().files)),
+            "that no snapshot left needs".to_owned(),
+        ),
+        (
+            "Bytes freed",
+            figure(|freed| bytes(freed.all().bytes)),
+            "by their recorded sizes".to_owned(),
+        ),
     ]);
     if let Some(freed) = known {
         let kinds = [
@@ -96,7 +164,11 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             ("Delete files", freed.deletes),
             ("Manifests, lists, statistics", freed.metadata),
         ];
-        report.add(Block::Bars(kinds.map(|(label, amount)| bar(label, amount.bytes, amount.text("file"))).into()));
+        report.add(Block::Bars(
+            kinds
+                .map(|(label, amount)| bar(label, amount.bytes, amount.text("file")))
+                .into(),
+        ));
     }
     match (&freed, reachable.and_then(|all| all.unread.first())) {
         (Some(Err(problem)), _) => report.add(Block::Problem(problem.clone())),
@@ -115,18 +187,36 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     }
     if expired > 0 {
         // The listing shows whether a live file is missing, and so whether the earlier snapshots are still needed.
-        report.offer(offers::listing(case)).statements(upkeep::expire(case, &planned));
+        report
+            .offer(offers::listing(case))
+            .statements(upkeep::expire(case, &planned));
     }
 
     let mut rows = Vec::from_iter((0..fates.len()).rev());
     rows.sort_by_key(|place| !fates[*place].is_retained());
     let sheet = Sheet::new((table.clone(), fates), rows)
-        .text("Snapshot", |(table, _), place| table.snapshot_cell(Some(table.metadata.snapshots()[*place].snapshot_id)))
-        .text("Committed (UTC)", |(table, _), place| Cell::Time(table.metadata.snapshots()[*place].timestamp_ms))
-        .text("Operation", |(table, _), place| Cell::Operation(operation(&table.metadata.snapshots()[*place])))
-        .text("Fate", |(_, fates), place| Cell::text(if fates[*place].is_retained() { "stays" } else { "expires" }))
-        .text("Kept by", |(table, fates), place| Cell::Text(keeper(&fates[*place], |name| table.is_tag(name))));
-    report.section("Each snapshot", "those that stay first").grid(Noun::Snapshot, sheet.boxed());
+        .text("Snapshot", |(table, _), place| {
+            table.snapshot_cell(Some(table.metadata.snapshots()[*place].snapshot_id))
+        })
+        .text("Committed (UTC)", |(table, _), place| {
+            Cell::Time(table.metadata.snapshots()[*place].timestamp_ms)
+        })
+        .text("Operation", |(table, _), place| {
+            Cell::Operation(operation(&table.metadata.snapshots()[*place]))
+        })
+        .text("Fate", |(_, fates), place| {
+            Cell::text(if fates[*place].is_retained() {
+                "stays"
+            } else {
+                "expires"
+            })
+        })
+        .text("Kept by", |(table, fates), place| {
+            Cell::Text(keeper(&fates[*place], |name| table.is_tag(name)))
+        });
+    report
+        .section("Each snapshot", "those that stay first")
+        .grid(Noun::Snapshot, sheet.boxed());
     if let (Some(reachable), Some(Ok(freed))) = (reachable, freed) {
         freed_files(reachable, freed.objects, report);
     }
@@ -141,7 +231,13 @@ fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mu
     let sheet = Sheet::new(reachable.clone(), objects)
         .text("File", |all, object| reachable_cell(all, *object))
         .sorted_by(|all, object| CellSortKey::Text(all.object(*object).0.into()))
-        .text("Kind", |all, object| Cell::text(all.object(*object).1.kind.name()))
-        .number("Size", |all, object| Cell::or_missing(all.object(*object).1.size, Cell::Bytes));
-    report.section("Files freed", "").grid(Noun::File, sheet.boxed());
+        .text("Kind", |all, object| {
+            Cell::text(all.object(*object).1.kind.name())
+        })
+        .number("Size", |all, object| {
+            Cell::or_missing(all.object(*object).1.size, Cell::Bytes)
+        });
+    report
+        .section("Files freed", "")
+        .grid(Noun::File, sheet.boxed());
 }

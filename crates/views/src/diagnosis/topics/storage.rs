@@ -7,7 +7,9 @@ use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
 use icesonde_maintenance::collect::inventory::ObjectListing;
 use icesonde_maintenance::metadata_files::root;
-use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown, USUAL_GUARD_MS, uses_of};
+use icesonde_maintenance::storage_breakdown::{
+    ObjectUse, StorageBreakdown, USUAL_GUARD_MS, uses_of,
+};
 use icesonde_maintenance::{safeguards, storage_breakdown};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, ControlInput, Noun};
@@ -24,10 +26,20 @@ use crate::statements::upkeep;
 fn bars(amount: impl Fn(ObjectUse) -> Amount, always: usize) -> Vec<Bar> {
     let amounts = ObjectUse::ALL.map(|one| (one, amount(one)));
     let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
-    let drawn = amounts.into_iter().filter(|(one, amount)| (*one as usize) < always || amount.files > 0);
+    let drawn = amounts
+        .into_iter()
+        .filter(|(one, amount)| (*one as usize) < always || amount.files > 0);
     drawn
         .map(|(one, own)| {
-            bar(use_name(one), own.bytes, format!("{} · {}", own.text("file"), percent(share(own.bytes, all.bytes))))
+            bar(
+                use_name(one),
+                own.bytes,
+                format!(
+                    "{} · {}",
+                    own.text("file"),
+                    percent(share(own.bytes, all.bytes))
+                ),
+            )
         })
         .collect()
 }
@@ -57,18 +69,41 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             report.text("The account needs to know which files each snapshot names, and then what is stored.");
         }
     }
-    report.offer(offers::history(case)).offer(offers::listing(case));
+    report
+        .offer(offers::history(case))
+        .offer(offers::listing(case));
     Ok(())
 }
 
 fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicReport) -> Result<()> {
-    let guard_ms = case.options().age_ms("guard").ok().flatten().unwrap_or(USUAL_GUARD_MS);
-    let stops: std::collections::BTreeSet<_> =
-        [1, 2, 3, 7, 14, 30, 90, 365].map(|days| days * DAY_MS).into_iter().chain([guard_ms]).collect();
-    let stops = ControlInput::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
-    report.add(Block::Controls(vec![control("guard", "An orphan is older than", short_age(USUAL_GUARD_MS), stops)]));
-    let account =
-        StorageBreakdown::new(case, inventory.clone(), storage_breakdown::guard_ms(case.options().age_ms("guard")?)?);
+    let guard_ms = case
+        .options()
+        .age_ms("guard")
+        .ok()
+        .flatten()
+        .unwrap_or(USUAL_GUARD_MS);
+    let stops: std::collections::BTreeSet<_> = [1, 2, 3, 7, 14, 30, 90, 365]
+        .map(|days| days * DAY_MS)
+        .into_iter()
+        .chain([guard_ms])
+        .collect();
+    let stops = ControlInput::Slider(
+        stops
+            .into_iter()
+            .map(|age| (short_age(age), long_age(age)))
+            .collect(),
+    );
+    report.add(Block::Controls(vec![control(
+        "guard",
+        "An orphan is older than",
+        short_age(USUAL_GUARD_MS),
+        stops,
+    )]));
+    let account = StorageBreakdown::new(
+        case,
+        inventory.clone(),
+        storage_breakdown::guard_ms(case.options().age_ms("guard")?)?,
+    );
     let (all, orphans) = (account.all(), account.amount(ObjectUse::Orphan));
     let shared = match inventory.foreign_metadata {
         Some(place) => Some(format!(
@@ -79,23 +114,45 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
     };
     let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
     report.stats([
-        ("Under the location", bytes(all.bytes), counted(all.files, "object")),
-        ("Live", bytes(account.amount(ObjectUse::Live).bytes), "in the current snapshot".to_owned()),
+        (
+            "Under the location",
+            bytes(all.bytes),
+            counted(all.files, "object"),
+        ),
+        (
+            "Live",
+            bytes(account.amount(ObjectUse::Live).bytes),
+            "in the current snapshot".to_owned(),
+        ),
         match is_whole {
             true => (
                 "Orphan candidates",
                 bytes(orphans.bytes),
-                format!("{} from before {} UTC", counted(orphans.files, "file"), time(account.cutoff_ms)),
+                format!(
+                    "{} from before {} UTC",
+                    counted(orphans.files, "file"),
+                    time(account.cutoff_ms)
+                ),
             ),
-            false => ("Orphan candidates", "–".to_owned(), "not reported".to_owned()),
+            false => (
+                "Orphan candidates",
+                "–".to_owned(),
+                "not reported".to_owned(),
+            ),
         },
         (
             "Outside the location",
             bytes(inventory.outside.bytes),
-            format!("{}, not counted below", counted(inventory.outside.files, "file")),
+            format!(
+                "{}, not counted below",
+                counted(inventory.outside.files, "file")
+            ),
         ),
     ]);
-    report.add(Block::Bars(bars(|one| account.amount(one), if is_whole { 4 } else { 3 })));
+    report.add(Block::Bars(bars(
+        |one| account.amount(one),
+        if is_whole { 4 } else { 3 },
+    )));
     if let Some(reason) = shared {
         report.warn(format!("No orphans are reported, because {reason}."));
     } else if !is_whole {
@@ -119,16 +176,31 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
     }
 
     let mut rows = Vec::from_iter(0..account.uses.len());
-    rows.sort_by_key(|row| (account.uses[*row] != ObjectUse::Orphan, std::cmp::Reverse(account.uses[*row] as u8)));
+    rows.sort_by_key(|row| {
+        (
+            account.uses[*row] != ObjectUse::Orphan,
+            std::cmp::Reverse(account.uses[*row] as u8),
+        )
+    });
     let sheet = Sheet::new(account, rows)
-        .text("Object", |account, row| Cell::Code(account.inventory.listed[*row].name.clone()))
-        .sorted_by(|account, row| CellSortKey::Text(account.inventory.listed[*row].name.as_str().into()))
-        .text("Use", |account, row| Cell::text(use_name(account.uses[*row])))
-        .number("Size", |account, row| Cell::or_missing(account.inventory.listed[*row].size, Cell::Bytes))
+        .text("Object", |account, row| {
+            Cell::Code(account.inventory.listed[*row].name.clone())
+        })
+        .sorted_by(|account, row| {
+            CellSortKey::Text(account.inventory.listed[*row].name.as_str().into())
+        })
+        .text("Use", |account, row| {
+            Cell::text(use_name(account.uses[*row]))
+        })
+        .number("Size", |account, row| {
+            Cell::or_missing(account.inventory.listed[*row].size, Cell::Bytes)
+        })
         .text("Modified (UTC)", |account, row| {
             Cell::or_missing(account.inventory.listed[*row].modified_ms, Cell::Time)
         });
-    report.section("Each object", "unreferenced first").grid(Noun::File, sheet.boxed());
+    report
+        .section("Each object", "unreferenced first")
+        .grid(Noun::File, sheet.boxed());
     Ok(())
 }
 

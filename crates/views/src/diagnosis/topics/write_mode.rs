@@ -30,23 +30,49 @@ fn median<T: Copy + PartialOrd>(mut all: Vec<T>) -> Option<T> {
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
     let metadata = &case.table.metadata;
-    let recent: Vec<_> =
-        case.snapshot().into_iter().flat_map(|own| metadata.ancestry(own.snapshot_id)).take(RECENT_COMMITS).collect();
-    let changes =
-        recent.iter().copied().filter(|commit| matches!(operation(commit), Operation::Overwrite | Operation::Delete));
+    let recent: Vec<_> = case
+        .snapshot()
+        .into_iter()
+        .flat_map(|own| metadata.ancestry(own.snapshot_id))
+        .take(RECENT_COMMITS)
+        .collect();
+    let changes = recent
+        .iter()
+        .copied()
+        .filter(|commit| matches!(operation(commit), Operation::Overwrite | Operation::Delete));
     let (merged, copied): (Vec<_>, Vec<_>) = changes
         .filter(|commit| {
             stated(commit, "added-delete-files") > 0
                 || stated(commit, "added-data-files").min(stated(commit, "deleted-data-files")) > 0
         })
         .partition(|commit| stated(commit, "added-delete-files") > 0);
-    let mut times: Vec<_> = merged.iter().chain(&copied).map(|commit| commit.timestamp_ms).collect();
+    let mut times: Vec<_> = merged
+        .iter()
+        .chain(&copied)
+        .map(|commit| commit.timestamp_ms)
+        .collect();
     times.sort_unstable();
-    let gap = median(times.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect());
-    let deleted =
-        |commit: &&Snapshot| total(["added-position-deletes", "added-equality-deletes"].map(|key| stated(commit, key)));
-    let changed = median(merged.iter().map(|commit| share(deleted(commit), stated(commit, "total-records"))).collect());
-    let modes = MODES.map(|name| metadata.properties.get(name).map_or(COPY.to_owned(), |mode| mode.to_lowercase()));
+    let gap = median(
+        times
+            .windows(2)
+            .map(|pair| pair[1].saturating_sub(pair[0]))
+            .collect(),
+    );
+    let deleted = |commit: &&Snapshot| {
+        total(["added-position-deletes", "added-equality-deletes"].map(|key| stated(commit, key)))
+    };
+    let changed = median(
+        merged
+            .iter()
+            .map(|commit| share(deleted(commit), stated(commit, "total-records")))
+            .collect(),
+    );
+    let modes = MODES.map(|name| {
+        metadata
+            .properties
+            .get(name)
+            .map_or(COPY.to_owned(), |mode| mode.to_lowercase())
+    });
     let rounded = |gap: i64| {
         [24 * HOUR_MS, HOUR_MS, 60_000, 1000]
             .into_iter()
@@ -57,37 +83,66 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
     report
         .section(
             "Copy-on-write or merge-on-read?",
-            format!("a rule of thumb, from the summaries of the last {}", counted(recent.len() as u64, "commit")),
+            format!(
+                "a rule of thumb, from the summaries of the last {}",
+                counted(recent.len() as u64, "commit")
+            ),
         )
         .stats([
             (
                 "Wrote delete files",
                 count(merged.len() as u64),
-                changed.map(|changed| format!("a median of {} of the rows each", percent(changed))).unwrap_or_default(),
+                changed
+                    .map(|changed| format!("a median of {} of the rows each", percent(changed)))
+                    .unwrap_or_default(),
             ),
             (
                 "Replaced data files",
                 count(copied.len() as u64),
-                format!("writing {}", bytes(total(copied.iter().map(|commit| stated(commit, "added-files-size"))))),
+                format!(
+                    "writing {}",
+                    bytes(total(
+                        copied
+                            .iter()
+                            .map(|commit| stated(commit, "added-files-size"))
+                    ))
+                ),
             ),
-            ("Median gap", gap.map_or("–".to_owned(), |gap| long_age(rounded(gap))), "between such commits".to_owned()),
+            (
+                "Median gap",
+                gap.map_or("–".to_owned(), |gap| long_age(rounded(gap))),
+                "between such commits".to_owned(),
+            ),
             (
                 "The table's mode",
-                if modes.iter().all(|mode| *mode == modes[0]) { modes[0].clone() } else { "mixed".to_owned() },
+                if modes.iter().all(|mode| *mode == modes[0]) {
+                    modes[0].clone()
+                } else {
+                    "mixed".to_owned()
+                },
                 "for Spark's DELETE, UPDATE and MERGE".to_owned(),
             ),
         ]);
     let (suited, why) = match gap {
         _ if times.len() < LEAST_COMMITS => {
-            report.text(format!("Either suits: fewer than {LEAST_COMMITS} of these commits changed existing rows."));
+            report.text(format!(
+                "Either suits: fewer than {LEAST_COMMITS} of these commits changed existing rows."
+            ));
             return;
         }
-        _ if merged.iter().any(|commit| stated(commit, "added-equality-deletes") > 0) => {
-            (MERGE, "a writer upserts with equality deletes, which has no other form. Compact often to keep reads fast")
+        _ if merged
+            .iter()
+            .any(|commit| stated(commit, "added-equality-deletes") > 0) =>
+        {
+            (
+                MERGE,
+                "a writer upserts with equality deletes, which has no other form. Compact often to keep reads fast",
+            )
         }
-        _ if changed.is_some_and(|changed| changed >= LARGE_SHARE) => {
-            (COPY, "each commit changes a tenth of the rows or more, so the files need rewriting soon anyway")
-        }
+        _ if changed.is_some_and(|changed| changed >= LARGE_SHARE) => (
+            COPY,
+            "each commit changes a tenth of the rows or more, so the files need rewriting soon anyway",
+        ),
         Some(gap) if gap < FREQUENT_MS && merged.is_empty() => (
             MERGE,
             "files are replaced more often than every 6 hours. That holds if each commit changes few of their rows, which summaries do not tell",
@@ -101,7 +156,14 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
             "rows change every 6 hours or less often, so one rewrite costs less than all the reads that would apply its deletes",
         ),
     };
-    report.text(format!("{} suits it: {why}.", if suited == COPY { "Copy-on-write" } else { "Merge-on-read" }));
+    report.text(format!(
+        "{} suits it: {why}.",
+        if suited == COPY {
+            "Copy-on-write"
+        } else {
+            "Merge-on-read"
+        }
+    ));
     if suited == MERGE && metadata.format_version < 2 {
         report.warn("Format version 1 has no delete files, so the table must be upgraded first.");
     } else if modes.iter().any(|mode| mode != suited) && case.is_current() {

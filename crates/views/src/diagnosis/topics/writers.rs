@@ -24,8 +24,15 @@ const STALLS_LISTED: usize = 5;
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let all = writers(&case.table.metadata, case.now_ms());
     pace(case, report);
-    report.section("Writers", "of the snapshots that are kept, as their summaries state");
-    for one in all.iter().filter(|one| one.state == WriterState::Stalled).take(STALLS_LISTED) {
+    report.section(
+        "Writers",
+        "of the snapshots that are kept, as their summaries state",
+    );
+    for one in all
+        .iter()
+        .filter(|one| one.state == WriterState::Stalled)
+        .take(STALLS_LISTED)
+    {
         report.warn(format!(
             "{} has stalled, was stopped, or has no data. It committed every {}, and has been silent for {}.",
             Vec::from_iter(one.engine.iter().chain(&one.id).map(String::as_str)).join(" "),
@@ -40,18 +47,26 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         ms.map_or(CellSortKey::Missing, |ms| CellSortKey::Number(ms.into()))
     }
     let sheet = Sheet::new(case.table.clone(), all)
-        .text("Writer", |_, one| Cell::text(one.engine.as_deref().unwrap_or("not recorded")))
+        .text("Writer", |_, one| {
+            Cell::text(one.engine.as_deref().unwrap_or("not recorded"))
+        })
         .text("Id", |_, one| Cell::or_missing(one.id.clone(), Cell::Code))
         .text("State", |_, one| state(one))
         .number("Commits", |_, one| Cell::Count(one.times.len() as u64))
-        .number("Checkpoints", |_, one| Cell::or_missing(one.checkpoints, |(a, b)| Cell::Text(format!("{a} to {b}"))))
+        .number("Checkpoints", |_, one| {
+            Cell::or_missing(one.checkpoints, |(a, b)| Cell::Text(format!("{a} to {b}")))
+        })
         .unsorted()
         .number("Usual gap", |_, one| gap(usual_gap(&one.times)))
         .sorted_by(|_, one| by(usual_gap(&one.times)))
         .number("Longest gap", |_, one| gap(one.longest_gap()))
         .sorted_by(|_, one| by(one.longest_gap()))
-        .number("+ Rows", |_, one| Cell::or_missing(one.rows_added, Cell::Count))
-        .text("Last commit", |table, one| table.snapshot_cell(Some(one.last)))
+        .number("+ Rows", |_, one| {
+            Cell::or_missing(one.rows_added, Cell::Count)
+        })
+        .text("Last commit", |table, one| {
+            table.snapshot_cell(Some(one.last))
+        })
         .text("Committed (UTC)", |_, one| Cell::Time(one.last_ms()));
     report.grid(Noun::Writer, sheet.boxed());
     report.aside(format!(
@@ -65,29 +80,67 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
 
 fn state(writer: &WriterActivity) -> Cell {
     match writer.state {
-        WriterState::Stalled => Cell::Badges(vec![Badge::new(BadgeKind::Warning, writer.state.name())]),
-        WriterState::Running => Cell::Badges(vec![Badge::new(BadgeKind::Good, writer.state.name())]),
+        WriterState::Stalled => {
+            Cell::Badges(vec![Badge::new(BadgeKind::Warning, writer.state.name())])
+        }
+        WriterState::Running => {
+            Cell::Badges(vec![Badge::new(BadgeKind::Good, writer.state.name())])
+        }
         other => Cell::text(other.name()),
     }
 }
 
 fn pace(case: &Analysis, report: &mut TopicReport) {
-    let mut times = Vec::from_iter(case.table.metadata.snapshots().iter().map(|one| one.timestamp_ms));
+    let mut times = Vec::from_iter(
+        case.table
+            .metadata
+            .snapshots()
+            .iter()
+            .map(|one| one.timestamp_ms),
+    );
     times.sort_unstable();
-    let within = |ms: i64| count(times.iter().filter(|time| case.now_ms().saturating_sub(**time) <= ms).count() as u64);
+    let within = |ms: i64| {
+        count(
+            times
+                .iter()
+                .filter(|time| case.now_ms().saturating_sub(**time) <= ms)
+                .count() as u64,
+        )
+    };
     let or_dash = |ms: Option<i64>| ms.map_or("–".to_owned(), span);
     let last = times.last().copied();
-    report.section("Pace", format!("all branches, as of {} UTC", time(case.now_ms()))).stats([
-        (
-            "Since the last commit",
-            or_dash(last.map(|ms| case.now_ms().saturating_sub(ms))),
-            last.map(time).unwrap_or_default(),
-        ),
-        ("Usual gap", or_dash(usual_gap(&times)), format!("median of up to {RECENT_GAPS} recent gaps")),
-        ("In the last minute", within(60_000), "commits that are kept".to_owned()),
-        ("In the last hour", within(3_600_000), "commits that are kept".to_owned()),
-        ("In the last day", within(86_400_000), "commits that are kept".to_owned()),
-    ]);
+    report
+        .section(
+            "Pace",
+            format!("all branches, as of {} UTC", time(case.now_ms())),
+        )
+        .stats([
+            (
+                "Since the last commit",
+                or_dash(last.map(|ms| case.now_ms().saturating_sub(ms))),
+                last.map(time).unwrap_or_default(),
+            ),
+            (
+                "Usual gap",
+                or_dash(usual_gap(&times)),
+                format!("median of up to {RECENT_GAPS} recent gaps"),
+            ),
+            (
+                "In the last minute",
+                within(60_000),
+                "commits that are kept".to_owned(),
+            ),
+            (
+                "In the last hour",
+                within(3_600_000),
+                "commits that are kept".to_owned(),
+            ),
+            (
+                "In the last day",
+                within(86_400_000),
+                "commits that are kept".to_owned(),
+            ),
+        ]);
 }
 
 fn gaps(case: &Analysis, report: &mut TopicReport) {
@@ -95,8 +148,15 @@ fn gaps(case: &Analysis, report: &mut TopicReport) {
     let mut commits = Vec::from_iter(metadata.snapshots());
     commits.sort_by_key(|one| one.timestamp_ms);
     // Where commits have expired, the table was not silent.
-    let pairs = commits.windows(2).filter(|pair| !has_expired_parent(metadata, pair[1]));
-    let mut all = Vec::from_iter(pairs.map(|pair| (pair[1].timestamp_ms.saturating_sub(pair[0].timestamp_ms), pair)));
+    let pairs = commits
+        .windows(2)
+        .filter(|pair| !has_expired_parent(metadata, pair[1]));
+    let mut all = Vec::from_iter(pairs.map(|pair| {
+        (
+            pair[1].timestamp_ms.saturating_sub(pair[0].timestamp_ms),
+            pair,
+        )
+    }));
     all.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
     let rows = all.into_iter().take(GAPS_LISTED).map(|(length, pair)| {
         [
@@ -106,7 +166,10 @@ fn gaps(case: &Analysis, report: &mut TopicReport) {
         ]
     });
     report.half("Longest gaps", "with no commit by any writer");
-    report.add(Block::Table(small_table(["Length", "From (UTC)", "Ended by"], rows)));
+    report.add(Block::Table(small_table(
+        ["Length", "From (UTC)", "Ended by"],
+        rows,
+    )));
 }
 
 fn streaming_read(case: &Analysis, report: &mut TopicReport) {
@@ -115,9 +178,16 @@ fn streaming_read(case: &Analysis, report: &mut TopicReport) {
         report.text("Nothing has been committed.");
         return;
     };
-    let kin = kinship(case.table, Some(id), case.table.metadata.current_snapshot_id);
+    let kin = kinship(
+        case.table,
+        Some(id),
+        case.table.metadata.current_snapshot_id,
+    );
     if kin.common != Some(id) {
-        let gap = kin.ahead.last().and_then(|oldest| gap_before(case.table, oldest));
+        let gap = kin
+            .ahead
+            .last()
+            .and_then(|oldest| gap_before(case.table, oldest));
         let why = gap.map_or("it is not on main".to_owned(), |gap| {
             format!("no line of parents leads from it to the current one: {gap}")
         });
@@ -128,22 +198,45 @@ fn streaming_read(case: &Analysis, report: &mut TopicReport) {
     let (dialect, subject) = (EngineDialect(Engine::Spark), &case.inquiry.subject);
     let (namespace, own) = subject.name.split_at(subject.name.len().saturating_sub(1));
     let levels = [subject.catalog.clone(), namespace.join("."), own.concat()];
-    let table = Vec::from_iter(levels.iter().filter(|level| !level.is_empty()).map(|level| dialect.quoted_name(level)))
-        .join(".");
+    let table = Vec::from_iter(
+        levels
+            .iter()
+            .filter(|level| !level.is_empty())
+            .map(|level| dialect.quoted_name(level)),
+    )
+    .join(".");
     let options = [
         ("streaming", "true".to_owned()),
         ("monitor-interval", "60s".to_owned()),
-        ("starting-strategy", "INCREMENTAL_FROM_SNAPSHOT_ID".to_owned()),
+        (
+            "starting-strategy",
+            "INCREMENTAL_FROM_SNAPSHOT_ID".to_owned(),
+        ),
         ("start-snapshot-id", id.to_string()),
     ];
-    let options = Vec::from_iter(options.iter().map(|(name, value)| format!("\n  '{name}' = '{value}'"))).join(",");
+    let options = Vec::from_iter(
+        options
+            .iter()
+            .map(|(name, value)| format!("\n  '{name}' = '{value}'")),
+    )
+    .join(",");
     let text = format!(
         "SET 'execution.runtime-mode' = 'streaming';\nSET 'table.exec.iceberg.use-flip27-source' = 'true';\nSELECT * FROM {table} /*+ OPTIONS({options}) */;"
     );
-    report.add(Block::Code { title: "Flink SQL".to_owned(), text }).aside("It starts with this commit.");
+    report
+        .add(Block::Code {
+            title: "Flink SQL".to_owned(),
+            text,
+        })
+        .aside("It starts with this commit.");
     let is_skipped = |kind| matches!(kind, Operation::Overwrite | Operation::Delete);
-    if let skipped @ 1.. =
-        kin.ahead.iter().copied().chain(case.snapshot()).filter(|one| is_skipped(operation(one))).count()
+    if let skipped @ 1.. = kin
+        .ahead
+        .iter()
+        .copied()
+        .chain(case.snapshot())
+        .filter(|one| is_skipped(operation(one)))
+        .count()
     {
         report.warn(format!(
             "Flink streams only appends, and skips overwrites and deletes. From this snapshot on, it would skip {}.",
