@@ -25,7 +25,7 @@ pub(crate) struct HttpClient {
 }
 
 impl HttpClient {
-    pub fn new(tab: Rc<dyn Platform>) -> Rc<Self> {
+    pub(crate) fn new(tab: Rc<dyn Platform>) -> Rc<Self> {
         Rc::new(Self {
             tab,
             clock_offset_ms: Cell::new(0),
@@ -34,16 +34,16 @@ impl HttpClient {
     }
 
     /// By the server's clock, as far as that is known.
-    pub fn now_ms(&self) -> i64 {
+    pub(crate) fn now_ms(&self) -> i64 {
         self.tab.now_ms() + self.clock_offset_ms.get()
     }
 
-    pub fn clock_offset_ms(&self) -> i64 {
+    pub(crate) fn clock_offset_ms(&self) -> i64 {
         self.clock_offset_ms.get()
     }
 
     /// Whether the server's time was news.
-    pub fn set_clock(&self, server_ms: Option<i64>) -> bool {
+    pub(crate) fn set_clock(&self, server_ms: Option<i64>) -> bool {
         let news =
             server_ms.filter(|server_ms| (server_ms - self.now_ms()).abs() > CLOCK_TOLERANCE_MS);
         news.inspect(|server_ms| self.clock_offset_ms.set(server_ms - self.tab.now_ms()))
@@ -51,7 +51,7 @@ impl HttpClient {
     }
 
     /// For a request that is not safe to repeat. After an error, it may still have arrived.
-    pub async fn send_once(&self, request: &HttpRequest) -> Result<HttpResponse> {
+    pub(crate) async fn send_once(&self, request: &HttpRequest) -> Result<HttpResponse> {
         self.tab.send(request).await.map_err(|fault| match fault {
             FetchError::Known(problem) => problem,
             FetchError::NoAnswer => {
@@ -62,7 +62,11 @@ impl HttpClient {
     }
 
     /// The reply may have any status. Every request that comes here must be safe to repeat.
-    pub async fn send(&self, request: &HttpRequest, service: Service) -> Result<HttpResponse> {
+    pub(crate) async fn send(
+        &self,
+        request: &HttpRequest,
+        service: Service,
+    ) -> Result<HttpResponse> {
         let origin = origin_of(&request.url);
         let mut retries = 0;
         loop {

@@ -36,7 +36,7 @@ pub fn parse(text: &str) -> Vec<(String, String)> {
 }
 
 /// One logical line: the key ends at the first `=`, `:` or space that is not escaped.
-pub fn property(line: &str) -> Option<(String, String)> {
+pub(crate) fn property(line: &str) -> Option<(String, String)> {
     let mut is_escaped = false;
     let end = line.find(|one: char| {
         let is_end = !is_escaped && (matches!(one, '=' | ':') || one.is_whitespace());

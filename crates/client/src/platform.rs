@@ -108,7 +108,7 @@ pub struct HttpRequest {
 }
 
 impl HttpRequest {
-    pub fn get(url: impl Into<String>) -> Self {
+    pub(crate) fn get(url: impl Into<String>) -> Self {
         Self {
             url: url.into(),
             ..Self::default()

@@ -46,12 +46,12 @@ impl ResponseHead {
     }
 
     /// Throttling, or a fault of the server.
-    pub fn may_pass(&self) -> bool {
+    pub(crate) fn may_pass(&self) -> bool {
         matches!(self.status, 408 | 429 | 500 | 502..=504 | 520..=524)
     }
 
     /// Whether a write that was answered so may have taken effect all the same.
-    pub fn leaves_doubt(&self) -> bool {
+    pub(crate) fn leaves_doubt(&self) -> bool {
         self.status == 408 || self.status >= 500 && self.status != 501
     }
 

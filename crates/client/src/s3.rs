@@ -58,7 +58,7 @@ pub(crate) struct Validity {
 
 impl Validity {
     /// Dated back, so that a clock that runs fast does no harm.
-    pub fn around(now_ms: i64) -> Self {
+    pub(crate) fn around(now_ms: i64) -> Self {
         Self {
             from_ms: now_ms - 15 * 60 * 1000,
             seconds: 3600,
@@ -77,7 +77,7 @@ pub(crate) struct S3Client {
 }
 
 impl S3Client {
-    pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
+    pub(crate) fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
         let region = Some(settings.get(REGION))
             .filter(|region| !region.is_empty())
             .unwrap_or(DEFAULT_REGION);
@@ -130,33 +130,33 @@ impl S3Client {
         })
     }
 
-    pub fn has_endpoint_path(&self) -> bool {
+    pub(crate) fn has_endpoint_path(&self) -> bool {
         self.endpoint.path() != "/"
     }
 
-    pub fn is_anonymous(&self) -> bool {
+    pub(crate) fn is_anonymous(&self) -> bool {
         self.credentials.is_none()
     }
 
-    pub fn is_temporary(&self) -> bool {
+    pub(crate) fn is_temporary(&self) -> bool {
         self.credentials
             .as_ref()
             .is_some_and(|credentials| credentials.token().is_some())
     }
 
     /// It may be a bearer secret: never show or log it.
-    pub fn url(&self, ask: S3Request, validity: Validity) -> Result<String> {
+    pub(crate) fn url(&self, ask: S3Request, validity: Validity) -> Result<String> {
         Ok(self.by_proxy(self.direct_url(ask, validity)?))
     }
 
-    pub fn by_proxy(&self, url: Url) -> String {
+    pub(crate) fn by_proxy(&self, url: Url) -> String {
         match &self.proxy {
             Some(proxy) => format!("{proxy}{}", &url[Position::BeforePath..]),
             None => url.into(),
         }
     }
 
-    pub fn direct_url(&self, ask: S3Request, validity: Validity) -> Result<Url> {
+    pub(crate) fn direct_url(&self, ask: S3Request, validity: Validity) -> Result<Url> {
         let (bucket, key) = self.bucket(ask.path)?;
         let (lifetime, credentials) = (
             Duration::from_secs(validity.seconds),

@@ -34,7 +34,7 @@ pub(crate) struct SignerClient {
 }
 
 impl SignerClient {
-    pub fn new(client: Rc<HttpClient>, url: &str) -> Self {
+    pub(crate) fn new(client: Rc<HttpClient>, url: &str) -> Self {
         let (waiting, answers) = Default::default();
         Self {
             client,
@@ -45,7 +45,7 @@ impl SignerClient {
         }
     }
 
-    pub async fn url(&self, ask: S3Request<'_>) -> Result<String> {
+    pub(crate) async fn url(&self, ask: S3Request<'_>) -> Result<String> {
         let request = wire(ask);
         if let Some(answer) = self.known(&request) {
             return answer;
@@ -87,7 +87,7 @@ impl SignerClient {
         of(0).0
     }
 
-    pub fn forget(&self, ask: S3Request) {
+    pub(crate) fn forget(&self, ask: S3Request) {
         self.answers.borrow_mut().remove(&wire(ask).to_string());
     }
 

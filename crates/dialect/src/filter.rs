@@ -369,7 +369,10 @@ fn like(pattern: &str, matches: bool) -> Option<Op> {
 }
 
 /// The same for the `ESCAPE` of a condition's syntax. It is also `None` if that is not one character.
-pub fn written_like_pattern(pattern: &str, escape: Option<&ValueWithSpan>) -> Option<String> {
+pub(crate) fn written_like_pattern(
+    pattern: &str,
+    escape: Option<&ValueWithSpan>,
+) -> Option<String> {
     match escape {
         Some(escape) => like_pattern(pattern, Some(escape.clone().into_string()?.parse().ok()?)),
         None => like_pattern(pattern, None),
@@ -420,7 +423,7 @@ impl From<FilterError> for Problem {
 }
 
 /// The comparison that an operator makes, if it is one.
-pub fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
+pub(crate) fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
     Some(match operator {
         BinaryOperator::Lt => Comparison::Lt,
         BinaryOperator::LtEq => Comparison::LtEq,

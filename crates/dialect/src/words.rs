@@ -7,7 +7,7 @@ use crate::syntax;
 use crate::syntax::{Quotes, nesting};
 
 /// Without comments and a last semicolon. Its brackets are balanced, so it can be put in a pair of them.
-pub fn tokens(text: &str) -> Result<Vec<Token>> {
+pub(crate) fn tokens(text: &str) -> Result<Vec<Token>> {
     let read = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::AsTyped);
     let read =
         read.map_err(|error| Problem::bad_input(error.message.to_lowercase()).caused_by(error))?;
@@ -52,27 +52,27 @@ fn is_keyword(token: &Token, keyword: &str) -> bool {
 pub struct TokenCursor<'a>(pub &'a [Token]);
 
 impl<'a> TokenCursor<'a> {
-    pub fn text(self) -> String {
+    pub(crate) fn text(self) -> String {
         String::from_iter(self.0.iter().map(Token::to_string))
             .trim()
             .to_owned()
     }
 
-    pub fn solid(self) -> impl Iterator<Item = &'a Token> {
+    pub(crate) fn solid(self) -> impl Iterator<Item = &'a Token> {
         self.0
             .iter()
             .filter(|token| !matches!(token, Token::Whitespace(_)))
     }
 
-    pub fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.solid().next().is_none()
     }
 
-    pub fn has(self, keyword: &str) -> bool {
+    pub(crate) fn has(self, keyword: &str) -> bool {
         self.0.iter().any(|token| is_keyword(token, keyword))
     }
 
-    pub fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
+    pub(crate) fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
         let place = self
             .0
             .iter()
@@ -84,7 +84,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// `keywords` has spaces between them.
-    pub fn take(&mut self, keywords: &str) -> bool {
+    pub(crate) fn take(&mut self, keywords: &str) -> bool {
         let mut rest = *self;
         let holds = keywords
             .split(' ')
@@ -93,7 +93,7 @@ impl<'a> TokenCursor<'a> {
         holds
     }
 
-    pub fn take_word(&mut self) -> Option<String> {
+    pub(crate) fn take_word(&mut self) -> Option<String> {
         let Token::Word(word) = self.take_if(|token| matches!(token, Token::Word(_)))? else {
             return None;
         };
@@ -104,7 +104,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// Words with dots between them.
-    pub fn take_name(&mut self) -> Option<Vec<String>> {
+    pub(crate) fn take_name(&mut self) -> Option<Vec<String>> {
         let (mut rest, mut levels) = (*self, Vec::new());
         while levels.is_empty() || rest.take_if(|token| *token == Token::Period).is_some() {
             levels.push(rest.take_word()?);
@@ -113,7 +113,7 @@ impl<'a> TokenCursor<'a> {
         Some(levels)
     }
 
-    pub fn take_string(&mut self) -> Option<String> {
+    pub(crate) fn take_string(&mut self) -> Option<String> {
         match self.take_if(|token| matches!(token, Token::SingleQuotedString(_)))? {
             Token::SingleQuotedString(text) => Some(text.replace("''", "'")),
             _ => None,
@@ -121,7 +121,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// What is inside a pair of parentheses.
-    pub fn take_group(&mut self) -> Option<Self> {
+    pub(crate) fn take_group(&mut self) -> Option<Self> {
         let mut rest = *self;
         rest.take_if(|token| *token == Token::LParen)?;
         let (inner, rest) = rest.split_once(|token| *token == Token::RParen)?;
@@ -130,7 +130,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// At the first such token outside all brackets.
-    pub fn split_once(self, wanted: impl Fn(&Token) -> bool) -> Option<(Self, Self)> {
+    pub(crate) fn split_once(self, wanted: impl Fn(&Token) -> bool) -> Option<(Self, Self)> {
         let mut depth = 0;
         let place = self.0.iter().position(|token| {
             let is_outside = depth == 0;
@@ -140,12 +140,12 @@ impl<'a> TokenCursor<'a> {
         Some((Self(&self.0[..place]), Self(&self.0[place + 1..])))
     }
 
-    pub fn split_at_keyword(self, keyword: &str) -> Option<(Self, Self)> {
+    pub(crate) fn split_at_keyword(self, keyword: &str) -> Option<(Self, Self)> {
         self.split_once(|token| is_keyword(token, keyword))
     }
 
     /// Between commas, without the empty ones.
-    pub fn items(mut self) -> Vec<Self> {
+    pub(crate) fn items(mut self) -> Vec<Self> {
         let mut items = Vec::new();
         while let Some((item, rest)) = self.split_once(|token| *token == Token::Comma) {
             items.push(item);
@@ -159,7 +159,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// Without `name.` wherever that begins a column's name.
-    pub fn unqualified(self, name: &str) -> Vec<Token> {
+    pub(crate) fn unqualified(self, name: &str) -> Vec<Token> {
         let (mut kept, mut rest) = (Vec::new(), self.0);
         while let [first, others @ ..] = rest {
             rest = match (first, others) {

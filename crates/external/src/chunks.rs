@@ -32,7 +32,7 @@ pub(crate) struct TextFiles {
 }
 
 impl TextFiles {
-    pub fn new(file_type: FileType, members: Rc<[FolderFile]>, options: CsvOptions) -> Self {
+    pub(crate) fn new(file_type: FileType, members: Rc<[FolderFile]>, options: CsvOptions) -> Self {
         Self {
             file_type,
             members,
@@ -55,7 +55,7 @@ pub(crate) struct TextChunk {
 }
 
 impl TextChunk {
-    pub fn text<'a>(&'a self, members: &'a [FolderFile], rows_before: usize) -> Text<'a> {
+    pub(crate) fn text<'a>(&'a self, members: &'a [FolderFile], rows_before: usize) -> Text<'a> {
         Text {
             location: &members[self.member].location,
             text: &self.text,
@@ -91,7 +91,7 @@ struct OpenTextFile {
 }
 
 impl TextChunks {
-    pub fn of(storage: Arc<dyn Storage>, files: TextFiles) -> Self {
+    pub(crate) fn of(storage: Arc<dyn Storage>, files: TextFiles) -> Self {
         let (all, step) = (files.members.clone(), CHUNK_BYTES as u64);
         let ranges = (0..all.len()).flat_map(move |place| {
             let member = all[place].clone();
@@ -135,7 +135,7 @@ impl TextChunks {
     }
 
     /// Every file has at least one.
-    pub async fn next(&mut self) -> Result<Option<TextChunk>> {
+    pub(crate) async fn next(&mut self) -> Result<Option<TextChunk>> {
         loop {
             if self.block.0.is_empty() {
                 let Some(block) = self.blocks.try_next().await? else {

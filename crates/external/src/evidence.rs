@@ -30,7 +30,7 @@ pub(crate) struct TypeEvidence {
 
 impl TypeEvidence {
     /// Returns the cells' values under the convention that would be chosen if no more cells came.
-    pub fn add(
+    pub(crate) fn add(
         &mut self,
         name: &str,
         cells: &StringArray,
@@ -93,7 +93,7 @@ impl TypeEvidence {
     }
 
     /// `None` for text.
-    pub fn verdict(
+    pub(crate) fn verdict(
         self,
         name: &str,
         wanted: Option<&Type>,

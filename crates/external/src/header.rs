@@ -46,7 +46,7 @@ pub(crate) struct HeaderSample<'a> {
 
 impl HeaderSample<'_> {
     /// Of the row at `place`, if all before it are titles.
-    pub fn role(&self, place: usize) -> RowRole {
+    pub(crate) fn role(&self, place: usize) -> RowRole {
         let row = &self.rows[place];
         let widest = self.rows.iter().map(CsvRecord::filled).max().unwrap_or(0);
         let is_lone = |row: &CsvRecord| widest > 1 && row.filled() == 1;
@@ -100,7 +100,7 @@ impl HeaderSample<'_> {
     }
 
     /// Whether the row at `place` holds values of the same shapes as the rows below it, and so is no header.
-    pub fn is_data(&self, place: usize) -> bool {
+    pub(crate) fn is_data(&self, place: usize) -> bool {
         let row = &self.rows[place];
         let labels = Vec::from_iter(row.texts().filter(|text| !text.is_empty()));
         // Pandas numbers the columns that have no names.

@@ -42,7 +42,7 @@ pub(crate) struct Ambiguity(String);
 
 impl Ambiguity {
     /// `None` if the two readings agree on every value.
-    pub fn of(texts: &[&str], first: &TypedColumn, other: &TypedColumn) -> Option<Self> {
+    pub(crate) fn of(texts: &[&str], first: &TypedColumn, other: &TypedColumn) -> Option<Self> {
         let value = |(primitive, values): &TypedColumn, row: usize| {
             let text = primitive.value_kind().text(&values[row]);
             // A decimal is padded to its column's scale.
@@ -64,7 +64,7 @@ impl Ambiguity {
     }
 
     /// An error if the column has to take a type.
-    pub fn note(&self, name: &str, wanted: Option<&Type>) -> Result<String> {
+    pub(crate) fn note(&self, name: &str, wanted: Option<&Type>) -> Result<String> {
         match wanted {
             None => Ok(format!("The column {name} is read as text, as {}.", self.0)),
             Some(_) => Err(Problem::new(Cause::BadInput, format!("in the column {name}, {}", self.0))

@@ -44,7 +44,7 @@ pub(crate) struct FileStart<'a> {
 impl CsvLayout {
     /// The length of `text` without its last filled row, which may go on or be the last of the file. A stray quote is
     /// left in, so that reading names it.
-    pub fn whole_rows(&self, text: &str, start: usize) -> usize {
+    pub(crate) fn whole_rows(&self, text: &str, start: usize) -> usize {
         let mut length = 0;
         for record in self.dialect.records(text, start) {
             match record.stray_quote {
@@ -60,7 +60,7 @@ impl CsvLayout {
 
 impl<'a> FileStart<'a> {
     /// `None` if more of the file is needed.
-    pub fn layout(&self) -> Result<Option<CsvLayout>> {
+    pub(crate) fn layout(&self) -> Result<Option<CsvLayout>> {
         let mut notes = Vec::new();
         let (start, stated) = self.after_skipped_lines();
         let mut sample = self.best_sample(start, self.options.delimiter.or(stated));

@@ -87,7 +87,7 @@ struct Fractions {
 }
 
 impl CodeEvidence {
-    pub fn add(&mut self, texts: &[&str]) {
+    pub(crate) fn add(&mut self, texts: &[&str]) {
         for text in texts {
             let is_digits =
                 |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
@@ -131,7 +131,7 @@ impl CodeEvidence {
     }
 
     /// One whose spelling a number would lose.
-    pub fn example(&self) -> Option<&str> {
+    pub(crate) fn example(&self) -> Option<&str> {
         let twin = self
             .twins
             .range(1..=LAST_VERSION_TENTH)
@@ -148,7 +148,7 @@ impl CodeEvidence {
     }
 
     /// Two spellings of one number, such as 9.5 and 9.50.
-    pub fn twins(&self) -> Option<[&str; 2]> {
+    pub(crate) fn twins(&self) -> Option<[&str; 2]> {
         let padded = self.twins.values().next()?;
         Some([padded.strip_suffix('0')?, padded])
     }

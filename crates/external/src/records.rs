@@ -40,22 +40,22 @@ pub(crate) struct StrayQuote {
 }
 
 impl CsvRecord<'_> {
-    pub fn texts(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| cell.text.trim())
     }
 
-    pub fn filled(&self) -> usize {
+    pub(crate) fn filled(&self) -> usize {
         self.texts().filter(|text| !text.is_empty()).count()
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.texts().all(str::is_empty)
     }
 }
 
 impl StrayQuote {
     /// Whether the text was written with Spark's default escape.
-    pub fn follows_backslash(self, text: &str) -> bool {
+    pub(crate) fn follows_backslash(self, text: &str) -> bool {
         let cell = &text[self.opening..self.next.map_or(text.len(), |next| next + 1)];
         cell.contains("\\\"")
     }
@@ -63,7 +63,11 @@ impl StrayQuote {
 
 impl CsvDialect {
     /// From the offset `start` on. An empty line is no record.
-    pub fn records(self, text: &str, mut start: usize) -> impl Iterator<Item = CsvRecord<'_>> {
+    pub(crate) fn records(
+        self,
+        text: &str,
+        mut start: usize,
+    ) -> impl Iterator<Item = CsvRecord<'_>> {
         let mut width = 1;
         std::iter::from_fn(move || {
             start += text

@@ -6,7 +6,7 @@ use arrow::datatypes::{DECIMAL256_MAX_PRECISION, i256};
 use icesonde_spec::numeral::Numeral;
 
 /// Ten to the power of `exponent`, if 256 bits hold it.
-pub fn power_of_ten(exponent: u32) -> Option<i256> {
+pub(crate) fn power_of_ten(exponent: u32) -> Option<i256> {
     static POWERS: LazyLock<Vec<i256>> = LazyLock::new(|| {
         (0..=DECIMAL256_MAX_PRECISION)
             .map(|exponent| i256::from(10).wrapping_pow(exponent.into()))
@@ -16,7 +16,7 @@ pub fn power_of_ten(exponent: u32) -> Option<i256> {
 }
 
 /// A half is rounded away from zero.
-pub fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
+pub(crate) fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
     let quotient = dividend.checked_div(divisor)?;
     let remainder = dividend.checked_rem(divisor)?.wrapping_abs();
     if remainder < divisor.wrapping_abs() - remainder {
@@ -26,7 +26,7 @@ pub fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
 }
 
 /// The same number with `more` digits after the point, or rounded to fewer if that is negative.
-pub fn rescale(unscaled: i256, more: i32) -> Option<i256> {
+pub(crate) fn rescale(unscaled: i256, more: i32) -> Option<i256> {
     match power_of_ten(more.unsigned_abs()) {
         _ if more == 0 || unscaled == i256::ZERO => Some(unscaled),
         power if more > 0 => unscaled.checked_mul(power?),
@@ -36,7 +36,7 @@ pub fn rescale(unscaled: i256, more: i32) -> Option<i256> {
 }
 
 /// Reads digits with a sign, a point and an exponent, and rounds them to `scale`.
-pub fn parse(text: &str, scale: u8) -> Option<i256> {
+pub(crate) fn parse(text: &str, scale: u8) -> Option<i256> {
     let numeral = Numeral::parse(text)?;
     let digits = [numeral.whole, numeral.fraction].concat();
     let more = numeral.shift(scale.into());
@@ -57,7 +57,7 @@ pub fn parse(text: &str, scale: u8) -> Option<i256> {
 }
 
 /// With all the digits of its scale, and no exponent.
-pub fn text(unscaled: i256, scale: u8) -> String {
+pub(crate) fn text(unscaled: i256, scale: u8) -> String {
     let scale = usize::from(scale);
     let digits = format!(
         "{:0>width$}",
@@ -73,7 +73,7 @@ pub fn text(unscaled: i256, scale: u8) -> String {
 }
 
 /// The nearest double.
-pub fn to_double(unscaled: i256, scale: u8) -> f64 {
+pub(crate) fn to_double(unscaled: i256, scale: u8) -> f64 {
     /// A double holds these exactly, so their quotient is rounded only once.
     const EXACT_INTEGERS: u128 = 1 << 53;
     const EXACT_POWERS: u8 = 22;

@@ -150,43 +150,43 @@ pub(crate) struct RowArguments<'a> {
 
 impl<'a> RowArguments<'a> {
     /// An argument that the caller left out is a null.
-    pub fn value(&self, place: usize) -> &'a SqlValue {
+    pub(crate) fn value(&self, place: usize) -> &'a SqlValue {
         self.optional(place).unwrap_or(&SqlValue::Null)
     }
 
-    pub fn optional(&self, place: usize) -> Option<&'a SqlValue> {
+    pub(crate) fn optional(&self, place: usize) -> Option<&'a SqlValue> {
         self.values.get(place).copied()
     }
 
-    pub fn type_of(&self, place: usize) -> &'a SqlType {
+    pub(crate) fn type_of(&self, place: usize) -> &'a SqlType {
         self.function
             .parameters
             .get(place)
             .unwrap_or(&SqlType::Unknown)
     }
 
-    pub fn integer(&self, place: usize) -> i128 {
+    pub(crate) fn integer(&self, place: usize) -> i128 {
         self.value(place).integer()
     }
 
-    pub fn double(&self, place: usize) -> f64 {
+    pub(crate) fn double(&self, place: usize) -> f64 {
         self.value(place).double()
     }
 
-    pub fn text(&self, place: usize) -> &'a str {
+    pub(crate) fn text(&self, place: usize) -> &'a str {
         self.value(place).text()
     }
 
-    pub fn bytes(&self, place: usize) -> &'a [u8] {
+    pub(crate) fn bytes(&self, place: usize) -> &'a [u8] {
         self.value(place).bytes()
     }
 
-    pub fn list(&self, place: usize) -> &'a [SqlValue] {
+    pub(crate) fn list(&self, place: usize) -> &'a [SqlValue] {
         self.value(place).list()
     }
 
     /// Refuses to build a value of this size.
-    pub fn check_size(&self, bytes: i128) -> Result<()> {
+    pub(crate) fn check_size(&self, bytes: i128) -> Result<()> {
         if bytes > MAX_RESULT_BYTES as i128 {
             Err(too_large(self.function.name))
         } else {

@@ -6,7 +6,7 @@ use crate::decimal::power_of_ten;
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
-pub fn out_of_range(data_type: &SqlType) -> Problem {
+pub(crate) fn out_of_range(data_type: &SqlType) -> Problem {
     let problem = Problem::new(
         Cause::BadInput,
         format!("a value overflows the type {data_type}"),
@@ -22,13 +22,13 @@ pub fn out_of_range(data_type: &SqlType) -> Problem {
     }
 }
 
-pub fn division_by_zero() -> Problem {
+pub(crate) fn division_by_zero() -> Problem {
     Problem::new(Cause::BadInput, "it divides by zero")
         .remedy("Divide by nullif(x, 0) to get a null there.")
 }
 
 /// Fails for an integer or a decimal that its type cannot hold.
-pub fn check_range(value: &SqlValue, data_type: &SqlType) -> Result<()> {
+pub(crate) fn check_range(value: &SqlValue, data_type: &SqlType) -> Result<()> {
     let has_at_most = |digits: u8| {
         power_of_ten(digits.into()).is_some_and(|limit| value.unscaled().wrapping_abs() < limit)
     };
@@ -49,7 +49,7 @@ pub fn check_range(value: &SqlValue, data_type: &SqlType) -> Result<()> {
 }
 
 /// Reads what Java's `Double.parseDouble` does, but for hexadecimal. A real is rounded once.
-pub fn parse_float(text: &str, data_type: &SqlType) -> Option<f64> {
+pub(crate) fn parse_float(text: &str, data_type: &SqlType) -> Option<f64> {
     let text = text.trim_matches(|character| character <= ' ');
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let text = match unsigned {
@@ -67,7 +67,7 @@ pub fn parse_float(text: &str, data_type: &SqlType) -> Option<f64> {
 }
 
 /// As Trino casts it to text: `1.5E0`. A real gets at most seven digits.
-pub fn scientific_text(number: f64, data_type: &SqlType) -> String {
+pub(crate) fn scientific_text(number: f64, data_type: &SqlType) -> String {
     if number == 0.0 {
         return if number.is_sign_negative() {
             "-0E0"
@@ -84,7 +84,7 @@ pub fn scientific_text(number: f64, data_type: &SqlType) -> String {
 }
 
 /// As Java's `toString` writes it, and so as it stands in Trino's JSON: `1.5`, or `1.5E10`.
-pub fn java_text(number: f64, data_type: &SqlType) -> String {
+pub(crate) fn java_text(number: f64, data_type: &SqlType) -> String {
     let is_plain = number == 0.0 || (1e-3..1e7).contains(&number.abs());
     match (is_plain, data_type) {
         (true, SqlType::Real) => format!("{:?}", number as f32),

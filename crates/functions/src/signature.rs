@@ -20,7 +20,7 @@ pub(crate) struct Signature {
 type Variables = HashMap<&'static str, SqlType>;
 
 impl Signature {
-    pub fn parse(text: &'static str) -> Self {
+    pub(crate) fn parse(text: &'static str) -> Self {
         let (call, result) = text.split_once(" -> ").unwrap_or((text, ""));
         let parts = TypeNameParts::of(call);
         Self {
@@ -31,7 +31,7 @@ impl Signature {
     }
 
     /// The types of the parameters and of the result, if it takes such arguments.
-    pub fn bind(&self, arguments: &[&SqlType]) -> Option<(Vec<SqlType>, SqlType)> {
+    pub(crate) fn bind(&self, arguments: &[&SqlType]) -> Option<(Vec<SqlType>, SqlType)> {
         let mut patterns = self.parameters.clone();
         if let [.., repeated, "..."] = self.parameters[..] {
             patterns.pop();

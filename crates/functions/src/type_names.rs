@@ -23,7 +23,7 @@ pub(crate) struct TypeNameParts<'a> {
 
 impl<'a> TypeNameParts<'a> {
     /// Spark's angle brackets serve as well as round ones.
-    pub fn of(text: &'a str) -> Self {
+    pub(crate) fn of(text: &'a str) -> Self {
         let mut parts = Self {
             name: text.trim(),
             arguments: Vec::new(),

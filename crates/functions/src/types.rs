@@ -77,7 +77,7 @@ impl SqlType {
     }
 
     /// The digits of an integer type's largest value, and `None` for other types.
-    pub fn integer_digits(&self) -> Option<u8> {
+    pub(crate) fn integer_digits(&self) -> Option<u8> {
         match self {
             Self::Tinyint => Some(3),
             Self::Smallint => Some(5),

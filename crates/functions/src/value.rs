@@ -33,7 +33,7 @@ impl SqlValue {
     }
 
     /// Whether it is `TRUE`, and so neither false nor null.
-    pub fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         matches!(self, Self::Boolean(true))
     }
 
@@ -74,7 +74,7 @@ impl SqlValue {
     }
 
     /// The bytes of a binary value, or those of a text in UTF-8.
-    pub fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         if let Self::Binary(bytes) = self {
             bytes
         } else {
@@ -83,7 +83,7 @@ impl SqlValue {
     }
 
     /// An array's elements or a row's fields.
-    pub fn list(&self) -> &[Self] {
+    pub(crate) fn list(&self) -> &[Self] {
         if let Self::List(elements) = self {
             elements
         } else {
@@ -92,7 +92,7 @@ impl SqlValue {
     }
 
     /// A map's keys with their values.
-    pub fn entries(&self) -> &[(Self, Self)] {
+    pub(crate) fn entries(&self) -> &[(Self, Self)] {
         if let Self::Map(entries) = self {
             entries
         } else {
@@ -101,7 +101,7 @@ impl SqlValue {
     }
 
     /// A map's value for `key`.
-    pub fn get(&self, key: &Self) -> Option<&Self> {
+    pub(crate) fn get(&self, key: &Self) -> Option<&Self> {
         self.entries()
             .iter()
             .find(|(own, _)| own == key)
@@ -122,7 +122,7 @@ impl SqlValue {
     }
 
     /// SQL's `=`, which is unknown if it depends on a null.
-    pub fn equals(&self, other: &Self) -> Option<bool> {
+    pub(crate) fn equals(&self, other: &Self) -> Option<bool> {
         match (self, other) {
             (Self::Null, _) | (_, Self::Null) => None,
             (Self::List(own), Self::List(others)) if own.len() == others.len() => {

@@ -122,7 +122,7 @@ impl AmoroSettings {
     }
 
     /// The classes keep their shares of it.
-    pub fn with_target(self, target: Option<u64>) -> Self {
+    pub(crate) fn with_target(self, target: Option<u64>) -> Self {
         let Some(target) = target.filter(|target| *target > 0) else {
             return self;
         };

@@ -155,7 +155,7 @@ impl BinPackPlanner {
     }
 
     /// The rows of `kept_specs` stay in their partitions, where Iceberg's planner would move them to the current spec.
-    pub fn plan_keeping<'a>(
+    pub(crate) fn plan_keeping<'a>(
         &self,
         case: &SnapshotContext,
         partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
@@ -264,7 +264,7 @@ impl BinPackPlanner {
     }
 
     /// How many files a group of this size becomes.
-    pub fn outputs(&self, bytes: u64) -> u64 {
+    pub(crate) fn outputs(&self, bytes: u64) -> u64 {
         let (whole, target) = (bytes / self.target, self.target as f64);
         let roll_size = target + (self.max_size as f64 - target) / 2.0;
         let is_spread = whole > 0

@@ -70,7 +70,7 @@ fn job_of(snapshot: &Snapshot) -> Option<StreamingJob<'_>> {
 }
 
 /// Of every branch. A job that has ended, or that a later run of the same sink has replaced, needs none.
-pub fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
+pub(crate) fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
     let branches = metadata
         .refs
         .values()

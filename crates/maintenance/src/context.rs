@@ -198,7 +198,7 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// The entries that list a live file again.
-    pub fn repeated(&self) -> &[EntryId] {
+    pub(crate) fn repeated(&self) -> &[EntryId] {
         self.repeated
             .get_or_init(|| icesonde_table::duplicates::repeated(&self.live))
     }

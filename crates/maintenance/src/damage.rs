@@ -6,7 +6,7 @@ use icesonde_table::parallel_reads::is_damage;
 use crate::context::SnapshotContext;
 
 /// The first fault that only a restored file or a rollback mends, among all that has been read of the snapshot.
-pub fn first_damage(case: &SnapshotContext) -> Option<Problem> {
+pub(crate) fn first_damage(case: &SnapshotContext) -> Option<Problem> {
     let broken = |what: &str, file: &str| {
         Problem::new(Cause::Refused, format!("the snapshot {what}")).in_file(file)
     };

@@ -63,7 +63,7 @@ impl PartitionDeleteCost {
 }
 
 impl DeleteCosts {
-    pub fn new(live: Arc<LiveFiles>) -> Result<Self> {
+    pub(crate) fn new(live: Arc<LiveFiles>) -> Result<Self> {
         let (index, mut sum) = (index(&live)?, [0, 0]);
         let after = index.files().iter().map(|place| {
             let (manifest, entry) = live.entry(*place);

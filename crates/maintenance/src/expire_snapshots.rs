@@ -14,8 +14,8 @@ use crate::checkpoints::last_checkpoints;
 use crate::context::SnapshotContext;
 
 const ICEBERG_AGE_MS: i64 = 5 * DAY_MS;
-pub const MAX_AGE: &str = "history.expire.max-snapshot-age-ms";
-pub const MIN_COUNT: &str = "history.expire.min-snapshots-to-keep";
+pub(crate) const MAX_AGE: &str = "history.expire.max-snapshot-age-ms";
+pub(crate) const MIN_COUNT: &str = "history.expire.min-snapshots-to-keep";
 
 #[derive(Default)]
 pub struct FreedStorage {

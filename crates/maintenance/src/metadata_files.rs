@@ -3,12 +3,12 @@
 use icesonde_core::parent;
 use icesonde_table::table::Table;
 
-pub fn is_metadata_file(name: &str) -> bool {
+pub(crate) fn is_metadata_file(name: &str) -> bool {
     name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz")
 }
 
 /// The number that a metadata file's name starts with.
-pub fn version(path: &str) -> Option<u64> {
+pub(crate) fn version(path: &str) -> Option<u64> {
     icesonde_core::file_name(path)
         .trim_start_matches('v')
         .split(['.', '-'])

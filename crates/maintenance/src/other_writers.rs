@@ -3,7 +3,7 @@
 use icesonde_spec::metadata::TableMetadata;
 
 /// Whether a job deletes rows by key, as Flink's upserts do. Its deletes reach only files of the spec that it writes in.
-pub fn takes_equality_deletes(metadata: &TableMetadata) -> bool {
+pub(crate) fn takes_equality_deletes(metadata: &TableMetadata) -> bool {
     let counts = ["added-equality-deletes", "total-equality-deletes"];
     metadata
         .properties
@@ -16,7 +16,7 @@ pub fn takes_equality_deletes(metadata: &TableMetadata) -> bool {
 }
 
 /// Whether a job replaces whole partitions, as Spark's dynamic `INSERT OVERWRITE` does.
-pub fn takes_partition_overwrites(metadata: &TableMetadata) -> bool {
+pub(crate) fn takes_partition_overwrites(metadata: &TableMetadata) -> bool {
     metadata
         .snapshots()
         .iter()

@@ -34,7 +34,7 @@ fn common_prefix(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// The eight bytes from `start`, padded with zeros.
-pub fn word(bytes: &[u8], start: usize) -> u64 {
+pub(crate) fn word(bytes: &[u8], start: usize) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|place| {
         bytes.get(start + place).copied().unwrap_or(0)
     }))
@@ -86,7 +86,7 @@ pub fn part_of([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
 }
 
 /// `count` of the items, evenly through their weights. A heavy one comes several times.
-pub fn by_weight<T>(
+pub(crate) fn by_weight<T>(
     items: &[T],
     weight: impl Fn(&T) -> u64,
     count: u64,

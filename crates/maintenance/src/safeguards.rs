@@ -74,7 +74,7 @@ pub fn against_rewrite(case: &SnapshotContext) -> Option<Problem> {
 }
 
 /// Whether it lies in the table's location, or in a folder that the table writes to.
-pub fn owns(metadata: &TableMetadata, path: &str) -> bool {
+pub(crate) fn owns(metadata: &TableMetadata, path: &str) -> bool {
     let folders = FOLDER_PROPERTIES
         .iter()
         .filter_map(|name| metadata.properties.get(*name));
@@ -136,7 +136,7 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
 }
 
 /// A list or a manifest that cannot be read, or may not be whole.
-pub fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
+pub(crate) fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let reachable = &account.inventory.reachable;
     let short = reachable.short_list.map(|place| {
         Problem::new(

@@ -41,7 +41,7 @@ fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum)
 }
 
 /// `None` for fewer than two row groups.
-pub fn are_in_order(
+pub(crate) fn are_in_order(
     field: &SortField,
     kind: ValueKind,
     row_groups: Vec<[Datum; 2]>,

@@ -89,7 +89,7 @@ pub fn guard_ms(asked_ms: Option<i64>) -> Result<i64> {
 }
 
 /// Nessie shows one commit of one branch, and marks the metadata that it serves or writes.
-pub fn is_in_nessie(case: &SnapshotContext) -> bool {
+pub(crate) fn is_in_nessie(case: &SnapshotContext) -> bool {
     case.subject.is_in_nessie
         || case
             .table

@@ -113,7 +113,7 @@ impl<S> GridQuery<S> {
     }
 
     /// The same sort and search, of another source.
-    pub fn of<Other>(self, source: Other) -> GridQuery<Other> {
+    pub(crate) fn of<Other>(self, source: Other) -> GridQuery<Other> {
         GridQuery {
             source,
             sort: self.sort,

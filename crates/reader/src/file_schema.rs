@@ -34,7 +34,7 @@ enum FileFieldShape {
 }
 
 impl FileField {
-    pub fn new(name: &str, id: Option<i32>, children: Vec<Self>) -> Self {
+    pub(crate) fn new(name: &str, id: Option<i32>, children: Vec<Self>) -> Self {
         Self {
             name: name.to_owned(),
             id,
@@ -46,7 +46,7 @@ impl FileField {
         }
     }
 
-    pub fn list(name: &str, id: Option<i32>, element: Self) -> Self {
+    pub(crate) fn list(name: &str, id: Option<i32>, element: Self) -> Self {
         Self {
             shape: FileFieldShape::List,
             ..Self::new(
@@ -60,7 +60,7 @@ impl FileField {
         }
     }
 
-    pub fn map(name: &str, id: Option<i32>, key: Self, value: Self) -> Self {
+    pub(crate) fn map(name: &str, id: Option<i32>, key: Self, value: Self) -> Self {
         let pair = vec![
             Self {
                 name: "key".to_owned(),
@@ -78,7 +78,7 @@ impl FileField {
     }
 
     /// Numbers the leaves of a file's top-level fields, and maps their names.
-    pub fn identify(mut fields: Vec<Self>, ids: &FieldIds) -> Result<Vec<Self>> {
+    pub(crate) fn identify(mut fields: Vec<Self>, ids: &FieldIds) -> Result<Vec<Self>> {
         fn visit(
             fields: &mut [FileField],
             mapping: &[MappedField],
@@ -130,7 +130,7 @@ impl FileField {
     }
 
     /// The path of a column whose values no field of `schema` reads, though the table has not dropped it or left it out.
-    pub fn first_unmapped(fields: &[Self], schema: &Schema) -> Option<String> {
+    pub(crate) fn first_unmapped(fields: &[Self], schema: &Schema) -> Option<String> {
         fn among(fields: &[FileField], wanted: &[NestedField], schema: &Schema) -> Option<String> {
             fields.iter().enumerate().find_map(|(place, one)| {
                 let Some(id) = one.id.or(one.mapped_id) else {
@@ -168,7 +168,7 @@ impl FileField {
     }
 
     /// The leaf of each primitive, by field id.
-    pub fn leaf_of(fields: &[Self]) -> HashMap<i32, usize> {
+    pub(crate) fn leaf_of(fields: &[Self]) -> HashMap<i32, usize> {
         let of_field = |field: &Self| match field.children.is_empty() {
             true => HashMap::from_iter(
                 field
@@ -182,7 +182,7 @@ impl FileField {
     }
 
     /// Whether it is nested in the same way, whatever its primitives are.
-    pub fn is_shaped_like(&self, wanted: &Type) -> bool {
+    pub(crate) fn is_shaped_like(&self, wanted: &Type) -> bool {
         match wanted {
             Type::List(_) => self.shape == FileFieldShape::List,
             Type::Map(_) => self.shape == FileFieldShape::Map,
@@ -194,7 +194,7 @@ impl FileField {
     }
 
     /// The fewest leaves that tell where this field is null.
-    pub fn least_leaves(&self) -> Vec<usize> {
+    pub(crate) fn least_leaves(&self) -> Vec<usize> {
         match &self.children[..] {
             [] => vec![self.leaves.start],
             [first, ..] if self.shape != FileFieldShape::Map => first.least_leaves(),
@@ -203,7 +203,7 @@ impl FileField {
     }
 
     /// What a reader returns when it is asked for `leaves`, which are sorted.
-    pub fn narrowed(fields: &[Self], leaves: &[usize]) -> Vec<Self> {
+    pub(crate) fn narrowed(fields: &[Self], leaves: &[usize]) -> Vec<Self> {
         let kept = fields.iter().filter(|field| field.has_any(leaves));
         kept.map(|field| Self {
             children: Self::narrowed(&field.children, leaves),
@@ -212,7 +212,7 @@ impl FileField {
         .collect()
     }
 
-    pub fn has_any(&self, leaves: &[usize]) -> bool {
+    pub(crate) fn has_any(&self, leaves: &[usize]) -> bool {
         leaves
             .get(leaves.partition_point(|leaf| *leaf < self.leaves.start))
             .is_some_and(|leaf| self.leaves.contains(leaf))

@@ -24,7 +24,7 @@ pub(crate) enum Scalar<'a> {
 impl Scalar<'_> {
     /// Appends it to a key. No value of a type is the start of another.
     #[inline]
-    pub fn write(value: Option<Self>, key: &mut Vec<u8>) {
+    pub(crate) fn write(value: Option<Self>, key: &mut Vec<u8>) {
         key.push(value.is_some().into());
         match value {
             None => {}
@@ -41,7 +41,7 @@ impl Scalar<'_> {
 
     /// As [`Datum::sql_cmp`].
     #[inline]
-    pub fn sql_cmp(self, other: &Datum) -> Option<Ordering> {
+    pub(crate) fn sql_cmp(self, other: &Datum) -> Option<Ordering> {
         match (self, other) {
             (Self::Boolean(own), Datum::Boolean(other)) => Some(own.cmp(other)),
             (Self::Long(own), Datum::Long(other)) => Some(own.cmp(other)),

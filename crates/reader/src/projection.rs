@@ -39,7 +39,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub fn new(
+    pub(crate) fn new(
         ReadRequest {
             columns: wanted,
             constants,
@@ -128,7 +128,7 @@ impl Projection {
     }
 
     /// `columns` are the top-level fields of the `stored` that this was made with.
-    pub fn apply(
+    pub(crate) fn apply(
         &self,
         wanted: &[NestedField],
         columns: &[ArrayRef],

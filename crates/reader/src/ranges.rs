@@ -25,7 +25,7 @@ pub(crate) struct RangedFile {
 }
 
 impl RangedFile {
-    pub async fn open(
+    pub(crate) async fn open(
         storage: Arc<dyn Storage>,
         location: &str,
         recorded_size: Option<u64>,
@@ -41,12 +41,12 @@ impl RangedFile {
         })
     }
 
-    pub async fn read_one(&self, range: Range<u64>) -> Result<Bytes> {
+    pub(crate) async fn read_one(&self, range: Range<u64>) -> Result<Bytes> {
         Ok(self.read(&[range]).await?.pop().unwrap_or_default())
     }
 
     /// In the order asked. The ranges come from the file, and may be wrong.
-    pub async fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    pub(crate) async fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         if ranges
             .iter()
             .any(|range| range.start > range.end || range.end > self.size)

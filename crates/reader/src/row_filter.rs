@@ -12,12 +12,12 @@ use crate::leaf::{LeafColumn, Scalar};
 pub(crate) struct RowFilter(Predicate);
 
 impl RowFilter {
-    pub fn new(predicate: &Predicate) -> Self {
+    pub(crate) fn new(predicate: &Predicate) -> Self {
         Self(prepared(predicate))
     }
 
     /// The rows that pass. A test on a column that `leaf` lacks passes them all.
-    pub fn passing<'a>(
+    pub(crate) fn passing<'a>(
         &self,
         leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
         rows: usize,

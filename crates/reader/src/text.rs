@@ -113,7 +113,7 @@ pub fn write_json_string(text: &str, out: &mut String) {
 }
 
 /// Numbers keep every digit. NaN and the infinities become strings, and so do a map's keys.
-pub fn write_json(array: &dyn Array, row: usize, out: &mut String) {
+pub(crate) fn write_json(array: &dyn Array, row: usize, out: &mut String) {
     let list = |items: ArrayRef, out: &mut String| {
         write_joined(['[', ']'], items.len(), out, &|item, out| {
             write_json(&items, item, out)

@@ -19,7 +19,7 @@ use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
 
-pub async fn plan(
+pub(crate) async fn plan(
     table: &Arc<Table>,
     [from, to]: [Option<SnapshotId>; 2],
     scan: Rc<Scan>,

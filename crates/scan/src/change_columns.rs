@@ -5,11 +5,11 @@ use icesonde_reader::row_difference::DifferenceSide;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 /// With the id that the spec reserves for it.
-pub fn type_field() -> NestedField {
+pub(crate) fn type_field() -> NestedField {
     NestedField::optional(2_147_483_543, CHANGE_TYPE, PrimitiveType::String)
 }
 
-pub fn label(side: DifferenceSide) -> &'static str {
+pub(crate) fn label(side: DifferenceSide) -> &'static str {
     if side == DifferenceSide::Gone {
         "DELETE"
     } else {
@@ -17,7 +17,7 @@ pub fn label(side: DifferenceSide) -> &'static str {
     }
 }
 
-pub fn changed_field() -> NestedField {
+pub(crate) fn changed_field() -> NestedField {
     let name = NestedField::optional(-2, "element", PrimitiveType::String);
     NestedField::optional(-1, CHANGED_COLUMNS, Type::List(name.into()))
 }

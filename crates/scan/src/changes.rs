@@ -72,7 +72,7 @@ impl Only {
 }
 
 /// `scan` selects from `stored` and this relation's own columns. With a `key`, updates are paired.
-pub async fn plan(
+pub(crate) async fn plan(
     table: &Arc<Table>,
     ids: [Option<SnapshotId>; 2],
     scan: Scan,

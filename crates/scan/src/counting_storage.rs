@@ -15,14 +15,14 @@ pub struct CountingStorage {
 }
 
 impl CountingStorage {
-    pub fn new(inner: Arc<dyn Storage>) -> Self {
+    pub(crate) fn new(inner: Arc<dyn Storage>) -> Self {
         Self {
             inner,
             files_and_bytes: Mutex::default(),
         }
     }
 
-    pub fn reads(&self) -> ReadTotals {
+    pub(crate) fn reads(&self) -> ReadTotals {
         let (files, bytes) = &*lock(&self.files_and_bytes);
         ReadTotals {
             files: files.len() as u64,

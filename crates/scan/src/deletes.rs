@@ -23,7 +23,7 @@ pub struct DeleteFiles {
 }
 
 impl DeleteFiles {
-    pub fn get(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<Rc<DeleteFile>> {
+    pub(crate) fn get(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<Rc<DeleteFile>> {
         if let Some(known) = self.files.get(&place) {
             return Ok(known.clone());
         }
@@ -105,7 +105,7 @@ fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
 
 impl SnapshotFiles {
     /// The task that reads a data file with its deletes applied.
-    pub fn task(&self, place: EntryId, loaded: &mut DeleteFiles) -> Result<FileTask> {
+    pub(crate) fn task(&self, place: EntryId, loaded: &mut DeleteFiles) -> Result<FileTask> {
         let deletes = self
             .deletes_of(place)?
             .into_iter()

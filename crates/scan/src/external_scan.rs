@@ -13,15 +13,15 @@ use icesonde_spec::value::Value;
 
 use crate::planned_scan::PlannedScan;
 
-pub fn reserved_fields() -> Vec<NestedField> {
+pub(crate) fn reserved_fields() -> Vec<NestedField> {
     row_place_fields().into()
 }
 
-pub fn field_ids(files: &ExternalTable) -> FieldIds {
+pub(crate) fn field_ids(files: &ExternalTable) -> FieldIds {
     FieldIds::ByName(name_mapping::of_fields(&files.fields[..files.stored]))
 }
 
-pub fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
+pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
     let might_match = |place: &usize| {
         let stats = |test: &FieldTest| match table.files[*place].folder_values.get(&test.field_id) {
             Some(Value::Primitive(value)) => FieldStats::of_value(Some(value)),

@@ -52,7 +52,7 @@ pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
 }
 
 /// SQL that holds for this row's value of the column. `None` if `rows` lack it, or it cannot be compared exactly.
-pub fn equality(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
+pub(crate) fn equality(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
     let dialect = EngineDialect(Engine::Trino);
     let (kind, name) = (field.field_type.value_kind(), dialect.name(&field.name));
     let is_exact = matches!(

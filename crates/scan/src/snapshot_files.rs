@@ -31,7 +31,7 @@ pub struct SnapshotFiles {
 }
 
 impl SnapshotFiles {
-    pub fn new(
+    pub(crate) fn new(
         table: &Arc<Table>,
         snapshot: Option<SnapshotId>,
         listed: &[ManifestFile],
@@ -62,7 +62,7 @@ impl SnapshotFiles {
     }
 
     /// Those that might match, in the manifests that are `wanted`.
-    pub async fn read(
+    pub(crate) async fn read(
         table: &Arc<Table>,
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
@@ -74,7 +74,7 @@ impl SnapshotFiles {
         Self::new(table, snapshot, &listed, live, data)
     }
 
-    pub fn reads(&self, places: impl IntoIterator<Item = EntryId>) -> ReadTotals {
+    pub(crate) fn reads(&self, places: impl IntoIterator<Item = EntryId>) -> ReadTotals {
         let size = |place: EntryId| self.live.entry(place).0.content_size(place.entry as usize);
         places
             .into_iter()
@@ -85,12 +85,12 @@ impl SnapshotFiles {
             .sum()
     }
 
-    pub fn record_count(&self, place: EntryId) -> Option<u64> {
+    pub(crate) fn record_count(&self, place: EntryId) -> Option<u64> {
         let (manifest, entry) = self.live.entry(place);
         manifest.record_count(entry)
     }
 
-    pub fn deletes_of(&self, place: EntryId) -> Result<Vec<EntryId>> {
+    pub(crate) fn deletes_of(&self, place: EntryId) -> Result<Vec<EntryId>> {
         let runs = applying(&self.deletes, &self.live, place)?.runs();
         Ok(runs
             .into_iter()
@@ -99,7 +99,7 @@ impl SnapshotFiles {
             .collect())
     }
 
-    pub fn deletes_of_all<'a>(
+    pub(crate) fn deletes_of_all<'a>(
         &self,
         data: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
@@ -114,7 +114,7 @@ impl SnapshotFiles {
             .collect())
     }
 
-    pub fn first_row_id(&self, place: EntryId) -> Option<i64> {
+    pub(crate) fn first_row_id(&self, place: EntryId) -> Option<i64> {
         self.first_row_ids[place.manifest as usize]
             .get(place.entry as usize)
             .copied()
@@ -122,7 +122,7 @@ impl SnapshotFiles {
     }
 
     /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
-    pub fn most_read(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
+    pub(crate) fn most_read(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
         let needs_no_column = scan
             .columns
             .iter()
@@ -148,7 +148,7 @@ impl SnapshotFiles {
         ))
     }
 
-    pub fn repeated(&self) -> Option<String> {
+    pub(crate) fn repeated(&self) -> Option<String> {
         let mut seen = HashSet::new();
         let path = self
             .data
@@ -161,7 +161,7 @@ impl SnapshotFiles {
         ))
     }
 
-    pub fn location(&self, place: EntryId) -> Result<String> {
+    pub(crate) fn location(&self, place: EntryId) -> Result<String> {
         let (manifest, entry) = self.live.entry(place);
         match manifest.is_encrypted(entry) {
             true => Err(Problem::new(Cause::Unsupported, "the file is encrypted")
@@ -170,7 +170,7 @@ impl SnapshotFiles {
         }
     }
 
-    pub fn data_file(&self, place: EntryId) -> Result<DataFile> {
+    pub(crate) fn data_file(&self, place: EntryId) -> Result<DataFile> {
         let ((manifest, entry), location) = (self.live.entry(place), self.location(place)?);
         let encoding = match manifest.file_format[entry] {
             FileFormat::Parquet => FileEncoding::Parquet,
@@ -221,7 +221,7 @@ impl SnapshotFiles {
     }
 
     /// Without its deletes.
-    pub fn bare_task(&self, place: EntryId) -> Result<FileTask> {
+    pub(crate) fn bare_task(&self, place: EntryId) -> Result<FileTask> {
         let (manifest, entry) = self.live.entry(place);
         Ok(FileTask {
             file: self.data_file(place)?,

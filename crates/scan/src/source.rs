@@ -41,7 +41,7 @@ pub struct OpenedSource {
     pub earlier: Option<SnapshotId>,
 }
 
-pub fn of_files(files: ExternalTable) -> OpenedSource {
+pub(crate) fn of_files(files: ExternalTable) -> OpenedSource {
     let (fields, notes) = (files.fields.clone(), files.notes.clone());
     OpenedSource {
         rows: RowOrigin::Files(Rc::new(files)),
@@ -53,7 +53,7 @@ pub fn of_files(files: ExternalTable) -> OpenedSource {
 }
 
 /// `settings` are the arguments of `read_csv`.
-pub async fn of_csv(
+pub(crate) async fn of_csv(
     storage: Arc<dyn Storage>,
     location: &str,
     settings: &[(String, String)],
@@ -69,7 +69,7 @@ pub async fn of_csv(
     ))
 }
 
-pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
+pub(crate) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
         Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
@@ -154,7 +154,7 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> 
 
 impl ScanSource {
     /// The columns that a filter may name: those that files hold, or that follow from a row's place.
-    pub fn filtered_schema(&self) -> Rc<Schema> {
+    pub(crate) fn filtered_schema(&self) -> Rc<Schema> {
         match &self.rows {
             RowOrigin::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
             RowOrigin::Trace(.., own) => Rc::new(Schema::of(
@@ -167,7 +167,7 @@ impl ScanSource {
 
 impl RowOrigin {
     /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
-    pub fn key_names(&self) -> Vec<String> {
+    pub(crate) fn key_names(&self) -> Vec<String> {
         let Self::Changes(.., own) = self else {
             return Vec::new();
         };
@@ -183,7 +183,7 @@ impl RowOrigin {
     }
 
     /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
-    pub fn narrowing(&self, asked: ScanFilter) -> ScanFilter {
+    pub(crate) fn narrowing(&self, asked: ScanFilter) -> ScanFilter {
         match (self, asked) {
             (Self::Changes(.., own), ScanFilter::Hints(_)) if !own.key.is_empty() => {
                 ScanFilter::Hints(Vec::new())
@@ -193,7 +193,7 @@ impl RowOrigin {
     }
 }
 
-pub fn inexact(parts: &[String]) -> Problem {
+pub(crate) fn inexact(parts: &[String]) -> Problem {
     Problem::new(
         Cause::BadInput,
         format!("a trace cannot apply {}", parts.join("; ")),

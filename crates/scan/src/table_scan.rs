@@ -20,14 +20,14 @@ use crate::deletes::DeleteFiles;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
-pub fn reserved_fields() -> Vec<NestedField> {
+pub(crate) fn reserved_fields() -> Vec<NestedField> {
     row_place_fields()
         .into_iter()
         .chain(table_row_fields())
         .collect()
 }
 
-pub fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
+pub(crate) fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
     Pruner::of_filter(
         table,
         predicate::BoundFilter {
@@ -37,7 +37,7 @@ pub fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
     )
 }
 
-pub async fn plan(
+pub(crate) async fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     scan: Rc<Scan>,

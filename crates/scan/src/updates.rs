@@ -19,7 +19,7 @@ use crate::change_columns::label;
 use crate::row_buffer::{EXPORT_STEP, RowBuffer};
 
 /// Each column of the key, as a top-level field that is narrowed to it.
-pub fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
+pub(crate) fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
     let named = |name: &String| {
         let all = schema.flatten();
         let fitting = Vec::from_iter(
@@ -51,7 +51,7 @@ pub fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
 }
 
 /// Equal for rows with the same key.
-pub fn keys(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
+pub(crate) fn keys(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
     fn narrowed(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
         match (column.data_type(), field.field_type.children()) {
             (DataType::Struct(_), [only]) => {
@@ -67,7 +67,7 @@ pub fn keys(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
 }
 
 /// For each row of `batch`, the columns in which it differs from its partner, or null if it has none.
-pub fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> ArrayRef {
+pub(crate) fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> ArrayRef {
     let values = Vec::from_iter(
         batch
             .columns()
@@ -88,7 +88,7 @@ pub fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> Array
 }
 
 /// The columns of `fields`, then the kind of change and the changed columns. All rows are held until the last has come.
-pub fn paired(
+pub(crate) fn paired(
     rows: LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>>,
     fields: Vec<NestedField>,
     key: Vec<NestedField>,

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The most that a metadata file, an Avro block or a Puffin footer may unpack to.
 const MAX_UNPACKED_BYTES: usize = 512 << 20;
 
-pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     unpack("gzip", MultiGzDecoder::new(packed), &mut bytes).map(|()| bytes)
 }

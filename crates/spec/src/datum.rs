@@ -62,7 +62,7 @@ impl Datum {
     }
 
     /// As few bytes of big-endian two's complement as hold it.
-    pub fn decimal_bytes(unscaled: i128) -> Vec<u8> {
+    pub(crate) fn decimal_bytes(unscaled: i128) -> Vec<u8> {
         let sign_bits = if unscaled < 0 {
             unscaled.leading_ones()
         } else {

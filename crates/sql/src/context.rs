@@ -10,10 +10,10 @@ use icesonde_functions::UTC;
 use crate::optimizer::physical_rules;
 
 /// For sorts, joins and groups. A worker has 4 GiB at most, and DataFusion does not count all that it uses.
-pub const MEMORY_LIMIT_BYTES: usize = 1 << 30;
+pub(crate) const MEMORY_LIMIT_BYTES: usize = 1 << 30;
 
 /// The state for one query, whose start is the time that `now()` gives.
-pub fn session() -> Result<SessionState> {
+pub(crate) fn session() -> Result<SessionState> {
     let mut config = SessionConfig::new().with_target_partitions(1);
     let options = config.options_mut();
     options.execution.time_zone = Some(UTC.to_owned());

@@ -9,12 +9,12 @@ use icesonde_core::{Cause, Problem};
 use crate::context::MEMORY_LIMIT_BYTES;
 
 /// The problem of ours that the error carries.
-pub fn problem_in(error: &DataFusionError) -> Option<&Problem> {
+pub(crate) fn problem_in(error: &DataFusionError) -> Option<&Problem> {
     let mut sources = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
     sources.find_map(|source| source.downcast_ref::<Problem>())
 }
 
-pub fn explain(error: DataFusionError) -> Problem {
+pub(crate) fn explain(error: DataFusionError) -> Problem {
     if let Some(problem) = problem_in(&error) {
         return problem.clone();
     }

@@ -27,14 +27,14 @@ pub struct TextResult {
 
 impl TextResult {
     /// A row for each line, as a cell of the grid shows only one.
-    pub fn of_lines(title: &'static str, text: &str) -> Self {
+    pub(crate) fn of_lines(title: &'static str, text: &str) -> Self {
         Self {
             titles: vec![title],
             rows: text.lines().map(|line| vec![line.to_owned()]).collect(),
         }
     }
 
-    pub fn arrays(&self) -> Vec<ArrayRef> {
+    pub(crate) fn arrays(&self) -> Vec<ArrayRef> {
         let column = |place: usize| {
             Arc::new(StringArray::from_iter_values(
                 self.rows.iter().map(|row| &row[place]),
@@ -45,7 +45,7 @@ impl TextResult {
 }
 
 /// `table` is the one that the statement names.
-pub async fn answer(
+pub(crate) async fn answer(
     query: &ParsedQuery,
     table: Option<&OpenedTable>,
     run: &QueryRun,
@@ -192,7 +192,7 @@ fn create_table(opened: &OpenedTable) -> Result<String> {
 }
 
 /// A plan that has run, with a line for each step and the rows that it gave.
-pub fn with_row_counts(plan: &dyn ExecutionPlan, depth: usize) -> String {
+pub(crate) fn with_row_counts(plan: &dyn ExecutionPlan, depth: usize) -> String {
     let step = DisplayableExecutionPlan::new(plan).one_line().to_string();
     let rows = plan
         .metrics()

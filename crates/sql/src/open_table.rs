@@ -30,7 +30,7 @@ pub struct OpenedTable {
     pub definition: Option<TableDescription>,
 }
 
-pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
+pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
     let ResolvedName { session, target } = page::resolve(&used.name).await?;
     let relation = relation(used, &target).await?;
     let described = page::ask(

@@ -29,7 +29,7 @@ use datafusion::physical_plan::limit::GlobalLimitExec;
 
 use crate::execution::{ForgetConstants, with_short_circuits};
 
-pub fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
+pub(crate) fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
     // Joins are put in order once, while they have no keys. That rule gives all of them one way to compare nulls.
     let rules: Vec<Arc<dyn OptimizerRule + Send + Sync>> = vec![
         Arc::new(EliminateCrossJoin::new()),
@@ -49,7 +49,7 @@ pub fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<LogicalPlan> 
 }
 
 /// These choose a join's sides and add the sorts that a plan needs. None moves a filter or a limit.
-pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
+pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     vec![
         Arc::new(OutputRequirements::new_add_mode()),
         Arc::new(AggregateStatistics::new()),
@@ -63,7 +63,7 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
 }
 
 /// A filter gathers a whole batch of rows before it gives any. Under a limit, it is to stop once it has enough.
-pub fn with_limited_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+pub(crate) fn with_limited_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
     let limit_filter = |node: Arc<dyn ExecutionPlan>| {
         let limited = node.downcast_ref::<GlobalLimitExec>().and_then(|limit| {
             let filter = Some(limit.input()).filter(|input| input.is::<FilterExec>())?;

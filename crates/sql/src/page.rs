@@ -18,11 +18,11 @@ thread_local! {
     static CALLS: PendingCalls<Vec<u8>> = PendingCalls::default();
 }
 
-pub fn connect(outbox: Outbox) {
+pub(crate) fn connect(outbox: Outbox) {
     OUTBOX.set(Some(outbox));
 }
 
-pub fn send(message: &FromWorker, payload: &[u8]) {
+pub(crate) fn send(message: &FromWorker, payload: &[u8]) {
     OUTBOX.with_borrow(|outbox| {
         if let Some(outbox) = outbox {
             outbox(message, payload);
@@ -30,11 +30,11 @@ pub fn send(message: &FromWorker, payload: &[u8]) {
     });
 }
 
-pub fn new_id() -> u32 {
+pub(crate) fn new_id() -> u32 {
     CALLS.with(PendingCalls::new_id)
 }
 
-pub fn deliver(id: u32, reply: Vec<u8>) {
+pub(crate) fn deliver(id: u32, reply: Vec<u8>) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 
@@ -46,7 +46,7 @@ fn call(call: SqlCall, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> 
 }
 
 /// The scanner starts on it at once.
-pub fn ask<Q: Question + Into<ScannerRequest>>(
+pub(crate) fn ask<Q: Question + Into<ScannerRequest>>(
     session: SessionId,
     question: Q,
 ) -> impl Future<Output = Result<Q::Answer>> {
@@ -57,19 +57,19 @@ pub fn ask<Q: Question + Into<ScannerRequest>>(
     async { decode(&reply.await?)? }
 }
 
-pub async fn resolve(name: &[String]) -> Result<ResolvedName> {
+pub(crate) async fn resolve(name: &[String]) -> Result<ResolvedName> {
     decode(&call(SqlCall::Resolve(name.to_vec()), &[]).await?)?
 }
 
-pub async fn list(listed: NamesRequest) -> Result<NamesResponse> {
+pub(crate) async fn list(listed: NamesRequest) -> Result<NamesResponse> {
     decode(&call(SqlCall::List(listed), &[]).await?)?
 }
 
-pub async fn begin(planned: ReadTotals, handoff: EngineQueries) -> Result<()> {
+pub(crate) async fn begin(planned: ReadTotals, handoff: EngineQueries) -> Result<()> {
     decode(&call(SqlCall::Begin { planned, handoff }, &[]).await?)?
 }
 
-pub fn report(filled: ResultProgress) {
+pub(crate) fn report(filled: ResultProgress) {
     send(
         &FromWorker::Call {
             id: new_id(),

@@ -14,7 +14,7 @@ use crate::execution::called;
 /// Rules nothing out, even under NOT.
 const UNKNOWN: &str = "unknown()";
 
-pub fn condition(expr: &Expr) -> String {
+pub(crate) fn condition(expr: &Expr) -> String {
     known(expr).unwrap_or_else(|| UNKNOWN.to_owned())
 }
 

@@ -36,7 +36,7 @@ fn explained(error: DataFusionError) -> SqlError {
 }
 
 /// Returns the notes for the user.
-pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
+pub(crate) async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
     let result = Output {
         session,
         run: QueryRun::new(run),
@@ -147,7 +147,7 @@ async fn plan(
 }
 
 /// The instant that an expression gives, as text in UTC. It is empty for a null.
-pub async fn time_of(expression: &str) -> Result<String> {
+pub(crate) async fn time_of(expression: &str) -> Result<String> {
     let query = ParsedQuery::parse(&format!(
         "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
     ))?;

@@ -47,18 +47,18 @@ pub struct QueryRun {
 }
 
 impl QueryRun {
-    pub fn new(id: u32) -> Self {
+    pub(crate) fn new(id: u32) -> Self {
         Self {
             id,
             tally: Arc::default(),
         }
     }
 
-    pub fn tally(&self) -> MutexGuard<'_, ScanTotals> {
+    pub(crate) fn tally(&self) -> MutexGuard<'_, ScanTotals> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn report(&self) {
+    pub(crate) fn report(&self) {
         let tally = self.tally();
         page::report(ResultProgress {
             rows: tally.result_rows,

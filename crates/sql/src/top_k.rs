@@ -15,7 +15,7 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 use crate::table::RemoteScan;
 
 /// Only the outermost sort, which runs once, and only straight over a scan, whose columns then have the same names.
-pub fn connect(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
+pub(crate) fn connect(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
     let sort = below(plan, |node| {
         node.is::<ProjectionExec>() || node.is::<GlobalLimitExec>()
     });
@@ -42,7 +42,7 @@ fn below(
 }
 
 /// The sort's present condition. It has no NOT, so TRUE stands safely for a part that is not understood.
-pub fn condition(expr: &Arc<dyn PhysicalExpr>) -> Expr {
+pub(crate) fn condition(expr: &Arc<dyn PhysicalExpr>) -> Expr {
     known(expr).unwrap_or(lit(true))
 }
 

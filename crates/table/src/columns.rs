@@ -17,7 +17,7 @@ pub struct KnownColumn {
 }
 
 impl KnownColumns {
-    pub fn new(metadata: &TableMetadata) -> Self {
+    pub(crate) fn new(metadata: &TableMetadata) -> Self {
         let mut known = HashMap::new();
         // Delete files and row lineage have metrics too.
         for field in position_delete_fields()

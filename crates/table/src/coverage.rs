@@ -25,7 +25,7 @@ impl Table {
         }
     }
 
-    pub fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
+    pub(crate) fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
         self.store
             .ready(file, Pruner::metrics_for(pruner, file))
             .is_some()

@@ -78,7 +78,7 @@ impl LiveFiles {
         }
     }
 
-    pub fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
+    pub(crate) fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
         let coverage = Coverage {
             manifests: Some(manifests.len() as u32),
             read: manifests.len() as u32,

@@ -43,7 +43,7 @@ pub fn is_within_limit(list: &[ManifestFile]) -> bool {
 }
 
 /// For work that cannot do with a part.
-pub fn check(needed: &[ManifestFile]) -> Result<()> {
+pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
     if is_within_limit(needed) {
         return Ok(());
     }
@@ -52,7 +52,7 @@ pub fn check(needed: &[ManifestFile]) -> Result<()> {
         .remedy("Filter by a partition column, so that fewer manifests can match."))
 }
 
-pub fn choose<'a>(
+pub(crate) fn choose<'a>(
     list: &'a [ManifestFile],
     pruner: Option<&Pruner>,
     allows_sample: bool,

@@ -25,7 +25,7 @@ pub struct ManifestTask {
 }
 
 impl ManifestTask {
-    pub fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
+    pub(crate) fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
         Self {
             inherited: file.into(),
             metrics_for,
@@ -82,7 +82,7 @@ struct CacheState {
 }
 
 impl ManifestCache {
-    pub fn new(index: PartitionIndex) -> Self {
+    pub(crate) fn new(index: PartitionIndex) -> Self {
         let state = CacheState {
             done: HashMap::new(),
             under_way: HashMap::new(),
@@ -116,7 +116,7 @@ impl ManifestCache {
 
     /// Joins a read that is under way, tries again one that failed, and reads again for metrics that it lacks.
     /// `read` is told whether it is that last kind.
-    pub async fn get(
+    pub(crate) async fn get(
         &self,
         file: &ManifestFile,
         metrics_for: &[i32],
@@ -191,7 +191,7 @@ impl ManifestCache {
     }
 
     /// For the start of a load.
-    pub fn hold(&self, files: &[&ManifestFile]) {
+    pub(crate) fn hold(&self, files: &[&ManifestFile]) {
         let mut state = lock(&self.state);
         state.held.swap(0, 1);
         state.held[0] = files
@@ -203,7 +203,7 @@ impl ManifestCache {
     }
 
     /// Like [`Self::hold`], and lets all others go.
-    pub fn hold_only(&self, files: &[&ManifestFile]) {
+    pub(crate) fn hold_only(&self, files: &[&ManifestFile]) {
         self.hold(files);
         let mut state = lock(&self.state);
         state.held[1].clear();
@@ -240,7 +240,7 @@ impl CacheState {
 }
 
 /// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does no harm.
-pub fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
+pub(crate) fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
     let Some(recorded) = file
         .manifest_length
         .filter(|recorded| manifest.length < *recorded)

@@ -58,7 +58,7 @@ pub struct PartitionIndex {
 }
 
 impl PartitionIndex {
-    pub fn new(metadata: &TableMetadata, columns: &KnownColumns) -> Self {
+    pub(crate) fn new(metadata: &TableMetadata, columns: &KnownColumns) -> Self {
         let layouts = metadata.partition_specs.iter().map(|spec| {
             let live = spec
                 .fields
@@ -89,7 +89,7 @@ impl PartitionIndex {
     }
 
     /// Takes the manifest's tuples and renumbers its `partition` column to the table's ids.
-    pub fn adopt(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
+    pub(crate) fn adopt(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
         let stored = &manifest.partition_fields;
         let layout = self
             .partitions
@@ -245,7 +245,7 @@ impl Partitions {
     }
 
     /// Whether each partition is selected.
-    pub fn matching(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
+    pub(crate) fn matching(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
         let unfit =
             |detail| Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.");
         let fields = self.fields(selection.spec_id);

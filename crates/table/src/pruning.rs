@@ -112,7 +112,7 @@ impl Pruner {
     }
 
     /// The columns whose metrics must be decoded to judge this manifest's files.
-    pub fn metrics_for<'a>(pruner: Option<&'a Self>, file: &ManifestFile) -> &'a [i32] {
+    pub(crate) fn metrics_for<'a>(pruner: Option<&'a Self>, file: &ManifestFile) -> &'a [i32] {
         let judges =
             |pruner: &&Self| file.content == ManifestContent::Data && pruner.keeps_manifest(file);
         pruner

@@ -232,7 +232,7 @@ impl Table {
     }
 
     /// With its file's size. It is not kept, so a walk through history displaces nothing.
-    pub async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
+    pub(crate) async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
             let neither = || {

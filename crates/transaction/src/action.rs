@@ -144,7 +144,7 @@ pub type Plan = Planned<Effect>;
 
 impl Action {
     /// Whether it changes a table's metadata, and not only the catalog's names.
-    pub fn needs_table(&self) -> bool {
+    pub(crate) fn needs_table(&self) -> bool {
         !matches!(
             self,
             Self::CreateNamespace(_)
@@ -160,7 +160,7 @@ impl Action {
     }
 
     /// Plans it for one version of the table. It reads what it must, and writes nothing.
-    pub async fn plan(
+    pub(crate) async fn plan(
         &self,
         setting: ActionContext<'_>,
         base: Option<&BaseVersion>,

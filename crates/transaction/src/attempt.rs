@@ -32,7 +32,7 @@ pub enum CommitEvidence {
 
 impl CommitEvidence {
     /// Whether no other writer could have left it.
-    pub fn is_proof(&self) -> bool {
+    pub(crate) fn is_proof(&self) -> bool {
         match self {
             Self::File { .. } => true,
             Self::Effects { updates, .. } => updates
@@ -43,7 +43,7 @@ impl CommitEvidence {
     }
 
     /// Another writer's table of the same name is not ours.
-    pub fn creates(&self) -> bool {
+    pub(crate) fn creates(&self) -> bool {
         matches!(self, Self::Tables(all) if all.iter().all(|(_, exists)| *exists))
     }
 }

@@ -25,7 +25,7 @@ pub struct BaseVersion {
     clock_offset_ms: i64,
 }
 
-pub fn no_table(name: &[String]) -> Problem {
+pub(crate) fn no_table(name: &[String]) -> Problem {
     Problem::new(
         Cause::NotFound,
         format!("the catalog has no table {}", dotted(name)),
@@ -33,7 +33,7 @@ pub fn no_table(name: &[String]) -> Problem {
     .remedy("Check the name. It may have been renamed or dropped.")
 }
 
-pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
+pub(crate) fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
     let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
         Cause::Unsupported
     } else {
@@ -45,7 +45,7 @@ pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
 }
 
 impl BaseVersion {
-    pub async fn at(
+    pub(crate) async fn at(
         lake: &WriteEnv,
         mut head: TablePointer,
         paths: &PathResolution,
@@ -108,11 +108,11 @@ impl BaseVersion {
     }
 
     /// The first version of a table that no catalog has yet.
-    pub fn unpublished(lake: &WriteEnv, file: &[u8]) -> Result<Self> {
+    pub(crate) fn unpublished(lake: &WriteEnv, file: &[u8]) -> Result<Self> {
         Self::unstored(lake, file, None)
     }
 
-    pub fn unpublished_next(&self, lake: &WriteEnv, document: &RawObject) -> Result<Self> {
+    pub(crate) fn unpublished_next(&self, lake: &WriteEnv, document: &RawObject) -> Result<Self> {
         Self::unstored(lake, document.text().as_bytes(), Some(&self.version))
     }
 
@@ -134,7 +134,7 @@ impl BaseVersion {
         })
     }
 
-    pub fn is_unpublished(&self) -> bool {
+    pub(crate) fn is_unpublished(&self) -> bool {
         self.head.location.is_empty()
     }
 
@@ -142,7 +142,7 @@ impl BaseVersion {
         self.version.metadata()
     }
 
-    pub fn moved_refusal(&self) -> Option<Problem> {
+    pub(crate) fn moved_refusal(&self) -> Option<Problem> {
         self.version.is_moved().then(|| {
             let detail = format!(
                 "the table is read as moved, and its files are recorded under {}",
@@ -153,12 +153,12 @@ impl BaseVersion {
     }
 
     /// By the server's clock where this computer's is far off.
-    pub fn now_ms(&self, lake: &WriteEnv) -> i64 {
+    pub(crate) fn now_ms(&self, lake: &WriteEnv) -> i64 {
         lake.catalog_io.now_ms() + self.clock_offset_ms
     }
 
     /// Later than all that the table records, as engines refuse logs that run backwards.
-    pub fn next_time_ms(&self, lake: &WriteEnv) -> i64 {
+    pub(crate) fn next_time_ms(&self, lake: &WriteEnv) -> i64 {
         let metadata = self.metadata();
         let last = metadata
             .last_updated_ms
@@ -178,17 +178,17 @@ impl BaseVersion {
             .ok_or_else(|| self.lacks("its default partition spec"))
     }
 
-    pub fn spec_with_id(&self, id: i32) -> Result<&PartitionSpec> {
+    pub(crate) fn spec_with_id(&self, id: i32) -> Result<&PartitionSpec> {
         self.metadata()
             .partition_spec(id)
             .ok_or_else(|| self.lacks(&format!("its partition spec {id}")))
     }
 
-    pub fn lacks(&self, what: &str) -> Problem {
+    pub(crate) fn lacks(&self, what: &str) -> Problem {
         Problem::new(Cause::Corrupt, format!("it lacks {what}")).in_file(self.version.location())
     }
 
-    pub fn schema_object(&self) -> Result<RawObject> {
+    pub(crate) fn schema_object(&self) -> Result<RawObject> {
         let id = self.metadata().current_schema_id;
         let all: Vec<RawObject> = self.document.get("schemas")?.unwrap_or_default();
         let current = all
@@ -200,7 +200,7 @@ impl BaseVersion {
     }
 
     /// The counters are the highest of what is recorded and what is in use, so that no id is given twice.
-    pub fn last_column_id(&self) -> Result<i32> {
+    pub(crate) fn last_column_id(&self) -> Result<i32> {
         let used = self
             .metadata()
             .schemas
@@ -213,7 +213,7 @@ impl BaseVersion {
             .unwrap_or(0))
     }
 
-    pub fn last_partition_id(&self) -> Result<i32> {
+    pub(crate) fn last_partition_id(&self) -> Result<i32> {
         let used = self
             .metadata()
             .partition_specs
@@ -225,7 +225,7 @@ impl BaseVersion {
             .fold(999, i32::max))
     }
 
-    pub fn last_sequence_number(&self) -> Result<i64> {
+    pub(crate) fn last_sequence_number(&self) -> Result<i64> {
         let used = self
             .metadata()
             .snapshots()
@@ -238,7 +238,7 @@ impl BaseVersion {
     }
 }
 
-pub fn metadata_folder(metadata: &TableMetadata) -> String {
+pub(crate) fn metadata_folder(metadata: &TableMetadata) -> String {
     match metadata.properties.get("write.metadata.path") {
         Some(path) => path.trim_end_matches('/').to_owned(),
         None => format!("{}/metadata", metadata.location.trim_end_matches('/')),

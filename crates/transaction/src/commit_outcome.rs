@@ -31,7 +31,7 @@ pub enum CommitOutcome {
 
 /// Even a refusal is checked: a browser sends a request again by itself when a kept connection closes, and the second
 /// then loses to the first. After an error, `written` is empty if it is certain that nothing has landed.
-pub async fn settle(
+pub(crate) async fn settle(
     lake: &WriteEnv,
     catalog: &dyn CatalogOperations,
     attempt: Result<CommitAttempt>,
@@ -81,7 +81,7 @@ pub async fn settle(
     }
 }
 
-pub async fn look(
+pub(crate) async fn look(
     lake: &WriteEnv,
     catalog: &dyn CatalogOperations,
     trace: &CommitEvidence,

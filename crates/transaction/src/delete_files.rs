@@ -21,7 +21,7 @@ const MAX_ROUNDS: usize = 3;
 const BY_HAND: &str = "Download the list, and delete by hand what you are sure of.";
 
 /// With the store's time, if it shows it.
-pub async fn take_stock(
+pub(crate) async fn take_stock(
     setting: ActionContext<'_>,
     base: &BaseVersion,
     guard_ms: i64,
@@ -59,7 +59,7 @@ pub struct DeletedFiles {
 }
 
 /// Deletes the leftovers, unless any check has a doubt.
-pub async fn delete(
+pub(crate) async fn delete(
     setting: ActionContext<'_>,
     planned: &BaseVersion,
     leftovers: &FilesToDelete,
@@ -116,7 +116,7 @@ pub async fn delete(
 }
 
 /// Whether these objects of the table's folder may be deleted.
-pub async fn check(
+pub(crate) async fn check(
     setting: ActionContext<'_>,
     base: &BaseVersion,
     stock: &StorageInventory,

@@ -17,7 +17,7 @@ use crate::write_env::{UncommittedFiles, WriteEnv};
 const USUAL_PREVIOUS_VERSIONS: usize = 100;
 
 /// Stores the version that follows `base`, and gives its location.
-pub async fn write_next(
+pub(crate) async fn write_next(
     lake: &WriteEnv,
     base: &BaseVersion,
     updates: &[MetadataUpdate],
@@ -41,7 +41,7 @@ pub async fn write_next(
 }
 
 /// It is read back first, so a file that lacks the `updates` is never stored.
-pub async fn write(
+pub(crate) async fn write(
     lake: &WriteEnv,
     document: &RawObject,
     number: u64,
@@ -79,7 +79,11 @@ pub async fn write(
         .map(|()| location)
 }
 
-pub fn next(base: &BaseVersion, updates: &[MetadataUpdate], now_ms: i64) -> Result<RawObject> {
+pub(crate) fn next(
+    base: &BaseVersion,
+    updates: &[MetadataUpdate],
+    now_ms: i64,
+) -> Result<RawObject> {
     let mut document = RawObject::clone(&base.document);
     for update in updates {
         // A new snapshot and its entry in the log have one time.

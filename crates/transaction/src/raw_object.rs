@@ -18,58 +18,58 @@ fn unfit(error: serde_json::Error) -> Problem {
     )
 }
 
-pub fn convert<T: DeserializeOwned>(json: &impl Serialize) -> Result<T> {
+pub(crate) fn convert<T: DeserializeOwned>(json: &impl Serialize) -> Result<T> {
     serde_json::from_str(&serde_json::to_string(json).map_err(unfit)?).map_err(unfit)
 }
 
 impl RawObject {
-    pub fn parse(text: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self> {
         serde_json::from_slice(text).map_err(unfit)
     }
 
-    pub fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         // Only a map whose keys are no strings can fail.
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    pub fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|raw| raw.get() != "null")
     }
 
-    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         self.0.get(key).map_or(Ok(None), |raw| {
             serde_json::from_str(raw.get()).map_err(unfit)
         })
     }
 
-    pub fn is(&self, key: &str, number: impl Into<i128>) -> bool {
+    pub(crate) fn is(&self, key: &str, number: impl Into<i128>) -> bool {
         self.get(key).ok().flatten() == Some(number.into())
     }
 
-    pub fn set(&mut self, key: &str, value: impl Serialize) {
+    pub(crate) fn set(&mut self, key: &str, value: impl Serialize) {
         self.0
             .insert(key.to_owned(), to_raw_value(&value).unwrap_or_default());
     }
 
     #[must_use]
-    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
+    pub(crate) fn with(mut self, key: &str, value: impl Serialize) -> Self {
         self.set(key, value);
         self
     }
 
     #[must_use]
-    pub fn with_any(self, key: &str, value: Option<impl Serialize>) -> Self {
+    pub(crate) fn with_any(self, key: &str, value: Option<impl Serialize>) -> Self {
         value
             .into_iter()
             .fold(self, |object, value| object.with(key, value))
     }
 
-    pub fn remove(&mut self, key: &str) {
+    pub(crate) fn remove(&mut self, key: &str) {
         self.0.shift_remove(key);
     }
 
     /// A member that is missing or null starts out empty.
-    pub fn edit<T: DeserializeOwned + Serialize + Default>(
+    pub(crate) fn edit<T: DeserializeOwned + Serialize + Default>(
         &mut self,
         key: &str,
         change: impl FnOnce(&mut T) -> Result<()>,
@@ -80,7 +80,7 @@ impl RawObject {
         Ok(())
     }
 
-    pub fn push(&mut self, key: &str, item: Self) -> Result<()> {
+    pub(crate) fn push(&mut self, key: &str, item: Self) -> Result<()> {
         let mut items: Vec<Self> = self.get(key)?.unwrap_or_default();
         items.push(item);
         self.set(key, items);

@@ -16,7 +16,7 @@ use crate::catalog::folders::{holds, shares_folder};
 use crate::context::ActionContext;
 
 /// `doomed` are objects of `stock`, which is that of the setting's table.
-pub async fn check(
+pub(crate) async fn check(
     setting: ActionContext<'_>,
     stock: &StorageInventory,
     doomed: &[&ListedFile],

@@ -25,7 +25,7 @@ use crate::write_env::{UncommittedFiles, WriteEnv};
 const ENTRIES_PER_MANIFEST: usize = 8000;
 
 /// One that only removes whole files.
-pub async fn write_removal(
+pub(crate) async fn write_removal(
     lake: &WriteEnv,
     base: &BaseVersion,
     manifests: &[FilteredManifest],
@@ -54,7 +54,7 @@ pub async fn write_removal(
 }
 
 /// An error if the edit does not hold on `base`.
-pub async fn write_edit(
+pub(crate) async fn write_edit(
     lake: &WriteEnv,
     base: &BaseVersion,
     edit: &SnapshotUpdate,
@@ -221,7 +221,7 @@ async fn write_added(
     Ok(rows)
 }
 
-pub fn manifest_writer(
+pub(crate) fn manifest_writer(
     base: &BaseVersion,
     spec_id: i32,
     content: ManifestContent,
@@ -235,7 +235,7 @@ pub fn manifest_writer(
         .map_err(|error| unreadable(base.version.location(), error))
 }
 
-pub async fn store_manifest(
+pub(crate) async fn store_manifest(
     lake: &WriteEnv,
     base: &BaseVersion,
     writer: &ManifestWriter<'_>,
@@ -290,7 +290,11 @@ fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
 }
 
 /// It keeps the branch's own settings.
-pub fn moved_branch(base: &BaseVersion, name: &str, id: SnapshotId) -> Result<MetadataUpdate> {
+pub(crate) fn moved_branch(
+    base: &BaseVersion,
+    name: &str,
+    id: SnapshotId,
+) -> Result<MetadataUpdate> {
     let old: Option<RawObject> = base
         .document
         .get::<RawObject>("refs")?

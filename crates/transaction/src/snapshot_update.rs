@@ -23,7 +23,7 @@ pub enum SnapshotOperation {
 }
 
 impl SnapshotOperation {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["append", "overwrite", "delete", "replace"][self as usize]
     }
 }
@@ -80,7 +80,7 @@ fn key(contents: &SnapshotContents, place: EntryId) -> (&str, Option<u64>) {
 }
 
 /// Those that `dangling` has or that apply to a `settled` data file, and that no other data file needs.
-pub fn spent_deletes(
+pub(crate) fn spent_deletes(
     contents: &SnapshotContents,
     settled: &HashSet<EntryId>,
     dangling: &[EntryId],
@@ -100,7 +100,7 @@ pub fn spent_deletes(
 }
 
 impl SnapshotUpdate {
-    pub fn new(base: &BaseVersion) -> Self {
+    pub(crate) fn new(base: &BaseVersion) -> Self {
         Self {
             format_version: base.metadata().format_version,
             ..Self::default()
@@ -108,7 +108,7 @@ impl SnapshotUpdate {
     }
 
     /// That of its new data files, if they do not inherit their commit's.
-    pub fn data_sequence_number(&self, base: &BaseVersion) -> Option<i64> {
+    pub(crate) fn data_sequence_number(&self, base: &BaseVersion) -> Option<i64> {
         let Some((start, ConflictCheck::Files { .. })) = &self.start else {
             return None;
         };
@@ -116,7 +116,7 @@ impl SnapshotUpdate {
     }
 
     /// The data and delete files of `head`, the contents of `base`, that go. An error if the edit no longer holds.
-    pub async fn removals(
+    pub(crate) async fn removals(
         &self,
         base: &BaseVersion,
         head: &SnapshotContents,

@@ -55,7 +55,7 @@ impl SummaryCounts {
     }
 }
 
-pub fn summary(
+pub(crate) fn summary(
     manifests: &[FilteredManifest],
     edit: &SnapshotUpdate,
     changed_partitions: usize,

@@ -18,7 +18,7 @@ pub struct TablePointer {
 }
 
 impl TablePointer {
-    pub fn at(location: &str) -> Self {
+    pub(crate) fn at(location: &str) -> Self {
         Self {
             location: location.to_owned(),
             ..Self::default()

@@ -55,18 +55,18 @@ impl TableVersion {
         &self.table.location
     }
 
-    pub fn file(&self) -> &[u8] {
+    pub(crate) fn file(&self) -> &[u8] {
         &self.table.file
     }
 
     /// Also if it is read through a prefix map.
-    pub fn is_moved(&self) -> bool {
+    pub(crate) fn is_moved(&self) -> bool {
         let is_mapped = |path: &str| matches!(&self.table.paths, PathResolution::MayHaveMoved(map) if map.mapped(path).is_some());
         self.table.is_moved || is_mapped(&self.metadata().location) || is_mapped(self.location())
     }
 
     /// By an id, a ref or a time.
-    pub fn snapshot_at(&self, at: &str) -> Result<Option<SnapshotId>> {
+    pub(crate) fn snapshot_at(&self, at: &str) -> Result<Option<SnapshotId>> {
         Ok(icesonde_table::pin::pin(&self.table, Some(at))?.snapshot)
     }
 
@@ -80,7 +80,7 @@ impl TableVersion {
         SnapshotContents::read(&self.table, self.metadata().current_snapshot_id).await
     }
 
-    pub async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
+    pub(crate) async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
         let Some(id) = self.metadata().current_snapshot_id else {
             return Ok(());
         };
@@ -104,13 +104,13 @@ impl TableVersion {
         }
     }
 
-    pub fn target_size(&self) -> u64 {
+    pub(crate) fn target_size(&self) -> u64 {
         target_size(&self.table, FileKind::Data).0
     }
 
     /// The columns that a snapshot's equality deletes match on. Only its delete manifests are read. If they cannot be,
     /// a summary that counts none will do.
-    pub async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
+    pub(crate) async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
         let pruner = Pruner::of_everything(&self.table);
         let stated = snapshot.and_then(|id| {
             self.metadata()
@@ -141,7 +141,7 @@ impl TableVersion {
     }
 
     /// What a job that writes this table would do wrong under another partition spec, as a clause.
-    pub async fn danger_of_new_spec(&self) -> Result<Option<&'static str>> {
+    pub(crate) async fn danger_of_new_spec(&self) -> Result<Option<&'static str>> {
         let has_equality_deletes = !self
             .equality_ids(self.metadata().current_snapshot_id)
             .await?
@@ -153,19 +153,19 @@ impl TableVersion {
     }
 
     /// The older specs whose rows must stay in their partitions, so that a running job's deletes still reach them.
-    pub fn specs_to_keep(&self, contents: &SnapshotContents) -> Vec<i32> {
+    pub(crate) fn specs_to_keep(&self, contents: &SnapshotContents) -> Vec<i32> {
         other_writers::specs_to_keep(self.metadata(), contents.spec_of_last_equality_delete())
     }
 
     /// Every file that any snapshot needs.
-    pub async fn all_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
+    pub(crate) async fn all_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
         let reachable = Reachability::read(&self.table, progress).await?;
         reachable.whole()?;
         Ok(reachable.objects.into_keys().map(String::from).collect())
     }
 
     /// The data and delete files of the current snapshot.
-    pub async fn live_files(&self) -> Result<Vec<String>> {
+    pub(crate) async fn live_files(&self) -> Result<Vec<String>> {
         let pruner = Pruner::of_everything(&self.table);
         let (_, live) = self
             .table
@@ -190,7 +190,7 @@ impl TableVersion {
     }
 
     /// What reads its history and its listing, and keeps them.
-    pub fn surveyor(&self) -> &Collector {
+    pub(crate) fn surveyor(&self) -> &Collector {
         &self.surveyor
     }
 

@@ -45,7 +45,7 @@ pub struct TableFiles {
 }
 
 impl TableFiles {
-    pub fn of(contents: &SnapshotContents) -> Self {
+    pub(crate) fn of(contents: &SnapshotContents) -> Self {
         Self {
             data: contents.amount(contents.data()),
             delete_files: contents.deletes().len() as u64,

@@ -58,20 +58,20 @@ impl Default for MemoryLimits {
 pub struct UncommittedFiles(RefCell<Vec<(String, Option<String>)>>);
 
 impl UncommittedFiles {
-    pub fn note(&self, location: &str, upload: Option<&String>) {
+    pub(crate) fn note(&self, location: &str, upload: Option<&String>) {
         self.0
             .borrow_mut()
             .push((location.to_owned(), upload.cloned()));
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }
 }
 
 impl WriteEnv {
     /// `location` must have a random part.
-    pub async fn put_new(
+    pub(crate) async fn put_new(
         &self,
         location: &str,
         bytes: Vec<u8>,
@@ -93,7 +93,7 @@ impl WriteEnv {
     }
 
     /// Only once the attempt has certainly failed. What cannot be deleted is left as an orphan.
-    pub async fn discard(&self, written: &UncommittedFiles) {
+    pub(crate) async fn discard(&self, written: &UncommittedFiles) {
         let removals =
             stream::iter(written.0.take().into_iter().rev()).map(async |(location, upload)| {
                 if let Some(id) = upload {

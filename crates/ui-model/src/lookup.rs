@@ -74,7 +74,7 @@ impl<'a> NameCandidate<'a> {
 }
 
 impl<'a> NameLookup<'a> {
-    pub async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
+    pub(crate) async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
         for reading in names::readings(name, self.catalog) {
             let mut all = self.candidates(&reading).await?;
             if all.len() > 1 {

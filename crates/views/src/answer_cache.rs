@@ -12,27 +12,27 @@ const KEPT: Capacity = Capacity::entries(4);
 pub(crate) struct AnswerCache<K, V>(Mutex<Cache<K, V>>);
 
 impl<K: Hash + Eq + Clone, V: Clone> AnswerCache<K, V> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(Mutex::new(Cache::new(KEPT)))
     }
 
-    pub async fn get(&self, key: K, make: impl Future<Output = Result<V>>) -> Result<V> {
+    pub(crate) async fn get(&self, key: K, make: impl Future<Output = Result<V>>) -> Result<V> {
         match self.peek(&key) {
             Some(value) => Ok(value),
             None => Ok(self.put(key, make.await?)),
         }
     }
 
-    pub fn peek(&self, key: &K) -> Option<V> {
+    pub(crate) fn peek(&self, key: &K) -> Option<V> {
         lock(&self.0).get(key).cloned()
     }
 
-    pub fn put(&self, key: K, value: V) -> V {
+    pub(crate) fn put(&self, key: K, value: V) -> V {
         lock(&self.0).put(key, value.clone(), 0);
         value
     }
 
-    pub fn forget(&self, is_outdated: impl Fn(&K) -> bool) {
+    pub(crate) fn forget(&self, is_outdated: impl Fn(&K) -> bool) {
         lock(&self.0).forget(is_outdated);
     }
 }

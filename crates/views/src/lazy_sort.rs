@@ -15,7 +15,7 @@ pub(crate) struct LazySort {
 
 impl LazySort {
     /// `rows` ascend, and with no direction stay so. So do rows with equal keys, and missing keys come last either way.
-    pub fn new(rows: Vec<u32>, descending: Option<bool>) -> Self {
+    pub(crate) fn new(rows: Vec<u32>, descending: Option<bool>) -> Self {
         let mut is_tied = vec![descending.is_some(); rows.len()];
         is_tied.iter_mut().take(1).for_each(|first| *first = false);
         Self {
@@ -26,7 +26,7 @@ impl LazySort {
     }
 
     /// The rows at these places, or at as many of them as there are.
-    pub fn rows<'a>(
+    pub(crate) fn rows<'a>(
         &mut self,
         places: Range<usize>,
         key: &dyn Fn(u32) -> CellSortKey<'a>,

@@ -14,7 +14,7 @@ use icesonde_spec::instant::parse_instant;
 pub struct Options<'a>(pub &'a [(String, String)]);
 
 impl<'a> Options<'a> {
-    pub fn text(self, name: &str) -> Option<&'a str> {
+    pub(crate) fn text(self, name: &str) -> Option<&'a str> {
         self.0
             .iter()
             .find(|(own, _)| own == name)
@@ -40,7 +40,7 @@ impl<'a> Options<'a> {
     }
 
     /// MB and MiB are both 1,048,576 bytes, as in Spark and Trino.
-    pub fn size(self, name: &str) -> Result<Option<u64>> {
+    pub(crate) fn size(self, name: &str) -> Result<Option<u64>> {
         self.parsed(
             name,
             "Give bytes, or a size such as 128 MB or 1.5 GiB, with a point for decimals.",
@@ -54,7 +54,7 @@ impl<'a> Options<'a> {
         )
     }
 
-    pub fn count(self, name: &str) -> Result<Option<u64>> {
+    pub(crate) fn count(self, name: &str) -> Result<Option<u64>> {
         self.parsed(
             name,
             "Give a whole number from 1 to 2,147,483,647.",
@@ -68,7 +68,7 @@ impl<'a> Options<'a> {
         )
     }
 
-    pub fn ratio(self, name: &str) -> Result<Option<f64>> {
+    pub(crate) fn ratio(self, name: &str) -> Result<Option<f64>> {
         self.parsed(
             name,
             "Give a share above 0 and at most 1, such as 0.3 or 30%.",
@@ -83,7 +83,7 @@ impl<'a> Options<'a> {
     }
 
     /// One of `words`, and by default the first.
-    pub fn choice(self, name: &str, words: &[&'static str]) -> Result<&'static str> {
+    pub(crate) fn choice(self, name: &str, words: &[&'static str]) -> Result<&'static str> {
         let known = |text: &str| {
             words
                 .iter()
@@ -95,13 +95,13 @@ impl<'a> Options<'a> {
             .unwrap_or(words[0]))
     }
 
-    pub fn flag(self, name: &str) -> Result<Option<bool>> {
+    pub(crate) fn flag(self, name: &str) -> Result<Option<bool>> {
         self.parsed(name, "Give true or false.", |text| {
             text.to_lowercase().parse().ok()
         })
     }
 
-    pub fn age_ms(self, name: &str) -> Result<Option<i64>> {
+    pub(crate) fn age_ms(self, name: &str) -> Result<Option<i64>> {
         self.parsed(name, "Give an age such as 12h or 7d.", |text| {
             let most = Duration::from_secs(1000 * 365 * 86_400);
             Some(
@@ -114,7 +114,7 @@ impl<'a> Options<'a> {
     }
 
     /// A time in UTC, to the millisecond.
-    pub fn instant(self, name: &str) -> Result<Option<NaiveDateTime>> {
+    pub(crate) fn instant(self, name: &str) -> Result<Option<NaiveDateTime>> {
         self.parsed(name, "Write it as 2026-03-14.", |text| {
             Some(
                 DateTime::from_timestamp_millis(parse_instant(text)?.and_utc().timestamp_millis())?
@@ -136,12 +136,12 @@ fn ungrouped(text: &str) -> Option<String> {
 }
 
 /// In its largest whole unit, as [`Options::age_ms`] and Trino read it.
-pub fn short_age(ms: i64) -> String {
+pub(crate) fn short_age(ms: i64) -> String {
     let (count, (short, _)) = in_whole_units(ms);
     format!("{count}{short}")
 }
 
-pub fn long_age(ms: i64) -> String {
+pub(crate) fn long_age(ms: i64) -> String {
     // A year is read as 365.25 days, and a month as 30.44.
     if ms > 30 * DAY_MS && ms % DAY_MS != 0 && ms % (DAY_MS / 100) == 0 {
         return format!("{} days", ms as f64 / DAY_MS as f64);
@@ -165,14 +165,14 @@ fn in_whole_units(ms: i64) -> (i64, (&'static str, &'static str)) {
 }
 
 /// The values of the option `checkpoints`, and their labels.
-pub const CHECKPOINTS: &[(&str, &str)] = &[
+pub(crate) const CHECKPOINTS: &[(&str, &str)] = &[
     ("keep", "Keep them"),
     ("expire", "Expire them: those jobs will never restart"),
 ];
 
 impl Options<'_> {
     /// The expiry that the Retention view's controls, or the form of the same name, ask for.
-    pub fn expire_snapshots(self) -> Result<ExpireSnapshots> {
+    pub(crate) fn expire_snapshots(self) -> Result<ExpireSnapshots> {
         let max_age_ms = self.age_ms("age")?;
         let retain_last = self.count("count")?;
         let checkpoints = match self.choice("checkpoints", &["keep", "expire"])? {
@@ -187,7 +187,7 @@ impl Options<'_> {
     }
 
     /// The options of Iceberg's planner, under its own names.
-    pub fn bin_pack(self) -> Result<BinPackOptions> {
+    pub(crate) fn bin_pack(self) -> Result<BinPackOptions> {
         Ok(BinPackOptions {
             target: self.size(bin_pack::TARGET)?,
             min_size: self.size(bin_pack::MIN_SIZE)?,

@@ -26,7 +26,7 @@ pub(crate) struct QueryResult {
 }
 
 impl QueryResult {
-    pub fn whole(&self) -> Result<&Self> {
+    pub(crate) fn whole(&self) -> Result<&Self> {
         let partial = || {
             Problem::new(
                 Cause::Truncated,
@@ -61,7 +61,7 @@ impl QueryResult {
         names
     }
 
-    pub fn json_lines(&self, order: &[u32]) -> Result<String> {
+    pub(crate) fn json_lines(&self, order: &[u32]) -> Result<String> {
         let (names, mut out) = (self.whole()?.distinct_names(), String::new());
         for row in order {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
@@ -75,7 +75,7 @@ impl QueryResult {
     }
 
     /// `{"columns": […], "rows": [[…]]}`, with every value as text or null.
-    pub fn json(&self) -> Result<String> {
+    pub(crate) fn json(&self) -> Result<String> {
         let (names, mut out) = (self.whole()?.names(), String::from("{\"columns\":"));
         write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
             write_json_string(&names[column], out)
@@ -95,7 +95,7 @@ impl QueryResult {
         Ok(out + "]}")
     }
 
-    pub fn only_value(&self) -> Result<Option<String>> {
+    pub(crate) fn only_value(&self) -> Result<Option<String>> {
         match (self.whole()?.held.rows(), self.names().len()) {
             (1, 1) => Ok(text(self.held.value(0, 0).0, self.held.place(0).1)),
             (rows, columns) => {
@@ -110,7 +110,7 @@ impl QueryResult {
         }
     }
 
-    pub fn change_counts(&self) -> Vec<(String, u64)> {
+    pub(crate) fn change_counts(&self) -> Vec<(String, u64)> {
         let mut counts = BTreeMap::<_, u64>::new();
         let columns = self
             .held
@@ -128,7 +128,7 @@ impl QueryResult {
     }
 
     /// These rows, under distinct names.
-    pub fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
+    pub(crate) fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
         let batch = self.whole()?.held.gathered(rows)?;
         RecordBatch::try_from_iter_with_nullable(
             self.distinct_names()

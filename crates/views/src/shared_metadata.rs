@@ -82,7 +82,7 @@ impl EngineMetadataSource {
         )
     }
 
-    pub async fn table(
+    pub(crate) async fn table(
         &self,
         storage: Arc<dyn Storage>,
         known: Option<Arc<Table>>,

@@ -52,7 +52,7 @@ struct SheetColumn<C, T> {
 }
 
 impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
-    pub fn new(context: C, rows: Vec<T>) -> Self {
+    pub(crate) fn new(context: C, rows: Vec<T>) -> Self {
         Self {
             context,
             rows,
@@ -61,7 +61,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         }
     }
 
-    pub fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
+    pub(crate) fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
         self.column(
             GridColumn {
                 title: title.to_owned(),
@@ -72,7 +72,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         )
     }
 
-    pub fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
+    pub(crate) fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
         self.column(
             GridColumn {
                 title: title.to_owned(),
@@ -93,7 +93,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     /// Sorts the last column by this in place of its cell.
-    pub fn sorted_by(mut self, key: KeyOf<C, T>) -> Self {
+    pub(crate) fn sorted_by(mut self, key: KeyOf<C, T>) -> Self {
         if let Some(last) = self.columns.last_mut() {
             last.key = Some(key);
         }
@@ -101,7 +101,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     /// For a last column whose text has no useful order.
-    pub fn unsorted(mut self) -> Self {
+    pub(crate) fn unsorted(mut self) -> Self {
         if let Some(last) = self.columns.last_mut() {
             last.head.is_sortable = false;
         }
@@ -109,14 +109,14 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     /// For rows too many to make every cell of.
-    pub fn searched_by(self, holds: Holds<C, T>) -> Self {
+    pub(crate) fn searched_by(self, holds: Holds<C, T>) -> Self {
         Self {
             searched: Some(holds),
             ..self
         }
     }
 
-    pub fn boxed(self) -> Box<dyn SheetRows> {
+    pub(crate) fn boxed(self) -> Box<dyn SheetRows> {
         Box::new(self)
     }
 }
@@ -205,7 +205,7 @@ pub(crate) struct ArrangedRows {
 }
 
 impl ArrangedRows {
-    pub fn new<S>(
+    pub(crate) fn new<S>(
         rows: Arc<dyn SheetRows>,
         query: &GridQuery<S>,
         coverage: Option<Coverage>,
@@ -230,13 +230,13 @@ impl ArrangedRows {
         }
     }
 
-    pub fn rows(&self, places: Range<usize>) -> Vec<u32> {
+    pub(crate) fn rows(&self, places: Range<usize>) -> Vec<u32> {
         lock(&self.order)
             .rows(places, &|row| self.rows.key(row as usize, self.sorted_by))
             .to_vec()
     }
 
-    pub fn page(&self, offset: u32, limit: u32) -> GridPage {
+    pub(crate) fn page(&self, offset: u32, limit: u32) -> GridPage {
         let columns = self.rows.columns();
         let cells = |row: &u32| {
             (0..columns.len())
@@ -258,7 +258,7 @@ impl ArrangedRows {
     }
 
     /// Columns with no title are drawings, and are left out.
-    pub fn export(&self, delimiter: u8) -> Result<String> {
+    pub(crate) fn export(&self, delimiter: u8) -> Result<String> {
         if self.coverage.is_some_and(|coverage| !coverage.is_whole()) {
             return Err(Problem::new(
                 Cause::Truncated,

@@ -29,7 +29,7 @@ thread_local! {
     static CALLS: PendingCalls<FetchReply> = PendingCalls::default();
 }
 
-pub fn deliver(id: u32, reply: FetchReply) {
+pub(crate) fn deliver(id: u32, reply: FetchReply) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 

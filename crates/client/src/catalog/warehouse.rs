@@ -61,7 +61,7 @@ pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Resul
 }
 
 impl Warehouse {
-    pub fn new(connection: Rc<Connection>, root: String) -> Self {
+    pub(crate) fn new(connection: Rc<Connection>, root: String) -> Self {
         Self {
             connection,
             root,
@@ -69,17 +69,17 @@ impl Warehouse {
         }
     }
 
-    pub fn is_ecs(&self) -> bool {
+    pub(crate) fn is_ecs(&self) -> bool {
         self.is_ecs.get() == Some(true)
     }
 
-    pub fn folder(&self, name: &[String]) -> String {
+    pub(crate) fn folder(&self, name: &[String]) -> String {
         name.iter().fold(self.root.clone(), |folder, level| {
             format!("{folder}/{level}")
         })
     }
 
-    pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
+    pub(crate) fn name_of(&self, location: &str) -> Option<Vec<String>> {
         let below = location
             .trim_end_matches(TABLE)
             .strip_prefix(&self.root)?
@@ -87,14 +87,14 @@ impl Warehouse {
         Some(below.split('/').map(str::to_owned).collect())
     }
 
-    pub fn pointer(&self, name: &[String]) -> Option<Locator> {
+    pub(crate) fn pointer(&self, name: &[String]) -> Option<Locator> {
         let address = Address::parse(&format!("{}{TABLE}", self.folder(name)))
             .ok()
             .filter(|_| self.is_ecs())?;
         Some(Locator::at(self.connection.clone(), address))
     }
 
-    pub async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+    pub(crate) async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
         let page = self
             .connection
             .list_whole(&self.folder(namespace), ListDepth::Direct)

@@ -54,7 +54,7 @@ pub(crate) struct PresignedUrl {
 }
 
 impl KeySigning {
-    pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
+    pub(crate) fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
         Ok(Self {
             s3: S3Client::new(settings, site)?,
             settings: settings.clone(),
@@ -65,11 +65,11 @@ impl KeySigning {
 }
 
 impl AccessMethod {
-    pub fn is_s3(&self) -> bool {
+    pub(crate) fn is_s3(&self) -> bool {
         matches!(self, Self::Keys(..) | Self::Signer(_))
     }
 
-    pub fn service(&self) -> Service {
+    pub(crate) fn service(&self) -> Service {
         if self.is_s3() {
             Service::S3
         } else {
@@ -77,7 +77,7 @@ impl AccessMethod {
         }
     }
 
-    pub fn note_success(&self) {
+    pub(crate) fn note_success(&self) {
         if let Self::Keys(keys, _) = self {
             keys.borrow_mut().have_worked = true;
         }

@@ -10,7 +10,7 @@ use crate::write_request::{WriteCondition, WriteRequest};
 pub const TABLE: &str = ".table";
 pub const NAMESPACE: &str = ".namespace";
 /// Takes the place of a pointer's own key just before the pointer is deleted, so that no writer can commit to it.
-pub const DROPPED_KEY: &str = "icesonde_dropped_metadata_location";
+pub(crate) const DROPPED_KEY: &str = "icesonde_dropped_metadata_location";
 pub const MAX_OBJECT_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,12 +21,12 @@ pub enum EcsFormat {
 }
 
 impl EcsFormat {
-    pub fn pointer_key(self) -> &'static str {
+    pub(crate) fn pointer_key(self) -> &'static str {
         ["iceberg_metadata_location", "icebergMetadataLocation"][self as usize]
     }
 
     /// Java refuses an object that does not have this header set to 0.
-    pub fn version_header(self) -> &'static str {
+    pub(crate) fn version_header(self) -> &'static str {
         [
             "x-amz-meta-iceberg_properties_version",
             "x-amz-meta-ecs-object-property-version",
@@ -59,7 +59,7 @@ pub fn with_scheme(location: &str) -> String {
 }
 
 /// The last metadata location of a table whose pointer is about to be deleted.
-pub fn dropped(properties: &[(String, String)]) -> Option<&str> {
+pub(crate) fn dropped(properties: &[(String, String)]) -> Option<&str> {
     let location = properties
         .iter()
         .find(|(key, _)| key == DROPPED_KEY)

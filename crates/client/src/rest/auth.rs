@@ -28,7 +28,7 @@ pub(super) struct AuthSession {
 }
 
 impl AuthSession {
-    pub fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
+    pub(crate) fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
         Self {
             client,
             token: Mutex::new(given_token(settings)),
@@ -37,18 +37,26 @@ impl AuthSession {
         }
     }
 
-    pub fn settings(&self) -> ConnectionSettings {
+    pub(crate) fn settings(&self) -> ConnectionSettings {
         self.settings.borrow().clone()
     }
 
-    pub async fn json(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Json> {
+    pub(crate) async fn json(
+        &self,
+        request: HttpRequest,
+        table_token: Option<&str>,
+    ) -> Result<Json> {
         let file = without_query(&request.url).to_owned();
         parse_json(&self.call(request, table_token).await?)
             .map_err(|_| not_a_catalog().in_file(&file))
     }
 
     /// The body of a successful reply. `table_token` replaces the caller's own until it is refused.
-    pub async fn call(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Vec<u8>> {
+    pub(crate) async fn call(
+        &self,
+        request: HttpRequest,
+        table_token: Option<&str>,
+    ) -> Result<Vec<u8>> {
         match self.exchange(request, table_token, false).await? {
             WriteResponse {
                 verdict:
@@ -62,7 +70,7 @@ impl AuthSession {
     }
 
     /// A change is sent again only after a refusal of its login.
-    pub async fn exchange(
+    pub(crate) async fn exchange(
         &self,
         request: HttpRequest,
         mut table_token: Option<&str>,

@@ -113,7 +113,7 @@ impl AccessDelegation {
         }
     }
 
-    pub fn client(&self) -> Rc<HttpClient> {
+    pub(crate) fn client(&self) -> Rc<HttpClient> {
         self.rest.client.clone()
     }
 
@@ -121,12 +121,12 @@ impl AccessDelegation {
         self.grant.borrow().clone()
     }
 
-    pub fn write_rules(&self, path: &str) -> ConnectionSettings {
+    pub(crate) fn write_rules(&self, path: &str) -> ConnectionSettings {
         ConnectionSettings::from_properties(self.grant().properties(path))
             .only(|name| WRITE_RULES.contains(&name))
     }
 
-    pub async fn access(&self, ask: S3Request<'_>) -> Result<AccessDelegationMode> {
+    pub(crate) async fn access(&self, ask: S3Request<'_>) -> Result<AccessDelegationMode> {
         let (grant, client) = (self.grant(), &self.rest.client);
         if grant.get("scan-planning-mode") == Some("server") {
             return Err(Problem::new(
@@ -187,7 +187,7 @@ impl AccessDelegation {
     }
 
     /// `None` where the user's own keys are to sign. The number is for [`Self::refresh`].
-    pub async fn request(&self, ask: S3Request<'_>) -> Result<Option<(HttpRequest, u32)>> {
+    pub(crate) async fn request(&self, ask: S3Request<'_>) -> Result<Option<(HttpRequest, u32)>> {
         let access = self.access(ask).await?;
         let (generation, validity) = (
             self.grant().generation,
@@ -205,7 +205,7 @@ impl AccessDelegation {
     }
 
     /// Asks again, unless that has happened since the grant of this generation.
-    pub async fn refresh(&self, generation: u32) -> Result<()> {
+    pub(crate) async fn refresh(&self, generation: u32) -> Result<()> {
         let _refreshing = self.refreshing.lock().await;
         let old = self.grant();
         if old.generation != generation {

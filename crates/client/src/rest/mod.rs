@@ -68,7 +68,10 @@ fn base_url(uri: &str, prefix: &str) -> Result<String> {
 }
 
 impl RestClient {
-    pub async fn connect(tab: Rc<dyn Platform>, settings: &ConnectionSettings) -> Result<Rc<Self>> {
+    pub(crate) async fn connect(
+        tab: Rc<dyn Platform>,
+        settings: &ConnectionSettings,
+    ) -> Result<Rc<Self>> {
         let (client, given) = (HttpClient::new(tab), settings.get(URI));
         let caller = AuthSession::new(client.clone(), settings);
         let query = Some(settings.get(WAREHOUSE))
@@ -127,7 +130,7 @@ impl RestClient {
     }
 
     /// Nessie shows one commit of a table, while its other commits and branches use files in the same folder.
-    pub fn is_nessie(&self) -> bool {
+    pub(crate) fn is_nessie(&self) -> bool {
         self.config
             .get("nessie.is-nessie-catalog")
             .is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
@@ -200,7 +203,7 @@ impl RestClient {
     }
 
     /// The next level's names. Some catalogs ignore the parent and give every namespace, and some refuse one.
-    pub async fn namespaces(&self, parent: &[String]) -> Result<BTreeSet<String>> {
+    pub(crate) async fn namespaces(&self, parent: &[String]) -> Result<BTreeSet<String>> {
         let query = if parent.is_empty() {
             String::new()
         } else {
@@ -231,7 +234,7 @@ impl RestClient {
     }
 
     /// `kind` is `tables` or `views`.
-    pub async fn names(&self, kind: &str, namespace: &[String]) -> Result<BTreeSet<String>> {
+    pub(crate) async fn names(&self, kind: &str, namespace: &[String]) -> Result<BTreeSet<String>> {
         if namespace.is_empty() || (kind == "views" && !self.has_views()) {
             return Ok(BTreeSet::new());
         }
@@ -255,12 +258,12 @@ impl RestClient {
         }
     }
 
-    pub fn has_views(&self) -> bool {
+    pub(crate) fn has_views(&self) -> bool {
         self.endpoints.iter().any(|endpoint| endpoint == LIST_VIEWS)
     }
 
     /// The current version's text, in each dialect.
-    pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
+    pub(crate) async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
         let reply = self
             .caller
             .json(HttpRequest::get(self.url_of("views", name)?), None)
@@ -322,7 +325,7 @@ impl RestClient {
     }
 
     /// The metadata location, from a reply with no grant and with only the snapshots that refs name.
-    pub async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
+    pub(crate) async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
         let reply = self
             .caller
             .json(
@@ -334,7 +337,10 @@ impl RestClient {
     }
 
     /// A connection to the table's files, and the location under which it serves the catalog's metadata.
-    pub async fn table(self: &Rc<Self>, name: &[String]) -> Result<(Rc<Connection>, String)> {
+    pub(crate) async fn table(
+        self: &Rc<Self>,
+        name: &[String],
+    ) -> Result<(Rc<Connection>, String)> {
         let url = self.url_of("tables", name)?;
         let LoadTableResponse { metadata, rest } =
             self.load(url.clone())

@@ -14,7 +14,7 @@ use crate::{Address, Connection, ConnectionSettings, parse_json};
 
 impl RestClient {
     /// To the store, with only what the user has entered.
-    pub async fn own_connection(&self) -> Result<Rc<Connection>> {
+    pub(crate) async fn own_connection(&self) -> Result<Rc<Connection>> {
         let asked = ConnectionSettings::from_properties(self.config.clone())
             .only(|name| WRITE_RULES.contains(&name));
         let settings = self.caller.settings().for_store().merged(&asked);
@@ -27,7 +27,7 @@ impl RestClient {
     }
 
     /// `Err` gives back an order that is for the store.
-    pub async fn perform(
+    pub(crate) async fn perform(
         &self,
         order: WriteRequest,
     ) -> std::result::Result<Result<WriteResponse>, WriteRequest> {

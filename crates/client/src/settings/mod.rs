@@ -46,7 +46,7 @@ pub const HEADER: &str = "header.";
 
 pub const S3_KEYS: [&str; 3] = [ACCESS_KEY_ID, SECRET_ACCESS_KEY, SESSION_TOKEN];
 /// For SigV4, where they differ from the store's.
-pub const REST_KEYS: [&str; 3] = [
+pub(crate) const REST_KEYS: [&str; 3] = [
     "rest.access-key-id",
     "rest.secret-access-key",
     "rest.session-token",

@@ -134,7 +134,7 @@ pub struct Children {
 }
 
 impl WriteRequest {
-    pub fn writes(&self) -> bool {
+    pub(crate) fn writes(&self) -> bool {
         use WriteRequest::*;
         !matches!(
             self,

@@ -9,7 +9,7 @@ use crate::syntax;
 use crate::syntax::keyword;
 
 /// `0x1F` is an integer, and not bytes. `0b101` and `1x` are not a number with an alias.
-pub fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
+pub(crate) fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
     let malformed = |place| {
         bad(
             "this is not a number",
@@ -37,7 +37,7 @@ pub fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
 }
 
 /// `VALUES 1, 2` is `VALUES (1), (2)`. The tokens have no white space.
-pub fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
+pub(crate) fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{ALL, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, UNION, VALUES};
     let mut index = 0;
     while index < tokens.len() {
@@ -105,7 +105,7 @@ fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
 }
 
 /// `trim(LEADING FROM x)` is `trim(LEADING x)`. The tokens have no white space.
-pub fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
+pub(crate) fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{BOTH, FROM, LEADING, TRAILING, TRIM};
     let is_needless = |window: &[TokenWithSpan]| {
         matches!(

@@ -24,7 +24,7 @@ pub enum StatementKind {
 }
 
 /// What the tokens ask for, with the pattern after any `LIKE`. They become a query that names the same table, if any.
-pub fn take_request(tokens: &mut QueryTokens) -> Result<(StatementKind, Option<String>)> {
+pub(crate) fn take_request(tokens: &mut QueryTokens) -> Result<(StatementKind, Option<String>)> {
     use Keyword::{
         COLUMNS, CREATE, DESC, DESCRIBE, FROM, FUNCTIONS, IN, LIKE, SCHEMAS, SHOW, TABLE, TABLES,
     };

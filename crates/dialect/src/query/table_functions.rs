@@ -28,7 +28,7 @@ const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header 
     types => 'id bigint, zip varchar'). Only the file is needed.";
 
 /// `None` for another function. The error says how to call it.
-pub fn parse(
+pub(crate) fn parse(
     function: &[String],
     arguments: &[FunctionArg],
 ) -> Option<Result<TableFunctionCall, &'static str>> {

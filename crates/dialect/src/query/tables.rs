@@ -30,7 +30,7 @@ pub struct TableUse {
     pub(crate) implied_alias: Option<String>,
 }
 
-pub fn find_and_rename(
+pub(crate) fn find_and_rename(
     statement: &mut Statement,
     tokens: &QueryTokens,
     clauses: &[TimeTravelClause],

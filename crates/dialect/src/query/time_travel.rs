@@ -24,7 +24,7 @@ pub struct TimeTravelClause {
 }
 
 /// Removes the clauses from the tokens.
-pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
+pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
     let is = |token: &TokenWithSpan, words: &[&str]| matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && words.iter().any(|one| word.value.eq_ignore_ascii_case(one)));
     let solid: Vec<_> = tokens
         .all
@@ -79,7 +79,7 @@ pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
     Ok(clauses)
 }
 
-pub fn string(literal: &Expr) -> Option<String> {
+pub(crate) fn string(literal: &Expr) -> Option<String> {
     match literal {
         Expr::Value(value) => value.clone().into_string(),
         Expr::TypedString(typed) => typed.value.clone().into_string(),

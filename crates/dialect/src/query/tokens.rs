@@ -26,7 +26,7 @@ pub struct QueryTokens {
 }
 
 impl QueryTokens {
-    pub fn new(text: &str) -> Result<Self> {
+    pub(crate) fn new(text: &str) -> Result<Self> {
         let too_long = || {
             let limits = format!(
                 "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords"
@@ -88,14 +88,14 @@ impl QueryTokens {
         (line + (location.column as usize).saturating_sub(1)).min(self.text.len()) as u32
     }
 
-    pub fn place(&self, span: Span) -> TextSpan {
+    pub(crate) fn place(&self, span: Span) -> TextSpan {
         TextSpan {
             start: self.offset(span.start),
             end: self.offset(span.end),
         }
     }
 
-    pub fn text_at(&self, place: TextSpan) -> String {
+    pub(crate) fn text_at(&self, place: TextSpan) -> String {
         self.text
             .iter()
             .take(place.end as usize)
@@ -103,11 +103,11 @@ impl QueryTokens {
             .collect()
     }
 
-    pub fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
+    pub(crate) fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
         syntax::parser(tokens.to_vec())
     }
 
-    pub fn statement(&self) -> Result<Statement> {
+    pub(crate) fn statement(&self) -> Result<Statement> {
         let mut solid = Vec::from_iter(
             self.all
                 .iter()
@@ -170,7 +170,7 @@ impl QueryTokens {
     }
 
     /// The parser gives the place only as the end of its message.
-    pub fn syntax_error(&self, error: ParserError) -> SqlError {
+    pub(crate) fn syntax_error(&self, error: ParserError) -> SqlError {
         let message = syntax::reason(error);
         let located = message.rsplit_once(" at Line: ").and_then(|(reason, at)| {
             let (line, column) = at.split_once(", Column: ")?;

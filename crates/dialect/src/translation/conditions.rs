@@ -31,7 +31,7 @@ impl TranslatedCondition {
         }
     }
 
-    pub fn sql(&self) -> String {
+    pub(crate) fn sql(&self) -> String {
         let within_all = |part: &Self| {
             if let Self::Any(_) = part {
                 format!("({})", part.sql())

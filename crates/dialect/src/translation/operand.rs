@@ -43,7 +43,7 @@ pub(super) enum Exposure {
 }
 
 impl TypedSql {
-    pub fn new(sql: String, kind: impl Into<Type>) -> Self {
+    pub(crate) fn new(sql: String, kind: impl Into<Type>) -> Self {
         Self {
             sql,
             kind: kind.into(),
@@ -53,12 +53,12 @@ impl TypedSql {
 }
 
 impl Operand {
-    pub fn typed(sql: String, kind: impl Into<Type>) -> Self {
+    pub(crate) fn typed(sql: String, kind: impl Into<Type>) -> Self {
         Self::Typed(TypedSql::new(sql, kind))
     }
 
     /// Of a literal.
-    pub fn text(&self) -> Option<String> {
+    pub(crate) fn text(&self) -> Option<String> {
         match self {
             Self::Number(text) | Self::Text(text) => Some(text.clone()),
             Self::Instant(time, _) => Some(time.to_string()),
@@ -67,7 +67,7 @@ impl Operand {
     }
 
     /// The type that it has by itself.
-    pub fn kind(&self) -> Option<Type> {
+    pub(crate) fn kind(&self) -> Option<Type> {
         match self {
             Self::Null => None,
             Self::Number(text) if text.contains(['e', 'E']) => Some(P::Double.into()),

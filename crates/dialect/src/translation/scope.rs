@@ -35,7 +35,7 @@ fn is_called(name: &str, typed: &Ident) -> bool {
 }
 
 impl FromItem {
-    pub fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
+    pub(crate) fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
         Self {
             name: name.to_owned(),
             qualifier,
@@ -49,7 +49,7 @@ impl FromItem {
     }
 
     /// As in `name.*`.
-    pub fn is_meant_by(&self, typed: &SelectItemQualifiedWildcardKind) -> bool {
+    pub(crate) fn is_meant_by(&self, typed: &SelectItemQualifiedWildcardKind) -> bool {
         let SelectItemQualifiedWildcardKind::ObjectName(name) = typed else {
             return false;
         };
@@ -84,7 +84,7 @@ impl FromItem {
 }
 
 impl<'a> TranslationScope<'a> {
-    pub fn of_changed(table: FromItem) -> Self {
+    pub(crate) fn of_changed(table: FromItem) -> Self {
         Self {
             relations: vec![table],
             is_of_changed: true,
@@ -92,7 +92,7 @@ impl<'a> TranslationScope<'a> {
         }
     }
 
-    pub fn within(outer: &'a TranslationScope<'a>) -> Self {
+    pub(crate) fn within(outer: &'a TranslationScope<'a>) -> Self {
         Self {
             outer: Some(outer),
             ..Self::default()
@@ -104,7 +104,7 @@ impl<'a> TranslationScope<'a> {
         std::iter::successors(Some(self), |scope| scope.outer)
     }
 
-    pub fn named_query(&self, typed: &Ident) -> Option<&TranslatedQuery> {
+    pub(crate) fn named_query(&self, typed: &Ident) -> Option<&TranslatedQuery> {
         let mut all = self
             .levels()
             .flat_map(|scope| scope.named_queries.iter().rev());
@@ -113,7 +113,7 @@ impl<'a> TranslationScope<'a> {
     }
 
     /// What the page calls a result's column that has no alias.
-    pub fn own_name(&self, expr: &Expr) -> String {
+    pub(crate) fn own_name(&self, expr: &Expr) -> String {
         let of_column = |relation: &FromItem| match expr {
             Expr::Identifier(name) => relation
                 .path(std::slice::from_ref(name))?
@@ -138,7 +138,7 @@ impl<'a> TranslationScope<'a> {
             .unwrap_or_else(|| expr.to_string())
     }
 
-    pub fn has_qualifier(&self, qualifier: &str) -> bool {
+    pub(crate) fn has_qualifier(&self, qualifier: &str) -> bool {
         self.levels()
             .flat_map(|scope| &scope.relations)
             .any(|relation| relation.qualifier == qualifier)

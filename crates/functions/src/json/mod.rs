@@ -29,7 +29,7 @@ pub(crate) enum Json<'a> {
 
 impl<'a> Json<'a> {
     /// Reads a whole document.
-    pub fn parse(text: &'a str) -> Result<Self> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let raw = serde_json::from_str::<&RawValue>(text)
             .map_err(|_| malformed(text))?
             .get();
@@ -47,7 +47,7 @@ impl<'a> Json<'a> {
     }
 
     /// The text of a string, a number or a boolean.
-    pub fn scalar_text(self) -> Option<String> {
+    pub(crate) fn scalar_text(self) -> Option<String> {
         match self {
             Self::Boolean(truth) => Some(truth.to_string()),
             Self::Number(number) => Some(number.to_owned()),

@@ -123,7 +123,7 @@ pub(crate) struct DatePattern(Vec<PatternPart>);
 
 impl DatePattern {
     /// As in `%Y-%m-%d %H:%i:%s`.
-    pub fn mysql(text: &str) -> Result<Self> {
+    pub(crate) fn mysql(text: &str) -> Result<Self> {
         let mut parts = Vec::new();
         let mut characters = text.chars();
         while let Some(character) = characters.next() {
@@ -142,7 +142,7 @@ impl DatePattern {
     }
 
     /// As in `yyyy-MM-dd'T'HH:mm:ss`.
-    pub fn joda(text: &str) -> Result<Self> {
+    pub(crate) fn joda(text: &str) -> Result<Self> {
         let characters: Vec<_> = text.chars().collect();
         let mut runs = characters.chunk_by(|one, next| one == next).peekable();
         let mut parts = Vec::new();
@@ -171,14 +171,14 @@ impl DatePattern {
     }
 
     /// Whether the text that it reads has a zone of its own.
-    pub fn has_zone(&self) -> bool {
+    pub(crate) fn has_zone(&self) -> bool {
         self.0
             .iter()
             .any(|part| matches!(part, PatternPart::Offset { .. } | PatternPart::ZoneName))
     }
 
     /// A timestamp is rounded to milliseconds first, which may change even its day.
-    pub fn format(&self, value: i128, data_type: &SqlType) -> Result<String> {
+    pub(crate) fn format(&self, value: i128, data_type: &SqlType) -> Result<String> {
         let value = if *data_type == SqlType::Date {
             value
         } else {
@@ -218,7 +218,7 @@ impl DatePattern {
     }
 
     /// What the pattern leaves out is as on 1 January at midnight: of 2000 if it has a month or a day, else of 1970.
-    pub fn parse(&self, text: &str) -> Result<ParsedTimestamp> {
+    pub(crate) fn parse(&self, text: &str) -> Result<ParsedTimestamp> {
         let mismatch = || invalid(format!("{} does not fit the date pattern", quoted(text)));
         let mut reader = PatternReader {
             rest: text,

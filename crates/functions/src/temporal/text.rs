@@ -99,7 +99,7 @@ impl ParsedTimestamp {
     }
 
     /// As a value of a type that must be in its zone or in [`SqlTimeZone::Mixed`], or else be a timestamp without a zone.
-    pub fn instant(&self, data_type: &SqlType) -> Result<i128> {
+    pub(crate) fn instant(&self, data_type: &SqlType) -> Result<i128> {
         let zone = self.zone.unwrap_or(SqlTimeZone::UTC);
         if matches!(data_type, SqlType::TimestampTz(_, own) if ![zone, SqlTimeZone::Mixed].contains(own))
         {

@@ -50,7 +50,7 @@ impl DateUnit {
     }
 
     /// The unit of this name, if the type has it.
-    pub fn of(name: &str, data_type: &SqlType) -> Result<Self> {
+    pub(crate) fn of(name: &str, data_type: &SqlType) -> Result<Self> {
         let fits = |unit: &Self| match data_type {
             SqlType::Date => *unit >= Self::Day,
             SqlType::Time(_) => *unit < Self::Day,

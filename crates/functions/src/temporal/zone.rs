@@ -31,7 +31,7 @@ impl SqlTimeZone {
     pub const UTC: Self = Self::Offset(0);
 
     /// Reads a name such as `Europe/Paris`, or an offset such as `+02:00`.
-    pub fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         let lower = text.to_ascii_lowercase();
         let unprefixed = ["utc", "gmt", "ut"]
             .iter()

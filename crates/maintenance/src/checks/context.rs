@@ -30,7 +30,7 @@ impl<'a> CheckContext<'a> {
         self.flaws.get_or_init(|| Flaws::of(self.case).into())
     }
 
-    pub fn loads(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
+    pub(crate) fn loads(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
         let each = || {
             self.case
                 .partitions()

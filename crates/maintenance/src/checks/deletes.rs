@@ -13,7 +13,7 @@ use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
 pub const LEAST_PER_FILE: u64 = 5;
 
-pub const LEAST_DELETED_SHARE: f64 = 0.1;
+pub(crate) const LEAST_DELETED_SHARE: f64 = 0.1;
 
 pub const LEAST_DANGLING: u64 = 5;
 

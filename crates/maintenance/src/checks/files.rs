@@ -28,7 +28,7 @@ pub const TINY_FRACTION: u64 = 64;
 pub const LEAST_DEPTH: u64 = 4;
 
 /// The partitions of the default spec that are left when `field` is made coarser, or dropped.
-pub fn partitions_after(
+pub(crate) fn partitions_after(
     case: &SnapshotContext,
     partitions: &[u32],
     field: &PartitionField,

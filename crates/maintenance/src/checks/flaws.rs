@@ -17,7 +17,7 @@ use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::context::SnapshotContext;
 
 /// Of each kind. The rest are only counted.
-pub const MAX_LISTED: usize = 20_000;
+pub(crate) const MAX_LISTED: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum FlawKind {
@@ -113,7 +113,7 @@ pub struct Flaws {
 }
 
 impl Flaws {
-    pub fn of(case: &SnapshotContext) -> Self {
+    pub(crate) fn of(case: &SnapshotContext) -> Self {
         let mut flaws = Self::default();
         flaws.of_manifests(case);
         if case.need_whole().is_ok() {

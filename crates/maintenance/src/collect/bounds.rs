@@ -92,7 +92,7 @@ pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
 
 impl CollectedBounds {
     /// With what the case wants and it lacks, and without other snapshots' manifests.
-    pub async fn completed(
+    pub(crate) async fn completed(
         &self,
         case: &SnapshotContext<'_>,
         progress: Progress<'_>,
@@ -147,7 +147,7 @@ impl ColumnBounds<'_> {
         self.case.table.columns.names(&[self.field_id])
     }
 
-    pub fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
+    pub(crate) fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
         self.metrics[place.manifest as usize]
             .map(|column| column.get(place.entry as usize))
             .unwrap_or_default()

@@ -78,7 +78,7 @@ pub fn unpruned(case: &SnapshotContext) -> Vec<EntryId> {
     kept
 }
 
-pub async fn prune(
+pub(crate) async fn prune(
     case: &SnapshotContext<'_>,
     ids: &FieldIds,
     predicate: &Predicate,
@@ -88,7 +88,7 @@ pub async fn prune(
 }
 
 impl FooterSummary {
-    pub async fn read(
+    pub(crate) async fn read(
         case: &SnapshotContext<'_>,
         columns: Option<&Vec<ColumnBounds<'_>>>,
         ids: &FieldIds,

@@ -57,7 +57,7 @@ fn mapped(table: &Table, location: &str) -> String {
 }
 
 impl<'a> PathMatcher<'a> {
-    pub fn new(table: &'a Table, listed: &[ListedFile]) -> Self {
+    pub(crate) fn new(table: &'a Table, listed: &[ListedFile]) -> Self {
         let by_name = listed
             .iter()
             .enumerate()
@@ -71,7 +71,7 @@ impl<'a> PathMatcher<'a> {
     }
 
     /// Any likely spelling counts, as a file wrongly called an orphan may get deleted.
-    pub fn look_up(&self, location: &str) -> PathMatch {
+    pub(crate) fn look_up(&self, location: &str) -> PathMatch {
         let Some((name, is_inside)) = self.folder.name_of(&mapped(self.table, location)) else {
             return PathMatch {
                 listed: [None; 2],
@@ -102,7 +102,7 @@ impl<'a> PathMatcher<'a> {
 }
 
 impl ObjectListing {
-    pub async fn read(
+    pub(crate) async fn read(
         table: &Table,
         reachable: Arc<Reachability>,
         asking: OwnerCheck,

@@ -23,7 +23,7 @@ pub enum OwnerCheck {
 }
 
 /// The place in the listing of a metadata file that has another table's UUID.
-pub async fn first_foreign(
+pub(crate) async fn first_foreign(
     table: &Table,
     listed: &[ListedFile],
     is_unnamed: impl Fn(usize) -> bool,

@@ -146,7 +146,7 @@ impl DeleteLoader {
     }
 
     /// Of the data file with this recorded path.
-    pub async fn deletes(
+    pub(crate) async fn deletes(
         self: &Rc<Self>,
         files: &[Rc<DeleteFile>],
         path: &str,
@@ -222,12 +222,12 @@ pub(crate) struct DeleteFilter {
 }
 
 impl DeleteFilter {
-    pub fn is_within(&self, other: &Self) -> bool {
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
         self.positions.is_subset(&other.positions)
     }
 
     /// Clears `live` for each deleted row of a chunk at `positions`.
-    pub fn apply(&self, positions: &[Range<u64>], live: &mut BooleanBufferBuilder) {
+    pub(crate) fn apply(&self, positions: &[Range<u64>], live: &mut BooleanBufferBuilder) {
         let mut first_row = 0;
         for range in positions {
             let mut deleted = self.positions.iter();

@@ -67,7 +67,7 @@ fn is_unmarked_end(tail: &[u8]) -> bool {
 }
 
 impl OrcFooter {
-    pub async fn read(file: &RangedFile) -> Result<Self> {
+    pub(crate) async fn read(file: &RangedFile) -> Result<Self> {
         let (script, script_length) = postscript(&file.tail)?;
         // Hive 0.11 wrote no statistics for stripes, and no length for them.
         let needed = script
@@ -108,14 +108,14 @@ impl OrcFooter {
         })
     }
 
-    pub fn rows(&self) -> u64 {
+    pub(crate) fn rows(&self) -> u64 {
         self.stripes
             .iter()
             .fold(0, |sum, stripe| stripe.number_of_rows().saturating_add(sum))
     }
 
     /// What `orc_rust` is told of the file. Each timestamp is a long, since it is asked only for the seconds.
-    pub fn for_decoder(&self, file: &RangedFile) -> Result<FileMetadata> {
+    pub(crate) fn for_decoder(&self, file: &RangedFile) -> Result<FileMetadata> {
         let mut types = self.types.clone();
         for own in types
             .iter_mut()

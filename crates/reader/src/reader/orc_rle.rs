@@ -16,7 +16,7 @@ pub(super) struct UnsignedRle<R> {
 }
 
 impl<R: Read> UnsignedRle<R> {
-    pub fn new(stream: R, is_version_2: bool) -> Self {
+    pub(crate) fn new(stream: R, is_version_2: bool) -> Self {
         Self {
             bytes: BufReader::new(stream),
             is_version_2,
@@ -24,7 +24,7 @@ impl<R: Read> UnsignedRle<R> {
         }
     }
 
-    pub fn next(&mut self) -> io::Result<u64> {
+    pub(crate) fn next(&mut self) -> io::Result<u64> {
         loop {
             if let Some(value) = self.run.next() {
                 return Ok(value);

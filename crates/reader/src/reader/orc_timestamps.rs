@@ -32,10 +32,10 @@ pub(super) enum WriterZone {
 }
 
 impl WriterZone {
-    pub const UTC: Self = Self::Fixed(0);
+    pub(crate) const UTC: Self = Self::Fixed(0);
 
     /// Java names a zone with no rules as `GMT+08:00`.
-    pub fn parse(name: &str) -> Result<Self> {
+    pub(crate) fn parse(name: &str) -> Result<Self> {
         if matches!(name, "" | "UTC" | "GMT") {
             return Ok(Self::UTC);
         }
@@ -99,13 +99,13 @@ pub(super) struct OrcTimestamps {
 }
 
 impl OrcTimestamps {
-    pub fn new(nanos: UnsignedRle<Decompressor>, zone: WriterZone) -> Self {
+    pub(crate) fn new(nanos: UnsignedRle<Decompressor>, zone: WriterZone) -> Self {
         let epoch = ORC_EPOCH - zone.offset(ORC_EPOCH - zone.offset(ORC_EPOCH));
         Self { nanos, zone, epoch }
     }
 
     /// What the writer's clock showed, as [`NANOS_AS_DECIMAL`]. `seconds` is the column's next batch.
-    pub fn complete(&mut self, seconds: &ArrayRef) -> Result<ArrayRef> {
+    pub(crate) fn complete(&mut self, seconds: &ArrayRef) -> Result<ArrayRef> {
         let broken = |reason: &str| undecodable("an ORC timestamp", reason);
         let seconds = seconds
             .as_primitive_opt::<Int64Type>()

@@ -30,7 +30,7 @@ pub(super) enum IntervalColumn {
 
 impl IntervalColumn {
     /// For each of the file's leaves.
-    pub fn of_leaves(file: &FileMetaData) -> Vec<Option<Self>> {
+    pub(crate) fn of_leaves(file: &FileMetaData) -> Vec<Option<Self>> {
         let leaves = file.schema_descr().columns();
         let mut units = duration_units(file)
             .filter(|units| units.len() == leaves.len())

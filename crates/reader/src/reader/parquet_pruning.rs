@@ -23,7 +23,11 @@ pub(super) struct RowGroupPruner<'a> {
 
 impl<'a> RowGroupPruner<'a> {
     /// `leaf_of` is by field id.
-    pub fn new(predicate: &'a Predicate, leaf_of: &HashMap<i32, usize>, stored: &Fields) -> Self {
+    pub(crate) fn new(
+        predicate: &'a Predicate,
+        leaf_of: &HashMap<i32, usize>,
+        stored: &Fields,
+    ) -> Self {
         // A stored null in a lineage column stands for an inherited value.
         Self::of_fields(
             predicate,
@@ -36,7 +40,7 @@ impl<'a> RowGroupPruner<'a> {
         )
     }
 
-    pub fn of_fields(
+    pub(crate) fn of_fields(
         predicate: &'a Predicate,
         ids: impl Iterator<Item = i32>,
         leaf_of: &HashMap<i32, usize>,
@@ -53,12 +57,12 @@ impl<'a> RowGroupPruner<'a> {
         }
     }
 
-    pub fn has_columns(&self) -> bool {
+    pub(crate) fn has_columns(&self) -> bool {
         !self.columns.is_empty()
     }
 
     /// `None` if there are none, or if they contradict themselves.
-    pub fn group_stats(
+    pub(crate) fn group_stats(
         &self,
         group: &RowGroupMetaData,
         field_id: i32,
@@ -93,7 +97,7 @@ impl<'a> RowGroupPruner<'a> {
         )
     }
 
-    pub fn keeps_row_group(&self, group: &RowGroupMetaData) -> bool {
+    pub(crate) fn keeps_row_group(&self, group: &RowGroupMetaData) -> bool {
         let stats = |test: &FieldTest| {
             self.group_stats(group, test.field_id, test.kind)
                 .unwrap_or_default()
@@ -102,7 +106,7 @@ impl<'a> RowGroupPruner<'a> {
     }
 
     /// Counted from the row group's start. Without a page index, that is all of them.
-    pub fn rows_that_might_match(
+    pub(crate) fn rows_that_might_match(
         &self,
         metadata: &ParquetMetaData,
         group: usize,

@@ -109,7 +109,7 @@ pub(super) fn mend_annotations(leaf: &mut ThriftFields) {
     match integer_field(leaf, CONVERTED_TYPE) {
         Some(id) if !physical.takes_converted_type(id) => drop(leaf.remove(&CONVERTED_TYPE)),
         Some(id) if id == i64::from(DECIMAL) => {
-            drop(leaf.entry(SCALE).or_insert(ThriftValue::Integer(I32, 0)))
+            leaf.entry(SCALE).or_insert(ThriftValue::Integer(I32, 0));
         }
         _ => {}
     }

@@ -22,7 +22,7 @@ pub(super) enum ThriftValue {
 
 impl ThriftValue {
     /// Takes one of type `kind` off the front.
-    pub fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
+    pub(crate) fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
         Some(match kind {
             _ if depth > MAX_DEPTH => return None,
             I16 | I32 | I64 => Self::Integer(kind, integer(rest)?),
@@ -44,7 +44,7 @@ impl ThriftValue {
     }
 
     /// Takes a list off the front. `element` takes each element, given its type.
-    pub fn decode_list(
+    pub(crate) fn decode_list(
         rest: &mut &[u8],
         mut element: impl FnMut(&mut &[u8], u8) -> Option<Self>,
     ) -> Option<Self> {
@@ -58,7 +58,7 @@ impl ThriftValue {
         Some(Self::List(header & 15, elements.collect::<Option<_>>()?))
     }
 
-    pub fn encode(&self, out: &mut Vec<u8>) {
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Self::Integer(_, number) => write_integer(*number, out),
             Self::Binary(bytes) => {
@@ -91,7 +91,7 @@ impl ThriftValue {
         }
     }
 
-    pub fn integer(&self) -> Option<i64> {
+    pub(crate) fn integer(&self) -> Option<i64> {
         if let Self::Integer(_, number) = self {
             Some(*number)
         } else {
@@ -99,7 +99,7 @@ impl ThriftValue {
         }
     }
 
-    pub fn bytes(&self) -> Option<&[u8]> {
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
         if let Self::Binary(bytes) = self {
             Some(bytes)
         } else {
@@ -107,7 +107,7 @@ impl ThriftValue {
         }
     }
 
-    pub fn fields(&mut self) -> Option<&mut ThriftFields> {
+    pub(crate) fn fields(&mut self) -> Option<&mut ThriftFields> {
         if let Self::Struct(fields) = self {
             Some(fields)
         } else {

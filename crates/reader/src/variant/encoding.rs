@@ -61,7 +61,7 @@ pub(super) struct VariantMetadata<'a> {
 }
 
 impl<'a> VariantMetadata<'a> {
-    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Result<Self> {
         let (header, mut rest) = bytes.split_first().ok_or_else(cut)?;
         if header & 15 != 1 {
             return Err(invalid(&format!("has the unknown version {}", header & 15)));
@@ -90,7 +90,7 @@ impl<'a> VariantMetadata<'a> {
         str::from_utf8(bytes).map_err(|_| invalid("has a key that is not UTF-8"))
     }
 
-    pub fn json(&self, value: &[u8]) -> Result<String> {
+    pub(crate) fn json(&self, value: &[u8]) -> Result<String> {
         VariantWalk {
             metadata: self,
             unspent: value.len(),
@@ -99,7 +99,7 @@ impl<'a> VariantMetadata<'a> {
     }
 
     /// Of a value that must be an object.
-    pub fn members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
+    pub(crate) fn members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
         if value.first().is_none_or(|header| header & 3 != OBJECT) {
             return Err(invalid(
                 "is shredded as an object, but its value is not one",

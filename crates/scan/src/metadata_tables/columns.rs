@@ -21,11 +21,11 @@ pub struct MetadataColumns<Row>(pub Vec<(NestedField, ValueOf<Row>)>);
 pub type ValueOf<Row> = Box<dyn Fn(&Row) -> Value>;
 
 impl<Row: 'static> MetadataColumns<Row> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(Vec::new())
     }
 
-    pub fn with<V: Into<Value>>(
+    pub(crate) fn with<V: Into<Value>>(
         mut self,
         name: &str,
         field_type: impl Into<Type>,
@@ -39,7 +39,7 @@ impl<Row: 'static> MetadataColumns<Row> {
     }
 
     /// Adds `inner` as one struct, unless it has no columns.
-    pub fn with_struct(self, name: &str, inner: Self) -> Self {
+    pub(crate) fn with_struct(self, name: &str, inner: Self) -> Self {
         match inner.fields() {
             fields if fields.is_empty() => self,
             fields => self.with(name, Type::Struct(fields), move |row| {
@@ -48,11 +48,11 @@ impl<Row: 'static> MetadataColumns<Row> {
         }
     }
 
-    pub fn fields(&self) -> Vec<NestedField> {
+    pub(crate) fn fields(&self) -> Vec<NestedField> {
         self.0.iter().map(|(field, _)| field.clone()).collect()
     }
 
-    pub fn batch(&self, wanted: &[NestedField], rows: &[Row]) -> Result<RecordBatch> {
+    pub(crate) fn batch(&self, wanted: &[NestedField], rows: &[Row]) -> Result<RecordBatch> {
         let chosen = wanted
             .iter()
             .filter_map(|wanted| self.0.iter().find(|(field, _)| field.name == wanted.name));
@@ -69,7 +69,7 @@ impl<Row: 'static> MetadataColumns<Row> {
         )
     }
 
-    pub fn batches(
+    pub(crate) fn batches(
         self,
         wanted: Vec<NestedField>,
         rows: impl futures::Stream<Item = Result<Vec<Row>>> + 'static,
@@ -86,7 +86,7 @@ impl<Row: 'static> MetadataColumns<Row> {
         rows.map_ok(of_rows).try_flatten().boxed_local()
     }
 
-    pub fn of(
+    pub(crate) fn of(
         self,
         wanted: Vec<NestedField>,
         rows: impl Future<Output = Result<Vec<Row>>> + 'static,
@@ -95,20 +95,20 @@ impl<Row: 'static> MetadataColumns<Row> {
     }
 }
 
-pub fn field(name: &str, field_type: impl Into<Type>) -> NestedField {
+pub(crate) fn field(name: &str, field_type: impl Into<Type>) -> NestedField {
     NestedField::optional(0, name, field_type)
 }
 
-pub fn list_of(element: impl Into<Type>) -> Type {
+pub(crate) fn list_of(element: impl Into<Type>) -> Type {
     Type::List(Box::new(field("element", element)))
 }
 
-pub fn map_of(key: PrimitiveType, value: PrimitiveType) -> Type {
+pub(crate) fn map_of(key: PrimitiveType, value: PrimitiveType) -> Type {
     Type::Map(Box::new([field("key", key), field("value", value)]))
 }
 
 /// A long, unless the table has an id that no long holds.
-pub fn snapshot_id_type(table: &Table) -> PrimitiveType {
+pub(crate) fn snapshot_id_type(table: &Table) -> PrimitiveType {
     let metadata = &table.metadata;
     let ids = metadata
         .snapshots()
@@ -127,6 +127,6 @@ pub fn snapshot_id_type(table: &Table) -> PrimitiveType {
     }
 }
 
-pub fn instant(ms: i64) -> Value {
+pub(crate) fn instant(ms: i64) -> Value {
     ms.checked_mul(1000).into()
 }

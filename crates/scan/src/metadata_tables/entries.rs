@@ -47,7 +47,7 @@ pub struct EntryRow {
     full: ManifestEntry,
 }
 
-pub fn rows(
+pub(crate) fn rows(
     table: Arc<Table>,
     storage: Arc<dyn Storage>,
     snapshot: Option<SnapshotId>,
@@ -137,7 +137,7 @@ async fn read_full(
         })
 }
 
-pub fn columns(table: &Table, part: MetadataTable) -> MetadataColumns<EntryRow> {
+pub(crate) fn columns(table: &Table, part: MetadataTable) -> MetadataColumns<EntryRow> {
     let columns = match part {
         MetadataTable::Entries => MetadataColumns::<EntryRow>::new()
             .with("status", Int, |row| row.manifest.status[row.entry] as i32)

@@ -10,7 +10,7 @@ use icesonde_table::table::Table;
 
 use super::columns::{MetadataColumns, instant, map_of, snapshot_id_type};
 
-pub fn snapshots(table: &Table) -> MetadataColumns<Snapshot> {
+pub(crate) fn snapshots(table: &Table) -> MetadataColumns<Snapshot> {
     MetadataColumns::<Snapshot>::new()
         .with("committed_at", Timestamptz, |one| instant(one.timestamp_ms))
         .with("snapshot_id", snapshot_id_type(table), |one| {
@@ -33,7 +33,7 @@ pub fn snapshots(table: &Table) -> MetadataColumns<Snapshot> {
         })
 }
 
-pub fn history(table: &Arc<Table>) -> MetadataColumns<SnapshotLogEntry> {
+pub(crate) fn history(table: &Arc<Table>) -> MetadataColumns<SnapshotLogEntry> {
     let (metadata, owner) = (&table.metadata, table.clone());
     let ancestors: HashSet<_> = metadata
         .current_snapshot_id
@@ -59,7 +59,7 @@ pub fn history(table: &Arc<Table>) -> MetadataColumns<SnapshotLogEntry> {
         })
 }
 
-pub fn refs(table: &Table) -> MetadataColumns<(String, SnapshotRef)> {
+pub(crate) fn refs(table: &Table) -> MetadataColumns<(String, SnapshotRef)> {
     MetadataColumns::<(String, SnapshotRef)>::new()
         .with("name", Text, |(name, _)| Value::from(&**name))
         .with("type", Text, |(_, one)| {
@@ -84,14 +84,14 @@ pub fn refs(table: &Table) -> MetadataColumns<(String, SnapshotRef)> {
 }
 
 /// With Trino's columns, as Spark has no such table.
-pub fn properties() -> MetadataColumns<(String, String)> {
+pub(crate) fn properties() -> MetadataColumns<(String, String)> {
     MetadataColumns::<(String, String)>::new()
         .with("key", Text, |(key, _)| Value::from(&**key))
         .with("value", Text, |(_, value)| Value::from(&**value))
 }
 
 /// The log, and then the open file itself.
-pub fn metadata_files(table: &Table) -> Vec<MetadataLogEntry> {
+pub(crate) fn metadata_files(table: &Table) -> Vec<MetadataLogEntry> {
     let own = table
         .metadata
         .last_updated_ms
@@ -108,7 +108,7 @@ pub fn metadata_files(table: &Table) -> Vec<MetadataLogEntry> {
         .collect()
 }
 
-pub fn metadata_log(table: &Arc<Table>) -> MetadataColumns<MetadataLogEntry> {
+pub(crate) fn metadata_log(table: &Arc<Table>) -> MetadataColumns<MetadataLogEntry> {
     let of_latest = |value: fn(&Snapshot) -> Value| {
         let table = table.clone();
         move |entry: &MetadataLogEntry| {

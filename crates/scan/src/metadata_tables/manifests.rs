@@ -12,14 +12,17 @@ use icesonde_table::table::Table;
 
 use super::columns::{MetadataColumns, field, list_of};
 
-pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<ManifestFile>> {
+pub(crate) async fn rows(
+    table: Arc<Table>,
+    snapshot: Option<SnapshotId>,
+) -> Result<Vec<ManifestFile>> {
     let Some(snapshot) = snapshot else {
         return Ok(Vec::new());
     };
     Ok(table.manifest_list(snapshot).await?.to_vec())
 }
 
-pub fn columns(table: &Arc<Table>) -> MetadataColumns<ManifestFile> {
+pub(crate) fn columns(table: &Arc<Table>) -> MetadataColumns<ManifestFile> {
     let mut columns = MetadataColumns::<ManifestFile>::new()
         .with("content", Int, |file| file.content as i32)
         .with("path", Text, |file| Value::from(&*file.manifest_path))

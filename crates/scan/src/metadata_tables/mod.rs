@@ -15,7 +15,7 @@ use icesonde_table::table::Table;
 
 use crate::planned_scan::PlannedScan;
 
-pub fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField>> {
+pub(crate) fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField>> {
     Ok(match part {
         MetadataTable::Snapshots => logs::snapshots(table).fields(),
         MetadataTable::History => logs::history(table).fields(),
@@ -28,7 +28,7 @@ pub fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField
     })
 }
 
-pub fn plan(
+pub(crate) fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     part: MetadataTable,

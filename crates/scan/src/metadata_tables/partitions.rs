@@ -20,7 +20,7 @@ use super::columns::{MetadataColumns, instant, snapshot_id_type};
 /// By partition field id.
 pub type PartitionValues = BTreeMap<i32, Value>;
 
-pub fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
+pub(crate) fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
     let partition = partitions.get(id);
     partitions
         .fields(partition.spec_id)
@@ -31,7 +31,7 @@ pub fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
 }
 
 /// Each field under the name that its newest spec gives it. One whose type is no longer known is left out.
-pub fn tuple_columns<Row: 'static>(
+pub(crate) fn tuple_columns<Row: 'static>(
     table: &Table,
     of_row: fn(&Row) -> &PartitionValues,
 ) -> MetadataColumns<Row> {
@@ -87,7 +87,10 @@ pub struct PartitionRow {
 }
 
 /// Equal values under two specs are two rows, as everywhere on the page.
-pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<PartitionRow>> {
+pub(crate) async fn rows(
+    table: Arc<Table>,
+    snapshot: Option<SnapshotId>,
+) -> Result<Vec<PartitionRow>> {
     let (_, live) = table
         .read_whole(snapshot, &Pruner::of_everything(&table), |_| true)
         .await?;
@@ -124,7 +127,7 @@ pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec
     Ok(rows.into_values().collect())
 }
 
-pub fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
+pub(crate) fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
     let records = |content: FileContent| {
         move |row: &PartitionRow| {
             Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])

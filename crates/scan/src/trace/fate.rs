@@ -11,7 +11,7 @@ pub enum RowFate {
 }
 
 impl RowFate {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Live => "live",
             Self::Rewritten => "rewritten",

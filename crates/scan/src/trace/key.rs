@@ -22,7 +22,7 @@ pub enum KeyBasis {
 }
 
 impl TraceKey {
-    pub fn of(stored: &OwnColumns, condition: &Predicate) -> Self {
+    pub(crate) fn of(stored: &OwnColumns, condition: &Predicate) -> Self {
         if !stored.key.is_empty() {
             return Self {
                 columns: stored.key.clone(),
@@ -53,7 +53,7 @@ impl TraceKey {
     }
 
     /// For a key that the user may want to correct.
-    pub fn note(&self) -> Option<String> {
+    pub(crate) fn note(&self) -> Option<String> {
         let names = Vec::from_iter(self.columns.iter().map(|field| &*field.name)).join(", ");
         let how = match self.basis {
             KeyBasis::Declared => return None,

@@ -42,7 +42,7 @@ const MAX_ROWS: usize = 1000;
 const LISTS_AHEAD: usize = 12;
 
 /// `scan` has the condition, and every one of [`fields`].
-pub async fn plan(
+pub(crate) async fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     commits: usize,

@@ -22,7 +22,7 @@ use crate::row_condition::equality;
 use crate::updates::keys;
 
 /// What the searches of one trace may read in all, as they are not among its planned bytes.
-pub const MAX_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_BYTES: u64 = 256 << 20;
 
 pub struct SuccessorSearch<'a> {
     pub table: &'a Arc<Table>,
@@ -51,7 +51,7 @@ struct KeyCounts {
 
 impl SuccessorSearch<'_> {
     /// One for each of the `removed` rows.
-    pub async fn fates(
+    pub(crate) async fn fates(
         &mut self,
         commit: SnapshotId,
         removed: &RecordBatch,

@@ -69,7 +69,7 @@ pub struct RowVersions {
 }
 
 impl RowVersions {
-    pub fn new(table: Arc<Table>, stored: Vec<NestedField>, key: TraceKey) -> Self {
+    pub(crate) fn new(table: Arc<Table>, stored: Vec<NestedField>, key: TraceKey) -> Self {
         Self {
             table,
             stored,
@@ -81,7 +81,7 @@ impl RowVersions {
     }
 
     /// `present` are the rows in the snapshot's files, deleted or not.
-    pub fn commit(&mut self, id: SnapshotId, present: Vec<StoredRow>) {
+    pub(crate) fn commit(&mut self, id: SnapshotId, present: Vec<StoredRow>) {
         let mut earlier = std::mem::take(&mut self.live);
         for row in present {
             match (earlier.get(&row.held).copied(), row.delete_file.is_some()) {
@@ -173,7 +173,7 @@ impl RowVersions {
         Ok(fates)
     }
 
-    pub async fn batch(
+    pub(crate) async fn batch(
         &self,
         held: &RowBuffer,
         search: SuccessorSearch<'_>,

@@ -8,7 +8,7 @@ const MAX_VALUES: usize = 4_000_000;
 pub(crate) struct Allowance(usize);
 
 impl Allowance {
-    pub fn for_record<T>(read: impl FnOnce(&mut Self) -> Decoded<T>) -> Result<T> {
+    pub(crate) fn for_record<T>(read: impl FnOnce(&mut Self) -> Decoded<T>) -> Result<T> {
         let mut left = Self(MAX_VALUES);
         read(&mut left).map_err(|malformed| match left.0 {
             0 => Error::TooLarge(format!(
@@ -20,7 +20,7 @@ impl Allowance {
     }
 
     #[inline]
-    pub fn spend(&mut self) -> Decoded<()> {
+    pub(crate) fn spend(&mut self) -> Decoded<()> {
         self.0 = self.0.checked_sub(1).ok_or(Malformed)?;
         Ok(())
     }

@@ -19,12 +19,12 @@ pub(crate) struct AvroContainer<'a> {
 }
 
 impl<'a> AvroContainer<'a> {
-    pub fn open(file: &'a [u8]) -> Result<Self> {
+    pub(crate) fn open(file: &'a [u8]) -> Result<Self> {
         Self::open_with(file, AvroType::parse)
     }
 
     /// Keeps the logical types, which a data file needs and a manifest does not.
-    pub fn open_annotated(file: &'a [u8]) -> Result<Self> {
+    pub(crate) fn open_annotated(file: &'a [u8]) -> Result<Self> {
         Self::open_with(file, AvroType::parse_annotated)
     }
 
@@ -58,17 +58,17 @@ impl<'a> AvroContainer<'a> {
         })
     }
 
-    pub fn header_text(&self, key: &str) -> Option<String> {
+    pub(crate) fn header_text(&self, key: &str) -> Option<String> {
         lookup(&self.header, key).map(lossy)
     }
 
-    pub fn codec(&self) -> String {
+    pub(crate) fn codec(&self) -> String {
         self.header_text("avro.codec")
             .unwrap_or_else(|| "null".into())
     }
 
     /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
-    pub fn for_each_record(
+    pub(crate) fn for_each_record(
         &self,
         mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
@@ -106,7 +106,7 @@ pub(crate) struct AvroBlock<'a> {
 }
 
 impl<'a> AvroBlock<'a> {
-    pub fn read<'file: 'a>(
+    pub(crate) fn read<'file: 'a>(
         file: &mut Cursor<'file>,
         codec: &str,
         sync: [u8; 16],
@@ -128,7 +128,7 @@ impl<'a> AvroBlock<'a> {
         Ok(Self { count, records })
     }
 
-    pub fn wrong_count() -> Error {
+    pub(crate) fn wrong_count() -> Error {
         Error::corrupt("an Avro block's record count does not fit its length")
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     #[inline]
-    pub fn long(&mut self) -> Decoded<i64> {
+    pub(crate) fn long(&mut self) -> Decoded<i64> {
         if let [byte @ ..0x80, rest @ ..] = self.rest {
             self.rest = rest;
             return Ok(i64::from(byte >> 1) ^ -i64::from(byte & 1));
@@ -37,7 +37,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub fn skip_long(&mut self) -> Decoded<()> {
+    pub(crate) fn skip_long(&mut self) -> Decoded<()> {
         loop {
             let (&byte, rest) = self.rest.split_first().ok_or(Malformed)?;
             self.rest = rest;
@@ -49,7 +49,7 @@ impl<'a> Cursor<'a> {
 
     /// A long ends at a byte without its top bit, so they can be counted a word at a time.
     #[inline]
-    pub fn skip_longs(&mut self, mut count: usize) -> Decoded<()> {
+    pub(crate) fn skip_longs(&mut self, mut count: usize) -> Decoded<()> {
         while count >= 8
             && let Some((word, rest)) = self.rest.split_first_chunk()
         {
@@ -60,36 +60,36 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub fn length(&mut self) -> Decoded<usize> {
+    pub(crate) fn length(&mut self) -> Decoded<usize> {
         usize::try_from(self.long()?).map_err(|_| Malformed)
     }
 
     #[inline]
-    pub fn take(&mut self, length: usize) -> Decoded<&'a [u8]> {
+    pub(crate) fn take(&mut self, length: usize) -> Decoded<&'a [u8]> {
         let (taken, rest) = self.rest.split_at_checked(length).ok_or(Malformed)?;
         self.rest = rest;
         Ok(taken)
     }
 
-    pub fn array<const N: usize>(&mut self) -> Decoded<[u8; N]> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Decoded<[u8; N]> {
         self.take(N)?.try_into().map_err(|_| Malformed)
     }
 
     #[inline]
-    pub fn bytes(&mut self) -> Decoded<&'a [u8]> {
+    pub(crate) fn bytes(&mut self) -> Decoded<&'a [u8]> {
         let length = self.length()?;
         self.take(length)
     }
 
     /// Calls `item` for each item of an array or map.
     #[inline]
-    pub fn items(&mut self, mut item: impl FnMut(&mut Self) -> Decoded<()>) -> Decoded<()> {
+    pub(crate) fn items(&mut self, mut item: impl FnMut(&mut Self) -> Decoded<()>) -> Decoded<()> {
         self.blocks(|cursor, count| (0..count).try_for_each(|_| item(cursor)))
     }
 
     /// Calls `block` with the number of items in each block. Items must take at least a byte, which bounds the work.
     #[inline]
-    pub fn blocks(
+    pub(crate) fn blocks(
         &mut self,
         mut block: impl FnMut(&mut Self, usize) -> Decoded<()>,
     ) -> Decoded<()> {

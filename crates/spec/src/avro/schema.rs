@@ -85,7 +85,7 @@ pub(crate) struct AvroField {
 }
 
 impl AvroField {
-    pub fn is(&self, FieldKey(id, name): FieldKey) -> bool {
+    pub(crate) fn is(&self, FieldKey(id, name): FieldKey) -> bool {
         match self.id {
             Some(own) => own == id,
             // Older writers say added_data_files_count for added_files_count, and so on.
@@ -95,11 +95,11 @@ impl AvroField {
 }
 
 impl AvroType {
-    pub fn parse(text: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self> {
         SchemaParser::default().node(&schema_json(text)?, 0)
     }
 
-    pub fn parse_annotated(text: &[u8]) -> Result<Self> {
+    pub(crate) fn parse_annotated(text: &[u8]) -> Result<Self> {
         SchemaParser {
             annotates: true,
             ..SchemaParser::default()
@@ -108,7 +108,7 @@ impl AvroType {
     }
 
     /// The fields of this record, or of the record in this union.
-    pub fn fields(&self) -> &[AvroField] {
+    pub(crate) fn fields(&self) -> &[AvroField] {
         match self {
             Self::Record(fields) => fields,
             Self::Union(branches) => branches
@@ -122,7 +122,7 @@ impl AvroType {
 
     /// The type of the value at the cursor: for a union, reads which branch follows.
     #[inline]
-    pub fn resolve(&self, cursor: &mut Cursor) -> Decoded<&Self> {
+    pub(crate) fn resolve(&self, cursor: &mut Cursor) -> Decoded<&Self> {
         match self {
             Self::Union(branches) => branches.get(cursor.length()?).ok_or(Malformed),
             other => Ok(other),
@@ -130,7 +130,7 @@ impl AvroType {
     }
 
     #[inline]
-    pub fn long(&self, cursor: &mut Cursor) -> Decoded<Option<i64>> {
+    pub(crate) fn long(&self, cursor: &mut Cursor) -> Decoded<Option<i64>> {
         match self.resolve(cursor)? {
             Self::Null => Ok(None),
             Self::Long => cursor.long().map(Some),
@@ -139,7 +139,7 @@ impl AvroType {
     }
 
     #[inline]
-    pub fn text<'a>(&self, cursor: &mut Cursor<'a>) -> Decoded<Option<&'a [u8]>> {
+    pub(crate) fn text<'a>(&self, cursor: &mut Cursor<'a>) -> Decoded<Option<&'a [u8]>> {
         match self.resolve(cursor)? {
             Self::Null => Ok(None),
             Self::String | Self::Bytes => cursor.bytes().map(Some),
@@ -147,7 +147,7 @@ impl AvroType {
         }
     }
 
-    pub fn skip(&self, cursor: &mut Cursor) -> Decoded<()> {
+    pub(crate) fn skip(&self, cursor: &mut Cursor) -> Decoded<()> {
         match self {
             Self::Null => Ok(()),
             Self::Long => cursor.skip_long(),

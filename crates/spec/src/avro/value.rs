@@ -19,7 +19,7 @@ pub(crate) enum AvroValue<'a> {
 }
 
 impl<'a> AvroValue<'a> {
-    pub fn read(node: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
+    pub(crate) fn read(node: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
         Allowance::for_record(|left| Self::decode(node, cursor, left))
     }
 
@@ -59,7 +59,7 @@ impl<'a> AvroValue<'a> {
     }
 
     /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
-    pub fn read_with<T>(
+    pub(crate) fn read_with<T>(
         node: &AvroType,
         cursor: &mut Cursor,
         then: impl FnOnce(&AvroValue) -> T,
@@ -71,14 +71,14 @@ impl<'a> AvroValue<'a> {
     }
 
     /// A field of this record; null if there is none.
-    pub fn get(&self, key: FieldKey) -> &Self {
+    pub(crate) fn get(&self, key: FieldKey) -> &Self {
         self.fields()
             .iter()
             .find(|(field, _)| field.is(key))
             .map_or(&AvroValue::Null, |(_, value)| value)
     }
 
-    pub fn fields(&self) -> &[(&'a AvroField, Self)] {
+    pub(crate) fn fields(&self) -> &[(&'a AvroField, Self)] {
         if let Self::Record(fields) = self {
             fields
         } else {
@@ -86,7 +86,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
-    pub fn items(&self) -> &[Self] {
+    pub(crate) fn items(&self) -> &[Self] {
         if let Self::Array(items) = self {
             items
         } else {
@@ -94,7 +94,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
-    pub fn long(&self) -> Option<i64> {
+    pub(crate) fn long(&self) -> Option<i64> {
         if let Self::Long(value) = self {
             Some(*value)
         } else {
@@ -103,11 +103,11 @@ impl<'a> AvroValue<'a> {
     }
 
     /// Some writers store -1 for a count that they do not know.
-    pub fn count(&self) -> Option<u64> {
+    pub(crate) fn count(&self) -> Option<u64> {
         self.long()?.try_into().ok()
     }
 
-    pub fn boolean(&self) -> Option<bool> {
+    pub(crate) fn boolean(&self) -> Option<bool> {
         if let Self::Boolean(value) = self {
             Some(*value)
         } else {
@@ -115,7 +115,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
-    pub fn bytes(&self) -> Option<&'a [u8]> {
+    pub(crate) fn bytes(&self) -> Option<&'a [u8]> {
         if let Self::Bytes(bytes) | Self::String(bytes) = self {
             Some(bytes)
         } else {
@@ -123,12 +123,12 @@ impl<'a> AvroValue<'a> {
         }
     }
 
-    pub fn text(&self) -> Option<String> {
+    pub(crate) fn text(&self) -> Option<String> {
         self.bytes().map(lossy)
     }
 
     /// Bytes become hex, and a float that JSON cannot hold becomes text.
-    pub fn to_json(&self) -> Json {
+    pub(crate) fn to_json(&self) -> Json {
         match self {
             Self::Null => Json::Null,
             Self::Boolean(value) => (*value).into(),

@@ -31,12 +31,12 @@ pub(crate) struct DatumWriter(Schema);
 
 impl DatumWriter {
     /// Fails if `schema` is not valid Avro.
-    pub fn new(schema: Json) -> Result<Self> {
+    pub(crate) fn new(schema: Json) -> Result<Self> {
         Schema::parse(schema).map(Self).map_err(unwritable)
     }
 
     /// Appends `value` to `out`, and fails if it does not match the schema.
-    pub fn write(&self, out: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write(&self, out: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
         // `GenericDatumWriter` borrows its schema, so it would have to be built, and resolve names, for each value.
         let named_types = HashMap::new();
         write_avro_datum_ref(&self.0, &named_types, value, out).map_err(unwritable)?;
@@ -72,7 +72,7 @@ pub(crate) struct ContainerWriter {
 
 impl ContainerWriter {
     /// Starts a file whose header has `metadata`, and `schema` exactly as it is given.
-    pub fn new(
+    pub(crate) fn new(
         schema: &Json,
         mut metadata: Vec<(String, Vec<u8>)>,
         sync: [u8; 16],
@@ -96,7 +96,7 @@ impl ContainerWriter {
     }
 
     /// Counts one more record, and returns the buffer that the caller must append it to.
-    pub fn record(&mut self) -> Result<&mut Vec<u8>> {
+    pub(crate) fn record(&mut self) -> Result<&mut Vec<u8>> {
         if self.block.len() >= BLOCK_BYTES {
             self.end_block()?;
         }
@@ -118,7 +118,7 @@ impl ContainerWriter {
     }
 
     /// Ends the last block, and returns the file.
-    pub fn finish(mut self) -> Result<Vec<u8>> {
+    pub(crate) fn finish(mut self) -> Result<Vec<u8>> {
         if self.count > 0 {
             self.end_block()?;
         }

@@ -211,7 +211,7 @@ fn nan_passes(op: &Op) -> bool {
 }
 
 impl FieldTest {
-    pub fn might_match(&self, stats: &FieldStats) -> bool {
+    pub(crate) fn might_match(&self, stats: &FieldStats) -> bool {
         (self.op == Op::IsNull && !stats.has_no_null)
             || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
             || (!stats.has_no_ordinary && stats.ordinary_might_pass(&self.op))

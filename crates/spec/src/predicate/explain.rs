@@ -6,7 +6,7 @@ use crate::value_kind::ValueKind;
 
 impl Predicate {
     /// Its leaves, from the left.
-    pub fn tests(&self) -> Vec<&FieldTest> {
+    pub(crate) fn tests(&self) -> Vec<&FieldTest> {
         match self {
             Self::Unknown | Self::Never => Vec::new(),
             Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::tests).collect(),

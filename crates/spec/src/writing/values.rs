@@ -119,7 +119,7 @@ pub(super) enum PartitionValue {
 
 impl PartitionValue {
     /// Returns `None` if the value is not of that type.
-    pub fn new(primitive: &PrimitiveType, value: &Datum) -> Option<Self> {
+    pub(crate) fn new(primitive: &PrimitiveType, value: &Datum) -> Option<Self> {
         use PrimitiveType as P;
         let bytes = bound_bytes(primitive, value)?;
         Some(match (primitive, value) {

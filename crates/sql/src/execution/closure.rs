@@ -54,7 +54,7 @@ pub struct Closure {
 
 impl Closure {
     /// The columns that `body` takes from outside become further arguments, where the optimizer can see them.
-    pub fn call(
+    pub(crate) fn call(
         evaluation: Evaluation,
         operands: Vec<Expr>,
         parameters: &[Column],

@@ -36,7 +36,7 @@ pub enum OverFrame {
 }
 
 impl OverFrame {
-    pub fn function(self, result: DataType) -> Arc<WindowUDF> {
+    pub(crate) fn function(self, result: DataType) -> Arc<WindowUDF> {
         Arc::new(
             FrameFunction {
                 kind: self,

@@ -25,7 +25,7 @@ pub use self::pick::Pick;
 pub use self::unknown_rows::ForgetConstants;
 
 /// Carries a problem through DataFusion, from where [`crate::errors`] takes it out again.
-pub fn external(problem: Problem) -> DataFusionError {
+pub(crate) fn external(problem: Problem) -> DataFusionError {
     DataFusionError::External(Box::new(problem))
 }
 
@@ -46,7 +46,7 @@ fn any_arguments(count: usize, volatility: Volatility) -> Signature {
 }
 
 /// Makes an expression ready to evaluate over batches of `schema`.
-pub fn compile(
+pub(crate) fn compile(
     expr: &Expr,
     schema: &DFSchema,
     options: &Arc<ConfigOptions>,

@@ -24,7 +24,7 @@ pub struct Pick {
 }
 
 impl Pick {
-    pub fn function(
+    pub(crate) fn function(
         wanted: Option<Ordering>,
         value_type: SqlType,
         key_type: SqlType,

@@ -23,7 +23,7 @@ use super::windows::OverClause;
 use super::{PlanError, QueryPlanner, Result};
 use crate::execution::Pick;
 
-pub const NAMES: [&str; 43] = [
+pub(crate) const NAMES: [&str; 43] = [
     "any_value",
     "approx_count_distinct",
     "approx_distinct",
@@ -100,7 +100,7 @@ struct AggregateCall<'c, 'a> {
 }
 
 impl ClausePlanner<'_> {
-    pub fn aggregate(
+    pub(crate) fn aggregate(
         &mut self,
         name: &str,
         function: &ast::Function,

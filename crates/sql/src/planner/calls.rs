@@ -95,7 +95,7 @@ pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
 }
 
 /// The last part of a function's name, in lower case.
-pub fn name_of(function: &ast::Function) -> String {
+pub(crate) fn name_of(function: &ast::Function) -> String {
     function
         .name
         .0
@@ -106,7 +106,7 @@ pub fn name_of(function: &ast::Function) -> String {
 }
 
 /// `count(*)` has none.
-pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
+pub(crate) fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
     let odd = || {
         PlanError::mistake(
             format!("{} cannot take these arguments", function.name),
@@ -136,7 +136,7 @@ pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
         .collect()
 }
 
-pub fn wrong_arguments(name: &str, example: &str) -> PlanError {
+pub(crate) fn wrong_arguments(name: &str, example: &str) -> PlanError {
     PlanError::mistake(
         format!("{name} does not take these arguments"),
         format!("Write it as {example}."),
@@ -144,7 +144,11 @@ pub fn wrong_arguments(name: &str, example: &str) -> PlanError {
 }
 
 impl ClausePlanner<'_> {
-    pub fn function(&mut self, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn function(
+        &mut self,
+        function: &ast::Function,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let name = name_of(function);
         let parts: Vec<_> = function
             .name

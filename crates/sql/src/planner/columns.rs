@@ -10,7 +10,7 @@ use super::typed::TypedExpr;
 use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
-    pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
         let Some(found) = scope.find(parts)? else {
             return self
                 .aliased(parts, scope)?
@@ -49,7 +49,7 @@ impl ClausePlanner<'_> {
         planned
     }
 
-    pub fn access(
+    pub(crate) fn access(
         &mut self,
         root: &ast::Expr,
         chain: &[AccessExpr],

@@ -12,15 +12,15 @@ use crate::execution::{Closure, Evaluation, called};
 const MAX_REPEATED_PARTS: usize = 12;
 
 impl TypedExpr {
-    pub fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         Self::boolean(self.expr.and(other.expr))
     }
 
-    pub fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         Self::boolean(self.expr.or(other.expr))
     }
 
-    pub fn negated_if(self, is_negated: bool) -> Self {
+    pub(crate) fn negated_if(self, is_negated: bool) -> Self {
         if is_negated {
             Self::boolean(Expr::Not(self.expr.into()))
         } else {
@@ -28,11 +28,11 @@ impl TypedExpr {
         }
     }
 
-    pub fn is_null(&self) -> Self {
+    pub(crate) fn is_null(&self) -> Self {
         Self::boolean(self.expr.clone().is_null())
     }
 
-    pub fn is_not_null(&self) -> Self {
+    pub(crate) fn is_not_null(&self) -> Self {
         Self::boolean(self.expr.clone().is_not_null())
     }
 
@@ -49,7 +49,7 @@ impl TypedExpr {
             .then_some(narrow)
     }
 
-    pub fn compare(self, comparison: ComparisonOperator, right: Self) -> Result<Self> {
+    pub(crate) fn compare(self, comparison: ComparisonOperator, right: Self) -> Result<Self> {
         let left = self.beside(&right.data_type)?;
         let right = right.beside(&left.data_type)?;
         let right = right.narrowed(&left.data_type).unwrap_or(right);
@@ -115,7 +115,7 @@ impl TypedExpr {
     }
 
     /// The fields of a row that is written out, as in `(a, b)`. Equalities of those can be the keys of a join.
-    pub fn row_fields(&self) -> Option<Vec<Self>> {
+    pub(crate) fn row_fields(&self) -> Option<Vec<Self>> {
         let (function, fields) =
             called(&self.expr).filter(|(function, _)| function.name == "ROW")?;
         Some(
@@ -131,7 +131,11 @@ impl TypedExpr {
     }
 
     /// `CASE WHEN … THEN … ELSE … END`. Only the chosen branch is computed for a row.
-    pub fn case(branches: Vec<(Self, Self)>, otherwise: Option<Self>, place: &str) -> Result<Self> {
+    pub(crate) fn case(
+        branches: Vec<(Self, Self)>,
+        otherwise: Option<Self>,
+        place: &str,
+    ) -> Result<Self> {
         let (conditions, mut results): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
         results.push(otherwise.map_or_else(|| Self::null(&SqlType::Unknown), Ok)?);
         let mut results = Self::unify(results, place)?;
@@ -159,12 +163,17 @@ impl TypedExpr {
     }
 
     /// The value where `condition` holds, and else a null.
-    pub fn only_if(self, condition: Self) -> Result<Self> {
+    pub(crate) fn only_if(self, condition: Self) -> Result<Self> {
         Self::case(vec![(condition, self)], None, "a condition")
     }
 
     /// Without `ESCAPE`, a backslash stands for itself.
-    pub fn like(self, pattern: Self, escape: Option<Self>, ignores_case: bool) -> Result<Self> {
+    pub(crate) fn like(
+        self,
+        pattern: Self,
+        escape: Option<Self>,
+        ignores_case: bool,
+    ) -> Result<Self> {
         let text = self.expect(&SqlType::Varchar, "LIKE")?;
         let arguments = [pattern]
             .into_iter()
@@ -182,7 +191,7 @@ impl TypedExpr {
 }
 
 /// Joins the conditions in a tree of the least depth.
-pub fn balanced(
+pub(crate) fn balanced(
     mut conditions: Vec<TypedExpr>,
     join: fn(TypedExpr, TypedExpr) -> TypedExpr,
 ) -> TypedExpr {

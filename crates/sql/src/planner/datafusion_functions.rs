@@ -27,7 +27,7 @@ const LEFT_OUT: [&str; 9] = [
 ];
 
 /// Some of these names are also our own, which then come first.
-pub fn names(state: &SessionState) -> impl Iterator<Item = &str> {
+pub(crate) fn names(state: &SessionState) -> impl Iterator<Item = &str> {
     let all = state
         .scalar_functions()
         .keys()
@@ -43,7 +43,7 @@ pub struct Coerced {
 }
 
 impl Coerced {
-    pub fn new(
+    pub(crate) fn new(
         function: &impl UDFCoercionExt,
         name: &str,
         arguments: &[TypedExpr],
@@ -75,7 +75,7 @@ impl Coerced {
     }
 }
 
-pub fn mismatch(name: &str, arguments: &[TypedExpr]) -> PlanError {
+pub(crate) fn mismatch(name: &str, arguments: &[TypedExpr]) -> PlanError {
     let types: Vec<_> = arguments
         .iter()
         .map(|argument| argument.data_type.to_string())
@@ -88,7 +88,7 @@ pub fn mismatch(name: &str, arguments: &[TypedExpr]) -> PlanError {
 }
 
 /// Our arrays do not say that they hold intervals or untyped nulls, nor in which zone their times are.
-pub fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
+pub(crate) fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
     let count = argument
         .constant()
         .filter(|value| !value.is_null())
@@ -129,7 +129,7 @@ pub fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
 }
 
 /// A result of DataFusion's, in the type of ours that holds it. Its unsigned longs are counts and places.
-pub fn conformed(expr: Expr, arrow_type: &DataType) -> TypedExpr {
+pub(crate) fn conformed(expr: Expr, arrow_type: &DataType) -> TypedExpr {
     let data_type = if *arrow_type == DataType::UInt64 {
         SqlType::Bigint
     } else {

@@ -29,7 +29,7 @@ pub struct ClausePlanner<'a> {
 }
 
 impl<'a> ClausePlanner<'a> {
-    pub fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
+    pub(crate) fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
         Self {
             planner,
             name,
@@ -41,7 +41,7 @@ impl<'a> ClausePlanner<'a> {
     }
 
     /// A column that holds the value.
-    pub fn column_for(&mut self, value: TypedExpr) -> Symbol {
+    pub(crate) fn column_for(&mut self, value: TypedExpr) -> Symbol {
         if let Expr::Column(column) = value.expr {
             return Symbol {
                 column,
@@ -54,7 +54,7 @@ impl<'a> ClausePlanner<'a> {
         symbol
     }
 
-    pub fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         if let Some(grouping) = &self.grouping
             && let Some(known) = grouping.known(
                 expr,
@@ -81,7 +81,7 @@ impl<'a> ClausePlanner<'a> {
         })
     }
 
-    pub fn plan_all<'e>(
+    pub(crate) fn plan_all<'e>(
         &mut self,
         exprs: impl IntoIterator<Item = &'e ast::Expr>,
         scope: &Scope,
@@ -92,13 +92,18 @@ impl<'a> ClausePlanner<'a> {
             .collect()
     }
 
-    pub fn condition(&mut self, expr: &ast::Expr, scope: &Scope, place: &str) -> Result<TypedExpr> {
+    pub(crate) fn condition(
+        &mut self,
+        expr: &ast::Expr,
+        scope: &Scope,
+        place: &str,
+    ) -> Result<TypedExpr> {
         self.plan(expr, scope)?
             .expect(&SqlType::Boolean, place)
             .map_err(|failure| failure.at(span_of(expr)))
     }
 
-    pub fn call<'e>(
+    pub(crate) fn call<'e>(
         &mut self,
         name: &str,
         arguments: impl IntoIterator<Item = &'e ast::Expr>,
@@ -362,7 +367,7 @@ impl<'a> ClausePlanner<'a> {
 }
 
 /// The parser's span of a call lacks its closing bracket, so its name stands for it.
-pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
+pub(crate) fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
     if let ast::Expr::Function(function) = expr {
         function.name.span()
     } else {
@@ -370,14 +375,14 @@ pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
     }
 }
 
-pub fn unknown_form(expr: &ast::Expr) -> PlanError {
+pub(crate) fn unknown_form(expr: &ast::Expr) -> PlanError {
     PlanError::unsupported(
         &format!("the expression {:.80}", expr.to_string()),
         "Write it with Trino's functions and operators.",
     )
 }
 
-pub fn comparison_of(operator: &BinaryOperator) -> Option<ComparisonOperator> {
+pub(crate) fn comparison_of(operator: &BinaryOperator) -> Option<ComparisonOperator> {
     Some(match operator {
         BinaryOperator::Eq => ComparisonOperator::Equal,
         BinaryOperator::NotEq => ComparisonOperator::NotEqual,
@@ -424,7 +429,7 @@ fn extracted(field: &ast::DateTimeField) -> Result<String> {
     ))
 }
 
-pub fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
+pub(crate) fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
     let value = match to {
         SqlType::TimestampTz(..) => value,
         SqlType::Date | SqlType::Time(_) | SqlType::Timestamp(_) => value.on_own_clock()?,
@@ -445,7 +450,7 @@ pub fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr
 }
 
 /// Beside a text, Spark takes a whole number, a decimal or a date for its text, where Trino asks for a cast.
-pub fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
+pub(crate) fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
     let is_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
         && !parts.iter().any(|part| part.data_type.is_nested());
     let as_text = |part: TypedExpr| {

@@ -22,7 +22,7 @@ pub struct FromScopes {
 }
 
 impl FromScopes {
-    pub fn after(&self, before: &RelationPlan) -> Self {
+    pub(crate) fn after(&self, before: &RelationPlan) -> Self {
         Self {
             outer: self.outer.clone(),
             lateral: self
@@ -34,7 +34,10 @@ impl FromScopes {
 }
 
 /// The relation under an alias, which may name its columns too.
-pub fn aliased(mut relation: RelationPlan, alias: Option<&TableAlias>) -> Result<RelationPlan> {
+pub(crate) fn aliased(
+    mut relation: RelationPlan,
+    alias: Option<&TableAlias>,
+) -> Result<RelationPlan> {
     let Some(alias) = alias else {
         return Ok(relation);
     };

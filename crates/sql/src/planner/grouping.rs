@@ -36,7 +36,7 @@ pub struct Grouping {
 
 impl Grouping {
     /// The key or the aggregate that an expression repeats.
-    pub fn known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
+    pub(crate) fn known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
         if self.known.is_empty() || matches!(expr, ast::Expr::Value(_) | ast::Expr::Nested(_)) {
             return None;
         }
@@ -48,7 +48,7 @@ impl Grouping {
     }
 
     /// The key that holds a column.
-    pub fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
+    pub(crate) fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
         let wanted = canonical_column(symbol);
         self.known
             .iter()
@@ -56,7 +56,7 @@ impl Grouping {
             .map(|(_, value)| value.clone())
     }
 
-    pub fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
+    pub(crate) fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
         self.known
             .push((canonical(expr, &self.scope), value.clone()));
     }
@@ -66,7 +66,7 @@ impl Grouping {
     }
 
     /// The fields as the clauses after `GROUP BY` see them.
-    pub fn grouped(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
+    pub(crate) fn grouped(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
         let keys = self.keys();
         let field = |field: &ScopeField| match field.visibility {
             Visibility::QualifiedOnly if !keys.contains(&field.symbol.column) => None,
@@ -79,7 +79,7 @@ impl Grouping {
         fields.iter().filter_map(field).collect()
     }
 
-    pub fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
+    pub(crate) fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
         let keys = self.keys();
         let input = planner.take_steps(input, self.steps)?;
         match self.sets.len() {
@@ -93,12 +93,12 @@ impl Grouping {
     }
 }
 
-pub fn canonical_column(symbol: &Symbol) -> ast::Expr {
+pub(crate) fn canonical_column(symbol: &Symbol) -> ast::Expr {
     ast::Expr::Identifier(Ident::with_quote('[', symbol.column.quoted_flat_name()))
 }
 
 /// The same for two ways of writing one expression: without brackets, and with each column under its unique name.
-pub fn canonical(expr: &ast::Expr, scope: &Scope) -> ast::Expr {
+pub(crate) fn canonical(expr: &ast::Expr, scope: &Scope) -> ast::Expr {
     let has_own_scope = |part: &ast::Expr| {
         use ast::Expr::{Exists, InSubquery, Subquery};
         if matches!(part, Subquery(_) | Exists { .. } | InSubquery { .. }) {
@@ -331,7 +331,7 @@ impl ClausePlanner<'_> {
     }
 
     /// `grouping(a, b)`: a bit for each key that a row's set lacks, the highest for the first.
-    pub fn grouping_bits(&self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
+    pub(crate) fn grouping_bits(&self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         let misplaced = || {
             PlanError::mistake(
                 "grouping takes keys of GROUP BY",

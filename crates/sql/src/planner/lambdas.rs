@@ -10,7 +10,7 @@ use super::typed::{TypedExpr, common_type};
 use super::{PlanError, Result};
 use crate::execution::{Closure, Evaluation};
 
-pub const NAMES: [&str; 10] = [
+pub(crate) const NAMES: [&str; 10] = [
     "all_match",
     "any_match",
     "filter",
@@ -56,7 +56,7 @@ impl Lambda {
 }
 
 impl ClausePlanner<'_> {
-    pub fn with_lambda(
+    pub(crate) fn with_lambda(
         &mut self,
         name: &str,
         arguments: &[&ast::Expr],

@@ -27,7 +27,7 @@ pub struct Unnesting {
 }
 
 impl Unnesting {
-    pub fn over(self, input: LogicalPlan) -> Result<LogicalPlan> {
+    pub(crate) fn over(self, input: LogicalPlan) -> Result<LogicalPlan> {
         if self.columns.is_empty() {
             return Ok(input);
         }
@@ -56,7 +56,7 @@ fn outer_columns_in(expr: &Expr) -> Vec<Column> {
 }
 
 /// The columns that a plan takes from the queries around it.
-pub fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
+pub(crate) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
     let mut found = Vec::new();
     let _ = plan.apply(|node| {
         found.extend(node.expressions().iter().flat_map(outer_columns_in));

@@ -7,7 +7,7 @@ use sqlparser::ast::UnaryOperator;
 use super::typed::TypedExpr;
 use super::{PlanError, Result};
 
-pub fn literal(value: &ast::Value) -> Result<TypedExpr> {
+pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
     use ast::Value as Syntax;
     match value {
         Syntax::Null => TypedExpr::null(&SqlType::Unknown),
@@ -40,7 +40,7 @@ pub fn literal(value: &ast::Value) -> Result<TypedExpr> {
     }
 }
 
-pub fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
+pub(crate) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
     let (is_negated, value) = match &*interval.value {
         ast::Expr::UnaryOp {
             op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus),

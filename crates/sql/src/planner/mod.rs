@@ -72,7 +72,7 @@ pub struct TableColumn {
 
 impl TableColumn {
     /// The type that the scan gives, in which an interval is still its text.
-    pub fn scanned_type(&self) -> SqlType {
+    pub(crate) fn scanned_type(&self) -> SqlType {
         self.data_type.map_leaves(&|leaf| {
             if *leaf == SqlType::StoredInterval {
                 SqlType::Varchar
@@ -101,7 +101,7 @@ pub struct QueryPlanner<'a> {
 }
 
 impl<'a> QueryPlanner<'a> {
-    pub fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
+    pub(crate) fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
         Self {
             state,
             tables,
@@ -111,7 +111,7 @@ impl<'a> QueryPlanner<'a> {
         }
     }
 
-    pub fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
+    pub(crate) fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
         let relation = match self.query(query, &Scope::default()) {
             Err(failure) if *failure.problem == SqlTimeZone::mixed() => {
                 self.reads_times_in_utc.set(true);

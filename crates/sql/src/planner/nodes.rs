@@ -20,14 +20,14 @@ use super::{QueryPlanner, Result};
 use crate::execution::call;
 
 /// One row with no columns.
-pub fn one_row() -> LogicalPlan {
+pub(crate) fn one_row() -> LogicalPlan {
     LogicalPlan::EmptyRelation(EmptyRelation {
         produce_one_row: true,
         schema: Arc::new(DFSchema::empty()),
     })
 }
 
-pub fn columns(plan: &LogicalPlan) -> Vec<Expr> {
+pub(crate) fn columns(plan: &LogicalPlan) -> Vec<Expr> {
     plan.schema()
         .columns()
         .into_iter()
@@ -35,7 +35,7 @@ pub fn columns(plan: &LogicalPlan) -> Vec<Expr> {
         .collect()
 }
 
-pub fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
+pub(crate) fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Projection(Projection::try_new(
         exprs,
         input.into(),
@@ -43,7 +43,7 @@ pub fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
 }
 
 /// The input's columns, and then these.
-pub fn extend(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
+pub(crate) fn extend(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
     if exprs.is_empty() {
         return Ok(input);
     }
@@ -52,7 +52,7 @@ pub fn extend(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
 }
 
 /// Only these columns, each once.
-pub fn keep<'a>(
+pub(crate) fn keep<'a>(
     input: LogicalPlan,
     symbols: impl Iterator<Item = &'a Symbol>,
 ) -> Result<LogicalPlan> {
@@ -65,7 +65,7 @@ pub fn keep<'a>(
     )
 }
 
-pub fn without_repeats<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Column> {
+pub(crate) fn without_repeats<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Column> {
     let mut seen = std::collections::HashSet::new();
     columns
         .filter(|column| seen.insert(*column))
@@ -73,7 +73,7 @@ pub fn without_repeats<'a>(columns: impl Iterator<Item = &'a Column>) -> Vec<Col
         .collect()
 }
 
-pub fn filter(input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
+pub(crate) fn filter(input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
     match conjunction(conditions) {
         Some(condition) => Ok(LogicalPlan::Filter(Filter::try_new(
             condition,
@@ -85,7 +85,7 @@ pub fn filter(input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> 
 
 /// The optimizer finds the keys among the conditions. Those of an inner join stand above it, where they can also put
 /// several joins in order.
-pub fn join(
+pub(crate) fn join(
     left: LogicalPlan,
     right: LogicalPlan,
     kind: JoinType,
@@ -115,7 +115,7 @@ pub fn join(
 ///
 /// DataFusion remembers that the keys are unique even past an unnest or an outer join, and then drops other keys of a
 /// later group as redundant. Behind a cast to their own type it forgets them.
-pub fn aggregate(
+pub(crate) fn aggregate(
     input: LogicalPlan,
     keys: Vec<Column>,
     aggregates: Vec<Expr>,
@@ -136,7 +136,7 @@ pub fn aggregate(
 
 /// As [`aggregate`], once for each set of keys. `absent` gets a bit for each key that a row's set lacks: the lowest is
 /// for the key that the sets name last for the first time.
-pub fn aggregate_sets(
+pub(crate) fn aggregate_sets(
     input: LogicalPlan,
     sets: &[Vec<Column>],
     aggregates: Vec<Expr>,
@@ -158,19 +158,19 @@ pub fn aggregate_sets(
     project(plan, exprs)
 }
 
-pub fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
+pub(crate) fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
     let keys = input.schema().columns();
     aggregate(input, keys, Vec::new())
 }
 
-pub fn window(input: LogicalPlan, function: Expr) -> Result<LogicalPlan> {
+pub(crate) fn window(input: LogicalPlan, function: Expr) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Window(Window::try_new(
         vec![function],
         input.into(),
     )?))
 }
 
-pub fn sort(input: LogicalPlan, keys: Vec<SortExpr>) -> LogicalPlan {
+pub(crate) fn sort(input: LogicalPlan, keys: Vec<SortExpr>) -> LogicalPlan {
     if keys.is_empty() {
         input
     } else {
@@ -182,7 +182,7 @@ pub fn sort(input: LogicalPlan, keys: Vec<SortExpr>) -> LogicalPlan {
     }
 }
 
-pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
+pub(crate) fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
     if (skip, fetch) == (0, None) {
         return input;
     }
@@ -201,7 +201,7 @@ pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
 }
 
 /// The inputs have the same columns, and those have no qualifier.
-pub fn union(mut inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {
+pub(crate) fn union(mut inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {
     if let ([_], Some(only)) = (&inputs[..], inputs.first().cloned()) {
         return Ok(only);
     }

@@ -11,7 +11,7 @@ use super::typed::TypedExpr;
 use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
-    pub fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
             Ok(TypedExpr::boolean(test(

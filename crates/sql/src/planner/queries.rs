@@ -28,7 +28,7 @@ pub struct OrderAndLimit<'a> {
 
 impl OrderAndLimit<'_> {
     /// `order` is [`Self::order`] over the plan's columns.
-    pub fn apply(
+    pub(crate) fn apply(
         &self,
         plan: LogicalPlan,
         order: Vec<SortExpr>,

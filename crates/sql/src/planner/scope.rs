@@ -20,11 +20,11 @@ pub struct Symbol {
 }
 
 impl Symbol {
-    pub fn expr(&self) -> Expr {
+    pub(crate) fn expr(&self) -> Expr {
         Expr::Column(self.column.clone())
     }
 
-    pub fn typed(&self) -> TypedExpr {
+    pub(crate) fn typed(&self) -> TypedExpr {
         TypedExpr {
             expr: self.expr(),
             data_type: self.data_type.clone(),
@@ -32,7 +32,7 @@ impl Symbol {
     }
 
     /// As a subquery names it.
-    pub fn outer(&self) -> TypedExpr {
+    pub(crate) fn outer(&self) -> TypedExpr {
         TypedExpr {
             expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()),
             data_type: self.data_type.clone(),
@@ -40,7 +40,7 @@ impl Symbol {
     }
 
     /// The expression, under this column's name.
-    pub fn defined_as(&self, expr: Expr) -> Expr {
+    pub(crate) fn defined_as(&self, expr: Expr) -> Expr {
         expr.alias_qualified(self.column.relation.clone(), &self.column.name)
     }
 }
@@ -68,7 +68,7 @@ pub struct ScopeField {
 }
 
 impl ScopeField {
-    pub fn new(name: impl Into<String>, symbol: Symbol) -> Self {
+    pub(crate) fn new(name: impl Into<String>, symbol: Symbol) -> Self {
         Self {
             qualifier: Vec::new(),
             name: name.into(),
@@ -78,7 +78,7 @@ impl ScopeField {
     }
 
     /// Whether `parts` are the last parts of its table's name.
-    pub fn is_of(&self, parts: &[Ident]) -> bool {
+    pub(crate) fn is_of(&self, parts: &[Ident]) -> bool {
         (1..=self.qualifier.len()).contains(&parts.len())
             && parts
                 .iter()
@@ -94,14 +94,14 @@ pub struct RelationPlan {
     pub fields: Vec<ScopeField>,
 }
 
-pub fn is_same_name(one: &str, other: &str) -> bool {
+pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
     one.chars()
         .flat_map(char::to_lowercase)
         .eq(other.chars().flat_map(char::to_lowercase))
 }
 
 /// The one of `candidates` that a name means.
-pub fn choose<T>(
+pub(crate) fn choose<T>(
     name: &Ident,
     candidates: impl Iterator<Item = T>,
     name_of: impl Fn(&T) -> &str,
@@ -174,16 +174,16 @@ impl Scope {
         Self(Some(Rc::new((level, self.clone()))))
     }
 
-    pub fn with_fields(&self, fields: Vec<ScopeField>) -> Self {
+    pub(crate) fn with_fields(&self, fields: Vec<ScopeField>) -> Self {
         self.with(Level::Fields(fields))
     }
 
-    pub fn with_cte(&self, name: &str, cte: Rc<Cte>) -> Self {
+    pub(crate) fn with_cte(&self, name: &str, cte: Rc<Cte>) -> Self {
         self.with(Level::Cte(name.to_owned(), cte))
     }
 
     /// The scope of a subquery, in which these fields are outer references.
-    pub fn around_subquery(&self) -> Self {
+    pub(crate) fn around_subquery(&self) -> Self {
         self.with(Level::Boundary)
     }
 
@@ -192,7 +192,7 @@ impl Scope {
             .map(|(level, _)| level)
     }
 
-    pub fn cte(&self, wanted: &str) -> Option<&Cte> {
+    pub(crate) fn cte(&self, wanted: &str) -> Option<&Cte> {
         self.levels().find_map(|level| match level {
             Level::Cte(name, cte) if is_same_name(name, wanted) => Some(&**cte),
             _ => None,
@@ -200,7 +200,7 @@ impl Scope {
     }
 
     /// A table's name is preferred to a column's for the first parts.
-    pub fn find(&self, parts: &[Ident]) -> Result<Option<ResolvedField<'_>>> {
+    pub(crate) fn find(&self, parts: &[Ident]) -> Result<Option<ResolvedField<'_>>> {
         let mut is_outer = false;
         for level in self.levels() {
             is_outer |= matches!(level, Level::Boundary);
@@ -235,7 +235,7 @@ impl Scope {
     }
 
     /// The failure for a name that [`Self::find`] does not find.
-    pub fn missing(&self, parts: &[Ident]) -> PlanError {
+    pub(crate) fn missing(&self, parts: &[Ident]) -> PlanError {
         const LISTED: usize = 12;
         let Some((name, qualifier)) = parts.split_last() else {
             return PlanError::mistake("a name is empty", "Correct it.");

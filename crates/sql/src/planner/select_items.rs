@@ -29,7 +29,7 @@ enum ItemSource {
 
 impl Item {
     /// An expression with no alias. It is named after its last name, or else as it is written.
-    pub fn of(expr: &ast::Expr) -> Self {
+    pub(crate) fn of(expr: &ast::Expr) -> Self {
         let last_name = match expr {
             ast::Expr::Identifier(name) => Some(name),
             ast::Expr::CompoundIdentifier(parts) => parts.last(),
@@ -52,7 +52,7 @@ impl Item {
         }
     }
 
-    pub fn syntax(&self) -> Option<&ast::Expr> {
+    pub(crate) fn syntax(&self) -> Option<&ast::Expr> {
         if let ItemSource::Written(expr) = &self.source {
             Some(expr)
         } else {
@@ -61,7 +61,7 @@ impl Item {
     }
 
     /// See [`canonical`].
-    pub fn canonical(&self, scope: &Scope) -> ast::Expr {
+    pub(crate) fn canonical(&self, scope: &Scope) -> ast::Expr {
         match &self.source {
             ItemSource::Written(expr) => canonical(expr, scope),
             ItemSource::Column(symbol) => canonical_column(symbol),
@@ -70,7 +70,11 @@ impl Item {
 }
 
 /// The one of `items` that a number in `GROUP BY` or `ORDER BY` stands for.
-pub fn by_position<'a, T>(key: &ast::Expr, items: &'a [T], clause: &str) -> Result<Option<&'a T>> {
+pub(crate) fn by_position<'a, T>(
+    key: &ast::Expr,
+    items: &'a [T],
+    clause: &str,
+) -> Result<Option<&'a T>> {
     let digits = match key {
         ast::Expr::Nested(inner) => return by_position(inner, items, clause),
         ast::Expr::Value(ast::ValueWithSpan {
@@ -95,7 +99,7 @@ pub fn by_position<'a, T>(key: &ast::Expr, items: &'a [T], clause: &str) -> Resu
 }
 
 impl ClausePlanner<'_> {
-    pub fn item(&mut self, item: &Item, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn item(&mut self, item: &Item, scope: &Scope) -> Result<TypedExpr> {
         match (&item.source, &self.grouping) {
             (ItemSource::Written(expr), _) => self.plan(expr, scope),
             (ItemSource::Column(symbol), None) => Ok(symbol.typed()),

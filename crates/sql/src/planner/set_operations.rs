@@ -11,7 +11,7 @@ use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl RelationPlan {
     /// Its rows, with each column under the name and in the type of one of `symbols`.
-    pub fn renamed(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
+    pub(crate) fn renamed(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
         let column = |(field, symbol): (&ScopeField, &Symbol)| {
             Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
         };

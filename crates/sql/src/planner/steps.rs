@@ -23,7 +23,7 @@ pub enum PlanStep {
 
 impl PlanStep {
     /// The columns that it needs of the plan, among others.
-    pub fn columns(&self) -> HashSet<Column> {
+    pub(crate) fn columns(&self) -> HashSet<Column> {
         match self {
             Self::Compute(expr) | Self::Window(expr) => {
                 expr.column_refs().into_iter().cloned().collect()

@@ -55,7 +55,11 @@ impl ClausePlanner<'_> {
         Ok(symbols.map(|symbol| symbol.typed()))
     }
 
-    pub fn scalar_subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn scalar_subquery(
+        &mut self,
+        query: &ast::Query,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let SubqueryValues { plan, value } = self.values(query, scope)?;
         if has_one_row(&plan) {
             let symbol = self.planner.symbol("subquery", &value.data_type);
@@ -71,7 +75,7 @@ impl ClausePlanner<'_> {
         TypedExpr::call("$only", summary.into())
     }
 
-    pub fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
         let plan = self.planner.query(query, &scope.around_subquery())?.plan;
         self.has_rows(plan)
     }
@@ -114,7 +118,7 @@ impl ClausePlanner<'_> {
     }
 
     /// Whether the comparison holds for any row. If it holds for none, and is unknown for some, the answer is null.
-    pub fn any(
+    pub(crate) fn any(
         &mut self,
         left: &ast::Expr,
         comparison: ComparisonOperator,
@@ -173,7 +177,7 @@ impl ClausePlanner<'_> {
     }
 
     /// The conditions that a row must meet. Where `EXISTS` or `IN` must hold, it becomes a join and no condition.
-    pub fn conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
+    pub(crate) fn conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
         let (plan, kind) = match expr {
             ast::Expr::Nested(inner) => return self.conjuncts(inner, scope),
             ast::Expr::BinaryOp {

@@ -22,7 +22,7 @@ pub struct TypedExpr {
 }
 
 impl TypedExpr {
-    pub fn literal(value: impl Into<SqlValue>, data_type: &SqlType) -> Result<Self> {
+    pub(crate) fn literal(value: impl Into<SqlValue>, data_type: &SqlType) -> Result<Self> {
         let scalar = ScalarValue::try_from_array(&encode(vec![value.into()], data_type)?, 0)?;
         Ok(Self {
             expr: lit(scalar),
@@ -30,46 +30,46 @@ impl TypedExpr {
         })
     }
 
-    pub fn of_constant(constant: Constant) -> Result<Self> {
+    pub(crate) fn of_constant(constant: Constant) -> Result<Self> {
         Self::literal(constant.value, &constant.data_type)
     }
 
-    pub fn null(data_type: &SqlType) -> Result<Self> {
+    pub(crate) fn null(data_type: &SqlType) -> Result<Self> {
         Self::literal(SqlValue::Null, data_type)
     }
 
-    pub fn boolean(expr: Expr) -> Self {
+    pub(crate) fn boolean(expr: Expr) -> Self {
         Self {
             expr,
             data_type: SqlType::Boolean,
         }
     }
 
-    pub fn bigint(number: i64) -> Self {
+    pub(crate) fn bigint(number: i64) -> Self {
         Self {
             expr: lit(number),
             data_type: SqlType::Bigint,
         }
     }
 
-    pub fn is_constant(&self) -> bool {
+    pub(crate) fn is_constant(&self) -> bool {
         matches!(self.expr, Expr::Literal(..))
     }
 
     /// Its value, if it is known before any row is read.
-    pub fn constant(&self) -> Option<SqlValue> {
+    pub(crate) fn constant(&self) -> Option<SqlValue> {
         decode(&self.expr.as_literal()?.to_array().ok()?, &self.data_type).pop()
     }
 
     /// Its text, if it is a constant varchar.
-    pub fn constant_text(&self) -> Option<&str> {
+    pub(crate) fn constant_text(&self) -> Option<&str> {
         self.expr
             .as_literal()
             .filter(|_| self.data_type == SqlType::Varchar)?
             .try_as_str()?
     }
 
-    pub fn argument(&self) -> Argument {
+    pub(crate) fn argument(&self) -> Argument {
         Argument {
             data_type: self.data_type.clone(),
             constant: self.constant(),
@@ -77,7 +77,7 @@ impl TypedExpr {
     }
 
     /// Computes it now if its operands are constants. One that fails is left, as no row may ever need it.
-    pub fn folded(self, options: &Arc<ConfigOptions>) -> Self {
+    pub(crate) fn folded(self, options: &Arc<ConfigOptions>) -> Self {
         let mut has_variable = self.expr.is_volatile_node();
         let _ = self.expr.apply_children(|child| {
             has_variable |= !matches!(child, Expr::Literal(..));
@@ -104,7 +104,7 @@ impl TypedExpr {
     }
 
     /// Casts the arguments to the function's parameters, and calls it.
-    pub fn apply(function: Function, arguments: Vec<Self>) -> Result<Self> {
+    pub(crate) fn apply(function: Function, arguments: Vec<Self>) -> Result<Self> {
         let arguments = arguments
             .into_iter()
             .zip(&function.parameters)
@@ -128,7 +128,7 @@ impl TypedExpr {
     }
 
     /// Calls one of our scalar functions. Where it takes no text, a text constant may stand for a date or a timestamp.
-    pub fn call(name: &str, arguments: Vec<Self>) -> Result<Self> {
+    pub(crate) fn call(name: &str, arguments: Vec<Self>) -> Result<Self> {
         let mut arguments = zones::prepared_for(name, arguments)?;
         let resolve = |arguments: &[Self]| {
             Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)))
@@ -145,7 +145,7 @@ impl TypedExpr {
         Self::apply(resolve(&arguments).map_err(|_| problem)?, arguments)
     }
 
-    pub fn cast(self, to: &SqlType) -> Result<Self> {
+    pub(crate) fn cast(self, to: &SqlType) -> Result<Self> {
         if self.data_type == *to {
             return Ok(self);
         }
@@ -153,7 +153,7 @@ impl TypedExpr {
     }
 
     /// As a value of the type that a clause such as `WHERE` needs.
-    pub fn expect(self, wanted: &SqlType, place: &str) -> Result<Self> {
+    pub(crate) fn expect(self, wanted: &SqlType, place: &str) -> Result<Self> {
         if !self.data_type.coerces_to(wanted) {
             let remedy = match wanted {
                 SqlType::Boolean => "Compare it with something.",
@@ -171,7 +171,7 @@ impl TypedExpr {
     }
 
     /// A text constant as it is meant beside a value of another type. Anything else stays as it is.
-    pub fn beside(self, other: &SqlType) -> Result<Self> {
+    pub(crate) fn beside(self, other: &SqlType) -> Result<Self> {
         match self
             .constant_text()
             .and_then(|text| Constant::beside(text, other))
@@ -182,7 +182,7 @@ impl TypedExpr {
     }
 
     /// Brings the values to their common type.
-    pub fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
+    pub(crate) fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
         let is_timelike = |data_type: &&SqlType| {
             data_type.is_datetime()
                 || matches!(
@@ -208,7 +208,7 @@ impl TypedExpr {
             .collect()
     }
 
-    pub fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
+    pub(crate) fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
         let adds_months = [&self, &right]
             .iter()
             .any(|operand| operand.data_type == SqlType::IntervalYearToMonth);
@@ -224,7 +224,7 @@ impl TypedExpr {
     }
 
     /// The field of a row at this place, from 0.
-    pub fn field(self, place: usize) -> Result<Self> {
+    pub(crate) fn field(self, place: usize) -> Result<Self> {
         let field = if let SqlType::Row(fields) = &self.data_type {
             fields.get(place)
         } else {
@@ -246,7 +246,7 @@ impl TypedExpr {
         )
     }
 
-    pub fn row(fields: Vec<Self>) -> Result<Self> {
+    pub(crate) fn row(fields: Vec<Self>) -> Result<Self> {
         Self::apply(
             Function::row(SqlType::row(
                 fields.iter().map(|field| field.data_type.clone()),
@@ -256,7 +256,7 @@ impl TypedExpr {
     }
 
     /// As a key of a group or a partition, in which -0 and 0 are one value.
-    pub fn into_key(self, place: &str) -> Result<Self> {
+    pub(crate) fn into_key(self, place: &str) -> Result<Self> {
         if self
             .data_type
             .contains(&|part| matches!(part, SqlType::Map(..)))
@@ -274,7 +274,7 @@ impl TypedExpr {
     }
 
     /// Fails unless its values have an order.
-    pub fn ordered(self, place: &str) -> Result<Self> {
+    pub(crate) fn ordered(self, place: &str) -> Result<Self> {
         if self.data_type.is_orderable() {
             return Ok(self);
         }
@@ -289,7 +289,7 @@ impl TypedExpr {
 }
 
 /// The type to which all of them convert.
-pub fn common_type<'a>(
+pub(crate) fn common_type<'a>(
     mut types: impl Iterator<Item = &'a SqlType>,
     place: &str,
 ) -> Result<SqlType> {

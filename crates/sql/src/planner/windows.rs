@@ -23,7 +23,7 @@ use super::typed::TypedExpr;
 use super::{PlanError, Result};
 use crate::execution::OverFrame;
 
-pub const NAMES: [&str; 11] = [
+pub(crate) const NAMES: [&str; 11] = [
     "cume_dist",
     "dense_rank",
     "first_value",
@@ -52,7 +52,7 @@ fn rows(start: WindowFrameBound, end: WindowFrameBound) -> WindowFrame {
 }
 
 /// Nulls come last in both directions, unless the query says otherwise.
-pub fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
+pub(crate) fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
     value.sort(
         options.asc != Some(false),
         options.nulls_first == Some(true),
@@ -61,7 +61,11 @@ pub fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
 
 impl ClausePlanner<'_> {
     /// Rows with -0 and with 0 are peers.
-    pub fn sort_keys(&mut self, keys: &[ast::OrderByExpr], scope: &Scope) -> Result<Vec<SortExpr>> {
+    pub(crate) fn sort_keys(
+        &mut self,
+        keys: &[ast::OrderByExpr],
+        scope: &Scope,
+    ) -> Result<Vec<SortExpr>> {
         let values = self.plan_all(keys.iter().map(|key| &key.expr), scope)?;
         values
             .into_iter()
@@ -76,7 +80,10 @@ impl ClausePlanner<'_> {
     }
 
     /// Plans a part of a window function, in which no other may stand.
-    pub fn without_windows<T>(&mut self, plan: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn without_windows<T>(
+        &mut self,
+        plan: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let windows = self.windows.take();
         let name = std::mem::replace(&mut self.name, "another window function");
         let planned = plan(self);
@@ -85,7 +92,7 @@ impl ClausePlanner<'_> {
         planned
     }
 
-    pub fn window(&mut self, over: &ast::WindowType, scope: &Scope) -> Result<OverClause> {
+    pub(crate) fn window(&mut self, over: &ast::WindowType, scope: &Scope) -> Result<OverClause> {
         let named = self.windows.ok_or_else(|| {
             PlanError::mistake(
                 format!("a window function cannot stand in {}", self.name),
@@ -236,7 +243,7 @@ impl ClausePlanner<'_> {
     }
 
     /// The column of one of DataFusion's aggregates over each row's frame.
-    pub fn aggregate_over(
+    pub(crate) fn aggregate_over(
         &mut self,
         window: &OverClause,
         function: Arc<AggregateUDF>,
@@ -275,7 +282,7 @@ impl ClausePlanner<'_> {
         ))
     }
 
-    pub fn window_function(
+    pub(crate) fn window_function(
         &mut self,
         name: &str,
         function: &ast::Function,

@@ -58,7 +58,7 @@ const ZONE_USERS: [&str; 7] = [
 const CLOCK_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
 
 /// The arguments of a function, in the form in which it can use their zones.
-pub fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
+pub(crate) fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
     let name = defined_name(name);
     let unit = arguments
         .first()
@@ -78,7 +78,7 @@ pub fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedEx
 impl TypedExpr {
     /// If it is a time that is read from a text, the same time with this zone. A text in another zone is then refused
     /// when it is read. [`SqlTimeZone::Mixed`] takes every text.
-    pub fn read_in(self, zone: SqlTimeZone) -> Self {
+    pub(crate) fn read_in(self, zone: SqlTimeZone) -> Self {
         let reads_text = |function: &Function| {
             READERS.contains(&function.name)
                 && function.parameters.first() == Some(&SqlType::Varchar)
@@ -92,7 +92,7 @@ impl TypedExpr {
     }
 
     /// As a time whose zone is known.
-    pub fn in_one_zone(self) -> Result<Self> {
+    pub(crate) fn in_one_zone(self) -> Result<Self> {
         let time = self.read_in(SqlTimeZone::UTC);
         match time.data_type {
             SqlType::TimestampTz(digits, SqlTimeZone::Mixed)
@@ -106,7 +106,7 @@ impl TypedExpr {
     }
 
     /// As a time whose date and time of day are known.
-    pub fn on_own_clock(self) -> Result<Self> {
+    pub(crate) fn on_own_clock(self) -> Result<Self> {
         let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type
         else {
             return Ok(self);

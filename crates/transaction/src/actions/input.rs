@@ -41,7 +41,7 @@ pub enum RowInput {
 impl RowInput {
     /// For rows that go into a table's own types. A query would first give each column of its VALUES one type, and so
     /// make 501 of '00501' beside a number. Its numbers become text, which is fitted to the table as it was typed.
-    pub fn with_exact_values(&self) -> Self {
+    pub(crate) fn with_exact_values(&self) -> Self {
         match self {
             Self::Query(sql) => Self::Query(snippets::exact_values(sql).unwrap_or(sql.clone())),
             Self::Files(location, csv) => Self::Files(location.clone(), csv.clone()),
@@ -49,7 +49,7 @@ impl RowInput {
     }
 
     /// With the bytes of its files. A query's are held to the limit by themselves.
-    pub async fn open(
+    pub(crate) async fn open(
         &self,
         setting: ActionContext<'_>,
         limit: ReadLimit,
@@ -96,7 +96,7 @@ impl RowInput {
 }
 
 /// For each of `fields`, its column in `source`.
-pub fn places(
+pub(crate) fn places(
     source: &[String],
     fields: &[NestedField],
     into: &InsertColumns,
@@ -156,7 +156,7 @@ pub struct InputSample {
 
 impl InputSample {
     /// `source` has been fitted. An error names the first value that does not fit.
-    pub async fn of(
+    pub(crate) async fn of(
         setting: ActionContext<'_>,
         source: &InputSource,
         spec: &PartitionSpec,

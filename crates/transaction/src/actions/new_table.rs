@@ -180,7 +180,7 @@ pub(super) struct NewTable {
 }
 
 impl NewTable {
-    pub fn new(
+    pub(crate) fn new(
         setting: ActionContext,
         definition: &TableDefinition,
         folder: String,
@@ -246,14 +246,14 @@ impl NewTable {
     }
 
     /// Fails unless the page can write data files as the new table asks.
-    pub fn check_data_files(&self, lake: &WriteEnv) -> Result<()> {
+    pub(crate) fn check_data_files(&self, lake: &WriteEnv) -> Result<()> {
         let base = BaseVersion::unpublished(lake, self.metadata.text().as_bytes())?;
         check_unencrypted(&base)?;
         check_data_files(&base)
     }
 
     /// The table comes to be with the task's commit.
-    pub fn with_task(self, task: impl FileTaskRunner + 'static) -> Planned<NewTablePlan> {
+    pub(crate) fn with_task(self, task: impl FileTaskRunner + 'static) -> Planned<NewTablePlan> {
         let name = self.plan.name.clone();
         let work = CommitWork::Task(WriteTask {
             task: Rc::new(task),

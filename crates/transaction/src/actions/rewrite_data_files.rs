@@ -25,7 +25,7 @@ use crate::task_report::TableFiles;
 use crate::tasks::rewrite_data_files::RewriteDataFilesTask;
 
 /// A smaller target would write a file for every few rows.
-pub const LEAST_TARGET: u64 = 4 << 10;
+pub(crate) const LEAST_TARGET: u64 = 4 << 10;
 
 /// Compacts or sorts data files, and merges their deletes.
 pub struct RewriteDataFiles {

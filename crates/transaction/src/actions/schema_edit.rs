@@ -54,7 +54,7 @@ impl<'a> ColumnPath<'a> {
     }
 
     /// In any letter case, unless that leaves a choice.
-    pub fn find(schema: &'a Schema, path: &[String]) -> Result<Self> {
+    pub(crate) fn find(schema: &'a Schema, path: &[String]) -> Result<Self> {
         let lower = |path: &[String]| Vec::from_iter(path.iter().map(|level| level.to_lowercase()));
         let mut alike = Vec::from_iter(
             Self::all(schema)
@@ -81,7 +81,7 @@ impl<'a> ColumnPath<'a> {
             .collect()
     }
 
-    pub fn lineage(&self) -> Vec<&'a NestedField> {
+    pub(crate) fn lineage(&self) -> Vec<&'a NestedField> {
         [&self.parents[..], &[self.field]].concat()
     }
 
@@ -102,20 +102,20 @@ impl<'a> ColumnPath<'a> {
             .any(|pair| matches!(&pair[0].field_type, Type::Map(map) if map[0].id == pair[1].id))
     }
 
-    pub fn is_only_in_structs(&self) -> bool {
+    pub(crate) fn is_only_in_structs(&self) -> bool {
         self.parents
             .iter()
             .all(|parent| matches!(parent.field_type, Type::Struct(_)))
     }
 
-    pub fn siblings(&self, schema: &'a Schema) -> &'a [NestedField] {
+    pub(crate) fn siblings(&self, schema: &'a Schema) -> &'a [NestedField] {
         self.parents
             .last()
             .map_or(&schema.fields, |parent| parent.field_type.children())
     }
 
     /// Whether `id` is this column's, or lies within it.
-    pub fn holds(&self, id: i32) -> bool {
+    pub(crate) fn holds(&self, id: i32) -> bool {
         Schema::of(vec![self.field.clone()])
             .flatten()
             .iter()

@@ -22,7 +22,7 @@ pub(super) struct EcsOperations {
 }
 
 impl EcsOperations {
-    pub fn new(lake: WriteEnv, root: &str) -> Self {
+    pub(crate) fn new(lake: WriteEnv, root: &str) -> Self {
         Self {
             names: EcsCatalog::new(lake.catalog_io.clone(), root),
             lake,

@@ -9,14 +9,14 @@ use icesonde_spec::relocation::FolderPrefix;
 use super::CatalogOperations;
 
 /// Whether `inner` is the folder `outer`, or lies in it.
-pub fn holds(outer: &str, inner: &str) -> bool {
+pub(crate) fn holds(outer: &str, inner: &str) -> bool {
     FolderPrefix::new(outer)
         .name_of(inner)
         .is_some_and(|(_, is_same_store)| is_same_store)
 }
 
 /// Whether the table of this metadata file lies in the folder `root`, or around it.
-pub fn shares_folder(root: &str, metadata_file: &str) -> bool {
+pub(crate) fn shares_folder(root: &str, metadata_file: &str) -> bool {
     holds(root, metadata_file)
         || parent(metadata_file)
             .strip_suffix("/metadata")
@@ -24,7 +24,7 @@ pub fn shares_folder(root: &str, metadata_file: &str) -> bool {
 }
 
 /// The first of `tables` that lies in the folder `root` or around it, with its metadata file.
-pub async fn resolving_to(
+pub(crate) async fn resolving_to(
     catalog: &dyn CatalogOperations,
     tables: impl IntoIterator<Item = Vec<String>>,
     root: &str,

@@ -78,7 +78,7 @@ pub trait CatalogOperations: NamespaceLister {
 }
 
 /// Loads the version that is current now. It keeps what an `earlier` one has read, where that still holds.
-pub async fn load_table(
+pub(crate) async fn load_table(
     lake: &WriteEnv,
     catalog: &dyn CatalogOperations,
     name: &[String],

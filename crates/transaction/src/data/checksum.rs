@@ -10,7 +10,7 @@ pub struct Checksum {
 }
 
 impl Checksum {
-    pub fn add(&mut self, columns: &[ArrayRef], rows: usize) {
+    pub(crate) fn add(&mut self, columns: &[ArrayRef], rows: usize) {
         self.rows += rows as u64;
         self.sum = fingerprints(columns, rows)
             .into_iter()

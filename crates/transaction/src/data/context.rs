@@ -20,7 +20,7 @@ pub struct TaskContext<'a> {
 
 impl TaskContext<'_> {
     /// For a new file, under the partition's `folders` if the table's layout has those.
-    pub fn new_location(&self, folders: &str, name: impl FnOnce(Uuid) -> String) -> String {
+    pub(crate) fn new_location(&self, folders: &str, name: impl FnOnce(Uuid) -> String) -> String {
         let uuid = Uuid::new_v4();
         location::of_data_file(
             self.base.metadata(),

@@ -17,7 +17,7 @@ use parquet::schema::types::{Type as Node, TypePtr};
 use uuid::Uuid;
 
 /// A scan gives variants and geometries as text, from which they would not come back the same.
-pub fn check_writable(schema: &Schema) -> Result<()> {
+pub(crate) fn check_writable(schema: &Schema) -> Result<()> {
     use PrimitiveType::{Other, Spatial, Unknown, Variant};
     let is_unwritable = |kind: &Type| match kind {
         Type::Struct(fields) => fields.is_empty(),

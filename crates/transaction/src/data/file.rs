@@ -53,7 +53,7 @@ fn stored_batch(schema: &Schema, batch: &RecordBatch) -> Result<RecordBatch> {
 }
 
 impl<'a> ParquetFile<'a> {
-    pub fn new(
+    pub(crate) fn new(
         lake: &'a WriteEnv,
         written: &'a UncommittedFiles,
         schema: &'a Schema,
@@ -82,7 +82,7 @@ impl<'a> ParquetFile<'a> {
     }
 
     /// The columns must have been [fitted](super::fit::fit).
-    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+    pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         count(&self.schema.fields, batch.columns(), &mut self.counts);
         self.writer
             .write(&stored_batch(self.schema, batch)?)
@@ -90,29 +90,29 @@ impl<'a> ParquetFile<'a> {
     }
 
     /// Too high until the row group is ended.
-    pub fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         (self.writer.bytes_written() + self.writer.in_progress_size()) as u64
     }
 
-    pub fn is_between_row_groups(&self) -> bool {
+    pub(crate) fn is_between_row_groups(&self) -> bool {
         self.writer.in_progress_rows() == 0
     }
 
-    pub fn unsent_bytes(&self) -> usize {
+    pub(crate) fn unsent_bytes(&self) -> usize {
         self.writer.inner().len()
     }
 
-    pub async fn end_row_group(&mut self) -> Result<()> {
+    pub(crate) async fn end_row_group(&mut self) -> Result<()> {
         self.writer.flush().map_err(unwritable)?;
         self.send().await
     }
 
     /// Of the row groups that have ended.
-    pub async fn send(&mut self) -> Result<()> {
+    pub(crate) async fn send(&mut self) -> Result<()> {
         self.upload.send(self.writer.inner_mut()).await
     }
 
-    pub async fn finish(mut self) -> Result<StoredFile> {
+    pub(crate) async fn finish(mut self) -> Result<StoredFile> {
         let footer = self.writer.finish().map_err(unwritable)?;
         let mut measured = FileMetrics::of_parquet(footer, &FieldIds::Own(Ok(None)), self.schema)?;
         for (id, counts) in &self.counts {
@@ -180,7 +180,11 @@ fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, V
 }
 
 /// Metrics are cut, or left out, as `config` says.
-pub fn details(config: &MetricsConfig, schema: &Schema, measured: FileMetrics) -> ManifestEntry {
+pub(crate) fn details(
+    config: &MetricsConfig,
+    schema: &Schema,
+    measured: FileMetrics,
+) -> ManifestEntry {
     let FileMetrics {
         mut columns,
         split_offsets,

@@ -35,7 +35,7 @@ fn memory_size(batch: &RecordBatch) -> usize {
 }
 
 /// For what a library refuses though its input has been checked.
-pub fn unwritable(error: impl ToString) -> Problem {
+pub(crate) fn unwritable(error: impl ToString) -> Problem {
     Problem::new(
         Cause::Unsupported,
         format!("the rows could not be written ({})", error.to_string()),

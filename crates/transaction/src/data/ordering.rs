@@ -19,7 +19,7 @@ use super::terms::BoundTerm;
 
 const SAMPLE_ROWS: u64 = 50_000;
 const RANK_BITS: usize = 16;
-pub const MAX_Z_COLUMNS: usize = u128::BITS as usize / RANK_BITS;
+pub(crate) const MAX_Z_COLUMNS: usize = u128::BITS as usize / RANK_BITS;
 
 #[derive(Clone)]
 pub struct SortKey {
@@ -38,7 +38,7 @@ pub struct WriteOrder {
 }
 
 impl SortKey {
-    pub fn of(field: &SortField) -> Self {
+    pub(crate) fn of(field: &SortField) -> Self {
         Self {
             term: field.term.clone(),
             is_descending: field.direction.eq_ignore_ascii_case("desc"),
@@ -48,7 +48,7 @@ impl SortKey {
 }
 
 impl WriteOrder {
-    pub fn of_table(metadata: &TableMetadata) -> Option<Self> {
+    pub(crate) fn of_table(metadata: &TableMetadata) -> Option<Self> {
         let own = metadata.sort_order()?;
         Some(Self {
             keys: own.fields.iter().map(SortKey::of).collect(),
@@ -105,7 +105,7 @@ fn each_row(
 
 impl<'a> SortKeyEncoder<'a> {
     /// For batches of `schema`.
-    pub async fn survey(
+    pub(crate) async fn survey(
         order: &'a WriteOrder,
         schema: &Schema,
         contents: &SnapshotContents,
@@ -131,7 +131,7 @@ impl<'a> SortKeyEncoder<'a> {
     }
 
     /// For batches of `schema`, from at most `most_rows` rows that have at least the order's columns.
-    pub async fn of_rows(
+    pub(crate) async fn of_rows(
         order: &'a WriteOrder,
         schema: &Schema,
         (columns, mut batches): (&[NestedField], LocalBoxStream<'_, Result<RecordBatch>>),
@@ -252,16 +252,16 @@ pub(super) struct SortKeys {
 }
 
 impl SortKeys {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.ends.len()
     }
 
-    pub fn get(&self, row: usize) -> &[u8] {
+    pub(crate) fn get(&self, row: usize) -> &[u8] {
         &self.bytes[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
     }
 
     /// With what sorting them takes.
-    pub fn memory_size(&self) -> usize {
+    pub(crate) fn memory_size(&self) -> usize {
         self.bytes.len() + 16 * self.len()
     }
 }

@@ -52,7 +52,7 @@ impl PartitionWriter<'_> {
 }
 
 impl<'a> PartitionedWriter<'a> {
-    pub fn new(
+    pub(crate) fn new(
         bench: &'a TaskContext<'a>,
         schema: &'a Schema,
         spec_id: i32,
@@ -81,7 +81,7 @@ impl<'a> PartitionedWriter<'a> {
     }
 
     /// The columns must have been [fitted](super::fit::fit).
-    pub async fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+    pub(crate) async fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         for (tuple, rows) in split(&self.terms, batch)? {
             let own = match rows.len() == batch.num_rows() {
                 true => batch.clone(),
@@ -117,7 +117,7 @@ impl<'a> PartitionedWriter<'a> {
     }
 
     /// Ends every file that is open.
-    pub async fn cut(&mut self) -> Result<()> {
+    pub(crate) async fn cut(&mut self) -> Result<()> {
         let lanes = stream::iter(std::mem::take(&mut self.lanes));
         let drained =
             lanes.map(async |(tuple, mut lane)| self.drain(&tuple, &mut lane, true).await);
@@ -126,7 +126,7 @@ impl<'a> PartitionedWriter<'a> {
         Ok(())
     }
 
-    pub async fn finish(mut self) -> Result<Vec<ContentFile>> {
+    pub(crate) async fn finish(mut self) -> Result<Vec<ContentFile>> {
         self.cut().await.map(|()| self.done)
     }
 
@@ -228,7 +228,7 @@ impl<'a> PartitionedWriter<'a> {
     }
 }
 
-pub fn check_partitions(count: usize) -> Result<()> {
+pub(crate) fn check_partitions(count: usize) -> Result<()> {
     match count > MAX_PARTITIONS {
         true => Err(Problem::new(
             Cause::TooLarge,
@@ -240,7 +240,7 @@ pub fn check_partitions(count: usize) -> Result<()> {
 }
 
 /// The rows of each partition.
-pub fn split(
+pub(crate) fn split(
     terms: &[BoundTerm],
     batch: &RecordBatch,
 ) -> Result<IndexMap<PartitionTuple, Vec<u32>>> {

@@ -27,7 +27,7 @@ use super::{properties, unwritable};
 const POSITIONS_AT_ONCE: usize = 16_384;
 
 /// Of a batch that ends with [`row_index_fields`]: each row's file and position.
-pub fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
+pub(crate) fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
     let [file, position] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
     let (files, positions) = (
         file.as_primitive::<Int32Type>().values(),
@@ -40,7 +40,7 @@ pub fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
 }
 
 /// For each of `files`, the rows that pass `predicate`.
-pub async fn positions(
+pub(crate) async fn positions(
     contents: &SnapshotContents,
     files: &[EntryId],
     predicate: Predicate,
@@ -60,7 +60,7 @@ pub async fn positions(
 
 /// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
 /// that applied to the file.
-pub async fn write(
+pub(crate) async fn write(
     bench: &TaskContext<'_>,
     contents: &SnapshotContents,
     files: &[EntryId],

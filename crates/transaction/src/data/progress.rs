@@ -21,7 +21,7 @@ pub struct ProgressMeter<'a> {
 }
 
 impl<'a> ProgressMeter<'a> {
-    pub fn new(lake: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
+    pub(crate) fn new(lake: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
         Self {
             lake,
             progress,
@@ -31,7 +31,7 @@ impl<'a> ProgressMeter<'a> {
         }
     }
 
-    pub async fn advance(&self, rows: usize) -> Result<()> {
+    pub(crate) async fn advance(&self, rows: usize) -> Result<()> {
         self.done.set(self.done.get() + rows as u64);
         let percent = (self.done.get().saturating_mul(100) / self.total.max(1)).min(99) as u32;
         (self.progress)(Coverage {

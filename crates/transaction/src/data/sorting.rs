@@ -70,7 +70,7 @@ pub struct ExternalSorter<'a> {
 }
 
 impl<'a> ExternalSorter<'a> {
-    pub fn new(
+    pub(crate) fn new(
         bench: &'a TaskContext<'a>,
         schema: &'a Schema,
         ordering: SortKeyEncoder<'a>,
@@ -85,7 +85,7 @@ impl<'a> ExternalSorter<'a> {
         }
     }
 
-    pub async fn write(&mut self, batch: RecordBatch) -> Result<()> {
+    pub(crate) async fn write(&mut self, batch: RecordBatch) -> Result<()> {
         self.buffer.push(&self.ordering, batch)?;
         if self.buffer.bytes > self.bench.lake.bounds.sorted_bytes {
             self.spill().await
@@ -200,7 +200,11 @@ impl<'a> ExternalSorter<'a> {
     }
 
     /// Into `files` of about equal length.
-    pub async fn finish(mut self, sink: &mut PartitionedWriter<'_>, files: u64) -> Result<()> {
+    pub(crate) async fn finish(
+        mut self,
+        sink: &mut PartitionedWriter<'_>,
+        files: u64,
+    ) -> Result<()> {
         let mut cutter = FileSplitter {
             length: self.ordering.live_rows.div_ceil(files.max(1)).max(1),
             passed: 0,

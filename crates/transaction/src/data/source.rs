@@ -50,7 +50,7 @@ pub struct InputSource {
 }
 
 impl InputPosition {
-    pub fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
+    pub(crate) fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
         let detail = format!(
             "row {}, column {column}: {reason}",
             count(self.passed + row as u64 + 1)
@@ -64,7 +64,7 @@ impl InputPosition {
     }
 
     /// `columns` has one for each field, or none for its default.
-    pub fn fit<'a>(
+    pub(crate) fn fit<'a>(
         &self,
         fields: &[NestedField],
         columns: impl Iterator<Item = Option<&'a ArrayRef>>,
@@ -84,7 +84,7 @@ impl InputPosition {
 }
 
 impl InputSource {
-    pub fn of_files(lake: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
+    pub(crate) fn of_files(lake: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
         table.fields.iter().try_for_each(check_readable)?;
         let (fields, notes, storage) = (
             table.fields.clone(),
@@ -126,7 +126,7 @@ impl InputSource {
         })
     }
 
-    pub fn of_text(lake: &WriteEnv, table: Rc<TextTable>) -> Self {
+    pub(crate) fn of_text(lake: &WriteEnv, table: Rc<TextTable>) -> Self {
         let (fields, rows, notes) = (table.fields.clone(), table.row_count(), table.notes.clone());
         let storage = lake.storage.clone();
         let read = move || {
@@ -164,7 +164,7 @@ impl InputSource {
     }
 
     /// It runs once, so the rows that are previewed are those that are written.
-    pub async fn of_query(lake: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
+    pub(crate) async fn of_query(lake: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
         let queries = lake.queries.clone();
         let queried = queries.query(query).await?;
         let (run, fields) = (
@@ -203,12 +203,12 @@ impl InputSource {
         })
     }
 
-    pub fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         self.fields.iter().map(|field| field.name.clone()).collect()
     }
 
     /// As `fields`, each from the column at its place.
-    pub fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
+    pub(crate) fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
         let pairs = || {
             fields
                 .iter()

@@ -7,7 +7,7 @@ use super::{location, ordering, properties};
 use crate::base::BaseVersion;
 
 /// An error, by name, for whatever would make a new data file differ from what the table asks for.
-pub fn check_data_files(base: &BaseVersion) -> Result<()> {
+pub(crate) fn check_data_files(base: &BaseVersion) -> Result<()> {
     let schema = base.schema()?;
     check_writable(schema)?;
     location::check_provider(base.metadata())?;
@@ -18,7 +18,7 @@ pub fn check_data_files(base: &BaseVersion) -> Result<()> {
 }
 
 /// As [`check_data_files`], for position delete files and deletion vectors.
-pub fn check_delete_files(base: &BaseVersion) -> Result<()> {
+pub(crate) fn check_delete_files(base: &BaseVersion) -> Result<()> {
     location::check_provider(base.metadata())?;
     match base.metadata().format_version {
         ..3 => properties::for_deletes(base.metadata()).map(drop),

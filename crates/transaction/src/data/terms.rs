@@ -24,7 +24,7 @@ pub struct TermReader<'a> {
 }
 
 impl BoundTerm {
-    pub fn new(term: &Term, mut fields: &[NestedField]) -> Result<Self> {
+    pub(crate) fn new(term: &Term, mut fields: &[NestedField]) -> Result<Self> {
         let mut bound = Self {
             transform: term.transform.clone(),
             kind: ValueKind::Opaque,
@@ -63,7 +63,7 @@ impl BoundTerm {
         }
     }
 
-    pub fn of_column(id: i32, fields: &[NestedField]) -> Result<Self> {
+    pub(crate) fn of_column(id: i32, fields: &[NestedField]) -> Result<Self> {
         Self::new(
             &Term {
                 source_ids: vec![id],
@@ -73,7 +73,7 @@ impl BoundTerm {
         )
     }
 
-    pub fn reader<'a>(&'a self, columns: &'a [ArrayRef]) -> TermReader<'a> {
+    pub(crate) fn reader<'a>(&'a self, columns: &'a [ArrayRef]) -> TermReader<'a> {
         let leaf = self.places.split_first().map(|(top, inner)| {
             LeafColumn::of(inner.iter().fold(&columns[*top], |column, place| {
                 column.as_struct().column(*place)
@@ -84,7 +84,7 @@ impl BoundTerm {
 }
 
 impl TermReader<'_> {
-    pub fn get(&self, row: usize) -> Result<Option<Datum>> {
+    pub(crate) fn get(&self, row: usize) -> Result<Option<Datum>> {
         let Some(value) = self.leaf.as_ref().and_then(|leaf| leaf.datum(row)) else {
             return Ok(None);
         };

@@ -15,7 +15,7 @@ pub(super) struct FileUpload<'a> {
 }
 
 impl<'a> FileUpload<'a> {
-    pub fn new(lake: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
+    pub(crate) fn new(lake: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
         Self {
             lake,
             written,
@@ -77,7 +77,7 @@ impl<'a> FileUpload<'a> {
     }
 
     /// Takes the whole parts out of `buffer`.
-    pub async fn send(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
+    pub(crate) async fn send(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
         let size = self.lake.bounds.part_bytes;
         let whole = buffer.len() / size * size;
         for part in buffer[..whole].chunks(size) {
@@ -90,7 +90,7 @@ impl<'a> FileUpload<'a> {
     }
 
     /// Gives the file's size.
-    pub async fn finish(mut self, mut rest: Vec<u8>) -> Result<u64> {
+    pub(crate) async fn finish(mut self, mut rest: Vec<u8>) -> Result<u64> {
         self.send(&mut rest).await?;
         let size = self.sent + rest.len() as u64;
         let Some(id) = self.id.clone() else {

@@ -46,7 +46,7 @@ impl RewriteDataFilesTask {
     }
 
     /// Whether files that stay get position deletes in place of equality deletes.
-    pub fn converts_equality_deletes(&self) -> Result<bool> {
+    pub(crate) fn converts_equality_deletes(&self) -> Result<bool> {
         let deletes = self.contents.deletes_of(self.repositioned())?;
         Ok(deletes
             .iter()
@@ -54,7 +54,7 @@ impl RewriteDataFilesTask {
     }
 
     /// Rows under equality deletes count as if they stayed, as only reading tells how many those are.
-    pub fn outputs(&self, group: &RewriteGroup) -> Result<Amount> {
+    pub(crate) fn outputs(&self, group: &RewriteGroup) -> Result<Amount> {
         let (contents, files) = (&self.contents, &group.rewritten);
         let deletes = contents.deletes_of(files)?;
         let deleted = contents.rows(
@@ -72,7 +72,7 @@ impl RewriteDataFilesTask {
         })
     }
 
-    pub fn predicted(&self) -> Result<TableFiles> {
+    pub(crate) fn predicted(&self) -> Result<TableFiles> {
         let (contents, before) = (&self.contents, TableFiles::of(&self.contents));
         let (gone, new) = (
             contents.amount(self.rewritten()),

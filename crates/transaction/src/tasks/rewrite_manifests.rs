@@ -43,7 +43,7 @@ pub struct ManifestGroup {
 type PartitionUuidSigns = Vec<[bool; 2]>;
 
 impl ManifestGroup {
-    pub fn outputs(&self) -> u64 {
+    pub(crate) fn outputs(&self) -> u64 {
         self.groups.values().map(|(_, outputs)| outputs).sum()
     }
 }
@@ -59,7 +59,7 @@ fn live_entries(manifest: &Manifest) -> u64 {
 
 impl RewriteManifestsTask {
     /// Leaves out a manifest that would stay one.
-    pub fn new(base: &BaseVersion, contents: SnapshotContents, target: u64) -> Result<Self> {
+    pub(crate) fn new(base: &BaseVersion, contents: SnapshotContents, target: u64) -> Result<Self> {
         let mut piles = BTreeMap::<_, ManifestGroup>::new();
         for ((listed, manifest), place) in contents
             .manifests()
@@ -125,7 +125,7 @@ impl RewriteManifestsTask {
     }
 
     /// How many manifests the table then has.
-    pub fn predicted(&self) -> u64 {
+    pub(crate) fn predicted(&self) -> u64 {
         let filled = self
             .contents
             .manifests()

@@ -52,7 +52,7 @@ pub struct RowDeltaTask {
 }
 
 impl MatchingRows {
-    pub fn new(
+    pub(crate) fn new(
         contents: SnapshotContents,
         predicate: Predicate,
         files: &[EntryId],
@@ -94,13 +94,13 @@ impl MatchingRows {
         Ok(all)
     }
 
-    pub fn rows(&self) -> u64 {
+    pub(crate) fn rows(&self) -> u64 {
         self.positions.iter().map(RoaringTreemap::len).sum()
     }
 }
 
 /// The columns of a file into which rows are moved.
-pub fn with_lineage(base: &BaseVersion) -> Result<Schema> {
+pub(crate) fn with_lineage(base: &BaseVersion) -> Result<Schema> {
     let lineage = lineage_fields()
         .into_iter()
         .filter(|_| base.metadata().format_version > 2);
@@ -353,7 +353,7 @@ async fn mask(
     Ok(())
 }
 
-pub fn source_changed(how: &str) -> Problem {
+pub(crate) fn source_changed(how: &str) -> Problem {
     Problem::new(
         Cause::Conflict,
         format!("the source has changed since the preview: {how}"),

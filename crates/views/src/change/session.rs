@@ -41,7 +41,7 @@ impl ChangeSession {
         }
     }
 
-    pub async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
+    pub(crate) async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
         let catalog = open_catalog(&self.lake, &target.venue);
         Ok(forms(match target.table {
             Some(_) => Some(load_target(&self.lake, catalog.as_deref(), target, None).await?),

@@ -32,7 +32,7 @@ pub(super) struct Change {
 }
 
 impl Change {
-    pub async fn propose(
+    pub(crate) async fn propose(
         lake: &WriteEnv,
         open: ChangeTarget,
         draft: &Draft,
@@ -53,7 +53,7 @@ impl Change {
         })
     }
 
-    pub async fn advance(
+    pub(crate) async fn advance(
         &mut self,
         step: ChangeStep,
         progress: Progress<'_>,
@@ -86,7 +86,7 @@ impl Change {
     }
 
     /// `first` heads a preview that is not refused.
-    pub fn previewed(&self, first: Option<Block>) -> ChangeStage {
+    pub(crate) fn previewed(&self, first: Option<Block>) -> ChangeStage {
         let shown = self
             .preview
             .remarks

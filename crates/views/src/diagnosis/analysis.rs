@@ -20,7 +20,7 @@ pub(crate) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(
+    pub(crate) fn new(
         table: &'a Arc<Table>,
         inquiry: &'a AnalysisRequest,
         surveys: Collected,
@@ -45,7 +45,7 @@ impl<'a> Analysis<'a> {
         Ok(Self { context, inquiry })
     }
 
-    pub fn options(&self) -> Options<'a> {
+    pub(crate) fn options(&self) -> Options<'a> {
         Options(&self.inquiry.options)
     }
 }

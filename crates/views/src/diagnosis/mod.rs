@@ -38,7 +38,7 @@ pub(crate) struct Analyzer {
 }
 
 impl Analyzer {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             surveyor: Collector::default(),
             reports: AnswerCache::new(),
@@ -46,7 +46,7 @@ impl Analyzer {
     }
 
     /// Only a comparison of two snapshots still holds after a commit.
-    pub fn for_next_version(&self) -> Self {
+    pub(crate) fn for_next_version(&self) -> Self {
         Self {
             surveyor: self.surveyor.with_only_difference(),
             ..Self::new()
@@ -54,7 +54,7 @@ impl Analyzer {
     }
 
     /// Changes whenever more has been read.
-    pub fn generation(&self, table: &Table) -> u64 {
+    pub(crate) fn generation(&self, table: &Table) -> u64 {
         table.store.generation() + self.surveyor.surveys().revision
     }
 
@@ -67,7 +67,11 @@ impl Analyzer {
     }
 
     /// A problem ends the report, so that the controls before it can still be changed.
-    pub fn diagnose(&self, table: &Arc<Table>, inquiry: AnalysisRequest) -> Arc<TopicReport> {
+    pub(crate) fn diagnose(
+        &self,
+        table: &Arc<Table>,
+        inquiry: AnalysisRequest,
+    ) -> Arc<TopicReport> {
         let list = inquiry.scope.snapshot.and_then(|id| table.cached_list(id));
         let key = (inquiry, self.generation(table), list.is_some());
         self.reports.peek(&key).unwrap_or_else(|| {
@@ -84,7 +88,7 @@ impl Analyzer {
         })
     }
 
-    pub fn grid(
+    pub(crate) fn grid(
         &self,
         table: &Arc<Table>,
         inquiry: &AnalysisRequest,
@@ -103,7 +107,7 @@ impl Analyzer {
         })
     }
 
-    pub async fn survey(
+    pub(crate) async fn survey(
         &self,
         table: &Arc<Table>,
         inquiry: &AnalysisRequest,
@@ -121,11 +125,15 @@ impl Analyzer {
         }
     }
 
-    pub fn examine(&self, table: &Arc<Table>, inquiry: &AnalysisRequest) -> Result<HealthReport> {
+    pub(crate) fn examine(
+        &self,
+        table: &Arc<Table>,
+        inquiry: &AnalysisRequest,
+    ) -> Result<HealthReport> {
         Ok(findings::examine(&self.case(table, inquiry)?))
     }
 
-    pub fn health_report(
+    pub(crate) fn health_report(
         &self,
         table: &Arc<Table>,
         question: &ExportHealthReport,
@@ -139,7 +147,7 @@ impl Analyzer {
         ))
     }
 
-    pub async fn expiry(
+    pub(crate) async fn expiry(
         &self,
         table: &Table,
         question: &SimulateExpiry,

@@ -17,7 +17,7 @@ pub(crate) struct TopicReport {
 }
 
 impl TopicReport {
-    pub fn section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
+    pub(crate) fn section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
         self.sections.push(Section {
             title: title.to_owned(),
             caption: caption.into(),
@@ -27,7 +27,7 @@ impl TopicReport {
         self
     }
 
-    pub fn half(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
+    pub(crate) fn half(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
         self.section(title, caption)
             .sections
             .last_mut()
@@ -37,27 +37,30 @@ impl TopicReport {
     }
 
     /// To the last section.
-    pub fn add(&mut self, block: Block) -> &mut Self {
+    pub(crate) fn add(&mut self, block: Block) -> &mut Self {
         if let Some(last) = self.sections.last_mut() {
             last.blocks.push(block);
         }
         self
     }
 
-    pub fn text(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn text(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Text(text.into()))
     }
 
-    pub fn aside(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn aside(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Aside(text.into()))
     }
 
-    pub fn warn(&mut self, text: impl Into<String>) -> &mut Self {
+    pub(crate) fn warn(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Block::Warning(text.into()))
     }
 
     /// Each is a label, a value and a note.
-    pub fn stats<const N: usize>(&mut self, stats: [(&str, String, String); N]) -> &mut Self {
+    pub(crate) fn stats<const N: usize>(
+        &mut self,
+        stats: [(&str, String, String); N],
+    ) -> &mut Self {
         self.add(Block::Stats(
             stats
                 .map(|(label, value, note)| Stat {
@@ -69,13 +72,13 @@ impl TopicReport {
         ))
     }
 
-    pub fn offer(&mut self, offer: Option<CollectionOffer>) -> &mut Self {
+    pub(crate) fn offer(&mut self, offer: Option<CollectionOffer>) -> &mut Self {
         offer
             .into_iter()
             .fold(self, |report, offer| report.add(Block::Offer(offer)))
     }
 
-    pub fn grid(&mut self, noun: Noun, rows: Box<dyn SheetRows>) -> &mut Self {
+    pub(crate) fn grid(&mut self, noun: Noun, rows: Box<dyn SheetRows>) -> &mut Self {
         self.grids.push(rows.into());
         self.add(Block::Grid {
             index: self.grids.len() as u8 - 1,
@@ -83,7 +86,7 @@ impl TopicReport {
         })
     }
 
-    pub fn statements(&mut self, statements: Option<Statements>) -> &mut Self {
+    pub(crate) fn statements(&mut self, statements: Option<Statements>) -> &mut Self {
         match statements {
             Some(statements) => self.add(Block::Statements(statements)),
             None => {
@@ -92,7 +95,7 @@ impl TopicReport {
         }
     }
 
-    pub fn fail(&mut self, title: &str, problem: Problem) {
+    pub(crate) fn fail(&mut self, title: &str, problem: Problem) {
         if self.sections.is_empty() {
             self.section(title, "");
         }

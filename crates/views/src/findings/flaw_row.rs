@@ -15,7 +15,7 @@ pub(crate) struct FlawRow {
 }
 
 impl FlawRow {
-    pub fn of(table: &Table, flaw: &Flaw) -> Self {
+    pub(crate) fn of(table: &Table, flaw: &Flaw) -> Self {
         let subject = match &flaw.location {
             FlawLocation::ManifestList => {
                 Cell::Link("the manifest list".to_owned(), CellLink::ManifestList)
@@ -103,7 +103,7 @@ impl FlawRow {
         }
     }
 
-    pub fn into_cells(self) -> [Cell; 4] {
+    pub(crate) fn into_cells(self) -> [Cell; 4] {
         [
             self.subject,
             Cell::Text(self.what),

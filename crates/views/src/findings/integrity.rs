@@ -87,7 +87,7 @@ pub(super) fn unreadable(exam: &CheckContext) -> Result<CheckOutcome> {
     }
 }
 
-pub fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
+pub(crate) fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
         &[FlawKind::Missing],

@@ -47,7 +47,11 @@ pub(crate) struct RecordedFile {
 }
 
 impl RecordedFile {
-    pub fn find(table: Option<&Table>, snapshot: Option<SnapshotId>, path: &str) -> Result<Self> {
+    pub(crate) fn find(
+        table: Option<&Table>,
+        snapshot: Option<SnapshotId>,
+        path: &str,
+    ) -> Result<Self> {
         let format = match path.rsplit('.').next() {
             Some("puffin" | "stats") => (FileFormat::Puffin, "Puffin"),
             Some("orc") => (FileFormat::Orc, "ORC"),
@@ -112,7 +116,7 @@ impl RecordedFile {
         Ok(recorded)
     }
 
-    pub async fn read(&self, storage: &dyn Storage) -> Result<FileFooter> {
+    pub(crate) async fn read(&self, storage: &dyn Storage) -> Result<FileFooter> {
         let location = &self.location;
         Ok(match self.format {
             (FileFormat::Parquet, _) => FileFooter::Parquet(Arc::new(
@@ -128,7 +132,7 @@ impl RecordedFile {
         })
     }
 
-    pub fn report(self, footer: Result<FileFooter>) -> FileReport {
+    pub(crate) fn report(self, footer: Result<FileFooter>) -> FileReport {
         let (file_size, rows) = match &footer {
             Ok(FileFooter::Parquet(parquet)) => (
                 Some(parquet.file_size),

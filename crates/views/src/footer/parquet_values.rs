@@ -47,7 +47,7 @@ fn unit_symbol(unit: TimeUnit) -> &'static str {
 }
 
 /// The physical type, and what annotates it.
-pub fn type_name(column: &ColumnDescriptor) -> String {
+pub(crate) fn type_name(column: &ColumnDescriptor) -> String {
     let zone = |is_utc| if is_utc { ", UTC" } else { "" };
     let logical = match (column.logical_type_ref(), column.converted_type()) {
         (_, ConvertedType::DECIMAL) => format!(

@@ -172,7 +172,11 @@ pub(crate) fn any_of(conditions: &[String]) -> String {
 }
 
 impl<'a> PartitionScope<'a> {
-    pub fn new(case: &'a SnapshotContext, partitions: &BTreeSet<u32>, engine: Engine) -> Self {
+    pub(crate) fn new(
+        case: &'a SnapshotContext,
+        partitions: &BTreeSet<u32>,
+        engine: Engine,
+    ) -> Self {
         let spec = partitions
             .iter()
             .filter_map(|id| case.spec_of(*id))
@@ -257,7 +261,7 @@ impl<'a> PartitionScope<'a> {
     }
 
     /// One for each box. Empty for the whole table.
-    pub fn conditions(&self, dialect: EngineDialect) -> Vec<String> {
+    pub(crate) fn conditions(&self, dialect: EngineDialect) -> Vec<String> {
         let of_box = |one: &PartitionBox| {
             let parts: Vec<_> = self
                 .axes

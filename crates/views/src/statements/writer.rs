@@ -35,7 +35,7 @@ pub(crate) fn statements(
     })
 }
 
-pub fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
+pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
     let advice = Engine::ALL.map(|engine| {
         let advice = write(EngineDialect(engine));
         // A string can hide the dollar sign, and a name cannot.

@@ -19,31 +19,31 @@ pub(crate) struct FormValues<'a> {
 
 impl<'a> FormValues<'a> {
     /// As it stands, or empty.
-    pub fn raw(self, name: &str) -> &'a str {
+    pub(crate) fn raw(self, name: &str) -> &'a str {
         self.options.text(name).unwrap_or_default()
     }
 
     /// Without the quotes that it may have been pasted with.
-    pub fn text(self, name: &str) -> Option<&'a str> {
+    pub(crate) fn text(self, name: &str) -> Option<&'a str> {
         self.options
             .text(name)
             .map(tidy)
             .filter(|text| !text.is_empty())
     }
 
-    pub fn needed(self, name: &str, what: &str) -> Result<&'a str> {
+    pub(crate) fn needed(self, name: &str, what: &str) -> Result<&'a str> {
         self.text(name).ok_or_else(|| missing(what))
     }
 
     /// A name with dots between its levels.
-    pub fn levels(self, name: &str, what: &str) -> Result<Vec<String>> {
+    pub(crate) fn levels(self, name: &str, what: &str) -> Result<Vec<String>> {
         Some(levels(self.options.text(name).unwrap_or_default())?)
             .filter(|all| !all.is_empty())
             .ok_or_else(|| missing(what))
     }
 
     /// As `levels`, but backticks and double quotes always mark one level, as a column's name may well hold a dot.
-    pub fn column_path(self, name: &str, what: &str) -> Result<Vec<String>> {
+    pub(crate) fn column_path(self, name: &str, what: &str) -> Result<Vec<String>> {
         match self
             .options
             .text(name)
@@ -54,7 +54,7 @@ impl<'a> FormValues<'a> {
         }
     }
 
-    pub fn limit(self) -> Result<ReadLimit> {
+    pub(crate) fn limit(self) -> Result<ReadLimit> {
         Ok(self
             .options
             .size("limit")?

@@ -25,7 +25,7 @@ pub(super) struct HandoffContext<'a> {
 
 impl HandoffContext<'_> {
     /// `write` is given the table's name, and gives `None` for an engine that has no such statement.
-    pub fn statements(
+    pub(crate) fn statements(
         self,
         write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>,
     ) -> Statements {
@@ -44,7 +44,7 @@ impl HandoffContext<'_> {
     }
 
     /// `write` is given the table's name. `note` goes with each statement.
-    pub fn translated(
+    pub(crate) fn translated(
         self,
         tables: &NamedTables,
         note: &str,
@@ -70,7 +70,7 @@ impl HandoffContext<'_> {
     }
 
     /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
-    pub async fn tables_of<'s, T: Visit + 's>(
+    pub(crate) async fn tables_of<'s, T: Visit + 's>(
         self,
         all: impl IntoIterator<Item = &'s T>,
     ) -> NamedTables {
@@ -103,13 +103,13 @@ impl HandoffContext<'_> {
     }
 
     /// `write` gives what follows `ALTER TABLE` and the name.
-    pub fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
+    pub(crate) fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
         self.statements(|dialect, table| {
             Some(vec![format!("ALTER TABLE {table} {}", write(dialect)?)])
         })
     }
 
-    pub fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
+    pub(crate) fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
         self.alter(|dialect| (dialect.0 == Engine::Spark).then(|| write(dialect)))
     }
 }

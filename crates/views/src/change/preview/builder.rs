@@ -27,28 +27,28 @@ pub(crate) struct Preview {
 }
 
 impl Preview {
-    pub fn new(title: impl Into<String>) -> Self {
+    pub(crate) fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
             ..Self::default()
         }
     }
 
-    pub fn with(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {
+    pub(crate) fn with(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {
         self.blocks.extend(blocks);
         self
     }
 
-    pub fn text(self, text: impl Into<String>) -> Self {
+    pub(crate) fn text(self, text: impl Into<String>) -> Self {
         self.with([Block::Text(text.into())])
     }
 
-    pub fn aside(self, text: impl Into<String>) -> Self {
+    pub(crate) fn aside(self, text: impl Into<String>) -> Self {
         self.with([Block::Aside(text.into())])
     }
 
     /// Each is a label, a value and a note.
-    pub fn stats<const N: usize>(self, stats: [(&str, String, String); N]) -> Self {
+    pub(crate) fn stats<const N: usize>(self, stats: [(&str, String, String); N]) -> Self {
         self.with([Block::Stats(
             stats
                 .map(|(label, value, note)| Stat {
@@ -60,7 +60,7 @@ impl Preview {
         )])
     }
 
-    pub fn table<const N: usize>(
+    pub(crate) fn table<const N: usize>(
         self,
         titles: [&str; N],
         rows: impl IntoIterator<Item = [Cell; N]>,
@@ -81,26 +81,26 @@ impl Preview {
         )
     }
 
-    pub fn warn(self, text: impl Into<String>) -> Self {
+    pub(crate) fn warn(self, text: impl Into<String>) -> Self {
         self.with([Block::Warning(text.into())])
     }
 
-    pub fn warn_if(self, holds: bool, text: impl Into<String>) -> Self {
+    pub(crate) fn warn_if(self, holds: bool, text: impl Into<String>) -> Self {
         if holds { self.warn(text) } else { self }
     }
 
-    pub fn notes(self, notes: &[String]) -> Self {
+    pub(crate) fn notes(self, notes: &[String]) -> Self {
         self.with(notes.iter().cloned().map(Block::Warning))
     }
 
-    pub fn remark(mut self, text: Option<impl Into<String>>) -> Self {
+    pub(crate) fn remark(mut self, text: Option<impl Into<String>>) -> Self {
         self.remarks
             .extend(text.map(|text| Block::Warning(text.into())));
         self
     }
 
     /// Lists these columns, with the fields inside them.
-    pub fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
+    pub(crate) fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
         let schema = Schema::of(fields.to_vec());
         let rows = ColumnPath::all(&schema).into_iter().map(|one| {
             let NestedField {
@@ -121,7 +121,7 @@ impl Preview {
     }
 
     /// Lists the snapshots of these ids that the table has.
-    pub fn snapshots<'a>(
+    pub(crate) fn snapshots<'a>(
         self,
         metadata: &TableMetadata,
         ids: impl IntoIterator<Item = &'a SnapshotId>,
@@ -149,7 +149,7 @@ impl Preview {
     }
 
     /// Shows the first rows, in the first of the columns at `places`.
-    pub fn rows(self, batch: &RecordBatch, places: impl Iterator<Item = usize>) -> Self {
+    pub(crate) fn rows(self, batch: &RecordBatch, places: impl Iterator<Item = usize>) -> Self {
         let places: Vec<_> = places.take(COLUMNS_SHOWN).collect();
         let cell = |row, place: &usize| {
             value_text(batch.column(*place), row)
@@ -167,7 +167,7 @@ impl Preview {
     }
 
     /// Shows the first new rows as they will be stored, in the columns at `places`.
-    pub fn sample(self, trial: &InputSample, places: impl Iterator<Item = usize>) -> Self {
+    pub(crate) fn sample(self, trial: &InputSample, places: impl Iterator<Item = usize>) -> Self {
         let Some(batch) = &trial.first else {
             return self;
         };

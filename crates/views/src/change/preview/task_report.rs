@@ -81,7 +81,7 @@ pub(super) struct FiguresColumn {
 }
 
 impl FiguresColumn {
-    pub fn exact(title: &'static str, figures: TableFiles) -> Self {
+    pub(crate) fn exact(title: &'static str, figures: TableFiles) -> Self {
         Self {
             title,
             mark: "",
@@ -89,7 +89,7 @@ impl FiguresColumn {
         }
     }
 
-    pub fn predicted(figures: TableFiles) -> Self {
+    pub(crate) fn predicted(figures: TableFiles) -> Self {
         Self {
             title: "Predicted",
             mark: "≈ ",

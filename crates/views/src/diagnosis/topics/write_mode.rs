@@ -19,7 +19,7 @@ const LARGE_SHARE: f64 = 0.1;
 const COPY: &str = "copy-on-write";
 const MERGE: &str = "merge-on-read";
 
-pub fn stated(commit: &Snapshot, key: &str) -> u64 {
+pub(crate) fn stated(commit: &Snapshot, key: &str) -> u64 {
     commit.summary_count(key).unwrap_or(0)
 }
 
