@@ -17,7 +17,7 @@ Usage: ./x COMMAND
   test engines [FILE]  hold the page's statements and commits to real Spark and Trino, which take 2 GB
   bench [PATTERN]      time the tuned site beside PyIceberg and DuckDB; --runs N in place of five
   fuzz [SECS [NAME]]   run cargo-fuzz on each parser, or on one, for 60 seconds
-  lint                 check formatting, lints and types
+  lint                 check formatting, lints, types and the layers
   demo-data            write the demo catalog again
   exec COMMAND...      run a command with the toolchain, the test tools and a browser at hand
 
@@ -162,6 +162,7 @@ lint() {
   need_node
   need_actionlint
   timed "Linting Python, JavaScript and the shell" lint_scripts
+  timed "Checking the layers" python scripts/check_layers.py
   timed "Linting Rust" lint_rust
 }
 
