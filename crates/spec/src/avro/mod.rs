@@ -14,8 +14,7 @@ pub(crate) use self::cursor::{Cursor, Decoded, Malformed};
 pub(crate) use self::schema::{AvroField, AvroType, LogicalType};
 pub(crate) use self::value::AvroValue;
 #[cfg(feature = "writing")]
-pub(crate) use self::write::ContainerWriter;
-pub(crate) use self::write::{DatumWriter, optional, required};
+pub(crate) use self::write::{ContainerWriter, DatumWriter, optional, required};
 
 /// How a field is found: by its Iceberg field id, or by name in a file that has no ids.
 #[derive(Clone, Copy)]
