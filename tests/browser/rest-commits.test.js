@@ -54,8 +54,10 @@ test('namespaces and tables are made and dropped, and a call that the catalog la
   is(await propose(page, 'drop-table', { name: 'made.t' }), 'error', /deletes that folder with the table/)
   await apply(page, 'drop-table', { name: 'made.t', purge: 'made.t' })
   assert.deepEqual(deletes, ['t?purgeRequested=false'])
-  await apply(page, 'drop-namespace', { name: 'made' })
-  is(await propose(page, 'drop-namespace', { name: 'made' }), 'error', /there is no namespace made/)
+  // SeaweedFS removes a namespace by itself, some seconds after its last table has been dropped.
+  await apply(page, 'create-namespace', { name: 'unused' })
+  await apply(page, 'drop-namespace', { name: 'unused' })
+  is(await propose(page, 'drop-namespace', { name: 'unused' }), 'error', /there is no namespace unused/)
 }))
 
 test('a table is staged and made with its rows in one commit, and then updated and optimised', () => inCatalog(async page => {
