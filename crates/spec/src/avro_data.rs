@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::avro::{
-    Allowance, AvroBlock, AvroContainer, AvroField, AvroType, Cursor, Decoded, LogicalType,
-    Malformed,
+    AvroBlock, AvroContainer, AvroField, AvroType, Cursor, Decoded, LogicalType, Malformed,
+    ValueBudget,
 };
 use crate::datum::Datum;
 use crate::schema::{NestedField, PrimitiveType, Type};
@@ -53,7 +53,7 @@ impl<File: AsRef<[u8]>> AvroData<File> {
 
     /// As stored: an int is a long, and a variant is a struct.
     pub fn fields(&self) -> Vec<NestedField> {
-        fields(&self.schema)
+        nested_fields(&self.schema)
     }
 
     /// Unpacked, of the records so far.
@@ -82,13 +82,14 @@ impl<File: AsRef<[u8]>> AvroData<File> {
             rest: &self.block[self.unread.clone()],
         };
         let mut values = Vec::new();
-        Allowance::for_record(|left| {
+        ValueBudget::for_record(|budget| {
             self.schema
                 .iter()
                 .zip(wanted)
                 .try_for_each(|(field, is_wanted)| match is_wanted {
-                    true => value(&field.node, &mut cursor, left).map(|one| values.push(one)),
-                    false => field.node.skip(&mut cursor),
+                    true => read_value(&field.avro_type, &mut cursor, budget)
+                        .map(|one| values.push(one)),
+                    false => field.avro_type.skip(&mut cursor),
                 })
         })?;
         self.bytes_read += (self.unread.len() - cursor.rest.len()) as u64;
@@ -98,19 +99,23 @@ impl<File: AsRef<[u8]>> AvroData<File> {
     }
 }
 
-fn fields(stored: &[AvroField]) -> Vec<NestedField> {
+fn nested_fields(stored: &[AvroField]) -> Vec<NestedField> {
     stored
         .iter()
         .map(|field| {
-            NestedField::optional(field.id.unwrap_or(NO_ID), &field.name, type_of(&field.node))
+            NestedField::optional(
+                field.id.unwrap_or(NO_ID),
+                &field.name,
+                iceberg_type(&field.avro_type),
+            )
         })
         .collect()
 }
 
-fn type_of(node: &AvroType) -> Type {
+fn iceberg_type(avro_type: &AvroType) -> Type {
     let child = |name, field_type: Type| NestedField::optional(NO_ID, name, field_type);
     let unreadable = |name: &str| PrimitiveType::Other(format!("Avro {name}"));
-    Type::Primitive(match node {
+    Type::Primitive(match avro_type {
         AvroType::Null => PrimitiveType::Unknown,
         AvroType::Boolean => PrimitiveType::Boolean,
         AvroType::Long => PrimitiveType::Long,
@@ -118,12 +123,12 @@ fn type_of(node: &AvroType) -> Type {
         AvroType::Double => PrimitiveType::Double,
         AvroType::Bytes | AvroType::Fixed(_) => PrimitiveType::Binary,
         AvroType::String => PrimitiveType::String,
-        AvroType::Record(stored) => return Type::Struct(fields(stored)),
-        AvroType::Array(item) => return Type::List(Box::new(child("element", type_of(item)))),
+        AvroType::Record(stored) => return Type::Struct(nested_fields(stored)),
+        AvroType::Array(item) => return Type::List(Box::new(child("element", iceberg_type(item)))),
         AvroType::Map(item) => {
             return Type::Map(Box::new([
                 child("key", PrimitiveType::String.into()),
-                child("value", type_of(item)),
+                child("value", iceberg_type(item)),
             ]));
         }
         AvroType::Union(branches) => {
@@ -132,7 +137,7 @@ fn type_of(node: &AvroType) -> Type {
                 .filter(|one| !matches!(one, AvroType::Null))
                 .collect::<Vec<_>>()[..]
             {
-                [only] => return type_of(only),
+                [only] => return iceberg_type(only),
                 _ => unreadable("union"),
             }
         }
@@ -146,7 +151,7 @@ fn type_of(node: &AvroType) -> Type {
                 scale: *scale,
             },
             LogicalType::Enum => unreadable("enum"),
-            LogicalType::Map => match type_of(inner).children() {
+            LogicalType::Map => match iceberg_type(inner).children() {
                 [element] => match <[_; 2]>::try_from(element.field_type.children().to_vec()) {
                     Ok(pair) => return Type::Map(Box::new(pair)),
                     Err(_) => unreadable("map"),
@@ -157,10 +162,14 @@ fn type_of(node: &AvroType) -> Type {
     })
 }
 
-fn value(node: &AvroType, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<Value> {
-    left.spend()?;
+fn read_value(
+    avro_type: &AvroType,
+    cursor: &mut Cursor,
+    budget: &mut ValueBudget,
+) -> Decoded<Value> {
+    budget.spend()?;
     let mut items = Vec::new();
-    Ok(match node.resolve(cursor)? {
+    Ok(match avro_type.resolve(cursor)? {
         AvroType::Null => Value::Null,
         AvroType::Boolean => (cursor.array()? != [0]).into(),
         AvroType::Long => cursor.long()?.into(),
@@ -172,32 +181,35 @@ fn value(node: &AvroType, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<
         AvroType::Record(fields) => Value::Struct(
             fields
                 .iter()
-                .map(|one| value(&one.node, cursor, left))
+                .map(|one| read_value(&one.avro_type, cursor, budget))
                 .collect::<Decoded<_>>()?,
         ),
         AvroType::Array(item) => {
-            cursor.items(|cursor| value(item, cursor, left).map(|one| items.push(one)))?;
+            cursor.items(|cursor| read_value(item, cursor, budget).map(|one| items.push(one)))?;
             Value::List(items)
         }
         AvroType::Map(item) => {
             cursor.items(|cursor| {
                 items.push(Value::Struct(vec![
                     cursor.bytes()?.into(),
-                    value(item, cursor, left)?,
+                    read_value(item, cursor, budget)?,
                 ]));
                 Ok(())
             })?;
             Value::List(items)
         }
-        AvroType::Annotated(annotation, inner) => match (annotation, value(inner, cursor, left)?) {
-            (
-                LogicalType::Time { micros_each } | LogicalType::Timestamp { micros_each },
-                Value::Primitive(Datum::Long(count)),
-            ) => count.checked_mul(*micros_each).ok_or(Malformed)?.into(),
-            (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
-                Datum::decimal(&bytes).ok_or(Malformed)?.into()
+        AvroType::Annotated(annotation, inner) => {
+            match (annotation, read_value(inner, cursor, budget)?) {
+                (
+                    LogicalType::Time { micros_per_unit }
+                    | LogicalType::Timestamp { micros_per_unit },
+                    Value::Primitive(Datum::Long(count)),
+                ) => count.checked_mul(*micros_per_unit).ok_or(Malformed)?.into(),
+                (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
+                    Datum::decimal(&bytes).ok_or(Malformed)?.into()
+                }
+                (_, plain) => plain,
             }
-            (_, plain) => plain,
-        },
+        }
     })
 }

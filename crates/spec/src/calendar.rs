@@ -33,14 +33,18 @@ pub(crate) fn date_text(days: i64) -> Option<String> {
 
 /// A year outside 0 to 9999 has a sign, as in ISO 8601.
 fn finite_date_text(days: i64) -> Option<String> {
-    let near = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32)?;
-    let year = i64::from(near.year()) + days.div_euclid(CYCLE_DAYS) * CYCLE_YEARS;
+    let date_in_cycle = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32)?;
+    let year = i64::from(date_in_cycle.year()) + days.div_euclid(CYCLE_DAYS) * CYCLE_YEARS;
     let year = if (0..=9999).contains(&year) {
         format!("{year:04}")
     } else {
         format!("{year:+05}")
     };
-    Some(format!("{year}-{:02}-{:02}", near.month(), near.day()))
+    Some(format!(
+        "{year}-{:02}-{:02}",
+        date_in_cycle.month(),
+        date_in_cycle.day()
+    ))
 }
 
 pub(crate) fn parse_date(text: &str) -> Option<i64> {
@@ -54,14 +58,14 @@ fn parse_finite_date(text: &str) -> Option<i64> {
     let (rest, day) = text.rsplit_once('-')?;
     let (year, month) = rest.rsplit_once('-')?;
     let year: i64 = year.parse().ok().filter(|_| year.starts_with(['+', '-']))?;
-    let near = NaiveDate::from_ymd_opt(
+    let date_in_cycle = NaiveDate::from_ymd_opt(
         year.rem_euclid(CYCLE_YEARS) as i32,
         month.parse().ok()?,
         day.parse().ok()?,
     )?;
     year.div_euclid(CYCLE_YEARS)
         .checked_mul(CYCLE_DAYS)?
-        .checked_add(near.to_epoch_days().into())
+        .checked_add(date_in_cycle.to_epoch_days().into())
 }
 
 /// `None` outside the day. Its end is a time too, as in DuckDB and PostgreSQL.

@@ -28,13 +28,13 @@ pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a 
         loop {
             let (read, written) = (inflater.total_in() as usize, inflater.total_out() as usize);
             if written == buffer.len() {
-                let more = written
+                let growth = written
                     .max(packed.len() + 1)
                     .min(MAX_UNPACKED_BYTES + 1 - written);
                 buffer
-                    .try_reserve_exact(more)
+                    .try_reserve_exact(growth)
                     .map_err(|_| out_of_memory("deflate"))?;
-                buffer.resize(written + more, 0);
+                buffer.resize(written + growth, 0);
             }
             let status = inflater.decompress(
                 &packed[read..],
@@ -101,7 +101,7 @@ mod tests {
         let mut buffer = Vec::new();
         for length in [0_usize, 1, 5000, 3_000_000, 70_000, 2] {
             let (plain, mut packed) = (
-                Vec::from_iter((0..length).map(|at| (at % 30_011 * at / 977) as u8)),
+                Vec::from_iter((0..length).map(|index| (index % 30_011 * index / 977) as u8)),
                 Vec::new(),
             );
             DeflateEncoder::new(&plain[..], Compression::fast())

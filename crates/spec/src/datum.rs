@@ -56,7 +56,9 @@ impl Datum {
     /// As a filter compares, where -0 equals 0. `None` for values of two kinds.
     pub fn sql_cmp(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
-            (Self::Double(a), Self::Double(b)) if a.get() == b.get() => Some(Ordering::Equal),
+            (Self::Double(left), Self::Double(right)) if left.get() == right.get() => {
+                Some(Ordering::Equal)
+            }
             _ => (discriminant(self) == discriminant(other)).then(|| self.cmp(other)),
         }
     }
@@ -78,7 +80,7 @@ impl Datum {
             Self::Decimal(
                 bytes
                     .iter()
-                    .fold(sign, |all, byte| all << 8 | i128::from(*byte)),
+                    .fold(sign, |unscaled, byte| unscaled << 8 | i128::from(*byte)),
             )
         })
     }

@@ -63,16 +63,16 @@ impl<T> DeleteIndex<T> {
         files.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
         let (mut own, mut shared, mut start) = (HashMap::<_, Vec<_>>::new(), HashMap::new(), 0);
         for alike in files.chunk_by(|a, b| a.0 == b.0) {
-            let (reach, run) = (&alike[0].0, start..start + alike.len());
+            let (scope, run) = (&alike[0].0, start..start + alike.len());
             start = run.end;
-            match reach {
+            match scope {
                 DeleteScope::Vector { data_file } | DeleteScope::FilePositions { data_file } => {
-                    let is_vector = matches!(reach, DeleteScope::Vector { .. });
+                    let is_vector = matches!(scope, DeleteScope::Vector { .. });
                     own.entry(data_file.clone())
                         .or_default()
                         .push((is_vector, run));
                 }
-                _ => drop(shared.insert(reach.clone(), run)),
+                _ => drop(shared.insert(scope.clone(), run)),
             }
         }
         let (sequence_numbers, files) = files

@@ -8,19 +8,19 @@ pub(crate) const MAGIC: [u8; 4] = [0xd1, 0xd3, 0x39, 0x64];
 
 /// The deleted positions. `blob` is the `content_size_in_bytes` at `content_offset`.
 pub fn read(blob: &[u8]) -> Result<RoaringTreemap> {
-    let wrong = |what: &str| Error::corrupt(format!("a deletion vector in it {what}"));
+    let corrupt = |what: &str| Error::corrupt(format!("a deletion vector in it {what}"));
     let framed = blob
         .split_first_chunk()
         .and_then(|(length, rest)| Some((length, rest.split_last_chunk()?)));
-    let (length, (body, checksum)) = framed.ok_or_else(|| wrong("is too short"))?;
+    let (length, (body, checksum)) = framed.ok_or_else(|| corrupt("is too short"))?;
     let bitmaps = body
         .strip_prefix(&MAGIC)
-        .ok_or_else(|| wrong("does not start as one does"))?;
+        .ok_or_else(|| corrupt("does not start as one does"))?;
     if u32::from_be_bytes(*length) as usize != body.len() {
-        return Err(wrong("has another length than its manifest entry says"));
+        return Err(corrupt("has another length than its manifest entry says"));
     }
     if crc32fast::hash(body) != u32::from_be_bytes(*checksum) {
-        return Err(wrong("fails its checksum"));
+        return Err(corrupt("fails its checksum"));
     }
-    RoaringTreemap::deserialize_from(bitmaps).map_err(|_| wrong("is not a Roaring bitmap"))
+    RoaringTreemap::deserialize_from(bitmaps).map_err(|_| corrupt("is not a Roaring bitmap"))
 }

@@ -53,16 +53,16 @@ impl Interval {
 
     /// In the SQL standard's forms, one sign stands for both parts.
     fn parse_standard(text: &str) -> Option<Self> {
-        let (sign, unsigned) = signed(text);
+        let (sign, unsigned) = split_sign(text);
         if let Some((years, months)) = unsigned.split_once('-') {
             return Some(Self {
-                months: sign * (count(years)? * 12 + count(months)?),
+                months: sign * (parse_count(years)? * 12 + parse_count(months)?),
                 nanos: 0,
             });
         }
         let (days, time) = unsigned.split_once(' ')?;
         Some(Self::of_nanos(
-            sign * (count(days)? * NANOS_PER_DAY + clock(time)?),
+            sign * (parse_count(days)? * NANOS_PER_DAY + parse_clock(time)?),
         ))
     }
 
@@ -70,12 +70,12 @@ impl Interval {
         let mut interval = Self::default();
         let mut words = text.split(' ');
         while let Some(word) = words.next() {
-            let (sign, number) = signed(word);
+            let (sign, number) = split_sign(word);
             let Some(unit) = words.next() else {
-                interval.nanos += sign * clock(number)?;
+                interval.nanos += sign * parse_clock(number)?;
                 break;
             };
-            let count = sign * count(number)?;
+            let count = sign * parse_count(number)?;
             match unit.strip_suffix('s').unwrap_or(unit) {
                 "year" => interval.months += count * 12,
                 "month" => interval.months += count,
@@ -89,7 +89,7 @@ impl Interval {
 
 /// As DuckDB and PostgreSQL write it, with whole days taken out of the hours.
 impl fmt::Display for Interval {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let counts = [
             (self.months / 12, "year"),
             (self.months % 12, "month"),
@@ -111,16 +111,16 @@ impl fmt::Display for Interval {
                 NANOS.text(&Datum::Long(time.abs() as i64))
             ));
         }
-        f.write_str(&parts.join(" "))
+        formatter.write_str(&parts.join(" "))
     }
 }
 
-fn signed(text: &str) -> (i128, &str) {
+fn split_sign(text: &str) -> (i128, &str) {
     text.strip_prefix('-').map_or((1, text), |rest| (-1, rest))
 }
 
 /// At most 15 digits, so that no length overflows.
-fn count(digits: &str) -> Option<i128> {
+fn parse_count(digits: &str) -> Option<i128> {
     digits
         .parse()
         .ok()
@@ -128,12 +128,12 @@ fn count(digits: &str) -> Option<i128> {
 }
 
 /// The nanoseconds of `HH:MM:SS.fff`, with any number of hours.
-fn clock(text: &str) -> Option<i128> {
+fn parse_clock(text: &str) -> Option<i128> {
     let (hours, rest) = text.split_once(':')?;
     let Datum::Long(within_hour) = NANOS.parse(&format!("00:{rest}"))? else {
         return None;
     };
-    Some(count(hours)? * NANOS_PER_HOUR + i128::from(within_hour))
+    Some(parse_count(hours)? * NANOS_PER_HOUR + i128::from(within_hour))
 }
 
 #[cfg(test)]

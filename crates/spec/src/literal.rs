@@ -7,36 +7,36 @@ use crate::schema::PrimitiveType;
 
 pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
     use PrimitiveType as P;
-    let (kind, bare) = (primitive.value_kind(), text.trim());
+    let (kind, trimmed) = (primitive.value_kind(), text.trim());
     let has_zone = matches!(primitive, P::Timestamptz | P::TimestamptzNs);
     let instant = || {
-        parse_instant(bare)
-            .filter(|_| has_zone || !is_off_utc(bare))
+        parse_instant(trimmed)
+            .filter(|_| has_zone || !is_off_utc(trimmed))
             .map(|time| time.and_utc())
     };
     Some(match primitive {
         P::String => Datum::Bytes(text.into()),
-        P::Boolean => Datum::Boolean(match &*bare.to_ascii_lowercase() {
+        P::Boolean => Datum::Boolean(match &*trimmed.to_ascii_lowercase() {
             "true" | "1" => true,
             "false" | "0" => false,
             _ => return None,
         }),
-        P::Int => Datum::Long(i32::try_from(unscaled(bare, 0)?).ok()?.into()),
-        P::Long => Datum::Long(unscaled(bare, 0)?.try_into().ok()?),
+        P::Int => Datum::Long(i32::try_from(parse_unscaled(trimmed, 0)?).ok()?.into()),
+        P::Long => Datum::Long(parse_unscaled(trimmed, 0)?.try_into().ok()?),
         P::Decimal { precision, scale } => Datum::Decimal(
-            unscaled(bare, *scale)
+            parse_unscaled(trimmed, *scale)
                 .filter(|digits| digits.unsigned_abs() < 10_u128.pow((*precision).into()))?,
         ),
         P::Float | P::Double => {
             let number = if *primitive == P::Float {
-                bare.parse::<f32>().ok()?.into()
+                trimmed.parse::<f32>().ok()?.into()
             } else {
-                bare.parse::<f64>().ok()?
+                trimmed.parse::<f64>().ok()?
             };
-            let has_overflowed =
-                number.is_infinite() && bare.contains(|one: char| one.is_ascii_digit());
-            let is_rounded_whole = !bare.contains(['e', 'E'])
-                && unscaled(bare, 0).is_some_and(|whole| whole != number as i128);
+            let has_overflowed = number.is_infinite()
+                && trimmed.contains(|character: char| character.is_ascii_digit());
+            let is_rounded_whole = !trimmed.contains(['e', 'E'])
+                && parse_unscaled(trimmed, 0).is_some_and(|whole| whole != number as i128);
             (!has_overflowed && !is_rounded_whole).then(|| Datum::double(number))?
         }
         P::Date => {
@@ -46,24 +46,24 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
             Datum::Long((seconds % 86_400 == 0).then_some(seconds / 86_400)?)
         }
         // Java fails on a file that holds 24:00:00.
-        P::Time => kind.parse(bare).filter(|_| {
-            bare.contains(':') && !bare.starts_with("24") && !has_digits_past(bare, 6)
+        P::Time => kind.parse(trimmed).filter(|_| {
+            trimmed.contains(':') && !trimmed.starts_with("24") && !has_digits_past(trimmed, 6)
         })?,
         P::Timestamp | P::Timestamptz => Datum::Long(
             instant()
-                .filter(|_| !has_digits_past(bare, 6))?
+                .filter(|_| !has_digits_past(trimmed, 6))?
                 .timestamp_micros(),
         ),
         P::TimestampNs | P::TimestamptzNs => Datum::Long(
             instant()
-                .filter(|_| !has_digits_past(bare, 9))?
+                .filter(|_| !has_digits_past(trimmed, 9))?
                 .timestamp_nanos_opt()?,
         ),
-        P::Uuid => kind.parse(bare.trim_start_matches("0x"))?,
-        P::Binary => kind.parse(bare)?,
+        P::Uuid => kind.parse(trimmed.trim_start_matches("0x"))?,
+        P::Binary => kind.parse(trimmed)?,
         P::Fixed(length) => kind
-            .parse(bare)
-            .filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
+            .parse(trimmed)
+            .filter(|_| trimmed.len() as u64 == 2 + 2 * u64::from(*length))?,
         P::Unknown
         | P::Variant
         | P::Spatial(_)
@@ -85,14 +85,14 @@ fn has_digits_past(time: &str, digits: usize) -> bool {
 }
 
 /// The number times 10 to the `scale`, if that is whole. Its digits and its power of ten must each fit 128 bits.
-fn unscaled(text: &str, scale: u8) -> Option<i128> {
+fn parse_unscaled(text: &str, scale: u8) -> Option<i128> {
     let mut numeral = Numeral::parse(text)?;
     numeral.fraction = numeral.fraction.trim_end_matches('0');
     let shift = numeral.shift(scale.into());
     if shift.abs() > i128::MAX.ilog10().into() {
         return None;
     }
-    if shift < 0 && numeral.signed(numeral.shifted(0)?.magnitude).is_none() {
+    if shift < 0 && numeral.with_sign(numeral.shifted(0)?.magnitude).is_none() {
         return None;
     }
     numeral.exact(scale.into())

@@ -9,7 +9,7 @@ use crate::avro::{AvroContainer, AvroField, AvroType, AvroValue, Cursor, FieldKe
 use crate::datum::Datum;
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::ManifestFile;
-use crate::metrics::{MAPS, MetricsColumn, read_map};
+use crate::metrics::{MetricsColumn, PRUNING_MAPS, read_map};
 use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
@@ -99,20 +99,20 @@ pub struct Manifest {
 impl Manifest {
     pub fn read(file: &[u8], inherited: InheritedMetadata, metrics_for: &[i32]) -> Result<Self> {
         let container = AvroContainer::open(file)?;
-        let steps = plan(container.schema.fields(), !metrics_for.is_empty());
+        let steps = plan_steps(container.schema.fields(), !metrics_for.is_empty());
         let data_file = container
             .schema
             .fields()
             .iter()
-            .find(|field| field.is(DATA_FILE));
+            .find(|field| field.matches(DATA_FILE));
         let data_file =
             data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
         let partition = data_file
-            .node
+            .avro_type
             .fields()
             .iter()
-            .find(|field| field.is(PARTITION))
-            .map(|field| &field.node);
+            .find(|field| field.matches(PARTITION))
+            .map(|field| &field.avro_type);
 
         let mut manifest = Self {
             length: file.len() as u64,
@@ -122,7 +122,7 @@ impl Manifest {
             partition_fields: partition
                 .map_or(&[][..], AvroType::fields)
                 .iter()
-                .map(|f| (f.id, f.name.clone()))
+                .map(|field| (field.id, field.name.clone()))
                 .collect(),
             metrics: metrics_for
                 .iter()
@@ -133,28 +133,28 @@ impl Manifest {
         };
         let mut tuples = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
-            let (mut row, mut again) = (DecodedEntry::default(), Cursor { rest: cursor.rest });
+            let (mut decoded, mut again) = (DecodedEntry::default(), Cursor { rest: cursor.rest });
             manifest.metrics.iter_mut().for_each(MetricsColumn::push);
-            walk(&steps, cursor, &mut row, &mut manifest.metrics)?;
-            let tuple = match tuples.get(row.partition) {
+            decode_fields(&steps, cursor, &mut decoded, &mut manifest.metrics)?;
+            let tuple = match tuples.get(decoded.partition) {
                 Some(known) => *known,
                 None => {
                     let next = manifest.partition_tuples.len() as u32;
                     manifest
                         .partition_tuples
-                        .push(partition_tuple(partition, row.partition)?);
-                    tuples.insert(row.partition.to_vec(), next);
+                        .push(decode_partition_tuple(partition, decoded.partition)?);
+                    tuples.insert(decoded.partition.to_vec(), next);
                     next
                 }
             };
-            if row.content.is_some_and(|content| content != 0) {
+            if decoded.content.is_some_and(|content| content != 0) {
                 let entry = AvroValue::read_with(
                     &container.schema,
                     &mut again,
                     ManifestEntry::from_record,
                 )?;
-                let is_vector =
-                    file_format(row.file_format.unwrap_or_default()) == FileFormat::Puffin;
+                let is_vector = parse_file_format(decoded.file_format.unwrap_or_default())
+                    == FileFormat::Puffin;
                 let details = DeleteDetails {
                     data_file: entry.sole_data_file(),
                     equality_ids: entry.equality_ids,
@@ -165,7 +165,7 @@ impl Manifest {
                     .delete_details
                     .push((manifest.len() as u32, details));
             }
-            manifest.push(&row, tuple, inherited)?;
+            manifest.push(&decoded, tuple, inherited)?;
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(manifest)
@@ -270,19 +270,19 @@ impl Manifest {
 
     fn push(
         &mut self,
-        row: &DecodedEntry,
+        decoded: &DecodedEntry,
         partition: u32,
         inherited: InheritedMetadata,
     ) -> Result<()> {
         let index = self.len();
         let lacks = |field: &str| Error::corrupt(format!("entry {index} has no valid {field}"));
-        let status = match row.status {
+        let status = match decoded.status {
             Some(0) => EntryStatus::Existing,
             Some(1) => EntryStatus::Added,
             Some(2) => EntryStatus::Deleted,
             _ => return Err(lacks("status")),
         };
-        let content = match row.content {
+        let content = match decoded.content {
             None | Some(0) => FileContent::Data,
             Some(1) => FileContent::PositionDeletes,
             Some(2) => FileContent::EqualityDeletes,
@@ -292,15 +292,15 @@ impl Manifest {
                 )));
             }
         };
-        let path = row
+        let path = decoded
             .file_path
             .and_then(|path| str::from_utf8(path).ok())
             .ok_or_else(|| lacks("file_path"))?;
-        let size = row
+        let size = decoded
             .file_size
             .and_then(|size| size.try_into().ok())
             .ok_or_else(|| lacks("file_size_in_bytes"))?;
-        let format = file_format(row.file_format.unwrap_or_default());
+        let format = parse_file_format(decoded.file_format.unwrap_or_default());
         let inherits = status == EntryStatus::Added || inherited.sequence_number == 0;
 
         self.paths.push_str(path);
@@ -315,18 +315,24 @@ impl Manifest {
         self.file_format.push(format);
         self.partition.push(partition);
         self.file_size_in_bytes.push(size);
-        self.record_count.push(row.record_count.unwrap_or(NULL));
-        self.snapshot_id
-            .push(row.snapshot_id.or(inherited.snapshot_id).unwrap_or(NULL));
+        self.record_count.push(decoded.record_count.unwrap_or(NULL));
+        self.snapshot_id.push(
+            decoded
+                .snapshot_id
+                .or(inherited.snapshot_id)
+                .unwrap_or(NULL),
+        );
         self.sequence_number.push(
-            row.sequence_number
+            decoded
+                .sequence_number
                 .or(inherits.then_some(inherited.sequence_number))
                 .unwrap_or(NULL),
         );
         self.first_row_ids
-            .extend(row.first_row_id.map(|id| (index as u32, id)));
+            .extend(decoded.first_row_id.map(|id| (index as u32, id)));
         self.encrypted.extend(
-            row.key_metadata
+            decoded
+                .key_metadata
                 .filter(|key| !key.is_empty())
                 .map(|_| index as u32),
         );
@@ -351,7 +357,7 @@ enum Slot {
     FileSize,
     FirstRowId,
     KeyMetadata,
-    /// An index into `MAPS`.
+    /// An index into `PRUNING_MAPS`.
     Metrics(usize),
 }
 
@@ -372,28 +378,28 @@ const SLOTS: [(FieldKey, Slot); 12] = [
 
 /// What to do with one field of each entry. With no slot, it is skipped.
 struct DecodeStep<'a> {
-    node: &'a AvroType,
+    avro_type: &'a AvroType,
     slot: Option<Slot>,
     inner: Vec<DecodeStep<'a>>,
 }
 
-fn plan(fields: &[AvroField], reads_metrics: bool) -> Vec<DecodeStep<'_>> {
+fn plan_steps(fields: &[AvroField], reads_metrics: bool) -> Vec<DecodeStep<'_>> {
     let steps = fields.iter().map(|field| {
         let slot = SLOTS
             .iter()
-            .find(|(key, _)| field.is(*key))
+            .find(|(key, _)| field.matches(*key))
             .map(|(_, slot)| *slot);
-        let slot = slot.or(MAPS
+        let slot = slot.or(PRUNING_MAPS
             .iter()
-            .position(|(key, _)| reads_metrics && field.is(*key))
+            .position(|(key, _)| reads_metrics && field.matches(*key))
             .map(Slot::Metrics));
-        let inner = if field.is(DATA_FILE) {
-            plan(field.node.fields(), reads_metrics)
+        let inner = if field.matches(DATA_FILE) {
+            plan_steps(field.avro_type.fields(), reads_metrics)
         } else {
             Vec::new()
         };
         DecodeStep {
-            node: &field.node,
+            avro_type: &field.avro_type,
             slot,
             inner,
         }
@@ -417,33 +423,38 @@ struct DecodedEntry<'a> {
     key_metadata: Option<&'a [u8]>,
 }
 
-fn walk<'a>(
+fn decode_fields<'a>(
     steps: &[DecodeStep],
     cursor: &mut Cursor<'a>,
-    row: &mut DecodedEntry<'a>,
+    decoded: &mut DecodedEntry<'a>,
     metrics: &mut [MetricsColumn],
 ) -> Result<()> {
-    for DecodeStep { node, slot, inner } in steps {
+    for DecodeStep {
+        avro_type,
+        slot,
+        inner,
+    } in steps
+    {
         match slot {
-            None => node.skip(cursor)?,
-            Some(Slot::Status) => row.status = node.long(cursor)?,
-            Some(Slot::SnapshotId) => row.snapshot_id = node.long(cursor)?,
-            Some(Slot::SequenceNumber) => row.sequence_number = node.long(cursor)?,
-            Some(Slot::Content) => row.content = node.long(cursor)?,
-            Some(Slot::FilePath) => row.file_path = node.text(cursor)?,
-            Some(Slot::FileFormat) => row.file_format = node.text(cursor)?,
-            Some(Slot::RecordCount) => row.record_count = node.long(cursor)?,
-            Some(Slot::FileSize) => row.file_size = node.long(cursor)?,
-            Some(Slot::FirstRowId) => row.first_row_id = node.long(cursor)?,
-            Some(Slot::KeyMetadata) => row.key_metadata = node.text(cursor)?,
-            Some(Slot::Metrics(map)) => read_map(*map, node, cursor, metrics)?,
+            None => avro_type.skip(cursor)?,
+            Some(Slot::Status) => decoded.status = avro_type.long(cursor)?,
+            Some(Slot::SnapshotId) => decoded.snapshot_id = avro_type.long(cursor)?,
+            Some(Slot::SequenceNumber) => decoded.sequence_number = avro_type.long(cursor)?,
+            Some(Slot::Content) => decoded.content = avro_type.long(cursor)?,
+            Some(Slot::FilePath) => decoded.file_path = avro_type.text(cursor)?,
+            Some(Slot::FileFormat) => decoded.file_format = avro_type.text(cursor)?,
+            Some(Slot::RecordCount) => decoded.record_count = avro_type.long(cursor)?,
+            Some(Slot::FileSize) => decoded.file_size = avro_type.long(cursor)?,
+            Some(Slot::FirstRowId) => decoded.first_row_id = avro_type.long(cursor)?,
+            Some(Slot::KeyMetadata) => decoded.key_metadata = avro_type.text(cursor)?,
+            Some(Slot::Metrics(map)) => read_map(*map, avro_type, cursor, metrics)?,
             Some(Slot::Partition) => {
                 let start = cursor.rest;
-                node.skip(cursor)?;
-                row.partition = &start[..start.len() - cursor.rest.len()];
+                avro_type.skip(cursor)?;
+                decoded.partition = &start[..start.len() - cursor.rest.len()];
             }
-            Some(Slot::DataFile) => match node.resolve(cursor)? {
-                AvroType::Record(_) => walk(inner, cursor, row, metrics)?,
+            Some(Slot::DataFile) => match avro_type.resolve(cursor)? {
+                AvroType::Record(_) => decode_fields(inner, cursor, decoded, metrics)?,
                 _ => return Err(Error::corrupt("an entry has no data_file")),
             },
         }
@@ -451,11 +462,14 @@ fn walk<'a>(
     Ok(())
 }
 
-fn partition_tuple(node: Option<&AvroType>, encoded: &[u8]) -> Result<Vec<Option<Datum>>> {
-    let Some(node) = node else {
+fn decode_partition_tuple(
+    avro_type: Option<&AvroType>,
+    encoded: &[u8],
+) -> Result<Vec<Option<Datum>>> {
+    let Some(avro_type) = avro_type else {
         return Ok(Vec::new());
     };
-    let record = AvroValue::read(node, &mut Cursor { rest: encoded })?;
+    let record = AvroValue::read(avro_type, &mut Cursor { rest: encoded })?;
     let values = record.fields().iter().map(|(field, value)| match value {
         AvroValue::Null => Ok(None),
         AvroValue::Boolean(value) => Ok(Some(Datum::Boolean(*value))),
@@ -472,7 +486,7 @@ fn partition_tuple(node: Option<&AvroType>, encoded: &[u8]) -> Result<Vec<Option
     values.collect()
 }
 
-fn file_format(name: &[u8]) -> FileFormat {
+fn parse_file_format(name: &[u8]) -> FileFormat {
     use FileFormat::{Avro, Orc, Other, Parquet, Puffin};
     let known = [
         ("parquet", Parquet),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use crate::avro::{AvroContainer, AvroValue, FieldKey};
 use crate::manifest::DATA_FILE;
-use crate::metrics::{ColumnMetrics, MAPS};
+use crate::metrics::{ColumnMetrics, PRUNING_MAPS};
 use crate::reserved::DELETE_FILE_PATH;
 use crate::{Error, Result};
 
@@ -29,16 +29,16 @@ pub struct ManifestEntry {
 
 impl ManifestEntry {
     pub fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        let (container, mut all) = (AvroContainer::open(file)?, Vec::new());
+        let (container, mut entries) = (AvroContainer::open(file)?, Vec::new());
         container.for_each_record(|cursor| {
-            all.push(AvroValue::read_with(
+            entries.push(AvroValue::read_with(
                 &container.schema,
                 cursor,
                 Self::from_record,
             )?);
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(all)
+        Ok(entries)
     }
 
     /// Reads the entry at `index` of a manifest, counting from 0.
@@ -81,7 +81,7 @@ impl ManifestEntry {
         let mut metrics = BTreeMap::<i32, ColumnMetrics>::new();
         let mut read = |(map, key_id): (FieldKey, i32), set: fn(&mut ColumnMetrics, &AvroValue)| {
             for pair in file.get(map).items() {
-                if let Some(id) = field_id(pair.get(FieldKey(key_id, "key"))) {
+                if let Some(id) = to_field_id(pair.get(FieldKey(key_id, "key"))) {
                     set(
                         metrics.entry(id).or_default(),
                         pair.get(FieldKey(key_id + 1, "value")),
@@ -89,22 +89,28 @@ impl ManifestEntry {
                 }
             }
         };
-        let [values, nulls, nans, lower, upper] = MAPS;
-        read((FieldKey(108, "column_sizes"), 117), |m, v| {
-            m.column_size = v.count()
+        let [values, nulls, nans, lower, upper] = PRUNING_MAPS;
+        read((FieldKey(108, "column_sizes"), 117), |column, value| {
+            column.column_size = value.count()
         });
-        read(values, |m, v| m.value_count = v.count());
-        read(nulls, |m, v| m.null_value_count = v.count());
-        read(nans, |m, v| m.nan_value_count = v.count());
-        read(lower, |m, v| m.lower_bound = v.bytes().map(<[u8]>::to_vec));
-        read(upper, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
+        read(values, |column, value| column.value_count = value.count());
+        read(nulls, |column, value| {
+            column.null_value_count = value.count()
+        });
+        read(nans, |column, value| column.nan_value_count = value.count());
+        read(lower, |column, value| {
+            column.lower_bound = value.bytes().map(<[u8]>::to_vec)
+        });
+        read(upper, |column, value| {
+            column.upper_bound = value.bytes().map(<[u8]>::to_vec)
+        });
         Self {
             metrics,
             equality_ids: file
                 .get(FieldKey(135, "equality_ids"))
                 .items()
                 .iter()
-                .filter_map(field_id)
+                .filter_map(to_field_id)
                 .collect(),
             sort_order_id: file.get(FieldKey(140, "sort_order_id")).long(),
             first_row_id: file.get(FieldKey(142, "first_row_id")).long(),
@@ -127,6 +133,6 @@ impl ManifestEntry {
     }
 }
 
-fn field_id(value: &AvroValue) -> Option<i32> {
+fn to_field_id(value: &AvroValue) -> Option<i32> {
     value.long()?.try_into().ok()
 }

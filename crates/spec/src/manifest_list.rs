@@ -68,7 +68,7 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
         .schema
         .fields()
         .iter()
-        .any(|field| field.is(MANIFEST_PATH))
+        .any(|field| field.matches(MANIFEST_PATH))
     {
         return Err(Error::corrupt(
             "it is an Avro file, but not a manifest list",
@@ -76,7 +76,7 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
     }
     let (mut manifests, mut summaries) = (Vec::new(), 0);
     container.for_each_record(|cursor| {
-        let row = AvroValue::read_with(&container.schema, cursor, manifest_file)??;
+        let row = AvroValue::read_with(&container.schema, cursor, parse_manifest_file)??;
         summaries += row.partitions.len();
         manifests.push(row);
         if manifests.len() > MAX_MANIFESTS || summaries > MAX_SUMMARIES {
@@ -92,7 +92,7 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
 
 const MANIFEST_PATH: FieldKey = FieldKey(500, "manifest_path");
 
-fn manifest_file(row: &AvroValue) -> Result<ManifestFile> {
+fn parse_manifest_file(row: &AvroValue) -> Result<ManifestFile> {
     let long = |id, name| row.get(FieldKey(id, name)).long();
     let count = |id, name| row.get(FieldKey(id, name)).count();
     Ok(ManifestFile {
@@ -124,13 +124,13 @@ fn manifest_file(row: &AvroValue) -> Result<ManifestFile> {
             .get(FieldKey(507, "partitions"))
             .items()
             .iter()
-            .map(field_summary)
+            .map(parse_field_summary)
             .collect(),
         first_row_id: long(520, "first_row_id"),
     })
 }
 
-fn field_summary(summary: &AvroValue) -> FieldSummary {
+fn parse_field_summary(summary: &AvroValue) -> FieldSummary {
     FieldSummary {
         contains_null: summary.get(FieldKey(509, "contains_null")).boolean(),
         contains_nan: summary.get(FieldKey(518, "contains_nan")).boolean(),

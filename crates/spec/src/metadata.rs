@@ -48,7 +48,7 @@ impl TableMetadata {
         let text = json_text(file)?;
         match serde_json::from_slice::<WireMetadata>(&text) {
             Ok(wire) => wire.try_into(),
-            Err(error) => Err(explain(&text, &error)),
+            Err(error) => Err(explain_parse_error(&text, &error)),
         }
     }
 
@@ -119,7 +119,7 @@ fn check_version(version: u32) -> Result<()> {
 }
 
 /// Names the likeliest reason that `text` did not parse.
-fn explain(text: &[u8], error: &serde_json::Error) -> Error {
+fn explain_parse_error(text: &[u8], error: &serde_json::Error) -> Error {
     match text.trim_ascii_start() {
         [] => return Error::Truncated("the file is empty".into()),
         [b'<', ..] => return Error::corrupt("it holds a web page or XML, not table metadata"),
@@ -243,32 +243,32 @@ impl TryFrom<WireMetadata> for TableMetadata {
             snapshot_index: snapshots
                 .iter()
                 .enumerate()
-                .map(|(index, one)| (one.snapshot_id, index))
+                .map(|(index, snapshot)| (snapshot.snapshot_id, index))
                 .collect(),
             snapshots,
         })
     }
 }
 
-type ParsedMetadata<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
+type Deserialized<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
 
 pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     json: D,
-) -> ParsedMetadata<'de, T, D> {
+) -> Deserialized<'de, T, D> {
     Ok(Option::deserialize(json)?.unwrap_or_default())
 }
 
 /// Null and -1 both mean none.
 pub(crate) fn optional_id<'de, D: Deserializer<'de>>(
     json: D,
-) -> ParsedMetadata<'de, Option<SnapshotId>, D> {
+) -> Deserialized<'de, Option<SnapshotId>, D> {
     Ok(Option::deserialize(json)?.filter(|id| *id != -1))
 }
 
 /// The spec asks for strings, but some writers put numbers.
 pub(crate) fn text_map<'de, D: Deserializer<'de>>(
     json: D,
-) -> ParsedMetadata<'de, BTreeMap<String, String>, D> {
+) -> Deserialized<'de, BTreeMap<String, String>, D> {
     let map: BTreeMap<String, Json> = null_as_default(json)?;
     let text = |value| {
         if let Json::String(text) = value {

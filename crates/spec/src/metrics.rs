@@ -16,7 +16,7 @@ pub struct ColumnMetrics<Bound = Vec<u8>> {
 }
 
 /// The maps that pruning needs, each with the id of its key: three of counts, then two of bounds.
-pub(crate) const MAPS: [(FieldKey, i32); 5] = [
+pub(crate) const PRUNING_MAPS: [(FieldKey, i32); 5] = [
     (FieldKey(109, "value_counts"), 119),
     (FieldKey(110, "null_value_counts"), 121),
     (FieldKey(137, "nan_value_counts"), 138),
@@ -84,22 +84,22 @@ impl MetricsColumn {
     }
 }
 
-/// Reads the map `MAPS[map]` of one entry into the last row of the columns that it has a value for.
+/// Reads the map `PRUNING_MAPS[map]` of one entry into the last row of the columns that it has a value for.
 pub(crate) fn read_map(
     map: usize,
-    node: &AvroType,
+    avro_type: &AvroType,
     cursor: &mut Cursor,
     columns: &mut [MetricsColumn],
 ) -> Decoded<()> {
-    let pair = match node.resolve(cursor)? {
+    let pair = match avro_type.resolve(cursor)? {
         AvroType::Array(pair) => pair,
         other => return other.skip(cursor),
     };
-    let is_key = |field: &AvroField| field.is(FieldKey(MAPS[map].1, "key"));
+    let is_key = |field: &AvroField| field.matches(FieldKey(PRUNING_MAPS[map].1, "key"));
     if let AvroType::Record(fields) = &**pair
         && let [
             key @ AvroField {
-                node: AvroType::Long,
+                avro_type: AvroType::Long,
                 ..
             },
             value,
@@ -107,7 +107,7 @@ pub(crate) fn read_map(
         && is_key(key)
     {
         // The two shapes that the spec gives, without a call for each column.
-        match value.node {
+        match value.avro_type {
             AvroType::Long => {
                 return read_pairs(map, cursor, columns, |cursor| {
                     cursor.long().map(AvroValue::Long)
@@ -121,22 +121,24 @@ pub(crate) fn read_map(
             _ => {}
         }
     }
-    let mut store = |id: Option<i64>, node: &AvroType, cursor: &mut Cursor| match columns
+    let mut store = |id: Option<i64>, avro_type: &AvroType, cursor: &mut Cursor| match columns
         .iter_mut()
         .find(|column| Some(column.field_id.into()) == id)
     {
-        Some(column) => AvroValue::read_with(node, cursor, |value| column.set(map, value))
+        Some(column) => AvroValue::read_with(avro_type, cursor, |value| column.set(map, value))
             .map_err(|_| Malformed),
-        None => node.skip(cursor),
+        None => avro_type.skip(cursor),
     };
     cursor.items(|cursor| {
         let pair = pair.resolve(cursor)?;
         match pair.fields() {
-            [key, value] if is_key(key) => store(key.node.long(cursor)?, &value.node, cursor),
+            [key, value] if is_key(key) => {
+                store(key.avro_type.long(cursor)?, &value.avro_type, cursor)
+            }
             [value, key] if is_key(key) => {
                 let mut at_value = Cursor { rest: cursor.rest };
-                value.node.skip(cursor)?;
-                store(key.node.long(cursor)?, &value.node, &mut at_value)
+                value.avro_type.skip(cursor)?;
+                store(key.avro_type.long(cursor)?, &value.avro_type, &mut at_value)
             }
             _ => pair.skip(cursor),
         }

@@ -9,8 +9,8 @@ use crate::schema::{NestedField, Type};
 pub const DEFAULT_PROPERTY: &str = "write.metadata.metrics.default";
 pub const COLUMN_PREFIX: &str = "write.metadata.metrics.column.";
 const MAX_INFERRED_PROPERTY: &str = "write.metadata.metrics.max-inferred-column-defaults";
-const USUAL_MAX_INFERRED: usize = 100;
-const USUAL_MODE: MetricsMode = MetricsMode::Truncate(16);
+const DEFAULT_MAX_INFERRED: usize = 100;
+const DEFAULT_MODE: MetricsMode = MetricsMode::Truncate(16);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MetricsMode {
@@ -53,18 +53,18 @@ impl MetricsConfig {
     /// A mode that does not parse is ignored, as Java ignores it.
     pub fn of(metadata: &TableMetadata) -> Self {
         let properties = &metadata.properties;
-        let stated = properties
+        let configured = properties
             .get(DEFAULT_PROPERTY)
-            .map(|text| MetricsMode::parse(text).unwrap_or(USUAL_MODE));
+            .map(|text| MetricsMode::parse(text).unwrap_or(DEFAULT_MODE));
         let mut config = Self {
-            default: stated.unwrap_or(USUAL_MODE),
+            default: configured.unwrap_or(DEFAULT_MODE),
             by_field_id: HashMap::new(),
         };
         let Some(schema) = metadata.schema(metadata.current_schema_id) else {
             return config;
         };
 
-        if stated.is_none() {
+        if configured.is_none() {
             let mut ids = Vec::new();
             primitives_by_level(&schema.fields, &mut ids);
             let past_limit = ids.into_iter().skip(max_inferred(properties));
@@ -76,7 +76,7 @@ impl MetricsConfig {
         let sorted_mode = if config.default.has_bounds() {
             config.default
         } else {
-            USUAL_MODE
+            DEFAULT_MODE
         };
         let sorted = metadata
             .sort_order()
@@ -120,7 +120,7 @@ fn max_inferred(properties: &BTreeMap<String, String>) -> usize {
     properties
         .get(MAX_INFERRED_PROPERTY)
         .and_then(|text| text.trim().parse().ok())
-        .unwrap_or(USUAL_MAX_INFERRED)
+        .unwrap_or(DEFAULT_MAX_INFERRED)
 }
 
 /// The primitives among `fields` come before any that lie below them.

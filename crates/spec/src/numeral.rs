@@ -86,7 +86,7 @@ impl<'a> Numeral<'a> {
 
     /// Returns the unscaled value at `scale`, if that loses no digit and fits.
     pub fn exact(&self, scale: u32) -> Option<i128> {
-        self.signed(
+        self.with_sign(
             self.truncate(scale)
                 .filter(|truncated| truncated.is_exact)?
                 .magnitude,
@@ -94,7 +94,7 @@ impl<'a> Numeral<'a> {
     }
 
     /// Gives a magnitude this number's sign, if the result fits.
-    pub(crate) fn signed(&self, magnitude: u128) -> Option<i128> {
+    pub(crate) fn with_sign(&self, magnitude: u128) -> Option<i128> {
         if self.is_negative {
             0_i128.checked_sub_unsigned(magnitude)
         } else {

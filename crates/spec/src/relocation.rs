@@ -5,11 +5,11 @@ use crate::metadata::TableMetadata;
 /// Whether the metadata file at `opened` lies outside every place that the table records for it. Both are compared
 /// as `map` leaves them.
 pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> String) -> bool {
-    let opened = with_one_s3_scheme(&map(opened));
-    let holds_it = |folder: &str| {
+    let opened = normalize_s3_scheme(&map(opened));
+    let contains_opened = |folder: &str| {
         opened.starts_with(&format!(
             "{}/",
-            with_one_s3_scheme(&map(folder)).trim_end_matches('/')
+            normalize_s3_scheme(&map(folder)).trim_end_matches('/')
         ))
     };
     let list_folders = metadata
@@ -25,7 +25,7 @@ pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> St
         .flatten()
         .map(String::as_str)
         .chain(list_folders)
-        .any(holds_it)
+        .any(contains_opened)
 }
 
 /// Where `recorded` is now: it keeps its place relative to the folder of `anchor`, which has become `folder`.
@@ -54,7 +54,7 @@ pub struct FolderPrefix {
 
 impl FolderPrefix {
     pub fn new(location: &str) -> Self {
-        let location = with_one_s3_scheme(location);
+        let location = normalize_s3_scheme(location);
         let store = location
             .split_once("://")
             .and_then(|(_, rest)| rest.split('/').next())
@@ -96,7 +96,7 @@ impl std::fmt::Display for FolderPrefix {
     }
 }
 
-fn with_one_s3_scheme(location: &str) -> String {
+fn normalize_s3_scheme(location: &str) -> String {
     match location.split_once("://") {
         Some((scheme, rest)) if ["s3", "s3a", "s3n", "ecs"].contains(&&*scheme.to_lowercase()) => {
             format!("s3://{rest}")

@@ -52,15 +52,16 @@ impl SnapshotRetention {
 }
 
 impl RetentionPolicy {
-    fn keeps_ref(&self, metadata: &TableMetadata, name: &str, one: &SnapshotRef) -> bool {
+    fn keeps_ref(&self, metadata: &TableMetadata, name: &str, snapshot_ref: &SnapshotRef) -> bool {
         let is_young = |time_ms: i64| {
-            one.max_ref_age_ms
+            snapshot_ref
+                .max_ref_age_ms
                 .or(self.max_ref_age_ms)
-                .is_none_or(|most| self.now_ms.saturating_sub(time_ms) <= most)
+                .is_none_or(|max_age_ms| self.now_ms.saturating_sub(time_ms) <= max_age_ms)
         };
         name == MAIN_BRANCH
             || metadata
-                .snapshot(one.snapshot_id)
+                .snapshot(snapshot_ref.snapshot_id)
                 .is_some_and(|head| is_young(head.timestamp_ms))
     }
 
@@ -68,25 +69,29 @@ impl RetentionPolicy {
     pub fn apply(&self, metadata: &TableMetadata, new_commits: u64) -> Retention {
         let mut fates = vec![SnapshotRetention::default(); metadata.snapshots().len()];
         let (mut is_reached, mut expired_refs) = (vec![false; fates.len()], Vec::new());
-        for (name, one) in &metadata.refs {
-            if !self.keeps_ref(metadata, name, one) {
+        for (name, snapshot_ref) in &metadata.refs {
+            if !self.keeps_ref(metadata, name, snapshot_ref) {
                 expired_refs.push(name.clone());
                 continue;
             }
-            let least = one
+            let least = snapshot_ref
                 .min_snapshots_to_keep
                 .map_or(self.retain_last, |least| least.max(1).unsigned_abs());
-            let cutoff = one
+            let cutoff = snapshot_ref
                 .max_snapshot_age_ms
                 .map_or(self.older_than_ms, |age| self.now_ms.saturating_sub(age));
-            let length = if one.ref_type == RefType::Branch {
+            let length = if snapshot_ref.ref_type == RefType::Branch {
                 usize::MAX
             } else {
                 1
             };
             let (first, mut is_holding) = (if name == MAIN_BRANCH { new_commits } else { 0 }, true);
-            for (snapshot, newer) in metadata.ancestry(one.snapshot_id).take(length).zip(first..) {
-                let Some(place) = metadata.snapshot_position(snapshot.snapshot_id) else {
+            for (snapshot, newer) in metadata
+                .ancestry(snapshot_ref.snapshot_id)
+                .take(length)
+                .zip(first..)
+            {
+                let Some(position) = metadata.snapshot_position(snapshot.snapshot_id) else {
                     break;
                 };
                 let hold = match newer {
@@ -94,14 +99,14 @@ impl RetentionPolicy {
                     0 => Some(RetentionReason::Head),
                     _ if newer < least => Some(RetentionReason::Count {
                         least,
-                        is_own: one.min_snapshots_to_keep.is_some(),
+                        is_own: snapshot_ref.min_snapshots_to_keep.is_some(),
                     }),
                     _ => (snapshot.timestamp_ms >= cutoff).then_some(RetentionReason::Age {
-                        is_own: one.max_snapshot_age_ms.is_some(),
+                        is_own: snapshot_ref.max_snapshot_age_ms.is_some(),
                     }),
                 };
-                (is_holding, is_reached[place]) = (hold.is_some(), true);
-                match (&mut fates[place], hold) {
+                (is_holding, is_reached[position]) = (hold.is_some(), true);
+                match (&mut fates[position], hold) {
                     (fate, _) if name == MAIN_BRANCH => fate.by_main = hold,
                     (
                         SnapshotRetention {

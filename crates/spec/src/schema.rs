@@ -237,8 +237,10 @@ impl Type {
     /// Replaces each type that no table has with the nearest one in a table's schema, which may not hold its values.
     pub fn restrict_to_table_types(&mut self) {
         match self {
-            Self::Primitive(own @ PrimitiveType::TimeNs) => *own = PrimitiveType::Time,
-            Self::Primitive(own @ PrimitiveType::Interval) => *own = PrimitiveType::String,
+            Self::Primitive(primitive @ PrimitiveType::TimeNs) => *primitive = PrimitiveType::Time,
+            Self::Primitive(primitive @ PrimitiveType::Interval) => {
+                *primitive = PrimitiveType::String
+            }
             Self::Primitive(PrimitiveType::WideDecimal { precision, scale }) => {
                 *self = PrimitiveType::Decimal {
                     precision: *precision,
@@ -264,22 +266,22 @@ impl Type {
 
 /// A nested type shows its kind alone, without its children.
 impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Struct(_) => f.write_str("struct"),
-            Self::List(_) => f.write_str("list"),
-            Self::Map(_) => f.write_str("map"),
+            Self::Struct(_) => formatter.write_str("struct"),
+            Self::List(_) => formatter.write_str("list"),
+            Self::Map(_) => formatter.write_str("map"),
             Self::Primitive(
                 PrimitiveType::Decimal { precision, scale }
                 | PrimitiveType::WideDecimal { precision, scale },
-            ) => write!(f, "decimal({precision}, {scale})"),
-            Self::Primitive(PrimitiveType::TimeNs) => f.write_str("time_ns"),
-            Self::Primitive(PrimitiveType::Interval) => f.write_str("interval"),
-            Self::Primitive(PrimitiveType::Fixed(length)) => write!(f, "fixed[{length}]"),
+            ) => write!(formatter, "decimal({precision}, {scale})"),
+            Self::Primitive(PrimitiveType::TimeNs) => formatter.write_str("time_ns"),
+            Self::Primitive(PrimitiveType::Interval) => formatter.write_str("interval"),
+            Self::Primitive(PrimitiveType::Fixed(length)) => write!(formatter, "fixed[{length}]"),
             Self::Primitive(PrimitiveType::Spatial(text) | PrimitiveType::Other(text)) => {
-                f.write_str(text)
+                formatter.write_str(text)
             }
-            Self::Primitive(plain) => f.write_str(
+            Self::Primitive(plain) => formatter.write_str(
                 PLAIN_TYPES
                     .iter()
                     .find(|(_, known)| known == plain)
@@ -317,7 +319,7 @@ impl Schema {
         fn visit<'a>(
             fields: &'a [NestedField],
             parent: Option<&PlacedField<'a>>,
-            all: &mut Vec<PlacedField<'a>>,
+            flattened: &mut Vec<PlacedField<'a>>,
         ) {
             for field in fields {
                 let placed = PlacedField {
@@ -329,13 +331,13 @@ impl Schema {
                         |parent| format!("{}.{}", parent.path, field.name),
                     ),
                 };
-                all.push(placed.clone());
-                visit(field.field_type.children(), Some(&placed), all);
+                flattened.push(placed.clone());
+                visit(field.field_type.children(), Some(&placed), flattened);
             }
         }
-        let mut all = Vec::new();
-        visit(&self.fields, None, &mut all);
-        all
+        let mut flattened = Vec::new();
+        visit(&self.fields, None, &mut flattened);
+        flattened
     }
 }
 

@@ -14,14 +14,14 @@ pub fn field_json(field: &NestedField) -> Json {
     json
 }
 
-pub fn type_json(kind: &Type) -> Json {
-    match kind {
-        Type::Primitive(_) => kind.to_string().into(),
+pub fn type_json(field_type: &Type) -> Json {
+    match field_type {
+        Type::Primitive(_) => field_type.to_string().into(),
         Type::Struct(fields) => {
             json!({ "type": "struct", "fields": Vec::from_iter(fields.iter().map(field_json)) })
         }
-        Type::List(one) => {
-            json!({ "type": "list", "element-id": one.id, "element": type_json(&one.field_type), "element-required": one.required })
+        Type::List(element) => {
+            json!({ "type": "list", "element-id": element.id, "element": type_json(&element.field_type), "element-required": element.required })
         }
         Type::Map(pair) => json!({
             "type": "map",

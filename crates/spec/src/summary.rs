@@ -41,7 +41,7 @@ struct SummaryKey<'a>(#[serde(borrow)] Cow<'a, str>);
 /// The spec asks for strings, but some writers put numbers.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Value<'a> {
+enum SummaryValue<'a> {
     Text(#[serde(borrow)] Cow<'a, str>),
     Other(Json),
 }
@@ -58,8 +58,8 @@ impl<'de> Deserialize<'de> for Summary {
 impl<'de> Visitor<'de> for Summary {
     type Value = Self;
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a map")
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a map")
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
@@ -67,8 +67,8 @@ impl<'de> Visitor<'de> for Summary {
             let start = self.text.len();
             self.text += &key;
             self.text += &match value {
-                Value::Text(text) => text,
-                Value::Other(json) => json.to_string().into(),
+                SummaryValue::Text(text) => text,
+                SummaryValue::Other(json) => json.to_string().into(),
             };
             self.pairs.push([start, start + key.len(), self.text.len()]);
         }

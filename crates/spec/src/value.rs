@@ -20,7 +20,7 @@ pub enum Value {
 }
 
 /// Picks a field's initial default, or its write default.
-type DefaultKind = fn(&NestedField) -> Option<&Json>;
+type DefaultGetter = fn(&NestedField) -> Option<&Json>;
 
 impl Value {
     /// What rows have that were written before the field was added.
@@ -34,7 +34,7 @@ impl Value {
     }
 
     /// A member that a struct's default leaves out takes its own default of the same kind.
-    fn default_of(field: &NestedField, kind: DefaultKind) -> Result<Self> {
+    fn default_of(field: &NestedField, kind: DefaultGetter) -> Result<Self> {
         let Some(json) = kind(field) else {
             return Ok(Self::Null);
         };
@@ -59,16 +59,18 @@ impl Value {
         Self::List(elements.into_iter().map(Into::into).collect())
     }
 
-    fn from_json(field_type: &Type, json: &Json, kind: DefaultKind) -> Option<Self> {
-        let all = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
+    fn from_json(field_type: &Type, json: &Json, kind: DefaultGetter) -> Option<Self> {
+        let elements = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
             json.as_array()?
                 .iter()
-                .map(|one| Self::from_json(&field.field_type, one, kind))
+                .map(|element| Self::from_json(&field.field_type, element, kind))
                 .collect()
         };
         Some(match field_type {
             _ if json.is_null() => Self::Null,
-            Type::Primitive(primitive) => Self::Primitive(datum(primitive.value_kind(), json)?),
+            Type::Primitive(primitive) => {
+                Self::Primitive(datum_from_json(primitive.value_kind(), json)?)
+            }
             Type::Struct(fields) => {
                 let given = json.as_object()?;
                 let child = |field: &NestedField| match given.get(&field.id.to_string()) {
@@ -77,11 +79,11 @@ impl Value {
                 };
                 Self::Struct(fields.iter().map(child).collect::<Option<_>>()?)
             }
-            Type::List(element) => Self::List(all(element, json)?),
+            Type::List(element) => Self::List(elements(element, json)?),
             Type::Map(pair) => {
                 let (keys, values) = (
-                    all(&pair[0], &json["keys"])?,
-                    all(&pair[1], &json["values"])?,
+                    elements(&pair[0], &json["keys"])?,
+                    elements(&pair[1], &json["values"])?,
                 );
                 (keys.len() == values.len()).then(|| Self::map(keys.into_iter().zip(values)))?
             }
@@ -89,7 +91,7 @@ impl Value {
     }
 }
 
-fn datum(kind: ValueKind, json: &Json) -> Option<Datum> {
+fn datum_from_json(kind: ValueKind, json: &Json) -> Option<Datum> {
     let text = json
         .as_str()
         .map_or_else(|| json.to_string(), str::to_owned);

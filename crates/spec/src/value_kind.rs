@@ -132,11 +132,11 @@ impl ValueKind {
                 let (coordinates @ [_, _, ..], []) = bytes.as_chunks::<8>() else {
                     return None;
                 };
-                let each: Vec<_> = coordinates
+                let texts: Vec<_> = coordinates
                     .iter()
-                    .map(|one| f64::from_le_bytes(*one).to_string())
+                    .map(|coordinate| f64::from_le_bytes(*coordinate).to_string())
                     .collect();
-                Some(format!("({})", each.join(", ")))
+                Some(format!("({})", texts.join(", ")))
             }
             _ => None,
         }
@@ -189,7 +189,7 @@ impl ValueKind {
             Self::Opaque => {
                 return [Self::Binary, Self::Boolean, Self::Integer, Self::Double]
                     .iter()
-                    .find_map(|k| k.parse(text));
+                    .find_map(|kind| kind.parse(text));
             }
             Self::Integer => text.parse().ok(),
             Self::Year => text.parse::<i64>().ok()?.checked_sub(1970),

@@ -18,14 +18,17 @@ impl Table {
             (LoadExtent::Filtered { .. }, matching) => matching,
             _ => list.iter().collect(),
         };
-        let read = needed.iter().filter(|file| self.has(file, pruner)).count();
+        let read = needed
+            .iter()
+            .filter(|file| self.has_cached(file, pruner))
+            .count();
         Coverage {
             manifests: Some(needed.len() as u32),
             read: read as u32,
         }
     }
 
-    pub(crate) fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
+    pub(crate) fn has_cached(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
         self.store
             .ready(file, Pruner::metrics_for(pruner, file))
             .is_some()

@@ -12,14 +12,14 @@ use icesonde_spec::manifest::{FileContent, FileFormat};
 
 use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
-pub fn invalid(live: &LiveFiles, place: EntryId, detail: &str) -> Problem {
+pub fn invalid(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Problem {
     Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
-        .in_file(live.entry(place).0.file_path(place.entry as usize))
+        .in_file(live.entry(entry_id).0.file_path(entry_id.entry as usize))
         .remedy("Read a snapshot from before this delete file was added.")
 }
 
-pub fn reach(live: &LiveFiles, place: EntryId) -> Result<DeleteScope> {
-    let (manifest, entry) = live.entry(place);
+pub fn reach(live: &LiveFiles, entry_id: EntryId) -> Result<DeleteScope> {
+    let (manifest, entry) = live.entry(entry_id);
     let (partition, data_file) = (
         manifest.partition[entry],
         manifest
@@ -32,7 +32,8 @@ pub fn reach(live: &LiveFiles, place: EntryId) -> Result<DeleteScope> {
                 partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()),
             },
             (_, FileFormat::Puffin) => DeleteScope::Vector {
-                data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))?,
+                data_file: data_file
+                    .ok_or_else(|| invalid(live, entry_id, "names no data file"))?,
             },
             _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| {
                 DeleteScope::FilePositions { data_file }
@@ -52,8 +53,8 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     };
     let matching: HashSet<_> = deletes(true).into_iter().collect();
     // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
-    let names_file = |place: EntryId| {
-        let (manifest, entry) = live.entry(place);
+    let names_file = |entry_id: EntryId| {
+        let (manifest, entry) = live.entry(entry_id);
         manifest.content[entry] != FileContent::EqualityDeletes
             && manifest
                 .delete_details(entry)
@@ -61,7 +62,7 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     };
     let places = deletes(false)
         .into_iter()
-        .filter(|place| matching.contains(place) || names_file(*place));
+        .filter(|entry_id| matching.contains(entry_id) || names_file(*entry_id));
     let paths = LazyCell::new(|| {
         let mut paths = Vec::new();
         live.for_each(
@@ -69,47 +70,47 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
                 kind: FileKind::Data,
                 ..EntryFilter::default()
             },
-            |place, _, entry| paths.push(live.entry(place).0.file_path(entry)),
+            |entry_id, _, entry| paths.push(live.entry(entry_id).0.file_path(entry)),
         );
         paths.sort_unstable();
         paths
     });
     // Some writers cut both bounds short, so that they are equal and name no file.
-    let is_cut = |path: &str| {
+    let is_truncated_path = |path: &str| {
         paths
             .get(paths.partition_point(|other| *other < path))
             .is_some_and(|next| *next != path && next.starts_with(path))
     };
-    for place in places {
-        let reach = match reach(live, place)? {
-            DeleteScope::FilePositions { data_file } if is_cut(&data_file) => {
+    for entry_id in places {
+        let reach = match reach(live, entry_id)? {
+            DeleteScope::FilePositions { data_file } if is_truncated_path(&data_file) => {
                 DeleteScope::PartitionPositions {
-                    partition: live.partition(place),
+                    partition: live.partition(entry_id),
                 }
             }
             other => other,
         };
-        files.push((reach, live.sequence_number(place)?, place));
+        files.push((reach, live.sequence_number(entry_id)?, entry_id));
     }
     Ok(DeleteIndex::new(files))
 }
 
-/// To the data file at `place`.
+/// To the data file at `entry_id`.
 pub fn applying(
     index: &DeleteIndex<EntryId>,
     live: &LiveFiles,
-    place: EntryId,
+    entry_id: EntryId,
 ) -> Result<ApplicableDeletes> {
     if index.files().is_empty() {
         return Ok(ApplicableDeletes::default());
     }
-    let (manifest, entry) = live.entry(place);
+    let (manifest, entry) = live.entry(entry_id);
     let path = manifest.file_path(entry);
     index
         .applying_to(
             path,
             manifest.partition[entry],
-            live.sequence_number(place)?,
+            live.sequence_number(entry_id)?,
         )
         .map_err(|error| problem(path, error))
 }

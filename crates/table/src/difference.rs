@@ -45,11 +45,11 @@ impl ManifestListPair {
 /// The same in every snapshot that has the file. A Puffin file holds a deletion vector at each offset.
 pub type FileIdentity<'a> = (&'a str, u32, Option<u64>);
 
-pub fn identity(live: &LiveFiles, place: EntryId) -> FileIdentity<'_> {
-    let (manifest, entry) = live.entry(place);
+pub fn identity(live: &LiveFiles, entry_id: EntryId) -> FileIdentity<'_> {
+    let (manifest, entry) = live.entry(entry_id);
     (
-        live.path(place),
-        live.partition(place),
+        live.path(entry_id),
+        live.partition(entry_id),
         manifest
             .delete_details(entry)
             .and_then(|details| details.content_offset),
@@ -66,25 +66,25 @@ pub struct MatchedFiles {
 /// A path that is listed twice counts twice, as it does in a scan.
 pub fn matched(before: (&LiveFiles, &[EntryId]), after: (&LiveFiles, &[EntryId])) -> MatchedFiles {
     let mut earlier = HashMap::<_, Vec<EntryId>>::new();
-    before.1.iter().for_each(|place| {
+    before.1.iter().for_each(|entry_id| {
         earlier
-            .entry(identity(before.0, *place))
+            .entry(identity(before.0, *entry_id))
             .or_default()
-            .push(*place)
+            .push(*entry_id)
     });
     let mut all = MatchedFiles::default();
-    for place in after.1 {
+    for entry_id in after.1 {
         match earlier
-            .get_mut(&identity(after.0, *place))
+            .get_mut(&identity(after.0, *entry_id))
             .and_then(Vec::pop)
         {
-            Some(old) => all.kept.push((old, *place)),
-            None => all.added.push(*place),
+            Some(old) => all.kept.push((old, *entry_id)),
+            None => all.added.push(*entry_id),
         }
     }
     all.removed = earlier.into_values().flatten().collect();
     all.removed
-        .sort_unstable_by_key(|place| (place.manifest, place.entry));
+        .sort_unstable_by_key(|entry_id| (entry_id.manifest, entry_id.entry));
     all
 }
 

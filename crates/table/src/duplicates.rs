@@ -10,10 +10,10 @@ use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
     let hasher = hashbrown::DefaultHashBuilder::default();
     // The vectors of one Puffin file share its path.
-    let key = |place: EntryId| {
-        let (manifest, entry) = live.entry(place);
+    let key = |entry_id: EntryId| {
+        let (manifest, entry) = live.entry(entry_id);
         (
-            live.path(place),
+            live.path(entry_id),
             manifest
                 .delete_details(entry)
                 .and_then(|details| details.content_offset),
@@ -24,7 +24,7 @@ pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
     let slots = Vec::from_iter(
         places
             .iter()
-            .map(|place| hasher.hash_one(key(*place)) as usize % bits),
+            .map(|entry_id| hasher.hash_one(key(*entry_id)) as usize % bits),
     );
     let (mut once, mut twice) = (vec![0_u64; bits / 64], vec![0_u64; bits / 64]);
     for slot in &slots {
@@ -37,7 +37,7 @@ pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
         .zip(slots)
         .filter(|(_, slot)| twice[slot / 64] >> (slot % 64) & 1 == 1);
     suspects
-        .map(|(place, _)| place)
-        .filter(|place| !seen.insert(key(*place)))
+        .map(|(entry_id, _)| entry_id)
+        .filter(|entry_id| !seen.insert(key(*entry_id)))
         .collect()
 }

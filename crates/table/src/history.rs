@@ -17,7 +17,9 @@ pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
 
 /// The current snapshot and its ancestors. Past a parent that has expired, the snapshot log tells which they are.
 pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    let mut line: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
+    let mut snapshot_ids: HashSet<_> = ancestors(metadata)
+        .map(|snapshot| snapshot.snapshot_id)
+        .collect();
     let gap = match ancestors(metadata).last() {
         Some(oldest) => oldest
             .parent_snapshot_id
@@ -25,12 +27,15 @@ pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
             .unwrap_or(0),
         None => metadata.snapshots().len(),
     };
-    let undone = rolled_back(metadata);
+    let rolled_back_ids = rolled_back(metadata);
     let logged = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id);
-    line.extend(logged.filter(|id| {
-        !undone.contains(id) && metadata.snapshot_position(*id).is_some_and(|at| at < gap)
+    snapshot_ids.extend(logged.filter(|id| {
+        !rolled_back_ids.contains(id)
+            && metadata
+                .snapshot_position(*id)
+                .is_some_and(|position| position < gap)
     }));
-    line
+    snapshot_ids
 }
 
 pub fn has_expired_parent(metadata: &TableMetadata, snapshot: &Snapshot) -> bool {
@@ -60,20 +65,22 @@ pub fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
 
 /// The commits that a rollback took off `main`.
 pub fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    let main: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
-    let mut undone = HashSet::new();
+    let main: HashSet<_> = ancestors(metadata)
+        .map(|snapshot| snapshot.snapshot_id)
+        .collect();
+    let mut rolled_back_ids = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
         let is_undone = |id: &SnapshotId| {
             !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to)
         };
-        undone.extend(
+        rolled_back_ids.extend(
             metadata
                 .ancestry(from)
-                .map(|one| one.snapshot_id)
+                .map(|snapshot| snapshot.snapshot_id)
                 .take_while(is_undone),
         );
     }
-    undone
+    rolled_back_ids
 }
 
 pub fn operation(snapshot: &Snapshot) -> Operation {
@@ -99,7 +106,7 @@ pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
 
 /// The engine that committed, by its own name or by the keys that it is known to leave.
 pub fn writer(snapshot: &Snapshot) -> Option<String> {
-    const MARKS: [(&str, &str); 5] = [
+    const ENGINE_KEYS: [(&str, &str); 5] = [
         ("flink.job-id", "Flink"),
         ("spark.app.id", "Spark"),
         ("trino_query_id", "Trino"),
@@ -108,12 +115,17 @@ pub fn writer(snapshot: &Snapshot) -> Option<String> {
     ];
     let summary = &snapshot.summary;
     let name = match summary.get("engine-name") {
-        Some(own) => MARKS
+        Some(engine) => ENGINE_KEYS
             .iter()
             .map(|(_, name)| *name)
-            .find(|name| name.eq_ignore_ascii_case(own))
-            .unwrap_or(own),
-        None => MARKS.iter().find(|(key, _)| summary.get(key).is_some())?.1,
+            .find(|name| name.eq_ignore_ascii_case(engine))
+            .unwrap_or(engine),
+        None => {
+            ENGINE_KEYS
+                .iter()
+                .find(|(key, _)| summary.get(key).is_some())?
+                .1
+        }
     };
     Some(
         summary

@@ -29,10 +29,10 @@ pub fn start(
 ) -> Result<Option<SnapshotId>> {
     match (since, to.map(|id| table.snapshot(id)).transpose()?) {
         (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
-        (ChangesSince::Parent, Some(own)) => match gap_before(table, own) {
+        (ChangesSince::Parent, Some(snapshot)) => match gap_before(table, snapshot) {
             Some(gap) => Err(Problem::new(Cause::NotFound, gap)
                 .remedy("Compare it with a snapshot that is still kept.")),
-            None => Ok(own.parent_snapshot_id),
+            None => Ok(snapshot.parent_snapshot_id),
         },
         _ => Ok(None),
     }
@@ -61,16 +61,22 @@ pub fn kinship(
     let (mut behind, mut ahead) = (line(from), line(to));
     let earlier: HashSet<_> = from
         .into_iter()
-        .chain(behind.iter().filter_map(|one| one.parent_snapshot_id))
+        .chain(
+            behind
+                .iter()
+                .filter_map(|snapshot| snapshot.parent_snapshot_id),
+        )
         .collect();
-    let mut later = to
-        .into_iter()
-        .chain(ahead.iter().filter_map(|one| one.parent_snapshot_id));
+    let mut later = to.into_iter().chain(
+        ahead
+            .iter()
+            .filter_map(|snapshot| snapshot.parent_snapshot_id),
+    );
     let common = later.find(|id| earlier.contains(id));
     for line in [&mut ahead, &mut behind] {
         line.truncate(
             line.iter()
-                .position(|one| Some(one.snapshot_id) == common)
+                .position(|snapshot| Some(snapshot.snapshot_id) == common)
                 .unwrap_or(line.len()),
         );
     }

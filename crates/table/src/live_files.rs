@@ -66,7 +66,7 @@ impl LiveFiles {
                 table.store.peek(&file.manifest_path)?.ok()?,
             ))
         };
-        let live = Self::of(table, list.iter().filter_map(read).collect());
+        let live = Self::from_manifests(table, list.iter().filter_map(read).collect());
         let coverage = Coverage {
             manifests: Some(list.len() as u32),
             ..live.coverage
@@ -78,7 +78,7 @@ impl LiveFiles {
         }
     }
 
-    pub(crate) fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
+    pub(crate) fn from_manifests(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
         let coverage = Coverage {
             manifests: Some(manifests.len() as u32),
             read: manifests.len() as u32,
@@ -106,14 +106,14 @@ impl LiveFiles {
                     .ready(file, Pruner::metrics_for(Some(&pruner), file))
                     .is_some()
             };
-            let judged: HashSet<_> = list
+            let prunable: HashSet<_> = list
                 .iter()
                 .filter(is_ready)
                 .filter(|file| pruner.keeps_manifest(file))
                 .map(|file| &*file.manifest_path)
                 .collect();
             live.coverage = table.coverage(scope.snapshot, Some(&pruner));
-            let MatchCache(filter, known) = &mut *lock(&table.judged);
+            let MatchCache(filter, known) = &mut *lock(&table.match_cache);
             let mut earlier = if *filter == scope.filter {
                 std::mem::take(known)
             } else {
@@ -122,7 +122,7 @@ impl LiveFiles {
             (*filter, *known) = (scope.filter.clone(), HashMap::new());
             let partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
             let masks = live.manifests.iter().map(|(path, manifest)| {
-                judged.get(&**path)?;
+                prunable.get(&**path)?;
                 let fits = |mask: &EntryMask| {
                     mask.as_ref()
                         .is_none_or(|mask| mask.len() == manifest.len())
@@ -130,7 +130,7 @@ impl LiveFiles {
                 let mask = earlier
                     .remove(path)
                     .filter(fits)
-                    .unwrap_or_else(|| mask(&pruner, &partitions, manifest));
+                    .unwrap_or_else(|| entry_mask(&pruner, &partitions, manifest));
                 known.insert(path.clone(), mask.clone());
                 mask
             });
@@ -144,31 +144,31 @@ impl LiveFiles {
         self.might_match = Some(
             self.manifests
                 .iter()
-                .map(|(_, manifest)| mask(pruner, &partitions, manifest))
+                .map(|(_, manifest)| entry_mask(pruner, &partitions, manifest))
                 .collect(),
         );
     }
 
-    pub fn entry(&self, place: EntryId) -> (&Manifest, usize) {
+    pub fn entry(&self, entry_id: EntryId) -> (&Manifest, usize) {
         (
-            &self.manifests[place.manifest as usize].1,
-            place.entry as usize,
+            &self.manifests[entry_id.manifest as usize].1,
+            entry_id.entry as usize,
         )
     }
 
-    pub fn path(&self, place: EntryId) -> &str {
-        self.manifests[place.manifest as usize]
+    pub fn path(&self, entry_id: EntryId) -> &str {
+        self.manifests[entry_id.manifest as usize]
             .1
-            .file_path(place.entry as usize)
+            .file_path(entry_id.entry as usize)
     }
 
-    pub fn partition(&self, place: EntryId) -> u32 {
-        self.manifests[place.manifest as usize].1.partition[place.entry as usize]
+    pub fn partition(&self, entry_id: EntryId) -> u32 {
+        self.manifests[entry_id.manifest as usize].1.partition[entry_id.entry as usize]
     }
 
     pub fn places(&self, filter: &EntryFilter) -> Vec<EntryId> {
         let mut places = Vec::new();
-        self.for_each(filter, |place, _, _| places.push(place));
+        self.for_each(filter, |entry_id, _, _| places.push(entry_id));
         places
     }
 
@@ -179,24 +179,24 @@ impl LiveFiles {
                 ..EntryFilter::default()
             })
             .into_iter();
-        let by_key = deletes.filter(|place| {
-            self.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes
+        let by_key = deletes.filter(|entry_id| {
+            self.entry(*entry_id).0.content[entry_id.entry as usize] == FileContent::EqualityDeletes
         });
-        let last = by_key.max_by_key(|place| self.sequence_number(*place).ok())?;
+        let last = by_key.max_by_key(|entry_id| self.sequence_number(*entry_id).ok())?;
         Some(self.partitions.get(self.partition(last)).spec_id)
     }
 
     /// The data sequence number, without which no delete can be placed.
-    pub fn sequence_number(&self, place: EntryId) -> Result<i64> {
-        let (path, manifest) = &self.manifests[place.manifest as usize];
+    pub fn sequence_number(&self, entry_id: EntryId) -> Result<i64> {
+        let (path, manifest) = &self.manifests[entry_id.manifest as usize];
         manifest
-            .sequence_number(place.entry as usize)
+            .sequence_number(entry_id.entry as usize)
             .ok_or_else(|| {
                 Problem::new(
                     Cause::Corrupt,
                     format!(
                         "entry {} has no sequence number, and may not inherit one",
-                        place.entry
+                        entry_id.entry
                     ),
                 )
                 .in_file(path)
@@ -249,7 +249,7 @@ impl LiveFiles {
     pub fn by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
         let mut all = vec![SnapshotTotals::default(); self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
-            add(
+            add_entry(
                 &mut all[manifest.partition[entry] as usize],
                 manifest,
                 entry,
@@ -266,7 +266,7 @@ impl LiveFiles {
         let mut totals = SnapshotTotals::default();
         let mut has_data = vec![false; self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
-            add(&mut totals, manifest, entry);
+            add_entry(&mut totals, manifest, entry);
             has_data[manifest.partition[entry] as usize] |=
                 manifest.content[entry] == FileContent::Data;
         });
@@ -279,16 +279,16 @@ impl LiveFiles {
     /// The first live entry for this recorded path.
     pub fn find(&self, path: &str) -> Option<EntryId> {
         let mut found = None;
-        self.for_each(&EntryFilter::default(), |place, manifest, entry| {
+        self.for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
             if found.is_none() && manifest.file_path(entry) == path {
-                found = Some(place);
+                found = Some(entry_id);
             }
         });
         found
     }
 }
 
-fn mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> EntryMask {
+fn entry_mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> EntryMask {
     let keeps = |entry: usize| {
         partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
     };
@@ -316,7 +316,7 @@ impl EntryFilter {
     }
 }
 
-fn add(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
+fn add_entry(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
     let (size, records) = (manifest.content_size(entry), manifest.record_count(entry));
     let (files, bytes, rows) = match manifest.content[entry] {
         FileContent::Data => {

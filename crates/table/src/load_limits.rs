@@ -15,7 +15,7 @@ const LIMIT: ManifestTotals = ManifestTotals {
 const SAMPLE_DIVISOR: u64 = 5;
 
 /// As the manifest list states it, so that it is known before a manifest is fetched.
-fn weight<'a>(files: impl IntoIterator<Item = &'a ManifestFile>) -> ManifestTotals {
+fn listed_totals<'a>(files: impl IntoIterator<Item = &'a ManifestFile>) -> ManifestTotals {
     files
         .into_iter()
         .fold(ManifestTotals::default(), |sum, file| {
@@ -39,7 +39,7 @@ fn fits(weight: ManifestTotals, divisor: u64) -> bool {
 }
 
 pub fn is_within_limit(list: &[ManifestFile]) -> bool {
-    fits(weight(list), 1)
+    fits(listed_totals(list), 1)
 }
 
 /// For work that cannot do with a part.
@@ -47,7 +47,10 @@ pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
     if is_within_limit(needed) {
         return Ok(());
     }
-    let detail = format!("its manifests list {}", weight(needed).against(LIMIT));
+    let detail = format!(
+        "its manifests list {}",
+        listed_totals(needed).against(LIMIT)
+    );
     Err(Problem::new(Cause::TooLarge, detail)
         .remedy("Filter by a partition column, so that fewer manifests can match."))
 }
@@ -62,9 +65,9 @@ pub(crate) fn choose<'a>(
     }
     let matching: Vec<_> = list
         .iter()
-        .filter(|file| pruner.is_none_or(|one| one.keeps_manifest(file)))
+        .filter(|file| pruner.is_none_or(|pruner| pruner.keeps_manifest(file)))
         .collect();
-    let needed = weight(matching.iter().copied());
+    let needed = listed_totals(matching.iter().copied());
     if fits(needed, 1) {
         return (
             LoadExtent::Filtered {
@@ -97,12 +100,12 @@ fn sample<'a>(all: &[&'a ManifestFile]) -> Vec<&'a ManifestFile> {
     let all: Vec<_> = all
         .iter()
         .copied()
-        .filter(|file| fits(weight([*file]), 1))
+        .filter(|file| fits(listed_totals([*file]), 1))
         .collect();
     let (mut stride, spaced) = (1, |stride: usize| {
         all.iter().copied().skip(stride / 2).step_by(stride)
     });
-    while stride < all.len() && !fits(weight(spaced(stride)), SAMPLE_DIVISOR) {
+    while stride < all.len() && !fits(listed_totals(spaced(stride)), SAMPLE_DIVISOR) {
         stride += stride.div_ceil(8);
     }
     spaced(stride).collect()
@@ -153,7 +156,7 @@ mod tests {
     #[test]
     fn a_sample_is_evenly_spaced_and_never_past_the_limit() {
         assert_eq!(
-            sampled(&list((0..21).map(|place| (300_000 + place, 1)))),
+            sampled(&list((0..21).map(|index| (300_000 + index, 1)))),
             [300_003, 300_009, 300_015]
         );
         assert_eq!(

@@ -14,7 +14,7 @@ use crate::load_limits;
 use crate::pruning::Pruner;
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
-const PROBLEMS_LISTED: usize = 20;
+const MAX_LISTED_PROBLEMS: usize = 20;
 
 impl Table {
     /// Reads all of a snapshot that can be read. What cannot is in the report.
@@ -32,7 +32,7 @@ impl Table {
             };
         };
         let list = self.manifest_list(id).await;
-        *lock(&self.unread_list) = list.clone().err().map(|problem| (id, problem));
+        *lock(&self.last_list_failure) = list.clone().err().map(|problem| (id, problem));
         let list = match list {
             Ok(list) => list,
             Err(problem) => {
@@ -46,12 +46,12 @@ impl Table {
         let (extent, chosen) = load_limits::choose(&list, pruner, allows_sample);
         // A part of a snapshot must not mix with another, or a sample's figures would depend on what came before.
         match extent {
-            LoadExtent::Whole => self.store.hold(&chosen),
-            _ => self.store.hold_only(&chosen),
+            LoadExtent::Whole => self.store.begin_load(&chosen),
+            _ => self.store.begin_partial_load(&chosen),
         }
         let mut missing: Vec<_> = chosen
             .iter()
-            .filter(|file| !self.has(file, pruner))
+            .filter(|file| !self.has_cached(file, pruner))
             .collect();
         // Those that can match come first. The rest only give the totals of the whole table.
         missing.sort_by_key(|file| pruner.is_some_and(|pruner| !pruner.keeps_manifest(file)));
@@ -75,7 +75,7 @@ impl Table {
                     report.failed += 1;
                     report
                         .problems
-                        .extend((report.problems.len() < PROBLEMS_LISTED).then_some(problem));
+                        .extend((report.problems.len() < MAX_LISTED_PROBLEMS).then_some(problem));
                 }
             }
             progress(read);
@@ -98,7 +98,7 @@ impl Table {
         wanted: impl Fn(&ManifestFile) -> bool,
     ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
         let Some(snapshot) = snapshot else {
-            return Ok((Vec::new(), LiveFiles::of(self, Vec::new())));
+            return Ok((Vec::new(), LiveFiles::from_manifests(self, Vec::new())));
         };
         let list = self.manifest_list(snapshot).await?;
         let choose = |takes_all_deletes: bool| {
@@ -125,7 +125,7 @@ impl Table {
             ))
         });
         let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
-        Ok((needed, LiveFiles::of(self, manifests)))
+        Ok((needed, LiveFiles::from_manifests(self, manifests)))
     }
 
     pub fn check_limit(&self, snapshot: SnapshotId, needed: &[ManifestFile]) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::partitions::{PartitionIndex, Partitions};
 const BUDGET_BYTES: usize = 384 << 20;
 
 /// The most columns whose metrics a manifest keeps from earlier filters.
-const EARLIER_METRICS_KEPT: usize = 4;
+const MAX_EARLIER_METRICS: usize = 4;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct ManifestTask {
@@ -72,11 +72,11 @@ pub struct ManifestCache {
 
 struct CacheState {
     /// The outcome of the last read, unless that failed after one that did not.
-    done: HashMap<String, Result<Arc<Manifest>>>,
+    finished: HashMap<String, Result<Arc<Manifest>>>,
     /// By path and the metrics wanted. Weak, so that a read stops when its last caller gives up.
-    under_way: HashMap<(String, Vec<i32>), WeakShared<SharedRead>>,
+    in_flight: HashMap<(String, Vec<i32>), WeakShared<SharedRead>>,
     /// The paths of the last two loads, the later one first.
-    held: [HashSet<String>; 2],
+    recent_loads: [HashSet<String>; 2],
     index: PartitionIndex,
     generation: u64,
 }
@@ -84,9 +84,9 @@ struct CacheState {
 impl ManifestCache {
     pub(crate) fn new(index: PartitionIndex) -> Self {
         let state = CacheState {
-            done: HashMap::new(),
-            under_way: HashMap::new(),
-            held: Default::default(),
+            finished: HashMap::new(),
+            in_flight: HashMap::new(),
+            recent_loads: Default::default(),
             index,
             generation: 0,
         };
@@ -96,7 +96,7 @@ impl ManifestCache {
     }
 
     pub fn peek(&self, path: &str) -> Option<Result<Arc<Manifest>>> {
-        lock(&self.state).done.get(path).cloned()
+        lock(&self.state).finished.get(path).cloned()
     }
 
     pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
@@ -126,32 +126,32 @@ impl ManifestCache {
             return Ok(manifest);
         }
         let key = (file.manifest_path.clone(), metrics_for.to_vec());
-        let under_way = lock(&self.state)
-            .under_way
+        let in_flight = lock(&self.state)
+            .in_flight
             .get(&key)
             .and_then(WeakShared::upgrade);
         let start = || {
-            self.clone().keep(
+            self.clone().finish_read(
                 file.clone(),
                 key.1.clone(),
                 read(self.ready(file, &[]).is_some()),
             )
         };
-        let loading = under_way.unwrap_or_else(|| start().boxed().shared());
+        let loading = in_flight.unwrap_or_else(|| start().boxed().shared());
         lock(&self.state)
-            .under_way
+            .in_flight
             .extend(loading.downgrade().map(|weak| (key, weak)));
         loading.await
     }
 
-    async fn keep(
+    async fn finish_read(
         self,
         file: ManifestFile,
         metrics_for: Vec<i32>,
         reading: ManifestRead,
     ) -> Result<Arc<Manifest>> {
         let decoded = reading.await.and_then(|(location, mut manifest)| {
-            self.adopt(&file, &mut manifest)
+            self.register_partitions(&file, &mut manifest)
                 .map(|()| manifest)
                 .map_err(|problem| problem.in_file(&location))
         });
@@ -164,7 +164,7 @@ impl ManifestCache {
             let others = columns.filter(|column| !metrics_for.contains(&column.field_id));
             manifest.metrics.extend(
                 others
-                    .take(EARLIER_METRICS_KEPT)
+                    .take(MAX_EARLIER_METRICS)
                     .cloned()
                     .collect::<Vec<_>>(),
             );
@@ -173,28 +173,28 @@ impl ManifestCache {
         let mut state = lock(&self.state);
         state.generation += 1;
         state
-            .under_way
+            .in_flight
             .remove(&(file.manifest_path.clone(), metrics_for));
         if result.is_ok() || earlier.is_none() {
-            state.done.insert(file.manifest_path, result.clone());
+            state.finished.insert(file.manifest_path, result.clone());
         }
         result
     }
 
-    fn adopt(&self, file: &ManifestFile, manifest: &mut Manifest) -> Result<()> {
-        check_whole(file, manifest)?;
+    fn register_partitions(&self, file: &ManifestFile, manifest: &mut Manifest) -> Result<()> {
+        check_not_truncated(file, manifest)?;
         let spec_id = file
             .partition_spec_id
             .or(manifest.partition_spec_id)
             .unwrap_or(0);
-        lock(&self.state).index.adopt(manifest, spec_id)
+        lock(&self.state).index.register(manifest, spec_id)
     }
 
     /// For the start of a load.
-    pub(crate) fn hold(&self, files: &[&ManifestFile]) {
+    pub(crate) fn begin_load(&self, files: &[&ManifestFile]) {
         let mut state = lock(&self.state);
-        state.held.swap(0, 1);
-        state.held[0] = files
+        state.recent_loads.swap(0, 1);
+        state.recent_loads[0] = files
             .iter()
             .map(|file| file.manifest_path.clone())
             .collect();
@@ -202,45 +202,49 @@ impl ManifestCache {
         self.trim(&[]);
     }
 
-    /// Like [`Self::hold`], and lets all others go.
-    pub(crate) fn hold_only(&self, files: &[&ManifestFile]) {
-        self.hold(files);
+    /// Like [`Self::begin_load`], and lets all others go.
+    pub(crate) fn begin_partial_load(&self, files: &[&ManifestFile]) {
+        self.begin_load(files);
         let mut state = lock(&self.state);
-        state.held[1].clear();
-        state.let_go(&[]);
+        state.recent_loads[1].clear();
+        state.evict(&[]);
     }
 
     /// Over budget, keeps only the manifests that are held or `wanted`.
     pub fn trim(&self, wanted: &[ManifestFile]) {
         let mut state = lock(&self.state);
         if state
-            .done
+            .finished
             .values()
             .flatten()
             .map(|manifest| manifest.memory_size())
             .sum::<usize>()
             > BUDGET_BYTES
         {
-            state.let_go(wanted);
+            state.evict(wanted);
         }
     }
 }
 
 impl CacheState {
-    fn let_go(&mut self, wanted: &[ManifestFile]) {
+    fn evict(&mut self, wanted: &[ManifestFile]) {
         let (wanted, before): (HashSet<_>, _) = (
             wanted.iter().map(|file| &file.manifest_path).collect(),
-            self.done.len(),
+            self.finished.len(),
         );
-        self.done.retain(|path, _| {
-            wanted.contains(path) || self.held.iter().any(|held| held.contains(path))
+        self.finished.retain(|path, _| {
+            wanted.contains(path)
+                || self
+                    .recent_loads
+                    .iter()
+                    .any(|recent_loads| recent_loads.contains(path))
         });
-        self.generation += u64::from(self.done.len() < before);
+        self.generation += u64::from(self.finished.len() < before);
     }
 }
 
 /// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does no harm.
-pub(crate) fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
+pub(crate) fn check_not_truncated(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
     let Some(recorded) = file
         .manifest_length
         .filter(|recorded| manifest.length < *recorded)

@@ -42,7 +42,7 @@ impl LayoutField {
     }
 }
 
-const CHUNK: usize = 1024;
+const CHUNK_LENGTH: usize = 1024;
 
 /// Cheap to clone, so that an answer can keep the numbering that it started with.
 #[derive(Clone)]
@@ -89,7 +89,7 @@ impl PartitionIndex {
     }
 
     /// Takes the manifest's tuples and renumbers its `partition` column to the table's ids.
-    pub(crate) fn adopt(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
+    pub(crate) fn register(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
         let stored = &manifest.partition_fields;
         let layout = self
             .partitions
@@ -97,7 +97,7 @@ impl PartitionIndex {
             .entry(spec_id)
             .or_insert_with(|| unlisted_layout(stored))
             .clone();
-        let places = layout.fields.iter().map(|field| {
+        let positions = layout.fields.iter().map(|field| {
             let by_id = stored
                 .iter()
                 .position(|(id, _)| id.is_some() && *id == field.id);
@@ -115,27 +115,27 @@ impl PartitionIndex {
                     )
                 })
         });
-        let places = if manifest.is_empty() {
+        let positions = if manifest.is_empty() {
             Vec::new()
         } else {
-            places.collect::<Result<Vec<_>>>()?
+            positions.collect::<Result<Vec<_>>>()?
         };
 
         let mut ids = Vec::new();
         for tuple in std::mem::take(&mut manifest.partition_tuples) {
-            let value = |(field, place): (&LayoutField, &usize)| {
-                Some(field.kind.partition_value(tuple.get(*place)?.clone()?))
+            let value = |(field, position): (&LayoutField, &usize)| {
+                Some(field.kind.partition_value(tuple.get(*position)?.clone()?))
             };
             let partition = Arc::new(Partition {
                 spec_id,
-                values: layout.fields.iter().zip(&places).map(value).collect(),
+                values: layout.fields.iter().zip(&positions).map(value).collect(),
             });
             ids.push(*self.ids.entry(partition).or_insert_with_key(|new| {
                 match self
                     .partitions
                     .chunks
                     .last_mut()
-                    .filter(|last| last.len() < CHUNK)
+                    .filter(|last| last.len() < CHUNK_LENGTH)
                 {
                     Some(last) => Arc::make_mut(last).push(new.clone()),
                     None => self.partitions.chunks.push(Arc::new(vec![new.clone()])),
@@ -170,13 +170,13 @@ fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<SpecLayout> {
 
 impl Partitions {
     pub fn len(&self) -> usize {
-        self.chunks
-            .last()
-            .map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
+        self.chunks.last().map_or(0, |last| {
+            (self.chunks.len() - 1) * CHUNK_LENGTH + last.len()
+        })
     }
 
     pub fn get(&self, id: u32) -> &Partition {
-        &self.chunks[id as usize / CHUNK][id as usize % CHUNK]
+        &self.chunks[id as usize / CHUNK_LENGTH][id as usize % CHUNK_LENGTH]
     }
 
     pub fn layout(&self, spec_id: i32) -> Option<&SpecLayout> {
@@ -199,7 +199,7 @@ impl Partitions {
         )
     }
 
-    /// Undoes [`PartitionIndex::adopt`], so that another index can adopt the manifest.
+    /// Undoes [`PartitionIndex::register`], so that another index can adopt the manifest.
     pub fn release(&self, manifest: &mut Manifest) {
         let Some(first) = manifest.partition.first() else {
             return;
@@ -209,9 +209,9 @@ impl Partitions {
             .iter()
             .map(|field| (field.id, field.name.clone()))
             .collect();
-        let mut places = HashMap::new();
+        let mut positions = HashMap::new();
         for id in &mut manifest.partition {
-            *id = *places.entry(*id).or_insert_with(|| {
+            *id = *positions.entry(*id).or_insert_with(|| {
                 manifest.partition_tuples.push(self.get(*id).values.clone());
                 manifest.partition_tuples.len() as u32 - 1
             });
@@ -225,7 +225,7 @@ impl Partitions {
             .fields(*spec_id)
             .iter()
             .zip(values)
-            .map(|(f, value)| (f.name.clone(), f.term(value.as_ref())));
+            .map(|(field, value)| (field.name.clone(), field.term(value.as_ref())));
         PartitionSelection {
             spec_id: *spec_id,
             terms: terms.collect(),
@@ -250,28 +250,28 @@ impl Partitions {
             |detail| Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.");
         let fields = self.fields(selection.spec_id);
         let tests = selection.terms.iter().map(|(name, term)| {
-            let place = fields.iter().position(|field| field.name == *name);
-            let place = place
+            let position = fields.iter().position(|field| field.name == *name);
+            let position = position
                 .ok_or_else(|| unfit(format!("spec {} has no field {name}", selection.spec_id)))?;
             let parse = |text: &str| {
-                fields[place]
+                fields[position]
                     .kind
                     .parse(text)
                     .map(Some)
                     .ok_or_else(|| unfit(format!("{text} is not a value of {name}")))
             };
             Ok(match term {
-                PartitionCondition::Null => (place, None..=None),
-                PartitionCondition::Is(value) => (place, parse(value)?..=parse(value)?),
-                PartitionCondition::Between(from, to) => (place, parse(from)?..=parse(to)?),
+                PartitionCondition::Null => (position, None..=None),
+                PartitionCondition::Is(value) => (position, parse(value)?..=parse(value)?),
+                PartitionCondition::Between(from, to) => (position, parse(from)?..=parse(to)?),
             })
         });
         let tests = tests.collect::<Result<Vec<_>>>()?;
-        let matches = |one: &Arc<Partition>| {
-            one.spec_id == selection.spec_id
+        let matches = |partition: &Arc<Partition>| {
+            partition.spec_id == selection.spec_id
                 && tests
                     .iter()
-                    .all(|(place, range)| range.contains(&one.values[*place]))
+                    .all(|(position, range)| range.contains(&partition.values[*position]))
         };
         Ok(self
             .chunks

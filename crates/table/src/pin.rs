@@ -9,7 +9,7 @@ use icesonde_spec::snapshot::RefType;
 
 use crate::table::Table;
 
-const HOW_TO_WRITE_TIMES: &str =
+const TIME_FORMAT_REMEDY: &str =
     "Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.";
 
 /// The snapshot and the schema that an id, a ref or a time stands for.
@@ -40,9 +40,9 @@ pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
         (_, Some((_, named)), _) => Some(named.snapshot_id),
         (.., Some(id)) => Some(id),
         (Some(MAIN_BRANCH), ..) => None,
-        (Some(at), ..) => Some(as_of(table, at)?),
+        (Some(at), ..) => Some(snapshot_as_of(table, at)?),
     };
-    let own_schema = snapshot
+    let snapshot_schema_id = snapshot
         .map(|id| table.snapshot(id))
         .transpose()?
         .and_then(|snapshot| snapshot.schema_id);
@@ -50,15 +50,16 @@ pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
     // The current state and branches go on taking writes, so they read with the current schema.
     let is_writable =
         at.is_none() || named.is_some_and(|(_, named)| named.ref_type == RefType::Branch);
-    let own_schema = own_schema.filter(|id| !is_writable && metadata.schema(*id).is_some());
+    let snapshot_schema_id =
+        snapshot_schema_id.filter(|id| !is_writable && metadata.schema(*id).is_some());
     let here = metadata
         .refs
         .iter()
-        .filter(|(_, one)| Some(one.snapshot_id) == snapshot);
+        .filter(|(_, snapshot_ref)| Some(snapshot_ref.snapshot_id) == snapshot);
     let ref_name = named
         .or_else(|| here.min_by_key(|(name, _)| *name != MAIN_BRANCH))
         .map(|(name, _)| name.clone());
-    let schema_id = own_schema.unwrap_or(metadata.current_schema_id);
+    let schema_id = snapshot_schema_id.unwrap_or(metadata.current_schema_id);
     let is_current = snapshot == metadata.current_snapshot_id;
     let moves = is_writable || snapshot.is_none();
     Ok(PinnedSnapshot {
@@ -100,17 +101,17 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
         )
         .remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF.")),
         TableVersionRef::AsOf(time) if parse_instant(time).is_some() => {
-            pin(table, Some(&as_of(table, time)?.to_string()))
+            pin(table, Some(&snapshot_as_of(table, time)?.to_string()))
         }
         TableVersionRef::AsOf(other) => Err(Problem::new(
             Cause::BadInput,
             format!("\"{other}\" is not a time"),
         )
-        .remedy(HOW_TO_WRITE_TIMES)),
+        .remedy(TIME_FORMAT_REMEDY)),
     }
 }
 
-fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
+fn snapshot_as_of(table: &Table, at: &str) -> Result<SnapshotId> {
     let time_ms = parse_instant(at)
         .map(|time| time.and_utc().timestamp_millis())
         .ok_or_else(|| {
@@ -118,7 +119,7 @@ fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
                 Cause::BadInput,
                 format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"),
             )
-            .remedy(HOW_TO_WRITE_TIMES)
+            .remedy(TIME_FORMAT_REMEDY)
         })?;
     table.metadata.snapshot_id_as_of(time_ms).ok_or_else(|| {
         let earliest = table

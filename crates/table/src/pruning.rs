@@ -101,13 +101,13 @@ impl Pruner {
         let fields = spec
             .map(|spec| &spec.fields)
             .filter(|fields| fields.len() == file.partitions.len());
-        let place = fields.and_then(|fields| {
+        let position = fields.and_then(|fields| {
             fields
                 .iter()
                 .position(|field| field.field_id == test.field_id)
         });
-        place
-            .map(|place| FieldStats::of_summary(test.kind, &file.partitions[place]))
+        position
+            .map(|position| FieldStats::of_summary(test.kind, &file.partitions[position]))
             .unwrap_or_default()
     }
 
@@ -177,9 +177,9 @@ fn is_from_delta(metadata: &TableMetadata) -> bool {
         .and_then(|id| metadata.snapshot(id));
     ["delta-version", "delta-timestamp", "XTABLE_METADATA"]
         .into_iter()
-        .any(|mark| {
-            metadata.properties.contains_key(mark)
-                || current.is_some_and(|snapshot| snapshot.summary.get(mark).is_some())
+        .any(|key| {
+            metadata.properties.contains_key(key)
+                || current.is_some_and(|snapshot| snapshot.summary.get(key).is_some())
         })
 }
 

@@ -14,7 +14,7 @@ use crate::load_limits::is_within_limit;
 use crate::parallel_reads::{each, lasting};
 use crate::table::Table;
 
-const MAX_OBJECTS: usize = 5_000_000;
+const MAX_FILES: usize = 5_000_000;
 const MAX_ENTRIES: usize = 100_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl ReachableKind {
 fn too_large(table: &Table) -> Problem {
     let limit = format!(
         "{} million files or {} million entries",
-        MAX_OBJECTS / 1_000_000,
+        MAX_FILES / 1_000_000,
         MAX_ENTRIES / 1_000_000
     );
     Problem::new(
@@ -147,84 +147,85 @@ impl Reachability {
     ) -> Result<Self> {
         let metadata = &table.metadata;
         let snapshots = metadata.snapshots();
-        let is_walked = |place: &u32| {
+        let is_walked = |position: &u32| {
             walk.snapshot
-                .is_none_or(|id| id == snapshots[*place as usize].snapshot_id)
+                .is_none_or(|id| id == snapshots[*position as usize].snapshot_id)
         };
-        let mut all = Self::default();
+        let mut reachability = Self::default();
         let mut manifests = Vec::<(u32, ManifestFile)>::new();
         let read_list =
-            async |place: u32| lasting(table.read_list(&snapshots[place as usize]).await);
+            async |position: u32| lasting(table.read_list(&snapshots[position as usize]).await);
         each(
             (0..snapshots.len() as u32).filter(is_walked).collect(),
             progress,
             read_list,
-            |place, list| {
-                let (path, list) = (snapshots[place as usize].manifest_list.as_deref(), list?);
+            |position, list| {
+                let (path, list) = (snapshots[position as usize].manifest_list.as_deref(), list?);
                 let own = path.map(|path| {
-                    all.name(
-                        path,
-                        ReachableKind::ManifestList,
-                        list.as_ref().ok().map(|(_, size)| *size),
-                        place,
-                    )
-                    .0
+                    reachability
+                        .add_named(
+                            path,
+                            ReachableKind::ManifestList,
+                            list.as_ref().ok().map(|(_, size)| *size),
+                            position,
+                        )
+                        .0
                 });
                 if list
                     .as_ref()
-                    .is_ok_and(|(list, _)| lacks_files(&snapshots[place as usize], list))
+                    .is_ok_and(|(list, _)| lacks_files(&snapshots[position as usize], list))
                 {
-                    all.short_list = Some(place);
+                    reachability.short_list = Some(position);
                 }
                 match list {
                     Ok((list, _)) if walk.needs_whole_lists && !is_within_limit(&list) => {
                         return Err(too_large(table));
                     }
                     Ok((list, _)) => list.into_iter().for_each(|file| {
-                        let (object, is_new) = all.name(
+                        let (object, is_new) = reachability.add_named(
                             &file.manifest_path,
                             ReachableKind::Manifest,
                             file.manifest_length,
-                            place,
+                            position,
                         );
                         manifests.extend(is_new.then_some((object, file)));
                     }),
-                    Err(problem) => all
+                    Err(problem) => reachability
                         .unread
                         .push((own.ok_or_else(|| problem.clone())?, problem)),
                 }
-                (walk.check)(&all)
+                (walk.check)(&reachability)
             },
         )
         .await?;
         if walk.depth == WalkDepth::Manifests {
-            return Ok(all);
+            return Ok(reachability);
         }
         for file in metadata
             .statistics
             .iter()
             .chain(&metadata.partition_statistics)
         {
-            if let Some(place) = metadata
+            if let Some(position) = metadata
                 .snapshot_position(file.snapshot_id)
-                .filter(|place| is_walked(&(*place as u32)))
+                .filter(|position| is_walked(&(*position as u32)))
             {
-                all.name(
+                reachability.add_named(
                     &file.statistics_path,
                     ReachableKind::Statistics,
                     file.file_size_in_bytes,
-                    place as u32,
+                    position as u32,
                 );
             }
         }
 
-        let first_in: Vec<_> = manifests
+        let first_snapshots: Vec<_> = manifests
             .iter()
-            .map(|(object, _)| all.object(*object).1.snapshot)
+            .map(|(object, _)| reachability.object(*object).1.snapshot)
             .collect();
         let read_manifest = async |index: usize| {
             let (snapshot, file) = (
-                snapshots[first_in[index] as usize].snapshot_id,
+                snapshots[first_snapshots[index] as usize].snapshot_id,
                 &manifests[index].1,
             );
             lasting(match table.store.ready(file, &[]) {
@@ -241,14 +242,18 @@ impl Reachability {
             read_manifest,
             |index, manifest| {
                 match manifest? {
-                    Ok(manifest) => all.fill(manifests[index].0, &manifest, first_in[index]),
-                    Err(problem) => all.unread.push((manifests[index].0, problem)),
+                    Ok(manifest) => reachability.add_entries(
+                        manifests[index].0,
+                        &manifest,
+                        first_snapshots[index],
+                    ),
+                    Err(problem) => reachability.unread.push((manifests[index].0, problem)),
                 }
-                (walk.check)(&all)
+                (walk.check)(&reachability)
             },
         )
         .await?;
-        Ok(all)
+        Ok(reachability)
     }
 
     fn add(&mut self, path: &str, object: ReachableFile) -> u32 {
@@ -258,7 +263,7 @@ impl Reachability {
     }
 
     /// Also tells whether it is new.
-    fn name(
+    fn add_named(
         &mut self,
         path: &str,
         kind: ReachableKind,
@@ -284,7 +289,7 @@ impl Reachability {
         (object, is_new)
     }
 
-    fn fill(&mut self, object: u32, manifest: &Manifest, snapshot: u32) {
+    fn add_entries(&mut self, object: u32, manifest: &Manifest, snapshot: u32) {
         self.objects[object as usize].size = Some(manifest.length);
         let files = (0..manifest.len())
             .filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
@@ -308,7 +313,7 @@ impl Reachability {
     }
 
     fn check_limit(&self, table: &Table) -> Result<()> {
-        if self.objects.len() <= MAX_OBJECTS && self.entries <= MAX_ENTRIES {
+        if self.objects.len() <= MAX_FILES && self.entries <= MAX_ENTRIES {
             Ok(())
         } else {
             Err(too_large(table))
@@ -333,15 +338,15 @@ impl Reachability {
     /// For each object, the newest of these snapshots that needs it. It takes one pass over the distinct manifests.
     pub fn holders(&self, snapshots: impl IntoIterator<Item = bool>) -> Vec<Option<u32>> {
         let mut newest = None;
-        let newest_up_to = snapshots.into_iter().zip(0..).map(|(is_among, place)| {
-            newest = is_among.then_some(place).or(newest);
+        let newest_up_to = snapshots.into_iter().zip(0..).map(|(is_among, position)| {
+            newest = is_among.then_some(position).or(newest);
             newest
         });
         let (newest_up_to, mut holders) =
             (Vec::from_iter(newest_up_to), vec![None; self.objects.len()]);
         for (object, NamedBySnapshots { snapshots, files }) in self.named.iter().enumerate() {
             let in_run = |run: &Range<u32>| {
-                newest_up_to[run.end as usize - 1].filter(|place| run.contains(place))
+                newest_up_to[run.end as usize - 1].filter(|position| run.contains(position))
             };
             let Some(holder) = snapshots.iter().filter_map(in_run).max() else {
                 continue;

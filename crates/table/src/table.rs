@@ -20,7 +20,7 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 use crate::columns::KnownColumns;
 use crate::history::stated;
 use crate::manifest_cache::{
-    ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_whole,
+    ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_not_truncated,
 };
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
@@ -28,7 +28,7 @@ use crate::partitions::PartitionIndex;
 /// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
 pub const MANIFESTS_IN_FLIGHT: usize = 16;
 /// A list weighs as many as its manifests.
-const LISTS_KEPT: Capacity = Capacity {
+const LIST_CACHE_CAPACITY: Capacity = Capacity {
     entries: 64,
     weight: 200_000,
     always_kept: 2,
@@ -70,11 +70,11 @@ pub struct Table {
     pub is_moved: bool,
     pub paths: PathResolution,
     pub store: ManifestCache,
-    pub judged: Mutex<MatchCache>,
+    pub match_cache: Mutex<MatchCache>,
     supply: ManifestSupply,
     lists: Mutex<Cache<SnapshotId, ManifestList>>,
     /// Of the last load, if its list could not be read.
-    pub unread_list: Mutex<Option<(SnapshotId, Problem)>>,
+    pub last_list_failure: Mutex<Option<(SnapshotId, Problem)>>,
 }
 
 impl Table {
@@ -105,9 +105,9 @@ impl Table {
             is_moved: matches!(&paths, PathResolution::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
             paths,
             location: location.to_owned(),
-            lists: Mutex::new(Cache::new(LISTS_KEPT)),
-            unread_list: Mutex::default(),
-            judged: Mutex::default(),
+            lists: Mutex::new(Cache::new(LIST_CACHE_CAPACITY)),
+            last_list_failure: Mutex::default(),
+            match_cache: Mutex::default(),
             supply,
             storage,
             file,
@@ -213,7 +213,7 @@ impl Table {
     }
 
     pub fn list_problem(&self, snapshot: SnapshotId) -> Option<Problem> {
-        lock(&self.unread_list)
+        lock(&self.last_list_failure)
             .clone()
             .filter(|(own, _)| *own == snapshot)
             .map(|(_, problem)| problem)
@@ -276,7 +276,7 @@ impl Table {
     ) -> Result<Arc<Manifest>> {
         self.store
             .get(file, metrics_for, |is_repeat| {
-                self.reading(snapshot, file, metrics_for, is_repeat)
+                self.start_read(snapshot, file, metrics_for, is_repeat)
             })
             .await
     }
@@ -289,13 +289,15 @@ impl Table {
         metrics_for: &[i32],
     ) -> Result<Manifest> {
         let is_repeat = self.store.ready(file, &[]).is_some();
-        let (location, manifest) = self.reading(snapshot, file, metrics_for, is_repeat).await?;
-        check_whole(file, &manifest)
+        let (location, manifest) = self
+            .start_read(snapshot, file, metrics_for, is_repeat)
+            .await?;
+        check_not_truncated(file, &manifest)
             .map(|()| manifest)
             .map_err(|problem| problem.in_file(&location))
     }
 
-    fn reading(
+    fn start_read(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,

@@ -1,6 +1,6 @@
 use std::ops::ControlFlow;
 
-use super::value::lossy;
+use super::value::lossy_text;
 use super::{AvroType, Cursor};
 use crate::compression::{check_unpacked_size, inflate, unpack};
 use crate::{Error, Result};
@@ -32,7 +32,7 @@ impl<'a> AvroContainer<'a> {
         let Some(rest) = file.strip_prefix(MAGIC) else {
             return Err(match file {
                 [] => Error::Truncated("the file is empty".into()),
-                _ if MAGIC.starts_with(file) => cut_header(),
+                _ if MAGIC.starts_with(file) => truncated_header(),
                 _ if file.starts_with(b"AGS1") => {
                     Error::Unsupported("the file is encrypted".into())
                 }
@@ -41,14 +41,14 @@ impl<'a> AvroContainer<'a> {
         };
         let mut cursor = Cursor { rest };
         let mut header = Vec::new();
-        let pairs = cursor.items(|c| {
-            header.push((lossy(c.bytes()?), c.bytes()?));
+        let pairs = cursor.items(|cursor| {
+            header.push((lossy_text(cursor.bytes()?), cursor.bytes()?));
             Ok(())
         });
         let sync = pairs
             .and_then(|()| cursor.array())
-            .map_err(|_| cut_header())?;
-        let schema = lookup(&header, "avro.schema")
+            .map_err(|_| truncated_header())?;
+        let schema = header_value(&header, "avro.schema")
             .ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
         Ok(Self {
             schema: parse(schema)?,
@@ -59,7 +59,7 @@ impl<'a> AvroContainer<'a> {
     }
 
     pub(crate) fn header_text(&self, key: &str) -> Option<String> {
-        lookup(&self.header, key).map(lossy)
+        header_value(&self.header, key).map(lossy_text)
     }
 
     pub(crate) fn codec(&self) -> String {
@@ -74,12 +74,12 @@ impl<'a> AvroContainer<'a> {
     ) -> Result<()> {
         let (codec, mut file, mut buffer) =
             (self.codec(), Cursor { rest: self.blocks }, Vec::new());
-        let (mut all_bytes, mut all_records) = (0, 0);
+        let (mut total_bytes, mut total_records) = (0, 0);
         while !file.rest.is_empty() {
             let AvroBlock { count, records } =
                 AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
-            (all_bytes, all_records) = (all_bytes + records.len(), all_records + count);
-            if all_bytes > MAX_UNPACKED_BYTES || all_records > MAX_RECORDS {
+            (total_bytes, total_records) = (total_bytes + records.len(), total_records + count);
+            if total_bytes > MAX_UNPACKED_BYTES || total_records > MAX_RECORDS {
                 let (size, records) = (MAX_UNPACKED_BYTES >> 30, MAX_RECORDS / 1_000_000);
                 return Err(Error::TooLarge(format!(
                     "it unpacks past the limit of {size} GiB or {records} million records"
@@ -112,11 +112,11 @@ impl<'a> AvroBlock<'a> {
         sync: [u8; 16],
         buffer: &'a mut Vec<u8>,
     ) -> Result<Self> {
-        let (count, packed, own_sync) = file
+        let (count, packed, block_sync) = file
             .length()
             .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
             .map_err(|_| Error::Truncated("it ends in the middle of an Avro block".into()))?;
-        if own_sync != sync {
+        if block_sync != sync {
             return Err(Error::corrupt(
                 "an Avro block does not end with the file's sync marker",
             ));
@@ -133,14 +133,14 @@ impl<'a> AvroBlock<'a> {
     }
 }
 
-fn lookup<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]> {
+fn header_value<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]> {
     header
         .iter()
         .find(|(name, _)| name == key)
         .map(|(_, value)| *value)
 }
 
-fn cut_header() -> Error {
+fn truncated_header() -> Error {
     Error::Truncated("it ends in the middle of its Avro header".into())
 }
 

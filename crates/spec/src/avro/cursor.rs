@@ -94,20 +94,20 @@ impl<'a> Cursor<'a> {
         mut block: impl FnMut(&mut Self, usize) -> Decoded<()>,
     ) -> Decoded<()> {
         // A copy stays in registers.
-        let mut own = Self { rest: self.rest };
+        let mut local = Self { rest: self.rest };
         loop {
-            let count = own.long()?;
+            let count = local.long()?;
             if count == 0 {
-                self.rest = own.rest;
+                self.rest = local.rest;
                 return Ok(());
             }
             if count < 0 {
-                own.skip_long()?;
+                local.skip_long()?;
             }
-            if count.unsigned_abs() > own.rest.len() as u64 {
+            if count.unsigned_abs() > local.rest.len() as u64 {
                 return Err(Malformed);
             }
-            block(&mut own, count.unsigned_abs() as usize)?;
+            block(&mut local, count.unsigned_abs() as usize)?;
         }
     }
 }
@@ -121,9 +121,9 @@ mod tests {
     proptest! {
         #[test]
         fn skipping_many_longs_ends_where_skipping_each_does(bytes: Vec<u8>, count in 0..60_usize) {
-            let (mut many, mut each) = (Cursor { rest: &bytes }, Cursor { rest: &bytes });
-            let wanted = (0..count).try_for_each(|_| each.skip_long()).ok().map(|()| each.rest);
-            prop_assert_eq!(many.skip_longs(count).ok().map(|()| many.rest), wanted);
+            let (mut at_once, mut one_by_one) = (Cursor { rest: &bytes }, Cursor { rest: &bytes });
+            let expected = (0..count).try_for_each(|_| one_by_one.skip_long()).ok().map(|()| one_by_one.rest);
+            prop_assert_eq!(at_once.skip_longs(count).ok().map(|()| at_once.rest), expected);
         }
     }
 }

@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Decoded, Malformed};
 use crate::{Error, Result, json};
 
 /// Named types can be repeated by reference, so a short schema could otherwise expand without end.
-const MAX_NODES: usize = 20_000;
+const MAX_TYPES: usize = 20_000;
 const MAX_DEPTH: usize = 32;
 /// Such a field costs time for each record, and no bytes. A manifest has one at most.
 const MAX_EMPTY_FIELDS: usize = 100;
@@ -37,10 +37,10 @@ pub(crate) enum AvroType {
 pub(crate) enum LogicalType {
     Date,
     Time {
-        micros_each: i64,
+        micros_per_unit: i64,
     },
     Timestamp {
-        micros_each: i64,
+        micros_per_unit: i64,
     },
     TimestampNanos,
     Decimal {
@@ -52,19 +52,23 @@ pub(crate) enum LogicalType {
 }
 
 impl LogicalType {
-    fn of(json: &Json) -> Option<Self> {
+    fn from_json(json: &Json) -> Option<Self> {
         Some(
-            match json["logicalType"]
+            match json["logicalType"].as_str().or(json["type"]
                 .as_str()
-                .or(json["type"].as_str().filter(|kind| *kind == "enum"))?
+                .filter(|type_name| *type_name == "enum"))?
             {
                 "date" => Self::Date,
-                "time-millis" => Self::Time { micros_each: 1000 },
-                "time-micros" => Self::Time { micros_each: 1 },
-                "timestamp-millis" | "local-timestamp-millis" => {
-                    Self::Timestamp { micros_each: 1000 }
+                "time-millis" => Self::Time {
+                    micros_per_unit: 1000,
+                },
+                "time-micros" => Self::Time { micros_per_unit: 1 },
+                "timestamp-millis" | "local-timestamp-millis" => Self::Timestamp {
+                    micros_per_unit: 1000,
+                },
+                "timestamp-micros" | "local-timestamp-micros" => {
+                    Self::Timestamp { micros_per_unit: 1 }
                 }
-                "timestamp-micros" | "local-timestamp-micros" => Self::Timestamp { micros_each: 1 },
                 "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
                 "decimal" => Self::Decimal {
                     scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()?,
@@ -81,13 +85,13 @@ impl LogicalType {
 pub(crate) struct AvroField {
     pub name: String,
     pub id: Option<i32>,
-    pub node: AvroType,
+    pub avro_type: AvroType,
 }
 
 impl AvroField {
-    pub(crate) fn is(&self, FieldKey(id, name): FieldKey) -> bool {
+    pub(crate) fn matches(&self, FieldKey(id, name): FieldKey) -> bool {
         match self.id {
-            Some(own) => own == id,
+            Some(field_id) => field_id == id,
             // Older writers say added_data_files_count for added_files_count, and so on.
             None => self.name == name || self.name.replace("_data_files_", "_files_") == name,
         }
@@ -96,15 +100,15 @@ impl AvroField {
 
 impl AvroType {
     pub(crate) fn parse(text: &[u8]) -> Result<Self> {
-        SchemaParser::default().node(&schema_json(text)?, 0)
+        SchemaParser::default().parse_type(&parse_json(text)?, 0)
     }
 
     pub(crate) fn parse_annotated(text: &[u8]) -> Result<Self> {
         SchemaParser {
-            annotates: true,
+            keeps_logical_types: true,
             ..SchemaParser::default()
         }
-        .node(&schema_json(text)?, 0)
+        .parse_type(&parse_json(text)?, 0)
     }
 
     /// The fields of this record, or of the record in this union.
@@ -114,7 +118,7 @@ impl AvroType {
             Self::Union(branches) => branches
                 .iter()
                 .map(Self::fields)
-                .find(|all| !all.is_empty())
+                .find(|fields| !fields.is_empty())
                 .unwrap_or(&[]),
             _ => &[],
         }
@@ -158,27 +162,30 @@ impl AvroType {
             Self::Bytes | Self::String => cursor.bytes().map(drop),
             Self::Union(_) => self.resolve(cursor)?.skip(cursor),
             Self::Annotated(_, inner) => inner.skip(cursor),
-            Self::Record(fields) => fields.iter().try_for_each(|field| field.node.skip(cursor)),
-            Self::Map(value) => cursor.items(|c| c.bytes().and_then(|_| value.skip(c))),
+            Self::Record(fields) => fields
+                .iter()
+                .try_for_each(|field| field.avro_type.skip(cursor)),
+            Self::Map(value) => {
+                cursor.items(|cursor| cursor.bytes().and_then(|_| value.skip(cursor)))
+            }
             // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
             Self::Array(item) => match item.as_pair() {
                 Some((Self::Long, Self::Long)) => {
-                    cursor.blocks(|c, count| c.skip_longs(count.saturating_mul(2)))
+                    cursor.blocks(|cursor, count| cursor.skip_longs(count.saturating_mul(2)))
                 }
-                Some((Self::Long, Self::Bytes)) => {
-                    cursor.items(|c| c.skip_long().and_then(|()| c.bytes().map(drop)))
-                }
-                _ => cursor.items(|c| item.skip(c)),
+                Some((Self::Long, Self::Bytes)) => cursor
+                    .items(|cursor| cursor.skip_long().and_then(|()| cursor.bytes().map(drop))),
+                _ => cursor.items(|cursor| item.skip(cursor)),
             },
         }
     }
 
     /// Whether a value takes no bytes.
-    fn is_empty(&self) -> bool {
+    fn takes_no_bytes(&self) -> bool {
         match self {
             Self::Null | Self::Fixed(0) => true,
-            Self::Record(fields) => fields.iter().all(|field| field.node.is_empty()),
-            Self::Annotated(_, inner) => inner.is_empty(),
+            Self::Record(fields) => fields.iter().all(|field| field.avro_type.takes_no_bytes()),
+            Self::Annotated(_, inner) => inner.takes_no_bytes(),
             _ => false,
         }
     }
@@ -190,11 +197,11 @@ impl AvroType {
         let [key, value] = fields.as_slice() else {
             return None;
         };
-        Some((&key.node, &value.node))
+        Some((&key.avro_type, &value.avro_type))
     }
 }
 
-fn schema_json(text: &[u8]) -> Result<Json> {
+fn parse_json(text: &[u8]) -> Result<Json> {
     json::check_size(text)?;
     let invalid = |error| {
         json::too_deep(&error).unwrap_or(Error::corrupt("its Avro schema is not valid JSON"))
@@ -204,41 +211,43 @@ fn schema_json(text: &[u8]) -> Result<Json> {
 
 #[derive(Default)]
 struct SchemaParser<'a> {
-    annotates: bool,
+    keeps_logical_types: bool,
     named: HashMap<&'a str, &'a Json>,
-    nodes: usize,
+    type_count: usize,
     empty_fields: usize,
 }
 
 impl<'a> SchemaParser<'a> {
-    fn node(&mut self, json: &'a Json, depth: usize) -> Result<AvroType> {
-        self.nodes += 1;
-        if self.nodes > MAX_NODES || depth > MAX_DEPTH {
-            let limits = format!("{MAX_NODES} types or {MAX_DEPTH} levels");
+    fn parse_type(&mut self, json: &'a Json, depth: usize) -> Result<AvroType> {
+        self.type_count += 1;
+        if self.type_count > MAX_TYPES || depth > MAX_DEPTH {
+            let limits = format!("{MAX_TYPES} types or {MAX_DEPTH} levels");
             return Err(Error::TooLarge(format!(
                 "its Avro schema is past the limit of {limits}"
             )));
         }
         let depth = depth + 1;
         let invalid = || Error::corrupt("its Avro schema is not valid");
-        let kind = match json {
+        let type_name = match json {
             Json::Array(all) => {
                 return all
                     .iter()
-                    .map(|one| self.node(one, depth))
+                    .map(|branch| self.parse_type(branch, depth))
                     .collect::<Result<_>>()
                     .map(AvroType::Union);
             }
             Json::String(name) => name,
             _ => match json.get("type").ok_or_else(invalid)? {
                 Json::String(name) => name,
-                inner => return self.node(inner, depth),
+                inner => return self.parse_type(inner, depth),
             },
         };
-        if let ("record" | "fixed" | "enum", Some(name)) = (kind.as_str(), json["name"].as_str()) {
+        if let ("record" | "fixed" | "enum", Some(name)) =
+            (type_name.as_str(), json["name"].as_str())
+        {
             self.named.insert(unqualified(name), json);
         }
-        let node = match kind.as_str() {
+        let avro_type = match type_name.as_str() {
             "null" => AvroType::Null,
             "boolean" => AvroType::Boolean,
             "int" | "long" | "enum" => AvroType::Long,
@@ -249,11 +258,11 @@ impl<'a> SchemaParser<'a> {
             "fixed" => AvroType::Fixed(
                 json["size"]
                     .as_u64()
-                    .and_then(|n| n.try_into().ok())
+                    .and_then(|size| size.try_into().ok())
                     .ok_or_else(invalid)?,
             ),
-            "array" => AvroType::Array(Box::new(self.node(&json["items"], depth)?)),
-            "map" => AvroType::Map(Box::new(self.node(&json["values"], depth)?)),
+            "array" => AvroType::Array(Box::new(self.parse_type(&json["items"], depth)?)),
+            "map" => AvroType::Map(Box::new(self.parse_type(&json["values"], depth)?)),
             "record" => {
                 let fields = json["fields"]
                     .as_array()
@@ -263,33 +272,35 @@ impl<'a> SchemaParser<'a> {
                         Ok(AvroField {
                             name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
                             id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
-                            node: self.node(&field["type"], depth)?,
+                            avro_type: self.parse_type(&field["type"], depth)?,
                         })
                     });
                 AvroType::Record(fields.collect::<Result<_>>()?)
             }
             name => {
                 let definition = *self.named.get(unqualified(name)).ok_or_else(invalid)?;
-                self.node(definition, depth)?
+                self.parse_type(definition, depth)?
             }
         };
-        self.empty_fields += node
+        self.empty_fields += avro_type
             .fields()
             .iter()
-            .filter(|field| field.node.is_empty())
+            .filter(|field| field.avro_type.takes_no_bytes())
             .count();
         if self.empty_fields > MAX_EMPTY_FIELDS
-            || matches!(&node, AvroType::Array(item) if item.is_empty())
+            || matches!(&avro_type, AvroType::Array(item) if item.takes_no_bytes())
         {
             let limit = format!(
                 "a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields"
             );
             return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
         }
-        Ok(match LogicalType::of(json).filter(|_| self.annotates) {
-            Some(annotation) => AvroType::Annotated(annotation, Box::new(node)),
-            None => node,
-        })
+        Ok(
+            match LogicalType::from_json(json).filter(|_| self.keeps_logical_types) {
+                Some(annotation) => AvroType::Annotated(annotation, Box::new(avro_type)),
+                None => avro_type,
+            },
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 use serde_json::Value as Json;
 
 use super::cursor::{Cursor, Decoded};
-use super::{Allowance, AvroField, AvroType, FieldKey};
+use super::{AvroField, AvroType, FieldKey, ValueBudget};
 use crate::Result;
 
 /// A whole decoded value. It allocates, so the entries of data files do without it.
@@ -19,13 +19,17 @@ pub(crate) enum AvroValue<'a> {
 }
 
 impl<'a> AvroValue<'a> {
-    pub(crate) fn read(node: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
-        Allowance::for_record(|left| Self::decode(node, cursor, left))
+    pub(crate) fn read(avro_type: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
+        ValueBudget::for_record(|budget| Self::decode(avro_type, cursor, budget))
     }
 
-    fn decode(node: &'a AvroType, cursor: &mut Cursor<'a>, left: &mut Allowance) -> Decoded<Self> {
-        left.spend()?;
-        Ok(match node {
+    fn decode(
+        avro_type: &'a AvroType,
+        cursor: &mut Cursor<'a>,
+        budget: &mut ValueBudget,
+    ) -> Decoded<Self> {
+        budget.spend()?;
+        Ok(match avro_type {
             AvroType::Null => Self::Null,
             AvroType::Boolean => Self::Boolean(cursor.array()? != [0]),
             AvroType::Long => Self::Long(cursor.long()?),
@@ -34,17 +38,19 @@ impl<'a> AvroValue<'a> {
             AvroType::Bytes => Self::Bytes(cursor.bytes()?),
             AvroType::String => Self::String(cursor.bytes()?),
             AvroType::Fixed(size) => Self::Bytes(cursor.take(*size)?),
-            AvroType::Union(_) => Self::decode(node.resolve(cursor)?, cursor, left)?,
-            AvroType::Annotated(_, inner) => Self::decode(inner, cursor, left)?,
+            AvroType::Union(_) => Self::decode(avro_type.resolve(cursor)?, cursor, budget)?,
+            AvroType::Annotated(_, inner) => Self::decode(inner, cursor, budget)?,
             AvroType::Array(item) => {
                 let mut items = Vec::new();
-                cursor.items(|c| Self::decode(item, c, left).map(|value| items.push(value)))?;
+                cursor.items(|cursor| {
+                    Self::decode(item, cursor, budget).map(|value| items.push(value))
+                })?;
                 Self::Array(items)
             }
             AvroType::Map(item) => {
                 let mut items = Vec::new();
-                cursor.items(|c| {
-                    items.push((c.bytes()?, Self::decode(item, c, left)?));
+                cursor.items(|cursor| {
+                    items.push((cursor.bytes()?, Self::decode(item, cursor, budget)?));
                     Ok(())
                 })?;
                 Self::Map(items)
@@ -52,21 +58,21 @@ impl<'a> AvroValue<'a> {
             AvroType::Record(fields) => {
                 let values = fields
                     .iter()
-                    .map(|field| Ok((field, Self::decode(&field.node, cursor, left)?)));
+                    .map(|field| Ok((field, Self::decode(&field.avro_type, cursor, budget)?)));
                 Self::Record(values.collect::<Decoded<_>>()?)
             }
         })
     }
 
-    /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
+    /// Reads a value and hands it to `convert`, for a schema and a cursor that live for different times.
     pub(crate) fn read_with<T>(
-        node: &AvroType,
+        avro_type: &AvroType,
         cursor: &mut Cursor,
-        then: impl FnOnce(&AvroValue) -> T,
+        convert: impl FnOnce(&AvroValue) -> T,
     ) -> Result<T> {
-        let mut own = Cursor { rest: cursor.rest };
-        let result = then(&AvroValue::read(node, &mut own)?);
-        cursor.take(cursor.rest.len() - own.rest.len())?;
+        let mut local = Cursor { rest: cursor.rest };
+        let result = convert(&AvroValue::read(avro_type, &mut local)?);
+        cursor.take(cursor.rest.len() - local.rest.len())?;
         Ok(result)
     }
 
@@ -74,7 +80,7 @@ impl<'a> AvroValue<'a> {
     pub(crate) fn get(&self, key: FieldKey) -> &Self {
         self.fields()
             .iter()
-            .find(|(field, _)| field.is(key))
+            .find(|(field, _)| field.matches(key))
             .map_or(&AvroValue::Null, |(_, value)| value)
     }
 
@@ -124,7 +130,7 @@ impl<'a> AvroValue<'a> {
     }
 
     pub(crate) fn text(&self) -> Option<String> {
-        self.bytes().map(lossy)
+        self.bytes().map(lossy_text)
     }
 
     /// Bytes become hex, and a float that JSON cannot hold becomes text.
@@ -136,11 +142,11 @@ impl<'a> AvroValue<'a> {
             Self::Double(value) if value.is_finite() => (*value).into(),
             Self::Double(value) => value.to_string().into(),
             Self::Bytes(bytes) => hex::encode(bytes).into(),
-            Self::String(bytes) => lossy(bytes).into(),
+            Self::String(bytes) => lossy_text(bytes).into(),
             Self::Array(items) => items.iter().map(Self::to_json).collect(),
             Self::Map(items) => items
                 .iter()
-                .map(|(key, value)| (lossy(key), value.to_json()))
+                .map(|(key, value)| (lossy_text(key), value.to_json()))
                 .collect(),
             Self::Record(fields) => fields
                 .iter()
@@ -150,6 +156,6 @@ impl<'a> AvroValue<'a> {
     }
 }
 
-pub(super) fn lossy(bytes: &[u8]) -> String {
+pub(super) fn lossy_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }

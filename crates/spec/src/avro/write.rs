@@ -17,13 +17,13 @@ use crate::{Error, Result};
 const BLOCK_BYTES: usize = 256 << 10;
 
 /// Returns the schema of a record's field that cannot be null.
-pub(crate) fn required(FieldKey(id, name): FieldKey, kind: impl Into<Json>) -> Json {
-    json!({ "name": name, "type": kind.into(), "field-id": id })
+pub(crate) fn required(FieldKey(id, name): FieldKey, avro_type: impl Into<Json>) -> Json {
+    json!({ "name": name, "type": avro_type.into(), "field-id": id })
 }
 
 /// Returns the schema of a record's field that may be null.
-pub(crate) fn optional(FieldKey(id, name): FieldKey, kind: impl Into<Json>) -> Json {
-    json!({ "name": name, "type": ["null", kind.into()], "default": null, "field-id": id })
+pub(crate) fn optional(FieldKey(id, name): FieldKey, avro_type: impl Into<Json>) -> Json {
+    json!({ "name": name, "type": ["null", avro_type.into()], "default": null, "field-id": id })
 }
 
 /// Encodes values of one schema, which is parsed once. It must not refer to a type by name.
@@ -49,9 +49,9 @@ fn unwritable(error: apache_avro::Error) -> Error {
 }
 
 /// The metadata of a file's header, in the order in which it is written.
-struct Metadata(Vec<(String, Vec<u8>)>);
+struct HeaderMetadata(Vec<(String, Vec<u8>)>);
 
-impl Serialize for Metadata {
+impl Serialize for HeaderMetadata {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(key, value)| (key, Bytes::new(value))))
     }
@@ -81,7 +81,7 @@ impl ContainerWriter {
         metadata.push(("avro.codec".into(), b"deflate".into()));
         let mut file = MAGIC.to_vec();
         DatumWriter::new(json!({ "type": "map", "values": "bytes" }))?
-            .write(&mut file, &Metadata(metadata))?;
+            .write(&mut file, &HeaderMetadata(metadata))?;
         file.extend(sync);
         let long = DatumWriter::new(json!("long"))?;
         let bytes = DatumWriter::new(json!("bytes"))?;

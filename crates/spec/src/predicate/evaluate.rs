@@ -37,7 +37,7 @@ impl FieldStats {
     }
 
     pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
-        let bounded = Self::bounded(
+        let bounded = Self::from_encoded_bounds(
             kind,
             summary.lower_bound.as_deref(),
             summary.upper_bound.as_deref(),
@@ -64,7 +64,7 @@ impl FieldStats {
         if values.is_some_and(|values| unordered > values) || (has_no_ordinary && has_bounds) {
             return Self::default();
         }
-        let bounded = Self::bounded(
+        let bounded = Self::from_encoded_bounds(
             kind,
             metrics.lower_bound.as_deref(),
             metrics.upper_bound.as_deref(),
@@ -93,26 +93,34 @@ impl FieldStats {
             has_no_null: nulls == Some(0),
             has_no_nan: !kind.is_floating() || is_all_null,
             has_no_ordinary: is_all_null,
-            ..Self::between(kind, lower, upper)?
+            ..Self::from_decoded_bounds(kind, lower, upper)?
         })
     }
 
-    fn bounded(kind: ValueKind, lower: Option<&[u8]>, upper: Option<&[u8]>) -> Option<Self> {
+    fn from_encoded_bounds(
+        kind: ValueKind,
+        lower: Option<&[u8]>,
+        upper: Option<&[u8]>,
+    ) -> Option<Self> {
         let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound?));
-        Self::between(kind, lower, upper)
+        Self::from_decoded_bounds(kind, lower, upper)
     }
 
     /// `None` if the bounds are NaN or inverted. One that is cut inside a character is left out.
-    fn between(kind: ValueKind, lower: Option<Datum>, upper: Option<Datum>) -> Option<Self> {
+    fn from_decoded_bounds(
+        kind: ValueKind,
+        lower: Option<Datum>,
+        upper: Option<Datum>,
+    ) -> Option<Self> {
         // Java orders UUIDs by signed halves, and other writers by bytes.
         if kind == ValueKind::Uuid && lower != upper {
             return Some(Self::default());
         }
-        let is_whole = |bound: &Datum| {
+        let is_valid_text = |bound: &Datum| {
             kind != ValueKind::String
                 || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
         };
-        let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_whole));
+        let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_valid_text));
         let is_impossible = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
             || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper);
         (!is_impossible).then(|| Self {

@@ -16,14 +16,14 @@ impl Predicate {
 
     /// The tests that together prove that no row can match or, if one might, the tests that let it.
     pub fn deciding(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
-        let is_out = self.ruled_out_by(stats).is_some();
+        let is_ruled_out = self.ruled_out_by(stats).is_some();
         let (Self::And(parts) | Self::Or(parts)) = self else {
             return self.tests();
         };
         let agreeing = parts
             .iter()
-            .filter(|part| part.ruled_out_by(stats).is_some() == is_out);
-        let is_one_enough = matches!(self, Self::And(_)) == is_out;
+            .filter(|part| part.ruled_out_by(stats).is_some() == is_ruled_out);
+        let is_one_enough = matches!(self, Self::And(_)) == is_ruled_out;
         agreeing
             .take(if is_one_enough { 1 } else { usize::MAX })
             .flat_map(|part| part.deciding(stats))
@@ -47,7 +47,7 @@ impl Op {
 }
 
 impl FieldTest {
-    fn shown(&self, value: &Datum) -> String {
+    fn literal_text(&self, value: &Datum) -> String {
         let text = self.kind.text(value);
         if self.kind == ValueKind::String {
             format!("'{text}'")
@@ -58,8 +58,13 @@ impl FieldTest {
 
     /// Such as `amount > 100`.
     pub fn text(&self, name: &str) -> String {
-        let values =
-            Vec::from_iter(self.op.values().iter().map(|value| self.shown(value))).join(" or ");
+        let values = Vec::from_iter(
+            self.op
+                .values()
+                .iter()
+                .map(|value| self.literal_text(value)),
+        )
+        .join(" or ");
         let relation = match self.op {
             Op::IsNull => return format!("{name} IS NULL"),
             Op::NotNull | Op::Like { .. } => return format!("{name} IS NOT NULL"),
@@ -89,7 +94,7 @@ impl FieldTest {
         let is_kept = self.might_match(stats);
         let [lower, upper] = stats
             .bounds()
-            .map(|bound| bound.map(|bound| self.shown(bound)));
+            .map(|bound| bound.map(|bound| self.literal_text(bound)));
         let is_too_low = || {
             self.op
                 .values()

@@ -6,7 +6,7 @@ use crate::instant::parse_instant;
 use crate::numeral::{Numeral, Truncated};
 use crate::value_kind::ValueKind;
 
-const NANOS: i128 = 1_000_000_000;
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum BoundLiteral {
@@ -21,18 +21,23 @@ pub enum BoundLiteral {
 pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let divided = |nanos: i128, per_unit: i128| {
-        within(nanos.div_euclid(per_unit), nanos % per_unit == 0, long)
+        from_floor(nanos.div_euclid(per_unit), nanos % per_unit == 0, long)
     };
     let instant = || {
         let time = parse_instant(text)?.and_utc();
-        Some(i128::from(time.timestamp()) * NANOS + i128::from(time.timestamp_subsec_nanos()))
+        Some(
+            i128::from(time.timestamp()) * NANOS_PER_SECOND
+                + i128::from(time.timestamp_subsec_nanos()),
+        )
     };
     Some(match kind {
-        ValueKind::Integer => scaled(text, 0, long)?,
-        ValueKind::Decimal { scale } => scaled(text, scale, |number| Some(Datum::Decimal(number)))?,
-        ValueKind::Date => divided(instant()?, 86_400 * NANOS),
+        ValueKind::Integer => bind_decimal(text, 0, long)?,
+        ValueKind::Decimal { scale } => {
+            bind_decimal(text, scale, |number| Some(Datum::Decimal(number)))?
+        }
+        ValueKind::Date => divided(instant()?, 86_400 * NANOS_PER_SECOND),
         ValueKind::Timestamp { unit, .. } => {
-            divided(instant()?, NANOS / i128::from(unit.per_second()))
+            divided(instant()?, NANOS_PER_SECOND / i128::from(unit.per_second()))
         }
         ValueKind::Time(unit) => divided(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
         ValueKind::Float => BoundLiteral::Exactly(ValueKind::Double.parse(text.trim())?),
@@ -41,15 +46,19 @@ pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
     })
 }
 
-fn within(floor: i128, is_exact: bool, datum: impl Fn(i128) -> Option<Datum>) -> BoundLiteral {
-    match datum(floor) {
+fn from_floor(
+    floor: i128,
+    is_exact: bool,
+    to_datum: impl Fn(i128) -> Option<Datum>,
+) -> BoundLiteral {
+    match to_datum(floor) {
         Some(value) if is_exact => BoundLiteral::Exactly(value),
         Some(value) => BoundLiteral::JustAbove(value),
-        None => beyond(floor < 0),
+        None => out_of_range(floor < 0),
     }
 }
 
-fn beyond(is_negative: bool) -> BoundLiteral {
+fn out_of_range(is_negative: bool) -> BoundLiteral {
     if is_negative {
         BoundLiteral::BelowAll
     } else {
@@ -58,7 +67,11 @@ fn beyond(is_negative: bool) -> BoundLiteral {
 }
 
 /// A decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
-fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Option<BoundLiteral> {
+fn bind_decimal(
+    text: &str,
+    scale: u32,
+    to_datum: impl Fn(i128) -> Option<Datum>,
+) -> Option<BoundLiteral> {
     let numeral = Numeral::parse(text.trim())?;
     if numeral
         .exponent
@@ -71,15 +84,15 @@ fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Opti
         is_exact,
     }) = numeral.truncate(scale)
     else {
-        return Some(beyond(numeral.is_negative));
+        return Some(out_of_range(numeral.is_negative));
     };
     let Ok(magnitude) = i128::try_from(magnitude) else {
-        return Some(beyond(numeral.is_negative));
+        return Some(out_of_range(numeral.is_negative));
     };
     let floor = if numeral.is_negative {
         -magnitude - i128::from(!is_exact)
     } else {
         magnitude
     };
-    Some(within(floor, is_exact, datum))
+    Some(from_floor(floor, is_exact, to_datum))
 }

@@ -8,19 +8,19 @@ use crate::value_kind::ValueKind;
 impl Predicate {
     /// A predicate on `spec`'s fields that holds for every partition in which a row might match this one.
     pub fn project(&self, spec: &PartitionSpec) -> Self {
-        let each = |parts: &[Self]| parts.iter().map(|part| part.project(spec)).collect();
+        let project_all = |parts: &[Self]| parts.iter().map(|part| part.project(spec)).collect();
         match self {
             Self::Unknown | Self::Never => self.clone(),
-            Self::And(parts) => Self::And(each(parts)),
-            Self::Or(parts) => Self::Or(each(parts)),
+            Self::And(parts) => Self::And(project_all(parts)),
+            Self::Or(parts) => Self::Or(project_all(parts)),
             Self::Test(test) => {
-                let made_from_it = spec
+                let derived_fields = spec
                     .fields
                     .iter()
                     .filter(|field| field.term.source_ids == [test.field_id]);
                 Self::And(
-                    made_from_it
-                        .filter_map(|field| project(test, field).map(Self::Test))
+                    derived_fields
+                        .filter_map(|field| project_test(test, field).map(Self::Test))
                         .collect(),
                 )
             }
@@ -28,7 +28,7 @@ impl Predicate {
     }
 }
 
-fn project(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
+fn project_test(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
     let transform = &field.term.transform;
     let apply = |value: &Datum| transform.apply(test.kind, value);
     let op = match (transform, &test.op) {
@@ -36,14 +36,14 @@ fn project(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
         (Transform::Identity, op) | (_, op @ (Op::IsNull | Op::NotNull)) => op.clone(),
         (_, Op::In(values)) => Op::In(values.iter().map(apply).collect::<Option<_>>()?),
         (Transform::Bucket(_), _) | (_, Op::NotIn(_) | Op::Like { .. }) => return None,
-        (_, Op::Lt(value)) => Op::LtEq(apply(&nudged(value, -1))?),
+        (_, Op::Lt(value)) => Op::LtEq(apply(&adjacent(value, -1))?),
         (_, Op::LtEq(value)) => Op::LtEq(apply(value)?),
-        (_, Op::Gt(value)) => Op::GtEq(apply(&nudged(value, 1))?),
+        (_, Op::Gt(value)) => Op::GtEq(apply(&adjacent(value, 1))?),
         (_, Op::GtEq(value)) => Op::GtEq(apply(value)?),
         (_, Op::StartsWith(prefix) | Op::NotStartsWith(prefix)) => {
             match (apply(&Datum::Bytes(prefix.clone()))?, &test.op) {
-                (Datum::Bytes(cut), Op::StartsWith(_)) => Op::StartsWith(cut),
-                (Datum::Bytes(cut), op) if cut == *prefix => op.clone(),
+                (Datum::Bytes(truncated), Op::StartsWith(_)) => Op::StartsWith(truncated),
+                (Datum::Bytes(truncated), op) if truncated == *prefix => op.clone(),
                 _ => return None,
             }
         }
@@ -65,17 +65,17 @@ fn project(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
 }
 
 /// The next value, for a kind that has one.
-fn nudged(value: &Datum, by: i8) -> Datum {
+fn adjacent(value: &Datum, step: i8) -> Datum {
     match value {
-        Datum::Long(number) => Datum::Long(number.saturating_add(by.into())),
-        Datum::Decimal(number) => Datum::Decimal(number.saturating_add(by.into())),
+        Datum::Long(number) => Datum::Long(number.saturating_add(step.into())),
+        Datum::Decimal(number) => Datum::Decimal(number.saturating_add(step.into())),
         other => other.clone(),
     }
 }
 
 /// Old writers rounded times before 1970 towards zero, and so stored such partitions one too high.
 fn allow_old_rounding(op: Op) -> Op {
-    let higher = |value: &Datum| matches!(value, Datum::Long(..0)).then(|| nudged(value, 1));
+    let higher = |value: &Datum| matches!(value, Datum::Long(..0)).then(|| adjacent(value, 1));
     match op {
         Op::LtEq(value) => Op::LtEq(higher(&value).unwrap_or(value)),
         Op::In(values) => Op::In(

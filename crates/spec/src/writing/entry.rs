@@ -9,7 +9,7 @@ use super::ContentFile;
 use super::values::PartitionValue;
 use crate::avro::{FieldKey, optional, required};
 use crate::manifest::{DATA_FILE, EntryStatus};
-use crate::metrics::{ColumnMetrics, MAPS};
+use crate::metrics::{ColumnMetrics, PRUNING_MAPS};
 
 /// Version 1 requires the field, and nothing reads it.
 const BLOCK_SIZE: i64 = 64 << 20;
@@ -37,7 +37,7 @@ pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Js
         )
     };
     let partition = json!({ "type": "record", "name": "r102", "fields": partition_fields });
-    let [values, nulls, nans, lower, upper] = MAPS;
+    let [values, nulls, nans, lower, upper] = PRUNING_MAPS;
     let file = [
         since(2, required(FieldKey(134, "content"), "int")),
         Some(required(FieldKey(100, "file_path"), "string")),

@@ -38,10 +38,10 @@ fn is_copied(field: &AvroField, format_version: u32) -> bool {
     !rewritten
         .into_iter()
         .chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1))
-        .any(|key| field.is(key))
+        .any(|key| field.matches(key))
 }
 
-fn schema(container: &AvroContainer, version: u32) -> Option<Json> {
+fn rewritten_schema(container: &AvroContainer, version: u32) -> Option<Json> {
     fn fields(kind: &Json) -> Option<&Vec<Json>> {
         kind.as_array()
             .into_iter()
@@ -60,13 +60,13 @@ fn schema(container: &AvroContainer, version: u32) -> Option<Json> {
     };
     let old: Json = serde_json::from_str(&container.header_text("avro.schema")?).ok()?;
     let (entry, entry_json) = (container.schema.fields(), fields(&old)?);
-    let place = entry
+    let data_file_index = entry
         .iter()
         .position(|field| field.id == Some(DATA_FILE.0))?;
     let mut file = Vec::from_iter((version > 1).then(|| required(CONTENT, "int")));
     file.extend(copied(
-        entry[place].node.fields(),
-        fields(&entry_json.get(place)?["type"])?,
+        entry[data_file_index].avro_type.fields(),
+        fields(&entry_json.get(data_file_index)?["type"])?,
     ));
     file.extend((version > 2).then(|| optional(FIRST_ROW_ID, "long")));
 
@@ -87,17 +87,17 @@ fn schema(container: &AvroContainer, version: u32) -> Option<Json> {
 
 /// One entry's copied fields, still encoded.
 #[derive(Default)]
-struct Copied {
-    of_file: Vec<u8>,
-    of_entry: Vec<u8>,
+struct CopiedFields {
+    data_file_bytes: Vec<u8>,
+    entry_bytes: Vec<u8>,
     file_sequence_number: Option<i64>,
 }
 
-impl Copied {
+impl CopiedFields {
     fn read(entry: &AvroType, cursor: &mut Cursor, version: u32) -> Result<Self> {
         let copy = |field: &AvroField, cursor: &mut Cursor, out: &mut Vec<u8>| {
             let start = cursor.rest;
-            field.node.skip(cursor)?;
+            field.avro_type.skip(cursor)?;
             out.extend(
                 start[..start.len() - cursor.rest.len()]
                     .iter()
@@ -107,37 +107,37 @@ impl Copied {
         };
         let mut copied = Self::default();
         for field in entry.fields() {
-            if field.is(FILE_SEQUENCE_NUMBER) {
-                copied.file_sequence_number = field.node.long(cursor)?;
-            } else if field.is(DATA_FILE) {
-                for field in field.node.resolve(cursor)?.fields() {
-                    copy(field, cursor, &mut copied.of_file)?;
+            if field.matches(FILE_SEQUENCE_NUMBER) {
+                copied.file_sequence_number = field.avro_type.long(cursor)?;
+            } else if field.matches(DATA_FILE) {
+                for field in field.avro_type.resolve(cursor)?.fields() {
+                    copy(field, cursor, &mut copied.data_file_bytes)?;
                 }
             } else {
-                copy(field, cursor, &mut copied.of_entry)?;
+                copy(field, cursor, &mut copied.entry_bytes)?;
             }
         }
         Ok(copied)
     }
 }
 
-/// `file` for `snapshot`, which removes each live entry that `goes` and keeps the rest. With its row for the list.
+/// `file` for `snapshot`, which removes each live entry that `is_removed` and keeps the rest. With its row for the list.
 pub fn without_entries(
     file: &[u8],
     listed: &ManifestFile,
-    goes: &[bool],
+    is_removed: &[bool],
     snapshot: &NewSnapshot,
     new_path: &str,
 ) -> Result<(Vec<u8>, ManifestFile)> {
     let version = snapshot.format_version;
     let container = AvroContainer::open(file)?;
     let old = Manifest::read(file, listed.into(), &[])?;
-    if old.len() != goes.len() {
+    if old.len() != is_removed.len() {
         return Err(Error::corrupt(
             "it has other entries than when it was last read",
         ));
     }
-    let schema = schema(&container, version)
+    let schema = rewritten_schema(&container, version)
         .ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
     let is_replaced = |key: &str| {
         key.starts_with("avro.") || ["iceberg.schema", "format-version", "content"].contains(&key)
@@ -161,7 +161,7 @@ pub fn without_entries(
     let mut entries = 0..old.len();
     let mut min_sequence_number = snapshot.sequence_number;
     container.for_each_record(|cursor| {
-        let copied = Copied::read(&container.schema, cursor, version)?;
+        let copied = CopiedFields::read(&container.schema, cursor, version)?;
         let Some(entry) = entries
             .next()
             .filter(|entry| old.status[*entry] != EntryStatus::Deleted)
@@ -173,20 +173,20 @@ pub fn without_entries(
                 "entry {entry} has no {what}, and may not inherit one"
             ))
         };
-        let adder = || {
+        let added_snapshot_id = || {
             old.snapshot_id(entry)
                 .and_then(|id| id.try_into().ok())
                 .ok_or_else(|| lacks("snapshot id"))
         };
-        let status = if goes[entry] {
+        let status = if is_removed[entry] {
             EntryStatus::Deleted
         } else {
             EntryStatus::Existing
         };
-        let snapshot_id = if goes[entry] {
+        let snapshot_id = if is_removed[entry] {
             snapshot.snapshot_id
         } else {
-            adder()?
+            added_snapshot_id()?
         };
         let out = writer.record()?;
         int.write(out, &(status as i32))?;
@@ -206,18 +206,18 @@ pub fn without_entries(
                     .or(inherits.then_some(listed.sequence_number)),
             )?;
             int.write(out, &(old.content[entry] as i32))?;
-            if !goes[entry] {
+            if !is_removed[entry] {
                 min_sequence_number = min_sequence_number.min(sequence_number);
             }
         }
-        out.extend(copied.of_file);
+        out.extend(copied.data_file_bytes);
         if version > 2 {
             optional_long.write(
                 out,
                 &first_row_ids[entry].filter(|_| old.content[entry] == FileContent::Data),
             )?;
         }
-        out.extend(copied.of_entry);
+        out.extend(copied.entry_bytes);
         Ok(ControlFlow::Continue(()))
     })?;
 

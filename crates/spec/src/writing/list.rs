@@ -38,14 +38,15 @@ pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
     ]
     .into_iter()
     .flat_map(entries);
-    let adder = || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
+    let snapshot_id_from_entries =
+        || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
     ManifestFile {
         manifest_length: Some(manifest.length),
         partition_spec_id: listed
             .partition_spec_id
             .or(manifest.partition_spec_id)
             .or(Some(0)),
-        added_snapshot_id: listed.added_snapshot_id.or_else(adder),
+        added_snapshot_id: listed.added_snapshot_id.or_else(snapshot_id_from_entries),
         added_files_count: files(EntryStatus::Added),
         existing_files_count: files(EntryStatus::Existing),
         deleted_files_count: files(EntryStatus::Deleted),
@@ -56,7 +57,7 @@ pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
     }
 }
 
-fn schema(format_version: u32) -> Json {
+fn list_schema(format_version: u32) -> Json {
     let summary = json!({ "type": "record", "name": "r508", "fields": [
         required(FieldKey(509, "contains_null"), "boolean"),
         optional(FieldKey(518, "contains_nan"), "boolean"),
@@ -120,7 +121,7 @@ pub fn write_manifest_list(
         .into_iter()
         .filter_map(|(key, value)| Some((key.to_owned(), value?.into_bytes())))
         .collect();
-    let schema = schema(version);
+    let schema = list_schema(version);
     let mut file = ContainerWriter::new(&schema, header, snapshot.sync)?;
     let row_writer = DatumWriter::new(schema)?;
     let mut next_row_id = snapshot.first_row_id;
@@ -174,7 +175,7 @@ impl<'a> ManifestFileRecord<'a> {
         let partition_spec_id = row.partition_spec_id?;
         // Readers index the summaries by the spec's fields, so too few must be none.
         let spec = metadata.partition_spec(partition_spec_id);
-        let is_whole = spec.is_some_and(|spec| spec.fields.len() == row.partitions.len());
+        let has_all_summaries = spec.is_some_and(|spec| spec.fields.len() == row.partitions.len());
         Some(Self {
             format_version,
             row,
@@ -187,7 +188,7 @@ impl<'a> ManifestFileRecord<'a> {
             added_rows_count: row.added_rows_count?.try_into().ok()?,
             existing_rows_count: row.existing_rows_count?.try_into().ok()?,
             deleted_rows_count: row.deleted_rows_count?.try_into().ok()?,
-            partitions: is_whole
+            partitions: has_all_summaries
                 .then(|| row.partitions.iter().map(FieldSummaryRecord::new).collect()),
             first_row_id: row.first_row_id,
         })

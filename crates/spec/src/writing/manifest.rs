@@ -92,8 +92,8 @@ fn avro_name(name: &str) -> String {
     let escaped = name
         .chars()
         .enumerate()
-        .map(|(place, character)| match character {
-            '0'..='9' if place == 0 => format!("_{character}"),
+        .map(|(position, character)| match character {
+            '0'..='9' if position == 0 => format!("_{character}"),
             _ if character.is_ascii_alphanumeric() || character == '_' => character.to_string(),
             _ => format!("_x{:X}", u32::from(character)),
         });
@@ -187,7 +187,7 @@ impl<'a> ManifestWriter<'a> {
     }
 
     /// Encodes the entry of `file`, and fails if one of its values does not fit the schema.
-    pub fn encode(&self, file: &ContentFile, provenance: EntryOrigin) -> Result<EncodedEntry> {
+    pub fn encode(&self, file: &ContentFile, origin: EntryOrigin) -> Result<EncodedEntry> {
         let unfit = |what: &str| {
             Error::Unsupported(format!(
                 "the {what} of {} cannot be recorded",
@@ -211,7 +211,7 @@ impl<'a> ManifestWriter<'a> {
                 .ok_or_else(|| unfit("partition"))?,
             sort_order_id: sort_order_id.map_err(|_| unfit("sort order id"))?,
         };
-        let entry = match provenance {
+        let entry = match origin {
             EntryOrigin::Added {
                 snapshot_id,
                 sequence_number,
@@ -267,11 +267,11 @@ impl<'a> ManifestWriter<'a> {
         for entry in entries {
             writer.record()?.extend(&entry.record);
         }
-        let summary = |(place, primitive): (usize, &PrimitiveType)| {
+        let summary = |(position, primitive): (usize, &PrimitiveType)| {
             let values = || {
                 entries
                     .iter()
-                    .filter_map(move |entry| entry.partition[place].as_ref())
+                    .filter_map(move |entry| entry.partition[position].as_ref())
             };
             let ordinary = || values().filter(|value| !value.is_nan());
             FieldSummary {

@@ -13,8 +13,8 @@ pub struct UuidSigns(Vec<usize>);
 
 impl UuidSigns {
     pub fn new(metadata: &TableMetadata, spec: &PartitionSpec) -> Self {
-        let is_uuid = |place: &usize| {
-            partition_type(metadata, &spec.fields[*place]) == Some(PrimitiveType::Uuid)
+        let is_uuid = |position: &usize| {
+            partition_type(metadata, &spec.fields[*position]) == Some(PrimitiveType::Uuid)
         };
         Self((0..spec.fields.len()).filter(is_uuid).collect())
     }
@@ -25,7 +25,7 @@ impl UuidSigns {
 
     /// Entries may share a manifest if this is the same for their partitions.
     pub fn of(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
-        let signs = |place: &usize| match partition.get(*place) {
+        let signs = |position: &usize| match partition.get(*position) {
             Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => {
                 [uuid[0] >= 0x80, uuid[8] >= 0x80]
             }

@@ -39,7 +39,7 @@ pub fn truncated_bounds(
     [lower, upper]: [Vec<u8>; 2],
     length: usize,
 ) -> [Option<Vec<u8>>; 2] {
-    fn cut<T: Copy>(
+    fn truncate_bounds<T: Copy>(
         lower: &[T],
         upper: &[T],
         length: usize,
@@ -48,7 +48,7 @@ pub fn truncated_bounds(
         let raised = || {
             (0..length)
                 .rev()
-                .find_map(|place| Some([&upper[..place], &[next(upper[place])?]].concat()))
+                .find_map(|position| Some([&upper[..position], &[next(upper[position])?]].concat()))
         };
         [
             Some(lower[..length.min(lower.len())].to_vec()),
@@ -60,11 +60,13 @@ pub fn truncated_bounds(
         ]
     }
     match primitive {
-        PrimitiveType::Binary => cut(&lower, &upper, length, |byte| byte.checked_add(1)),
+        PrimitiveType::Binary => {
+            truncate_bounds(&lower, &upper, length, |byte| byte.checked_add(1))
+        }
         PrimitiveType::String => {
             let [lower, upper] =
                 [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
-            cut(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
+            truncate_bounds(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
                 .map(|bound| Some(String::from_iter(bound?).into()))
         }
         _ => [Some(lower), Some(upper)],
@@ -74,7 +76,7 @@ pub fn truncated_bounds(
 /// `name` is for a type that needs one.
 pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
     use PrimitiveType as P;
-    let instant = |unit: &str, utc: bool| json!({ "type": "long", "logicalType": format!("timestamp-{unit}"), "adjust-to-utc": utc });
+    let timestamp = |unit: &str, utc: bool| json!({ "type": "long", "logicalType": format!("timestamp-{unit}"), "adjust-to-utc": utc });
     Some(match primitive {
         P::Boolean => "boolean".into(),
         P::Int => "int".into(),
@@ -85,8 +87,8 @@ pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
         P::Binary => "bytes".into(),
         P::Date => json!({ "type": "int", "logicalType": "date" }),
         P::Time => json!({ "type": "long", "logicalType": "time-micros" }),
-        P::Timestamp | P::Timestamptz => instant("micros", *primitive == P::Timestamptz),
-        P::TimestampNs | P::TimestamptzNs => instant("nanos", *primitive == P::TimestamptzNs),
+        P::Timestamp | P::Timestamptz => timestamp("micros", *primitive == P::Timestamptz),
+        P::TimestampNs | P::TimestamptzNs => timestamp("nanos", *primitive == P::TimestamptzNs),
         P::Uuid => json!({ "type": "fixed", "name": name, "size": 16, "logicalType": "uuid" }),
         P::Fixed(size) => json!({ "type": "fixed", "name": name, "size": size }),
         P::Decimal { precision, scale } => json!({

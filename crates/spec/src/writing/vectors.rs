@@ -13,7 +13,7 @@ pub fn write_vectors<'a>(
     vectors: impl IntoIterator<Item = (&'a str, &'a RoaringTreemap)>,
 ) -> Result<(Vec<u8>, Vec<Range<u64>>)> {
     let too_large = || Error::TooLarge("a deletion vector does not fit in memory".into());
-    let (mut file, mut places, mut blobs) = (puffin::MAGIC.to_vec(), Vec::new(), Vec::new());
+    let (mut file, mut blob_ranges, mut blobs) = (puffin::MAGIC.to_vec(), Vec::new(), Vec::new());
     for (data_file, positions) in vectors {
         let (start, mut body, mut positions) = (
             file.len() as u64,
@@ -36,7 +36,7 @@ pub fn write_vectors<'a>(
             "offset": start, "length": file.len() as u64 - start,
             "properties": { "referenced-data-file": data_file, "cardinality": positions.len().to_string() },
         }));
-        places.push(start..file.len() as u64);
+        blob_ranges.push(start..file.len() as u64);
     }
     let created_by = concat!("Icesonde ", env!("CARGO_PKG_VERSION"));
     let payload = json!({ "blobs": blobs, "properties": { "created-by": created_by } }).to_string();
@@ -51,5 +51,5 @@ pub fn write_vectors<'a>(
         ]
         .concat(),
     );
-    Ok((file, places))
+    Ok((file, blob_ranges))
 }

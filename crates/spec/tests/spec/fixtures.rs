@@ -169,6 +169,6 @@ pub fn block_ends(file: &[u8]) -> Vec<usize> {
     file.windows(16)
         .enumerate()
         .filter(|(_, window)| *window == sync)
-        .map(|(at, _)| at + 16)
+        .map(|(offset, _)| offset + 16)
         .collect()
 }

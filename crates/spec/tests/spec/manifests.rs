@@ -23,7 +23,13 @@ fn codecs() -> [Codec; 4] {
 
 fn sample(codec: Codec) -> Vec<u8> {
     let entries: Vec<_> = (0..8)
-        .map(|n| Entry::added(&format!("s3://b/{n}.parquet"), n, vec![n.into()]))
+        .map(|index| {
+            Entry::added(
+                &format!("s3://b/{index}.parquet"),
+                index,
+                vec![index.into()],
+            )
+        })
         .collect();
     manifest(&[(1000, "n", json!("long"))], &entries, codec)
 }
@@ -125,11 +131,11 @@ fn only_added_entries_inherit_a_sequence_number() {
         .unwrap()
     };
     assert_eq!(
-        [0, 1, 2].map(|n| inherit(9).snapshot_id(n)),
+        [0, 1, 2].map(|index| inherit(9).snapshot_id(index)),
         [Some(7), Some(-5), Some(6)]
     );
     assert_eq!(
-        [0, 1, 2].map(|n| inherit(9).sequence_number(n)),
+        [0, 1, 2].map(|index| inherit(9).sequence_number(index)),
         [Some(9), Some(3), None]
     );
     assert_eq!(
@@ -172,8 +178,8 @@ fn reads_field_names_that_apache_avro_refuses() {
         &[Entry::added("f", 1, vec![3.into()])],
         Codec::Null,
     );
-    let at = file.windows(3).position(|window| window == b"a_b").unwrap();
-    file[at + 1] = b'#';
+    let offset = file.windows(3).position(|window| window == b"a_b").unwrap();
+    file[offset + 1] = b'#';
     assert!(apache_avro::Reader::new(&file[..]).is_err());
     assert_eq!(
         read(&file).unwrap().partition_fields,
@@ -197,12 +203,12 @@ fn every_cut_inside_a_block_is_reported_as_one() {
 #[test]
 fn a_damaged_byte_is_an_error_or_leaves_every_entry() {
     for file in codecs().map(sample) {
-        for (at, flip) in (0..file.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
+        for (offset, flip) in (0..file.len()).flat_map(|offset| [(offset, 0x01), (offset, 0xff)]) {
             let mut damaged = file.clone();
-            damaged[at] ^= flip;
+            damaged[offset] ^= flip;
             assert!(
                 read(&damaged).map_or(true, |columns| columns.len() == 8),
-                "byte {at}"
+                "byte {offset}"
             );
         }
     }

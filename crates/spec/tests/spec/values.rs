@@ -24,7 +24,7 @@ fn transformed_times_read_as_dates_on_both_sides_of_1970() {
         kinds
             .iter()
             .zip(values)
-            .map(|(kind, n)| kind.text(&Datum::Long(n)))
+            .map(|(kind, value)| kind.text(&Datum::Long(value)))
             .collect::<Vec<_>>()
     };
     assert_eq!(
@@ -130,7 +130,7 @@ fn floats_sort_as_iceberg_orders_them() {
         f64::NAN,
     ]
     .map(Datum::double);
-    assert!(ordered.is_sorted_by(|a, b| a < b));
+    assert!(ordered.is_sorted_by(|left, right| left < right));
     assert_eq!(Datum::double(-f64::NAN), Datum::double(f64::NAN));
 }
 

@@ -5,12 +5,12 @@ use crate::{Error, Result};
 const MAX_VALUES: usize = 4_000_000;
 
 /// How many more values one record may decode to.
-pub(crate) struct Allowance(usize);
+pub(crate) struct ValueBudget(usize);
 
-impl Allowance {
+impl ValueBudget {
     pub(crate) fn for_record<T>(read: impl FnOnce(&mut Self) -> Decoded<T>) -> Result<T> {
-        let mut left = Self(MAX_VALUES);
-        read(&mut left).map_err(|malformed| match left.0 {
+        let mut budget = Self(MAX_VALUES);
+        read(&mut budget).map_err(|malformed| match budget.0 {
             0 => Error::TooLarge(format!(
                 "a record is past the limit of {} million values",
                 MAX_VALUES / 1_000_000
