@@ -5,7 +5,7 @@
 
 use chrono::{Datelike, NaiveDate, NaiveTime, Timelike};
 
-use crate::value_kind::TimeUnit;
+use crate::time_unit::TimeUnit;
 
 pub const DAY_SECONDS: i64 = 86_400;
 /// The days in 400 years, which are also whole weeks.

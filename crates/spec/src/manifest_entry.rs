@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use crate::avro::{AvroContainer, AvroValue, FieldKey};
-use crate::manifest::DATA_FILE;
-use crate::metrics::{ColumnMetrics, PRUNING_MAPS};
+use crate::entry_fields::{DATA_FILE, PRUNING_MAPS};
+use crate::metrics::ColumnMetrics;
 use crate::reserved::DELETE_FILE_PATH;
 use crate::{Error, Result};
 

@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::compression::gunzip;
+use crate::lenient::text_map;
 use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
 use crate::snapshot::{
-    MetadataLogEntry, RefType, Snapshot, SnapshotId, SnapshotLogEntry, SnapshotRef, StatisticsFile,
+    MetadataLogEntry, RefType, Snapshot, SnapshotId, SnapshotLogEntry, SnapshotRef, optional_id,
 };
+use crate::statistics::StatisticsFile;
 use crate::{Error, Result, json};
 
 const NEWEST_FORMAT_VERSION: u32 = 3;
@@ -248,37 +250,4 @@ impl TryFrom<WireMetadata> for TableMetadata {
             snapshots,
         })
     }
-}
-
-type Deserialized<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
-
-pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    json: D,
-) -> Deserialized<'de, T, D> {
-    Ok(Option::deserialize(json)?.unwrap_or_default())
-}
-
-/// Null and -1 both mean none.
-pub(crate) fn optional_id<'de, D: Deserializer<'de>>(
-    json: D,
-) -> Deserialized<'de, Option<SnapshotId>, D> {
-    Ok(Option::deserialize(json)?.filter(|id| *id != -1))
-}
-
-/// The spec asks for strings, but some writers put numbers.
-pub(crate) fn text_map<'de, D: Deserializer<'de>>(
-    json: D,
-) -> Deserialized<'de, BTreeMap<String, String>, D> {
-    let map: BTreeMap<String, Json> = null_as_default(json)?;
-    let text = |value| {
-        if let Json::String(text) = value {
-            text
-        } else {
-            Json::to_string(&value)
-        }
-    };
-    Ok(map
-        .into_iter()
-        .map(|(key, value)| (key, text(value)))
-        .collect())
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::avro::{AvroField, AvroType, AvroValue, Cursor, Decoded, FieldKey, Malformed};
+use crate::entry_fields::PRUNING_MAPS;
 
 /// What an entry records about one column. `None` is unknown, never zero.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -14,15 +15,6 @@ pub struct ColumnMetrics<Bound = Vec<u8>> {
     pub lower_bound: Option<Bound>,
     pub upper_bound: Option<Bound>,
 }
-
-/// The maps that pruning needs, each with the id of its key: three of counts, then two of bounds.
-pub(crate) const PRUNING_MAPS: [(FieldKey, i32); 5] = [
-    (FieldKey(109, "value_counts"), 119),
-    (FieldKey(110, "null_value_counts"), 121),
-    (FieldKey(137, "nan_value_counts"), 138),
-    (FieldKey(125, "lower_bounds"), 126),
-    (FieldKey(128, "upper_bounds"), 129),
-];
 
 /// One column's metrics, less its sizes, for each entry of a manifest.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ pub struct MappedField {
     pub field_id: Option<i32>,
     #[serde(
         default,
-        deserialize_with = "crate::metadata::null_as_default",
+        deserialize_with = "crate::lenient::null_as_default",
         skip_serializing_if = "Vec::is_empty"
     )]
     pub fields: Vec<MappedField>,

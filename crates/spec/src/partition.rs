@@ -2,70 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::value_kind::ValueKind;
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
-#[serde(from = "String")]
-pub enum Transform {
-    Identity,
-    Bucket(u32),
-    Truncate(u32),
-    Year,
-    Month,
-    Day,
-    Hour,
-    Void,
-    /// Readable, but of no use for pruning.
-    Unknown(String),
-}
-
-impl From<String> for Transform {
-    fn from(text: String) -> Self {
-        let name = text.to_ascii_lowercase().replace(' ', "");
-        let width = |prefix: &str| name.strip_prefix(prefix)?.strip_suffix(']')?.parse().ok();
-        match name.as_str() {
-            "identity" => Self::Identity,
-            "year" => Self::Year,
-            "month" => Self::Month,
-            "day" => Self::Day,
-            "hour" => Self::Hour,
-            "void" => Self::Void,
-            _ => (width("bucket[")
-                .map(Self::Bucket)
-                .or_else(|| width("truncate[").map(Self::Truncate)))
-            .unwrap_or(Self::Unknown(text)),
-        }
-    }
-}
-
-impl Transform {
-    pub fn result_kind(&self, source: ValueKind) -> ValueKind {
-        match self {
-            Self::Identity | Self::Truncate(_) | Self::Void => source,
-            Self::Bucket(_) => ValueKind::Integer,
-            Self::Year => ValueKind::Year,
-            Self::Month => ValueKind::Month,
-            Self::Day => ValueKind::Date,
-            Self::Hour => ValueKind::Hour,
-            Self::Unknown(_) => ValueKind::Opaque,
-        }
-    }
-
-    /// As Spark's DDL writes it, such as `bucket(16, id)`.
-    pub fn expression(&self, column: &str) -> String {
-        match self {
-            Self::Identity => column.to_owned(),
-            Self::Bucket(count) => format!("bucket({count}, {column})"),
-            Self::Truncate(width) => format!("truncate({width}, {column})"),
-            Self::Year => format!("year({column})"),
-            Self::Month => format!("month({column})"),
-            Self::Day => format!("day({column})"),
-            Self::Hour => format!("hour({column})"),
-            Self::Void => format!("void({column})"),
-            Self::Unknown(name) => format!("{name}({column})"),
-        }
-    }
-}
+pub use crate::transform::Transform;
 
 /// A transform of one or, from version 3, several columns.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]

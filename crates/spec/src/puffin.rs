@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::compression::unpack;
-use crate::metadata::text_map;
-use crate::snapshot::SnapshotId;
+use crate::lenient::text_map;
+use crate::snapshot::{SnapshotId, optional_id};
 use crate::{Error, Result, json};
 
 pub const MAGIC: &[u8; 4] = b"PFA1";
@@ -20,7 +20,7 @@ pub struct BlobMetadata {
     pub blob_type: String,
     #[serde(default)]
     pub fields: Vec<i32>,
-    #[serde(default, deserialize_with = "crate::metadata::optional_id")]
+    #[serde(default, deserialize_with = "optional_id")]
     pub snapshot_id: Option<SnapshotId>,
     /// Table metadata's copy has no offset, length or codec.
     pub offset: Option<u64>,

@@ -12,7 +12,7 @@ use crate::value_kind::{TimeUnit, ValueKind};
 pub struct Schema {
     #[serde(default)]
     pub schema_id: i32,
-    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    #[serde(default, deserialize_with = "crate::lenient::null_as_default")]
     pub identifier_field_ids: Vec<i32>,
     pub fields: Vec<NestedField>,
 }

@@ -1,7 +1,8 @@
 //! Snapshots, refs and logs, as table metadata holds them.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
+use crate::lenient::{Deserialized, null_as_default};
 use crate::summary::Summary;
 
 /// The spec says a long, but tables exist with an id in the unsigned range, and others with a negative one.
@@ -12,16 +13,16 @@ pub type SnapshotId = i128;
 pub struct Snapshot {
     pub snapshot_id: SnapshotId,
     /// May name a snapshot that has expired.
-    #[serde(default, deserialize_with = "crate::metadata::optional_id")]
+    #[serde(default, deserialize_with = "optional_id")]
     pub parent_snapshot_id: Option<SnapshotId>,
-    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub sequence_number: i64,
     pub timestamp_ms: i64,
     pub manifest_list: Option<String>,
     /// Version 1 only, in place of the list.
     pub manifests: Option<Vec<String>>,
     /// Hints from the writer, which may be missing or wrong.
-    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub summary: Summary,
     pub schema_id: Option<i32>,
     pub first_row_id: Option<i64>,
@@ -82,13 +83,9 @@ pub struct MetadataLogEntry {
     pub metadata_file: String,
 }
 
-/// A Puffin file of table statistics or, with no blobs, a partition statistics file.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub struct StatisticsFile {
-    pub snapshot_id: SnapshotId,
-    pub statistics_path: String,
-    pub file_size_in_bytes: Option<u64>,
-    #[serde(default)]
-    pub blob_metadata: Vec<crate::puffin::BlobMetadata>,
+/// Null and -1 both mean none.
+pub(crate) fn optional_id<'de, D: Deserializer<'de>>(
+    json: D,
+) -> Deserialized<'de, Option<SnapshotId>, D> {
+    Ok(Option::deserialize(json)?.filter(|id| *id != -1))
 }

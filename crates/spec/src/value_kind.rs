@@ -6,27 +6,7 @@ use crate::calendar;
 use crate::calendar::DAY_SECONDS;
 use crate::datum::Datum;
 use crate::numeral::Numeral;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TimeUnit {
-    Millis,
-    Micros,
-    Nanos,
-}
-
-impl TimeUnit {
-    pub fn per_second(self) -> i64 {
-        match self {
-            Self::Millis => 1_000,
-            Self::Micros => 1_000_000,
-            Self::Nanos => 1_000_000_000,
-        }
-    }
-
-    pub(crate) fn nanos(self) -> i64 {
-        1_000_000_000 / self.per_second()
-    }
-}
+pub use crate::time_unit::TimeUnit;
 
 /// A primitive type, or the result of a time transform.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -14,6 +14,7 @@ pub mod live_files;
 pub mod load_limits;
 pub mod loading;
 pub mod manifest_cache;
+pub mod manifest_decoder;
 pub mod match_cache;
 pub mod parallel_reads;
 pub mod partitions;

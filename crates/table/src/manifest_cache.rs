@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::{BoxFuture, WeakShared};
-use icesonde_core::{Cause, Problem, Result, Storage, lock};
-use icesonde_spec::manifest::{InheritedMetadata, Manifest};
+use icesonde_core::{Cause, Problem, Result, lock};
+use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;
 
+pub use crate::manifest_decoder::{InlineDecoder, ManifestDecoder, ManifestTask, decode_manifest};
 use crate::partitions::{PartitionIndex, Partitions};
 
 /// Past this, manifests that the last two loads did not want are let go.
@@ -17,48 +17,6 @@ const BUDGET_BYTES: usize = 384 << 20;
 
 /// The most columns whose metrics a manifest keeps from earlier filters.
 const MAX_EARLIER_METRICS: usize = 4;
-
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct ManifestTask {
-    inherited: InheritedMetadata,
-    metrics_for: Vec<i32>,
-}
-
-impl ManifestTask {
-    pub(crate) fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
-        Self {
-            inherited: file.into(),
-            metrics_for,
-        }
-    }
-}
-
-/// Fetches and decodes a manifest, possibly on another thread. For a repeat, the bytes of the last time will do.
-#[async_trait]
-pub trait ManifestDecoder: Send + Sync {
-    async fn decode(
-        &self,
-        location: &str,
-        task: &ManifestTask,
-        is_repeat: bool,
-    ) -> Result<Manifest>;
-}
-
-/// Decodes on the caller's thread.
-pub struct InlineDecoder(pub Arc<dyn Storage>);
-
-#[async_trait]
-impl ManifestDecoder for InlineDecoder {
-    async fn decode(&self, location: &str, task: &ManifestTask, _: bool) -> Result<Manifest> {
-        decode_manifest(location, &self.0.read(location).await?, task)
-    }
-}
-
-/// The work of a helper.
-pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
-    Manifest::read(file, task.inherited, &task.metrics_for)
-        .map_err(|error| icesonde_reader::problem(location, error))
-}
 
 /// A manifest as it was decoded, and from where.
 pub type ManifestRead = BoxFuture<'static, Result<(String, Manifest)>>;

@@ -19,9 +19,8 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::KnownColumns;
 use crate::history::stated;
-use crate::manifest_cache::{
-    ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_not_truncated,
-};
+use crate::manifest_cache::{ManifestCache, ManifestRead, check_not_truncated};
+use crate::manifest_decoder::{ManifestDecoder, ManifestTask};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 

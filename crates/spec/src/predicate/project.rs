@@ -3,7 +3,6 @@
 use super::{FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::partition::{PartitionField, PartitionSpec, Transform};
-use crate::value_kind::ValueKind;
 
 impl Predicate {
     /// A predicate on `spec`'s fields that holds for every partition in which a row might match this one.
@@ -87,68 +86,4 @@ fn allow_old_rounding(op: Op) -> Op {
         ),
         other => other,
     }
-}
-
-impl Transform {
-    /// The partition value of a value of `kind`. `None` where the transform is void, unknown or not for that kind.
-    pub fn apply(&self, kind: ValueKind, value: &Datum) -> Option<Datum> {
-        match (self, value) {
-            (Self::Identity, _) => Some(value.clone()),
-            (Self::Bucket(count), _) => Some(Datum::Long(
-                (bucket_hash(kind, value)? & 0x7fff_ffff)
-                    .checked_rem(*count)?
-                    .into(),
-            )),
-            (Self::Truncate(width), Datum::Long(number)) if kind == ValueKind::Integer => number
-                .checked_sub(number.checked_rem_euclid((*width).into())?)
-                .map(Datum::Long),
-            (Self::Truncate(width), Datum::Decimal(number)) => number
-                .checked_sub(number.checked_rem_euclid((*width).into())?)
-                .map(Datum::Decimal),
-            (Self::Truncate(width), Datum::Bytes(bytes)) => Some(Datum::Bytes(match kind {
-                ValueKind::String => str::from_utf8(bytes)
-                    .ok()?
-                    .chars()
-                    .take(*width as usize)
-                    .collect::<String>()
-                    .into(),
-                _ => bytes.iter().copied().take(*width as usize).collect(),
-            })),
-            (Self::Year | Self::Month | Self::Day | Self::Hour, Datum::Long(number)) => {
-                let seconds = match kind {
-                    ValueKind::Date => number.checked_mul(86_400)?,
-                    ValueKind::Timestamp { unit, .. } => number.div_euclid(unit.per_second()),
-                    _ => return None,
-                };
-                let months = || {
-                    let time = chrono::DateTime::from_timestamp(seconds, 0)?;
-                    Some(
-                        (i64::from(chrono::Datelike::year(&time)) - 1970) * 12
-                            + i64::from(chrono::Datelike::month0(&time)),
-                    )
-                };
-                Some(Datum::Long(match self {
-                    Self::Hour => seconds.div_euclid(3600),
-                    Self::Day => seconds.div_euclid(86_400),
-                    Self::Month => months()?,
-                    _ => months()?.div_euclid(12),
-                }))
-            }
-            _ => None,
-        }
-    }
-}
-
-fn bucket_hash(kind: ValueKind, value: &Datum) -> Option<u32> {
-    let bytes = match (kind, value) {
-        (ValueKind::Timestamp { unit, .. }, Datum::Long(number)) => number
-            .checked_div_euclid(unit.per_second() / 1_000_000)?
-            .to_le_bytes()
-            .to_vec(),
-        (_, Datum::Long(number)) => number.to_le_bytes().to_vec(),
-        (_, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
-        (_, Datum::Bytes(bytes)) => bytes.clone(),
-        (_, Datum::Boolean(_) | Datum::Double(_)) => return None,
-    };
-    murmur3::murmur3_32(&mut &bytes[..], 0).ok()
 }

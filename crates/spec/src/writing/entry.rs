@@ -6,10 +6,11 @@ use serde_bytes::Bytes;
 use serde_json::{Value as Json, json};
 
 use super::ContentFile;
-use super::values::PartitionValue;
+use super::partition::PartitionValue;
 use crate::avro::{FieldKey, optional, required};
-use crate::manifest::{DATA_FILE, EntryStatus};
-use crate::metrics::{ColumnMetrics, PRUNING_MAPS};
+use crate::entry_fields::{DATA_FILE, PRUNING_MAPS};
+use crate::manifest::EntryStatus;
+use crate::metrics::ColumnMetrics;
 
 /// Version 1 requires the field, and nothing reads it.
 const BLOCK_SIZE: i64 = 64 << 20;

@@ -9,7 +9,8 @@ use crate::avro::{
     AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional,
     required,
 };
-use crate::manifest::{DATA_FILE, EntryStatus, FileContent, Manifest};
+use crate::entry_fields::DATA_FILE;
+use crate::manifest::{EntryStatus, FileContent, Manifest};
 use crate::manifest_list::{ManifestContent, ManifestFile};
 use crate::{Error, Result};
 

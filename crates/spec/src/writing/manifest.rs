@@ -1,33 +1,21 @@
 //! A new manifest.
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::complete;
+use super::bounds::bound_bytes;
 use super::entry::{DataFileRecord, EntryRecord, PartitionRecord, entry_schema};
-use super::values::{PartitionValue, avro_type, bound_bytes};
-use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional};
+use super::partition::{
+    PartitionValue, avro_type, declared_field, partition_type, positional_field,
+};
+use super::{ContentFile, complete};
+use crate::avro::{ContainerWriter, DatumWriter};
 use crate::datum::Datum;
-use crate::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
-use crate::manifest_entry::ManifestEntry;
+use crate::manifest::{EntryStatus, FileFormat, Manifest};
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
-use crate::partition::{PartitionField, PartitionSpec, Transform};
-use crate::schema::{PrimitiveType, Type};
+use crate::partition::PartitionSpec;
+use crate::schema::PrimitiveType;
 use crate::{Error, Result};
-
-/// A data or delete file.
-#[derive(Debug, Clone)]
-pub struct ContentFile {
-    pub content: FileContent,
-    pub file_path: String,
-    pub file_format: FileFormat,
-    pub spec_id: i32,
-    /// One for each field of the spec.
-    pub partition: Vec<Option<Datum>>,
-    pub record_count: Option<u64>,
-    pub file_size_in_bytes: u64,
-    pub details: ManifestEntry,
-}
 
 /// With no sequence number, an added file inherits its commit's.
 #[derive(Debug, Clone, Copy)]
@@ -58,73 +46,6 @@ pub struct ManifestWriter<'a> {
     header: Vec<(String, Vec<u8>)>,
     schema: Json,
     entry_writer: DatumWriter,
-}
-
-/// By the latest type of its source, which may have been dropped.
-pub(super) fn partition_type(
-    metadata: &TableMetadata,
-    field: &PartitionField,
-) -> Option<PrimitiveType> {
-    let mut schemas = metadata
-        .schema(metadata.current_schema_id)
-        .into_iter()
-        .chain(metadata.schemas.iter().rev());
-    let source = schemas.find_map(|schema| {
-        schema
-            .flatten()
-            .into_iter()
-            .find(|column| field.term.source_ids == [column.field.id])
-            .map(|column| &column.field.field_type)
-    });
-    match (&field.term.transform, source) {
-        (Transform::Unknown(_), _) => None,
-        (Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour, _) => {
-            Some(PrimitiveType::Int)
-        }
-        (Transform::Day, _) => Some(PrimitiveType::Date),
-        (_, Some(Type::Primitive(source))) => Some(source.clone()),
-        (transform, _) => (*transform == Transform::Void).then_some(PrimitiveType::Int),
-    }
-}
-
-/// As Java escapes a name that Avro forbids.
-fn avro_name(name: &str) -> String {
-    let escaped = name
-        .chars()
-        .enumerate()
-        .map(|(position, character)| match character {
-            '0'..='9' if position == 0 => format!("_{character}"),
-            _ if character.is_ascii_alphanumeric() || character == '_' => character.to_string(),
-            _ => format!("_x{:X}", u32::from(character)),
-        });
-    escaped.collect()
-}
-
-/// Returns a partition field as the file's header declares it.
-fn declared_field(field: &PartitionField, primitive: &PrimitiveType) -> Json {
-    let mut json = optional(
-        FieldKey(field.field_id, ""),
-        avro_type(primitive, &format!("fixed_{}", field.field_id)),
-    );
-    json["name"] = avro_name(&field.name).into();
-    if json["name"] != field.name {
-        json["iceberg-field-name"] = field.name.clone().into();
-    }
-    json
-}
-
-/// Returns a partition field as `apache-avro` is given it, which encodes to the same bytes as the declared one.
-///
-/// A table may have what that library refuses: names that are empty or alike once escaped, and strings that are not
-/// UTF-8. So the field is named by its position, and a string is given as bytes.
-fn positional_field(position: usize, primitive: &PrimitiveType) -> Json {
-    let name = format!("field_{position}");
-    let primitive = if *primitive == PrimitiveType::String {
-        &PrimitiveType::Binary
-    } else {
-        primitive
-    };
-    json!({ "name": name, "type": ["null", avro_type(primitive, &name)] })
 }
 
 impl<'a> ManifestWriter<'a> {

@@ -2,7 +2,7 @@
 //! only among uuids whose halves have the same signs, so a manifest's partition summary holds for every reader only if
 //! all its entries have the same signs.
 
-use super::manifest::partition_type;
+use super::partition::partition_type;
 use crate::datum::Datum;
 use crate::metadata::TableMetadata;
 use crate::partition::PartitionSpec;

@@ -1,76 +1,80 @@
-//! Single values: as bounds, and in a partition tuple.
+//! The Avro types and values of a manifest's partition tuple.
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::bounds::{bound_bytes, decimal_length};
+use crate::avro::{FieldKey, optional};
 use crate::datum::Datum;
-use crate::schema::PrimitiveType;
+use crate::metadata::TableMetadata;
+use crate::partition::{PartitionField, Transform};
+use crate::schema::{PrimitiveType, Type};
 
-/// The fewest bytes that hold every decimal of this precision.
-pub fn decimal_length(precision: u8) -> usize {
-    (1..16)
-        .find(|length| 10_u128.saturating_pow(precision.into()) <= 1 << (8 * length - 1))
-        .unwrap_or(16)
+/// By the latest type of its source, which may have been dropped.
+pub(super) fn partition_type(
+    metadata: &TableMetadata,
+    field: &PartitionField,
+) -> Option<PrimitiveType> {
+    let mut schemas = metadata
+        .schema(metadata.current_schema_id)
+        .into_iter()
+        .chain(metadata.schemas.iter().rev());
+    let source = schemas.find_map(|schema| {
+        schema
+            .flatten()
+            .into_iter()
+            .find(|column| field.term.source_ids == [column.field.id])
+            .map(|column| &column.field.field_type)
+    });
+    match (&field.term.transform, source) {
+        (Transform::Unknown(_), _) => None,
+        (Transform::Bucket(_) | Transform::Year | Transform::Month | Transform::Hour, _) => {
+            Some(PrimitiveType::Int)
+        }
+        (Transform::Day, _) => Some(PrimitiveType::Date),
+        (_, Some(Type::Primitive(source))) => Some(source.clone()),
+        (transform, _) => (*transform == Transform::Void).then_some(PrimitiveType::Int),
+    }
 }
 
-/// Iceberg's single-value serialisation. `None` if the value is not of that type.
-pub fn bound_bytes(primitive: &PrimitiveType, value: &Datum) -> Option<Vec<u8>> {
-    use PrimitiveType as P;
-    Some(match (primitive, value) {
-        (P::Boolean, Datum::Boolean(flag)) => vec![u8::from(*flag)],
-        (P::Int | P::Date, Datum::Long(number)) => {
-            i32::try_from(*number).ok()?.to_le_bytes().into()
-        }
-        (
-            P::Long | P::Time | P::Timestamp | P::Timestamptz | P::TimestampNs | P::TimestamptzNs,
-            Datum::Long(number),
-        ) => number.to_le_bytes().into(),
-        (P::Float, Datum::Double(number)) => (number.get() as f32).to_le_bytes().into(),
-        (P::Double, Datum::Double(number)) => number.get().to_le_bytes().into(),
-        (P::Decimal { .. }, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
-        (P::String | P::Binary | P::Uuid | P::Fixed(_), Datum::Bytes(bytes)) => bytes.clone(),
-        _ => return None,
-    })
+/// As Java escapes a name that Avro forbids.
+fn avro_name(name: &str) -> String {
+    let escaped = name
+        .chars()
+        .enumerate()
+        .map(|(position, character)| match character {
+            '0'..='9' if position == 0 => format!("_{character}"),
+            _ if character.is_ascii_alphanumeric() || character == '_' => character.to_string(),
+            _ => format!("_x{:X}", u32::from(character)),
+        });
+    escaped.collect()
 }
 
-/// Bounds of at most `length` characters or bytes. An upper one that cannot be raised is left out.
-pub fn truncated_bounds(
-    primitive: &PrimitiveType,
-    [lower, upper]: [Vec<u8>; 2],
-    length: usize,
-) -> [Option<Vec<u8>>; 2] {
-    fn truncate_bounds<T: Copy>(
-        lower: &[T],
-        upper: &[T],
-        length: usize,
-        next: fn(T) -> Option<T>,
-    ) -> [Option<Vec<T>>; 2] {
-        let raised = || {
-            (0..length)
-                .rev()
-                .find_map(|position| Some([&upper[..position], &[next(upper[position])?]].concat()))
-        };
-        [
-            Some(lower[..length.min(lower.len())].to_vec()),
-            if upper.len() <= length {
-                Some(upper.to_vec())
-            } else {
-                raised()
-            },
-        ]
+/// Returns a partition field as the file's header declares it.
+pub(super) fn declared_field(field: &PartitionField, primitive: &PrimitiveType) -> Json {
+    let mut json = optional(
+        FieldKey(field.field_id, ""),
+        avro_type(primitive, &format!("fixed_{}", field.field_id)),
+    );
+    json["name"] = avro_name(&field.name).into();
+    if json["name"] != field.name {
+        json["iceberg-field-name"] = field.name.clone().into();
     }
-    match primitive {
-        PrimitiveType::Binary => {
-            truncate_bounds(&lower, &upper, length, |byte| byte.checked_add(1))
-        }
-        PrimitiveType::String => {
-            let [lower, upper] =
-                [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
-            truncate_bounds(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
-                .map(|bound| Some(String::from_iter(bound?).into()))
-        }
-        _ => [Some(lower), Some(upper)],
-    }
+    json
+}
+
+/// Returns a partition field as `apache-avro` is given it, which encodes to the same bytes as the declared one.
+///
+/// A table may have what that library refuses: names that are empty or alike once escaped, and strings that are not
+/// UTF-8. So the field is named by its position, and a string is given as bytes.
+pub(super) fn positional_field(position: usize, primitive: &PrimitiveType) -> Json {
+    let name = format!("field_{position}");
+    let primitive = if *primitive == PrimitiveType::String {
+        &PrimitiveType::Binary
+    } else {
+        primitive
+    };
+    json!({ "name": name, "type": ["null", avro_type(primitive, &name)] })
 }
 
 /// `name` is for a type that needs one.

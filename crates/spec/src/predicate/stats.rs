@@ -1,0 +1,154 @@
+//! What statistics of any level tell about one field, in the form that the evaluator takes.
+
+use std::ops::Deref;
+
+use crate::datum::Datum;
+use crate::manifest_list::FieldSummary;
+use crate::metrics::ColumnMetrics;
+use crate::value_kind::ValueKind;
+
+/// What is known of one field over some rows. The default knows nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FieldStats {
+    /// Bounds leave out null and NaN, and need not be values that occur.
+    pub(super) lower: Option<Datum>,
+    pub(super) upper: Option<Datum>,
+    /// Whether the upper bound may have been cut without being raised.
+    pub(super) upper_is_prefix: bool,
+    pub(super) has_no_null: bool,
+    pub(super) has_no_nan: bool,
+    /// Every row is null or NaN.
+    pub(super) has_no_ordinary: bool,
+}
+
+impl FieldStats {
+    /// Rows that all have this value, as a partition's do.
+    pub fn of_value(value: Option<&Datum>) -> Self {
+        let ordinary = value.filter(|value| !value.is_nan());
+        Self {
+            lower: ordinary.cloned(),
+            upper: ordinary.cloned(),
+            upper_is_prefix: false,
+            has_no_null: value.is_some(),
+            has_no_nan: !value.is_some_and(Datum::is_nan),
+            has_no_ordinary: ordinary.is_none(),
+        }
+    }
+
+    pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
+        let bounded = Self::from_encoded_bounds(
+            kind,
+            summary.lower_bound.as_deref(),
+            summary.upper_bound.as_deref(),
+        );
+        bounded.map_or_else(Self::default, |bounded| Self {
+            upper_is_prefix: matches!(kind, ValueKind::String | ValueKind::Binary),
+            has_no_null: summary.contains_null == Some(false),
+            has_no_nan: !kind.is_floating() || summary.contains_nan == Some(false),
+            ..bounded
+        })
+    }
+
+    /// Metrics that contradict themselves say nothing, since any of their parts may be the wrong one.
+    pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
+        let (values, nulls) = (metrics.value_count, metrics.null_value_count);
+        let nans = if kind.is_floating() {
+            metrics.nan_value_count
+        } else {
+            Some(0)
+        };
+        let unordered = nulls.unwrap_or(0).saturating_add(nans.unwrap_or(0));
+        let has_no_ordinary = unordered > 0 && values == Some(unordered);
+        let has_bounds = metrics.lower_bound.is_some() || metrics.upper_bound.is_some();
+        if values.is_some_and(|values| unordered > values) || (has_no_ordinary && has_bounds) {
+            return Self::default();
+        }
+        let bounded = Self::from_encoded_bounds(
+            kind,
+            metrics.lower_bound.as_deref(),
+            metrics.upper_bound.as_deref(),
+        );
+        bounded.map_or_else(Self::default, |bounded| Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: nans == Some(0) || (has_no_ordinary && nulls == values),
+            has_no_ordinary,
+            ..bounded
+        })
+    }
+
+    /// From a data file's own statistics, which count no NaNs. `nulls` is of `rows`. `None` if they contradict themselves.
+    pub fn of_bounds(
+        kind: ValueKind,
+        lower: Option<Datum>,
+        upper: Option<Datum>,
+        nulls: Option<u64>,
+        rows: u64,
+    ) -> Option<Self> {
+        let is_all_null = nulls == Some(rows);
+        if nulls > Some(rows) || (is_all_null && (lower.is_some() || upper.is_some())) {
+            return None;
+        }
+        Some(Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: !kind.is_floating() || is_all_null,
+            has_no_ordinary: is_all_null,
+            ..Self::from_decoded_bounds(kind, lower, upper)?
+        })
+    }
+
+    fn from_encoded_bounds(
+        kind: ValueKind,
+        lower: Option<&[u8]>,
+        upper: Option<&[u8]>,
+    ) -> Option<Self> {
+        let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound?));
+        Self::from_decoded_bounds(kind, lower, upper)
+    }
+
+    /// `None` if the bounds are NaN or inverted. One that is cut inside a character is left out.
+    fn from_decoded_bounds(
+        kind: ValueKind,
+        lower: Option<Datum>,
+        upper: Option<Datum>,
+    ) -> Option<Self> {
+        // Java orders UUIDs by signed halves, and other writers by bytes.
+        if kind == ValueKind::Uuid && lower != upper {
+            return Some(Self::default());
+        }
+        let is_valid_text = |bound: &Datum| {
+            kind != ValueKind::String
+                || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
+        };
+        let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_valid_text));
+        let is_impossible = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
+            || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper);
+        (!is_impossible).then(|| Self {
+            lower,
+            upper,
+            ..Self::default()
+        })
+    }
+
+    /// For a writer that cuts a timestamp's bounds down to milliseconds: the upper one then stands for all of its own.
+    pub fn cut_to_millis(mut self, kind: ValueKind) -> Self {
+        if let (ValueKind::Timestamp { unit, .. }, Some(Datum::Long(upper))) =
+            (kind, &mut self.upper)
+        {
+            let per_milli = unit.per_second() / 1000;
+            if *upper % per_milli == 0 {
+                *upper = upper.saturating_add(per_milli - 1);
+            }
+        }
+        self
+    }
+
+    /// The lower and the upper, where they are usable.
+    pub fn bounds(&self) -> [Option<&Datum>; 2] {
+        [self.lower.as_ref(), self.upper.as_ref()]
+    }
+
+    /// Whether every row is null or NaN, so that it needs no bounds.
+    pub fn has_no_ordinary(&self) -> bool {
+        self.has_no_ordinary
+    }
+}
