@@ -17,5 +17,4 @@ pub(crate) use self::schema::{AvroField, AvroType, LogicalType};
 pub(crate) use self::value::AvroValue;
 pub(crate) use self::value_budget::ValueBudget;
 #[cfg(feature = "writing")]
-pub(crate) use self::write::ContainerWriter;
-pub(crate) use self::write::{DatumWriter, optional, required};
+pub(crate) use self::write::{ContainerWriter, DatumWriter, optional, required};
