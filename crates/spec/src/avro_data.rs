@@ -1,4 +1,4 @@
-//! An Avro data or delete file, as rows.
+//! Reads an Avro data or delete file as rows.
 
 use std::ops::Range;
 
@@ -11,30 +11,33 @@ use crate::schema::{NestedField, PrimitiveType, Type};
 use crate::value::Value;
 use crate::{Error, Result};
 
-/// Stands for the id of a field that the file gives none.
+/// The id that stands for a field to which the file gives none.
 pub const NO_ID: i32 = i32::MIN;
 
+/// An Avro data or delete file, which is read one record at a time.
 pub struct AvroData<File> {
     file: File,
     codec: String,
     sync: [u8; 16],
     schema: Vec<AvroField>,
-    /// Where in the file the next block starts.
+    /// The offset in the file at which the next block starts.
     next_block: usize,
+    /// The current block's records, unpacked.
     block: Vec<u8>,
+    /// The part of `block` that has not been decoded yet.
     unread: Range<usize>,
+    /// The number of records in that part.
     records_left: usize,
     bytes_read: u64,
 }
 
 impl<File: AsRef<[u8]>> AvroData<File> {
+    /// Reads the file's header. It fails if the file's rows are not records.
     pub fn open(file: File) -> Result<Self> {
         let container = AvroContainer::open_annotated(file.as_ref())?;
-        let (codec, sync, next_block) = (
-            container.codec(),
-            container.sync,
-            file.as_ref().len() - container.blocks.len(),
-        );
+        let codec = container.codec();
+        let sync = container.sync;
+        let next_block = file.as_ref().len() - container.blocks.len();
         let AvroType::Record(schema) = container.schema else {
             return Err(Error::corrupt("its rows are not records"));
         };
@@ -51,51 +54,63 @@ impl<File: AsRef<[u8]>> AvroData<File> {
         })
     }
 
-    /// As stored: an int is a long, and a variant is a struct.
+    /// Returns the file's fields, typed as they are stored: an int is a long, and a variant is a
+    /// struct.
     pub fn fields(&self) -> Vec<NestedField> {
         nested_fields(&self.schema)
     }
 
-    /// Unpacked, of the records so far.
+    /// Returns the size in bytes, once unpacked, of the records that have been read so far.
     pub fn bytes_read(&self) -> u64 {
         self.bytes_read
     }
 
-    /// The next record, with only the fields that `wanted` marks.
+    /// Returns the next record with only the fields that `wanted` marks, or `None` at the file's
+    /// end. `wanted` has a flag for each of [`Self::fields`].
     pub fn next_record(&mut self, wanted: &[bool]) -> Result<Option<Vec<Value>>> {
         while self.records_left == 0 {
-            let file = self.file.as_ref();
-            let mut rest = Cursor {
-                rest: &file[self.next_block..],
-            };
             if !self.unread.is_empty() {
                 return Err(AvroBlock::wrong_count());
-            } else if rest.rest.is_empty() {
+            }
+            if self.next_block == self.file.as_ref().len() {
                 return Ok(None);
             }
-            let mut buffer = Vec::new();
-            let block = AvroBlock::read(&mut rest, &self.codec, self.sync, &mut buffer)?;
-            (self.block, self.records_left) = (block.records.to_vec(), block.count);
-            (self.unread, self.next_block) = (0..self.block.len(), file.len() - rest.rest.len());
+            self.read_next_block()?;
         }
+
         let mut cursor = Cursor {
             rest: &self.block[self.unread.clone()],
         };
         let mut values = Vec::new();
         ValueBudget::for_record(|budget| {
-            self.schema
-                .iter()
-                .zip(wanted)
-                .try_for_each(|(field, is_wanted)| match is_wanted {
-                    true => read_value(&field.avro_type, &mut cursor, budget)
-                        .map(|one| values.push(one)),
-                    false => field.avro_type.skip(&mut cursor),
-                })
+            for (field, is_wanted) in self.schema.iter().zip(wanted) {
+                if *is_wanted {
+                    values.push(read_value(&field.avro_type, &mut cursor, budget)?);
+                } else {
+                    field.avro_type.skip(&mut cursor)?;
+                }
+            }
+            Ok(())
         })?;
+
         self.bytes_read += (self.unread.len() - cursor.rest.len()) as u64;
         self.unread.start = self.unread.end - cursor.rest.len();
         self.records_left -= 1;
         Ok(Some(values))
+    }
+
+    fn read_next_block(&mut self) -> Result<()> {
+        let file = self.file.as_ref();
+        let mut cursor = Cursor {
+            rest: &file[self.next_block..],
+        };
+        let mut buffer = Vec::new();
+        let block = AvroBlock::read(&mut cursor, &self.codec, self.sync, &mut buffer)?;
+        self.block = block.records.to_vec();
+        self.records_left = block.count;
+        self.unread = 0..self.block.len();
+        self.next_block = file.len() - cursor.rest.len();
+        Ok(())
     }
 }
 
@@ -132,11 +147,11 @@ fn iceberg_type(avro_type: &AvroType) -> Type {
             ]));
         }
         AvroType::Union(branches) => {
-            match &branches
+            let not_null: Vec<_> = branches
                 .iter()
-                .filter(|one| !matches!(one, AvroType::Null))
-                .collect::<Vec<_>>()[..]
-            {
+                .filter(|branch| !matches!(branch, AvroType::Null))
+                .collect();
+            match not_null[..] {
                 [only] => return iceberg_type(only),
                 _ => unreadable("union"),
             }
@@ -168,7 +183,6 @@ fn read_value(
     budget: &mut ValueBudget,
 ) -> Decoded<Value> {
     budget.spend()?;
-    let mut items = Vec::new();
     Ok(match avro_type.resolve(cursor)? {
         AvroType::Null => Value::Null,
         AvroType::Boolean => (cursor.array()? != [0]).into(),
@@ -178,38 +192,46 @@ fn read_value(
         AvroType::Bytes | AvroType::String => cursor.bytes()?.into(),
         AvroType::Fixed(size) => cursor.take(*size)?.into(),
         AvroType::Union(_) => return Err(Malformed),
-        AvroType::Record(fields) => Value::Struct(
-            fields
+        AvroType::Record(fields) => {
+            let values = fields
                 .iter()
-                .map(|one| read_value(&one.avro_type, cursor, budget))
-                .collect::<Decoded<_>>()?,
-        ),
-        AvroType::Array(item) => {
-            cursor.items(|cursor| read_value(item, cursor, budget).map(|one| items.push(one)))?;
-            Value::List(items)
+                .map(|field| read_value(&field.avro_type, cursor, budget));
+            Value::Struct(values.collect::<Decoded<_>>()?)
         }
-        AvroType::Map(item) => {
+        AvroType::Array(item) => {
+            let mut elements = Vec::new();
             cursor.items(|cursor| {
-                items.push(Value::Struct(vec![
-                    cursor.bytes()?.into(),
-                    read_value(item, cursor, budget)?,
-                ]));
+                elements.push(read_value(item, cursor, budget)?);
                 Ok(())
             })?;
-            Value::List(items)
+            Value::List(elements)
         }
-        AvroType::Annotated(annotation, inner) => {
-            match (annotation, read_value(inner, cursor, budget)?) {
-                (
-                    LogicalType::Time { micros_per_unit }
-                    | LogicalType::Timestamp { micros_per_unit },
-                    Value::Primitive(Datum::Long(count)),
-                ) => count.checked_mul(*micros_per_unit).ok_or(Malformed)?.into(),
-                (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
-                    Datum::decimal(&bytes).ok_or(Malformed)?.into()
-                }
-                (_, plain) => plain,
-            }
+        AvroType::Map(item) => {
+            let mut entries = Vec::new();
+            cursor.items(|cursor| {
+                let key = cursor.bytes()?.into();
+                let value = read_value(item, cursor, budget)?;
+                entries.push(Value::Struct(vec![key, value]));
+                Ok(())
+            })?;
+            Value::List(entries)
         }
+        AvroType::Annotated(logical_type, inner) => {
+            apply_logical_type(logical_type, read_value(inner, cursor, budget)?)?
+        }
+    })
+}
+
+/// Turns a stored value into Iceberg's form: a time into microseconds, and bytes into a decimal.
+fn apply_logical_type(logical_type: &LogicalType, stored: Value) -> Decoded<Value> {
+    Ok(match (logical_type, stored) {
+        (
+            LogicalType::Time { micros_per_unit } | LogicalType::Timestamp { micros_per_unit },
+            Value::Primitive(Datum::Long(count)),
+        ) => count.checked_mul(*micros_per_unit).ok_or(Malformed)?.into(),
+        (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
+            Datum::decimal(&bytes).ok_or(Malformed)?.into()
+        }
+        (_, stored) => stored,
     })
 }

@@ -1,4 +1,4 @@
-//! Unpacking, within a limit.
+//! Decompresses data, within a limit on its unpacked size.
 
 use std::cell::RefCell;
 use std::io::{ErrorKind, Read};
@@ -11,22 +11,25 @@ use crate::{Error, Result};
 /// The most that a metadata file, an Avro block or a Puffin footer may unpack to.
 const MAX_UNPACKED_BYTES: usize = 512 << 20;
 
+/// Unpacks a gzip file, which may have several members.
 pub(crate) fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    unpack("gzip", MultiGzDecoder::new(packed), &mut bytes).map(|()| bytes)
+    unpack("gzip", MultiGzDecoder::new(packed), &mut bytes)?;
+    Ok(bytes)
 }
 
 thread_local! {
-    /// Making one costs as much as inflating a small block.
+    /// The inflater is reused, because making one costs as much as inflating a small block.
     static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(false));
 }
 
-/// Raw deflate, into the start of `buffer`, which only grows.
+/// Unpacks raw deflate data into the start of `buffer`, which only grows, and returns that part.
 pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
     let length = INFLATER.with_borrow_mut(|inflater| {
         inflater.reset(false);
         loop {
-            let (read, written) = (inflater.total_in() as usize, inflater.total_out() as usize);
+            let read = inflater.total_in() as usize;
+            let written = inflater.total_out() as usize;
             if written == buffer.len() {
                 let growth = written
                     .max(packed.len() + 1)
@@ -36,6 +39,7 @@ pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a 
                     .map_err(|_| out_of_memory("deflate"))?;
                 buffer.resize(written + growth, 0);
             }
+
             let status = inflater.decompress(
                 &packed[read..],
                 &mut buffer[written..],
@@ -65,7 +69,7 @@ fn damaged(codec: &str, error: impl std::fmt::Display) -> Error {
     Error::corrupt(format!("its {codec} data does not unpack ({error})"))
 }
 
-/// Replaces the content of `out` with all that `decoder` yields.
+/// Replaces the content of `out` with all that `decoder` yields. An error names `codec`.
 pub(crate) fn unpack(codec: &str, decoder: impl Read, out: &mut Vec<u8>) -> Result<()> {
     out.clear();
     decoder
@@ -79,6 +83,7 @@ pub(crate) fn unpack(codec: &str, decoder: impl Read, out: &mut Vec<u8>) -> Resu
     check_unpacked_size(out.len())
 }
 
+/// Fails if `size`, in bytes, is more than one piece of data may unpack to.
 pub(crate) fn check_unpacked_size(size: usize) -> Result<()> {
     if size > MAX_UNPACKED_BYTES {
         return Err(Error::TooLarge(format!(
@@ -100,10 +105,9 @@ mod tests {
     fn one_buffer_serves_blocks_of_any_size_and_a_cut_one_is_an_error() {
         let mut buffer = Vec::new();
         for length in [0_usize, 1, 5000, 3_000_000, 70_000, 2] {
-            let (plain, mut packed) = (
-                Vec::from_iter((0..length).map(|index| (index % 30_011 * index / 977) as u8)),
-                Vec::new(),
-            );
+            let plain =
+                Vec::from_iter((0..length).map(|index| (index % 30_011 * index / 977) as u8));
+            let mut packed = Vec::new();
             DeflateEncoder::new(&plain[..], Compression::fast())
                 .read_to_end(&mut packed)
                 .unwrap();

@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 /// Values of one variant sort as Iceberg orders them.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Datum {
+    /// A boolean, of which false sorts first.
     Boolean(bool),
-    /// Integers, dates, times and timestamps.
+    /// An integer, or the count that a date, a time or a timestamp is stored as.
     Long(i64),
+    /// A double, or a float that has been widened to one.
     Double(OrderedDouble),
-    /// The unscaled value.
+    /// A decimal's unscaled value.
     Decimal(i128),
-    /// Strings too: a bound may be cut inside a character.
+    /// A binary, fixed or uuid value, or a string, whose bound may be cut inside a character.
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
@@ -24,22 +26,24 @@ pub enum Datum {
 pub struct OrderedDouble(i64);
 
 impl OrderedDouble {
-    /// An integer that sorts as this does.
+    /// Returns an integer that sorts as this float does.
     pub fn rank(self) -> i64 {
         self.0
     }
 
+    /// Returns the float that this stands for.
     pub fn get(self) -> f64 {
         f64::from_bits(flip_if_negative(self.0) as u64)
     }
 }
 
-/// Its own inverse. Makes a float's bits sort as the float does.
+/// Makes a float's bits sort as the float does. The function is its own inverse.
 fn flip_if_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 impl Datum {
+    /// Makes the datum of a float. Every NaN becomes the same one.
     pub fn double(value: f64) -> Self {
         let value = if value.is_nan() {
             f64::NAN.abs()
@@ -49,11 +53,12 @@ impl Datum {
         Self::Double(OrderedDouble(flip_if_negative(value.to_bits() as i64)))
     }
 
+    /// Whether this is a float that is not a number.
     pub fn is_nan(&self) -> bool {
         matches!(self, Self::Double(value) if value.get().is_nan())
     }
 
-    /// As a filter compares, where -0 equals 0. `None` for values of two kinds.
+    /// Compares as a filter does, where -0 equals 0. Returns `None` for values of two variants.
     pub fn sql_cmp(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Double(left), Self::Double(right)) if left.get() == right.get() => {
@@ -63,7 +68,7 @@ impl Datum {
         }
     }
 
-    /// As few bytes of big-endian two's complement as hold it.
+    /// Encodes a decimal in as few bytes of big-endian two's complement as hold it.
     pub(crate) fn decimal_bytes(unscaled: i128) -> Vec<u8> {
         let sign_bits = if unscaled < 0 {
             unscaled.leading_ones()
@@ -73,15 +78,17 @@ impl Datum {
         unscaled.to_be_bytes()[(sign_bits as usize - 1) / 8..].to_vec()
     }
 
-    /// From big-endian two's complement of 1 to 16 bytes.
+    /// Decodes a decimal from big-endian two's complement. Returns `None` unless there are 1 to 16
+    /// bytes.
     pub fn decimal(bytes: &[u8]) -> Option<Self> {
-        let sign = if *bytes.first()? >= 0x80 { -1 } else { 0 };
-        (bytes.len() <= 16).then(|| {
-            Self::Decimal(
-                bytes
-                    .iter()
-                    .fold(sign, |unscaled, byte| unscaled << 8 | i128::from(*byte)),
-            )
-        })
+        if bytes.len() > 16 {
+            return None;
+        }
+        let is_negative = *bytes.first()? >= 0x80;
+        let mut unscaled = if is_negative { -1 } else { 0 };
+        for byte in bytes {
+            unscaled = unscaled << 8 | i128::from(*byte);
+        }
+        Some(Self::Decimal(unscaled))
     }
 }

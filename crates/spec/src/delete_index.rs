@@ -1,51 +1,74 @@
-//! Which delete files apply to a data file.
+//! Finds the delete files that apply to a data file.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::{Error, Result};
 
-/// What a delete file reaches, before sequence numbers are compared. A partition is any number that stands for one
-/// spec id and tuple.
+/// The data files that a delete file reaches, before sequence numbers are compared. A partition is
+/// any number that stands for one spec id and tuple.
 ///
-/// Deletes that name one data file reach it whichever partition they are recorded under. The spec also asks for the
-/// same partition, but Java, PyIceberg and DuckDB do not, and so the rows that they hide must stay deleted.
+/// Deletes that name one data file reach it whichever partition they are recorded under. The spec
+/// also asks for the same partition, but Java, PyIceberg and DuckDB do not, and so the rows that
+/// they hide must stay deleted.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DeleteScope {
+    /// A deletion vector, which always names its data file.
     Vector {
+        /// The data file's path, as the delete's entry records it.
         data_file: String,
     },
+    /// A position delete file that names only one data file.
     FilePositions {
+        /// The data file's path, as the delete's entry records it.
         data_file: String,
     },
+    /// A position delete file that may name any data file of its partition.
     PartitionPositions {
+        /// The partition that the delete file is recorded under.
         partition: u32,
     },
-    /// No partition means that its spec is unpartitioned, so that it reaches them all.
+    /// An equality delete file.
     Equality {
+        /// The delete file's partition. With `None` its spec is unpartitioned, so that it reaches
+        /// every partition.
         partition: Option<u32>,
     },
 }
 
-/// Delete files by reach and then by data sequence number, so that those of a data file are a few runs.
+/// Delete files, sorted by scope and then by data sequence number, so that those of a data file are
+/// a few runs.
 pub struct DeleteIndex<T> {
     files: Vec<T>,
+    /// The data sequence number of each of `files`.
     sequence_numbers: Vec<i64>,
-    /// By data file: whether they are vectors, and their run.
-    own: HashMap<String, Vec<(bool, Range<usize>)>>,
-    shared: HashMap<DeleteScope, Range<usize>>,
+    /// The runs that name one data file, by its path.
+    by_data_file: HashMap<String, FileRuns>,
+    /// The runs that reach a partition or the whole table.
+    by_scope: HashMap<DeleteScope, Range<usize>>,
 }
 
-/// Runs of [`DeleteIndex::files`]. Two runs that overlap end at the same place.
+/// The runs of the deletes that name one data file. Either may be empty.
+#[derive(Default)]
+struct FileRuns {
+    vectors: Range<usize>,
+    positions: Range<usize>,
+}
+
+/// The deletes that apply to one data file, as runs of [`DeleteIndex::files`]. Two runs that
+/// overlap end at the same index.
 #[derive(Debug, Clone, Default)]
 pub struct ApplicableDeletes {
-    /// Its vector, or the position deletes that name only it.
+    /// The data file's deletion vector, or else the position delete files that name only it.
     pub own: Range<usize>,
+    /// The position delete files of its whole partition. A data file with a vector has none.
     pub positions: Range<usize>,
+    /// The equality delete files of its partition, and then those of the whole table.
     pub equalities: [Range<usize>; 2],
 }
 
 impl ApplicableDeletes {
+    /// Returns every run, whether or not it is empty, with the position deletes first.
     pub fn runs(&self) -> [Range<usize>; 4] {
         [
             &self.own,
@@ -58,39 +81,53 @@ impl ApplicableDeletes {
 }
 
 impl<T> DeleteIndex<T> {
-    /// Each file comes with its data sequence number.
+    /// Indexes delete files, each of which comes with its scope and its data sequence number.
     pub fn new(mut files: Vec<(DeleteScope, i64, T)>) -> Self {
-        files.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
-        let (mut own, mut shared, mut start) = (HashMap::<_, Vec<_>>::new(), HashMap::new(), 0);
-        for alike in files.chunk_by(|a, b| a.0 == b.0) {
-            let (scope, run) = (&alike[0].0, start..start + alike.len());
+        files.sort_by(
+            |(left_scope, left_number, _), (right_scope, right_number, _)| {
+                (left_scope, left_number).cmp(&(right_scope, right_number))
+            },
+        );
+
+        let mut by_data_file = HashMap::<String, FileRuns>::new();
+        let mut by_scope = HashMap::new();
+        let mut start = 0;
+        for same_scope in files.chunk_by(|(left, ..), (right, ..)| left == right) {
+            let (scope, ..) = &same_scope[0];
+            let run = start..start + same_scope.len();
             start = run.end;
             match scope {
-                DeleteScope::Vector { data_file } | DeleteScope::FilePositions { data_file } => {
-                    let is_vector = matches!(scope, DeleteScope::Vector { .. });
-                    own.entry(data_file.clone())
-                        .or_default()
-                        .push((is_vector, run));
+                DeleteScope::Vector { data_file } => {
+                    by_data_file.entry(data_file.clone()).or_default().vectors = run;
                 }
-                _ => drop(shared.insert(scope.clone(), run)),
+                DeleteScope::FilePositions { data_file } => {
+                    by_data_file.entry(data_file.clone()).or_default().positions = run;
+                }
+                DeleteScope::PartitionPositions { .. } | DeleteScope::Equality { .. } => {
+                    by_scope.insert(scope.clone(), run);
+                }
             }
         }
+
         let (sequence_numbers, files) = files
             .into_iter()
-            .map(|(_, number, file)| (number, file))
+            .map(|(_, sequence_number, file)| (sequence_number, file))
             .unzip();
         Self {
             files,
             sequence_numbers,
-            own,
-            shared,
+            by_data_file,
+            by_scope,
         }
     }
 
+    /// Returns the delete files, in the order that the runs refer to.
     pub fn files(&self) -> &[T] {
         &self.files
     }
 
+    /// Returns the deletes that apply to a data file, and fails if more than one is a vector.
+    ///
     /// `path` is as recorded, and `sequence_number` is the data file's data sequence number.
     pub fn applying_to(
         &self,
@@ -98,45 +135,42 @@ impl<T> DeleteIndex<T> {
         partition: u32,
         sequence_number: i64,
     ) -> Result<ApplicableDeletes> {
-        let from = |run: Option<&Range<usize>>, least: i64| {
-            let run = run.cloned().unwrap_or_default();
-            run.start + self.sequence_numbers[run.clone()].partition_point(|own| *own < least)
-                ..run.end
-        };
-        let named = self.own.get(path).map_or(&[][..], Vec::as_slice);
-        let own = |vectors: bool| {
-            let found = named.iter().find(|(is_vector, _)| *is_vector == vectors);
-            from(found.map(|(.., run)| run), sequence_number)
-        };
+        // An equality delete applies only to rows that were committed before it.
         let equalities = [Some(partition), None].map(|partition| {
-            from(
-                self.shared.get(&DeleteScope::Equality { partition }),
-                sequence_number.saturating_add(1),
-            )
+            let run = self.by_scope.get(&DeleteScope::Equality { partition });
+            self.run_since(run, sequence_number.saturating_add(1))
         });
-        match own(true) {
-            vectors if vectors.is_empty() => {
-                let positions = from(
-                    self.shared
-                        .get(&DeleteScope::PartitionPositions { partition }),
-                    sequence_number,
-                );
+
+        let file_runs = self.by_data_file.get(path);
+        let vectors = self.run_since(file_runs.map(|runs| &runs.vectors), sequence_number);
+        match vectors.len() {
+            0 => {
+                let of_file = file_runs.map(|runs| &runs.positions);
+                let of_partition = self
+                    .by_scope
+                    .get(&DeleteScope::PartitionPositions { partition });
                 Ok(ApplicableDeletes {
-                    own: own(false),
-                    positions,
+                    own: self.run_since(of_file, sequence_number),
+                    positions: self.run_since(of_partition, sequence_number),
                     equalities,
                 })
             }
             // A vector takes in all earlier position deletes of its file.
-            vector if vector.len() == 1 => Ok(ApplicableDeletes {
-                own: vector,
+            1 => Ok(ApplicableDeletes {
+                own: vectors,
                 positions: 0..0,
                 equalities,
             }),
-            many => Err(Error::corrupt(format!(
-                "it has {} deletion vectors, and may have only one",
-                many.len()
+            count => Err(Error::corrupt(format!(
+                "it has {count} deletion vectors, and may have only one"
             ))),
         }
+    }
+
+    /// Returns the part of `run` whose data sequence numbers are at least `minimum`.
+    fn run_since(&self, run: Option<&Range<usize>>, minimum: i64) -> Range<usize> {
+        let run = run.cloned().unwrap_or_default();
+        let older = self.sequence_numbers[run.clone()].partition_point(|number| *number < minimum);
+        run.start + older..run.end
     }
 }

@@ -1,12 +1,14 @@
-//! The `deletion-vector-v1` blob.
+//! Reads Puffin's `deletion-vector-v1` blob.
 
 use roaring::RoaringTreemap;
 
 use crate::{Error, Result};
 
+/// The bytes between a blob's length and its bitmaps.
 pub(crate) const MAGIC: [u8; 4] = [0xd1, 0xd3, 0x39, 0x64];
 
-/// The deleted positions. `blob` is the `content_size_in_bytes` at `content_offset`.
+/// Returns the deleted positions. `blob` is the `content_size_in_bytes` bytes at the entry's
+/// `content_offset`.
 pub fn read(blob: &[u8]) -> Result<RoaringTreemap> {
     let corrupt = |what: &str| Error::corrupt(format!("a deletion vector in it {what}"));
     let framed = blob

@@ -2,10 +2,11 @@
 
 use crate::avro::{AvroField, AvroType, AvroValue, Cursor, FieldKey};
 use crate::datum::Datum;
-use crate::entry_fields::{DATA_FILE, PARTITION, PRUNING_MAPS};
+use crate::entry_fields::{self, DATA_FILE, PRUNING_MAPS};
 use crate::metrics::{MetricsColumn, read_map};
 use crate::{Error, Result};
 
+/// Where the value of a field goes.
 #[derive(Clone, Copy)]
 enum Slot {
     Status,
@@ -20,56 +21,66 @@ enum Slot {
     FileSize,
     FirstRowId,
     KeyMetadata,
-    /// An index into `PRUNING_MAPS`.
+    /// A map of column metrics, by its index in [`PRUNING_MAPS`].
     Metrics(usize),
 }
 
 const SLOTS: [(FieldKey, Slot); 12] = [
-    (FieldKey(0, "status"), Slot::Status),
-    (FieldKey(1, "snapshot_id"), Slot::SnapshotId),
-    (FieldKey(3, "sequence_number"), Slot::SequenceNumber),
-    (DATA_FILE, Slot::DataFile),
-    (FieldKey(134, "content"), Slot::Content),
-    (FieldKey(100, "file_path"), Slot::FilePath),
-    (FieldKey(101, "file_format"), Slot::FileFormat),
-    (PARTITION, Slot::Partition),
-    (FieldKey(103, "record_count"), Slot::RecordCount),
-    (FieldKey(104, "file_size_in_bytes"), Slot::FileSize),
-    (FieldKey(142, "first_row_id"), Slot::FirstRowId),
-    (FieldKey(131, "key_metadata"), Slot::KeyMetadata),
+    (entry_fields::STATUS, Slot::Status),
+    (entry_fields::SNAPSHOT_ID, Slot::SnapshotId),
+    (entry_fields::SEQUENCE_NUMBER, Slot::SequenceNumber),
+    (entry_fields::DATA_FILE, Slot::DataFile),
+    (entry_fields::CONTENT, Slot::Content),
+    (entry_fields::FILE_PATH, Slot::FilePath),
+    (entry_fields::FILE_FORMAT, Slot::FileFormat),
+    (entry_fields::PARTITION, Slot::Partition),
+    (entry_fields::RECORD_COUNT, Slot::RecordCount),
+    (entry_fields::FILE_SIZE_IN_BYTES, Slot::FileSize),
+    (entry_fields::FIRST_ROW_ID, Slot::FirstRowId),
+    (entry_fields::KEY_METADATA, Slot::KeyMetadata),
 ];
 
 /// What to do with one field of each entry. With no slot, it is skipped.
 pub(crate) struct DecodeStep<'a> {
     avro_type: &'a AvroType,
     slot: Option<Slot>,
+    /// The steps for the fields of `data_file`. Any other field has none.
     inner: Vec<DecodeStep<'a>>,
 }
 
-pub(crate) fn plan_steps(fields: &[AvroField], reads_metrics: bool) -> Vec<DecodeStep<'_>> {
+/// Decides once, for a whole manifest, what to do with each of `fields`. The metrics are skipped if
+/// `metrics_for` names no column.
+pub(crate) fn plan_steps<'a>(fields: &'a [AvroField], metrics_for: &[i32]) -> Vec<DecodeStep<'a>> {
     let steps = fields.iter().map(|field| {
-        let slot = SLOTS
-            .iter()
-            .find(|(key, _)| field.matches(*key))
-            .map(|(_, slot)| *slot);
-        let slot = slot.or(PRUNING_MAPS
-            .iter()
-            .position(|(key, _)| reads_metrics && field.matches(*key))
-            .map(Slot::Metrics));
         let inner = if field.matches(DATA_FILE) {
-            plan_steps(field.avro_type.fields(), reads_metrics)
+            plan_steps(field.avro_type.fields(), metrics_for)
         } else {
             Vec::new()
         };
         DecodeStep {
             avro_type: &field.avro_type,
-            slot,
+            slot: find_slot(field, metrics_for),
             inner,
         }
     });
     steps.collect()
 }
 
+fn find_slot(field: &AvroField, metrics_for: &[i32]) -> Option<Slot> {
+    if let Some((_, slot)) = SLOTS.iter().find(|(key, _)| field.matches(*key)) {
+        return Some(*slot);
+    }
+    if metrics_for.is_empty() {
+        return None;
+    }
+    PRUNING_MAPS
+        .iter()
+        .position(|map| field.matches(map.field))
+        .map(Slot::Metrics)
+}
+
+/// One entry's values as they are stored, before they are checked or inherited. `None` stands for
+/// null, and for a field that the file lacks.
 #[derive(Default)]
 pub(crate) struct DecodedEntry<'a> {
     pub(crate) status: Option<i64>,
@@ -78,7 +89,7 @@ pub(crate) struct DecodedEntry<'a> {
     pub(crate) content: Option<i64>,
     pub(crate) file_path: Option<&'a [u8]>,
     pub(crate) file_format: Option<&'a [u8]>,
-    /// Still encoded, so that a tuple seen before costs one lookup.
+    /// The partition tuple, still encoded, so that one seen before costs a single lookup.
     pub(crate) partition: &'a [u8],
     pub(crate) record_count: Option<i64>,
     pub(crate) file_size: Option<i64>,
@@ -86,6 +97,8 @@ pub(crate) struct DecodedEntry<'a> {
     pub(crate) key_metadata: Option<&'a [u8]>,
 }
 
+/// Reads one record by `steps`: its values into `decoded`, and its metrics into the last row of
+/// each of `metrics`.
 pub(crate) fn decode_fields<'a>(
     steps: &[DecodeStep],
     cursor: &mut Cursor<'a>,
@@ -125,6 +138,7 @@ pub(crate) fn decode_fields<'a>(
     Ok(())
 }
 
+/// Decodes a partition tuple. A manifest with no `partition` field has only empty tuples.
 pub(crate) fn decode_partition_tuple(
     avro_type: Option<&AvroType>,
     encoded: &[u8],

@@ -1,6 +1,9 @@
+//! Reads a point in time as people write it.
+
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
-/// ISO 8601 with a space or a `T`, as UTC. With no offset it is UTC already, and a bare date is its first instant.
+/// Reads ISO 8601, with a space or a `T`, and converts it to UTC. A time with no offset is UTC
+/// already, and a bare date is its first instant.
 pub fn parse_instant(text: &str) -> Option<NaiveDateTime> {
     let text = text
         .trim()
@@ -8,26 +11,25 @@ pub fn parse_instant(text: &str) -> Option<NaiveDateTime> {
         .trim_end_matches(['Z', 'z', ' '])
         .replace(['T', 't'], " ");
     // chrono would take 26-03-01 for the year 26.
-    text.trim_start_matches(['+', '-'])
-        .find('-')
-        .filter(|year_digits| *year_digits >= 4)?;
-    let with_clock = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"]
-        .iter()
-        .find_map(|format| {
-            let zoned = DateTime::parse_from_str(&text, &format!("{format} %#z"))
-                .map(|time| time.naive_utc());
-            zoned
-                .or_else(|_| NaiveDateTime::parse_from_str(&text, format))
-                .ok()
-        });
-    with_clock.or_else(|| {
-        NaiveDate::parse_from_str(&text, "%Y-%m-%d")
-            .ok()
-            .map(|date| date.and_time(NaiveTime::MIN))
-    })
+    let year_digits = text.trim_start_matches(['+', '-']).find('-')?;
+    if year_digits < 4 {
+        return None;
+    }
+
+    for format in ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"] {
+        if let Ok(zoned) = DateTime::parse_from_str(&text, &format!("{format} %#z")) {
+            return Some(zoned.naive_utc());
+        }
+        if let Ok(time) = NaiveDateTime::parse_from_str(&text, format) {
+            return Some(time);
+        }
+    }
+    let date = NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok()?;
+    Some(date.and_time(NaiveTime::MIN))
 }
 
-/// Whether such a time has an offset other than zero, which a type without a zone cannot keep.
+/// Whether a timestamp's text has an offset other than zero, which a type without a zone cannot
+/// keep.
 pub fn is_off_utc(text: &str) -> bool {
     let offset = text
         .split_once(':')

@@ -1,4 +1,4 @@
-//! Parquet's intervals and Arrow's durations. Iceberg has no such type, so a scan gives them as text.
+//! Parquet's intervals and Arrow's durations, which a scan gives as text, as Iceberg has neither.
 
 use std::fmt;
 
@@ -11,29 +11,35 @@ pub const INTERVAL_KEY: &str = "icesonde:interval";
 
 const NANOS_PER_DAY: i128 = DAY_SECONDS as i128 * 1_000_000_000;
 const NANOS_PER_HOUR: i128 = NANOS_PER_DAY / 24;
-/// As in DuckDB and PostgreSQL.
+/// The days that a month counts as when intervals are compared, as in DuckDB and PostgreSQL.
 const DAYS_PER_MONTH: i128 = 30;
 const NANOS: ValueKind = ValueKind::Time(TimeUnit::Nanos);
 
-/// A number of months and an exact length of time. A day is 24 hours, so equal intervals have one text.
+/// A number of months and an exact length of time. A day is 24 hours, so equal intervals have one
+/// text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Interval {
+    /// The whole months, with 12 for each year.
     pub months: i128,
+    /// The rest of the interval in nanoseconds, days included. Its sign may differ from the
+    /// months'.
     pub nanos: i128,
 }
 
 impl Interval {
-    /// An interval with no months.
+    /// Makes an interval with no months.
     pub fn of_nanos(nanos: i128) -> Self {
         Self { months: 0, nanos }
     }
 
-    /// Parquet's `INTERVAL`: months, days and milliseconds.
+    /// Decodes Parquet's `INTERVAL`: months, days and milliseconds. Returns `None` unless there are
+    /// 12 bytes.
     pub fn from_parquet(bytes: &[u8]) -> Option<Self> {
         let ([months, days, millis], []) = bytes.as_chunks::<4>() else {
             return None;
         };
-        // The format has all three unsigned. DuckDB and Arrow read the first two as signed, and Arrow writes them so.
+        // The format has all three unsigned. DuckDB and Arrow read the first two as signed, and
+        // Arrow writes them so.
         let [months, days] = [months, days].map(|count| i128::from(i32::from_le_bytes(*count)));
         Some(Self {
             months,
@@ -46,7 +52,7 @@ impl Interval {
         Self::parse_standard(text).or_else(|| Self::parse_words(text))
     }
 
-    /// The nanoseconds by which intervals are put in order.
+    /// Returns the nanoseconds by which intervals are put in order, with 30 days for a month.
     pub fn length(self) -> i128 {
         self.months * DAYS_PER_MONTH * NANOS_PER_DAY + self.nanos
     }
@@ -87,7 +93,7 @@ impl Interval {
     }
 }
 
-/// As DuckDB and PostgreSQL write it, with whole days taken out of the hours.
+/// Writes the interval as DuckDB and PostgreSQL do, with whole days taken out of the hours.
 impl fmt::Display for Interval {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let counts = [
@@ -95,39 +101,38 @@ impl fmt::Display for Interval {
             (self.months % 12, "month"),
             (self.nanos / NANOS_PER_DAY, "day"),
         ];
-        let word = |(count, unit): (i128, &str)| {
-            format!("{count} {unit}{}", if count.abs() == 1 { "" } else { "s" })
-        };
-        let mut parts: Vec<_> = counts
-            .into_iter()
-            .filter(|(count, _)| *count != 0)
-            .map(word)
-            .collect();
+        let mut parts = Vec::new();
+        for (count, unit) in counts {
+            if count != 0 {
+                let plural = if count.abs() == 1 { "" } else { "s" };
+                parts.push(format!("{count} {unit}{plural}"));
+            }
+        }
+
         let time = self.nanos % NANOS_PER_DAY;
         if time != 0 || parts.is_empty() {
             let sign = if time < 0 { "-" } else { "" };
-            parts.push(format!(
-                "{sign}{}",
-                NANOS.text(&Datum::Long(time.abs() as i64))
-            ));
+            let clock = NANOS.text(&Datum::Long(time.abs() as i64));
+            parts.push(format!("{sign}{clock}"));
         }
         formatter.write_str(&parts.join(" "))
     }
 }
 
+/// Splits off a leading minus sign, as a factor of 1 or -1.
 fn split_sign(text: &str) -> (i128, &str) {
     text.strip_prefix('-').map_or((1, text), |rest| (-1, rest))
 }
 
-/// At most 15 digits, so that no length overflows.
+/// Reads an unsigned number of at most 15 digits, so that no length overflows.
 fn parse_count(digits: &str) -> Option<i128> {
-    digits
-        .parse()
-        .ok()
-        .filter(|_| digits.len() <= 15 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    if digits.len() > 15 || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    digits.parse().ok()
 }
 
-/// The nanoseconds of `HH:MM:SS.fff`, with any number of hours.
+/// Reads `HH:MM:SS.fff`, with any number of hours, as nanoseconds.
 fn parse_clock(text: &str) -> Option<i128> {
     let (hours, rest) = text.split_once(':')?;
     let Datum::Long(within_hour) = NANOS.parse(&format!("00:{rest}"))? else {

@@ -1,6 +1,12 @@
 //! Apache Iceberg's files and values, under the spec's names. Nothing here does I/O.
 //!
-//! Readers are lenient where a table can still be shown rightly, and return an [`Error`] where it cannot.
+//! Start at [`metadata::TableMetadata`]. Each of its snapshots names a [`manifest_list`], whose
+//! rows name the [`manifest`] files, whose entries name the data and delete files. A [`predicate`]
+//! rules these out by their statistics, which are [`datum::Datum`] values. The `writing` feature
+//! adds the encoders.
+//!
+//! Readers are lenient where a table can still be shown rightly, and return an [`Error`] where it
+//! cannot.
 
 mod avro;
 pub mod avro_data;
@@ -16,6 +22,7 @@ pub mod instant;
 pub mod interval;
 mod json;
 mod lenient;
+mod list_fields;
 pub mod literal;
 pub mod manifest;
 pub mod manifest_entry;

@@ -1,11 +1,11 @@
-//! A manifest's entries as columns. Column metrics are skipped, but for the columns asked for.
+//! A manifest's entries as columns, with the metrics of only those table columns that are wanted.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{AvroContainer, AvroType, AvroValue, Cursor};
+use crate::avro::{AvroContainer, AvroField, AvroType, AvroValue, Cursor, FieldKey};
 use crate::datum::Datum;
 use crate::entry_decoder::{DecodedEntry, decode_fields, decode_partition_tuple, plan_steps};
 use crate::entry_fields::{DATA_FILE, PARTITION};
@@ -15,37 +15,54 @@ use crate::metrics::MetricsColumn;
 use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
-/// Marks a missing value in the `i64` columns.
+/// The value that marks a missing one in the `i64` columns.
 const NULL: i64 = i64::MIN;
 
+/// What the snapshot that wrote a manifest did with a file. The variants are in the order of the
+/// spec's codes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EntryStatus {
+    /// An earlier snapshot added the file, and it is still live.
     Existing,
+    /// The snapshot added the file.
     Added,
+    /// The snapshot removed the file, so scans ignore the entry.
     Deleted,
 }
 
+/// What a file holds. The variants are in the order of the spec's codes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileContent {
+    /// The file holds rows of the table.
     Data,
-    /// Also a deletion vector, whose format is Puffin.
+    /// The file deletes rows by their positions. So does a deletion vector, whose format is Puffin.
     PositionDeletes,
+    /// The file deletes rows by the values of some of their columns.
     EqualityDeletes,
 }
 
+/// The format that a manifest entry records for its file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileFormat {
+    /// The file is Apache Parquet.
     Parquet,
+    /// The file is Apache ORC.
     Orc,
+    /// The file is an Avro object container.
     Avro,
+    /// The file is Puffin, and the entry is one deletion vector in it.
     Puffin,
+    /// The entry names no format, or one that the spec does not have.
     Other,
 }
 
 /// What a manifest's entries take from its row in the manifest list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct InheritedMetadata {
+    /// The snapshot that added the manifest, for entries that name none.
     pub snapshot_id: Option<i64>,
+    /// The manifest's sequence number, for added entries that have none. It is 0 in version 1,
+    /// where every entry inherits it.
     pub sequence_number: i64,
 }
 
@@ -61,68 +78,87 @@ impl From<&ManifestFile> for InheritedMetadata {
 /// What only the entry of a delete file has.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeleteDetails {
+    /// The field ids of the columns that an equality delete compares.
     pub equality_ids: Vec<i32>,
-    /// From `referenced_data_file`, or else from equal bounds on `file_path`.
+    /// The only data file that the deletes are for: `referenced_data_file`, or else the value of
+    /// equal bounds on `file_path`.
     pub data_file: Option<String>,
-    /// Both only for a deletion vector.
+    /// Where a deletion vector's blob starts in its Puffin file. Other deletes have `None`.
     pub content_offset: Option<u64>,
+    /// The length of a deletion vector's blob. Other deletes have `None`.
     pub content_size_in_bytes: Option<u64>,
 }
 
-/// Every column has one value per entry, in file order. Accessors take an index below `len()`.
+impl DeleteDetails {
+    fn new(entry: ManifestEntry, format: FileFormat) -> Self {
+        let mut details = Self {
+            data_file: entry.sole_data_file(),
+            equality_ids: entry.equality_ids,
+            content_offset: None,
+            content_size_in_bytes: None,
+        };
+        if format == FileFormat::Puffin {
+            details.content_offset = entry.content_offset;
+            details.content_size_in_bytes = entry.content_size_in_bytes;
+        }
+        details
+    }
+}
+
+/// A decoded manifest. Every column has one value per entry, in file order, and an accessor takes
+/// an index below [`Self::len`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// The file's real length.
+    /// The file's real length in bytes, which may differ from the one in the manifest list.
     pub length: u64,
-    /// From the header. The manifest list's value comes first where there is one.
+    /// The spec id in the file's header. The manifest list's comes first where there is one.
     pub partition_spec_id: Option<i32>,
-    /// Id and name of each value in a partition tuple, as this file orders them.
+    /// The field id and the name of each value in a partition tuple, as this file orders them.
     pub partition_fields: Vec<(Option<i32>, String)>,
     /// The distinct tuples, as Avro stores them: a decimal is still bytes.
     pub partition_tuples: Vec<Vec<Option<Datum>>>,
-    /// Indexes `partition_tuples`.
+    /// Each entry's partition, as an index into `partition_tuples`.
     pub partition: Vec<u32>,
+    /// Whether each entry's file was added, kept or removed.
     pub status: Vec<EntryStatus>,
+    /// Whether each entry's file holds data or deletes.
     pub content: Vec<FileContent>,
+    /// The format that each entry records for its file.
     pub file_format: Vec<FileFormat>,
+    /// The size that each entry records for its whole file. See also [`Self::content_size`].
     pub file_size_in_bytes: Vec<u64>,
     record_count: Vec<i64>,
     snapshot_id: Vec<i64>,
     sequence_number: Vec<i64>,
+    /// Every entry's path, end to end.
     paths: String,
+    /// Where each entry's path ends in `paths`.
     path_ends: Vec<u32>,
-    /// These three hold only the entries that have such a thing, by ascending index.
+    /// This and the next two hold only the entries that have such a thing, by ascending index.
     delete_details: Vec<(u32, DeleteDetails)>,
     first_row_ids: Vec<(u32, i64)>,
     encrypted: Vec<u32>,
+    /// The metrics of the table columns that were asked for.
     pub metrics: Vec<MetricsColumn>,
 }
 
 impl Manifest {
+    /// Decodes a manifest file, with the metrics of the columns whose ids are in `metrics_for`.
     pub fn read(file: &[u8], inherited: InheritedMetadata, metrics_for: &[i32]) -> Result<Self> {
         let container = AvroContainer::open(file)?;
-        let steps = plan_steps(container.schema.fields(), !metrics_for.is_empty());
-        let data_file = container
-            .schema
-            .fields()
-            .iter()
-            .find(|field| field.matches(DATA_FILE));
-        let data_file =
-            data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
-        let partition = data_file
-            .avro_type
-            .fields()
-            .iter()
-            .find(|field| field.matches(PARTITION))
-            .map(|field| &field.avro_type);
+        let entry_fields = container.schema.fields();
+        let steps = plan_steps(entry_fields, metrics_for);
+        let data_file_type = find_field_type(entry_fields, DATA_FILE)
+            .ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
+        let partition_type = find_field_type(data_file_type.fields(), PARTITION);
+        let partition_fields = partition_type.map_or(&[][..], AvroType::fields);
 
         let mut manifest = Self {
             length: file.len() as u64,
             partition_spec_id: container
                 .header_text("partition-spec-id")
                 .and_then(|id| id.parse().ok()),
-            partition_fields: partition
-                .map_or(&[][..], AvroType::fields)
+            partition_fields: partition_fields
                 .iter()
                 .map(|field| (field.id, field.name.clone()))
                 .collect(),
@@ -133,54 +169,56 @@ impl Manifest {
                 .collect(),
             ..Self::default()
         };
-        let mut tuples = HashMap::<Vec<u8>, u32>::new();
+        let mut tuple_indexes = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
-            let (mut decoded, mut again) = (DecodedEntry::default(), Cursor { rest: cursor.rest });
+            let mut entry_start = Cursor { rest: cursor.rest };
+            let mut decoded = DecodedEntry::default();
             manifest.metrics.iter_mut().for_each(MetricsColumn::push);
             decode_fields(&steps, cursor, &mut decoded, &mut manifest.metrics)?;
-            let tuple = match tuples.get(decoded.partition) {
-                Some(known) => *known,
+
+            let tuple_index = match tuple_indexes.get(decoded.partition) {
+                Some(index) => *index,
                 None => {
-                    let next = manifest.partition_tuples.len() as u32;
-                    manifest
-                        .partition_tuples
-                        .push(decode_partition_tuple(partition, decoded.partition)?);
-                    tuples.insert(decoded.partition.to_vec(), next);
-                    next
+                    let index = manifest.partition_tuples.len() as u32;
+                    let tuple = decode_partition_tuple(partition_type, decoded.partition)?;
+                    manifest.partition_tuples.push(tuple);
+                    tuple_indexes.insert(decoded.partition.to_vec(), index);
+                    index
                 }
             };
-            if decoded.content.is_some_and(|content| content != 0) {
+
+            // Only a delete file's entry is decoded a second time, in full.
+            let is_delete_file = decoded.content.is_some_and(|content| content != 0);
+            if is_delete_file {
                 let entry = AvroValue::read_with(
                     &container.schema,
-                    &mut again,
+                    &mut entry_start,
                     ManifestEntry::from_record,
                 )?;
-                let is_vector = parse_file_format(decoded.file_format.unwrap_or_default())
-                    == FileFormat::Puffin;
-                let details = DeleteDetails {
-                    data_file: entry.sole_data_file(),
-                    equality_ids: entry.equality_ids,
-                    content_offset: entry.content_offset.filter(|_| is_vector),
-                    content_size_in_bytes: entry.content_size_in_bytes.filter(|_| is_vector),
-                };
+                let format = parse_file_format(decoded.file_format.unwrap_or_default());
+                let index = manifest.len() as u32;
                 manifest
                     .delete_details
-                    .push((manifest.len() as u32, details));
+                    .push((index, DeleteDetails::new(entry, format)));
             }
-            manifest.push(&decoded, tuple, inherited)?;
+
+            manifest.push(&decoded, tuple_index, inherited)?;
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(manifest)
     }
 
+    /// Returns the number of entries, the deleted ones included.
     pub fn len(&self) -> usize {
         self.status.len()
     }
 
+    /// Whether the manifest has no entry of any status.
     pub fn is_empty(&self) -> bool {
         self.status.is_empty()
     }
 
+    /// Returns the path of the entry's file, exactly as it is recorded.
     pub fn file_path(&self, entry: usize) -> &str {
         let start = entry
             .checked_sub(1)
@@ -188,88 +226,97 @@ impl Manifest {
         &self.paths[start as usize..self.path_ends[entry] as usize]
     }
 
-    /// Unknown for some imported files, which record -1.
+    /// Returns the rows in the entry's file, or `None` if that is unknown, as for some imported
+    /// files, which record -1.
     pub fn record_count(&self, entry: usize) -> Option<u64> {
         self.record_count[entry].try_into().ok()
     }
 
-    /// The snapshot that added the file or, for a deleted entry, removed it.
+    /// Returns the snapshot that added the file or, for a deleted entry, removed it. It is `None`
+    /// if neither the entry nor the manifest list names one.
     pub fn snapshot_id(&self, entry: usize) -> Option<SnapshotId> {
         Some(self.snapshot_id[entry])
             .filter(|id| *id != NULL)
             .map(SnapshotId::from)
     }
 
-    /// The data sequence number. `None` where the entry has none and may not inherit one.
+    /// Returns the data sequence number, or `None` where the entry has none and may not inherit
+    /// one.
     pub fn sequence_number(&self, entry: usize) -> Option<i64> {
         Some(self.sequence_number[entry]).filter(|number| *number != NULL)
     }
 
-    /// The file's size or, for a deletion vector, its blob's: many vectors share one file.
+    /// Returns the size in bytes of the file or, for a deletion vector, of its blob: many vectors
+    /// share one file.
     pub fn content_size(&self, entry: usize) -> u64 {
         self.delete_details(entry)
             .and_then(|details| details.content_size_in_bytes)
             .unwrap_or(self.file_size_in_bytes[entry])
     }
 
-    /// `None` for a data file.
+    /// Returns what only a delete file's entry has, or `None` for a data file.
     pub fn delete_details(&self, entry: usize) -> Option<&DeleteDetails> {
-        let found = self
+        let position = self
             .delete_details
             .binary_search_by_key(&(entry as u32), |(index, _)| *index)
             .ok()?;
-        Some(&self.delete_details[found].1)
+        let (_, details) = &self.delete_details[position];
+        Some(details)
     }
 
+    /// Whether the entry has key metadata, which means that its file is encrypted.
     pub fn is_encrypted(&self, entry: usize) -> bool {
         self.encrypted.binary_search(&(entry as u32)).is_ok()
     }
 
-    /// Of each entry. Those that have none count on from the manifest's own, which its row in the list gives.
+    /// Returns each entry's first row id. Live data files that record none count on from `next`,
+    /// which is the manifest's own first row id in the manifest list.
     pub fn first_row_ids(&self, mut next: Option<i64>) -> Vec<Option<i64>> {
-        let mut own = self.first_row_ids.iter().peekable();
-        let of_entry = |entry: usize| match own.next_if(|(index, _)| *index as usize == entry) {
-            Some((_, id)) => Some(*id),
-            None if self.status[entry] == EntryStatus::Deleted
-                || self.content[entry] != FileContent::Data =>
+        let mut recorded = self.first_row_ids.iter().peekable();
+        let first_row_ids = (0..self.len()).map(|entry| {
+            if let Some((_, id)) = recorded.next_if(|(index, _)| *index as usize == entry) {
+                return Some(*id);
+            }
+            if self.status[entry] == EntryStatus::Deleted
+                || self.content[entry] != FileContent::Data
             {
-                None
+                return None;
             }
-            None => {
-                let first = next?;
-                next = self
-                    .record_count(entry)
-                    .and_then(|count| first.checked_add_unsigned(count));
-                Some(first)
-            }
-        };
-        (0..self.len()).map(of_entry).collect()
+            let first = next?;
+            next = self
+                .record_count(entry)
+                .and_then(|count| first.checked_add_unsigned(count));
+            Some(first)
+        });
+        first_row_ids.collect()
     }
 
-    /// `None` if that column's metrics were not asked for.
+    /// Returns one table column's metrics, or `None` if they were not asked for.
     pub fn metrics(&self, field_id: i32) -> Option<&MetricsColumn> {
         self.metrics
             .iter()
             .find(|column| column.field_id == field_id)
     }
 
+    /// Whether the metrics of all these columns were asked for, even if the file records none.
     pub fn has_metrics(&self, field_ids: &[i32]) -> bool {
         field_ids.iter().all(|id| self.metrics(*id).is_some())
     }
 
-    /// Roughly what the columns take in memory.
+    /// Returns roughly how many bytes of memory the columns take.
     pub fn memory_size(&self) -> usize {
+        const BYTES_PER_ENTRY: usize = 43;
+        const BYTES_PER_DELETE_FILE: usize = 200;
+        const BYTES_PER_FIRST_ROW_ID: usize = 16;
+        let metrics_bytes: usize = self.metrics.iter().map(MetricsColumn::memory_size).sum();
         self.paths.len()
-            + self.len() * 43
-            + self.delete_details.len() * 200
-            + self.first_row_ids.len() * 16
-            + self
-                .metrics
-                .iter()
-                .map(MetricsColumn::memory_size)
-                .sum::<usize>()
+            + self.len() * BYTES_PER_ENTRY
+            + self.delete_details.len() * BYTES_PER_DELETE_FILE
+            + self.first_row_ids.len() * BYTES_PER_FIRST_ROW_ID
+            + metrics_bytes
     }
 
+    /// Checks an entry, fills in what it inherits, and appends it to the columns.
     fn push(
         &mut self,
         decoded: &DecodedEntry,
@@ -303,41 +350,31 @@ impl Manifest {
             .and_then(|size| size.try_into().ok())
             .ok_or_else(|| lacks("file_size_in_bytes"))?;
         let format = parse_file_format(decoded.file_format.unwrap_or_default());
+
+        let snapshot_id = decoded.snapshot_id.or(inherited.snapshot_id);
         let inherits = status == EntryStatus::Added || inherited.sequence_number == 0;
+        let sequence_number = decoded
+            .sequence_number
+            .or(inherits.then_some(inherited.sequence_number));
 
         self.paths.push_str(path);
-        self.path_ends.push(
-            self.paths
-                .len()
-                .try_into()
-                .map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?,
-        );
+        let path_end = u32::try_from(self.paths.len())
+            .map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?;
+        self.path_ends.push(path_end);
         self.status.push(status);
         self.content.push(content);
         self.file_format.push(format);
         self.partition.push(partition);
         self.file_size_in_bytes.push(size);
         self.record_count.push(decoded.record_count.unwrap_or(NULL));
-        self.snapshot_id.push(
-            decoded
-                .snapshot_id
-                .or(inherited.snapshot_id)
-                .unwrap_or(NULL),
-        );
-        self.sequence_number.push(
-            decoded
-                .sequence_number
-                .or(inherits.then_some(inherited.sequence_number))
-                .unwrap_or(NULL),
-        );
-        self.first_row_ids
-            .extend(decoded.first_row_id.map(|id| (index as u32, id)));
-        self.encrypted.extend(
-            decoded
-                .key_metadata
-                .filter(|key| !key.is_empty())
-                .map(|_| index as u32),
-        );
+        self.snapshot_id.push(snapshot_id.unwrap_or(NULL));
+        self.sequence_number.push(sequence_number.unwrap_or(NULL));
+        if let Some(first_row_id) = decoded.first_row_id {
+            self.first_row_ids.push((index as u32, first_row_id));
+        }
+        if decoded.key_metadata.is_some_and(|key| !key.is_empty()) {
+            self.encrypted.push(index as u32);
+        }
         Ok(())
     }
 }
@@ -354,4 +391,9 @@ fn parse_file_format(name: &[u8]) -> FileFormat {
         .iter()
         .find(|(text, _)| name.eq_ignore_ascii_case(text.as_bytes()))
         .map_or(Other, |(_, format)| *format)
+}
+
+fn find_field_type(fields: &[AvroField], key: FieldKey) -> Option<&AvroType> {
+    let field = fields.iter().find(|field| field.matches(key))?;
+    Some(&field.avro_type)
 }

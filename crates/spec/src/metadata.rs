@@ -1,4 +1,4 @@
-//! The table metadata file, versions 1 to 3.
+//! Reads the table metadata file, in format versions 1 to 3.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -18,34 +18,53 @@ use crate::{Error, Result, json};
 
 const NEWEST_FORMAT_VERSION: u32 = 3;
 const MAX_SNAPSHOTS: usize = 200_000;
+/// The name of the branch whose head is the table's current snapshot.
 pub const MAIN_BRANCH: &str = "main";
 
+/// The content of a metadata file. Version 1's single schema and spec become lists of one.
 #[derive(Debug, Clone)]
 pub struct TableMetadata {
+    /// The version of the spec that the table follows, from 1 to 3.
     pub format_version: u32,
+    /// The table's identity, which outlasts a rename. Version 1 may leave it out.
     pub table_uuid: Option<String>,
+    /// The table's base folder as it is recorded, even if the table has since moved.
     pub location: String,
+    /// When the table was last changed, in milliseconds since 1970.
     pub last_updated_ms: Option<i64>,
+    /// Every schema that the table still records, of which there is at least one.
     pub schemas: Vec<Schema>,
+    /// The schema that new rows are written with. A broken table's `schemas` may lack it.
     pub current_schema_id: i32,
+    /// Every partition spec that the table still records, of which there is at least one.
     pub partition_specs: Vec<PartitionSpec>,
+    /// The partition spec that new files are written with.
     pub default_spec_id: i32,
+    /// Every sort order that the table still records. There may be none.
     pub sort_orders: Vec<SortOrder>,
+    /// The sort order that new files should be written in.
     pub default_sort_order_id: i32,
+    /// The table's properties. A value that is not a string is given as its JSON.
     pub properties: BTreeMap<String, String>,
+    /// The current snapshot, or `None` for a table that has none.
     pub current_snapshot_id: Option<SnapshotId>,
-    /// Includes `main` even where the file only implies it.
+    /// The branches and tags by name. They include `main` even where the file only implies it.
     pub refs: BTreeMap<String, SnapshotRef>,
+    /// The changes of the current snapshot, in the file's order.
     pub snapshot_log: Vec<SnapshotLogEntry>,
+    /// The table's earlier metadata files, in the file's order.
     pub metadata_log: Vec<MetadataLogEntry>,
+    /// The Puffin files of table statistics.
     pub statistics: Vec<StatisticsFile>,
+    /// The partition statistics files.
     pub partition_statistics: Vec<StatisticsFile>,
     snapshots: Vec<Snapshot>,
+    /// The position of each snapshot in `snapshots`.
     snapshot_index: HashMap<SnapshotId, usize>,
 }
 
 impl TableMetadata {
-    /// `file` may be gzip, whatever its name.
+    /// Parses a metadata file, which may be gzip whatever its name.
     pub fn read(file: &[u8]) -> Result<Self> {
         let text = json_text(file)?;
         match serde_json::from_slice::<WireMetadata>(&text) {
@@ -54,20 +73,23 @@ impl TableMetadata {
         }
     }
 
-    /// Oldest first: by sequence number, then time.
+    /// Returns the snapshots, oldest first: by sequence number, and then by time.
     pub fn snapshots(&self) -> &[Snapshot] {
         &self.snapshots
     }
 
+    /// Returns a snapshot's index in [`Self::snapshots`], or `None` if the table lacks it.
     pub fn snapshot_position(&self, id: SnapshotId) -> Option<usize> {
         self.snapshot_index.get(&id).copied()
     }
 
+    /// Returns the snapshot with this id, or `None` if it has expired or never existed.
     pub fn snapshot(&self, id: SnapshotId) -> Option<&Snapshot> {
         self.snapshots.get(self.snapshot_position(id)?)
     }
 
-    /// The snapshot and then its ancestors, as far as they have not expired. Ends even if parents form a cycle.
+    /// Returns the snapshot and then its ancestors, as far as they have not expired. It ends even
+    /// if parents form a cycle.
     pub fn ancestry(&self, id: SnapshotId) -> impl Iterator<Item = &Snapshot> {
         std::iter::successors(self.snapshot(id), |child| {
             self.snapshot(child.parent_snapshot_id?)
@@ -75,7 +97,8 @@ impl TableMetadata {
         .take(self.snapshots.len())
     }
 
-    /// What `main` was at that time, by the snapshot log.
+    /// Returns the snapshot that was current at that time by the snapshot log, or `None` if the log
+    /// starts later.
     pub fn snapshot_id_as_of(&self, timestamp_ms: i64) -> Option<SnapshotId> {
         let earlier = self
             .snapshot_log
@@ -86,29 +109,33 @@ impl TableMetadata {
             .map(|entry| entry.snapshot_id)
     }
 
+    /// Returns the schema with this id, if the table still records it.
     pub fn schema(&self, id: i32) -> Option<&Schema> {
         self.schemas.iter().find(|schema| schema.schema_id == id)
     }
 
-    /// The default one, unless the table is unsorted.
+    /// Returns the default sort order, or `None` if the table is unsorted.
     pub fn sort_order(&self) -> Option<&SortOrder> {
         self.sort_orders
             .iter()
             .find(|order| order.order_id == self.default_sort_order_id && !order.fields.is_empty())
     }
 
+    /// Returns the partition spec with this id, if the table still records it.
     pub fn partition_spec(&self, id: i32) -> Option<&PartitionSpec> {
         self.partition_specs.iter().find(|spec| spec.spec_id == id)
     }
 }
 
-/// The JSON in a metadata file: unpacked, and without the byte-order mark that an editor may have added.
+/// Returns the JSON in a metadata file: unpacked, and without the byte-order mark that an editor
+/// may have added.
 pub fn json_text(file: &[u8]) -> Result<Cow<'_, [u8]>> {
     let text = match file {
         [0x1f, 0x8b, ..] => Cow::Owned(gunzip(file)?),
         _ => Cow::Borrowed(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)),
     };
-    json::check_size(&text).map(|()| text)
+    json::check_size(&text)?;
+    Ok(text)
 }
 
 fn check_version(version: u32) -> Result<()> {
@@ -143,11 +170,15 @@ fn explain_parse_error(text: &[u8], error: &serde_json::Error) -> Error {
     let version = json["format-version"]
         .as_u64()
         .and_then(|version| version.try_into().ok());
-    (version.and_then(|version| check_version(version).err())).unwrap_or_else(|| {
-        Error::corrupt(format!("it is not valid Iceberg table metadata ({error})"))
-    })
+    if let Some(version) = version
+        && let Err(unsupported) = check_version(version)
+    {
+        return unsupported;
+    }
+    Error::corrupt(format!("it is not valid Iceberg table metadata ({error})"))
 }
 
+/// The file's JSON as it is written, with the fields of every version.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct WireMetadata {
@@ -186,20 +217,6 @@ impl TryFrom<WireMetadata> for TableMetadata {
             ));
         }
         check_version(wire.format_version)?;
-        let sole_schema_id = wire.schema.as_ref().map(|schema| schema.schema_id);
-        let schemas = wire
-            .schemas
-            .filter(|all| !all.is_empty())
-            .or(wire.schema.map(|schema| vec![schema]));
-        let sole_spec = || {
-            vec![
-                WireSpec {
-                    spec_id: 0,
-                    fields: wire.partition_spec.unwrap_or_default(),
-                }
-                .into(),
-            ]
-        };
 
         let mut snapshots = wire.snapshots.unwrap_or_default();
         if snapshots.len() > MAX_SNAPSHOTS {
@@ -209,6 +226,26 @@ impl TryFrom<WireMetadata> for TableMetadata {
             )));
         }
         snapshots.sort_by_key(|snapshot| (snapshot.sequence_number, snapshot.timestamp_ms));
+        let snapshot_index = snapshots
+            .iter()
+            .enumerate()
+            .map(|(index, snapshot)| (snapshot.snapshot_id, index))
+            .collect();
+
+        // Version 1 may have one schema and one partition spec in place of the lists.
+        let sole_schema_id = wire.schema.as_ref().map(|schema| schema.schema_id);
+        let schemas = match (wire.schemas, wire.schema) {
+            (Some(schemas), _) if !schemas.is_empty() => schemas,
+            (_, Some(schema)) => vec![schema],
+            _ => return Err(Error::corrupt("the table metadata has no schema")),
+        };
+        let mut partition_specs = wire.partition_specs.unwrap_or_default();
+        if partition_specs.is_empty() {
+            let fields = wire.partition_spec.unwrap_or_default();
+            partition_specs.push(WireSpec { spec_id: 0, fields }.into());
+        }
+
+        // The current snapshot and the head of `main` each imply the other.
         let mut refs = wire.refs.unwrap_or_default();
         if let Some(snapshot_id) = wire.current_snapshot_id {
             refs.entry(MAIN_BRANCH.to_owned()).or_insert(SnapshotRef {
@@ -219,34 +256,27 @@ impl TryFrom<WireMetadata> for TableMetadata {
                 max_ref_age_ms: None,
             });
         }
+        let main_head = refs.get(MAIN_BRANCH).map(|main| main.snapshot_id);
+
         Ok(Self {
             format_version: wire.format_version,
             table_uuid: wire.table_uuid,
             location: wire.location,
             last_updated_ms: wire.last_updated_ms,
-            schemas: schemas.ok_or_else(|| Error::corrupt("the table metadata has no schema"))?,
+            schemas,
             current_schema_id: wire.current_schema_id.or(sole_schema_id).unwrap_or(0),
-            partition_specs: wire
-                .partition_specs
-                .filter(|all| !all.is_empty())
-                .unwrap_or_else(sole_spec),
+            partition_specs,
             default_spec_id: wire.default_spec_id.unwrap_or(0),
             sort_orders: wire.sort_orders.unwrap_or_default(),
             default_sort_order_id: wire.default_sort_order_id.unwrap_or(0),
             properties: wire.properties,
-            current_snapshot_id: wire
-                .current_snapshot_id
-                .or(refs.get(MAIN_BRANCH).map(|main| main.snapshot_id)),
+            current_snapshot_id: wire.current_snapshot_id.or(main_head),
             refs,
             snapshot_log: wire.snapshot_log.unwrap_or_default(),
             metadata_log: wire.metadata_log.unwrap_or_default(),
             statistics: wire.statistics.unwrap_or_default(),
             partition_statistics: wire.partition_statistics.unwrap_or_default(),
-            snapshot_index: snapshots
-                .iter()
-                .enumerate()
-                .map(|(index, snapshot)| (snapshot.snapshot_id, index))
-                .collect(),
+            snapshot_index,
             snapshots,
         })
     }

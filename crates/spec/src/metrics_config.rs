@@ -6,23 +6,30 @@ use crate::metadata::TableMetadata;
 use crate::partition::Transform;
 use crate::schema::{NestedField, Type};
 
+/// The table property that gives the mode of every column that has none of its own.
 pub const DEFAULT_PROPERTY: &str = "write.metadata.metrics.default";
+/// The start of the table property that gives one column's mode. The column's path follows it.
 pub const COLUMN_PREFIX: &str = "write.metadata.metrics.column.";
 const MAX_INFERRED_PROPERTY: &str = "write.metadata.metrics.max-inferred-column-defaults";
 const DEFAULT_MAX_INFERRED: usize = 100;
 const DEFAULT_MODE: MetricsMode = MetricsMode::Truncate(16);
 
+/// How much a manifest entry records about a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MetricsMode {
+    /// No metrics are recorded.
     None,
+    /// The counts of values, nulls and NaNs are recorded, but no bounds.
     Counts,
+    /// The counts are recorded, and bounds of at most this many characters or bytes.
     Truncate(usize),
+    /// The counts are recorded, and bounds of any length.
     Full,
 }
 
 /// The mode of every column of a table's current schema.
 pub struct MetricsConfig {
-    /// Of a column that nothing else gives a mode.
+    /// The mode of a column that nothing else gives one.
     pub default: MetricsMode,
     by_field_id: HashMap<i32, MetricsMode>,
 }
@@ -44,63 +51,65 @@ impl MetricsMode {
         }
     }
 
+    /// Whether the mode records lower and upper bounds.
     pub fn has_bounds(self) -> bool {
         matches!(self, Self::Truncate(_) | Self::Full)
     }
 }
 
 impl MetricsConfig {
-    /// A mode that does not parse is ignored, as Java ignores it.
+    /// Works out each column's mode from the table's properties and its sort order. A mode that
+    /// does not parse is ignored, as Java ignores it.
     pub fn of(metadata: &TableMetadata) -> Self {
         let properties = &metadata.properties;
-        let configured = properties
-            .get(DEFAULT_PROPERTY)
-            .map(|text| MetricsMode::parse(text).unwrap_or(DEFAULT_MODE));
-        let mut config = Self {
-            default: configured.unwrap_or(DEFAULT_MODE),
-            by_field_id: HashMap::new(),
-        };
+        let configured_default = properties.get(DEFAULT_PROPERTY);
+        let default = configured_default
+            .and_then(|text| MetricsMode::parse(text))
+            .unwrap_or(DEFAULT_MODE);
+        let mut by_field_id = HashMap::new();
         let Some(schema) = metadata.schema(metadata.current_schema_id) else {
-            return config;
+            return Self {
+                default,
+                by_field_id,
+            };
         };
 
-        if configured.is_none() {
+        // Unless the table sets a default, only its first columns have metrics.
+        if configured_default.is_none() {
             let mut ids = Vec::new();
             primitives_by_level(&schema.fields, &mut ids);
-            let past_limit = ids.into_iter().skip(max_inferred(properties));
-            config
-                .by_field_id
-                .extend(past_limit.map(|id| (id, MetricsMode::None)));
+            for id in ids.into_iter().skip(max_inferred(properties)) {
+                by_field_id.insert(id, MetricsMode::None);
+            }
         }
-        // A sorted column has bounds whatever the default is, as the order is of no use without them.
-        let sorted_mode = if config.default.has_bounds() {
-            config.default
+
+        // A sorted column has bounds whatever the default is, as the order is of no use without
+        // them.
+        let sorted_mode = if default.has_bounds() {
+            default
         } else {
             DEFAULT_MODE
         };
-        let sorted = metadata
-            .sort_order()
-            .into_iter()
-            .flat_map(|order| &order.fields)
-            .map(|field| &field.term);
-        for term in
-            sorted.filter(|term| !matches!(term.transform, Transform::Bucket(_) | Transform::Void))
-        {
-            config
-                .by_field_id
-                .extend(term.source_ids.iter().map(|id| (*id, sorted_mode)));
+        let sort_fields = metadata.sort_order().map_or(&[][..], |order| &order.fields);
+        for field in sort_fields {
+            if !matches!(field.term.transform, Transform::Bucket(_) | Transform::Void) {
+                by_field_id.extend(field.term.source_ids.iter().map(|id| (*id, sorted_mode)));
+            }
         }
+
         for column in schema.flatten() {
-            let own = properties.get(&format!("{COLUMN_PREFIX}{}", column.path));
-            config.by_field_id.extend(
-                own.and_then(|text| MetricsMode::parse(text))
-                    .map(|mode| (column.field.id, mode)),
-            );
+            let configured = properties.get(&format!("{COLUMN_PREFIX}{}", column.path));
+            if let Some(mode) = configured.and_then(|text| MetricsMode::parse(text)) {
+                by_field_id.insert(column.field.id, mode);
+            }
         }
-        config
+        Self {
+            default,
+            by_field_id,
+        }
     }
 
-    /// Full metrics for every column, which a position delete file always has.
+    /// Gives every column full metrics, which a position delete file always has.
     pub fn full() -> Self {
         Self {
             default: MetricsMode::Full,
@@ -108,6 +117,7 @@ impl MetricsConfig {
         }
     }
 
+    /// Returns a column's mode, which is the default for an id that the schema lacks.
     pub fn mode(&self, field_id: i32) -> MetricsMode {
         self.by_field_id
             .get(&field_id)
@@ -123,7 +133,7 @@ fn max_inferred(properties: &BTreeMap<String, String>) -> usize {
         .unwrap_or(DEFAULT_MAX_INFERRED)
 }
 
-/// The primitives among `fields` come before any that lie below them.
+/// Appends the ids of the primitives among `fields`, and then of those that lie below them.
 fn primitives_by_level(fields: &[NestedField], ids: &mut Vec<i32>) {
     ids.extend(
         fields

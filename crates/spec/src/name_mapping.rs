@@ -7,14 +7,19 @@ use serde::{Deserialize, Serialize};
 use crate::schema::{NestedField, PrimitiveType, Schema, Type};
 use crate::{Error, Result};
 
+/// The table property that holds the name mapping, as JSON.
 pub const PROPERTY: &str = "schema.name-mapping.default";
 
-/// A list's child is named `element`, and a map's are `key` and `value`. A dot in a name is literal.
+/// One field of a name mapping. A list's child is named `element`, and a map's are `key` and
+/// `value`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct MappedField {
+    /// The names that the field may have in a file. A dot in a name is literal.
     pub names: Vec<String>,
+    /// The id to give the field, or `None` if it maps to no column of the table.
     pub field_id: Option<i32>,
+    /// The mappings of the field's children.
     #[serde(
         default,
         deserialize_with = "crate::lenient::null_as_default",
@@ -23,35 +28,51 @@ pub struct MappedField {
     pub fields: Vec<MappedField>,
 }
 
+/// Parses the value of [`PROPERTY`].
 pub fn parse(json: &str) -> Result<Vec<MappedField>> {
     serde_json::from_str(json)
         .map_err(|error| Error::corrupt(format!("its {PROPERTY} is not valid ({error})")))
 }
 
-/// Whether it puts each id that the schema has where the schema has it: under the same parent, and nested or not.
-pub fn fits(mapping: &[MappedField], schema: &Schema) -> bool {
-    fn visit(
-        mapping: &[MappedField],
-        parent: Option<i32>,
-        places: &HashMap<i32, (Option<i32>, bool)>,
-    ) -> bool {
-        mapping.iter().all(|one| {
-            let place = one.field_id.and_then(|id| places.get(&id));
-            place.is_none_or(|(own, is_nested)| {
-                *own == parent && (*is_nested || one.fields.is_empty())
-            }) && visit(&one.fields, one.field_id, places)
-        })
-    }
-    let places = schema.flatten().into_iter().map(|one| {
-        (
-            one.field.id,
-            (one.parent_id, !matches!(&one.field.field_type, Type::Primitive(own) if *own != PrimitiveType::Variant)),
-        )
-    });
-    visit(mapping, None, &places.collect())
+/// Where a schema has a field.
+struct FieldPosition {
+    parent_id: Option<i32>,
+    /// Whether a file may store fields inside it, as it does for a nested type or a variant.
+    has_children: bool,
 }
 
-/// Each field under its own name.
+/// Whether `mapping` agrees with `schema` on each id that both have: it is under the same parent,
+/// and has children only if its type can.
+pub fn fits(mapping: &[MappedField], schema: &Schema) -> bool {
+    let positions = schema.flatten().into_iter().map(|column| {
+        let has_children = match &column.field.field_type {
+            Type::Primitive(primitive) => *primitive == PrimitiveType::Variant,
+            _ => true,
+        };
+        let position = FieldPosition {
+            parent_id: column.parent_id,
+            has_children,
+        };
+        (column.field.id, position)
+    });
+    fits_under(mapping, None, &positions.collect())
+}
+
+fn fits_under(
+    mapping: &[MappedField],
+    parent_id: Option<i32>,
+    positions: &HashMap<i32, FieldPosition>,
+) -> bool {
+    mapping.iter().all(|mapped| {
+        let position = mapped.field_id.and_then(|id| positions.get(&id));
+        let agrees = position.is_none_or(|position| {
+            position.parent_id == parent_id && (position.has_children || mapped.fields.is_empty())
+        });
+        agrees && fits_under(&mapped.fields, mapped.field_id, positions)
+    })
+}
+
+/// Makes a mapping that has each field, at any depth, under its own name.
 pub fn of_fields(fields: &[NestedField]) -> Vec<MappedField> {
     let map = |field: &NestedField| MappedField {
         names: vec![field.name.clone()],

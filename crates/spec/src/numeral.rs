@@ -1,27 +1,27 @@
-//! The one reading of a decimal number's sign, digits and exponent.
+//! The one parser of a decimal number's sign, digits and exponent.
 //!
-//! What becomes of digits that a type cannot hold is for the caller to say: [`crate::literal`] refuses them, a
-//! predicate keeps the floor, and a SQL cast rounds.
+//! What becomes of digits that a type cannot hold is for the caller to say: [`crate::literal`]
+//! refuses them, a predicate keeps the floor, and a SQL cast rounds.
 
 /// A decimal number as it is written, such as `-12.50e3`. It has at least one digit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Numeral<'a> {
-    /// This is true after a minus sign, even if the number is zero.
+    /// Whether the number has a minus sign, even if it is zero.
     pub is_negative: bool,
-    /// These are the ASCII digits before the point.
+    /// The ASCII digits before the point, which may be none.
     pub whole: &'a str,
-    /// These are the ASCII digits after the point.
+    /// The ASCII digits after the point, which may be none.
     pub fraction: &'a str,
-    /// This is the power of ten, if one is written.
+    /// The power of ten, if one is written.
     pub exponent: Option<i32>,
 }
 
 /// The size of a number, cut off at some scale.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Truncated {
-    /// This is the unscaled value, without its sign.
+    /// The unscaled value, without its sign.
     pub magnitude: u128,
-    /// This is true if only zeros were cut off.
+    /// Whether only zeros were cut off.
     pub is_exact: bool,
 }
 
@@ -52,7 +52,8 @@ impl<'a> Numeral<'a> {
         })
     }
 
-    /// Returns the power of ten that turns the digits, read as one integer, into the unscaled value at `scale`.
+    /// Returns the power of ten that turns the digits, read as one integer, into the unscaled value
+    /// at `scale`.
     pub fn shift(&self, scale: u32) -> i64 {
         i64::from(self.exponent.unwrap_or(0)) + i64::from(scale) - self.fraction.len() as i64
     }
@@ -69,7 +70,8 @@ impl<'a> Numeral<'a> {
         let mut digits = self.whole.bytes().chain(self.fraction.bytes());
         let mut magnitude = 0_u128;
         for digit in digits.by_ref().take(kept) {
-            // A comparison is cheaper than a checked multiplication, which WebAssembly does in software.
+            // A comparison is cheaper than a checked multiplication, which WebAssembly does in
+            // software.
             if magnitude > u128::MAX / 10 {
                 return None;
             }
@@ -86,11 +88,11 @@ impl<'a> Numeral<'a> {
 
     /// Returns the unscaled value at `scale`, if that loses no digit and fits.
     pub fn exact(&self, scale: u32) -> Option<i128> {
-        self.with_sign(
-            self.truncate(scale)
-                .filter(|truncated| truncated.is_exact)?
-                .magnitude,
-        )
+        let truncated = self.truncate(scale)?;
+        if !truncated.is_exact {
+            return None;
+        }
+        self.with_sign(truncated.magnitude)
     }
 
     /// Gives a magnitude this number's sign, if the result fits.
@@ -103,7 +105,8 @@ impl<'a> Numeral<'a> {
     }
 }
 
-/// Returns the digits of a second's fraction in a time or a timestamp, which are those after its first point.
+/// Returns the digits of a second's fraction in a time or a timestamp, which are those after its
+/// first point.
 pub fn second_fraction(time: &str) -> &str {
     time.split_once('.')
         .map_or("", |(_, rest)| leading_digits(rest))

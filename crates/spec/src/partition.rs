@@ -1,4 +1,4 @@
-//! Partition specs, sort orders and the transforms that they share.
+//! Partition specs and sort orders.
 
 use serde::Deserialize;
 
@@ -8,7 +8,9 @@ pub use crate::transform::Transform;
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(from = "WireTerm")]
 pub struct Term {
+    /// The field ids of the columns that the transform takes.
     pub source_ids: Vec<i32>,
+    /// The function that is applied to those columns.
     pub transform: Transform,
 }
 
@@ -31,22 +33,30 @@ impl From<WireTerm> for Term {
     }
 }
 
+/// One field of a partition spec.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PartitionField {
+    /// The partition field's own id, which is not that of a column.
     pub field_id: i32,
+    /// The field's name in partition tuples and in paths.
     pub name: String,
+    /// How the field's value is made from a row.
     pub term: Term,
 }
 
+/// The way in which some of a table's files are divided into partitions.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Deserialize)]
 #[serde(from = "WireSpec")]
 pub struct PartitionSpec {
+    /// The id by which manifests name the spec.
     pub spec_id: i32,
+    /// The fields of a partition tuple, in order.
     pub fields: Vec<PartitionField>,
 }
 
 impl PartitionSpec {
-    /// As in Java, a spec of only void fields is unpartitioned.
+    /// Whether the spec has a field that is not void. As in Java, one of only void fields is
+    /// unpartitioned.
     pub fn is_partitioned(&self) -> bool {
         self.fields
             .iter()
@@ -54,6 +64,7 @@ impl PartitionSpec {
     }
 }
 
+/// A partition spec as its JSON is written.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct WireSpec {
@@ -62,6 +73,7 @@ pub(crate) struct WireSpec {
     pub fields: Vec<WirePartitionField>,
 }
 
+/// A partition field as its JSON is written, which in version 1 may have no id.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct WirePartitionField {
@@ -90,21 +102,26 @@ impl From<WireSpec> for PartitionSpec {
     }
 }
 
+/// An order in which rows may be sorted within a file.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SortOrder {
+    /// The id by which entries name the order. The spec reserves 0 for unsorted.
     #[serde(default)]
     pub order_id: i32,
+    /// The sort keys, the most significant first.
     pub fields: Vec<SortField>,
 }
 
+/// One key of a sort order.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SortField {
+    /// How the key is made from a row.
     #[serde(flatten)]
     pub term: Term,
-    /// `asc` or `desc`.
+    /// The direction as it is written, which the spec limits to `asc` or `desc`.
     pub direction: String,
-    /// `nulls-first` or `nulls-last`.
+    /// Where nulls go as it is written, which the spec limits to `nulls-first` or `nulls-last`.
     pub null_order: String,
 }

@@ -1,58 +1,58 @@
-//! Finding the files of a table that was opened somewhere other than where it says it is.
+//! Finds the files of a table that was opened somewhere other than where it says it is.
 
 use crate::metadata::TableMetadata;
 
-/// Whether the metadata file at `opened` lies outside every place that the table records for it. Both are compared
-/// as `map` leaves them.
+/// Whether the metadata file at `opened` lies outside every folder that the table records for it.
+/// Both are compared as `map` leaves them.
 pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> String) -> bool {
     let opened = normalize_s3_scheme(&map(opened));
     let contains_opened = |folder: &str| {
-        opened.starts_with(&format!(
-            "{}/",
-            normalize_s3_scheme(&map(folder)).trim_end_matches('/')
-        ))
+        let folder = normalize_s3_scheme(&map(folder));
+        opened.starts_with(&format!("{}/", folder.trim_end_matches('/')))
     };
-    let list_folders = metadata
-        .snapshots()
-        .iter()
-        .filter_map(|one| Some(one.anchor()?.rsplit_once('/')?.0));
-    let named = [
-        Some(&metadata.location),
-        metadata.properties.get("write.metadata.path"),
-    ];
-    !named
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
-        .chain(list_folders)
-        .any(contains_opened)
+
+    let metadata_path = metadata.properties.get("write.metadata.path");
+    let list_folders = metadata.snapshots().iter().filter_map(|snapshot| {
+        let (folder, _) = snapshot.anchor()?.rsplit_once('/')?;
+        Some(folder)
+    });
+    let mut folders = std::iter::once(metadata.location.as_str())
+        .chain(metadata_path.map(String::as_str))
+        .chain(list_folders);
+    !folders.any(contains_opened)
 }
 
-/// Where `recorded` is now: it keeps its place relative to the folder of `anchor`, which has become `folder`.
-/// `None` if that place is above the root of the store.
+/// Returns where `recorded` is now: it keeps its position relative to the folder of `anchor`, which
+/// has become `folder`. Returns `None` if that position is above the root of the store.
 pub fn relocate(recorded: &str, anchor: &str, folder: &str) -> Option<String> {
-    let (target, mut from) = (segments(recorded), segments(anchor));
-    from.pop();
-    let shared = from.iter().zip(&target).take_while(|(a, b)| a == b).count();
+    let target = segments(recorded);
+    let mut old_folder = segments(anchor);
+    old_folder.pop();
+    let pairs = old_folder.iter().zip(&target);
+    let shared = pairs.take_while(|(left, right)| left == right).count();
+    let levels_up = old_folder.len() - shared;
 
     let (scheme, rest) = folder.split_once("://")?;
     let mut path: Vec<_> = rest.split('/').collect();
-    path.truncate(
-        path.len()
-            .checked_sub(from.len() - shared)
-            .filter(|kept| *kept > 0)?,
-    );
+    // The first segment is the bucket or the host, which must stay.
+    if levels_up >= path.len() {
+        return None;
+    }
+    path.truncate(path.len() - levels_up);
     path.extend(&target[shared..]);
     Some(format!("{scheme}://{}", path.join("/")))
 }
 
 /// Tells what lies below a folder, however its scheme and its slashes are written.
 pub struct FolderPrefix {
+    /// The bucket or the host, which is empty for a location that has neither.
     store: String,
+    /// The folder's segments, each followed by a slash.
     path: String,
 }
 
 impl FolderPrefix {
+    /// Normalises the location of a folder.
     pub fn new(location: &str) -> Self {
         let location = normalize_s3_scheme(location);
         let store = location
@@ -63,33 +63,26 @@ impl FolderPrefix {
             store: store.to_owned(),
             path: segments(&location)
                 .iter()
-                .map(|one| format!("{one}/"))
+                .map(|segment| format!("{segment}/"))
                 .collect(),
         }
     }
 
-    /// A name below a folder, as [`Self::name_of`] gives it.
+    /// Spells a relative path as [`Self::name_of`] would, with no empty or `.` segments.
     pub fn tidy(name: &str) -> String {
-        Vec::from_iter(
-            name.split('/')
-                .filter(|segment| !matches!(*segment, "" | ".")),
-        )
-        .join("/")
+        split_path(name).join("/")
     }
 
-    /// The path below it, and whether the bucket or host is the same too.
+    /// Returns the path of `location` below the folder, and whether its bucket or host is the same
+    /// too. Returns `None` if its path is not below the folder's.
     pub fn name_of(&self, location: &str) -> Option<(String, bool)> {
         let Self { store, path } = Self::new(location);
-        Some((
-            path.strip_prefix(&self.path)?
-                .trim_end_matches('/')
-                .to_owned(),
-            store == self.store,
-        ))
+        let name = path.strip_prefix(&self.path)?.trim_end_matches('/');
+        Some((name.to_owned(), store == self.store))
     }
 }
 
-/// One spelling for all of a folder's, which begins with that of any folder above it.
+/// Writes one spelling for all of a folder's, which begins with that of any folder above it.
 impl std::fmt::Display for FolderPrefix {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{}/{}", self.store, self.path)
@@ -109,7 +102,7 @@ fn normalize_s3_scheme(location: &str) -> String {
     }
 }
 
-/// The path's segments without scheme, authority or `.`. Nothing is percent-decoded.
+/// Returns the path's segments without scheme, authority or `.`. Nothing is percent-decoded.
 fn segments(location: &str) -> Vec<&str> {
     let path = match location.split_once(":/") {
         Some((scheme, rest)) if !scheme.contains('/') => match rest.strip_prefix('/') {
@@ -118,6 +111,10 @@ fn segments(location: &str) -> Vec<&str> {
         },
         _ => location,
     };
+    split_path(path)
+}
+
+fn split_path(path: &str) -> Vec<&str> {
     path.split('/')
         .filter(|segment| !matches!(*segment, "" | "."))
         .collect()

@@ -1,28 +1,37 @@
 //! Which snapshots `expire_snapshots` keeps, and why, by the rules of Iceberg's Java library.
 
 use crate::metadata::{MAIN_BRANCH, TableMetadata};
-use crate::snapshot::{RefType, SnapshotRef};
+use crate::snapshot::{RefType, Snapshot, SnapshotRef};
 
+/// The table-wide settings of an expiry. Times are in milliseconds since 1970.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RetentionPolicy {
+    /// The time from which ages are measured.
     pub now_ms: i64,
-    /// These two are the defaults, which a branch's own settings beat.
+    /// The time before which a snapshot may expire, unless its branch sets an age of its own.
     pub older_than_ms: i64,
+    /// How many of a branch's newest snapshots stay, unless it sets a number of its own.
     pub retain_last: u64,
-    /// The default, which a ref's own setting beats.
+    /// How old a ref's snapshot may be before the ref expires, unless it sets an age of its own.
+    /// With `None` there is no limit.
     pub max_ref_age_ms: Option<i64>,
 }
 
+/// Why a ref keeps a snapshot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RetentionReason {
-    /// A ref points to it.
+    /// The ref points to the snapshot.
     Head,
-    /// It is among a branch's last so many. `is_own` says that the branch sets the number.
+    /// The snapshot is among the branch's newest few.
     Count {
+        /// How many snapshots the branch keeps whatever their age.
         least: u64,
+        /// Whether the branch sets that number itself, and does not take the policy's.
         is_own: bool,
     },
+    /// The snapshot is too young to leave the branch.
     Age {
+        /// Whether the branch sets that age itself, and does not take the policy's.
         is_own: bool,
     },
 }
@@ -30,22 +39,27 @@ pub enum RetentionReason {
 /// What keeps one snapshot. With nothing, it expires.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct SnapshotRetention {
+    /// Why `main` keeps the snapshot, if it does.
     pub by_main: Option<RetentionReason>,
-    /// The first other ref that does.
+    /// The first other ref, in order of name, that keeps the snapshot, and why.
     pub by_ref: Option<(String, RetentionReason)>,
-    /// No kept ref leads to it, but it is too young to go.
+    /// Whether no kept ref leads to the snapshot, but it is too young to go.
     pub is_young_stray: bool,
-    /// A streaming job needs it to find its last checkpoint. [`RetentionPolicy::apply`] never sets this, as Java does not.
+    /// Whether a streaming job needs the snapshot to find its last checkpoint.
+    /// [`RetentionPolicy::apply`] never sets this, as Java does not.
     pub by_checkpoint: bool,
 }
 
+/// What an expiry would keep and remove.
 pub struct Retention {
-    /// Like [`TableMetadata::snapshots`].
+    /// What keeps each snapshot, in the order of [`TableMetadata::snapshots`].
     pub fates: Vec<SnapshotRetention>,
+    /// The names of the refs that are too old, or whose snapshot is missing.
     pub expired_refs: Vec<String>,
 }
 
 impl SnapshotRetention {
+    /// Whether anything keeps the snapshot from expiring.
     pub fn is_retained(&self) -> bool {
         *self != Self::default()
     }
@@ -53,76 +67,90 @@ impl SnapshotRetention {
 
 impl RetentionPolicy {
     fn keeps_ref(&self, metadata: &TableMetadata, name: &str, snapshot_ref: &SnapshotRef) -> bool {
-        let is_young = |time_ms: i64| {
-            snapshot_ref
-                .max_ref_age_ms
-                .or(self.max_ref_age_ms)
-                .is_none_or(|max_age_ms| self.now_ms.saturating_sub(time_ms) <= max_age_ms)
+        if name == MAIN_BRANCH {
+            return true;
+        }
+        let Some(head) = metadata.snapshot(snapshot_ref.snapshot_id) else {
+            return false;
         };
-        name == MAIN_BRANCH
-            || metadata
-                .snapshot(snapshot_ref.snapshot_id)
-                .is_some_and(|head| is_young(head.timestamp_ms))
+        let max_age_ms = snapshot_ref.max_ref_age_ms.or(self.max_ref_age_ms);
+        let age_ms = self.now_ms.saturating_sub(head.timestamp_ms);
+        max_age_ms.is_none_or(|max_age_ms| age_ms <= max_age_ms)
     }
 
-    /// `new_commits` are taken to have just been made on `main`.
+    /// Returns why a ref would keep a snapshot that has `newer_count` snapshots after it.
+    fn reason_to_keep(
+        &self,
+        snapshot_ref: &SnapshotRef,
+        snapshot: &Snapshot,
+        newer_count: u64,
+    ) -> Option<RetentionReason> {
+        if newer_count == 0 {
+            return Some(RetentionReason::Head);
+        }
+
+        let least = match snapshot_ref.min_snapshots_to_keep {
+            Some(least) => least.max(1).unsigned_abs(),
+            None => self.retain_last,
+        };
+        if newer_count < least {
+            let is_own = snapshot_ref.min_snapshots_to_keep.is_some();
+            return Some(RetentionReason::Count { least, is_own });
+        }
+
+        let cutoff_ms = match snapshot_ref.max_snapshot_age_ms {
+            Some(age_ms) => self.now_ms.saturating_sub(age_ms),
+            None => self.older_than_ms,
+        };
+        let is_own = snapshot_ref.max_snapshot_age_ms.is_some();
+        (snapshot.timestamp_ms >= cutoff_ms).then_some(RetentionReason::Age { is_own })
+    }
+
+    /// Works out what an expiry would do, as if `new_commits` had just been made on `main`.
     pub fn apply(&self, metadata: &TableMetadata, new_commits: u64) -> Retention {
-        let mut fates = vec![SnapshotRetention::default(); metadata.snapshots().len()];
-        let (mut is_reached, mut expired_refs) = (vec![false; fates.len()], Vec::new());
+        let snapshots = metadata.snapshots();
+        let mut fates = vec![SnapshotRetention::default(); snapshots.len()];
+        let mut is_reached = vec![false; snapshots.len()];
+        let mut expired_refs = Vec::new();
         for (name, snapshot_ref) in &metadata.refs {
             if !self.keeps_ref(metadata, name, snapshot_ref) {
                 expired_refs.push(name.clone());
                 continue;
             }
-            let least = snapshot_ref
-                .min_snapshots_to_keep
-                .map_or(self.retain_last, |least| least.max(1).unsigned_abs());
-            let cutoff = snapshot_ref
-                .max_snapshot_age_ms
-                .map_or(self.older_than_ms, |age| self.now_ms.saturating_sub(age));
-            let length = if snapshot_ref.ref_type == RefType::Branch {
-                usize::MAX
-            } else {
-                1
+
+            let is_main = name == MAIN_BRANCH;
+            let length = match snapshot_ref.ref_type {
+                RefType::Branch => usize::MAX,
+                RefType::Tag => 1,
             };
-            let (first, mut is_holding) = (if name == MAIN_BRANCH { new_commits } else { 0 }, true);
-            for (snapshot, newer) in metadata
-                .ancestry(snapshot_ref.snapshot_id)
-                .take(length)
-                .zip(first..)
-            {
+            let ancestry = metadata.ancestry(snapshot_ref.snapshot_id).take(length);
+            let newer_than_head = if is_main { new_commits } else { 0 };
+            // Once a branch lets a snapshot go, it keeps none of that snapshot's ancestors.
+            let mut is_keeping = true;
+            for (snapshot, newer_count) in ancestry.zip(newer_than_head..) {
                 let Some(position) = metadata.snapshot_position(snapshot.snapshot_id) else {
                     break;
                 };
-                let hold = match newer {
-                    _ if !is_holding => None,
-                    0 => Some(RetentionReason::Head),
-                    _ if newer < least => Some(RetentionReason::Count {
-                        least,
-                        is_own: snapshot_ref.min_snapshots_to_keep.is_some(),
-                    }),
-                    _ => (snapshot.timestamp_ms >= cutoff).then_some(RetentionReason::Age {
-                        is_own: snapshot_ref.max_snapshot_age_ms.is_some(),
-                    }),
+                let reason = if is_keeping {
+                    self.reason_to_keep(snapshot_ref, snapshot, newer_count)
+                } else {
+                    None
                 };
-                (is_holding, is_reached[position]) = (hold.is_some(), true);
-                match (&mut fates[position], hold) {
-                    (fate, _) if name == MAIN_BRANCH => fate.by_main = hold,
-                    (
-                        SnapshotRetention {
-                            by_ref: free @ None,
-                            ..
-                        },
-                        Some(hold),
-                    ) => *free = Some((name.clone(), hold)),
-                    _ => {}
+                is_keeping = reason.is_some();
+                is_reached[position] = true;
+
+                let fate = &mut fates[position];
+                if is_main {
+                    fate.by_main = reason;
+                } else if fate.by_ref.is_none() {
+                    fate.by_ref = reason.map(|reason| (name.clone(), reason));
                 }
             }
         }
-        for ((fate, snapshot), is_reached) in
-            fates.iter_mut().zip(metadata.snapshots()).zip(is_reached)
-        {
-            fate.is_young_stray = !is_reached && snapshot.timestamp_ms >= self.older_than_ms;
+
+        for (position, snapshot) in snapshots.iter().enumerate() {
+            let is_young = snapshot.timestamp_ms >= self.older_than_ms;
+            fates[position].is_young_stray = is_young && !is_reached[position];
         }
         Retention {
             fates,

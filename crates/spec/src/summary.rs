@@ -8,30 +8,40 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
+/// The keys and values that a writer records about a commit.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Summary {
+    /// Every key and value, end to end.
     text: String,
-    /// Where in `text` each key starts, where its value starts, and where that ends.
-    pairs: Vec<[usize; 3]>,
+    /// Where each key and its value lie in `text`, in the file's order.
+    pairs: Vec<PairOffsets>,
+}
+
+/// Offsets into a summary's text. A key ends where its value starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct PairOffsets {
+    key_start: usize,
+    value_start: usize,
+    value_end: usize,
 }
 
 impl Summary {
-    /// Of a key that is there twice, the last value.
+    /// Returns a key's value. If the key is there twice, the last value counts.
     pub fn get(&self, key: &str) -> Option<&str> {
-        let is_it = |[start, middle, _]: &&[usize; 3]| {
-            self.text.as_bytes()[*start..*middle] == *key.as_bytes()
-        };
-        self.pairs
-            .iter()
-            .rfind(is_it)
-            .map(|[_, middle, end]| &self.text[*middle..*end])
+        let text = self.text.as_bytes();
+        let mut pairs = self.pairs.iter();
+        let pair = pairs.rfind(|pair| text[pair.key_start..pair.value_start] == *key.as_bytes())?;
+        Some(&self.text[pair.value_start..pair.value_end])
     }
 
+    /// Returns every key with the value that [`Self::get`] gives for it.
     pub fn to_map(&self) -> BTreeMap<&str, &str> {
-        self.pairs
-            .iter()
-            .map(|[start, middle, end]| (&self.text[*start..*middle], &self.text[*middle..*end]))
-            .collect()
+        let pairs = self.pairs.iter().map(|pair| {
+            let key = &self.text[pair.key_start..pair.value_start];
+            let value = &self.text[pair.value_start..pair.value_end];
+            (key, value)
+        });
+        pairs.collect()
     }
 }
 
@@ -64,13 +74,17 @@ impl<'de> Visitor<'de> for Summary {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((SummaryKey(key), value)) = map.next_entry()? {
-            let start = self.text.len();
+            let key_start = self.text.len();
             self.text += &key;
             self.text += &match value {
                 SummaryValue::Text(text) => text,
                 SummaryValue::Other(json) => json.to_string().into(),
             };
-            self.pairs.push([start, start + key.len(), self.text.len()]);
+            self.pairs.push(PairOffsets {
+                key_start,
+                value_start: key_start + key.len(),
+                value_end: self.text.len(),
+            });
         }
         self.text.shrink_to_fit();
         self.pairs.shrink_to_fit();

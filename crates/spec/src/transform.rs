@@ -1,22 +1,34 @@
 //! The transforms that make a partition value or a sort key from a column's value.
 
+use chrono::{DateTime, Datelike};
 use serde::Deserialize;
 
+use crate::calendar::DAY_SECONDS;
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 
+/// A function from a column's value to a partition value or a sort key.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub enum Transform {
+    /// The value is kept as it is.
     Identity,
+    /// The value is hashed into one of this many buckets.
     Bucket(u32),
+    /// A number is rounded down to a multiple of this width, or a string or binary is cut to it.
     Truncate(u32),
+    /// A date or timestamp becomes the years since 1970.
     Year,
+    /// A date or timestamp becomes the months since January 1970.
     Month,
+    /// A date or timestamp becomes the days since 1970-01-01.
     Day,
+    /// A timestamp becomes the hours since the start of 1970.
     Hour,
+    /// Every value becomes null. Version 1 drops a partition field in this way.
     Void,
-    /// Readable, but of no use for pruning.
+    /// A transform that the spec does not have, as it is written. Its table can be read, but it is
+    /// of no use for pruning.
     Unknown(String),
 }
 
@@ -31,15 +43,16 @@ impl From<String> for Transform {
             "day" => Self::Day,
             "hour" => Self::Hour,
             "void" => Self::Void,
-            _ => (width("bucket[")
+            _ => width("bucket[")
                 .map(Self::Bucket)
-                .or_else(|| width("truncate[").map(Self::Truncate)))
-            .unwrap_or(Self::Unknown(text)),
+                .or_else(|| width("truncate[").map(Self::Truncate))
+                .unwrap_or(Self::Unknown(text)),
         }
     }
 }
 
 impl Transform {
+    /// Returns the kind of value that the transform makes from one of the kind `source`.
     pub fn result_kind(&self, source: ValueKind) -> ValueKind {
         match self {
             Self::Identity | Self::Truncate(_) | Self::Void => source,
@@ -52,7 +65,7 @@ impl Transform {
         }
     }
 
-    /// As Spark's DDL writes it, such as `bucket(16, id)`.
+    /// Writes the transform of `column` as Spark's DDL does, such as `bucket(16, id)`.
     pub fn expression(&self, column: &str) -> String {
         match self {
             Self::Identity => column.to_owned(),
@@ -66,68 +79,77 @@ impl Transform {
             Self::Unknown(name) => format!("{name}({column})"),
         }
     }
-}
 
-impl Transform {
-    /// The partition value of a value of `kind`. `None` where the transform is void, unknown or not for that kind.
+    /// Returns the partition value of a value of `kind`, or `None` where the transform is void,
+    /// unknown or not for that kind.
     pub fn apply(&self, kind: ValueKind, value: &Datum) -> Option<Datum> {
-        match (self, value) {
-            (Self::Identity, _) => Some(value.clone()),
-            (Self::Bucket(count), _) => Some(Datum::Long(
-                (bucket_hash(kind, value)? & 0x7fff_ffff)
-                    .checked_rem(*count)?
-                    .into(),
-            )),
-            (Self::Truncate(width), Datum::Long(number)) if kind == ValueKind::Integer => number
-                .checked_sub(number.checked_rem_euclid((*width).into())?)
-                .map(Datum::Long),
-            (Self::Truncate(width), Datum::Decimal(number)) => number
-                .checked_sub(number.checked_rem_euclid((*width).into())?)
-                .map(Datum::Decimal),
-            (Self::Truncate(width), Datum::Bytes(bytes)) => Some(Datum::Bytes(match kind {
-                ValueKind::String => str::from_utf8(bytes)
-                    .ok()?
-                    .chars()
-                    .take(*width as usize)
-                    .collect::<String>()
-                    .into(),
-                _ => bytes.iter().copied().take(*width as usize).collect(),
-            })),
-            (Self::Year | Self::Month | Self::Day | Self::Hour, Datum::Long(number)) => {
-                let seconds = match kind {
-                    ValueKind::Date => number.checked_mul(86_400)?,
-                    ValueKind::Timestamp { unit, .. } => number.div_euclid(unit.per_second()),
-                    _ => return None,
-                };
-                let months = || {
-                    let time = chrono::DateTime::from_timestamp(seconds, 0)?;
-                    Some(
-                        (i64::from(chrono::Datelike::year(&time)) - 1970) * 12
-                            + i64::from(chrono::Datelike::month0(&time)),
-                    )
-                };
-                Some(Datum::Long(match self {
-                    Self::Hour => seconds.div_euclid(3600),
-                    Self::Day => seconds.div_euclid(86_400),
-                    Self::Month => months()?,
-                    _ => months()?.div_euclid(12),
-                }))
+        let number = match self {
+            Self::Identity => return Some(value.clone()),
+            Self::Truncate(width) => return truncate(kind, value, *width),
+            Self::Void | Self::Unknown(_) => return None,
+            Self::Bucket(count) => {
+                let hash = bucket_hash(kind, value)? & 0x7fff_ffff;
+                hash.checked_rem(*count)?.into()
             }
-            _ => None,
-        }
+            Self::Year => epoch_months(kind, value)?.div_euclid(12),
+            Self::Month => epoch_months(kind, value)?,
+            Self::Day => epoch_seconds(kind, value)?.div_euclid(DAY_SECONDS),
+            Self::Hour => epoch_seconds(kind, value)?.div_euclid(3600),
+        };
+        Some(Datum::Long(number))
     }
 }
 
+/// Returns the spec's 32-bit hash of a value, or `None` for a type that has no buckets.
 fn bucket_hash(kind: ValueKind, value: &Datum) -> Option<u32> {
     let bytes = match (kind, value) {
-        (ValueKind::Timestamp { unit, .. }, Datum::Long(number)) => number
-            .checked_div_euclid(unit.per_second() / 1_000_000)?
-            .to_le_bytes()
-            .to_vec(),
+        (ValueKind::Timestamp { unit, .. }, Datum::Long(count)) => {
+            let micros = count.checked_div_euclid(unit.per_second() / 1_000_000)?;
+            micros.to_le_bytes().to_vec()
+        }
         (_, Datum::Long(number)) => number.to_le_bytes().to_vec(),
         (_, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
         (_, Datum::Bytes(bytes)) => bytes.clone(),
         (_, Datum::Boolean(_) | Datum::Double(_)) => return None,
     };
     murmur3::murmur3_32(&mut &bytes[..], 0).ok()
+}
+
+fn truncate(kind: ValueKind, value: &Datum, width: u32) -> Option<Datum> {
+    match value {
+        Datum::Long(number) if kind == ValueKind::Integer => {
+            let remainder = number.checked_rem_euclid(width.into())?;
+            number.checked_sub(remainder).map(Datum::Long)
+        }
+        Datum::Decimal(unscaled) => {
+            let remainder = unscaled.checked_rem_euclid(width.into())?;
+            unscaled.checked_sub(remainder).map(Datum::Decimal)
+        }
+        Datum::Bytes(bytes) if kind == ValueKind::String => {
+            let characters = str::from_utf8(bytes).ok()?.chars();
+            let prefix: String = characters.take(width as usize).collect();
+            Some(Datum::Bytes(prefix.into()))
+        }
+        Datum::Bytes(bytes) => {
+            let prefix = bytes.iter().copied().take(width as usize).collect();
+            Some(Datum::Bytes(prefix))
+        }
+        _ => None,
+    }
+}
+
+/// Returns the whole seconds from 1970 to a date or a timestamp, and `None` for any other kind.
+fn epoch_seconds(kind: ValueKind, value: &Datum) -> Option<i64> {
+    match (kind, value) {
+        (ValueKind::Date, Datum::Long(days)) => days.checked_mul(DAY_SECONDS),
+        (ValueKind::Timestamp { unit, .. }, Datum::Long(count)) => {
+            Some(count.div_euclid(unit.per_second()))
+        }
+        _ => None,
+    }
+}
+
+fn epoch_months(kind: ValueKind, value: &Datum) -> Option<i64> {
+    let time = DateTime::from_timestamp(epoch_seconds(kind, value)?, 0)?;
+    Some((i64::from(time.year()) - 1970) * 12 + i64::from(time.month0()))
 }

@@ -1,4 +1,4 @@
-//! A value of any type.
+//! A value of any type, and how a field's default is read as one.
 
 use serde_json::Value as Json;
 
@@ -8,12 +8,15 @@ use crate::schema::{NestedField, Type};
 use crate::value_kind::ValueKind;
 use crate::{Error, Result};
 
+/// A value that may be null or nested. Only with its field's type does it have a meaning.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub enum Value {
+    /// The value is missing.
     #[default]
     Null,
+    /// A value of a primitive type.
     Primitive(Datum),
-    /// In the order of the type's fields.
+    /// A struct's members, in the order of the type's fields.
     Struct(Vec<Value>),
     /// A list's elements or, as structs of a key and a value, a map's entries.
     List(Vec<Value>),
@@ -23,22 +26,24 @@ pub enum Value {
 type DefaultGetter = fn(&NestedField) -> Option<&Json>;
 
 impl Value {
-    /// What rows have that were written before the field was added.
+    /// Returns the value in rows that were written before the field was added, which is null if the
+    /// field names none. It fails if the default is not of the field's type.
     pub fn initial_default(field: &NestedField) -> Result<Self> {
         Self::default_of(field, |field| field.initial_default.as_ref())
     }
 
-    /// What a new row gets for a field that it lacks.
+    /// Returns the value that a new row gets for a field that it lacks, which is null if the field
+    /// names none. It fails if the default is not of the field's type.
     pub fn write_default(field: &NestedField) -> Result<Self> {
         Self::default_of(field, |field| field.write_default.as_ref())
     }
 
     /// A member that a struct's default leaves out takes its own default of the same kind.
-    fn default_of(field: &NestedField, kind: DefaultGetter) -> Result<Self> {
-        let Some(json) = kind(field) else {
+    fn default_of(field: &NestedField, get_default: DefaultGetter) -> Result<Self> {
+        let Some(json) = get_default(field) else {
             return Ok(Self::Null);
         };
-        Self::from_json(&field.field_type, json, kind).ok_or_else(|| {
+        Self::from_json(&field.field_type, json, get_default).ok_or_else(|| {
             Error::corrupt(format!(
                 "the default {json} of {} is not of type {}",
                 field.name, field.field_type
@@ -46,46 +51,51 @@ impl Value {
         })
     }
 
+    /// Makes a map of these keys and values, in this order.
     pub fn map<K: Into<Self>, V: Into<Self>>(entries: impl IntoIterator<Item = (K, V)>) -> Self {
-        Self::List(
-            entries
-                .into_iter()
-                .map(|(key, value)| Self::Struct(vec![key.into(), value.into()]))
-                .collect(),
-        )
+        let entries = entries
+            .into_iter()
+            .map(|(key, value)| Self::Struct(vec![key.into(), value.into()]));
+        Self::List(entries.collect())
     }
 
+    /// Makes a list of these elements, in this order.
     pub fn list<T: Into<Self>>(elements: impl IntoIterator<Item = T>) -> Self {
         Self::List(elements.into_iter().map(Into::into).collect())
     }
 
-    fn from_json(field_type: &Type, json: &Json, kind: DefaultGetter) -> Option<Self> {
-        let elements = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
+    /// Reads the spec's JSON form of a value. Returns `None` if it is not of `field_type`.
+    fn from_json(field_type: &Type, json: &Json, get_default: DefaultGetter) -> Option<Self> {
+        if json.is_null() {
+            return Some(Self::Null);
+        }
+        let read_array = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
             json.as_array()?
                 .iter()
-                .map(|element| Self::from_json(&field.field_type, element, kind))
+                .map(|element| Self::from_json(&field.field_type, element, get_default))
                 .collect()
         };
         Some(match field_type {
-            _ if json.is_null() => Self::Null,
             Type::Primitive(primitive) => {
                 Self::Primitive(datum_from_json(primitive.value_kind(), json)?)
             }
             Type::Struct(fields) => {
-                let given = json.as_object()?;
-                let child = |field: &NestedField| match given.get(&field.id.to_string()) {
-                    Some(json) => Self::from_json(&field.field_type, json, kind),
-                    None => Self::default_of(field, kind).ok(),
+                let members = json.as_object()?;
+                let read_member = |field: &NestedField| match members.get(&field.id.to_string()) {
+                    Some(json) => Self::from_json(&field.field_type, json, get_default),
+                    None => Self::default_of(field, get_default).ok(),
                 };
-                Self::Struct(fields.iter().map(child).collect::<Option<_>>()?)
+                Self::Struct(fields.iter().map(read_member).collect::<Option<_>>()?)
             }
-            Type::List(element) => Self::List(elements(element, json)?),
+            Type::List(element) => Self::List(read_array(element, json)?),
             Type::Map(pair) => {
-                let (keys, values) = (
-                    elements(&pair[0], &json["keys"])?,
-                    elements(&pair[1], &json["values"])?,
-                );
-                (keys.len() == values.len()).then(|| Self::map(keys.into_iter().zip(values)))?
+                let [key, value] = &**pair;
+                let keys = read_array(key, &json["keys"])?;
+                let values = read_array(value, &json["values"])?;
+                if keys.len() != values.len() {
+                    return None;
+                }
+                Self::map(keys.into_iter().zip(values))
             }
         })
     }

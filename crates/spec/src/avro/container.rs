@@ -1,3 +1,5 @@
+//! Reads the header and the blocks of an Avro object container file.
+
 use std::ops::ControlFlow;
 
 use super::value::lossy_text;
@@ -5,25 +7,32 @@ use super::{AvroType, Cursor};
 use crate::compression::{check_unpacked_size, inflate, unpack};
 use crate::{Error, Result};
 
+/// The bytes that every Avro container file starts with.
 pub(super) const MAGIC: &[u8] = b"Obj\x01";
-/// Of all the blocks of a manifest or a manifest list.
+/// The most that all the blocks of a manifest or a manifest list may unpack to.
 const MAX_UNPACKED_BYTES: usize = 1 << 30;
 const MAX_RECORDS: usize = 5_000_000;
 
 /// An Avro object container file, with its header read.
 pub(crate) struct AvroContainer<'a> {
+    /// The header's keys and values, in the file's order.
     pub header: Vec<(String, &'a [u8])>,
+    /// The type of each record.
     pub schema: AvroType,
+    /// The marker that ends the header and each block.
     pub sync: [u8; 16],
+    /// All of the file that follows the header.
     pub blocks: &'a [u8],
 }
 
 impl<'a> AvroContainer<'a> {
+    /// Reads the file's header, and ignores the logical types in its schema.
     pub(crate) fn open(file: &'a [u8]) -> Result<Self> {
         Self::open_with(file, AvroType::parse)
     }
 
-    /// Keeps the logical types, which a data file needs and a manifest does not.
+    /// Reads the file's header with the logical types, which a data file needs and a manifest does
+    /// not.
     pub(crate) fn open_annotated(file: &'a [u8]) -> Result<Self> {
         Self::open_with(file, AvroType::parse_annotated)
     }
@@ -58,36 +67,45 @@ impl<'a> AvroContainer<'a> {
         })
     }
 
+    /// Returns the header's value for `key`, with anything that is not UTF-8 replaced.
     pub(crate) fn header_text(&self, key: &str) -> Option<String> {
         header_value(&self.header, key).map(lossy_text)
     }
 
+    /// Returns the name of the blocks' compression codec, which is `null` if they have none.
     pub(crate) fn codec(&self) -> String {
         self.header_text("avro.codec")
             .unwrap_or_else(|| "null".into())
     }
 
-    /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
+    /// Calls `read_record` with the cursor at each record in turn, until it breaks. Each call must
+    /// consume exactly one record.
     pub(crate) fn for_each_record(
         &self,
-        mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>,
+        mut read_record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (codec, mut file, mut buffer) =
-            (self.codec(), Cursor { rest: self.blocks }, Vec::new());
-        let (mut total_bytes, mut total_records) = (0, 0);
+        let codec = self.codec();
+        let mut file = Cursor { rest: self.blocks };
+        let mut buffer = Vec::new();
+        let mut total_bytes = 0;
+        let mut total_records = 0;
         while !file.rest.is_empty() {
-            let AvroBlock { count, records } =
-                AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
-            (total_bytes, total_records) = (total_bytes + records.len(), total_records + count);
+            let block = AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
+            total_bytes += block.records.len();
+            total_records += block.count;
             if total_bytes > MAX_UNPACKED_BYTES || total_records > MAX_RECORDS {
-                let (size, records) = (MAX_UNPACKED_BYTES >> 30, MAX_RECORDS / 1_000_000);
                 return Err(Error::TooLarge(format!(
-                    "it unpacks past the limit of {size} GiB or {records} million records"
+                    "it unpacks past the limit of {} GiB or {} million records",
+                    MAX_UNPACKED_BYTES >> 30,
+                    MAX_RECORDS / 1_000_000
                 )));
             }
-            let mut records = Cursor { rest: records };
-            for _ in 0..count {
-                if record(&mut records)?.is_break() {
+
+            let mut records = Cursor {
+                rest: block.records,
+            };
+            for _ in 0..block.count {
+                if read_record(&mut records)?.is_break() {
                     return Ok(());
                 }
             }
@@ -99,13 +117,16 @@ impl<'a> AvroContainer<'a> {
     }
 }
 
+/// One block of a container file, unpacked.
 pub(crate) struct AvroBlock<'a> {
+    /// The number of records that the block says it has.
     pub count: usize,
-    /// Unpacked.
+    /// The encoded records, end to end.
     pub records: &'a [u8],
 }
 
 impl<'a> AvroBlock<'a> {
+    /// Reads the block at the front of `file`. A compressed block is unpacked into `buffer`.
     pub(crate) fn read<'file: 'a>(
         file: &mut Cursor<'file>,
         codec: &str,
@@ -121,6 +142,7 @@ impl<'a> AvroBlock<'a> {
                 "an Avro block does not end with the file's sync marker",
             ));
         }
+
         let records = unpack_block(codec, packed, buffer)?;
         if count > records.len() {
             return Err(Self::wrong_count());
@@ -128,6 +150,7 @@ impl<'a> AvroBlock<'a> {
         Ok(Self { count, records })
     }
 
+    /// Returns the error for a block whose bytes do not hold as many records as it says.
     pub(crate) fn wrong_count() -> Error {
         Error::corrupt("an Avro block's record count does not fit its length")
     }
@@ -149,11 +172,10 @@ fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> R
     match codec {
         "null" => return Ok(packed),
         "deflate" => return inflate(packed, buffer),
-        "zstandard" => unpack(
-            codec,
-            zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?,
-            buffer,
-        )?,
+        "zstandard" => {
+            let decoder = zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?;
+            unpack(codec, decoder, buffer)?;
+        }
         "snappy" => {
             let (data, checksum) = packed.split_last_chunk().ok_or_else(damaged)?;
             check_unpacked_size(snap::raw::decompress_len(data).map_err(|_| damaged())?)?;

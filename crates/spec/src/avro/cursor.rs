@@ -1,9 +1,13 @@
+//! Avro's binary encoding of longs, bytes, arrays and maps.
+
 use crate::Error;
 
-/// Bytes that do not fit the schema. It carries nothing, which keeps the hot path's results in registers.
+/// The error for bytes that do not fit the schema. It carries nothing, which keeps the hot path's
+/// results in registers.
 #[derive(Debug)]
 pub(crate) struct Malformed;
 
+/// A decoded value, or the sign that its bytes do not fit the schema.
 pub(crate) type Decoded<T> = Result<T, Malformed>;
 
 impl From<Malformed> for Error {
@@ -14,10 +18,12 @@ impl From<Malformed> for Error {
 
 /// Reads Avro's primitive encodings from the front of a slice.
 pub(crate) struct Cursor<'a> {
+    /// The bytes that have not been read yet.
     pub rest: &'a [u8],
 }
 
 impl<'a> Cursor<'a> {
+    /// Reads an int or a long, which Avro stores as a zigzag varint.
     #[inline]
     pub(crate) fn long(&mut self) -> Decoded<i64> {
         if let [byte @ ..0x80, rest @ ..] = self.rest {
@@ -36,6 +42,7 @@ impl<'a> Cursor<'a> {
         Err(Malformed)
     }
 
+    /// Moves past a long without decoding it.
     #[inline]
     pub(crate) fn skip_long(&mut self) -> Decoded<()> {
         loop {
@@ -47,7 +54,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// A long ends at a byte without its top bit, so they can be counted a word at a time.
+    /// Moves past `count` longs. A long ends at a byte without its top bit, so they can be counted
+    /// a word at a time.
     #[inline]
     pub(crate) fn skip_longs(&mut self, mut count: usize) -> Decoded<()> {
         while count >= 8
@@ -59,11 +67,13 @@ impl<'a> Cursor<'a> {
         (0..count).try_for_each(|_| self.skip_long())
     }
 
+    /// Reads a long that is a length, a count or an index, and so cannot be negative.
     #[inline]
     pub(crate) fn length(&mut self) -> Decoded<usize> {
         usize::try_from(self.long()?).map_err(|_| Malformed)
     }
 
+    /// Reads the next `length` bytes as they are.
     #[inline]
     pub(crate) fn take(&mut self, length: usize) -> Decoded<&'a [u8]> {
         let (taken, rest) = self.rest.split_at_checked(length).ok_or(Malformed)?;
@@ -71,10 +81,12 @@ impl<'a> Cursor<'a> {
         Ok(taken)
     }
 
+    /// Reads the next `N` bytes as they are.
     pub(crate) fn array<const N: usize>(&mut self) -> Decoded<[u8; N]> {
         self.take(N)?.try_into().map_err(|_| Malformed)
     }
 
+    /// Reads a string or a bytes value: a length, and then that many bytes.
     #[inline]
     pub(crate) fn bytes(&mut self) -> Decoded<&'a [u8]> {
         let length = self.length()?;
@@ -87,7 +99,8 @@ impl<'a> Cursor<'a> {
         self.blocks(|cursor, count| (0..count).try_for_each(|_| item(cursor)))
     }
 
-    /// Calls `block` with the number of items in each block. Items must take at least a byte, which bounds the work.
+    /// Calls `block` with the number of items in each block of an array or map. Items must take at
+    /// least a byte, which bounds the work.
     #[inline]
     pub(crate) fn blocks(
         &mut self,
@@ -101,6 +114,7 @@ impl<'a> Cursor<'a> {
                 self.rest = local.rest;
                 return Ok(());
             }
+            // A negative count is followed by the block's size in bytes.
             if count < 0 {
                 local.skip_long()?;
             }
@@ -121,8 +135,10 @@ mod tests {
     proptest! {
         #[test]
         fn skipping_many_longs_ends_where_skipping_each_does(bytes: Vec<u8>, count in 0..60_usize) {
-            let (mut at_once, mut one_by_one) = (Cursor { rest: &bytes }, Cursor { rest: &bytes });
-            let expected = (0..count).try_for_each(|_| one_by_one.skip_long()).ok().map(|()| one_by_one.rest);
+            let mut at_once = Cursor { rest: &bytes };
+            let mut one_by_one = Cursor { rest: &bytes };
+            let skipped = (0..count).try_for_each(|_| one_by_one.skip_long());
+            let expected = skipped.ok().map(|()| one_by_one.rest);
             prop_assert_eq!(at_once.skip_longs(count).ok().map(|()| at_once.rest), expected);
         }
     }

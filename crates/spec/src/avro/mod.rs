@@ -1,4 +1,4 @@
-//! Just enough Avro for Iceberg: walk a record by the file's own schema, skipping quickly.
+//! Just enough Avro for Iceberg: it walks a record by the file's own schema, and skips quickly.
 
 mod container;
 mod cursor;

@@ -1,3 +1,5 @@
+//! Avro types, and how a value of each is read or skipped.
+
 use super::FieldKey;
 use super::cursor::{Cursor, Decoded, Malformed};
 
@@ -6,7 +8,7 @@ use super::cursor::{Cursor, Decoded, Malformed};
 pub(crate) enum AvroType {
     Null,
     Boolean,
-    /// int, long or enum.
+    /// An int, a long or an enum, which are all encoded alike.
     Long,
     Float,
     Double,
@@ -17,7 +19,7 @@ pub(crate) enum AvroType {
     Map(Box<AvroType>),
     Union(Vec<AvroType>),
     Record(Vec<AvroField>),
-    /// Only from [`Self::parse_annotated`].
+    /// A type with its logical type. Only [`Self::parse_annotated`] makes these.
     Annotated(LogicalType, Box<AvroType>),
 }
 
@@ -40,14 +42,17 @@ pub(crate) enum LogicalType {
     Enum,
 }
 
+/// A field of an Avro record.
 #[derive(Debug)]
 pub(crate) struct AvroField {
     pub name: String,
+    /// The Iceberg field id, which some writers leave out.
     pub id: Option<i32>,
     pub avro_type: AvroType,
 }
 
 impl AvroField {
+    /// Whether this field has the key's id or, if it has no id, the key's name.
     pub(crate) fn matches(&self, FieldKey(id, name): FieldKey) -> bool {
         match self.id {
             Some(field_id) => field_id == id,
@@ -58,7 +63,7 @@ impl AvroField {
 }
 
 impl AvroType {
-    /// The fields of this record, or of the record in this union.
+    /// Returns the fields of this record, or of the record in this union. Other types have none.
     pub(crate) fn fields(&self) -> &[AvroField] {
         match self {
             Self::Record(fields) => fields,
@@ -71,7 +76,7 @@ impl AvroType {
         }
     }
 
-    /// The type of the value at the cursor: for a union, reads which branch follows.
+    /// Returns the type of the value at the cursor. For a union, it reads which branch follows.
     #[inline]
     pub(crate) fn resolve(&self, cursor: &mut Cursor) -> Decoded<&Self> {
         match self {
@@ -80,6 +85,7 @@ impl AvroType {
         }
     }
 
+    /// Reads a value of this type, which must be an integer or null.
     #[inline]
     pub(crate) fn long(&self, cursor: &mut Cursor) -> Decoded<Option<i64>> {
         match self.resolve(cursor)? {
@@ -89,6 +95,7 @@ impl AvroType {
         }
     }
 
+    /// Reads a value of this type, which must be a string, bytes or null.
     #[inline]
     pub(crate) fn text<'a>(&self, cursor: &mut Cursor<'a>) -> Decoded<Option<&'a [u8]>> {
         match self.resolve(cursor)? {
@@ -98,6 +105,7 @@ impl AvroType {
         }
     }
 
+    /// Moves the cursor past one value of this type.
     pub(crate) fn skip(&self, cursor: &mut Cursor) -> Decoded<()> {
         match self {
             Self::Null => Ok(()),
@@ -115,7 +123,8 @@ impl AvroType {
             Self::Map(value) => {
                 cursor.items(|cursor| cursor.bytes().and_then(|_| value.skip(cursor)))
             }
-            // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
+            // Column metrics are most of a manifest's bytes, so their two shapes have loops of
+            // their own.
             Self::Array(item) => match item.as_pair() {
                 Some((Self::Long, Self::Long)) => {
                     cursor.blocks(|cursor, count| cursor.skip_longs(count.saturating_mul(2)))
@@ -127,6 +136,7 @@ impl AvroType {
         }
     }
 
+    /// Returns the types of the key and the value, if this is a record of two fields.
     fn as_pair(&self) -> Option<(&Self, &Self)> {
         let Self::Record(fields) = self else {
             return None;

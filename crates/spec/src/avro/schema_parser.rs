@@ -12,23 +12,25 @@ const MAX_TYPES: usize = 20_000;
 
 const MAX_DEPTH: usize = 32;
 
-/// Such a field costs time for each record, and no bytes. A manifest has one at most.
+/// A field that takes no bytes still costs time for each record. A manifest has one at most.
 const MAX_EMPTY_FIELDS: usize = 100;
 
 impl AvroType {
+    /// Parses a schema's JSON, and ignores its logical types.
     pub(crate) fn parse(text: &[u8]) -> Result<Self> {
         SchemaParser::default().parse_type(&parse_json(text)?, 0)
     }
 
+    /// Parses a schema's JSON, and keeps its logical types as [`Self::Annotated`].
     pub(crate) fn parse_annotated(text: &[u8]) -> Result<Self> {
-        SchemaParser {
+        let mut parser = SchemaParser {
             keeps_logical_types: true,
             ..SchemaParser::default()
-        }
-        .parse_type(&parse_json(text)?, 0)
+        };
+        parser.parse_type(&parse_json(text)?, 0)
     }
 
-    /// Whether a value takes no bytes.
+    /// Whether every value of this type is encoded as nothing at all.
     fn takes_no_bytes(&self) -> bool {
         match self {
             Self::Null | Self::Fixed(0) => true,
@@ -40,32 +42,31 @@ impl AvroType {
 }
 
 impl LogicalType {
+    /// Returns `None` if the type has no logical type that matters here.
     fn from_json(json: &Json) -> Option<Self> {
-        Some(
-            match json["logicalType"].as_str().or(json["type"]
-                .as_str()
-                .filter(|type_name| *type_name == "enum"))?
-            {
-                "date" => Self::Date,
-                "time-millis" => Self::Time {
-                    micros_per_unit: 1000,
-                },
-                "time-micros" => Self::Time { micros_per_unit: 1 },
-                "timestamp-millis" | "local-timestamp-millis" => Self::Timestamp {
-                    micros_per_unit: 1000,
-                },
-                "timestamp-micros" | "local-timestamp-micros" => {
-                    Self::Timestamp { micros_per_unit: 1 }
-                }
-                "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
-                "decimal" => Self::Decimal {
-                    scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()?,
-                },
-                "map" if json["type"] == "array" => Self::Map,
-                "enum" => Self::Enum,
-                _ => return None,
+        let name = match json["logicalType"].as_str() {
+            Some(name) => name,
+            None if json["type"] == "enum" => "enum",
+            None => return None,
+        };
+        Some(match name {
+            "date" => Self::Date,
+            "time-millis" => Self::Time {
+                micros_per_unit: 1000,
             },
-        )
+            "time-micros" => Self::Time { micros_per_unit: 1 },
+            "timestamp-millis" | "local-timestamp-millis" => Self::Timestamp {
+                micros_per_unit: 1000,
+            },
+            "timestamp-micros" | "local-timestamp-micros" => Self::Timestamp { micros_per_unit: 1 },
+            "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
+            "decimal" => Self::Decimal {
+                scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()?,
+            },
+            "map" if json["type"] == "array" => Self::Map,
+            "enum" => Self::Enum,
+            _ => return None,
+        })
     }
 }
 
@@ -80,6 +81,7 @@ fn parse_json(text: &[u8]) -> Result<Json> {
 #[derive(Default)]
 struct SchemaParser<'a> {
     keeps_logical_types: bool,
+    /// The definitions of the named types so far, by unqualified name.
     named: HashMap<&'a str, &'a Json>,
     type_count: usize,
     empty_fields: usize,
@@ -95,27 +97,37 @@ impl<'a> SchemaParser<'a> {
             )));
         }
         let depth = depth + 1;
-        let invalid = || Error::corrupt("its Avro schema is not valid");
+
         let type_name = match json {
-            Json::Array(all) => {
-                return all
-                    .iter()
-                    .map(|branch| self.parse_type(branch, depth))
-                    .collect::<Result<_>>()
-                    .map(AvroType::Union);
+            Json::Array(branches) => {
+                let branches = branches.iter().map(|branch| self.parse_type(branch, depth));
+                return Ok(AvroType::Union(branches.collect::<Result<_>>()?));
             }
             Json::String(name) => name,
-            _ => match json.get("type").ok_or_else(invalid)? {
+            _ => match json.get("type").ok_or_else(invalid_schema)? {
                 Json::String(name) => name,
                 inner => return self.parse_type(inner, depth),
             },
         };
-        if let ("record" | "fixed" | "enum", Some(name)) =
-            (type_name.as_str(), json["name"].as_str())
+        if matches!(type_name.as_str(), "record" | "fixed" | "enum")
+            && let Some(name) = json["name"].as_str()
         {
             self.named.insert(unqualified(name), json);
         }
-        let avro_type = match type_name.as_str() {
+
+        let avro_type = self.parse_by_name(type_name, json, depth)?;
+        self.check_empty_values(&avro_type)?;
+        if self.keeps_logical_types
+            && let Some(logical_type) = LogicalType::from_json(json)
+        {
+            return Ok(AvroType::Annotated(logical_type, Box::new(avro_type)));
+        }
+        Ok(avro_type)
+    }
+
+    /// Parses a type that is not a union. `json` holds its attributes, such as a record's fields.
+    fn parse_by_name(&mut self, type_name: &str, json: &'a Json, depth: usize) -> Result<AvroType> {
+        Ok(match type_name {
             "null" => AvroType::Null,
             "boolean" => AvroType::Boolean,
             "int" | "long" | "enum" => AvroType::Long,
@@ -123,55 +135,53 @@ impl<'a> SchemaParser<'a> {
             "double" => AvroType::Double,
             "bytes" => AvroType::Bytes,
             "string" => AvroType::String,
-            "fixed" => AvroType::Fixed(
-                json["size"]
-                    .as_u64()
-                    .and_then(|size| size.try_into().ok())
-                    .ok_or_else(invalid)?,
-            ),
+            "fixed" => {
+                let size = json["size"].as_u64().and_then(|size| size.try_into().ok());
+                AvroType::Fixed(size.ok_or_else(invalid_schema)?)
+            }
             "array" => AvroType::Array(Box::new(self.parse_type(&json["items"], depth)?)),
             "map" => AvroType::Map(Box::new(self.parse_type(&json["values"], depth)?)),
             "record" => {
-                let fields = json["fields"]
-                    .as_array()
-                    .ok_or_else(invalid)?
-                    .iter()
-                    .map(|field| {
-                        Ok(AvroField {
-                            name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
-                            id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
-                            avro_type: self.parse_type(&field["type"], depth)?,
-                        })
-                    });
+                let fields = json["fields"].as_array().ok_or_else(invalid_schema)?;
+                let fields = fields.iter().map(|field| self.parse_field(field, depth));
                 AvroType::Record(fields.collect::<Result<_>>()?)
             }
-            name => {
-                let definition = *self.named.get(unqualified(name)).ok_or_else(invalid)?;
-                self.parse_type(definition, depth)?
+            reference => {
+                let definition = self.named.get(unqualified(reference)).copied();
+                self.parse_type(definition.ok_or_else(invalid_schema)?, depth)?
             }
-        };
-        self.empty_fields += avro_type
-            .fields()
-            .iter()
+        })
+    }
+
+    fn parse_field(&mut self, json: &'a Json, depth: usize) -> Result<AvroField> {
+        Ok(AvroField {
+            name: json["name"].as_str().ok_or_else(invalid_schema)?.to_owned(),
+            id: json["field-id"].as_i64().and_then(|id| id.try_into().ok()),
+            avro_type: self.parse_type(&json["type"], depth)?,
+        })
+    }
+
+    /// Limits the values that take no bytes, as the file's size does not bound the work on them.
+    fn check_empty_values(&mut self, avro_type: &AvroType) -> Result<()> {
+        let fields = avro_type.fields().iter();
+        self.empty_fields += fields
             .filter(|field| field.avro_type.takes_no_bytes())
             .count();
-        if self.empty_fields > MAX_EMPTY_FIELDS
-            || matches!(&avro_type, AvroType::Array(item) if item.takes_no_bytes())
-        {
+        let has_empty_items = matches!(avro_type, AvroType::Array(item) if item.takes_no_bytes());
+        if self.empty_fields > MAX_EMPTY_FIELDS || has_empty_items {
             let limit = format!(
                 "a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields"
             );
             return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
         }
-        Ok(
-            match LogicalType::from_json(json).filter(|_| self.keeps_logical_types) {
-                Some(annotation) => AvroType::Annotated(annotation, Box::new(avro_type)),
-                None => avro_type,
-            },
-        )
+        Ok(())
     }
 }
 
 fn unqualified(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
+}
+
+fn invalid_schema() -> Error {
+    Error::corrupt("its Avro schema is not valid")
 }

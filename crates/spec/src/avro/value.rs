@@ -1,3 +1,5 @@
+//! A fully decoded Avro value, for records that are few or are wanted whole.
+
 use serde_json::Value as Json;
 
 use super::cursor::{Cursor, Decoded};
@@ -19,6 +21,7 @@ pub(crate) enum AvroValue<'a> {
 }
 
 impl<'a> AvroValue<'a> {
+    /// Decodes one value of `avro_type`, within the limit on a record's values.
     pub(crate) fn read(avro_type: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
         ValueBudget::for_record(|budget| Self::decode(avro_type, cursor, budget))
     }
@@ -43,7 +46,8 @@ impl<'a> AvroValue<'a> {
             AvroType::Array(item) => {
                 let mut items = Vec::new();
                 cursor.items(|cursor| {
-                    Self::decode(item, cursor, budget).map(|value| items.push(value))
+                    items.push(Self::decode(item, cursor, budget)?);
+                    Ok(())
                 })?;
                 Self::Array(items)
             }
@@ -64,7 +68,7 @@ impl<'a> AvroValue<'a> {
         })
     }
 
-    /// Reads a value and hands it to `convert`, for a schema and a cursor that live for different times.
+    /// Reads a value and hands it to `convert`, for a schema and a cursor with different lifetimes.
     pub(crate) fn read_with<T>(
         avro_type: &AvroType,
         cursor: &mut Cursor,
@@ -76,7 +80,7 @@ impl<'a> AvroValue<'a> {
         Ok(result)
     }
 
-    /// A field of this record; null if there is none.
+    /// Returns a field of this record, or null if there is no such field.
     pub(crate) fn get(&self, key: FieldKey) -> &Self {
         self.fields()
             .iter()
@@ -84,6 +88,7 @@ impl<'a> AvroValue<'a> {
             .map_or(&AvroValue::Null, |(_, value)| value)
     }
 
+    /// Returns this record's fields with their values. Anything else has none.
     pub(crate) fn fields(&self) -> &[(&'a AvroField, Self)] {
         if let Self::Record(fields) = self {
             fields
@@ -92,6 +97,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
+    /// Returns this array's items. Anything else has none.
     pub(crate) fn items(&self) -> &[Self] {
         if let Self::Array(items) = self {
             items
@@ -100,6 +106,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
+    /// Returns `None` unless this is an int or a long.
     pub(crate) fn long(&self) -> Option<i64> {
         if let Self::Long(value) = self {
             Some(*value)
@@ -108,11 +115,13 @@ impl<'a> AvroValue<'a> {
         }
     }
 
-    /// Some writers store -1 for a count that they do not know.
+    /// Returns a long that is not negative. Some writers store -1 for a count that they do not
+    /// know.
     pub(crate) fn count(&self) -> Option<u64> {
         self.long()?.try_into().ok()
     }
 
+    /// Returns `None` unless this is a boolean.
     pub(crate) fn boolean(&self) -> Option<bool> {
         if let Self::Boolean(value) = self {
             Some(*value)
@@ -121,6 +130,7 @@ impl<'a> AvroValue<'a> {
         }
     }
 
+    /// Returns `None` unless this is a string, bytes or a fixed value.
     pub(crate) fn bytes(&self) -> Option<&'a [u8]> {
         if let Self::Bytes(bytes) | Self::String(bytes) = self {
             Some(bytes)
@@ -129,11 +139,13 @@ impl<'a> AvroValue<'a> {
         }
     }
 
+    /// Returns [`Self::bytes`] as text, with anything that is not UTF-8 replaced.
     pub(crate) fn text(&self) -> Option<String> {
         self.bytes().map(lossy_text)
     }
 
-    /// Bytes become hex, and a float that JSON cannot hold becomes text.
+    /// Converts the value to JSON. Bytes become hex, and a float that JSON cannot hold becomes
+    /// text.
     pub(crate) fn to_json(&self) -> Json {
         match self {
             Self::Null => Json::Null,
@@ -156,6 +168,7 @@ impl<'a> AvroValue<'a> {
     }
 }
 
+/// Returns the bytes as text, with anything that is not UTF-8 replaced.
 pub(super) fn lossy_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }

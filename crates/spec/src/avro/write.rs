@@ -1,4 +1,4 @@
-//! Writes Avro files. `apache-avro` encodes every value, and this module gathers the records into blocks.
+//! Writes Avro files: `apache-avro` encodes every value, and this module gathers them into blocks.
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -14,6 +14,7 @@ use super::FieldKey;
 use super::container::MAGIC;
 use crate::{Error, Result};
 
+/// A block ends once its records take this many bytes before compression.
 const BLOCK_BYTES: usize = 256 << 10;
 
 /// Returns the schema of a record's field that cannot be null.
@@ -37,7 +38,8 @@ impl DatumWriter {
 
     /// Appends `value` to `out`, and fails if it does not match the schema.
     pub(crate) fn write(&self, out: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
-        // `GenericDatumWriter` borrows its schema, so it would have to be built, and resolve names, for each value.
+        // `GenericDatumWriter` borrows its schema, so it would have to be built, and resolve names,
+        // for each value.
         let named_types = HashMap::new();
         write_avro_datum_ref(&self.0, &named_types, value, out).map_err(unwritable)?;
         Ok(())
@@ -59,11 +61,12 @@ impl Serialize for HeaderMetadata {
 
 /// Writes a deflated object container file from records that are already encoded.
 ///
-/// `apache_avro::Writer` cannot replace it. That takes no encoded records, so it cannot copy an entry byte for byte,
-/// and it writes the schema as it parsed it, which drops `adjust-to-utc`.
+/// `apache_avro::Writer` cannot replace it. That takes no encoded records, so it cannot copy an
+/// entry byte for byte, and it writes the schema as it parsed it, which drops `adjust-to-utc`.
 pub(crate) struct ContainerWriter {
     file: Vec<u8>,
     block: Vec<u8>,
+    /// The number of records in `block`.
     count: i64,
     sync: [u8; 16],
     long: DatumWriter,

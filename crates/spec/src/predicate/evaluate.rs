@@ -1,4 +1,6 @@
-//! The one evaluator, for every level that has statistics.
+//! The one evaluator of predicates, for every level that has statistics.
+
+use std::cmp::Ordering;
 
 use super::{FieldStats, FieldTest, Op, Predicate};
 use crate::datum::Datum;
@@ -17,6 +19,7 @@ fn nan_passes(op: &Op) -> bool {
 }
 
 impl FieldTest {
+    /// Whether some row that `stats` describes might pass the test.
     pub(crate) fn might_match(&self, stats: &FieldStats) -> bool {
         (self.op == Op::IsNull && !stats.has_no_null)
             || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
@@ -25,7 +28,8 @@ impl FieldTest {
 }
 
 impl Predicate {
-    /// The part that proves that no row can match, or `None` if one might.
+    /// Returns the part that proves that no row can match, or `None` if one might. `stats` tells
+    /// what is known of the field that a test is on.
     pub fn ruled_out_by(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Option<&Self> {
         match self {
             Self::Unknown => None,
@@ -41,54 +45,72 @@ impl Predicate {
 }
 
 impl FieldStats {
-    pub(super) fn might_be_below(&self, value: &Datum, or_equal: bool) -> bool {
-        self.lower
-            .as_ref()
-            .and_then(|lower| lower.sql_cmp(value))
-            .is_none_or(|order| order.is_lt() || (or_equal && order.is_eq()))
+    /// Whether the bounds allow a value that is less than `value`.
+    fn might_be_below(&self, value: &Datum) -> bool {
+        self.compare_lower(value).is_none_or(Ordering::is_lt)
     }
 
-    pub(super) fn might_be_above(&self, value: &Datum, or_equal: bool) -> bool {
-        self.upper
-            .as_ref()
-            .is_none_or(|upper| match (upper, value) {
-                (Datum::Bytes(upper), Datum::Bytes(value))
-                    if self.upper_is_prefix && value.starts_with(upper) =>
-                {
-                    true
-                }
-                _ => upper
-                    .sql_cmp(value)
-                    .is_none_or(|order| order.is_gt() || (or_equal && order.is_eq())),
-            })
+    /// Whether the bounds allow a value that is at most `value`.
+    pub(super) fn might_be_at_most(&self, value: &Datum) -> bool {
+        self.compare_lower(value).is_none_or(Ordering::is_le)
+    }
+
+    /// Whether the bounds allow a value that is greater than `value`.
+    fn might_be_above(&self, value: &Datum) -> bool {
+        self.compare_upper(value).is_none_or(Ordering::is_gt)
+    }
+
+    /// Whether the bounds allow a value that is at least `value`.
+    pub(super) fn might_be_at_least(&self, value: &Datum) -> bool {
+        self.compare_upper(value).is_none_or(Ordering::is_ge)
+    }
+
+    /// Compares the lower bound with `value`, or returns `None` if that tells nothing.
+    fn compare_lower(&self, value: &Datum) -> Option<Ordering> {
+        self.lower.as_ref()?.sql_cmp(value)
+    }
+
+    /// Compares the upper bound with `value`, or returns `None` if that tells nothing.
+    fn compare_upper(&self, value: &Datum) -> Option<Ordering> {
+        let upper = self.upper.as_ref()?;
+        // A bound that may have been cut says nothing of the values that start with it.
+        if self.upper_is_prefix
+            && let Datum::Bytes(prefix) = upper
+            && let Datum::Bytes(bytes) = value
+            && bytes.starts_with(prefix)
+        {
+            return None;
+        }
+        upper.sql_cmp(value)
     }
 
     /// Whether a row that is neither null nor NaN might pass.
     fn ordinary_might_pass(&self, op: &Op) -> bool {
-        let begins = |bound: &Option<Datum>, prefix: &[u8]| matches!(bound, Some(Datum::Bytes(bytes)) if bytes.starts_with(prefix));
         match op {
             Op::IsNull => false,
             Op::NotNull | Op::Like { .. } => true,
-            Op::Lt(value) => self.might_be_below(value, false),
-            Op::LtEq(value) => self.might_be_below(value, true),
-            Op::Gt(value) => self.might_be_above(value, false),
-            Op::GtEq(value) => self.might_be_above(value, true),
+            Op::Lt(value) => self.might_be_below(value),
+            Op::LtEq(value) => self.might_be_at_most(value),
+            Op::Gt(value) => self.might_be_above(value),
+            Op::GtEq(value) => self.might_be_at_least(value),
             Op::In(values) => values.iter().any(|value| {
-                !value.is_nan()
-                    && self.might_be_below(value, true)
-                    && self.might_be_above(value, true)
+                !value.is_nan() && self.might_be_at_most(value) && self.might_be_at_least(value)
             }),
-            Op::NotIn(values) => values.iter().all(|value| {
-                self.might_be_below(value, false) || self.might_be_above(value, false)
-            }),
+            Op::NotIn(values) => values
+                .iter()
+                .all(|value| self.might_be_below(value) || self.might_be_above(value)),
             Op::StartsWith(prefix) => {
                 let least = Datum::Bytes(prefix.clone());
-                (begins(&self.lower, prefix) || self.might_be_below(&least, true))
-                    && self.might_be_above(&least, true)
+                (starts_with(&self.lower, prefix) || self.might_be_at_most(&least))
+                    && self.might_be_at_least(&least)
             }
             Op::NotStartsWith(prefix) => {
-                !(begins(&self.lower, prefix) && begins(&self.upper, prefix))
+                !(starts_with(&self.lower, prefix) && starts_with(&self.upper, prefix))
             }
         }
     }
+}
+
+fn starts_with(bound: &Option<Datum>, prefix: &[u8]) -> bool {
+    matches!(bound, Some(Datum::Bytes(bytes)) if bytes.starts_with(prefix))
 }

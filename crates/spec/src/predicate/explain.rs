@@ -1,11 +1,11 @@
-//! The evaluator's verdicts, in words.
+//! Says in words why the evaluator keeps or rules out some rows.
 
 use super::{FieldStats, FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 
 impl Predicate {
-    /// Its leaves, from the left.
+    /// Returns the predicate's leaves, from left to right.
     pub(crate) fn tests(&self) -> Vec<&FieldTest> {
         match self {
             Self::Unknown | Self::Never => Vec::new(),
@@ -14,24 +14,31 @@ impl Predicate {
         }
     }
 
-    /// The tests that together prove that no row can match or, if one might, the tests that let it.
+    /// Returns the tests that together prove that no row can match or, if one might, the tests that
+    /// let it.
     pub fn deciding(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
         let is_ruled_out = self.ruled_out_by(stats).is_some();
         let (Self::And(parts) | Self::Or(parts)) = self else {
             return self.tests();
         };
-        let agreeing = parts
-            .iter()
-            .filter(|part| part.ruled_out_by(stats).is_some() == is_ruled_out);
+
+        // One part is enough to rule out an AND, or to keep an OR.
         let is_one_enough = matches!(self, Self::And(_)) == is_ruled_out;
-        agreeing
-            .take(if is_one_enough { 1 } else { usize::MAX })
-            .flat_map(|part| part.deciding(stats))
-            .collect()
+        let mut tests = Vec::new();
+        for part in parts {
+            if part.ruled_out_by(stats).is_some() == is_ruled_out {
+                tests.extend(part.deciding(stats));
+                if is_one_enough {
+                    break;
+                }
+            }
+        }
+        tests
     }
 }
 
 impl Op {
+    /// Returns the constants that a value is compared with. A prefix is one, and a pattern is not.
     pub fn values(&self) -> Vec<Datum> {
         match self {
             Self::IsNull | Self::NotNull | Self::Like { .. } => Vec::new(),
@@ -56,7 +63,7 @@ impl FieldTest {
         }
     }
 
-    /// Such as `amount > 100`.
+    /// Writes the test for a field called `name`, such as `amount > 100`.
     pub fn text(&self, name: &str) -> String {
         let values = Vec::from_iter(
             self.op
@@ -82,31 +89,35 @@ impl FieldTest {
 
     /// Whether only a NaN that was not counted could pass.
     pub fn hangs_on_nan(&self, stats: &FieldStats) -> bool {
-        self.might_match(stats)
-            && !self.might_match(&FieldStats {
-                has_no_nan: true,
-                ..stats.clone()
-            })
+        if !self.might_match(stats) {
+            return false;
+        }
+        let without_nan = FieldStats {
+            has_no_nan: true,
+            ..stats.clone()
+        };
+        !self.might_match(&without_nan)
     }
 
-    /// The statistic that decides it, as a clause.
+    /// Words the statistic that decides the test as a clause, such as `its upper bound is 90`.
     pub fn evidence(&self, stats: &FieldStats) -> String {
         let is_kept = self.might_match(stats);
         let [lower, upper] = stats
             .bounds()
             .map(|bound| bound.map(|bound| self.literal_text(bound)));
-        let is_too_low = || {
+        let are_rows_too_low = || {
             self.op
                 .values()
                 .iter()
-                .all(|value| !stats.might_be_above(value, true))
+                .all(|value| !stats.might_be_at_least(value))
         };
-        let is_too_high = || {
+        let are_rows_too_high = || {
             self.op
                 .values()
                 .iter()
-                .all(|value| !stats.might_be_below(value, true))
+                .all(|value| !stats.might_be_at_most(value))
         };
+
         match (&self.op, lower, upper) {
             (Op::IsNull, ..) if is_kept => "it may hold a null".to_owned(),
             (Op::IsNull, ..) => "it has no null".to_owned(),
@@ -117,10 +128,12 @@ impl FieldTest {
             _ if stats.has_no_ordinary => "every value is null or NaN".to_owned(),
             (Op::NotNull, ..) => "it may hold a value".to_owned(),
             (_, Some(lower), Some(upper)) if lower == upper => format!("its only value is {lower}"),
-            (op, Some(lower), _) if !is_kept && (matches!(op, Op::Lt(_)) || is_too_high()) => {
+            (op, Some(lower), _)
+                if !is_kept && (matches!(op, Op::Lt(_)) || are_rows_too_high()) =>
+            {
                 format!("its lower bound is {lower}")
             }
-            (op, _, Some(upper)) if !is_kept && (matches!(op, Op::Gt(_)) || is_too_low()) => {
+            (op, _, Some(upper)) if !is_kept && (matches!(op, Op::Gt(_)) || are_rows_too_low()) => {
                 format!("its upper bound is {upper}")
             }
             (_, Some(lower), Some(upper)) => format!("it runs from {lower} to {upper}"),

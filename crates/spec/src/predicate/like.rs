@@ -1,7 +1,7 @@
 //! The patterns of `LIKE`. As in Trino, a pattern has no escape unless the condition names one.
 
-/// The same pattern with a backslash for its escape, which is the form that the matchers take. It is `None` if the
-/// escape comes before anything but `%`, `_` or itself.
+/// Returns the same pattern with a backslash for its escape, which is the form that the matchers
+/// take. It is `None` if the escape comes before anything but `%`, `_` or itself.
 pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
     let mut translated = String::new();
     let mut characters = pattern.chars();
@@ -20,18 +20,19 @@ pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
     Some(translated)
 }
 
-/// The text that every match of such a pattern starts with, and the rest of the pattern.
+/// Splits a pattern from [`like_pattern`] into the text that every match starts with, and the rest
+/// of the pattern.
 pub fn literal_start(pattern: &str) -> (String, &str) {
     let mut start = String::new();
     let mut characters = pattern.chars();
     while !characters.as_str().starts_with(['%', '_'])
         && let Some(character) = characters.next()
     {
-        start.extend(if character == '\\' {
-            characters.next()
-        } else {
-            Some(character)
-        });
+        if character != '\\' {
+            start.push(character);
+        } else if let Some(escaped) = characters.next() {
+            start.push(escaped);
+        }
     }
     (start, characters.as_str())
 }

@@ -1,98 +1,117 @@
-//! A SQL literal as a value of a column's type, without rounding it into a different condition.
+//! Binds a SQL literal to a column's type, without rounding it into a different condition.
 
-use crate::calendar::parse_nanos_of_day;
+use crate::calendar::{DAY_SECONDS, parse_nanos_of_day};
 use crate::datum::Datum;
 use crate::instant::parse_instant;
-use crate::numeral::{Numeral, Truncated};
+use crate::numeral::Numeral;
 use crate::value_kind::ValueKind;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
+/// Where a literal lies among the values that a type has.
 #[derive(Debug, Clone, PartialEq)]
 pub enum BoundLiteral {
+    /// The literal equals this value.
     Exactly(Datum),
-    /// Between this value and the next one that the type has.
+    /// The literal lies between this value and the next one that the type has.
     JustAbove(Datum),
+    /// The literal is greater than every value of the type.
     AboveAll,
+    /// The literal is less than every value of the type.
     BelowAll,
 }
 
-/// `text` is the literal without its quotes. `None` if it is no value of that kind.
+/// Binds `text`, which is a literal without its quotes. Returns `None` if it is no value of `kind`.
 pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
-    let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
-    let divided = |nanos: i128, per_unit: i128| {
-        from_floor(nanos.div_euclid(per_unit), nanos % per_unit == 0, long)
-    };
-    let instant = || {
-        let time = parse_instant(text)?.and_utc();
-        Some(
-            i128::from(time.timestamp()) * NANOS_PER_SECOND
-                + i128::from(time.timestamp_subsec_nanos()),
-        )
-    };
     Some(match kind {
-        ValueKind::Integer => bind_decimal(text, 0, long)?,
+        ValueKind::Integer => floor_at_scale(text, 0)?.bind(to_long),
         ValueKind::Decimal { scale } => {
-            bind_decimal(text, scale, |number| Some(Datum::Decimal(number)))?
+            floor_at_scale(text, scale)?.bind(|unscaled| Some(Datum::Decimal(unscaled)))
         }
-        ValueKind::Date => divided(instant()?, 86_400 * NANOS_PER_SECOND),
+        ValueKind::Date => {
+            let nanos_per_day = i128::from(DAY_SECONDS) * NANOS_PER_SECOND;
+            bind_nanos(parse_epoch_nanos(text)?, nanos_per_day)
+        }
         ValueKind::Timestamp { unit, .. } => {
-            divided(instant()?, NANOS_PER_SECOND / i128::from(unit.per_second()))
+            bind_nanos(parse_epoch_nanos(text)?, unit.nanos().into())
         }
-        ValueKind::Time(unit) => divided(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
+        ValueKind::Time(unit) => bind_nanos(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
         ValueKind::Float => BoundLiteral::Exactly(ValueKind::Double.parse(text.trim())?),
         ValueKind::String => BoundLiteral::Exactly(Datum::Bytes(text.into())),
         _ => BoundLiteral::Exactly(kind.parse(&text.trim().to_lowercase())?),
     })
 }
 
-fn from_floor(
-    floor: i128,
-    is_exact: bool,
-    to_datum: impl Fn(i128) -> Option<Datum>,
-) -> BoundLiteral {
-    match to_datum(floor) {
-        Some(value) if is_exact => BoundLiteral::Exactly(value),
-        Some(value) => BoundLiteral::JustAbove(value),
-        None => out_of_range(floor < 0),
+/// A literal in whole units of a type, rounded down.
+enum Floor {
+    Exact(i128),
+    Inexact(i128),
+    /// The count does not fit 128 bits.
+    Overflow {
+        is_negative: bool,
+    },
+}
+
+impl Floor {
+    /// `to_datum` returns `None` for a count that the type cannot hold.
+    fn bind(self, to_datum: impl Fn(i128) -> Option<Datum>) -> BoundLiteral {
+        let is_negative = match self {
+            Self::Exact(count) | Self::Inexact(count) => count < 0,
+            Self::Overflow { is_negative } => is_negative,
+        };
+        let in_range = match self {
+            Self::Exact(count) => to_datum(count).map(BoundLiteral::Exactly),
+            Self::Inexact(count) => to_datum(count).map(BoundLiteral::JustAbove),
+            Self::Overflow { .. } => None,
+        };
+        match in_range {
+            Some(literal) => literal,
+            None if is_negative => BoundLiteral::BelowAll,
+            None => BoundLiteral::AboveAll,
+        }
     }
 }
 
-fn out_of_range(is_negative: bool) -> BoundLiteral {
-    if is_negative {
-        BoundLiteral::BelowAll
+fn to_long(count: i128) -> Option<Datum> {
+    i64::try_from(count).ok().map(Datum::Long)
+}
+
+fn parse_epoch_nanos(text: &str) -> Option<i128> {
+    let time = parse_instant(text)?.and_utc();
+    let seconds = i128::from(time.timestamp());
+    Some(seconds * NANOS_PER_SECOND + i128::from(time.timestamp_subsec_nanos()))
+}
+
+fn bind_nanos(nanos: i128, nanos_per_unit: i128) -> BoundLiteral {
+    let count = nanos.div_euclid(nanos_per_unit);
+    let floor = if nanos % nanos_per_unit == 0 {
+        Floor::Exact(count)
     } else {
-        BoundLiteral::AboveAll
-    }
+        Floor::Inexact(count)
+    };
+    floor.bind(to_long)
 }
 
-/// A decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
-fn bind_decimal(
-    text: &str,
-    scale: u32,
-    to_datum: impl Fn(i128) -> Option<Datum>,
-) -> Option<BoundLiteral> {
+/// Reads a decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
+fn floor_at_scale(text: &str, scale: u32) -> Option<Floor> {
     let numeral = Numeral::parse(text.trim())?;
-    if numeral
-        .exponent
-        .is_some_and(|exponent| i16::try_from(exponent).is_err())
+    if let Some(exponent) = numeral.exponent
+        && i16::try_from(exponent).is_err()
     {
         return None;
     }
-    let Some(Truncated {
-        magnitude,
-        is_exact,
-    }) = numeral.truncate(scale)
-    else {
-        return Some(out_of_range(numeral.is_negative));
+
+    let is_negative = numeral.is_negative;
+    let Some(truncated) = numeral.truncate(scale) else {
+        return Some(Floor::Overflow { is_negative });
     };
-    let Ok(magnitude) = i128::try_from(magnitude) else {
-        return Some(out_of_range(numeral.is_negative));
+    let Ok(magnitude) = i128::try_from(truncated.magnitude) else {
+        return Some(Floor::Overflow { is_negative });
     };
-    let floor = if numeral.is_negative {
-        -magnitude - i128::from(!is_exact)
-    } else {
-        magnitude
-    };
-    Some(from_floor(floor, is_exact, to_datum))
+    Some(match (is_negative, truncated.is_exact) {
+        (false, true) => Floor::Exact(magnitude),
+        (false, false) => Floor::Inexact(magnitude),
+        (true, true) => Floor::Exact(-magnitude),
+        (true, false) => Floor::Inexact(-magnitude - 1),
+    })
 }

@@ -1,11 +1,12 @@
-//! From a test on a column to tests on the partition fields made from it.
+//! Projects a test on a column into tests on the partition fields that are made from it.
 
 use super::{FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::partition::{PartitionField, PartitionSpec, Transform};
 
 impl Predicate {
-    /// A predicate on `spec`'s fields that holds for every partition in which a row might match this one.
+    /// Returns a predicate on `spec`'s fields that holds for every partition in which a row might
+    /// match this one.
     pub fn project(&self, spec: &PartitionSpec) -> Self {
         let project_all = |parts: &[Self]| parts.iter().map(|part| part.project(spec)).collect();
         match self {
@@ -17,20 +18,18 @@ impl Predicate {
                     .fields
                     .iter()
                     .filter(|field| field.term.source_ids == [test.field_id]);
-                Self::And(
-                    derived_fields
-                        .filter_map(|field| project_test(test, field).map(Self::Test))
-                        .collect(),
-                )
+                let tests = derived_fields.filter_map(|field| project_test(test, field));
+                Self::And(tests.map(Self::Test).collect())
             }
         }
     }
 }
 
+/// Returns `None` if the partition field can rule nothing out for this test.
 fn project_test(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
     let transform = &field.term.transform;
     let apply = |value: &Datum| transform.apply(test.kind, value);
-    let op = match (transform, &test.op) {
+    let mut op = match (transform, &test.op) {
         (Transform::Void | Transform::Unknown(_), _) => return None,
         (Transform::Identity, op) | (_, op @ (Op::IsNull | Op::NotNull)) => op.clone(),
         (_, Op::In(values)) => Op::In(values.iter().map(apply).collect::<Option<_>>()?),
@@ -47,23 +46,23 @@ fn project_test(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
             }
         }
     };
+
     let kind = transform.result_kind(test.kind);
     let is_computed_time = matches!(
         transform,
         Transform::Year | Transform::Month | Transform::Day | Transform::Hour
     ) && kind != test.kind;
+    if is_computed_time {
+        op = allow_old_rounding(op);
+    }
     Some(FieldTest {
         field_id: field.field_id,
         kind,
-        op: if is_computed_time {
-            allow_old_rounding(op)
-        } else {
-            op
-        },
+        op,
     })
 }
 
-/// The next value, for a kind that has one.
+/// Returns the next value up or down, or the value itself for a kind that has no next one.
 fn adjacent(value: &Datum, step: i8) -> Datum {
     match value {
         Datum::Long(number) => Datum::Long(number.saturating_add(step.into())),
@@ -77,13 +76,11 @@ fn allow_old_rounding(op: Op) -> Op {
     let higher = |value: &Datum| matches!(value, Datum::Long(..0)).then(|| adjacent(value, 1));
     match op {
         Op::LtEq(value) => Op::LtEq(higher(&value).unwrap_or(value)),
-        Op::In(values) => Op::In(
-            values
-                .iter()
-                .filter_map(higher)
-                .chain(values.iter().cloned())
-                .collect(),
-        ),
+        Op::In(values) => {
+            let mut accepted: Vec<_> = values.iter().filter_map(higher).collect();
+            accepted.extend(values);
+            Op::In(accepted)
+        }
         other => other,
     }
 }

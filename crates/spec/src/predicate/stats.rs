@@ -10,19 +10,22 @@ use crate::value_kind::ValueKind;
 /// What is known of one field over some rows. The default knows nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FieldStats {
-    /// Bounds leave out null and NaN, and need not be values that occur.
+    /// The lower bound. Both bounds leave out null and NaN, and need not be values that occur.
     pub(super) lower: Option<Datum>,
+    /// The upper bound. Either bound is `None` where it is missing or of no use.
     pub(super) upper: Option<Datum>,
     /// Whether the upper bound may have been cut without being raised.
     pub(super) upper_is_prefix: bool,
+    /// Whether it is certain that no row is null.
     pub(super) has_no_null: bool,
+    /// Whether it is certain that no row is NaN.
     pub(super) has_no_nan: bool,
-    /// Every row is null or NaN.
+    /// Whether it is certain that every row is null or NaN.
     pub(super) has_no_ordinary: bool,
 }
 
 impl FieldStats {
-    /// Rows that all have this value, as a partition's do.
+    /// Describes rows that all have this value, as a partition's do. `None` is null.
     pub fn of_value(value: Option<&Datum>) -> Self {
         let ordinary = value.filter(|value| !value.is_nan());
         Self {
@@ -35,23 +38,27 @@ impl FieldStats {
         }
     }
 
+    /// Describes a partition field over a manifest's entries. A summary whose bounds are impossible
+    /// says nothing.
     pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
-        let bounded = Self::from_encoded_bounds(
-            kind,
-            summary.lower_bound.as_deref(),
-            summary.upper_bound.as_deref(),
-        );
-        bounded.map_or_else(Self::default, |bounded| Self {
+        let lower = summary.lower_bound.as_deref();
+        let upper = summary.upper_bound.as_deref();
+        let Some(bounded) = Self::from_encoded_bounds(kind, lower, upper) else {
+            return Self::default();
+        };
+        Self {
             upper_is_prefix: matches!(kind, ValueKind::String | ValueKind::Binary),
             has_no_null: summary.contains_null == Some(false),
             has_no_nan: !kind.is_floating() || summary.contains_nan == Some(false),
             ..bounded
-        })
+        }
     }
 
-    /// Metrics that contradict themselves say nothing, since any of their parts may be the wrong one.
+    /// Describes a column of one file, by its manifest entry. Metrics that contradict themselves
+    /// say nothing, since any of their parts may be the wrong one.
     pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
-        let (values, nulls) = (metrics.value_count, metrics.null_value_count);
+        let values = metrics.value_count;
+        let nulls = metrics.null_value_count;
         let nans = if kind.is_floating() {
             metrics.nan_value_count
         } else {
@@ -63,20 +70,22 @@ impl FieldStats {
         if values.is_some_and(|values| unordered > values) || (has_no_ordinary && has_bounds) {
             return Self::default();
         }
-        let bounded = Self::from_encoded_bounds(
-            kind,
-            metrics.lower_bound.as_deref(),
-            metrics.upper_bound.as_deref(),
-        );
-        bounded.map_or_else(Self::default, |bounded| Self {
+
+        let lower = metrics.lower_bound.as_deref();
+        let upper = metrics.upper_bound.as_deref();
+        let Some(bounded) = Self::from_encoded_bounds(kind, lower, upper) else {
+            return Self::default();
+        };
+        Self {
             has_no_null: nulls == Some(0),
             has_no_nan: nans == Some(0) || (has_no_ordinary && nulls == values),
             has_no_ordinary,
             ..bounded
-        })
+        }
     }
 
-    /// From a data file's own statistics, which count no NaNs. `nulls` is of `rows`. `None` if they contradict themselves.
+    /// Describes `rows` rows, of which `nulls` are null, by a data file's own statistics, which
+    /// count no NaNs. Returns `None` if they contradict themselves.
     pub fn of_bounds(
         kind: ValueKind,
         lower: Option<Datum>,
@@ -105,7 +114,8 @@ impl FieldStats {
         Self::from_decoded_bounds(kind, lower, upper)
     }
 
-    /// `None` if the bounds are NaN or inverted. One that is cut inside a character is left out.
+    /// Returns `None` if the bounds are NaN or inverted. One that is cut inside a character is left
+    /// out.
     fn from_decoded_bounds(
         kind: ValueKind,
         lower: Option<Datum>,
@@ -122,17 +132,21 @@ impl FieldStats {
         let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_valid_text));
         let is_impossible = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
             || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper);
-        (!is_impossible).then(|| Self {
+        if is_impossible {
+            return None;
+        }
+        Some(Self {
             lower,
             upper,
             ..Self::default()
         })
     }
 
-    /// For a writer that cuts a timestamp's bounds down to milliseconds: the upper one then stands for all of its own.
+    /// Allows for a writer that cuts a timestamp's bounds down to milliseconds: the upper bound
+    /// then stands for all of its millisecond.
     pub fn cut_to_millis(mut self, kind: ValueKind) -> Self {
-        if let (ValueKind::Timestamp { unit, .. }, Some(Datum::Long(upper))) =
-            (kind, &mut self.upper)
+        if let ValueKind::Timestamp { unit, .. } = kind
+            && let Some(Datum::Long(upper)) = &mut self.upper
         {
             let per_milli = unit.per_second() / 1000;
             if *upper % per_milli == 0 {
@@ -142,12 +156,12 @@ impl FieldStats {
         self
     }
 
-    /// The lower and the upper, where they are usable.
+    /// Returns the lower bound and then the upper, each where it is usable.
     pub fn bounds(&self) -> [Option<&Datum>; 2] {
         [self.lower.as_ref(), self.upper.as_ref()]
     }
 
-    /// Whether every row is null or NaN, so that it needs no bounds.
+    /// Whether every row is null or NaN, so that the field needs no bounds.
     pub fn has_no_ordinary(&self) -> bool {
         self.has_no_ordinary
     }

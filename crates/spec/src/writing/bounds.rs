@@ -3,14 +3,15 @@
 use crate::datum::Datum;
 use crate::schema::PrimitiveType;
 
-/// The fewest bytes that hold every decimal of this precision.
+/// Returns the fewest bytes that hold every decimal of this precision.
 pub fn decimal_length(precision: u8) -> usize {
     (1..16)
         .find(|length| 10_u128.saturating_pow(precision.into()) <= 1 << (8 * length - 1))
         .unwrap_or(16)
 }
 
-/// Iceberg's single-value serialisation. `None` if the value is not of that type.
+/// Encodes a value in Iceberg's single-value serialisation. Returns `None` if it is not of that
+/// type.
 pub fn bound_bytes(primitive: &PrimitiveType, value: &Datum) -> Option<Vec<u8>> {
     use PrimitiveType as P;
     Some(match (primitive, value) {
@@ -30,32 +31,13 @@ pub fn bound_bytes(primitive: &PrimitiveType, value: &Datum) -> Option<Vec<u8>> 
     })
 }
 
-/// Bounds of at most `length` characters or bytes. An upper one that cannot be raised is left out.
+/// Cuts a lower and an upper bound to at most `length` characters or bytes. An upper one that
+/// cannot be raised is left out. Only strings and binaries are cut.
 pub fn truncated_bounds(
     primitive: &PrimitiveType,
     [lower, upper]: [Vec<u8>; 2],
     length: usize,
 ) -> [Option<Vec<u8>>; 2] {
-    fn truncate_bounds<T: Copy>(
-        lower: &[T],
-        upper: &[T],
-        length: usize,
-        next: fn(T) -> Option<T>,
-    ) -> [Option<Vec<T>>; 2] {
-        let raised = || {
-            (0..length)
-                .rev()
-                .find_map(|position| Some([&upper[..position], &[next(upper[position])?]].concat()))
-        };
-        [
-            Some(lower[..length.min(lower.len())].to_vec()),
-            if upper.len() <= length {
-                Some(upper.to_vec())
-            } else {
-                raised()
-            },
-        ]
-    }
     match primitive {
         PrimitiveType::Binary => {
             truncate_bounds(&lower, &upper, length, |byte| byte.checked_add(1))
@@ -63,9 +45,29 @@ pub fn truncated_bounds(
         PrimitiveType::String => {
             let [lower, upper] =
                 [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
-            truncate_bounds(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
+            let next_character = |character| (character..=char::MAX).nth(1);
+            truncate_bounds(&lower, &upper, length, next_character)
                 .map(|bound| Some(String::from_iter(bound?).into()))
         }
         _ => [Some(lower), Some(upper)],
     }
+}
+
+/// `next` gives the byte or the character after another, if there is one.
+fn truncate_bounds<T: Copy>(
+    lower: &[T],
+    upper: &[T],
+    length: usize,
+    next: fn(T) -> Option<T>,
+) -> [Option<Vec<T>>; 2] {
+    let lower = lower[..length.min(lower.len())].to_vec();
+    if upper.len() <= length {
+        return [Some(lower), Some(upper.to_vec())];
+    }
+    // A prefix is an upper bound only once its last item has been raised.
+    let raised = (0..length).rev().find_map(|position| {
+        let last = next(upper[position])?;
+        Some([&upper[..position], &[last]].concat())
+    });
+    [Some(lower), raised]
 }

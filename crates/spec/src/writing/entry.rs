@@ -8,76 +8,95 @@ use serde_json::{Value as Json, json};
 use super::ContentFile;
 use super::partition::PartitionValue;
 use crate::avro::{FieldKey, optional, required};
-use crate::entry_fields::{DATA_FILE, PRUNING_MAPS};
+use crate::entry_fields::{self, MetricsMap};
 use crate::manifest::EntryStatus;
 use crate::metrics::ColumnMetrics;
 
-/// Version 1 requires the field, and nothing reads it.
+/// The `block_size_in_bytes` of every file. Version 1 requires the field, and nothing reads it.
 const BLOCK_SIZE: i64 = 64 << 20;
 
-fn map_field((key, key_id): (FieldKey, i32), value: &str) -> Json {
+fn map_field(map: MetricsMap, value_type: &str) -> Json {
+    let name = format!("k{}_v{}", map.key_id, map.key_id + 1);
     let fields = [
-        required(FieldKey(key_id, "key"), "int"),
-        required(FieldKey(key_id + 1, "value"), value),
+        required(map.key(), "int"),
+        required(map.value(), value_type),
     ];
-    let pair =
-        json!({ "type": "record", "name": format!("k{key_id}_v{}", key_id + 1), "fields": fields });
-    optional(
-        key,
-        json!({ "type": "array", "logicalType": "map", "items": pair }),
-    )
+    let pair = json!({ "type": "record", "name": name, "fields": fields });
+    let array = json!({ "type": "array", "logicalType": "map", "items": pair });
+    optional(map.field, array)
+}
+
+fn list_field(key: FieldKey, element_type: &str) -> Json {
+    let FieldKey(id, _) = key;
+    let array = json!({ "type": "array", "items": element_type, "element-id": id + 1 });
+    optional(key, array)
 }
 
 /// Returns the schema of an entry whose partition has `partition_fields`.
 pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Json {
-    let since = |version: u32, field: Json| (format_version >= version).then_some(field);
-    let list = |key: FieldKey, kind: &str| {
-        optional(
-            key,
-            json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }),
-        )
-    };
+    let mut fields = leading_entry_fields(format_version);
+    let data_file = data_file_schema(format_version, partition_fields);
+    fields.push(required(entry_fields::DATA_FILE, data_file));
+    json!({ "type": "record", "name": "manifest_entry", "fields": fields })
+}
+
+/// Returns the fields that come before `data_file` in an entry's schema.
+pub(super) fn leading_entry_fields(format_version: u32) -> Vec<Json> {
+    let mut fields = vec![required(entry_fields::STATUS, "int")];
+    if format_version == 1 {
+        fields.push(required(entry_fields::SNAPSHOT_ID, "long"));
+    } else {
+        fields.push(optional(entry_fields::SNAPSHOT_ID, "long"));
+        fields.push(optional(entry_fields::SEQUENCE_NUMBER, "long"));
+        fields.push(optional(entry_fields::FILE_SEQUENCE_NUMBER, "long"));
+    }
+    fields
+}
+
+fn data_file_schema(format_version: u32, partition_fields: &[Json]) -> Json {
     let partition = json!({ "type": "record", "name": "r102", "fields": partition_fields });
-    let [values, nulls, nans, lower, upper] = PRUNING_MAPS;
-    let file = [
-        since(2, required(FieldKey(134, "content"), "int")),
-        Some(required(FieldKey(100, "file_path"), "string")),
-        Some(required(FieldKey(101, "file_format"), "string")),
-        Some(required(FieldKey(102, "partition"), partition)),
-        Some(required(FieldKey(103, "record_count"), "long")),
-        Some(required(FieldKey(104, "file_size_in_bytes"), "long")),
-        (format_version == 1).then(|| required(FieldKey(105, "block_size_in_bytes"), "long")),
-        Some(map_field((FieldKey(108, "column_sizes"), 117), "long")),
-        Some(map_field(values, "long")),
-        Some(map_field(nulls, "long")),
-        Some(map_field(nans, "long")),
-        Some(map_field(lower, "bytes")),
-        Some(map_field(upper, "bytes")),
-        Some(optional(FieldKey(131, "key_metadata"), "bytes")),
-        Some(list(FieldKey(132, "split_offsets"), "long")),
-        since(2, list(FieldKey(135, "equality_ids"), "int")),
-        Some(optional(FieldKey(140, "sort_order_id"), "int")),
-        since(3, optional(FieldKey(142, "first_row_id"), "long")),
-        since(2, optional(FieldKey(143, "referenced_data_file"), "string")),
-        since(3, optional(FieldKey(144, "content_offset"), "long")),
-        since(3, optional(FieldKey(145, "content_size_in_bytes"), "long")),
-    ];
-    let file = json!({ "type": "record", "name": "r2", "fields": Vec::from_iter(file.into_iter().flatten()) });
-    let snapshot_id = FieldKey(1, "snapshot_id");
-    let entry = [
-        Some(required(FieldKey(0, "status"), "int")),
-        since(2, optional(snapshot_id, "long")).or(Some(required(snapshot_id, "long"))),
-        since(2, optional(FieldKey(3, "sequence_number"), "long")),
-        since(2, optional(FieldKey(4, "file_sequence_number"), "long")),
-        Some(required(DATA_FILE, file)),
-    ];
-    json!({ "type": "record", "name": "manifest_entry", "fields": Vec::from_iter(entry.into_iter().flatten()) })
+    let mut fields = Vec::new();
+    if format_version > 1 {
+        fields.push(required(entry_fields::CONTENT, "int"));
+    }
+    fields.push(required(entry_fields::FILE_PATH, "string"));
+    fields.push(required(entry_fields::FILE_FORMAT, "string"));
+    fields.push(required(entry_fields::PARTITION, partition));
+    fields.push(required(entry_fields::RECORD_COUNT, "long"));
+    fields.push(required(entry_fields::FILE_SIZE_IN_BYTES, "long"));
+    if format_version == 1 {
+        fields.push(required(entry_fields::BLOCK_SIZE_IN_BYTES, "long"));
+    }
+    fields.push(map_field(entry_fields::COLUMN_SIZES, "long"));
+    fields.push(map_field(entry_fields::VALUE_COUNTS, "long"));
+    fields.push(map_field(entry_fields::NULL_VALUE_COUNTS, "long"));
+    fields.push(map_field(entry_fields::NAN_VALUE_COUNTS, "long"));
+    fields.push(map_field(entry_fields::LOWER_BOUNDS, "bytes"));
+    fields.push(map_field(entry_fields::UPPER_BOUNDS, "bytes"));
+    fields.push(optional(entry_fields::KEY_METADATA, "bytes"));
+    fields.push(list_field(entry_fields::SPLIT_OFFSETS, "long"));
+    if format_version > 1 {
+        fields.push(list_field(entry_fields::EQUALITY_IDS, "int"));
+    }
+    fields.push(optional(entry_fields::SORT_ORDER_ID, "int"));
+    if format_version > 2 {
+        fields.push(optional(entry_fields::FIRST_ROW_ID, "long"));
+    }
+    if format_version > 1 {
+        fields.push(optional(entry_fields::REFERENCED_DATA_FILE, "string"));
+    }
+    if format_version > 2 {
+        fields.push(optional(entry_fields::CONTENT_OFFSET, "long"));
+        fields.push(optional(entry_fields::CONTENT_SIZE_IN_BYTES, "long"));
+    }
+    json!({ "type": "record", "name": "r2", "fields": fields })
 }
 
 /// A `manifest_entry` record.
 pub(super) struct EntryRecord<'a> {
     pub status: EntryStatus,
     pub snapshot_id: i64,
+    /// The data sequence number, or `None` for an entry that inherits its commit's.
     pub sequence_number: Option<i64>,
     pub data_file: DataFileRecord<'a>,
 }
@@ -122,7 +141,8 @@ impl DataFileRecord<'_> {
     }
 }
 
-// A derived implementation would not do: `apache-avro` refuses even a skipped field that the version's schema lacks.
+// A derived implementation would not do: `apache-avro` refuses even a skipped field that the
+// version's schema lacks.
 impl Serialize for DataFileRecord<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let file = self.file;

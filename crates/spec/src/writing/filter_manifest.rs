@@ -1,111 +1,191 @@
-//! Rewrites a manifest. What an entry inherited is written out, and every other field is copied as bytes, known or not.
+//! Rewrites a manifest so that some of its files are removed.
+//!
+//! What an entry inherited is written out, and every other field is copied as bytes, known or not.
 
 use std::ops::ControlFlow;
 
 use serde_json::{Value as Json, json};
 
+use super::entry::leading_entry_fields;
+use super::manifest::content_name;
 use super::{NewSnapshot, complete};
 use crate::avro::{
     AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional,
     required,
 };
-use crate::entry_fields::DATA_FILE;
+use crate::entry_fields::{
+    BLOCK_SIZE_IN_BYTES, CONTENT, DATA_FILE, FILE_SEQUENCE_NUMBER, FIRST_ROW_ID, SEQUENCE_NUMBER,
+    SNAPSHOT_ID, STATUS,
+};
 use crate::manifest::{EntryStatus, FileContent, Manifest};
 use crate::manifest_list::{ManifestContent, ManifestFile};
 use crate::{Error, Result};
 
-const STATUS: FieldKey = FieldKey(0, "status");
-const SNAPSHOT_ID: FieldKey = FieldKey(1, "snapshot_id");
-const SEQUENCE_NUMBER: FieldKey = FieldKey(3, "sequence_number");
-const FILE_SEQUENCE_NUMBER: FieldKey = FieldKey(4, "file_sequence_number");
-const CONTENT: FieldKey = FieldKey(134, "content");
-const FIRST_ROW_ID: FieldKey = FieldKey(142, "first_row_id");
+/// The fields that are encoded anew, because they change or may have been inherited.
+const REWRITTEN_FIELDS: [FieldKey; 7] = [
+    STATUS,
+    SNAPSHOT_ID,
+    SEQUENCE_NUMBER,
+    FILE_SEQUENCE_NUMBER,
+    DATA_FILE,
+    CONTENT,
+    FIRST_ROW_ID,
+];
 const VERSION_1_ONLY: [FieldKey; 3] = [
-    FieldKey(105, "block_size_in_bytes"),
+    BLOCK_SIZE_IN_BYTES,
     FieldKey(106, "file_ordinal"),
     FieldKey(107, "sort_columns"),
 ];
 
-fn is_copied(field: &AvroField, format_version: u32) -> bool {
-    let rewritten = [
-        STATUS,
-        SNAPSHOT_ID,
-        SEQUENCE_NUMBER,
-        FILE_SEQUENCE_NUMBER,
-        DATA_FILE,
-        CONTENT,
-        FIRST_ROW_ID,
-    ];
-    !rewritten
-        .into_iter()
-        .chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1))
-        .any(|key| field.matches(key))
+/// Rewrites the manifest `file`, whose row in the list is `listed`, for `snapshot`. Returns the new
+/// file and its row.
+///
+/// `is_removed` has a flag for each entry. A live entry is marked as deleted if its flag is set,
+/// and otherwise as existing. Entries that were deleted already are dropped.
+pub fn without_entries(
+    file: &[u8],
+    listed: &ManifestFile,
+    is_removed: &[bool],
+    snapshot: &NewSnapshot,
+    new_path: &str,
+) -> Result<(Vec<u8>, ManifestFile)> {
+    let format_version = snapshot.format_version;
+    let container = AvroContainer::open(file)?;
+    let old = Manifest::read(file, listed.into(), &[])?;
+    if old.len() != is_removed.len() {
+        return Err(Error::corrupt(
+            "it has other entries than when it was last read",
+        ));
+    }
+    let schema = rewritten_schema(&container, format_version)
+        .ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
+    let header = rewritten_header(&container, listed.content, format_version);
+
+    let mut writer = ContainerWriter::new(&schema, header, snapshot.sync)?;
+    let mut rewriter = EntryRewriter::new(&old, listed, is_removed, snapshot)?;
+    let mut entries = 0..old.len();
+    container.for_each_record(|cursor| {
+        let copied = CopiedFields::read(&container.schema, cursor, format_version)?;
+        if let Some(entry) = entries.next()
+            && old.status[entry] != EntryStatus::Deleted
+        {
+            rewriter.write(entry, copied, &mut writer)?;
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+
+    let file = writer.finish()?;
+    let row = ManifestFile {
+        manifest_path: new_path.to_owned(),
+        sequence_number: snapshot.sequence_number,
+        min_sequence_number: rewriter.min_sequence_number,
+        added_snapshot_id: Some(snapshot.snapshot_id),
+        first_row_id: None,
+        ..listed.clone()
+    };
+    // The counts come from reading it back, so a file that does not decode is never stored.
+    let written = Manifest::read(&file, (&row).into(), &[])?;
+    Ok((file, complete(&row, &written)))
 }
 
-fn rewritten_schema(container: &AvroContainer, version: u32) -> Option<Json> {
-    fn fields(kind: &Json) -> Option<&Vec<Json>> {
-        kind.as_array()
-            .into_iter()
-            .flatten()
-            .chain([kind])
-            .find_map(|branch| branch["fields"].as_array())
-    }
-    let copied = |fields: &[AvroField], json: &[Json]| {
-        Vec::from_iter(
-            fields
-                .iter()
-                .zip(json)
-                .filter(|(field, _)| is_copied(field, version))
-                .map(|(_, json)| json.clone()),
-        )
-    };
-    let old: Json = serde_json::from_str(&container.header_text("avro.schema")?).ok()?;
-    let (entry, entry_json) = (container.schema.fields(), fields(&old)?);
-    let data_file_index = entry
-        .iter()
-        .position(|field| field.id == Some(DATA_FILE.0))?;
-    let mut file = Vec::from_iter((version > 1).then(|| required(CONTENT, "int")));
-    file.extend(copied(
-        entry[data_file_index].avro_type.fields(),
-        fields(&entry_json.get(data_file_index)?["type"])?,
-    ));
-    file.extend((version > 2).then(|| optional(FIRST_ROW_ID, "long")));
+fn is_copied(field: &AvroField, format_version: u32) -> bool {
+    let is_among = |keys: &[FieldKey]| keys.iter().any(|key| field.matches(*key));
+    let is_dropped = format_version > 1 && is_among(&VERSION_1_ONLY);
+    !is_dropped && !is_among(&REWRITTEN_FIELDS)
+}
 
-    let mut all = vec![required(STATUS, "int")];
-    match version {
-        1 => all.push(required(SNAPSHOT_ID, "long")),
-        _ => all.extend(
-            [SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER].map(|key| optional(key, "long")),
-        ),
+/// Returns the new file's schema, or `None` if the old one has no `data_file` with a field id.
+fn rewritten_schema(container: &AvroContainer, format_version: u32) -> Option<Json> {
+    let old_schema: Json = serde_json::from_str(&container.header_text("avro.schema")?).ok()?;
+    let old_entry = container.schema.fields();
+    let old_entry_json = fields_json(&old_schema)?;
+    let FieldKey(data_file_id, _) = DATA_FILE;
+    let data_file_index = old_entry
+        .iter()
+        .position(|field| field.id == Some(data_file_id))?;
+    let old_file = old_entry[data_file_index].avro_type.fields();
+    let old_file_json = fields_json(&old_entry_json.get(data_file_index)?["type"])?;
+
+    let mut file_fields = Vec::new();
+    if format_version > 1 {
+        file_fields.push(required(CONTENT, "int"));
     }
-    all.push(required(
-        DATA_FILE,
-        json!({ "type": "record", "name": "r2", "fields": file }),
+    file_fields.extend(copied_fields_json(old_file, old_file_json, format_version));
+    if format_version > 2 {
+        file_fields.push(optional(FIRST_ROW_ID, "long"));
+    }
+    let data_file = json!({ "type": "record", "name": "r2", "fields": file_fields });
+
+    let mut fields = leading_entry_fields(format_version);
+    fields.push(required(DATA_FILE, data_file));
+    fields.extend(copied_fields_json(
+        old_entry,
+        old_entry_json,
+        format_version,
     ));
-    all.extend(copied(entry, entry_json));
-    Some(json!({ "type": "record", "name": "manifest_entry", "fields": all }))
+    Some(json!({ "type": "record", "name": "manifest_entry", "fields": fields }))
+}
+
+/// Returns the fields of a record's schema, or of the first record in a union.
+fn fields_json(avro_type: &Json) -> Option<&Vec<Json>> {
+    match avro_type {
+        Json::Array(branches) => branches
+            .iter()
+            .find_map(|branch| branch["fields"].as_array()),
+        record => record["fields"].as_array(),
+    }
+}
+
+/// Returns the schemas of the fields that are copied. `json` has one for each of `fields`.
+fn copied_fields_json(fields: &[AvroField], json: &[Json], format_version: u32) -> Vec<Json> {
+    fields
+        .iter()
+        .zip(json)
+        .filter(|(field, _)| is_copied(field, format_version))
+        .map(|(_, json)| json.clone())
+        .collect()
+}
+
+/// Returns the old header's metadata, less what describes the old schema, in the new version.
+fn rewritten_header(
+    container: &AvroContainer,
+    content: ManifestContent,
+    format_version: u32,
+) -> Vec<(String, Vec<u8>)> {
+    let is_replaced = |key: &str| {
+        key.starts_with("avro.") || ["iceberg.schema", "format-version", "content"].contains(&key)
+    };
+    let kept = container.header.iter().filter(|(key, _)| !is_replaced(key));
+    let mut header = Vec::from_iter(kept.map(|(key, value)| (key.clone(), value.to_vec())));
+    header.push(("format-version".into(), format_version.to_string().into()));
+    if format_version > 1 {
+        header.push(("content".into(), content_name(content).into()));
+    }
+    header
 }
 
 /// One entry's copied fields, still encoded.
 #[derive(Default)]
 struct CopiedFields {
+    /// The copied fields of `data_file`.
     data_file_bytes: Vec<u8>,
+    /// The copied fields of the entry itself, which the spec does not have.
     entry_bytes: Vec<u8>,
+    /// The value as stored. It is read here because a [`Manifest`] has no column for it.
     file_sequence_number: Option<i64>,
 }
 
 impl CopiedFields {
-    fn read(entry: &AvroType, cursor: &mut Cursor, version: u32) -> Result<Self> {
-        let copy = |field: &AvroField, cursor: &mut Cursor, out: &mut Vec<u8>| {
+    fn read(entry: &AvroType, cursor: &mut Cursor, format_version: u32) -> Result<Self> {
+        let copy = |field: &AvroField, cursor: &mut Cursor, out: &mut Vec<u8>| -> Result<()> {
             let start = cursor.rest;
             field.avro_type.skip(cursor)?;
-            out.extend(
-                start[..start.len() - cursor.rest.len()]
-                    .iter()
-                    .filter(|_| is_copied(field, version)),
-            );
-            Result::Ok(())
+            if is_copied(field, format_version) {
+                out.extend(&start[..start.len() - cursor.rest.len()]);
+            }
+            Ok(())
         };
+
         let mut copied = Self::default();
         for field in entry.fields() {
             if field.matches(FILE_SEQUENCE_NUMBER) {
@@ -122,116 +202,98 @@ impl CopiedFields {
     }
 }
 
-/// `file` for `snapshot`, which removes each live entry that `is_removed` and keeps the rest. With its row for the list.
-pub fn without_entries(
-    file: &[u8],
-    listed: &ManifestFile,
-    is_removed: &[bool],
-    snapshot: &NewSnapshot,
-    new_path: &str,
-) -> Result<(Vec<u8>, ManifestFile)> {
-    let version = snapshot.format_version;
-    let container = AvroContainer::open(file)?;
-    let old = Manifest::read(file, listed.into(), &[])?;
-    if old.len() != is_removed.len() {
-        return Err(Error::corrupt(
-            "it has other entries than when it was last read",
-        ));
-    }
-    let schema = rewritten_schema(&container, version)
-        .ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
-    let is_replaced = |key: &str| {
-        key.starts_with("avro.") || ["iceberg.schema", "format-version", "content"].contains(&key)
-    };
-    let kept = container.header.iter().filter(|(key, _)| !is_replaced(key));
-    let mut header = Vec::from_iter(kept.map(|(key, value)| (key.clone(), value.to_vec())));
-    let content = if listed.content == ManifestContent::Data {
-        "data"
-    } else {
-        "deletes"
-    };
-    header.push(("format-version".into(), version.to_string().into()));
-    header.extend((version > 1).then(|| ("content".into(), content.into())));
+/// Writes the live entries of an old manifest by [`rewritten_schema`].
+///
+/// A record is its fields end to end, so the rewritten fields are encoded singly, between the
+/// copied bytes.
+struct EntryRewriter<'a> {
+    old: &'a Manifest,
+    listed: &'a ManifestFile,
+    is_removed: &'a [bool],
+    snapshot: &'a NewSnapshot,
+    first_row_ids: Vec<Option<i64>>,
+    /// The lowest sequence number among the new snapshot and the entries kept so far.
+    min_sequence_number: i64,
+    int: DatumWriter,
+    long: DatumWriter,
+    optional_long: DatumWriter,
+}
 
-    let mut writer = ContainerWriter::new(&schema, header, snapshot.sync)?;
-    // A record is its fields end to end, so the rewritten fields are encoded singly, between the copied bytes.
-    let int = DatumWriter::new(json!("int"))?;
-    let long = DatumWriter::new(json!("long"))?;
-    let optional_long = DatumWriter::new(json!(["null", "long"]))?;
-    let first_row_ids = old.first_row_ids(listed.first_row_id);
-    let mut entries = 0..old.len();
-    let mut min_sequence_number = snapshot.sequence_number;
-    container.for_each_record(|cursor| {
-        let copied = CopiedFields::read(&container.schema, cursor, version)?;
-        let Some(entry) = entries
-            .next()
-            .filter(|entry| old.status[*entry] != EntryStatus::Deleted)
-        else {
-            return Ok(ControlFlow::Continue(()));
-        };
+impl<'a> EntryRewriter<'a> {
+    fn new(
+        old: &'a Manifest,
+        listed: &'a ManifestFile,
+        is_removed: &'a [bool],
+        snapshot: &'a NewSnapshot,
+    ) -> Result<Self> {
+        Ok(Self {
+            old,
+            listed,
+            is_removed,
+            snapshot,
+            first_row_ids: old.first_row_ids(listed.first_row_id),
+            min_sequence_number: snapshot.sequence_number,
+            int: DatumWriter::new(json!("int"))?,
+            long: DatumWriter::new(json!("long"))?,
+            optional_long: DatumWriter::new(json!(["null", "long"]))?,
+        })
+    }
+
+    fn write(
+        &mut self,
+        entry: usize,
+        copied: CopiedFields,
+        writer: &mut ContainerWriter,
+    ) -> Result<()> {
         let lacks = |what: &str| {
             Error::corrupt(format!(
                 "entry {entry} has no {what}, and may not inherit one"
             ))
         };
-        let added_snapshot_id = || {
-            old.snapshot_id(entry)
-                .and_then(|id| id.try_into().ok())
-                .ok_or_else(|| lacks("snapshot id"))
-        };
-        let status = if is_removed[entry] {
+        let old = self.old;
+        let format_version = self.snapshot.format_version;
+        let is_removed = self.is_removed[entry];
+        let status = if is_removed {
             EntryStatus::Deleted
         } else {
             EntryStatus::Existing
         };
-        let snapshot_id = if is_removed[entry] {
-            snapshot.snapshot_id
+        let snapshot_id: i64 = if is_removed {
+            self.snapshot.snapshot_id
         } else {
-            added_snapshot_id()?
+            let added_by = old.snapshot_id(entry).and_then(|id| id.try_into().ok());
+            added_by.ok_or_else(|| lacks("snapshot id"))?
         };
+
         let out = writer.record()?;
-        int.write(out, &(status as i32))?;
-        if version == 1 {
-            long.write(out, &snapshot_id)?;
+        self.int.write(out, &(status as i32))?;
+        if format_version == 1 {
+            self.long.write(out, &snapshot_id)?;
         } else {
             let sequence_number = old
                 .sequence_number(entry)
                 .ok_or_else(|| lacks("sequence number"))?;
-            let inherits = old.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
-            optional_long.write(out, &Some(snapshot_id))?;
-            optional_long.write(out, &Some(sequence_number))?;
-            optional_long.write(
-                out,
-                &copied
-                    .file_sequence_number
-                    .or(inherits.then_some(listed.sequence_number)),
-            )?;
-            int.write(out, &(old.content[entry] as i32))?;
-            if !is_removed[entry] {
-                min_sequence_number = min_sequence_number.min(sequence_number);
+            let inherits =
+                old.status[entry] == EntryStatus::Added || self.listed.sequence_number == 0;
+            let inherited = inherits.then_some(self.listed.sequence_number);
+            let file_sequence_number = copied.file_sequence_number.or(inherited);
+            self.optional_long.write(out, &Some(snapshot_id))?;
+            self.optional_long.write(out, &Some(sequence_number))?;
+            self.optional_long.write(out, &file_sequence_number)?;
+            self.int.write(out, &(old.content[entry] as i32))?;
+            if !is_removed {
+                self.min_sequence_number = self.min_sequence_number.min(sequence_number);
             }
         }
         out.extend(copied.data_file_bytes);
-        if version > 2 {
-            optional_long.write(
-                out,
-                &first_row_ids[entry].filter(|_| old.content[entry] == FileContent::Data),
-            )?;
+        if format_version > 2 {
+            let first_row_id = match old.content[entry] {
+                FileContent::Data => self.first_row_ids[entry],
+                FileContent::PositionDeletes | FileContent::EqualityDeletes => None,
+            };
+            self.optional_long.write(out, &first_row_id)?;
         }
         out.extend(copied.entry_bytes);
-        Ok(ControlFlow::Continue(()))
-    })?;
-
-    let file = writer.finish()?;
-    let row = ManifestFile {
-        manifest_path: new_path.to_owned(),
-        sequence_number: snapshot.sequence_number,
-        min_sequence_number,
-        added_snapshot_id: Some(snapshot.snapshot_id),
-        first_row_id: None,
-        ..listed.clone()
-    };
-    // The counts come from reading it back, so a file that does not decode is never stored.
-    let written = Manifest::read(&file, (&row).into(), &[])?;
-    Ok((file, complete(&row, &written)))
+        Ok(())
+    }
 }

@@ -1,3 +1,5 @@
+//! Writes a new manifest list.
+
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
@@ -7,149 +9,148 @@ use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional, required};
 use crate::manifest::{EntryStatus, Manifest};
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
-use crate::{Error, Result};
+use crate::{Error, Result, list_fields};
 
-const COUNTS: [(FieldKey, &str); 6] = [
-    (FieldKey(504, "added_files_count"), "int"),
-    (FieldKey(505, "existing_files_count"), "int"),
-    (FieldKey(506, "deleted_files_count"), "int"),
-    (FieldKey(512, "added_rows_count"), "long"),
-    (FieldKey(513, "existing_rows_count"), "long"),
-    (FieldKey(514, "deleted_rows_count"), "long"),
-];
-
-/// The row of `manifest`, with its length and counts taken from the file itself. Version 1 may leave them out.
+/// Returns the row of `manifest`, with its length and counts taken from the file itself. Version 1
+/// may leave them out, and its ids too, which are filled in where they are missing.
 pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
-    let entries = |status: EntryStatus| {
-        (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status)
+    let count_files = |status| Some(entries_with(manifest, status).count() as u64);
+    let count_rows = |status| {
+        let counts =
+            entries_with(manifest, status).filter_map(|entry| manifest.record_count(entry));
+        Some(counts.fold(0, u64::saturating_add))
     };
-    let files = |status| Some(entries(status).count() as u64);
-    let rows = |status| {
-        Some(
-            entries(status)
-                .filter_map(|entry| manifest.record_count(entry))
-                .fold(0, u64::saturating_add),
-        )
-    };
-    let mut likeliest_first = [
-        EntryStatus::Added,
-        EntryStatus::Deleted,
-        EntryStatus::Existing,
-    ]
-    .into_iter()
-    .flat_map(entries);
-    let snapshot_id_from_entries =
-        || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
+    let partition_spec_id = listed.partition_spec_id.or(manifest.partition_spec_id);
     ManifestFile {
         manifest_length: Some(manifest.length),
-        partition_spec_id: listed
-            .partition_spec_id
-            .or(manifest.partition_spec_id)
-            .or(Some(0)),
-        added_snapshot_id: listed.added_snapshot_id.or_else(snapshot_id_from_entries),
-        added_files_count: files(EntryStatus::Added),
-        existing_files_count: files(EntryStatus::Existing),
-        deleted_files_count: files(EntryStatus::Deleted),
-        added_rows_count: rows(EntryStatus::Added),
-        existing_rows_count: rows(EntryStatus::Existing),
-        deleted_rows_count: rows(EntryStatus::Deleted),
+        partition_spec_id: Some(partition_spec_id.unwrap_or(0)),
+        added_snapshot_id: listed
+            .added_snapshot_id
+            .or_else(|| infer_added_snapshot_id(manifest)),
+        added_files_count: count_files(EntryStatus::Added),
+        existing_files_count: count_files(EntryStatus::Existing),
+        deleted_files_count: count_files(EntryStatus::Deleted),
+        added_rows_count: count_rows(EntryStatus::Added),
+        existing_rows_count: count_rows(EntryStatus::Existing),
+        deleted_rows_count: count_rows(EntryStatus::Deleted),
         ..listed.clone()
     }
 }
 
+fn entries_with(manifest: &Manifest, status: EntryStatus) -> impl Iterator<Item = usize> {
+    (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status)
+}
+
+/// Returns the snapshot that most likely wrote the manifest, by the ids in its entries.
+fn infer_added_snapshot_id(manifest: &Manifest) -> Option<i64> {
+    let likeliest_first = [
+        EntryStatus::Added,
+        EntryStatus::Deleted,
+        EntryStatus::Existing,
+    ];
+    likeliest_first
+        .into_iter()
+        .flat_map(|status| entries_with(manifest, status))
+        .find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok())
+}
+
 fn list_schema(format_version: u32) -> Json {
-    let summary = json!({ "type": "record", "name": "r508", "fields": [
-        required(FieldKey(509, "contains_null"), "boolean"),
-        optional(FieldKey(518, "contains_nan"), "boolean"),
-        optional(FieldKey(510, "lower_bound"), "bytes"),
-        optional(FieldKey(511, "upper_bound"), "bytes"),
-    ]});
+    let count_field = |key: FieldKey, avro_type: &str| {
+        if format_version > 1 {
+            required(key, avro_type)
+        } else {
+            optional(key, avro_type)
+        }
+    };
+    let summary_fields = [
+        required(list_fields::CONTAINS_NULL, "boolean"),
+        optional(list_fields::CONTAINS_NAN, "boolean"),
+        optional(list_fields::LOWER_BOUND, "bytes"),
+        optional(list_fields::UPPER_BOUND, "bytes"),
+    ];
+    let summary = json!({ "type": "record", "name": "r508", "fields": summary_fields });
+    let summaries = json!({ "type": "array", "items": summary, "element-id": 508 });
+
     let mut fields = vec![
-        required(FieldKey(500, "manifest_path"), "string"),
-        required(FieldKey(501, "manifest_length"), "long"),
-        required(FieldKey(502, "partition_spec_id"), "int"),
+        required(list_fields::MANIFEST_PATH, "string"),
+        required(list_fields::MANIFEST_LENGTH, "long"),
+        required(list_fields::PARTITION_SPEC_ID, "int"),
     ];
     if format_version > 1 {
-        fields.push(required(FieldKey(517, "content"), "int"));
-        fields.push(required(FieldKey(515, "sequence_number"), "long"));
-        fields.push(required(FieldKey(516, "min_sequence_number"), "long"));
+        fields.push(required(list_fields::CONTENT, "int"));
+        fields.push(required(list_fields::SEQUENCE_NUMBER, "long"));
+        fields.push(required(list_fields::MIN_SEQUENCE_NUMBER, "long"));
     }
-    fields.push(required(FieldKey(503, "added_snapshot_id"), "long"));
-    fields.extend(COUNTS.map(|(key, kind)| {
-        if format_version > 1 {
-            required(key, kind)
-        } else {
-            optional(key, kind)
-        }
-    }));
-    fields.push(optional(
-        FieldKey(507, "partitions"),
-        json!({ "type": "array", "items": summary, "element-id": 508 }),
-    ));
-    fields.extend((format_version > 2).then(|| optional(FieldKey(520, "first_row_id"), "long")));
+    fields.push(required(list_fields::ADDED_SNAPSHOT_ID, "long"));
+    fields.push(count_field(list_fields::ADDED_FILES_COUNT, "int"));
+    fields.push(count_field(list_fields::EXISTING_FILES_COUNT, "int"));
+    fields.push(count_field(list_fields::DELETED_FILES_COUNT, "int"));
+    fields.push(count_field(list_fields::ADDED_ROWS_COUNT, "long"));
+    fields.push(count_field(list_fields::EXISTING_ROWS_COUNT, "long"));
+    fields.push(count_field(list_fields::DELETED_ROWS_COUNT, "long"));
+    fields.push(optional(list_fields::PARTITIONS, summaries));
+    if format_version > 2 {
+        fields.push(optional(list_fields::FIRST_ROW_ID, "long"));
+    }
     json!({ "type": "record", "name": "manifest_file", "fields": fields })
 }
 
-/// Each row must be [complete]. Gives the file, and how many row ids it has handed to manifests that had none.
+fn list_header(snapshot: &NewSnapshot) -> Vec<(String, Vec<u8>)> {
+    let mut header = Vec::new();
+    let mut add = |key: &str, value: String| header.push((key.to_owned(), value.into_bytes()));
+    let parent_id = match snapshot.parent_snapshot_id {
+        Some(id) => id.to_string(),
+        None => "null".to_owned(),
+    };
+    add("snapshot-id", snapshot.snapshot_id.to_string());
+    add("parent-snapshot-id", parent_id);
+    if snapshot.format_version > 1 {
+        add("sequence-number", snapshot.sequence_number.to_string());
+    }
+    if let Some(first_row_id) = snapshot.first_row_id {
+        add("first-row-id", first_row_id.to_string());
+    }
+    add("format-version", snapshot.format_version.to_string());
+    header
+}
+
+/// Encodes a list of `rows`, each of which must be [complete]. Returns the file, and how many row
+/// ids it has handed to data manifests that had none.
 pub fn write_manifest_list(
     metadata: &TableMetadata,
     snapshot: &NewSnapshot,
     rows: &[ManifestFile],
 ) -> Result<(Vec<u8>, i64)> {
-    let version = snapshot.format_version;
-    let header = [
-        ("snapshot-id", Some(snapshot.snapshot_id.to_string())),
-        (
-            "parent-snapshot-id",
-            Some(
-                snapshot
-                    .parent_snapshot_id
-                    .map_or("null".to_owned(), |id| id.to_string()),
-            ),
-        ),
-        (
-            "sequence-number",
-            (version > 1).then(|| snapshot.sequence_number.to_string()),
-        ),
-        (
-            "first-row-id",
-            snapshot.first_row_id.map(|id| id.to_string()),
-        ),
-        ("format-version", Some(version.to_string())),
-    ];
-    let header = header
-        .into_iter()
-        .filter_map(|(key, value)| Some((key.to_owned(), value?.into_bytes())))
-        .collect();
-    let schema = list_schema(version);
-    let mut file = ContainerWriter::new(&schema, header, snapshot.sync)?;
+    let format_version = snapshot.format_version;
+    let schema = list_schema(format_version);
+    let mut writer = ContainerWriter::new(&schema, list_header(snapshot), snapshot.sync)?;
     let row_writer = DatumWriter::new(schema)?;
+
     let mut next_row_id = snapshot.first_row_id;
     for row in rows {
-        let unfit = || {
+        let invalid = || {
             Error::corrupt(format!(
                 "the counts or ids of {} are missing or out of range",
                 row.manifest_path
             ))
         };
-        let mut record = ManifestFileRecord::new(metadata, version, row).ok_or_else(unfit)?;
+        let mut record =
+            ManifestFileRecord::new(metadata, format_version, row).ok_or_else(invalid)?;
         if let Some(next) = &mut next_row_id
             && row.content == ManifestContent::Data
             && row.first_row_id.is_none()
         {
             record.first_row_id = Some(*next);
-            let live_rows = [record.added_rows_count, record.existing_rows_count];
-            *next = live_rows
-                .into_iter()
-                .try_fold(*next, i64::checked_add)
-                .ok_or_else(unfit)?;
+            for live_rows in [record.added_rows_count, record.existing_rows_count] {
+                *next = next.checked_add(live_rows).ok_or_else(invalid)?;
+            }
         }
-        row_writer.write(file.record()?, &record)?;
+        row_writer.write(writer.record()?, &record)?;
     }
-    Ok((
-        file.finish()?,
-        next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0),
-    ))
+
+    let file = writer.finish()?;
+    let assigned_row_ids = next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0);
+    Ok((file, assigned_row_ids))
 }
 
 /// A `manifest_file` record: the row, and those of its values that had to be checked and converted.
@@ -239,6 +240,7 @@ impl Serialize for ManifestFileRecord<'_> {
     }
 }
 
+/// A `field_summary` record. Where it is unknown whether there is a null, it says that there is.
 #[derive(Serialize)]
 #[serde(rename = "r508")]
 struct FieldSummaryRecord<'a> {

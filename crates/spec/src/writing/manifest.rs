@@ -1,4 +1,4 @@
-//! A new manifest.
+//! Writes a new manifest.
 
 use serde_json::Value as Json;
 
@@ -7,7 +7,7 @@ use super::entry::{DataFileRecord, EntryRecord, PartitionRecord, entry_schema};
 use super::partition::{
     PartitionValue, avro_type, declared_field, partition_type, positional_field,
 };
-use super::{ContentFile, complete};
+use super::{ContentFile, NewSnapshot, complete};
 use crate::avro::{ContainerWriter, DatumWriter};
 use crate::datum::Datum;
 use crate::manifest::{EntryStatus, FileFormat, Manifest};
@@ -17,21 +17,28 @@ use crate::partition::PartitionSpec;
 use crate::schema::PrimitiveType;
 use crate::{Error, Result};
 
-/// With no sequence number, an added file inherits its commit's.
+/// Which commit added the file of a new entry, which decides the entry's status.
 #[derive(Debug, Clone, Copy)]
 pub enum EntryOrigin {
+    /// The commit that writes the manifest adds the file.
     Added {
+        /// The id of the snapshot that adds the file.
         snapshot_id: i64,
+        /// The file's data sequence number. With `None`, it inherits its commit's.
         sequence_number: Option<i64>,
     },
+    /// An earlier commit added the file.
     Existing {
+        /// The id of the snapshot that added the file.
         snapshot_id: i64,
+        /// The data sequence number that the file already has.
         sequence_number: i64,
     },
 }
 
 /// An entry, ready for any manifest of its writer.
 pub struct EncodedEntry {
+    /// The file's partition, with one value for each field of the spec.
     pub partition: Vec<Option<Datum>>,
     sequence_number: Option<i64>,
     record: Vec<u8>,
@@ -48,8 +55,16 @@ pub struct ManifestWriter<'a> {
     entry_writer: DatumWriter,
 }
 
+/// Returns the value of `content` in a manifest's header.
+pub(super) fn content_name(content: ManifestContent) -> &'static str {
+    match content {
+        ManifestContent::Data => "data",
+        ManifestContent::Deletes => "deletes",
+    }
+}
+
 impl<'a> ManifestWriter<'a> {
-    /// Fails if a partition field's type cannot be written.
+    /// Prepares the schema and the header, and fails if a partition field's type cannot be written.
     ///
     /// `header` has the table's `schema` and the spec's `partition-spec`, as JSON.
     pub fn new(
@@ -58,42 +73,36 @@ impl<'a> ManifestWriter<'a> {
         content: ManifestContent,
         header: [(&str, String); 2],
     ) -> Result<Self> {
-        let types = spec.fields.iter().map(|field| {
-            partition_type(metadata, field)
-                .filter(|known| avro_type(known, "").is_some())
-                .ok_or_else(|| {
-                    Error::Unsupported(format!(
-                        "the partition field {} is of a kind that is not written here",
-                        field.name
-                    ))
-                })
-        });
         let format_version = metadata.format_version;
-        let ids = [
-            ("schema-id", metadata.current_schema_id.to_string()),
-            ("partition-spec-id", spec.spec_id.to_string()),
-            ("format-version", format_version.to_string()),
-        ];
-        let kind = if content == ManifestContent::Data {
-            "data"
-        } else {
-            "deletes"
-        };
+        let mut header = Vec::from(header);
+        header.push(("schema-id", metadata.current_schema_id.to_string()));
+        header.push(("partition-spec-id", spec.spec_id.to_string()));
+        header.push(("format-version", format_version.to_string()));
+        if format_version > 1 {
+            header.push(("content", content_name(content).to_owned()));
+        }
         let header = header
             .into_iter()
-            .chain(ids)
-            .chain((format_version > 1).then(|| ("content", kind.to_owned())));
-        let header = header
             .map(|(key, value)| (key.to_owned(), value.into()))
             .collect();
 
-        let partition_types: Vec<_> = types.collect::<Result<_>>()?;
+        let mut partition_types = Vec::new();
         let mut declared = Vec::new();
         let mut positional = Vec::new();
-        for (position, (field, primitive)) in spec.fields.iter().zip(&partition_types).enumerate() {
-            declared.push(declared_field(field, primitive));
-            positional.push(positional_field(position, primitive));
+        for (position, field) in spec.fields.iter().enumerate() {
+            let writable_type = partition_type(metadata, field)
+                .filter(|primitive| avro_type(primitive, "").is_some());
+            let Some(primitive) = writable_type else {
+                return Err(Error::Unsupported(format!(
+                    "the partition field {} is of a kind that is not written here",
+                    field.name
+                )));
+            };
+            declared.push(declared_field(field, &primitive));
+            positional.push(positional_field(position, &primitive));
+            partition_types.push(primitive);
         }
+
         let schema = entry_schema(format_version, &declared);
         let entry_writer = DatumWriter::new(entry_schema(format_version, &positional))?;
         Ok(Self {
@@ -132,6 +141,7 @@ impl<'a> ManifestWriter<'a> {
                 .ok_or_else(|| unfit("partition"))?,
             sort_order_id: sort_order_id.map_err(|_| unfit("sort order id"))?,
         };
+
         let entry = match origin {
             EntryOrigin::Added {
                 snapshot_id,
@@ -176,8 +186,10 @@ impl<'a> ManifestWriter<'a> {
         Some(PartitionRecord(values))
     }
 
-    /// Gives the file and its row for the list, which still needs [`ManifestFile::added_by`]. `sync` is random.
-    /// The entries must all have the same [signs](super::UuidSigns).
+    /// Returns a manifest of `entries`, and its row for the list, which still needs
+    /// [`ManifestFile::added_by`].
+    ///
+    /// `sync` must be random, and the entries must all have the same [signs](super::UuidSigns).
     pub fn write(
         &self,
         entries: &[EncodedEntry],
@@ -188,51 +200,46 @@ impl<'a> ManifestWriter<'a> {
         for entry in entries {
             writer.record()?.extend(&entry.record);
         }
-        let summary = |(position, primitive): (usize, &PrimitiveType)| {
-            let values = || {
-                entries
-                    .iter()
-                    .filter_map(move |entry| entry.partition[position].as_ref())
-            };
-            let ordinary = || values().filter(|value| !value.is_nan());
-            FieldSummary {
-                contains_null: Some(values().count() < entries.len()),
-                contains_nan: Some(values().any(Datum::is_nan)),
-                lower_bound: ordinary()
-                    .min()
-                    .and_then(|value| bound_bytes(primitive, value)),
-                upper_bound: ordinary()
-                    .max()
-                    .and_then(|value| bound_bytes(primitive, value)),
-            }
-        };
+        let file = writer.finish()?;
+
+        let sequence_numbers = entries.iter().filter_map(|entry| entry.sequence_number);
+        let summaries =
+            (0..self.partition_types.len()).map(|position| self.field_summary(entries, position));
         let row = ManifestFile {
             manifest_path: path.to_owned(),
             partition_spec_id: Some(self.spec.spec_id),
             content: self.content,
-            min_sequence_number: entries
-                .iter()
-                .filter_map(|entry| entry.sequence_number)
-                .min()
-                .unwrap_or(i64::MAX),
-            partitions: self
-                .partition_types
-                .iter()
-                .enumerate()
-                .map(summary)
-                .collect(),
+            min_sequence_number: sequence_numbers.min().unwrap_or(i64::MAX),
+            partitions: summaries.collect(),
             ..ManifestFile::default()
         };
-        let file = writer.finish()?;
         // The counts come from reading it back, so a file that does not decode is never stored.
         let written = Manifest::read(&file, (&row).into(), &[])?;
         Ok((file, complete(&row, &written)))
     }
+
+    /// Summarises the values that `entries` have for the partition field at `position`.
+    fn field_summary(&self, entries: &[EncodedEntry], position: usize) -> FieldSummary {
+        let values = || {
+            entries
+                .iter()
+                .filter_map(move |entry| entry.partition[position].as_ref())
+        };
+        let ordinary = || values().filter(|value| !value.is_nan());
+        let to_bound = |value| bound_bytes(&self.partition_types[position], value);
+        FieldSummary {
+            contains_null: Some(values().count() < entries.len()),
+            contains_nan: Some(values().any(Datum::is_nan)),
+            lower_bound: ordinary().min().and_then(to_bound),
+            upper_bound: ordinary().max().and_then(to_bound),
+        }
+    }
 }
 
 impl ManifestFile {
+    /// Fills in the snapshot id and the sequence numbers of the commit that adds this manifest.
     #[must_use]
-    pub fn added_by(self, snapshot: &super::NewSnapshot) -> Self {
+    pub fn added_by(self, snapshot: &NewSnapshot) -> Self {
         Self {
             added_snapshot_id: Some(snapshot.snapshot_id),
             sequence_number: snapshot.sequence_number,

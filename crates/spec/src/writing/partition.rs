@@ -10,7 +10,8 @@ use crate::metadata::TableMetadata;
 use crate::partition::{PartitionField, Transform};
 use crate::schema::{PrimitiveType, Type};
 
-/// By the latest type of its source, which may have been dropped.
+/// Returns the type of a partition field's values, by the latest type of its source column, which
+/// may have been dropped. Returns `None` if the transform or a needed source is unknown.
 pub(super) fn partition_type(
     metadata: &TableMetadata,
     field: &PartitionField,
@@ -33,11 +34,12 @@ pub(super) fn partition_type(
         }
         (Transform::Day, _) => Some(PrimitiveType::Date),
         (_, Some(Type::Primitive(source))) => Some(source.clone()),
-        (transform, _) => (*transform == Transform::Void).then_some(PrimitiveType::Int),
+        (Transform::Void, _) => Some(PrimitiveType::Int),
+        _ => None,
     }
 }
 
-/// As Java escapes a name that Avro forbids.
+/// Escapes the characters that Avro forbids in a name, as Java does.
 fn avro_name(name: &str) -> String {
     let escaped = name
         .chars()
@@ -63,10 +65,12 @@ pub(super) fn declared_field(field: &PartitionField, primitive: &PrimitiveType) 
     json
 }
 
-/// Returns a partition field as `apache-avro` is given it, which encodes to the same bytes as the declared one.
+/// Returns a partition field as `apache-avro` is given it, which encodes to the same bytes as the
+/// declared one.
 ///
-/// A table may have what that library refuses: names that are empty or alike once escaped, and strings that are not
-/// UTF-8. So the field is named by its position, and a string is given as bytes.
+/// A table may have what that library refuses: names that are empty or alike once escaped, and
+/// strings that are not UTF-8. So the field is named by its position, and a string is given as
+/// bytes.
 pub(super) fn positional_field(position: usize, primitive: &PrimitiveType) -> Json {
     let name = format!("field_{position}");
     let primitive = if *primitive == PrimitiveType::String {
@@ -77,10 +81,17 @@ pub(super) fn positional_field(position: usize, primitive: &PrimitiveType) -> Js
     json!({ "name": name, "type": ["null", avro_type(primitive, &name)] })
 }
 
-/// `name` is for a type that needs one.
+/// Returns the Avro type of a partition value, or `None` if `primitive` cannot be one. `name` is
+/// for a type that needs a name.
 pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
     use PrimitiveType as P;
-    let timestamp = |unit: &str, utc: bool| json!({ "type": "long", "logicalType": format!("timestamp-{unit}"), "adjust-to-utc": utc });
+    let timestamp = |unit: &str| {
+        json!({
+            "type": "long",
+            "logicalType": format!("timestamp-{unit}"),
+            "adjust-to-utc": matches!(primitive, P::Timestamptz | P::TimestamptzNs),
+        })
+    };
     Some(match primitive {
         P::Boolean => "boolean".into(),
         P::Int => "int".into(),
@@ -91,8 +102,8 @@ pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
         P::Binary => "bytes".into(),
         P::Date => json!({ "type": "int", "logicalType": "date" }),
         P::Time => json!({ "type": "long", "logicalType": "time-micros" }),
-        P::Timestamp | P::Timestamptz => timestamp("micros", *primitive == P::Timestamptz),
-        P::TimestampNs | P::TimestamptzNs => timestamp("nanos", *primitive == P::TimestamptzNs),
+        P::Timestamp | P::Timestamptz => timestamp("micros"),
+        P::TimestampNs | P::TimestamptzNs => timestamp("nanos"),
         P::Uuid => json!({ "type": "fixed", "name": name, "size": 16, "logicalType": "uuid" }),
         P::Fixed(size) => json!({ "type": "fixed", "name": name, "size": size }),
         P::Decimal { precision, scale } => json!({
@@ -124,7 +135,7 @@ pub(super) enum PartitionValue {
 }
 
 impl PartitionValue {
-    /// Returns `None` if the value is not of that type.
+    /// Converts a value, or returns `None` if it is not of that type.
     pub(crate) fn new(primitive: &PrimitiveType, value: &Datum) -> Option<Self> {
         use PrimitiveType as P;
         let bytes = bound_bytes(primitive, value)?;

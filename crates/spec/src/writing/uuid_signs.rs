@@ -1,6 +1,8 @@
-//! Java orders uuids by their two halves as signed numbers, and other readers order them by bytes. The two orders agree
-//! only among uuids whose halves have the same signs, so a manifest's partition summary holds for every reader only if
-//! all its entries have the same signs.
+//! Keeps apart the uuid partitions that readers would order differently.
+//!
+//! Java orders uuids by their two halves as signed numbers, and other readers order them by bytes.
+//! The two orders agree only among uuids whose halves have the same signs, so a manifest's
+//! partition summary holds for every reader only if all its entries have the same signs.
 
 use super::partition::partition_type;
 use crate::datum::Datum;
@@ -8,10 +10,12 @@ use crate::metadata::TableMetadata;
 use crate::partition::PartitionSpec;
 use crate::schema::PrimitiveType;
 
-/// The places of a spec's uuid fields.
+/// The positions of a partition spec's uuid fields, whose signs decide which entries may share a
+/// manifest.
 pub struct UuidSigns(Vec<usize>);
 
 impl UuidSigns {
+    /// Finds the fields of `spec` whose values are uuids.
     pub fn new(metadata: &TableMetadata, spec: &PartitionSpec) -> Self {
         let is_uuid = |position: &usize| {
             partition_type(metadata, &spec.fields[*position]) == Some(PrimitiveType::Uuid)
@@ -19,11 +23,13 @@ impl UuidSigns {
         Self((0..spec.fields.len()).filter(is_uuid).collect())
     }
 
+    /// Whether the spec has a uuid field. Without one, any entries may share a manifest.
     pub fn matter(&self) -> bool {
         !self.0.is_empty()
     }
 
-    /// Entries may share a manifest if this is the same for their partitions.
+    /// Returns whether each half of each uuid in `partition` is negative. Entries may share a
+    /// manifest if this is the same for their partitions.
     pub fn of(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
         let signs = |position: &usize| match partition.get(*position) {
             Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => {
