@@ -4,18 +4,26 @@ use icesonde_core::SnapshotId;
 use icesonde_core::coverage::{Coverage, LoadExtent};
 use icesonde_spec::manifest_list::ManifestFile;
 
-use crate::load_limits;
+use crate::load_limits::{self, SamplePolicy};
 use crate::pruning::Pruner;
 use crate::table::{ManifestList, Table};
 
 impl Table {
+    /// Counts the snapshot's manifests, and those that are cached with the metrics that `pruner`
+    /// needs. If only a filter brings the snapshot within the limit, only those that it keeps
+    /// count.
     pub fn coverage(&self, snapshot: Option<SnapshotId>, pruner: Option<&Pruner>) -> Coverage {
-        let Some(list) = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id))
-        else {
+        let list = match snapshot {
+            Some(id) => self.cached_list(id),
+            None => Some(ManifestList::default()),
+        };
+        let Some(list) = list else {
             return Coverage::default();
         };
-        let needed = match load_limits::choose(&list, pruner, false) {
-            (LoadExtent::Filtered { .. }, matching) => matching,
+
+        let choice = load_limits::choose(&list, pruner, SamplePolicy::Forbidden);
+        let needed = match choice.extent {
+            LoadExtent::Filtered { .. } => choice.files,
             _ => list.iter().collect(),
         };
         let read = needed
@@ -28,6 +36,7 @@ impl Table {
         }
     }
 
+    /// Whether the manifest is in the cache, with the metrics that `pruner` needs.
     pub(crate) fn has_cached(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
         self.store
             .ready(file, Pruner::metrics_for(pruner, file))

@@ -8,6 +8,7 @@ use icesonde_core::totals::SummaryTotals;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 
+/// Returns the current snapshot and then its ancestors, as far as they have not expired.
 pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
     metadata
         .current_snapshot_id
@@ -15,43 +16,50 @@ pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
         .flat_map(|id| metadata.ancestry(*id))
 }
 
-/// The current snapshot and its ancestors. Past a parent that has expired, the snapshot log tells which they are.
+/// Returns the ids of the current snapshot and its ancestors. Past a parent that has expired, the
+/// snapshot log tells which they are.
 pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    let mut snapshot_ids: HashSet<_> = ancestors(metadata)
-        .map(|snapshot| snapshot.snapshot_id)
-        .collect();
-    let gap = match ancestors(metadata).last() {
-        Some(oldest) => oldest
-            .parent_snapshot_id
-            .and(metadata.snapshot_position(oldest.snapshot_id))
-            .unwrap_or(0),
+    let mut snapshot_ids = ancestor_ids(metadata);
+    // The log counts only for the snapshots before this position, which parents do not reach.
+    let gap_end = match ancestors(metadata).last() {
+        Some(oldest) if oldest.parent_snapshot_id.is_none() => 0,
+        Some(oldest) => metadata.snapshot_position(oldest.snapshot_id).unwrap_or(0),
         None => metadata.snapshots().len(),
     };
+
     let rolled_back_ids = rolled_back(metadata);
-    let logged = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id);
-    snapshot_ids.extend(logged.filter(|id| {
-        !rolled_back_ids.contains(id)
-            && metadata
-                .snapshot_position(*id)
-                .is_some_and(|position| position < gap)
-    }));
+    for entry in &metadata.snapshot_log {
+        let position = metadata.snapshot_position(entry.snapshot_id);
+        let is_before_gap = position.is_some_and(|position| position < gap_end);
+        if is_before_gap && !rolled_back_ids.contains(&entry.snapshot_id) {
+            snapshot_ids.insert(entry.snapshot_id);
+        }
+    }
     snapshot_ids
 }
 
+fn ancestor_ids(metadata: &TableMetadata) -> HashSet<SnapshotId> {
+    ancestors(metadata)
+        .map(|snapshot| snapshot.snapshot_id)
+        .collect()
+}
+
+/// Whether the snapshot names a parent that the table no longer has.
 pub fn has_expired_parent(metadata: &TableMetadata, snapshot: &Snapshot) -> bool {
     snapshot
         .parent_snapshot_id
         .is_some_and(|parent| metadata.snapshot(parent).is_none())
 }
 
-/// Each time that the snapshot log shows `main` going back to an older snapshot.
+/// Returns each time that the snapshot log shows `main` going back to an older snapshot.
 pub fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
     let moves = metadata
         .snapshot_log
         .iter()
         .zip(metadata.snapshot_log.iter().skip(1));
     let backwards = moves.filter_map(|(before, after)| {
-        let (from, to) = (before.snapshot_id, after.snapshot_id);
+        let from = before.snapshot_id;
+        let to = after.snapshot_id;
         let is_child = metadata.snapshot(to)?.parent_snapshot_id == Some(from);
         let is_older = metadata.snapshot_position(to)? < metadata.snapshot_position(from)?;
         (is_older && !is_child).then_some(Rollback {
@@ -63,26 +71,23 @@ pub fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
     backwards.collect()
 }
 
-/// The commits that a rollback took off `main`.
+/// Returns the commits that a rollback took off `main`, and that are not on it again.
 pub fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    let main: HashSet<_> = ancestors(metadata)
-        .map(|snapshot| snapshot.snapshot_id)
-        .collect();
+    let on_main = ancestor_ids(metadata);
     let mut rolled_back_ids = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
         let is_undone = |id: &SnapshotId| {
-            !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to)
+            !on_main.contains(id)
+                && metadata.snapshot_position(*id) > metadata.snapshot_position(to)
         };
-        rolled_back_ids.extend(
-            metadata
-                .ancestry(from)
-                .map(|snapshot| snapshot.snapshot_id)
-                .take_while(is_undone),
-        );
+        let ancestry = metadata.ancestry(from).map(|snapshot| snapshot.snapshot_id);
+        rolled_back_ids.extend(ancestry.take_while(is_undone));
     }
     rolled_back_ids
 }
 
+/// Returns the operation that the snapshot's summary names, in any case, or else
+/// [`Operation::Unknown`].
 pub fn operation(snapshot: &Snapshot) -> Operation {
     let is_named = |known: &Operation| {
         snapshot
@@ -95,6 +100,7 @@ pub fn operation(snapshot: &Snapshot) -> Operation {
         .unwrap_or(Operation::Unknown)
 }
 
+/// Returns the table's totals as the snapshot's summary states them, which may be missing or wrong.
 pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
     SummaryTotals {
         data_files: snapshot.summary_count("total-data-files"),
@@ -104,7 +110,8 @@ pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
     }
 }
 
-/// The engine that committed, by its own name or by the keys that it is known to leave.
+/// Returns the engine that committed, by its own name or by the keys that it is known to leave,
+/// with its version if that is recorded.
 pub fn writer(snapshot: &Snapshot) -> Option<String> {
     const ENGINE_KEYS: [(&str, &str); 5] = [
         ("flink.job-id", "Flink"),
@@ -121,15 +128,14 @@ pub fn writer(snapshot: &Snapshot) -> Option<String> {
             .find(|name| name.eq_ignore_ascii_case(engine))
             .unwrap_or(engine),
         None => {
-            ENGINE_KEYS
+            let (_, name) = ENGINE_KEYS
                 .iter()
-                .find(|(key, _)| summary.get(key).is_some())?
-                .1
+                .find(|(key, _)| summary.get(key).is_some())?;
+            name
         }
     };
-    Some(
-        summary
-            .get("engine-version")
-            .map_or_else(|| name.to_owned(), |version| format!("{name} {version}")),
-    )
+    Some(match summary.get("engine-version") {
+        Some(version) => format!("{name} {version}"),
+        None => name.to_owned(),
+    })
 }

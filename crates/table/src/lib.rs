@@ -1,10 +1,11 @@
-//! An open Iceberg table: its metadata, its manifests, its history, and the files that its snapshots reach.
+//! An open Iceberg table: its metadata, its manifests, its history, and the files that it reaches.
 //!
-//! Start at [`table::Table`]. [`loading`] reads a snapshot's manifests, [`live_files::LiveFiles`] is what they list, and
-//! [`pruning`] rules files out. Nothing here reads a data file, or knows what the page shows.
+//! Start at [`table::Table`]. [`loading`] reads a snapshot's manifests, [`live_files::LiveFiles`]
+//! is what they list, and [`pruning`] rules files out. Nothing here reads a data file, or knows
+//! what the page shows.
 
 pub mod columns;
-pub mod coverage;
+mod coverage;
 pub mod delete_files;
 pub mod difference;
 pub mod duplicates;
@@ -15,7 +16,7 @@ pub mod load_limits;
 pub mod loading;
 pub mod manifest_cache;
 pub mod manifest_decoder;
-pub mod match_cache;
+mod match_cache;
 pub mod parallel_reads;
 pub mod partitions;
 pub mod pin;

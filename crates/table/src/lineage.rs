@@ -11,37 +11,45 @@ use crate::history::has_expired_parent;
 use crate::pin::pin;
 use crate::table::Table;
 
-/// Each list is newest first.
+/// How two snapshots differ in their ancestry.
 pub struct SnapshotRelation<'a> {
-    /// The commits that only the later side has, and those that only the earlier has.
+    /// The commits that only the later side has, newest first.
     pub ahead: Vec<&'a Snapshot>,
+    /// The commits that only the earlier side has, newest first.
     pub behind: Vec<&'a Snapshot>,
+    /// The nearest ancestor of both, which may have expired, or `None` if none is known.
     pub common: Option<SnapshotId>,
-    /// Set if expiry has cut a line before it met the other, so that the lists may lack commits.
+    /// A clause on the missing history, if expiry has cut a line before it met the other, so that
+    /// the lists may lack commits.
     pub gap: Option<String>,
 }
 
-/// `None` is the empty table.
+/// Returns the snapshot from which the changes up to `to` are counted. `None` is the empty table.
+/// It fails if a snapshot that it needs has expired.
 pub fn start(
     table: &Table,
     since: &ChangesSince,
     to: Option<SnapshotId>,
 ) -> Result<Option<SnapshotId>> {
-    match (since, to.map(|id| table.snapshot(id)).transpose()?) {
+    let end = to.map(|id| table.snapshot(id)).transpose()?;
+    match (since, end) {
         (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
-        (ChangesSince::Parent, Some(snapshot)) => match gap_before(table, snapshot) {
+        (ChangesSince::Parent, Some(end)) => match gap_before(table, end) {
             Some(gap) => Err(Problem::new(Cause::NotFound, gap)
                 .remedy("Compare it with a snapshot that is still kept.")),
-            None => Ok(snapshot.parent_snapshot_id),
+            None => Ok(end.parent_snapshot_id),
         },
-        _ => Ok(None),
+        (ChangesSince::Parent, None) | (ChangesSince::Start, _) => Ok(None),
     }
 }
 
+/// Says in words that the history before `oldest` is gone, or returns `None` if its parent has not
+/// expired.
 pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
-    let parent = oldest
-        .parent_snapshot_id
-        .filter(|_| has_expired_parent(&table.metadata, oldest))?;
+    if !has_expired_parent(&table.metadata, oldest) {
+        return None;
+    }
+    let parent = oldest.parent_snapshot_id?;
     Some(history_gone(
         oldest.snapshot_id,
         oldest.timestamp_ms,
@@ -49,48 +57,52 @@ pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
     ))
 }
 
-/// `from` may be a parent that has expired.
+/// Follows the parents of two snapshots back to where they meet. `from` may be a parent that has
+/// expired, and `None` is the empty table.
 pub fn kinship(
     table: &Table,
     from: Option<SnapshotId>,
     to: Option<SnapshotId>,
 ) -> SnapshotRelation<'_> {
-    let line = |id: Option<SnapshotId>| {
-        Vec::from_iter(id.into_iter().flat_map(|id| table.metadata.ancestry(id)))
+    let ancestry = |id: Option<SnapshotId>| match id {
+        Some(id) => table.metadata.ancestry(id).collect(),
+        None => Vec::new(),
     };
-    let (mut behind, mut ahead) = (line(from), line(to));
-    let earlier: HashSet<_> = from
-        .into_iter()
-        .chain(
-            behind
-                .iter()
-                .filter_map(|snapshot| snapshot.parent_snapshot_id),
-        )
-        .collect();
-    let mut later = to.into_iter().chain(
-        ahead
-            .iter()
-            .filter_map(|snapshot| snapshot.parent_snapshot_id),
-    );
-    let common = later.find(|id| earlier.contains(id));
+    let mut behind = ancestry(from);
+    let mut ahead = ancestry(to);
+
+    let earlier_ids: HashSet<_> = line_ids(from, &behind).collect();
+    let common = line_ids(to, &ahead).find(|id| earlier_ids.contains(id));
     for line in [&mut ahead, &mut behind] {
-        line.truncate(
-            line.iter()
-                .position(|snapshot| Some(snapshot.snapshot_id) == common)
-                .unwrap_or(line.len()),
-        );
+        let position = line
+            .iter()
+            .position(|snapshot| Some(snapshot.snapshot_id) == common);
+        if let Some(position) = position {
+            line.truncate(position);
+        }
     }
-    let ends = [ahead.last(), behind.last()]
-        .into_iter()
-        .flatten()
-        .filter(|_| common.is_none());
-    let gap = ends
-        .filter(|oldest| has_expired_parent(&table.metadata, oldest))
-        .max_by_key(|oldest| oldest.timestamp_ms);
+
+    let gap = match common {
+        Some(_) => None,
+        None => [ahead.last(), behind.last()]
+            .into_iter()
+            .flatten()
+            .filter(|oldest| has_expired_parent(&table.metadata, oldest))
+            .max_by_key(|oldest| oldest.timestamp_ms)
+            .and_then(|oldest| gap_before(table, oldest)),
+    };
     SnapshotRelation {
-        gap: gap.and_then(|oldest| gap_before(table, oldest)),
         ahead,
         behind,
         common,
+        gap,
     }
+}
+
+/// Returns `head` and the parent of each of its `ancestry`, the last of which may have expired.
+fn line_ids(head: Option<SnapshotId>, ancestry: &[&Snapshot]) -> impl Iterator<Item = SnapshotId> {
+    let parents = ancestry
+        .iter()
+        .filter_map(|snapshot| snapshot.parent_snapshot_id);
+    head.into_iter().chain(parents)
 }

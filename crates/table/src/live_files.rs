@@ -1,7 +1,7 @@
 //! The live files of a snapshot, as far as its manifests have been read.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,45 +13,57 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId, lock};
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 
-use crate::match_cache::{EntryMask, MatchCache};
+use crate::match_cache::EntryMask;
 use crate::partitions::Partitions;
 use crate::pruning::Pruner;
 use crate::table::Table;
 
+/// The manifests of one snapshot that have been read. Its methods pass over deleted entries.
 pub struct LiveFiles {
+    /// How many of the manifests that an answer needs have been read.
     pub coverage: Coverage,
-    /// With their recorded paths, in the list's order.
+    /// The manifests with their recorded paths, in the list's order.
     pub manifests: Vec<(String, Arc<Manifest>)>,
+    /// The partitions that the manifests' `partition` columns refer to, among others of the table.
     pub partitions: Partitions,
-    /// Whether every manifest of the list is here, which `coverage` does not tell under a row filter.
+    /// Whether every manifest of the list is here, which `coverage` does not tell under a row
+    /// filter.
     pub is_all_read: bool,
-    /// Under a row filter, one for each manifest.
+    /// A mask for each of `manifests`, or `None` if there is no row filter.
     might_match: Option<Vec<EntryMask>>,
 }
 
 /// An entry of one of [`LiveFiles::manifests`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId {
+    /// The manifest's index in [`LiveFiles::manifests`].
     pub manifest: u32,
+    /// The entry's index in that manifest.
     pub entry: u32,
 }
 
+/// A choice among live entries. The default takes them all.
 #[derive(Default)]
 pub struct EntryFilter {
+    /// Whether to take data files, delete files or both.
     pub kind: FileKind,
-    /// Whether the row filter applies.
+    /// Whether to leave out the files that the row filter rules out.
     pub might_match: bool,
+    /// The sizes in bytes to take, by [`Manifest::content_size`]. `None` takes any.
     pub size: Option<Range<u64>>,
-    /// By partition id.
+    /// Whether to take each partition, by its id. `None` takes them all.
     pub partitions: Option<Vec<bool>>,
 }
 
 impl LiveFiles {
+    /// Gathers what the caches have of a snapshot, and reads nothing. `None` is the empty table.
     pub fn new(table: &Table, snapshot: Option<SnapshotId>) -> Self {
-        match snapshot.map(|id| table.cached_list(id)) {
-            None => Self::from_list(table, &[]),
-            Some(Some(list)) => Self::from_list(table, &list),
-            Some(None) => Self {
+        let Some(id) = snapshot else {
+            return Self::from_list(table, &[]);
+        };
+        match table.cached_list(id) {
+            Some(list) => Self::from_list(table, &list),
+            None => Self {
                 coverage: Coverage::default(),
                 is_all_read: false,
                 ..Self::from_list(table, &[])
@@ -59,25 +71,19 @@ impl LiveFiles {
         }
     }
 
+    /// Gathers those manifests of `list` that are in the cache, and reads nothing.
     pub fn from_list(table: &Table, list: &[ManifestFile]) -> Self {
-        let read = |file: &ManifestFile| {
-            Some((
-                file.manifest_path.clone(),
-                table.store.peek(&file.manifest_path)?.ok()?,
-            ))
-        };
-        let live = Self::from_manifests(table, list.iter().filter_map(read).collect());
-        let coverage = Coverage {
-            manifests: Some(list.len() as u32),
-            ..live.coverage
-        };
-        Self {
-            coverage,
-            is_all_read: coverage.is_whole(),
-            ..live
-        }
+        let cached = list.iter().filter_map(|file| {
+            let manifest = table.store.peek(&file.manifest_path)?.ok()?;
+            Some((file.manifest_path.clone(), manifest))
+        });
+        let mut live = Self::from_manifests(table, cached.collect());
+        live.coverage.manifests = Some(list.len() as u32);
+        live.is_all_read = live.coverage.is_whole();
+        live
     }
 
+    /// Takes manifests from the table's cache as all that there are to read.
     pub(crate) fn from_manifests(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
         let coverage = Coverage {
             manifests: Some(manifests.len() as u32),
@@ -92,123 +98,131 @@ impl LiveFiles {
         }
     }
 
-    /// A manifest whose metrics the scope's filter still lacks counts as not read, and none of its files match.
+    /// Gathers what the caches have of the scope's snapshot, under the scope's row filter. It fails
+    /// if the filter does not parse.
+    ///
+    /// A manifest whose metrics the filter still lacks counts as not read, and none of its files
+    /// match.
     pub fn in_scope(table: &Table, scope: &FileScope) -> Result<Self> {
         let mut live = Self::new(table, scope.snapshot);
-        if let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? {
-            let list = scope
-                .snapshot
-                .and_then(|id| table.cached_list(id))
-                .unwrap_or_default();
-            let is_ready = |file: &&ManifestFile| {
-                table
-                    .store
-                    .ready(file, Pruner::metrics_for(Some(&pruner), file))
-                    .is_some()
+        let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? else {
+            return Ok(live);
+        };
+        let list = scope
+            .snapshot
+            .and_then(|id| table.cached_list(id))
+            .unwrap_or_default();
+        let candidate_paths: HashSet<_> = list
+            .iter()
+            .filter(|file| table.has_cached(file, Some(&pruner)) && pruner.keeps_manifest(file))
+            .map(|file| file.manifest_path.as_str())
+            .collect();
+        live.coverage = table.coverage(scope.snapshot, Some(&pruner));
+
+        let mut cache = lock(&table.match_cache);
+        let mut earlier_masks = cache.restart(scope.filter.clone());
+        let kept_partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
+        let mut masks = Vec::with_capacity(live.manifests.len());
+        for (path, manifest) in &live.manifests {
+            if !candidate_paths.contains(path.as_str()) {
+                masks.push(None);
+                continue;
+            }
+            let fits = |mask: &EntryMask| {
+                mask.as_ref()
+                    .is_none_or(|mask| mask.len() == manifest.len())
             };
-            let prunable: HashSet<_> = list
-                .iter()
-                .filter(is_ready)
-                .filter(|file| pruner.keeps_manifest(file))
-                .map(|file| &*file.manifest_path)
-                .collect();
-            live.coverage = table.coverage(scope.snapshot, Some(&pruner));
-            let MatchCache(filter, known) = &mut *lock(&table.match_cache);
-            let mut earlier = if *filter == scope.filter {
-                std::mem::take(known)
-            } else {
-                HashMap::new()
+            let mask = match earlier_masks.remove(path) {
+                Some(mask) if fits(&mask) => mask,
+                _ => entry_mask(&pruner, &kept_partitions, manifest),
             };
-            (*filter, *known) = (scope.filter.clone(), HashMap::new());
-            let partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
-            let masks = live.manifests.iter().map(|(path, manifest)| {
-                prunable.get(&**path)?;
-                let fits = |mask: &EntryMask| {
-                    mask.as_ref()
-                        .is_none_or(|mask| mask.len() == manifest.len())
-                };
-                let mask = earlier
-                    .remove(path)
-                    .filter(fits)
-                    .unwrap_or_else(|| entry_mask(&pruner, &partitions, manifest));
-                known.insert(path.clone(), mask.clone());
-                mask
-            });
-            live.might_match = Some(masks.collect());
+            cache.masks.insert(path.clone(), mask.clone());
+            masks.push(mask);
         }
+        live.might_match = Some(masks);
         Ok(live)
     }
 
+    /// Makes `pruner` the row filter, which [`EntryFilter::might_match`] then applies.
     pub fn prune(&mut self, pruner: &Pruner) {
-        let partitions = pruner.keeps_partitions(&self.partitions);
-        self.might_match = Some(
-            self.manifests
-                .iter()
-                .map(|(_, manifest)| entry_mask(pruner, &partitions, manifest))
-                .collect(),
-        );
+        let kept_partitions = pruner.keeps_partitions(&self.partitions);
+        let masks = self
+            .manifests
+            .iter()
+            .map(|(_, manifest)| entry_mask(pruner, &kept_partitions, manifest));
+        self.might_match = Some(masks.collect());
     }
 
+    /// Returns the entry's manifest, and its index there.
     pub fn entry(&self, entry_id: EntryId) -> (&Manifest, usize) {
-        (
-            &self.manifests[entry_id.manifest as usize].1,
-            entry_id.entry as usize,
-        )
+        let (_, manifest) = &self.manifests[entry_id.manifest as usize];
+        (manifest, entry_id.entry as usize)
     }
 
+    /// Returns the path of the entry's file, exactly as it is recorded.
     pub fn path(&self, entry_id: EntryId) -> &str {
-        self.manifests[entry_id.manifest as usize]
-            .1
-            .file_path(entry_id.entry as usize)
+        let (manifest, entry) = self.entry(entry_id);
+        manifest.file_path(entry)
     }
 
+    /// Returns the id of the entry's partition in [`Self::partitions`].
     pub fn partition(&self, entry_id: EntryId) -> u32 {
-        self.manifests[entry_id.manifest as usize].1.partition[entry_id.entry as usize]
+        let (manifest, entry) = self.entry(entry_id);
+        manifest.partition[entry]
     }
 
+    /// Returns where a deletion vector starts in its Puffin file, and `None` for any other entry.
+    pub(crate) fn content_offset(&self, entry_id: EntryId) -> Option<u64> {
+        let (manifest, entry) = self.entry(entry_id);
+        manifest.delete_details(entry)?.content_offset
+    }
+
+    /// Returns the live entries that `filter` takes, in the list's order.
     pub fn places(&self, filter: &EntryFilter) -> Vec<EntryId> {
-        let mut places = Vec::new();
-        self.for_each(filter, |entry_id, _, _| places.push(entry_id));
-        places
+        let mut entry_ids = Vec::new();
+        self.for_each(filter, |entry_id, _, _| entry_ids.push(entry_id));
+        entry_ids
     }
 
+    /// Returns the partition spec of the equality delete file with the highest sequence number, or
+    /// `None` if there is no such file.
     pub fn spec_of_last_equality_delete(&self) -> Option<i32> {
-        let deletes = self
-            .places(&EntryFilter {
-                kind: FileKind::Deletes,
-                ..EntryFilter::default()
-            })
-            .into_iter();
-        let by_key = deletes.filter(|entry_id| {
-            self.entry(*entry_id).0.content[entry_id.entry as usize] == FileContent::EqualityDeletes
-        });
-        let last = by_key.max_by_key(|entry_id| self.sequence_number(*entry_id).ok())?;
+        let deletes = EntryFilter {
+            kind: FileKind::Deletes,
+            ..EntryFilter::default()
+        };
+        let is_equality_delete = |entry_id: &EntryId| {
+            let (manifest, entry) = self.entry(*entry_id);
+            manifest.content[entry] == FileContent::EqualityDeletes
+        };
+        let last = self
+            .places(&deletes)
+            .into_iter()
+            .filter(is_equality_delete)
+            .max_by_key(|entry_id| self.sequence_number(*entry_id).ok())?;
         Some(self.partitions.get(self.partition(last)).spec_id)
     }
 
-    /// The data sequence number, without which no delete can be placed.
+    /// Returns the entry's data sequence number. It fails if there is none, as no delete can then
+    /// be applied rightly.
     pub fn sequence_number(&self, entry_id: EntryId) -> Result<i64> {
-        let (path, manifest) = &self.manifests[entry_id.manifest as usize];
-        manifest
-            .sequence_number(entry_id.entry as usize)
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::Corrupt,
-                    format!(
-                        "entry {} has no sequence number, and may not inherit one",
-                        entry_id.entry
-                    ),
-                )
-                .in_file(path)
-            })
+        let (manifest_path, manifest) = &self.manifests[entry_id.manifest as usize];
+        let entry = entry_id.entry as usize;
+        manifest.sequence_number(entry).ok_or_else(|| {
+            let detail = format!("entry {entry} has no sequence number, and may not inherit one");
+            Problem::new(Cause::Corrupt, detail).in_file(manifest_path)
+        })
     }
 
+    /// Returns whether each partition is selected, by its id, or `None` if there is no selection.
+    /// It fails if the selection does not fit its spec.
     pub fn matching(&self, selection: Option<&PartitionSelection>) -> Result<Option<Vec<bool>>> {
         selection
             .map(|selection| self.partitions.matching(selection))
             .transpose()
     }
 
+    /// Returns the filter for the files of `kind` that are selected and might match the row filter.
     pub fn filter(&self, selection: &FileSelection, kind: FileKind) -> Result<EntryFilter> {
         Ok(EntryFilter {
             kind,
@@ -218,50 +232,47 @@ impl LiveFiles {
         })
     }
 
+    /// Calls `visit` for each live entry that `filter` takes, in the list's order, with its id, its
+    /// manifest and its index there.
     pub fn for_each(&self, filter: &EntryFilter, mut visit: impl FnMut(EntryId, &Manifest, usize)) {
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
-            let mask = match self
-                .might_match
-                .as_ref()
-                .filter(|_| filter.might_match)
-                .map(|masks| &masks[index])
-            {
-                Some(None) => continue,
-                mask => mask.and_then(Option::as_ref),
+            let mask = match &self.might_match {
+                Some(masks) if filter.might_match => match &masks[index] {
+                    Some(mask) => Some(mask),
+                    None => continue,
+                },
+                _ => None,
             };
-            let keeps = |entry: &usize| {
-                mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry)
-            };
-            for entry in (0..manifest.len()).filter(keeps) {
-                visit(
-                    EntryId {
+            for entry in 0..manifest.len() {
+                if mask.is_none_or(|mask| mask[entry]) && filter.keeps(manifest, entry) {
+                    let entry_id = EntryId {
                         manifest: index as u32,
                         entry: entry as u32,
-                    },
-                    manifest,
-                    entry,
-                );
+                    };
+                    visit(entry_id, manifest, entry);
+                }
             }
         }
     }
 
-    /// Indexed by partition id.
+    /// Returns the totals of the entries that `filter` takes, indexed by partition id. Their
+    /// `partitions` counts are left at 0.
     pub fn by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
-        let mut all = vec![SnapshotTotals::default(); self.partitions.len()];
+        let mut totals = vec![SnapshotTotals::default(); self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
-            add_entry(
-                &mut all[manifest.partition[entry] as usize],
-                manifest,
-                entry,
-            )
+            let partition = manifest.partition[entry] as usize;
+            add_entry(&mut totals[partition], manifest, entry);
         });
-        all
+        totals
     }
 
+    /// Returns the totals of every live entry, whatever the row filter.
     pub fn totals(&self) -> SnapshotTotals {
         self.totals_of(&EntryFilter::default())
     }
 
+    /// Returns the totals of the entries that `filter` takes. Only a partition with a data file is
+    /// counted.
     pub fn totals_of(&self, filter: &EntryFilter) -> SnapshotTotals {
         let mut totals = SnapshotTotals::default();
         let mut has_data = vec![false; self.partitions.len()];
@@ -271,12 +282,12 @@ impl LiveFiles {
                 manifest.content[entry] == FileContent::Data;
         });
         SnapshotTotals {
-            partitions: has_data.iter().filter(|has| **has).count() as u64,
+            partitions: has_data.iter().filter(|has_data| **has_data).count() as u64,
             ..totals
         }
     }
 
-    /// The first live entry for this recorded path.
+    /// Returns the first live entry for this recorded path.
     pub fn find(&self, path: &str) -> Option<EntryId> {
         let mut found = None;
         self.for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
@@ -288,23 +299,25 @@ impl LiveFiles {
     }
 }
 
-fn entry_mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> EntryMask {
+/// `kept_partitions` is what [`Pruner::keeps_partitions`] gives.
+fn entry_mask(pruner: &Pruner, kept_partitions: &[bool], manifest: &Manifest) -> EntryMask {
     let keeps = |entry: usize| {
-        partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
+        kept_partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
     };
-    Some((0..manifest.len()).map(keeps).collect::<Arc<_>>()).filter(|mask| mask.contains(&true))
+    let mask: Arc<[bool]> = (0..manifest.len()).map(keeps).collect();
+    mask.contains(&true).then_some(mask)
 }
 
 impl EntryFilter {
     fn keeps(&self, manifest: &Manifest, entry: usize) -> bool {
         let is_data = manifest.content[entry] == FileContent::Data;
+        let is_wanted_kind = match self.kind {
+            FileKind::All => true,
+            FileKind::Data => is_data,
+            FileKind::Deletes => !is_data,
+        };
         manifest.status[entry] != EntryStatus::Deleted
-            && self.kind
-                != if is_data {
-                    FileKind::Deletes
-                } else {
-                    FileKind::Data
-                }
+            && is_wanted_kind
             && self
                 .size
                 .as_ref()
@@ -317,28 +330,25 @@ impl EntryFilter {
 }
 
 fn add_entry(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
-    let (size, records) = (manifest.content_size(entry), manifest.record_count(entry));
-    let (files, bytes, rows) = match manifest.content[entry] {
+    let size = manifest.content_size(entry);
+    let record_count = manifest.record_count(entry);
+    let records = record_count.unwrap_or(0);
+    match manifest.content[entry] {
         FileContent::Data => {
-            totals.files_without_record_count += u64::from(records.is_none());
-            (
-                &mut totals.data_files,
-                &mut totals.data_bytes,
-                &mut totals.record_count,
-            )
+            totals.data_files += 1;
+            totals.files_without_record_count += u64::from(record_count.is_none());
+            add_to(&mut totals.data_bytes, size);
+            add_to(&mut totals.record_count, records);
         }
-        FileContent::PositionDeletes => (
-            &mut totals.delete_files,
-            &mut totals.delete_bytes,
-            &mut totals.position_deletes,
-        ),
-        FileContent::EqualityDeletes => (
-            &mut totals.delete_files,
-            &mut totals.delete_bytes,
-            &mut totals.equality_deletes,
-        ),
-    };
-    *files += 1;
-    add_to(bytes, size);
-    add_to(rows, records.unwrap_or(0));
+        FileContent::PositionDeletes => {
+            totals.delete_files += 1;
+            add_to(&mut totals.delete_bytes, size);
+            add_to(&mut totals.position_deletes, records);
+        }
+        FileContent::EqualityDeletes => {
+            totals.delete_files += 1;
+            add_to(&mut totals.delete_bytes, size);
+            add_to(&mut totals.equality_deletes, records);
+        }
+    }
 }

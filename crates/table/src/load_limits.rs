@@ -1,4 +1,4 @@
-//! Which manifests of a snapshot are read, where it has more than a tab can hold.
+//! Chooses which manifests of a snapshot to read, where it has more than a browser tab can hold.
 
 use icesonde_core::coverage::{LoadExtent, ManifestTotals};
 use icesonde_core::{Cause, Problem, Result};
@@ -6,7 +6,8 @@ use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::pruning::Pruner;
 
-/// A file takes about 200 bytes of a worker's 4 GiB, and a sort or a second snapshot needs room too.
+/// The most that is loaded at once. A file takes about 200 bytes of a worker's 4 GiB, and a sort or
+/// a second snapshot needs room too.
 const LIMIT: ManifestTotals = ManifestTotals {
     files: 5_000_000,
     bytes: 4 << 30,
@@ -14,35 +15,56 @@ const LIMIT: ManifestTotals = ManifestTotals {
 /// A sample is at most the limit divided by this, or else one manifest.
 const SAMPLE_DIVISOR: u64 = 5;
 
-/// As the manifest list states it, so that it is known before a manifest is fetched.
+/// What to read of a snapshot that is past the limit even under the row filter.
+#[derive(Clone, Copy)]
+pub(crate) enum SamplePolicy {
+    /// A sample of its manifests is read.
+    Allowed,
+    /// Nothing is read.
+    Forbidden,
+}
+
+/// The manifests of a list that are to be read.
+pub(crate) struct ManifestChoice<'a> {
+    /// Which part of the snapshot they are.
+    pub extent: LoadExtent,
+    /// Their rows, in the list's order.
+    pub files: Vec<&'a ManifestFile>,
+}
+
+/// Adds up entries and bytes as the manifest list states them, so before a manifest is fetched.
 fn listed_totals<'a>(files: impl IntoIterator<Item = &'a ManifestFile>) -> ManifestTotals {
-    files
-        .into_iter()
-        .fold(ManifestTotals::default(), |sum, file| {
-            let counts = [
-                file.added_files_count,
-                file.existing_files_count,
-                file.deleted_files_count,
-            ];
-            ManifestTotals {
-                files: counts
-                    .into_iter()
-                    .flatten()
-                    .fold(sum.files, u64::saturating_add),
-                bytes: sum.bytes.saturating_add(file.manifest_length.unwrap_or(0)),
-            }
-        })
+    let mut totals = ManifestTotals::default();
+    for file in files {
+        let counts = [
+            file.added_files_count,
+            file.existing_files_count,
+            file.deleted_files_count,
+        ];
+        for count in counts.into_iter().flatten() {
+            totals.files = totals.files.saturating_add(count);
+        }
+        totals.bytes = totals
+            .bytes
+            .saturating_add(file.manifest_length.unwrap_or(0));
+    }
+    totals
 }
 
-fn fits(weight: ManifestTotals, divisor: u64) -> bool {
-    weight.files <= LIMIT.files / divisor && weight.bytes <= LIMIT.bytes / divisor
+fn fits_limit(totals: ManifestTotals) -> bool {
+    totals.files <= LIMIT.files && totals.bytes <= LIMIT.bytes
 }
 
+fn fits_sample(totals: ManifestTotals) -> bool {
+    totals.files <= LIMIT.files / SAMPLE_DIVISOR && totals.bytes <= LIMIT.bytes / SAMPLE_DIVISOR
+}
+
+/// Whether all these manifests may be loaded at once. A count that is unknown counts as 0.
 pub fn is_within_limit(list: &[ManifestFile]) -> bool {
-    fits(listed_totals(list), 1)
+    fits_limit(listed_totals(list))
 }
 
-/// For work that cannot do with a part.
+/// Fails if `needed` is past the limit, for work that cannot do with a part of it.
 pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
     if is_within_limit(needed) {
         return Ok(());
@@ -55,57 +77,62 @@ pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
         .remedy("Filter by a partition column, so that fewer manifests can match."))
 }
 
+/// Chooses the first of these that is within the limit: the whole list, the manifests that `pruner`
+/// keeps, a sample of those if that is allowed, or nothing.
 pub(crate) fn choose<'a>(
     list: &'a [ManifestFile],
     pruner: Option<&Pruner>,
-    allows_sample: bool,
-) -> (LoadExtent, Vec<&'a ManifestFile>) {
+    policy: SamplePolicy,
+) -> ManifestChoice<'a> {
     if is_within_limit(list) {
-        return (LoadExtent::Whole, list.iter().collect());
+        return ManifestChoice {
+            extent: LoadExtent::Whole,
+            files: list.iter().collect(),
+        };
     }
+
     let matching: Vec<_> = list
         .iter()
         .filter(|file| pruner.is_none_or(|pruner| pruner.keeps_manifest(file)))
         .collect();
     let needed = listed_totals(matching.iter().copied());
-    if fits(needed, 1) {
-        return (
-            LoadExtent::Filtered {
-                listed: list.len() as u32,
-            },
-            matching,
-        );
+    if fits_limit(needed) {
+        let listed = list.len() as u32;
+        return ManifestChoice {
+            extent: LoadExtent::Filtered { listed },
+            files: matching,
+        };
     }
+
     let sample = sample(&matching);
-    match allows_sample && !sample.is_empty() {
-        true => (
-            LoadExtent::Sample {
-                manifests: sample.len() as u32,
-            },
-            sample,
-        ),
-        false => (
-            LoadExtent::Refused {
+    let manifests = sample.len() as u32;
+    match policy {
+        SamplePolicy::Allowed if !sample.is_empty() => ManifestChoice {
+            extent: LoadExtent::Sample { manifests },
+            files: sample,
+        },
+        _ => ManifestChoice {
+            extent: LoadExtent::Refused {
                 needed,
                 limit: LIMIT,
-                sample: sample.len() as u32,
+                sample: manifests,
             },
-            Vec::new(),
-        ),
+            files: Vec::new(),
+        },
     }
 }
 
-/// Evenly spaced through the list, which is roughly in order of age.
-fn sample<'a>(all: &[&'a ManifestFile]) -> Vec<&'a ManifestFile> {
-    let all: Vec<_> = all
+/// Picks manifests evenly through the list, which is roughly in order of age.
+fn sample<'a>(files: &[&'a ManifestFile]) -> Vec<&'a ManifestFile> {
+    let loadable: Vec<_> = files
         .iter()
         .copied()
-        .filter(|file| fits(listed_totals([*file]), 1))
+        .filter(|file| fits_limit(listed_totals([*file])))
         .collect();
-    let (mut stride, spaced) = (1, |stride: usize| {
-        all.iter().copied().skip(stride / 2).step_by(stride)
-    });
-    while stride < all.len() && !fits(listed_totals(spaced(stride)), SAMPLE_DIVISOR) {
+    let spaced = |stride: usize| loadable.iter().copied().skip(stride / 2).step_by(stride);
+
+    let mut stride = 1;
+    while stride < loadable.len() && !fits_sample(listed_totals(spaced(stride))) {
         stride += stride.div_ceil(8);
     }
     spaced(stride).collect()
@@ -125,8 +152,8 @@ mod tests {
     }
 
     fn sampled(list: &[ManifestFile]) -> Vec<u64> {
-        choose(list, None, true)
-            .1
+        choose(list, None, SamplePolicy::Allowed)
+            .files
             .iter()
             .filter_map(|file| file.existing_files_count)
             .collect()
@@ -135,7 +162,7 @@ mod tests {
     #[test]
     fn bytes_count_as_well_as_files() {
         assert_eq!(
-            choose(&list([(1, 1 << 29); 8]), None, false).0,
+            choose(&list([(1, 1 << 29); 8]), None, SamplePolicy::Forbidden).extent,
             LoadExtent::Whole
         );
         let needed = ManifestTotals {
@@ -147,10 +174,9 @@ mod tests {
             limit: LIMIT,
             sample: 1,
         };
-        assert_eq!(
-            choose(&list([(1, 1 << 29); 9]), None, false),
-            (refused, Vec::new())
-        );
+        let too_large = list([(1, 1 << 29); 9]);
+        let choice = choose(&too_large, None, SamplePolicy::Forbidden);
+        assert_eq!((choice.extent, choice.files), (refused, Vec::new()));
     }
 
     #[test]
@@ -164,7 +190,12 @@ mod tests {
             [4_000_000]
         );
         assert!(matches!(
-            choose(&list([(u64::MAX, u64::MAX); 2]), None, true).0,
+            choose(
+                &list([(u64::MAX, u64::MAX); 2]),
+                None,
+                SamplePolicy::Allowed
+            )
+            .extent,
             LoadExtent::Refused { sample: 0, .. }
         ));
     }

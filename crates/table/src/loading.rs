@@ -1,23 +1,26 @@
-//! Reads a snapshot's manifests: as many as can be read for the views, and all or none for a plan or a scan.
+//! Reads a snapshot's manifests: as many as can be read for a view, and all or none for a scan.
 
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::coverage::{Coverage, LoadExtent, LoadReport};
 use icesonde_core::totals::SnapshotTotals;
-use icesonde_core::{Problem, Result, SnapshotId, lock};
+use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
 use crate::live_files::{EntryFilter, LiveFiles};
-use crate::load_limits;
+use crate::load_limits::{self, SamplePolicy};
 use crate::pruning::Pruner;
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
 const MAX_LISTED_PROBLEMS: usize = 20;
 
 impl Table {
-    /// Reads all of a snapshot that can be read. What cannot is in the report.
+    /// Reads into the cache all of a snapshot that can be read, and reports what cannot.
+    ///
+    /// If the snapshot is past the limit even under `pruner`, it reads a sample if `allows_sample`,
+    /// and otherwise nothing.
     pub async fn load(
         &self,
         snapshot: Option<SnapshotId>,
@@ -31,11 +34,10 @@ impl Table {
                 ..LoadReport::default()
             };
         };
-        let list = self.manifest_list(id).await;
-        *lock(&self.last_list_failure) = list.clone().err().map(|problem| (id, problem));
-        let list = match list {
+        let list = match self.manifest_list(id).await {
             Ok(list) => list,
             Err(problem) => {
+                self.set_list_problem(id, Some(problem.clone()));
                 return LoadReport {
                     problems: vec![problem],
                     failed: 1,
@@ -43,54 +45,74 @@ impl Table {
                 };
             }
         };
-        let (extent, chosen) = load_limits::choose(&list, pruner, allows_sample);
-        // A part of a snapshot must not mix with another, or a sample's figures would depend on what came before.
-        match extent {
-            LoadExtent::Whole => self.store.begin_load(&chosen),
-            _ => self.store.begin_partial_load(&chosen),
+        self.set_list_problem(id, None);
+
+        let policy = if allows_sample {
+            SamplePolicy::Allowed
+        } else {
+            SamplePolicy::Forbidden
+        };
+        let choice = load_limits::choose(&list, pruner, policy);
+        // A part of a snapshot must not mix with another, or a sample's figures would depend on
+        // what came before.
+        match choice.extent {
+            LoadExtent::Whole => self.store.begin_load(&choice.files),
+            _ => self.store.begin_partial_load(&choice.files),
         }
-        let mut missing: Vec<_> = chosen
+
+        let report = self.read_missing(id, &choice.files, pruner, progress).await;
+        self.store.trim(&[]);
+        LoadReport {
+            coverage: self.coverage(snapshot, pruner),
+            extent: choice.extent,
+            ..report
+        }
+    }
+
+    /// Reads those of `files` that the cache lacks. The report has only the failures.
+    async fn read_missing(
+        &self,
+        snapshot: SnapshotId,
+        files: &[&ManifestFile],
+        pruner: Option<&Pruner>,
+        progress: &dyn Fn(Coverage),
+    ) -> LoadReport {
+        let mut missing: Vec<_> = files
             .iter()
             .filter(|file| !self.has_cached(file, pruner))
             .collect();
         // Those that can match come first. The rest only give the totals of the whole table.
         missing.sort_by_key(|file| pruner.is_some_and(|pruner| !pruner.keeps_manifest(file)));
-        let mut read = Coverage {
-            manifests: Some(chosen.len() as u32),
-            read: (chosen.len() - missing.len()) as u32,
+        let mut coverage = Coverage {
+            manifests: Some(files.len() as u32),
+            read: (files.len() - missing.len()) as u32,
         };
-        progress(read);
+        progress(coverage);
 
-        let mut report = LoadReport {
-            extent,
-            ..LoadReport::default()
-        };
+        let mut report = LoadReport::default();
         let mut reads = stream::iter(missing)
-            .map(|file| self.manifest(id, file, pruner))
+            .map(|file| self.manifest(snapshot, file, pruner))
             .buffer_unordered(MANIFESTS_IN_FLIGHT);
         while let Some(result) = reads.next().await {
             match result {
-                Ok(_) => read.read += 1,
+                Ok(_) => coverage.read += 1,
                 Err(problem) => {
                     report.failed += 1;
-                    report
-                        .problems
-                        .extend((report.problems.len() < MAX_LISTED_PROBLEMS).then_some(problem));
+                    if report.problems.len() < MAX_LISTED_PROBLEMS {
+                        report.problems.push(problem);
+                    }
                 }
             }
-            progress(read);
+            progress(coverage);
         }
-        self.store.trim(&[]);
-        LoadReport {
-            coverage: self.coverage(snapshot, pruner),
-            ..report
-        }
+        report
     }
 
-    /// The manifests that are `wanted` and might match, in the list's order. Any that cannot be read is an error.
+    /// Reads the manifests that are `wanted` and might match, and returns their rows and their
+    /// files in the list's order. It fails if they are past the limit, or if one cannot be read.
     ///
-    /// A delete that names its data file may be recorded under any partition. So no delete manifest is ruled out,
-    /// unless they would pass the limit.
+    /// A delete that names its data file may be recorded under any partition. So no delete manifest
+    /// is ruled out, unless they would pass the limit.
     pub async fn read_whole(
         &self,
         snapshot: Option<SnapshotId>,
@@ -101,33 +123,27 @@ impl Table {
             return Ok((Vec::new(), LiveFiles::from_manifests(self, Vec::new())));
         };
         let list = self.manifest_list(snapshot).await?;
-        let choose = |takes_all_deletes: bool| {
-            let is_needed = |file: &&ManifestFile| {
-                (takes_all_deletes && file.content == ManifestContent::Deletes)
-                    || pruner.keeps_manifest(file)
-            };
-            Vec::from_iter(
-                list.iter()
-                    .filter(|file| wanted(file))
-                    .filter(is_needed)
-                    .cloned(),
-            )
-        };
-        let needed = Some(choose(true))
-            .filter(|all| load_limits::is_within_limit(all))
-            .unwrap_or_else(|| choose(false));
+        let mut needed: Vec<_> = list
+            .iter()
+            .filter(|file| wanted(file))
+            .filter(|file| file.content == ManifestContent::Deletes || pruner.keeps_manifest(file))
+            .cloned()
+            .collect();
+        if !load_limits::is_within_limit(&needed) {
+            needed.retain(|file| pruner.keeps_manifest(file));
+        }
         self.check_limit(snapshot, &needed)?;
+
         self.store.trim(&needed);
         let reads = stream::iter(&needed).map(async |file| {
-            Ok::<_, Problem>((
-                file.manifest_path.clone(),
-                self.manifest(snapshot, file, Some(pruner)).await?,
-            ))
+            let manifest = self.manifest(snapshot, file, Some(pruner)).await?;
+            Ok::<_, Problem>((file.manifest_path.clone(), manifest))
         });
         let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
         Ok((needed, LiveFiles::from_manifests(self, manifests)))
     }
 
+    /// Fails, and names the snapshot's manifest list, if `needed` is too much to load at once.
     pub fn check_limit(&self, snapshot: SnapshotId, needed: &[ManifestFile]) -> Result<()> {
         let file = self
             .snapshot(snapshot)?
@@ -137,17 +153,14 @@ impl Table {
         load_limits::check(needed).map_err(|problem| problem.in_file(file))
     }
 
-    /// The data files that might hold a matching row.
+    /// Returns the totals of the data files that might hold a matching row.
     pub async fn plan(
         &self,
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
     ) -> Result<SnapshotTotals> {
-        let (_, mut live) = self
-            .read_whole(snapshot, pruner, |file| {
-                file.content == ManifestContent::Data
-            })
-            .await?;
+        let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
+        let (_, mut live) = self.read_whole(snapshot, pruner, is_data).await?;
         live.prune(pruner);
         Ok(live.totals_of(&EntryFilter {
             might_match: true,

@@ -1,4 +1,6 @@
-//! The manifest store. Manifests never change, so each is decoded once and shared by every snapshot that lists it.
+//! The cache of decoded manifests.
+//!
+//! Manifests never change, so each is decoded once and shared by every snapshot that lists it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -12,27 +14,43 @@ use icesonde_spec::manifest_list::ManifestFile;
 pub use crate::manifest_decoder::{InlineDecoder, ManifestDecoder, ManifestTask, decode_manifest};
 use crate::partitions::{PartitionIndex, Partitions};
 
-/// Past this, manifests that the last two loads did not want are let go.
+/// Past this much memory, manifests that the last two loads did not want are evicted.
 const BUDGET_BYTES: usize = 384 << 20;
 
 /// The most columns whose metrics a manifest keeps from earlier filters.
 const MAX_EARLIER_METRICS: usize = 4;
 
-/// A manifest as it was decoded, and from where.
-pub type ManifestRead = BoxFuture<'static, Result<(String, Manifest)>>;
+/// A manifest as its decoder gave it, with partition numbers of its own.
+pub(crate) struct FetchedManifest {
+    /// Where it was read, which for a moved table is not its recorded path.
+    pub location: String,
+    pub manifest: Manifest,
+}
+
+/// A read of one manifest, which starts when it is first polled.
+pub(crate) type ManifestRead = BoxFuture<'static, Result<FetchedManifest>>;
 type SharedRead = BoxFuture<'static, Result<Arc<Manifest>>>;
 
-/// Manifests by recorded path. Their `partition` column holds the ids of [`Self::partitions`].
+/// What makes two reads the same, so that the second can join the first.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ManifestReadKey {
+    path: String,
+    metrics_for: Vec<i32>,
+}
+
+/// Decoded manifests by recorded path. Their `partition` column holds the ids of
+/// [`Self::partitions`]. A clone shares its content.
 #[derive(Clone)]
 pub struct ManifestCache {
     state: Arc<Mutex<CacheState>>,
 }
 
 struct CacheState {
-    /// The outcome of the last read, unless that failed after one that did not.
+    /// The outcome of each path's last read, unless that failed after one that did not.
     finished: HashMap<String, Result<Arc<Manifest>>>,
-    /// By path and the metrics wanted. Weak, so that a read stops when its last caller gives up.
-    in_flight: HashMap<(String, Vec<i32>), WeakShared<SharedRead>>,
+    /// The reads that have not finished. They are weak, so that one stops when its last caller
+    /// gives up.
+    in_flight: HashMap<ManifestReadKey, WeakShared<SharedRead>>,
     /// The paths of the last two loads, the later one first.
     recent_loads: [HashSet<String>; 2],
     index: PartitionIndex,
@@ -40,6 +58,7 @@ struct CacheState {
 }
 
 impl ManifestCache {
+    /// Makes an empty cache, whose manifests' partitions `index` will number.
     pub(crate) fn new(index: PartitionIndex) -> Self {
         let state = CacheState {
             finished: HashMap::new(),
@@ -53,102 +72,115 @@ impl ManifestCache {
         }
     }
 
+    /// Returns the outcome of reading this path, or `None` if no read has finished or it was
+    /// evicted.
     pub fn peek(&self, path: &str) -> Option<Result<Arc<Manifest>>> {
         lock(&self.state).finished.get(path).cloned()
     }
 
+    /// Returns the manifest if it is cached with the metrics of all these columns.
     pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
         self.peek(&file.manifest_path)?
             .ok()
             .filter(|manifest| manifest.has_metrics(metrics_for))
     }
 
+    /// Returns the partitions of every manifest that has been read so far.
     pub fn partitions(&self) -> Partitions {
         lock(&self.state).index.partitions.clone()
     }
 
-    /// Changes whenever a read finishes, or manifests are let go.
+    /// Returns a number that grows whenever a read finishes, or manifests are evicted.
     pub fn generation(&self) -> u64 {
         lock(&self.state).generation
     }
 
-    /// Joins a read that is under way, tries again one that failed, and reads again for metrics that it lacks.
-    /// `read` is told whether it is that last kind.
+    /// Returns a manifest with these metrics, and calls `start_read` unless it is cached or on its
+    /// way. So a read that failed is tried again, and so is one that lacked some of the metrics.
     pub(crate) async fn get(
         &self,
         file: &ManifestFile,
         metrics_for: &[i32],
-        read: impl FnOnce(bool) -> ManifestRead,
+        start_read: impl FnOnce() -> ManifestRead,
     ) -> Result<Arc<Manifest>> {
         if let Some(manifest) = self.ready(file, metrics_for) {
             return Ok(manifest);
         }
-        let key = (file.manifest_path.clone(), metrics_for.to_vec());
+
+        let key = ManifestReadKey {
+            path: file.manifest_path.clone(),
+            metrics_for: metrics_for.to_vec(),
+        };
         let in_flight = lock(&self.state)
             .in_flight
             .get(&key)
             .and_then(WeakShared::upgrade);
-        let start = || {
-            self.clone().finish_read(
-                file.clone(),
-                key.1.clone(),
-                read(self.ready(file, &[]).is_some()),
-            )
+        let read = match in_flight {
+            Some(read) => read,
+            None => {
+                let read = self
+                    .clone()
+                    .finish_read(file.clone(), key.clone(), start_read());
+                read.boxed().shared()
+            }
         };
-        let loading = in_flight.unwrap_or_else(|| start().boxed().shared());
-        lock(&self.state)
-            .in_flight
-            .extend(loading.downgrade().map(|weak| (key, weak)));
-        loading.await
+        if let Some(weak) = read.downgrade() {
+            lock(&self.state).in_flight.insert(key, weak);
+        }
+        read.await
     }
 
+    /// Waits for a read, and stores its outcome.
     async fn finish_read(
         self,
         file: ManifestFile,
-        metrics_for: Vec<i32>,
-        reading: ManifestRead,
+        key: ManifestReadKey,
+        read: ManifestRead,
     ) -> Result<Arc<Manifest>> {
-        let decoded = reading.await.and_then(|(location, mut manifest)| {
-            self.register_partitions(&file, &mut manifest)
-                .map(|()| manifest)
-                .map_err(|problem| problem.in_file(&location))
-        });
+        let registered = read
+            .await
+            .and_then(|fetched| self.register_partitions(&file, fetched));
         let earlier = self.ready(&file, &[]);
-        let result = decoded.map(|mut manifest| {
-            let columns = earlier
-                .iter()
-                .filter(|earlier| earlier.len() == manifest.len())
-                .flat_map(|earlier| &earlier.metrics);
-            let others = columns.filter(|column| !metrics_for.contains(&column.field_id));
-            manifest.metrics.extend(
-                others
-                    .take(MAX_EARLIER_METRICS)
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
+        let result = registered.map(|mut manifest| {
+            if let Some(earlier) = &earlier {
+                keep_earlier_metrics(&mut manifest, earlier, &key.metrics_for);
+            }
             Arc::new(manifest)
         });
+
         let mut state = lock(&self.state);
         state.generation += 1;
-        state
-            .in_flight
-            .remove(&(file.manifest_path.clone(), metrics_for));
+        state.in_flight.remove(&key);
         if result.is_ok() || earlier.is_none() {
-            state.finished.insert(file.manifest_path, result.clone());
+            state.finished.insert(key.path, result.clone());
         }
         result
     }
 
-    fn register_partitions(&self, file: &ManifestFile, manifest: &mut Manifest) -> Result<()> {
-        check_not_truncated(file, manifest)?;
+    /// Checks that the manifest is whole, and gives its partitions the table's ids.
+    fn register_partitions(
+        &self,
+        file: &ManifestFile,
+        fetched: FetchedManifest,
+    ) -> Result<Manifest> {
+        let FetchedManifest {
+            location,
+            mut manifest,
+        } = fetched;
+        let in_file = |problem: Problem| problem.in_file(&location);
+        check_not_truncated(file, &manifest).map_err(in_file)?;
         let spec_id = file
             .partition_spec_id
             .or(manifest.partition_spec_id)
             .unwrap_or(0);
-        lock(&self.state).index.register(manifest, spec_id)
+        lock(&self.state)
+            .index
+            .register(&mut manifest, spec_id)
+            .map_err(in_file)?;
+        Ok(manifest)
     }
 
-    /// For the start of a load.
+    /// Protects `files` from eviction during this load and the next, and trims the cache.
     pub(crate) fn begin_load(&self, files: &[&ManifestFile]) {
         let mut state = lock(&self.state);
         state.recent_loads.swap(0, 1);
@@ -160,7 +192,7 @@ impl ManifestCache {
         self.trim(&[]);
     }
 
-    /// Like [`Self::begin_load`], and lets all others go.
+    /// Does as [`Self::begin_load`] does, and evicts every other manifest.
     pub(crate) fn begin_partial_load(&self, files: &[&ManifestFile]) {
         self.begin_load(files);
         let mut state = lock(&self.state);
@@ -168,52 +200,59 @@ impl ManifestCache {
         state.evict(&[]);
     }
 
-    /// Over budget, keeps only the manifests that are held or `wanted`.
+    /// If the cache is over its budget, keeps only `wanted` and the manifests of the last two
+    /// loads.
     pub fn trim(&self, wanted: &[ManifestFile]) {
         let mut state = lock(&self.state);
-        if state
-            .finished
-            .values()
-            .flatten()
-            .map(|manifest| manifest.memory_size())
-            .sum::<usize>()
-            > BUDGET_BYTES
-        {
+        let manifests = state.finished.values().flatten();
+        let memory_size: usize = manifests.map(|manifest| manifest.memory_size()).sum();
+        if memory_size > BUDGET_BYTES {
             state.evict(wanted);
         }
     }
 }
 
 impl CacheState {
+    /// Removes every manifest but `wanted` and those of the recent loads.
     fn evict(&mut self, wanted: &[ManifestFile]) {
-        let (wanted, before): (HashSet<_>, _) = (
-            wanted.iter().map(|file| &file.manifest_path).collect(),
-            self.finished.len(),
-        );
+        let wanted: HashSet<_> = wanted.iter().map(|file| &file.manifest_path).collect();
+        let count_before = self.finished.len();
         self.finished.retain(|path, _| {
-            wanted.contains(path)
-                || self
-                    .recent_loads
-                    .iter()
-                    .any(|recent_loads| recent_loads.contains(path))
+            wanted.contains(path) || self.recent_loads.iter().any(|load| load.contains(path))
         });
-        self.generation += u64::from(self.finished.len() < before);
+        if self.finished.len() < count_before {
+            self.generation += 1;
+        }
     }
 }
 
-/// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does no harm.
+/// Copies the metrics of a few columns besides `metrics_for` from an earlier read of the same file.
+fn keep_earlier_metrics(manifest: &mut Manifest, earlier: &Manifest, metrics_for: &[i32]) {
+    if earlier.len() != manifest.len() {
+        return;
+    }
+    let others = earlier
+        .metrics
+        .iter()
+        .filter(|column| !metrics_for.contains(&column.field_id));
+    manifest
+        .metrics
+        .extend(others.take(MAX_EARLIER_METRICS).cloned());
+}
+
+/// Fails if the manifest is shorter than its row says, and also lacks entries.
+///
+/// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does
+/// no harm.
 pub(crate) fn check_not_truncated(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
-    let Some(recorded) = file
-        .manifest_length
-        .filter(|recorded| manifest.length < *recorded)
-    else {
+    let Some(recorded) = file.manifest_length else {
         return Ok(());
     };
-    let entries = manifest.len() as u64;
-    if file
-        .entry_count()
-        .map_or(entries == 0, |listed| entries < listed)
-    {
+    let lacks_entries = match file.entry_count() {
+        Some(listed) => (manifest.len() as u64) < listed,
+        None => manifest.is_empty(),
+    };
+    if manifest.length < recorded && lacks_entries {
         let detail = format!(
             "it has {} of its {recorded} recorded bytes, and entries are missing",
             manifest.length

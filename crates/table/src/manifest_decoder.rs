@@ -7,13 +7,16 @@ use icesonde_core::{Result, Storage};
 use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 
+/// What a decoder needs besides a manifest's bytes. It can be sent to another worker.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct ManifestTask {
     inherited: InheritedMetadata,
+    /// The ids of the columns whose metrics are wanted.
     metrics_for: Vec<i32>,
 }
 
 impl ManifestTask {
+    /// Makes the task for the manifest whose row in the list is `file`.
     pub(crate) fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
         Self {
             inherited: file.into(),
@@ -22,9 +25,11 @@ impl ManifestTask {
     }
 }
 
-/// Fetches and decodes a manifest, possibly on another thread. For a repeat, the bytes of the last time will do.
+/// Fetches and decodes manifests, possibly on another thread.
 #[async_trait]
 pub trait ManifestDecoder: Send + Sync {
+    /// Decodes the manifest at `location`. If `is_repeat`, it has been decoded before, and the
+    /// bytes of that time will do.
     async fn decode(
         &self,
         location: &str,
@@ -33,7 +38,7 @@ pub trait ManifestDecoder: Send + Sync {
     ) -> Result<Manifest>;
 }
 
-/// Decodes on the caller's thread.
+/// A decoder that reads from this storage, and decodes on the caller's thread.
 pub struct InlineDecoder(pub Arc<dyn Storage>);
 
 #[async_trait]
@@ -43,7 +48,7 @@ impl ManifestDecoder for InlineDecoder {
     }
 }
 
-/// The work of a helper.
+/// Decodes the bytes of a manifest, which is a helper worker's job. A problem names `location`.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
     Manifest::read(file, task.inherited, &task.metrics_for)
         .map_err(|error| icesonde_reader::problem(location, error))

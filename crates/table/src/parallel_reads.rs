@@ -1,4 +1,4 @@
-//! Reading many files for one answer.
+//! Reads many files for one answer, and tells what their failures mean.
 
 use futures::{StreamExt, stream};
 use icesonde_core::coverage::{Coverage, Progress};
@@ -6,23 +6,25 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::table::MANIFESTS_IN_FLIGHT;
 
-/// The inner failure is a fact about the file. The outer one may pass, and so must stop the survey.
+/// Separates two kinds of failure. The inner one is a fact about the file. The outer one may pass,
+/// as an outage does, and so must stop the work.
 pub fn lasting<T>(read: Result<T>) -> Result<Result<T>> {
-    use Cause::*;
     match read {
-        Err(problem)
-            if matches!(
-                problem.cause,
-                Unreachable | Unavailable | Cancelled | Crashed | Expired | KeysExpired
-            ) =>
-        {
-            Err(problem)
-        }
+        Err(problem) if is_transient(&problem) => Err(problem),
         other => Ok(other),
     }
 }
 
-/// Reads several at once, and takes them in order.
+fn is_transient(problem: &Problem) -> bool {
+    use Cause::{Cancelled, Crashed, Expired, KeysExpired, Unavailable, Unreachable};
+    matches!(
+        problem.cause,
+        Unreachable | Unavailable | Cancelled | Crashed | Expired | KeysExpired
+    )
+}
+
+/// Runs `read` on several items at once, and hands the results to `take` in the items' order. The
+/// first error from `take` ends it, and cancels the other reads.
 pub async fn each<I: Copy, T>(
     items: Vec<I>,
     progress: Progress<'_>,
@@ -45,7 +47,8 @@ pub async fn each<I: Copy, T>(
     Ok(())
 }
 
-/// A file that these keys may not read, or that is in a form that is not read here, may be sound.
+/// Whether the problem shows that a file is missing or broken. One that these keys may not read, or
+/// that is in a form that is not read here, may be sound.
 pub fn is_damage(problem: &Problem) -> bool {
     matches!(
         problem.cause,

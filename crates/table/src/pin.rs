@@ -1,10 +1,10 @@
-//! Choosing a snapshot by id, ref or time.
+//! Chooses a snapshot by id, ref or time.
 
 use chrono::DateTime;
 use icesonde_core::relation::TableVersionRef;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::instant::parse_instant;
-use icesonde_spec::metadata::MAIN_BRANCH;
+use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::snapshot::RefType;
 
 use crate::table::Table;
@@ -14,7 +14,7 @@ const TIME_FORMAT_REMEDY: &str =
 
 /// The snapshot and the schema that an id, a ref or a time stands for.
 pub struct PinnedSnapshot {
-    /// It is `None` for a table with no snapshot.
+    /// The snapshot's id, which is `None` for a table with no snapshot.
     pub snapshot: Option<SnapshotId>,
     /// The branch or tag that was asked for, or else one that points here.
     pub ref_name: Option<String>,
@@ -26,52 +26,64 @@ pub struct PinnedSnapshot {
     pub moves: bool,
 }
 
-/// Finds a snapshot by its id, a ref or a time, and with none the current one.
+/// Finds a snapshot by its id, a ref or a time, and with none the current one. It fails if the
+/// table has no such snapshot.
 pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
     let metadata = &table.metadata;
     let at = at.map(str::trim).filter(|at| !at.is_empty());
     let id = at.and_then(|at| at.parse::<SnapshotId>().ok());
+    // A number is a ref's name only if no snapshot has it for an id.
     let is_snapshot = id.is_some_and(|id| metadata.snapshot(id).is_some());
-    let named = at
-        .filter(|_| !is_snapshot)
-        .and_then(|at| metadata.refs.get_key_value(at));
-    let snapshot = match (at, named, id) {
-        (None, ..) => metadata.current_snapshot_id,
-        (_, Some((_, named)), _) => Some(named.snapshot_id),
-        (.., Some(id)) => Some(id),
-        (Some(MAIN_BRANCH), ..) => None,
-        (Some(at), ..) => Some(snapshot_as_of(table, at)?),
+    let named_ref = match at {
+        Some(name) if !is_snapshot => metadata.refs.get(name),
+        _ => None,
     };
-    let snapshot_schema_id = snapshot
-        .map(|id| table.snapshot(id))
-        .transpose()?
-        .and_then(|snapshot| snapshot.schema_id);
+
+    let snapshot = match (at, named_ref) {
+        (None, _) => metadata.current_snapshot_id,
+        (_, Some(named_ref)) => Some(named_ref.snapshot_id),
+        _ if id.is_some() => id,
+        // A table with no snapshot has no `main` yet.
+        (Some(MAIN_BRANCH), _) => None,
+        (Some(time), _) => Some(snapshot_as_of(table, time)?),
+    };
+    let snapshot_schema_id = match snapshot {
+        Some(id) => table.snapshot(id)?.schema_id,
+        None => None,
+    };
 
     // The current state and branches go on taking writes, so they read with the current schema.
-    let is_writable =
-        at.is_none() || named.is_some_and(|(_, named)| named.ref_type == RefType::Branch);
-    let snapshot_schema_id =
-        snapshot_schema_id.filter(|id| !is_writable && metadata.schema(*id).is_some());
-    let here = metadata
-        .refs
-        .iter()
-        .filter(|(_, snapshot_ref)| Some(snapshot_ref.snapshot_id) == snapshot);
-    let ref_name = named
-        .or_else(|| here.min_by_key(|(name, _)| *name != MAIN_BRANCH))
-        .map(|(name, _)| name.clone());
-    let schema_id = snapshot_schema_id.unwrap_or(metadata.current_schema_id);
-    let is_current = snapshot == metadata.current_snapshot_id;
-    let moves = is_writable || snapshot.is_none();
+    let is_branch = named_ref.is_some_and(|named_ref| named_ref.ref_type == RefType::Branch);
+    let is_writable = at.is_none() || is_branch;
+    let schema_id = match snapshot_schema_id {
+        Some(id) if !is_writable && metadata.schema(id).is_some() => id,
+        _ => metadata.current_schema_id,
+    };
+    let ref_name = match named_ref {
+        Some(_) => at,
+        None => ref_pointing_to(metadata, snapshot),
+    };
     Ok(PinnedSnapshot {
         snapshot,
-        ref_name,
+        ref_name: ref_name.map(str::to_owned),
         schema_id,
-        is_current,
-        moves,
+        is_current: snapshot == metadata.current_snapshot_id,
+        moves: is_writable || snapshot.is_none(),
     })
 }
 
-/// As `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` choose, where a name is never a time and a time never a name.
+/// Returns `main` if it points to the snapshot, or else the first other ref that does.
+fn ref_pointing_to(metadata: &TableMetadata, snapshot: Option<SnapshotId>) -> Option<&str> {
+    metadata
+        .refs
+        .iter()
+        .filter(|(_, snapshot_ref)| Some(snapshot_ref.snapshot_id) == snapshot)
+        .map(|(name, _)| name.as_str())
+        .min_by_key(|name| *name != MAIN_BRANCH)
+}
+
+/// Finds a snapshot as `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` do, where a name is never a
+/// time and a time never a name.
 pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapshot> {
     let is_known = |name: &str| {
         name == MAIN_BRANCH
@@ -85,7 +97,9 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
             schema_id,
         } => {
             let is_current = *snapshot == table.metadata.current_snapshot_id;
-            snapshot.map(|id| table.snapshot(id)).transpose()?;
+            if let Some(id) = snapshot {
+                table.snapshot(*id)?;
+            }
             Ok(PinnedSnapshot {
                 snapshot: *snapshot,
                 schema_id: *schema_id,
@@ -112,26 +126,19 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
 }
 
 fn snapshot_as_of(table: &Table, at: &str) -> Result<SnapshotId> {
-    let time_ms = parse_instant(at)
-        .map(|time| time.and_utc().timestamp_millis())
-        .ok_or_else(|| {
-            Problem::new(
-                Cause::BadInput,
-                format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"),
-            )
-            .remedy(TIME_FORMAT_REMEDY)
-        })?;
-    table.metadata.snapshot_id_as_of(time_ms).ok_or_else(|| {
-        let earliest = table
-            .metadata
-            .snapshot_log
-            .iter()
-            .map(|entry| entry.timestamp_ms)
-            .min();
-        let remedy = match earliest.and_then(DateTime::from_timestamp_millis) {
-            Some(time) => format!("The snapshot log starts at {} UTC.", time.naive_utc()),
-            None => "The snapshot log is empty, so pin by id or ref.".to_owned(),
-        };
-        Problem::new(Cause::NotFound, format!("no snapshot was current at {at}")).remedy(remedy)
-    })
+    let Some(time) = parse_instant(at) else {
+        let detail = format!("\"{at}\" is not a snapshot id, a branch, a tag or a time");
+        return Err(Problem::new(Cause::BadInput, detail).remedy(TIME_FORMAT_REMEDY));
+    };
+    let metadata = &table.metadata;
+    if let Some(id) = metadata.snapshot_id_as_of(time.and_utc().timestamp_millis()) {
+        return Ok(id);
+    }
+
+    let logged_times = metadata.snapshot_log.iter().map(|entry| entry.timestamp_ms);
+    let remedy = match logged_times.min().and_then(DateTime::from_timestamp_millis) {
+        Some(time) => format!("The snapshot log starts at {} UTC.", time.naive_utc()),
+        None => "The snapshot log is empty, so pin by id or ref.".to_owned(),
+    };
+    Err(Problem::new(Cause::NotFound, format!("no snapshot was current at {at}")).remedy(remedy))
 }

@@ -7,17 +7,19 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::table::Table;
 
-/// A value that does not parse is an error, as it is for the engines.
+/// Parses a property in lower case, or returns `None` if the table does not set it. A value that
+/// does not parse is an error, as it is for the engines.
 pub fn property<T: FromStr>(table: &Table, name: &str) -> Result<Option<T>> {
-    let parse = |text: &String| {
-        text.trim()
-            .to_lowercase()
-            .parse()
-            .map_err(|_| unfit_property(table, name))
+    let Some(text) = table.metadata.properties.get(name) else {
+        return Ok(None);
     };
-    table.metadata.properties.get(name).map(parse).transpose()
+    match text.trim().to_lowercase().parse() {
+        Ok(value) => Ok(Some(value)),
+        Err(_) => Err(unfit_property(table, name)),
+    }
 }
 
+/// Returns the problem that the property `name` has a value that it cannot have.
 pub fn unfit_property(table: &Table, name: &str) -> Problem {
     Problem::new(
         Cause::BadInput,
@@ -27,22 +29,32 @@ pub fn unfit_property(table: &Table, name: &str) -> Problem {
     .remedy("Correct or remove the property.")
 }
 
-const DATA_TARGET: (&str, u64) = ("write.target-file-size-bytes", 512 << 20);
+/// A property that sets a size, and the size that holds without it.
+struct SizeProperty {
+    name: &'static str,
+    default_bytes: u64,
+}
 
-const DELETE_TARGET: (&str, u64) = ("write.delete.target-file-size-bytes", 64 << 20);
+const DATA_TARGET: SizeProperty = SizeProperty {
+    name: "write.target-file-size-bytes",
+    default_bytes: 512 << 20,
+};
 
-/// With whether the table sets it.
+const DELETE_TARGET: SizeProperty = SizeProperty {
+    name: "write.delete.target-file-size-bytes",
+    default_bytes: 64 << 20,
+};
+
+/// Returns the target size in bytes for files of `kind`, and whether the table sets it. A value
+/// that is not a positive number counts as not set.
 pub fn target_size(table: &Table, kind: FileKind) -> (u64, bool) {
-    let (property, default) = if kind == FileKind::Deletes {
-        DELETE_TARGET
-    } else {
-        DATA_TARGET
+    let property = match kind {
+        FileKind::Deletes => DELETE_TARGET,
+        FileKind::All | FileKind::Data => DATA_TARGET,
     };
-    let set = table
-        .metadata
-        .properties
-        .get(property)
-        .and_then(|text| text.trim().parse::<i64>().ok());
-    set.filter(|target| *target > 0)
-        .map_or((default, false), |target| (target.unsigned_abs(), true))
+    let text = table.metadata.properties.get(property.name);
+    match text.and_then(|text| text.trim().parse::<i64>().ok()) {
+        Some(bytes) if bytes > 0 => (bytes.unsigned_abs(), true),
+        _ => (property.default_bytes, false),
+    }
 }

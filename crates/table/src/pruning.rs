@@ -16,111 +16,125 @@ use icesonde_spec::reserved::{FILE, is_reserved};
 use crate::partitions::Partitions;
 use crate::table::Table;
 
+/// A row filter, made ready to rule out the manifests, partitions and files of one table.
 pub struct Pruner {
+    /// The filter on the table's columns.
     pub filter: BoundFilter,
+    /// The columns whose metrics the filter can use.
     field_ids: Vec<i32>,
-    /// Those of them that are inside a struct.
+    /// Those of `field_ids` that are inside a struct.
     nested_ids: Vec<i32>,
     is_from_delta: bool,
-    /// The filter as each spec's partitions see it.
-    projected: HashMap<i32, (PartitionSpec, Predicate)>,
+    /// The filter as each spec's partitions see it, by spec id.
+    projections: HashMap<i32, SpecProjection>,
+}
+
+/// A partition spec, and the filter as a predicate on its fields.
+struct SpecProjection {
+    spec: PartitionSpec,
+    predicate: Predicate,
 }
 
 impl Pruner {
+    /// Parses a filter against the schema that it names, and fails if it is not valid there.
     pub fn new(table: &Table, FilterText { sql, schema_id }: &FilterText) -> Result<Self> {
-        Ok(Self::of_filter(
-            table,
-            parse_filter(sql, table.schema(*schema_id)?)?,
-        ))
+        let filter = parse_filter(sql, table.schema(*schema_id)?)?;
+        Ok(Self::of_filter(table, filter))
     }
 
+    /// Makes the pruner of a filter that has been parsed already.
     pub fn of_filter(table: &Table, filter: BoundFilter) -> Self {
-        let specs = table.metadata.partition_specs.iter();
-        let projected = specs
-            .map(|spec| (spec.spec_id, (spec.clone(), filter.predicate.project(spec))))
-            .collect();
-        // A stored null in a lineage column stands for an inherited value, so its metrics say nothing.
-        let field_ids: Vec<_> = filter
-            .predicate
-            .field_ids()
-            .into_iter()
-            .filter(|id| !is_reserved(*id))
-            .collect();
-        let nested_ids = field_ids
-            .iter()
-            .copied()
-            .filter(|id| {
-                table
-                    .columns
-                    .get(*id)
-                    .is_some_and(|column| column.is_nested)
-            })
-            .collect();
+        let mut projections = HashMap::new();
+        for spec in &table.metadata.partition_specs {
+            let projection = SpecProjection {
+                spec: spec.clone(),
+                predicate: filter.predicate.project(spec),
+            };
+            projections.insert(spec.spec_id, projection);
+        }
+
+        // A stored null in a lineage column stands for an inherited value, so its metrics say
+        // nothing.
+        let mut field_ids = filter.predicate.field_ids();
+        field_ids.retain(|id| !is_reserved(*id));
+        let is_nested = |id: &i32| {
+            table
+                .columns
+                .get(*id)
+                .is_some_and(|column| column.is_nested)
+        };
+        let nested_ids = field_ids.iter().copied().filter(is_nested).collect();
         Self {
+            filter,
             field_ids,
             nested_ids,
             is_from_delta: is_from_delta(&table.metadata),
-            filter,
-            projected,
+            projections,
         }
     }
 
+    /// Makes a pruner with no condition. It still rules out a data file that has no rows.
     pub fn of_everything(table: &Table) -> Self {
-        Self::of_filter(
-            table,
-            BoundFilter {
-                predicate: Predicate::Unknown,
-                unused: Vec::new(),
-            },
-        )
+        let filter = BoundFilter {
+            predicate: Predicate::Unknown,
+            unused: Vec::new(),
+        };
+        Self::of_filter(table, filter)
     }
 
+    /// Does as [`Self::new`] does if there is a filter.
     pub fn of(table: &Table, filter: Option<&FilterText>) -> Result<Option<Self>> {
         filter.map(|filter| Self::new(table, filter)).transpose()
     }
 
-    /// The filter as this spec's partitions see it.
+    /// Returns the filter as this spec's partitions see it. For an unknown spec, it rules nothing
+    /// out.
     pub fn projected(&self, spec_id: Option<i32>) -> &Predicate {
-        spec_id
-            .and_then(|id| self.projected.get(&id))
-            .map_or(&Predicate::Unknown, |(_, predicate)| predicate)
+        match self.projection(spec_id) {
+            Some(projection) => &projection.predicate,
+            None => &Predicate::Unknown,
+        }
     }
 
-    /// By the partition summaries in the manifest list.
+    fn projection(&self, spec_id: Option<i32>) -> Option<&SpecProjection> {
+        self.projections.get(&spec_id?)
+    }
+
+    /// Whether a manifest might list a matching file, by the partition summaries in its row.
     pub fn keeps_manifest(&self, file: &ManifestFile) -> bool {
         self.projected(file.partition_spec_id)
             .ruled_out_by(&|test| self.summary_stats(file, test))
             .is_none()
     }
 
+    /// Returns what a manifest's row tells of the partition field that `test` is on.
     pub fn summary_stats(&self, file: &ManifestFile, test: &FieldTest) -> FieldStats {
-        let spec = file
-            .partition_spec_id
-            .and_then(|id| self.projected.get(&id))
-            .map(|(spec, _)| spec);
-        let fields = spec
-            .map(|spec| &spec.fields)
-            .filter(|fields| fields.len() == file.partitions.len());
-        let position = fields.and_then(|fields| {
-            fields
+        // Summaries go by position, so they are of no use unless each field has one.
+        if let Some(SpecProjection { spec, .. }) = self.projection(file.partition_spec_id)
+            && spec.fields.len() == file.partitions.len()
+            && let Some(position) = spec
+                .fields
                 .iter()
                 .position(|field| field.field_id == test.field_id)
-        });
-        position
-            .map(|position| FieldStats::of_summary(test.kind, &file.partitions[position]))
-            .unwrap_or_default()
+        {
+            return FieldStats::of_summary(test.kind, &file.partitions[position]);
+        }
+        FieldStats::default()
     }
 
-    /// The columns whose metrics must be decoded to judge this manifest's files.
+    /// Returns the columns whose metrics must be decoded to prune this manifest's files.
     pub(crate) fn metrics_for<'a>(pruner: Option<&'a Self>, file: &ManifestFile) -> &'a [i32] {
-        let judges =
-            |pruner: &&Self| file.content == ManifestContent::Data && pruner.keeps_manifest(file);
-        pruner
-            .filter(judges)
-            .map_or(&[], |pruner| &pruner.field_ids)
+        match pruner {
+            Some(pruner)
+                if file.content == ManifestContent::Data && pruner.keeps_manifest(file) =>
+            {
+                &pruner.field_ids
+            }
+            _ => &[],
+        }
     }
 
-    /// By partition id.
+    /// Returns whether each partition might hold a matching row, by partition id.
     pub fn keeps_partitions(&self, partitions: &Partitions) -> Vec<bool> {
         let keeps = |id: u32| {
             let predicate = self.projected(Some(partitions.get(id).spec_id));
@@ -131,7 +145,8 @@ impl Pruner {
         (0..partitions.len() as u32).map(keeps).collect()
     }
 
-    /// By column metrics. A delete file is judged by its partition alone, as its bounds are of the rows that it removes.
+    /// Whether a file might hold a matching row, by its column metrics. A delete file is always
+    /// kept here and pruned by its partition alone, as its bounds are of the rows that it removes.
     pub fn keeps_entry(&self, manifest: &Manifest, entry: usize) -> bool {
         let stats = |test: &FieldTest| self.entry_stats(manifest, entry, test);
         manifest.content[entry] != FileContent::Data
@@ -139,6 +154,8 @@ impl Pruner {
                 && self.filter.predicate.ruled_out_by(&stats).is_none())
     }
 
+    /// Returns what an entry tells of the column that `test` is on, which is nothing if its metrics
+    /// were not decoded or cannot be trusted.
     pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &FieldTest) -> FieldStats {
         if test.field_id == FILE {
             return FieldStats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
@@ -149,6 +166,7 @@ impl Pruner {
         else {
             return FieldStats::default();
         };
+
         let is_unreliable = if self.nested_ids.contains(&test.field_id) {
             // Some writers do not count the nulls that a null parent makes.
             test.op == Op::IsNull
@@ -170,7 +188,8 @@ impl Pruner {
     }
 }
 
-/// Whether UniForm or XTable has copied its bounds from a Delta log, which keeps timestamps in milliseconds.
+/// Whether UniForm or XTable has copied the table's bounds from a Delta log, which keeps timestamps
+/// in milliseconds.
 fn is_from_delta(metadata: &TableMetadata) -> bool {
     let current = metadata
         .current_snapshot_id
@@ -183,6 +202,7 @@ fn is_from_delta(metadata: &TableMetadata) -> bool {
         })
 }
 
+/// Returns what a partition's value tells of the partition field that `test` is on.
 pub fn partition_stats(partitions: &Partitions, id: u32, test: &FieldTest) -> FieldStats {
     partitions
         .value(id, test.field_id)

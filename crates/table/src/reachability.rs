@@ -1,4 +1,6 @@
-//! Every file that some snapshot needs, and which snapshots those are. Each distinct manifest is read once.
+//! Every file that some snapshot needs, and which snapshots those are.
+//!
+//! A walk reads each distinct manifest once.
 
 use std::ops::Range;
 
@@ -12,49 +14,70 @@ use indexmap::IndexMap;
 use crate::history::stated;
 use crate::load_limits::is_within_limit;
 use crate::parallel_reads::{each, lasting};
-use crate::table::Table;
+use crate::table::{StoredList, Table};
 
 const MAX_FILES: usize = 5_000_000;
 const MAX_ENTRIES: usize = 100_000_000;
 
+/// The part that a file plays in a table.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReachableKind {
+    /// A data file.
     Data,
+    /// A delete file, or a Puffin file of deletion vectors.
     Deletes,
+    /// A manifest of data files or of delete files.
     Manifest,
+    /// A snapshot's manifest list.
     ManifestList,
+    /// A file of table statistics or of partition statistics.
     Statistics,
 }
 
+/// What is known of one file that a snapshot needs.
 #[derive(Clone, Copy)]
 pub struct ReachableFile {
+    /// The part that the file plays where the walk first met it.
     pub kind: ReachableKind,
-    /// As recorded or, for a list, as read.
+    /// The file's size in bytes: as read for a list or a manifest that was read, and otherwise as
+    /// recorded.
     pub size: Option<u64>,
-    /// The place of a snapshot that needs it.
+    /// The position in the metadata of a snapshot that needs the file.
     pub snapshot: u32,
 }
 
 /// What snapshots name directly: a list, a manifest or statistics.
 #[derive(Default)]
 struct NamedBySnapshots {
+    /// The runs of snapshots that name it, by their positions.
     snapshots: Vec<Range<u32>>,
-    /// The objects that are live in it.
+    /// The objects that are live in it, if it is a manifest.
     files: Vec<u32>,
 }
 
-/// Snapshots go by their place in the metadata, and objects by theirs in `objects`.
+/// The files that a table's snapshots need. A snapshot goes by its position in the metadata, and a
+/// file, or object, by its index in `objects`.
 #[derive(Default)]
 pub struct Reachability {
-    /// By recorded path, so a Puffin file with many vectors is one.
+    /// The files by recorded path, so a Puffin file with many vectors is one.
     pub objects: IndexMap<Box<str>, ReachableFile, hashbrown::DefaultHashBuilder>,
-    /// The first objects.
+    /// One for each of the first objects, which are those that snapshots name directly.
     named: Vec<NamedBySnapshots>,
-    /// Lists and manifests.
+    /// The lists and manifests that could not be read, each by its index, and why.
     pub unread: Vec<(u32, Problem)>,
-    /// A snapshot whose list has fewer files than its summary, and so may be cut short.
+    /// The position of a snapshot whose list has fewer files than its summary, and so may be cut
+    /// short.
     pub short_list: Option<u32>,
+    /// How many manifest entries have been read.
     entries: usize,
+}
+
+/// A manifest that a list names, and whose entries are still to be read.
+struct PendingManifest {
+    object: u32,
+    /// The position of the first snapshot that lists it.
+    snapshot: u32,
+    file: ManifestFile,
 }
 
 /// What [`Reachability::walk`] covers.
@@ -65,7 +88,7 @@ pub struct WalkOptions<'a> {
     pub depth: WalkDepth,
     /// Whether a snapshot that is too large to load whole ends the walk at once.
     pub needs_whole_lists: bool,
-    /// It is asked after each file, and ends the walk with its error.
+    /// A check that runs after each file, and ends the walk with its error.
     pub check: &'a dyn Fn(&Reachability) -> Result<()>,
 }
 
@@ -78,17 +101,32 @@ pub enum WalkDepth {
     Files,
 }
 
+impl WalkOptions<'_> {
+    fn covers(&self, id: SnapshotId) -> bool {
+        self.snapshot.is_none_or(|only| only == id)
+    }
+}
+
 impl ReachableFile {
+    /// Whether this is a statistics file, which no scan needs.
     pub fn is_statistics(self) -> bool {
         self.kind == ReachableKind::Statistics
     }
 }
 
 impl ReachableKind {
+    /// Returns the kind in lower-case words, such as `manifest list`.
     pub fn name(self) -> &'static str {
-        ["data", "deletes", "manifest", "manifest list", "statistics"][self as usize]
+        match self {
+            Self::Data => "data",
+            Self::Deletes => "deletes",
+            Self::Manifest => "manifest",
+            Self::ManifestList => "manifest list",
+            Self::Statistics => "statistics",
+        }
     }
 
+    /// Whether such a file holds neither rows nor deletes.
     pub fn is_metadata(self) -> bool {
         !matches!(self, Self::Data | Self::Deletes)
     }
@@ -107,110 +145,145 @@ fn too_large(table: &Table) -> Problem {
     .in_file(&table.location)
 }
 
-/// Nothing records a list's length, so only the summary can show that it was cut between two blocks.
+/// Whether the list counts fewer live files than the snapshot's summary. Nothing records a list's
+/// length, so only this can show that it was cut between two blocks.
 pub fn lacks_files(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
-    let live = |file: &ManifestFile| {
-        file.added_files_count?
-            .checked_add(file.existing_files_count?)
-    };
-    let listed = list
-        .iter()
-        .try_fold(0_u64, |sum, file| sum.checked_add(live(file)?));
-    let stated = stated(snapshot);
-    listed.zip(stated.data_files).is_some_and(|(listed, data)| {
-        listed < data.saturating_add(stated.delete_files.unwrap_or(0))
-    })
+    let listed_files = list.iter().try_fold(0_u64, |sum, file| {
+        let live_files = file
+            .added_files_count?
+            .checked_add(file.existing_files_count?)?;
+        sum.checked_add(live_files)
+    });
+    let summary = stated(snapshot);
+    match (listed_files, summary.data_files) {
+        (Some(listed_files), Some(data_files)) => {
+            listed_files < data_files.saturating_add(summary.delete_files.unwrap_or(0))
+        }
+        _ => false,
+    }
 }
 
 impl Reachability {
     /// Walks all of history down to its data files. What cannot be read is noted in `unread`.
     pub async fn read(table: &Table, progress: Progress<'_>) -> Result<Self> {
-        let check = |reachable: &Self| reachable.check_limit(table);
-        Self::walk(
-            table,
-            &WalkOptions {
-                snapshot: None,
-                depth: WalkDepth::Files,
-                needs_whole_lists: true,
-                check: &check,
-            },
-            progress,
-        )
-        .await
+        let options = WalkOptions {
+            snapshot: None,
+            depth: WalkDepth::Files,
+            needs_whole_lists: true,
+            check: &|reachability| reachability.check_limit(table),
+        };
+        Self::walk(table, &options, progress).await
     }
 
-    /// Walks the part of history that `walk` names.
+    /// Walks the part of history that `options` names. A failure that may pass, such as an outage,
+    /// ends the walk, and any other file that cannot be read is noted in `unread`.
     pub async fn walk(
         table: &Table,
-        walk: &WalkOptions<'_>,
+        options: &WalkOptions<'_>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let metadata = &table.metadata;
-        let snapshots = metadata.snapshots();
-        let is_walked = |position: &u32| {
-            walk.snapshot
-                .is_none_or(|id| id == snapshots[*position as usize].snapshot_id)
-        };
         let mut reachability = Self::default();
-        let mut manifests = Vec::<(u32, ManifestFile)>::new();
+        let manifests = reachability.read_lists(table, options, progress).await?;
+        if options.depth == WalkDepth::Files {
+            reachability.add_statistics(table, options);
+            reachability
+                .read_manifests(table, &manifests, options, progress)
+                .await?;
+        }
+        Ok(reachability)
+    }
+
+    /// Adds the snapshots' lists and the manifests that they name. Returns each manifest once.
+    async fn read_lists(
+        &mut self,
+        table: &Table,
+        options: &WalkOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Vec<PendingManifest>> {
+        let snapshots = table.metadata.snapshots();
+        let positions = (0..snapshots.len() as u32)
+            .filter(|position| options.covers(snapshots[*position as usize].snapshot_id))
+            .collect();
         let read_list =
             async |position: u32| lasting(table.read_list(&snapshots[position as usize]).await);
-        each(
-            (0..snapshots.len() as u32).filter(is_walked).collect(),
-            progress,
-            read_list,
-            |position, list| {
-                let (path, list) = (snapshots[position as usize].manifest_list.as_deref(), list?);
-                let own = path.map(|path| {
-                    reachability
-                        .add_named(
-                            path,
-                            ReachableKind::ManifestList,
-                            list.as_ref().ok().map(|(_, size)| *size),
-                            position,
-                        )
-                        .0
-                });
-                if list
-                    .as_ref()
-                    .is_ok_and(|(list, _)| lacks_files(&snapshots[position as usize], list))
-                {
-                    reachability.short_list = Some(position);
-                }
-                match list {
-                    Ok((list, _)) if walk.needs_whole_lists && !is_within_limit(&list) => {
-                        return Err(too_large(table));
-                    }
-                    Ok((list, _)) => list.into_iter().for_each(|file| {
-                        let (object, is_new) = reachability.add_named(
-                            &file.manifest_path,
-                            ReachableKind::Manifest,
-                            file.manifest_length,
-                            position,
-                        );
-                        manifests.extend(is_new.then_some((object, file)));
-                    }),
-                    Err(problem) => reachability
-                        .unread
-                        .push((own.ok_or_else(|| problem.clone())?, problem)),
-                }
-                (walk.check)(&reachability)
-            },
-        )
+
+        let mut manifests = Vec::new();
+        each(positions, progress, read_list, |position, list| {
+            let rows = self.add_list(&snapshots[position as usize], position, list?)?;
+            if options.needs_whole_lists && !is_within_limit(&rows) {
+                return Err(too_large(table));
+            }
+            self.add_manifests(rows, position, &mut manifests);
+            (options.check)(self)
+        })
         .await?;
-        if walk.depth == WalkDepth::Manifests {
-            return Ok(reachability);
+        Ok(manifests)
+    }
+
+    /// Adds a snapshot's list and returns its rows, of which an unread list has none. It fails only
+    /// for a snapshot that has no list file to note the problem under.
+    fn add_list(
+        &mut self,
+        snapshot: &Snapshot,
+        position: u32,
+        list: Result<StoredList>,
+    ) -> Result<Vec<ManifestFile>> {
+        let size = list.as_ref().ok().map(|list| list.file_size);
+        let path = snapshot.manifest_list.as_deref();
+        let object =
+            path.map(|path| self.add_named(path, ReachableKind::ManifestList, size, position));
+        match (list, object) {
+            (Ok(list), _) => {
+                if lacks_files(snapshot, &list.rows) {
+                    self.short_list = Some(position);
+                }
+                Ok(list.rows)
+            }
+            (Err(problem), Some(object)) => {
+                self.unread.push((object, problem));
+                Ok(Vec::new())
+            }
+            (Err(problem), None) => Err(problem),
         }
+    }
+
+    /// Adds the manifests of one snapshot, and appends those that are new to `pending`.
+    fn add_manifests(
+        &mut self,
+        rows: Vec<ManifestFile>,
+        snapshot: u32,
+        pending: &mut Vec<PendingManifest>,
+    ) {
+        for file in rows {
+            let known_count = self.objects.len();
+            let path = &file.manifest_path;
+            let object = self.add_named(
+                path,
+                ReachableKind::Manifest,
+                file.manifest_length,
+                snapshot,
+            );
+            if self.objects.len() > known_count {
+                pending.push(PendingManifest {
+                    object,
+                    snapshot,
+                    file,
+                });
+            }
+        }
+    }
+
+    fn add_statistics(&mut self, table: &Table, options: &WalkOptions) {
+        let metadata = &table.metadata;
         for file in metadata
             .statistics
             .iter()
             .chain(&metadata.partition_statistics)
         {
-            if let Some(position) = metadata
-                .snapshot_position(file.snapshot_id)
-                .filter(|position| is_walked(&(*position as u32)))
+            if options.covers(file.snapshot_id)
+                && let Some(position) = metadata.snapshot_position(file.snapshot_id)
             {
-                reachability.add_named(
+                self.add_named(
                     &file.statistics_path,
                     ReachableKind::Statistics,
                     file.file_size_in_bytes,
@@ -218,67 +291,62 @@ impl Reachability {
                 );
             }
         }
+    }
 
-        let first_snapshots: Vec<_> = manifests
-            .iter()
-            .map(|(object, _)| reachability.object(*object).1.snapshot)
-            .collect();
+    /// Adds the live files of each manifest. One that is not in the cache is not put there.
+    async fn read_manifests(
+        &mut self,
+        table: &Table,
+        manifests: &[PendingManifest],
+        options: &WalkOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<()> {
         let read_manifest = async |index: usize| {
-            let (snapshot, file) = (
-                snapshots[first_snapshots[index] as usize].snapshot_id,
-                &manifests[index].1,
-            );
+            let PendingManifest { snapshot, file, .. } = &manifests[index];
+            let snapshot_id = table.metadata.snapshots()[*snapshot as usize].snapshot_id;
             lasting(match table.store.ready(file, &[]) {
-                Some(kept) => Ok(kept),
+                Some(cached) => Ok(cached),
                 None => table
-                    .unkept_manifest(snapshot, file, &[])
+                    .unkept_manifest(snapshot_id, file, &[])
                     .await
                     .map(Into::into),
             })
         };
-        each(
-            Vec::from_iter(0..manifests.len()),
-            progress,
-            read_manifest,
-            |index, manifest| {
-                match manifest? {
-                    Ok(manifest) => reachability.add_entries(
-                        manifests[index].0,
-                        &manifest,
-                        first_snapshots[index],
-                    ),
-                    Err(problem) => reachability.unread.push((manifests[index].0, problem)),
-                }
-                (walk.check)(&reachability)
-            },
-        )
-        .await?;
-        Ok(reachability)
+        let indexes = (0..manifests.len()).collect();
+        each(indexes, progress, read_manifest, |index, manifest| {
+            let pending = &manifests[index];
+            match manifest? {
+                Ok(manifest) => self.add_entries(pending.object, &manifest, pending.snapshot),
+                Err(problem) => self.unread.push((pending.object, problem)),
+            }
+            (options.check)(self)
+        })
+        .await
     }
 
-    fn add(&mut self, path: &str, object: ReachableFile) -> u32 {
-        self.objects
-            .get_index_of(path)
-            .unwrap_or_else(|| self.objects.insert_full(path.into(), object).0) as u32
+    /// Adds a file unless its path is known already, and returns its index.
+    fn add(&mut self, path: &str, file: ReachableFile) -> u32 {
+        if let Some(index) = self.objects.get_index_of(path) {
+            return index as u32;
+        }
+        let (index, _) = self.objects.insert_full(path.into(), file);
+        index as u32
     }
 
-    /// Also tells whether it is new.
+    /// Adds a file that `snapshot` names directly, and returns its index.
     fn add_named(
         &mut self,
         path: &str,
         kind: ReachableKind,
         size: Option<u64>,
         snapshot: u32,
-    ) -> (u32, bool) {
-        let object = self.add(
-            path,
-            ReachableFile {
-                kind,
-                size,
-                snapshot,
-            },
-        );
-        let is_new = object as usize == self.named.len();
+    ) -> u32 {
+        let file = ReachableFile {
+            kind,
+            size,
+            snapshot,
+        };
+        let object = self.add(path, file);
         self.named
             .resize_with(self.objects.len(), NamedBySnapshots::default);
         let runs = &mut self.named[object as usize].snapshots;
@@ -286,29 +354,32 @@ impl Reachability {
             Some(last) if last.end == snapshot => last.end += 1,
             _ => runs.push(snapshot..snapshot + 1),
         }
-        (object, is_new)
+        object
     }
 
+    /// Adds the live files of the manifest whose index is `object`.
     fn add_entries(&mut self, object: u32, manifest: &Manifest, snapshot: u32) {
         self.objects[object as usize].size = Some(manifest.length);
-        let files = (0..manifest.len())
-            .filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
-            .map(|entry| {
-                let kind = if manifest.content[entry] == FileContent::Data {
-                    ReachableKind::Data
-                } else {
+        let mut files = Vec::new();
+        for entry in 0..manifest.len() {
+            if manifest.status[entry] == EntryStatus::Deleted {
+                continue;
+            }
+            let kind = match manifest.content[entry] {
+                FileContent::Data => ReachableKind::Data,
+                FileContent::PositionDeletes | FileContent::EqualityDeletes => {
                     ReachableKind::Deletes
-                };
-                self.add(
-                    manifest.file_path(entry),
-                    ReachableFile {
-                        kind,
-                        size: Some(manifest.file_size_in_bytes[entry]),
-                        snapshot,
-                    },
-                )
-            });
-        self.named[object as usize].files = files.collect();
+                }
+            };
+            let size = Some(manifest.file_size_in_bytes[entry]);
+            let file = ReachableFile {
+                kind,
+                size,
+                snapshot,
+            };
+            files.push(self.add(manifest.file_path(entry), file));
+        }
+        self.named[object as usize].files = files;
         self.entries += manifest.len();
     }
 
@@ -320,35 +391,41 @@ impl Reachability {
         }
     }
 
+    /// Fails with the first problem if some list or manifest could not be read.
     pub fn whole(&self) -> Result<()> {
-        self.unread
-            .first()
-            .map_or(Ok(()), |(_, problem)| Err(problem.clone()))
+        match self.unread.first() {
+            Some((_, problem)) => Err(problem.clone()),
+            None => Ok(()),
+        }
     }
 
+    /// Returns the recorded path of the file at this index, and what is known of it.
     pub fn object(&self, object: u32) -> (&str, ReachableFile) {
-        (
-            self.objects
-                .get_index(object as usize)
-                .map_or("", |(path, _)| path),
-            self.objects[object as usize],
-        )
+        let index = object as usize;
+        let path = self.objects.get_index(index).map_or("", |(path, _)| path);
+        (path, self.objects[index])
     }
 
-    /// For each object, the newest of these snapshots that needs it. It takes one pass over the distinct manifests.
-    pub fn holders(&self, snapshots: impl IntoIterator<Item = bool>) -> Vec<Option<u32>> {
+    /// Returns, for each object, the position of the newest chosen snapshot that needs it.
+    ///
+    /// `is_chosen` has a flag for each snapshot. It takes one pass over the distinct manifests.
+    pub fn holders(&self, is_chosen: impl IntoIterator<Item = bool>) -> Vec<Option<u32>> {
+        // For each snapshot, this has the newest chosen one that is not after it.
+        let mut newest_up_to = Vec::new();
         let mut newest = None;
-        let newest_up_to = snapshots.into_iter().zip(0..).map(|(is_among, position)| {
-            newest = is_among.then_some(position).or(newest);
-            newest
-        });
-        let (newest_up_to, mut holders) =
-            (Vec::from_iter(newest_up_to), vec![None; self.objects.len()]);
+        for (is_chosen, position) in is_chosen.into_iter().zip(0..) {
+            if is_chosen {
+                newest = Some(position);
+            }
+            newest_up_to.push(newest);
+        }
+        let newest_in_run = |run: &Range<u32>| {
+            newest_up_to[run.end as usize - 1].filter(|position| run.contains(position))
+        };
+
+        let mut holders = vec![None; self.objects.len()];
         for (object, NamedBySnapshots { snapshots, files }) in self.named.iter().enumerate() {
-            let in_run = |run: &Range<u32>| {
-                newest_up_to[run.end as usize - 1].filter(|position| run.contains(position))
-            };
-            let Some(holder) = snapshots.iter().filter_map(in_run).max() else {
+            let Some(holder) = snapshots.iter().filter_map(newest_in_run).max() else {
                 continue;
             };
             for held in files.iter().map(|file| *file as usize).chain([object]) {

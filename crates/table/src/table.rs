@@ -1,4 +1,4 @@
-//! An open table: its metadata, and the way to its manifest lists and manifests.
+//! An open table: its metadata, and access to its manifest lists and manifests.
 
 use std::sync::{Arc, Mutex};
 
@@ -19,28 +19,47 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::KnownColumns;
 use crate::history::stated;
-use crate::manifest_cache::{ManifestCache, ManifestRead, check_not_truncated};
+use crate::manifest_cache::{FetchedManifest, ManifestCache, ManifestRead, check_not_truncated};
 use crate::manifest_decoder::{ManifestDecoder, ManifestTask};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
-/// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
+/// How many files are read at once: enough to keep every connection and helper busy, and few enough
+/// to bound the bytes that wait.
 pub const MANIFESTS_IN_FLIGHT: usize = 16;
-/// A list weighs as many as its manifests.
+/// How many manifest lists are cached. A list's weight is its number of manifests.
 const LIST_CACHE_CAPACITY: Capacity = Capacity {
     entries: 64,
     weight: 200_000,
     always_kept: 2,
 };
 
-pub const PAST_LIMIT: &str = "Expire old snapshots with Spark or Trino, or open an earlier, smaller metadata file from the same folder.";
+/// The remedy for a metadata file that is too large to open.
+pub const PAST_LIMIT: &str = "Expire old snapshots with Spark or Trino, \
+    or open an earlier, smaller metadata file from the same folder.";
 
+/// The rows of a snapshot's manifest list, shared with the cache.
 pub type ManifestList = Arc<[ManifestFile]>;
+
+/// A manifest list as it was read from storage.
+pub(crate) struct StoredList {
+    pub rows: Vec<ManifestFile>,
+    /// The file's size in bytes, or 0 for a version 1 snapshot that names its manifests itself.
+    pub file_size: u64,
+}
+
+/// Why a snapshot's manifest list could not be read.
+struct ListFailure {
+    snapshot: SnapshotId,
+    problem: Problem,
+}
 
 /// Where lists and manifests come from.
 #[derive(Clone)]
 pub enum ManifestSupply {
+    /// The table reads its lists from storage, and has this decode its manifests.
     Own(Arc<dyn ManifestDecoder>),
+    /// The table asks another worker for both.
     Borrowed(Arc<dyn MetadataSource>),
 }
 
@@ -59,24 +78,35 @@ pub trait MetadataSource: Send + Sync {
     ) -> Result<Manifest>;
 }
 
+/// One version of a table's metadata, with the caches of what has been read for it.
 pub struct Table {
+    /// Where the table's files are read from.
     pub storage: Arc<dyn Storage>,
-    /// Of the metadata file.
+    /// Where the metadata file was opened, which is not the table's base folder.
     pub location: String,
+    /// The metadata file's bytes as they were read, which may be gzip.
     pub file: Bytes,
+    /// The parsed content of `file`.
     pub metadata: TableMetadata,
+    /// The name and type of every field that the table has had.
     pub columns: KnownColumns,
+    /// Whether the table was opened outside the folders that it records, so that [`Self::resolve`]
+    /// relocates its paths.
     pub is_moved: bool,
+    /// How the paths in the metadata are to be taken.
     pub paths: PathResolution,
+    /// The manifests that have been read.
     pub store: ManifestCache,
-    pub match_cache: Mutex<MatchCache>,
+    /// Which entries the last row filter kept.
+    pub(crate) match_cache: Mutex<MatchCache>,
     supply: ManifestSupply,
     lists: Mutex<Cache<SnapshotId, ManifestList>>,
-    /// Of the last load, if its list could not be read.
-    pub last_list_failure: Mutex<Option<(SnapshotId, Problem)>>,
+    /// The failure of the last load, if its list could not be read.
+    last_list_failure: Mutex<Option<ListFailure>>,
 }
 
 impl Table {
+    /// Opens a table from the bytes of its metadata file at `location`, and reads nothing else.
     pub fn new(
         storage: Arc<dyn Storage>,
         supply: ManifestSupply,
@@ -85,23 +115,17 @@ impl Table {
         file: Bytes,
     ) -> Result<Self> {
         let metadata =
-            TableMetadata::read(&file).map_err(|error| match problem(location, error) {
-                damaged @ Problem {
-                    cause: Cause::Truncated | Cause::Corrupt,
-                    ..
-                } => damaged.remedy(
-                    "Check the path, or open an earlier metadata file from the same folder.",
-                ),
-                large @ Problem {
-                    cause: Cause::TooLarge,
-                    ..
-                } => large.remedy(PAST_LIMIT),
-                other => other,
-            })?;
+            TableMetadata::read(&file).map_err(|error| metadata_problem(location, error))?;
         let columns = KnownColumns::new(&metadata);
+        let is_moved = match &paths {
+            PathResolution::MayHaveMoved(map) => {
+                is_moved(&metadata, location, |path| map.apply(path))
+            }
+            PathResolution::Recorded | PathResolution::FromCatalog => false,
+        };
         Ok(Self {
             store: ManifestCache::new(PartitionIndex::new(&metadata, &columns)),
-            is_moved: matches!(&paths, PathResolution::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
+            is_moved,
             paths,
             location: location.to_owned(),
             lists: Mutex::new(Cache::new(LIST_CACHE_CAPACITY)),
@@ -115,29 +139,30 @@ impl Table {
         })
     }
 
-    /// Takes over what an earlier version has read. Partitions are numbered by the specs and their columns' types.
-    pub fn after(self, earlier: Option<&Self>) -> Self {
+    /// Takes over the lists and the manifests that an earlier version of the table has read.
+    pub fn after(mut self, earlier: Option<&Self>) -> Self {
         let Some(earlier) = earlier else { return self };
-        let (old, new) = (&earlier.metadata, &self.metadata);
-        let list_of = |metadata: &TableMetadata, id| {
-            metadata.snapshot(id).map(|one| one.manifest_list.clone())
+        let old = &earlier.metadata;
+        let new = &self.metadata;
+        let list_path = |metadata: &TableMetadata, id| {
+            metadata
+                .snapshot(id)
+                .map(|snapshot| snapshot.manifest_list.clone())
         };
         for (id, list) in lock(&earlier.lists).iter() {
-            if list_of(old, *id) == list_of(new, *id) {
+            if list_path(old, *id) == list_path(new, *id) {
                 lock(&self.lists).put(*id, list.clone(), list.len());
             }
         }
-        let is_alike = old.partition_specs == new.partition_specs && old.schemas == new.schemas;
-        Self {
-            store: if is_alike {
-                earlier.store.clone()
-            } else {
-                self.store
-            },
-            ..self
+
+        // Partitions are numbered by the specs and their columns' types, so those must not differ.
+        if old.partition_specs == new.partition_specs && old.schemas == new.schemas {
+            self.store = earlier.store.clone();
         }
+        self
     }
 
+    /// Returns the snapshot with this id, and fails if the table lacks it.
     pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
         self.metadata.snapshot(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
@@ -146,6 +171,7 @@ impl Table {
         })
     }
 
+    /// Returns the schema with this id, and fails if the table lacks it.
     pub fn schema(&self, id: i32) -> Result<&Schema> {
         self.metadata.schema(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no schema {id}"))
@@ -154,50 +180,61 @@ impl Table {
         })
     }
 
+    /// Returns how the columns of the table's data files get their ids. A name mapping that does
+    /// not parse becomes a problem only for a file that needs it.
     pub fn field_ids(&self) -> FieldIds {
-        let mapping = self
-            .metadata
-            .properties
-            .get(name_mapping::PROPERTY)
-            .map(|json| name_mapping::parse(json));
-        FieldIds::Own(
-            mapping
-                .transpose()
-                .map_err(|error| problem(&self.location, error).remedy("Correct the property.")),
-        )
+        let mapping = match self.metadata.properties.get(name_mapping::PROPERTY) {
+            Some(json) => name_mapping::parse(json).map(Some),
+            None => Ok(None),
+        };
+        let to_problem = |error| problem(&self.location, error).remedy("Correct the property.");
+        FieldIds::Own(mapping.map_err(to_problem))
     }
 
+    /// Whether the table has a ref of this name that is not a branch.
     pub fn is_tag(&self, name: &str) -> bool {
         self.metadata
             .refs
             .get(name)
-            .is_some_and(|one| one.ref_type == RefType::Tag)
+            .is_some_and(|snapshot_ref| snapshot_ref.ref_type == RefType::Tag)
     }
 
-    /// A manifest has only a signed long for an id, so it records one past that range as negative.
+    /// Returns the snapshot id that a manifest means by `recorded`. A manifest has only a signed
+    /// long for an id, so it records one past that range as negative.
     pub fn unwrapped(&self, recorded: SnapshotId) -> SnapshotId {
-        recorded
-            .checked_add(1 << 64)
-            .filter(|id| recorded < 0 && self.metadata.snapshot(*id).is_some())
-            .unwrap_or(recorded)
+        if recorded >= 0 {
+            return recorded;
+        }
+        let unsigned = recorded + (1 << 64);
+        match self.metadata.snapshot(unsigned) {
+            Some(_) => unsigned,
+            None => recorded,
+        }
     }
 
-    /// Where a path that this snapshot, or the table, records can be read.
+    /// Returns where a path that this snapshot, or the table, records can be read. It fails if the
+    /// table has moved, and the path lies outside what was opened.
     pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
-        if !self.is_moved
-            || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some())
+        if !self.is_moved {
+            return Ok(recorded.to_owned());
+        }
+        // A path that the prefix map matches is left for the connection to map.
+        if let PathResolution::MayHaveMoved(map) = &self.paths
+            && map.mapped(recorded).is_some()
         {
             return Ok(recorded.to_owned());
         }
-        let anchor = snapshot
-            .or(self.metadata.current_snapshot_id)
-            .and_then(|id| self.metadata.snapshot(id)?.anchor());
-        let usual = format!(
+
+        let usual_metadata_path = format!(
             "{}/metadata/{}",
             self.metadata.location,
             file_name(&self.location)
         );
-        relocate(recorded, anchor.unwrap_or(&usual), parent(&self.location)).ok_or_else(|| {
+        let anchor = snapshot
+            .or(self.metadata.current_snapshot_id)
+            .and_then(|id| self.metadata.snapshot(id)?.anchor())
+            .unwrap_or(&usual_metadata_path);
+        relocate(recorded, anchor, parent(&self.location)).ok_or_else(|| {
             Problem::new(
                 Cause::NotFound,
                 "the table has moved, and this file lies outside what was opened",
@@ -207,121 +244,137 @@ impl Table {
         })
     }
 
+    /// Returns a snapshot's manifest list if it is in the cache, and reads nothing.
     pub fn cached_list(&self, snapshot: SnapshotId) -> Option<ManifestList> {
         lock(&self.lists).get(&snapshot).cloned()
     }
 
+    /// Returns why the snapshot's list could not be read, if that is how the last load ended.
     pub fn list_problem(&self, snapshot: SnapshotId) -> Option<Problem> {
-        lock(&self.last_list_failure)
-            .clone()
-            .filter(|(own, _)| *own == snapshot)
-            .map(|(_, problem)| problem)
+        match &*lock(&self.last_list_failure) {
+            Some(failure) if failure.snapshot == snapshot => Some(failure.problem.clone()),
+            _ => None,
+        }
     }
 
+    /// Records how a load's read of its list ended, in place of any earlier load's.
+    pub(crate) fn set_list_problem(&self, snapshot: SnapshotId, problem: Option<Problem>) {
+        *lock(&self.last_list_failure) = problem.map(|problem| ListFailure { snapshot, problem });
+    }
+
+    /// Returns a snapshot's manifest list, and reads it into the cache if it is not there.
     pub async fn manifest_list(&self, snapshot: SnapshotId) -> Result<ManifestList> {
         if let Some(list) = self.cached_list(snapshot) {
             return Ok(list);
         }
         let list = ManifestList::from(match &self.supply {
-            ManifestSupply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.0,
+            ManifestSupply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.rows,
             ManifestSupply::Borrowed(source) => source.manifest_list(snapshot).await?,
         });
         lock(&self.lists).put(snapshot, list.clone(), list.len());
         Ok(list)
     }
 
-    /// With its file's size. It is not kept, so a walk through history displaces nothing.
-    pub(crate) async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
+    /// Reads a list from storage. It is not cached, so a walk through history displaces nothing.
+    pub(crate) async fn read_list(&self, snapshot: &Snapshot) -> Result<StoredList> {
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
-            let neither = || {
-                Problem::new(Cause::Corrupt, format!("snapshot {id} names no manifests"))
-                    .in_file(&self.location)
+            let Some(paths) = &snapshot.manifests else {
+                let detail = format!("snapshot {id} names no manifests");
+                return Err(Problem::new(Cause::Corrupt, detail).in_file(&self.location));
             };
-            let named = snapshot.manifests.as_ref().ok_or_else(neither)?;
-            return Ok((
-                named
-                    .iter()
-                    .map(|path| ManifestFile::from_path(path))
-                    .collect(),
-                0,
-            ));
+            let rows = paths.iter().map(|path| ManifestFile::from_path(path));
+            return Ok(StoredList {
+                rows: rows.collect(),
+                file_size: 0,
+            });
         };
         if snapshot.key_id.is_some() {
-            return Err(
-                Problem::new(Cause::Unsupported, "the manifest list is encrypted")
-                    .in_file(recorded),
-            );
+            let detail = "the manifest list is encrypted";
+            return Err(Problem::new(Cause::Unsupported, detail).in_file(recorded));
         }
+
         let location = self.resolve(Some(id), recorded)?;
         let file = self.storage.read(&location).await?;
-        let list = read_manifest_list(&file).map_err(|error| problem(&location, error))?;
-        // Nothing records a list's length, so only the summary can show that it was cut after its header.
-        match stated(snapshot).data_files {
-            Some(files @ 1..) if list.is_empty() => {
-                let detail =
-                    format!("it lists no manifests, though the commit counts {files} data files");
-                Err(Problem::new(Cause::Truncated, detail).in_file(&location))
-            }
-            _ => Ok((list, file.len() as u64)),
+        let rows = read_manifest_list(&file).map_err(|error| problem(&location, error))?;
+
+        // Nothing records a list's length, so only the summary can show that it was cut after its
+        // header.
+        if rows.is_empty()
+            && let Some(files @ 1..) = stated(snapshot).data_files
+        {
+            let detail =
+                format!("it lists no manifests, though the commit counts {files} data files");
+            return Err(Problem::new(Cause::Truncated, detail).in_file(&location));
         }
+        Ok(StoredList {
+            rows,
+            file_size: file.len() as u64,
+        })
     }
 
+    /// Returns a manifest with the metrics of these columns, and reads it into the cache if need
+    /// be.
     pub async fn manifest_with(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> Result<Arc<Manifest>> {
-        self.store
-            .get(file, metrics_for, |is_repeat| {
-                self.start_read(snapshot, file, metrics_for, is_repeat)
-            })
-            .await
+        let start_read = || self.start_read(snapshot, file, metrics_for);
+        self.store.get(file, metrics_for, start_read).await
     }
 
-    /// Past the store, and so with partition numbers of its own.
+    /// Reads a manifest without the cache, and so with partition numbers of its own.
     pub async fn unkept_manifest(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> Result<Manifest> {
-        let is_repeat = self.store.ready(file, &[]).is_some();
-        let (location, manifest) = self
-            .start_read(snapshot, file, metrics_for, is_repeat)
-            .await?;
-        check_not_truncated(file, &manifest)
-            .map(|()| manifest)
-            .map_err(|problem| problem.in_file(&location))
+        let FetchedManifest { location, manifest } =
+            self.start_read(snapshot, file, metrics_for).await?;
+        check_not_truncated(file, &manifest).map_err(|problem| problem.in_file(&location))?;
+        Ok(manifest)
     }
 
+    /// Returns a read that borrows nothing, so that callers can share it.
     fn start_read(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,
         metrics_for: &[i32],
-        is_repeat: bool,
     ) -> ManifestRead {
-        let (supply, location) = (
-            self.supply.clone(),
-            self.resolve(Some(snapshot), &file.manifest_path),
-        );
-        let (file, metrics_for) = (file.clone(), metrics_for.to_vec());
+        let is_repeat = self.store.ready(file, &[]).is_some();
+        let supply = self.supply.clone();
+        let location = self.resolve(Some(snapshot), &file.manifest_path);
+        let file = file.clone();
+        let metrics_for = metrics_for.to_vec();
         async move {
             let location = location?;
             let manifest = match supply {
                 ManifestSupply::Own(decoder) => {
-                    decoder
-                        .decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat)
-                        .await?
+                    let task = ManifestTask::new(&file, metrics_for);
+                    decoder.decode(&location, &task, is_repeat).await?
                 }
                 ManifestSupply::Borrowed(source) => {
                     source.manifest(snapshot, file, metrics_for).await?
                 }
             };
-            Ok((location, manifest))
+            Ok(FetchedManifest { location, manifest })
         }
         .boxed()
+    }
+}
+
+/// Returns the problem of a metadata file that does not open, with what the user can do about it.
+fn metadata_problem(location: &str, error: icesonde_spec::Error) -> Problem {
+    let problem = problem(location, error);
+    match problem.cause {
+        Cause::Truncated | Cause::Corrupt => {
+            problem.remedy("Check the path, or open an earlier metadata file from the same folder.")
+        }
+        Cause::TooLarge => problem.remedy(PAST_LIMIT),
+        _ => problem,
     }
 }
