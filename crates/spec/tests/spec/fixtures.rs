@@ -123,33 +123,28 @@ pub fn manifest(partition: &[(i32, &str, Json)], entries: &[Entry], codec: Codec
             .lower_bounds
             .into_iter()
             .map(|(id, bytes)| row(&bound, vec![id.into(), Value::Bytes(bytes)]));
+        let format = if entry.vector_size.is_some() {
+            "puffin"
+        } else {
+            "PARQUET"
+        };
+        let partition = entry
+            .partition
+            .into_iter()
+            .map(|value| optional(Some(value)));
         let data_file = vec![
             entry.content.into(),
             entry.path.into(),
-            if entry.vector_size.is_some() {
-                "puffin"
-            } else {
-                "PARQUET"
-            }
-            .into(),
-            row(
-                &tuple,
-                entry
-                    .partition
-                    .into_iter()
-                    .map(|value| optional(Some(value)))
-                    .collect(),
-            ),
+            format.into(),
+            row(&tuple, partition.collect()),
             entry.record_count.into(),
             Value::Map([("x".to_owned(), 1.5.into())].into()),
             entry.size.into(),
             optional(Some(Value::Array(bounds.collect()))),
             optional(entry.vector_size.map(Value::Long)),
         ];
-        let (snapshot, sequence) = (
-            entry.snapshot_id.map(Value::Long),
-            entry.sequence_number.map(Value::Long),
-        );
+        let snapshot = entry.snapshot_id.map(Value::Long);
+        let sequence = entry.sequence_number.map(Value::Long);
         row(
             &schema,
             vec![

@@ -1,3 +1,5 @@
+//! Tests of the spec crate's readers and writers, in one binary.
+
 #![cfg(test)]
 
 mod fixtures;

@@ -1,3 +1,5 @@
+//! Decoding of manifests and manifest lists that `apache-avro` wrote, whole and damaged.
+
 use apache_avro::Codec;
 use apache_avro::types::Value;
 use icesonde_spec::Error;
@@ -73,32 +75,73 @@ fn any_entry() -> impl Strategy<Value = Entry> {
         )
 }
 
+fn assert_decodes(entries: &[Entry], codec: Codec) {
+    let statuses = [
+        EntryStatus::Existing,
+        EntryStatus::Added,
+        EntryStatus::Deleted,
+    ];
+    let contents = [
+        FileContent::Data,
+        FileContent::PositionDeletes,
+        FileContent::EqualityDeletes,
+    ];
+    let partition_fields = [
+        (1000, "text", json!("string")),
+        (1001, "number", json!("int")),
+    ];
+    let file = manifest(&partition_fields, entries, codec);
+    let columns = read(&file).unwrap();
+    assert_eq!(columns.len(), entries.len());
+
+    for (index, entry) in entries.iter().enumerate() {
+        let tuple = entry.partition.iter().map(|value| match value {
+            Value::String(text) => Some(Datum::Bytes(text.clone().into())),
+            Value::Int(number) => Some(Datum::Long((*number).into())),
+            _ => None,
+        });
+        assert_eq!(
+            columns.partition_tuples[columns.partition[index] as usize],
+            tuple.collect::<Vec<_>>()
+        );
+        assert_eq!(columns.status[index], statuses[entry.status as usize]);
+        assert_eq!(columns.content[index], contents[entry.content as usize]);
+        assert_eq!(columns.file_path(index), entry.path);
+        assert_eq!(columns.record_count(index), Some(entry.record_count as u64));
+        assert_eq!(columns.file_size_in_bytes[index], entry.size as u64);
+
+        let lower_bound = entry
+            .lower_bounds
+            .iter()
+            .rfind(|(id, _)| *id == 2)
+            .map(|(_, bytes)| &bytes[..]);
+        assert_eq!(
+            columns.metrics(2).unwrap().get(index),
+            ColumnMetrics {
+                lower_bound,
+                ..Default::default()
+            }
+        );
+        if let Some((id, bytes)) = entry.lower_bounds.last() {
+            let full_entry = ManifestEntry::read(&file, index).unwrap();
+            assert_eq!(full_entry.metrics[id].lower_bound.as_ref(), Some(bytes));
+        }
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
-    fn decodes_what_apache_avro_wrote(entries in proptest::collection::vec(any_entry(), 0..12), codec in 0..4_usize) {
-        let file = manifest(&[(1000, "text", json!("string")), (1001, "number", json!("int"))], &entries, codecs()[codec]);
-        let columns = read(&file).unwrap();
-        assert_eq!(columns.len(), entries.len());
-        for (index, entry) in entries.iter().enumerate() {
-            let tuple = entry.partition.iter().map(|value| match value {
-                Value::String(text) => Some(Datum::Bytes(text.clone().into())),
-                Value::Int(number) => Some(Datum::Long((*number).into())),
-                _ => None,
-            });
-            assert_eq!(columns.partition_tuples[columns.partition[index] as usize], tuple.collect::<Vec<_>>());
-            assert_eq!(columns.status[index], [EntryStatus::Existing, EntryStatus::Added, EntryStatus::Deleted][entry.status as usize]);
-            assert_eq!(columns.content[index], [FileContent::Data, FileContent::PositionDeletes, FileContent::EqualityDeletes][entry.content as usize]);
-            assert_eq!(columns.file_path(index), entry.path);
-            assert_eq!(columns.record_count(index), Some(entry.record_count as u64));
-            assert_eq!(columns.file_size_in_bytes[index], entry.size as u64);
-            let lower_bound = entry.lower_bounds.iter().rfind(|(id, _)| *id == 2).map(|(_, bytes)| &bytes[..]);
-            assert_eq!(columns.metrics(2).unwrap().get(index), ColumnMetrics { lower_bound, ..Default::default() });
-            if let Some((id, bytes)) = entry.lower_bounds.last() {
-                assert_eq!(ManifestEntry::read(&file, index).unwrap().metrics[id].lower_bound.as_ref(), Some(bytes));
-            }
-        }
+    fn decodes_what_apache_avro_wrote(
+        entries in proptest::collection::vec(any_entry(), 0..12),
+        codec in 0..4_usize,
+    ) {
+        assert_decodes(&entries, codecs()[codec]);
     }
 }
 
@@ -237,9 +280,9 @@ fn a_manifest_list_is_read_by_id_or_else_by_name() {
             ),
         ];
         if !has_ids {
-            fields
-                .iter_mut()
-                .for_each(|field| drop(field.as_object_mut().unwrap().remove("field-id")));
+            for field in &mut fields {
+                field.as_object_mut().unwrap().remove("field-id");
+            }
         }
         let schema = record("manifest_file", fields);
         let values = vec![
@@ -248,10 +291,8 @@ fn a_manifest_list_is_read_by_id_or_else_by_name() {
             (-1).into(),
             optional(Some("m.avro".into())),
         ];
-        let [file] =
-            &read_manifest_list(&avro_file(&schema, vec![row(&schema, values)], Codec::Null))
-                .unwrap()[..]
-        else {
+        let list = avro_file(&schema, vec![row(&schema, values)], Codec::Null);
+        let [file] = &read_manifest_list(&list).unwrap()[..] else {
             panic!()
         };
         assert_eq!(

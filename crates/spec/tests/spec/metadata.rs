@@ -1,3 +1,5 @@
+//! Reading of table metadata and Puffin footers, and the paths of a table that has moved.
+
 use std::io::Write;
 
 use icesonde_spec::Error;
@@ -11,7 +13,10 @@ fn version_1(more: Json) -> Vec<u8> {
     let mut table = json!({
         "format-version": 1,
         "location": "s3a://bucket/db/t",
-        "schema": {"type": "struct", "fields": [{"id": 1, "name": "a", "required": true, "type": "decimal( 9, 2 )"}]},
+        "schema": {
+            "type": "struct",
+            "fields": [{"id": 1, "name": "a", "required": true, "type": "decimal( 9, 2 )"}],
+        },
         "partition-spec": [{"name": "a_bucket", "transform": "bucket[4]", "source-id": 1}],
         "current-snapshot-id": -1,
     });
@@ -49,9 +54,8 @@ fn ids_stay_exact_over_the_signed_and_the_unsigned_range() {
         json!(i64::MIN),
         json!(u64::MAX),
     ] {
-        let table = read(
-            json!({"current-snapshot-id": id, "snapshots": [{"snapshot-id": id, "timestamp-ms": 1}]}),
-        );
+        let snapshot = json!({"snapshot-id": id, "timestamp-ms": 1});
+        let table = read(json!({"current-snapshot-id": id, "snapshots": [snapshot]}));
         assert_eq!(
             table
                 .snapshot(table.refs["main"].snapshot_id)
@@ -78,10 +82,12 @@ fn version_3_types_and_unknown_names_still_open() {
         .zip(1..)
         .map(|(name, id)| json!({"id": id, "name": name, "type": name}))
         .collect();
-    let spec = json!([{"spec-id": 3, "fields": [{"name": "z", "transform": "zorder", "source-ids": [1, 2]}]}]);
-    let table = read(
-        json!({"format-version": 3, "schemas": [{"schema-id": 0, "fields": fields}], "partition-specs": spec}),
-    );
+    let zorder = json!({"name": "z", "transform": "zorder", "source-ids": [1, 2]});
+    let table = read(json!({
+        "format-version": 3,
+        "schemas": [{"schema-id": 0, "fields": fields}],
+        "partition-specs": [{"spec-id": 3, "fields": [zorder]}],
+    }));
     assert_eq!(
         table.schemas[0]
             .fields
@@ -216,7 +222,11 @@ fn moved_paths_keep_their_place_and_their_spelling() {
 
 #[test]
 fn a_puffin_footer_may_be_lz4() {
-    let payload = br#"{"blobs": [{"type": "t", "fields": [1], "snapshot-id": -1, "offset": 4, "length": 9}]}"#;
+    let payload = concat!(
+        r#"{"blobs": [{"type": "t", "fields": [1], "snapshot-id": -1, "#,
+        r#""offset": 4, "length": 9}]}"#,
+    )
+    .as_bytes();
     let mut lz4 = lz4_flex::frame::FrameEncoder::new(Vec::new());
     lz4.write_all(payload).unwrap();
     for (flag, payload) in [(0, payload.to_vec()), (1, lz4.finish().unwrap())] {
@@ -240,8 +250,9 @@ fn a_puffin_footer_may_be_lz4() {
 
 #[test]
 fn a_summary_may_hold_numbers_escapes_and_a_key_twice_or_be_null() {
+    let summary = json!({"n": 5, "é\n": "a\"b", "": "", "twice": "x", "again": "y"});
     let snapshots = json!([
-        {"snapshot-id": 1, "timestamp-ms": 1, "summary": {"n": 5, "é\n": "a\"b", "": "", "twice": "x", "again": "y"}},
+        {"snapshot-id": 1, "timestamp-ms": 1, "summary": summary},
         {"snapshot-id": 2, "timestamp-ms": 2, "summary": null},
     ]);
     let file = String::from_utf8(version_1(json!({"snapshots": snapshots})))

@@ -1,3 +1,5 @@
+//! Parsing of decimal numbers, and their truncation to a scale.
+
 use icesonde_spec::datum::Datum;
 use icesonde_spec::numeral::{Numeral, Truncated, second_fraction};
 use icesonde_spec::value_kind::ValueKind;

@@ -1,3 +1,5 @@
+//! Values as bounds and as text, and their order.
+
 use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use proptest::prelude::*;
@@ -135,17 +137,42 @@ fn floats_sort_as_iceberg_orders_them() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     /// A selection in a URL depends on this.
     #[test]
-    fn text_parses_back(long: i64, near in -4_000_000..4_000_000_i64, wide: i128, double: f64, float: f32, scale in 0..39_u32, uuid: [u8; 16]) {
-        let times = [ValueKind::Year, ValueKind::Month, ValueKind::Date, ValueKind::Hour, ValueKind::Time(TimeUnit::Micros), TIMESTAMPTZ];
+    fn text_parses_back(
+        long: i64,
+        near in -4_000_000..4_000_000_i64,
+        wide: i128,
+        double: f64,
+        float: f32,
+        scale in 0..39_u32,
+        uuid: [u8; 16],
+    ) {
+        let times = [
+            ValueKind::Year,
+            ValueKind::Month,
+            ValueKind::Date,
+            ValueKind::Hour,
+            ValueKind::Time(TimeUnit::Micros),
+            TIMESTAMPTZ,
+        ];
         let mut cases: Vec<_> = times.map(|kind| (kind, Datum::Long(near))).into();
-        cases.extend([ValueKind::Integer, ValueKind::Opaque, TIMESTAMPTZ, TIMESTAMP_NS].map(|kind| (kind, Datum::Long(long))));
-        cases.extend([ValueKind::Uuid, ValueKind::Binary].map(|kind| (kind, Datum::Bytes(uuid.into()))));
+        for kind in [ValueKind::Integer, ValueKind::Opaque, TIMESTAMPTZ, TIMESTAMP_NS] {
+            cases.push((kind, Datum::Long(long)));
+        }
+        for kind in [ValueKind::Uuid, ValueKind::Binary] {
+            cases.push((kind, Datum::Bytes(uuid.into())));
+        }
         cases.push((ValueKind::Decimal { scale }, Datum::Decimal(wide)));
-        cases.extend([(ValueKind::Double, Datum::double(double)), (ValueKind::Float, Datum::double(float.into()))]);
+        cases.push((ValueKind::Double, Datum::double(double)));
+        cases.push((ValueKind::Float, Datum::double(float.into())));
+
         for (kind, datum) in cases {
             assert_eq!(kind.parse(&kind.text(&datum)), Some(datum), "{kind:?}");
         }

@@ -37,7 +37,10 @@ fn table(partition: &[(&str, &str)]) -> TableMetadata {
         );
     }
     let metadata = json!({
-        "format-version": 3, "location": "s3://bucket/t", "current-schema-id": 0, "default-spec-id": 0,
+        "format-version": 3,
+        "location": "s3://bucket/t",
+        "current-schema-id": 0,
+        "default-spec-id": 0,
         "schemas": [{ "schema-id": 0, "type": "struct", "fields": columns }],
         "partition-specs": [{ "spec-id": 0, "fields": fields }],
     });
@@ -135,7 +138,14 @@ fn a_manifest_header_keeps_every_attribute() {
     ]);
     let (file, _) = write(&table, &data_file(vec![None; 5])).unwrap();
 
-    let decimal = json!({ "type": "fixed", "name": "fixed_1002", "size": 4, "logicalType": "decimal", "precision": 9, "scale": 2 });
+    let decimal = json!({
+        "type": "fixed",
+        "name": "fixed_1002",
+        "size": 4,
+        "logicalType": "decimal",
+        "precision": 9,
+        "scale": 2,
+    });
     let mut escaped = nullable(
         1004,
         "_1_x20e",
@@ -199,8 +209,14 @@ fn a_manifest_header_keeps_every_attribute() {
         field(2, "data_file", record("r2", data_file)),
     ];
     let expected = json!({
-        "avro.schema": record("manifest_entry", entry), "avro.codec": "deflate", "schema": "{}", "schema-id": "0",
-        "partition-spec": "[]", "partition-spec-id": "0", "format-version": "3", "content": "data",
+        "avro.schema": record("manifest_entry", entry),
+        "avro.codec": "deflate",
+        "schema": "{}",
+        "schema-id": "0",
+        "partition-spec": "[]",
+        "partition-spec-id": "0",
+        "format-version": "3",
+        "content": "data",
     });
     assert_eq!(header(&file), expected);
 }
@@ -237,8 +253,13 @@ fn a_manifest_list_header_keeps_every_attribute() {
         nullable(520, "first_row_id", json!("long")),
     ];
     let expected = json!({
-        "avro.schema": record("manifest_file", row), "avro.codec": "deflate", "snapshot-id": "7",
-        "parent-snapshot-id": "null", "sequence-number": "1", "first-row-id": "0", "format-version": "3",
+        "avro.schema": record("manifest_file", row),
+        "avro.codec": "deflate",
+        "snapshot-id": "7",
+        "parent-snapshot-id": "null",
+        "sequence-number": "1",
+        "first-row-id": "0",
+        "format-version": "3",
     });
     assert_eq!(header(&file), expected);
 }
