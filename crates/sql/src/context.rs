@@ -13,7 +13,7 @@ use crate::optimizer::physical_rules;
 pub(crate) const MEMORY_LIMIT_BYTES: usize = 1 << 30;
 
 /// The state for one query, whose start is the time that `now()` gives.
-pub(crate) fn session() -> Result<SessionState> {
+pub(crate) fn new_session_state() -> Result<SessionState> {
     let mut config = SessionConfig::new().with_target_partitions(1);
     let options = config.options_mut();
     options.execution.time_zone = Some(UTC.to_owned());

@@ -9,13 +9,13 @@ use icesonde_core::{Cause, Problem};
 use crate::context::MEMORY_LIMIT_BYTES;
 
 /// The problem of ours that the error carries.
-pub(crate) fn problem_in(error: &DataFusionError) -> Option<&Problem> {
+pub(crate) fn find_problem(error: &DataFusionError) -> Option<&Problem> {
     let mut sources = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
     sources.find_map(|source| source.downcast_ref::<Problem>())
 }
 
-pub(crate) fn explain(error: DataFusionError) -> Problem {
-    if let Some(problem) = problem_in(&error) {
+pub(crate) fn to_problem(error: DataFusionError) -> Problem {
+    if let Some(problem) = find_problem(&error) {
         return problem.clone();
     }
     let unsupported = || {
@@ -40,14 +40,14 @@ pub(crate) fn explain(error: DataFusionError) -> Problem {
         }
         DataFusionError::ArrowError(..)
         | DataFusionError::Execution(_)
-        | DataFusionError::Plan(_) => plain_words(&root.message())
+        | DataFusionError::Plan(_) => readable_reason(&root.message())
             .map_or_else(unsupported, |reason| Problem::new(Cause::BadInput, reason)),
         _ => unsupported(),
     }
 }
 
 /// The first sentence of a message from one of DataFusion's own functions, unless it prints a type, a plan or code.
-fn plain_words(message: &str) -> Option<String> {
+fn readable_reason(message: &str) -> Option<String> {
     const SHOWN: usize = 300;
     let line = message.lines().next()?;
     let reason = line

@@ -13,7 +13,7 @@ use parquet::file::properties::WriterProperties;
 
 use crate::page;
 
-pub(crate) async fn parquet(session: SessionId, query: ResultQuery) -> Result<Ipc> {
+pub(crate) async fn write_parquet(session: SessionId, query: ResultQuery) -> Result<Ipc> {
     let refused = |error: ParquetError| {
         Problem::new(
             Cause::Unsupported,

@@ -51,7 +51,7 @@ impl SqlWorker {
     pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
         match (&self.runtime, message) {
             (Some(runtime), ToWorker::Start(job)) => {
-                runtime.spawn(async { page::send(&FromWorker::Finished, &answer(job).await) });
+                runtime.spawn(async { page::send(&FromWorker::Finished, &run_job(job).await) });
                 runtime.block_on(self.idle.notified());
             }
             (Some(runtime), ToWorker::Reply { id }) => {
@@ -69,11 +69,11 @@ impl SqlWorker {
     }
 }
 
-async fn answer(job: SqlJob) -> Vec<u8> {
+async fn run_job(job: SqlJob) -> Vec<u8> {
     match job {
         SqlJob::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
         SqlJob::WriteParquet { session, query } => encode(
-            &export::parquet(session, query)
+            &export::write_parquet(session, query)
                 .await
                 .map_err(SqlError::from),
         ),

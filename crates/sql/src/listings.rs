@@ -27,7 +27,7 @@ pub struct TextResult {
 
 impl TextResult {
     /// A row for each line, as a cell of the grid shows only one.
-    pub(crate) fn of_lines(title: &'static str, text: &str) -> Self {
+    pub(crate) fn from_lines(title: &'static str, text: &str) -> Self {
         Self {
             titles: vec![title],
             rows: text.lines().map(|line| vec![line.to_owned()]).collect(),
@@ -45,7 +45,7 @@ impl TextResult {
 }
 
 /// `table` is the one that the statement names.
-pub(crate) async fn answer(
+pub(crate) async fn build_listing(
     query: &ParsedQuery,
     table: Option<&OpenedTable>,
     run: &QueryRun,
@@ -53,7 +53,7 @@ pub(crate) async fn answer(
 ) -> Result<TextResult> {
     let names = async |title: &'static str, listed: NamesRequest| {
         let found = page::list(listed).await?;
-        run.tally().notes.extend(found.note);
+        run.totals().notes.extend(found.note);
         Result::Ok(TextResult {
             titles: vec![title],
             rows: found.names.into_iter().map(|name| vec![name]).collect(),
@@ -70,7 +70,7 @@ pub(crate) async fn answer(
             .await?
         }
         (StatementKind::Namespaces, _) => names("Schema", NamesRequest::Namespaces).await?,
-        (StatementKind::Functions, _) => functions(state),
+        (StatementKind::Functions, _) => list_functions(state),
         (StatementKind::Columns, Some(table)) => {
             let row = |(column, type_name): (&ColumnName, String)| {
                 vec![
@@ -82,12 +82,12 @@ pub(crate) async fn answer(
             };
             TextResult {
                 titles: vec!["Column", "Type", "Extra", "Comment"],
-                rows: columns(table).map(row).collect(),
+                rows: visible_columns(table).map(row).collect(),
             }
         }
         (StatementKind::Definition, Some(table)) => TextResult {
             titles: vec!["Create Table"],
-            rows: vec![vec![create_table(table)?]],
+            rows: vec![vec![create_table_statement(table)?]],
         },
         _ => {
             return Err(Problem::new(Cause::BadInput, "it names no table")
@@ -107,7 +107,7 @@ pub(crate) async fn answer(
     Ok(listing)
 }
 
-fn functions(state: &SessionState) -> TextResult {
+fn list_functions(state: &SessionState) -> TextResult {
     let row = |(name, is_borrowed): (String, bool)| {
         let arguments = if is_borrowed {
             String::new()
@@ -127,7 +127,7 @@ fn functions(state: &SessionState) -> TextResult {
 }
 
 /// The columns that `*` gives, each with Trino's name for its type.
-fn columns(opened: &OpenedTable) -> impl Iterator<Item = (&ColumnName, String)> {
+fn visible_columns(opened: &OpenedTable) -> impl Iterator<Item = (&ColumnName, String)> {
     let described = opened
         .columns
         .iter()
@@ -150,9 +150,9 @@ fn columns(opened: &OpenedTable) -> impl Iterator<Item = (&ColumnName, String)> 
         })
 }
 
-fn create_table(opened: &OpenedTable) -> Result<String> {
+fn create_table_statement(opened: &OpenedTable) -> Result<String> {
     let (Some(definition), EngineRelation::Table { name, .. }) =
-        (&opened.definition, &opened.foreign)
+        (&opened.definition, &opened.engine_relation)
     else {
         return Err(
             Problem::new(Cause::BadInput, "only an Iceberg table has a CREATE TABLE")
@@ -176,7 +176,7 @@ fn create_table(opened: &OpenedTable) -> Result<String> {
         .iter()
         .map(|part| sql_name(Engine::Trino, part))
         .collect();
-    let columns: Vec<_> = columns(opened).map(column).collect();
+    let columns: Vec<_> = visible_columns(opened).map(column).collect();
     let properties: Vec<_> = definition
         .properties
         .iter()
@@ -192,7 +192,7 @@ fn create_table(opened: &OpenedTable) -> Result<String> {
 }
 
 /// A plan that has run, with a line for each step and the rows that it gave.
-pub(crate) fn with_row_counts(plan: &dyn ExecutionPlan, depth: usize) -> String {
+pub(crate) fn format_with_row_counts(plan: &dyn ExecutionPlan, depth: usize) -> String {
     let step = DisplayableExecutionPlan::new(plan).one_line().to_string();
     let rows = plan
         .metrics()
@@ -207,6 +207,6 @@ pub(crate) fn with_row_counts(plan: &dyn ExecutionPlan, depth: usize) -> String 
     own + &String::from_iter(
         plan.children()
             .into_iter()
-            .map(|child| with_row_counts(&**child, depth + 1)),
+            .map(|child| format_with_row_counts(&**child, depth + 1)),
     )
 }

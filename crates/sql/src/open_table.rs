@@ -15,24 +15,24 @@ use icesonde_protocol::sql::{ResolvedName, ResolvedTarget};
 
 use crate::page;
 use crate::planner::{QueryTable, TableColumn};
-use crate::query::time_of;
+use crate::query::evaluate_timestamp;
 use crate::table::{QueryRun, ScannedTable};
 
 type Result<T> = std::result::Result<T, SqlError>;
 
 /// Trino's names for hidden columns, each with Spark's.
-const HIDDEN_NAMES: [(&str, &str); 2] = [("$path", "_file"), ("$row_id", "_row_id")];
+const HIDDEN_COLUMN_ALIASES: [(&str, &str); 2] = [("$path", "_file"), ("$row_id", "_row_id")];
 
 pub struct OpenedTable {
     pub table: QueryTable,
-    pub foreign: EngineRelation,
+    pub engine_relation: EngineRelation,
     pub columns: Vec<ColumnName>,
     pub definition: Option<TableDescription>,
 }
 
-pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
+pub(crate) async fn open_table(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
     let ResolvedName { session, target } = page::resolve(&used.name).await?;
-    let relation = relation(used, &target).await?;
+    let relation = requested_relation(used, &target).await?;
     let described = page::ask(
         session,
         Describe {
@@ -41,7 +41,7 @@ pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable>
         },
     )
     .await?;
-    run.tally().notes.extend(described.notes);
+    run.totals().notes.extend(described.notes);
     let stored = ipc::decode(described.schema)?.schema();
     let shown = stored.fields().len() - described.hidden as usize;
     let column = |(place, field): (usize, &Arc<Field>)| TableColumn {
@@ -60,7 +60,7 @@ pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable>
         .map(|column| Field::new(&column.name, column.data_type.to_arrow(), true))
         .collect();
     let types = columns.iter().map(TableColumn::scanned_type).collect();
-    for (trinos, sparks) in HIDDEN_NAMES {
+    for (trinos, sparks) in HIDDEN_COLUMN_ALIASES {
         let hidden = columns[shown..].iter().find(|column| column.name == sparks);
         columns.extend(hidden.map(|column| TableColumn {
             name: trinos.to_owned(),
@@ -68,7 +68,7 @@ pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable>
             ..*column
         }));
     }
-    let foreign = match target {
+    let engine_relation = match target {
         ResolvedTarget::Table { name, part, .. } => EngineRelation::Table {
             name,
             part,
@@ -90,16 +90,16 @@ pub(crate) async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable>
     };
     Ok(OpenedTable {
         table,
-        foreign,
+        engine_relation,
         columns: described.columns,
         definition: described.definition,
     })
 }
 
-async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
+async fn requested_relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
     let mistake = |detail: &str, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
     Ok(match (target, used.as_of.clone()) {
-        _ if let Some(between) = &used.between => between_snapshots(target, between.clone())?,
+        _ if let Some(between) = &used.between => snapshot_range_relation(target, between.clone())?,
         (ResolvedTarget::Files { location }, None) if let Some(settings) = used.csv.clone() => {
             Relation::Csv {
                 location: location.clone(),
@@ -126,9 +126,11 @@ async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> 
                 None => version.clone(),
                 Some(AsOf::Version(name)) => TableVersionRef::Named(name),
                 Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
-                Some(AsOf::TimeOf(sql)) => {
-                    TableVersionRef::AsOf(time_of(&sql).await.map_err(|error| error.problem)?)
-                }
+                Some(AsOf::TimeOf(sql)) => TableVersionRef::AsOf(
+                    evaluate_timestamp(&sql)
+                        .await
+                        .map_err(|error| error.problem)?,
+                ),
             };
             Relation::Table {
                 version,
@@ -138,7 +140,7 @@ async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> 
     })
 }
 
-fn between_snapshots(
+fn snapshot_range_relation(
     target: &ResolvedTarget,
     SnapshotRangeArguments {
         is_appends,

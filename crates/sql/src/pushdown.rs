@@ -9,16 +9,16 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind;
 use icesonde_spec::value_kind::ValueKind;
 
-use crate::execution::called;
+use crate::execution::as_function_call;
 
 /// Rules nothing out, even under NOT.
 const UNKNOWN: &str = "unknown()";
 
-pub(crate) fn condition(expr: &Expr) -> String {
-    known(expr).unwrap_or_else(|| UNKNOWN.to_owned())
+pub(crate) fn to_hint(expr: &Expr) -> String {
+    try_to_hint(expr).unwrap_or_else(|| UNKNOWN.to_owned())
 }
 
-fn known(expr: &Expr) -> Option<String> {
+fn try_to_hint(expr: &Expr) -> Option<String> {
     let not = |negated: bool| if negated { "NOT " } else { "" };
     Some(match expr {
         Expr::BinaryExpr(BinaryExpr {
@@ -26,17 +26,17 @@ fn known(expr: &Expr) -> Option<String> {
             op: op @ (Operator::And | Operator::Or),
             right,
         }) => {
-            format!("({} {op} {})", condition(left), condition(right))
+            format!("({} {op} {})", to_hint(left), to_hint(right))
         }
-        Expr::BinaryExpr(BinaryExpr { left, op, right }) => comparison(left, *op, right)?,
-        Expr::Not(inner) => format!("NOT ({})", condition(inner)),
-        Expr::IsNull(inner) => format!("{} IS NULL", column(inner)?),
-        Expr::IsNotNull(inner) => format!("{} IS NOT NULL", column(inner)?),
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) => comparison_hint(left, *op, right)?,
+        Expr::Not(inner) => format!("NOT ({})", to_hint(inner)),
+        Expr::IsNull(inner) => format!("{} IS NULL", column_text(inner)?),
+        Expr::IsNotNull(inner) => format!("{} IS NOT NULL", column_text(inner)?),
         Expr::InList(list) => {
-            let values: Vec<_> = list.list.iter().map(literal).collect::<Option<_>>()?;
+            let values: Vec<_> = list.list.iter().map(literal_text).collect::<Option<_>>()?;
             format!(
                 "{} {}IN ({})",
-                column(&list.expr)?,
+                column_text(&list.expr)?,
                 not(list.negated),
                 values.join(", ")
             )
@@ -50,12 +50,12 @@ fn known(expr: &Expr) -> Option<String> {
         }) => {
             format!(
                 "{} {}LIKE {} ESCAPE '\\'",
-                column(expr)?,
+                column_text(expr)?,
                 not(*negated),
-                literal(pattern)?
+                literal_text(pattern)?
             )
         }
-        _ if let Some((function, [left, right])) = called(expr) => match function.name {
+        _ if let Some((function, [left, right])) = as_function_call(expr) => match function.name {
             "starts_with" => {
                 let prefix = right
                     .as_literal()?
@@ -65,12 +65,12 @@ fn known(expr: &Expr) -> Option<String> {
                     .replace('_', r"\_");
                 format!(
                     "{} LIKE {} ESCAPE '\\'",
-                    column(left)?,
+                    column_text(left)?,
                     Engine::Trino.string(&format!("{prefix}%"))
                 )
             }
-            Function::FIELD => column(expr)?,
-            name => comparison(
+            Function::FIELD => column_text(expr)?,
+            name => comparison_hint(
                 left,
                 COMPARISONS
                     .into_iter()
@@ -78,7 +78,7 @@ fn known(expr: &Expr) -> Option<String> {
                 right,
             )?,
         },
-        flag => column(flag)?,
+        flag => column_text(flag)?,
     })
 }
 
@@ -91,20 +91,20 @@ const COMPARISONS: [Operator; 6] = [
     Operator::GtEq,
 ];
 
-fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
+fn comparison_hint(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
     use Operator::{Eq, Gt, GtEq, Lt, LtEq};
     if let (Expr::Literal(..), None) = (left, right.as_literal()) {
-        return comparison(right, op.swap()?, left);
+        return comparison_hint(right, op.swap()?, left);
     }
     // The day of a timestamp is a range of it.
     if let (Some((from, SqlType::Date, time)), Some(ScalarValue::Date32(Some(day)))) =
-        (cast(left), right.as_literal())
+        (as_cast(left), right.as_literal())
         && matches!(
             from,
             SqlType::Timestamp(_) | SqlType::TimestampTz(_, SqlTimeZone::UTC)
         )
     {
-        let column = column(time)?;
+        let column = column_text(time)?;
         let [start, end] =
             [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after)));
         return match op {
@@ -115,14 +115,16 @@ fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
             _ => None,
         };
     }
-    COMPARISONS
-        .contains(&op)
-        .then_some(format!("{} {op} {}", column(left)?, literal(right)?))
+    COMPARISONS.contains(&op).then_some(format!(
+        "{} {op} {}",
+        column_text(left)?,
+        literal_text(right)?
+    ))
 }
 
 /// The types from and to which an expression casts, and its operand.
-fn cast(expr: &Expr) -> Option<(&SqlType, &SqlType, &Expr)> {
-    match called(expr)? {
+fn as_cast(expr: &Expr) -> Option<(&SqlType, &SqlType, &Expr)> {
+    match as_function_call(expr)? {
         (function, [operand]) if function.name == Function::CAST => {
             Some((function.parameters.first()?, &function.result, operand))
         }
@@ -131,12 +133,12 @@ fn cast(expr: &Expr) -> Option<(&SqlType, &SqlType, &Expr)> {
 }
 
 /// A column or a field of a struct, perhaps under a cast that changes no value.
-fn column(expr: &Expr) -> Option<String> {
+fn column_text(expr: &Expr) -> Option<String> {
     let quoted = |name: &str| Engine::Trino.quoted_name(name);
-    if let Some((from, to, operand)) = cast(expr) {
-        return column(operand).filter(|_| is_lossless(from, to));
+    if let Some((from, to, operand)) = as_cast(expr) {
+        return column_text(operand).filter(|_| is_lossless(from, to));
     }
-    match (expr, called(expr)) {
+    match (expr, as_function_call(expr)) {
         (Expr::Column(column), _) => Some(quoted(&column.name)),
         (_, Some((function, [row, Expr::Literal(ScalarValue::Int32(Some(place)), _)])))
             if function.name == Function::FIELD =>
@@ -146,7 +148,7 @@ fn column(expr: &Expr) -> Option<String> {
             };
             Some(format!(
                 "{}.{}",
-                column(row)?,
+                column_text(row)?,
                 quoted(fields.get(*place as usize)?.name.as_ref()?)
             ))
         }
@@ -166,7 +168,7 @@ fn is_lossless(from: &SqlType, to: &SqlType) -> bool {
 }
 
 /// Always in quotes, as the scanner reads it in the column's type.
-fn literal(expr: &Expr) -> Option<String> {
+fn literal_text(expr: &Expr) -> Option<String> {
     use value_kind::TimeUnit::{Micros, Nanos};
     let value = expr.as_literal().filter(|value| !value.is_null())?;
     let instant = |unit: TimeUnit, count: i64| {

@@ -20,10 +20,10 @@ use icesonde_protocol::question::AppendResultRows;
 use icesonde_spec::interval::INTERVAL_KEY;
 use sqlparser::ast::Statement;
 
-use crate::context::session;
-use crate::errors::explain;
+use crate::context::new_session_state;
+use crate::errors::to_problem;
 use crate::listings::TextResult;
-use crate::open_table::open;
+use crate::open_table::open_table;
 use crate::optimizer::{optimize, with_limited_filters};
 use crate::planner::{PlannedQuery, QueryPlanner, QueryTable};
 use crate::table::QueryRun;
@@ -31,22 +31,22 @@ use crate::{listings, page, top_k};
 
 type Result<T> = std::result::Result<T, SqlError>;
 
-fn explained(error: DataFusionError) -> SqlError {
-    explain(error).into()
+fn to_sql_error(error: DataFusionError) -> SqlError {
+    to_problem(error).into()
 }
 
 /// Returns the notes for the user.
 pub(crate) async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
-    let result = Output {
+    let result = QueryResultWriter {
         session,
         run: QueryRun::new(run),
     };
-    let outcome = fill(&result, sql).await;
+    let outcome = fill_result(&result, sql).await;
     let mut seen = HashSet::new();
     let notes = Vec::from_iter(
         result
             .run
-            .tally()
+            .totals()
             .notes
             .iter()
             .filter(|note| seen.insert(*note))
@@ -56,16 +56,18 @@ pub(crate) async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<S
     Ok(notes)
 }
 
-async fn fill(output: &Output, sql: &str) -> Result<()> {
+async fn fill_result(output: &QueryResultWriter, sql: &str) -> Result<()> {
     let query = ParsedQuery::parse(sql)?;
-    let state = session().map_err(explained)?;
+    let state = new_session_state().map_err(to_sql_error)?;
     let mut opened = HashMap::new();
     for used in &query.tables {
         if !opened.contains_key(&used.key) {
-            let table = open(used, &output.run).await.map_err(|error| SqlError {
-                place: Some(used.place),
-                ..error
-            })?;
+            let table = open_table(used, &output.run)
+                .await
+                .map_err(|error| SqlError {
+                    place: Some(used.place),
+                    ..error
+                })?;
             opened.insert(used.key.clone(), table);
         }
     }
@@ -73,22 +75,23 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
         query
             .tables
             .iter()
-            .map(|used| opened[&used.key].foreign.clone()),
+            .map(|used| opened[&used.key].engine_relation.clone()),
     ));
     if query.request != StatementKind::Rows {
-        let listing = listings::answer(&query, opened.values().next(), &output.run, &state).await?;
+        let listing =
+            listings::build_listing(&query, opened.values().next(), &output.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
-        return output.list(listing).await;
+        return output.write_text(listing).await;
     }
     let tables = opened
         .into_iter()
         .map(|(key, opened)| (key, opened.table))
         .collect();
-    let (physical, columns) = plan(&query, &tables, &state).await?;
+    let (physical, columns) = plan_executable(&query, &tables, &state).await?;
     if let Statement::Explain { analyze: false, .. } = query.statement {
         page::begin(Default::default(), handoff).await?;
         return output
-            .list(TextResult::of_lines(
+            .write_text(TextResult::from_lines(
                 "Query Plan",
                 &DisplayableExecutionPlan::new(&*physical)
                     .indent(false)
@@ -96,28 +99,28 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
             ))
             .await;
     }
-    let planned = output.run.tally().planned.iter().copied().sum();
+    let planned = output.run.totals().planned.iter().copied().sum();
     page::begin(planned, handoff).await?;
     let nothing = RecordBatch::new_empty(physical.schema());
-    let mut batches = execute_stream(physical.clone(), state.task_ctx()).map_err(explained)?;
+    let mut batches = execute_stream(physical.clone(), state.task_ctx()).map_err(to_sql_error)?;
     if let Statement::Explain { .. } = query.statement {
-        while batches.try_next().await.map_err(explained)?.is_some() {}
+        while batches.try_next().await.map_err(to_sql_error)?.is_some() {}
         return output
-            .list(TextResult::of_lines(
+            .write_text(TextResult::from_lines(
                 "Query Plan",
-                &listings::with_row_counts(&*physical, 0),
+                &listings::format_with_row_counts(&*physical, 0),
             ))
             .await;
     }
     output.append(&columns, nothing.columns(), false).await?;
-    while let Some(batch) = batches.try_next().await.map_err(explained)? {
+    while let Some(batch) = batches.try_next().await.map_err(to_sql_error)? {
         output.append(&columns, batch.columns(), false).await?;
     }
     output.append(&columns, nothing.columns(), true).await
 }
 
 /// The plan, and the name and the type of each of its columns.
-async fn plan(
+async fn plan_executable(
     query: &ParsedQuery,
     tables: &HashMap<String, QueryTable>,
     state: &SessionState,
@@ -135,27 +138,27 @@ async fn plan(
         problem: *failure.problem,
         place: failure.span.map(|span| query.place(span)),
     })?;
-    let optimized = optimize(plan, state).map_err(explained)?;
+    let optimized = optimize(plan, state).map_err(to_sql_error)?;
     let physical = state
         .query_planner()
         .create_physical_plan(&optimized, state)
         .await
-        .map_err(explained)?;
-    let physical = with_limited_filters(physical).map_err(explained)?;
-    top_k::connect(&physical);
+        .map_err(to_sql_error)?;
+    let physical = with_limited_filters(physical).map_err(to_sql_error)?;
+    top_k::connect_sort_to_scan(&physical);
     Ok((physical, columns))
 }
 
 /// The instant that an expression gives, as text in UTC. It is empty for a null.
-pub(crate) async fn time_of(expression: &str) -> Result<String> {
+pub(crate) async fn evaluate_timestamp(expression: &str) -> Result<String> {
     let query = ParsedQuery::parse(&format!(
         "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
     ))?;
-    let state = session().map_err(explained)?;
-    let (physical, _) = plan(&query, &HashMap::new(), &state).await?;
+    let state = new_session_state().map_err(to_sql_error)?;
+    let (physical, _) = plan_executable(&query, &HashMap::new(), &state).await?;
     let batches = collect(physical, state.task_ctx())
         .await
-        .map_err(explained)?;
+        .map_err(to_sql_error)?;
     let mut values = batches
         .iter()
         .flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
@@ -166,12 +169,12 @@ pub(crate) async fn time_of(expression: &str) -> Result<String> {
 }
 
 /// The result that the scanner of `session` holds.
-struct Output {
+struct QueryResultWriter {
     session: SessionId,
     run: QueryRun,
 }
 
-impl Output {
+impl QueryResultWriter {
     async fn append(
         &self,
         columns: &[(String, SqlType)],
@@ -195,7 +198,7 @@ impl Output {
         };
         let (fields, arrays): (Vec<_>, _) = columns.iter().zip(arrays).map(shown).unzip();
         let batch = RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays)
-            .map_err(|error| explained(error.into()))?;
+            .map_err(|error| to_sql_error(error.into()))?;
         page::ask(
             self.session,
             AppendResultRows {
@@ -205,12 +208,12 @@ impl Output {
             },
         )
         .await?;
-        self.run.tally().result_rows += batch.num_rows() as u64;
-        self.run.report();
+        self.run.totals().result_rows += batch.num_rows() as u64;
+        self.run.report_progress();
         Ok(())
     }
 
-    async fn list(&self, listing: TextResult) -> Result<()> {
+    async fn write_text(&self, listing: TextResult) -> Result<()> {
         let columns: Vec<_> = listing
             .titles
             .iter()

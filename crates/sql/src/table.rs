@@ -28,12 +28,12 @@ use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{NextBatch, PlanScan};
 use icesonde_protocol::scan::ResultProgress;
 
-use crate::execution::external;
+use crate::execution::to_datafusion_error;
 use crate::{page, pushdown, top_k};
 
 /// What the scans of one query add up to.
 #[derive(Debug, Default)]
-pub struct ScanTotals {
+pub struct QueryTotals {
     pub planned: Vec<ReadTotals>,
     pub notes: Vec<String>,
     pub result_rows: u64,
@@ -43,26 +43,26 @@ pub struct ScanTotals {
 #[derive(Debug, Clone)]
 pub struct QueryRun {
     pub id: u32,
-    tally: Arc<Mutex<ScanTotals>>,
+    totals: Arc<Mutex<QueryTotals>>,
 }
 
 impl QueryRun {
     pub(crate) fn new(id: u32) -> Self {
         Self {
             id,
-            tally: Arc::default(),
+            totals: Arc::default(),
         }
     }
 
-    pub(crate) fn tally(&self) -> MutexGuard<'_, ScanTotals> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn totals(&self) -> MutexGuard<'_, QueryTotals> {
+        self.totals.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn report(&self) {
-        let tally = self.tally();
+    pub(crate) fn report_progress(&self) {
+        let totals = self.totals();
         page::report(ResultProgress {
-            rows: tally.result_rows,
-            reads: tally.read.values().copied().sum(),
+            rows: totals.result_rows,
+            reads: totals.read.values().copied().sum(),
             is_done: false,
         });
     }
@@ -110,15 +110,17 @@ impl TableProvider for ScannedTable {
             run: self.run.id,
             relation: self.relation,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
-            narrowing: ScanFilter::Hints(filters.iter().map(pushdown::condition).collect()),
+            narrowing: ScanFilter::Hints(filters.iter().map(pushdown::to_hint).collect()),
             limit: limit
                 .filter(|_| filters.is_empty())
                 .map(|limit| limit as u64),
         };
-        let plan = page::ask(self.session, question).await.map_err(external)?;
-        let mut tally = self.run.tally();
-        tally.planned.push(plan.reads);
-        tally.notes.extend(plan.notes.clone());
+        let plan = page::ask(self.session, question)
+            .await
+            .map_err(to_datafusion_error)?;
+        let mut totals = self.run.totals();
+        totals.planned.push(plan.reads);
+        totals.notes.extend(plan.notes.clone());
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
             Partitioning::UnknownPartitioning(1),
@@ -211,7 +213,7 @@ impl ExecutionPlan for RemoteScan {
         let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
             let cutoff = cutoff
                 .as_ref()
-                .map(|cutoff| pushdown::condition(&top_k::condition(cutoff)));
+                .map(|cutoff| pushdown::to_hint(&top_k::current_condition(cutoff)));
             let types = types.clone();
             let (question, run, schema) = (
                 NextBatch {
@@ -225,17 +227,24 @@ impl ExecutionPlan for RemoteScan {
             );
             async move {
                 let ask = || page::ask(session, question.clone());
-                let (batch, reads) = Option::unwrap_or_else(asked, ask).await.map_err(external)?;
-                run.tally().read.insert(session, reads);
-                run.report();
+                let (batch, reads) = Option::unwrap_or_else(asked, ask)
+                    .await
+                    .map_err(to_datafusion_error)?;
+                run.totals().read.insert(session, reads);
+                run.report_progress();
                 let Some(batch) = batch else { return Ok(None) };
-                let (next, batch) = ((!is_first).then(ask), ipc::decode(batch).map_err(external)?);
+                let (next, batch) = (
+                    (!is_first).then(ask),
+                    ipc::decode(batch).map_err(to_datafusion_error)?,
+                );
                 let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
                 let columns = batch
                     .columns()
                     .iter()
                     .zip(&*types)
-                    .map(|(column, data_type)| conform(column, data_type).map_err(external));
+                    .map(|(column, data_type)| {
+                        conform(column, data_type).map_err(to_datafusion_error)
+                    });
                 Ok(Some((
                     RecordBatch::try_new_with_options(
                         schema,

@@ -15,12 +15,12 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 use crate::table::RemoteScan;
 
 /// Only the outermost sort, which runs once, and only straight over a scan, whose columns then have the same names.
-pub(crate) fn connect(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
-    let sort = below(plan, |node| {
+pub(crate) fn connect_sort_to_scan(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
+    let sort = descend_through(plan, |node| {
         node.is::<ProjectionExec>() || node.is::<GlobalLimitExec>()
     });
     let sort = sort.downcast_ref::<SortExec>()?;
-    let scan = below(sort.input(), |node| {
+    let scan = descend_through(sort.input(), |node| {
         node.is::<FilterExec>() && node.fetch().is_none()
     });
     scan.downcast_ref::<RemoteScan>()?
@@ -29,31 +29,31 @@ pub(crate) fn connect(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
         .ok()
 }
 
-fn below(
+fn descend_through(
     plan: &Arc<dyn ExecutionPlan>,
     is_passed: fn(&dyn ExecutionPlan) -> bool,
 ) -> &Arc<dyn ExecutionPlan> {
     match plan.children()[..] {
         [child] if plan.is::<CooperativeExec>() || is_passed(plan.as_ref()) => {
-            below(child, is_passed)
+            descend_through(child, is_passed)
         }
         _ => plan,
     }
 }
 
 /// The sort's present condition. It has no NOT, so TRUE stands safely for a part that is not understood.
-pub(crate) fn condition(expr: &Arc<dyn PhysicalExpr>) -> Expr {
-    known(expr).unwrap_or(lit(true))
+pub(crate) fn current_condition(expr: &Arc<dyn PhysicalExpr>) -> Expr {
+    to_logical(expr).unwrap_or(lit(true))
 }
 
-fn known(expr: &Arc<dyn PhysicalExpr>) -> Option<Expr> {
+fn to_logical(expr: &Arc<dyn PhysicalExpr>) -> Option<Expr> {
     let column = |expr: &Arc<dyn PhysicalExpr>| {
         Some(Expr::Column(Column::new_unqualified(
             expr.downcast_ref::<physical::Column>()?.name(),
         )))
     };
     if let Some(dynamic) = expr.downcast_ref::<physical::DynamicFilterPhysicalExpr>() {
-        return known(&dynamic.current().ok()?);
+        return to_logical(&dynamic.current().ok()?);
     }
     if let Some(test) = expr.downcast_ref::<physical::IsNullExpr>() {
         return Some(column(test.arg())?.is_null());
@@ -64,9 +64,9 @@ fn known(expr: &Arc<dyn PhysicalExpr>) -> Option<Expr> {
     let binary = expr.downcast_ref::<physical::BinaryExpr>()?;
     if binary.op().is_logic_operator() {
         return Some(binary_expr(
-            condition(binary.left()),
+            current_condition(binary.left()),
             *binary.op(),
-            condition(binary.right()),
+            current_condition(binary.right()),
         ));
     }
     // A sort tells the two zeros and the NaNs apart, and a comparison does not.

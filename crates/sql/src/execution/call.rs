@@ -9,7 +9,7 @@ use datafusion::logical_expr::{
 };
 use icesonde_functions::Function;
 
-use super::{any_arguments, distinct_name, external};
+use super::{any_arguments, distinct_name, to_datafusion_error};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct FunctionUdf {
@@ -28,7 +28,7 @@ pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
 }
 
 /// The function and the arguments of an expression that [`call`] made.
-pub fn called(expr: &Expr) -> Option<(&Function, &[Expr])> {
+pub fn as_function_call(expr: &Expr) -> Option<(&Function, &[Expr])> {
     let Expr::ScalarFunction(call) = expr else {
         return None;
     };
@@ -84,7 +84,7 @@ impl ScalarUDFImpl for FunctionUdf {
         let results = self
             .function
             .invoke(&arrays, if is_constant { 1 } else { call.number_rows })
-            .map_err(external)?;
+            .map_err(to_datafusion_error)?;
         Ok(if is_constant {
             ScalarValue::try_from_array(&results, 0)?.into()
         } else {

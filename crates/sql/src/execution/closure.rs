@@ -20,8 +20,8 @@ use datafusion::logical_expr::{
 use datafusion::physical_expr::PhysicalExpr;
 use icesonde_core::Cause;
 
-use super::{any_arguments, called, compile, distinct_name};
-use crate::errors::problem_in;
+use super::{any_arguments, as_function_call, compile, distinct_name};
+use crate::errors::find_problem;
 
 /// What a closure does with its operands and its body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -107,7 +107,7 @@ impl Closure {
 pub fn with_short_circuits(expr: Expr) -> Result<Expr> {
     let can_fail = |expr: &Expr| {
         let is_failing = |part: &Expr| {
-            called(part).map_or(
+            as_function_call(part).map_or(
                 matches!(part, Expr::ScalarFunction(_) | Expr::Cast(_)),
                 |(function, _)| function.can_fail,
             )
@@ -202,12 +202,14 @@ impl ScalarUDFImpl for Closure {
         };
         let results = match self.evaluation {
             Evaluation::Let => body(&arrays)?.evaluate(arrays, rows)?,
-            Evaluation::Try => self.attempt(&body(&arrays)?, &arrays, 0, rows)?,
+            Evaluation::Try => self.evaluate_try(&body(&arrays)?, &arrays, 0, rows)?,
             Evaluation::And | Evaluation::Or => {
-                self.logical(&body(captured)?, operands[0].as_boolean(), captured)?
+                self.evaluate_and_or(&body(captured)?, operands[0].as_boolean(), captured)?
             }
-            Evaluation::Each => self.each(&body, operands[0].as_list(), captured)?,
-            Evaluation::Reduce => reduce(&body, operands[0].as_list(), &operands[1], captured)?,
+            Evaluation::Each => self.evaluate_each(&body, operands[0].as_list(), captured)?,
+            Evaluation::Reduce => {
+                evaluate_reduce(&body, operands[0].as_list(), &operands[1], captured)?
+            }
         };
         Ok(results.into())
     }
@@ -219,7 +221,7 @@ struct ClosureBody {
     schema: SchemaRef,
 }
 
-type MakeBody<'a> = &'a dyn Fn(&[ArrayRef]) -> Result<ClosureBody>;
+type BodyCompiler<'a> = &'a dyn Fn(&[ArrayRef]) -> Result<ClosureBody>;
 
 impl ClosureBody {
     fn batch(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
@@ -240,7 +242,7 @@ impl ClosureBody {
 
 impl Closure {
     /// Halves the rows until those that fail stand alone.
-    fn attempt(
+    fn evaluate_try(
         &self,
         body: &ClosureBody,
         columns: &[ArrayRef],
@@ -255,20 +257,20 @@ impl Closure {
             rows,
         ) {
             Err(error)
-                if problem_in(&error).is_some_and(|problem| problem.cause == Cause::BadInput) =>
+                if find_problem(&error).is_some_and(|problem| problem.cause == Cause::BadInput) =>
             {
                 if rows == 1 {
                     return Ok(new_null_array(&self.result, 1));
                 }
-                let first = self.attempt(body, columns, start, rows / 2)?;
-                let second = self.attempt(body, columns, start + rows / 2, rows - rows / 2)?;
+                let first = self.evaluate_try(body, columns, start, rows / 2)?;
+                let second = self.evaluate_try(body, columns, start + rows / 2, rows - rows / 2)?;
                 Ok(concat(&[&first, &second])?)
             }
             result => result,
         }
     }
 
-    fn logical(
+    fn evaluate_and_or(
         &self,
         body: &ClosureBody,
         left: &BooleanArray,
@@ -293,7 +295,12 @@ impl Closure {
         )?))
     }
 
-    fn each(&self, body: MakeBody, arrays: &ListArray, captured: &[ArrayRef]) -> Result<ArrayRef> {
+    fn evaluate_each(
+        &self,
+        body: BodyCompiler,
+        arrays: &ListArray,
+        captured: &[ArrayRef],
+    ) -> Result<ArrayRef> {
         let places = |row: usize| {
             let offsets = arrays.value_offsets();
             if arrays.is_null(row) {
@@ -330,8 +337,8 @@ impl Closure {
     }
 }
 
-fn reduce(
-    body: MakeBody,
+fn evaluate_reduce(
+    body: BodyCompiler,
     arrays: &ListArray,
     first: &ArrayRef,
     captured: &[ArrayRef],

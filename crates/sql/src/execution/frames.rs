@@ -21,7 +21,7 @@ use datafusion::physical_expr::expressions::Column;
 
 /// What is computed from the rows of a frame.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum OverFrame {
+pub enum FrameComputation {
     /// Its last argument says which rows count.
     Aggregate {
         function: Arc<AggregateUDF>,
@@ -35,7 +35,7 @@ pub enum OverFrame {
     },
 }
 
-impl OverFrame {
+impl FrameComputation {
     pub(crate) fn function(self, result: DataType) -> Arc<WindowUDF> {
         Arc::new(
             FrameFunction {
@@ -50,14 +50,14 @@ impl OverFrame {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct FrameFunction {
-    kind: OverFrame,
+    kind: FrameComputation,
     result: DataType,
     signature: Signature,
 }
 
 impl WindowUDFImpl for FrameFunction {
     fn name(&self) -> &str {
-        if let OverFrame::Aggregate { function, .. } = &self.kind {
+        if let FrameComputation::Aggregate { function, .. } = &self.kind {
             function.name()
         } else {
             "nth_value"
@@ -77,11 +77,11 @@ impl WindowUDFImpl for FrameFunction {
         call: PartitionEvaluatorArgs,
     ) -> Result<Box<dyn PartitionEvaluator>> {
         let (function, is_distinct) = match &self.kind {
-            OverFrame::Aggregate {
+            FrameComputation::Aggregate {
                 function,
                 is_distinct,
             } => (function.clone(), *is_distinct),
-            &OverFrame::Value {
+            &FrameComputation::Value {
                 skipped,
                 is_from_end,
                 ignores_nulls,
@@ -105,7 +105,7 @@ impl WindowUDFImpl for FrameFunction {
                 .build()?;
         let mut accumulator = aggregate.create_accumulator()?;
         let result = accumulator.evaluate()?;
-        Ok(Box::new(Aggregation {
+        Ok(Box::new(FrameAggregator {
             accumulator: aggregate.create_accumulator()?,
             aggregate,
             frame: 0..0,
@@ -116,7 +116,7 @@ impl WindowUDFImpl for FrameFunction {
 }
 
 #[derive(Debug)]
-struct Aggregation {
+struct FrameAggregator {
     aggregate: AggregateFunctionExpr,
     argument_count: usize,
     /// The last frame. The next one is added to it if it only grows at its end.
@@ -125,7 +125,7 @@ struct Aggregation {
     result: ScalarValue,
 }
 
-impl PartitionEvaluator for Aggregation {
+impl PartitionEvaluator for FrameAggregator {
     fn uses_window_frame(&self) -> bool {
         true
     }

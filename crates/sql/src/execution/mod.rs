@@ -18,14 +18,14 @@ use datafusion::logical_expr::{Expr, ScalarUDFImpl, Signature, Volatility};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use icesonde_core::Problem;
 
-pub use self::call::{call, called};
+pub use self::call::{as_function_call, call};
 pub use self::closure::{Closure, Evaluation, with_short_circuits};
-pub use self::frames::OverFrame;
+pub use self::frames::FrameComputation;
 pub use self::pick::Pick;
 pub use self::unknown_rows::ForgetConstants;
 
 /// Carries a problem through DataFusion, from where [`crate::errors`] takes it out again.
-pub(crate) fn external(problem: Problem) -> DataFusionError {
+pub(crate) fn to_datafusion_error(problem: Problem) -> DataFusionError {
     DataFusionError::External(Box::new(problem))
 }
 

@@ -78,7 +78,7 @@ impl AggregateUDFImpl for Pick {
         let row = [&self.value_type, &self.key_type]
             .map(|data_type| ScalarValue::try_from(data_type.to_arrow()));
         let row = row.into_iter().collect::<Result<_>>()?;
-        Ok(Box::new(Best {
+        Ok(Box::new(PickAccumulator {
             wanted: self.wanted,
             key_type: self.key_type.clone(),
             key: SqlValue::Null,
@@ -88,14 +88,14 @@ impl AggregateUDFImpl for Pick {
 }
 
 #[derive(Debug)]
-struct Best {
+struct PickAccumulator {
     wanted: Option<Ordering>,
     key_type: SqlType,
     key: SqlValue,
     row: Vec<ScalarValue>,
 }
 
-impl Accumulator for Best {
+impl Accumulator for PickAccumulator {
     fn update_batch(&mut self, columns: &[ArrayRef]) -> Result<()> {
         if self.wanted.is_none() && !self.key.is_null() {
             return Ok(());

@@ -15,7 +15,7 @@ use sqlparser::ast::{
 };
 
 use super::calls::{arguments_of, wrong_arguments};
-use super::datafusion_functions::{Coerced, conformed, mismatch};
+use super::datafusion_functions::{CoercedArguments, from_arrow_expr, mismatch};
 use super::expressions::ClausePlanner;
 use super::scope::Scope;
 use super::typed::TypedExpr;
@@ -69,7 +69,7 @@ pub(crate) const NAMES: [&str; 43] = [
     "variance",
 ];
 /// A sum of decimals with more digits than this may not fit 128 bits.
-const SAFE_DIGITS: u8 = 28;
+const MAX_SAFE_SUM_DIGITS: u8 = 28;
 
 impl QueryPlanner<'_> {
     pub(super) fn is_aggregate(&self, name: &str) -> bool {
@@ -100,17 +100,17 @@ struct AggregateCall<'c, 'a> {
 }
 
 impl ClausePlanner<'_> {
-    pub(crate) fn aggregate(
+    pub(crate) fn plan_aggregate(
         &mut self,
         name: &str,
         function: &ast::Function,
         scope: &Scope,
     ) -> Result<TypedExpr> {
         if let Some(over) = &function.over {
-            let window = self.window(over, scope)?;
+            let window = self.plan_over_clause(over, scope)?;
             return self.without_windows(|clause| {
                 clause
-                    .plan_call(name, function, Some(window), scope)
+                    .plan_aggregate_call(name, function, Some(window), scope)
                     .map(|(result, _)| result)
             });
         }
@@ -122,7 +122,8 @@ impl ClausePlanner<'_> {
             ));
         };
         let mut inner = ClausePlanner::new(self.planner, "another aggregate");
-        let (result, aggregates) = inner.plan_call(name, function, None, &grouping.scope)?;
+        let (result, aggregates) =
+            inner.plan_aggregate_call(name, function, None, &grouping.scope)?;
         if aggregates
             .iter()
             .any(|aggregate| aggregate.contains_outer() && !aggregate.any_column_refs())
@@ -138,7 +139,7 @@ impl ClausePlanner<'_> {
         Ok(result)
     }
 
-    fn plan_call(
+    fn plan_aggregate_call(
         &mut self,
         name: &str,
         function: &ast::Function,
@@ -170,11 +171,11 @@ impl ClausePlanner<'_> {
         if let (false, [key]) = (NAMES.contains(&name), &function.within_group[..]) {
             arguments.insert(0, self.plan(&key.expr, scope)?);
         }
-        let order = self.sort_keys(order, scope)?;
+        let order = self.plan_sort_keys(order, scope)?;
         let filter = function
             .filter
             .as_ref()
-            .map(|filter| self.condition(filter, scope, "FILTER"))
+            .map(|filter| self.plan_condition(filter, scope, "FILTER"))
             .transpose()?;
         let filter = filter.map(|filter| self.column_for(filter).typed());
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
@@ -189,9 +190,9 @@ impl ClausePlanner<'_> {
             aggregates: Vec::new(),
         };
         let result = if NAMES.contains(&name) {
-            call.own(arguments)?
+            call.plan_trino_aggregate(arguments)?
         } else {
-            call.borrowed(&arguments)?
+            call.plan_datafusion_aggregate(&arguments)?
         };
         Ok((result, call.aggregates))
     }
@@ -223,11 +224,11 @@ impl AggregateCall<'_, '_> {
                 None => argument,
             });
         }
-        let column = self.column(function, exprs, &result)?;
-        Ok(conformed(column, &result))
+        let column = self.add_column(function, exprs, &result)?;
+        Ok(from_arrow_expr(column, &result))
     }
 
-    fn column(
+    fn add_column(
         &mut self,
         function: Arc<AggregateUDF>,
         arguments: Vec<TypedExpr>,
@@ -283,7 +284,7 @@ impl AggregateCall<'_, '_> {
     }
 
     /// One for which it does not matter either whether a value comes twice. Its result has the argument's type.
-    fn of_set(&mut self, name: &str, value: TypedExpr) -> Result<TypedExpr> {
+    fn ignoring_duplicates(&mut self, name: &str, value: TypedExpr) -> Result<TypedExpr> {
         self.is_distinct = false;
         let data_type = value.data_type.clone();
         Ok(TypedExpr {
@@ -292,9 +293,9 @@ impl AggregateCall<'_, '_> {
         })
     }
 
-    fn own(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
+    fn plan_trino_aggregate(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let name = self.name;
-        let double = |value: &TypedExpr| value.clone().expect(&SqlType::Double, name);
+        let double = |value: &TypedExpr| value.clone().coerce_to(&SqlType::Double, name);
         let key = |call: &Self, value: &TypedExpr| {
             if call.is_distinct {
                 value.clone().into_key("DISTINCT")
@@ -322,23 +323,26 @@ impl AggregateCall<'_, '_> {
             {
                 self.pick(value.clone(), value.clone())
             }
-            ("min" | "max", [value]) => self.of_set(name, value.clone().ordered(name)?),
+            ("min" | "max", [value]) => {
+                self.ignoring_duplicates(name, value.clone().require_order(name)?)
+            }
             ("min_by" | "max_by", [value, key]) => self.pick(value.clone(), key.clone()),
             ("arbitrary" | "any_value", [value]) => self.pick(
                 value.clone(),
                 TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?,
             ),
-            ("bool_and" | "every", [truth]) => {
-                self.of_set("bool_and", truth.clone().expect(&SqlType::Boolean, name)?)
-            }
+            ("bool_and" | "every", [truth]) => self.ignoring_duplicates(
+                "bool_and",
+                truth.clone().coerce_to(&SqlType::Boolean, name)?,
+            ),
             ("bool_or", [truth]) => {
-                self.of_set(name, truth.clone().expect(&SqlType::Boolean, name)?)
+                self.ignoring_duplicates(name, truth.clone().coerce_to(&SqlType::Boolean, name)?)
             }
             ("bitwise_and_agg", [bits]) => {
-                self.of_set("bit_and", bits.clone().expect(&SqlType::Bigint, name)?)
+                self.ignoring_duplicates("bit_and", bits.clone().coerce_to(&SqlType::Bigint, name)?)
             }
             ("bitwise_or_agg", [bits]) => {
-                self.of_set("bit_or", bits.clone().expect(&SqlType::Bigint, name)?)
+                self.ignoring_duplicates("bit_or", bits.clone().coerce_to(&SqlType::Bigint, name)?)
             }
             ("geometric_mean", [value]) => {
                 let logarithm = TypedExpr::call("ln", vec![double(value)?])?;
@@ -368,18 +372,18 @@ impl AggregateCall<'_, '_> {
                     double(value)?
                 }],
             ),
-            _ => self.of_collected(&arguments),
+            _ => self.plan_over_collected(&arguments),
         }
     }
 
     /// The aggregates that are functions of the array of all values.
-    fn of_collected(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
+    fn plan_over_collected(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         let name = self.name;
         match (name, arguments) {
             ("array_agg", [value]) => self.collect(value.clone()),
             ("collect_list" | "collect_set", [value]) => {
                 self.is_distinct |= name == "collect_set";
-                let values = self.collect_known(value.clone())?;
+                let values = self.collect_non_null(value.clone())?;
                 self.clause
                     .planner
                     .coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
@@ -394,20 +398,21 @@ impl AggregateCall<'_, '_> {
                 TypedExpr::call(
                     "array_join",
                     vec![
-                        self.collect_known(text.clone().expect(&SqlType::Varchar, name)?)?,
+                        self.collect_non_null(text.clone().coerce_to(&SqlType::Varchar, name)?)?,
                         separator,
                     ],
                 )
             }
-            ("histogram", [value]) => {
-                TypedExpr::call("array_histogram", vec![self.collect_known(value.clone())?])
-            }
+            ("histogram", [value]) => TypedExpr::call(
+                "array_histogram",
+                vec![self.collect_non_null(value.clone())?],
+            ),
             ("map_agg", [key, value]) => TypedExpr::call(
                 "$first_entries",
                 vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
             ),
             ("map_union", [map]) if matches!(map.data_type, SqlType::Map(..)) => {
-                TypedExpr::call("$union", vec![self.collect_known(map.clone())?])
+                TypedExpr::call("$union", vec![self.collect_non_null(map.clone())?])
             }
             ("multimap_agg", [key, value]) => TypedExpr::call(
                 "$grouped_entries",
@@ -416,9 +421,10 @@ impl AggregateCall<'_, '_> {
             ("min_by" | "max_by", [value, key, count])
                 if count.constant().is_some_and(|count| count.integer() > 0) =>
             {
-                let entry = TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?
+                let entry = TypedExpr::row(vec![key.clone().require_order(name)?, value.clone()])?
                     .only_if(key.is_not_null())?;
-                let sorted = TypedExpr::call("$values_by_key", vec![self.collect_known(entry)?])?;
+                let sorted =
+                    TypedExpr::call("$values_by_key", vec![self.collect_non_null(entry)?])?;
                 let sorted = if name == "max_by" {
                     TypedExpr::call("reverse", vec![sorted])?
                 } else {
@@ -431,7 +437,7 @@ impl AggregateCall<'_, '_> {
             {
                 let sorted = TypedExpr::call(
                     "array_sort",
-                    vec![self.collect_known(value.clone().ordered(name)?)?],
+                    vec![self.collect_non_null(value.clone().require_order(name)?)?],
                 )?;
                 let sorted = if name == "max" {
                     TypedExpr::call("reverse", vec![sorted])?
@@ -441,7 +447,8 @@ impl AggregateCall<'_, '_> {
                 TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
             }
             ("approx_percentile", [value, share]) if share.is_constant() => {
-                let values = self.collect_known(value.clone().expect(&SqlType::Double, name)?)?;
+                let values =
+                    self.collect_non_null(value.clone().coerce_to(&SqlType::Double, name)?)?;
                 let result = TypedExpr::call("$percentile", vec![values, share.clone()])?;
                 let own_type = match &value.data_type {
                     whole if whole.is_integer() => SqlType::Bigint,
@@ -470,7 +477,7 @@ impl AggregateCall<'_, '_> {
         }
     }
 
-    fn collect_known(&mut self, value: TypedExpr) -> Result<TypedExpr> {
+    fn collect_non_null(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let value = match self.filter.clone() {
             Some(filter) => value.only_if(filter)?,
             None => value,
@@ -486,7 +493,7 @@ impl AggregateCall<'_, '_> {
         let own_type = value.data_type.clone();
         let operand_type = match &own_type {
             SqlType::Bigint | SqlType::WideBigint => SqlType::WideBigint,
-            SqlType::Decimal { .. } => with_room(&own_type),
+            SqlType::Decimal { .. } => sum_operand_type(&own_type),
             SqlType::Real | SqlType::Double => SqlType::Double,
             SqlType::IntervalDayToSecond => own_type.clone(),
             narrow if narrow.coerces_to(&SqlType::Bigint) => SqlType::Bigint,
@@ -516,7 +523,7 @@ impl AggregateCall<'_, '_> {
             });
         }
         let operand_type = match &own_type {
-            SqlType::Decimal { .. } => with_room(&own_type),
+            SqlType::Decimal { .. } => sum_operand_type(&own_type),
             other if other.coerces_to(&SqlType::Double) => SqlType::Double,
             _ => return Err(not_a_number(self.name, &own_type)),
         };
@@ -553,7 +560,7 @@ impl AggregateCall<'_, '_> {
         }
         self.is_distinct = false;
         // A key with a null inside it has no place in the order, and so fails this comparison.
-        let key = key.ordered(self.name)?;
+        let key = key.require_order(self.name)?;
         let key = if key.data_type.is_nested() {
             key.clone()
                 .only_if(key.clone().compare(ComparisonOperator::LessOrEqual, key)?)?
@@ -569,7 +576,7 @@ impl AggregateCall<'_, '_> {
     }
 
     /// An aggregate that only DataFusion has.
-    fn borrowed(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
+    fn plan_datafusion_aggregate(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         if self.is_distinct && !["string_agg", "bit_xor", "percentile_cont"].contains(&self.name) {
             return Err(PlanError::unsupported(
                 &format!("DISTINCT in {}", self.name),
@@ -577,7 +584,8 @@ impl AggregateCall<'_, '_> {
             ));
         }
         let function = self.clause.planner.datafusion_aggregate(self.name)?;
-        let Coerced { exprs, fields } = Coerced::new(&*function, self.name, arguments)?;
+        let CoercedArguments { exprs, fields } =
+            CoercedArguments::new(&*function, self.name, arguments)?;
         let result = function
             .return_field(&fields)
             .map_err(|_| mismatch(self.name, arguments))?
@@ -590,20 +598,22 @@ impl AggregateCall<'_, '_> {
                 expr,
                 data_type: own.data_type.clone(),
             });
-        Ok(conformed(
-            self.column(function, coerced.collect(), &result)?,
+        Ok(from_arrow_expr(
+            self.add_column(function, coerced.collect(), &result)?,
             &result,
         ))
     }
 }
 
 /// The decimal type in which DataFusion adds these up without overflow.
-fn with_room(decimal: &SqlType) -> SqlType {
+fn sum_operand_type(decimal: &SqlType) -> SqlType {
     match *decimal {
-        SqlType::Decimal { precision, scale } if precision > SAFE_DIGITS => SqlType::Decimal {
-            precision: precision.max(39),
-            scale,
-        },
+        SqlType::Decimal { precision, scale } if precision > MAX_SAFE_SUM_DIGITS => {
+            SqlType::Decimal {
+                precision: precision.max(39),
+                scale,
+            }
+        }
         _ => decimal.clone(),
     }
 }

@@ -16,8 +16,8 @@ use super::typed::TypedExpr;
 use super::{PlanError, Result, aggregates, datafusion_functions, lambdas, windows};
 use crate::execution::{Closure, Evaluation};
 
-/// Those that [`ClausePlanner::special`] plans.
-const SPECIAL: [&str; 23] = [
+/// Those that [`ClausePlanner::plan_special_function`] plans.
+const SPECIAL_NAMES: [&str; 23] = [
     "array",
     "coalesce",
     "current_date",
@@ -43,9 +43,9 @@ const SPECIAL: [&str; 23] = [
     "uuid",
 ];
 /// They are called without brackets.
-const BARE: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
+const NAMES_WITHOUT_BRACKETS: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
 /// What to type for a function that people expect, where the nearest name is not it.
-const IN_PLACE_OF: [(&str, &str); 27] = [
+const REPLACEMENTS: [(&str, &str); 27] = [
     ("current_time", "CAST(now() AS time)"),
     ("localtime", "CAST(now() AS time)"),
     ("dateadd", "date_add('day', 1, d)"),
@@ -84,7 +84,7 @@ const IN_PLACE_OF: [(&str, &str); 27] = [
 /// Each function's name, with whether it is DataFusion's own.
 pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
     let own = icesonde_functions::names()
-        .chain(SPECIAL)
+        .chain(SPECIAL_NAMES)
         .chain(lambdas::NAMES)
         .chain(aggregates::NAMES)
         .chain(windows::NAMES);
@@ -95,7 +95,7 @@ pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
 }
 
 /// The last part of a function's name, in lower case.
-pub(crate) fn name_of(function: &ast::Function) -> String {
+pub(crate) fn function_name(function: &ast::Function) -> String {
     function
         .name
         .0
@@ -121,7 +121,7 @@ pub(crate) fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> 
         _ => return Err(odd()),
     };
     if matches!(list[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)])
-        && name_of(function) == "count"
+        && function_name(function) == "count"
     {
         return Ok(Vec::new());
     }
@@ -144,12 +144,12 @@ pub(crate) fn wrong_arguments(name: &str, example: &str) -> PlanError {
 }
 
 impl ClausePlanner<'_> {
-    pub(crate) fn function(
+    pub(crate) fn plan_function(
         &mut self,
         function: &ast::Function,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let name = name_of(function);
+        let name = function_name(function);
         let parts: Vec<_> = function
             .name
             .0
@@ -158,10 +158,10 @@ impl ClausePlanner<'_> {
             .collect();
         // The parser takes some words, such as `user`, for calls.
         if function.args == FunctionArguments::None
-            && !BARE.contains(&&*name)
+            && !NAMES_WITHOUT_BRACKETS.contains(&&*name)
             && (name == "user" || scope.find(&parts)?.is_some())
         {
-            return self.column(&parts, scope);
+            return self.plan_column(&parts, scope);
         }
         let is_of_iceberg = matches!(&parts[..], [.., schema, _] if schema.value.eq_ignore_ascii_case("system"))
             && ["bucket", "truncate"].contains(&&*name);
@@ -172,10 +172,10 @@ impl ClausePlanner<'_> {
             ));
         }
         if function.over.is_some() && windows::NAMES.contains(&&*name) {
-            return self.window_function(&name, function, scope);
+            return self.plan_window_function(&name, function, scope);
         }
         if self.planner.is_aggregate(&name) {
-            return self.aggregate(&name, function, scope);
+            return self.plan_aggregate(&name, function, scope);
         }
         if windows::NAMES.contains(&&*name) {
             return Err(PlanError::mistake(
@@ -209,7 +209,7 @@ impl ClausePlanner<'_> {
             ));
         }
         if lambdas::NAMES.contains(&&*name) {
-            return self.with_lambda(&name, &arguments, scope);
+            return self.plan_higher_order_call(&name, &arguments, scope);
         }
         let arguments = self.plan_all(arguments, scope)?;
         match &*name {
@@ -218,15 +218,19 @@ impl ClausePlanner<'_> {
                 iceberg_transform("$truncate", arguments, parts.len())
             }
             "concat" => concat(arguments),
-            _ if SPECIAL.contains(&&*name) => self.special(&name, arguments),
+            _ if SPECIAL_NAMES.contains(&&*name) => self.plan_special_function(&name, arguments),
             _ => self
                 .planner
-                .datafusion_function(&name, arguments.clone())?
+                .call_datafusion_function(&name, arguments.clone())?
                 .map_or_else(|| TypedExpr::call(&name, arguments), Ok),
         }
     }
 
-    fn special(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
+    fn plan_special_function(
+        &mut self,
+        name: &str,
+        arguments: Vec<TypedExpr>,
+    ) -> Result<TypedExpr> {
         let planner = self.planner;
         let now = || {
             let started = planner.state.execution_props().query_execution_start_time;
@@ -262,7 +266,7 @@ impl ClausePlanner<'_> {
                 Some(otherwise.clone()),
                 name,
             ),
-            ("nullif", [value, other]) => planner.reusing(value.clone(), |value| {
+            ("nullif", [value, other]) => planner.with_shared_value(value.clone(), |value| {
                 TypedExpr::case(
                     vec![(is_equal(&value, other)?, TypedExpr::null(&value.data_type)?)],
                     Some(value),
@@ -293,7 +297,7 @@ impl ClausePlanner<'_> {
                     && bound.data_type.is_integer() =>
             {
                 let scaled = self
-                    .special(name, Vec::new())?
+                    .plan_special_function(name, Vec::new())?
                     .compute(Arithmetic::Multiply, bound.clone())?;
                 TypedExpr::call("floor", vec![scaled])?.cast(&bound.data_type)
             }
@@ -302,7 +306,7 @@ impl ClausePlanner<'_> {
                 if let SqlType::Array(element) = &array.data_type
                     && self.name == "SELECT" =>
             {
-                let elements = planner.symbol("element", element);
+                let elements = planner.new_symbol("element", element);
                 self.steps.extend([
                     PlanStep::Compute(elements.defined_as(array.expr.clone())),
                     PlanStep::Unnest(elements.column.clone()),
@@ -327,7 +331,7 @@ impl ClausePlanner<'_> {
 
 impl super::QueryPlanner<'_> {
     fn is_scalar(&self, name: &str) -> bool {
-        SPECIAL.contains(&name)
+        SPECIAL_NAMES.contains(&name)
             || lambdas::NAMES.contains(&name)
             || icesonde_functions::names().any(|own| own == name)
             || datafusion_functions::names(self.state).any(|own| own == name)
@@ -382,7 +386,7 @@ fn unknown_function(name: &str, state: &SessionState) -> PlanError {
         (strsim::damerau_levenshtein(name, known), **is_borrowed)
     };
     let remedy = match (
-        IN_PLACE_OF.iter().find(|(missing, _)| *missing == name),
+        REPLACEMENTS.iter().find(|(missing, _)| *missing == name),
         names.iter().min_by_key(nearness),
     ) {
         (Some((_, form)), _) => format!("Write {form}."),

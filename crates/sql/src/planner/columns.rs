@@ -5,16 +5,16 @@ use sqlparser::ast;
 use sqlparser::ast::{AccessExpr, Ident, Subscript};
 
 use super::expressions::ClausePlanner;
-use super::scope::{Scope, Visibility, choose};
+use super::scope::{Scope, Visibility, choose_by_name};
 use super::typed::TypedExpr;
 use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
-    pub(crate) fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn plan_column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
         let Some(found) = scope.find(parts)? else {
             return self
-                .aliased(parts, scope)?
-                .ok_or_else(|| scope.missing(parts));
+                .plan_select_alias(parts, scope)?
+                .ok_or_else(|| scope.unknown_name_error(parts));
         };
         if found.field.visibility == Visibility::Ungrouped {
             let detail = format!(
@@ -35,21 +35,21 @@ impl ClausePlanner<'_> {
     }
 
     /// Spark lets `GROUP BY` and `HAVING` name an item of `SELECT`.
-    fn aliased(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<TypedExpr>> {
+    fn plan_select_alias(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<TypedExpr>> {
         let [name] = parts else { return Ok(None) };
         let items = std::mem::take(&mut self.select_items);
         let aliased = items.iter().filter_map(|item| match item {
             ast::SelectItem::ExprWithAlias { expr, alias } => Some((&*alias.value, expr)),
             _ => None,
         });
-        let planned = choose(name, aliased, |(alias, _)| alias)?
+        let planned = choose_by_name(name, aliased, |(alias, _)| alias)?
             .map(|(_, expr)| self.plan(expr, scope))
             .transpose();
         self.select_items = items;
         planned
     }
 
-    pub(crate) fn access(
+    pub(crate) fn plan_access_chain(
         &mut self,
         root: &ast::Expr,
         chain: &[AccessExpr],
@@ -118,7 +118,7 @@ fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
         .iter()
         .enumerate()
         .filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
-    match choose(name, named, |(_, own)| own)? {
+    match choose_by_name(name, named, |(_, own)| own)? {
         Some((place, _)) => row.field(place),
         None => Err(PlanError::mistake(
             format!("there is no field {}", name.value),

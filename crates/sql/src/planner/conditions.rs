@@ -6,7 +6,7 @@ use icesonde_functions::{ComparisonOperator, SqlType, SqlValue};
 
 use super::typed::{TypedExpr, common_type};
 use super::{PlanError, QueryPlanner, Result};
-use crate::execution::{Closure, Evaluation, called};
+use crate::execution::{Closure, Evaluation, as_function_call};
 
 /// An operand with more parts than this is not written out twice.
 const MAX_REPEATED_PARTS: usize = 12;
@@ -38,7 +38,7 @@ impl TypedExpr {
 
     /// A constant as a value of another type, if that changes no comparison. A column beside it then needs no cast,
     /// and so can rule out files.
-    fn narrowed(&self, to: &SqlType) -> Option<Self> {
+    fn narrow_to(&self, to: &SqlType) -> Option<Self> {
         let common = self.data_type.common(to).filter(|_| self.is_constant())?;
         if common.is_floating() && !to.is_floating() || to.is_nested() {
             return None;
@@ -50,10 +50,10 @@ impl TypedExpr {
     }
 
     pub(crate) fn compare(self, comparison: ComparisonOperator, right: Self) -> Result<Self> {
-        let left = self.beside(&right.data_type)?;
-        let right = right.beside(&left.data_type)?;
-        let right = right.narrowed(&left.data_type).unwrap_or(right);
-        let left = left.narrowed(&right.data_type).unwrap_or(left);
+        let left = self.interpret_beside(&right.data_type)?;
+        let right = right.interpret_beside(&left.data_type)?;
+        let right = right.narrow_to(&left.data_type).unwrap_or(right);
+        let left = left.narrow_to(&right.data_type).unwrap_or(left);
         let common = left.data_type.common(&right.data_type).ok_or_else(|| {
             let detail = format!(
                 "{} cannot be compared with {}",
@@ -62,7 +62,7 @@ impl TypedExpr {
             PlanError::mistake(detail, "Cast one side to the other's type.")
         })?;
         let left = if comparison.needs_order() {
-            left.ordered("a comparison")?
+            left.require_order("a comparison")?
         } else {
             left
         };
@@ -117,7 +117,7 @@ impl TypedExpr {
     /// The fields of a row that is written out, as in `(a, b)`. Equalities of those can be the keys of a join.
     pub(crate) fn row_fields(&self) -> Option<Vec<Self>> {
         let (function, fields) =
-            called(&self.expr).filter(|(function, _)| function.name == "ROW")?;
+            as_function_call(&self.expr).filter(|(function, _)| function.name == "ROW")?;
         Some(
             fields
                 .iter()
@@ -144,7 +144,7 @@ impl TypedExpr {
         };
         let branch = |(condition, result): (Self, Self)| {
             Ok((
-                condition.expect(&SqlType::Boolean, place)?.expr.into(),
+                condition.coerce_to(&SqlType::Boolean, place)?.expr.into(),
                 result.expr.into(),
             ))
         };
@@ -174,11 +174,11 @@ impl TypedExpr {
         escape: Option<Self>,
         ignores_case: bool,
     ) -> Result<Self> {
-        let text = self.expect(&SqlType::Varchar, "LIKE")?;
+        let text = self.coerce_to(&SqlType::Varchar, "LIKE")?;
         let arguments = [pattern]
             .into_iter()
             .chain(escape)
-            .map(|argument| argument.expect(&SqlType::Varchar, "LIKE"));
+            .map(|argument| argument.coerce_to(&SqlType::Varchar, "LIKE"));
         let pattern = Self::call("$like_pattern", arguments.collect::<Result<_>>()?)?;
         Ok(Self::boolean(Expr::Like(Like::new(
             false,
@@ -204,7 +204,7 @@ pub(crate) fn balanced(
 
 impl QueryPlanner<'_> {
     /// What `build` makes of a value that it uses several times. A large or a random value is computed once.
-    pub(super) fn reusing(
+    pub(super) fn with_shared_value(
         &self,
         value: TypedExpr,
         build: impl FnOnce(TypedExpr) -> Result<TypedExpr>,
@@ -221,7 +221,7 @@ impl QueryPlanner<'_> {
         if parts <= MAX_REPEATED_PARTS && !value.expr.is_volatile() {
             return build(value);
         }
-        let parameter = self.symbol("value", &value.data_type);
+        let parameter = self.new_symbol("value", &value.data_type);
         let TypedExpr { expr, data_type } = build(parameter.typed())?;
         Ok(TypedExpr {
             expr: Closure::call(
@@ -243,17 +243,17 @@ impl QueryPlanner<'_> {
         values.try_fold(last, |rest, value| match value.constant() {
             Some(SqlValue::Null) => Ok(rest),
             Some(_) => Ok(value),
-            None => self.reusing(value, |value| {
+            None => self.with_shared_value(value, |value| {
                 TypedExpr::case(vec![(value.is_not_null(), value)], Some(rest), "coalesce")
             }),
         })
     }
 
     pub(super) fn in_list(&self, value: TypedExpr, items: Vec<TypedExpr>) -> Result<TypedExpr> {
-        let item = |item: TypedExpr| item.beside(&value.data_type);
+        let item = |item: TypedExpr| item.interpret_beside(&value.data_type);
         let items: Vec<_> = items.into_iter().map(item).collect::<Result<_>>()?;
         let value = match items.first() {
-            Some(first) => value.beside(&first.data_type)?,
+            Some(first) => value.interpret_beside(&first.data_type)?,
             None => value,
         };
         let mut common = common_type(
@@ -262,7 +262,7 @@ impl QueryPlanner<'_> {
         )?;
         let narrowed: Option<Vec<_>> = items
             .iter()
-            .map(|item| item.clone().cast(&common).ok()?.narrowed(&value.data_type))
+            .map(|item| item.clone().cast(&common).ok()?.narrow_to(&value.data_type))
             .collect();
         if narrowed.is_some() {
             common = value.data_type.clone();
@@ -274,7 +274,7 @@ impl QueryPlanner<'_> {
         let items: Vec<_> = items.collect::<Result<_>>()?;
         let value = value.cast(&common)?;
         if common.is_nested() || !items.iter().all(TypedExpr::is_constant) {
-            return self.reusing(value, |value| {
+            return self.with_shared_value(value, |value| {
                 let equalities = items
                     .into_iter()
                     .map(|item| value.clone().compare(ComparisonOperator::Equal, item));

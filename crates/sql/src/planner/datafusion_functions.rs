@@ -14,7 +14,7 @@ use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result};
 
 /// Trino has these too, with a meaning that no test holds DataFusion's to, or they show DataFusion's insides.
-const LEFT_OUT: [&str; 9] = [
+const EXCLUDED_NAMES: [&str; 9] = [
     "arrow_field",
     "arrow_metadata",
     "cast_to_type",
@@ -33,25 +33,22 @@ pub(crate) fn names(state: &SessionState) -> impl Iterator<Item = &str> {
         .keys()
         .chain(state.aggregate_functions().keys());
     all.map(String::as_str)
-        .filter(|name| !LEFT_OUT.contains(name))
+        .filter(|name| !EXCLUDED_NAMES.contains(name))
 }
 
 /// Arguments in the types that one of DataFusion's functions takes.
-pub struct Coerced {
+pub struct CoercedArguments {
     pub exprs: Vec<Expr>,
     pub fields: Vec<FieldRef>,
 }
 
-impl Coerced {
+impl CoercedArguments {
     pub(crate) fn new(
         function: &impl UDFCoercionExt,
         name: &str,
         arguments: &[TypedExpr],
     ) -> Result<Self> {
-        let own: Vec<_> = arguments
-            .iter()
-            .map(in_arrow_terms)
-            .collect::<Result<_>>()?;
+        let own: Vec<_> = arguments.iter().map(to_arrow_expr).collect::<Result<_>>()?;
         let fields: Vec<_> = own
             .iter()
             .map(|(_, data_type)| Arc::new(Field::new("argument", data_type.clone(), true)))
@@ -88,7 +85,7 @@ pub(crate) fn mismatch(name: &str, arguments: &[TypedExpr]) -> PlanError {
 }
 
 /// Our arrays do not say that they hold intervals or untyped nulls, nor in which zone their times are.
-pub(crate) fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
+pub(crate) fn to_arrow_expr(argument: &TypedExpr) -> Result<(Expr, DataType)> {
     let count = argument
         .constant()
         .filter(|value| !value.is_null())
@@ -129,7 +126,7 @@ pub(crate) fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
 }
 
 /// A result of DataFusion's, in the type of ours that holds it. Its unsigned longs are counts and places.
-pub(crate) fn conformed(expr: Expr, arrow_type: &DataType) -> TypedExpr {
+pub(crate) fn from_arrow_expr(expr: Expr, arrow_type: &DataType) -> TypedExpr {
     let data_type = if *arrow_type == DataType::UInt64 {
         SqlType::Bigint
     } else {
@@ -145,7 +142,7 @@ pub(crate) fn conformed(expr: Expr, arrow_type: &DataType) -> TypedExpr {
 
 impl QueryPlanner<'_> {
     /// `None` if the name is not of a scalar function that only DataFusion has.
-    pub(super) fn datafusion_function(
+    pub(super) fn call_datafusion_function(
         &self,
         name: &str,
         arguments: Vec<TypedExpr>,
@@ -165,7 +162,8 @@ impl QueryPlanner<'_> {
                 remedy,
             ));
         }
-        let Coerced { exprs, fields } = Coerced::new(&**function, name, &arguments)?;
+        let CoercedArguments { exprs, fields } =
+            CoercedArguments::new(&**function, name, &arguments)?;
         let constants: Vec<_> = exprs.iter().map(Expr::as_literal).collect();
         let result = function.return_field_from_args(ReturnFieldArgs {
             arg_fields: &fields,
@@ -186,8 +184,10 @@ impl QueryPlanner<'_> {
             expr,
             data_type: SqlType::Unknown,
         }
-        .folded(options)
+        .fold_constants(options)
         .expr;
-        Ok(Some(conformed(folded, &result).folded(options)))
+        Ok(Some(
+            from_arrow_expr(folded, &result).fold_constants(options),
+        ))
     }
 }

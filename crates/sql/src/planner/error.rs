@@ -4,7 +4,7 @@ use datafusion::error::DataFusionError;
 use icesonde_core::{Cause, Problem};
 use sqlparser::tokenizer::Span;
 
-use crate::errors::explain;
+use crate::errors::to_problem;
 
 #[derive(Debug)]
 pub struct PlanError {
@@ -53,6 +53,6 @@ impl From<Problem> for PlanError {
 
 impl From<DataFusionError> for PlanError {
     fn from(error: DataFusionError) -> Self {
-        explain(error).into()
+        to_problem(error).into()
     }
 }

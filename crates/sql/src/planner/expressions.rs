@@ -48,7 +48,7 @@ impl<'a> ClausePlanner<'a> {
                 data_type: value.data_type,
             };
         }
-        let symbol = self.planner.symbol("value", &value.data_type);
+        let symbol = self.planner.new_symbol("value", &value.data_type);
         self.steps
             .push(PlanStep::Compute(symbol.defined_as(value.expr)));
         symbol
@@ -56,7 +56,7 @@ impl<'a> ClausePlanner<'a> {
 
     pub(crate) fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         if let Some(grouping) = &self.grouping
-            && let Some(known) = grouping.known(
+            && let Some(known) = grouping.find_known(
                 expr,
                 if self.planner.is_aggregate_call(expr) {
                     &grouping.scope
@@ -67,7 +67,7 @@ impl<'a> ClausePlanner<'a> {
         {
             return Ok(known);
         }
-        let planned = self.plan_parts(expr, scope).map_err(|failure| {
+        let planned = self.plan_by_syntax(expr, scope).map_err(|failure| {
             if failure.span.is_some() {
                 failure
             } else {
@@ -75,7 +75,7 @@ impl<'a> ClausePlanner<'a> {
             }
         })?;
         Ok(if self.planner.reads_times_in_utc.get() {
-            planned.read_in(SqlTimeZone::UTC)
+            planned.parsed_in_zone(SqlTimeZone::UTC)
         } else {
             planned
         })
@@ -92,18 +92,18 @@ impl<'a> ClausePlanner<'a> {
             .collect()
     }
 
-    pub(crate) fn condition(
+    pub(crate) fn plan_condition(
         &mut self,
         expr: &ast::Expr,
         scope: &Scope,
         place: &str,
     ) -> Result<TypedExpr> {
         self.plan(expr, scope)?
-            .expect(&SqlType::Boolean, place)
+            .coerce_to(&SqlType::Boolean, place)
             .map_err(|failure| failure.at(span_of(expr)))
     }
 
-    pub(crate) fn call<'e>(
+    pub(crate) fn plan_call<'e>(
         &mut self,
         name: &str,
         arguments: impl IntoIterator<Item = &'e ast::Expr>,
@@ -112,14 +112,14 @@ impl<'a> ClausePlanner<'a> {
         TypedExpr::call(name, self.plan_all(arguments, scope)?)
     }
 
-    fn plan_parts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    fn plan_by_syntax(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         match expr {
             Syntax::Nested(inner) => self.plan(inner, scope),
-            Syntax::Identifier(name) => self.column(std::slice::from_ref(name), scope),
-            Syntax::CompoundIdentifier(parts) => self.column(parts, scope),
+            Syntax::Identifier(name) => self.plan_column(std::slice::from_ref(name), scope),
+            Syntax::CompoundIdentifier(parts) => self.plan_column(parts, scope),
             Syntax::CompoundFieldAccess { root, access_chain } => {
-                self.access(root, access_chain, scope)
+                self.plan_access_chain(root, access_chain, scope)
             }
             Syntax::Value(value) => literal(&value.value),
             Syntax::TypedString(typed) => {
@@ -127,12 +127,12 @@ impl<'a> ClausePlanner<'a> {
                     .value
                     .clone()
                     .into_string()
-                    .ok_or_else(|| unknown_form(expr))?;
-                TypedExpr::of_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
+                    .ok_or_else(|| unsupported_expression(expr))?;
+                TypedExpr::from_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
             }
             Syntax::Interval(interval) => interval_literal(interval),
-            Syntax::UnaryOp { op, expr: operand } => self.unary(op, operand, scope),
-            Syntax::BinaryOp { left, op, right } => self.binary(left, op, right, scope),
+            Syntax::UnaryOp { op, expr: operand } => self.plan_unary(op, operand, scope),
+            Syntax::BinaryOp { left, op, right } => self.plan_binary(left, op, right, scope),
             Syntax::Cast {
                 kind,
                 expr,
@@ -149,15 +149,15 @@ impl<'a> ClausePlanner<'a> {
                 conditions,
                 else_result,
                 ..
-            } => self.case(
+            } => self.plan_case(
                 operand.as_deref(),
                 conditions,
                 else_result.as_deref(),
                 scope,
             ),
-            Syntax::Function(function) => self.function(function, scope),
-            Syntax::Subquery(query) => self.scalar_subquery(query, scope),
-            Syntax::Array(array) => self.call("$array", &array.elem, scope),
+            Syntax::Function(function) => self.plan_function(function, scope),
+            Syntax::Subquery(query) => self.plan_scalar_subquery(query, scope),
+            Syntax::Array(array) => self.plan_call("$array", &array.elem, scope),
             Syntax::Tuple(fields) if !fields.is_empty() => {
                 TypedExpr::row(self.plan_all(fields, scope)?)
             }
@@ -167,9 +167,9 @@ impl<'a> ClausePlanner<'a> {
                     Syntax::Identifier(name) => (name.value.clone(), value.clone()),
                     other => (format!("c{place}"), other.clone()),
                 };
-                self.named_row(values.iter().enumerate().map(field).collect(), scope)
+                self.plan_named_row(values.iter().enumerate().map(field).collect(), scope)
             }
-            Syntax::Dictionary(fields) => self.named_row(
+            Syntax::Dictionary(fields) => self.plan_named_row(
                 fields
                     .iter()
                     .map(|field| (field.key.value.clone(), (*field.value).clone()))
@@ -178,12 +178,12 @@ impl<'a> ClausePlanner<'a> {
             ),
             Syntax::Map(map) => {
                 let keys =
-                    self.call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
+                    self.plan_call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
                 TypedExpr::call(
                     "map",
                     vec![
                         keys,
-                        self.call(
+                        self.plan_call(
                             "$array",
                             map.entries.iter().map(|entry| &*entry.value),
                             scope,
@@ -192,14 +192,18 @@ impl<'a> ClausePlanner<'a> {
                 )
             }
             _ => self
-                .special_function(expr, scope)
+                .plan_keyword_function(expr, scope)
                 .transpose()
-                .unwrap_or_else(|| self.predicate(expr, scope)),
+                .unwrap_or_else(|| self.plan_predicate(expr, scope)),
         }
     }
 
     /// The functions that have a syntax of their own.
-    fn special_function(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<TypedExpr>> {
+    fn plan_keyword_function(
+        &mut self,
+        expr: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<Option<TypedExpr>> {
         use ast::Expr as Syntax;
         let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
         let (name, arguments): (_, Vec<&Syntax>) = match expr {
@@ -207,7 +211,7 @@ impl<'a> ClausePlanner<'a> {
                 timestamp,
                 time_zone,
             } => ("at_timezone".to_owned(), vec![timestamp, time_zone]),
-            Syntax::Extract { field, expr, .. } => (extracted(field)?, vec![expr]),
+            Syntax::Extract { field, expr, .. } => (extract_function_name(field)?, vec![expr]),
             Syntax::Ceil { expr, field } if *field == whole => ("ceil".to_owned(), vec![expr]),
             Syntax::Floor { expr, field } if *field == whole => ("floor".to_owned(), vec![expr]),
             Syntax::Position { expr, r#in } => ("strpos".to_owned(), vec![r#in, expr]),
@@ -255,28 +259,30 @@ impl<'a> ClausePlanner<'a> {
                         .chain(overlay_for.as_deref()),
                     scope,
                 )?;
-                return self.planner.datafusion_function("overlay", arguments);
+                return self.planner.call_datafusion_function("overlay", arguments);
             }
             _ => return Ok(None),
         };
-        self.call(&name, arguments, scope).map(Some)
+        self.plan_call(&name, arguments, scope).map(Some)
     }
 
-    fn unary(
+    fn plan_unary(
         &mut self,
         operator: &UnaryOperator,
         operand: &ast::Expr,
         scope: &Scope,
     ) -> Result<TypedExpr> {
         match (operator, operand) {
-            (UnaryOperator::Not, _) => Ok(self.condition(operand, scope, "NOT")?.negated_if(true)),
+            (UnaryOperator::Not, _) => {
+                Ok(self.plan_condition(operand, scope, "NOT")?.negated_if(true))
+            }
             // The least bigint has no positive twin.
             (UnaryOperator::Minus, ast::Expr::Value(value))
                 if let ast::Value::Number(digits, is_long) = &value.value =>
             {
                 literal(&ast::Value::Number(format!("-{digits}"), *is_long))
             }
-            (UnaryOperator::Minus, _) => self.call("$negate", [operand], scope),
+            (UnaryOperator::Minus, _) => self.plan_call("$negate", [operand], scope),
             (UnaryOperator::Plus, _) => {
                 let value = self.plan(operand, scope)?;
                 TypedExpr::call("$negate", vec![value.clone()]).map(|_| value)
@@ -288,7 +294,7 @@ impl<'a> ClausePlanner<'a> {
         }
     }
 
-    fn binary(
+    fn plan_binary(
         &mut self,
         left: &ast::Expr,
         operator: &BinaryOperator,
@@ -303,8 +309,8 @@ impl<'a> ClausePlanner<'a> {
                 TypedExpr::or
             };
             return Ok(join(
-                self.condition(left, scope, &name)?,
-                self.condition(right, scope, &name)?,
+                self.plan_condition(left, scope, &name)?,
+                self.plan_condition(right, scope, &name)?,
             ));
         }
         let (left, right) = (self.plan(left, scope)?, self.plan(right, scope)?);
@@ -323,7 +329,7 @@ impl<'a> ClausePlanner<'a> {
         }
     }
 
-    fn case(
+    fn plan_case(
         &mut self,
         operand: Option<&ast::Expr>,
         branches: &[ast::CaseWhen],
@@ -341,17 +347,22 @@ impl<'a> ClausePlanner<'a> {
         let Some(operand) = operand else {
             return choose(tests);
         };
-        self.planner.reusing(self.plan(operand, scope)?, |operand| {
-            choose(
-                tests
-                    .into_iter()
-                    .map(|test| operand.clone().compare(ComparisonOperator::Equal, test))
-                    .collect::<Result<_>>()?,
-            )
-        })
+        self.planner
+            .with_shared_value(self.plan(operand, scope)?, |operand| {
+                choose(
+                    tests
+                        .into_iter()
+                        .map(|test| operand.clone().compare(ComparisonOperator::Equal, test))
+                        .collect::<Result<_>>()?,
+                )
+            })
     }
 
-    fn named_row(&mut self, fields: Vec<(String, ast::Expr)>, scope: &Scope) -> Result<TypedExpr> {
+    fn plan_named_row(
+        &mut self,
+        fields: Vec<(String, ast::Expr)>,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let values = self.plan_all(fields.iter().map(|(_, value)| value), scope)?;
         let field = |((name, _), value): ((String, _), &TypedExpr)| RowField {
             name: Some(name),
@@ -375,7 +386,7 @@ pub(crate) fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
     }
 }
 
-pub(crate) fn unknown_form(expr: &ast::Expr) -> PlanError {
+pub(crate) fn unsupported_expression(expr: &ast::Expr) -> PlanError {
     PlanError::unsupported(
         &format!("the expression {:.80}", expr.to_string()),
         "Write it with Trino's functions and operators.",
@@ -396,7 +407,7 @@ pub(crate) fn comparison_of(operator: &BinaryOperator) -> Option<ComparisonOpera
 }
 
 /// The function that gives a field of `EXTRACT`.
-fn extracted(field: &ast::DateTimeField) -> Result<String> {
+fn extract_function_name(field: &ast::DateTimeField) -> Result<String> {
     const FIELDS: [&str; 17] = [
         "year",
         "quarter",
@@ -432,10 +443,10 @@ fn extracted(field: &ast::DateTimeField) -> Result<String> {
 pub(crate) fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
     let value = match to {
         SqlType::TimestampTz(..) => value,
-        SqlType::Date | SqlType::Time(_) | SqlType::Timestamp(_) => value.on_own_clock()?,
-        _ => value.in_one_zone()?,
+        SqlType::Date | SqlType::Time(_) | SqlType::Timestamp(_) => value.into_local_time()?,
+        _ => value.with_known_zone()?,
     };
-    let function = Function::explicit_cast(&value.argument(), to)?;
+    let function = Function::explicit_cast(&value.to_argument(), to)?;
     if function.result == value.data_type {
         return Ok(value);
     }

@@ -6,7 +6,7 @@ use icesonde_functions::SqlType;
 use sqlparser::ast;
 use sqlparser::ast::{FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFactor};
 
-use super::datafusion_functions::conformed;
+use super::datafusion_functions::from_arrow_expr;
 use super::expressions::ClausePlanner;
 use super::lateral::Unnesting;
 use super::scope::{RelationPlan, Scope, ScopeField, Symbol, Visibility, is_same_name};
@@ -78,7 +78,7 @@ pub(crate) fn aliased(
 }
 
 impl QueryPlanner<'_> {
-    pub(super) fn from(
+    pub(super) fn plan_from(
         &self,
         items: &[ast::TableWithJoins],
         outer: &Scope,
@@ -94,16 +94,20 @@ impl QueryPlanner<'_> {
             });
         };
         rest.iter()
-            .try_fold(self.joins(first, &around)?, |left, item| {
-                let right = self.joins(item, &around.after(&left))?;
+            .try_fold(self.plan_joins(first, &around)?, |left, item| {
+                let right = self.plan_joins(item, &around.after(&left))?;
                 Ok(RelationPlan {
-                    plan: self.lateral(left.plan, right.plan)?,
+                    plan: self.cross_join_lateral(left.plan, right.plan)?,
                     fields: [left.fields, right.fields].concat(),
                 })
             })
     }
 
-    pub(super) fn factor(&self, factor: &TableFactor, around: &FromScopes) -> Result<RelationPlan> {
+    pub(super) fn plan_table_factor(
+        &self,
+        factor: &TableFactor,
+        around: &FromScopes,
+    ) -> Result<RelationPlan> {
         self.count_relation()?;
         match factor {
             TableFactor::Table {
@@ -133,10 +137,10 @@ impl QueryPlanner<'_> {
                     .map_or("", |part| &part.value);
                 let relation = match (args, around.outer.cte(key), self.tables.get(key)) {
                     (Some(args), ..) => self
-                        .table_function(key, &args.args)
+                        .plan_table_function(key, &args.args)
                         .map_err(|failure| failure.at(name.span()))?,
-                    (_, Some(cte), _) => self.cte(cte)?,
-                    (_, _, Some(table)) => self.table(table)?,
+                    (_, Some(cte), _) => self.plan_cte(cte)?,
+                    (_, _, Some(table)) => self.scan_table(table)?,
                     _ => {
                         return Err(PlanError::mistake(
                             format!("{key} names itself outside a union's second part"),
@@ -152,7 +156,7 @@ impl QueryPlanner<'_> {
                 alias,
                 ..
             } => aliased(
-                self.query(
+                self.plan_query(
                     subquery,
                     if *lateral {
                         &around.lateral
@@ -165,14 +169,14 @@ impl QueryPlanner<'_> {
             TableFactor::NestedJoin {
                 table_with_joins,
                 alias,
-            } => aliased(self.joins(table_with_joins, around)?, alias.as_ref()),
+            } => aliased(self.plan_joins(table_with_joins, around)?, alias.as_ref()),
             TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => Err(PlanError::unsupported(
                 "PIVOT or UNPIVOT",
                 "Use aggregates with FILTER, or CROSS JOIN UNNEST.",
             )),
             TableFactor::UNNEST {
                 with_offset: false, ..
-            } => self.unnest(factor, false, around),
+            } => self.plan_unnest(factor, false, around),
             _ => Err(PlanError::unsupported(
                 &format!("{:.60} in FROM", factor.to_string()),
                 "Name a table, a subquery or UNNEST there.",
@@ -180,7 +184,7 @@ impl QueryPlanner<'_> {
         }
     }
 
-    fn table(&self, table: &QueryTable) -> Result<RelationPlan> {
+    fn scan_table(&self, table: &QueryTable) -> Result<RelationPlan> {
         let plan = self.scan(
             table.name.last().map_or("table", String::as_str),
             table.scanned.clone(),
@@ -195,7 +199,7 @@ impl QueryPlanner<'_> {
             };
             if symbol.data_type != column.data_type {
                 let converted = symbol.typed().cast(&column.data_type)?;
-                symbol = self.symbol(&column.name, &column.data_type);
+                symbol = self.new_symbol(&column.name, &column.data_type);
                 conversions.push(symbol.defined_as(converted.expr));
             }
             let visibility = if column.is_hidden {
@@ -217,7 +221,7 @@ impl QueryPlanner<'_> {
     }
 
     /// DataFusion's `generate_series` and `range`.
-    fn table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<RelationPlan> {
+    fn plan_table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<RelationPlan> {
         let function = self
             .state
             .table_functions()
@@ -245,7 +249,7 @@ impl QueryPlanner<'_> {
                 SqlType::TimestampTz(_, zone) => value.cast(&SqlType::TimestampTz(9, zone))?,
                 _ => value,
             };
-            Ok(super::datafusion_functions::in_arrow_terms(&value)?.0)
+            Ok(super::datafusion_functions::to_arrow_expr(&value)?.0)
         };
         let constants: Vec<_> = arguments.iter().map(constant).collect::<Result<_>>()?;
         let provider = function
@@ -257,7 +261,7 @@ impl QueryPlanner<'_> {
             qualifier: vec![name.to_owned()],
             ..ScopeField::new(
                 field.name(),
-                clause.column_for(conformed(Expr::Column(column), field.data_type())),
+                clause.column_for(from_arrow_expr(Expr::Column(column), field.data_type())),
             )
         };
         let fields = plan
@@ -268,13 +272,13 @@ impl QueryPlanner<'_> {
             .map(field)
             .collect();
         Ok(RelationPlan {
-            plan: self.take_steps(plan, clause.steps)?,
+            plan: self.apply_steps(plan, clause.steps)?,
             fields,
         })
     }
 
     /// A map gives its keys and its values, and an array of rows their fields.
-    pub(super) fn unnest(
+    pub(super) fn plan_unnest(
         &self,
         factor: &TableFactor,
         keeps_empty: bool,
@@ -287,7 +291,7 @@ impl QueryPlanner<'_> {
             ..
         } = factor
         else {
-            return self.factor(factor, around);
+            return self.plan_table_factor(factor, around);
         };
         let mut clause = ClausePlanner::new(self, "UNNEST");
         let mut arrays = Vec::new();
@@ -313,7 +317,7 @@ impl QueryPlanner<'_> {
         }
         let mut unnested = Vec::new();
         let mut elements_of = |array: TypedExpr| {
-            let element = self.symbol(
+            let element = self.new_symbol(
                 "element",
                 if let SqlType::Array(element) = &array.data_type {
                     element
@@ -357,7 +361,7 @@ impl QueryPlanner<'_> {
         }
         let (arrays, unnested) = unnested.into_iter().unzip();
         let input = nodes::project(
-            self.take_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?,
+            self.apply_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?,
             arrays,
         )?;
         let plan = Unnesting {
@@ -371,7 +375,7 @@ impl QueryPlanner<'_> {
             .collect();
         aliased(
             RelationPlan {
-                plan: self.take_steps(plan, clause.steps)?,
+                plan: self.apply_steps(plan, clause.steps)?,
                 fields,
             },
             alias.as_ref(),

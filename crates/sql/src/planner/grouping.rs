@@ -11,10 +11,10 @@ use sqlparser::ast::{
     visit_expressions_mut,
 };
 
-use super::calls::name_of;
+use super::calls::function_name;
 use super::expressions::ClausePlanner;
 use super::scope::{Scope, ScopeField, Symbol, Visibility};
-use super::select_items::{Item, by_position};
+use super::select_items::{OutputItem, by_position};
 use super::steps::PlanStep;
 use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result, nodes};
@@ -36,7 +36,7 @@ pub struct Grouping {
 
 impl Grouping {
     /// The key or the aggregate that an expression repeats.
-    pub(crate) fn known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
+    pub(crate) fn find_known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
         if self.known.is_empty() || matches!(expr, ast::Expr::Value(_) | ast::Expr::Nested(_)) {
             return None;
         }
@@ -66,7 +66,7 @@ impl Grouping {
     }
 
     /// The fields as the clauses after `GROUP BY` see them.
-    pub(crate) fn grouped(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
+    pub(crate) fn grouped_fields(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
         let keys = self.keys();
         let field = |field: &ScopeField| match field.visibility {
             Visibility::QualifiedOnly if !keys.contains(&field.symbol.column) => None,
@@ -81,7 +81,7 @@ impl Grouping {
 
     pub(crate) fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
         let keys = self.keys();
-        let input = planner.take_steps(input, self.steps)?;
+        let input = planner.apply_steps(input, self.steps)?;
         match self.sets.len() {
             1 => nodes::aggregate(input, keys, self.aggregates),
             _ if keys.is_empty() || keys.len() > 32 => Err(PlanError::unsupported(
@@ -170,7 +170,7 @@ impl Visitor for AggregateFinder<'_> {
 }
 
 /// The keys of each grouping set, as the query writes them.
-type Sets<'a> = Vec<Vec<&'a ast::Expr>>;
+type WrittenSets<'a> = Vec<Vec<&'a ast::Expr>>;
 
 fn too_many_sets() -> PlanError {
     PlanError::mistake(
@@ -179,7 +179,7 @@ fn too_many_sets() -> PlanError {
     )
 }
 
-fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
+fn grouping_sets_of(element: &ast::Expr) -> Result<WrittenSets<'_>> {
     Ok(match element {
         ast::Expr::Rollup(groups) => (0..=groups.len())
             .rev()
@@ -209,7 +209,7 @@ fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
 impl<'a> QueryPlanner<'a> {
     /// One with `OVER` is a window function.
     pub(super) fn is_aggregate_call(&self, expr: &ast::Expr) -> bool {
-        matches!(expr, ast::Expr::Function(function) if function.over.is_none() && self.is_aggregate(&name_of(function)))
+        matches!(expr, ast::Expr::Function(function) if function.over.is_none() && self.is_aggregate(&function_name(function)))
     }
 
     pub(super) fn has_aggregate(&self, syntax: &impl Visit) -> bool {
@@ -222,15 +222,15 @@ impl<'a> QueryPlanner<'a> {
     }
 
     /// `scope` is that of the rows to be grouped.
-    pub(super) fn grouping(
+    pub(super) fn plan_group_by(
         &'a self,
         select: &'a ast::Select,
-        items: &[Item],
+        items: &[OutputItem],
         scope: &Scope,
     ) -> Result<Grouping> {
         let elements = match &select.group_by {
             GroupByExpr::All(modifiers) if modifiers.is_empty() => {
-                let is_key = |(_, item): &(usize, &Item)| {
+                let is_key = |(_, item): &(usize, &OutputItem)| {
                     item.syntax().is_none_or(|expr| !self.has_aggregate(expr))
                 };
                 items
@@ -263,9 +263,9 @@ impl<'a> QueryPlanner<'a> {
                 ));
             }
         };
-        let mut sets: Sets = vec![Vec::new()];
+        let mut sets: WrittenSets = vec![Vec::new()];
         for element in &elements {
-            let own = sets_of(element)?;
+            let own = grouping_sets_of(element)?;
             if sets.len() * own.len() > MAX_SETS {
                 return Err(too_many_sets());
             }
@@ -283,11 +283,11 @@ impl<'a> QueryPlanner<'a> {
         for set in sets {
             let keys: Vec<_> = set
                 .into_iter()
-                .map(|key| clause.key(key, items, &mut known, scope))
+                .map(|key| clause.plan_group_key(key, items, &mut known, scope))
                 .collect::<Result<_>>()?;
             key_sets.push(nodes::without_repeats(keys.iter()));
         }
-        let absent = self.symbol("grouping", &SqlType::Bigint);
+        let absent = self.new_symbol("grouping", &SqlType::Bigint);
         Ok(Grouping {
             scope: scope.clone(),
             steps: clause.steps,
@@ -301,18 +301,18 @@ impl<'a> QueryPlanner<'a> {
 
 impl ClausePlanner<'_> {
     /// A number is a position in `SELECT`, and a name that no column has is an alias there.
-    fn key(
+    fn plan_group_key(
         &mut self,
         key: &ast::Expr,
-        items: &[Item],
+        items: &[OutputItem],
         known: &mut Vec<(ast::Expr, TypedExpr)>,
         scope: &Scope,
     ) -> Result<Column> {
-        let own = Item::of(key);
+        let own = OutputItem::unaliased(key);
         let item = match key {
             _ if let Some(item) = by_position(key, items, "GROUP BY")? => item,
             ast::Expr::Identifier(name) if scope.find(std::slice::from_ref(name))?.is_none() => {
-                super::scope::choose(name, items.iter(), |item| &item.name)?.unwrap_or(&own)
+                super::scope::choose_by_name(name, items.iter(), |item| &item.name)?.unwrap_or(&own)
             }
             _ => &own,
         };
@@ -324,7 +324,7 @@ impl ClausePlanner<'_> {
         {
             return Ok(column.clone());
         }
-        let value = self.item(item, scope)?.into_key("GROUP BY")?;
+        let value = self.plan_item(item, scope)?.into_key("GROUP BY")?;
         let symbol = self.column_for(value);
         known.push((syntax, symbol.typed()));
         Ok(symbol.column)

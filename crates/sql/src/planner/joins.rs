@@ -14,19 +14,18 @@ use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl QueryPlanner<'_> {
-    pub(super) fn joins(
+    pub(super) fn plan_joins(
         &self,
         item: &ast::TableWithJoins,
         around: &FromScopes,
     ) -> Result<RelationPlan> {
-        item.joins
-            .iter()
-            .try_fold(self.factor(&item.relation, around)?, |left, join| {
-                self.join(left, join, around)
-            })
+        item.joins.iter().try_fold(
+            self.plan_table_factor(&item.relation, around)?,
+            |left, join| self.plan_join(left, join, around),
+        )
     }
 
-    fn join(
+    fn plan_join(
         &self,
         left: RelationPlan,
         join: &ast::Join,
@@ -61,13 +60,13 @@ impl QueryPlanner<'_> {
                 }
             )
         {
-            let right = self.unnest(&join.relation, true, &around.after(&left))?;
+            let right = self.plan_unnest(&join.relation, true, &around.after(&left))?;
             return Ok(RelationPlan {
-                plan: self.lateral(left.plan, right.plan)?,
+                plan: self.cross_join_lateral(left.plan, right.plan)?,
                 fields: [left.fields, right.fields].concat(),
             });
         }
-        let right = self.factor(&join.relation, &around.after(&left))?;
+        let right = self.plan_table_factor(&join.relation, &around.after(&left))?;
         let kept = match kind {
             JoinType::LeftSemi | JoinType::LeftAnti => Some(left.fields.clone()),
             JoinType::RightSemi | JoinType::RightAnti => Some(right.fields.clone()),
@@ -124,7 +123,7 @@ impl QueryPlanner<'_> {
         conditions: Vec<Expr>,
     ) -> Result<LogicalPlan> {
         match kind {
-            JoinType::Inner => nodes::filter(self.lateral(left, right)?, conditions),
+            JoinType::Inner => nodes::filter(self.cross_join_lateral(left, right)?, conditions),
             JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti => {
                 self.join_lateral(left, right, kind, conditions)
             }
@@ -151,17 +150,22 @@ impl QueryPlanner<'_> {
         scope: &Scope,
     ) -> Result<LogicalPlan> {
         if kind == JoinType::Inner {
-            return self.filtered(self.lateral(left, right)?, Some(condition), "ON", scope);
+            return self.plan_filter(
+                self.cross_join_lateral(left, right)?,
+                Some(condition),
+                "ON",
+                scope,
+            );
         }
         let mut clause = ClausePlanner::new(self, "ON");
-        let condition = clause.condition(condition, scope, "ON")?;
+        let condition = clause.plan_condition(condition, scope, "ON")?;
         // The subqueries are computed for the rows of one side, before the join.
         let needed: Vec<_> = clause.steps.iter().flat_map(PlanStep::columns).collect();
         match [&left, &right]
             .map(|side| needed.iter().any(|column| side.schema().has_column(column)))
         {
-            [_, false] => left = self.take_steps(left, clause.steps)?,
-            [false, _] => right = self.take_steps(right, clause.steps)?,
+            [_, false] => left = self.apply_steps(left, clause.steps)?,
+            [false, _] => right = self.apply_steps(right, clause.steps)?,
             _ => {
                 return Err(PlanError::unsupported(
                     "a subquery on both sides of an outer join",
@@ -190,7 +194,7 @@ impl QueryPlanner<'_> {
                 Result::Ok(
                     scope
                         .find(name)?
-                        .ok_or_else(|| scope.missing(name))?
+                        .ok_or_else(|| scope.unknown_name_error(name))?
                         .field
                         .clone(),
                 )
@@ -224,7 +228,7 @@ impl QueryPlanner<'_> {
             };
             keys.push(ScopeField::new(own.name, clause.column_for(key)));
         }
-        let plan = self.take_steps(
+        let plan = self.apply_steps(
             self.join_plans(left.plan, right.plan, kind, conditions)?,
             clause.steps,
         )?;

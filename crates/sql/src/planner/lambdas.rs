@@ -24,12 +24,12 @@ pub(crate) const NAMES: [&str; 10] = [
 ];
 
 /// A lambda's planned body, and the columns by which it knows its parameters.
-struct Lambda {
+struct PlannedLambda {
     parameters: Vec<Symbol>,
     body: TypedExpr,
 }
 
-impl Lambda {
+impl PlannedLambda {
     fn call(
         self,
         evaluation: Evaluation,
@@ -56,7 +56,7 @@ impl Lambda {
 }
 
 impl ClausePlanner<'_> {
-    pub(crate) fn with_lambda(
+    pub(crate) fn plan_higher_order_call(
         &mut self,
         name: &str,
         arguments: &[&ast::Expr],
@@ -64,24 +64,28 @@ impl ClausePlanner<'_> {
     ) -> Result<TypedExpr> {
         let planner = self.planner;
         let call = |name: &str, argument: &TypedExpr| TypedExpr::call(name, vec![argument.clone()]);
-        let (first, rest) = arguments.split_first().ok_or_else(|| misused(name))?;
-        planner.reusing(self.plan(first, scope)?, |first| {
+        let (first, rest) = arguments
+            .split_first()
+            .ok_or_else(|| wrong_lambda_arguments(name))?;
+        planner.with_shared_value(self.plan(first, scope)?, |first| {
             match (name, &first.data_type, rest) {
-                ("transform", SqlType::Array(_), [lambda]) => self.each(first, 1, lambda, scope),
+                ("transform", SqlType::Array(_), [lambda]) => {
+                    self.map_elements(first, 1, lambda, scope)
+                }
                 ("filter", SqlType::Array(_), [lambda]) => TypedExpr::call(
                     "$keep",
-                    vec![first.clone(), self.test_each(first, 1, lambda, scope)?],
+                    vec![first.clone(), self.test_elements(first, 1, lambda, scope)?],
                 ),
                 ("all_match", SqlType::Array(_), [lambda]) => {
-                    call("$all", &self.test_each(first, 1, lambda, scope)?)
+                    call("$all", &self.test_elements(first, 1, lambda, scope)?)
                 }
                 ("any_match" | "none_match", SqlType::Array(_), [lambda]) => {
-                    Ok(call("$any", &self.test_each(first, 1, lambda, scope)?)?
+                    Ok(call("$any", &self.test_elements(first, 1, lambda, scope)?)?
                         .negated_if(name == "none_match"))
                 }
                 ("zip_with", SqlType::Array(_), [second, lambda]) => {
                     let pairs = TypedExpr::call("zip", vec![first, self.plan(second, scope)?])?;
-                    self.each(pairs, 2, lambda, scope)
+                    self.map_elements(pairs, 2, lambda, scope)
                 }
                 ("map_filter", SqlType::Map(..), [lambda]) => {
                     let entries = call("map_entries", &first)?;
@@ -89,14 +93,17 @@ impl ClausePlanner<'_> {
                         "map_from_entries",
                         &TypedExpr::call(
                             "$keep",
-                            vec![entries.clone(), self.test_each(entries, 2, lambda, scope)?],
+                            vec![
+                                entries.clone(),
+                                self.test_elements(entries, 2, lambda, scope)?,
+                            ],
                         )?,
                     )
                 }
                 ("transform_keys", SqlType::Map(..), [lambda]) => TypedExpr::call(
                     "map",
                     vec![
-                        self.each(call("map_entries", &first)?, 2, lambda, scope)?,
+                        self.map_elements(call("map_entries", &first)?, 2, lambda, scope)?,
                         call("map_values", &first)?,
                     ],
                 ),
@@ -104,18 +111,23 @@ impl ClausePlanner<'_> {
                     "map",
                     vec![
                         call("map_keys", &first)?,
-                        self.each(call("map_entries", &first)?, 2, lambda, scope)?,
+                        self.map_elements(call("map_entries", &first)?, 2, lambda, scope)?,
                     ],
                 ),
                 ("reduce", SqlType::Array(_), [start, step, finish]) => {
-                    self.reduce(first, [start, step, finish], scope)
+                    self.plan_reduce(first, [start, step, finish], scope)
                 }
-                _ => Err(misused(name)),
+                _ => Err(wrong_lambda_arguments(name)),
             }
         })
     }
 
-    fn lambda(&mut self, lambda: &ast::Expr, types: &[SqlType], scope: &Scope) -> Result<Lambda> {
+    fn plan_lambda(
+        &mut self,
+        lambda: &ast::Expr,
+        types: &[SqlType],
+        scope: &Scope,
+    ) -> Result<PlannedLambda> {
         let wrong = || {
             PlanError::mistake(
                 format!("a lambda with {} parameters is needed here", types.len()),
@@ -130,7 +142,7 @@ impl ClausePlanner<'_> {
         }
         let parameters: Vec<_> = types
             .iter()
-            .map(|data_type| self.planner.symbol("parameter", data_type))
+            .map(|data_type| self.planner.new_symbol("parameter", data_type))
             .collect();
         let fields = lambda
             .params
@@ -145,11 +157,11 @@ impl ClausePlanner<'_> {
                 "Compute it in an inner query first.",
             ));
         }
-        Ok(Lambda { parameters, body })
+        Ok(PlannedLambda { parameters, body })
     }
 
     /// With two parameters, the elements are rows of two fields.
-    fn each(
+    fn map_elements(
         &mut self,
         array: TypedExpr,
         parameters: usize,
@@ -162,19 +174,19 @@ impl ClausePlanner<'_> {
             }
             element => vec![element],
         };
-        let lambda = self.lambda(lambda, &types, scope)?;
+        let lambda = self.plan_lambda(lambda, &types, scope)?;
         let result = lambda.body.data_type.clone().array();
         lambda.call(Evaluation::Each, vec![array], result)
     }
 
-    fn test_each(
+    fn test_elements(
         &mut self,
         array: TypedExpr,
         parameters: usize,
         lambda: &ast::Expr,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let truths = self.each(array, parameters, lambda, scope)?;
+        let truths = self.map_elements(array, parameters, lambda, scope)?;
         if element_type(&truths).coerces_to(&SqlType::Boolean) {
             return truths.cast(&SqlType::Boolean.array());
         }
@@ -187,7 +199,7 @@ impl ClausePlanner<'_> {
         ))
     }
 
-    fn reduce(
+    fn plan_reduce(
         &mut self,
         array: TypedExpr,
         [start, step, finish]: [&ast::Expr; 3],
@@ -195,7 +207,7 @@ impl ClausePlanner<'_> {
     ) -> Result<TypedExpr> {
         let start = self.plan(start, scope)?;
         // The state must hold what a step gives, as when bigints are added to the integer 0.
-        let first_step = self.lambda(
+        let first_step = self.plan_lambda(
             step,
             &[start.data_type.clone(), element_type(&array)],
             scope,
@@ -204,7 +216,8 @@ impl ClausePlanner<'_> {
             [&start.data_type, &first_step.body.data_type].into_iter(),
             "reduce",
         )?;
-        let mut step = self.lambda(step, &[state_type.clone(), element_type(&array)], scope)?;
+        let mut step =
+            self.plan_lambda(step, &[state_type.clone(), element_type(&array)], scope)?;
         if step.body.data_type.scale() > state_type.scale()
             || step.body.data_type.common(&state_type).is_none()
         {
@@ -219,7 +232,7 @@ impl ClausePlanner<'_> {
             vec![array.clone(), start.cast(&state_type)?],
             state_type.clone(),
         )?;
-        let finish = self.lambda(finish, &[state_type], scope)?;
+        let finish = self.plan_lambda(finish, &[state_type], scope)?;
         let result = finish.body.data_type.clone();
         finish
             .call(Evaluation::Let, vec![state], result)?
@@ -235,7 +248,7 @@ fn element_type(array: &TypedExpr) -> SqlType {
     }
 }
 
-fn misused(name: &str) -> PlanError {
+fn wrong_lambda_arguments(name: &str) -> PlanError {
     let arguments = match name {
         "reduce" => "array, 0, (sum, x) -> sum + x, sum -> sum",
         "zip_with" => "array, array, (x, y) -> x + y",

@@ -66,7 +66,7 @@ pub(crate) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
 }
 
 /// Whether the expression has an outer reference to a column of `left`.
-fn names(left: &LogicalPlan, expr: &Expr) -> bool {
+fn refers_to(left: &LogicalPlan, expr: &Expr) -> bool {
     outer_columns_in(expr)
         .iter()
         .any(|column| left.schema().has_column(column))
@@ -80,7 +80,7 @@ fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
 }
 
 /// The expressions as they read once the columns of `left` are beside them.
-fn resolved<'a>(
+fn resolve_references<'a>(
     left: &LogicalPlan,
     exprs: impl IntoIterator<Item = &'a Expr>,
 ) -> Result<Vec<Expr>> {
@@ -107,7 +107,7 @@ struct Decorrelated {
 }
 
 /// The input of a node that is to work on each value of `keys` apart, with the node's own expressions.
-struct Keyed {
+struct KeyedInput {
     input: LogicalPlan,
     keys: Vec<Column>,
     exprs: Vec<Expr>,
@@ -115,7 +115,7 @@ struct Keyed {
 }
 
 /// The distinct values of the outer columns, and the right side as it reads over them.
-struct Domain {
+struct OuterDomain {
     values: LogicalPlan,
     right: LogicalPlan,
     /// They match each left row with its own value.
@@ -124,39 +124,48 @@ struct Domain {
 
 impl QueryPlanner<'_> {
     /// Each left row with the rows that the right side gives for it.
-    pub(super) fn lateral(&self, left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
+    pub(super) fn cross_join_lateral(
+        &self,
+        left: LogicalPlan,
+        right: LogicalPlan,
+    ) -> Result<LogicalPlan> {
         if matches!(&right, LogicalPlan::EmptyRelation(empty) if empty.produce_one_row) {
             return Ok(left);
         }
         if correlated_columns(&left, &right).is_empty() {
             return nodes::join(left, right, JoinType::Inner, Vec::new());
         }
-        let below = |input: &Arc<LogicalPlan>| self.lateral(left.clone(), owned(input));
+        let below = |input: &Arc<LogicalPlan>| self.cross_join_lateral(left.clone(), owned(input));
         match &right {
             LogicalPlan::Projection(node) => nodes::project(
                 below(&node.input)?,
-                [nodes::columns(&left), resolved(&left, &node.expr)?].concat(),
+                [
+                    nodes::columns(&left),
+                    resolve_references(&left, &node.expr)?,
+                ]
+                .concat(),
             ),
-            LogicalPlan::Filter(node) => {
-                nodes::filter(below(&node.input)?, resolved(&left, [&node.predicate])?)
-            }
+            LogicalPlan::Filter(node) => nodes::filter(
+                below(&node.input)?,
+                resolve_references(&left, [&node.predicate])?,
+            ),
             LogicalPlan::Unnest(node) => Ok(unnest_with_options(
                 below(&node.input)?,
                 node.exec_columns.clone(),
                 node.options.clone(),
             )?),
             LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
-                self.lateral(below(&node.left)?, owned(&node.right))
+                self.cross_join_lateral(below(&node.left)?, owned(&node.right))
             }
             LogicalPlan::Join(node) if node.join_type != JoinType::Full => self.join_lateral(
                 below(&node.left)?,
                 owned(&node.right),
                 node.join_type,
-                resolved(&left, &node.filter)?,
+                resolve_references(&left, &node.filter)?,
             ),
-            LogicalPlan::Join(_) => Err(refusal("a FULL JOIN")),
+            LogicalPlan::Join(_) => Err(unsupported_correlation("a FULL JOIN")),
             LogicalPlan::Aggregate(node) if node.group_expr.is_empty() => {
-                self.lateral_total(left, &right, node)
+                self.join_global_aggregate(left, &right, node)
             }
             _ => self.join_lateral(left, right, JoinType::Inner, Vec::new()),
         }
@@ -171,24 +180,24 @@ impl QueryPlanner<'_> {
         conditions: Vec<Expr>,
     ) -> Result<LogicalPlan> {
         let right = self.decorrelate(&left, right)?;
-        let conditions = [resolved(&left, &right.conditions)?, conditions].concat();
+        let conditions = [resolve_references(&left, &right.conditions)?, conditions].concat();
         nodes::join(left, right.plan, kind, conditions)
     }
 
     /// An aggregate with no keys gives a row even for a left row that nothing matches.
-    fn lateral_total(
+    fn join_global_aggregate(
         &self,
         left: LogicalPlan,
         right: &LogicalPlan,
         node: &Aggregate,
     ) -> Result<LogicalPlan> {
-        let keyed = self.keyed(&left, right, &node.aggr_expr)?;
+        let keyed = self.keyed_input(&left, right, &node.aggr_expr)?;
         let groups = nodes::aggregate(keyed.input, keyed.keys, keyed.exprs)?;
         let mut exprs = nodes::columns(&left);
         for (aggregate, column) in node.aggr_expr.iter().zip(right.schema().columns()) {
             let value = Expr::Column(column.clone());
             let Expr::AggregateFunction(call) = aggregate.clone().unalias() else {
-                return Err(refusal("this aggregate"));
+                return Err(unsupported_correlation("this aggregate"));
             };
             exprs.push(
                 match call.func.default_value(&value.get_type(right.schema())?)? {
@@ -199,7 +208,7 @@ impl QueryPlanner<'_> {
                 },
             );
         }
-        let conditions = resolved(&left, &keyed.conditions)?;
+        let conditions = resolve_references(&left, &keyed.conditions)?;
         nodes::project(
             nodes::join(left, groups, JoinType::Left, conditions)?,
             exprs,
@@ -219,13 +228,15 @@ impl QueryPlanner<'_> {
                 let (moved, kept): (Vec<_>, Vec<_>) = split_conjunction(&node.predicate)
                     .into_iter()
                     .cloned()
-                    .partition(|part| names(left, part));
+                    .partition(|part| refers_to(left, part));
                 Ok(Decorrelated {
                     plan: nodes::filter(below.plan, kept)?,
                     conditions: [below.conditions, moved].concat(),
                 })
             }
-            LogicalPlan::Projection(node) if !node.expr.iter().any(|expr| names(left, expr)) => {
+            LogicalPlan::Projection(node)
+                if !node.expr.iter().any(|expr| refers_to(left, expr)) =>
+            {
                 let Decorrelated { plan, conditions } =
                     self.decorrelate(left, owned(&node.input))?;
                 let needed = conditions
@@ -252,14 +263,15 @@ impl QueryPlanner<'_> {
                     .iter()
                     .map(|key| key.try_as_col().cloned())
                     .collect();
-                let Keyed {
+                let KeyedInput {
                     input,
                     keys,
                     exprs,
                     conditions,
-                } = self.keyed(left, &right, &node.aggr_expr)?;
+                } = self.keyed_input(left, &right, &node.aggr_expr)?;
                 let keys = [
-                    own_keys.ok_or_else(|| refusal("ROLLUP, CUBE or GROUPING SETS"))?,
+                    own_keys
+                        .ok_or_else(|| unsupported_correlation("ROLLUP, CUBE or GROUPING SETS"))?,
                     keys,
                 ]
                 .concat();
@@ -269,27 +281,27 @@ impl QueryPlanner<'_> {
                 })
             }
             LogicalPlan::Window(node) => {
-                let Keyed {
+                let KeyedInput {
                     input,
                     keys,
                     exprs,
                     conditions,
-                } = self.keyed(left, &right, &node.window_expr)?;
+                } = self.keyed_input(left, &right, &node.window_expr)?;
                 let plan = exprs.into_iter().try_fold(input, |plan, function| {
-                    nodes::window(plan, partitioned(function, &keys)?)
+                    nodes::window(plan, with_partition_keys(function, &keys)?)
                 })?;
                 Ok(Decorrelated { plan, conditions })
             }
-            LogicalPlan::Limit(node) => self.limit_each(left, &right, node),
+            LogicalPlan::Limit(node) => self.decorrelate_limit(left, &right, node),
             LogicalPlan::Union(_) => {
-                let Domain {
+                let OuterDomain {
                     values,
                     right,
                     conditions,
-                } = self.domain(left, &right)?;
+                } = self.outer_domain(left, &right)?;
                 let branch = |input: &LogicalPlan| {
                     nodes::project(
-                        self.lateral(values.clone(), input.clone())?,
+                        self.cross_join_lateral(values.clone(), input.clone())?,
                         [nodes::columns(&values), nodes::columns(input)].concat(),
                     )
                 };
@@ -308,21 +320,21 @@ impl QueryPlanner<'_> {
             | LogicalPlan::Unnest(_)
             | LogicalPlan::Join(_)
             | LogicalPlan::Aggregate(_) => {
-                let Domain {
+                let OuterDomain {
                     values,
                     right,
                     conditions,
-                } = self.domain(left, &right)?;
+                } = self.outer_domain(left, &right)?;
                 Ok(Decorrelated {
-                    plan: self.lateral(values, right)?,
+                    plan: self.cross_join_lateral(values, right)?,
                     conditions,
                 })
             }
-            _ => Err(refusal("a recursive CTE")),
+            _ => Err(unsupported_correlation("a recursive CTE")),
         }
     }
 
-    fn limit_each(
+    fn decorrelate_limit(
         &self,
         left: &LogicalPlan,
         right: &LogicalPlan,
@@ -331,20 +343,20 @@ impl QueryPlanner<'_> {
         let (SkipType::Literal(skip), FetchType::Literal(fetch)) =
             (node.get_skip_type()?, node.get_fetch_type()?)
         else {
-            return Err(refusal("this LIMIT"));
+            return Err(unsupported_correlation("this LIMIT"));
         };
         let order = if let LogicalPlan::Sort(sort) = &*node.input {
             sort.expr.clone()
         } else {
             Vec::new()
         };
-        let Keyed {
+        let KeyedInput {
             input,
             keys,
             conditions,
             ..
-        } = self.keyed(left, right, &[])?;
-        let (plan, number) = self.numbered(input, &keys, order)?;
+        } = self.keyed_input(left, right, &[])?;
+        let (plan, number) = self.add_row_numbers(input, &keys, order)?;
         let bounds = [number.clone().gt(lit(skip as u64))]
             .into_iter()
             .chain(fetch.map(|count| number.lt_eq(lit(skip as u64 + count as u64))));
@@ -355,14 +367,14 @@ impl QueryPlanner<'_> {
     }
 
     /// Adds a column that numbers the rows of each value of `keys` from 1, as an unsigned long.
-    pub(super) fn numbered(
+    pub(super) fn add_row_numbers(
         &self,
         input: LogicalPlan,
         keys: &[Column],
         order: Vec<SortExpr>,
     ) -> Result<(LogicalPlan, Expr)> {
         let name = self.unique_name("row_number");
-        let mut function = partitioned(row_number(), keys)?;
+        let mut function = with_partition_keys(row_number(), keys)?;
         if let Expr::WindowFunction(call) = &mut function {
             call.params.order_by = order;
         }
@@ -373,42 +385,47 @@ impl QueryPlanner<'_> {
     }
 
     /// `exprs` are those of `node`, which has one input.
-    fn keyed(&self, left: &LogicalPlan, node: &LogicalPlan, exprs: &[Expr]) -> Result<Keyed> {
+    fn keyed_input(
+        &self,
+        left: &LogicalPlan,
+        node: &LogicalPlan,
+        exprs: &[Expr],
+    ) -> Result<KeyedInput> {
         let input = |node: &LogicalPlan| {
             node.inputs()
                 .first()
                 .map_or_else(nodes::one_row, |input| (*input).clone())
         };
-        if !exprs.iter().any(|expr| names(left, expr))
+        if !exprs.iter().any(|expr| refers_to(left, expr))
             && let Some(keyed) =
-                self.keyed_by_equalities(left, self.decorrelate(left, input(node))?)?
+                self.key_by_equalities(left, self.decorrelate(left, input(node))?)?
         {
-            return Ok(Keyed {
+            return Ok(KeyedInput {
                 exprs: exprs.to_vec(),
                 ..keyed
             });
         }
-        let Domain {
+        let OuterDomain {
             values,
             right,
             conditions,
-        } = self.domain(left, node)?;
+        } = self.outer_domain(left, node)?;
         let own_exprs = right.expressions();
-        let exprs = resolved(&values, &own_exprs[own_exprs.len() - exprs.len()..])?;
-        Ok(Keyed {
+        let exprs = resolve_references(&values, &own_exprs[own_exprs.len() - exprs.len()..])?;
+        Ok(KeyedInput {
             keys: values.schema().columns(),
-            input: self.lateral(values, input(&right))?,
+            input: self.cross_join_lateral(values, input(&right))?,
             exprs,
             conditions,
         })
     }
 
     /// `None` unless each condition that names both sides is an equality between them.
-    fn keyed_by_equalities(
+    fn key_by_equalities(
         &self,
         left: &LogicalPlan,
         input: Decorrelated,
-    ) -> Result<Option<Keyed>> {
+    ) -> Result<Option<KeyedInput>> {
         let mut computed = Vec::new();
         let mut keys = Vec::new();
         let mut conditions = Vec::new();
@@ -432,7 +449,7 @@ impl QueryPlanner<'_> {
                 }
                 _ => return Ok(None),
             };
-            if names(left, &inner) || outer.any_column_refs() {
+            if refers_to(left, &inner) || outer.any_column_refs() {
                 return Ok(None);
             }
             let key = Column::new_unqualified(self.unique_name("key"));
@@ -443,7 +460,7 @@ impl QueryPlanner<'_> {
         if keys.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Keyed {
+        Ok(Some(KeyedInput {
             input: nodes::extend(input.plan, computed)?,
             keys,
             exprs: Vec::new(),
@@ -451,11 +468,11 @@ impl QueryPlanner<'_> {
         }))
     }
 
-    fn domain(&self, left: &LogicalPlan, right: &LogicalPlan) -> Result<Domain> {
+    fn outer_domain(&self, left: &LogicalPlan, right: &LogicalPlan) -> Result<OuterDomain> {
         let columns = correlated_columns(left, right);
-        let source = source_of(left, &columns);
+        let source = smallest_source(left, &columns);
         if source.exists(|node| Ok(node.expressions().iter().any(Expr::is_volatile)))? {
-            return Err(refusal("a condition on a random value"));
+            return Err(unsupported_correlation("a condition on a random value"));
         }
         let mut copies = HashMap::new();
         let mut exprs = Vec::new();
@@ -482,7 +499,7 @@ impl QueryPlanner<'_> {
             .clone()
             .transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename)))
             .data()?;
-        Ok(Domain {
+        Ok(OuterDomain {
             values: nodes::distinct(nodes::project(source.clone(), exprs)?)?,
             right,
             conditions,
@@ -506,7 +523,7 @@ fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
 }
 
 /// The smallest part of a plan that has every value of the columns. It leaves out the subqueries joined so far.
-fn source_of<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
+fn smallest_source<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
     let parts = match plan {
         LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
             vec![&*node.left, &*node.right]
@@ -533,10 +550,10 @@ fn source_of<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
     parts
         .into_iter()
         .find(has_all)
-        .map_or(plan, |part| source_of(part, columns))
+        .map_or(plan, |part| smallest_source(part, columns))
 }
 
-fn partitioned(function: Expr, keys: &[Column]) -> Result<Expr> {
+fn with_partition_keys(function: Expr, keys: &[Column]) -> Result<Expr> {
     let add_keys = |mut expr: Expr| {
         let Expr::WindowFunction(call) = &mut expr else {
             return Ok(Transformed::no(expr));
@@ -549,7 +566,7 @@ fn partitioned(function: Expr, keys: &[Column]) -> Result<Expr> {
     Ok(function.transform_up(add_keys).data()?)
 }
 
-fn refusal(form: &str) -> PlanError {
+fn unsupported_correlation(form: &str) -> PlanError {
     PlanError::unsupported(
         &format!("a correlated subquery with {form}"),
         "Write the subquery as a join.",

@@ -13,9 +13,9 @@ pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
         Syntax::Null => TypedExpr::null(&SqlType::Unknown),
         Syntax::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
         Syntax::Number(digits, is_long) => {
-            let number = TypedExpr::of_constant(Constant::number(&digits.replace('_', ""))?)?;
+            let number = TypedExpr::from_constant(Constant::number(&digits.replace('_', ""))?)?;
             if *is_long {
-                number.expect(&SqlType::Bigint, "the suffix L")
+                number.coerce_to(&SqlType::Bigint, "the suffix L")
             } else {
                 Ok(number)
             }
@@ -61,7 +61,7 @@ pub(crate) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
     let [first, last] = [&interval.leading_field, &interval.last_field]
         .map(|field| field.as_ref().map(ToString::to_string));
     let length =
-        TypedExpr::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
+        TypedExpr::from_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
     if is_negated {
         TypedExpr::call("$negate", vec![length])
     } else {

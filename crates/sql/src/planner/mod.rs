@@ -94,8 +94,8 @@ pub struct QueryPlanner<'a> {
     state: &'a SessionState,
     /// By their keys.
     tables: &'a HashMap<String, QueryTable>,
-    names_given: Cell<u32>,
-    relations: Cell<u32>,
+    name_count: Cell<u32>,
+    relation_count: Cell<u32>,
     /// Whether each time that is read from a text must be in UTC, so that its zone is known wherever it is used.
     reads_times_in_utc: Cell<bool>,
 }
@@ -105,27 +105,27 @@ impl<'a> QueryPlanner<'a> {
         Self {
             state,
             tables,
-            names_given: Cell::new(0),
-            relations: Cell::new(0),
+            name_count: Cell::new(0),
+            relation_count: Cell::new(0),
             reads_times_in_utc: Cell::new(false),
         }
     }
 
     pub(crate) fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
-        let relation = match self.query(query, &Scope::default()) {
+        let relation = match self.plan_query(query, &Scope::default()) {
             Err(failure) if *failure.problem == SqlTimeZone::mixed() => {
                 self.reads_times_in_utc.set(true);
-                self.relations.set(0);
-                self.query(query, &Scope::default())?
+                self.relation_count.set(0);
+                self.plan_query(query, &Scope::default())?
             }
             relation => relation?,
         };
         let mut exprs = Vec::new();
         let mut columns = Vec::new();
         for field in relation.fields {
-            let shown = shown(field.symbol.typed())?;
+            let shown = to_displayable(field.symbol.typed())?;
             exprs.push(
-                self.symbol("result", &shown.data_type)
+                self.new_symbol("result", &shown.data_type)
                     .defined_as(shown.expr),
             );
             columns.push((field.name, field.symbol.data_type));
@@ -138,11 +138,11 @@ impl<'a> QueryPlanner<'a> {
 
     /// A name that nothing else in the plan has. `hint` makes a plan easier to read.
     fn unique_name(&self, hint: &str) -> String {
-        self.names_given.set(self.names_given.get() + 1);
-        format!("{hint}#{}", self.names_given.get())
+        self.name_count.set(self.name_count.get() + 1);
+        format!("{hint}#{}", self.name_count.get())
     }
 
-    fn symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
+    fn new_symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
         Symbol {
             column: Column::new_unqualified(self.unique_name(hint)),
             data_type: data_type.clone(),
@@ -150,7 +150,7 @@ impl<'a> QueryPlanner<'a> {
     }
 
     fn count_relation(&self) -> Result<()> {
-        if self.relations.replace(self.relations.get() + 1) < MAX_RELATIONS {
+        if self.relation_count.replace(self.relation_count.get() + 1) < MAX_RELATIONS {
             return Ok(());
         }
         let detail = format!(
@@ -165,11 +165,11 @@ impl<'a> QueryPlanner<'a> {
 }
 
 /// Intervals become text, which the grid and every export can hold. So do nested times in a zone other than UTC.
-fn shown(value: TypedExpr) -> Result<TypedExpr> {
+fn to_displayable(value: TypedExpr) -> Result<TypedExpr> {
     let has_zone =
         |data_type: &SqlType| ![SqlTimeZone::UTC, SqlTimeZone::Mixed].contains(&data_type.zone());
     if has_zone(&value.data_type) {
-        let (expr, _) = datafusion_functions::in_arrow_terms(&value)?;
+        let (expr, _) = datafusion_functions::to_arrow_expr(&value)?;
         return Ok(TypedExpr { expr, ..value });
     }
     let as_text = |leaf: &SqlType| {

@@ -4,18 +4,18 @@ use datafusion::logical_expr::Expr;
 use icesonde_functions::ComparisonOperator;
 use sqlparser::ast;
 
-use super::expressions::{ClausePlanner, comparison_of, unknown_form};
+use super::expressions::{ClausePlanner, comparison_of, unsupported_expression};
 use super::literals::literal;
 use super::scope::Scope;
 use super::typed::TypedExpr;
 use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
-    pub(crate) fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn plan_predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
             Ok(TypedExpr::boolean(test(
-                self.condition(operand, scope, "IS")?.expr,
+                self.plan_condition(operand, scope, "IS")?.expr,
             )))
         };
         match expr {
@@ -52,7 +52,10 @@ impl ClausePlanner<'_> {
                         .compare(ComparisonOperator::GreaterOrEqual, low)?
                         .and(value.compare(ComparisonOperator::LessOrEqual, high)?))
                 };
-                Ok(self.planner.reusing(value, within)?.negated_if(*negated))
+                Ok(self
+                    .planner
+                    .with_shared_value(value, within)?
+                    .negated_if(*negated))
             }
             Syntax::InList {
                 expr,
@@ -98,17 +101,17 @@ impl ClausePlanner<'_> {
                 pattern,
                 ..
             } => Ok(self
-                .call("regexp_like", [&**expr, pattern], scope)?
+                .plan_call("regexp_like", [&**expr, pattern], scope)?
                 .negated_if(*negated)),
             Syntax::Exists { subquery, negated } => {
-                Ok(self.exists(subquery, scope)?.negated_if(*negated))
+                Ok(self.plan_exists(subquery, scope)?.negated_if(*negated))
             }
             Syntax::InSubquery {
                 expr,
                 subquery,
                 negated,
             } => Ok(self
-                .any(expr, ComparisonOperator::Equal, subquery, scope)?
+                .plan_any(expr, ComparisonOperator::Equal, subquery, scope)?
                 .negated_if(*negated)),
             Syntax::AnyOp {
                 left,
@@ -132,7 +135,7 @@ impl ClausePlanner<'_> {
                 // All rows pass if none fails.
                 let is_all = matches!(expr, Syntax::AllOp { .. });
                 Ok(self
-                    .any(
+                    .plan_any(
                         left,
                         if is_all {
                             comparison.opposite()
@@ -151,7 +154,7 @@ impl ClausePlanner<'_> {
                     super::lambdas::NAMES.join(", ")
                 ),
             )),
-            _ => Err(unknown_form(expr)),
+            _ => Err(unsupported_expression(expr)),
         }
     }
 }

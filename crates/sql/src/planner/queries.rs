@@ -14,7 +14,7 @@ use sqlparser::ast::{LimitClause, OrderByKind, SetExpr, SetOperator, SetQuantifi
 use super::expressions::ClausePlanner;
 use super::from::aliased;
 use super::scope::{Cte, RelationPlan, Scope, ScopeField, Symbol};
-use super::select::Selected;
+use super::select::SelectOutput;
 use super::typed::{TypedExpr, common_type};
 use super::{PlanError, QueryPlanner, Result, nodes};
 
@@ -44,7 +44,7 @@ impl OrderAndLimit<'_> {
 
 impl QueryPlanner<'_> {
     /// The plan has the columns of the fields, and no others.
-    pub(super) fn query(&self, query: &ast::Query, outer: &Scope) -> Result<RelationPlan> {
+    pub(super) fn plan_query(&self, query: &ast::Query, outer: &Scope) -> Result<RelationPlan> {
         let mut scope = outer.clone();
         for (with, definition) in query
             .with
@@ -58,10 +58,10 @@ impl QueryPlanner<'_> {
             };
             scope = scope.with_cte(&definition.alias.name.value, Rc::new(cte));
         }
-        self.body(&query.body, &self.ending(query)?, &scope)
+        self.plan_body(&query.body, &self.plan_order_and_limit(query)?, &scope)
     }
 
-    pub(super) fn body(
+    pub(super) fn plan_body(
         &self,
         body: &SetExpr,
         ending: &OrderAndLimit,
@@ -69,15 +69,15 @@ impl QueryPlanner<'_> {
     ) -> Result<RelationPlan> {
         self.count_relation()?;
         let RelationPlan { plan, fields } = match body {
-            SetExpr::Select(select) => return self.select(select, ending, scope),
-            SetExpr::Query(query) => self.query(query, scope)?,
-            SetExpr::Values(values) => self.values(values, scope)?,
+            SetExpr::Select(select) => return self.plan_select(select, ending, scope),
+            SetExpr::Query(query) => self.plan_query(query, scope)?,
+            SetExpr::Values(values) => self.plan_values(values, scope)?,
             SetExpr::SetOperation {
                 left,
                 op,
                 set_quantifier,
                 right,
-            } => self.set_operation(left, *op, *set_quantifier, right, scope)?,
+            } => self.plan_set_operation(left, *op, *set_quantifier, right, scope)?,
             _ => {
                 return Err(PlanError::unsupported(
                     "this kind of query",
@@ -85,9 +85,9 @@ impl QueryPlanner<'_> {
                 ));
             }
         };
-        self.ended(
+        self.sort_and_limit(
             plan,
-            &Selected {
+            &SelectOutput {
                 items: &[],
                 outputs: &fields,
                 scope,
@@ -97,7 +97,7 @@ impl QueryPlanner<'_> {
         )
     }
 
-    fn ending<'q>(&self, query: &'q ast::Query) -> Result<OrderAndLimit<'q>> {
+    fn plan_order_and_limit<'q>(&self, query: &'q ast::Query) -> Result<OrderAndLimit<'q>> {
         if !query.locks.is_empty() || query.for_clause.is_some() {
             return Err(PlanError::unsupported(
                 "FOR at the end of a query",
@@ -126,7 +126,7 @@ impl QueryPlanner<'_> {
                 fetch
                     .quantity
                     .as_ref()
-                    .map_or(Ok(1), |count| self.row_count(count))?,
+                    .map_or(Ok(1), |count| self.plan_row_count(count))?,
             ),
             (Some(_), _) => {
                 return Err(PlanError::unsupported(
@@ -134,9 +134,9 @@ impl QueryPlanner<'_> {
                     "Write LIMIT, or for ties filter on rank() in an outer query.",
                 ));
             }
-            (None, limit) => limit.map(|count| self.row_count(count)).transpose()?,
+            (None, limit) => limit.map(|count| self.plan_row_count(count)).transpose()?,
         };
-        let skip = offset.map_or(Ok(0), |count| self.row_count(count))?;
+        let skip = offset.map_or(Ok(0), |count| self.plan_row_count(count))?;
         // DataFusion adds the two in 32 bits here. No result has that many rows.
         Ok(OrderAndLimit {
             order,
@@ -145,7 +145,7 @@ impl QueryPlanner<'_> {
         })
     }
 
-    fn row_count(&self, expr: &ast::Expr) -> Result<i64> {
+    fn plan_row_count(&self, expr: &ast::Expr) -> Result<i64> {
         let count = ClausePlanner::new(self, "LIMIT").plan(expr, &Scope::default())?;
         match count.constant().filter(|_| count.data_type.is_integer()) {
             Some(SqlValue::Integer(count @ 0..)) => Ok(count.try_into().unwrap_or(i64::MAX)),
@@ -157,7 +157,7 @@ impl QueryPlanner<'_> {
         }
     }
 
-    fn values(&self, values: &ast::Values, scope: &Scope) -> Result<RelationPlan> {
+    fn plan_values(&self, values: &ast::Values, scope: &Scope) -> Result<RelationPlan> {
         let mut rows = Vec::new();
         for row in &values.rows {
             let mut clause = ClausePlanner::new(self, "VALUES");
@@ -207,7 +207,7 @@ impl QueryPlanner<'_> {
             None => {
                 let symbols: Vec<_> = columns
                     .iter()
-                    .map(|cells| self.symbol("column", &cells[0].data_type))
+                    .map(|cells| self.new_symbol("column", &cells[0].data_type))
                     .collect();
                 let row = |(place, (_, steps))| {
                     let cells = symbols.iter().zip(&columns).map(
@@ -215,7 +215,7 @@ impl QueryPlanner<'_> {
                             symbol.defined_as(TypedExpr::clone(&cells[place]).expr)
                         },
                     );
-                    nodes::project(self.take_steps(nodes::one_row(), steps)?, cells.collect())
+                    nodes::project(self.apply_steps(nodes::one_row(), steps)?, cells.collect())
                 };
                 nodes::union(
                     rows.into_iter()
@@ -245,7 +245,7 @@ impl QueryPlanner<'_> {
         Ok(RelationPlan { plan, fields })
     }
 
-    pub(super) fn cte(&self, cte: &Cte) -> Result<RelationPlan> {
+    pub(super) fn plan_cte(&self, cte: &Cte) -> Result<RelationPlan> {
         match cte {
             Cte::LastStep { is_used, .. } if is_used.replace(true) => Err(PlanError::mistake(
                 "a recursive CTE names itself twice",
@@ -260,11 +260,13 @@ impl QueryPlanner<'_> {
                 is_recursive,
                 scope,
             } => {
-                if *is_recursive && let Some(relation) = self.recursive(definition, scope)? {
+                if *is_recursive
+                    && let Some(relation) = self.plan_recursive_cte(definition, scope)?
+                {
                     return Ok(relation);
                 }
                 aliased(
-                    self.query(&definition.query, scope)?,
+                    self.plan_query(&definition.query, scope)?,
                     Some(&definition.alias),
                 )
             }
@@ -272,7 +274,11 @@ impl QueryPlanner<'_> {
     }
 
     /// `None` if the CTE is no union whose second part names it.
-    fn recursive(&self, definition: &ast::Cte, scope: &Scope) -> Result<Option<RelationPlan>> {
+    fn plan_recursive_cte(
+        &self,
+        definition: &ast::Cte,
+        scope: &Scope,
+    ) -> Result<Option<RelationPlan>> {
         let SetExpr::SetOperation {
             left,
             op: SetOperator::Union,
@@ -283,7 +289,7 @@ impl QueryPlanner<'_> {
             return Ok(None);
         };
         let first = aliased(
-            self.body(left, &OrderAndLimit::default(), scope)?,
+            self.plan_body(left, &OrderAndLimit::default(), scope)?,
             Some(&definition.alias),
         )?;
         let name = self.unique_name(&definition.alias.name.value);
@@ -313,7 +319,7 @@ impl QueryPlanner<'_> {
                 },
                 is_used: Cell::new(false),
             });
-            let step = self.body(
+            let step = self.plan_body(
                 right,
                 &OrderAndLimit::default(),
                 &scope.with_cte(&definition.alias.name.value, last_step.clone()),
@@ -366,7 +372,10 @@ impl QueryPlanner<'_> {
                 "Cast that column to one type in both parts.",
             ));
         }
-        let symbols: Vec<_> = types.iter().map(|own| self.symbol("column", own)).collect();
+        let symbols: Vec<_> = types
+            .iter()
+            .map(|own| self.new_symbol("column", own))
+            .collect();
         let fields = first
             .fields
             .iter()
@@ -377,9 +386,9 @@ impl QueryPlanner<'_> {
             })
             .collect();
         let is_distinct = *set_quantifier != SetQuantifier::All;
-        let plan = LogicalPlanBuilder::new(first.renamed(&symbols)?).to_recursive_query(
+        let plan = LogicalPlanBuilder::new(first.project_as(&symbols)?).to_recursive_query(
             name,
-            step.renamed(&symbols)?,
+            step.project_as(&symbols)?,
             is_distinct,
         )?;
         Ok(Some(RelationPlan {

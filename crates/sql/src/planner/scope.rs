@@ -78,7 +78,7 @@ impl ScopeField {
     }
 
     /// Whether `parts` are the last parts of its table's name.
-    pub(crate) fn is_of(&self, parts: &[Ident]) -> bool {
+    pub(crate) fn is_qualified_by(&self, parts: &[Ident]) -> bool {
         (1..=self.qualifier.len()).contains(&parts.len())
             && parts
                 .iter()
@@ -101,7 +101,7 @@ pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
 }
 
 /// The one of `candidates` that a name means.
-pub(crate) fn choose<T>(
+pub(crate) fn choose_by_name<T>(
     name: &Ident,
     candidates: impl Iterator<Item = T>,
     name_of: impl Fn(&T) -> &str,
@@ -150,7 +150,7 @@ pub enum Cte {
     },
 }
 
-enum Level {
+enum ScopeLevel {
     Fields(Vec<ScopeField>),
     Cte(String, Rc<Cte>),
     /// What lies beyond belongs to a query around this one.
@@ -159,7 +159,7 @@ enum Level {
 
 /// Levels of names, from the innermost.
 #[derive(Clone, Default)]
-pub struct Scope(Option<Rc<(Level, Scope)>>);
+pub struct Scope(Option<Rc<(ScopeLevel, Scope)>>);
 
 /// A field that a name with dots starts with.
 pub struct ResolvedField<'a> {
@@ -170,31 +170,31 @@ pub struct ResolvedField<'a> {
 }
 
 impl Scope {
-    fn with(&self, level: Level) -> Self {
+    fn with(&self, level: ScopeLevel) -> Self {
         Self(Some(Rc::new((level, self.clone()))))
     }
 
     pub(crate) fn with_fields(&self, fields: Vec<ScopeField>) -> Self {
-        self.with(Level::Fields(fields))
+        self.with(ScopeLevel::Fields(fields))
     }
 
     pub(crate) fn with_cte(&self, name: &str, cte: Rc<Cte>) -> Self {
-        self.with(Level::Cte(name.to_owned(), cte))
+        self.with(ScopeLevel::Cte(name.to_owned(), cte))
     }
 
     /// The scope of a subquery, in which these fields are outer references.
     pub(crate) fn around_subquery(&self) -> Self {
-        self.with(Level::Boundary)
+        self.with(ScopeLevel::Boundary)
     }
 
-    fn levels(&self) -> impl Iterator<Item = &Level> {
+    fn levels(&self) -> impl Iterator<Item = &ScopeLevel> {
         std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref())
             .map(|(level, _)| level)
     }
 
     pub(crate) fn cte(&self, wanted: &str) -> Option<&Cte> {
         self.levels().find_map(|level| match level {
-            Level::Cte(name, cte) if is_same_name(name, wanted) => Some(&**cte),
+            ScopeLevel::Cte(name, cte) if is_same_name(name, wanted) => Some(&**cte),
             _ => None,
         })
     }
@@ -203,8 +203,8 @@ impl Scope {
     pub(crate) fn find(&self, parts: &[Ident]) -> Result<Option<ResolvedField<'_>>> {
         let mut is_outer = false;
         for level in self.levels() {
-            is_outer |= matches!(level, Level::Boundary);
-            let Level::Fields(fields) = level else {
+            is_outer |= matches!(level, ScopeLevel::Boundary);
+            let ScopeLevel::Fields(fields) = level else {
                 continue;
             };
             for (count, name) in parts.iter().enumerate().rev() {
@@ -216,13 +216,13 @@ impl Scope {
                     let is_in_reach = if count == 0 {
                         field.visibility != Visibility::QualifiedOnly
                     } else {
-                        field.is_of(&parts[..count])
+                        field.is_qualified_by(&parts[..count])
                     };
                     if is_in_reach && named.iter().all(|other| other.symbol != field.symbol) {
                         named.push(field);
                     }
                 }
-                if let Some(field) = choose(name, named.into_iter(), |field| &field.name)? {
+                if let Some(field) = choose_by_name(name, named.into_iter(), |field| &field.name)? {
                     return Ok(Some(ResolvedField {
                         field,
                         is_outer,
@@ -235,13 +235,13 @@ impl Scope {
     }
 
     /// The failure for a name that [`Self::find`] does not find.
-    pub(crate) fn missing(&self, parts: &[Ident]) -> PlanError {
+    pub(crate) fn unknown_name_error(&self, parts: &[Ident]) -> PlanError {
         const LISTED: usize = 12;
         let Some((name, qualifier)) = parts.split_last() else {
             return PlanError::mistake("a name is empty", "Correct it.");
         };
         let all = self.levels().flat_map(|level| {
-            if let Level::Fields(fields) = level {
+            if let ScopeLevel::Fields(fields) = level {
                 &fields[..]
             } else {
                 &[]
@@ -250,7 +250,7 @@ impl Scope {
         let mut names = Vec::new();
         for field in all.filter(|field| {
             field.visibility != Visibility::Hidden
-                && (qualifier.is_empty() || field.is_of(qualifier))
+                && (qualifier.is_empty() || field.is_qualified_by(qualifier))
         }) {
             if !names.contains(&&*field.name) {
                 names.push(&*field.name);

@@ -8,14 +8,14 @@ use super::expressions::{ClausePlanner, span_of};
 use super::grouping::canonical;
 use super::queries::OrderAndLimit;
 use super::scope::{RelationPlan, Scope, ScopeField, Symbol};
-use super::select_items::{Item, by_position};
+use super::select_items::{OutputItem, by_position};
 use super::steps::PlanStep;
 use super::windows::sort_key;
 use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl<'a> QueryPlanner<'a> {
     /// The rows of `input` that meet a condition.
-    pub(super) fn filtered(
+    pub(super) fn plan_filter(
         &self,
         input: LogicalPlan,
         condition: Option<&ast::Expr>,
@@ -24,13 +24,13 @@ impl<'a> QueryPlanner<'a> {
     ) -> Result<LogicalPlan> {
         let mut clause = ClausePlanner::new(self, name);
         let conditions = condition
-            .map(|condition| clause.conjuncts(condition, scope))
+            .map(|condition| clause.plan_conjuncts(condition, scope))
             .transpose()?;
-        self.filter_after(input, clause.steps, conditions.unwrap_or_default())
+        self.filter_with_steps(input, clause.steps, conditions.unwrap_or_default())
     }
 
     /// The conditions that need no step come first, and so spare the subqueries their rows.
-    fn filter_after(
+    fn filter_with_steps(
         &self,
         input: LogicalPlan,
         steps: Vec<PlanStep>,
@@ -44,34 +44,34 @@ impl<'a> QueryPlanner<'a> {
                 && !condition.is_volatile()
         };
         let (early, late) = conditions.into_iter().partition(is_ready);
-        nodes::filter(self.take_steps(nodes::filter(input, early)?, steps)?, late)
+        nodes::filter(self.apply_steps(nodes::filter(input, early)?, steps)?, late)
     }
 
-    pub(super) fn select(
+    pub(super) fn plan_select(
         &'a self,
         select: &'a ast::Select,
         ending: &OrderAndLimit,
         outer: &Scope,
     ) -> Result<RelationPlan> {
         refuse_other_clauses(select)?;
-        let RelationPlan { plan, fields } = self.from(&select.from, outer)?;
+        let RelationPlan { plan, fields } = self.plan_from(&select.from, outer)?;
         let input_scope = outer.with_fields(fields.clone());
-        let mut plan = self.filtered(plan, select.selection.as_ref(), "WHERE", &input_scope)?;
-        let items = self.select_items(select, &fields, &input_scope)?;
+        let mut plan = self.plan_filter(plan, select.selection.as_ref(), "WHERE", &input_scope)?;
+        let items = self.expand_select_items(select, &fields, &input_scope)?;
 
         let is_grouped = select.group_by != GroupByExpr::Expressions(Vec::new(), Vec::new())
             || select.having.is_some()
             || items
                 .iter()
-                .filter_map(Item::syntax)
+                .filter_map(OutputItem::syntax)
                 .chain(&select.qualify)
                 .any(|expr| self.has_aggregate(expr))
             || ending.order.iter().any(|key| self.has_aggregate(&key.expr));
         let grouping = is_grouped
-            .then(|| self.grouping(select, &items, &input_scope))
+            .then(|| self.plan_group_by(select, &items, &input_scope))
             .transpose()?;
         let scope = grouping.as_ref().map_or(input_scope, |grouping| {
-            outer.with_fields(grouping.grouped(&fields))
+            outer.with_fields(grouping.grouped_fields(&fields))
         });
 
         let mut clause = ClausePlanner {
@@ -82,7 +82,7 @@ impl<'a> QueryPlanner<'a> {
         let having = select
             .having
             .as_ref()
-            .map(|having| clause.conjuncts(having, &scope))
+            .map(|having| clause.plan_conjuncts(having, &scope))
             .transpose()?;
         let having_steps = std::mem::take(&mut clause.steps);
 
@@ -94,7 +94,7 @@ impl<'a> QueryPlanner<'a> {
         };
         let values: Vec<_> = items
             .iter()
-            .map(|item| clause.item(item, &scope))
+            .map(|item| clause.plan_item(item, &scope))
             .collect::<Result<_>>()?;
         let item_steps = std::mem::take(&mut clause.steps);
         let is_distinct = select.distinct == Some(Distinct::Distinct);
@@ -113,16 +113,16 @@ impl<'a> QueryPlanner<'a> {
             clause
                 .grouping
                 .as_ref()
-                .map_or(fields.clone(), |grouping| grouping.grouped(&fields)),
+                .map_or(fields.clone(), |grouping| grouping.grouped_fields(&fields)),
         );
         let qualify = select
             .qualify
             .as_ref()
-            .map(|qualify| clause.condition(qualify, &qualify_scope, "QUALIFY"))
+            .map(|qualify| clause.plan_condition(qualify, &qualify_scope, "QUALIFY"))
             .transpose()?;
 
         clause.name = "ORDER BY";
-        let selected = Selected {
+        let selected = SelectOutput {
             items: &items,
             outputs: &outputs,
             scope: &scope,
@@ -130,13 +130,13 @@ impl<'a> QueryPlanner<'a> {
         let order = if is_distinct {
             Vec::new()
         } else {
-            selected.sort_keys(&mut clause, ending.order, &scope)?
+            selected.plan_order_by(&mut clause, ending.order, &scope)?
         };
         let mut distinct_on = Vec::new();
         if let Some(Distinct::On(keys)) = &select.distinct {
             for key in keys {
                 let key = selected
-                    .column(&mut clause, key, &scope)?
+                    .key_column(&mut clause, key, &scope)?
                     .typed()
                     .into_key("DISTINCT ON")?;
                 distinct_on.push(clause.column_for(key).column);
@@ -144,13 +144,13 @@ impl<'a> QueryPlanner<'a> {
         }
 
         if let Some(grouping) = clause.grouping {
-            plan = self.filter_after(
+            plan = self.filter_with_steps(
                 grouping.apply(self, plan)?,
                 having_steps,
                 having.unwrap_or_default(),
             )?;
         }
-        plan = self.take_steps(self.take_steps(plan, item_steps)?, clause.steps)?;
+        plan = self.apply_steps(self.apply_steps(plan, item_steps)?, clause.steps)?;
         plan = nodes::filter(
             plan,
             Vec::from_iter(qualify.map(|condition| condition.expr)),
@@ -160,20 +160,20 @@ impl<'a> QueryPlanner<'a> {
                 plan,
                 outputs.iter().map(|field| &field.symbol),
             )?)?;
-            return self.ended(plan, &selected, ending, outer);
+            return self.sort_and_limit(plan, &selected, ending, outer);
         }
         if !distinct_on.is_empty() {
-            let (numbered, number) = self.numbered(plan, &distinct_on, order.clone())?;
+            let (numbered, number) = self.add_row_numbers(plan, &distinct_on, order.clone())?;
             plan = nodes::filter(numbered, vec![number.eq(lit(1_u64))])?;
         }
         ending.apply(plan, order, outputs)
     }
 
     /// Sorts and limits rows of which only the selected columns are left.
-    pub(super) fn ended(
+    pub(super) fn sort_and_limit(
         &self,
         plan: LogicalPlan,
-        selected: &Selected,
+        selected: &SelectOutput,
         ending: &OrderAndLimit,
         outer: &Scope,
     ) -> Result<RelationPlan> {
@@ -181,9 +181,9 @@ impl<'a> QueryPlanner<'a> {
             windows: Some(&[]),
             ..ClausePlanner::new(self, "ORDER BY")
         };
-        let order = selected.sort_keys(&mut clause, ending.order, outer)?;
+        let order = selected.plan_order_by(&mut clause, ending.order, outer)?;
         ending.apply(
-            self.take_steps(plan, clause.steps)?,
+            self.apply_steps(plan, clause.steps)?,
             order,
             selected.outputs.to_vec(),
         )
@@ -191,15 +191,15 @@ impl<'a> QueryPlanner<'a> {
 }
 
 /// The result of a `SELECT`, as `ORDER BY` sees it.
-pub struct Selected<'a> {
-    pub items: &'a [Item],
+pub struct SelectOutput<'a> {
+    pub items: &'a [OutputItem],
     pub outputs: &'a [ScopeField],
     /// That of the items.
     pub scope: &'a Scope,
 }
 
-impl Selected<'_> {
-    fn sort_keys(
+impl SelectOutput<'_> {
+    fn plan_order_by(
         &self,
         clause: &mut ClausePlanner,
         keys: &[ast::OrderByExpr],
@@ -207,9 +207,9 @@ impl Selected<'_> {
     ) -> Result<Vec<SortExpr>> {
         let mut sorted = Vec::new();
         for (place, key) in keys.iter().enumerate() {
-            let value = self.column(clause, &key.expr, rest)?.typed();
+            let value = self.key_column(clause, &key.expr, rest)?.typed();
             let value = value
-                .ordered("ORDER BY")
+                .require_order("ORDER BY")
                 .map_err(|failure| failure.at(span_of(&key.expr)))?;
             // Between -0 and 0, the next key decides.
             let value = if place + 1 < keys.len() {
@@ -223,7 +223,12 @@ impl Selected<'_> {
     }
 
     /// A key is a position, or an expression in which the result's names come before those of `rest`.
-    fn column(&self, clause: &mut ClausePlanner, key: &ast::Expr, rest: &Scope) -> Result<Symbol> {
+    fn key_column(
+        &self,
+        clause: &mut ClausePlanner,
+        key: &ast::Expr,
+        rest: &Scope,
+    ) -> Result<Symbol> {
         if let Some(output) = by_position(key, self.outputs, "ORDER BY")? {
             return Ok(output.symbol.clone());
         }

@@ -11,25 +11,25 @@ use sqlparser::ast::{
 
 use super::expressions::ClausePlanner;
 use super::grouping::{canonical, canonical_column};
-use super::scope::{Scope, ScopeField, Symbol, Visibility, choose, is_same_name};
+use super::scope::{Scope, ScopeField, Symbol, Visibility, choose_by_name, is_same_name};
 use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result};
 
 /// One column of a `SELECT`'s result.
-pub struct Item {
+pub struct OutputItem {
     pub name: String,
-    source: ItemSource,
+    source: OutputSource,
 }
 
-enum ItemSource {
+enum OutputSource {
     Written(Box<ast::Expr>),
     /// It comes from a `*`.
     Column(Symbol),
 }
 
-impl Item {
+impl OutputItem {
     /// An expression with no alias. It is named after its last name, or else as it is written.
-    pub(crate) fn of(expr: &ast::Expr) -> Self {
+    pub(crate) fn unaliased(expr: &ast::Expr) -> Self {
         let last_name = match expr {
             ast::Expr::Identifier(name) => Some(name),
             ast::Expr::CompoundIdentifier(parts) => parts.last(),
@@ -48,12 +48,12 @@ impl Item {
     fn named(name: String, expr: &ast::Expr) -> Self {
         Self {
             name,
-            source: ItemSource::Written(expr.clone().into()),
+            source: OutputSource::Written(expr.clone().into()),
         }
     }
 
     pub(crate) fn syntax(&self) -> Option<&ast::Expr> {
-        if let ItemSource::Written(expr) = &self.source {
+        if let OutputSource::Written(expr) = &self.source {
             Some(expr)
         } else {
             None
@@ -63,8 +63,8 @@ impl Item {
     /// See [`canonical`].
     pub(crate) fn canonical(&self, scope: &Scope) -> ast::Expr {
         match &self.source {
-            ItemSource::Written(expr) => canonical(expr, scope),
-            ItemSource::Column(symbol) => canonical_column(symbol),
+            OutputSource::Written(expr) => canonical(expr, scope),
+            OutputSource::Column(symbol) => canonical_column(symbol),
         }
     }
 }
@@ -99,11 +99,11 @@ pub(crate) fn by_position<'a, T>(
 }
 
 impl ClausePlanner<'_> {
-    pub(crate) fn item(&mut self, item: &Item, scope: &Scope) -> Result<TypedExpr> {
+    pub(crate) fn plan_item(&mut self, item: &OutputItem, scope: &Scope) -> Result<TypedExpr> {
         match (&item.source, &self.grouping) {
-            (ItemSource::Written(expr), _) => self.plan(expr, scope),
-            (ItemSource::Column(symbol), None) => Ok(symbol.typed()),
-            (ItemSource::Column(symbol), Some(grouping)) => {
+            (OutputSource::Written(expr), _) => self.plan(expr, scope),
+            (OutputSource::Column(symbol), None) => Ok(symbol.typed()),
+            (OutputSource::Column(symbol), Some(grouping)) => {
                 grouping.key_for(symbol).ok_or_else(|| {
                     PlanError::mistake(
                         format!("* has {}, which is not grouped", item.name),
@@ -117,12 +117,12 @@ impl ClausePlanner<'_> {
 
 impl QueryPlanner<'_> {
     /// `fields` are those of `FROM`, and `scope` has them.
-    pub(super) fn select_items(
+    pub(super) fn expand_select_items(
         &self,
         select: &ast::Select,
         fields: &[ScopeField],
         scope: &Scope,
-    ) -> Result<Vec<Item>> {
+    ) -> Result<Vec<OutputItem>> {
         let star = [SelectItem::Wildcard(WildcardAdditionalOptions::default())];
         let mut items = Vec::new();
         let mut written_names = HashSet::new();
@@ -133,10 +133,10 @@ impl QueryPlanner<'_> {
         } {
             match written {
                 SelectItem::ExprWithAlias { expr, alias } => {
-                    items.push(Item::named(alias.value.clone(), expr))
+                    items.push(OutputItem::named(alias.value.clone(), expr))
                 }
                 SelectItem::UnnamedExpr(expr) => {
-                    let mut item = Item::of(expr);
+                    let mut item = OutputItem::unaliased(expr);
                     let parts = match expr {
                         ast::Expr::Identifier(name) => std::slice::from_ref(name),
                         ast::Expr::CompoundIdentifier(parts) => parts,
@@ -158,11 +158,15 @@ impl QueryPlanner<'_> {
                     }
                     items.push(item);
                 }
-                SelectItem::Wildcard(options) => {
-                    items.extend(with_options(columns(fields.iter()), options)?)
-                }
+                SelectItem::Wildcard(options) => items.extend(apply_wildcard_options(
+                    wildcard_items(fields.iter()),
+                    options,
+                )?),
                 SelectItem::QualifiedWildcard(owner, options) => {
-                    items.extend(with_options(self.parts_of(owner, fields, scope)?, options)?)
+                    items.extend(apply_wildcard_options(
+                        self.expand_qualified_wildcard(owner, fields, scope)?,
+                        options,
+                    )?)
                 }
                 SelectItem::ExprWithAliases { .. } => {
                     return Err(PlanError::unsupported(
@@ -182,12 +186,12 @@ impl QueryPlanner<'_> {
     }
 
     /// The columns of a table, or else the fields of a struct.
-    fn parts_of(
+    fn expand_qualified_wildcard(
         &self,
         owner: &SelectItemQualifiedWildcardKind,
         fields: &[ScopeField],
         scope: &Scope,
-    ) -> Result<Vec<Item>> {
+    ) -> Result<Vec<OutputItem>> {
         let row = match owner {
             SelectItemQualifiedWildcardKind::ObjectName(name) => {
                 let parts: Vec<_> = name
@@ -195,8 +199,10 @@ impl QueryPlanner<'_> {
                     .iter()
                     .filter_map(|part| part.as_ident().cloned())
                     .collect();
-                if fields.iter().any(|field| field.is_of(&parts)) {
-                    return Ok(columns(fields.iter().filter(|field| field.is_of(&parts))));
+                if fields.iter().any(|field| field.is_qualified_by(&parts)) {
+                    return Ok(wildcard_items(
+                        fields.iter().filter(|field| field.is_qualified_by(&parts)),
+                    ));
                 }
                 ast::Expr::CompoundIdentifier(parts)
             }
@@ -216,7 +222,7 @@ impl QueryPlanner<'_> {
             let index = ast::Expr::value(ast::Value::Number((place + 1).to_string(), false));
             let access_chain = vec![AccessExpr::Subscript(Subscript::Index { index })];
             let root = ast::Expr::Nested(row.clone().into()).into();
-            Item::named(
+            OutputItem::named(
                 field.name.unwrap_or_else(|| format!("field{place}")),
                 &ast::Expr::CompoundFieldAccess { root, access_chain },
             )
@@ -225,18 +231,21 @@ impl QueryPlanner<'_> {
     }
 }
 
-fn columns<'a>(fields: impl Iterator<Item = &'a ScopeField>) -> Vec<Item> {
+fn wildcard_items<'a>(fields: impl Iterator<Item = &'a ScopeField>) -> Vec<OutputItem> {
     let shown = fields.filter(|field| field.visibility == Visibility::Shown);
     shown
-        .map(|field| Item {
+        .map(|field| OutputItem {
             name: field.name.clone(),
-            source: ItemSource::Column(field.symbol.clone()),
+            source: OutputSource::Column(field.symbol.clone()),
         })
         .collect()
 }
 
 /// Applies the `EXCEPT`, `EXCLUDE` and `REPLACE` that follow a `*`.
-fn with_options(mut items: Vec<Item>, options: &WildcardAdditionalOptions) -> Result<Vec<Item>> {
+fn apply_wildcard_options(
+    mut items: Vec<OutputItem>,
+    options: &WildcardAdditionalOptions,
+) -> Result<Vec<OutputItem>> {
     let missing = |name: &Ident| {
         PlanError::mistake(
             format!("* has no column {}", name.value),
@@ -277,11 +286,11 @@ fn with_options(mut items: Vec<Item>, options: &WildcardAdditionalOptions) -> Re
         .iter()
         .flat_map(|replace| &replace.items)
     {
-        let item = choose(&replacement.column_name, items.iter_mut(), |item| {
+        let item = choose_by_name(&replacement.column_name, items.iter_mut(), |item| {
             &item.name
         })?
         .ok_or_else(|| missing(&replacement.column_name))?;
-        item.source = ItemSource::Written(replacement.expr.clone().into());
+        item.source = OutputSource::Written(replacement.expr.clone().into());
     }
     Ok(items)
 }

@@ -11,7 +11,7 @@ use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl RelationPlan {
     /// Its rows, with each column under the name and in the type of one of `symbols`.
-    pub(crate) fn renamed(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
+    pub(crate) fn project_as(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
         let column = |(field, symbol): (&ScopeField, &Symbol)| {
             Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
         };
@@ -27,7 +27,7 @@ impl RelationPlan {
 }
 
 impl QueryPlanner<'_> {
-    pub(super) fn set_operation(
+    pub(super) fn plan_set_operation(
         &self,
         left: &SetExpr,
         operator: SetOperator,
@@ -35,8 +35,8 @@ impl QueryPlanner<'_> {
         right: &SetExpr,
         scope: &Scope,
     ) -> Result<RelationPlan> {
-        let mut left = self.body(left, &OrderAndLimit::default(), scope)?;
-        let mut right = self.body(right, &OrderAndLimit::default(), scope)?;
+        let mut left = self.plan_body(left, &OrderAndLimit::default(), scope)?;
+        let mut right = self.plan_body(right, &OrderAndLimit::default(), scope)?;
         if matches!(
             quantifier,
             SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
@@ -65,42 +65,49 @@ impl QueryPlanner<'_> {
                 [&own.symbol.data_type, &other.symbol.data_type].into_iter(),
                 &place,
             )?;
-            fields.push(ScopeField::new(&own.name, self.symbol("column", &common)));
+            fields.push(ScopeField::new(
+                &own.name,
+                self.new_symbol("column", &common),
+            ));
         }
         let symbols: Vec<_> = fields.iter().map(|field| field.symbol.clone()).collect();
         let keeps_repeats = matches!(quantifier, SetQuantifier::All | SetQuantifier::AllByName);
         let place = operator.to_string();
         let plan = match operator {
-            SetOperator::Union if keeps_repeats => {
-                nodes::union(vec![left.renamed(&symbols)?, right.renamed(&symbols)?])?
-            }
+            SetOperator::Union if keeps_repeats => nodes::union(vec![
+                left.project_as(&symbols)?,
+                right.project_as(&symbols)?,
+            ])?,
             SetOperator::Union => nodes::distinct(as_keys(
-                nodes::union(vec![left.renamed(&symbols)?, right.renamed(&symbols)?])?,
+                nodes::union(vec![
+                    left.project_as(&symbols)?,
+                    right.project_as(&symbols)?,
+                ])?,
                 &symbols,
                 &place,
             )?)?,
             _ => {
                 let others: Vec<_> = symbols
                     .iter()
-                    .map(|symbol| self.symbol("column", &symbol.data_type))
+                    .map(|symbol| self.new_symbol("column", &symbol.data_type))
                     .collect();
                 let sides = [
-                    as_keys(left.renamed(&symbols)?, &symbols, &place)?,
-                    as_keys(right.renamed(&others)?, &others, &place)?,
+                    as_keys(left.project_as(&symbols)?, &symbols, &place)?,
+                    as_keys(right.project_as(&others)?, &others, &place)?,
                 ];
                 let kind = if operator == SetOperator::Intersect {
                     JoinType::LeftSemi
                 } else {
                     JoinType::LeftAnti
                 };
-                self.matched(sides, kind, keeps_repeats)?
+                self.intersect_or_except(sides, kind, keeps_repeats)?
             }
         };
         Ok(RelationPlan { plan, fields })
     }
 
     /// The left rows that are, or are not, among the right ones. With repeats, a row's nth copy needs an nth match.
-    fn matched(
+    fn intersect_or_except(
         &self,
         [mut left, mut right]: [LogicalPlan; 2],
         kind: JoinType,
@@ -115,9 +122,9 @@ impl QueryPlanner<'_> {
             .collect();
         if keeps_repeats {
             let (numbered_left, own_number) =
-                self.numbered(left.clone(), &left.schema().columns(), Vec::new())?;
+                self.add_row_numbers(left.clone(), &left.schema().columns(), Vec::new())?;
             let (numbered_right, other_number) =
-                self.numbered(right.clone(), &right.schema().columns(), Vec::new())?;
+                self.add_row_numbers(right.clone(), &right.schema().columns(), Vec::new())?;
             conditions.push(is_same((own_number, other_number)));
             left = numbered_left;
             right = numbered_right;
@@ -129,7 +136,7 @@ impl QueryPlanner<'_> {
 
     /// A column that it lacks is null.
     fn with_columns(&self, relation: RelationPlan, names: &[String]) -> Result<RelationPlan> {
-        let missing = self.symbol("missing", &SqlType::Unknown);
+        let missing = self.new_symbol("missing", &SqlType::Unknown);
         let field = |name: &String| {
             relation
                 .fields

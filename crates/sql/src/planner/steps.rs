@@ -37,7 +37,7 @@ impl PlanStep {
 }
 
 impl QueryPlanner<'_> {
-    pub(super) fn take_steps(
+    pub(super) fn apply_steps(
         &self,
         mut plan: LogicalPlan,
         steps: Vec<PlanStep>,
@@ -60,7 +60,7 @@ impl QueryPlanner<'_> {
             match step {
                 PlanStep::Compute(expr) => computed.push(expr),
                 PlanStep::Window(function) => plan = nodes::window(plan, function)?,
-                PlanStep::Subquery(subquery) => plan = self.lateral(plan, subquery)?,
+                PlanStep::Subquery(subquery) => plan = self.cross_join_lateral(plan, subquery)?,
                 PlanStep::Exists(subquery, kind) => {
                     plan = self.join_lateral(plan, subquery, kind, Vec::new())?
                 }

@@ -22,8 +22,8 @@ struct SubqueryValues {
 
 impl ClausePlanner<'_> {
     /// Several columns make a row.
-    fn values(&self, query: &ast::Query, scope: &Scope) -> Result<SubqueryValues> {
-        let relation = self.planner.query(query, &scope.around_subquery())?;
+    fn plan_subquery_values(&self, query: &ast::Query, scope: &Scope) -> Result<SubqueryValues> {
+        let relation = self.planner.plan_query(query, &scope.around_subquery())?;
         let value = match &relation.fields[..] {
             [only] => only.symbol.typed(),
             several => TypedExpr::row(several.iter().map(|field| field.symbol.typed()).collect())?,
@@ -35,14 +35,14 @@ impl ClausePlanner<'_> {
     }
 
     /// Joins each row to these aggregates of the subquery.
-    fn summary<const COUNT: usize>(
+    fn join_aggregates<const COUNT: usize>(
         &mut self,
         plan: LogicalPlan,
         aggregates: [TypedExpr; COUNT],
     ) -> Result<[TypedExpr; COUNT]> {
         let symbols = aggregates
             .each_ref()
-            .map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
+            .map(|aggregate| self.planner.new_symbol("subquery", &aggregate.data_type));
         let named = symbols
             .iter()
             .zip(aggregates)
@@ -55,14 +55,14 @@ impl ClausePlanner<'_> {
         Ok(symbols.map(|symbol| symbol.typed()))
     }
 
-    pub(crate) fn scalar_subquery(
+    pub(crate) fn plan_scalar_subquery(
         &mut self,
         query: &ast::Query,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let SubqueryValues { plan, value } = self.values(query, scope)?;
+        let SubqueryValues { plan, value } = self.plan_subquery_values(query, scope)?;
         if has_one_row(&plan) {
-            let symbol = self.planner.symbol("subquery", &value.data_type);
+            let symbol = self.planner.new_symbol("subquery", &value.data_type);
             self.steps.push(PlanStep::Subquery(nodes::project(
                 plan,
                 vec![symbol.defined_as(value.expr)],
@@ -71,12 +71,16 @@ impl ClausePlanner<'_> {
         }
         let any = Pick::function(None, value.data_type.clone(), SqlType::Boolean)
             .call(vec![value.expr, lit(true)]);
-        let summary = self.summary(plan, [TypedExpr { expr: any, ..value }, count(lit(1_i64))])?;
+        let summary =
+            self.join_aggregates(plan, [TypedExpr { expr: any, ..value }, count(lit(1_i64))])?;
         TypedExpr::call("$only", summary.into())
     }
 
-    pub(crate) fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
-        let plan = self.planner.query(query, &scope.around_subquery())?.plan;
+    pub(crate) fn plan_exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
+        let plan = self
+            .planner
+            .plan_query(query, &scope.around_subquery())?
+            .plan;
         self.has_rows(plan)
     }
 
@@ -86,18 +90,18 @@ impl ClausePlanner<'_> {
         } else {
             plan
         };
-        let [rows] = self.summary(plan, [count(lit(1_i64))])?;
+        let [rows] = self.join_aggregates(plan, [count(lit(1_i64))])?;
         is_positive(rows)
     }
 
     /// The left side of `IN` or `ANY`: as this clause names it, and as the subquery does.
-    fn operand(
+    fn plan_operand(
         &mut self,
         expr: &ast::Expr,
         other: &SqlType,
         scope: &Scope,
     ) -> Result<(TypedExpr, TypedExpr)> {
-        let value = self.plan(expr, scope)?.beside(other)?;
+        let value = self.plan(expr, scope)?.interpret_beside(other)?;
         let parts = value.row_fields();
         if value.is_constant() {
             return Ok((value.clone(), value));
@@ -118,19 +122,19 @@ impl ClausePlanner<'_> {
     }
 
     /// Whether the comparison holds for any row. If it holds for none, and is unknown for some, the answer is null.
-    pub(crate) fn any(
+    pub(crate) fn plan_any(
         &mut self,
         left: &ast::Expr,
         comparison: ComparisonOperator,
         query: &ast::Query,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let SubqueryValues { plan, value } = self.values(query, scope)?;
-        let (left, outer_left) = self.operand(left, &value.data_type, scope)?;
+        let SubqueryValues { plan, value } = self.plan_subquery_values(query, scope)?;
+        let (left, outer_left) = self.plan_operand(left, &value.data_type, scope)?;
         let test = outer_left.compare(comparison, value.clone())?;
         let (holds, is_unknown) = if value.data_type.is_nested() {
             let [holding, unknown] =
-                self.summary(plan, [count_if(test.clone())?, count_if(test.is_null())?])?;
+                self.join_aggregates(plan, [count_if(test.clone())?, count_if(test.is_null())?])?;
             (is_positive(holding)?, is_positive(unknown)?)
         } else {
             let holds = match comparison {
@@ -140,7 +144,7 @@ impl ClausePlanner<'_> {
                 _ => self.holds_for_an_extreme(&left, comparison, plan.clone(), &value)?,
             };
             let [rows, nulls] =
-                self.summary(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
+                self.join_aggregates(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
             (
                 holds,
                 is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)),
@@ -169,7 +173,7 @@ impl ClausePlanner<'_> {
             expr: function.call(vec![value.expr.clone()]),
             ..value.clone()
         });
-        let [least, greatest] = self.summary(plan, extremes)?;
+        let [least, greatest] = self.join_aggregates(plan, extremes)?;
         Ok(left
             .clone()
             .compare(comparison, least)?
@@ -177,21 +181,25 @@ impl ClausePlanner<'_> {
     }
 
     /// The conditions that a row must meet. Where `EXISTS` or `IN` must hold, it becomes a join and no condition.
-    pub(crate) fn conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
+    pub(crate) fn plan_conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
         let (plan, kind) = match expr {
-            ast::Expr::Nested(inner) => return self.conjuncts(inner, scope),
+            ast::Expr::Nested(inner) => return self.plan_conjuncts(inner, scope),
             ast::Expr::BinaryOp {
                 left,
                 op: BinaryOperator::And,
                 right,
             } => {
-                return Ok([self.conjuncts(left, scope)?, self.conjuncts(right, scope)?].concat());
+                return Ok([
+                    self.plan_conjuncts(left, scope)?,
+                    self.plan_conjuncts(right, scope)?,
+                ]
+                .concat());
             }
             ast::Expr::UnaryOp {
                 op: UnaryOperator::Not,
                 expr,
             } if let ast::Expr::Exists { subquery, negated } = &**expr => {
-                return self.conjuncts(
+                return self.plan_conjuncts(
                     &ast::Expr::Exists {
                         subquery: subquery.clone(),
                         negated: !negated,
@@ -200,7 +208,10 @@ impl ClausePlanner<'_> {
                 );
             }
             ast::Expr::Exists { subquery, negated } => {
-                let plan = self.planner.query(subquery, &scope.around_subquery())?.plan;
+                let plan = self
+                    .planner
+                    .plan_query(subquery, &scope.around_subquery())?
+                    .plan;
                 (
                     plan,
                     if *negated {
@@ -215,14 +226,14 @@ impl ClausePlanner<'_> {
                 subquery,
                 negated: false,
             } => {
-                let SubqueryValues { plan, value } = self.values(subquery, scope)?;
-                let (_, left) = self.operand(left, &value.data_type, scope)?;
+                let SubqueryValues { plan, value } = self.plan_subquery_values(subquery, scope)?;
+                let (_, left) = self.plan_operand(left, &value.data_type, scope)?;
                 let test = left
                     .compare(ComparisonOperator::Equal, value)
                     .map_err(|failure: PlanError| failure.at(super::expressions::span_of(expr)))?;
                 (nodes::filter(plan, vec![test.expr])?, JoinType::LeftSemi)
             }
-            _ => return Ok(vec![self.condition(expr, scope, self.name)?.expr]),
+            _ => return Ok(vec![self.plan_condition(expr, scope, self.name)?.expr]),
         };
         // With no key, the join would pair every two rows.
         if lateral::outer_columns(&plan).is_empty() {

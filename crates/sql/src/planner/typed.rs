@@ -30,7 +30,7 @@ impl TypedExpr {
         })
     }
 
-    pub(crate) fn of_constant(constant: Constant) -> Result<Self> {
+    pub(crate) fn from_constant(constant: Constant) -> Result<Self> {
         Self::literal(constant.value, &constant.data_type)
     }
 
@@ -69,7 +69,7 @@ impl TypedExpr {
             .try_as_str()?
     }
 
-    pub(crate) fn argument(&self) -> Argument {
+    pub(crate) fn to_argument(&self) -> Argument {
         Argument {
             data_type: self.data_type.clone(),
             constant: self.constant(),
@@ -77,7 +77,7 @@ impl TypedExpr {
     }
 
     /// Computes it now if its operands are constants. One that fails is left, as no row may ever need it.
-    pub(crate) fn folded(self, options: &Arc<ConfigOptions>) -> Self {
+    pub(crate) fn fold_constants(self, options: &Arc<ConfigOptions>) -> Self {
         let mut has_variable = self.expr.is_volatile_node();
         let _ = self.expr.apply_children(|child| {
             has_variable |= !matches!(child, Expr::Literal(..));
@@ -129,9 +129,12 @@ impl TypedExpr {
 
     /// Calls one of our scalar functions. Where it takes no text, a text constant may stand for a date or a timestamp.
     pub(crate) fn call(name: &str, arguments: Vec<Self>) -> Result<Self> {
-        let mut arguments = zones::prepared_for(name, arguments)?;
+        let mut arguments = zones::prepare_arguments(name, arguments)?;
         let resolve = |arguments: &[Self]| {
-            Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)))
+            Function::resolve(
+                name,
+                &Vec::from_iter(arguments.iter().map(Self::to_argument)),
+            )
         };
         let problem = match resolve(&arguments) {
             Ok(function) => return Self::apply(function, arguments),
@@ -139,7 +142,7 @@ impl TypedExpr {
         };
         for argument in &mut arguments {
             if let Some(Ok(time)) = argument.constant_text().map(Constant::date_or_timestamp) {
-                *argument = Self::of_constant(time)?;
+                *argument = Self::from_constant(time)?;
             }
         }
         Self::apply(resolve(&arguments).map_err(|_| problem)?, arguments)
@@ -153,7 +156,7 @@ impl TypedExpr {
     }
 
     /// As a value of the type that a clause such as `WHERE` needs.
-    pub(crate) fn expect(self, wanted: &SqlType, place: &str) -> Result<Self> {
+    pub(crate) fn coerce_to(self, wanted: &SqlType, place: &str) -> Result<Self> {
         if !self.data_type.coerces_to(wanted) {
             let remedy = match wanted {
                 SqlType::Boolean => "Compare it with something.",
@@ -171,12 +174,12 @@ impl TypedExpr {
     }
 
     /// A text constant as it is meant beside a value of another type. Anything else stays as it is.
-    pub(crate) fn beside(self, other: &SqlType) -> Result<Self> {
+    pub(crate) fn interpret_beside(self, other: &SqlType) -> Result<Self> {
         match self
             .constant_text()
             .and_then(|text| Constant::beside(text, other))
         {
-            Some(constant) => Self::of_constant(constant?),
+            Some(constant) => Self::from_constant(constant?),
             None => Ok(self),
         }
     }
@@ -198,7 +201,7 @@ impl TypedExpr {
         {
             values = values
                 .into_iter()
-                .map(|value| value.clone().beside(&other).unwrap_or(value))
+                .map(|value| value.clone().interpret_beside(&other).unwrap_or(value))
                 .collect();
         }
         let common = common_type(values.iter().map(|value| &value.data_type), place)?;
@@ -213,7 +216,7 @@ impl TypedExpr {
             .iter()
             .any(|operand| operand.data_type == SqlType::IntervalYearToMonth);
         let (left, right) = if adds_months {
-            (self.in_one_zone()?, right.in_one_zone()?)
+            (self.with_known_zone()?, right.with_known_zone()?)
         } else {
             (self, right)
         };
@@ -274,7 +277,7 @@ impl TypedExpr {
     }
 
     /// Fails unless its values have an order.
-    pub(crate) fn ordered(self, place: &str) -> Result<Self> {
+    pub(crate) fn require_order(self, place: &str) -> Result<Self> {
         if self.data_type.is_orderable() {
             return Ok(self);
         }

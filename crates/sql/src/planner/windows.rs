@@ -15,13 +15,13 @@ use sqlparser::ast;
 use sqlparser::ast::{FunctionArgumentClause, FunctionArguments, NamedWindowExpr, NullTreatment};
 
 use super::calls::{arguments_of, wrong_arguments};
-use super::datafusion_functions::conformed;
+use super::datafusion_functions::from_arrow_expr;
 use super::expressions::ClausePlanner;
 use super::scope::{Scope, is_same_name};
 use super::steps::PlanStep;
 use super::typed::TypedExpr;
 use super::{PlanError, Result};
-use crate::execution::OverFrame;
+use crate::execution::FrameComputation;
 
 pub(crate) const NAMES: [&str; 11] = [
     "cume_dist",
@@ -47,7 +47,7 @@ pub struct OverClause {
 
 const UNBOUNDED: ScalarValue = ScalarValue::UInt64(None);
 
-fn rows(start: WindowFrameBound, end: WindowFrameBound) -> WindowFrame {
+fn rows_frame(start: WindowFrameBound, end: WindowFrameBound) -> WindowFrame {
     WindowFrame::new_bounds(WindowFrameUnits::Rows, start, end)
 }
 
@@ -61,7 +61,7 @@ pub(crate) fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
 
 impl ClausePlanner<'_> {
     /// Rows with -0 and with 0 are peers.
-    pub(crate) fn sort_keys(
+    pub(crate) fn plan_sort_keys(
         &mut self,
         keys: &[ast::OrderByExpr],
         scope: &Scope,
@@ -75,7 +75,7 @@ impl ClausePlanner<'_> {
     }
 
     fn sort_column(&mut self, value: TypedExpr, key: &ast::OrderByExpr) -> Result<SortExpr> {
-        let value = value.ordered("ORDER BY")?.into_key("ORDER BY")?;
+        let value = value.require_order("ORDER BY")?.into_key("ORDER BY")?;
         Ok(sort_key(self.column_for(value).expr(), &key.options))
     }
 
@@ -92,7 +92,11 @@ impl ClausePlanner<'_> {
         planned
     }
 
-    pub(crate) fn window(&mut self, over: &ast::WindowType, scope: &Scope) -> Result<OverClause> {
+    pub(crate) fn plan_over_clause(
+        &mut self,
+        over: &ast::WindowType,
+        scope: &Scope,
+    ) -> Result<OverClause> {
         let named = self.windows.ok_or_else(|| {
             PlanError::mistake(
                 format!("a window function cannot stand in {}", self.name),
@@ -100,8 +104,8 @@ impl ClausePlanner<'_> {
             )
         })?;
         let spec = match over {
-            ast::WindowType::WindowSpec(spec) => completed(spec, named)?,
-            ast::WindowType::NamedWindow(name) => by_name(name, named)?,
+            ast::WindowType::WindowSpec(spec) => resolve_window_spec(spec, named)?,
+            ast::WindowType::NamedWindow(name) => resolve_window_name(name, named)?,
         };
         self.without_windows(|clause| {
             let mut partition = Vec::new();
@@ -109,7 +113,7 @@ impl ClausePlanner<'_> {
                 partition.push(clause.column_for(key.into_key("PARTITION BY")?).expr());
             }
             let mut keys = clause.plan_all(spec.order_by.iter().map(|key| &key.expr), scope)?;
-            let frame = clause.frame(spec.window_frame.as_ref(), &mut keys, scope)?;
+            let frame = clause.plan_frame(spec.window_frame.as_ref(), &mut keys, scope)?;
             let order = keys
                 .into_iter()
                 .zip(&spec.order_by)
@@ -124,7 +128,7 @@ impl ClausePlanner<'_> {
     }
 
     /// A `RANGE` with a distance brings its one key to the type of that distance.
-    fn frame(
+    fn plan_frame(
         &mut self,
         frame: Option<&ast::WindowFrame>,
         keys: &mut [TypedExpr],
@@ -170,9 +174,11 @@ impl ClausePlanner<'_> {
             return Ok(WindowFrame::new(None));
         }
         let (units, distances) = match (units, keys) {
-            (ast::WindowFrameUnits::Rows, _) => (WindowFrameUnits::Rows, counts(&distances)?),
+            (ast::WindowFrameUnits::Rows, _) => {
+                (WindowFrameUnits::Rows, row_distances(&distances)?)
+            }
             (ast::WindowFrameUnits::Groups, [_, ..]) => {
-                (WindowFrameUnits::Groups, counts(&distances)?)
+                (WindowFrameUnits::Groups, row_distances(&distances)?)
             }
             (_, [_, ..]) if distances.is_empty() => (WindowFrameUnits::Range, Vec::new()),
             (ast::WindowFrameUnits::Range, [key]) => {
@@ -214,7 +220,7 @@ impl ClausePlanner<'_> {
         Ok(WindowFrame::new_bounds(units, start, end))
     }
 
-    fn over(
+    fn add_window(
         &mut self,
         window: &OverClause,
         function: impl Into<WindowFunctionDefinition>,
@@ -268,12 +274,12 @@ impl ClausePlanner<'_> {
             && !window.frame.start_bound.is_unbounded()
             && window.frame.end_bound.is_unbounded()
         {
-            return Ok(self.over(window, function, exprs));
+            return Ok(self.add_window(window, function, exprs));
         }
         exprs.push(filter.map_or(lit(true), |filter| filter.expr));
-        Ok(self.over(
+        Ok(self.add_window(
             window,
-            OverFrame::Aggregate {
+            FrameComputation::Aggregate {
                 function,
                 is_distinct,
             }
@@ -282,7 +288,7 @@ impl ClausePlanner<'_> {
         ))
     }
 
-    pub(crate) fn window_function(
+    pub(crate) fn plan_window_function(
         &mut self,
         name: &str,
         function: &ast::Function,
@@ -291,7 +297,7 @@ impl ClausePlanner<'_> {
         let Some(over) = &function.over else {
             return Err(wrong_arguments(name, "a call with OVER"));
         };
-        let window = self.window(over, scope)?;
+        let window = self.plan_over_clause(over, scope)?;
         let arguments =
             self.without_windows(|clause| clause.plan_all(arguments_of(function)?, scope))?;
         let (has_distinct, clauses) = match &function.args {
@@ -318,7 +324,10 @@ impl ClausePlanner<'_> {
             ..window.clone()
         };
         let mut ranking = |function, arguments, result: DataType| {
-            Ok(conformed(self.over(&whole, function, arguments), &result))
+            Ok(from_arrow_expr(
+                self.add_window(&whole, function, arguments),
+                &result,
+            ))
         };
         match (name, &arguments[..]) {
             ("row_number", []) => {
@@ -334,37 +343,40 @@ impl ClausePlanner<'_> {
             }
             ("ntile", [tiles]) => ranking(
                 ntile::ntile_udwf(),
-                vec![lit(count(tiles, 1)? as i64)],
+                vec![lit(constant_row_count(tiles, 1)? as i64)],
                 DataType::UInt64,
             ),
-            ("first_value" | "last_value", [value]) => Ok(self.nth(
+            ("first_value" | "last_value", [value]) => Ok(self.frame_value(
                 &window,
                 value,
-                OverFrame::Value {
+                FrameComputation::Value {
                     skipped: 0,
                     is_from_end: name == "last_value",
                     ignores_nulls,
                 },
             )),
-            ("nth_value", [value, place]) => Ok(self.nth(
+            ("nth_value", [value, place]) => Ok(self.frame_value(
                 &window,
                 value,
-                OverFrame::Value {
-                    skipped: count(place, 1)? - 1,
+                FrameComputation::Value {
+                    skipped: constant_row_count(place, 1)? - 1,
                     is_from_end: false,
                     ignores_nulls,
                 },
             )),
             ("lag" | "lead", [value, rest @ ..]) if rest.len() < 3 => {
-                let offset = rest.first().map_or(Ok(1), |offset| count(offset, 0))?;
-                let shifted = self.shifted(&whole, value, name == "lag", offset, ignores_nulls);
+                let offset = rest
+                    .first()
+                    .map_or(Ok(1), |offset| constant_row_count(offset, 0))?;
+                let shifted =
+                    self.shifted_value(&whole, value, name == "lag", offset, ignores_nulls);
                 let Some(default) = rest.get(1) else {
                     return Ok(shifted);
                 };
                 let found = if ignores_nulls && offset > 0 {
                     shifted.clone()
                 } else {
-                    self.shifted(&whole, &TypedExpr::bigint(1), name == "lag", offset, false)
+                    self.shifted_value(&whole, &TypedExpr::bigint(1), name == "lag", offset, false)
                 };
                 TypedExpr::case(
                     vec![(found.is_null(), default.clone())],
@@ -379,10 +391,15 @@ impl ClausePlanner<'_> {
         }
     }
 
-    fn nth(&mut self, window: &OverClause, value: &TypedExpr, which: OverFrame) -> TypedExpr {
+    fn frame_value(
+        &mut self,
+        window: &OverClause,
+        value: &TypedExpr,
+        which: FrameComputation,
+    ) -> TypedExpr {
         let column = self.column_for(value.clone()).expr();
         TypedExpr {
-            expr: self.over(
+            expr: self.add_window(
                 window,
                 which.function(value.data_type.to_arrow()),
                 vec![column],
@@ -392,7 +409,7 @@ impl ClausePlanner<'_> {
     }
 
     /// The value `offset` rows before or after each row.
-    fn shifted(
+    fn shifted_value(
         &mut self,
         window: &OverClause,
         value: &TypedExpr,
@@ -411,29 +428,29 @@ impl ClausePlanner<'_> {
             };
             let column = self.column_for(value.clone()).expr();
             return TypedExpr {
-                expr: self.over(window, function, vec![column, lit(offset as i64)]),
+                expr: self.add_window(window, function, vec![column, lit(offset as i64)]),
                 data_type: value.data_type.clone(),
             };
         }
         let (one, edge) = (ScalarValue::UInt64(Some(1)), UNBOUNDED);
         let frame = if is_before {
-            rows(
+            rows_frame(
                 WindowFrameBound::Preceding(edge),
                 WindowFrameBound::Preceding(one),
             )
         } else {
-            rows(
+            rows_frame(
                 WindowFrameBound::Following(one),
                 WindowFrameBound::Following(edge),
             )
         };
-        self.nth(
+        self.frame_value(
             &OverClause {
                 frame,
                 ..window.clone()
             },
             value,
-            OverFrame::Value {
+            FrameComputation::Value {
                 skipped: offset - 1,
                 is_from_end: is_before,
                 ignores_nulls,
@@ -443,14 +460,14 @@ impl ClausePlanner<'_> {
 }
 
 /// The window with what it takes from the one that it names.
-fn completed(
+fn resolve_window_spec(
     spec: &ast::WindowSpec,
     named: &[ast::NamedWindowDefinition],
 ) -> Result<ast::WindowSpec> {
     let Some(name) = &spec.window_name else {
         return Ok(spec.clone());
     };
-    let base = by_name(name, named)?;
+    let base = resolve_window_name(name, named)?;
     if !spec.partition_by.is_empty()
         || base.window_frame.is_some()
         || !(spec.order_by.is_empty() || base.order_by.is_empty())
@@ -468,7 +485,10 @@ fn completed(
 }
 
 /// A window can name only those before it.
-fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<ast::WindowSpec> {
+fn resolve_window_name(
+    name: &ast::Ident,
+    named: &[ast::NamedWindowDefinition],
+) -> Result<ast::WindowSpec> {
     let place = named
         .iter()
         .position(|window| is_same_name(&window.0.value, &name.value));
@@ -477,13 +497,13 @@ fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<as
             .at(name.span)
     })?;
     match &named[place].1 {
-        NamedWindowExpr::NamedWindow(other) => by_name(other, &named[..place]),
-        NamedWindowExpr::WindowSpec(spec) => completed(spec, &named[..place]),
+        NamedWindowExpr::NamedWindow(other) => resolve_window_name(other, &named[..place]),
+        NamedWindowExpr::WindowSpec(spec) => resolve_window_spec(spec, &named[..place]),
     }
 }
 
 /// A number of rows. No partition here has more than an `i32` can count.
-fn count(number: &TypedExpr, least: i128) -> Result<usize> {
+fn constant_row_count(number: &TypedExpr, least: i128) -> Result<usize> {
     match number.constant().filter(|_| number.data_type.is_integer()) {
         Some(SqlValue::Integer(count)) if count >= least => Ok(count.min(i32::MAX.into()) as usize),
         _ => Err(PlanError::mistake(
@@ -493,10 +513,14 @@ fn count(number: &TypedExpr, least: i128) -> Result<usize> {
     }
 }
 
-fn counts(distances: &[TypedExpr]) -> Result<Vec<ScalarValue>> {
+fn row_distances(distances: &[TypedExpr]) -> Result<Vec<ScalarValue>> {
     distances
         .iter()
-        .map(|distance| Ok(ScalarValue::UInt64(Some(count(distance, 0)? as u64))))
+        .map(|distance| {
+            Ok(ScalarValue::UInt64(Some(
+                constant_row_count(distance, 0)? as u64
+            )))
+        })
         .collect()
 }
 

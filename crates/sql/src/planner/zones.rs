@@ -5,17 +5,17 @@ use icesonde_functions::{Function, SqlTimeZone, SqlType, SqlValue, defined_name}
 
 use super::Result;
 use super::typed::TypedExpr;
-use crate::execution::{call, called};
+use crate::execution::{as_function_call, call};
 
 /// They make a time from a text, which may name any zone.
-const READERS: [&str; 4] = [
+const TEXT_PARSERS: [&str; 4] = [
     Function::CAST,
     "TRY_CAST",
     "from_iso8601_timestamp",
     "parse_datetime",
 ];
 /// They can give what the clocks of each row's zone show, in place of an instant.
-const CLOCK_MAKERS: [&str; 5] = [
+const LOCAL_TIME_MAKERS: [&str; 5] = [
     "at_timezone",
     "from_iso8601_timestamp",
     "from_unixtime",
@@ -23,7 +23,7 @@ const CLOCK_MAKERS: [&str; 5] = [
     "with_timezone",
 ];
 /// They need only the date and the time of day of their arguments.
-const CLOCK_USERS: [&str; 19] = [
+const LOCAL_TIME_USERS: [&str; 19] = [
     "add_months",
     "date_format",
     "date_sub",
@@ -55,21 +55,21 @@ const ZONE_USERS: [&str; 7] = [
     "to_iso8601",
 ];
 /// These are as long in every zone.
-const CLOCK_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
+const FIXED_LENGTH_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
 
 /// The arguments of a function, in the form in which it can use their zones.
-pub(crate) fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
+pub(crate) fn prepare_arguments(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
     let name = defined_name(name);
     let unit = arguments
         .first()
         .and_then(TypedExpr::constant_text)
         .map(str::to_lowercase);
     let counts_clock_units = ["date_add", "date_diff"].contains(&name)
-        && unit.is_some_and(|unit| CLOCK_UNITS.contains(&&*unit));
+        && unit.is_some_and(|unit| FIXED_LENGTH_UNITS.contains(&&*unit));
     let prepare = |argument: TypedExpr| match name {
-        "at_timezone" => Ok(argument.read_in(SqlTimeZone::Mixed)),
-        _ if CLOCK_USERS.contains(&name) => argument.on_own_clock(),
-        _ if ZONE_USERS.contains(&name) && !counts_clock_units => argument.in_one_zone(),
+        "at_timezone" => Ok(argument.parsed_in_zone(SqlTimeZone::Mixed)),
+        _ if LOCAL_TIME_USERS.contains(&name) => argument.into_local_time(),
+        _ if ZONE_USERS.contains(&name) && !counts_clock_units => argument.with_known_zone(),
         _ => Ok(argument),
     };
     arguments.into_iter().map(prepare).collect()
@@ -78,22 +78,22 @@ pub(crate) fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<
 impl TypedExpr {
     /// If it is a time that is read from a text, the same time with this zone. A text in another zone is then refused
     /// when it is read. [`SqlTimeZone::Mixed`] takes every text.
-    pub(crate) fn read_in(self, zone: SqlTimeZone) -> Self {
+    pub(crate) fn parsed_in_zone(self, zone: SqlTimeZone) -> Self {
         let reads_text = |function: &Function| {
-            READERS.contains(&function.name)
+            TEXT_PARSERS.contains(&function.name)
                 && function.parameters.first() == Some(&SqlType::Varchar)
         };
         match self.data_type {
             SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) => {
-                self.retyped(reads_text, SqlType::TimestampTz(digits, zone))
+                self.with_result_type(reads_text, SqlType::TimestampTz(digits, zone))
             }
             _ => self,
         }
     }
 
     /// As a time whose zone is known.
-    pub(crate) fn in_one_zone(self) -> Result<Self> {
-        let time = self.read_in(SqlTimeZone::UTC);
+    pub(crate) fn with_known_zone(self) -> Result<Self> {
+        let time = self.parsed_in_zone(SqlTimeZone::UTC);
         match time.data_type {
             SqlType::TimestampTz(digits, SqlTimeZone::Mixed)
                 if time.constant() == Some(SqlValue::Null) =>
@@ -106,23 +106,23 @@ impl TypedExpr {
     }
 
     /// As a time whose date and time of day are known.
-    pub(crate) fn on_own_clock(self) -> Result<Self> {
+    pub(crate) fn into_local_time(self) -> Result<Self> {
         let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type
         else {
             return Ok(self);
         };
         let makes_clock = |function: &Function| {
-            CLOCK_MAKERS.contains(&function.name)
+            LOCAL_TIME_MAKERS.contains(&function.name)
                 && function.parameters.last() == Some(&SqlType::Varchar)
         };
-        self.retyped(makes_clock, SqlType::Timestamp(digits))
-            .in_one_zone()
+        self.with_result_type(makes_clock, SqlType::Timestamp(digits))
+            .with_known_zone()
     }
 
     /// If it is a call of a function that `is_meant`, the same call with another type of result.
-    fn retyped(self, is_meant: impl Fn(&Function) -> bool, data_type: SqlType) -> Self {
+    fn with_result_type(self, is_meant: impl Fn(&Function) -> bool, data_type: SqlType) -> Self {
         let Some((function, arguments)) =
-            called(&self.expr).filter(|(function, _)| is_meant(function))
+            as_function_call(&self.expr).filter(|(function, _)| is_meant(function))
         else {
             return self;
         };
