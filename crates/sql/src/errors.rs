@@ -1,18 +1,12 @@
 //! DataFusion's errors, as the user should read them. A query's own mistakes are found by the planner, before these.
 
-use std::error::Error;
-
 use datafusion::arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
+use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
 
 use crate::context::MEMORY_LIMIT_BYTES;
-
-/// The problem of ours that the error carries.
-pub(crate) fn find_problem(error: &DataFusionError) -> Option<&Problem> {
-    let mut sources = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
-    sources.find_map(|source| source.downcast_ref::<Problem>())
-}
+use crate::execution::find_problem;
 
 pub(crate) fn to_problem(error: DataFusionError) -> Problem {
     if let Some(problem) = find_problem(&error) {
@@ -66,4 +60,8 @@ fn readable_reason(message: &str) -> Option<String> {
     }
     let (first, rest) = reason.split_at_checked(1)?;
     Some(first.to_lowercase() + rest)
+}
+
+pub(crate) fn to_sql_error(error: DataFusionError) -> SqlError {
+    to_problem(error).into()
 }

@@ -18,7 +18,7 @@ use icesonde_spec::predicate::like_pattern;
 use crate::open_table::OpenedTable;
 use crate::page;
 use crate::planner::function_names;
-use crate::table::QueryRun;
+use crate::query_run::QueryRun;
 
 pub struct TextResult {
     pub titles: Vec<&'static str>,

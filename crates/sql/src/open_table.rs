@@ -1,22 +1,29 @@
 //! From a name in FROM to a table that the planner can scan.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Field, Schema};
+use datafusion::physical_plan::collect;
 use icesonde_core::relation::{Relation, TableVersionRef, UpdateKey};
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
-use icesonde_dialect::query::{AsOf, EngineRelation, SnapshotRangeArguments, TableUse};
-use icesonde_functions::{RowField, SqlType};
+use icesonde_dialect::query::{
+    AsOf, EngineRelation, ParsedQuery, SnapshotRangeArguments, TableUse,
+};
+use icesonde_functions::{RowField, SqlType, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, TableDescription};
 use icesonde_protocol::sql::{ResolvedName, ResolvedTarget};
 
+use crate::context::new_session_state;
+use crate::errors::to_sql_error;
+use crate::executable::plan_executable;
 use crate::page;
 use crate::planner::{QueryTable, TableColumn};
-use crate::query::evaluate_timestamp;
-use crate::table::{QueryRun, ScannedTable};
+use crate::query_run::QueryRun;
+use crate::table::ScannedTable;
 
 type Result<T> = std::result::Result<T, SqlError>;
 
@@ -191,4 +198,23 @@ fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnName])
         }
         other => other,
     }
+}
+
+/// The instant that an expression gives, as text in UTC. It is empty for a null.
+pub(crate) async fn evaluate_timestamp(expression: &str) -> Result<String> {
+    let query = ParsedQuery::parse(&format!(
+        "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
+    ))?;
+    let state = new_session_state().map_err(to_sql_error)?;
+    let (physical, _) = plan_executable(&query, &HashMap::new(), &state).await?;
+    let batches = collect(physical, state.task_ctx())
+        .await
+        .map_err(to_sql_error)?;
+    let mut values = batches
+        .iter()
+        .flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
+    Ok(values
+        .next()
+        .map(|time| time.text().to_owned())
+        .unwrap_or_default())
 }

@@ -9,7 +9,8 @@ use datafusion::logical_expr::{
 };
 use icesonde_functions::Function;
 
-use super::{any_arguments, distinct_name, to_datafusion_error};
+use super::problems::to_datafusion_error;
+use super::udf::{any_arguments, distinct_name};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct FunctionUdf {

@@ -20,8 +20,10 @@ use datafusion::logical_expr::{
 use datafusion::physical_expr::PhysicalExpr;
 use icesonde_core::Cause;
 
-use super::{any_arguments, as_function_call, compile, distinct_name};
-use crate::errors::find_problem;
+use super::call::as_function_call;
+use super::compile::compile;
+use super::problems::find_problem;
+use super::udf::{any_arguments, distinct_name};
 
 /// What a closure does with its operands and its body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

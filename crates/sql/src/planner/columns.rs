@@ -4,10 +4,10 @@ use icesonde_functions::{SqlType, SqlValue};
 use sqlparser::ast;
 use sqlparser::ast::{AccessExpr, Ident, Subscript};
 
-use super::expressions::ClausePlanner;
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result};
 use super::scope::{Scope, Visibility, choose_by_name};
 use super::typed::TypedExpr;
-use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
     pub(crate) fn plan_column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {

@@ -4,8 +4,10 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Case, Expr, Like, Operator, binary_expr, lit};
 use icesonde_functions::{ComparisonOperator, SqlType, SqlValue};
 
-use super::typed::{TypedExpr, common_type};
-use super::{PlanError, QueryPlanner, Result};
+use super::error::{PlanError, Result};
+use super::operations::common_type;
+use super::query_planner::QueryPlanner;
+use super::typed::TypedExpr;
 use crate::execution::{Closure, Evaluation, as_function_call};
 
 /// An operand with more parts than this is not written out twice.

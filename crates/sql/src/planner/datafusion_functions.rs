@@ -10,8 +10,9 @@ use datafusion::logical_expr::type_coercion::functions::{UDFCoercionExt, fields_
 use datafusion::logical_expr::{Expr, ReturnFieldArgs, cast, lit, try_cast};
 use icesonde_functions::{SqlTimeZone, SqlType};
 
+use super::error::{PlanError, Result};
+use super::query_planner::QueryPlanner;
 use super::typed::TypedExpr;
-use super::{PlanError, QueryPlanner, Result};
 
 /// Trino has these too, with a meaning that no test holds DataFusion's to, or they show DataFusion's insides.
 const EXCLUDED_NAMES: [&str; 9] = [

@@ -2,6 +2,7 @@
 
 use datafusion::error::DataFusionError;
 use icesonde_core::{Cause, Problem};
+use sqlparser::ast;
 use sqlparser::tokenizer::Span;
 
 use crate::errors::to_problem;
@@ -55,4 +56,20 @@ impl From<DataFusionError> for PlanError {
     fn from(error: DataFusionError) -> Self {
         to_problem(error).into()
     }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, PlanError>;
+
+pub(crate) fn wrong_arguments(name: &str, example: &str) -> PlanError {
+    PlanError::mistake(
+        format!("{name} does not take these arguments"),
+        format!("Write it as {example}."),
+    )
+}
+
+pub(crate) fn unsupported_expression(expr: &ast::Expr) -> PlanError {
+    PlanError::unsupported(
+        &format!("the expression {:.80}", expr.to_string()),
+        "Write it with Trino's functions and operators.",
+    )
 }

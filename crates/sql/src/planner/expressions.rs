@@ -1,59 +1,19 @@
 //! From an expression's syntax to a [`TypedExpr`] expression.
 
-use datafusion::logical_expr::Expr;
 use icesonde_functions::{
     Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType,
 };
 use sqlparser::ast;
-use sqlparser::ast::{BinaryOperator, CastKind, Spanned, UnaryOperator};
+use sqlparser::ast::{BinaryOperator, CastKind, UnaryOperator};
 
-use super::grouping::Grouping;
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result, unsupported_expression};
 use super::literals::{interval_literal, literal};
-use super::scope::{Scope, Symbol};
-use super::steps::PlanStep;
+use super::scope::Scope;
+use super::syntax::{comparison_of, span_of};
 use super::typed::TypedExpr;
-use super::{PlanError, QueryPlanner, Result};
-
-/// Plans the expressions of one clause, and collects what they need.
-pub struct ClausePlanner<'a> {
-    pub planner: &'a QueryPlanner<'a>,
-    /// As a message names it.
-    pub name: &'static str,
-    pub steps: Vec<PlanStep>,
-    /// Set where aggregates may stand.
-    pub grouping: Option<Grouping>,
-    /// Set where window functions may stand, to the windows that have names.
-    pub windows: Option<&'a [ast::NamedWindowDefinition]>,
-    /// Their aliases are tried for a name that is no column's.
-    pub select_items: &'a [ast::SelectItem],
-}
 
 impl<'a> ClausePlanner<'a> {
-    pub(crate) fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
-        Self {
-            planner,
-            name,
-            steps: Vec::new(),
-            grouping: None,
-            windows: None,
-            select_items: &[],
-        }
-    }
-
-    /// A column that holds the value.
-    pub(crate) fn column_for(&mut self, value: TypedExpr) -> Symbol {
-        if let Expr::Column(column) = value.expr {
-            return Symbol {
-                column,
-                data_type: value.data_type,
-            };
-        }
-        let symbol = self.planner.new_symbol("value", &value.data_type);
-        self.steps
-            .push(PlanStep::Compute(symbol.defined_as(value.expr)));
-        symbol
-    }
-
     pub(crate) fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         if let Some(grouping) = &self.grouping
             && let Some(known) = grouping.find_known(
@@ -198,74 +158,6 @@ impl<'a> ClausePlanner<'a> {
         }
     }
 
-    /// The functions that have a syntax of their own.
-    fn plan_keyword_function(
-        &mut self,
-        expr: &ast::Expr,
-        scope: &Scope,
-    ) -> Result<Option<TypedExpr>> {
-        use ast::Expr as Syntax;
-        let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
-        let (name, arguments): (_, Vec<&Syntax>) = match expr {
-            Syntax::AtTimeZone {
-                timestamp,
-                time_zone,
-            } => ("at_timezone".to_owned(), vec![timestamp, time_zone]),
-            Syntax::Extract { field, expr, .. } => (extract_function_name(field)?, vec![expr]),
-            Syntax::Ceil { expr, field } if *field == whole => ("ceil".to_owned(), vec![expr]),
-            Syntax::Floor { expr, field } if *field == whole => ("floor".to_owned(), vec![expr]),
-            Syntax::Position { expr, r#in } => ("strpos".to_owned(), vec![r#in, expr]),
-            Syntax::Substring {
-                expr,
-                substring_from: Some(start),
-                substring_for,
-                ..
-            } => (
-                "substr".to_owned(),
-                [&**expr, start]
-                    .into_iter()
-                    .chain(substring_for.as_deref())
-                    .collect(),
-            ),
-            Syntax::Trim {
-                trim_where,
-                trim_what,
-                expr,
-                trim_characters,
-            } => {
-                let name = match trim_where {
-                    Some(ast::TrimWhereField::Leading) => "ltrim",
-                    Some(ast::TrimWhereField::Trailing) => "rtrim",
-                    _ => "trim",
-                };
-                (
-                    name.to_owned(),
-                    [&**expr]
-                        .into_iter()
-                        .chain(trim_what.as_deref())
-                        .chain(trim_characters.iter().flatten())
-                        .collect(),
-                )
-            }
-            Syntax::Overlay {
-                expr,
-                overlay_what,
-                overlay_from,
-                overlay_for,
-            } => {
-                let arguments = self.plan_all(
-                    [&**expr, overlay_what, overlay_from]
-                        .into_iter()
-                        .chain(overlay_for.as_deref()),
-                    scope,
-                )?;
-                return self.planner.call_datafusion_function("overlay", arguments);
-            }
-            _ => return Ok(None),
-        };
-        self.plan_call(&name, arguments, scope).map(Some)
-    }
-
     fn plan_unary(
         &mut self,
         operator: &UnaryOperator,
@@ -375,69 +267,6 @@ impl<'a> ClausePlanner<'a> {
             values,
         )
     }
-}
-
-/// The parser's span of a call lacks its closing bracket, so its name stands for it.
-pub(crate) fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
-    if let ast::Expr::Function(function) = expr {
-        function.name.span()
-    } else {
-        expr.span()
-    }
-}
-
-pub(crate) fn unsupported_expression(expr: &ast::Expr) -> PlanError {
-    PlanError::unsupported(
-        &format!("the expression {:.80}", expr.to_string()),
-        "Write it with Trino's functions and operators.",
-    )
-}
-
-pub(crate) fn comparison_of(operator: &BinaryOperator) -> Option<ComparisonOperator> {
-    Some(match operator {
-        BinaryOperator::Eq => ComparisonOperator::Equal,
-        BinaryOperator::NotEq => ComparisonOperator::NotEqual,
-        BinaryOperator::Lt => ComparisonOperator::Less,
-        BinaryOperator::LtEq => ComparisonOperator::LessOrEqual,
-        BinaryOperator::Gt => ComparisonOperator::Greater,
-        BinaryOperator::GtEq => ComparisonOperator::GreaterOrEqual,
-        BinaryOperator::Spaceship => ComparisonOperator::NotDistinct,
-        _ => return None,
-    })
-}
-
-/// The function that gives a field of `EXTRACT`.
-fn extract_function_name(field: &ast::DateTimeField) -> Result<String> {
-    const FIELDS: [&str; 17] = [
-        "year",
-        "quarter",
-        "month",
-        "week",
-        "day",
-        "day_of_month",
-        "day_of_week",
-        "dow",
-        "day_of_year",
-        "doy",
-        "year_of_week",
-        "yow",
-        "hour",
-        "minute",
-        "second",
-        "timezone_hour",
-        "timezone_minute",
-    ];
-    let name = field.to_string().to_lowercase();
-    if FIELDS.contains(&&*name) {
-        return Ok(name);
-    }
-    Err(PlanError::mistake(
-        format!("EXTRACT has no field {field}"),
-        format!(
-            "Use to_unixtime, millisecond, or one of {}.",
-            FIELDS.join(", ")
-        ),
-    ))
 }
 
 pub(crate) fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {

@@ -5,13 +5,16 @@ use icesonde_functions::ComparisonOperator;
 use sqlparser::ast;
 use sqlparser::ast::{Ident, JoinConstraint, JoinOperator, TableFactor};
 
-use super::expressions::ClausePlanner;
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result};
 use super::from::FromScopes;
-use super::lateral::outer_columns;
-use super::scope::{RelationPlan, Scope, ScopeField, Symbol, Visibility, is_same_name};
+use super::nodes;
+use super::outer_references::outer_columns;
+use super::query_planner::QueryPlanner;
+use super::scope::{RelationPlan, Scope, ScopeField, Visibility, is_same_name};
 use super::steps::PlanStep;
+use super::symbol::Symbol;
 use super::typed::TypedExpr;
-use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl QueryPlanner<'_> {
     pub(super) fn plan_joins(

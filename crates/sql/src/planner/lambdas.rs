@@ -3,11 +3,12 @@
 use icesonde_functions::SqlType;
 use sqlparser::ast;
 
-use super::calls::wrong_arguments;
-use super::expressions::ClausePlanner;
-use super::scope::{Scope, ScopeField, Symbol};
-use super::typed::{TypedExpr, common_type};
-use super::{PlanError, Result};
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result, wrong_arguments};
+use super::operations::common_type;
+use super::scope::{Scope, ScopeField};
+use super::symbol::Symbol;
+use super::typed::TypedExpr;
 use crate::execution::{Closure, Evaluation};
 
 pub(crate) const NAMES: [&str; 10] = [

@@ -7,94 +7,20 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
-use datafusion::common::{Column, NullHandling, UnnestOptions};
-use datafusion::functions_window::row_number::row_number;
+use datafusion::common::Column;
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::logical_expr::builder::unnest_with_options;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{
     Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, JoinType, Limit, LogicalPlan, Operator,
-    SkipType, SortExpr, binary_expr, lit, out_ref_col, when,
+    SkipType, binary_expr, lit, out_ref_col, when,
 };
 
-use super::{PlanError, QueryPlanner, Result, nodes};
-
-/// Gives a row for each element of some array columns, side by side.
-pub struct Unnesting {
-    pub columns: Vec<Column>,
-    /// A row with no elements then stays, with nulls.
-    pub keeps_empty: bool,
-}
-
-impl Unnesting {
-    pub(crate) fn over(self, input: LogicalPlan) -> Result<LogicalPlan> {
-        if self.columns.is_empty() {
-            return Ok(input);
-        }
-        let nulls = if self.keeps_empty {
-            NullHandling::PreserveAndExpandEmpty
-        } else {
-            NullHandling::Drop
-        };
-        Ok(unnest_with_options(
-            input,
-            self.columns,
-            UnnestOptions::new().with_null_handling(nulls),
-        )?)
-    }
-}
-
-fn outer_columns_in(expr: &Expr) -> Vec<Column> {
-    let mut found = Vec::new();
-    let _ = expr.apply(|part| {
-        if let Expr::OuterReferenceColumn(_, column) = part {
-            found.push(column.clone());
-        }
-        Ok(TreeNodeRecursion::Continue)
-    });
-    found
-}
-
-/// The columns that a plan takes from the queries around it.
-pub(crate) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
-    let mut found = Vec::new();
-    let _ = plan.apply(|node| {
-        found.extend(node.expressions().iter().flat_map(outer_columns_in));
-        Ok(TreeNodeRecursion::Continue)
-    });
-    nodes::without_repeats(found.iter())
-}
-
-/// Whether the expression has an outer reference to a column of `left`.
-fn refers_to(left: &LogicalPlan, expr: &Expr) -> bool {
-    outer_columns_in(expr)
-        .iter()
-        .any(|column| left.schema().has_column(column))
-}
-
-fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
-    outer_columns(right)
-        .into_iter()
-        .filter(|column| left.schema().has_column(column))
-        .collect()
-}
-
-/// The expressions as they read once the columns of `left` are beside them.
-fn resolve_references<'a>(
-    left: &LogicalPlan,
-    exprs: impl IntoIterator<Item = &'a Expr>,
-) -> Result<Vec<Expr>> {
-    let resolve = |expr: Expr| match expr {
-        Expr::OuterReferenceColumn(_, column) if left.schema().has_column(&column) => {
-            Ok(Transformed::yes(Expr::Column(column)))
-        }
-        other => Ok(Transformed::no(other)),
-    };
-    exprs
-        .into_iter()
-        .map(|expr| Ok(expr.clone().transform_up(resolve).data()?))
-        .collect()
-}
+use super::error::{PlanError, Result};
+use super::nodes;
+use super::outer_references::{correlated_columns, refers_to, resolve_references};
+use super::query_planner::QueryPlanner;
+use super::typed::TypedExpr;
 
 fn owned(plan: &Arc<LogicalPlan>) -> LogicalPlan {
     LogicalPlan::clone(plan)
@@ -288,7 +214,7 @@ impl QueryPlanner<'_> {
                     conditions,
                 } = self.keyed_input(left, &right, &node.window_expr)?;
                 let plan = exprs.into_iter().try_fold(input, |plan, function| {
-                    nodes::window(plan, with_partition_keys(function, &keys)?)
+                    nodes::window(plan, nodes::with_partition_keys(function, &keys)?)
                 })?;
                 Ok(Decorrelated { plan, conditions })
             }
@@ -364,24 +290,6 @@ impl QueryPlanner<'_> {
             plan: nodes::filter(plan, bounds.collect())?,
             conditions,
         })
-    }
-
-    /// Adds a column that numbers the rows of each value of `keys` from 1, as an unsigned long.
-    pub(super) fn add_row_numbers(
-        &self,
-        input: LogicalPlan,
-        keys: &[Column],
-        order: Vec<SortExpr>,
-    ) -> Result<(LogicalPlan, Expr)> {
-        let name = self.unique_name("row_number");
-        let mut function = with_partition_keys(row_number(), keys)?;
-        if let Expr::WindowFunction(call) = &mut function {
-            call.params.order_by = order;
-        }
-        Ok((
-            nodes::window(input, function.alias(&name))?,
-            Expr::Column(Column::new_unqualified(name)),
-        ))
     }
 
     /// `exprs` are those of `node`, which has one input.
@@ -511,7 +419,7 @@ impl QueryPlanner<'_> {
 fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
     let data_type = icesonde_functions::SqlType::from_arrow(&key.get_type(input.schema())?);
     Ok(if data_type.is_floating() {
-        super::typed::TypedExpr {
+        TypedExpr {
             expr: key,
             data_type,
         }
@@ -551,19 +459,6 @@ fn smallest_source<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a Logical
         .into_iter()
         .find(has_all)
         .map_or(plan, |part| smallest_source(part, columns))
-}
-
-fn with_partition_keys(function: Expr, keys: &[Column]) -> Result<Expr> {
-    let add_keys = |mut expr: Expr| {
-        let Expr::WindowFunction(call) = &mut expr else {
-            return Ok(Transformed::no(expr));
-        };
-        call.params
-            .partition_by
-            .extend(keys.iter().cloned().map(Expr::Column));
-        Ok(Transformed::yes(expr))
-    };
-    Ok(function.transform_up(add_keys).data()?)
 }
 
 fn unsupported_correlation(form: &str) -> PlanError {

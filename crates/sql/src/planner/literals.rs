@@ -4,8 +4,8 @@ use icesonde_functions::{Constant, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::UnaryOperator;
 
+use super::error::{PlanError, Result};
 use super::typed::TypedExpr;
-use super::{PlanError, Result};
 
 pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
     use ast::Value as Syntax;

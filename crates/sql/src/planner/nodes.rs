@@ -5,8 +5,13 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::datatypes::{Field, Schema};
 use datafusion::catalog::{MemTable, TableProvider};
-use datafusion::common::{Column, DFSchema, NullEquality, TableReference};
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
+use datafusion::common::{
+    Column, DFSchema, NullEquality, NullHandling, TableReference, UnnestOptions,
+};
 use datafusion::datasource::provider_as_source;
+use datafusion::functions_window::row_number::row_number;
+use datafusion::logical_expr::builder::unnest_with_options;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{
     Aggregate, EmptyRelation, Expr, ExprSchemable, Filter, GroupingSet, Join, JoinConstraint,
@@ -15,8 +20,9 @@ use datafusion::logical_expr::{
 };
 use icesonde_functions::{Function, SqlType};
 
-use super::scope::Symbol;
-use super::{QueryPlanner, Result};
+use super::error::Result;
+use super::query_planner::QueryPlanner;
+use super::symbol::Symbol;
 use crate::execution::call;
 
 /// One row with no columns.
@@ -230,4 +236,62 @@ impl QueryPlanner<'_> {
             Arc::new(MemTable::try_new(schema, vec![vec![batch]])?),
         )
     }
+}
+
+/// Gives a row for each element of some array columns, side by side.
+pub struct Unnesting {
+    pub columns: Vec<Column>,
+    /// A row with no elements then stays, with nulls.
+    pub keeps_empty: bool,
+}
+
+impl Unnesting {
+    pub(crate) fn over(self, input: LogicalPlan) -> Result<LogicalPlan> {
+        if self.columns.is_empty() {
+            return Ok(input);
+        }
+        let nulls = if self.keeps_empty {
+            NullHandling::PreserveAndExpandEmpty
+        } else {
+            NullHandling::Drop
+        };
+        Ok(unnest_with_options(
+            input,
+            self.columns,
+            UnnestOptions::new().with_null_handling(nulls),
+        )?)
+    }
+}
+
+impl QueryPlanner<'_> {
+    /// Adds a column that numbers the rows of each value of `keys` from 1, as an unsigned long.
+    pub(super) fn add_row_numbers(
+        &self,
+        input: LogicalPlan,
+        keys: &[Column],
+        order: Vec<SortExpr>,
+    ) -> Result<(LogicalPlan, Expr)> {
+        let name = self.unique_name("row_number");
+        let mut function = with_partition_keys(row_number(), keys)?;
+        if let Expr::WindowFunction(call) = &mut function {
+            call.params.order_by = order;
+        }
+        Ok((
+            window(input, function.alias(&name))?,
+            Expr::Column(Column::new_unqualified(name)),
+        ))
+    }
+}
+
+pub(crate) fn with_partition_keys(function: Expr, keys: &[Column]) -> Result<Expr> {
+    let add_keys = |mut expr: Expr| {
+        let Expr::WindowFunction(call) = &mut expr else {
+            return Ok(Transformed::no(expr));
+        };
+        call.params
+            .partition_by
+            .extend(keys.iter().cloned().map(Expr::Column));
+        Ok(Transformed::yes(expr))
+    };
+    Ok(function.transform_up(add_keys).data()?)
 }

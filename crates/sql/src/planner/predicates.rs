@@ -4,11 +4,13 @@ use datafusion::logical_expr::Expr;
 use icesonde_functions::ComparisonOperator;
 use sqlparser::ast;
 
-use super::expressions::{ClausePlanner, comparison_of, unsupported_expression};
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result, unsupported_expression};
+use super::lambdas;
 use super::literals::literal;
 use super::scope::Scope;
+use super::syntax::comparison_of;
 use super::typed::TypedExpr;
-use super::{PlanError, Result};
 
 impl ClausePlanner<'_> {
     pub(crate) fn plan_predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
@@ -151,7 +153,7 @@ impl ClausePlanner<'_> {
                 "a lambda does not run in this place",
                 format!(
                     "These take one: {}. For a part of a JSON document, write json_extract_scalar(x, '$.name').",
-                    super::lambdas::NAMES.join(", ")
+                    lambdas::NAMES.join(", ")
                 ),
             )),
             _ => Err(unsupported_expression(expr)),

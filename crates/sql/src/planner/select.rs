@@ -1,17 +1,17 @@
 //! One `SELECT`, with the `ORDER BY` and `LIMIT` that follow it.
 
-use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr, lit};
+use datafusion::logical_expr::{Expr, LogicalPlan, lit};
 use sqlparser::ast;
 use sqlparser::ast::{Distinct, GroupByExpr};
 
-use super::expressions::{ClausePlanner, span_of};
-use super::grouping::canonical;
-use super::queries::OrderAndLimit;
-use super::scope::{RelationPlan, Scope, ScopeField, Symbol};
-use super::select_items::{OutputItem, by_position};
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result};
+use super::nodes;
+use super::order_by::{OrderAndLimit, SelectOutput};
+use super::query_planner::QueryPlanner;
+use super::scope::{RelationPlan, Scope, ScopeField};
+use super::select_items::OutputItem;
 use super::steps::PlanStep;
-use super::windows::sort_key;
-use super::{PlanError, QueryPlanner, Result, nodes};
 
 impl<'a> QueryPlanner<'a> {
     /// The rows of `input` that meet a condition.
@@ -167,98 +167,6 @@ impl<'a> QueryPlanner<'a> {
             plan = nodes::filter(numbered, vec![number.eq(lit(1_u64))])?;
         }
         ending.apply(plan, order, outputs)
-    }
-
-    /// Sorts and limits rows of which only the selected columns are left.
-    pub(super) fn sort_and_limit(
-        &self,
-        plan: LogicalPlan,
-        selected: &SelectOutput,
-        ending: &OrderAndLimit,
-        outer: &Scope,
-    ) -> Result<RelationPlan> {
-        let mut clause = ClausePlanner {
-            windows: Some(&[]),
-            ..ClausePlanner::new(self, "ORDER BY")
-        };
-        let order = selected.plan_order_by(&mut clause, ending.order, outer)?;
-        ending.apply(
-            self.apply_steps(plan, clause.steps)?,
-            order,
-            selected.outputs.to_vec(),
-        )
-    }
-}
-
-/// The result of a `SELECT`, as `ORDER BY` sees it.
-pub struct SelectOutput<'a> {
-    pub items: &'a [OutputItem],
-    pub outputs: &'a [ScopeField],
-    /// That of the items.
-    pub scope: &'a Scope,
-}
-
-impl SelectOutput<'_> {
-    fn plan_order_by(
-        &self,
-        clause: &mut ClausePlanner,
-        keys: &[ast::OrderByExpr],
-        rest: &Scope,
-    ) -> Result<Vec<SortExpr>> {
-        let mut sorted = Vec::new();
-        for (place, key) in keys.iter().enumerate() {
-            let value = self.key_column(clause, &key.expr, rest)?.typed();
-            let value = value
-                .require_order("ORDER BY")
-                .map_err(|failure| failure.at(span_of(&key.expr)))?;
-            // Between -0 and 0, the next key decides.
-            let value = if place + 1 < keys.len() {
-                value.into_key("ORDER BY")?
-            } else {
-                value
-            };
-            sorted.push(sort_key(clause.column_for(value).expr(), &key.options));
-        }
-        Ok(sorted)
-    }
-
-    /// A key is a position, or an expression in which the result's names come before those of `rest`.
-    fn key_column(
-        &self,
-        clause: &mut ClausePlanner,
-        key: &ast::Expr,
-        rest: &Scope,
-    ) -> Result<Symbol> {
-        if let Some(output) = by_position(key, self.outputs, "ORDER BY")? {
-            return Ok(output.symbol.clone());
-        }
-        // An item that is written again is not computed again, and is known even after DISTINCT.
-        let wanted = canonical(key, &self.scope.with_fields(self.outputs.to_vec()));
-        if let Some(place) = self
-            .items
-            .iter()
-            .position(|item| item.canonical(self.scope) == wanted)
-        {
-            return Ok(self.outputs[place].symbol.clone());
-        }
-        let value = clause
-            .plan(key, &rest.with_fields(self.outputs.to_vec()))
-            .map_err(|failure| match key {
-                ast::Expr::Identifier(name)
-                    if matches!(self.scope.find(std::slice::from_ref(name)), Ok(Some(_)))
-                        && matches!(rest.find(std::slice::from_ref(name)), Ok(None)) =>
-                {
-                    PlanError::mistake(
-                        format!(
-                            "after DISTINCT, ORDER BY cannot use {name}, which is not selected"
-                        ),
-                        "Select it too, or use GROUP BY with min or max.",
-                    )
-                    .at(name.span)
-                }
-                _ => failure,
-            })?;
-        Ok(clause.column_for(value))
     }
 }
 

@@ -9,11 +9,13 @@ use sqlparser::ast::{
     Subscript, WildcardAdditionalOptions,
 };
 
-use super::expressions::ClausePlanner;
-use super::grouping::{canonical, canonical_column};
-use super::scope::{Scope, ScopeField, Symbol, Visibility, choose_by_name, is_same_name};
+use super::canonical::{canonical, canonical_column};
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result};
+use super::query_planner::QueryPlanner;
+use super::scope::{Scope, ScopeField, Visibility, choose_by_name, is_same_name};
+use super::symbol::Symbol;
 use super::typed::TypedExpr;
-use super::{PlanError, QueryPlanner, Result};
 
 /// One column of a `SELECT`'s result.
 pub struct OutputItem {

@@ -4,10 +4,14 @@ use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Operator, binary_exp
 use icesonde_functions::SqlType;
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
-use super::queries::OrderAndLimit;
-use super::scope::{RelationPlan, Scope, ScopeField, Symbol, is_same_name};
-use super::typed::{TypedExpr, common_type};
-use super::{PlanError, QueryPlanner, Result, nodes};
+use super::error::{PlanError, Result};
+use super::nodes;
+use super::operations::common_type;
+use super::order_by::OrderAndLimit;
+use super::query_planner::QueryPlanner;
+use super::scope::{RelationPlan, Scope, ScopeField, is_same_name};
+use super::symbol::Symbol;
+use super::typed::TypedExpr;
 
 impl RelationPlan {
     /// Its rows, with each column under the name and in the type of one of `symbols`.

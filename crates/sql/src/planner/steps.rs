@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 
-use super::lateral::Unnesting;
-use super::{PlanError, QueryPlanner, Result, lateral, nodes};
+use super::error::{PlanError, Result};
+use super::nodes;
+use super::outer_references::outer_columns;
+use super::query_planner::QueryPlanner;
 
 pub enum PlanStep {
     /// Adds a column.
@@ -29,7 +31,7 @@ impl PlanStep {
                 expr.column_refs().into_iter().cloned().collect()
             }
             Self::Subquery(plan) | Self::Exists(plan, _) => {
-                lateral::outer_columns(plan).into_iter().collect()
+                outer_columns(plan).into_iter().collect()
             }
             Self::Unnest(column) => HashSet::from([column.clone()]),
         }
@@ -67,7 +69,7 @@ impl QueryPlanner<'_> {
                 PlanStep::Unnest(column) => unnested.push(column),
             }
         }
-        Unnesting {
+        nodes::Unnesting {
             columns: unnested,
             keeps_empty: false,
         }

@@ -7,11 +7,14 @@ use icesonde_functions::{ComparisonOperator, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, UnaryOperator};
 
-use super::expressions::ClausePlanner;
+use super::clause_planner::ClausePlanner;
+use super::error::{PlanError, Result};
+use super::nodes;
+use super::outer_references::outer_columns;
 use super::scope::Scope;
 use super::steps::PlanStep;
+use super::syntax::span_of;
 use super::typed::TypedExpr;
-use super::{PlanError, Result, lateral, nodes};
 use crate::execution::Pick;
 
 /// A subquery's rows, and the value in each.
@@ -85,7 +88,7 @@ impl ClausePlanner<'_> {
     }
 
     fn has_rows(&mut self, plan: LogicalPlan) -> Result<TypedExpr> {
-        let plan = if lateral::outer_columns(&plan).is_empty() {
+        let plan = if outer_columns(&plan).is_empty() {
             nodes::limit(plan, 0, Some(1))
         } else {
             plan
@@ -230,13 +233,13 @@ impl ClausePlanner<'_> {
                 let (_, left) = self.plan_operand(left, &value.data_type, scope)?;
                 let test = left
                     .compare(ComparisonOperator::Equal, value)
-                    .map_err(|failure: PlanError| failure.at(super::expressions::span_of(expr)))?;
+                    .map_err(|failure: PlanError| failure.at(span_of(expr)))?;
                 (nodes::filter(plan, vec![test.expr])?, JoinType::LeftSemi)
             }
             _ => return Ok(vec![self.plan_condition(expr, scope, self.name)?.expr]),
         };
         // With no key, the join would pair every two rows.
-        if lateral::outer_columns(&plan).is_empty() {
+        if outer_columns(&plan).is_empty() {
             return Ok(vec![
                 self.has_rows(plan)?
                     .negated_if(kind == JoinType::LeftAnti)

@@ -3,7 +3,7 @@
 
 use icesonde_functions::{Function, SqlTimeZone, SqlType, SqlValue, defined_name};
 
-use super::Result;
+use super::error::Result;
 use super::typed::TypedExpr;
 use crate::execution::{as_function_call, call};
 
