@@ -1,4 +1,4 @@
-//! DataFusion, set up for one thread and no disk.
+//! Sets DataFusion up for one thread and no disk.
 
 use datafusion::error::Result;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
@@ -9,21 +9,24 @@ use icesonde_functions::UTC;
 
 use crate::optimizer::physical_rules;
 
-/// For sorts, joins and groups. A worker has 4 GiB at most, and DataFusion does not count all that it uses.
+/// The memory that a query's sorts, joins and groups may hold. A worker has 4 GiB at most, and
+/// DataFusion does not count all that it uses.
 pub(crate) const MEMORY_LIMIT_BYTES: usize = 1 << 30;
 
-/// The state for one query, whose start is the time that `now()` gives.
+/// Makes DataFusion's state for one query. The time of this call is the one that `now()` gives.
 pub(crate) fn new_session_state() -> Result<SessionState> {
     let mut config = SessionConfig::new().with_target_partitions(1);
     let options = config.options_mut();
     options.execution.time_zone = Some(UTC.to_owned());
     options.execution.skip_physical_aggregate_schema_check = true;
     options.optimizer.max_passes = 1;
+
     let no_disk = DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled);
     let runtime = RuntimeEnvBuilder::new()
         .with_memory_limit(MEMORY_LIMIT_BYTES, 1.0)
         .with_disk_manager_builder(no_disk)
         .build_arc()?;
+
     let mut state = SessionStateBuilder::new()
         .with_config(config)
         .with_runtime_env(runtime)

@@ -1,4 +1,4 @@
-//! From a parsed query to a physical plan.
+//! Turns a parsed query into a physical plan that is ready to run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,42 +8,48 @@ use datafusion::physical_plan::ExecutionPlan;
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
 use icesonde_dialect::query::ParsedQuery;
-use icesonde_functions::SqlType;
 use sqlparser::ast::Statement;
 
 use crate::errors::to_sql_error;
 use crate::optimizer::{optimize, with_limited_filters};
-use crate::planner::{PlannedQuery, QueryPlanner, QueryTable};
+use crate::planner::{PlannedQuery, QueryPlanner, QueryTable, ResultColumn};
 use crate::top_k;
 
-type Result<T> = std::result::Result<T, SqlError>;
+/// A query that has been planned and optimized, and whose scans the scanner has planned too.
+pub(crate) struct ExecutableQuery {
+    /// The operators that give the rows.
+    pub plan: Arc<dyn ExecutionPlan>,
+    /// The name and the SQL type of each of the plan's columns.
+    pub columns: Vec<ResultColumn>,
+}
 
-/// The plan, and the name and the type of each of its columns.
+/// Plans a query, or the query inside an `EXPLAIN`. `tables` holds its tables by their keys.
 pub(crate) async fn plan_executable(
     query: &ParsedQuery,
     tables: &HashMap<String, QueryTable>,
     state: &SessionState,
-) -> Result<(Arc<dyn ExecutionPlan>, Vec<(String, SqlType)>)> {
-    let statement = if let Statement::Explain { statement, .. } = &query.statement {
-        statement
-    } else {
-        &query.statement
+) -> Result<ExecutableQuery, SqlError> {
+    let statement = match &query.statement {
+        Statement::Explain { statement, .. } => statement,
+        statement => statement,
     };
     let Statement::Query(syntax) = statement else {
         return Err(Problem::new(Cause::BadInput, "only queries run here").into());
     };
+
     let planned = QueryPlanner::new(state, tables).plan(syntax);
-    let PlannedQuery { plan, columns } = planned.map_err(|failure| SqlError {
-        problem: *failure.problem,
-        place: failure.span.map(|span| query.place(span)),
+    let PlannedQuery { plan, columns } = planned.map_err(|error| SqlError {
+        problem: *error.problem,
+        place: error.span.map(|span| query.place(span)),
     })?;
     let optimized = optimize(plan, state).map_err(to_sql_error)?;
-    let physical = state
+
+    let plan = state
         .query_planner()
         .create_physical_plan(&optimized, state)
         .await
         .map_err(to_sql_error)?;
-    let physical = with_limited_filters(physical).map_err(to_sql_error)?;
-    top_k::connect_sort_to_scan(&physical);
-    Ok((physical, columns))
+    let plan = with_limited_filters(plan).map_err(to_sql_error)?;
+    top_k::connect_sort_to_scan(&plan);
+    Ok(ExecutableQuery { plan, columns })
 }

@@ -1,4 +1,6 @@
-//! A result as a Parquet file. The writer is here, and not in the scanner, to keep the scanner's download small.
+//! Writes a result as a Parquet file.
+//!
+//! The writer is here, and not in the scanner, to keep the scanner's download small.
 
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::grid::ResultQuery;
@@ -13,36 +15,32 @@ use parquet::file::properties::WriterProperties;
 
 use crate::page;
 
+/// Returns the bytes of a Parquet file with the result's rows, as `query` arranges them.
 pub(crate) async fn write_parquet(session: SessionId, query: ResultQuery) -> Result<Ipc> {
-    let refused = |error: ParquetError| {
-        Problem::new(
-            Cause::Unsupported,
-            format!("the result cannot be written as Parquet ({error})"),
-        )
-        .remedy("Cast that column to text, or save as CSV.")
+    let fetch_batch = async |offset: u32| {
+        let question = ResultBatch {
+            query: query.clone(),
+            offset,
+        };
+        ipc::decode(page::ask(session, question).await?)
     };
-    let fetch = async |offset: u32| {
-        ipc::decode(
-            page::ask(
-                session,
-                ResultBatch {
-                    query: query.clone(),
-                    offset,
-                },
-            )
-            .await?,
-        )
-    };
-    let (mut batch, mut offset) = (fetch(0).await?, 0);
+    let mut offset = 0;
+    let mut batch = fetch_batch(offset).await?;
+
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .build();
     let mut writer =
-        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).map_err(refused)?;
+        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).map_err(unwritable)?;
     while batch.num_rows() > 0 {
-        writer.write(&batch).map_err(refused)?;
+        writer.write(&batch).map_err(unwritable)?;
         offset += batch.num_rows() as u32;
-        batch = fetch(offset).await?;
+        batch = fetch_batch(offset).await?;
     }
-    writer.into_inner().map(Ipc::from).map_err(refused)
+    writer.into_inner().map(Ipc::from).map_err(unwritable)
+}
+
+fn unwritable(error: ParquetError) -> Problem {
+    let detail = format!("the result cannot be written as Parquet ({error})");
+    Problem::new(Cause::Unsupported, detail).remedy("Cast that column to text, or save as CSV.")
 }

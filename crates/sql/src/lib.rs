@@ -1,5 +1,8 @@
-//! Trino's SQL, run by DataFusion. A [`SqlWorker`] plans and computes, and gets every row from the scanner, by way of the
-//! page. It knows no browser: whoever starts it carries its messages. Start at `query.rs`.
+//! Runs queries in Trino's SQL on DataFusion.
+//!
+//! A [`SqlWorker`] plans and computes, and gets every row from the scanner, by way of the page. It
+//! knows no browser: whoever starts it carries its messages. Start reading at `query.rs`, which
+//! follows one query from its text to its rows, and go on to `planner`.
 
 mod context;
 mod cutoff;

@@ -1,9 +1,9 @@
-//! From a name in FROM to a table that the planner can scan.
+//! Turns a name in `FROM` into a table that the planner can scan.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{Field, Schema};
+use datafusion::arrow::datatypes::{Field, FieldRef, Schema};
 use datafusion::physical_plan::collect;
 use icesonde_core::relation::{Relation, TableVersionRef, UpdateKey};
 use icesonde_core::sql_text::SqlError;
@@ -27,54 +27,63 @@ use crate::table::ScannedTable;
 
 type Result<T> = std::result::Result<T, SqlError>;
 
-/// Trino's names for hidden columns, each with Spark's.
+/// Maps Trino's name for a hidden column to Spark's, which is the one that the scanner gives.
 const HIDDEN_COLUMN_ALIASES: [(&str, &str); 2] = [("$path", "_file"), ("$row_id", "_row_id")];
 
-pub struct OpenedTable {
+/// A table or some files that the scanner has described.
+pub(crate) struct OpenedTable {
+    /// What the planner needs to scan it.
     pub table: QueryTable,
+    /// How a query for another engine would name it.
     pub engine_relation: EngineRelation,
+    /// Its columns with their Iceberg types, and the fields of each struct after their parent.
     pub columns: Vec<ColumnName>,
+    /// Its comment and properties. Only an Iceberg table's own rows have them.
     pub definition: Option<TableDescription>,
 }
 
-pub(crate) async fn open_table(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
-    let ResolvedName { session, target } = page::resolve(&used.name).await?;
-    let relation = requested_relation(used, &target).await?;
-    let described = page::ask(
-        session,
-        Describe {
-            run: run.id,
-            relation,
-        },
-    )
-    .await?;
+/// Has the page resolve a name and the scanner describe it. The scanner's notes go to `run`.
+pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
+    let ResolvedName { session, target } = page::resolve(&table_use.name).await?;
+    let question = Describe {
+        run: run.id,
+        relation: requested_relation(table_use, &target).await?,
+    };
+    let described = page::ask(session, question).await?;
     run.totals().notes.extend(described.notes);
-    let stored = ipc::decode(described.schema)?.schema();
-    let shown = stored.fields().len() - described.hidden as usize;
-    let column = |(place, field): (usize, &Arc<Field>)| TableColumn {
+
+    let scanner_schema = ipc::decode(described.schema)?.schema();
+    let visible_count = scanner_schema.fields().len() - described.hidden as usize;
+    let to_column = |(index, field): (usize, &FieldRef)| TableColumn {
         name: field.name().clone(),
-        place,
+        index,
         data_type: with_named_types(
             SqlType::from_arrow(field.data_type()),
             &[field.name().clone()],
             &described.columns,
         ),
-        is_hidden: place >= shown,
+        is_hidden: index >= visible_count,
     };
-    let mut columns: Vec<_> = stored.fields().iter().enumerate().map(column).collect();
+    let mut columns: Vec<_> = scanner_schema
+        .fields()
+        .iter()
+        .enumerate()
+        .map(to_column)
+        .collect();
+
     let fields: Vec<_> = columns
         .iter()
         .map(|column| Field::new(&column.name, column.data_type.to_arrow(), true))
         .collect();
-    let types = columns.iter().map(TableColumn::scanned_type).collect();
-    for (trinos, sparks) in HIDDEN_COLUMN_ALIASES {
-        let hidden = columns[shown..].iter().find(|column| column.name == sparks);
-        columns.extend(hidden.map(|column| TableColumn {
-            name: trinos.to_owned(),
-            data_type: column.data_type.clone(),
-            ..*column
-        }));
-    }
+    let scanned = ScannedTable {
+        run: run.clone(),
+        session,
+        relation: described.relation,
+        schema: Arc::new(Schema::new(fields)),
+        types: columns.iter().map(TableColumn::scanned_type).collect(),
+    };
+    add_hidden_column_aliases(&mut columns, visible_count);
+
     let engine_relation = match target {
         ResolvedTarget::Table { name, part, .. } => EngineRelation::Table {
             name,
@@ -83,138 +92,145 @@ pub(crate) async fn open_table(used: &TableUse, run: &QueryRun) -> Result<Opened
         },
         ResolvedTarget::Files { location } => EngineRelation::Files { location },
     };
-    let scanned = ScannedTable {
-        run: run.clone(),
-        session,
-        relation: described.relation,
-        schema: Arc::new(Schema::new(fields)),
-        types,
-    };
-    let table = QueryTable {
-        name: used.name.clone(),
-        columns,
-        scanned: Arc::new(scanned),
-    };
     Ok(OpenedTable {
-        table,
+        table: QueryTable {
+            name: table_use.name.clone(),
+            columns,
+            scanned: Arc::new(scanned),
+        },
         engine_relation,
         columns: described.columns,
         definition: described.definition,
     })
 }
 
-async fn requested_relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
-    let mistake = |detail: &str, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
-    Ok(match (target, used.as_of.clone()) {
-        _ if let Some(between) = &used.between => snapshot_range_relation(target, between.clone())?,
-        (ResolvedTarget::Files { location }, None) if let Some(settings) = used.csv.clone() => {
-            Relation::Csv {
-                location: location.clone(),
-                settings,
-            }
+/// Lists the hidden columns that Trino has too a second time, under Trino's names.
+fn add_hidden_column_aliases(columns: &mut Vec<TableColumn>, visible_count: usize) {
+    for (trino_name, spark_name) in HIDDEN_COLUMN_ALIASES {
+        let hidden_columns = &columns[visible_count..];
+        if let Some(column) = hidden_columns
+            .iter()
+            .find(|column| column.name == spark_name)
+        {
+            columns.push(TableColumn {
+                name: trino_name.to_owned(),
+                data_type: column.data_type.clone(),
+                ..*column
+            });
         }
-        (ResolvedTarget::Table { .. }, _) if used.csv.is_some() => {
-            return Err(mistake(
-                "read_csv reads files, and this is an Iceberg table",
-                "Name the table without read_csv.",
-            )
-            .into());
-        }
-        (ResolvedTarget::Files { location }, None) => Relation::Files {
-            location: location.clone(),
-        },
-        (ResolvedTarget::Files { location }, Some(_)) => {
-            return Err(mistake("files have no versions", "Leave out AS OF.")
-                .in_file(location)
-                .into());
-        }
-        (ResolvedTarget::Table { version, part, .. }, as_of) => {
-            let version = match as_of {
-                None => version.clone(),
-                Some(AsOf::Version(name)) => TableVersionRef::Named(name),
-                Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
-                Some(AsOf::TimeOf(sql)) => TableVersionRef::AsOf(
-                    evaluate_timestamp(&sql)
-                        .await
-                        .map_err(|error| error.problem)?,
-                ),
-            };
-            Relation::Table {
-                version,
-                part: *part,
-            }
-        }
-    })
-}
-
-fn snapshot_range_relation(
-    target: &ResolvedTarget,
-    SnapshotRangeArguments {
-        is_appends,
-        from,
-        to,
-        key,
-    }: SnapshotRangeArguments,
-) -> Result<Relation> {
-    let to = TableVersionRef::Pinned(Some(to));
-    let pairing = if key.is_empty() {
-        UpdateKey::None
-    } else {
-        UpdateKey::Named(key)
-    };
-    match target {
-        ResolvedTarget::Table { part: None, .. } if is_appends => {
-            Ok(Relation::Appends { from, to })
-        }
-        ResolvedTarget::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
-        _ => Err(Problem::new(
-            Cause::BadInput,
-            "only an Iceberg table's own rows have a history",
-        )
-        .remedy("Name the table, such as t.")
-        .into()),
     }
 }
 
-/// The scanner gives uuids and intervals as text, and says apart which columns and fields of structs are such.
+/// Combines what a name means with the `AS OF` or the table function that the query gives it.
+async fn requested_relation(table_use: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
+    if let Some(range) = &table_use.between {
+        return snapshot_range_relation(target, range.clone());
+    }
+
+    match target {
+        ResolvedTarget::Files { location } if table_use.as_of.is_some() => {
+            let problem = Problem::new(Cause::BadInput, "files have no versions")
+                .remedy("Leave out AS OF.")
+                .in_file(location);
+            Err(problem.into())
+        }
+        ResolvedTarget::Files { location } => {
+            let location = location.clone();
+            Ok(match table_use.csv.clone() {
+                Some(settings) => Relation::Csv { location, settings },
+                None => Relation::Files { location },
+            })
+        }
+        ResolvedTarget::Table { .. } if table_use.csv.is_some() => {
+            let detail = "read_csv reads files, and this is an Iceberg table";
+            let problem =
+                Problem::new(Cause::BadInput, detail).remedy("Name the table without read_csv.");
+            Err(problem.into())
+        }
+        ResolvedTarget::Table { version, part, .. } => {
+            let version = match table_use.as_of.clone() {
+                None => version.clone(),
+                Some(AsOf::Version(name)) => TableVersionRef::Named(name),
+                Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
+                Some(AsOf::TimeOf(expression)) => {
+                    // An error's position would be in the made-up query, and not in the user's.
+                    let time = evaluate_timestamp(&expression).await;
+                    TableVersionRef::AsOf(time.map_err(|error| error.problem)?)
+                }
+            };
+            Ok(Relation::Table {
+                version,
+                part: *part,
+            })
+        }
+    }
+}
+
+/// Returns the relation that a call of `changes` or `appends` reads.
+fn snapshot_range_relation(
+    target: &ResolvedTarget,
+    range: SnapshotRangeArguments,
+) -> Result<Relation> {
+    if !matches!(target, ResolvedTarget::Table { part: None, .. }) {
+        let detail = "only an Iceberg table's own rows have a history";
+        let problem = Problem::new(Cause::BadInput, detail).remedy("Name the table, such as t.");
+        return Err(problem.into());
+    }
+
+    let from = range.from;
+    let to = TableVersionRef::Pinned(Some(range.to));
+    if range.is_appends {
+        return Ok(Relation::Appends { from, to });
+    }
+    let pairing = if range.key.is_empty() {
+        UpdateKey::None
+    } else {
+        UpdateKey::Named(range.key)
+    };
+    Ok(Relation::Changes { from, to, pairing })
+}
+
+/// Returns the instant that an expression gives, as text in UTC. The text is empty for a null.
+async fn evaluate_timestamp(expression: &str) -> Result<String> {
+    let query = ParsedQuery::parse(&format!(
+        "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
+    ))?;
+    let state = new_session_state().map_err(to_sql_error)?;
+    let plan = plan_executable(&query, &HashMap::new(), &state).await?.plan;
+    let batches = collect(plan, state.task_ctx())
+        .await
+        .map_err(to_sql_error)?;
+
+    let first_value = batches
+        .iter()
+        .flat_map(|batch| decode(batch.column(0), &SqlType::Varchar))
+        .next();
+    Ok(first_value
+        .map(|time| time.text().to_owned())
+        .unwrap_or_default())
+}
+
+/// Restores the uuids and intervals in the type of the column or field at `path`. The scanner gives
+/// them as text, and says only in `columns` what they are.
 fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnName]) -> SqlType {
-    let is_of = |type_name: &str| {
+    let has_type = |type_name: &str| {
         columns
             .iter()
             .any(|column| column.type_name == type_name && column.path == path)
     };
     match data_type {
-        SqlType::Varchar if is_of("uuid") => SqlType::Uuid,
-        SqlType::Varchar if is_of("interval") => SqlType::StoredInterval,
+        SqlType::Varchar if has_type("uuid") => SqlType::Uuid,
+        SqlType::Varchar if has_type("interval") => SqlType::StoredInterval,
         SqlType::Row(fields) => {
-            let field = |RowField { name, data_type }| {
-                let path = [path, Option::as_slice(&name)].concat();
+            let restore_field = |RowField { name, data_type }| {
+                let field_path = [path, Option::as_slice(&name)].concat();
                 RowField {
-                    data_type: with_named_types(data_type, &path, columns),
+                    data_type: with_named_types(data_type, &field_path, columns),
                     name,
                 }
             };
-            SqlType::Row(fields.into_iter().map(field).collect())
+            SqlType::Row(fields.into_iter().map(restore_field).collect())
         }
         other => other,
     }
-}
-
-/// The instant that an expression gives, as text in UTC. It is empty for a null.
-pub(crate) async fn evaluate_timestamp(expression: &str) -> Result<String> {
-    let query = ParsedQuery::parse(&format!(
-        "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
-    ))?;
-    let state = new_session_state().map_err(to_sql_error)?;
-    let (physical, _) = plan_executable(&query, &HashMap::new(), &state).await?;
-    let batches = collect(physical, state.task_ctx())
-        .await
-        .map_err(to_sql_error)?;
-    let mut values = batches
-        .iter()
-        .flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
-    Ok(values
-        .next()
-        .map(|time| time.text().to_owned())
-        .unwrap_or_default())
 }

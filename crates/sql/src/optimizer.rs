@@ -1,7 +1,8 @@
-//! The rewrites of DataFusion's that a plan goes through. A rule is here only if the plan is much slower without it.
+//! Chooses the rules of DataFusion's that rewrite a plan.
 //!
-//! Among those left out, the simplifier drops narrowing casts and nulls, and the rules for subqueries lose empty groups
-//! and nulls. The planner does their work itself.
+//! A rule is here only if plans are much slower without it. Among those left out, the simplifier
+//! drops narrowing casts and nulls, and the rules for subqueries lose empty groups and nulls. The
+//! planner does their work itself.
 
 use std::sync::Arc;
 
@@ -29,8 +30,11 @@ use datafusion::physical_plan::limit::GlobalLimitExec;
 
 use crate::execution::{ForgetConstants, with_short_circuits};
 
+/// Orders the joins, pushes down filters, limits and projections, and then makes `AND` and `OR`
+/// short-circuit.
 pub(crate) fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
-    // Joins are put in order once, while they have no keys. That rule gives all of them one way to compare nulls.
+    // Joins are put in order once, while they have no keys, because that rule gives all of them one
+    // way to compare nulls.
     let rules: Vec<Arc<dyn OptimizerRule + Send + Sync>> = vec![
         Arc::new(EliminateCrossJoin::new()),
         Arc::new(GuardedFilterPushdown),
@@ -40,6 +44,7 @@ pub(crate) fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<Logica
         Arc::new(OptimizeProjections::new()),
     ];
     let plan = Optimizer::with_rules(rules).optimize(plan, state, |_, _| {})?;
+
     let short_circuit = |node: LogicalPlan| match node {
         // The scanner reads these filters, and does not evaluate them.
         LogicalPlan::TableScan(_) => Ok(Transformed::no(node)),
@@ -48,7 +53,8 @@ pub(crate) fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<Logica
     plan.transform_up(short_circuit).data()
 }
 
-/// These choose a join's sides and add the sorts that a plan needs. None moves a filter or a limit.
+/// Returns the rules for physical plans, which choose a join's sides and add the sorts that a plan
+/// needs. None moves a filter or a limit.
 pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
     vec![
         Arc::new(OutputRequirements::new_add_mode()),
@@ -62,23 +68,29 @@ pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Syn
     ]
 }
 
-/// A filter gathers a whole batch of rows before it gives any. Under a limit, it is to stop once it has enough.
+/// Makes each filter under a limit stop once it has enough rows. It would otherwise gather a whole
+/// batch before it gave any.
 pub(crate) fn with_limited_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
-    let limit_filter = |node: Arc<dyn ExecutionPlan>| {
-        let limited = node.downcast_ref::<GlobalLimitExec>().and_then(|limit| {
-            let filter = Some(limit.input()).filter(|input| input.is::<FilterExec>())?;
-            filter.with_fetch(Some(limit.skip().checked_add(limit.fetch()?)?))
-        });
-        match limited {
-            Some(filter) => node.map_children(|_| Ok(Transformed::yes(filter.clone()))),
-            None => Ok(Transformed::no(node)),
-        }
+    let limit_filter = |node: Arc<dyn ExecutionPlan>| match limited_input(&*node) {
+        Some(filter) => node.map_children(|_| Ok(Transformed::yes(filter.clone()))),
+        None => Ok(Transformed::no(node)),
     };
     plan.transform_up(limit_filter).data()
 }
 
-/// DataFusion's rule moves a condition wherever its columns are known. That is wrong for one that calls `random()`,
-/// and below an aggregate that gives a row even for no rows.
+/// If `node` is a limit over a filter, returns that filter with a limit of its own.
+fn limited_input(node: &dyn ExecutionPlan) -> Option<Arc<dyn ExecutionPlan>> {
+    let limit = node.downcast_ref::<GlobalLimitExec>()?;
+    if !limit.input().is::<FilterExec>() {
+        return None;
+    }
+    let rows_needed = limit.skip().checked_add(limit.fetch()?)?;
+    limit.input().with_fetch(Some(rows_needed))
+}
+
+/// Pushes filters down where that is safe. DataFusion's rule moves a condition wherever its columns
+/// are known. That is wrong for one that calls `random()`, and below an aggregate that gives a row
+/// even for no rows.
 #[derive(Debug)]
 struct GuardedFilterPushdown;
 
@@ -99,6 +111,7 @@ impl OptimizerRule for GuardedFilterPushdown {
         let LogicalPlan::Filter(filter) = &plan else {
             return PushDownFilter::new().rewrite(plan, config);
         };
+
         // The rule would merge filters in a row, and go on to what is under them.
         let mut conditions = split_conjunction(&filter.predicate);
         let mut input = &filter.input;
@@ -106,22 +119,27 @@ impl OptimizerRule for GuardedFilterPushdown {
             conditions.splice(..0, split_conjunction(&below.predicate));
             input = &below.input;
         }
-        let has_total = matches!(&**input, LogicalPlan::Aggregate(aggregate)
+
+        let is_over_total = matches!(&**input, LogicalPlan::Aggregate(aggregate)
             if matches!(aggregate.group_expr[..], [] | [Expr::GroupingSet(_)]));
         let (kept, moved): (Vec<_>, Vec<_>) = conditions
             .into_iter()
             .cloned()
-            .partition(|condition| has_total || condition.is_volatile());
-        let filtered = |conditions: Vec<Expr>, input: LogicalPlan| match conjunction(conditions) {
-            Some(condition) => Filter::try_new(condition, input.into()).map(LogicalPlan::Filter),
-            None => Ok(input),
-        };
+            .partition(|condition| is_over_total || condition.is_volatile());
+
         let mut below = LogicalPlan::clone(input);
         if !moved.is_empty() {
             below = PushDownFilter::new()
-                .rewrite(filtered(moved, below)?, config)?
+                .rewrite(with_filter(below, moved)?, config)?
                 .data;
         }
-        filtered(kept, below).map(Transformed::yes)
+        with_filter(below, kept).map(Transformed::yes)
+    }
+}
+
+fn with_filter(input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
+    match conjunction(conditions) {
+        Some(condition) => Filter::try_new(condition, input.into()).map(LogicalPlan::Filter),
+        None => Ok(input),
     }
 }

@@ -1,4 +1,4 @@
-//! Calls to the page, and through it to the scanner.
+//! Makes calls to the page, and through it to the scanner.
 
 use std::cell::RefCell;
 
@@ -11,6 +11,7 @@ use icesonde_protocol::question::{Question, ScannerRequest};
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall};
 
+/// Carries a message and its payload to the page.
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
 
 thread_local! {
@@ -18,10 +19,12 @@ thread_local! {
     static CALLS: PendingCalls<Vec<u8>> = PendingCalls::default();
 }
 
+/// Sets where this thread's messages go from now on.
 pub(crate) fn connect(outbox: Outbox) {
     OUTBOX.set(Some(outbox));
 }
 
+/// Sends a message to the page. Before [`connect`], the message is dropped.
 pub(crate) fn send(message: &FromWorker, payload: &[u8]) {
     OUTBOX.with_borrow(|outbox| {
         if let Some(outbox) = outbox {
@@ -30,51 +33,54 @@ pub(crate) fn send(message: &FromWorker, payload: &[u8]) {
     });
 }
 
+/// Returns a number that no earlier call or scan pass of this thread has had.
 pub(crate) fn new_id() -> u32 {
     CALLS.with(PendingCalls::new_id)
 }
 
+/// Hands the page's reply to the call that waits for it.
 pub(crate) fn deliver(id: u32, reply: Vec<u8>) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 
-/// It is sent at once, not when it is first awaited.
+/// Sends a call at once, and not when its reply is first awaited.
 fn call(call: SqlCall, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (id, reply) = CALLS.with(|calls| calls.open(()));
     send(&FromWorker::Call { id, call }, payload);
     reply
 }
 
-/// The scanner starts on it at once.
+/// Asks the scanner of `session` a question, which is sent before the answer is awaited.
 pub(crate) fn ask<Q: Question + Into<ScannerRequest>>(
     session: SessionId,
     question: Q,
 ) -> impl Future<Output = Result<Q::Answer>> {
-    let reply = call(
-        SqlCall::Scanner(session),
-        &encode::<ScannerRequest>(&question.into()),
-    );
+    let payload = encode::<ScannerRequest>(&question.into());
+    let reply = call(SqlCall::Scanner(session), &payload);
     async { decode(&reply.await?)? }
 }
 
+/// Asks the page which table or files a name in `FROM` means.
 pub(crate) async fn resolve(name: &[String]) -> Result<ResolvedName> {
     decode(&call(SqlCall::Resolve(name.to_vec()), &[]).await?)?
 }
 
-pub(crate) async fn list(listed: NamesRequest) -> Result<NamesResponse> {
-    decode(&call(SqlCall::List(listed), &[]).await?)?
+/// Asks the page for the names of tables or of namespaces.
+pub(crate) async fn list(request: NamesRequest) -> Result<NamesResponse> {
+    decode(&call(SqlCall::List(request), &[]).await?)?
 }
 
+/// Tells the page what the query plans to read and how other engines would write it, and waits
+/// until the query may run.
 pub(crate) async fn begin(planned: ReadTotals, handoff: EngineQueries) -> Result<()> {
     decode(&call(SqlCall::Begin { planned, handoff }, &[]).await?)?
 }
 
-pub(crate) fn report(filled: ResultProgress) {
-    send(
-        &FromWorker::Call {
-            id: new_id(),
-            call: SqlCall::Report(filled),
-        },
-        &[],
-    );
+/// Tells the page how far the result has come. The page does not reply.
+pub(crate) fn report(progress: ResultProgress) {
+    let message = FromWorker::Call {
+        id: new_id(),
+        call: SqlCall::Report(progress),
+    };
+    send(&message, &[]);
 }

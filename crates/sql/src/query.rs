@@ -1,6 +1,6 @@
-//! One query, from its text to the rows that the scanner holds for the page.
+//! Runs one query, from its text to the rows that the scanner holds for the page.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
@@ -13,95 +13,101 @@ use sqlparser::ast::Statement;
 
 use crate::context::new_session_state;
 use crate::errors::to_sql_error;
-use crate::executable::plan_executable;
+use crate::executable::{ExecutableQuery, plan_executable};
 use crate::listings::TextResult;
-use crate::open_table::open_table;
+use crate::open_table::{OpenedTable, open_table};
 use crate::query_run::QueryRun;
-use crate::result_writer::QueryResultWriter;
+use crate::result_writer::{MoreRows, QueryResultWriter};
 use crate::{listings, page};
 
 type Result<T> = std::result::Result<T, SqlError>;
 
-/// Returns the notes for the user.
-pub(crate) async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
-    let result = QueryResultWriter {
+/// Trino's title for the one column of `EXPLAIN`.
+const PLAN_TITLE: &str = "Query Plan";
+
+/// Runs a statement into the result `run_id` of `session`, and returns the notes for the user,
+/// each once. An error carries the notes too.
+pub(crate) async fn run(session: SessionId, run_id: u32, sql: &str) -> Result<Vec<String>> {
+    let writer = QueryResultWriter {
         session,
-        run: QueryRun::new(run),
+        run: QueryRun::new(run_id),
     };
-    let outcome = fill_result(&result, sql).await;
-    let mut seen = HashSet::new();
-    let notes = Vec::from_iter(
-        result
-            .run
-            .totals()
-            .notes
-            .iter()
-            .filter(|note| seen.insert(*note))
-            .cloned(),
-    );
+    let outcome = fill_result(&writer, sql).await;
+
+    let notes = writer.run.distinct_notes();
     outcome.map_err(|error| error.with_notes(&notes))?;
     Ok(notes)
 }
 
-async fn fill_result(output: &QueryResultWriter, sql: &str) -> Result<()> {
+async fn fill_result(writer: &QueryResultWriter, sql: &str) -> Result<()> {
     let query = ParsedQuery::parse(sql)?;
     let state = new_session_state().map_err(to_sql_error)?;
-    let mut opened = HashMap::new();
-    for used in &query.tables {
-        if !opened.contains_key(&used.key) {
-            let table = open_table(used, &output.run)
-                .await
-                .map_err(|error| SqlError {
-                    place: Some(used.place),
-                    ..error
-                })?;
-            opened.insert(used.key.clone(), table);
-        }
-    }
-    let handoff = query.handoff(&Vec::from_iter(
-        query
-            .tables
-            .iter()
-            .map(|used| opened[&used.key].engine_relation.clone()),
-    ));
+    let opened_tables = open_tables(&query, &writer.run).await?;
+    let engine_relations: Vec<_> = query
+        .tables
+        .iter()
+        .map(|table_use| opened_tables[&table_use.key].engine_relation.clone())
+        .collect();
+    let handoff = query.handoff(&engine_relations);
+
     if query.request != StatementKind::Rows {
-        let listing =
-            listings::build_listing(&query, opened.values().next(), &output.run, &state).await?;
+        let table = opened_tables.values().next();
+        let listing = listings::build_listing(&query, table, &writer.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
-        return output.write_text(listing).await;
+        return writer.write_text(listing).await;
     }
-    let tables = opened
+
+    let tables = opened_tables
         .into_iter()
         .map(|(key, opened)| (key, opened.table))
         .collect();
-    let (physical, columns) = plan_executable(&query, &tables, &state).await?;
+    let ExecutableQuery { plan, columns } = plan_executable(&query, &tables, &state).await?;
     if let Statement::Explain { analyze: false, .. } = query.statement {
         page::begin(Default::default(), handoff).await?;
-        return output
-            .write_text(TextResult::from_lines(
-                "Query Plan",
-                &DisplayableExecutionPlan::new(&*physical)
-                    .indent(false)
-                    .to_string(),
-            ))
+        let text = DisplayableExecutionPlan::new(&*plan)
+            .indent(false)
+            .to_string();
+        return writer
+            .write_text(TextResult::from_lines(PLAN_TITLE, &text))
             .await;
     }
-    let planned = output.run.totals().planned.iter().copied().sum();
-    page::begin(planned, handoff).await?;
-    let nothing = RecordBatch::new_empty(physical.schema());
-    let mut batches = execute_stream(physical.clone(), state.task_ctx()).map_err(to_sql_error)?;
+
+    let planned_reads = writer.run.totals().planned.iter().copied().sum();
+    page::begin(planned_reads, handoff).await?;
+    let no_rows = RecordBatch::new_empty(plan.schema());
+    let mut batches = execute_stream(plan.clone(), state.task_ctx()).map_err(to_sql_error)?;
     if let Statement::Explain { .. } = query.statement {
         while batches.try_next().await.map_err(to_sql_error)?.is_some() {}
-        return output
-            .write_text(TextResult::from_lines(
-                "Query Plan",
-                &listings::format_with_row_counts(&*physical, 0),
-            ))
+        let text = listings::format_with_row_counts(&*plan, 0);
+        return writer
+            .write_text(TextResult::from_lines(PLAN_TITLE, &text))
             .await;
     }
-    output.append(&columns, nothing.columns(), false).await?;
+
+    writer
+        .append(&columns, no_rows.columns(), MoreRows::MayFollow)
+        .await?;
     while let Some(batch) = batches.try_next().await.map_err(to_sql_error)? {
-        output.append(&columns, batch.columns(), false).await?;
+        writer
+            .append(&columns, batch.columns(), MoreRows::MayFollow)
+            .await?;
     }
-    output.append(&columns, nothing.columns(), true).await
+    writer
+        .append(&columns, no_rows.columns(), MoreRows::None)
+        .await
+}
+
+/// Opens each table that the query names once, in the text's order, and returns them by key.
+async fn open_tables(query: &ParsedQuery, run: &QueryRun) -> Result<HashMap<String, OpenedTable>> {
+    let mut opened_tables = HashMap::new();
+    for table_use in &query.tables {
+        if !opened_tables.contains_key(&table_use.key) {
+            let table = open_table(table_use, run).await.map_err(|error| SqlError {
+                place: Some(table_use.place),
+                ..error
+            })?;
+            opened_tables.insert(table_use.key.clone(), table);
+        }
+    }
+    Ok(opened_tables)
 }

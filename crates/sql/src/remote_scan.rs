@@ -1,9 +1,10 @@
-//! The plan node that fetches batches from the scanner.
+//! Fetches the batches of a planned scan from the scanner, as an operator of DataFusion's.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
@@ -18,18 +19,25 @@ use icesonde_functions::{SqlType, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::NextBatch;
+use icesonde_protocol::scan::Ipc;
 
-use crate::cutoff::current_condition;
+use crate::cutoff::cutoff_hint;
 use crate::execution::to_datafusion_error;
+use crate::page;
 use crate::query_run::QueryRun;
-use crate::{page, pushdown};
 
+/// The operator at the leaves of a plan, which gives the rows that the scanner reads.
 #[derive(Debug)]
-pub struct RemoteScan {
+pub(crate) struct RemoteScan {
+    /// The run whose totals count what the scan reads.
     pub run: QueryRun,
+    /// The session whose scanner planned the scan.
     pub session: SessionId,
+    /// The scanner's number for the scan, and its bounds on the files, bytes and rows.
     pub plan: ScanPlan,
+    /// The type of each column that the scan gives.
     pub types: Arc<[SqlType]>,
+    /// What DataFusion is told of the rows: their schema, one partition, and no order.
     pub properties: Arc<PlanProperties>,
     /// A condition that tightens as the query runs. Rows that fail it are not wanted.
     pub cutoff: OnceLock<Arc<dyn PhysicalExpr>>,
@@ -72,70 +80,58 @@ impl ExecutionPlan for RemoteScan {
         Ok(self)
     }
 
-    /// An exact count answers `count(*)`, and any count picks a join's smaller side. A `usize` has 32 bits here.
+    /// An exact count answers `count(*)`, and any count picks a join's smaller side.
     fn partition_statistics(&self, _: Option<usize>) -> Result<Arc<Statistics>> {
-        let rows = match self
-            .plan
-            .rows
-            .map(|rows| i32::try_from(rows).map(|rows| rows as usize))
-        {
-            Some(Ok(rows)) if self.plan.is_exact => Precision::Exact(rows),
-            Some(rows) => Precision::Inexact(rows.unwrap_or(i32::MAX as usize)),
+        // A `usize` has 32 bits in WebAssembly.
+        let row_count = match self.plan.rows.map(i32::try_from) {
+            Some(Ok(rows)) if self.plan.is_exact => Precision::Exact(rows as usize),
+            Some(rows) => Precision::Inexact(rows.unwrap_or(i32::MAX) as usize),
             None => Precision::Absent,
         };
-        Ok(Arc::new(
-            Statistics::new_unknown(&self.schema()).with_num_rows(rows),
-        ))
+        let statistics = Statistics::new_unknown(&self.schema()).with_num_rows(row_count);
+        Ok(Arc::new(statistics))
     }
 
-    /// From the third batch on, the scanner decodes the next while this one is used. A short query never gets that far.
+    /// From the third batch on, the scanner decodes the next batch while this one is used. A short
+    /// query never gets that far.
     fn execute(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (run, session, schema) = (self.run.clone(), self.session, self.schema());
-        let (plan, pass, cutoff) = (self.plan.plan, page::new_id(), self.cutoff.get().cloned());
+        let run = self.run.clone();
+        let session = self.session;
+        let schema = self.schema();
+        let plan = self.plan.plan;
+        let pass = page::new_id();
+        let cutoff = self.cutoff.get().cloned();
         let types = self.types.clone();
-        let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
-            let cutoff = cutoff
-                .as_ref()
-                .map(|cutoff| pushdown::to_hint(&current_condition(cutoff)));
+
+        let start = ReadAheadState {
+            pending_answer: None,
+            is_first_batch: true,
+        };
+        let batches = stream::try_unfold(start, move |state| {
+            let question = NextBatch {
+                run: run.id,
+                plan,
+                pass,
+                cutoff: cutoff.as_ref().map(cutoff_hint),
+            };
+            let run = run.clone();
+            let schema = schema.clone();
             let types = types.clone();
-            let (question, run, schema) = (
-                NextBatch {
-                    run: run.id,
-                    plan,
-                    pass,
-                    cutoff,
-                },
-                run.clone(),
-                schema.clone(),
-            );
             async move {
                 let ask = || page::ask(session, question.clone());
-                let (batch, reads) = Option::unwrap_or_else(asked, ask)
-                    .await
-                    .map_err(to_datafusion_error)?;
+                let answer = Option::unwrap_or_else(state.pending_answer, ask);
+                let (encoded, reads) = answer.await.map_err(to_datafusion_error)?;
                 run.totals().read.insert(session, reads);
                 run.report_progress();
-                let Some(batch) = batch else { return Ok(None) };
-                let (next, batch) = (
-                    (!is_first).then(ask),
-                    ipc::decode(batch).map_err(to_datafusion_error)?,
-                );
-                let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-                let columns = batch
-                    .columns()
-                    .iter()
-                    .zip(&*types)
-                    .map(|(column, data_type)| {
-                        conform(column, data_type).map_err(to_datafusion_error)
-                    });
-                Ok(Some((
-                    RecordBatch::try_new_with_options(
-                        schema,
-                        columns.collect::<Result<_>>()?,
-                        &options,
-                    )?,
-                    (next, false),
-                )))
+                let Some(encoded) = encoded else {
+                    return Ok(None);
+                };
+
+                let next_state = ReadAheadState {
+                    pending_answer: (!state.is_first_batch).then(ask),
+                    is_first_batch: false,
+                };
+                Ok(Some((decode_batch(encoded, schema, &types)?, next_state)))
             }
         });
         Ok(Box::pin(RecordBatchStreamAdapter::new(
@@ -143,4 +139,26 @@ impl ExecutionPlan for RemoteScan {
             batches,
         )))
     }
+}
+
+/// What a running scan keeps from one batch to the next.
+struct ReadAheadState<Answer> {
+    /// The future of the next batch, if the scanner has already been asked for it.
+    pending_answer: Option<Answer>,
+    is_first_batch: bool,
+}
+
+/// Decodes one of the scanner's batches, and converts its columns to `types`.
+fn decode_batch(encoded: Ipc, schema: SchemaRef, types: &[SqlType]) -> Result<RecordBatch> {
+    let batch = ipc::decode(encoded).map_err(to_datafusion_error)?;
+    let columns = batch
+        .columns()
+        .iter()
+        .zip(types)
+        .map(|(column, data_type)| conform(column, data_type).map_err(to_datafusion_error))
+        .collect::<Result<_>>()?;
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(
+        schema, columns, &options,
+    )?)
 }

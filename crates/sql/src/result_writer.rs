@@ -1,4 +1,4 @@
-//! Sends the rows of a result to the scanner.
+//! Sends the rows of a result to the scanner, which holds them for the page.
 
 use std::sync::Arc;
 
@@ -14,68 +14,84 @@ use icesonde_spec::interval::INTERVAL_KEY;
 use crate::errors::to_sql_error;
 use crate::listings::TextResult;
 use crate::page;
+use crate::planner::ResultColumn;
 use crate::query_run::QueryRun;
 
-type Result<T> = std::result::Result<T, SqlError>;
+/// Whether a result goes on after a batch.
+#[derive(Clone, Copy)]
+pub(crate) enum MoreRows {
+    /// Another batch will be appended, though it may be empty.
+    MayFollow,
+    /// The batch completes the result.
+    None,
+}
 
-/// The result that the scanner of `session` holds.
+/// Fills the result of one run.
 pub(crate) struct QueryResultWriter {
+    /// The session whose scanner holds the result.
     pub session: SessionId,
+    /// The run whose id names the result, and whose totals count its rows.
     pub run: QueryRun,
 }
 
 impl QueryResultWriter {
+    /// Appends a batch, which has an array for each column, and reports the progress to the page.
     pub(crate) async fn append(
         &self,
-        columns: &[(String, SqlType)],
+        columns: &[ResultColumn],
         arrays: &[ArrayRef],
-        is_last: bool,
-    ) -> Result<()> {
-        let shown = |((name, data_type), array): (&(String, SqlType), &ArrayRef)| {
-            let array = if *data_type == SqlType::Unknown {
-                Arc::new(NullArray::new(array.len()))
-            } else {
-                array.clone()
-            };
-            let metadata = data_type
-                .is_interval()
-                .then(|| (INTERVAL_KEY.to_owned(), String::new()));
-            (
-                Field::new(name, array.data_type().clone(), true)
-                    .with_metadata(metadata.into_iter().collect()),
-                array,
-            )
+        more_rows: MoreRows,
+    ) -> Result<(), SqlError> {
+        let batch = to_batch(columns, arrays)?;
+        let question = AppendResultRows {
+            run: self.run.id,
+            rows: ipc::encode(&batch)?,
+            is_last: matches!(more_rows, MoreRows::None),
         };
-        let (fields, arrays): (Vec<_>, _) = columns.iter().zip(arrays).map(shown).unzip();
-        let batch = RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays)
-            .map_err(|error| to_sql_error(error.into()))?;
-        page::ask(
-            self.session,
-            AppendResultRows {
-                run: self.run.id,
-                rows: ipc::encode(&batch)?,
-                is_last,
-            },
-        )
-        .await?;
+        page::ask(self.session, question).await?;
+
         self.run.totals().result_rows += batch.num_rows() as u64;
         self.run.report_progress();
         Ok(())
     }
 
-    pub(crate) async fn write_text(&self, listing: TextResult) -> Result<()> {
+    /// Writes a whole result whose columns are all text.
+    pub(crate) async fn write_text(&self, listing: TextResult) -> Result<(), SqlError> {
         let columns: Vec<_> = listing
             .titles
             .iter()
-            .map(|title| ((*title).to_owned(), SqlType::Varchar))
+            .map(|title| ResultColumn {
+                name: (*title).to_owned(),
+                data_type: SqlType::Varchar,
+            })
             .collect();
         let arrays = listing.arrays();
-        self.append(
-            &columns,
-            &Vec::from_iter(arrays.iter().map(|array| array.slice(0, 0))),
-            false,
-        )
-        .await?;
-        self.append(&columns, &arrays, true).await
+        let no_rows: Vec<_> = arrays.iter().map(|array| array.slice(0, 0)).collect();
+
+        self.append(&columns, &no_rows, MoreRows::MayFollow).await?;
+        self.append(&columns, &arrays, MoreRows::None).await
     }
+}
+
+/// Names the arrays, marks the intervals, and gives untyped nulls Arrow's null type.
+fn to_batch(columns: &[ResultColumn], arrays: &[ArrayRef]) -> Result<RecordBatch, SqlError> {
+    let mut fields = Vec::new();
+    let mut batch_arrays = Vec::new();
+    for (column, array) in columns.iter().zip(arrays) {
+        let array = if column.data_type == SqlType::Unknown {
+            Arc::new(NullArray::new(array.len()))
+        } else {
+            array.clone()
+        };
+        let mut field = Field::new(&column.name, array.data_type().clone(), true);
+        if column.data_type.is_interval() {
+            field
+                .metadata_mut()
+                .insert(INTERVAL_KEY.to_owned(), String::new());
+        }
+        fields.push(field);
+        batch_arrays.push(array);
+    }
+    RecordBatch::try_new(Arc::new(Schema::new(fields)), batch_arrays)
+        .map_err(|error| to_sql_error(error.into()))
 }

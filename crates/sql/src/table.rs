@@ -1,4 +1,4 @@
-//! One of the scanner's relations, as a DataFusion table.
+//! Presents one of the scanner's relations as a DataFusion table.
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,13 +20,18 @@ use crate::query_run::QueryRun;
 use crate::remote_scan::RemoteScan;
 use crate::{page, pushdown};
 
+/// A relation that the scanner has described. Planning a scan of it has the scanner plan one too.
 #[derive(Debug)]
-pub struct ScannedTable {
+pub(crate) struct ScannedTable {
+    /// The run that the relation was opened for, and whose totals count its scans.
     pub run: QueryRun,
+    /// The session whose scanner reads the relation.
     pub session: SessionId,
+    /// The number by which the scanner knows the relation within the run.
     pub relation: u32,
+    /// All of its columns, with the hidden ones last.
     pub schema: SchemaRef,
-    /// For each column of `schema`. The scanner's own arrays are brought to these.
+    /// The type of each column of `schema`, to which the scanner's own arrays are converted.
     pub types: Vec<SqlType>,
 }
 
@@ -58,21 +63,24 @@ impl TableProvider for ScannedTable {
             .cloned()
             .unwrap_or_else(|| (0..self.types.len()).collect());
         let schema = Arc::new(self.schema.project(&projection)?);
+
+        // Rows that the scanner gives may yet fail a filter, and so do not count towards a limit.
+        let limit = if filters.is_empty() { limit } else { None };
         let question = PlanScan {
             run: self.run.id,
             relation: self.relation,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
             narrowing: ScanFilter::Hints(filters.iter().map(pushdown::to_hint).collect()),
-            limit: limit
-                .filter(|_| filters.is_empty())
-                .map(|limit| limit as u64),
+            limit: limit.map(|limit| limit as u64),
         };
         let plan = page::ask(self.session, question)
             .await
             .map_err(to_datafusion_error)?;
+
         let mut totals = self.run.totals();
         totals.planned.push(plan.reads);
         totals.notes.extend(plan.notes.clone());
+
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
             Partitioning::UnknownPartitioning(1),

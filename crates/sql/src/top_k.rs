@@ -1,4 +1,4 @@
-//! `ORDER BY … LIMIT k` tells its scan what a row needs to beat the k-th so far.
+//! Lets `ORDER BY … LIMIT k` tell its scan what a row needs to beat the k-th so far.
 
 use std::sync::Arc;
 
@@ -11,28 +11,32 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 
 use crate::remote_scan::RemoteScan;
 
-/// Only the outermost sort, which runs once, and only straight over a scan, whose columns then have the same names.
+/// Makes the sort's dynamic filter the scan's cutoff, or returns `None` if the plan has no such
+/// pair. Only the outermost sort counts, as it runs once, and only straight over a scan, whose
+/// columns then have the same names.
 pub(crate) fn connect_sort_to_scan(plan: &Arc<dyn ExecutionPlan>) -> Option<()> {
     let sort = descend_through(plan, |node| {
         node.is::<ProjectionExec>() || node.is::<GlobalLimitExec>()
     });
     let sort = sort.downcast_ref::<SortExec>()?;
+
     let scan = descend_through(sort.input(), |node| {
         node.is::<FilterExec>() && node.fetch().is_none()
     });
-    scan.downcast_ref::<RemoteScan>()?
-        .cutoff
-        .set(sort.dynamic_expressions_produced().pop()?)
-        .ok()
+    let scan = scan.downcast_ref::<RemoteScan>()?;
+
+    let dynamic_filter = sort.dynamic_expressions_produced().pop()?;
+    scan.cutoff.set(dynamic_filter).ok()
 }
 
+/// Returns the first operator, from `plan` down, that is not to be skipped.
 fn descend_through(
     plan: &Arc<dyn ExecutionPlan>,
-    is_passed: fn(&dyn ExecutionPlan) -> bool,
+    is_skipped: fn(&dyn ExecutionPlan) -> bool,
 ) -> &Arc<dyn ExecutionPlan> {
     match plan.children()[..] {
-        [child] if plan.is::<CooperativeExec>() || is_passed(plan.as_ref()) => {
-            descend_through(child, is_passed)
+        [child] if plan.is::<CooperativeExec>() || is_skipped(plan.as_ref()) => {
+            descend_through(child, is_skipped)
         }
         _ => plan,
     }

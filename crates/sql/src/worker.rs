@@ -1,4 +1,4 @@
-//! The worker itself, which runs jobs as messages arrive.
+//! Runs the page's jobs as their messages arrive.
 
 use std::sync::Arc;
 
@@ -11,15 +11,16 @@ use tokio::sync::Notify;
 
 use crate::{export, page, query};
 
-/// Runs one job at a time. A thread can have one worker.
+/// The SQL worker, which runs one job at a time. A thread can have only one.
 pub struct SqlWorker {
+    /// It is `None` if Tokio did not start, and every message is then answered with an error.
     runtime: Option<Runtime>,
-    /// Signalled when every task waits for the page.
+    /// It is signalled when every task waits for the page.
     idle: Arc<Notify>,
 }
 
 impl SqlWorker {
-    /// `send` carries a message and its payload to the page.
+    /// Starts this thread's worker. `send` carries a message and its payload to the page.
     pub fn new(send: impl Fn(&FromWorker, &[u8]) + 'static) -> Self {
         page::connect(Box::new(send));
         let idle = Arc::new(Notify::new());
@@ -33,8 +34,11 @@ impl SqlWorker {
         }
     }
 
-    /// DataFusion spawns Tokio tasks, but a web worker may not block. So the runtime runs after each message, until
-    /// it is idle.
+    /// Starts a job or takes the reply to a call, and returns once the job has finished or waits
+    /// for the page. Any other message is answered with an error.
+    ///
+    /// DataFusion spawns Tokio tasks, but a web worker may not block. So the runtime runs only
+    /// after each message, until it is idle.
     pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
         match (&self.runtime, message) {
             (Some(runtime), ToWorker::Start(job)) => {
@@ -47,22 +51,20 @@ impl SqlWorker {
             }
             _ => {
                 let problem = Problem::new(Cause::Crashed, "the SQL worker did not start");
-                page::send(
-                    &FromWorker::Finished,
-                    &encode(&Err::<(), SqlError>(problem.into())),
-                );
+                let answer = Err::<(), SqlError>(problem.into());
+                page::send(&FromWorker::Finished, &encode(&answer));
             }
         }
     }
 }
 
+/// Runs a job to its end, and returns its encoded answer.
 async fn run_job(job: SqlJob) -> Vec<u8> {
     match job {
         SqlJob::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
-        SqlJob::WriteParquet { session, query } => encode(
-            &export::write_parquet(session, query)
-                .await
-                .map_err(SqlError::from),
-        ),
+        SqlJob::WriteParquet { session, query } => {
+            let file = export::write_parquet(session, query).await;
+            encode(&file.map_err(SqlError::from))
+        }
     }
 }

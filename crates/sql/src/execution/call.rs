@@ -1,4 +1,4 @@
-//! One of our functions, as a DataFusion function.
+//! Presents one of our scalar functions as a DataFusion function.
 
 use datafusion::arrow::array::new_empty_array;
 use datafusion::arrow::datatypes::DataType;
@@ -18,25 +18,33 @@ struct FunctionUdf {
     signature: Signature,
 }
 
-/// The arguments have the types of the function's parameters.
-pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
-    let signature = any_arguments(arguments.len(), Volatility::Immutable);
-    ScalarUDF::from(FunctionUdf {
-        function,
-        signature,
-    })
-    .call(arguments)
+/// The parts of an expression that [`call`] made.
+pub(crate) struct FunctionCall<'a> {
+    /// The function that is called.
+    pub function: &'a Function,
+    /// An expression for each of the function's parameters.
+    pub arguments: &'a [Expr],
 }
 
-/// The function and the arguments of an expression that [`call`] made.
-pub fn as_function_call(expr: &Expr) -> Option<(&Function, &[Expr])> {
+/// Makes a call of the function. The arguments must have the types of its parameters.
+pub(crate) fn call(function: Function, arguments: Vec<Expr>) -> Expr {
+    let udf = FunctionUdf {
+        function,
+        signature: any_arguments(arguments.len(), Volatility::Immutable),
+    };
+    ScalarUDF::from(udf).call(arguments)
+}
+
+/// Takes apart an expression that [`call`] made, and returns `None` for any other.
+pub(crate) fn as_function_call(expr: &Expr) -> Option<FunctionCall<'_>> {
     let Expr::ScalarFunction(call) = expr else {
         return None;
     };
-    Some((
-        &call.func.inner().downcast_ref::<FunctionUdf>()?.function,
-        &call.args,
-    ))
+    let udf = call.func.inner().downcast_ref::<FunctionUdf>()?;
+    Some(FunctionCall {
+        function: &udf.function,
+        arguments: &call.args,
+    })
 }
 
 impl ScalarUDFImpl for FunctionUdf {
@@ -62,17 +70,18 @@ impl ScalarUDFImpl for FunctionUdf {
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         // The optimizer tries calls with untyped nulls, to learn whether they pass a null on.
-        if !call
+        let has_right_types = call
             .args
             .iter()
             .zip(&self.function.parameters)
-            .all(|(given, wanted)| given.data_type() == wanted.to_arrow())
-        {
+            .all(|(argument, parameter)| argument.data_type() == parameter.to_arrow());
+        if !has_right_types {
             return exec_err!("an argument of {} has the wrong type", self.name());
         }
         if call.number_rows == 0 {
             return Ok(ColumnarValue::Array(new_empty_array(call.return_type())));
         }
+
         let is_constant = call
             .args
             .iter()
@@ -82,10 +91,12 @@ impl ScalarUDFImpl for FunctionUdf {
             .into_iter()
             .map(|argument| argument.into_array(1))
             .collect::<Result<_>>()?;
+        let row_count = if is_constant { 1 } else { call.number_rows };
         let results = self
             .function
-            .invoke(&arrays, if is_constant { 1 } else { call.number_rows })
+            .invoke(&arrays, row_count)
             .map_err(to_datafusion_error)?;
+
         Ok(if is_constant {
             ScalarValue::try_from_array(&results, 0)?.into()
         } else {

@@ -1,4 +1,5 @@
-//! A function that holds an expression, and decides for which rows and how often to evaluate it.
+//! Implements a function that holds an expression, and decides for which rows and how often to
+//! evaluate it.
 
 use std::sync::Arc;
 
@@ -10,8 +11,9 @@ use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::arrow::compute::{and_kleene, concat, or_kleene, take, take_arrays};
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
-use datafusion::common::{Column, DFSchema};
-use datafusion::error::Result;
+use datafusion::common::{Column, DFSchema, exec_err};
+use datafusion::config::ConfigOptions;
+use datafusion::error::{DataFusionError, Result};
 use datafusion::logical_expr::utils::split_binary_owned;
 use datafusion::logical_expr::{
     BinaryExpr, ColumnarValue, Expr, Operator, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
@@ -27,41 +29,46 @@ use super::udf::{any_arguments, distinct_name};
 
 /// What a closure does with its operands and its body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Evaluation {
+pub(crate) enum Evaluation {
     /// The operands are the parameters, and so are computed once however often the body names them.
     Let,
     /// A row for which the body fails gets a null.
     Try,
-    /// The operand `AND` the body, which does not see rows where the operand is false.
+    /// It gives the operand `AND` the body, which does not see rows where the operand is false.
     And,
-    /// The operand `OR` the body, which does not see rows where the operand is true.
+    /// It gives the operand `OR` the body, which does not see rows where the operand is true.
     Or,
-    /// The array of the body's results for the elements of the operand. Several parameters are an element's fields.
+    /// It gives the array of the body's results for the elements of the operand. Several parameters
+    /// stand for an element's fields.
     Each,
-    /// The operands are an array and a first state. The body gives the next state from a state and an element.
+    /// The operands are an array and a first state. The body gives the next state from a state and
+    /// an element.
     Reduce,
 }
 
+/// A scalar function whose arguments are its operands, and then the columns that its body captures
+/// from the rows around it.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Closure {
+pub(crate) struct Closure {
     evaluation: Evaluation,
     operand_count: usize,
-    /// The columns of the body: its parameters, and then those that it takes from the rows around it.
+    /// The names that the body uses: those of its parameters, and then of the captured columns.
     columns: Vec<String>,
     parameter_count: usize,
     body: Expr,
-    result: DataType,
+    result_type: DataType,
     signature: Signature,
 }
 
 impl Closure {
-    /// The columns that `body` takes from outside become further arguments, where the optimizer can see them.
+    /// Makes a call of a new closure. The columns in `body` other than `parameters` become further
+    /// arguments, where the optimizer can see them.
     pub(crate) fn call(
         evaluation: Evaluation,
         operands: Vec<Expr>,
         parameters: &[Column],
         body: Expr,
-        result: DataType,
+        result_type: DataType,
     ) -> Result<Expr> {
         let mut columns: Vec<_> = parameters
             .iter()
@@ -69,53 +76,55 @@ impl Closure {
             .collect();
         let mut captured = Vec::new();
         let capture = |expr: Expr| {
-            if !matches!(&expr, Expr::Column(column) | Expr::OuterReferenceColumn(_, column) if !parameters.contains(column))
-            {
+            if !is_free_column(&expr, parameters) {
                 return Ok(Transformed::no(expr));
             }
-            let place = captured
-                .iter()
-                .position(|known| *known == expr)
-                .unwrap_or_else(|| {
+            let index = match captured.iter().position(|known| *known == expr) {
+                Some(index) => index,
+                None => {
                     columns.push(format!("captured {}", captured.len()));
                     captured.push(expr);
                     captured.len() - 1
-                });
-            Ok(Transformed::yes(Expr::Column(Column::new_unqualified(
-                &columns[parameters.len() + place],
-            ))))
+                }
+            };
+            let column = Column::new_unqualified(&columns[parameters.len() + index]);
+            Ok(Transformed::yes(Expr::Column(column)))
         };
         let body = with_short_circuits(body)?.transform_up(capture).data()?;
+
         let volatility = if body.is_volatile() {
             Volatility::Volatile
         } else {
             Volatility::Immutable
         };
-        let signature = any_arguments(operands.len() + captured.len(), volatility);
         let closure = Self {
             evaluation,
             operand_count: operands.len(),
             columns,
             parameter_count: parameters.len(),
             body,
-            result,
-            signature,
+            result_type,
+            signature: any_arguments(operands.len() + captured.len(), volatility),
         };
         Ok(ScalarUDF::from(closure).call([operands, captured].concat()))
     }
 }
 
-/// DataFusion computes both sides of `AND` and `OR` for all rows, and so `x <> 0 AND 1 / x > 0` would fail.
-pub fn with_short_circuits(expr: Expr) -> Result<Expr> {
-    let can_fail = |expr: &Expr| {
-        let is_failing = |part: &Expr| {
-            as_function_call(part).map_or(
-                matches!(part, Expr::ScalarFunction(_) | Expr::Cast(_)),
-                |(function, _)| function.can_fail,
-            )
-        };
-        expr.exists(|part| Ok(is_failing(part))).unwrap_or(true)
-    };
+/// Returns whether the expression is a column that is not one of the parameters.
+fn is_free_column(expr: &Expr, parameters: &[Column]) -> bool {
+    match expr {
+        Expr::Column(column) | Expr::OuterReferenceColumn(_, column) => {
+            !parameters.contains(column)
+        }
+        _ => false,
+    }
+}
+
+/// Rewrites each `AND` and `OR`, so that a part that can fail comes last and sees only the rows
+/// that are still undecided.
+///
+/// DataFusion computes both sides for all rows, and so `x <> 0 AND 1 / x > 0` would fail.
+pub(crate) fn with_short_circuits(expr: Expr) -> Result<Expr> {
     let Expr::BinaryExpr(BinaryExpr {
         op: op @ (Operator::And | Operator::Or),
         ..
@@ -130,11 +139,12 @@ pub fn with_short_circuits(expr: Expr) -> Result<Expr> {
     } else {
         Evaluation::Or
     };
+
     let mut parts = split_binary_owned(expr, op);
     parts.sort_by_cached_key(can_fail);
-    let mut whole: Option<Expr> = None;
+    let mut combined: Option<Expr> = None;
     for part in parts {
-        whole = Some(match whole {
+        combined = Some(match combined {
             None => with_short_circuits(part)?,
             Some(before) if can_fail(&part) => {
                 Closure::call(evaluation, vec![before], &[], part, DataType::Boolean)?
@@ -142,7 +152,17 @@ pub fn with_short_circuits(expr: Expr) -> Result<Expr> {
             Some(before) => binary_expr(before, op, part),
         });
     }
-    Ok(whole.unwrap_or_default())
+    Ok(combined.unwrap_or_default())
+}
+
+/// Returns whether some value may make the expression fail. Any function or cast of DataFusion's
+/// is taken to be able to.
+fn can_fail(expr: &Expr) -> bool {
+    let node_can_fail = |node: &Expr| match as_function_call(node) {
+        Some(call) => call.function.can_fail,
+        None => matches!(node, Expr::ScalarFunction(_) | Expr::Cast(_)),
+    };
+    expr.exists(|node| Ok(node_can_fail(node))).unwrap_or(true)
 }
 
 impl ScalarUDFImpl for Closure {
@@ -170,64 +190,56 @@ impl ScalarUDFImpl for Closure {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(self.result.clone())
+        Ok(self.result_type.clone())
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let rows = call.number_rows;
-        if rows == 0 {
-            return Ok(new_empty_array(&self.result).into());
+        let row_count = call.number_rows;
+        if row_count == 0 {
+            return Ok(new_empty_array(&self.result_type).into());
         }
         let arrays: Vec<_> = call
             .args
             .iter()
-            .map(|argument| argument.to_array(rows))
+            .map(|argument| argument.to_array(row_count))
             .collect::<Result<_>>()?;
         // The optimizer tries calls with untyped nulls, to learn whether they pass a null on.
         if arrays.iter().any(|array| array.data_type().is_null()) {
-            return datafusion::common::exec_err!("an argument of {} has no type", self.name());
+            return exec_err!("an argument of {} has no type", self.name());
         }
+
         let (operands, captured) = arrays.split_at(self.operand_count);
-        let body = |columns: &[ArrayRef]| {
-            let fields = self
-                .columns
-                .iter()
-                .zip(columns)
-                .map(|(name, column)| Field::new(name, column.data_type().clone(), true));
-            let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
-            let expr = compile(
-                &self.body,
-                &DFSchema::try_from(schema.clone())?,
-                &call.config_options,
-            )?;
-            Ok(ClosureBody { expr, schema })
-        };
+        let options = &call.config_options;
         let results = match self.evaluation {
-            Evaluation::Let => body(&arrays)?.evaluate(arrays, rows)?,
-            Evaluation::Try => self.evaluate_try(&body(&arrays)?, &arrays, 0, rows)?,
-            Evaluation::And | Evaluation::Or => {
-                self.evaluate_and_or(&body(captured)?, operands[0].as_boolean(), captured)?
+            Evaluation::Let => self
+                .compile_body(&arrays, options)?
+                .evaluate(arrays, row_count)?,
+            Evaluation::Try => {
+                let body = self.compile_body(&arrays, options)?;
+                self.evaluate_try(&body, &arrays, 0, row_count)?
             }
-            Evaluation::Each => self.evaluate_each(&body, operands[0].as_list(), captured)?,
+            Evaluation::And | Evaluation::Or => {
+                let body = self.compile_body(captured, options)?;
+                self.evaluate_and_or(&body, operands[0].as_boolean(), captured)?
+            }
+            Evaluation::Each => self.evaluate_each(operands[0].as_list(), captured, options)?,
             Evaluation::Reduce => {
-                evaluate_reduce(&body, operands[0].as_list(), &operands[1], captured)?
+                self.evaluate_reduce(operands[0].as_list(), &operands[1], captured, options)?
             }
         };
         Ok(results.into())
     }
 }
 
-/// The body, ready for columns of certain types.
+/// A closure's body, compiled for columns of certain types.
 struct ClosureBody {
     expr: Arc<dyn PhysicalExpr>,
     schema: SchemaRef,
 }
 
-type BodyCompiler<'a> = &'a dyn Fn(&[ArrayRef]) -> Result<ClosureBody>;
-
 impl ClosureBody {
-    fn batch(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    fn batch(&self, columns: Vec<ArrayRef>, row_count: usize) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(row_count));
         Ok(RecordBatch::try_new_with_options(
             self.schema.clone(),
             columns,
@@ -235,37 +247,47 @@ impl ClosureBody {
         )?)
     }
 
-    fn evaluate(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
-        self.expr
-            .evaluate(&self.batch(columns, rows)?)?
-            .into_array(rows)
+    fn evaluate(&self, columns: Vec<ArrayRef>, row_count: usize) -> Result<ArrayRef> {
+        let batch = self.batch(columns, row_count)?;
+        self.expr.evaluate(&batch)?.into_array(row_count)
     }
 }
 
 impl Closure {
-    /// Halves the rows until those that fail stand alone.
+    /// Compiles the body for the types of `columns`, which has an array for each name that it uses.
+    fn compile_body(
+        &self,
+        columns: &[ArrayRef],
+        options: &Arc<ConfigOptions>,
+    ) -> Result<ClosureBody> {
+        let fields: Vec<_> = self
+            .columns
+            .iter()
+            .zip(columns)
+            .map(|(name, column)| Field::new(name, column.data_type().clone(), true))
+            .collect();
+        let schema = Arc::new(Schema::new(fields));
+        let expr = compile(&self.body, &DFSchema::try_from(schema.clone())?, options)?;
+        Ok(ClosureBody { expr, schema })
+    }
+
+    /// Evaluates `row_count` rows from `start`, and halves them until those that fail stand alone.
     fn evaluate_try(
         &self,
         body: &ClosureBody,
         columns: &[ArrayRef],
         start: usize,
-        rows: usize,
+        row_count: usize,
     ) -> Result<ArrayRef> {
-        match body.evaluate(
-            columns
-                .iter()
-                .map(|column| column.slice(start, rows))
-                .collect(),
-            rows,
-        ) {
-            Err(error)
-                if find_problem(&error).is_some_and(|problem| problem.cause == Cause::BadInput) =>
-            {
-                if rows == 1 {
-                    return Ok(new_null_array(&self.result, 1));
+        let slices = columns.iter().map(|column| column.slice(start, row_count));
+        match body.evaluate(slices.collect(), row_count) {
+            Err(error) if is_bad_input(&error) => {
+                if row_count == 1 {
+                    return Ok(new_null_array(&self.result_type, 1));
                 }
-                let first = self.evaluate_try(body, columns, start, rows / 2)?;
-                let second = self.evaluate_try(body, columns, start + rows / 2, rows - rows / 2)?;
+                let half = row_count / 2;
+                let first = self.evaluate_try(body, columns, start, half)?;
+                let second = self.evaluate_try(body, columns, start + half, row_count - half)?;
                 Ok(concat(&[&first, &second])?)
             }
             result => result,
@@ -278,87 +300,91 @@ impl Closure {
         left: &BooleanArray,
         captured: &[ArrayRef],
     ) -> Result<ArrayRef> {
-        let decisive = Some(self.evaluation == Evaluation::Or);
+        let is_or = self.evaluation == Evaluation::Or;
+        let decisive = Some(is_or);
         let undecided: BooleanArray = left.iter().map(|truth| Some(truth != decisive)).collect();
         if undecided.true_count() == 0 {
             return Ok(Arc::new(left.clone()));
         }
+
+        let batch = body.batch(captured.to_vec(), left.len())?;
         let right = body
             .expr
-            .evaluate_selection(&body.batch(captured.to_vec(), left.len())?, &undecided)?;
-        let combine = if self.evaluation == Evaluation::Or {
-            or_kleene
-        } else {
-            and_kleene
-        };
-        Ok(Arc::new(combine(
-            left,
-            right.into_array(left.len())?.as_boolean(),
-        )?))
+            .evaluate_selection(&batch, &undecided)?
+            .into_array(left.len())?;
+        let combine = if is_or { or_kleene } else { and_kleene };
+        Ok(Arc::new(combine(left, right.as_boolean())?))
     }
 
+    /// Evaluates the body once, over a batch that has a row for each element of each list.
     fn evaluate_each(
         &self,
-        body: BodyCompiler,
-        arrays: &ListArray,
+        lists: &ListArray,
         captured: &[ArrayRef],
+        options: &Arc<ConfigOptions>,
     ) -> Result<ArrayRef> {
-        let places = |row: usize| {
-            let offsets = arrays.value_offsets();
-            if arrays.is_null(row) {
+        let element_range = |row: usize| {
+            let offsets = lists.value_offsets();
+            if lists.is_null(row) {
                 0..0
             } else {
                 offsets[row] as u32..offsets[row + 1] as u32
             }
         };
-        let rows = 0..arrays.len();
-        let elements = take(
-            arrays.values(),
-            &UInt32Array::from_iter_values(rows.clone().flat_map(places)),
-            None,
-        )?;
-        let owners = UInt32Array::from_iter_values(
+        let rows = 0..lists.len();
+        let element_indices = UInt32Array::from_iter_values(rows.clone().flat_map(element_range));
+        let elements = take(lists.values(), &element_indices, None)?;
+        let parent_rows = UInt32Array::from_iter_values(
             rows.clone()
-                .flat_map(|row| places(row).map(move |_| row as u32)),
+                .flat_map(|row| element_range(row).map(move |_| row as u32)),
         );
+
         let mut columns = if self.parameter_count > 1 {
             elements.as_struct().columns().to_vec()
         } else {
             vec![elements]
         };
-        columns.extend(take_arrays(captured, &owners, None)?);
-        let results = body(&columns)?.evaluate(columns, owners.len())?;
+        columns.extend(take_arrays(captured, &parent_rows, None)?);
+        let body = self.compile_body(&columns, options)?;
+        let results = body.evaluate(columns, parent_rows.len())?;
+
         let field = Arc::new(Field::new_list_field(results.data_type().clone(), true));
-        let offsets = OffsetBuffer::from_lengths(rows.map(|row| places(row).len()));
-        Ok(Arc::new(ListArray::try_new(
-            field,
-            offsets,
-            results,
-            arrays.nulls().cloned(),
-        )?))
+        let offsets = OffsetBuffer::from_lengths(rows.map(|row| element_range(row).len()));
+        let result_lists = ListArray::try_new(field, offsets, results, lists.nulls().cloned())?;
+        Ok(Arc::new(result_lists))
+    }
+
+    /// Evaluates the body for one element at a time. A null list leaves its first state.
+    fn evaluate_reduce(
+        &self,
+        lists: &ListArray,
+        first_states: &ArrayRef,
+        captured: &[ArrayRef],
+        options: &Arc<ConfigOptions>,
+    ) -> Result<ArrayRef> {
+        let parameters = [first_states.clone(), lists.values().clone()];
+        let body = self.compile_body(&[&parameters, captured].concat(), options)?;
+
+        let mut last_states = Vec::new();
+        for (row, list) in lists.iter().enumerate() {
+            let mut state = first_states.slice(row, 1);
+            if let Some(elements) = list {
+                for index in 0..elements.len() {
+                    let columns = [state, elements.slice(index, 1)]
+                        .into_iter()
+                        .chain(captured.iter().map(|column| column.slice(row, 1)));
+                    state = body.evaluate(columns.collect(), 1)?;
+                }
+            }
+            last_states.push(state);
+        }
+        Ok(concat(&Vec::from_iter(
+            last_states.iter().map(Arc::as_ref),
+        ))?)
     }
 }
 
-fn evaluate_reduce(
-    body: BodyCompiler,
-    arrays: &ListArray,
-    first: &ArrayRef,
-    captured: &[ArrayRef],
-) -> Result<ArrayRef> {
-    let body = body(&[&[first.clone(), arrays.values().clone()], captured].concat())?;
-    let mut states = Vec::new();
-    for (row, elements) in arrays.iter().enumerate() {
-        let mut state = first.slice(row, 1);
-        for element in elements
-            .iter()
-            .flat_map(|all| (0..all.len()).map(|place| all.slice(place, 1)))
-        {
-            let columns = [state, element]
-                .into_iter()
-                .chain(captured.iter().map(|column| column.slice(row, 1)));
-            state = body.evaluate(columns.collect(), 1)?;
-        }
-        states.push(state);
-    }
-    Ok(concat(&Vec::from_iter(states.iter().map(Arc::as_ref)))?)
+/// Returns whether a value caused the error, which is the only kind that `try` hides.
+fn is_bad_input(error: &DataFusionError) -> bool {
+    find_problem(error).is_some_and(|problem| problem.cause == Cause::BadInput)
 }

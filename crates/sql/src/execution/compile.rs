@@ -1,4 +1,4 @@
-//! From a logical expression to a physical one.
+//! Turns a logical expression into a physical one, outside any plan.
 
 use std::sync::Arc;
 

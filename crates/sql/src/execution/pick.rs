@@ -1,4 +1,4 @@
-//! The aggregate behind `max_by`, `min_by` and `arbitrary`.
+//! Implements the aggregate behind `max_by`, `min_by` and `arbitrary`.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use datafusion::logical_expr::{
 };
 use icesonde_functions::{SqlType, SqlValue, decode};
 
-/// Takes a value and a key, and gives the value of one row whose key is not null.
+/// An aggregate that takes a value and a key, and gives the value of one row whose key is not null.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Pick {
+pub(crate) struct Pick {
     /// A row wins if its key is on this side of the best so far. With `None` the first row stays.
     wanted: Option<Ordering>,
     value_type: SqlType,
@@ -24,20 +24,20 @@ pub struct Pick {
 }
 
 impl Pick {
+    /// Makes the aggregate that picks the row with the least or the greatest key, as `wanted` says,
+    /// or with `None` the first row.
     pub(crate) fn function(
         wanted: Option<Ordering>,
         value_type: SqlType,
         key_type: SqlType,
     ) -> Arc<AggregateUDF> {
-        Arc::new(
-            Self {
-                wanted,
-                value_type,
-                key_type,
-                signature: Signature::any(2, Volatility::Immutable),
-            }
-            .into(),
-        )
+        let pick = Self {
+            wanted,
+            value_type,
+            key_type,
+            signature: Signature::any(2, Volatility::Immutable),
+        };
+        Arc::new(pick.into())
     }
 }
 
@@ -61,12 +61,8 @@ impl AggregateUDFImpl for Pick {
     /// The state is the best row so far, and so states merge as rows do.
     fn state_fields(&self, state: StateFieldsArgs) -> Result<Vec<FieldRef>> {
         let field = |part: &str, data_type: &SqlType| {
-            Field::new(
-                format!("{}[{part}]", state.name),
-                data_type.to_arrow(),
-                true,
-            )
-            .into()
+            let name = format!("{}[{part}]", state.name);
+            Field::new(name, data_type.to_arrow(), true).into()
         };
         Ok(vec![
             field("value", &self.value_type),
@@ -75,14 +71,13 @@ impl AggregateUDFImpl for Pick {
     }
 
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        let row = [&self.value_type, &self.key_type]
-            .map(|data_type| ScalarValue::try_from(data_type.to_arrow()));
-        let row = row.into_iter().collect::<Result<_>>()?;
+        let null_value = ScalarValue::try_from(self.value_type.to_arrow())?;
+        let null_key = ScalarValue::try_from(self.key_type.to_arrow())?;
         Ok(Box::new(PickAccumulator {
             wanted: self.wanted,
             key_type: self.key_type.clone(),
-            key: SqlValue::Null,
-            row,
+            best_key: SqlValue::Null,
+            best_row: vec![null_value, null_key],
         }))
     }
 }
@@ -91,32 +86,36 @@ impl AggregateUDFImpl for Pick {
 struct PickAccumulator {
     wanted: Option<Ordering>,
     key_type: SqlType,
-    key: SqlValue,
-    row: Vec<ScalarValue>,
+    /// The key of `best_row`, decoded. It is null until a row has been picked.
+    best_key: SqlValue,
+    /// The value and the key of the best row so far.
+    best_row: Vec<ScalarValue>,
 }
 
 impl Accumulator for PickAccumulator {
     fn update_batch(&mut self, columns: &[ArrayRef]) -> Result<()> {
-        if self.wanted.is_none() && !self.key.is_null() {
+        if self.wanted.is_none() && !self.best_key.is_null() {
             return Ok(());
         }
-        let mut winner = None;
-        for (row, key) in decode(&columns[1], &self.key_type)
-            .into_iter()
-            .enumerate()
-            .filter(|(_, key)| !key.is_null())
-        {
-            if self.key.is_null() || (self.wanted.is_some() && key.order(&self.key) == self.wanted)
-            {
-                self.key = key;
-                winner = Some(row);
+
+        let mut best_index = None;
+        for (row, key) in decode(&columns[1], &self.key_type).into_iter().enumerate() {
+            if key.is_null() {
+                continue;
+            }
+            let is_better = self.best_key.is_null()
+                || (self.wanted.is_some() && key.order(&self.best_key) == self.wanted);
+            if is_better {
+                self.best_key = key;
+                best_index = Some(row);
             }
         }
-        if let Some(row) = winner {
+
+        if let Some(row) = best_index {
             let scalars = columns
                 .iter()
                 .map(|column| ScalarValue::try_from_array(column, row).map(ScalarValue::compacted));
-            self.row = scalars.collect::<Result<_>>()?;
+            self.best_row = scalars.collect::<Result<_>>()?;
         }
         Ok(())
     }
@@ -126,14 +125,14 @@ impl Accumulator for PickAccumulator {
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        Ok(self.row.clone())
+        Ok(self.best_row.clone())
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        Ok(self.row[0].clone())
+        Ok(self.best_row[0].clone())
     }
 
     fn size(&self) -> usize {
-        size_of::<Self>() + self.key.size() + ScalarValue::size_of_vec(&self.row)
+        size_of::<Self>() + self.best_key.size() + ScalarValue::size_of_vec(&self.best_row)
     }
 }

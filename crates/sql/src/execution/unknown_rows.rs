@@ -1,13 +1,12 @@
-//! Keeps DataFusion from trusting what it believes of the rows that some steps give.
+//! Keeps DataFusion from trusting what it believes of the rows that some operators give.
 //!
-//! After an outer join, a grouping set, a union or an unnest, it takes a column that was constant to be so still, and
-//! then neither sorts nor groups by that column. It takes `min`, `max` and `count` over a frame to be in order, though
-//! an empty frame gives a null.
+//! After an outer join, a grouping set, a union or an unnest, it takes a column that was constant
+//! to be so still, and then neither sorts nor groups by that column. It takes `min`, `max` and
+//! `count` over a frame to be in order, though an empty frame gives a null.
 
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::common::JoinType;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
@@ -22,9 +21,10 @@ use datafusion::physical_plan::unnest::UnnestExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 
-/// The rule that puts an [`UnknownRows`] above each such step. It must run before sorts are added and taken away.
+/// The rule that puts an [`UnknownRows`] above each such operator. It must run before sorts are
+/// added and taken away.
 #[derive(Debug)]
-pub struct ForgetConstants;
+pub(crate) struct ForgetConstants;
 
 impl PhysicalOptimizerRule for ForgetConstants {
     fn name(&self) -> &str {
@@ -40,47 +40,45 @@ impl PhysicalOptimizerRule for ForgetConstants {
         plan: Arc<dyn ExecutionPlan>,
         _: &ConfigOptions,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let cover = |node: Arc<dyn ExecutionPlan>| {
+        let wrap_if_needed = |node: Arc<dyn ExecutionPlan>| {
             Ok(if adds_values(&*node) || aggregates_frames(&*node) {
                 Transformed::yes(UnknownRows::over(node))
             } else {
                 Transformed::no(node)
             })
         };
-        plan.transform_up(cover).data()
+        plan.transform_up(wrap_if_needed).data()
     }
 }
 
+/// Returns whether the operator can put other values in a column that was constant.
 fn adds_values(node: &dyn ExecutionPlan) -> bool {
-    let is_outer = |kind: &JoinType| kind.is_outer();
-    node.is::<UnionExec>()
-        || node.is::<UnnestExec>()
-        || node
-            .downcast_ref::<HashJoinExec>()
-            .is_some_and(|join| is_outer(join.join_type()))
-        || node
-            .downcast_ref::<NestedLoopJoinExec>()
-            .is_some_and(|join| is_outer(join.join_type()))
-        || node
-            .downcast_ref::<AggregateExec>()
-            .is_some_and(|aggregate| aggregate.group_expr().has_grouping_set())
+    if let Some(join) = node.downcast_ref::<HashJoinExec>() {
+        join.join_type().is_outer()
+    } else if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
+        join.join_type().is_outer()
+    } else if let Some(aggregate) = node.downcast_ref::<AggregateExec>() {
+        aggregate.group_expr().has_grouping_set()
+    } else {
+        node.is::<UnionExec>() || node.is::<UnnestExec>()
+    }
 }
 
+/// Returns whether the operator computes one of DataFusion's aggregates over a window.
 fn aggregates_frames(node: &dyn ExecutionPlan) -> bool {
-    let whole = node
-        .downcast_ref::<WindowAggExec>()
-        .map(WindowAggExec::window_expr);
-    let bounded = node
-        .downcast_ref::<BoundedWindowAggExec>()
-        .map(BoundedWindowAggExec::window_expr);
-    whole
-        .or(bounded)
-        .into_iter()
-        .flatten()
+    let functions = if let Some(window) = node.downcast_ref::<WindowAggExec>() {
+        window.window_expr()
+    } else if let Some(window) = node.downcast_ref::<BoundedWindowAggExec>() {
+        window.window_expr()
+    } else {
+        return false;
+    };
+    functions
+        .iter()
         .any(|function| !function.as_any().is::<StandardWindowExpr>())
 }
 
-/// Its input's rows, with no claim about their order or their values.
+/// An operator that gives its input's rows, with no claim about their order or their values.
 #[derive(Debug)]
 struct UnknownRows {
     input: Arc<dyn ExecutionPlan>,

@@ -1,50 +1,55 @@
-//! Finds calls of aggregates.
+//! Finds the calls of aggregates in an expression's syntax.
 
 use std::ops::ControlFlow;
 
 use sqlparser::ast;
-use sqlparser::ast::{Visit, Visitor};
+use sqlparser::ast::Visit;
+use sqlparser::ast::Visitor;
 
 use super::query_planner::QueryPlanner;
 use super::syntax::function_name;
 
-impl<'a> QueryPlanner<'a> {
-    /// One with `OVER` is a window function.
+impl QueryPlanner<'_> {
+    /// Returns whether the expression itself calls an aggregate. With `OVER` it would be a window
+    /// function.
     pub(super) fn is_aggregate_call(&self, expr: &ast::Expr) -> bool {
-        matches!(expr, ast::Expr::Function(function) if function.over.is_none() && self.is_aggregate(&function_name(function)))
+        let ast::Expr::Function(function) = expr else {
+            return false;
+        };
+        function.over.is_none() && self.is_aggregate(&function_name(function))
     }
 
-    pub(super) fn has_aggregate(&self, syntax: &impl Visit) -> bool {
-        syntax
-            .visit(&mut AggregateFinder {
-                planner: self,
-                depth: 0,
-            })
-            .is_break()
+    /// Returns whether any part of the expression, outside its subqueries, calls an aggregate.
+    pub(super) fn has_aggregate(&self, expr: &ast::Expr) -> bool {
+        let mut finder = AggregateFinder {
+            planner: self,
+            subquery_depth: 0,
+        };
+        expr.visit(&mut finder).is_break()
     }
 }
 
-/// Looks for a call of an aggregate outside any subquery.
+/// Stops at the first call of an aggregate outside any subquery.
 struct AggregateFinder<'a> {
     planner: &'a QueryPlanner<'a>,
-    depth: usize,
+    subquery_depth: usize,
 }
 
 impl Visitor for AggregateFinder<'_> {
     type Break = ();
 
     fn pre_visit_query(&mut self, _: &ast::Query) -> ControlFlow<()> {
-        self.depth += 1;
+        self.subquery_depth += 1;
         ControlFlow::Continue(())
     }
 
     fn post_visit_query(&mut self, _: &ast::Query) -> ControlFlow<()> {
-        self.depth -= 1;
+        self.subquery_depth -= 1;
         ControlFlow::Continue(())
     }
 
     fn pre_visit_expr(&mut self, expr: &ast::Expr) -> ControlFlow<()> {
-        if self.depth == 0 && self.planner.is_aggregate_call(expr) {
+        if self.subquery_depth == 0 && self.planner.is_aggregate_call(expr) {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

@@ -1,4 +1,5 @@
-//! Trino's aggregates.
+//! Defines Trino's aggregates, and a few of Spark's. Each is made from one of DataFusion's, or from
+//! [`Pick`].
 
 use std::cmp::Ordering;
 
@@ -12,7 +13,8 @@ use super::error::{PlanError, Result, wrong_arguments};
 use super::typed::TypedExpr;
 use crate::execution::Pick;
 
-pub(crate) const NAMES: [&str; 43] = [
+/// The aggregates that are defined here. They replace DataFusion's of the same names.
+pub(super) const NAMES: [&str; 43] = [
     "any_value",
     "approx_count_distinct",
     "approx_distinct",
@@ -62,31 +64,27 @@ pub(crate) const NAMES: [&str; 43] = [
 const MAX_SAFE_SUM_DIGITS: u8 = 28;
 
 impl AggregateCall<'_, '_> {
-    pub(crate) fn plan_trino_aggregate(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
+    /// Plans a call of one of [`NAMES`].
+    pub(super) fn plan_trino_aggregate(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let name = self.name;
-        let double = |value: &TypedExpr| value.clone().coerce_to(&SqlType::Double, name);
-        let key = |call: &Self, value: &TypedExpr| {
-            if call.is_distinct {
-                value.clone().into_key("DISTINCT")
-            } else {
-                Ok(value.clone())
-            }
-        };
+        let to_double = |value: &TypedExpr| value.clone().coerce_to(&SqlType::Double, name);
+        let to_boolean = |value: &TypedExpr| value.clone().coerce_to(&SqlType::Boolean, name);
+        let to_bigint = |value: &TypedExpr| value.clone().coerce_to(&SqlType::Bigint, name);
         match (name, &arguments[..]) {
             ("count", []) if !self.is_distinct => {
                 self.unordered("count", vec![TypedExpr::bigint(1)])
             }
-            ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
-            ("count_if", [condition]) => self.unordered(
-                "count",
-                vec![TypedExpr::bigint(1).only_if(condition.clone())?],
-            ),
+            ("count", [value]) => self.unordered("count", vec![self.key_if_distinct(value)?]),
+            ("count_if", [condition]) => {
+                let one_if_true = TypedExpr::bigint(1).only_if(condition.clone())?;
+                self.unordered("count", vec![one_if_true])
+            }
             ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {
                 self.is_distinct = true;
-                self.unordered("count", vec![key(self, value)?])
+                self.unordered("count", vec![self.key_if_distinct(value)?])
             }
-            ("sum", [value]) => self.sum(key(self, value)?),
-            ("avg" | "mean", [value]) => self.average(key(self, value)?),
+            ("sum", [value]) => self.sum(self.key_if_distinct(value)?),
+            ("avg" | "mean", [value]) => self.average(self.key_if_distinct(value)?),
             ("min" | "max", [value])
                 if value.data_type.is_nested() || value.data_type.is_floating() =>
             {
@@ -96,157 +94,152 @@ impl AggregateCall<'_, '_> {
                 self.ignoring_duplicates(name, value.clone().require_order(name)?)
             }
             ("min_by" | "max_by", [value, key]) => self.pick(value.clone(), key.clone()),
-            ("arbitrary" | "any_value", [value]) => self.pick(
-                value.clone(),
-                TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?,
-            ),
-            ("bool_and" | "every", [truth]) => self.ignoring_duplicates(
-                "bool_and",
-                truth.clone().coerce_to(&SqlType::Boolean, name)?,
-            ),
-            ("bool_or", [truth]) => {
-                self.ignoring_duplicates(name, truth.clone().coerce_to(&SqlType::Boolean, name)?)
+            ("arbitrary" | "any_value", [value]) => {
+                let key = TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?;
+                self.pick(value.clone(), key)
             }
-            ("bitwise_and_agg", [bits]) => {
-                self.ignoring_duplicates("bit_and", bits.clone().coerce_to(&SqlType::Bigint, name)?)
+            ("bool_and" | "every", [truth]) => {
+                self.ignoring_duplicates("bool_and", to_boolean(truth)?)
             }
-            ("bitwise_or_agg", [bits]) => {
-                self.ignoring_duplicates("bit_or", bits.clone().coerce_to(&SqlType::Bigint, name)?)
-            }
+            ("bool_or", [truth]) => self.ignoring_duplicates(name, to_boolean(truth)?),
+            ("bitwise_and_agg", [bits]) => self.ignoring_duplicates("bit_and", to_bigint(bits)?),
+            ("bitwise_or_agg", [bits]) => self.ignoring_duplicates("bit_or", to_bigint(bits)?),
             ("geometric_mean", [value]) => {
-                let logarithm = TypedExpr::call("ln", vec![double(value)?])?;
+                let logarithm = TypedExpr::call("ln", vec![to_double(value)?])?;
                 TypedExpr::call("exp", vec![self.unordered("avg", vec![logarithm])?])
             }
-            ("stddev" | "stddev_samp", [value]) => self.statistic("stddev", vec![double(value)?]),
+            ("stddev" | "stddev_samp", [value]) => {
+                self.statistic("stddev", vec![to_double(value)?])
+            }
             ("variance" | "var_samp" | "var" | "var_sample", [value]) => {
-                self.statistic("var", vec![double(value)?])
+                self.statistic("var", vec![to_double(value)?])
             }
             ("stddev_pop" | "var_pop" | "var_population", [value]) => {
-                self.statistic(name, vec![double(value)?])
+                self.statistic(name, vec![to_double(value)?])
             }
             ("corr" | "covar_pop" | "covar_samp" | "regr_slope" | "regr_intercept", [y, x]) => {
-                let result = self.statistic(name, vec![double(y)?, double(x)?])?;
-                let is_known = if name.starts_with("covar") {
+                let result = self.statistic(name, vec![to_double(y)?, to_double(x)?])?;
+                let is_defined = if name.starts_with("covar") {
                     result.is_not_null()
                 } else {
                     TypedExpr::call("is_finite", vec![result.clone()])?
                 };
-                result.only_if(is_known)
+                result.only_if(is_defined)
             }
-            ("median", [value]) => self.unordered(
-                "median",
-                vec![if let SqlType::Decimal { .. } = value.data_type {
-                    value.clone()
-                } else {
-                    double(value)?
-                }],
-            ),
+            ("median", [value]) => {
+                let value = match value.data_type {
+                    SqlType::Decimal { .. } => value.clone(),
+                    _ => to_double(value)?,
+                };
+                self.unordered("median", vec![value])
+            }
             _ => self.plan_over_collected(&arguments),
         }
     }
 
-    /// The aggregates that are functions of the array of all values.
+    /// Plans the aggregates that are functions of the array of all values.
     fn plan_over_collected(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         let name = self.name;
+        let is_positive_constant =
+            |count: &TypedExpr| count.constant().is_some_and(|count| count.integer() > 0);
         match (name, arguments) {
             ("array_agg", [value]) => self.collect(value.clone()),
             ("collect_list" | "collect_set", [value]) => {
                 self.is_distinct |= name == "collect_set";
                 let values = self.collect_non_null(value.clone())?;
-                self.clause
-                    .planner
-                    .coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
+                let empty_array = TypedExpr::call("$array", Vec::new())?;
+                self.clause.planner.coalesce(vec![values, empty_array])
             }
             ("listagg", [text, separator @ ..])
                 if separator.len() < 2 && separator.iter().all(TypedExpr::is_constant) =>
             {
-                let separator = separator
-                    .first()
-                    .cloned()
-                    .map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
-                TypedExpr::call(
-                    "array_join",
-                    vec![
-                        self.collect_non_null(text.clone().coerce_to(&SqlType::Varchar, name)?)?,
-                        separator,
-                    ],
-                )
+                let separator = match separator.first() {
+                    Some(separator) => separator.clone(),
+                    None => TypedExpr::literal("", &SqlType::Varchar)?,
+                };
+                let texts =
+                    self.collect_non_null(text.clone().coerce_to(&SqlType::Varchar, name)?)?;
+                TypedExpr::call("array_join", vec![texts, separator])
             }
-            ("histogram", [value]) => TypedExpr::call(
-                "array_histogram",
-                vec![self.collect_non_null(value.clone())?],
-            ),
-            ("map_agg", [key, value]) => TypedExpr::call(
-                "$first_entries",
-                vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
-            ),
+            ("histogram", [value]) => {
+                let values = self.collect_non_null(value.clone())?;
+                TypedExpr::call("array_histogram", vec![values])
+            }
+            ("map_agg", [key, value]) => {
+                let entries = self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?;
+                TypedExpr::call("$first_entries", vec![entries])
+            }
             ("map_union", [map]) if matches!(map.data_type, SqlType::Map(..)) => {
                 TypedExpr::call("$union", vec![self.collect_non_null(map.clone())?])
             }
-            ("multimap_agg", [key, value]) => TypedExpr::call(
-                "$grouped_entries",
-                vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
-            ),
-            ("min_by" | "max_by", [value, key, count])
-                if count.constant().is_some_and(|count| count.integer() > 0) =>
-            {
-                let entry = TypedExpr::row(vec![key.clone().require_order(name)?, value.clone()])?
-                    .only_if(key.is_not_null())?;
-                let sorted =
-                    TypedExpr::call("$values_by_key", vec![self.collect_non_null(entry)?])?;
-                let sorted = if name == "max_by" {
-                    TypedExpr::call("reverse", vec![sorted])?
-                } else {
-                    sorted
-                };
-                TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
+            ("multimap_agg", [key, value]) => {
+                let entries = self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?;
+                TypedExpr::call("$grouped_entries", vec![entries])
             }
-            ("min" | "max", [value, count])
-                if count.constant().is_some_and(|count| count.integer() > 0) =>
-            {
-                let sorted = TypedExpr::call(
-                    "array_sort",
-                    vec![self.collect_non_null(value.clone().require_order(name)?)?],
-                )?;
-                let sorted = if name == "max" {
-                    TypedExpr::call("reverse", vec![sorted])?
-                } else {
-                    sorted
-                };
-                TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
+            ("min_by" | "max_by", [value, key, count]) if is_positive_constant(count) => {
+                let entry = TypedExpr::row(vec![key.clone().require_order(name)?, value.clone()])?;
+                let entries = self.collect_non_null(entry.only_if(key.is_not_null())?)?;
+                self.extremes(TypedExpr::call("$values_by_key", vec![entries])?, count)
             }
-            ("approx_percentile", [value, share]) if share.is_constant() => {
-                let values =
-                    self.collect_non_null(value.clone().coerce_to(&SqlType::Double, name)?)?;
-                let result = TypedExpr::call("$percentile", vec![values, share.clone()])?;
-                let own_type = match &value.data_type {
-                    whole if whole.is_integer() => SqlType::Bigint,
-                    SqlType::Real => SqlType::Real,
-                    _ => SqlType::Double,
-                };
-                let result_type = result.data_type.map_leaves(&|_| own_type.clone());
-                result.cast(&result_type)
+            ("min" | "max", [value, count]) if is_positive_constant(count) => {
+                let values = self.collect_non_null(value.clone().require_order(name)?)?;
+                self.extremes(TypedExpr::call("array_sort", vec![values])?, count)
             }
-            _ => Err(wrong_arguments(name, &example(name))),
+            ("approx_percentile", [value, fraction]) if fraction.is_constant() => {
+                self.percentile(value, fraction)
+            }
+            _ => Err(wrong_arguments(name, &example_call(name))),
         }
+    }
+
+    /// Makes the value a key if the call has `DISTINCT`, so that -0 and 0 count once.
+    fn key_if_distinct(&self, value: &TypedExpr) -> Result<TypedExpr> {
+        if self.is_distinct {
+            value.clone().into_key("DISTINCT")
+        } else {
+            Ok(value.clone())
+        }
+    }
+
+    /// Takes `count` elements of an ascending array: from its end for a `max`, and else its start.
+    fn extremes(&self, mut sorted: TypedExpr, count: &TypedExpr) -> Result<TypedExpr> {
+        if matches!(self.name, "max" | "max_by") {
+            sorted = TypedExpr::call("reverse", vec![sorted])?;
+        }
+        TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
+    }
+
+    /// The percentiles of whole numbers are bigints, those of reals are reals, and others doubles.
+    fn percentile(&mut self, value: &TypedExpr, fraction: &TypedExpr) -> Result<TypedExpr> {
+        let values =
+            self.collect_non_null(value.clone().coerce_to(&SqlType::Double, self.name)?)?;
+        let result = TypedExpr::call("$percentile", vec![values, fraction.clone()])?;
+        let number_type = match &value.data_type {
+            integer if integer.is_integer() => SqlType::Bigint,
+            SqlType::Real => SqlType::Real,
+            _ => SqlType::Double,
+        };
+        let result_type = result.data_type.map_leaves(&|_| number_type.clone());
+        result.cast(&result_type)
     }
 
     /// A sum of bigints has 38 digits, and so no number of rows overflows it.
     fn sum(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         self.order.clear();
-        let own_type = value.data_type.clone();
-        let operand_type = match &own_type {
+        let value_type = value.data_type.clone();
+        let operand_type = match &value_type {
             SqlType::Bigint | SqlType::WideBigint => SqlType::WideBigint,
-            SqlType::Decimal { .. } => sum_operand_type(&own_type),
+            SqlType::Decimal { .. } => sum_operand_type(&value_type),
             SqlType::Real | SqlType::Double => SqlType::Double,
-            SqlType::IntervalDayToSecond => own_type.clone(),
+            SqlType::IntervalDayToSecond => value_type.clone(),
             narrow if narrow.coerces_to(&SqlType::Bigint) => SqlType::Bigint,
-            _ => return Err(not_a_number(self.name, &own_type)),
+            _ => return Err(not_a_number(self.name, &value_type)),
         };
+
         let sum = self.compute(sum_udaf(), vec![value.cast(&operand_type)?])?;
-        match own_type {
+        match value_type {
             SqlType::Decimal { .. } => Ok(sum),
-            SqlType::Real => sum.cast(&own_type),
+            SqlType::Real => sum.cast(&value_type),
             _ => Ok(TypedExpr {
                 data_type: operand_type,
                 ..sum
@@ -256,40 +249,36 @@ impl AggregateCall<'_, '_> {
 
     /// An average of decimals is cut off at four more digits.
     fn average(&mut self, value: TypedExpr) -> Result<TypedExpr> {
-        let own_type = value.data_type.clone();
-        if own_type == SqlType::IntervalDayToSecond {
-            let millis = self
-                .average(TypedExpr::call("to_milliseconds", vec![value])?)?
-                .cast(&SqlType::Bigint)?;
+        let value_type = value.data_type.clone();
+        if value_type == SqlType::IntervalDayToSecond {
+            let millis = TypedExpr::call("to_milliseconds", vec![value])?;
             return Ok(TypedExpr {
-                data_type: own_type,
-                ..millis
+                expr: self.average(millis)?.cast(&SqlType::Bigint)?.expr,
+                data_type: value_type,
             });
         }
-        let operand_type = match &own_type {
-            SqlType::Decimal { .. } => sum_operand_type(&own_type),
+
+        let operand_type = match &value_type {
+            SqlType::Decimal { .. } => sum_operand_type(&value_type),
             other if other.coerces_to(&SqlType::Double) => SqlType::Double,
-            _ => return Err(not_a_number(self.name, &own_type)),
+            _ => return Err(not_a_number(self.name, &value_type)),
         };
         self.order.clear();
         let average = self.compute(avg_udaf(), vec![value.cast(&operand_type)?])?;
-        if own_type == SqlType::Real {
-            average.cast(&own_type)
+        if value_type == SqlType::Real {
+            average.cast(&value_type)
         } else {
             Ok(average)
         }
     }
 
+    /// Computes one of DataFusion's statistical aggregates, for which `DISTINCT` is refused.
     fn statistic(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
-        if self.is_distinct {
-            return Err(PlanError::unsupported(
-                &format!("DISTINCT in {}", self.name),
-                "Select the distinct values in an inner query.",
-            ));
-        }
+        self.refuse_distinct()?;
         self.unordered(name, arguments)
     }
 
+    /// Picks the value of the row with the least, the greatest or any key, as the call's name says.
     fn pick(&mut self, value: TypedExpr, key: TypedExpr) -> Result<TypedExpr> {
         let wanted = match self.name {
             "min" | "min_by" => Some(Ordering::Less),
@@ -303,31 +292,29 @@ impl AggregateCall<'_, '_> {
             ));
         }
         self.is_distinct = false;
-        // A key with a null inside it has no place in the order, and so fails this comparison.
-        let key = key.require_order(self.name)?;
-        let key = if key.data_type.is_nested() {
-            key.clone()
-                .only_if(key.clone().compare(ComparisonOperator::LessOrEqual, key)?)?
-        } else {
-            key
-        };
+
+        let mut key = key.require_order(self.name)?;
+        if key.data_type.is_nested() {
+            // A key with a null inside it has no place in the order, and so fails this comparison.
+            let is_in_order = key
+                .clone()
+                .compare(ComparisonOperator::LessOrEqual, key.clone())?;
+            key = key.only_if(is_in_order)?;
+        }
+
         let data_type = value.data_type.clone();
         let function = Pick::function(wanted, data_type.clone(), key.data_type.clone());
-        Ok(TypedExpr {
-            data_type,
-            ..self.compute(function, vec![value, key])?
-        })
+        let expr = self.compute(function, vec![value, key])?.expr;
+        Ok(TypedExpr { expr, data_type })
     }
 }
 
-/// The decimal type in which DataFusion adds these up without overflow.
+/// Returns the decimal type in which DataFusion adds these decimals up without overflow.
 fn sum_operand_type(decimal: &SqlType) -> SqlType {
     match *decimal {
         SqlType::Decimal { precision, scale } if precision > MAX_SAFE_SUM_DIGITS => {
-            SqlType::Decimal {
-                precision: precision.max(39),
-                scale,
-            }
+            let precision = precision.max(39);
+            SqlType::Decimal { precision, scale }
         }
         _ => decimal.clone(),
     }
@@ -348,7 +335,8 @@ fn not_a_number(name: &str, data_type: &SqlType) -> PlanError {
     )
 }
 
-fn example(name: &str) -> String {
+/// Writes a right call of the aggregate. Some lists close the first bracket and open another.
+fn example_call(name: &str) -> String {
     let arguments = match name {
         "count" => "*), count(x) or count(DISTINCT (a, b)",
         "approx_percentile" => "x, 0.5",

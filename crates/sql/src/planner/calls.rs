@@ -1,35 +1,31 @@
-//! Function calls: which function a name means, and those that are more than a function of their arguments' values.
+//! Decides which kind of function a call means, and hands it to the planner of that kind.
 
 use sqlparser::ast;
-use sqlparser::ast::FunctionArguments;
+use sqlparser::ast::{FunctionArguments, Ident};
 
 use super::clause_planner::ClausePlanner;
 use super::error::{PlanError, Result, wrong_arguments};
 use super::expressions::concat;
 use super::function_names::unknown_function;
-use super::partition_transforms::{iceberg_transform, is_partition_transform};
+use super::partition_transforms::{call_transform, fits_truncate_transform, is_system_transform};
 use super::scope::Scope;
 use super::special_functions::SPECIAL_NAMES;
-use super::syntax::{arguments_of, function_name};
+use super::syntax::{arguments_of, function_name, identifiers};
 use super::typed::TypedExpr;
 use super::{lambdas, window_functions};
 
-/// They are called without brackets.
+/// The functions that are called without brackets, even where a column has the same name.
 const NAMES_WITHOUT_BRACKETS: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
 
 impl ClausePlanner<'_> {
-    pub(crate) fn plan_function(
+    /// Plans a call of a scalar function, an aggregate or a window function.
+    pub(super) fn plan_function(
         &mut self,
         function: &ast::Function,
         scope: &Scope,
     ) -> Result<TypedExpr> {
         let name = function_name(function);
-        let parts: Vec<_> = function
-            .name
-            .0
-            .iter()
-            .filter_map(|part| part.as_ident().cloned())
-            .collect();
+        let parts = identifiers(&function.name);
         // The parser takes some words, such as `user`, for calls.
         if function.args == FunctionArguments::None
             && !NAMES_WITHOUT_BRACKETS.contains(&&*name)
@@ -37,66 +33,87 @@ impl ClausePlanner<'_> {
         {
             return self.plan_column(&parts, scope);
         }
-        let is_of_iceberg = matches!(&parts[..], [.., schema, _] if schema.value.eq_ignore_ascii_case("system"))
-            && ["bucket", "truncate"].contains(&&*name);
-        if parts.len() > 1 && !is_of_iceberg {
+        if parts.len() > 1 && !is_system_transform(&name, &parts) {
             return Err(PlanError::mistake(
                 format!("there is no function {}", function.name),
                 "Leave out what stands before the dot.",
             ));
         }
-        if function.over.is_some() && window_functions::NAMES.contains(&&*name) {
-            return self.plan_window_function(&name, function, scope);
+
+        let is_window_function = window_functions::NAMES.contains(&&*name);
+        if is_window_function && let Some(over) = &function.over {
+            return self.plan_window_function(&name, function, over, scope);
         }
         if self.planner.is_aggregate(&name) {
             return self.plan_aggregate(&name, function, scope);
         }
-        if window_functions::NAMES.contains(&&*name) {
+        if is_window_function {
             return Err(PlanError::mistake(
                 format!("{name} needs a window"),
                 "Add OVER (ORDER BY …).",
             ));
         }
+
         if !self.planner.is_scalar(&name) {
             return Err(unknown_function(&name, self.planner.state));
         }
-        let has_modifier = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some() || !list.clauses.is_empty());
-        if has_modifier
-            || function.over.is_some()
-            || function.filter.is_some()
-            || function.null_treatment.is_some()
-            || !function.within_group.is_empty()
-        {
+        if has_aggregate_syntax(function) {
             return Err(PlanError::mistake(
                 format!("{name} is not an aggregate"),
                 "Leave out DISTINCT, ORDER BY, FILTER and OVER.",
             ));
         }
-        let arguments = arguments_of(function)?;
+        self.plan_scalar_function(&name, &parts, arguments_of(function)?, scope)
+    }
+
+    /// `name` is the last of `name_parts`, in lower case.
+    fn plan_scalar_function(
+        &mut self,
+        name: &str,
+        name_parts: &[Ident],
+        arguments: Vec<&ast::Expr>,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         if name == "datediff" && arguments.len() == 3 {
-            return Err(wrong_arguments(&name, "date_diff('day', start, d)"));
+            return Err(wrong_arguments(name, "date_diff('day', start, d)"));
         }
         if name == "unix_timestamp" && arguments.len() != 1 {
-            return Err(wrong_arguments(
-                &name,
-                "to_unixtime(now()), or to_unixtime(parse_datetime(text, 'yyyy-MM-dd'))",
-            ));
+            let example = "to_unixtime(now()), or to_unixtime(parse_datetime(text, 'yyyy-MM-dd'))";
+            return Err(wrong_arguments(name, example));
         }
-        if lambdas::NAMES.contains(&&*name) {
-            return self.plan_higher_order_call(&name, &arguments, scope);
+        if lambdas::NAMES.contains(&name) {
+            return self.plan_higher_order_call(name, &arguments, scope);
         }
+
         let arguments = self.plan_all(arguments, scope)?;
-        match &*name {
-            "bucket" => iceberg_transform("bucket", arguments, parts.len()),
-            "truncate" if is_of_iceberg || is_partition_transform(&arguments) => {
-                iceberg_transform("$truncate", arguments, parts.len())
+        match name {
+            "bucket" => call_transform("bucket", arguments, name_parts.len()),
+            "truncate"
+                if is_system_transform(name, name_parts) || fits_truncate_transform(&arguments) =>
+            {
+                call_transform("$truncate", arguments, name_parts.len())
             }
             "concat" => concat(arguments),
-            _ if SPECIAL_NAMES.contains(&&*name) => self.plan_special_function(&name, arguments),
-            _ => self
-                .planner
-                .call_datafusion_function(&name, arguments.clone())?
-                .map_or_else(|| TypedExpr::call(&name, arguments), Ok),
+            _ if SPECIAL_NAMES.contains(&name) => self.plan_special_function(name, arguments),
+            _ => match self.planner.call_datafusion_function(name, &arguments)? {
+                Some(result) => Ok(result),
+                None => TypedExpr::call(name, arguments),
+            },
         }
     }
+}
+
+/// Returns whether the call has a part that only an aggregate or a window function can have.
+fn has_aggregate_syntax(function: &ast::Function) -> bool {
+    let has_modifier = match &function.args {
+        FunctionArguments::List(list) => {
+            list.duplicate_treatment.is_some() || !list.clauses.is_empty()
+        }
+        _ => false,
+    };
+    has_modifier
+        || function.over.is_some()
+        || function.filter.is_some()
+        || function.null_treatment.is_some()
+        || !function.within_group.is_empty()
 }

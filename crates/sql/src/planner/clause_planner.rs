@@ -1,4 +1,4 @@
-//! The state of planning one clause.
+//! Holds the state that lasts for the planning of one clause.
 
 use datafusion::logical_expr::Expr;
 use sqlparser::ast;
@@ -9,22 +9,25 @@ use super::steps::PlanStep;
 use super::symbol::Symbol;
 use super::typed::TypedExpr;
 
-/// Plans the expressions of one clause, and collects what they need.
-pub struct ClausePlanner<'a> {
+/// Plans the expressions of one clause, and collects the steps that they need.
+pub(super) struct ClausePlanner<'a> {
+    /// The planner of the whole statement, which makes names and plans subqueries.
     pub planner: &'a QueryPlanner<'a>,
-    /// As a message names it.
+    /// The clause as an error message names it, such as `WHERE`.
     pub name: &'static str,
+    /// What must be added to the clause's input, in order, before its expressions can be computed.
     pub steps: Vec<PlanStep>,
-    /// Set where aggregates may stand.
+    /// The query's grouping, or `None` where no aggregate may stand.
     pub grouping: Option<Grouping>,
-    /// Set where window functions may stand, to the windows that have names.
+    /// The windows that have names, or `None` where no window function may stand.
     pub windows: Option<&'a [ast::NamedWindowDefinition]>,
-    /// Their aliases are tried for a name that is no column's.
+    /// The items whose aliases are tried for a name that is no column's.
     pub select_items: &'a [ast::SelectItem],
 }
 
 impl<'a> ClausePlanner<'a> {
-    pub(crate) fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
+    /// Makes the planner for a clause that allows no aggregate, window function or alias.
+    pub(super) fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
         Self {
             planner,
             name,
@@ -35,8 +38,8 @@ impl<'a> ClausePlanner<'a> {
         }
     }
 
-    /// A column that holds the value.
-    pub(crate) fn column_for(&mut self, value: TypedExpr) -> Symbol {
+    /// Returns a column that holds the value, and adds a step to compute it unless it is one.
+    pub(super) fn column_for(&mut self, value: TypedExpr) -> Symbol {
         if let Expr::Column(column) = value.expr {
             return Symbol {
                 column,

@@ -1,4 +1,4 @@
-//! Names of columns, and the fields and subscripts that follow them.
+//! Plans the names of columns, and the fields and subscripts that follow them.
 
 use icesonde_functions::{SqlType, SqlValue};
 use sqlparser::ast;
@@ -10,73 +10,69 @@ use super::scope::{Scope, Visibility, choose_by_name};
 use super::typed::TypedExpr;
 
 impl ClausePlanner<'_> {
-    pub(crate) fn plan_column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
-        let Some(found) = scope.find(parts)? else {
-            return self
-                .plan_select_alias(parts, scope)?
-                .ok_or_else(|| scope.unknown_name_error(parts));
+    /// Plans a name with any number of dots: a column, perhaps after its table's name, and then
+    /// fields of its rows.
+    pub(super) fn plan_column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
+        let Some(resolved) = scope.find(parts)? else {
+            let aliased_item = self.plan_select_alias(parts, scope)?;
+            return aliased_item.ok_or_else(|| scope.unknown_name_error(parts));
         };
-        if found.field.visibility == Visibility::Ungrouped {
-            let detail = format!(
-                "{} is neither grouped nor in an aggregate",
-                found.field.name
-            );
+        let field = resolved.field;
+        if field.visibility == Visibility::Ungrouped {
             return Err(PlanError::mistake(
-                detail,
+                format!("{} is neither grouped nor in an aggregate", field.name),
                 "Add it to GROUP BY, or put it in an aggregate such as arbitrary or max.",
             ));
         }
-        let value = if found.is_outer {
-            found.field.symbol.outer()
+
+        let column = if resolved.is_outer {
+            field.symbol.outer()
         } else {
-            found.field.symbol.typed()
+            field.symbol.typed()
         };
-        parts[found.parts..].iter().try_fold(value, named_field)
+        parts[resolved.part_count..]
+            .iter()
+            .try_fold(column, named_field)
     }
 
-    /// Spark lets `GROUP BY` and `HAVING` name an item of `SELECT`.
+    /// Plans the item of `SELECT` with this alias, which Spark lets `GROUP BY` and `HAVING` name.
     fn plan_select_alias(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<TypedExpr>> {
         let [name] = parts else { return Ok(None) };
+
+        // The item is planned with no aliases in sight, so that it cannot name itself.
         let items = std::mem::take(&mut self.select_items);
-        let aliased = items.iter().filter_map(|item| match item {
+        let exprs_by_alias = items.iter().filter_map(|item| match item {
             ast::SelectItem::ExprWithAlias { expr, alias } => Some((&*alias.value, expr)),
             _ => None,
         });
-        let planned = choose_by_name(name, aliased, |(alias, _)| alias)?
-            .map(|(_, expr)| self.plan(expr, scope))
-            .transpose();
+        let planned = match choose_by_name(name, exprs_by_alias, |(alias, _)| alias)? {
+            Some((_, expr)) => self.plan(expr, scope).map(Some),
+            None => Ok(None),
+        };
         self.select_items = items;
         planned
     }
 
-    pub(crate) fn plan_access_chain(
+    /// Plans a value with the fields and subscripts that follow it, as in `t.a[1].b`.
+    pub(super) fn plan_access_chain(
         &mut self,
         root: &ast::Expr,
-        chain: &[AccessExpr],
+        mut chain: &[AccessExpr],
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let name_of = |access: &AccessExpr| match access {
-            AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name.clone()),
-            _ => None,
-        };
         // The first names may be a table's and its column's.
-        let (mut value, rest) = match root {
-            ast::Expr::Identifier(first) => {
-                let parts: Vec<_> = [first.clone()]
-                    .into_iter()
-                    .chain(chain.iter().map_while(name_of))
-                    .collect();
-                let rest = &chain[parts.len() - 1..];
-                (
-                    self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?,
-                    rest,
-                )
-            }
-            _ => (self.plan(root, scope)?, chain),
+        let mut value = if let ast::Expr::Identifier(first) = root {
+            let mut parts = vec![first.clone()];
+            parts.extend(chain.iter().map_while(accessed_name).cloned());
+            chain = &chain[parts.len() - 1..];
+            self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?
+        } else {
+            self.plan(root, scope)?
         };
-        for access in rest {
+
+        for access in chain {
             value = match access {
-                _ if let Some(name) = name_of(access) => named_field(value, &name)?,
+                AccessExpr::Dot(ast::Expr::Identifier(name)) => named_field(value, name)?,
                 AccessExpr::Subscript(Subscript::Index { index }) => {
                     subscript(value, self.plan(index, scope)?)?
                 }
@@ -92,34 +88,23 @@ impl ClausePlanner<'_> {
     }
 }
 
+fn accessed_name(access: &AccessExpr) -> Option<&Ident> {
+    match access {
+        AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name),
+        _ => None,
+    }
+}
+
 fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
     let SqlType::Row(fields) = &row.data_type else {
-        let remedy = match row.data_type {
-            SqlType::Varchar | SqlType::Json => {
-                format!(
-                    "For JSON or a variant, write json_extract_scalar(x, '$.{}').",
-                    name.value
-                )
-            }
-            SqlType::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
-            _ => "Only a struct has fields.".to_owned(),
-        };
-        return Err(PlanError::mistake(
-            format!(
-                "{} has no field {}",
-                row.data_type.with_article(),
-                name.value
-            ),
-            remedy,
-        )
-        .at(name.span));
+        return Err(not_a_struct(&row.data_type, &name.value).at(name.span));
     };
-    let named = fields
+    let named_fields = fields
         .iter()
         .enumerate()
-        .filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
-    match choose_by_name(name, named, |(_, own)| own)? {
-        Some((place, _)) => row.field(place),
+        .filter_map(|(index, field)| Some((index, field.name.as_deref()?)));
+    match choose_by_name(name, named_fields, |(_, field_name)| field_name)? {
+        Some((index, _)) => row.field(index),
         None => Err(PlanError::mistake(
             format!("there is no field {}", name.value),
             format!("The struct is a {}.", row.data_type),
@@ -128,11 +113,24 @@ fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
     }
 }
 
+fn not_a_struct(data_type: &SqlType, field_name: &str) -> PlanError {
+    let detail = format!("{} has no field {field_name}", data_type.with_article());
+    let remedy = match data_type {
+        SqlType::Varchar | SqlType::Json => {
+            format!("For JSON or a variant, write json_extract_scalar(x, '$.{field_name}').")
+        }
+        SqlType::Map(..) => format!("For a map, write element_at(m, '{field_name}')."),
+        _ => "Only a struct has fields.".to_owned(),
+    };
+    PlanError::mistake(detail, remedy)
+}
+
+/// Plans `value[index]`. A struct takes a constant: a field's name, or its position from 1.
 fn subscript(value: TypedExpr, index: TypedExpr) -> Result<TypedExpr> {
     match (&value.data_type, index.constant()) {
         (SqlType::Row(_), Some(SqlValue::Text(name))) => named_field(value, &Ident::new(name)),
-        (SqlType::Row(_), Some(SqlValue::Integer(place @ 1..))) => {
-            value.field(usize::try_from(place - 1).unwrap_or(usize::MAX - 1))
+        (SqlType::Row(_), Some(SqlValue::Integer(position @ 1..))) => {
+            value.field(usize::try_from(position - 1).unwrap_or(usize::MAX - 1))
         }
         (SqlType::Array(_) | SqlType::Map(..), _) => {
             TypedExpr::call("$subscript", vec![value, index])

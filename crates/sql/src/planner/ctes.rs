@@ -1,10 +1,10 @@
-//! The CTEs that `WITH` defines.
+//! Plans the uses of the CTEs that `WITH` defines, recursive ones included.
 
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{Field as ArrowField, Schema};
+use datafusion::arrow::datatypes::{Field, Schema};
 use datafusion::catalog::cte_worktable::CteWorkTable;
 use datafusion::logical_expr::LogicalPlanBuilder;
 use icesonde_functions::SqlType;
@@ -19,17 +19,34 @@ use super::query_planner::QueryPlanner;
 use super::scope::{Cte, RelationPlan, Scope, ScopeField};
 use super::symbol::Symbol;
 
+/// What each planning of a recursive CTE's second part needs.
+struct RecursiveTerm<'a> {
+    /// The part after `UNION`.
+    body: &'a SetExpr,
+    scope: &'a Scope,
+    cte_name: &'a str,
+    /// The name of the table in which DataFusion keeps the rows of the step before.
+    work_table_name: &'a str,
+    /// The fields of the part before `UNION`, which give the CTE's columns their names.
+    anchor_fields: &'a [ScopeField],
+}
+
 impl QueryPlanner<'_> {
+    /// Plans one use of a CTE. Each use gets a plan and column names of its own.
     pub(super) fn plan_cte(&self, cte: &Cte) -> Result<RelationPlan> {
         match cte {
-            Cte::LastStep { is_used, .. } if is_used.replace(true) => Err(PlanError::mistake(
-                "a recursive CTE names itself twice",
-                "Name it once.",
-            )),
-            Cte::LastStep { rows, .. } => Ok(RelationPlan {
-                plan: rows.plan.clone(),
-                fields: rows.fields.clone(),
-            }),
+            Cte::LastStep { rows, is_used } => {
+                if is_used.replace(true) {
+                    return Err(PlanError::mistake(
+                        "a recursive CTE names itself twice",
+                        "Name it once.",
+                    ));
+                }
+                Ok(RelationPlan {
+                    plan: rows.plan.clone(),
+                    fields: rows.fields.clone(),
+                })
+            }
             Cte::Query {
                 definition,
                 is_recursive,
@@ -40,80 +57,49 @@ impl QueryPlanner<'_> {
                 {
                     return Ok(relation);
                 }
-                aliased(
-                    self.plan_query(&definition.query, scope)?,
-                    Some(&definition.alias),
-                )
+                let relation = self.plan_query(&definition.query, scope)?;
+                aliased(relation, Some(&definition.alias))
             }
         }
     }
 
-    /// `None` if the CTE is no union whose second part names it.
+    /// Returns `None` unless the CTE is a union whose second part names it.
     fn plan_recursive_cte(
         &self,
         definition: &ast::Cte,
         scope: &Scope,
     ) -> Result<Option<RelationPlan>> {
+        let query = &definition.query;
         let SetExpr::SetOperation {
             left,
             op: SetOperator::Union,
             set_quantifier,
             right,
-        } = &*definition.query.body
+        } = &*query.body
         else {
             return Ok(None);
         };
-        let first = aliased(
-            self.plan_body(left, &OrderAndLimit::default(), scope)?,
-            Some(&definition.alias),
-        )?;
-        let name = self.unique_name(&definition.alias.name.value);
-        let step_over = |types: &[SqlType]| {
-            let schema =
-                Schema::new(Vec::from_iter(types.iter().map(|own| {
-                    ArrowField::new(self.unique_name("column"), own.to_arrow(), true)
-                })));
-            let plan = self.scan(&name, Arc::new(CteWorkTable::new(&name, schema.into())))?;
-            let columns = plan
-                .schema()
-                .columns()
-                .into_iter()
-                .zip(types.iter().cloned());
-            let fields = first
-                .fields
-                .iter()
-                .zip(columns)
-                .map(|(field, (column, data_type))| ScopeField {
-                    symbol: Symbol { column, data_type },
-                    ..field.clone()
-                });
-            let last_step = Rc::new(Cte::LastStep {
-                rows: RelationPlan {
-                    fields: fields.collect(),
-                    plan,
-                },
-                is_used: Cell::new(false),
-            });
-            let step = self.plan_body(
-                right,
-                &OrderAndLimit::default(),
-                &scope.with_cte(&definition.alias.name.value, last_step.clone()),
-            )?;
-            Result::Ok(
-                matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get())
-                    .then_some(step),
-            )
+        let anchor = self.plan_body(left, &OrderAndLimit::default(), scope)?;
+        let anchor = aliased(anchor, Some(&definition.alias))?;
+        let work_table_name = self.unique_name(&definition.alias.name.value);
+        let term = RecursiveTerm {
+            body: right,
+            scope,
+            cte_name: &definition.alias.name.value,
+            work_table_name: &work_table_name,
+            anchor_fields: &anchor.fields,
         };
-        let first_types: Vec<_> = first
+
+        // The step is planned over the anchor's types first, to learn how wide the columns must be.
+        let anchor_types: Vec<_> = anchor
             .fields
             .iter()
             .map(|field| field.symbol.data_type.clone())
             .collect();
-        let Some(step) = step_over(&first_types)? else {
+        let Some(first_step) = self.plan_recursive_step(&term, &anchor_types)? else {
             return Ok(None);
         };
-        let query = &definition.query;
-        if step.fields.len() != first_types.len()
+        if first_step.fields.len() != anchor_types.len()
             || query.with.is_some()
             || query.order_by.is_some()
             || query.limit_clause.is_some()
@@ -124,51 +110,80 @@ impl QueryPlanner<'_> {
                 "Sort and limit it where it is used.",
             ));
         }
-        let widened = |(own, field): (&SqlType, &ScopeField)| {
-            common_type(
-                [own, &field.symbol.data_type].into_iter(),
-                "a recursive CTE",
-            )
-        };
-        let types: Vec<_> = first_types
-            .iter()
-            .zip(&step.fields)
-            .map(widened)
-            .collect::<Result<_>>()?;
-        let step = step_over(&types)?.unwrap_or(step);
-        if step
+        let mut types = Vec::new();
+        for (anchor_type, field) in anchor_types.iter().zip(&first_step.fields) {
+            let both = [anchor_type, &field.symbol.data_type];
+            types.push(common_type(both.into_iter(), "a recursive CTE")?);
+        }
+
+        let step = self
+            .plan_recursive_step(&term, &types)?
+            .unwrap_or(first_step);
+        let adds_digits = step
             .fields
             .iter()
             .zip(&types)
-            .any(|(field, own)| field.symbol.data_type.scale() > own.scale())
-        {
+            .any(|(field, data_type)| field.symbol.data_type.scale() > data_type.scale());
+        if adds_digits {
             return Err(PlanError::mistake(
                 "each step of the recursive CTE adds digits to a column",
                 "Cast that column to one type in both parts.",
             ));
         }
+
         let symbols: Vec<_> = types
             .iter()
-            .map(|own| self.new_symbol("column", own))
+            .map(|data_type| self.new_symbol("column", data_type))
             .collect();
-        let fields = first
-            .fields
-            .iter()
-            .zip(&symbols)
-            .map(|(field, symbol)| ScopeField {
-                symbol: symbol.clone(),
-                ..field.clone()
-            })
-            .collect();
+        let fields = with_symbols(&anchor.fields, &symbols);
         let is_distinct = *set_quantifier != SetQuantifier::All;
-        let plan = LogicalPlanBuilder::new(first.project_as(&symbols)?).to_recursive_query(
-            name,
-            step.project_as(&symbols)?,
-            is_distinct,
-        )?;
-        Ok(Some(RelationPlan {
-            plan: plan.build()?,
-            fields,
-        }))
+        let plan = LogicalPlanBuilder::new(anchor.project_as(&symbols)?)
+            .to_recursive_query(work_table_name, step.project_as(&symbols)?, is_distinct)?
+            .build()?;
+        Ok(Some(RelationPlan { plan, fields }))
     }
+
+    /// Plans the second part over rows of these types. It returns `None` if that part does not name
+    /// the CTE.
+    fn plan_recursive_step(
+        &self,
+        term: &RecursiveTerm,
+        types: &[SqlType],
+    ) -> Result<Option<RelationPlan>> {
+        let arrow_fields: Vec<_> = types
+            .iter()
+            .map(|data_type| Field::new(self.unique_name("column"), data_type.to_arrow(), true))
+            .collect();
+        let work_table = CteWorkTable::new(term.work_table_name, Schema::new(arrow_fields).into());
+        let plan = self.scan(term.work_table_name, Arc::new(work_table))?;
+        let symbols: Vec<_> = plan
+            .schema()
+            .columns()
+            .into_iter()
+            .zip(types.iter().cloned())
+            .map(|(column, data_type)| Symbol { column, data_type })
+            .collect();
+        let fields = with_symbols(term.anchor_fields, &symbols);
+        let last_step = Rc::new(Cte::LastStep {
+            rows: RelationPlan { plan, fields },
+            is_used: Cell::new(false),
+        });
+
+        let scope = term.scope.with_cte(term.cte_name, last_step.clone());
+        let step = self.plan_body(term.body, &OrderAndLimit::default(), &scope)?;
+        let names_cte = matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get());
+        Ok(names_cte.then_some(step))
+    }
+}
+
+/// Returns the same names for other columns.
+fn with_symbols(fields: &[ScopeField], symbols: &[Symbol]) -> Vec<ScopeField> {
+    fields
+        .iter()
+        .zip(symbols)
+        .map(|(field, symbol)| ScopeField {
+            symbol: symbol.clone(),
+            ..field.clone()
+        })
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! Why a query cannot be planned, and where.
+//! Says why a query cannot be planned, and where in its text.
 
 use datafusion::error::DataFusionError;
 use icesonde_core::{Cause, Problem};
@@ -7,23 +7,30 @@ use sqlparser::tokenizer::Span;
 
 use crate::errors::to_problem;
 
+/// The outcome of planning any part of a query.
+pub(super) type Result<T> = std::result::Result<T, PlanError>;
+
+/// The reason that a query cannot be planned.
 #[derive(Debug)]
-pub struct PlanError {
+pub(crate) struct PlanError {
+    /// What is wrong, and its remedy.
     pub problem: Box<Problem>,
+    /// The part of the query that is at fault, if that is known.
     pub span: Option<Span>,
 }
 
 impl PlanError {
+    /// Makes an error that has no span yet.
     pub(super) fn new(cause: Cause, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
         Problem::new(cause, detail).remedy(remedy).into()
     }
 
-    /// Trino would refuse it too.
+    /// Makes the error for a query that Trino would refuse too.
     pub(super) fn mistake(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(Cause::BadInput, detail, remedy)
     }
 
-    /// `form` may be good SQL elsewhere.
+    /// Makes the error that says that `form`, which may be good SQL elsewhere, does not run here.
     pub(super) fn unsupported(form: &str, remedy: impl Into<String>) -> Self {
         Self::new(
             Cause::Unsupported,
@@ -32,14 +39,12 @@ impl PlanError {
         )
     }
 
-    /// Unless it already has a place, which is then the narrower one.
-    pub(super) fn at(self, span: Span) -> Self {
-        Self {
-            span: self
-                .span
-                .or(Some(span).filter(|span| *span != Span::empty())),
-            ..self
+    /// Points the error at `span`, unless it already has one, which is then the narrower.
+    pub(super) fn at(mut self, span: Span) -> Self {
+        if self.span.is_none() && span != Span::empty() {
+            self.span = Some(span);
         }
+        self
     }
 }
 
@@ -58,16 +63,24 @@ impl From<DataFusionError> for PlanError {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, PlanError>;
-
-pub(crate) fn wrong_arguments(name: &str, example: &str) -> PlanError {
+/// Makes the error for a call whose arguments do not fit, with an example of one that is right.
+pub(super) fn wrong_arguments(name: &str, example: &str) -> PlanError {
     PlanError::mistake(
         format!("{name} does not take these arguments"),
         format!("Write it as {example}."),
     )
 }
 
-pub(crate) fn unsupported_expression(expr: &ast::Expr) -> PlanError {
+/// Makes the error for a call with `count` arguments, where the function takes another number.
+pub(super) fn wrong_argument_count(name: &str, count: usize) -> PlanError {
+    PlanError::mistake(
+        format!("{name} does not take {count} arguments"),
+        "Check its arguments and brackets.",
+    )
+}
+
+/// Makes the error for a kind of expression that the planner does not know.
+pub(super) fn unsupported_expression(expr: &ast::Expr) -> PlanError {
     PlanError::unsupported(
         &format!("the expression {:.80}", expr.to_string()),
         "Write it with Trino's functions and operators.",

@@ -1,4 +1,4 @@
-//! From an expression's syntax to a [`TypedExpr`] expression.
+//! Turns an expression's syntax into a [`TypedExpr`].
 
 use icesonde_functions::{
     Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType,
@@ -13,35 +13,39 @@ use super::scope::Scope;
 use super::syntax::{comparison_of, span_of};
 use super::typed::TypedExpr;
 
-impl<'a> ClausePlanner<'a> {
-    pub(crate) fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
-        if let Some(grouping) = &self.grouping
-            && let Some(known) = grouping.find_known(
-                expr,
-                if self.planner.is_aggregate_call(expr) {
-                    &grouping.scope
-                } else {
-                    scope
-                },
-            )
-        {
-            return Ok(known);
-        }
-        let planned = self.plan_by_syntax(expr, scope).map_err(|failure| {
-            if failure.span.is_some() {
-                failure
+/// A field of a row that is written with its names.
+struct NamedExpr<'a> {
+    name: String,
+    expr: &'a ast::Expr,
+}
+
+impl ClausePlanner<'_> {
+    /// Plans any expression. One that repeats a key or an aggregate becomes that column. An error
+    /// points at the smallest expression that has it.
+    pub(super) fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+        if let Some(grouping) = &self.grouping {
+            // An aggregate's arguments see the rows before they are grouped.
+            let scope = if self.planner.is_aggregate_call(expr) {
+                &grouping.scope
             } else {
-                failure.at(span_of(expr))
+                scope
+            };
+            if let Some(known) = grouping.find_known(expr, scope) {
+                return Ok(known);
             }
-        })?;
-        Ok(if self.planner.reads_times_in_utc.get() {
-            planned.parsed_in_zone(SqlTimeZone::UTC)
-        } else {
-            planned
-        })
+        }
+
+        match self.plan_by_syntax(expr, scope) {
+            Ok(value) if self.planner.reads_times_in_utc.get() => {
+                Ok(value.parsed_in_zone(SqlTimeZone::UTC))
+            }
+            Err(error) if error.span.is_none() => Err(error.at(span_of(expr))),
+            planned => planned,
+        }
     }
 
-    pub(crate) fn plan_all<'e>(
+    /// Plans the expressions in order, and stops at the first error.
+    pub(super) fn plan_all<'e>(
         &mut self,
         exprs: impl IntoIterator<Item = &'e ast::Expr>,
         scope: &Scope,
@@ -52,18 +56,20 @@ impl<'a> ClausePlanner<'a> {
             .collect()
     }
 
-    pub(crate) fn plan_condition(
+    /// Plans an expression that must give a boolean. `context` names what needs it, for the error.
+    pub(super) fn plan_condition(
         &mut self,
         expr: &ast::Expr,
         scope: &Scope,
-        place: &str,
+        context: &str,
     ) -> Result<TypedExpr> {
         self.plan(expr, scope)?
-            .coerce_to(&SqlType::Boolean, place)
-            .map_err(|failure| failure.at(span_of(expr)))
+            .coerce_to(&SqlType::Boolean, context)
+            .map_err(|error| error.at(span_of(expr)))
     }
 
-    pub(crate) fn plan_call<'e>(
+    /// Plans the arguments, and calls one of our scalar functions with them.
+    pub(super) fn plan_call<'e>(
         &mut self,
         name: &str,
         arguments: impl IntoIterator<Item = &'e ast::Expr>,
@@ -74,6 +80,7 @@ impl<'a> ClausePlanner<'a> {
 
     fn plan_by_syntax(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
+
         match expr {
             Syntax::Nested(inner) => self.plan(inner, scope),
             Syntax::Identifier(name) => self.plan_column(std::slice::from_ref(name), scope),
@@ -83,11 +90,9 @@ impl<'a> ClausePlanner<'a> {
             }
             Syntax::Value(value) => literal(&value.value),
             Syntax::TypedString(typed) => {
-                let text = typed
-                    .value
-                    .clone()
-                    .into_string()
-                    .ok_or_else(|| unsupported_expression(expr))?;
+                let Some(text) = typed.value.clone().into_string() else {
+                    return Err(unsupported_expression(expr));
+                };
                 TypedExpr::from_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
             }
             Syntax::Interval(interval) => interval_literal(interval),
@@ -99,11 +104,10 @@ impl<'a> ClausePlanner<'a> {
                 data_type,
                 array: false,
                 format: None,
-            } => cast(
-                self.plan(expr, scope)?,
-                &SqlType::parse(&data_type.to_string())?,
-                kind,
-            ),
+            } => {
+                let value = self.plan(expr, scope)?;
+                explicit_cast(value, &SqlType::parse(&data_type.to_string())?, kind)
+            }
             Syntax::Case {
                 operand,
                 conditions,
@@ -122,39 +126,20 @@ impl<'a> ClausePlanner<'a> {
                 TypedExpr::row(self.plan_all(fields, scope)?)
             }
             Syntax::Struct { values, fields } if fields.is_empty() => {
-                let field = |(place, value): (usize, &'_ Syntax)| match value {
-                    Syntax::Named { expr, name } => (name.value.clone(), (**expr).clone()),
-                    Syntax::Identifier(name) => (name.value.clone(), value.clone()),
-                    other => (format!("c{place}"), other.clone()),
-                };
-                self.plan_named_row(values.iter().enumerate().map(field).collect(), scope)
+                self.plan_named_row(struct_fields(values), scope)
             }
-            Syntax::Dictionary(fields) => self.plan_named_row(
-                fields
-                    .iter()
-                    .map(|field| (field.key.value.clone(), (*field.value).clone()))
-                    .collect(),
-                scope,
-            ),
-            Syntax::Map(map) => {
-                let keys =
-                    self.plan_call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
-                TypedExpr::call(
-                    "map",
-                    vec![
-                        keys,
-                        self.plan_call(
-                            "$array",
-                            map.entries.iter().map(|entry| &*entry.value),
-                            scope,
-                        )?,
-                    ],
-                )
+            Syntax::Dictionary(entries) => {
+                let fields = entries.iter().map(|entry| NamedExpr {
+                    name: entry.key.value.clone(),
+                    expr: &entry.value,
+                });
+                self.plan_named_row(fields.collect(), scope)
             }
-            _ => self
-                .plan_keyword_function(expr, scope)
-                .transpose()
-                .unwrap_or_else(|| self.plan_predicate(expr, scope)),
+            Syntax::Map(map) => self.plan_map(&map.entries, scope),
+            _ => match self.plan_keyword_function(expr, scope)? {
+                Some(value) => Ok(value),
+                None => self.plan_predicate(expr, scope),
+            },
         }
     }
 
@@ -165,10 +150,8 @@ impl<'a> ClausePlanner<'a> {
         scope: &Scope,
     ) -> Result<TypedExpr> {
         match (operator, operand) {
-            (UnaryOperator::Not, _) => {
-                Ok(self.plan_condition(operand, scope, "NOT")?.negated_if(true))
-            }
-            // The least bigint has no positive twin.
+            (UnaryOperator::Not, _) => Ok(self.plan_condition(operand, scope, "NOT")?.negated()),
+            // The sign is part of a literal, as the least bigint has no positive counterpart.
             (UnaryOperator::Minus, ast::Expr::Value(value))
                 if let ast::Value::Number(digits, is_long) = &value.value =>
             {
@@ -177,7 +160,9 @@ impl<'a> ClausePlanner<'a> {
             (UnaryOperator::Minus, _) => self.plan_call("$negate", [operand], scope),
             (UnaryOperator::Plus, _) => {
                 let value = self.plan(operand, scope)?;
-                TypedExpr::call("$negate", vec![value.clone()]).map(|_| value)
+                // A plus changes nothing, but takes only the types that a minus takes.
+                TypedExpr::call("$negate", vec![value.clone()])?;
+                Ok(value)
             }
             _ => Err(PlanError::unsupported(
                 &format!("the operator {operator}"),
@@ -194,18 +179,17 @@ impl<'a> ClausePlanner<'a> {
         scope: &Scope,
     ) -> Result<TypedExpr> {
         if let BinaryOperator::And | BinaryOperator::Or = operator {
-            let name = operator.to_string();
-            let join = if *operator == BinaryOperator::And {
-                TypedExpr::and
-            } else {
-                TypedExpr::or
-            };
-            return Ok(join(
-                self.plan_condition(left, scope, &name)?,
-                self.plan_condition(right, scope, &name)?,
-            ));
+            let context = operator.to_string();
+            let left = self.plan_condition(left, scope, &context)?;
+            let right = self.plan_condition(right, scope, &context)?;
+            return Ok(match operator {
+                BinaryOperator::And => left.and(right),
+                _ => left.or(right),
+            });
         }
-        let (left, right) = (self.plan(left, scope)?, self.plan(right, scope)?);
+
+        let left = self.plan(left, scope)?;
+        let right = self.plan(right, scope)?;
         match operator {
             _ if let Some(comparison) = comparison_of(operator) => left.compare(comparison, right),
             BinaryOperator::Plus => left.compute(Arithmetic::Add, right),
@@ -216,7 +200,8 @@ impl<'a> ClausePlanner<'a> {
             BinaryOperator::StringConcat => concat(vec![left, right]),
             _ => Err(PlanError::unsupported(
                 &format!("the operator {operator}"),
-                "Use a function in its place, such as regexp_like, power, bitwise_and, contains or json_extract.",
+                "Use a function in its place, such as regexp_like, power, bitwise_and, contains or \
+                 json_extract.",
             )),
         }
     }
@@ -228,82 +213,98 @@ impl<'a> ClausePlanner<'a> {
         otherwise: Option<&ast::Expr>,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let tests = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
+        let when_values = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
         let results = self.plan_all(branches.iter().map(|branch| &branch.result), scope)?;
         let otherwise = otherwise
             .map(|result| self.plan(result, scope))
             .transpose()?;
-        let choose = |tests: Vec<TypedExpr>| {
-            TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE")
-        };
         let Some(operand) = operand else {
-            return choose(tests);
+            return TypedExpr::case(when_values, results, otherwise, "CASE");
         };
-        self.planner
-            .with_shared_value(self.plan(operand, scope)?, |operand| {
-                choose(
-                    tests
-                        .into_iter()
-                        .map(|test| operand.clone().compare(ComparisonOperator::Equal, test))
-                        .collect::<Result<_>>()?,
-                )
-            })
+
+        let operand = self.plan(operand, scope)?;
+        self.planner.with_shared_value(operand, |operand| {
+            let conditions = when_values
+                .into_iter()
+                .map(|value| operand.clone().compare(ComparisonOperator::Equal, value))
+                .collect::<Result<_>>()?;
+            TypedExpr::case(conditions, results, otherwise, "CASE")
+        })
     }
 
-    fn plan_named_row(
-        &mut self,
-        fields: Vec<(String, ast::Expr)>,
-        scope: &Scope,
-    ) -> Result<TypedExpr> {
-        let values = self.plan_all(fields.iter().map(|(_, value)| value), scope)?;
-        let field = |((name, _), value): ((String, _), &TypedExpr)| RowField {
-            name: Some(name),
-            data_type: value.data_type.clone(),
-        };
-        TypedExpr::apply(
-            Function::row(SqlType::Row(
-                fields.into_iter().zip(&values).map(field).collect(),
-            )),
-            values,
-        )
+    fn plan_named_row(&mut self, fields: Vec<NamedExpr>, scope: &Scope) -> Result<TypedExpr> {
+        let values = self.plan_all(fields.iter().map(|field| field.expr), scope)?;
+        let row_fields = fields
+            .into_iter()
+            .zip(&values)
+            .map(|(field, value)| RowField {
+                name: Some(field.name),
+                data_type: value.data_type.clone(),
+            })
+            .collect();
+        TypedExpr::apply(Function::row(SqlType::Row(row_fields)), values)
+    }
+
+    fn plan_map(&mut self, entries: &[ast::MapEntry], scope: &Scope) -> Result<TypedExpr> {
+        let keys = self.plan_call("$array", entries.iter().map(|entry| &*entry.key), scope)?;
+        let values = self.plan_call("$array", entries.iter().map(|entry| &*entry.value), scope)?;
+        TypedExpr::call("map", vec![keys, values])
     }
 }
 
-pub(crate) fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
+/// Names each value of `STRUCT(…)` after its alias, its column, or else its index.
+fn struct_fields(values: &[ast::Expr]) -> Vec<NamedExpr<'_>> {
+    let mut fields = Vec::new();
+    for (index, value) in values.iter().enumerate() {
+        fields.push(match value {
+            ast::Expr::Named { expr, name } => NamedExpr {
+                name: name.value.clone(),
+                expr,
+            },
+            ast::Expr::Identifier(name) => NamedExpr {
+                name: name.value.clone(),
+                expr: value,
+            },
+            _ => NamedExpr {
+                name: format!("c{index}"),
+                expr: value,
+            },
+        });
+    }
+    fields
+}
+
+/// Plans a `CAST` or a `TRY_CAST` that the query writes.
+pub(super) fn explicit_cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
     let value = match to {
         SqlType::TimestampTz(..) => value,
         SqlType::Date | SqlType::Time(_) | SqlType::Timestamp(_) => value.into_local_time()?,
         _ => value.with_known_zone()?,
     };
-    let function = Function::explicit_cast(&value.to_argument(), to)?;
+    let mut function = Function::explicit_cast(&value.to_argument(), to)?;
     if function.result == value.data_type {
         return Ok(value);
     }
-    TypedExpr::apply(
-        if matches!(kind, CastKind::TryCast | CastKind::SafeCast) {
-            function.or_null()
-        } else {
-            function
-        },
-        vec![value],
-    )
+    if matches!(kind, CastKind::TryCast | CastKind::SafeCast) {
+        function = function.or_null();
+    }
+    TypedExpr::apply(function, vec![value])
 }
 
-/// Beside a text, Spark takes a whole number, a decimal or a date for its text, where Trino asks for a cast.
-pub(crate) fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
-    let is_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
+/// Plans `||` or `concat`. Beside a text, a whole number, a decimal, a date or a boolean stands for
+/// its text, as in Spark, where Trino asks for a cast.
+pub(super) fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
+    let gives_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
         && !parts.iter().any(|part| part.data_type.is_nested());
     let as_text = |part: TypedExpr| {
         let has_plain_text = part.data_type.decimal_shape().is_some()
             || matches!(part.data_type, SqlType::Date | SqlType::Boolean);
-        if is_text && has_plain_text {
+        if gives_text && has_plain_text {
             part.cast(&SqlType::Varchar)
         } else {
             Ok(part)
         }
     };
-    TypedExpr::call(
-        "concat",
-        parts.into_iter().map(as_text).collect::<Result<_>>()?,
-    )
+    let parts = parts.into_iter().map(as_text).collect::<Result<_>>()?;
+    TypedExpr::call("concat", parts)
 }

@@ -1,25 +1,28 @@
-//! What `FROM` can name: tables, CTEs, subqueries, `UNNEST` and table functions.
+//! Plans what `FROM` can name: tables, CTEs, subqueries, `UNNEST` and table functions.
 
+use datafusion::common::NullHandling;
 use sqlparser::ast;
 use sqlparser::ast::{Spanned, TableAlias, TableFactor};
 
 use super::error::{PlanError, Result};
 use super::nodes;
 use super::query_planner::QueryPlanner;
-use super::scope::{RelationPlan, Scope, ScopeField, Visibility, is_same_name};
+use super::scope::{RelationPlan, Scope, ScopeField, Visibility};
 use super::symbol::Symbol;
+use super::syntax::last_identifier;
 use super::tables::QueryTable;
 
 /// The names that an item of `FROM` can see.
-#[derive(Clone)]
-pub struct FromScopes {
+pub(super) struct FromScopes {
+    /// The names from outside this `FROM`, which every item sees.
     pub outer: Scope,
-    /// With the items before it, which `UNNEST` and `LATERAL` see too.
+    /// Those names and the columns of the items before it, which `UNNEST` and `LATERAL` see.
     pub lateral: Scope,
 }
 
 impl FromScopes {
-    pub(crate) fn after(&self, before: &RelationPlan) -> Self {
+    /// Returns the scopes of an item that follows `before`.
+    pub(super) fn after(&self, before: &RelationPlan) -> Self {
         Self {
             outer: self.outer.clone(),
             lateral: self
@@ -30,8 +33,9 @@ impl FromScopes {
     }
 }
 
-/// The relation under an alias, which may name its columns too.
-pub(crate) fn aliased(
+/// Puts the relation under an alias, if there is one. If the alias names columns too, it must name
+/// all that `*` gives.
+pub(super) fn aliased(
     mut relation: RelationPlan,
     alias: Option<&TableAlias>,
 ) -> Result<RelationPlan> {
@@ -41,69 +45,67 @@ pub(crate) fn aliased(
     relation
         .fields
         .retain(|field| field.visibility != Visibility::QualifiedOnly);
-    let mut shown: Vec<_> = relation
+
+    let mut shown_fields: Vec<_> = relation
         .fields
         .iter_mut()
         .filter(|field| field.visibility == Visibility::Shown)
         .collect();
-    if !alias.columns.is_empty() && alias.columns.len() != shown.len() {
+    if !alias.columns.is_empty() && alias.columns.len() != shown_fields.len() {
         let detail = format!(
             "{} names {} columns, and has {}",
             alias.name.value,
             alias.columns.len(),
-            shown.len()
+            shown_fields.len()
         );
-        return Err(PlanError::mistake(
-            detail,
-            "Give a name for each column. UNNEST gives one for each field of a struct, and two for a map.",
-        )
-        .at(alias.name.span));
+        let remedy = "Give a name for each column. UNNEST gives one for each field of a struct, \
+                      and two for a map.";
+        return Err(PlanError::mistake(detail, remedy).at(alias.name.span));
     }
-    for (field, column) in shown.iter_mut().zip(&alias.columns) {
+    for (field, column) in shown_fields.iter_mut().zip(&alias.columns) {
         field.name.clone_from(&column.name.value);
     }
+
     // A table's full name still qualifies its columns if the alias is only its last part.
-    for field in relation.fields.iter_mut().filter(|field| {
-        !field
-            .qualifier
-            .last()
-            .is_some_and(|last| is_same_name(last, &alias.name.value))
-    }) {
-        field.qualifier = vec![alias.name.value.clone()];
+    for field in &mut relation.fields {
+        if !field.is_qualified_by(std::slice::from_ref(&alias.name)) {
+            field.qualifier = vec![alias.name.value.clone()];
+        }
     }
     Ok(relation)
 }
 
 impl QueryPlanner<'_> {
+    /// Plans the cross join of the items between the commas. With no items, it gives one row.
     pub(super) fn plan_from(
         &self,
         items: &[ast::TableWithJoins],
         outer: &Scope,
     ) -> Result<RelationPlan> {
-        let around = FromScopes {
-            outer: outer.clone(),
-            lateral: outer.clone(),
-        };
         let Some((first, rest)) = items.split_first() else {
             return Ok(RelationPlan {
                 plan: nodes::one_row(),
                 fields: Vec::new(),
             });
         };
-        rest.iter()
-            .try_fold(self.plan_joins(first, &around)?, |left, item| {
-                let right = self.plan_joins(item, &around.after(&left))?;
-                Ok(RelationPlan {
-                    plan: self.cross_join_lateral(left.plan, right.plan)?,
-                    fields: [left.fields, right.fields].concat(),
-                })
-            })
+        let scopes = FromScopes {
+            outer: outer.clone(),
+            lateral: outer.clone(),
+        };
+
+        let mut relation = self.plan_joins(first, &scopes)?;
+        for item in rest {
+            let right = self.plan_joins(item, &scopes.after(&relation))?;
+            relation = self.cross_join_relations(relation, right)?;
+        }
+        Ok(relation)
     }
 
+    /// Plans one operand of a join, under its alias.
     pub(super) fn plan_table_factor(
         &self,
         factor: &TableFactor,
-        around: &FromScopes,
+        scopes: &FromScopes,
     ) -> Result<RelationPlan> {
         self.count_relation()?;
         match factor {
@@ -127,24 +129,7 @@ impl QueryPlanner<'_> {
                 with_ordinality: false,
                 ..
             } if with_hints.is_empty() => {
-                let key = name
-                    .0
-                    .last()
-                    .and_then(|part| part.as_ident())
-                    .map_or("", |part| &part.value);
-                let relation = match (args, around.outer.cte(key), self.tables.get(key)) {
-                    (Some(args), ..) => self
-                        .plan_table_function(key, &args.args)
-                        .map_err(|failure| failure.at(name.span()))?,
-                    (_, Some(cte), _) => self.plan_cte(cte)?,
-                    (_, _, Some(table)) => self.scan_table(table)?,
-                    _ => {
-                        return Err(PlanError::mistake(
-                            format!("{key} names itself outside a union's second part"),
-                            "Write it as SELECT … UNION ALL SELECT … FROM it.",
-                        ));
-                    }
-                };
+                let relation = self.plan_named_relation(name, args.as_ref(), &scopes.outer)?;
                 aliased(relation, alias.as_ref())
             }
             TableFactor::Derived {
@@ -152,28 +137,25 @@ impl QueryPlanner<'_> {
                 subquery,
                 alias,
                 ..
-            } => aliased(
-                self.plan_query(
-                    subquery,
-                    if *lateral {
-                        &around.lateral
-                    } else {
-                        &around.outer
-                    },
-                )?,
-                alias.as_ref(),
-            ),
+            } => {
+                let scope = if *lateral {
+                    &scopes.lateral
+                } else {
+                    &scopes.outer
+                };
+                aliased(self.plan_query(subquery, scope)?, alias.as_ref())
+            }
             TableFactor::NestedJoin {
                 table_with_joins,
                 alias,
-            } => aliased(self.plan_joins(table_with_joins, around)?, alias.as_ref()),
+            } => aliased(self.plan_joins(table_with_joins, scopes)?, alias.as_ref()),
             TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => Err(PlanError::unsupported(
                 "PIVOT or UNPIVOT",
                 "Use aggregates with FILTER, or CROSS JOIN UNNEST.",
             )),
             TableFactor::UNNEST {
                 with_offset: false, ..
-            } => self.plan_unnest(factor, false, around),
+            } => self.plan_unnest(factor, NullHandling::Drop, scopes),
             _ => Err(PlanError::unsupported(
                 &format!("{:.60} in FROM", factor.to_string()),
                 "Name a table, a subquery or UNNEST there.",
@@ -181,17 +163,41 @@ impl QueryPlanner<'_> {
         }
     }
 
+    /// Plans a table function if the name has arguments, and else a CTE or a table.
+    fn plan_named_relation(
+        &self,
+        name: &ast::ObjectName,
+        arguments: Option<&ast::TableFunctionArgs>,
+        scope: &Scope,
+    ) -> Result<RelationPlan> {
+        let key = last_identifier(name).map_or("", |part| &part.value);
+        if let Some(arguments) = arguments {
+            self.plan_table_function(key, &arguments.args)
+                .map_err(|error| error.at(name.span()))
+        } else if let Some(cte) = scope.cte(key) {
+            self.plan_cte(cte)
+        } else if let Some(table) = self.tables.get(key) {
+            self.scan_table(table)
+        } else {
+            // Every name that is not a CTE's has been opened as a table.
+            Err(PlanError::mistake(
+                format!("{key} names itself outside a union's second part"),
+                "Write it as SELECT … UNION ALL SELECT … FROM it.",
+            ))
+        }
+    }
+
+    /// Scans a table, and converts the columns that the scan gives in another type.
     fn scan_table(&self, table: &QueryTable) -> Result<RelationPlan> {
-        let plan = self.scan(
-            table.name.last().map_or("table", String::as_str),
-            table.scanned.clone(),
-        )?;
-        let scanned = plan.schema().columns();
+        let hint = table.name.last().map_or("table", String::as_str);
+        let plan = self.scan(hint, table.scanned.clone())?;
+        let scanned_columns = plan.schema().columns();
+
         let mut fields = Vec::new();
         let mut conversions = Vec::new();
         for column in &table.columns {
             let mut symbol = Symbol {
-                column: scanned[column.place].clone(),
+                column: scanned_columns[column.index].clone(),
                 data_type: column.scanned_type(),
             };
             if symbol.data_type != column.data_type {

@@ -1,4 +1,4 @@
-//! The names of all functions.
+//! Knows the names of all functions, and suggests one for a name that is not among them.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use super::query_planner::QueryPlanner;
 use super::special_functions::SPECIAL_NAMES;
 use super::{aggregate_functions, datafusion_functions, lambdas, window_functions};
 
-/// What to type for a function that people expect, where the nearest name is not it.
+/// Maps a function that people expect to what to type in its place, where the nearest name is not
+/// the answer.
 const REPLACEMENTS: [(&str, &str); 27] = [
     ("current_time", "CAST(now() AS time)"),
     ("localtime", "CAST(now() AS time)"),
@@ -46,53 +47,69 @@ const REPLACEMENTS: [(&str, &str); 27] = [
     ("group_concat", "listagg(x, ',') WITHIN GROUP (ORDER BY x)"),
 ];
 
-/// Each function's name, with whether it is DataFusion's own.
-pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
-    let own = icesonde_functions::names()
+/// Whose definition of a function a query gets.
+#[derive(Clone, Copy)]
+pub(crate) enum FunctionOrigin {
+    /// It is defined here or in `icesonde-functions`.
+    Icesonde,
+    /// Only DataFusion has it, and it keeps DataFusion's meaning.
+    DataFusion,
+}
+
+/// Returns the name of every function that a query can call, with its origin.
+pub(crate) fn function_names(state: &SessionState) -> BTreeMap<String, FunctionOrigin> {
+    let datafusion_names = datafusion_functions::names(state)
+        .map(|name| (name.to_owned(), FunctionOrigin::DataFusion));
+    let our_names = icesonde_functions::names()
         .chain(SPECIAL_NAMES)
         .chain(lambdas::NAMES)
         .chain(aggregate_functions::NAMES)
-        .chain(window_functions::NAMES);
-    let borrowed = datafusion_functions::names(state).map(|name| (name.to_owned(), true));
-    borrowed
-        .chain(own.map(|name| (name.to_owned(), false)))
-        .collect()
+        .chain(window_functions::NAMES)
+        .map(|name| (name.to_owned(), FunctionOrigin::Icesonde));
+    // Ours come last, and so replace DataFusion's of the same name.
+    datafusion_names.chain(our_names).collect()
 }
 
 impl QueryPlanner<'_> {
-    pub(crate) fn is_scalar(&self, name: &str) -> bool {
-        SPECIAL_NAMES.contains(&name)
-            || lambdas::NAMES.contains(&name)
-            || icesonde_functions::names().any(|own| own == name)
-            || datafusion_functions::names(self.state).any(|own| own == name)
-    }
-}
-
-pub(crate) fn unknown_function(name: &str, state: &SessionState) -> PlanError {
-    let names = function_names(state);
-    // Of two names that are as near, Trino's comes first.
-    let nearness = |(known, is_borrowed): &(&String, &bool)| {
-        (strsim::damerau_levenshtein(name, known), **is_borrowed)
-    };
-    let remedy = match (
-        REPLACEMENTS.iter().find(|(missing, _)| *missing == name),
-        names.iter().min_by_key(nearness),
-    ) {
-        (Some((_, form)), _) => format!("Write {form}."),
-        (_, Some(nearest)) if nearness(&nearest).0 > name.len() / 2 => {
-            "SHOW FUNCTIONS lists them all.".to_owned()
-        }
-        (_, Some((nearest, _))) => {
-            format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all.")
-        }
-        _ => "SHOW FUNCTIONS lists them all.".to_owned(),
-    };
-    PlanError::mistake(format!("there is no function {name} here"), remedy)
-}
-
-impl QueryPlanner<'_> {
+    /// Returns whether a name in lower case is an aggregate's, ours or DataFusion's.
     pub(super) fn is_aggregate(&self, name: &str) -> bool {
         aggregate_functions::NAMES.contains(&name)
             || (name != "grouping" && self.state.aggregate_functions().contains_key(name))
     }
+
+    /// Returns whether a name in lower case, which is not an aggregate's, is a scalar function's.
+    pub(super) fn is_scalar(&self, name: &str) -> bool {
+        SPECIAL_NAMES.contains(&name)
+            || lambdas::NAMES.contains(&name)
+            || icesonde_functions::names().any(|known| known == name)
+            || datafusion_functions::names(self.state).any(|known| known == name)
+    }
+}
+
+/// Makes the error for a function that does not exist, with what to write in its place.
+pub(super) fn unknown_function(name: &str, state: &SessionState) -> PlanError {
+    let replacement = REPLACEMENTS.iter().find(|(missing, _)| *missing == name);
+    let remedy = if let Some((_, form)) = replacement {
+        format!("Write {form}.")
+    } else if let Some(nearest) = nearest_name(name, state) {
+        format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all.")
+    } else {
+        "SHOW FUNCTIONS lists them all.".to_owned()
+    };
+    PlanError::mistake(format!("there is no function {name} here"), remedy)
+}
+
+/// Returns the name that is the fewest edits away, or `None` if that would change over half of it.
+fn nearest_name(name: &str, state: &SessionState) -> Option<String> {
+    let distance = |known: &str| strsim::damerau_levenshtein(name, known);
+    // Of two names that are as near, Trino's comes first.
+    let (nearest, _) = function_names(state)
+        .into_iter()
+        .min_by_key(|(known, origin)| {
+            (
+                distance(known),
+                matches!(origin, FunctionOrigin::DataFusion),
+            )
+        })?;
+    (distance(&nearest) <= name.len() / 2).then_some(nearest)
 }

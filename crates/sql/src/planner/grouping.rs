@@ -1,4 +1,4 @@
-//! `GROUP BY`: its keys, and the aggregates that the clauses after it call.
+//! Collects the keys of `GROUP BY` and the aggregates that the clauses after it call.
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan};
@@ -13,74 +13,96 @@ use super::steps::PlanStep;
 use super::symbol::Symbol;
 use super::typed::TypedExpr;
 
-pub struct Grouping {
-    /// Of the rows before they are grouped, which an aggregate's arguments see.
+/// The most keys that several grouping sets may have among them.
+const MAX_GROUPING_SET_KEYS: usize = 32;
+
+/// A key or an aggregate that has been planned, and that a later expression may repeat.
+pub(super) struct GroupedValue {
+    /// Its syntax, in [canonical] form.
+    pub syntax: ast::Expr,
+    /// Its value over the grouped rows.
+    pub value: TypedExpr,
+}
+
+/// The grouping of one `SELECT`. It gains aggregates while the later clauses are planned.
+pub(super) struct Grouping {
+    /// The scope of the rows before they are grouped, which an aggregate's arguments see.
     pub scope: Scope,
     /// What the keys and the aggregates' arguments need.
     pub steps: Vec<PlanStep>,
+    /// The calls of DataFusion's aggregates so far, each under its column's name.
     pub aggregates: Vec<Expr>,
-    /// The keys and the aggregates so far, by their [canonical] syntax.
-    pub known: Vec<(ast::Expr, TypedExpr)>,
+    /// The keys and the aggregates so far.
+    pub known: Vec<GroupedValue>,
+    /// The keys of each grouping set. A plain `GROUP BY` has one set.
     pub sets: Vec<Vec<Column>>,
-    /// Which keys a row's set lacks. See [`nodes::aggregate_sets`].
-    pub absent: Symbol,
+    /// The column that says which keys a row's set lacks. It exists only with several sets: see
+    /// [`nodes::aggregate_sets`].
+    pub absent_keys: Symbol,
 }
 
 impl Grouping {
-    /// The key or the aggregate that an expression repeats.
-    pub(crate) fn find_known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
+    /// Returns the key or the aggregate that an expression repeats, if it repeats one.
+    pub(super) fn find_known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
         if self.known.is_empty() || matches!(expr, ast::Expr::Value(_) | ast::Expr::Nested(_)) {
             return None;
         }
-        let wanted = canonical(expr, scope);
-        self.known
-            .iter()
-            .find(|(known, _)| *known == wanted)
-            .map(|(_, value)| value.clone())
+        self.find_canonical(&canonical(expr, scope))
     }
 
-    /// The key that holds a column.
-    pub(crate) fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
-        let wanted = canonical_column(symbol);
-        self.known
-            .iter()
-            .find(|(known, _)| *known == wanted)
-            .map(|(_, value)| value.clone())
+    /// Returns the key that holds a column, or `None` if the rows are not grouped by it.
+    pub(super) fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
+        self.find_canonical(&canonical_column(symbol))
     }
 
-    pub(crate) fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
-        self.known
-            .push((canonical(expr, &self.scope), value.clone()));
+    fn find_canonical(&self, syntax: &ast::Expr) -> Option<TypedExpr> {
+        let known = self.known.iter().find(|known| known.syntax == *syntax)?;
+        Some(known.value.clone())
     }
 
-    pub(crate) fn keys(&self) -> Vec<Column> {
+    /// Records a call of an aggregate, so that the same call is not computed again.
+    pub(super) fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
+        self.known.push(GroupedValue {
+            syntax: canonical(expr, &self.scope),
+            value: value.clone(),
+        });
+    }
+
+    /// Returns the keys of all sets, in the order in which they are first named.
+    pub(super) fn keys(&self) -> Vec<Column> {
         nodes::without_repeats(self.sets.iter().flatten())
     }
 
-    /// The fields as the clauses after `GROUP BY` see them.
-    pub(crate) fn grouped_fields(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
+    /// Returns the fields as the clauses after `GROUP BY` see them.
+    pub(super) fn grouped_fields(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
         let keys = self.keys();
-        let field = |field: &ScopeField| match field.visibility {
-            Visibility::QualifiedOnly if !keys.contains(&field.symbol.column) => None,
-            _ if keys.contains(&field.symbol.column) => Some(field.clone()),
-            _ => Some(ScopeField {
-                visibility: Visibility::Ungrouped,
-                ..field.clone()
-            }),
-        };
-        fields.iter().filter_map(field).collect()
+        let mut grouped = Vec::new();
+        for field in fields {
+            if keys.contains(&field.symbol.column) {
+                grouped.push(field.clone());
+            } else if field.visibility != Visibility::QualifiedOnly {
+                grouped.push(ScopeField {
+                    visibility: Visibility::Ungrouped,
+                    ..field.clone()
+                });
+            }
+        }
+        grouped
     }
 
-    pub(crate) fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
+    /// Groups the rows of `input`, once every aggregate has been collected.
+    pub(super) fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
         let keys = self.keys();
         let input = planner.apply_steps(input, self.steps)?;
-        match self.sets.len() {
-            1 => nodes::aggregate(input, keys, self.aggregates),
-            _ if keys.is_empty() || keys.len() > 32 => Err(PlanError::unsupported(
+        if self.sets.len() == 1 {
+            return nodes::aggregate(input, keys, self.aggregates);
+        }
+        if keys.is_empty() || keys.len() > MAX_GROUPING_SET_KEYS {
+            return Err(PlanError::unsupported(
                 "GROUPING SETS with no key or more than 32",
                 "Use UNION ALL.",
-            )),
-            _ => nodes::aggregate_sets(input, &self.sets, self.aggregates, &self.absent),
+            ));
         }
+        nodes::aggregate_sets(input, &self.sets, self.aggregates, &self.absent_keys)
     }
 }

@@ -1,4 +1,5 @@
-//! The functions that take a lambda. Each maps the lambda over an array, and makes its result from that.
+//! Plans the functions that take a lambda. Each maps the lambda over an array, and makes its result
+//! from that.
 
 use icesonde_functions::SqlType;
 use sqlparser::ast;
@@ -11,7 +12,8 @@ use super::symbol::Symbol;
 use super::typed::TypedExpr;
 use crate::execution::{Closure, Evaluation};
 
-pub(crate) const NAMES: [&str; 10] = [
+/// The names of the functions that take a lambda.
+pub(super) const NAMES: [&str; 10] = [
     "all_match",
     "any_match",
     "filter",
@@ -24,6 +26,15 @@ pub(crate) const NAMES: [&str; 10] = [
     "zip_with",
 ];
 
+/// What a lambda is given of each element of an array.
+#[derive(Clone, Copy)]
+enum LambdaInput {
+    /// Its one parameter is the element.
+    Element,
+    /// The element is a row of two fields, which are its two parameters.
+    Pair,
+}
+
 /// A lambda's planned body, and the columns by which it knows its parameters.
 struct PlannedLambda {
     parameters: Vec<Symbol>,
@@ -35,7 +46,7 @@ impl PlannedLambda {
         self,
         evaluation: Evaluation,
         operands: Vec<TypedExpr>,
-        result: SqlType,
+        result_type: SqlType,
     ) -> Result<TypedExpr> {
         let operands = operands.into_iter().map(|operand| operand.expr).collect();
         let parameters: Vec<_> = self
@@ -43,104 +54,122 @@ impl PlannedLambda {
             .into_iter()
             .map(|parameter| parameter.column)
             .collect();
+        let arrow_type = result_type.to_arrow();
         Ok(TypedExpr {
             expr: Closure::call(
                 evaluation,
                 operands,
                 &parameters,
                 self.body.expr,
-                result.to_arrow(),
+                arrow_type,
             )?,
-            data_type: result,
+            data_type: result_type,
         })
     }
 }
 
 impl ClausePlanner<'_> {
-    pub(crate) fn plan_higher_order_call(
+    /// Plans a call of one of [`NAMES`], whose first argument is an array or a map.
+    pub(super) fn plan_higher_order_call(
         &mut self,
         name: &str,
         arguments: &[&ast::Expr],
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let planner = self.planner;
-        let call = |name: &str, argument: &TypedExpr| TypedExpr::call(name, vec![argument.clone()]);
-        let (first, rest) = arguments
-            .split_first()
-            .ok_or_else(|| wrong_lambda_arguments(name))?;
-        planner.with_shared_value(self.plan(first, scope)?, |first| {
-            match (name, &first.data_type, rest) {
-                ("transform", SqlType::Array(_), [lambda]) => {
-                    self.map_elements(first, 1, lambda, scope)
-                }
-                ("filter", SqlType::Array(_), [lambda]) => TypedExpr::call(
-                    "$keep",
-                    vec![first.clone(), self.test_elements(first, 1, lambda, scope)?],
-                ),
-                ("all_match", SqlType::Array(_), [lambda]) => {
-                    call("$all", &self.test_elements(first, 1, lambda, scope)?)
-                }
-                ("any_match" | "none_match", SqlType::Array(_), [lambda]) => {
-                    Ok(call("$any", &self.test_elements(first, 1, lambda, scope)?)?
-                        .negated_if(name == "none_match"))
-                }
-                ("zip_with", SqlType::Array(_), [second, lambda]) => {
-                    let pairs = TypedExpr::call("zip", vec![first, self.plan(second, scope)?])?;
-                    self.map_elements(pairs, 2, lambda, scope)
-                }
-                ("map_filter", SqlType::Map(..), [lambda]) => {
-                    let entries = call("map_entries", &first)?;
-                    call(
-                        "map_from_entries",
-                        &TypedExpr::call(
-                            "$keep",
-                            vec![
-                                entries.clone(),
-                                self.test_elements(entries, 2, lambda, scope)?,
-                            ],
-                        )?,
-                    )
-                }
-                ("transform_keys", SqlType::Map(..), [lambda]) => TypedExpr::call(
-                    "map",
-                    vec![
-                        self.map_elements(call("map_entries", &first)?, 2, lambda, scope)?,
-                        call("map_values", &first)?,
-                    ],
-                ),
-                ("transform_values", SqlType::Map(..), [lambda]) => TypedExpr::call(
-                    "map",
-                    vec![
-                        call("map_keys", &first)?,
-                        self.map_elements(call("map_entries", &first)?, 2, lambda, scope)?,
-                    ],
-                ),
-                ("reduce", SqlType::Array(_), [start, step, finish]) => {
-                    self.plan_reduce(first, [start, step, finish], scope)
-                }
+        let Some((first, rest)) = arguments.split_first() else {
+            return Err(wrong_lambda_arguments(name));
+        };
+        let collection = self.plan(first, scope)?;
+        self.planner.with_shared_value(collection, |collection| {
+            match (&collection.data_type, rest) {
+                (SqlType::Array(_), _) => self.plan_over_array(name, collection, rest, scope),
+                (SqlType::Map(..), [lambda]) => self.plan_over_map(name, collection, lambda, scope),
                 _ => Err(wrong_lambda_arguments(name)),
             }
         })
     }
 
+    fn plan_over_array(
+        &mut self,
+        name: &str,
+        array: TypedExpr,
+        other_arguments: &[&ast::Expr],
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
+        use LambdaInput::{Element, Pair};
+
+        match (name, other_arguments) {
+            ("transform", [lambda]) => self.map_elements(array, Element, lambda, scope),
+            ("filter", [lambda]) => {
+                let truths = self.test_elements(array.clone(), Element, lambda, scope)?;
+                TypedExpr::call("$keep", vec![array, truths])
+            }
+            ("all_match", [lambda]) => {
+                let truths = self.test_elements(array, Element, lambda, scope)?;
+                TypedExpr::call("$all", vec![truths])
+            }
+            ("any_match" | "none_match", [lambda]) => {
+                let truths = self.test_elements(array, Element, lambda, scope)?;
+                Ok(TypedExpr::call("$any", vec![truths])?.negated_if(name == "none_match"))
+            }
+            ("zip_with", [second, lambda]) => {
+                let pairs = TypedExpr::call("zip", vec![array, self.plan(second, scope)?])?;
+                self.map_elements(pairs, Pair, lambda, scope)
+            }
+            ("reduce", [start, step, finish]) => {
+                self.plan_reduce(array, start, step, finish, scope)
+            }
+            _ => Err(wrong_lambda_arguments(name)),
+        }
+    }
+
+    fn plan_over_map(
+        &mut self,
+        name: &str,
+        map: TypedExpr,
+        lambda: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
+        use LambdaInput::Pair;
+
+        let call_on_map = |function: &str| TypedExpr::call(function, vec![map.clone()]);
+        match name {
+            "map_filter" => {
+                let entries = call_on_map("map_entries")?;
+                let truths = self.test_elements(entries.clone(), Pair, lambda, scope)?;
+                let kept_entries = TypedExpr::call("$keep", vec![entries, truths])?;
+                TypedExpr::call("map_from_entries", vec![kept_entries])
+            }
+            "transform_keys" => {
+                let keys = self.map_elements(call_on_map("map_entries")?, Pair, lambda, scope)?;
+                let values = call_on_map("map_values")?;
+                TypedExpr::call("map", vec![keys, values])
+            }
+            "transform_values" => {
+                let keys = call_on_map("map_keys")?;
+                let values = self.map_elements(call_on_map("map_entries")?, Pair, lambda, scope)?;
+                TypedExpr::call("map", vec![keys, values])
+            }
+            _ => Err(wrong_lambda_arguments(name)),
+        }
+    }
+
+    /// Plans a lambda's body, with a parameter for each of `types`.
     fn plan_lambda(
         &mut self,
         lambda: &ast::Expr,
         types: &[SqlType],
         scope: &Scope,
     ) -> Result<PlannedLambda> {
-        let wrong = || {
-            PlanError::mistake(
-                format!("a lambda with {} parameters is needed here", types.len()),
-                "Write it as x -> x + 1, or as (k, v) -> v.",
-            )
+        let lambda = match lambda {
+            ast::Expr::Lambda(lambda) if lambda.params.len() == types.len() => lambda,
+            _ => {
+                return Err(PlanError::mistake(
+                    format!("a lambda with {} parameters is needed here", types.len()),
+                    "Write it as x -> x + 1, or as (k, v) -> v.",
+                ));
+            }
         };
-        let ast::Expr::Lambda(lambda) = lambda else {
-            return Err(wrong());
-        };
-        if lambda.params.len() != types.len() {
-            return Err(wrong());
-        }
         let parameters: Vec<_> = types
             .iter()
             .map(|data_type| self.planner.new_symbol("parameter", data_type))
@@ -149,10 +178,12 @@ impl ClausePlanner<'_> {
             .params
             .iter()
             .zip(&parameters)
-            .map(|(name, symbol)| ScopeField::new(&name.name.value, symbol.clone()));
-        let steps = self.steps.len();
-        let body = self.plan(&lambda.body, &scope.with_fields(fields.collect()))?;
-        if self.steps.len() > steps {
+            .map(|(parameter, symbol)| ScopeField::new(&parameter.name.value, symbol.clone()))
+            .collect();
+
+        let steps_before = self.steps.len();
+        let body = self.plan(&lambda.body, &scope.with_fields(fields))?;
+        if self.steps.len() > steps_before {
             return Err(PlanError::unsupported(
                 "a subquery or a window inside a lambda",
                 "Compute it in an inner query first.",
@@ -161,40 +192,42 @@ impl ClausePlanner<'_> {
         Ok(PlannedLambda { parameters, body })
     }
 
-    /// With two parameters, the elements are rows of two fields.
+    /// Plans the array of the lambda's results for the elements.
     fn map_elements(
         &mut self,
         array: TypedExpr,
-        parameters: usize,
+        input: LambdaInput,
         lambda: &ast::Expr,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let types = match element_type(&array) {
-            SqlType::Row(fields) if parameters > 1 => {
+        let parameter_types = match (input, array.element_type()) {
+            (LambdaInput::Pair, SqlType::Row(fields)) => {
                 fields.into_iter().map(|field| field.data_type).collect()
             }
-            element => vec![element],
+            (_, element_type) => vec![element_type],
         };
-        let lambda = self.plan_lambda(lambda, &types, scope)?;
-        let result = lambda.body.data_type.clone().array();
-        lambda.call(Evaluation::Each, vec![array], result)
+        let lambda = self.plan_lambda(lambda, &parameter_types, scope)?;
+        let result_type = lambda.body.data_type.clone().array();
+        lambda.call(Evaluation::Each, vec![array], result_type)
     }
 
+    /// Plans the array of the lambda's results for the elements, which must be booleans.
     fn test_elements(
         &mut self,
         array: TypedExpr,
-        parameters: usize,
+        input: LambdaInput,
         lambda: &ast::Expr,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let truths = self.map_elements(array, parameters, lambda, scope)?;
-        if element_type(&truths).coerces_to(&SqlType::Boolean) {
+        let truths = self.map_elements(array, input, lambda, scope)?;
+        let body_type = truths.element_type();
+        if body_type.coerces_to(&SqlType::Boolean) {
             return truths.cast(&SqlType::Boolean.array());
         }
         Err(PlanError::mistake(
             format!(
                 "the lambda must give a boolean, and not {}",
-                element_type(&truths).with_article()
+                body_type.with_article()
             ),
             "Compare it with something.",
         ))
@@ -203,22 +236,21 @@ impl ClausePlanner<'_> {
     fn plan_reduce(
         &mut self,
         array: TypedExpr,
-        [start, step, finish]: [&ast::Expr; 3],
+        start: &ast::Expr,
+        step: &ast::Expr,
+        finish: &ast::Expr,
         scope: &Scope,
     ) -> Result<TypedExpr> {
         let start = self.plan(start, scope)?;
+
         // The state must hold what a step gives, as when bigints are added to the integer 0.
-        let first_step = self.plan_lambda(
-            step,
-            &[start.data_type.clone(), element_type(&array)],
-            scope,
-        )?;
-        let state_type = common_type(
-            [&start.data_type, &first_step.body.data_type].into_iter(),
-            "reduce",
-        )?;
+        let first_types = [start.data_type.clone(), array.element_type()];
+        let first_step = self.plan_lambda(step, &first_types, scope)?;
+        let state_types = [&start.data_type, &first_step.body.data_type];
+        let state_type = common_type(state_types.into_iter(), "reduce")?;
+
         let mut step =
-            self.plan_lambda(step, &[state_type.clone(), element_type(&array)], scope)?;
+            self.plan_lambda(step, &[state_type.clone(), array.element_type()], scope)?;
         if step.body.data_type.scale() > state_type.scale()
             || step.body.data_type.common(&state_type).is_none()
         {
@@ -228,24 +260,13 @@ impl ClausePlanner<'_> {
             ));
         }
         step.body = step.body.cast(&state_type)?;
-        let state = step.call(
-            Evaluation::Reduce,
-            vec![array.clone(), start.cast(&state_type)?],
-            state_type.clone(),
-        )?;
-        let finish = self.plan_lambda(finish, &[state_type], scope)?;
-        let result = finish.body.data_type.clone();
-        finish
-            .call(Evaluation::Let, vec![state], result)?
-            .only_if(array.is_not_null())
-    }
-}
+        let operands = vec![array.clone(), start.cast(&state_type)?];
+        let last_state = step.call(Evaluation::Reduce, operands, state_type.clone())?;
 
-fn element_type(array: &TypedExpr) -> SqlType {
-    if let SqlType::Array(element) = &array.data_type {
-        (**element).clone()
-    } else {
-        SqlType::Unknown
+        let finish = self.plan_lambda(finish, &[state_type], scope)?;
+        let result_type = finish.body.data_type.clone();
+        let result = finish.call(Evaluation::Let, vec![last_state], result_type)?;
+        result.only_if(array.is_not_null())
     }
 }
 

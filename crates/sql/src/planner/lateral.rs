@@ -1,20 +1,22 @@
-//! Joins whose right side names columns of the left, as a correlated subquery does, made into plain joins.
+//! Turns a join whose right side names columns of the left, as a correlated subquery does, into
+//! plain joins.
 //!
-//! A correlated condition is moved up into the join where it can be. A group, a window or a limit on its way is made to
-//! work for each value of its equalities apart. Anything else is computed once for each distinct value of the outer
-//! columns, and joined back on them. This is the method of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
+//! A correlated condition is moved up into the join where it can be. A group, a window or a limit
+//! on its way is made to work for each value of its equalities apart. Anything else is computed
+//! once for each distinct value of the outer columns, and joined back on them. This is the method
+//! of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::logical_expr::builder::unnest_with_options;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{
-    Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, JoinType, Limit, LogicalPlan, Operator,
-    SkipType, binary_expr, lit, out_ref_col, when,
+    Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, Filter, JoinType, Limit, LogicalPlan,
+    Operator, Projection, SkipType, binary_expr, lit, out_ref_col, when,
 };
+use icesonde_functions::SqlType;
 
 use super::error::{PlanError, Result};
 use super::nodes;
@@ -22,21 +24,19 @@ use super::outer_references::{correlated_columns, refers_to, resolve_references}
 use super::query_planner::QueryPlanner;
 use super::typed::TypedExpr;
 
-fn owned(plan: &Arc<LogicalPlan>) -> LogicalPlan {
-    LogicalPlan::clone(plan)
-}
-
 /// A plan that no longer names the left side, and the conditions on which the two are to be joined.
 struct Decorrelated {
     plan: LogicalPlan,
     conditions: Vec<Expr>,
 }
 
-/// The input of a node that is to work on each value of `keys` apart, with the node's own expressions.
+/// The input of a node that is to work on each value of `keys` apart.
 struct KeyedInput {
     input: LogicalPlan,
     keys: Vec<Column>,
+    /// The node's own expressions, as they read over `input`.
     exprs: Vec<Expr>,
+    /// The conditions that match each left row with its own value of the keys.
     conditions: Vec<Expr>,
 }
 
@@ -44,12 +44,12 @@ struct KeyedInput {
 struct OuterDomain {
     values: LogicalPlan,
     right: LogicalPlan,
-    /// They match each left row with its own value.
+    /// The conditions that match each left row with its own value.
     conditions: Vec<Expr>,
 }
 
 impl QueryPlanner<'_> {
-    /// Each left row with the rows that the right side gives for it.
+    /// Pairs each left row with the rows that the right side gives for it.
     pub(super) fn cross_join_lateral(
         &self,
         left: LogicalPlan,
@@ -61,35 +61,36 @@ impl QueryPlanner<'_> {
         if correlated_columns(&left, &right).is_empty() {
             return nodes::join(left, right, JoinType::Inner, Vec::new());
         }
-        let below = |input: &Arc<LogicalPlan>| self.cross_join_lateral(left.clone(), owned(input));
+
+        // The join moves below the right side's top node, which then has the left's columns.
+        let join_below = |input: &LogicalPlan| self.cross_join_lateral(left.clone(), input.clone());
         match &right {
-            LogicalPlan::Projection(node) => nodes::project(
-                below(&node.input)?,
-                [
-                    nodes::columns(&left),
-                    resolve_references(&left, &node.expr)?,
-                ]
-                .concat(),
-            ),
-            LogicalPlan::Filter(node) => nodes::filter(
-                below(&node.input)?,
-                resolve_references(&left, [&node.predicate])?,
-            ),
-            LogicalPlan::Unnest(node) => Ok(unnest_with_options(
-                below(&node.input)?,
-                node.exec_columns.clone(),
-                node.options.clone(),
-            )?),
-            LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
-                self.cross_join_lateral(below(&node.left)?, owned(&node.right))
+            LogicalPlan::Projection(node) => {
+                let input = join_below(&node.input)?;
+                let exprs = resolve_references(&left, &node.expr)?;
+                nodes::project(input, [nodes::columns(&left), exprs].concat())
             }
-            LogicalPlan::Join(node) if node.join_type != JoinType::Full => self.join_lateral(
-                below(&node.left)?,
-                owned(&node.right),
-                node.join_type,
-                resolve_references(&left, &node.filter)?,
-            ),
-            LogicalPlan::Join(_) => Err(unsupported_correlation("a FULL JOIN")),
+            LogicalPlan::Filter(node) => {
+                let input = join_below(&node.input)?;
+                nodes::filter(input, resolve_references(&left, [&node.predicate])?)
+            }
+            LogicalPlan::Unnest(node) => {
+                let input = join_below(&node.input)?;
+                let arrays = node.exec_columns.clone();
+                Ok(unnest_with_options(input, arrays, node.options.clone())?)
+            }
+            LogicalPlan::Join(node) if node.join_type == JoinType::Full => {
+                Err(unsupported_correlation("a FULL JOIN"))
+            }
+            LogicalPlan::Join(node) => {
+                let first = join_below(&node.left)?;
+                let second = LogicalPlan::clone(&node.right);
+                if node.join_type == JoinType::Inner {
+                    return self.cross_join_lateral(first, second);
+                }
+                let conditions = resolve_references(&left, &node.filter)?;
+                self.join_lateral(first, second, node.join_type, conditions)
+            }
             LogicalPlan::Aggregate(node) if node.group_expr.is_empty() => {
                 self.join_global_aggregate(left, &right, node)
             }
@@ -97,20 +98,21 @@ impl QueryPlanner<'_> {
         }
     }
 
-    /// An inner, a left, a semi or an anti join.
+    /// Makes an inner, a left, a semi or an anti join whose right side may name the left's columns.
     pub(super) fn join_lateral(
         &self,
         left: LogicalPlan,
         right: LogicalPlan,
-        kind: JoinType,
+        join_type: JoinType,
         conditions: Vec<Expr>,
     ) -> Result<LogicalPlan> {
         let right = self.decorrelate(&left, right)?;
         let conditions = [resolve_references(&left, &right.conditions)?, conditions].concat();
-        nodes::join(left, right.plan, kind, conditions)
+        nodes::join(left, right.plan, join_type, conditions)
     }
 
-    /// An aggregate with no keys gives a row even for a left row that nothing matches.
+    /// Joins `node`, the aggregate with no keys at the top of `right`. It gives a row even for a
+    /// left row that nothing matches.
     fn join_global_aggregate(
         &self,
         left: LogicalPlan,
@@ -119,28 +121,30 @@ impl QueryPlanner<'_> {
     ) -> Result<LogicalPlan> {
         let keyed = self.keyed_input(&left, right, &node.aggr_expr)?;
         let groups = nodes::aggregate(keyed.input, keyed.keys, keyed.exprs)?;
+
+        // The left join gives a null for no rows, where a count must give 0.
         let mut exprs = nodes::columns(&left);
         for (aggregate, column) in node.aggr_expr.iter().zip(right.schema().columns()) {
             let value = Expr::Column(column.clone());
             let Expr::AggregateFunction(call) = aggregate.clone().unalias() else {
                 return Err(unsupported_correlation("this aggregate"));
             };
-            exprs.push(
-                match call.func.default_value(&value.get_type(right.schema())?)? {
-                    nothing if nothing.is_null() => value,
-                    zero => when(value.clone().is_null(), lit(zero))
-                        .otherwise(value)?
-                        .alias(column.name),
-                },
-            );
+            let value_for_no_rows = call.func.default_value(&value.get_type(right.schema())?)?;
+            if value_for_no_rows.is_null() {
+                exprs.push(value);
+            } else {
+                let value =
+                    when(value.clone().is_null(), lit(value_for_no_rows)).otherwise(value)?;
+                exprs.push(value.alias(column.name));
+            }
         }
+
         let conditions = resolve_references(&left, &keyed.conditions)?;
-        nodes::project(
-            nodes::join(left, groups, JoinType::Left, conditions)?,
-            exprs,
-        )
+        let joined = nodes::join(left, groups, JoinType::Left, conditions)?;
+        nodes::project(joined, exprs)
     }
 
+    /// Rewrites `right` so that it names no column of `left`.
     fn decorrelate(&self, left: &LogicalPlan, right: LogicalPlan) -> Result<Decorrelated> {
         if correlated_columns(left, &right).is_empty() {
             return Ok(Decorrelated {
@@ -149,241 +153,236 @@ impl QueryPlanner<'_> {
             });
         }
         match &right {
-            LogicalPlan::Filter(node) => {
-                let below = self.decorrelate(left, owned(&node.input))?;
-                let (moved, kept): (Vec<_>, Vec<_>) = split_conjunction(&node.predicate)
-                    .into_iter()
-                    .cloned()
-                    .partition(|part| refers_to(left, part));
-                Ok(Decorrelated {
-                    plan: nodes::filter(below.plan, kept)?,
-                    conditions: [below.conditions, moved].concat(),
-                })
-            }
+            LogicalPlan::Filter(node) => self.decorrelate_filter(left, node),
             LogicalPlan::Projection(node)
                 if !node.expr.iter().any(|expr| refers_to(left, expr)) =>
             {
-                let Decorrelated { plan, conditions } =
-                    self.decorrelate(left, owned(&node.input))?;
-                let needed = conditions
-                    .iter()
-                    .flat_map(Expr::column_refs)
-                    .filter(|column| !right.schema().has_column(column));
-                let mut needed = nodes::without_repeats(needed);
-                needed.sort();
-                let exprs = node
-                    .expr
-                    .iter()
-                    .cloned()
-                    .chain(needed.into_iter().map(Expr::Column))
-                    .collect();
-                Ok(Decorrelated {
-                    plan: nodes::project(plan, exprs)?,
-                    conditions,
-                })
+                self.decorrelate_projection(left, node)
             }
-            LogicalPlan::Sort(node) => self.decorrelate(left, owned(&node.input)),
+            // A join does not keep the order. A limit over the sort has already taken its keys.
+            LogicalPlan::Sort(node) => self.decorrelate(left, LogicalPlan::clone(&node.input)),
             LogicalPlan::Aggregate(node) if !node.group_expr.is_empty() => {
-                let own_keys: Option<Vec<_>> = node
-                    .group_expr
-                    .iter()
-                    .map(|key| key.try_as_col().cloned())
-                    .collect();
-                let KeyedInput {
-                    input,
-                    keys,
-                    exprs,
-                    conditions,
-                } = self.keyed_input(left, &right, &node.aggr_expr)?;
-                let keys = [
-                    own_keys
-                        .ok_or_else(|| unsupported_correlation("ROLLUP, CUBE or GROUPING SETS"))?,
-                    keys,
-                ]
-                .concat();
-                Ok(Decorrelated {
-                    plan: nodes::aggregate(input, keys, exprs)?,
-                    conditions,
-                })
+                self.decorrelate_aggregate(left, &right, node)
             }
             LogicalPlan::Window(node) => {
-                let KeyedInput {
-                    input,
-                    keys,
-                    exprs,
-                    conditions,
-                } = self.keyed_input(left, &right, &node.window_expr)?;
-                let plan = exprs.into_iter().try_fold(input, |plan, function| {
-                    nodes::window(plan, nodes::with_partition_keys(function, &keys)?)
-                })?;
+                let keyed = self.keyed_input(left, &right, &node.window_expr)?;
+                let mut plan = keyed.input;
+                for function in keyed.exprs {
+                    plan = nodes::window(plan, nodes::with_partition_keys(function, &keyed.keys)?)?;
+                }
+                let conditions = keyed.conditions;
                 Ok(Decorrelated { plan, conditions })
             }
             LogicalPlan::Limit(node) => self.decorrelate_limit(left, &right, node),
-            LogicalPlan::Union(_) => {
-                let OuterDomain {
-                    values,
-                    right,
-                    conditions,
-                } = self.outer_domain(left, &right)?;
-                let branch = |input: &LogicalPlan| {
-                    nodes::project(
-                        self.cross_join_lateral(values.clone(), input.clone())?,
-                        [nodes::columns(&values), nodes::columns(input)].concat(),
-                    )
-                };
-                Ok(Decorrelated {
-                    plan: nodes::union(
-                        right
-                            .inputs()
-                            .into_iter()
-                            .map(branch)
-                            .collect::<Result<_>>()?,
-                    )?,
-                    conditions,
-                })
-            }
+            LogicalPlan::Union(_) => self.decorrelate_union(left, &right),
             LogicalPlan::Projection(_)
             | LogicalPlan::Unnest(_)
             | LogicalPlan::Join(_)
             | LogicalPlan::Aggregate(_) => {
-                let OuterDomain {
-                    values,
-                    right,
-                    conditions,
-                } = self.outer_domain(left, &right)?;
+                let domain = self.outer_domain(left, &right)?;
                 Ok(Decorrelated {
-                    plan: self.cross_join_lateral(values, right)?,
-                    conditions,
+                    plan: self.cross_join_lateral(domain.values, domain.right)?,
+                    conditions: domain.conditions,
                 })
             }
             _ => Err(unsupported_correlation("a recursive CTE")),
         }
     }
 
+    /// Moves the conditions that name the left side up into the join.
+    fn decorrelate_filter(&self, left: &LogicalPlan, node: &Filter) -> Result<Decorrelated> {
+        let input = self.decorrelate(left, LogicalPlan::clone(&node.input))?;
+        let (moved, kept): (Vec<_>, Vec<_>) = split_conjunction(&node.predicate)
+            .into_iter()
+            .cloned()
+            .partition(|condition| refers_to(left, condition));
+        Ok(Decorrelated {
+            plan: nodes::filter(input.plan, kept)?,
+            conditions: [input.conditions, moved].concat(),
+        })
+    }
+
+    /// Makes a projection pass on the columns that the join's conditions need.
+    fn decorrelate_projection(
+        &self,
+        left: &LogicalPlan,
+        node: &Projection,
+    ) -> Result<Decorrelated> {
+        let input = self.decorrelate(left, LogicalPlan::clone(&node.input))?;
+        let dropped = input
+            .conditions
+            .iter()
+            .flat_map(Expr::column_refs)
+            .filter(|column| !node.schema.has_column(column));
+        let mut dropped = nodes::without_repeats(dropped);
+        dropped.sort();
+
+        let mut exprs = node.expr.clone();
+        exprs.extend(dropped.into_iter().map(Expr::Column));
+        Ok(Decorrelated {
+            plan: nodes::project(input.plan, exprs)?,
+            conditions: input.conditions,
+        })
+    }
+
+    /// Adds the join's keys to those of `node`, the aggregate at the top of `right`.
+    fn decorrelate_aggregate(
+        &self,
+        left: &LogicalPlan,
+        right: &LogicalPlan,
+        node: &Aggregate,
+    ) -> Result<Decorrelated> {
+        let keyed = self.keyed_input(left, right, &node.aggr_expr)?;
+        let group_keys: Vec<_> = node
+            .group_expr
+            .iter()
+            .map(|key| key.try_as_col().cloned())
+            .collect::<Option<_>>()
+            .ok_or_else(|| unsupported_correlation("ROLLUP, CUBE or GROUPING SETS"))?;
+        let keys = [group_keys, keyed.keys].concat();
+        Ok(Decorrelated {
+            plan: nodes::aggregate(keyed.input, keys, keyed.exprs)?,
+            conditions: keyed.conditions,
+        })
+    }
+
+    /// Turns `node`, the limit at the top of `right`, into a filter on each key's row numbers.
     fn decorrelate_limit(
         &self,
         left: &LogicalPlan,
         right: &LogicalPlan,
         node: &Limit,
     ) -> Result<Decorrelated> {
-        let (SkipType::Literal(skip), FetchType::Literal(fetch)) =
-            (node.get_skip_type()?, node.get_fetch_type()?)
-        else {
+        let SkipType::Literal(skip) = node.get_skip_type()? else {
             return Err(unsupported_correlation("this LIMIT"));
         };
-        let order = if let LogicalPlan::Sort(sort) = &*node.input {
-            sort.expr.clone()
-        } else {
-            Vec::new()
+        let FetchType::Literal(fetch) = node.get_fetch_type()? else {
+            return Err(unsupported_correlation("this LIMIT"));
         };
-        let KeyedInput {
-            input,
-            keys,
-            conditions,
-            ..
-        } = self.keyed_input(left, right, &[])?;
-        let (plan, number) = self.add_row_numbers(input, &keys, order)?;
-        let bounds = [number.clone().gt(lit(skip as u64))]
-            .into_iter()
-            .chain(fetch.map(|count| number.lt_eq(lit(skip as u64 + count as u64))));
+        let order = match &*node.input {
+            LogicalPlan::Sort(sort) => sort.expr.clone(),
+            _ => Vec::new(),
+        };
+        let keyed = self.keyed_input(left, right, &[])?;
+        let numbered = self.add_row_numbers(keyed.input, &keyed.keys, order)?;
+
+        let mut bounds = vec![numbered.row_number.clone().gt(lit(skip as u64))];
+        if let Some(count) = fetch {
+            bounds.push(numbered.row_number.lt_eq(lit(skip as u64 + count as u64)));
+        }
         Ok(Decorrelated {
-            plan: nodes::filter(plan, bounds.collect())?,
-            conditions,
+            plan: nodes::filter(numbered.plan, bounds)?,
+            conditions: keyed.conditions,
         })
     }
 
-    /// `exprs` are those of `node`, which has one input.
+    /// Computes each branch of the union for each distinct value of the outer columns.
+    fn decorrelate_union(&self, left: &LogicalPlan, union: &LogicalPlan) -> Result<Decorrelated> {
+        let domain = self.outer_domain(left, union)?;
+        let mut branches = Vec::new();
+        for input in domain.right.inputs() {
+            let joined = self.cross_join_lateral(domain.values.clone(), input.clone())?;
+            let exprs = [nodes::columns(&domain.values), nodes::columns(input)].concat();
+            branches.push(nodes::project(joined, exprs)?);
+        }
+        Ok(Decorrelated {
+            plan: nodes::union(branches)?,
+            conditions: domain.conditions,
+        })
+    }
+
+    /// Decorrelates the one input of `node`. The keys come from its equalities with the left side
+    /// if they can, and are else the outer columns. `exprs` are the last of the node's expressions.
     fn keyed_input(
         &self,
         left: &LogicalPlan,
         node: &LogicalPlan,
         exprs: &[Expr],
     ) -> Result<KeyedInput> {
-        let input = |node: &LogicalPlan| {
-            node.inputs()
-                .first()
-                .map_or_else(nodes::one_row, |input| (*input).clone())
-        };
-        if !exprs.iter().any(|expr| refers_to(left, expr))
-            && let Some(keyed) =
-                self.key_by_equalities(left, self.decorrelate(left, input(node))?)?
-        {
-            return Ok(KeyedInput {
-                exprs: exprs.to_vec(),
-                ..keyed
-            });
+        if !exprs.iter().any(|expr| refers_to(left, expr)) {
+            let input = self.decorrelate(left, only_input(node))?;
+            if let Some(keyed) = self.key_by_equalities(left, input)? {
+                return Ok(KeyedInput {
+                    exprs: exprs.to_vec(),
+                    ..keyed
+                });
+            }
         }
-        let OuterDomain {
-            values,
-            right,
-            conditions,
-        } = self.outer_domain(left, node)?;
-        let own_exprs = right.expressions();
-        let exprs = resolve_references(&values, &own_exprs[own_exprs.len() - exprs.len()..])?;
+
+        let domain = self.outer_domain(left, node)?;
+        let all_exprs = domain.right.expressions();
+        let exprs =
+            resolve_references(&domain.values, &all_exprs[all_exprs.len() - exprs.len()..])?;
         Ok(KeyedInput {
-            keys: values.schema().columns(),
-            input: self.cross_join_lateral(values, input(&right))?,
+            keys: domain.values.schema().columns(),
+            input: self.cross_join_lateral(domain.values, only_input(&domain.right))?,
             exprs,
-            conditions,
+            conditions: domain.conditions,
         })
     }
 
-    /// `None` unless each condition that names both sides is an equality between them.
+    /// Makes a key of the inner operand of each equality. It returns `None` if there is none, or if
+    /// some other condition is random or names both sides.
     fn key_by_equalities(
         &self,
         left: &LogicalPlan,
         input: Decorrelated,
     ) -> Result<Option<KeyedInput>> {
-        let mut computed = Vec::new();
+        let mut key_definitions = Vec::new();
         let mut keys = Vec::new();
         let mut conditions = Vec::new();
         for condition in input.conditions {
-            let (inner, operator, outer) = match condition {
-                _ if condition.is_volatile() => return Ok(None),
-                _ if !condition.any_column_refs() => {
-                    conditions.push(condition);
-                    continue;
-                }
-                Expr::BinaryExpr(BinaryExpr {
-                    left: one,
-                    op: op @ (Operator::Eq | Operator::IsNotDistinctFrom),
-                    right: other,
-                }) => {
-                    if one.any_column_refs() {
-                        (*one, op, *other)
-                    } else {
-                        (*other, op, *one)
-                    }
-                }
-                _ => return Ok(None),
+            if condition.is_volatile() {
+                return Ok(None);
+            }
+            // An outer reference is not a column reference, so this one names only the left side.
+            if !condition.any_column_refs() {
+                conditions.push(condition);
+                continue;
+            }
+            let Expr::BinaryExpr(BinaryExpr {
+                left: mut inner,
+                op: op @ (Operator::Eq | Operator::IsNotDistinctFrom),
+                right: mut outer,
+            }) = condition
+            else {
+                return Ok(None);
             };
+            if !inner.any_column_refs() {
+                std::mem::swap(&mut inner, &mut outer);
+            }
             if refers_to(left, &inner) || outer.any_column_refs() {
                 return Ok(None);
             }
+
             let key = Column::new_unqualified(self.unique_name("key"));
-            computed.push(without_negative_zero(inner, &input.plan)?.alias(&key.name));
-            conditions.push(binary_expr(outer, operator, Expr::Column(key.clone())));
+            key_definitions.push(without_negative_zero(*inner, &input.plan)?.alias(&key.name));
+            conditions.push(binary_expr(*outer, op, Expr::Column(key.clone())));
             keys.push(key);
         }
+
         if keys.is_empty() {
             return Ok(None);
         }
         Ok(Some(KeyedInput {
-            input: nodes::extend(input.plan, computed)?,
+            input: nodes::extend(input.plan, key_definitions)?,
             keys,
             exprs: Vec::new(),
             conditions,
         }))
     }
 
+    /// Plans the distinct values of the left's columns that `right` names, under new names.
     fn outer_domain(&self, left: &LogicalPlan, right: &LogicalPlan) -> Result<OuterDomain> {
         let columns = correlated_columns(left, right);
+        // The source runs a second time, and must then give the same values.
         let source = smallest_source(left, &columns);
         if source.exists(|node| Ok(node.expressions().iter().any(Expr::is_volatile)))? {
             return Err(unsupported_correlation("a condition on a random value"));
         }
+
         let mut copies = HashMap::new();
-        let mut exprs = Vec::new();
+        let mut copy_definitions = Vec::new();
         let mut conditions = Vec::new();
         for column in columns {
             let copy = Column::new_unqualified(self.unique_name(&column.name));
@@ -394,71 +393,87 @@ impl QueryPlanner<'_> {
                 Operator::IsNotDistinctFrom,
                 Expr::Column(copy.clone()),
             ));
-            exprs.push(without_negative_zero(value, left)?.alias(&copy.name));
+            copy_definitions.push(without_negative_zero(value, left)?.alias(&copy.name));
             copies.insert(column, copy);
         }
-        let rename = |expr: Expr| match &expr {
-            Expr::OuterReferenceColumn(field, column) if let Some(copy) = copies.get(column) => Ok(
-                Transformed::yes(Expr::OuterReferenceColumn(field.clone(), copy.clone())),
-            ),
-            _ => Ok(Transformed::no(expr)),
-        };
-        let right = right
-            .clone()
-            .transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename)))
-            .data()?;
+
+        let right = rename_outer_references(right.clone(), &copies)?;
         Ok(OuterDomain {
-            values: nodes::distinct(nodes::project(source.clone(), exprs)?)?,
+            values: nodes::distinct(nodes::project(source.clone(), copy_definitions)?)?,
             right,
             conditions,
         })
     }
 }
 
-/// A join takes -0 for 0, so the two must make one group.
-fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
-    let data_type = icesonde_functions::SqlType::from_arrow(&key.get_type(input.schema())?);
-    Ok(if data_type.is_floating() {
-        TypedExpr {
-            expr: key,
-            data_type,
-        }
-        .into_key("a subquery")?
-        .expr
-    } else {
-        key
-    })
+fn only_input(node: &LogicalPlan) -> LogicalPlan {
+    match node.inputs().first() {
+        Some(input) => (*input).clone(),
+        None => nodes::one_row(),
+    }
 }
 
-/// The smallest part of a plan that has every value of the columns. It leaves out the subqueries joined so far.
+fn rename_outer_references(
+    plan: LogicalPlan,
+    new_names: &HashMap<Column, Column>,
+) -> Result<LogicalPlan> {
+    let rename = |expr: Expr| {
+        if let Expr::OuterReferenceColumn(field, column) = &expr
+            && let Some(new_name) = new_names.get(column)
+        {
+            let renamed = Expr::OuterReferenceColumn(field.clone(), new_name.clone());
+            return Ok(Transformed::yes(renamed));
+        }
+        Ok(Transformed::no(expr))
+    };
+    let renamed = plan.transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename)));
+    Ok(renamed.data()?)
+}
+
+/// A join takes -0 for 0, so the two must make one group.
+fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
+    let data_type = SqlType::from_arrow(&key.get_type(input.schema())?);
+    if !data_type.is_floating() {
+        return Ok(key);
+    }
+    let key = TypedExpr {
+        expr: key,
+        data_type,
+    };
+    Ok(key.into_key("a subquery")?.expr)
+}
+
+/// Returns the smallest part of a plan that has every value of the columns. It leaves out the
+/// subqueries joined so far.
 fn smallest_source<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
-    let parts = match plan {
+    let passes_all_on = |projection: &Projection| {
+        columns.iter().all(|column| {
+            projection
+                .expr
+                .iter()
+                .any(|expr| expr.try_as_col() == Some(column))
+        })
+    };
+    let inputs = match plan {
         LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
             vec![&*node.left, &*node.right]
         }
         LogicalPlan::Join(node) if node.join_type != JoinType::Full => vec![&*node.left],
         // A projection may give a count that was null its zero, under the same name.
-        LogicalPlan::Projection(node)
-            if columns.iter().all(|column| {
-                node.expr
-                    .iter()
-                    .any(|expr| expr.try_as_col() == Some(column))
-            }) =>
-        {
-            vec![&*node.input]
-        }
+        LogicalPlan::Projection(node) if passes_all_on(node) => vec![&*node.input],
         LogicalPlan::Window(node) => vec![&*node.input],
         _ => Vec::new(),
     };
-    let has_all = |part: &&LogicalPlan| {
+
+    let has_all = |input: &&LogicalPlan| {
         columns
             .iter()
-            .all(|column| part.schema().has_column(column))
+            .all(|column| input.schema().has_column(column))
     };
-    parts
-        .into_iter()
-        .find(has_all)
-        .map_or(plan, |part| smallest_source(part, columns))
+    match inputs.into_iter().find(has_all) {
+        Some(input) => smallest_source(input, columns),
+        None => plan,
+    }
 }
 
 fn unsupported_correlation(form: &str) -> PlanError {

@@ -1,4 +1,4 @@
-//! Literals, as constants of their Trino types.
+//! Plans literals, as constants of their Trino types.
 
 use icesonde_functions::{Constant, SqlType};
 use sqlparser::ast;
@@ -7,12 +7,12 @@ use sqlparser::ast::UnaryOperator;
 use super::error::{PlanError, Result};
 use super::typed::TypedExpr;
 
-pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
-    use ast::Value as Syntax;
+/// Plans a null, a boolean, a number, a text or some bytes.
+pub(super) fn literal(value: &ast::Value) -> Result<TypedExpr> {
     match value {
-        Syntax::Null => TypedExpr::null(&SqlType::Unknown),
-        Syntax::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
-        Syntax::Number(digits, is_long) => {
+        ast::Value::Null => TypedExpr::null(&SqlType::Unknown),
+        ast::Value::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
+        ast::Value::Number(digits, is_long) => {
             let number = TypedExpr::from_constant(Constant::number(&digits.replace('_', ""))?)?;
             if *is_long {
                 number.coerce_to(&SqlType::Bigint, "the suffix L")
@@ -20,19 +20,16 @@ pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
                 Ok(number)
             }
         }
-        Syntax::SingleQuotedString(text)
-        | Syntax::UnicodeStringLiteral(text)
-        | Syntax::EscapedStringLiteral(text)
-        | Syntax::SingleQuotedRawStringLiteral(text) => {
+        ast::Value::SingleQuotedString(text)
+        | ast::Value::UnicodeStringLiteral(text)
+        | ast::Value::EscapedStringLiteral(text)
+        | ast::Value::SingleQuotedRawStringLiteral(text) => {
             TypedExpr::literal(&**text, &SqlType::Varchar)
         }
-        Syntax::HexStringLiteral(digits) => TypedExpr::call(
-            "from_hex",
-            vec![TypedExpr::literal(
-                digits.replace(' ', ""),
-                &SqlType::Varchar,
-            )?],
-        ),
+        ast::Value::HexStringLiteral(digits) => {
+            let text = TypedExpr::literal(digits.replace(' ', ""), &SqlType::Varchar)?;
+            TypedExpr::call("from_hex", vec![text])
+        }
         other => Err(PlanError::unsupported(
             &format!("the literal {other}"),
             "Put text in single quotes, and bytes as in X'0a1b'.",
@@ -40,8 +37,9 @@ pub(crate) fn literal(value: &ast::Value) -> Result<TypedExpr> {
     }
 }
 
-pub(crate) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
-    let (is_negated, value) = match &*interval.value {
+/// Plans an `INTERVAL`, whose length must be a text or a number, with or without a sign.
+pub(super) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
+    let (is_negated, unsigned_value) = match &*interval.value {
         ast::Expr::UnaryOp {
             op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus),
             expr,
@@ -51,17 +49,18 @@ pub(crate) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
     let ast::Expr::Value(ast::ValueWithSpan {
         value: ast::Value::SingleQuotedString(text) | ast::Value::Number(text, _),
         ..
-    }) = value
+    }) = unsigned_value
     else {
         return Err(PlanError::mistake(
             "an interval's length must be a literal",
             "Write n * INTERVAL '1' DAY, or date_add('day', n, d).",
         ));
     };
-    let [first, last] = [&interval.leading_field, &interval.last_field]
-        .map(|field| field.as_ref().map(ToString::to_string));
-    let length =
-        TypedExpr::from_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
+
+    let first_unit = interval.leading_field.as_ref().map(ToString::to_string);
+    let last_unit = interval.last_field.as_ref().map(ToString::to_string);
+    let constant = Constant::interval(text, first_unit.as_deref(), last_unit.as_deref())?;
+    let length = TypedExpr::from_constant(constant)?;
     if is_negated {
         TypedExpr::call("$negate", vec![length])
     } else {

@@ -1,8 +1,13 @@
-//! From a query's syntax to a DataFusion plan that gives Trino's answer.
+//! Turns a query's syntax into a DataFusion plan that gives Trino's answer.
 //!
-//! DataFusion's own planner follows PostgreSQL in its names, types and subqueries. This one resolves names as Trino
-//! does, gives each expression Trino's type, and leaves DataFusion only joins, groups, windows and sorts over columns
-//! with names of their own. What it does not know, it refuses. Start at `queries.rs`.
+//! DataFusion's own planner follows PostgreSQL in its names, types and subqueries. This one
+//! resolves names as Trino does, gives each expression Trino's type, and leaves DataFusion only
+//! joins, groups, windows and sorts over columns with names of their own. What it does not know, it
+//! refuses.
+//!
+//! A [`QueryPlanner`] plans relations, and a `ClausePlanner` plans the expressions of one clause.
+//! Each file adds the methods for one part of the syntax. Start at `queries.rs`, then read
+//! `select.rs` and `expressions.rs`.
 
 mod aggregate_call;
 mod aggregate_finder;
@@ -54,7 +59,7 @@ mod window_functions;
 mod windows;
 mod zones;
 
-pub(crate) use self::function_names::function_names;
+pub(crate) use self::function_names::{FunctionOrigin, function_names};
 pub(crate) use self::query_planner::QueryPlanner;
-pub(crate) use self::results::PlannedQuery;
+pub(crate) use self::results::{PlannedQuery, ResultColumn};
 pub(crate) use self::tables::{QueryTable, TableColumn};

@@ -1,4 +1,4 @@
-//! References to the columns of an outer query.
+//! Finds and resolves a subquery's references to the columns of the queries around it.
 
 use datafusion::common::Column;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
@@ -9,8 +9,8 @@ use super::nodes;
 
 fn outer_columns_in(expr: &Expr) -> Vec<Column> {
     let mut found = Vec::new();
-    let _ = expr.apply(|part| {
-        if let Expr::OuterReferenceColumn(_, column) = part {
+    let _ = expr.apply(|node| {
+        if let Expr::OuterReferenceColumn(_, column) = node {
             found.push(column.clone());
         }
         Ok(TreeNodeRecursion::Continue)
@@ -18,8 +18,8 @@ fn outer_columns_in(expr: &Expr) -> Vec<Column> {
     found
 }
 
-/// The columns that a plan takes from the queries around it.
-pub(crate) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
+/// Returns the columns that a plan takes from the queries around it, each once.
+pub(super) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
     let mut found = Vec::new();
     let _ = plan.apply(|node| {
         found.extend(node.expressions().iter().flat_map(outer_columns_in));
@@ -28,22 +28,23 @@ pub(crate) fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
     nodes::without_repeats(found.iter())
 }
 
-/// Whether the expression has an outer reference to a column of `left`.
-pub(crate) fn refers_to(left: &LogicalPlan, expr: &Expr) -> bool {
+/// Returns whether the expression has an outer reference to a column of `left`.
+pub(super) fn refers_to(left: &LogicalPlan, expr: &Expr) -> bool {
     outer_columns_in(expr)
         .iter()
         .any(|column| left.schema().has_column(column))
 }
 
-pub(crate) fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
+/// Returns the columns of `left` to which `right` has outer references, each once.
+pub(super) fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
     outer_columns(right)
         .into_iter()
         .filter(|column| left.schema().has_column(column))
         .collect()
 }
 
-/// The expressions as they read once the columns of `left` are beside them.
-pub(crate) fn resolve_references<'a>(
+/// Makes the outer references to columns of `left` plain ones, for use once `left` is joined.
+pub(super) fn resolve_references<'a>(
     left: &LogicalPlan,
     exprs: impl IntoIterator<Item = &'a Expr>,
 ) -> Result<Vec<Expr>> {

@@ -1,4 +1,4 @@
-//! A whole query: its `WITH`, its body, and the `ORDER BY` and `LIMIT` at its end.
+//! Plans a whole query: its `WITH`, its body, and the `ORDER BY` and `LIMIT` at its end.
 
 use std::rc::Rc;
 
@@ -11,33 +11,36 @@ use super::query_planner::QueryPlanner;
 use super::scope::{Cte, RelationPlan, Scope};
 
 impl QueryPlanner<'_> {
-    /// The plan has the columns of the fields, and no others.
+    /// Plans a query that can see the names in `outer`. The plan has the columns of the result's
+    /// fields, and no others.
     pub(super) fn plan_query(&self, query: &ast::Query, outer: &Scope) -> Result<RelationPlan> {
         let mut scope = outer.clone();
-        for (with, definition) in query
-            .with
-            .iter()
-            .flat_map(|with| with.cte_tables.iter().map(move |cte| (with, cte)))
-        {
-            let cte = Cte::Query {
-                definition: definition.clone().into(),
-                is_recursive: with.recursive,
-                scope: scope.clone(),
-            };
-            scope = scope.with_cte(&definition.alias.name.value, Rc::new(cte));
+        if let Some(with) = &query.with {
+            for definition in &with.cte_tables {
+                let cte = Cte::Query {
+                    definition: definition.clone().into(),
+                    is_recursive: with.recursive,
+                    scope: scope.clone(),
+                };
+                scope = scope.with_cte(&definition.alias.name.value, Rc::new(cte));
+            }
         }
-        self.plan_body(&query.body, &self.plan_order_and_limit(query)?, &scope)
+
+        let order_and_limit = self.plan_order_and_limit(query)?;
+        self.plan_body(&query.body, &order_and_limit, &scope)
     }
 
+    /// Plans a `SELECT`, a `VALUES`, a set operation or a query in brackets, and then sorts and
+    /// limits its rows.
     pub(super) fn plan_body(
         &self,
         body: &SetExpr,
-        ending: &OrderAndLimit,
+        order_and_limit: &OrderAndLimit,
         scope: &Scope,
     ) -> Result<RelationPlan> {
         self.count_relation()?;
         let RelationPlan { plan, fields } = match body {
-            SetExpr::Select(select) => return self.plan_select(select, ending, scope),
+            SetExpr::Select(select) => return self.plan_select(select, order_and_limit, scope),
             SetExpr::Query(query) => self.plan_query(query, scope)?,
             SetExpr::Values(values) => self.plan_values(values, scope)?,
             SetExpr::SetOperation {
@@ -53,15 +56,12 @@ impl QueryPlanner<'_> {
                 ));
             }
         };
-        self.sort_and_limit(
-            plan,
-            &SelectOutput {
-                items: &[],
-                outputs: &fields,
-                scope,
-            },
-            ending,
-            scope,
-        )
+
+        let output = SelectOutput {
+            items: &[],
+            fields: &fields,
+            item_scope: scope,
+        };
+        self.sort_and_limit(plan, &output, order_and_limit, scope)
     }
 }

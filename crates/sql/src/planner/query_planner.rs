@@ -1,4 +1,4 @@
-//! The planner's state.
+//! Holds the state that lasts for the planning of one statement.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -12,21 +12,26 @@ use super::error::{PlanError, Result};
 use super::symbol::Symbol;
 use super::tables::QueryTable;
 
-/// A CTE is planned again for each use, so a short text can ask for a plan of any size.
+/// The most tables and subqueries that a plan may have. A CTE is planned again for each use, so a
+/// short text can ask for a plan of any size.
 const MAX_RELATIONS: u32 = 5_000;
 
-/// Plans one statement.
-pub struct QueryPlanner<'a> {
-    pub state: &'a SessionState,
-    /// By their keys.
-    pub tables: &'a HashMap<String, QueryTable>,
+/// Plans the relations of one statement, and gives each column a name of its own.
+pub(crate) struct QueryPlanner<'a> {
+    /// DataFusion's functions and options, and the time at which the query started.
+    pub(super) state: &'a SessionState,
+    /// The tables that the statement names, by the keys that stand for them in its syntax.
+    pub(super) tables: &'a HashMap<String, QueryTable>,
     name_count: Cell<u32>,
-    pub relation_count: Cell<u32>,
-    /// Whether each time that is read from a text must be in UTC, so that its zone is known wherever it is used.
-    pub reads_times_in_utc: Cell<bool>,
+    /// The number of tables and subqueries planned so far.
+    pub(super) relation_count: Cell<u32>,
+    /// Whether each time that is read from a text must be in UTC, so that its zone is known
+    /// wherever it is used.
+    pub(super) reads_times_in_utc: Cell<bool>,
 }
 
 impl<'a> QueryPlanner<'a> {
+    /// Makes the planner for one statement, whose tables have all been opened.
     pub(crate) fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
         Self {
             state,
@@ -37,25 +42,32 @@ impl<'a> QueryPlanner<'a> {
         }
     }
 
-    /// A name that nothing else in the plan has. `hint` makes a plan easier to read.
-    pub(crate) fn unique_name(&self, hint: &str) -> String {
-        self.name_count.set(self.name_count.get() + 1);
-        format!("{hint}#{}", self.name_count.get())
+    /// Returns a name that nothing else in the plan has. `hint` makes the plan easier to read.
+    /// Names are numbered in the order of these calls, which `EXPLAIN` shows.
+    pub(super) fn unique_name(&self, hint: &str) -> String {
+        let number = self.name_count.get() + 1;
+        self.name_count.set(number);
+        format!("{hint}#{number}")
     }
 
-    pub(crate) fn new_symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
+    /// Names a new column, which the caller then defines.
+    pub(super) fn new_symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
         Symbol {
             column: Column::new_unqualified(self.unique_name(hint)),
             data_type: data_type.clone(),
         }
     }
 
-    pub(crate) fn count_relation(&self) -> Result<()> {
-        if self.relation_count.replace(self.relation_count.get() + 1) < MAX_RELATIONS {
+    /// Counts one more table or subquery, and fails if the plan then has too many.
+    pub(super) fn count_relation(&self) -> Result<()> {
+        let count = self.relation_count.get() + 1;
+        self.relation_count.set(count);
+        if count <= MAX_RELATIONS {
             return Ok(());
         }
         let detail = format!(
-            "with each CTE written out, the query has more than {MAX_RELATIONS} tables and subqueries"
+            "with each CTE written out, the query has more than {MAX_RELATIONS} tables and \
+             subqueries"
         );
         Err(PlanError::new(
             Cause::TooLarge,

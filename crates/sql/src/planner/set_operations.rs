@@ -1,4 +1,4 @@
-//! `UNION`, `INTERSECT` and `EXCEPT`.
+//! Plans `UNION`, `INTERSECT` and `EXCEPT`.
 
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Operator, binary_expr};
 use icesonde_functions::SqlType;
@@ -13,24 +13,27 @@ use super::scope::{RelationPlan, Scope, ScopeField, is_same_name};
 use super::symbol::Symbol;
 use super::typed::TypedExpr;
 
+/// What a set operation does with equal rows.
+#[derive(Clone, Copy)]
+enum Duplicates {
+    Kept,
+    Removed,
+}
+
 impl RelationPlan {
-    /// Its rows, with each column under the name and in the type of one of `symbols`.
-    pub(crate) fn project_as(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
-        let column = |(field, symbol): (&ScopeField, &Symbol)| {
-            Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
-        };
-        nodes::project(
-            self.plan,
-            self.fields
-                .iter()
-                .zip(symbols)
-                .map(column)
-                .collect::<Result<_>>()?,
-        )
+    /// Returns its rows, with each column under the name and in the type of one of `symbols`.
+    pub(super) fn project_as(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
+        let mut exprs = Vec::new();
+        for (field, symbol) in self.fields.iter().zip(symbols) {
+            let value = field.symbol.typed().cast(&symbol.data_type)?;
+            exprs.push(symbol.defined_as(value.expr));
+        }
+        nodes::project(self.plan, exprs)
     }
 }
 
 impl QueryPlanner<'_> {
+    /// Plans a set operation, whose columns have the left side's names and the sides' common types.
     pub(super) fn plan_set_operation(
         &self,
         left: &SetExpr,
@@ -45,122 +48,140 @@ impl QueryPlanner<'_> {
             quantifier,
             SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
         ) {
-            let mut names: Vec<_> = left.fields.iter().map(|field| field.name.clone()).collect();
-            let more = right
-                .fields
-                .iter()
-                .filter(|field| !names.iter().any(|name| is_same_name(name, &field.name)));
-            names.extend(Vec::from_iter(more.map(|field| field.name.clone())));
+            let names = names_of_either(&left.fields, &right.fields);
             left = self.with_columns(left, &names)?;
             right = self.with_columns(right, &names)?;
         }
-        if left.fields.len() != right.fields.len() {
-            let detail = format!(
-                "the sides of {operator} have {} and {} columns",
-                left.fields.len(),
-                right.fields.len()
-            );
-            return Err(PlanError::mistake(detail, "Give both the same columns."));
-        }
-        let mut fields = Vec::new();
-        for (own, other) in left.fields.iter().zip(&right.fields) {
-            let place = format!("the column {} of {operator}", own.name);
-            let common = common_type(
-                [&own.symbol.data_type, &other.symbol.data_type].into_iter(),
-                &place,
-            )?;
-            fields.push(ScopeField::new(
-                &own.name,
-                self.new_symbol("column", &common),
-            ));
-        }
+        let fields = self.common_fields(&left.fields, operator, &right.fields)?;
         let symbols: Vec<_> = fields.iter().map(|field| field.symbol.clone()).collect();
-        let keeps_repeats = matches!(quantifier, SetQuantifier::All | SetQuantifier::AllByName);
-        let place = operator.to_string();
-        let plan = match operator {
-            SetOperator::Union if keeps_repeats => nodes::union(vec![
+
+        let duplicates = match quantifier {
+            SetQuantifier::All | SetQuantifier::AllByName => Duplicates::Kept,
+            _ => Duplicates::Removed,
+        };
+        let context = operator.to_string();
+        let plan = if operator == SetOperator::Union {
+            let all_rows = nodes::union(vec![
                 left.project_as(&symbols)?,
                 right.project_as(&symbols)?,
-            ])?,
-            SetOperator::Union => nodes::distinct(as_keys(
-                nodes::union(vec![
-                    left.project_as(&symbols)?,
-                    right.project_as(&symbols)?,
-                ])?,
-                &symbols,
-                &place,
-            )?)?,
-            _ => {
-                let others: Vec<_> = symbols
-                    .iter()
-                    .map(|symbol| self.new_symbol("column", &symbol.data_type))
-                    .collect();
-                let sides = [
-                    as_keys(left.project_as(&symbols)?, &symbols, &place)?,
-                    as_keys(right.project_as(&others)?, &others, &place)?,
-                ];
-                let kind = if operator == SetOperator::Intersect {
-                    JoinType::LeftSemi
-                } else {
-                    JoinType::LeftAnti
-                };
-                self.intersect_or_except(sides, kind, keeps_repeats)?
+            ])?;
+            match duplicates {
+                Duplicates::Kept => all_rows,
+                Duplicates::Removed => nodes::distinct(as_keys(all_rows, &symbols, &context)?)?,
             }
+        } else {
+            let right_symbols: Vec<_> = symbols
+                .iter()
+                .map(|symbol| self.new_symbol("column", &symbol.data_type))
+                .collect();
+            let left = as_keys(left.project_as(&symbols)?, &symbols, &context)?;
+            let right = as_keys(right.project_as(&right_symbols)?, &right_symbols, &context)?;
+            self.intersect_or_except(left, operator, duplicates, right)?
         };
         Ok(RelationPlan { plan, fields })
     }
 
-    /// The left rows that are, or are not, among the right ones. With repeats, a row's nth copy needs an nth match.
+    /// Names a new column for each pair of fields, and fails unless all pairs have a common type.
+    fn common_fields(
+        &self,
+        left: &[ScopeField],
+        operator: SetOperator,
+        right: &[ScopeField],
+    ) -> Result<Vec<ScopeField>> {
+        if left.len() != right.len() {
+            let detail = format!(
+                "the sides of {operator} have {} and {} columns",
+                left.len(),
+                right.len()
+            );
+            return Err(PlanError::mistake(detail, "Give both the same columns."));
+        }
+
+        let mut fields = Vec::new();
+        for (left, right) in left.iter().zip(right) {
+            let context = format!("the column {} of {operator}", left.name);
+            let types = [&left.symbol.data_type, &right.symbol.data_type];
+            let common = common_type(types.into_iter(), &context)?;
+            fields.push(ScopeField::new(
+                &left.name,
+                self.new_symbol("column", &common),
+            ));
+        }
+        Ok(fields)
+    }
+
+    /// Keeps the left rows that are, or are not, among the right ones. Where duplicates are kept, a
+    /// row's nth copy needs an nth match.
     fn intersect_or_except(
         &self,
-        [mut left, mut right]: [LogicalPlan; 2],
-        kind: JoinType,
-        keeps_repeats: bool,
+        left: LogicalPlan,
+        operator: SetOperator,
+        duplicates: Duplicates,
+        right: LogicalPlan,
     ) -> Result<LogicalPlan> {
-        let is_same =
-            |(own, other): (Expr, Expr)| binary_expr(own, Operator::IsNotDistinctFrom, other);
+        let join_type = if operator == SetOperator::Intersect {
+            JoinType::LeftSemi
+        } else {
+            JoinType::LeftAnti
+        };
         let mut conditions: Vec<_> = nodes::columns(&left)
             .into_iter()
             .zip(nodes::columns(&right))
-            .map(is_same)
+            .map(|(left, right)| is_not_distinct(left, right))
             .collect();
-        if keeps_repeats {
-            let (numbered_left, own_number) =
-                self.add_row_numbers(left.clone(), &left.schema().columns(), Vec::new())?;
-            let (numbered_right, other_number) =
-                self.add_row_numbers(right.clone(), &right.schema().columns(), Vec::new())?;
-            conditions.push(is_same((own_number, other_number)));
-            left = numbered_left;
-            right = numbered_right;
-        } else {
-            left = nodes::distinct(left)?;
+
+        match duplicates {
+            Duplicates::Kept => {
+                let number_copies = |side: LogicalPlan| {
+                    let all_columns = side.schema().columns();
+                    self.add_row_numbers(side, &all_columns, Vec::new())
+                };
+                let left = number_copies(left)?;
+                let right = number_copies(right)?;
+                conditions.push(is_not_distinct(left.row_number, right.row_number));
+                nodes::join(left.plan, right.plan, join_type, conditions)
+            }
+            Duplicates::Removed => {
+                nodes::join(nodes::distinct(left)?, right, join_type, conditions)
+            }
         }
-        nodes::join(left, right, kind, conditions)
     }
 
-    /// A column that it lacks is null.
+    /// Gives the relation these fields, in this order. One that it lacks is null.
     fn with_columns(&self, relation: RelationPlan, names: &[String]) -> Result<RelationPlan> {
         let missing = self.new_symbol("missing", &SqlType::Unknown);
-        let field = |name: &String| {
-            relation
-                .fields
-                .iter()
-                .find(|field| is_same_name(&field.name, name))
-                .cloned()
-                .unwrap_or(ScopeField::new(name, missing.clone()))
+        let field_named = |name: &String| match relation
+            .fields
+            .iter()
+            .find(|field| is_same_name(&field.name, name))
+        {
+            Some(field) => field.clone(),
+            None => ScopeField::new(name, missing.clone()),
         };
-        let fields = names.iter().map(field).collect();
-        Ok(RelationPlan {
-            plan: nodes::extend(
-                relation.plan,
-                vec![missing.defined_as(TypedExpr::null(&SqlType::Unknown)?.expr)],
-            )?,
-            fields,
-        })
+        let fields = names.iter().map(field_named).collect();
+
+        let null = TypedExpr::null(&SqlType::Unknown)?;
+        let plan = nodes::extend(relation.plan, vec![missing.defined_as(null.expr)])?;
+        Ok(RelationPlan { plan, fields })
     }
 }
 
-fn as_keys(plan: LogicalPlan, symbols: &[Symbol], place: &str) -> Result<LogicalPlan> {
-    let key = |symbol: &Symbol| Ok(symbol.defined_as(symbol.typed().into_key(place)?.expr));
-    nodes::project(plan, symbols.iter().map(key).collect::<Result<_>>()?)
+/// Returns the names of the left fields, and then those of the right that the left lacks.
+fn names_of_either(left: &[ScopeField], right: &[ScopeField]) -> Vec<String> {
+    let is_on_left = |name: &str| left.iter().any(|field| is_same_name(&field.name, name));
+    let only_on_right = right.iter().filter(|field| !is_on_left(&field.name));
+    left.iter()
+        .chain(only_on_right)
+        .map(|field| field.name.clone())
+        .collect()
+}
+
+fn is_not_distinct(left: Expr, right: Expr) -> Expr {
+    binary_expr(left, Operator::IsNotDistinctFrom, right)
+}
+
+/// Makes each column a [key](TypedExpr::into_key), under the same name.
+fn as_keys(plan: LogicalPlan, symbols: &[Symbol], context: &str) -> Result<LogicalPlan> {
+    let to_key = |symbol: &Symbol| Ok(symbol.defined_as(symbol.typed().into_key(context)?.expr));
+    nodes::project(plan, symbols.iter().map(to_key).collect::<Result<_>>()?)
 }

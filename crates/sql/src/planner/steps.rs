@@ -1,8 +1,8 @@
-//! What must be added to a plan before an expression can be computed over it.
+//! Adds to a plan what must be there before an expression can be computed over it.
 
 use std::collections::HashSet;
 
-use datafusion::common::Column;
+use datafusion::common::{Column, NullHandling};
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 
 use super::error::{PlanError, Result};
@@ -10,7 +10,8 @@ use super::nodes;
 use super::outer_references::outer_columns;
 use super::query_planner::QueryPlanner;
 
-pub enum PlanStep {
+/// One addition to a plan that an expression needs.
+pub(super) enum PlanStep {
     /// Adds a column.
     Compute(Expr),
     /// Adds the column of a window function.
@@ -24,8 +25,9 @@ pub enum PlanStep {
 }
 
 impl PlanStep {
-    /// The columns that it needs of the plan, among others.
-    pub(crate) fn columns(&self) -> HashSet<Column> {
+    /// Returns the columns that it needs of the plan. For a subquery, they include those that it
+    /// takes from queries further out.
+    pub(super) fn columns(&self) -> HashSet<Column> {
         match self {
             Self::Compute(expr) | Self::Window(expr) => {
                 expr.column_refs().into_iter().cloned().collect()
@@ -39,12 +41,14 @@ impl PlanStep {
 }
 
 impl QueryPlanner<'_> {
+    /// Adds the steps to the plan in order, and keeps the columns that it has. It fails if a step
+    /// needs a column that an earlier one unnests.
     pub(super) fn apply_steps(
         &self,
         mut plan: LogicalPlan,
         steps: Vec<PlanStep>,
     ) -> Result<LogicalPlan> {
-        let mut computed = Vec::new();
+        let mut pending_exprs = Vec::new();
         let mut unnested = Vec::new();
         for step in steps {
             let needed = step.columns();
@@ -54,25 +58,25 @@ impl QueryPlanner<'_> {
                     "Write FROM t CROSS JOIN UNNEST(tags) AS u(tag).",
                 ));
             }
+
             // Columns are computed in one projection, unless one needs another.
-            let is_ready = needed.iter().all(|column| plan.schema().has_column(column));
-            if !(is_ready && matches!(step, PlanStep::Compute(_))) {
-                plan = nodes::extend(plan, std::mem::take(&mut computed))?;
+            let shares_projection = matches!(step, PlanStep::Compute(_))
+                && needed.iter().all(|column| plan.schema().has_column(column));
+            if !shares_projection {
+                plan = nodes::extend(plan, std::mem::take(&mut pending_exprs))?;
             }
+
             match step {
-                PlanStep::Compute(expr) => computed.push(expr),
+                PlanStep::Compute(expr) => pending_exprs.push(expr),
                 PlanStep::Window(function) => plan = nodes::window(plan, function)?,
                 PlanStep::Subquery(subquery) => plan = self.cross_join_lateral(plan, subquery)?,
-                PlanStep::Exists(subquery, kind) => {
-                    plan = self.join_lateral(plan, subquery, kind, Vec::new())?
+                PlanStep::Exists(subquery, join_type) => {
+                    plan = self.join_lateral(plan, subquery, join_type, Vec::new())?
                 }
                 PlanStep::Unnest(column) => unnested.push(column),
             }
         }
-        nodes::Unnesting {
-            columns: unnested,
-            keeps_empty: false,
-        }
-        .over(nodes::extend(plan, computed)?)
+        let plan = nodes::extend(plan, pending_exprs)?;
+        nodes::unnest(plan, unnested, NullHandling::Drop)
     }
 }

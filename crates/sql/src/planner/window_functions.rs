@@ -1,4 +1,4 @@
-//! The functions that need `OVER`.
+//! Plans the functions that need `OVER`: ranks, and the values of other rows.
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
@@ -9,15 +9,16 @@ use sqlparser::ast::{FunctionArgumentClause, FunctionArguments, NullTreatment};
 
 use super::clause_planner::ClausePlanner;
 use super::datafusion_functions::from_arrow_expr;
-use super::error::{PlanError, Result, wrong_arguments};
+use super::error::{PlanError, Result, wrong_argument_count};
 use super::scope::Scope;
 use super::syntax::arguments_of;
 use super::typed::TypedExpr;
 use super::window_frames::{UNBOUNDED, constant_row_count};
 use super::windows::OverClause;
-use crate::execution::FrameComputation;
+use crate::execution::{FrameComputation, NthValue};
 
-pub(crate) const NAMES: [&str; 11] = [
+/// The names of the functions that need `OVER`.
+pub(super) const NAMES: [&str; 11] = [
     "cume_dist",
     "dense_rank",
     "first_value",
@@ -31,47 +32,36 @@ pub(crate) const NAMES: [&str; 11] = [
     "row_number",
 ];
 
+/// Which row `lag` or `lead` takes its value from.
+#[derive(Clone, Copy)]
+struct RowShift {
+    /// How many rows away it is.
+    offset: usize,
+    /// Whether it is before the current row, as for `lag`.
+    is_backward: bool,
+    /// Whether rows whose value is null are left out of the count.
+    ignores_nulls: bool,
+}
+
 impl ClausePlanner<'_> {
-    pub(crate) fn plan_window_function(
+    /// Plans a call of one of [`NAMES`], whose window is `over`.
+    pub(super) fn plan_window_function(
         &mut self,
         name: &str,
         function: &ast::Function,
+        over: &ast::WindowType,
         scope: &Scope,
     ) -> Result<TypedExpr> {
-        let Some(over) = &function.over else {
-            return Err(wrong_arguments(name, "a call with OVER"));
-        };
         let window = self.plan_over_clause(over, scope)?;
         let arguments =
             self.without_windows(|clause| clause.plan_all(arguments_of(function)?, scope))?;
-        let (has_distinct, clauses) = match &function.args {
-            FunctionArguments::List(list) => {
-                (list.duplicate_treatment.is_some(), &list.clauses[..])
-            }
-            _ => (false, &[][..]),
-        };
-        let nulls = match clauses {
-            _ if has_distinct || function.filter.is_some() => None,
-            [] => Some(function.null_treatment),
-            [FunctionArgumentClause::IgnoreOrRespectNulls(treatment)] => Some(Some(*treatment)),
-            _ => None,
-        };
-        let nulls = nulls.ok_or_else(|| {
-            PlanError::mistake(
-                format!("{name} is not an aggregate"),
-                "Leave out DISTINCT, ORDER BY and FILTER.",
-            )
-        })?;
-        let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
-        let whole = OverClause {
-            frame: WindowFrame::new(None),
-            ..window.clone()
-        };
-        let mut ranking = |function, arguments, result: DataType| {
-            Ok(from_arrow_expr(
-                self.add_window(&whole, function, arguments),
-                &result,
-            ))
+        let ignores_nulls = null_treatment(name, function)? == Some(NullTreatment::IgnoreNulls);
+
+        // The ranks, `lag` and `lead` take no notice of the frame.
+        let whole_partition = window.with_frame(WindowFrame::new(None));
+        let mut ranking = |function, arguments, result_type: DataType| {
+            let column = self.add_window(&whole_partition, function, arguments);
+            Ok(from_arrow_expr(column, &result_type))
         };
         match (name, &arguments[..]) {
             ("row_number", []) => {
@@ -85,124 +75,148 @@ impl ClausePlanner<'_> {
             ("cume_dist", []) => {
                 ranking(cume_dist::cume_dist_udwf(), Vec::new(), DataType::Float64)
             }
-            ("ntile", [tiles]) => ranking(
-                ntile::ntile_udwf(),
-                vec![lit(constant_row_count(tiles, 1)? as i64)],
-                DataType::UInt64,
-            ),
-            ("first_value" | "last_value", [value]) => Ok(self.frame_value(
-                &window,
-                value,
-                FrameComputation::Value {
+            ("ntile", [tiles]) => {
+                let tile_count = lit(constant_row_count(tiles, 1)? as i64);
+                ranking(ntile::ntile_udwf(), vec![tile_count], DataType::UInt64)
+            }
+            ("first_value" | "last_value", [value]) => {
+                let row = NthValue {
                     skipped: 0,
                     is_from_end: name == "last_value",
                     ignores_nulls,
-                },
-            )),
-            ("nth_value", [value, place]) => Ok(self.frame_value(
-                &window,
-                value,
-                FrameComputation::Value {
-                    skipped: constant_row_count(place, 1)? - 1,
+                };
+                Ok(self.frame_value(&window, value, row))
+            }
+            ("nth_value", [value, position]) => {
+                let row = NthValue {
+                    skipped: constant_row_count(position, 1)? - 1,
                     is_from_end: false,
                     ignores_nulls,
-                },
-            )),
+                };
+                Ok(self.frame_value(&window, value, row))
+            }
             ("lag" | "lead", [value, rest @ ..]) if rest.len() < 3 => {
-                let offset = rest
-                    .first()
-                    .map_or(Ok(1), |offset| constant_row_count(offset, 0))?;
-                let shifted =
-                    self.shifted_value(&whole, value, name == "lag", offset, ignores_nulls);
+                let offset = match rest.first() {
+                    Some(offset) => constant_row_count(offset, 0)?,
+                    None => 1,
+                };
+                let shift = RowShift {
+                    offset,
+                    is_backward: name == "lag",
+                    ignores_nulls,
+                };
+                let shifted = self.shifted_value(&whole_partition, value, shift);
                 let Some(default) = rest.get(1) else {
                     return Ok(shifted);
                 };
-                let found = if ignores_nulls && offset > 0 {
-                    shifted.clone()
-                } else {
-                    self.shifted_value(&whole, &TypedExpr::bigint(1), name == "lag", offset, false)
-                };
-                TypedExpr::case(
-                    vec![(found.is_null(), default.clone())],
-                    Some(shifted),
-                    name,
-                )
+                let has_no_row = self.has_no_shifted_row(&whole_partition, &shifted, shift);
+                TypedExpr::if_else(has_no_row, default.clone(), Some(shifted), name)
             }
-            _ => Err(PlanError::mistake(
-                format!("{name} does not take {} arguments", arguments.len()),
-                "Check its arguments and brackets.",
-            )),
+            _ => Err(wrong_argument_count(name, arguments.len())),
         }
     }
 
-    fn frame_value(
-        &mut self,
-        window: &OverClause,
-        value: &TypedExpr,
-        which: FrameComputation,
-    ) -> TypedExpr {
+    /// Plans the value in one row of each row's frame.
+    fn frame_value(&mut self, window: &OverClause, value: &TypedExpr, row: NthValue) -> TypedExpr {
         let column = self.column_for(value.clone()).expr();
+        let function = FrameComputation::Value(row).function(value.data_type.to_arrow());
         TypedExpr {
-            expr: self.add_window(
-                window,
-                which.function(value.data_type.to_arrow()),
-                vec![column],
-            ),
+            expr: self.add_window(window, function, vec![column]),
             data_type: value.data_type.clone(),
         }
     }
 
-    /// The value `offset` rows before or after each row.
+    /// Plans the value some rows before or after each row. It is null if there is no such row.
     fn shifted_value(
         &mut self,
         window: &OverClause,
         value: &TypedExpr,
-        is_before: bool,
-        offset: usize,
-        ignores_nulls: bool,
+        shift: RowShift,
     ) -> TypedExpr {
-        if offset == 0 {
+        if shift.offset == 0 {
             return value.clone();
         }
-        if !ignores_nulls {
-            let function = if is_before {
-                lead_lag::lag_udwf()
-            } else {
-                lead_lag::lead_udwf()
+        if shift.ignores_nulls {
+            let row = NthValue {
+                skipped: shift.offset - 1,
+                is_from_end: shift.is_backward,
+                ignores_nulls: true,
             };
-            let column = self.column_for(value.clone()).expr();
-            return TypedExpr {
-                expr: self.add_window(window, function, vec![column, lit(offset as i64)]),
-                data_type: value.data_type.clone(),
-            };
+            return self.frame_value(&window.with_frame(shift.rows_on_its_side()), value, row);
         }
-        let (one, edge) = (ScalarValue::UInt64(Some(1)), UNBOUNDED);
-        let frame = if is_before {
-            rows_frame(
-                WindowFrameBound::Preceding(edge),
-                WindowFrameBound::Preceding(one),
-            )
+
+        let function = if shift.is_backward {
+            lead_lag::lag_udwf()
         } else {
-            rows_frame(
-                WindowFrameBound::Following(one),
-                WindowFrameBound::Following(edge),
-            )
+            lead_lag::lead_udwf()
         };
-        self.frame_value(
-            &OverClause {
-                frame,
-                ..window.clone()
-            },
-            value,
-            FrameComputation::Value {
-                skipped: offset - 1,
-                is_from_end: is_before,
-                ignores_nulls,
-            },
-        )
+        let column = self.column_for(value.clone()).expr();
+        TypedExpr {
+            expr: self.add_window(window, function, vec![column, lit(shift.offset as i64)]),
+            data_type: value.data_type.clone(),
+        }
+    }
+
+    /// Plans the test that a shift leaves the partition. Unless nulls are ignored, a null in
+    /// `shifted` does not show that, and so a constant is shifted too.
+    fn has_no_shifted_row(
+        &mut self,
+        window: &OverClause,
+        shifted: &TypedExpr,
+        shift: RowShift,
+    ) -> TypedExpr {
+        if shift.ignores_nulls && shift.offset > 0 {
+            return shifted.is_null();
+        }
+        let shift = RowShift {
+            ignores_nulls: false,
+            ..shift
+        };
+        self.shifted_value(window, &TypedExpr::bigint(1), shift)
+            .is_null()
     }
 }
 
-fn rows_frame(start: WindowFrameBound, end: WindowFrameBound) -> WindowFrame {
-    WindowFrame::new_bounds(WindowFrameUnits::Rows, start, end)
+impl RowShift {
+    /// Returns the frame of all rows before the current one, or of all rows after it.
+    fn rows_on_its_side(self) -> WindowFrame {
+        use WindowFrameBound::{Following, Preceding};
+
+        let one_row = ScalarValue::UInt64(Some(1));
+        if self.is_backward {
+            WindowFrame::new_bounds(
+                WindowFrameUnits::Rows,
+                Preceding(UNBOUNDED),
+                Preceding(one_row),
+            )
+        } else {
+            WindowFrame::new_bounds(
+                WindowFrameUnits::Rows,
+                Following(one_row),
+                Following(UNBOUNDED),
+            )
+        }
+    }
+}
+
+/// Returns the call's `IGNORE NULLS` or `RESPECT NULLS`, and fails if it has any other modifier.
+fn null_treatment(name: &str, function: &ast::Function) -> Result<Option<NullTreatment>> {
+    let list = match &function.args {
+        FunctionArguments::List(list) => Some(list),
+        _ => None,
+    };
+    let has_distinct = list.is_some_and(|list| list.duplicate_treatment.is_some());
+    if !has_distinct && function.filter.is_none() {
+        match list.map_or(&[][..], |list| &list.clauses) {
+            [] => return Ok(function.null_treatment),
+            [FunctionArgumentClause::IgnoreOrRespectNulls(treatment)] => {
+                return Ok(Some(*treatment));
+            }
+            _ => {}
+        }
+    }
+    Err(PlanError::mistake(
+        format!("{name} is not an aggregate"),
+        "Leave out DISTINCT, ORDER BY and FILTER.",
+    ))
 }

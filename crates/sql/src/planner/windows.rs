@@ -1,13 +1,9 @@
-//! `OVER`, and the functions that need it.
-
-use std::sync::Arc;
+//! Plans `OVER`, and adds the columns of window functions to a clause.
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Column;
 use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
-use datafusion::logical_expr::{
-    AggregateUDF, Expr, SortExpr, WindowFrame, WindowFunctionDefinition, lit,
-};
+use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFunctionDefinition, lit};
 use sqlparser::ast;
 use sqlparser::ast::NamedWindowExpr;
 
@@ -17,38 +13,53 @@ use super::order_by::sort_key;
 use super::scope::{Scope, is_same_name};
 use super::steps::PlanStep;
 use super::typed::TypedExpr;
-use crate::execution::FrameComputation;
+use crate::execution::{FrameAggregate, FrameComputation};
 
-/// What `OVER` says, over columns.
+/// What `OVER` says, with each key as a column.
 #[derive(Clone)]
-pub struct OverClause {
-    pub partition: Vec<Expr>,
-    pub order: Vec<SortExpr>,
-    pub frame: WindowFrame,
+pub(super) struct OverClause {
+    partition: Vec<Expr>,
+    order: Vec<SortExpr>,
+    frame: WindowFrame,
+}
+
+impl OverClause {
+    /// Returns the same partitions in the same order, with another frame.
+    pub(super) fn with_frame(&self, frame: WindowFrame) -> Self {
+        Self {
+            frame,
+            ..self.clone()
+        }
+    }
 }
 
 impl ClausePlanner<'_> {
-    /// Rows with -0 and with 0 are peers.
-    pub(crate) fn plan_sort_keys(
+    /// Plans the `ORDER BY` inside an aggregate's call. Rows with -0 and with 0 are peers.
+    pub(super) fn plan_sort_keys(
         &mut self,
         keys: &[ast::OrderByExpr],
         scope: &Scope,
     ) -> Result<Vec<SortExpr>> {
         let values = self.plan_all(keys.iter().map(|key| &key.expr), scope)?;
-        values
-            .into_iter()
-            .zip(keys)
-            .map(|(value, key)| self.sort_column(value, key))
-            .collect()
+        self.sort_columns(values, keys)
     }
 
-    fn sort_column(&mut self, value: TypedExpr, key: &ast::OrderByExpr) -> Result<SortExpr> {
-        let value = value.require_order("ORDER BY")?.into_key("ORDER BY")?;
-        Ok(sort_key(self.column_for(value).expr(), &key.options))
+    /// Puts each value in a column, and sorts by it in the direction of its key.
+    fn sort_columns(
+        &mut self,
+        values: Vec<TypedExpr>,
+        keys: &[ast::OrderByExpr],
+    ) -> Result<Vec<SortExpr>> {
+        let mut sort_keys = Vec::new();
+        for (value, key) in values.into_iter().zip(keys) {
+            let value = value.require_order("ORDER BY")?.into_key("ORDER BY")?;
+            sort_keys.push(sort_key(self.column_for(value).expr(), &key.options));
+        }
+        Ok(sort_keys)
     }
 
     /// Plans a part of a window function, in which no other may stand.
-    pub(crate) fn without_windows<T>(
+    pub(super) fn without_windows<T>(
         &mut self,
         plan: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
@@ -60,123 +71,113 @@ impl ClausePlanner<'_> {
         planned
     }
 
-    pub(crate) fn plan_over_clause(
+    /// Plans what follows `OVER`, and fails in a clause that allows no window function.
+    pub(super) fn plan_over_clause(
         &mut self,
         over: &ast::WindowType,
         scope: &Scope,
     ) -> Result<OverClause> {
-        let named = self.windows.ok_or_else(|| {
-            PlanError::mistake(
+        let Some(definitions) = self.windows else {
+            return Err(PlanError::mistake(
                 format!("a window function cannot stand in {}", self.name),
                 "Compute it in an inner query, and use its column.",
-            )
-        })?;
-        let spec = match over {
-            ast::WindowType::WindowSpec(spec) => resolve_window_spec(spec, named)?,
-            ast::WindowType::NamedWindow(name) => resolve_window_name(name, named)?,
+            ));
         };
-        self.without_windows(|clause| {
-            let mut partition = Vec::new();
-            for key in clause.plan_all(&spec.partition_by, scope)? {
-                partition.push(clause.column_for(key.into_key("PARTITION BY")?).expr());
-            }
-            let mut keys = clause.plan_all(spec.order_by.iter().map(|key| &key.expr), scope)?;
-            let frame = clause.plan_frame(spec.window_frame.as_ref(), &mut keys, scope)?;
-            let order = keys
-                .into_iter()
-                .zip(&spec.order_by)
-                .map(|(value, key)| clause.sort_column(value, key))
-                .collect::<Result<_>>()?;
-            Ok(OverClause {
-                partition,
-                order,
-                frame,
-            })
+        let spec = match over {
+            ast::WindowType::WindowSpec(spec) => resolve_window_spec(spec, definitions)?,
+            ast::WindowType::NamedWindow(name) => resolve_window_name(name, definitions)?,
+        };
+        self.without_windows(|clause| clause.plan_window_spec(&spec, scope))
+    }
+
+    fn plan_window_spec(&mut self, spec: &ast::WindowSpec, scope: &Scope) -> Result<OverClause> {
+        let mut partition = Vec::new();
+        for key in self.plan_all(&spec.partition_by, scope)? {
+            partition.push(self.column_for(key.into_key("PARTITION BY")?).expr());
+        }
+
+        let mut order_values = self.plan_all(spec.order_by.iter().map(|key| &key.expr), scope)?;
+        let frame = self.plan_frame(spec.window_frame.as_ref(), &mut order_values, scope)?;
+        let order = self.sort_columns(order_values, &spec.order_by)?;
+        Ok(OverClause {
+            partition,
+            order,
+            frame,
         })
     }
 
-    pub(crate) fn add_window(
+    /// Adds the step that computes a function over the window, and returns its column.
+    pub(super) fn add_window(
         &mut self,
         window: &OverClause,
         function: impl Into<WindowFunctionDefinition>,
-        args: Vec<Expr>,
+        arguments: Vec<Expr>,
     ) -> Expr {
-        let fun = function.into();
-        let name = self.planner.unique_name(fun.name());
-        let OverClause {
-            partition: partition_by,
-            order: order_by,
-            frame: window_frame,
-        } = window.clone();
-        let params = WindowFunctionParams {
-            args,
-            partition_by,
-            order_by,
-            window_frame,
-            filter: None,
-            null_treatment: None,
-            distinct: false,
+        let function = function.into();
+        let name = self.planner.unique_name(function.name());
+        let call = WindowFunction {
+            fun: function,
+            params: WindowFunctionParams {
+                args: arguments,
+                partition_by: window.partition.clone(),
+                order_by: window.order.clone(),
+                window_frame: window.frame.clone(),
+                filter: None,
+                null_treatment: None,
+                distinct: false,
+            },
         };
-        self.steps.push(PlanStep::Window(
-            Expr::from(WindowFunction { fun, params }).alias(&name),
-        ));
+        self.steps
+            .push(PlanStep::Window(Expr::from(call).alias(&name)));
         Expr::Column(Column::new_unqualified(name))
     }
 
-    /// The column of one of DataFusion's aggregates over each row's frame.
-    pub(crate) fn aggregate_over(
+    /// Adds the step that computes one of DataFusion's aggregates over each row's frame, and
+    /// returns its column. With a `filter`, only the rows for which it holds count.
+    pub(super) fn add_window_aggregate(
         &mut self,
         window: &OverClause,
-        function: Arc<AggregateUDF>,
+        aggregate: FrameAggregate,
         arguments: Vec<TypedExpr>,
-        is_distinct: bool,
-        filter: Option<TypedExpr>,
-        result: &DataType,
-    ) -> Result<Expr> {
-        let is_exact = !arguments
+        filter: Option<Expr>,
+        result_type: &DataType,
+    ) -> Expr {
+        let has_floats = arguments
             .iter()
             .any(|argument| argument.data_type.is_floating());
-        let can_slide = ["count", "sum", "min", "max"].contains(&function.name())
-            && is_exact
-            && !is_distinct
+        let can_slide = ["count", "sum", "min", "max"].contains(&aggregate.function.name())
+            && !has_floats
+            && !aggregate.is_distinct
             && filter.is_none();
-        let mut exprs: Vec<_> = arguments
+        let mut columns: Vec<_> = arguments
             .into_iter()
             .map(|argument| self.column_for(argument).expr())
             .collect();
-        // A frame that shrinks towards the partition's end would otherwise take time quadratic in its rows.
-        if can_slide
-            && !window.frame.start_bound.is_unbounded()
-            && window.frame.end_bound.is_unbounded()
-        {
-            return Ok(self.add_window(window, function, exprs));
+
+        // A frame that shrinks towards the partition's end would otherwise take time quadratic in
+        // its rows.
+        let shrinks =
+            !window.frame.start_bound.is_unbounded() && window.frame.end_bound.is_unbounded();
+        if can_slide && shrinks {
+            return self.add_window(window, aggregate.function, columns);
         }
-        exprs.push(filter.map_or(lit(true), |filter| filter.expr));
-        Ok(self.add_window(
-            window,
-            FrameComputation::Aggregate {
-                function,
-                is_distinct,
-            }
-            .function(result.clone()),
-            exprs,
-        ))
+        columns.push(filter.unwrap_or(lit(true)));
+        let function = FrameComputation::Aggregate(aggregate).function(result_type.clone());
+        self.add_window(window, function, columns)
     }
 }
 
-/// The window with what it takes from the one that it names.
+/// Completes a window with what it takes from the one that it names.
 fn resolve_window_spec(
     spec: &ast::WindowSpec,
-    named: &[ast::NamedWindowDefinition],
+    definitions: &[ast::NamedWindowDefinition],
 ) -> Result<ast::WindowSpec> {
     let Some(name) = &spec.window_name else {
         return Ok(spec.clone());
     };
-    let base = resolve_window_name(name, named)?;
-    if !spec.partition_by.is_empty()
-        || base.window_frame.is_some()
-        || !(spec.order_by.is_empty() || base.order_by.is_empty())
-    {
+    let base = resolve_window_name(name, definitions)?;
+    let both_have_order = !spec.order_by.is_empty() && !base.order_by.is_empty();
+    if !spec.partition_by.is_empty() || base.window_frame.is_some() || both_have_order {
         return Err(PlanError::mistake(
             format!("a window can add only an order and a frame to {name}"),
             "Write the window out in full.",
@@ -189,20 +190,21 @@ fn resolve_window_spec(
     })
 }
 
-/// A window can name only those before it.
+/// Returns the window that `WINDOW` defines under a name. A window can name only those before it.
 fn resolve_window_name(
     name: &ast::Ident,
-    named: &[ast::NamedWindowDefinition],
+    definitions: &[ast::NamedWindowDefinition],
 ) -> Result<ast::WindowSpec> {
-    let place = named
-        .iter()
-        .position(|window| is_same_name(&window.0.value, &name.value));
-    let place = place.ok_or_else(|| {
-        PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.")
-            .at(name.span)
-    })?;
-    match &named[place].1 {
-        NamedWindowExpr::NamedWindow(other) => resolve_window_name(other, &named[..place]),
-        NamedWindowExpr::WindowSpec(spec) => resolve_window_spec(spec, &named[..place]),
+    for (index, ast::NamedWindowDefinition(defined_name, window)) in definitions.iter().enumerate()
+    {
+        if is_same_name(&defined_name.value, &name.value) {
+            let earlier = &definitions[..index];
+            return match window {
+                NamedWindowExpr::NamedWindow(other) => resolve_window_name(other, earlier),
+                NamedWindowExpr::WindowSpec(spec) => resolve_window_spec(spec, earlier),
+            };
+        }
     }
+    let error = PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.");
+    Err(error.at(name.span))
 }
