@@ -82,18 +82,19 @@ impl OptimizingType {
 }
 
 impl AmoroSettings {
-    pub fn of(case: &SnapshotContext) -> Result<Self> {
+    pub fn of(context: &SnapshotContext) -> Result<Self> {
         let name = |own: &str| format!("{PREFIX}{own}");
-        let number = |own: &str, default: f64, least: f64| match property(case.table, &name(own))?
-            .unwrap_or(default)
-        {
-            value if value >= least && value.is_finite() => Ok(value),
-            _ => Err(unfit_property(case.table, &name(own))),
-        };
-        let mut ancestors = case
+        let number =
+            |own: &str, default: f64, least: f64| match property(context.table, &name(own))?
+                .unwrap_or(default)
+            {
+                value if value >= least && value.is_finite() => Ok(value),
+                _ => Err(unfit_property(context.table, &name(own))),
+            };
+        let mut ancestors = context
             .snapshot()
             .into_iter()
-            .flat_map(|own| case.table.metadata.ancestry(own.snapshot_id));
+            .flat_map(|own| context.table.metadata.ancestry(own.snapshot_id));
         let last_run_ms = ancestors
             .find(|one| operation(one) == Operation::Replace)
             .map(|one| one.timestamp_ms);
@@ -101,12 +102,12 @@ impl AmoroSettings {
             let interval = number(own, default, f64::MIN)?;
             Result::Ok(
                 interval >= 0.0
-                    && case.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval,
+                    && context.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval,
             )
         };
         let target = number("target-size", 134_217_728.0, 1.0)?;
         Ok(Self {
-            is_enabled: property(case.table, &name("enabled"))?.unwrap_or(true),
+            is_enabled: property(context.table, &name("enabled"))?.unwrap_or(true),
             target: target as u64,
             fragment_size: (target / number("fragment-ratio", 8.0, 1.0)?) as u64,
             least_segment_size: (target * number("min-target-size-ratio", 0.75, 0.0)?) as u64,
@@ -115,7 +116,7 @@ impl AmoroSettings {
             last_run_ms,
             is_minor_due: is_due("minor.trigger.interval", 3_600_000.0)?,
             is_full_due: is_due("full.trigger.interval", -1.0)?,
-            full_rewrites_all: property(case.table, &name("full.rewrite-all-files"))?
+            full_rewrites_all: property(context.table, &name("full.rewrite-all-files"))?
                 .unwrap_or(true),
             has_size_gate: number("evaluation.fallback-interval", -1.0, f64::MIN)? >= 0.0,
         })
@@ -143,9 +144,9 @@ impl AmoroSettings {
         }
     }
 
-    pub fn evaluate(&self, case: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
+    pub fn evaluate(&self, context: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
         let evaluate = |(partition, files): (u32, &[LiveDataFile])| {
-            let (counted, mut classes) = (self.count(case, files)?, [0; 3]);
+            let (counted, mut classes) = (self.count(context, files)?, [0; 3]);
             files
                 .iter()
                 .for_each(|file| classes[self.class(file.size) as usize] += 1);
@@ -158,11 +159,11 @@ impl AmoroSettings {
                 scores: self.scores(&counted),
             })
         };
-        case.partitions().map(evaluate).collect()
+        context.partitions().map(evaluate).collect()
     }
 
-    fn count(&self, case: &SnapshotContext, files: &[LiveDataFile]) -> Result<ClassCounts> {
-        let (burdens, mut attached) = (case.burdens()?, AttachedDeletes::default());
+    fn count(&self, context: &SnapshotContext, files: &[LiveDataFile]) -> Result<ClassCounts> {
+        let (burdens, mut attached) = (context.burdens()?, AttachedDeletes::default());
         let mut counted = ClassCounts {
             two_least_undersized: [u64::MAX; 2],
             ..ClassCounts::default()
@@ -179,14 +180,14 @@ impl AmoroSettings {
                 false => burden.position_rows as f64 > file.rows as f64 * self.duplicate_ratio,
             };
             let has_foreign_positions = || {
-                let name = file_name(case.live.path(file.place));
+                let name = file_name(context.live.path(file.place));
                 let own = format!(
                     "{}-delete",
                     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
                 );
                 let mut positions = applying.own.clone().chain(applying.positions.clone());
                 positions.any(|delete| {
-                    !file_name(case.live.path(burdens.files()[delete])).starts_with(&own)
+                    !file_name(context.live.path(burdens.files()[delete])).starts_with(&own)
                 })
             };
             if class == AmoroFileClass::Fragment {

@@ -148,31 +148,31 @@ impl BinPackPlanner {
 
     pub fn plan<'a>(
         &self,
-        case: &SnapshotContext,
+        context: &SnapshotContext,
         partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
     ) -> Result<BinPackPlan> {
-        self.plan_keeping(case, partitions, &[])
+        self.plan_keeping_specs(context, partitions, &[])
     }
 
     /// The rows of `kept_specs` stay in their partitions, where Iceberg's planner would move them to the current spec.
-    pub(crate) fn plan_keeping<'a>(
+    pub(crate) fn plan_keeping_specs<'a>(
         &self,
-        case: &SnapshotContext,
+        context: &SnapshotContext,
         partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
         kept_specs: &[i32],
     ) -> Result<BinPackPlan> {
         let (mut plan, mut shared) = (BinPackPlan::default(), Vec::new());
-        let default_spec = case.table.metadata.default_spec_id;
-        let is_partitioned = !case.live.partitions.fields(default_spec).is_empty();
+        let default_spec = context.table.metadata.default_spec_id;
+        let is_partitioned = !context.live.partitions.fields(default_spec).is_empty();
         for (id, files) in partitions {
-            let spec_id = case.live.partitions.get(id).spec_id;
+            let spec_id = context.live.partitions.get(id).spec_id;
             match (spec_id == default_spec && is_partitioned) || kept_specs.contains(&spec_id) {
-                true => self.pack(case, files, false, &mut plan)?,
+                true => self.pack(context, files, false, &mut plan)?,
                 false => shared.extend(files),
             }
         }
         shared.sort_unstable_by_key(|file: &LiveDataFile| (file.place.manifest, file.place.entry));
-        self.pack(case, &shared, is_partitioned, &mut plan)?;
+        self.pack(context, &shared, is_partitioned, &mut plan)?;
         if plan
             .groups
             .iter()
@@ -192,12 +192,12 @@ impl BinPackPlanner {
 
     fn pack(
         &self,
-        case: &SnapshotContext,
+        context: &SnapshotContext,
         files: &[LiveDataFile],
         is_respecified: bool,
         plan: &mut BinPackPlan,
     ) -> Result<()> {
-        let (burdens, mut groups) = (case.burdens()?, Vec::<FileGroup>::new());
+        let (burdens, mut groups) = (context.burdens()?, Vec::<FileGroup>::new());
         for file in files {
             let applying = burdens.applying(file.place)?;
             let deleted = burdens
@@ -228,7 +228,7 @@ impl BinPackPlanner {
                 });
             }
             if let Some(group) = groups.last_mut() {
-                let partition = case.live.partition(file.place);
+                let partition = context.live.partition(file.place);
                 group.files.push((*file, fault));
                 group.amount.add(file.size);
                 if group.partitions.last() != Some(&partition) {
@@ -296,7 +296,7 @@ impl BinPackPlan {
 
 impl PartitionGain {
     /// Those that save the most files come first.
-    pub fn of(case: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
+    pub fn of(context: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
         let sharing = groups
             .iter()
             .filter(|group| group.partitions.len() > 1)
@@ -320,7 +320,7 @@ impl PartitionGain {
         all.sort_by_key(|gain| {
             (
                 Reverse(gain.saved()),
-                gain.partition.map(|id| case.live.partitions.get(id)),
+                gain.partition.map(|id| context.live.partitions.get(id)),
             )
         });
         all

@@ -36,7 +36,7 @@ pub struct PartitionDeleteCost {
     pub rows: u64,
     /// The data files that have any delete, and the largest of them.
     pub burdened: Amount,
-    pub largest_burdened: u64,
+    pub largest_with_deletes: u64,
     pub most_per_file: u64,
     /// Delete files, each as often as it applies.
     pub applied: Amount,
@@ -132,7 +132,7 @@ impl DeleteCosts {
             if burden.files() > 0 {
                 attached.add(&applying);
                 load.burdened.add(file.size);
-                load.largest_burdened = load.largest_burdened.max(file.size);
+                load.largest_with_deletes = load.largest_with_deletes.max(file.size);
                 load.most_per_file = load.most_per_file.max(burden.files());
                 load.applied = [
                     load.applied,

@@ -32,22 +32,21 @@ pub struct OldPartitions {
 
 /// The stretch of time that a partition covers in this column, by its finest field. `Some(None)` for a null.
 fn period_of<'a>(
-    case: &SnapshotContext<'a>,
+    context: &SnapshotContext<'a>,
     partition: u32,
     column: i32,
 ) -> Option<(&'a PartitionField, Option<[NaiveDateTime; 2]>)> {
-    let fields = case
+    let fields = context
         .spec_of(partition)?
         .fields
         .iter()
         .filter(|field| field.term.source_ids == [column]);
-    let periods =
-        fields.filter_map(
-            |field| match case.live.partitions.value(partition, field.field_id)? {
-                Some(value) => Some((field, Some(period(case.table, &field.term, value)?))),
-                None => Some((field, None)),
-            },
-        );
+    let periods = fields.filter_map(|field| {
+        match context.live.partitions.value(partition, field.field_id)? {
+            Some(value) => Some((field, Some(period(context.table, &field.term, value)?))),
+            None => Some((field, None)),
+        }
+    });
     periods.min_by_key(|(_, period)| period.map(|[start, end]| end - start))
 }
 
@@ -63,8 +62,8 @@ fn floor(time: NaiveDateTime, transform: &Transform) -> Option<NaiveDateTime> {
 }
 
 /// Those by which some data is partitioned in time.
-pub fn dated_columns(case: &SnapshotContext) -> Vec<i32> {
-    let fields = case
+pub fn dated_columns(context: &SnapshotContext) -> Vec<i32> {
+    let fields = context
         .table
         .metadata
         .partition_specs
@@ -72,25 +71,29 @@ pub fn dated_columns(case: &SnapshotContext) -> Vec<i32> {
         .flat_map(|spec| &spec.fields);
     let sources = BTreeSet::from_iter(fields.flat_map(|field| &field.term.source_ids).copied());
     let is_dated = |column: &i32| {
-        case.partitions()
-            .any(|(id, _)| matches!(period_of(case, id, *column), Some((_, Some(_)))))
+        context
+            .partitions()
+            .any(|(id, _)| matches!(period_of(context, id, *column), Some((_, Some(_)))))
     };
     sources.into_iter().filter(is_dated).collect()
 }
 
-pub fn first_and_last_start(case: &SnapshotContext, column: i32) -> Option<(NaiveDate, NaiveDate)> {
-    let starts = case
+pub fn first_and_last_start(
+    context: &SnapshotContext,
+    column: i32,
+) -> Option<(NaiveDate, NaiveDate)> {
+    let starts = context
         .partitions()
-        .filter_map(|(id, _)| Some(period_of(case, id, column)?.1?[0].date()));
+        .filter_map(|(id, _)| Some(period_of(context, id, column)?.1?[0].date()));
     starts.clone().min().zip(starts.max())
 }
 
 impl OldPartitions {
     /// Finds the partitions of this column that end by `asked`, which is in UTC.
-    pub fn find(case: &SnapshotContext, column: i32, asked: NaiveDateTime) -> Self {
-        let periods: Vec<_> = case
+    pub fn find(context: &SnapshotContext, column: i32, asked: NaiveDateTime) -> Self {
+        let periods: Vec<_> = context
             .partitions()
-            .map(|(id, files)| (id, files, period_of(case, id, column)))
+            .map(|(id, files)| (id, files, period_of(context, id, column)))
             .collect();
         let cut_through = periods.iter().filter_map(|(.., own)| {
             own.as_ref().filter(|(_, period)| {
@@ -106,11 +109,11 @@ impl OldPartitions {
         });
         // Text that is no date has a partition of its own, which a list of the dates leaves alone.
         let is_by_value = |partition: u32| {
-            let fields = case
+            let fields = context
                 .spec_of(partition)
                 .into_iter()
                 .flat_map(|spec| &spec.fields);
-            case.table.columns.kind(column) == ValueKind::String
+            context.table.columns.kind(column) == ValueKind::String
                 && fields.map(|field| &field.term).any(|term| {
                     term.source_ids == [column] && term.transform == Transform::Identity
                 })
@@ -140,12 +143,12 @@ impl OldPartitions {
     }
 
     /// Every manifest of the snapshot, with the data and delete files that go.
-    pub fn removals(&self, case: &SnapshotContext) -> Vec<FilteredManifest> {
+    pub fn removals(&self, context: &SnapshotContext) -> Vec<FilteredManifest> {
         let partitions: HashSet<_> = self.partitions.iter().copied().collect();
         let paths: HashSet<_> = self
             .files
             .iter()
-            .map(|file| case.live.path(file.place))
+            .map(|file| context.live.path(file.place))
             .collect();
         // A position delete that names its data file follows that file, whichever partition it is recorded in.
         let goes = |manifest: &Manifest, entry: usize| {
@@ -159,9 +162,10 @@ impl OldPartitions {
                 }
         };
         let manifests =
-            case.list
+            context
+                .list
                 .iter()
-                .zip(&case.live.manifests)
+                .zip(&context.live.manifests)
                 .map(|(listed, (_, manifest))| FilteredManifest {
                     listed: listed.clone(),
                     goes: (0..manifest.len())

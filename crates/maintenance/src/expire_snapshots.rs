@@ -13,9 +13,9 @@ use icesonde_table::table::Table;
 use crate::checkpoints::last_checkpoints;
 use crate::context::SnapshotContext;
 
-const ICEBERG_AGE_MS: i64 = 5 * DAY_MS;
-pub(crate) const MAX_AGE: &str = "history.expire.max-snapshot-age-ms";
-pub(crate) const MIN_COUNT: &str = "history.expire.min-snapshots-to-keep";
+const DEFAULT_MAX_AGE_MS: i64 = 5 * DAY_MS;
+pub(crate) const MAX_AGE_PROPERTY: &str = "history.expire.max-snapshot-age-ms";
+pub(crate) const MIN_COUNT_PROPERTY: &str = "history.expire.min-snapshots-to-keep";
 
 #[derive(Default)]
 pub struct FreedStorage {
@@ -46,18 +46,18 @@ pub fn check_gc(table: &Table) -> Result<()> {
 /// The age and the count that the table itself sets.
 pub fn own_settings(table: &Table) -> Result<(Option<i64>, u64)> {
     match (
-        property(table, MAX_AGE)?,
-        property(table, MIN_COUNT)?.unwrap_or(1),
+        property(table, MAX_AGE_PROPERTY)?,
+        property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1),
     ) {
-        (Some(..0), _) => Err(unfit_property(table, MAX_AGE)),
-        (_, 0) => Err(unfit_property(table, MIN_COUNT)),
+        (Some(..0), _) => Err(unfit_property(table, MAX_AGE_PROPERTY)),
+        (_, 0) => Err(unfit_property(table, MIN_COUNT_PROPERTY)),
         settings => Ok(settings),
     }
 }
 
 /// As [`own_settings`], with Iceberg's default age.
 pub fn usual_settings(table: &Table) -> Result<(i64, u64)> {
-    own_settings(table).map(|(age, count)| (age.unwrap_or(ICEBERG_AGE_MS), count))
+    own_settings(table).map(|(age, count)| (age.unwrap_or(DEFAULT_MAX_AGE_MS), count))
 }
 
 /// Which snapshots to expire. What is left out is as the table's properties say, or else as Iceberg's defaults do.
@@ -113,15 +113,15 @@ pub struct Expiry {
 
 impl Expiry {
     /// Plans an expiry. It reads no file.
-    pub fn plan(case: &SnapshotContext, request: ExpireSnapshots) -> Result<Self> {
-        let (usual_age_ms, usual_count) = usual_settings(case.table)?;
+    pub fn plan(context: &SnapshotContext, request: ExpireSnapshots) -> Result<Self> {
+        let (usual_age_ms, usual_count) = usual_settings(context.table)?;
         let age_ms = request.max_age_ms.unwrap_or(usual_age_ms);
         let count = request.retain_last.unwrap_or(usual_count);
-        let metadata = &case.table.metadata;
+        let metadata = &context.table.metadata;
         let policy = policy(
-            case.table,
-            case.now_ms(),
-            case.now_ms().saturating_sub(age_ms),
+            context.table,
+            context.now_ms(),
+            context.now_ms().saturating_sub(age_ms),
             count,
         )?;
         let Retention {
@@ -195,8 +195,8 @@ impl Expiry {
     }
 
     /// How many bytes the metadata file would lose, if all of it were snapshots.
-    pub fn most_saved(&self, case: &SnapshotContext) -> u64 {
-        (case.table.file.len() as f64 * share(self.expired(), self.fates.len() as u64)) as u64
+    pub fn most_saved(&self, context: &SnapshotContext) -> u64 {
+        (context.table.file.len() as f64 * share(self.expired(), self.fates.len() as u64)) as u64
     }
 }
 

@@ -11,7 +11,7 @@ use crate::collect::bounds::{ColumnBounds, ValueRange};
 
 const PROBES: u64 = 512;
 /// Its multiples spread evenly over 0 to 1.
-const GOLDEN: f64 = 0.618_033_988_749_895;
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 /// A file, real or foreseen.
 pub struct FileRange {
@@ -34,7 +34,7 @@ fn common_prefix(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// The eight bytes from `start`, padded with zeros.
-pub(crate) fn word(bytes: &[u8], start: usize) -> u64 {
+pub(crate) fn u64_at(bytes: &[u8], start: usize) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|place| {
         bytes.get(start + place).copied().unwrap_or(0)
     }))
@@ -56,7 +56,7 @@ pub fn between([lower, upper]: &[Datum; 2], part: f64) -> Datum {
         }
         (Datum::Bytes(low), Datum::Bytes(high)) => {
             let shared = common_prefix(low, high);
-            let next = whole(word(low, shared).into(), word(high, shared).into()) as u64;
+            let next = whole(u64_at(low, shared).into(), u64_at(high, shared).into()) as u64;
             Datum::Bytes([&low[..shared], &next.to_be_bytes()].concat())
         }
         _ => if part < 0.5 { lower } else { upper }.clone(),
@@ -74,7 +74,7 @@ pub fn part_of([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
         }
         (Datum::Bytes(low), Datum::Bytes(high), Datum::Bytes(own)) => {
             let shared = common_prefix(low, high);
-            word(own, shared).saturating_sub(word(low, shared)) as f64
+            u64_at(own, shared).saturating_sub(u64_at(low, shared)) as f64
         }
         _ => f64::from(u8::from(value > lower)),
     };
@@ -86,7 +86,7 @@ pub fn part_of([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
 }
 
 /// `count` of the items, evenly through their weights. A heavy one comes several times.
-pub(crate) fn by_weight<T>(
+pub(crate) fn sample_by_weight<T>(
     items: &[T],
     weight: impl Fn(&T) -> u64,
     count: u64,
@@ -120,7 +120,7 @@ impl FileRange {
 
 /// A lookup opens every file with no bounds, and in a table that is bucketed by the column, only one bucket.
 pub fn lookup(column: &ColumnBounds, pieces: &[FileRange]) -> LookupCost {
-    let drawn = by_weight(
+    let drawn = sample_by_weight(
         pieces,
         |piece| piece.range().map_or(0, |_| piece.rows.max(1)),
         PROBES,
@@ -128,7 +128,7 @@ pub fn lookup(column: &ColumnBounds, pieces: &[FileRange]) -> LookupCost {
     .filter_map(FileRange::range);
     let mut probes: Vec<_> = drawn
         .zip(1..)
-        .map(|(range, step)| between(range, (f64::from(step) * GOLDEN).fract()))
+        .map(|(range, step)| between(range, (f64::from(step) * GOLDEN_RATIO).fract()))
         .collect();
     probes.sort_unstable();
     let count = probes.len().max(1);

@@ -62,17 +62,17 @@ impl StorageInventory {
             now_ms: store_ms.or_else(newest).unwrap_or(0),
             ..subject.clone()
         };
-        let case = SnapshotContext::of_current(table, &subject, surveys)?;
-        let account = StorageBreakdown::new(&case, Arc::new(inventory), guard_ms);
+        let context = SnapshotContext::of_current(table, &subject, surveys)?;
+        let account = StorageBreakdown::new(&context, Arc::new(inventory), guard_ms);
         Ok(Self {
-            unknowable: safeguards::against_nessie(&case).or_else(|| {
-                let problem = safeguards::unreadable(&case, &account)?;
+            unknowable: safeguards::against_nessie(&context).or_else(|| {
+                let problem = safeguards::unreadable(&context, &account)?;
                 Some(problem.remedy(
                     "A retained snapshot needs it, so no file can be shown to be an orphan.",
                 ))
             }),
-            refusal: safeguards::against_deleting(&case, &account),
-            newer_metadata: safeguards::against_newer_metadata(&case, &account),
+            refusal: safeguards::against_deleting(&context, &account),
+            newer_metadata: safeguards::against_newer_metadata(&context, &account),
             table: table.clone(),
             account,
             guard_ms,
@@ -135,7 +135,7 @@ impl StorageInventory {
             match found.listed.into_iter().flatten().next() {
                 _ if !found.is_inside => FileStatus::Outside,
                 None => FileStatus::Gone,
-                Some(place) if roles[place] != ObjectRole::Unnamed => FileStatus::Needed,
+                Some(place) if roles[place] != ObjectRole::Unreferenced => FileStatus::Needed,
                 Some(place) => FileStatus::Unneeded {
                     object: &listed[place],
                     is_orphan: self.account.uses[place] == ObjectUse::Orphan,

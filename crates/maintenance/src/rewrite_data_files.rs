@@ -60,32 +60,33 @@ fn places(files: &[LiveDataFile]) -> Vec<EntryId> {
     files.iter().map(|file| file.place).collect()
 }
 
-fn label(case: &SnapshotContext, partition: Option<u32>) -> String {
+fn label(context: &SnapshotContext, partition: Option<u32>) -> String {
     partition.map_or("of older specs".to_owned(), |id| {
-        case.live.partitions.selection(id).label()
+        context.live.partitions.selection(id).label()
     })
 }
 
 /// By partition id.
-fn chosen(
-    case: &SnapshotContext,
+fn chosen_partitions(
+    context: &SnapshotContext,
     PartitionFilter {
         labels, predicate, ..
     }: PartitionFilter,
 ) -> Result<Vec<bool>> {
     let pruner = Pruner::of_filter(
-        case.table,
+        context.table,
         predicate::BoundFilter {
             predicate,
             unused: Vec::new(),
         },
     );
-    let mut is_chosen = pruner.keeps_partitions(&case.live.partitions);
+    let mut is_chosen = pruner.keeps_partitions(&context.live.partitions);
     if labels.is_empty() {
         return Ok(is_chosen);
     }
     let plain = |label: &str| label.replace(" / ", "/");
-    let all = Vec::from_iter((0..is_chosen.len() as u32).map(|id| plain(&label(case, Some(id)))));
+    let all =
+        Vec::from_iter((0..is_chosen.len() as u32).map(|id| plain(&label(context, Some(id)))));
     let wanted = BTreeSet::from_iter(labels.iter().map(|label| plain(label)));
     if let Some(unknown) = wanted.iter().find(|label| !all.contains(label)) {
         let example = all
@@ -108,14 +109,15 @@ fn chosen(
 }
 
 /// Amoro's classes, without its triggers. A lone file that would come out as it is stays.
-fn as_amoro(
-    case: &SnapshotContext,
+fn amoro_group(
+    context: &SnapshotContext,
     settings: &AmoroSettings,
     strategy: &RewriteStrategy,
     files: &[LiveDataFile],
     is_respecified: bool,
 ) -> Result<RewriteGroup> {
-    let (burdens, mut group, mut is_worth_it) = (case.burdens()?, RewriteGroup::default(), false);
+    let (burdens, mut group, mut is_worth_it) =
+        (context.burdens()?, RewriteGroup::default(), false);
     let mut small = 0;
     for file in files {
         let (applying, class) = (burdens.applying(file.place)?, settings.class(file.size));
@@ -145,16 +147,16 @@ fn as_amoro(
 }
 
 fn for_engines(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     strategy: &RewriteStrategy,
     planner: BinPackPlanner,
     taken: &[EntryId],
 ) -> Option<RewriteRequest> {
     let partitions = taken
         .iter()
-        .map(|place| case.live.partition(*place))
+        .map(|place| context.live.partition(*place))
         .collect();
-    let all = |order| RewriteRequest::all(case, order, partitions);
+    let all = |order| RewriteRequest::all(context, order, partitions);
     let whole = BinPackPlanner {
         rewrites_all: true,
         ..planner
@@ -182,7 +184,7 @@ fn for_engines(
     };
     let largest = taken
         .iter()
-        .map(|place| case.live.entry(*place).0.file_size_in_bytes[place.entry as usize])
+        .map(|place| context.live.entry(*place).0.file_size_in_bytes[place.entry as usize])
         .max()?;
     Some(RewriteRequest {
         planner,
@@ -193,35 +195,35 @@ fn for_engines(
 
 /// Chooses the files to rewrite. The snapshot must have been read whole.
 pub fn plan(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     strategy: &RewriteStrategy,
     within: PartitionFilter,
     options: BinPackOptions,
 ) -> Result<RewriteGroups> {
-    case.need_whole()?;
-    let (kept_specs, default_spec) = (within.kept_specs, case.table.metadata.default_spec_id);
-    let is_chosen = chosen(case, within)?;
-    let spec_of = |partition: u32| case.live.partitions.get(partition).spec_id;
+    context.need_whole()?;
+    let (kept_specs, default_spec) = (within.kept_specs, context.table.metadata.default_spec_id);
+    let is_chosen = chosen_partitions(context, within)?;
+    let spec_of = |partition: u32| context.live.partitions.get(partition).spec_id;
     let new_spec = |partition: u32| {
         Some(spec_of(partition))
             .filter(|id| kept_specs.contains(id))
             .unwrap_or(default_spec)
     };
-    let partitions = case
+    let partitions = context
         .all_partitions()
         .filter(|(id, _)| is_chosen[*id as usize]);
-    let amoro = || Ok::<_, Problem>(AmoroSettings::of(case)?.with_target(options.target));
+    let amoro = || Ok::<_, Problem>(AmoroSettings::of(context)?.with_target(options.target));
     let planner = match strategy {
         RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
             BinPackPlanner::with_target(amoro()?.target)
         }
-        _ => BinPackPlanner::of(options, case.target_size())?,
+        _ => BinPackPlanner::of(options, context.target_size())?,
     };
     let mut groups = Vec::new();
     if matches!(strategy, RewriteStrategy::BinPack) {
         groups.extend(
             planner
-                .plan_keeping(case, partitions, kept_specs)?
+                .plan_keeping_specs(context, partitions, kept_specs)?
                 .rewritten()
                 .map(|group| RewriteGroup {
                     spec_id: group
@@ -229,7 +231,7 @@ pub fn plan(
                         .first()
                         .map_or(default_spec, |id| new_spec(*id)),
                     label: label(
-                        case,
+                        context,
                         group
                             .partitions
                             .first()
@@ -243,7 +245,7 @@ pub fn plan(
     } else {
         let mut by_partition = BTreeMap::<_, Vec<LiveDataFile>>::new();
         for (id, files) in partitions {
-            let own = case.live.partitions.get(id);
+            let own = context.live.partitions.get(id);
             let key = (own.spec_id == new_spec(id)).then_some((own, id));
             by_partition.entry(key).or_default().extend(files);
         }
@@ -253,23 +255,23 @@ pub fn plan(
                     rewritten: places(&files),
                     ..RewriteGroup::default()
                 },
-                _ => as_amoro(case, &amoro()?, strategy, &files, key.is_none())?,
+                _ => amoro_group(context, &amoro()?, strategy, &files, key.is_none())?,
             };
             let partition = key.map(|(_, id)| id);
             groups.push(RewriteGroup {
-                label: label(case, partition),
+                label: label(context, partition),
                 spec_id: partition.map_or(default_spec, spec_of),
                 ..group
             });
         }
         groups.retain(|group| !group.rewritten.is_empty() || !group.repositioned.is_empty());
     }
-    let mut dangling = case.burdens()?.dangling(case.files())?;
-    dangling.retain(|place| is_chosen[case.live.partition(*place) as usize]);
+    let mut dangling = context.burdens()?.dangling(context.files())?;
+    dangling.retain(|place| is_chosen[context.live.partition(*place) as usize]);
     let taken = groups
         .iter()
         .flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
-    let for_engines = for_engines(case, strategy, planner, &Vec::from_iter(taken.copied()));
+    let for_engines = for_engines(context, strategy, planner, &Vec::from_iter(taken.copied()));
     Ok(RewriteGroups {
         target: planner.target,
         groups,

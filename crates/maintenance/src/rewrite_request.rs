@@ -42,8 +42,8 @@ impl RewriteOrder {
 
 impl RewriteRequest {
     /// Of every file in these partitions.
-    pub fn all(case: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
-        let files = case
+    pub fn all(context: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
+        let files = context
             .all_partitions()
             .filter(|(id, _)| partitions.contains(id))
             .flat_map(|(_, files)| files);
@@ -51,7 +51,7 @@ impl RewriteRequest {
         Self {
             planner: BinPackPlanner {
                 rewrites_all: true,
-                ..BinPackPlanner::with_target(case.target_size())
+                ..BinPackPlanner::with_target(context.target_size())
             },
             order,
             partitions,

@@ -21,8 +21,8 @@ pub const FOLDER_PROPERTIES: [&str; 4] = [
     "write.metadata.path",
 ];
 
-pub fn against_nessie(case: &SnapshotContext) -> Option<Problem> {
-    is_in_nessie(case).then(|| {
+pub fn against_nessie(context: &SnapshotContext) -> Option<Problem> {
+    is_in_nessie(context).then(|| {
         Problem::refused(
             "the table is in a Nessie catalog, whose other commits and branches need files that this metadata does not name",
             "Use Nessie's own garbage collector.",
@@ -31,9 +31,9 @@ pub fn against_nessie(case: &SnapshotContext) -> Option<Problem> {
 }
 
 /// Against an engine's clean-up. The page looks at the other tables itself, just before it deletes a file.
-pub fn against_handing_off(case: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
+pub fn against_handing_off(context: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
     let remedy = "An engine might delete its files. Make this change under Change, where each file is checked.";
-    match &case.subject.sharing {
+    match &context.subject.sharing {
         FolderSharing::Unchecked => Some(Problem::refused(
             "the catalog's other tables are still being checked",
             "It comes once none is found to use this table's files.",
@@ -51,30 +51,30 @@ pub fn against_handing_off(case: &SnapshotContext, removes_orphans: bool) -> Opt
 }
 
 /// A rollback may be the only way to mend the table, and it needs the earlier snapshots.
-pub fn against_expiry(case: &SnapshotContext) -> Option<Problem> {
-    let broken = first_damage(case).map(|problem| {
+pub fn against_expiry(context: &SnapshotContext) -> Option<Problem> {
+    let broken = first_damage(context).map(|problem| {
         problem.remedy("Expiry would remove the snapshots to roll back to. Restore the file or roll back first.")
     });
-    against_nessie(case).or(broken)
+    against_nessie(context).or(broken)
 }
 
-pub fn against_rewrite(case: &SnapshotContext) -> Option<Problem> {
-    if let Some(place) = case.repeated().first() {
+pub fn against_rewrite(context: &SnapshotContext) -> Option<Problem> {
+    if let Some(place) = context.repeated().first() {
         let remedy = "A rewrite would make the doubled rows permanent. Roll back the commit that added it again.";
         return Some(
             Problem::refused("the snapshot lists a file twice", remedy)
-                .in_file(case.live.path(*place)),
+                .in_file(context.live.path(*place)),
         );
     }
-    let footers = case.surveys.footers.iter();
+    let footers = context.surveys.footers.iter();
     let mut unmapped =
         footers.filter_map(|(path, footer)| Some((path, footer.as_ref().ok()?.unmapped.as_ref()?)));
-    let (path, column) = unmapped.find(|(path, _)| case.live.find(path).is_some())?;
+    let (path, column) = unmapped.find(|(path, _)| context.live.find(path).is_some())?;
     Some(icesonde_reader::unmapped(column).in_file(path))
 }
 
 /// Whether it lies in the table's location, or in a folder that the table writes to.
-pub(crate) fn owns(metadata: &TableMetadata, path: &str) -> bool {
+pub(crate) fn is_in_table_folders(metadata: &TableMetadata, path: &str) -> bool {
     let folders = FOLDER_PROPERTIES
         .iter()
         .filter_map(|name| metadata.properties.get(*name));
@@ -86,21 +86,21 @@ pub(crate) fn owns(metadata: &TableMetadata, path: &str) -> bool {
 }
 
 /// Against deleting any file under the table's location. [`against_newer_metadata`] comes on top of it.
-pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
+pub fn against_deleting(context: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let inventory = &account.inventory;
-    let moved = case.table.is_moved.then(|| {
+    let moved = context.table.is_moved.then(|| {
         Problem::refused(
             "the table is read as moved, so this listing is not of the location that it records",
             "Open the table where it was written.",
         )
     });
-    let disabled = expire_snapshots::check_gc(case.table)
+    let disabled = expire_snapshots::check_gc(context.table)
         .err()
         .map(|problem| Problem {
             cause: Cause::Refused,
             ..problem
         });
-    let unreadable = unreadable(case, account).map(|problem| Problem {
+    let unreadable = unreadable(context, account).map(|problem| Problem {
         file: problem.file,
         ..Problem::refused(
             format!(
@@ -118,7 +118,7 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
             "another table lies under this one's location",
             "A clean-up would delete the other table's files. Move one of the two to a folder of its own first.",
         )
-        .in_file(&in_root(case, one))
+        .in_file(&in_root(context, one))
     });
     let missing = inventory.missing.first().map(|object| {
         Problem::refused(
@@ -128,7 +128,7 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
         .in_file(inventory.reachable.object(*object).0)
     });
     moved
-        .or_else(|| against_nessie(case))
+        .or_else(|| against_nessie(context))
         .or(disabled)
         .or(unreadable)
         .or(other_table)
@@ -136,7 +136,7 @@ pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> O
 }
 
 /// A list or a manifest that cannot be read, or may not be whole.
-pub(crate) fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
+pub(crate) fn unreadable(context: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let reachable = &account.inventory.reachable;
     let short = reachable.short_list.map(|place| {
         Problem::new(
@@ -144,7 +144,7 @@ pub(crate) fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> 
             "it has fewer files than its commit counts",
         )
         .in_file(
-            case.table.metadata.snapshots()[place as usize]
+            context.table.metadata.snapshots()[place as usize]
                 .anchor()
                 .unwrap_or_default(),
         )
@@ -154,7 +154,7 @@ pub(crate) fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> 
 
 /// An unlogged metadata file with a higher number than the open one, or a later time.
 pub fn against_newer_metadata(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     account: &StorageBreakdown,
 ) -> Option<Problem> {
     let with_role = |role: ObjectRole| {
@@ -169,9 +169,9 @@ pub fn against_newer_metadata(
     let written_ms = with_role(ObjectRole::TableMetadata)
         .filter_map(|one| one.modified_ms)
         .max();
-    let written_ms = written_ms.or(case.table.metadata.last_updated_ms);
-    let own = version(&case.table.location);
-    let newer = with_role(ObjectRole::Unnamed).find(|one| {
+    let written_ms = written_ms.or(context.table.metadata.last_updated_ms);
+    let own = version(&context.table.location);
+    let newer = with_role(ObjectRole::Unreferenced).find(|one| {
         own.is_some_and(|own| version(&one.name) > Some(own))
             || one.modified_ms.is_none()
             || one.modified_ms > written_ms
@@ -182,38 +182,39 @@ pub fn against_newer_metadata(
             "the location holds newer metadata that is not in the table's log",
             remedy,
         )
-        .in_file(&in_root(case, newer)),
+        .in_file(&in_root(context, newer)),
     )
 }
 
-fn in_root(case: &SnapshotContext, object: &ListedFile) -> String {
-    format!("{}/{}", root(case.table), object.name)
+fn in_root(context: &SnapshotContext, object: &ListedFile) -> String {
+    format!("{}/{}", root(context.table), object.name)
 }
 
 /// Spark's `remove-dangling-deletes` looks for a delete file's data only in its own spec. So it takes the equality
 /// deletes of an unpartitioned spec for dangling, though they reach every spec.
-pub fn may_drop_dangling(case: &SnapshotContext) -> bool {
+pub fn may_drop_dangling(context: &SnapshotContext) -> bool {
     let is_global = |partition: u32| {
-        case.spec_of(partition)
+        context
+            .spec_of(partition)
             .is_none_or(|spec| !spec.is_partitioned())
     };
-    case.table.metadata.partition_specs.len() == 1
-        || !case
+    context.table.metadata.partition_specs.len() == 1
+        || !context
             .equality_deletes()
             .into_iter()
-            .any(|place| is_global(case.live.partition(place)))
+            .any(|place| is_global(context.live.partition(place)))
 }
 
-pub fn specs_to_keep(case: &SnapshotContext) -> Vec<i32> {
+pub fn specs_to_keep(context: &SnapshotContext) -> Vec<i32> {
     other_writers::specs_to_keep(
-        &case.table.metadata,
-        case.live.spec_of_last_equality_delete(),
+        &context.table.metadata,
+        context.live.spec_of_last_equality_delete(),
     )
 }
 
 /// As far as the history has been read.
-pub fn frees_foreign_file(case: &SnapshotContext, expiry: &Expiry) -> bool {
-    let Some(reachable) = &case.surveys.reachable else {
+pub fn frees_foreign_file(context: &SnapshotContext, expiry: &Expiry) -> bool {
+    let Some(reachable) = &context.surveys.reachable else {
         return false;
     };
     let freed = expire_snapshots::freed(reachable, &expiry.fates)
@@ -223,5 +224,5 @@ pub fn frees_foreign_file(case: &SnapshotContext, expiry: &Expiry) -> bool {
         .into_iter()
         .map(|object| reachable.object(object))
         .filter(|(_, one)| !one.kind.is_metadata());
-    data.any(|(path, _)| !owns(&case.table.metadata, path))
+    data.any(|(path, _)| !is_in_table_folders(&context.table.metadata, path))
 }

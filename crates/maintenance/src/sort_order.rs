@@ -25,8 +25,8 @@ pub fn comparable(table: &Table) -> Vec<i32> {
         .unwrap_or_default()
 }
 
-pub fn declared<'a>(case: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
-    let metadata = &case.table.metadata;
+pub fn declared<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
+    let metadata = &context.table.metadata;
     metadata
         .sort_orders
         .iter()
@@ -34,18 +34,19 @@ pub fn declared<'a>(case: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
 }
 
 /// The first sort field that varies inside a partition, with its column, if bounds can show its order.
-pub fn leading_field<'a>(case: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
+pub fn leading_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
     let is_constant = |field: &SortField| {
-        case.default_spec()
+        context
+            .default_spec()
             .is_some_and(|spec| spec.fields.iter().any(|one| one.term == field.term))
     };
-    let field = declared(case)?
+    let field = declared(context)?
         .fields
         .iter()
         .find(|field| !is_constant(field))?;
     match (&field.term.source_ids[..], &field.term.transform) {
         (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
-        ([id], _) if comparable(case.table).contains(id) => Some((*id, field)),
+        ([id], _) if comparable(context.table).contains(id) => Some((*id, field)),
         _ => None,
     }
 }

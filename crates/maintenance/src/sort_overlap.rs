@@ -63,11 +63,11 @@ pub(crate) fn are_in_order(
 }
 
 pub fn disorder(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     field: &SortField,
     column: &ColumnBounds,
 ) -> Vec<PartitionOverlap> {
-    let mode = MetricsConfig::of(&case.table.metadata).mode(column.field_id);
+    let mode = MetricsConfig::of(&context.table.metadata).mode(column.field_id);
     let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
     let of_partition = |(partition, files): (u32, &[LiveDataFile])| {
         let (mut ranges, mut unbounded) = (Vec::new(), 0);
@@ -90,5 +90,5 @@ pub fn disorder(
             depth,
         }
     };
-    case.partitions().map(of_partition).collect()
+    context.partitions().map(of_partition).collect()
 }

@@ -13,7 +13,7 @@ use crate::bin_pack::BinPackPlanner;
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::overlap::{FileRange, between, by_weight, word};
+use crate::overlap::{FileRange, between, sample_by_weight, u64_at};
 
 const MAX_ROWS: u64 = 400_000;
 const ROWS_PER_FILE: std::ops::RangeInclusive<u64> = 8..=128;
@@ -25,7 +25,7 @@ pub enum SortStrategy {
 }
 
 /// A number from 0 to 1 that depends only on `seed`, by SplitMix64's mixing.
-fn scattered(seed: u64) -> f64 {
+fn pseudo_random(seed: u64) -> f64 {
     let stir = |bits: u64, shift: u32, factor: u64| (bits ^ (bits >> shift)).wrapping_mul(factor);
     let bits = stir(
         stir(
@@ -50,7 +50,7 @@ fn z_key(kind: ValueKind, value: &Datum) -> u64 {
         (_, Datum::Double(number)) => signed(number.rank()),
         (_, Datum::Decimal(number)) => signed(*number as i64),
         (_, Datum::Boolean(flag)) => u64::from(*flag) << 63,
-        (_, Datum::Bytes(bytes)) => word(bytes, 0),
+        (_, Datum::Bytes(bytes)) => u64_at(bytes, 0),
     }
 }
 
@@ -64,7 +64,7 @@ fn z_cmp(columns: &[&ColumnBounds], a: &[Datum], b: &[Datum]) -> Ordering {
         .map_or(Ordering::Equal, |(a, b)| a.cmp(&b))
 }
 
-fn hull<'a>(values: impl Iterator<Item = &'a Datum> + Clone) -> Option<[Datum; 2]> {
+fn min_and_max<'a>(values: impl Iterator<Item = &'a Datum> + Clone) -> Option<[Datum; 2]> {
     Some([values.clone().min()?.clone(), values.max()?.clone()])
 }
 
@@ -90,17 +90,17 @@ pub struct SortColumn<'a> {
 
 impl<'a> SortColumn<'a> {
     /// None if no file has bounds for it.
-    pub fn of(case: &SnapshotContext, column: &'a ColumnBounds<'a>) -> Option<Self> {
+    pub fn of(context: &SnapshotContext, column: &'a ColumnBounds<'a>) -> Option<Self> {
         Some(Self {
             column,
-            range: range_over(column, case.files())?,
+            range: range_over(column, context.files())?,
         })
     }
 }
 
 /// For each key, the files after rewriting every partition.
 pub fn resorted(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     keys: &[SortColumn],
     strategy: SortStrategy,
     planner: &BinPackPlanner,
@@ -108,7 +108,8 @@ pub fn resorted(
     let outputs =
         |files: &[LiveDataFile]| planner.outputs(total(files.iter().map(|file| file.size)));
     let cut = total(
-        case.partitions()
+        context
+            .partitions()
             .map(|(_, files)| outputs(files))
             .filter(|count| *count > 1),
     );
@@ -125,7 +126,7 @@ pub fn resorted(
         keys.iter().map(|key| (key.column, &key.range)).unzip();
 
     let mut pieces = Vec::from_iter(columns.iter().map(|_| Vec::new()));
-    for (partition, files) in case.partitions() {
+    for (partition, files) in context.partitions() {
         let count = outputs(files);
         let (size, rows) = (
             total(files.iter().map(|file| file.size)) / count,
@@ -149,15 +150,16 @@ pub fn resorted(
             let value = |(column, whole): (&&ColumnBounds, &[Datum; 2])| {
                 seed = seed.wrapping_add(1);
                 match column.extent(file.place) {
-                    ValueRange::Between(range) => between(&range, scattered(seed)),
-                    _ => between(whole, scattered(seed)),
+                    ValueRange::Between(range) => between(&range, pseudo_random(seed)),
+                    _ => between(whole, pseudo_random(seed)),
                 }
             };
             Vec::from_iter(columns.iter().zip(whole_ranges.iter().copied()).map(value))
         };
-        let mut drawn: Vec<_> = by_weight(files, |file| file.rows.max(1), count * rows_per_file)
-            .map(draw)
-            .collect();
+        let mut drawn: Vec<_> =
+            sample_by_weight(files, |file| file.rows.max(1), count * rows_per_file)
+                .map(draw)
+                .collect();
         drawn.sort_by(|a, b| {
             if strategy == SortStrategy::Sort {
                 a.cmp(b)
@@ -166,10 +168,9 @@ pub fn resorted(
             }
         });
         for file in drawn.chunks(rows_per_file as usize) {
-            pieces
-                .iter_mut()
-                .enumerate()
-                .for_each(|(place, own)| own.push(piece(hull(file.iter().map(|row| &row[place])))));
+            pieces.iter_mut().enumerate().for_each(|(place, own)| {
+                own.push(piece(min_and_max(file.iter().map(|row| &row[place]))))
+            });
         }
     }
     Ok(pieces)

@@ -52,8 +52,8 @@ impl ObjectUse {
 }
 
 /// Of each object that the metadata names. Live is what the current snapshot needs, whichever is pinned.
-pub fn uses_of(case: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
-    let metadata = &case.table.metadata;
+pub fn uses_of(context: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
+    let metadata = &context.table.metadata;
     let holders = reachable.holders(
         metadata
             .snapshots()
@@ -89,9 +89,9 @@ pub fn guard_ms(asked_ms: Option<i64>) -> Result<i64> {
 }
 
 /// Nessie shows one commit of one branch, and marks the metadata that it serves or writes.
-pub(crate) fn is_in_nessie(case: &SnapshotContext) -> bool {
-    case.subject.is_in_nessie
-        || case
+pub(crate) fn is_in_nessie(context: &SnapshotContext) -> bool {
+    context.subject.is_in_nessie
+        || context
             .table
             .metadata
             .properties
@@ -100,7 +100,7 @@ pub(crate) fn is_in_nessie(case: &SnapshotContext) -> bool {
 }
 
 impl StorageBreakdown {
-    pub fn new(case: &SnapshotContext, inventory: Arc<ObjectListing>, guard_ms: i64) -> Self {
+    pub fn new(context: &SnapshotContext, inventory: Arc<ObjectListing>, guard_ms: i64) -> Self {
         let ObjectListing {
             reachable,
             listed,
@@ -114,7 +114,7 @@ impl StorageBreakdown {
                 .filter(move |(one, own)| **own == role && is_metadata_file(&one.name))
                 .map(|(one, _)| one)
         };
-        let other_tables: HashSet<_> = with_role(ObjectRole::Unnamed)
+        let other_tables: HashSet<_> = with_role(ObjectRole::Unreferenced)
             .filter_map(|one| Some(one.name.rsplit_once("/metadata/")?.0))
             .collect();
         let is_inside_other = |name: &str| {
@@ -125,27 +125,27 @@ impl StorageBreakdown {
         };
 
         // A later version's files are unreferenced here, so the guard counts back from this version's own time.
-        let stated_ms = case.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
+        let stated_ms = context.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
         let written_ms = with_role(ObjectRole::TableMetadata)
             .filter_map(|one| one.modified_ms)
             .max()
             .unwrap_or(stated_ms);
-        let own_version = version(&case.table.location);
+        let own_version = version(&context.table.location);
         let is_later = |one: &ListedFile| match version(&one.name).zip(own_version) {
             Some((other, own)) => other > own,
             None => one.modified_ms.is_none_or(|time| time > written_ms),
         };
-        let has_later_version =
-            with_role(ObjectRole::Unnamed).any(|one| !is_inside_other(&one.name) && is_later(one));
+        let has_later_version = with_role(ObjectRole::Unreferenced)
+            .any(|one| !is_inside_other(&one.name) && is_later(one));
         let cutoff_ms = if has_later_version {
-            case.now_ms().min(stated_ms)
+            context.now_ms().min(stated_ms)
         } else {
-            case.now_ms()
+            context.now_ms()
         }
         .saturating_sub(guard_ms);
 
-        let named = uses_of(case, reachable);
-        let is_in_nessie = is_in_nessie(case);
+        let named = uses_of(context, reachable);
+        let is_in_nessie = is_in_nessie(context);
         let is_hidden = |name: &str| {
             name.split('/')
                 .any(|part| part.starts_with(['_', '.']) && !part.contains('='))
@@ -157,26 +157,26 @@ impl StorageBreakdown {
                 },
                 role,
             )| match role {
-                ObjectRole::Object(object) => named[*object as usize],
+                ObjectRole::Reachable(object) => named[*object as usize],
                 ObjectRole::TableMetadata => ObjectUse::Metadata,
-                ObjectRole::Unnamed if !reachable.unread.is_empty() || is_in_nessie => {
+                ObjectRole::Unreferenced if !reachable.unread.is_empty() || is_in_nessie => {
                     ObjectUse::Unknown
                 }
-                ObjectRole::Unnamed if inventory.foreign_metadata.is_some() => {
+                ObjectRole::Unreferenced if inventory.foreign_metadata.is_some() => {
                     ObjectUse::OtherTable
                 }
-                ObjectRole::Unnamed
+                ObjectRole::Unreferenced
                     if is_inside_other(name)
                         || name.ends_with(objects::TABLE)
                         || name.ends_with(objects::NAMESPACE) =>
                 {
                     ObjectUse::OtherTable
                 }
-                ObjectRole::Unnamed if is_hidden(name) => ObjectUse::Hidden,
-                ObjectRole::Unnamed if modified_ms.is_some_and(|time| time < cutoff_ms) => {
+                ObjectRole::Unreferenced if is_hidden(name) => ObjectUse::Hidden,
+                ObjectRole::Unreferenced if modified_ms.is_some_and(|time| time < cutoff_ms) => {
                     ObjectUse::Orphan
                 }
-                ObjectRole::Unnamed => ObjectUse::Young,
+                ObjectRole::Unreferenced => ObjectUse::Young,
             },
         );
         Self {
@@ -207,9 +207,9 @@ impl StorageBreakdown {
     }
 
     /// Why the orphan candidates may not be orphans.
-    pub fn doubts(&self, case: &SnapshotContext) -> Vec<OrphanDoubt> {
+    pub fn doubts(&self, context: &SnapshotContext) -> Vec<OrphanDoubt> {
         let doubts = [
-            (case.subject.is_guessed, OrphanDoubt::VersionIsGuessed),
+            (context.subject.is_guessed, OrphanDoubt::VersionIsGuessed),
             (self.has_later_version, OrphanDoubt::LaterVersion),
             (
                 !self.inventory.missing.is_empty(),

@@ -11,7 +11,7 @@ pub const STALL_GAPS: i64 = 5;
 pub const STALL_LEAST_MS: i64 = 30_000;
 pub const STREAM_LEAST_COMMITS: usize = 5;
 
-const IDS: [(&str, &str); 5] = [
+const WRITER_ID_KEYS: [(&str, &str); 5] = [
     ("flink.job-id", "job"),
     ("spark.app.id", "application"),
     ("trino_query_id", "query"),
@@ -20,7 +20,7 @@ const IDS: [(&str, &str); 5] = [
 ];
 const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
 /// Each marks a streaming writer, and the first two number its commits.
-const STREAM_MARKS: [&str; 3] = [
+const STREAM_KEYS: [&str; 3] = [
     FLINK_CHECKPOINT,
     "spark.sql.streaming.epochId",
     "kafka.connect.commit-id",
@@ -81,7 +81,7 @@ impl WriterActivity {
 pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
     let mut groups = IndexMap::<_, Vec<&Snapshot>>::new();
     for snapshot in metadata.snapshots() {
-        let id = IDS
+        let id = WRITER_ID_KEYS
             .iter()
             .find_map(|(key, kind)| Some(format!("{kind} {}", snapshot.summary.get(key)?)));
         groups
@@ -99,7 +99,7 @@ pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
                     *commits.last()?,
                 );
                 let number = |one: &&Snapshot| {
-                    STREAM_MARKS
+                    STREAM_KEYS
                         .iter()
                         .find_map(|key| one.summary.get(key)?.parse::<i64>().ok())
                 };
@@ -113,9 +113,7 @@ pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
                     .max(STALL_LEAST_MS);
                 let state = match number(&last) {
                     _ if !commits.iter().any(|one| {
-                        STREAM_MARKS
-                            .iter()
-                            .any(|key| one.summary.get(key).is_some())
+                        STREAM_KEYS.iter().any(|key| one.summary.get(key).is_some())
                     }) =>
                     {
                         WriterState::Batch

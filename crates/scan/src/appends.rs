@@ -14,10 +14,10 @@ use icesonde_table::history::operation;
 use icesonde_table::lineage::kinship;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
-use crate::deletes::DeleteFiles;
+use crate::deletes::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
-use crate::table_scan::pruner_of;
+use crate::table_scan::pruner_for;
 
 pub(crate) async fn plan(
     table: &Arc<Table>,
@@ -43,7 +43,7 @@ pub(crate) async fn plan(
             .filter(move |one| operation(one) == kind)
             .map(|one| one.snapshot_id)
     };
-    let pruner = pruner_of(table, &scan);
+    let pruner = pruner_for(table, &scan);
     let read = async |id: SnapshotId| {
         let is_own = |file: &ManifestFile| {
             file.content == ManifestContent::Data
@@ -75,8 +75,9 @@ pub(crate) async fn plan(
         .sum();
     let start = move |storage| {
         let tasks = commits.clone().into_iter().flat_map(|files| {
-            (0..files.data.len())
-                .map(move |index| files.task(files.data[index], &mut DeleteFiles::default()))
+            (0..files.data.len()).map(move |index| {
+                files.task_with_deletes(files.data[index], &mut DeleteFileCache::default())
+            })
         });
         scan.clone().run(storage, tasks)
     };

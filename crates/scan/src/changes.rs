@@ -18,28 +18,31 @@ use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{label, type_field};
-use crate::deletes::DeleteFiles;
+use crate::deletes::DeleteFileCache;
 use crate::planned_scan::{BatchStream, PlannedScan, lost};
 use crate::snapshot_files::SnapshotFiles;
-use crate::table_scan::pruner_of;
+use crate::table_scan::pruner_for;
 use crate::updates;
 
 /// The rows that are live in `own` and not in `other`.
-struct Only {
+struct ExclusiveRows {
     own: Rc<SnapshotFiles>,
     other: Rc<SnapshotFiles>,
     /// Each with its place in `other`, if it is there too.
     files: Vec<(EntryId, Option<EntryId>)>,
 }
 
-impl Only {
+impl ExclusiveRows {
     fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> BatchStream {
-        let (this, mut own, mut others) =
-            (self.clone(), DeleteFiles::default(), DeleteFiles::default());
+        let (this, mut own, mut others) = (
+            self.clone(),
+            DeleteFileCache::default(),
+            DeleteFileCache::default(),
+        );
         let tasks = (0..self.files.len()).map(move |index| {
             let (place, there) = this.files[index];
             let other = there
-                .map(|there| this.other.task(there, &mut others))
+                .map(|there| this.other.task_with_deletes(there, &mut others))
                 .transpose()?;
             let deleted_by = other.map(|task| OtherDeletes {
                 files: task.deletes,
@@ -47,19 +50,24 @@ impl Only {
             });
             Ok(FileTask {
                 deleted_by,
-                ..this.own.task(place, &mut own)?
+                ..this.own.task_with_deletes(place, &mut own)?
             })
         });
         scan.clone().run(storage, tasks)
     }
 
-    fn most_read(&self) -> Result<ReadTotals> {
+    fn max_reads(&self) -> Result<ReadTotals> {
         let (mut own, mut others) = (HashSet::new(), HashSet::new());
         for (place, there) in &self.files {
-            own.extend(self.own.deletes_of(*place)?.into_iter().chain([*place]));
+            own.extend(
+                self.own
+                    .deletes_for_data_file(*place)?
+                    .into_iter()
+                    .chain([*place]),
+            );
             others.extend(
                 there
-                    .map(|there| self.other.deletes_of(there))
+                    .map(|there| self.other.deletes_for_data_file(there))
                     .transpose()?
                     .into_iter()
                     .flatten(),
@@ -81,7 +89,7 @@ pub(crate) async fn plan(
 ) -> Result<PlannedScan> {
     let (lists, pruner) = (
         ManifestListPair::read(table, ids).await?,
-        pruner_of(table, &scan),
+        pruner_for(table, &scan),
     );
     let share_deletes = lists.share_deletes();
     let wanted = |file: &ManifestFile| {
@@ -96,7 +104,7 @@ pub(crate) async fn plan(
         let [earlier, later] = [(&before, old), (&after, new)].map(|(files, place)| {
             Result::Ok(HashSet::<_>::from_iter(
                 files
-                    .deletes_of(place)?
+                    .deletes_for_data_file(place)?
                     .into_iter()
                     .map(|one| identity(&files.live, one)),
             ))
@@ -106,17 +114,17 @@ pub(crate) async fn plan(
         come.extend((!earlier.is_subset(&later)).then_some((new, Some(old))));
     }
     let (before, after) = (Rc::new(before), Rc::new(after));
-    let gone = Rc::new(Only {
+    let gone = Rc::new(ExclusiveRows {
         own: before.clone(),
         other: after.clone(),
         files: gone,
     });
-    let come = Rc::new(Only {
+    let come = Rc::new(ExclusiveRows {
         own: after,
         other: before,
         files: come,
     });
-    let reads = [gone.most_read()?, come.most_read()?].into_iter().sum();
+    let reads = [gone.max_reads()?, come.max_reads()?].into_iter().sum();
 
     // Rows can cancel only by all their columns, and only if there are some on each side.
     let (may_cancel, wanted) = (
@@ -156,7 +164,7 @@ pub(crate) async fn plan(
             )
         } else {
             (
-                updates::paired(rows, scan.columns.clone(), key.clone()),
+                updates::pair_updates(rows, scan.columns.clone(), key.clone()),
                 vec![type_field(), crate::change_columns::changed_field()],
             )
         };

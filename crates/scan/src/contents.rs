@@ -20,7 +20,7 @@ use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use crate::deletes::DeleteFiles;
+use crate::deletes::DeleteFileCache;
 use crate::planned_scan::BatchStream;
 use crate::snapshot_files::SnapshotFiles;
 
@@ -152,7 +152,7 @@ impl SnapshotContents {
         &self,
         data: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
-        self.files.deletes_of_all(data)
+        self.files.deletes_for_data_files(data)
     }
 
     /// An error if a data file is listed twice, as no edit could tell the two apart.
@@ -211,7 +211,7 @@ impl SnapshotContents {
     ) -> Result<BatchStream> {
         let (files, mut loaded, table) = (
             self.files.clone(),
-            DeleteFiles::default(),
+            DeleteFileCache::default(),
             &self.files.table,
         );
         let tasks = Vec::from(places)
@@ -219,9 +219,9 @@ impl SnapshotContents {
             .zip(0_i32..)
             .map(move |(place, index)| {
                 let mut task = if deletes == DeleteHandling::Applied {
-                    files.task(place, &mut loaded)?
+                    files.task_with_deletes(place, &mut loaded)?
                 } else {
-                    files.bare_task(place)?
+                    files.task_without_deletes(place)?
                 };
                 task.constants.insert(FILE_INDEX, index.into());
                 Ok(task)

@@ -17,12 +17,12 @@ use crate::snapshot_files::SnapshotFiles;
 
 /// Those that one pass has come to, so that it loads each once.
 #[derive(Default)]
-pub struct DeleteFiles {
+pub struct DeleteFileCache {
     files: HashMap<EntryId, Rc<DeleteFile>>,
     key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<KeySet>>,
 }
 
-impl DeleteFiles {
+impl DeleteFileCache {
     pub(crate) fn get(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<Rc<DeleteFile>> {
         if let Some(known) = self.files.get(&place) {
             return Ok(known.clone());
@@ -61,7 +61,7 @@ impl DeleteFiles {
                 ids.dedup();
                 let columns = ids
                     .iter()
-                    .map(|id| key_column(&files.table.metadata, *id))
+                    .map(|id| equality_column(&files.table.metadata, *id))
                     .collect::<Option<Vec<_>>>()
                     .filter(|all| !all.is_empty());
                 let columns = columns.ok_or_else(|| {
@@ -90,7 +90,7 @@ impl DeleteFiles {
 }
 
 /// In its latest type, which holds every earlier one's values. It may since have been dropped.
-fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
+fn equality_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
     let having = metadata
         .schemas
         .iter()
@@ -105,15 +105,19 @@ fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
 
 impl SnapshotFiles {
     /// The task that reads a data file with its deletes applied.
-    pub(crate) fn task(&self, place: EntryId, loaded: &mut DeleteFiles) -> Result<FileTask> {
+    pub(crate) fn task_with_deletes(
+        &self,
+        place: EntryId,
+        loaded: &mut DeleteFileCache,
+    ) -> Result<FileTask> {
         let deletes = self
-            .deletes_of(place)?
+            .deletes_for_data_file(place)?
             .into_iter()
             .map(|delete| loaded.get(self, delete))
             .collect::<Result<_>>()?;
         Ok(FileTask {
             deletes,
-            ..self.bare_task(place)?
+            ..self.task_without_deletes(place)?
         })
     }
 }

@@ -53,7 +53,7 @@ pub struct ScanRequest {
     pub limit: Option<u64>,
 }
 
-struct HeldPlan {
+struct StoredPlan {
     planned: PlannedScan,
     output: SchemaRef,
     /// With the columns that it may name. None where one row can depend on another.
@@ -64,7 +64,7 @@ pub struct ScanRun {
     storage: Arc<CountingStorage>,
     table: OnceCell<Arc<Table>>,
     sources: RefCell<Vec<Rc<ScanSource>>>,
-    plans: RefCell<Vec<HeldPlan>>,
+    plans: RefCell<Vec<StoredPlan>>,
     /// By pass. One is taken out while its next batch is awaited.
     streams: RefCell<HashMap<u32, Option<BatchStream>>>,
 }
@@ -98,10 +98,10 @@ impl ScanRun {
             earlier: snapshot,
         } = match relation {
             Relation::Files { location } => {
-                source::of_files(ExternalTable::open(self.storage.clone(), &location).await?)
+                source::open_files(ExternalTable::open(self.storage.clone(), &location).await?)
             }
             Relation::Csv { location, settings } => {
-                source::of_csv(self.storage.clone(), &location, &settings).await?
+                source::open_csv(self.storage.clone(), &location, &settings).await?
             }
             other => {
                 // All of a run sees one version, though the table is followed meanwhile.
@@ -109,7 +109,7 @@ impl ScanRun {
                     Some(known) => known.clone(),
                     None => table.await?,
                 };
-                source::of_table(self.table.get_or_init(|| table), other)?
+                source::open_table(self.table.get_or_init(|| table), other)?
             }
         };
         let hidden: Vec<_> = reserved
@@ -199,7 +199,7 @@ impl ScanRun {
                 appends::plan(table, *ids, scan(table.field_ids()).into()).await?
             }
             RowOrigin::Trace(_, _, _, _) if !rows.unused.is_empty() => {
-                return Err(source::inexact(&rows.unused));
+                return Err(source::unsupported_trace_condition(&rows.unused));
             }
             RowOrigin::Trace(table, snapshot, commits, own) => {
                 trace::plan(table, *snapshot, *commits, scan(table.field_ids()), own).await?
@@ -222,7 +222,7 @@ impl ScanRun {
                 source.rows,
                 RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..)
             );
-        plans.push(HeldPlan {
+        plans.push(StoredPlan {
             planned,
             output: arrow_schema(&columns),
             cutoff: is_plain.then_some((cutoff, schema)),
@@ -232,7 +232,7 @@ impl ScanRun {
 
     /// A condition that does not bind is ignored.
     pub fn cut_off(&self, plan: u32, condition: &str) {
-        if let Some(HeldPlan {
+        if let Some(StoredPlan {
             cutoff: Some((cutoff, schema)),
             ..
         }) = self.plans.borrow().get(plan as usize)

@@ -90,7 +90,7 @@ impl SnapshotFiles {
         manifest.record_count(entry)
     }
 
-    pub(crate) fn deletes_of(&self, place: EntryId) -> Result<Vec<EntryId>> {
+    pub(crate) fn deletes_for_data_file(&self, place: EntryId) -> Result<Vec<EntryId>> {
         let runs = applying(&self.deletes, &self.live, place)?.runs();
         Ok(runs
             .into_iter()
@@ -99,7 +99,7 @@ impl SnapshotFiles {
             .collect())
     }
 
-    pub(crate) fn deletes_of_all<'a>(
+    pub(crate) fn deletes_for_data_files<'a>(
         &self,
         data: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
@@ -122,14 +122,14 @@ impl SnapshotFiles {
     }
 
     /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
-    pub(crate) fn most_read(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
+    pub(crate) fn max_reads(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
         let needs_no_column = scan
             .columns
             .iter()
             .all(|field| matches!(field.id, FILE | POS));
         let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
         for place in &self.data {
-            let own = self.deletes_of(*place)?;
+            let own = self.deletes_for_data_file(*place)?;
             let count = self.record_count(*place).filter(|_| self.is_count_trusted);
             let has_keys = own.iter().any(|delete| {
                 self.live.entry(*delete).0.content[delete.entry as usize]
@@ -221,7 +221,7 @@ impl SnapshotFiles {
     }
 
     /// Without its deletes.
-    pub(crate) fn bare_task(&self, place: EntryId) -> Result<FileTask> {
+    pub(crate) fn task_without_deletes(&self, place: EntryId) -> Result<FileTask> {
         let (manifest, entry) = self.live.entry(place);
         Ok(FileTask {
             file: self.data_file(place)?,

@@ -12,17 +12,17 @@ use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
 use crate::planned_scan::lost;
-use crate::updates::OwnColumns;
+use crate::updates::StoredColumns;
 use crate::{external_scan, metadata_tables, table_scan, trace, updates};
 
 pub enum RowOrigin {
     Table(Arc<Table>, Option<SnapshotId>),
     Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
     Files(Rc<ExternalTable>),
-    Changes(Arc<Table>, [Option<SnapshotId>; 2], OwnColumns),
+    Changes(Arc<Table>, [Option<SnapshotId>; 2], StoredColumns),
     Appends(Arc<Table>, [Option<SnapshotId>; 2]),
     /// With how many commits it covers.
-    Trace(Arc<Table>, Option<SnapshotId>, usize, OwnColumns),
+    Trace(Arc<Table>, Option<SnapshotId>, usize, StoredColumns),
 }
 
 pub struct ScanSource {
@@ -41,7 +41,7 @@ pub struct OpenedSource {
     pub earlier: Option<SnapshotId>,
 }
 
-pub(crate) fn of_files(files: ExternalTable) -> OpenedSource {
+pub(crate) fn open_files(files: ExternalTable) -> OpenedSource {
     let (fields, notes) = (files.fields.clone(), files.notes.clone());
     OpenedSource {
         rows: RowOrigin::Files(Rc::new(files)),
@@ -53,7 +53,7 @@ pub(crate) fn of_files(files: ExternalTable) -> OpenedSource {
 }
 
 /// `settings` are the arguments of `read_csv`.
-pub(crate) async fn of_csv(
+pub(crate) async fn open_csv(
     storage: Arc<dyn Storage>,
     location: &str,
     settings: &[(String, String)],
@@ -64,12 +64,12 @@ pub(crate) async fn of_csv(
         [] => Vec::new(),
         _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "))?,
     };
-    Ok(of_files(
+    Ok(open_files(
         ExternalTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?,
     ))
 }
 
-pub(crate) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
+pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
         Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
@@ -79,7 +79,7 @@ pub(crate) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedS
     let (snapshot, table) = (pinned.snapshot, table.clone());
     let schema = || table.schema(pinned.schema_id);
     let stored = |pairing| {
-        Result::Ok(OwnColumns {
+        Result::Ok(StoredColumns {
             fields: schema()?.fields.clone(),
             key: updates::key(schema()?, pairing)?,
         })
@@ -193,7 +193,7 @@ impl RowOrigin {
     }
 }
 
-pub(crate) fn inexact(parts: &[String]) -> Problem {
+pub(crate) fn unsupported_trace_condition(parts: &[String]) -> Problem {
     Problem::new(
         Cause::BadInput,
         format!("a trace cannot apply {}", parts.join("; ")),

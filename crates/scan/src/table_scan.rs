@@ -16,7 +16,7 @@ use icesonde_table::history::stated;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use crate::deletes::DeleteFiles;
+use crate::deletes::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
@@ -27,7 +27,7 @@ pub(crate) fn reserved_fields() -> Vec<NestedField> {
         .collect()
 }
 
-pub(crate) fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
+pub(crate) fn pruner_for(table: &Table, scan: &Scan) -> Pruner {
     Pruner::of_filter(
         table,
         predicate::BoundFilter {
@@ -43,7 +43,7 @@ pub(crate) async fn plan(
     scan: Rc<Scan>,
     narrowing: &ScanFilter,
 ) -> Result<PlannedScan> {
-    let pruner = pruner_of(table, &scan);
+    let pruner = pruner_for(table, &scan);
     let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
     let is_unfiltered = scan.row_filter == Predicate::Unknown;
     // Some writers put wrong counts in their entries, which only the summary can show.
@@ -84,7 +84,7 @@ pub(crate) async fn plan(
         is_count_trusted,
         ..SnapshotFiles::new(table, snapshot, &listed, live, data)?
     });
-    let (reads, has_deletes) = files.most_read(&scan)?;
+    let (reads, has_deletes) = files.max_reads(&scan)?;
     let rows: Option<u64> = files.data.iter().try_fold(0_u64, |sum, place| {
         sum.checked_add(files.record_count(*place)?)
     });
@@ -100,10 +100,11 @@ pub(crate) async fn plan(
         files.repeated().into_iter().chain(mismapped).collect(),
     );
     let start = move |storage| {
-        let (files, mut deletes) = (files.clone(), DeleteFiles::default());
+        let (files, mut deletes) = (files.clone(), DeleteFileCache::default());
         scan.clone().run(
             storage,
-            (0..files.data.len()).map(move |index| files.task(files.data[index], &mut deletes)),
+            (0..files.data.len())
+                .map(move |index| files.task_with_deletes(files.data[index], &mut deletes)),
         )
     };
     Ok(PlannedScan {

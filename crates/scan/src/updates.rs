@@ -51,7 +51,7 @@ pub(crate) fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedFiel
 }
 
 /// Equal for rows with the same key.
-pub(crate) fn keys(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
+pub(crate) fn key_hashes(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
     fn narrowed(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
         match (column.data_type(), field.field_type.children()) {
             (DataType::Struct(_), [only]) => {
@@ -88,7 +88,7 @@ pub(crate) fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -
 }
 
 /// The columns of `fields`, then the kind of change and the changed columns. All rows are held until the last has come.
-pub(crate) fn paired(
+pub(crate) fn pair_updates(
     rows: LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>>,
     fields: Vec<NestedField>,
     key: Vec<NestedField>,
@@ -120,7 +120,10 @@ struct UpdatePairs {
 
 impl UpdatePairs {
     fn add(&mut self, side: DifferenceSide, batch: RecordBatch, key: &[NestedField]) -> Result<()> {
-        for (key, row) in keys(&batch, key).into_iter().zip(self.held.rows() as u32..) {
+        for (key, row) in key_hashes(&batch, key)
+            .into_iter()
+            .zip(self.held.rows() as u32..)
+        {
             self.by_key.entry(key).or_default().push((side, row));
         }
         self.held.append(batch)
@@ -167,7 +170,7 @@ fn columns(batch: &RecordBatch, kinds: &[&str]) -> Vec<ArrayRef> {
 
 /// The table's own columns, in a relation that adds others.
 #[derive(Clone)]
-pub struct OwnColumns {
+pub struct StoredColumns {
     pub fields: Vec<NestedField>,
     pub key: Vec<NestedField>,
 }

@@ -30,7 +30,7 @@ impl<'a> CheckContext<'a> {
         self.flaws.get_or_init(|| Flaws::of(self.case).into())
     }
 
-    pub(crate) fn loads(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
+    pub(crate) fn partition_costs(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
         let each = || {
             self.case
                 .partitions()
@@ -56,7 +56,7 @@ impl<'a> CheckContext<'a> {
     /// The share of a full scan's cost that these bytes are, with each open of a file counted as some.
     pub fn share_of_scan(&self, saved: u64) -> f64 {
         let loads = self
-            .loads()
+            .partition_costs()
             .unwrap_or_default()
             .iter()
             .flat_map(|(_, load)| [load.data, load.applied]);

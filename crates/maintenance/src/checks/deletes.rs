@@ -27,8 +27,8 @@ pub struct DeleteLoad<'a> {
 
 impl<'a> DeleteLoad<'a> {
     /// Measures every partition.
-    pub fn measure(exam: &'a CheckContext) -> Result<Self> {
-        let loads = exam.loads()?;
+    pub fn measure(check: &'a CheckContext) -> Result<Self> {
+        let loads = check.partition_costs()?;
         let is_heavy = |load: &PartitionDeleteCost| {
             load.most_per_file >= LEAST_PER_FILE
                 || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
@@ -44,18 +44,18 @@ impl<'a> DeleteLoad<'a> {
     }
 
     /// The rewrite of every data file that has deletes, in the heavy partitions.
-    pub fn fix(&self, case: &SnapshotContext) -> RewriteRequest {
+    pub fn fix(&self, context: &SnapshotContext) -> RewriteRequest {
         RewriteRequest {
             planner: BinPackPlanner {
                 delete_files: 1,
-                ..BinPackPlanner::with_target(case.target_size())
+                ..BinPackPlanner::with_target(context.target_size())
             },
             order: RewriteOrder::BinPack,
             partitions: self.heavy.iter().map(|(id, _)| *id).collect(),
             largest: self
                 .heavy
                 .iter()
-                .map(|(_, load)| load.largest_burdened)
+                .map(|(_, load)| load.largest_with_deletes)
                 .max()
                 .unwrap_or(0),
         }
@@ -76,10 +76,10 @@ pub struct DanglingDeletes {
 
 impl DanglingDeletes {
     /// Finds them in a snapshot that has been read whole.
-    pub fn find(case: &SnapshotContext) -> Result<Self> {
-        case.need_whole()?;
-        let files = case.burdens()?.dangling(case.files())?;
-        let entries = || files.iter().map(|place| case.live.entry(*place));
+    pub fn find(context: &SnapshotContext) -> Result<Self> {
+        context.need_whole()?;
+        let files = context.burdens()?.dangling(context.files())?;
+        let entries = || files.iter().map(|place| context.live.entry(*place));
         let has = |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
         Ok(Self {
             amount: entries()

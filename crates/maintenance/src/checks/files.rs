@@ -29,12 +29,12 @@ pub const LEAST_DEPTH: u64 = 4;
 
 /// The partitions of the default spec that are left when `field` is made coarser, or dropped.
 pub(crate) fn partitions_after(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     partitions: &[u32],
     field: &PartitionField,
     coarser: Option<&Transform>,
 ) -> u64 {
-    let all = &case.live.partitions;
+    let all = &context.live.partitions;
     let key = |id: &u32| {
         let others = all
             .fields(all.get(*id).spec_id)
@@ -44,7 +44,7 @@ pub(crate) fn partitions_after(
         let start = all
             .value(*id, field.field_id)
             .flatten()
-            .and_then(|value| period(case.table, &field.term, value));
+            .and_then(|value| period(context.table, &field.term, value));
         let format = coarser.map(|transform| match transform {
             Transform::Day => "%Y %j",
             Transform::Month => "%Y %m",
@@ -78,15 +78,15 @@ pub struct SmallFiles {
 
 impl SmallFiles {
     /// Plans a compaction of every partition.
-    pub fn measure(case: &SnapshotContext) -> Result<Self> {
+    pub fn measure(context: &SnapshotContext) -> Result<Self> {
         let planner = BinPackPlanner {
             min_input_files: 2,
-            ..BinPackPlanner::with_target(case.target_size())
+            ..BinPackPlanner::with_target(context.target_size())
         };
-        let mut merged = planner.plan(case, case.partitions())?.groups;
+        let mut merged = planner.plan(context, context.partitions())?.groups;
         merged.retain(|group| (1..group.amount.files).contains(&group.outputs));
         let input: Amount = merged.iter().map(|group| group.amount).sum();
-        let files = case.files().count() as u64;
+        let files = context.files().count() as u64;
         let saved = input.files - total(merged.iter().map(|group| group.outputs));
         let threshold = files
             .div_ceil(10)
@@ -143,13 +143,13 @@ pub struct Coarsening<'a> {
 
 impl<'a> PartitionSizes<'a> {
     /// Measures them, and looks for a coarser spec if they are at fault.
-    pub fn measure(exam: &'a CheckContext<'a>) -> Result<Self> {
-        let case = exam.case;
-        let default_spec = case.table.metadata.default_spec_id;
-        let loads: Vec<_> = exam
-            .loads()?
+    pub fn measure(check: &'a CheckContext<'a>) -> Result<Self> {
+        let context = check.case;
+        let default_spec = context.table.metadata.default_spec_id;
+        let loads: Vec<_> = check
+            .partition_costs()?
             .iter()
-            .filter(|(id, _)| case.live.partitions.get(*id).spec_id == default_spec)
+            .filter(|(id, _)| context.live.partitions.get(*id).spec_id == default_spec)
             .collect();
         let (partitions, mut sizes): (Vec<u32>, Vec<u64>) = loads
             .iter()
@@ -157,11 +157,11 @@ impl<'a> PartitionSizes<'a> {
             .unzip();
         sizes.sort_unstable();
         let median = percentile(&sizes, 50).unwrap_or(0.0) as u64;
-        let threshold = case.target_size() / TINY_FRACTION;
-        let faulty_spec = case
+        let threshold = context.target_size() / TINY_FRACTION;
+        let faulty_spec = context
             .default_spec()
             .filter(|_| sizes.len() >= LEAST_PARTITIONS && median < threshold);
-        let coarsening = faulty_spec.and_then(|spec| best_coarsening(case, spec, &partitions));
+        let coarsening = faulty_spec.and_then(|spec| best_coarsening(context, spec, &partitions));
         Ok(Self {
             loads,
             sizes,
@@ -173,7 +173,7 @@ impl<'a> PartitionSizes<'a> {
 }
 
 fn best_coarsening<'a>(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     spec: &'a PartitionSpec,
     partitions: &[u32],
 ) -> Option<Coarsening<'a>> {
@@ -186,7 +186,7 @@ fn best_coarsening<'a>(
                 .term
                 .source_ids
                 .first()
-                .is_some_and(|id| case.table.columns.kind(*id).is_temporal());
+                .is_some_and(|id| context.table.columns.kind(*id).is_temporal());
             let coarser = match field.term.transform {
                 Transform::Hour => Some(Transform::Day),
                 Transform::Day => Some(Transform::Month),
@@ -195,7 +195,7 @@ fn best_coarsening<'a>(
                 _ => None,
             };
             Coarsening {
-                partitions_after: partitions_after(case, partitions, field, coarser.as_ref()),
+                partitions_after: partitions_after(context, partitions, field, coarser.as_ref()),
                 field,
                 coarser,
             }
@@ -214,8 +214,8 @@ pub struct SortOverlap {
 
 impl SortOverlap {
     /// Measures them by the bounds of the field's column.
-    pub fn measure(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
-        let mut partitions = sort_overlap::disorder(case, field, column);
+    pub fn measure(context: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
+        let mut partitions = sort_overlap::disorder(context, field, column);
         let deepest = partitions
             .iter()
             .map(|disorder| disorder.depth)
@@ -241,7 +241,7 @@ pub struct WithoutBounds<'a> {
 
 impl<'a> WithoutBounds<'a> {
     /// Finds them by the columns whose bounds have been read.
-    pub fn find(case: &'a SnapshotContext, columns: &[ColumnBounds]) -> Self {
+    pub fn find(context: &'a SnapshotContext, columns: &[ColumnBounds]) -> Self {
         let is_bare = |place| {
             columns
                 .iter()
@@ -250,13 +250,13 @@ impl<'a> WithoutBounds<'a> {
                     .iter()
                     .any(|column| matches!(column.extent(place), ValueRange::Unknown))
         };
-        let files: Vec<_> = case
+        let files: Vec<_> = context
             .files()
             .filter(|file| file.rows > 0 && is_bare(file.place))
             .collect();
         let amount: Amount = files.iter().map(|file| file.size).collect();
         Self {
-            share: share(amount.bytes, total(case.files().map(|file| file.size))),
+            share: share(amount.bytes, total(context.files().map(|file| file.size))),
             files,
             amount,
         }

@@ -98,7 +98,7 @@ pub enum RecordedFigure {
 }
 
 #[derive(Default)]
-pub struct OfKind {
+pub struct FlawsOfKind {
     pub listed: Vec<Flaw>,
     pub count: u64,
     pub partitions: BTreeSet<u32>,
@@ -106,31 +106,31 @@ pub struct OfKind {
 
 #[derive(Default)]
 pub struct Flaws {
-    kinds: [OfKind; 8],
+    kinds: [FlawsOfKind; 8],
     /// Live files that neither a footer nor the listing has shown, and those whose footer has not been read.
     pub unseen: u64,
     pub unopened: u64,
 }
 
 impl Flaws {
-    pub(crate) fn of(case: &SnapshotContext) -> Self {
+    pub(crate) fn of(context: &SnapshotContext) -> Self {
         let mut flaws = Self::default();
-        flaws.of_manifests(case);
-        if case.need_whole().is_ok() {
-            flaws.of_summary(case);
-            flaws.of_paths(case);
-            flaws.of_metrics(case);
-            flaws.of_files(case);
+        flaws.check_manifests(context);
+        if context.need_whole().is_ok() {
+            flaws.check_summary(context);
+            flaws.check_duplicates(context);
+            flaws.check_bounds(context);
+            flaws.check_files(context);
         }
-        flaws.of_history(case);
+        flaws.check_history(context);
         flaws
     }
 
-    pub fn get(&self, kind: FlawKind) -> &OfKind {
+    pub fn get(&self, kind: FlawKind) -> &FlawsOfKind {
         &self.kinds[kind as usize]
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &OfKind> + Clone {
+    pub fn all(&self) -> impl Iterator<Item = &FlawsOfKind> + Clone {
         self.kinds.iter()
     }
 
@@ -142,22 +142,28 @@ impl Flaws {
         }
     }
 
-    fn add_for(&mut self, case: &SnapshotContext, place: EntryId, kind: FlawKind, defect: Defect) {
+    fn add_for_entry(
+        &mut self,
+        context: &SnapshotContext,
+        place: EntryId,
+        kind: FlawKind,
+        defect: Defect,
+    ) {
         self.kinds[kind as usize]
             .partitions
-            .insert(case.live.partition(place));
+            .insert(context.live.partition(place));
         self.add(
             kind,
-            FlawLocation::File(case.live.path(place).to_owned()),
+            FlawLocation::File(context.live.path(place).to_owned()),
             defect,
         );
     }
 
-    fn of_manifests(&mut self, case: &SnapshotContext) {
-        if let Some(problem) = case
+    fn check_manifests(&mut self, context: &SnapshotContext) {
+        if let Some(problem) = context
             .scope
             .snapshot
-            .and_then(|id| case.table.list_problem(id))
+            .and_then(|id| context.table.list_problem(id))
             .filter(is_damage)
         {
             self.add(
@@ -166,9 +172,9 @@ impl Flaws {
                 Defect::Unreadable(problem),
             );
         }
-        for file in case.list.iter() {
+        for file in context.list.iter() {
             let location = || FlawLocation::Manifest(file.manifest_path.clone());
-            let manifest = match case.table.store.peek(&file.manifest_path) {
+            let manifest = match context.table.store.peek(&file.manifest_path) {
                 Some(Ok(manifest)) => manifest,
                 Some(Err(problem)) if is_damage(&problem) => {
                     self.add(
@@ -221,8 +227,8 @@ impl Flaws {
         }
     }
 
-    fn of_summary(&mut self, case: &SnapshotContext) {
-        let (Some(snapshot), totals) = (case.snapshot(), case.live.totals()) else {
+    fn check_summary(&mut self, context: &SnapshotContext) {
+        let (Some(snapshot), totals) = (context.snapshot(), context.live.totals()) else {
             return;
         };
         let counted = [
@@ -259,11 +265,11 @@ impl Flaws {
         }
     }
 
-    fn of_paths(&mut self, case: &SnapshotContext) {
-        for place in case.repeated() {
-            let manifest = case.live.manifests[place.manifest as usize].0.clone();
-            self.add_for(
-                case,
+    fn check_duplicates(&mut self, context: &SnapshotContext) {
+        for place in context.repeated() {
+            let manifest = context.live.manifests[place.manifest as usize].0.clone();
+            self.add_for_entry(
+                context,
                 *place,
                 FlawKind::Duplicate,
                 Defect::ListedAgain { manifest },
@@ -271,10 +277,10 @@ impl Flaws {
         }
     }
 
-    fn of_metrics(&mut self, case: &SnapshotContext) {
-        for column in bounds::of(case).unwrap_or_default() {
+    fn check_bounds(&mut self, context: &SnapshotContext) {
+        for column in bounds::of(context).unwrap_or_default() {
             let kind = column.kind;
-            case.live.for_each(
+            context.live.for_each(
                 &EntryFilter {
                     kind: FileKind::Data,
                     ..EntryFilter::default()
@@ -294,8 +300,8 @@ impl Flaws {
                             _ => return,
                         };
                     let [lower, upper] = ends.map(|bound| bound.map(<[u8]>::to_vec));
-                    self.add_for(
-                        case,
+                    self.add_for_entry(
+                        context,
                         place,
                         FlawKind::Bounds,
                         Defect::InvalidBounds {
@@ -310,17 +316,18 @@ impl Flaws {
         }
     }
 
-    fn of_files(&mut self, case: &SnapshotContext) {
-        let inventory = case
+    fn check_files(&mut self, context: &SnapshotContext) {
+        let inventory = context
             .surveys
             .inventory
             .as_ref()
             .and_then(|inventory| inventory.as_ref().ok());
         let (listed, footers) = (
             inventory.map(|inventory| listed_sizes(inventory)),
-            &case.surveys.footers,
+            &context.surveys.footers,
         );
-        case.live
+        context
+            .live
             .for_each(&EntryFilter::default(), |place, manifest, entry| {
                 let path = manifest.file_path(entry);
                 let footer = footers
@@ -350,8 +357,8 @@ impl Flaws {
                     (None, None) => return self.unseen += 1,
                 };
                 if size != manifest.file_size_in_bytes[entry] {
-                    self.add_for(
-                        case,
+                    self.add_for_entry(
+                        context,
                         place,
                         FlawKind::Size,
                         Defect::Miscounted {
@@ -367,8 +374,8 @@ impl Flaws {
                     .zip(footer.rows)
                     .filter(|(recorded, real)| recorded != real)
                 {
-                    self.add_for(
-                        case,
+                    self.add_for_entry(
+                        context,
                         place,
                         FlawKind::Rows,
                         Defect::Miscounted {
@@ -378,23 +385,23 @@ impl Flaws {
                         },
                     );
                 }
-                for (id, recorded, real) in &footer.passed_bounds {
+                for (id, recorded, real) in &footer.exceeded_bounds {
                     let defect = Defect::ValueBeyondBound {
                         field_id: *id,
                         recorded: recorded.clone(),
                         found: real.clone(),
                     };
-                    self.add_for(case, place, FlawKind::Bounds, defect);
+                    self.add_for_entry(context, place, FlawKind::Bounds, defect);
                 }
             });
     }
 
     /// What only other snapshots need.
-    fn of_history(&mut self, case: &SnapshotContext) {
-        let Some(reachable) = &case.surveys.reachable else {
+    fn check_history(&mut self, context: &SnapshotContext) {
+        let Some(reachable) = &context.surveys.reachable else {
             return;
         };
-        let missing = case
+        let missing = context
             .surveys
             .inventory
             .iter()
@@ -409,11 +416,12 @@ impl Flaws {
             return;
         }
         let is_pinned = reachable.holders(
-            case.table
+            context
+                .table
                 .metadata
                 .snapshots()
                 .iter()
-                .map(|one| Some(one.snapshot_id) == case.scope.snapshot),
+                .map(|one| Some(one.snapshot_id) == context.scope.snapshot),
         );
         for (object, problem) in reachable
             .unread
@@ -442,7 +450,7 @@ impl Flaws {
 fn listed_sizes(inventory: &ObjectListing) -> Vec<Option<Option<u64>>> {
     let mut sizes = vec![None; inventory.reachable.objects.len()];
     for (listed, role) in inventory.listed.iter().zip(&inventory.roles) {
-        if let ObjectRole::Object(object) = role {
+        if let ObjectRole::Reachable(object) = role {
             sizes[*object as usize] = listed.size.map(Some);
         }
     }

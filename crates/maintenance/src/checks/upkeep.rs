@@ -38,12 +38,12 @@ pub struct ManifestCount {
 
 impl ManifestCount {
     /// Measures them by the manifest list alone.
-    pub fn measure(case: &SnapshotContext) -> Result<Self> {
-        let target = property(case.table, "commit.manifest.target-size-bytes")?
+    pub fn measure(context: &SnapshotContext) -> Result<Self> {
+        let target = property(context.table, "commit.manifest.target-size-bytes")?
             .unwrap_or(8_u64 << 20)
             .max(1);
         let mut kinds = BTreeMap::<_, Amount>::new();
-        for file in case.list.iter() {
+        for file in context.list.iter() {
             kinds
                 .entry((
                     file.partition_spec_id.unwrap_or(0),
@@ -78,10 +78,10 @@ impl ManifestCount {
 }
 
 /// Plans an expiry under the table's own settings. Where it sets no age, it takes one that every engine accepts.
-pub fn usual_expiry(case: &SnapshotContext) -> Result<Expiry> {
-    let (age_ms, _) = own_settings(case.table)?;
+pub fn usual_expiry(context: &SnapshotContext) -> Result<Expiry> {
+    let (age_ms, _) = own_settings(context.table)?;
     Expiry::plan(
-        case,
+        context,
         ExpireSnapshots {
             max_age_ms: age_ms.or(Some(TRINO_LEAST_AGE_MS)),
             ..ExpireSnapshots::default()
@@ -101,9 +101,9 @@ pub struct StaleSnapshots {
 
 impl StaleSnapshots {
     /// Measures them by what has been read so far.
-    pub fn measure(case: &SnapshotContext) -> Result<Self> {
-        let expiry = usual_expiry(case)?;
-        let reachable = case.surveys.whole_history();
+    pub fn measure(context: &SnapshotContext) -> Result<Self> {
+        let expiry = usual_expiry(context)?;
+        let reachable = context.surveys.whole_history();
         let freed = reachable
             .map(|reachable| freed(reachable, &expiry.fates))
             .transpose()?;

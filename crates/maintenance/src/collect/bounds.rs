@@ -22,7 +22,7 @@ const MAX_CELLS: usize = 2_000_000;
 
 /// One column over a case's files.
 pub struct ColumnBounds<'a> {
-    case: &'a SnapshotContext<'a>,
+    context: &'a SnapshotContext<'a>,
     pub field_id: i32,
     pub kind: ValueKind,
     /// Like the case's manifests.
@@ -38,14 +38,14 @@ pub enum ValueRange {
 }
 
 /// The columns that the context and the sort order name, and then the first in the schema that there is room for.
-pub fn wanted(case: &SnapshotContext) -> Vec<i32> {
-    let all = comparable(case.table);
-    let sorted = crate::sort_order::leading_field(case).map(|(id, _)| id);
+pub fn wanted(context: &SnapshotContext) -> Vec<i32> {
+    let all = comparable(context.table);
+    let sorted = crate::sort_order::leading_field(context).map(|(id, _)| id);
     let named: Vec<_> = sorted
         .into_iter()
-        .chain(case.named_columns.iter().copied())
+        .chain(context.named_columns.iter().copied())
         .collect();
-    let entries: usize = case
+    let entries: usize = context
         .live
         .manifests
         .iter()
@@ -60,13 +60,13 @@ pub fn wanted(case: &SnapshotContext) -> Vec<i32> {
 }
 
 /// The wanted columns, if they have been read.
-pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
+pub fn of<'a>(context: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
     let CollectedBounds {
         field_ids,
         manifests,
-    } = &*case.surveys.bounds;
-    if !case.live.coverage.is_whole()
-        || !case
+    } = &*context.surveys.bounds;
+    if !context.live.coverage.is_whole()
+        || !context
             .data_manifests()
             .all(|file| manifests.contains_key(&file.manifest_path))
     {
@@ -74,31 +74,31 @@ pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
     }
     let column = |field_id: i32| {
         let place = field_ids.iter().position(|id| *id == field_id)?;
-        let metrics = case
+        let metrics = context
             .live
             .manifests
             .iter()
             .map(|(path, _)| manifests.get(path)?.get(place))
             .collect();
         Some(ColumnBounds {
-            case,
+            context,
             field_id,
-            kind: case.table.columns.kind(field_id),
+            kind: context.table.columns.kind(field_id),
             metrics,
         })
     };
-    wanted(case).into_iter().map(column).collect()
+    wanted(context).into_iter().map(column).collect()
 }
 
 impl CollectedBounds {
     /// With what the case wants and it lacks, and without other snapshots' manifests.
-    pub(crate) async fn completed(
+    pub(crate) async fn read_missing(
         &self,
-        case: &SnapshotContext<'_>,
+        context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        case.need_whole()?;
-        let wanted = wanted(case);
+        context.need_whole()?;
+        let wanted = wanted(context);
         let is_of_use = wanted.iter().all(|id| self.field_ids.contains(id));
         let field_ids = if is_of_use {
             self.field_ids.clone()
@@ -111,18 +111,23 @@ impl CollectedBounds {
                 self.manifests.get(path).filter(|_| is_of_use)?.clone(),
             ))
         };
-        let mut manifests: HashMap<_, _> = case
+        let mut manifests: HashMap<_, _> = context
             .data_manifests()
             .filter_map(|file| known(&file.manifest_path))
             .collect();
-        let missing = case
+        let missing = context
             .data_manifests()
             .filter(|file| !manifests.contains_key(&file.manifest_path))
             .collect();
-        let snapshot = case.scope.snapshot.unwrap_or_default();
-        let read = async |file| case.table.unkept_manifest(snapshot, file, &field_ids).await;
+        let snapshot = context.scope.snapshot.unwrap_or_default();
+        let read = async |file| {
+            context
+                .table
+                .unkept_manifest(snapshot, file, &field_ids)
+                .await
+        };
         each(missing, progress, read, |file, manifest| {
-            let (manifest, kept) = (manifest?, case.table.store.ready(file, &[]));
+            let (manifest, kept) = (manifest?, context.table.store.ready(file, &[]));
             if kept.is_some_and(|kept| kept.len() != manifest.len()) {
                 return Err(icesonde_core::Problem::new(
                     icesonde_core::Cause::Corrupt,
@@ -144,7 +149,7 @@ impl CollectedBounds {
 
 impl ColumnBounds<'_> {
     pub fn name(&self) -> String {
-        self.case.table.columns.names(&[self.field_id])
+        self.context.table.columns.names(&[self.field_id])
     }
 
     pub(crate) fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
@@ -159,7 +164,7 @@ impl ColumnBounds<'_> {
         match stats.bounds() {
             [Some(lower), Some(upper)] => ValueRange::Between([lower.clone(), upper.clone()]),
             _ if stats.has_no_ordinary() => ValueRange::Empty,
-            _ => match self.partition_value(self.case.live.partition(place), |one| {
+            _ => match self.partition_value(self.context.live.partition(place), |one| {
                 *one == Transform::Identity
             }) {
                 Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
@@ -175,7 +180,10 @@ impl ColumnBounds<'_> {
         partition: u32,
         is_such: fn(&Transform) -> bool,
     ) -> Option<(&Transform, Option<&Datum>)> {
-        let (partitions, spec) = (&self.case.live.partitions, self.case.spec_of(partition)?);
+        let (partitions, spec) = (
+            &self.context.live.partitions,
+            self.context.spec_of(partition)?,
+        );
         let field = spec
             .fields
             .iter()

@@ -57,7 +57,7 @@ pub struct FooterSummary {
     pub size: u64,
     pub rows: Option<u64>,
     /// The column, the manifest's bound, and a value beyond it.
-    pub passed_bounds: Vec<(i32, Datum, Datum)>,
+    pub exceeded_bounds: Vec<(i32, Datum, Datum)>,
     /// Whether its row groups follow the sort order, if it has several.
     pub is_in_order: Option<bool>,
     /// A column of a data file that the name mapping does not reach.

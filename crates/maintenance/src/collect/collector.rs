@@ -63,7 +63,7 @@ impl Collector {
             None => self.history(table, progress).await?,
         };
         let inventory =
-            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?
+            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Sample).await)?
                 .map(Arc::new);
         self.keep(|surveys| surveys.inventory = Some(inventory));
         Ok(())
@@ -71,20 +71,30 @@ impl Collector {
 
     pub async fn bounds(
         &self,
-        case: &SnapshotContext<'_>,
+        context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Arc<CollectedBounds>> {
-        let bounds = Arc::new(case.surveys.bounds.completed(case, progress).await?);
+        let bounds = Arc::new(
+            context
+                .surveys
+                .bounds
+                .read_missing(context, progress)
+                .await?,
+        );
         self.keep(|surveys| surveys.bounds = bounds.clone());
         Ok(bounds)
     }
 
-    pub async fn footers(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
-        let (bounds, ids) = (bounds::of(case), case.table.field_ids());
+    pub async fn footers(
+        &self,
+        context: &SnapshotContext<'_>,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let (bounds, ids) = (bounds::of(context), context.table.field_ids());
         let read =
-            async |place| lasting(FooterSummary::read(case, bounds.as_ref(), &ids, place).await);
-        each(footers::unread(case), progress, read, |place, footer| {
-            let (path, footer) = (case.live.path(place).to_owned(), footer?);
+            async |place| lasting(FooterSummary::read(context, bounds.as_ref(), &ids, place).await);
+        each(footers::unread(context), progress, read, |place, footer| {
+            let (path, footer) = (context.live.path(place).to_owned(), footer?);
             self.keep(|surveys| drop(Arc::make_mut(&mut surveys.footers).insert(path, footer)));
             Ok(())
         })
@@ -93,26 +103,32 @@ impl Collector {
 
     pub async fn row_groups(
         &self,
-        case: &SnapshotContext<'_>,
+        context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (filter, ids) = (&case.scope.filter, case.table.field_ids());
-        let Some(pruner) = icesonde_table::pruning::Pruner::of(case.table, filter.as_ref())? else {
+        let (filter, ids) = (&context.scope.filter, context.table.field_ids());
+        let Some(pruner) = icesonde_table::pruning::Pruner::of(context.table, filter.as_ref())?
+        else {
             return Ok(());
         };
         let read = async |place| {
-            lasting(footers::prune(case, &ids, &pruner.filter.predicate, place).await)
+            lasting(footers::prune(context, &ids, &pruner.filter.predicate, place).await)
         };
-        each(footers::unpruned(case), progress, read, |place, pruned| {
-            let (path, pruned) = (case.live.path(place).to_owned(), pruned?);
-            self.keep(|surveys| {
-                if surveys.pruned.0 != *filter {
-                    surveys.pruned = (filter.clone(), ByFile::default());
-                }
-                Arc::make_mut(&mut surveys.pruned.1).insert(path, pruned);
-            });
-            Ok(())
-        })
+        each(
+            footers::unpruned(context),
+            progress,
+            read,
+            |place, pruned| {
+                let (path, pruned) = (context.live.path(place).to_owned(), pruned?);
+                self.keep(|surveys| {
+                    if surveys.pruned.0 != *filter {
+                        surveys.pruned = (filter.clone(), ByFile::default());
+                    }
+                    Arc::make_mut(&mut surveys.pruned.1).insert(path, pruned);
+                });
+                Ok(())
+            },
+        )
         .await
     }
 }

@@ -15,30 +15,31 @@ use super::collected::FooterSummary;
 use crate::context::SnapshotContext;
 use crate::sort_overlap;
 
-fn is_parquet(case: &SnapshotContext, place: EntryId) -> bool {
-    let (manifest, entry) = case.live.entry(place);
+fn is_parquet(context: &SnapshotContext, place: EntryId) -> bool {
+    let (manifest, entry) = context.live.entry(place);
     manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
 }
 
-fn location(case: &SnapshotContext, place: EntryId) -> Result<String> {
-    case.table
-        .resolve(case.scope.snapshot, case.live.path(place))
+fn location(context: &SnapshotContext, place: EntryId) -> Result<String> {
+    context
+        .table
+        .resolve(context.scope.snapshot, context.live.path(place))
 }
 
 async fn statistics(
-    case: &SnapshotContext<'_>,
+    context: &SnapshotContext<'_>,
     ids: &FieldIds,
     place: EntryId,
 ) -> Result<ParquetStatistics> {
-    let (manifest, entry) = case.live.entry(place);
+    let (manifest, entry) = context.live.entry(place);
     let size = Some(manifest.file_size_in_bytes[entry]);
     let file = DataFile {
-        location: location(case, place)?,
+        location: location(context, place)?,
         encoding: FileEncoding::Parquet,
         size,
         record_count: None,
     };
-    ParquetStatistics::read(case.table.storage.clone(), &file, ids).await
+    ParquetStatistics::read(context.table.storage.clone(), &file, ids).await
 }
 
 /// A refusal may be lifted, and so is worth another try.
@@ -50,13 +51,14 @@ fn is_settled<T>(read: &Result<T>) -> bool {
 }
 
 /// Live data and delete files, each path once.
-pub fn unread(case: &SnapshotContext) -> Vec<EntryId> {
+pub fn unread(context: &SnapshotContext) -> Vec<EntryId> {
     let (mut places, mut puffins) = (Vec::new(), HashSet::new());
-    case.live
+    context
+        .live
         .for_each(&EntryFilter::default(), |place, manifest, entry| {
             let is_repeat = manifest.file_format[entry] == FileFormat::Puffin
-                && !puffins.insert(case.live.path(place));
-            let is_known = case
+                && !puffins.insert(context.live.path(place));
+            let is_known = context
                 .surveys
                 .footers
                 .get(manifest.file_path(entry))
@@ -67,54 +69,66 @@ pub fn unread(case: &SnapshotContext) -> Vec<EntryId> {
 }
 
 /// The Parquet data files that the filter keeps.
-pub fn unpruned(case: &SnapshotContext) -> Vec<EntryId> {
-    let known = case.surveys.pruned(case.scope.filter.as_ref());
-    let mut kept = case.live.places(&EntryFilter {
+pub fn unpruned(context: &SnapshotContext) -> Vec<EntryId> {
+    let known = context.surveys.pruned(context.scope.filter.as_ref());
+    let mut kept = context.live.places(&EntryFilter {
         kind: FileKind::Data,
         might_match: true,
         ..EntryFilter::default()
     });
-    kept.retain(|place| is_parquet(case, *place) && !known.contains_key(case.live.path(*place)));
+    kept.retain(|place| {
+        is_parquet(context, *place) && !known.contains_key(context.live.path(*place))
+    });
     kept
 }
 
 pub(crate) async fn prune(
-    case: &SnapshotContext<'_>,
+    context: &SnapshotContext<'_>,
     ids: &FieldIds,
     predicate: &Predicate,
     place: EntryId,
 ) -> Result<PrunedFile> {
-    statistics(case, ids, place).await?.prune(predicate).await
+    statistics(context, ids, place)
+        .await?
+        .prune(predicate)
+        .await
 }
 
 impl FooterSummary {
     pub(crate) async fn read(
-        case: &SnapshotContext<'_>,
+        context: &SnapshotContext<'_>,
         columns: Option<&Vec<ColumnBounds<'_>>>,
         ids: &FieldIds,
         place: EntryId,
     ) -> Result<Self> {
-        if !is_parquet(case, place) {
+        if !is_parquet(context, place) {
             return Ok(Self {
-                size: case.table.storage.size(&location(case, place)?).await?,
+                size: context
+                    .table
+                    .storage
+                    .size(&location(context, place)?)
+                    .await?,
                 ..Self::default()
             });
         }
-        let statistics = statistics(case, ids, place).await?;
+        let statistics = statistics(context, ids, place).await?;
         let mut footer = Self {
             size: statistics.file_size(),
             rows: Some(statistics.rows()),
             ..Self::default()
         };
-        let is_data = case
+        let is_data = context
             .live
             .entry(place)
             .0
             .delete_details(place.entry as usize)
             .is_none();
         if is_data {
-            footer.unmapped = statistics
-                .first_unmapped(case.table.schema(case.table.metadata.current_schema_id)?);
+            footer.unmapped = statistics.first_unmapped(
+                context
+                    .table
+                    .schema(context.table.metadata.current_schema_id)?,
+            );
         }
         let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
         let fields: Vec<_> = columns
@@ -132,13 +146,13 @@ impl FooterSummary {
                 let passed = recorded.zip(real).filter(|(recorded, real)| {
                     real.sql_cmp(recorded) == Some(beyond) && !may_be_cut_from(real, recorded)
                 });
-                footer.passed_bounds.extend(
+                footer.exceeded_bounds.extend(
                     passed
                         .map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())),
                 );
             }
             if let Some((_, field)) =
-                crate::sort_order::leading_field(case).filter(|(id, _)| *id == column.field_id)
+                crate::sort_order::leading_field(context).filter(|(id, _)| *id == column.field_id)
             {
                 footer.is_in_order = sort_overlap::are_in_order(field, column.kind, groups);
             }

@@ -10,15 +10,15 @@ use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 use percent_encoding::percent_decode_str;
 
-use super::owners::{OwnerCheck, first_foreign};
+use super::owners::{OwnerCheck, find_foreign_metadata};
 use crate::metadata_files::root;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ObjectRole {
-    Object(u32),
+    Reachable(u32),
     /// A metadata file that is current or logged, the version hint, or statistics.
     TableMetadata,
-    Unnamed,
+    Unreferenced,
 }
 
 pub struct ObjectListing {
@@ -48,7 +48,7 @@ pub struct PathMatch {
     pub is_inside: bool,
 }
 
-fn mapped(table: &Table, location: &str) -> String {
+fn relocated(table: &Table, location: &str) -> String {
     if let PathResolution::MayHaveMoved(map) = &table.paths {
         map.apply(location)
     } else {
@@ -65,14 +65,14 @@ impl<'a> PathMatcher<'a> {
             .collect();
         Self {
             table,
-            folder: FolderPrefix::new(&mapped(table, root(table))),
+            folder: FolderPrefix::new(&relocated(table, root(table))),
             by_name,
         }
     }
 
     /// Any likely spelling counts, as a file wrongly called an orphan may get deleted.
     pub(crate) fn look_up(&self, location: &str) -> PathMatch {
-        let Some((name, is_inside)) = self.folder.name_of(&mapped(self.table, location)) else {
+        let Some((name, is_inside)) = self.folder.name_of(&relocated(self.table, location)) else {
             return PathMatch {
                 listed: [None; 2],
                 is_inside: false,
@@ -112,7 +112,7 @@ impl ObjectListing {
         listed.retain(|one| !(one.name.ends_with('/') && one.size == Some(0)));
         let (matcher, mut roles) = (
             PathMatcher::new(table, &listed),
-            vec![ObjectRole::Unnamed; listed.len()],
+            vec![ObjectRole::Unreferenced; listed.len()],
         );
 
         let logged = metadata
@@ -156,7 +156,7 @@ impl ObjectListing {
                     .listed
                     .into_iter()
                     .flatten()
-                    .for_each(|place| roles[place] = ObjectRole::Object(id)),
+                    .for_each(|place| roles[place] = ObjectRole::Reachable(id)),
             }
         }
         // Keys that differ only in their slashes cannot be told apart.
@@ -166,10 +166,10 @@ impl ObjectListing {
             }
         }
         drop(matcher);
-        let foreign_metadata = first_foreign(
+        let foreign_metadata = find_foreign_metadata(
             table,
             &listed,
-            |place| roles[place] == ObjectRole::Unnamed,
+            |place| roles[place] == ObjectRole::Unreferenced,
             asking,
         )
         .await?;

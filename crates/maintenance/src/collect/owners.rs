@@ -11,7 +11,7 @@ use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 use crate::metadata_files::{is_metadata_file, root, version};
 
 /// Writers put the table's UUID at the start of a metadata file.
-const OPENING_BYTES: u64 = 4096;
+const HEAD_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OwnerCheck {
@@ -19,11 +19,11 @@ pub enum OwnerCheck {
     Every,
     /// A table may have many thousands. Each table numbers its own one by one, so another table's show as a number that
     /// comes twice, or at the end of a run of numbers.
-    Telltales,
+    Sample,
 }
 
 /// The place in the listing of a metadata file that has another table's UUID.
-pub(crate) async fn first_foreign(
+pub(crate) async fn find_foreign_metadata(
     table: &Table,
     listed: &[ListedFile],
     is_unnamed: impl Fn(usize) -> bool,
@@ -78,7 +78,7 @@ pub(crate) async fn first_foreign(
 
 /// `None` for a file that is gone, or is no metadata.
 async fn table_uuid(table: &Table, file: &str) -> Result<Option<String>> {
-    let opening = match table.storage.read_range(file, 0..OPENING_BYTES).await {
+    let opening = match table.storage.read_range(file, 0..HEAD_BYTES).await {
         Err(problem) if matches!(problem.cause, Cause::NotFound | Cause::Truncated) => {
             return Ok(None);
         }

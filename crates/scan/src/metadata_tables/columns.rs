@@ -127,6 +127,6 @@ pub(crate) fn snapshot_id_type(table: &Table) -> PrimitiveType {
     }
 }
 
-pub(crate) fn instant(ms: i64) -> Value {
+pub(crate) fn timestamp(ms: i64) -> Value {
     ms.checked_mul(1000).into()
 }

@@ -20,7 +20,7 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use super::columns::{MetadataColumns, list_of, map_of};
-use super::partitions::{PartitionValues, tuple, tuple_columns};
+use super::partitions::{PartitionValues, partition_columns, tuple};
 
 const KEPT_IN_STORE: [&str; 11] = [
     "status",
@@ -189,7 +189,7 @@ fn file_columns(table: &Table) -> MetadataColumns<EntryRow> {
         .with("spec_id", Int, |row| row.spec_id)
         .with_struct(
             "partition",
-            tuple_columns(table, |row: &EntryRow| &row.tuple),
+            partition_columns(table, |row: &EntryRow| &row.tuple),
         )
         .with("record_count", Long, |row| {
             row.manifest.record_count(row.entry)

@@ -8,11 +8,13 @@ use icesonde_spec::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEn
 use icesonde_spec::value::Value;
 use icesonde_table::table::Table;
 
-use super::columns::{MetadataColumns, instant, map_of, snapshot_id_type};
+use super::columns::{MetadataColumns, map_of, snapshot_id_type, timestamp};
 
 pub(crate) fn snapshots(table: &Table) -> MetadataColumns<Snapshot> {
     MetadataColumns::<Snapshot>::new()
-        .with("committed_at", Timestamptz, |one| instant(one.timestamp_ms))
+        .with("committed_at", Timestamptz, |one| {
+            timestamp(one.timestamp_ms)
+        })
         .with("snapshot_id", snapshot_id_type(table), |one| {
             one.snapshot_id
         })
@@ -43,7 +45,7 @@ pub(crate) fn history(table: &Arc<Table>) -> MetadataColumns<SnapshotLogEntry> {
         .collect();
     MetadataColumns::<SnapshotLogEntry>::new()
         .with("made_current_at", Timestamptz, |entry| {
-            instant(entry.timestamp_ms)
+            timestamp(entry.timestamp_ms)
         })
         .with("snapshot_id", snapshot_id_type(table), |entry| {
             entry.snapshot_id
@@ -119,7 +121,7 @@ pub(crate) fn metadata_log(table: &Arc<Table>) -> MetadataColumns<MetadataLogEnt
     };
     MetadataColumns::<MetadataLogEntry>::new()
         .with("timestamp", Timestamptz, |entry| {
-            instant(entry.timestamp_ms)
+            timestamp(entry.timestamp_ms)
         })
         .with("file", Text, |entry| Value::from(&*entry.metadata_file))
         .with(

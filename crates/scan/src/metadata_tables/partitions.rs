@@ -15,7 +15,7 @@ use icesonde_table::partitions::Partitions;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use super::columns::{MetadataColumns, instant, snapshot_id_type};
+use super::columns::{MetadataColumns, snapshot_id_type, timestamp};
 
 /// By partition field id.
 pub type PartitionValues = BTreeMap<i32, Value>;
@@ -31,7 +31,7 @@ pub(crate) fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
 }
 
 /// Each field under the name that its newest spec gives it. One whose type is no longer known is left out.
-pub(crate) fn tuple_columns<Row: 'static>(
+pub(crate) fn partition_columns<Row: 'static>(
     table: &Table,
     of_row: fn(&Row) -> &PartitionValues,
 ) -> MetadataColumns<Row> {
@@ -136,7 +136,7 @@ pub(crate) fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
     let files = |content: FileContent| move |row: &PartitionRow| row.files[content as usize];
     let columns = MetadataColumns::new().with_struct(
         "partition",
-        tuple_columns(table, |row: &PartitionRow| &row.tuple),
+        partition_columns(table, |row: &PartitionRow| &row.tuple),
     );
     let columns = if columns.0.is_empty() {
         columns
@@ -168,7 +168,7 @@ pub(crate) fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
             files(FileContent::EqualityDeletes),
         )
         .with("last_updated_at", Timestamptz, |row| {
-            row.last_update.map(|(ms, _)| instant(ms))
+            row.last_update.map(|(ms, _)| timestamp(ms))
         })
         .with("last_updated_snapshot_id", snapshot_id_type(table), |row| {
             row.last_update.map(|(_, id)| id)

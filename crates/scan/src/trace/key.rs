@@ -3,7 +3,7 @@
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use crate::updates::OwnColumns;
+use crate::updates::StoredColumns;
 
 #[derive(Clone)]
 pub struct TraceKey {
@@ -22,7 +22,7 @@ pub enum KeyBasis {
 }
 
 impl TraceKey {
-    pub(crate) fn of(stored: &OwnColumns, condition: &Predicate) -> Self {
+    pub(crate) fn of(stored: &StoredColumns, condition: &Predicate) -> Self {
         if !stored.key.is_empty() {
             return Self {
                 columns: stored.key.clone(),

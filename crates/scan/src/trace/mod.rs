@@ -31,12 +31,12 @@ use self::key::TraceKey;
 use self::successors::SuccessorSearch;
 pub use self::versions::fields;
 use self::versions::{RowVersions, StoredRow};
-use crate::deletes::DeleteFiles;
+use crate::deletes::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::row_buffer::RowBuffer;
 use crate::snapshot_files::SnapshotFiles;
-use crate::table_scan::pruner_of;
-use crate::updates::OwnColumns;
+use crate::table_scan::pruner_for;
+use crate::updates::StoredColumns;
 
 const MAX_ROWS: usize = 1000;
 const LISTS_AHEAD: usize = 12;
@@ -47,7 +47,7 @@ pub(crate) async fn plan(
     snapshot: Option<SnapshotId>,
     commits: usize,
     scan: Scan,
-    own: &OwnColumns,
+    own: &StoredColumns,
 ) -> Result<PlannedScan> {
     let stored = own.fields.clone();
     let key = TraceKey::of(own, &scan.row_filter);
@@ -68,21 +68,24 @@ pub(crate) async fn plan(
         )),
     });
     let notes = note.into_iter().chain(key.note()).collect();
-    let (pruner, mut barren, mut steps) = (pruner_of(table, &scan), HashSet::new(), Vec::new());
+    let (pruner, mut unmatched_manifests, mut steps) =
+        (pruner_for(table, &scan), HashSet::new(), Vec::new());
     let listed = async |id| table.manifest_list(id).await.map(|_| id);
     let mut ids = stream::iter(covered.iter().rev().map(|one| one.snapshot_id))
         .map(listed)
         .buffered(LISTS_AHEAD);
     while let Some(id) = ids.try_next().await? {
         let is_wanted = |file: &ManifestFile| {
-            file.content == ManifestContent::Deletes || !barren.contains(&file.manifest_path)
+            file.content == ManifestContent::Deletes
+                || !unmatched_manifests.contains(&file.manifest_path)
         };
         let files = SnapshotFiles::read(table, Some(id), &pruner, is_wanted).await?;
-        let fertile = HashSet::<_>::from_iter(files.data.iter().map(|place| place.manifest));
-        barren.extend(
+        let matched_manifests =
+            HashSet::<_>::from_iter(files.data.iter().map(|place| place.manifest));
+        unmatched_manifests.extend(
             (0..)
                 .zip(&files.live.manifests)
-                .filter(|(place, _)| !fertile.contains(place))
+                .filter(|(place, _)| !matched_manifests.contains(place))
                 .map(|(_, one)| one.0.clone()),
         );
         steps.push((id, Rc::new(files)));
@@ -90,10 +93,11 @@ pub(crate) async fn plan(
     let (mut seen, mut reads) = (HashSet::new(), Vec::new());
     for (_, files) in &steps {
         let mut places = files.data.clone();
-        files
-            .data
-            .iter()
-            .try_for_each(|place| files.deletes_of(*place).map(|own| places.extend(own)))?;
+        files.data.iter().try_for_each(|place| {
+            files
+                .deletes_for_data_file(*place)
+                .map(|own| places.extend(own))
+        })?;
         reads.push(
             files.reads(
                 places
@@ -188,7 +192,7 @@ impl Tracer {
             for delete in if rows.is_empty() {
                 Vec::new()
             } else {
-                files.deletes_of(*place)?
+                files.deletes_for_data_file(*place)?
             } {
                 let removed = self.removed_by(files, *place, delete).await?;
                 for row in rows.iter_mut().filter(|row| removed.contains(&row.held)) {
@@ -224,7 +228,7 @@ impl Tracer {
             if !self.by_file.contains_key(files.live.path(*place)) {
                 self.by_file
                     .insert(files.live.path(*place).to_owned(), Vec::new());
-                tasks.push(files.bare_task(*place));
+                tasks.push(files.task_without_deletes(*place));
             }
         }
         let mut batches = self.scans[0]
@@ -261,8 +265,8 @@ impl Tracer {
         let key = (path.to_owned(), delete_path.to_owned(), offset);
         if !self.removed.contains_key(&key) {
             let task = FileTask {
-                deletes: vec![DeleteFiles::default().get(files, delete)?],
-                ..files.bare_task(place)?
+                deletes: vec![DeleteFileCache::default().get(files, delete)?],
+                ..files.task_without_deletes(place)?
             };
             let left: Vec<_> = self.scans[1]
                 .clone()

@@ -19,7 +19,7 @@ use super::fate::RowFate;
 use super::key::{KeyBasis, TraceKey};
 use crate::changes;
 use crate::row_condition::equality;
-use crate::updates::keys;
+use crate::updates::key_hashes;
 
 /// What the searches of one trace may read in all, as they are not among its planned bytes.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
@@ -86,7 +86,7 @@ impl SuccessorSearch<'_> {
                 _ => RowFate::DeletedOrUpdated,
             }
         };
-        Ok(keys(removed, &self.key.columns)
+        Ok(key_hashes(removed, &self.key.columns)
             .into_iter()
             .enumerate()
             .map(fate)
@@ -129,7 +129,7 @@ impl SuccessorSearch<'_> {
 
         let mut changes = CommitChanges::default();
         changes.by_key.extend(
-            keys(removed, &self.key.columns)
+            key_hashes(removed, &self.key.columns)
                 .into_iter()
                 .map(|key| (key, KeyCounts::default())),
         );
@@ -151,7 +151,7 @@ impl SuccessorSearch<'_> {
     fn count(&self, batch: &RecordBatch, changes: &mut CommitChanges) {
         let kinds = batch.column(self.stored.len()).as_string::<i32>();
         let values = self.values(batch);
-        for (row, key) in keys(batch, &self.key.columns).into_iter().enumerate() {
+        for (row, key) in key_hashes(batch, &self.key.columns).into_iter().enumerate() {
             let is_insert = kinds.value(row) == crate::change_columns::label(DifferenceSide::Come);
             if let Some(counts) = changes.by_key.get_mut(&key) {
                 counts.inserted += usize::from(is_insert);
@@ -179,7 +179,7 @@ impl SuccessorSearch<'_> {
             let nulls = rows
                 .column_by_name(&field.name)
                 .and_then(|column| column.logical_nulls());
-            let hashes = keys(rows, std::slice::from_ref(field))
+            let hashes = key_hashes(rows, std::slice::from_ref(field))
                 .into_iter()
                 .enumerate();
             hashes

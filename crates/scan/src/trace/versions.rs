@@ -20,7 +20,7 @@ use super::successors::SuccessorSearch;
 use crate::change_columns::changed_field;
 use crate::planned_scan::lost;
 use crate::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK};
-use crate::updates::{changed_columns, keys};
+use crate::updates::{changed_columns, key_hashes};
 
 const OWN: [(&str, PrimitiveType, Option<&str>); 7] = [
     ("Fate", PrimitiveType::String, None),
@@ -191,7 +191,7 @@ impl RowVersions {
             self.all.len(),
         )?;
         let values = fingerprints(rows.columns(), rows.num_rows());
-        let predecessors = self.predecessors(&values, &keys(&rows, &self.key.columns));
+        let predecessors = self.predecessors(&values, &key_hashes(&rows, &self.key.columns));
         let fates = self.fates(&rows, &values, &predecessors, search).await?;
         let snapshot = |id: Option<SnapshotId>| self.table.metadata.snapshot(id?);
         let name = |id: Option<SnapshotId>| {
