@@ -6,7 +6,6 @@
 
 pub mod amoro;
 pub mod bin_pack;
-pub mod checkpoints;
 pub mod checks;
 pub mod collect;
 pub mod context;
@@ -15,6 +14,7 @@ pub mod data_file;
 pub mod delete_costs;
 pub mod drop_partitions;
 pub mod expire_snapshots;
+mod interpolation;
 pub mod metadata_files;
 pub mod metrics_mode;
 pub mod other_writers;

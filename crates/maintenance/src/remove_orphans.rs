@@ -9,8 +9,9 @@ use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 
 use crate::collect::collected::Collected;
-use crate::collect::inventory::{ObjectListing, ObjectRole, PathMatcher};
+use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::collect::owners::OwnerCheck;
+use crate::collect::path_matcher::PathMatcher;
 use crate::context::SnapshotContext;
 use crate::metadata_files::root;
 use crate::safeguards;

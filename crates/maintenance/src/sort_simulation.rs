@@ -13,7 +13,8 @@ use crate::bin_pack::BinPackPlanner;
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::overlap::{FileRange, between, sample_by_weight, u64_at};
+use crate::interpolation::{between, sample_by_weight, u64_at};
+use crate::overlap::FileRange;
 
 const MAX_ROWS: u64 = 400_000;
 const ROWS_PER_FILE: std::ops::RangeInclusive<u64> = 8..=128;

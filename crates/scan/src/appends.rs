@@ -14,7 +14,7 @@ use icesonde_table::history::operation;
 use icesonde_table::lineage::kinship;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
-use crate::deletes::DeleteFileCache;
+use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;

@@ -18,7 +18,7 @@ use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{label, type_field};
-use crate::deletes::DeleteFileCache;
+use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::{BatchStream, PlannedScan, lost};
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;

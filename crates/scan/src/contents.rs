@@ -20,7 +20,7 @@ use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use crate::deletes::DeleteFileCache;
+use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::BatchStream;
 use crate::snapshot_files::SnapshotFiles;
 

@@ -1,19 +1,19 @@
 //! The data files of a snapshot that a scan is about, with the deletes that apply to them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::selection::{FileKind, FileSelection};
-use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
-use icesonde_reader::{DataFile, FileEncoding, FileTask, Scan};
+use icesonde_core::{Cause, Problem, Result, SnapshotId};
+use icesonde_reader::{DataFile, FileEncoding, FileTask};
 use icesonde_spec::delete_index::DeleteIndex;
-use icesonde_spec::manifest::{FileContent, FileFormat};
+use icesonde_spec::manifest::FileFormat;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::reserved::{FILE, POS, SPEC_ID};
+use icesonde_spec::reserved::SPEC_ID;
 use icesonde_spec::value::Value;
-use icesonde_table::delete_files::{AttachedDeletes, applying, index};
+use icesonde_table::delete_files::index;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -90,75 +90,11 @@ impl SnapshotFiles {
         manifest.record_count(entry)
     }
 
-    pub(crate) fn deletes_for_data_file(&self, place: EntryId) -> Result<Vec<EntryId>> {
-        let runs = applying(&self.deletes, &self.live, place)?.runs();
-        Ok(runs
-            .into_iter()
-            .flat_map(|run| &self.deletes.files()[run])
-            .copied()
-            .collect())
-    }
-
-    pub(crate) fn deletes_for_data_files<'a>(
-        &self,
-        data: impl IntoIterator<Item = &'a EntryId>,
-    ) -> Result<HashSet<EntryId>> {
-        let mut attached = AttachedDeletes::default();
-        for place in data {
-            attached.add(&applying(&self.deletes, &self.live, *place)?);
-        }
-        Ok(attached
-            .runs()
-            .flat_map(|run| &self.deletes.files()[run])
-            .copied()
-            .collect())
-    }
-
     pub(crate) fn first_row_id(&self, place: EntryId) -> Option<i64> {
         self.first_row_ids[place.manifest as usize]
             .get(place.entry as usize)
             .copied()
             .flatten()
-    }
-
-    /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
-    pub(crate) fn max_reads(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
-        let needs_no_column = scan
-            .columns
-            .iter()
-            .all(|field| matches!(field.id, FILE | POS));
-        let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
-        for place in &self.data {
-            let own = self.deletes_for_data_file(*place)?;
-            let count = self.record_count(*place).filter(|_| self.is_count_trusted);
-            let has_keys = own.iter().any(|delete| {
-                self.live.entry(*delete).0.content[delete.entry as usize]
-                    == FileContent::EqualityDeletes
-            });
-            read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
-            sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
-            deletes.extend(own);
-            if scan.limit.is_some_and(|limit| sure_rows >= limit) {
-                break;
-            }
-        }
-        Ok((
-            self.reads(read.into_iter().chain(deletes.iter().copied())),
-            !deletes.is_empty(),
-        ))
-    }
-
-    pub(crate) fn repeated(&self) -> Option<String> {
-        let mut seen = HashSet::new();
-        let path = self
-            .data
-            .iter()
-            .map(|place| self.live.entry(*place).0.file_path(place.entry as usize))
-            .find(|path| !seen.insert(*path))?;
-        Some(format!(
-            "The snapshot lists {} more than once, which the spec forbids. Its rows are read each time, as engines do.",
-            file_name(path)
-        ))
     }
 
     pub(crate) fn location(&self, place: EntryId) -> Result<String> {

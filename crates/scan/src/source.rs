@@ -12,8 +12,8 @@ use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
 use crate::planned_scan::lost;
-use crate::updates::StoredColumns;
-use crate::{external_scan, metadata_tables, table_scan, trace, updates};
+use crate::update_key::StoredColumns;
+use crate::{external_scan, metadata_tables, table_scan, trace, update_key};
 
 pub enum RowOrigin {
     Table(Arc<Table>, Option<SnapshotId>),
@@ -81,7 +81,7 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
     let stored = |pairing| {
         Result::Ok(StoredColumns {
             fields: schema()?.fields.clone(),
-            key: updates::key(schema()?, pairing)?,
+            key: update_key::key(schema()?, pairing)?,
         })
     };
     let (fields, reserved, rows) = match &relation {

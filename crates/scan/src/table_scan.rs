@@ -1,22 +1,23 @@
 //! Plans a scan of a snapshot: its data files that might match, each with its deletes and its partition's values.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_core::relation::ScanFilter;
+use icesonde_core::relation::{ReadTotals, ScanFilter};
 use icesonde_core::selection::{FileKind, FileSelection};
-use icesonde_core::{Cause, Problem, Result, SnapshotId};
+use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
 use icesonde_reader::{FieldIds, Scan};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::predicate::Predicate;
-use icesonde_spec::reserved::{row_place_fields, table_row_fields};
+use icesonde_spec::reserved::{FILE, POS, row_place_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::{name_mapping, predicate};
 use icesonde_table::history::stated;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use crate::deletes::DeleteFileCache;
+use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
@@ -114,4 +115,46 @@ pub(crate) async fn plan(
         is_exact: is_count_trusted && !has_deletes,
         notes,
     })
+}
+
+impl SnapshotFiles {
+    /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
+    pub(crate) fn max_reads(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
+        let needs_no_column = scan
+            .columns
+            .iter()
+            .all(|field| matches!(field.id, FILE | POS));
+        let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
+        for place in &self.data {
+            let own = self.deletes_for_data_file(*place)?;
+            let count = self.record_count(*place).filter(|_| self.is_count_trusted);
+            let has_keys = own.iter().any(|delete| {
+                self.live.entry(*delete).0.content[delete.entry as usize]
+                    == FileContent::EqualityDeletes
+            });
+            read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
+            sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
+            deletes.extend(own);
+            if scan.limit.is_some_and(|limit| sure_rows >= limit) {
+                break;
+            }
+        }
+        Ok((
+            self.reads(read.into_iter().chain(deletes.iter().copied())),
+            !deletes.is_empty(),
+        ))
+    }
+
+    pub(crate) fn repeated(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        let path = self
+            .data
+            .iter()
+            .map(|place| self.live.entry(*place).0.file_path(place.entry as usize))
+            .find(|path| !seen.insert(*path))?;
+        Some(format!(
+            "The snapshot lists {} more than once, which the spec forbids. Its rows are read each time, as engines do.",
+            file_name(path)
+        ))
+    }
 }

@@ -4,88 +4,18 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, ListBuilder, RecordBatch, StringArray, StringBuilder};
-use arrow::datatypes::DataType;
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_core::relation::UpdateKey;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::Result;
 use icesonde_reader::arrays::arrow_schema;
-use icesonde_reader::row_difference::{DifferenceSide, fingerprints};
-use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_reader::row_difference::DifferenceSide;
+use icesonde_spec::schema::NestedField;
 use indexmap::IndexMap;
 
-use crate::change_columns::label;
+use crate::change_columns::{changed_columns, label};
 use crate::row_buffer::{EXPORT_STEP, RowBuffer};
-
-/// Each column of the key, as a top-level field that is narrowed to it.
-pub(crate) fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
-    let named = |name: &String| {
-        let all = schema.flatten();
-        let fitting = Vec::from_iter(
-            all.iter()
-                .filter(|one| one.path.to_lowercase() == name.to_lowercase()),
-        );
-        let found = fitting
-            .iter()
-            .find(|one| one.path == *name || fitting.len() == 1);
-        found
-            .and_then(|one| schema.path_to(one.field.id))
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::BadInput,
-                    format!("the key names \"{name}\", which is no column of this snapshot"),
-                )
-                .remedy("See Schema for the names.")
-            })
-    };
-    match pairing {
-        UpdateKey::None => Ok(Vec::new()),
-        UpdateKey::Identifiers => Ok(schema
-            .identifier_field_ids
-            .iter()
-            .filter_map(|id| schema.path_to(*id))
-            .collect()),
-        UpdateKey::Named(names) => names.iter().map(named).collect(),
-    }
-}
-
-/// Equal for rows with the same key.
-pub(crate) fn key_hashes(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
-    fn narrowed(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
-        match (column.data_type(), field.field_type.children()) {
-            (DataType::Struct(_), [only]) => {
-                narrowed(column.as_struct().column_by_name(&only.name)?, only)
-            }
-            _ => Some(column.clone()),
-        }
-    }
-    let columns = key
-        .iter()
-        .filter_map(|field| narrowed(batch.column_by_name(&field.name)?, field));
-    fingerprints(&Vec::from_iter(columns), batch.num_rows())
-}
-
-/// For each row of `batch`, the columns in which it differs from its partner, or null if it has none.
-pub(crate) fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> ArrayRef {
-    let values = Vec::from_iter(
-        batch
-            .columns()
-            .chunks(1)
-            .map(|column| fingerprints(column, batch.num_rows())),
-    );
-    let mut lists = ListBuilder::new(StringBuilder::new());
-    for (row, partner) in partners.iter().enumerate() {
-        let columns = batch.schema_ref().fields().iter().zip(&values);
-        let changed = |other: usize| {
-            columns
-                .filter(move |(_, all)| all[row] != all[other])
-                .map(|(one, _)| Some(one.name()))
-        };
-        lists.append_option(partner.map(changed));
-    }
-    Arc::new(lists.finish())
-}
+use crate::update_key::key_hashes;
 
 /// The columns of `fields`, then the kind of change and the changed columns. All rows are held until the last has come.
 pub(crate) fn pair_updates(
@@ -166,11 +96,4 @@ fn columns(batch: &RecordBatch, kinds: &[&str]) -> Vec<ArrayRef> {
             changed,
         ])
         .collect()
-}
-
-/// The table's own columns, in a relation that adds others.
-#[derive(Clone)]
-pub struct StoredColumns {
-    pub fields: Vec<NestedField>,
-    pub key: Vec<NestedField>,
 }

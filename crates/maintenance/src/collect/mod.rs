@@ -6,3 +6,4 @@ pub mod collector;
 pub mod footers;
 pub mod inventory;
 pub mod owners;
+pub mod path_matcher;

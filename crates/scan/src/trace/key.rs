@@ -3,7 +3,7 @@
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use crate::updates::StoredColumns;
+use crate::update_key::StoredColumns;
 
 #[derive(Clone)]
 pub struct TraceKey {

@@ -19,7 +19,7 @@ use super::fate::RowFate;
 use super::key::{KeyBasis, TraceKey};
 use crate::changes;
 use crate::row_condition::equality;
-use crate::updates::key_hashes;
+use crate::update_key::key_hashes;
 
 /// What the searches of one trace may read in all, as they are not among its planned bytes.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;

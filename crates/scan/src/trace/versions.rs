@@ -17,10 +17,11 @@ use icesonde_table::table::Table;
 use super::fate::RowFate;
 use super::key::TraceKey;
 use super::successors::SuccessorSearch;
+use crate::change_columns::changed_columns;
 use crate::change_columns::changed_field;
 use crate::planned_scan::lost;
 use crate::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK};
-use crate::updates::{changed_columns, key_hashes};
+use crate::update_key::key_hashes;
 
 const OWN: [(&str, PrimitiveType, Option<&str>); 7] = [
     ("Fate", PrimitiveType::String, None),

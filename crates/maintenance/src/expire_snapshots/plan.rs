@@ -1,64 +1,14 @@
 //! What expiring snapshots frees, by reachability.
 
-use icesonde_core::amount::{Amount, share};
-use icesonde_core::units::DAY_MS;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::Result;
+use icesonde_core::amount::share;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::retention::{Retention, RetentionPolicy, SnapshotRetention};
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::properties::{property, unfit_property};
-use icesonde_table::reachability::{Reachability, ReachableKind};
-use icesonde_table::table::Table;
 
-use crate::checkpoints::last_checkpoints;
+use super::checkpoints::last_checkpoints;
+use super::settings::{policy, usual_settings};
 use crate::context::SnapshotContext;
-
-const DEFAULT_MAX_AGE_MS: i64 = 5 * DAY_MS;
-pub(crate) const MAX_AGE_PROPERTY: &str = "history.expire.max-snapshot-age-ms";
-pub(crate) const MIN_COUNT_PROPERTY: &str = "history.expire.min-snapshots-to-keep";
-
-#[derive(Default)]
-pub struct FreedStorage {
-    pub objects: Vec<u32>,
-    pub data: Amount,
-    pub deletes: Amount,
-    pub metadata: Amount,
-}
-
-impl FreedStorage {
-    pub fn all(&self) -> Amount {
-        [self.data, self.deletes, self.metadata].into_iter().sum()
-    }
-}
-
-pub fn check_gc(table: &Table) -> Result<()> {
-    if property(table, "gc.enabled")? != Some(false) {
-        return Ok(());
-    }
-    Err(Problem::new(
-        Cause::Unsupported,
-        "the table sets gc.enabled=false, so engines refuse to delete any of its files",
-    )
-    .in_file(&table.location)
-    .remedy("Its files may belong to another table. Change the property only if they do not."))
-}
-
-/// The age and the count that the table itself sets.
-pub fn own_settings(table: &Table) -> Result<(Option<i64>, u64)> {
-    match (
-        property(table, MAX_AGE_PROPERTY)?,
-        property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1),
-    ) {
-        (Some(..0), _) => Err(unfit_property(table, MAX_AGE_PROPERTY)),
-        (_, 0) => Err(unfit_property(table, MIN_COUNT_PROPERTY)),
-        settings => Ok(settings),
-    }
-}
-
-/// As [`own_settings`], with Iceberg's default age.
-pub fn usual_settings(table: &Table) -> Result<(i64, u64)> {
-    own_settings(table).map(|(age, count)| (age.unwrap_or(DEFAULT_MAX_AGE_MS), count))
-}
 
 /// Which snapshots to expire. What is left out is as the table's properties say, or else as Iceberg's defaults do.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -79,21 +29,6 @@ pub enum CheckpointPolicy {
     Keep,
     /// They expire like any others.
     Expire,
-}
-
-pub fn policy(
-    table: &Table,
-    now_ms: i64,
-    older_than_ms: i64,
-    retain_last: u64,
-) -> Result<RetentionPolicy> {
-    check_gc(table)?;
-    Ok(RetentionPolicy {
-        now_ms,
-        older_than_ms,
-        retain_last,
-        max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")?,
-    })
 }
 
 /// What an age and a count leave of a table's history.
@@ -199,37 +134,3 @@ impl Expiry {
         (context.table.file.len() as f64 * share(self.expired(), self.fates.len() as u64)) as u64
     }
 }
-
-/// If an expired list or manifest is unread, this is only the least that is freed. If a retained one is, nothing is known.
-pub fn freed(reachable: &Reachability, fates: &[SnapshotRetention]) -> Result<FreedStorage> {
-    let holders = reachable.holders(fates.iter().map(SnapshotRetention::is_retained));
-    if let Some((_, problem)) = reachable
-        .unread
-        .iter()
-        .find(|(object, _)| holders[*object as usize].is_some())
-    {
-        return Err(problem
-            .clone()
-            .remedy("A snapshot that stays needs it, so no file can be shown to be unneeded."));
-    }
-    let mut freed = FreedStorage::default();
-    for ((object, id), _) in reachable
-        .objects
-        .values()
-        .zip(0..)
-        .zip(holders)
-        .filter(|(_, holder)| holder.is_none())
-    {
-        let amount = match object.kind {
-            ReachableKind::Data => &mut freed.data,
-            ReachableKind::Deletes => &mut freed.deletes,
-            _ => &mut freed.metadata,
-        };
-        amount.add(object.size.unwrap_or(0));
-        freed.objects.push(id);
-    }
-    Ok(freed)
-}
-
-/// Trino refuses less unless its catalog is set up to allow it.
-pub const TRINO_LEAST_AGE_MS: i64 = 7 * DAY_MS;

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use icesonde_core::{MAX_READ_BYTES, Result};
-use icesonde_reader::FileTask;
 use icesonde_reader::arrays::check_readable;
 use icesonde_reader::deletes::{DeleteFile, DeleteSource, KeySet};
 use icesonde_spec::delete_index::DeleteScope;
@@ -101,23 +100,4 @@ fn equality_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
         .find(|field| field.id == id)?;
     matches!(&key.field_type, Type::Primitive(primitive) if *primitive != PrimitiveType::Variant)
         .then(|| column.clone())
-}
-
-impl SnapshotFiles {
-    /// The task that reads a data file with its deletes applied.
-    pub(crate) fn task_with_deletes(
-        &self,
-        place: EntryId,
-        loaded: &mut DeleteFileCache,
-    ) -> Result<FileTask> {
-        let deletes = self
-            .deletes_for_data_file(place)?
-            .into_iter()
-            .map(|delete| loaded.get(self, delete))
-            .collect::<Result<_>>()?;
-        Ok(FileTask {
-            deletes,
-            ..self.task_without_deletes(place)?
-        })
-    }
 }

@@ -1,0 +1,7 @@
+//! Where the layers of a table disagree: summary, manifest list, manifests, footers and the store.
+
+mod find;
+mod flaw;
+
+pub use find::{Flaws, FlawsOfKind};
+pub use flaw::{Defect, Flaw, FlawKind, FlawLocation, RecordedFigure};
