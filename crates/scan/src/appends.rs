@@ -1,4 +1,4 @@
-//! Plans an incremental read, as Iceberg's own: the files that `append` commits added, with no deletes applied.
+//! Plans an incremental read: the files that `append` commits added, with no deletes applied.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use icesonde_spec::manifest::EntryStatus;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_table::history::operation;
 use icesonde_table::lineage::kinship;
+use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
 use crate::delete_file_cache::DeleteFileCache;
@@ -19,69 +20,66 @@ use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;
 
+const USE_CHANGES: &str = "changes() compares any two snapshots that are still kept.";
+
+/// Plans a read of what was appended after `from`, up to and including `to`, as Iceberg's own
+/// incremental scan does. `None` is the empty table. It fails unless `from` is an ancestor of `to`,
+/// and every commit between them is still kept.
 pub(crate) async fn plan(
     table: &Arc<Table>,
     [from, to]: [Option<SnapshotId>; 2],
     scan: Rc<Scan>,
 ) -> Result<PlannedScan> {
-    let kin = kinship(table, from, to);
-    let instead = "changes() compares any two snapshots that are still kept.";
-    if let Some(gap) = kin.gap {
+    let relation = kinship(table, from, to);
+    if let Some(gap) = relation.gap {
         return Err(Problem::new(Cause::NotFound, gap)
-            .remedy(format!("Start from that parent or later. {instead}")));
+            .remedy(format!("Start from that parent or later. {USE_CHANGES}")));
     }
-    if let Some(from) = from.filter(|_| kin.common != from) {
+    if let Some(from) = from
+        && relation.common != Some(from)
+    {
         let detail =
             format!("snapshot {from} is not an ancestor of the snapshot that the read ends at");
         return Err(Problem::new(Cause::BadInput, detail)
-            .remedy(format!("Give the earlier one first. {instead}")));
+            .remedy(format!("Give the earlier one first. {USE_CHANGES}")));
     }
-    let of_kind = |kind| {
-        kin.ahead
-            .iter()
-            .rev()
-            .filter(move |one| operation(one) == kind)
-            .map(|one| one.snapshot_id)
+
+    let commits_of = |wanted: Operation| {
+        let oldest_first = relation.ahead.iter().rev();
+        oldest_first
+            .filter(move |snapshot| operation(snapshot) == wanted)
+            .map(|snapshot| snapshot.snapshot_id)
     };
-    let pruner = pruner_for(table, &scan);
-    let read = async |id: SnapshotId| {
-        let is_own = |file: &ManifestFile| {
-            file.content == ManifestContent::Data
-                && file.added_snapshot_id.is_none_or(|own| own == id as i64)
-        };
-        let mut files = SnapshotFiles::read(table, Some(id), &pruner, is_own).await?;
-        files.data.retain(|place| {
-            let (manifest, entry) = files.live.entry(*place);
-            manifest.status[entry] == EntryStatus::Added
-                && manifest
-                    .snapshot_id(entry)
-                    .is_some_and(|own| own as i64 == id as i64)
-        });
-        Result::Ok(Rc::new(files))
-    };
-    let commits: Vec<_> = stream::iter(of_kind(Operation::Append))
-        .map(read)
+    let pruner = pruner_for(table, &scan.pruning);
+    let appends: Vec<_> = stream::iter(commits_of(Operation::Append))
+        .map(|snapshot_id| read_added_files(table, snapshot_id, &pruner))
         .buffered(MANIFESTS_IN_FLIGHT)
         .try_collect()
         .await?;
-    let skipped = kin.ahead.len() - commits.len() - of_kind(Operation::Replace).count();
-    let note = format!(
-        "appends() skips {} of another kind, such as overwrite or delete. changes() gives their rows too.",
-        counted(skipped as u64, "commit")
-    );
-    let reads = commits
+
+    // A `replace` changes no rows, and so is not missed.
+    let skipped = relation.ahead.len() - appends.len() - commits_of(Operation::Replace).count();
+    let mut notes = Vec::new();
+    if skipped > 0 {
+        notes.push(format!(
+            "appends() skips {} of another kind, such as overwrite or delete. changes() gives \
+             their rows too.",
+            counted(skipped as u64, "commit")
+        ));
+    }
+
+    let reads = appends
         .iter()
-        .map(|files| files.reads(files.data.iter().copied()))
+        .map(|files| files.read_totals(files.data_files.iter().copied()))
         .sum();
     let start = move |storage| {
-        let tasks = commits.clone().into_iter().flat_map(|files| {
-            (0..files.data.len()).map(move |index| {
-                files.task_with_deletes(files.data[index], &mut DeleteFileCache::default())
+        let tasks = appends.clone().into_iter().flat_map(|files| {
+            (0..files.data_files.len()).map(move |index| {
+                files.task_with_deletes(files.data_files[index], &mut DeleteFileCache::default())
             })
         });
         scan.clone().run(storage, tasks)
     };
-    let notes = Vec::from_iter((skipped > 0).then_some(note));
     Ok(PlannedScan {
         start: Box::new(start),
         reads,
@@ -89,4 +87,27 @@ pub(crate) async fn plan(
         is_exact: false,
         notes,
     })
+}
+
+/// Reads the data files that a commit added and that might match. No delete manifest is read.
+async fn read_added_files(
+    table: &Arc<Table>,
+    snapshot_id: SnapshotId,
+    pruner: &Pruner,
+) -> Result<Rc<SnapshotFiles>> {
+    let recorded_id = snapshot_id as i64;
+    let may_be_added = |file: &ManifestFile| {
+        file.content == ManifestContent::Data
+            && file.added_snapshot_id.is_none_or(|id| id == recorded_id)
+    };
+    let mut files = SnapshotFiles::read(table, Some(snapshot_id), pruner, may_be_added).await?;
+
+    files.data_files.retain(|entry_id| {
+        let (manifest, entry) = files.live.entry(*entry_id);
+        manifest.status[entry] == EntryStatus::Added
+            && manifest
+                .snapshot_id(entry)
+                .is_some_and(|id| id as i64 == recorded_id)
+    });
+    Ok(Rc::new(files))
 }

@@ -1,10 +1,13 @@
-//! Plans the net row changes between two snapshots. Only files that differ, or whose deletes differ, are read.
+//! Plans the net row changes between two snapshots.
+//!
+//! Only files that differ, or whose deletes differ, are read.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
+use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt};
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Result, SnapshotId, Storage};
@@ -13,167 +16,104 @@ use icesonde_reader::row_difference::{DifferenceSide, net};
 use icesonde_reader::{FileTask, OtherDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::difference::{ManifestListPair, identity, matched};
+use icesonde_table::difference::{FileIdentity, ManifestListPair, identity, matched};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
-use crate::change_columns::{label, type_field};
+use crate::change_columns::{change_type, change_type_field, changed_columns_field};
 use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::{BatchStream, PlannedScan, lost};
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;
 use crate::updates;
 
-/// The rows that are live in `own` and not in `other`.
+/// The rows that are live in one snapshot, by their file and position, and not in another.
 struct ExclusiveRows {
-    own: Rc<SnapshotFiles>,
-    other: Rc<SnapshotFiles>,
-    /// Each with its place in `other`, if it is there too.
-    files: Vec<(EntryId, Option<EntryId>)>,
+    snapshot: Rc<SnapshotFiles>,
+    other_snapshot: Rc<SnapshotFiles>,
+    files: Vec<ChangedFile>,
 }
 
-impl ExclusiveRows {
-    fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> BatchStream {
-        let (this, mut own, mut others) = (
-            self.clone(),
-            DeleteFileCache::default(),
-            DeleteFileCache::default(),
-        );
-        let tasks = (0..self.files.len()).map(move |index| {
-            let (place, there) = this.files[index];
-            let other = there
-                .map(|there| this.other.task_with_deletes(there, &mut others))
-                .transpose()?;
-            let deleted_by = other.map(|task| OtherDeletes {
-                files: task.deletes,
-                sequence_number: task.sequence_number,
-            });
-            Ok(FileTask {
-                deleted_by,
-                ..this.own.task_with_deletes(place, &mut own)?
-            })
-        });
-        scan.clone().run(storage, tasks)
-    }
-
-    fn max_reads(&self) -> Result<ReadTotals> {
-        let (mut own, mut others) = (HashSet::new(), HashSet::new());
-        for (place, there) in &self.files {
-            own.extend(
-                self.own
-                    .deletes_for_data_file(*place)?
-                    .into_iter()
-                    .chain([*place]),
-            );
-            others.extend(
-                there
-                    .map(|there| self.other.deletes_for_data_file(there))
-                    .transpose()?
-                    .into_iter()
-                    .flatten(),
-            );
-        }
-        Ok([self.own.reads(own), self.other.reads(others)]
-            .into_iter()
-            .sum())
-    }
+/// A data file that may hold [`ExclusiveRows`].
+#[derive(Clone, Copy)]
+struct ChangedFile {
+    entry_id: EntryId,
+    /// The file's entry in the other snapshot. If it has one, only the rows that are deleted there
+    /// count.
+    other_entry_id: Option<EntryId>,
 }
 
-/// `scan` selects from `stored` and this relation's own columns. With a `key`, updates are paired.
+/// All that a pass over the changes needs.
+struct ChangeScan {
+    deleted: Rc<ExclusiveRows>,
+    inserted: Rc<ExclusiveRows>,
+    /// Whether a deleted row may be inserted again, as by a compaction, so that the two cancel.
+    may_cancel: bool,
+    /// The scan of the stored columns that are needed.
+    scan: Rc<Scan>,
+    /// The columns by which updates are paired. With none, they are not.
+    key: Vec<NestedField>,
+    /// The columns of the result.
+    output: Vec<NestedField>,
+}
+
+/// Plans a read of the changes from one snapshot to another. `None` is the empty table.
+///
+/// `scan` selects from `stored`, the table's columns, and from those that describe a change. With a
+/// `key`, updates are paired.
 pub(crate) async fn plan(
     table: &Arc<Table>,
-    ids: [Option<SnapshotId>; 2],
+    [from, to]: [Option<SnapshotId>; 2],
     scan: Scan,
     stored: &[NestedField],
     key: Vec<NestedField>,
 ) -> Result<PlannedScan> {
-    let (lists, pruner) = (
-        ManifestListPair::read(table, ids).await?,
-        pruner_for(table, &scan),
-    );
+    let lists = ManifestListPair::read(table, [from, to]).await?;
+    let pruner = pruner_for(table, &scan.pruning);
+    // While the deletes are the same, a data manifest of both snapshots holds no change.
     let share_deletes = lists.share_deletes();
-    let wanted = |file: &ManifestFile| {
+    let is_wanted = |file: &ManifestFile| {
         !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file)
     };
-    let read = |id| SnapshotFiles::read(table, id, &pruner, wanted);
-    let (before, after) = futures::try_join!(read(ids[0]), read(ids[1]))?;
-    let files = matched((&before.live, &before.data), (&after.live, &after.data));
-    let [mut gone, mut come] = [files.removed, files.added]
-        .map(|places| Vec::from_iter(places.into_iter().map(|place| (place, None))));
-    for (old, new) in files.kept {
-        let [earlier, later] = [(&before, old), (&after, new)].map(|(files, place)| {
-            Result::Ok(HashSet::<_>::from_iter(
-                files
-                    .deletes_for_data_file(place)?
-                    .into_iter()
-                    .map(|one| identity(&files.live, one)),
-            ))
-        });
-        let (earlier, later) = (earlier?, later?);
-        gone.extend((!later.is_subset(&earlier)).then_some((old, Some(new))));
-        come.extend((!earlier.is_subset(&later)).then_some((new, Some(old))));
-    }
-    let (before, after) = (Rc::new(before), Rc::new(after));
-    let gone = Rc::new(ExclusiveRows {
-        own: before.clone(),
-        other: after.clone(),
-        files: gone,
-    });
-    let come = Rc::new(ExclusiveRows {
-        own: after,
-        other: before,
-        files: come,
-    });
-    let reads = [gone.max_reads()?, come.max_reads()?].into_iter().sum();
+    let read = |snapshot| SnapshotFiles::read(table, snapshot, &pruner, is_wanted);
+    let (before, after) = futures::try_join!(read(from), read(to))?;
+
+    let mut deleted = ExclusiveRows {
+        snapshot: Rc::new(before),
+        other_snapshot: Rc::new(after),
+        files: Vec::new(),
+    };
+    let mut inserted = ExclusiveRows {
+        snapshot: deleted.other_snapshot.clone(),
+        other_snapshot: deleted.snapshot.clone(),
+        files: Vec::new(),
+    };
+    find_changed_files(&mut deleted, &mut inserted)?;
+    let reads = [deleted.max_reads()?, inserted.max_reads()?]
+        .into_iter()
+        .sum();
 
     // Rows can cancel only by all their columns, and only if there are some on each side.
-    let (may_cancel, wanted) = (
-        !gone.files.is_empty() && !come.files.is_empty(),
-        scan.columns.clone(),
-    );
-    let is_read = |field: &&NestedField| may_cancel || !key.is_empty() || wanted.contains(field);
+    let may_cancel = !deleted.files.is_empty() && !inserted.files.is_empty();
+    let output = scan.columns.clone();
+    let is_read = |field: &&NestedField| may_cancel || !key.is_empty() || output.contains(field);
     let scan = Rc::new(Scan {
         columns: stored.iter().filter(is_read).cloned().collect(),
         limit: None,
         ..scan
     });
     scan.columns.iter().try_for_each(check_readable)?;
-    let start = move |storage: Arc<dyn Storage>| {
-        let (again, gone, wanted) = (
-            (scan.clone(), storage.clone()),
-            gone.clone(),
-            wanted.clone(),
-        );
-        let (deleted, inserted) = (
-            move || gone.rows(&again.0, again.1.clone()),
-            come.rows(&scan, storage),
-        );
-        let rows = if may_cancel {
-            net(deleted, inserted)
-        } else {
-            deleted()
-                .map_ok(|rows| (DifferenceSide::Gone, rows))
-                .chain(inserted.map_ok(|rows| (DifferenceSide::Come, rows)))
-                .boxed_local()
-        };
-        let (rows, own) = if key.is_empty() {
-            (
-                rows.map_ok(|(side, batch)| labelled(&batch, side))
-                    .boxed_local(),
-                vec![type_field()],
-            )
-        } else {
-            (
-                updates::pair_updates(rows, scan.columns.clone(), key.clone()),
-                vec![type_field(), crate::change_columns::changed_field()],
-            )
-        };
-        let fields = [scan.columns.clone(), own].concat();
-        rows.map(move |columns| select(&columns?, &fields, &wanted))
-            .boxed_local()
+
+    let change_scan = ChangeScan {
+        deleted: Rc::new(deleted),
+        inserted: Rc::new(inserted),
+        may_cancel,
+        scan,
+        key,
+        output,
     };
     Ok(PlannedScan {
-        start: Box::new(start),
+        start: Box::new(move |storage| change_scan.start(storage)),
         reads,
         rows: None,
         is_exact: false,
@@ -181,32 +121,159 @@ pub(crate) async fn plan(
     })
 }
 
-fn labelled(batch: &RecordBatch, side: DifferenceSide) -> Vec<ArrayRef> {
-    let kinds = StringArray::from_iter_values(std::iter::repeat_n(label(side), batch.num_rows()));
-    batch
-        .columns()
-        .iter()
-        .cloned()
-        .chain([Arc::new(kinds) as ArrayRef])
-        .collect()
+/// Gives each side the files that only its snapshot has, and those to which the other snapshot
+/// applies a further delete file.
+fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows) -> Result<()> {
+    let before = &*deleted.snapshot;
+    let after = &*inserted.snapshot;
+    let files = matched(
+        (&before.live, &before.data_files),
+        (&after.live, &after.data_files),
+    );
+
+    let whole_file = |entry_id| ChangedFile {
+        entry_id,
+        other_entry_id: None,
+    };
+    deleted.files = files.removed.into_iter().map(whole_file).collect();
+    inserted.files = files.added.into_iter().map(whole_file).collect();
+
+    for (old_entry, new_entry) in files.kept {
+        let old_deletes = delete_identities(before, old_entry)?;
+        let new_deletes = delete_identities(after, new_entry)?;
+        if !new_deletes.is_subset(&old_deletes) {
+            deleted.files.push(ChangedFile {
+                entry_id: old_entry,
+                other_entry_id: Some(new_entry),
+            });
+        }
+        if !old_deletes.is_subset(&new_deletes) {
+            inserted.files.push(ChangedFile {
+                entry_id: new_entry,
+                other_entry_id: Some(old_entry),
+            });
+        }
+    }
+    Ok(())
 }
 
-fn select(
+/// Returns a data file's delete files, in a form that can be compared between snapshots.
+fn delete_identities(
+    files: &SnapshotFiles,
+    data_file: EntryId,
+) -> Result<HashSet<FileIdentity<'_>>> {
+    let delete_files = files.deletes_for_data_file(data_file)?.into_iter();
+    Ok(delete_files
+        .map(|delete_file| identity(&files.live, delete_file))
+        .collect())
+}
+
+impl ExclusiveRows {
+    fn read(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> BatchStream {
+        let rows = self.clone();
+        let mut cache = DeleteFileCache::default();
+        let mut other_cache = DeleteFileCache::default();
+        let tasks = (0..self.files.len()).map(move |index| {
+            let file = rows.files[index];
+            let mut deleted_by = None;
+            if let Some(other_entry_id) = file.other_entry_id {
+                let other = rows
+                    .other_snapshot
+                    .task_with_deletes(other_entry_id, &mut other_cache)?;
+                deleted_by = Some(OtherDeletes {
+                    files: other.deletes,
+                    sequence_number: other.sequence_number,
+                });
+            }
+            Ok(FileTask {
+                deleted_by,
+                ..rows.snapshot.task_with_deletes(file.entry_id, &mut cache)?
+            })
+        });
+        scan.clone().run(storage, tasks)
+    }
+
+    /// Sums the data files, and their delete files in both snapshots.
+    fn max_reads(&self) -> Result<ReadTotals> {
+        let mut entry_ids = HashSet::new();
+        let mut other_entry_ids = HashSet::new();
+        for file in &self.files {
+            entry_ids.extend(self.snapshot.deletes_for_data_file(file.entry_id)?);
+            entry_ids.insert(file.entry_id);
+            if let Some(other_entry_id) = file.other_entry_id {
+                other_entry_ids.extend(self.other_snapshot.deletes_for_data_file(other_entry_id)?);
+            }
+        }
+        let totals = [
+            self.snapshot.read_totals(entry_ids),
+            self.other_snapshot.read_totals(other_entry_ids),
+        ];
+        Ok(totals.into_iter().sum())
+    }
+}
+
+impl ChangeScan {
+    fn start(&self, storage: Arc<dyn Storage>) -> BatchStream {
+        let rows = self.net_rows(storage);
+
+        let mut fields = self.scan.columns.clone();
+        fields.push(change_type_field());
+        let columns = if self.key.is_empty() {
+            rows.map_ok(|(side, batch)| with_change_type(&batch, side))
+                .boxed_local()
+        } else {
+            fields.push(changed_columns_field());
+            updates::pair_updates(rows, self.scan.columns.clone(), self.key.clone())
+        };
+
+        let output = self.output.clone();
+        columns
+            .map(move |columns| project(&columns?, &fields, &output))
+            .boxed_local()
+    }
+
+    /// Reads the deleted and the inserted rows, less those that cancel each other.
+    fn net_rows(
+        &self,
+        storage: Arc<dyn Storage>,
+    ) -> LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>> {
+        let inserted = self.inserted.read(&self.scan, storage.clone());
+        let deleted = self.deleted.clone();
+        let scan = self.scan.clone();
+        let read_deleted = move || deleted.read(&scan, storage.clone());
+
+        if self.may_cancel {
+            net(read_deleted, inserted)
+        } else {
+            read_deleted()
+                .map_ok(|batch| (DifferenceSide::Gone, batch))
+                .chain(inserted.map_ok(|batch| (DifferenceSide::Come, batch)))
+                .boxed_local()
+        }
+    }
+}
+
+/// Returns the batch's columns, and then `_change_type`.
+fn with_change_type(batch: &RecordBatch, side: DifferenceSide) -> Vec<ArrayRef> {
+    let change_types = std::iter::repeat_n(change_type(side), batch.num_rows());
+    let change_types: ArrayRef = Arc::new(StringArray::from_iter_values(change_types));
+    [batch.columns(), &[change_types]].concat()
+}
+
+/// Makes a batch of the `output` fields from `columns`, which has one for each of `fields`.
+fn project(
     columns: &[ArrayRef],
     fields: &[NestedField],
-    wanted: &[NestedField],
+    output: &[NestedField],
 ) -> Result<RecordBatch> {
-    let column = |field| {
-        Ok(columns[fields
+    let column_of = |wanted: &NestedField| {
+        let index = fields
             .iter()
-            .position(|one| one == field)
-            .ok_or_else(lost)?]
-        .clone())
+            .position(|field| field == wanted)
+            .ok_or_else(lost)?;
+        Ok(columns[index].clone())
     };
-    let rows = columns.last().map_or(0, |last| last.len());
-    batch_of(
-        arrow_schema(wanted),
-        wanted.iter().map(column).collect::<Result<_>>()?,
-        rows,
-    )
+    let projected = output.iter().map(column_of).collect::<Result<_>>()?;
+    let rows = columns.last().map_or(0, |column| column.len());
+    batch_of(arrow_schema(output), projected, rows)
 }

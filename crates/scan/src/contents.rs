@@ -5,17 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
-use icesonde_core::amount::Amount;
+use icesonde_core::amount::{Amount, total};
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::Scan;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::{FileContent, FileFormat, Manifest};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::FILE_INDEX;
 use icesonde_spec::schema::NestedField;
-use icesonde_spec::{name_mapping, predicate};
 use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -23,73 +23,91 @@ use icesonde_table::table::Table;
 use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::BatchStream;
 use crate::snapshot_files::SnapshotFiles;
+use crate::table_scan::pruner_for;
 
 const MAX_FOOTERS_CHECKED: usize = 1000;
 
+/// A snapshot with all its manifests read. It is cheap to clone.
 #[derive(Clone)]
 pub struct SnapshotContents {
+    /// The snapshot's id, or `None` for the empty table.
     pub snapshot: Option<SnapshotId>,
-    listed: Rc<[ManifestFile]>,
+    manifest_list: Rc<[ManifestFile]>,
     files: Rc<SnapshotFiles>,
 }
 
+/// What a manifest entry records about a live data or delete file.
 #[derive(Clone, Copy)]
 pub struct LiveFile<'a> {
+    /// The file's path as it is recorded, which may not be where it is read from.
     pub path: &'a str,
+    /// Whether it holds data, position deletes or equality deletes.
     pub content: FileContent,
+    /// The file's format, which is Puffin for a deletion vector.
     pub format: FileFormat,
-    /// For a deletion vector, its blob's.
+    /// The size in bytes of the file or, for a deletion vector, of its blob.
     pub size: u64,
+    /// The file's record count, or `None` if its entry gives none.
     pub rows: Option<u64>,
-    /// Of a deletion vector, many of which share a path.
+    /// The offset of a deletion vector in its file, which tells apart the many that share a path.
     pub offset: Option<u64>,
+    /// The data sequence number, or `None` if the entry has none and may not inherit one.
     pub sequence_number: Option<i64>,
+    /// The row id of a data file's first row, or `None` if it has no row lineage.
     pub first_row_id: Option<i64>,
 }
 
+/// What a scan does with the delete files of its data files.
 #[derive(Clone, Copy, PartialEq)]
 pub enum DeleteHandling {
+    /// Deleted rows are left out.
     Applied,
+    /// Every stored row is read, deleted or not.
     Ignored,
 }
 
 impl SnapshotContents {
+    /// Reads every manifest of the snapshot, and fails if one cannot be read. `None` is the empty
+    /// table.
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
-        let (listed, live) = table
-            .read_whole(snapshot, &Pruner::of_everything(table), |_| true)
-            .await?;
-        let data = live.places(&EntryFilter {
+        let everything = Pruner::of_everything(table);
+        let (listed, live) = table.read_whole(snapshot, &everything, |_| true).await?;
+        let data_files = live.places(&EntryFilter {
             kind: FileKind::Data,
             ..EntryFilter::default()
         });
+        let files = SnapshotFiles::new(table, snapshot, &listed, live, data_files)?;
         Ok(Self {
             snapshot,
-            files: Rc::new(SnapshotFiles::new(table, snapshot, &listed, live, data)?),
-            listed: listed.into(),
+            manifest_list: listed.into(),
+            files: Rc::new(files),
         })
     }
 
-    /// In the order by which a [`EntryId`] counts them.
+    /// Gives each manifest after its record in the list, in the order that an [`EntryId`] counts.
     pub fn manifests(&self) -> impl Iterator<Item = (&ManifestFile, &Arc<Manifest>)> {
-        self.listed.iter().zip(
-            self.files
-                .live
-                .manifests
-                .iter()
-                .map(|(_, manifest)| manifest),
-        )
+        let manifests = self
+            .files
+            .live
+            .manifests
+            .iter()
+            .map(|(_, manifest)| manifest);
+        self.manifest_list.iter().zip(manifests)
     }
 
+    /// Returns the entries of the live data files, in the manifests' order.
     pub fn data(&self) -> &[EntryId] {
-        &self.files.data
+        &self.files.data_files
     }
 
+    /// Returns the entries of the live delete files, whether or not they apply to any data.
     pub fn deletes(&self) -> &[EntryId] {
-        self.files.deletes.files()
+        self.files.delete_index.files()
     }
 
-    pub fn file(&self, place: EntryId) -> LiveFile<'_> {
-        let (manifest, entry) = self.files.live.entry(place);
+    /// Returns what an entry of this snapshot records.
+    pub fn file(&self, entry_id: EntryId) -> LiveFile<'_> {
+        let (manifest, entry) = self.files.live.entry(entry_id);
         LiveFile {
             path: manifest.file_path(entry),
             content: manifest.content[entry],
@@ -100,155 +118,133 @@ impl SnapshotContents {
                 .delete_details(entry)
                 .and_then(|details| details.content_offset),
             sequence_number: manifest.sequence_number(entry),
-            first_row_id: self.files.first_row_id(place),
+            first_row_id: self.files.first_row_id(entry_id),
         }
     }
 
-    pub fn amount<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> Amount {
-        places
+    /// Returns the number and the recorded size of these files.
+    pub fn amount<'a>(&self, entry_ids: impl IntoIterator<Item = &'a EntryId>) -> Amount {
+        entry_ids
             .into_iter()
-            .map(|place| self.file(*place).size)
+            .map(|entry_id| self.file(*entry_id).size)
             .collect()
     }
 
-    /// As recorded, and so before deletes.
-    pub fn rows<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> u64 {
-        places
-            .into_iter()
-            .filter_map(|place| self.file(*place).rows)
-            .fold(0, u64::saturating_add)
+    /// Sums these files' record counts as they are recorded, and so before deletes. An unknown
+    /// count is left out.
+    pub fn rows<'a>(&self, entry_ids: impl IntoIterator<Item = &'a EntryId>) -> u64 {
+        total(
+            entry_ids
+                .into_iter()
+                .filter_map(|entry_id| self.file(*entry_id).rows),
+        )
     }
 
-    /// Its spec's id, and a value for each of that spec's fields.
-    pub fn partition(&self, place: EntryId) -> Result<(i32, Vec<Option<Datum>>)> {
-        let (id, partitions) = (
-            self.files.live.partition(place),
-            &self.files.live.partitions,
-        );
-        let spec_id = partitions.get(id).spec_id;
-        let spec = self
-            .files
-            .table
-            .metadata
-            .partition_spec(spec_id)
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::Corrupt,
-                    format!("the table lacks its partition spec, {spec_id}"),
-                )
-                .in_file(self.file(place).path)
-            })?;
-        Ok((
-            spec_id,
-            spec.fields
-                .iter()
-                .map(|field| partitions.value(id, field.field_id).flatten().cloned())
-                .collect(),
-        ))
+    /// Returns the id of a file's partition spec, and a value for each of that spec's fields. It
+    /// fails if the table's metadata lacks the spec.
+    pub fn partition(&self, entry_id: EntryId) -> Result<(i32, Vec<Option<Datum>>)> {
+        let partitions = &self.files.live.partitions;
+        let partition = self.files.live.partition(entry_id);
+        let spec_id = partitions.get(partition).spec_id;
+        let Some(spec) = self.files.table.metadata.partition_spec(spec_id) else {
+            let detail = format!("the table lacks its partition spec, {spec_id}");
+            return Err(Problem::new(Cause::Corrupt, detail).in_file(self.file(entry_id).path));
+        };
+
+        let values = spec
+            .fields
+            .iter()
+            .map(|field| {
+                partitions
+                    .value(partition, field.field_id)
+                    .flatten()
+                    .cloned()
+            })
+            .collect();
+        Ok((spec_id, values))
     }
 
-    /// The delete files that apply to any of these data files.
+    /// Returns the delete files that apply to any of these data files.
     pub fn deletes_of<'a>(
         &self,
-        data: impl IntoIterator<Item = &'a EntryId>,
+        data_files: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
-        self.files.deletes_for_data_files(data)
+        self.files.deletes_for_data_files(data_files)
     }
 
-    /// An error if a data file is listed twice, as no edit could tell the two apart.
+    /// Fails if a data file is listed twice, as no edit could tell the two apart.
     pub fn check_distinct(&self) -> Result<()> {
-        let mut seen = HashSet::new();
-        match self
-            .data()
-            .iter()
-            .map(|place| self.file(*place).path)
-            .find(|path| !seen.insert(*path))
-        {
-            Some(twin) => Err(Problem::new(Cause::Corrupt, "the snapshot lists it twice")
-                .in_file(twin)
+        match self.files.first_duplicate_path() {
+            Some(path) => Err(Problem::new(Cause::Corrupt, "the snapshot lists it twice")
+                .in_file(path)
                 .remedy("Roll back the commit that added it again.")),
             None => Ok(()),
         }
     }
 
-    /// The data files that might hold a matching row.
+    /// Returns the data files that might hold a matching row, by their partitions and metrics.
     pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
         let table = &self.files.table;
-        let pruner = Pruner::of_filter(
-            table,
-            predicate::BoundFilter {
-                predicate: predicate.clone(),
-                unused: Vec::new(),
-            },
-        );
-        let (_, mut live) = table
-            .read_whole(self.snapshot, &pruner, |file| {
-                file.content == ManifestContent::Data
-            })
-            .await?;
-        live.prune(&pruner);
-        let kept = live.places(&EntryFilter {
+        let pruner = pruner_for(table, predicate);
+        let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
+        let (_, mut pruned) = table.read_whole(self.snapshot, &pruner, is_data).await?;
+        pruned.prune(&pruner);
+
+        // Fewer manifests were read for this, so its entries are matched to ours by path.
+        let kept = pruned.places(&EntryFilter {
             might_match: true,
             ..EntryFilter::default()
         });
-        let paths: HashSet<_> = kept.into_iter().map(|place| live.path(place)).collect();
-        Ok(self
-            .data()
-            .iter()
-            .copied()
-            .filter(|place| paths.contains(self.file(*place).path))
-            .collect())
+        let kept_paths: HashSet<_> = kept
+            .into_iter()
+            .map(|entry_id| pruned.path(entry_id))
+            .collect();
+        let is_kept = |entry_id: &EntryId| kept_paths.contains(self.file(*entry_id).path);
+        Ok(self.data().iter().copied().filter(is_kept).collect())
     }
 
-    /// The rows that pass `predicate`, file by file. [`FILE_INDEX`] counts within `places`. A stored column that
-    /// the table's name mapping does not reach is an error.
+    /// Reads the rows that pass `predicate`, file by file, in the current schema.
+    ///
+    /// [`FILE_INDEX`] counts within `data_files`. A stored column that the table's name mapping
+    /// does not reach is an error.
     pub fn scan(
         &self,
-        places: &[EntryId],
+        data_files: &[EntryId],
         columns: Vec<NestedField>,
         predicate: Predicate,
         deletes: DeleteHandling,
     ) -> Result<BatchStream> {
-        let (files, mut loaded, table) = (
-            self.files.clone(),
-            DeleteFileCache::default(),
-            &self.files.table,
-        );
-        let tasks = Vec::from(places)
-            .into_iter()
-            .zip(0_i32..)
-            .map(move |(place, index)| {
-                let mut task = if deletes == DeleteHandling::Applied {
-                    files.task_with_deletes(place, &mut loaded)?
-                } else {
-                    files.task_without_deletes(place)?
-                };
-                task.constants.insert(FILE_INDEX, index.into());
-                Ok(task)
-            });
+        let files = self.files.clone();
+        let mut cache = DeleteFileCache::default();
+        let numbered = Vec::from(data_files).into_iter().zip(0_i32..);
+        let tasks = numbered.map(move |(data_file, index)| {
+            let mut task = match deletes {
+                DeleteHandling::Applied => files.task_with_deletes(data_file, &mut cache)?,
+                DeleteHandling::Ignored => files.task_without_deletes(data_file)?,
+            };
+            task.constants.insert(FILE_INDEX, index.into());
+            Ok(task)
+        });
+
+        let table = &self.files.table;
         let schema = table.schema(table.metadata.current_schema_id)?.clone();
-        let scan = Rc::unwrap_or_clone(Scan::of(schema, columns, table.field_ids(), predicate));
-        Ok(Rc::new(Scan {
-            needs_whole_files: true,
-            ..scan
-        })
-        .run(table.storage.clone(), tasks))
+        let mut scan = Rc::unwrap_or_clone(Scan::of(schema, columns, table.field_ids(), predicate));
+        scan.needs_whole_files = true;
+        Ok(Rc::new(scan).run(table.storage.clone(), tasks))
     }
 
-    /// An error if a file stores a column that the name mapping does not reach. This reads the footers of the oldest
-    /// files alone, as files without field ids come from a migration. [`Self::scan`] checks each file that it opens.
-    pub async fn check_mapped(&self, places: &[EntryId]) -> Result<()> {
-        if !self
-            .files
-            .table
-            .metadata
-            .properties
-            .contains_key(name_mapping::PROPERTY)
-        {
+    /// Fails if a file stores a column that the name mapping does not reach.
+    ///
+    /// This reads the footers of the oldest files alone, as files without field ids come from a
+    /// migration. A scan checks each file that it opens.
+    pub async fn check_mapped(&self, data_files: &[EntryId]) -> Result<()> {
+        let properties = &self.files.table.metadata.properties;
+        if !properties.contains_key(name_mapping::PROPERTY) {
             return Ok(());
         }
-        let mut oldest = places.to_vec();
-        oldest.sort_by_key(|place| self.file(*place).sequence_number);
+
+        let mut oldest = data_files.to_vec();
+        oldest.sort_by_key(|entry_id| self.file(*entry_id).sequence_number);
         oldest.truncate(MAX_FOOTERS_CHECKED);
         let mut batches = self.scan(
             &oldest,
@@ -260,6 +256,7 @@ impl SnapshotContents {
         Ok(())
     }
 
+    /// Returns the partition spec's id of the newest live equality delete file, if there is one.
     pub fn spec_of_last_equality_delete(&self) -> Option<i32> {
         self.files.live.spec_of_last_equality_delete()
     }

@@ -9,48 +9,55 @@ use bytes::Bytes;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{FilePart, ListedFile, Result, Storage, lock};
 
-pub struct CountingStorage {
+/// A storage that passes every call on, and counts the files and the bytes that are read.
+pub(crate) struct CountingStorage {
     inner: Arc<dyn Storage>,
-    files_and_bytes: Mutex<(HashSet<String>, u64)>,
+    counts: Mutex<ReadCounts>,
+}
+
+#[derive(Default)]
+struct ReadCounts {
+    locations: HashSet<String>,
+    bytes: u64,
 }
 
 impl CountingStorage {
+    /// Wraps a storage, with nothing counted yet.
     pub(crate) fn new(inner: Arc<dyn Storage>) -> Self {
         Self {
             inner,
-            files_and_bytes: Mutex::default(),
+            counts: Mutex::default(),
         }
     }
 
+    /// Returns the number of distinct files that have been read, and the bytes of every read.
     pub(crate) fn reads(&self) -> ReadTotals {
-        let (files, bytes) = &*lock(&self.files_and_bytes);
+        let counts = lock(&self.counts);
         ReadTotals {
-            files: files.len() as u64,
-            bytes: *bytes,
+            files: counts.locations.len() as u64,
+            bytes: counts.bytes,
         }
     }
 
-    fn count(&self, location: &str, read: &Bytes) {
-        let (files, bytes) = &mut *lock(&self.files_and_bytes);
-        files.insert(location.to_owned());
-        *bytes += read.len() as u64;
+    fn count(&self, location: &str, bytes: &Bytes) {
+        let mut counts = lock(&self.counts);
+        counts.locations.insert(location.to_owned());
+        counts.bytes += bytes.len() as u64;
     }
 }
 
 #[async_trait]
 impl Storage for CountingStorage {
     async fn read(&self, location: &str) -> Result<Bytes> {
-        self.inner
-            .read(location)
-            .await
-            .inspect(|bytes| self.count(location, bytes))
+        let bytes = self.inner.read(location).await?;
+        self.count(location, &bytes);
+        Ok(bytes)
     }
 
     async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
-        self.inner
-            .read_range(location, range)
-            .await
-            .inspect(|part| self.count(location, &part.bytes))
+        let part = self.inner.read_range(location, range).await?;
+        self.count(location, &part.bytes);
+        Ok(part)
     }
 
     async fn size(&self, location: &str) -> Result<u64> {

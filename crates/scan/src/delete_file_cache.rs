@@ -1,12 +1,14 @@
-//! A snapshot's delete files, made ready for a scan.
+//! Turns the manifest entries of delete files into what the reader loads, once for each file.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use icesonde_core::{MAX_READ_BYTES, Result};
 use icesonde_reader::arrays::check_readable;
 use icesonde_reader::deletes::{DeleteFile, DeleteSource, KeySet};
 use icesonde_spec::delete_index::DeleteScope;
+use icesonde_spec::manifest::DeleteDetails;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_table::delete_files::{invalid, reach};
@@ -14,90 +16,118 @@ use icesonde_table::live_files::EntryId;
 
 use crate::snapshot_files::SnapshotFiles;
 
-/// Those that one pass has come to, so that it loads each once.
+/// The delete files that one pass over a scan has come to, so that it loads each once.
 #[derive(Default)]
-pub struct DeleteFileCache {
+pub(crate) struct DeleteFileCache {
     files: HashMap<EntryId, Rc<DeleteFile>>,
+    /// Equality delete files of one scope and the same field ids share a set of keys.
     key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<KeySet>>,
 }
 
 impl DeleteFileCache {
-    pub(crate) fn get(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<Rc<DeleteFile>> {
-        if let Some(known) = self.files.get(&place) {
-            return Ok(known.clone());
+    /// Returns the reader's handle for a delete file, without reading it. It fails if the file's
+    /// entry is invalid, or the file is in a form that cannot be read.
+    pub(crate) fn get(
+        &mut self,
+        files: &SnapshotFiles,
+        entry_id: EntryId,
+    ) -> Result<Rc<DeleteFile>> {
+        if let Some(cached) = self.files.get(&entry_id) {
+            return Ok(cached.clone());
         }
-        let file = DeleteFile::new(self.source(files, place)?);
-        self.files.insert(place, file.clone());
-        Ok(file)
+        let delete_file = DeleteFile::new(self.source(files, entry_id)?);
+        self.files.insert(entry_id, delete_file.clone());
+        Ok(delete_file)
     }
 
-    fn source(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<DeleteSource> {
-        let (live, (manifest, entry)) = (&files.live, files.live.entry(place));
+    fn source(&mut self, files: &SnapshotFiles, entry_id: EntryId) -> Result<DeleteSource> {
+        let live = &files.live;
+        let (manifest, entry) = live.entry(entry_id);
         let details = manifest
             .delete_details(entry)
-            .ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
-        Ok(match reach(live, place)? {
+            .ok_or_else(|| invalid(live, entry_id, "is not that of a delete file"))?;
+
+        match reach(live, entry_id)? {
             DeleteScope::FilePositions { .. } | DeleteScope::PartitionPositions { .. } => {
-                DeleteSource::Positions(files.data_file(place)?)
+                Ok(DeleteSource::Positions(files.data_file(entry_id)?))
             }
             DeleteScope::Vector { .. } => {
-                let size = details
-                    .content_size_in_bytes
-                    .filter(|size| (1..=MAX_READ_BYTES).contains(size));
-                let blob = details
-                    .content_offset
-                    .zip(size)
-                    .map(|(start, size)| start..start + size);
-                DeleteSource::Vector {
-                    location: files.location(place)?,
-                    blob: blob
-                        .ok_or_else(|| invalid(live, place, "does not say where the vector is"))?,
-                }
+                let location = files.location(entry_id)?;
+                let blob = vector_range(details)
+                    .ok_or_else(|| invalid(live, entry_id, "does not say where the vector is"))?;
+                Ok(DeleteSource::Vector { location, blob })
             }
             scope @ DeleteScope::Equality { .. } => {
-                let mut ids = details.equality_ids.clone();
-                ids.sort_unstable();
-                ids.dedup();
-                let columns = ids
-                    .iter()
-                    .map(|id| equality_column(&files.table.metadata, *id))
-                    .collect::<Option<Vec<_>>>()
-                    .filter(|all| !all.is_empty());
-                let columns = columns.ok_or_else(|| {
-                    invalid(
-                        live,
-                        place,
-                        &format!(
-                            "has the equality ids {ids:?}, which are not all primitive columns that the table has had"
-                        ),
-                    )
-                })?;
-                columns.iter().try_for_each(check_readable)?;
-                let keys = self
-                    .key_sets
-                    .entry((scope, ids.clone()))
-                    .or_insert_with(|| Rc::new(KeySet::new(ids, columns)))
-                    .clone();
-                DeleteSource::Equality {
-                    file: files.data_file(place)?,
-                    sequence_number: live.sequence_number(place)?,
+                let keys = self.key_set(files, entry_id, scope, details.equality_ids.clone())?;
+                Ok(DeleteSource::Equality {
+                    file: files.data_file(entry_id)?,
+                    sequence_number: live.sequence_number(entry_id)?,
                     keys,
-                }
+                })
             }
-        })
+        }
+    }
+
+    /// Returns the set into which an equality delete file's keys are loaded.
+    fn key_set(
+        &mut self,
+        files: &SnapshotFiles,
+        entry_id: EntryId,
+        scope: DeleteScope,
+        mut equality_ids: Vec<i32>,
+    ) -> Result<Rc<KeySet>> {
+        equality_ids.sort_unstable();
+        equality_ids.dedup();
+
+        let columns: Option<Vec<_>> = equality_ids
+            .iter()
+            .map(|field_id| equality_column(&files.table.metadata, *field_id))
+            .collect();
+        let Some(columns) = columns.filter(|columns| !columns.is_empty()) else {
+            let detail = format!(
+                "has the equality ids {equality_ids:?}, which are not all primitive columns that \
+                 the table has had"
+            );
+            return Err(invalid(&files.live, entry_id, &detail));
+        };
+        columns.iter().try_for_each(check_readable)?;
+
+        let key_set = self
+            .key_sets
+            .entry((scope, equality_ids.clone()))
+            .or_insert_with(|| Rc::new(KeySet::new(equality_ids, columns)));
+        Ok(key_set.clone())
     }
 }
 
-/// In its latest type, which holds every earlier one's values. It may since have been dropped.
-fn equality_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
-    let having = metadata
+/// Returns the bytes of its Puffin file that a deletion vector takes, if its entry gives an offset
+/// and a size that can be read.
+fn vector_range(details: &DeleteDetails) -> Option<Range<u64>> {
+    let start = details.content_offset?;
+    let size = details.content_size_in_bytes?;
+    (1..=MAX_READ_BYTES)
+        .contains(&size)
+        .then(|| start..start + size)
+}
+
+/// Returns the top-level field that holds an equality column, narrowed to that column. It is `None`
+/// unless the table has had a primitive column with this id.
+///
+/// The column may since have been dropped. It comes in its latest type, which holds every earlier
+/// one's values.
+fn equality_column(metadata: &TableMetadata, field_id: i32) -> Option<NestedField> {
+    let (_, top_field) = metadata
         .schemas
         .iter()
-        .filter_map(|schema| Some((schema.schema_id, schema.path_to(id)?)));
-    let (_, column) = having
+        .filter_map(|schema| Some((schema.schema_id, schema.path_to(field_id)?)))
         .max_by_key(|(schema_id, _)| (*schema_id == metadata.current_schema_id, *schema_id))?;
-    let key = std::iter::successors(Some(&column), |field| field.field_type.children().first())
-        .find(|field| field.id == id)?;
-    matches!(&key.field_type, Type::Primitive(primitive) if *primitive != PrimitiveType::Variant)
-        .then(|| column.clone())
+
+    let mut column = &top_field;
+    while column.id != field_id {
+        column = column.field_type.children().first()?;
+    }
+    match &column.field_type {
+        Type::Primitive(primitive) if *primitive != PrimitiveType::Variant => Some(top_field),
+        _ => None,
+    }
 }

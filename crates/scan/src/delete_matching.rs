@@ -1,4 +1,7 @@
 //! Matches delete files to the data files that they apply to.
+//!
+//! The spec's rules, by path, partition and sequence number, are in
+//! [`icesonde_spec::delete_index`]. This file applies them to the files of a scan.
 
 use std::collections::HashSet;
 
@@ -11,46 +14,45 @@ use crate::delete_file_cache::DeleteFileCache;
 use crate::snapshot_files::SnapshotFiles;
 
 impl SnapshotFiles {
-    pub(crate) fn deletes_for_data_file(&self, place: EntryId) -> Result<Vec<EntryId>> {
-        let runs = applying(&self.deletes, &self.live, place)?.runs();
-        Ok(runs
+    /// Returns the delete files that apply to a data file. It fails if that file has no sequence
+    /// number, or has several deletion vectors.
+    pub(crate) fn deletes_for_data_file(&self, data_file: EntryId) -> Result<Vec<EntryId>> {
+        let runs = applying(&self.delete_index, &self.live, data_file)?.runs();
+        let delete_files = runs
             .into_iter()
-            .flat_map(|run| &self.deletes.files()[run])
-            .copied()
-            .collect())
+            .flat_map(|run| &self.delete_index.files()[run]);
+        Ok(delete_files.copied().collect())
     }
 
+    /// Returns the delete files that apply to any of these data files.
     pub(crate) fn deletes_for_data_files<'a>(
         &self,
-        data: impl IntoIterator<Item = &'a EntryId>,
+        data_files: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
         let mut attached = AttachedDeletes::default();
-        for place in data {
-            attached.add(&applying(&self.deletes, &self.live, *place)?);
+        for data_file in data_files {
+            attached.add(&applying(&self.delete_index, &self.live, *data_file)?);
         }
-        Ok(attached
+        let delete_files = attached
             .runs()
-            .flat_map(|run| &self.deletes.files()[run])
-            .copied()
-            .collect())
+            .flat_map(|run| &self.delete_index.files()[run]);
+        Ok(delete_files.copied().collect())
     }
-}
 
-impl SnapshotFiles {
-    /// The task that reads a data file with its deletes applied.
+    /// Makes the task that reads a data file with its deletes applied.
     pub(crate) fn task_with_deletes(
         &self,
-        place: EntryId,
-        loaded: &mut DeleteFileCache,
+        data_file: EntryId,
+        cache: &mut DeleteFileCache,
     ) -> Result<FileTask> {
         let deletes = self
-            .deletes_for_data_file(place)?
+            .deletes_for_data_file(data_file)?
             .into_iter()
-            .map(|delete| loaded.get(self, delete))
+            .map(|delete_file| cache.get(self, delete_file))
             .collect::<Result<_>>()?;
         Ok(FileTask {
             deletes,
-            ..self.task_without_deletes(place)?
+            ..self.task_without_deletes(data_file)?
         })
     }
 }

@@ -13,40 +13,40 @@ use icesonde_spec::value::Value;
 
 use crate::planned_scan::PlannedScan;
 
+/// Returns the metadata columns that such files have, which are `_file` and `_pos`.
 pub(crate) fn reserved_fields() -> Vec<NestedField> {
     row_place_fields().into()
 }
 
-pub(crate) fn field_ids(files: &ExternalTable) -> FieldIds {
-    FieldIds::ByName(name_mapping::of_fields(&files.fields[..files.stored]))
+/// Maps the stored columns by name, as such files share no field ids.
+pub(crate) fn field_ids(table: &ExternalTable) -> FieldIds {
+    FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]))
 }
 
+/// Plans a scan of the files whose folders' values might match.
 pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
-    let might_match = |place: &usize| {
-        let stats = |test: &FieldTest| match table.files[*place].folder_values.get(&test.field_id) {
-            Some(Value::Primitive(value)) => FieldStats::of_value(Some(value)),
-            Some(_) => FieldStats::of_value(None),
-            None => FieldStats::default(),
-        };
-        scan.pruning.ruled_out_by(&stats).is_none()
-    };
-    let kept: Rc<[usize]> = (0..table.files.len()).filter(might_match).collect();
-    let files = || kept.iter().map(|place| &table.files[*place].file);
-    let reads = files()
+    let kept_indices: Rc<[usize]> = (0..table.files.len())
+        .filter(|index| might_match(&table.files[*index], &scan))
+        .collect();
+    let kept_files = || kept_indices.iter().map(|index| &table.files[*index].file);
+    let reads = kept_files()
         .map(|file| ReadTotals {
             files: 1,
             bytes: file.size.unwrap_or(0),
         })
         .sum();
-    let (rows, table) = (files().map(|file| file.record_count).sum(), table.clone());
+    let rows = kept_files().map(|file| file.record_count).sum();
+
+    let table = table.clone();
     let start = move |storage| {
-        let (table, kept) = (table.clone(), kept.clone());
-        let tasks = (0..kept.len()).map(move |index| {
-            let ExternalFile {
-                file,
-                folder_values,
-            } = &table.files[kept[index]];
-            Ok(FileTask::plain(file.clone(), folder_values.clone()))
+        let table = table.clone();
+        let kept_indices = kept_indices.clone();
+        let tasks = (0..kept_indices.len()).map(move |position| {
+            let kept = &table.files[kept_indices[position]];
+            Ok(FileTask::plain(
+                kept.file.clone(),
+                kept.folder_values.clone(),
+            ))
         });
         scan.clone().run(storage, tasks)
     };
@@ -57,4 +57,13 @@ pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
         is_exact: false,
         notes: Vec::new(),
     }
+}
+
+fn might_match(file: &ExternalFile, scan: &Scan) -> bool {
+    let stats = |test: &FieldTest| match file.folder_values.get(&test.field_id) {
+        Some(Value::Primitive(value)) => FieldStats::of_value(Some(value)),
+        Some(_) => FieldStats::of_value(None),
+        None => FieldStats::default(),
+    };
+    scan.pruning.ruled_out_by(&stats).is_none()
 }

@@ -1,24 +1,35 @@
-//! Scan planning: which files a read needs, and which deletes apply to each. The `reader` crate then reads them.
+//! Scan planning: which files a read needs, and which deletes apply to each. The `reader` crate
+//! then reads them.
 //!
-//! Start at [`run::Run`], which opens a relation, plans a scan of it and gives its batches. `table_scan` plans a
-//! snapshot, and `deletes` attaches its delete files. Row changes, traces and metadata tables are relations too.
+//! Start at [`run::ScanRun`], which opens a relation, plans a scan of it and gives its batches.
+//! Code that rewrites files starts at [`contents::SnapshotContents`] instead.
+//!
+//! | To see how | Read |
+//! |---|---|
+//! | a scan of a snapshot is planned | `table_scan` |
+//! | delete files are matched to data files | `delete_matching` |
+//! | an incremental read is planned | `appends` |
+//! | the row changes between two snapshots are found | `changes`, `updates` |
+//! | a row's history is traced | `trace` |
+//! | `snapshots`, `files` and the like are made | `metadata_tables` |
+//! | files outside any table are read | `external_scan` |
 
-pub mod appends;
-pub mod change_columns;
-pub mod changes;
+mod appends;
+mod change_columns;
+mod changes;
 pub mod contents;
-pub mod counting_storage;
-pub mod delete_file_cache;
-pub mod delete_matching;
-pub mod external_scan;
-pub mod metadata_tables;
+mod counting_storage;
+mod delete_file_cache;
+mod delete_matching;
+mod external_scan;
+mod metadata_tables;
 pub mod planned_scan;
 pub mod row_buffer;
 pub mod row_condition;
 pub mod run;
-pub mod snapshot_files;
-pub mod source;
-pub mod table_scan;
-pub mod trace;
-pub mod update_key;
-pub mod updates;
+mod snapshot_files;
+mod source;
+mod table_scan;
+mod trace;
+mod update_key;
+mod updates;

@@ -7,17 +7,24 @@ use futures::stream::LocalBoxStream;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Cause, Problem, Result, Storage};
 
+/// The batches of a running scan. Each item is a small step of work, and may have no rows.
 pub type BatchStream = LocalBoxStream<'static, Result<RecordBatch>>;
 
 /// A scan that can be started any number of times.
-pub struct PlannedScan {
+pub(crate) struct PlannedScan {
+    /// Starts a pass over the rows, which reads through the given storage.
     pub start: Box<dyn Fn(Arc<dyn Storage>) -> BatchStream>,
+    /// The most data and delete files, and bytes, that one pass reads.
     pub reads: ReadTotals,
+    /// The most rows that a pass gives, or `None` if that is unknown.
     pub rows: Option<u64>,
+    /// Whether a pass gives exactly `rows`.
     pub is_exact: bool,
+    /// Sentences that tell the user what may surprise them in the result.
     pub notes: Vec<String>,
 }
 
+/// Makes the error for a relation, a plan or rows that the scanner does not have, or no longer has.
 pub fn lost() -> Problem {
     Problem::new(Cause::Crashed, "the scanner no longer has these rows").remedy("Run it again.")
 }

@@ -2,29 +2,33 @@
 
 use arrow::array::{Array, RecordBatch};
 use arrow::compute::interleave_record_batch;
+use arrow::error::ArrowError;
 use icesonde_core::{Cause, Problem, Result};
 
 const MAX_ROWS: usize = 5_000_000;
-
 const MAX_BYTES: usize = 512 << 20;
 
+/// How many held rows, or keys of paired rows, are handed on in one batch.
 pub const EXPORT_STEP: usize = 8192;
 
-/// Keys of a field's metadata, which make its values links.
+/// The key of an Arrow field's metadata that makes its values links to files.
 pub const FILE_LINK: &str = "icesonde:file";
 
+/// The key of an Arrow field's metadata that makes its values links to snapshots.
 pub const SNAPSHOT_LINK: &str = "icesonde:snapshot";
 
-/// Cheap to clone. The first batch may have no rows, and tells the columns.
+/// Batches of rows, which are numbered from 0 across them all. It is cheap to clone.
 #[derive(Clone, Default)]
 pub struct RowBuffer {
+    /// The first batch may have no rows, and tells the columns.
     batches: Vec<RecordBatch>,
-    /// Where each batch's rows end.
+    /// The number of rows up to the end of each batch.
     ends: Vec<usize>,
     bytes: usize,
 }
 
-pub fn broken(error: arrow::error::ArrowError) -> Problem {
+/// Makes the error for rows that Arrow could not copy into one batch.
+pub fn broken(error: ArrowError) -> Problem {
     Problem::new(
         Cause::TooLarge,
         format!("the rows could not be gathered ({error})"),
@@ -32,27 +36,23 @@ pub fn broken(error: arrow::error::ArrowError) -> Problem {
 }
 
 impl RowBuffer {
-    /// The batches, in the order in which they came.
+    /// Returns the batches in the order in which they came. Only the first may have no rows.
     pub fn batches(&self) -> &[RecordBatch] {
         &self.batches
     }
 
+    /// Returns the number of rows in all the batches.
     pub fn rows(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }
 
+    /// Adds a batch at the end. It fails if that would pass the limit on rows or on memory.
     pub fn append(&mut self, batch: RecordBatch) -> Result<()> {
-        let size = |column: &dyn Array| {
-            column
-                .to_data()
-                .get_slice_memory_size()
-                .unwrap_or_else(|_| column.get_array_memory_size())
-        };
-        self.bytes = batch
-            .columns()
-            .iter()
-            .fold(self.bytes, |sum, column| sum.saturating_add(size(column)));
-        if self.bytes > MAX_BYTES || self.rows() + batch.num_rows() > MAX_ROWS {
+        for column in batch.columns() {
+            self.bytes = self.bytes.saturating_add(memory_size(column));
+        }
+        let end = self.rows() + batch.num_rows();
+        if self.bytes > MAX_BYTES || end > MAX_ROWS {
             let detail = format!(
                 "the result is past the limit of {} million rows or {} MiB",
                 MAX_ROWS / 1_000_000,
@@ -61,28 +61,38 @@ impl RowBuffer {
             return Err(Problem::new(Cause::TooLarge, detail)
                 .remedy("Add a LIMIT, select fewer columns, or run it in Spark or Trino."));
         }
+
         if batch.num_rows() > 0 || self.batches.is_empty() {
-            self.ends.push(self.rows() + batch.num_rows());
+            self.ends.push(end);
             self.batches.push(batch);
         }
         Ok(())
     }
 
+    /// Returns the index of the batch that holds a row, and the row's index within that batch. The
+    /// row must exist.
     pub fn place(&self, row: usize) -> (usize, usize) {
         let batch = self.ends.partition_point(|end| *end <= row);
-        (
-            batch,
-            row - (self.ends[batch] - self.batches[batch].num_rows()),
-        )
+        let batch_start = self.ends[batch] - self.batches[batch].num_rows();
+        (batch, row - batch_start)
     }
 
+    /// Returns the array that holds a cell, and the cell's index within it. The cell must exist.
     pub fn value(&self, row: usize, column: usize) -> (&dyn Array, usize) {
-        let (batch, row) = self.place(row);
-        (self.batches[batch].column(column), row)
+        let (batch, row_in_batch) = self.place(row);
+        (self.batches[batch].column(column), row_in_batch)
     }
 
+    /// Copies these rows into one batch, in the order given.
     pub fn gathered(&self, rows: &[u32]) -> Result<RecordBatch> {
-        let places: Vec<_> = rows.iter().map(|row| self.place(*row as usize)).collect();
-        interleave_record_batch(&Vec::from_iter(&self.batches), &places).map_err(broken)
+        let indices: Vec<_> = rows.iter().map(|row| self.place(*row as usize)).collect();
+        let batches: Vec<_> = self.batches.iter().collect();
+        interleave_record_batch(&batches, &indices).map_err(broken)
     }
+}
+
+/// Counts only the bytes that a sliced array uses, where Arrow can tell them.
+fn memory_size(column: &dyn Array) -> usize {
+    let slice_size = column.to_data().get_slice_memory_size();
+    slice_size.unwrap_or_else(|_| column.get_array_memory_size())
 }

@@ -1,6 +1,7 @@
 //! A condition that finds a result's row in the table again.
 
 use arrow::array::RecordBatch;
+use arrow::datatypes::DataType;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::engine_dialect::EngineDialect;
@@ -13,60 +14,61 @@ use icesonde_spec::value_kind::ValueKind::{
 
 /// These two keep the condition within a filter's limits.
 const MAX_COLUMNS: usize = 40;
-const MAX_TEXT: usize = 1000;
+const MAX_TEXT_BYTES: usize = 1000;
 
-/// By the identifier fields if `row` has them all, or else by each of the table's columns that can be compared exactly.
+/// Returns an SQL condition that holds for the first row of `row`.
+///
+/// It tests the identifier fields if the row has them all, or else `_file` and `_pos`, or else the
+/// table's columns that can be compared exactly. It fails if the row has none of those.
 pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
-    let test = |field: &NestedField| equality(field, row, 0);
-    let identifier = |id: &i32| test(schema.fields.iter().find(|field| field.id == *id)?);
-    let choices = [
-        schema
-            .identifier_field_ids
-            .iter()
-            .map(identifier)
-            .collect::<Option<Vec<_>>>()
-            .unwrap_or_default(),
-        row_place_fields()
-            .iter()
-            .map(test)
-            .collect::<Option<_>>()
-            .unwrap_or_default(),
-        schema
-            .fields
-            .iter()
-            .filter_map(test)
-            .take(MAX_COLUMNS)
-            .collect(),
-    ];
-    choices
+    let test = |field: &NestedField| equality_sql(field, row, 0);
+    let test_identifier = |id: &i32| test(schema.fields.iter().find(|field| field.id == *id)?);
+
+    let by_identifiers: Option<Vec<_>> = schema
+        .identifier_field_ids
+        .iter()
+        .map(test_identifier)
+        .collect();
+    let by_position: Option<Vec<_>> = row_place_fields().iter().map(test).collect();
+    let by_values: Vec<_> = schema
+        .fields
+        .iter()
+        .filter_map(test)
+        .take(MAX_COLUMNS)
+        .collect();
+
+    let mut choices = [by_identifiers, by_position, Some(by_values)]
         .into_iter()
-        .find(|tests| !tests.is_empty())
-        .map(|tests| tests.join(" AND "))
-        .ok_or_else(|| {
-            Problem::new(
-                Cause::BadInput,
-                "this row has no column of the open table that it could be found by",
-            )
-            .remedy("Select the table's key too, or _file and _pos.")
-        })
+        .flatten();
+    match choices.find(|tests| !tests.is_empty()) {
+        Some(tests) => Ok(tests.join(" AND ")),
+        None => {
+            let detail = "this row has no column of the open table that it could be found by";
+            Err(Problem::new(Cause::BadInput, detail)
+                .remedy("Select the table's key too, or _file and _pos."))
+        }
+    }
 }
 
-/// SQL that holds for this row's value of the column. `None` if `rows` lack it, or it cannot be compared exactly.
-pub(crate) fn equality(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
-    let dialect = EngineDialect(Engine::Trino);
-    let (kind, name) = (field.field_type.value_kind(), dialect.name(&field.name));
+/// Returns SQL that holds for this row's value of the column. It is `None` if `rows` lack the
+/// column, if its type cannot be compared exactly, or if the value is too long.
+pub(crate) fn equality_sql(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
     let is_exact = matches!(
-        kind,
+        field.field_type.value_kind(),
         Boolean | Integer | Decimal { .. } | Date | Time(_) | Timestamp { .. } | Text | Uuid
     );
-    let column = rows.column_by_name(&field.name).filter(|_| is_exact)?;
-    let is_bare = column.data_type().is_numeric()
-        || *column.data_type() == arrow::datatypes::DataType::Boolean;
+    if !is_exact {
+        return None;
+    }
+
+    let column = rows.column_by_name(&field.name)?;
+    let dialect = EngineDialect(Engine::Trino);
+    let name = dialect.name(&field.name);
+    let is_unquoted = column.data_type().is_numeric() || *column.data_type() == DataType::Boolean;
     match text(column, row) {
         None => Some(format!("{name} IS NULL")),
-        Some(value) if is_bare => Some(format!("{name} = {value}")),
-        Some(value) => {
-            (value.len() <= MAX_TEXT).then(|| format!("{name} = {}", dialect.string(&value)))
-        }
+        Some(value) if is_unquoted => Some(format!("{name} = {value}")),
+        Some(value) if value.len() > MAX_TEXT_BYTES => None,
+        Some(value) => Some(format!("{name} = {}", dialect.string(&value))),
     }
 }

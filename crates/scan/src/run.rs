@@ -1,4 +1,4 @@
-//! Scans on behalf of the Data view and the SQL worker: describe a relation, plan a scan of it, and pull its batches.
+//! Scans for the Data view and the SQL worker: open a relation, plan a scan, and pull its batches.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -9,25 +9,25 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
 use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan};
-use icesonde_core::{Problem, Result, SnapshotId, Storage};
+use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::filter::{parse_filter, parse_filter_for};
 use icesonde_external::ExternalTable;
 use icesonde_reader::arrays::{arrow_schema, check_readable};
 use icesonde_reader::{Cutoff, FieldIds, Scan};
 use icesonde_spec::predicate::{BoundFilter, FilterPurpose, Predicate};
-use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_spec::schema::Schema;
 use icesonde_table::table::Table;
 
 use crate::counting_storage::CountingStorage;
 use crate::planned_scan::{BatchStream, PlannedScan, lost};
-use crate::source::{OpenedSource, RowOrigin, ScanSource};
+use crate::source::{RowOrigin, ScanSource};
 use crate::{appends, changes, external_scan, metadata_tables, source, table_scan, trace};
 
 /// A relation that a [`ScanRun`] has opened.
 pub struct OpenRelation {
-    /// It names the relation within its run.
+    /// The number that names the relation within its run.
     pub id: u32,
-    /// Its columns, with the hidden ones last.
+    /// The relation's columns, with the hidden ones last.
     pub schema: Rc<Schema>,
     /// How many of the last columns, such as `_file`, are left out of `*`.
     pub hidden: usize,
@@ -43,33 +43,52 @@ pub struct OpenRelation {
 
 /// What to read of an [`OpenRelation`].
 pub struct ScanRequest {
-    /// The relation's id.
+    /// The id that the run gave the relation when it opened it.
     pub relation: u32,
-    /// Places in its schema, or `None` for all that are not hidden.
+    /// The columns' indices in the relation's schema, or `None` for all that are not hidden.
     pub columns: Option<Vec<u32>>,
     /// The conditions that files and rows must meet.
     pub narrowing: ScanFilter,
-    /// The most rows that are wanted.
+    /// The most rows that are wanted, or `None` for all.
     pub limit: Option<u64>,
+}
+
+/// The relations, plans and running scans of one query. All of them see one version of the table.
+pub struct ScanRun {
+    storage: Arc<CountingStorage>,
+    /// The version of the table that the run first used.
+    table: OnceCell<Arc<Table>>,
+    /// The opened relations, and the plans, each by its id.
+    sources: RefCell<Vec<Rc<ScanSource>>>,
+    plans: RefCell<Vec<StoredPlan>>,
+    /// The stream of each pass. It is taken out while its next batch is awaited, and stays out
+    /// once it has ended.
+    streams: RefCell<HashMap<u32, Option<BatchStream>>>,
 }
 
 struct StoredPlan {
     planned: PlannedScan,
     output: SchemaRef,
-    /// With the columns that it may name. None where one row can depend on another.
-    cutoff: Option<(Cutoff, Rc<Schema>)>,
+    /// This is `None` where one row can depend on another, as under a limit.
+    cutoff: Option<PlanCutoff>,
 }
 
-pub struct ScanRun {
-    storage: Arc<CountingStorage>,
-    table: OnceCell<Arc<Table>>,
-    sources: RefCell<Vec<Rc<ScanSource>>>,
-    plans: RefCell<Vec<StoredPlan>>,
-    /// By pass. One is taken out while its next batch is awaited.
-    streams: RefCell<HashMap<u32, Option<BatchStream>>>,
+/// A plan's condition that may tighten while it runs, with the columns that it may name.
+struct PlanCutoff {
+    condition: Cutoff,
+    schema: Rc<Schema>,
+}
+
+/// A scan's filter, bound to its relation's columns.
+struct ScanPredicates {
+    /// This rules out manifests, files, row groups and pages.
+    pruning: Predicate,
+    /// This is tested on each row. Its unused parts are left for SQL to apply.
+    rows: BoundFilter,
 }
 
 impl ScanRun {
+    /// Starts a run whose scans read through this storage.
     pub fn new(storage: Arc<dyn Storage>) -> Self {
         Self {
             storage: Arc::new(CountingStorage::new(storage)),
@@ -80,208 +99,209 @@ impl ScanRun {
         }
     }
 
+    /// Returns how many distinct files, and how many bytes, the run has read through its storage.
     pub fn reads(&self) -> ReadTotals {
         self.storage.reads()
     }
 
+    /// Opens a relation, and tells its columns. `table` is awaited only if the relation is of the
+    /// table, and the run has not used the table yet.
     pub async fn describe(
         &self,
         table: impl Future<Output = Result<Arc<Table>>>,
         relation: Relation,
     ) -> Result<OpenRelation> {
-        let is_of_own_rows = matches!(relation, Relation::Table { part: None, .. });
-        let OpenedSource {
-            rows,
-            mut fields,
-            reserved,
-            notes,
-            earlier: snapshot,
-        } = match relation {
+        let is_table_rows = matches!(relation, Relation::Table { part: None, .. });
+        let opened = match relation {
             Relation::Files { location } => {
                 source::open_files(ExternalTable::open(self.storage.clone(), &location).await?)
             }
             Relation::Csv { location, settings } => {
                 source::open_csv(self.storage.clone(), &location, &settings).await?
             }
-            other => {
+            table_relation => {
                 // All of a run sees one version, though the table is followed meanwhile.
                 let table = match self.table.get() {
                     Some(known) => known.clone(),
                     None => table.await?,
                 };
-                source::open_table(self.table.get_or_init(|| table), other)?
+                source::open_table(self.table.get_or_init(|| table), table_relation)?
             }
         };
-        let hidden: Vec<_> = reserved
-            .into_iter()
-            .filter(|one| fields.iter().all(|field| field.name != one.name))
-            .collect();
-        fields.extend(hidden.iter().cloned());
+
+        let mut fields = opened.fields;
+        let mut hidden_fields = opened.reserved;
+        hidden_fields.retain(|reserved| fields.iter().all(|field| field.name != reserved.name));
+        let hidden = hidden_fields.len();
+        fields.append(&mut hidden_fields);
         let schema = Rc::new(Schema::of(fields));
-        let key = rows.key_names();
+
         let mut sources = self.sources.borrow_mut();
-        sources.push(Rc::new(ScanSource {
-            rows,
+        let description = OpenRelation {
+            id: sources.len() as u32,
             schema: schema.clone(),
-            hidden: hidden.len(),
-        }));
-        Ok(OpenRelation {
-            id: sources.len() as u32 - 1,
+            hidden,
+            table: if is_table_rows {
+                self.table.get().cloned()
+            } else {
+                None
+            },
+            snapshot: opened.earlier_snapshot,
+            key: opened.origin.key_names(),
+            notes: opened.notes,
+        };
+        sources.push(Rc::new(ScanSource {
+            origin: opened.origin,
             schema,
-            hidden: hidden.len(),
-            table: self.table.get().filter(|_| is_of_own_rows).cloned(),
-            snapshot,
-            key,
-            notes,
-        })
+            hidden,
+        }));
+        Ok(description)
     }
 
+    /// Plans a scan of an opened relation, and keeps the plan. It may read manifests, but no rows.
     pub async fn plan(&self, request: ScanRequest) -> Result<ScanPlan> {
-        let ScanRequest {
-            relation,
-            columns,
-            narrowing,
-            limit,
-        } = request;
-        let source = self
-            .sources
-            .borrow()
-            .get(relation as usize)
-            .cloned()
-            .ok_or_else(lost)?;
-        let fields = &source.schema.fields;
-        let columns: Vec<NestedField> = match columns {
-            Some(places) => places
-                .iter()
-                .map(|place| fields.get(*place as usize).cloned().ok_or_else(lost))
-                .collect::<Result<_>>()?,
-            None => fields[..fields.len() - source.hidden].to_vec(),
-        };
+        let source = self.source(request.relation)?;
+        let columns = source.select_columns(request.columns)?;
         columns.iter().try_for_each(check_readable)?;
-        let schema = source.filtered_schema();
-        let (pruning, rows) = predicates(&source.rows.narrowing(narrowing.clone()), &schema)?;
-        let (own, cutoff) = (schema.clone(), Cutoff::default());
-        let scan = |ids: FieldIds| {
-            let (ids, pruning) = (Rc::new(ids), Rc::new(pruning));
-            Scan {
-                needs_whole_files: false,
-                schema: own,
-                columns: columns.clone(),
-                ids,
-                pruning,
-                row_filter: rows.predicate,
-                limit,
-                cutoff: cutoff.clone(),
-            }
+        let output = arrow_schema(&columns);
+
+        let schema = source.filterable_schema();
+        let filter = source.origin.applicable_filter(request.narrowing);
+        let ScanPredicates { pruning, rows } = bind_filter(&filter, &schema)?;
+        if matches!(source.origin, RowOrigin::Trace { .. }) && !rows.unused.is_empty() {
+            return Err(unsupported_trace_condition(&rows.unused));
+        }
+
+        let cutoff = Cutoff::default();
+        let scan_with = |field_ids: FieldIds| Scan {
+            needs_whole_files: false,
+            schema: schema.clone(),
+            columns: columns.clone(),
+            ids: Rc::new(field_ids),
+            pruning: Rc::new(pruning),
+            row_filter: rows.predicate,
+            limit: request.limit,
+            cutoff: cutoff.clone(),
         };
-        let planned = match &source.rows {
-            RowOrigin::Table(table, snapshot) => {
-                table_scan::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing)
-                    .await?
+        let planned = match &source.origin {
+            RowOrigin::Table { table, snapshot } => {
+                let scan = Rc::new(scan_with(table.field_ids()));
+                table_scan::plan(table, *snapshot, scan, &filter).await?
             }
-            RowOrigin::Metadata(table, snapshot, part) => {
-                metadata_tables::plan(table, *snapshot, *part, columns.clone())
-            }
+            RowOrigin::Metadata {
+                table,
+                snapshot,
+                metadata_table,
+            } => metadata_tables::plan(table, *snapshot, *metadata_table, columns.clone()),
             RowOrigin::Files(files) => {
-                external_scan::plan(files, scan(external_scan::field_ids(files)).into())
+                let scan = Rc::new(scan_with(external_scan::field_ids(files)));
+                external_scan::plan(files, scan)
             }
-            RowOrigin::Changes(table, ids, own) => {
-                changes::plan(
-                    table,
-                    *ids,
-                    scan(table.field_ids()),
-                    &own.fields,
-                    own.key.clone(),
-                )
-                .await?
+            RowOrigin::Changes {
+                table,
+                snapshots,
+                stored,
+            } => {
+                let scan = scan_with(table.field_ids());
+                changes::plan(table, *snapshots, scan, &stored.fields, stored.key.clone()).await?
             }
-            RowOrigin::Appends(table, ids) => {
-                appends::plan(table, *ids, scan(table.field_ids()).into()).await?
+            RowOrigin::Appends { table, snapshots } => {
+                let scan = Rc::new(scan_with(table.field_ids()));
+                appends::plan(table, *snapshots, scan).await?
             }
-            RowOrigin::Trace(_, _, _, _) if !rows.unused.is_empty() => {
-                return Err(source::unsupported_trace_condition(&rows.unused));
-            }
-            RowOrigin::Trace(table, snapshot, commits, own) => {
-                trace::plan(table, *snapshot, *commits, scan(table.field_ids()), own).await?
+            RowOrigin::Trace {
+                table,
+                snapshot,
+                commits,
+                stored,
+            } => {
+                let scan = scan_with(table.field_ids());
+                trace::plan(table, *snapshot, *commits, scan, stored).await?
             }
         };
-        let PlannedScan {
-            reads, is_exact, ..
-        } = planned;
+
+        let allows_cutoff = request.limit.is_none()
+            && matches!(
+                source.origin,
+                RowOrigin::Table { .. } | RowOrigin::Files(_) | RowOrigin::Appends { .. }
+            );
         let mut plans = self.plans.borrow_mut();
-        let plan = ScanPlan {
+        let summary = ScanPlan {
             plan: plans.len() as u32,
-            reads,
+            reads: planned.reads,
             rows: planned.rows,
-            is_exact,
+            is_exact: planned.is_exact,
             unapplied: rows.unused,
             notes: planned.notes.clone(),
         };
-        let is_plain = limit.is_none()
-            && matches!(
-                source.rows,
-                RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..)
-            );
         plans.push(StoredPlan {
             planned,
-            output: arrow_schema(&columns),
-            cutoff: is_plain.then_some((cutoff, schema)),
+            output,
+            cutoff: allows_cutoff.then_some(PlanCutoff {
+                condition: cutoff,
+                schema,
+            }),
         });
-        Ok(plan)
+        Ok(summary)
     }
 
-    /// A condition that does not bind is ignored.
+    fn source(&self, relation: u32) -> Result<Rc<ScanSource>> {
+        let sources = self.sources.borrow();
+        sources.get(relation as usize).cloned().ok_or_else(lost)
+    }
+
+    /// Lets a plan skip the Parquet row groups that cannot meet an SQL condition, in place of any
+    /// earlier such condition. One that does not bind skips nothing.
     pub fn cut_off(&self, plan: u32, condition: &str) {
-        if let Some(StoredPlan {
-            cutoff: Some((cutoff, schema)),
-            ..
-        }) = self.plans.borrow().get(plan as usize)
+        let plans = self.plans.borrow();
+        if let Some(stored) = plans.get(plan as usize)
+            && let Some(cutoff) = &stored.cutoff
         {
-            cutoff.replace(
-                parse_filter(condition, schema)
-                    .ok()
-                    .map(|filter| filter.predicate),
-            );
+            let filter = parse_filter(condition, &cutoff.schema).ok();
+            cutoff
+                .condition
+                .replace(filter.map(|filter| filter.predicate));
         }
     }
 
-    /// Just the plan's columns.
+    /// Returns a batch that has the plan's columns and no rows.
     pub fn no_rows(&self, plan: u32) -> Result<RecordBatch> {
-        Ok(RecordBatch::new_empty(
-            self.plans
-                .borrow()
-                .get(plan as usize)
-                .ok_or_else(lost)?
-                .output
-                .clone(),
-        ))
+        let plans = self.plans.borrow();
+        let stored = plans.get(plan as usize).ok_or_else(lost)?;
+        Ok(RecordBatch::new_empty(stored.output.clone()))
     }
 
-    /// A new `pass` starts the plan from its beginning. A pass that failed or was cancelled cannot go on.
+    /// Returns the next batch of a pass over a plan, which may have no rows, or `None` at its end.
+    ///
+    /// A new `pass` starts the plan from its beginning. A pass that has ended, failed or been
+    /// cancelled cannot go on.
     pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
-        let start = || {
-            Some((self.plans.borrow().get(plan as usize)?.planned.start)(
-                self.storage.clone(),
-            ))
-        };
-        let mut stream = self
-            .streams
-            .borrow_mut()
-            .entry(pass)
-            .or_insert_with(start)
-            .take()
-            .ok_or_else(lost)?;
+        let mut stream = self.take_stream(plan, pass).ok_or_else(lost)?;
         let batch = stream.try_next().await?;
         self.streams
             .borrow_mut()
             .insert(pass, batch.is_some().then_some(stream));
         Ok(batch)
     }
+
+    /// Takes a pass's stream out of the run, and starts it first if the pass is new.
+    fn take_stream(&self, plan: u32, pass: u32) -> Option<BatchStream> {
+        let start = || {
+            let plans = self.plans.borrow();
+            let start_pass = &plans.get(plan as usize)?.planned.start;
+            Some(start_pass(self.storage.clone()))
+        };
+        self.streams
+            .borrow_mut()
+            .entry(pass)
+            .or_insert_with(start)
+            .take()
+    }
 }
 
-/// For pruning, and for rows.
-fn predicates(narrowing: &ScanFilter, schema: &Schema) -> Result<(Predicate, BoundFilter)> {
-    match narrowing {
+/// Parses a filter. A hint that does not bind is ignored, but the page's filter must bind.
+fn bind_filter(filter: &ScanFilter, schema: &Schema) -> Result<ScanPredicates> {
+    match filter {
         ScanFilter::Hints(conditions) => {
             let parts: Vec<_> = conditions
                 .iter()
@@ -292,23 +312,27 @@ fn predicates(narrowing: &ScanFilter, schema: &Schema) -> Result<(Predicate, Bou
             } else {
                 Predicate::And(parts)
             };
-            Ok((
-                predicate.clone(),
-                BoundFilter {
+            Ok(ScanPredicates {
+                pruning: predicate.clone(),
+                rows: BoundFilter {
                     predicate,
                     unused: Vec::new(),
                 },
-            ))
+            })
         }
         ScanFilter::Page { filter, .. } => {
-            let parse = |purpose| {
-                parse_filter_for(purpose, filter.as_deref().unwrap_or_default(), schema)
-                    .map_err(Problem::from)
-            };
-            Ok((
-                parse(FilterPurpose::Pruning)?.predicate,
-                parse(FilterPurpose::Rows)?,
-            ))
+            let sql = filter.as_deref().unwrap_or_default();
+            Ok(ScanPredicates {
+                pruning: parse_filter_for(FilterPurpose::Pruning, sql, schema)?.predicate,
+                rows: parse_filter_for(FilterPurpose::Rows, sql, schema)?,
+            })
         }
     }
+}
+
+/// A trace has no SQL after it, so it must apply all of its condition itself.
+fn unsupported_trace_condition(unused_parts: &[String]) -> Problem {
+    let detail = format!("a trace cannot apply {}", unused_parts.join("; "));
+    Problem::new(Cause::BadInput, detail)
+        .remedy("Compare bare columns with values, such as id = 42.")
 }

@@ -1,6 +1,6 @@
-//! The data files of a snapshot that a scan is about, with the deletes that apply to them.
+//! The files of a snapshot that a scan covers, and how the reader is to open each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use icesonde_core::relation::ReadTotals;
@@ -8,7 +8,7 @@ use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::{DataFile, FileEncoding, FileTask};
 use icesonde_spec::delete_index::DeleteIndex;
-use icesonde_spec::manifest::FileFormat;
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::SPEC_ID;
@@ -18,106 +18,129 @@ use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-/// The files of a snapshot that a scan is about.
-pub struct SnapshotFiles {
+/// The data files that a scan covers, with the snapshot's delete files.
+pub(crate) struct SnapshotFiles {
     pub table: Arc<Table>,
-    pub(crate) snapshot: Option<SnapshotId>,
+    /// The snapshot's id, or `None` for the empty table.
+    snapshot: Option<SnapshotId>,
+    /// The manifests that were read, to which every [`EntryId`] here refers.
     pub live: LiveFiles,
-    pub data: Vec<EntryId>,
-    pub deletes: DeleteIndex<EntryId>,
-    /// Like `live.manifests`. Empty for a manifest that has no row lineage.
-    pub(crate) first_row_ids: Vec<Vec<Option<i64>>>,
+    /// The data files that the scan covers, in the manifests' order.
+    pub data_files: Vec<EntryId>,
+    pub delete_index: DeleteIndex<EntryId>,
+    /// Each entry's first row id, by manifest. A manifest with no row lineage has an empty list.
+    first_row_ids: Vec<Vec<Option<i64>>>,
+    /// Whether an entry's record count can stand in for that of its file's footer.
     pub is_count_trusted: bool,
 }
 
 impl SnapshotFiles {
+    /// Indexes the delete files of `live`, whose manifests are those of `listed`, in that order.
     pub(crate) fn new(
         table: &Arc<Table>,
         snapshot: Option<SnapshotId>,
         listed: &[ManifestFile],
         live: LiveFiles,
-        data: Vec<EntryId>,
+        data_files: Vec<EntryId>,
     ) -> Result<Self> {
-        let has_lineage = table.metadata.format_version >= 3;
-        let ids_of = |(file, (_, manifest)): (
-            &ManifestFile,
-            &(_, Arc<icesonde_spec::manifest::Manifest>),
-        )| {
-            if has_lineage {
-                manifest.first_row_ids(file.first_row_id)
-            } else {
-                Vec::new()
-            }
-        };
-        let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
+        let has_row_lineage = table.metadata.format_version >= 3;
+        let first_row_ids = listed
+            .iter()
+            .zip(&live.manifests)
+            .map(|(file, (_, manifest))| {
+                if has_row_lineage {
+                    manifest.first_row_ids(file.first_row_id)
+                } else {
+                    Vec::new()
+                }
+            })
+            .collect();
+
         Ok(Self {
             table: table.clone(),
             snapshot,
-            deletes: index(&live)?,
+            delete_index: index(&live)?,
             live,
-            data,
+            data_files,
             first_row_ids,
             is_count_trusted: false,
         })
     }
 
-    /// Those that might match, in the manifests that are `wanted`.
+    /// Reads the manifests that are wanted, and covers their data files that might match.
     pub(crate) async fn read(
         table: &Arc<Table>,
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
-        wanted: impl Fn(&ManifestFile) -> bool,
+        is_wanted: impl Fn(&ManifestFile) -> bool,
     ) -> Result<Self> {
-        let (listed, mut live) = table.read_whole(snapshot, pruner, wanted).await?;
+        let (listed, mut live) = table.read_whole(snapshot, pruner, is_wanted).await?;
         live.prune(pruner);
-        let data = live.places(&live.filter(&FileSelection::default(), FileKind::Data)?);
-        Self::new(table, snapshot, &listed, live, data)
+        let data_files = live.places(&live.filter(&FileSelection::default(), FileKind::Data)?);
+        Self::new(table, snapshot, &listed, live, data_files)
     }
 
-    pub(crate) fn reads(&self, places: impl IntoIterator<Item = EntryId>) -> ReadTotals {
-        let size = |place: EntryId| self.live.entry(place).0.content_size(place.entry as usize);
-        places
-            .into_iter()
-            .map(|place| ReadTotals {
+    /// Sums the recorded sizes of these files. A deletion vector counts with its blob's size.
+    pub(crate) fn read_totals(&self, entry_ids: impl IntoIterator<Item = EntryId>) -> ReadTotals {
+        let totals_of = |entry_id: EntryId| {
+            let (manifest, entry) = self.live.entry(entry_id);
+            ReadTotals {
                 files: 1,
-                bytes: size(place),
-            })
-            .sum()
+                bytes: manifest.content_size(entry),
+            }
+        };
+        entry_ids.into_iter().map(totals_of).sum()
     }
 
-    pub(crate) fn record_count(&self, place: EntryId) -> Option<u64> {
-        let (manifest, entry) = self.live.entry(place);
+    /// Returns a file's record count before deletes, or `None` if its entry gives none.
+    pub(crate) fn record_count(&self, entry_id: EntryId) -> Option<u64> {
+        let (manifest, entry) = self.live.entry(entry_id);
         manifest.record_count(entry)
     }
 
-    pub(crate) fn first_row_id(&self, place: EntryId) -> Option<i64> {
-        self.first_row_ids[place.manifest as usize]
-            .get(place.entry as usize)
-            .copied()
-            .flatten()
+    /// Returns what a file holds: data, position deletes or equality deletes.
+    pub(crate) fn content(&self, entry_id: EntryId) -> FileContent {
+        let (manifest, entry) = self.live.entry(entry_id);
+        manifest.content[entry]
     }
 
-    pub(crate) fn location(&self, place: EntryId) -> Result<String> {
-        let (manifest, entry) = self.live.entry(place);
-        match manifest.is_encrypted(entry) {
-            true => Err(Problem::new(Cause::Unsupported, "the file is encrypted")
-                .in_file(manifest.file_path(entry))),
-            false => self.table.resolve(self.snapshot, manifest.file_path(entry)),
+    /// Returns the row id of a data file's first row, or `None` if it has no row lineage.
+    pub(crate) fn first_row_id(&self, entry_id: EntryId) -> Option<i64> {
+        let row_ids = &self.first_row_ids[entry_id.manifest as usize];
+        *row_ids.get(entry_id.entry as usize)?
+    }
+
+    /// Returns the path of the first data file that is listed a second time, if any is.
+    pub(crate) fn first_duplicate_path(&self) -> Option<&str> {
+        let mut seen = HashSet::new();
+        let mut paths = self
+            .data_files
+            .iter()
+            .map(|entry_id| self.live.path(*entry_id));
+        paths.find(|path| !seen.insert(*path))
+    }
+
+    /// Returns where a file can be read. An encrypted file is an error.
+    pub(crate) fn location(&self, entry_id: EntryId) -> Result<String> {
+        let (manifest, entry) = self.live.entry(entry_id);
+        let path = manifest.file_path(entry);
+        if manifest.is_encrypted(entry) {
+            return Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(path));
         }
+        self.table.resolve(self.snapshot, path)
     }
 
-    pub(crate) fn data_file(&self, place: EntryId) -> Result<DataFile> {
-        let ((manifest, entry), location) = (self.live.entry(place), self.location(place)?);
+    /// Describes a data or delete file for the reader. It must be Parquet, ORC or Avro.
+    pub(crate) fn data_file(&self, entry_id: EntryId) -> Result<DataFile> {
+        let (manifest, entry) = self.live.entry(entry_id);
+        let location = self.location(entry_id)?;
         let encoding = match manifest.file_format[entry] {
             FileFormat::Parquet => FileEncoding::Parquet,
             FileFormat::Orc => FileEncoding::Orc,
             FileFormat::Avro => FileEncoding::Avro,
             FileFormat::Puffin | FileFormat::Other => {
-                return Err(Problem::new(
-                    Cause::Unsupported,
-                    "its recorded format is not Parquet, ORC or Avro",
-                )
-                .in_file(&location));
+                let detail = "its recorded format is not Parquet, ORC or Avro";
+                return Err(Problem::new(Cause::Unsupported, detail).in_file(&location));
             }
         };
         Ok(DataFile {
@@ -128,46 +151,43 @@ impl SnapshotFiles {
         })
     }
 
-    fn constants(&self, partition: u32) -> HashMap<i32, Value> {
-        let partition = self.live.partitions.get(partition);
-        let spec = self.table.metadata.partition_spec(partition.spec_id);
-        let values = self
-            .live
-            .partitions
-            .fields(partition.spec_id)
-            .iter()
-            .zip(&partition.values)
-            .filter_map(|(field, value)| {
-                let term = &spec?
-                    .fields
-                    .iter()
-                    .find(|one| Some(one.field_id) == field.id)?
-                    .term;
-                Some((
-                    *term
-                        .source_ids
-                        .first()
-                        .filter(|_| term.transform == Transform::Identity)?,
-                    value.clone().into(),
-                ))
-            });
-        values
-            .chain([(SPEC_ID, partition.spec_id.into())])
-            .collect()
-    }
-
-    /// Without its deletes.
-    pub(crate) fn task_without_deletes(&self, place: EntryId) -> Result<FileTask> {
-        let (manifest, entry) = self.live.entry(place);
+    /// Makes the task that reads all of a data file's rows, deleted or not.
+    pub(crate) fn task_without_deletes(&self, entry_id: EntryId) -> Result<FileTask> {
+        let (manifest, entry) = self.live.entry(entry_id);
         Ok(FileTask {
-            file: self.data_file(place)?,
+            file: self.data_file(entry_id)?,
             path: manifest.file_path(entry).to_owned(),
-            constants: self.constants(manifest.partition[entry]),
-            first_row_id: self.first_row_id(place),
+            constants: self.partition_constants(manifest.partition[entry]),
+            first_row_id: self.first_row_id(entry_id),
             sequence_number: manifest.sequence_number(entry),
             deletes: Vec::new(),
             deleted_by: None,
             is_count_trusted: self.is_count_trusted,
         })
+    }
+
+    /// Returns the values that all rows of a partition share, by field id: those of its identity
+    /// fields' columns, and its spec's id.
+    fn partition_constants(&self, partition_id: u32) -> HashMap<i32, Value> {
+        let partition = self.live.partitions.get(partition_id);
+        let spec = self.table.metadata.partition_spec(partition.spec_id);
+        let identity_source = |field_id: Option<i32>| {
+            let field = spec?
+                .fields
+                .iter()
+                .find(|field| Some(field.field_id) == field_id)?;
+            let source_id = *field.term.source_ids.first()?;
+            (field.term.transform == Transform::Identity).then_some(source_id)
+        };
+
+        let fields = self.live.partitions.fields(partition.spec_id);
+        let mut constants = HashMap::new();
+        for (field, value) in fields.iter().zip(&partition.values) {
+            if let Some(source_id) = identity_source(field.id) {
+                constants.insert(source_id, value.clone().into());
+            }
+        }
+        constants.insert(SPEC_ID, partition.spec_id.into());
+        constants
     }
 }

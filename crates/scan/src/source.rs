@@ -4,71 +4,113 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use icesonde_core::relation::{ChangesSince, MetadataTable, Relation, ScanFilter};
-use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
+use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_dialect::ddl;
 use icesonde_external::{CsvOptions, ExternalTable};
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
+use crate::change_columns::{change_type_field, changed_columns_field};
 use crate::planned_scan::lost;
 use crate::update_key::StoredColumns;
-use crate::{external_scan, metadata_tables, table_scan, trace, update_key};
+use crate::{external_scan, metadata_tables, table_scan, trace};
 
-pub enum RowOrigin {
-    Table(Arc<Table>, Option<SnapshotId>),
-    Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
+/// What a relation's rows come from. A snapshot of `None` is the empty table.
+pub(crate) enum RowOrigin {
+    /// They are the live rows of a snapshot.
+    Table {
+        table: Arc<Table>,
+        snapshot: Option<SnapshotId>,
+    },
+    /// They are those of a metadata table, as of a snapshot.
+    Metadata {
+        table: Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        metadata_table: MetadataTable,
+    },
+    /// They are in files that belong to no table.
     Files(Rc<ExternalTable>),
-    Changes(Arc<Table>, [Option<SnapshotId>; 2], StoredColumns),
-    Appends(Arc<Table>, [Option<SnapshotId>; 2]),
-    /// With how many commits it covers.
-    Trace(Arc<Table>, Option<SnapshotId>, usize, StoredColumns),
+    /// They are the net changes from the first of two snapshots to the second.
+    Changes {
+        table: Arc<Table>,
+        snapshots: [Option<SnapshotId>; 2],
+        stored: StoredColumns,
+    },
+    /// They were appended after the first of two snapshots, up to the second.
+    Appends {
+        table: Arc<Table>,
+        snapshots: [Option<SnapshotId>; 2],
+    },
+    /// They are the versions of some rows, in this many commits up to a snapshot.
+    Trace {
+        table: Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        commits: usize,
+        stored: StoredColumns,
+    },
 }
 
-pub struct ScanSource {
-    pub rows: RowOrigin,
-    /// With the hidden columns last.
+/// A relation that has just been opened.
+pub(crate) struct OpenedSource {
+    pub origin: RowOrigin,
+    /// The columns that `*` selects.
+    pub fields: Vec<NestedField>,
+    /// The metadata columns, such as `_file`, that it has unless a field takes their name.
+    pub reserved: Vec<NestedField>,
+    /// Sentences on how its files are read.
+    pub notes: Vec<String>,
+    /// The snapshot that is read, unless it is the current one.
+    pub earlier_snapshot: Option<SnapshotId>,
+}
+
+/// A relation as a run keeps it, to plan scans of it.
+pub(crate) struct ScanSource {
+    pub origin: RowOrigin,
+    /// All its columns, with the hidden ones last.
     pub schema: Rc<Schema>,
+    /// How many of the last columns are left out of `*`.
     pub hidden: usize,
 }
 
-pub struct OpenedSource {
-    pub rows: RowOrigin,
-    pub fields: Vec<NestedField>,
-    pub reserved: Vec<NestedField>,
-    pub notes: Vec<String>,
-    /// Set if it is not the current snapshot.
-    pub earlier: Option<SnapshotId>,
-}
-
+/// Makes a relation of files that belong to no table.
 pub(crate) fn open_files(files: ExternalTable) -> OpenedSource {
-    let (fields, notes) = (files.fields.clone(), files.notes.clone());
     OpenedSource {
-        rows: RowOrigin::Files(Rc::new(files)),
-        fields,
+        fields: files.fields.clone(),
+        notes: files.notes.clone(),
+        origin: RowOrigin::Files(Rc::new(files)),
         reserved: external_scan::reserved_fields(),
-        notes,
-        earlier: None,
+        earlier_snapshot: None,
     }
 }
 
-/// `settings` are the arguments of `read_csv`.
+/// Opens a file or a folder as CSV. `settings` are the named arguments of `read_csv`.
 pub(crate) async fn open_csv(
     storage: Arc<dyn Storage>,
     location: &str,
     settings: &[(String, String)],
 ) -> Result<OpenedSource> {
-    let all = settings.iter().map(|(name, value)| (&**name, &**value));
-    let (types, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| *name == "types");
-    let types = match &types[..] {
-        [] => Vec::new(),
-        _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "))?,
+    let mut type_lists = Vec::new();
+    let mut options = Vec::new();
+    for (name, value) in settings {
+        if name == "types" {
+            type_lists.push(value.as_str());
+        } else {
+            options.push((name.as_str(), value.as_str()));
+        }
+    }
+
+    let types = if type_lists.is_empty() {
+        Vec::new()
+    } else {
+        ddl::columns(&type_lists.join(", "))?
     };
-    Ok(open_files(
-        ExternalTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?,
-    ))
+    let options = CsvOptions::parse(options)?;
+    let files = ExternalTable::open_csv(storage, location, options, &types).await?;
+    Ok(open_files(files))
 }
 
+/// Opens a relation of the table, without reading any file. One of plain files is an error.
 pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
@@ -76,127 +118,156 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
         Relation::Files { .. } | Relation::Csv { .. } => return Err(lost()),
     };
     let pinned = pin::version(table, version)?;
-    let (snapshot, table) = (pinned.snapshot, table.clone());
+    let snapshot = pinned.snapshot;
     let schema = || table.schema(pinned.schema_id);
-    let stored = |pairing| {
-        Result::Ok(StoredColumns {
-            fields: schema()?.fields.clone(),
-            key: update_key::key(schema()?, pairing)?,
-        })
-    };
-    let (fields, reserved, rows) = match &relation {
+
+    let fields;
+    let mut reserved = Vec::new();
+    let origin = match &relation {
         Relation::Table {
-            part: Some(part), ..
-        } => (
-            metadata_tables::fields(&table, *part)?,
-            Vec::new(),
-            RowOrigin::Metadata(table.clone(), snapshot, *part),
-        ),
+            part: Some(metadata_table),
+            ..
+        } => {
+            fields = metadata_tables::fields(table, *metadata_table);
+            RowOrigin::Metadata {
+                table: table.clone(),
+                snapshot,
+                metadata_table: *metadata_table,
+            }
+        }
         Relation::Changes { from, pairing, .. } => {
-            let (own, from) = (stored(pairing)?, lineage::start(&table, from, snapshot)?);
-            let added = [crate::change_columns::type_field()].into_iter().chain(
-                own.key
-                    .first()
-                    .map(|_| crate::change_columns::changed_field()),
-            );
-            (
-                own.fields.iter().cloned().chain(added).collect(),
-                Vec::new(),
-                RowOrigin::Changes(table.clone(), [from, snapshot], own),
-            )
+            let stored = StoredColumns::new(schema()?, pairing)?;
+            let from = lineage::start(table, from, snapshot)?;
+            fields = fields_of_changes(&stored);
+            RowOrigin::Changes {
+                table: table.clone(),
+                snapshots: [from, snapshot],
+                stored,
+            }
         }
         Relation::Appends { from, .. } => {
-            // Only the commits after it are read, so it may itself have expired.
-            let is_parent = |id: &SnapshotId| {
-                table
-                    .metadata
-                    .snapshots()
-                    .iter()
-                    .any(|one| one.parent_snapshot_id == Some(*id))
-            };
-            let parent = if let ChangesSince::At(at) = from {
-                at.trim().parse().ok().filter(is_parent)
-            } else {
-                None
-            };
-            let from =
-                parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
-            (
-                schema()?.fields.clone(),
-                table_scan::reserved_fields(),
-                RowOrigin::Appends(table.clone(), [from, snapshot]),
-            )
+            let from = start_of_appends(table, from, snapshot)?;
+            fields = schema()?.fields.clone();
+            reserved = table_scan::reserved_fields();
+            RowOrigin::Appends {
+                table: table.clone(),
+                snapshots: [from, snapshot],
+            }
         }
         Relation::Trace {
             commits, pairing, ..
         } => {
-            let own = stored(pairing)?;
-            (
-                trace::fields(&own.fields),
-                Vec::new(),
-                RowOrigin::Trace(table.clone(), snapshot, *commits as usize, own),
-            )
+            let stored = StoredColumns::new(schema()?, pairing)?;
+            fields = trace::fields(&stored.fields);
+            RowOrigin::Trace {
+                table: table.clone(),
+                snapshot,
+                commits: *commits as usize,
+                stored,
+            }
         }
-        _ => (
-            schema()?.fields.clone(),
-            table_scan::reserved_fields(),
-            RowOrigin::Table(table.clone(), snapshot),
-        ),
+        _ => {
+            fields = schema()?.fields.clone();
+            reserved = table_scan::reserved_fields();
+            RowOrigin::Table {
+                table: table.clone(),
+                snapshot,
+            }
+        }
     };
+
     Ok(OpenedSource {
-        rows,
+        origin,
         fields,
         reserved,
         notes: Vec::new(),
-        earlier: snapshot.filter(|_| !pinned.is_current),
+        earlier_snapshot: if pinned.is_current { None } else { snapshot },
     })
 }
 
+fn fields_of_changes(stored: &StoredColumns) -> Vec<NestedField> {
+    let mut fields = stored.fields.clone();
+    fields.push(change_type_field());
+    if !stored.key.is_empty() {
+        fields.push(changed_columns_field());
+    }
+    fields
+}
+
+/// Returns the snapshot after which an incremental read starts. Only the commits after it are read,
+/// so it may itself have expired, if a snapshot still names it as its parent.
+fn start_of_appends(
+    table: &Table,
+    from: &ChangesSince,
+    to: Option<SnapshotId>,
+) -> Result<Option<SnapshotId>> {
+    let mut snapshots = table.metadata.snapshots().iter();
+    if let ChangesSince::At(text) = from
+        && let Ok(id) = text.trim().parse::<SnapshotId>()
+        && snapshots.any(|snapshot| snapshot.parent_snapshot_id == Some(id))
+    {
+        return Ok(Some(id));
+    }
+    lineage::start(table, from, to)
+}
+
 impl ScanSource {
-    /// The columns that a filter may name: those that files hold, or that follow from a row's place.
-    pub(crate) fn filtered_schema(&self) -> Rc<Schema> {
-        match &self.rows {
-            RowOrigin::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
-            RowOrigin::Trace(.., own) => Rc::new(Schema::of(
-                [own.fields.clone(), external_scan::reserved_fields()].concat(),
-            )),
+    /// Returns the columns at these indices of the schema or, for `None`, all that are not hidden.
+    pub(crate) fn select_columns(&self, indices: Option<Vec<u32>>) -> Result<Vec<NestedField>> {
+        let fields = &self.schema.fields;
+        match indices {
+            Some(indices) => indices
+                .iter()
+                .map(|index| fields.get(*index as usize).cloned().ok_or_else(lost))
+                .collect(),
+            None => Ok(fields[..fields.len() - self.hidden].to_vec()),
+        }
+    }
+
+    /// Returns the columns that a filter may name: those that files hold, or that follow from where
+    /// a row is stored.
+    pub(crate) fn filterable_schema(&self) -> Rc<Schema> {
+        match &self.origin {
+            RowOrigin::Changes { stored, .. } => Rc::new(Schema::of(stored.fields.clone())),
+            RowOrigin::Trace { stored, .. } => {
+                let fields = [stored.fields.clone(), external_scan::reserved_fields()].concat();
+                Rc::new(Schema::of(fields))
+            }
             _ => self.schema.clone(),
         }
     }
 }
 
 impl RowOrigin {
-    /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
+    /// Returns the names of the columns by which row changes are paired. A struct's field follows
+    /// its parent and a dot.
     pub(crate) fn key_names(&self) -> Vec<String> {
-        let Self::Changes(.., own) = self else {
-            return Vec::new();
-        };
-        let path = |top| {
-            let levels =
-                std::iter::successors(Some(top), |field: &&NestedField| match &field.field_type {
-                    Type::Struct(fields) if fields.len() == 1 => fields.first(),
-                    _ => None,
-                });
-            Vec::from_iter(levels.map(|field| &*field.name)).join(".")
-        };
-        own.key.iter().map(path).collect()
+        match self {
+            Self::Changes { stored, .. } => stored.key.iter().map(dotted_path).collect(),
+            _ => Vec::new(),
+        }
     }
 
-    /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
-    pub(crate) fn narrowing(&self, asked: ScanFilter) -> ScanFilter {
-        match (self, asked) {
-            (Self::Changes(.., own), ScanFilter::Hints(_)) if !own.key.is_empty() => {
+    /// Returns the part of a filter that is safe to apply. A query's hint could drop one half of an
+    /// update, and so make the other look like an insert or a delete.
+    pub(crate) fn applicable_filter(&self, filter: ScanFilter) -> ScanFilter {
+        match (self, filter) {
+            (Self::Changes { stored, .. }, ScanFilter::Hints(_)) if !stored.key.is_empty() => {
                 ScanFilter::Hints(Vec::new())
             }
-            (_, asked) => asked,
+            (_, filter) => filter,
         }
     }
 }
 
-pub(crate) fn unsupported_trace_condition(parts: &[String]) -> Problem {
-    Problem::new(
-        Cause::BadInput,
-        format!("a trace cannot apply {}", parts.join("; ")),
-    )
-    .remedy("Compare bare columns with values, such as id = 42.")
+/// Returns the path to the one column that a top-level field is narrowed to.
+fn dotted_path(mut field: &NestedField) -> String {
+    let mut names = vec![field.name.as_str()];
+    while let Type::Struct(children) = &field.field_type
+        && let [child] = &children[..]
+    {
+        field = child;
+        names.push(&field.name);
+    }
+    names.join(".")
 }

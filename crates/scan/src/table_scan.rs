@@ -1,4 +1,4 @@
-//! Plans a scan of a snapshot: its data files that might match, each with its deletes and its partition's values.
+//! Plans a scan of a snapshot: the data files that might match, each with its deletes.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -9,11 +9,12 @@ use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
 use icesonde_reader::{FieldIds, Scan};
 use icesonde_spec::manifest::FileContent;
-use icesonde_spec::predicate::Predicate;
+use icesonde_spec::name_mapping;
+use icesonde_spec::predicate::{BoundFilter, Predicate};
 use icesonde_spec::reserved::{FILE, POS, row_place_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
-use icesonde_spec::{name_mapping, predicate};
 use icesonde_table::history::stated;
+use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -21,6 +22,15 @@ use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
+/// The most that a scan of a snapshot reads.
+struct ReadEstimate {
+    /// The files count whole, as only their footers tell how much of them the scan needs.
+    totals: ReadTotals,
+    /// Whether a delete file applies to any data file that the scan may come to.
+    has_deletes: bool,
+}
+
+/// Returns the metadata columns, such as `_file` and `_pos`, that a table's rows have.
 pub(crate) fn reserved_fields() -> Vec<NestedField> {
     row_place_fields()
         .into_iter()
@@ -28,133 +38,170 @@ pub(crate) fn reserved_fields() -> Vec<NestedField> {
         .collect()
 }
 
-pub(crate) fn pruner_for(table: &Table, scan: &Scan) -> Pruner {
-    Pruner::of_filter(
-        table,
-        predicate::BoundFilter {
-            predicate: (*scan.pruning).clone(),
-            unused: Vec::new(),
-        },
-    )
+/// Makes the pruner that rules out the manifests and files with no row that matches `predicate`.
+pub(crate) fn pruner_for(table: &Table, predicate: &Predicate) -> Pruner {
+    let filter = BoundFilter {
+        predicate: predicate.clone(),
+        unused: Vec::new(),
+    };
+    Pruner::of_filter(table, filter)
 }
 
+/// Reads the manifests that the scan's predicate keeps, and plans the scan. `filter` may narrow it
+/// further, to the page's selection or to one file.
 pub(crate) async fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     scan: Rc<Scan>,
-    narrowing: &ScanFilter,
+    filter: &ScanFilter,
 ) -> Result<PlannedScan> {
-    let pruner = pruner_for(table, &scan);
+    let pruner = pruner_for(table, &scan.pruning);
     let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
-    let is_unfiltered = scan.row_filter == Predicate::Unknown;
-    // Some writers put wrong counts in their entries, which only the summary can show.
-    let summed = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
-    let is_count_trusted =
-        is_unfiltered && summed.is_none_or(|summed| summed == live.totals().record_count);
-    live.prune(&pruner);
 
-    let (selection, file) = match narrowing {
-        ScanFilter::Page {
-            selection, file, ..
-        } => (selection, file.as_deref()),
-        ScanFilter::Hints(_) => (&FileSelection::default(), None),
-    };
-    let mut data = Vec::new();
-    live.for_each(
-        &live.filter(selection, FileKind::Data)?,
-        |place, manifest, entry| {
-            data.extend(
-                file.is_none_or(|path| path == manifest.file_path(entry))
-                    .then_some(place),
-            );
-        },
-    );
-    if let Some(path) = file.filter(|path| {
-        live.find(path).is_none_or(|place| {
-            live.entry(place).0.content[place.entry as usize] != FileContent::Data
-        }) && is_unfiltered
-    }) {
-        return Err(Problem::new(
-            Cause::NotFound,
-            "it is not a live data file of this snapshot",
-        )
-        .in_file(path)
-        .remedy("Pick a data file in Files."));
+    // Some writers put wrong counts in their entries, which only the summary can show.
+    let is_unfiltered = scan.row_filter == Predicate::Unknown;
+    let summary_count = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
+    let is_count_trusted =
+        is_unfiltered && summary_count.is_none_or(|count| count == live.totals().record_count);
+
+    live.prune(&pruner);
+    let data_files = select_data_files(&live, filter)?;
+    // Under a predicate, a file may be absent merely because its manifest was ruled out.
+    if is_unfiltered
+        && let ScanFilter::Page {
+            file: Some(path), ..
+        } = filter
+    {
+        check_live_data_file(&live, path)?;
     }
-    let files = Rc::new(SnapshotFiles {
-        is_count_trusted,
-        ..SnapshotFiles::new(table, snapshot, &listed, live, data)?
-    });
-    let (reads, has_deletes) = files.max_reads(&scan)?;
-    let rows: Option<u64> = files.data.iter().try_fold(0_u64, |sum, place| {
-        sum.checked_add(files.record_count(*place)?)
-    });
-    let is_mismapped = matches!(&*scan.ids, FieldIds::Own(Ok(Some(mapping))) if !name_mapping::fits(mapping, &scan.schema));
-    let mismapped = is_mismapped.then(|| {
-        format!(
-            "The table's {} does not fit its schema. In files without field ids, the columns that it misses are null.",
-            name_mapping::PROPERTY
-        )
-    });
-    let (rows, notes) = (
-        rows.map(|rows| rows.min(scan.limit.unwrap_or(rows))),
-        files.repeated().into_iter().chain(mismapped).collect(),
-    );
+    let mut files = SnapshotFiles::new(table, snapshot, &listed, live, data_files)?;
+    files.is_count_trusted = is_count_trusted;
+    let files = Rc::new(files);
+
+    let estimate = estimate_reads(&files, &scan)?;
+    let rows = max_rows(&files, &scan);
+    let mut notes = Vec::new();
+    notes.extend(duplicate_file_note(&files));
+    notes.extend(name_mapping_note(&scan));
+
     let start = move |storage| {
-        let (files, mut deletes) = (files.clone(), DeleteFileCache::default());
-        scan.clone().run(
-            storage,
-            (0..files.data.len())
-                .map(move |index| files.task_with_deletes(files.data[index], &mut deletes)),
-        )
+        let files = files.clone();
+        let mut cache = DeleteFileCache::default();
+        let tasks = (0..files.data_files.len())
+            .map(move |index| files.task_with_deletes(files.data_files[index], &mut cache));
+        scan.clone().run(storage, tasks)
     };
     Ok(PlannedScan {
         start: Box::new(start),
-        reads,
+        reads: estimate.totals,
         rows,
-        is_exact: is_count_trusted && !has_deletes,
+        is_exact: is_count_trusted && !estimate.has_deletes,
         notes,
     })
 }
 
-impl SnapshotFiles {
-    /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
-    pub(crate) fn max_reads(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
-        let needs_no_column = scan
-            .columns
-            .iter()
-            .all(|field| matches!(field.id, FILE | POS));
-        let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
-        for place in &self.data {
-            let own = self.deletes_for_data_file(*place)?;
-            let count = self.record_count(*place).filter(|_| self.is_count_trusted);
-            let has_keys = own.iter().any(|delete| {
-                self.live.entry(*delete).0.content[delete.entry as usize]
-                    == FileContent::EqualityDeletes
-            });
-            read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
-            sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
-            deletes.extend(own);
-            if scan.limit.is_some_and(|limit| sure_rows >= limit) {
-                break;
-            }
+/// Returns the data files that might match, and that the page's selection and file leave.
+fn select_data_files(live: &LiveFiles, filter: &ScanFilter) -> Result<Vec<EntryId>> {
+    let entry_filter = match filter {
+        ScanFilter::Page { selection, .. } => live.filter(selection, FileKind::Data)?,
+        ScanFilter::Hints(_) => live.filter(&FileSelection::default(), FileKind::Data)?,
+    };
+    let only_path = match filter {
+        ScanFilter::Page { file, .. } => file.as_deref(),
+        ScanFilter::Hints(_) => None,
+    };
+
+    let mut data_files = Vec::new();
+    live.for_each(&entry_filter, |entry_id, manifest, entry| {
+        if only_path.is_none_or(|path| path == manifest.file_path(entry)) {
+            data_files.push(entry_id);
         }
-        Ok((
-            self.reads(read.into_iter().chain(deletes.iter().copied())),
-            !deletes.is_empty(),
-        ))
+    });
+    Ok(data_files)
+}
+
+fn check_live_data_file(live: &LiveFiles, path: &str) -> Result<()> {
+    if let Some(entry_id) = live.find(path) {
+        let (manifest, entry) = live.entry(entry_id);
+        if manifest.content[entry] == FileContent::Data {
+            return Ok(());
+        }
+    }
+    Err(Problem::new(
+        Cause::NotFound,
+        "it is not a live data file of this snapshot",
+    )
+    .in_file(path)
+    .remedy("Pick a data file in Files."))
+}
+
+/// Sums the files that the scan may open, up to where it is sure to have reached its limit.
+fn estimate_reads(files: &SnapshotFiles, scan: &Scan) -> Result<ReadEstimate> {
+    let needs_stored_column = scan
+        .columns
+        .iter()
+        .any(|field| !matches!(field.id, FILE | POS));
+    let mut opened_data_files = Vec::new();
+    let mut delete_files = HashSet::new();
+    let mut certain_rows = 0_u64;
+
+    for data_file in &files.data_files {
+        let deletes = files.deletes_for_data_file(*data_file)?;
+        let trusted_count = if files.is_count_trusted {
+            files.record_count(*data_file)
+        } else {
+            None
+        };
+        let has_equality_deletes = deletes
+            .iter()
+            .any(|delete| files.content(*delete) == FileContent::EqualityDeletes);
+        if needs_stored_column || trusted_count.is_none() || has_equality_deletes {
+            opened_data_files.push(*data_file);
+        }
+        if deletes.is_empty() {
+            certain_rows = certain_rows.saturating_add(trusted_count.unwrap_or(0));
+        }
+        delete_files.extend(deletes);
+
+        if scan.limit.is_some_and(|limit| certain_rows >= limit) {
+            break;
+        }
     }
 
-    pub(crate) fn repeated(&self) -> Option<String> {
-        let mut seen = HashSet::new();
-        let path = self
-            .data
-            .iter()
-            .map(|place| self.live.entry(*place).0.file_path(place.entry as usize))
-            .find(|path| !seen.insert(*path))?;
-        Some(format!(
-            "The snapshot lists {} more than once, which the spec forbids. Its rows are read each time, as engines do.",
-            file_name(path)
-        ))
+    Ok(ReadEstimate {
+        has_deletes: !delete_files.is_empty(),
+        totals: files.read_totals(opened_data_files.into_iter().chain(delete_files)),
+    })
+}
+
+/// Returns the most rows that the scan gives, or `None` if the entries' counts cannot be summed.
+fn max_rows(files: &SnapshotFiles, scan: &Scan) -> Option<u64> {
+    let mut rows = 0_u64;
+    for data_file in &files.data_files {
+        rows = rows.checked_add(files.record_count(*data_file)?)?;
     }
+    Some(rows.min(scan.limit.unwrap_or(rows)))
+}
+
+fn duplicate_file_note(files: &SnapshotFiles) -> Option<String> {
+    let path = files.first_duplicate_path()?;
+    Some(format!(
+        "The snapshot lists {} more than once, which the spec forbids. Its rows are read each \
+         time, as engines do.",
+        file_name(path)
+    ))
+}
+
+fn name_mapping_note(scan: &Scan) -> Option<String> {
+    let FieldIds::Own(Ok(Some(mapping))) = &*scan.ids else {
+        return None;
+    };
+    if name_mapping::fits(mapping, &scan.schema) {
+        return None;
+    }
+    Some(format!(
+        "The table's {} does not fit its schema. In files without field ids, the columns that it \
+         misses are null.",
+        name_mapping::PROPERTY
+    ))
 }

@@ -8,56 +8,65 @@ use icesonde_reader::row_difference::fingerprints;
 use icesonde_spec::schema::{NestedField, Schema};
 
 /// The table's own columns, in a relation that adds others.
-#[derive(Clone)]
-pub struct StoredColumns {
+pub(crate) struct StoredColumns {
+    /// The top-level fields of the table's schema.
     pub fields: Vec<NestedField>,
+    /// Each column of the key, as a top-level field that is narrowed to it. There may be none.
     pub key: Vec<NestedField>,
 }
 
-/// Each column of the key, as a top-level field that is narrowed to it.
-pub(crate) fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
-    let named = |name: &String| {
-        let all = schema.flatten();
-        let fitting = Vec::from_iter(
-            all.iter()
-                .filter(|one| one.path.to_lowercase() == name.to_lowercase()),
-        );
-        let found = fitting
-            .iter()
-            .find(|one| one.path == *name || fitting.len() == 1);
-        found
-            .and_then(|one| schema.path_to(one.field.id))
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::BadInput,
-                    format!("the key names \"{name}\", which is no column of this snapshot"),
-                )
-                .remedy("See Schema for the names.")
-            })
-    };
-    match pairing {
-        UpdateKey::None => Ok(Vec::new()),
-        UpdateKey::Identifiers => Ok(schema
-            .identifier_field_ids
-            .iter()
-            .filter_map(|id| schema.path_to(*id))
-            .collect()),
-        UpdateKey::Named(names) => names.iter().map(named).collect(),
+impl StoredColumns {
+    /// Finds the key's columns in the schema. A name that is none of its columns is an error.
+    pub(crate) fn new(schema: &Schema, update_key: &UpdateKey) -> Result<Self> {
+        let key = match update_key {
+            UpdateKey::None => Vec::new(),
+            UpdateKey::Identifiers => {
+                let field_ids = schema.identifier_field_ids.iter();
+                field_ids.filter_map(|id| schema.path_to(*id)).collect()
+            }
+            UpdateKey::Named(names) => names
+                .iter()
+                .map(|name| named_column(schema, name))
+                .collect::<Result<_>>()?,
+        };
+        Ok(Self {
+            fields: schema.fields.clone(),
+            key,
+        })
     }
 }
 
-/// Equal for rows with the same key.
-pub(crate) fn key_hashes(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
-    fn narrowed(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
-        match (column.data_type(), field.field_type.children()) {
-            (DataType::Struct(_), [only]) => {
-                narrowed(column.as_struct().column_by_name(&only.name)?, only)
-            }
-            _ => Some(column.clone()),
-        }
-    }
-    let columns = key
+/// Finds a column by its dotted path. Case matters only if several columns differ in nothing else.
+fn named_column(schema: &Schema, name: &str) -> Result<NestedField> {
+    let mut candidates = schema.flatten();
+    candidates.retain(|column| column.path.to_lowercase() == name.to_lowercase());
+    let found = candidates
         .iter()
-        .filter_map(|field| narrowed(batch.column_by_name(&field.name)?, field));
-    fingerprints(&Vec::from_iter(columns), batch.num_rows())
+        .find(|column| column.path == name || candidates.len() == 1);
+
+    found
+        .and_then(|column| schema.path_to(column.field.id))
+        .ok_or_else(|| {
+            let detail = format!("the key names \"{name}\", which is no column of this snapshot");
+            Problem::new(Cause::BadInput, detail).remedy("See Schema for the names.")
+        })
+}
+
+/// Returns a hash for each row, which is equal for rows with the same key.
+pub(crate) fn key_hashes(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> {
+    let columns: Vec<_> = key
+        .iter()
+        .filter_map(|field| narrow(batch.column_by_name(&field.name)?, field))
+        .collect();
+    fingerprints(&columns, batch.num_rows())
+}
+
+/// Descends into a struct column to the one leaf that `field` is narrowed to.
+fn narrow(column: &ArrayRef, field: &NestedField) -> Option<ArrayRef> {
+    match (column.data_type(), field.field_type.children()) {
+        (DataType::Struct(_), [child]) => {
+            narrow(column.as_struct().column_by_name(&child.name)?, child)
+        }
+        _ => Some(column.clone()),
+    }
 }

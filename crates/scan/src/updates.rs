@@ -13,87 +13,109 @@ use icesonde_reader::row_difference::DifferenceSide;
 use icesonde_spec::schema::NestedField;
 use indexmap::IndexMap;
 
-use crate::change_columns::{changed_columns, label};
+use crate::change_columns::{change_type, changed_columns};
 use crate::row_buffer::{EXPORT_STEP, RowBuffer};
 use crate::update_key::key_hashes;
 
-/// The columns of `fields`, then the kind of change and the changed columns. All rows are held until the last has come.
+const UPDATE_BEFORE: &str = "UPDATE_BEFORE";
+const UPDATE_AFTER: &str = "UPDATE_AFTER";
+
+/// All the changed rows so far, grouped by key.
+#[derive(Default)]
+struct UpdatePairs {
+    rows: RowBuffer,
+    /// The rows of each key's hash, with the keys in the order in which they first came.
+    by_key: IndexMap<u128, Vec<ChangedRow>, hashbrown::DefaultHashBuilder>,
+}
+
+#[derive(Clone, Copy)]
+struct ChangedRow {
+    side: DifferenceSide,
+    /// The row's index in the buffer.
+    index: u32,
+}
+
+/// Gives the columns of `fields`, then `_change_type` and `_changed_columns`, with each update's
+/// two rows together. All rows are held until the last has come, and until then the items are
+/// empty.
 pub(crate) fn pair_updates(
     rows: LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>>,
     fields: Vec<NestedField>,
     key: Vec<NestedField>,
 ) -> LocalBoxStream<'static, Result<Vec<ArrayRef>>> {
     let pairs = Rc::new(RefCell::new(UpdatePairs::default()));
-    let (filling, nothing) = (pairs.clone(), RecordBatch::new_empty(arrow_schema(&fields)));
-    let gather = rows.map(move |step| {
-        let (side, batch) = step?;
-        filling.borrow_mut().add(side, batch, &key)?;
-        Ok(columns(&nothing, &[]))
-    });
-    let give = stream::once(async move {
-        let UpdatePairs { held, by_key } = pairs.take();
-        let all = Vec::from_iter(by_key.into_values());
-        Result::Ok(stream::iter(all).chunks(EXPORT_STEP).map(move |groups| {
-            let (rows, kinds): (Vec<_>, Vec<_>) =
-                groups.iter().flat_map(|group| changes(group)).unzip();
-            Ok(columns(&held.gathered(&rows)?, &kinds))
-        }))
-    });
-    gather.chain(give.try_flatten()).boxed_local()
-}
 
-#[derive(Default)]
-struct UpdatePairs {
-    held: RowBuffer,
-    by_key: IndexMap<u128, Vec<(DifferenceSide, u32)>, hashbrown::DefaultHashBuilder>,
+    let pairs_to_fill = pairs.clone();
+    let no_rows = RecordBatch::new_empty(arrow_schema(&fields));
+    let fill = rows.map(move |item| {
+        let (side, batch) = item?;
+        pairs_to_fill.borrow_mut().add(side, batch, &key)?;
+        Ok(with_change_columns(&no_rows, &[]))
+    });
+
+    let emit = stream::once(async move {
+        let UpdatePairs { rows, by_key } = pairs.take();
+        let groups: Vec<_> = by_key.into_values().collect();
+        let chunks = stream::iter(groups).chunks(EXPORT_STEP);
+        Result::Ok(chunks.map(move |groups| output_columns(&rows, &groups)))
+    });
+    fill.chain(emit.try_flatten()).boxed_local()
 }
 
 impl UpdatePairs {
     fn add(&mut self, side: DifferenceSide, batch: RecordBatch, key: &[NestedField]) -> Result<()> {
-        for (key, row) in key_hashes(&batch, key)
-            .into_iter()
-            .zip(self.held.rows() as u32..)
-        {
-            self.by_key.entry(key).or_default().push((side, row));
+        let first_index = self.rows.rows() as u32;
+        for (hash, index) in key_hashes(&batch, key).into_iter().zip(first_index..) {
+            self.by_key
+                .entry(hash)
+                .or_default()
+                .push(ChangedRow { side, index });
         }
-        self.held.append(batch)
+        self.rows.append(batch)
     }
 }
 
-const BEFORE: &str = "UPDATE_BEFORE";
-const AFTER: &str = "UPDATE_AFTER";
+/// Makes the result's columns for the rows of some keys.
+fn output_columns(rows: &RowBuffer, groups: &[Vec<ChangedRow>]) -> Result<Vec<ArrayRef>> {
+    use DifferenceSide::{Come, Gone};
 
-/// A key with several rows on one side is no key, so those stay as they are.
-fn changes(group: &[(DifferenceSide, u32)]) -> Vec<(u32, &'static str)> {
-    match group[..] {
-        [(DifferenceSide::Gone, old), (DifferenceSide::Come, new)]
-        | [(DifferenceSide::Come, new), (DifferenceSide::Gone, old)] => {
-            vec![(old, BEFORE), (new, AFTER)]
+    let mut indices = Vec::new();
+    let mut change_types = Vec::new();
+    for group in groups {
+        match group[..] {
+            [old, new] | [new, old] if old.side == Gone && new.side == Come => {
+                indices.extend([old.index, new.index]);
+                change_types.extend([UPDATE_BEFORE, UPDATE_AFTER]);
+            }
+            // A key with several rows on one side is no key, so those stay as they are.
+            _ => {
+                for row in group {
+                    indices.push(row.index);
+                    change_types.push(change_type(row.side));
+                }
+            }
         }
-        _ => group
-            .iter()
-            .map(|(side, row)| (*row, label(*side)))
-            .collect(),
     }
+    Ok(with_change_columns(
+        &rows.gathered(&indices)?,
+        &change_types,
+    ))
 }
 
-fn columns(batch: &RecordBatch, kinds: &[&str]) -> Vec<ArrayRef> {
-    let partner = |(row, kind): (usize, &&str)| match *kind {
-        BEFORE => Some(row + 1),
-        AFTER => Some(row - 1),
-        _ => None,
-    };
-    let changed = changed_columns(
-        batch,
-        &Vec::from_iter(kinds.iter().enumerate().map(partner)),
-    );
-    batch
-        .columns()
+/// Returns the batch's columns, and then `_change_type` and `_changed_columns`.
+fn with_change_columns(batch: &RecordBatch, change_types: &[&str]) -> Vec<ArrayRef> {
+    let partners: Vec<_> = change_types
         .iter()
-        .cloned()
-        .chain([
-            Arc::new(StringArray::from(kinds.to_vec())) as ArrayRef,
-            changed,
-        ])
-        .collect()
+        .enumerate()
+        .map(|(row, row_type)| match *row_type {
+            UPDATE_BEFORE => Some(row + 1),
+            UPDATE_AFTER => Some(row - 1),
+            _ => None,
+        })
+        .collect();
+    let added: [ArrayRef; 2] = [
+        Arc::new(StringArray::from(change_types.to_vec())),
+        changed_columns(batch, &partners),
+    ];
+    [batch.columns(), &added].concat()
 }

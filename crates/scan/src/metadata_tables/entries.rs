@@ -1,4 +1,6 @@
-//! `entries` and the tables of files. Manifests are fetched again only for columns that the store does not keep.
+//! The `entries` table, and the tables of files.
+//!
+//! Manifests are fetched again only for columns that the table's cache of them does not keep.
 
 use std::sync::Arc;
 
@@ -16,13 +18,15 @@ use icesonde_spec::schema::PrimitiveType::{Binary, Int, Long, String as Text};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 use icesonde_spec::value_kind::ValueKind;
+use icesonde_table::partitions::Partitions;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use super::columns::{MetadataColumns, list_of, map_of};
-use super::partitions::{PartitionValues, partition_columns, tuple};
+use super::partitions::{PartitionValues, partition_columns, partition_values};
 
-const KEPT_IN_STORE: [&str; 11] = [
+/// The columns whose values the table's cache of manifests keeps.
+const CACHED_COLUMNS: [&str; 11] = [
     "status",
     "snapshot_id",
     "sequence_number",
@@ -37,108 +41,151 @@ const KEPT_IN_STORE: [&str; 11] = [
 ];
 const READS_IN_FLIGHT: usize = 3;
 
-pub struct EntryRow {
+/// A manifest entry, as one row of `entries` or of a table of files.
+pub(super) struct EntryRow {
     manifest: Arc<Manifest>,
+    /// The entry's index in the manifest.
     entry: usize,
     spec_id: i32,
-    tuple: PartitionValues,
+    partition: PartitionValues,
     first_row_id: Option<i64>,
-    /// Empty unless a wanted column needs it.
+    /// The entry's other fields. They are read only if a wanted column needs them.
     full: ManifestEntry,
 }
 
-pub(crate) fn rows(
+/// Which entries a metadata table shows.
+#[derive(Clone, Copy)]
+struct ShownEntries {
+    data_files: bool,
+    delete_files: bool,
+    /// Whether entries of the status DELETED are shown too.
+    deleted_entries: bool,
+}
+
+impl ShownEntries {
+    fn includes_manifest(self, file: &ManifestFile) -> bool {
+        if file.content == ManifestContent::Data {
+            self.data_files
+        } else {
+            self.delete_files
+        }
+    }
+
+    fn includes_entry(self, manifest: &Manifest, entry: usize) -> bool {
+        let is_content_shown = if manifest.content[entry] == FileContent::Data {
+            self.data_files
+        } else {
+            self.delete_files
+        };
+        is_content_shown && (self.deleted_entries || manifest.status[entry] != EntryStatus::Deleted)
+    }
+}
+
+/// Streams the table's rows, in a chunk for each manifest, with what the `wanted` columns need.
+pub(super) fn rows(
     table: Arc<Table>,
     storage: Arc<dyn Storage>,
     snapshot: Option<SnapshotId>,
-    part: MetadataTable,
+    metadata_table: MetadataTable,
     wanted: &[NestedField],
 ) -> impl Stream<Item = Result<Vec<EntryRow>>> + use<> {
-    let needs_full = wanted
+    let needs_full_entries = wanted
         .iter()
-        .any(|field| !KEPT_IN_STORE.contains(&&*field.name));
-    let holds = move |is_data: bool| {
-        part != if is_data {
-            MetadataTable::DeleteFiles
-        } else {
-            MetadataTable::DataFiles
-        }
+        .any(|field| !CACHED_COLUMNS.contains(&field.name.as_str()));
+    let shown = ShownEntries {
+        data_files: metadata_table != MetadataTable::DeleteFiles,
+        delete_files: metadata_table != MetadataTable::DataFiles,
+        deleted_entries: metadata_table == MetadataTable::Entries,
     };
-    let all = async move {
-        let (listed, live) = table
-            .read_whole(snapshot, &Pruner::of_everything(&table), |file| {
-                holds(file.content == ManifestContent::Data)
-            })
-            .await?;
-        let of_manifest = move |(file, (_, manifest)): (ManifestFile, (_, Arc<Manifest>))| {
-            let (table, storage, partitions) =
-                (table.clone(), storage.clone(), live.partitions.clone());
+
+    let chunks = async move {
+        let everything = Pruner::of_everything(&table);
+        let is_shown = |file: &ManifestFile| shown.includes_manifest(file);
+        let (listed, live) = table.read_whole(snapshot, &everything, is_shown).await?;
+
+        let read_rows = move |(file, (_, manifest)): (ManifestFile, (_, Arc<Manifest>))| {
+            let table = table.clone();
+            let storage = storage.clone();
+            let partitions = live.partitions.clone();
             async move {
-                let full = if needs_full {
-                    read_full(&table, &*storage, snapshot, &file, manifest.len()).await?
+                let full_entries = if needs_full_entries {
+                    read_full_entries(&table, &*storage, snapshot, &file, manifest.len()).await?
                 } else {
                     Vec::new()
                 };
-                let full = full
-                    .into_iter()
-                    .chain(std::iter::repeat_with(ManifestEntry::default));
-                let entries = manifest
-                    .first_row_ids(file.first_row_id)
-                    .into_iter()
-                    .zip(full)
-                    .enumerate();
-                let is_shown = |entry: usize| {
-                    (part == MetadataTable::Entries
-                        || manifest.status[entry] != EntryStatus::Deleted)
-                        && holds(manifest.content[entry] == FileContent::Data)
-                };
-                let rows = entries.filter(|(entry, _)| is_shown(*entry)).map(
-                    |(entry, (first_row_id, mut full))| {
-                        let inherits = manifest.status[entry] == EntryStatus::Added
-                            || file.sequence_number == 0;
-                        full.file_sequence_number = full
-                            .file_sequence_number
-                            .or(inherits.then_some(file.sequence_number));
-                        let id = manifest.partition[entry];
-                        EntryRow {
-                            manifest: manifest.clone(),
-                            entry,
-                            spec_id: partitions.get(id).spec_id,
-                            tuple: tuple(&partitions, id),
-                            first_row_id,
-                            full,
-                        }
-                    },
-                );
-                Ok(rows.collect())
+                Ok(manifest_rows(
+                    &file,
+                    &manifest,
+                    full_entries,
+                    &partitions,
+                    shown,
+                ))
             }
         };
-        Ok(stream::iter(listed.into_iter().zip(live.manifests))
-            .map(of_manifest)
-            .buffered(READS_IN_FLIGHT))
+        let manifests = stream::iter(listed.into_iter().zip(live.manifests));
+        Ok(manifests.map(read_rows).buffered(READS_IN_FLIGHT))
     };
-    all.try_flatten_stream()
+    chunks.try_flatten_stream()
 }
 
-async fn read_full(
+/// Makes the rows of one manifest. `full_entries` has all its entries, or none.
+fn manifest_rows(
+    file: &ManifestFile,
+    manifest: &Arc<Manifest>,
+    full_entries: Vec<ManifestEntry>,
+    partitions: &Partitions,
+    shown: ShownEntries,
+) -> Vec<EntryRow> {
+    let mut full_entries = full_entries.into_iter();
+    let mut rows = Vec::new();
+    for (entry, first_row_id) in manifest
+        .first_row_ids(file.first_row_id)
+        .into_iter()
+        .enumerate()
+    {
+        let mut full = full_entries.next().unwrap_or_default();
+        if !shown.includes_entry(manifest, entry) {
+            continue;
+        }
+
+        let may_inherit = manifest.status[entry] == EntryStatus::Added || file.sequence_number == 0;
+        if full.file_sequence_number.is_none() && may_inherit {
+            full.file_sequence_number = Some(file.sequence_number);
+        }
+        let partition_id = manifest.partition[entry];
+        rows.push(EntryRow {
+            manifest: manifest.clone(),
+            entry,
+            spec_id: partitions.get(partition_id).spec_id,
+            partition: partition_values(partitions, partition_id),
+            first_row_id,
+            full,
+        });
+    }
+    rows
+}
+
+/// Fetches a manifest again, and decodes every field. It must still have `expected_len` entries.
+async fn read_full_entries(
     table: &Table,
     storage: &dyn Storage,
     snapshot: Option<SnapshotId>,
     file: &ManifestFile,
-    known: usize,
+    expected_len: usize,
 ) -> Result<Vec<ManifestEntry>> {
     let location = table.resolve(snapshot, &file.manifest_path)?;
-    let entries = ManifestEntry::read_all(&storage.read(&location).await?)
-        .map_err(|error| problem(&location, error))?;
-    Some(entries)
-        .filter(|all| all.len() == known)
-        .ok_or_else(|| {
-            Problem::new(Cause::Corrupt, "it changed while it was being read").in_file(&location)
-        })
+    let bytes = storage.read(&location).await?;
+    let entries = ManifestEntry::read_all(&bytes).map_err(|error| problem(&location, error))?;
+    if entries.len() != expected_len {
+        let detail = "it changed while it was being read";
+        return Err(Problem::new(Cause::Corrupt, detail).in_file(&location));
+    }
+    Ok(entries)
 }
 
-pub(crate) fn columns(table: &Table, part: MetadataTable) -> MetadataColumns<EntryRow> {
-    let columns = match part {
+/// Returns the columns of `entries`, or of one of the tables of files.
+pub(super) fn columns(table: &Table, metadata_table: MetadataTable) -> MetadataColumns<EntryRow> {
+    let columns = match metadata_table {
         MetadataTable::Entries => MetadataColumns::<EntryRow>::new()
             .with("status", Int, |row| row.manifest.status[row.entry] as i32)
             .with("snapshot_id", Long, |row| {
@@ -156,85 +203,48 @@ pub(crate) fn columns(table: &Table, part: MetadataTable) -> MetadataColumns<Ent
     columns.with_struct("readable_metrics", readable_metrics(table))
 }
 
+/// Returns the fields of the spec's `data_file` struct.
 fn file_columns(table: &Table) -> MetadataColumns<EntryRow> {
-    let metric = |of: fn(&ColumnMetrics) -> Value| {
-        move |row: &EntryRow| {
-            let known: Vec<_> = row
-                .full
-                .metrics
-                .iter()
-                .map(|(id, metrics)| (*id, of(metrics)))
-                .filter(|(_, value)| *value != Value::Null)
-                .collect();
-            (!known.is_empty()).then(|| Value::map(known))
-        }
-    };
-    fn unless_empty<T: Copy + Into<Value>>(items: &[T]) -> Option<Value> {
-        (!items.is_empty()).then(|| Value::list(items.iter().copied()))
-    }
+    let partition = partition_columns(table, |row: &EntryRow| &row.partition);
+    let by_field_id =
+        |metric: fn(&ColumnMetrics) -> Value| move |row: &EntryRow| metric_map(row, metric);
+    let column_sizes = by_field_id(|metrics| metrics.column_size.into());
+    let value_counts = by_field_id(|metrics| metrics.value_count.into());
+    let null_counts = by_field_id(|metrics| metrics.null_value_count.into());
+    let nan_counts = by_field_id(|metrics| metrics.nan_value_count.into());
+    let lower_bounds = by_field_id(|metrics| metrics.lower_bound.as_deref().into());
+    let upper_bounds = by_field_id(|metrics| metrics.upper_bound.as_deref().into());
+
     MetadataColumns::<EntryRow>::new()
         .with("content", Int, |row| row.manifest.content[row.entry] as i32)
         .with("file_path", Text, |row| {
             Value::from(row.manifest.file_path(row.entry))
         })
         .with("file_format", Text, |row| {
-            match row.manifest.file_format[row.entry] {
-                FileFormat::Parquet => Some("PARQUET"),
-                FileFormat::Orc => Some("ORC"),
-                FileFormat::Avro => Some("AVRO"),
-                FileFormat::Puffin => Some("PUFFIN"),
-                FileFormat::Other => None,
-            }
+            format_name(row.manifest.file_format[row.entry])
         })
         .with("spec_id", Int, |row| row.spec_id)
-        .with_struct(
-            "partition",
-            partition_columns(table, |row: &EntryRow| &row.tuple),
-        )
+        .with_struct("partition", partition)
         .with("record_count", Long, |row| {
             row.manifest.record_count(row.entry)
         })
         .with("file_size_in_bytes", Long, |row| {
             row.manifest.file_size_in_bytes[row.entry]
         })
-        .with(
-            "column_sizes",
-            map_of(Int, Long),
-            metric(|one| one.column_size.into()),
-        )
-        .with(
-            "value_counts",
-            map_of(Int, Long),
-            metric(|one| one.value_count.into()),
-        )
-        .with(
-            "null_value_counts",
-            map_of(Int, Long),
-            metric(|one| one.null_value_count.into()),
-        )
-        .with(
-            "nan_value_counts",
-            map_of(Int, Long),
-            metric(|one| one.nan_value_count.into()),
-        )
-        .with(
-            "lower_bounds",
-            map_of(Int, Binary),
-            metric(|one| one.lower_bound.as_deref().into()),
-        )
-        .with(
-            "upper_bounds",
-            map_of(Int, Binary),
-            metric(|one| one.upper_bound.as_deref().into()),
-        )
+        .with("column_sizes", map_of(Int, Long), column_sizes)
+        .with("value_counts", map_of(Int, Long), value_counts)
+        .with("null_value_counts", map_of(Int, Long), null_counts)
+        .with("nan_value_counts", map_of(Int, Long), nan_counts)
+        .with("lower_bounds", map_of(Int, Binary), lower_bounds)
+        .with("upper_bounds", map_of(Int, Binary), upper_bounds)
         .with("key_metadata", Binary, |row| {
             Value::from(row.full.key_metadata.as_deref())
         })
         .with("split_offsets", list_of(Long), |row| {
-            unless_empty(&row.full.split_offsets)
+            non_empty_list(&row.full.split_offsets)
         })
         .with("equality_ids", list_of(Int), |row| {
-            unless_empty(&row.full.equality_ids)
+            non_empty_list(&row.full.equality_ids)
         })
         .with("sort_order_id", Int, |row| row.full.sort_order_id)
         .with("first_row_id", Long, |row| row.first_row_id)
@@ -247,56 +257,95 @@ fn file_columns(table: &Table) -> MetadataColumns<EntryRow> {
         })
 }
 
-/// A struct for each primitive column of the current schema, in the order of their names.
-fn readable_metrics(table: &Table) -> MetadataColumns<EntryRow> {
-    let schema = table.metadata.schema(table.metadata.current_schema_id);
-    let mut fields: Vec<_> = schema.iter().flat_map(|schema| schema.flatten()).collect();
-    fields.retain(|one| {
-        matches!(one.field.field_type, Type::Primitive(_)) && check_readable(one.field).is_ok()
-    });
-    fields.sort_by(|a, b| a.path.cmp(&b.path));
-    fields
-        .into_iter()
-        .fold(MetadataColumns::new(), |all, placed| {
-            let (id, field_type, kind) = (
-                placed.field.id,
-                &placed.field.field_type,
-                placed.field.field_type.value_kind(),
-            );
-            let count = |of: fn(&ColumnMetrics) -> Option<u64>| {
-                move |row: &EntryRow| of(row.full.metrics.get(&id)?)
-            };
-            let is_int = *field_type == Int.into() || kind == ValueKind::Date;
-            let bound = |of: fn(&ColumnMetrics) -> Option<&Vec<u8>>| {
-                move |row: &EntryRow| readable(kind, is_int, of(row.full.metrics.get(&id)?)?)
-            };
-            let metrics = MetadataColumns::new()
-                .with("column_size", Long, count(|one| one.column_size))
-                .with("value_count", Long, count(|one| one.value_count))
-                .with("null_value_count", Long, count(|one| one.null_value_count))
-                .with("nan_value_count", Long, count(|one| one.nan_value_count))
-                .with(
-                    "lower_bound",
-                    field_type.clone(),
-                    bound(|one| one.lower_bound.as_ref()),
-                )
-                .with(
-                    "upper_bound",
-                    field_type.clone(),
-                    bound(|one| one.upper_bound.as_ref()),
-                );
-            all.with_struct(&placed.path, metrics)
-        })
+fn format_name(format: FileFormat) -> Option<&'static str> {
+    match format {
+        FileFormat::Parquet => Some("PARQUET"),
+        FileFormat::Orc => Some("ORC"),
+        FileFormat::Avro => Some("AVRO"),
+        FileFormat::Puffin => Some("PUFFIN"),
+        FileFormat::Other => None,
+    }
 }
 
-/// `None` for a bound that is no value of the column.
-fn readable(kind: ValueKind, is_int: bool, bound: &[u8]) -> Option<Datum> {
+/// Returns a map of one metric by field id, or `None` if no column of the entry has that metric.
+fn metric_map(row: &EntryRow, metric: fn(&ColumnMetrics) -> Value) -> Option<Value> {
+    let known: Vec<_> = row
+        .full
+        .metrics
+        .iter()
+        .map(|(field_id, metrics)| (*field_id, metric(metrics)))
+        .filter(|(_, value)| *value != Value::Null)
+        .collect();
+    (!known.is_empty()).then(|| Value::map(known))
+}
+
+fn non_empty_list<T: Copy + Into<Value>>(items: &[T]) -> Option<Value> {
+    (!items.is_empty()).then(|| Value::list(items.iter().copied()))
+}
+
+/// Returns a struct for each primitive column of the current schema, in the order of their names.
+fn readable_metrics(table: &Table) -> MetadataColumns<EntryRow> {
+    let mut leaves = match table.metadata.schema(table.metadata.current_schema_id) {
+        Some(schema) => schema.flatten(),
+        None => Vec::new(),
+    };
+    leaves.retain(|leaf| {
+        matches!(leaf.field.field_type, Type::Primitive(_)) && check_readable(leaf.field).is_ok()
+    });
+    leaves.sort_by(|left, right| left.path.cmp(&right.path));
+
+    let mut columns = MetadataColumns::new();
+    for leaf in leaves {
+        columns = columns.with_struct(&leaf.path, readable_metrics_of(leaf.field));
+    }
+    columns
+}
+
+/// Returns one column's metrics, with its bounds in its own type.
+fn readable_metrics_of(column: &NestedField) -> MetadataColumns<EntryRow> {
+    let field_id = column.id;
+    let count = |metric: fn(&ColumnMetrics) -> Option<u64>| {
+        move |row: &EntryRow| metric(row.full.metrics.get(&field_id)?)
+    };
+
+    let kind = column.field_type.value_kind();
+    let is_32_bit = column.field_type == Int.into() || kind == ValueKind::Date;
+    let bound = |metric: fn(&ColumnMetrics) -> Option<&Vec<u8>>| {
+        move |row: &EntryRow| {
+            let value = readable_bound(kind, metric(row.full.metrics.get(&field_id)?)?)?;
+            (!is_32_bit || fits_32_bits(&value)).then_some(value)
+        }
+    };
+    let lower_bound = bound(|metrics| metrics.lower_bound.as_ref());
+    let upper_bound = bound(|metrics| metrics.upper_bound.as_ref());
+
+    MetadataColumns::new()
+        .with("column_size", Long, count(|metrics| metrics.column_size))
+        .with("value_count", Long, count(|metrics| metrics.value_count))
+        .with(
+            "null_value_count",
+            Long,
+            count(|metrics| metrics.null_value_count),
+        )
+        .with(
+            "nan_value_count",
+            Long,
+            count(|metrics| metrics.nan_value_count),
+        )
+        .with("lower_bound", column.field_type.clone(), lower_bound)
+        .with("upper_bound", column.field_type.clone(), upper_bound)
+}
+
+/// Decodes a bound, or returns `None` if it is no value of this kind.
+fn readable_bound(kind: ValueKind, bound: &[u8]) -> Option<Datum> {
     match kind {
         ValueKind::Opaque => None,
         ValueKind::String | ValueKind::Point => Some(Datum::Bytes(kind.bound_text(bound).into())),
         ValueKind::Uuid if bound.len() != 16 => None,
-        _ => kind.decode_bound(bound).filter(|datum| {
-            !is_int || matches!(datum, Datum::Long(number) if i32::try_from(*number).is_ok())
-        }),
+        _ => kind.decode_bound(bound),
     }
+}
+
+fn fits_32_bits(value: &Datum) -> bool {
+    matches!(value, Datum::Long(number) if i32::try_from(*number).is_ok())
 }

@@ -1,4 +1,6 @@
 //! A table's metadata as tables, under Spark's names and columns.
+//!
+//! `plan` leads from each table's name to its rows and its columns.
 
 mod columns;
 mod entries;

@@ -1,71 +1,94 @@
-//! A table's metadata as tables, under Spark's names and columns.
+//! Leads from a metadata table's name to its columns and its rows.
 
 use std::sync::Arc;
 
+use futures::future;
 use icesonde_core::relation::{MetadataTable, ReadTotals};
-use icesonde_core::{Result, SnapshotId};
+use icesonde_core::{SnapshotId, Storage};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::table::Table;
 
 use super::{entries, logs, manifests, partitions};
-use crate::planned_scan::PlannedScan;
+use crate::planned_scan::{BatchStream, PlannedScan};
 
-pub(crate) fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField>> {
-    Ok(match part {
-        MetadataTable::Snapshots => logs::snapshots(table).fields(),
-        MetadataTable::History => logs::history(table).fields(),
-        MetadataTable::Refs => logs::refs(table).fields(),
-        MetadataTable::MetadataLogEntries => logs::metadata_log(table).fields(),
-        MetadataTable::Properties => logs::properties().fields(),
+/// Returns a metadata table's columns, some of which depend on the table's schema and specs.
+pub(crate) fn fields(table: &Arc<Table>, metadata_table: MetadataTable) -> Vec<NestedField> {
+    match metadata_table {
+        MetadataTable::Snapshots => logs::snapshots_columns(table).fields(),
+        MetadataTable::History => logs::history_columns(table).fields(),
+        MetadataTable::Refs => logs::refs_columns(table).fields(),
+        MetadataTable::MetadataLogEntries => logs::metadata_log_columns(table).fields(),
+        MetadataTable::Properties => logs::properties_columns().fields(),
         MetadataTable::Manifests => manifests::columns(table).fields(),
         MetadataTable::Partitions => partitions::columns(table).fields(),
-        _ => entries::columns(table, part).fields(),
-    })
+        MetadataTable::Entries
+        | MetadataTable::Files
+        | MetadataTable::DataFiles
+        | MetadataTable::DeleteFiles => entries::columns(table, metadata_table).fields(),
+    }
 }
 
+/// Plans a scan of the `wanted` columns of a metadata table. Nothing is read until it starts.
 pub(crate) fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
-    part: MetadataTable,
+    metadata_table: MetadataTable,
     wanted: Vec<NestedField>,
 ) -> PlannedScan {
     let table = table.clone();
-    let start =
-        move |storage| {
-            let (table, wanted, metadata) = (table.clone(), wanted.clone(), &table.metadata);
-            fn ready<T>(rows: Vec<T>) -> futures::future::Ready<Result<Vec<T>>> {
-                futures::future::ok(rows)
-            }
-            match part {
-                MetadataTable::Snapshots => {
-                    logs::snapshots(&table).of(wanted, ready(metadata.snapshots().to_vec()))
-                }
-                MetadataTable::History => {
-                    logs::history(&table).of(wanted, ready(metadata.snapshot_log.clone()))
-                }
-                MetadataTable::Refs => logs::refs(&table)
-                    .of(wanted, ready(metadata.refs.clone().into_iter().collect())),
-                MetadataTable::MetadataLogEntries => {
-                    logs::metadata_log(&table).of(wanted, ready(logs::metadata_files(&table)))
-                }
-                MetadataTable::Properties => logs::properties()
-                    .of(wanted, ready(Vec::from_iter(metadata.properties.clone()))),
-                MetadataTable::Manifests => {
-                    manifests::columns(&table).of(wanted, manifests::rows(table.clone(), snapshot))
-                }
-                MetadataTable::Partitions => partitions::columns(&table)
-                    .of(wanted, partitions::rows(table.clone(), snapshot)),
-                _ => {
-                    let rows = entries::rows(table.clone(), storage, snapshot, part, &wanted);
-                    entries::columns(&table, part).batches(wanted, rows)
-                }
-            }
-        };
+    let start = move |storage| read(&table, storage, snapshot, metadata_table, wanted.clone());
     PlannedScan {
         start: Box::new(start),
         reads: ReadTotals::default(),
         rows: None,
         is_exact: false,
         notes: Vec::new(),
+    }
+}
+
+fn read(
+    table: &Arc<Table>,
+    storage: Arc<dyn Storage>,
+    snapshot: Option<SnapshotId>,
+    metadata_table: MetadataTable,
+    wanted: Vec<NestedField>,
+) -> BatchStream {
+    let metadata = &table.metadata;
+    match metadata_table {
+        MetadataTable::Snapshots => {
+            let rows = future::ok(metadata.snapshots().to_vec());
+            logs::snapshots_columns(table).scan(wanted, rows)
+        }
+        MetadataTable::History => {
+            let rows = future::ok(metadata.snapshot_log.clone());
+            logs::history_columns(table).scan(wanted, rows)
+        }
+        MetadataTable::Refs => {
+            let rows = future::ok(metadata.refs.clone().into_iter().collect());
+            logs::refs_columns(table).scan(wanted, rows)
+        }
+        MetadataTable::MetadataLogEntries => {
+            let rows = future::ok(logs::metadata_log_rows(table));
+            logs::metadata_log_columns(table).scan(wanted, rows)
+        }
+        MetadataTable::Properties => {
+            let rows = future::ok(metadata.properties.clone().into_iter().collect());
+            logs::properties_columns().scan(wanted, rows)
+        }
+        MetadataTable::Manifests => {
+            let rows = manifests::rows(table.clone(), snapshot);
+            manifests::columns(table).scan(wanted, rows)
+        }
+        MetadataTable::Partitions => {
+            let rows = partitions::rows(table.clone(), snapshot);
+            partitions::columns(table).scan(wanted, rows)
+        }
+        MetadataTable::Entries
+        | MetadataTable::Files
+        | MetadataTable::DataFiles
+        | MetadataTable::DeleteFiles => {
+            let chunks = entries::rows(table.clone(), storage, snapshot, metadata_table, &wanted);
+            entries::columns(table, metadata_table).scan_chunks(wanted, chunks)
+        }
     }
 }

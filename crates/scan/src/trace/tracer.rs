@@ -1,4 +1,4 @@
-//! Runs a trace, one snapshot at a time.
+//! Reads a trace's rows, one snapshot at a time, and finds the delete file that removes each.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -20,97 +20,130 @@ use crate::delete_file_cache::DeleteFileCache;
 use crate::row_buffer::RowBuffer;
 use crate::snapshot_files::SnapshotFiles;
 
+/// The most stored rows that may meet a trace's condition.
 const MAX_ROWS: usize = 1000;
 
+/// One pass of a trace.
 pub(super) struct Tracer {
-    pub storage: Arc<dyn Storage>,
-    /// Of whole rows with their places, and of places alone.
-    pub scans: [Rc<Scan>; 2],
+    storage: Arc<dyn Storage>,
+    /// This reads the matching rows whole, and then their `_file` and `_pos`.
+    row_scan: Rc<Scan>,
+    /// This reads only their `_file` and `_pos`.
+    position_scan: Rc<Scan>,
     /// Every stored row that matches, live or not.
-    pub held: RowBuffer,
-    /// For each file that has been read, its rows in `held`, with their positions.
-    pub by_file: HashMap<String, Vec<(u32, i64)>>,
-    /// By data file, delete file and offset.
-    pub removed: HashMap<(String, String, Option<u64>), HashSet<u32>>,
-    pub versions: RowVersions,
+    rows: RowBuffer,
+    /// The matching rows of each data file that has been read, by its path.
+    rows_by_file: HashMap<String, Vec<MatchedRow>>,
+    /// The indices in `rows` of those that a delete file removes from a data file.
+    removed_rows: HashMap<AppliedDelete, HashSet<u32>>,
+    versions: RowVersions,
+}
+
+struct MatchedRow {
+    buffer_index: u32,
+    /// The row's position in its data file.
+    position: i64,
+}
+
+/// A delete file, as applied to one data file. It is the same in every snapshot.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct AppliedDelete {
+    data_path: String,
+    delete_path: String,
+    /// The offset of a deletion vector in its Puffin file.
+    offset: Option<u64>,
 }
 
 impl Tracer {
-    pub(super) async fn step(&mut self, id: SnapshotId, files: &SnapshotFiles) -> Result<()> {
-        self.read_new(files).await?;
-        let mut present = Vec::new();
-        for place in &files.data {
-            let (path, (manifest, entry)) = (files.live.path(*place), files.live.entry(*place));
-            let own = self.by_file.get(path).into_iter().flatten();
-            let mut rows = Vec::from_iter(own.map(|&(held, position)| {
-                StoredRow {
-                    held,
-                    position,
-                    path: path.to_owned(),
-                    file_added_by: manifest
-                        .snapshot_id(entry)
-                        .map(|id| files.table.unwrapped(id)),
-                    delete_file: None,
-                }
-            }));
-            for delete in if rows.is_empty() {
-                Vec::new()
-            } else {
-                files.deletes_for_data_file(*place)?
-            } {
-                let removed = self.removed_by(files, *place, delete).await?;
-                for row in rows.iter_mut().filter(|row| removed.contains(&row.held)) {
-                    row.delete_file
-                        .get_or_insert_with(|| files.live.path(delete).to_owned());
+    /// Starts a pass. Both scans have the trace's condition, and end with `_file` and `_pos`.
+    pub(super) fn new(
+        storage: Arc<dyn Storage>,
+        row_scan: Rc<Scan>,
+        position_scan: Rc<Scan>,
+        versions: RowVersions,
+    ) -> Self {
+        Self {
+            storage,
+            row_scan,
+            position_scan,
+            rows: RowBuffer::default(),
+            rows_by_file: HashMap::new(),
+            removed_rows: HashMap::new(),
+            versions,
+        }
+    }
+
+    /// Notes the matching rows of the next snapshot. It fails if too many rows match in all.
+    pub(super) async fn trace_snapshot(
+        &mut self,
+        id: SnapshotId,
+        files: &SnapshotFiles,
+    ) -> Result<()> {
+        self.read_new_files(files).await?;
+
+        let mut stored_rows = Vec::new();
+        for data_file in &files.data_files {
+            let mut rows = self.stored_rows(files, *data_file);
+            if rows.is_empty() {
+                continue;
+            }
+            for delete_file in files.deletes_for_data_file(*data_file)? {
+                let removed = self.removed_by(files, *data_file, delete_file).await?;
+                for row in &mut rows {
+                    if row.delete_file.is_none() && removed.contains(&row.buffer_index) {
+                        row.delete_file = Some(files.live.path(delete_file).to_owned());
+                    }
                 }
             }
-            present.extend(rows);
+            stored_rows.extend(rows);
         }
-        self.versions.commit(id, present);
+
+        self.versions.add_snapshot(id, stored_rows);
         Ok(())
     }
 
+    /// Returns the result, which has a row for each version.
     pub(super) async fn finish(&self) -> Result<RecordBatch> {
-        let RowVersions {
-            table, stored, key, ..
-        } = &self.versions;
-        let bytes_left = successors::MAX_BYTES;
         let search = SuccessorSearch {
-            table,
+            table: &self.versions.table,
             storage: &self.storage,
-            scan: &self.scans[0],
-            stored,
-            key,
-            bytes_left,
+            scan: &self.row_scan,
+            stored: &self.versions.stored,
+            key: &self.versions.key,
+            bytes_left: successors::MAX_BYTES,
         };
-        self.versions.batch(&self.held, search).await
+        self.versions.to_batch(&self.rows, search).await
     }
 
-    async fn read_new(&mut self, files: &SnapshotFiles) -> Result<()> {
+    /// Reads the matching rows of the data files that no earlier snapshot had.
+    async fn read_new_files(&mut self, files: &SnapshotFiles) -> Result<()> {
         let mut tasks = Vec::new();
-        for place in &files.data {
-            if !self.by_file.contains_key(files.live.path(*place)) {
-                self.by_file
-                    .insert(files.live.path(*place).to_owned(), Vec::new());
-                tasks.push(files.task_without_deletes(*place));
+        for data_file in &files.data_files {
+            let path = files.live.path(*data_file);
+            if !self.rows_by_file.contains_key(path) {
+                self.rows_by_file.insert(path.to_owned(), Vec::new());
+                tasks.push(files.task_without_deletes(*data_file));
             }
         }
-        let mut batches = self.scans[0]
+
+        let mut batches = self
+            .row_scan
             .clone()
             .run(self.storage.clone(), tasks.into_iter());
         while let Some(batch) = batches.try_next().await? {
-            for ((path, position), held) in places(&batch).zip(self.held.rows() as u32..) {
-                self.by_file
-                    .entry(path.to_owned())
-                    .or_default()
-                    .push((held, position));
+            let first_index = self.rows.rows() as u32;
+            for ((path, position), buffer_index) in paths_and_positions(&batch).zip(first_index..) {
+                let file_rows = self.rows_by_file.entry(path.to_owned()).or_default();
+                file_rows.push(MatchedRow {
+                    buffer_index,
+                    position,
+                });
             }
-            self.held.append(batch)?;
-            if self.held.rows() > MAX_ROWS {
-                let detail = format!(
-                    "more than {} stored rows meet the condition",
-                    count(MAX_ROWS as u64)
-                );
+
+            self.rows.append(batch)?;
+            if self.rows.rows() > MAX_ROWS {
+                let limit = count(MAX_ROWS as u64);
+                let detail = format!("more than {limit} stored rows meet the condition");
                 return Err(Problem::new(Cause::TooLarge, detail)
                     .remedy("Narrow it to one key, such as id = 42."));
             }
@@ -118,47 +151,78 @@ impl Tracer {
         Ok(())
     }
 
+    fn matched_rows(&self, path: &str) -> &[MatchedRow] {
+        self.rows_by_file.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns a data file's matching rows, with no delete file noted yet.
+    fn stored_rows(&self, files: &SnapshotFiles, data_file: EntryId) -> Vec<StoredRow> {
+        let (manifest, entry) = files.live.entry(data_file);
+        let path = manifest.file_path(entry);
+        let stored_row = |row: &MatchedRow| StoredRow {
+            buffer_index: row.buffer_index,
+            path: path.to_owned(),
+            position: row.position,
+            file_added_by: manifest
+                .snapshot_id(entry)
+                .map(|id| files.table.unwrapped(id)),
+            delete_file: None,
+        };
+        self.matched_rows(path).iter().map(stored_row).collect()
+    }
+
+    /// Returns the buffer indices of the rows that one delete file removes from a data file. The
+    /// first time, it reads the data file with that delete file alone.
     async fn removed_by(
         &mut self,
         files: &SnapshotFiles,
-        place: EntryId,
-        delete: EntryId,
+        data_file: EntryId,
+        delete_file: EntryId,
     ) -> Result<&HashSet<u32>> {
-        let (path, (delete_path, _, offset)) =
-            (files.live.path(place), identity(&files.live, delete));
-        let key = (path.to_owned(), delete_path.to_owned(), offset);
-        if !self.removed.contains_key(&key) {
+        let data_path = files.live.path(data_file);
+        let (delete_path, _, offset) = identity(&files.live, delete_file);
+        let applied = AppliedDelete {
+            data_path: data_path.to_owned(),
+            delete_path: delete_path.to_owned(),
+            offset,
+        };
+
+        if !self.removed_rows.contains_key(&applied) {
             let task = FileTask {
-                deletes: vec![DeleteFileCache::default().get(files, delete)?],
-                ..files.task_without_deletes(place)?
+                deletes: vec![DeleteFileCache::default().get(files, delete_file)?],
+                ..files.task_without_deletes(data_file)?
             };
-            let left: Vec<_> = self.scans[1]
-                .clone()
+            let scan = self.position_scan.clone();
+            let batches: Vec<_> = scan
                 .run(self.storage.clone(), [Ok(task)].into_iter())
                 .try_collect()
                 .await?;
-            let left =
-                HashSet::<_>::from_iter(left.iter().flat_map(places).map(|(_, position)| position));
-            let own = self.by_file.get(path).into_iter().flatten();
-            self.removed.insert(
-                key.clone(),
-                own.filter(|(_, position)| !left.contains(position))
-                    .map(|(held, _)| *held)
-                    .collect(),
-            );
+            let surviving: HashSet<_> = batches
+                .iter()
+                .flat_map(paths_and_positions)
+                .map(|(_, position)| position)
+                .collect();
+
+            let removed = self
+                .matched_rows(data_path)
+                .iter()
+                .filter(|row| !surviving.contains(&row.position))
+                .map(|row| row.buffer_index)
+                .collect();
+            self.removed_rows.insert(applied.clone(), removed);
         }
-        Ok(self.removed.entry(key).or_default())
+        Ok(self.removed_rows.entry(applied).or_default())
     }
 }
 
-/// From the last two columns.
-fn places(batch: &RecordBatch) -> impl Iterator<Item = (&str, i64)> {
-    let [paths, positions] = [2, 1].map(|back| batch.column(batch.num_columns() - back));
-    paths.as_string::<i32>().iter().flatten().zip(
-        positions
-            .as_primitive::<Int64Type>()
-            .values()
-            .iter()
-            .copied(),
-    )
+/// Gives each row's `_file` and `_pos`, which are the batch's last two columns.
+fn paths_and_positions(batch: &RecordBatch) -> impl Iterator<Item = (&str, i64)> {
+    let paths = batch.column(batch.num_columns() - 2).as_string::<i32>();
+    let positions = batch
+        .column(batch.num_columns() - 1)
+        .as_primitive::<Int64Type>();
+    paths
+        .iter()
+        .flatten()
+        .zip(positions.values().iter().copied())
 }
