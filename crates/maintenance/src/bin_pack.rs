@@ -1,87 +1,137 @@
-//! The planner of Iceberg's `rewrite_data_files`.
+//! The planner of Iceberg's `rewrite_data_files`, which packs badly sized files into groups.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_core::amount::{Amount, share};
+use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
+use crate::delete_costs::DeleteCosts;
 
+/// The name of the option that sets the size of a new file.
 pub const TARGET: &str = "target-file-size-bytes";
+/// The name of the option that sets the size under which a file is a candidate.
 pub const MIN_SIZE: &str = "min-file-size-bytes";
+/// The name of the option that sets the size over which a file is a candidate.
 pub const MAX_SIZE: &str = "max-file-size-bytes";
+/// The name of the option that sets how many files make a group worth rewriting.
 pub const MIN_INPUT_FILES: &str = "min-input-files";
+/// The name of the option that sets how many delete files make a data file a candidate.
 pub const DELETE_FILES: &str = "delete-file-threshold";
+/// The name of the option that sets what share of deleted rows makes a file a candidate.
 pub const DELETE_RATIO: &str = "delete-ratio-threshold";
+/// The name of the option that limits the size of a group.
 pub const MAX_GROUP_SIZE: &str = "max-file-group-size-bytes";
+/// The name of the option that has every file rewritten.
 pub const REWRITE_ALL: &str = "rewrite-all";
-const MAX_OUTPUTS: u64 = 20_000_000;
 
+const MAX_OUTPUT_FILES: u64 = 20_000_000;
+
+/// The options of `rewrite_data_files`, with their defaults filled in.
 #[derive(Clone, Copy, PartialEq)]
 pub struct BinPackPlanner {
+    /// The size in bytes that a new file should have.
     pub target: u64,
+    /// A file of fewer bytes than this is a candidate.
     pub min_size: u64,
+    /// A file of more bytes than this is a candidate.
     pub max_size: u64,
+    /// A group of several files is rewritten if it has at least this many, whatever their size.
     pub min_input_files: u64,
+    /// A data file to which at least this many delete files apply is rewritten.
     pub delete_files: u64,
+    /// A data file is rewritten if deletes that name only it remove this share of its rows.
     pub delete_ratio: f64,
+    /// The most bytes that a group of several files may have.
     pub max_group_size: u64,
+    /// Whether every file is rewritten, whatever the other options say.
     pub rewrites_all: bool,
 }
 
-/// The options of `rewrite_data_files`, as far as they are given. [`BinPackPlanner`] has the same with their defaults.
+/// The options of `rewrite_data_files`, as far as they are given. `None` asks for the default.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct BinPackOptions {
+    /// The size in bytes that a new file should have. The default is the table's.
     pub target: Option<u64>,
+    /// A file of fewer bytes is a candidate. The default is 75% of the target.
     pub min_size: Option<u64>,
+    /// A file of more bytes is a candidate. The default is 180% of the target.
     pub max_size: Option<u64>,
+    /// This many files make a group worth rewriting. The default is 5.
     pub min_input_files: Option<u64>,
+    /// This many delete files have a data file rewritten. By default, no number does.
     pub delete_files: Option<u64>,
+    /// This share of deleted rows has a data file rewritten. The default is 0.3.
     pub delete_ratio: Option<f64>,
+    /// The most bytes that a group of several files may have. The default is 100 GiB.
     pub max_group_size: Option<u64>,
+    /// Whether every file is rewritten, whatever the other options say.
     pub rewrites_all: bool,
 }
 
-/// Why a file is a candidate.
+/// Why a file is a candidate. The first reason that holds is given.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RewriteReason {
+    /// Too many delete files apply to it.
     DeleteFiles,
+    /// Too large a share of its rows is deleted.
     DeleteRatio,
+    /// It is under the minimum size.
     Small,
+    /// It is over the maximum size.
     Large,
-    /// Under `rewrite-all`.
+    /// Nothing is wrong with it, but `rewrite-all` is set.
     None,
 }
 
+/// Candidates that would be rewritten together.
 #[derive(Default)]
 pub struct FileGroup {
+    /// Each file, with the reason why it is a candidate.
     pub files: Vec<(LiveDataFile, RewriteReason)>,
+    /// The number and the size of those files.
     pub amount: Amount,
+    /// The ids of the partitions that they are in.
     pub partitions: BTreeSet<u32>,
     /// Whether its files are of older specs, so that the partitions that they go to are unknown.
     pub is_respecified: bool,
-    /// 0 if it is skipped.
+    /// How many files the group becomes, or 0 if it is not worth rewriting.
     pub outputs: u64,
 }
 
 /// What the groups of one partition add up to.
 #[derive(Default)]
 pub struct PartitionGain {
-    /// None for the partitions that share groups.
+    /// The partition's id, or `None` for all the partitions that share groups.
     pub partition: Option<u32>,
+    /// The number and the size of the groups' files.
     pub amount: Amount,
+    /// How many files the groups become.
     pub outputs: u64,
 }
 
+/// What the planner makes of some partitions' files.
 #[derive(Default)]
 pub struct BinPackPlan {
+    /// The groups of candidates, including those that are not worth rewriting.
     pub groups: Vec<FileGroup>,
+    /// The files that are no candidates.
     pub well_sized: Vec<LiveDataFile>,
 }
 
+/// Whether a rewrite partitions its rows anew.
+#[derive(Clone, Copy, PartialEq)]
+enum Repartitioning {
+    /// A group's rows all go to one partition.
+    None,
+    /// They are of older specs, and are spread over the partitions of the default one.
+    ToDefaultSpec,
+}
+
 impl BinPackPlanner {
+    /// Makes a planner with Iceberg's defaults for a target size in bytes.
     pub fn with_target(target: u64) -> Self {
         Self {
             target,
@@ -97,55 +147,52 @@ impl BinPackPlanner {
 
     /// Fills in what the options leave out, and refuses those that contradict each other.
     pub fn of(options: BinPackOptions, table_target: u64) -> Result<Self> {
-        let usual = Self::with_target(options.target.unwrap_or(table_target));
+        let defaults = Self::with_target(options.target.unwrap_or(table_target));
         let planner = Self {
-            min_size: options.min_size.unwrap_or(usual.min_size),
-            max_size: options.max_size.unwrap_or(usual.max_size),
-            min_input_files: options.min_input_files.unwrap_or(usual.min_input_files),
-            delete_files: options.delete_files.unwrap_or(usual.delete_files),
-            delete_ratio: options.delete_ratio.unwrap_or(usual.delete_ratio),
-            max_group_size: options.max_group_size.unwrap_or(usual.max_group_size),
+            target: defaults.target,
+            min_size: options.min_size.unwrap_or(defaults.min_size),
+            max_size: options.max_size.unwrap_or(defaults.max_size),
+            min_input_files: options.min_input_files.unwrap_or(defaults.min_input_files),
+            delete_files: options.delete_files.unwrap_or(defaults.delete_files),
+            delete_ratio: options.delete_ratio.unwrap_or(defaults.delete_ratio),
+            max_group_size: options.max_group_size.unwrap_or(defaults.max_group_size),
             rewrites_all: options.rewrites_all,
-            ..usual
         };
-        let rule = match planner {
-            Self { target: 0, .. } => format!("{TARGET} must be above 0"),
-            Self {
-                target,
-                min_size,
-                max_size,
-                ..
-            } if !(min_size < target && target < max_size) => {
-                format!("{TARGET} must lie between {MIN_SIZE} and {MAX_SIZE}")
-            }
-            Self {
-                max_group_size: 0, ..
-            } => format!("{MAX_GROUP_SIZE} must be above 0"),
-            _ => return Ok(planner),
+
+        let broken_rule = if planner.target == 0 {
+            format!("{TARGET} must be above 0")
+        } else if planner.target <= planner.min_size || planner.target >= planner.max_size {
+            format!("{TARGET} must lie between {MIN_SIZE} and {MAX_SIZE}")
+        } else if planner.max_group_size == 0 {
+            format!("{MAX_GROUP_SIZE} must be above 0")
+        } else {
+            return Ok(planner);
         };
-        Err(Problem::new(Cause::BadInput, rule))
+        Err(Problem::new(Cause::BadInput, broken_rule))
     }
 
-    /// Those of its options that are not Iceberg's defaults for its target.
+    /// Returns the name and the value of each option that is not Iceberg's default for the target.
     pub fn unusual(&self) -> Vec<(&'static str, String)> {
-        let all = |one: &Self| {
+        let options = |planner: &Self| {
             [
-                (MIN_SIZE, one.min_size.to_string()),
-                (MAX_SIZE, one.max_size.to_string()),
-                (MIN_INPUT_FILES, one.min_input_files.to_string()),
-                (DELETE_FILES, one.delete_files.to_string()),
-                (DELETE_RATIO, one.delete_ratio.to_string()),
-                (MAX_GROUP_SIZE, one.max_group_size.to_string()),
-                (REWRITE_ALL, one.rewrites_all.to_string()),
+                (MIN_SIZE, planner.min_size.to_string()),
+                (MAX_SIZE, planner.max_size.to_string()),
+                (MIN_INPUT_FILES, planner.min_input_files.to_string()),
+                (DELETE_FILES, planner.delete_files.to_string()),
+                (DELETE_RATIO, planner.delete_ratio.to_string()),
+                (MAX_GROUP_SIZE, planner.max_group_size.to_string()),
+                (REWRITE_ALL, planner.rewrites_all.to_string()),
             ]
         };
-        let usual = all(&Self::with_target(self.target));
-        all(self)
+        let defaults = options(&Self::with_target(self.target));
+        options(self)
             .into_iter()
-            .filter(|option| !usual.contains(option))
+            .filter(|option| !defaults.contains(option))
             .collect()
     }
 
+    /// Groups the partitions' files as Iceberg would. A plan of over 20 million new files is an
+    /// error.
     pub fn plan<'a>(
         &self,
         context: &SnapshotContext,
@@ -154,35 +201,39 @@ impl BinPackPlanner {
         self.plan_keeping_specs(context, partitions, &[])
     }
 
-    /// The rows of `kept_specs` stay in their partitions, where Iceberg's planner would move them to the current spec.
+    /// Plans as [`Self::plan`] does, but the rows of `kept_specs` stay in their partitions, where
+    /// Iceberg's planner would move them to the default spec.
     pub(crate) fn plan_keeping_specs<'a>(
         &self,
         context: &SnapshotContext,
         partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
         kept_specs: &[i32],
     ) -> Result<BinPackPlan> {
-        let (mut plan, mut shared) = (BinPackPlan::default(), Vec::new());
-        let default_spec = context.table.metadata.default_spec_id;
-        let is_partitioned = !context.live.partitions.fields(default_spec).is_empty();
-        for (id, files) in partitions {
-            let spec_id = context.live.partitions.get(id).spec_id;
-            match (spec_id == default_spec && is_partitioned) || kept_specs.contains(&spec_id) {
-                true => self.pack(context, files, false, &mut plan)?,
-                false => shared.extend(files),
+        let default_spec_id = context.table.metadata.default_spec_id;
+        let is_partitioned = !context.live.partitions.fields(default_spec_id).is_empty();
+        let mut plan = BinPackPlan::default();
+
+        // Files of older specs, and all those of an unpartitioned table, are packed together.
+        let mut pooled = Vec::<LiveDataFile>::new();
+        for (partition, files) in partitions {
+            let spec_id = context.live.partitions.get(partition).spec_id;
+            if (spec_id == default_spec_id && is_partitioned) || kept_specs.contains(&spec_id) {
+                self.pack(context, files, Repartitioning::None, &mut plan)?;
+            } else {
+                pooled.extend(files);
             }
         }
-        shared.sort_unstable_by_key(|file: &LiveDataFile| (file.place.manifest, file.place.entry));
-        self.pack(context, &shared, is_partitioned, &mut plan)?;
-        if plan
-            .groups
-            .iter()
-            .fold(0, |sum, group| group.outputs.saturating_add(sum))
-            > MAX_OUTPUTS
-        {
-            let detail = format!(
-                "that would write more than {} million files",
-                MAX_OUTPUTS / 1_000_000
-            );
+        pooled.sort_unstable_by_key(|file| file.place);
+        let repartitioning = if is_partitioned {
+            Repartitioning::ToDefaultSpec
+        } else {
+            Repartitioning::None
+        };
+        self.pack(context, &pooled, repartitioning, &mut plan)?;
+
+        if total(plan.groups.iter().map(|group| group.outputs)) > MAX_OUTPUT_FILES {
+            let millions = MAX_OUTPUT_FILES / 1_000_000;
+            let detail = format!("that would write more than {millions} million files");
             return Err(
                 Problem::new(Cause::TooLarge, detail).remedy("Choose a larger target size.")
             );
@@ -190,142 +241,163 @@ impl BinPackPlanner {
         Ok(plan)
     }
 
+    /// Packs the candidates among `files` into groups, in their order, and adds those to the plan.
     fn pack(
         &self,
         context: &SnapshotContext,
         files: &[LiveDataFile],
-        is_respecified: bool,
+        repartitioning: Repartitioning,
         plan: &mut BinPackPlan,
     ) -> Result<()> {
-        let (burdens, mut groups) = (context.burdens()?, Vec::<FileGroup>::new());
+        let costs = context.burdens()?;
+        let mut groups = Vec::<FileGroup>::new();
         for file in files {
-            let applying = burdens.applying(file.place)?;
-            let deleted = burdens
-                .of([applying.own.clone()])
-                .position_rows
-                .min(file.rows);
-            let fault = match file.size {
-                _ if burdens.of(applying.runs()).files() >= self.delete_files => {
-                    RewriteReason::DeleteFiles
-                }
-                _ if deleted > 0 && share(deleted, file.rows) >= self.delete_ratio => {
-                    RewriteReason::DeleteRatio
-                }
-                size if size < self.min_size => RewriteReason::Small,
-                size if size > self.max_size => RewriteReason::Large,
-                _ if self.rewrites_all => RewriteReason::None,
-                _ => {
-                    plan.well_sized.push(*file);
-                    continue;
-                }
+            let Some(reason) = self.rewrite_reason(&costs, file)? else {
+                plan.well_sized.push(*file);
+                continue;
             };
-            if groups.last().is_none_or(|last| {
-                last.amount.bytes.saturating_add(file.size) > self.max_group_size
-            }) {
+            let fits_last_group = groups.last().is_some_and(|group| {
+                group.amount.bytes.saturating_add(file.size) <= self.max_group_size
+            });
+            if !fits_last_group {
                 groups.push(FileGroup {
-                    is_respecified,
+                    is_respecified: repartitioning == Repartitioning::ToDefaultSpec,
                     ..FileGroup::default()
                 });
             }
             if let Some(group) = groups.last_mut() {
-                let partition = context.live.partition(file.place);
-                group.files.push((*file, fault));
-                group.amount.add(file.size);
-                if group.partitions.last() != Some(&partition) {
-                    group.partitions.insert(partition);
-                }
+                group.add(*file, reason, context.live.partition(file.place));
             }
         }
-        for group in groups
-            .iter_mut()
-            .filter(|group| self.is_worth_rewriting(group))
-        {
-            group.outputs = self.outputs(group.amount.bytes).max(if is_respecified {
-                group.partitions.len() as u64
-            } else {
-                1
-            });
+
+        for group in &mut groups {
+            if self.is_worth_rewriting(group) {
+                let min_outputs = match repartitioning {
+                    Repartitioning::None => 1,
+                    Repartitioning::ToDefaultSpec => group.partitions.len() as u64,
+                };
+                group.outputs = self.output_file_count(group.amount.bytes).max(min_outputs);
+            }
         }
         plan.groups.append(&mut groups);
         Ok(())
     }
 
+    /// Returns why the file is a candidate, or `None` if it is not one.
+    fn rewrite_reason(
+        &self,
+        costs: &DeleteCosts,
+        file: &LiveDataFile,
+    ) -> Result<Option<RewriteReason>> {
+        let deletes = costs.applying(file.place)?;
+        let deleted_rows = costs.of([deletes.own.clone()]).position_rows.min(file.rows);
+
+        Ok(if costs.of(deletes.runs()).files() >= self.delete_files {
+            Some(RewriteReason::DeleteFiles)
+        } else if deleted_rows > 0 && share(deleted_rows, file.rows) >= self.delete_ratio {
+            Some(RewriteReason::DeleteRatio)
+        } else if file.size < self.min_size {
+            Some(RewriteReason::Small)
+        } else if file.size > self.max_size {
+            Some(RewriteReason::Large)
+        } else {
+            self.rewrites_all.then_some(RewriteReason::None)
+        })
+    }
+
     fn is_worth_rewriting(&self, group: &FileGroup) -> bool {
         let Amount { files, bytes } = group.amount;
+        let has_enough_to_merge =
+            files > 1 && (files >= self.min_input_files || bytes > self.target);
         self.rewrites_all
-            || (files > 1 && (files >= self.min_input_files || bytes > self.target))
+            || has_enough_to_merge
             || bytes > self.max_size
-            || group.files.iter().any(|(_, fault)| {
+            || group.files.iter().any(|(_, reason)| {
                 matches!(
-                    fault,
+                    reason,
                     RewriteReason::DeleteFiles | RewriteReason::DeleteRatio
                 )
             })
     }
 
-    /// How many files a group of this size becomes.
-    pub(crate) fn outputs(&self, bytes: u64) -> u64 {
-        let (whole, target) = (bytes / self.target, self.target as f64);
-        let roll_size = target + (self.max_size as f64 - target) / 2.0;
-        let is_spread = whole > 0
+    /// Returns how many files a group of this many bytes becomes. A small remainder is spread over
+    /// the full files, unless that would make them too large.
+    pub(crate) fn output_file_count(&self, bytes: u64) -> u64 {
+        let full_files = bytes / self.target;
+        let target = self.target as f64;
+        let max_write_size = target + (self.max_size as f64 - target) / 2.0;
+        let spreads_remainder = full_files > 0
             && bytes % self.target <= self.min_size
-            && ((bytes / whole) as f64) < roll_size.min(1.1 * target);
-        if is_spread {
-            whole
+            && ((bytes / full_files) as f64) < max_write_size.min(1.1 * target);
+        if spreads_remainder {
+            full_files
         } else {
             bytes.div_ceil(self.target).max(1)
         }
     }
 
-    /// Writers fill each file to the target, and leave the rest to the last.
+    /// Gives the size in bytes of each of the group's new files. Writers fill each file to the
+    /// target, and leave the rest to the last. Rows that change spec are taken to spread evenly.
     pub fn output_sizes(&self, group: &FileGroup) -> impl Iterator<Item = u64> + use<> {
-        let (bytes, outputs) = (group.amount.bytes, group.outputs);
-        let each =
-            bytes
-                .div_ceil(outputs.max(1))
-                .max(if group.is_respecified { 0 } else { self.target });
-        (0..outputs).map(move |before| bytes.saturating_sub(before.saturating_mul(each)).min(each))
+        let bytes = group.amount.bytes;
+        let even_size = bytes.div_ceil(group.outputs.max(1));
+        let full_size = if group.is_respecified {
+            even_size
+        } else {
+            even_size.max(self.target)
+        };
+        (0..group.outputs).map(move |index| {
+            let written = index.saturating_mul(full_size);
+            bytes.saturating_sub(written).min(full_size)
+        })
+    }
+}
+
+impl FileGroup {
+    fn add(&mut self, file: LiveDataFile, reason: RewriteReason, partition: u32) {
+        self.files.push((file, reason));
+        self.amount.add(file.size);
+        if self.partitions.last() != Some(&partition) {
+            self.partitions.insert(partition);
+        }
     }
 }
 
 impl BinPackPlan {
+    /// Gives the groups that are worth rewriting.
     pub fn rewritten(&self) -> impl Iterator<Item = &FileGroup> + Clone {
         self.groups.iter().filter(|group| group.outputs > 0)
     }
 }
 
 impl PartitionGain {
-    /// Those that save the most files come first.
+    /// Sums the groups by partition. The partitions that save the most files come first.
     pub fn of(context: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
-        let sharing = groups
+        let sharing_partitions: BTreeSet<_> = groups
             .iter()
             .filter(|group| group.partitions.len() > 1)
-            .flat_map(|group| &group.partitions);
-        let (sharing, mut all) = (BTreeSet::from_iter(sharing), BTreeMap::<_, Self>::new());
+            .flat_map(|group| &group.partitions)
+            .collect();
+
+        let mut gains = BTreeMap::<_, Self>::new();
         for group in groups {
-            let partition = group
-                .partitions
-                .first()
-                .filter(|id| !sharing.contains(id))
-                .copied();
-            let sum = all.entry(partition).or_default();
-            let amount = [sum.amount, group.amount].into_iter().sum();
-            *sum = Self {
-                partition,
-                amount,
-                outputs: sum.outputs + group.outputs,
-            };
+            let first_partition = group.partitions.first().copied();
+            let partition = first_partition.filter(|id| !sharing_partitions.contains(id));
+            let gain = gains.entry(partition).or_default();
+            gain.partition = partition;
+            gain.amount = [gain.amount, group.amount].into_iter().sum();
+            gain.outputs += group.outputs;
         }
-        let mut all = Vec::from_iter(all.into_values());
-        all.sort_by_key(|gain| {
-            (
-                Reverse(gain.saved()),
-                gain.partition.map(|id| context.live.partitions.get(id)),
-            )
+
+        let mut gains: Vec<_> = gains.into_values().collect();
+        gains.sort_by_key(|gain| {
+            let partition = gain.partition.map(|id| context.live.partitions.get(id));
+            (Reverse(gain.saved()), partition)
         });
-        all
+        gains
     }
 
+    /// Returns how many fewer files there are after the rewrite, or 0 if there are more.
     pub fn saved(&self) -> u64 {
         self.amount.files.saturating_sub(self.outputs)
     }

@@ -1,4 +1,4 @@
-//! What every planner and check starts from.
+//! The snapshot that every planner and check starts from.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -8,13 +8,14 @@ use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::manifest::FileContent;
-use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
-use icesonde_table::load_limits;
 use icesonde_table::properties::target_size;
+use icesonde_table::reachability::Reachability;
 use icesonde_table::table::{ManifestList, Table};
+use icesonde_table::{duplicates, load_limits};
 
 use crate::collect::collected::Collected;
 use crate::data_file::LiveDataFile;
@@ -33,85 +34,92 @@ pub enum ScopeUse {
 
 /// One snapshot of a table, with all that has been read about it.
 pub struct SnapshotContext<'a> {
+    /// The version of the table that has the snapshot.
     pub table: &'a Arc<Table>,
+    /// The snapshot's id, with the user's filter and selection.
     pub scope: FileScope,
+    /// What the table's metadata does not tell, such as its name, its catalog and the time.
     pub subject: TableIdentity,
-    /// Columns whose bounds are wanted, even in a table that has too many to read them all.
+    /// The field ids of columns whose bounds are wanted, even if the table has too many to read.
     pub named_columns: Vec<i32>,
+    /// What had been read beyond the snapshot's manifests when the context was made.
     pub surveys: Collected,
+    /// The snapshot's live files, as far as its manifests have been read.
     pub live: Arc<LiveFiles>,
+    /// The snapshot's manifest list, which is empty until it has been read.
     pub list: ManifestList,
-    /// By partition id.
-    selected: Option<Vec<bool>>,
-    files: OnceCell<Vec<(u32, Vec<LiveDataFile>)>>,
-    burdens: OnceCell<Result<Arc<DeleteCosts>>>,
-    repeated: OnceCell<Vec<EntryId>>,
+    /// Whether each partition is selected, by its id. `None` selects them all.
+    selected_partitions: Option<Vec<bool>>,
+    files_by_partition: OnceCell<Vec<(u32, Vec<LiveDataFile>)>>,
+    delete_costs: OnceCell<Result<Arc<DeleteCosts>>>,
+    duplicate_entries: OnceCell<Vec<EntryId>>,
 }
 
 impl<'a> SnapshotContext<'a> {
-    /// Covers the scope's snapshot. Its filter and its selected partition count only as `narrowing` says.
+    /// Covers the scope's snapshot. Its filter and its selected partition count only as
+    /// `narrowing` says.
     pub fn new(
         table: &'a Arc<Table>,
         scope: FileScope,
         narrowing: ScopeUse,
-        subject: TableIdentity,
-        surveys: Collected,
+        identity: TableIdentity,
+        collected: Collected,
     ) -> Result<Self> {
         let live = match narrowing {
             ScopeUse::ByFilter => LiveFiles::in_scope(table, &scope)?,
             _ => LiveFiles::new(table, scope.snapshot),
         };
-        let partition = scope
-            .selection
-            .partition
-            .as_ref()
-            .filter(|_| narrowing == ScopeUse::ByPartition);
+        let selected_partitions = match narrowing {
+            ScopeUse::ByPartition => live.matching(scope.selection.partition.as_ref())?,
+            _ => None,
+        };
+        let list = scope.snapshot.and_then(|id| table.cached_list(id));
+
         Ok(Self {
-            selected: live.matching(partition)?,
-            list: scope
-                .snapshot
-                .and_then(|id| table.cached_list(id))
-                .unwrap_or_default(),
-            live: Arc::new(live),
-            files: OnceCell::new(),
-            burdens: OnceCell::new(),
-            repeated: OnceCell::new(),
-            named_columns: Vec::new(),
             table,
             scope,
-            subject,
-            surveys,
+            subject: identity,
+            named_columns: Vec::new(),
+            surveys: collected,
+            live: Arc::new(live),
+            list: list.unwrap_or_default(),
+            selected_partitions,
+            files_by_partition: OnceCell::new(),
+            delete_costs: OnceCell::new(),
+            duplicate_entries: OnceCell::new(),
         })
     }
 
     /// Covers all of the current snapshot.
     pub fn of_current(
         table: &'a Arc<Table>,
-        subject: &TableIdentity,
-        surveys: Collected,
+        identity: &TableIdentity,
+        collected: Collected,
     ) -> Result<Self> {
         let scope = FileScope {
             snapshot: table.metadata.current_snapshot_id,
             ..FileScope::default()
         };
-        Self::new(table, scope, ScopeUse::None, subject.clone(), surveys)
+        Self::new(table, scope, ScopeUse::None, identity.clone(), collected)
     }
 
-    /// For figures that a part would get wrong.
+    /// Fails unless every manifest has been read. It guards figures that a part would get wrong.
     pub fn need_whole(&self) -> Result<()> {
-        let detail = match self.live.coverage.manifests {
-            _ if self.live.coverage.is_whole() => return Ok(()),
-            _ if !load_limits::is_within_limit(&self.list) => {
-                return Err(Problem::new(
-                    Cause::Unsupported,
-                    "this needs every manifest, and the snapshot is too large to read whole",
-                )
+        let coverage = self.live.coverage;
+        if coverage.is_whole() {
+            return Ok(());
+        }
+        if !load_limits::is_within_limit(&self.list) {
+            let detail = "this needs every manifest, and the snapshot is too large to read whole";
+            return Err(Problem::new(Cause::Unsupported, detail)
                 .remedy("Pin a smaller snapshot, or ask its metadata tables in Spark or Trino."));
-            }
-            Some(all) => format!(
+        }
+
+        let detail = match coverage.manifests {
+            Some(manifest_count) => format!(
                 "this needs all {}, and {} could be read",
-                counted(all.into(), "manifest"),
-                self.live.coverage.read
+                counted(manifest_count.into(), "manifest"),
+                coverage.read
             ),
             None => "this needs the manifest list, which has not been read".to_owned(),
         };
@@ -119,105 +127,134 @@ impl<'a> SnapshotContext<'a> {
             .remedy("Read the snapshot whole, or pin another."))
     }
 
+    /// Returns the snapshot, or `None` if the scope names none that the table has.
     pub fn snapshot(&self) -> Option<&'a Snapshot> {
         self.table.metadata.snapshot(self.scope.snapshot?)
     }
 
+    /// Tells whether the snapshot is the table's current one.
     pub fn is_current(&self) -> bool {
         self.scope.snapshot == self.table.metadata.current_snapshot_id
     }
 
+    /// Returns the time that ages count back from, in milliseconds since the epoch.
     pub fn now_ms(&self) -> i64 {
         self.subject.now_ms
     }
 
+    /// Returns the target size of a data file in bytes: the table's own, or else Iceberg's default.
     pub fn target_size(&self) -> u64 {
         target_size(self.table, FileKind::Data).0
     }
 
+    /// Returns the partition spec for new files, or `None` if the metadata lacks it.
     pub fn default_spec(&self) -> Option<&'a PartitionSpec> {
-        self.table
-            .metadata
-            .partition_spec(self.table.metadata.default_spec_id)
+        let metadata = &self.table.metadata;
+        metadata.partition_spec(metadata.default_spec_id)
     }
 
+    /// Returns the spec of the partition with this id, or `None` if the metadata lacks it.
     pub fn spec_of(&self, partition: u32) -> Option<&'a PartitionSpec> {
-        self.table
-            .metadata
-            .partition_spec(self.live.partitions.get(partition).spec_id)
+        let spec_id = self.live.partitions.get(partition).spec_id;
+        self.table.metadata.partition_spec(spec_id)
     }
 
-    /// Each that holds data, selected or not. They are in the order of their values, as their ids depend on timing.
+    /// Tells whether the table is in a Nessie catalog. Nessie shows one commit of one branch, and
+    /// marks the metadata that it serves or writes.
+    pub(crate) fn is_in_nessie(&self) -> bool {
+        let mut properties = self.table.metadata.properties.keys();
+        self.subject.is_in_nessie || properties.any(|name| name.starts_with("nessie."))
+    }
+
+    /// Gives the id and the data files of each partition that holds data, selected or not.
+    ///
+    /// Partitions come in the order of their values, as their ids depend on timing.
     pub fn all_partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
-        let files = self.files.get_or_init(|| {
-            let mut files = vec![Vec::new(); self.live.partitions.len()];
-            self.live.for_each(
-                &EntryFilter {
-                    kind: FileKind::Data,
-                    ..EntryFilter::default()
-                },
-                |place, manifest, entry| {
-                    let (size, rows) = (
-                        manifest.file_size_in_bytes[entry],
-                        manifest.record_count(entry).unwrap_or(0),
-                    );
-                    files[manifest.partition[entry] as usize].push(LiveDataFile {
-                        place,
-                        size,
-                        rows,
-                    });
-                },
-            );
-            let mut filled =
-                Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
-            filled.sort_unstable_by_key(|(id, _)| self.live.partitions.get(*id));
-            filled
-        });
-        files.iter().map(|(id, files)| (*id, &files[..]))
+        self.files_by_partition
+            .get_or_init(|| group_by_partition(&self.live))
+            .iter()
+            .map(|(partition, files)| (*partition, &files[..]))
     }
 
+    /// Tells whether the partition with this id is selected. With no selection, every one is.
     pub fn is_selected(&self, partition: u32) -> bool {
-        self.selected
+        self.selected_partitions
             .as_ref()
             .is_none_or(|selected| selected[partition as usize])
     }
 
+    /// Gives the id and the data files of each selected partition that holds data.
     pub fn partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
         self.all_partitions()
-            .filter(|(id, _)| self.is_selected(*id))
+            .filter(|(partition, _)| self.is_selected(*partition))
     }
 
+    /// Gives the live data files of the selected partitions.
     pub fn files(&self) -> impl Iterator<Item = &LiveDataFile> + Clone {
         self.partitions().flat_map(|(_, files)| files)
     }
 
+    /// Returns the index of the snapshot's delete files, which is built on first use. It fails if
+    /// a delete file's manifest entry is invalid.
     pub fn burdens(&self) -> Result<Arc<DeleteCosts>> {
-        self.burdens
+        self.delete_costs
             .get_or_init(|| DeleteCosts::new(self.live.clone()).map(Arc::new))
             .clone()
     }
 
-    /// The entries that list a live file again.
-    pub(crate) fn repeated(&self) -> &[EntryId] {
-        self.repeated
-            .get_or_init(|| icesonde_table::duplicates::repeated(&self.live))
+    /// Returns the entries that list a live file again.
+    pub(crate) fn duplicate_entries(&self) -> &[EntryId] {
+        self.duplicate_entries
+            .get_or_init(|| duplicates::repeated(&self.live))
     }
 
-    /// The live equality delete files.
+    /// Returns the entries of the live equality delete files.
     pub fn equality_deletes(&self) -> Vec<EntryId> {
-        let mut places = self.live.places(&EntryFilter {
+        let mut delete_files = self.live.places(&EntryFilter {
             kind: FileKind::Deletes,
             ..EntryFilter::default()
         });
-        places.retain(|place| {
-            self.live.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes
+        delete_files.retain(|entry_id| {
+            let (manifest, entry) = self.live.entry(*entry_id);
+            manifest.content[entry] == FileContent::EqualityDeletes
         });
-        places
+        delete_files
     }
 
+    /// Gives the manifest list's data manifests, whether or not they have been read.
     pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {
         self.list
             .iter()
-            .filter(|file| file.content == icesonde_spec::manifest_list::ManifestContent::Data)
+            .filter(|file| file.content == ManifestContent::Data)
     }
+
+    /// Returns an item for each reachable file, which is `Some` if this snapshot needs that file.
+    pub(crate) fn needed_files(&self, reachable: &Reachability) -> Vec<Option<u32>> {
+        let snapshots = self.table.metadata.snapshots().iter();
+        reachable
+            .holders(snapshots.map(|snapshot| Some(snapshot.snapshot_id) == self.scope.snapshot))
+    }
+}
+
+/// Returns the data files of each partition that has any, in the order of the partitions' values.
+fn group_by_partition(live: &LiveFiles) -> Vec<(u32, Vec<LiveDataFile>)> {
+    let data_files = EntryFilter {
+        kind: FileKind::Data,
+        ..EntryFilter::default()
+    };
+    let mut files_by_id = vec![Vec::new(); live.partitions.len()];
+    live.for_each(&data_files, |entry_id, manifest, entry| {
+        files_by_id[manifest.partition[entry] as usize].push(LiveDataFile {
+            place: entry_id,
+            size: manifest.file_size_in_bytes[entry],
+            rows: manifest.record_count(entry).unwrap_or(0),
+        });
+    });
+
+    let mut partitions: Vec<_> = (0..)
+        .zip(files_by_id)
+        .filter(|(_, files)| !files.is_empty())
+        .collect();
+    partitions.sort_unstable_by_key(|(partition, _)| live.partitions.get(*partition));
+    partitions
 }

@@ -2,10 +2,13 @@
 
 use icesonde_table::live_files::EntryId;
 
-/// A live data file. An unknown row count is 0.
+/// A data file that is live in a snapshot.
 #[derive(Clone, Copy)]
 pub struct LiveDataFile {
+    /// The manifest entry that lists the file.
     pub place: EntryId,
+    /// The file's size in bytes, as its entry records it.
     pub size: u64,
+    /// The file's record count before deletes, or 0 if its entry gives none.
     pub rows: u64,
 }

@@ -1,60 +1,83 @@
 //! What delete files add to the reading of data files.
+//!
+//! Which delete files apply to a data file is decided by [`icesonde_spec::delete_index`].
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, add_to, share, total};
 use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex};
 use icesonde_spec::manifest::FileContent;
-use icesonde_table::delete_files::{AttachedDeletes, applying, index};
+use icesonde_table::delete_files;
+use icesonde_table::delete_files::AttachedDeletes;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 
 use crate::data_file::LiveDataFile;
 
+/// An index of a snapshot's delete files, with their sizes and record counts.
 pub struct DeleteCosts {
     live: Arc<LiveFiles>,
     index: DeleteIndex<EntryId>,
-    /// The bytes and rows of the index's files before each place, so that a run of any length costs the same.
-    before: Vec<[u128; 2]>,
+    /// The sums over the index's files before each one, and then over all, so that a run of any
+    /// length is summed in one step.
+    sums_before: Vec<PrefixSum>,
 }
 
-/// Some delete files, each counted whole.
+#[derive(Clone, Copy, Default)]
+struct PrefixSum {
+    bytes: u128,
+    rows: u128,
+}
+
+/// The totals of some delete files, each counted whole.
 #[derive(Clone, Copy, Default)]
 pub struct DeleteCost {
+    /// The number of position delete files and deletion vectors.
     pub position_files: u64,
+    /// The number of positions that those hold.
     pub position_rows: u64,
+    /// The number of equality delete files.
     pub equality_files: u64,
+    /// The number of keys that those hold.
     pub equality_rows: u64,
+    /// The size of all of them in bytes. A deletion vector counts with its blob's size.
     pub bytes: u64,
 }
 
-/// Of the data files of a partition.
+/// How much delete files weigh on the data files of a partition.
 #[derive(Clone, Copy, Default)]
 pub struct PartitionDeleteCost {
+    /// The number and the size of the data files.
     pub data: Amount,
+    /// The data files' record count, before deletes.
     pub rows: u64,
-    /// The data files that have any delete, and the largest of them.
+    /// The data files to which any delete file applies.
     pub burdened: Amount,
-    pub largest_with_deletes: u64,
+    /// The size in bytes of the largest of those.
+    pub(crate) largest_with_deletes: u64,
+    /// The most delete files that apply to one data file.
     pub most_per_file: u64,
-    /// Delete files, each as often as it applies.
+    /// The delete files, each counted once for every data file that it applies to.
     pub applied: Amount,
+    /// The delete files that apply to any of the data files, each counted once.
     pub distinct: DeleteCost,
 }
 
 impl DeleteCost {
+    /// Returns the number of delete files of both kinds.
     pub fn files(&self) -> u64 {
         self.position_files + self.equality_files
     }
 }
 
 impl PartitionDeleteCost {
-    /// Bytes read with the deletes, for each byte without.
+    /// Returns how many bytes are read with the deletes, for each byte without.
     pub fn amplification(&self) -> f64 {
         1.0 + share(self.applied.bytes, self.data.bytes)
     }
 
+    /// Returns the number of positions and keys in the distinct delete files.
     pub fn delete_rows(&self) -> u64 {
         self.distinct
             .position_rows
@@ -63,111 +86,112 @@ impl PartitionDeleteCost {
 }
 
 impl DeleteCosts {
+    /// Indexes the live delete files. It fails if the manifest entry of one is invalid.
     pub(crate) fn new(live: Arc<LiveFiles>) -> Result<Self> {
-        let (index, mut sum) = (index(&live)?, [0, 0]);
-        let after = index.files().iter().map(|place| {
-            let (manifest, entry) = live.entry(*place);
-            sum = [
-                sum[0] + u128::from(manifest.content_size(entry)),
-                sum[1] + u128::from(manifest.record_count(entry).unwrap_or(0)),
-            ];
-            sum
-        });
-        let before = std::iter::once([0, 0]).chain(after).collect();
+        let index = delete_files::index(&live)?;
+
+        let mut sum = PrefixSum::default();
+        let mut sums_before = Vec::with_capacity(index.files().len() + 1);
+        sums_before.push(sum);
+        for entry_id in index.files() {
+            let (manifest, entry) = live.entry(*entry_id);
+            sum.bytes += u128::from(manifest.content_size(entry));
+            sum.rows += u128::from(manifest.record_count(entry).unwrap_or(0));
+            sums_before.push(sum);
+        }
+
         Ok(Self {
             live,
             index,
-            before,
+            sums_before,
         })
     }
 
+    /// Returns the entries of the delete files, in the order that runs refer to.
     pub fn files(&self) -> &[EntryId] {
         self.index.files()
     }
 
+    /// Matches delete files to a data file, and returns them as runs of the index. It fails if the
+    /// data file has no sequence number, or has several deletion vectors.
     pub fn applying(&self, data_file: EntryId) -> Result<ApplicableDeletes> {
-        applying(&self.index, &self.live, data_file)
+        delete_files::applying(&self.index, &self.live, data_file)
     }
 
+    /// Sums the delete files in these runs of the index. Each run holds files of one kind.
     pub fn of(&self, runs: impl IntoIterator<Item = Range<usize>>) -> DeleteCost {
-        let mut burden = DeleteCost::default();
+        let mut cost = DeleteCost::default();
         for run in runs.into_iter().filter(|run| !run.is_empty()) {
-            let [bytes, rows] = [0, 1].map(|sum| {
-                (self.before[run.end][sum] - self.before[run.start][sum])
-                    .try_into()
-                    .unwrap_or(u64::MAX)
-            });
+            let start = self.sums_before[run.start];
+            let end = self.sums_before[run.end];
+            let bytes = u64::try_from(end.bytes - start.bytes).unwrap_or(u64::MAX);
+            let rows = u64::try_from(end.rows - start.rows).unwrap_or(u64::MAX);
+
             let (manifest, entry) = self.live.entry(self.files()[run.start]);
-            let (files, all_rows) = match manifest.content[entry] {
-                FileContent::EqualityDeletes => {
-                    (&mut burden.equality_files, &mut burden.equality_rows)
-                }
-                _ => (&mut burden.position_files, &mut burden.position_rows),
-            };
-            (*files, *all_rows, burden.bytes) = (
-                *files + run.len() as u64,
-                total([*all_rows, rows]),
-                total([burden.bytes, bytes]),
-            );
-        }
-        burden
-    }
-
-    pub fn load(&self, files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
-        let (data, rows) = (
-            files.iter().map(|file| file.size).collect(),
-            total(files.iter().map(|file| file.rows)),
-        );
-        let (mut load, mut attached) = (
-            PartitionDeleteCost {
-                data,
-                rows,
-                ..PartitionDeleteCost::default()
-            },
-            AttachedDeletes::default(),
-        );
-        for file in files.iter().take_while(|_| !self.files().is_empty()) {
-            let applying = self.applying(file.place)?;
-            let burden = self.of(applying.runs());
-            if burden.files() > 0 {
-                attached.add(&applying);
-                load.burdened.add(file.size);
-                load.largest_with_deletes = load.largest_with_deletes.max(file.size);
-                load.most_per_file = load.most_per_file.max(burden.files());
-                load.applied = [
-                    load.applied,
-                    Amount {
-                        files: burden.files(),
-                        bytes: burden.bytes,
-                    },
-                ]
-                .into_iter()
-                .sum();
+            if manifest.content[entry] == FileContent::EqualityDeletes {
+                cost.equality_files += run.len() as u64;
+                add_to(&mut cost.equality_rows, rows);
+            } else {
+                cost.position_files += run.len() as u64;
+                add_to(&mut cost.position_rows, rows);
             }
+            add_to(&mut cost.bytes, bytes);
         }
-        Ok(PartitionDeleteCost {
-            distinct: self.of(attached.runs()),
-            ..load
-        })
+        cost
     }
 
-    /// The delete files that apply to none of `all`, which must be every live data file.
+    /// Measures how much deletes weigh on these data files, which are usually a partition's.
+    pub fn load(&self, data_files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
+        let mut partition = PartitionDeleteCost {
+            data: data_files.iter().map(|file| file.size).collect(),
+            rows: total(data_files.iter().map(|file| file.rows)),
+            ..PartitionDeleteCost::default()
+        };
+        if self.files().is_empty() {
+            return Ok(partition);
+        }
+
+        let mut attached = AttachedDeletes::default();
+        for file in data_files {
+            let deletes = self.applying(file.place)?;
+            let cost = self.of(deletes.runs());
+            if cost.files() == 0 {
+                continue;
+            }
+            attached.add(&deletes);
+            partition.burdened.add(file.size);
+            partition.largest_with_deletes = partition.largest_with_deletes.max(file.size);
+            partition.most_per_file = partition.most_per_file.max(cost.files());
+            partition.applied.files += cost.files();
+            add_to(&mut partition.applied.bytes, cost.bytes);
+        }
+        partition.distinct = self.of(attached.runs());
+        Ok(partition)
+    }
+
+    /// Finds the delete files that apply to none of `data_files`, which must be every live one.
     pub fn dangling<'a>(
         &self,
-        all: impl Iterator<Item = &'a LiveDataFile>,
+        data_files: impl Iterator<Item = &'a LiveDataFile>,
     ) -> Result<Vec<EntryId>> {
-        let (mut attached, mut applies) =
-            (AttachedDeletes::default(), vec![false; self.files().len()]);
-        for file in all.take_while(|_| !self.files().is_empty()) {
+        if self.files().is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let mut attached = AttachedDeletes::default();
+        for file in data_files {
             attached.add(&self.applying(file.place)?);
         }
-        attached.runs().for_each(|run| applies[run].fill(true));
-        Ok(self
+        let mut is_applied = vec![false; self.files().len()];
+        for run in attached.runs() {
+            is_applied[run].fill(true);
+        }
+
+        let unapplied = self
             .files()
             .iter()
-            .zip(applies)
-            .filter(|(_, applies)| !applies)
-            .map(|(place, _)| *place)
-            .collect())
+            .zip(is_applied)
+            .filter(|(_, is_applied)| !is_applied);
+        Ok(unapplied.map(|(entry_id, _)| *entry_id).collect())
     }
 }

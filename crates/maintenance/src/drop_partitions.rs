@@ -1,10 +1,9 @@
-//! The partitions that lie wholly before a date.
+//! Finds the partitions that lie wholly before a date, and the files that dropping them removes.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-use icesonde_core::amount::total;
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::{PartitionField, Transform};
@@ -14,44 +13,200 @@ use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
 use crate::periods::period;
 
+/// The partitions that end by some time, by one column. All times are in UTC.
 pub struct OldPartitions {
-    /// A partition that the asked date cuts through stays whole, so that no file is rewritten.
+    /// The time by which they end. It is earlier than requested if that time falls inside a
+    /// partition, which then stays whole so that no file is rewritten.
     pub cut: NaiveDateTime,
+    /// The time that was requested.
     pub asked: NaiveDateTime,
+    /// The ids of the old partitions.
     pub partitions: Vec<u32>,
-    /// When each of them begins.
+    /// The distinct times at which they begin.
     pub starts: BTreeSet<NaiveDateTime>,
+    /// Their live data files.
     pub files: Vec<LiveDataFile>,
-    /// Whether some files are of a spec that gives no date for the column, and so may hold older rows too.
+    /// Whether some files are of a spec that gives no date for the column, and so may hold older
+    /// rows too.
     pub has_other_specs: bool,
-    /// Files whose partition has no date in the column.
+    /// The number of data files whose partition gives no date for the column. Those in the
+    /// partition of nulls are not counted.
     pub undated: u64,
     /// The field id of the column whose partitions are dated.
     pub column: i32,
 }
 
-/// The stretch of time that a partition covers in this column, by its finest field. `Some(None)` for a null.
-fn period_of<'a>(
+/// A manifest of the current snapshot, and which of its entries the next one leaves out.
+#[derive(Clone)]
+pub struct FilteredManifest {
+    /// The manifest's record in the manifest list.
+    pub listed: ManifestFile,
+    /// The manifest's entries.
+    pub manifest: Arc<Manifest>,
+    /// Whether each entry's file is removed. Only a live one can be.
+    pub goes: Vec<bool>,
+}
+
+/// What a partition's value says about the times in one column.
+#[derive(Clone, Copy)]
+struct PartitionTime<'a> {
+    /// The finest partition field that is made from the column.
+    field: &'a PartitionField,
+    /// The start and the end of the time that it covers, or `None` if its value is null.
+    period: Option<[NaiveDateTime; 2]>,
+}
+
+impl OldPartitions {
+    /// Finds the partitions of this column that end by `requested`, which is in UTC.
+    pub fn find(context: &SnapshotContext, column: i32, requested: NaiveDateTime) -> Self {
+        let partitions: Vec<_> = context
+            .partitions()
+            .map(|(id, files)| (id, files, partition_time(context, id, column)))
+            .collect();
+        let cutoff = partitions
+            .iter()
+            .filter_map(|(_, _, time)| time.as_ref()?.start_if_split_by(requested))
+            .min()
+            .unwrap_or(requested);
+
+        let mut old = Self {
+            cut: cutoff,
+            asked: requested,
+            partitions: Vec::new(),
+            starts: BTreeSet::new(),
+            files: Vec::new(),
+            has_other_specs: false,
+            undated: 0,
+            column,
+        };
+        for (id, files, time) in partitions {
+            let Some(time) = time else {
+                old.undated += files.len() as u64;
+                // Text that is no date has a partition of its own, which a list of the dates
+                // leaves alone.
+                old.has_other_specs |= !is_partitioned_by_text(context, id, column);
+                continue;
+            };
+            if let Some([start, end]) = time.period
+                && end <= cutoff
+            {
+                old.partitions.push(id);
+                old.starts.insert(start);
+                old.files.extend(files);
+            }
+        }
+        old
+    }
+
+    /// Returns every manifest of the snapshot, with the data and delete files that are removed.
+    /// The snapshot must have been read whole.
+    pub fn removals(&self, context: &SnapshotContext) -> Vec<FilteredManifest> {
+        let partitions: HashSet<_> = self.partitions.iter().copied().collect();
+        let paths: HashSet<_> = self
+            .files
+            .iter()
+            .map(|file| context.live.path(file.place))
+            .collect();
+        let is_removed = |manifest: &Manifest, entry: usize| {
+            if manifest.status[entry] == EntryStatus::Deleted {
+                return false;
+            }
+            // A position delete that names its data file follows that file, whichever partition
+            // it is recorded in.
+            match referenced_data_file(manifest, entry) {
+                Some(data_file) => paths.contains(data_file),
+                None => partitions.contains(&manifest.partition[entry]),
+            }
+        };
+
+        let manifests = context.list.iter().zip(&context.live.manifests);
+        manifests
+            .map(|(listed, (_, manifest))| FilteredManifest {
+                listed: listed.clone(),
+                manifest: manifest.clone(),
+                goes: (0..manifest.len())
+                    .map(|entry| is_removed(manifest, entry))
+                    .collect(),
+            })
+            .collect()
+    }
+}
+
+impl PartitionTime<'_> {
+    /// Returns the partition's start, if `time` falls strictly inside it.
+    fn start_if_split_by(&self, time: NaiveDateTime) -> Option<NaiveDateTime> {
+        let [start, end] = self.period?;
+        if start < time && time < end {
+            truncate_time(time, &self.field.term.transform)
+        } else {
+            None
+        }
+    }
+}
+
+/// Returns the field ids of the columns by which some data is partitioned in time, in order.
+pub fn dated_columns(context: &SnapshotContext) -> Vec<i32> {
+    let specs = &context.table.metadata.partition_specs;
+    let source_columns: BTreeSet<_> = specs
+        .iter()
+        .flat_map(|spec| &spec.fields)
+        .flat_map(|field| &field.term.source_ids)
+        .copied()
+        .collect();
+    let is_dated = |column: &i32| {
+        let mut partitions = context.partitions();
+        partitions.any(|(id, _)| partition_start(context, id, *column).is_some())
+    };
+    source_columns.into_iter().filter(is_dated).collect()
+}
+
+/// Returns the days on which the column's first and last partitions begin, or `None` if no
+/// partition has a date in it.
+pub fn first_and_last_start(
+    context: &SnapshotContext,
+    column: i32,
+) -> Option<(NaiveDate, NaiveDate)> {
+    let days = context
+        .partitions()
+        .filter_map(|(id, _)| Some(partition_start(context, id, column)?.date()));
+    days.clone().min().zip(days.max())
+}
+
+fn partition_start(
+    context: &SnapshotContext,
+    partition: u32,
+    column: i32,
+) -> Option<NaiveDateTime> {
+    let [start, _] = partition_time(context, partition, column)?.period?;
+    Some(start)
+}
+
+/// Returns `None` if no field of the partition has a date or a null for the column.
+fn partition_time<'a>(
     context: &SnapshotContext<'a>,
     partition: u32,
     column: i32,
-) -> Option<(&'a PartitionField, Option<[NaiveDateTime; 2]>)> {
-    let fields = context
-        .spec_of(partition)?
-        .fields
+) -> Option<PartitionTime<'a>> {
+    let time_of = |field: &'a PartitionField| {
+        let covered = match context.live.partitions.value(partition, field.field_id)? {
+            Some(value) => Some(period(context.table, &field.term, value)?),
+            None => None,
+        };
+        Some(PartitionTime {
+            field,
+            period: covered,
+        })
+    };
+    let spec = context.spec_of(partition)?;
+    spec.fields
         .iter()
-        .filter(|field| field.term.source_ids == [column]);
-    let periods = fields.filter_map(|field| {
-        match context.live.partitions.value(partition, field.field_id)? {
-            Some(value) => Some((field, Some(period(context.table, &field.term, value)?))),
-            None => Some((field, None)),
-        }
-    });
-    periods.min_by_key(|(_, period)| period.map(|[start, end]| end - start))
+        .filter(|field| field.term.source_ids == [column])
+        .filter_map(time_of)
+        .min_by_key(|time| time.period.map(|[start, end]| end - start))
 }
 
-/// The start of the partition that holds `time`.
-fn floor(time: NaiveDateTime, transform: &Transform) -> Option<NaiveDateTime> {
+/// Returns the start of the partition that holds `time` under this transform.
+fn truncate_time(time: NaiveDateTime, transform: &Transform) -> Option<NaiveDateTime> {
     let day = match transform {
         Transform::Hour => return time.date().and_hms_opt(time.hour(), 0, 0),
         Transform::Year => time.date().with_ordinal(1)?,
@@ -61,127 +216,21 @@ fn floor(time: NaiveDateTime, transform: &Transform) -> Option<NaiveDateTime> {
     Some(day.and_time(NaiveTime::MIN))
 }
 
-/// Those by which some data is partitioned in time.
-pub fn dated_columns(context: &SnapshotContext) -> Vec<i32> {
-    let fields = context
-        .table
-        .metadata
-        .partition_specs
-        .iter()
-        .flat_map(|spec| &spec.fields);
-    let sources = BTreeSet::from_iter(fields.flat_map(|field| &field.term.source_ids).copied());
-    let is_dated = |column: &i32| {
-        context
-            .partitions()
-            .any(|(id, _)| matches!(period_of(context, id, *column), Some((_, Some(_)))))
+/// Tells whether the column is a string, and the partition's spec has an identity field of it.
+fn is_partitioned_by_text(context: &SnapshotContext, partition: u32, column: i32) -> bool {
+    let is_identity = |field: &PartitionField| {
+        field.term.source_ids == [column] && field.term.transform == Transform::Identity
     };
-    sources.into_iter().filter(is_dated).collect()
+    context.table.columns.kind(column) == ValueKind::String
+        && context
+            .spec_of(partition)
+            .is_some_and(|spec| spec.fields.iter().any(is_identity))
 }
 
-pub fn first_and_last_start(
-    context: &SnapshotContext,
-    column: i32,
-) -> Option<(NaiveDate, NaiveDate)> {
-    let starts = context
-        .partitions()
-        .filter_map(|(id, _)| Some(period_of(context, id, column)?.1?[0].date()));
-    starts.clone().min().zip(starts.max())
-}
-
-impl OldPartitions {
-    /// Finds the partitions of this column that end by `asked`, which is in UTC.
-    pub fn find(context: &SnapshotContext, column: i32, asked: NaiveDateTime) -> Self {
-        let periods: Vec<_> = context
-            .partitions()
-            .map(|(id, files)| (id, files, period_of(context, id, column)))
-            .collect();
-        let cut_through = periods.iter().filter_map(|(.., own)| {
-            own.as_ref().filter(|(_, period)| {
-                period.is_some_and(|[start, end]| start < asked && asked < end)
-            })
-        });
-        let cut = cut_through
-            .filter_map(|(field, _)| floor(asked, &field.term.transform))
-            .min()
-            .unwrap_or(asked);
-        let old = periods.iter().filter(|(.., own)| {
-            own.is_some_and(|(_, period)| period.is_some_and(|[_, end]| end <= cut))
-        });
-        // Text that is no date has a partition of its own, which a list of the dates leaves alone.
-        let is_by_value = |partition: u32| {
-            let fields = context
-                .spec_of(partition)
-                .into_iter()
-                .flat_map(|spec| &spec.fields);
-            context.table.columns.kind(column) == ValueKind::String
-                && fields.map(|field| &field.term).any(|term| {
-                    term.source_ids == [column] && term.transform == Transform::Identity
-                })
-        };
-        Self {
-            column,
-            cut,
-            asked,
-            partitions: old.clone().map(|(id, ..)| *id).collect(),
-            starts: old
-                .clone()
-                .filter_map(|(.., own)| Some(own.as_ref()?.1?[0]))
-                .collect(),
-            has_other_specs: periods
-                .iter()
-                .any(|(id, _, own)| own.is_none() && !is_by_value(*id)),
-            files: old
-                .flat_map(|(_, files, _)| files.iter().copied())
-                .collect(),
-            undated: total(
-                periods
-                    .iter()
-                    .filter(|(.., own)| own.is_none())
-                    .map(|(_, files, _)| files.len() as u64),
-            ),
-        }
+/// Returns the one data file that a position delete file or a deletion vector names, if it does.
+fn referenced_data_file(manifest: &Manifest, entry: usize) -> Option<&str> {
+    if manifest.content[entry] != FileContent::PositionDeletes {
+        return None;
     }
-
-    /// Every manifest of the snapshot, with the data and delete files that go.
-    pub fn removals(&self, context: &SnapshotContext) -> Vec<FilteredManifest> {
-        let partitions: HashSet<_> = self.partitions.iter().copied().collect();
-        let paths: HashSet<_> = self
-            .files
-            .iter()
-            .map(|file| context.live.path(file.place))
-            .collect();
-        // A position delete that names its data file follows that file, whichever partition it is recorded in.
-        let goes = |manifest: &Manifest, entry: usize| {
-            let named = manifest
-                .delete_details(entry)
-                .filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
-            manifest.status[entry] != EntryStatus::Deleted
-                && match named.and_then(|details| details.data_file.as_deref()) {
-                    Some(data_file) => paths.contains(data_file),
-                    None => partitions.contains(&manifest.partition[entry]),
-                }
-        };
-        let manifests =
-            context
-                .list
-                .iter()
-                .zip(&context.live.manifests)
-                .map(|(listed, (_, manifest))| FilteredManifest {
-                    listed: listed.clone(),
-                    goes: (0..manifest.len())
-                        .map(|entry| goes(manifest, entry))
-                        .collect(),
-                    manifest: manifest.clone(),
-                });
-        manifests.collect()
-    }
-}
-
-/// A manifest of the current snapshot, and which of its entries the next one leaves out.
-#[derive(Clone)]
-pub struct FilteredManifest {
-    pub listed: ManifestFile,
-    pub manifest: Arc<Manifest>,
-    /// For each entry. Only a live one goes.
-    pub goes: Vec<bool>,
+    manifest.delete_details(entry)?.data_file.as_deref()
 }

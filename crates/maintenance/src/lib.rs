@@ -1,15 +1,27 @@
-//! Plans table maintenance, and checks a table's health. It changes nothing, and words nothing for the page.
+//! Plans table maintenance, and checks a table's health. It changes nothing, and words nothing for
+//! the page.
 //!
-//! Start at [`context::SnapshotContext`], which every planner and check takes. The planners are [`expire_snapshots`],
-//! [`rewrite_data_files`], [`drop_partitions`] and [`remove_orphans`], and [`safeguards`] says when one must not run.
-//! A simulator, a commit and a statement for another engine are all made from the same plan. Only [`collect`] reads files.
+//! Start at [`context::SnapshotContext`], which every planner and check takes.
+//!
+//! | To see how | Read |
+//! |---|---|
+//! | snapshot expiry is planned | [`expire_snapshots`] |
+//! | a compaction chooses its files | [`rewrite_data_files`], [`bin_pack`], [`amoro`] |
+//! | old partitions are found | [`drop_partitions`] |
+//! | orphan files are found | [`remove_orphans`], [`storage_breakdown`] |
+//! | delete files weigh on reads | [`delete_costs`] |
+//! | a table's health is measured | [`checks`] |
+//! | unsafe maintenance is refused | [`safeguards`] |
+//!
+//! A simulator, a commit and a statement for another engine are all made from the same plan. Files
+//! are read by [`collect`], and afresh by [`remove_orphans`] and [`table_folders`].
 
 pub mod amoro;
 pub mod bin_pack;
 pub mod checks;
 pub mod collect;
 pub mod context;
-pub mod damage;
+mod damage;
 pub mod data_file;
 pub mod delete_costs;
 pub mod drop_partitions;

@@ -1,26 +1,24 @@
-//! What the name of a metadata file tells.
+//! What the name and the location of a metadata file tell.
 
-use icesonde_core::parent;
+use icesonde_core::{file_name, parent};
 use icesonde_table::table::Table;
 
+/// Tells whether the name is that of a table metadata file, compressed or not.
 pub(crate) fn is_metadata_file(name: &str) -> bool {
     name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz")
 }
 
-/// The number that a metadata file's name starts with.
-pub(crate) fn version(path: &str) -> Option<u64> {
-    icesonde_core::file_name(path)
-        .trim_start_matches('v')
-        .split(['.', '-'])
-        .next()?
-        .parse()
-        .ok()
+/// Returns the number that a metadata file's name starts with, as in `v3.` or `00003-`.
+pub(crate) fn metadata_version(path: &str) -> Option<u64> {
+    let name = file_name(path).trim_start_matches('v');
+    name.split(['.', '-']).next()?.parse().ok()
 }
 
-/// Where the table's files are read from.
+/// Returns the folder that the table's files are read from: its recorded location or, if it has
+/// been moved, the one in which its metadata was found.
 pub fn root(table: &Table) -> &str {
-    let folder = parent(&table.location);
     if table.is_moved {
+        let folder = parent(&table.location);
         folder.strip_suffix("/metadata").unwrap_or(folder)
     } else {
         table.metadata.location.trim_end_matches('/')

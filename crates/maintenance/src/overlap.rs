@@ -9,110 +9,134 @@ use icesonde_spec::partition::Transform;
 
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::interpolation::sample_by_weight;
+
 pub use crate::interpolation::{between, part_of};
 
+/// How many made-up values are looked up.
 const PROBES: u64 = 512;
-/// Its multiples spread evenly over 0 to 1.
+/// The fractional parts of this number's multiples spread evenly over 0 to 1.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
-/// A file, real or foreseen.
+/// A data file, real or foreseen, with its range of one column.
 pub struct FileRange {
+    /// The id of the partition that the file is in.
     pub partition: u32,
+    /// The file's size in bytes.
     pub size: u64,
+    /// The file's record count, before deletes.
     pub rows: u64,
+    /// The values that the column has in the file.
     pub extent: ValueRange,
 }
 
-/// What looking up one value opens, as a mean over values that are spread evenly through each file's range.
+/// What looking up one value opens, as a mean over values spread evenly through each file's range.
 #[derive(Clone, Copy, Default)]
 pub struct LookupCost {
+    /// The number of files that are opened.
     pub files: f64,
+    /// Their share of all files, from 0 to 1.
     pub file_share: f64,
+    /// Their share of all bytes, from 0 to 1.
     pub byte_share: f64,
 }
 
 impl FileRange {
+    /// Returns the lower and the upper bound, or `None` if they are unknown or there is no value.
     pub fn range(&self) -> Option<&[Datum; 2]> {
-        if let ValueRange::Between(range) = &self.extent {
-            Some(range)
-        } else {
-            None
+        match &self.extent {
+            ValueRange::Between(range) => Some(range),
+            ValueRange::Unknown | ValueRange::Empty => None,
         }
     }
 }
 
-/// A lookup opens every file with no bounds, and in a table that is bucketed by the column, only one bucket.
-pub fn lookup(column: &ColumnBounds, pieces: &[FileRange]) -> LookupCost {
-    let drawn = sample_by_weight(
-        pieces,
-        |piece| piece.range().map_or(0, |_| piece.rows.max(1)),
-        PROBES,
-    )
-    .filter_map(FileRange::range);
-    let mut probes: Vec<_> = drawn
+/// Estimates what a lookup of one value of the column opens. It opens every file with no bounds
+/// and, in a table that is bucketed by the column, the files of only one bucket.
+pub fn lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
+    let probes = sorted_probes(files);
+    // With no bounds at all, one probe of no value stands for a lookup.
+    let probe_count = probes.len().max(1);
+
+    // For each bucket, this has how many of the probes before each one fall into it.
+    let mut hits_by_bucket = HashMap::new();
+    let mut opened_files = 0.0;
+    let mut opened_bytes = 0.0;
+    for partition_files in files.chunk_by(|left, right| left.partition == right.partition) {
+        let is_bucket = |transform: &Transform| matches!(transform, Transform::Bucket(_));
+        let bucket = column.partition_value(partition_files[0].partition, is_bucket);
+        let falls_in_bucket = |probe: &Datum| {
+            bucket.is_none_or(|(transform, value)| {
+                let probe_bucket = transform.apply(column.kind, probe);
+                probe_bucket.is_none_or(|probe_bucket| Some(&probe_bucket) == value)
+            })
+        };
+        let hits_before = hits_by_bucket.entry(bucket).or_insert_with(|| {
+            let mut hits_before = vec![0_u32];
+            for index in 0..probe_count {
+                let is_hit = probes.get(index).is_none_or(falls_in_bucket);
+                hits_before.push(hits_before[index] + u32::from(is_hit));
+            }
+            hits_before
+        });
+
+        for file in partition_files {
+            let in_range = match &file.extent {
+                ValueRange::Between([lower, upper]) => {
+                    let start = probes.partition_point(|probe| probe < lower);
+                    start..probes.partition_point(|probe| probe <= upper)
+                }
+                ValueRange::Unknown => 0..probe_count,
+                ValueRange::Empty => continue,
+            };
+            let hits = hits_before[in_range.end] - hits_before[in_range.start];
+            let chance = f64::from(hits) / probe_count as f64;
+            opened_files += chance;
+            opened_bytes += chance * file.size as f64;
+        }
+    }
+
+    let total_bytes = total(files.iter().map(|file| file.size));
+    LookupCost {
+        files: opened_files,
+        file_share: opened_files * share(1, files.len() as u64),
+        byte_share: opened_bytes * share(1, total_bytes),
+    }
+}
+
+/// Makes up values from the files' ranges, more of them from a file with more rows.
+fn sorted_probes(files: &[FileRange]) -> Vec<Datum> {
+    let weight = |file: &FileRange| match file.range() {
+        Some(_) => file.rows.max(1),
+        None => 0,
+    };
+    let mut probes: Vec<_> = sample_by_weight(files, weight, PROBES)
+        .filter_map(FileRange::range)
         .zip(1..)
         .map(|(range, step)| between(range, (f64::from(step) * GOLDEN_RATIO).fract()))
         .collect();
     probes.sort_unstable();
-    let count = probes.len().max(1);
-
-    // For each bucket, how many of the probes before each one fall into it.
-    let (mut buckets, mut opened) = (HashMap::new(), [0.0, 0.0]);
-    for alike in pieces.chunk_by(|a, b| a.partition == b.partition) {
-        let bucket = column.partition_value(alike[0].partition, |one| {
-            matches!(one, Transform::Bucket(_))
-        });
-        let before = buckets.entry(bucket).or_insert_with(|| {
-            let falls_in = |probe: &Datum| {
-                bucket.is_none_or(|(transform, own)| {
-                    transform
-                        .apply(column.kind, probe)
-                        .is_none_or(|its| Some(&its) == own)
-                })
-            };
-            let mut before = vec![0_u32];
-            (0..count).for_each(|place| {
-                before.push(before[place] + u32::from(probes.get(place).is_none_or(falls_in)))
-            });
-            before
-        });
-        for piece in alike {
-            let (first, end) = match &piece.extent {
-                ValueRange::Between([lower, upper]) => (
-                    probes.partition_point(|probe| probe < lower),
-                    probes.partition_point(|probe| probe <= upper),
-                ),
-                ValueRange::Unknown => (0, count),
-                ValueRange::Empty => continue,
-            };
-            let chance = f64::from(before[end] - before[first]) / count as f64;
-            opened = [opened[0] + chance, opened[1] + chance * piece.size as f64];
-        }
-    }
-    let bytes = total(pieces.iter().map(|piece| piece.size));
-    LookupCost {
-        files: opened[0],
-        file_share: opened[0] * share(1, pieces.len() as u64),
-        byte_share: opened[1] * share(1, bytes),
-    }
+    probes
 }
 
-/// For each range, by lower bound, how many reach that bound, its own too. `ends_before` takes an upper and a lower.
+/// Sorts the ranges, and pairs each with the number so far that reach its lower bound, itself
+/// included. `ends_before` tells whether an upper bound comes before a lower one.
 pub fn depths<'a>(
     ranges: impl Iterator<Item = &'a [Datum; 2]>,
     ends_before: impl Fn(&Datum, &Datum) -> bool,
 ) -> Vec<(&'a [Datum; 2], u64)> {
-    let (mut ranges, mut open) = (Vec::from_iter(ranges), BinaryHeap::<Reverse<&Datum>>::new());
+    let mut ranges: Vec<_> = ranges.collect();
     ranges.sort_unstable();
-    let depth = |range: &'a [Datum; 2]| {
-        while open
-            .peek()
-            .is_some_and(|Reverse(upper)| ends_before(upper, &range[0]))
+
+    let mut open_uppers = BinaryHeap::<Reverse<&Datum>>::new();
+    let with_depth = |range: &'a [Datum; 2]| {
+        let [lower, upper] = range;
+        while let Some(Reverse(least_upper)) = open_uppers.peek()
+            && ends_before(least_upper, lower)
         {
-            open.pop();
+            open_uppers.pop();
         }
-        open.push(Reverse(&range[1]));
-        (range, open.len() as u64)
+        open_uppers.push(Reverse(upper));
+        (range, open_uppers.len() as u64)
     };
-    ranges.into_iter().map(depth).collect()
+    ranges.into_iter().map(with_depth).collect()
 }

@@ -1,48 +1,66 @@
 //! The stretch of time that a partition value stands for.
 
-use chrono::{Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono::{DateTime, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::{Term, Transform};
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::table::Table;
 
-/// From its start up to the next one's. Text counts as a day if it is written as 2026-03-14.
+const EPOCH: NaiveDateTime = DateTime::UNIX_EPOCH.naive_utc();
+
+/// Returns the time at which a partition value starts, and that at which the next one does, in
+/// UTC. It is `None` if the value is no time. Text counts as a day if it is written as 2026-03-14.
 pub fn period(table: &Table, term: &Term, value: &Datum) -> Option<[NaiveDateTime; 2]> {
-    let (epoch, kind) = (
-        chrono::DateTime::UNIX_EPOCH.naive_utc(),
-        table.columns.kind(*term.source_ids.first()?),
-    );
-    let in_months = |months: i64| match Months::new(months.unsigned_abs().try_into().ok()?) {
-        length if months < 0 => epoch.checked_sub_months(length),
-        length => epoch.checked_add_months(length),
-    };
-    let start = |steps: i64| match (&term.transform, kind, value) {
-        (Transform::Year, _, Datum::Long(own)) => {
-            in_months(own.checked_add(steps)?.checked_mul(12)?)
+    let kind = table.columns.kind(*term.source_ids.first()?);
+    let start = start_after(&term.transform, kind, value, 0)?;
+    let end = start_after(&term.transform, kind, value, 1)?;
+    Some([start, end])
+}
+
+/// Returns the start of the period that comes `steps` periods after that of `value`.
+fn start_after(
+    transform: &Transform,
+    kind: ValueKind,
+    value: &Datum,
+    steps: i64,
+) -> Option<NaiveDateTime> {
+    match (transform, kind, value) {
+        (Transform::Year, _, Datum::Long(years)) => {
+            months_from_epoch(years.checked_add(steps)?.checked_mul(12)?)
         }
-        (Transform::Month, _, Datum::Long(own)) => in_months(own.checked_add(steps)?),
-        (Transform::Day, _, Datum::Long(own))
-        | (Transform::Identity, ValueKind::Date, Datum::Long(own)) => {
-            epoch.checked_add_signed(TimeDelta::try_days(own.checked_add(steps)?)?)
+        (Transform::Month, _, Datum::Long(months)) => months_from_epoch(months.checked_add(steps)?),
+        (Transform::Day, _, Datum::Long(days))
+        | (Transform::Identity, ValueKind::Date, Datum::Long(days)) => {
+            EPOCH.checked_add_signed(TimeDelta::try_days(days.checked_add(steps)?)?)
         }
-        (Transform::Hour, _, Datum::Long(own)) => {
-            epoch.checked_add_signed(TimeDelta::try_hours(own.checked_add(steps)?)?)
+        (Transform::Hour, _, Datum::Long(hours)) => {
+            EPOCH.checked_add_signed(TimeDelta::try_hours(hours.checked_add(steps)?)?)
         }
-        (Transform::Identity, ValueKind::Timestamp { unit, .. }, Datum::Long(own)) => {
-            let micros = (i128::from(*own) * 1_000_000).div_euclid(unit.per_second().into())
-                + i128::from(steps);
-            epoch.checked_add_signed(TimeDelta::microseconds(micros.try_into().ok()?))
+        (Transform::Identity, ValueKind::Timestamp { unit, .. }, Datum::Long(time)) => {
+            let micros = (i128::from(*time) * 1_000_000).div_euclid(unit.per_second().into());
+            let start_micros = (micros + i128::from(steps)).try_into().ok()?;
+            EPOCH.checked_add_signed(TimeDelta::microseconds(start_micros))
         }
         (Transform::Identity, ValueKind::String, Datum::Bytes(text)) => {
-            let text = str::from_utf8(text).ok()?;
-            let day = text
-                .parse::<NaiveDate>()
-                .ok()
-                .filter(|day| day.to_string() == text)?;
-            day.and_time(NaiveTime::MIN)
-                .checked_add_signed(TimeDelta::try_days(steps)?)
+            let midnight = parse_day(text)?.and_time(NaiveTime::MIN);
+            midnight.checked_add_signed(TimeDelta::try_days(steps)?)
         }
         _ => None,
-    };
-    Some([start(0)?, start(1)?])
+    }
+}
+
+fn months_from_epoch(months: i64) -> Option<NaiveDateTime> {
+    let distance = Months::new(months.unsigned_abs().try_into().ok()?);
+    if months < 0 {
+        EPOCH.checked_sub_months(distance)
+    } else {
+        EPOCH.checked_add_months(distance)
+    }
+}
+
+/// Parses a date that is spelt exactly as it would be printed.
+fn parse_day(bytes: &[u8]) -> Option<NaiveDate> {
+    let text = str::from_utf8(bytes).ok()?;
+    let day: NaiveDate = text.parse().ok()?;
+    (day.to_string() == text).then_some(day)
 }

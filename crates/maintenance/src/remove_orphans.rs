@@ -11,137 +11,155 @@ use icesonde_table::table::Table;
 use crate::collect::collected::Collected;
 use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::collect::owners::OwnerCheck;
-use crate::collect::path_matcher::PathMatcher;
+use crate::collect::path_matcher::{PathMatch, PathMatcher};
 use crate::context::SnapshotContext;
 use crate::metadata_files::root;
 use crate::safeguards;
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
-/// All that is stored under a table's location, and what needs it. Names are below [`Self::root`].
+/// All that is stored under a table's location, and what needs it. Objects are named relative to
+/// the table's root.
 pub struct StorageInventory {
     table: Arc<Table>,
+    /// What each listed object is for.
     pub account: StorageBreakdown,
+    /// How many milliseconds old an unreferenced file must be to count as an orphan.
     pub guard_ms: i64,
-    /// Why no file can be shown to be an orphan.
+    /// The reason why no file can be shown to be an orphan, if there is one.
     pub unknowable: Option<Problem>,
-    /// Why none of its files may be deleted.
+    /// The reason why none of the table's files may be deleted, if there is one.
     pub refusal: Option<Problem>,
-    /// A further such reason, which another table of the catalog may explain better.
+    /// A further reason not to delete: the location holds newer metadata. It is kept apart, as
+    /// another table of the catalog may explain that file better.
     pub newer_metadata: Option<Problem>,
 }
 
+/// What a [`StorageInventory`] says of one location.
 pub enum FileStatus<'a> {
+    /// It is not under the table's root.
     Outside,
+    /// It is under the root, and the listing lacks it.
     Gone,
+    /// The table's metadata refers to it.
     Needed,
+    /// It is listed, and the table's metadata does not refer to it.
     Unneeded {
+        /// The object, as the store lists it.
         object: &'a ListedFile,
+        /// Whether it also counts as an orphan: old enough, not hidden, and of no other table.
         is_orphan: bool,
     },
 }
 
 impl StorageInventory {
-    /// Reads all history and lists the location afresh. With no time from the store, that of its newest object stands in.
+    /// Reads all history and lists the location afresh.
+    ///
+    /// Ages count back from `store_ms`, the store's own time. Without it, the time of the newest
+    /// object stands in.
     pub async fn read(
         table: &Arc<Table>,
-        subject: &TableIdentity,
-        surveys: Collected,
+        identity: &TableIdentity,
+        collected: Collected,
         guard_ms: i64,
         store_ms: Option<i64>,
         progress: Progress<'_>,
     ) -> Result<Self> {
         let reachable = Arc::new(Reachability::read(table, progress).await?);
-        let inventory = ObjectListing::read(table, reachable, OwnerCheck::Every).await?;
-        let newest = || {
-            inventory
+        let listing = ObjectListing::read(table, reachable, OwnerCheck::Every).await?;
+
+        let newest_ms = || {
+            listing
                 .listed
                 .iter()
                 .filter_map(|object| object.modified_ms)
                 .max()
         };
-        let subject = TableIdentity {
-            now_ms: store_ms.or_else(newest).unwrap_or(0),
-            ..subject.clone()
+        let identity = TableIdentity {
+            now_ms: store_ms.or_else(newest_ms).unwrap_or(0),
+            ..identity.clone()
         };
-        let context = SnapshotContext::of_current(table, &subject, surveys)?;
-        let account = StorageBreakdown::new(&context, Arc::new(inventory), guard_ms);
+        let context = SnapshotContext::of_current(table, &identity, collected)?;
+        let breakdown = StorageBreakdown::new(&context, Arc::new(listing), guard_ms);
+
+        let unknowable = safeguards::against_nessie(&context).or_else(|| {
+            let remedy = "A retained snapshot needs it, so no file can be shown to be an orphan.";
+            Some(safeguards::unreadable_history(&context, &breakdown)?.remedy(remedy))
+        });
         Ok(Self {
-            unknowable: safeguards::against_nessie(&context).or_else(|| {
-                let problem = safeguards::unreadable(&context, &account)?;
-                Some(problem.remedy(
-                    "A retained snapshot needs it, so no file can be shown to be an orphan.",
-                ))
-            }),
-            refusal: safeguards::against_deleting(&context, &account),
-            newer_metadata: safeguards::against_newer_metadata(&context, &account),
+            unknowable,
+            refusal: safeguards::against_deleting(&context, &breakdown),
+            newer_metadata: safeguards::against_newer_metadata(&context, &breakdown),
             table: table.clone(),
-            account,
+            account: breakdown,
             guard_ms,
         })
     }
 
+    /// Returns the folder that was listed, without a trailing slash.
     pub fn root(&self) -> &str {
         root(&self.table)
     }
 
+    /// Returns the time before which an orphan was last written, in milliseconds since the epoch.
     pub fn cutoff_ms(&self) -> i64 {
         self.account.cutoff_ms
     }
 
+    /// Gives the unreferenced objects that count as orphans.
     pub fn orphans(&self) -> impl Iterator<Item = &ListedFile> {
         self.account.listed(ObjectUse::Orphan)
     }
 
-    /// A file that a snapshot needs, and that lies elsewhere.
+    /// Returns the path of the first file that a snapshot needs and that lies outside the root.
     pub fn outside(&self) -> Option<&str> {
-        let inventory = &self.account.inventory;
         let matcher = PathMatcher::new(&self.table, &[]);
-        inventory
-            .reachable
-            .objects
-            .keys()
+        let paths = self.account.inventory.reachable.objects.keys();
+        paths
             .map(|path| &**path)
             .find(|path| !matcher.look_up(path).is_inside)
     }
 
+    /// Tells whether any listed object seems to belong to another table.
     pub fn holds_other_table(&self) -> bool {
-        self.account.listed(ObjectUse::OtherTable).next().is_some()
+        self.account.has_other_table()
     }
 
-    /// The listed objects that these locations may mean, under any likely spelling.
+    /// Gives the listed objects that these locations may mean, under any likely spelling.
     pub fn objects_at<'a>(
         &'a self,
         locations: &'a [String],
     ) -> impl Iterator<Item = &'a ListedFile> {
         let listed = &self.account.inventory.listed;
         let matcher = PathMatcher::new(&self.table, listed);
-        let found = locations
+        locations
             .iter()
             .map(move |location| matcher.look_up(location))
-            .filter(|found| found.is_inside);
-        found
-            .flat_map(|found| found.listed)
-            .flatten()
-            .map(|place| &listed[place])
+            .filter(|found| found.is_inside)
+            .flat_map(PathMatch::indices)
+            .map(|index| &listed[index])
     }
 
+    /// Gives the status of each location, in their order.
     pub fn find<'a>(
         &'a self,
         locations: impl Iterator<Item = &'a str>,
     ) -> impl Iterator<Item = FileStatus<'a>> {
-        let ObjectListing { listed, roles, .. } = &*self.account.inventory;
-        let matcher = PathMatcher::new(&self.table, listed);
-        locations.map(move |location| {
-            let found = matcher.look_up(location);
-            match found.listed.into_iter().flatten().next() {
-                _ if !found.is_inside => FileStatus::Outside,
-                None => FileStatus::Gone,
-                Some(place) if roles[place] != ObjectRole::Unreferenced => FileStatus::Needed,
-                Some(place) => FileStatus::Unneeded {
-                    object: &listed[place],
-                    is_orphan: self.account.uses[place] == ObjectUse::Orphan,
-                },
-            }
-        })
+        let matcher = PathMatcher::new(&self.table, &self.account.inventory.listed);
+        locations.map(move |location| self.status(matcher.look_up(location)))
+    }
+
+    fn status(&self, found: PathMatch) -> FileStatus<'_> {
+        if !found.is_inside {
+            return FileStatus::Outside;
+        }
+        let listing = &self.account.inventory;
+        match found.indices().next() {
+            None => FileStatus::Gone,
+            Some(index) if listing.roles[index] != ObjectRole::Unreferenced => FileStatus::Needed,
+            Some(index) => FileStatus::Unneeded {
+                object: &listing.listed[index],
+                is_orphan: self.account.uses[index] == ObjectUse::Orphan,
+            },
+        }
     }
 }

@@ -1,281 +1,328 @@
-//! Which files each kind of optimising takes.
+//! Plans a compaction: which data files each strategy rewrites, and in which groups.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use icesonde_core::units::shorten;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::partition::SortField;
-use icesonde_spec::predicate;
-use icesonde_spec::predicate::Predicate;
+use icesonde_spec::predicate::{BoundFilter, Predicate};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
 
 use crate::amoro::{AmoroFileClass, AmoroSettings};
-use crate::bin_pack::{BinPackOptions, BinPackPlanner};
+use crate::bin_pack::{BinPackOptions, BinPackPlanner, FileGroup};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
+/// How a compaction chooses its files and orders their rows.
 #[derive(Clone, PartialEq)]
 pub enum RewriteStrategy {
+    /// Amoro's minor optimizing, which merges fragments.
     Minor,
+    /// Amoro's major optimizing, which also takes undersized files and those with many deletes.
     Major,
+    /// Amoro's full optimizing, which takes every file of a partition.
     Full,
-    /// By Iceberg's planner.
+    /// Iceberg's bin-pack planner chooses the files.
     BinPack,
-    /// With no fields, by the table's own order.
+    /// Every file is sorted by these fields or, with none, by the table's own order.
     Sort(Vec<SortField>),
+    /// Every file is z-ordered by the columns with these field ids.
     ZOrder(Vec<i32>),
 }
 
-/// The partitions that may match `predicate` and, if there are any `labels`, have one of those.
+/// The partitions that a compaction covers.
 pub struct PartitionFilter<'a> {
+    /// A partition must have one of these labels, unless there are none.
     pub labels: &'a [String],
+    /// A partition must be able to hold a row that matches this.
     pub predicate: Predicate,
-    /// The older specs whose rows stay in their partitions.
+    /// The ids of the older specs whose rows stay in their partitions.
     pub kept_specs: &'a [i32],
 }
 
+/// The plan of a compaction.
 pub struct RewriteGroups {
+    /// The target size of a new data file, in bytes.
     pub target: u64,
+    /// The groups of files, each of which is rewritten on its own.
     pub groups: Vec<RewriteGroup>,
-    /// Delete files of these partitions that apply to nothing.
+    /// The delete files of the covered partitions that apply to no data file.
     pub dangling: Vec<EntryId>,
     /// The nearest that another engine can do. It is `None` if no data file is taken.
     pub for_engines: Option<RewriteRequest>,
 }
 
-/// The files of one partition, or all those that move from older specs to the current one.
+/// Files that are rewritten together: of one partition, or moving from older specs to the default.
 #[derive(Default)]
 pub struct RewriteGroup {
+    /// The partition's label, or `of older specs`.
     pub label: String,
-    /// Of its new files.
+    /// The id of the partition spec of the group's new files.
     pub spec_id: i32,
+    /// The data files that new ones replace.
     pub rewritten: Vec<EntryId>,
-    /// Data files that stay, and whose deletes become one position delete file or vector.
+    /// The data files that stay, and whose deletes become one position delete file or vector.
     pub repositioned: Vec<EntryId>,
 }
 
-fn places(files: &[LiveDataFile]) -> Vec<EntryId> {
-    files.iter().map(|file| file.place).collect()
-}
+/// Chooses the files to rewrite. It fails unless the snapshot has been read whole, and for an
+/// unknown label or an invalid option.
+pub fn plan(
+    context: &SnapshotContext,
+    strategy: &RewriteStrategy,
+    filter: PartitionFilter,
+    options: BinPackOptions,
+) -> Result<RewriteGroups> {
+    context.need_whole()?;
+    let kept_specs = filter.kept_specs;
+    let is_chosen = chosen_partitions(context, filter)?;
+    let partitions = context
+        .all_partitions()
+        .filter(|(partition, _)| is_chosen[*partition as usize]);
 
-fn label(context: &SnapshotContext, partition: Option<u32>) -> String {
-    partition.map_or("of older specs".to_owned(), |id| {
-        context.live.partitions.selection(id).label()
+    let amoro = match strategy {
+        RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
+            Some(AmoroSettings::of(context)?.with_target(options.target))
+        }
+        _ => None,
+    };
+    let planner = match &amoro {
+        Some(settings) => BinPackPlanner::with_target(settings.target),
+        None => BinPackPlanner::of(options, context.target_size())?,
+    };
+
+    let mut groups = Vec::new();
+    if matches!(strategy, RewriteStrategy::BinPack) {
+        let packed = planner.plan_keeping_specs(context, partitions, kept_specs)?;
+        groups.extend(
+            packed
+                .rewritten()
+                .map(|group| bin_pack_group(context, group, kept_specs)),
+        );
+    } else {
+        for (partition, files) in group_by_output_partition(context, partitions, kept_specs) {
+            let group = match &amoro {
+                Some(settings) => amoro_group(context, settings, strategy, partition, &files)?,
+                None => RewriteGroup {
+                    rewritten: files.iter().map(|file| file.place).collect(),
+                    ..RewriteGroup::empty(context, partition)
+                },
+            };
+            if !group.rewritten.is_empty() || !group.repositioned.is_empty() {
+                groups.push(group);
+            }
+        }
+    }
+
+    let mut dangling = context.burdens()?.dangling(context.files())?;
+    dangling.retain(|entry_id| is_chosen[context.live.partition(*entry_id) as usize]);
+
+    Ok(RewriteGroups {
+        target: planner.target,
+        for_engines: request_for_engines(context, strategy, planner, &groups),
+        groups,
+        dangling,
     })
 }
 
-/// By partition id.
-fn chosen_partitions(
-    context: &SnapshotContext,
-    PartitionFilter {
-        labels, predicate, ..
-    }: PartitionFilter,
-) -> Result<Vec<bool>> {
-    let pruner = Pruner::of_filter(
-        context.table,
-        predicate::BoundFilter {
-            predicate,
-            unused: Vec::new(),
-        },
-    );
+/// Returns whether the filter covers each partition, by its id. An unknown label is an error.
+fn chosen_partitions(context: &SnapshotContext, filter: PartitionFilter) -> Result<Vec<bool>> {
+    let bound_filter = BoundFilter {
+        predicate: filter.predicate,
+        unused: Vec::new(),
+    };
+    let pruner = Pruner::of_filter(context.table, bound_filter);
     let mut is_chosen = pruner.keeps_partitions(&context.live.partitions);
-    if labels.is_empty() {
+    if filter.labels.is_empty() {
         return Ok(is_chosen);
     }
-    let plain = |label: &str| label.replace(" / ", "/");
-    let all =
-        Vec::from_iter((0..is_chosen.len() as u32).map(|id| plain(&label(context, Some(id)))));
-    let wanted = BTreeSet::from_iter(labels.iter().map(|label| plain(label)));
-    if let Some(unknown) = wanted.iter().find(|label| !all.contains(label)) {
-        let example = all
+
+    let normalized = |label: &str| label.replace(" / ", "/");
+    let labels: Vec<_> = (0..is_chosen.len() as u32)
+        .map(|partition| normalized(&group_label(context, Some(partition))))
+        .collect();
+    let wanted: BTreeSet<_> = filter
+        .labels
+        .iter()
+        .map(|label| normalized(label))
+        .collect();
+    if let Some(unknown) = wanted.iter().find(|label| !labels.contains(label)) {
+        let detail = format!("the table has no partition {}", shorten(unknown, 80));
+        let example = labels
             .first()
             .map(|label| format!(", such as {label}"))
             .unwrap_or_default();
-        return Err(Problem::new(
-            Cause::BadInput,
-            format!("the table has no partition {}", shorten(unknown, 80)),
-        )
-        .remedy(format!(
-            "Write one on each line, as Partitions shows them{example}."
-        )));
+        let remedy = format!("Write one on each line, as Partitions shows them{example}.");
+        return Err(Problem::new(Cause::BadInput, detail).remedy(remedy));
     }
-    is_chosen
-        .iter_mut()
-        .zip(&all)
-        .for_each(|(is_chosen, label)| *is_chosen &= wanted.contains(label));
+
+    for (is_chosen, label) in is_chosen.iter_mut().zip(&labels) {
+        *is_chosen &= wanted.contains(label);
+    }
     Ok(is_chosen)
 }
 
-/// Amoro's classes, without its triggers. A lone file that would come out as it is stays.
+/// `None` stands for the files that move from older specs to the default one.
+fn group_label(context: &SnapshotContext, partition: Option<u32>) -> String {
+    match partition {
+        Some(partition) => context.live.partitions.selection(partition).label(),
+        None => "of older specs".to_owned(),
+    }
+}
+
+/// Returns the id of the spec in which a partition's rows are written again.
+fn output_spec_id(context: &SnapshotContext, partition: u32, kept_specs: &[i32]) -> i32 {
+    let spec_id = context.live.partitions.get(partition).spec_id;
+    if kept_specs.contains(&spec_id) {
+        spec_id
+    } else {
+        context.table.metadata.default_spec_id
+    }
+}
+
+impl RewriteGroup {
+    /// Starts the group of a partition or, for `None`, of the files that move to the default spec.
+    fn empty(context: &SnapshotContext, partition: Option<u32>) -> Self {
+        let spec_id = match partition {
+            Some(partition) => context.live.partitions.get(partition).spec_id,
+            None => context.table.metadata.default_spec_id,
+        };
+        Self {
+            label: group_label(context, partition),
+            spec_id,
+            ..Self::default()
+        }
+    }
+}
+
+fn bin_pack_group(
+    context: &SnapshotContext,
+    group: &FileGroup,
+    kept_specs: &[i32],
+) -> RewriteGroup {
+    let partition = group.partitions.first().copied();
+    let spec_id = match partition {
+        Some(partition) => output_spec_id(context, partition, kept_specs),
+        None => context.table.metadata.default_spec_id,
+    };
+    let labelled_partition = if group.is_respecified {
+        None
+    } else {
+        partition
+    };
+    RewriteGroup {
+        label: group_label(context, labelled_partition),
+        spec_id,
+        rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
+        repositioned: Vec::new(),
+    }
+}
+
+/// Gives each partition's files, in the order of the partitions' values. Those that move to the
+/// default spec come first, together, under `None`.
+fn group_by_output_partition<'a>(
+    context: &SnapshotContext,
+    partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
+    kept_specs: &[i32],
+) -> impl Iterator<Item = (Option<u32>, Vec<LiveDataFile>)> {
+    let mut files_by_partition = BTreeMap::<_, Vec<LiveDataFile>>::new();
+    for (id, files) in partitions {
+        let partition = context.live.partitions.get(id);
+        let keeps_spec = partition.spec_id == output_spec_id(context, id, kept_specs);
+        let key = keeps_spec.then_some((partition, id));
+        files_by_partition.entry(key).or_default().extend(files);
+    }
+    files_by_partition
+        .into_iter()
+        .map(|(key, files)| (key.map(|(_, id)| id), files))
+}
+
+/// Chooses files by Amoro's classes, without its triggers. A lone file that would come out as it
+/// is stays. With no `partition`, the files move to the default spec.
 fn amoro_group(
     context: &SnapshotContext,
     settings: &AmoroSettings,
     strategy: &RewriteStrategy,
+    partition: Option<u32>,
     files: &[LiveDataFile],
-    is_respecified: bool,
 ) -> Result<RewriteGroup> {
-    let (burdens, mut group, mut is_worth_it) =
-        (context.burdens()?, RewriteGroup::default(), false);
-    let mut small = 0;
+    let costs = context.burdens()?;
+    let max_size = BinPackPlanner::with_target(settings.target).max_size;
+    let mut group = RewriteGroup::empty(context, partition);
+    let mut small_files = 0;
+    let mut is_worth_rewriting = partition.is_none();
+
     for file in files {
-        let (applying, class) = (burdens.applying(file.place)?, settings.class(file.size));
-        let (burden, own) = (
-            burdens.of(applying.runs()),
-            burdens.of([applying.own.clone()]),
-        );
+        let deletes = costs.applying(file.place)?;
+        let cost = costs.of(deletes.runs());
+        let file_scoped_cost = costs.of([deletes.own.clone()]);
+        let class = settings.class(file.size);
+        let is_small = class != AmoroFileClass::Segment;
         let is_rewritten = match strategy {
             RewriteStrategy::Minor => class == AmoroFileClass::Fragment,
-            RewriteStrategy::Major => {
-                class != AmoroFileClass::Segment
-                    || burden.position_rows as f64 > file.rows as f64 * settings.duplicate_ratio
-            }
+            RewriteStrategy::Major => is_small || settings.passes_duplicate_ratio(file, cost),
             _ => true,
         };
+
         if is_rewritten {
-            small += u64::from(class != AmoroFileClass::Segment);
-            let is_oversized = file.size > BinPackPlanner::with_target(settings.target).max_size;
-            is_worth_it |= burden.files() > 0 || small > 1 || is_oversized || is_respecified;
+            small_files += u64::from(is_small);
+            is_worth_rewriting |= cost.files() > 0 || small_files > 1 || file.size > max_size;
             group.rewritten.push(file.place);
-        } else if burden.files() > own.files().min(1) {
+        } else if cost.files() > file_scoped_cost.files().min(1) {
             group.repositioned.push(file.place);
         }
     }
-    group.rewritten.retain(|_| is_worth_it);
+
+    if !is_worth_rewriting {
+        group.rewritten.clear();
+    }
     Ok(group)
 }
 
-fn for_engines(
+/// Returns the `rewrite_data_files` that comes nearest to the groups, or `None` if they are empty.
+fn request_for_engines(
     context: &SnapshotContext,
     strategy: &RewriteStrategy,
-    planner: BinPackPlanner,
-    taken: &[EntryId],
+    mut planner: BinPackPlanner,
+    groups: &[RewriteGroup],
 ) -> Option<RewriteRequest> {
-    let partitions = taken
-        .iter()
-        .map(|place| context.live.partition(*place))
-        .collect();
-    let all = |order| RewriteRequest::all(context, order, partitions);
-    let whole = BinPackPlanner {
-        rewrites_all: true,
-        ..planner
-    };
-    let (rewrite, planner) = match strategy {
-        RewriteStrategy::BinPack => (all(RewriteOrder::BinPack), planner),
-        RewriteStrategy::Minor | RewriteStrategy::Major => (
-            all(RewriteOrder::BinPack),
-            BinPackPlanner {
-                min_input_files: 2,
-                delete_files: 1,
-                ..planner
-            },
-        ),
-        RewriteStrategy::Full => (
-            all(RewriteOrder::BinPack),
-            BinPackPlanner {
-                delete_files: 1,
-                ..whole
-            },
-        ),
-        RewriteStrategy::Sort(fields) if fields.is_empty() => (all(RewriteOrder::Declared), whole),
-        RewriteStrategy::Sort(fields) => (all(RewriteOrder::Sort(fields.clone())), whole),
-        RewriteStrategy::ZOrder(ids) => (all(RewriteOrder::Z(ids.clone())), whole),
-    };
-    let largest = taken
-        .iter()
-        .map(|place| context.live.entry(*place).0.file_size_in_bytes[place.entry as usize])
-        .max()?;
-    Some(RewriteRequest {
-        planner,
-        largest,
-        ..rewrite
-    })
-}
-
-/// Chooses the files to rewrite. The snapshot must have been read whole.
-pub fn plan(
-    context: &SnapshotContext,
-    strategy: &RewriteStrategy,
-    within: PartitionFilter,
-    options: BinPackOptions,
-) -> Result<RewriteGroups> {
-    context.need_whole()?;
-    let (kept_specs, default_spec) = (within.kept_specs, context.table.metadata.default_spec_id);
-    let is_chosen = chosen_partitions(context, within)?;
-    let spec_of = |partition: u32| context.live.partitions.get(partition).spec_id;
-    let new_spec = |partition: u32| {
-        Some(spec_of(partition))
-            .filter(|id| kept_specs.contains(id))
-            .unwrap_or(default_spec)
-    };
-    let partitions = context
-        .all_partitions()
-        .filter(|(id, _)| is_chosen[*id as usize]);
-    let amoro = || Ok::<_, Problem>(AmoroSettings::of(context)?.with_target(options.target));
-    let planner = match strategy {
-        RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
-            BinPackPlanner::with_target(amoro()?.target)
-        }
-        _ => BinPackPlanner::of(options, context.target_size())?,
-    };
-    let mut groups = Vec::new();
-    if matches!(strategy, RewriteStrategy::BinPack) {
-        groups.extend(
-            planner
-                .plan_keeping_specs(context, partitions, kept_specs)?
-                .rewritten()
-                .map(|group| RewriteGroup {
-                    spec_id: group
-                        .partitions
-                        .first()
-                        .map_or(default_spec, |id| new_spec(*id)),
-                    label: label(
-                        context,
-                        group
-                            .partitions
-                            .first()
-                            .copied()
-                            .filter(|_| !group.is_respecified),
-                    ),
-                    rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
-                    repositioned: Vec::new(),
-                }),
-        );
-    } else {
-        let mut by_partition = BTreeMap::<_, Vec<LiveDataFile>>::new();
-        for (id, files) in partitions {
-            let own = context.live.partitions.get(id);
-            let key = (own.spec_id == new_spec(id)).then_some((own, id));
-            by_partition.entry(key).or_default().extend(files);
-        }
-        for (key, files) in by_partition {
-            let group = match strategy {
-                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => RewriteGroup {
-                    rewritten: places(&files),
-                    ..RewriteGroup::default()
-                },
-                _ => amoro_group(context, &amoro()?, strategy, &files, key.is_none())?,
-            };
-            let partition = key.map(|(_, id)| id);
-            groups.push(RewriteGroup {
-                label: label(context, partition),
-                spec_id: partition.map_or(default_spec, spec_of),
-                ..group
-            });
-        }
-        groups.retain(|group| !group.rewritten.is_empty() || !group.repositioned.is_empty());
-    }
-    let mut dangling = context.burdens()?.dangling(context.files())?;
-    dangling.retain(|place| is_chosen[context.live.partition(*place) as usize]);
     let taken = groups
         .iter()
         .flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
-    let for_engines = for_engines(context, strategy, planner, &Vec::from_iter(taken.copied()));
-    Ok(RewriteGroups {
-        target: planner.target,
-        groups,
-        dangling,
-        for_engines,
+    let file_size = |entry_id: &EntryId| {
+        let (manifest, entry) = context.live.entry(*entry_id);
+        manifest.file_size_in_bytes[entry]
+    };
+    let largest = taken.clone().map(file_size).max()?;
+    let partitions = taken
+        .map(|entry_id| context.live.partition(*entry_id))
+        .collect();
+
+    match strategy {
+        RewriteStrategy::BinPack => {}
+        RewriteStrategy::Minor | RewriteStrategy::Major => {
+            planner.min_input_files = 2;
+            planner.delete_files = 1;
+        }
+        RewriteStrategy::Full => {
+            planner.rewrites_all = true;
+            planner.delete_files = 1;
+        }
+        RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => planner.rewrites_all = true,
+    }
+    let order = match strategy {
+        RewriteStrategy::Sort(fields) if fields.is_empty() => RewriteOrder::Declared,
+        RewriteStrategy::Sort(fields) => RewriteOrder::Sort(fields.clone()),
+        RewriteStrategy::ZOrder(field_ids) => RewriteOrder::Z(field_ids.clone()),
+        _ => RewriteOrder::BinPack,
+    };
+
+    Some(RewriteRequest {
+        planner,
+        order,
+        partitions,
+        largest,
     })
 }

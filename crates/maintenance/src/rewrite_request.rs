@@ -1,4 +1,4 @@
-//! A rewrite of data files, in the terms of Iceberg's `rewrite_data_files`. Any engine can be asked for it.
+//! A compaction in the terms of Iceberg's `rewrite_data_files`, which any engine can be asked for.
 
 use std::collections::BTreeSet;
 
@@ -7,52 +7,62 @@ use icesonde_spec::partition::{SortField, Term, Transform};
 use crate::bin_pack::BinPackPlanner;
 use crate::context::SnapshotContext;
 
+/// The order in which a rewrite writes its rows.
 #[derive(Clone, PartialEq)]
 pub enum RewriteOrder {
+    /// No order is asked for.
     BinPack,
-    /// By the table's own order.
+    /// The rows are sorted by the table's own sort order.
     Declared,
+    /// The rows are sorted by these fields.
     Sort(Vec<SortField>),
+    /// The rows are z-ordered by the columns with these field ids.
     Z(Vec<i32>),
 }
 
+/// The arguments of one `rewrite_data_files`.
 #[derive(Clone, PartialEq)]
 pub struct RewriteRequest {
+    /// The options by which files are chosen.
     pub planner: BinPackPlanner,
+    /// The order of the new files' rows.
     pub order: RewriteOrder,
+    /// The ids of the partitions to cover.
     pub partitions: BTreeSet<u32>,
-    /// Of the files that must be rewritten.
+    /// The size in bytes of the largest file that must be rewritten, for an engine that chooses by
+    /// size alone. It is 0 if the planner's minimum size is enough.
     pub largest: u64,
 }
 
 impl RewriteOrder {
-    /// Ascending, with nulls first.
-    pub fn by_columns(ids: &[i32]) -> Self {
-        let field = |id: &i32| SortField {
+    /// Sorts by the columns with these field ids, ascending and with nulls first.
+    pub fn by_columns(field_ids: &[i32]) -> Self {
+        let sort_field = |field_id: &i32| SortField {
             term: Term {
-                source_ids: vec![*id],
+                source_ids: vec![*field_id],
                 transform: Transform::Identity,
             },
             direction: "asc".to_owned(),
             null_order: "nulls-first".to_owned(),
         };
-        Self::Sort(ids.iter().map(field).collect())
+        Self::Sort(field_ids.iter().map(sort_field).collect())
     }
 }
 
 impl RewriteRequest {
-    /// Of every file in these partitions.
+    /// Asks for a rewrite of every data file in these partitions, at the table's target size.
     pub fn all(context: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
         let files = context
             .all_partitions()
-            .filter(|(id, _)| partitions.contains(id))
+            .filter(|(partition, _)| partitions.contains(partition))
             .flat_map(|(_, files)| files);
         let largest = files.map(|file| file.size).max().unwrap_or(0);
+        let planner = BinPackPlanner {
+            rewrites_all: true,
+            ..BinPackPlanner::with_target(context.target_size())
+        };
         Self {
-            planner: BinPackPlanner {
-                rewrites_all: true,
-                ..BinPackPlanner::with_target(context.target_size())
-            },
+            planner,
             order,
             partitions,
             largest,

@@ -7,24 +7,26 @@ use icesonde_table::table::Table;
 
 use crate::context::SnapshotContext;
 
-/// The current schema's columns whose bounds can rule a file out.
+/// Returns the field ids of the current schema's columns whose bounds can rule a file out.
 pub fn comparable(table: &Table) -> Vec<i32> {
-    fn leaves(fields: &[NestedField]) -> Vec<i32> {
-        let of_field =
-            |field: &NestedField| match (&field.field_type, field.field_type.value_kind()) {
-                (Type::Struct(children), _) => leaves(children),
-                (_, ValueKind::Opaque | ValueKind::Point | ValueKind::Uuid) => Vec::new(),
-                _ => vec![field.id],
-            };
-        fields.iter().flat_map(of_field).collect()
+    let mut field_ids = Vec::new();
+    if let Some(schema) = table.metadata.schema(table.metadata.current_schema_id) {
+        add_comparable_leaves(&schema.fields, &mut field_ids);
     }
-    table
-        .metadata
-        .schema(table.metadata.current_schema_id)
-        .map(|schema| leaves(&schema.fields))
-        .unwrap_or_default()
+    field_ids
 }
 
+fn add_comparable_leaves(fields: &[NestedField], field_ids: &mut Vec<i32>) {
+    for field in fields {
+        match (&field.field_type, field.field_type.value_kind()) {
+            (Type::Struct(children), _) => add_comparable_leaves(children, field_ids),
+            (_, ValueKind::Opaque | ValueKind::Point | ValueKind::Uuid) => {}
+            _ => field_ids.push(field.id),
+        }
+    }
+}
+
+/// Returns the table's default sort order, or `None` if the table is unsorted.
 pub fn declared<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
     let metadata = &context.table.metadata;
     metadata
@@ -33,20 +35,27 @@ pub fn declared<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
         .find(|order| order.order_id == metadata.default_sort_order_id && !order.fields.is_empty())
 }
 
-/// The first sort field that varies inside a partition, with its column, if bounds can show its order.
+/// Returns the first sort field that varies inside a partition, after the field id of its column.
+/// It is `None` if there is no such field, or if bounds cannot show its order.
 pub fn leading_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
-    let is_constant = |field: &SortField| {
-        context
-            .default_spec()
-            .is_some_and(|spec| spec.fields.iter().any(|one| one.term == field.term))
+    let is_partition_field = |sort_field: &SortField| {
+        context.default_spec().is_some_and(|spec| {
+            spec.fields
+                .iter()
+                .any(|field| field.term == sort_field.term)
+        })
     };
-    let field = declared(context)?
+    let order = declared(context)?;
+    let leading = order
         .fields
         .iter()
-        .find(|field| !is_constant(field))?;
-    match (&field.term.source_ids[..], &field.term.transform) {
+        .find(|field| !is_partition_field(field))?;
+
+    match (&leading.term.source_ids[..], &leading.term.transform) {
         (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
-        ([id], _) if comparable(context.table).contains(id) => Some((*id, field)),
+        ([field_id], _) if comparable(context.table).contains(field_id) => {
+            Some((*field_id, leading))
+        }
         _ => None,
     }
 }

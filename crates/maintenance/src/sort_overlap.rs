@@ -12,35 +12,58 @@ use crate::data_file::LiveDataFile;
 use crate::metrics_mode::blurs;
 use crate::overlap::depths;
 
-const LEAST_FOOTER_CUT: usize = 16;
+/// No writer truncates a footer's bounds to fewer bytes than this.
+pub(crate) const MIN_FOOTER_TRUNCATION: usize = 16;
 
-/// Of one partition, by the leading sort field.
+/// How far the data files of one partition overlap on the leading sort field.
 pub struct PartitionOverlap {
+    /// The partition's id among the table's partitions.
     pub partition: u32,
+    /// The number and the size of all its data files.
     pub files: Amount,
+    /// How many of those have no bounds for the column, and so are left out of `depth`.
     pub unbounded: u64,
-    /// The most files that share a stretch of values. In a sorted partition, 1.
+    /// The most files that share a stretch of values. In a sorted partition, it is 1.
     pub depth: u64,
 }
 
-fn transformed(
+/// Measures the overlap in each selected partition. `column` is the source of the sort field.
+pub fn disorder(
+    context: &SnapshotContext,
     field: &SortField,
-    kind: ValueKind,
-    [lower, upper]: [Datum; 2],
-) -> Option<[Datum; 2]> {
-    Some([
-        field.term.transform.apply(kind, &lower)?,
-        field.term.transform.apply(kind, &upper)?,
-    ])
+    column: &ColumnBounds,
+) -> Vec<PartitionOverlap> {
+    let mode = MetricsConfig::of(&context.table.metadata).mode(column.field_id);
+    let is_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
+
+    let measure = |(partition, files): (u32, &[LiveDataFile])| {
+        let mut ranges = Vec::new();
+        let mut unbounded = 0;
+        for file in files {
+            match column.extent(file.place) {
+                ValueRange::Between(range) => ranges.extend(transformed(field, column.kind, range)),
+                ValueRange::Unknown => unbounded += 1,
+                ValueRange::Empty => {}
+            }
+        }
+
+        let with_depths = depths(ranges.iter(), is_before);
+        PartitionOverlap {
+            partition,
+            files: files.iter().map(|file| file.size).collect(),
+            unbounded,
+            depth: with_depths
+                .iter()
+                .map(|(_, depth)| *depth)
+                .max()
+                .unwrap_or(1),
+        }
+    };
+    context.partitions().map(measure).collect()
 }
 
-/// Ranges may touch, and a cut upper bound has its last character raised.
-fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum) -> bool {
-    upper <= lower
-        || matches!((upper, lower), (Datum::Bytes(upper), Datum::Bytes(lower)) if blurs(mode, kind, lower, upper))
-}
-
-/// `None` for fewer than two row groups.
+/// Tells whether the ranges of a file's row groups follow the sort field. It is `None` for fewer
+/// than two row groups, and if the field's transform does not apply to a bound.
 pub(crate) fn are_in_order(
     field: &SortField,
     kind: ValueKind,
@@ -50,45 +73,41 @@ pub(crate) fn are_in_order(
         .into_iter()
         .map(|range| transformed(field, kind, range))
         .collect::<Option<_>>()?;
+    if ranges.len() < 2 {
+        return None;
+    }
     if field.direction.eq_ignore_ascii_case("desc") {
         ranges.reverse();
     }
-    // A footer's bounds are cut at a length of its writer's own.
-    let cut_as = |bound: &Datum| {
-        MetricsMode::Truncate(kind.text(bound).chars().count().max(LEAST_FOOTER_CUT))
-    };
-    let is_before = |upper: &Datum, lower: &Datum| ends_before(cut_as(upper), kind, upper, lower);
-    (ranges.len() > 1)
-        .then(|| ranges.is_sorted_by(|[_, upper], [lower, _]| is_before(upper, lower)))
+
+    Some(ranges.is_sorted_by(|[_, upper], [lower, _]| {
+        // A footer's bounds are truncated at a length of its writer's own.
+        let length = kind.text(upper).chars().count().max(MIN_FOOTER_TRUNCATION);
+        ends_before(MetricsMode::Truncate(length), kind, upper, lower)
+    }))
 }
 
-pub fn disorder(
-    context: &SnapshotContext,
+/// Applies the sort field's transform to both bounds of a range.
+fn transformed(
     field: &SortField,
-    column: &ColumnBounds,
-) -> Vec<PartitionOverlap> {
-    let mode = MetricsConfig::of(&context.table.metadata).mode(column.field_id);
-    let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
-    let of_partition = |(partition, files): (u32, &[LiveDataFile])| {
-        let (mut ranges, mut unbounded) = (Vec::new(), 0);
-        for file in files {
-            match column.extent(file.place) {
-                ValueRange::Between(range) => ranges.extend(transformed(field, column.kind, range)),
-                ValueRange::Unknown => unbounded += 1,
-                ValueRange::Empty => {}
-            }
-        }
-        let (sizes, depths) = (
-            files.iter().map(|file| file.size),
-            depths(ranges.iter(), ends_before),
-        );
-        let depth = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(1);
-        PartitionOverlap {
-            partition,
-            files: sizes.collect(),
-            unbounded,
-            depth,
-        }
-    };
-    context.partitions().map(of_partition).collect()
+    kind: ValueKind,
+    [lower, upper]: [Datum; 2],
+) -> Option<[Datum; 2]> {
+    let transform = &field.term.transform;
+    Some([
+        transform.apply(kind, &lower)?,
+        transform.apply(kind, &upper)?,
+    ])
+}
+
+/// Tells whether one range's upper bound comes before another's lower bound. Ranges may touch, and
+/// a truncated upper bound has its last character raised.
+fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum) -> bool {
+    if upper <= lower {
+        return true;
+    }
+    match (lower, upper) {
+        (Datum::Bytes(lower), Datum::Bytes(upper)) => blurs(mode, kind, lower, upper),
+        _ => false,
+    }
 }

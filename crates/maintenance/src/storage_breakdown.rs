@@ -11,34 +11,34 @@ use icesonde_table::reachability::Reachability;
 
 use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::context::SnapshotContext;
-use crate::metadata_files::{is_metadata_file, version};
+use crate::metadata_files::metadata_version;
 
+/// How old an unreferenced file must be to count as an orphan, unless the user chooses an age.
 pub const USUAL_GUARD_MS: i64 = 3 * DAY_MS;
 
+/// What a stored object is for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ObjectUse {
+    /// It is a data or delete file of the current snapshot.
     Live,
+    /// It is a data or delete file that only other snapshots need.
     HistoryOnly,
+    /// It is a metadata file, a manifest list, a manifest, statistics or the version hint.
     Metadata,
-    /// The rest are unreferenced.
+    /// It is unreferenced, and was last written before the cut-off.
     Orphan,
+    /// It is unreferenced, but is not known to be older than the cut-off.
     Young,
+    /// It is unreferenced, and its name or a folder's begins with `_` or `.`.
     Hidden,
+    /// It is unreferenced, and may belong to another table under the same location.
     OtherTable,
     /// A list or a manifest that might name it is unread, or is one that the catalog does not show.
     Unknown,
 }
 
-pub struct StorageBreakdown {
-    pub inventory: Arc<ObjectListing>,
-    /// Like the inventory's listing.
-    pub uses: Vec<ObjectUse>,
-    pub cutoff_ms: i64,
-    /// Whether an unlogged metadata file was written after the open one.
-    pub has_later_version: bool,
-}
-
 impl ObjectUse {
+    /// Every use, in the order of declaration.
     pub const ALL: [Self; 8] = [
         Self::Live,
         Self::HistoryOnly,
@@ -49,183 +49,6 @@ impl ObjectUse {
         Self::OtherTable,
         Self::Unknown,
     ];
-}
-
-/// Of each object that the metadata names. Live is what the current snapshot needs, whichever is pinned.
-pub fn uses_of(context: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
-    let metadata = &context.table.metadata;
-    let holders = reachable.holders(
-        metadata
-            .snapshots()
-            .iter()
-            .map(|one| Some(one.snapshot_id) == metadata.current_snapshot_id),
-    );
-    let is_live_known = reachable
-        .unread
-        .iter()
-        .all(|(object, _)| holders[*object as usize].is_none());
-    let uses = reachable
-        .objects
-        .values()
-        .zip(&holders)
-        .map(|(object, holder)| match holder {
-            _ if object.kind.is_metadata() => ObjectUse::Metadata,
-            Some(_) => ObjectUse::Live,
-            None if is_live_known => ObjectUse::HistoryOnly,
-            None => ObjectUse::Unknown,
-        });
-    uses.collect()
-}
-
-/// How old an unreferenced file must be to count as an orphan: as asked, or else the usual age.
-pub fn guard_ms(asked_ms: Option<i64>) -> Result<i64> {
-    match asked_ms.unwrap_or(USUAL_GUARD_MS) {
-        ..DAY_MS => Err(Problem::bad_input(
-            "the age guard is under a day, so the files of a running write would look orphaned",
-        )
-        .remedy("Choose a day or more.")),
-        guard_ms => Ok(guard_ms),
-    }
-}
-
-/// Nessie shows one commit of one branch, and marks the metadata that it serves or writes.
-pub(crate) fn is_in_nessie(context: &SnapshotContext) -> bool {
-    context.subject.is_in_nessie
-        || context
-            .table
-            .metadata
-            .properties
-            .keys()
-            .any(|name| name.starts_with("nessie."))
-}
-
-impl StorageBreakdown {
-    pub fn new(context: &SnapshotContext, inventory: Arc<ObjectListing>, guard_ms: i64) -> Self {
-        let ObjectListing {
-            reachable,
-            listed,
-            roles,
-            ..
-        } = &*inventory;
-        let with_role = |role: ObjectRole| {
-            listed
-                .iter()
-                .zip(roles)
-                .filter(move |(one, own)| **own == role && is_metadata_file(&one.name))
-                .map(|(one, _)| one)
-        };
-        let other_tables: HashSet<_> = with_role(ObjectRole::Unreferenced)
-            .filter_map(|one| Some(one.name.rsplit_once("/metadata/")?.0))
-            .collect();
-        let is_inside_other = |name: &str| {
-            !other_tables.is_empty()
-                && name
-                    .match_indices('/')
-                    .any(|(end, _)| other_tables.contains(&name[..end]))
-        };
-
-        // A later version's files are unreferenced here, so the guard counts back from this version's own time.
-        let stated_ms = context.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
-        let written_ms = with_role(ObjectRole::TableMetadata)
-            .filter_map(|one| one.modified_ms)
-            .max()
-            .unwrap_or(stated_ms);
-        let own_version = version(&context.table.location);
-        let is_later = |one: &ListedFile| match version(&one.name).zip(own_version) {
-            Some((other, own)) => other > own,
-            None => one.modified_ms.is_none_or(|time| time > written_ms),
-        };
-        let has_later_version = with_role(ObjectRole::Unreferenced)
-            .any(|one| !is_inside_other(&one.name) && is_later(one));
-        let cutoff_ms = if has_later_version {
-            context.now_ms().min(stated_ms)
-        } else {
-            context.now_ms()
-        }
-        .saturating_sub(guard_ms);
-
-        let named = uses_of(context, reachable);
-        let is_in_nessie = is_in_nessie(context);
-        let is_hidden = |name: &str| {
-            name.split('/')
-                .any(|part| part.starts_with(['_', '.']) && !part.contains('='))
-        };
-        let uses = listed.iter().zip(roles).map(
-            |(
-                ListedFile {
-                    name, modified_ms, ..
-                },
-                role,
-            )| match role {
-                ObjectRole::Reachable(object) => named[*object as usize],
-                ObjectRole::TableMetadata => ObjectUse::Metadata,
-                ObjectRole::Unreferenced if !reachable.unread.is_empty() || is_in_nessie => {
-                    ObjectUse::Unknown
-                }
-                ObjectRole::Unreferenced if inventory.foreign_metadata.is_some() => {
-                    ObjectUse::OtherTable
-                }
-                ObjectRole::Unreferenced
-                    if is_inside_other(name)
-                        || name.ends_with(objects::TABLE)
-                        || name.ends_with(objects::NAMESPACE) =>
-                {
-                    ObjectUse::OtherTable
-                }
-                ObjectRole::Unreferenced if is_hidden(name) => ObjectUse::Hidden,
-                ObjectRole::Unreferenced if modified_ms.is_some_and(|time| time < cutoff_ms) => {
-                    ObjectUse::Orphan
-                }
-                ObjectRole::Unreferenced => ObjectUse::Young,
-            },
-        );
-        Self {
-            uses: uses.collect(),
-            cutoff_ms,
-            has_later_version,
-            inventory: inventory.clone(),
-        }
-    }
-
-    pub fn listed(&self, wanted: ObjectUse) -> impl Iterator<Item = &ListedFile> {
-        self.inventory
-            .listed
-            .iter()
-            .zip(&self.uses)
-            .filter(move |(_, own)| **own == wanted)
-            .map(|(one, _)| one)
-    }
-
-    pub fn amount(&self, wanted: ObjectUse) -> Amount {
-        self.listed(wanted)
-            .map(|one| one.size.unwrap_or(0))
-            .collect()
-    }
-
-    pub fn all(&self) -> Amount {
-        ObjectUse::ALL.into_iter().map(|one| self.amount(one)).sum()
-    }
-
-    /// Why the orphan candidates may not be orphans.
-    pub fn doubts(&self, context: &SnapshotContext) -> Vec<OrphanDoubt> {
-        let doubts = [
-            (context.subject.is_guessed, OrphanDoubt::VersionIsGuessed),
-            (self.has_later_version, OrphanDoubt::LaterVersion),
-            (
-                !self.inventory.missing.is_empty(),
-                OrphanDoubt::FilesNotListed,
-            ),
-            (
-                self.listed(ObjectUse::OtherTable).next().is_some(),
-                OrphanDoubt::OtherTable,
-            ),
-        ];
-        doubts
-            .into_iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, doubt)| doubt)
-            .collect()
-    }
 }
 
 /// A reason why an orphan candidate may not be an orphan.
@@ -239,4 +62,201 @@ pub enum OrphanDoubt {
     FilesNotListed,
     /// Another table lies under this one's location.
     OtherTable,
+}
+
+/// A listing of a table's location, with the use of each object.
+pub struct StorageBreakdown {
+    /// The listing that is broken down.
+    pub inventory: Arc<ObjectListing>,
+    /// The use of each listed object, in the listing's order.
+    pub uses: Vec<ObjectUse>,
+    /// The time before which an orphan was last written, in milliseconds since the epoch.
+    pub cutoff_ms: i64,
+    /// Whether an unlogged metadata file was written after the open one.
+    has_later_version: bool,
+}
+
+impl StorageBreakdown {
+    /// Gives each listed object its use. An orphan is more than `guard_ms` milliseconds old.
+    pub fn new(context: &SnapshotContext, listing: Arc<ObjectListing>, guard_ms: i64) -> Self {
+        let nested_tables = NestedTables::find(&listing);
+        let last_updated_ms = context.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
+        let written_ms = listing.last_metadata_write_ms().unwrap_or(last_updated_ms);
+        let open_version = metadata_version(&context.table.location);
+        let is_later = |object: &ListedFile| match (metadata_version(&object.name), open_version) {
+            (Some(version), Some(open_version)) => version > open_version,
+            _ => object.modified_ms.is_none_or(|time| time > written_ms),
+        };
+        let has_later_version = listing
+            .metadata_files(ObjectRole::Unreferenced)
+            .any(|object| !nested_tables.contains(&object.name) && is_later(object));
+
+        // A later version's files are unreferenced here, so the guard then counts back from this
+        // version's own time.
+        let guard_start_ms = if has_later_version {
+            context.now_ms().min(last_updated_ms)
+        } else {
+            context.now_ms()
+        };
+        let cutoff_ms = guard_start_ms.saturating_sub(guard_ms);
+
+        let is_history_partial = !listing.reachable.unread.is_empty() || context.is_in_nessie();
+        let unreferenced_use = |object: &ListedFile| {
+            if is_history_partial {
+                ObjectUse::Unknown
+            } else if listing.foreign_metadata.is_some()
+                || nested_tables.contains(&object.name)
+                || is_catalog_object(&object.name)
+            {
+                ObjectUse::OtherTable
+            } else if is_hidden(&object.name) {
+                ObjectUse::Hidden
+            } else if object.modified_ms.is_some_and(|time| time < cutoff_ms) {
+                ObjectUse::Orphan
+            } else {
+                ObjectUse::Young
+            }
+        };
+        let reachable_uses = uses_of(context, &listing.reachable);
+        let with_roles = listing.listed.iter().zip(&listing.roles);
+        let uses = with_roles
+            .map(|(object, role)| match role {
+                ObjectRole::Reachable(index) => reachable_uses[*index as usize],
+                ObjectRole::TableMetadata => ObjectUse::Metadata,
+                ObjectRole::Unreferenced => unreferenced_use(object),
+            })
+            .collect();
+
+        Self {
+            inventory: listing,
+            uses,
+            cutoff_ms,
+            has_later_version,
+        }
+    }
+
+    /// Gives the listed objects that have this use.
+    pub fn listed(&self, wanted: ObjectUse) -> impl Iterator<Item = &ListedFile> {
+        self.inventory
+            .listed
+            .iter()
+            .zip(&self.uses)
+            .filter(move |(_, object_use)| **object_use == wanted)
+            .map(|(object, _)| object)
+    }
+
+    /// Returns the number and the listed size of the objects that have this use.
+    pub fn amount(&self, wanted: ObjectUse) -> Amount {
+        self.listed(wanted)
+            .map(|object| object.size.unwrap_or(0))
+            .collect()
+    }
+
+    /// Returns the number and the listed size of all objects.
+    pub fn all(&self) -> Amount {
+        ObjectUse::ALL
+            .into_iter()
+            .map(|object_use| self.amount(object_use))
+            .sum()
+    }
+
+    /// Tells whether any listed object may belong to another table.
+    pub(crate) fn has_other_table(&self) -> bool {
+        self.listed(ObjectUse::OtherTable).next().is_some()
+    }
+
+    /// Returns each reason why the orphan candidates may not be orphans.
+    pub fn doubts(&self, context: &SnapshotContext) -> Vec<OrphanDoubt> {
+        let mut doubts = Vec::new();
+        if context.subject.is_guessed {
+            doubts.push(OrphanDoubt::VersionIsGuessed);
+        }
+        if self.has_later_version {
+            doubts.push(OrphanDoubt::LaterVersion);
+        }
+        if !self.inventory.missing.is_empty() {
+            doubts.push(OrphanDoubt::FilesNotListed);
+        }
+        if self.has_other_table() {
+            doubts.push(OrphanDoubt::OtherTable);
+        }
+        doubts
+    }
+}
+
+/// The folders under a table's root that have metadata files of their own.
+struct NestedTables<'a> {
+    folders: HashSet<&'a str>,
+}
+
+impl<'a> NestedTables<'a> {
+    fn find(listing: &'a ObjectListing) -> Self {
+        let folders = listing
+            .metadata_files(ObjectRole::Unreferenced)
+            .filter_map(|object| object.name.rsplit_once("/metadata/"))
+            .map(|(folder, _)| folder)
+            .collect();
+        Self { folders }
+    }
+
+    /// Tells whether the object with this name lies in one of the folders.
+    fn contains(&self, name: &str) -> bool {
+        !self.folders.is_empty()
+            && name
+                .match_indices('/')
+                .any(|(end, _)| self.folders.contains(&name[..end]))
+    }
+}
+
+/// Tells whether the name is that of an ECS catalog's record of a table or a namespace.
+fn is_catalog_object(name: &str) -> bool {
+    name.ends_with(objects::TABLE) || name.ends_with(objects::NAMESPACE)
+}
+
+/// A partition's folder, such as `_region=eu`, is not hidden.
+fn is_hidden(name: &str) -> bool {
+    name.split('/')
+        .any(|part| part.starts_with(['_', '.']) && !part.contains('='))
+}
+
+/// Returns the use of each reachable file, in their order. A file is live if the current snapshot
+/// needs it, whichever snapshot is pinned.
+pub fn uses_of(context: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
+    let metadata = &context.table.metadata;
+    let is_current = metadata
+        .snapshots()
+        .iter()
+        .map(|snapshot| Some(snapshot.snapshot_id) == metadata.current_snapshot_id);
+    let holders = reachable.holders(is_current);
+    let is_current_fully_read = reachable
+        .unread
+        .iter()
+        .all(|(object, _)| holders[*object as usize].is_none());
+
+    let with_holders = reachable.objects.values().zip(&holders);
+    with_holders
+        .map(|(file, holder)| {
+            if file.kind.is_metadata() {
+                ObjectUse::Metadata
+            } else if holder.is_some() {
+                ObjectUse::Live
+            } else if is_current_fully_read {
+                ObjectUse::HistoryOnly
+            } else {
+                ObjectUse::Unknown
+            }
+        })
+        .collect()
+}
+
+/// Returns how many milliseconds old an unreferenced file must be to count as an orphan: as
+/// requested, or else three days. Less than a day is an error.
+pub fn guard_ms(requested_ms: Option<i64>) -> Result<i64> {
+    let age_ms = requested_ms.unwrap_or(USUAL_GUARD_MS);
+    if age_ms < DAY_MS {
+        let detail =
+            "the age guard is under a day, so the files of a running write would look orphaned";
+        return Err(Problem::bad_input(detail).remedy("Choose a day or more."));
+    }
+    Ok(age_ms)
 }

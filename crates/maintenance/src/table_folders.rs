@@ -10,39 +10,35 @@ use icesonde_spec::relocation::FolderPrefix;
 use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 
-use crate::safeguards::FOLDER_PROPERTIES;
+use crate::safeguards::written_folders;
 
-/// Spark's `snapshot` turns garbage collection off, and `add_files`, `migrate` and adoption all set a name mapping.
+/// Tells whether the table may list files that it has not written.
+///
+/// Spark's `snapshot` turns garbage collection off. `add_files`, `migrate` and the page's own
+/// adding of files all set a name mapping.
 pub fn may_borrow_files(metadata: &TableMetadata) -> bool {
-    metadata
-        .properties
+    let properties = &metadata.properties;
+    let is_gc_disabled = properties
         .get("gc.enabled")
-        .is_some_and(|flag| !flag.trim().eq_ignore_ascii_case("true"))
-        || metadata.properties.contains_key(name_mapping::PROPERTY)
+        .is_some_and(|flag| !flag.trim().eq_ignore_ascii_case("true"));
+    is_gc_disabled || properties.contains_key(name_mapping::PROPERTY)
 }
 
-/// Manifests are read only for a table that may borrow files, and as far as they can be.
+/// Finds the folders that the table writes to and, if it may borrow files, those that hold any
+/// file that it needs. Manifests are read only in that case, and only as far as they can be.
 pub async fn footprint(table: &Table) -> TableFolders {
-    let (metadata, spelled) = (&table.metadata, |folder: &str| {
-        FolderPrefix::new(folder).to_string()
-    });
-    let written = FOLDER_PROPERTIES
-        .iter()
-        .filter_map(|name| metadata.properties.get(*name))
-        .chain([&metadata.location]);
-    let reachable = if may_borrow_files(metadata) {
-        Reachability::read(table, &|_| ()).await.ok()
-    } else {
-        None
-    };
-    let borrowed = BTreeSet::from_iter(
-        reachable
-            .iter()
-            .flat_map(|all| all.objects.keys())
-            .map(|path| parent(path)),
-    );
-    TableFolders {
-        written: written.map(|folder| spelled(folder)).collect(),
-        borrowed: borrowed.into_iter().map(spelled).collect(),
+    let normalized = |folder: &str| FolderPrefix::new(folder).to_string();
+
+    let mut borrowed = Vec::new();
+    if may_borrow_files(&table.metadata)
+        && let Ok(reachable) = Reachability::read(table, &|_| ()).await
+    {
+        let folders: BTreeSet<_> = reachable.objects.keys().map(|path| parent(path)).collect();
+        borrowed = folders.into_iter().map(normalized).collect();
     }
+
+    let written = written_folders(&table.metadata)
+        .map(|folder| normalized(folder))
+        .collect();
+    TableFolders { written, borrowed }
 }

@@ -1,16 +1,22 @@
 //! Commits grouped by the job, application or query that made them.
 
+use std::cmp::Reverse;
+
+use icesonde_core::SnapshotId;
 use icesonde_core::commits::usual_gap;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::writer;
 use indexmap::IndexMap;
 
-/// A stream has stalled after this many of its usual gaps, and at least this long, once it has this many commits.
+/// A stream has stalled once it has been silent for more than this many of its usual gaps.
 pub const STALL_GAPS: i64 = 5;
+/// No stream has stalled until it has been silent for more than this many milliseconds.
 pub const STALL_LEAST_MS: i64 = 30_000;
+/// A stream's pace is judged only once it has made this many commits.
 pub const STREAM_LEAST_COMMITS: usize = 5;
 
+/// The summary keys that identify a writer, each with the noun for what it identifies.
 const WRITER_ID_KEYS: [(&str, &str); 5] = [
     ("flink.job-id", "job"),
     ("spark.app.id", "application"),
@@ -18,20 +24,28 @@ const WRITER_ID_KEYS: [(&str, &str); 5] = [
     ("presto_query_id", "query"),
     ("app-id", "application"),
 ];
-const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
-/// Each marks a streaming writer, and the first two number its commits.
-const STREAM_KEYS: [&str; 3] = [
-    FLINK_CHECKPOINT,
-    "spark.sql.streaming.epochId",
-    "kafka.connect.commit-id",
-];
 
+/// The summary key under which Flink records the number of its last committed checkpoint.
+pub(crate) const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
+/// The checkpoint number by which Flink marks the end of its input.
+pub(crate) const FLINK_END_OF_INPUT: i64 = i64::MAX;
+/// The summary key under which a Spark streaming query numbers its commits.
+pub(crate) const SPARK_EPOCH: &str = "spark.sql.streaming.epochId";
+/// The summary key that marks a commit of a Kafka Connect sink.
+pub(crate) const KAFKA_COMMIT: &str = "kafka.connect.commit-id";
+/// Each of these marks a streaming writer, and the first two number its commits.
+const STREAM_KEYS: [&str; 3] = [FLINK_CHECKPOINT, SPARK_EPOCH, KAFKA_COMMIT];
+
+/// What a writer's commits say about whether it still runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WriterState {
+    /// None of its commits is marked as a stream's.
     Batch,
-    /// Too few commits to know its pace.
+    /// It is a stream with too few commits to know its pace.
     Starting,
+    /// It is a stream that has committed as lately as its pace suggests.
     Running,
+    /// It is a stream that has been silent for much longer than is usual for it.
     Stalled,
     /// Another stream of its engine began after its last commit, as after a restart.
     Replaced,
@@ -39,130 +53,160 @@ pub enum WriterState {
     Ended,
 }
 
+/// The commits of one job, application or query, as far as the table still has their snapshots.
 pub struct WriterActivity {
+    /// The engine's name, or `None` if the summaries do not tell it.
     pub engine: Option<String>,
-    /// Such as `job 1f3a…`.
+    /// The writer's id after its noun, such as `job 1f3a…`, or `None` if the summaries have none.
     pub id: Option<String>,
-    /// Oldest first, and never empty.
+    /// The times of its commits in milliseconds since the epoch, oldest first. It is never empty.
     pub times: Vec<i64>,
-    pub last: icesonde_core::SnapshotId,
+    /// The snapshot of its latest commit.
+    pub last: SnapshotId,
+    /// Its lowest and its highest checkpoint number, or `None` if it numbers no commit.
     pub checkpoints: Option<(i64, i64)>,
+    /// The sum of its commits' `added-records`, or `None` if none of them has that count.
     pub rows_added: Option<u64>,
+    /// Whether it is a stream, and if so, whether it still runs.
     pub state: WriterState,
 }
 
 impl WriterState {
+    /// Returns the words by which the state is shown.
     pub fn name(self) -> &'static str {
-        [
-            "batch",
-            "too few commits to tell",
-            "running",
-            "stalled",
-            "replaced",
-            "ended",
-        ][self as usize]
+        match self {
+            Self::Batch => "batch",
+            Self::Starting => "too few commits to tell",
+            Self::Running => "running",
+            Self::Stalled => "stalled",
+            Self::Replaced => "replaced",
+            Self::Ended => "ended",
+        }
     }
 }
 
 impl WriterActivity {
+    /// Sums up one writer's commits, or returns `None` if there are none.
+    fn from_commits(
+        engine: Option<String>,
+        id: Option<String>,
+        mut commits: Vec<&Snapshot>,
+        now_ms: i64,
+    ) -> Option<Self> {
+        commits.sort_by_key(|commit| commit.timestamp_ms);
+        let last = *commits.last()?;
+        let times: Vec<_> = commits.iter().map(|commit| commit.timestamp_ms).collect();
+
+        let max_silence_ms = usual_gap(&times)
+            .unwrap_or(0)
+            .saturating_mul(STALL_GAPS)
+            .max(STALL_LEAST_MS);
+        let state = if !commits.iter().any(|commit| is_streamed(commit)) {
+            WriterState::Batch
+        } else if checkpoint_number(last) == Some(FLINK_END_OF_INPUT) {
+            WriterState::Ended
+        } else if commits.len() < STREAM_LEAST_COMMITS {
+            WriterState::Starting
+        } else if now_ms.saturating_sub(last.timestamp_ms) > max_silence_ms {
+            WriterState::Stalled
+        } else {
+            WriterState::Running
+        };
+
+        let numbers = commits
+            .iter()
+            .filter_map(|commit| checkpoint_number(commit))
+            .filter(|number| *number != FLINK_END_OF_INPUT);
+        let rows_added = commits
+            .iter()
+            .filter_map(|commit| commit.summary_count("added-records"))
+            .reduce(u64::saturating_add);
+        Some(Self {
+            engine,
+            id,
+            times,
+            last: last.snapshot_id,
+            checkpoints: numbers.clone().min().zip(numbers.max()),
+            rows_added,
+            state,
+        })
+    }
+
+    /// Returns the time of its latest commit, in milliseconds since the epoch.
     pub fn last_ms(&self) -> i64 {
         self.times.last().copied().unwrap_or_default()
     }
 
+    /// Returns the most milliseconds between two commits in a row, or `None` for a single commit.
     pub fn longest_gap(&self) -> Option<i64> {
         self.times
             .windows(2)
             .map(|pair| pair[1].saturating_sub(pair[0]))
             .max()
     }
+
+    /// Returns the first word of the engine's name, which leaves out its version.
+    fn engine_family(&self) -> Option<String> {
+        let name = self.engine.as_deref()?;
+        name.split(' ').next().map(str::to_owned)
+    }
 }
 
-/// The one that committed last comes first.
+/// Groups the table's snapshots by writer. The writer that committed last comes first.
 pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
-    let mut groups = IndexMap::<_, Vec<&Snapshot>>::new();
+    let mut commits_by_writer = IndexMap::<_, Vec<&Snapshot>>::new();
     for snapshot in metadata.snapshots() {
-        let id = WRITER_ID_KEYS
-            .iter()
-            .find_map(|(key, kind)| Some(format!("{kind} {}", snapshot.summary.get(key)?)));
-        groups
-            .entry((writer(snapshot), id))
-            .or_default()
-            .push(snapshot);
+        let key = (writer(snapshot), writer_id(snapshot));
+        commits_by_writer.entry(key).or_default().push(snapshot);
     }
-    let mut all = Vec::from_iter(
-        groups
-            .into_iter()
-            .filter_map(|((engine, id), mut commits)| {
-                commits.sort_by_key(|one| one.timestamp_ms);
-                let (times, last) = (
-                    Vec::from_iter(commits.iter().map(|one| one.timestamp_ms)),
-                    *commits.last()?,
-                );
-                let number = |one: &&Snapshot| {
-                    STREAM_KEYS
-                        .iter()
-                        .find_map(|key| one.summary.get(key)?.parse::<i64>().ok())
-                };
-                let numbers = commits
-                    .iter()
-                    .filter_map(number)
-                    .filter(|number| *number != i64::MAX);
-                let patience = usual_gap(&times)
-                    .unwrap_or(0)
-                    .saturating_mul(STALL_GAPS)
-                    .max(STALL_LEAST_MS);
-                let state = match number(&last) {
-                    _ if !commits.iter().any(|one| {
-                        STREAM_KEYS.iter().any(|key| one.summary.get(key).is_some())
-                    }) =>
-                    {
-                        WriterState::Batch
-                    }
-                    Some(i64::MAX) => WriterState::Ended,
-                    _ if commits.len() < STREAM_LEAST_COMMITS => WriterState::Starting,
-                    _ if now_ms.saturating_sub(last.timestamp_ms) > patience => {
-                        WriterState::Stalled
-                    }
-                    _ => WriterState::Running,
-                };
-                let rows_added = commits
-                    .iter()
-                    .filter_map(|one| one.summary_count("added-records"))
-                    .reduce(u64::saturating_add);
-                let checkpoints = numbers.clone().min().zip(numbers.max());
-                Some(WriterActivity {
-                    engine,
-                    id,
-                    times,
-                    last: last.snapshot_id,
-                    checkpoints,
-                    rows_added,
-                    state,
-                })
-            }),
-    );
-    let family = |one: &WriterActivity| {
-        one.engine
-            .as_deref()
-            .and_then(|name| name.split(' ').next())
-            .map(str::to_owned)
-    };
-    let mut latest_start = IndexMap::<_, i64>::new();
-    for stream in all.iter().filter(|one| one.state != WriterState::Batch) {
-        let start = latest_start.entry(family(stream)).or_insert(i64::MIN);
-        *start = stream.times[0].max(*start);
-    }
-    for one in all
-        .iter_mut()
-        .filter(|one| matches!(one.state, WriterState::Stalled | WriterState::Starting))
-    {
-        if latest_start
-            .get(&family(one))
-            .is_some_and(|start| *start > one.last_ms())
-        {
-            one.state = WriterState::Replaced;
+
+    let mut activities: Vec<_> = commits_by_writer
+        .into_iter()
+        .filter_map(|((engine, id), commits)| {
+            WriterActivity::from_commits(engine, id, commits, now_ms)
+        })
+        .collect();
+    mark_replaced_streams(&mut activities);
+    activities.sort_by_key(|activity| Reverse(activity.last_ms()));
+    activities
+}
+
+/// Marks each stalled or starting stream after whose last commit its engine began another.
+fn mark_replaced_streams(activities: &mut [WriterActivity]) {
+    let mut latest_starts = IndexMap::<_, i64>::new();
+    for activity in activities.iter() {
+        if activity.state != WriterState::Batch {
+            let start_ms = latest_starts
+                .entry(activity.engine_family())
+                .or_insert(i64::MIN);
+            *start_ms = activity.times[0].max(*start_ms);
         }
     }
-    all.sort_by_key(|one| std::cmp::Reverse(one.last_ms()));
-    all
+
+    for activity in activities {
+        if matches!(activity.state, WriterState::Stalled | WriterState::Starting)
+            && let Some(start_ms) = latest_starts.get(&activity.engine_family())
+            && *start_ms > activity.last_ms()
+        {
+            activity.state = WriterState::Replaced;
+        }
+    }
+}
+
+fn writer_id(snapshot: &Snapshot) -> Option<String> {
+    WRITER_ID_KEYS
+        .iter()
+        .find_map(|(key, noun)| Some(format!("{noun} {}", snapshot.summary.get(key)?)))
+}
+
+fn is_streamed(snapshot: &Snapshot) -> bool {
+    STREAM_KEYS
+        .iter()
+        .any(|key| snapshot.summary.get(key).is_some())
+}
+
+fn checkpoint_number(snapshot: &Snapshot) -> Option<i64> {
+    STREAM_KEYS
+        .iter()
+        .find_map(|key| snapshot.summary.get(key)?.parse().ok())
 }

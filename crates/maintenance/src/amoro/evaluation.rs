@@ -1,208 +1,29 @@
-//! Apache Amoro's classes of files, its verdict on a partition, and its health score.
+//! Amoro's verdict on each partition, and its health score.
 
 use icesonde_core::amount::{Amount, total};
 use icesonde_core::{Result, file_name};
+use icesonde_spec::delete_index::ApplicableDeletes;
 use icesonde_table::delete_files::AttachedDeletes;
 
 use super::settings::{AmoroFileClass, AmoroSettings};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::delete_costs::DeleteCost;
+use crate::delete_costs::{DeleteCost, DeleteCosts};
 
+/// The best scores for small files, for equality deletes and for position deletes.
+const FULL_SCORES: [u8; 3] = [40, 40, 20];
+
+/// The kind of optimizing that Amoro would run on a partition.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OptimizingType {
+    /// It would leave the partition alone.
     None,
+    /// It would merge fragments, and turn other files' deletes into position deletes.
     Minor,
+    /// It would also rewrite undersized files, and those with many deleted rows.
     Major,
+    /// It would rewrite the partition, as the interval for that has passed.
     Full,
-}
-
-#[derive(Clone, Copy, Default)]
-struct ClassCounts {
-    fragments: Amount,
-    rewritten: Amount,
-    undersized: Amount,
-    /// Those whose deletes alone are rewritten.
-    repositioned: Amount,
-    with_several_position_files: u64,
-    two_least_undersized: [u64; 2],
-    rows: u64,
-    deletes: DeleteCost,
-}
-
-#[derive(Clone)]
-pub struct PartitionEvaluation {
-    pub partition: u32,
-    /// By [`AmoroFileClass`].
-    pub classes: [u64; 3],
-    pub verdict: OptimizingType,
-    pub reason: OptimizingTrigger,
-    /// For small files, of 40; for equality deletes, of 40; and for position deletes, of 20.
-    pub scores: [u8; 3],
-}
-
-impl OptimizingType {
-    pub fn name(self) -> &'static str {
-        ["none", "minor", "major", "full"][self as usize]
-    }
-}
-
-impl AmoroSettings {
-    pub fn evaluate(&self, context: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
-        let evaluate = |(partition, files): (u32, &[LiveDataFile])| {
-            let (counted, mut classes) = (self.count(context, files)?, [0; 3]);
-            files
-                .iter()
-                .for_each(|file| classes[self.class(file.size) as usize] += 1);
-            let (verdict, reason) = self.verdict(&counted);
-            Ok(PartitionEvaluation {
-                partition,
-                classes,
-                verdict,
-                reason,
-                scores: self.scores(&counted),
-            })
-        };
-        context.partitions().map(evaluate).collect()
-    }
-
-    fn count(&self, context: &SnapshotContext, files: &[LiveDataFile]) -> Result<ClassCounts> {
-        let (burdens, mut attached) = (context.burdens()?, AttachedDeletes::default());
-        let mut counted = ClassCounts {
-            two_least_undersized: [u64::MAX; 2],
-            ..ClassCounts::default()
-        };
-        for file in files {
-            let (applying, class) = (burdens.applying(file.place)?, self.class(file.size));
-            let burden = burdens.of(applying.runs());
-            let is_rewritten = match self.is_full_due {
-                true => {
-                    self.full_rewrites_all
-                        || class == AmoroFileClass::Undersized
-                        || burden.files() > 0
-                }
-                false => burden.position_rows as f64 > file.rows as f64 * self.duplicate_ratio,
-            };
-            let has_foreign_positions = || {
-                let name = file_name(context.live.path(file.place));
-                let own = format!(
-                    "{}-delete",
-                    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-                );
-                let mut positions = applying.own.clone().chain(applying.positions.clone());
-                positions.any(|delete| {
-                    !file_name(context.live.path(burdens.files()[delete])).starts_with(&own)
-                })
-            };
-            if class == AmoroFileClass::Fragment {
-                counted.fragments.add(file.size);
-            } else if is_rewritten {
-                counted.rewritten.add(file.size);
-            } else if class == AmoroFileClass::Undersized {
-                counted.undersized.add(file.size);
-                let [least, next] = counted.two_least_undersized;
-                counted.two_least_undersized =
-                    [least.min(file.size), next.min(least.max(file.size))];
-            } else if burden.position_files > 1
-                || burden.equality_files > 0
-                || (burden.position_files == 1 && has_foreign_positions())
-            {
-                counted.repositioned.add(file.size);
-                counted.with_several_position_files += u64::from(burden.position_files > 1);
-            } else {
-                continue;
-            }
-            counted.rows = counted.rows.saturating_add(file.rows);
-            attached.add(&applying);
-        }
-        Ok(ClassCounts {
-            deletes: burdens.of(attached.runs()),
-            ..counted
-        })
-    }
-
-    fn verdict(&self, counted: &ClassCounts) -> (OptimizingType, OptimizingTrigger) {
-        let ClassCounts {
-            fragments,
-            rewritten,
-            undersized,
-            repositioned,
-            deletes,
-            ..
-        } = counted;
-        let small = fragments.files + deletes.equality_files;
-        let has_work = deletes.files() + rewritten.files + repositioned.files > 0
-            || fragments.files.max(undersized.files) >= 2;
-        let undersized_merge =
-            undersized.bytes >= self.target && total(counted.two_least_undersized) <= self.target;
-        match () {
-            () if !self.is_enabled => (OptimizingType::None, OptimizingTrigger::Disabled),
-            () if self.is_full_due && has_work => {
-                (OptimizingType::Full, OptimizingTrigger::FullRunDue)
-            }
-            () if self.is_full_due => (OptimizingType::None, OptimizingTrigger::FullRunWithoutWork),
-            () if rewritten.files > 0 => (OptimizingType::Major, OptimizingTrigger::DuplicateRatio),
-            () if undersized_merge => (OptimizingType::Major, OptimizingTrigger::UndersizedFiles),
-            () if small >= self.minor_file_count => {
-                (OptimizingType::Minor, OptimizingTrigger::FileCount)
-            }
-            () if small > 1 && self.is_minor_due => {
-                (OptimizingType::Minor, OptimizingTrigger::MinorRunDue)
-            }
-            () if counted.with_several_position_files > 0 => (
-                OptimizingType::Minor,
-                OptimizingTrigger::PositionDeleteFiles,
-            ),
-            () => (OptimizingType::None, OptimizingTrigger::NotMet),
-        }
-    }
-
-    fn scores(&self, counted: &ClassCounts) -> [u8; 3] {
-        let ratio = |a: f64, b: f64| if b > 0.0 { a.min(b) / b } else { 0.0 };
-        let all: Amount = [
-            counted.fragments,
-            counted.rewritten,
-            counted.undersized,
-            counted.repositioned,
-        ]
-        .into_iter()
-        .sum();
-        let (files, bytes, segment) = (
-            all.files as f64,
-            all.bytes as f64,
-            self.least_segment_size as f64,
-        );
-        let penalty = if all.files <= 1 {
-            0.0
-        } else {
-            ratio(files, self.minor_file_count as f64) * ratio(bytes, segment)
-        };
-        let deleted = |rows: u64, most: f64| ratio(ratio(rows as f64, counted.rows as f64), most);
-        let faults = [
-            (40.0, 1.0 - ratio(bytes / files.max(1.0), segment)),
-            (
-                40.0,
-                deleted(counted.deletes.equality_rows, self.duplicate_ratio),
-            ),
-            (
-                20.0,
-                deleted(counted.deletes.position_rows, 2.0 * self.duplicate_ratio),
-            ),
-        ];
-        faults.map(|(most, fault): (f64, f64)| (most - most * penalty * fault).ceil() as u8)
-    }
-}
-
-/// Each part is the ceiling of its plain mean over partitions.
-pub fn table_scores(all: &[PartitionEvaluation]) -> [u8; 3] {
-    let mean = |part: usize| {
-        total(all.iter().map(|one| one.scores[part].into())).div_ceil(all.len() as u64) as u8
-    };
-    if all.is_empty() {
-        [40, 40, 20]
-    } else {
-        [0, 1, 2].map(mean)
-    }
 }
 
 /// The rule of Amoro's that decides a partition's verdict.
@@ -220,10 +41,260 @@ pub enum OptimizingTrigger {
     UndersizedFiles,
     /// Fragments and equality delete files reach the trigger count.
     FileCount,
-    /// Several fragments or equality delete files, and a minor run is due.
+    /// There are several fragments or equality delete files, and a minor run is due.
     MinorRunDue,
     /// A segment has several position delete files.
     PositionDeleteFiles,
     /// No trigger is met.
     NotMet,
+}
+
+/// What Amoro makes of one partition.
+#[derive(Clone)]
+pub struct PartitionEvaluation {
+    /// The partition's id among the table's partitions.
+    pub partition: u32,
+    /// The number of data files in each class, indexed by [`AmoroFileClass`].
+    pub classes: [u64; 3],
+    /// The optimizing that Amoro would run.
+    pub verdict: OptimizingType,
+    /// The rule that decides the verdict.
+    pub reason: OptimizingTrigger,
+    /// The parts of its health score: for small files, of 40; for equality deletes, of 40; and for
+    /// position deletes, of 20.
+    pub scores: [u8; 3],
+}
+
+/// The files of a partition that optimizing would take, each counted under one reason.
+#[derive(Clone, Copy, Default)]
+struct ClassCounts {
+    fragments: Amount,
+    /// The larger files that are rewritten for their deletes, or by a full run.
+    rewritten: Amount,
+    undersized: Amount,
+    /// The segments whose deletes alone are rewritten.
+    repositioned: Amount,
+    /// How many of those segments have more than one position delete file.
+    with_several_position_files: u64,
+    /// The sizes of the two smallest undersized files, the smaller first.
+    two_smallest_undersized: [u64; 2],
+    /// The records of all these files, and the delete files that apply to any of them.
+    rows: u64,
+    deletes: DeleteCost,
+}
+
+impl OptimizingType {
+    /// Returns Amoro's word for the type, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Minor => "minor",
+            Self::Major => "major",
+            Self::Full => "full",
+        }
+    }
+}
+
+impl OptimizingTrigger {
+    fn optimizing_type(self) -> OptimizingType {
+        match self {
+            Self::Disabled | Self::FullRunWithoutWork | Self::NotMet => OptimizingType::None,
+            Self::FileCount | Self::MinorRunDue | Self::PositionDeleteFiles => {
+                OptimizingType::Minor
+            }
+            Self::DuplicateRatio | Self::UndersizedFiles => OptimizingType::Major,
+            Self::FullRunDue => OptimizingType::Full,
+        }
+    }
+}
+
+impl AmoroSettings {
+    /// Evaluates each selected partition that holds data.
+    pub fn evaluate(&self, context: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
+        context
+            .partitions()
+            .map(|(partition, files)| self.evaluate_partition(context, partition, files))
+            .collect()
+    }
+
+    fn evaluate_partition(
+        &self,
+        context: &SnapshotContext,
+        partition: u32,
+        files: &[LiveDataFile],
+    ) -> Result<PartitionEvaluation> {
+        let mut classes = [0; 3];
+        for file in files {
+            classes[self.class(file.size) as usize] += 1;
+        }
+
+        let counts = self.count_files(context, files)?;
+        let trigger = self.trigger(&counts);
+        Ok(PartitionEvaluation {
+            partition,
+            classes,
+            verdict: trigger.optimizing_type(),
+            reason: trigger,
+            scores: self.scores(&counts),
+        })
+    }
+
+    fn count_files(
+        &self,
+        context: &SnapshotContext,
+        files: &[LiveDataFile],
+    ) -> Result<ClassCounts> {
+        let costs = context.burdens()?;
+        let mut attached = AttachedDeletes::default();
+        let mut counts = ClassCounts {
+            two_smallest_undersized: [u64::MAX; 2],
+            ..ClassCounts::default()
+        };
+
+        for file in files {
+            let deletes = costs.applying(file.place)?;
+            let cost = costs.of(deletes.runs());
+            let class = self.class(file.size);
+            let is_rewritten = if self.is_full_due {
+                self.full_rewrites_all || class == AmoroFileClass::Undersized || cost.files() > 0
+            } else {
+                self.passes_duplicate_ratio(file, cost)
+            };
+
+            if class == AmoroFileClass::Fragment {
+                counts.fragments.add(file.size);
+            } else if is_rewritten {
+                counts.rewritten.add(file.size);
+            } else if class == AmoroFileClass::Undersized {
+                counts.undersized.add(file.size);
+                let [smallest, second] = counts.two_smallest_undersized;
+                counts.two_smallest_undersized =
+                    [smallest.min(file.size), second.min(smallest.max(file.size))];
+            } else if cost.position_files > 1
+                || cost.equality_files > 0
+                || (cost.position_files == 1
+                    && has_foreign_position_deletes(context, &costs, file, &deletes))
+            {
+                counts.repositioned.add(file.size);
+                counts.with_several_position_files += u64::from(cost.position_files > 1);
+            } else {
+                continue;
+            }
+            counts.rows = counts.rows.saturating_add(file.rows);
+            attached.add(&deletes);
+        }
+
+        counts.deletes = costs.of(attached.runs());
+        Ok(counts)
+    }
+
+    /// Returns the first of Amoro's rules that holds.
+    fn trigger(&self, counts: &ClassCounts) -> OptimizingTrigger {
+        let small_files = counts.fragments.files + counts.deletes.equality_files;
+        let has_work = counts.deletes.files() + counts.rewritten.files + counts.repositioned.files
+            > 0
+            || counts.fragments.files.max(counts.undersized.files) >= 2;
+        let can_merge_undersized = counts.undersized.bytes >= self.target
+            && total(counts.two_smallest_undersized) <= self.target;
+
+        if !self.is_enabled {
+            OptimizingTrigger::Disabled
+        } else if self.is_full_due && has_work {
+            OptimizingTrigger::FullRunDue
+        } else if self.is_full_due {
+            OptimizingTrigger::FullRunWithoutWork
+        } else if counts.rewritten.files > 0 {
+            OptimizingTrigger::DuplicateRatio
+        } else if can_merge_undersized {
+            OptimizingTrigger::UndersizedFiles
+        } else if small_files >= self.minor_file_count {
+            OptimizingTrigger::FileCount
+        } else if small_files > 1 && self.is_minor_due {
+            OptimizingTrigger::MinorRunDue
+        } else if counts.with_several_position_files > 0 {
+            OptimizingTrigger::PositionDeleteFiles
+        } else {
+            OptimizingTrigger::NotMet
+        }
+    }
+
+    /// Returns the parts of the health score, in the order of [`FULL_SCORES`].
+    fn scores(&self, counts: &ClassCounts) -> [u8; 3] {
+        let amounts = [
+            counts.fragments,
+            counts.rewritten,
+            counts.undersized,
+            counts.repositioned,
+        ];
+        let taken: Amount = amounts.into_iter().sum();
+        let files = taken.files as f64;
+        let bytes = taken.bytes as f64;
+        let segment_size = self.least_segment_size as f64;
+
+        // A partition with few files or few bytes loses less.
+        let weight = if taken.files <= 1 {
+            0.0
+        } else {
+            capped_ratio(files, self.minor_file_count as f64) * capped_ratio(bytes, segment_size)
+        };
+        let score = |full_score: u8, severity: f64| {
+            let full_score = f64::from(full_score);
+            (full_score - full_score * weight * severity).ceil() as u8
+        };
+        let delete_severity = |deleted_rows: u64, worst_share: f64| {
+            capped_ratio(
+                capped_ratio(deleted_rows as f64, counts.rows as f64),
+                worst_share,
+            )
+        };
+
+        let small_files = 1.0 - capped_ratio(bytes / files.max(1.0), segment_size);
+        let equalities = delete_severity(counts.deletes.equality_rows, self.duplicate_ratio);
+        let positions = delete_severity(counts.deletes.position_rows, 2.0 * self.duplicate_ratio);
+        [
+            score(FULL_SCORES[0], small_files),
+            score(FULL_SCORES[1], equalities),
+            score(FULL_SCORES[2], positions),
+        ]
+    }
+}
+
+/// Tells whether any position delete file of a data file is not named after it, as Amoro's are.
+fn has_foreign_position_deletes(
+    context: &SnapshotContext,
+    costs: &DeleteCosts,
+    file: &LiveDataFile,
+    deletes: &ApplicableDeletes,
+) -> bool {
+    let name = file_name(context.live.path(file.place));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let prefix = format!("{stem}-delete");
+
+    let mut indices = deletes.own.clone().chain(deletes.positions.clone());
+    indices.any(|index| !file_name(context.live.path(costs.files()[index])).starts_with(&prefix))
+}
+
+/// Returns `part / whole` up to 1, or 0 unless `whole` is positive.
+fn capped_ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 {
+        part.min(whole) / whole
+    } else {
+        0.0
+    }
+}
+
+/// Returns the parts of the table's health score, in the order of a partition's. Each is the
+/// ceiling of its plain mean over the partitions, and is full if there are none.
+pub fn table_scores(evaluations: &[PartitionEvaluation]) -> [u8; 3] {
+    if evaluations.is_empty() {
+        return FULL_SCORES;
+    }
+    [0, 1, 2].map(|part: usize| {
+        let sum = total(
+            evaluations
+                .iter()
+                .map(|evaluation| evaluation.scores[part].into()),
+        );
+        sum.div_ceil(evaluations.len() as u64) as u8
+    })
 }

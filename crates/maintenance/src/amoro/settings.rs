@@ -1,86 +1,98 @@
-//! Amoro's settings, and the classes of files that follow from them.
+//! A table's `self-optimizing.*` properties, and the classes of files that follow from them.
 
 use icesonde_core::Result;
 use icesonde_core::commits::Operation;
 use icesonde_table::history::operation;
 use icesonde_table::properties::{property, unfit_property};
+use icesonde_table::table::Table;
 
 use crate::context::SnapshotContext;
+use crate::data_file::LiveDataFile;
+use crate::delete_costs::DeleteCost;
 
 const PREFIX: &str = "self-optimizing.";
 
+/// A table's settings for Amoro, with Amoro's defaults filled in.
 #[derive(Clone)]
 pub struct AmoroSettings {
+    /// Whether self-optimizing is on.
     pub is_enabled: bool,
+    /// The size in bytes that a new file should have.
     pub target: u64,
+    /// A file of at most this many bytes is a fragment.
     pub fragment_size: u64,
+    /// A larger file than a fragment is undersized up to this many bytes, and a segment above.
     pub least_segment_size: u64,
-    pub minor_file_count: u64,
-    pub duplicate_ratio: f64,
-    /// Amoro keeps its own times. Here, the last run of either kind is taken to be the last `replace` commit.
+    /// This many fragments and equality delete files together trigger minor optimizing.
+    pub(super) minor_file_count: u64,
+    /// A file is rewritten once its position deletes pass this share of its rows.
+    pub(super) duplicate_ratio: f64,
+    /// The time of the last `replace` commit, if there is one. Amoro keeps its own times, so this
+    /// stands in for its last run of either kind.
     pub last_run_ms: Option<i64>,
+    /// Whether the interval of minor optimizing has passed since the last run.
     pub(super) is_minor_due: bool,
-    pub is_full_due: bool,
+    /// Whether the interval of full optimizing is set, and has passed since the last run.
+    pub(super) is_full_due: bool,
+    /// Whether full optimizing also rewrites the segments that have no deletes.
     pub(super) full_rewrites_all: bool,
-    /// Whether the table turns on a gate that is not modelled.
+    /// Whether the table sets `evaluation.fallback-interval`, a gate that is not modelled.
     pub has_size_gate: bool,
 }
 
+/// Amoro's class of a data file, by its size.
 #[derive(Clone, Copy, PartialEq)]
 pub enum AmoroFileClass {
+    /// It is small enough for minor optimizing to merge.
     Fragment,
+    /// It is larger than a fragment, but well under the target size.
     Undersized,
+    /// It is near the target size, or above it.
     Segment,
 }
 
 impl AmoroFileClass {
+    /// Returns Amoro's word for the class, in lower case.
     pub fn name(self) -> &'static str {
-        ["fragment", "undersized", "segment"][self as usize]
+        match self {
+            Self::Fragment => "fragment",
+            Self::Undersized => "undersized",
+            Self::Segment => "segment",
+        }
     }
 }
 
 impl AmoroSettings {
+    /// Reads the table's properties. One with an invalid value is an error.
     pub fn of(context: &SnapshotContext) -> Result<Self> {
-        let name = |own: &str| format!("{PREFIX}{own}");
-        let number =
-            |own: &str, default: f64, least: f64| match property(context.table, &name(own))?
-                .unwrap_or(default)
-            {
-                value if value >= least && value.is_finite() => Ok(value),
-                _ => Err(unfit_property(context.table, &name(own))),
-            };
-        let mut ancestors = context
-            .snapshot()
-            .into_iter()
-            .flat_map(|own| context.table.metadata.ancestry(own.snapshot_id));
-        let last_run_ms = ancestors
-            .find(|one| operation(one) == Operation::Replace)
-            .map(|one| one.timestamp_ms);
-        let is_due = |own: &str, default: f64| {
-            let interval = number(own, default, f64::MIN)?;
-            Result::Ok(
-                interval >= 0.0
-                    && context.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval,
-            )
+        let table = context.table;
+        let last_run_ms = last_replace_ms(context);
+        let elapsed_ms = context.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64;
+        // A negative interval turns its trigger off.
+        let is_due = |name: &str, default_ms: f64| -> Result<bool> {
+            let interval_ms = number(table, name, default_ms, f64::MIN)?;
+            Ok(interval_ms >= 0.0 && elapsed_ms > interval_ms)
         };
-        let target = number("target-size", 134_217_728.0, 1.0)?;
+
+        let target = number(table, "target-size", 134_217_728.0, 1.0)?;
         Ok(Self {
-            is_enabled: property(context.table, &name("enabled"))?.unwrap_or(true),
+            is_enabled: is_on(table, "enabled")?,
             target: target as u64,
-            fragment_size: (target / number("fragment-ratio", 8.0, 1.0)?) as u64,
-            least_segment_size: (target * number("min-target-size-ratio", 0.75, 0.0)?) as u64,
-            minor_file_count: number("minor.trigger.file-count", 12.0, 0.0)? as u64,
-            duplicate_ratio: number("major.trigger.duplicate-ratio", 0.1, 0.0)?,
+            fragment_size: (target / number(table, "fragment-ratio", 8.0, 1.0)?) as u64,
+            least_segment_size: (target * number(table, "min-target-size-ratio", 0.75, 0.0)?)
+                as u64,
+            minor_file_count: number(table, "minor.trigger.file-count", 12.0, 0.0)? as u64,
+            duplicate_ratio: number(table, "major.trigger.duplicate-ratio", 0.1, 0.0)?,
             last_run_ms,
             is_minor_due: is_due("minor.trigger.interval", 3_600_000.0)?,
             is_full_due: is_due("full.trigger.interval", -1.0)?,
-            full_rewrites_all: property(context.table, &name("full.rewrite-all-files"))?
-                .unwrap_or(true),
-            has_size_gate: number("evaluation.fallback-interval", -1.0, f64::MIN)? >= 0.0,
+            full_rewrites_all: is_on(table, "full.rewrite-all-files")?,
+            has_size_gate: number(table, "evaluation.fallback-interval", -1.0, f64::MIN)? >= 0.0,
         })
     }
 
-    /// The classes keep their shares of it.
+    /// Replaces the target size, unless the new one is `None` or 0. The classes keep their shares
+    /// of it.
     pub(crate) fn with_target(self, target: Option<u64>) -> Self {
         let Some(target) = target.filter(|target| *target > 0) else {
             return self;
@@ -94,11 +106,44 @@ impl AmoroSettings {
         }
     }
 
+    /// Returns the class of a data file of this many bytes.
     pub fn class(&self, size: u64) -> AmoroFileClass {
-        match size {
-            _ if size <= self.fragment_size => AmoroFileClass::Fragment,
-            _ if size <= self.least_segment_size => AmoroFileClass::Undersized,
-            _ => AmoroFileClass::Segment,
+        if size <= self.fragment_size {
+            AmoroFileClass::Fragment
+        } else if size <= self.least_segment_size {
+            AmoroFileClass::Undersized
+        } else {
+            AmoroFileClass::Segment
         }
     }
+
+    /// Tells whether a file's position deletes are enough for major optimizing to rewrite it.
+    pub(crate) fn passes_duplicate_ratio(&self, file: &LiveDataFile, cost: DeleteCost) -> bool {
+        cost.position_rows as f64 > file.rows as f64 * self.duplicate_ratio
+    }
+}
+
+/// Reads a numeric setting, which must be finite and at least `min`.
+fn number(table: &Table, name: &str, default: f64, min: f64) -> Result<f64> {
+    let key = format!("{PREFIX}{name}");
+    let value: f64 = property(table, &key)?.unwrap_or(default);
+    if value >= min && value.is_finite() {
+        Ok(value)
+    } else {
+        Err(unfit_property(table, &key))
+    }
+}
+
+/// Reads a switch that is on by default.
+fn is_on(table: &Table, name: &str) -> Result<bool> {
+    Ok(property(table, &format!("{PREFIX}{name}"))?.unwrap_or(true))
+}
+
+fn last_replace_ms(context: &SnapshotContext) -> Option<i64> {
+    let mut ancestry = context
+        .table
+        .metadata
+        .ancestry(context.snapshot()?.snapshot_id);
+    let last_replace = ancestry.find(|snapshot| operation(snapshot) == Operation::Replace)?;
+    Some(last_replace.timestamp_ms)
 }

@@ -1,6 +1,7 @@
 //! What several checks share.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use icesonde_core::Result;
 use icesonde_core::amount::{share, total};
@@ -10,66 +11,69 @@ use super::flaws::Flaws;
 use crate::context::SnapshotContext;
 use crate::delete_costs::PartitionDeleteCost;
 
-/// A case, with what several checks share.
+/// Iceberg's default for `read.split.open-file-cost`, in bytes.
+const DEFAULT_OPEN_FILE_COST: u64 = 4 << 20;
+
+/// A snapshot, with the measurements that several checks share. Each is made on first use.
 pub struct CheckContext<'a> {
+    /// The snapshot that is checked.
     pub case: &'a SnapshotContext<'a>,
-    flaws: OnceCell<std::sync::Arc<Flaws>>,
-    loads: OnceCell<Result<Vec<(u32, PartitionDeleteCost)>>>,
+    flaws: OnceCell<Arc<Flaws>>,
+    partition_costs: OnceCell<Result<Vec<(u32, PartitionDeleteCost)>>>,
 }
 
 impl<'a> CheckContext<'a> {
-    pub fn new(case: &'a SnapshotContext<'a>) -> Self {
+    /// Starts the checks of a snapshot, and measures nothing yet.
+    pub fn new(snapshot: &'a SnapshotContext<'a>) -> Self {
         Self {
-            case,
+            case: snapshot,
             flaws: OnceCell::new(),
-            loads: OnceCell::new(),
+            partition_costs: OnceCell::new(),
         }
     }
 
-    pub fn flaws(&self) -> &std::sync::Arc<Flaws> {
-        self.flaws.get_or_init(|| Flaws::of(self.case).into())
+    /// Returns the disagreements among all that has been read of the table.
+    pub fn flaws(&self) -> &Arc<Flaws> {
+        self.flaws.get_or_init(|| Arc::new(Flaws::find(self.case)))
     }
 
+    /// Returns the id and the delete cost of each selected partition that holds data.
     pub(crate) fn partition_costs(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
-        let each = || {
+        let measure = || {
             self.case
                 .partitions()
-                .map(|(id, files)| Ok((id, self.case.burdens()?.load(files)?)))
+                .map(|(partition, files)| Ok((partition, self.case.burdens()?.load(files)?)))
                 .collect()
         };
-        self.loads
-            .get_or_init(each)
+        self.partition_costs
+            .get_or_init(measure)
             .as_deref()
             .map_err(Clone::clone)
     }
 
-    /// What opening a file is worth in bytes, as Iceberg reckons it when it plans splits.
+    /// Returns what opening this many files is worth in bytes, as Iceberg reckons it when it plans
+    /// splits.
     pub fn open_cost(&self, files: u64) -> u64 {
-        files.saturating_mul(
-            property(self.case.table, "read.split.open-file-cost")
-                .ok()
-                .flatten()
-                .unwrap_or(4 << 20),
-        )
+        let configured = property(self.case.table, "read.split.open-file-cost")
+            .ok()
+            .flatten();
+        files.saturating_mul(configured.unwrap_or(DEFAULT_OPEN_FILE_COST))
     }
 
-    /// The share of a full scan's cost that these bytes are, with each open of a file counted as some.
-    pub fn share_of_scan(&self, saved: u64) -> f64 {
-        let loads = self
+    /// Returns the share of a full scan's cost that these bytes are, from 0 to 1. That cost counts
+    /// data files, delete files and manifests, and the opening of each.
+    pub fn share_of_scan(&self, saved_bytes: u64) -> f64 {
+        let file_costs = self
             .partition_costs()
             .unwrap_or_default()
             .iter()
-            .flat_map(|(_, load)| [load.data, load.applied]);
-        let manifests = self
+            .flat_map(|(_, cost)| [cost.data, cost.applied])
+            .map(|amount| total([amount.bytes, self.open_cost(amount.files)]));
+        let manifest_costs = self
             .case
             .list
             .iter()
             .map(|file| total([file.manifest_length.unwrap_or(0), self.open_cost(1)]));
-        let whole = total(
-            loads
-                .map(|amount| total([amount.bytes, self.open_cost(amount.files)]))
-                .chain(manifests),
-        );
-        share(saved, whole).min(1.0)
+        share(saved_bytes, total(file_costs.chain(manifest_costs))).min(1.0)
     }
 }

@@ -11,62 +11,63 @@ use crate::context::SnapshotContext;
 use crate::delete_costs::PartitionDeleteCost;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
+/// A partition is at fault if at least this many delete files apply to one of its data files.
 pub const LEAST_PER_FILE: u64 = 5;
 
-pub(crate) const LEAST_DELETED_SHARE: f64 = 0.1;
+/// A partition is at fault if its delete files hold at least this share of its number of rows.
+const MIN_DELETED_SHARE: f64 = 0.1;
 
+/// Dangling delete files are a fault once there are this many.
 pub const LEAST_DANGLING: u64 = 5;
 
 /// How much delete files weigh on reads.
 pub struct DeleteLoad<'a> {
-    /// The partitions in which they pass a threshold.
+    /// The id and the cost of each partition in which they pass a threshold.
     pub heavy: Vec<&'a (u32, PartitionDeleteCost)>,
     /// The most delete files that apply to one data file.
     pub most_per_file: u64,
 }
 
 impl<'a> DeleteLoad<'a> {
-    /// Measures every partition.
+    /// Measures every selected partition.
     pub fn measure(check: &'a CheckContext) -> Result<Self> {
-        let loads = check.partition_costs()?;
-        let is_heavy = |load: &PartitionDeleteCost| {
-            load.most_per_file >= LEAST_PER_FILE
-                || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
+        let costs = check.partition_costs()?;
+        let is_heavy = |cost: &PartitionDeleteCost| {
+            cost.most_per_file >= LEAST_PER_FILE
+                || share(cost.delete_rows(), cost.rows) >= MIN_DELETED_SHARE
         };
+        let most_per_file = costs.iter().map(|(_, cost)| cost.most_per_file).max();
         Ok(Self {
-            heavy: loads.iter().filter(|(_, load)| is_heavy(load)).collect(),
-            most_per_file: loads
-                .iter()
-                .map(|(_, load)| load.most_per_file)
-                .max()
-                .unwrap_or(0),
+            heavy: costs.iter().filter(|(_, cost)| is_heavy(cost)).collect(),
+            most_per_file: most_per_file.unwrap_or(0),
         })
     }
 
-    /// The rewrite of every data file that has deletes, in the heavy partitions.
+    /// Returns the rewrite of every data file that has deletes, in the heavy partitions.
     pub fn fix(&self, context: &SnapshotContext) -> RewriteRequest {
+        let planner = BinPackPlanner {
+            delete_files: 1,
+            ..BinPackPlanner::with_target(context.target_size())
+        };
+        let largest = self
+            .heavy
+            .iter()
+            .map(|(_, cost)| cost.largest_with_deletes)
+            .max();
         RewriteRequest {
-            planner: BinPackPlanner {
-                delete_files: 1,
-                ..BinPackPlanner::with_target(context.target_size())
-            },
+            planner,
             order: RewriteOrder::BinPack,
-            partitions: self.heavy.iter().map(|(id, _)| *id).collect(),
-            largest: self
-                .heavy
-                .iter()
-                .map(|(_, load)| load.largest_with_deletes)
-                .max()
-                .unwrap_or(0),
+            partitions: self.heavy.iter().map(|(partition, _)| *partition).collect(),
+            largest: largest.unwrap_or(0),
         }
     }
 }
 
 /// The delete files that apply to no live data file.
 pub struct DanglingDeletes {
-    /// Their entries.
+    /// The manifest entries that list them.
     pub files: Vec<EntryId>,
-    /// How many they are, and their size.
+    /// Their number and their size.
     pub amount: Amount,
     /// Whether any of them is a position delete file or a deletion vector.
     pub has_positions: bool,
@@ -75,23 +76,25 @@ pub struct DanglingDeletes {
 }
 
 impl DanglingDeletes {
-    /// Finds them in a snapshot that has been read whole.
+    /// Finds them. It fails unless the snapshot has been read whole.
     pub fn find(context: &SnapshotContext) -> Result<Self> {
         context.need_whole()?;
         let files = context.burdens()?.dangling(context.files())?;
-        let entries = || files.iter().map(|place| context.live.entry(*place));
-        let has = |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
+
+        let entries = || files.iter().map(|entry_id| context.live.entry(*entry_id));
+        let has_content =
+            |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
         Ok(Self {
             amount: entries()
                 .map(|(manifest, entry)| manifest.content_size(entry))
                 .collect(),
-            has_positions: has(FileContent::PositionDeletes),
-            has_equalities: has(FileContent::EqualityDeletes),
+            has_positions: has_content(FileContent::PositionDeletes),
+            has_equalities: has_content(FileContent::EqualityDeletes),
             files,
         })
     }
 
-    /// Whether there are enough of them to report.
+    /// Tells whether there are enough of them to report.
     pub fn is_fault(&self) -> bool {
         self.amount.files >= LEAST_DANGLING
     }

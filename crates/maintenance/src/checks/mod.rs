@@ -1,6 +1,7 @@
 //! Health checks. Each measures one thing against its threshold, and names the fix.
 //!
-//! A check returns what it measured whether or not that is a fault, so that a passed check can say so too.
+//! A check returns what it measured whether or not that is a fault, so that a passed check can say
+//! so too.
 
 pub mod context;
 pub mod deletes;

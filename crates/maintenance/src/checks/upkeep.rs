@@ -1,4 +1,4 @@
-//! Checks on what piles up when a table is not looked after.
+//! Checks on what piles up when a table is not looked after: manifests, snapshots and orphans.
 
 use std::collections::BTreeMap;
 
@@ -13,135 +13,147 @@ use crate::expire_snapshots::{
 };
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
+/// Manifests are too many only if merging them would save at least this many.
 pub const LEAST_MANIFESTS_SAVED: u64 = 100;
 
+/// Snapshots that could expire are a fault once there are this many, whatever they hold.
 pub const LEAST_STALE: u64 = 100;
 
+/// A metadata file is too large from this many bytes.
 pub const LEAST_METADATA_BYTES: u64 = 4 << 20;
 
+/// Waste that is a fault in a table of any size. Both figures hold for orphans, and the bytes also
+/// for the files that only stale snapshots need.
 pub const ALWAYS_ENOUGH: Amount = Amount {
     files: 1000,
     bytes: 10 << 30,
 };
 
+/// Stale snapshots are a fault if they alone need this share of the stored bytes.
+const MIN_REPLACED_SHARE: f64 = 0.2;
+
+/// Orphans are a fault if they are this share of the listed bytes.
+const MIN_ORPHAN_SHARE: f64 = 0.05;
+
+/// Iceberg's default for `commit.manifest.target-size-bytes`.
+const DEFAULT_MANIFEST_TARGET: u64 = 8 << 20;
+
 /// How many manifests a snapshot has, and how many would do.
 pub struct ManifestCount {
-    /// The manifests that it has.
+    /// The number and the size of the manifests that it has.
     pub all: Amount,
-    /// How many would hold the same entries.
+    /// How many manifests of the target size would hold the same entries.
     pub after: u64,
-    /// The size of a full manifest.
+    /// The size of a full manifest, in bytes.
     pub target: u64,
-    /// The partition specs whose manifests can be merged.
+    /// The ids of the partition specs whose manifests can be merged.
     pub specs: Vec<i32>,
 }
 
 impl ManifestCount {
-    /// Measures them by the manifest list alone.
+    /// Measures by the manifest list alone. An invalid target size is an error.
     pub fn measure(context: &SnapshotContext) -> Result<Self> {
         let target = property(context.table, "commit.manifest.target-size-bytes")?
-            .unwrap_or(8_u64 << 20)
+            .unwrap_or(DEFAULT_MANIFEST_TARGET)
             .max(1);
-        let mut kinds = BTreeMap::<_, Amount>::new();
+
+        // Only manifests of one spec and one content can be merged.
+        let mut groups = BTreeMap::<_, Amount>::new();
         for file in context.list.iter() {
-            kinds
-                .entry((
-                    file.partition_spec_id.unwrap_or(0),
-                    file.content == ManifestContent::Data,
-                ))
-                .or_default()
-                .add(file.manifest_length.unwrap_or(0));
+            let spec_id = file.partition_spec_id.unwrap_or(0);
+            let is_data = file.content == ManifestContent::Data;
+            let group = groups.entry((spec_id, is_data)).or_default();
+            group.add(file.manifest_length.unwrap_or(0));
         }
-        let needed = |amount: &Amount| amount.bytes.div_ceil(target).clamp(1, amount.files);
-        let (all, after) = (
-            kinds.values().copied().sum::<Amount>(),
-            total(kinds.values().map(needed)),
-        );
-        let mut specs: Vec<_> = kinds
+
+        let merged_count = |group: &Amount| group.bytes.div_ceil(target).clamp(1, group.files);
+        let mut specs: Vec<_> = groups
             .iter()
-            .filter(|(_, amount)| needed(amount) < amount.files)
-            .map(|((spec, _), _)| *spec)
+            .filter(|(_, group)| merged_count(group) < group.files)
+            .map(|((spec_id, _), _)| *spec_id)
             .collect();
         specs.dedup();
+
         Ok(Self {
-            all,
-            after,
+            all: groups.values().copied().sum(),
+            after: total(groups.values().map(merged_count)),
             target,
             specs,
         })
     }
 
-    /// Whether merging would save enough to report.
+    /// Tells whether merging would save enough to report: many manifests, and three quarters.
     pub fn is_fault(&self) -> bool {
         self.all.files - self.after >= LEAST_MANIFESTS_SAVED.max(self.after * 3)
     }
 }
 
-/// Plans an expiry under the table's own settings. Where it sets no age, it takes one that every engine accepts.
+/// Plans an expiry under the table's own settings. Where the table sets no age, it takes one that
+/// every engine accepts.
 pub fn usual_expiry(context: &SnapshotContext) -> Result<Expiry> {
-    let (age_ms, _) = own_settings(context.table)?;
-    Expiry::plan(
-        context,
-        ExpireSnapshots {
-            max_age_ms: age_ms.or(Some(TRINO_LEAST_AGE_MS)),
-            ..ExpireSnapshots::default()
-        },
-    )
+    let (max_age_ms, _) = own_settings(context.table)?;
+    let request = ExpireSnapshots {
+        max_age_ms: max_age_ms.or(Some(TRINO_LEAST_AGE_MS)),
+        ..ExpireSnapshots::default()
+    };
+    Expiry::plan(context, request)
 }
 
 /// The snapshots that could expire.
 pub struct StaleSnapshots {
-    /// The plan of [`usual_expiry`].
+    /// The plan of an expiry under the table's own settings.
     pub expiry: Expiry,
-    /// What it frees, once all history has been read.
+    /// What that expiry frees, or `None` until all history has been read.
     pub freed: Option<FreedStorage>,
-    /// The size of all that any snapshot needs, once all history has been read.
+    /// The size in bytes of all that any snapshot needs, or 0 until all history has been read.
     pub stored_bytes: u64,
 }
 
 impl StaleSnapshots {
-    /// Measures them by what has been read so far.
+    /// Measures by what has been read so far.
     pub fn measure(context: &SnapshotContext) -> Result<Self> {
         let expiry = usual_expiry(context)?;
-        let reachable = context.surveys.whole_history();
-        let freed = reachable
-            .map(|reachable| freed(reachable, &expiry.fates))
-            .transpose()?;
-        let objects = reachable
-            .iter()
-            .flat_map(|reachable| reachable.objects.values());
+        let Some(reachable) = context.surveys.whole_history() else {
+            return Ok(Self {
+                expiry,
+                freed: None,
+                stored_bytes: 0,
+            });
+        };
         Ok(Self {
+            freed: Some(freed(reachable, &expiry.fates)?),
+            stored_bytes: total(reachable.objects.values().filter_map(|file| file.size)),
             expiry,
-            freed,
-            stored_bytes: total(objects.filter_map(|object| object.size)),
         })
     }
 
-    /// The size of the data and delete files that only they need, if that is known.
+    /// Returns the size of the data and delete files that only they need, if that is known.
     pub fn replaced_bytes(&self) -> Option<u64> {
-        self.freed
-            .as_ref()
-            .map(|freed| total([freed.data.bytes, freed.deletes.bytes]))
+        let unneeded = self.freed.as_ref()?;
+        Some(total([unneeded.data.bytes, unneeded.deletes.bytes]))
     }
 
-    /// Whether they are enough to report, or `None` if only all of history can tell.
+    /// Tells whether they are enough to report, or returns `None` if only all of history can tell.
     pub fn is_fault(&self) -> Option<bool> {
-        let expired = self.expiry.expired();
+        let expired_count = self.expiry.expired();
+        if expired_count >= LEAST_STALE {
+            return Some(true);
+        }
         match self.replaced_bytes() {
-            _ if expired >= LEAST_STALE => Some(true),
-            Some(replaced) => {
-                Some(share(replaced, self.stored_bytes) >= 0.2 || replaced >= ALWAYS_ENOUGH.bytes)
-            }
-            None if expired > 0 => None,
+            Some(bytes) => Some(
+                share(bytes, self.stored_bytes) >= MIN_REPLACED_SHARE
+                    || bytes >= ALWAYS_ENOUGH.bytes,
+            ),
+            None if expired_count > 0 => None,
             None => Some(false),
         }
     }
 }
 
-/// Whether there are enough orphan candidates to report.
-pub fn has_too_many_orphans(account: &StorageBreakdown) -> bool {
-    let orphans = account.amount(ObjectUse::Orphan);
-    share(orphans.bytes, account.all().bytes) >= 0.05
+/// Tells whether there are enough orphan candidates to report.
+pub fn has_too_many_orphans(breakdown: &StorageBreakdown) -> bool {
+    let orphans = breakdown.amount(ObjectUse::Orphan);
+    share(orphans.bytes, breakdown.all().bytes) >= MIN_ORPHAN_SHARE
         || orphans.files >= ALWAYS_ENOUGH.files
         || orphans.bytes >= ALWAYS_ENOUGH.bytes
 }

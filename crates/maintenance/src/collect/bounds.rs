@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use icesonde_core::Result;
 use icesonde_core::coverage::Progress;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::{ColumnMetrics, MetricsColumn};
 use icesonde_spec::partition::Transform;
@@ -14,132 +14,120 @@ use icesonde_table::parallel_reads::each;
 
 use super::collected::CollectedBounds;
 use crate::context::SnapshotContext;
-use crate::sort_order::comparable;
+use crate::sort_order::{comparable, leading_field};
 
 const MAX_COLUMNS: usize = 64;
-/// Files times columns. Each takes about 64 bytes.
+/// The limit on files times columns. Each such cell takes about 64 bytes.
 const MAX_CELLS: usize = 2_000_000;
 
-/// One column over a case's files.
+/// One column's metrics, for every data file of a snapshot.
 pub struct ColumnBounds<'a> {
     context: &'a SnapshotContext<'a>,
+    /// The column's id in the table's schema.
     pub field_id: i32,
+    /// How the column's bounds are decoded and compared.
     pub kind: ValueKind,
-    /// Like the case's manifests.
+    /// The metrics in each of the context's manifests. A delete manifest has `None`.
     metrics: Vec<Option<&'a MetricsColumn>>,
 }
 
-/// Of one column in one file.
+/// The values that one column has in one file.
 pub enum ValueRange {
+    /// They lie between this lower and this upper bound, both included.
     Between([Datum; 2]),
+    /// The file's entry has no usable bounds for the column.
     Unknown,
     /// Every value is null or NaN.
     Empty,
 }
 
-/// The columns that the context and the sort order name, and then the first in the schema that there is room for.
+/// Returns the field ids of the columns whose bounds are read, in the schema's order: those that
+/// the context and the sort order name, and as many of the first as there is room for.
 pub fn wanted(context: &SnapshotContext) -> Vec<i32> {
-    let all = comparable(context.table);
-    let sorted = crate::sort_order::leading_field(context).map(|(id, _)| id);
-    let named: Vec<_> = sorted
+    let sort_column = leading_field(context).map(|(field_id, _)| field_id);
+    let is_named =
+        |field_id: i32| sort_column == Some(field_id) || context.named_columns.contains(&field_id);
+    let manifests = context.live.manifests.iter();
+    let entry_count: usize = manifests.map(|(_, manifest)| manifest.len()).sum();
+    let max_columns = (MAX_CELLS / entry_count.max(1)).clamp(1, MAX_COLUMNS);
+
+    comparable(context.table)
         .into_iter()
-        .chain(context.named_columns.iter().copied())
-        .collect();
-    let entries: usize = context
-        .live
-        .manifests
-        .iter()
-        .map(|(_, manifest)| manifest.len())
-        .sum();
-    let room = (MAX_CELLS / entries.max(1)).clamp(1, MAX_COLUMNS);
-    all.into_iter()
         .enumerate()
-        .filter(|(place, id)| *place < room || named.contains(id))
-        .map(|(_, id)| id)
+        .filter(|(index, field_id)| *index < max_columns || is_named(*field_id))
+        .map(|(_, field_id)| field_id)
         .collect()
 }
 
-/// The wanted columns, if they have been read.
+/// Returns the bounds of the wanted columns, or `None` unless all of them have been read.
 pub fn of<'a>(context: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
-    let CollectedBounds {
-        field_ids,
-        manifests,
-    } = &*context.surveys.bounds;
-    if !context.live.coverage.is_whole()
-        || !context
+    let known = &*context.surveys.bounds;
+    let is_complete = context.live.coverage.is_whole()
+        && context
             .data_manifests()
-            .all(|file| manifests.contains_key(&file.manifest_path))
-    {
+            .all(|file| known.manifests.contains_key(&file.manifest_path));
+    if !is_complete {
         return None;
     }
+
     let column = |field_id: i32| {
-        let place = field_ids.iter().position(|id| *id == field_id)?;
-        let metrics = context
-            .live
-            .manifests
-            .iter()
-            .map(|(path, _)| manifests.get(path)?.get(place))
-            .collect();
+        let index = known.field_ids.iter().position(|id| *id == field_id)?;
+        let manifests = context.live.manifests.iter();
+        let metrics = manifests.map(|(path, _)| known.manifests.get(path)?.get(index));
         Some(ColumnBounds {
             context,
             field_id,
             kind: context.table.columns.kind(field_id),
-            metrics,
+            metrics: metrics.collect(),
         })
     };
     wanted(context).into_iter().map(column).collect()
 }
 
 impl CollectedBounds {
-    /// With what the case wants and it lacks, and without other snapshots' manifests.
+    /// Returns the bounds that the context wants, and reads those that `self` lacks. Other
+    /// snapshots' manifests are left out.
     pub(crate) async fn read_missing(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Self> {
         context.need_whole()?;
-        let wanted = wanted(context);
-        let is_of_use = wanted.iter().all(|id| self.field_ids.contains(id));
-        let field_ids = if is_of_use {
-            self.field_ids.clone()
-        } else {
-            wanted
-        };
-        let known = |path: &String| {
-            Some((
-                path.clone(),
-                self.manifests.get(path).filter(|_| is_of_use)?.clone(),
-            ))
-        };
-        let mut manifests: HashMap<_, _> = context
-            .data_manifests()
-            .filter_map(|file| known(&file.manifest_path))
-            .collect();
+
+        let mut field_ids = wanted(context);
+        let mut manifests = HashMap::new();
+        let is_reusable = field_ids.iter().all(|id| self.field_ids.contains(id));
+        if is_reusable {
+            field_ids = self.field_ids.clone();
+            for file in context.data_manifests() {
+                if let Some(metrics) = self.manifests.get(&file.manifest_path) {
+                    manifests.insert(file.manifest_path.clone(), metrics.clone());
+                }
+            }
+        }
+
         let missing = context
             .data_manifests()
             .filter(|file| !manifests.contains_key(&file.manifest_path))
             .collect();
+        let table = context.table;
         let snapshot = context.scope.snapshot.unwrap_or_default();
-        let read = async |file| {
-            context
-                .table
-                .unkept_manifest(snapshot, file, &field_ids)
-                .await
-        };
+        let read = async |file| table.unkept_manifest(snapshot, file, &field_ids).await;
         each(missing, progress, read, |file, manifest| {
-            let (manifest, kept) = (manifest?, context.table.store.ready(file, &[]));
-            if kept.is_some_and(|kept| kept.len() != manifest.len()) {
-                return Err(icesonde_core::Problem::new(
-                    icesonde_core::Cause::Corrupt,
-                    "it has changed since it was first read",
-                )
-                .in_file(&file.manifest_path)
-                .remedy("Open the table again."));
+            let manifest = manifest?;
+            let cached = table.store.ready(file, &[]);
+            if cached.is_some_and(|cached| cached.len() != manifest.len()) {
+                return Err(
+                    Problem::new(Cause::Corrupt, "it has changed since it was first read")
+                        .in_file(&file.manifest_path)
+                        .remedy("Open the table again."),
+                );
             }
             manifests.insert(file.manifest_path.clone(), manifest.metrics.into());
             Ok(())
         })
         .await?;
+
         Ok(Self {
             field_ids,
             manifests,
@@ -148,49 +136,52 @@ impl CollectedBounds {
 }
 
 impl ColumnBounds<'_> {
+    /// Returns the name by which the table knows the column.
     pub fn name(&self) -> String {
         self.context.table.columns.names(&[self.field_id])
     }
 
-    pub(crate) fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
-        self.metrics[place.manifest as usize]
-            .map(|column| column.get(place.entry as usize))
+    /// Returns the column's metrics in one entry, with its bounds still encoded.
+    pub(crate) fn metrics(&self, entry_id: EntryId) -> ColumnMetrics<&[u8]> {
+        self.metrics[entry_id.manifest as usize]
+            .map(|column| column.get(entry_id.entry as usize))
             .unwrap_or_default()
     }
 
-    /// From its bounds, or else from an identity partition.
-    pub fn extent(&self, place: EntryId) -> ValueRange {
-        let stats = FieldStats::of_metrics(self.kind, &self.metrics(place));
-        match stats.bounds() {
-            [Some(lower), Some(upper)] => ValueRange::Between([lower.clone(), upper.clone()]),
-            _ if stats.has_no_ordinary() => ValueRange::Empty,
-            _ => match self.partition_value(self.context.live.partition(place), |one| {
-                *one == Transform::Identity
-            }) {
-                Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
-                Some((_, None)) => ValueRange::Empty,
-                None => ValueRange::Unknown,
-            },
+    /// Returns the column's range in one file, from its bounds or else from an identity partition.
+    pub fn extent(&self, entry_id: EntryId) -> ValueRange {
+        let stats = FieldStats::of_metrics(self.kind, &self.metrics(entry_id));
+        if let [Some(lower), Some(upper)] = stats.bounds() {
+            return ValueRange::Between([lower.clone(), upper.clone()]);
+        }
+        if stats.has_no_ordinary() {
+            return ValueRange::Empty;
+        }
+
+        let partition = self.context.live.partition(entry_id);
+        match self.partition_value(partition, |transform| *transform == Transform::Identity) {
+            Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
+            Some((_, None)) => ValueRange::Empty,
+            None => ValueRange::Unknown,
         }
     }
 
-    /// Of the partition's field that is made from this column by such a transform.
+    /// Finds the partition's first field that is made from this column by a transform that
+    /// `is_wanted`. It returns that transform and the field's value, which is `None` for a null.
     pub fn partition_value(
         &self,
         partition: u32,
-        is_such: fn(&Transform) -> bool,
+        is_wanted: fn(&Transform) -> bool,
     ) -> Option<(&Transform, Option<&Datum>)> {
-        let (partitions, spec) = (
-            &self.context.live.partitions,
-            self.context.spec_of(partition)?,
-        );
-        let field = spec
-            .fields
-            .iter()
-            .find(|one| one.term.source_ids == [self.field_id] && is_such(&one.term.transform))?;
-        Some((
-            &field.term.transform,
-            partitions.value(partition, field.field_id)?,
-        ))
+        let spec = self.context.spec_of(partition)?;
+        let field = spec.fields.iter().find(|field| {
+            field.term.source_ids == [self.field_id] && is_wanted(&field.term.transform)
+        })?;
+        let value = self
+            .context
+            .live
+            .partitions
+            .value(partition, field.field_id)?;
+        Some((&field.term.transform, value))
     }
 }

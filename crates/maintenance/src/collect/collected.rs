@@ -13,53 +13,84 @@ use icesonde_table::reachability::Reachability;
 
 use super::inventory::ObjectListing;
 
-/// By recorded path.
+/// What reading each file gave, by the file's recorded path.
 pub type ByFile<T> = Arc<HashMap<String, Result<T>>>;
 
+/// All that has been read beyond a snapshot's manifests. It is cheap to clone.
 #[derive(Clone, Default)]
 pub struct Collected {
+    /// A number that rises with every change, by which cached answers are told to be stale.
     pub revision: u64,
+    /// The files that any snapshot needs, or `None` until history has been read.
     pub reachable: Option<Arc<Reachability>>,
+    /// The listing of the table's location or why it failed, or `None` until it has been tried.
     pub inventory: Option<Result<Arc<ObjectListing>>>,
+    /// The last comparison of two snapshots, if there has been one.
     pub difference: Option<Arc<SnapshotDifference>>,
-    pub bounds: Arc<CollectedBounds>,
+    /// The column metrics of the last snapshot for which they were read.
+    pub(crate) bounds: Arc<CollectedBounds>,
+    /// The footers of data and delete files.
     pub footers: ByFile<FooterSummary>,
-    /// Of the last filter only.
-    pub pruned: (Option<FilterText>, ByFile<PrunedFile>),
+    /// The filter that `pruned_files` are for. Only the last filter's results are kept.
+    pub(crate) pruning_filter: Option<FilterText>,
+    /// What that filter leaves of each Parquet file's row groups and pages.
+    pub(crate) pruned_files: ByFile<PrunedFile>,
 }
 
 impl Collected {
+    /// Returns the files that any snapshot needs, if every list and manifest could be read.
     pub fn whole_history(&self) -> Option<&Arc<Reachability>> {
         self.reachable
             .as_ref()
-            .filter(|known| known.unread.is_empty())
+            .filter(|reachable| reachable.unread.is_empty())
     }
 
+    /// Returns the listing of the table's location, or `None` if it is untried or has failed.
+    pub(crate) fn successful_listing(&self) -> Option<&ObjectListing> {
+        self.inventory.as_ref()?.as_deref().ok()
+    }
+
+    /// Returns what the filter leaves of each file. It is empty unless that filter was the last.
     pub fn pruned(&self, filter: Option<&FilterText>) -> ByFile<PrunedFile> {
-        if self.pruned.0.as_ref() == filter {
-            self.pruned.1.clone()
+        if self.pruning_filter.as_ref() == filter {
+            self.pruned_files.clone()
         } else {
             ByFile::default()
         }
     }
 }
 
+/// The metrics of some columns, for each data manifest of a snapshot.
 #[derive(Default)]
 pub struct CollectedBounds {
-    pub field_ids: Vec<i32>,
-    /// By the manifest's path, each in the order of `field_ids`.
-    pub manifests: HashMap<String, Arc<[MetricsColumn]>>,
+    /// The columns whose metrics have been read.
+    pub(crate) field_ids: Vec<i32>,
+    /// Each manifest's metrics, by its path and then in the order of `field_ids`.
+    pub(crate) manifests: HashMap<String, Arc<[MetricsColumn]>>,
 }
 
-/// Of a file that is not Parquet, only the size.
+/// What a file's footer says. Of a file that is not unencrypted Parquet, only the size is known.
 #[derive(Clone, Default)]
 pub struct FooterSummary {
-    pub size: u64,
-    pub rows: Option<u64>,
-    /// The column, the manifest's bound, and a value beyond it.
-    pub exceeded_bounds: Vec<(i32, Datum, Datum)>,
-    /// Whether its row groups follow the sort order, if it has several.
+    /// The file's size in bytes, as the store has it.
+    pub(crate) size: u64,
+    /// The number of rows that the footer counts.
+    pub(crate) rows: Option<u64>,
+    /// The bounds of the file's manifest entry that its values lie beyond.
+    pub(crate) exceeded_bounds: Vec<ExceededBound>,
+    /// Whether its row groups follow the table's sort order. It is `None` if it has only one, or
+    /// if their bounds cannot tell.
     pub is_in_order: Option<bool>,
     /// A column of a data file that the name mapping does not reach.
-    pub unmapped: Option<String>,
+    pub(crate) unmapped_column: Option<String>,
+}
+
+/// A bound in a manifest entry, with a value of the file that lies beyond it.
+#[derive(Clone)]
+pub(crate) struct ExceededBound {
+    pub field_id: i32,
+    /// The bound that the manifest records.
+    pub recorded: Datum,
+    /// The value that the footer shows.
+    pub found: Datum,
 }

@@ -1,4 +1,4 @@
-//! Reading beyond a snapshot's manifests. It is done on request, and kept for as long as the table is open.
+//! Reads beyond a snapshot's manifests on request, and keeps that for as long as the table is open.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,28 +6,34 @@ use icesonde_core::coverage::Progress;
 use icesonde_core::{Result, SnapshotId, lock};
 use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::parallel_reads::{each, lasting};
+use icesonde_table::pruning::Pruner;
 use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 
 use super::collected::{ByFile, Collected, CollectedBounds, FooterSummary};
 use super::inventory::ObjectListing;
-use super::{bounds, footers, owners};
+use super::owners::OwnerCheck;
+use super::{bounds, footers};
 use crate::context::SnapshotContext;
 
+/// The reader and the owner of a table's [`Collected`].
 #[derive(Default)]
 pub struct Collector(Mutex<Collected>);
 
 impl Collector {
+    /// Returns what has been read so far. Later reads do not change the copy.
     pub fn surveys(&self) -> Collected {
         lock(&self.0).clone()
     }
 
-    fn keep(&self, change: impl FnOnce(&mut Collected)) {
-        let mut surveys = lock(&self.0);
-        surveys.revision += 1;
-        change(&mut surveys);
+    fn update(&self, change: impl FnOnce(&mut Collected)) {
+        let mut collected = lock(&self.0);
+        collected.revision += 1;
+        change(&mut collected);
     }
 
+    /// Makes the collector for the table's next version. It keeps only the comparison of two
+    /// snapshots, which no commit changes.
     pub fn with_only_difference(&self) -> Self {
         Self(Mutex::new(Collected {
             difference: self.surveys().difference,
@@ -35,96 +41,115 @@ impl Collector {
         }))
     }
 
+    /// Compares the files of two snapshots, the earlier first. `None` is the empty table.
     pub async fn difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
         let difference = Arc::new(SnapshotDifference::read(table, ids).await?);
-        self.keep(|surveys| surveys.difference = Some(difference));
+        self.update(|collected| collected.difference = Some(difference));
         Ok(())
     }
 
-    /// Read again if it has holes.
+    /// Finds the files that any snapshot needs. History is read again only if a list or a manifest
+    /// was unreadable, and that discards the listing.
     pub async fn history(
         &self,
         table: &Table,
         progress: Progress<'_>,
     ) -> Result<Arc<Reachability>> {
-        if let Some(whole) = self.surveys().whole_history() {
-            return Ok(whole.clone());
+        if let Some(reachable) = self.surveys().whole_history() {
+            return Ok(reachable.clone());
         }
+
         let reachable = Arc::new(Reachability::read(table, progress).await?);
-        self.keep(|surveys| {
-            (surveys.reachable, surveys.inventory) = (Some(reachable.clone()), None)
+        self.update(|collected| {
+            collected.reachable = Some(reachable.clone());
+            collected.inventory = None;
         });
         Ok(reachable)
     }
 
+    /// Lists the table's location, after reading history if need be. A failure of the listing that
+    /// may pass is returned, and any other is kept as its result.
     pub async fn listing(&self, table: &Table, progress: Progress<'_>) -> Result<()> {
         let reachable = match self.surveys().reachable {
-            Some(known) => known,
+            Some(reachable) => reachable,
             None => self.history(table, progress).await?,
         };
-        let inventory =
-            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Sample).await)?
-                .map(Arc::new);
-        self.keep(|surveys| surveys.inventory = Some(inventory));
+        let listing = lasting(ObjectListing::read(table, reachable, OwnerCheck::Sample).await)?;
+        self.update(|collected| collected.inventory = Some(listing.map(Arc::new)));
         Ok(())
     }
 
+    /// Reads the metrics of the wanted columns from each data manifest for which they are not yet
+    /// known. It fails unless the snapshot has been read whole.
     pub async fn bounds(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Arc<CollectedBounds>> {
-        let bounds = Arc::new(
-            context
-                .surveys
-                .bounds
-                .read_missing(context, progress)
-                .await?,
-        );
-        self.keep(|surveys| surveys.bounds = bounds.clone());
-        Ok(bounds)
+        let known = &context.surveys.bounds;
+        let completed = Arc::new(known.read_missing(context, progress).await?);
+        self.update(|collected| collected.bounds = completed.clone());
+        Ok(completed)
     }
 
+    /// Reads the footer of each live file for which it is not yet known. A failure that may pass
+    /// stops the reading, and any other is kept as that file's result.
     pub async fn footers(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (bounds, ids) = (bounds::of(context), context.table.field_ids());
-        let read =
-            async |place| lasting(FooterSummary::read(context, bounds.as_ref(), &ids, place).await);
-        each(footers::unread(context), progress, read, |place, footer| {
-            let (path, footer) = (context.live.path(place).to_owned(), footer?);
-            self.keep(|surveys| drop(Arc::make_mut(&mut surveys.footers).insert(path, footer)));
-            Ok(())
-        })
+        let columns = bounds::of(context).unwrap_or_default();
+        let field_ids = context.table.field_ids();
+        let read = async |entry_id| {
+            lasting(FooterSummary::read(context, &columns, &field_ids, entry_id).await)
+        };
+        each(
+            footers::unread(context),
+            progress,
+            read,
+            |entry_id, footer| {
+                let path = context.live.path(entry_id).to_owned();
+                let footer = footer?;
+                self.update(|collected| {
+                    Arc::make_mut(&mut collected.footers).insert(path, footer);
+                });
+                Ok(())
+            },
+        )
         .await
     }
 
+    /// Finds what the scope's filter leaves of the row groups and pages of each Parquet file that
+    /// it keeps. With no filter, it does nothing.
     pub async fn row_groups(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (filter, ids) = (&context.scope.filter, context.table.field_ids());
-        let Some(pruner) = icesonde_table::pruning::Pruner::of(context.table, filter.as_ref())?
-        else {
+        let filter = &context.scope.filter;
+        let field_ids = context.table.field_ids();
+        let Some(pruner) = Pruner::of(context.table, filter.as_ref())? else {
             return Ok(());
         };
-        let read = async |place| {
-            lasting(footers::prune(context, &ids, &pruner.filter.predicate, place).await)
+
+        let predicate = &pruner.filter.predicate;
+        let read = async |entry_id| {
+            lasting(footers::prune(context, &field_ids, predicate, entry_id).await)
         };
         each(
             footers::unpruned(context),
             progress,
             read,
-            |place, pruned| {
-                let (path, pruned) = (context.live.path(place).to_owned(), pruned?);
-                self.keep(|surveys| {
-                    if surveys.pruned.0 != *filter {
-                        surveys.pruned = (filter.clone(), ByFile::default());
+            |entry_id, pruned| {
+                let path = context.live.path(entry_id).to_owned();
+                let pruned = pruned?;
+                self.update(|collected| {
+                    if collected.pruning_filter != *filter {
+                        collected.pruning_filter = filter.clone();
+                        collected.pruned_files = ByFile::default();
                     }
-                    Arc::make_mut(&mut surveys.pruned.1).insert(path, pruned);
+                    Arc::make_mut(&mut collected.pruned_files).insert(path, pruned);
                 });
                 Ok(())
             },

@@ -1,5 +1,6 @@
-//! What files' own footers say: beside their manifest entries, and under a filter.
+//! Reads files' footers, to compare them with their manifest entries or to test a filter on them.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use icesonde_core::Result;
@@ -11,160 +12,173 @@ use icesonde_spec::predicate::{FieldStats, Predicate};
 use icesonde_table::live_files::{EntryFilter, EntryId};
 
 use super::bounds::ColumnBounds;
-use super::collected::FooterSummary;
+use super::collected::{ExceededBound, FooterSummary};
 use crate::context::SnapshotContext;
+use crate::sort_order::leading_field;
 use crate::sort_overlap;
+use crate::sort_overlap::MIN_FOOTER_TRUNCATION;
 
-fn is_parquet(context: &SnapshotContext, place: EntryId) -> bool {
-    let (manifest, entry) = context.live.entry(place);
-    manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
+/// The most bytes that a character takes in UTF-8.
+const MAX_CHAR_BYTES: usize = 4;
+
+/// Returns the live data and delete files whose footers are still to be read. A Puffin file comes
+/// once, however many deletion vectors it holds.
+pub fn unread(context: &SnapshotContext) -> Vec<EntryId> {
+    let live = &context.live;
+    let mut entry_ids = Vec::new();
+    let mut puffin_paths = HashSet::new();
+    live.for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
+        let path = live.path(entry_id);
+        let is_repeat =
+            manifest.file_format[entry] == FileFormat::Puffin && !puffin_paths.insert(path);
+        let is_known = context.surveys.footers.get(path).is_some_and(is_final);
+        if !is_repeat && !is_known {
+            entry_ids.push(entry_id);
+        }
+    });
+    entry_ids
 }
 
-fn location(context: &SnapshotContext, place: EntryId) -> Result<String> {
-    context
-        .table
-        .resolve(context.scope.snapshot, context.live.path(place))
-}
-
-async fn statistics(
-    context: &SnapshotContext<'_>,
-    ids: &FieldIds,
-    place: EntryId,
-) -> Result<ParquetStatistics> {
-    let (manifest, entry) = context.live.entry(place);
-    let size = Some(manifest.file_size_in_bytes[entry]);
-    let file = DataFile {
-        location: location(context, place)?,
-        encoding: FileEncoding::Parquet,
-        size,
-        record_count: None,
-    };
-    ParquetStatistics::read(context.table.storage.clone(), &file, ids).await
-}
-
-/// A refusal may be lifted, and so is worth another try.
-fn is_settled<T>(read: &Result<T>) -> bool {
+/// Tells whether a result stands. A refusal may be lifted, and so is worth another try.
+fn is_final<T>(result: &Result<T>) -> bool {
     use icesonde_core::Cause::{ClockSkew, Cors, Denied, WrongKey};
-    !read
+    !result
         .as_ref()
         .is_err_and(|problem| matches!(problem.cause, ClockSkew | Cors | Denied | WrongKey))
 }
 
-/// Live data and delete files, each path once.
-pub fn unread(context: &SnapshotContext) -> Vec<EntryId> {
-    let (mut places, mut puffins) = (Vec::new(), HashSet::new());
-    context
-        .live
-        .for_each(&EntryFilter::default(), |place, manifest, entry| {
-            let is_repeat = manifest.file_format[entry] == FileFormat::Puffin
-                && !puffins.insert(context.live.path(place));
-            let is_known = context
-                .surveys
-                .footers
-                .get(manifest.file_path(entry))
-                .is_some_and(is_settled);
-            places.extend((!is_repeat && !is_known).then_some(place));
-        });
-    places
-}
-
-/// The Parquet data files that the filter keeps.
+/// Returns the Parquet data files that the filter keeps, and on whose row groups it is untested.
 pub fn unpruned(context: &SnapshotContext) -> Vec<EntryId> {
     let known = context.surveys.pruned(context.scope.filter.as_ref());
-    let mut kept = context.live.places(&EntryFilter {
+    let mut entry_ids = context.live.places(&EntryFilter {
         kind: FileKind::Data,
         might_match: true,
         ..EntryFilter::default()
     });
-    kept.retain(|place| {
-        is_parquet(context, *place) && !known.contains_key(context.live.path(*place))
+    entry_ids.retain(|entry_id| {
+        is_readable_parquet(context, *entry_id) && !known.contains_key(context.live.path(*entry_id))
     });
-    kept
+    entry_ids
 }
 
+/// Finds what the predicate leaves of a Parquet file's row groups and pages.
 pub(crate) async fn prune(
     context: &SnapshotContext<'_>,
-    ids: &FieldIds,
+    field_ids: &FieldIds,
     predicate: &Predicate,
-    place: EntryId,
+    entry_id: EntryId,
 ) -> Result<PrunedFile> {
-    statistics(context, ids, place)
-        .await?
-        .prune(predicate)
-        .await
+    let statistics = read_statistics(context, field_ids, entry_id).await?;
+    statistics.prune(predicate).await
 }
 
 impl FooterSummary {
+    /// Reads a file's footer. For a data file, it also compares it with the bounds of `columns`.
     pub(crate) async fn read(
         context: &SnapshotContext<'_>,
-        columns: Option<&Vec<ColumnBounds<'_>>>,
-        ids: &FieldIds,
-        place: EntryId,
+        columns: &[ColumnBounds<'_>],
+        field_ids: &FieldIds,
+        entry_id: EntryId,
     ) -> Result<Self> {
-        if !is_parquet(context, place) {
+        let table = context.table;
+        if !is_readable_parquet(context, entry_id) {
             return Ok(Self {
-                size: context
-                    .table
-                    .storage
-                    .size(&location(context, place)?)
-                    .await?,
+                size: table.storage.size(&location(context, entry_id)?).await?,
                 ..Self::default()
             });
         }
-        let statistics = statistics(context, ids, place).await?;
+
+        let statistics = read_statistics(context, field_ids, entry_id).await?;
         let mut footer = Self {
             size: statistics.file_size(),
             rows: Some(statistics.rows()),
             ..Self::default()
         };
-        let is_data = context
-            .live
-            .entry(place)
-            .0
-            .delete_details(place.entry as usize)
-            .is_none();
-        if is_data {
-            footer.unmapped = statistics.first_unmapped(
-                context
-                    .table
-                    .schema(context.table.metadata.current_schema_id)?,
-            );
+        let (manifest, entry) = context.live.entry(entry_id);
+        if manifest.delete_details(entry).is_some() {
+            return Ok(footer);
         }
-        let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
+
+        let schema = table.schema(table.metadata.current_schema_id)?;
+        footer.unmapped_column = statistics.first_unmapped(schema);
+
         let fields: Vec<_> = columns
             .iter()
             .map(|column| (column.field_id, column.kind))
             .collect();
-        for (column, groups) in columns.iter().zip(statistics.bounds(&fields)) {
-            let recorded = FieldStats::of_metrics(column.kind, &column.metrics(place));
-            let real = [
-                groups.iter().map(|[lower, _]| lower).min(),
-                groups.iter().map(|[_, upper]| upper).max(),
-            ];
-            let beyond = [std::cmp::Ordering::Less, std::cmp::Ordering::Greater];
-            for ((recorded, real), beyond) in recorded.bounds().into_iter().zip(real).zip(beyond) {
-                let passed = recorded.zip(real).filter(|(recorded, real)| {
-                    real.sql_cmp(recorded) == Some(beyond) && !may_be_cut_from(real, recorded)
-                });
-                footer.exceeded_bounds.extend(
-                    passed
-                        .map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())),
-                );
-            }
-            if let Some((_, field)) =
-                crate::sort_order::leading_field(context).filter(|(id, _)| *id == column.field_id)
+        for (column, row_groups) in columns.iter().zip(statistics.bounds(&fields)) {
+            footer.add_exceeded_bounds(column, entry_id, &row_groups);
+            if let Some((field_id, sort_field)) = leading_field(context)
+                && field_id == column.field_id
             {
-                footer.is_in_order = sort_overlap::are_in_order(field, column.kind, groups);
+                footer.is_in_order =
+                    sort_overlap::are_in_order(sort_field, column.kind, row_groups);
             }
         }
         Ok(footer)
     }
+
+    /// Notes each of the entry's two bounds of the column that a row group's range passes.
+    fn add_exceeded_bounds(
+        &mut self,
+        column: &ColumnBounds,
+        entry_id: EntryId,
+        row_groups: &[[Datum; 2]],
+    ) {
+        let stats = FieldStats::of_metrics(column.kind, &column.metrics(entry_id));
+        let [recorded_lower, recorded_upper] = stats.bounds();
+        let found_lower = row_groups.iter().map(|[lower, _]| lower).min();
+        let found_upper = row_groups.iter().map(|[_, upper]| upper).max();
+
+        for (recorded, found, beyond) in [
+            (recorded_lower, found_lower, Ordering::Less),
+            (recorded_upper, found_upper, Ordering::Greater),
+        ] {
+            if let (Some(recorded), Some(found)) = (recorded, found)
+                && found.sql_cmp(recorded) == Some(beyond)
+                && !may_be_truncated_from(found, recorded)
+            {
+                self.exceeded_bounds.push(ExceededBound {
+                    field_id: column.field_id,
+                    recorded: recorded.clone(),
+                    found: found.clone(),
+                });
+            }
+        }
+    }
 }
 
-/// A footer's bound may be a value's start, with its last character raised. No writer cuts below 16 bytes.
-fn may_be_cut_from(bound: &Datum, value: &Datum) -> bool {
+/// Tells whether a footer's bound may be the start of `value`, with its last character raised.
+fn may_be_truncated_from(bound: &Datum, value: &Datum) -> bool {
     let (Datum::Bytes(bound), Datum::Bytes(value)) = (bound, value) else {
         return false;
     };
-    bound.len() >= 16 && value.len() > bound.len() && value.starts_with(&bound[..bound.len() - 4])
+    bound.len() >= MIN_FOOTER_TRUNCATION
+        && value.len() > bound.len()
+        && value.starts_with(&bound[..bound.len() - MAX_CHAR_BYTES])
+}
+
+fn is_readable_parquet(context: &SnapshotContext, entry_id: EntryId) -> bool {
+    let (manifest, entry) = context.live.entry(entry_id);
+    manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
+}
+
+fn location(context: &SnapshotContext, entry_id: EntryId) -> Result<String> {
+    let path = context.live.path(entry_id);
+    context.table.resolve(context.scope.snapshot, path)
+}
+
+async fn read_statistics(
+    context: &SnapshotContext<'_>,
+    field_ids: &FieldIds,
+    entry_id: EntryId,
+) -> Result<ParquetStatistics> {
+    let (manifest, entry) = context.live.entry(entry_id);
+    let file = DataFile {
+        location: location(context, entry_id)?,
+        encoding: FileEncoding::Parquet,
+        size: Some(manifest.file_size_in_bytes[entry]),
+        record_count: None,
+    };
+    ParquetStatistics::read(context.table.storage.clone(), &file, field_ids).await
 }

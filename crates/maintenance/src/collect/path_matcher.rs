@@ -1,4 +1,4 @@
-//! Matches recorded paths to a listing of the table's root.
+//! Matches the paths that a table records to a listing of its root.
 
 use std::collections::HashMap;
 
@@ -9,69 +9,97 @@ use percent_encoding::percent_decode_str;
 
 use crate::metadata_files::root;
 
-/// Matches recorded paths to a listing of the table's root.
-pub struct PathMatcher<'a> {
+/// An index of a listing by name.
+pub(crate) struct PathMatcher<'a> {
     table: &'a Table,
-    folder: FolderPrefix,
-    pub(super) by_name: HashMap<String, usize, hashbrown::DefaultHashBuilder>,
+    root_folder: FolderPrefix,
+    /// Each object's index in the listing, by its name with the slashes tidied.
+    index_by_name: HashMap<String, usize, hashbrown::DefaultHashBuilder>,
 }
 
-pub struct PathMatch {
-    /// Places in the listing: as it is spelt, and then percent-decoded.
-    pub listed: [Option<usize>; 2],
-    /// Whether it is under the root, in the same bucket.
+/// Where a path is in a listing. The default is for a path outside the root.
+#[derive(Default)]
+pub(crate) struct PathMatch {
+    /// The index of the object that has the path as it is spelt.
+    as_spelt: Option<usize>,
+    /// The index of the object that has the percent-decoded path, if that is another spelling.
+    decoded: Option<usize>,
+    /// Whether the path is under the root, in the same bucket.
     pub is_inside: bool,
 }
 
-fn relocated(table: &Table, location: &str) -> String {
-    if let PathResolution::MayHaveMoved(map) = &table.paths {
-        map.apply(location)
-    } else {
-        location.to_owned()
+impl PathMatch {
+    /// Tells whether the listing has the path under either spelling.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.as_spelt.is_some() || self.decoded.is_some()
+    }
+
+    /// Gives the index of each object that the path may mean, the exact spelling first.
+    pub(crate) fn indices(self) -> impl Iterator<Item = usize> {
+        [self.as_spelt, self.decoded].into_iter().flatten()
     }
 }
 
 impl<'a> PathMatcher<'a> {
+    /// Indexes a listing of the table's root.
     pub(crate) fn new(table: &'a Table, listed: &[ListedFile]) -> Self {
-        let by_name = listed
+        let index_by_name = listed
             .iter()
             .enumerate()
-            .map(|(place, one)| (FolderPrefix::tidy(&one.name), place))
+            .map(|(index, object)| (FolderPrefix::tidy(&object.name), index))
             .collect();
         Self {
             table,
-            folder: FolderPrefix::new(&relocated(table, root(table))),
-            by_name,
+            root_folder: FolderPrefix::new(&relocated(table, root(table))),
+            index_by_name,
         }
     }
 
-    /// Any likely spelling counts, as a file wrongly called an orphan may get deleted.
+    /// Looks for a location in the listing. Any likely spelling counts, as a file that is wrongly
+    /// called an orphan may get deleted.
     pub(crate) fn look_up(&self, location: &str) -> PathMatch {
-        let Some((name, is_inside)) = self.folder.name_of(&relocated(self.table, location)) else {
-            return PathMatch {
-                listed: [None; 2],
-                is_inside: false,
-            };
+        let location = relocated(self.table, location);
+        let Some((name, is_inside)) = self.root_folder.name_of(&location) else {
+            return PathMatch::default();
         };
-        let decoded = percent_decode_str(&name).decode_utf8_lossy();
-        let other = if decoded == name {
+
+        let decoded_name = percent_decode_str(&name).decode_utf8_lossy();
+        let decoded = if decoded_name == name {
             None
         } else {
-            self.by_name.get(&*decoded).copied()
+            self.index_by_name.get(&*decoded_name).copied()
         };
         PathMatch {
-            listed: [self.by_name.get(&name).copied(), other],
+            as_spelt: self.index_by_name.get(&name).copied(),
+            decoded,
             is_inside,
         }
     }
 
-    pub(super) fn find(&self, snapshot: Option<SnapshotId>, path: &str) -> PathMatch {
-        let outside = PathMatch {
-            listed: [None; 2],
-            is_inside: false,
-        };
-        self.table
-            .resolve(snapshot, path)
-            .map_or(outside, |location| self.look_up(&location))
+    /// Looks for a path that this snapshot, or else the table, records.
+    pub(super) fn look_up_recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> PathMatch {
+        match self.table.resolve(snapshot, path) {
+            Ok(location) => self.look_up(&location),
+            Err(_) => PathMatch::default(),
+        }
+    }
+
+    /// Counts the listing's names. Those that differ only in their slashes count as one.
+    pub(super) fn distinct_names(&self) -> usize {
+        self.index_by_name.len()
+    }
+
+    /// Returns the index that a look-up gives for the name of an object of the indexed listing.
+    pub(super) fn index_of_listed(&self, object: &ListedFile) -> usize {
+        self.index_by_name[&FolderPrefix::tidy(&object.name)]
+    }
+}
+
+/// Applies the user's mapping of path prefixes, if the table is read with one.
+fn relocated(table: &Table, location: &str) -> String {
+    if let PathResolution::MayHaveMoved(prefix_map) = &table.paths {
+        prefix_map.apply(location)
+    } else {
+        location.to_owned()
     }
 }

@@ -1,7 +1,8 @@
 //! The snapshots that streaming jobs need when they restart.
 //!
-//! A job records each checkpoint in a snapshot's summary, and on a restart follows parents from its branch's head to
-//! find the last one. If that snapshot or any later one has expired, the job commits the same rows again.
+//! A job records each checkpoint in a snapshot's summary, and on a restart follows parents from its
+//! branch's head to find the last one. If that snapshot or any later one has expired, the job
+//! commits the same rows again.
 
 use std::collections::HashMap;
 
@@ -9,19 +10,21 @@ use icesonde_core::SnapshotId;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
-const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
-const KAFKA_OFFSETS: &str = "kafka.connect.offsets.";
+use crate::writers::{FLINK_CHECKPOINT, FLINK_END_OF_INPUT, KAFKA_COMMIT, SPARK_EPOCH};
+
+const KAFKA_OFFSETS_PREFIX: &str = "kafka.connect.offsets.";
 
 /// A job's last checkpoint on one branch.
 #[derive(Clone)]
-pub struct Checkpoint<'a> {
+pub(super) struct Checkpoint<'a> {
+    /// A phrase that names the job, such as `the Flink job 1f3a`.
     pub job: String,
-    /// From the branch's head to the checkpoint's own snapshot.
+    /// The snapshots from the branch's head back to the one that records the checkpoint.
     pub snapshots: Vec<&'a Snapshot>,
 }
 
 impl Checkpoint<'_> {
-    fn snapshot(&self) -> Option<SnapshotId> {
+    fn snapshot_id(&self) -> Option<SnapshotId> {
         Some(self.snapshots.last()?.snapshot_id)
     }
 }
@@ -30,105 +33,108 @@ impl Checkpoint<'_> {
 struct StreamingJob<'a> {
     name: String,
     /// A Flink job has a new id after each restart, but its sink keeps this one.
-    operator: Option<&'a str>,
+    operator_id: Option<&'a str>,
 }
 
-fn job_of(snapshot: &Snapshot) -> Option<StreamingJob<'_>> {
-    let summary = &snapshot.summary;
-    if summary.get(FLINK_CHECKPOINT).is_some() {
-        let name = format!(
-            "the Flink job {}",
-            summary.get("flink.job-id").unwrap_or("with no id")
-        );
-        return Some(StreamingJob {
-            name,
-            operator: summary.get("flink.operator-id"),
-        });
-    }
-    if summary.get("spark.sql.streaming.epochId").is_some() {
-        let name = format!(
-            "the Spark query {}",
-            summary
-                .get("spark.sql.streaming.queryId")
-                .unwrap_or("with no id")
-        );
-        return Some(StreamingJob {
-            name,
-            operator: None,
-        });
-    }
-    summary.get("kafka.connect.commit-id")?;
-    let group = summary
-        .to_map()
-        .into_keys()
-        .find_map(|key| key.strip_prefix(KAFKA_OFFSETS))
-        .unwrap_or("with no name");
-    Some(StreamingJob {
-        name: format!("the Kafka Connect sink {group}"),
-        operator: None,
-    })
+/// A job's first and last commits on a branch, each as its distance from the head.
+struct CommitSpan {
+    newest: usize,
+    oldest: usize,
 }
 
-/// Of every branch. A job that has ended, or that a later run of the same sink has replaced, needs none.
-pub(crate) fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
-    let branches = metadata
-        .refs
-        .values()
-        .filter(|one| one.ref_type == RefType::Branch);
-    let all = Vec::from_iter(
-        branches
-            .flat_map(|branch| on_branch(&Vec::from_iter(metadata.ancestry(branch.snapshot_id)))),
-    );
-    // A branch inherits a checkpoint from where it was forked, but the job has gone on elsewhere.
-    let is_inherited = |one: &Checkpoint| {
-        let mut later = all
-            .iter()
-            .filter(|other| other.job == one.job)
-            .filter_map(Checkpoint::snapshot);
-        let own = one.snapshot();
-        later.any(|other| {
-            metadata
-                .ancestry(other)
-                .skip(1)
-                .any(|earlier| Some(earlier.snapshot_id) == own)
-        })
-    };
-    all.iter()
-        .filter(|one| !is_inherited(one))
+/// Returns each job's last checkpoint on every branch. A job that has ended, or that a later run of
+/// the same sink has replaced, needs none.
+pub(super) fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
+    let mut checkpoints = Vec::new();
+    for snapshot_ref in metadata.refs.values() {
+        if snapshot_ref.ref_type == RefType::Branch {
+            let ancestry: Vec<_> = metadata.ancestry(snapshot_ref.snapshot_id).collect();
+            checkpoints.extend(checkpoints_on_branch(&ancestry));
+        }
+    }
+
+    checkpoints
+        .iter()
+        .filter(|checkpoint| !is_inherited(metadata, checkpoint, &checkpoints))
         .cloned()
         .collect()
 }
 
-/// `line` starts at the head.
-fn on_branch<'a>(line: &[&'a Snapshot]) -> Vec<Checkpoint<'a>> {
-    // Each job's last commit and its first, by their places in the line.
-    let mut spans = HashMap::<StreamingJob, [usize; 2]>::new();
-    for (place, job) in line
-        .iter()
-        .enumerate()
-        .filter_map(|(place, snapshot)| Some((place, job_of(snapshot)?)))
-    {
-        spans.entry(job).or_insert([place; 2])[1] = place;
+/// Tells whether a branch only inherited this checkpoint from where it was forked, while the job
+/// has gone on in another.
+fn is_inherited(metadata: &TableMetadata, checkpoint: &Checkpoint, all: &[Checkpoint]) -> bool {
+    let snapshot_id = checkpoint.snapshot_id();
+    let is_descendant = |other_id: SnapshotId| {
+        let mut ancestors = metadata.ancestry(other_id).skip(1);
+        ancestors.any(|ancestor| Some(ancestor.snapshot_id) == snapshot_id)
+    };
+    all.iter()
+        .filter(|other| other.job == checkpoint.job)
+        .filter_map(Checkpoint::snapshot_id)
+        .any(is_descendant)
+}
+
+/// Returns the checkpoints that are needed on the branch with this ancestry, whose head is first.
+fn checkpoints_on_branch<'a>(ancestry: &[&'a Snapshot]) -> Vec<Checkpoint<'a>> {
+    let mut spans = HashMap::<StreamingJob, CommitSpan>::new();
+    for (distance, snapshot) in ancestry.iter().enumerate() {
+        if let Some(job) = streaming_job(snapshot) {
+            let span = spans.entry(job).or_insert(CommitSpan {
+                newest: distance,
+                oldest: distance,
+            });
+            span.oldest = distance;
+        }
     }
-    let is_replaced = |job: &StreamingJob, last: usize| {
-        job.operator.is_some()
-            && spans
-                .iter()
-                .any(|(other, [_, first])| other.operator == job.operator && *first < last)
+
+    let is_replaced = |job: &StreamingJob, span: &CommitSpan| {
+        job.operator_id.is_some()
+            && spans.iter().any(|(other_job, other_span)| {
+                other_job.operator_id == job.operator_id && other_span.oldest < span.newest
+            })
     };
-    let has_ended = |last: usize| {
-        line[last]
-            .summary
-            .get(FLINK_CHECKPOINT)
-            .is_some_and(|id| id.parse() == Ok(i64::MAX))
+    let has_ended = |span: &CommitSpan| {
+        let checkpoint_id = ancestry[span.newest].summary.get(FLINK_CHECKPOINT);
+        checkpoint_id.is_some_and(|id| id.parse() == Ok(FLINK_END_OF_INPUT))
     };
-    let needed = spans
+    spans
         .iter()
-        .filter(|(job, [last, _])| !is_replaced(job, *last) && !has_ended(*last));
-    needed
-        .map(|(job, [last, _])| Checkpoint {
+        .filter(|(job, span)| !is_replaced(job, span) && !has_ended(span))
+        .map(|(job, span)| Checkpoint {
             job: job.name.clone(),
-            snapshots: line[..=*last].to_vec(),
+            snapshots: ancestry[..=span.newest].to_vec(),
         })
         .collect()
+}
+
+/// Returns the job that committed the snapshot, or `None` if no streaming job did.
+fn streaming_job(snapshot: &Snapshot) -> Option<StreamingJob<'_>> {
+    let summary = &snapshot.summary;
+    if summary.get(FLINK_CHECKPOINT).is_some() {
+        let job_id = summary.get("flink.job-id").unwrap_or("with no id");
+        Some(StreamingJob {
+            name: format!("the Flink job {job_id}"),
+            operator_id: summary.get("flink.operator-id"),
+        })
+    } else if summary.get(SPARK_EPOCH).is_some() {
+        let query_id = summary
+            .get("spark.sql.streaming.queryId")
+            .unwrap_or("with no id");
+        Some(StreamingJob {
+            name: format!("the Spark query {query_id}"),
+            operator_id: None,
+        })
+    } else if summary.get(KAFKA_COMMIT).is_some() {
+        let group = summary
+            .to_map()
+            .into_keys()
+            .find_map(|key| key.strip_prefix(KAFKA_OFFSETS_PREFIX))
+            .unwrap_or("with no name");
+        Some(StreamingJob {
+            name: format!("the Kafka Connect sink {group}"),
+            operator_id: None,
+        })
+    } else {
+        None
+    }
 }

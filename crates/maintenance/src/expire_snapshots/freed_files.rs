@@ -1,51 +1,59 @@
-//! What expiring snapshots frees, by reachability.
+//! The files that expiring snapshots frees, by reachability.
 
 use icesonde_core::Result;
 use icesonde_core::amount::Amount;
 use icesonde_spec::retention::SnapshotRetention;
 use icesonde_table::reachability::{Reachability, ReachableKind};
 
+/// The files that no retained snapshot needs.
 #[derive(Default)]
 pub struct FreedStorage {
+    /// The index of each such file among those of the [`Reachability`].
     pub objects: Vec<u32>,
+    /// The data files among them.
     pub data: Amount,
+    /// The delete files among them.
     pub deletes: Amount,
+    /// The manifests, manifest lists and statistics files among them.
     pub metadata: Amount,
 }
 
 impl FreedStorage {
+    /// Returns the number and the size of the files of every kind.
     pub fn all(&self) -> Amount {
         [self.data, self.deletes, self.metadata].into_iter().sum()
     }
 }
 
-/// If an expired list or manifest is unread, this is only the least that is freed. If a retained one is, nothing is known.
-pub fn freed(reachable: &Reachability, fates: &[SnapshotRetention]) -> Result<FreedStorage> {
-    let holders = reachable.holders(fates.iter().map(SnapshotRetention::is_retained));
+/// Finds the files that only expired snapshots need. `retentions` has an item for each snapshot.
+///
+/// If an expired snapshot's list or manifest is unread, the answer is only the least that is freed.
+/// If a retained snapshot's is, nothing is known, and that is an error.
+pub fn freed(reachable: &Reachability, retentions: &[SnapshotRetention]) -> Result<FreedStorage> {
+    let holders = reachable.holders(retentions.iter().map(SnapshotRetention::is_retained));
+    let is_needed = |object: u32| holders[object as usize].is_some();
+
     if let Some((_, problem)) = reachable
         .unread
         .iter()
-        .find(|(object, _)| holders[*object as usize].is_some())
+        .find(|(object, _)| is_needed(*object))
     {
-        return Err(problem
-            .clone()
-            .remedy("A snapshot that stays needs it, so no file can be shown to be unneeded."));
+        let remedy = "A snapshot that stays needs it, so no file can be shown to be unneeded.";
+        return Err(problem.clone().remedy(remedy));
     }
-    let mut freed = FreedStorage::default();
-    for ((object, id), _) in reachable
-        .objects
-        .values()
-        .zip(0..)
-        .zip(holders)
-        .filter(|(_, holder)| holder.is_none())
-    {
-        let amount = match object.kind {
-            ReachableKind::Data => &mut freed.data,
-            ReachableKind::Deletes => &mut freed.deletes,
-            _ => &mut freed.metadata,
+
+    let mut unneeded = FreedStorage::default();
+    for (file, object) in reachable.objects.values().zip(0..) {
+        if is_needed(object) {
+            continue;
+        }
+        let amount = match file.kind {
+            ReachableKind::Data => &mut unneeded.data,
+            ReachableKind::Deletes => &mut unneeded.deletes,
+            _ => &mut unneeded.metadata,
         };
-        amount.add(object.size.unwrap_or(0));
-        freed.objects.push(id);
+        amount.add(file.size.unwrap_or(0));
+        unneeded.objects.push(object);
     }
-    Ok(freed)
+    Ok(unneeded)
 }

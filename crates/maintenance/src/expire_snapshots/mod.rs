@@ -1,4 +1,8 @@
 //! Plans the expiry of snapshots.
+//!
+//! `plan` decides which snapshots expire, by the properties that `settings` reads and the rules of
+//! [`icesonde_spec::retention`]. `checkpoints` finds those that streaming jobs still need, and
+//! `freed_files` finds the files that only the expired ones need.
 
 mod checkpoints;
 mod freed_files;

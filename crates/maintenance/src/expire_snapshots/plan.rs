@@ -1,21 +1,22 @@
-//! What expiring snapshots frees, by reachability.
+//! Decides which snapshots and refs an expiry removes.
 
 use icesonde_core::Result;
 use icesonde_core::amount::share;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::retention::{Retention, RetentionPolicy, SnapshotRetention};
+use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 use icesonde_spec::snapshot::Snapshot;
 
 use super::checkpoints::last_checkpoints;
 use super::settings::{policy, usual_settings};
 use crate::context::SnapshotContext;
 
-/// Which snapshots to expire. What is left out is as the table's properties say, or else as Iceberg's defaults do.
+/// A request to expire snapshots. What it leaves out is as the table's properties say, or else as
+/// Iceberg's defaults do.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct ExpireSnapshots {
-    /// Snapshots younger than this stay.
+    /// Snapshots younger than this many milliseconds stay.
     pub max_age_ms: Option<i64>,
-    /// At least this many stay on each branch.
+    /// At least this many snapshots stay on each branch.
     pub retain_last: Option<u64>,
     /// What becomes of the snapshots that streaming jobs need.
     pub checkpoints: CheckpointPolicy,
@@ -31,92 +32,109 @@ pub enum CheckpointPolicy {
     Expire,
 }
 
-/// What an age and a count leave of a table's history.
+/// The plan of an expiry: what an age and a count leave of a table's history.
 pub struct Expiry {
+    /// The maximum snapshot age in milliseconds, as requested or else by default.
     pub age_ms: i64,
+    /// The least number of snapshots that each branch keeps, as requested or else by default.
     pub count: u64,
+    /// What was requested for the snapshots that streaming jobs need.
     pub checkpoints: CheckpointPolicy,
-    /// Its cut-off is earlier than the age says if a checkpoint needs that.
+    /// The policy applied. Its cut-off is earlier than the age says if a checkpoint needs that.
     pub policy: RetentionPolicy,
+    /// What retains each snapshot, if anything does, in the order of the metadata's snapshots.
     pub fates: Vec<SnapshotRetention>,
+    /// The names of the branches and tags that are past their maximum age.
     pub expired_refs: Vec<String>,
     /// The job whose last checkpoint keeps the most snapshots that would otherwise expire.
     pub held_by: Option<String>,
-    /// Whether an engine keeps the same snapshots under `policy`. A branch's own age beats its cut-off.
+    /// Whether an engine keeps the same snapshots under `policy`. It may not, as a branch's own
+    /// age beats the policy's cut-off.
     pub follows_policy: bool,
 }
 
 impl Expiry {
-    /// Plans an expiry. It reads no file.
+    /// Plans an expiry, without reading any file. It fails if the table turns garbage collection
+    /// off, or has an invalid property.
     pub fn plan(context: &SnapshotContext, request: ExpireSnapshots) -> Result<Self> {
-        let (usual_age_ms, usual_count) = usual_settings(context.table)?;
-        let age_ms = request.max_age_ms.unwrap_or(usual_age_ms);
-        let count = request.retain_last.unwrap_or(usual_count);
+        let (default_age_ms, default_count) = usual_settings(context.table)?;
+        let age_ms = request.max_age_ms.unwrap_or(default_age_ms);
+        let count = request.retain_last.unwrap_or(default_count);
+        let older_than_ms = context.now_ms().saturating_sub(age_ms);
+        let policy = policy(context.table, context.now_ms(), older_than_ms, count)?;
+
         let metadata = &context.table.metadata;
-        let policy = policy(
-            context.table,
-            context.now_ms(),
-            context.now_ms().saturating_sub(age_ms),
-            count,
-        )?;
-        let Retention {
-            fates,
-            expired_refs,
-        } = policy.apply(metadata, 0);
+        let retention = policy.apply(metadata, 0);
         let mut expiry = Self {
             age_ms,
             count,
             checkpoints: request.checkpoints,
             policy,
-            fates,
-            expired_refs,
+            fates: retention.fates,
+            expired_refs: retention.expired_refs,
             held_by: None,
             follows_policy: true,
         };
-        if request.checkpoints == CheckpointPolicy::Expire {
-            return Ok(expiry);
-        }
-        let mut needed = Vec::new();
-        let mut checkpoints = last_checkpoints(metadata);
-        checkpoints.sort_by(|a, b| (a.snapshots.len(), &a.job).cmp(&(b.snapshots.len(), &b.job)));
-        for checkpoint in checkpoints {
-            let places = checkpoint
-                .snapshots
-                .iter()
-                .filter_map(|one| metadata.snapshot_position(one.snapshot_id));
-            let places = Vec::from_iter(places);
-            // The first is the branch's head, which goes only with a branch that is past its own age.
-            let is_retained = |place: &usize| expiry.fates[*place].is_retained();
-            if places.first().is_some_and(is_retained) && !places.iter().all(is_retained) {
-                expiry.held_by = Some(checkpoint.job);
-                needed.extend(places.into_iter().filter(|place| !is_retained(place)));
-            }
-        }
-        if let Some(oldest_ms) = needed
-            .iter()
-            .map(|place| metadata.snapshots()[*place].timestamp_ms)
-            .min()
-        {
-            expiry.policy.older_than_ms = oldest_ms.min(policy.older_than_ms);
-            expiry.fates = expiry.policy.apply(metadata, 0).fates;
-            expiry.follows_policy = needed
-                .iter()
-                .all(|place| expiry.fates[*place].is_retained());
-            for place in needed {
-                expiry.fates[place] = SnapshotRetention {
-                    by_checkpoint: true,
-                    ..SnapshotRetention::default()
-                };
-            }
+        if request.checkpoints == CheckpointPolicy::Keep {
+            expiry.retain_checkpoints(metadata);
         }
         Ok(expiry)
     }
 
-    pub fn expired(&self) -> u64 {
-        self.fates.iter().filter(|fate| !fate.is_retained()).count() as u64
+    /// Retains the snapshots that streaming jobs need, and moves the cut-off back to the oldest.
+    fn retain_checkpoints(&mut self, metadata: &TableMetadata) {
+        // The longest comes last, so that its job is the one that `held_by` names.
+        let mut checkpoints = last_checkpoints(metadata);
+        checkpoints.sort_by(|left, right| {
+            (left.snapshots.len(), &left.job).cmp(&(right.snapshots.len(), &right.job))
+        });
+
+        let mut needed = Vec::new();
+        for checkpoint in checkpoints {
+            let positions: Vec<_> = checkpoint
+                .snapshots
+                .iter()
+                .filter_map(|snapshot| metadata.snapshot_position(snapshot.snapshot_id))
+                .collect();
+            let is_retained = |position: &usize| self.fates[*position].is_retained();
+            // The first is the branch's head, which goes only with a branch that is past its age.
+            let is_branch_retained = positions.first().is_some_and(is_retained);
+            if is_branch_retained && !positions.iter().all(is_retained) {
+                self.held_by = Some(checkpoint.job);
+                needed.extend(
+                    positions
+                        .into_iter()
+                        .filter(|position| !is_retained(position)),
+                );
+            }
+        }
+
+        let timestamp_ms = |position: &usize| metadata.snapshots()[*position].timestamp_ms;
+        let Some(oldest_ms) = needed.iter().map(timestamp_ms).min() else {
+            return;
+        };
+        self.policy.older_than_ms = oldest_ms.min(self.policy.older_than_ms);
+        self.fates = self.policy.apply(metadata, 0).fates;
+        self.follows_policy = needed
+            .iter()
+            .all(|position| self.fates[*position].is_retained());
+        for position in needed {
+            self.fates[position] = SnapshotRetention {
+                by_checkpoint: true,
+                ..SnapshotRetention::default()
+            };
+        }
     }
 
-    /// The snapshots that expire, oldest first.
+    /// Counts the snapshots that expire.
+    pub fn expired(&self) -> u64 {
+        self.fates
+            .iter()
+            .filter(|retention| !retention.is_retained())
+            .count() as u64
+    }
+
+    /// Gives the snapshots that expire, oldest first.
     pub fn expired_snapshots<'a>(
         &'a self,
         metadata: &'a TableMetadata,
@@ -125,12 +143,13 @@ impl Expiry {
             .snapshots()
             .iter()
             .zip(&self.fates)
-            .filter(|(_, fate)| !fate.is_retained())
+            .filter(|(_, retention)| !retention.is_retained())
             .map(|(snapshot, _)| snapshot)
     }
 
-    /// How many bytes the metadata file would lose, if all of it were snapshots.
+    /// Estimates how many bytes the metadata file would lose, if all of it were snapshots.
     pub fn most_saved(&self, context: &SnapshotContext) -> u64 {
-        (context.table.file.len() as f64 * share(self.expired(), self.fates.len() as u64)) as u64
+        let expired_share = share(self.expired(), self.fates.len() as u64);
+        (context.table.file.len() as f64 * expired_share) as u64
     }
 }

@@ -6,44 +6,51 @@ use icesonde_spec::retention::RetentionPolicy;
 use icesonde_table::properties::{property, unfit_property};
 use icesonde_table::table::Table;
 
+const MAX_AGE_PROPERTY: &str = "history.expire.max-snapshot-age-ms";
+const MIN_COUNT_PROPERTY: &str = "history.expire.min-snapshots-to-keep";
+const MAX_REF_AGE_PROPERTY: &str = "history.expire.max-ref-age-ms";
+
+/// Iceberg's default for [`MAX_AGE_PROPERTY`].
 const DEFAULT_MAX_AGE_MS: i64 = 5 * DAY_MS;
 
-pub(crate) const MAX_AGE_PROPERTY: &str = "history.expire.max-snapshot-age-ms";
-
-pub(crate) const MIN_COUNT_PROPERTY: &str = "history.expire.min-snapshots-to-keep";
-
-/// Trino refuses less unless its catalog is set up to allow it.
+/// The shortest retention that Trino accepts, unless its catalog is set up to allow less.
 pub const TRINO_LEAST_AGE_MS: i64 = 7 * DAY_MS;
 
+/// Fails if the table's `gc.enabled` is false, which forbids deleting its files, or is invalid.
 pub fn check_gc(table: &Table) -> Result<()> {
     if property(table, "gc.enabled")? != Some(false) {
         return Ok(());
     }
-    Err(Problem::new(
-        Cause::Unsupported,
-        "the table sets gc.enabled=false, so engines refuse to delete any of its files",
-    )
-    .in_file(&table.location)
-    .remedy("Its files may belong to another table. Change the property only if they do not."))
+    let detail = "the table sets gc.enabled=false, so engines refuse to delete any of its files";
+    Err(Problem::new(Cause::Unsupported, detail)
+        .in_file(&table.location)
+        .remedy("Its files may belong to another table. Change the property only if they do not."))
 }
 
-/// The age and the count that the table itself sets.
+/// Returns the maximum snapshot age in milliseconds, if the table sets one, and the least number
+/// of snapshots to keep, which is 1 unless it is set. An invalid property is an error.
 pub fn own_settings(table: &Table) -> Result<(Option<i64>, u64)> {
-    match (
-        property(table, MAX_AGE_PROPERTY)?,
-        property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1),
-    ) {
-        (Some(..0), _) => Err(unfit_property(table, MAX_AGE_PROPERTY)),
-        (_, 0) => Err(unfit_property(table, MIN_COUNT_PROPERTY)),
-        settings => Ok(settings),
+    let max_age_ms: Option<i64> = property(table, MAX_AGE_PROPERTY)?;
+    let min_count = property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1);
+
+    if max_age_ms.is_some_and(i64::is_negative) {
+        return Err(unfit_property(table, MAX_AGE_PROPERTY));
     }
+    if min_count == 0 {
+        return Err(unfit_property(table, MIN_COUNT_PROPERTY));
+    }
+    Ok((max_age_ms, min_count))
 }
 
-/// As [`own_settings`], with Iceberg's default age.
+/// Returns the maximum snapshot age in milliseconds and the least number of snapshots to keep, as
+/// the table sets them or else by Iceberg's defaults. An invalid property is an error.
 pub fn usual_settings(table: &Table) -> Result<(i64, u64)> {
-    own_settings(table).map(|(age, count)| (age.unwrap_or(DEFAULT_MAX_AGE_MS), count))
+    let (max_age_ms, min_count) = own_settings(table)?;
+    Ok((max_age_ms.unwrap_or(DEFAULT_MAX_AGE_MS), min_count))
 }
 
+/// Completes a retention policy with the table's maximum ref age. It fails if the table turns
+/// garbage collection off, or has an invalid property.
 pub fn policy(
     table: &Table,
     now_ms: i64,
@@ -55,6 +62,6 @@ pub fn policy(
         now_ms,
         older_than_ms,
         retain_last,
-        max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")?,
+        max_ref_age_ms: property(table, MAX_REF_AGE_PROPERTY)?,
     })
 }

@@ -1,40 +1,59 @@
-//! Where the layers of a table disagree: summary, manifest list, manifests, footers and the store.
+//! Finds a snapshot's flaws, by comparing all that has been read of it.
 
 use std::collections::{BTreeSet, HashSet};
 
 use icesonde_core::amount::total;
 use icesonde_core::selection::FileKind;
-use icesonde_spec::manifest::EntryStatus;
+use icesonde_spec::manifest::{EntryStatus, Manifest};
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::parallel_reads::is_damage;
-use icesonde_table::reachability;
-use icesonde_table::reachability::Reachability;
+use icesonde_table::reachability::{Reachability, ReachableKind};
 
 use super::flaw::{Defect, Flaw, FlawKind, FlawLocation, RecordedFigure};
 use crate::collect::bounds;
+use crate::collect::collected::FooterSummary;
 use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::context::SnapshotContext;
 
-/// Of each kind. The rest are only counted.
-pub(crate) const MAX_LISTED: usize = 20_000;
+/// This many flaws of each kind are listed. The rest are only counted.
+const MAX_LISTED: usize = 20_000;
 
+/// The flaws of one [`FlawKind`].
 #[derive(Default)]
 pub struct FlawsOfKind {
+    /// The first flaws that were found, up to a limit.
     pub listed: Vec<Flaw>,
+    /// The number of flaws, including those that are not listed.
     pub count: u64,
+    /// The ids of the partitions whose entries have a wrong figure or bound, or are duplicates.
     pub partitions: BTreeSet<u32>,
 }
 
+/// All the flaws that are known in a snapshot.
 #[derive(Default)]
 pub struct Flaws {
+    /// The flaws of each kind, indexed by [`FlawKind`].
     kinds: [FlawsOfKind; 8],
-    /// Live files that neither a footer nor the listing has shown, and those whose footer has not been read.
+    /// The number of live files that neither a footer nor the listing has shown to exist or not.
     pub unseen: u64,
+    /// The number of live files whose footer has not been read.
     pub unopened: u64,
 }
 
+/// What the listing says of a reachable file.
+#[derive(Clone, Copy)]
+enum ListedSize {
+    /// There is no listing, the file lies outside it, or it is listed without a size.
+    Unknown,
+    Missing,
+    Bytes(u64),
+}
+
 impl Flaws {
-    pub(crate) fn of(context: &SnapshotContext) -> Self {
+    /// Runs every comparison. Those of entries wait until the snapshot has been read whole.
+    pub(crate) fn find(context: &SnapshotContext) -> Self {
         let mut flaws = Self::default();
         flaws.check_manifests(context);
         if context.need_whole().is_ok() {
@@ -47,10 +66,12 @@ impl Flaws {
         flaws
     }
 
+    /// Returns the flaws of one kind, of which there may be none.
     pub fn get(&self, kind: FlawKind) -> &FlawsOfKind {
         &self.kinds[kind as usize]
     }
 
+    /// Gives the flaws of each kind, in the order of [`FlawKind`].
     pub fn all(&self) -> impl Iterator<Item = &FlawsOfKind> + Clone {
         self.kinds.iter()
     }
@@ -63,329 +84,286 @@ impl Flaws {
         }
     }
 
+    /// Adds a flaw of a live file, and notes its partition.
     fn add_for_entry(
         &mut self,
         context: &SnapshotContext,
-        place: EntryId,
+        entry_id: EntryId,
         kind: FlawKind,
         defect: Defect,
     ) {
-        self.kinds[kind as usize]
-            .partitions
-            .insert(context.live.partition(place));
-        self.add(
-            kind,
-            FlawLocation::File(context.live.path(place).to_owned()),
-            defect,
-        );
+        let partition = context.live.partition(entry_id);
+        self.kinds[kind as usize].partitions.insert(partition);
+
+        let path = context.live.path(entry_id).to_owned();
+        self.add(kind, FlawLocation::File(path), defect);
     }
 
+    /// Checks that the list and its manifests can be read, and agree.
     fn check_manifests(&mut self, context: &SnapshotContext) {
-        if let Some(problem) = context
-            .scope
-            .snapshot
-            .and_then(|id| context.table.list_problem(id))
-            .filter(is_damage)
+        if let Some(snapshot_id) = context.scope.snapshot
+            && let Some(problem) = context.table.list_problem(snapshot_id)
+            && is_damage(&problem)
         {
-            self.add(
-                FlawKind::Unreadable,
-                FlawLocation::ManifestList,
-                Defect::Unreadable(problem),
-            );
+            let defect = Defect::Unreadable(problem);
+            self.add(FlawKind::Unreadable, FlawLocation::ManifestList, defect);
         }
+
         for file in context.list.iter() {
-            let location = || FlawLocation::Manifest(file.manifest_path.clone());
-            let manifest = match context.table.store.peek(&file.manifest_path) {
-                Some(Ok(manifest)) => manifest,
+            match context.table.store.peek(&file.manifest_path) {
+                Some(Ok(manifest)) => self.check_manifest_figures(file, &manifest),
                 Some(Err(problem)) if is_damage(&problem) => {
-                    self.add(
-                        FlawKind::Unreadable,
-                        location(),
-                        Defect::Unreadable(problem),
-                    );
-                    continue;
+                    let location = FlawLocation::Manifest(file.manifest_path.clone());
+                    self.add(FlawKind::Unreadable, location, Defect::Unreadable(problem));
                 }
-                _ => continue,
-            };
-            let entries = |status: EntryStatus| {
-                manifest.status.iter().filter(|own| **own == status).count() as u64
-            };
-            let pairs = [
-                (
-                    RecordedFigure::Entries(EntryStatus::Added),
-                    file.added_files_count,
-                    entries(EntryStatus::Added),
-                ),
-                (
-                    RecordedFigure::Entries(EntryStatus::Existing),
-                    file.existing_files_count,
-                    entries(EntryStatus::Existing),
-                ),
-                (
-                    RecordedFigure::Entries(EntryStatus::Deleted),
-                    file.deleted_files_count,
-                    entries(EntryStatus::Deleted),
-                ),
-                (
-                    RecordedFigure::ManifestLength,
-                    file.manifest_length,
-                    manifest.length,
-                ),
-            ];
-            for (figure, recorded, found) in pairs {
-                if let Some(recorded) = recorded.filter(|recorded| *recorded != found) {
-                    self.add(
-                        FlawKind::Summary,
-                        location(),
-                        Defect::Miscounted {
-                            figure,
-                            recorded,
-                            found,
-                        },
-                    );
-                }
+                _ => {}
             }
         }
     }
 
+    /// Compares what the list records about a manifest with the manifest itself.
+    fn check_manifest_figures(&mut self, file: &ManifestFile, manifest: &Manifest) {
+        let mut compare = |figure, recorded: Option<u64>, found: u64| {
+            if let Some(defect) = miscount(figure, recorded, Some(found)) {
+                let location = FlawLocation::Manifest(file.manifest_path.clone());
+                self.add(FlawKind::Summary, location, defect);
+            }
+        };
+
+        for (status, recorded) in [
+            (EntryStatus::Added, file.added_files_count),
+            (EntryStatus::Existing, file.existing_files_count),
+            (EntryStatus::Deleted, file.deleted_files_count),
+        ] {
+            let found = manifest
+                .status
+                .iter()
+                .filter(|other| **other == status)
+                .count();
+            compare(RecordedFigure::Entries(status), recorded, found as u64);
+        }
+        compare(
+            RecordedFigure::ManifestLength,
+            file.manifest_length,
+            manifest.length,
+        );
+    }
+
+    /// Compares the summary's totals with those of the live files.
     fn check_summary(&mut self, context: &SnapshotContext) {
-        let (Some(snapshot), totals) = (context.snapshot(), context.live.totals()) else {
+        let Some(snapshot) = context.snapshot() else {
             return;
         };
-        let counted = [
+        let totals = context.live.totals();
+        let records = (totals.files_without_record_count == 0).then_some(totals.record_count);
+        let bytes = total([totals.data_bytes, totals.delete_bytes]);
+
+        for (key, found) in [
             ("total-data-files", Some(totals.data_files)),
             ("total-delete-files", Some(totals.delete_files)),
-            (
-                "total-records",
-                (totals.files_without_record_count == 0).then_some(totals.record_count),
-            ),
-            (
-                "total-files-size",
-                Some(total([totals.data_bytes, totals.delete_bytes])),
-            ),
+            ("total-records", records),
+            ("total-files-size", Some(bytes)),
             ("total-position-deletes", Some(totals.position_deletes)),
             ("total-equality-deletes", Some(totals.equality_deletes)),
-        ];
-        for (key, found) in counted {
-            if let Some((stated, found)) = snapshot
-                .summary_count(key)
-                .zip(found)
-                .filter(|(stated, found)| stated != found)
-            {
-                let defect = Defect::Miscounted {
-                    figure: RecordedFigure::Total(key),
-                    recorded: stated,
-                    found,
-                };
-                self.add(
-                    FlawKind::Summary,
-                    FlawLocation::Summary(snapshot.snapshot_id),
-                    defect,
-                );
+        ] {
+            let recorded = snapshot.summary_count(key);
+            if let Some(defect) = miscount(RecordedFigure::Total(key), recorded, found) {
+                let location = FlawLocation::Summary(snapshot.snapshot_id);
+                self.add(FlawKind::Summary, location, defect);
             }
         }
     }
 
     fn check_duplicates(&mut self, context: &SnapshotContext) {
-        for place in context.repeated() {
-            let manifest = context.live.manifests[place.manifest as usize].0.clone();
-            self.add_for_entry(
-                context,
-                *place,
-                FlawKind::Duplicate,
-                Defect::ListedAgain { manifest },
-            );
+        for entry_id in context.duplicate_entries() {
+            let (manifest_path, _) = &context.live.manifests[entry_id.manifest as usize];
+            let defect = Defect::ListedAgain {
+                manifest: manifest_path.clone(),
+            };
+            self.add_for_entry(context, *entry_id, FlawKind::Duplicate, defect);
         }
     }
 
+    /// Checks that the bounds that have been read can be decoded, and are in order.
     fn check_bounds(&mut self, context: &SnapshotContext) {
+        let data_files = EntryFilter {
+            kind: FileKind::Data,
+            ..EntryFilter::default()
+        };
         for column in bounds::of(context).unwrap_or_default() {
-            let kind = column.kind;
-            context.live.for_each(
-                &EntryFilter {
-                    kind: FileKind::Data,
-                    ..EntryFilter::default()
-                },
-                |place, _, _| {
-                    let metrics = column.metrics(place);
-                    let ends = [metrics.lower_bound, metrics.upper_bound];
-                    let is_inverted =
-                        match ends.map(|bound| bound.map(|bound| kind.decode_bound(bound))) {
-                            [Some(None), _] | [_, Some(None)] => false,
-                            [Some(Some(lower)), Some(Some(upper))]
-                                if !lower.is_nan()
-                                    && lower.sql_cmp(&upper).is_some_and(|order| order.is_gt()) =>
-                            {
-                                true
-                            }
-                            _ => return,
-                        };
-                    let [lower, upper] = ends.map(|bound| bound.map(<[u8]>::to_vec));
-                    self.add_for_entry(
-                        context,
-                        place,
-                        FlawKind::Bounds,
-                        Defect::InvalidBounds {
-                            field_id: column.field_id,
-                            is_inverted,
-                            lower,
-                            upper,
-                        },
-                    );
-                },
-            );
+            context.live.for_each(&data_files, |entry_id, _, _| {
+                let metrics = column.metrics(entry_id);
+                let encoded = [metrics.lower_bound, metrics.upper_bound];
+                if let Some(defect) = invalid_bounds(column.field_id, column.kind, encoded) {
+                    self.add_for_entry(context, entry_id, FlawKind::Bounds, defect);
+                }
+            });
         }
     }
 
+    /// Compares each live entry with its file's footer or, failing that, with the listing.
     fn check_files(&mut self, context: &SnapshotContext) {
-        let inventory = context
-            .surveys
-            .inventory
-            .as_ref()
-            .and_then(|inventory| inventory.as_ref().ok());
-        let (listed, footers) = (
-            inventory.map(|inventory| listed_sizes(inventory)),
-            &context.surveys.footers,
-        );
+        let listing = context.surveys.successful_listing();
+        let sizes = listing.map(listed_sizes).unwrap_or_default();
+        let listed_size = |path: &str| {
+            let object = listing.and_then(|listing| listing.reachable.objects.get_index_of(path));
+            object.map_or(ListedSize::Unknown, |object| sizes[object])
+        };
+
         context
             .live
-            .for_each(&EntryFilter::default(), |place, manifest, entry| {
+            .for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
                 let path = manifest.file_path(entry);
-                let footer = footers
-                    .get(path)
-                    .filter(|footer| footer.as_ref().err().is_none_or(is_damage));
-                let in_listing = inventory
-                    .zip(listed.as_ref())
-                    .and_then(|(one, sizes)| sizes[one.reachable.objects.get_index_of(path)?]);
-                self.unopened += u64::from(footer.is_none());
-                let size = match (footer, in_listing) {
-                    (Some(Ok(footer)), _) => footer.size,
-                    (Some(Err(problem)), _) => {
-                        return self.add(
+                let location = || FlawLocation::File(path.to_owned());
+                match context.surveys.footers.get(path) {
+                    Some(Ok(footer)) => self.check_footer(context, entry_id, footer),
+                    Some(Err(problem)) if is_damage(problem) => {
+                        self.add(
                             FlawKind::Missing,
-                            FlawLocation::File(path.to_owned()),
+                            location(),
                             Defect::Unreadable(problem.clone()),
                         );
                     }
-                    (None, Some(Some(size))) => size,
-                    (None, Some(None)) => {
-                        return self.add(
-                            FlawKind::Missing,
-                            FlawLocation::File(path.to_owned()),
-                            Defect::NotListed,
-                        );
+                    _ => {
+                        self.unopened += 1;
+                        match listed_size(path) {
+                            ListedSize::Bytes(size) => self.check_size(context, entry_id, size),
+                            ListedSize::Missing => {
+                                self.add(FlawKind::Missing, location(), Defect::NotListed);
+                            }
+                            ListedSize::Unknown => self.unseen += 1,
+                        }
                     }
-                    (None, None) => return self.unseen += 1,
-                };
-                if size != manifest.file_size_in_bytes[entry] {
-                    self.add_for_entry(
-                        context,
-                        place,
-                        FlawKind::Size,
-                        Defect::Miscounted {
-                            figure: RecordedFigure::FileSize,
-                            recorded: manifest.file_size_in_bytes[entry],
-                            found: size,
-                        },
-                    );
-                }
-                let Some(Ok(footer)) = footer else { return };
-                if let Some((recorded, real)) = manifest
-                    .record_count(entry)
-                    .zip(footer.rows)
-                    .filter(|(recorded, real)| recorded != real)
-                {
-                    self.add_for_entry(
-                        context,
-                        place,
-                        FlawKind::Rows,
-                        Defect::Miscounted {
-                            figure: RecordedFigure::Rows,
-                            recorded,
-                            found: real,
-                        },
-                    );
-                }
-                for (id, recorded, real) in &footer.exceeded_bounds {
-                    let defect = Defect::ValueBeyondBound {
-                        field_id: *id,
-                        recorded: recorded.clone(),
-                        found: real.clone(),
-                    };
-                    self.add_for_entry(context, place, FlawKind::Bounds, defect);
                 }
             });
     }
 
-    /// What only other snapshots need.
+    fn check_size(&mut self, context: &SnapshotContext, entry_id: EntryId, size: u64) {
+        let (manifest, entry) = context.live.entry(entry_id);
+        let recorded = manifest.file_size_in_bytes[entry];
+        if let Some(defect) = miscount(RecordedFigure::FileSize, Some(recorded), Some(size)) {
+            self.add_for_entry(context, entry_id, FlawKind::Size, defect);
+        }
+    }
+
+    fn check_footer(
+        &mut self,
+        context: &SnapshotContext,
+        entry_id: EntryId,
+        footer: &FooterSummary,
+    ) {
+        self.check_size(context, entry_id, footer.size);
+
+        let (manifest, entry) = context.live.entry(entry_id);
+        if let Some(defect) = miscount(
+            RecordedFigure::Rows,
+            manifest.record_count(entry),
+            footer.rows,
+        ) {
+            self.add_for_entry(context, entry_id, FlawKind::Rows, defect);
+        }
+
+        for bound in &footer.exceeded_bounds {
+            let defect = Defect::ValueBeyondBound {
+                field_id: bound.field_id,
+                recorded: bound.recorded.clone(),
+                found: bound.found.clone(),
+            };
+            self.add_for_entry(context, entry_id, FlawKind::Bounds, defect);
+        }
+    }
+
+    /// Checks that the files that only other snapshots need can be read, and are listed.
     fn check_history(&mut self, context: &SnapshotContext) {
         let Some(reachable) = &context.surveys.reachable else {
             return;
         };
-        let missing = context
-            .surveys
-            .inventory
-            .iter()
-            .flatten()
-            .flat_map(|inventory| &inventory.missing);
-        let unread = reachable
-            .unread
-            .iter()
-            .map(|(object, _)| *object)
-            .collect::<HashSet<_>>();
-        if unread.is_empty() && missing.clone().next().is_none() {
+        let missing: &[u32] = match context.surveys.successful_listing() {
+            Some(listing) => &listing.missing,
+            None => &[],
+        };
+        if reachable.unread.is_empty() && missing.is_empty() {
             return;
         }
-        let is_pinned = reachable.holders(
-            context
-                .table
-                .metadata
-                .snapshots()
-                .iter()
-                .map(|one| Some(one.snapshot_id) == context.scope.snapshot),
-        );
-        for (object, problem) in reachable
-            .unread
-            .iter()
-            .filter(|(object, problem)| is_pinned[*object as usize].is_none() && is_damage(problem))
-        {
-            self.add(
-                FlawKind::History,
-                location_of(reachable, *object),
-                Defect::Unreadable(problem.clone()),
-            );
+
+        let holders = context.needed_files(reachable);
+        let is_history_only = |object: u32| holders[object as usize].is_none();
+        for (object, problem) in &reachable.unread {
+            if is_history_only(*object) && is_damage(problem) {
+                let defect = Defect::Unreadable(problem.clone());
+                self.add(
+                    FlawKind::History,
+                    history_location(reachable, *object),
+                    defect,
+                );
+            }
         }
-        for object in missing
-            .filter(|object| is_pinned[**object as usize].is_none() && !unread.contains(object))
-        {
-            self.add(
-                FlawKind::History,
-                location_of(reachable, *object),
-                Defect::NotListed,
-            );
+
+        let unread: HashSet<_> = reachable.unread.iter().map(|(object, _)| *object).collect();
+        for object in missing {
+            if is_history_only(*object) && !unread.contains(object) {
+                self.add(
+                    FlawKind::History,
+                    history_location(reachable, *object),
+                    Defect::NotListed,
+                );
+            }
         }
     }
 }
 
-/// By object: nothing if the listing cannot tell, and else its size if it is there.
-fn listed_sizes(inventory: &ObjectListing) -> Vec<Option<Option<u64>>> {
-    let mut sizes = vec![None; inventory.reachable.objects.len()];
-    for (listed, role) in inventory.listed.iter().zip(&inventory.roles) {
+/// Returns a defect if both numbers are known, and they differ.
+fn miscount(figure: RecordedFigure, recorded: Option<u64>, found: Option<u64>) -> Option<Defect> {
+    let recorded = recorded?;
+    let found = found?;
+    (recorded != found).then_some(Defect::Miscounted {
+        figure,
+        recorded,
+        found,
+    })
+}
+
+/// Returns a defect if a bound cannot be decoded, or if the lower one is the greater.
+fn invalid_bounds(field_id: i32, kind: ValueKind, encoded: [Option<&[u8]>; 2]) -> Option<Defect> {
+    let decoded = encoded.map(|bound| bound.map(|bytes| kind.decode_bound(bytes)));
+    let is_undecodable = matches!(decoded, [Some(None), _] | [_, Some(None)]);
+    let is_inverted = match &decoded {
+        [Some(Some(lower)), Some(Some(upper))] => {
+            !lower.is_nan() && lower.sql_cmp(upper).is_some_and(|order| order.is_gt())
+        }
+        _ => false,
+    };
+    if !is_undecodable && !is_inverted {
+        return None;
+    }
+
+    let [lower, upper] = encoded.map(|bound| bound.map(<[u8]>::to_vec));
+    Some(Defect::InvalidBounds {
+        field_id,
+        is_inverted,
+        lower,
+        upper,
+    })
+}
+
+/// Returns what the listing says of each reachable file, in their order.
+fn listed_sizes(listing: &ObjectListing) -> Vec<ListedSize> {
+    let mut sizes = vec![ListedSize::Unknown; listing.reachable.objects.len()];
+    for (listed, role) in listing.listed.iter().zip(&listing.roles) {
         if let ObjectRole::Reachable(object) = role {
-            sizes[*object as usize] = listed.size.map(Some);
+            sizes[*object as usize] = listed.size.map_or(ListedSize::Unknown, ListedSize::Bytes);
         }
     }
-    inventory
-        .missing
-        .iter()
-        .for_each(|object| sizes[*object as usize] = Some(None));
+    for object in &listing.missing {
+        sizes[*object as usize] = ListedSize::Missing;
+    }
     sizes
 }
 
-fn location_of(reachable: &Reachability, object: u32) -> FlawLocation {
-    let (path, object) = reachable.object(object);
-    match object.kind {
-        reachability::ReachableKind::Manifest | reachability::ReachableKind::ManifestList => {
+fn history_location(reachable: &Reachability, object: u32) -> FlawLocation {
+    let (path, file) = reachable.object(object);
+    match file.kind {
+        ReachableKind::Manifest | ReachableKind::ManifestList => {
             FlawLocation::OtherMetadata(path.to_owned())
         }
         _ => FlawLocation::File(path.to_owned()),

@@ -1,22 +1,31 @@
-//! The kinds of flaw that a table can have.
+//! The flaws that a table can have.
 
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::EntryStatus;
 
+/// The groups in which flaws are counted and reported.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FlawKind {
+    /// The snapshot's manifest list, or one of its manifests, is missing or damaged.
     Unreadable,
+    /// A live data or delete file is missing or damaged.
     Missing,
+    /// A live file is listed more than once.
     Duplicate,
+    /// A file's size is not what its entry records.
     Size,
+    /// A file's row count is not what its entry records.
     Rows,
+    /// An entry's bounds are invalid, or do not hold for its file.
     Bounds,
+    /// A file that only other snapshots need is missing or damaged.
     History,
+    /// A figure in the summary or in the manifest list disagrees with the manifests.
     Summary,
 }
 
-/// One disagreement.
+/// One disagreement between the layers of a table.
 pub struct Flaw {
     /// What it is found in.
     pub location: FlawLocation,
@@ -26,15 +35,15 @@ pub struct Flaw {
 
 /// The part of a table that has a flaw.
 pub enum FlawLocation {
-    /// The snapshot's manifest list.
+    /// It is in the snapshot's manifest list.
     ManifestList,
-    /// One of the snapshot's manifests.
+    /// It is in the snapshot's manifest that has this path.
     Manifest(String),
-    /// A snapshot's summary.
+    /// It is in this snapshot's summary.
     Summary(SnapshotId),
-    /// A data, delete or statistics file.
+    /// It is in the data, delete or statistics file that has this path.
     File(String),
-    /// A list or a manifest that only other snapshots need.
+    /// It is in the list or the manifest that has this path, which only other snapshots need.
     OtherMetadata(String),
 }
 
@@ -46,23 +55,36 @@ pub enum Defect {
     NotListed,
     /// A figure is recorded as one number, and is another.
     Miscounted {
+        /// What the number stands for.
         figure: RecordedFigure,
+        /// The number that the layer above records.
         recorded: u64,
+        /// The number that the layer below shows.
         found: u64,
     },
-    /// This manifest lists the file a second time.
-    ListedAgain { manifest: String },
+    /// A manifest lists the file a second time.
+    ListedAgain {
+        /// The recorded path of the manifest that has the second entry.
+        manifest: String,
+    },
     /// A column's bounds are inverted, or else are no values of its type.
     InvalidBounds {
+        /// The column's id in the table's schema.
         field_id: i32,
+        /// Whether both bounds can be decoded, and the lower one is the greater.
         is_inverted: bool,
+        /// The lower bound as it is encoded, or `None` if the entry has none.
         lower: Option<Vec<u8>>,
+        /// The upper bound as it is encoded, or `None` if the entry has none.
         upper: Option<Vec<u8>>,
     },
     /// The footer shows a value that lies beyond a recorded bound.
     ValueBeyondBound {
+        /// The column's id in the table's schema.
         field_id: i32,
+        /// The bound that the manifest entry records.
         recorded: Datum,
+        /// The value that the footer shows.
         found: Datum,
     },
 }
