@@ -13,7 +13,7 @@ use icesonde_table::{lineage, pin};
 
 use crate::change_columns::{change_type_field, changed_columns_field};
 use crate::planned_scan::lost;
-use crate::update_key::StoredColumns;
+use crate::update_key::KeyedColumns;
 use crate::{external_scan, metadata_tables, table_scan, trace};
 
 /// What a relation's rows come from. A snapshot of `None` is the empty table.
@@ -35,7 +35,7 @@ pub(crate) enum RowOrigin {
     Changes {
         table: Arc<Table>,
         snapshots: [Option<SnapshotId>; 2],
-        stored: StoredColumns,
+        stored: KeyedColumns,
     },
     /// They were appended after the first of two snapshots, up to the second.
     Appends {
@@ -47,7 +47,7 @@ pub(crate) enum RowOrigin {
         table: Arc<Table>,
         snapshot: Option<SnapshotId>,
         commits: usize,
-        stored: StoredColumns,
+        stored: KeyedColumns,
     },
 }
 
@@ -136,7 +136,7 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
             }
         }
         Relation::Changes { from, pairing, .. } => {
-            let stored = StoredColumns::new(schema()?, pairing)?;
+            let stored = KeyedColumns::new(schema()?, pairing)?;
             let from = lineage::start(table, from, snapshot)?;
             fields = fields_of_changes(&stored);
             RowOrigin::Changes {
@@ -157,7 +157,7 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
         Relation::Trace {
             commits, pairing, ..
         } => {
-            let stored = StoredColumns::new(schema()?, pairing)?;
+            let stored = KeyedColumns::new(schema()?, pairing)?;
             fields = trace::fields(&stored.fields);
             RowOrigin::Trace {
                 table: table.clone(),
@@ -185,7 +185,7 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
     })
 }
 
-fn fields_of_changes(stored: &StoredColumns) -> Vec<NestedField> {
+fn fields_of_changes(stored: &KeyedColumns) -> Vec<NestedField> {
     let mut fields = stored.fields.clone();
     fields.push(change_type_field());
     if !stored.key.is_empty() {

@@ -8,14 +8,14 @@ use icesonde_reader::row_difference::fingerprints;
 use icesonde_spec::schema::{NestedField, Schema};
 
 /// The table's own columns, in a relation that adds others.
-pub(crate) struct StoredColumns {
+pub(crate) struct KeyedColumns {
     /// The top-level fields of the table's schema.
     pub fields: Vec<NestedField>,
     /// Each column of the key, as a top-level field that is narrowed to it. There may be none.
     pub key: Vec<NestedField>,
 }
 
-impl StoredColumns {
+impl KeyedColumns {
     /// Finds the key's columns in the schema. A name that is none of its columns is an error.
     pub(crate) fn new(schema: &Schema, update_key: &UpdateKey) -> Result<Self> {
         let key = match update_key {

@@ -3,7 +3,7 @@
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use crate::update_key::StoredColumns;
+use crate::update_key::KeyedColumns;
 
 /// The key by which a trace recognises an update.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub(super) enum KeyBasis {
 
 impl TraceKey {
     /// Takes the declared key or, failing that, guesses one from the top-level primitive columns.
-    pub(super) fn choose(stored: &StoredColumns, condition: &Predicate) -> Self {
+    pub(super) fn choose(stored: &KeyedColumns, condition: &Predicate) -> Self {
         if !stored.key.is_empty() {
             return Self {
                 columns: stored.key.clone(),

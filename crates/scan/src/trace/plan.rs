@@ -27,7 +27,7 @@ use super::versions::RowVersions;
 use crate::planned_scan::{BatchStream, PlannedScan};
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;
-use crate::update_key::StoredColumns;
+use crate::update_key::KeyedColumns;
 
 /// How many manifest lists are fetched at once, ahead of the snapshot whose manifests are read.
 const LISTS_AHEAD: usize = 12;
@@ -46,7 +46,7 @@ pub(crate) async fn plan(
     snapshot: Option<SnapshotId>,
     commits: usize,
     scan: Scan,
-    stored: &StoredColumns,
+    stored: &KeyedColumns,
 ) -> Result<PlannedScan> {
     let ancestry: Vec<_> = match snapshot {
         Some(id) => table.metadata.ancestry(id).collect(),
