@@ -5,12 +5,12 @@ use url::{Position, Url};
 use crate::tidy;
 
 /// What S3 leaves unescaped. Any web server takes the same.
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
-const PATH: &AsciiSet = &SEGMENT.remove(b'/');
+const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_SEGMENT.remove(b'/');
 /// The only parameters whose values are known to be no secret.
 const SHOWN_PARAMETERS: [&str; 7] = [
     "list-type",
@@ -76,7 +76,7 @@ pub struct Address {
 
 impl Address {
     pub fn parse(typed: &str) -> Result<Self> {
-        let typed = metadata_location(typed).unwrap_or(tidy(typed));
+        let typed = find_metadata_location(typed).unwrap_or(tidy(typed));
         let (scheme, rest) = AddressScheme::split(typed).ok_or_else(|| unknown_scheme(typed))?;
         if scheme == AddressScheme::Web {
             return Self::from_url(typed);
@@ -181,14 +181,14 @@ fn unknown_scheme(typed: &str) -> Problem {
 }
 
 /// For a location that no prefix map leads to S3. Repeats only its scheme.
-pub(crate) fn unmapped(location: &str) -> Problem {
+pub(crate) fn unmapped_location(location: &str) -> Problem {
     let scheme = location
         .split_once(":/")
         .map_or("a path with no scheme".to_owned(), |(scheme, _)| {
             format!("{scheme}://")
         });
     if scheme == "thrift://" {
-        return crate::settings::paste::hive_metastore();
+        return crate::settings::paste::hive_metastore_unsupported();
     }
     Problem::new(Cause::Unsupported, format!("{scheme} cannot be read from a browser")).remedy(
         "If an S3-compatible endpoint serves the same files, add a prefix map under More settings, such as hdfs://namenode/warehouse = s3://bucket/warehouse.",
@@ -196,7 +196,7 @@ pub(crate) fn unmapped(location: &str) -> Problem {
 }
 
 /// The value in a pasted line or table of Hive Metastore's parameters.
-pub(crate) fn metadata_location(pasted: &str) -> Option<&str> {
+pub(crate) fn find_metadata_location(pasted: &str) -> Option<&str> {
     const NAME: &str = "metadata_location";
     let is_gap = |one: char| one.is_whitespace() || "=:|,'\"`".contains(one);
     let mut places = pasted.match_indices(NAME).filter(|(at, _)| {
@@ -219,11 +219,11 @@ pub(crate) fn metadata_location(pasted: &str) -> Option<&str> {
 }
 
 pub(crate) fn encode_path(path: &str) -> String {
-    utf8_percent_encode(path, PATH).to_string()
+    utf8_percent_encode(path, ESCAPED_IN_PATH).to_string()
 }
 
 pub(crate) fn encode_segment(text: &str) -> String {
-    utf8_percent_encode(text, SEGMENT).to_string()
+    utf8_percent_encode(text, ESCAPED_IN_SEGMENT).to_string()
 }
 
 pub(crate) fn web_url(location: &str) -> String {

@@ -46,7 +46,7 @@ pub fn file_name(table: &str) -> String {
 }
 
 /// By its first bytes, as a file may have been renamed.
-pub(crate) fn starts_bundle(start: &[u8]) -> bool {
+pub(crate) fn starts_like_bundle(start: &[u8]) -> bool {
     String::from_utf8_lossy(start)
         .replace(|one: char| !one.is_ascii_graphic(), "")
         .contains(&format!("\"format\":\"{FORMAT}\""))
@@ -55,7 +55,7 @@ pub(crate) fn starts_bundle(start: &[u8]) -> bool {
 pub(crate) const SNIFFED_BYTES: u64 = 4096;
 
 pub async fn is_bundle(storage: &dyn Storage, location: &str) -> Result<bool> {
-    Ok(starts_bundle(
+    Ok(starts_like_bundle(
         &storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes,
     ))
 }

@@ -9,7 +9,7 @@ use crate::write_request::{WriteRequest, WriteResponse, WriteStatus};
 #[async_trait(?Send)]
 pub trait CatalogIo {
     /// Sends a request. An error means that it was refused or never sent, unless it is safe to repeat.
-    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse>;
+    async fn perform(&self, request: WriteRequest) -> Result<WriteResponse>;
 
     /// The time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
@@ -17,18 +17,18 @@ pub trait CatalogIo {
 
 impl dyn CatalogIo + '_ {
     /// Sends a request that must succeed, and gives `None` if what it names is not there.
-    pub async fn ask(&self, order: WriteRequest) -> Result<Option<WriteResponse>> {
-        let receipt = self.perform(order).await?;
-        match receipt.verdict {
-            WriteStatus::Done => Ok(Some(receipt)),
+    pub async fn ask(&self, request: WriteRequest) -> Result<Option<WriteResponse>> {
+        let response = self.perform(request).await?;
+        match response.verdict {
+            WriteStatus::Done => Ok(Some(response)),
             WriteStatus::Absent(_) => Ok(None),
             WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem) => Err(problem),
         }
     }
 
     /// Sends a request whose outcome the caller judges.
-    pub async fn send(&self, order: WriteRequest) -> Result<WriteStatus> {
-        Ok(self.perform(order).await?.verdict)
+    pub async fn send(&self, request: WriteRequest) -> Result<WriteStatus> {
+        Ok(self.perform(request).await?.verdict)
     }
 
     /// Deletes an object. One that is gone already is no error.

@@ -32,46 +32,46 @@ pub struct CheckResult {
 }
 
 /// It ends at the first step that fails.
-pub async fn check(tab: Rc<dyn Platform>, entrance: &OpenRequest) -> Vec<CheckResult> {
+pub async fn check(platform: Rc<dyn Platform>, request: &OpenRequest) -> Vec<CheckResult> {
     let mut report = CheckLog {
-        findings: Vec::new(),
+        results: Vec::new(),
         step: "Settings",
     };
-    if let Err(problem) = report.run(tab, entrance).await {
+    if let Err(problem) = report.run(platform, request).await {
         if report.step == "Store" && problem.cause == Cause::NotFound {
             report.good("Store", "It answers, and lets this page read its replies.");
             report.step = "Location";
         }
         report.add(report.step, CheckStatus::Bad(problem));
     }
-    report.findings
+    report.results
 }
 
 struct CheckLog {
-    findings: Vec<CheckResult>,
+    results: Vec<CheckResult>,
     /// The one to blame for a failure.
     step: &'static str,
 }
 
 impl CheckLog {
     fn add(&mut self, subject: &'static str, verdict: CheckStatus) {
-        self.findings.push(CheckResult { subject, verdict });
+        self.results.push(CheckResult { subject, verdict });
     }
 
     fn good(&mut self, subject: &'static str, text: impl Into<String>) {
         self.add(subject, CheckStatus::Good(text.into()));
     }
 
-    async fn run(&mut self, tab: Rc<dyn Platform>, entrance: &OpenRequest) -> Result<()> {
-        if entrance.later.is_none() {
-            entrance.cleaned()?;
+    async fn run(&mut self, platform: Rc<dyn Platform>, request: &OpenRequest) -> Result<()> {
+        if request.later.is_none() {
+            request.cleaned()?;
         }
-        self.step = if entrance.settings.has(URI) {
+        self.step = if request.settings.has(URI) {
             "Catalog"
         } else {
             "Store"
         };
-        let located = match enter(tab.clone(), entrance, None).await? {
+        let located = match enter(platform.clone(), request, None).await? {
             Opened::Data(located, catalog) => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
                     self.good(
@@ -92,7 +92,7 @@ impl CheckLog {
                     return Ok(());
                 };
                 match enter(
-                    tab,
+                    platform,
                     &OpenRequest::new(&location, catalog.settings.clone()),
                     Some(catalog),
                 )

@@ -19,23 +19,23 @@ const MAX_RETRY_AFTER_SECONDS: u32 = 10;
 pub(crate) const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 
 pub(crate) struct HttpClient {
-    pub tab: Rc<dyn Platform>,
+    pub platform: Rc<dyn Platform>,
     clock_offset_ms: Cell<i64>,
-    answering: RefCell<HashSet<String>>,
+    answered_origins: RefCell<HashSet<String>>,
 }
 
 impl HttpClient {
-    pub(crate) fn new(tab: Rc<dyn Platform>) -> Rc<Self> {
+    pub(crate) fn new(platform: Rc<dyn Platform>) -> Rc<Self> {
         Rc::new(Self {
-            tab,
+            platform,
             clock_offset_ms: Cell::new(0),
-            answering: RefCell::default(),
+            answered_origins: RefCell::default(),
         })
     }
 
     /// By the server's clock, as far as that is known.
     pub(crate) fn now_ms(&self) -> i64 {
-        self.tab.now_ms() + self.clock_offset_ms.get()
+        self.platform.now_ms() + self.clock_offset_ms.get()
     }
 
     pub(crate) fn clock_offset_ms(&self) -> i64 {
@@ -43,16 +43,16 @@ impl HttpClient {
     }
 
     /// Whether the server's time was news.
-    pub(crate) fn set_clock(&self, server_ms: Option<i64>) -> bool {
+    pub(crate) fn sync_clock(&self, server_ms: Option<i64>) -> bool {
         let news =
             server_ms.filter(|server_ms| (server_ms - self.now_ms()).abs() > CLOCK_TOLERANCE_MS);
-        news.inspect(|server_ms| self.clock_offset_ms.set(server_ms - self.tab.now_ms()))
+        news.inspect(|server_ms| self.clock_offset_ms.set(server_ms - self.platform.now_ms()))
             .is_some()
     }
 
     /// For a request that is not safe to repeat. After an error, it may still have arrived.
     pub(crate) async fn send_once(&self, request: &HttpRequest) -> Result<HttpResponse> {
-        self.tab.send(request).await.map_err(|fault| match fault {
+        self.platform.send(request).await.map_err(|fault| match fault {
             FetchError::Known(problem) => problem,
             FetchError::NoAnswer => {
                 Problem::new(Cause::Unreachable, format!("no reply to a {} could be read", request.method.name()))
@@ -70,19 +70,19 @@ impl HttpClient {
         let origin = origin_of(&request.url);
         let mut retries = 0;
         loop {
-            let outcome = self.tab.send(request).await;
-            let has_answered = self.answering.borrow().contains(&origin);
+            let outcome = self.platform.send(request).await;
+            let has_answered = self.answered_origins.borrow().contains(&origin);
             let wait = BACK_OFF_MS.get(retries).copied();
             let wait = match &outcome {
                 Ok(reply) => {
-                    self.answering.borrow_mut().insert(origin.clone());
+                    self.answered_origins.borrow_mut().insert(origin.clone());
                     let asked = reply
                         .head
                         .retry_after_seconds
                         .unwrap_or(0)
                         .min(MAX_RETRY_AFTER_SECONDS)
                         * 1000;
-                    wait.filter(|_| reply.head.may_pass())
+                    wait.filter(|_| reply.head.is_transient())
                         .map(|wait| wait.max(asked))
                 }
                 Err(FetchError::NoAnswer) => {
@@ -93,13 +93,14 @@ impl HttpClient {
                 }
             };
             match (wait, outcome) {
-                (Some(wait), _) => self.tab.pause(wait).await,
+                (Some(wait), _) => self.platform.pause(wait).await,
                 (None, Ok(reply)) => return Ok(reply),
                 (None, Err(FetchError::Known(problem))) => return Err(problem),
                 (None, Err(FetchError::NoAnswer)) => {
-                    let problem = diagnose(&*self.tab, &request.url, service, has_answered).await;
+                    let problem =
+                        diagnose(&*self.platform, &request.url, service, has_answered).await;
                     if problem.cause != Cause::Cors {
-                        self.answering.borrow_mut().remove(&origin);
+                        self.answered_origins.borrow_mut().remove(&origin);
                     }
                     return Err(problem);
                 }

@@ -3,9 +3,9 @@
 use icesonde_core::{Cause, FileType, Problem, Result, Storage, file_name, parent};
 
 use crate::address::{Address, AddressScheme};
-use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_bundle};
+use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_like_bundle};
 use crate::ecs;
-use crate::versions::{HINT, in_folder, stem};
+use crate::versions::{VERSION_HINT, find_current_metadata, stem};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum LocationContent {
@@ -86,17 +86,17 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Location
         None => {}
     }
     if address.is_presigned() {
-        return by_content(storage, location).await;
+        return detect_by_content(storage, location).await;
     }
-    let location = if name == HINT {
+    let location = if name == VERSION_HINT {
         parent(location)
     } else {
         location
     };
-    let mut result = in_folder(storage, &format!("{location}/metadata")).await;
+    let mut result = find_current_metadata(storage, &format!("{location}/metadata")).await;
     let found_nothing = |result: &Result<LocationContent>| result.as_ref().is_err_and(is_absence);
     if found_nothing(&result) && file_name(location) == "metadata" {
-        result = in_folder(storage, location).await;
+        result = find_current_metadata(storage, location).await;
     }
     let is_guess = matches!(
         result,
@@ -121,7 +121,7 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Location
     }
     if found_nothing(&result) {
         // Hive and Trino write Parquet files with no extension.
-        match by_content(storage, location).await {
+        match detect_by_content(storage, location).await {
             Err(problem) if problem.cause != Cause::Unsupported => {}
             file => return file,
         }
@@ -184,12 +184,12 @@ pub fn is_absence(problem: &Problem) -> bool {
     )
 }
 
-async fn by_content(storage: &dyn Storage, location: &str) -> Result<LocationContent> {
+async fn detect_by_content(storage: &dyn Storage, location: &str) -> Result<LocationContent> {
     let start = storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes;
     let location = location.to_owned();
     match &start[..] {
         [b'P', b'A', b'R', b'1' | b'E', ..] => Ok(LocationContent::Parquet { location }),
-        _ if starts_bundle(&start) => Ok(LocationContent::Bundle { location }),
+        _ if starts_like_bundle(&start) => Ok(LocationContent::Bundle { location }),
         [b'{', ..] | [0x1f, 0x8b, ..] => Ok(LocationContent::Metadata { location, found: MetadataChoice::Named }),
         [] | [b'<', ..] => Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location)),
         _ => Err(Problem::new(Cause::Unsupported, "it is neither table metadata nor a Parquet file")

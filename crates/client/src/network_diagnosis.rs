@@ -40,12 +40,12 @@ pub(crate) fn is_amazon(url: &Url) -> bool {
 
 /// `has_answered` says that other replies from this origin could be read.
 pub(crate) async fn diagnose(
-    tab: &dyn Platform,
+    platform: &dyn Platform,
     url: &str,
     service: Service,
     has_answered: bool,
 ) -> Problem {
-    let (Ok(url), Ok(site)) = (Url::parse(url), Url::parse(&tab.site())) else {
+    let (Ok(url), Ok(site)) = (Url::parse(url), Url::parse(&platform.site())) else {
         return Problem::new(Cause::Unreachable, "the address is not valid");
     };
     let (origin, page) = (
@@ -53,29 +53,30 @@ pub(crate) async fn diagnose(
         site.origin().ascii_serialization(),
     );
     let answers = async |url: String, mode| {
-        tab.send(&HttpRequest {
-            want: WantedBytes::Length,
-            mode,
-            ..HttpRequest::get(url)
-        })
-        .await
-        .is_ok()
+        platform
+            .send(&HttpRequest {
+                want: WantedBytes::Length,
+                mode,
+                ..HttpRequest::get(url)
+            })
+            .await
+            .is_ok()
     };
     if answers(format!("{origin}/"), FetchMode::Opaque).await {
         // To an S3 API this is a bucket's name. On Amazon's hosts it may be an object.
         let may_be_console = service == Service::S3 && !has_answered && !is_amazon(&url);
-        if may_be_console && tab.is_image(&format!("{origin}/favicon.ico")).await {
+        if may_be_console && platform.is_image(&format!("{origin}/favicon.ico")).await {
             return Problem::new(
                 Cause::WrongService,
                 format!("{origin} serves a web console, not the S3 API"),
             );
         }
-        return blocked(&url, &page, service, has_answered);
+        return cors_problem(&url, &page, service, has_answered);
     }
 
     let (space, is_secure_page) = (address_space(&url), site.scheme() == "https");
     let is_more_private = (space as u8) < address_space(&site) as u8;
-    let lacks_permission = is_more_private && tab.lacks_permission(space).await;
+    let lacks_permission = is_more_private && platform.lacks_permission(space).await;
     if is_secure_page
         && url.scheme() == "http"
         && space != AddressSpace::Loopback
@@ -138,7 +139,7 @@ pub(crate) async fn diagnose(
     problem.remedy(remedy)
 }
 
-fn blocked(url: &Url, page: &str, service: Service, has_answered: bool) -> Problem {
+fn cors_problem(url: &Url, page: &str, service: Service, has_answered: bool) -> Problem {
     let origin = url.origin().ascii_serialization();
     if has_answered {
         return Problem::new(Cause::Cors, format!("{origin} answers other requests, but the browser blocked this one"))

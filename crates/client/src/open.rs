@@ -84,7 +84,7 @@ impl OpenRequest {
         if address.scheme == AddressScheme::Other
             && settings.prefix_map()?.mapped(&address.location).is_none()
         {
-            return Err(crate::address::unmapped(&address.location));
+            return Err(crate::address::unmapped_location(&address.location));
         }
         Ok(Self {
             location: address.full_text(),
@@ -96,37 +96,37 @@ impl OpenRequest {
 
 /// `known` is used again if it is the catalog that `entrance` names, and keeps its listings and its token.
 pub async fn enter(
-    tab: Rc<dyn Platform>,
-    entrance: &OpenRequest,
+    platform: Rc<dyn Platform>,
+    request: &OpenRequest,
     known: Option<Rc<CatalogClient>>,
 ) -> Result<Opened> {
-    let Some(later) = &entrance.later else {
-        return enter_current(tab, entrance.cleaned()?, known).await;
+    let Some(later) = &request.later else {
+        return enter_current(platform, request.cleaned()?, known).await;
     };
     let earlier = OpenRequest::new(
-        &ecs::with_scheme(&entrance.location),
-        entrance.settings.clone(),
+        &ecs::with_scheme(&request.location),
+        request.settings.clone(),
     );
-    let later = OpenRequest::new(later, entrance.settings.clone()).cleaned()?;
+    let later = OpenRequest::new(later, request.settings.clone()).cleaned()?;
     let may_be_bundle =
         Address::parse(&later.location).is_ok_and(|address| crate::locate::may_be_bundle(&address));
     if !later.settings.has(URI) && !may_be_bundle {
-        return enter_current(tab, earlier.cleaned()?, known).await;
+        return enter_current(platform, earlier.cleaned()?, known).await;
     }
     // Only the later version has the catalog's keys, or the bundle's URLs.
-    Ok(match enter_current(tab, later, known).await? {
+    Ok(match enter_current(platform, later, known).await? {
         Opened::Data(
             Located {
                 connection, name, ..
             },
             catalog,
         ) => {
-            let as_url = Address::parse(&entrance.location)
+            let as_url = Address::parse(&request.location)
                 .ok()
                 .filter(|address| address.scheme == AddressScheme::Web);
             let origin = Locator(LocatorKind::Fixed(
                 connection,
-                as_url.map_or(entrance.location.clone(), |address| address.location),
+                as_url.map_or(request.location.clone(), |address| address.location),
             ));
             Opened::Data(
                 Located {
@@ -141,25 +141,25 @@ pub async fn enter(
 }
 
 async fn enter_current(
-    tab: Rc<dyn Platform>,
-    entrance: OpenRequest,
+    platform: Rc<dyn Platform>,
+    request: OpenRequest,
     known: Option<Rc<CatalogClient>>,
 ) -> Result<Opened> {
     let OpenRequest {
         location, settings, ..
-    } = entrance;
+    } = request;
     let catalog = async |settings: &ConnectionSettings| match known
         .clone()
         .filter(|known| known.settings == *settings)
     {
         Some(known) => Ok(known),
-        None => CatalogClient::connect(tab.clone(), settings).await,
+        None => CatalogClient::connect(platform.clone(), settings).await,
     };
     if settings.has(URI) {
         return in_rest_catalog(catalog(&settings).await?, levels(&location)?).await;
     }
     let address = Address::parse(&location)?;
-    let connection = Connection::new(tab.clone(), &address, &settings).await?;
+    let connection = Connection::new(platform.clone(), &address, &settings).await?;
     let within = match Address::parse(settings.get(WAREHOUSE)) {
         Ok(root) if root.location == address.location => {
             return Ok(Opened::Catalog(catalog(&settings).await?, Vec::new()));
@@ -327,7 +327,7 @@ impl Locator {
             }
             LocatorKind::Name(rest, name) => {
                 let (newer, location) = rest.table(name).await?;
-                connection.take_metadata(&newer);
+                connection.take_catalog_metadata(&newer);
                 (location, MetadataChoice::Named)
             }
             LocatorKind::Address(connection, address) if *found == MetadataChoice::Pointed => {
@@ -415,7 +415,7 @@ impl Locator {
                 location,
                 found: MetadataChoice::Pointed,
             } => {
-                connection.expect_ecs_keys();
+                connection.allow_decoded_keys();
                 let levels = address
                     .location
                     .trim_end_matches(ecs::TABLE)

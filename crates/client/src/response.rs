@@ -6,7 +6,7 @@ use icesonde_core::{Cause, MAX_READ_BYTES, Problem, Result};
 use instant_xml::FromXml;
 
 use crate::platform::HttpResponse;
-use crate::s3::is_name;
+use crate::s3::is_plain_name;
 use crate::time::{parse_http_date, parse_iso_time};
 
 /// The status and headers that matter. A header that CORS hides is `None`.
@@ -46,12 +46,12 @@ impl ResponseHead {
     }
 
     /// Throttling, or a fault of the server.
-    pub(crate) fn may_pass(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         matches!(self.status, 408 | 429 | 500 | 502..=504 | 520..=524)
     }
 
     /// Whether a write that was answered so may have taken effect all the same.
-    pub(crate) fn leaves_doubt(&self) -> bool {
+    pub(crate) fn leaves_outcome_unknown(&self) -> bool {
         self.status == 408 || self.status >= 500 && self.status != 501
     }
 
@@ -167,7 +167,7 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
         ..
     } = error_body(body);
     let (status, message) = (head.status, message.unwrap_or_default());
-    let is_short_name = |text: &str| text.len() < 64 && is_name(text);
+    let is_short_name = |text: &str| text.len() < 64 && is_plain_name(text);
     let answer = if is_short_name(&code) {
         format!("HTTP {status} {code}")
     } else {
@@ -189,7 +189,7 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
     let says = |words: &str| message.to_lowercase().contains(words);
 
     match (status, code.as_str()) {
-        _ if head.may_pass() => problem(Cause::Unavailable, "the store is busy or failing"),
+        _ if head.is_transient() => problem(Cause::Unavailable, "the store is busy or failing"),
         (_, "NoSuchBucket" | "InvalidBucketName") => problem(Cause::NoBucket, "the store has no such bucket"),
         (_, "InvalidAccessKeyId") => problem(Cause::WrongKey, "the store does not know this access key"),
         (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong")

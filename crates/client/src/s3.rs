@@ -81,7 +81,7 @@ impl S3Client {
         let region = Some(settings.get(REGION))
             .filter(|region| !region.is_empty())
             .unwrap_or(DEFAULT_REGION);
-        if !is_name(region) || region.contains('.') {
+        if !is_plain_name(region) || region.contains('.') {
             return Err(bad_input(
                 "the region may hold only letters, digits and dashes",
             ));
@@ -115,7 +115,9 @@ impl S3Client {
         };
         let proxy = match settings.get(PROXY_PATH).trim_matches('/') {
             _ if !settings.has(PROXY_PATH) => None,
-            path if path.split('/').all(is_name) => Some(format!("{}/{path}", origin_of(site))),
+            path if path.split('/').all(is_plain_name) => {
+                Some(format!("{}/{path}", origin_of(site)))
+            }
             _ => {
                 return Err(bad_input("the proxy path is not a path on this site")
                     .remedy("Write it as /store."));
@@ -130,7 +132,7 @@ impl S3Client {
         })
     }
 
-    pub(crate) fn has_endpoint_path(&self) -> bool {
+    pub(crate) fn endpoint_has_path(&self) -> bool {
         self.endpoint.path() != "/"
     }
 
@@ -145,30 +147,30 @@ impl S3Client {
     }
 
     /// It may be a bearer secret: never show or log it.
-    pub(crate) fn url(&self, ask: S3Request, validity: Validity) -> Result<String> {
-        Ok(self.by_proxy(self.direct_url(ask, validity)?))
+    pub(crate) fn url(&self, s3_request: S3Request, validity: Validity) -> Result<String> {
+        Ok(self.through_proxy(self.direct_url(s3_request, validity)?))
     }
 
-    pub(crate) fn by_proxy(&self, url: Url) -> String {
+    pub(crate) fn through_proxy(&self, url: Url) -> String {
         match &self.proxy {
             Some(proxy) => format!("{proxy}{}", &url[Position::BeforePath..]),
             None => url.into(),
         }
     }
 
-    pub(crate) fn direct_url(&self, ask: S3Request, validity: Validity) -> Result<Url> {
-        let (bucket, key) = self.bucket(ask.path)?;
+    pub(crate) fn direct_url(&self, s3_request: S3Request, validity: Validity) -> Result<Url> {
+        let (bucket, key) = self.bucket(s3_request.path)?;
         let (lifetime, credentials) = (
             Duration::from_secs(validity.seconds),
             self.credentials.as_ref(),
         );
         let time = signing_time(validity);
-        let Some(listing) = ask.listing else {
-            return Ok(match ask.write {
+        let Some(listing) = s3_request.listing else {
+            return Ok(match s3_request.write {
                 None => bucket
                     .get_object(credentials, key)
                     .sign_with_time(lifetime, &time),
-                Some(write) => self.for_writing(bucket.object_url(key), write, validity),
+                Some(write) => self.write_url(bucket.object_url(key), write, validity),
             });
         };
         let mut action = bucket.list_objects_v2(credentials);
@@ -187,7 +189,7 @@ impl S3Client {
         Ok(action.sign_with_time(lifetime, &time))
     }
 
-    fn for_writing(&self, mut url: Url, write: S3Write, validity: Validity) -> Url {
+    fn write_url(&self, mut url: Url, write: S3Write, validity: Validity) -> Url {
         let query = write.query.iter().map(|(name, value)| (*name, &**value));
         let Some(keys) = &self.credentials else {
             for (name, value) in query {
@@ -226,7 +228,7 @@ impl S3Client {
     fn bucket<'a>(&self, path: &'a str) -> Result<(Bucket, &'a str)> {
         let (name, key) = path.split_once('/').unwrap_or((path, ""));
         let invalid = || bad_input("the bucket's name is not valid");
-        if !is_name(name) {
+        if !is_plain_name(name) {
             return Err(invalid());
         }
         // Amazon's wildcard certificate does not cover a dotted bucket name.
@@ -248,7 +250,7 @@ impl S3Client {
     }
 }
 
-pub(crate) fn is_name(text: &str) -> bool {
+pub(crate) fn is_plain_name(text: &str) -> bool {
     !text.trim_matches('.').is_empty()
         && text
             .bytes()

@@ -16,11 +16,11 @@ use crate::s3::{ListDepth, S3Request};
 use crate::{ConnectionSettings, parse_json};
 
 const VERSION: u64 = 1;
-const BATCH: usize = 100;
+const MAX_BATCH_SIZE: usize = 100;
 /// Long enough for the reads that a worker asked for together to arrive.
 const GATHER_MS: u32 = 4;
-const KEPT: usize = 10_000;
-const USUAL_LIFETIME_SECONDS: i64 = 300;
+const MAX_CACHED_ANSWERS: usize = 10_000;
+const DEFAULT_LIFETIME_SECONDS: i64 = 300;
 
 /// Requests are keyed by their JSON.
 pub(crate) struct SignerClient {
@@ -45,28 +45,28 @@ impl SignerClient {
         }
     }
 
-    pub(crate) async fn url(&self, ask: S3Request<'_>) -> Result<String> {
-        let request = wire(ask);
-        if let Some(answer) = self.known(&request) {
+    pub(crate) async fn url(&self, s3_request: S3Request<'_>) -> Result<String> {
+        let request = request_json(s3_request);
+        if let Some(answer) = self.cached_url(&request) {
             return answer;
         }
         self.waiting.borrow_mut().push(request.clone());
         let _sending = self.sending.lock().await;
-        if let Some(answer) = self.known(&request) {
+        if let Some(answer) = self.cached_url(&request) {
             return answer;
         }
-        self.client.tab.pause(GATHER_MS).await;
+        self.client.platform.pause(GATHER_MS).await;
         let mut batch = vec![request];
         for other in self.waiting.take() {
-            match batch.contains(&other) || self.known(&other).is_some() {
-                false if batch.len() < BATCH => batch.push(other),
+            match batch.contains(&other) || self.cached_url(&other).is_some() {
+                false if batch.len() < MAX_BATCH_SIZE => batch.push(other),
                 false => self.waiting.borrow_mut().push(other),
                 true => {}
             }
         }
         let answers = self.sign(&batch).await;
         let mut kept = self.answers.borrow_mut();
-        if kept.len() > KEPT {
+        if kept.len() > MAX_CACHED_ANSWERS {
             kept.clear();
         }
         // A failure is kept just long enough for the rest of its batch to see it.
@@ -74,9 +74,9 @@ impl SignerClient {
             .as_ref()
             .map(|(urls, seconds)| (urls[index].clone(), seconds))
         {
-            Ok((Ok(url), seconds)) => (Ok(url), self.client.tab.now_ms() + seconds * 500),
-            Ok((Err(problem), _)) => (Err(problem), self.client.tab.now_ms() + 500),
-            Err(problem) => (Err(problem.clone()), self.client.tab.now_ms() + 500),
+            Ok((Ok(url), seconds)) => (Ok(url), self.client.platform.now_ms() + seconds * 500),
+            Ok((Err(problem), _)) => (Err(problem), self.client.platform.now_ms() + 500),
+            Err(problem) => (Err(problem.clone()), self.client.platform.now_ms() + 500),
         };
         kept.extend(
             batch
@@ -87,13 +87,15 @@ impl SignerClient {
         of(0).0
     }
 
-    pub(crate) fn forget(&self, ask: S3Request) {
-        self.answers.borrow_mut().remove(&wire(ask).to_string());
+    pub(crate) fn forget(&self, s3_request: S3Request) {
+        self.answers
+            .borrow_mut()
+            .remove(&request_json(s3_request).to_string());
     }
 
-    fn known(&self, request: &Json) -> Option<Result<String>> {
+    fn cached_url(&self, request: &Json) -> Option<Result<String>> {
         let (answer, until) = self.answers.borrow().get(&request.to_string())?.clone();
-        (self.client.tab.now_ms() < until).then_some(answer)
+        (self.client.platform.now_ms() < until).then_some(answer)
     }
 
     /// One result for each request, and how many seconds the URLs last.
@@ -121,7 +123,7 @@ impl SignerClient {
             (200, Some(results)) => {
                 let seconds = json["expires-in"]
                     .as_i64()
-                    .unwrap_or(USUAL_LIFETIME_SECONDS);
+                    .unwrap_or(DEFAULT_LIFETIME_SECONDS);
                 Ok((
                     results.iter().map(result).collect(),
                     seconds.clamp(1, 604_800),
@@ -132,7 +134,7 @@ impl SignerClient {
                 "the signer does not know you".into(),
                 "Open it in a new tab, log in, and try again.",
             ),
-            (status, _) if reply.head.may_pass() => failed(
+            (status, _) if reply.head.is_transient() => failed(
                 Cause::Unavailable,
                 format!("the signer is busy or failing (HTTP {status})"),
                 "Try again in a moment.",
@@ -148,9 +150,9 @@ impl SignerClient {
     }
 }
 
-fn wire(ask: S3Request) -> Json {
-    let location = format!("s3://{}", ask.path);
-    let Some(listing) = ask.listing else {
+fn request_json(s3_request: S3Request) -> Json {
+    let location = format!("s3://{}", s3_request.path);
+    let Some(listing) = s3_request.listing else {
         return json!({ "get": location });
     };
     let delimiter = (listing.depth == ListDepth::Direct).then_some("/");

@@ -11,13 +11,13 @@ const SUFFIXES: [&str; 4] = [
     ".metadata.json.gz",
     ".metadata.json",
 ];
-pub(crate) const HINT: &str = "version-hint.text";
+pub(crate) const VERSION_HINT: &str = "version-hint.text";
 /// How far a version hint may lag before the folder is listed instead.
 const MAX_STALE_VERSIONS: u64 = 100;
 
 async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>> {
     let hint = match storage
-        .read_range(&format!("{folder}/{HINT}"), 0..1024)
+        .read_range(&format!("{folder}/{VERSION_HINT}"), 0..1024)
         .await
     {
         Ok(part) => String::from_utf8_lossy(&part.bytes)
@@ -44,7 +44,10 @@ pub(crate) async fn is_still_hinted(storage: &dyn Storage, location: &str) -> Re
     Ok((hinted == own || hinted.parse() == Ok(version)) && !exists(storage, folder, &next).await?)
 }
 
-pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<LocationContent> {
+pub(crate) async fn find_current_metadata(
+    storage: &dyn Storage,
+    folder: &str,
+) -> Result<LocationContent> {
     let hint = read_hint(storage, folder).await?;
     let by_hint = match &hint {
         Some(hint) => follow_hint(storage, folder, hint).await?,
@@ -56,7 +59,7 @@ pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Loc
             let files = storage
                 .list(folder)
                 .await
-                .map_err(|problem| unlisted(problem, hint.is_some()))?;
+                .map_err(|problem| explain_listing_failure(problem, hint.is_some()))?;
             newest(&files).ok_or_else(|| {
                 Problem::new(Cause::NotFound, "there is no table metadata file in this folder")
                     .in_file(folder)
@@ -70,14 +73,14 @@ pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Loc
     })
 }
 
-fn unlisted(problem: Problem, has_hint: bool) -> Problem {
+fn explain_listing_failure(problem: Problem, has_hint: bool) -> Problem {
     let hint = if has_hint {
         "does not lead to the newest file"
     } else {
         "is missing or may not be read"
     };
     let detail = format!(
-        "{HINT} {hint}, and the folder could not be listed: {}",
+        "{VERSION_HINT} {hint}, and the folder could not be listed: {}",
         problem.detail
     );
     match problem.cause {
@@ -105,7 +108,7 @@ async fn follow_hint(
 ) -> Result<Option<(String, MetadataChoice)>> {
     let hinted = stem(file_name(hint)).unwrap_or(hint);
     let Some(version) = hinted.parse().ok().or_else(|| hadoop_version(hinted)) else {
-        let name = existing(storage, folder, hinted).await?;
+        let name = existing_file_name(storage, folder, hinted).await?;
         return Ok(name.map(|name| {
             (
                 name,
@@ -117,7 +120,7 @@ async fn follow_hint(
     };
     let mut newest = None;
     for versions_past_hint in 0..=MAX_STALE_VERSIONS {
-        match existing(
+        match existing_file_name(
             storage,
             folder,
             &format!("v{}", u64::saturating_add(version, versions_past_hint)),
@@ -141,7 +144,11 @@ async fn exists(storage: &dyn Storage, folder: &str, name: &str) -> Result<bool>
 }
 
 /// The name under which this version exists, if any.
-async fn existing(storage: &dyn Storage, folder: &str, stem: &str) -> Result<Option<String>> {
+async fn existing_file_name(
+    storage: &dyn Storage,
+    folder: &str,
+    stem: &str,
+) -> Result<Option<String>> {
     let probe = async |suffix: &str| {
         let name = format!("{stem}{suffix}");
         Result::Ok(exists(storage, folder, &name).await?.then_some(name))

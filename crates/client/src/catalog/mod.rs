@@ -77,15 +77,15 @@ pub struct CatalogClient {
 impl CatalogClient {
     /// The one that `settings` name by `uri` or `warehouse`. A warehouse is not read until it is listed.
     pub(crate) async fn connect(
-        tab: Rc<dyn Platform>,
+        platform: Rc<dyn Platform>,
         settings: &ConnectionSettings,
     ) -> Result<Rc<Self>> {
         let kind = match settings.has(URI) {
-            true => CatalogBackend::Rest(RestClient::connect(tab, settings).await?),
+            true => CatalogBackend::Rest(RestClient::connect(platform, settings).await?),
             false => {
                 let root = Address::parse(settings.get(WAREHOUSE))?;
                 CatalogBackend::Warehouse(Warehouse::new(
-                    Connection::new(tab, &root, settings).await?,
+                    Connection::new(platform, &root, settings).await?,
                     root.location,
                 ))
             }

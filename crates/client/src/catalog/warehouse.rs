@@ -14,9 +14,9 @@ use crate::versions::{is_catalog_written, is_metadata_file};
 use crate::{Address, Connection};
 
 /// Each costs a request.
-const MAX_FOLDERS_LOOKED_INTO: usize = 500;
-const LOOKED_AT_ONCE: usize = 6;
-const GLANCE: ListRequest = ListRequest {
+const MAX_FOLDERS_CLASSIFIED: usize = 500;
+const CLASSIFIED_AT_ONCE: usize = 6;
+const FIRST_PAGE: ListRequest = ListRequest {
     depth: ListDepth::Direct,
     limit: Some(100),
     token: None,
@@ -48,7 +48,7 @@ pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Resul
             "",
             ListRequest {
                 limit: None,
-                ..GLANCE
+                ..FIRST_PAGE
             },
         )
         .await?;
@@ -97,7 +97,7 @@ impl Warehouse {
     pub(crate) async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
         let page = self
             .connection
-            .list_whole(&self.folder(namespace), ListDepth::Direct)
+            .list_all_pages(&self.folder(namespace), ListDepth::Direct)
             .await?;
         if namespace.is_empty() {
             self.is_ecs.set(Some(has_pointers(&page)));
@@ -105,7 +105,7 @@ impl Warehouse {
             self.is_ecs.set(Some(has_pointers(
                 &self
                     .connection
-                    .list_whole(&self.root, ListDepth::Direct)
+                    .list_all_pages(&self.root, ListDepth::Direct)
                     .await?,
             )));
         }
@@ -140,22 +140,26 @@ impl Warehouse {
             .enumerate();
         let entries = stream::iter(folders).map(async |(place, own)| {
             let entry = entry(own, EntryKind::Folder, "");
-            let kind = if place < MAX_FOLDERS_LOOKED_INTO {
-                self.kind_of(&entry.location).await?
+            let kind = if place < MAX_FOLDERS_CLASSIFIED {
+                self.classify_folder(&entry.location).await?
             } else {
                 entry.kind
             };
             Ok(CatalogEntry { kind, ..entry })
         });
-        entries.buffered(LOOKED_AT_ONCE).try_collect().await
+        entries.buffered(CLASSIFIED_AT_ONCE).try_collect().await
     }
 
     /// As `HadoopCatalog` has it, a folder is a table when its `metadata/` holds a metadata file.
-    async fn kind_of(&self, folder: &str) -> Result<EntryKind> {
+    async fn classify_folder(&self, folder: &str) -> Result<EntryKind> {
         let metadata = format!("{folder}/metadata");
         // Manifests may fill the first page. A catalog's files start with 0 for 10,000 commits, and Hadoop's with v.
         for start in ["", "0", "v"] {
-            let page = match self.connection.list_page(&metadata, start, GLANCE).await {
+            let page = match self
+                .connection
+                .list_page(&metadata, start, FIRST_PAGE)
+                .await
+            {
                 Err(problem)
                     if matches!(problem.cause, Cause::NoListPermission | Cause::Denied) =>
                 {

@@ -89,25 +89,29 @@ impl CatalogClient {
         match (&self.kind, table) {
             (CatalogBackend::Warehouse(warehouse), _) => Ok(warehouse.connection.clone()),
             (CatalogBackend::Rest(rest), Some(name)) => Ok(rest.table(name).await?.0),
-            (CatalogBackend::Rest(rest), None) => rest.own_connection().await,
+            (CatalogBackend::Rest(rest), None) => rest.store_connection().await,
         }
     }
 
     /// `store` comes from [`Self::connection`].
-    pub async fn perform(&self, store: &Connection, order: WriteRequest) -> Result<WriteResponse> {
-        if order.writes() && !self.is_writable.get() {
+    pub async fn perform(
+        &self,
+        store: &Connection,
+        request: WriteRequest,
+    ) -> Result<WriteResponse> {
+        if request.writes() && !self.is_writable.get() {
             return Err(
                 Problem::new(Cause::Refused, "writing is off for this connection")
                     .remedy("Turn it on under Change."),
             );
         }
-        let order = match self.rest() {
-            Some(rest) => match rest.perform(order).await {
-                Ok(receipt) => return receipt,
-                Err(order) => order,
+        let request = match self.rest() {
+            Some(rest) => match rest.perform(request).await {
+                Ok(response) => return response,
+                Err(request) => request,
             },
-            None => order,
+            None => request,
         };
-        store.perform(order).await
+        store.perform(request).await
     }
 }

@@ -12,8 +12,8 @@ impl Connection {
             problem.cause,
             Cause::Denied | Cause::WrongKey | Cause::KeysExpired
         );
-        match (&self.way, problem.cause) {
-            (AccessMethod::Keys(keys, _), Cause::NotFound) if keys.borrow().s3.has_endpoint_path() => problem.remedy(
+        match (&self.access, problem.cause) {
+            (AccessMethod::Keys(keys, _), Cause::NotFound) if keys.borrow().s3.endpoint_has_path() => problem.remedy(
                 "The endpoint has a path. If that is the bucket's name, take it out: the location gives the bucket.",
             ),
             (AccessMethod::Keys(keys, None), Cause::Denied) if keys.borrow().s3.is_anonymous() => {
@@ -58,7 +58,7 @@ impl Connection {
     }
 
     pub(super) fn explain_listing(&self, folder: &str, problem: Problem) -> Problem {
-        match (&self.way, problem.cause) {
+        match (&self.access, problem.cause) {
             (AccessMethod::Keys(keys, _), Cause::Denied) if !keys.borrow().s3.is_anonymous() => {
                 Problem::new(
                     Cause::NoListPermission,

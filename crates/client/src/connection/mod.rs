@@ -28,7 +28,7 @@ const MAX_RENEWALS: usize = 2;
 
 /// Which key a path with a percent escape means. Dell's `EcsFileIO` decodes it, and every other writer does not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum BucketSpelling {
+enum KeySpelling {
     Literal,
     LiteralFirst,
     DecodedFirst,
@@ -36,24 +36,24 @@ enum BucketSpelling {
 
 pub struct Connection {
     client: Rc<HttpClient>,
-    way: AccessMethod,
+    access: AccessMethod,
     prefix_map: PrefixMap,
-    spelling: Cell<BucketSpelling>,
+    spelling: Cell<KeySpelling>,
     /// A metadata file's location, and what the catalog sent for it.
-    inline: RefCell<Option<(String, Vec<u8>)>>,
+    catalog_metadata: RefCell<Option<(String, Vec<u8>)>>,
 }
 
 impl Connection {
     /// `settings` matter only for a location on S3, or one that they map there.
     pub async fn new(
-        tab: Rc<dyn Platform>,
+        platform: Rc<dyn Platform>,
         address: &Address,
         settings: &ConnectionSettings,
     ) -> Result<Rc<Self>> {
-        let client = HttpClient::new(tab.clone());
-        let way = match address.scheme {
+        let client = HttpClient::new(platform.clone());
+        let access = match address.scheme {
             AddressScheme::S3 | AddressScheme::Other if settings.has(SIGNER) => {
-                if !tab.is_site_signer(settings.get(SIGNER)).await {
+                if !platform.is_site_signer(settings.get(SIGNER)).await {
                     return Err(bad_input(
                         "the signer is not one that this site's icesonde.json names",
                     )
@@ -62,61 +62,73 @@ impl Connection {
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
             AddressScheme::S3 | AddressScheme::Other => AccessMethod::Keys(
-                Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)),
+                Box::new(RefCell::new(KeySigning::new(settings, &platform.site())?)),
                 None,
             ),
             AddressScheme::Web => AccessMethod::Web(address.clone()),
             AddressScheme::Demo => AccessMethod::Demo,
-            AddressScheme::Local => AccessMethod::Local(tab.folder(&address.location)?),
+            AddressScheme::Local => AccessMethod::Local(platform.folder(&address.location)?),
         };
-        let prefix_map = if way.is_s3() {
+        let prefix_map = if access.is_s3() {
             settings.prefix_map()?
         } else {
             PrefixMap::default()
         };
         Ok(Rc::new(Self {
             prefix_map,
-            ..Self::by(client, way)
+            ..Self::by(client, access)
         }))
     }
 
-    pub fn local(tab: Rc<dyn Platform>, folder: Rc<dyn crate::platform::LocalFiles>) -> Rc<Self> {
-        Rc::new(Self::by(HttpClient::new(tab), AccessMethod::Local(folder)))
+    pub fn local(
+        platform: Rc<dyn Platform>,
+        folder: Rc<dyn crate::platform::LocalFiles>,
+    ) -> Rc<Self> {
+        Rc::new(Self::by(
+            HttpClient::new(platform),
+            AccessMethod::Local(folder),
+        ))
     }
 
-    pub(crate) fn bundled(tab: Rc<dyn Platform>, bundle: ShareBundle) -> Rc<Self> {
-        Rc::new(Self::by(HttpClient::new(tab), AccessMethod::Bundle(bundle)))
+    pub(crate) fn bundled(platform: Rc<dyn Platform>, bundle: ShareBundle) -> Rc<Self> {
+        Rc::new(Self::by(
+            HttpClient::new(platform),
+            AccessMethod::Bundle(bundle),
+        ))
     }
 
     pub(crate) fn delegated(
         delegation: AccessDelegation,
         settings: &ConnectionSettings,
-        inline: (String, Vec<u8>),
+        catalog_metadata: (String, Vec<u8>),
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let way = AccessMethod::Keys(
-            Box::new(RefCell::new(KeySigning::new(settings, &client.tab.site())?)),
+        let access = AccessMethod::Keys(
+            Box::new(RefCell::new(KeySigning::new(
+                settings,
+                &client.platform.site(),
+            )?)),
             Some(delegation),
         );
         Ok(Rc::new(Self {
             prefix_map: settings.prefix_map()?,
-            inline: Some(inline).into(),
-            ..Self::by(client, way)
+            catalog_metadata: Some(catalog_metadata).into(),
+            ..Self::by(client, access)
         }))
     }
 
-    fn by(client: Rc<HttpClient>, way: AccessMethod) -> Self {
+    fn by(client: Rc<HttpClient>, access: AccessMethod) -> Self {
         Self {
             client,
-            way,
+            access,
             prefix_map: PrefixMap::default(),
-            spelling: Cell::new(BucketSpelling::Literal),
-            inline: None.into(),
+            spelling: Cell::new(KeySpelling::Literal),
+            catalog_metadata: None.into(),
         }
     }
 
     pub fn tab(&self) -> Rc<dyn Platform> {
-        self.client.tab.clone()
+        self.client.platform.clone()
     }
 
     pub(crate) fn now_ms(&self) -> i64 {
@@ -128,7 +140,7 @@ impl Connection {
     }
 
     pub fn bundle(&self) -> Option<&ShareBundle> {
-        if let AccessMethod::Bundle(bundle) = &self.way {
+        if let AccessMethod::Bundle(bundle) = &self.access {
             Some(bundle)
         } else {
             None
@@ -136,17 +148,19 @@ impl Connection {
     }
 
     pub fn is_s3(&self) -> bool {
-        self.way.is_s3()
+        self.access.is_s3()
     }
 
     pub(crate) fn is_local(&self) -> bool {
-        matches!(self.way, AccessMethod::Local(_))
+        matches!(self.access, AccessMethod::Local(_))
     }
 
     /// How the engine is to take the paths in the metadata file at `location`.
     pub fn paths(&self, location: &str) -> PathResolution {
-        match &*self.inline.borrow() {
-            Some((inline, _)) if inline == location => PathResolution::FromCatalog,
+        match &*self.catalog_metadata.borrow() {
+            Some((catalog_metadata, _)) if catalog_metadata == location => {
+                PathResolution::FromCatalog
+            }
             None if self.bundle().is_none() => {
                 PathResolution::MayHaveMoved(self.prefix_map.clone())
             }
@@ -154,15 +168,16 @@ impl Connection {
         }
     }
 
-    pub(crate) fn expect_ecs_keys(&self) {
-        if self.spelling.get() == BucketSpelling::Literal {
-            self.spelling.set(BucketSpelling::LiteralFirst);
+    pub(crate) fn allow_decoded_keys(&self) {
+        if self.spelling.get() == KeySpelling::Literal {
+            self.spelling.set(KeySpelling::LiteralFirst);
         }
     }
 
     pub async fn read(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
-        if let (Some((inline, text)), WantedBytes::Whole) = (&*self.inline.borrow(), &want)
-            && inline == location
+        if let (Some((catalog_metadata, text)), WantedBytes::Whole) =
+            (&*self.catalog_metadata.borrow(), &want)
+            && catalog_metadata == location
         {
             return Ok(HttpResponse::of(text.clone(), text.len() as u64));
         }
@@ -172,8 +187,8 @@ impl Connection {
     }
 
     /// From then on it serves the metadata that a catalog has sent with `newer`.
-    pub(crate) fn take_metadata(&self, newer: &Self) {
-        self.inline.swap(&newer.inline);
+    pub(crate) fn take_catalog_metadata(&self, newer: &Self) {
+        self.catalog_metadata.swap(&newer.catalog_metadata);
     }
 
     /// A presigned URL refuses HEAD. Where CORS hides `Content-Range`, a plain GET is dropped after its headers.
@@ -192,10 +207,10 @@ impl Connection {
     }
 
     async fn read_stored(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
-        if let AccessMethod::Local(folder) = &self.way {
+        if let AccessMethod::Local(folder) = &self.access {
             return folder.read(location, &want).await;
         }
-        let (first, second) = self.spellings(location);
+        let (first, second) = self.key_candidates(location);
         match (self.exchange(&first, None, &want).await, second) {
             (Err(problem), Some((second, spelling))) if is_absence(&problem) => {
                 let reply = self
@@ -210,7 +225,7 @@ impl Connection {
     }
 
     /// Where to look for `location`; and where else, with what finding it there would show.
-    fn spellings(&self, location: &str) -> (String, Option<(String, BucketSpelling)>) {
+    fn key_candidates(&self, location: &str) -> (String, Option<(String, KeySpelling)>) {
         if !self.is_s3() {
             return (location.to_owned(), None);
         }
@@ -220,28 +235,27 @@ impl Connection {
             .into_owned();
         match self.spelling.get() {
             _ if decoded == literal => (literal, None),
-            BucketSpelling::DecodedFirst => {
-                (decoded, Some((literal, BucketSpelling::LiteralFirst)))
-            }
-            BucketSpelling::Literal if !location.starts_with("ecs:") => (literal, None),
-            _ => (literal, Some((decoded, BucketSpelling::DecodedFirst))),
+            KeySpelling::DecodedFirst => (decoded, Some((literal, KeySpelling::LiteralFirst))),
+            KeySpelling::Literal if !location.starts_with("ecs:") => (literal, None),
+            _ => (literal, Some((decoded, KeySpelling::DecodedFirst))),
         }
     }
 
     /// Reads a byte of one file whose key is in doubt, as a bundle's URLs get no second try.
     pub(crate) async fn learn_key_spelling(&self, mut locations: impl Iterator<Item = &str>) {
-        if let Some(doubtful) = locations.find(|location| self.spellings(location).1.is_some()) {
+        if let Some(doubtful) = locations.find(|location| self.key_candidates(location).1.is_some())
+        {
             drop(self.size(doubtful).await);
         }
     }
 
     pub async fn list(&self, folder: &str, depth: ListDepth) -> Result<Vec<ListedFile>> {
-        Ok(self.list_whole(folder, depth).await?.files)
+        Ok(self.list_all_pages(folder, depth).await?.files)
     }
 
     /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
     pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
-        let AccessMethod::Local(local) = &self.way else {
+        let AccessMethod::Local(local) = &self.access else {
             let listing = ListRequest {
                 depth: ListDepth::Direct,
                 limit: None,
@@ -258,8 +272,8 @@ impl Connection {
         Ok(names.into_iter().map(str::to_owned).collect())
     }
 
-    pub(crate) async fn list_whole(&self, folder: &str, depth: ListDepth) -> Result<ListPage> {
-        if let AccessMethod::Local(local) = &self.way {
+    pub(crate) async fn list_all_pages(&self, folder: &str, depth: ListDepth) -> Result<ListPage> {
+        if let AccessMethod::Local(local) = &self.access {
             return Ok(ListPage {
                 files: local.list(folder, depth),
                 ..ListPage::default()
@@ -294,7 +308,7 @@ impl Connection {
         start: &str,
         listing: ListRequest<'_>,
     ) -> Result<ListPage> {
-        let prefix = format!("{}/{start}", self.spellings(folder).0);
+        let prefix = format!("{}/{start}", self.key_candidates(folder).0);
         let page = async {
             let reply = self
                 .exchange(&prefix, Some(listing), &WantedBytes::Whole)
@@ -322,10 +336,10 @@ impl Connection {
                 want: want.clone(),
                 ..signed.request.clone()
             };
-            let reply = self.client.send(&request, self.way.service()).await?;
+            let reply = self.client.send(&request, self.access.service()).await?;
             if self.is_s3()
                 && is_web_page(&reply)
-                && !reply.head.may_pass()
+                && !reply.head.is_transient()
                 && reply.head.status != 403
             {
                 return Err(Problem::new(
@@ -334,7 +348,7 @@ impl Connection {
                 ));
             }
             if !reply.head.is_failure() {
-                self.way.note_success();
+                self.access.note_success();
                 return Ok(reply);
             }
             self.recover(location, listing, &signed, &reply, &mut renewals)
@@ -354,7 +368,7 @@ impl Connection {
         let body = reply.body.to_vec();
         let problem = failure(&reply.head, &body);
         if matches!(problem.cause, Cause::Expired | Cause::ClockSkew) {
-            self.client.set_clock(server_time(&reply.head, &body));
+            self.client.sync_clock(server_time(&reply.head, &body));
         }
         if *renewals < MAX_RENEWALS && self.renew(location, listing, signed, &problem).await? {
             *renewals += 1;

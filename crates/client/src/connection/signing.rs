@@ -10,7 +10,7 @@ use crate::address::{encode_path, origin_of, web_url};
 use crate::bundle::ShareBundle;
 use crate::network_diagnosis::Service;
 use crate::platform::{HttpRequest, LocalFiles};
-use crate::rest::{AccessDelegation, AccessDelegationMode};
+use crate::rest::{AccessDelegation, DelegatedAccess};
 use crate::s3::{ListRequest, S3Client, S3Request, S3Write, Validity};
 use crate::settings::S3_KEYS;
 use crate::signer::SignerClient;
@@ -84,7 +84,10 @@ impl AccessMethod {
     }
 }
 
-fn s3_ask<'a>(location: &'a str, listing: Option<ListRequest<'a>>) -> Option<S3Request<'a>> {
+fn s3_request_for<'a>(
+    location: &'a str,
+    listing: Option<ListRequest<'a>>,
+) -> Option<S3Request<'a>> {
     AddressScheme::split(location)
         .filter(|(scheme, _)| *scheme == AddressScheme::S3)
         .map(|(_, path)| S3Request {
@@ -119,18 +122,19 @@ impl Connection {
                 by: SignedBy::Nobody,
             })
         };
-        let ask = s3_ask(location, listing).filter(|_| self.is_s3());
+        let s3_request = s3_request_for(location, listing).filter(|_| self.is_s3());
         if self.bundle().is_none() {
             check_segments(location)?;
         }
-        if ask.is_some_and(|ask| listing.is_none() && !ask.path.trim_end_matches('/').contains('/'))
-        {
+        if s3_request.is_some_and(|s3_request| {
+            listing.is_none() && !s3_request.path.trim_end_matches('/').contains('/')
+        }) {
             return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
         }
-        match (&self.way, ask, AddressScheme::split(location)) {
-            (AccessMethod::Keys(keys, delegation), Some(ask), _) => self.sign_with(keys, delegation.as_ref(), ask).await,
-            (AccessMethod::Signer(signer), Some(ask), _) => {
-                Ok(SignedRequest { request: HttpRequest::get(signer.url(ask).await?), by: SignedBy::Signer })
+        match (&self.access, s3_request, AddressScheme::split(location)) {
+            (AccessMethod::Keys(keys, delegation), Some(s3_request), _) => self.sign_with(keys, delegation.as_ref(), s3_request).await,
+            (AccessMethod::Signer(signer), Some(s3_request), _) => {
+                Ok(SignedRequest { request: HttpRequest::get(signer.url(s3_request).await?), by: SignedBy::Signer })
             }
             (AccessMethod::Bundle(_), ..) if listing.is_some() => {
                 Err(Problem::new(Cause::NotCovered, "a bundle lists no folders"))
@@ -149,12 +153,12 @@ impl Connection {
             (AccessMethod::Web(Address { url: Some(url), location: given, .. }), ..) if given == location => {
                 unsigned(url.to_string())
             }
-            (way, _, Some((AddressScheme::Web, _))) => {
-                let given = if let AccessMethod::Web(given) = way { Some(origin_of(&given.public_text())) } else { None };
+            (access, _, Some((AddressScheme::Web, _))) => {
+                let given = if let AccessMethod::Web(given) = access { Some(origin_of(&given.public_text())) } else { None };
                 let url = web_url(location);
                 self.check_host(&origin_of(&url), given).await.and_then(|()| unsigned(url))
             }
-            (AccessMethod::Keys(..) | AccessMethod::Signer(_), ..) => Err(crate::address::unmapped(location)),
+            (AccessMethod::Keys(..) | AccessMethod::Signer(_), ..) => Err(crate::address::unmapped_location(location)),
             _ => Err(Problem::new(Cause::OtherHost, "it is not on the store that the table was opened from")
                 .remedy("Open the table with the settings for that store.")),
         }
@@ -168,16 +172,17 @@ impl Connection {
     ) -> Result<SignedRequest> {
         check_segments(location)?;
         match (
-            &self.way,
-            s3_ask(location, None).filter(|ask| ask.path.trim_end_matches('/').contains('/')),
+            &self.access,
+            s3_request_for(location, None)
+                .filter(|s3_request| s3_request.path.trim_end_matches('/').contains('/')),
         ) {
-            (AccessMethod::Keys(keys, delegation), Some(ask)) => {
+            (AccessMethod::Keys(keys, delegation), Some(s3_request)) => {
                 self.sign_with(
                     keys,
                     delegation.as_ref(),
                     S3Request {
                         write: Some(write),
-                        ..ask
+                        ..s3_request
                     },
                 )
                 .await
@@ -193,10 +198,10 @@ impl Connection {
         &self,
         keys: &RefCell<KeySigning>,
         delegation: Option<&AccessDelegation>,
-        ask: S3Request<'_>,
+        s3_request: S3Request<'_>,
     ) -> Result<SignedRequest> {
         if let Some(delegation) = delegation
-            && let Some((request, generation)) = delegation.request(ask).await?
+            && let Some((request, generation)) = delegation.request(s3_request).await?
         {
             return Ok(SignedRequest {
                 request,
@@ -204,7 +209,7 @@ impl Connection {
             });
         }
         let keys = keys.borrow();
-        let request = HttpRequest::get(keys.s3.url(ask, Validity::around(self.now_ms()))?);
+        let request = HttpRequest::get(keys.s3.url(s3_request, Validity::around(self.now_ms()))?);
         Ok(SignedRequest {
             request,
             by: SignedBy::OwnKeys(keys.generation),
@@ -235,7 +240,7 @@ impl Connection {
         let is_about_time = matches!(problem.cause, Cause::Expired | Cause::ClockSkew);
         let is_stale =
             is_about_time || matches!(problem.cause, Cause::KeysExpired | Cause::WrongKey);
-        Ok(match (&self.way, &used.by) {
+        Ok(match (&self.access, &used.by) {
             (AccessMethod::Keys(..), SignedBy::OwnKeys(_)) => is_about_time,
             (AccessMethod::Keys(_, Some(delegation)), SignedBy::Catalog(generation))
                 if is_stale =>
@@ -244,9 +249,9 @@ impl Connection {
                 true
             }
             (AccessMethod::Signer(signer), SignedBy::Signer) if is_stale => {
-                s3_ask(location, listing)
+                s3_request_for(location, listing)
                     .into_iter()
-                    .for_each(|ask| signer.forget(ask));
+                    .for_each(|s3_request| signer.forget(s3_request));
                 true
             }
             _ => false,
@@ -259,7 +264,7 @@ impl Connection {
         used: &SignedRequest,
         problem: &Problem,
     ) -> Result<bool> {
-        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by)
+        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.access, &used.by)
         else {
             return Ok(false);
         };
@@ -291,7 +296,7 @@ impl Connection {
 
     /// Why this connection cannot make a bundle, if that is plain without trying.
     pub fn bundle_refusal(&self) -> Option<Problem> {
-        let (detail, remedy) = match &self.way {
+        let (detail, remedy) = match &self.access {
             AccessMethod::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
                 "this table is read without keys",
                 "Share this page's link instead: it works for anyone who can reach the store.",
@@ -318,22 +323,23 @@ impl Connection {
         location: &str,
         validity: Validity,
     ) -> Result<Option<PresignedUrl>> {
-        let AccessMethod::Keys(keys, delegation) = &self.way else {
+        let AccessMethod::Keys(keys, delegation) = &self.access else {
             return self.bundle_refusal().map_or(Ok(None), Err);
         };
-        let location = self.spellings(location).0;
-        let Some(ask) = s3_ask(&location, None).filter(|_| check_segments(&location).is_ok())
+        let location = self.key_candidates(location).0;
+        let Some(s3_request) =
+            s3_request_for(&location, None).filter(|_| check_segments(&location).is_ok())
         else {
             return Ok(None);
         };
         let access = match delegation {
-            Some(delegation) => delegation.access(ask).await?,
-            None => AccessDelegationMode::OwnKeys,
+            Some(delegation) => delegation.access(s3_request).await?,
+            None => DelegatedAccess::OwnKeys,
         };
         let (s3, keys_expire_ms) = match access {
-            AccessDelegationMode::OwnKeys => (keys.borrow().s3.clone(), None),
-            AccessDelegationMode::Vended(s3, expires_ms) => (s3, expires_ms),
-            AccessDelegationMode::RemoteSigning(_) => {
+            DelegatedAccess::OwnKeys => (keys.borrow().s3.clone(), None),
+            DelegatedAccess::Vended(s3, expires_ms) => (s3, expires_ms),
+            DelegatedAccess::RemoteSigning(_) => {
                 return Err(Problem::new(
                     Cause::Unsupported,
                     "this catalog signs each request itself, and gives no keys",
@@ -342,7 +348,7 @@ impl Connection {
             }
         };
         Ok(Some(PresignedUrl {
-            url: s3.url(ask, validity)?,
+            url: s3.url(s3_request, validity)?,
             is_temporary: s3.is_temporary(),
             keys_expire_ms,
         }))

@@ -12,15 +12,15 @@ use crate::ListDepth;
 use crate::platform::WantedBytes;
 
 /// The trait asks for `Send`, and the page has one thread.
-struct OnThisThread<'a>(SendWrapper<&'a Connection>);
+struct ConnectionStorage<'a>(SendWrapper<&'a Connection>);
 
 impl Connection {
     pub fn storage(&self) -> impl Storage {
-        OnThisThread(SendWrapper::new(self))
+        ConnectionStorage(SendWrapper::new(self))
     }
 }
 
-impl OnThisThread<'_> {
+impl ConnectionStorage<'_> {
     fn part(
         &self,
         location: &str,
@@ -37,7 +37,7 @@ impl OnThisThread<'_> {
 }
 
 #[async_trait]
-impl Storage for OnThisThread<'_> {
+impl Storage for ConnectionStorage<'_> {
     async fn read(&self, location: &str) -> Result<Bytes> {
         Ok(self.part(location, WantedBytes::Whole).await?.bytes)
     }

@@ -18,23 +18,23 @@ use crate::{AddressScheme, ConnectionSettings};
 
 #[derive(Clone, Copy, PartialEq)]
 enum RetryPolicy {
-    One,
-    Many,
+    SendOnce,
+    Retry,
 }
 
 impl Connection {
     pub(crate) fn has_keys(&self) -> bool {
-        matches!(self.way, AccessMethod::Keys(..))
+        matches!(self.access, AccessMethod::Keys(..))
     }
 
     /// Only [`crate::Catalog::perform`] calls this, as it knows whether writing is on.
-    pub(crate) async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
+    pub(crate) async fn perform(&self, request: WriteRequest) -> Result<WriteResponse> {
         let delete = S3Write {
             method: HttpMethod::Delete,
             query: &[],
             headers: &[],
         };
-        match order {
+        match request {
             WriteRequest::Get { location } => match self
                 .read(&location, WantedBytes::Range(0..MAX_OBJECT_BYTES))
                 .await
@@ -54,7 +54,7 @@ impl Connection {
                 Err(problem) => Err(problem),
             },
             WriteRequest::List { folder } => {
-                let page = self.list_whole(&folder, ListDepth::Direct).await?;
+                let page = self.list_all_pages(&folder, ListDepth::Direct).await?;
                 let leaves = page.files.into_iter().map(|file| file.name).collect();
                 Ok(WriteResponse {
                     children: Children {
@@ -71,16 +71,16 @@ impl Connection {
                 condition,
                 version_header,
             } => {
-                let tries = if condition.is_some() {
-                    RetryPolicy::One
+                let retry_policy = if condition.is_some() {
+                    RetryPolicy::SendOnce
                 } else {
-                    RetryPolicy::Many
+                    RetryPolicy::Retry
                 };
                 let condition = condition.map(|condition| match condition {
                     WriteCondition::IsAbsent => ("if-none-match".to_owned(), "*".to_owned()),
                     WriteCondition::HasEtag(etag) => ("if-match".to_owned(), etag),
                 });
-                let mut headers = self.write_rules(&location).encryption_headers()?;
+                let mut headers = self.write_settings(&location).encryption_headers()?;
                 headers.extend(
                     condition
                         .into_iter()
@@ -91,7 +91,7 @@ impl Connection {
                     query: &[],
                     headers: &headers,
                 };
-                self.write(&self.key(&location)?, put, Some(bytes), tries)
+                self.write(&self.key(&location)?, put, Some(bytes), retry_policy)
                     .await
             }
             WriteRequest::Upload { location, step } => {
@@ -99,7 +99,7 @@ impl Connection {
             }
             WriteRequest::Delete { folder, .. }
                 if self
-                    .write_rules(&folder)
+                    .write_settings(&folder)
                     .get(DELETE_ENABLED)
                     .eq_ignore_ascii_case("false") =>
             {
@@ -115,16 +115,16 @@ impl Connection {
                     &format!("{}/{name}", self.key(&folder)?),
                     delete,
                     None,
-                    RetryPolicy::Many,
+                    RetryPolicy::Retry,
                 )
                 .await
             }
             WriteRequest::DeletePointer { location } => {
-                self.write(&self.key(&location)?, delete, None, RetryPolicy::One)
+                self.write(&self.key(&location)?, delete, None, RetryPolicy::SendOnce)
                     .await
             }
             WriteRequest::Pause { ms } => {
-                self.client.tab.pause(ms).await;
+                self.client.platform.pause(ms).await;
                 Ok(WriteResponse::default())
             }
             _ => Err(Problem::new(Cause::Refused, "this is no REST catalog")),
@@ -141,24 +141,26 @@ impl Connection {
                     headers: &[],
                 },
                 body,
-                RetryPolicy::Many,
+                RetryPolicy::Retry,
             )
             .await
         };
         match step {
             MultipartStep::Begin => {
-                let headers = &self.write_rules(location).encryption_headers()?;
+                let headers = &self.write_settings(location).encryption_headers()?;
                 let begin = S3Write {
                     method: HttpMethod::Post,
                     query: &[("uploads", String::new())],
                     headers,
                 };
-                let receipt = self.write(location, begin, None, RetryPolicy::Many).await?;
+                let response = self
+                    .write(location, begin, None, RetryPolicy::Retry)
+                    .await?;
                 let begun =
-                    CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&receipt.body));
+                    CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&response.body));
                 Ok(WriteResponse {
                     version: begun.ok().map(|begun| begun.upload_id().to_owned()),
-                    ..receipt
+                    ..response
                 })
             }
             MultipartStep::Part { id, number, bytes } => {
@@ -186,15 +188,15 @@ impl Connection {
     }
 
     /// The user's settings, under those that a catalog gives for this place.
-    fn write_rules(&self, location: &str) -> ConnectionSettings {
-        let AccessMethod::Keys(keys, delegation) = &self.way else {
+    fn write_settings(&self, location: &str) -> ConnectionSettings {
+        let AccessMethod::Keys(keys, delegation) = &self.access else {
             return ConnectionSettings::default();
         };
         let path = AddressScheme::split(location).map_or(location, |(_, path)| path);
         keys.borrow().settings.clone().merged(
             &delegation
                 .as_ref()
-                .map(|one| one.write_rules(path))
+                .map(|one| one.write_settings(path))
                 .unwrap_or_default(),
         )
     }
@@ -206,7 +208,7 @@ impl Connection {
                 "a path that the prefix map changes is never written",
             )
             .in_file(location)),
-            None => Ok(self.spellings(location).0),
+            None => Ok(self.key_candidates(location).0),
         }
     }
 
@@ -215,7 +217,7 @@ impl Connection {
         location: &str,
         write: S3Write<'_>,
         body: Option<Vec<u8>>,
-        tries: RetryPolicy,
+        retry_policy: RetryPolicy,
     ) -> Result<WriteResponse> {
         let explain = |problem: Problem| {
             match problem.cause {
@@ -250,13 +252,13 @@ impl Connection {
                 .iter()
                 .filter(is_unsent)
                 .fold(request, |request, (name, value)| request.with(name, value));
-            let reply = match tries {
-                RetryPolicy::Many => self
+            let reply = match retry_policy {
+                RetryPolicy::Retry => self
                     .client
                     .send(&request, Service::S3)
                     .await
                     .map_err(explain)?,
-                RetryPolicy::One => match self.client.send_once(&request).await {
+                RetryPolicy::SendOnce => match self.client.send_once(&request).await {
                     Ok(reply) => reply,
                     Err(problem) => {
                         return Ok(WriteStatus::Unknown(problem.in_file(location)).into());
@@ -279,7 +281,7 @@ impl Connection {
                 409 | 412 => WriteStatus::Conflict(
                     Problem::new(Cause::Conflict, "it has changed").in_file(location),
                 ),
-                _ if reply.head.leaves_doubt() => WriteStatus::Unknown(problem()),
+                _ if reply.head.leaves_outcome_unknown() => WriteStatus::Unknown(problem()),
                 _ => {
                     self.recover(location, None, &signed, &reply, &mut renewals)
                         .await

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::objects::{
-    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, pointing,
-    put, with_location,
+    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, put,
+    with_location, with_metadata_location,
 };
 use super::probe;
 use crate::catalog_io::CatalogIo;
@@ -70,15 +70,15 @@ impl EcsCatalog {
     pub async fn children(&self, namespace: &[String]) -> Result<Children> {
         let files = self.list(namespace).await?.leaves;
         Ok(Children {
-            branches: stems(&files, NAMESPACE),
-            leaves: stems(&files, TABLE),
+            branches: names_with_suffix(&files, NAMESPACE),
+            leaves: names_with_suffix(&files, TABLE),
             views: Vec::new(),
         })
     }
 
     /// Fails unless the store enforces conditional writes, without which a lost race would go unnoticed.
     pub async fn check_conditional_writes(&self) -> Result<()> {
-        probe::prove(&*self.io, &self.root).await
+        probe::check_conditional_writes(&*self.io, &self.root).await
     }
 
     /// The request that creates a table's pointer, unless the name is taken.
@@ -88,7 +88,7 @@ impl EcsCatalog {
         metadata_file: &str,
     ) -> Result<WriteRequest> {
         let dialect = self.dialect().await?;
-        let properties = pointing(Vec::new(), dialect, metadata_file);
+        let properties = with_metadata_location(Vec::new(), dialect, metadata_file);
         Ok(put(
             &self.object(name, TABLE)?,
             &properties,
@@ -105,12 +105,12 @@ impl EcsCatalog {
         read: &EcsPointer,
     ) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
         let (object, unchanged) = self.unchanged(name, read)?;
-        let dialect = self.dialect_of(read).await?;
+        let dialect = self.format_of(read).await?;
         let properties = read.properties.clone();
         Ok(move |metadata_file: &str| {
             put(
                 &object,
-                &pointing(properties, dialect, metadata_file),
+                &with_metadata_location(properties, dialect, metadata_file),
                 dialect,
                 unchanged,
             )
@@ -151,7 +151,7 @@ impl EcsCatalog {
     }
 
     async fn read(&self, location: String) -> Result<Option<EcsPointer>> {
-        let Some(receipt) = self
+        let Some(response) = self
             .io
             .ask(WriteRequest::Get {
                 location: location.clone(),
@@ -160,14 +160,14 @@ impl EcsCatalog {
         else {
             return Ok(None);
         };
-        if receipt.body.len() as u64 >= MAX_OBJECT_BYTES {
+        if response.body.len() as u64 >= MAX_OBJECT_BYTES {
             return Err(Problem::new(
                 Cause::TooLarge,
                 "it is past the limit of 64 KiB for a catalog's object",
             )
             .in_file(&location));
         }
-        let properties = java_properties::parse(&String::from_utf8_lossy(&receipt.body));
+        let properties = java_properties::parse(&String::from_utf8_lossy(&response.body));
         let is_dropped = dropped(&properties).is_some();
         let location = EcsFormat::pointed(&properties)
             .map(|(_, location)| location)
@@ -175,10 +175,10 @@ impl EcsCatalog {
         let location = location.unwrap_or_default().to_owned();
         Ok(Some(EcsPointer {
             location,
-            etag: receipt.version,
+            etag: response.version,
             properties,
             is_dropped,
-            date_ms: receipt.date_ms,
+            date_ms: response.date_ms,
         }))
     }
 
@@ -211,35 +211,46 @@ impl EcsCatalog {
             found = self
                 .table(table)
                 .await?
-                .and_then(|head| Some(EcsFormat::pointed(&head.properties)?.0));
+                .and_then(|pointer_read| Some(EcsFormat::pointed(&pointer_read.properties)?.0));
         }
         self.dialect.set(found.or(Some(EcsFormat::Released)));
         Ok(found.unwrap_or(EcsFormat::Released))
     }
 
-    async fn dialect_of(&self, head: &EcsPointer) -> Result<EcsFormat> {
-        match EcsFormat::pointed(&head.properties) {
+    async fn format_of(&self, pointer_read: &EcsPointer) -> Result<EcsFormat> {
+        match EcsFormat::pointed(&pointer_read.properties) {
             Some((dialect, _)) => Ok(dialect),
             None => self.dialect().await,
         }
     }
 
-    fn unchanged(&self, table: &[String], head: &EcsPointer) -> Result<(String, WriteCondition)> {
+    fn unchanged(
+        &self,
+        table: &[String],
+        pointer_read: &EcsPointer,
+    ) -> Result<(String, WriteCondition)> {
         let pointer = self.object(table, TABLE)?;
-        let etag = head.etag.clone().ok_or_else(|| hidden_etag(&pointer))?;
+        let etag = pointer_read
+            .etag
+            .clone()
+            .ok_or_else(|| hidden_etag(&pointer))?;
         Ok((pointer, WriteCondition::HasEtag(etag)))
     }
 
     /// Stores have no conditional delete. So a conditional write first takes the location out of the pointer: that fails
     /// if a commit has slipped in, fails the commits that are under way, and leaves nothing for a new one to start from.
-    async fn fence(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
-        let (pointer, unchanged) = self.unchanged(table, head)?;
-        let emptied = with_location(head.properties.clone(), DROPPED_KEY, head.location.clone());
+    async fn fence(&self, table: &[String], pointer_read: &EcsPointer) -> Result<WriteStatus> {
+        let (pointer, unchanged) = self.unchanged(table, pointer_read)?;
+        let emptied = with_location(
+            pointer_read.properties.clone(),
+            DROPPED_KEY,
+            pointer_read.location.clone(),
+        );
         self.io
             .send(put(
                 &pointer,
                 &emptied,
-                self.dialect_of(head).await?,
+                self.format_of(pointer_read).await?,
                 unchanged,
             ))
             .await
@@ -254,14 +265,18 @@ impl EcsCatalog {
     }
 
     /// Removes a table's name, unless it has taken a commit since `head` was read.
-    pub async fn drop_table(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
+    pub async fn drop_table(
+        &self,
+        table: &[String],
+        pointer_read: &EcsPointer,
+    ) -> Result<WriteStatus> {
         let fenced = async || {
             self.table(table)
                 .await
                 .ok()?
-                .filter(|now| now.is_dropped && now.location == head.location)
+                .filter(|now| now.is_dropped && now.location == pointer_read.location)
         };
-        match self.fence(table, head).await? {
+        match self.fence(table, pointer_read).await? {
             WriteStatus::Done => {}
             WriteStatus::Unknown(_) if fenced().await.is_some() => {}
             other => return Ok(other),
@@ -272,13 +287,13 @@ impl EcsCatalog {
         };
         let restore = async {
             let (pointer, unchanged) = self
-                .unchanged(table, &fenced().await.filter(|_| !head.is_dropped)?)
+                .unchanged(table, &fenced().await.filter(|_| !pointer_read.is_dropped)?)
                 .ok()?;
             self.io
                 .send(put(
                     &pointer,
-                    &head.properties,
-                    self.dialect_of(head).await.ok()?,
+                    &pointer_read.properties,
+                    self.format_of(pointer_read).await.ok()?,
                     unchanged,
                 ))
                 .await
@@ -286,7 +301,7 @@ impl EcsCatalog {
         };
         let remedy = format!(
             "{} Its pointer is empty now, and its metadata is {}. Make the same change again to finish.",
-            refusal.remedy, head.location
+            refusal.remedy, pointer_read.location
         );
         Err(if matches!(restore.await, Some(WriteStatus::Done)) {
             refusal
@@ -300,22 +315,22 @@ impl EcsCatalog {
         &self,
         from: &[String],
         to: &[String],
-        head: &EcsPointer,
+        pointer_read: &EcsPointer,
     ) -> Result<WriteStatus> {
         let copied = async || {
             Result::Ok(
                 self.table(to)
                     .await?
-                    .filter(|new| new.location == head.location),
+                    .filter(|new| new.location == pointer_read.location),
             )
         };
-        if !head.is_dropped {
-            let dialect = self.dialect_of(head).await?;
+        if !pointer_read.is_dropped {
+            let dialect = self.format_of(pointer_read).await?;
             match self
                 .io
                 .send(put(
                     &self.object(to, TABLE)?,
-                    &head.properties,
+                    &pointer_read.properties,
                     dialect,
                     WriteCondition::IsAbsent,
                 ))
@@ -326,12 +341,12 @@ impl EcsCatalog {
                 other => return Ok(other),
             }
         }
-        let dropped = self.drop_table(from, head).await;
+        let dropped = self.drop_table(from, pointer_read).await;
         let is_stale = async || {
             Result::Ok(
                 self.table(from)
                     .await?
-                    .is_some_and(|old| old.location != head.location),
+                    .is_some_and(|old| old.location != pointer_read.location),
             )
         };
         if matches!(dropped, Ok(WriteStatus::Conflict(_)))
@@ -353,7 +368,10 @@ impl NamespaceLister for EcsCatalog {
             leaves: files,
             views,
         } = self.list(namespace).await?;
-        let (namespaces, leaves) = (stems(&files, NAMESPACE), stems(&files, TABLE));
+        let (namespaces, leaves) = (
+            names_with_suffix(&files, NAMESPACE),
+            names_with_suffix(&files, TABLE),
+        );
         let is_of_table = |name: &String| {
             leaves.binary_search(name).is_ok()
                 || name.contains('=')
@@ -372,11 +390,11 @@ impl NamespaceLister for EcsCatalog {
 }
 
 /// Sorted.
-fn stems(files: &[String], suffix: &str) -> Vec<String> {
-    let stems = files
+fn names_with_suffix(files: &[String], suffix: &str) -> Vec<String> {
+    let names_with_suffix = files
         .iter()
         .filter_map(|name| name.strip_suffix(suffix).filter(|own| !own.is_empty()));
-    let mut stems = Vec::from_iter(stems.map(str::to_owned));
-    stems.sort();
-    stems
+    let mut names_with_suffix = Vec::from_iter(names_with_suffix.map(str::to_owned));
+    names_with_suffix.sort();
+    names_with_suffix
 }

@@ -117,7 +117,7 @@ pub(super) fn hidden_etag(location: &str) -> Problem {
     .in_file(location)
 }
 
-pub(super) fn pointing(
+pub(super) fn with_metadata_location(
     properties: PropertyList,
     dialect: EcsFormat,
     metadata: &str,

@@ -9,7 +9,7 @@ use crate::catalog_io::CatalogIo;
 use crate::write_request::{WriteCondition, WriteRequest, WriteStatus};
 
 /// `If-Match` on a missing key is not tried: MinIO lets that pass.
-pub(super) async fn prove(io: &dyn CatalogIo, root: &str) -> Result<()> {
+pub(super) async fn check_conditional_writes(io: &dyn CatalogIo, root: &str) -> Result<()> {
     let name = format!(".icesonde-probe-{}", Uuid::new_v4());
     let proof = try_conditions(io, &format!("{root}/{name}")).await;
     if !proof
@@ -56,7 +56,7 @@ async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
             location: scratch.to_owned(),
         })
         .await?
-        .and_then(|receipt| receipt.version);
+        .and_then(|response| response.version);
     let first = WriteCondition::HasEtag(first.ok_or_else(|| hidden_etag(scratch))?);
     expect(first.clone(), true).await?;
     expect(first, false).await

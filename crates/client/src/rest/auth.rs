@@ -14,7 +14,7 @@ use crate::network_diagnosis::Service;
 use crate::platform::{FetchMode, HttpRequest, HttpResponse};
 use crate::response::{is_web_page, server_time};
 use crate::settings::{
-    CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header,
+    CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_valid_header,
 };
 use crate::write_request::{WriteResponse, WriteStatus};
 use crate::{ConnectionSettings, parse_json};
@@ -65,7 +65,7 @@ impl AuthSession {
                     | WriteStatus::Unknown(problem),
                 ..
             } => Err(problem),
-            receipt => Ok(receipt.body),
+            response => Ok(response.body),
         }
     }
 
@@ -115,14 +115,16 @@ impl AuthSession {
             match status {
                 404 => return Ok(WriteStatus::Absent(problem).into()),
                 409 => return Ok(WriteStatus::Conflict(problem).into()),
-                _ if is_change && (reply.head.leaves_doubt() || (200..300).contains(&status)) => {
+                _ if is_change
+                    && (reply.head.leaves_outcome_unknown() || (200..300).contains(&status)) =>
+                {
                     return Ok(WriteStatus::Unknown(problem).into());
                 }
                 _ => {}
             }
             let is_stale = matches!(problem.cause, Cause::WrongKey | Cause::KeysExpired);
             let has_new_time =
-                settings.has(SIGNING_NAME) && self.client.set_clock(server_time(&reply.head, &[]));
+                settings.has(SIGNING_NAME) && self.client.sync_clock(server_time(&reply.head, &[]));
             if is_stale && table_token.take().is_some() {
                 continue;
             }
@@ -142,7 +144,7 @@ impl AuthSession {
         if !self.has_worked.get() || stale.secrets().is_empty() {
             return false;
         }
-        let Some(fresh) = self.client.tab.new_secrets(stale, problem).await else {
+        let Some(fresh) = self.client.platform.new_secrets(stale, problem).await else {
             return false;
         };
         self.settings
@@ -183,7 +185,7 @@ impl AuthSession {
         if settings.has(CREDENTIAL)
             && token
                 .as_ref()
-                .is_none_or(|(_, renew_ms)| self.client.tab.now_ms() >= *renew_ms)
+                .is_none_or(|(_, renew_ms)| self.client.platform.now_ms() >= *renew_ms)
         {
             let usual = format!("{}/v1/oauth/tokens", settings.get(URI));
             let url = if settings.has(OAUTH_URI) {
@@ -234,10 +236,10 @@ impl AuthSession {
             HttpRequest::post(url, "application/x-www-form-urlencoded", body),
             |request, (name, value)| request.with(name, value),
         );
-        let asked_ms = self.client.tab.now_ms();
+        let asked_ms = self.client.platform.now_ms();
         let reply = self.client.send(&request, Service::Catalog).await?;
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
-        match json["access_token"].as_str().filter(|token| is_header("token", token)) {
+        match json["access_token"].as_str().filter(|token| is_valid_header("token", token)) {
             // Renewed when four fifths of its life have passed.
             Some(token) => Ok((
                 token.to_owned(),
@@ -357,7 +359,7 @@ fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
             "the catalog does not offer this",
             "Check the catalog's URI.",
         ),
-        _ if reply.head.may_pass() => problem(
+        _ if reply.head.is_transient() => problem(
             Cause::Unavailable,
             "the catalog is busy or failing",
             "Try again in a moment.",

@@ -16,20 +16,20 @@ use crate::network_diagnosis::is_amazon;
 use crate::platform::{FetchMode, HttpMethod, HttpRequest};
 use crate::s3::{S3Client, S3Request, Validity};
 use crate::settings::{
-    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header,
-    parse_endpoint,
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_SETTINGS,
+    is_valid_header, parse_endpoint,
 };
 use crate::{AddressScheme, ConnectionSettings, bad_input, items, members};
 
 const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
 const EXPIRES_AT: &str = "s3.session-token-expires-at-ms";
 /// Keys are replaced this long before they expire, but no sooner than this after they came.
-const MARGIN_MS: i64 = 30_000;
+const REFRESH_MARGIN_MS: i64 = 30_000;
 /// A signature in headers holds for 15 minutes.
-const SIGNATURE_KEPT_MS: i64 = 5 * 60 * 1000;
-const SIGNATURES_KEPT: usize = 1000;
+const SIGNATURE_CACHE_MS: i64 = 5 * 60 * 1000;
+const MAX_CACHED_SIGNATURES: usize = 1000;
 
-pub(crate) enum AccessDelegationMode {
+pub(crate) enum DelegatedAccess {
     OwnKeys,
     /// Keys or none, with the time at which they expire.
     Vended(S3Client, Option<i64>),
@@ -43,7 +43,7 @@ struct AccessGrant {
     /// By `bucket/key` prefix.
     credentials: Vec<(String, PropertyMap)>,
     signing: Json,
-    came_ms: i64,
+    received_ms: i64,
     generation: u32,
 }
 
@@ -76,7 +76,7 @@ impl AccessGrant {
                 .collect(),
             credentials: credentials.collect(),
             signing: reply["remote-signing-config"].clone(),
-            came_ms: rest.client.tab.now_ms(),
+            received_ms: rest.client.platform.now_ms(),
             generation,
         }
     }
@@ -121,12 +121,12 @@ impl AccessDelegation {
         self.grant.borrow().clone()
     }
 
-    pub(crate) fn write_rules(&self, path: &str) -> ConnectionSettings {
+    pub(crate) fn write_settings(&self, path: &str) -> ConnectionSettings {
         ConnectionSettings::from_properties(self.grant().properties(path))
-            .only(|name| WRITE_RULES.contains(&name))
+            .only(|name| WRITE_SETTINGS.contains(&name))
     }
 
-    pub(crate) async fn access(&self, ask: S3Request<'_>) -> Result<AccessDelegationMode> {
+    pub(crate) async fn access(&self, s3_request: S3Request<'_>) -> Result<DelegatedAccess> {
         let (grant, client) = (self.grant(), &self.rest.client);
         if grant.get("scan-planning-mode") == Some("server") {
             return Err(Problem::new(
@@ -136,14 +136,14 @@ impl AccessDelegation {
             .remedy("Use an engine that can. History and schemas come from the catalog, and still show."));
         }
         let expiry = |properties: &PropertyMap| properties.get(EXPIRES_AT)?.parse::<i64>().ok();
-        let is_due = expiry(&grant.properties(ask.path))
-            .is_some_and(|at| at.saturating_sub(MARGIN_MS) < client.now_ms());
-        if is_due && client.tab.now_ms() > grant.came_ms + MARGIN_MS {
+        let is_due = expiry(&grant.properties(s3_request.path))
+            .is_some_and(|at| at.saturating_sub(REFRESH_MARGIN_MS) < client.now_ms());
+        if is_due && client.platform.now_ms() > grant.received_ms + REFRESH_MARGIN_MS {
             self.refresh(grant.generation).await?;
         }
 
-        let (grant, own) = (self.grant(), self.rest.caller.settings());
-        let properties = grant.properties(ask.path);
+        let (grant, own) = (self.grant(), self.rest.auth.settings());
+        let properties = grant.properties(s3_request.path);
         let offered = ConnectionSettings::from_properties(properties.clone())
             .only(|name| name.starts_with("s3."));
         let signs_remotely =
@@ -154,7 +154,7 @@ impl AccessDelegation {
                 .ok()
                 .filter(|url| !own.has(ENDPOINT) && !is_amazon(url))
             {
-                None => Ok(AccessDelegationMode::OwnKeys),
+                None => Ok(DelegatedAccess::OwnKeys),
                 Some(url) => Err(bad_input(format!(
                     "the catalog keeps this table on {}, but your keys were entered for Amazon S3",
                     url.origin().ascii_serialization()
@@ -178,26 +178,29 @@ impl AccessDelegation {
         {
             store.set(PATH_STYLE, "");
         }
-        let s3 = S3Client::new(&store, &client.tab.site())?;
+        let s3 = S3Client::new(&store, &client.platform.site())?;
         Ok(if s3.is_anonymous() && signs_remotely {
-            AccessDelegationMode::RemoteSigning(s3)
+            DelegatedAccess::RemoteSigning(s3)
         } else {
-            AccessDelegationMode::Vended(s3, expiry(&properties))
+            DelegatedAccess::Vended(s3, expiry(&properties))
         })
     }
 
     /// `None` where the user's own keys are to sign. The number is for [`Self::refresh`].
-    pub(crate) async fn request(&self, ask: S3Request<'_>) -> Result<Option<(HttpRequest, u32)>> {
-        let access = self.access(ask).await?;
+    pub(crate) async fn request(
+        &self,
+        s3_request: S3Request<'_>,
+    ) -> Result<Option<(HttpRequest, u32)>> {
+        let access = self.access(s3_request).await?;
         let (generation, validity) = (
             self.grant().generation,
             Validity::around(self.rest.client.now_ms()),
         );
         let request = match access {
-            AccessDelegationMode::OwnKeys => return Ok(None),
-            AccessDelegationMode::Vended(s3, _) => HttpRequest::get(s3.url(ask, validity)?),
-            AccessDelegationMode::RemoteSigning(s3) => {
-                self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into())
+            DelegatedAccess::OwnKeys => return Ok(None),
+            DelegatedAccess::Vended(s3, _) => HttpRequest::get(s3.url(s3_request, validity)?),
+            DelegatedAccess::RemoteSigning(s3) => {
+                self.sign_remotely(&s3, s3_request, s3.direct_url(s3_request, validity)?.into())
                     .await?
             }
         };
@@ -220,8 +223,8 @@ impl AccessDelegation {
         {
             let request = self
                 .rest
-                .asking_for_access(format!("{}/credentials", self.table_url));
-            let reply = self.rest.caller.json(request, old.get("token")).await?;
+                .get_with_delegation(format!("{}/credentials", self.table_url));
+            let reply = self.rest.auth.json(request, old.get("token")).await?;
             AccessGrant {
                 config: old.config.clone(),
                 ..AccessGrant::new(&self.rest, &reply, generation + 1)
@@ -245,11 +248,11 @@ impl AccessDelegation {
     async fn sign_remotely(
         &self,
         s3: &S3Client,
-        ask: S3Request<'_>,
+        s3_request: S3Request<'_>,
         url: String,
     ) -> Result<HttpRequest> {
-        let (grant, now_ms) = (self.grant(), self.rest.client.tab.now_ms());
-        let method = ask
+        let (grant, now_ms) = (self.grant(), self.rest.client.platform.now_ms());
+        let method = s3_request
             .write
             .map_or(HttpMethod::Get, |write| write.method)
             .name();
@@ -258,7 +261,7 @@ impl AccessDelegation {
             .signed
             .borrow()
             .get(&key)
-            .filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_KEPT_MS)
+            .filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_CACHE_MS)
         {
             return Ok(request.clone());
         }
@@ -270,12 +273,12 @@ impl AccessDelegation {
             {
                 format!("{}/sign", self.table_url)
             }
-            (base, path) => self.rest.own_url(
+            (base, path) => self.rest.same_origin_url(
                 base.unwrap_or(&self.rest.uri),
                 path.unwrap_or("v1/aws/s3/sign"),
             )?,
         };
-        let headers = ask
+        let headers = s3_request
             .write
             .iter()
             .flat_map(|write| write.headers)
@@ -288,7 +291,7 @@ impl AccessDelegation {
             HttpRequest::post(&signer, "application/json", body.to_string()),
             &grant.signing["headers"],
         );
-        let reply = self.rest.caller.json(request, grant.get("token")).await?;
+        let reply = self.rest.auth.json(request, grant.get("token")).await?;
         let signed = reply["uri"]
             .as_str()
             .filter(|uri| is_web_url(uri))
@@ -301,12 +304,12 @@ impl AccessDelegation {
         let request = with_headers(
             HttpRequest {
                 mode: FetchMode::Private,
-                ..HttpRequest::get(s3.by_proxy(signed))
+                ..HttpRequest::get(s3.through_proxy(signed))
             },
             &reply["headers"],
         );
         let mut kept = self.signed.borrow_mut();
-        if kept.len() >= SIGNATURES_KEPT {
+        if kept.len() >= MAX_CACHED_SIGNATURES {
             kept.clear();
         }
         kept.insert(key, (request.clone(), now_ms));
@@ -326,7 +329,7 @@ fn with_headers(request: HttpRequest, headers: &Json) -> HttpRequest {
                 .filter_map(Json::as_str)
                 .collect::<Vec<_>>()
                 .join(",");
-            if is_header(name, &value) && !name.eq_ignore_ascii_case("host") {
+            if is_valid_header(name, &value) && !name.eq_ignore_ascii_case("host") {
                 request.with(name, &value)
             } else {
                 request

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use url::Url;
 
 use self::auth::AuthSession;
-pub(crate) use self::delegation::{AccessDelegation, AccessDelegationMode};
+pub(crate) use self::delegation::{AccessDelegation, DelegatedAccess};
 use crate::address::{encode_segment, origin_of};
 use crate::catalog::ViewSql;
 use crate::http_client::HttpClient;
@@ -30,7 +30,7 @@ type PropertyMap = BTreeMap<String, String>;
 
 pub(crate) struct RestClient {
     client: Rc<HttpClient>,
-    caller: AuthSession,
+    auth: AuthSession,
     uri: String,
     /// All before `/namespaces`.
     base: String,
@@ -69,15 +69,15 @@ fn base_url(uri: &str, prefix: &str) -> Result<String> {
 
 impl RestClient {
     pub(crate) async fn connect(
-        tab: Rc<dyn Platform>,
+        platform: Rc<dyn Platform>,
         settings: &ConnectionSettings,
     ) -> Result<Rc<Self>> {
-        let (client, given) = (HttpClient::new(tab), settings.get(URI));
-        let caller = AuthSession::new(client.clone(), settings);
+        let (client, given) = (HttpClient::new(platform), settings.get(URI));
+        let auth = AuthSession::new(client.clone(), settings);
         let query = Some(settings.get(WAREHOUSE))
             .filter(|name| !name.is_empty())
             .map(|name| format!("?warehouse={}", encode_segment(name)));
-        let reply = caller
+        let reply = auth
             .json(
                 HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())),
                 None,
@@ -124,7 +124,7 @@ impl RestClient {
                 .chain(overrides.clone())
                 .collect(),
             client,
-            caller,
+            auth,
             endpoints,
         }))
     }
@@ -145,7 +145,7 @@ impl RestClient {
     }
 
     /// `kind` is `tables` or `views`.
-    fn url_of(&self, kind: &str, name: &[String]) -> Result<String> {
+    fn entry_url(&self, kind: &str, name: &[String]) -> Result<String> {
         match name {
             [namespace @ .., own]
                 if !namespace.is_empty()
@@ -165,7 +165,7 @@ impl RestClient {
     }
 
     /// Another address of this catalog, which its token may therefore go to.
-    fn own_url(&self, base: &str, path: &str) -> Result<String> {
+    fn same_origin_url(&self, base: &str, path: &str) -> Result<String> {
         let url = Url::parse(&format!("{}/", base.trim_end_matches('/')))
             .and_then(|base| base.join(path.trim_start_matches('/')));
         url.ok().map(String::from).filter(|url| origin_of(url) == origin_of(&self.uri)).ok_or_else(|| {
@@ -182,7 +182,7 @@ impl RestClient {
         let (mut all, mut token) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
             let page = self
-                .caller
+                .auth
                 .json(
                     HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))),
                     None,
@@ -265,8 +265,8 @@ impl RestClient {
     /// The current version's text, in each dialect.
     pub(crate) async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
         let reply = self
-            .caller
-            .json(HttpRequest::get(self.url_of("views", name)?), None)
+            .auth
+            .json(HttpRequest::get(self.entry_url("views", name)?), None)
             .await?;
         let metadata = &reply["metadata"];
         let current = items(&metadata["versions"])
@@ -284,11 +284,11 @@ impl RestClient {
 
     /// Keys that were entered for the store are used as they are. Those that sign for the catalog may not reach it.
     fn wants_delegation(&self) -> bool {
-        let settings = self.caller.settings();
+        let settings = self.auth.settings();
         !settings.has(ACCESS_KEY_ID) || settings.has(SIGNING_NAME)
     }
 
-    fn asking_for_access(&self, url: String) -> HttpRequest {
+    fn get_with_delegation(&self, url: String) -> HttpRequest {
         match self.wants_delegation() {
             true => HttpRequest::get(url).with(DELEGATION, "vended-credentials,remote-signing"),
             false => HttpRequest::get(url),
@@ -305,8 +305,8 @@ impl RestClient {
             .remedy("Check the catalog's URI.")
         };
         let body = self
-            .caller
-            .call(self.asking_for_access(url.clone()), None)
+            .auth
+            .call(self.get_with_delegation(url.clone()), None)
             .await?;
         let mut parts: BTreeMap<String, &RawValue> =
             serde_json::from_slice(&body).map_err(|_| not_a_table())?;
@@ -327,9 +327,12 @@ impl RestClient {
     /// The metadata location, from a reply with no grant and with only the snapshots that refs name.
     pub(crate) async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
         let reply = self
-            .caller
+            .auth
             .json(
-                HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)),
+                HttpRequest::get(format!(
+                    "{}?snapshots=refs",
+                    self.entry_url("tables", name)?
+                )),
                 None,
             )
             .await?;
@@ -341,7 +344,7 @@ impl RestClient {
         self: &Rc<Self>,
         name: &[String],
     ) -> Result<(Rc<Connection>, String)> {
-        let url = self.url_of("tables", name)?;
+        let url = self.entry_url("tables", name)?;
         let LoadTableResponse { metadata, rest } =
             self.load(url.clone())
                 .await
@@ -360,7 +363,7 @@ impl RestClient {
         Ok((
             Connection::delegated(
                 delegation,
-                &self.caller.settings(),
+                &self.auth.settings(),
                 (location.clone(), metadata),
             )?,
             location,

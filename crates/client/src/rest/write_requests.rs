@@ -8,18 +8,18 @@ use serde_json::value::RawValue;
 
 use super::RestClient;
 use crate::platform::{FetchMode, HttpMethod, HttpRequest};
-use crate::settings::WRITE_RULES;
+use crate::settings::WRITE_SETTINGS;
 use crate::write_request::{Children, RestResource, WriteRequest, WriteResponse};
 use crate::{Address, Connection, ConnectionSettings, parse_json};
 
 impl RestClient {
     /// To the store, with only what the user has entered.
-    pub(crate) async fn own_connection(&self) -> Result<Rc<Connection>> {
+    pub(crate) async fn store_connection(&self) -> Result<Rc<Connection>> {
         let asked = ConnectionSettings::from_properties(self.config.clone())
-            .only(|name| WRITE_RULES.contains(&name));
-        let settings = self.caller.settings().for_store().merged(&asked);
+            .only(|name| WRITE_SETTINGS.contains(&name));
+        let settings = self.auth.settings().for_store().merged(&asked);
         Connection::new(
-            self.client.tab.clone(),
+            self.client.platform.clone(),
             &Address::parse("s3://bucket")?,
             &settings,
         )
@@ -29,9 +29,9 @@ impl RestClient {
     /// `Err` gives back an order that is for the store.
     pub(crate) async fn perform(
         &self,
-        order: WriteRequest,
+        request: WriteRequest,
     ) -> std::result::Result<Result<WriteResponse>, WriteRequest> {
-        Ok(match order {
+        Ok(match request {
             WriteRequest::Children { namespace } => self.children(&namespace).await,
             WriteRequest::Load {
                 table,
@@ -40,7 +40,7 @@ impl RestClient {
             WriteRequest::Properties { namespace } => {
                 let url = self.url(&RestResource::Namespace(namespace));
                 async {
-                    self.caller
+                    self.auth
                         .exchange(HttpRequest::get(url?), None, false)
                         .await
                 }
@@ -69,7 +69,7 @@ impl RestClient {
             RestResource::Namespace(namespace) => within(namespace, ""),
             RestResource::Tables(namespace) => within(namespace, "/tables"),
             RestResource::Register(namespace) => within(namespace, "/register"),
-            RestResource::Table(name) => self.url_of("tables", name),
+            RestResource::Table(name) => self.entry_url("tables", name),
             RestResource::Rename => Ok(format!("{}/tables/rename", self.base)),
         }
     }
@@ -88,9 +88,9 @@ impl RestClient {
 
     async fn version(&self, table: &[String], with_metadata: bool) -> Result<WriteResponse> {
         let url =
-            self.url_of("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
-        Ok(of_table(
-            self.caller
+            self.entry_url("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
+        Ok(table_response(
+            self.auth
                 .exchange(HttpRequest::get(&url), None, false)
                 .await?,
             with_metadata,
@@ -103,8 +103,8 @@ impl RestClient {
             "application/json",
             body,
         );
-        Ok(of_table(
-            self.caller.exchange(request, None, true).await?,
+        Ok(table_response(
+            self.auth.exchange(request, None, true).await?,
             true,
         ))
     }
@@ -127,8 +127,8 @@ impl RestClient {
                 }
             }
         };
-        let receipt = self
-            .caller
+        let response = self
+            .auth
             .exchange(request, None, true)
             .await
             .map_err(|problem| match problem.cause {
@@ -140,14 +140,14 @@ impl RestClient {
                 _ => problem,
             })?;
         // The reply's body may hold vended keys.
-        Ok(receipt.verdict.into())
+        Ok(response.verdict.into())
     }
 }
 
 /// Leaves out all that the catalog vends.
-fn of_table(receipt: WriteResponse, with_metadata: bool) -> WriteResponse {
+fn table_response(response: WriteResponse, with_metadata: bool) -> WriteResponse {
     let parts: BTreeMap<String, &RawValue> =
-        serde_json::from_slice(&receipt.body).unwrap_or_default();
+        serde_json::from_slice(&response.body).unwrap_or_default();
     let part = |name: &str| parts.get(name).map_or(&[][..], |raw| raw.get().as_bytes());
     let version = parse_json(part("metadata-location"))
         .ok()
@@ -160,6 +160,6 @@ fn of_table(receipt: WriteResponse, with_metadata: bool) -> WriteResponse {
     WriteResponse {
         version,
         body,
-        ..receipt
+        ..response
     }
 }

@@ -64,7 +64,7 @@ const HINTS: &str = "type catalog.type catalog.impl iceberg.catalog.type rest.si
                      auth.oauth2.client.id auth.oauth2.client.secret s3.force.virtual.addressing hive.metastore.uri \
                      glue.id fs.s3a.connection.ssl.enabled";
 
-fn plain(name: &str) -> String {
+fn normalized(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_'], ".")
 }
 
@@ -74,14 +74,14 @@ pub(super) fn is_understood(name: &str) -> bool {
         .map(|(_, names)| *names)
         .chain([HINTS])
         .flat_map(str::split_whitespace);
-    is_known(name) || names.any(|known| known == plain(name))
+    is_known(name) || names.any(|known| known == normalized(name))
 }
 
 /// The last value under any spelling of `name`.
 pub(super) fn find<'a>(properties: &'a [(String, String)], name: &str) -> Option<&'a str> {
     let found = properties
         .iter()
-        .rfind(|(given, value)| plain(given) == plain(name) && !tidy(value).is_empty());
+        .rfind(|(given, value)| normalized(given) == normalized(name) && !tidy(value).is_empty());
     found.map(|(_, value)| tidy(value))
 }
 
@@ -128,7 +128,7 @@ pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings
     if is(SIGV4_ENABLED, "false") {
         settings.set(SIGNING_NAME, "");
     }
-    settings.spell_encryption();
+    settings.normalize_encryption();
     // The draft ECS catalog's word for none.
     if settings.get(REGION) == "-" {
         settings.set(REGION, "");

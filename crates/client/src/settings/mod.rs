@@ -53,7 +53,7 @@ pub(crate) const REST_KEYS: [&str; 3] = [
 ];
 pub(crate) const OAUTH_EXTRAS: [&str; 2] = ["audience", "resource"];
 /// What a writer must obey.
-pub(crate) const WRITE_RULES: [&str; 3] = [SSE_TYPE, SSE_KEY, DELETE_ENABLED];
+pub(crate) const WRITE_SETTINGS: [&str; 3] = [SSE_TYPE, SSE_KEY, DELETE_ENABLED];
 /// Those that decide where a secret is sent, and who can read what is written with it.
 const AUDIENCE: [&str; 8] = [
     ENDPOINT,
@@ -196,7 +196,7 @@ impl ConnectionSettings {
             clean = clean.for_store();
         }
         if clean.get(URI).starts_with("thrift:") {
-            return Err(paste::hive_metastore());
+            return Err(paste::hive_metastore_unsupported());
         }
         for (name, what) in [
             (ENDPOINT, "endpoint"),
@@ -219,8 +219,8 @@ impl ConnectionSettings {
             }
         }
         crate::address::check_no_keys(clean.get(WAREHOUSE))?;
-        clean.sign_for_amazon();
-        clean.spell_encryption();
+        clean.infer_amazon_signing();
+        clean.normalize_encryption();
         let style = clean.get(PATH_STYLE).to_ascii_lowercase();
         let token = clean.get(TOKEN).trim_start_matches("Bearer ").to_owned();
         let clean = clean.with(PATH_STYLE, &style).with(TOKEN, &token);
@@ -231,7 +231,7 @@ impl ConnectionSettings {
     }
 
     /// S3 Tables and Glue take nothing but SigV4, and their host names say how to sign.
-    fn sign_for_amazon(&mut self) {
+    fn infer_amazon_signing(&mut self) {
         let host = self
             .get(URI)
             .split('/')
@@ -254,7 +254,7 @@ impl ConnectionSettings {
     }
 
     /// Under Iceberg's names for the kinds.
-    fn spell_encryption(&mut self) {
+    fn normalize_encryption(&mut self) {
         let kind = match self
             .get(SSE_TYPE)
             .to_ascii_lowercase()
@@ -338,7 +338,7 @@ impl ConnectionSettings {
         match self
             .headers()
             .chain(sent.map(|name| ("header", self.get(name))))
-            .all(|(name, value)| is_header(name, value))
+            .all(|(name, value)| is_valid_header(name, value))
         {
             true => Ok(()),
             false => Err(bad_input(
@@ -409,7 +409,7 @@ impl fmt::Debug for ConnectionSettings {
     }
 }
 
-pub(crate) fn is_header(name: &str, value: &str) -> bool {
+pub(crate) fn is_valid_header(name: &str, value: &str) -> bool {
     let is_name = !name.is_empty()
         && name
             .bytes()

@@ -5,7 +5,7 @@ use saphyr_parser::{Event, Parser};
 
 use super::aliases::{find, is_understood, translate};
 use super::{ConnectionSettings, REGION, URI, WAREHOUSE};
-use crate::address::metadata_location;
+use crate::address::find_metadata_location;
 use crate::{bad_input, tidy};
 
 const MAX_BYTES: usize = 200_000;
@@ -67,7 +67,7 @@ pub fn parse(text: &str) -> Result<Vec<PastedCatalog>> {
     for (name, _) in pairs.iter().map(|(key, _)| split_key(key)) {
         names.extend(Some(name).filter(|name| !name.is_empty() && !names.contains(name)));
     }
-    let location = metadata_location(&text).unwrap_or_default();
+    let location = find_metadata_location(&text).unwrap_or_default();
     if pairs.is_empty() && location.is_empty() {
         return Err(bad_input("no setting was recognised in the text").remedy(
             "Paste a .pyiceberg.yaml, Spark or Flink catalog settings, or export AWS_… lines.",
@@ -104,7 +104,7 @@ pub fn is_settings(text: &str) -> bool {
         || text.contains('=') && !is_address && all.iter().any(|one| !one.settings.is_empty())
 }
 
-pub(crate) fn hive_metastore() -> Problem {
+pub(crate) fn hive_metastore_unsupported() -> Problem {
     Problem::new(Cause::Unsupported, "a browser cannot speak Hive Metastore's Thrift").remedy(
         "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a REST front such as Amoro or Gravitino.",
     )
@@ -148,7 +148,7 @@ fn catalog(name: &str, mut pairs: Pairs, location: &str) -> PastedCatalog {
         let uri = format!("https://glue.{region}.amazonaws.com/iceberg");
         settings = settings.with(URI, &uri).with(WAREHOUSE, &account);
     } else if kind.contains("hive") || uri.starts_with("thrift:") {
-        notes.push(hive_metastore());
+        notes.push(hive_metastore_unsupported());
         settings.set(URI, "");
     } else if is_other || (uri.contains("://") && !uri.starts_with("http")) {
         notes.push(

@@ -4,9 +4,9 @@ use icesonde_client::platform::FetchMode;
 use icesonde_client::settings::{ACCESS_KEY_ID, ENDPOINT, SECRET_ACCESS_KEY};
 use icesonde_core::Cause;
 
-use crate::tab::{FakeTab, settings};
+use crate::fake_platform::{FakePlatform, settings};
 
-fn at(endpoint: &str) -> icesonde_client::ConnectionSettings {
+fn endpoint_settings(endpoint: &str) -> icesonde_client::ConnectionSettings {
     settings(&[
         (ENDPOINT, endpoint),
         (ACCESS_KEY_ID, "id"),
@@ -17,13 +17,14 @@ fn at(endpoint: &str) -> icesonde_client::ConnectionSettings {
 #[test]
 fn only_what_may_pass_is_tried_again() {
     for (status, tries, paused_ms) in [(503, 8, 6350), (429, 8, 6350), (403, 1, 0), (404, 1, 0)] {
-        let tab = FakeTab::new(move |_| Some((status, String::new())));
+        let platform = FakePlatform::new(move |_| Some((status, String::new())));
         assert!(
-            tab.read("s3://b", &at("store.example"), "s3://b/k")
+            platform
+                .read("s3://b", &endpoint_settings("store.example"), "s3://b/k")
                 .is_err()
         );
         assert_eq!(
-            (tab.urls.borrow().len(), tab.paused_ms.get()),
+            (platform.urls.borrow().len(), platform.paused_ms.get()),
             (tries, paused_ms),
             "{status}"
         );
@@ -50,17 +51,18 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
         ("https://store.corp", "", Cause::LocalNetwork),
     ];
     for (endpoint, answering, cause) in cases {
-        let tab = FakeTab::new(move |request| {
+        let platform = FakePlatform::new(move |request| {
             (request.mode == FetchMode::Opaque && request.url == answering).then(Default::default)
         });
         assert_eq!(
-            tab.read("s3://b", &at(endpoint), "s3://b/k")
+            platform
+                .read("s3://b", &endpoint_settings(endpoint), "s3://b/k")
                 .unwrap_err()
                 .cause,
             cause,
             "{endpoint}"
         );
-        let (urls, host) = (tab.urls.borrow(), endpoint.split_once("//").unwrap().1);
+        let (urls, host) = (platform.urls.borrow(), endpoint.split_once("//").unwrap().1);
         assert!(
             urls[5..]
                 .iter()
@@ -75,14 +77,15 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
 fn a_refused_time_is_signed_again_by_the_stores_clock() {
     let is_first = Cell::new(true);
     let skewed = "<Error><Code>RequestTimeTooSkewed</Code><ServerTime>2026-03-01T15:00:00Z</ServerTime></Error>";
-    let tab = FakeTab::new(move |_| {
+    let platform = FakePlatform::new(move |_| {
         Some(if is_first.take() {
             (403, skewed.into())
         } else {
             (200, String::new())
         })
     });
-    tab.read("s3://b", &at("store.example"), "s3://b/k")
+    platform
+        .read("s3://b", &endpoint_settings("store.example"), "s3://b/k")
         .unwrap();
-    assert!(tab.urls.borrow()[1].contains("X-Amz-Date=20260301T144500Z"));
+    assert!(platform.urls.borrow()[1].contains("X-Amz-Date=20260301T144500Z"));
 }

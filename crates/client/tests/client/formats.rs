@@ -9,7 +9,7 @@ use icesonde_client::settings::saved::{
 use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
 use icesonde_core::Cause;
 
-use crate::tab::{FakeTab, settings};
+use crate::fake_platform::{FakePlatform, settings};
 
 const BUNDLE: &str = include_str!("../frozen/bundle-1.json");
 const SITE: &str = include_str!("../frozen/icesonde-1.json");
@@ -26,12 +26,12 @@ fn saved(name: &str, location: &str, auth: AuthKind, pairs: &[(&str, &str)]) -> 
 
 #[test]
 fn a_version_1_bundle_opens_what_it_covers() {
-    let tab = FakeTab::new(|_| Some((200, BUNDLE.into())));
-    let entrance = OpenRequest::new(
+    let platform = FakePlatform::new(|_| Some((200, BUNDLE.into())));
+    let request = OpenRequest::new(
         "https://files.example/orders.json",
         ConnectionSettings::default(),
     );
-    let Ok(Opened::Data(located, None)) = block_on(enter(tab.clone(), &entrance, None)) else {
+    let Ok(Opened::Data(located, None)) = block_on(enter(platform.clone(), &request, None)) else {
         panic!()
     };
     assert_eq!(
@@ -59,7 +59,7 @@ fn a_version_1_bundle_opens_what_it_covers() {
     };
     assert_eq!(read("s3://lake/orders/data/a b.parquet"), None);
     assert_eq!(
-        tab.urls.borrow().last().unwrap(),
+        platform.urls.borrow().last().unwrap(),
         "https://store.example/lake/orders/data/a%20b.parquet?X-Amz-Signature=1"
     );
     assert_eq!(
@@ -139,15 +139,17 @@ fn a_site_file_with_a_mistake_names_it() {
         ("\"main\"", "\"main\",", "not valid JSON"),
     ];
     for (right, wrong, message) in cases {
-        let said = parse_site(
+        let message_shown = parse_site(
             SITE.replace(right, wrong).as_bytes(),
             "https://site.example/",
         )
         .unwrap_err()
         .to_string();
         assert!(
-            said.contains(message) && said.contains("icesonde.json") && !said.contains("main"),
-            "{said}"
+            message_shown.contains(message)
+                && message_shown.contains("icesonde.json")
+                && !message_shown.contains("main"),
+            "{message_shown}"
         );
     }
 }

@@ -1,10 +1,10 @@
 #![cfg(test)]
 
+mod fake_platform;
 mod faults;
 mod formats;
 mod locate;
 mod paste;
 mod replies;
-mod tab;
 mod urls;
 mod writes;

@@ -2,18 +2,20 @@ use icesonde_client::OpenRequest;
 use icesonde_client::settings::paste::parse;
 use icesonde_core::Cause;
 
-use crate::tab::settings;
+use crate::fake_platform::settings;
 
 /// As it is opened, with its secrets.
 fn opened(text: &str) -> Vec<(String, Vec<(String, String)>)> {
     let catalogs = parse(text).unwrap_or_else(|problem| panic!("{problem}\n{text}"));
     catalogs
         .into_iter()
-        .map(|one| flat(&OpenRequest::new(&one.location, one.settings)))
+        .map(|catalog| {
+            location_and_settings(&OpenRequest::new(&catalog.location, catalog.settings))
+        })
         .collect()
 }
 
-fn flat(typed: &OpenRequest) -> (String, Vec<(String, String)>) {
+fn location_and_settings(typed: &OpenRequest) -> (String, Vec<(String, String)>) {
     let OpenRequest {
         location, settings, ..
     } = typed.cleaned().unwrap();
@@ -27,8 +29,11 @@ fn flat(typed: &OpenRequest) -> (String, Vec<(String, String)>) {
 }
 
 /// Each text must give the same, however it was saved or copied.
-fn all_give(texts: &[&str], location: &str, pairs: &[(&str, &str)]) {
-    let expected = [flat(&OpenRequest::new(location, settings(pairs)))];
+fn assert_all_give(texts: &[&str], location: &str, pairs: &[(&str, &str)]) {
+    let expected = [location_and_settings(&OpenRequest::new(
+        location,
+        settings(pairs),
+    ))];
     for text in texts {
         let forms = [
             text.to_string(),
@@ -63,7 +68,7 @@ fn each_tools_spelling_of_a_rest_catalog_is_the_same() {
         ("warehouse", "main"),
         ("s3.region", "eu"),
     ];
-    all_give(&texts, "", &pairs);
+    assert_all_give(&texts, "", &pairs);
 }
 
 #[test]
@@ -83,7 +88,7 @@ fn each_shells_spelling_of_keys_is_the_same() {
         ("s3.secret-access-key", "a/b+c="),
         ("s3.session-token", "t=="),
     ];
-    all_give(&texts.each_ref().map(String::as_str), "s3://b/wh", &pairs);
+    assert_all_give(&texts.each_ref().map(String::as_str), "s3://b/wh", &pairs);
 }
 
 #[test]
@@ -98,19 +103,22 @@ fn several_catalogs_are_kept_apart_and_share_what_belongs_to_none() {
         OpenRequest::new("s3a://b/a", settings(&glue[1..2])),
         OpenRequest::new("", settings(&glue)),
     ];
-    assert_eq!(opened(text), expected.each_ref().map(flat));
+    assert_eq!(opened(text), expected.each_ref().map(location_and_settings));
 }
 
 #[test]
 fn several_profiles_are_never_mixed() {
     let text = "[default]\naws_access_key_id=A\naws_secret_access_key=a\n[profile ci] # live\naws_access_key_id=B\naws_secret_access_key=b\n[sso]\naws_session_token=t";
-    let all = parse(text).unwrap();
+    let catalogs = parse(text).unwrap();
     let keys = |id, secret| settings(&[("s3.access-key-id", id), ("s3.secret-access-key", secret)]);
     assert_eq!(
-        all.iter().map(|one| &*one.name).collect::<Vec<_>>(),
+        catalogs
+            .iter()
+            .map(|catalog| &*catalog.name)
+            .collect::<Vec<_>>(),
         ["default", "ci", "sso"]
     );
-    assert!(all[0].settings == keys("A", "a") && all[1].settings == keys("B", "b"));
+    assert!(catalogs[0].settings == keys("A", "a") && catalogs[1].settings == keys("B", "b"));
 }
 
 #[test]

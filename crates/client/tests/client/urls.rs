@@ -5,21 +5,21 @@ use icesonde_client::settings::{
 use icesonde_client::{Address, ConnectionSettings, OpenRequest, redacted};
 use icesonde_core::{Cause, Result};
 
-use crate::tab::{FakeTab, settings};
+use crate::fake_platform::{FakePlatform, settings};
 
-fn url(opened: &str, options: &ConnectionSettings, location: &str) -> Result<String> {
-    let tab = FakeTab::new(|_| Some((200, String::new())));
-    let read = tab.read(opened, options, location);
-    assert_eq!(tab.urls.borrow().len(), usize::from(read.is_ok()));
-    read.map(|()| tab.urls.take().remove(0))
+fn url(opened: &str, store_settings: &ConnectionSettings, location: &str) -> Result<String> {
+    let platform = FakePlatform::new(|_| Some((200, String::new())));
+    let read = platform.read(opened, store_settings, location);
+    assert_eq!(platform.urls.borrow().len(), usize::from(read.is_ok()));
+    read.map(|()| platform.urls.take().remove(0))
 }
 
-fn at(endpoint: &str) -> ConnectionSettings {
+fn endpoint_settings(endpoint: &str) -> ConnectionSettings {
     settings(&[(ENDPOINT, endpoint)])
 }
 
-fn s3_url(options: &ConnectionSettings, location: &str) -> String {
-    url("s3://b", options, location).unwrap()
+fn s3_url(store_settings: &ConnectionSettings, location: &str) -> String {
+    url("s3://b", store_settings, location).unwrap()
 }
 
 #[test]
@@ -30,7 +30,10 @@ fn a_literal_key_is_encoded_exactly_once() {
     );
     for scheme in ["s3", "S3A", "s3n", "ecs"] {
         assert_eq!(
-            s3_url(&at("http://h:9"), &format!("{scheme}://b/{key}")),
+            s3_url(
+                &endpoint_settings("http://h:9"),
+                &format!("{scheme}://b/{key}")
+            ),
             format!("http://h:9/b/{encoded}")
         );
     }
@@ -63,22 +66,25 @@ fn addressing_follows_the_endpoint_unless_chosen() {
         "https://s3.eu-west-1.amazonaws.com/a.b/k"
     );
     assert_eq!(
-        s3_url(&at("\"store.example/\" "), "s3://b/k"),
+        s3_url(&endpoint_settings("\"store.example/\" "), "s3://b/k"),
         "https://store.example/b/k"
     );
     assert_eq!(
-        s3_url(&at("localhost:9000"), "s3://b/k"),
+        s3_url(&endpoint_settings("localhost:9000"), "s3://b/k"),
         "http://localhost:9000/b/k"
     );
     assert_eq!(
-        s3_url(&at("store.example").with(PATH_STYLE, "false"), "s3://b/k"),
+        s3_url(
+            &endpoint_settings("store.example").with(PATH_STYLE, "false"),
+            "s3://b/k"
+        ),
         "https://b.store.example/k"
     );
 }
 
 #[test]
 fn keys_sign_in_the_query_with_a_backdated_time() {
-    let keys = at("h")
+    let keys = endpoint_settings("h")
         .with(ACCESS_KEY_ID, "id")
         .with(SECRET_ACCESS_KEY, "SECRET")
         .with(SESSION_TOKEN, "a/b+");
@@ -102,7 +108,7 @@ fn keys_sign_in_the_query_with_a_backdated_time() {
 
 #[test]
 fn a_prefix_map_takes_the_longest_match_of_whole_segments() {
-    let map = at("h").with(
+    let map = endpoint_settings("h").with(
         PREFIX_MAP,
         "hdfs://n/wh/ = s3://b/all\r\n\n 'hdfs://n/wh/a=1' -> s3://c\n/wh s3://d",
     );
@@ -116,7 +122,7 @@ fn a_prefix_map_takes_the_longest_match_of_whole_segments() {
             .contains("prefix map")
     );
     assert!(
-        at("h")
+        endpoint_settings("h")
             .with(PREFIX_MAP, "\ngs://a = gs://b")
             .cleaned()
             .unwrap_err()
@@ -146,7 +152,7 @@ fn a_signature_stays_with_its_one_file() {
         "https://h/a%20b/m.avro"
     );
     assert_eq!(
-        at("https://h/?token=SECRET")
+        endpoint_settings("https://h/?token=SECRET")
             .cleaned()
             .unwrap()
             .get(ENDPOINT),
@@ -156,7 +162,7 @@ fn a_signature_stays_with_its_one_file() {
 
 #[test]
 fn a_table_cannot_lead_to_another_host() {
-    let virtual_host = at("store.example").with(PATH_STYLE, "false");
+    let virtual_host = endpoint_settings("store.example").with(PATH_STYLE, "false");
     let cases = [
         ("https://h/t", "https://h.other.example/t/f"),
         ("https://h/t", "s3://b/f"),
@@ -197,14 +203,14 @@ fn bad_input_is_named_and_never_repeated() {
             "{message}"
         );
     }
-    let half_a_key = at("h").with(SECRET_ACCESS_KEY, "SECRET");
-    for options in [
+    let half_a_key = endpoint_settings("h").with(SECRET_ACCESS_KEY, "SECRET");
+    for store_settings in [
         half_a_key,
-        at("ftp://SECRET"),
-        at("u:SECRET@h"),
-        at("127.0.0.1").with(PATH_STYLE, "false"),
+        endpoint_settings("ftp://SECRET"),
+        endpoint_settings("u:SECRET@h"),
+        endpoint_settings("127.0.0.1").with(PATH_STYLE, "false"),
     ] {
-        let problem = options.cleaned().unwrap_err();
+        let problem = store_settings.cleaned().unwrap_err();
         assert!(problem.cause == Cause::BadInput && !problem.to_string().contains("SECRET"));
     }
 }

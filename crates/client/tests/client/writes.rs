@@ -11,16 +11,20 @@ use icesonde_client::{
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
 
-use crate::tab::{FakeTab, settings};
+use crate::fake_platform::{FakePlatform, settings};
 
 type Sent = Rc<RefCell<Vec<HttpRequest>>>;
 
 /// A REST catalog with these overrides, whose one table has this config.
-fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<CatalogClient>, Sent)> {
+fn rest_catalog(
+    overrides: Json,
+    config: Json,
+    user_settings: &[(&str, &str)],
+) -> Result<(Rc<CatalogClient>, Sent)> {
     let sent = Sent::default();
-    let heard = sent.clone();
-    let tab = FakeTab::new(move |request| {
-        heard.borrow_mut().push(request.clone());
+    let recorded = sent.clone();
+    let platform = FakePlatform::new(move |request| {
+        recorded.borrow_mut().push(request.clone());
         let body = match request.url.contains("/v1/config") {
             true => json!({ "overrides": overrides }),
             false => {
@@ -29,8 +33,8 @@ fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catal
         };
         Some((200, body.to_string()))
     });
-    let entrance = OpenRequest::new("", settings(own).with("uri", "https://c.example"));
-    let Opened::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else {
+    let request = OpenRequest::new("", settings(user_settings).with("uri", "https://c.example"));
+    let Opened::Catalog(catalog, _) = block_on(enter(platform, &request, None))? else {
         panic!("it is no catalog")
     };
     catalog.set_writable(true);
@@ -38,12 +42,12 @@ fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catal
 }
 
 /// The request with which an order about the catalog's table goes out.
-fn obeyed(mut config: Json, order: WriteRequest) -> Result<HttpRequest> {
+fn sent_request(mut config: Json, request: WriteRequest) -> Result<HttpRequest> {
     config["s3.access-key-id"] = "id".into();
     config["s3.secret-access-key"] = "secret".into();
-    let (catalog, sent) = rest(json!({}), config, &[])?;
+    let (catalog, sent) = rest_catalog(json!({}), config, &[])?;
     let store = block_on(catalog.connection(Some(&["db".into(), "t".into()])))?;
-    block_on(catalog.perform(&store, order))?;
+    block_on(catalog.perform(&store, request))?;
     Ok(sent.take().pop().unwrap())
 }
 
@@ -63,21 +67,22 @@ fn a_drop_tells_the_catalog_not_to_purge() {
         body: None,
     };
     assert_eq!(
-        obeyed(json!({}), drop).unwrap().url,
+        sent_request(json!({}), drop).unwrap().url,
         "https://c.example/v1/namespaces/db/tables/t?purgeRequested=false"
     );
 }
 
 #[test]
 fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
-    for order in [
+    for request in [
         put(),
         WriteRequest::Upload {
             location: "s3://b/t/data/x".into(),
             step: MultipartStep::Begin,
         },
     ] {
-        let request = obeyed(json!({ "s3.sse.type": "kms", "s3.sse.key": "k" }), order).unwrap();
+        let request =
+            sent_request(json!({ "s3.sse.type": "kms", "s3.sse.key": "k" }), request).unwrap();
         let headers = Vec::from_iter(
             request
                 .headers
@@ -99,7 +104,7 @@ fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
             request.url
         );
     }
-    let refusal = obeyed(
+    let refusal = sent_request(
         json!({ "s3.sse.type": "custom", "s3.sse.key": "SECRET" }),
         put(),
     )
@@ -114,7 +119,7 @@ fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
         name: "x".into(),
     };
     assert_eq!(
-        obeyed(json!({ "s3.delete-enabled": "false" }), delete)
+        sent_request(json!({ "s3.delete-enabled": "false" }), delete)
             .err()
             .unwrap()
             .cause,
@@ -139,7 +144,12 @@ fn pasted_encryption_is_taken_over_but_for_a_customers_own_key() {
 
 #[test]
 fn nessie_is_known_by_its_config() {
-    let is_nessie = |overrides| rest(overrides, json!({}), &[]).unwrap().0.is_nessie();
+    let is_nessie = |overrides| {
+        rest_catalog(overrides, json!({}), &[])
+            .unwrap()
+            .0
+            .is_nessie()
+    };
     assert_eq!(
         [json!({ "nessie.is-nessie-catalog": "true" }), json!({})].map(is_nessie),
         [true, false]
@@ -148,7 +158,7 @@ fn nessie_is_known_by_its_config() {
 
 #[test]
 fn a_prefix_cannot_lead_the_token_to_another_path() {
-    let is_taken = |prefix| rest(json!({}), json!({}), &[("prefix", prefix)]).is_ok();
+    let is_taken = |prefix| rest_catalog(json!({}), json!({}), &[("prefix", prefix)]).is_ok();
     assert_eq!(
         [
             "../..",
@@ -169,9 +179,9 @@ fn a_listing_that_is_cut_short_with_no_token_fails() {
         let body = format!(
             r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><IsTruncated>{is_truncated}</IsTruncated></ListBucketResult>"#
         );
-        let tab = FakeTab::new(move |_| Some((200, body.clone())));
+        let platform = FakePlatform::new(move |_| Some((200, body.clone())));
         let connection = block_on(Connection::new(
-            tab,
+            platform,
             &Address::parse("s3://b").unwrap(),
             &ConnectionSettings::default(),
         ))

@@ -16,13 +16,13 @@ const NOW_MS: i64 = 1_772_366_400_000;
 type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 
 /// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is no answer.
-pub struct FakeTab {
+pub struct FakePlatform {
     server: Box<Server>,
     pub urls: RefCell<Vec<String>>,
     pub paused_ms: Cell<u32>,
 }
 
-impl FakeTab {
+impl FakePlatform {
     pub fn new(server: impl Fn(&HttpRequest) -> Option<(u16, String)> + 'static) -> Rc<Self> {
         Rc::new(Self {
             server: Box::new(server),
@@ -55,7 +55,7 @@ pub fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
 }
 
 #[async_trait(?Send)]
-impl Platform for FakeTab {
+impl Platform for FakePlatform {
     fn site(&self) -> String {
         "https://site.example/app/".into()
     }
