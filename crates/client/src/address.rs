@@ -1,26 +1,10 @@
+use icesonde_core::name::tidy;
 use icesonde_core::{Cause, Problem, Result};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use crate::tidy;
-
-/// What S3 leaves unescaped. Any web server takes the same.
-const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
-const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_SEGMENT.remove(b'/');
-/// The only parameters whose values are known to be no secret.
-const SHOWN_PARAMETERS: [&str; 7] = [
-    "list-type",
-    "prefix",
-    "delimiter",
-    "max-keys",
-    "warehouse",
-    "parent",
-    "snapshots",
-];
+use crate::hive::{find_metadata_location, hive_metastore_unsupported};
+use crate::urls::{origin_of, web_url};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AddressScheme {
@@ -188,74 +172,14 @@ pub(crate) fn unmapped_location(location: &str) -> Problem {
             format!("{scheme}://")
         });
     if scheme == "thrift://" {
-        return crate::settings::paste::hive_metastore_unsupported();
+        return hive_metastore_unsupported();
     }
     Problem::new(Cause::Unsupported, format!("{scheme} cannot be read from a browser")).remedy(
         "If an S3-compatible endpoint serves the same files, add a prefix map under More settings, such as hdfs://namenode/warehouse = s3://bucket/warehouse.",
     )
 }
 
-/// The value in a pasted line or table of Hive Metastore's parameters.
-pub(crate) fn find_metadata_location(pasted: &str) -> Option<&str> {
-    const NAME: &str = "metadata_location";
-    let is_gap = |one: char| one.is_whitespace() || "=:|,'\"`".contains(one);
-    let mut places = pasted.match_indices(NAME).filter(|(at, _)| {
-        pasted[..*at]
-            .chars()
-            .next_back()
-            .is_none_or(|one| is_gap(one) || "({".contains(one))
-    });
-    places.find_map(|(at, _)| {
-        let value = pasted[at + NAME.len()..]
-            .strip_prefix(is_gap)?
-            .trim_start_matches(is_gap)
-            .lines()
-            .next()?;
-        let end = [".metadata.json.gz", ".metadata.json"]
-            .iter()
-            .find_map(|end| Some(value.find(end)? + end.len()))?;
-        Some(&value[..end])
-    })
-}
-
-pub(crate) fn encode_path(path: &str) -> String {
-    utf8_percent_encode(path, ESCAPED_IN_PATH).to_string()
-}
-
-pub(crate) fn encode_segment(text: &str) -> String {
-    utf8_percent_encode(text, ESCAPED_IN_SEGMENT).to_string()
-}
-
-pub(crate) fn web_url(location: &str) -> String {
-    let path_start = location
-        .match_indices('/')
-        .nth(2)
-        .map_or(location.len(), |(index, _)| index);
-    let (origin, path) = location.split_at(path_start);
-    format!("{origin}{}", encode_path(path))
-}
-
 pub(crate) fn is_web_url(text: &str) -> bool {
     matches!(AddressScheme::split(text), Some((AddressScheme::Web, _)))
         && !origin_of(text).is_empty()
-}
-
-/// Empty if it is no URL.
-pub(crate) fn origin_of(url: &str) -> String {
-    Url::parse(url)
-        .map(|url| url.origin().ascii_serialization())
-        .unwrap_or_default()
-}
-
-/// A request's URL as it may be shown, with nothing of a signature or token in it.
-pub fn redacted(url: &str) -> String {
-    let (start, query) = url.split_once('?').unwrap_or((url, ""));
-    let shown = query.split('&').filter(|pair| {
-        pair.split_once('=')
-            .is_some_and(|(name, _)| SHOWN_PARAMETERS.contains(&name))
-    });
-    match shown.collect::<Vec<_>>().join("&").replace("%2F", "/") {
-        query if query.is_empty() => start.to_owned(),
-        query => format!("{start}?{query}"),
-    }
 }

@@ -3,17 +3,21 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use icesonde_core::name::dotted;
 use icesonde_core::{Cause, Problem, Result, file_name, parent};
 
+use crate::catalog::{CatalogClient, EntryKind};
+use crate::connection::Connection;
+use crate::http::{HttpResponse, WantedBytes};
 use crate::http_client::CLOCK_TOLERANCE_MS;
-use crate::platform::{HttpResponse, WantedBytes};
+use crate::location_content::LocationContent;
+use crate::locator::Located;
+use crate::open::{Opened, enter};
+use crate::open_request::OpenRequest;
+use crate::platform::Platform;
 use crate::response::server_time;
 use crate::s3::{ListDepth, ListRequest};
 use crate::settings::URI;
-use crate::{
-    CatalogClient, Connection, EntryKind, Located, LocationContent, OpenRequest, Opened, Platform,
-    dotted, enter,
-};
 
 const MAX_NAMESPACES_TRIED: usize = 20;
 

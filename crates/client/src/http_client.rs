@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::address::origin_of;
+use crate::http::{FetchError, HttpRequest, HttpResponse};
 use crate::network_diagnosis::{Service, diagnose};
-use crate::platform::{FetchError, HttpRequest, HttpResponse, Platform};
+use crate::platform::Platform;
+use crate::urls::origin_of;
 
 /// The wait before each further try. Where one request in five fails, one in 400,000 fails them all.
 const BACK_OFF_MS: [u32; 7] = [50, 100, 200, 400, 800, 1600, 3200];

@@ -5,50 +5,9 @@ use icesonde_core::{Cause, FileType, Problem, Result, Storage, file_name, parent
 use crate::address::{Address, AddressScheme};
 use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_like_bundle};
 use crate::ecs;
+use crate::location_content::{LocationContent, MetadataChoice};
+use crate::response::is_absence;
 use crate::versions::{VERSION_HINT, find_current_metadata, stem};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum LocationContent {
-    Metadata {
-        location: String,
-        found: MetadataChoice,
-    },
-    Parquet {
-        location: String,
-    },
-    /// A CSV or JSON Lines file, or a folder of files that belong to no table.
-    Files {
-        location: String,
-    },
-    Bundle {
-        location: String,
-    },
-}
-
-impl LocationContent {
-    pub fn location(&self) -> &str {
-        let (Self::Metadata { location, .. }
-        | Self::Parquet { location }
-        | Self::Files { location }
-        | Self::Bundle { location }) = self;
-        location
-    }
-}
-
-/// How a metadata file was chosen.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum MetadataChoice {
-    /// By the user, a REST catalog or a bundle.
-    Named,
-    /// By an ECS catalog's `.table` object.
-    Pointed,
-    /// By the version hint, and then any versions after it.
-    Hinted { versions_past_hint: u64 },
-    /// The highest `v<N>` in a folder with no usable hint, which is how Hadoop tables define it.
-    HighestVersion,
-    /// Only a catalog knows. `rivals` are the files with the same number, or written later.
-    Guessed { rivals: Vec<String> },
-}
 
 pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
     let location = address.location.as_str();
@@ -170,18 +129,6 @@ fn without_wildcards(location: &str) -> Option<&str> {
     };
     let (folder, rest) = location.split_at(location.find("/*")?);
     rest.split('/').skip(1).all(is_wildcard).then_some(folder)
-}
-
-/// Without list permission, S3 answers 403 for a file that is not there.
-pub fn is_absence(problem: &Problem) -> bool {
-    matches!(
-        problem.cause,
-        Cause::NotFound
-            | Cause::Denied
-            | Cause::NotListable
-            | Cause::NoListPermission
-            | Cause::NotCovered
-    )
 }
 
 async fn detect_by_content(storage: &dyn Storage, location: &str) -> Result<LocationContent> {

@@ -1,9 +1,11 @@
 //! Why a request got no answer. The probes go to the same host and port, and carry no signature.
 
 use icesonde_core::{Cause, Problem};
-use url::{Host, Url};
+use url::Url;
 
-use crate::platform::{AddressSpace, FetchMode, HttpRequest, Platform, WantedBytes};
+use crate::endpoint::{AddressSpace, address_space, is_amazon};
+use crate::http::{FetchMode, HttpRequest, WantedBytes};
+use crate::platform::Platform;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Service {
@@ -11,31 +13,6 @@ pub(crate) enum Service {
     Web,
     Catalog,
     Signer,
-}
-
-pub(crate) fn address_space(url: &Url) -> AddressSpace {
-    let is_within =
-        |name: &str, ends: &[&str]| ends.iter().any(|end| name.rsplit('.').next() == Some(end));
-    match url.host() {
-        Some(Host::Ipv4(ip)) if ip.is_loopback() => AddressSpace::Loopback,
-        Some(Host::Ipv6(ip)) if ip.is_loopback() => AddressSpace::Loopback,
-        Some(Host::Domain(name)) if is_within(name, &["localhost"]) => AddressSpace::Loopback,
-        Some(Host::Ipv4(ip)) if ip.is_private() || ip.is_link_local() => AddressSpace::Local,
-        Some(Host::Ipv6(ip)) if ip.is_unique_local() || ip.is_unicast_link_local() => {
-            AddressSpace::Local
-        }
-        Some(Host::Domain(name))
-            if !name.contains('.') || is_within(name, &["local", "internal", "lan", "corp"]) =>
-        {
-            AddressSpace::Local
-        }
-        _ => AddressSpace::Public,
-    }
-}
-
-pub(crate) fn is_amazon(url: &Url) -> bool {
-    url.domain()
-        .is_some_and(|host| host.ends_with(".amazonaws.com"))
 }
 
 /// `has_answered` says that other replies from this origin could be read.

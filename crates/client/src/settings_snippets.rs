@@ -3,8 +3,8 @@
 use icesonde_core::{Cause, Problem};
 use serde_json::json;
 
-use crate::AddressScheme;
-use crate::address::origin_of;
+use crate::address::AddressScheme;
+use crate::urls::origin_of;
 
 pub struct SettingsSnippet {
     pub title: &'static str,

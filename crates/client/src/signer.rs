@@ -9,11 +9,12 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 
 use crate::address::is_web_url;
+use crate::http::{FetchMode, HttpRequest};
 use crate::http_client::HttpClient;
+use crate::json::parse_json;
 use crate::network_diagnosis::Service;
-use crate::platform::{FetchMode, HttpRequest};
 use crate::s3::{ListDepth, S3Request};
-use crate::{ConnectionSettings, parse_json};
+use crate::settings::ConnectionSettings;
 
 const VERSION: u64 = 1;
 const MAX_BATCH_SIZE: usize = 100;

@@ -1,9 +1,11 @@
 //! Which of a folder's metadata files is current.
 
 use futures::future::try_join_all;
+use icesonde_core::name::tidy;
 use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, parent};
 
-use crate::locate::{LocationContent, MetadataChoice, is_absence};
+use crate::location_content::{LocationContent, MetadataChoice};
+use crate::response::is_absence;
 
 const SUFFIXES: [&str; 4] = [
     ".gz.metadata.json",
@@ -23,7 +25,7 @@ async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>
         Ok(part) => String::from_utf8_lossy(&part.bytes)
             .lines()
             .next()
-            .map(|line| crate::tidy(line).to_owned()),
+            .map(|line| tidy(line).to_owned()),
         Err(problem) if is_absence(&problem) => None,
         Err(problem) => return Err(problem),
     };

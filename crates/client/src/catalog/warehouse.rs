@@ -6,12 +6,13 @@ use std::rc::Rc;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Result};
 
-use super::{CatalogEntry, EntryKind};
+use super::entry::{CatalogEntry, EntryKind};
+use crate::address::Address;
+use crate::connection::Connection;
 use crate::ecs::{NAMESPACE, TABLE};
-use crate::open::Locator;
+use crate::locator::Locator;
 use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
-use crate::{Address, Connection};
 
 /// Each costs a request.
 const MAX_FOLDERS_CLASSIFIED: usize = 500;

@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use icesonde_core::name::dotted;
 use icesonde_core::{Cause, Problem, Result};
 
-use super::{CatalogBackend, CatalogClient, EntryKind};
+use super::client::{CatalogBackend, CatalogClient};
+use super::entry::EntryKind;
+use crate::connection::Connection;
 use crate::ecs::TABLE;
 use crate::write_request::{WriteRequest, WriteResponse};
-use crate::{Connection, dotted};
 
 const MAX_FOLDERS_SEARCHED: usize = 50;
 

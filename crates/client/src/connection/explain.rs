@@ -2,8 +2,8 @@
 
 use icesonde_core::{Cause, Problem};
 
-use super::Connection;
-use super::signing::AccessMethod;
+use super::access_method::AccessMethod;
+use super::state::Connection;
 
 impl Connection {
     pub(super) fn explain(&self, location: &str, problem: Problem) -> Problem {

@@ -3,18 +3,18 @@
 use icesonde_core::{Cause, Problem, Result};
 use rusty_s3::actions::CreateMultipartUpload;
 
-use super::Connection;
-use super::signing::AccessMethod;
+use super::access_method::AccessMethod;
+use super::state::Connection;
+use crate::address::AddressScheme;
 use crate::ecs::MAX_OBJECT_BYTES;
+use crate::http::{FetchMode, HttpMethod, HttpRequest, WantedBytes};
 use crate::network_diagnosis::Service;
-use crate::platform::{FetchMode, HttpMethod, HttpRequest, WantedBytes};
 use crate::response::{failure, is_web_page, server_time};
 use crate::s3::{ListDepth, S3Write};
-use crate::settings::DELETE_ENABLED;
+use crate::settings::{ConnectionSettings, DELETE_ENABLED};
 use crate::write_request::{
     Children, MultipartStep, WriteCondition, WriteRequest, WriteResponse, WriteStatus,
 };
-use crate::{AddressScheme, ConnectionSettings};
 
 #[derive(Clone, Copy, PartialEq)]
 enum RetryPolicy {

@@ -9,7 +9,6 @@ use super::objects::{
     DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, put,
     with_location, with_metadata_location,
 };
-use super::probe;
 use crate::catalog_io::CatalogIo;
 use crate::java_properties;
 use crate::java_properties::PropertyList;
@@ -78,7 +77,7 @@ impl EcsCatalog {
 
     /// Fails unless the store enforces conditional writes, without which a lost race would go unnoticed.
     pub async fn check_conditional_writes(&self) -> Result<()> {
-        probe::check_conditional_writes(&*self.io, &self.root).await
+        super::probe::check_conditional_writes(&*self.io, &self.root).await
     }
 
     /// The request that creates a table's pointer, unless the name is taken.

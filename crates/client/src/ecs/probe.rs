@@ -3,8 +3,7 @@
 use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
-use super::EcsFormat;
-use super::objects::{hidden_etag, put};
+use super::objects::{EcsFormat, hidden_etag, put};
 use crate::catalog_io::CatalogIo;
 use crate::write_request::{WriteCondition, WriteRequest, WriteStatus};
 

@@ -9,17 +9,17 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::{PropertyMap, RestClient};
-use crate::address::is_web_url;
+use super::client::{PropertyMap, RestClient};
+use crate::address::{AddressScheme, is_web_url};
+use crate::endpoint::{is_amazon, parse_endpoint};
+use crate::http::{FetchMode, HttpMethod, HttpRequest, is_valid_header};
 use crate::http_client::HttpClient;
-use crate::network_diagnosis::is_amazon;
-use crate::platform::{FetchMode, HttpMethod, HttpRequest};
+use crate::json::{items, members};
 use crate::s3::{S3Client, S3Request, Validity};
 use crate::settings::{
-    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_SETTINGS,
-    is_valid_header, parse_endpoint,
+    ACCESS_KEY_ID, ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS,
+    WRITE_SETTINGS,
 };
-use crate::{AddressScheme, ConnectionSettings, bad_input, items, members};
 
 const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
 const EXPIRES_AT: &str = "s3.session-token-expires-at-ms";
@@ -155,7 +155,7 @@ impl AccessDelegation {
                 .filter(|url| !own.has(ENDPOINT) && !is_amazon(url))
             {
                 None => Ok(DelegatedAccess::OwnKeys),
-                Some(url) => Err(bad_input(format!(
+                Some(url) => Err(Problem::bad_input(format!(
                     "the catalog keeps this table on {}, but your keys were entered for Amazon S3",
                     url.origin().ascii_serialization()
                 ))

@@ -1,17 +1,17 @@
 //! Signature Version 4 in headers, for services other than S3. `rusty-s3` signs only for that, and in the query.
 
 use hmac::{Hmac, KeyInit, Mac};
-use icesonde_core::Result;
+use icesonde_core::{Problem, Result};
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use url::{Position, Url};
 
-use crate::address::{encode_path, encode_segment};
+use crate::ConnectionSettings;
 use crate::platform::HttpRequest;
 use crate::s3::DEFAULT_REGION;
 use crate::settings::{REGION, REST_KEYS, S3_KEYS, SIGNING_NAME, SIGNING_REGION};
 use crate::time::format_time;
-use crate::{ConnectionSettings, bad_input};
+use crate::urls::{encode_path, encode_segment};
 
 pub(super) fn sign(
     request: HttpRequest,
@@ -25,10 +25,13 @@ pub(super) fn sign(
     }
     .map(|name| settings.get(name));
     if id.is_empty() || secret.is_empty() {
-        return Err(bad_input("the catalog takes SigV4, which needs keys")
-            .remedy("Enter an access key id and a secret key."));
+        return Err(
+            Problem::bad_input("the catalog takes SigV4, which needs keys")
+                .remedy("Enter an access key id and a secret key."),
+        );
     }
-    let url = Url::parse(&request.url).map_err(|_| bad_input("the catalog's URI is not valid"))?;
+    let url = Url::parse(&request.url)
+        .map_err(|_| Problem::bad_input("the catalog's URI is not valid"))?;
     let region = [SIGNING_REGION, REGION]
         .map(|name| settings.get(name))
         .into_iter()

@@ -1,31 +1,16 @@
 //! The writer's orders to a REST catalog.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::value::RawValue;
 
-use super::RestClient;
-use crate::platform::{FetchMode, HttpMethod, HttpRequest};
-use crate::settings::WRITE_SETTINGS;
+use super::client::RestClient;
+use crate::http::{FetchMode, HttpMethod, HttpRequest};
+use crate::json::parse_json;
 use crate::write_request::{Children, RestResource, WriteRequest, WriteResponse};
-use crate::{Address, Connection, ConnectionSettings, parse_json};
 
 impl RestClient {
-    /// To the store, with only what the user has entered.
-    pub(crate) async fn store_connection(&self) -> Result<Rc<Connection>> {
-        let asked = ConnectionSettings::from_properties(self.config.clone())
-            .only(|name| WRITE_SETTINGS.contains(&name));
-        let settings = self.auth.settings().for_store().merged(&asked);
-        Connection::new(
-            self.client.platform.clone(),
-            &Address::parse("s3://bucket")?,
-            &settings,
-        )
-        .await
-    }
-
     /// `Err` gives back an order that is for the store.
     pub(crate) async fn perform(
         &self,
@@ -57,7 +42,7 @@ impl RestClient {
             .iter()
             .any(|one| one.trim_matches('.').is_empty())
         {
-            true => Err(crate::bad_input("a level of the name is only dots")),
+            true => Err(Problem::bad_input("a level of the name is only dots")),
             false => Ok(format!(
                 "{}/namespaces/{}{end}",
                 self.base,

@@ -1,11 +1,13 @@
 //! Other engines' names for the settings.
 
-use super::{
-    ACCESS_KEY_ID, CREDENTIAL, ConnectionSettings, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION,
-    SCOPE, SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI,
-    WAREHOUSE, is_known,
+use icesonde_core::name::tidy;
+
+use super::names::{
+    ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE,
+    SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE,
+    is_known,
 };
-use crate::tidy;
+use super::values::ConnectionSettings;
 
 pub(super) const SIGV4_ENABLED: &str = "rest.sigv4-enabled";
 pub(super) const BASE_KEY: &str = "s3.base.key";
@@ -134,4 +136,11 @@ pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings
         settings.set(REGION, "");
     }
     settings
+}
+
+impl ConnectionSettings {
+    /// Takes each engine's name for a setting too, and ignores names that it does not know.
+    pub fn from_properties(properties: impl IntoIterator<Item = (String, String)>) -> Self {
+        translate(properties.into_iter().collect())
+    }
 }

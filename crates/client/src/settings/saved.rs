@@ -1,13 +1,17 @@
 //! Named connections, as a site's `icesonde.json` and the browser keep them. The format is public: later releases
 //! read it.
 
+use icesonde_core::name::tidy;
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Map, Value as Json, json};
 use url::Url;
 
 use super::aliases::is_understood;
-use super::{ConnectionSettings, ENDPOINT, OAUTH_URI, SIGNER, URI};
-use crate::{Address, OpenRequest, bad_input, items, members, parse_json, tidy};
+use super::names::{ENDPOINT, OAUTH_URI, SIGNER, URI};
+use super::values::ConnectionSettings;
+use crate::address::Address;
+use crate::json::{items, members, parse_json};
+use crate::open_request::OpenRequest;
 
 pub const SITE_FILE: &str = "icesonde.json";
 pub const STORAGE_KEY: &str = "icesonde.connections";
@@ -66,10 +70,10 @@ impl SavedConnection {
             location, settings, ..
         } = typed.cleaned()?;
         if Address::parse(&location).is_ok_and(|address| address.is_presigned()) {
-            return Err(
-                bad_input("a presigned URL is not saved, as it is a secret that expires")
-                    .remedy("Save the table's s3:// location."),
-            );
+            return Err(Problem::bad_input(
+                "a presigned URL is not saved, as it is a secret that expires",
+            )
+            .remedy("Save the table's s3:// location."));
         }
         let names = [tidy(name), &location, settings.get(URI)];
         let name = names
@@ -107,12 +111,12 @@ pub fn parse_site(text: &[u8], site: &str) -> Result<SiteConfig> {
 
 fn parse(text: &[u8], site: Option<&Url>) -> Result<SiteConfig> {
     if text.len() > MAX_BYTES {
-        return Err(bad_input(format!(
+        return Err(Problem::bad_input(format!(
             "it is past the limit of {} MiB",
             MAX_BYTES >> 20
         )));
     }
-    let json = parse_json(text).map_err(bad_input)?;
+    let json = parse_json(text).map_err(Problem::bad_input)?;
     match json["version"].as_u64() {
         Some(VERSION)
             if json["connections"].is_array()
@@ -125,7 +129,7 @@ fn parse(text: &[u8], site: Option<&Url>) -> Result<SiteConfig> {
             .remedy("Update the site."));
         }
         _ => {
-            return Err(bad_input(format!(
+            return Err(Problem::bad_input(format!(
                 "it needs \"version\": {VERSION} and a list of \"connections\""
             )));
         }
@@ -152,12 +156,12 @@ fn connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> {
     let mut settings = ConnectionSettings::from_properties(members(&json["settings"]));
     if let Some(site) = site {
         if let Some((name, _)) = members(&json["settings"]).find(|(name, _)| !is_understood(name)) {
-            return Err(bad_input(format!(
+            return Err(Problem::bad_input(format!(
                 "\"{name}\" is not the name of a setting, as s3.endpoint is"
             )));
         }
         if let Some((name, _)) = settings.secrets().iter().next() {
-            return Err(bad_input(format!("{name} is a secret, and anyone can read this file")).remedy(
+            return Err(Problem::bad_input(format!("{name} is a secret, and anyone can read this file")).remedy(
                 "Take it out and replace that secret. Set \"auth\" to have the page ask for it, or name a signer.",
             ));
         }
@@ -183,7 +187,9 @@ fn connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> {
             ..saved
         }),
         None if json["auth"].is_null() => Ok(saved),
-        None => Err(bad_input("\"auth\" is neither \"keys\" nor \"token\"")),
+        None => Err(Problem::bad_input(
+            "\"auth\" is neither \"keys\" nor \"token\"",
+        )),
     }
 }
 

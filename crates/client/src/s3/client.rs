@@ -2,19 +2,15 @@
 
 use std::time::Duration;
 
-use icesonde_core::{Cause, ListedFile, Problem, Result};
-use rusty_s3::actions::ListObjectsV2;
+use icesonde_core::{Problem, Result};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use url::{Position, Url};
 
-use crate::address::origin_of;
-use crate::bad_input;
-use crate::network_diagnosis::is_amazon;
-use crate::platform::HttpMethod;
-use crate::settings::{
-    ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, parse_endpoint,
-};
-use crate::time::parse_iso_time;
+use super::list_objects::{ListDepth, ListRequest};
+use crate::endpoint::{is_amazon, parse_endpoint};
+use crate::http::HttpMethod;
+use crate::settings::{ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS};
+use crate::urls::origin_of;
 
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";
 
@@ -34,20 +30,6 @@ pub(crate) struct S3Write<'a> {
     pub query: &'a [(&'static str, String)],
     /// In lower case. MinIO refuses user metadata that is not signed.
     pub headers: &'a [(String, String)],
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct ListRequest<'a> {
-    pub depth: ListDepth,
-    pub limit: Option<u16>,
-    pub token: Option<&'a str>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ListDepth {
-    /// What is directly in a folder.
-    Direct,
-    All,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +64,7 @@ impl S3Client {
             .filter(|region| !region.is_empty())
             .unwrap_or(DEFAULT_REGION);
         if !is_plain_name(region) || region.contains('.') {
-            return Err(bad_input(
+            return Err(Problem::bad_input(
                 "the region may hold only letters, digits and dashes",
             ));
         }
@@ -95,11 +77,11 @@ impl S3Client {
             "" => None,
             flag => Some(
                 flag.parse()
-                    .map_err(|_| bad_input("s3.path-style-access is not true or false"))?,
+                    .map_err(|_| Problem::bad_input("s3.path-style-access is not true or false"))?,
             ),
         };
         if path_style == Some(false) && endpoint.domain().is_none() {
-            return Err(bad_input(
+            return Err(Problem::bad_input(
                 "virtual-host style needs a host name, but the endpoint is an IP address",
             )
             .remedy("Choose path style."));
@@ -107,8 +89,10 @@ impl S3Client {
         let credentials = match S3_KEYS.map(|name| settings.get(name)) {
             ["", "", ""] => None,
             ["", ..] | [_, "", _] => {
-                return Err(bad_input("the access key id or the secret key is missing")
-                    .remedy("Give both, or neither for a public bucket."));
+                return Err(
+                    Problem::bad_input("the access key id or the secret key is missing")
+                        .remedy("Give both, or neither for a public bucket."),
+                );
             }
             [id, secret, ""] => Some(Credentials::new(id, secret)),
             [id, secret, token] => Some(Credentials::new_with_token(id, secret, token)),
@@ -119,8 +103,10 @@ impl S3Client {
                 Some(format!("{}/{path}", origin_of(site)))
             }
             _ => {
-                return Err(bad_input("the proxy path is not a path on this site")
-                    .remedy("Write it as /store."));
+                return Err(
+                    Problem::bad_input("the proxy path is not a path on this site")
+                        .remedy("Write it as /store."),
+                );
             }
         };
         Ok(Self {
@@ -227,7 +213,7 @@ impl S3Client {
 
     fn bucket<'a>(&self, path: &'a str) -> Result<(Bucket, &'a str)> {
         let (name, key) = path.split_once('/').unwrap_or((path, ""));
-        let invalid = || bad_input("the bucket's name is not valid");
+        let invalid = || Problem::bad_input("the bucket's name is not valid");
         if !is_plain_name(name) {
             return Err(invalid());
         }
@@ -255,48 +241,6 @@ pub(crate) fn is_plain_name(text: &str) -> bool {
         && text
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
-/// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
-#[derive(Debug, Default)]
-pub struct ListPage {
-    pub files: Vec<ListedFile>,
-    pub folders: Vec<String>,
-    pub next_token: Option<String>,
-}
-
-impl ListPage {
-    /// `prefix` is the `bucket/key` that was listed, of which all up to the last `/` is the folder.
-    pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
-        let depth = prefix.matches('/').count();
-        let below = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
-        let text = String::from_utf8_lossy(body);
-        let reply = ListObjectsV2::parse_response(&text).map_err(|_| match text.contains("<IsTruncated>true<") {
-            true => {
-                Problem::new(Cause::NotListable, "the store cuts its listing short, and gives no token for the rest")
-                    .remedy("It may lack ListObjectsV2. Give the path of the table's pointer or metadata file.")
-            }
-            false => Problem::new(Cause::WrongService, "the reply is not an S3 listing"),
-        })?;
-        let files = reply
-            .contents
-            .iter()
-            .filter(|object| !object.key.ends_with('/'))
-            .map(|object| ListedFile {
-                name: below(&object.key),
-                size: object.size,
-                modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),
-            });
-        let folders = reply
-            .common_prefixes
-            .iter()
-            .map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
-        Ok(Self {
-            files: files.collect(),
-            folders: folders.filter(|name| !name.is_empty()).collect(),
-            next_token: reply.next_continuation_token,
-        })
-    }
 }
 
 /// rusty-s3 takes the time of a signature only as a jiff timestamp. All our other times go through chrono.

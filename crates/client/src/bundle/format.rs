@@ -5,20 +5,15 @@ use std::collections::BTreeMap;
 use icesonde_core::{Cause, Problem, Result, Storage};
 use serde_json::{Map, json};
 
-use crate::address::{is_web_url, origin_of};
-use crate::s3::Validity;
+use crate::address::is_web_url;
+use crate::json::{members, parse_json};
 use crate::time::{format_time, parse_iso_time};
-use crate::{Connection, members, parse_json};
+use crate::urls::origin_of;
 
 const FORMAT: &str = "icesonde-bundle";
 const VERSION: u64 = 1;
 pub const MAX_FILES: u32 = 200_000;
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
-/// S3's limit for a presigned URL.
-const MAX_SECONDS: u64 = 7 * 24 * 3600;
-const BACKDATE_SECONDS: u64 = 300;
-/// Signing stops for the page to draw after this many.
-const SIGNED_AT_ONCE: usize = 200;
 
 /// What a bundle opens.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,7 +33,7 @@ pub struct ShareBundle {
     pub terms: BundleTerms,
     pub(crate) metadata: String,
     /// By the path that the table records.
-    urls: BTreeMap<String, String>,
+    pub(super) urls: BTreeMap<String, String>,
 }
 
 pub fn file_name(table: &str) -> String {
@@ -107,63 +102,6 @@ impl ShareBundle {
             metadata: metadata.ok_or_else(|| lacks("metadata file"))?.to_owned(),
             urls,
         })
-    }
-
-    /// `files` pairs each recorded path with where `connection` reads it. Those on another store are left out, and
-    /// counted.
-    pub async fn make(
-        connection: &Connection,
-        metadata: &str,
-        files: &[(String, String)],
-        mut terms: BundleTerms,
-        seconds: u64,
-    ) -> Result<(Self, usize)> {
-        connection
-            .learn_key_spelling(files.iter().map(|(_, location)| &**location))
-            .await;
-        let from_ms = (connection.now_ms() / 1000 - BACKDATE_SECONDS as i64) * 1000;
-        let validity = Validity {
-            from_ms,
-            seconds: (seconds + BACKDATE_SECONDS).min(MAX_SECONDS),
-        };
-        let first = connection
-            .presign(metadata, validity)
-            .await?
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::Unsupported,
-                    "the metadata file is not on an S3 store",
-                )
-                .in_file(metadata)
-                .remedy("Share its link instead.")
-            })?;
-        terms.is_temporary = first.is_temporary;
-        terms.expires_ms = (from_ms + validity.seconds as i64 * 1000)
-            .min(first.keys_expire_ms.unwrap_or(i64::MAX));
-        let (mut urls, mut bytes, mut left_out) =
-            (BTreeMap::from([(metadata.to_owned(), first.url)]), 0, 0);
-        for some in files.chunks(SIGNED_AT_ONCE) {
-            for (recorded, location) in some {
-                let Some(signed) = connection.presign(location, validity).await? else {
-                    left_out += 1;
-                    continue;
-                };
-                bytes += (recorded.len() + signed.url.len() + 16) as u64;
-                urls.insert(recorded.clone(), signed.url);
-            }
-            if bytes > MAX_BYTES - (1 << 20) {
-                return Err(too_large());
-            }
-            connection.tab().pause(0).await;
-        }
-        Ok((
-            Self {
-                terms,
-                metadata: metadata.to_owned(),
-                urls,
-            },
-            left_out,
-        ))
     }
 
     pub fn to_text(&self) -> String {

@@ -1,0 +1,77 @@
+//! Signs URLs that others can use.
+
+use icesonde_core::{Cause, Problem, Result};
+
+use super::access_method::AccessMethod;
+use super::signing::{check_segments, s3_request_for};
+use super::state::Connection;
+use crate::rest::DelegatedAccess;
+use crate::s3::Validity;
+
+pub(crate) struct PresignedUrl {
+    pub url: String,
+    pub is_temporary: bool,
+    pub keys_expire_ms: Option<i64>,
+}
+
+impl Connection {
+    /// Why this connection cannot make a bundle, if that is plain without trying.
+    pub fn bundle_refusal(&self) -> Option<Problem> {
+        let (detail, remedy) = match &self.access {
+            AccessMethod::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
+                "this table is read without keys",
+                "Share this page's link instead: it works for anyone who can reach the store.",
+            ),
+            AccessMethod::Keys(..) => return None,
+            AccessMethod::Signer(_) => (
+                "a signer's URLs are short-lived",
+                "Share this page's link, or have a bundle made with the signer's script.",
+            ),
+            AccessMethod::Bundle(_) => {
+                ("this table was opened from a bundle", "Pass on that file.")
+            }
+            AccessMethod::Web(_) | AccessMethod::Demo | AccessMethod::Local(_) => (
+                "only keys to an S3 store can sign a bundle",
+                "Open the table as s3:// with keys.",
+            ),
+        };
+        Some(Problem::new(Cause::Unsupported, detail).remedy(remedy))
+    }
+
+    /// A URL that others can use. `None` for a location that is not on this store.
+    pub(crate) async fn presign(
+        &self,
+        location: &str,
+        validity: Validity,
+    ) -> Result<Option<PresignedUrl>> {
+        let AccessMethod::Keys(keys, delegation) = &self.access else {
+            return self.bundle_refusal().map_or(Ok(None), Err);
+        };
+        let location = self.key_candidates(location).0;
+        let Some(s3_request) =
+            s3_request_for(&location, None).filter(|_| check_segments(&location).is_ok())
+        else {
+            return Ok(None);
+        };
+        let access = match delegation {
+            Some(delegation) => delegation.access(s3_request).await?,
+            None => DelegatedAccess::OwnKeys,
+        };
+        let (s3, keys_expire_ms) = match access {
+            DelegatedAccess::OwnKeys => (keys.borrow().s3.clone(), None),
+            DelegatedAccess::Vended(s3, expires_ms) => (s3, expires_ms),
+            DelegatedAccess::RemoteSigning(_) => {
+                return Err(Problem::new(
+                    Cause::Unsupported,
+                    "this catalog signs each request itself, and gives no keys",
+                )
+                .remedy("Open the table with keys of your own to make a bundle."));
+            }
+        };
+        Ok(Some(PresignedUrl {
+            url: s3.url(s3_request, validity)?,
+            is_temporary: s3.is_temporary(),
+            keys_expire_ms,
+        }))
+    }
+}
