@@ -2,72 +2,94 @@
 
 use crate::{PathResolution, Problem};
 
-/// What only the page knows of the table.
+/// What only the page knows of a table.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
 pub struct TableIdentity {
-    /// These two are what other engines call it.
+    /// What other engines call the table's catalog.
     pub catalog: String,
+    /// What other engines call the table: its namespace's levels, and then its own name.
     pub name: Vec<String>,
-    /// Whether its metadata file may not be the committed one.
+    /// Whether the table's metadata file may not be the committed one.
     pub is_guessed: bool,
-    /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata file here names.
+    /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata
+    /// file here names.
     pub is_in_nessie: bool,
+    /// Whether other tables of the catalog use this table's folders.
     pub sharing: FolderSharing,
+    /// The time from which ages are measured, in milliseconds since 1970.
     pub now_ms: i64,
 }
 
-/// Whether the catalog's other tables use a table's folders. An engine's clean-up would not ask.
+/// Whether the catalog's other tables use a table's folders. An engine's clean-up would not check
+/// this.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
 pub enum FolderSharing {
+    /// No other table is known to use them.
     #[default]
     None,
+    /// The check of the other tables has not finished, or has failed.
     Unchecked,
-    /// This table writes its own files there.
+    /// The table of this dotted name writes its own files there.
     Writer(String),
-    /// This table lists files there that it has not written.
+    /// The table of this dotted name lists files there that it has not written.
     Borrower(String),
 }
 
-/// Folders, each as `store/path/`.
+/// The folders that a table uses, each as `store/path/`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TableFolders {
+    /// The folders in which the table writes its own files.
     pub written: Vec<String>,
+    /// The folders of all its files, if it may list files that it has not written. Otherwise there
+    /// are none.
     pub borrowed: Vec<String>,
 }
 
+/// The table or the catalog that a change is made to.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ChangeTarget {
+    /// The kind of catalog that takes the commit.
     pub venue: CatalogKind,
-    /// With none, it is the catalog that changes.
+    /// The table's name in the catalog. With none, it is the catalog itself that changes.
     pub table: Option<Vec<String>>,
+    /// How the paths in the table's metadata are resolved.
     pub paths: PathResolution,
+    /// What the page knows of the table, such as its name for other engines.
     pub subject: TableIdentity,
 }
 
+/// Where a change is committed.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum CatalogKind {
+    /// A Dell ECS catalog, in which a commit swaps a pointer object.
     Ecs {
+        /// The location of the folder that holds the catalog's pointers.
         root: String,
     },
-    /// `has_keys` says that the store can be reached without a table's grant.
+    /// An Iceberg REST catalog.
     Rest {
+        /// Whether the store can be reached without the access that the catalog grants to a table.
         has_keys: bool,
     },
     /// A metadata file that takes no commit, for which only statements are given.
     Outside {
+        /// The location of the metadata file.
         location: String,
+        /// Why the table takes no commit.
         reason: Problem,
     },
 }
 
 impl ChangeTarget {
-    /// For the statements about a table that is not there yet.
+    /// Gives this target another name for engines, for the statements about a table that does not
+    /// exist yet.
     pub fn named(&self, name: Vec<String>) -> Self {
+        let subject = TableIdentity {
+            name,
+            ..self.subject.clone()
+        };
         Self {
-            subject: TableIdentity {
-                name,
-                ..self.subject.clone()
-            },
+            subject,
             ..self.clone()
         }
     }

@@ -5,48 +5,72 @@ use serde::{Deserialize, Serialize};
 /// Why something failed, as finely as callers and remedies tell failures apart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
+    /// The file, table or namespace does not exist.
     NotFound,
+    /// The server refuses this caller the right to do it.
     Denied,
+    /// No reply came from the address.
     Unreachable,
+    /// The server answers, but the browser does not let this page read the reply.
     Cors,
+    /// The server's CORS rule hides a header that is needed.
     HiddenHeader,
+    /// A page that is served over HTTPS may not read from a plain HTTP server.
     MixedContent,
+    /// The browser has not let this page reach a private network.
     LocalNetwork,
+    /// The port is open, but no TLS connection could be made to it.
     Certificate,
     /// Something answers, but it is not the API that was expected.
     WrongService,
+    /// The server does not accept the key, the token or the signature.
     WrongKey,
+    /// The bucket is in another region than the request was signed for.
     WrongRegion,
+    /// The store has no bucket of that name.
     NoBucket,
+    /// The store knows the keys, but they may not list the folder.
     NoListPermission,
+    /// This computer's clock is too far from the server's for a signature to hold.
     ClockSkew,
-    /// A signed URL or a bundle.
+    /// A signed URL or a bundle has expired.
     Expired,
-    /// Temporary keys or a token.
+    /// Temporary keys or a token have expired.
     KeysExpired,
+    /// The object is in an archive storage class, from which it must first be restored.
     Archived,
+    /// The object is encrypted with a key that this caller may not use.
     KmsDenied,
-    /// Beyond what a bundle or a presigned URL opens.
+    /// The file is beyond what a bundle or a presigned URL opens.
     NotCovered,
+    /// The file is on a host that the connection may not send requests to.
     OtherHost,
-    /// Throttling or a fault of the server, which may pass.
+    /// The server is throttling requests or has a fault, which may pass.
     Unavailable,
+    /// No complete listing can be had, as from a plain web server.
     NotListable,
+    /// The file ends before its content does.
     Truncated,
+    /// The content breaks the rules of its format.
     Corrupt,
+    /// It needs a feature that Icesonde, the browser or the server lacks.
     Unsupported,
+    /// It is past one of Icesonde's limits.
     TooLarge,
-    /// What the user typed or picked.
+    /// What the user typed or picked cannot be used.
     BadInput,
+    /// The work was stopped before it finished.
     Cancelled,
+    /// A worker stopped before it had answered.
     Crashed,
     /// Another writer came first.
     Conflict,
-    /// By a safety rule.
+    /// A safety rule forbids it.
     Refused,
 }
 
 impl Cause {
+    /// Gives the heading under which a problem of this cause is shown.
     pub fn title(self) -> &'static str {
         match self {
             Self::NotFound => "Not found",
@@ -83,6 +107,7 @@ impl Cause {
         }
     }
 
+    /// Gives the remedy that a problem has unless a more exact one is set.
     pub(crate) fn usual_remedy(self) -> &'static str {
         match self {
             Self::NotFound => {
@@ -93,14 +118,16 @@ impl Cause {
             Self::Cors => "Have the server allow this page's origin.",
             Self::HiddenHeader => "Add it to the headers that the store's CORS rule exposes.",
             Self::MixedContent => {
-                "Use the server's https:// address, or serve this site over HTTP inside its network."
+                "Use the server's https:// address, or serve this site over HTTP inside its \
+                 network."
             }
             Self::LocalNetwork => {
-                "Choose Allow when the browser asks, or allow local network access in this site's settings."
+                "Choose Allow when the browser asks, or allow local network access in this site's \
+                 settings."
             }
             Self::Certificate => {
-                "Open the address in a new tab to see what the browser says of its certificate. If the server has no \
-                 TLS, start the address with http://."
+                "Open the address in a new tab to see what the browser says of its certificate. \
+                 If the server has no TLS, start the address with http://."
             }
             Self::WrongService => {
                 "Give the S3 API's address. MinIO's is on port 9000, and its console on 9001."
@@ -116,7 +143,8 @@ impl Cause {
             Self::KeysExpired => "Get new temporary keys.",
             Self::Archived => "Restore the object from its archive storage class, and try again.",
             Self::KmsDenied => {
-                "Allow these keys kms:Decrypt on the object's KMS key, and check that it is enabled."
+                "Allow these keys kms:Decrypt on the object's KMS key, and check that it is \
+                 enabled."
             }
             Self::NotCovered => "Open the table with keys, or ask for a bundle that covers it.",
             Self::OtherHost => {

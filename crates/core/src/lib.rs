@@ -1,6 +1,10 @@
-//! How the libraries reach files, and how they report one that cannot be used.
+//! What the page and every library share: how a failure is reported, how files are read, and the
+//! plain values that pass between the page and its workers.
 //!
-//! A *location* is `scheme://authority/key` with a literal key: it is never percent-encoded and holds no secret.
+//! Start with [`Problem`], the one error type, and [`Storage`], the one way to a file's bytes.
+//!
+//! A *location* is `scheme://authority/key` with a literal key: it is never percent-encoded and
+//! holds no secret.
 
 pub mod amount;
 pub mod cache;
@@ -34,5 +38,6 @@ pub use crate::prefix_map::{PathResolution, PrefixMap};
 pub use crate::problem::{Problem, Result, SourceError};
 pub use crate::storage::{FilePart, ListedFile, MAX_READ_BYTES, Storage};
 
-/// As wide as the spec crate's, which says why.
+/// A snapshot's id. The spec says a long, but tables exist with an id in the unsigned range, and
+/// others with a negative one.
 pub type SnapshotId = i128;

@@ -1,22 +1,22 @@
 //! What can be told from a location's text.
 
-/// The files that can be read without a table.
+/// A format of file that can be read without a table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileType {
+    /// Apache Parquet.
     Parquet,
+    /// Delimited text, whether by commas, tabs or another character.
     Csv,
+    /// JSON text, usually with one object on each line.
     JsonLines,
 }
 
 impl FileType {
-    /// By its extension, in any letter case and before any `.gz`.
+    /// Tells a file's type by its extension, in any letter case and before any `.gz`.
     pub fn of(location: &str) -> Option<Self> {
-        match file_name(location)
-            .to_ascii_lowercase()
-            .trim_end_matches(".gz")
-            .rsplit_once('.')?
-            .1
-        {
+        let name = file_name(location).to_ascii_lowercase();
+        let (_, extension) = name.trim_end_matches(".gz").rsplit_once('.')?;
+        match extension {
             "parquet" | "parq" | "pq" => Some(Self::Parquet),
             "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Csv),
             "jsonl" | "ndjson" | "json" => Some(Self::JsonLines),
@@ -24,7 +24,8 @@ impl FileType {
         }
     }
 
-    /// Such a file is read as CSV when it is named, but among other files it is more likely to be prose.
+    /// Whether the name ends in `.txt`. Such a file is read as CSV when it is named, but among
+    /// other files it is more likely to be prose.
     pub fn is_txt(location: &str) -> bool {
         location
             .to_ascii_lowercase()
@@ -33,12 +34,12 @@ impl FileType {
     }
 }
 
-/// All before the last `/`.
+/// Gives all that comes before the last `/`, which is nothing if there is no `/`.
 pub fn parent(location: &str) -> &str {
     location.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-/// All after the last `/`.
+/// Gives all that comes after the last `/`, which is the whole text if there is no `/`.
 pub fn file_name(location: &str) -> &str {
     location.rsplit_once('/').map_or(location, |(_, name)| name)
 }

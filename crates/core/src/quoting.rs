@@ -1,40 +1,54 @@
 //! Names and strings, as each engine's SQL quotes them.
 
-pub fn quoted(quote: &str, text: &str) -> String {
-    format!("{quote}{}{quote}", text.replace(quote, &quote.repeat(2)))
+/// A query engine for which Icesonde writes statements.
+#[derive(Debug, Clone, PartialEq, Copy, Default, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Engine {
+    /// Apache Spark.
+    #[default]
+    Spark,
+    /// Trino.
+    Trino,
+    /// Amazon Athena.
+    Athena,
 }
 
 impl Engine {
-    pub fn quoted_name(self, name: &str) -> String {
-        quoted(if self == Self::Spark { "`" } else { "\"" }, name)
+    /// Every engine, in the order of the variants.
+    pub const ALL: [Self; 3] = [Self::Spark, Self::Trino, Self::Athena];
+
+    /// Gives the engine's name as the page shows it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spark => "Spark",
+            Self::Trino => "Trino",
+            Self::Athena => "Athena",
+        }
     }
 
+    /// Quotes an identifier, in backticks for Spark and in double quotes for the others.
+    pub fn quoted_name(self, name: &str) -> String {
+        let quote = if self == Self::Spark { "`" } else { "\"" };
+        quoted(quote, name)
+    }
+
+    /// Writes a string literal that this engine reads back as exactly `text`.
     pub fn string(self, text: &str) -> String {
         if self != Self::Spark {
             return quoted("'", text);
         }
         // Spark puts a variable's value in place of ${name}, even inside a string.
-        let escaped = text.chars().map(|one| match one {
-            '\\' | '\'' => format!("\\{one}"),
-            _ if one == '$' || one.is_control() => format!("\\u{:04x}", u32::from(one)),
-            _ => one.to_string(),
+        let escaped = text.chars().map(|character| match character {
+            '\\' | '\'' => format!("\\{character}"),
+            _ if character == '$' || character.is_control() => {
+                format!("\\u{:04x}", u32::from(character))
+            }
+            _ => character.to_string(),
         });
         format!("'{}'", String::from_iter(escaped))
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Copy, Default, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Engine {
-    #[default]
-    Spark,
-    Trino,
-    Athena,
-}
-
-impl Engine {
-    pub const ALL: [Self; 3] = [Self::Spark, Self::Trino, Self::Athena];
-
-    pub fn name(self) -> &'static str {
-        ["Spark", "Trino", "Athena"][self as usize]
-    }
+/// Puts `quote` around `text`, and doubles each `quote` inside it.
+pub fn quoted(quote: &str, text: &str) -> String {
+    format!("{quote}{}{quote}", text.replace(quote, &quote.repeat(2)))
 }

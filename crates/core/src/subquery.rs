@@ -2,24 +2,30 @@
 
 use crate::relation::TableVersionRef;
 
-/// What a [`SubqueryRequest`] calls its `pinned` table.
+/// The name by which the SQL of a [`SubqueryRequest`] refers to its `pinned` table.
 pub const PINNED: &str = "icesonde:pinned";
 
-/// SQL that the writer has the page run. In it, `t` is the target's table.
+/// A query that the writer has the page run.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct SubqueryRequest {
+    /// The query's text, in which `t` is the table that is being changed.
     pub sql: String,
+    /// The name in the catalog, and the version, of the table that the query calls [`PINNED`].
     pub pinned: Option<(Vec<String>, TableVersionRef)>,
-    /// It is refused if it may read more.
+    /// The query is refused if its plan may read more bytes than this.
     pub most_bytes: u64,
 }
 
-/// The scanner holds its rows for as long as the writer's session lasts.
+/// A subquery that has finished. The scanner holds its rows for as long as the writer's session
+/// lasts.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct SubqueryResult {
+    /// The id under which the scanner holds the rows.
     pub run: u32,
+    /// How many rows the query gave.
     pub rows: u64,
+    /// What the user should know of how the query was run.
     pub notes: Vec<String>,
-    /// Whether it has read files that may be CSV or JSON.
+    /// Whether the query has read files that may be CSV or JSON, whose types are inferred.
     pub reads_text: bool,
 }
