@@ -1,3 +1,5 @@
+//! The location that the user types, checked and split from any signature that it carries.
+
 use icesonde_core::name::tidy;
 use icesonde_core::{Cause, Problem, Result};
 use percent_encoding::percent_decode_str;
@@ -6,20 +8,24 @@ use url::{Position, Url};
 use crate::hive::{find_metadata_location, hive_metastore_unsupported};
 use crate::urls::{origin_of, web_url};
 
+/// The kind of store that a location's scheme stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AddressScheme {
+    /// An S3 API serves it. The scheme is `s3`, `s3a`, `s3n` or `ecs`.
     S3,
+    /// A web server serves it. The scheme is `http` or `https`.
     Web,
-    /// The catalog that ships with the site.
+    /// It is in the catalog that ships with the site.
     Demo,
-    /// A dropped or picked folder.
+    /// It is in a dropped or picked folder.
     Local,
-    /// One that only a prefix map can lead to a store, such as `hdfs`.
+    /// Only a prefix map can lead it to a store, as with `hdfs`.
     Other,
 }
 
 impl AddressScheme {
-    /// The scheme of a location, and all that follows `://`.
+    /// Gives the scheme of a location, and all that follows `://`. A location with no scheme, or
+    /// with `file`, gives `None`.
     pub fn split(location: &str) -> Option<(Self, &str)> {
         let (name, rest) = location.split_once("://")?;
         let scheme = match name.to_ascii_lowercase().as_str() {
@@ -37,7 +43,8 @@ impl AddressScheme {
     }
 }
 
-/// Hadoop once took `s3a://KEY:SECRET@bucket`, and a location goes into links.
+/// Refuses a location with keys in it. Hadoop once took `s3a://KEY:SECRET@bucket`, and a location
+/// goes into links.
 pub(crate) fn check_no_keys(location: &str) -> Result<()> {
     match AddressScheme::split(location).and_then(|(_, rest)| rest.split_once(':')) {
         Some((name, rest)) if !name.contains('/') && rest.contains('@') => Err(bad_input(
@@ -48,17 +55,21 @@ pub(crate) fn check_no_keys(location: &str) -> Result<()> {
     }
 }
 
-/// What the Open box takes. Not `Debug`, as it may hold a signature.
+/// A location as the Open box takes it. It is not `Debug`, as it may hold a signature.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address {
+    /// The kind of store that the location is on.
     pub scheme: AddressScheme,
-    /// Literal, with no query and no trailing slash.
+    /// The literal location, with no query and no trailing slash.
     pub location: String,
-    /// The URL as given, for `location` alone. Its query may be a signature.
+    /// For a web address, the URL as it was given, which serves for `location` alone. Its query may
+    /// be a signature.
     pub(crate) url: Option<Url>,
 }
 
 impl Address {
+    /// Reads what was typed or pasted, which may also be Hive Metastore's parameters of a table. An
+    /// error repeats nothing of it.
     pub fn parse(typed: &str) -> Result<Self> {
         let typed = find_metadata_location(typed).unwrap_or(tidy(typed));
         let (scheme, rest) = AddressScheme::split(typed).ok_or_else(|| unknown_scheme(typed))?;
@@ -93,12 +104,10 @@ impl Address {
             ));
         }
         url.set_fragment(None);
+
+        let origin = &url[..Position::BeforePath];
         let path = percent_decode_str(url.path()).decode_utf8_lossy();
-        let location = format!(
-            "{}{}",
-            &url[..Position::BeforePath],
-            path.trim_end_matches('/')
-        );
+        let location = format!("{origin}{}", path.trim_end_matches('/'));
         Ok(Self {
             scheme: AddressScheme::Web,
             location,
@@ -106,29 +115,31 @@ impl Address {
         })
     }
 
-    /// Whether it has a query, which is taken to be a signature for this one object.
+    /// Whether the URL has a query, which is taken to be a signature for this one object.
     pub fn is_presigned(&self) -> bool {
         self.url
             .as_ref()
             .is_some_and(|url| url.query().is_some_and(|query| !query.is_empty()))
     }
 
-    /// What may be shown and linked to: it parses back to the same location, and has no query.
+    /// Gives the text that may be shown and linked to. It parses back to the same location, and has
+    /// no query.
     pub fn public_text(&self) -> String {
-        self.url.as_ref().map_or_else(
-            || self.location.clone(),
-            |url| url[..Position::AfterPath].to_owned(),
-        )
+        match &self.url {
+            Some(url) => url[..Position::AfterPath].to_owned(),
+            None => self.location.clone(),
+        }
     }
 
-    /// With its signature, if it has one.
+    /// Gives the text with its signature, if it has one.
     pub(crate) fn full_text(&self) -> String {
-        self.url
-            .as_ref()
-            .map_or_else(|| self.location.clone(), Url::to_string)
+        match &self.url {
+            Some(url) => url.to_string(),
+            None => self.location.clone(),
+        }
     }
 
-    /// The text that parses to this literal location.
+    /// Gives the text that parses to this literal location.
     pub fn text_for(location: &str) -> String {
         match AddressScheme::split(location) {
             Some((AddressScheme::Web, _)) => web_url(location),
@@ -137,11 +148,12 @@ impl Address {
     }
 }
 
+/// Reports input that cannot be used, with a remedy of its own.
 fn bad_input(detail: impl Into<String>, remedy: &str) -> Problem {
     Problem::new(Cause::BadInput, detail).remedy(remedy)
 }
 
-/// Repeats nothing of what was typed, which might be a secret in the wrong box.
+/// Says what is wrong without repeating what was typed, which might be a secret in the wrong box.
 fn unknown_scheme(typed: &str) -> Problem {
     if typed.is_empty() {
         bad_input(
@@ -164,22 +176,30 @@ fn unknown_scheme(typed: &str) -> Problem {
     }
 }
 
-/// For a location that no prefix map leads to S3. Repeats only its scheme.
+/// Reports a location that no prefix map leads to S3. It repeats only the scheme.
 pub(crate) fn unmapped_location(location: &str) -> Problem {
-    let scheme = location
-        .split_once(":/")
-        .map_or("a path with no scheme".to_owned(), |(scheme, _)| {
-            format!("{scheme}://")
-        });
-    if scheme == "thrift://" {
-        return hive_metastore_unsupported();
-    }
-    Problem::new(Cause::Unsupported, format!("{scheme} cannot be read from a browser")).remedy(
-        "If an S3-compatible endpoint serves the same files, add a prefix map under More settings, such as hdfs://namenode/warehouse = s3://bucket/warehouse.",
+    let scheme = match location.split_once(":/") {
+        Some(("thrift", _)) => return hive_metastore_unsupported(),
+        Some((scheme, _)) => format!("{scheme}://"),
+        None => "a path with no scheme".to_owned(),
+    };
+    Problem::new(
+        Cause::Unsupported,
+        format!("{scheme} cannot be read from a browser"),
+    )
+    .remedy(
+        "If an S3-compatible endpoint serves the same files, add a prefix map under More \
+         settings, such as hdfs://namenode/warehouse = s3://bucket/warehouse.",
     )
 }
 
+/// Whether the text is a valid `http://` or `https://` URL.
 pub(crate) fn is_web_url(text: &str) -> bool {
     matches!(AddressScheme::split(text), Some((AddressScheme::Web, _)))
         && !origin_of(text).is_empty()
+}
+
+/// Whether a location has a path after its `scheme://bucket`.
+pub(crate) fn is_below_bucket(location: &str) -> bool {
+    location.matches('/').count() > 2
 }

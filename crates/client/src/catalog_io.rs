@@ -1,4 +1,4 @@
-//! The writer's way to a store and its catalog.
+//! How the writer reaches a store and its catalog.
 
 use async_trait::async_trait;
 use icesonde_core::Result;
@@ -8,10 +8,11 @@ use crate::write_request::{WriteRequest, WriteResponse, WriteStatus};
 /// Has the page sign and send requests, so that whoever words them holds no key.
 #[async_trait(?Send)]
 pub trait CatalogIo {
-    /// Sends a request. An error means that it was refused or never sent, unless it is safe to repeat.
+    /// Sends a request. An error means that it was refused or never sent, unless it is safe to
+    /// repeat.
     async fn perform(&self, request: WriteRequest) -> Result<WriteResponse>;
 
-    /// The time by this computer's clock, in milliseconds since 1970.
+    /// Gives the time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
 }
 
@@ -33,11 +34,11 @@ impl dyn CatalogIo + '_ {
 
     /// Deletes an object. One that is gone already is no error.
     pub async fn delete(&self, folder: &str, name: &str) -> Result<()> {
-        self.ask(WriteRequest::Delete {
+        let request = WriteRequest::Delete {
             folder: folder.to_owned(),
             name: name.to_owned(),
-        })
-        .await
-        .map(drop)
+        };
+        self.ask(request).await?;
+        Ok(())
     }
 }

@@ -1,59 +1,67 @@
 //! The connection check: each thing that opening a table needs, tried in turn.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use icesonde_core::name::dotted;
-use icesonde_core::{Cause, Problem, Result, file_name, parent};
+use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
-use crate::catalog::{CatalogClient, EntryKind};
+use crate::catalog::{CatalogClient, CatalogEntry, EntryKind};
 use crate::connection::Connection;
-use crate::http::{HttpResponse, WantedBytes};
+use crate::http::WantedBytes;
 use crate::http_client::CLOCK_TOLERANCE_MS;
 use crate::location_content::LocationContent;
 use crate::locator::Located;
 use crate::open::{Opened, enter};
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
-use crate::response::server_time;
+use crate::response::{ResponseHead, server_time};
 use crate::s3::{ListDepth, ListRequest};
 use crate::settings::URI;
 
 const MAX_NAMESPACES_TRIED: usize = 20;
+const CATALOG: &str = "Catalog";
+const STORE: &str = "Store";
 
+/// How one step of the connection check went.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CheckStatus {
+    /// The step passed, and this sentence says what it showed.
     Good(String),
-    /// Tables still open.
+    /// Something is amiss, but tables still open.
     Doubtful(Problem),
+    /// The step failed, and the check went no further.
     Bad(Problem),
 }
 
+/// One line of the connection check's report.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CheckResult {
+    /// What was tried, as a heading such as `Store` or `Clock`.
     pub subject: &'static str,
+    /// How it went.
     pub verdict: CheckStatus,
 }
 
-/// It ends at the first step that fails.
+/// Tries each thing that opening `request` needs, and ends at the first step that fails. It writes
+/// nothing.
 pub async fn check(platform: Rc<dyn Platform>, request: &OpenRequest) -> Vec<CheckResult> {
-    let mut report = CheckLog {
+    let mut log = CheckLog {
         results: Vec::new(),
         step: "Settings",
     };
-    if let Err(problem) = report.run(platform, request).await {
-        if report.step == "Store" && problem.cause == Cause::NotFound {
-            report.good("Store", "It answers, and lets this page read its replies.");
-            report.step = "Location";
+    if let Err(problem) = log.run(platform, request).await {
+        if log.step == STORE && problem.cause == Cause::NotFound {
+            log.add_good(STORE, "It answers, and lets this page read its replies.");
+            log.step = "Location";
         }
-        report.add(report.step, CheckStatus::Bad(problem));
+        log.add(log.step, CheckStatus::Bad(problem));
     }
-    report.results
+    log.results
 }
 
 struct CheckLog {
     results: Vec<CheckResult>,
-    /// The one to blame for a failure.
+    /// The subject to blame if an error ends the check now.
     step: &'static str,
 }
 
@@ -62,184 +70,198 @@ impl CheckLog {
         self.results.push(CheckResult { subject, verdict });
     }
 
-    fn good(&mut self, subject: &'static str, text: impl Into<String>) {
+    fn add_good(&mut self, subject: &'static str, text: impl Into<String>) {
         self.add(subject, CheckStatus::Good(text.into()));
+    }
+
+    fn add_doubtful(&mut self, subject: &'static str, problem: Problem) {
+        self.add(subject, CheckStatus::Doubtful(problem));
     }
 
     async fn run(&mut self, platform: Rc<dyn Platform>, request: &OpenRequest) -> Result<()> {
         if request.later.is_none() {
             request.cleaned()?;
         }
+
         self.step = if request.settings.has(URI) {
-            "Catalog"
+            CATALOG
         } else {
-            "Store"
+            STORE
         };
         let located = match enter(platform.clone(), request, None).await? {
             Opened::Data(located, catalog) => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
-                    self.good(
-                        "Catalog",
-                        "It answers, accepts the login, and has the table.",
-                    );
+                    self.add_good(CATALOG, "It answers, accepts the login, and has the table.");
                 }
                 located
             }
-            Opened::Catalog(catalog, _) => {
-                let table = first_table(&catalog).await?;
-                let found = table.as_ref().map_or(
-                    "No table was found to try the store with.".to_owned(),
-                    |(name, _)| format!("The rest is tried on {name}."),
-                );
-                self.good("Catalog", format!("It answers, and can be listed. {found}"));
-                let Some((_, location)) = table else {
-                    return Ok(());
-                };
-                match enter(
-                    platform,
-                    &OpenRequest::new(&location, catalog.settings.clone()),
-                    Some(catalog),
-                )
-                .await?
-                {
-                    Opened::Data(located, _) => located,
-                    Opened::Catalog(..) => return Ok(()),
-                }
-            }
+            Opened::Catalog(catalog, _) => match self.check_catalog(platform, catalog).await? {
+                Some(located) => located,
+                None => return Ok(()),
+            },
         };
-        self.step = "Store";
-        self.store(&located).await
+
+        self.step = STORE;
+        self.check_store(&located.connection, &located.target).await
     }
 
-    async fn store(
+    /// Lists the catalog, and opens a table of it to try the store with, if it finds one.
+    async fn check_catalog(
         &mut self,
-        Located {
-            connection, target, ..
-        }: &Located,
-    ) -> Result<()> {
-        let file = match target {
-            LocationContent::Files { location }
-                if icesonde_core::FileType::of(location).is_none() =>
-            {
-                let first = connection
-                    .list(location, ListDepth::All)
-                    .await?
-                    .into_iter()
-                    .find(|file| file.size != Some(0));
-                let none =
-                    || Problem::new(Cause::NotFound, "the folder holds no file").in_file(location);
-                format!("{location}/{}", first.ok_or_else(none)?.name)
-            }
-            other => other.location().to_owned(),
+        platform: Rc<dyn Platform>,
+        catalog: Rc<CatalogClient>,
+    ) -> Result<Option<Located>> {
+        let table = first_table(&catalog).await?;
+        let next_step = match &table {
+            Some(table) => format!("The rest is tried on {}.", dotted(&table.name)),
+            None => "No table was found to try the store with.".to_owned(),
         };
-        let reply = connection
-            .read(&file, WantedBytes::Range(Range { start: 0, end: 1 }))
-            .await?;
+        self.add_good(
+            CATALOG,
+            format!("It answers, and can be listed. {next_step}"),
+        );
+
+        let Some(table) = table else {
+            return Ok(None);
+        };
+        let request = catalog.entrance(&table);
+        match enter(platform, &request, Some(catalog)).await? {
+            Opened::Data(located, _) => Ok(Some(located)),
+            Opened::Catalog(..) => Ok(None),
+        }
+    }
+
+    async fn check_store(
+        &mut self,
+        connection: &Connection,
+        target: &LocationContent,
+    ) -> Result<()> {
+        let file = file_to_read(connection, target).await?;
+        let reply = connection.read(&file, WantedBytes::Range(0..1)).await?;
         if connection.is_local() {
-            self.good("Store", "The files are on this computer, and can be read.");
+            self.add_good(STORE, "The files are on this computer, and can be read.");
             return Ok(());
         }
-        self.good(
-            "Store",
-            format!(
-                "It answers, lets this page read its replies, and serves {}.",
-                file_name(&file)
-            ),
+        let text = format!(
+            "It answers, lets this page read its replies, and serves {}.",
+            file_name(&file)
         );
+        self.add_good(STORE, text);
+
         if connection.is_s3() {
-            let listing = ListRequest {
-                depth: ListDepth::Direct,
-                limit: Some(1),
-                token: None,
-            };
-            match connection.list_page(parent(&file), "", listing).await {
-                Ok(_) => self.good("Listing", "Folders can be listed."),
-                Err(problem) => self.add("Listing", CheckStatus::Doubtful(problem)),
-            }
+            self.check_listing(connection, parent(&file)).await;
         }
-        self.headers(&file, &reply);
-        self.clock(connection, &reply);
+        self.check_headers(&file, &reply.head);
+        if connection.is_s3() {
+            self.check_clock(connection, &reply.head);
+        }
         Ok(())
     }
 
-    fn headers(&mut self, file: &str, HttpResponse { head, .. }: &HttpResponse) {
-        let hidden = |detail: &str| {
-            CheckStatus::Doubtful(Problem::new(Cause::HiddenHeader, detail).in_file(file))
+    async fn check_listing(&mut self, connection: &Connection, folder: &str) {
+        let listing = ListRequest {
+            depth: ListDepth::Direct,
+            limit: Some(1),
+            token: None,
         };
-        if head.status == 200 {
-            let problem = Problem::new(
-                Cause::Unsupported,
-                "the server ignores ranges, so a footer or a column costs its file up to that point",
-            )
-            .remedy("Use a server that honours the Range header, and check any proxy before it.");
-            self.add("Ranges", CheckStatus::Doubtful(problem));
-        } else {
-            self.good("Ranges", "A part of a file can be read by itself.");
-            match head.content_range {
-                Some(_) => self.good("Content-Range", "It can be read."),
-                None => self.add(
-                    "Content-Range",
-                    hidden("Content-Range cannot be read, so a file's size costs one more request"),
-                ),
-            }
-        }
-        match head.etag.is_some() {
-            true => self.good("ETag", "It can be read."),
-            false => self.add(
-                "ETag",
-                hidden("ETag is hidden or not sent, which does no harm to reading"),
-            ),
+        match connection.list_page(folder, "", listing).await {
+            Ok(_) => self.add_good("Listing", "Folders can be listed."),
+            Err(problem) => self.add_doubtful("Listing", problem),
         }
     }
 
-    fn clock(&mut self, connection: &Connection, reply: &HttpResponse) {
-        let learnt = Some(connection.clock_offset_ms()).filter(|offset| *offset != 0);
-        let seen =
-            server_time(&reply.head, &[]).map(|server_ms| server_ms - connection.tab().now_ms());
-        match seen.or(learnt) {
-            _ if !connection.is_s3() => {}
-            None => self.good(
-                "Clock",
-                "The store hides its time, but takes this computer's.",
-            ),
-            Some(offset) if offset.abs() <= CLOCK_TOLERANCE_MS => {
-                self.good("Clock", "It agrees with the store's.")
-            }
-            Some(offset) => {
-                let (minutes, way) = (
-                    (offset.abs() + 30_000) / 60_000,
-                    if offset > 0 { "behind" } else { "ahead of" },
-                );
-                let problem =
-                    Problem::new(Cause::ClockSkew, format!("this computer is {minutes} minutes {way} the store"))
-                        .remedy("Signatures are corrected for it where they are refused. Set the clock all the same.");
-                self.add("Clock", CheckStatus::Doubtful(problem));
+    /// Judges the head of the reply to a range read of `file`.
+    fn check_headers(&mut self, file: &str, head: &ResponseHead) {
+        let hidden = |detail: &str| Problem::new(Cause::HiddenHeader, detail).in_file(file);
+        if head.status == 200 {
+            let detail = "the server ignores ranges, so a footer or a column costs its file up to \
+                          that point";
+            let remedy = "Use a server that honours the Range header, and check any proxy before \
+                          it.";
+            self.add_doubtful(
+                "Ranges",
+                Problem::new(Cause::Unsupported, detail).remedy(remedy),
+            );
+        } else {
+            self.add_good("Ranges", "A part of a file can be read by itself.");
+            if head.content_range.is_some() {
+                self.add_good("Content-Range", "It can be read.");
+            } else {
+                let detail =
+                    "Content-Range cannot be read, so a file's size costs one more request";
+                self.add_doubtful("Content-Range", hidden(detail));
             }
         }
+
+        if head.etag.is_some() {
+            self.add_good("ETag", "It can be read.");
+        } else {
+            let detail = "ETag is hidden or not sent, which does no harm to reading";
+            self.add_doubtful("ETag", hidden(detail));
+        }
+    }
+
+    fn check_clock(&mut self, connection: &Connection, head: &ResponseHead) {
+        // Where CORS hides the Date header, a refused signature may still have shown the offset.
+        let offset_ms = match server_time(head, &[]) {
+            Some(server_ms) => server_ms - connection.tab().now_ms(),
+            None if connection.clock_offset_ms() != 0 => connection.clock_offset_ms(),
+            None => {
+                self.add_good(
+                    "Clock",
+                    "The store hides its time, but takes this computer's.",
+                );
+                return;
+            }
+        };
+        if offset_ms.abs() <= CLOCK_TOLERANCE_MS {
+            self.add_good("Clock", "It agrees with the store's.");
+            return;
+        }
+
+        let minutes = (offset_ms.abs() + 30_000) / 60_000;
+        let direction = if offset_ms > 0 { "behind" } else { "ahead of" };
+        let detail = format!("this computer is {minutes} minutes {direction} the store");
+        let problem = Problem::new(Cause::ClockSkew, detail).remedy(
+            "Signatures are corrected for it where they are refused. Set the clock all the same.",
+        );
+        self.add_doubtful("Clock", problem);
     }
 }
 
-/// Its name and its location.
-async fn first_table(catalog: &CatalogClient) -> Result<Option<(String, String)>> {
+/// Gives the target's own file, or for a folder the first of its files that is not empty.
+async fn file_to_read(connection: &Connection, target: &LocationContent) -> Result<String> {
+    match target {
+        LocationContent::Files { location } if FileType::of(location).is_none() => {
+            let files = connection.list(location, ListDepth::All).await?;
+            let first = files
+                .iter()
+                .find(|file| file.size != Some(0))
+                .ok_or_else(|| {
+                    Problem::new(Cause::NotFound, "the folder holds no file").in_file(location)
+                })?;
+            Ok(format!("{location}/{}", first.name))
+        }
+        _ => Ok(target.location().to_owned()),
+    }
+}
+
+/// Looks for a table, depth first, in a limited number of namespaces.
+async fn first_table(catalog: &CatalogClient) -> Result<Option<CatalogEntry>> {
     let mut pending = vec![Vec::new()];
     for _ in 0..MAX_NAMESPACES_TRIED {
         let Some(namespace) = pending.pop() else {
             break;
         };
         let entries = catalog.children(&namespace).await?;
-        if let Some(table) = entries
-            .iter()
-            .find(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable))
-        {
-            return Ok(Some((dotted(&table.name), table.location.clone())));
+        if let Some(table) = entries.iter().find(|entry| entry.kind.is_table()) {
+            return Ok(Some(table.clone()));
         }
-        pending.extend(
-            entries
-                .iter()
-                .rev()
-                .filter(|entry| entry.kind == EntryKind::Namespace)
-                .map(|entry| entry.name.clone()),
-        );
+
+        let namespaces = entries
+            .iter()
+            .filter(|entry| entry.kind == EntryKind::Namespace);
+        pending.extend(namespaces.rev().map(|entry| entry.name.clone()));
     }
     Ok(None)
 }

@@ -2,31 +2,49 @@
 
 use icesonde_core::{Cause, Problem};
 
-/// The value in a pasted line or table of Hive Metastore's parameters.
+const PARAMETER: &str = "metadata_location";
+
+/// Finds the value of `metadata_location` in a pasted line or table of Hive Metastore's parameters.
 pub(crate) fn find_metadata_location(pasted: &str) -> Option<&str> {
-    const NAME: &str = "metadata_location";
-    let is_gap = |one: char| one.is_whitespace() || "=:|,'\"`".contains(one);
-    let mut places = pasted.match_indices(NAME).filter(|(at, _)| {
-        pasted[..*at]
+    pasted.match_indices(PARAMETER).find_map(|(start, _)| {
+        // The name also ends `previous_metadata_location`.
+        let starts_word = pasted[..start]
             .chars()
             .next_back()
-            .is_none_or(|one| is_gap(one) || "({".contains(one))
-    });
-    places.find_map(|(at, _)| {
-        let value = pasted[at + NAME.len()..]
-            .strip_prefix(is_gap)?
-            .trim_start_matches(is_gap)
-            .lines()
-            .next()?;
-        let end = [".metadata.json.gz", ".metadata.json"]
-            .iter()
-            .find_map(|end| Some(value.find(end)? + end.len()))?;
-        Some(&value[..end])
+            .is_none_or(|before| is_separator(before) || "({".contains(before));
+        if starts_word {
+            leading_metadata_file(&pasted[start + PARAMETER.len()..])
+        } else {
+            None
+        }
     })
 }
 
+/// Reads the path of a metadata file from the text that follows the parameter's name.
+fn leading_metadata_file(after_name: &str) -> Option<&str> {
+    let line = after_name
+        .strip_prefix(is_separator)?
+        .trim_start_matches(is_separator)
+        .lines()
+        .next()?;
+    let end = [".metadata.json.gz", ".metadata.json"]
+        .iter()
+        .find_map(|suffix| Some(line.find(suffix)? + suffix.len()))?;
+    Some(&line[..end])
+}
+
+fn is_separator(character: char) -> bool {
+    character.is_whitespace() || "=:|,'\"`".contains(character)
+}
+
+/// Reports that Hive Metastore cannot be reached, and says what to open instead.
 pub(crate) fn hive_metastore_unsupported() -> Problem {
-    Problem::new(Cause::Unsupported, "a browser cannot speak Hive Metastore's Thrift").remedy(
-        "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a REST front such as Amoro or Gravitino.",
+    Problem::new(
+        Cause::Unsupported,
+        "a browser cannot speak Hive Metastore's Thrift",
+    )
+    .remedy(
+        "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a \
+         REST front such as Amoro or Gravitino.",
     )
 }

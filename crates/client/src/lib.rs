@@ -1,5 +1,12 @@
-//! From what the user typed to a table's bytes. This crate handles secrets, so it runs only on the page, which it
-//! reaches through [`Platform`]. [`enter`] is the way in.
+//! Gets from what the user typed to a table's bytes: settings, signing, retries, catalogs, bundles,
+//! and why a connection fails.
+//!
+//! Start with [`enter`], which turns an [`OpenRequest`] into a [`CatalogClient`], or into a located
+//! table with the [`Connection`] that reads its files.
+//!
+//! This crate handles secrets, so its connections live only on the page, which they reach through
+//! [`Platform`]. The writer holds no key: it words a [`write_request::WriteRequest`], and has the
+//! page send it through [`catalog_io::CatalogIo`].
 
 mod address;
 pub mod bundle;
@@ -34,7 +41,6 @@ mod urls;
 mod versions;
 pub mod write_request;
 
-pub use icesonde_core::PathResolution;
 pub use icesonde_core::name::{dotted, levels};
 
 pub use crate::address::{Address, AddressScheme};

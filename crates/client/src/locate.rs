@@ -1,91 +1,99 @@
-//! Finding what a location holds.
+//! Finds out what a location holds.
 
 use icesonde_core::{Cause, FileType, Problem, Result, Storage, file_name, parent};
 
-use crate::address::{Address, AddressScheme};
+use crate::address::{Address, AddressScheme, is_below_bucket};
 use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_like_bundle};
 use crate::ecs;
 use crate::location_content::{LocationContent, MetadataChoice};
 use crate::response::is_absence;
-use crate::versions::{VERSION_HINT, find_current_metadata, stem};
+use crate::versions::{VERSION_HINT, find_current_metadata, is_metadata_file};
 
+/// Finds out what an address holds: by its name where that tells, or else by looking for a table
+/// there, or else by its first bytes.
 pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
     let location = address.location.as_str();
-    let name = file_name(location).to_ascii_lowercase();
-    if let Some(folder) = without_wildcards(location) {
-        return Ok(LocationContent::Files {
-            location: folder.to_owned(),
-        });
-    }
-    if name.ends_with(ecs::TABLE) {
-        return Ok(pointed(ecs::read_pointer(storage, location).await?));
-    }
-    if name.ends_with(".json") && stem(&name).is_none() && is_bundle(storage, location).await? {
-        return Ok(LocationContent::Bundle {
-            location: location.to_owned(),
-        });
-    }
-    if name.ends_with(".json") || name.ends_with(".json.gz") {
-        return Ok(LocationContent::Metadata {
-            location: location.to_owned(),
-            found: MetadataChoice::Named,
-        });
-    }
-    match FileType::of(location) {
-        Some(FileType::Parquet) => {
-            return Ok(LocationContent::Parquet {
-                location: location.to_owned(),
-            });
-        }
-        Some(_) => {
-            return Ok(LocationContent::Files {
-                location: location.to_owned(),
-            });
-        }
-        None => {}
+    if let Some(content) = detect_by_name(storage, location).await? {
+        return Ok(content);
     }
     if address.is_presigned() {
         return detect_by_content(storage, location).await;
     }
-    let location = if name == VERSION_HINT {
+
+    let location = if file_name(location).eq_ignore_ascii_case(VERSION_HINT) {
         parent(location)
     } else {
         location
     };
-    let mut result = find_current_metadata(storage, &format!("{location}/metadata")).await;
-    let found_nothing = |result: &Result<LocationContent>| result.as_ref().is_err_and(is_absence);
-    if found_nothing(&result) && file_name(location) == "metadata" {
-        result = find_current_metadata(storage, location).await;
+    let mut table = find_current_metadata(storage, &format!("{location}/metadata")).await;
+    if table.as_ref().is_err_and(is_absence) && file_name(location) == "metadata" {
+        table = find_current_metadata(storage, location).await;
     }
-    let is_guess = matches!(
-        result,
-        Ok(LocationContent::Metadata {
-            found: MetadataChoice::Guessed { .. },
-            ..
-        })
-    );
+    let is_missing = table.as_ref().is_err_and(is_absence);
+    let is_guess = table.as_ref().is_ok_and(|content| {
+        matches!(
+            content.metadata_choice(),
+            Some(MetadataChoice::Guessed { .. })
+        )
+    });
+
     let is_in_bucket = matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other)
-        && location.matches('/').count() > 2;
-    if (is_guess || found_nothing(&result)) && is_in_bucket {
+        && is_below_bucket(location);
+    if (is_guess || is_missing) && is_in_bucket {
+        let pointer = format!("{location}{}", ecs::TABLE);
         // After a rename, the pointer of this name may belong to a table in another folder.
-        let key = |location: &str| {
-            AddressScheme::split(location).map_or(String::new(), |(_, path)| format!("{path}/"))
-        };
-        match ecs::read_pointer(storage, &format!("{location}{}", ecs::TABLE)).await {
-            Ok(metadata) if !is_guess || key(&metadata).starts_with(&key(location)) => {
-                return Ok(pointed(metadata));
-            }
-            _ => {}
+        if let Ok(metadata) = ecs::read_pointer(storage, &pointer).await
+            && (is_missing || is_inside(&metadata, location))
+        {
+            return Ok(pointed(metadata));
         }
     }
-    if found_nothing(&result) {
+
+    if is_missing {
         // Hive and Trino write Parquet files with no extension.
         match detect_by_content(storage, location).await {
             Err(problem) if problem.cause != Cause::Unsupported => {}
             file => return file,
         }
     }
-    result
+    table
+}
+
+/// Tells what a location holds by its wildcard or its extension, if it has one that is known.
+async fn detect_by_name(storage: &dyn Storage, location: &str) -> Result<Option<LocationContent>> {
+    if let Some(folder) = without_wildcards(location) {
+        let location = folder.to_owned();
+        return Ok(Some(LocationContent::Files { location }));
+    }
+
+    let name = file_name(location).to_ascii_lowercase();
+    let location = location.to_owned();
+    let content = if name.ends_with(ecs::TABLE) {
+        pointed(ecs::read_pointer(storage, &location).await?)
+    } else if name.ends_with(".json")
+        && !is_metadata_file(&name)
+        && is_bundle(storage, &location).await?
+    {
+        LocationContent::Bundle { location }
+    } else if name.ends_with(".json") || name.ends_with(".json.gz") {
+        LocationContent::named_metadata(location)
+    } else {
+        match FileType::of(&location) {
+            Some(FileType::Parquet) => LocationContent::Parquet { location },
+            Some(FileType::Csv | FileType::JsonLines) => LocationContent::Files { location },
+            None => return Ok(None),
+        }
+    };
+    Ok(Some(content))
+}
+
+/// Whether a file is below a folder, whatever schemes the two are spelled with.
+fn is_inside(file: &str, folder: &str) -> bool {
+    let path_with_slash = |location: &str| match AddressScheme::split(location) {
+        Some((_, path)) => format!("{path}/"),
+        None => String::new(),
+    };
+    path_with_slash(file).starts_with(&path_with_slash(folder))
 }
 
 fn pointed(location: String) -> LocationContent {
@@ -95,21 +103,20 @@ fn pointed(location: String) -> LocationContent {
     }
 }
 
-/// Whether only its content can tell.
+/// Whether the address may be a bundle's, so that only the file's content can tell.
 pub fn may_be_bundle(address: &Address) -> bool {
     let name = file_name(&address.location).to_ascii_lowercase();
-    stem(&name).is_none()
+    !is_metadata_file(&name)
         && (address.is_presigned() || name.ends_with(".json") || name.contains("bundle"))
 }
 
-/// As [`locate`], but whatever is not a table is taken for files.
+/// Does as [`locate`], but whatever is not a table is taken for files.
 pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
+    let location = address.location.as_str();
     let files = LocationContent::Files {
-        location: without_wildcards(&address.location)
-            .unwrap_or(&address.location)
-            .to_owned(),
+        location: without_wildcards(location).unwrap_or(location).to_owned(),
     };
-    if FileType::of(&address.location).is_some() && stem(&address.location).is_none() {
+    if FileType::of(location).is_some() && !is_metadata_file(location) {
         return Ok(files);
     }
     match locate(storage, address).await {
@@ -118,7 +125,8 @@ pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Resul
     }
 }
 
-/// The folder of `logs/*` or `logs/**/*.parquet`, which mean all of its files.
+/// Gives the folder of `logs/*` or `logs/**/*.parquet`, which both mean all of its files. Any other
+/// location gives `None`.
 fn without_wildcards(location: &str) -> Option<&str> {
     let is_wildcard = |segment: &str| {
         segment.starts_with('*')
@@ -131,18 +139,25 @@ fn without_wildcards(location: &str) -> Option<&str> {
     rest.split('/').skip(1).all(is_wildcard).then_some(folder)
 }
 
+/// Tells what a file is by its first bytes.
 async fn detect_by_content(storage: &dyn Storage, location: &str) -> Result<LocationContent> {
     let start = storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes;
     let location = location.to_owned();
     match &start[..] {
         [b'P', b'A', b'R', b'1' | b'E', ..] => Ok(LocationContent::Parquet { location }),
         _ if starts_like_bundle(&start) => Ok(LocationContent::Bundle { location }),
-        [b'{', ..] | [0x1f, 0x8b, ..] => Ok(LocationContent::Metadata { location, found: MetadataChoice::Named }),
-        [] | [b'<', ..] => Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location)),
-        _ => Err(Problem::new(Cause::Unsupported, "it is neither table metadata nor a Parquet file")
-            .in_file(&location)
-            .remedy(
-                "Open a table's folder, a .metadata.json file, a Parquet file, or one that ends in .csv or .jsonl.",
-            )),
+        // Metadata is JSON, which may be compressed with gzip.
+        [b'{', ..] | [0x1f, 0x8b, ..] => Ok(LocationContent::named_metadata(location)),
+        [] | [b'<', ..] => {
+            Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location))
+        }
+        _ => {
+            let detail = "it is neither table metadata nor a Parquet file";
+            let remedy = "Open a table's folder, a .metadata.json file, a Parquet file, or one \
+                          that ends in .csv or .jsonl.";
+            Err(Problem::new(Cause::Unsupported, detail)
+                .in_file(&location)
+                .remedy(remedy))
+        }
     }
 }

@@ -1,58 +1,89 @@
-//! Finds the current version of a table.
+//! Finds the current version of a table, again each time that it is asked.
 
 use std::rc::Rc;
 
-use icesonde_core::{Cause, Problem, Result, Storage, parent};
+use icesonde_core::{Problem, Result, Storage, parent};
 
-use crate::address::Address;
+use crate::address::{Address, is_below_bucket};
 use crate::bundle::ShareBundle;
 use crate::connection::Connection;
-use crate::ecs;
 use crate::locate::{locate, locate_for_query};
 use crate::location_content::{LocationContent, MetadataChoice};
 use crate::response::is_absence;
 use crate::rest::RestClient;
 use crate::versions::is_still_hinted;
+use crate::{bundle, ecs};
 
-/// A way to find something, which for a table gives the version that is current each time.
+/// A way to find a table or some files. For a table, it gives the version that is current each
+/// time.
 #[derive(Clone)]
-pub struct Locator(pub(crate) LocatorKind);
+pub struct Locator(LocatorKind);
 
 #[derive(Clone)]
-pub(crate) enum LocatorKind {
+enum LocatorKind {
+    /// It finds whatever is at this address.
     Address(Rc<Connection>, Address),
+    /// It finds the table of this name in a REST catalog.
     Name(Rc<RestClient>, Vec<String>),
+    /// It always gives the metadata file at this location.
     Fixed(Rc<Connection>, String),
 }
 
+/// What a [`Locator`] has found.
 #[derive(Clone)]
 pub struct Located {
+    /// The way to find it again.
     pub origin: Locator,
+    /// The connection that reads its files.
     pub connection: Rc<Connection>,
+    /// What it is, and where.
     pub target: LocationContent,
-    /// Its name in a catalog, which may differ from its folder's.
+    /// A table's name in its catalog, which may differ from its folder's. It is `None` if no
+    /// catalog led to it.
     pub name: Option<Vec<String>>,
 }
 
+/// What an address is located for, which decides what becomes of one that is no table.
+#[derive(Clone, Copy)]
+enum LocatePurpose {
+    Open,
+    Query,
+}
+
 impl Locator {
+    /// Makes a locator of whatever is at an address.
     pub fn at(connection: Rc<Connection>, address: Address) -> Self {
         Self(LocatorKind::Address(connection, address))
     }
 
+    /// Makes a locator of the table that has this name in a REST catalog.
     pub(crate) fn named(rest: Rc<RestClient>, name: Vec<String>) -> Self {
         Self(LocatorKind::Name(rest, name))
     }
 
-    pub async fn locate(&self) -> Result<Located> {
-        self.find(false).await
+    /// Makes a locator that always gives one metadata file.
+    pub(crate) fn fixed(connection: Rc<Connection>, location: String) -> Self {
+        Self(LocatorKind::Fixed(connection, location))
     }
 
-    /// Why no later version can ever be found, for one that was `found` in this way.
+    /// Finds what is there now. A bundle is read, and gives its table.
+    pub async fn locate(&self) -> Result<Located> {
+        self.find(LocatePurpose::Open).await
+    }
+
+    /// Does as [`Self::locate`], but whatever is not a table is taken for files.
+    pub async fn locate_for_query(&self) -> Result<Located> {
+        self.find(LocatePurpose::Query).await
+    }
+
+    /// Says why no later version can ever be found of a table that was `found` in this way, if that
+    /// is so.
     pub fn why_fixed(&self, found: &MetadataChoice) -> Option<&'static str> {
         match (&self.0, found) {
             (LocatorKind::Name(..), _) => None,
             (LocatorKind::Fixed(..), _) | (_, MetadataChoice::Named) => Some(
-                "One metadata file was opened. To follow the table, open its folder or its name in a catalog.",
+                "One metadata file was opened. To follow the table, open its folder or its name \
+                 in a catalog.",
             ),
             (LocatorKind::Address(connection, _), _) => connection
                 .is_local()
@@ -60,7 +91,8 @@ impl Locator {
         }
     }
 
-    /// Why a table that was `found` in this way takes no commit.
+    /// Says why a table that was `found` in this way takes no commit, or gives `None` if it takes
+    /// one.
     pub fn commit_refusal(&self, found: &MetadataChoice) -> Option<Problem> {
         let detail = match (&self.0, found) {
             (LocatorKind::Name(..), _) | (LocatorKind::Address(..), MetadataChoice::Pointed) => {
@@ -74,69 +106,60 @@ impl Locator {
             }
             _ => "the table was found by its path, where no pointer can be swapped safely",
         };
-        Some(
-            Problem::new(Cause::Refused, detail).remedy(
-                "Open it through its ECS or REST catalog, or run the statement in an engine.",
-            ),
-        )
+        let remedy = "Open it through its ECS or REST catalog, or run the statement in an engine.";
+        Some(Problem::refused(detail, remedy))
     }
 
-    /// For a `.table` object: the highest folder that its namespaces' objects lead up to.
+    /// Finds the root of a `.table` object's catalog: the highest folder that its namespaces'
+    /// objects lead up to. A locator that has no address gives `None`.
     pub async fn warehouse(&self) -> Result<Option<String>> {
         let LocatorKind::Address(connection, address) = &self.0 else {
             return Ok(None);
         };
         let mut folder = parent(&address.location);
-        while folder.matches('/').count() > 2 {
-            match connection
-                .size(&format!("{folder}{}", ecs::NAMESPACE))
-                .await
-            {
+        while is_below_bucket(folder) {
+            let namespace_object = format!("{folder}{}", ecs::NAMESPACE);
+            match connection.size(&namespace_object).await {
+                Ok(_) => folder = parent(folder),
                 Err(problem) if is_absence(&problem) => break,
-                found => folder = found.map(|_| parent(folder))?,
+                Err(problem) => return Err(problem),
             }
         }
         Ok(Some(folder.to_owned()))
     }
 
-    /// The current metadata file, if it is no longer `known`. `connection` can then read it.
+    /// Gives the current metadata file and how it was chosen, if it is no longer `known`.
+    /// `connection` can then read it.
     pub async fn newer(
         &self,
         connection: &Connection,
         known: &str,
         found: &MetadataChoice,
     ) -> Result<Option<(String, MetadataChoice)>> {
-        let (location, found) = match &self.0 {
-            LocatorKind::Name(rest, name)
-                if rest
-                    .pointer(name)
-                    .await?
-                    .is_none_or(|location| location == known) =>
-            {
-                return Ok(None);
+        let was_hinted_exactly = matches!(
+            found,
+            MetadataChoice::Hinted {
+                versions_past_hint: 0
             }
+        );
+        let (location, found) = match &self.0 {
             LocatorKind::Name(rest, name) => {
-                let (newer, location) = rest.table(name).await?;
-                connection.take_catalog_metadata(&newer);
-                (location, MetadataChoice::Named)
+                let current = rest.metadata_location(name).await?;
+                if current.is_none_or(|location| location == known) {
+                    return Ok(None);
+                }
+                let table = rest.table_connection(name).await?;
+                connection.take_catalog_metadata(&table.connection);
+                (table.metadata_location, MetadataChoice::Named)
             }
             LocatorKind::Address(connection, address) if *found == MetadataChoice::Pointed => {
-                let pointer = format!(
-                    "{}{}",
-                    address.location.trim_end_matches(ecs::TABLE),
-                    ecs::TABLE
-                );
-                (
-                    ecs::read_pointer(&connection.storage(), &pointer).await?,
-                    MetadataChoice::Pointed,
-                )
+                let table = address.location.trim_end_matches(ecs::TABLE);
+                let pointer = format!("{table}{}", ecs::TABLE);
+                let location = ecs::read_pointer(&connection.storage(), &pointer).await?;
+                (location, MetadataChoice::Pointed)
             }
             LocatorKind::Address(connection, _)
-                if *found
-                    == (MetadataChoice::Hinted {
-                        versions_past_hint: 0,
-                    })
-                    && is_still_hinted(&connection.storage(), known).await? =>
+                if was_hinted_exactly && is_still_hinted(&connection.storage(), known).await? =>
             {
                 return Ok(None);
             }
@@ -148,94 +171,76 @@ impl Locator {
         Ok((location != known).then_some((location, found)))
     }
 
-    /// As [`Self::locate`], but whatever is not a table is taken for files.
-    pub async fn locate_for_query(&self) -> Result<Located> {
-        self.find(true).await
-    }
-
-    async fn find(&self, is_for_query: bool) -> Result<Located> {
-        let metadata = |connection: &Rc<Connection>, location: String, found, name| Located {
-            origin: self.clone(),
-            connection: connection.clone(),
-            target: LocationContent::Metadata { location, found },
-            name,
-        };
-        let (connection, address) = match &self.0 {
+    async fn find(&self, purpose: LocatePurpose) -> Result<Located> {
+        match &self.0 {
             LocatorKind::Fixed(connection, location) => {
-                return Ok(metadata(
-                    connection,
-                    location.clone(),
-                    MetadataChoice::Named,
-                    None,
-                ));
+                Ok(fixed_metadata(connection.clone(), location.clone()))
             }
             LocatorKind::Name(rest, name) => {
-                let (connection, location) = rest.table(name).await?;
-                return Ok(metadata(
-                    &connection,
-                    location,
-                    MetadataChoice::Named,
-                    Some(name.clone()),
-                ));
-            }
-            LocatorKind::Address(connection, address) => (connection, address),
-        };
-        let storage = connection.storage();
-        let target = if is_for_query {
-            locate_for_query(&storage, address).await?
-        } else {
-            locate(&storage, address).await?
-        };
-        match target {
-            LocationContent::Bundle { location } => {
-                let bundle = read_bundle(&storage, &location)
-                    .await
-                    .map_err(|problem| problem.or_in_file(&location))?;
-                let (location, connection) = (
-                    bundle.metadata.clone(),
-                    Connection::bundled(connection.tab(), bundle),
-                );
-                let origin = Self(LocatorKind::Fixed(connection.clone(), location.clone()));
+                let table = rest.table_connection(name).await?;
                 Ok(Located {
-                    origin,
-                    ..metadata(&connection, location, MetadataChoice::Named, None)
+                    origin: self.clone(),
+                    connection: table.connection,
+                    target: LocationContent::named_metadata(table.metadata_location),
+                    name: Some(name.clone()),
                 })
             }
-            LocationContent::Metadata {
-                location,
-                found: MetadataChoice::Pointed,
-            } => {
-                connection.allow_decoded_keys();
-                let levels = address
-                    .location
-                    .trim_end_matches(ecs::TABLE)
-                    .split('/')
-                    .skip(2)
-                    .map(str::to_owned);
-                Ok(metadata(
-                    connection,
-                    location,
-                    MetadataChoice::Pointed,
-                    Some(levels.collect()),
-                ))
+            LocatorKind::Address(connection, address) => {
+                self.find_at(connection, address, purpose).await
             }
-            target => Ok(Located {
-                origin: self.clone(),
-                connection: connection.clone(),
-                target,
-                name: None,
-            }),
         }
+    }
+
+    async fn find_at(
+        &self,
+        connection: &Rc<Connection>,
+        address: &Address,
+        purpose: LocatePurpose,
+    ) -> Result<Located> {
+        let storage = connection.storage();
+        let target = match purpose {
+            LocatePurpose::Open => locate(&storage, address).await?,
+            LocatePurpose::Query => locate_for_query(&storage, address).await?,
+        };
+
+        if let LocationContent::Bundle { location } = &target {
+            let bundle = read_bundle(&storage, location)
+                .await
+                .map_err(|problem| problem.or_in_file(location))?;
+            let metadata_location = bundle.metadata.clone();
+            let bundled = Connection::bundled(connection.tab(), bundle);
+            return Ok(fixed_metadata(bundled, metadata_location));
+        }
+
+        let mut name = None;
+        if target.metadata_choice() == Some(&MetadataChoice::Pointed) {
+            connection.allow_decoded_keys();
+            // The levels are all that follows the scheme, starting with the bucket.
+            let table = address.location.trim_end_matches(ecs::TABLE);
+            name = Some(table.split('/').skip(2).map(str::to_owned).collect());
+        }
+        Ok(Located {
+            origin: self.clone(),
+            connection: connection.clone(),
+            target,
+            name,
+        })
     }
 }
 
-pub(crate) async fn read_bundle(storage: &dyn Storage, location: &str) -> Result<ShareBundle> {
-    if storage
-        .size(location)
-        .await
-        .is_ok_and(|size| size > crate::bundle::MAX_BYTES)
-    {
-        return Err(crate::bundle::too_large());
+fn fixed_metadata(connection: Rc<Connection>, location: String) -> Located {
+    Located {
+        origin: Locator::fixed(connection.clone(), location.clone()),
+        connection,
+        target: LocationContent::named_metadata(location),
+        name: None,
+    }
+}
+
+async fn read_bundle(storage: &dyn Storage, location: &str) -> Result<ShareBundle> {
+    let size = storage.size(location).await;
+    if size.is_ok_and(|size| size > bundle::MAX_BYTES) {
+        return Err(bundle::too_large());
     }
     ShareBundle::parse(&storage.read(location).await?)
 }

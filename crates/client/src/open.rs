@@ -6,68 +6,63 @@ use icesonde_core::name::levels;
 use icesonde_core::{Cause, Result};
 
 use crate::address::{Address, AddressScheme};
-use crate::catalog::{CatalogClient, EntryKind, is_warehouse};
+use crate::catalog::{CatalogClient, CatalogEntry, EntryKind, is_warehouse};
 use crate::connection::Connection;
 use crate::ecs;
-use crate::location_content::{LocationContent, MetadataChoice};
-use crate::locator::{Located, Locator, LocatorKind};
+use crate::locate::may_be_bundle;
+use crate::location_content::MetadataChoice;
+use crate::locator::{Located, Locator};
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
 use crate::settings::{ConnectionSettings, URI, WAREHOUSE};
 
+/// What an [`OpenRequest`] turned out to name.
 pub enum Opened {
-    /// With the namespace or view that was named, if any.
+    /// A catalog, with the levels of the namespace or the view that was named in it, if any.
     Catalog(Rc<CatalogClient>, Vec<String>),
+    /// A table or some files, with the catalog that they lie in, if one is known.
     Data(Located, Option<Rc<CatalogClient>>),
 }
 
-/// `known` is used again if it is the catalog that `entrance` names, and keeps its listings and its token.
+/// Opens what `request` names. `known` is used again if it is the request's catalog, and so keeps
+/// its listings and its token.
 pub async fn enter(
     platform: Rc<dyn Platform>,
     request: &OpenRequest,
     known: Option<Rc<CatalogClient>>,
 ) -> Result<Opened> {
     let Some(later) = &request.later else {
-        return enter_current(platform, request.cleaned()?, known).await;
+        return open_current(platform, request.cleaned()?, known).await;
     };
-    let earlier = OpenRequest::new(
-        &ecs::with_scheme(&request.location),
-        request.settings.clone(),
-    );
+
     let later = OpenRequest::new(later, request.settings.clone()).cleaned()?;
-    let may_be_bundle =
-        Address::parse(&later.location).is_ok_and(|address| crate::locate::may_be_bundle(&address));
-    if !later.settings.has(URI) && !may_be_bundle {
-        return enter_current(platform, earlier.cleaned()?, known).await;
+    let later_may_be_bundle =
+        Address::parse(&later.location).is_ok_and(|address| may_be_bundle(&address));
+    if !later.settings.has(URI) && !later_may_be_bundle {
+        let location = ecs::with_scheme(&request.location);
+        let earlier = OpenRequest::new(&location, request.settings.clone());
+        return open_current(platform, earlier.cleaned()?, known).await;
     }
+
     // Only the later version has the catalog's keys, or the bundle's URLs.
-    Ok(match enter_current(platform, later, known).await? {
-        Opened::Data(
-            Located {
-                connection, name, ..
-            },
-            catalog,
-        ) => {
-            let as_url = Address::parse(&request.location)
-                .ok()
-                .filter(|address| address.scheme == AddressScheme::Web);
-            let origin = Locator(LocatorKind::Fixed(
-                connection,
-                as_url.map_or(request.location.clone(), |address| address.location),
-            ));
-            Opened::Data(
-                Located {
-                    name,
-                    ..origin.locate().await?
-                },
-                catalog,
-            )
+    match open_current(platform, later, known).await? {
+        Opened::Data(later, catalog) => {
+            let location = match Address::parse(&request.location) {
+                Ok(address) if address.scheme == AddressScheme::Web => address.location,
+                _ => request.location.clone(),
+            };
+            let earlier = Located {
+                name: later.name,
+                ..Locator::fixed(later.connection, location).locate().await?
+            };
+            Ok(Opened::Data(earlier, catalog))
         }
-        catalog => catalog,
-    })
+        catalog => Ok(catalog),
+    }
 }
 
-async fn enter_current(
+/// Opens the location of a cleaned request, whatever later version it names.
+async fn open_current(
     platform: Rc<dyn Platform>,
     request: OpenRequest,
     known: Option<Rc<CatalogClient>>,
@@ -75,98 +70,95 @@ async fn enter_current(
     let OpenRequest {
         location, settings, ..
     } = request;
-    let catalog = async |settings: &ConnectionSettings| match known
-        .clone()
-        .filter(|known| known.settings == *settings)
-    {
-        Some(known) => Ok(known),
-        None => CatalogClient::connect(platform.clone(), settings).await,
+    let catalog_for = async |settings: &ConnectionSettings| match &known {
+        Some(known) if known.settings == *settings => Ok(known.clone()),
+        _ => CatalogClient::connect(platform.clone(), settings).await,
     };
     if settings.has(URI) {
-        return in_rest_catalog(catalog(&settings).await?, levels(&location)?).await;
+        let catalog = catalog_for(&settings).await?;
+        return open_in_rest_catalog(catalog, levels(&location)?).await;
     }
+
     let address = Address::parse(&location)?;
     let connection = Connection::new(platform.clone(), &address, &settings).await?;
-    let within = match Address::parse(settings.get(WAREHOUSE)) {
+    let enclosing_catalog = match Address::parse(settings.get(WAREHOUSE)) {
         Ok(root) if root.location == address.location => {
-            return Ok(Opened::Catalog(catalog(&settings).await?, Vec::new()));
+            return Ok(Opened::Catalog(catalog_for(&settings).await?, Vec::new()));
         }
         Ok(root) if address.location.starts_with(&format!("{}/", root.location)) => {
-            Some(catalog(&settings).await?)
+            Some(catalog_for(&settings).await?)
         }
         _ => None,
     };
-    let folder = match address
-        .location
-        .strip_suffix(ecs::NAMESPACE)
-        .filter(|_| connection.is_s3())
+
+    let folder = if connection.is_s3()
+        && let Some(namespace) = address.location.strip_suffix(ecs::NAMESPACE)
     {
-        Some(folder) => folder.trim_end_matches('/'),
-        None => match Locator::at(connection.clone(), address.clone())
-            .locate()
-            .await
-        {
-            Ok(located) => {
-                let name = within
-                    .as_ref()
-                    .and_then(|catalog| catalog.name_of(&address.location));
-                let name = name.filter(|_| {
-                    matches!(
-                        located.target,
-                        LocationContent::Metadata {
-                            found: MetadataChoice::Pointed,
-                            ..
-                        }
-                    )
-                });
-                return Ok(Opened::Data(
-                    Located {
-                        name: name.or(located.name.clone()),
-                        ..located
-                    },
-                    within,
-                ));
-            }
-            Err(problem)
-                if problem.cause == Cause::NotFound
-                    && is_warehouse(&connection, &address.location)
-                        .await
-                        .unwrap_or(false) =>
-            {
-                &address.location
-            }
-            Err(problem) => return Err(problem),
-        },
-    };
-    Ok(match within {
-        Some(catalog) => {
-            Opened::Catalog(catalog.clone(), catalog.name_of(folder).unwrap_or_default())
+        namespace.trim_end_matches('/')
+    } else {
+        let locator = Locator::at(connection.clone(), address.clone());
+        let problem = match locator.locate().await {
+            Ok(located) => return Ok(opened_data(located, &address, enclosing_catalog)),
+            Err(problem) => problem,
+        };
+        let may_be_catalog = problem.cause == Cause::NotFound
+            && is_warehouse(&connection, &address.location)
+                .await
+                .unwrap_or(false);
+        if !may_be_catalog {
+            return Err(problem);
         }
-        None => Opened::Catalog(
-            catalog(&settings.with(WAREHOUSE, folder)).await?,
-            Vec::new(),
-        ),
-    })
+        &address.location
+    };
+
+    // The folder is a namespace of the enclosing catalog, or else the root of a catalog of its own.
+    match enclosing_catalog {
+        Some(catalog) => {
+            let namespace = catalog.name_of(folder).unwrap_or_default();
+            Ok(Opened::Catalog(catalog, namespace))
+        }
+        None => {
+            let catalog = catalog_for(&settings.with(WAREHOUSE, folder)).await?;
+            Ok(Opened::Catalog(catalog, Vec::new()))
+        }
+    }
 }
 
-/// A name is a table's, or else a view's or a namespace's.
-async fn in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> Result<Opened> {
-    let (Some((_, namespace)), Some(origin)) = (name.split_last(), catalog.origin_of(&name)) else {
+/// Gives a table that was found by a pointer the name that it has in the enclosing catalog.
+fn opened_data(
+    mut located: Located,
+    address: &Address,
+    catalog: Option<Rc<CatalogClient>>,
+) -> Opened {
+    if located.target.metadata_choice() == Some(&MetadataChoice::Pointed)
+        && let Some(catalog) = &catalog
+        && let Some(name) = catalog.name_of(&address.location)
+    {
+        located.name = Some(name);
+    }
+    Opened::Data(located, catalog)
+}
+
+/// Takes a name for a table's, or else for a view's or a namespace's. An empty name is the
+/// catalog's root.
+async fn open_in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> Result<Opened> {
+    let (Some((_, namespace)), Some(locator)) = (name.split_last(), catalog.origin_of(&name))
+    else {
         catalog.children(&[]).await?;
         return Ok(Opened::Catalog(catalog, name));
     };
-    match origin.locate().await {
-        Err(problem) if problem.cause == Cause::NotFound => match catalog.children(namespace).await
-        {
-            Ok(entries)
-                if entries
-                    .iter()
-                    .any(|entry| entry.name == name && entry.kind != EntryKind::Table) =>
-            {
-                Ok(Opened::Catalog(catalog, name))
-            }
-            _ => Err(problem),
-        },
-        located => Ok(Opened::Data(located?, Some(catalog))),
+
+    let problem = match locator.locate().await {
+        Ok(located) => return Ok(Opened::Data(located, Some(catalog))),
+        Err(problem) => problem,
+    };
+    let is_view_or_namespace =
+        |entry: &CatalogEntry| entry.name == name && entry.kind != EntryKind::Table;
+    if problem.cause == Cause::NotFound
+        && let Ok(entries) = catalog.children(namespace).await
+        && entries.iter().any(is_view_or_namespace)
+    {
+        return Ok(Opened::Catalog(catalog, name));
     }
+    Err(problem)
 }

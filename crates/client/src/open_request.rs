@@ -6,17 +6,21 @@ use icesonde_core::name::{dotted, levels};
 use crate::address::{Address, AddressScheme, unmapped_location};
 use crate::settings::{ConnectionSettings, URI, WAREHOUSE};
 
-/// Not `Debug`, as the location may hold a signature.
+/// What to open, and the settings to reach it with. It is not `Debug`, as the location may hold a
+/// signature.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct OpenRequest {
-    /// An address, or in a REST catalog a dotted name or nothing.
+    /// An address. With a REST catalog it may also be a dotted name, or nothing for the whole
+    /// catalog.
     pub location: String,
+    /// The settings of the store and the catalog, secrets included.
     pub settings: ConnectionSettings,
-    /// If `location` is an earlier metadata file: what opens the table's later version.
+    /// If `location` is an earlier metadata file, this is what opens the table's later version.
     pub later: Option<String>,
 }
 
 impl OpenRequest {
+    /// Asks for what `location` holds now.
     pub fn new(location: &str, settings: ConnectionSettings) -> Self {
         Self {
             location: location.to_owned(),
@@ -25,13 +29,13 @@ impl OpenRequest {
         }
     }
 
-    fn is_name(&self, text: &str) -> bool {
-        self.settings.has(URI) && !text.contains("://")
+    fn is_name_in_catalog(&self) -> bool {
+        self.settings.has(URI) && !self.location.contains("://")
     }
 
-    /// Checked and tidied, without the settings that the location does not use.
+    /// Checks and tidies the request, and leaves out the settings that its location does not use.
     pub fn cleaned(&self) -> Result<Self> {
-        if self.is_name(&self.location) {
+        if self.is_name_in_catalog() {
             let location = dotted(&levels(&self.location)?);
             return Ok(Self {
                 location,
@@ -39,11 +43,14 @@ impl OpenRequest {
                 later: self.later.clone(),
             });
         }
+
         let address = Address::parse(&self.location)?;
+        let is_for_rest_catalog =
+            |name: &str| name == URI || (name == WAREHOUSE && self.settings.has(URI));
         let settings = match address.scheme {
             AddressScheme::S3 | AddressScheme::Other => self
                 .settings
-                .only(|name| name != URI && (name != WAREHOUSE || !self.settings.has(URI)))
+                .only(|name| !is_for_rest_catalog(name))
                 .cleaned()?,
             _ => ConnectionSettings::default(),
         };
@@ -52,6 +59,7 @@ impl OpenRequest {
         {
             return Err(unmapped_location(&address.location));
         }
+
         Ok(Self {
             location: address.full_text(),
             settings,

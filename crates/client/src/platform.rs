@@ -1,4 +1,4 @@
-//! What the library needs of the browser.
+//! What this crate needs of the browser.
 
 use std::rc::Rc;
 
@@ -13,25 +13,30 @@ pub use crate::http::{
     FetchError, FetchMode, HttpMethod, HttpRequest, HttpResponse, ResponseBody, WantedBytes,
 };
 
+/// The browser and its user, as this crate sees them. Native tests bring their own.
 #[async_trait(?Send)]
 pub trait Platform {
-    /// The URL of the page's own folder, ending in `/`.
+    /// Gives the URL of the page's own folder, which ends in `/`.
     fn site(&self) -> String;
 
+    /// Gives the time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
 
-    /// For at least this long, and up to half as long again, so that retries spread out.
+    /// Waits for at least this long, and up to half as long again, so that retries spread out.
     async fn pause(&self, ms: u32);
 
-    /// One try. A failure's body is cut to a few kilobytes, and any other to its [`ResponseHead::window`].
+    /// Sends a request once. The body of a failure is cut to a few kilobytes, and any other to its
+    /// [window](crate::response::ResponseHead::window).
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError>;
 
+    /// Whether the URL loads as an image, which a page can find out without CORS.
     async fn is_image(&self, url: &str) -> bool;
 
-    /// Whether the browser has a permission for this, and has not granted it.
+    /// Whether the browser has a permission for reaching this network, and has not granted it.
     async fn lacks_permission(&self, space: AddressSpace) -> bool;
 
-    /// Secrets to replace those of `stale`, which may take a while if the user must type them.
+    /// Gets secrets to replace those of `stale`, which may take a while if the user must type them.
+    /// It gives `None` if there are none to be had.
     async fn new_secrets(
         &self,
         stale: &ConnectionSettings,
@@ -41,15 +46,19 @@ pub trait Platform {
     /// Whether the user agrees to unsigned requests to this origin.
     async fn may_fetch_from(&self, origin: &str) -> bool;
 
-    /// Whether the site's settings name this signer.
+    /// Whether the site's own settings name the signer at this URL.
     async fn is_site_signer(&self, url: &str) -> bool;
 
-    /// The dropped or picked files among which `location` lies.
+    /// Gives the dropped or picked files among which `location` lies, or an error if the page does
+    /// not hold them.
     fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>>;
 }
 
+/// Files on this computer that the user has dropped or picked.
 #[async_trait(?Send)]
 pub trait LocalFiles {
+    /// Reads the wanted bytes of a file, and gives them as a successful response.
     async fn read(&self, location: &str, want: &WantedBytes) -> Result<HttpResponse>;
+    /// Lists the files in `folder`, by their paths below it.
     fn list(&self, folder: &str, depth: ListDepth) -> Vec<ListedFile>;
 }

@@ -6,12 +6,15 @@ use serde_json::json;
 use crate::address::AddressScheme;
 use crate::urls::origin_of;
 
+/// A rule or a policy to give to a bucket.
 pub struct SettingsSnippet {
+    /// The heading that says what the text is for.
     pub title: &'static str,
+    /// The JSON to copy.
     pub text: String,
 }
 
-/// What would mend `problem` for a page at `site`, if a bucket's settings can.
+/// Gives what would mend `problem` for a page at `site`, if a bucket's settings can.
 pub fn snippet(problem: &Problem, site: &str) -> Option<SettingsSnippet> {
     let (scheme, path) = AddressScheme::split(problem.file.as_deref()?)?;
     match problem.cause {
@@ -49,13 +52,12 @@ fn cors_rule(origin: &str, methods: &str) -> String {
     )
 }
 
-/// `path` is `bucket` or `bucket/folder`.
+/// Writes a policy that lets keys read and list `path`, which is `bucket` or `bucket/folder`.
 fn read_only_policy(path: &str) -> String {
-    let (bucket, folder) = path
-        .split_once('/')
-        .map_or((path, String::new()), |(bucket, key)| {
-            (bucket, format!("{key}/"))
-        });
+    let (bucket, folder) = match path.split_once('/') {
+        Some((bucket, key)) => (bucket, format!("{key}/")),
+        None => (path, String::new()),
+    };
     format!(
         r#"{{
   "Version": "2012-10-17",

@@ -1,4 +1,5 @@
-//! Gets presigned URLs from a site's signer, in batches. The protocol is public, and described in the docs.
+//! Gets presigned URLs from a site's signer, in batches. The protocol is public, and described in
+//! the docs.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -13,94 +14,129 @@ use crate::http::{FetchMode, HttpRequest};
 use crate::http_client::HttpClient;
 use crate::json::parse_json;
 use crate::network_diagnosis::Service;
+use crate::response::ResponseHead;
 use crate::s3::{ListDepth, S3Request};
 use crate::settings::ConnectionSettings;
 
 const VERSION: u64 = 1;
 const MAX_BATCH_SIZE: usize = 100;
-/// Long enough for the reads that a worker asked for together to arrive.
+/// This is long enough for the reads that a worker asked for together to arrive.
 const GATHER_MS: u32 = 4;
 const MAX_CACHED_ANSWERS: usize = 10_000;
 const DEFAULT_LIFETIME_SECONDS: i64 = 300;
+const MAX_LIFETIME_SECONDS: i64 = 7 * 24 * 3600;
+/// A failure is cached just long enough for the rest of its batch to see it.
+const FAILURE_CACHE_MS: i64 = 500;
 
-/// Requests are keyed by their JSON.
+/// Asks a signer for URLs, and caches each for half of its lifetime.
 pub(crate) struct SignerClient {
     client: Rc<HttpClient>,
     url: String,
+    /// The requests that the next batch may take along.
     waiting: RefCell<Vec<Json>>,
-    /// With the time until which each is used.
-    answers: RefCell<HashMap<String, (Result<String>, i64)>>,
-    /// Held by whoever sends the next batch.
+    /// The signer's answers, by the JSON text of their requests.
+    answers: RefCell<HashMap<String, SignerAnswer>>,
+    /// This is held by whoever sends the next batch.
     sending: Mutex<()>,
 }
 
+struct SignerAnswer {
+    url: Result<String>,
+    usable_until_ms: i64,
+}
+
+struct SignedBatch {
+    /// One result for each request, in their order.
+    urls: Vec<Result<String>>,
+    lifetime_seconds: i64,
+}
+
 impl SignerClient {
+    /// Makes a client of the signer at `url`. Nothing is sent until a URL is wanted.
     pub(crate) fn new(client: Rc<HttpClient>, url: &str) -> Self {
-        let (waiting, answers) = Default::default();
         Self {
             client,
             url: url.to_owned(),
-            waiting,
-            answers,
+            waiting: RefCell::default(),
+            answers: RefCell::default(),
             sending: Mutex::new(()),
         }
     }
 
+    /// Gives a presigned URL for a read or a listing, from the cache or from the next batch.
     pub(crate) async fn url(&self, s3_request: S3Request<'_>) -> Result<String> {
         let request = request_json(s3_request);
-        if let Some(answer) = self.cached_url(&request) {
-            return answer;
+        if let Some(url) = self.cached_url(&request) {
+            return url;
         }
+
         self.waiting.borrow_mut().push(request.clone());
         let _sending = self.sending.lock().await;
-        if let Some(answer) = self.cached_url(&request) {
-            return answer;
+        // The batch that was under way may have taken this request along.
+        if let Some(url) = self.cached_url(&request) {
+            return url;
         }
+
         self.client.platform.pause(GATHER_MS).await;
-        let mut batch = vec![request];
-        for other in self.waiting.take() {
-            match batch.contains(&other) || self.cached_url(&other).is_some() {
-                false if batch.len() < MAX_BATCH_SIZE => batch.push(other),
-                false => self.waiting.borrow_mut().push(other),
-                true => {}
-            }
-        }
-        let answers = self.sign(&batch).await;
-        let mut kept = self.answers.borrow_mut();
-        if kept.len() > MAX_CACHED_ANSWERS {
-            kept.clear();
-        }
-        // A failure is kept just long enough for the rest of its batch to see it.
-        let of = |index: usize| match answers
-            .as_ref()
-            .map(|(urls, seconds)| (urls[index].clone(), seconds))
-        {
-            Ok((Ok(url), seconds)) => (Ok(url), self.client.platform.now_ms() + seconds * 500),
-            Ok((Err(problem), _)) => (Err(problem), self.client.platform.now_ms() + 500),
-            Err(problem) => (Err(problem.clone()), self.client.platform.now_ms() + 500),
-        };
-        kept.extend(
-            batch
-                .iter()
-                .enumerate()
-                .map(|(index, request)| (request.to_string(), of(index))),
-        );
-        of(0).0
+        let batch = self.take_batch(request);
+        let signed = self.sign(&batch).await;
+        self.cache(&batch, &signed);
+        signed?.urls[0].clone()
     }
 
+    /// Drops the cached URL for a request, after the store has refused it.
     pub(crate) fn forget(&self, s3_request: S3Request) {
-        self.answers
-            .borrow_mut()
-            .remove(&request_json(s3_request).to_string());
+        let key = request_json(s3_request).to_string();
+        self.answers.borrow_mut().remove(&key);
     }
 
     fn cached_url(&self, request: &Json) -> Option<Result<String>> {
-        let (answer, until) = self.answers.borrow().get(&request.to_string())?.clone();
-        (self.client.platform.now_ms() < until).then_some(answer)
+        let answers = self.answers.borrow();
+        let answer = answers.get(&request.to_string())?;
+        let is_usable = self.client.platform.now_ms() < answer.usable_until_ms;
+        is_usable.then(|| answer.url.clone())
     }
 
-    /// One result for each request, and how many seconds the URLs last.
-    async fn sign(&self, batch: &[Json]) -> Result<(Vec<Result<String>>, i64)> {
+    /// Makes a batch of `first`, and of as many waiting requests without an answer as fit.
+    fn take_batch(&self, first: Json) -> Vec<Json> {
+        let mut batch = vec![first];
+        for request in self.waiting.take() {
+            if batch.contains(&request) || self.cached_url(&request).is_some() {
+                continue;
+            }
+            if batch.len() < MAX_BATCH_SIZE {
+                batch.push(request);
+            } else {
+                self.waiting.borrow_mut().push(request);
+            }
+        }
+        batch
+    }
+
+    fn cache(&self, batch: &[Json], signed: &Result<SignedBatch>) {
+        let mut answers = self.answers.borrow_mut();
+        if answers.len() > MAX_CACHED_ANSWERS {
+            answers.clear();
+        }
+
+        for (index, request) in batch.iter().enumerate() {
+            let url = match signed {
+                Ok(signed) => signed.urls[index].clone(),
+                Err(problem) => Err(problem.clone()),
+            };
+            let cache_ms = match signed {
+                Ok(signed) if url.is_ok() => signed.lifetime_seconds * 1000 / 2,
+                _ => FAILURE_CACHE_MS,
+            };
+            let answer = SignerAnswer {
+                url,
+                usable_until_ms: self.client.platform.now_ms() + cache_ms,
+            };
+            answers.insert(request.to_string(), answer);
+        }
+    }
+
+    async fn sign(&self, batch: &[Json]) -> Result<SignedBatch> {
         let body = json!({ "version": VERSION, "requests": batch }).to_string();
         let request = HttpRequest {
             mode: FetchMode::WithCookies,
@@ -111,43 +147,40 @@ impl SignerClient {
             .send(&request, Service::Signer)
             .await
             .map_err(|problem| problem.in_file(&self.url))?;
-        let failed = |cause, detail: String, remedy| {
-            Err(Problem::new(cause, detail)
-                .in_file(&self.url)
-                .remedy(remedy))
-        };
+
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
-        let results = json["results"]
-            .as_array()
-            .filter(|all| all.len() == batch.len() && json["version"] == VERSION);
-        match (reply.head.status, results) {
-            (200, Some(results)) => {
-                let seconds = json["expires-in"]
-                    .as_i64()
-                    .unwrap_or(DEFAULT_LIFETIME_SECONDS);
-                Ok((
-                    results.iter().map(result).collect(),
-                    seconds.clamp(1, 604_800),
-                ))
-            }
-            (0 | 401 | 403, _) => failed(
-                Cause::WrongKey,
-                "the signer does not know you".into(),
-                "Open it in a new tab, log in, and try again.",
-            ),
-            (status, _) if reply.head.is_transient() => failed(
-                Cause::Unavailable,
-                format!("the signer is busy or failing (HTTP {status})"),
-                "Try again in a moment.",
-            ),
-            (status, _) => failed(
-                Cause::WrongService,
-                format!(
-                    "the reply is not in version {VERSION} of the signer protocol (HTTP {status})"
-                ),
-                "Check the signer's address in icesonde.json.",
-            ),
+        if reply.head.status == 200
+            && json["version"] == VERSION
+            && let Some(results) = json["results"].as_array()
+            && results.len() == batch.len()
+        {
+            let lifetime_seconds = json["expires-in"]
+                .as_i64()
+                .unwrap_or(DEFAULT_LIFETIME_SECONDS)
+                .clamp(1, MAX_LIFETIME_SECONDS);
+            Ok(SignedBatch {
+                urls: results.iter().map(signed_url).collect(),
+                lifetime_seconds,
+            })
+        } else {
+            Err(batch_failure(&reply.head).in_file(&self.url))
         }
+    }
+}
+
+fn batch_failure(head: &ResponseHead) -> Problem {
+    let status = head.status;
+    if matches!(status, 0 | 401 | 403) {
+        Problem::new(Cause::WrongKey, "the signer does not know you")
+            .remedy("Open it in a new tab, log in, and try again.")
+    } else if head.is_transient() {
+        let detail = format!("the signer is busy or failing (HTTP {status})");
+        Problem::new(Cause::Unavailable, detail).remedy("Try again in a moment.")
+    } else {
+        let detail =
+            format!("the reply is not in version {VERSION} of the signer protocol (HTTP {status})");
+        Problem::new(Cause::WrongService, detail)
+            .remedy("Check the signer's address in icesonde.json.")
     }
 }
 
@@ -157,21 +190,23 @@ fn request_json(s3_request: S3Request) -> Json {
         return json!({ "get": location });
     };
     let delimiter = (listing.depth == ListDepth::Direct).then_some("/");
-    json!({ "list": location, "delimiter": delimiter, "max-keys": listing.limit, "continuation-token": listing.token })
+    json!({
+        "list": location,
+        "delimiter": delimiter,
+        "max-keys": listing.limit,
+        "continuation-token": listing.token,
+    })
 }
 
-fn result(json: &Json) -> Result<String> {
-    json["url"]
-        .as_str()
-        .filter(|url| is_web_url(url))
-        .map(str::to_owned)
-        .ok_or_else(|| {
-            let reason = ConnectionSettings::default()
-                .scrub(json["error"].as_str().unwrap_or("it gave no reason"));
-            Problem::new(
-                Cause::Denied,
-                format!("the signer will not sign it: {reason}"),
-            )
-            .remedy("Ask whoever runs this site.")
-        })
+/// Reads the signer's result for one request, which is a URL or a refusal.
+fn signed_url(result: &Json) -> Result<String> {
+    if let Some(url) = result["url"].as_str()
+        && is_web_url(url)
+    {
+        return Ok(url.to_owned());
+    }
+    let reason = result["error"].as_str().unwrap_or("it gave no reason");
+    let reason = ConnectionSettings::default().scrub(reason);
+    let detail = format!("the signer will not sign it: {reason}");
+    Err(Problem::new(Cause::Denied, detail).remedy("Ask whoever runs this site."))
 }

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Timelike, Utc};
 
-/// The instants whose year has at most four digits at every offset. A request can be signed for any of them.
+/// The instants whose year has at most four digits at every offset. A request can be signed for any
+/// of them.
 const RANGE_MS: RangeInclusive<i64> = -377_705_023_201_000..=253_402_207_200_999;
 /// In these patterns, a zero stands for any digit.
 const DATE_PATTERNS: [&str; 4] = ["0000-00-00", "00000000", "+000000-00-00", "+0000000000"];
@@ -12,33 +13,35 @@ const CLOCK_PATTERNS: [&str; 5] = ["00:00:00", "000000", "00:00", "0000", "00"];
 
 /// Writes a time in UTC. The text is empty if the time is out of range.
 pub(crate) fn format_time(ms: i64, format: &str) -> String {
-    let time = DateTime::from_timestamp_millis(ms).filter(|_| RANGE_MS.contains(&ms));
-    time.map(|time| time.format(format).to_string())
-        .unwrap_or_default()
+    match DateTime::from_timestamp_millis(ms) {
+        Some(time) if RANGE_MS.contains(&ms) => time.format(format).to_string(),
+        _ => String::new(),
+    }
 }
 
 /// Reads the value of a `Date` header.
 pub(crate) fn parse_http_date(text: &str) -> Option<i64> {
     let time = DateTime::parse_from_rfc2822(text.trim_ascii_end())
         .ok()
-        .or_else(|| {
-            // RFC 2822 takes an unknown zone name for UTC. chrono refuses them all, even "UTC".
-            let before_comment = text.split('(').next()?.trim_ascii_end();
-            let (local, zone) = before_comment.rsplit_once([' ', '\t'])?;
-            if !(3..=5).contains(&zone.len())
-                || !zone.bytes().all(|byte| byte.is_ascii_alphabetic())
-            {
-                return None;
-            }
-            DateTime::parse_from_rfc2822(&format!("{local} GMT")).ok()
-        })?;
+        .or_else(|| DateTime::parse_from_rfc2822(&with_zone_as_gmt(text)?).ok())?;
     // chrono holds a leap second as a fraction of the second before it.
-    millis(time.to_utc().with_nanosecond(0)?)
+    epoch_ms(time.to_utc().with_nanosecond(0)?)
+}
+
+/// Puts GMT in place of a zone's name. RFC 2822 takes an unknown name for UTC, but chrono refuses
+/// them all, even "UTC".
+fn with_zone_as_gmt(text: &str) -> Option<String> {
+    let before_comment = text.split('(').next()?.trim_ascii_end();
+    let (local, zone) = before_comment.rsplit_once([' ', '\t'])?;
+    let is_zone_name =
+        (3..=5).contains(&zone.len()) && zone.bytes().all(|byte| byte.is_ascii_alphabetic());
+    is_zone_name.then(|| format!("{local} GMT"))
 }
 
 /// Reads a time in ISO 8601, which must have an offset.
 ///
-/// chrono's own parser takes only RFC 3339, and another program may use the basic format or leave out the seconds.
+/// chrono's own parser takes only RFC 3339, and another program may use the basic format or leave
+/// out the seconds.
 pub(crate) fn parse_iso_time(text: &str) -> Option<i64> {
     // Java puts the zone's name after the offset, in brackets.
     let text = match text.split_once('[') {
@@ -47,7 +50,7 @@ pub(crate) fn parse_iso_time(text: &str) -> Option<i64> {
     };
     let (date, rest) = text.split_once(['T', 't', ' '])?;
     let (clock, offset) = rest.split_at(rest.find(['Z', 'z', '+', '-'])?);
-    let date = digits(date, &DATE_PATTERNS)?;
+    let date = parse_digits(date, &DATE_PATTERNS)?;
     let date = NaiveDate::from_ymd_opt(
         (date / 10_000) as i32,
         (date / 100 % 100) as u32,
@@ -59,19 +62,16 @@ pub(crate) fn parse_iso_time(text: &str) -> Option<i64> {
         ("-", behind) => -parse_clock(behind)?,
         _ => return None,
     };
-    millis(
-        date.and_time(NaiveTime::MIN)
-            .and_utc()
-            .checked_add_signed(parse_clock(clock)? - offset)?,
-    )
+    let midnight = date.and_time(NaiveTime::MIN).and_utc();
+    epoch_ms(midnight.checked_add_signed(parse_clock(clock)? - offset)?)
 }
 
 /// Reads a time of day, or the size of an offset. A leap second counts as the second before it.
 fn parse_clock(text: &str) -> Option<TimeDelta> {
     let (clock, fraction) = text.split_at(text.find(['.', ',']).unwrap_or(text.len()));
-    let count = clock.bytes().filter(u8::is_ascii_digit).count() as u32;
-    let clock = digits(clock, &CLOCK_PATTERNS)? * 10_u64.pow(6 - count);
-    if !fraction.is_empty() && (count < 6 || fraction.len() > ".123456789".len()) {
+    let digit_count = clock.bytes().filter(u8::is_ascii_digit).count() as u32;
+    let clock = parse_digits(clock, &CLOCK_PATTERNS)? * 10_u64.pow(6 - digit_count);
+    if !fraction.is_empty() && (digit_count < 6 || fraction.len() > ".123456789".len()) {
         return None;
     }
     let text = format!("{clock:06}{}", fraction.replacen(',', ".", 1));
@@ -83,7 +83,7 @@ fn parse_clock(text: &str) -> Option<TimeDelta> {
 }
 
 /// Returns the digits as one number, if the text has one of the patterns.
-fn digits(text: &str, patterns: &[&str]) -> Option<u64> {
+fn parse_digits(text: &str, patterns: &[&str]) -> Option<u64> {
     let pattern = text.replace(|character: char| character.is_ascii_digit(), "0");
     if !patterns.contains(&pattern.as_str()) {
         return None;
@@ -91,8 +91,8 @@ fn digits(text: &str, patterns: &[&str]) -> Option<u64> {
     text.replace(['+', '-', ':'], "").parse().ok()
 }
 
-/// Rounds toward 1970.
-fn millis(time: DateTime<Utc>) -> Option<i64> {
+/// Gives the milliseconds since 1970, rounded toward 1970, or `None` if the time is out of range.
+fn epoch_ms(time: DateTime<Utc>) -> Option<i64> {
     Some((time - DateTime::UNIX_EPOCH).num_milliseconds()).filter(|ms| RANGE_MS.contains(ms))
 }
 

@@ -3,17 +3,17 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
-/// What S3 leaves unescaped. Any web server takes the same.
-pub(crate) const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+/// Every character but those that S3 leaves unescaped. Any web server takes the same.
+const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
 
-pub(crate) const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_SEGMENT.remove(b'/');
+const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_SEGMENT.remove(b'/');
 
 /// The only parameters whose values are known to be no secret.
-pub(crate) const SHOWN_PARAMETERS: [&str; 7] = [
+const SHOWN_PARAMETERS: [&str; 7] = [
     "list-type",
     "prefix",
     "delimiter",
@@ -23,14 +23,17 @@ pub(crate) const SHOWN_PARAMETERS: [&str; 7] = [
     "snapshots",
 ];
 
+/// Percent-encodes a literal path, and keeps its slashes.
 pub(crate) fn encode_path(path: &str) -> String {
     utf8_percent_encode(path, ESCAPED_IN_PATH).to_string()
 }
 
+/// Percent-encodes one segment of a path, or one value of a query, slashes included.
 pub(crate) fn encode_segment(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED_IN_SEGMENT).to_string()
 }
 
+/// Turns a literal `http://` or `https://` location into its URL.
 pub(crate) fn web_url(location: &str) -> String {
     let path_start = location
         .match_indices('/')
@@ -40,22 +43,30 @@ pub(crate) fn web_url(location: &str) -> String {
     format!("{origin}{}", encode_path(path))
 }
 
-/// Empty if it is no URL.
+/// Gives a URL's scheme, host and port, or nothing if the text is no URL.
 pub(crate) fn origin_of(url: &str) -> String {
     Url::parse(url)
         .map(|url| url.origin().ascii_serialization())
         .unwrap_or_default()
 }
 
-/// A request's URL as it may be shown, with nothing of a signature or token in it.
+/// Gives a request's URL as it may be shown, with nothing of a signature or a token in it.
 pub fn redacted(url: &str) -> String {
     let (start, query) = url.split_once('?').unwrap_or((url, ""));
-    let shown = query.split('&').filter(|pair| {
-        pair.split_once('=')
+    let is_shown = |parameter: &&str| {
+        parameter
+            .split_once('=')
             .is_some_and(|(name, _)| SHOWN_PARAMETERS.contains(&name))
-    });
-    match shown.collect::<Vec<_>>().join("&").replace("%2F", "/") {
-        query if query.is_empty() => start.to_owned(),
-        query => format!("{start}?{query}"),
+    };
+    let shown: Vec<_> = query.split('&').filter(is_shown).collect();
+    if shown.is_empty() {
+        start.to_owned()
+    } else {
+        format!("{start}?{}", shown.join("&").replace("%2F", "/"))
     }
+}
+
+/// Whether a name is empty or only dots, which in a path could lead to another folder.
+pub(crate) fn is_only_dots(name: &str) -> bool {
+    name.trim_matches('.').is_empty()
 }

@@ -7,129 +7,127 @@ use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, pare
 use crate::location_content::{LocationContent, MetadataChoice};
 use crate::response::is_absence;
 
+/// The endings of a metadata file's name. The plain one is last, as two of the others end in it.
 const SUFFIXES: [&str; 4] = [
     ".gz.metadata.json",
     ".gzip.metadata.json",
     ".metadata.json.gz",
     ".metadata.json",
 ];
+/// The name of the file in which a Hadoop table records its latest version.
 pub(crate) const VERSION_HINT: &str = "version-hint.text";
 /// How far a version hint may lag before the folder is listed instead.
 const MAX_STALE_VERSIONS: u64 = 100;
 
-async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>> {
-    let hint = match storage
-        .read_range(&format!("{folder}/{VERSION_HINT}"), 0..1024)
-        .await
-    {
-        Ok(part) => String::from_utf8_lossy(&part.bytes)
-            .lines()
-            .next()
-            .map(|line| tidy(line).to_owned()),
-        Err(problem) if is_absence(&problem) => None,
-        Err(problem) => return Err(problem),
-    };
-    Ok(hint.filter(|hint| !hint.is_empty() && !hint.starts_with('<')))
+/// The metadata file that is taken for the current one.
+struct ChosenMetadata {
+    name: String,
+    choice: MetadataChoice,
 }
 
-/// A check of one or two requests: the hint names this metadata file, and no Hadoop version follows it.
-pub(crate) async fn is_still_hinted(storage: &dyn Storage, location: &str) -> Result<bool> {
-    let (folder, name) = (parent(location), file_name(location));
-    let (Some(hint), Some(own)) = (read_hint(storage, folder).await?, stem(name)) else {
-        return Ok(false);
-    };
-    let hinted = stem(file_name(&hint)).unwrap_or(&hint);
-    let Some(version) = hadoop_version(own) else {
-        return Ok(hinted == own);
-    };
-    let next = format!("v{}{}", version.saturating_add(1), &name[own.len()..]);
-    Ok((hinted == own || hinted.parse() == Ok(version)) && !exists(storage, folder, &next).await?)
+/// A listed metadata file, with the version number in its name.
+struct NumberedMetadata<'a> {
+    version: u64,
+    file: &'a ListedFile,
 }
 
+/// Finds the current metadata file in `folder`, by the version hint or else by a listing.
 pub(crate) async fn find_current_metadata(
     storage: &dyn Storage,
     folder: &str,
 ) -> Result<LocationContent> {
     let hint = read_hint(storage, folder).await?;
-    let by_hint = match &hint {
+    let hinted = match &hint {
         Some(hint) => follow_hint(storage, folder, hint).await?,
         None => None,
     };
-    let (name, found) = match by_hint {
-        Some(hinted) => hinted,
+    let chosen = match hinted {
+        Some(chosen) => chosen,
         None => {
             let files = storage
                 .list(folder)
                 .await
-                .map_err(|problem| explain_listing_failure(problem, hint.is_some()))?;
-            newest(&files).ok_or_else(|| {
-                Problem::new(Cause::NotFound, "there is no table metadata file in this folder")
-                    .in_file(folder)
-                    .remedy("Give the table's own folder, which holds metadata/, or the path of a metadata file. For a folder of plain files, end it with /*.")
-            })?
+                .map_err(|problem| explain_listing_failure(problem, hint.as_deref()))?;
+            choose_from_listing(&files).ok_or_else(|| no_metadata_file(folder))?
         }
     };
     Ok(LocationContent::Metadata {
-        location: format!("{folder}/{name}"),
-        found,
+        location: format!("{folder}/{}", chosen.name),
+        found: chosen.choice,
     })
 }
 
-fn explain_listing_failure(problem: Problem, has_hint: bool) -> Problem {
-    let hint = if has_hint {
-        "does not lead to the newest file"
-    } else {
-        "is missing or may not be read"
+/// Checks in one or two requests that the hint names this metadata file, and that no Hadoop version
+/// follows it.
+pub(crate) async fn is_still_hinted(storage: &dyn Storage, location: &str) -> Result<bool> {
+    let folder = parent(location);
+    let name = file_name(location);
+    let Some(hint) = read_hint(storage, folder).await? else {
+        return Ok(false);
     };
-    let detail = format!(
-        "{VERSION_HINT} {hint}, and the folder could not be listed: {}",
-        problem.detail
-    );
-    match problem.cause {
-        Cause::Denied => {
-            let remedy = format!(
-                "{} Without list permission, give the path of a metadata file.",
-                problem.remedy
-            );
-            Problem {
-                detail,
-                remedy,
-                ..problem
-            }
-        }
-        Cause::NotListable | Cause::NoListPermission => Problem { detail, ..problem },
-        _ => problem,
+    let Some(stem) = metadata_stem(name) else {
+        return Ok(false);
+    };
+
+    let hinted = hinted_stem(&hint);
+    let Some(version) = hadoop_version(stem) else {
+        return Ok(hinted == stem);
+    };
+    if hinted != stem && hinted.parse() != Ok(version) {
+        return Ok(false);
     }
+
+    let suffix = &name[stem.len()..];
+    let next_name = format!("v{}{suffix}", version.saturating_add(1));
+    Ok(!exists(storage, folder, &next_name).await?)
 }
 
-/// A hint holds a number, a file name or its stem.
+/// Reads the first line of the version hint. One that is missing, empty or a web page gives `None`.
+async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>> {
+    let location = format!("{folder}/{VERSION_HINT}");
+    let bytes = match storage.read_range(&location, 0..1024).await {
+        Ok(part) => part.bytes,
+        Err(problem) if is_absence(&problem) => return Ok(None),
+        Err(problem) => return Err(problem),
+    };
+
+    let text = String::from_utf8_lossy(&bytes);
+    let hint = tidy(text.lines().next().unwrap_or_default());
+    let is_usable = !hint.is_empty() && !hint.starts_with('<');
+    Ok(is_usable.then(|| hint.to_owned()))
+}
+
+/// A hint holds a number, a file's name or its stem. This gives the number or the stem.
+fn hinted_stem(hint: &str) -> &str {
+    metadata_stem(file_name(hint)).unwrap_or(hint)
+}
+
+/// Finds the hinted file, and then any versions after it. It gives `None` if the file is missing,
+/// or the hint lags too far.
 async fn follow_hint(
     storage: &dyn Storage,
     folder: &str,
     hint: &str,
-) -> Result<Option<(String, MetadataChoice)>> {
-    let hinted = stem(file_name(hint)).unwrap_or(hint);
-    let Some(version) = hinted.parse().ok().or_else(|| hadoop_version(hinted)) else {
-        let name = existing_file_name(storage, folder, hinted).await?;
-        return Ok(name.map(|name| {
-            (
-                name,
-                MetadataChoice::Hinted {
-                    versions_past_hint: 0,
-                },
-            )
-        }));
+) -> Result<Option<ChosenMetadata>> {
+    let chosen = |name, versions_past_hint| ChosenMetadata {
+        name,
+        choice: MetadataChoice::Hinted { versions_past_hint },
     };
+    let hinted = hinted_stem(hint);
+    let Some(version) = hinted
+        .parse::<u64>()
+        .ok()
+        .or_else(|| hadoop_version(hinted))
+    else {
+        let name = existing_file_name(storage, folder, hinted).await?;
+        return Ok(name.map(|name| chosen(name, 0)));
+    };
+
     let mut newest = None;
     for versions_past_hint in 0..=MAX_STALE_VERSIONS {
-        match existing_file_name(
-            storage,
-            folder,
-            &format!("v{}", u64::saturating_add(version, versions_past_hint)),
-        )
-        .await?
-        {
-            Some(name) => newest = Some((name, MetadataChoice::Hinted { versions_past_hint })),
+        let stem = format!("v{}", version.saturating_add(versions_past_hint));
+        match existing_file_name(storage, folder, &stem).await? {
+            Some(name) => newest = Some(chosen(name, versions_past_hint)),
             None => return Ok(newest),
         }
     }
@@ -145,7 +143,7 @@ async fn exists(storage: &dyn Storage, folder: &str, name: &str) -> Result<bool>
     }
 }
 
-/// The name under which this version exists, if any.
+/// Gives the name under which the metadata file of this stem exists, plain or compressed, if any.
 async fn existing_file_name(
     storage: &dyn Storage,
     folder: &str,
@@ -156,70 +154,122 @@ async fn existing_file_name(
         Result::Ok(exists(storage, folder, &name).await?.then_some(name))
     };
     let [compressed @ .., plain] = SUFFIXES;
-    match probe(plain).await? {
-        None => Ok(try_join_all(compressed.map(&probe))
-            .await?
-            .into_iter()
-            .flatten()
-            .next()),
-        name => Ok(name),
+    if let Some(name) = probe(plain).await? {
+        return Ok(Some(name));
+    }
+    let names = try_join_all(compressed.map(&probe)).await?;
+    Ok(names.into_iter().flatten().next())
+}
+
+fn choose_from_listing(files: &[ListedFile]) -> Option<ChosenMetadata> {
+    let hadoop_files = numbered_files(files, hadoop_version);
+    let catalog_files = numbered_files(files, catalog_version);
+
+    // A Hadoop table that was registered in a catalog goes on under the catalog's names.
+    let Some(chosen) = highest(&catalog_files) else {
+        return Some(ChosenMetadata {
+            name: highest(&hadoop_files)?.file.name.clone(),
+            choice: MetadataChoice::HighestVersion,
+        });
+    };
+
+    let same_number = catalog_files
+        .iter()
+        .filter(|other| other.version == chosen.version && other.file != chosen.file);
+    let written_last = catalog_files
+        .iter()
+        .chain(&hadoop_files)
+        .filter(|other| other.file.modified_ms > chosen.file.modified_ms)
+        .max_by_key(|other| other.file.modified_ms);
+    let rivals = same_number
+        .chain(written_last)
+        .map(|rival| rival.file.name.clone())
+        .collect();
+    Some(ChosenMetadata {
+        name: chosen.file.name.clone(),
+        choice: MetadataChoice::Guessed { rivals },
+    })
+}
+
+/// Gives the metadata files from whose stems `parse_version` can read a number.
+fn numbered_files(
+    files: &[ListedFile],
+    parse_version: fn(&str) -> Option<u64>,
+) -> Vec<NumberedMetadata<'_>> {
+    let numbered = files.iter().filter_map(|file| {
+        let version = parse_version(metadata_stem(&file.name)?)?;
+        Some(NumberedMetadata { version, file })
+    });
+    numbered.collect()
+}
+
+/// Gives the file with the highest number. A tie goes to the later file, and then to the later
+/// name.
+fn highest<'a>(files: &'a [NumberedMetadata<'a>]) -> Option<&'a NumberedMetadata<'a>> {
+    files
+        .iter()
+        .max_by_key(|NumberedMetadata { version, file }| (*version, file.modified_ms, &file.name))
+}
+
+fn no_metadata_file(folder: &str) -> Problem {
+    let detail = "there is no table metadata file in this folder";
+    Problem::new(Cause::NotFound, detail)
+        .in_file(folder)
+        .remedy(
+            "Give the table's own folder, which holds metadata/, or the path of a metadata file. \
+             For a folder of plain files, end it with /*.",
+        )
+}
+
+/// Says why the listing was needed, where it failed for lack of a right or of a way to list.
+fn explain_listing_failure(problem: Problem, hint: Option<&str>) -> Problem {
+    let hint_fault = match hint {
+        Some(_) => "does not lead to the newest file",
+        None => "is missing or may not be read",
+    };
+    let detail = format!(
+        "{VERSION_HINT} {hint_fault}, and the folder could not be listed: {}",
+        problem.detail
+    );
+    match problem.cause {
+        Cause::Denied => {
+            let remedy = format!(
+                "{} Without list permission, give the path of a metadata file.",
+                problem.remedy
+            );
+            Problem { detail, ..problem }.remedy(remedy)
+        }
+        Cause::NotListable | Cause::NoListPermission => Problem { detail, ..problem },
+        _ => problem,
     }
 }
 
-fn newest(files: &[ListedFile]) -> Option<(String, MetadataChoice)> {
-    let numbered = |version: fn(&str) -> Option<u64>| -> Vec<(u64, &ListedFile)> {
-        files
-            .iter()
-            .filter_map(|file| Some((version(stem(&file.name)?)?, file)))
-            .collect()
-    };
-    let (hadoop, catalog) = (numbered(hadoop_version), numbered(catalog_version));
-    let order =
-        |(version, file): &&(u64, &ListedFile)| (*version, file.modified_ms, file.name.clone());
-    // A Hadoop table that was registered in a catalog goes on under the catalog's names.
-    let Some((highest, chosen)) = catalog.iter().max_by_key(order) else {
-        return hadoop
-            .iter()
-            .max_by_key(order)
-            .map(|(_, file)| (file.name.clone(), MetadataChoice::HighestVersion));
-    };
-    let same_number = catalog
-        .iter()
-        .filter(|(version, file)| version == highest && file != chosen);
-    let later = catalog
-        .iter()
-        .chain(&hadoop)
-        .filter(|(_, file)| file.modified_ms > chosen.modified_ms);
-    let latest = later.max_by_key(|(_, file)| file.modified_ms);
-    let rivals = same_number
-        .chain(latest)
-        .map(|(_, file)| file.name.clone())
-        .collect();
-    Some((chosen.name.clone(), MetadataChoice::Guessed { rivals }))
-}
-
+/// Whether a name or a location ends as a metadata file's does.
 pub(crate) fn is_metadata_file(name: &str) -> bool {
-    stem(name).is_some()
+    metadata_stem(name).is_some()
 }
 
+/// Whether a metadata file is named as a catalog names them, which is `<NNNNN>-<uuid>`.
 pub(crate) fn is_catalog_written(name: &str) -> bool {
-    stem(name).and_then(catalog_version).is_some()
+    metadata_stem(name).and_then(catalog_version).is_some()
 }
 
-pub(crate) fn stem(name: &str) -> Option<&str> {
+fn metadata_stem(name: &str) -> Option<&str> {
     SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix))
 }
 
+/// Reads the number in `v<N>`.
 fn hadoop_version(stem: &str) -> Option<u64> {
     stem.strip_prefix('v')?.parse().ok()
 }
 
-/// From `<NNNNN>-<uuid>`. A bare UUID, whose first group may be all digits, is Hadoop's temporary file.
+/// Reads the number in `<NNNNN>-<uuid>`.
 fn catalog_version(stem: &str) -> Option<u64> {
+    // A bare UUID, whose first group may be all digits, is Hadoop's temporary file.
     let is_bare_uuid = stem.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    stem.split_once('-')
-        .filter(|_| !is_bare_uuid)?
-        .0
-        .parse()
-        .ok()
+    if is_bare_uuid {
+        return None;
+    }
+    let (number, _) = stem.split_once('-')?;
+    number.parse().ok()
 }

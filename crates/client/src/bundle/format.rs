@@ -1,9 +1,9 @@
-//! A share bundle: one file of presigned URLs. The format is public: later releases read it.
+//! Reads and writes the file of a share bundle. The format is public: later releases read it.
 
 use std::collections::BTreeMap;
 
 use icesonde_core::{Cause, Problem, Result, Storage};
-use serde_json::{Map, json};
+use serde_json::{Map, Value as Json, json};
 
 use crate::address::is_web_url;
 use crate::json::{members, parse_json};
@@ -12,49 +12,58 @@ use crate::urls::origin_of;
 
 const FORMAT: &str = "icesonde-bundle";
 const VERSION: u64 = 1;
+/// The most files that a bundle is made for.
 pub const MAX_FILES: u32 = 200_000;
+/// The largest bundle that is read.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
 
-/// What a bundle opens.
+/// What a bundle opens, and for how long.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BundleTerms {
-    /// `None` for all history.
+    /// The id of the one snapshot that the bundle covers, or `None` for all history.
     pub snapshot: Option<String>,
+    /// Whether it covers the table's data too, and not only its metadata.
     pub has_data: bool,
+    /// When its URLs stop working, in milliseconds since 1970.
     pub expires_ms: i64,
-    /// Signed with temporary keys, so that it may stop working sooner.
+    /// Whether temporary keys signed it, so that it may stop working sooner.
     pub is_temporary: bool,
-    /// Its maker had only guessed which metadata file is current.
+    /// Whether its maker had only guessed which metadata file is current.
     pub is_guessed: bool,
 }
 
-/// Not `Debug`, as its URLs are bearer secrets.
+/// Presigned URLs for a table's files. It is not `Debug`, as they are bearer secrets.
 pub struct ShareBundle {
+    /// What the bundle opens, and for how long.
     pub terms: BundleTerms,
+    /// The location of the metadata file at which the table opens.
     pub(crate) metadata: String,
-    /// By the path that the table records.
+    /// Each file's URL, by the path that the table records.
     pub(super) urls: BTreeMap<String, String>,
 }
 
+/// Gives the name under which a bundle of this table is saved.
 pub fn file_name(table: &str) -> String {
     format!("{table}.{FORMAT}.json")
 }
 
-/// By its first bytes, as a file may have been renamed.
+/// Whether a file is a bundle by its first bytes, as it may have been renamed.
 pub(crate) fn starts_like_bundle(start: &[u8]) -> bool {
-    String::from_utf8_lossy(start)
-        .replace(|one: char| !one.is_ascii_graphic(), "")
-        .contains(&format!("\"format\":\"{FORMAT}\""))
+    let is_ignored = |character: char| !character.is_ascii_graphic();
+    let compact = String::from_utf8_lossy(start).replace(is_ignored, "");
+    compact.contains(&format!("\"format\":\"{FORMAT}\""))
 }
 
+/// How many of a file's first bytes are read to tell what it is.
 pub(crate) const SNIFFED_BYTES: u64 = 4096;
 
+/// Reads the start of a file, and says whether it is a bundle.
 pub async fn is_bundle(storage: &dyn Storage, location: &str) -> Result<bool> {
-    Ok(starts_like_bundle(
-        &storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes,
-    ))
+    let start = storage.read_range(location, 0..SNIFFED_BYTES).await?;
+    Ok(starts_like_bundle(&start.bytes))
 }
 
+/// Reports that a bundle is past [`MAX_BYTES`].
 pub(crate) fn too_large() -> Problem {
     Problem::new(
         Cause::TooLarge,
@@ -64,46 +73,53 @@ pub(crate) fn too_large() -> Problem {
 }
 
 impl ShareBundle {
+    /// Reads a bundle's file. It fails if that is damaged, or is of another version of the format.
     pub fn parse(text: &[u8]) -> Result<Self> {
         let damaged = |detail: String| {
             Problem::new(Cause::Corrupt, detail)
                 .remedy("Ask for the bundle again, as it was first saved.")
         };
-        let lacks = |what: &str| damaged(format!("the bundle has no valid {what}"));
+        let lacks = |member: &str| damaged(format!("the bundle has no valid {member}"));
         let json = parse_json(text).map_err(damaged)?;
-        match json["version"].as_u64() {
-            Some(VERSION) => {}
-            Some(other) => {
-                return Err(Problem::new(
-                    Cause::Unsupported,
-                    format!("the bundle has version {other}, and this release reads {VERSION}"),
-                )
+
+        let version = json["version"].as_u64().ok_or_else(|| lacks("version"))?;
+        if version != VERSION {
+            let detail =
+                format!("the bundle has version {version}, and this release reads {VERSION}");
+            return Err(Problem::new(Cause::Unsupported, detail)
                 .remedy("Open it with the release that made it, or a later one."));
-            }
-            None => return Err(lacks("version")),
         }
-        let urls: BTreeMap<_, _> = members(&json["urls"]).collect();
-        let metadata = json["metadata"]
+
+        let snapshot = match &json["snapshot"] {
+            Json::Null => None,
+            Json::String(id) => Some(id.clone()),
+            _ => return Err(lacks("snapshot id")),
+        };
+        let expires_ms = json["expires"]
             .as_str()
-            .filter(|location| urls.contains_key(*location));
-        let expires = json["expires"].as_str().and_then(parse_iso_time);
-        if !json["snapshot"].is_null() && !json["snapshot"].is_string() {
-            return Err(lacks("snapshot id"));
-        }
+            .and_then(parse_iso_time)
+            .ok_or_else(|| lacks("expiry"))?;
         let terms = BundleTerms {
-            snapshot: json["snapshot"].as_str().map(str::to_owned),
+            snapshot,
             has_data: json["data"] == true,
-            expires_ms: expires.ok_or_else(|| lacks("expiry"))?,
+            expires_ms,
             is_temporary: json["temporary"] == true,
             is_guessed: json["guessed"] == true,
         };
+
+        let urls: BTreeMap<_, _> = members(&json["urls"]).collect();
+        let metadata = json["metadata"]
+            .as_str()
+            .filter(|location| urls.contains_key(*location))
+            .ok_or_else(|| lacks("metadata file"))?;
         Ok(Self {
             terms,
-            metadata: metadata.ok_or_else(|| lacks("metadata file"))?.to_owned(),
+            metadata: metadata.to_owned(),
             urls,
         })
     }
 
+    /// Writes the bundle's file, as [`Self::parse`] reads it.
     pub fn to_text(&self) -> String {
         let urls: Map<_, _> = self
             .urls
@@ -124,11 +140,13 @@ impl ShareBundle {
         format!("{json:#}\n")
     }
 
+    /// Gives how many files the bundle has URLs for, with the metadata file.
     pub fn files(&self) -> usize {
         self.urls.len()
     }
 
-    /// Where its metadata file is fetched from.
+    /// Gives the origin from which the metadata file is fetched, or nothing if its URL is not
+    /// valid.
     pub fn origin(&self) -> String {
         self.urls
             .get(&self.metadata)
@@ -136,29 +154,29 @@ impl ShareBundle {
             .unwrap_or_default()
     }
 
+    /// Gives the URL for a recorded path, or an error that says what the bundle covers.
     pub(crate) fn url(&self, location: &str) -> Result<String> {
-        self.urls
-            .get(location)
-            .filter(|url| is_web_url(url))
-            .cloned()
-            .ok_or_else(|| {
-                let of = self
-                    .terms
-                    .snapshot
-                    .as_ref()
-                    .map_or("all history".to_owned(), |id| format!("snapshot {id}"));
-                let what = if self.terms.has_data {
-                    "the metadata and data"
-                } else {
-                    "only the metadata"
-                };
-                Problem::new(
-                    Cause::NotCovered,
-                    format!("this file is not in the bundle, which was made for {what} of {of}"),
-                )
-            })
+        if let Some(url) = self.urls.get(location)
+            && is_web_url(url)
+        {
+            return Ok(url.clone());
+        }
+
+        let files = if self.terms.has_data {
+            "the metadata and data"
+        } else {
+            "only the metadata"
+        };
+        let versions = match &self.terms.snapshot {
+            Some(id) => format!("snapshot {id}"),
+            None => "all history".to_owned(),
+        };
+        let detail =
+            format!("this file is not in the bundle, which was made for {files} of {versions}");
+        Err(Problem::new(Cause::NotCovered, detail))
     }
 
+    /// Reports that the bundle has expired, and when.
     pub(crate) fn expired(&self) -> Problem {
         let time = format_time(self.terms.expires_ms, "%Y-%m-%d %H:%M UTC");
         Problem::new(Cause::Expired, format!("the bundle expired at {time}"))

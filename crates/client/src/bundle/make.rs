@@ -8,17 +8,23 @@ use super::format::{BundleTerms, MAX_BYTES, ShareBundle, too_large};
 use crate::connection::Connection;
 use crate::s3::Validity;
 
-/// S3's limit for a presigned URL.
-pub(crate) const MAX_SECONDS: u64 = 7 * 24 * 3600;
-
-pub(crate) const BACKDATE_SECONDS: u64 = 300;
-
+/// The longest that S3 lets a presigned URL last.
+const MAX_SECONDS: u64 = 7 * 24 * 3600;
+/// Signatures are dated back, so that a clock that runs fast does no harm.
+const BACKDATE_SECONDS: u64 = 300;
 /// Signing stops for the page to draw after this many.
-pub(crate) const SIGNED_AT_ONCE: usize = 200;
+const SIGNED_AT_ONCE: usize = 200;
+/// This allows for the quotes, the commas and the indent around each path and URL in the file.
+const ENTRY_OVERHEAD_BYTES: usize = 16;
+/// The URLs may take this much of the file, which leaves room for the rest of it.
+const MAX_URL_BYTES: u64 = MAX_BYTES - (1 << 20);
 
 impl ShareBundle {
-    /// `files` pairs each recorded path with where `connection` reads it. Those on another store are left out, and
-    /// counted.
+    /// Signs a bundle that is to last for `seconds`, and sets the expiry and `is_temporary` of its
+    /// `terms`.
+    ///
+    /// `files` pairs each recorded path with where `connection` reads it. Those on another store
+    /// are left out, and their number is given with the bundle.
     pub async fn make(
         connection: &Connection,
         metadata: &str,
@@ -26,51 +32,46 @@ impl ShareBundle {
         mut terms: BundleTerms,
         seconds: u64,
     ) -> Result<(Self, usize)> {
-        connection
-            .learn_key_spelling(files.iter().map(|(_, location)| &**location))
-            .await;
-        let from_ms = (connection.now_ms() / 1000 - BACKDATE_SECONDS as i64) * 1000;
+        let locations = files.iter().map(|(_, location)| location.as_str());
+        connection.learn_key_spelling(locations).await;
+
         let validity = Validity {
-            from_ms,
+            from_ms: (connection.now_ms() / 1000 - BACKDATE_SECONDS as i64) * 1000,
             seconds: (seconds + BACKDATE_SECONDS).min(MAX_SECONDS),
         };
-        let first = connection
-            .presign(metadata, validity)
-            .await?
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::Unsupported,
-                    "the metadata file is not on an S3 store",
-                )
+        let Some(signed_metadata) = connection.presign(metadata, validity).await? else {
+            let detail = "the metadata file is not on an S3 store";
+            return Err(Problem::new(Cause::Unsupported, detail)
                 .in_file(metadata)
-                .remedy("Share its link instead.")
-            })?;
-        terms.is_temporary = first.is_temporary;
-        terms.expires_ms = (from_ms + validity.seconds as i64 * 1000)
-            .min(first.keys_expire_ms.unwrap_or(i64::MAX));
-        let (mut urls, mut bytes, mut left_out) =
-            (BTreeMap::from([(metadata.to_owned(), first.url)]), 0, 0);
-        for some in files.chunks(SIGNED_AT_ONCE) {
-            for (recorded, location) in some {
+                .remedy("Share its link instead."));
+        };
+        let urls_expire_ms = validity.from_ms + validity.seconds as i64 * 1000;
+        terms.expires_ms = urls_expire_ms.min(signed_metadata.keys_expire_ms.unwrap_or(i64::MAX));
+        terms.is_temporary = signed_metadata.is_temporary;
+
+        let mut urls = BTreeMap::from([(metadata.to_owned(), signed_metadata.url)]);
+        let mut bytes = 0;
+        let mut left_out = 0;
+        for batch in files.chunks(SIGNED_AT_ONCE) {
+            for (recorded, location) in batch {
                 let Some(signed) = connection.presign(location, validity).await? else {
                     left_out += 1;
                     continue;
                 };
-                bytes += (recorded.len() + signed.url.len() + 16) as u64;
+                bytes += (recorded.len() + signed.url.len() + ENTRY_OVERHEAD_BYTES) as u64;
                 urls.insert(recorded.clone(), signed.url);
             }
-            if bytes > MAX_BYTES - (1 << 20) {
+            if bytes > MAX_URL_BYTES {
                 return Err(too_large());
             }
             connection.tab().pause(0).await;
         }
-        Ok((
-            Self {
-                terms,
-                metadata: metadata.to_owned(),
-                urls,
-            },
-            left_out,
-        ))
+
+        let bundle = Self {
+            terms,
+            metadata: metadata.to_owned(),
+            urls,
+        };
+        Ok((bundle, left_out))
     }
 }

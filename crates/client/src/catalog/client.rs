@@ -1,4 +1,4 @@
-//! A tree of namespaces and tables, read one level at a time.
+//! Lists a catalog one level at a time, and says where its tables are.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -12,85 +12,88 @@ use super::entry::{CatalogEntry, EntryKind, ViewSql};
 use super::warehouse::Warehouse;
 use crate::address::Address;
 use crate::connection::Connection;
+use crate::listing::child;
 use crate::locator::Locator;
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
-use crate::rest::RestClient;
+use crate::rest::{RestClient, RestCollection};
 use crate::settings::{ConnectionSettings, URI, WAREHOUSE};
 
+/// What a catalog's names are read from.
 pub(super) enum CatalogBackend {
     Warehouse(Warehouse),
     Rest(Rc<RestClient>),
 }
 
+/// A REST catalog or a warehouse, with the levels of it that have been listed.
 pub struct CatalogClient {
-    pub(super) kind: CatalogBackend,
+    pub(super) backend: CatalogBackend,
     pub(crate) settings: ConnectionSettings,
-    pub(super) listed: RefCell<HashMap<Vec<String>, Rc<[CatalogEntry]>>>,
-    /// No setting leads here, so no link or stored connection can.
+    /// The entries of each namespace that has been listed.
+    listed: RefCell<HashMap<Vec<String>, Rc<[CatalogEntry]>>>,
+    /// Whether the user has turned writing on. No setting leads here, so no link or stored
+    /// connection can.
     pub(super) is_writable: Cell<bool>,
-    /// Whether its store has been seen to enforce the conditions of a commit.
+    /// Whether the catalog's store has been seen to enforce the conditions of a commit.
     pub is_proven: Cell<bool>,
 }
 
 impl CatalogClient {
-    /// The one that `settings` name by `uri` or `warehouse`. A warehouse is not read until it is listed.
+    /// Connects to the catalog that `settings` name by `uri` or `warehouse`. A warehouse is not
+    /// read until it is listed.
     pub(crate) async fn connect(
         platform: Rc<dyn Platform>,
         settings: &ConnectionSettings,
     ) -> Result<Rc<Self>> {
-        let kind = match settings.has(URI) {
-            true => CatalogBackend::Rest(RestClient::connect(platform, settings).await?),
-            false => {
-                let root = Address::parse(settings.get(WAREHOUSE))?;
-                CatalogBackend::Warehouse(Warehouse::new(
-                    Connection::new(platform, &root, settings).await?,
-                    root.location,
-                ))
-            }
+        let backend = if settings.has(URI) {
+            CatalogBackend::Rest(RestClient::connect(platform, settings).await?)
+        } else {
+            let root = Address::parse(settings.get(WAREHOUSE))?;
+            let connection = Connection::new(platform, &root, settings).await?;
+            CatalogBackend::Warehouse(Warehouse::new(connection, root.location))
         };
-        let (is_writable, is_proven) = Default::default();
         Ok(Rc::new(Self {
-            kind,
+            backend,
             settings: settings.clone(),
             listed: RefCell::default(),
-            is_writable,
-            is_proven,
+            is_writable: Cell::new(false),
+            is_proven: Cell::new(false),
         }))
     }
 
+    /// Gives the REST client, or `None` for a warehouse.
     pub(crate) fn rest(&self) -> Option<&Rc<RestClient>> {
-        if let CatalogBackend::Rest(rest) = &self.kind {
+        if let CatalogBackend::Rest(rest) = &self.backend {
             Some(rest)
         } else {
             None
         }
     }
 
-    /// The public settings under which its entries open.
+    /// Gives the settings under which the catalog's entries open, without the secrets.
     pub fn link_settings(&self) -> ConnectionSettings {
         self.settings.public()
     }
 
-    /// A warehouse's kind is known once it has been listed.
+    /// Names the kind of catalog for the user. A warehouse's kind is known once it has been listed.
     pub fn title(&self) -> &'static str {
-        match &self.kind {
+        match &self.backend {
             CatalogBackend::Rest(_) => "REST catalog",
             CatalogBackend::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
             CatalogBackend::Warehouse(_) => "Warehouse",
         }
     }
 
+    /// Gives the catalog's URI and its warehouse, whichever it has, as one text to show.
     pub fn address(&self) -> String {
-        let parts = [URI, WAREHOUSE].map(|name| self.settings.get(name));
-        parts
+        let parts: Vec<_> = [URI, WAREHOUSE]
             .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(" · ")
+            .filter_map(|name| self.settings.value(name))
+            .collect();
+        parts.join(" · ")
     }
 
-    /// What opens the whole catalog.
+    /// Gives the location that opens the whole catalog, which for a REST catalog is empty.
     pub fn location(&self) -> String {
         if self.rest().is_some() {
             String::new()
@@ -104,44 +107,22 @@ impl CatalogClient {
         self.listed.borrow_mut().clear();
     }
 
-    /// Namespaces first, and each kind by name.
+    /// Lists what is directly in a namespace: first the namespaces, and then the rest, each by
+    /// name. The listing is cached until [`Self::forget`].
     pub async fn children(&self, namespace: &[String]) -> Result<Rc<[CatalogEntry]>> {
-        if let Some(known) = self.listed.borrow().get(namespace) {
-            return Ok(known.clone());
+        if let Some(cached) = self.listed.borrow().get(namespace) {
+            return Ok(cached.clone());
         }
-        let mut entries = match &self.kind {
+
+        let mut entries = match &self.backend {
             CatalogBackend::Warehouse(warehouse) => warehouse.children(namespace).await?,
-            CatalogBackend::Rest(rest) => {
-                let (namespaces, tables, views) = try_join3(
-                    rest.namespaces(namespace),
-                    rest.names("tables", namespace),
-                    rest.names("views", namespace),
-                )
-                .await?;
-                let kinds = [
-                    (namespaces, EntryKind::Namespace),
-                    (tables, EntryKind::Table),
-                    (views, EntryKind::View),
-                ];
-                let entries = kinds.into_iter().flat_map(|(names, kind)| {
-                    names.into_iter().map(move |own| {
-                        let name = [namespace, &[own]].concat();
-                        CatalogEntry {
-                            location: dotted(&name),
-                            name,
-                            kind,
-                        }
-                    })
-                });
-                entries.collect()
-            }
+            CatalogBackend::Rest(rest) => rest_children(rest, namespace).await?,
         };
         entries.sort_by_cached_key(|entry| {
-            (
-                entry.kind != EntryKind::Namespace,
-                entry.name.last().map(|own| own.to_lowercase()),
-            )
+            let name = entry.name.last().map(|name| name.to_lowercase());
+            (entry.kind != EntryKind::Namespace, name)
         });
+
         let entries: Rc<[CatalogEntry]> = entries.into();
         self.listed
             .borrow_mut()
@@ -149,18 +130,21 @@ impl CatalogClient {
         Ok(entries)
     }
 
-    /// The tables in the levels that have been listed.
+    /// Gives the tables in the levels that have been listed, sorted by their whole names.
     pub fn known_tables(&self) -> Vec<CatalogEntry> {
         let listed = self.listed.borrow();
-        let all = listed.values().flat_map(|entries| entries.iter());
-        let mut tables: Vec<_> = all
-            .filter(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable))
+        let mut tables: Vec<_> = listed
+            .values()
+            .flat_map(|entries| entries.iter())
+            .filter(|entry| entry.kind.is_table())
             .cloned()
             .collect();
         tables.sort_by_cached_key(|entry| entry.name.join(".").to_lowercase());
         tables
     }
 
+    /// Gives the SQL of a view's current version in each dialect. A warehouse has no views, and
+    /// gives none.
     pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
         match self.rest() {
             Some(rest) => rest.view(name).await,
@@ -168,24 +152,53 @@ impl CatalogClient {
         }
     }
 
-    /// With the catalog's own secrets.
+    /// Makes the request that opens an entry, with the catalog's own secrets.
     pub fn entrance(&self, entry: &CatalogEntry) -> OpenRequest {
         OpenRequest::new(&entry.location, self.settings.clone())
     }
 
-    /// Where the table of this name would be. `None` where its folder is all that there is to go by.
+    /// Gives the way to find the table of this name, or `None` where its folder is all that there
+    /// is to go by.
     pub fn origin_of(self: &Rc<Self>, name: &[String]) -> Option<Locator> {
-        match &self.kind {
+        match &self.backend {
             CatalogBackend::Rest(rest) => Some(Locator::named(rest.clone(), name.to_vec())),
-            CatalogBackend::Warehouse(warehouse) => warehouse.pointer(name),
+            CatalogBackend::Warehouse(warehouse) => warehouse.pointer_locator(name),
         }
     }
 
-    /// The levels of what `location` opens, if it lies in this catalog.
+    /// Gives the levels of the name of what `location` opens, if it lies in this catalog.
     pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
-        match &self.kind {
-            CatalogBackend::Rest(_) => levels(location).ok().filter(|_| !location.contains("://")),
+        match &self.backend {
+            CatalogBackend::Rest(_) if location.contains("://") => None,
+            CatalogBackend::Rest(_) => levels(location).ok(),
             CatalogBackend::Warehouse(warehouse) => warehouse.name_of(location),
         }
     }
+}
+
+async fn rest_children(rest: &RestClient, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+    let (namespaces, tables, views) = try_join3(
+        rest.namespaces(namespace),
+        rest.names(RestCollection::Tables, namespace),
+        rest.names(RestCollection::Views, namespace),
+    )
+    .await?;
+
+    let mut entries = Vec::new();
+    for (names, kind) in [
+        (namespaces, EntryKind::Namespace),
+        (tables, EntryKind::Table),
+        (views, EntryKind::View),
+    ] {
+        for name in names {
+            let name = child(namespace, &name);
+            let location = dotted(&name);
+            entries.push(CatalogEntry {
+                name,
+                kind,
+                location,
+            });
+        }
+    }
+    Ok(entries)
 }

@@ -1,50 +1,67 @@
 //! Searches a whole catalog by name.
 
+use std::rc::Rc;
+
 use futures::{StreamExt, stream};
 use icesonde_core::Problem;
 
 use super::client::CatalogClient;
 use super::entry::{CatalogEntry, EntryKind};
 
-pub(crate) const MAX_SEARCHED_NAMESPACES: usize = 2000;
+const MAX_SEARCHED_NAMESPACES: usize = 2000;
 
-pub(crate) const MAX_DEPTH: usize = 12;
+const MAX_DEPTH: usize = 12;
 
-pub(crate) const LISTED_AT_ONCE: usize = 4;
+const LISTED_AT_ONCE: usize = 4;
 
+/// What a search of a catalog has found so far.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct CatalogSearch {
+    /// The entries whose names match, level by level.
     pub found: Vec<CatalogEntry>,
+    /// How many namespaces have been listed, or have failed to list.
     pub namespaces: usize,
-    /// Namespaces and folders that are past a limit.
+    /// How many namespaces and folders were not searched, because they are past a limit or of
+    /// unknown kind.
     pub skipped: usize,
     /// Why some namespaces could not be listed.
     pub problems: Vec<Problem>,
+    /// Whether the search has ended.
     pub is_done: bool,
 }
 
 impl CatalogClient {
-    /// Walks the whole tree for what has every word of `text` in its dotted name, and reports as it goes.
+    /// Walks the whole tree for what has every word of `text` in its dotted name, in any letter
+    /// case. It calls `report` after each namespace.
     pub async fn search(&self, text: &str, report: &dyn Fn(&CatalogSearch)) -> CatalogSearch {
         let text = text.to_lowercase();
-        let (mut search, mut level) = (CatalogSearch::default(), vec![Vec::new()]);
+        let mut search = CatalogSearch::default();
+        let mut level = vec![Vec::new()];
+        let mut namespaces_queued = 1;
         while !level.is_empty() {
-            let mut waiting = level.len();
-            let lists = stream::iter(std::mem::take(&mut level))
-                .map(async |namespace: Vec<String>| self.children(&namespace).await);
-            let mut lists = lists.buffered(LISTED_AT_ONCE);
-            while let Some(listed) = lists.next().await {
-                (search.namespaces, waiting) = (search.namespaces + 1, waiting.saturating_sub(1));
-                search.problems.extend(listed.as_ref().err().cloned());
-                for entry in listed.iter().flat_map(|entries| entries.iter()) {
-                    let is_within = search.namespaces + waiting + level.len()
-                        < MAX_SEARCHED_NAMESPACES
-                        && entry.name.len() < MAX_DEPTH;
+            let mut listings = stream::iter(level)
+                .map(async |namespace: Vec<String>| self.children(&namespace).await)
+                .buffered(LISTED_AT_ONCE);
+            let mut next_level = Vec::new();
+
+            while let Some(listing) = listings.next().await {
+                search.namespaces += 1;
+                let entries = listing.unwrap_or_else(|problem| {
+                    search.problems.push(problem);
+                    Rc::default()
+                });
+                for entry in entries.iter() {
+                    let is_within_limits =
+                        namespaces_queued < MAX_SEARCHED_NAMESPACES && entry.name.len() < MAX_DEPTH;
                     match entry.kind {
-                        EntryKind::Namespace if is_within => level.push(entry.name.clone()),
+                        EntryKind::Namespace if is_within_limits => {
+                            next_level.push(entry.name.clone());
+                            namespaces_queued += 1;
+                        }
                         EntryKind::Namespace | EntryKind::Folder => search.skipped += 1,
                         _ => {}
                     }
+
                     let name = entry.name.join(".").to_lowercase();
                     if text.split_whitespace().all(|word| name.contains(word)) {
                         search.found.push(entry.clone());
@@ -52,10 +69,9 @@ impl CatalogClient {
                 }
                 report(&search);
             }
+            level = next_level;
         }
-        CatalogSearch {
-            is_done: true,
-            ..search
-        }
+        search.is_done = true;
+        search
     }
 }

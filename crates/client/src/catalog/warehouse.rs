@@ -10,11 +10,12 @@ use super::entry::{CatalogEntry, EntryKind};
 use crate::address::Address;
 use crate::connection::Connection;
 use crate::ecs::{NAMESPACE, TABLE};
+use crate::listing::child;
 use crate::locator::Locator;
 use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
 
-/// Each costs a request.
+/// Each folder that is classified costs a request.
 const MAX_FOLDERS_CLASSIFIED: usize = 500;
 const CLASSIFIED_AT_ONCE: usize = 6;
 const FIRST_PAGE: ListRequest = ListRequest {
@@ -23,11 +24,27 @@ const FIRST_PAGE: ListRequest = ListRequest {
     token: None,
 };
 
+/// A folder whose listing serves as a catalog.
 pub(super) struct Warehouse {
     pub connection: Rc<Connection>,
     pub root: String,
-    /// Decided by the root. An ECS catalog's dropped tables leave their folders behind.
+    /// Whether the root has pointers, once it has been listed. The root decides, as an ECS
+    /// catalog's dropped tables leave their folders behind.
     is_ecs: Cell<Option<bool>>,
+}
+
+/// Whether a folder that is no table might have some below it.
+pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Result<bool> {
+    let listing = ListRequest {
+        limit: None,
+        ..FIRST_PAGE
+    };
+    let page = connection.list_page(folder, "", listing).await?;
+    let has_other_folders = page
+        .folders
+        .iter()
+        .any(|name| may_hold_tables(name) && !matches!(name.as_str(), "data" | "metadata"));
+    Ok(has_pointers(&page) || has_other_folders)
 }
 
 fn has_pointers(page: &ListPage) -> bool {
@@ -41,28 +58,9 @@ fn may_hold_tables(folder: &str) -> bool {
     !folder.starts_with(['.', '_']) && !folder.contains('=')
 }
 
-/// Whether a folder that is no table might have some below it.
-pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Result<bool> {
-    let page = connection
-        .list_page(
-            folder,
-            "",
-            ListRequest {
-                limit: None,
-                ..FIRST_PAGE
-            },
-        )
-        .await?;
-    let is_own = |name: &str| matches!(name, "data" | "metadata");
-    Ok(has_pointers(&page)
-        || page
-            .folders
-            .iter()
-            .any(|name| may_hold_tables(name) && !is_own(name)))
-}
-
 impl Warehouse {
-    pub(crate) fn new(connection: Rc<Connection>, root: String) -> Self {
+    /// Takes the folder `root` for a catalog, and reads nothing yet.
+    pub(super) fn new(connection: Rc<Connection>, root: String) -> Self {
         Self {
             connection,
             root,
@@ -70,110 +68,135 @@ impl Warehouse {
         }
     }
 
-    pub(crate) fn is_ecs(&self) -> bool {
+    /// Whether it is known to be an ECS catalog, which it cannot be before a listing.
+    pub(super) fn is_ecs(&self) -> bool {
         self.is_ecs.get() == Some(true)
     }
 
-    pub(crate) fn folder(&self, name: &[String]) -> String {
+    /// Gives the folder of the namespace or the table of this name.
+    pub(super) fn folder(&self, name: &[String]) -> String {
         name.iter().fold(self.root.clone(), |folder, level| {
             format!("{folder}/{level}")
         })
     }
 
-    pub(crate) fn name_of(&self, location: &str) -> Option<Vec<String>> {
-        let below = location
+    /// Gives the name of a folder or a `.table` object, if it is below the root.
+    pub(super) fn name_of(&self, location: &str) -> Option<Vec<String>> {
+        let below_root = location
             .trim_end_matches(TABLE)
             .strip_prefix(&self.root)?
             .strip_prefix('/')?;
-        Some(below.split('/').map(str::to_owned).collect())
+        Some(below_root.split('/').map(str::to_owned).collect())
     }
 
-    pub(crate) fn pointer(&self, name: &[String]) -> Option<Locator> {
-        let address = Address::parse(&format!("{}{TABLE}", self.folder(name)))
-            .ok()
-            .filter(|_| self.is_ecs())?;
+    /// Gives the way to find a table by its pointer, or `None` unless this is an ECS catalog.
+    pub(super) fn pointer_locator(&self, name: &[String]) -> Option<Locator> {
+        if !self.is_ecs() {
+            return None;
+        }
+        let address = Address::parse(&format!("{}{TABLE}", self.folder(name))).ok()?;
         Some(Locator::at(self.connection.clone(), address))
     }
 
-    pub(crate) async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
-        let page = self
-            .connection
-            .list_all_pages(&self.folder(namespace), ListDepth::Direct)
-            .await?;
+    /// Lists the pointers in a namespace, or else its folders, each with its kind.
+    pub(super) async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+        let page = self.list(namespace).await?;
         if namespace.is_empty() {
             self.is_ecs.set(Some(has_pointers(&page)));
         } else if self.is_ecs.get().is_none() {
-            self.is_ecs.set(Some(has_pointers(
-                &self
-                    .connection
-                    .list_all_pages(&self.root, ListDepth::Direct)
-                    .await?,
-            )));
+            let root_page = self.list(&[]).await?;
+            self.is_ecs.set(Some(has_pointers(&root_page)));
         }
-        let entry = |own: &str, kind, suffix: &str| {
-            let name = [namespace, &[own.to_owned()]].concat();
-            CatalogEntry {
-                location: self.folder(&name) + suffix,
+
+        if self.is_ecs() || has_pointers(&page) {
+            let files = page.files.iter();
+            let entries = files.filter_map(|file| self.pointer_entry(namespace, &file.name));
+            Ok(entries.collect())
+        } else {
+            self.folder_entries(namespace, &page.folders).await
+        }
+    }
+
+    async fn list(&self, namespace: &[String]) -> Result<ListPage> {
+        let folder = self.folder(namespace);
+        self.connection
+            .list_all_pages(&folder, ListDepth::Direct)
+            .await
+    }
+
+    /// Gives the entry that a file stands for, if it is the pointer of a namespace or a table.
+    fn pointer_entry(&self, namespace: &[String], file: &str) -> Option<CatalogEntry> {
+        let (stem, kind) = match file.strip_suffix(NAMESPACE) {
+            Some(stem) => (stem, EntryKind::Namespace),
+            None => (file.strip_suffix(TABLE)?, EntryKind::Table),
+        };
+        if stem.is_empty() {
+            return None;
+        }
+
+        let name = child(namespace, stem);
+        let mut location = self.folder(&name);
+        if kind == EntryKind::Table {
+            location.push_str(TABLE);
+        }
+        Some(CatalogEntry {
+            name,
+            kind,
+            location,
+        })
+    }
+
+    async fn folder_entries(
+        &self,
+        namespace: &[String],
+        folders: &[String],
+    ) -> Result<Vec<CatalogEntry>> {
+        let folders = folders.iter().filter(|folder| may_hold_tables(folder));
+        let entries = stream::iter(folders.enumerate()).map(async |(index, folder)| {
+            let name = child(namespace, folder);
+            let location = self.folder(&name);
+            let kind = if index < MAX_FOLDERS_CLASSIFIED {
+                self.classify_folder(&location).await?
+            } else {
+                EntryKind::Folder
+            };
+            Ok(CatalogEntry {
                 name,
                 kind,
-            }
-        };
-        if self.is_ecs() || has_pointers(&page) {
-            let kinds = [
-                (NAMESPACE, EntryKind::Namespace, ""),
-                (TABLE, EntryKind::Table, TABLE),
-            ];
-            let pointers = page.files.iter().flat_map(|file| {
-                kinds.iter().filter_map(|(end, kind, suffix)| {
-                    Some(entry(
-                        file.name.strip_suffix(end).filter(|own| !own.is_empty())?,
-                        *kind,
-                        suffix,
-                    ))
-                })
-            });
-            return Ok(pointers.collect());
-        }
-        let folders = page
-            .folders
-            .iter()
-            .filter(|name| may_hold_tables(name))
-            .enumerate();
-        let entries = stream::iter(folders).map(async |(place, own)| {
-            let entry = entry(own, EntryKind::Folder, "");
-            let kind = if place < MAX_FOLDERS_CLASSIFIED {
-                self.classify_folder(&entry.location).await?
-            } else {
-                entry.kind
-            };
-            Ok(CatalogEntry { kind, ..entry })
+                location,
+            })
         });
         entries.buffered(CLASSIFIED_AT_ONCE).try_collect().await
     }
 
     /// As `HadoopCatalog` has it, a folder is a table when its `metadata/` holds a metadata file.
     async fn classify_folder(&self, folder: &str) -> Result<EntryKind> {
-        let metadata = format!("{folder}/metadata");
-        // Manifests may fill the first page. A catalog's files start with 0 for 10,000 commits, and Hadoop's with v.
+        let metadata_folder = format!("{folder}/metadata");
+        // Manifests may fill the first page. A catalog's files start with 0 for 10,000 commits,
+        // and Hadoop's with v.
         for start in ["", "0", "v"] {
             let page = match self
                 .connection
-                .list_page(&metadata, start, FIRST_PAGE)
+                .list_page(&metadata_folder, start, FIRST_PAGE)
                 .await
             {
+                Ok(page) => page,
                 Err(problem)
                     if matches!(problem.cause, Cause::NoListPermission | Cause::Denied) =>
                 {
                     return Ok(EntryKind::Folder);
                 }
-                page => page?,
+                Err(problem) => return Err(problem),
             };
-            let mut names = page.files.iter().map(|file| &*file.name);
+
+            let mut names = page.files.iter().map(|file| file.name.as_str());
             if names.clone().any(is_catalog_written) {
                 return Ok(EntryKind::GuessedTable);
-            } else if names.any(|name| is_metadata_file(name) && name.starts_with('v')) {
+            }
+            if names.any(|name| is_metadata_file(name) && name.starts_with('v')) {
                 return Ok(EntryKind::Table);
-            } else if start.is_empty() && page.next_token.is_none() {
+            }
+            if start.is_empty() && page.next_token.is_none() {
                 return Ok(EntryKind::Namespace);
             }
         }

@@ -1,13 +1,12 @@
-//! The gate that every write passes.
+//! Whether a catalog may be written to, and the check that every write passes.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 use icesonde_core::name::dotted;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::{Problem, Result};
 
 use super::client::{CatalogBackend, CatalogClient};
-use super::entry::EntryKind;
 use crate::connection::Connection;
 use crate::ecs::TABLE;
 use crate::write_request::{WriteRequest, WriteResponse};
@@ -15,86 +14,94 @@ use crate::write_request::{WriteRequest, WriteResponse};
 const MAX_FOLDERS_SEARCHED: usize = 50;
 
 impl CatalogClient {
-    /// Why writing cannot be turned on.
+    /// Says why writing cannot be turned on, or gives `None` if it can.
     pub fn writing_refusal(&self) -> Option<Problem> {
-        matches!(&self.kind, CatalogBackend::Warehouse(warehouse) if !warehouse.connection.has_keys()).then(|| {
-            Problem::new(Cause::Refused, "only keys to an S3 store can write, and this connection has none")
-                .remedy("Open the catalog as s3:// with keys.")
-        })
+        match &self.backend {
+            CatalogBackend::Warehouse(warehouse) if !warehouse.connection.has_keys() => {
+                Some(Problem::refused(
+                    "only keys to an S3 store can write, and this connection has none",
+                    "Open the catalog as s3:// with keys.",
+                ))
+            }
+            _ => None,
+        }
     }
 
-    /// The first pointer would make an ECS catalog of a warehouse of folders, whose tables are then no longer listed.
+    /// Refuses a warehouse whose tables are folders. The first pointer would make an ECS catalog of
+    /// it, and those tables would no longer be listed.
     pub async fn check_takes_pointers(&self) -> Result<()> {
-        let CatalogBackend::Warehouse(warehouse) = &self.kind else {
+        let CatalogBackend::Warehouse(warehouse) = &self.backend else {
             return Ok(());
         };
-        let (mut waiting, mut looked_into) = (VecDeque::from([Vec::new()]), 0);
-        while let Some(namespace) = waiting
-            .pop_front()
-            .filter(|_| looked_into < MAX_FOLDERS_SEARCHED)
-        {
+
+        let mut waiting = VecDeque::from([Vec::new()]);
+        for _ in 0..MAX_FOLDERS_SEARCHED {
+            let Some(namespace) = waiting.pop_front() else {
+                break;
+            };
             let entries = self.children(&namespace).await?;
             if warehouse.is_ecs() {
                 break;
-            } else if let Some(table) = entries
-                .iter()
-                .find(|one| matches!(one.kind, EntryKind::Table | EntryKind::GuessedTable))
-            {
-                return Err(Problem::new(
-                    Cause::Refused,
-                    format!(
-                        "it is another catalog's warehouse, with tables such as {}",
-                        dotted(&table.name)
-                    ),
-                )
-                .in_file(&warehouse.root)
-                .remedy("Start a catalog in a folder of its own, and register tables there."));
             }
-            waiting.extend(entries.iter().map(|one| one.name.clone()));
-            looked_into += 1;
+            if let Some(table) = entries.iter().find(|entry| entry.kind.is_table()) {
+                let detail = format!(
+                    "it is another catalog's warehouse, with tables such as {}",
+                    dotted(&table.name)
+                );
+                let remedy = "Start a catalog in a folder of its own, and register tables there.";
+                return Err(Problem::refused(detail, remedy).in_file(&warehouse.root));
+            }
+            waiting.extend(entries.iter().map(|entry| entry.name.clone()));
         }
         Ok(())
     }
 
+    /// Whether the catalog is Nessie, whose other commits and branches use files that a table's
+    /// metadata does not name.
     pub fn is_nessie(&self) -> bool {
         self.rest().is_some_and(|rest| rest.is_nessie())
     }
 
+    /// Turns writing on or off. It stays off while there is a [`Self::writing_refusal`].
     pub fn set_writable(&self, is_on: bool) {
         self.is_writable
             .set(is_on && self.writing_refusal().is_none());
     }
 
+    /// Whether the catalog was opened with a value for the setting of this name.
     pub fn has_setting(&self, name: &str) -> bool {
         self.settings.has(name)
     }
 
-    /// The folder of its pointers. A REST catalog has none.
+    /// Gives the root folder of a warehouse, which holds its pointers. A REST catalog has none.
     pub fn root(&self) -> Option<&str> {
-        if let CatalogBackend::Warehouse(warehouse) = &self.kind {
+        if let CatalogBackend::Warehouse(warehouse) = &self.backend {
             Some(&warehouse.root)
         } else {
             None
         }
     }
 
-    /// What opens the table of this name.
+    /// Gives what opens the table of this name: its `.table` object, or its dotted name.
     pub fn location_of(&self, table: &[String]) -> String {
-        match &self.kind {
+        match &self.backend {
             CatalogBackend::Warehouse(warehouse) => warehouse.folder(table) + TABLE,
             CatalogBackend::Rest(_) => dotted(table),
         }
     }
 
-    /// To the files of a table, or with none to the store.
+    /// Connects to the files of a table, or with no table to the store.
     pub async fn connection(&self, table: Option<&[String]>) -> Result<Rc<Connection>> {
-        match (&self.kind, table) {
+        match (&self.backend, table) {
             (CatalogBackend::Warehouse(warehouse), _) => Ok(warehouse.connection.clone()),
-            (CatalogBackend::Rest(rest), Some(name)) => Ok(rest.table(name).await?.0),
+            (CatalogBackend::Rest(rest), Some(name)) => {
+                Ok(rest.table_connection(name).await?.connection)
+            }
             (CatalogBackend::Rest(rest), None) => rest.store_connection().await,
         }
     }
 
+    /// Carries out a request of the writer, and refuses one that writes while writing is off.
     /// `store` comes from [`Self::connection`].
     pub async fn perform(
         &self,
@@ -102,18 +109,14 @@ impl CatalogClient {
         request: WriteRequest,
     ) -> Result<WriteResponse> {
         if request.writes() && !self.is_writable.get() {
-            return Err(
-                Problem::new(Cause::Refused, "writing is off for this connection")
-                    .remedy("Turn it on under Change."),
-            );
+            return Err(Problem::refused(
+                "writing is off for this connection",
+                "Turn it on under Change.",
+            ));
         }
-        let request = match self.rest() {
-            Some(rest) => match rest.perform(request).await {
-                Ok(response) => return response,
-                Err(request) => request,
-            },
-            None => request,
-        };
-        store.perform(request).await
+        match self.rest() {
+            Some(rest) => rest.perform(store, request).await,
+            None => store.perform(request).await,
+        }
     }
 }

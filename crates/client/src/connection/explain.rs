@@ -4,69 +4,118 @@ use icesonde_core::{Cause, Problem};
 
 use super::access_method::AccessMethod;
 use super::state::Connection;
+use crate::address::Address;
+use crate::bundle::ShareBundle;
+use crate::rest::AccessDelegation;
+use crate::s3::S3Client;
 
 impl Connection {
+    /// Rewords the failure of a request for `location`, and has it name that file unless it names
+    /// another.
     pub(super) fn explain(&self, location: &str, problem: Problem) -> Problem {
         let problem = problem.or_in_file(location);
-        let is_refusal = matches!(
-            problem.cause,
-            Cause::Denied | Cause::WrongKey | Cause::KeysExpired
-        );
-        match (&self.access, problem.cause) {
-            (AccessMethod::Keys(keys, _), Cause::NotFound) if keys.borrow().s3.endpoint_has_path() => problem.remedy(
-                "The endpoint has a path. If that is the bucket's name, take it out: the location gives the bucket.",
-            ),
-            (AccessMethod::Keys(keys, None), Cause::Denied) if keys.borrow().s3.is_anonymous() => {
-                problem.remedy("The bucket is not public. Enter keys that may read it.")
+        match &self.access {
+            AccessMethod::Keys(keys, delegation) => {
+                explain_for_keys(&keys.borrow().s3, delegation.as_ref(), problem)
             }
-            (AccessMethod::Keys(keys, Some(_)), Cause::Denied) if keys.borrow().s3.is_anonymous() => {
-                problem.remedy("The catalog gave no keys that may read it. Enter keys of your own under Storage.")
-            }
-            (AccessMethod::Keys(keys, None), Cause::KeysExpired) if !keys.borrow().s3.is_temporary() => Problem {
-                file: problem.file,
-                ..Problem::new(Cause::WrongKey, "these are temporary keys, and their session token is missing")
-                    .remedy("Enter the session token that came with them.")
-            },
-            // The URL was signed a moment ago.
-            (AccessMethod::Keys(..), Cause::Expired) => Problem {
-                file: problem.file,
-                ..Problem::new(Cause::ClockSkew, "the store takes a new signature for expired, so this computer's clock is behind")
-            },
-            (AccessMethod::Signer(_), Cause::Expired | Cause::ClockSkew | Cause::WrongKey | Cause::KeysExpired) => {
-                problem.remedy("The signer's keys or clock are wrong. Tell whoever runs this site.")
-            }
-            (AccessMethod::Bundle(bundle), cause) => match cause {
-                Cause::Expired => bundle.expired(),
-                Cause::Cors | Cause::Denied if bundle.terms.expires_ms < self.now_ms() => bundle.expired(),
-                _ if is_refusal => problem.remedy("The keys that signed the bundle have run out or lost their rights. Ask for a new bundle."),
-                _ => problem,
-            },
-            (AccessMethod::Web(given), cause) if given.is_presigned() && given.location == location => match cause {
-                Cause::Expired => problem.remedy("Ask for a new presigned URL."),
-                _ if is_refusal => problem.remedy("Ask for a new presigned URL, and paste it whole and unchanged."),
-                _ => problem,
-            },
-            (AccessMethod::Web(given), Cause::Denied | Cause::Cors) if given.is_presigned() => Problem {
-                file: problem.file,
-                ..Problem::new(Cause::NotCovered, "a presigned URL opens one file only, and this is another").remedy(
-                    "History, schemas and each commit's summary are in that file. For files, partitions and rows you need keys, a share bundle, or a site with a signer.",
-                )
-            },
-            (AccessMethod::Web(_), Cause::Denied) => problem.remedy("The file is not public, or is missing. Open it as s3:// with keys."),
-            _ => problem,
+            AccessMethod::Signer(_) => explain_for_signer(problem),
+            AccessMethod::Bundle(bundle) => explain_for_bundle(bundle, self.now_ms(), problem),
+            AccessMethod::Web(opened) => explain_for_web(opened, location, problem),
+            AccessMethod::Demo | AccessMethod::Local(_) => problem,
         }
     }
 
+    /// Rewords the failure of a listing, where a refusal of known keys means that they may not
+    /// list.
     pub(super) fn explain_listing(&self, folder: &str, problem: Problem) -> Problem {
         match (&self.access, problem.cause) {
             (AccessMethod::Keys(keys, _), Cause::Denied) if !keys.borrow().s3.is_anonymous() => {
-                Problem::new(
-                    Cause::NoListPermission,
-                    "the store knows these keys, but they may not list this folder",
-                )
-                .in_file(folder)
+                let detail = "the store knows these keys, but they may not list this folder";
+                Problem::new(Cause::NoListPermission, detail).in_file(folder)
             }
             _ => self.explain(folder, problem),
         }
+    }
+}
+
+fn explain_for_keys(
+    s3: &S3Client,
+    delegation: Option<&AccessDelegation>,
+    problem: Problem,
+) -> Problem {
+    match problem.cause {
+        Cause::NotFound if s3.endpoint_has_path() => problem.remedy(
+            "The endpoint has a path. If that is the bucket's name, take it out: the location \
+             gives the bucket.",
+        ),
+        Cause::Denied if s3.is_anonymous() && delegation.is_none() => {
+            problem.remedy("The bucket is not public. Enter keys that may read it.")
+        }
+        Cause::Denied if s3.is_anonymous() => problem.remedy(
+            "The catalog gave no keys that may read it. Enter keys of your own under Storage.",
+        ),
+        Cause::KeysExpired if delegation.is_none() && !s3.is_temporary() => {
+            let detail = "these are temporary keys, and their session token is missing";
+            about_same_file(problem, Cause::WrongKey, detail)
+                .remedy("Enter the session token that came with them.")
+        }
+        // The URL was signed a moment ago.
+        Cause::Expired => {
+            let detail = "the store takes a new signature for expired, so this computer's clock \
+                          is behind";
+            about_same_file(problem, Cause::ClockSkew, detail)
+        }
+        _ => problem,
+    }
+}
+
+fn explain_for_signer(problem: Problem) -> Problem {
+    match problem.cause {
+        Cause::Expired | Cause::ClockSkew | Cause::WrongKey | Cause::KeysExpired => {
+            problem.remedy("The signer's keys or clock are wrong. Tell whoever runs this site.")
+        }
+        _ => problem,
+    }
+}
+
+fn explain_for_bundle(bundle: &ShareBundle, now_ms: i64, problem: Problem) -> Problem {
+    match problem.cause {
+        Cause::Expired => bundle.expired(),
+        Cause::Cors | Cause::Denied if bundle.terms.expires_ms < now_ms => bundle.expired(),
+        Cause::Denied | Cause::WrongKey | Cause::KeysExpired => problem.remedy(
+            "The keys that signed the bundle have run out or lost their rights. Ask for a new \
+             bundle.",
+        ),
+        _ => problem,
+    }
+}
+
+fn explain_for_web(opened: &Address, location: &str, problem: Problem) -> Problem {
+    let is_presigned_file = opened.is_presigned() && opened.location == location;
+    match problem.cause {
+        Cause::Expired if is_presigned_file => problem.remedy("Ask for a new presigned URL."),
+        Cause::Denied | Cause::WrongKey | Cause::KeysExpired if is_presigned_file => {
+            problem.remedy("Ask for a new presigned URL, and paste it whole and unchanged.")
+        }
+        _ if is_presigned_file => problem,
+        Cause::Denied | Cause::Cors if opened.is_presigned() => {
+            let detail = "a presigned URL opens one file only, and this is another";
+            about_same_file(problem, Cause::NotCovered, detail).remedy(
+                "History, schemas and each commit's summary are in that file. For files, \
+                 partitions and rows you need keys, a share bundle, or a site with a signer.",
+            )
+        }
+        Cause::Denied => {
+            problem.remedy("The file is not public, or is missing. Open it as s3:// with keys.")
+        }
+        _ => problem,
+    }
+}
+
+/// Makes a new problem that keeps only the file of `problem`.
+fn about_same_file(problem: Problem, cause: Cause, detail: &str) -> Problem {
+    Problem {
+        file: problem.file,
+        ..Problem::new(cause, detail)
     }
 }

@@ -8,14 +8,17 @@ use super::state::Connection;
 use crate::rest::DelegatedAccess;
 use crate::s3::Validity;
 
+/// A URL with which anyone can read one file.
 pub(crate) struct PresignedUrl {
     pub url: String,
+    /// Whether temporary keys signed it, so that it stops working when they do.
     pub is_temporary: bool,
+    /// When those keys expire, if the catalog that vended them said so.
     pub keys_expire_ms: Option<i64>,
 }
 
 impl Connection {
-    /// Why this connection cannot make a bundle, if that is plain without trying.
+    /// Says why this connection cannot make a bundle, if that is plain without trying.
     pub fn bundle_refusal(&self) -> Option<Problem> {
         let (detail, remedy) = match &self.access {
             AccessMethod::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
@@ -38,34 +41,38 @@ impl Connection {
         Some(Problem::new(Cause::Unsupported, detail).remedy(remedy))
     }
 
-    /// A URL that others can use. `None` for a location that is not on this store.
+    /// Signs a URL that others can use. It gives `None` for a location that is not on this store,
+    /// or that a browser cannot fetch.
     pub(crate) async fn presign(
         &self,
         location: &str,
         validity: Validity,
     ) -> Result<Option<PresignedUrl>> {
         let AccessMethod::Keys(keys, delegation) = &self.access else {
-            return self.bundle_refusal().map_or(Ok(None), Err);
+            return match self.bundle_refusal() {
+                Some(refusal) => Err(refusal),
+                None => Ok(None),
+            };
         };
-        let location = self.key_candidates(location).0;
-        let Some(s3_request) =
-            s3_request_for(&location, None).filter(|_| check_segments(&location).is_ok())
-        else {
+        let location = self.key_candidates(location).first;
+        let Some(s3_request) = s3_request_for(&location, None) else {
             return Ok(None);
         };
+        if check_segments(&location).is_err() {
+            return Ok(None);
+        }
+
         let access = match delegation {
             Some(delegation) => delegation.access(s3_request).await?,
             None => DelegatedAccess::OwnKeys,
         };
         let (s3, keys_expire_ms) = match access {
             DelegatedAccess::OwnKeys => (keys.borrow().s3.clone(), None),
-            DelegatedAccess::Vended(s3, expires_ms) => (s3, expires_ms),
+            DelegatedAccess::Vended { s3, expires_ms } => (s3, expires_ms),
             DelegatedAccess::RemoteSigning(_) => {
-                return Err(Problem::new(
-                    Cause::Unsupported,
-                    "this catalog signs each request itself, and gives no keys",
-                )
-                .remedy("Open the table with keys of your own to make a bundle."));
+                let detail = "this catalog signs each request itself, and gives no keys";
+                return Err(Problem::new(Cause::Unsupported, detail)
+                    .remedy("Open the table with keys of your own to make a bundle."));
             }
         };
         Ok(Some(PresignedUrl {

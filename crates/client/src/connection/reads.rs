@@ -1,56 +1,59 @@
 //! Reads and lists files through a connection.
 
+use std::collections::BTreeSet;
+
 use icesonde_core::{Cause, ListedFile, Problem, Result};
 
 use super::access_method::AccessMethod;
+use super::key_spelling::KeyCandidates;
 use super::state::Connection;
 use crate::address::AddressScheme;
 use crate::http::{HttpRequest, HttpResponse, WantedBytes};
 use crate::response::{is_absence, is_web_page};
 use crate::s3::{ListDepth, ListPage, ListRequest};
 
-pub(crate) const MAX_LISTING_PAGES: usize = 1000;
+const MAX_LISTING_PAGES: usize = 1000;
 
 impl Connection {
+    /// Reads the wanted bytes of a file. A failed status is an error, with the remedy that fits
+    /// this connection.
     pub async fn read(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
-        if let (Some((catalog_metadata, text)), WantedBytes::Whole) =
-            (&*self.catalog_metadata.borrow(), &want)
-            && catalog_metadata == location
+        if want == WantedBytes::Whole
+            && let Some(metadata) = &*self.catalog_metadata.borrow()
+            && metadata.location == location
         {
-            return Ok(HttpResponse::of(text.clone(), text.len() as u64));
+            let size = metadata.text.len() as u64;
+            return Ok(HttpResponse::of(metadata.text.clone(), size));
         }
         self.read_stored(location, want)
             .await
             .map_err(|problem| self.explain(location, problem))
     }
 
-    /// A presigned URL refuses HEAD. Where CORS hides `Content-Range`, a plain GET is dropped after its headers.
+    /// Gives a file's size in bytes, or `None` if the server does not reveal it.
     pub async fn size(&self, location: &str) -> Result<Option<u64>> {
-        match self
-            .read(
-                location,
-                WantedBytes::Range(std::ops::Range { start: 0, end: 1 }),
-            )
-            .await?
-            .file_size
-        {
-            None => Ok(self.read(location, WantedBytes::Length).await?.file_size),
-            size => Ok(size),
+        // A presigned URL refuses HEAD.
+        let first_byte = self.read(location, WantedBytes::Range(0..1)).await?;
+        if first_byte.file_size.is_some() {
+            return Ok(first_byte.file_size);
         }
+        // Where CORS hides Content-Range, a plain GET is dropped after its headers.
+        Ok(self.read(location, WantedBytes::Length).await?.file_size)
     }
 
     async fn read_stored(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
         if let AccessMethod::Local(folder) = &self.access {
             return folder.read(location, &want).await;
         }
-        let (first, second) = self.key_candidates(location);
-        match (self.exchange(&first, None, &want).await, second) {
-            (Err(problem), Some((second, spelling))) if is_absence(&problem) => {
+
+        let KeyCandidates { first, fallback } = self.key_candidates(location);
+        match (self.fetch(&first, None, &want).await, fallback) {
+            (Err(problem), Some(fallback)) if is_absence(&problem) => {
                 let reply = self
-                    .exchange(&second, None, &want)
+                    .fetch(&fallback.location, None, &want)
                     .await
                     .map_err(|_| problem)?;
-                self.spelling.set(spelling);
+                self.spelling.set(fallback.spelling);
                 Ok(reply)
             }
             (result, _) => result,
@@ -59,35 +62,40 @@ impl Connection {
 
     /// Reads a byte of one file whose key is in doubt, as a bundle's URLs get no second try.
     pub(crate) async fn learn_key_spelling(&self, mut locations: impl Iterator<Item = &str>) {
-        if let Some(doubtful) = locations.find(|location| self.key_candidates(location).1.is_some())
-        {
-            drop(self.size(doubtful).await);
+        let doubtful = locations.find(|location| self.key_candidates(location).fallback.is_some());
+        if let Some(location) = doubtful {
+            // A failure only leaves the spelling as it was.
+            let _ = self.size(location).await;
         }
     }
 
+    /// Lists all the files in a folder, by their paths below it.
     pub async fn list(&self, folder: &str, depth: ListDepth) -> Result<Vec<ListedFile>> {
         Ok(self.list_all_pages(folder, depth).await?.files)
     }
 
-    /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
+    /// Lists the folders in `folder` whose names begin with `start`, as far as one page of a
+    /// listing has them.
     pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
-        let AccessMethod::Local(local) = &self.access else {
-            let listing = ListRequest {
-                depth: ListDepth::Direct,
-                limit: None,
-                token: None,
-            };
-            return Ok(self.list_page(folder, start, listing).await?.folders);
+        if let AccessMethod::Local(local) = &self.access {
+            let files = local.list(folder, ListDepth::All);
+            let names: BTreeSet<_> = files
+                .iter()
+                .filter_map(|file| Some(file.name.split_once('/')?.0))
+                .filter(|name| name.starts_with(start))
+                .collect();
+            return Ok(names.into_iter().map(str::to_owned).collect());
+        }
+
+        let listing = ListRequest {
+            depth: ListDepth::Direct,
+            limit: None,
+            token: None,
         };
-        let files = local.list(folder, ListDepth::All);
-        let names = files
-            .iter()
-            .filter_map(|file| Some(file.name.split_once('/')?.0));
-        let names =
-            std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
-        Ok(names.into_iter().map(str::to_owned).collect())
+        Ok(self.list_page(folder, start, listing).await?.folders)
     }
 
+    /// Joins every page of a folder's listing. For local files, the result has no folders.
     pub(crate) async fn list_all_pages(&self, folder: &str, depth: ListDepth) -> Result<ListPage> {
         if let AccessMethod::Local(local) = &self.access {
             return Ok(ListPage {
@@ -95,51 +103,43 @@ impl Connection {
                 ..ListPage::default()
             });
         }
-        let mut all = ListPage::default();
+
+        let mut joined = ListPage::default();
         for _ in 0..MAX_LISTING_PAGES {
             let listing = ListRequest {
                 depth,
                 limit: None,
-                token: all.next_token.as_deref(),
+                token: joined.next_token.as_deref(),
             };
             let page = self.list_page(folder, "", listing).await?;
-            all.files.extend(page.files);
-            all.folders.extend(page.folders);
-            all.next_token = page.next_token;
-            if all.next_token.is_none() {
-                return Ok(all);
+            joined.files.extend(page.files);
+            joined.folders.extend(page.folders);
+            joined.next_token = page.next_token;
+            if joined.next_token.is_none() {
+                return Ok(joined);
             }
         }
-        Err(Problem::new(
-            Cause::NotListable,
-            "its listing is past the limit of 1,000 pages",
-        )
-        .in_file(folder))
+        let detail = "its listing is past the limit of 1,000 pages";
+        Err(Problem::new(Cause::NotListable, detail).in_file(folder))
     }
 
-    /// Of the names in `folder` that begin with `start`.
+    /// Lists one page of the names in `folder` that begin with `start`.
     pub(crate) async fn list_page(
         &self,
         folder: &str,
         start: &str,
         listing: ListRequest<'_>,
     ) -> Result<ListPage> {
-        let prefix = format!("{}/{start}", self.key_candidates(folder).0);
-        let page = async {
-            let reply = self
-                .exchange(&prefix, Some(listing), &WantedBytes::Whole)
-                .await?;
-            ListPage::parse(
-                &reply.body.to_vec(),
-                AddressScheme::split(&prefix).map_or("", |(_, path)| path),
-            )
-        };
-        page.await
+        let prefix = format!("{}/{start}", self.key_candidates(folder).first);
+        let path = AddressScheme::split(&prefix).map_or("", |(_, path)| path);
+        self.fetch(&prefix, Some(listing), &WantedBytes::Whole)
+            .await
+            .and_then(|reply| ListPage::parse(&reply.body.to_vec(), path))
             .map_err(|problem| self.explain_listing(folder, problem))
     }
 
-    /// Signs, sends, and signs again where that can help.
-    async fn exchange(
+    /// Signs and sends a read or a listing, and signs it again where that can help.
+    async fn fetch(
         &self,
         location: &str,
         listing: Option<ListRequest<'_>>,
@@ -153,6 +153,7 @@ impl Connection {
                 ..signed.request.clone()
             };
             let reply = self.client.send(&request, self.access.service()).await?;
+
             if self.is_s3()
                 && is_web_page(&reply)
                 && !reply.head.is_transient()
@@ -167,6 +168,7 @@ impl Connection {
                 self.access.note_success();
                 return Ok(reply);
             }
+
             self.recover(location, listing, &signed, &reply, &mut renewals)
                 .await?;
         }

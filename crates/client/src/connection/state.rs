@@ -1,13 +1,12 @@
-//! Reads, lists and writes one store. A table cannot send its signatures to another host.
+//! What a connection holds, and how each kind of connection is made.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use icesonde_core::{PathResolution, PrefixMap, Problem, Result};
-use percent_encoding::percent_decode_str;
 
 use super::access_method::{AccessMethod, KeySigning};
-use super::key_spelling::KeySpelling;
+use super::key_spelling::{KeyCandidates, KeySpelling};
 use crate::address::{Address, AddressScheme};
 use crate::bundle::ShareBundle;
 use crate::ecs;
@@ -17,17 +16,24 @@ use crate::rest::AccessDelegation;
 use crate::settings::{ConnectionSettings, SIGNER};
 use crate::signer::SignerClient;
 
+/// Reads and writes the files of one store, with one way to sign its requests.
 pub struct Connection {
     pub(super) client: Rc<HttpClient>,
     pub(super) access: AccessMethod,
     pub(super) prefix_map: PrefixMap,
     pub(super) spelling: Cell<KeySpelling>,
-    /// A metadata file's location, and what the catalog sent for it.
-    pub(super) catalog_metadata: RefCell<Option<(String, Vec<u8>)>>,
+    pub(super) catalog_metadata: RefCell<Option<CatalogMetadata>>,
+}
+
+/// The metadata that a REST catalog sent, which is served in place of the file at its location.
+pub(crate) struct CatalogMetadata {
+    pub location: String,
+    pub text: Vec<u8>,
 }
 
 impl Connection {
-    /// `settings` matter only for a location on S3, or one that they map there.
+    /// Connects to the store that `address` is on, and sends no request to it yet. `settings`
+    /// matter only for a location on S3, or one that they map there.
     pub async fn new(
         platform: Rc<dyn Platform>,
         address: &Address,
@@ -44,14 +50,15 @@ impl Connection {
                 }
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
-            AddressScheme::S3 | AddressScheme::Other => AccessMethod::Keys(
-                Box::new(RefCell::new(KeySigning::new(settings, &platform.site())?)),
-                None,
-            ),
+            AddressScheme::S3 | AddressScheme::Other => {
+                let keys = KeySigning::new(settings, &platform.site())?;
+                AccessMethod::Keys(Box::new(RefCell::new(keys)), None)
+            }
             AddressScheme::Web => AccessMethod::Web(address.clone()),
             AddressScheme::Demo => AccessMethod::Demo,
             AddressScheme::Local => AccessMethod::Local(platform.folder(&address.location)?),
         };
+
         let prefix_map = if access.is_s3() {
             settings.prefix_map()?
         } else {
@@ -59,66 +66,68 @@ impl Connection {
         };
         Ok(Rc::new(Self {
             prefix_map,
-            ..Self::by(client, access)
+            ..Self::with_access(client, access)
         }))
     }
 
+    /// Connects to files that the user has dropped or picked.
     pub fn local(platform: Rc<dyn Platform>, folder: Rc<dyn LocalFiles>) -> Rc<Self> {
-        Rc::new(Self::by(
+        Rc::new(Self::with_access(
             HttpClient::new(platform),
             AccessMethod::Local(folder),
         ))
     }
 
+    /// Connects to the files that a bundle has URLs for, and to no others.
     pub(crate) fn bundled(platform: Rc<dyn Platform>, bundle: ShareBundle) -> Rc<Self> {
-        Rc::new(Self::by(
+        Rc::new(Self::with_access(
             HttpClient::new(platform),
             AccessMethod::Bundle(bundle),
         ))
     }
 
+    /// Connects to the files of a REST catalog's table, under the access that the catalog grants.
     pub(crate) fn delegated(
         delegation: AccessDelegation,
         settings: &ConnectionSettings,
-        catalog_metadata: (String, Vec<u8>),
+        metadata: CatalogMetadata,
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let access = AccessMethod::Keys(
-            Box::new(RefCell::new(KeySigning::new(
-                settings,
-                &client.platform.site(),
-            )?)),
-            Some(delegation),
-        );
+        let keys = KeySigning::new(settings, &client.platform.site())?;
+        let access = AccessMethod::Keys(Box::new(RefCell::new(keys)), Some(delegation));
         Ok(Rc::new(Self {
             prefix_map: settings.prefix_map()?,
-            catalog_metadata: Some(catalog_metadata).into(),
-            ..Self::by(client, access)
+            catalog_metadata: RefCell::new(Some(metadata)),
+            ..Self::with_access(client, access)
         }))
     }
 
-    fn by(client: Rc<HttpClient>, access: AccessMethod) -> Self {
+    fn with_access(client: Rc<HttpClient>, access: AccessMethod) -> Self {
         Self {
             client,
             access,
             prefix_map: PrefixMap::default(),
             spelling: Cell::new(KeySpelling::Literal),
-            catalog_metadata: None.into(),
+            catalog_metadata: RefCell::new(None),
         }
     }
 
+    /// Gives the platform through which this connection reaches the browser.
     pub fn tab(&self) -> Rc<dyn Platform> {
         self.client.platform.clone()
     }
 
+    /// Gives the milliseconds since 1970 by the store's clock, as far as that is known.
     pub(crate) fn now_ms(&self) -> i64 {
         self.client.now_ms()
     }
 
+    /// Gives how far the store's clock is known to be ahead of this computer's.
     pub(crate) fn clock_offset_ms(&self) -> i64 {
         self.client.clock_offset_ms()
     }
 
+    /// Gives the bundle that this connection reads through, if it was opened from one.
     pub fn bundle(&self) -> Option<&ShareBundle> {
         if let AccessMethod::Bundle(bundle) = &self.access {
             Some(bundle)
@@ -127,20 +136,20 @@ impl Connection {
         }
     }
 
+    /// Whether the connection speaks the S3 API, with keys, without them, or through a signer.
     pub fn is_s3(&self) -> bool {
         self.access.is_s3()
     }
 
+    /// Whether the files are on this computer.
     pub(crate) fn is_local(&self) -> bool {
         matches!(self.access, AccessMethod::Local(_))
     }
 
-    /// How the engine is to take the paths in the metadata file at `location`.
+    /// Says how the paths in the metadata file at `location` are to be resolved.
     pub fn paths(&self, location: &str) -> PathResolution {
         match &*self.catalog_metadata.borrow() {
-            Some((catalog_metadata, _)) if catalog_metadata == location => {
-                PathResolution::FromCatalog
-            }
+            Some(metadata) if metadata.location == location => PathResolution::FromCatalog,
             None if self.bundle().is_none() => {
                 PathResolution::MayHaveMoved(self.prefix_map.clone())
             }
@@ -148,31 +157,25 @@ impl Connection {
         }
     }
 
+    /// Has a missing key tried again with its percent escapes decoded, as ECS may have written it.
     pub(crate) fn allow_decoded_keys(&self) {
         if self.spelling.get() == KeySpelling::Literal {
             self.spelling.set(KeySpelling::LiteralFirst);
         }
     }
 
-    /// From then on it serves the metadata that a catalog has sent with `newer`.
+    /// Serves from now on the metadata that a catalog has sent with `newer`, which gets the old in
+    /// exchange.
     pub(crate) fn take_catalog_metadata(&self, newer: &Self) {
         self.catalog_metadata.swap(&newer.catalog_metadata);
     }
 
-    /// Where to look for `location`; and where else, with what finding it there would show.
-    pub(super) fn key_candidates(&self, location: &str) -> (String, Option<(String, KeySpelling)>) {
+    /// Gives where to look for a recorded location, under the prefix map and the spelling of keys.
+    pub(super) fn key_candidates(&self, location: &str) -> KeyCandidates {
         if !self.is_s3() {
-            return (location.to_owned(), None);
+            return KeyCandidates::only(location.to_owned());
         }
         let literal = ecs::with_scheme(&self.prefix_map.apply(location));
-        let decoded = percent_decode_str(&literal)
-            .decode_utf8_lossy()
-            .into_owned();
-        match self.spelling.get() {
-            _ if decoded == literal => (literal, None),
-            KeySpelling::DecodedFirst => (decoded, Some((literal, KeySpelling::LiteralFirst))),
-            KeySpelling::Literal if !location.starts_with("ecs:") => (literal, None),
-            _ => (literal, Some((decoded, KeySpelling::DecodedFirst))),
-        }
+        self.spelling.get().candidates(location, literal)
     }
 }

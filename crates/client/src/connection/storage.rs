@@ -7,21 +7,22 @@ use bytes::Bytes;
 use icesonde_core::{FilePart, ListedFile, Problem, Result, Storage};
 use send_wrapper::SendWrapper;
 
-use super::Connection;
-use crate::ListDepth;
-use crate::platform::WantedBytes;
+use super::state::Connection;
+use crate::http::WantedBytes;
+use crate::s3::ListDepth;
 
-/// The trait asks for `Send`, and the page has one thread.
+/// Wraps a connection because the trait asks for `Send`, although the page has one thread.
 struct ConnectionStorage<'a>(SendWrapper<&'a Connection>);
 
 impl Connection {
+    /// Gives this connection as a [`Storage`], which must stay on the page's thread.
     pub fn storage(&self) -> impl Storage {
         ConnectionStorage(SendWrapper::new(self))
     }
 }
 
 impl ConnectionStorage<'_> {
-    fn part(
+    fn read_part(
         &self,
         location: &str,
         want: WantedBytes,
@@ -39,11 +40,11 @@ impl ConnectionStorage<'_> {
 #[async_trait]
 impl Storage for ConnectionStorage<'_> {
     async fn read(&self, location: &str) -> Result<Bytes> {
-        Ok(self.part(location, WantedBytes::Whole).await?.bytes)
+        Ok(self.read_part(location, WantedBytes::Whole).await?.bytes)
     }
 
     async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
-        self.part(location, WantedBytes::Range(range)).await
+        self.read_part(location, WantedBytes::Range(range)).await
     }
 
     async fn size(&self, location: &str) -> Result<u64> {

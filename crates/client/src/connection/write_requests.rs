@@ -1,4 +1,4 @@
-//! The writer's orders to a store.
+//! Carries out the writer's requests to a store.
 
 use icesonde_core::{Cause, Problem, Result};
 use rusty_s3::actions::CreateMultipartUpload;
@@ -7,7 +7,7 @@ use super::access_method::AccessMethod;
 use super::state::Connection;
 use crate::address::AddressScheme;
 use crate::ecs::MAX_OBJECT_BYTES;
-use crate::http::{FetchMode, HttpMethod, HttpRequest, WantedBytes};
+use crate::http::{FetchMode, HttpMethod, HttpRequest, HttpResponse, WantedBytes};
 use crate::network_diagnosis::Service;
 use crate::response::{failure, is_web_page, server_time};
 use crate::s3::{ListDepth, S3Write};
@@ -16,112 +16,46 @@ use crate::write_request::{
     Children, MultipartStep, WriteCondition, WriteRequest, WriteResponse, WriteStatus,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+/// Whether a write may be sent again after a failure that leaves its outcome unknown.
+#[derive(Clone, Copy)]
 enum RetryPolicy {
     SendOnce,
     Retry,
 }
 
 impl Connection {
+    /// Whether the page itself signs for an S3 store, which is the only kind of connection that can
+    /// write.
     pub(crate) fn has_keys(&self) -> bool {
         matches!(self.access, AccessMethod::Keys(..))
     }
 
-    /// Only [`crate::Catalog::perform`] calls this, as it knows whether writing is on.
+    /// Carries out a request to the store. It must come through [`crate::CatalogClient::perform`],
+    /// which knows whether writing is on.
     pub(crate) async fn perform(&self, request: WriteRequest) -> Result<WriteResponse> {
-        let delete = S3Write {
-            method: HttpMethod::Delete,
-            query: &[],
-            headers: &[],
-        };
         match request {
-            WriteRequest::Get { location } => match self
-                .read(&location, WantedBytes::Range(0..MAX_OBJECT_BYTES))
-                .await
-            {
-                Ok(reply) => {
-                    let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
-                    Ok(WriteResponse {
-                        version: reply.head.etag,
-                        date_ms,
-                        body,
-                        ..WriteResponse::default()
-                    })
-                }
-                Err(problem) if problem.cause == Cause::NotFound => {
-                    Ok(WriteStatus::Absent(problem).into())
-                }
-                Err(problem) => Err(problem),
-            },
-            WriteRequest::List { folder } => {
-                let page = self.list_all_pages(&folder, ListDepth::Direct).await?;
-                let leaves = page.files.into_iter().map(|file| file.name).collect();
-                Ok(WriteResponse {
-                    children: Children {
-                        branches: page.folders,
-                        leaves,
-                        views: Vec::new(),
-                    },
-                    ..WriteResponse::default()
-                })
-            }
+            WriteRequest::Get { location } => self.get_object(&location).await,
+            WriteRequest::List { folder } => self.list_children(&folder).await,
             WriteRequest::Put {
                 location,
                 bytes,
                 condition,
                 version_header,
             } => {
-                let retry_policy = if condition.is_some() {
-                    RetryPolicy::SendOnce
-                } else {
-                    RetryPolicy::Retry
-                };
-                let condition = condition.map(|condition| match condition {
-                    WriteCondition::IsAbsent => ("if-none-match".to_owned(), "*".to_owned()),
-                    WriteCondition::HasEtag(etag) => ("if-match".to_owned(), etag),
-                });
-                let mut headers = self.write_settings(&location).encryption_headers()?;
-                headers.extend(
-                    condition
-                        .into_iter()
-                        .chain(version_header.map(|name| (name, "0".into()))),
-                );
-                let put = S3Write {
-                    method: HttpMethod::Put,
-                    query: &[],
-                    headers: &headers,
-                };
-                self.write(&self.key(&location)?, put, Some(bytes), retry_policy)
+                self.put_object(&location, bytes, condition, version_header)
                     .await
             }
             WriteRequest::Upload { location, step } => {
-                self.upload(&self.key(&location)?, step).await
-            }
-            WriteRequest::Delete { folder, .. }
-                if self
-                    .write_settings(&folder)
-                    .get(DELETE_ENABLED)
-                    .eq_ignore_ascii_case("false") =>
-            {
-                Err(Problem::new(
-                    Cause::Refused,
-                    format!("{DELETE_ENABLED} is false, so no file is deleted here"),
-                )
-                .in_file(&folder)
-                .remedy("Leave the files to the catalog's own clean-up."))
+                self.upload(&self.writable_location(&location)?, step).await
             }
             WriteRequest::Delete { folder, name } => {
-                self.write(
-                    &format!("{}/{name}", self.key(&folder)?),
-                    delete,
-                    None,
-                    RetryPolicy::Retry,
-                )
-                .await
+                self.check_delete_enabled(&folder)?;
+                let location = format!("{}/{name}", self.writable_location(&folder)?);
+                self.delete_object(&location, RetryPolicy::Retry).await
             }
             WriteRequest::DeletePointer { location } => {
-                self.write(&self.key(&location)?, delete, None, RetryPolicy::SendOnce)
-                    .await
+                let location = self.writable_location(&location)?;
+                self.delete_object(&location, RetryPolicy::SendOnce).await
             }
             WriteRequest::Pause { ms } => {
                 self.client.platform.pause(ms).await;
@@ -131,55 +65,110 @@ impl Connection {
         }
     }
 
+    async fn get_object(&self, location: &str) -> Result<WriteResponse> {
+        let want = WantedBytes::Range(0..MAX_OBJECT_BYTES);
+        match self.read(location, want).await {
+            Ok(reply) => Ok(WriteResponse {
+                date_ms: server_time(&reply.head, &[]),
+                body: reply.body.to_vec(),
+                version: reply.head.etag,
+                ..WriteResponse::default()
+            }),
+            Err(problem) if problem.cause == Cause::NotFound => {
+                Ok(WriteStatus::Absent(problem).into())
+            }
+            Err(problem) => Err(problem),
+        }
+    }
+
+    async fn list_children(&self, folder: &str) -> Result<WriteResponse> {
+        let listing = self.list_all_pages(folder, ListDepth::Direct).await?;
+        let children = Children {
+            branches: listing.folders,
+            leaves: listing.files.into_iter().map(|file| file.name).collect(),
+            views: Vec::new(),
+        };
+        Ok(WriteResponse {
+            children,
+            ..WriteResponse::default()
+        })
+    }
+
+    async fn put_object(
+        &self,
+        location: &str,
+        bytes: Vec<u8>,
+        condition: Option<WriteCondition>,
+        version_header: Option<String>,
+    ) -> Result<WriteResponse> {
+        let retry_policy = if condition.is_some() {
+            RetryPolicy::SendOnce
+        } else {
+            RetryPolicy::Retry
+        };
+
+        let mut headers = self.write_settings(location).encryption_headers()?;
+        match condition {
+            Some(WriteCondition::IsAbsent) => {
+                headers.push(("if-none-match".to_owned(), "*".to_owned()));
+            }
+            Some(WriteCondition::HasEtag(etag)) => headers.push(("if-match".to_owned(), etag)),
+            None => {}
+        }
+        if let Some(name) = version_header {
+            headers.push((name, "0".to_owned()));
+        }
+
+        let put = S3Write {
+            method: HttpMethod::Put,
+            query: &[],
+            headers: &headers,
+        };
+        let location = self.writable_location(location)?;
+        self.write(&location, put, Some(bytes), retry_policy).await
+    }
+
+    fn check_delete_enabled(&self, folder: &str) -> Result<()> {
+        let settings = self.write_settings(folder);
+        if settings.get(DELETE_ENABLED).eq_ignore_ascii_case("false") {
+            let detail = format!("{DELETE_ENABLED} is false, so no file is deleted here");
+            let remedy = "Leave the files to the catalog's own clean-up.";
+            return Err(Problem::refused(detail, remedy).in_file(folder));
+        }
+        Ok(())
+    }
+
+    async fn delete_object(
+        &self,
+        location: &str,
+        retry_policy: RetryPolicy,
+    ) -> Result<WriteResponse> {
+        let delete = S3Write {
+            method: HttpMethod::Delete,
+            query: &[],
+            headers: &[],
+        };
+        self.write(location, delete, None, retry_policy).await
+    }
+
     async fn upload(&self, location: &str, step: MultipartStep) -> Result<WriteResponse> {
         let send = async |method, query: &[_], body| {
-            self.write(
-                location,
-                S3Write {
-                    method,
-                    query,
-                    headers: &[],
-                },
-                body,
-                RetryPolicy::Retry,
-            )
-            .await
+            let write = S3Write {
+                method,
+                query,
+                headers: &[],
+            };
+            self.write(location, write, body, RetryPolicy::Retry).await
         };
         match step {
-            MultipartStep::Begin => {
-                let headers = &self.write_settings(location).encryption_headers()?;
-                let begin = S3Write {
-                    method: HttpMethod::Post,
-                    query: &[("uploads", String::new())],
-                    headers,
-                };
-                let response = self
-                    .write(location, begin, None, RetryPolicy::Retry)
-                    .await?;
-                let begun =
-                    CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&response.body));
-                Ok(WriteResponse {
-                    version: begun.ok().map(|begun| begun.upload_id().to_owned()),
-                    ..response
-                })
-            }
+            MultipartStep::Begin => self.begin_upload(location).await,
             MultipartStep::Part { id, number, bytes } => {
-                send(
-                    HttpMethod::Put,
-                    &[("partNumber", number.to_string()), ("uploadId", id)],
-                    Some(bytes),
-                )
-                .await
+                let query = [("partNumber", number.to_string()), ("uploadId", id)];
+                send(HttpMethod::Put, &query, Some(bytes)).await
             }
             MultipartStep::Complete { id, etags } => {
-                let parts = etags.iter().zip(1..).map(|(etag, number)| {
-                    format!("<Part><PartNumber>{number}</PartNumber><ETag>{etag}</ETag></Part>")
-                });
-                let list = format!(
-                    "<CompleteMultipartUpload>{}</CompleteMultipartUpload>",
-                    String::from_iter(parts)
-                );
-                send(HttpMethod::Post, &[("uploadId", id)], Some(list.into())).await
+                let body = completion_xml(&etags).into_bytes();
+                send(HttpMethod::Post, &[("uploadId", id)], Some(body)).await
             }
             MultipartStep::Abort { id } => {
                 send(HttpMethod::Delete, &[("uploadId", id)], None).await
@@ -187,31 +176,48 @@ impl Connection {
         }
     }
 
-    /// The user's settings, under those that a catalog gives for this place.
+    async fn begin_upload(&self, location: &str) -> Result<WriteResponse> {
+        let headers = self.write_settings(location).encryption_headers()?;
+        let begin = S3Write {
+            method: HttpMethod::Post,
+            query: &[("uploads", String::new())],
+            headers: &headers,
+        };
+        let response = self
+            .write(location, begin, None, RetryPolicy::Retry)
+            .await?;
+
+        let upload =
+            CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&response.body));
+        Ok(WriteResponse {
+            version: upload.ok().map(|upload| upload.upload_id().to_owned()),
+            ..response
+        })
+    }
+
+    /// Gives the user's settings, overridden by those that a catalog gives for this location.
     fn write_settings(&self, location: &str) -> ConnectionSettings {
         let AccessMethod::Keys(keys, delegation) = &self.access else {
             return ConnectionSettings::default();
         };
+        let settings = keys.borrow().settings.clone();
+        let Some(delegation) = delegation else {
+            return settings;
+        };
         let path = AddressScheme::split(location).map_or(location, |(_, path)| path);
-        keys.borrow().settings.clone().merged(
-            &delegation
-                .as_ref()
-                .map(|one| one.write_settings(path))
-                .unwrap_or_default(),
-        )
+        settings.merged(&delegation.write_settings(path))
     }
 
-    fn key(&self, location: &str) -> Result<String> {
-        match self.prefix_map.mapped(location) {
-            Some(_) => Err(Problem::new(
-                Cause::Refused,
-                "a path that the prefix map changes is never written",
-            )
-            .in_file(location)),
-            None => Ok(self.key_candidates(location).0),
+    /// Gives where a recorded location is written, and refuses one that the prefix map changes.
+    fn writable_location(&self, location: &str) -> Result<String> {
+        if self.prefix_map.mapped(location).is_some() {
+            let detail = "a path that the prefix map changes is never written";
+            return Err(Problem::new(Cause::Refused, detail).in_file(location));
         }
+        Ok(self.key_candidates(location).first)
     }
 
+    /// Signs and sends a write, and signs it again after a refusal where that can help.
     async fn write(
         &self,
         location: &str,
@@ -219,39 +225,11 @@ impl Connection {
         body: Option<Vec<u8>>,
         retry_policy: RetryPolicy,
     ) -> Result<WriteResponse> {
-        let explain = |problem: Problem| {
-            match problem.cause {
-            Cause::Denied => Problem::new(Cause::Denied, format!("the store refused a {}", write.method.name()))
-                .in_file(location)
-                .remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
-            Cause::Cors if write.method == HttpMethod::Post => problem
-                .in_file(location)
-                .remedy("Large files go up in parts. Allow POST as well as PUT and DELETE in the bucket's CORS rule."),
-            _ => self.explain(location, problem),
-        }
-        };
+        let explain = |problem| self.explain_write(location, write.method, problem);
         let mut renewals = 0;
         loop {
             let signed = self.sign_write(location, write).await.map_err(explain)?;
-            let request = HttpRequest {
-                method: write.method,
-                body: body.clone(),
-                mode: FetchMode::Private,
-                ..signed.request.clone()
-            };
-            // A remote signer sends back the headers that it has signed.
-            let is_unsent = |(name, _): &&(String, String)| {
-                !signed
-                    .request
-                    .headers
-                    .iter()
-                    .any(|(own, _)| own.eq_ignore_ascii_case(name))
-            };
-            let request = write
-                .headers
-                .iter()
-                .filter(is_unsent)
-                .fold(request, |request, (name, value)| request.with(name, value));
+            let request = http_request(&signed.request, write, body.clone());
             let reply = match retry_policy {
                 RetryPolicy::Retry => self
                     .client
@@ -265,31 +243,84 @@ impl Connection {
                     }
                 },
             };
-            let problem = || failure(&reply.head, &reply.body.to_vec()).in_file(location);
-            let verdict = match reply.head.status {
-                200..300 if is_web_page(&reply) => WriteStatus::Unknown(
-                    Problem::new(Cause::WrongService, "a web page answered").in_file(location),
-                ),
-                200..300 => {
-                    return Ok(WriteResponse {
-                        body: reply.body.to_vec(),
-                        version: reply.head.etag,
-                        ..WriteResponse::default()
-                    });
-                }
-                404 if problem().cause == Cause::NotFound => WriteStatus::Absent(problem()),
-                409 | 412 => WriteStatus::Conflict(
-                    Problem::new(Cause::Conflict, "it has changed").in_file(location),
-                ),
-                _ if reply.head.leaves_outcome_unknown() => WriteStatus::Unknown(problem()),
-                _ => {
-                    self.recover(location, None, &signed, &reply, &mut renewals)
-                        .await
-                        .map_err(explain)?;
-                    continue;
-                }
-            };
-            return Ok(verdict.into());
+
+            if let Some(response) = final_response(&reply, location) {
+                return Ok(response);
+            }
+            self.recover(location, None, &signed, &reply, &mut renewals)
+                .await
+                .map_err(explain)?;
         }
     }
+
+    fn explain_write(&self, location: &str, method: HttpMethod, problem: Problem) -> Problem {
+        match problem.cause {
+            Cause::Denied => Problem::new(
+                Cause::Denied,
+                format!("the store refused a {}", method.name()),
+            )
+            .in_file(location)
+            .remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
+            Cause::Cors if method == HttpMethod::Post => problem.in_file(location).remedy(
+                "Large files go up in parts. Allow POST as well as PUT and DELETE in the bucket's \
+                 CORS rule.",
+            ),
+            _ => self.explain(location, problem),
+        }
+    }
+}
+
+fn completion_xml(etags: &[String]) -> String {
+    let parts: String = (1..)
+        .zip(etags)
+        .map(|(number, etag)| {
+            format!("<Part><PartNumber>{number}</PartNumber><ETag>{etag}</ETag></Part>")
+        })
+        .collect();
+    format!("<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>")
+}
+
+/// Gives a signed request the method, the headers and the body of a write.
+fn http_request(signed: &HttpRequest, write: S3Write, body: Option<Vec<u8>>) -> HttpRequest {
+    let mut request = HttpRequest {
+        method: write.method,
+        body,
+        mode: FetchMode::Private,
+        ..signed.clone()
+    };
+    for (name, value) in write.headers {
+        // A remote signer sends back the headers that it has signed.
+        let is_from_signer = signed
+            .headers
+            .iter()
+            .any(|(signed_name, _)| signed_name.eq_ignore_ascii_case(name));
+        if !is_from_signer {
+            request = request.with_header(name, value);
+        }
+    }
+    request
+}
+
+/// Says how a write ended, or gives `None` if the store refused it and a new signature may help.
+fn final_response(reply: &HttpResponse, location: &str) -> Option<WriteResponse> {
+    let problem = || failure(&reply.head, &reply.body.to_vec()).in_file(location);
+    let status = match reply.head.status {
+        200..300 if is_web_page(reply) => WriteStatus::Unknown(
+            Problem::new(Cause::WrongService, "a web page answered").in_file(location),
+        ),
+        200..300 => {
+            return Some(WriteResponse {
+                body: reply.body.to_vec(),
+                version: reply.head.etag.clone(),
+                ..WriteResponse::default()
+            });
+        }
+        404 if problem().cause == Cause::NotFound => WriteStatus::Absent(problem()),
+        409 | 412 => {
+            WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed").in_file(location))
+        }
+        _ if reply.head.leaves_outcome_unknown() => WriteStatus::Unknown(problem()),
+        _ => return None,
+    };
+    Some(status.into())
 }

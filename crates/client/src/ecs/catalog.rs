@@ -1,4 +1,4 @@
-//! Reading and changing an ECS catalog's names. Every change is a conditional write.
+//! Reads and changes an ECS catalog's names. Every change but a delete is a conditional write.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -6,27 +6,30 @@ use std::sync::Arc;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::objects::{
-    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, put,
-    with_location, with_metadata_location,
+    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped_location, hidden_etag,
+    put_request, with_location, with_metadata_location,
 };
+use super::probe;
 use crate::catalog_io::CatalogIo;
 use crate::java_properties;
 use crate::java_properties::PropertyList;
 use crate::listing::{NamespaceLister, all_tables};
+use crate::urls::is_only_dots;
 use crate::write_request::{Children, WriteCondition, WriteRequest, WriteStatus};
 
 /// The object that stands for a table or a namespace, as it was read.
 #[derive(Clone, Default)]
 pub struct EcsPointer {
-    /// The metadata file, as it is recorded. It is empty if none is.
+    /// The location of the metadata file, as it is recorded. It is empty if none is.
     pub location: String,
     /// The store's version of the object, if CORS lets the page see it.
     pub etag: Option<String>,
     /// All that the object holds.
     pub properties: PropertyList,
-    /// Whether it is only what a drop or a rename has yet to delete. It then takes no commit.
+    /// Whether the object is only what a drop or a rename has yet to delete. It then takes no
+    /// commit.
     pub is_dropped: bool,
-    /// The store's time when it was read, if CORS lets the page see it.
+    /// The store's time of the read in milliseconds since 1970, if CORS lets the page see it.
     pub date_ms: Option<i64>,
 }
 
@@ -34,35 +37,34 @@ pub struct EcsPointer {
 pub struct EcsCatalog {
     io: Arc<dyn CatalogIo>,
     root: String,
-    dialect: Cell<Option<EcsFormat>>,
+    /// The catalog's format, once it has been found out.
+    format: Cell<Option<EcsFormat>>,
 }
 
 impl EcsCatalog {
-    /// Nothing is read until it is needed.
+    /// Opens the catalog in the folder `root`. Nothing is read until it is needed.
     pub fn new(io: Arc<dyn CatalogIo>, root: &str) -> Self {
         Self {
             io,
             root: root.trim_end_matches('/').to_owned(),
-            dialect: Cell::new(None),
+            format: Cell::new(None),
         }
     }
 
-    /// The root folder, without a slash at its end.
+    /// Gives the root folder, without a slash at its end.
     pub fn root(&self) -> &str {
         &self.root
     }
 
     /// Reads a table's pointer, if it has one.
     pub async fn table(&self, name: &[String]) -> Result<Option<EcsPointer>> {
-        self.read(self.object(name, TABLE)?).await
+        self.read(self.object_location(name, TABLE)?).await
     }
 
     /// Reads a namespace's properties, if it exists.
     pub async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        Ok(self
-            .read(self.object(name, NAMESPACE)?)
-            .await?
-            .map(|pointer| pointer.properties))
+        let object = self.read(self.object_location(name, NAMESPACE)?).await?;
+        Ok(object.map(|object| object.properties))
     }
 
     /// Lists the namespaces and the tables directly in a namespace.
@@ -75,57 +77,58 @@ impl EcsCatalog {
         })
     }
 
-    /// Fails unless the store enforces conditional writes, without which a lost race would go unnoticed.
+    /// Fails unless the store enforces conditional writes, without which a lost race would go
+    /// unnoticed.
     pub async fn check_conditional_writes(&self) -> Result<()> {
-        super::probe::check_conditional_writes(&*self.io, &self.root).await
+        probe::check_conditional_writes(&*self.io, &self.root).await
     }
 
-    /// The request that creates a table's pointer, unless the name is taken.
+    /// Makes the request that creates a table's pointer, unless the name is taken.
     pub async fn create_table_request(
         &self,
         name: &[String],
         metadata_file: &str,
     ) -> Result<WriteRequest> {
-        let dialect = self.dialect().await?;
-        let properties = with_metadata_location(Vec::new(), dialect, metadata_file);
-        Ok(put(
-            &self.object(name, TABLE)?,
+        let format = self.dialect().await?;
+        let location = self.object_location(name, TABLE)?;
+        let properties = with_metadata_location(Vec::new(), format, metadata_file);
+        Ok(put_request(
+            &location,
             &properties,
-            dialect,
+            format,
             WriteCondition::IsAbsent,
         ))
     }
 
-    /// Prepares the swap of a pointer that has not changed since it was read. The function that it gives words the
-    /// request, once the new metadata file is stored.
+    /// Prepares the swap of a pointer, on the condition that it has not changed since it was read.
+    /// The function that it gives makes the request, once the new metadata file is stored.
     pub async fn prepare_swap(
         &self,
         name: &[String],
-        read: &EcsPointer,
+        pointer: &EcsPointer,
     ) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
-        let (object, unchanged) = self.unchanged(name, read)?;
-        let dialect = self.format_of(read).await?;
-        let properties = read.properties.clone();
+        let location = self.object_location(name, TABLE)?;
+        let condition = if_unchanged(&location, pointer)?;
+        let format = self.format_of(pointer).await?;
+        let properties = pointer.properties.clone();
         Ok(move |metadata_file: &str| {
-            put(
-                &object,
-                &with_metadata_location(properties, dialect, metadata_file),
-                dialect,
-                unchanged,
-            )
+            let properties = with_metadata_location(properties, format, metadata_file);
+            put_request(&location, &properties, format, condition)
         })
     }
 
-    /// The request that creates a namespace, unless it exists.
+    /// Makes the request that creates a namespace, unless it exists.
     pub async fn create_namespace_request(
         &self,
         name: &[String],
         properties: &PropertyList,
     ) -> Result<WriteRequest> {
-        Ok(put(
-            &self.object(name, NAMESPACE)?,
+        let location = self.object_location(name, NAMESPACE)?;
+        let format = self.dialect().await?;
+        Ok(put_request(
+            &location,
             properties,
-            self.dialect().await?,
+            format,
             WriteCondition::IsAbsent,
         ))
     }
@@ -135,222 +138,192 @@ impl EcsCatalog {
         self.delete(name, NAMESPACE).await
     }
 
-    fn object(&self, name: &[String], suffix: &str) -> Result<String> {
-        match name
-            .iter()
-            .any(|level| level.contains('/') || level.trim_matches('.').is_empty())
-        {
-            true => Err(Problem::bad_input(
-                "a part of the name has a slash, or is only dots",
-            )),
-            false => Ok(name.iter().fold(self.root.clone(), |folder, level| {
-                format!("{folder}/{level}")
-            }) + suffix),
+    /// Gives where the object or the folder of this name is, and refuses a name that would lead
+    /// elsewhere.
+    fn object_location(&self, name: &[String], suffix: &str) -> Result<String> {
+        let mut location = self.root.clone();
+        for level in name {
+            if level.contains('/') || is_only_dots(level) {
+                return Err(Problem::bad_input(
+                    "a part of the name has a slash, or is only dots",
+                ));
+            }
+            location.push('/');
+            location.push_str(level);
         }
+        Ok(location + suffix)
     }
 
     async fn read(&self, location: String) -> Result<Option<EcsPointer>> {
-        let Some(response) = self
-            .io
-            .ask(WriteRequest::Get {
-                location: location.clone(),
-            })
-            .await?
-        else {
+        let request = WriteRequest::Get {
+            location: location.clone(),
+        };
+        let Some(response) = self.io.ask(request).await? else {
             return Ok(None);
         };
         if response.body.len() as u64 >= MAX_OBJECT_BYTES {
-            return Err(Problem::new(
-                Cause::TooLarge,
-                "it is past the limit of 64 KiB for a catalog's object",
-            )
-            .in_file(&location));
+            let detail = "it is past the limit of 64 KiB for a catalog's object";
+            return Err(Problem::new(Cause::TooLarge, detail).in_file(&location));
         }
+
         let properties = java_properties::parse(&String::from_utf8_lossy(&response.body));
-        let is_dropped = dropped(&properties).is_some();
-        let location = EcsFormat::pointed(&properties)
-            .map(|(_, location)| location)
-            .or(dropped(&properties));
-        let location = location.unwrap_or_default().to_owned();
+        let current = EcsFormat::pointed(&properties).map(|(_, location)| location);
+        let dropped = dropped_location(&properties);
         Ok(Some(EcsPointer {
-            location,
-            etag: response.version,
+            location: current.or(dropped).unwrap_or_default().to_owned(),
+            is_dropped: dropped.is_some(),
             properties,
-            is_dropped,
+            etag: response.version,
             date_ms: response.date_ms,
         }))
     }
 
+    /// Lists the folders and the files in a namespace's folder.
     async fn list(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self
-            .io
-            .ask(WriteRequest::List {
-                folder: self.object(namespace, "")?,
-            })
-            .await?
-            .unwrap_or_default()
-            .children)
+        let folder = self.object_location(namespace, "")?;
+        let response = self.io.ask(WriteRequest::List { folder }).await?;
+        Ok(response.unwrap_or_default().children)
     }
 
-    /// How the catalog spells its objects. The draft gives the root an object of its own. Otherwise the first pointer tells.
+    /// Finds out how the catalog spells its objects. A catalog that does not show it is taken to be
+    /// in the released format.
     pub async fn dialect(&self) -> Result<EcsFormat> {
-        if let Some(known) = self.dialect.get() {
+        if let Some(known) = self.format.get() {
             return Ok(known);
         }
-        let mut found = self
-            .list(&[])
-            .await?
-            .leaves
-            .iter()
-            .any(|name| name == NAMESPACE)
-            .then_some(EcsFormat::Draft);
-        if found.is_none()
-            && let Some(table) = all_tables(self, 1).await?.first()
-        {
-            found = self
-                .table(table)
-                .await?
-                .and_then(|pointer_read| Some(EcsFormat::pointed(&pointer_read.properties)?.0));
-        }
-        self.dialect.set(found.or(Some(EcsFormat::Released)));
-        Ok(found.unwrap_or(EcsFormat::Released))
+        let format = self.detect_format().await?.unwrap_or(EcsFormat::Released);
+        self.format.set(Some(format));
+        Ok(format)
     }
 
-    async fn format_of(&self, pointer_read: &EcsPointer) -> Result<EcsFormat> {
-        match EcsFormat::pointed(&pointer_read.properties) {
-            Some((dialect, _)) => Ok(dialect),
+    /// The draft gives the root an object of its own. Otherwise the first table's pointer tells.
+    async fn detect_format(&self) -> Result<Option<EcsFormat>> {
+        let root_files = self.list(&[]).await?.leaves;
+        if root_files.iter().any(|name| name == NAMESPACE) {
+            return Ok(Some(EcsFormat::Draft));
+        }
+
+        let tables = all_tables(self, 1).await?;
+        let Some(table) = tables.first() else {
+            return Ok(None);
+        };
+        let Some(pointer) = self.table(table).await? else {
+            return Ok(None);
+        };
+        Ok(EcsFormat::pointed(&pointer.properties).map(|(format, _)| format))
+    }
+
+    async fn format_of(&self, pointer: &EcsPointer) -> Result<EcsFormat> {
+        match EcsFormat::pointed(&pointer.properties) {
+            Some((format, _)) => Ok(format),
             None => self.dialect().await,
         }
     }
 
-    fn unchanged(
-        &self,
-        table: &[String],
-        pointer_read: &EcsPointer,
-    ) -> Result<(String, WriteCondition)> {
-        let pointer = self.object(table, TABLE)?;
-        let etag = pointer_read
-            .etag
-            .clone()
-            .ok_or_else(|| hidden_etag(&pointer))?;
-        Ok((pointer, WriteCondition::HasEtag(etag)))
+    /// Takes the location out of a pointer by a conditional write, as stores have no conditional
+    /// delete. That fails if a commit has slipped in, fails the commits that are under way, and
+    /// leaves nothing for a new one to start from.
+    async fn fence(&self, table: &[String], pointer: &EcsPointer) -> Result<WriteStatus> {
+        let location = self.object_location(table, TABLE)?;
+        let condition = if_unchanged(&location, pointer)?;
+        let format = self.format_of(pointer).await?;
+        let emptied = with_location(
+            pointer.properties.clone(),
+            DROPPED_KEY,
+            pointer.location.clone(),
+        );
+        let request = put_request(&location, &emptied, format, condition);
+        self.io.send(request).await
     }
 
-    /// Stores have no conditional delete. So a conditional write first takes the location out of the pointer: that fails
-    /// if a commit has slipped in, fails the commits that are under way, and leaves nothing for a new one to start from.
-    async fn fence(&self, table: &[String], pointer_read: &EcsPointer) -> Result<WriteStatus> {
-        let (pointer, unchanged) = self.unchanged(table, pointer_read)?;
-        let emptied = with_location(
-            pointer_read.properties.clone(),
-            DROPPED_KEY,
-            pointer_read.location.clone(),
-        );
-        self.io
-            .send(put(
-                &pointer,
-                &emptied,
-                self.format_of(pointer_read).await?,
-                unchanged,
-            ))
-            .await
+    /// Reads a table's pointer again, and gives it if it is what fencing `original` leaves.
+    async fn read_fenced(&self, table: &[String], original: &EcsPointer) -> Option<EcsPointer> {
+        let current = self.table(table).await.ok()??;
+        (current.is_dropped && current.location == original.location).then_some(current)
+    }
+
+    /// Puts `original` back in place of its fenced pointer. It gives `None` if that could not be
+    /// tried, or failed with an error.
+    async fn undo_fence(&self, table: &[String], original: &EcsPointer) -> Option<WriteStatus> {
+        let fenced = self.read_fenced(table, original).await?;
+        if original.is_dropped {
+            return None;
+        }
+        let location = self.object_location(table, TABLE).ok()?;
+        let condition = if_unchanged(&location, &fenced).ok()?;
+        let format = self.format_of(original).await.ok()?;
+        let request = put_request(&location, &original.properties, format, condition);
+        self.io.send(request).await.ok()
     }
 
     async fn delete(&self, name: &[String], suffix: &str) -> Result<WriteStatus> {
-        self.io
-            .send(WriteRequest::DeletePointer {
-                location: self.object(name, suffix)?,
-            })
-            .await
+        let location = self.object_location(name, suffix)?;
+        self.io.send(WriteRequest::DeletePointer { location }).await
     }
 
-    /// Removes a table's name, unless it has taken a commit since `head` was read.
-    pub async fn drop_table(
-        &self,
-        table: &[String],
-        pointer_read: &EcsPointer,
-    ) -> Result<WriteStatus> {
-        let fenced = async || {
-            self.table(table)
-                .await
-                .ok()?
-                .filter(|now| now.is_dropped && now.location == pointer_read.location)
-        };
-        match self.fence(table, pointer_read).await? {
+    /// Removes a table's name, unless it has taken a commit since `pointer` was read. If the store
+    /// refuses the delete, the pointer is put back where that can be done.
+    pub async fn drop_table(&self, table: &[String], pointer: &EcsPointer) -> Result<WriteStatus> {
+        match self.fence(table, pointer).await? {
             WriteStatus::Done => {}
-            WriteStatus::Unknown(_) if fenced().await.is_some() => {}
-            other => return Ok(other),
+            WriteStatus::Unknown(_) if self.read_fenced(table, pointer).await.is_some() => {}
+            not_fenced => return Ok(not_fenced),
         }
+
         let refusal = match self.delete(table, TABLE).await {
+            Ok(status) => return Ok(status),
             Err(refusal) => refusal,
-            sent => return sent,
         };
-        let restore = async {
-            let (pointer, unchanged) = self
-                .unchanged(table, &fenced().await.filter(|_| !pointer_read.is_dropped)?)
-                .ok()?;
-            self.io
-                .send(put(
-                    &pointer,
-                    &pointer_read.properties,
-                    self.format_of(pointer_read).await.ok()?,
-                    unchanged,
-                ))
-                .await
-                .ok()
-        };
+        if matches!(
+            self.undo_fence(table, pointer).await,
+            Some(WriteStatus::Done)
+        ) {
+            return Err(refusal);
+        }
         let remedy = format!(
-            "{} Its pointer is empty now, and its metadata is {}. Make the same change again to finish.",
-            refusal.remedy, pointer_read.location
+            "{} Its pointer is empty now, and its metadata is {}. Make the same change again to \
+             finish.",
+            refusal.remedy, pointer.location
         );
-        Err(if matches!(restore.await, Some(WriteStatus::Done)) {
-            refusal
-        } else {
-            refusal.remedy(remedy)
-        })
+        Err(refusal.remedy(remedy))
     }
 
-    /// Renames a table. In between, both names lead to the one version.
+    /// Renames a table by copying its `pointer` and dropping the old name. In between, both names
+    /// lead to the one version.
     pub async fn rename(
         &self,
         from: &[String],
         to: &[String],
-        pointer_read: &EcsPointer,
+        pointer: &EcsPointer,
     ) -> Result<WriteStatus> {
-        let copied = async || {
-            Result::Ok(
-                self.table(to)
-                    .await?
-                    .filter(|new| new.location == pointer_read.location),
-            )
+        let read_copy = async || {
+            let target = self.table(to).await?;
+            Result::Ok(target.filter(|target| target.location == pointer.location))
         };
-        if !pointer_read.is_dropped {
-            let dialect = self.format_of(pointer_read).await?;
-            match self
-                .io
-                .send(put(
-                    &self.object(to, TABLE)?,
-                    &pointer_read.properties,
-                    dialect,
-                    WriteCondition::IsAbsent,
-                ))
-                .await?
-            {
+
+        if !pointer.is_dropped {
+            let format = self.format_of(pointer).await?;
+            let location = self.object_location(to, TABLE)?;
+            let request = put_request(
+                &location,
+                &pointer.properties,
+                format,
+                WriteCondition::IsAbsent,
+            );
+            match self.io.send(request).await? {
                 WriteStatus::Done => {}
-                _ if copied().await?.is_some_and(|new| !new.is_dropped) => {}
-                other => return Ok(other),
+                // The copy may be there all the same, from this try or from an earlier one.
+                _ if read_copy().await?.is_some_and(|copy| !copy.is_dropped) => {}
+                not_copied => return Ok(not_copied),
             }
         }
-        let dropped = self.drop_table(from, pointer_read).await;
-        let is_stale = async || {
-            Result::Ok(
-                self.table(from)
-                    .await?
-                    .is_some_and(|old| old.location != pointer_read.location),
-            )
-        };
+
+        let dropped = self.drop_table(from, pointer).await;
+        // If the old name has taken a commit meanwhile, the copy is stale and must go.
         if matches!(dropped, Ok(WriteStatus::Conflict(_)))
-            && is_stale().await?
-            && let Some(copy) = copied().await?
+            && let Some(source) = self.table(from).await?
+            && source.location != pointer.location
+            && let Some(copy) = read_copy().await?
         {
             self.drop_table(to, &copy).await?;
         }
@@ -360,40 +333,44 @@ impl EcsCatalog {
 
 #[async_trait::async_trait(?Send)]
 impl NamespaceLister for EcsCatalog {
-    /// Java lets a table be made in a namespace that has no object.
+    /// Gives folders too, as Java lets a table be made in a namespace that has no object.
     async fn places(&self, namespace: &[String]) -> Result<Children> {
-        let Children {
-            mut branches,
-            leaves: files,
-            views,
-        } = self.list(namespace).await?;
-        let (namespaces, leaves) = (
-            names_with_suffix(&files, NAMESPACE),
-            names_with_suffix(&files, TABLE),
-        );
-        let is_of_table = |name: &String| {
-            leaves.binary_search(name).is_ok()
-                || name.contains('=')
-                || !namespace.is_empty() && ["data", "metadata"].contains(&&**name)
+        let listing = self.list(namespace).await?;
+        let namespaces = names_with_suffix(&listing.leaves, NAMESPACE);
+        let tables = names_with_suffix(&listing.leaves, TABLE);
+
+        let belongs_to_table = |folder: &String| {
+            tables.binary_search(folder).is_ok()
+                || folder.contains('=')
+                || (!namespace.is_empty() && matches!(folder.as_str(), "data" | "metadata"))
         };
-        branches.retain(|name| {
-            !name.trim_matches('.').is_empty()
-                && (namespaces.binary_search(name).is_ok() || !is_of_table(name))
+        let mut branches = listing.branches;
+        branches.retain(|folder| {
+            !is_only_dots(folder)
+                && (namespaces.binary_search(folder).is_ok() || !belongs_to_table(folder))
         });
         Ok(Children {
             branches,
-            leaves,
-            views,
+            leaves: tables,
+            views: listing.views,
         })
     }
 }
 
-/// Sorted.
+/// Gives the condition that the object at `location` is still as it was read.
+fn if_unchanged(location: &str, pointer: &EcsPointer) -> Result<WriteCondition> {
+    let etag = pointer.etag.clone().ok_or_else(|| hidden_etag(location))?;
+    Ok(WriteCondition::HasEtag(etag))
+}
+
+/// Gives the sorted names, without the suffix, of the files that end in it.
 fn names_with_suffix(files: &[String], suffix: &str) -> Vec<String> {
-    let names_with_suffix = files
+    let mut names: Vec<_> = files
         .iter()
-        .filter_map(|name| name.strip_suffix(suffix).filter(|own| !own.is_empty()));
-    let mut names_with_suffix = Vec::from_iter(names_with_suffix.map(str::to_owned));
-    names_with_suffix.sort();
-    names_with_suffix
+        .filter_map(|file| file.strip_suffix(suffix))
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect();
+    names.sort();
+    names
 }

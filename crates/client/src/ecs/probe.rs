@@ -1,62 +1,103 @@
-//! Some stores answer 200 to a condition that they ignore, and then the later of two commits silently undoes the other.
+//! Checks that a store enforces conditional writes.
+//!
+//! Some stores answer 200 to a condition that they ignore, and then the later of two commits
+//! silently undoes the other.
 
 use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
-use super::objects::{EcsFormat, hidden_etag, put};
+use super::objects::{EcsFormat, hidden_etag, put_request};
 use crate::catalog_io::CatalogIo;
 use crate::write_request::{WriteCondition, WriteRequest, WriteStatus};
 
-/// `If-Match` on a missing key is not tried: MinIO lets that pass.
-pub(super) async fn check_conditional_writes(io: &dyn CatalogIo, root: &str) -> Result<()> {
-    let name = format!(".icesonde-probe-{}", Uuid::new_v4());
-    let proof = try_conditions(io, &format!("{root}/{name}")).await;
-    if !proof
-        .as_ref()
-        .is_err_and(|problem| matches!(problem.cause, Cause::Cors | Cause::Denied))
-    {
-        // Keys that may not delete can still commit, and leave a few bytes behind.
-        drop(io.delete(root, &name).await);
-    }
-    proof
+/// What a store that enforces conditions does with one write of the probe.
+#[derive(Clone, Copy)]
+enum ExpectedWrite {
+    Accepted,
+    Refused,
 }
 
+/// Tries each condition on a scratch object in `root`, both when it holds and when it does not.
+pub(super) async fn check_conditional_writes(io: &dyn CatalogIo, root: &str) -> Result<()> {
+    let name = format!(".icesonde-probe-{}", Uuid::new_v4());
+    let outcome = try_conditions(io, &format!("{root}/{name}")).await;
+
+    let was_blocked = outcome
+        .as_ref()
+        .is_err_and(|problem| matches!(problem.cause, Cause::Cors | Cause::Denied));
+    if !was_blocked {
+        // Keys that may not delete can still commit, and leave a few bytes behind.
+        let _ = io.delete(root, &name).await;
+    }
+    outcome
+}
+
+/// `If-Match` on a missing key is not tried, as MinIO lets that pass.
 async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
-    let expect = async |condition: WriteCondition, holds: bool| {
-        let header = if condition == WriteCondition::IsAbsent {
-            "If-None-Match"
-        } else {
-            "If-Match"
-        };
-        let unsafe_store = |what| {
-            Problem::refused(
-                format!("the store {what}, so commits to it are not safe"),
-                "Use a store that enforces conditional writes, or a REST catalog.",
-            )
-        };
-        match io.send(put(scratch, &Vec::new(), EcsFormat::Released, condition)).await? {
-            WriteStatus::Done if !holds => Err(unsafe_store(format!("ignores {header}"))),
-            WriteStatus::Conflict(_) | WriteStatus::Absent(_) if holds => {
-                Err(unsafe_store(format!("refused a write though its {header} held")))
-            }
-            WriteStatus::Unknown(problem) if problem.cause == Cause::Unreachable => {
-                Err(Problem { cause: Cause::Cors, ..problem }.remedy(
-                    "Unless the network failed, allow PUT and DELETE with any header in the bucket's CORS rule.",
-                ))
-            }
-            WriteStatus::Unknown(problem) => Err(problem),
-            _ => Ok(()),
-        }
+    try_write(
+        io,
+        scratch,
+        WriteCondition::IsAbsent,
+        ExpectedWrite::Accepted,
+    )
+    .await?;
+    try_write(
+        io,
+        scratch,
+        WriteCondition::IsAbsent,
+        ExpectedWrite::Refused,
+    )
+    .await?;
+
+    let location = scratch.to_owned();
+    let response = io.ask(WriteRequest::Get { location }).await?;
+    let etag = response
+        .and_then(|response| response.version)
+        .ok_or_else(|| hidden_etag(scratch))?;
+
+    // The first of these writes changes the ETag, so the second must fail.
+    let has_etag = WriteCondition::HasEtag(etag);
+    try_write(io, scratch, has_etag.clone(), ExpectedWrite::Accepted).await?;
+    try_write(io, scratch, has_etag, ExpectedWrite::Refused).await
+}
+
+async fn try_write(
+    io: &dyn CatalogIo,
+    scratch: &str,
+    condition: WriteCondition,
+    expected: ExpectedWrite,
+) -> Result<()> {
+    let header = match condition {
+        WriteCondition::IsAbsent => "If-None-Match",
+        WriteCondition::HasEtag(_) => "If-Match",
     };
-    expect(WriteCondition::IsAbsent, true).await?;
-    expect(WriteCondition::IsAbsent, false).await?;
-    let first = io
-        .ask(WriteRequest::Get {
-            location: scratch.to_owned(),
-        })
-        .await?
-        .and_then(|response| response.version);
-    let first = WriteCondition::HasEtag(first.ok_or_else(|| hidden_etag(scratch))?);
-    expect(first.clone(), true).await?;
-    expect(first, false).await
+    let request = put_request(scratch, &Vec::new(), EcsFormat::Released, condition);
+
+    match (io.send(request).await?, expected) {
+        (WriteStatus::Done, ExpectedWrite::Refused) => {
+            Err(unsafe_store(&format!("ignores {header}")))
+        }
+        (WriteStatus::Conflict(_) | WriteStatus::Absent(_), ExpectedWrite::Accepted) => Err(
+            unsafe_store(&format!("refused a write though its {header} held")),
+        ),
+        (WriteStatus::Unknown(problem), _) if problem.cause == Cause::Unreachable => {
+            let blocked = Problem {
+                cause: Cause::Cors,
+                ..problem
+            };
+            Err(blocked.remedy(
+                "Unless the network failed, allow PUT and DELETE with any header in the bucket's \
+                 CORS rule.",
+            ))
+        }
+        (WriteStatus::Unknown(problem), _) => Err(problem),
+        _ => Ok(()),
+    }
+}
+
+fn unsafe_store(fault: &str) -> Problem {
+    Problem::refused(
+        format!("the store {fault}, so commits to it are not safe"),
+        "Use a store that enforces conditional writes, or a REST catalog.",
+    )
 }

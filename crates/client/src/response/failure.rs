@@ -1,4 +1,4 @@
-//! What an HTTP reply means.
+//! What a store's failed reply means.
 
 use icesonde_core::{Cause, Problem};
 use instant_xml::FromXml;
@@ -21,90 +21,127 @@ fn error_body(body: &[u8]) -> ErrorBody {
     instant_xml::from_str(&String::from_utf8_lossy(body)).unwrap_or_default()
 }
 
-/// By its type and its first bytes, as an object may have been stored under a wrong type.
+/// Whether a reply is a web page, by both its type and its first bytes, as an object may have been
+/// stored under a wrong type.
 pub(crate) fn is_web_page(reply: &HttpResponse) -> bool {
     reply.head.is_html && reply.body.to_vec().trim_ascii_start().starts_with(b"<")
 }
 
+/// Gives the server's time in milliseconds since 1970, from the `Date` header or else from an S3
+/// error's body.
 pub(crate) fn server_time(head: &ResponseHead, body: &[u8]) -> Option<i64> {
     let in_head = head.date.as_deref().and_then(parse_http_date);
     in_head.or_else(|| parse_iso_time(&error_body(body).server_time?))
 }
 
-/// The problem that a failed reply stands for. Only its code and region are repeated: the rest may echo a key.
+/// Gives the problem that a failed reply stands for. Only its code and region are repeated: the
+/// rest may echo a key.
 pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
-    let ErrorBody {
-        code,
-        message,
-        region,
-        ..
-    } = error_body(body);
-    let (status, message) = (head.status, message.unwrap_or_default());
-    let is_short_name = |text: &str| text.len() < 64 && is_plain_name(text);
-    let answer = if is_short_name(&code) {
+    let error = error_body(body);
+    let status = head.status;
+    let code = error.code.as_str();
+    let answer = if is_safe_to_repeat(code) {
         format!("HTTP {status} {code}")
     } else {
         format!("HTTP {status}")
     };
     let problem = |cause, detail: &str| Problem::new(cause, format!("{detail} ({answer})"));
-    let expected = message
-        .split_once("expecting '")
-        .and_then(|(_, rest)| Some(rest.split_once('\'')?.0.to_owned()));
-    let region = region
-        .or(expected)
-        .or(head.bucket_region.clone())
-        .filter(|region| is_short_name(region));
-    let wrong_region = || match &region {
+    let wrong_region = || match bucket_region(&error, head) {
         Some(region) => problem(Cause::WrongRegion, &format!("the bucket is in {region}"))
             .remedy(format!("Enter {region} as the region.")),
         None => problem(Cause::WrongRegion, "the bucket is in another region"),
     };
-    let says = |words: &str| message.to_lowercase().contains(words);
 
-    match (status, code.as_str()) {
+    let message = error.message.as_deref().unwrap_or_default().to_lowercase();
+    let says = |words: &str| message.contains(words);
+    let is_about_kms =
+        code.starts_with("KMS.") || says("kms:") || says("kms key") || says("master key");
+    let is_about_skew =
+        code == "RequestTimeTooSkewed" || says("not valid yet") || says("not yet valid");
+
+    match (status, code) {
         _ if head.is_transient() => problem(Cause::Unavailable, "the store is busy or failing"),
-        (_, "NoSuchBucket" | "InvalidBucketName") => problem(Cause::NoBucket, "the store has no such bucket"),
-        (_, "InvalidAccessKeyId") => problem(Cause::WrongKey, "the store does not know this access key"),
-        (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong")
-            .remedy("Check the secret key. A proxy before the store must pass on the host and the path unchanged."),
-        (_, "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId") => {
-            problem(Cause::KeysExpired, "the session token has expired, or is wrong")
+        (_, "NoSuchBucket" | "InvalidBucketName") => {
+            problem(Cause::NoBucket, "the store has no such bucket")
         }
-        (301 | 307, _) | (_, "IllegalLocationConstraintException" | "InvalidRegion") => wrong_region(),
+        (_, "InvalidAccessKeyId") => {
+            problem(Cause::WrongKey, "the store does not know this access key")
+        }
+        (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong").remedy(
+            "Check the secret key. A proxy before the store must pass on the host and the path \
+             unchanged.",
+        ),
+        (_, "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId") => {
+            problem(
+                Cause::KeysExpired,
+                "the session token has expired, or is wrong",
+            )
+        }
+        (301 | 307, _) | (_, "IllegalLocationConstraintException" | "InvalidRegion") => {
+            wrong_region()
+        }
         (_, "AuthorizationQueryParametersError" | "AuthorizationHeaderMalformed") => {
-            match says("region") && !says("mal-formed") {
-                true => wrong_region(),
-                false => problem(Cause::WrongKey, "the access key id or the signature is malformed"),
+            if says("region") && !says("mal-formed") {
+                wrong_region()
+            } else {
+                problem(
+                    Cause::WrongKey,
+                    "the access key id or the signature is malformed",
+                )
             }
         }
         (_, "InvalidObjectState") => problem(Cause::Archived, "the object is in archive storage"),
-        (400 | 403, _) if code.starts_with("KMS.") || says("kms:") || says("kms key") || says("master key") => {
-            problem(Cause::KmsDenied, "the object is encrypted with a KMS key that may not be used")
-        }
-        (400, _) if says("server side encryption") => {
-            problem(Cause::KmsDenied, "the object is encrypted with a key of its writer's own")
-                .remedy("Read it with an engine that has that key.")
-        }
+        (400 | 403, _) if is_about_kms => problem(
+            Cause::KmsDenied,
+            "the object is encrypted with a KMS key that may not be used",
+        ),
+        (400, _) if says("server side encryption") => problem(
+            Cause::KmsDenied,
+            "the object is encrypted with a key of its writer's own",
+        )
+        .remedy("Read it with an engine that has that key."),
         (400, _) if says("api port") => problem(Cause::WrongService, "this is the console's port"),
-        (403, _) if code == "RequestTimeTooSkewed" || says("not valid yet") || says("not yet valid") => {
-            problem(Cause::ClockSkew, "the signature's time is too far from the store's")
-        }
+        (403, _) if is_about_skew => problem(
+            Cause::ClockSkew,
+            "the signature's time is too far from the store's",
+        ),
         (400 | 403, _) if says("expired") => problem(Cause::Expired, "the signed URL has expired"),
-        (0, _) => Problem::new(Cause::WrongRegion, "the store redirects, and a signature in headers is not sent on"),
+        (0, _) => Problem::new(
+            Cause::WrongRegion,
+            "the store redirects, and a signature in headers is not sent on",
+        ),
         (401 | 403, _) => problem(Cause::Denied, "the store refused to serve it"),
         (404 | 410, _) => problem(Cause::NotFound, "there is no such file"),
-        (400, "") if says_tls(body) => {
-            problem(Cause::WrongService, "the store speaks HTTPS").remedy("Start the endpoint with https://.")
+        (400, "") if String::from_utf8_lossy(body).contains("HTTPS") => {
+            problem(Cause::WrongService, "the store speaks HTTPS")
+                .remedy("Start the endpoint with https://.")
         }
-        _ => problem(Cause::BadInput, "the store refused the request").remedy("Check the endpoint and the location."),
+        _ => problem(Cause::BadInput, "the store refused the request")
+            .remedy("Check the endpoint and the location."),
     }
 }
 
-fn says_tls(body: &[u8]) -> bool {
-    String::from_utf8_lossy(body).contains("HTTPS")
+/// Finds the bucket's true region in the error's field, its message, or a header.
+fn bucket_region<'a>(error: &'a ErrorBody, head: &'a ResponseHead) -> Option<&'a str> {
+    let in_message = error.message.as_deref().and_then(|message| {
+        let (_, rest) = message.split_once("expecting '")?;
+        let (region, _) = rest.split_once('\'')?;
+        Some(region)
+    });
+    let region = error
+        .region
+        .as_deref()
+        .or(in_message)
+        .or(head.bucket_region.as_deref())?;
+    is_safe_to_repeat(region).then_some(region)
 }
 
-/// Without list permission, S3 answers 403 for a file that is not there.
+fn is_safe_to_repeat(text: &str) -> bool {
+    text.len() < 64 && is_plain_name(text)
+}
+
+/// Whether a problem may only mean that the file is not there. Without list permission, S3 answers
+/// 403 for a missing file.
 pub fn is_absence(problem: &Problem) -> bool {
     matches!(
         problem.cause,

@@ -1,4 +1,4 @@
-//! Calls to a catalog under a bearer token, OAuth2 client credentials or SigV4, and what their refusals mean.
+//! Calls to a catalog under a bearer token, OAuth2 client credentials or SigV4.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,7 +8,8 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::Value as Json;
 use url::form_urlencoded;
 
-use super::refusal::{not_a_catalog, refusal};
+use super::refusal::{not_a_catalog, refusal, token_refusal};
+use super::sigv4;
 use crate::http::{FetchMode, HttpRequest, is_valid_header};
 use crate::http_client::HttpClient;
 use crate::json::parse_json;
@@ -19,16 +20,34 @@ use crate::settings::{
 };
 use crate::write_request::{WriteResponse, WriteStatus};
 
+/// The login to one catalog, which is renewed when it runs out.
 pub(super) struct AuthSession {
     client: Rc<HttpClient>,
     settings: RefCell<ConnectionSettings>,
-    /// With the time at which to get another. Locked while one is on its way.
-    token: Mutex<Option<(String, i64)>>,
+    /// This is locked while a new token is on its way.
+    token: Mutex<Option<BearerToken>>,
+    /// Whether a call has succeeded. Until one has, the user is not asked for new secrets.
     has_worked: Cell<bool>,
 }
 
+struct BearerToken {
+    value: String,
+    /// When to get another, by this computer's clock.
+    renew_at_ms: i64,
+}
+
+/// Whether a call to the catalog is safe to repeat.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RestCall {
+    /// It is retried after any failure that may pass.
+    Read,
+    /// It is sent again only after a refusal of its login.
+    Change,
+}
+
 impl AuthSession {
-    pub(crate) fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
+    /// Starts with the token in `settings`, if there is one. Nothing is sent yet.
+    pub(super) fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
         Self {
             client,
             token: Mutex::new(given_token(settings)),
@@ -37,109 +56,114 @@ impl AuthSession {
         }
     }
 
-    pub(crate) fn settings(&self) -> ConnectionSettings {
+    /// Gives the user's settings, with the secrets that were entered last.
+    pub(super) fn settings(&self) -> ConnectionSettings {
         self.settings.borrow().clone()
     }
 
-    pub(crate) async fn json(
+    /// Does as [`Self::fetch_body`], and parses the body.
+    pub(super) async fn fetch_json(
         &self,
         request: HttpRequest,
         table_token: Option<&str>,
     ) -> Result<Json> {
-        let file = without_query(&request.url).to_owned();
-        parse_json(&self.call(request, table_token).await?)
-            .map_err(|_| not_a_catalog().in_file(&file))
+        let url = without_query(&request.url).to_owned();
+        let body = self.fetch_body(request, table_token).await?;
+        parse_json(&body).map_err(|_| not_a_catalog().in_file(&url))
     }
 
-    /// The body of a successful reply. `table_token` replaces the caller's own until it is refused.
-    pub(crate) async fn call(
+    /// Sends a request that is safe to repeat, and gives the body of a successful reply.
+    pub(super) async fn fetch_body(
         &self,
         request: HttpRequest,
         table_token: Option<&str>,
     ) -> Result<Vec<u8>> {
-        match self.exchange(request, table_token, false).await? {
-            WriteResponse {
-                verdict:
-                    WriteStatus::Absent(problem)
-                    | WriteStatus::Conflict(problem)
-                    | WriteStatus::Unknown(problem),
-                ..
-            } => Err(problem),
-            response => Ok(response.body),
+        let response = self.send(request, table_token, RestCall::Read).await?;
+        match response.verdict {
+            WriteStatus::Done => Ok(response.body),
+            WriteStatus::Absent(problem)
+            | WriteStatus::Conflict(problem)
+            | WriteStatus::Unknown(problem) => Err(problem),
         }
     }
 
-    /// A change is sent again only after a refusal of its login.
-    pub(crate) async fn exchange(
+    /// Sends a request, and renews a login that is refused. `table_token` takes the place of the
+    /// session's own token until it is refused.
+    pub(super) async fn send(
         &self,
         request: HttpRequest,
         mut table_token: Option<&str>,
-        is_change: bool,
+        call: RestCall,
     ) -> Result<WriteResponse> {
+        let with_url = |problem: Problem| problem.or_in_file(without_query(&request.url));
+        let is_change = call == RestCall::Change;
         let mut has_retried = false;
-        let in_file = |problem: Problem| problem.or_in_file(without_query(&request.url));
         loop {
             let settings = self.settings();
             let token = match table_token {
                 Some(token) => Some(token.to_owned()),
-                None => self.token(&settings).await?,
+                None => self.current_token(&settings).await?,
             };
-            let signed = self.authorized(request.clone(), &settings, token.as_deref())?;
-            let reply = match is_change {
-                false => self
+            let authorized = self.authorize(request.clone(), &settings, token.as_deref())?;
+            let reply = match call {
+                RestCall::Read => self
                     .client
-                    .send(&signed, Service::Catalog)
+                    .send(&authorized, Service::Catalog)
                     .await
-                    .map_err(in_file)?,
-                true => match self.client.send_once(&signed).await {
+                    .map_err(with_url)?,
+                RestCall::Change => match self.client.send_once(&authorized).await {
                     Ok(reply) => reply,
-                    Err(problem) => return Ok(WriteStatus::Unknown(in_file(problem)).into()),
+                    Err(problem) => return Ok(WriteStatus::Unknown(with_url(problem)).into()),
                 },
             };
+
             let status = reply.head.status;
-            if (status == 200 || is_change && matches!(status, 201 | 204)) && !is_web_page(&reply) {
+            let is_success = status == 200 || (is_change && matches!(status, 201 | 204));
+            if is_success && !is_web_page(&reply) {
                 self.has_worked.set(true);
-                let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
                 return Ok(WriteResponse {
-                    date_ms,
-                    body,
+                    date_ms: server_time(&reply.head, &[]),
+                    body: reply.body.to_vec(),
                     ..WriteResponse::default()
                 });
             }
-            let problem = in_file(refusal(
-                &reply,
-                &settings
-                    .clone()
-                    .with("sent", token.as_deref().unwrap_or_default()),
-            ));
+
+            // An unknown setting counts as a secret, so the token is scrubbed from the reply too.
+            let secrets = settings
+                .clone()
+                .with("sent", token.as_deref().unwrap_or_default());
+            let problem = with_url(refusal(&reply, &secrets));
+            let may_have_taken_effect =
+                is_change && (reply.head.leaves_outcome_unknown() || (200..300).contains(&status));
             match status {
                 404 => return Ok(WriteStatus::Absent(problem).into()),
                 409 => return Ok(WriteStatus::Conflict(problem).into()),
-                _ if is_change
-                    && (reply.head.leaves_outcome_unknown() || (200..300).contains(&status)) =>
-                {
-                    return Ok(WriteStatus::Unknown(problem).into());
-                }
+                _ if may_have_taken_effect => return Ok(WriteStatus::Unknown(problem).into()),
                 _ => {}
             }
-            let is_stale = matches!(problem.cause, Cause::WrongKey | Cause::KeysExpired);
-            let has_new_time =
+
+            let is_login_stale = matches!(problem.cause, Cause::WrongKey | Cause::KeysExpired);
+            let has_corrected_clock =
                 settings.has(SIGNING_NAME) && self.client.sync_clock(server_time(&reply.head, &[]));
-            if is_stale && table_token.take().is_some() {
-                continue;
-            }
-            if !has_retried && (has_new_time || (is_stale && settings.has(CREDENTIAL))) {
-                self.token
-                    .lock()
-                    .await
-                    .take_if(|(current, _)| is_stale && Some(&*current) == token.as_ref());
+            let can_get_new_token = is_login_stale && settings.has(CREDENTIAL);
+            if is_login_stale && table_token.is_some() {
+                table_token = None;
+            } else if !has_retried && (has_corrected_clock || can_get_new_token) {
+                // Another request may have replaced the refused token already.
+                let mut current = self.token.lock().await;
+                if is_login_stale
+                    && current.as_ref().map(|current| &current.value) == token.as_ref()
+                {
+                    *current = None;
+                }
                 has_retried = true;
-            } else if !is_stale || !self.replace_secrets(&settings, &problem).await {
+            } else if !is_login_stale || !self.replace_secrets(&settings, &problem).await {
                 return Err(problem);
             }
         }
     }
 
+    /// Asks for new secrets in place of some that once worked, and says whether there are any.
     async fn replace_secrets(&self, stale: &ConnectionSettings, problem: &Problem) -> bool {
         if !self.has_worked.get() || stale.secrets().is_empty() {
             return false;
@@ -153,117 +177,110 @@ impl AuthSession {
         true
     }
 
-    fn authorized(
+    /// Adds the user's headers, the token, and a signature if the catalog takes SigV4.
+    fn authorize(
         &self,
-        request: HttpRequest,
+        mut request: HttpRequest,
         settings: &ConnectionSettings,
         token: Option<&str>,
     ) -> Result<HttpRequest> {
-        let mut request = settings
-            .headers()
-            .fold(request, |request, (name, value)| request.with(name, value));
+        let is_sigv4 = settings.has(SIGNING_NAME);
+        for (name, value) in settings.headers() {
+            request = request.with_header(name, value);
+        }
         if let Some(token) = token {
-            let name = if settings.has(SIGNING_NAME) {
+            let name = if is_sigv4 {
                 "Original-Authorization"
             } else {
                 "Authorization"
             };
-            request = request.with(name, &format!("Bearer {token}"));
+            request = request.with_header(name, &format!("Bearer {token}"));
         }
         if !settings.secrets().is_empty() || token.is_some() {
             request.mode = FetchMode::Private;
         }
-        if settings.has(SIGNING_NAME) {
-            super::sigv4::sign(request, settings, self.client.now_ms())
+
+        if is_sigv4 {
+            sigv4::sign(request, settings, self.client.now_ms())
         } else {
             Ok(request)
         }
     }
 
-    async fn token(&self, settings: &ConnectionSettings) -> Result<Option<String>> {
+    /// Gives the token to send, if any. With a credential, it first gets a new one if that is due.
+    async fn current_token(&self, settings: &ConnectionSettings) -> Result<Option<String>> {
         let mut token = self.token.lock().await;
-        if settings.has(CREDENTIAL)
-            && token
-                .as_ref()
-                .is_none_or(|(_, renew_ms)| self.client.platform.now_ms() >= *renew_ms)
-        {
-            let usual = format!("{}/v1/oauth/tokens", settings.get(URI));
-            let url = if settings.has(OAUTH_URI) {
-                settings.get(OAUTH_URI)
-            } else {
-                &usual
+        let is_due = |token: &BearerToken| self.client.platform.now_ms() >= token.renew_at_ms;
+        if settings.has(CREDENTIAL) && token.as_ref().is_none_or(is_due) {
+            let url = match settings.value(OAUTH_URI) {
+                Some(url) => url.to_owned(),
+                None => format!("{}/v1/oauth/tokens", settings.get(URI)),
             };
-            *token = Some(
-                self.exchange_credential(url, settings)
-                    .await
-                    .map_err(|problem| problem.in_file(url))?,
-            );
+            let fresh = self
+                .fetch_token(&url, settings)
+                .await
+                .map_err(|problem| problem.in_file(&url))?;
+            *token = Some(fresh);
         }
-        Ok(token.as_ref().map(|(token, _)| token.clone()))
+        Ok(token.as_ref().map(|token| token.value.clone()))
     }
 
-    async fn exchange_credential(
-        &self,
-        url: &str,
-        settings: &ConnectionSettings,
-    ) -> Result<(String, i64)> {
-        let (id, secret) = settings
-            .get(CREDENTIAL)
-            .split_once(':')
-            .unwrap_or(("", settings.get(CREDENTIAL)));
-        let scope = if settings.has(SCOPE) {
-            settings.get(SCOPE)
-        } else {
-            "catalog"
-        };
-        let fields = [
-            ("grant_type", "client_credentials"),
-            ("client_id", id.trim()),
-            ("client_secret", secret.trim()),
-            ("scope", scope),
-        ];
-        let fields = fields
-            .into_iter()
-            .chain(OAUTH_EXTRAS.map(|name| (name, settings.get(name))));
-        let body = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(fields.filter(|(_, value)| !value.is_empty()))
-            .finish();
-        // The catalog's headers are for its own host.
-        let headers = settings
-            .headers()
-            .filter(|_| url.starts_with(&format!("{}/", settings.get(URI))));
-        let request = headers.fold(
-            HttpRequest::post(url, "application/x-www-form-urlencoded", body),
-            |request, (name, value)| request.with(name, value),
-        );
+    /// Exchanges the client credential for a token, at the token server's `url`.
+    async fn fetch_token(&self, url: &str, settings: &ConnectionSettings) -> Result<BearerToken> {
+        let request = token_request(url, settings);
         let asked_ms = self.client.platform.now_ms();
         let reply = self.client.send(&request, Service::Catalog).await?;
+
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
-        match json["access_token"].as_str().filter(|token| is_valid_header("token", token)) {
-            // Renewed when four fifths of its life have passed.
-            Some(token) => Ok((
-                token.to_owned(),
-                json["expires_in"]
-                    .as_i64()
-                    .map_or(i64::MAX, |seconds| asked_ms.saturating_add(seconds.saturating_mul(800))),
-            )),
-            None => Err(match refusal(&reply, settings) {
-                problem if matches!(reply.head.status, 400 | 401 | 403) => {
-                    Problem { cause: Cause::WrongKey, ..problem }.remedy(
-                        "Check the credential, written as id:secret, and the scope. Polaris wants PRINCIPAL_ROLE:ALL.",
-                    )
-                }
-                problem if problem.cause == Cause::Unavailable => problem,
-                problem => problem.remedy("Give the address of the catalog's token server, under More settings."),
-            }),
-        }
+        let value = json["access_token"]
+            .as_str()
+            .filter(|token| is_valid_header("token", token))
+            .ok_or_else(|| token_refusal(&reply, settings))?;
+        // A token is renewed when four fifths of its life have passed: 800 ms of each second.
+        let renew_at_ms = match json["expires_in"].as_i64() {
+            Some(seconds) => asked_ms.saturating_add(seconds.saturating_mul(800)),
+            None => i64::MAX,
+        };
+        Ok(BearerToken {
+            value: value.to_owned(),
+            renew_at_ms,
+        })
     }
 }
 
-fn given_token(settings: &ConnectionSettings) -> Option<(String, i64)> {
-    settings
-        .has(TOKEN)
-        .then(|| (settings.get(TOKEN).to_owned(), i64::MAX))
+fn token_request(url: &str, settings: &ConnectionSettings) -> HttpRequest {
+    let credential = settings.get(CREDENTIAL);
+    let (id, secret) = credential.split_once(':').unwrap_or(("", credential));
+    let fields = [
+        ("grant_type", "client_credentials"),
+        ("client_id", id.trim()),
+        ("client_secret", secret.trim()),
+        ("scope", settings.value(SCOPE).unwrap_or("catalog")),
+    ];
+    let fields = fields
+        .into_iter()
+        .chain(OAUTH_EXTRAS.map(|name| (name, settings.get(name))))
+        .filter(|(_, value)| !value.is_empty());
+    let body = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields)
+        .finish();
+
+    let mut request = HttpRequest::post(url, "application/x-www-form-urlencoded", body);
+    // The catalog's headers are for its own host.
+    if url.starts_with(&format!("{}/", settings.get(URI))) {
+        for (name, value) in settings.headers() {
+            request = request.with_header(name, value);
+        }
+    }
+    request
+}
+
+/// Gives the token that the user entered, which is never due for renewal.
+fn given_token(settings: &ConnectionSettings) -> Option<BearerToken> {
+    Some(BearerToken {
+        value: settings.value(TOKEN)?.to_owned(),
+        renew_at_ms: i64::MAX,
+    })
 }
 
 fn without_query(url: &str) -> &str {

@@ -5,56 +5,59 @@ use std::rc::Rc;
 use icesonde_core::name::dotted;
 use icesonde_core::{Cause, Result};
 
-use super::client::{LoadTableResponse, RestClient};
+use super::client::{RestClient, RestCollection};
 use super::delegation::AccessDelegation;
 use crate::address::Address;
-use crate::connection::Connection;
+use crate::connection::{CatalogMetadata, Connection};
 use crate::settings::{ConnectionSettings, WRITE_SETTINGS};
 
-impl RestClient {
-    /// A connection to the table's files, and the location under which it serves the catalog's metadata.
-    pub(crate) async fn table(
-        self: &Rc<Self>,
-        name: &[String],
-    ) -> Result<(Rc<Connection>, String)> {
-        let url = self.entry_url("tables", name)?;
-        let LoadTableResponse { metadata, rest } =
-            self.load(url.clone())
-                .await
-                .map_err(|problem| {
-                    match problem.cause {
-                Cause::NotFound => problem.in_file(&dotted(name)).remedy(
-                    "Check the name and its letter case, or leave it out to browse the catalog.",
-                ),
-                _ => problem,
-            }
-                })?;
-        let location = rest["metadata-location"]
-            .as_str()
-            .map_or_else(|| format!("{} (staged)", dotted(name)), str::to_owned);
-        let delegation = AccessDelegation::new(self.clone(), url, &rest);
-        Ok((
-            Connection::delegated(
-                delegation,
-                &self.auth.settings(),
-                (location.clone(), metadata),
-            )?,
-            location,
-        ))
-    }
+/// A connection to the files of one of a REST catalog's tables.
+pub(crate) struct TableConnection {
+    pub connection: Rc<Connection>,
+    /// The location under which the connection serves the metadata that the catalog sent.
+    pub metadata_location: String,
 }
 
 impl RestClient {
-    /// To the store, with only what the user has entered.
+    /// Loads a table, and connects to its files under the access that the catalog grants.
+    pub(crate) async fn table_connection(
+        self: &Rc<Self>,
+        name: &[String],
+    ) -> Result<TableConnection> {
+        let url = self.entry_url(RestCollection::Tables, name)?;
+        let table = match self.load_table(url.clone()).await {
+            Ok(table) => table,
+            Err(problem) if problem.cause == Cause::NotFound => {
+                return Err(problem.in_file(&dotted(name)).remedy(
+                    "Check the name and its letter case, or leave it out to browse the catalog.",
+                ));
+            }
+            Err(problem) => return Err(problem),
+        };
+
+        let metadata_location = match table.other_members["metadata-location"].as_str() {
+            Some(location) => location.to_owned(),
+            None => format!("{} (staged)", dotted(name)),
+        };
+        let metadata = CatalogMetadata {
+            location: metadata_location.clone(),
+            text: table.metadata,
+        };
+        let delegation = AccessDelegation::new(self.clone(), url, &table.other_members);
+        Ok(TableConnection {
+            connection: Connection::delegated(delegation, &self.auth.settings(), metadata)?,
+            metadata_location,
+        })
+    }
+
+    /// Connects to the store with only the keys that the user has entered, under the catalog's
+    /// settings for writes.
     pub(crate) async fn store_connection(&self) -> Result<Rc<Connection>> {
-        let asked = ConnectionSettings::from_properties(self.config.clone())
+        let from_catalog = ConnectionSettings::from_properties(self.config.clone())
             .only(|name| WRITE_SETTINGS.contains(&name));
-        let settings = self.auth.settings().for_store().merged(&asked);
-        Connection::new(
-            self.client.platform.clone(),
-            &Address::parse("s3://bucket")?,
-            &settings,
-        )
-        .await
+        let settings = self.auth.settings().for_store().merged(&from_catalog);
+        // Only the scheme of the address matters.
+        let address = Address::parse("s3://bucket")?;
+        Connection::new(self.client.platform.clone(), &address, &settings).await
     }
 }

@@ -8,5 +8,5 @@ mod refusal;
 mod sigv4;
 mod write_requests;
 
-pub(crate) use self::client::RestClient;
+pub(crate) use self::client::{RestClient, RestCollection};
 pub(crate) use self::delegation::{AccessDelegation, DelegatedAccess};

@@ -1,46 +1,35 @@
 //! What a REST catalog's failed reply means.
 
 use icesonde_core::{Cause, Problem};
+use serde_json::Value as Json;
 
 use crate::http::HttpResponse;
 use crate::json::parse_json;
 use crate::settings::{ConnectionSettings, SIGNING_NAME};
 
-pub(crate) fn not_a_catalog() -> Problem {
+/// Reports a reply that no REST catalog would give.
+pub(super) fn not_a_catalog() -> Problem {
     Problem::new(Cause::WrongService, "the reply is not a REST catalog's")
         .remedy("Check the URI, which ends just before /v1.")
 }
 
-/// The server's own words are repeated without the secrets in `settings`.
-pub(crate) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
-    let (status, json) = (
-        reply.head.status,
-        parse_json(&reply.body.to_vec()).unwrap_or_default(),
-    );
-    let words = [
-        &json["error"]["message"],
-        &json["error_description"],
-        &json["message"],
-        &json["Message"],
-        &json["error"],
-    ];
-    let words = words
-        .iter()
-        .find_map(|words| words.as_str())
-        .unwrap_or_default();
-    // Amazon goes on to quote the whole request.
-    let words = settings.scrub(words.lines().next().unwrap_or_default());
-    let answer = if words.is_empty() {
+/// Gives the problem that a failed reply stands for. The server's own words are repeated without
+/// the secrets in `settings`.
+pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
+    let status = reply.head.status;
+    let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
+    let message = settings.scrub(error_message(&json));
+    let answer = if message.is_empty() {
         format!("HTTP {status}")
     } else {
-        format!("HTTP {status}: {words}")
+        format!("HTTP {status}: {message}")
     };
     let problem = |cause, detail: &str, remedy| {
         Problem::new(cause, format!("{detail} ({answer})")).remedy(remedy)
     };
-    let (is_sigv4, is_about) = (settings.has(SIGNING_NAME), |word| {
-        words.to_lowercase().contains(word)
-    });
+    let is_sigv4 = settings.has(SIGNING_NAME);
+    let is_about = |words: &str| message.to_lowercase().contains(words);
+
     match status {
         200 => not_a_catalog(),
         0 => Problem::new(
@@ -106,4 +95,39 @@ pub(crate) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
             "Check the name, the warehouse and the prefix.",
         ),
     }
+}
+
+/// Gives the problem that a token server's reply stands for, when it holds no usable token.
+pub(super) fn token_refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
+    let problem = refusal(reply, settings);
+    if matches!(reply.head.status, 400 | 401 | 403) {
+        let wrong_key = Problem {
+            cause: Cause::WrongKey,
+            ..problem
+        };
+        wrong_key.remedy(
+            "Check the credential, written as id:secret, and the scope. Polaris wants \
+             PRINCIPAL_ROLE:ALL.",
+        )
+    } else if problem.cause == Cause::Unavailable {
+        problem
+    } else {
+        problem.remedy("Give the address of the catalog's token server, under More settings.")
+    }
+}
+
+/// Finds the first line of an error's message, wherever Iceberg, OAuth2 or Amazon puts it.
+fn error_message(json: &Json) -> &str {
+    let candidates = [
+        &json["error"]["message"],
+        &json["error_description"],
+        &json["message"],
+        &json["Message"],
+        &json["error"],
+    ];
+    let message = candidates.into_iter().find_map(Json::as_str);
+    // Amazon goes on to quote the whole request.
+    message
+        .and_then(|text| text.lines().next())
+        .unwrap_or_default()
 }

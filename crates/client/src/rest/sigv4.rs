@@ -1,4 +1,7 @@
-//! Signature Version 4 in headers, for services other than S3. `rusty-s3` signs only for that, and in the query.
+//! Signature Version 4 in headers, for services other than S3. `rusty-s3` signs only for S3, and in
+//! the query.
+
+use std::collections::BTreeMap;
 
 use hmac::{Hmac, KeyInit, Mac};
 use icesonde_core::{Problem, Result};
@@ -6,24 +9,30 @@ use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use url::{Position, Url};
 
-use crate::ConnectionSettings;
-use crate::platform::HttpRequest;
+use crate::http::HttpRequest;
 use crate::s3::DEFAULT_REGION;
-use crate::settings::{REGION, REST_KEYS, S3_KEYS, SIGNING_NAME, SIGNING_REGION};
+use crate::settings::{
+    ConnectionSettings, REGION, REST_ACCESS_KEY_ID, REST_KEYS, S3_KEYS, SIGNING_NAME,
+    SIGNING_REGION,
+};
 use crate::time::format_time;
 use crate::urls::{encode_path, encode_segment};
 
+const ALGORITHM: &str = "AWS4-HMAC-SHA256";
+
+/// Adds the headers that sign a request as of `now_ms`, with the catalog's own keys or else the
+/// store's.
 pub(super) fn sign(
-    request: HttpRequest,
+    mut request: HttpRequest,
     settings: &ConnectionSettings,
     now_ms: i64,
 ) -> Result<HttpRequest> {
-    let [id, secret, token] = if settings.has(REST_KEYS[0]) {
+    let key_names = if settings.has(REST_ACCESS_KEY_ID) {
         REST_KEYS
     } else {
         S3_KEYS
-    }
-    .map(|name| settings.get(name));
+    };
+    let [id, secret, token] = key_names.map(|name| settings.get(name));
     if id.is_empty() || secret.is_empty() {
         return Err(
             Problem::bad_input("the catalog takes SigV4, which needs keys")
@@ -32,83 +41,76 @@ pub(super) fn sign(
     }
     let url = Url::parse(&request.url)
         .map_err(|_| Problem::bad_input("the catalog's URI is not valid"))?;
-    let region = [SIGNING_REGION, REGION]
-        .map(|name| settings.get(name))
-        .into_iter()
-        .find(|region| !region.is_empty());
-    let time = format_time(now_ms, "%Y%m%dT%H%M%SZ");
-    let scope = [
-        time.get(..8).unwrap_or_default(),
-        region.unwrap_or(DEFAULT_REGION),
-        settings.get(SIGNING_NAME),
-        "aws4_request",
-    ];
 
-    let payload = hex::encode(Sha256::digest(request.body.as_deref().unwrap_or_default()));
-    let host = ("host", &url[Position::BeforeHost..Position::AfterPort]);
+    let time = format_time(now_ms, "%Y%m%dT%H%M%SZ");
+    let date = time.get(..8).unwrap_or_default();
+    let region = settings
+        .value(SIGNING_REGION)
+        .or(settings.value(REGION))
+        .unwrap_or(DEFAULT_REGION);
+    let scope_parts = [date, region, settings.get(SIGNING_NAME), "aws4_request"];
+    let scope = scope_parts.join("/");
+
+    let payload_hash = hex::encode(Sha256::digest(request.body.as_deref().unwrap_or_default()));
     let mut headers = vec![
-        host,
-        ("x-amz-content-sha256", &payload),
+        ("host", &url[Position::BeforeHost..Position::AfterPort]),
+        ("x-amz-content-sha256", &payload_hash),
         ("x-amz-date", &time),
     ];
-    headers.extend((!token.is_empty()).then_some(("x-amz-security-token", token)));
-    let names = headers
-        .iter()
-        .map(|(name, _)| *name)
-        .collect::<Vec<_>>()
-        .join(";");
-    let lines: String = headers
+    if !token.is_empty() {
+        headers.push(("x-amz-security-token", token));
+    }
+    let header_names: Vec<_> = headers.iter().map(|(name, _)| *name).collect();
+    let header_names = header_names.join(";");
+    let header_lines: String = headers
         .iter()
         .map(|(name, value)| format!("{name}:{value}\n"))
         .collect();
 
-    let strictly = |text: &str| encode_segment(&percent_decode_str(text).decode_utf8_lossy());
-    let pairs = url
+    let canonical_request = [
+        request.method.name(),
+        // Unlike S3, these services encode the already encoded path again.
+        &encode_path(url.path()),
+        &canonical_query(&url),
+        &header_lines,
+        &header_names,
+        &payload_hash,
+    ]
+    .join("\n");
+    let request_hash = hex::encode(Sha256::digest(canonical_request));
+    let string_to_sign = [ALGORITHM, &time, &scope, &request_hash].join("\n");
+
+    let mut signing_key = format!("AWS4{secret}").into_bytes();
+    for part in scope_parts {
+        signing_key = hmac(&signing_key, part);
+    }
+    let signature = hex::encode(hmac(&signing_key, &string_to_sign));
+
+    // The browser sets the first header, Host, itself.
+    for (name, value) in &headers[1..] {
+        request = request.with_header(name, value);
+    }
+    let authorization = format!(
+        "{ALGORITHM} Credential={id}/{scope}, SignedHeaders={header_names}, Signature={signature}"
+    );
+    Ok(request.with_header("Authorization", &authorization))
+}
+
+/// Sorts the query's parameters by name, and encodes them as strictly as SigV4 asks.
+fn canonical_query(url: &Url) -> String {
+    let reencode = |text: &str| encode_segment(&percent_decode_str(text).decode_utf8_lossy());
+    let sorted: BTreeMap<_, _> = url
         .query()
-        .into_iter()
-        .flat_map(|query| query.split('&'))
-        .filter_map(|pair| pair.split_once('='));
-    let pairs: std::collections::BTreeMap<_, _> = pairs
-        .map(|(name, value)| (strictly(name), strictly(value)))
+        .unwrap_or_default()
+        .split('&')
+        .filter_map(|parameter| parameter.split_once('='))
+        .map(|(name, value)| (reencode(name), reencode(value)))
         .collect();
-    let query = pairs
+    let parameters: Vec<_> = sorted
         .iter()
         .map(|(name, value)| format!("{name}={value}"))
-        .collect::<Vec<_>>()
-        .join("&");
-    // Unlike S3, these services encode the already encoded path again.
-    let canonical = [
-        request.method.name(),
-        &encode_path(url.path()),
-        &query,
-        &lines,
-        &names,
-        &payload,
-    ]
-    .join("\n");
-
-    let to_sign = [
-        "AWS4-HMAC-SHA256",
-        &time,
-        &scope.join("/"),
-        &hex::encode(Sha256::digest(canonical)),
-    ]
-    .join("\n");
-    let signature = scope
-        .iter()
-        .chain([&&*to_sign])
-        .fold(format!("AWS4{secret}").into_bytes(), |key, text| {
-            hmac(&key, text)
-        });
-    let authorization = format!(
-        "AWS4-HMAC-SHA256 Credential={id}/{}, SignedHeaders={names}, Signature={}",
-        scope.join("/"),
-        hex::encode(signature)
-    );
-    let request = headers[1..]
-        .iter()
-        .fold(request, |request, (name, value)| request.with(name, value));
-    Ok(request.with("Authorization", &authorization))
+        .collect();
+    parameters.join("&")
 }
 
 fn hmac(key: &[u8], text: &str) -> Vec<u8> {

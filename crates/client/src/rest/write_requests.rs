@@ -1,69 +1,83 @@
-//! The writer's orders to a REST catalog.
+//! Carries out the writer's requests to a REST catalog.
 
 use std::collections::BTreeMap;
 
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::value::RawValue;
 
-use super::client::RestClient;
+use super::auth::RestCall;
+use super::client::{RestClient, RestCollection};
+use crate::connection::Connection;
 use crate::http::{FetchMode, HttpMethod, HttpRequest};
 use crate::json::parse_json;
+use crate::urls::is_only_dots;
 use crate::write_request::{Children, RestResource, WriteRequest, WriteResponse};
 
 impl RestClient {
-    /// `Err` gives back an order that is for the store.
+    /// Carries out a request to the catalog, and passes any other on to `store`.
     pub(crate) async fn perform(
         &self,
+        store: &Connection,
         request: WriteRequest,
-    ) -> std::result::Result<Result<WriteResponse>, WriteRequest> {
-        Ok(match request {
+    ) -> Result<WriteResponse> {
+        match request {
             WriteRequest::Children { namespace } => self.children(&namespace).await,
             WriteRequest::Load {
                 table,
                 with_metadata,
-            } => self.version(&table, with_metadata).await,
-            WriteRequest::Properties { namespace } => {
-                let url = self.url(&RestResource::Namespace(namespace));
-                async {
-                    self.auth
-                        .exchange(HttpRequest::get(url?), None, false)
-                        .await
+            } => {
+                let url = self.entry_url(RestCollection::Tables, &table)?;
+                if with_metadata {
+                    Ok(without_grant(self.get(url).await?))
+                } else {
+                    let response = without_grant(self.get(url + "?snapshots=refs").await?);
+                    Ok(WriteResponse {
+                        body: Vec::new(),
+                        ..response
+                    })
                 }
-                .await
+            }
+            WriteRequest::Properties { namespace } => {
+                self.get(self.resource_url(&RestResource::Namespace(namespace))?)
+                    .await
             }
             WriteRequest::Stage { namespace, body } => self.stage(namespace, body).await,
             WriteRequest::Call { resource, body } => self.change(&resource, body).await,
-            other => return Err(other),
-        })
+            for_store => store.perform(for_store).await,
+        }
     }
 
-    fn url(&self, resource: &RestResource) -> Result<String> {
-        let within = |namespace: &[String], end: &str| match namespace
-            .iter()
-            .any(|one| one.trim_matches('.').is_empty())
-        {
-            true => Err(Problem::bad_input("a level of the name is only dots")),
-            false => Ok(format!(
-                "{}/namespaces/{}{end}",
-                self.base,
-                self.namespace(namespace)
-            )),
+    fn resource_url(&self, resource: &RestResource) -> Result<String> {
+        let in_namespace = |namespace: &[String], path: &str| {
+            if namespace.iter().any(|level| is_only_dots(level)) {
+                return Err(Problem::bad_input("a level of the name is only dots"));
+            }
+            Ok(self.namespace_url(namespace) + path)
         };
         match resource {
             RestResource::Namespaces => Ok(format!("{}/namespaces", self.base)),
-            RestResource::Namespace(namespace) => within(namespace, ""),
-            RestResource::Tables(namespace) => within(namespace, "/tables"),
-            RestResource::Register(namespace) => within(namespace, "/register"),
-            RestResource::Table(name) => self.entry_url("tables", name),
+            RestResource::Namespace(namespace) => in_namespace(namespace, ""),
+            RestResource::Tables(namespace) => in_namespace(namespace, "/tables"),
+            RestResource::Register(namespace) => in_namespace(namespace, "/register"),
+            RestResource::Table(name) => self.entry_url(RestCollection::Tables, name),
             RestResource::Rename => Ok(format!("{}/tables/rename", self.base)),
         }
     }
 
+    async fn get(&self, url: String) -> Result<WriteResponse> {
+        self.auth
+            .send(HttpRequest::get(url), None, RestCall::Read)
+            .await
+    }
+
     async fn children(&self, namespace: &[String]) -> Result<WriteResponse> {
+        let namespaces = self.namespaces(namespace).await?;
+        let tables = self.names(RestCollection::Tables, namespace).await?;
+        let views = self.names(RestCollection::Views, namespace).await?;
         let children = Children {
-            branches: self.namespaces(namespace).await?.into_iter().collect(),
-            leaves: self.names("tables", namespace).await?.into_iter().collect(),
-            views: self.names("views", namespace).await?.into_iter().collect(),
+            branches: namespaces.into_iter().collect(),
+            leaves: tables.into_iter().collect(),
+            views: views.into_iter().collect(),
         };
         Ok(WriteResponse {
             children,
@@ -71,80 +85,57 @@ impl RestClient {
         })
     }
 
-    async fn version(&self, table: &[String], with_metadata: bool) -> Result<WriteResponse> {
-        let url =
-            self.entry_url("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
-        Ok(table_response(
-            self.auth
-                .exchange(HttpRequest::get(&url), None, false)
-                .await?,
-            with_metadata,
-        ))
-    }
-
     async fn stage(&self, namespace: Vec<String>, body: String) -> Result<WriteResponse> {
-        let request = HttpRequest::post(
-            &self.url(&RestResource::Tables(namespace))?,
-            "application/json",
-            body,
-        );
-        Ok(table_response(
-            self.auth.exchange(request, None, true).await?,
-            true,
-        ))
+        let url = self.resource_url(&RestResource::Tables(namespace))?;
+        let request = HttpRequest::post(&url, "application/json", body);
+        let response = self.auth.send(request, None, RestCall::Change).await?;
+        Ok(without_grant(response))
     }
 
     async fn change(&self, resource: &RestResource, body: Option<String>) -> Result<WriteResponse> {
-        let url = self.url(resource)?;
-        let request = match body {
-            Some(body) => HttpRequest::post(&url, "application/json", body),
-            None => {
-                // Lakekeeper deletes a dropped table's files unless it is told not to.
-                let query = if matches!(resource, RestResource::Table(_)) {
-                    "?purgeRequested=false"
-                } else {
-                    ""
-                };
-                HttpRequest {
-                    method: HttpMethod::Delete,
-                    mode: FetchMode::Private,
-                    ..HttpRequest::get(url + query)
-                }
-            }
+        let url = self.resource_url(resource)?;
+        let request = match (body, resource) {
+            (Some(body), _) => HttpRequest::post(&url, "application/json", body),
+            // Lakekeeper deletes a dropped table's files unless it is told not to.
+            (None, RestResource::Table(_)) => delete_request(url + "?purgeRequested=false"),
+            (None, _) => delete_request(url),
         };
-        let response = self
-            .auth
-            .exchange(request, None, true)
-            .await
-            .map_err(|problem| match problem.cause {
-                Cause::BadInput | Cause::Unsupported => Problem {
+
+        match self.auth.send(request, None, RestCall::Change).await {
+            // The reply's body may hold vended keys.
+            Ok(response) => Ok(response.verdict.into()),
+            Err(problem) if matches!(problem.cause, Cause::BadInput | Cause::Unsupported) => {
+                let refused = Problem {
                     cause: Cause::Refused,
                     ..problem
-                }
-                .remedy("Make this change with an engine."),
-                _ => problem,
-            })?;
-        // The reply's body may hold vended keys.
-        Ok(response.verdict.into())
+                };
+                Err(refused.remedy("Make this change with an engine."))
+            }
+            Err(problem) => Err(problem),
+        }
     }
 }
 
-/// Leaves out all that the catalog vends.
-fn table_response(response: WriteResponse, with_metadata: bool) -> WriteResponse {
-    let parts: BTreeMap<String, &RawValue> =
+fn delete_request(url: String) -> HttpRequest {
+    HttpRequest {
+        method: HttpMethod::Delete,
+        mode: FetchMode::Private,
+        ..HttpRequest::get(url)
+    }
+}
+
+/// Keeps only the metadata and its location of a table's reply, and so none of what the catalog
+/// vends.
+fn without_grant(response: WriteResponse) -> WriteResponse {
+    let raw_members: BTreeMap<String, &RawValue> =
         serde_json::from_slice(&response.body).unwrap_or_default();
-    let part = |name: &str| parts.get(name).map_or(&[][..], |raw| raw.get().as_bytes());
-    let version = parse_json(part("metadata-location"))
-        .ok()
-        .and_then(|json| Some(json.as_str()?.to_owned()));
-    let body = if with_metadata {
-        part("metadata").to_vec()
-    } else {
-        Vec::new()
-    };
+    let member = |name: &str| raw_members.get(name).map_or("", |raw| raw.get()).as_bytes();
+
+    let location = parse_json(member("metadata-location")).unwrap_or_default();
+    let metadata = member("metadata").to_vec();
     WriteResponse {
-        version,
-        body,
+        version: location.as_str().map(str::to_owned),
+        body: metadata,
         ..response
     }
 }

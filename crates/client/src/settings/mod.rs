@@ -14,5 +14,5 @@ pub use self::names::{
     SIGNING_NAME, SIGNING_REGION, SSE_KEY, SSE_TYPE, TOKEN, URI, VIEWS_SUPPORTED, WAREHOUSE,
     is_public,
 };
-pub(crate) use self::names::{OAUTH_EXTRAS, REST_KEYS, WRITE_SETTINGS};
+pub(crate) use self::names::{OAUTH_EXTRAS, REST_ACCESS_KEY_ID, REST_KEYS, WRITE_SETTINGS};
 pub use self::values::ConnectionSettings;

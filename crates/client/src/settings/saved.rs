@@ -1,5 +1,5 @@
-//! Named connections, as a site's `icesonde.json` and the browser keep them. The format is public: later releases
-//! read it.
+//! Named connections, as a site's `icesonde.json` and the browser keep them. The format is public:
+//! later releases read it.
 
 use icesonde_core::name::tidy;
 use icesonde_core::{Cause, Problem, Result};
@@ -13,7 +13,9 @@ use crate::address::Address;
 use crate::json::{items, members, parse_json};
 use crate::open_request::OpenRequest;
 
+/// The name of the file, beside the page, in which a site presets its connections.
 pub const SITE_FILE: &str = "icesonde.json";
+/// The key under which the browser keeps the user's saved connections.
 pub const STORAGE_KEY: &str = "icesonde.connections";
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 20;
@@ -21,191 +23,215 @@ const MAX_BYTES: usize = 1 << 20;
 /// The secret that a connection needs, and that a link to it leaves out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum AuthKind {
+    /// It needs no secret.
     #[default]
     None,
+    /// It needs an access key, for the store or for a catalog's SigV4.
     Keys,
-    /// A REST catalog's token, credential or header.
+    /// It needs a REST catalog's token, credential or header.
     Token,
+    /// It needs the signature of a presigned URL.
     Presigned,
 }
 
 impl AuthKind {
+    /// Each kind of secret with its name, as `"auth"` has it in a stored connection.
     pub const NAMES: [(&str, Self); 3] = [
         ("keys", Self::Keys),
         ("token", Self::Token),
         ("presigned", Self::Presigned),
     ];
 
+    /// Tells the kind of secret that these settings hold. It never gives [`Self::Presigned`].
     pub fn of(settings: &ConnectionSettings) -> Self {
         let secrets = settings.secrets();
-        match secrets
-            .iter()
-            .all(|(name, _)| name.starts_with("s3.") || name.starts_with("rest."))
-        {
-            _ if secrets.is_empty() => Self::None,
-            true => Self::Keys,
-            false => Self::Token,
+        let is_key = |name: &str| name.starts_with("s3.") || name.starts_with("rest.");
+        if secrets.is_empty() {
+            Self::None
+        } else if secrets.iter().all(|(name, _)| is_key(name)) {
+            Self::Keys
+        } else {
+            Self::Token
         }
     }
 }
 
+/// A location and its settings, under a name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SavedConnection {
+    /// The name that the page shows for the connection.
     pub name: String,
+    /// What the connection opens, as an [`OpenRequest`] has it.
     pub location: String,
+    /// The cleaned settings, with their secrets only if the user chose to keep those.
     pub settings: ConnectionSettings,
+    /// The kind of secret that the connection needs, whether or not `settings` have it.
     pub auth: AuthKind,
 }
 
+/// What a site's [`SITE_FILE`] says.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct SiteConfig {
+    /// The connections that the site offers, in the file's order. None holds a secret.
     pub connections: Vec<SavedConnection>,
-    /// Any `"writing"` but `true` means this, so that a slip such as `"false"` does no harm.
+    /// Whether the site forbids writing. Any `"writing"` but `true` means this, so that a slip such
+    /// as `"false"` does no harm.
     pub is_read_only: bool,
 }
 
 impl SavedConnection {
+    /// Checks and cleans what was typed. A blank name gives way to the location, or to the
+    /// catalog's URI. A presigned URL is refused.
     pub fn new(name: &str, typed: &OpenRequest, keeps_secrets: bool) -> Result<Self> {
         let OpenRequest {
             location, settings, ..
         } = typed.cleaned()?;
         if Address::parse(&location).is_ok_and(|address| address.is_presigned()) {
-            return Err(Problem::bad_input(
-                "a presigned URL is not saved, as it is a secret that expires",
-            )
-            .remedy("Save the table's s3:// location."));
+            let detail = "a presigned URL is not saved, as it is a secret that expires";
+            return Err(Problem::bad_input(detail).remedy("Save the table's s3:// location."));
         }
-        let names = [tidy(name), &location, settings.get(URI)];
-        let name = names
+
+        let name = [tidy(name), &location, settings.get(URI)]
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or_default()
             .to_owned();
+        let auth = AuthKind::of(&settings);
+        let settings = if keeps_secrets {
+            settings
+        } else {
+            settings.public()
+        };
         Ok(Self {
             name,
-            auth: AuthKind::of(&settings),
-            settings: if keeps_secrets {
-                settings
-            } else {
-                settings.public()
-            },
             location,
+            settings,
+            auth,
         })
     }
 }
 
+/// Reads the connections that the browser has kept. An empty text has none.
 pub fn parse_stored(text: &str) -> Result<Vec<SavedConnection>> {
     if text.is_empty() {
-        Ok(Vec::new())
-    } else {
-        parse(text.as_bytes(), None)
-            .map(|all| all.connections)
-            .map_err(|problem| problem.in_file(STORAGE_KEY))
+        return Ok(Vec::new());
     }
+    let config = parse(text.as_bytes(), None).map_err(|problem| problem.in_file(STORAGE_KEY))?;
+    Ok(config.connections)
 }
 
-/// Addresses that start with `/` or `./` are taken from `site`. A secret is refused, as anyone can read the file.
+/// Reads a site's [`SITE_FILE`]. Addresses that start with `/` or `./` are taken from `site`. A
+/// secret is refused, as anyone can read the file.
 pub fn parse_site(text: &[u8], site: &str) -> Result<SiteConfig> {
     parse(text, Url::parse(site).ok().as_ref()).map_err(|problem| problem.in_file(SITE_FILE))
 }
 
+/// Reads either kind of text. `site` is given only for a site's file, which is checked more
+/// strictly.
 fn parse(text: &[u8], site: Option<&Url>) -> Result<SiteConfig> {
     if text.len() > MAX_BYTES {
-        return Err(Problem::bad_input(format!(
-            "it is past the limit of {} MiB",
-            MAX_BYTES >> 20
-        )));
+        let detail = format!("it is past the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(Problem::bad_input(detail));
     }
     let json = parse_json(text).map_err(Problem::bad_input)?;
-    match json["version"].as_u64() {
-        Some(VERSION)
-            if json["connections"].is_array()
-                || json["connections"].is_null() && !json["writing"].is_null() => {}
-        Some(later) if later > VERSION => {
-            return Err(Problem::new(
-                Cause::Unsupported,
-                format!("it has version {later}, from a later release"),
-            )
-            .remedy("Update the site."));
-        }
-        _ => {
-            return Err(Problem::bad_input(format!(
-                "it needs \"version\": {VERSION} and a list of \"connections\""
-            )));
-        }
-    }
-    let one = |(number, json): (u32, &Json)| {
-        let named = |problem: Problem| Problem {
+    check_format(&json)?;
+
+    let mut connections = Vec::new();
+    for (number, item) in (1_u32..).zip(items(&json["connections"])) {
+        let connection = parse_connection(item, site).map_err(|problem| Problem {
             detail: format!("in connection {number}, {}", problem.detail),
             ..problem
-        };
-        connection(json, site).map_err(named)
-    };
-    let connections = (1..)
-        .zip(items(&json["connections"]))
-        .map(one)
-        .collect::<Result<_>>()?;
+        })?;
+        connections.push(connection);
+    }
     Ok(SiteConfig {
         connections,
         is_read_only: !matches!(json["writing"], Json::Null | Json::Bool(true)),
     })
 }
 
-fn connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> {
-    let text = |name: &str| json[name].as_str().unwrap_or_default();
-    let mut settings = ConnectionSettings::from_properties(members(&json["settings"]));
-    if let Some(site) = site {
-        if let Some((name, _)) = members(&json["settings"]).find(|(name, _)| !is_understood(name)) {
-            return Err(Problem::bad_input(format!(
-                "\"{name}\" is not the name of a setting, as s3.endpoint is"
-            )));
+fn check_format(json: &Json) -> Result<()> {
+    let is_only_about_writing = json["connections"].is_null() && !json["writing"].is_null();
+    match json["version"].as_u64() {
+        Some(VERSION) if json["connections"].is_array() || is_only_about_writing => Ok(()),
+        Some(later) if later > VERSION => {
+            let detail = format!("it has version {later}, from a later release");
+            Err(Problem::new(Cause::Unsupported, detail).remedy("Update the site."))
         }
-        if let Some((name, _)) = settings.secrets().iter().next() {
-            return Err(Problem::bad_input(format!("{name} is a secret, and anyone can read this file")).remedy(
-                "Take it out and replace that secret. Set \"auth\" to have the page ask for it, or name a signer.",
-            ));
-        }
-        for name in [ENDPOINT, URI, OAUTH_URI, SIGNER] {
-            let relative = Some(settings.get(name)).filter(|path| path.starts_with(['/', '.']));
-            relative
-                .and_then(|path| site.join(path).ok())
-                .iter()
-                .for_each(|url| settings.set(name, url.as_str()));
-        }
-    }
-    let saved = SavedConnection::new(
-        text("name"),
-        &OpenRequest::new(text("location"), settings),
-        true,
-    )?;
-    match AuthKind::NAMES
-        .iter()
-        .find(|(name, _)| *name == text("auth"))
-    {
-        Some((_, auth)) => Ok(SavedConnection {
-            auth: *auth,
-            ..saved
-        }),
-        None if json["auth"].is_null() => Ok(saved),
-        None => Err(Problem::bad_input(
-            "\"auth\" is neither \"keys\" nor \"token\"",
-        )),
+        _ => Err(Problem::bad_input(format!(
+            "it needs \"version\": {VERSION} and a list of \"connections\""
+        ))),
     }
 }
 
-pub fn to_text(all: &[SavedConnection]) -> String {
-    let one = |saved: &SavedConnection| {
-        let settings: Map<_, _> = saved
-            .settings
+fn parse_connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> {
+    let text = |name: &str| json[name].as_str().unwrap_or_default();
+    let mut settings = ConnectionSettings::from_properties(members(&json["settings"]));
+    if let Some(site) = site {
+        check_site_settings(&json["settings"], &settings)?;
+        resolve_relative_addresses(&mut settings, site);
+    }
+
+    let request = OpenRequest::new(text("location"), settings);
+    let mut saved = SavedConnection::new(text("name"), &request, true)?;
+    if !json["auth"].is_null() {
+        let (_, auth) = AuthKind::NAMES
             .iter()
-            .map(|(name, value)| (name.to_owned(), value.into()))
-            .collect();
-        let auth = AuthKind::NAMES
-            .iter()
-            .find(|(_, auth)| *auth == saved.auth)
-            .map(|(name, _)| *name);
-        json!({ "name": saved.name, "location": saved.location, "auth": auth, "settings": settings })
-    };
-    json!({ "version": VERSION, "connections": all.iter().map(one).collect::<Vec<_>>() })
-        .to_string()
+            .find(|(name, _)| *name == text("auth"))
+            .ok_or_else(|| Problem::bad_input("\"auth\" is neither \"keys\" nor \"token\""))?;
+        saved.auth = *auth;
+    }
+    Ok(saved)
+}
+
+/// Refuses a name that means nothing among the `written` settings, and a secret among the
+/// `translated` ones.
+fn check_site_settings(written: &Json, translated: &ConnectionSettings) -> Result<()> {
+    if let Some((name, _)) = members(written).find(|(name, _)| !is_understood(name)) {
+        let detail = format!("\"{name}\" is not the name of a setting, as s3.endpoint is");
+        return Err(Problem::bad_input(detail));
+    }
+    if let Some((name, _)) = translated.secrets().iter().next() {
+        let detail = format!("{name} is a secret, and anyone can read this file");
+        return Err(Problem::bad_input(detail).remedy(
+            "Take it out and replace that secret. Set \"auth\" to have the page ask for it, or \
+             name a signer.",
+        ));
+    }
+    Ok(())
+}
+
+fn resolve_relative_addresses(settings: &mut ConnectionSettings, site: &Url) {
+    for name in [ENDPOINT, URI, OAUTH_URI, SIGNER] {
+        let address = settings.get(name);
+        if address.starts_with(['/', '.'])
+            && let Ok(url) = site.join(address)
+        {
+            settings.set(name, url.as_str());
+        }
+    }
+}
+
+/// Writes connections as [`parse_stored`] reads them, with any secrets that they hold.
+pub fn to_text(connections: &[SavedConnection]) -> String {
+    let connections: Vec<_> = connections.iter().map(connection_json).collect();
+    json!({ "version": VERSION, "connections": connections }).to_string()
+}
+
+fn connection_json(saved: &SavedConnection) -> Json {
+    let settings: Map<_, _> = saved
+        .settings
+        .iter()
+        .map(|(name, value)| (name.to_owned(), value.into()))
+        .collect();
+    let auth = AuthKind::NAMES
+        .iter()
+        .find(|(_, auth)| *auth == saved.auth)
+        .map(|(name, _)| *name);
+    json!({
+        "name": saved.name,
+        "location": saved.location,
+        "auth": auth,
+        "settings": settings,
+    })
 }

@@ -1,4 +1,4 @@
-//! A connection's settings, under Iceberg's own property names.
+//! The values of a connection's settings, and what can be told from them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,44 +13,61 @@ use super::names::{
 use crate::address::AddressScheme;
 use crate::endpoint::{is_amazon, parse_endpoint};
 
-/// Empty means not given. `Debug` leaves out the secrets.
+/// The settings of a store and its catalog, by name. An empty value means that a setting is not
+/// given. `Debug` leaves out the secrets.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ConnectionSettings(pub(super) BTreeMap<String, String>);
 
 impl ConnectionSettings {
+    /// Gives a setting's value without pasted quotes and spaces, or nothing if it is not given.
     pub fn get(&self, name: &str) -> &str {
         tidy(self.as_typed(name))
     }
 
+    /// Does as [`Self::get`], but gives `None` for a setting that is not given.
+    pub(crate) fn value(&self, name: &str) -> Option<&str> {
+        Some(self.get(name)).filter(|value| !value.is_empty())
+    }
+
+    /// Gives a setting's value exactly as it was set, or nothing if it is not given.
     pub fn as_typed(&self, name: &str) -> &str {
         self.0.get(name).map_or("", String::as_str)
     }
 
+    /// Whether a setting has a value that is more than quotes and spaces.
     pub fn has(&self, name: &str) -> bool {
         !self.get(name).is_empty()
     }
 
+    /// Sets a value. An empty one removes the setting.
     pub fn set(&mut self, name: &str, value: &str) {
-        match value {
-            "" => self.0.remove(name),
-            _ => self.0.insert(name.to_owned(), value.to_owned()),
-        };
+        if value.is_empty() {
+            self.0.remove(name);
+        } else {
+            self.0.insert(name.to_owned(), value.to_owned());
+        }
     }
 
+    /// Does as [`Self::set`], and gives the settings back.
     #[must_use]
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.set(name, value);
         self
     }
 
+    /// Gives each name with its value as it was typed, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (&**name, &**value))
+        self.0
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
+    /// Whether no setting is given.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Copies the settings whose names `keep` accepts.
     #[must_use]
     pub fn only(&self, keep: impl Fn(&str) -> bool) -> Self {
         let mut kept = self.clone();
@@ -58,35 +75,41 @@ impl ConnectionSettings {
         kept
     }
 
-    /// `other` wins where both have a value.
+    /// Adds the settings of `other`, which wins where both have a value.
     #[must_use]
     pub fn merged(mut self, other: &Self) -> Self {
-        other.iter().for_each(|(name, value)| self.set(name, value));
+        for (name, value) in other.iter() {
+            self.set(name, value);
+        }
         self
     }
 
+    /// Copies the settings that are known to be no secret.
     #[must_use]
     pub fn public(&self) -> Self {
         self.only(is_public)
     }
 
+    /// Copies the settings that may be secret, which include any of an unknown name.
     #[must_use]
     pub fn secrets(&self) -> Self {
         self.only(|name| !is_public(name))
     }
 
-    /// Secrets are filed under this, so that a link with other addresses does not get them.
+    /// Copies the settings that decide where a secret is sent. Secrets are filed under these, so
+    /// that a link with other addresses does not get them.
     #[must_use]
     pub fn audience(&self) -> Self {
         self.only(|name| AUDIENCE.contains(&name))
     }
 
-    /// Whether these would send what a catalog vends to a store of their own choice, which a link may not do unasked.
+    /// Whether these settings would send what a catalog vends to a store of their own choice, which
+    /// a link may not do unasked.
     pub fn redirects_vended_keys(&self) -> bool {
         self.has(URI) && (self.has(ENDPOINT) || self.has(PROXY_PATH))
     }
 
-    /// Without those that only a REST catalog uses.
+    /// Copies the settings, without those that only a REST catalog uses.
     #[must_use]
     pub fn for_store(&self) -> Self {
         self.only(|name| {
@@ -94,86 +117,96 @@ impl ConnectionSettings {
         })
     }
 
-    /// Whether a bucket's name is part of the host, or the store is Amazon's, where any owner may log its requests.
+    /// Whether a bucket's name is part of the host, or the store is Amazon's. Any bucket's owner
+    /// may then log the requests for it.
     pub fn has_foreign_buckets(&self) -> bool {
-        self.get(PATH_STYLE) == "false"
-            || parse_endpoint(self.get(ENDPOINT), "")
-                .ok()
-                .is_none_or(|url| is_amazon(&url))
+        let endpoint = parse_endpoint(self.get(ENDPOINT), "").ok();
+        self.get(PATH_STYLE) == "false" || endpoint.is_none_or(|url| is_amazon(&url))
     }
 
-    /// The token server's origin, if it is not the catalog's.
+    /// Gives the token server's origin, if it is not the catalog's.
     pub fn foreign_token_server(&self) -> Option<String> {
         let origin = |name| {
-            parse_endpoint(self.get(name), "")
-                .ok()
-                .map(|url| url.origin().ascii_serialization())
+            let url = parse_endpoint(self.get(name), "").ok()?;
+            Some(url.origin().ascii_serialization())
         };
         origin(OAUTH_URI).filter(|server| Some(server) != origin(URI).as_ref())
     }
 
+    /// Gives the name and the value of each header that is to be sent to a REST catalog.
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.iter()
             .filter_map(|(name, value)| Some((name.strip_prefix(HEADER)?, value)))
     }
 
-    /// One `from = to` on each line.
+    /// Reads the prefix map, which has one `from = to` on each line. It fails on a line that does
+    /// not lead to S3.
     pub fn prefix_map(&self) -> Result<PrefixMap> {
         let mut map = PrefixMap::default();
-        for line in self
-            .as_typed(PREFIX_MAP)
-            .lines()
-            .filter(|line| !tidy(line).is_empty())
-        {
-            let sides = ["=>", "->", "→", " = ", "=", " ", "\t"]
-                .iter()
-                .flat_map(|arrow| {
-                    line.match_indices(arrow)
-                        .map(|(at, arrow)| (tidy(&line[..at]), tidy(&line[at + arrow.len()..])))
-                });
-            let mut sides = sides.filter(|(from, to)| {
-                !from.is_empty() && matches!(AddressScheme::split(to), Some((AddressScheme::S3, _)))
-            });
-            let (from, to) = sides.next().ok_or_else(|| {
-                Problem::bad_input(format!(
+        for line in self.as_typed(PREFIX_MAP).lines() {
+            if tidy(line).is_empty() {
+                continue;
+            }
+            let Some(PrefixMapping { from, to }) = PrefixMapping::parse(line) else {
+                let detail = format!(
                     "in the prefix map, \"{}\" does not lead to an s3:// location",
                     self.scrub(line)
-                ))
-                .remedy("Write it as hdfs://namenode/warehouse = s3://bucket/warehouse.")
-            })?;
+                );
+                return Err(Problem::bad_input(detail)
+                    .remedy("Write it as hdfs://namenode/warehouse = s3://bucket/warehouse."));
+            };
             map.add(from, to);
         }
         Ok(map)
     }
 
-    /// `text` without these secrets, cut to the length of a message.
+    /// Gives `text` without the secrets of these settings, cut to the length of a message.
     pub(crate) fn scrub(&self, text: &str) -> String {
-        let secrets = self.secrets();
-        let parts = secrets
-            .iter()
-            .flat_map(|(_, value)| value.split([':', ' ']))
-            .filter(|part| part.len() > 3);
-        let text = parts.fold(text.to_owned(), |text, secret| text.replace(secret, "…"));
-        // Whatever else is this long and unbroken may be a signature, or a secret in another encoding.
-        let words = text.split_whitespace().map(|word| {
-            if word.len() > 100 || word.contains("X-Amz-") {
-                "…"
-            } else {
-                word
+        let mut text = text.to_owned();
+        for (_, secret) in self.secrets().iter() {
+            for part in secret.split([':', ' ']).filter(|part| part.len() > 3) {
+                text = text.replace(part, "…");
             }
-        });
-        words
-            .collect::<Vec<_>>()
-            .join(" ")
-            .trim_end_matches('.')
-            .chars()
-            .take(300)
-            .collect()
+        }
+
+        // Whatever else is this long and unbroken may be a signature, or a secret in another
+        // encoding.
+        let may_be_secret = |word: &str| word.len() > 100 || word.contains("X-Amz-");
+        let words: Vec<_> = text
+            .split_whitespace()
+            .map(|word| if may_be_secret(word) { "…" } else { word })
+            .collect();
+        let text = words.join(" ");
+        text.trim_end_matches('.').chars().take(300).collect()
     }
 }
 
 impl fmt::Debug for ConnectionSettings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.public().0.fmt(f)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.public().0.fmt(formatter)
+    }
+}
+
+/// One line of a prefix map.
+struct PrefixMapping<'a> {
+    from: &'a str,
+    to: &'a str,
+}
+
+impl<'a> PrefixMapping<'a> {
+    /// Splits a line at the first separator that an S3 location follows, as a path may hold a `=`
+    /// or a space too.
+    fn parse(line: &'a str) -> Option<Self> {
+        for separator in ["=>", "->", "→", " = ", "=", " ", "\t"] {
+            for (start, _) in line.match_indices(separator) {
+                let from = tidy(&line[..start]);
+                let to = tidy(&line[start + separator.len()..]);
+                let leads_to_s3 = matches!(AddressScheme::split(to), Some((AddressScheme::S3, _)));
+                if !from.is_empty() && leads_to_s3 {
+                    return Some(Self { from, to });
+                }
+            }
+        }
+        None
     }
 }

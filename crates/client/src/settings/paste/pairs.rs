@@ -2,39 +2,56 @@
 
 use crate::settings::aliases::is_understood;
 
-/// Stands for a value that the text does not hold.
-pub(crate) const VARIABLE: &str = "${}";
+/// This stands for a value that the text computes, and so does not hold.
+pub(super) const VARIABLE: &str = "${}";
 
-pub(crate) type Pairs = Vec<(String, String)>;
+/// Keys with their values, in the order of the text.
+pub(super) type PastedPairs = Vec<(String, String)>;
 
-/// The catalog that a key belongs to, if any, and the rest of it.
-pub(crate) fn split_key(key: &str) -> (String, String) {
-    let key = key
-        .strip_prefix("$Env:")
-        .or(key.strip_prefix("$env:"))
-        .unwrap_or(key);
-    if let Some((name, rest)) = key
-        .strip_prefix("PYICEBERG_CATALOG__")
-        .and_then(|rest| rest.split_once("__"))
-    {
-        return (
-            name.to_lowercase(),
-            rest.to_lowercase().replace("__", ".").replace('_', "-"),
-        );
-    }
-    let prefixes = ["spark.sql.catalog.", "catalog.", "catalogs."];
-    let named = prefixes
-        .iter()
-        .find_map(|prefix| key.strip_prefix(prefix)?.split_once('.'));
-    let (name, rest) = named.unwrap_or(("", key));
-    (
-        name.to_owned(),
-        rest.trim_start_matches("spark.")
-            .trim_start_matches("hadoop.")
-            .to_owned(),
-    )
+/// A pasted key, without the prefixes that each tool puts before a property's name.
+pub(super) struct PastedKey {
+    /// The catalog that the key belongs to. It is empty if the key belongs to none.
+    pub catalog: String,
+    pub property: String,
 }
 
-pub(crate) fn is_wanted(key: &str) -> bool {
-    is_understood(&split_key(key).1)
+impl PastedKey {
+    /// Reads a key of PyIceberg, Spark, Flink or Hadoop, or the name of a shell variable.
+    pub(super) fn parse(key: &str) -> Self {
+        let key = key
+            .strip_prefix("$Env:")
+            .or(key.strip_prefix("$env:"))
+            .unwrap_or(key);
+        if let Some(rest) = key.strip_prefix("PYICEBERG_CATALOG__")
+            && let Some((catalog, property)) = rest.split_once("__")
+        {
+            return Self {
+                catalog: catalog.to_lowercase(),
+                property: property.to_lowercase().replace("__", ".").replace('_', "-"),
+            };
+        }
+
+        let (catalog, property) = ["spark.sql.catalog.", "catalog.", "catalogs."]
+            .iter()
+            .find_map(|prefix| key.strip_prefix(prefix)?.split_once('.'))
+            .unwrap_or(("", key));
+        let property = property
+            .trim_start_matches("spark.")
+            .trim_start_matches("hadoop.");
+        Self {
+            catalog: catalog.to_owned(),
+            property: property.to_owned(),
+        }
+    }
+}
+
+/// Whether a pasted key has any bearing on the settings.
+pub(super) fn is_wanted(key: &str) -> bool {
+    is_understood(&PastedKey::parse(key).property)
+}
+
+/// Keeps the pairs whose keys have a bearing on the settings.
+pub(super) fn only_wanted(mut pairs: PastedPairs) -> PastedPairs {
+    pairs.retain(|(key, _)| is_wanted(key));
+    pairs
 }

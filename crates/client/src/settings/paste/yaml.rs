@@ -2,48 +2,78 @@
 
 use saphyr_parser::{Event, Parser};
 
-use super::pairs::{Pairs, VARIABLE};
+use super::pairs::{PastedPairs, VARIABLE};
 
-pub(crate) const MAX_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
-/// Each scalar, under its path with dots. A list's items go by their `name`. JSON is YAML too.
-pub(crate) fn yaml_pairs(text: &str) -> Option<Pairs> {
-    // For each open collection: whether it is a list, and the key or name that it is at.
-    let (mut open, mut pairs) = (Vec::<(bool, Option<String>)>::new(), Pairs::new());
+/// A mapping or a list that has started and not yet ended.
+struct OpenCollection {
+    is_list: bool,
+    /// In a mapping, the key whose value comes next. In a list, the `name` of the latest item that
+    /// had one.
+    key: Option<String>,
+}
+
+/// Gives each scalar under its path, with dots between the keys. A list's items go by their `name`.
+/// It gives `None` if the text is not valid YAML, which includes JSON, or is nested too deeply.
+pub(super) fn yaml_pairs(text: &str) -> Option<PastedPairs> {
+    let mut open = Vec::new();
+    let mut pairs = PastedPairs::new();
     for event in Parser::new_from_str(text) {
-        let value = match event.ok()?.0 {
-            Event::MappingStart(..) | Event::SequenceStart(..) if open.len() == MAX_DEPTH => {
-                return None;
+        let (event, _) = event.ok()?;
+        match event {
+            Event::MappingStart(..) | Event::SequenceStart(..) => {
+                if open.len() == MAX_DEPTH {
+                    return None;
+                }
+                open.push(OpenCollection {
+                    is_list: matches!(event, Event::SequenceStart(..)),
+                    key: None,
+                });
             }
-            start @ (Event::MappingStart(..) | Event::SequenceStart(..)) => {
-                open.push((matches!(start, Event::SequenceStart(..)), None));
-                continue;
+            Event::MappingEnd | Event::SequenceEnd => {
+                open.pop();
+                // The collection was the value of its mapping's key, which is now used up.
+                if let Some(outer) = open.last_mut()
+                    && !outer.is_list
+                {
+                    outer.key = None;
+                }
             }
-            Event::MappingEnd | Event::SequenceEnd => open.pop().and(None),
-            Event::Scalar(text, ..) => Some(text.into_owned()),
-            Event::Alias(_) => Some(VARIABLE.to_owned()),
-            _ => continue,
-        };
-        let path = open
-            .iter()
-            .filter_map(|(_, key)| key.as_deref())
-            .collect::<Vec<_>>()
-            .join(".");
-        match (&mut open[..], value) {
-            ([.., (false, key @ None)], value) => *key = value,
-            ([.., (true, name), (false, key)], Some(value)) if key.as_deref() == Some("name") => {
-                (*name, *key) = (Some(value), None);
-            }
-            ([.., (false, key)], value) => {
-                pairs.extend(
-                    value
-                        .filter(|value| !matches!(&**value, "~" | "null"))
-                        .map(|value| (path, value)),
-                );
-                *key = None;
-            }
+            Event::Scalar(scalar, ..) => add_scalar(scalar.into_owned(), &mut open, &mut pairs),
+            Event::Alias(_) => add_scalar(VARIABLE.to_owned(), &mut open, &mut pairs),
             _ => {}
         }
     }
     Some(pairs)
+}
+
+/// Takes a scalar for a key, for the name of a list's item, or for a value. One that is directly in
+/// a list is ignored.
+fn add_scalar(scalar: String, open: &mut [OpenCollection], pairs: &mut PastedPairs) {
+    let keys: Vec<_> = open
+        .iter()
+        .filter_map(|collection| collection.key.as_deref())
+        .collect();
+    let path = keys.join(".");
+
+    let [outer @ .., innermost] = open else {
+        return;
+    };
+    if innermost.is_list {
+        return;
+    }
+    let Some(key) = innermost.key.take() else {
+        innermost.key = Some(scalar);
+        return;
+    };
+
+    if key == "name"
+        && let Some(list) = outer.last_mut()
+        && list.is_list
+    {
+        list.key = Some(scalar);
+    } else if !matches!(scalar.as_str(), "~" | "null") {
+        pairs.push((path, scalar));
+    }
 }
