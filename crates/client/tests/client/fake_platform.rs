@@ -1,3 +1,5 @@
+//! A browser for tests, which answers each request from a closure and never waits.
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -15,7 +17,8 @@ const NOW_MS: i64 = 1_772_366_400_000;
 
 type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 
-/// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is no answer.
+/// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is
+/// no answer.
 pub struct FakePlatform {
     server: Box<Server>,
     pub urls: RefCell<Vec<String>>,
@@ -31,27 +34,27 @@ impl FakePlatform {
         })
     }
 
+    /// Opens a connection at the address `opened`, and reads `location` through it.
     pub fn read(
         self: &Rc<Self>,
         opened: &str,
         settings: &ConnectionSettings,
         location: &str,
     ) -> Result<()> {
-        let connection = block_on(Connection::new(
-            self.clone(),
-            &Address::parse(opened)?,
-            &settings.cleaned()?,
-        ))?;
-        block_on(connection.read(location, WantedBytes::Whole)).map(drop)
+        let address = Address::parse(opened)?;
+        let settings = settings.cleaned()?;
+        let connection = block_on(Connection::new(self.clone(), &address, &settings))?;
+        block_on(connection.read(location, WantedBytes::Whole))?;
+        Ok(())
     }
 }
 
 pub fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
-    pairs
-        .iter()
-        .fold(ConnectionSettings::default(), |all, (name, value)| {
-            all.with(name, value)
-        })
+    let mut settings = ConnectionSettings::default();
+    for (name, value) in pairs {
+        settings.set(name, value);
+    }
+    settings
 }
 
 #[async_trait(?Send)]

@@ -1,3 +1,5 @@
+//! Which failures are tried again, and how a request with no answer is diagnosed.
+
 use std::cell::Cell;
 
 use icesonde_client::platform::FetchMode;
@@ -52,7 +54,8 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
     ];
     for (endpoint, answering, cause) in cases {
         let platform = FakePlatform::new(move |request| {
-            (request.mode == FetchMode::Opaque && request.url == answering).then(Default::default)
+            let is_answered = request.mode == FetchMode::Opaque && request.url == answering;
+            is_answered.then(Default::default)
         });
         assert_eq!(
             platform
@@ -62,7 +65,8 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
             cause,
             "{endpoint}"
         );
-        let (urls, host) = (platform.urls.borrow(), endpoint.split_once("//").unwrap().1);
+        let urls = platform.urls.borrow();
+        let (_, host) = endpoint.split_once("//").unwrap();
         assert!(
             urls[5..]
                 .iter()
@@ -76,7 +80,8 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
 #[test]
 fn a_refused_time_is_signed_again_by_the_stores_clock() {
     let is_first = Cell::new(true);
-    let skewed = "<Error><Code>RequestTimeTooSkewed</Code><ServerTime>2026-03-01T15:00:00Z</ServerTime></Error>";
+    let skewed = "<Error><Code>RequestTimeTooSkewed</Code>\
+                  <ServerTime>2026-03-01T15:00:00Z</ServerTime></Error>";
     let platform = FakePlatform::new(move |_| {
         Some(if is_first.take() {
             (403, skewed.into())

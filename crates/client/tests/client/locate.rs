@@ -1,14 +1,17 @@
+//! Finding what a location holds, and which of a folder's metadata files is current.
+
 use futures::executor::block_on;
 use icesonde_client::{Address, LocationContent, MetadataChoice, local_entrances, locate};
 use icesonde_core::{Cause, MemoryStorage, Result, file_name};
 
 fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {
     let storage = MemoryStorage::default();
-    names
-        .iter()
-        .for_each(|name| storage.put(&format!("s3://b/t/metadata/{name}"), "{}"));
-    hint.iter()
-        .for_each(|hint| storage.put("s3://b/t/metadata/version-hint.text", *hint));
+    for name in names {
+        storage.put(&format!("s3://b/t/metadata/{name}"), "{}");
+    }
+    if let Some(hint) = hint {
+        storage.put("s3://b/t/metadata/version-hint.text", hint);
+    }
     storage
 }
 
@@ -98,7 +101,7 @@ fn a_catalogs_newest_file_is_a_guess_with_its_rivals() {
         (
             name.to_owned(),
             MetadataChoice::Guessed {
-                rivals: rivals.iter().map(|&r| r.into()).collect(),
+                rivals: rivals.iter().map(|&rival| rival.into()).collect(),
             },
         )
     };

@@ -1,3 +1,5 @@
+//! Tests of the client crate, through a fake browser whose server is a closure.
+
 #![cfg(test)]
 
 mod fake_platform;

@@ -1,10 +1,12 @@
+//! Settings that are pasted in each tool's own spelling.
+
 use icesonde_client::OpenRequest;
 use icesonde_client::settings::paste::parse;
 use icesonde_core::Cause;
 
 use crate::fake_platform::settings;
 
-/// As it is opened, with its secrets.
+/// Gives each catalog of a pasted text as it would be opened, with its secrets.
 fn opened(text: &str) -> Vec<(String, Vec<(String, String)>)> {
     let catalogs = parse(text).unwrap_or_else(|problem| panic!("{problem}\n{text}"));
     catalogs
@@ -43,24 +45,48 @@ fn assert_all_give(texts: &[&str], location: &str, pairs: &[(&str, &str)]) {
             text.replace(' ', "\u{a0}"),
             format!("```yaml\n{text}\n```"),
         ];
-        forms
-            .iter()
-            .for_each(|form| assert_eq!(opened(form), expected, "{form}"));
+        for form in &forms {
+            assert_eq!(opened(form), expected, "{form}");
+        }
     }
 }
 
 #[test]
 fn each_tools_spelling_of_a_rest_catalog_is_the_same() {
     let texts = [
-        "catalog:\n  prod:\n    uri: https://c.example/api/\n    credential: \"id:a#b=c\"  # rotated\n    warehouse: main\n    s3.region: eu",
-        "catalog:\n  prod:\n    uri: c.example/api\n    credential: id:a#b=c\n    warehouse: main\n    s3:\n      region: eu",
-        "spark.sql.catalog.prod org.apache.iceberg.spark.SparkCatalog\nspark.sql.catalog.prod.uri   https://c.example/api\nspark.sql.catalog.prod.credential id:a#b=c\nspark.sql.catalog.prod.warehouse = main\nspark.sql.catalog.prod.client.region=eu",
-        "spark-sql --conf spark.sql.catalog.prod.uri=https://c.example/api/v1 --conf 'spark.sql.catalog.prod.credential=id:a#b=c' \\\n  --conf spark.sql.catalog.prod.warehouse=main \\\n  --conf \"spark.sql.catalog.prod.client.region=eu\"",
-        ".config(\"spark.sql.catalog.prod.uri\", \"https://c.example/api\") \\\n.config('spark.sql.catalog.prod.credential', 'id:a#b=c').config('spark.sql.catalog.prod.warehouse', 'main')\n.config(“spark.sql.catalog.prod.client.region”, “eu”)",
-        "CREATE CATALOG prod WITH (\n  'type'='iceberg', 'catalog-type' = 'rest',\n  'uri'='https://c.example/api',\n  'credential'='id:a#b=c',\n  'warehouse'='main', -- 'warehouse'='old',\n  /* 'uri'='http://old',\n  'warehouse'='old', */\n  'client.region'='eu'\n);",
-        "catalogs:\n  - name: prod\n    type: iceberg\n    uri: https://c.example/api\n    credential: id:a#b=c\n    warehouse: main\n    client.region: eu",
-        "iceberg.catalog.type=rest\niceberg.rest-catalog.uri=https\\://c.example/api\niceberg.rest-catalog.oauth2.credential=id:a#b=c\niceberg.rest-catalog.warehouse=main\ns3.region=eu",
-        "export PYICEBERG_CATALOG__PROD__URI=https://c.example/api\nexport PYICEBERG_CATALOG__PROD__CREDENTIAL='id:a#b=c'\nPYICEBERG_CATALOG__PROD__WAREHOUSE=main\nexport AWS_REGION= eu",
+        "catalog:\n  prod:\n    uri: https://c.example/api/\n    credential: \"id:a#b=c\"  # \
+         rotated\n    warehouse: main\n    s3.region: eu",
+        "catalog:\n  prod:\n    uri: c.example/api\n    credential: id:a#b=c\n    warehouse: \
+         main\n    s3:\n      region: eu",
+        "spark.sql.catalog.prod org.apache.iceberg.spark.SparkCatalog\n\
+         spark.sql.catalog.prod.uri   https://c.example/api\n\
+         spark.sql.catalog.prod.credential id:a#b=c\n\
+         spark.sql.catalog.prod.warehouse = main\n\
+         spark.sql.catalog.prod.client.region=eu",
+        "spark-sql --conf spark.sql.catalog.prod.uri=https://c.example/api/v1 --conf \
+         'spark.sql.catalog.prod.credential=id:a#b=c' \\\n  --conf \
+         spark.sql.catalog.prod.warehouse=main \\\n  --conf \
+         \"spark.sql.catalog.prod.client.region=eu\"",
+        ".config(\"spark.sql.catalog.prod.uri\", \"https://c.example/api\") \\\n\
+         .config('spark.sql.catalog.prod.credential', \
+         'id:a#b=c').config('spark.sql.catalog.prod.warehouse', 'main')\n\
+         .config(“spark.sql.catalog.prod.client.region”, “eu”)",
+        "CREATE CATALOG prod WITH (\n  'type'='iceberg', 'catalog-type' = 'rest',\n  \
+         'uri'='https://c.example/api',\n  'credential'='id:a#b=c',\n  'warehouse'='main', -- \
+         'warehouse'='old',\n  /* 'uri'='http://old',\n  'warehouse'='old', */\n  \
+         'client.region'='eu'\n\
+         );",
+        "catalogs:\n  - name: prod\n    type: iceberg\n    uri: https://c.example/api\n    \
+         credential: id:a#b=c\n    warehouse: main\n    client.region: eu",
+        "iceberg.catalog.type=rest\n\
+         iceberg.rest-catalog.uri=https\\://c.example/api\n\
+         iceberg.rest-catalog.oauth2.credential=id:a#b=c\n\
+         iceberg.rest-catalog.warehouse=main\n\
+         s3.region=eu",
+        "export PYICEBERG_CATALOG__PROD__URI=https://c.example/api\n\
+         export PYICEBERG_CATALOG__PROD__CREDENTIAL='id:a#b=c'\n\
+         PYICEBERG_CATALOG__PROD__WAREHOUSE=main\n\
+         export AWS_REGION= eu",
     ];
     let pairs = [
         ("uri", "https://c.example/api"),
@@ -74,13 +100,25 @@ fn each_tools_spelling_of_a_rest_catalog_is_the_same() {
 #[test]
 fn each_shells_spelling_of_keys_is_the_same() {
     let texts = [
-        "export AWS_ACCESS_KEY_ID=0012\nexport AWS_SECRET_ACCESS_KEY=\"a/b+c=\"\nexport AWS_SESSION_TOKEN='t==';",
+        "export AWS_ACCESS_KEY_ID=0012\n\
+         export AWS_SECRET_ACCESS_KEY=\"a/b+c=\"\n\
+         export AWS_SESSION_TOKEN='t==';",
         "AWS_ACCESS_KEY_ID=0012 AWS_SECRET_ACCESS_KEY=a/b+c= AWS_SESSION_TOKEN=t== aws s3 ls",
         "SET AWS_ACCESS_KEY_ID=0012\nSET AWS_SECRET_ACCESS_KEY=a/b+c=\nset AWS_SESSION_TOKEN=t==",
-        "$Env:AWS_ACCESS_KEY_ID=\"0012\"\n$Env:AWS_SECRET_ACCESS_KEY = \"a/b+c=\"\n$env:AWS_SESSION_TOKEN='t=='",
-        "setx AWS_ACCESS_KEY_ID 0012\nsetx AWS_SECRET_ACCESS_KEY \"a/b+c=\"\nsetx AWS_SESSION_TOKEN \"t==\"\nREM set AWS_SESSION_TOKEN=old",
-        "[default]\naws_access_key_id = 0012\naws_secret_access_key = a/b+c=\naws_session_token = t==",
-        "{\"Credentials\": {\n  \"AccessKeyId\": \"0012\",\n  \"SecretAccessKey\": \"a\\/b+c=\",\n  \"SessionToken\": \"t==\"\n}}",
+        "$Env:AWS_ACCESS_KEY_ID=\"0012\"\n\
+         $Env:AWS_SECRET_ACCESS_KEY = \"a/b+c=\"\n\
+         $env:AWS_SESSION_TOKEN='t=='",
+        "setx AWS_ACCESS_KEY_ID 0012\n\
+         setx AWS_SECRET_ACCESS_KEY \"a/b+c=\"\n\
+         setx AWS_SESSION_TOKEN \"t==\"\n\
+         REM set AWS_SESSION_TOKEN=old",
+        "[default]\n\
+         aws_access_key_id = 0012\n\
+         aws_secret_access_key = a/b+c=\n\
+         aws_session_token = t==",
+        "{\"Credentials\": {\n  \"AccessKeyId\": \"0012\",\n  \"SecretAccessKey\": \
+         \"a\\/b+c=\",\n  \"SessionToken\": \"t==\"\n\
+         }}",
     ];
     let texts = texts.map(|text| format!("{text}\nwarehouse=s3://b/wh"));
     let pairs = [
@@ -93,7 +131,9 @@ fn each_shells_spelling_of_keys_is_the_same() {
 
 #[test]
 fn several_catalogs_are_kept_apart_and_share_what_belongs_to_none() {
-    let text = "spark.sql.catalog.a.warehouse=s3a://b/a\nspark.sql.catalog.b.type=glue\nspark.hadoop.fs.s3a.endpoint.region=eu";
+    let text = "spark.sql.catalog.a.warehouse=s3a://b/a\n\
+                spark.sql.catalog.b.type=glue\n\
+                spark.hadoop.fs.s3a.endpoint.region=eu";
     let glue = [
         ("uri", "https://glue.eu.amazonaws.com/iceberg"),
         ("s3.region", "eu"),
@@ -108,7 +148,14 @@ fn several_catalogs_are_kept_apart_and_share_what_belongs_to_none() {
 
 #[test]
 fn several_profiles_are_never_mixed() {
-    let text = "[default]\naws_access_key_id=A\naws_secret_access_key=a\n[profile ci] # live\naws_access_key_id=B\naws_secret_access_key=b\n[sso]\naws_session_token=t";
+    let text = "[default]\n\
+                aws_access_key_id=A\n\
+                aws_secret_access_key=a\n\
+                [profile ci] # live\n\
+                aws_access_key_id=B\n\
+                aws_secret_access_key=b\n\
+                [sso]\n\
+                aws_session_token=t";
     let catalogs = parse(text).unwrap();
     let keys = |id, secret| settings(&[("s3.access-key-id", id), ("s3.secret-access-key", secret)]);
     assert_eq!(
@@ -138,7 +185,8 @@ fn what_cannot_be_taken_over_is_said() {
     );
     assert!(hive.location == "s3://b/wh" && hive.settings.is_empty());
 
-    let parameters = "previous_metadata_location\ts3://b/t/metadata/1-a.metadata.json\nmetadata_location\ts3://b/t/metadata/2-a.metadata.json";
+    let parameters = "previous_metadata_location\ts3://b/t/metadata/1-a.metadata.json\n\
+                      metadata_location\ts3://b/t/metadata/2-a.metadata.json";
     assert_eq!(
         opened(parameters)[0].0,
         "s3://b/t/metadata/2-a.metadata.json"
@@ -169,8 +217,10 @@ fn code_that_computes_a_value_is_named_and_never_taken_in_part() {
 
 #[test]
 fn hints_shape_the_settings_and_a_catalog_that_opens_comes_first() {
-    let spark = "spark.sql.catalog.spark_catalog.type hive\nspark.sql.catalog.l.warehouse s3://b/wh\n\
-                 fs.s3a.endpoint store.example:9000\nfs.s3a.connection.ssl.enabled false";
+    let spark = "spark.sql.catalog.spark_catalog.type hive\n\
+                 spark.sql.catalog.l.warehouse s3://b/wh\n\
+                 fs.s3a.endpoint store.example:9000\n\
+                 fs.s3a.connection.ssl.enabled false";
     let first = parse(spark).unwrap().remove(0);
     assert_eq!(
         (&*first.name, first.settings.get("s3.endpoint")),

@@ -1,3 +1,5 @@
+//! What the status, the headers and the body of a store's reply mean.
+
 use icesonde_client::ListPage;
 use icesonde_client::response::{BodyWindow, ResponseHead, failure};
 use icesonde_core::{Cause, MAX_READ_BYTES};
@@ -71,7 +73,8 @@ fn a_read_past_the_limit_is_refused_at_its_headers() {
 
 #[test]
 fn an_error_body_gives_its_code_and_nothing_else() {
-    let body = b"<?xml version=\"1.0\"?>\n<Error><Code>InvalidAccessKeyId</Code><Message>KEY</Message><AWSAccessKeyId>KEY</AWSAccessKeyId></Error>";
+    let body = b"<?xml version=\"1.0\"?>\n<Error><Code>InvalidAccessKeyId</Code>\
+                 <Message>KEY</Message><AWSAccessKeyId>KEY</AWSAccessKeyId></Error>";
     let message = failure(&head(403, None), body).to_string();
     assert!(
         message.contains("does not know this access key (HTTP 403 InvalidAccessKeyId)")
@@ -86,10 +89,12 @@ fn an_error_body_gives_its_code_and_nothing_else() {
 
 #[test]
 fn a_listing_decodes_keys_and_skips_folder_markers() {
-    let body = br#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><IsTruncated>true</IsTruncated>
+    let body = b"<ListBucketResult xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">\
+        <IsTruncated>true</IsTruncated>
         <NextContinuationToken>a+b%3D</NextContinuationToken><EncodingType>url</EncodingType>
         <Contents><Key>t/metadata/</Key></Contents>
-        <Contents><Key>t/metadata/a+b%2B.json</Key><LastModified>1970-01-01T00:00:01.500Z</LastModified></Contents></ListBucketResult>"#;
+        <Contents><Key>t/metadata/a+b%2B.json</Key>\
+        <LastModified>1970-01-01T00:00:01.500Z</LastModified></Contents></ListBucketResult>";
     let page = ListPage::parse(body, "bucket/t/").unwrap();
     assert_eq!(
         page.files

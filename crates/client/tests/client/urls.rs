@@ -1,3 +1,5 @@
+//! The URL that each kind of connection requests for a location, and what it refuses to request.
+
 use icesonde_client::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY,
     SESSION_TOKEN,
@@ -24,10 +26,8 @@ fn s3_url(store_settings: &ConnectionSettings, location: &str) -> String {
 
 #[test]
 fn a_literal_key_is_encoded_exactly_once() {
-    let (key, encoded) = (
-        "a b+c%3A=:#?é!'()*/f",
-        "a%20b%2Bc%253A%3D%3A%23%3F%C3%A9%21%27%28%29%2A/f",
-    );
+    let key = "a b+c%3A=:#?é!'()*/f";
+    let encoded = "a%20b%2Bc%253A%3D%3A%23%3F%C3%A9%21%27%28%29%2A/f";
     for scheme in ["s3", "S3A", "s3n", "ecs"] {
         assert_eq!(
             s3_url(

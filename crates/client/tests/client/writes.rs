@@ -1,3 +1,5 @@
+//! The requests that writes send under a REST catalog, and the checks before them.
+
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -15,7 +17,8 @@ use crate::fake_platform::{FakePlatform, settings};
 
 type Sent = Rc<RefCell<Vec<HttpRequest>>>;
 
-/// A REST catalog with these overrides, whose one table has this config.
+/// Opens a REST catalog with these overrides, whose one table has this config, and turns writing
+/// on.
 fn rest_catalog(
     overrides: Json,
     config: Json,
@@ -25,11 +28,14 @@ fn rest_catalog(
     let recorded = sent.clone();
     let platform = FakePlatform::new(move |request| {
         recorded.borrow_mut().push(request.clone());
-        let body = match request.url.contains("/v1/config") {
-            true => json!({ "overrides": overrides }),
-            false => {
-                json!({ "metadata-location": "s3://b/t/metadata/1.metadata.json", "metadata": {}, "config": config })
-            }
+        let body = if request.url.contains("/v1/config") {
+            json!({ "overrides": overrides })
+        } else {
+            json!({
+                "metadata-location": "s3://b/t/metadata/1.metadata.json",
+                "metadata": {},
+                "config": config,
+            })
         };
         Some((200, body.to_string()))
     });
@@ -41,7 +47,7 @@ fn rest_catalog(
     Ok((catalog, sent))
 }
 
-/// The request with which an order about the catalog's table goes out.
+/// Carries out a request about the catalog's table, and gives the last HTTP request that went out.
 fn sent_request(mut config: Json, request: WriteRequest) -> Result<HttpRequest> {
     config["s3.access-key-id"] = "id".into();
     config["s3.secret-access-key"] = "secret".into();
@@ -62,12 +68,12 @@ fn put() -> WriteRequest {
 
 #[test]
 fn a_drop_tells_the_catalog_not_to_purge() {
-    let drop = WriteRequest::Call {
+    let drop_table = WriteRequest::Call {
         resource: RestResource::Table(vec!["db".into(), "t".into()]),
         body: None,
     };
     assert_eq!(
-        sent_request(json!({}), drop).unwrap().url,
+        sent_request(json!({}), drop_table).unwrap().url,
         "https://c.example/v1/namespaces/db/tables/t?purgeRequested=false"
     );
 }
@@ -133,8 +139,8 @@ fn pasted_encryption_is_taken_over_but_for_a_customers_own_key() {
         let text = format!(
             "spark.hadoop.fs.s3a.encryption.algorithm={kind}\nspark.hadoop.fs.s3a.encryption.key=k"
         );
-        let all = parse(&text).unwrap().remove(0).settings;
-        ["s3.sse.type", "s3.sse.key"].map(|name| all.get(name).to_owned())
+        let settings = parse(&text).unwrap().remove(0).settings;
+        ["s3.sse.type", "s3.sse.key"].map(|name| settings.get(name).to_owned())
     };
     assert_eq!(
         ["SSE-KMS", "SSE-C", "AES256"].map(pasted),
@@ -177,7 +183,8 @@ fn a_prefix_cannot_lead_the_token_to_another_path() {
 fn a_listing_that_is_cut_short_with_no_token_fails() {
     let listing = |is_truncated| {
         let body = format!(
-            r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><IsTruncated>{is_truncated}</IsTruncated></ListBucketResult>"#
+            "<ListBucketResult xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">\
+             <IsTruncated>{is_truncated}</IsTruncated></ListBucketResult>"
         );
         let platform = FakePlatform::new(move |_| Some((200, body.clone())));
         let connection = block_on(Connection::new(
