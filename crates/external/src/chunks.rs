@@ -11,9 +11,9 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 
+use crate::csv::layout::{CsvLayout, FileStart};
+use crate::csv::records::line_ends;
 use crate::folder::FolderFile;
-use crate::layout::{CsvLayout, FileStart};
-use crate::records::line_ends;
 use crate::{CsvOptions, MAX_TEXT_BYTES, READS_IN_FLIGHT, Text, json_lines};
 
 const CHUNK_BYTES: usize = 2 << 20;

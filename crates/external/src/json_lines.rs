@@ -14,10 +14,10 @@ use serde::de;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::infer::column;
-use crate::numbers::DecimalMark;
+use crate::inference::numbers::DecimalMark;
+use crate::inference::readings::column;
 use crate::target_types::{is_text, type_of};
-use crate::{Text, check_size, numbers};
+use crate::{Text, check_size, inference::numbers};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;

@@ -2,22 +2,15 @@
 
 mod chunks;
 pub mod convert;
-mod delimited;
-mod evidence;
+mod csv;
 mod folder;
-mod header;
 mod in_memory;
-mod infer;
+mod inference;
 mod json_lines;
-mod layout;
 mod listed_source;
-mod numbers;
-mod options;
 mod outline;
-mod records;
-mod streamed;
 mod target_types;
-mod times;
+mod text_table;
 mod union;
 
 use std::collections::HashMap;
@@ -29,12 +22,12 @@ use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
 use crate::chunks::TextFiles;
+pub use crate::csv::options::CsvOptions;
 use crate::folder::FolderFile;
 pub use crate::folder::PartitionKey;
 pub use crate::listed_source::ListedSource;
-pub use crate::options::CsvOptions;
 pub use crate::outline::FilesOutline;
-pub use crate::streamed::{InferenceProgress, TextRows, TextTable};
+pub use crate::text_table::{InferenceProgress, TextRows, TextTable};
 
 /// The most that is held at once, unpacked. A query holds all of a folder's, so that no type rests on a sample.
 const MAX_TEXT_BYTES: u64 = 256 << 20;
@@ -70,7 +63,7 @@ struct Text<'a> {
     lines_before: usize,
     rows_before: usize,
     /// Of a CSV file.
-    layout: Option<&'a layout::CsvLayout>,
+    layout: Option<&'a csv::layout::CsvLayout>,
     /// Whether it begins where the file does.
     is_first: bool,
     /// Whether more follow.

@@ -6,7 +6,7 @@ use icesonde_core::{FileType, Result, Storage};
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use crate::chunks::beginning;
-use crate::{ListedSource, delimited, folder, json_lines};
+use crate::{ListedSource, csv, folder, json_lines};
 
 #[derive(Clone)]
 pub struct FilesOutline {
@@ -113,7 +113,7 @@ impl ListedSource {
         };
         let text = chunk.text(&self.members, 0);
         let names = match text.layout {
-            Some(layout) => delimited::cells(&text, layout)
+            Some(layout) => csv::cells::cells(&text, layout)
                 .map(|cells| cells.columns.into_iter().map(|(name, _)| name).collect()),
             None => json_lines::parse(&text, &[]).map(|json| {
                 json.columns

@@ -38,7 +38,7 @@ mod tests {
     use icesonde_spec::schema::PrimitiveType;
 
     use super::*;
-    use crate::{evidence, listed_source};
+    use crate::{inference::evidence, listed_source};
 
     fn list_of_structs(members: &[(&str, PrimitiveType)]) -> Vec<NestedField> {
         let fields = members

@@ -7,8 +7,8 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::name_mapping::MappedField;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 
+use crate::formats::FieldIds;
 use crate::names;
-use crate::reader::FieldIds;
 
 /// A list's child is named `element`, and a map's are `key` and `value`, whatever the file calls them.
 #[derive(Debug, Clone)]

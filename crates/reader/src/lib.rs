@@ -3,19 +3,19 @@
 //! A [`Scan`] gives the right rows or an error: nothing that it cannot read is skipped.
 
 pub mod arrays;
-mod convert;
 pub mod deletes;
 mod file_schema;
+mod formats;
 pub mod leaf;
 mod names;
 mod nesting;
 pub mod parquet_bounds;
 pub mod parquet_footer;
 mod projection;
+mod promotion;
 pub mod puffin_footer;
 mod ranges;
 mod read_ahead;
-mod reader;
 pub mod row_difference;
 mod row_filter;
 mod scan;
@@ -26,7 +26,7 @@ mod variant;
 
 use icesonde_core::{Cause, Problem};
 
-pub use crate::reader::{
+pub use crate::formats::{
     DataFile, FieldIds, FileEncoding, FileMetrics, ParquetStatistics, PrunedFile, check_spec_types,
     fields_of, stored_fields, unmapped,
 };

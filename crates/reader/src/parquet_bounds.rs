@@ -15,7 +15,7 @@ use parquet::file::page_index::column_index::{
 };
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::convert::nanos_in;
+use crate::promotion::nanos_in;
 
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 const NANOS_PER_DAY: i64 = 86_400_000_000_000;

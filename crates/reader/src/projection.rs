@@ -10,9 +10,9 @@ use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 
 use crate::arrays::{array_of, nested, unfit};
-use crate::convert::{convert, mismatch};
 use crate::file_schema::FileField;
-use crate::reader::{FieldIds, ReadRequest};
+use crate::formats::{FieldIds, ReadRequest};
+use crate::promotion::{convert, mismatch};
 
 /// By field id: identity partition values, and what else is the same for a whole file.
 pub(crate) type Constants = HashMap<i32, Value>;

@@ -1,6 +1,6 @@
 //! Delete files. Each is loaded once, when the first data file that it applies to is opened.
 
-mod equality;
+mod equality_deletes;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -18,11 +18,11 @@ use icesonde_spec::schema::NestedField;
 use icesonde_spec::{deletion_vector, name_mapping};
 use roaring::RoaringTreemap;
 
-pub use self::equality::KeySet;
+pub use self::equality_deletes::KeySet;
+use crate::formats::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::leaf::{LeafColumn, Scalar};
 use crate::projection::Constants;
-use crate::reader::{DataFile, FieldIds, ReadRequest, RowChunk};
-use crate::{problem, reader};
+use crate::{formats, problem};
 
 const LOADS_IN_FLIGHT: usize = 8;
 
@@ -137,7 +137,7 @@ impl DeleteLoader {
             limit: None,
             needs,
         };
-        for split in reader::open(self.storage.clone(), file.clone(), request).await? {
+        for split in formats::open(self.storage.clone(), file.clone(), request).await? {
             split.run.await?.try_for_each(|chunk| {
                 add(chunk?).map_err(|problem| problem.in_file(&file.location))
             })?;

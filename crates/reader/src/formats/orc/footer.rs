@@ -18,7 +18,7 @@ use crate::ranges::RangedFile;
 use crate::tail::{Framing, MAX_FOOTER_BYTES, check_footer_length, footer_range};
 use crate::{nesting, undecodable};
 
-pub(super) const FRAMING: Framing = Framing {
+pub(crate) const FRAMING: Framing = Framing {
     name: "ORC",
     magics: &[b"ORC"],
     tail_length: 4,
@@ -32,7 +32,7 @@ fn broken(error: impl std::fmt::Display) -> Problem {
     undecodable("an ORC footer", error)
 }
 
-pub(super) struct OrcFooter {
+pub(crate) struct OrcFooter {
     pub compression: Option<Compression>,
     pub types: Vec<Type>,
     pub stripes: Vec<StripeInformation>,
@@ -170,7 +170,7 @@ fn metadata_of(types: Vec<Type>, script: &PostScript) -> Result<FileMetadata> {
 }
 
 /// For a file with a codec, it goes into blocks that are marked as stored as they are.
-pub(super) fn pack(message: &impl Message, has_codec: bool) -> Vec<u8> {
+pub(crate) fn pack(message: &impl Message, has_codec: bool) -> Vec<u8> {
     let bytes = message.encode_to_vec();
     if !has_codec {
         return bytes;
@@ -197,7 +197,7 @@ fn check_types(types: &[Type]) -> Result<()> {
     nesting::check(&Vec::from_iter(types.iter().map(|own| own.subtypes.len())))
 }
 
-pub(super) fn unpack<T: Message + Default>(
+pub(crate) fn unpack<T: Message + Default>(
     packed: Bytes,
     compression: Option<Compression>,
 ) -> Result<T> {
@@ -212,7 +212,7 @@ pub(super) fn unpack<T: Message + Default>(
 }
 
 /// The parts of a file that have been fetched, by their offsets.
-pub(super) struct FetchedParts {
+pub(crate) struct FetchedParts {
     pub size: u64,
     pub parts: Vec<(u64, Bytes)>,
 }

@@ -4,20 +4,20 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::FieldStats;
 use icesonde_spec::value_kind::ValueKind;
 
-use super::orc_footer::OrcFooter;
+use super::footer::OrcFooter;
 
 /// Writers before this version merged the bounds of strings wrongly (HIVE-8732).
 const SOUND_STRINGS_VERSION: u32 = 1;
 
 #[derive(Default)]
-pub(super) struct StripeStats {
+pub(crate) struct StripeStats {
     pub stats: FieldStats,
     pub nulls: Option<u64>,
 }
 
 /// `None` if there are none, or if they contradict themselves. Writers disagree on the bounds of floats, decimals and
 /// timestamps, so those give only their null counts.
-pub(super) fn stripe_stats(
+pub(crate) fn stripe_stats(
     footer: &OrcFooter,
     stripe: usize,
     column: usize,

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use icesonde_core::{Cause, Problem, Result, file_name};
 
-use crate::header::{HeaderSample, RowRole, has_padding, has_value};
-use crate::infer::filled;
-use crate::numbers::DecimalMark;
-use crate::options::{CsvOptions, WHERE_TO_SET};
-use crate::records::{CsvDialect, CsvRecord, line_at, line_ends};
-use crate::{check_size, numbers};
+use crate::csv::header::{HeaderSample, RowRole, has_padding, has_value};
+use crate::csv::options::{CsvOptions, WHERE_TO_SET};
+use crate::csv::records::{CsvDialect, CsvRecord, line_at, line_ends};
+use crate::inference::numbers::DecimalMark;
+use crate::inference::readings::filled;
+use crate::{check_size, inference::numbers};
 
 /// A tie goes to the earlier one, as commas also turn up inside numbers and text.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
@@ -97,7 +97,7 @@ impl<'a> FileStart<'a> {
 
         let has_header = self.options.header != Some(false);
         if let Some(stray) = first.stray_quote.filter(|_| has_header) {
-            return Err(crate::delimited::stray_quote(self.text, 0, stray));
+            return Err(crate::csv::cells::stray_quote(self.text, 0, stray));
         }
         let names = if has_header {
             first.texts().map(str::to_owned).collect()

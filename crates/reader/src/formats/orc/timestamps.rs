@@ -13,8 +13,8 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::calendar::{CYCLE_DAYS, DAY_SECONDS};
 use orc_rust::compression::Decompressor;
 
-use super::orc_rle::UnsignedRle;
-use crate::convert::NANOS_AS_DECIMAL;
+use super::rle::UnsignedRle;
+use crate::promotion::NANOS_AS_DECIMAL;
 use crate::undecodable;
 
 /// The start of 2015 in UTC.
@@ -26,7 +26,7 @@ const LAST_YEARS: std::ops::Range<i32> = 2088..2100;
 
 /// The zone that a stripe's writer ran in.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum WriterZone {
+pub(crate) enum WriterZone {
     Fixed(i32),
     Named(Tz),
 }
@@ -91,7 +91,7 @@ fn within_rules(instant: i64) -> Option<NaiveDateTime> {
 }
 
 /// One column of one stripe.
-pub(super) struct OrcTimestamps {
+pub(crate) struct OrcTimestamps {
     nanos: UnsignedRle<Decompressor>,
     zone: WriterZone,
     /// The start of 2015 in that zone, in seconds after 1970.

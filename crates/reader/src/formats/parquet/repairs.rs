@@ -11,7 +11,7 @@ use crate::undecodable;
 const MAX_HEADER_BYTES: i64 = 100;
 
 /// `data_end` is where the footer starts.
-pub(super) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<ParquetMetaData> {
+pub(crate) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<ParquetMetaData> {
     let file = with_total_of(metadata.file_metadata(), metadata.row_groups());
     let has_short_chunks = file.created_by().is_some_and(omits_dictionary_headers);
     let mut groups = metadata.into_builder().take_row_groups();

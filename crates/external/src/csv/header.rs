@@ -1,8 +1,8 @@
 //! Tells a CSV file's header from the titles above it and from the rows below it.
 
-use crate::infer::filled;
-use crate::records::{CsvRecord, line_ends};
-use crate::times;
+use crate::csv::records::{CsvRecord, line_ends};
+use crate::inference::readings::filled;
+use crate::inference::times;
 
 /// What a cell that is no name looks like.
 #[derive(Clone, Copy, PartialEq)]

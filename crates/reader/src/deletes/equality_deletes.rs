@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::schema::NestedField;
 
+use crate::formats::RowChunk;
 use crate::leaf::{LeafColumn, Scalar};
-use crate::reader::RowChunk;
 
 /// For all the keys of one scan.
 const MAX_KEY_BYTES: usize = 768 << 20;

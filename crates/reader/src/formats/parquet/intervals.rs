@@ -14,15 +14,15 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataBuilder};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
-use super::leaves::map_leaves;
-use crate::convert::nanos_in;
+use crate::formats::leaves::map_leaves;
+use crate::promotion::nanos_in;
 use crate::undecodable;
 
 /// What comes before the message in Arrow's IPC format: a marker, and then a length of four bytes.
 const IPC_MARKER: [u8; 4] = [0xff; 4];
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum IntervalColumn {
+pub(crate) enum IntervalColumn {
     Interval,
     /// Parquet has no such type, so Arrow stores a plain INT64, and names the unit in a schema of its own.
     Duration(TimeUnit),
@@ -70,7 +70,7 @@ impl IntervalColumn {
 }
 
 /// `spans` has one for each leaf of the columns.
-pub(super) fn with_spans_as_text(
+pub(crate) fn with_spans_as_text(
     columns: &[ArrayRef],
     spans: &[Option<IntervalColumn>],
 ) -> Result<Vec<ArrayRef>> {
@@ -119,7 +119,7 @@ fn duration_units(file: &FileMetaData) -> Option<Vec<Option<TimeUnit>>> {
 }
 
 /// The `parquet` crate would drop an interval's months.
-pub(super) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
+pub(crate) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
     let file = metadata.file_metadata();
     if file
         .schema_descr()

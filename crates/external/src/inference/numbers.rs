@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::infer::TypedColumn;
+use crate::inference::readings::TypedColumn;
 
 const MAX_DIGITS: usize = 38;
 /// A longer fraction that a double prints the same was a double.

@@ -11,11 +11,11 @@ use icesonde_spec::value_kind::ValueKind;
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::file::metadata::{ParquetMetaDataBuilder, RowGroupMetaData};
 
-use super::parquet::{read_footer, with_page_index};
-use super::parquet_pruning::RowGroupPruner;
-use super::parquet_schema::{reader_metadata, stored};
-use super::{DataFile, FieldIds};
+use super::pruning::RowGroupPruner;
+use super::rows::{read_footer, with_page_index};
+use super::schema::{reader_metadata, stored};
 use crate::file_schema::FileField;
+use crate::formats::{DataFile, FieldIds};
 use crate::ranges::RangedFile;
 
 pub struct ParquetStatistics {

@@ -21,10 +21,10 @@ use icesonde_spec::value::Value;
 
 use crate::arrays::{arrow_schema, batch_of, unfit};
 use crate::deletes::{DeleteFile, DeleteFilter, DeleteLoader, KeySet, key_sets, leaves};
+use crate::formats;
+use crate::formats::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::leaf::LeafColumn;
 use crate::read_ahead::{PendingRead, read_ahead};
-use crate::reader;
-use crate::reader::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::row_filter::RowFilter;
 
 #[derive(Clone)]
@@ -258,10 +258,9 @@ impl RunningScan {
             .record_count
             .filter(|_| is_count_trusted && columns.iter().all(is_unstored))
         {
-            Some(rows) => {
-                future::ready(reader::counted(request, rows).map(|split| vec![split])).boxed_local()
-            }
-            None => reader::open(self.loader.storage.clone(), file, request).boxed_local(),
+            Some(rows) => future::ready(formats::counted(request, rows).map(|split| vec![split]))
+                .boxed_local(),
+            None => formats::open(self.loader.storage.clone(), file, request).boxed_local(),
         };
         let splits = splits.await?;
 
@@ -283,7 +282,7 @@ impl RunningScan {
             other,
             first_row_id,
         });
-        let finish = |PendingRead { bytes, run }: reader::Split| {
+        let finish = |PendingRead { bytes, run }: formats::Split| {
             let file = file.clone();
             let run = try_join(run, deletes.clone()).map_ok(|(chunks, deletes)| {
                 Box::new(chunks.map(move |chunk| file.finish(chunk?, &deletes))) as ScanBatches

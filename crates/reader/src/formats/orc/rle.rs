@@ -8,7 +8,7 @@ use std::io::{BufReader, Read};
 /// The bit widths that a 5-bit code stands for, past the first 24.
 const WIDE: [u32; 8] = [26, 28, 30, 32, 40, 48, 56, 64];
 
-pub(super) struct UnsignedRle<R> {
+pub(crate) struct UnsignedRle<R> {
     bytes: BufReader<R>,
     is_version_2: bool,
     /// What is left of the current run.

@@ -4,16 +4,7 @@ mod avro;
 mod file_metrics;
 mod leaves;
 mod orc;
-mod orc_footer;
-mod orc_rle;
-mod orc_statistics;
-mod orc_timestamps;
 mod parquet;
-mod parquet_intervals;
-mod parquet_pruning;
-mod parquet_repairs;
-mod parquet_schema;
-mod parquet_statistics;
 mod spec_types;
 
 use std::collections::VecDeque;
@@ -31,8 +22,8 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
 
 pub use self::file_metrics::{FileMetrics, stored_fields};
-pub use self::parquet_schema::fields_of;
-pub use self::parquet_statistics::{ParquetStatistics, PrunedFile};
+pub use self::parquet::schema::fields_of;
+pub use self::parquet::statistics::{ParquetStatistics, PrunedFile};
 pub use self::spec_types::check_spec_types;
 use crate::file_schema::FileField;
 use crate::projection::{Constants, Projection};
@@ -107,8 +98,8 @@ pub(crate) async fn open(
     let location: Rc<str> = file.location.as_str().into();
     let name = move |problem: Problem| problem.or_in_file(&location);
     let splits = match &file.encoding {
-        FileEncoding::Parquet => parquet::open(storage, &file, request).await,
-        FileEncoding::Orc => orc::open(storage, &file, request).await,
+        FileEncoding::Parquet => parquet::rows::open(storage, &file, request).await,
+        FileEncoding::Orc => orc::rows::open(storage, &file, request).await,
         FileEncoding::Avro => Ok(vec![avro::split(storage, file, request)]),
         FileEncoding::Decoded(fields, batch) => decoded(fields, batch.clone(), request),
     };

@@ -11,9 +11,9 @@ use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-use crate::numbers::DecimalMark;
+use crate::inference::numbers::DecimalMark;
 use crate::target_types::is_text;
-use crate::{numbers, times};
+use crate::{inference::numbers, inference::times};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum NumberSpelling {

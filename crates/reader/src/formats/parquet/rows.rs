@@ -19,11 +19,13 @@ use parquet::file::metadata::{
     ParquetMetaDataPushDecoder, RowGroupMetaData,
 };
 
-use super::parquet_intervals::{IntervalColumn, with_intervals_as_bytes, with_spans_as_text};
-use super::parquet_pruning::RowGroupPruner;
-use super::parquet_repairs::repaired;
-use super::parquet_schema::{reader_metadata, stored};
-use super::{DataFile, FieldIds, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready};
+use super::intervals::{IntervalColumn, with_intervals_as_bytes, with_spans_as_text};
+use super::pruning::RowGroupPruner;
+use super::repairs::repaired;
+use super::schema::{reader_metadata, stored};
+use crate::formats::{
+    DataFile, FieldIds, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready,
+};
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;
@@ -33,7 +35,7 @@ use crate::undecodable;
 const WORTH_INDEX_BYTES: u64 = 64 << 10;
 const MAX_ROW_BYTES: u64 = 256 << 20;
 
-pub(super) async fn read_footer(
+pub(crate) async fn read_footer(
     storage: Arc<dyn Storage>,
     file: &DataFile,
 ) -> Result<(RangedFile, ParquetMetaData)> {
@@ -61,7 +63,7 @@ pub(super) async fn read_footer(
     Ok((file, repaired(metadata, footer.start)?))
 }
 
-pub(super) async fn open(
+pub(crate) async fn open(
     storage: Arc<dyn Storage>,
     file: &DataFile,
     request: ReadRequest,
@@ -208,7 +210,7 @@ fn check(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
 }
 
 /// An index that does not decode is done without.
-pub(super) async fn with_page_index(
+pub(crate) async fn with_page_index(
     file: &RangedFile,
     metadata: ParquetMetaData,
 ) -> Result<ParquetMetaData> {

@@ -12,13 +12,13 @@ use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
 use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::{ColumnDescPtr, Type as ParquetType, TypePtr};
 
-use super::parquet_intervals::IntervalColumn;
+use super::intervals::IntervalColumn;
 use crate::file_schema::FileField;
 use crate::undecodable;
 
 /// Types come from the Parquet schema alone. An int96 is read in microseconds, which hold every year that it can,
 /// unless a wanted column is in nanoseconds.
-pub(super) fn reader_metadata(
+pub(crate) fn reader_metadata(
     metadata: ParquetMetaData,
     wanted: &[NestedField],
 ) -> Result<ArrowReaderMetadata> {
@@ -102,7 +102,7 @@ fn field_id(field: &Field) -> Option<i32> {
         .ok()
 }
 
-pub(super) fn leaf_types(fields: &[FieldRef]) -> Vec<DataType> {
+pub(crate) fn leaf_types(fields: &[FieldRef]) -> Vec<DataType> {
     let of = |field: &FieldRef| {
         if children(field).is_empty() {
             vec![field.data_type().clone()]
@@ -113,7 +113,7 @@ pub(super) fn leaf_types(fields: &[FieldRef]) -> Vec<DataType> {
     fields.iter().flat_map(of).collect()
 }
 
-pub(super) fn stored(fields: &[FieldRef]) -> Vec<FileField> {
+pub(crate) fn stored(fields: &[FieldRef]) -> Vec<FileField> {
     fn one(field: &FieldRef) -> FileField {
         let (name, id) = (field.name(), field_id(field));
         match (field.data_type(), children(field)) {
@@ -126,7 +126,7 @@ pub(super) fn stored(fields: &[FieldRef]) -> Vec<FileField> {
 }
 
 /// The columns of a file that belongs to no table, numbered from 1.
-pub(super) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
+pub(crate) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
     let spans = IntervalColumn::of_leaves(metadata.file_metadata()).into_iter();
     let metadata = reader_metadata(metadata, &[])?;
     let schema = metadata.parquet_schema();

@@ -12,10 +12,10 @@ use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMeta
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::offset_index::PageLocation;
 
-use super::parquet_schema::leaf_types;
+use super::schema::leaf_types;
 use crate::parquet_bounds::{BoundSide, PlainBound};
 
-pub(super) struct RowGroupPruner<'a> {
+pub(crate) struct RowGroupPruner<'a> {
     predicate: &'a Predicate,
     /// The leaf and stored type of each tested field that the file has.
     columns: HashMap<i32, (usize, DataType)>,

@@ -4,10 +4,12 @@ use arrow::array::StringArray;
 use icesonde_core::Result;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
-use crate::infer::{Ambiguity, Convention, NumberSpelling, TypedColumn, filled, outlier, readings};
-use crate::numbers::CodeEvidence;
+use crate::inference::numbers::CodeEvidence;
+use crate::inference::readings::{
+    Ambiguity, Convention, NumberSpelling, TypedColumn, filled, outlier, readings,
+};
+use crate::inference::times;
 use crate::target_types::type_of;
-use crate::times;
 
 const LONG_DIGITS: u8 = 19;
 const MAX_DIGITS: u8 = 38;

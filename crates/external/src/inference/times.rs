@@ -5,7 +5,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::infer::{Convention, TypedColumn};
+use crate::inference::readings::{Convention, TypedColumn};
 
 /// Besides ISO 8601.
 const DATES: [&str; 9] = [

@@ -20,14 +20,14 @@ use orc_rust::reader::metadata::FileMetadata;
 use orc_rust::schema::RootDataType;
 use orc_rust::stripe::{Stripe, StripeMetadata};
 
-use super::leaves::map_leaves;
-use super::orc_footer::{FRAMING, FetchedParts, OrcFooter, pack, unpack};
-use super::orc_rle::UnsignedRle;
-use super::orc_statistics::stripe_stats;
-use super::orc_timestamps::{OrcTimestamps, WriterZone};
-use super::{DataFile, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready};
+use super::footer::{FRAMING, FetchedParts, OrcFooter, pack, unpack};
+use super::rle::UnsignedRle;
+use super::statistics::stripe_stats;
+use super::timestamps::{OrcTimestamps, WriterZone};
 use crate::arrays::{element_field, map_type};
 use crate::file_schema::FileField;
+use crate::formats::leaves::map_leaves;
+use crate::formats::{DataFile, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready};
 use crate::ranges::RangedFile;
 use crate::undecodable;
 
@@ -44,7 +44,7 @@ struct OrcFile {
     columns: Vec<usize>,
 }
 
-pub(super) async fn open(
+pub(crate) async fn open(
     storage: Arc<dyn Storage>,
     file: &DataFile,
     request: ReadRequest,
@@ -145,7 +145,7 @@ fn check_decodable(column: &str, data_type: &DataType) -> Result<()> {
 }
 
 /// The type at `index`, and the Arrow type to read it as. Appends each of its primitives' column numbers to `leaves`.
-pub(super) fn describe(
+pub(crate) fn describe(
     types: &[Type],
     index: usize,
     name: &str,

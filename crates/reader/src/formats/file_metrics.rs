@@ -13,11 +13,11 @@ use icesonde_spec::value_kind::ValueKind;
 use orc_rust::proto::r#type::Kind;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
-use super::orc_footer::{FRAMING, OrcFooter};
-use super::orc_statistics::stripe_stats;
-use super::parquet::read_footer;
-use super::parquet_pruning::RowGroupPruner;
-use super::parquet_schema::{fields_of, named_fields, reader_metadata, stored};
+use super::orc::footer::{FRAMING, OrcFooter};
+use super::orc::statistics::stripe_stats;
+use super::parquet::pruning::RowGroupPruner;
+use super::parquet::rows::read_footer;
+use super::parquet::schema::{fields_of, named_fields, reader_metadata, stored};
 use super::{DataFile, FieldIds, FileEncoding, orc};
 use crate::file_schema::FileField;
 use crate::names::rename_repeats;
@@ -211,7 +211,7 @@ impl OrcColumns {
         let footer = OrcFooter::read(&file).await?;
         let mut leaf_columns = Vec::new();
         let (root, DataType::Struct(fields)) =
-            orc::describe(&footer.types, 0, "", &mut leaf_columns)?
+            orc::rows::describe(&footer.types, 0, "", &mut leaf_columns)?
         else {
             return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
         };

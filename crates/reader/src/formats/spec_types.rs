@@ -9,8 +9,8 @@ use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as P
 use parquet::schema::types::{ColumnDescriptor, Type as Node};
 
 use super::file_metrics::described;
-use super::parquet::read_footer;
-use super::parquet_schema::named_fields;
+use super::parquet::rows::read_footer;
+use super::parquet::schema::named_fields;
 use super::{DataFile, FileEncoding};
 
 /// `table` has each of the file's columns, by name. The file is of Parquet or ORC.

@@ -5,11 +5,11 @@ use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result, file_name};
 use indexmap::IndexSet;
 
-use crate::header::shape;
-use crate::infer::NumberSpelling;
-use crate::layout::CsvLayout;
-use crate::options::WHERE_TO_SET;
-use crate::records::{CsvDialect, CsvRecord, StrayQuote, line_at};
+use crate::csv::header::shape;
+use crate::csv::layout::CsvLayout;
+use crate::csv::options::WHERE_TO_SET;
+use crate::csv::records::{CsvDialect, CsvRecord, StrayQuote, line_at};
+use crate::inference::readings::NumberSpelling;
 use crate::{Text, check_size};
 
 /// Some rows of a file, before they are given types.

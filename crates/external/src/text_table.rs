@@ -15,11 +15,11 @@ use icesonde_spec::value::Value;
 use indexmap::IndexMap;
 
 use crate::chunks::{TextChunks, TextFiles};
-use crate::evidence::{TypeEvidence, settle, widen_inferred};
-use crate::infer::{Convention, column, filled, read_as};
+use crate::inference::evidence::{TypeEvidence, settle, widen_inferred};
+use crate::inference::readings::{Convention, column, filled, read_as};
 use crate::target_types::{is_text, type_of};
 use crate::union::unite;
-use crate::{Text, check_size, delimited, folder, json_lines, number};
+use crate::{Text, check_size, csv, folder, json_lines, number};
 
 /// A folder's files tend to have the same notes.
 const MAX_NOTES_ON_LINES: usize = 8;
@@ -97,7 +97,7 @@ impl TextTable {
         while let Some(chunk) = chunks.next().await? {
             let text = chunk.text(&members, rows_per_file[chunk.member]);
             rows_per_file[chunk.member] += if let Some(layout) = text.layout {
-                let cells = delimited::cells(&text, layout)
+                let cells = csv::cells::cells(&text, layout)
                     .map_err(|problem| problem.in_file(text.location))?;
                 let is_kept = members[chunk.member].content.is_some();
                 let mut own = Vec::new();
@@ -248,7 +248,7 @@ impl TextTable {
                 .collect();
             return self.arranged(TextPosition::of(member, &text, parsed.rows), found);
         };
-        let cells = delimited::cells(&text, layout)?;
+        let cells = csv::cells::cells(&text, layout)?;
         let columns = cells.columns.into_iter().map(|(name, cells)| CsvColumn {
             name,
             cells,
