@@ -14,12 +14,12 @@ use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 use crate::csv::layout::{CsvLayout, FileStart};
 use crate::csv::records::line_ends;
 use crate::folder::FolderFile;
-use crate::{CsvOptions, MAX_TEXT_BYTES, READS_IN_FLIGHT, Text, json_lines};
+use crate::{CsvOptions, MAX_TEXT_BYTES, READS_IN_FLIGHT, TextPart, json_lines};
 
 const CHUNK_BYTES: usize = 2 << 20;
 const BEGINNING_BYTES: u64 = 64 << 10;
 /// Gzip unpacks to at most a thousand times this.
-const SIP_BYTES: usize = 16 << 10;
+const STEP_BYTES: usize = 16 << 10;
 
 /// Text files of one type, and how to read them.
 #[derive(Clone)]
@@ -55,15 +55,19 @@ pub(crate) struct TextChunk {
 }
 
 impl TextChunk {
-    pub(crate) fn text<'a>(&'a self, members: &'a [FolderFile], rows_before: usize) -> Text<'a> {
-        Text {
+    pub(crate) fn text<'a>(
+        &'a self,
+        members: &'a [FolderFile],
+        rows_before: usize,
+    ) -> TextPart<'a> {
+        TextPart {
             location: &members[self.member].location,
             text: &self.text,
             lines_before: self.lines_before,
             rows_before,
             layout: self.layout.as_deref(),
             is_first: self.is_first,
-            is_cut: !self.is_last,
+            has_more: !self.is_last,
         }
     }
 }
@@ -144,10 +148,10 @@ impl TextChunks {
                 self.block = block;
             }
             let (member, location) = (self.member, &self.files.members[self.member].location);
-            let sip = self.block.0.split_to(self.block.0.len().min(SIP_BYTES));
+            let sip = self.block.0.split_to(self.block.0.len().min(STEP_BYTES));
             let is_last = self.block.1 && self.block.0.is_empty();
             self.bytes_read += sip.len() as u64;
-            self.file.take_in(&sip, location, is_last)?;
+            self.file.decode(&sip, location, is_last)?;
             if is_last || self.file.pending.len() >= CHUNK_BYTES.max(self.file.searched * 2) {
                 let chunk = self
                     .file
@@ -181,7 +185,7 @@ pub(crate) async fn beginning(
         size <= BEGINNING_BYTES,
     );
     let mut file = OpenTextFile::new();
-    file.take_in(&bytes, &member.location, is_last)?;
+    file.decode(&bytes, &member.location, is_last)?;
     file.cut(files, 0, is_last)
         .map_err(|problem| problem.in_file(&member.location))
 }
@@ -204,7 +208,7 @@ impl OpenTextFile {
         }
     }
 
-    fn take_in(&mut self, bytes: &[u8], location: &str, is_last: bool) -> Result<()> {
+    fn decode(&mut self, bytes: &[u8], location: &str, is_last: bool) -> Result<()> {
         let unpacked;
         let bytes = if location.to_ascii_lowercase().ends_with(".gz") {
             unpacked = self
@@ -273,10 +277,10 @@ impl OpenTextFile {
         let length = match &self.layout {
             _ if is_last => text.len(),
             Some(layout) => {
-                layout.whole_rows(text, if self.is_first { layout.rows_start } else { 0 })
+                layout.whole_rows_length(text, if self.is_first { layout.rows_start } else { 0 })
             }
             None if files.file_type == FileType::Csv => 0,
-            None => json_lines::whole_rows(text),
+            None => json_lines::whole_rows_length(text),
         };
         if length == 0 && !is_last {
             self.searched = self.pending.len();

@@ -338,9 +338,9 @@ fn exactly(primitive: &PrimitiveType, array: &ArrayRef) -> Option<ArrayRef> {
         // With no zone to keep, it could be its own clock's time or UTC's.
         (D::Timestamp(_, Some(zone)), D::Timestamp(_, None)) if **zone != *UTC => return None,
         (D::Timestamp(..), D::Timestamp(..)) | (D::Binary, D::Utf8) => {
-            there_and_back(array, &wanted)?
+            round_trip_cast(array, &wanted)?
         }
-        _ if is_exact_number(own) && is_exact_number(&wanted) => there_and_back(array, &wanted)?,
+        _ if is_exact_number(own) && is_exact_number(&wanted) => round_trip_cast(array, &wanted)?,
         _ => return None,
     };
     if let D::Decimal128(precision, _) = wanted {
@@ -352,7 +352,7 @@ fn exactly(primitive: &PrimitiveType, array: &ArrayRef) -> Option<ArrayRef> {
     Some(fitted)
 }
 
-fn there_and_back(array: &ArrayRef, wanted: &DataType) -> Option<ArrayRef> {
+fn round_trip_cast(array: &ArrayRef, wanted: &DataType) -> Option<ArrayRef> {
     cast(array, wanted)
         .ok()
         .filter(|there| cast(there, array.data_type()).is_ok_and(|back| back == array.clone()))

@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use crate::inference::numbers::DecimalMark;
 use crate::inference::readings::column;
 use crate::target_types::{is_text, type_of};
-use crate::{Text, check_size, inference::numbers};
+use crate::{TextPart, check_size, inference::numbers};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
@@ -38,7 +38,7 @@ struct JsonWalk {
 }
 
 /// Other rows may widen the types, so a column of nulls is of type unknown, and a decimal has no digits to spare.
-pub(crate) fn parse(part: &Text, wanted: &[NestedField]) -> Result<JsonColumns> {
+pub(crate) fn parse(part: &TextPart, wanted: &[NestedField]) -> Result<JsonColumns> {
     let mut rows = Vec::new();
     let bad = |detail| {
         Problem::new(Cause::BadInput, detail)
@@ -83,7 +83,7 @@ pub(crate) fn no_columns() -> Problem {
 }
 
 /// The length of `text` without a last value that goes on. A fault is left in, for `parse` to name.
-pub(crate) fn whole_rows(text: &str) -> usize {
+pub(crate) fn whole_rows_length(text: &str) -> usize {
     let (mut values, mut end) = (
         serde_json::Deserializer::from_str(text).into_iter::<&RawValue>(),
         0,

@@ -57,7 +57,7 @@ type Read = (Vec<NestedField>, Vec<DataFile>, Vec<String>);
 
 /// Whole rows of a text file.
 #[derive(Clone, Copy)]
-struct Text<'a> {
+struct TextPart<'a> {
     location: &'a str,
     text: &'a str,
     lines_before: usize,
@@ -67,7 +67,7 @@ struct Text<'a> {
     /// Whether it begins where the file does.
     is_first: bool,
     /// Whether more follow.
-    is_cut: bool,
+    has_more: bool,
 }
 
 impl ExternalTable {
@@ -101,7 +101,7 @@ impl ExternalTable {
             .await
             .map_err(|problem| problem.or_in_file(location))?;
         let table = Self::with_keys(read, &members, types)?;
-        target_types::check_taken(types, &table.fields)
+        target_types::check_given_types(types, &table.fields)
             .map_err(|problem| problem.in_file(location))?;
         Ok(table)
     }

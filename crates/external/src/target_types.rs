@@ -26,7 +26,7 @@ pub(crate) fn is_text(wanted: Option<&Type>) -> bool {
 }
 
 /// An error unless each of `wanted` is among `fields`, with its type.
-pub(crate) fn check_taken(wanted: &[NestedField], fields: &[NestedField]) -> Result<()> {
+pub(crate) fn check_given_types(wanted: &[NestedField], fields: &[NestedField]) -> Result<()> {
     for NestedField {
         name, field_type, ..
     } in wanted

@@ -15,11 +15,11 @@ use icesonde_spec::value::Value;
 use indexmap::IndexMap;
 
 use crate::chunks::{TextChunks, TextFiles};
-use crate::inference::evidence::{TypeEvidence, settle, widen_inferred};
+use crate::inference::evidence::{TypeEvidence, finalize_type, widen_inferred};
 use crate::inference::readings::{Convention, column, filled, read_as};
 use crate::target_types::{is_text, type_of};
 use crate::union::unite;
-use crate::{Text, check_size, csv, folder, json_lines, number};
+use crate::{TextPart, check_size, csv, folder, json_lines, number};
 
 /// A folder's files tend to have the same notes.
 const MAX_NOTES_ON_LINES: usize = 8;
@@ -175,7 +175,7 @@ impl TextTable {
         }
         fields
             .iter_mut()
-            .for_each(|field| settle(&mut field.field_type, type_of(wanted, &field.name)));
+            .for_each(|field| finalize_type(&mut field.field_type, type_of(wanted, &field.name)));
         number(&mut fields, &mut 0);
         let folder_values = vec![HashMap::new(); members.len()];
         Ok(Self {
@@ -238,7 +238,7 @@ impl TextTable {
         all.boxed_local()
     }
 
-    fn read(&self, member: usize, text: Text) -> Result<TextRows> {
+    fn read(&self, member: usize, text: TextPart) -> Result<TextRows> {
         let Some(layout) = text.layout else {
             let parsed = json_lines::parse(&text, &self.fields)?;
             let found = parsed
@@ -310,12 +310,12 @@ impl TextTable {
 }
 
 impl TextPosition {
-    fn of(member: usize, text: &Text, rows: usize) -> Self {
+    fn of(member: usize, text: &TextPart, rows: usize) -> Self {
         Self {
             member,
             rows_before: text.rows_before,
             rows,
-            is_last: !text.is_cut,
+            is_last: !text.has_more,
         }
     }
 }

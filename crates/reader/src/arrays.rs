@@ -124,10 +124,10 @@ pub fn batch_of(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Resul
         columns,
         &RecordBatchOptions::new().with_row_count(Some(rows)),
     )
-    .map_err(unfit)
+    .map_err(undecodable_column)
 }
 
-pub(crate) fn unfit(error: ArrowError) -> Problem {
+pub(crate) fn undecodable_column(error: ArrowError) -> Problem {
     crate::undecodable("a column", error)
 }
 
@@ -170,7 +170,7 @@ pub fn nested(
             }
         })
     };
-    build().map_err(unfit)
+    build().map_err(undecodable_column)
 }
 
 /// An error if a value is not of the field's type.

@@ -168,7 +168,7 @@ impl FileField {
     }
 
     /// The leaf of each primitive, by field id.
-    pub(crate) fn leaf_of(fields: &[Self]) -> HashMap<i32, usize> {
+    pub(crate) fn leaf_by_id(fields: &[Self]) -> HashMap<i32, usize> {
         let of_field = |field: &Self| match field.children.is_empty() {
             true => HashMap::from_iter(
                 field
@@ -176,7 +176,7 @@ impl FileField {
                     .or(field.mapped_id)
                     .map(|id| (id, field.leaves.start)),
             ),
-            false => Self::leaf_of(&field.children),
+            false => Self::leaf_by_id(&field.children),
         };
         fields.iter().flat_map(of_field).collect()
     }
@@ -194,11 +194,11 @@ impl FileField {
     }
 
     /// The fewest leaves that tell where this field is null.
-    pub(crate) fn least_leaves(&self) -> Vec<usize> {
+    pub(crate) fn presence_leaves(&self) -> Vec<usize> {
         match &self.children[..] {
             [] => vec![self.leaves.start],
-            [first, ..] if self.shape != FileFieldShape::Map => first.least_leaves(),
-            pair => pair.iter().flat_map(Self::least_leaves).collect(),
+            [first, ..] if self.shape != FileFieldShape::Map => first.presence_leaves(),
+            pair => pair.iter().flat_map(Self::presence_leaves).collect(),
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) fn decode_footer(encoded: &[u8]) -> Result<(ParquetMetaData, bool)> {
     let decode = ParquetMetaDataReader::decode_metadata;
     let decoded =
         decode(encoded).or_else(|error| decode(&walked.without_foreign_fields).map_err(|_| error));
-    let mended = || decode(&thrift::without_harmless_faults(encoded)?).ok();
+    let mended = || decode(&thrift::repair_footer(encoded)?).ok();
     let metadata = match decoded {
         Ok(metadata) if has_unknown_type(&metadata) => mended().unwrap_or(metadata),
         Ok(metadata) => metadata,

@@ -9,7 +9,7 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 
-use crate::arrays::{array_of, nested, unfit};
+use crate::arrays::{array_of, nested, undecodable_column};
 use crate::file_schema::FileField;
 use crate::formats::{FieldIds, ReadRequest};
 use crate::promotion::{convert, mismatch};
@@ -35,7 +35,7 @@ pub(crate) struct Projection {
     /// The file's leaves that it needs, sorted.
     pub leaves: Vec<usize>,
     /// The leaf of each wanted primitive that the file stores, by field id.
-    pub leaf_of: HashMap<i32, usize>,
+    pub leaf_by_id: HashMap<i32, usize>,
 }
 
 impl Projection {
@@ -53,7 +53,7 @@ impl Projection {
             sources: Vec::new(),
             is_by_name,
             leaves: Vec::new(),
-            leaf_of: HashMap::new(),
+            leaf_by_id: HashMap::new(),
         };
         projection.sources = projection.find_all(wanted, stored, constants)?;
         projection.leaves.sort_unstable();
@@ -104,7 +104,7 @@ impl Projection {
         let children = match &field.field_type {
             Type::Primitive(_) => {
                 self.leaves.extend(stored.leaves.clone());
-                self.leaf_of.extend(
+                self.leaf_by_id.extend(
                     stored
                         .children
                         .is_empty()
@@ -122,7 +122,7 @@ impl Projection {
             }
         };
         if self.leaves.len() == before {
-            self.leaves.extend(stored.least_leaves());
+            self.leaves.extend(stored.presence_leaves());
         }
         Ok(ColumnSource::Stored { index, children })
     }
@@ -172,14 +172,14 @@ fn build_all(
         .map(|nulls| BooleanArray::from(!nulls.inner()));
     let masked = |array: &ArrayRef| match &is_missing {
         Some(is_missing) if !array.data_type().is_null() => {
-            nullif(array, is_missing).map_err(unfit)
+            nullif(array, is_missing).map_err(undecodable_column)
         }
         _ => Ok(array.clone()),
     };
     let build_one = |(field, source): (&NestedField, &ColumnSource)| match source {
         ColumnSource::Constant(value) => {
             let first = UInt32Array::new(vec![0; rows].into(), parent.cloned());
-            take(value, &first, None).map_err(unfit)
+            take(value, &first, None).map_err(undecodable_column)
         }
         ColumnSource::Stored { index, children } => {
             let lacks = || {

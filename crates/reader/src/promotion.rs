@@ -38,7 +38,7 @@ pub(crate) fn convert(
         (PrimitiveType::Uuid, ..) if is_bytes => each_text(array, uuid_text),
         (PrimitiveType::Spatial(_), ..) if is_bytes => each_text(array, wkt_text),
         (_, D::Float16 | D::Float32, D::Float32 | D::Float64) | (_, D::Float64, D::Float64) => {
-            cast(array, &wanted).map(with_one_nan)
+            cast(array, &wanted).map(with_canonical_nan)
         }
         _ if *stored == wanted => Ok(array.clone()),
         (_, _, D::Utf8 | D::Binary) if is_bytes => {
@@ -130,7 +130,7 @@ fn cast(array: &dyn Array, to: &DataType) -> Converted {
 }
 
 /// Arrow orders a NaN whose sign bit is set below every number.
-fn with_one_nan(array: ArrayRef) -> ArrayRef {
+fn with_canonical_nan(array: ArrayRef) -> ArrayRef {
     match (
         array.as_primitive_opt::<Float32Type>(),
         array.as_primitive_opt::<Float64Type>(),

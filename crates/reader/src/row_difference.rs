@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use icesonde_core::{Cause, Problem, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::arrays::unfit;
+use crate::arrays::undecodable_column;
 use crate::leaf::{LeafColumn, Scalar};
 use crate::text::write_json;
 
@@ -104,7 +104,8 @@ impl RowCounts {
                 );
                 count.is_some() == keeps_found
             });
-        filter_record_batch(batch, &BooleanArray::from(Vec::from_iter(keeps))).map_err(unfit)
+        filter_record_batch(batch, &BooleanArray::from(Vec::from_iter(keeps)))
+            .map_err(undecodable_column)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::csv::layout::CsvLayout;
 use crate::csv::options::WHERE_TO_SET;
 use crate::csv::records::{CsvDialect, CsvRecord, StrayQuote, line_at};
 use crate::inference::readings::NumberSpelling;
-use crate::{Text, check_size};
+use crate::{TextPart, check_size};
 
 /// Some rows of a file, before they are given types.
 pub(crate) struct CsvCells {
@@ -22,7 +22,7 @@ pub(crate) struct CsvCells {
 
 /// An empty cell is null, and `""` is an empty string. A line of empty cells is a row, unless only such lines follow
 /// it in a file of several columns, since a spreadsheet also saves the rows that were once touched.
-pub(crate) fn cells(part: &Text, layout: &CsvLayout) -> Result<CsvCells> {
+pub(crate) fn cells(part: &TextPart, layout: &CsvLayout) -> Result<CsvCells> {
     let reader = CsvReader { part, layout };
     let mut columns = Vec::from_iter(
         layout
@@ -46,10 +46,10 @@ pub(crate) fn cells(part: &Text, layout: &CsvLayout) -> Result<CsvCells> {
     let (mut blank_note, mut joined_note) = (None, None);
     for record in reader.records() {
         if record.is_blank() {
-            if record.cells.len() < layout.least_cells {
+            if record.cells.len() < layout.min_cells {
                 continue;
             } else if columns.len() > 1
-                && !part.is_cut
+                && !part.has_more
                 && record.start >= *filled_end.get_or_insert_with(|| reader.end_of_filled_rows())
             {
                 notes.push(about(
@@ -63,7 +63,7 @@ pub(crate) fn cells(part: &Text, layout: &CsvLayout) -> Result<CsvCells> {
             });
         }
         reader.check(&record)?;
-        if reader.may_join_rows(&record)? && joined_note.is_none() {
+        if reader.may_have_joined_rows(&record)? && joined_note.is_none() {
             joined_note = Some(about(
                 &record,
                 "has a quoted cell whose lines look like rows. If they are, give quote => ''.",
@@ -120,7 +120,7 @@ fn named(header: &[String], columns: Vec<StringBuilder>) -> Vec<(String, StringA
 }
 
 struct CsvReader<'a> {
-    part: &'a Text<'a>,
+    part: &'a TextPart<'a>,
     layout: &'a CsvLayout,
 }
 
@@ -153,7 +153,7 @@ impl<'a> CsvReader<'a> {
         }
         check_size(record.cells.len(), 0)?;
         let width = self.layout.names.len();
-        if record.cells.len() >= self.layout.least_cells
+        if record.cells.len() >= self.layout.min_cells
             && record.texts().skip(width).all(str::is_empty)
         {
             return Ok(());
@@ -172,7 +172,7 @@ impl<'a> CsvReader<'a> {
 
     /// Whether each line of a record of several would be a row if its quotes were text. Two stray quotes can pair up
     /// in that way. It is an error if the lines also begin with the same kind of value, such as an id.
-    fn may_join_rows(&self, record: &CsvRecord) -> Result<bool> {
+    fn may_have_joined_rows(&self, record: &CsvRecord) -> Result<bool> {
         let CsvLayout {
             dialect,
             names,

@@ -20,7 +20,7 @@ pub(crate) struct CsvLayout {
     /// Trimmed, and perhaps empty or repeated.
     pub names: Vec<String>,
     /// A row may lack the empty cells that end the header.
-    pub least_cells: usize,
+    pub min_cells: usize,
     /// The offset of what follows the header.
     pub rows_start: usize,
     pub has_header: bool,
@@ -44,7 +44,7 @@ pub(crate) struct FileStart<'a> {
 impl CsvLayout {
     /// The length of `text` without its last filled row, which may go on or be the last of the file. A stray quote is
     /// left in, so that reading names it.
-    pub(crate) fn whole_rows(&self, text: &str, start: usize) -> usize {
+    pub(crate) fn whole_rows_length(&self, text: &str, start: usize) -> usize {
         let mut length = 0;
         for record in self.dialect.records(text, start) {
             match record.stray_quote {
@@ -81,7 +81,7 @@ impl<'a> FileStart<'a> {
         if !self.is_whole && sample.rows.len() < 2 {
             return Ok(None);
         }
-        let place = self.header_place(&sample, &mut notes)?;
+        let place = self.header_index(&sample, &mut notes)?;
         let first = sample.rows.get(place).ok_or_else(|| {
             bad("it has no header row".to_owned())
                 .remedy("Put the columns' names in a row above their values.")
@@ -110,7 +110,7 @@ impl<'a> FileStart<'a> {
         let has_plain_quotes = dialect.quote == Some(b'"') && dialect.escape.is_none();
         Ok(Some(CsvLayout {
             dialect,
-            least_cells: first
+            min_cells: first
                 .texts()
                 .enumerate()
                 .filter(|(_, text)| !text.is_empty())
@@ -247,7 +247,7 @@ impl<'a> FileStart<'a> {
     }
 
     /// Nothing is guessed once the user has given `header` or `skip`.
-    fn header_place(&self, sample: &HeaderSample, notes: &mut Vec<String>) -> Result<usize> {
+    fn header_index(&self, sample: &HeaderSample, notes: &mut Vec<String>) -> Result<usize> {
         if self.options.header.is_some() {
             return Ok(0);
         }

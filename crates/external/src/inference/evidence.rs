@@ -22,7 +22,7 @@ pub(crate) struct TypeEvidence {
     /// Those that fit every cell so far. `None` until one is filled.
     fitting: Option<Vec<(Convention, PrimitiveType)>>,
     /// For each two conventions that have given different values, the first such cell.
-    doubts: Vec<([Convention; 2], Ambiguity)>,
+    ambiguities: Vec<([Convention; 2], Ambiguity)>,
     /// Why none fits.
     note: Option<String>,
     /// How many cells say in a word that they have no value, and the first of them.
@@ -68,8 +68,8 @@ impl TypeEvidence {
         found.retain(|one| wider(one).is_some());
         for (place, (a, first)) in found.iter().enumerate() {
             for (b, other) in &found[place + 1..] {
-                if self.doubts.iter().all(|(pair, _)| *pair != [*a, *b]) {
-                    self.doubts
+                if self.ambiguities.iter().all(|(pair, _)| *pair != [*a, *b]) {
+                    self.ambiguities
                         .extend(Ambiguity::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
                 }
             }
@@ -106,7 +106,7 @@ impl TypeEvidence {
             pair.iter()
                 .all(|own| fitting.iter().any(|one| one.0 == *own))
         };
-        if let Some((_, doubt)) = self.doubts.into_iter().find(|(pair, _)| stands(pair)) {
+        if let Some((_, doubt)) = self.ambiguities.into_iter().find(|(pair, _)| stands(pair)) {
             notes.push(doubt.note(name, wanted)?);
             return Ok(None);
         }
@@ -194,18 +194,18 @@ pub(crate) fn widen_inferred(known: &mut NestedField, other: Type) -> Result<()>
 
 /// Takes the `wanted` type, but only the members that were found. What showed no type is text, and JSON's short
 /// fractions are doubles.
-pub(crate) fn settle(found: &mut Type, wanted: Option<&Type>) {
+pub(crate) fn finalize_type(found: &mut Type, wanted: Option<&Type>) {
     match (&mut *found, wanted) {
         (Type::Struct(fields), None) if fields.is_empty() => *found = PrimitiveType::String.into(),
         (Type::Struct(fields), None | Some(Type::Struct(_))) => {
             let members = wanted.map_or(&[][..], Type::children);
-            fields
-                .iter_mut()
-                .for_each(|field| settle(&mut field.field_type, type_of(members, &field.name)));
+            fields.iter_mut().for_each(|field| {
+                finalize_type(&mut field.field_type, type_of(members, &field.name))
+            });
         }
-        (Type::List(element), None) => settle(&mut element.field_type, None),
+        (Type::List(element), None) => finalize_type(&mut element.field_type, None),
         (Type::List(element), Some(Type::List(own))) => {
-            settle(&mut element.field_type, Some(&own.field_type))
+            finalize_type(&mut element.field_type, Some(&own.field_type))
         }
         (_, Some(wanted)) => *found = wanted.clone(),
         (Type::Primitive(PrimitiveType::Unknown), None) => *found = PrimitiveType::String.into(),

@@ -57,7 +57,7 @@ pub struct DeleteFile {
 pub(crate) struct DeleteLoader {
     pub storage: Arc<dyn Storage>,
     pub ids: Rc<FieldIds>,
-    pub keys_held: Cell<usize>,
+    pub key_bytes: Cell<usize>,
 }
 
 impl DeleteFile {
@@ -104,7 +104,7 @@ impl DeleteLoader {
                 sequence_number,
                 keys,
             } => {
-                let add = |chunk: RowChunk| keys.add(&chunk, *sequence_number, &self.keys_held);
+                let add = |chunk: RowChunk| keys.add(&chunk, *sequence_number, &self.key_bytes);
                 self.read(
                     file,
                     &keys.columns,
@@ -128,7 +128,7 @@ impl DeleteLoader {
     ) -> Result<()> {
         let predicate = Rc::new(Predicate::Unknown);
         let request = ReadRequest {
-            whole_schema: None,
+            rewrite_schema: None,
             columns: columns.to_vec(),
             constants: Constants::new(),
             ids,
@@ -150,7 +150,7 @@ impl DeleteLoader {
         self: &Rc<Self>,
         files: &[Rc<DeleteFile>],
         path: &str,
-    ) -> Result<DeleteFilter> {
+    ) -> Result<DeletedPositions> {
         let loads = files.iter().map(|file| {
             file.loading
                 .get_or_init(|| {
@@ -175,7 +175,7 @@ impl DeleteLoader {
                 LoadedDeletes::Keys => {}
             }
         }
-        Ok(DeleteFilter { positions })
+        Ok(DeletedPositions { positions })
     }
 }
 
@@ -217,11 +217,11 @@ fn add_positions(by_path: &mut HashMap<Vec<u8>, RoaringTreemap>, chunk: &RowChun
     Ok(())
 }
 
-pub(crate) struct DeleteFilter {
+pub(crate) struct DeletedPositions {
     positions: RoaringTreemap,
 }
 
-impl DeleteFilter {
+impl DeletedPositions {
     pub(crate) fn is_within(&self, other: &Self) -> bool {
         self.positions.is_subset(&other.positions)
     }

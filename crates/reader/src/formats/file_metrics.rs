@@ -17,7 +17,7 @@ use super::orc::footer::{FRAMING, OrcFooter};
 use super::orc::statistics::stripe_stats;
 use super::parquet::pruning::RowGroupPruner;
 use super::parquet::rows::read_footer;
-use super::parquet::schema::{fields_of, named_fields, reader_metadata, stored};
+use super::parquet::schema::{fields_of, iceberg_fields, reader_metadata, stored};
 use super::{DataFile, FieldIds, FileEncoding, orc};
 use crate::file_schema::FileField;
 use crate::names::rename_repeats;
@@ -58,12 +58,12 @@ impl FileMetrics {
 
     pub fn of_parquet(metadata: ParquetMetaData, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let footer = reader_metadata(metadata, &[])?;
-        let leaf_of =
-            FileField::leaf_of(&FileField::identify(stored(footer.schema().fields()), ids)?);
+        let leaf_by_id =
+            FileField::leaf_by_id(&FileField::identify(stored(footer.schema().fields()), ids)?);
         let pruning = RowGroupPruner::of_fields(
             &Predicate::Unknown,
-            leaf_of.keys().copied(),
-            &leaf_of,
+            leaf_by_id.keys().copied(),
+            &leaf_by_id,
             footer.schema().fields(),
         );
         let groups = Vec::from_iter(
@@ -75,7 +75,7 @@ impl FileMetrics {
         );
         let parts = |id: i32, kind: ValueKind| {
             let part = |group: &&RowGroupMetaData| {
-                let chunk = group.columns().get(*leaf_of.get(&id)?)?;
+                let chunk = group.columns().get(*leaf_by_id.get(&id)?)?;
                 let stats = pruning.group_stats(group, id, kind);
                 Some(PartMetrics {
                     size: chunk.compressed_size().try_into().ok(),
@@ -109,9 +109,9 @@ impl FileMetrics {
 
     fn of_orc(columns: &OrcColumns, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let footer = &columns.footer;
-        let leaf_of = FileField::leaf_of(&FileField::identify(columns.stored.clone(), ids)?);
+        let leaf_by_id = FileField::leaf_by_id(&FileField::identify(columns.stored.clone(), ids)?);
         let parts = |id: i32, kind: ValueKind| {
-            let column = *columns.leaf_columns.get(*leaf_of.get(&id)?)?;
+            let column = *columns.leaf_columns.get(*leaf_by_id.get(&id)?)?;
             let part = |stripe| {
                 let own = stripe_stats(footer, stripe, column, kind).unwrap_or_default();
                 PartMetrics {
@@ -269,7 +269,7 @@ pub(super) async fn described(
         let rows = metadata.row_groups().iter().fold(0, |sum, group| {
             (group.num_rows().max(0) as u64).saturating_add(sum)
         });
-        Ok((named_fields(metadata)?, rows))
+        Ok((iceberg_fields(metadata)?, rows))
     };
     read.await
         .map_err(|problem: Problem| problem.or_in_file(&file.location))

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray};
 use arrow::datatypes::{DataType, FieldRef};
 use icesonde_core::Result;
 
-use crate::arrays::unfit;
+use crate::arrays::undecodable_column;
 
 type Replace<'a> = dyn FnMut(&ArrayRef) -> Result<ArrayRef> + 'a;
 
@@ -30,7 +30,7 @@ fn map_column(column: &ArrayRef, replace: &mut Replace) -> Result<ArrayRef> {
             let element = retyped(element, &values);
             Arc::new(
                 ListArray::try_new(element, list.offsets().clone(), values, nulls)
-                    .map_err(unfit)?,
+                    .map_err(undecodable_column)?,
             )
         }
         DataType::Map(entry, is_sorted) => {
@@ -39,7 +39,7 @@ fn map_column(column: &ArrayRef, replace: &mut Replace) -> Result<ArrayRef> {
             let entry = retyped(entry, &entries);
             Arc::new(
                 MapArray::try_new(entry, map.offsets().clone(), entries, nulls, *is_sorted)
-                    .map_err(unfit)?,
+                    .map_err(undecodable_column)?,
             )
         }
         _ => replace(column)?,
@@ -54,7 +54,7 @@ fn map_struct(record: &StructArray, replace: &mut Replace) -> Result<StructArray
         .zip(&children)
         .map(|(field, child)| retyped(field, child))
         .collect();
-    StructArray::try_new(fields, children, record.nulls().cloned()).map_err(unfit)
+    StructArray::try_new(fields, children, record.nulls().cloned()).map_err(undecodable_column)
 }
 
 fn retyped(field: &FieldRef, array: &dyn Array) -> FieldRef {

@@ -73,7 +73,7 @@ pub(crate) struct ReadRequest {
     /// Fields that the file itself must have.
     pub needs: Vec<i32>,
     /// If given, a stored column that this schema does not reach is an error.
-    pub whole_schema: Option<Rc<Schema>>,
+    pub rewrite_schema: Option<Rc<Schema>>,
 }
 
 pub(crate) struct RowChunk {
@@ -122,7 +122,7 @@ pub(crate) async fn open(
 /// The split of a file of which only the number of rows is wanted, and known.
 pub(crate) fn counted(request: ReadRequest, rows: u64) -> Result<Split> {
     Ok(ready(
-        FileDecoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows)),
+        FileDecoder::new(request, &[], |_| Vec::new())?.constant_chunks(once(0..rows)),
     ))
 }
 
@@ -168,7 +168,7 @@ impl ReadRequest {
     fn identify(&self, stored: Vec<FileField>) -> Result<Vec<FileField>> {
         let stored = FileField::identify(stored, &self.ids)?;
         match self
-            .whole_schema
+            .rewrite_schema
             .as_ref()
             .and_then(|schema| FileField::first_unmapped(&stored, schema))
         {
@@ -209,7 +209,7 @@ impl FileDecoder {
         if let Some(id) = request
             .needs
             .iter()
-            .find(|id| !projection.leaf_of.contains_key(id))
+            .find(|id| !projection.leaf_by_id.contains_key(id))
         {
             return Err(Problem::new(
                 Cause::Corrupt,
@@ -287,7 +287,10 @@ impl FileDecoder {
     }
 
     /// For when no stored column is wanted.
-    fn of_constants(self: Rc<Self>, positions: impl IntoIterator<Item = Range<u64>>) -> RowChunks {
+    fn constant_chunks(
+        self: Rc<Self>,
+        positions: impl IntoIterator<Item = Range<u64>>,
+    ) -> RowChunks {
         let positions = Vec::from_iter(positions);
         let total: u64 = positions.iter().map(|range| range.end - range.start).sum();
         let step = batch_rows(0, 0, self.request.columns.len() * 16);

@@ -10,7 +10,7 @@ use parquet::schema::types::{ColumnDescriptor, Type as Node};
 
 use super::file_metrics::described;
 use super::parquet::rows::read_footer;
-use super::parquet::schema::named_fields;
+use super::parquet::schema::iceberg_fields;
 use super::{DataFile, FileEncoding};
 
 /// `table` has each of the file's columns, by name. The file is of Parquet or ORC.
@@ -32,7 +32,7 @@ pub async fn check_spec_types(
             .1;
         let schema = footer.file_metadata().schema_descr_ptr();
         let mut leaves = schema.columns().iter().map(|leaf| &**leaf);
-        let types = first_fault(&named_fields(footer)?, table, &mut leaves);
+        let types = first_fault(&iceberg_fields(footer)?, table, &mut leaves);
         types.or_else(|| {
             schema
                 .root_schema()
@@ -80,7 +80,7 @@ fn first_fault(
                 ));
             }
             (Type::Primitive(found), Type::Primitive(wanted)) => match leaves.next() {
-                Some(leaf) => off_spec(leaf, found, wanted)?,
+                Some(leaf) => disallowed_storage(leaf, found, wanted)?,
                 None if promotes(found, wanted) => return None,
                 None => own.field_type.to_string(),
             },
@@ -112,7 +112,7 @@ fn promotes(stored: &PrimitiveType, wanted: &PrimitiveType) -> bool {
 }
 
 /// What the column is stored as, unless the spec allows that for `wanted`. `found` is the type that it is read as.
-fn off_spec(
+fn disallowed_storage(
     leaf: &ColumnDescriptor,
     found: &PrimitiveType,
     wanted: &PrimitiveType,

@@ -19,8 +19,8 @@ use icesonde_spec::reserved::{FILE, LAST_UPDATED_SEQUENCE_NUMBER, POS, ROW_ID};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value::Value;
 
-use crate::arrays::{arrow_schema, batch_of, unfit};
-use crate::deletes::{DeleteFile, DeleteFilter, DeleteLoader, KeySet, key_sets, leaves};
+use crate::arrays::{arrow_schema, batch_of, undecodable_column};
+use crate::deletes::{DeleteFile, DeleteLoader, DeletedPositions, KeySet, key_sets, leaves};
 use crate::formats;
 use crate::formats::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::leaf::LeafColumn;
@@ -84,7 +84,7 @@ pub struct OtherDeletes {
 }
 
 /// The equality deletes of one file in one snapshot, each with the places of its columns.
-struct Equalities {
+struct EqualityDeletes {
     sets: Vec<(Rc<KeySet>, Vec<usize>)>,
     sequence_number: Option<i64>,
 }
@@ -102,8 +102,8 @@ struct OpenFile {
     /// The scan's columns, then those that only the filter and the deletes need.
     columns: Vec<NestedField>,
     tested: HashMap<i32, usize>,
-    own: Equalities,
-    other: Option<Equalities>,
+    own: EqualityDeletes,
+    other: Option<EqualityDeletes>,
     first_row_id: Option<i64>,
 }
 
@@ -139,7 +139,7 @@ impl Scan {
         let loader = Rc::new(DeleteLoader {
             storage,
             ids: self.ids.clone(),
-            keys_held: Cell::new(0),
+            key_bytes: Cell::new(0),
         });
         let (output, filter, limit) = (
             arrow_schema(&self.columns),
@@ -218,7 +218,7 @@ impl RunningScan {
                     set.columns.iter().cloned().map(&mut place).collect(),
                 )
             });
-            Equalities {
+            EqualityDeletes {
                 sets: sets.collect(),
                 sequence_number,
             }
@@ -251,7 +251,7 @@ impl RunningScan {
             cutoff: scan.cutoff.clone(),
             limit,
             needs: Vec::new(),
-            whole_schema: scan.needs_whole_files.then(|| scan.schema.clone()),
+            rewrite_schema: scan.needs_whole_files.then(|| scan.schema.clone()),
         };
         let is_unstored = |field: &NestedField| matches!(field.id, FILE | POS);
         let splits = match file
@@ -312,7 +312,7 @@ impl OpenFile {
     fn finish(
         &self,
         mut chunk: RowChunk,
-        (deletes, others): &(DeleteFilter, DeleteFilter),
+        (deletes, others): &(DeletedPositions, DeletedPositions),
     ) -> Result<RecordBatch> {
         let positions = || {
             chunk
@@ -346,17 +346,18 @@ impl OpenFile {
             &|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])),
             rows,
         ));
-        let remove =
-            |positions: &DeleteFilter, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
-                positions.apply(&chunk.positions, live);
-                for (set, places) in &equalities.sets {
-                    set.apply(
-                        &leaves(places.iter().map(|place| &columns[*place])),
-                        equalities.sequence_number.unwrap_or(0),
-                        live,
-                    );
-                }
-            };
+        let remove = |positions: &DeletedPositions,
+                      equalities: &EqualityDeletes,
+                      live: &mut BooleanBufferBuilder| {
+            positions.apply(&chunk.positions, live);
+            for (set, places) in &equalities.sets {
+                set.apply(
+                    &leaves(places.iter().map(|place| &columns[*place])),
+                    equalities.sequence_number.unwrap_or(0),
+                    live,
+                );
+            }
+        };
         remove(deletes, &self.own, &mut live);
         let mut kept = live.finish_cloned();
         if let Some(other) = &self.other {
@@ -369,7 +370,7 @@ impl OpenFile {
             columns[..output.fields().len()].to_vec(),
             rows,
         )?;
-        filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(unfit)
+        filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(undecodable_column)
     }
 }
 

@@ -86,7 +86,7 @@ impl Physical {
 
 /// A logical type overrules the older annotations. One that is not known, or that does not go with the physical type,
 /// is taken out.
-pub(super) fn mend_annotations(leaf: &mut ThriftFields) {
+pub(super) fn repair_annotations(leaf: &mut ThriftFields) {
     let physical = Physical::of(leaf);
     if let Some(mut logical) = leaf.remove(&LOGICAL_TYPE)
         && let Some((id, parameters)) = logical.fields().and_then(|union| union.iter_mut().next())

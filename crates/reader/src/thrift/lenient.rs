@@ -1,7 +1,7 @@
 //! Takes out of a Parquet footer what the `parquet` crate refuses and other readers overlook. None of it is needed to
 //! read the rows. The field numbers are those of `parquet.thrift`.
 
-use super::annotations::mend_annotations;
+use super::annotations::repair_annotations;
 use super::tree::{ThriftFields, ThriftValue, decode_fields, integer_field};
 use super::{I32, LIST, PHYSICAL_TYPE, SCHEMA, STRUCT};
 
@@ -12,7 +12,7 @@ const COLUMNS: u16 = 1;
 const LAST_KNOWN_ENCODING: i64 = 9;
 
 /// `None` if a part of the footer is too long for this, or is not in Thrift's compact encoding.
-pub(crate) fn without_harmless_faults(mut footer: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn repair_footer(mut footer: &[u8]) -> Option<Vec<u8>> {
     let mut allowance = MAX_PART_BYTES;
     let mut file = decode_fields(&mut footer, |rest, number, kind| match (number, kind) {
         (ROW_GROUPS, LIST) => ThriftValue::decode_list(rest, mended_row_group),
@@ -81,7 +81,7 @@ fn mend_file(file: &mut ThriftFields) {
 
     let mut leaves = 0;
     for leaf in structs(file, SCHEMA).filter(|element| element.contains_key(&PHYSICAL_TYPE)) {
-        mend_annotations(leaf);
+        repair_annotations(leaf);
         leaves += 1;
     }
     list(file, ROW_GROUPS, STRUCT);

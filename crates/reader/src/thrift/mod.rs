@@ -7,7 +7,7 @@ mod annotations;
 mod lenient;
 mod tree;
 
-pub(crate) use self::lenient::without_harmless_faults;
+pub(crate) use self::lenient::repair_footer;
 
 const I16: u8 = 4;
 const I32: u8 = 5;
@@ -53,12 +53,12 @@ pub(crate) struct CheckedFooter {
 
 /// `None` if the footer is not in Thrift's compact encoding.
 pub(crate) fn walk(footer: &[u8]) -> Option<CheckedFooter> {
-    let mut copier = Copier {
+    let mut copier = FooterCopier {
         rest: footer,
-        ..Copier::default()
+        ..FooterCopier::default()
     };
     copier.value(STRUCT, &LEVELS, 0)?;
-    let Copier {
+    let FooterCopier {
         top_fields,
         children,
         out,
@@ -72,14 +72,14 @@ pub(crate) fn walk(footer: &[u8]) -> Option<CheckedFooter> {
 }
 
 #[derive(Default)]
-struct Copier<'a> {
+struct FooterCopier<'a> {
     top_fields: Vec<u16>,
     children: Vec<usize>,
     rest: &'a [u8],
     out: Vec<u8>,
 }
 
-impl Copier<'_> {
+impl FooterCopier<'_> {
     fn copy(&mut self, length: usize) -> Option<&[u8]> {
         let bytes = self.rest.split_off(..length)?;
         self.out.extend(bytes);

@@ -93,7 +93,7 @@ impl<'a> VariantMetadata<'a> {
     pub(crate) fn json(&self, value: &[u8]) -> Result<String> {
         VariantWalk {
             metadata: self,
-            unspent: value.len(),
+            unused_bytes: value.len(),
         }
         .json(value, 1)
     }
@@ -107,7 +107,7 @@ impl<'a> VariantMetadata<'a> {
         }
         VariantWalk {
             metadata: self,
-            unspent: value.len(),
+            unused_bytes: value.len(),
         }
         .members(value, 1)
     }
@@ -129,13 +129,13 @@ pub(super) fn object_json(mut members: VariantMembers) -> String {
 struct VariantWalk<'a, 'm> {
     metadata: &'m VariantMetadata<'a>,
     /// The value's bytes that no part has used yet. Parts that share bytes could unfold without end.
-    unspent: usize,
+    unused_bytes: usize,
 }
 
 impl<'a> VariantWalk<'a, '_> {
     fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.unspent = self
-            .unspent
+        self.unused_bytes = self
+            .unused_bytes
             .checked_sub(bytes)
             .ok_or_else(|| invalid("has parts that overlap"))?;
         Ok(())

@@ -115,7 +115,7 @@ impl OrcFooter {
     }
 
     /// What `orc_rust` is told of the file. Each timestamp is a long, since it is asked only for the seconds.
-    pub(crate) fn for_decoder(&self, file: &RangedFile) -> Result<FileMetadata> {
+    pub(crate) fn decoder_metadata(&self, file: &RangedFile) -> Result<FileMetadata> {
         let mut types = self.types.clone();
         for own in types
             .iter_mut()

@@ -58,7 +58,7 @@ pub(crate) async fn open(
     };
     let stored = request.identify(root.children)?;
     let (decoder, wanted) = FileDecoder::by_top_level(request, &stored)?;
-    let metadata = footer.for_decoder(&file)?;
+    let metadata = footer.decoder_metadata(&file)?;
     let columns = metadata
         .root_data_type()
         .children()
@@ -96,7 +96,7 @@ pub(crate) async fn open(
         let stats = |test: &FieldTest| {
             let leaf = decoder
                 .projection
-                .leaf_of
+                .leaf_by_id
                 .get(&test.field_id)
                 .filter(|_| !is_reserved(test.field_id));
             let own = leaf.and_then(|leaf| {
@@ -108,7 +108,7 @@ pub(crate) async fn open(
             continue;
         }
         splits.push(match decoder.leaves.is_empty() {
-            true => ready(decoder.clone().of_constants(vec![rows])),
+            true => ready(decoder.clone().constant_chunks(vec![rows])),
             false => Split {
                 bytes: stripe.data_length(),
                 run: orc

@@ -70,7 +70,7 @@ impl IntervalColumn {
 }
 
 /// `spans` has one for each leaf of the columns.
-pub(crate) fn with_spans_as_text(
+pub(crate) fn with_intervals_as_text(
     columns: &[ArrayRef],
     spans: &[Option<IntervalColumn>],
 ) -> Result<Vec<ArrayRef>> {

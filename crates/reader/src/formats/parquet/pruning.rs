@@ -22,10 +22,10 @@ pub(crate) struct RowGroupPruner<'a> {
 }
 
 impl<'a> RowGroupPruner<'a> {
-    /// `leaf_of` is by field id.
+    /// `leaf_by_id` is by field id.
     pub(crate) fn new(
         predicate: &'a Predicate,
-        leaf_of: &HashMap<i32, usize>,
+        leaf_by_id: &HashMap<i32, usize>,
         stored: &Fields,
     ) -> Self {
         // A stored null in a lineage column stands for an inherited value.
@@ -35,7 +35,7 @@ impl<'a> RowGroupPruner<'a> {
                 .field_ids()
                 .into_iter()
                 .filter(|id| !is_reserved(*id)),
-            leaf_of,
+            leaf_by_id,
             stored,
         )
     }
@@ -43,12 +43,12 @@ impl<'a> RowGroupPruner<'a> {
     pub(crate) fn of_fields(
         predicate: &'a Predicate,
         ids: impl Iterator<Item = i32>,
-        leaf_of: &HashMap<i32, usize>,
+        leaf_by_id: &HashMap<i32, usize>,
         stored: &Fields,
     ) -> Self {
         let types = leaf_types(stored);
         let columns = ids.filter_map(|id| {
-            let leaf = *leaf_of.get(&id)?;
+            let leaf = *leaf_by_id.get(&id)?;
             Some((id, (leaf, types.get(leaf)?.clone())))
         });
         Self {

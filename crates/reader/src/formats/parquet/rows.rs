@@ -19,7 +19,7 @@ use parquet::file::metadata::{
     ParquetMetaDataPushDecoder, RowGroupMetaData,
 };
 
-use super::intervals::{IntervalColumn, with_intervals_as_bytes, with_spans_as_text};
+use super::intervals::{IntervalColumn, with_intervals_as_bytes, with_intervals_as_text};
 use super::pruning::RowGroupPruner;
 use super::repairs::repaired;
 use super::schema::{reader_metadata, stored};
@@ -84,7 +84,7 @@ pub(crate) async fn open(
     let decoder = FileDecoder::new(request, &stored, |leaves| leaves)?;
     let pruning = RowGroupPruner::new(
         &decoder.request.predicate,
-        &decoder.projection.leaf_of,
+        &decoder.projection.leaf_by_id,
         whole.schema().fields(),
     );
     let limit = decoder.request.limit.unwrap_or(u64::MAX);
@@ -133,7 +133,7 @@ pub(crate) async fn open(
                     })
                     .collect();
                 (!rows.is_empty()).then(|| match decoder.leaves.is_empty() {
-                    true => ready(decoder.clone().of_constants(positions)),
+                    true => ready(decoder.clone().constant_chunks(positions)),
                     false => {
                         let run = read_row_group(
                             file.clone(),
@@ -260,7 +260,7 @@ async fn read_row_group(
                 .is_none_or(|cutoff| {
                     RowGroupPruner::new(
                         cutoff,
-                        &decoder.projection.leaf_of,
+                        &decoder.projection.leaf_by_id,
                         metadata.schema().fields(),
                     )
                     .keeps_row_group(metadata.metadata().row_group(index))
@@ -314,7 +314,7 @@ async fn read_row_group(
     let batches = reader.into_iter().flatten().map(move |batch| {
         let batch = batch.map_err(|error| undecodable("a Parquet page", error))?;
         Ok((
-            with_spans_as_text(batch.columns(), &spans)?,
+            with_intervals_as_text(batch.columns(), &spans)?,
             batch.num_rows(),
         ))
     });

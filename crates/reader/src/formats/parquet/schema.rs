@@ -126,12 +126,12 @@ pub(crate) fn stored(fields: &[FieldRef]) -> Vec<FileField> {
 }
 
 /// The columns of a file that belongs to no table, numbered from 1.
-pub(crate) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
+pub(crate) fn iceberg_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
     let spans = IntervalColumn::of_leaves(metadata.file_metadata()).into_iter();
     let metadata = reader_metadata(metadata, &[])?;
     let schema = metadata.parquet_schema();
     let variant_marks = variant_marks(schema.root_schema()).into_iter();
-    let mut namer = Namer {
+    let mut namer = SchemaConverter {
         leaves: schema.columns().iter(),
         spans,
         variant_marks,
@@ -147,7 +147,7 @@ pub(crate) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>
 
 /// Arrow's fields as a table's, numbered from 1.
 pub fn fields_of(fields: &Fields) -> Vec<NestedField> {
-    let mut namer = Namer::default();
+    let mut namer = SchemaConverter::default();
     let mut named: Vec<_> = fields
         .iter()
         .map(|field| namer.field(field.name(), field))
@@ -176,14 +176,14 @@ fn variant_marks(group: &ParquetType) -> Vec<bool> {
 
 /// Its iterators have an item for each leaf.
 #[derive(Default)]
-struct Namer<'a> {
+struct SchemaConverter<'a> {
     leaves: std::slice::Iter<'a, ColumnDescPtr>,
     spans: std::vec::IntoIter<Option<IntervalColumn>>,
     variant_marks: std::vec::IntoIter<bool>,
     next_id: i32,
 }
 
-impl Namer<'_> {
+impl SchemaConverter<'_> {
     fn field(&mut self, name: &str, field: &Field) -> NestedField {
         self.next_id += 1;
         let id = self.next_id;

@@ -22,7 +22,7 @@ pub struct ParquetStatistics {
     file: RangedFile,
     footer: ArrowReaderMetadata,
     /// By field id. Empty where nothing says which column is which.
-    leaf_of: HashMap<i32, usize>,
+    leaf_by_id: HashMap<i32, usize>,
     stored: Vec<FileField>,
 }
 
@@ -49,7 +49,7 @@ impl ParquetStatistics {
             Result::Ok(Self {
                 file,
                 footer,
-                leaf_of: FileField::leaf_of(&stored),
+                leaf_by_id: FileField::leaf_by_id(&stored),
                 stored,
             })
         };
@@ -84,7 +84,7 @@ impl ParquetStatistics {
         let pruning = RowGroupPruner::of_fields(
             &Predicate::Unknown,
             ids,
-            &self.leaf_of,
+            &self.leaf_by_id,
             self.footer.schema().fields(),
         );
         let of_field = |(id, kind): &(i32, ValueKind)| {
@@ -99,7 +99,8 @@ impl ParquetStatistics {
 
     /// Reads the page index of the row groups that are kept.
     pub async fn prune(&self, predicate: &Predicate) -> Result<PrunedFile> {
-        let pruning = RowGroupPruner::new(predicate, &self.leaf_of, self.footer.schema().fields());
+        let pruning =
+            RowGroupPruner::new(predicate, &self.leaf_by_id, self.footer.schema().fields());
         let kept: Vec<_> = self
             .groups()
             .filter(|group| pruning.keeps_row_group(group))
