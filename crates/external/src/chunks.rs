@@ -1,6 +1,7 @@
-//! Text files a few megabytes at a time, cut between rows.
+//! Reads text files a few megabytes at a time, and cuts them between rows.
 
 use std::io::Write;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,56 +13,68 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 
 use crate::csv::layout::{CsvLayout, FileStart};
+use crate::csv::options::CsvOptions;
 use crate::csv::records::line_ends;
 use crate::folder::FolderFile;
-use crate::{CsvOptions, MAX_TEXT_BYTES, READS_IN_FLIGHT, TextPart, json_lines};
+use crate::json_lines;
+use crate::limits::{MAX_TEXT_BYTES, READS_IN_FLIGHT};
+use crate::text_part::TextPart;
 
+/// The stored bytes that one request fetches.
+const BLOCK_BYTES: u64 = 2 << 20;
+/// The decoded text that is gathered before a chunk is cut.
 const CHUNK_BYTES: usize = 2 << 20;
-const BEGINNING_BYTES: u64 = 64 << 10;
-/// Gzip unpacks to at most a thousand times this.
+/// The stored bytes in which a file's first rows are looked for.
+const FIRST_ROWS_BYTES: u64 = 64 << 10;
+/// The stored bytes that are decoded at a time. Gzip unpacks to at most a thousand times this.
 const STEP_BYTES: usize = 16 << 10;
 
 /// Text files of one type, and how to read them.
 #[derive(Clone)]
 pub(crate) struct TextFiles {
     pub file_type: FileType,
-    pub members: Rc<[FolderFile]>,
+    pub files: Rc<[FolderFile]>,
     pub options: CsvOptions,
     /// The columns of CSV files that have no header, if the user has named them.
     pub given_names: Vec<String>,
 }
 
 impl TextFiles {
-    pub(crate) fn new(file_type: FileType, members: Rc<[FolderFile]>, options: CsvOptions) -> Self {
+    /// Describes files whose columns the user has not named.
+    pub(crate) fn new(file_type: FileType, files: Rc<[FolderFile]>, options: CsvOptions) -> Self {
         Self {
             file_type,
-            members,
+            files,
             options,
             given_names: Vec::new(),
         }
     }
 }
 
+/// Some whole rows of one file, decoded to UTF-8.
 pub(crate) struct TextChunk {
-    /// The place of its file.
-    pub member: usize,
-    text: String,
+    /// The index of its file among the [`TextFiles`].
+    pub file_index: usize,
+    pub text: String,
     lines_before: usize,
-    /// Of a CSV file.
+    /// The layout of a CSV file, or `None` for JSON.
     layout: Option<Rc<CsvLayout>>,
     is_first: bool,
+    /// Whether the file itself is in UTF-8, and not in UTF-16.
     pub is_utf8: bool,
+    /// Whether the chunk ends its file.
     pub is_last: bool,
 }
 
 impl TextChunk {
-    pub(crate) fn text<'a>(
+    /// Lends the chunk to a parser. `rows_before` counts the rows in its file's earlier chunks.
+    pub(crate) fn as_part<'a>(
         &'a self,
-        members: &'a [FolderFile],
+        files: &'a [FolderFile],
         rows_before: usize,
     ) -> TextPart<'a> {
         TextPart {
-            location: &members[self.member].location,
+            location: &files[self.file_index].location,
             text: &self.text,
             lines_before: self.lines_before,
             rows_before,
@@ -72,245 +85,281 @@ impl TextChunk {
     }
 }
 
+/// Some bytes of a file as it is stored.
+#[derive(Default)]
+struct StoredBlock {
+    bytes: Bytes,
+    /// Whether the bytes end their file.
+    is_last: bool,
+}
+
+impl StoredBlock {
+    /// Takes at most `length` bytes off the front.
+    fn split_off_front(&mut self, length: usize) -> Self {
+        let bytes = self.bytes.split_to(self.bytes.len().min(length));
+        Self {
+            bytes,
+            is_last: self.is_last && self.bytes.is_empty(),
+        }
+    }
+}
+
+/// Gives the chunks of some files in order, while it fetches their next blocks.
 pub(crate) struct TextChunks {
-    files: TextFiles,
-    /// With whether each is the last of its file.
-    blocks: LocalBoxStream<'static, Result<(Bytes, bool)>>,
-    block: (Bytes, bool),
-    member: usize,
+    source: TextFiles,
+    blocks: LocalBoxStream<'static, Result<StoredBlock>>,
+    /// What is left of the block that is being decoded.
+    block: StoredBlock,
+    file_index: usize,
     file: OpenTextFile,
-    /// As stored.
+    /// The stored bytes that have been decoded since the caller last reset this.
     pub bytes_read: u64,
 }
 
-struct OpenTextFile {
-    gzip: Option<MultiGzDecoder<Vec<u8>>>,
-    decoder: Decoder,
-    pending: String,
-    /// How much of `pending` was found to hold no whole row.
-    searched: usize,
-    lines_before: usize,
-    layout: Option<Rc<CsvLayout>>,
-    is_first: bool,
-}
-
 impl TextChunks {
-    pub(crate) fn of(storage: Arc<dyn Storage>, files: TextFiles) -> Self {
-        let (all, step) = (files.members.clone(), CHUNK_BYTES as u64);
-        let ranges = (0..all.len()).flat_map(move |place| {
-            let member = all[place].clone();
-            let size = member.size.unwrap_or(0);
-            let starts = (0..size.div_ceil(step).max(1)).map(move |block| block * step);
-            starts.map(move |start| (member.clone(), start..size.min(start + step), size))
+    /// Prepares to read the files. Nothing is fetched until a chunk is asked for.
+    pub(crate) fn new(storage: Arc<dyn Storage>, source: TextFiles) -> Self {
+        let files = source.files.clone();
+        let fetches = (0..files.len()).flat_map(move |index| {
+            let storage = storage.clone();
+            let file = files[index].clone();
+            block_ranges(file.size.unwrap_or(0))
+                .map(move |range| fetch_block(storage.clone(), file.clone(), range))
         });
-        let blocks = stream::iter(ranges).map(
-            move |(
-                FolderFile {
-                    location, content, ..
-                },
-                range,
-                size,
-            )| {
-                let storage = storage.clone();
-                async move {
-                    let bytes = match content {
-                        Some(whole) => whole.slice(range.start as usize..range.end as usize),
-                        None if size > step => {
-                            storage.read_range(&location, range.clone()).await?.bytes
-                        }
-                        None => storage.read(&location).await?,
-                    };
-                    Ok((bytes, range.end == size))
-                }
-            },
-        );
-        let (blocks, block) = (
-            blocks.buffered(READS_IN_FLIGHT).boxed_local(),
-            Default::default(),
-        );
         Self {
-            files,
-            blocks,
-            block,
-            member: 0,
+            source,
+            blocks: stream::iter(fetches)
+                .buffered(READS_IN_FLIGHT)
+                .boxed_local(),
+            block: StoredBlock::default(),
+            file_index: 0,
             file: OpenTextFile::new(),
             bytes_read: 0,
         }
     }
 
-    /// Every file has at least one.
+    /// Returns the next chunk, or `None` after the last file. Every file has at least one.
     pub(crate) async fn next(&mut self) -> Result<Option<TextChunk>> {
         loop {
-            if self.block.0.is_empty() {
+            if self.block.bytes.is_empty() {
                 let Some(block) = self.blocks.try_next().await? else {
                     return Ok(None);
                 };
                 self.block = block;
             }
-            let (member, location) = (self.member, &self.files.members[self.member].location);
-            let sip = self.block.0.split_to(self.block.0.len().min(STEP_BYTES));
-            let is_last = self.block.1 && self.block.0.is_empty();
-            self.bytes_read += sip.len() as u64;
-            self.file.decode(&sip, location, is_last)?;
-            if is_last || self.file.pending.len() >= CHUNK_BYTES.max(self.file.searched * 2) {
-                let chunk = self
-                    .file
-                    .cut(&self.files, member, is_last)
-                    .map_err(|one| one.in_file(location))?;
-                if is_last {
-                    (self.member, self.file) = (member + 1, OpenTextFile::new());
-                }
-                if chunk.is_some() {
-                    return Ok(chunk);
-                }
+
+            let location = &self.source.files[self.file_index].location;
+            let step = self.block.split_off_front(STEP_BYTES);
+            self.bytes_read += step.bytes.len() as u64;
+            self.file.decode(&step, location)?;
+            if !self.file.is_ready_to_cut() {
+                continue;
+            }
+
+            let chunk = self
+                .file
+                .cut_whole_rows(&self.source, self.file_index)
+                .map_err(|problem| problem.in_file(location))?;
+            if step.is_last {
+                self.file_index += 1;
+                self.file = OpenTextFile::new();
+            }
+            if chunk.is_some() {
+                return Ok(chunk);
             }
         }
     }
 }
 
-/// The whole rows among the first file's first bytes, if there are any.
-pub(crate) async fn beginning(
-    storage: &dyn Storage,
-    files: &TextFiles,
-) -> Result<Option<TextChunk>> {
-    let member = &files.members[0];
-    let Some(size) = member.size.filter(|size| *size > 0) else {
-        return Ok(None);
-    };
-    let (bytes, is_last) = (
-        storage
-            .read_range(&member.location, 0..size.min(BEGINNING_BYTES))
-            .await?
-            .bytes,
-        size <= BEGINNING_BYTES,
-    );
-    let mut file = OpenTextFile::new();
-    file.decode(&bytes, &member.location, is_last)?;
-    file.cut(files, 0, is_last)
-        .map_err(|problem| problem.in_file(&member.location))
+/// Returns the ranges in which a file of `size` bytes is fetched. There is at least one.
+fn block_ranges(size: u64) -> impl Iterator<Item = Range<u64>> {
+    let block_count = size.div_ceil(BLOCK_BYTES).max(1);
+    (0..block_count).map(move |block| {
+        let start = block * BLOCK_BYTES;
+        start..size.min(start + BLOCK_BYTES)
+    })
 }
 
-fn not_gzip(location: &str, error: &std::io::Error) -> Problem {
-    Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})")).in_file(location)
+/// A file of one block, or of unknown size, is fetched whole.
+async fn fetch_block(
+    storage: Arc<dyn Storage>,
+    file: FolderFile,
+    range: Range<u64>,
+) -> Result<StoredBlock> {
+    let size = file.size.unwrap_or(0);
+    let is_last = range.end == size;
+    let bytes = match file.content {
+        Some(content) => content.slice(range.start as usize..range.end as usize),
+        None if size > BLOCK_BYTES => storage.read_range(&file.location, range).await?.bytes,
+        None => storage.read(&file.location).await?,
+    };
+    Ok(StoredBlock { bytes, is_last })
+}
+
+/// Returns the whole rows among the first bytes of the first file. It is `None` if there are none,
+/// or if the file's size is not known.
+pub(crate) async fn read_first_rows(
+    storage: &dyn Storage,
+    source: &TextFiles,
+) -> Result<Option<TextChunk>> {
+    let FolderFile { location, size, .. } = &source.files[0];
+    let Some(size @ 1..) = *size else {
+        return Ok(None);
+    };
+    let block = StoredBlock {
+        bytes: storage
+            .read_range(location, 0..size.min(FIRST_ROWS_BYTES))
+            .await?
+            .bytes,
+        is_last: size <= FIRST_ROWS_BYTES,
+    };
+
+    let mut file = OpenTextFile::new();
+    file.decode(&block, location)?;
+    file.cut_whole_rows(source, 0)
+        .map_err(|problem| problem.in_file(location))
+}
+
+/// The state of decoding one file and cutting it into chunks.
+struct OpenTextFile {
+    gzip: Option<MultiGzDecoder<Vec<u8>>>,
+    decoder: Decoder,
+    /// The text that has been decoded, and is in no chunk yet.
+    pending: String,
+    /// How much of `pending` was found to hold no whole row.
+    searched_length: usize,
+    lines_before: usize,
+    layout: Option<Rc<CsvLayout>>,
+    /// Whether no chunk has been cut yet.
+    is_first: bool,
+    /// Whether the file's last byte has been decoded.
+    has_ended: bool,
 }
 
 impl OpenTextFile {
     fn new() -> Self {
         Self {
             gzip: None,
-            // It turns to UTF-16 on that encoding's byte-order mark.
+            // This decoder turns to UTF-16 on that encoding's byte-order mark.
             decoder: UTF_8.new_decoder(),
             pending: String::new(),
-            searched: 0,
+            searched_length: 0,
             lines_before: 0,
             layout: None,
             is_first: true,
+            has_ended: false,
         }
     }
 
-    fn decode(&mut self, bytes: &[u8], location: &str, is_last: bool) -> Result<()> {
+    /// Appends the text of the file's next bytes to what is pending.
+    fn decode(&mut self, block: &StoredBlock, location: &str) -> Result<()> {
+        self.has_ended = block.is_last;
         let unpacked;
-        let bytes = if location.to_ascii_lowercase().ends_with(".gz") {
-            unpacked = self
-                .unpack(bytes, is_last)
-                .map_err(|error| not_gzip(location, &error))?;
+        let bytes: &[u8] = if location.to_ascii_lowercase().ends_with(".gz") {
+            unpacked = self.gunzip(block).map_err(|error| {
+                Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})"))
+                    .in_file(location)
+            })?;
             &unpacked
         } else {
-            bytes
+            &block.bytes
         };
-        let room = self
+
+        let capacity = self
             .decoder
             .max_utf8_buffer_length_without_replacement(bytes.len());
-        let mut text = String::with_capacity(room.unwrap_or(0));
-        let (outcome, _) = self
-            .decoder
-            .decode_to_string_without_replacement(bytes, &mut text, is_last);
+        let mut text = String::with_capacity(capacity.unwrap_or(0));
+        let (outcome, _) =
+            self.decoder
+                .decode_to_string_without_replacement(bytes, &mut text, block.is_last);
         self.pending += &text;
         if outcome == DecoderResult::InputEmpty {
             return Ok(());
         }
+
+        let encoding = self.decoder.encoding().name();
         let line = self.lines_before + line_ends(&self.pending).count() + 1;
-        let detail = format!(
-            "it is not {} text, from line {line}",
-            self.decoder.encoding().name()
-        );
-        Err(Problem::new(Cause::BadInput, detail)
-            .in_file(location)
-            .remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."))
+        Err(
+            Problem::bad_input(format!("it is not {encoding} text, from line {line}"))
+                .in_file(location)
+                .remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."),
+        )
     }
 
-    fn unpack(&mut self, bytes: &[u8], is_last: bool) -> std::io::Result<Vec<u8>> {
+    fn gunzip(&mut self, block: &StoredBlock) -> std::io::Result<Vec<u8>> {
         let gzip = self
             .gzip
             .get_or_insert_with(|| MultiGzDecoder::new(Vec::new()));
-        gzip.write_all(bytes)?;
-        if is_last {
+        gzip.write_all(&block.bytes)?;
+        if block.is_last {
             gzip.try_finish()?;
         }
         Ok(std::mem::take(gzip.get_mut()))
     }
 
-    /// The whole rows of what is pending, if there are any.
-    fn cut(
+    /// After a search that found no whole row, the text has to double, so that a long row is not
+    /// searched over and over.
+    fn is_ready_to_cut(&self) -> bool {
+        self.has_ended || self.pending.len() >= CHUNK_BYTES.max(self.searched_length * 2)
+    }
+
+    /// Takes the whole rows of what is pending, if there are any. At the file's end it takes all.
+    fn cut_whole_rows(
         &mut self,
-        files: &TextFiles,
-        member: usize,
-        is_last: bool,
+        source: &TextFiles,
+        file_index: usize,
     ) -> Result<Option<TextChunk>> {
-        let text = &*self.pending;
-        if files.file_type == FileType::Csv && self.is_first {
-            let TextFiles {
-                members,
-                options,
-                given_names,
-                ..
-            } = files;
+        let is_csv = source.file_type == FileType::Csv;
+        if is_csv && self.is_first {
             let start = FileStart {
-                location: &members[member].location,
-                text,
-                is_whole: is_last,
-                options,
-                given_names,
+                location: &source.files[file_index].location,
+                text: &self.pending,
+                is_whole: self.has_ended,
+                options: &source.options,
+                given_names: &source.given_names,
             };
-            self.layout = start.layout()?.map(Rc::new);
+            self.layout = start.detect_layout()?.map(Rc::new);
         }
+
         let length = match &self.layout {
-            _ if is_last => text.len(),
+            _ if self.has_ended => self.pending.len(),
             Some(layout) => {
-                layout.whole_rows_length(text, if self.is_first { layout.rows_start } else { 0 })
+                let rows_start = if self.is_first { layout.rows_start } else { 0 };
+                layout.whole_rows_length(&self.pending, rows_start)
             }
-            None if files.file_type == FileType::Csv => 0,
-            None => json_lines::whole_rows_length(text),
+            None if is_csv => 0,
+            None => json_lines::whole_rows_length(&self.pending),
         };
-        if length == 0 && !is_last {
-            self.searched = self.pending.len();
-            return if self.searched as u64 >= MAX_TEXT_BYTES {
-                Err(self.too_long())
-            } else {
-                Ok(None)
-            };
+        if length == 0 && !self.has_ended {
+            self.searched_length = self.pending.len();
+            if self.searched_length as u64 >= MAX_TEXT_BYTES {
+                return Err(self.row_too_long());
+            }
+            return Ok(None);
         }
+
         let rest = self.pending.split_off(length);
         let chunk = TextChunk {
-            member,
+            file_index,
             text: std::mem::replace(&mut self.pending, rest),
             lines_before: self.lines_before,
             layout: self.layout.clone(),
-            is_first: std::mem::take(&mut self.is_first),
+            is_first: self.is_first,
             is_utf8: self.decoder.encoding() == UTF_8,
-            is_last,
+            is_last: self.has_ended,
         };
-        self.searched = 0;
+        self.is_first = false;
+        self.searched_length = 0;
         self.lines_before += line_ends(&chunk.text).count();
         Ok(Some(chunk))
     }
 
-    fn too_long(&self) -> Problem {
-        let (line, most) = (self.lines_before + 1, MAX_TEXT_BYTES >> 20);
-        Problem::new(
-            Cause::BadInput,
-            format!("the row or array that starts near line {line} is over {most} MiB"),
-        )
+    fn row_too_long(&self) -> Problem {
+        let line = self.lines_before + 1;
+        let limit = MAX_TEXT_BYTES >> 20;
+        Problem::bad_input(format!(
+            "the row or array that starts near line {line} is over {limit} MiB"
+        ))
         .remedy("Close its quote, or give one JSON object on each line.")
     }
 }

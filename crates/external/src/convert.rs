@@ -1,51 +1,57 @@
-//! A column of any type as one of the table's, or the first value that does not fit.
+//! Converts a column of any type to a table's type, or finds the first value that does not fit.
 
 use std::collections::HashSet;
+use std::slice;
+use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, StringArray, UInt32Array, new_null_array,
+    Array, ArrayRef, AsArray, BooleanArray, StringArray, StructArray, UInt32Array, new_null_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{cast, interleave, nullif, take};
 use arrow::datatypes::{DataType, Decimal128Type};
 use icesonde_core::units::shorten;
-use icesonde_reader::arrays::{UTC, array_of, arrow_type, nested};
+use icesonde_reader::arrays::{UTC, array_of, arrow_type, nested_array};
 use icesonde_reader::row_difference::fingerprints;
 use icesonde_reader::text::text;
 use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
+pub use crate::target_types::place_of;
+
+/// A value that does not fit its column's type.
 pub struct ConversionFailure {
-    /// In the array.
+    /// The row that holds the value, counted from 0 in the array that was converted.
     pub row: usize,
+    /// The dotted path of the field that refuses the value.
     pub column: String,
+    /// Why the value does not fit, as a clause for a message.
     pub reason: String,
 }
 
-type Conversion = Result<ArrayRef, ConversionFailure>;
+type Conversion<T> = Result<T, ConversionFailure>;
 
-/// The place of the name, in any letter case unless one has it exactly.
-pub fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name: &str) -> Option<usize> {
-    names.clone().position(|own| own == name).or_else(|| {
-        names
-            .into_iter()
-            .position(|own| own.to_lowercase() == name.to_lowercase())
-    })
-}
-
-/// With no array, the field's default. The result has the type that a scan gives, and is null wherever its struct is.
-pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Conversion {
-    ColumnConverter {
+/// Converts an array of `rows` rows to the type that a scan of `field` gives. With no array, every
+/// row gets the field's write default. In the result, a member is null wherever its struct is.
+pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Conversion<ArrayRef> {
+    let converter = ColumnConverter {
         field,
         path: field.name.clone(),
-    }
-    .fit(array, rows, None)
+    };
+    converter.convert(array, rows, None)
 }
 
+/// Converts to one field, at any depth of a column.
 struct ColumnConverter<'a> {
     field: &'a NestedField,
     path: String,
+}
+
+/// The converted children of a struct, a list or a map. A struct's offsets are empty.
+struct NestedParts {
+    children: Vec<ArrayRef>,
+    offsets: OffsetBuffer<i32>,
 }
 
 impl ColumnConverter<'_> {
@@ -56,7 +62,7 @@ impl ColumnConverter<'_> {
         }
     }
 
-    fn misfit(&self, row: usize, reason: impl ToString) -> ConversionFailure {
+    fn failure(&self, row: usize, reason: impl ToString) -> ConversionFailure {
         ConversionFailure {
             row,
             column: self.path.clone(),
@@ -65,295 +71,311 @@ impl ColumnConverter<'_> {
     }
 
     fn wrong_type(&self, array: &ArrayRef, row: usize) -> ConversionFailure {
+        let field_type = &self.field.field_type;
         let value = shorten(&text(array, row).unwrap_or_default(), 60);
-        let in_nanoseconds = match self.field.field_type {
+        let type_in_nanos = match field_type {
             Type::Primitive(PrimitiveType::Timestamp) => Some(PrimitiveType::TimestampNs),
             Type::Primitive(PrimitiveType::Timestamptz) => Some(PrimitiveType::TimestamptzNs),
             _ => None,
         };
-        let fitting = in_nanoseconds.filter(|wider| literal::parse(wider, &value).is_some());
-        let other = fitting.map(|wider| {
-            format!(
-                ", but would fit string, or {} in format version 3",
-                Type::from(wider)
-            )
-        });
-        self.misfit(
+        let hint = match type_in_nanos {
+            Some(finer) if literal::parse(&finer, &value).is_some() => {
+                format!(
+                    ", but would fit string, or {} in format version 3",
+                    Type::from(finer)
+                )
+            }
+            _ => String::new(),
+        };
+        self.failure(
             row,
-            format!(
-                "\"{value}\" does not fit the type {}{}",
-                self.field.field_type,
-                other.unwrap_or_default()
-            ),
+            format!("\"{value}\" does not fit the type {field_type}{hint}"),
         )
     }
 
-    fn fit(
+    /// `parent_nulls` are those of the struct that the field is a member of.
+    fn convert(
         &self,
         array: Option<&ArrayRef>,
         rows: usize,
-        parent: Option<&NullBuffer>,
-    ) -> Conversion {
-        let array = match array {
+        parent_nulls: Option<&NullBuffer>,
+    ) -> Conversion<ArrayRef> {
+        let field_type = &self.field.field_type;
+        let mut array = match array {
             Some(array) => array.clone(),
-            None => self.default(rows)?,
+            None => self.write_defaults(rows)?,
         };
-        let array =
-            match parent.filter(|nulls| nulls.null_count() > 0 && !array.data_type().is_null()) {
-                Some(nulls) => nullif(&array, &BooleanArray::from(!nulls.inner()))
-                    .map_err(|error| self.misfit(0, error))?,
-                None => array,
-            };
-        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
-        let is_missing = |row: &usize| {
-            parent.is_none_or(|parent| parent.is_valid(*row))
-                && nulls.iter().any(|own| own.is_null(*row))
-        };
-        if let Some(row) = (0..if self.field.required && nulls.is_some() {
-            rows
-        } else {
-            0
-        })
-            .find(is_missing)
+        if let Some(parent_nulls) = parent_nulls
+            && parent_nulls.null_count() > 0
+            && !array.data_type().is_null()
         {
-            return Err(self.misfit(row, "it is null, but the column is required"));
+            let is_parent_null = BooleanArray::from(!parent_nulls.inner());
+            array = nullif(&array, &is_parent_null).map_err(|error| self.failure(0, error))?;
         }
-        let Some(first_filled) = nulls.as_ref().map_or((rows > 0).then_some(0), |nulls| {
-            nulls.valid_indices().next()
-        }) else {
-            return Ok(new_null_array(&arrow_type(&self.field.field_type), rows));
+
+        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
+        if self.field.required
+            && let Some(nulls) = &nulls
+        {
+            let has_parent = |row: usize| parent_nulls.is_none_or(|parent| parent.is_valid(row));
+            if let Some(row) = (0..rows).find(|row| has_parent(*row) && nulls.is_null(*row)) {
+                return Err(self.failure(row, "it is null, but the column is required"));
+            }
+        }
+
+        // A column with no value fits any type.
+        let first_value_row = match &nulls {
+            Some(nulls) => nulls.valid_indices().next(),
+            None => (rows > 0).then_some(0),
         };
-        let (children, offsets) = match (&self.field.field_type, array.data_type()) {
-            (Type::Primitive(primitive), _) => return self.primitive(primitive, &array),
+        let Some(first_value_row) = first_value_row else {
+            return Ok(new_null_array(&arrow_type(field_type), rows));
+        };
+
+        let NestedParts { children, offsets } = match (field_type, array.data_type()) {
+            (Type::Primitive(primitive), _) => return self.convert_primitive(primitive, &array),
             (Type::Struct(fields), DataType::Struct(_)) => {
-                (self.members(fields, &array)?, OffsetBuffer::new_empty())
+                self.convert_struct(fields, array.as_struct())?
             }
             (Type::List(_), DataType::List(_)) => {
-                let list = array.as_list::<i32>();
-                self.items(
-                    list.offsets(),
-                    std::slice::from_ref(list.values()),
+                let lists = array.as_list::<i32>();
+                self.convert_items(
+                    lists.offsets(),
+                    slice::from_ref(lists.values()),
                     nulls.as_ref(),
                 )?
             }
-            (Type::Map(_), DataType::Map(..)) => self.items(
-                array.as_map().offsets(),
-                array.as_map().entries().columns(),
-                nulls.as_ref(),
-            )?,
-            (Type::Map(pair), DataType::Struct(_)) => self.entries(pair, &array)?,
-            _ => return Err(self.wrong_type(&array, first_filled)),
+            (Type::Map(_), DataType::Map(..)) => {
+                let maps = array.as_map();
+                self.convert_items(maps.offsets(), maps.entries().columns(), nulls.as_ref())?
+            }
+            (Type::Map(pair), DataType::Struct(_)) => {
+                self.struct_to_map(pair, array.as_struct())?
+            }
+            _ => return Err(self.wrong_type(&array, first_value_row)),
         };
-        if let (Type::Map(_), [keys, _]) = (&self.field.field_type, &children[..]) {
-            self.check_distinct(keys, &offsets)?;
+        if let (Type::Map(_), [keys, _]) = (field_type, &children[..]) {
+            self.check_distinct_keys(keys, &offsets)?;
         }
-        nested(&self.field.field_type, children, offsets, nulls, rows)
-            .map_err(|problem| self.misfit(0, problem.detail))
+        nested_array(field_type, children, offsets, nulls, rows)
+            .map_err(|problem| self.failure(0, problem.detail))
     }
 
     /// Two spellings may be one key, and engines differ on which of its values counts.
-    fn check_distinct(&self, keys: &ArrayRef, offsets: &[i32]) -> Result<(), ConversionFailure> {
-        let prints = fingerprints(std::slice::from_ref(keys), keys.len());
-        let has_twins = |span: &[i32]| {
-            let own = &prints[span[0] as usize..span[1] as usize];
-            HashSet::<_>::from_iter(own).len() < own.len()
-        };
-        offsets
-            .windows(2)
-            .position(has_twins)
-            .map_or(Ok(()), |row| Err(self.misfit(row, "it has one key twice")))
-    }
-
-    fn default(&self, rows: usize) -> Conversion {
-        let value = Value::write_default(self.field).map_err(|error| self.misfit(0, error))?;
-        array_of(self.field, &vec![&value; rows]).map_err(|problem| self.misfit(0, problem.detail))
-    }
-
-    fn members(
-        &self,
-        fields: &[NestedField],
-        array: &ArrayRef,
-    ) -> Result<Vec<ArrayRef>, ConversionFailure> {
-        let record = array.as_struct();
-        let names = || record.fields().iter().map(|own| own.name());
-        // Of two fields that differ only in letter case, neither takes the other's member.
-        let is_others = |field: &NestedField, name: &String| {
-            *name != field.name && fields.iter().any(|one| one.name == *name)
-        };
-        let place = |field: &NestedField| {
-            place_of(names(), &field.name)
-                .filter(|place| !is_others(field, record.fields()[*place].name()))
-        };
-        let places = Vec::from_iter(fields.iter().map(place));
-        for (place, extra) in record
-            .columns()
-            .iter()
-            .enumerate()
-            .filter(|(place, _)| !places.contains(&Some(*place)))
-        {
-            let nulls = NullBuffer::union(record.nulls(), extra.logical_nulls().as_ref());
-            if let Some(row) = nulls.map_or(Some(0), |nulls| nulls.valid_indices().next()) {
-                return Err(self.misfit(
-                    row,
-                    format!(
-                        "the table has no field {} there",
-                        record.fields()[place].name()
-                    ),
-                ));
+    fn check_distinct_keys(&self, keys: &ArrayRef, offsets: &[i32]) -> Conversion<()> {
+        let hashes = fingerprints(slice::from_ref(keys), keys.len());
+        for (row, bounds) in offsets.windows(2).enumerate() {
+            let row_hashes = &hashes[bounds[0] as usize..bounds[1] as usize];
+            if HashSet::<_>::from_iter(row_hashes).len() < row_hashes.len() {
+                return Err(self.failure(row, "it has one key twice"));
             }
         }
-        let member = |(field, place): (&NestedField, Option<usize>)| {
-            self.child(field).fit(
-                place.map(|place| record.column(place)),
-                record.len(),
-                record.nulls(),
-            )
-        };
-        fields.iter().zip(places).map(member).collect()
+        Ok(())
     }
 
-    /// Of a list or a map, without those that no row has.
-    fn items(
+    fn write_defaults(&self, rows: usize) -> Conversion<ArrayRef> {
+        let value = Value::write_default(self.field).map_err(|error| self.failure(0, error))?;
+        array_of(self.field, &vec![&value; rows]).map_err(|problem| self.failure(0, problem.detail))
+    }
+
+    /// Matches members to `fields` by name. A member that no field takes must be all null.
+    fn convert_struct(
+        &self,
+        fields: &[NestedField],
+        structs: &StructArray,
+    ) -> Conversion<NestedParts> {
+        let members = structs.fields();
+        let member_index = |field: &NestedField| {
+            let index = place_of(members.iter().map(|member| member.name()), &field.name)?;
+            // Of two fields that differ only in letter case, neither takes the other's member.
+            let name = members[index].name();
+            let is_of_other_field =
+                *name != field.name && fields.iter().any(|other| other.name == *name);
+            (!is_of_other_field).then_some(index)
+        };
+        let member_indexes: Vec<_> = fields.iter().map(member_index).collect();
+
+        for (index, column) in structs.columns().iter().enumerate() {
+            if member_indexes.contains(&Some(index)) {
+                continue;
+            }
+            let first_value_row =
+                match NullBuffer::union(structs.nulls(), column.logical_nulls().as_ref()) {
+                    Some(nulls) => nulls.valid_indices().next(),
+                    None => Some(0),
+                };
+            if let Some(row) = first_value_row {
+                let name = members[index].name();
+                return Err(self.failure(row, format!("the table has no field {name} there")));
+            }
+        }
+
+        let mut children = Vec::with_capacity(fields.len());
+        for (field, index) in fields.iter().zip(member_indexes) {
+            let column = index.map(|index| structs.column(index));
+            children.push(
+                self.child(field)
+                    .convert(column, structs.len(), structs.nulls())?,
+            );
+        }
+        Ok(NestedParts {
+            children,
+            offsets: OffsetBuffer::new_empty(),
+        })
+    }
+
+    /// Converts the elements of lists or the entries of maps, without those that no row has.
+    fn convert_items(
         &self,
         offsets: &[i32],
         columns: &[ArrayRef],
         nulls: Option<&NullBuffer>,
-    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), ConversionFailure> {
-        let span = |row: usize| {
-            offsets[row] as u32
-                ..offsets[row + usize::from(nulls.is_none_or(|nulls| nulls.is_valid(row)))] as u32
+    ) -> Conversion<NestedParts> {
+        let item_range = |row: usize| {
+            let is_null = nulls.is_some_and(|nulls| nulls.is_null(row));
+            let end = if is_null {
+                offsets[row]
+            } else {
+                offsets[row + 1]
+            };
+            offsets[row] as u32..end as u32
         };
-        let spans = || (0..offsets.len() - 1).map(span);
-        let (used, offsets) = (
-            UInt32Array::from_iter_values(spans().flatten()),
-            OffsetBuffer::from_lengths(spans().map(|span| span.len())),
-        );
-        let child = |(field, column): (&NestedField, &ArrayRef)| {
-            let items = take(column, &used, None).map_err(|error| self.misfit(0, error))?;
-            self.child(field)
-                .fit(Some(&items), items.len(), None)
-                .map_err(|misfit| in_row(misfit, &offsets))
-        };
-        let children = self
-            .field
-            .field_type
-            .children()
-            .iter()
-            .zip(columns)
-            .map(child)
-            .collect::<Result<_, _>>()?;
-        Ok((children, offsets))
+        let item_ranges = || (0..offsets.len() - 1).map(item_range);
+        let used_items = UInt32Array::from_iter_values(item_ranges().flatten());
+        let offsets = OffsetBuffer::from_lengths(item_ranges().map(|range| range.len()));
+
+        let mut children = Vec::new();
+        for (field, column) in self.field.field_type.children().iter().zip(columns) {
+            let items = take(column, &used_items, None).map_err(|error| self.failure(0, error))?;
+            let converted = self.child(field).convert(Some(&items), items.len(), None);
+            children.push(converted.map_err(|failure| at_parent_row(failure, &offsets))?);
+        }
+        Ok(NestedParts { children, offsets })
     }
 
-    /// A struct's members, each under its name.
-    fn entries(
+    /// Makes each member of a struct an entry of a map, whose key is the member's name.
+    fn struct_to_map(
         &self,
         [key, value]: &[NestedField; 2],
-        array: &ArrayRef,
-    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), ConversionFailure> {
-        let record = array.as_struct();
-        let fitted = record.columns().iter().map(|column| {
-            self.child(value)
-                .fit(Some(column), record.len(), record.nulls())
-        });
-        let mut fitted = fitted.collect::<Result<Vec<_>, _>>()?;
-        // A query has made a struct of JSON objects, and no longer tells a null from a key that is not there.
-        let first_null = |column: &ArrayRef| {
-            (0..record.len()).find(|row| record.is_valid(*row) && column.is_null(*row))
-        };
-        if let Some((row, field)) = fitted
+        structs: &StructArray,
+    ) -> Conversion<NestedParts> {
+        let members = structs.fields();
+        let mut columns = structs
+            .columns()
             .iter()
-            .zip(record.fields())
-            .find_map(|(column, field)| Some((first_null(column)?, field)))
-        {
-            return Err(self.misfit(
-                row,
-                format!(
-                    "a struct does not tell whether the key {} is null or absent",
-                    field.name()
-                ),
-            ));
+            .map(|column| {
+                self.child(value)
+                    .convert(Some(column), structs.len(), structs.nulls())
+            })
+            .collect::<Conversion<Vec<_>>>()?;
+
+        // A query has made a struct of JSON objects, and no longer tells a null from an absent key.
+        for (column, member) in columns.iter().zip(members) {
+            let is_null = |row: &usize| structs.is_valid(*row) && column.is_null(*row);
+            if let Some(row) = (0..structs.len()).find(is_null) {
+                let name = member.name();
+                let reason =
+                    format!("a struct does not tell whether the key {name} is null or absent");
+                return Err(self.failure(row, reason));
+            }
         }
-        let of_row = |row| {
-            Vec::from_iter(
-                (0..fitted.len())
-                    .filter(|_| record.is_valid(row))
-                    .map(|place| (place, row)),
-            )
+
+        // Each entry is the index of a member and a row, as `interleave` takes them.
+        let entry_count = |row: usize| {
+            if structs.is_valid(row) {
+                members.len()
+            } else {
+                0
+            }
         };
-        let rows = Vec::from_iter((0..record.len()).map(of_row));
-        let (offsets, places) = (
-            OffsetBuffer::from_lengths(rows.iter().map(Vec::len)),
-            rows.concat(),
-        );
-        let names: ArrayRef = std::sync::Arc::new(StringArray::from_iter_values(
-            places
-                .iter()
-                .map(|(place, _)| record.fields()[*place].name()),
-        ));
+        let offsets = OffsetBuffer::from_lengths((0..structs.len()).map(entry_count));
+        let entries: Vec<_> = (0..structs.len())
+            .flat_map(|row| (0..entry_count(row)).map(move |member| (member, row)))
+            .collect();
+
+        let names = entries.iter().map(|(member, _)| members[*member].name());
+        let names: ArrayRef = Arc::new(StringArray::from_iter_values(names));
         let keys = self
             .child(key)
-            .fit(Some(&names), names.len(), None)
-            .map_err(|misfit| in_row(misfit, &offsets))?;
-        fitted.push(new_null_array(&arrow_type(&value.field_type), 0));
-        let values = interleave(&Vec::from_iter(fitted.iter().map(|one| &**one)), &places)
-            .map_err(|error| self.misfit(0, error))?;
-        Ok((vec![keys, values], offsets))
+            .convert(Some(&names), names.len(), None)
+            .map_err(|failure| at_parent_row(failure, &offsets))?;
+
+        // `interleave` needs an array even for a struct with no members.
+        columns.push(new_null_array(&arrow_type(&value.field_type), 0));
+        let arrays: Vec<_> = columns.iter().map(|column| &**column).collect();
+        let values = interleave(&arrays, &entries).map_err(|error| self.failure(0, error))?;
+        Ok(NestedParts {
+            children: vec![keys, values],
+            offsets,
+        })
     }
 
-    fn primitive(&self, primitive: &PrimitiveType, array: &ArrayRef) -> Conversion {
-        if let Some(fitted) = exactly(primitive, array) {
-            return Ok(fitted);
+    /// Casts the array if that loses nothing, and otherwise parses the text of each value.
+    fn convert_primitive(
+        &self,
+        primitive: &PrimitiveType,
+        array: &ArrayRef,
+    ) -> Conversion<ArrayRef> {
+        if let Some(converted) = lossless_cast(primitive, array) {
+            return Ok(converted);
         }
-        let value = |row: usize| match text(array, row) {
+        let parse_row = |row: usize| match text(array, row) {
             Some(text) => literal::parse(primitive, &text)
                 .map(Value::from)
                 .ok_or_else(|| self.wrong_type(array, row)),
             None => Ok(Value::Null),
         };
-        let values = (0..array.len()).map(value).collect::<Result<Vec<_>, _>>()?;
+        let values = (0..array.len())
+            .map(parse_row)
+            .collect::<Conversion<Vec<_>>>()?;
         array_of(self.field, &Vec::from_iter(&values))
-            .map_err(|problem| self.misfit(0, problem.detail))
+            .map_err(|problem| self.failure(0, problem.detail))
     }
 }
 
-fn in_row(misfit: ConversionFailure, offsets: &[i32]) -> ConversionFailure {
+/// Moves a failure from an element or an entry to the row of its list or map.
+fn at_parent_row(failure: ConversionFailure, offsets: &[i32]) -> ConversionFailure {
+    let rows_started = offsets.partition_point(|start| *start as usize <= failure.row);
     ConversionFailure {
-        row: offsets
-            .partition_point(|start| *start as usize <= misfit.row)
-            .saturating_sub(1),
-        ..misfit
+        row: rows_started.saturating_sub(1),
+        ..failure
     }
 }
 
-/// The quick way, for a cast that can be turned back. Anything else goes through its text.
-fn exactly(primitive: &PrimitiveType, array: &ArrayRef) -> Option<ArrayRef> {
+/// Casts the whole array, which is the quick way. Returns `None` unless that keeps every value.
+fn lossless_cast(primitive: &PrimitiveType, array: &ArrayRef) -> Option<ArrayRef> {
     use DataType as D;
-    let (own, wanted) = (array.data_type(), arrow_type(&primitive.clone().into()));
-    let is_exact_number = |one: &D| one.is_integer() || matches!(one, D::Decimal128(..));
-    let fitted = match (own, &wanted) {
-        _ if matches!(primitive, PrimitiveType::Uuid | PrimitiveType::Fixed(_)) => return None,
-        _ if *own == wanted => array.clone(),
-        (D::Float32, D::Float64) => cast(array, &wanted).ok()?,
+    if matches!(primitive, PrimitiveType::Uuid | PrimitiveType::Fixed(_)) {
+        return None;
+    }
+    let source = array.data_type();
+    let target = arrow_type(&primitive.clone().into());
+    let is_exact_number =
+        |data_type: &D| data_type.is_integer() || matches!(data_type, D::Decimal128(..));
+
+    let converted = match (source, &target) {
+        _ if *source == target => array.clone(),
+        (D::Float32, D::Float64) => cast(array, &target).ok()?,
         // With no zone to keep, it could be its own clock's time or UTC's.
         (D::Timestamp(_, Some(zone)), D::Timestamp(_, None)) if **zone != *UTC => return None,
         (D::Timestamp(..), D::Timestamp(..)) | (D::Binary, D::Utf8) => {
-            round_trip_cast(array, &wanted)?
+            round_trip_cast(array, &target)?
         }
-        _ if is_exact_number(own) && is_exact_number(&wanted) => round_trip_cast(array, &wanted)?,
+        _ if is_exact_number(source) && is_exact_number(&target) => {
+            round_trip_cast(array, &target)?
+        }
         _ => return None,
     };
-    if let D::Decimal128(precision, _) = wanted {
-        fitted
-            .as_primitive::<Decimal128Type>()
-            .validate_decimal_precision(precision)
-            .ok()?;
+    if let D::Decimal128(precision, _) = target {
+        let decimals = converted.as_primitive::<Decimal128Type>();
+        decimals.validate_decimal_precision(precision).ok()?;
     }
-    Some(fitted)
+    Some(converted)
 }
 
-fn round_trip_cast(array: &ArrayRef, wanted: &DataType) -> Option<ArrayRef> {
-    cast(array, wanted)
-        .ok()
-        .filter(|there| cast(there, array.data_type()).is_ok_and(|back| back == array.clone()))
+/// Returns `None` unless casting the result back gives the same array.
+fn round_trip_cast(array: &ArrayRef, target: &DataType) -> Option<ArrayRef> {
+    let converted = cast(array, target).ok()?;
+    let restored = cast(&converted, array.data_type()).ok()?;
+    (restored == array.clone()).then_some(converted)
 }

@@ -1,8 +1,9 @@
-//! Text files as rows in memory, for a query. They get their types as an import's do.
+//! Reads text files into memory for a query. They get their types as an import's files do.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::compute::concat_batches;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Problem, Result, Storage};
@@ -12,120 +13,116 @@ use icesonde_spec::schema::{NestedField, Schema};
 
 use crate::chunks::TextFiles;
 use crate::convert::{ConversionFailure, fit};
-use crate::folder::FolderFile;
-use crate::{
-    InferenceProgress, MAX_TEXT_BYTES, READS_IN_FLIGHT, Read, TextRows, TextTable, check_size,
-};
+use crate::file_set::FileSet;
+use crate::folder::{FolderFile, total_size};
+use crate::limits::{MAX_TEXT_BYTES, READS_IN_FLIGHT, check_size};
+use crate::text_schema::InferenceProgress;
+use crate::text_table::{TextRows, TextTable};
 
-/// A column takes its type from `wanted`, if it is there.
-pub(crate) async fn read(
+/// Decodes each file to one batch. A column takes its type from `wanted`, if it is there. It is an
+/// error if the text is past [`MAX_TEXT_BYTES`], or if a value does not fit its column's type.
+pub(crate) async fn read_into_memory(
     storage: Arc<dyn Storage>,
-    files: TextFiles,
+    mut source: TextFiles,
     wanted: &[NestedField],
-) -> Result<Read> {
-    check_bytes(
-        files
-            .members
-            .iter()
-            .filter_map(|one| one.size)
-            .fold(0, u64::saturating_add),
-    )?;
-    let files = TextFiles {
-        members: fetch(&*storage, &files.members).await?,
-        ..files
-    };
-    let check = async |InferenceProgress { unpacked, .. }| check_bytes(unpacked);
-    let table = Rc::new(TextTable::survey(storage.clone(), files, wanted, check).await?);
-    check_size(
-        Schema::of(table.fields.clone()).flatten().len(),
-        table.row_count() as usize,
-    )?;
+) -> Result<FileSet> {
+    check_bytes(total_size(&source.files))?;
+    source.files = fetch_whole_files(&*storage, &source.files).await?;
+
+    let check_unpacked = async |progress: InferenceProgress| check_bytes(progress.unpacked);
+    let table = Rc::new(TextTable::infer(storage.clone(), source, wanted, check_unpacked).await?);
+    let column_count = Schema::of(table.fields.clone()).flatten().len();
+    check_size(column_count, table.row_count() as usize)?;
 
     let schema = arrow_schema(&table.fields);
     let fields: Rc<[NestedField]> = table.fields[..].into();
     let mut parts = table.clone().rows(storage);
-    let (mut files, mut batches) = (Vec::new(), Vec::new());
-    while let Some(TextRows {
-        location,
-        rows_before,
-        rows,
-        columns,
-        is_last,
-    }) = parts.try_next().await?
-    {
-        let fitted = fields
-            .iter()
-            .zip(&columns)
-            .map(|(field, column)| fit(field, Some(column), rows));
-        let fitted = fitted.collect::<std::result::Result<_, _>>();
-        let fitted = fitted.map_err(|misfit| unfit(misfit, rows_before).in_file(&location))?;
-        batches.push(batch_of(schema.clone(), fitted, rows)?);
-        if is_last {
-            let all =
-                concat_batches(&schema, &std::mem::take(&mut batches)).map_err(|_| too_large())?;
-            let record_count = Some(all.num_rows() as u64);
-            let encoding = FileEncoding::Decoded(fields.clone(), all);
+    let mut files = Vec::new();
+    let mut file_batches = Vec::new();
+    while let Some(part) = parts.try_next().await? {
+        let columns = convert_columns(&fields, &part)?;
+        file_batches.push(batch_of(schema.clone(), columns, part.rows)?);
+        if part.is_last {
+            let batch = concat_batches(&schema, &file_batches).map_err(|_| too_large())?;
+            file_batches.clear();
             files.push(DataFile {
-                location,
-                encoding,
+                location: part.location,
                 size: Some(0),
-                record_count,
+                record_count: Some(batch.num_rows() as u64),
+                encoding: FileEncoding::Decoded {
+                    fields: fields.clone(),
+                    batch,
+                },
             });
         }
     }
-    Ok((table.fields.clone(), files, table.notes.clone()))
+
+    Ok(FileSet {
+        fields: table.fields.clone(),
+        files,
+        notes: table.notes.clone(),
+    })
 }
 
-/// Whole, so that a server need not give ranges, and no file is fetched twice.
-async fn fetch(storage: &dyn Storage, members: &[FolderFile]) -> Result<Rc<[FolderFile]>> {
-    let mut reads = stream::iter(members)
-        .map(async |one| Result::Ok((one, storage.read(&one.location).await?)))
+/// The files are fetched whole, so that a server need not give ranges, and none is fetched twice.
+async fn fetch_whole_files(
+    storage: &dyn Storage,
+    files: &[FolderFile],
+) -> Result<Rc<[FolderFile]>> {
+    let mut reads = stream::iter(files)
+        .map(async |file| Result::Ok((file, storage.read(&file.location).await?)))
         .buffered(READS_IN_FLIGHT);
-    let (mut fetched, mut total) = (Vec::new(), 0);
-    while let Some((member, bytes)) = reads.try_next().await? {
-        total += bytes.len() as u64;
-        check_bytes(total)?;
+
+    let mut fetched = Vec::new();
+    let mut total_bytes = 0;
+    while let Some((file, bytes)) = reads.try_next().await? {
+        total_bytes += bytes.len() as u64;
+        check_bytes(total_bytes)?;
         fetched.push(FolderFile {
             size: Some(bytes.len() as u64),
             content: Some(bytes),
-            ..member.clone()
+            ..file.clone()
         });
     }
     Ok(fetched.into())
 }
 
-fn check_bytes(bytes: u64) -> Result<()> {
-    if bytes > MAX_TEXT_BYTES {
-        Err(too_large())
-    } else {
-        Ok(())
-    }
+fn convert_columns(fields: &[NestedField], part: &TextRows) -> Result<Vec<ArrayRef>> {
+    fields
+        .iter()
+        .zip(&part.columns)
+        .map(|(field, column)| {
+            fit(field, Some(column), part.rows).map_err(|failure| conversion_problem(failure, part))
+        })
+        .collect()
 }
 
-fn too_large() -> Problem {
-    Problem::new(
-        Cause::TooLarge,
-        format!(
-            "CSV and JSON Lines are limited to {} MiB",
-            MAX_TEXT_BYTES >> 20
-        ),
-    )
-    .remedy("Name fewer files, or convert them to Parquet.")
-}
-
-fn unfit(
-    ConversionFailure {
+fn conversion_problem(failure: ConversionFailure, part: &TextRows) -> Problem {
+    let ConversionFailure {
         row,
         column,
         reason,
-    }: ConversionFailure,
-    rows_before: usize,
-) -> Problem {
-    Problem::new(
-        Cause::BadInput,
-        format!("row {}, column {column}: {reason}", rows_before + row + 1),
-    )
-    .remedy(
-        "Rows count from 1, without a header. Correct the value, or give the column another type.",
-    )
+    } = failure;
+    let row_number = part.rows_before + row + 1;
+    Problem::bad_input(format!("row {row_number}, column {column}: {reason}"))
+        .in_file(&part.location)
+        .remedy(
+            "Rows count from 1, without a header. Correct the value, or give the column another \
+             type.",
+        )
+}
+
+fn check_bytes(bytes: u64) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        return Err(too_large());
+    }
+    Ok(())
+}
+
+fn too_large() -> Problem {
+    let detail = format!(
+        "CSV and JSON Lines are limited to {} MiB",
+        MAX_TEXT_BYTES >> 20
+    );
+    Problem::new(Cause::TooLarge, detail).remedy("Name fewer files, or convert them to Parquet.")
 }

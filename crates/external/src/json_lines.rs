@@ -1,12 +1,14 @@
-//! JSON objects, one to a line or all in one array. Numbers are read from their text, so that they keep every digit.
+//! Parses JSON objects, one to a line or all in one array, into typed columns.
+//!
+//! Numbers are read from their text, so that they keep every digit.
 
 use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, NullArray, StringArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use icesonde_core::{Cause, Problem, Result};
-use icesonde_reader::arrays::nested;
+use icesonde_core::{Problem, Result};
+use icesonde_reader::arrays::nested_array;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use indexmap::IndexMap;
@@ -14,117 +16,123 @@ use serde::de;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::inference::numbers::DecimalMark;
-use crate::inference::readings::column;
-use crate::target_types::{is_text, type_of};
-use crate::{TextPart, check_size, inference::numbers};
+use crate::inference::numbers::{DecimalMark, parse_numbers};
+use crate::inference::typed_column::{InferredColumn, TypedColumn};
+use crate::limits::check_size;
+use crate::target_types::{is_text, type_by_name};
+use crate::text_part::TextPart;
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
 
+const ONE_OBJECT_PER_LINE: &str = "Give one JSON object on each line.";
+
+// A value's first byte tells its kind.
+const OBJECT: &[u8] = b"{";
+const ARRAY: &[u8] = b"[";
+const STRING: &[u8] = b"\"";
+const BOOLEAN: &[u8] = b"tf";
+const NUMBER: &[u8] = b"-0123456789";
+
+/// A value as its text, or `None` for a null or an absent member.
 type JsonCell<'a> = Option<&'a RawValue>;
-type JsonColumn = (NestedField, ArrayRef);
 
-const ONE_A_LINE: &str = "Give one JSON object on each line.";
-
+/// The rows of one part of a JSON file.
 pub(crate) struct JsonColumns {
-    pub columns: Vec<JsonColumn>,
+    /// A column for each member that any row has, in the order in which they were met.
+    pub columns: Vec<InferredColumn>,
     pub rows: usize,
 }
 
-struct JsonWalk {
-    /// The cells of all the columns so far, nested ones too.
-    held: usize,
-}
-
-/// Other rows may widen the types, so a column of nulls is of type unknown, and a decimal has no digits to spare.
-pub(crate) fn parse(part: &TextPart, wanted: &[NestedField]) -> Result<JsonColumns> {
-    let mut rows = Vec::new();
-    let bad = |detail| {
-        Problem::new(Cause::BadInput, detail)
+/// Parses a part's rows. `wanted` says which columns are to be text, and which objects are maps.
+///
+/// Other rows may widen the types, so a column of nulls is of type unknown, and a decimal has no
+/// digits to spare.
+pub(crate) fn read_json_columns(part: &TextPart, wanted: &[NestedField]) -> Result<JsonColumns> {
+    let refuse = |detail: String| {
+        Problem::bad_input(detail)
             .in_file(part.location)
-            .remedy(ONE_A_LINE)
+            .remedy(ONE_OBJECT_PER_LINE)
     };
+
+    let mut rows = Vec::new();
     for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| {
-            let [own, real] =
-                [0, part.lines_before].map(|before| format!("at line {} ", before + error.line()));
-            bad(format!(
-                "it is not valid JSON ({})",
-                error.to_string().replace(&own, &real)
-            ))
+            let reason = with_line_in_file(&error, part.lines_before);
+            refuse(format!("it is not valid JSON ({reason})"))
         })?;
-        rows.extend(if starts(value, b"[") {
-            elements(Some(value))
+        if starts_with_any(value, ARRAY) {
+            rows.extend(array_elements(Some(value)));
         } else {
-            vec![Some(value)]
-        });
+            rows.push(Some(value));
+        }
     }
-    if let Some(odd) = rows
-        .iter()
-        .position(|row| !row.is_some_and(|row| starts(row, b"{")))
-    {
-        return Err(bad(format!(
-            "its row {} is not a JSON object",
-            part.rows_before + odd + 1
-        )));
+
+    let is_object = |row: &JsonCell| row.is_some_and(|value| starts_with_any(value, OBJECT));
+    if let Some(index) = rows.iter().position(|row| !is_object(row)) {
+        let row_number = part.rows_before + index + 1;
+        return Err(refuse(format!("its row {row_number} is not a JSON object")));
     }
-    let columns = members(&rows, 0, &mut JsonWalk { held: 0 }, &|name| {
-        type_of(wanted, name)
-    })?;
+
+    let mut builder = JsonColumnBuilder { cell_count: 0 };
     Ok(JsonColumns {
-        columns,
+        columns: builder.member_columns(&rows, 0, wanted)?,
         rows: rows.len(),
     })
 }
 
-pub(crate) fn no_columns() -> Problem {
-    Problem::new(Cause::BadInput, "it has no columns").remedy(ONE_A_LINE)
+/// Returns the error's text, with its line counted from the start of the file and not of the part.
+fn with_line_in_file(error: &serde_json::Error, lines_before: usize) -> String {
+    let in_part = format!("at line {} ", error.line());
+    let in_file = format!("at line {} ", lines_before + error.line());
+    error.to_string().replace(&in_part, &in_file)
 }
 
-/// The length of `text` without a last value that goes on. A fault is left in, for `parse` to name.
+/// Reports text in which no row has any column.
+pub(crate) fn no_columns() -> Problem {
+    Problem::bad_input("it has no columns").remedy(ONE_OBJECT_PER_LINE)
+}
+
+/// Returns the length of `text` without a last value that goes on. A fault is left in, so that
+/// parsing names it.
 pub(crate) fn whole_rows_length(text: &str) -> usize {
-    let (mut values, mut end) = (
-        serde_json::Deserializer::from_str(text).into_iter::<&RawValue>(),
-        0,
-    );
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let mut length = 0;
     loop {
         match values.next() {
-            Some(Ok(_)) => end = values.byte_offset(),
-            // A number that is cut after its sign, point or exponent is called invalid.
+            Some(Ok(_)) => length = values.byte_offset(),
+            // An error in the last line may be no fault, as a number that is cut after its sign,
+            // point or exponent is called invalid.
             Some(Err(error)) if !error.is_eof() && error.line() <= text.matches('\n').count() => {
                 return text.len();
             }
-            _ => return end,
+            _ => return length,
         }
     }
 }
 
-fn starts(value: &RawValue, with_any: &[u8]) -> bool {
+fn starts_with_any(value: &RawValue, first_bytes: &[u8]) -> bool {
     value
         .get()
         .bytes()
         .next()
-        .is_some_and(|first| with_any.contains(&first))
+        .is_some_and(|first| first_bytes.contains(&first))
 }
 
-fn elements(array: JsonCell<'_>) -> Vec<JsonCell<'_>> {
+fn array_elements(array: JsonCell<'_>) -> Vec<JsonCell<'_>> {
     array
         .and_then(|array| serde_json::from_str(array.get()).ok())
         .unwrap_or_default()
 }
 
-fn pairs(object: &RawValue) -> Result<IndexMap<String, JsonCell<'_>>> {
-    let read = serde_json::Deserializer::from_str(object.get()).deserialize_map(DistinctMembers);
-    read.map_err(|error| {
-        Problem::new(
-            Cause::BadInput,
-            format!("an object cannot be read ({error})"),
-        )
-    })
+fn object_members(object: &RawValue) -> Result<IndexMap<String, JsonCell<'_>>> {
+    serde_json::Deserializer::from_str(object.get())
+        .deserialize_map(DistinctMembers)
+        .map_err(|error| Problem::bad_input(format!("an object cannot be read ({error})")))
 }
 
-/// Readers differ on which value of a repeated name counts, and the other would be lost.
+/// Refuses an object with two values for one name. Readers differ on which of them counts, and the
+/// other would be lost.
 struct DistinctMembers;
 
 impl<'a> Visitor<'a> for DistinctMembers {
@@ -136,172 +144,234 @@ impl<'a> Visitor<'a> for DistinctMembers {
 
     fn visit_map<A: MapAccess<'a>>(
         self,
-        mut members: A,
+        mut object: A,
     ) -> std::result::Result<Self::Value, A::Error> {
-        let mut all = Self::Value::new();
-        while let Some((name, value)) = members.next_entry::<String, JsonCell>()? {
-            let (place, earlier) = all.insert_full(name, value);
-            if earlier.is_some_and(|earlier| earlier.map(RawValue::get) != value.map(RawValue::get))
+        let mut members = Self::Value::new();
+        while let Some((name, value)) = object.next_entry::<String, JsonCell>()? {
+            let (index, earlier) = members.insert_full(name, value);
+            if let Some(earlier) = earlier
+                && earlier.map(RawValue::get) != value.map(RawValue::get)
             {
-                let name = all.get_index(place).map_or("", |(name, _)| name);
+                let name = members.get_index(index).map_or("", |(name, _)| name);
                 return Err(de::Error::custom(format!("it has two values for {name}")));
             }
         }
-        Ok(all)
+        Ok(members)
     }
 }
 
-fn members<'a>(
-    objects: &[JsonCell],
-    depth: usize,
-    walk: &mut JsonWalk,
-    wanted: &dyn Fn(&str) -> Option<&'a Type>,
-) -> Result<Vec<JsonColumn>> {
-    let mut columns = IndexMap::<String, Vec<JsonCell>>::new();
-    for (row, object) in objects.iter().enumerate() {
-        let Some(object) = object else { continue };
-        let pairs = pairs(object)?;
-        check_size(columns.len().max(pairs.len()), objects.len())?;
-        for (name, value) in pairs {
-            columns
-                .entry(name)
-                .or_insert_with(|| vec![None; objects.len()])[row] = value;
+/// Builds columns at every depth, and keeps their total size within the limit.
+struct JsonColumnBuilder {
+    /// The number of cells in the members' columns so far, nested ones too.
+    cell_count: usize,
+}
+
+impl JsonColumnBuilder {
+    /// Returns a column for each member that any of `objects`, which are at `depth`, has.
+    fn member_columns(
+        &mut self,
+        objects: &[JsonCell],
+        depth: usize,
+        wanted: &[NestedField],
+    ) -> Result<Vec<InferredColumn>> {
+        let mut cells_by_name = IndexMap::<String, Vec<JsonCell>>::new();
+        for (row, object) in objects.iter().enumerate() {
+            let Some(object) = object else { continue };
+            let members = object_members(object)?;
+            check_size(cells_by_name.len().max(members.len()), objects.len())?;
+            for (name, value) in members {
+                let cells = cells_by_name
+                    .entry(name)
+                    .or_insert_with(|| vec![None; objects.len()]);
+                cells[row] = value;
+            }
+        }
+
+        self.cell_count += cells_by_name.len() * objects.len();
+        check_size(1, self.cell_count)?;
+        cells_by_name
+            .iter()
+            .map(|(name, cells)| self.column(name, cells, depth + 1, type_by_name(wanted, name)))
+            .collect()
+    }
+
+    /// Gives cells the type of their one kind of value. A column of several kinds is text.
+    fn column(
+        &mut self,
+        name: &str,
+        cells: &[JsonCell],
+        depth: usize,
+        wanted: Option<&Type>,
+    ) -> Result<InferredColumn> {
+        if cells.iter().all(Option::is_none) {
+            return Ok(InferredColumn {
+                field: NestedField::optional(0, name, PrimitiveType::Unknown),
+                array: Arc::new(NullArray::new(cells.len())),
+            });
+        }
+        if is_text(wanted) || depth >= MAX_DEPTH {
+            return text_column(name, cells);
+        }
+
+        let values = || cells.iter().flatten();
+        let are_all = |kind: &[u8]| values().all(|value| starts_with_any(value, kind));
+        let has_value = cells.iter().map(Option::is_some);
+        let wanted_children = wanted.map_or(&[][..], Type::children);
+        if are_all(OBJECT) {
+            match wanted {
+                Some(Type::Map(pair)) => self.map_column(name, cells, depth, &pair[1].field_type),
+                _ => self.struct_column(name, cells, depth, wanted_children),
+            }
+        } else if are_all(ARRAY) {
+            self.list_column(name, cells, depth, type_by_name(wanted_children, "element"))
+        } else if are_all(BOOLEAN) {
+            let booleans = TypedColumn {
+                primitive: PrimitiveType::Boolean,
+                values: values()
+                    .map(|value| Datum::Boolean(starts_with_any(value, b"t")))
+                    .collect(),
+            };
+            booleans.into_column(name, has_value)
+        } else if are_all(NUMBER)
+            && let Some(numbers) = parse_json_numbers(cells)
+        {
+            numbers.into_column(name, has_value)
+        } else {
+            text_column(name, cells)
         }
     }
-    walk.held += columns.len() * objects.len();
-    check_size(1, walk.held)?;
-    columns
-        .iter()
-        .map(|(name, cells)| typed(name, cells, depth + 1, walk, wanted(name)))
-        .collect()
-}
 
-/// A column of values of several kinds is text.
-fn typed(
-    name: &str,
-    cells: &[JsonCell],
-    depth: usize,
-    walk: &mut JsonWalk,
-    wanted: Option<&Type>,
-) -> Result<JsonColumn> {
-    let values = || cells.iter().flatten();
-    let all = |first: &[u8]| {
-        !is_text(wanted)
-            && depth < MAX_DEPTH
-            && values().next().is_some()
-            && values().all(|value| starts(value, first))
-    };
-    let is_filled = || cells.iter().map(Option::is_some);
-    let parent = |field_type: Type, children, offsets| {
-        let array = nested(
-            &field_type,
-            children,
-            offsets,
-            Some(NullBuffer::from_iter(is_filled())),
-            cells.len(),
-        )?;
-        Ok((NestedField::optional(0, name, field_type), array))
-    };
-    let inner = |name: &str| type_of(wanted?.children(), name);
-    if values().next().is_none() {
-        return Ok((
-            NestedField::optional(0, name, PrimitiveType::Unknown),
-            Arc::new(NullArray::new(cells.len())),
-        ));
-    } else if all(b"{")
-        && let Some(Type::Map(pair)) = wanted
-    {
-        let maps = cells
+    fn struct_column(
+        &mut self,
+        name: &str,
+        objects: &[JsonCell],
+        depth: usize,
+        wanted_members: &[NestedField],
+    ) -> Result<InferredColumn> {
+        let mut fields = Vec::new();
+        let mut arrays = Vec::new();
+        for member in self.member_columns(objects, depth, wanted_members)? {
+            fields.push(member.field);
+            arrays.push(member.array);
+        }
+        nested_column(
+            name,
+            objects,
+            Type::Struct(fields),
+            arrays,
+            OffsetBuffer::new_empty(),
+        )
+    }
+
+    fn map_column(
+        &mut self,
+        name: &str,
+        objects: &[JsonCell],
+        depth: usize,
+        wanted_value: &Type,
+    ) -> Result<InferredColumn> {
+        let maps = objects
             .iter()
-            .map(|cell| cell.map(pairs).transpose().map(Option::unwrap_or_default))
+            .map(|object| match object {
+                Some(object) => object_members(object),
+                None => Ok(IndexMap::new()),
+            })
             .collect::<Result<Vec<_>>>()?;
-        let (keys, items): (Vec<_>, Vec<_>) = maps
+        let keys: Vec<_> = maps
             .iter()
-            .flatten()
-            .map(|(key, item)| (&**key, *item))
-            .unzip();
-        let (value, items) = typed("value", &items, depth + 1, walk, Some(&pair[1].field_type))?;
-        let key = NestedField {
+            .flat_map(IndexMap::keys)
+            .map(String::as_str)
+            .collect();
+        let values: Vec<_> = maps.iter().flat_map(IndexMap::values).copied().collect();
+
+        let key_field = NestedField {
             required: true,
             ..NestedField::optional(0, "key", PrimitiveType::String)
         };
-        let lengths = OffsetBuffer::from_lengths(maps.iter().map(IndexMap::len));
-        return parent(
-            Type::Map(Box::new([key, value])),
-            vec![Arc::new(StringArray::from(keys)), items],
-            lengths,
-        );
-    } else if all(b"{") {
-        let (fields, children): (Vec<_>, _) =
-            members(cells, depth, walk, &inner)?.into_iter().unzip();
-        return parent(Type::Struct(fields), children, OffsetBuffer::new_empty());
-    } else if all(b"[") {
-        let lists: Vec<_> = cells.iter().copied().map(elements).collect();
-        let (element, items) = typed(
-            "element",
-            &lists.concat(),
-            depth + 1,
-            walk,
-            inner("element"),
-        )?;
-        return parent(
-            Type::List(Box::new(element)),
-            vec![items],
-            OffsetBuffer::from_lengths(lists.iter().map(Vec::len)),
-        );
-    } else if all(b"tf") {
-        return column(
+        let values = self.column("value", &values, depth + 1, Some(wanted_value))?;
+        nested_column(
             name,
-            (
-                PrimitiveType::Boolean,
-                values()
-                    .map(|value| Datum::Boolean(starts(value, b"t")))
-                    .collect(),
-            ),
-            is_filled(),
-        );
-    } else if all(b"-0123456789")
-        && let Some(mut reading) = numbers::read(
-            &Vec::from_iter(values().map(|value| value.get())),
-            DecimalMark::DecimalPoint,
+            objects,
+            Type::Map(Box::new([key_field, values.field])),
+            vec![Arc::new(StringArray::from(keys)), values.array],
+            OffsetBuffer::from_lengths(maps.iter().map(IndexMap::len)),
         )
-    {
-        if let (PrimitiveType::Decimal { precision, scale }, _) = &mut reading {
-            let whole = |value: &&RawValue| {
-                value
-                    .get()
-                    .trim_start_matches('-')
-                    .split('.')
-                    .next()
-                    .map_or(0, str::len)
-            };
-            *precision = values()
-                .map(whole)
-                .max()
-                .map_or(*precision, |digits| digits as u8 + *scale);
-        }
-        return column(name, reading, is_filled());
     }
-    let text = |value: &RawValue| match starts(value, b"\"") {
-        true => serde_json::from_str(value.get()).map_err(|_| {
-            let start = value
-                .get()
-                .get(..value.get().floor_char_boundary(60))
-                .unwrap_or_default();
-            Problem::new(
-                Cause::BadInput,
-                format!("in the column {name}, the string {start} holds half of a character"),
-            )
-            .remedy("Remove the lone \\ud… escape.")
-        }),
-        false => Ok(value.get().to_owned()),
+
+    fn list_column(
+        &mut self,
+        name: &str,
+        arrays: &[JsonCell],
+        depth: usize,
+        wanted_element: Option<&Type>,
+    ) -> Result<InferredColumn> {
+        let lists: Vec<_> = arrays.iter().copied().map(array_elements).collect();
+        let elements = self.column("element", &lists.concat(), depth + 1, wanted_element)?;
+        nested_column(
+            name,
+            arrays,
+            Type::List(Box::new(elements.field)),
+            vec![elements.array],
+            OffsetBuffer::from_lengths(lists.iter().map(Vec::len)),
+        )
+    }
+}
+
+/// Builds a struct, a list or a map that is null where `cells` are.
+fn nested_column(
+    name: &str,
+    cells: &[JsonCell],
+    field_type: Type,
+    children: Vec<ArrayRef>,
+    offsets: OffsetBuffer<i32>,
+) -> Result<InferredColumn> {
+    let nulls = NullBuffer::from_iter(cells.iter().map(Option::is_some));
+    let array = nested_array(&field_type, children, offsets, Some(nulls), cells.len())?;
+    Ok(InferredColumn {
+        field: NestedField::optional(0, name, field_type),
+        array,
+    })
+}
+
+/// Parses the cells that are not null. A decimal gets just the precision that they need.
+fn parse_json_numbers(cells: &[JsonCell]) -> Option<TypedColumn> {
+    let texts: Vec<_> = cells.iter().flatten().map(|value| value.get()).collect();
+    let mut numbers = parse_numbers(&texts, DecimalMark::Point)?;
+
+    let whole_digits = |text: &&str| {
+        text.trim_start_matches('-')
+            .split('.')
+            .next()
+            .map_or(0, str::len)
+    };
+    if let PrimitiveType::Decimal { precision, scale } = &mut numbers.primitive
+        && let Some(digits) = texts.iter().map(whole_digits).max()
+    {
+        *precision = digits as u8 + *scale;
+    }
+    Some(numbers)
+}
+
+/// A string loses its quotes and escapes, and any other value stays its JSON.
+fn text_column(name: &str, cells: &[JsonCell]) -> Result<InferredColumn> {
+    let value_text = |value: &RawValue| {
+        let json = value.get();
+        if !starts_with_any(value, STRING) {
+            return Ok(json.to_owned());
+        }
+        serde_json::from_str(json).map_err(|_| {
+            let start = json.get(..json.floor_char_boundary(60)).unwrap_or_default();
+            let detail =
+                format!("in the column {name}, the string {start} holds half of a character");
+            Problem::bad_input(detail).remedy("Remove the lone \\ud… escape.")
+        })
     };
     let texts = cells
         .iter()
-        .map(|cell| cell.map(text).transpose())
+        .map(|cell| cell.map(value_text).transpose())
         .collect::<Result<StringArray>>()?;
-    Ok((
-        NestedField::optional(0, name, PrimitiveType::String),
-        Arc::new(texts),
-    ))
+    Ok(InferredColumn {
+        field: NestedField::optional(0, name, PrimitiveType::String),
+        array: Arc::new(texts),
+    })
 }

@@ -1,19 +1,21 @@
-//! Files that are to become a table's rows, so that every footer is read and no column is missed.
+//! Opens the files that are to become a table's rows.
 
+use std::iter::successors;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage, parent};
-use icesonde_reader::{DataFile, FileEncoding, stored_fields};
-use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
+use icesonde_reader::FileEncoding;
+use icesonde_spec::schema::NestedField;
 
 use crate::chunks::TextFiles;
-use crate::folder::FolderFile;
-use crate::union::unite;
-use crate::{
-    CsvOptions, ExternalTable, InferenceProgress, READS_IN_FLIGHT, TextTable, folder, number,
-};
+use crate::columnar::{detect_encoding, read_footers};
+use crate::csv::options::CsvOptions;
+use crate::external_table::ExternalTable;
+use crate::folder::{FolderFile, list_csv_files, list_files_including_orc, total_size};
+use crate::partition_keys::partition_keys;
+use crate::text_schema::InferenceProgress;
+use crate::text_table::TextTable;
 
 const MAX_FILES: usize = 20_000;
 
@@ -21,22 +23,26 @@ const MAX_FILES: usize = 20_000;
 pub struct ListedSource {
     location: String,
     file_type: FileType,
-    pub(crate) members: Rc<[FolderFile]>,
+    /// There is at least one file.
+    pub(crate) files: Rc<[FolderFile]>,
     options: CsvOptions,
 }
 
 impl ListedSource {
+    /// Lists a file or a folder. It is an error if the folder holds a table, no data file, or files
+    /// of several types.
     pub async fn of(storage: &dyn Storage, location: &str) -> Result<Self> {
-        let (file_type, members) = folder::members(storage, location, true).await?;
+        let listing = list_files_including_orc(storage, location).await?;
         Ok(Self {
             location: location.to_owned(),
-            file_type,
-            members: members.into(),
+            file_type: listing.file_type,
+            files: listing.files.into(),
             options: CsvOptions::default(),
         })
     }
 
-    /// With any option, the files are CSV whatever their extension.
+    /// Lists a file or a folder. If any option is set, the files are taken for CSV, and it is an
+    /// error if their extension is that of another known format.
     pub async fn with_options(
         storage: &dyn Storage,
         location: &str,
@@ -45,97 +51,111 @@ impl ListedSource {
         if *options == CsvOptions::default() {
             return Self::of(storage, location).await;
         }
-        let members = folder::csv_members(storage, location).await?.into();
+        let files = list_csv_files(storage, location).await?;
         Ok(Self {
             location: location.to_owned(),
             file_type: FileType::Csv,
-            members,
+            files: files.into(),
             options: options.clone(),
         })
     }
 
+    /// Returns the files with their CSV options, for reading them as text.
     pub(crate) fn text_files(&self) -> TextFiles {
-        TextFiles::new(self.file_type, self.members.clone(), self.options.clone())
+        TextFiles::new(self.file_type, self.files.clone(), self.options.clone())
     }
 
-    /// ORC counts as Parquet.
+    /// Returns the type that all the files have. ORC counts as Parquet.
     pub fn file_type(&self) -> FileType {
         self.file_type
     }
 
+    /// Returns the files' total size in bytes as they are stored, which may be compressed.
     pub fn bytes(&self) -> u64 {
-        self.members
-            .iter()
-            .filter_map(|one| one.size)
-            .fold(0, u64::saturating_add)
+        total_size(&self.files)
     }
 
+    /// Returns the names of the keys of the `key=value` folders, outermost first. It is an error
+    /// unless all the files have the same keys.
     pub fn keys(&self) -> Result<Vec<String>> {
-        Ok(folder::keys(&self.members, &[])?
-            .into_iter()
-            .map(|key| key.name)
-            .collect())
+        let keys = partition_keys(&self.files, &[])?;
+        Ok(keys.into_iter().map(|key| key.name).collect())
     }
 
-    /// Of its first file.
+    /// Returns whether the first file is ORC, by its extension or else by its first bytes.
     pub async fn is_orc(&self, storage: &dyn Storage) -> Result<bool> {
-        Ok(matches!(
-            columnar(storage, &self.members[0]).await?.encoding,
-            FileEncoding::Orc
-        ))
+        let encoding = detect_encoding(storage, &self.files[0].location).await?;
+        Ok(matches!(encoding, FileEncoding::Orc))
     }
 
-    /// Of Parquet or ORC files. A key that is a string in `wanted` keeps its text as it was written.
+    /// Reads the footers of Parquet or ORC files, and gives their columns types that a table can
+    /// have. A key that is a string in `wanted` keeps its text as it was written.
+    ///
+    /// A data folder of an Iceberg table is refused, and a single file in one gets a note.
     pub async fn open(
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],
     ) -> Result<ExternalTable> {
-        self.check_count()?;
+        self.check_file_count()?;
         let owner = self
-            .owner(&*storage, |below| below.starts_with("data/"))
+            .enclosing_table(&*storage, |path| path.starts_with("data/"))
             .await;
-        if let Some(owner) = owner.filter(|_| self.members[0].location != self.location) {
-            return Err(Problem::new(Cause::Refused, format!("it is a data folder of the Iceberg table at {owner}, so it may hold rows that were deleted, or that are there twice"))
+        let is_folder = self.files[0].location != self.location;
+        if is_folder && let Some(owner) = owner {
+            let detail = format!(
+                "it is a data folder of the Iceberg table at {owner}, so it may hold rows that \
+                 were deleted, or that are there twice"
+            );
+            return Err(Problem::new(Cause::Refused, detail)
                 .in_file(&self.location)
                 .remedy("To copy the table, use a query that names it."));
         }
-        let mut table = ExternalTable::with_keys(
-            read_footers(storage, &self.members).await?,
-            &self.members,
-            wanted,
-        )?;
-        table
-            .fields
-            .iter_mut()
-            .for_each(|field| field.field_type.restrict_to_table_types());
-        table.notes.extend(owner.map(|owner| {
-            format!("This file is of the Iceberg table at {owner}, whose delete files are not applied to it.")
-        }));
+
+        let file_set = read_footers(storage, &self.files).await?;
+        let mut table = ExternalTable::with_partition_keys(file_set, &self.files, wanted)?;
+        for field in &mut table.fields {
+            field.field_type.restrict_to_table_types();
+        }
+        if let Some(owner) = owner {
+            table.notes.push(format!(
+                "This file is of the Iceberg table at {owner}, whose delete files are not applied \
+                 to it."
+            ));
+        }
         Ok(table)
     }
 
-    /// For files that another table is to use where they lie.
+    /// Refuses files that lie in the folder of an Iceberg table. This is for files that another
+    /// table is to use where they are.
     pub async fn check_outside_tables(&self, storage: &dyn Storage) -> Result<()> {
-        let Some(owner) = self.owner(storage, |_| true).await else {
+        let Some(owner) = self.enclosing_table(storage, |_| true).await else {
             return Ok(());
         };
-        Err(Problem::new(
-            Cause::Refused,
-            format!("it lies in the folder of the Iceberg table at {owner}, whose clean-up would delete its files"),
-        )
-        .in_file(&self.location)
-        .remedy("Move the files out of that folder first."))
+        let detail = format!(
+            "it lies in the folder of the Iceberg table at {owner}, whose clean-up would delete \
+             its files"
+        );
+        Err(Problem::new(Cause::Refused, detail)
+            .in_file(&self.location)
+            .remedy("Move the files out of that folder first."))
     }
 
-    /// The table in whose folder the files lie, if that can be seen. `counts` is given the path below that folder.
-    async fn owner(&self, storage: &dyn Storage, counts: fn(&str) -> bool) -> Option<&str> {
-        let folders =
-            std::iter::successors(Some(parent(&self.location)), |folder| Some(parent(folder)));
-        for folder in folders.take_while(|folder| folder.contains("://")) {
-            if counts(&format!("{}/", &self.location[folder.len() + 1..]))
+    /// Returns the location of the nearest table in whose folder the files lie, if it can be seen.
+    /// A folder is looked at only if `is_relevant` accepts the path from it down to the files.
+    async fn enclosing_table(
+        &self,
+        storage: &dyn Storage,
+        is_relevant: fn(&str) -> bool,
+    ) -> Option<&str> {
+        let ancestors = successors(Some(parent(&self.location)), |folder| Some(parent(folder)));
+        for folder in ancestors.take_while(|folder| folder.contains("://")) {
+            let relative_path = format!("{}/", &self.location[folder.len() + 1..]);
+            if is_relevant(&relative_path)
                 && let Ok(listed) = storage.list(&format!("{folder}/metadata")).await
-                && listed.iter().any(|one| one.name.contains(".metadata.json"))
+                && listed
+                    .iter()
+                    .any(|file| file.name.contains(".metadata.json"))
             {
                 return Some(folder);
             }
@@ -143,117 +163,27 @@ impl ListedSource {
         None
     }
 
-    /// Of text files. A column takes its type from `wanted`, if it is there.
+    /// Reads all of the text files once to infer their types. A column takes its type from
+    /// `wanted`, if it is there. `on_progress` is called after each chunk, and its error stops the
+    /// reading.
     pub async fn survey(
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],
-        tell: impl AsyncFn(InferenceProgress) -> Result<()>,
+        on_progress: impl AsyncFn(InferenceProgress) -> Result<()>,
     ) -> Result<TextTable> {
-        self.check_count()?;
-        let table = TextTable::survey(storage, self.text_files(), wanted, tell).await;
-        table
-            .and_then(|table| table.with_folder_keys(wanted))
+        self.check_file_count()?;
+        TextTable::infer(storage, self.text_files(), wanted, on_progress)
+            .await
+            .and_then(|table| table.with_partition_keys(wanted))
             .map_err(|problem| problem.or_in_file(&self.location))
     }
 
-    fn check_count(&self) -> Result<()> {
-        if self.members.len() > MAX_FILES {
+    fn check_file_count(&self) -> Result<()> {
+        if self.files.len() > MAX_FILES {
             let detail = format!("it has more than {} thousand files", MAX_FILES / 1000);
             return Err(Problem::new(Cause::TooLarge, detail).in_file(&self.location));
         }
         Ok(())
     }
-}
-
-/// Hive gives neither kind an extension.
-async fn columnar(storage: &dyn Storage, member: &FolderFile) -> Result<DataFile> {
-    let is_orc = FileType::of(&member.location).is_none()
-        && (folder::is_orc(&member.location)
-            || storage.read_range(&member.location, 0..3).await?.bytes == "ORC");
-    let encoding = if is_orc {
-        FileEncoding::Orc
-    } else {
-        FileEncoding::Parquet
-    };
-    Ok(DataFile {
-        location: member.location.clone(),
-        encoding,
-        size: member.size,
-        record_count: None,
-    })
-}
-
-pub(crate) async fn read_footers(
-    storage: Arc<dyn Storage>,
-    members: &[FolderFile],
-) -> Result<crate::Read> {
-    let describe = async |member| {
-        let file = columnar(&*storage, member).await?;
-        let (fields, rows) = stored_fields(storage.clone(), &file).await?;
-        Result::Ok((
-            fields,
-            DataFile {
-                record_count: Some(rows),
-                ..file
-            },
-        ))
-    };
-    let (mut described, mut all, mut files) = (
-        stream::iter(members)
-            .map(describe)
-            .buffered(READS_IN_FLIGHT),
-        Vec::new(),
-        Vec::new(),
-    );
-    while let Some((fields, file)) = described.try_next().await? {
-        unite(&mut all, fields, widen_declared)
-            .map_err(|problem| problem.in_file(&file.location))?;
-        files.push(file);
-    }
-    number(&mut all, &mut 0);
-    Ok((all, files, Vec::new()))
-}
-
-/// Takes the wider of two types that files declare for a column, and fails if neither holds the other.
-pub(crate) fn widen_declared(known: &mut NestedField, other: Type) -> Result<()> {
-    use PrimitiveType as P;
-    let holds = |wide: &Type, narrow: &Type| match (wide, narrow) {
-        (_, Type::Primitive(P::Unknown)) => true,
-        (Type::Primitive(wide), Type::Primitive(narrow)) => match (wide, narrow) {
-            (
-                P::Decimal { precision, scale } | P::WideDecimal { precision, scale },
-                P::Decimal {
-                    precision: fewer,
-                    scale: same,
-                }
-                | P::WideDecimal {
-                    precision: fewer,
-                    scale: same,
-                },
-            ) => scale == same && precision >= fewer,
-            (P::Long, P::Int)
-            | (P::Double, P::Float)
-            | (P::TimeNs, P::Time)
-            | (P::TimestampNs, P::Timestamp)
-            | (P::TimestamptzNs, P::Timestamptz) => true,
-            _ => wide == narrow,
-        },
-        _ => false,
-    };
-    if holds(&known.field_type, &other) {
-        return Ok(());
-    }
-    if !holds(&other, &known.field_type) {
-        let NestedField {
-            name, field_type, ..
-        } = known;
-        let detail = format!(
-            "its column {name} is of type {other}, but of type {field_type} in an earlier file"
-        );
-        return Err(Problem::new(Cause::BadInput, detail)
-            .remedy("Take the files of each type by themselves."));
-    }
-    known.field_type = other;
-    Ok(())
 }

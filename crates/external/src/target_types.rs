@@ -1,23 +1,29 @@
-//! What a table's own types say about text that is to go into it.
+//! Looks up the types that a table or a user wants for the columns of some text.
 
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::{Problem, Result};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
-/// The type of the field of this name, in any letter case unless one has it exactly.
-pub(crate) fn type_of<'a>(wanted: &'a [NestedField], name: &str) -> Option<&'a Type> {
-    let alike = || {
-        wanted
-            .iter()
-            .find(|field| field.name.to_lowercase() == name.to_lowercase())
-    };
-    wanted
-        .iter()
-        .find(|field| field.name == name)
-        .or_else(alike)
-        .map(|field| &field.field_type)
+/// The most column names that a remedy lists.
+const MAX_LISTED_NAMES: usize = 20;
+
+/// Returns the type of the field of this name, in any letter case unless one has it exactly.
+pub(crate) fn type_by_name<'a>(fields: &'a [NestedField], name: &str) -> Option<&'a Type> {
+    let index = place_of(fields.iter().map(|field| &field.name), name)?;
+    Some(&fields[index].field_type)
 }
 
-/// Then 007, 1.50 and NA must stay as they are.
+/// Returns the index of `name` among `names`, in any letter case unless one has it exactly.
+pub fn place_of<'a>(
+    mut names: impl Iterator<Item = &'a String> + Clone,
+    name: &str,
+) -> Option<usize> {
+    if let Some(index) = names.clone().position(|candidate| candidate == name) {
+        return Some(index);
+    }
+    names.position(|candidate| candidate.to_lowercase() == name.to_lowercase())
+}
+
+/// Returns whether a column is wanted as text, so that 007, 1.50 and NA must stay as they are.
 pub(crate) fn is_text(wanted: Option<&Type>) -> bool {
     matches!(
         wanted,
@@ -25,28 +31,27 @@ pub(crate) fn is_text(wanted: Option<&Type>) -> bool {
     )
 }
 
-/// An error unless each of `wanted` is among `fields`, with its type.
-pub(crate) fn check_given_types(wanted: &[NestedField], fields: &[NestedField]) -> Result<()> {
+/// Checks that each column whose type the user has `given` is among `fields` with that type.
+pub(crate) fn check_given_types(given: &[NestedField], fields: &[NestedField]) -> Result<()> {
     for NestedField {
         name, field_type, ..
-    } in wanted
+    } in given
     {
-        let (detail, remedy) = match type_of(fields, name) {
-            Some(found) if found.to_string() == field_type.to_string() => continue,
-            Some(found) => (
-                format!("the folder key {name} is read as {found}"),
-                "Cast it in the query.".to_owned(),
-            ),
-            None => {
-                let names =
-                    Vec::from_iter(fields.iter().take(20).map(|field| &*field.name)).join(", ");
-                (
-                    format!("a type is given for {name}, but there is no such column"),
-                    format!("The columns are {names}."),
-                )
-            }
+        let Some(found) = type_by_name(fields, name) else {
+            let names: Vec<_> = fields
+                .iter()
+                .take(MAX_LISTED_NAMES)
+                .map(|field| &*field.name)
+                .collect();
+            let detail = format!("a type is given for {name}, but there is no such column");
+            return Err(
+                Problem::bad_input(detail).remedy(format!("The columns are {}.", names.join(", ")))
+            );
         };
-        return Err(Problem::new(Cause::BadInput, detail).remedy(remedy));
+        if found.to_string() != field_type.to_string() {
+            let detail = format!("the folder key {name} is read as {found}");
+            return Err(Problem::bad_input(detail).remedy("Cast it in the query."));
+        }
     }
     Ok(())
 }

@@ -1,326 +1,225 @@
-//! Text of any length as rows. It is read once for its types, so that none rests on a sample, and then again.
+//! Gives the rows of text of any length.
+//!
+//! The text is read once for its types, so that none rests on a sample, and again for its rows.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, NullArray, StringArray};
+use arrow::array::{ArrayRef, NullArray};
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, stream};
-use icesonde_core::{Cause, Problem, Result, Storage};
+use icesonde_core::{Problem, Result, Storage};
 use icesonde_reader::arrays::array_of;
-use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
+use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
-use indexmap::IndexMap;
 
-use crate::chunks::{TextChunks, TextFiles};
-use crate::inference::evidence::{TypeEvidence, finalize_type, widen_inferred};
-use crate::inference::readings::{Convention, column, filled, read_as};
-use crate::target_types::{is_text, type_of};
-use crate::union::unite;
-use crate::{TextPart, check_size, csv, folder, json_lines, number};
+use crate::chunks::{TextChunk, TextChunks, TextFiles};
+use crate::csv::cells::{NamedCells, read_cells};
+use crate::inference::readings::parse_cells;
+use crate::inference::typed_column::Convention;
+use crate::json_lines::read_json_columns;
+use crate::partition_keys::{add_key_columns, partition_keys};
+use crate::target_types::type_by_name;
+use crate::text_part::TextPart;
+use crate::text_schema::{CsvChunk, CsvColumn, InferenceProgress, TextPosition, infer_schema};
 
-/// A folder's files tend to have the same notes.
-const MAX_NOTES_ON_LINES: usize = 8;
-
+/// CSV or JSON Lines files whose types have been inferred from all their rows.
 pub struct TextTable {
-    /// The files' columns, then the folders' keys.
+    /// The union of the files' columns, and then the keys of their `key=value` folders.
     pub fields: Vec<NestedField>,
+    /// What was skipped or could have been read in another way, as sentences for the user.
     pub notes: Vec<String>,
-    files: TextFiles,
+    source: TextFiles,
     rows_per_file: Vec<usize>,
-    /// Of the CSV columns that are not text.
+    /// How the values are written in each CSV column that is not text, by its name.
     conventions: HashMap<String, Convention>,
-    /// For each file, by field id.
+    /// The values of the folders' keys for each file, by field id.
     folder_values: Vec<HashMap<i32, Value>>,
-    /// CSV files that are in memory are split only once, and this holds them until their rows are first read.
-    kept: RefCell<Vec<(TextPosition, Vec<CsvColumn>)>>,
+    /// CSV files that are in memory are split only once, and this holds them until their rows are
+    /// first read.
+    cached_chunks: RefCell<Vec<CsvChunk>>,
 }
 
-/// Where some rows are.
-#[derive(Clone, Copy)]
-struct TextPosition {
-    member: usize,
-    rows_before: usize,
-    rows: usize,
-    is_last: bool,
-}
-
-struct CsvColumn {
-    name: String,
-    cells: StringArray,
-    /// The cells' values, if the first reading has kept them.
-    values: Option<(Convention, ArrayRef)>,
-}
-
-/// Rows that follow each other in one file.
+/// Rows that follow each other in one text file.
 pub struct TextRows {
+    /// Where storage has the file that the rows come from.
     pub location: String,
+    /// How many rows of the file come before these, without a header.
     pub rows_before: usize,
+    /// The number of rows, which is the length of each column and may be 0.
     pub rows: usize,
-    /// One for each field, in a type that may be narrower than the field's, or that shows a value to be unfit for it.
+    /// An array for each of the table's fields. Its type may be narrower than the field's, or may
+    /// show that a value does not fit the field, so it still has to be converted.
     pub columns: Vec<ArrayRef>,
-    /// Whether they end their file.
+    /// Whether the rows end their file.
     pub is_last: bool,
 }
 
-/// How far the first reading has come, in bytes.
-pub struct InferenceProgress {
-    /// Since it was last told.
-    pub stored: u64,
-    /// In all.
-    pub unpacked: u64,
-}
-
 impl TextTable {
-    /// The folders' keys are not yet among its fields.
-    pub(crate) async fn survey(
+    /// Reads all of `source` to infer its types. The folders' keys are not yet among the fields.
+    pub(crate) async fn infer(
         storage: Arc<dyn Storage>,
-        mut files: TextFiles,
+        mut source: TextFiles,
         wanted: &[NestedField],
-        tell: impl AsyncFn(InferenceProgress) -> Result<()>,
+        on_progress: impl AsyncFn(InferenceProgress) -> Result<()>,
     ) -> Result<Self> {
-        let members = files.members.clone();
-        let keys = folder::keys(&members, wanted)?;
+        let keys = partition_keys(&source.files, wanted)?;
         let is_key = |name: &String| keys.iter().any(|key| key.name.eq_ignore_ascii_case(name));
-        files.given_names = wanted
+        source.given_names = wanted
             .iter()
             .map(|field| field.name.clone())
             .filter(|name| !is_key(name))
             .collect();
-        let mut chunks = TextChunks::of(storage, files.clone());
-        let mut rows_per_file = vec![0; members.len()];
-        let (mut fields, mut notes, mut unpacked) = (Vec::new(), Vec::new(), 0);
-        let mut kept = Vec::new();
-        let mut columns = IndexMap::<String, TypeEvidence>::new();
-        while let Some(chunk) = chunks.next().await? {
-            let text = chunk.text(&members, rows_per_file[chunk.member]);
-            rows_per_file[chunk.member] += if let Some(layout) = text.layout {
-                let cells = csv::cells::cells(&text, layout)
-                    .map_err(|problem| problem.in_file(text.location))?;
-                let is_kept = members[chunk.member].content.is_some();
-                let mut own = Vec::new();
-                for (name, texts) in cells.columns {
-                    let evidence = columns.entry(name.clone()).or_default();
-                    let given = type_of(wanted, &name);
-                    let reading = if is_text(given) {
-                        None
-                    } else {
-                        evidence.add(&name, &texts, cells.spelling)
-                    };
-                    let values = match reading.filter(|_| is_kept && given.is_none()) {
-                        Some((convention, reading)) => {
-                            let is_filled = texts.iter().map(|cell| filled(cell).is_some());
-                            Some((convention, column(&name, reading, is_filled)?.1))
-                        }
-                        None => None,
-                    };
-                    own.push(CsvColumn {
-                        name,
-                        cells: texts,
-                        values,
-                    });
-                }
-                kept.extend(
-                    is_kept.then_some((TextPosition::of(chunk.member, &text, cells.rows), own)),
-                );
-                notes.extend(cells.notes);
-                cells.rows
-            } else {
-                let parsed = json_lines::parse(&text, wanted)?;
-                unite(
-                    &mut fields,
-                    parsed.columns.into_iter().map(|(field, _)| field).collect(),
-                    widen_inferred,
-                )?;
-                parsed.rows
-            };
-            let held_rows = if kept.is_empty() {
-                0
-            } else {
-                rows_per_file.iter().sum()
-            };
-            check_size(
-                Schema::of(fields.clone()).flatten().len() + columns.len(),
-                held_rows,
-            )?;
-            unpacked += text.text.len() as u64;
-            tell(InferenceProgress {
-                stored: std::mem::take(&mut chunks.bytes_read),
-                unpacked,
-            })
-            .await?;
-        }
-        if notes.len() > MAX_NOTES_ON_LINES {
-            let more = notes.drain(MAX_NOTES_ON_LINES - 1..).count();
-            notes.push(format!(
-                "There are {more} more notes on lines of these files."
-            ));
-        }
-        let mut conventions = HashMap::new();
-        for (name, evidence) in columns {
-            let (convention, primitive) = evidence
-                .verdict(&name, type_of(wanted, &name), &mut notes)?
-                .unzip();
-            fields.push(NestedField::optional(
-                0,
-                &name,
-                primitive.unwrap_or(PrimitiveType::String),
-            ));
-            conventions.extend(convention.map(|convention| (name, convention)));
-        }
-        if fields.is_empty() {
-            return Err(json_lines::no_columns());
-        }
-        fields
-            .iter_mut()
-            .for_each(|field| finalize_type(&mut field.field_type, type_of(wanted, &field.name)));
-        number(&mut fields, &mut 0);
-        let folder_values = vec![HashMap::new(); members.len()];
+
+        let schema = infer_schema(storage, &source, wanted, on_progress).await?;
         Ok(Self {
-            fields,
-            notes,
-            files,
-            rows_per_file,
-            conventions,
-            folder_values,
-            kept: RefCell::new(kept),
+            fields: schema.fields,
+            notes: schema.notes,
+            rows_per_file: schema.rows_per_file,
+            conventions: schema.conventions,
+            folder_values: vec![HashMap::new(); source.files.len()],
+            cached_chunks: RefCell::new(schema.cached_chunks),
+            source,
         })
     }
 
-    pub(crate) fn with_folder_keys(mut self, wanted: &[NestedField]) -> Result<Self> {
-        let keys = folder::keys(&self.files.members, wanted)?;
-        self.folder_values = folder::add_keys(
-            &keys,
-            self.files.members.len(),
-            &mut self.fields,
-            &mut self.notes,
-        );
+    /// Adds a column for each key of the files' folders. One that is a string in `wanted` keeps its
+    /// text.
+    pub(crate) fn with_partition_keys(mut self, wanted: &[NestedField]) -> Result<Self> {
+        let files = &self.source.files;
+        let keys = partition_keys(files, wanted)?;
+        self.folder_values = add_key_columns(&keys, files.len(), &mut self.fields, &mut self.notes);
         Ok(self)
     }
 
+    /// Returns the number of rows in all the files, as it was when their types were inferred.
     pub fn row_count(&self) -> u64 {
         self.rows_per_file.iter().map(|rows| *rows as u64).sum()
     }
 
+    /// Reads the rows of all the files in order, a few megabytes at a time. It is an error if a
+    /// file no longer has the columns or the number of rows that it had.
     pub fn rows(
         self: Rc<Self>,
         storage: Arc<dyn Storage>,
     ) -> LocalBoxStream<'static, Result<TextRows>> {
-        let kept = self.kept.take();
-        if !kept.is_empty() {
-            return stream::iter(kept)
-                .map(move |(place, columns)| self.arranged(place, self.typed(columns)?))
+        let cached_chunks = self.cached_chunks.take();
+        if !cached_chunks.is_empty() {
+            return stream::iter(cached_chunks)
+                .map(move |chunk| self.csv_rows(chunk))
                 .boxed_local();
         }
-        let chunks = TextChunks::of(storage, self.files.clone());
-        let all = stream::try_unfold(
+
+        let chunks = TextChunks::new(storage, self.source.clone());
+        let rows = stream::try_unfold(
             (self, chunks, 0),
             async |(table, mut chunks, rows_before)| {
                 let Some(chunk) = chunks.next().await? else {
                     return Ok(None);
                 };
-                let text = chunk.text(&table.files.members, rows_before);
-                let rows = table
-                    .read(chunk.member, text)
-                    .map_err(|problem| problem.or_in_file(text.location))?;
-                let passed = rows_before + rows.rows;
-                if chunk.is_last && passed != table.rows_per_file[chunk.member] {
-                    return Err(changed().in_file(text.location));
-                }
-                Ok(Some((
-                    rows,
-                    (table, chunks, if chunk.is_last { 0 } else { passed }),
-                )))
+                let rows = table.read_chunk(&chunk, rows_before)?;
+                let rows_before_next = if chunk.is_last {
+                    0
+                } else {
+                    rows_before + rows.rows
+                };
+                Ok(Some((rows, (table, chunks, rows_before_next))))
             },
         );
-        all.boxed_local()
+        rows.boxed_local()
     }
 
-    fn read(&self, member: usize, text: TextPart) -> Result<TextRows> {
-        let Some(layout) = text.layout else {
-            let parsed = json_lines::parse(&text, &self.fields)?;
-            let found = parsed
+    fn read_chunk(&self, chunk: &TextChunk, rows_before: usize) -> Result<TextRows> {
+        let part = chunk.as_part(&self.source.files, rows_before);
+        let rows = self
+            .parse_part(chunk.file_index, &part)
+            .map_err(|problem| problem.or_in_file(part.location))?;
+        if chunk.is_last && rows_before + rows.rows != self.rows_per_file[chunk.file_index] {
+            return Err(changed_since_inference().in_file(part.location));
+        }
+        Ok(rows)
+    }
+
+    fn parse_part(&self, file_index: usize, part: &TextPart) -> Result<TextRows> {
+        let Some(layout) = part.layout else {
+            let json = read_json_columns(part, &self.fields)?;
+            let arrays = json
                 .columns
                 .into_iter()
-                .map(|(field, array)| (field.name, array))
-                .collect();
-            return self.arranged(TextPosition::of(member, &text, parsed.rows), found);
+                .map(|column| (column.field.name, column.array));
+            return self.in_field_order(
+                TextPosition::new(file_index, part, json.rows),
+                arrays.collect(),
+            );
         };
-        let cells = csv::cells::cells(&text, layout)?;
-        let columns = cells.columns.into_iter().map(|(name, cells)| CsvColumn {
+
+        let csv = read_cells(part, layout)?;
+        let unparsed = |NamedCells { name, cells }| CsvColumn {
             name,
             cells,
-            values: None,
-        });
-        self.arranged(
-            TextPosition::of(member, &text, cells.rows),
-            self.typed(columns.collect())?,
-        )
+            parsed: None,
+        };
+        self.csv_rows(CsvChunk {
+            position: TextPosition::new(file_index, part, csv.rows),
+            columns: csv.columns.into_iter().map(unparsed).collect(),
+        })
     }
 
-    fn typed(&self, columns: Vec<CsvColumn>) -> Result<HashMap<String, ArrayRef>> {
-        let typed = |CsvColumn {
-                         name,
-                         cells,
-                         values,
-                     }| {
+    /// Parses each column under its convention, unless the first pass has done just that.
+    fn csv_rows(&self, chunk: CsvChunk) -> Result<TextRows> {
+        let mut arrays = HashMap::new();
+        for CsvColumn {
+            name,
+            cells,
+            parsed,
+        } in chunk.columns
+        {
             let convention = self.conventions.get(&name).copied();
-            let array = match values.filter(|(own, _)| Some(*own) == convention) {
-                Some((_, array)) => array,
-                None => read_as(&name, cells, convention, type_of(&self.fields, &name))?
-                    .ok_or_else(changed)?,
+            let array = match parsed {
+                Some(parsed) if Some(parsed.convention) == convention => parsed.values,
+                _ => parse_cells(&name, cells, convention, type_by_name(&self.fields, &name))?
+                    .ok_or_else(changed_since_inference)?,
             };
-            Ok((name, array))
-        };
-        columns.into_iter().map(typed).collect()
+            arrays.insert(name, array);
+        }
+        self.in_field_order(chunk.position, arrays)
     }
 
-    /// Puts the columns that were `found` in the order of the fields, and adds the rest.
-    fn arranged(
+    /// Puts the arrays in the order of the fields, and adds the folders' values, and nulls for the
+    /// columns that these rows lack.
+    fn in_field_order(
         &self,
-        place: TextPosition,
-        mut found: HashMap<String, ArrayRef>,
+        position: TextPosition,
+        mut arrays_by_name: HashMap<String, ArrayRef>,
     ) -> Result<TextRows> {
-        let TextPosition {
-            member,
-            rows_before,
-            rows,
-            is_last,
-        } = place;
-        let column = |field: &NestedField| match self.folder_values[member].get(&field.id) {
-            Some(value) => array_of(field, &vec![value; rows]),
-            None => Ok(found
-                .remove(&field.name)
-                .unwrap_or_else(|| Arc::new(NullArray::new(rows)))),
-        };
-        let columns = self.fields.iter().map(column).collect::<Result<_>>()?;
-        if !found.is_empty() {
-            return Err(changed());
+        let rows = position.rows;
+        let folder_values = &self.folder_values[position.file_index];
+
+        let mut columns = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            columns.push(match folder_values.get(&field.id) {
+                Some(value) => array_of(field, &vec![value; rows])?,
+                None => arrays_by_name
+                    .remove(&field.name)
+                    .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
+            });
         }
+        if !arrays_by_name.is_empty() {
+            return Err(changed_since_inference());
+        }
+
         Ok(TextRows {
-            location: self.files.members[member].location.clone(),
-            rows_before,
+            location: self.source.files[position.file_index].location.clone(),
+            rows_before: position.rows_before,
             rows,
             columns,
-            is_last,
+            is_last: position.is_last,
         })
     }
 }
 
-impl TextPosition {
-    fn of(member: usize, text: &TextPart, rows: usize) -> Self {
-        Self {
-            member,
-            rows_before: text.rows_before,
-            rows,
-            is_last: !text.has_more,
-        }
-    }
-}
-
-fn changed() -> Problem {
-    Problem::new(Cause::BadInput, "it has changed since the preview")
-        .remedy("Preview the change again.")
+fn changed_since_inference() -> Problem {
+    Problem::bad_input("it has changed since the preview").remedy("Preview the change again.")
 }

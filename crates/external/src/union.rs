@@ -1,21 +1,22 @@
-//! The union by name of the columns of several files, or of several parts of one text.
+//! Makes one schema from the columns of several files, or of several parts of one text.
 
 use icesonde_core::Result;
 use icesonde_spec::schema::{NestedField, Type};
 
-/// Changes a field's type so that it holds another type too, or fails.
+/// A function that changes a field's type so that it holds another type too, or fails.
 pub(crate) type Widen = fn(&mut NestedField, Type) -> Result<()>;
 
-/// Adds the new fields at any depth. `widen` decides for two types that are not both structs, lists or maps.
+/// Unites `more` into `fields` by name, at any depth. `widen` decides for two types that are not
+/// both structs, lists or maps.
 pub(crate) fn unite(
-    all: &mut Vec<NestedField>,
+    fields: &mut Vec<NestedField>,
     more: Vec<NestedField>,
     widen: Widen,
 ) -> Result<()> {
     for field in more {
-        match all.iter_mut().find(|known| known.name == field.name) {
+        match fields.iter_mut().find(|known| known.name == field.name) {
             Some(known) => unite_types(known, field.field_type, widen)?,
-            None => all.push(field),
+            None => fields.push(field),
         }
     }
     Ok(())
@@ -33,12 +34,22 @@ fn unite_types(known: &mut NestedField, other: Type, widen: Widen) -> Result<()>
     }
 }
 
+/// Numbers `fields` depth first, starting after `last_id`, which is left at the last id given.
+pub(crate) fn assign_fresh_ids(fields: &mut [NestedField], last_id: &mut i32) {
+    for field in fields {
+        *last_id += 1;
+        field.id = *last_id;
+        assign_fresh_ids(field.field_type.children_mut(), last_id);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use icesonde_spec::schema::PrimitiveType;
 
     use super::*;
-    use crate::{inference::evidence, listed_source};
+    use crate::columnar::widen_declared;
+    use crate::inference::widening::widen_inferred;
 
     fn list_of_structs(members: &[(&str, PrimitiveType)]) -> Vec<NestedField> {
         let fields = members
@@ -59,14 +70,14 @@ mod tests {
             list_of_structs(&[("day", PrimitiveType::Date), ("id", PrimitiveType::Boolean)]);
 
         let mut inferred = first.clone();
-        unite(&mut inferred, second.clone(), evidence::widen_inferred).unwrap();
+        unite(&mut inferred, second.clone(), widen_inferred).unwrap();
         assert_eq!(
             inferred,
             list_of_structs(&[("id", PrimitiveType::String), ("day", PrimitiveType::Date)])
         );
 
         let mut declared = first;
-        let problem = unite(&mut declared, second, listed_source::widen_declared).unwrap_err();
+        let problem = unite(&mut declared, second, widen_declared).unwrap_err();
         assert_eq!(
             problem.detail,
             "its column id is of type boolean, but of type long in an earlier file"

@@ -1,4 +1,4 @@
-//! Single values of a projected column, for filters and delete keys.
+//! Reads single values of a projected column, for filters and delete keys.
 
 use std::cmp::Ordering;
 
@@ -11,7 +11,7 @@ use arrow::datatypes::{
 };
 use icesonde_spec::datum::Datum;
 
-/// A borrowed [`Datum`].
+/// A value that is not null, in the form of a [`Datum`] but with its bytes borrowed.
 #[derive(Clone, Copy)]
 pub(crate) enum Scalar<'a> {
     Boolean(bool),
@@ -22,9 +22,9 @@ pub(crate) enum Scalar<'a> {
 }
 
 impl Scalar<'_> {
-    /// Appends it to a key. No value of a type is the start of another.
+    /// Appends a value or a null to a key. No encoded value of a type is the start of another.
     #[inline]
-    pub(crate) fn write(value: Option<Self>, key: &mut Vec<u8>) {
+    pub(crate) fn append_to_key(value: Option<Self>, key: &mut Vec<u8>) {
         key.push(value.is_some().into());
         match value {
             None => {}
@@ -39,15 +39,15 @@ impl Scalar<'_> {
         }
     }
 
-    /// As [`Datum::sql_cmp`].
+    /// Compares as [`Datum::sql_cmp`] does. Returns `None` for values of different types.
     #[inline]
     pub(crate) fn sql_cmp(self, other: &Datum) -> Option<Ordering> {
         match (self, other) {
-            (Self::Boolean(own), Datum::Boolean(other)) => Some(own.cmp(other)),
-            (Self::Long(own), Datum::Long(other)) => Some(own.cmp(other)),
-            (Self::Double(own), _) => Datum::double(own).sql_cmp(other),
-            (Self::Decimal(own), Datum::Decimal(other)) => Some(own.cmp(other)),
-            (Self::Bytes(own), Datum::Bytes(other)) => Some(own.cmp(other)),
+            (Self::Boolean(flag), Datum::Boolean(other)) => Some(flag.cmp(other)),
+            (Self::Long(number), Datum::Long(other)) => Some(number.cmp(other)),
+            (Self::Double(number), _) => Datum::double(number).sql_cmp(other),
+            (Self::Decimal(unscaled), Datum::Decimal(other)) => Some(unscaled.cmp(other)),
+            (Self::Bytes(bytes), Datum::Bytes(other)) => Some(bytes.cmp(other)),
             _ => None,
         }
     }
@@ -64,13 +64,15 @@ enum LeafValues<'a> {
     Null,
 }
 
+/// A primitive column whose type has been looked at once, so that reading a row is cheap.
 pub struct LeafColumn<'a> {
     values: LeafValues<'a>,
     nulls: Option<&'a NullBuffer>,
 }
 
 impl<'a> LeafColumn<'a> {
-    /// The primitive at the end of a column that was narrowed to it.
+    /// Borrows a primitive column, or the primitive at the end of a struct that was narrowed to it.
+    /// A list, a map and a decimal of more than 38 digits read as all null.
     pub fn of(column: &'a ArrayRef) -> Self {
         let values = match column.data_type() {
             DataType::Struct(fields) if !fields.is_empty() => {
@@ -113,7 +115,7 @@ impl<'a> LeafColumn<'a> {
         }
     }
 
-    /// A uuid is still its text.
+    /// Returns a row's value, or `None` for a null. A uuid is its text, as it is in the column.
     pub fn datum(&self, row: usize) -> Option<Datum> {
         Some(match self.get(row)? {
             Scalar::Boolean(flag) => Datum::Boolean(flag),
@@ -124,6 +126,7 @@ impl<'a> LeafColumn<'a> {
         })
     }
 
+    /// Returns a row's value without copying it, or `None` for a null.
     #[inline]
     pub(crate) fn get(&self, row: usize) -> Option<Scalar<'a>> {
         if self.nulls.is_some_and(|nulls| nulls.is_null(row)) {

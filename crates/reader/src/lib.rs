@@ -1,9 +1,21 @@
-//! Reads data, delete and statistics files by range.
+//! Reads Parquet, ORC and Avro files by range: their footers, and their rows with deletes applied.
 //!
-//! A [`Scan`] gives the right rows or an error: nothing that it cannot read is skipped.
+//! Start with [`Scan`], which gives the right rows or an error: nothing that it cannot read is
+//! skipped. A file's rows go through these modules:
+//!
+//! 1. `scan` opens the file of each task, and reads ahead of the consumer.
+//! 2. `formats` prunes row groups, pages and stripes, and decodes the rest.
+//! 3. `projection` matches the file's columns to the table's by field id, and `promotion` converts
+//!    their types.
+//! 4. `row_filter` tests each row, and [`deletes`] applies position deletes, deletion vectors and
+//!    equality deletes.
+//!
+//! [`parquet_footer`], [`puffin_footer`] and [`FileMetrics`] read footers and no rows.
 
 pub mod arrays;
+mod data_file;
 pub mod deletes;
+mod errors;
 mod file_schema;
 mod formats;
 pub mod leaf;
@@ -16,6 +28,7 @@ mod promotion;
 pub mod puffin_footer;
 mod ranges;
 mod read_ahead;
+mod read_request;
 pub mod row_difference;
 mod row_filter;
 mod scan;
@@ -24,44 +37,11 @@ pub mod text;
 mod thrift;
 mod variant;
 
-use icesonde_core::{Cause, Problem};
-
+pub use crate::data_file::{DataFile, FieldIds, FileEncoding};
+pub use crate::errors::{problem, unmapped};
 pub use crate::formats::{
-    DataFile, FieldIds, FileEncoding, FileMetrics, ParquetStatistics, PrunedFile, check_spec_types,
-    fields_of, stored_fields, unmapped,
+    FileMetrics, ParquetStatistics, PrunedFile, StoredFields, check_spec_types, fields_of,
+    read_stored_fields,
 };
-pub use crate::scan::{Cutoff, FileTask, OtherDeletes, Scan};
-
-/// A format error, as a problem with `file`.
-pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
-    use icesonde_spec::Error;
-    let cause = match error {
-        Error::Truncated(_) => Cause::Truncated,
-        Error::Corrupt(_) => Cause::Corrupt,
-        Error::Unsupported(_) => Cause::Unsupported,
-        Error::TooLarge(_) => Cause::TooLarge,
-    };
-    Problem::new(cause, error.to_string())
-        .in_file(file)
-        .caused_by(error)
-}
-
-/// What a decoding library said, less the prefixes that name the library.
-fn undecodable(what: &str, error: impl ToString) -> Problem {
-    let text = error.to_string();
-    let reason = text
-        .rsplit_once("error: ")
-        .map_or(&*text, |(_, reason)| reason);
-    // Java stores any bytes as a string, so such a file is not damaged. The libraries tell it only by their words.
-    if ["non UTF-8 data", "Invalid UTF8 sequence"]
-        .iter()
-        .any(|words| reason.contains(words))
-    {
-        return Problem::new(
-            Cause::Unsupported,
-            format!("{what} holds a string that is not UTF-8"),
-        )
-        .remedy("Select the other columns, or write the file again with that column as binary.");
-    }
-    Problem::new(Cause::Corrupt, format!("{what} does not decode ({reason})"))
-}
+pub use crate::read_request::Cutoff;
+pub use crate::scan::{FileTask, OtherDeletes, Scan};

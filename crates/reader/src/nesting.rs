@@ -1,27 +1,31 @@
-//! The readers of Parquet and ORC recurse, so a depth is checked before they see it.
+//! Checks a schema's depth before the readers of Parquet and ORC, which recurse, see it.
 
 use icesonde_core::{Cause, Problem, Result};
 
+/// The deepest that a file's schema or a variant's value may be nested.
 pub(crate) const MAX_LEVELS: usize = 100;
 
-/// Both formats list a schema's types depth first. `children` is how many each has.
-pub(crate) fn check(children: &[usize]) -> Result<()> {
-    // For each level, how many types are still to come in it.
-    let mut open = Vec::<usize>::new();
-    for (place, count) in children.iter().enumerate() {
-        while open.pop_if(|left| *left == 0).is_some() {}
-        open.last_mut().into_iter().for_each(|left| *left -= 1);
-        open.push(*count);
-        if *count >= children.len() - place {
-            return Err(Problem::new(
-                Cause::Corrupt,
-                "its schema claims more fields than it has",
-            ));
-        } else if open.len() > MAX_LEVELS {
-            return Err(Problem::new(
-                Cause::TooLarge,
-                format!("its schema is nested past the limit of {MAX_LEVELS} levels"),
-            ));
+/// Refuses a schema that is too deep, or in which a type has more children than there are types
+/// after it. `child_counts` has a number for each type, depth first, as both formats list them.
+pub(crate) fn check_depth(child_counts: &[usize]) -> Result<()> {
+    // For each open level, this counts the types that are still to come in it.
+    let mut open_levels = Vec::<usize>::new();
+    for (index, child_count) in child_counts.iter().enumerate() {
+        while open_levels.last() == Some(&0) {
+            open_levels.pop();
+        }
+        if let Some(remaining) = open_levels.last_mut() {
+            *remaining -= 1;
+        }
+        open_levels.push(*child_count);
+
+        if *child_count >= child_counts.len() - index {
+            let detail = "its schema claims more fields than it has";
+            return Err(Problem::new(Cause::Corrupt, detail));
+        }
+        if open_levels.len() > MAX_LEVELS {
+            let detail = format!("its schema is nested past the limit of {MAX_LEVELS} levels");
+            return Err(Problem::new(Cause::TooLarge, detail));
         }
     }
     Ok(())

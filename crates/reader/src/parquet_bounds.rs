@@ -1,7 +1,7 @@
-//! The least and greatest values in a Parquet file's statistics, for column chunks and for pages.
+//! Decodes the bounds in a Parquet file's statistics, for column chunks and for pages.
 //!
-//! A bound has two readings. [`PlainBound::file_value`] gives whatever the file says, for showing it. Pruning takes a
-//! bound only where the file and the table order their values alike.
+//! A bound has two readings. [`PlainBound::file_value`] gives whatever the file says, for showing
+//! it. Pruning takes a bound only where the file and the table order their values alike.
 
 use arrow::datatypes::DataType;
 use icesonde_spec::datum::Datum;
@@ -15,21 +15,21 @@ use parquet::file::page_index::column_index::{
 };
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::promotion::nanos_in;
+use crate::promotion::nanos_per_unit;
 
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 const NANOS_PER_DAY: i64 = 86_400_000_000_000;
 
-/// This chooses one of a range's two bounds.
+/// The choice of one of a range's two bounds.
 #[derive(Debug, Clone, Copy)]
 pub enum BoundSide {
-    /// This is the lower bound.
+    /// The lower bound, which Parquet calls the minimum.
     Min,
-    /// This is the upper bound.
+    /// The upper bound, which Parquet calls the maximum.
     Max,
 }
 
-/// This is a bound in Parquet's plain encoding.
+/// A lower or an upper bound, as its bytes in Parquet's plain encoding.
 #[derive(Debug, Clone, Copy)]
 pub struct PlainBound<'a> {
     physical: Type,
@@ -37,10 +37,10 @@ pub struct PlainBound<'a> {
 }
 
 impl<'a> PlainBound<'a> {
-    /// Returns a column chunk's bound, even if it is of the deprecated kind.
-    pub fn of_chunk(chunk: &'a ColumnChunkMetaData, end: BoundSide) -> Option<Self> {
+    /// Returns a column chunk's bound, even one of the deprecated kind, or `None` if it has none.
+    pub fn of_chunk(chunk: &'a ColumnChunkMetaData, side: BoundSide) -> Option<Self> {
         let statistics = chunk.statistics()?;
-        let bytes = match end {
+        let bytes = match side {
             BoundSide::Min => statistics.min_bytes_opt(),
             BoundSide::Max => statistics.max_bytes_opt(),
         };
@@ -50,46 +50,32 @@ impl<'a> PlainBound<'a> {
         })
     }
 
-    /// Returns a page's bound. `page` must be below the index's page count.
-    pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, end: BoundSide) -> Option<Self> {
-        fn primitive<T: AsBytes>(
-            index: &PrimitiveColumnIndex<T>,
-            page: usize,
-            end: BoundSide,
-        ) -> Option<&[u8]> {
-            match end {
-                BoundSide::Min => index.min_value(page).map(AsBytes::as_bytes),
-                BoundSide::Max => index.max_value(page).map(AsBytes::as_bytes),
-            }
-        }
-        let array = |index: &'a ByteArrayColumnIndex| match end {
-            BoundSide::Min => index.min_value(page),
-            BoundSide::Max => index.max_value(page),
+    /// Returns a page's bound, or `None` if it has none. `page` must be below the index's page
+    /// count.
+    pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, side: BoundSide) -> Option<Self> {
+        use ColumnIndexMetaData as Index;
+        let (physical, bytes) = match index {
+            Index::NONE => return None,
+            Index::BOOLEAN(index) => (Type::BOOLEAN, primitive_bound(index, page, side)),
+            Index::INT32(index) => (Type::INT32, primitive_bound(index, page, side)),
+            Index::INT64(index) => (Type::INT64, primitive_bound(index, page, side)),
+            Index::INT96(index) => (Type::INT96, primitive_bound(index, page, side)),
+            Index::FLOAT(index) => (Type::FLOAT, primitive_bound(index, page, side)),
+            Index::DOUBLE(index) => (Type::DOUBLE, primitive_bound(index, page, side)),
+            Index::BYTE_ARRAY(index) => (Type::BYTE_ARRAY, byte_array_bound(index, page, side)),
+            Index::FIXED_LEN_BYTE_ARRAY(index) => (
+                Type::FIXED_LEN_BYTE_ARRAY,
+                byte_array_bound(index, page, side),
+            ),
         };
-        let bound = |physical, bytes: Option<&'a [u8]>| {
-            Some(Self {
-                physical,
-                bytes: bytes?,
-            })
-        };
-        match index {
-            ColumnIndexMetaData::NONE => None,
-            ColumnIndexMetaData::BOOLEAN(index) => {
-                bound(Type::BOOLEAN, primitive(index, page, end))
-            }
-            ColumnIndexMetaData::INT32(index) => bound(Type::INT32, primitive(index, page, end)),
-            ColumnIndexMetaData::INT64(index) => bound(Type::INT64, primitive(index, page, end)),
-            ColumnIndexMetaData::INT96(index) => bound(Type::INT96, primitive(index, page, end)),
-            ColumnIndexMetaData::FLOAT(index) => bound(Type::FLOAT, primitive(index, page, end)),
-            ColumnIndexMetaData::DOUBLE(index) => bound(Type::DOUBLE, primitive(index, page, end)),
-            ColumnIndexMetaData::BYTE_ARRAY(index) => bound(Type::BYTE_ARRAY, array(index)),
-            ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => {
-                bound(Type::FIXED_LEN_BYTE_ARRAY, array(index))
-            }
-        }
+        Some(Self {
+            physical,
+            bytes: bytes?,
+        })
     }
 
-    /// Decodes the bound as a value of the column's [`value_kind`]. What does not decode is returned as bytes.
+    /// Decodes the bound as a value of the column's [`value_kind`]. What does not decode is
+    /// returned as bytes.
     pub fn file_value(self, column: &ColumnDescriptor) -> Datum {
         let kind = value_kind(column);
         let decoded = match self.physical {
@@ -107,7 +93,8 @@ impl<'a> PlainBound<'a> {
         decoded.unwrap_or_else(|| Datum::Bytes(self.bytes.to_vec()))
     }
 
-    /// Decodes the bound as a value of the table's column. Returns `None` where their orders may differ.
+    /// Decodes the bound as a value of the table's column, which is of `kind`. Returns `None` where
+    /// the stored type may order its values in another way.
     pub(crate) fn table_value(self, stored: &DataType, kind: ValueKind) -> Option<Datum> {
         match (kind, stored) {
             (ValueKind::Integer, _) if stored.is_signed_integer() => kind.decode_bound(self.bytes),
@@ -119,15 +106,12 @@ impl<'a> PlainBound<'a> {
             | (ValueKind::Uuid, DataType::FixedSizeBinary(16)) => kind.decode_bound(self.bytes),
             (ValueKind::Time(to), DataType::Time32(from) | DataType::Time64(from))
             | (ValueKind::Timestamp { unit: to, .. }, DataType::Timestamp(from, _)) => {
-                let nanos = i128::from(self.integer()?) * nanos_in(*from);
-                nanos
-                    .div_euclid(1_000_000_000 / i128::from(to.per_second()))
-                    .try_into()
-                    .ok()
-                    .map(Datum::Long)
+                let nanos = i128::from(self.integer()?) * nanos_per_unit(*from);
+                let count = nanos.div_euclid(1_000_000_000 / i128::from(to.per_second()));
+                count.try_into().ok().map(Datum::Long)
             }
-            (ValueKind::Decimal { scale }, DataType::Decimal128(_, same))
-                if i64::from(scale) == i64::from(*same) =>
+            (ValueKind::Decimal { scale }, DataType::Decimal128(_, stored_scale))
+                if i64::from(scale) == i64::from(*stored_scale) =>
             {
                 self.decimal()
             }
@@ -145,11 +129,11 @@ impl<'a> PlainBound<'a> {
     /// The result is a decimal, as a long does not hold every unsigned value.
     fn unsigned(self) -> Option<Datum> {
         let number = self.integer()?;
-        Some(Datum::Decimal(if self.bytes.len() == 4 {
-            (number as u32).into()
-        } else {
-            (number as u64).into()
-        }))
+        let unsigned = match self.bytes.len() {
+            4 => (number as u32).into(),
+            _ => (number as u64).into(),
+        };
+        Some(Datum::Decimal(unsigned))
     }
 
     fn decimal(self) -> Option<Datum> {
@@ -160,9 +144,8 @@ impl<'a> PlainBound<'a> {
     }
 
     fn float16(self) -> Option<Datum> {
-        Some(Datum::double(
-            half::f16::from_le_bytes(self.bytes.try_into().ok()?).to_f64(),
-        ))
+        let float = half::f16::from_le_bytes(self.bytes.try_into().ok()?);
+        Some(Datum::double(float.to_f64()))
     }
 
     /// An INT96 is the nanoseconds since midnight, and then a Julian day.
@@ -174,7 +157,26 @@ impl<'a> PlainBound<'a> {
     }
 }
 
-/// Returns what a column's values mean, going by the file alone.
+fn primitive_bound<T: AsBytes>(
+    index: &PrimitiveColumnIndex<T>,
+    page: usize,
+    side: BoundSide,
+) -> Option<&[u8]> {
+    match side {
+        BoundSide::Min => index.min_value(page).map(AsBytes::as_bytes),
+        BoundSide::Max => index.max_value(page).map(AsBytes::as_bytes),
+    }
+}
+
+fn byte_array_bound(index: &ByteArrayColumnIndex, page: usize, side: BoundSide) -> Option<&[u8]> {
+    match side {
+        BoundSide::Min => index.min_value(page),
+        BoundSide::Max => index.max_value(page),
+    }
+}
+
+/// Returns what a column's values mean, going by the file's annotations alone. The kind is opaque
+/// where the physical type says all there is to say.
 pub fn value_kind(column: &ColumnDescriptor) -> ValueKind {
     match (
         column.logical_type_ref(),
@@ -188,13 +190,12 @@ pub fn value_kind(column: &ColumnDescriptor) -> ValueKind {
         },
         (Some(LogicalType::Uuid), ..) => ValueKind::Uuid,
         (Some(LogicalType::Float16), ..) | (.., Type::FLOAT) => ValueKind::Float,
-        (_, ConvertedType::DECIMAL, _) => {
-            u8::try_from(column.type_scale()).map_or(ValueKind::Opaque, |scale| {
-                ValueKind::Decimal {
-                    scale: scale.into(),
-                }
-            })
-        }
+        (_, ConvertedType::DECIMAL, _) => match u8::try_from(column.type_scale()) {
+            Ok(scale) => ValueKind::Decimal {
+                scale: scale.into(),
+            },
+            Err(_) => ValueKind::Opaque,
+        },
         (_, ConvertedType::DATE, _) => ValueKind::Date,
         (_, ConvertedType::TIME_MILLIS, _) => ValueKind::Time(TimeUnit::Millis),
         (_, ConvertedType::TIME_MICROS, _) => ValueKind::Time(TimeUnit::Micros),
@@ -234,34 +235,32 @@ mod tests {
 
     use super::*;
 
-    fn shown(field: &str, bytes: &[u8]) -> String {
+    fn bound_text(field: &str, bytes: &[u8]) -> String {
         let message = parse_message_type(&format!("message m {{ required {field}; }}")).unwrap();
         let column = SchemaDescriptor::new(Arc::new(message)).column(0);
-        value_kind(&column).text(
-            &PlainBound {
-                physical: column.physical_type(),
-                bytes,
-            }
-            .file_value(&column),
-        )
+        let bound = PlainBound {
+            physical: column.physical_type(),
+            bytes,
+        };
+        value_kind(&column).text(&bound.file_value(&column))
     }
 
     #[test]
     fn a_bound_is_shown_as_the_file_annotates_it() {
         assert_eq!(
-            shown("int32 a (DECIMAL(5, 2))", &(-150_i32).to_le_bytes()),
+            bound_text("int32 a (DECIMAL(5, 2))", &(-150_i32).to_le_bytes()),
             "-1.50"
         );
         assert_eq!(
-            shown("binary a (DECIMAL(5, 2))", &(-150_i16).to_be_bytes()),
+            bound_text("binary a (DECIMAL(5, 2))", &(-150_i16).to_be_bytes()),
             "-1.50"
         );
-        assert_eq!(shown("int32 a (UINT_32)", &[0xff; 4]), "4294967295");
+        assert_eq!(bound_text("int32 a (UINT_32)", &[0xff; 4]), "4294967295");
         assert_eq!(
-            shown("fixed_len_byte_array(2) a (FLOAT16)", &[0x00, 0x3e]),
+            bound_text("fixed_len_byte_array(2) a (FLOAT16)", &[0x00, 0x3e]),
             "1.5"
         );
-        assert_eq!(shown("int64 a", &[1, 2, 3]), "0x010203");
+        assert_eq!(bound_text("int64 a", &[1, 2, 3]), "0x010203");
     }
 
     #[test]
@@ -276,19 +275,16 @@ mod tests {
         );
 
         let bytes = [&[0; 8][..], &2_440_589_i32.to_le_bytes()].concat();
-        assert_eq!(shown("int96 a", &bytes), "1970-01-02 00:00:00");
+        assert_eq!(bound_text("int96 a", &bytes), "1970-01-02 00:00:00");
         let stored = DataType::Timestamp(arrow::datatypes::TimeUnit::Nanosecond, None);
         let kind = ValueKind::Timestamp {
             unit: TimeUnit::Nanos,
             utc: false,
         };
-        assert_eq!(
-            PlainBound {
-                physical: Type::INT96,
-                bytes: &bytes
-            }
-            .table_value(&stored, kind),
-            None
-        );
+        let int96 = PlainBound {
+            physical: Type::INT96,
+            bytes: &bytes,
+        };
+        assert_eq!(int96.table_value(&stored, kind), None);
     }
 }

@@ -1,4 +1,7 @@
-//! Columns by field id, at every depth: from the file, or else from the partition, the name mapping or the default.
+//! Projects a file's columns to the table's by field id, at every depth.
+//!
+//! As the spec's "Column Projection" says, a field that the file does not store under its id comes
+//! from the partition, the name mapping or its initial default, and is otherwise null.
 
 use std::collections::HashMap;
 
@@ -9,225 +12,248 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 
-use crate::arrays::{array_of, nested, undecodable_column};
+use crate::arrays::{array_of, nested_array};
+use crate::data_file::FieldIds;
+use crate::errors::undecodable_column;
 use crate::file_schema::FileField;
-use crate::formats::{FieldIds, ReadRequest};
-use crate::promotion::{convert, mismatch};
-
-/// By field id: identity partition values, and what else is the same for a whole file.
-pub(crate) type Constants = HashMap<i32, Value>;
+use crate::promotion::{promote, type_mismatch};
+use crate::read_request::{Constants, ReadRequest};
 
 /// Where one wanted field comes from.
 enum ColumnSource {
-    /// One row.
+    /// Every row has the value in this array of one row.
     Constant(ArrayRef),
-    /// `index` is among its siblings.
     Stored {
+        /// The index of the file's field among its siblings.
         index: usize,
         children: Vec<ColumnSource>,
     },
 }
 
+/// The plan for making the wanted columns from those of one file.
 pub(crate) struct Projection {
     sources: Vec<ColumnSource>,
     /// Whether a name is all that says which column is which.
     is_by_name: bool,
-    /// The file's leaves that it needs, sorted.
+    /// The file's leaves that must be read, sorted.
     pub leaves: Vec<usize>,
     /// The leaf of each wanted primitive that the file stores, by field id.
     pub leaf_by_id: HashMap<i32, usize>,
 }
 
 impl Projection {
-    pub(crate) fn new(
-        ReadRequest {
-            columns: wanted,
-            constants,
-            ids,
-            ..
-        }: &ReadRequest,
-        stored: &[FileField],
-    ) -> Result<Self> {
-        let is_by_name = matches!(**ids, FieldIds::ByName(_));
+    /// Matches the request's columns to a file's top-level fields. It is an error if a constant or
+    /// a default that is needed is not of its field's type.
+    pub(crate) fn new(request: &ReadRequest, stored: &[FileField]) -> Result<Self> {
         let mut projection = Self {
             sources: Vec::new(),
-            is_by_name,
+            is_by_name: matches!(*request.ids, FieldIds::ByName(_)),
             leaves: Vec::new(),
             leaf_by_id: HashMap::new(),
         };
-        projection.sources = projection.find_all(wanted, stored, constants)?;
+        projection.sources =
+            projection.bind_fields(&request.columns, stored, &request.constants)?;
         projection.leaves.sort_unstable();
         projection.leaves.dedup();
         Ok(projection)
     }
 
-    fn find_all(
+    /// Finds the source of each of the sibling fields `wanted`.
+    fn bind_fields(
         &mut self,
         wanted: &[NestedField],
         stored: &[FileField],
         constants: &Constants,
     ) -> Result<Vec<ColumnSource>> {
-        let by = |id: fn(&FileField) -> Option<i32>| -> HashMap<i32, usize> {
-            stored
-                .iter()
-                .enumerate()
-                .rev()
-                .filter_map(|(index, one)| Some((id(one)?, index)))
-                .collect()
-        };
-        let (own, mapped) = (by(|one| one.id), by(|one| one.mapped_id));
-        let find = |field: &NestedField| {
-            // A mapping that gives a list's id to a string is wrong about that field, as after some migrations.
-            let is_used = |index: &&usize| {
+        let by_stored_id = first_index_by_id(stored, |field| field.id);
+        let by_mapped_id = first_index_by_id(stored, |field| field.mapped_id);
+
+        let mut sources = Vec::with_capacity(wanted.len());
+        for field in wanted {
+            // A partition value overrules the name mapping. A mapping that gives a list's id to a
+            // string is wrong about that field, as after some migrations.
+            let is_mapping_used = |index: &&usize| {
                 !constants.contains_key(&field.id)
                     && (self.is_by_name || stored[**index].is_shaped_like(&field.field_type))
             };
-            match own.get(&field.id).or(mapped.get(&field.id).filter(is_used)) {
-                Some(index) => self.bind(field, *index, &stored[*index], constants),
-                None => Ok(ColumnSource::Constant(array_of(
-                    field,
-                    &[&absent(field, constants)?],
-                )?)),
-            }
-        };
-        wanted.iter().map(find).collect()
+            let mapped_index = by_mapped_id.get(&field.id).filter(is_mapping_used);
+            let source = match by_stored_id.get(&field.id).or(mapped_index) {
+                Some(index) => self.bind_stored(field, *index, &stored[*index], constants)?,
+                None => {
+                    let value = value_of_absent_field(field, constants)?;
+                    ColumnSource::Constant(array_of(field, &[&value])?)
+                }
+            };
+            sources.push(source);
+        }
+        Ok(sources)
     }
 
-    fn bind(
+    /// Reads `field` from `stored`, which is at `index` among its siblings.
+    fn bind_stored(
         &mut self,
         field: &NestedField,
         index: usize,
         stored: &FileField,
         constants: &Constants,
     ) -> Result<ColumnSource> {
-        let before = self.leaves.len();
+        let leaves_before = self.leaves.len();
         let children = match &field.field_type {
             Type::Primitive(_) => {
                 self.leaves.extend(stored.leaves.clone());
-                self.leaf_by_id.extend(
-                    stored
-                        .children
-                        .is_empty()
-                        .then_some((field.id, stored.leaves.start)),
-                );
+                if stored.is_leaf() {
+                    self.leaf_by_id.insert(field.id, stored.leaves.start);
+                }
                 Vec::new()
             }
-            Type::Struct(fields) => self.find_all(fields, &stored.children, constants)?,
-            // An element, a key and a value are known by their places.
-            other => {
-                let pairs = other.children().iter().zip(&stored.children).enumerate();
+            Type::Struct(members) => self.bind_fields(members, &stored.children, constants)?,
+            // An element, a key and a value are matched by position.
+            list_or_map => {
+                let pairs = list_or_map.children().iter().zip(&stored.children);
                 pairs
-                    .map(|(index, (field, stored))| self.bind(field, index, stored, constants))
+                    .enumerate()
+                    .map(|(index, (field, stored))| {
+                        self.bind_stored(field, index, stored, constants)
+                    })
                     .collect::<Result<_>>()?
             }
         };
-        if self.leaves.len() == before {
+
+        // Even if none of its wanted children is stored, the file says where the field is null.
+        if self.leaves.len() == leaves_before {
             self.leaves.extend(stored.presence_leaves());
         }
         Ok(ColumnSource::Stored { index, children })
     }
 
-    /// `columns` are the top-level fields of the `stored` that this was made with.
+    /// Builds the `wanted` columns. `columns` has an array for each of the stored top-level fields
+    /// that the projection was made with.
     pub(crate) fn apply(
         &self,
         wanted: &[NestedField],
         columns: &[ArrayRef],
         rows: usize,
     ) -> Result<Vec<ArrayRef>> {
-        build_all(wanted, &self.sources, columns, None, rows)
+        build_siblings(wanted, &self.sources, columns, None, rows)
     }
 }
 
-fn absent(field: &NestedField, constants: &Constants) -> Result<Value> {
-    let has_constant = |child: &NestedField| {
+/// Returns the index of each id among `fields`. Of two fields with one id, the first counts.
+fn first_index_by_id(
+    fields: &[FileField],
+    id_of: fn(&FileField) -> Option<i32>,
+) -> HashMap<i32, usize> {
+    fields
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, field)| Some((id_of(field)?, index)))
+        .collect()
+}
+
+/// Returns the value of a field that the file does not store: its constant, a struct around the
+/// constants below it, or else its initial default.
+fn value_of_absent_field(field: &NestedField, constants: &Constants) -> Result<Value> {
+    if let Some(value) = constants.get(&field.id) {
+        return Ok(value.clone());
+    }
+
+    let holds_constant = |member: &NestedField| {
         constants
             .iter()
-            .any(|(id, value)| *value != Value::Null && child.narrowed_to(*id).is_some())
+            .any(|(id, value)| *value != Value::Null && member.narrowed_to(*id).is_some())
     };
-    match (constants.get(&field.id), &field.field_type) {
-        (Some(value), _) => Ok(value.clone()),
-        (None, Type::Struct(children)) if children.iter().any(has_constant) => Ok(Value::Struct(
-            children
-                .iter()
-                .map(|child| absent(child, constants))
-                .collect::<Result<_>>()?,
-        )),
-        _ => Value::initial_default(field).map_err(|error| {
-            Problem::new(Cause::Corrupt, error.to_string())
-                .remedy("Correct the table's schema, or select the other columns.")
-        }),
+    if let Type::Struct(members) = &field.field_type
+        && members.iter().any(holds_constant)
+    {
+        let values = members
+            .iter()
+            .map(|member| value_of_absent_field(member, constants));
+        return Ok(Value::Struct(values.collect::<Result<_>>()?));
     }
+
+    Value::initial_default(field).map_err(|error| {
+        Problem::new(Cause::Corrupt, error.to_string())
+            .remedy("Correct the table's schema, or select the other columns.")
+    })
 }
 
-/// A child is made null wherever its struct is, so that it can be read without its parents.
-fn build_all(
+/// Builds sibling columns. A child is made null wherever its struct is, so that it can be read
+/// without its parents.
+fn build_siblings(
     wanted: &[NestedField],
     sources: &[ColumnSource],
     stored: &[ArrayRef],
-    parent: Option<&NullBuffer>,
+    parent_nulls: Option<&NullBuffer>,
     rows: usize,
 ) -> Result<Vec<ArrayRef>> {
-    let is_missing = parent
+    let is_parent_null = parent_nulls
         .filter(|nulls| nulls.null_count() > 0)
         .map(|nulls| BooleanArray::from(!nulls.inner()));
-    let masked = |array: &ArrayRef| match &is_missing {
-        Some(is_missing) if !array.data_type().is_null() => {
-            nullif(array, is_missing).map_err(undecodable_column)
-        }
-        _ => Ok(array.clone()),
-    };
-    let build_one = |(field, source): (&NestedField, &ColumnSource)| match source {
-        ColumnSource::Constant(value) => {
-            let first = UInt32Array::new(vec![0; rows].into(), parent.cloned());
-            take(value, &first, None).map_err(undecodable_column)
-        }
-        ColumnSource::Stored { index, children } => {
-            let lacks = || {
-                Problem::new(
-                    Cause::Corrupt,
-                    format!("it has no values for its column {}", field.name),
-                )
-            };
-            build(
-                field,
-                children,
-                &masked(stored.get(*index).ok_or_else(lacks)?)?,
-            )
-        }
-    };
-    wanted.iter().zip(sources).map(build_one).collect()
+
+    let mut columns = Vec::with_capacity(wanted.len());
+    for (field, source) in wanted.iter().zip(sources) {
+        let column = match source {
+            ColumnSource::Constant(value) => {
+                let indices = UInt32Array::new(vec![0; rows].into(), parent_nulls.cloned());
+                take(value, &indices, None).map_err(undecodable_column)?
+            }
+            ColumnSource::Stored { index, children } => {
+                let Some(array) = stored.get(*index) else {
+                    let detail = format!("it has no values for its column {}", field.name);
+                    return Err(Problem::new(Cause::Corrupt, detail));
+                };
+                let masked = match &is_parent_null {
+                    Some(is_parent_null) if !array.data_type().is_null() => {
+                        nullif(array, is_parent_null).map_err(undecodable_column)?
+                    }
+                    _ => array.clone(),
+                };
+                build_from_stored(field, children, &masked)?
+            }
+        };
+        columns.push(column);
+    }
+    Ok(columns)
 }
 
-fn build(field: &NestedField, sources: &[ColumnSource], array: &ArrayRef) -> Result<ArrayRef> {
-    let (children, offsets, nulls) = match (
-        &field.field_type,
-        array.as_struct_opt(),
-        array.as_list_opt::<i32>(),
-        array.as_map_opt(),
-    ) {
-        (Type::Primitive(primitive), ..) => return convert(array, field, primitive),
+fn build_from_stored(
+    field: &NestedField,
+    child_sources: &[ColumnSource],
+    array: &ArrayRef,
+) -> Result<ArrayRef> {
+    let field_type = &field.field_type;
+    let (children, offsets, parent_nulls) = match field_type {
+        Type::Primitive(primitive) => return promote(array, field, primitive),
         _ if array.data_type().is_null() => {
             return array_of(field, &vec![&Value::Null; array.len()]);
         }
-        (Type::Struct(_), Some(record), ..) => (
-            record.columns().to_vec(),
+        Type::Struct(_) if let Some(structs) = array.as_struct_opt() => (
+            structs.columns(),
             OffsetBuffer::new_empty(),
-            record.nulls(),
+            structs.nulls(),
         ),
-        (Type::List(_), _, Some(list), _) => {
-            (vec![list.values().clone()], list.offsets().clone(), None)
-        }
-        (Type::Map(_), .., Some(map)) => (
-            map.entries().columns().to_vec(),
-            map.offsets().clone(),
+        Type::List(_) if let Some(lists) = array.as_list_opt::<i32>() => (
+            std::slice::from_ref(lists.values()),
+            lists.offsets().clone(),
             None,
         ),
-        _ => return Err(mismatch(field, array.data_type())),
+        Type::Map(_) if let Some(maps) = array.as_map_opt() => {
+            (maps.entries().columns(), maps.offsets().clone(), None)
+        }
+        _ => return Err(type_mismatch(field, array.data_type())),
     };
-    let rows = children.first().map_or(array.len(), |child| child.len());
-    let children = build_all(field.field_type.children(), sources, &children, nulls, rows)?;
-    nested(
-        &field.field_type,
+
+    let child_rows = children.first().map_or(array.len(), |child| child.len());
+    let children = build_siblings(
+        field_type.children(),
+        child_sources,
+        children,
+        parent_nulls,
+        child_rows,
+    )?;
+    nested_array(
+        field_type,
         children,
         offsets,
         array.nulls().cloned(),

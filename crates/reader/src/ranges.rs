@@ -1,4 +1,4 @@
-//! A file's byte ranges, with near ones fetched together.
+//! Reads byte ranges of a file, and fetches those that are near each other together.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,79 +7,78 @@ use bytes::Bytes;
 use futures::future::try_join_all;
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem, Result, Storage};
 
-use crate::tail::{Framing, read_tail};
+use crate::data_file::DataFile;
+use crate::tail::{Framing, ends_too_early, read_tail};
 
-/// Holds most footers, and all of the smallest files.
+/// A tail of this length holds most footers, and all of the smallest files.
 const TAIL_BYTES: u64 = 32 << 10;
-/// Unwanted bytes between two ranges that cost less than another request.
-const MAX_GAP: u64 = 16 << 10;
-/// Past this, separate requests keep more connections busy.
-const MAX_MERGED: u64 = 16 << 20;
+/// Up to this many unwanted bytes between two ranges cost less than another request.
+const MAX_GAP_BYTES: u64 = 16 << 10;
+/// Past this length, separate requests keep more connections busy.
+const MAX_MERGED_BYTES: u64 = 16 << 20;
 
+/// A Parquet or ORC file whose true size is known, and whose last bytes are in memory.
 pub(crate) struct RangedFile {
     storage: Arc<dyn Storage>,
     location: String,
     /// The true size, which may differ from the recorded one.
     pub size: u64,
+    /// The file's last bytes. A range that lies within them costs no request.
     pub tail: Bytes,
 }
 
 impl RangedFile {
+    /// Reads the file's tail. It is an error if the file does not end as `framing` says.
     pub(crate) async fn open(
         storage: Arc<dyn Storage>,
-        location: &str,
-        recorded_size: Option<u64>,
+        file: &DataFile,
         framing: &Framing,
     ) -> Result<Self> {
-        let (size, tail) =
-            read_tail(&*storage, location, recorded_size, framing, TAIL_BYTES).await?;
+        let tail = read_tail(&*storage, &file.location, file.size, framing, TAIL_BYTES).await?;
         Ok(Self {
             storage,
-            location: location.to_owned(),
-            size,
-            tail,
+            location: file.location.clone(),
+            size: tail.file_size,
+            tail: tail.bytes,
         })
     }
 
-    pub(crate) async fn read_one(&self, range: Range<u64>) -> Result<Bytes> {
-        Ok(self.read(&[range]).await?.pop().unwrap_or_default())
+    /// Reads one range, as [`Self::read_ranges`] does.
+    pub(crate) async fn read_range(&self, range: Range<u64>) -> Result<Bytes> {
+        Ok(self.read_ranges(&[range]).await?.pop().unwrap_or_default())
     }
 
-    /// In the order asked. The ranges come from the file, and may be wrong.
-    pub(crate) async fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        if ranges
-            .iter()
-            .any(|range| range.start > range.end || range.end > self.size)
-        {
-            return Err(Problem::new(
-                Cause::Corrupt,
-                "its footer points to bytes that it does not have",
-            ));
+    /// Returns the bytes of each range, in the order asked. The ranges come from the file and may
+    /// be wrong, so one that is not within it is an error.
+    pub(crate) async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let is_invalid = |range: &Range<u64>| range.start > range.end || range.end > self.size;
+        if ranges.iter().any(is_invalid) {
+            let detail = "its footer points to bytes that it does not have";
+            return Err(Problem::new(Cause::Corrupt, detail));
         }
+
         let tail_start = self.size - self.tail.len() as u64;
-        let merged = merge(
-            ranges
-                .iter()
-                .filter(|range| range.start < tail_start && !range.is_empty())
-                .cloned()
-                .collect(),
-        );
-        let parts = try_join_all(merged.iter().map(|range| self.fetch(range.clone()))).await?;
-        let cut = |range: &Range<u64>| {
-            let holder = merged
-                .iter()
-                .zip(&parts)
-                .find(|(whole, _)| whole.start <= range.start && range.end <= whole.end);
-            let (start, bytes) = holder.map_or((tail_start, &self.tail), |(whole, part)| {
-                (whole.start, part)
-            });
+        let missing = ranges
+            .iter()
+            .filter(|range| range.start < tail_start && !range.is_empty());
+        let requests = merge_near_ranges(missing.cloned().collect());
+        let responses =
+            try_join_all(requests.iter().map(|range| self.fetch(range.clone()))).await?;
+
+        let bytes_of = |range: &Range<u64>| {
             if range.is_empty() {
-                Bytes::new()
-            } else {
-                bytes.slice((range.start - start) as usize..(range.end - start) as usize)
+                return Bytes::new();
             }
+            let covering = requests
+                .iter()
+                .position(|request| request.start <= range.start && range.end <= request.end);
+            let (offset, bytes) = match covering {
+                Some(index) => (requests[index].start, &responses[index]),
+                None => (tail_start, &self.tail),
+            };
+            bytes.slice((range.start - offset) as usize..(range.end - offset) as usize)
         };
-        Ok(ranges.iter().map(cut).collect())
+        Ok(ranges.iter().map(bytes_of).collect())
     }
 
     async fn fetch(&self, range: Range<u64>) -> Result<Bytes> {
@@ -89,21 +88,19 @@ impl RangedFile {
         }
         let bytes = self.storage.read_range(&self.location, range).await?.bytes;
         if bytes.len() as u64 != length {
-            return Err(Problem::new(
-                Cause::Truncated,
-                "it ends before the bytes that its footer points to",
-            ));
+            return Err(ends_too_early());
         }
         Ok(bytes)
     }
 }
 
-fn merge(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+fn merge_near_ranges(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let is_near = next.start <= last.end + MAX_GAP && next.end - last.start <= MAX_MERGED;
+    ranges.dedup_by(|next, merged| {
+        let is_near =
+            next.start <= merged.end + MAX_GAP_BYTES && next.end - merged.start <= MAX_MERGED_BYTES;
         if is_near {
-            last.end = last.end.max(next.end);
+            merged.end = merged.end.max(next.end);
         }
         is_near
     });

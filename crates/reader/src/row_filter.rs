@@ -1,4 +1,4 @@
-//! A predicate on rows, with the logic that pruning assumes.
+//! Evaluates a predicate on rows, with the logic that pruning assumes.
 
 use std::cmp::Ordering;
 
@@ -9,58 +9,72 @@ use icesonde_spec::value_kind::ValueKind;
 
 use crate::leaf::{LeafColumn, Scalar};
 
+/// A predicate in the form that is tested on projected columns.
 pub(crate) struct RowFilter(Predicate);
 
 impl RowFilter {
+    /// Prepares `predicate` once for all the rows of a scan.
     pub(crate) fn new(predicate: &Predicate) -> Self {
-        Self(prepared(predicate))
+        Self(prepare(predicate))
     }
 
-    /// The rows that pass. A test on a column that `leaf` lacks passes them all.
-    pub(crate) fn passing<'a>(
+    /// Returns a set bit for each row that passes. A test on a field that `column_by_id` lacks
+    /// passes every row.
+    pub(crate) fn evaluate<'a>(
         &self,
-        leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
+        column_by_id: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
         rows: usize,
     ) -> BooleanBuffer {
-        passing(&self.0, leaf, rows)
+        evaluate(&self.0, column_by_id, rows)
     }
 }
 
+#[derive(Clone, Copy)]
+enum Junction {
+    And,
+    Or,
+}
+
 /// Joins the parts of a long IN list into one sorted test, and spells uuids as their columns do.
-fn prepared(predicate: &Predicate) -> Predicate {
-    let (is_all, parts) = match predicate {
-        Predicate::And(parts) => (true, parts),
-        Predicate::Or(parts) => (false, parts),
+fn prepare(predicate: &Predicate) -> Predicate {
+    match predicate {
+        Predicate::And(parts) => prepare_junction(Junction::And, parts),
+        Predicate::Or(parts) => prepare_junction(Junction::Or, parts),
         Predicate::Test(test) if test.kind == ValueKind::Uuid => {
-            return Predicate::Test(with_uuids_as_text(test.clone()));
+            Predicate::Test(with_uuids_as_text(test.clone()))
         }
-        other => return other.clone(),
-    };
+        other => other.clone(),
+    }
+}
+
+fn prepare_junction(junction: Junction, parts: &[Predicate]) -> Predicate {
     let mut joined = Vec::<Predicate>::new();
-    for mut part in parts.iter().map(prepared) {
-        if let (Some(Predicate::Test(last)), Predicate::Test(next)) = (joined.last_mut(), &mut part)
+    for mut part in parts.iter().map(prepare) {
+        if let Some(Predicate::Test(last)) = joined.last_mut()
+            && let Predicate::Test(next) = &mut part
             && last.field_id == next.field_id
-            && let (true, Op::NotIn(all), Op::NotIn(more)) | (false, Op::In(all), Op::In(more)) =
-                (is_all, &mut last.op, &mut next.op)
+            && let (Junction::And, Op::NotIn(values), Op::NotIn(more))
+            | (Junction::Or, Op::In(values), Op::In(more)) =
+                (junction, &mut last.op, &mut next.op)
         {
-            all.append(more);
+            values.append(more);
         } else {
             joined.push(part);
         }
     }
+
     for part in &mut joined {
-        if let Predicate::Test(FieldTest {
-            op: Op::In(values) | Op::NotIn(values),
-            ..
-        }) = part
+        if let Predicate::Test(test) = part
+            && let Op::In(values) | Op::NotIn(values) = &mut test.op
         {
             values.sort_unstable();
         }
     }
-    match <[_; 1]>::try_from(joined) {
-        Ok([only]) => only,
-        Err(parts) if is_all => Predicate::And(parts),
-        Err(parts) => Predicate::Or(parts),
+
+    match (<[_; 1]>::try_from(joined), junction) {
+        (Ok([only_part]), _) => only_part,
+        (Err(parts), Junction::And) => Predicate::And(parts),
+        (Err(parts), Junction::Or) => Predicate::Or(parts),
     }
 }
 
@@ -72,62 +86,65 @@ fn with_uuids_as_text(mut test: FieldTest) -> FieldTest {
         Op::In(values) | Op::NotIn(values) => values,
         _ => &mut [],
     };
-    values
-        .iter_mut()
-        .for_each(|value| *value = Datum::Bytes(ValueKind::Uuid.text(value).into()));
+    for value in values {
+        *value = Datum::Bytes(ValueKind::Uuid.text(value).into());
+    }
     test
 }
 
-fn passing<'a>(
+fn evaluate<'a>(
     predicate: &Predicate,
-    leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
+    column_by_id: &dyn Fn(i32) -> Option<LeafColumn<'a>>,
     rows: usize,
 ) -> BooleanBuffer {
-    let (all, none) = (
-        || BooleanBuffer::new_set(rows),
-        || BooleanBuffer::new_unset(rows),
-    );
     match predicate {
-        Predicate::Unknown => all(),
-        Predicate::Never => none(),
+        Predicate::Unknown => BooleanBuffer::new_set(rows),
+        Predicate::Never => BooleanBuffer::new_unset(rows),
         Predicate::And(parts) => parts
             .iter()
-            .fold(all(), |so_far, part| &so_far & &passing(part, leaf, rows)),
+            .fold(BooleanBuffer::new_set(rows), |passing, part| {
+                &passing & &evaluate(part, column_by_id, rows)
+            }),
         Predicate::Or(parts) => parts
             .iter()
-            .fold(none(), |so_far, part| &so_far | &passing(part, leaf, rows)),
-        Predicate::Test(FieldTest { field_id, op, .. }) => match leaf(*field_id) {
-            Some(leaf) => BooleanBuffer::collect_bool(rows, |row| {
-                leaf.get(row)
-                    .map_or(*op == Op::IsNull, |value| passes(value, op))
+            .fold(BooleanBuffer::new_unset(rows), |passing, part| {
+                &passing | &evaluate(part, column_by_id, rows)
             }),
-            None => all(),
-        },
+        Predicate::Test(FieldTest { field_id, op, .. }) => {
+            let Some(column) = column_by_id(*field_id) else {
+                return BooleanBuffer::new_set(rows);
+            };
+            BooleanBuffer::collect_bool(rows, |row| match column.get(row) {
+                Some(value) => value_passes(value, op),
+                None => *op == Op::IsNull,
+            })
+        }
     }
 }
 
 #[inline]
-fn passes(value: Scalar, op: &Op) -> bool {
-    let is = |order: fn(Ordering) -> bool, other: &Datum| value.sql_cmp(other).is_some_and(order);
+fn value_passes(value: Scalar, op: &Op) -> bool {
     let is_among = |sorted: &[Datum]| {
-        sorted
-            .binary_search_by(|one| value.sql_cmp(one).map_or(Ordering::Less, Ordering::reverse))
-            .is_ok()
+        let compare = |listed: &Datum| {
+            value
+                .sql_cmp(listed)
+                .map_or(Ordering::Less, Ordering::reverse)
+        };
+        sorted.binary_search_by(compare).is_ok()
     };
-    let bytes = if let Scalar::Bytes(bytes) = value {
-        bytes
-    } else {
-        &[]
+    let bytes = match value {
+        Scalar::Bytes(bytes) => bytes,
+        _ => &[],
     };
     match op {
         Op::IsNull => false,
         Op::NotNull => true,
-        Op::Lt(other) => is(Ordering::is_lt, other),
-        Op::LtEq(other) => is(Ordering::is_le, other),
-        Op::Gt(other) => is(Ordering::is_gt, other),
-        Op::GtEq(other) => is(Ordering::is_ge, other),
-        Op::In(values) => is_among(values),
-        Op::NotIn(values) => !is_among(values),
+        Op::Lt(literal) => value.sql_cmp(literal).is_some_and(Ordering::is_lt),
+        Op::LtEq(literal) => value.sql_cmp(literal).is_some_and(Ordering::is_le),
+        Op::Gt(literal) => value.sql_cmp(literal).is_some_and(Ordering::is_gt),
+        Op::GtEq(literal) => value.sql_cmp(literal).is_some_and(Ordering::is_ge),
+        Op::In(literals) => is_among(literals),
+        Op::NotIn(literals) => !is_among(literals),
         Op::StartsWith(prefix) => bytes.starts_with(prefix),
         Op::NotStartsWith(prefix) => !bytes.starts_with(prefix),
         Op::Like {
@@ -136,40 +153,45 @@ fn passes(value: Scalar, op: &Op) -> bool {
             ignores_case,
         } => {
             let text = String::from_utf8_lossy(bytes);
-            *negated
-                != if *ignores_case {
-                    is_like(&text.to_lowercase(), &pattern.to_lowercase())
-                } else {
-                    is_like(&text, pattern)
-                }
+            let is_match = if *ignores_case {
+                is_like(&text.to_lowercase(), &pattern.to_lowercase())
+            } else {
+                is_like(&text, pattern)
+            };
+            is_match != *negated
         }
     }
 }
 
-/// Arrow's own LIKE would bring a regex engine into the scanner's download.
+/// Matches as SQL's LIKE does. Arrow's own would bring a regex engine into the scanner's download.
 fn is_like(text: &str, pattern: &str) -> bool {
-    let (mut text, mut pattern) = (text.chars(), pattern.chars());
-    // Where to go on from if the last % takes one more character.
-    let mut retry = None;
+    let mut text = text.chars();
+    let mut pattern = pattern.chars();
+    // This is where both go on from if the last % has to take one more character.
+    let mut backtrack = None;
     loop {
         let is_match = match pattern.next() {
             Some('%') => {
-                retry = Some((text.clone(), pattern.clone()));
+                backtrack = Some((text.clone(), pattern.clone()));
                 continue;
             }
             Some('_') => text.next().is_some(),
             Some('\\') => text.next() == Some(pattern.next().unwrap_or('\\')),
+            Some(literal) => text.next() == Some(literal),
             None if text.as_str().is_empty() => return true,
-            wanted => wanted.is_some() && text.next() == wanted,
+            None => false,
         };
-        if !is_match {
-            let Some((from, rest)) = retry
-                .as_mut()
-                .and_then(|(from, rest)| from.next().map(|_| (from, rest)))
-            else {
-                return false;
-            };
-            (text, pattern) = (from.clone(), rest.clone());
+        if is_match {
+            continue;
         }
+
+        let Some((text_after_wildcard, pattern_after_wildcard)) = &mut backtrack else {
+            return false;
+        };
+        if text_after_wildcard.next().is_none() {
+            return false;
+        }
+        text = text_after_wildcard.clone();
+        pattern = pattern_after_wildcard.clone();
     }
 }

@@ -1,4 +1,4 @@
-//! Any Arrow value as exact text, written as the rest of the page writes it. Nested values are JSON.
+//! Writes any Arrow value as exact text, as the rest of the page writes it. Nested values are JSON.
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{
@@ -17,29 +17,33 @@ fn is_null(array: &dyn Array, row: usize) -> bool {
     array.is_null(row) || array.data_type().is_null()
 }
 
-/// `None` for a null.
+/// Returns the exact text of a row's value, or `None` for a null.
 pub fn text(array: &dyn Array, row: usize) -> Option<String> {
     if is_null(array, row) {
         return None;
     }
-    Some(match (typed(array, row), array.as_string_opt::<i32>()) {
-        (_, Some(strings)) => strings.value(row).to_owned(),
-        (Some((kind, datum)), _) => kind.text(&datum),
-        _ if array.data_type().is_nested() => {
-            let mut out = String::new();
-            write_json(array, row, &mut out);
-            out
-        }
-        _ if matches!(array.data_type(), DataType::Timestamp(..))
-            && let Ok(time) = array_value_to_string(array, row) =>
-        {
-            time.replacen('T', " ", 1)
-        }
-        _ => array_value_to_string(array, row).unwrap_or_else(|_| "(out of range)".to_owned()),
+    if let Some(strings) = array.as_string_opt::<i32>() {
+        return Some(strings.value(row).to_owned());
+    }
+    if let Some((kind, datum)) = typed(array, row) {
+        return Some(kind.text(&datum));
+    }
+    if array.data_type().is_nested() {
+        let mut json = String::new();
+        write_json(array, row, &mut json);
+        return Some(json);
+    }
+
+    let is_timestamp = matches!(array.data_type(), DataType::Timestamp(..));
+    Some(match array_value_to_string(array, row) {
+        Ok(timestamp) if is_timestamp => timestamp.replacen('T', " ", 1),
+        Ok(text) => text,
+        Err(_) => "(out of range)".to_owned(),
     })
 }
 
-/// A value that is not null, if it has a kind whose text Arrow would write in another way.
+/// Returns a row's value with its kind, if Arrow would write its text in another way than the page
+/// does. That is so for floats, decimals, dates, times and bytes. The row must not be null.
 pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
     use value_kind::TimeUnit::{Micros, Millis, Nanos};
     let bytes = |bytes: &[u8]| (ValueKind::Binary, Datum::Bytes(bytes.to_vec()));
@@ -72,13 +76,10 @@ pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
         ),
         DataType::Timestamp(unit, zone) if matches!(zone.as_deref(), None | Some(UTC | "UTC")) => {
             let (unit, count) = match unit {
-                TimeUnit::Second => (
-                    Millis,
-                    array
-                        .as_primitive::<TimestampSecondType>()
-                        .value(row)
-                        .checked_mul(1000)?,
-                ),
+                TimeUnit::Second => {
+                    let seconds = array.as_primitive::<TimestampSecondType>().value(row);
+                    (Millis, seconds.checked_mul(1000)?)
+                }
                 TimeUnit::Millisecond => (
                     Millis,
                     array.as_primitive::<TimestampMillisecondType>().value(row),
@@ -92,13 +93,8 @@ pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
                     array.as_primitive::<TimestampNanosecondType>().value(row),
                 ),
             };
-            (
-                ValueKind::Timestamp {
-                    unit,
-                    utc: zone.is_some(),
-                },
-                Datum::Long(count),
-            )
+            let utc = zone.is_some();
+            (ValueKind::Timestamp { unit, utc }, Datum::Long(count))
         }
         DataType::Binary => bytes(array.as_binary::<i32>().value(row)),
         DataType::LargeBinary => bytes(array.as_binary::<i64>().value(row)),
@@ -108,76 +104,77 @@ pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
     })
 }
 
+/// Appends `text` to `out` as a JSON string, with its quotes and escapes.
 pub fn write_json_string(text: &str, out: &mut String) {
     out.push_str(&serde_json::to_string(text).unwrap_or_default());
 }
 
-/// Numbers keep every digit. NaN and the infinities become strings, and so do a map's keys.
+/// Appends a row's value to `out` as JSON. Numbers keep every digit. NaN and the infinities become
+/// strings, and so do a map's keys.
 pub(crate) fn write_json(array: &dyn Array, row: usize, out: &mut String) {
-    let list = |items: ArrayRef, out: &mut String| {
-        write_joined(['[', ']'], items.len(), out, &|item, out| {
-            write_json(&items, item, out)
-        })
-    };
     match array.data_type() {
         _ if is_null(array, row) => out.push_str("null"),
-        DataType::List(_) => list(array.as_list::<i32>().value(row), out),
-        DataType::LargeList(_) => list(array.as_list::<i64>().value(row), out),
-        DataType::FixedSizeList(..) => list(array.as_fixed_size_list().value(row), out),
-        DataType::Struct(fields) => write_joined(['{', '}'], fields.len(), out, &|field, out| {
-            write_member(
-                fields[field].name(),
-                array.as_struct().column(field),
-                row,
-                out,
-            );
-        }),
+        DataType::List(_) => write_json_array(&array.as_list::<i32>().value(row), out),
+        DataType::LargeList(_) => write_json_array(&array.as_list::<i64>().value(row), out),
+        DataType::FixedSizeList(..) => {
+            write_json_array(&array.as_fixed_size_list().value(row), out)
+        }
+        DataType::Struct(fields) => {
+            let members = array.as_struct().columns();
+            write_joined(['{', '}'], fields.len(), out, &|index, out| {
+                write_member(fields[index].name(), &members[index], row, out);
+            });
+        }
         DataType::Map(..) => {
             let entries = array.as_map().value(row);
             write_joined(['{', '}'], entries.len(), out, &|entry, out| {
-                write_member(
-                    &text(entries.column(0), entry).unwrap_or_default(),
-                    entries.column(1),
-                    entry,
-                    out,
-                );
+                let key = text(entries.column(0), entry).unwrap_or_default();
+                write_member(&key, entries.column(1), entry, out);
             });
         }
         other if other.is_nested() => {
-            write_json_string(&array_value_to_string(array, row).unwrap_or_default(), out)
+            write_json_string(&array_value_to_string(array, row).unwrap_or_default(), out);
         }
-        other => {
+        primitive => {
             let text = text(array, row).unwrap_or_default();
-            let is_bare = *other == DataType::Boolean
-                || (other.is_numeric() && text.ends_with(|last: char| last.is_ascii_digit()));
-            if is_bare {
-                out.push_str(&text)
+            let is_finite_number =
+                primitive.is_numeric() && text.ends_with(|last: char| last.is_ascii_digit());
+            if is_finite_number || *primitive == DataType::Boolean {
+                out.push_str(&text);
             } else {
-                write_json_string(&text, out)
+                write_json_string(&text, out);
             }
         }
     }
 }
 
+fn write_json_array(elements: &ArrayRef, out: &mut String) {
+    write_joined(['[', ']'], elements.len(), out, &|index, out| {
+        write_json(elements, index, out);
+    });
+}
+
+/// Appends a member of a JSON object to `out`: `name`, a colon, and the row's value.
 pub fn write_member(name: &str, array: &dyn Array, row: usize, out: &mut String) {
     write_json_string(name, out);
     out.push(':');
     write_json(array, row, out);
 }
 
-/// `count` items between two brackets, with commas.
+/// Appends `count` items to `out`, between two brackets and with commas. `write_item` is given the
+/// index of each.
 pub fn write_joined(
     [open, close]: [char; 2],
     count: usize,
     out: &mut String,
-    item: &dyn Fn(usize, &mut String),
+    write_item: &dyn Fn(usize, &mut String),
 ) {
     out.push(open);
     for index in 0..count {
         if index > 0 {
             out.push(',');
         }
-        item(index, out);
+        write_item(index, out);
     }
     out.push(close);
 }

@@ -1,180 +1,206 @@
 //! Tells a CSV file's header from the titles above it and from the rows below it.
 
-use crate::csv::records::{CsvRecord, line_ends};
-use crate::inference::readings::filled;
-use crate::inference::times;
+use super::records::{CsvDialect, CsvRecord, line_ends};
+use crate::inference::readings::non_null_text;
+use crate::inference::times::time_readings;
 
-/// What a cell that is no name looks like.
+/// The kind of value that a cell looks like, which shows that it is not a column's name.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CellShape {
+pub(super) enum CellShape {
     Boolean,
     Number,
     Time,
 }
 
-pub(crate) fn shape(text: &str) -> Option<CellShape> {
-    if ["true", "false"]
-        .iter()
-        .any(|flag| text.eq_ignore_ascii_case(flag))
-    {
+/// Returns what a trimmed cell looks like, or `None` for other text. An amount such as `$12` or
+/// `5%` counts as a number.
+pub(super) fn cell_shape(text: &str) -> Option<CellShape> {
+    if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
         return Some(CellShape::Boolean);
-    } else if !text.contains(|one: char| one.is_ascii_digit()) {
+    }
+    if !text.contains(|character: char| character.is_ascii_digit()) {
         return None;
-    } else if !times::readings(&[text], |_| true).is_empty() && text.parse::<f64>().is_err() {
+    }
+    if text.parse::<f64>().is_ok() {
+        return Some(CellShape::Number);
+    }
+    if !time_readings(&[text], |_| true).is_empty() {
         return Some(CellShape::Time);
     }
-    let is_numeric = |one: char| one.is_ascii_digit() || ".,'+-−$€£¥% \u{a0}\u{202f}".contains(one);
-    (text.chars().all(is_numeric) || text.parse::<f64>().is_ok()).then_some(CellShape::Number)
+    let is_numeric = |character: char| {
+        character.is_ascii_digit() || ".,'+-−$€£¥% \u{a0}\u{202f}".contains(character)
+    };
+    text.chars().all(is_numeric).then_some(CellShape::Number)
 }
 
+/// What a row at the top of a file is taken for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum RowRole {
+pub(super) enum RowRole {
+    /// The row is a title or a comment above the header, and is skipped.
     Title,
     Header,
-    /// It is taken for the header, and the user should be told.
+    /// The row is taken for the header, and the user should be told.
     LikelyHeader,
+    /// The row could as well be either, so the user has to say.
     TitleOrHeader,
 }
 
-/// The first rows of a file that are not blank.
-pub(crate) struct HeaderSample<'a> {
+/// The first rows of a file that are not blank, as one dialect splits them.
+pub(super) struct HeaderSample<'a> {
+    pub dialect: CsvDialect,
+    /// The text that the rows' offsets count in.
     pub text: &'a str,
     pub rows: Vec<CsvRecord<'a>>,
-    /// The usual number of cells in a row.
+    /// The commonest number of cells in a row.
     pub width: usize,
 }
 
 impl HeaderSample<'_> {
-    /// Of the row at `place`, if all before it are titles.
-    pub(crate) fn role(&self, place: usize) -> RowRole {
-        let row = &self.rows[place];
-        let widest = self.rows.iter().map(CsvRecord::filled).max().unwrap_or(0);
-        let is_lone = |row: &CsvRecord| widest > 1 && row.filled() == 1;
-        let may_be_title = |row: &CsvRecord| is_lone(row) || is_comment(row);
-        let titles = self.rows[place..]
+    /// Returns the role of the row at `index`, given that all before it are titles.
+    pub(super) fn role(&self, index: usize) -> RowRole {
+        let row = &self.rows[index];
+        let most_filled = self
+            .rows
             .iter()
-            .take_while(|row| may_be_title(row))
+            .map(CsvRecord::filled_count)
+            .max()
+            .unwrap_or(0);
+        let has_lone_cell = |row: &CsvRecord| most_filled > 1 && row.filled_count() == 1;
+
+        // The row is compared with the first one below it that does not continue a title.
+        let title_count = self.rows[index..]
+            .iter()
+            .take_while(|row| has_lone_cell(row) || is_comment(row))
             .count();
-        let below = place + titles.max(1);
-        let Some(next) = self.rows.get(below) else {
+        let below = index + title_count.max(1);
+        let Some(row_below) = self.rows.get(below) else {
             return RowRole::Header;
         };
-        let is_set_off = self.has_gap_before(below) && !self.has_gap_before(below + 1);
-        // A row that only lacks the last delimiter of the rows below is their header.
-        let is_short =
-            row.cells.len() < self.width.min(widest) && row.cells.len() + 1 != self.width.max(3);
-        let begins_with_value = next.texts().next().and_then(shape).is_some();
-        // Such as `Smith, John` under `name`, where the comma is part of the text.
-        let heads_one_column = place == 0
-            && row.cells.len() == 1
-            && has_padding(next)
-            && !self.rows.iter().any(has_value);
+        let is_set_off =
+            self.has_blank_line_before(below) && !self.has_blank_line_before(below + 1);
 
-        if (row.filled() < widest || is_comment(row) || is_set_off && widest == 1)
-            && self.has_names(below, widest)
-        {
-            RowRole::Title
-        } else if is_comment(row) {
-            let is_header =
-                row.cells.len() == self.width && !self.rows.get(place + 1).is_some_and(is_comment);
-            if is_header {
+        let may_be_title =
+            row.filled_count() < most_filled || is_comment(row) || (is_set_off && most_filled == 1);
+        if may_be_title && self.looks_like_names(below, most_filled) {
+            return RowRole::Title;
+        }
+
+        if is_comment(row) {
+            let is_last_comment = !self.rows.get(index + 1).is_some_and(is_comment);
+            return if is_last_comment && row.cells.len() == self.width {
                 RowRole::LikelyHeader
             } else {
                 RowRole::Title
-            }
-        } else if is_short {
-            if is_set_off || !(heads_one_column || begins_with_value) {
-                RowRole::Title
-            } else {
+            };
+        }
+
+        // A row that only lacks the last delimiter of the rows below is their header.
+        let lacks_only_last_delimiter = row.cells.len() + 1 == self.width.max(3);
+        if row.cells.len() < self.width.min(most_filled) && !lacks_only_last_delimiter {
+            let is_above_value = row_below.texts().next().and_then(cell_shape).is_some();
+            // An example is `Smith, John` under `name`, where the comma is part of the text.
+            let heads_one_column = index == 0
+                && row.cells.len() == 1
+                && has_padding(row_below)
+                && !self.rows.iter().any(has_value);
+            return if !is_set_off && (heads_one_column || is_above_value) {
                 RowRole::Header
-            }
-        } else if !is_lone(row) || row.texts().next().is_some_and(str::is_empty) {
+            } else {
+                RowRole::Title
+            };
+        }
+
+        if !has_lone_cell(row) || row.texts().next().is_some_and(str::is_empty) {
             RowRole::Header
-        } else if is_set_off || widest > 2 && !self.is_data(below) {
+        } else if is_set_off || (most_filled > 2 && !self.looks_like_data(below)) {
             RowRole::Title
-        } else if widest > 2 {
+        } else if most_filled > 2 {
             RowRole::TitleOrHeader
         } else {
             RowRole::LikelyHeader
         }
     }
 
-    /// Whether the row at `place` holds values of the same shapes as the rows below it, and so is no header.
-    pub(crate) fn is_data(&self, place: usize) -> bool {
-        let row = &self.rows[place];
-        let labels = Vec::from_iter(row.texts().filter(|text| !text.is_empty()));
-        // Pandas numbers the columns that have no names.
-        let is_numbered = labels.len() > 1
-            && labels
-                .iter()
-                .enumerate()
-                .all(|(index, text)| text.parse() == Ok(index));
-        if is_numbered || !has_value(row) {
+    /// Returns whether the row at `index` holds values of the same shapes as the rows below it, and
+    /// so is no header.
+    pub(super) fn looks_like_data(&self, index: usize) -> bool {
+        let row = &self.rows[index];
+        if is_numbered_from_zero(row) || !has_value(row) {
             return false;
         }
-        let mut has_like_value = false;
-        for (column, text) in row
-            .texts()
-            .enumerate()
-            .filter(|(_, text)| filled(Some(text)).is_some())
-        {
-            let names_year = is_year(text) && !self.cells_below(place, column).any(is_year);
-            match self.shape_below(place, column) {
-                Some(below) if shape(text) != Some(below) => return false,
-                Some(_) => has_like_value |= !names_year,
-                None => {
-                    has_like_value |=
-                        place + 1 == self.rows.len() && shape(text).is_some() && !names_year
-                }
+
+        let is_last_row = index + 1 == self.rows.len();
+        let mut has_matching_value = false;
+        for (column, text) in row.texts().enumerate() {
+            if non_null_text(text).is_none() {
+                continue;
             }
+            let is_matching = match self.shape_below(index, column) {
+                Some(below) if cell_shape(text) != Some(below) => return false,
+                Some(_) => true,
+                None => is_last_row && cell_shape(text).is_some(),
+            };
+            // A year above other numbers is a column's name.
+            let is_year_label = is_year(text) && !self.cells_below(index, column).any(is_year);
+            has_matching_value |= is_matching && !is_year_label;
         }
-        has_like_value
+        has_matching_value
     }
 
-    /// Whether the row at `place` is full, holds no value, and has a word above a column of values.
-    fn has_names(&self, place: usize, widest: usize) -> bool {
-        let row = &self.rows[place];
-        let names_values = |(column, text)| {
-            filled(Some(text)).is_some() && self.shape_below(place, column).is_some()
+    /// Returns whether the row at `index` is full, holds no value, and has a word above a column of
+    /// values.
+    fn looks_like_names(&self, index: usize, most_filled: usize) -> bool {
+        let row = &self.rows[index];
+        let is_above_values = |(column, text)| {
+            non_null_text(text).is_some() && self.shape_below(index, column).is_some()
         };
-        row.filled() == widest && !has_value(row) && row.texts().enumerate().any(names_values)
+        row.filled_count() == most_filled
+            && !has_value(row)
+            && row.texts().enumerate().any(is_above_values)
     }
 
-    fn cells_below(&self, place: usize, column: usize) -> impl Iterator<Item = &str> {
-        self.rows[place + 1..]
+    /// Returns a column's cells that are not null, in the rows after the one at `index`.
+    fn cells_below(&self, index: usize, column: usize) -> impl Iterator<Item = &str> {
+        self.rows[index + 1..]
             .iter()
-            .filter_map(move |row| filled(Some(&row.cells.get(column)?.text)))
+            .filter_map(move |row| non_null_text(&row.cells.get(column)?.text))
     }
 
-    /// The one that all of a column's cells have.
-    fn shape_below(&self, place: usize, column: usize) -> Option<CellShape> {
-        let mut shapes = self.cells_below(place, column).map(shape);
-        shapes
-            .next()?
-            .filter(|first| shapes.all(|other| other == Some(*first)))
+    /// Returns the shape that all of those cells have, if there is one.
+    fn shape_below(&self, index: usize, column: usize) -> Option<CellShape> {
+        let mut shapes = self.cells_below(index, column).map(cell_shape);
+        let first = shapes.next().flatten()?;
+        shapes.all(|shape| shape == Some(first)).then_some(first)
     }
 
-    fn has_gap_before(&self, place: usize) -> bool {
-        let between = self
-            .rows
-            .get(place)
-            .map(|row| &self.text[self.rows[place - 1].end..row.start]);
-        between.is_some_and(|between| line_ends(between).count() > 1)
+    fn has_blank_line_before(&self, index: usize) -> bool {
+        let Some(row) = self.rows.get(index) else {
+            return false;
+        };
+        let between = &self.text[self.rows[index - 1].end..row.start];
+        line_ends(between).count() > 1
     }
 }
 
-pub(crate) fn has_value(row: &CsvRecord) -> bool {
-    row.texts().any(|text| shape(text).is_some())
+/// Returns whether any cell of a row looks like a boolean, a number or a time.
+pub(super) fn has_value(row: &CsvRecord) -> bool {
+    row.texts().any(|text| cell_shape(text).is_some())
 }
 
-/// Whether spaces were typed after the delimiters.
-pub(crate) fn has_padding(row: &CsvRecord) -> bool {
+/// Returns whether a space was typed after each of a row's delimiters.
+pub(super) fn has_padding(row: &CsvRecord) -> bool {
+    let mut after_delimiters = row.cells.iter().skip(1);
     row.cells.len() > 1
-        && row
-            .cells
-            .iter()
-            .skip(1)
-            .all(|cell| !cell.is_quoted && cell.text.starts_with(' '))
+        && after_delimiters.all(|cell| !cell.is_quoted && cell.text.starts_with(' '))
+}
+
+/// Pandas numbers the columns that have no names.
+fn is_numbered_from_zero(row: &CsvRecord) -> bool {
+    let labels = row.texts().filter(|text| !text.is_empty());
+    row.filled_count() > 1
+        && labels
+            .enumerate()
+            .all(|(index, text)| text.parse() == Ok(index))
 }
 
 fn is_comment(row: &CsvRecord) -> bool {

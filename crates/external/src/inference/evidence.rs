@@ -1,223 +1,220 @@
-//! The one type that holds what each part of a long text has in a column.
+//! Gathers what each chunk of a CSV column says of its type, and chooses the type at the end.
 
 use arrow::array::StringArray;
 use icesonde_core::Result;
-use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
+use icesonde_spec::schema::{PrimitiveType, Type};
 
-use crate::inference::numbers::CodeEvidence;
-use crate::inference::readings::{
-    Ambiguity, Convention, NumberSpelling, TypedColumn, filled, outlier, readings,
-};
-use crate::inference::times;
-use crate::target_types::type_of;
+use super::codes::CodeEvidence;
+use super::notes::{Ambiguity, outlier_note};
+use super::readings::{non_null_text, non_null_texts, readings};
+use super::times::has_short_year;
+use super::typed_column::{ColumnReading, Convention, NumberSpelling};
+use super::widening::common_type;
 
-const LONG_DIGITS: u8 = 19;
-const MAX_DIGITS: u8 = 38;
-/// A double gives back any number of this many.
-const DOUBLE_DIGITS: u8 = 15;
-
-/// Of a CSV column.
+/// What the cells of one CSV column have shown so far.
 #[derive(Default)]
 pub(crate) struct TypeEvidence {
-    /// Those that fit every cell so far. `None` until one is filled.
-    fitting: Option<Vec<(Convention, PrimitiveType)>>,
-    /// For each two conventions that have given different values, the first such cell.
-    ambiguities: Vec<([Convention; 2], Ambiguity)>,
-    /// Why none fits.
-    note: Option<String>,
-    /// How many cells say in a word that they have no value, and the first of them.
-    null_words: (usize, String),
+    /// The candidates that fit every cell so far, in order of preference. It is `None` until a cell
+    /// has a value.
+    candidates: Option<Vec<TypeCandidate>>,
+    disagreements: Vec<ConventionDisagreement>,
+    /// The note that says why no candidate is left.
+    outlier_note: Option<String>,
+    /// How many cells say in a word that they have no value, and the first of those words.
+    null_word_count: usize,
+    first_null_word: String,
     codes: CodeEvidence,
 }
 
+/// A convention, with the type that holds all of a column's values under it.
+pub(crate) struct TypeCandidate {
+    pub convention: Convention,
+    pub primitive: PrimitiveType,
+}
+
+/// The first cell to which two conventions have given different values.
+struct ConventionDisagreement {
+    conventions: [Convention; 2],
+    ambiguity: Ambiguity,
+}
+
 impl TypeEvidence {
-    /// Returns the cells' values under the convention that would be chosen if no more cells came.
+    /// Adds the cells of one chunk. Returns their values under the convention that would be chosen
+    /// if no more cells came, or `None` if they have no values or no convention is left.
     pub(crate) fn add(
         &mut self,
         name: &str,
         cells: &StringArray,
         spelling: NumberSpelling,
-    ) -> Option<(Convention, TypedColumn)> {
-        let texts = Vec::from_iter(cells.iter().filter_map(filled));
-        for word in cells
-            .iter()
-            .flatten()
-            .filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty())
-        {
-            if self.null_words.0 == 0 {
-                word.trim().clone_into(&mut self.null_words.1);
-            }
-            self.null_words.0 += 1;
-        }
-        if texts.is_empty() || self.fitting.as_ref().is_some_and(Vec::is_empty) {
+    ) -> Option<ColumnReading> {
+        self.count_null_words(cells);
+        let texts = non_null_texts(cells);
+        if texts.is_empty() || self.candidates.as_ref().is_some_and(Vec::is_empty) {
             return None;
         }
         self.codes.add(&texts);
-        let mut found = readings(&texts, spelling);
-        // Whole numbers go with either mark.
-        if let [(Convention::Point, reading)] = &found[..]
-            && !texts.iter().any(|text| text.contains(['.', ',']))
-        {
-            found.push((Convention::Comma, reading.clone()));
+
+        let mut candidates = Vec::new();
+        let mut fitting = Vec::new();
+        for reading in chunk_readings(&texts, spelling) {
+            if let Some(primitive) = self.type_with(&reading) {
+                let convention = reading.convention;
+                candidates.push(TypeCandidate {
+                    convention,
+                    primitive,
+                });
+                fitting.push(reading);
+            }
         }
-        let wider = |(convention, (own, _)): &(Convention, (PrimitiveType, _))| match &self.fitting
-        {
-            None => Some(own.clone()),
-            Some(all) => wider(&all.iter().find(|(known, _)| known == convention)?.1, own),
+
+        self.record_disagreements(&texts, &fitting);
+        if fitting.is_empty() {
+            self.outlier_note =
+                outlier_note(name, &texts, self.first_unlike_earlier_chunks(&texts));
+        }
+        self.candidates = Some(candidates);
+        fitting.into_iter().next()
+    }
+
+    fn count_null_words(&mut self, cells: &StringArray) {
+        for cell in cells.iter().flatten() {
+            let word = cell.trim();
+            if word.is_empty() || non_null_text(word).is_some() {
+                continue;
+            }
+            if self.null_word_count == 0 {
+                word.clone_into(&mut self.first_null_word);
+            }
+            self.null_word_count += 1;
+        }
+    }
+
+    /// Returns the type that holds a reading and the earlier chunks under the same convention, or
+    /// `None` if there is no such type.
+    fn type_with(&self, reading: &ColumnReading) -> Option<PrimitiveType> {
+        let primitive = &reading.column.primitive;
+        let Some(candidates) = &self.candidates else {
+            return Some(primitive.clone());
         };
-        found.retain(|one| wider(one).is_some());
-        for (place, (a, first)) in found.iter().enumerate() {
-            for (b, other) in &found[place + 1..] {
-                if self.ambiguities.iter().all(|(pair, _)| *pair != [*a, *b]) {
-                    self.ambiguities
-                        .extend(Ambiguity::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
+        let earlier = candidates
+            .iter()
+            .find(|candidate| candidate.convention == reading.convention)?;
+        common_type(&earlier.primitive, primitive)
+    }
+
+    fn record_disagreements(&mut self, texts: &[&str], readings: &[ColumnReading]) {
+        for (index, first) in readings.iter().enumerate() {
+            for second in &readings[index + 1..] {
+                let conventions = [first.convention, second.convention];
+                let is_known = self
+                    .disagreements
+                    .iter()
+                    .any(|known| known.conventions == conventions);
+                if !is_known
+                    && let Some(ambiguity) = Ambiguity::find(texts, &first.column, &second.column)
+                {
+                    self.disagreements.push(ConventionDisagreement {
+                        conventions,
+                        ambiguity,
+                    });
                 }
             }
         }
-        if found.is_empty() {
-            let odd = self.fitting.as_ref().map(|all| {
-                let fits = |text: &&&str| {
-                    readings(&[text], NumberSpelling::EitherMark)
-                        .iter()
-                        .any(|(own, _)| all.iter().any(|one| one.0 == *own))
-                };
-                *texts.iter().find(|text| !fits(text)).unwrap_or(&texts[0])
-            });
-            self.note = outlier(name, &texts, odd);
-        }
-        self.fitting = Some(
-            found
-                .iter()
-                .filter_map(|one| Some((one.0, wider(one)?)))
-                .collect(),
-        );
-        found.into_iter().next()
     }
 
-    /// `None` for text.
-    pub(crate) fn verdict(
+    /// Returns the first of `texts` that no convention of the earlier chunks fits, or else the very
+    /// first. It is `None` if no earlier chunk had a value.
+    fn first_unlike_earlier_chunks<'a>(&self, texts: &[&'a str]) -> Option<&'a str> {
+        let candidates = self.candidates.as_ref()?;
+        let fits = |text: &str| {
+            readings(&[text], NumberSpelling::EitherMark)
+                .iter()
+                .any(|reading| has_convention(candidates, reading.convention))
+        };
+        texts
+            .iter()
+            .find(|text| !fits(text))
+            .or(texts.first())
+            .copied()
+    }
+
+    /// Returns the column's convention and type, or `None` for text, and adds what the user should
+    /// know to `notes`. It is an error if the column is `wanted` in a type, but is ambiguous.
+    pub(crate) fn choose_type(
         self,
         name: &str,
         wanted: Option<&Type>,
         notes: &mut Vec<String>,
-    ) -> Result<Option<(Convention, PrimitiveType)>> {
-        let fitting = self.fitting.unwrap_or_default();
-        let stands = |pair: &[Convention; 2]| {
-            pair.iter()
-                .all(|own| fitting.iter().any(|one| one.0 == *own))
+    ) -> Result<Option<TypeCandidate>> {
+        let candidates = self.candidates.unwrap_or_default();
+        let is_unresolved = |disagreement: &&ConventionDisagreement| {
+            let [first, second] = disagreement.conventions;
+            has_convention(&candidates, first) && has_convention(&candidates, second)
         };
-        if let Some((_, doubt)) = self.ambiguities.into_iter().find(|(pair, _)| stands(pair)) {
-            notes.push(doubt.note(name, wanted)?);
+        if let Some(disagreement) = self.disagreements.iter().find(is_unresolved) {
+            notes.push(disagreement.ambiguity.note(name, wanted)?);
             return Ok(None);
         }
-        if let Some(code) = self
-            .codes
-            .example()
-            .filter(|_| wanted.is_none() && !fitting.is_empty())
-        {
-            notes.push(format!(
-                "The column {name} is read as text, as a number would not keep the spelling of {code}. If it holds numbers, give its type: as types in read_csv, or as columns in an import."
-            ));
-            return Ok(None);
+
+        let chosen = candidates.into_iter().next();
+        if wanted.is_none() && chosen.is_some() {
+            if let Some(code) = self.codes.likely_code() {
+                notes.push(format!(
+                    "The column {name} is read as text, as a number would not keep the spelling \
+                     of {code}. If it holds numbers, give its type: as types in read_csv, or as \
+                     columns in an import."
+                ));
+                return Ok(None);
+            }
+            if let Some([short, padded]) = self.codes.two_spellings() {
+                notes.push(format!(
+                    "In the column {name}, {short} and {padded} are read as one number."
+                ));
+            }
         }
-        if let Some([short, padded]) = self
-            .codes
-            .twins()
-            .filter(|_| wanted.is_none() && !fitting.is_empty())
+        if wanted.is_none()
+            && let Some(note) = self.outlier_note
         {
+            notes.push(note);
+        }
+
+        let is_typed = wanted.is_some() || chosen.is_some();
+        if is_typed && self.null_word_count > 0 {
             notes.push(format!(
-                "In the column {name}, {short} and {padded} are read as one number."
+                "In the column {name}, \"{}\" and the like are read as null: {} in all.",
+                self.first_null_word, self.null_word_count
             ));
         }
-        notes.extend(self.note.filter(|_| wanted.is_none()));
-        if let (count @ 1.., word) = self.null_words
-            && (wanted.is_some() || !fitting.is_empty())
-        {
-            notes.push(format!(
-                "In the column {name}, \"{word}\" and the like are read as null: {count} in all."
-            ));
-        }
-        if fitting
-            .first()
-            .is_some_and(|(convention, _)| times::has_short_year(*convention))
+        if chosen
+            .as_ref()
+            .is_some_and(|chosen| has_short_year(chosen.convention))
         {
             notes.push(format!(
                 "In the column {name}, years of two digits are read as 1970 to 2069."
             ));
         }
-        Ok(fitting.into_iter().next())
+        Ok(chosen)
     }
 }
 
-fn wider(a: &PrimitiveType, b: &PrimitiveType) -> Option<PrimitiveType> {
-    use PrimitiveType as P;
-    let digits = |one: &P| match one {
-        P::Long => Some((LONG_DIGITS, 0)),
-        P::Decimal { precision, scale } => Some((precision.saturating_sub(*scale), *scale)),
-        _ => None,
-    };
-    let holds = |wide: &P, narrow: &P| {
-        matches!(
-            (wide, narrow),
-            (P::Double, P::Long | P::Decimal { .. })
-                | (P::Timestamp | P::TimestampNs, P::Date)
-                | (P::TimestampNs, P::Timestamp)
-                | (P::TimestamptzNs, P::Timestamptz)
-        )
-    };
-    match (digits(a), digits(b)) {
-        _ if a == b || holds(a, b) => Some(a.clone()),
-        _ if holds(b, a) => Some(b.clone()),
-        (Some(a), Some(b)) => Some(match (a.0.max(b.0), a.1.max(b.1)) {
-            (whole, scale) if whole + scale > MAX_DIGITS => P::Double,
-            (whole, scale) => P::Decimal {
-                precision: whole + scale,
-                scale,
-            },
-        }),
-        _ => None,
+/// Returns the readings of one chunk. Whole numbers go with either decimal mark, so that a later
+/// chunk may still show which it is.
+fn chunk_readings(texts: &[&str], spelling: NumberSpelling) -> Vec<ColumnReading> {
+    let mut readings = readings(texts, spelling);
+    if let [reading] = &readings[..]
+        && reading.convention == Convention::DecimalPoint
+        && !texts.iter().any(|text| text.contains(['.', ',']))
+    {
+        readings.push(ColumnReading {
+            convention: Convention::DecimalComma,
+            column: reading.column.clone(),
+        });
     }
+    readings
 }
 
-/// Widens a type that was inferred from JSON. It never fails, as values of several kinds are text.
-pub(crate) fn widen_inferred(known: &mut NestedField, other: Type) -> Result<()> {
-    known.field_type = match (&known.field_type, other) {
-        (_, Type::Primitive(PrimitiveType::Unknown)) => return Ok(()),
-        (Type::Primitive(PrimitiveType::Unknown), other) => other,
-        (Type::Primitive(primitive), Type::Primitive(other)) => wider(primitive, &other)
-            .unwrap_or(PrimitiveType::String)
-            .into(),
-        _ => PrimitiveType::String.into(),
-    };
-    Ok(())
-}
-
-/// Takes the `wanted` type, but only the members that were found. What showed no type is text, and JSON's short
-/// fractions are doubles.
-pub(crate) fn finalize_type(found: &mut Type, wanted: Option<&Type>) {
-    match (&mut *found, wanted) {
-        (Type::Struct(fields), None) if fields.is_empty() => *found = PrimitiveType::String.into(),
-        (Type::Struct(fields), None | Some(Type::Struct(_))) => {
-            let members = wanted.map_or(&[][..], Type::children);
-            fields.iter_mut().for_each(|field| {
-                finalize_type(&mut field.field_type, type_of(members, &field.name))
-            });
-        }
-        (Type::List(element), None) => finalize_type(&mut element.field_type, None),
-        (Type::List(element), Some(Type::List(own))) => {
-            finalize_type(&mut element.field_type, Some(&own.field_type))
-        }
-        (_, Some(wanted)) => *found = wanted.clone(),
-        (Type::Primitive(PrimitiveType::Unknown), None) => *found = PrimitiveType::String.into(),
-        (
-            Type::Primitive(
-                own @ PrimitiveType::Decimal {
-                    precision: ..=DOUBLE_DIGITS,
-                    ..
-                },
-            ),
-            None,
-        ) => *own = PrimitiveType::Double,
-        _ => {}
-    }
+fn has_convention(candidates: &[TypeCandidate], convention: Convention) -> bool {
+    candidates
+        .iter()
+        .any(|candidate| candidate.convention == convention)
 }

@@ -1,27 +1,94 @@
-//! Numbers in text, with every digit kept.
+//! Parses numbers in text, and keeps every digit.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::inference::readings::TypedColumn;
+use super::typed_column::TypedColumn;
 
-const MAX_DIGITS: usize = 38;
+const MIN_PRECISION: usize = 18;
+const MAX_PRECISION: usize = 38;
 /// A longer fraction that a double prints the same was a double.
 const MAX_DECIMAL_SCALE: usize = 9;
 
+/// The character before a number's fraction. The other of the two may separate thousands.
 #[derive(Clone, Copy)]
 pub(crate) enum DecimalMark {
-    DecimalPoint,
-    DecimalComma,
+    Point,
+    Comma,
 }
 
-/// With a point, and no grouping. A leading zero or plus makes it a code, such as a postcode or a phone number.
-fn plain(text: &str, marks: DecimalMark) -> Option<Cow<'_, str>> {
-    let (decimal, group) = match marks {
-        DecimalMark::DecimalPoint => ('.', ','),
-        DecimalMark::DecimalComma => (',', '.'),
+/// Parses the texts as longs if they all fit one, else as decimals, else as doubles. Returns `None`
+/// if one is no number, or if a whole number would lose digits.
+pub(crate) fn parse_numbers(texts: &[&str], mark: DecimalMark) -> Option<TypedColumn> {
+    if texts.is_empty() {
+        return None;
+    }
+    let numbers: Vec<_> = texts
+        .iter()
+        .map(|text| normalize(text, mark))
+        .collect::<Option<_>>()?;
+    let mut whole_digits = 0;
+    let mut scale = 0;
+    for number in &numbers {
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        whole_digits = whole_digits.max(whole.trim_start_matches('-').len());
+        scale = scale.max(fraction.len());
+    }
+    let has_letter =
+        |number: &Cow<str>| number.contains(|character: char| character.is_ascii_alphabetic());
+    let is_floating = numbers.iter().any(has_letter)
+        || (scale > MAX_DECIMAL_SCALE && numbers.iter().all(|number| is_printed_double(number)))
+        || (scale > 0 && whole_digits + scale > MAX_PRECISION);
+    if is_floating {
+        if numbers.iter().any(|number| loses_digits_as_double(number)) {
+            return None;
+        }
+        return parse_all_as(PrimitiveType::Double, &numbers);
+    }
+
+    if scale == 0 {
+        if whole_digits > MAX_PRECISION {
+            return None;
+        }
+        if let Some(longs) = parse_all_as(PrimitiveType::Long, &numbers) {
+            return Some(longs);
+        }
+    }
+    let decimal = PrimitiveType::Decimal {
+        precision: (whole_digits + scale).clamp(MIN_PRECISION, MAX_PRECISION) as u8,
+        scale: scale.min(MAX_PRECISION) as u8,
+    };
+    parse_all_as(decimal, &numbers)
+}
+
+fn parse_all_as(primitive: PrimitiveType, numbers: &[Cow<str>]) -> Option<TypedColumn> {
+    let kind = primitive.value_kind();
+    let values = numbers
+        .iter()
+        .map(|number| kind.parse(number.trim_end_matches('.')))
+        .collect::<Option<_>>()?;
+    Some(TypedColumn { primitive, values })
+}
+
+fn is_printed_double(number: &str) -> bool {
+    number
+        .parse::<f64>()
+        .is_ok_and(|double| double.to_string() == number.trim_end_matches(".0"))
+}
+
+fn loses_digits_as_double(number: &str) -> bool {
+    number
+        .parse::<i128>()
+        .is_ok_and(|whole| whole as f64 as i128 != whole)
+}
+
+/// Spells a number with a decimal point and no grouping, or returns `None` if it is no number. A
+/// leading zero or plus makes it a code, such as a postcode or a phone number.
+fn normalize(text: &str, mark: DecimalMark) -> Option<Cow<'_, str>> {
+    let (decimal_mark, group_mark) = match mark {
+        DecimalMark::Point => ('.', ','),
+        DecimalMark::Comma => (',', '.'),
     };
     let unsigned = text.strip_prefix(['-', '−']).unwrap_or(text);
     if ["nan", "inf", "infinity"]
@@ -30,176 +97,43 @@ fn plain(text: &str, marks: DecimalMark) -> Option<Cow<'_, str>> {
     {
         return Some(text.into());
     }
-    let (mantissa, exponent) =
-        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
-    let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let mut groups = whole.split([group, '\'', '\u{a0}', '\u{202f}']);
-    let first = groups
-        .next()
-        .filter(|first| is_digits(first) && (*first == "0" || !first.starts_with('0')))?;
-    let is_grouped = first.len() < whole.len();
-    let is_sound = is_digits(fraction)
-        && first.len() + fraction.len() > 0
-        && (!is_grouped
-            || ((1..=3).contains(&first.len())
-                && first != "0"
-                && groups.all(|one| one.len() == 3 && is_digits(one))))
-        && exponent.get(1..).is_none_or(|power| {
-            power.parse::<i8>().is_ok() || power.parse::<i16>().is_ok_and(|power| power.abs() < 309)
-        });
-    is_sound.then(|| match is_grouped || text.contains([',', '−']) {
-        true => {
-            let whole: String = whole.chars().filter(char::is_ascii_digit).collect();
-            format!(
-                "{}{whole}.{fraction}{exponent}",
-                if unsigned.len() < text.len() { "-" } else { "" }
-            )
-            .into()
-        }
-        false => text.into(),
-    })
-}
 
-/// Whether numbers may be codes, which two spellings of one number would tell apart. Such are the versions 1.1 and
-/// 1.10, and the id 12e3. A program writes an exponent with a point or a sign.
-#[derive(Default)]
-pub(crate) struct CodeEvidence {
-    /// By the digits before the point, as versions share those.
-    fractions: BTreeMap<u16, Fractions>,
-    /// Whether some number is written as no version is, such as 4.05 or -1.
-    has_amount: bool,
-    bare_exponent: Option<String>,
-    /// The longer spelling of a number that is written both ways, by its tenths.
-    twins: BTreeMap<u8, String>,
-}
+    let exponent_start = unsigned.find(['e', 'E']).unwrap_or(unsigned.len());
+    let (mantissa, exponent) = unsigned.split_at(exponent_start);
+    let (whole, fraction) = mantissa.split_once(decimal_mark).unwrap_or((mantissa, ""));
+    let mut groups = whole.split([group_mark, '\'', '\u{a0}', '\u{202f}']);
+    let first_group = groups.next()?;
 
-/// The last of the tenths that could be a version, as in 1.20. A price such as 9.50 is far more usual than a fiftieth version.
-const LAST_VERSION_TENTH: u8 = 2;
-
-#[derive(Default)]
-struct Fractions {
-    /// For each tenth, whether it has been written with one digit, as in 1.1.
-    short: [bool; 10],
-    /// The same with two digits, as in 1.10.
-    padded: [bool; 10],
-    round_version: Option<String>,
-}
-
-impl CodeEvidence {
-    pub(crate) fn add(&mut self, texts: &[&str]) {
-        for text in texts {
-            let is_digits =
-                |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-            let parts = |marks: &[char]| {
-                text.split_once(marks)
-                    .filter(|(a, b)| is_digits(a) && is_digits(b))
-            };
-            self.has_amount |= text.starts_with(['-', '−']);
-            if parts(&['e', 'E']).is_some() {
-                self.bare_exponent.get_or_insert_with(|| (*text).to_owned());
-            } else if let Some((whole, fraction)) = parts(&['.']) {
-                self.has_amount |= fraction.len() > 1 && fraction.starts_with('0');
-                self.add_fraction(whole, fraction);
-            }
+    let has_leading_zero = first_group.starts_with('0') && first_group != "0";
+    let has_digit = !first_group.is_empty() || !fraction.is_empty();
+    if has_leading_zero || !has_digit || !is_digits(first_group) || !is_digits(fraction) {
+        return None;
+    }
+    let is_grouped = first_group.len() < whole.len();
+    if is_grouped {
+        let is_in_thousands = (1..=3).contains(&first_group.len())
+            && first_group != "0"
+            && groups.all(|group| group.len() == 3 && is_digits(group));
+        if !is_in_thousands {
+            return None;
         }
     }
-
-    fn add_fraction(&mut self, whole: &str, fraction: &str) {
-        let ([digit] | [digit, b'0']) = fraction.as_bytes() else {
-            return;
-        };
-        let tenth = digit - b'0';
-        // Large numbers share one entry, which bounds the memory.
-        let key = whole.parse().unwrap_or(u16::MAX);
-        let seen = self.fractions.entry(key).or_default();
-        let spelled = if fraction.len() == 1 {
-            &mut seen.short
-        } else {
-            &mut seen.padded
-        };
-        spelled[usize::from(tenth)] = true;
-        if fraction.len() == 2 && (1..=LAST_VERSION_TENTH).contains(&tenth) {
-            seen.round_version
-                .get_or_insert_with(|| format!("{whole}.{fraction}"));
-        }
-        if key < u16::MAX && seen.short[usize::from(tenth)] && seen.padded[usize::from(tenth)] {
-            self.twins
-                .entry(tenth)
-                .or_insert_with(|| format!("{whole}.{tenth}0"));
-        }
+    if !exponent.get(1..).is_none_or(is_double_exponent) {
+        return None;
     }
 
-    /// One whose spelling a number would lose.
-    pub(crate) fn example(&self) -> Option<&str> {
-        let twin = self
-            .twins
-            .range(1..=LAST_VERSION_TENTH)
-            .next()
-            .map(|(_, text)| text.as_str());
-        let mut versions = self
-            .fractions
-            .values()
-            .filter(|seen| seen.short.contains(&true) && !self.has_amount);
-        self.bare_exponent
-            .as_deref()
-            .or(twin)
-            .or_else(|| versions.find_map(|seen| seen.round_version.as_deref()))
+    if !is_grouped && !text.contains([',', '−']) {
+        return Some(text.into());
     }
-
-    /// Two spellings of one number, such as 9.5 and 9.50.
-    pub(crate) fn twins(&self) -> Option<[&str; 2]> {
-        let padded = self.twins.values().next()?;
-        Some([padded.strip_suffix('0')?, padded])
-    }
+    let sign = if unsigned.len() < text.len() { "-" } else { "" };
+    let whole: String = whole.chars().filter(char::is_ascii_digit).collect();
+    Some(format!("{sign}{whole}.{fraction}{exponent}").into())
 }
 
-/// Longs if they all fit one, else decimals, else doubles. `None` if one is no number, or a whole one would lose digits.
-pub(crate) fn read(texts: &[&str], marks: DecimalMark) -> Option<TypedColumn> {
-    let texts: Vec<_> = texts
-        .iter()
-        .map(|text| plain(text, marks))
-        .collect::<Option<_>>()?;
-    fn parts(text: &str) -> (&str, &str) {
-        text.split_once('.').unwrap_or((text, ""))
-    }
-    let digits = texts
-        .iter()
-        .map(|text| parts(text).0.trim_start_matches('-').len())
-        .max()?;
-    let scale = texts.iter().map(|text| parts(text).1.len()).max()?;
-    let all = |primitive: PrimitiveType| {
-        let kind = primitive.value_kind();
-        Some((
-            primitive,
-            texts
-                .iter()
-                .map(|text| kind.parse(text.trim_end_matches('.')))
-                .collect::<Option<_>>()?,
-        ))
-    };
-    let prints_alike = |text: &Cow<str>| {
-        text.parse::<f64>()
-            .is_ok_and(|double| double.to_string() == text.trim_end_matches(".0"))
-    };
-    let is_floating = texts
-        .iter()
-        .any(|text| text.contains(|one: char| one.is_ascii_alphabetic()))
-        || (scale > MAX_DECIMAL_SCALE && texts.iter().all(prints_alike))
-        || (scale > 0 && digits + scale > MAX_DIGITS);
-    let decimal = PrimitiveType::Decimal {
-        precision: (digits + scale).clamp(18, MAX_DIGITS) as u8,
-        scale: scale.min(MAX_DIGITS) as u8,
-    };
-    let loses_digits = |text: &Cow<str>| {
-        text.parse::<i128>()
-            .is_ok_and(|whole| whole as f64 as i128 != whole)
-    };
-    match scale {
-        _ if is_floating && texts.iter().any(loses_digits) => None,
-        _ if is_floating => all(PrimitiveType::Double),
-        0 if digits > MAX_DIGITS => None,
-        0 => all(PrimitiveType::Long).or_else(|| all(decimal)),
-        _ => all(decimal),
-    }
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_double_exponent(power: &str) -> bool {
+    power.parse::<i16>().is_ok_and(|power| power.abs() < 309)
 }

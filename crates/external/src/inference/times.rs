@@ -1,14 +1,14 @@
-//! Dates and timestamps in text.
+//! Parses dates and timestamps in text.
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::inference::readings::{Convention, TypedColumn};
+use super::typed_column::{ColumnReading, Convention, TypedColumn};
 
-/// Besides ISO 8601.
-const DATES: [&str; 9] = [
+/// The formats of dates that are tried besides ISO 8601.
+const DATE_FORMATS: [&str; 9] = [
     "%Y/%m/%d",
     "%d/%m/%Y",
     "%m/%d/%Y",
@@ -20,104 +20,120 @@ const DATES: [&str; 9] = [
     "%B %d, %Y",
 ];
 /// The orders that put the year first are here so that `13/03/26` is seen to have two readings.
-const SHORT_YEAR_DATES: [&str; 9] = [
+const SHORT_YEAR_FORMATS: [&str; 9] = [
     "%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d.%m.%y", "%y.%m.%d", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d",
     "%d-%b-%y",
 ];
-const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+const TIME_OF_DAY_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
-/// One for each of the `tried` formats that fits every text.
-pub(crate) fn readings(
+/// The most that any text of a column says about its moment.
+#[derive(Clone, Copy, PartialEq)]
+enum TimeDetail {
+    Date,
+    TimeOfDay,
+    UtcOffset,
+}
+
+/// Returns a reading for each convention that `is_tried` accepts and that fits every text. In ISO
+/// 8601, either all the texts have an offset from UTC or none has.
+pub(crate) fn time_readings(
     texts: &[&str],
-    tried: impl Fn(Convention) -> bool,
-) -> Vec<(Convention, TypedColumn)> {
-    let has_offset = |text: &&str| {
-        text.split_once(':')
-            .is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'z', 'U']))
+    is_tried: impl Fn(Convention) -> bool,
+) -> Vec<ColumnReading> {
+    let detail = if texts.iter().any(|text| has_offset(text)) {
+        TimeDetail::UtcOffset
+    } else if texts.iter().any(|text| text.contains(':')) {
+        TimeDetail::TimeOfDay
+    } else {
+        TimeDetail::Date
     };
-    let is_zoned = texts.iter().any(has_offset);
-    let has_clock = texts.iter().any(|text| text.contains(':'));
+
     let read = |convention| {
         let times: Option<Vec<_>> = match convention {
-            Convention::Local(format) => texts.iter().map(|text| local(text, format)).collect(),
-            _ if is_zoned && !texts.iter().all(has_offset) => None,
+            Convention::LocalDate(format) => {
+                texts.iter().map(|text| parse_local(text, format)).collect()
+            }
+            _ if detail == TimeDetail::UtcOffset && !texts.iter().all(|text| has_offset(text)) => {
+                None
+            }
             _ => texts.iter().map(|text| parse_instant(text)).collect(),
         };
-        Some((convention, reading(&times?, has_clock, is_zoned)?))
+        let column = typed_times(&times?, detail)?;
+        Some(ColumnReading { convention, column })
     };
-    [Convention::Iso]
-        .into_iter()
-        .chain(
-            DATES
-                .into_iter()
-                .chain(SHORT_YEAR_DATES)
-                .map(Convention::Local),
-        )
-        .filter(|one| tried(*one))
+    let local_formats = DATE_FORMATS.into_iter().chain(SHORT_YEAR_FORMATS);
+    std::iter::once(Convention::Iso)
+        .chain(local_formats.map(Convention::LocalDate))
+        .filter(|convention| is_tried(*convention))
         .filter_map(read)
         .collect()
 }
 
-pub(crate) fn has_short_year(convention: Convention) -> bool {
-    matches!(convention, Convention::Local(format) if format.contains("%y"))
+fn has_offset(text: &str) -> bool {
+    text.split_once(':')
+        .is_some_and(|(_, after_hour)| after_hour.contains(['+', '-', 'Z', 'z', 'U']))
 }
 
-/// A year has both its digits. Only the usual spreadsheet forms may drop another zero, as `1.2.10` is a version.
+/// Returns whether a convention writes years with two digits.
+pub(super) fn has_short_year(convention: Convention) -> bool {
+    matches!(convention, Convention::LocalDate(format) if format.contains("%y"))
+}
+
+/// A year has both its digits. Only the usual spreadsheet forms may drop another zero, as `1.2.10`
+/// is a version.
 fn is_short_year_date(date: &str, format: &str) -> bool {
     let may_drop_zeros = matches!(format, "%d/%m/%y" | "%m/%d/%y" | "%d-%b-%y");
     let year = date.rsplit(['/', '-', '.']).next().unwrap_or_default();
     year.len() == 2 && (may_drop_zeros || date.len() == "26.03.13".len())
 }
 
-fn local(text: &str, format: &str) -> Option<NaiveDateTime> {
-    let (date, rest) = NaiveDate::parse_and_remainder(text, format)
-        .ok()
-        .filter(|(date, _)| (1000..=9999).contains(&date.year()))?;
-    let has_own_clock = rest.is_empty() || rest.starts_with(' ');
-    if format.contains("%y")
-        && !(has_own_clock && is_short_year_date(&text[..text.len() - rest.len()], format))
-    {
+/// Parses a date in `format`, which a time of day may follow.
+fn parse_local(text: &str, format: &str) -> Option<NaiveDateTime> {
+    let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+    if !(1000..=9999).contains(&date.year()) {
         return None;
     }
-    match rest.trim() {
-        "" => Some(date.into()),
-        clock => CLOCKS
-            .iter()
-            .find_map(|format| NaiveTime::parse_from_str(clock, format).ok())
-            .map(|time| date.and_time(time)),
+    if format.contains("%y") {
+        // Without this check, the last digits of a full year would be read as a time of day.
+        let is_date_ended = rest.is_empty() || rest.starts_with(' ');
+        let date_text = &text[..text.len() - rest.len()];
+        if !is_date_ended || !is_short_year_date(date_text, format) {
+            return None;
+        }
     }
+
+    let time_text = rest.trim();
+    if time_text.is_empty() {
+        return Some(date.into());
+    }
+    let time = TIME_OF_DAY_FORMATS
+        .iter()
+        .find_map(|format| NaiveTime::parse_from_str(time_text, format).ok())?;
+    Some(date.and_time(time))
 }
 
-fn reading(times: &[NaiveDateTime], has_clock: bool, is_zoned: bool) -> Option<TypedColumn> {
+/// Gives times the coarsest type that holds them. Returns `None` if they need nanoseconds, and one
+/// is out of the range of those.
+fn typed_times(times: &[NaiveDateTime], detail: TimeDetail) -> Option<TypedColumn> {
     let has_nanos = times
         .iter()
         .any(|time| !time.and_utc().timestamp_subsec_nanos().is_multiple_of(1000));
-    let (primitive, count): (_, fn(&NaiveDateTime) -> Option<i64>) = match (has_clock, has_nanos) {
-        (false, _) => (PrimitiveType::Date, |time| {
-            Some(time.date().to_epoch_days().into())
-        }),
-        (_, true) => (
-            if is_zoned {
-                PrimitiveType::TimestamptzNs
-            } else {
-                PrimitiveType::TimestampNs
-            },
-            |time| time.and_utc().timestamp_nanos_opt(),
-        ),
-        _ => (
-            if is_zoned {
-                PrimitiveType::Timestamptz
-            } else {
-                PrimitiveType::Timestamp
-            },
-            |time| Some(time.and_utc().timestamp_micros()),
-        ),
+    let primitive = match detail {
+        TimeDetail::Date => PrimitiveType::Date,
+        TimeDetail::TimeOfDay if has_nanos => PrimitiveType::TimestampNs,
+        TimeDetail::TimeOfDay => PrimitiveType::Timestamp,
+        TimeDetail::UtcOffset if has_nanos => PrimitiveType::TimestamptzNs,
+        TimeDetail::UtcOffset => PrimitiveType::Timestamptz,
     };
-    Some((
-        primitive,
-        times
-            .iter()
-            .map(|time| count(time).map(Datum::Long))
-            .collect::<Option<_>>()?,
-    ))
+
+    let units_since_1970 = |time: &NaiveDateTime| match detail {
+        TimeDetail::Date => Some(time.date().to_epoch_days().into()),
+        _ if has_nanos => time.and_utc().timestamp_nanos_opt(),
+        _ => Some(time.and_utc().timestamp_micros()),
+    };
+    let values = times
+        .iter()
+        .map(|time| units_since_1970(time).map(Datum::Long))
+        .collect::<Option<_>>()?;
+    Some(TypedColumn { primitive, values })
 }

@@ -1,10 +1,11 @@
-//! CSV that could be misread gives its right rows, or an error that names the line. Settings leave nothing to guess.
+//! Tests that CSV which could be misread gives its right rows, or an error that names the line, and
+//! that settings leave nothing to guess.
 
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use crate::support::{lines, open, open_csv, read, refusal};
+use crate::support::{ReadFile, lines, open, open_csv, read, refusal};
 
-fn with(content: &str, settings: &[(&str, &str)]) -> Vec<String> {
+fn read_with_settings(content: &str, settings: &[(&str, &str)]) -> Vec<String> {
     lines(&open_csv(content, settings, &[]).unwrap())
 }
 
@@ -37,18 +38,24 @@ fn a_stray_quote_never_joins_rows() {
         );
     }
     let paired = "id,note\n1,\"a\n2,b\"\n";
-    assert_eq!(with(paired, &[("quote", "")])[1..], ["1|\"a", "2|b\""]);
-    assert_eq!(with(paired, &[("quote", "\"")])[1..], ["1|a\n2,b"]);
-    assert_eq!(read("a.csv", "id,size\n1,5\" pipe\n").0[1], "1|5\" pipe");
     assert_eq!(
-        read("a.csv", "id,to\n1,\"Main St\nKöln, DE\"\n").0[1..],
+        read_with_settings(paired, &[("quote", "")])[1..],
+        ["1|\"a", "2|b\""]
+    );
+    assert_eq!(
+        read_with_settings(paired, &[("quote", "\"")])[1..],
+        ["1|a\n2,b"]
+    );
+    assert_eq!(read("a.csv", "id,size\n1,5\" pipe\n").rows[1], "1|5\" pipe");
+    assert_eq!(
+        read("a.csv", "id,to\n1,\"Main St\nKöln, DE\"\n").rows[1..],
         ["1|Main St\nKöln, DE"]
     );
 }
 
 #[test]
 fn tab_separated_text_with_no_quoting_keeps_its_quotes() {
-    let (rows, notes) = read(
+    let ReadFile { rows, notes } = read(
         "a.tsv",
         "id\tnote\n1\t\"starts, here\n2\tb\n3\t\"and, here\n4\td\n",
     );
@@ -59,7 +66,7 @@ fn tab_separated_text_with_no_quoting_keeps_its_quotes() {
     assert!(notes.contains("all its quotes are read as text"), "{notes}");
     assert!(
         read("a.tsv", "id\tnote\n1\t\"starts\n2\tends\"\n")
-            .1
+            .notes
             .contains("Line 2 of a.tsv has a quoted cell")
     );
 }
@@ -79,7 +86,7 @@ fn sparks_escape_is_named_and_can_be_given() {
             "{problem}"
         );
         assert_eq!(
-            with(&content, &[("escape", "\\")])[1..],
+            read_with_settings(&content, &[("escape", "\\")])[1..],
             ["1|say \"hi\" now", "2|C:\\temp, \\ \"", "3|"]
         );
     }
@@ -87,7 +94,8 @@ fn sparks_escape_is_named_and_can_be_given() {
 
 #[test]
 fn codes_keep_their_spelling() {
-    let (rows, notes) = read("a.csv", "code,version,price\n12E3,1.1,1.10\n7,1.10,2.25\n");
+    let ReadFile { rows, notes } =
+        read("a.csv", "code,version,price\n12E3,1.1,1.10\n7,1.10,2.25\n");
     assert_eq!(
         rows,
         [
@@ -100,7 +108,7 @@ fn codes_keep_their_spelling() {
         notes.contains("spelling of 12E3") && notes.contains("spelling of 1.10"),
         "{notes}"
     );
-    let (rows, _) = read("a.csv", "version,price\n1.9,9.5\n1.10,10.50\n");
+    let ReadFile { rows, .. } = read("a.csv", "version,price\n1.9,9.5\n1.10,10.50\n");
     assert_eq!(
         rows,
         [
@@ -109,7 +117,7 @@ fn codes_keep_their_spelling() {
             "1.10|10.50"
         ]
     );
-    let (rows, notes) = read(
+    let ReadFile { rows, notes } = read(
         "a.csv",
         "typed,cents,signed,release\n9.5,1.3,1.3,1.1\n9.50,1.10,1.10,1.10\n12.25,4.05,-2,22.04\n",
     );
@@ -176,12 +184,12 @@ fn a_header_that_looks_like_a_title_is_the_header() {
             &["id long|name string", "1|a, b"],
         ),
     ] {
-        assert_eq!(read("a.csv", content).0, expected, "{content:?}");
+        assert_eq!(read("a.csv", content).rows, expected, "{content:?}");
     }
     let unclear = "name,,\nAnn,1,2\nBo,3,4\n";
     assert!(refusal("a.csv", unclear.as_bytes()).contains("line 1 could be a title, or a header"));
     assert_eq!(
-        with(unclear, &[("header", "true")])[1..],
+        read_with_settings(unclear, &[("header", "true")])[1..],
         ["Ann|1|2", "Bo|3|4"]
     );
 }
@@ -189,15 +197,15 @@ fn a_header_that_looks_like_a_title_is_the_header() {
 #[test]
 fn one_column_of_numbers_with_commas_is_one_column() {
     assert_eq!(
-        read("a.csv", "amount\n1,5\n2,75\n").0,
+        read("a.csv", "amount\n1,5\n2,75\n").rows,
         ["amount decimal(18, 2)", "1.50", "2.75"]
     );
     assert_eq!(
-        read("a.csv", "amount\n3\nNA\n-1.234,5\n").0,
+        read("a.csv", "amount\n3\nNA\n-1.234,5\n").rows,
         ["amount decimal(18, 1)", "3.0", "∅", "-1234.5"]
     );
     assert_eq!(
-        read("a.csv", "amount\n1,234\n2,500\n").0,
+        read("a.csv", "amount\n1,234\n2,500\n").rows,
         ["amount string", "1,234", "2,500"]
     );
     assert!(
@@ -208,7 +216,7 @@ fn one_column_of_numbers_with_commas_is_one_column() {
 
 #[test]
 fn a_year_of_two_digits_is_a_date_if_its_place_is_clear() {
-    let (rows, notes) = read(
+    let ReadFile { rows, notes } = read(
         "a.csv",
         "day,at\n3/13/26,13-Mar-69 09:30\n12/1/70,1-Dec-99 10:00\n",
     );
@@ -221,36 +229,34 @@ fn a_year_of_two_digits_is_a_date_if_its_place_is_clear() {
     );
     assert!(notes.contains("1970 to 2069"), "{notes}");
     for day in ["3/4/26", "13/03/26", "13.03.26", "13-03-26"] {
-        let (rows, notes) = read("a.csv", &format!("day\n{day}\n"));
+        let ReadFile { rows, notes } = read("a.csv", &format!("day\n{day}\n"));
         assert!(
             rows == ["day string", day] && notes.contains(&format!("{day} could mean")),
             "{rows:?} {notes}"
         );
     }
-    assert_eq!(
-        read("a.csv", "version\n1.2.10\n"),
-        (
-            vec!["version string".into(), "1.2.10".into()],
-            String::new()
-        )
-    );
+    let ReadFile { rows, notes } = read("a.csv", "version\n1.2.10\n");
+    assert_eq!(rows, ["version string", "1.2.10"]);
+    assert_eq!(notes, "");
 }
 
 #[test]
 fn a_note_names_the_value_that_makes_a_column_text() {
     assert!(
         read("a.csv", "n,x\n3,a\n12,b\n\"1,500\",c\n")
-            .1
+            .notes
             .contains("1,500 could mean 1500 or 1.5.")
     );
     assert!(
         read("a.csv", "n,x\n3,a\n12,b\n2026-03-01,c\n4,d\n")
-            .1
+            .notes
             .contains("the value \"2026-03-01\"")
     );
     for amount in ["3 kg", "(0.25)", "12-"] {
         assert!(
-            read("a.csv", &format!("n\n{amount}\n")).1.contains(amount),
+            read("a.csv", &format!("n\n{amount}\n"))
+                .notes
+                .contains(amount),
             "{amount}"
         );
     }
@@ -259,7 +265,7 @@ fn a_note_names_the_value_that_makes_a_column_text() {
 #[test]
 fn empty_cells_are_null_and_a_quoted_one_is_a_string() {
     assert_eq!(
-        read("a.csv", "a,b,c\n1,x,y\n,,\n\"2\",\"\",\"z\"\n").0[1..],
+        read("a.csv", "a,b,c\n1,x,y\n,,\n\"2\",\"\",\"z\"\n").rows[1..],
         ["1|x|y", "∅|∅|∅", "2||z"]
     );
 }
@@ -303,13 +309,16 @@ fn a_file_with_no_header_loses_no_row() {
             "{content:?}"
         );
     }
-    assert_eq!(read("a.csv", "0,1,2\n5,6,7\n").0[0], "0 long|1 long|2 long");
     assert_eq!(
-        with("1,x\n2,y\n", &[("header", "false")]),
+        read("a.csv", "0,1,2\n5,6,7\n").rows[0],
+        "0 long|1 long|2 long"
+    );
+    assert_eq!(
+        read_with_settings("1,x\n2,y\n", &[("header", "false")]),
         ["column_1 long|column_2 string", "1|x", "2|y"]
     );
     assert_eq!(
-        with("1,x\n2,y\n", &[("header", "true")]),
+        read_with_settings("1,x\n2,y\n", &[("header", "true")]),
         ["1 long|x string", "2|y"]
     );
 }
@@ -320,7 +329,7 @@ fn types_are_given_by_name_or_with_no_header_by_place() {
         let types = Vec::from_iter(
             types
                 .iter()
-                .map(|(name, own)| NestedField::optional(0, name, own.clone())),
+                .map(|(name, primitive)| NestedField::optional(0, name, primitive.clone())),
         );
         open_csv(content, &[("header", header)], &types)
             .map(|table| lines(&table))
@@ -364,18 +373,18 @@ fn types_are_given_by_name_or_with_no_header_by_place() {
 #[test]
 fn settings_are_obeyed_and_wrong_ones_are_named() {
     assert_eq!(
-        with("a;b,c\nx;y,z\n", &[("sep", ",")]),
+        read_with_settings("a;b,c\nx;y,z\n", &[("sep", ",")]),
         ["a;b string|c string", "x;y|z"]
     );
     assert_eq!(
-        with(
+        read_with_settings(
             "a\u{1}b\n'x\u{1}'\u{1}y\n",
             &[("delimiter", "\\u0001"), ("quote", "'")]
         )[1],
         "x\u{1}|y"
     );
     assert_eq!(
-        with("a,b\n\nc,d\n1,2\n", &[("skip", "2")]),
+        read_with_settings("a,b\n\nc,d\n1,2\n", &[("skip", "2")]),
         ["c long|d long", "1|2"]
     );
     for (name, value, reason) in [
@@ -395,7 +404,7 @@ fn any_short_text_gives_rows_or_an_error() {
     let pieces = ["\"", ",", "\n", "\r", "\\", " ", "é", "1", "\t"];
     for number in 0..pieces.len().pow(4) {
         let text: String = (0..4)
-            .map(|place| pieces[number / pieces.len().pow(place) % pieces.len()])
+            .map(|digit| pieces[number / pieces.len().pow(digit) % pieces.len()])
             .collect();
         for settings in [&[][..], &[("escape", "\\"), ("header", "false")]] {
             drop(open_csv(&text, settings, &[]));
@@ -406,7 +415,7 @@ fn any_short_text_gives_rows_or_an_error() {
 #[test]
 fn the_last_row_of_a_long_file_has_a_say_in_every_type() {
     let early = format!("1;01/02/2026;1.234;7;{}\n", "x".repeat(2000)).repeat(2500);
-    let (rows, _) = read(
+    let ReadFile { rows, .. } = read(
         "a.csv",
         &format!("n;day;price;code;text\n{early}0,5;01/13/2026;1.234,5;soon;x\n"),
     );

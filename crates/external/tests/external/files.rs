@@ -1,8 +1,8 @@
-//! Types, the forms that spreadsheets save, JSON Lines and folders.
+//! Tests types, the forms that spreadsheets save, JSON Lines and folders.
 
 use icesonde_spec::value::Value;
 
-use crate::support::{lines, open, read, refusal};
+use crate::support::{ReadFile, lines, open, read, refusal};
 
 #[test]
 fn a_csv_as_people_save_it_reads_as_the_clean_one() {
@@ -17,25 +17,29 @@ fn a_csv_as_people_save_it_reads_as_the_clean_one() {
         "id\tcity\tprice\tday\r1\tKöln, DE\t1,234.50\t3/13/2026\r2\t\t-0.25\t12/1/2026\r",
         "id; city; price; day\n1; Köln, DE; 1234,50; 2026-03-13\n2; ; -0,25; 2026-12-01\n",
         "sep=|\n id | city |price|day\n 1 |Köln, DE| 1234.5 |13/03/2026\n2||-.25|01/12/2026\n",
-        "Sales, by city\n\nid;city;price;day\n\n1;Köln, DE;1234,5;2026-03-13\n\n2;;-0,25;2026-12-01\n\n\n",
-        "Sales,,,,,\nMarch 2026,,,,,\n,,,,,\nid,city,price,day,,\n\"1\",\"Köln, DE\",\"1,234.50\",13-Mar-2026,,\n2,,-0.25,1-Dec-2026,,\n",
+        "Sales, by city\n\nid;city;price;day\n\n1;Köln, DE;1234,5;2026-03-13\n\n\
+         2;;-0,25;2026-12-01\n\n\n",
+        "Sales,,,,,\nMarch 2026,,,,,\n,,,,,\nid,city,price,day,,\n\
+         \"1\",\"Köln, DE\",\"1,234.50\",13-Mar-2026,,\n2,,-0.25,1-Dec-2026,,\n",
         "id,city,price,day\n1,\"Köln, DE\",1234.50,2026-03-13,\n2,,-0.25,2026-12-01,\n",
     ];
-    saved
-        .iter()
-        .for_each(|content| assert_eq!(read("a.csv", content).0, clean, "{content:?}"));
-    assert_eq!(read("a.csv", saved[0]).1, "");
+    for content in saved {
+        assert_eq!(read("a.csv", content).rows, clean, "{content:?}");
+    }
+    assert_eq!(read("a.csv", saved[0]).notes, "");
     assert_eq!(
-        read("a.csv", saved[5]).1,
+        read("a.csv", saved[5]).notes,
         "Line 1 of a.csv is above the header, and is skipped."
     );
 }
 
 #[test]
 fn numbers_keep_every_digit_and_codes_stay_text() {
-    let (rows, _) = read(
+    let ReadFile { rows, .. } = read(
         "a.csv",
-        "l,d,f,zip,flag,at\n-9223372036854775808,9223372036854775808,1e+3,01067,TRUE,2026-03-01T10:00:00+01:00\nNULL,1,0.5,99,false,N/A\n",
+        "l,d,f,zip,flag,at\n\
+         -9223372036854775808,9223372036854775808,1e+3,01067,TRUE,2026-03-01T10:00:00+01:00\n\
+         NULL,1,0.5,99,false,N/A\n",
     );
     let header = "l long|d decimal(19, 0)|f double|zip string|flag boolean|at timestamptz";
     assert_eq!(
@@ -64,7 +68,7 @@ fn what_could_be_read_in_two_ways_stays_text_and_says_why() {
         ("a,b\n$1.50,x\n", "because of the value \"$1.50\""),
     ];
     for (content, reason) in cases {
-        let (rows, notes) = read("a.csv", content);
+        let ReadFile { rows, notes } = read("a.csv", content);
         assert!(
             rows[0].starts_with("a string|") && notes.contains(reason),
             "{content:?}: {rows:?} {notes}"
@@ -75,27 +79,27 @@ fn what_could_be_read_in_two_ways_stays_text_and_says_why() {
 #[test]
 fn odd_headers_still_name_each_column() {
     assert_eq!(
-        read("a.csv", ",a,a\n0,1,2\n").0[0],
+        read("a.csv", ",a,a\n0,1,2\n").rows[0],
         "column_1 long|a long|a_2 long"
     );
     assert_eq!(
-        read("a.csv", ",,val\na,b,1\nc,d,2\n").0[0],
+        read("a.csv", ",,val\na,b,1\nc,d,2\n").rows[0],
         "column_1 string|column_2 string|val long"
     );
     for title in ["Report:,Sales,", "Sales report,made 2026-03-01", ",Sales,"] {
         assert_eq!(
-            read("a.csv", &format!("{title}\nid,name,n\n1,a,2\n2,b,3\n")).0[0],
+            read("a.csv", &format!("{title}\nid,name,n\n1,a,2\n2,b,3\n")).rows[0],
             "id long|name string|n long"
         );
     }
     assert_eq!(
-        read("a.csv", "only\nx y\nz\n").0,
+        read("a.csv", "only\nx y\nz\n").rows,
         ["only string", "x y", "z"]
     );
-    assert_eq!(read("a.csv", "a,b\n").0, ["a string|b string"]);
+    assert_eq!(read("a.csv", "a,b\n").rows, ["a string|b string"]);
     assert!(
         read("a.csv", "region,2025\neu,1\n")
-            .1
+            .notes
             .contains("is read as the header")
     );
 }
@@ -136,7 +140,10 @@ fn a_broken_file_names_its_line_and_cause() {
 #[test]
 fn json_lines_keep_their_nesting_and_digits() {
     let rows = [
-        r#"{"id": 18446744073709551616, "s": {"tags": ["a", null]}, "mixed": 1, "x": 0.30000000000000004}"#,
+        concat!(
+            r#"{"id": 18446744073709551616, "s": {"tags": ["a", null]}, "#,
+            r#""mixed": 1, "x": 0.30000000000000004}"#
+        ),
         r#"{"mixed": {"k": "é"}, "x": 2, "ok": true, "s": null}"#,
     ];
     let wanted = [
@@ -149,7 +156,7 @@ fn json_lines_keep_their_nesting_and_digits() {
         format!("\u{feff}{}\r\n\r\n", rows.join("\r\n")),
         format!("[{}]", rows.join(",\n")),
     ] {
-        assert_eq!(read("a.jsonl", &content).0, wanted);
+        assert_eq!(read("a.jsonl", &content).rows, wanted);
     }
 }
 
@@ -199,7 +206,7 @@ fn a_folder_that_is_not_one_plain_table_is_refused() {
 #[test]
 fn a_whole_number_keeps_its_digits_beside_a_nan() {
     assert_eq!(
-        read("a.csv", "id\n9007199254740993\nNaN\n").0,
+        read("a.csv", "id\n9007199254740993\nNaN\n").rows,
         ["id string", "9007199254740993", "NaN"]
     );
 }

@@ -1,3 +1,4 @@
+//! Tests of reading CSV, JSON Lines and folders that belong to no table.
 #![cfg(test)]
 
 mod csv;

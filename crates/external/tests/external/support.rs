@@ -1,4 +1,4 @@
-//! Files in memory, read as a query reads them.
+//! Puts files in memory, and reads them as a query does.
 
 use std::sync::Arc;
 
@@ -9,51 +9,66 @@ use icesonde_reader::FileEncoding;
 use icesonde_reader::text::text;
 use icesonde_spec::schema::NestedField;
 
+/// Opens `location` in a bucket that holds `files`, each given by its name and its bytes.
 pub fn open(location: &str, files: &[(&str, &[u8])]) -> Result<ExternalTable> {
     let storage = MemoryStorage::default();
-    files
-        .iter()
-        .for_each(|(name, bytes)| storage.put(&format!("s3://b/{name}"), bytes.to_vec()));
+    for (name, bytes) in files {
+        storage.put(&format!("s3://b/{name}"), bytes.to_vec());
+    }
     block_on(ExternalTable::open(
         Arc::new(storage),
         &format!("s3://b/{location}"),
     ))
 }
 
-/// The columns with their types, and then each row.
+/// Returns a line of the columns with their types, and then a line for each row.
 pub fn lines(table: &ExternalTable) -> Vec<String> {
-    let header = table
+    let columns: Vec<_> = table
         .fields
         .iter()
         .map(|field| format!("{} {}", field.name, field.field_type))
-        .collect::<Vec<_>>()
-        .join("|");
-    let rows = table.files.iter().flat_map(|one| {
-        let FileEncoding::Decoded(_, batch) = &one.file.encoding else {
+        .collect();
+    let mut lines = vec![columns.join("|")];
+
+    for external in &table.files {
+        let FileEncoding::Decoded { batch, .. } = &external.file.encoding else {
             panic!("not text")
         };
-        (0..batch.num_rows()).map(|row| {
-            Vec::from_iter(
-                batch
-                    .columns()
-                    .iter()
-                    .map(|column| text(column, row).unwrap_or("∅".into())),
-            )
-            .join("|")
-        })
-    });
-    std::iter::once(header).chain(rows).collect()
+        for row in 0..batch.num_rows() {
+            let cells: Vec<_> = batch
+                .columns()
+                .iter()
+                .map(|column| text(column, row).unwrap_or("∅".into()))
+                .collect();
+            lines.push(cells.join("|"));
+        }
+    }
+    lines
 }
 
-pub fn read(name: &str, content: &str) -> (Vec<String>, String) {
+/// What a query gets from one file.
+pub struct ReadFile {
+    /// The table, as [`lines`] writes it.
+    pub rows: Vec<String>,
+    /// All the table's notes, joined by spaces.
+    pub notes: String,
+}
+
+/// Reads one file, which must be readable.
+pub fn read(name: &str, content: &str) -> ReadFile {
     let table = open(name, &[(name, content.as_bytes())]).unwrap();
-    (lines(&table), table.notes.join(" "))
+    ReadFile {
+        rows: lines(&table),
+        notes: table.notes.join(" "),
+    }
 }
 
+/// Returns the message with which a file is refused.
 pub fn refusal(name: &str, content: &[u8]) -> String {
     open(name, &[(name, content)]).err().unwrap().to_string()
 }
 
+/// Opens a file of no known extension as `read_csv` does.
 pub fn open_csv(
     content: &str,
     settings: &[(&str, &str)],

@@ -1,276 +1,190 @@
-//! What the footer of a Parquet or ORC file gives a manifest entry.
+//! Computes a manifest entry's metrics from the footer of a Parquet or ORC file.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow::datatypes::DataType;
-use icesonde_core::{Cause, Problem, Result, Storage};
+use icesonde_core::{Result, Storage};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::ColumnMetrics;
 use icesonde_spec::predicate::{FieldStats, Predicate};
-use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
+use icesonde_spec::schema::Schema;
 use icesonde_spec::value_kind::ValueKind;
-use orc_rust::proto::r#type::Kind;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
-use super::orc::footer::{FRAMING, OrcFooter};
+use super::orc::file::OpenOrcFile;
 use super::orc::statistics::stripe_stats;
+use super::parquet::file::{OpenParquetFile, chunk_offset, non_empty_row_groups, total_rows};
 use super::parquet::pruning::RowGroupPruner;
-use super::parquet::rows::read_footer;
-use super::parquet::schema::{fields_of, iceberg_fields, reader_metadata, stored};
-use super::{DataFile, FieldIds, FileEncoding, orc};
+use super::parquet::schema::{file_fields, reader_metadata};
+use crate::data_file::{DataFile, FieldIds, FileEncoding};
 use crate::file_schema::FileField;
-use crate::names::rename_repeats;
-use crate::ranges::RangedFile;
 
+/// What a file's footer gives its manifest entry, before a metrics mode cuts any of it.
 pub struct FileMetrics {
+    /// The file's number of rows, which is the entry's `record_count`.
     pub rows: u64,
+    /// The byte offset of each row group or stripe, or none at all if they are not ascending.
     pub split_offsets: Vec<i64>,
-    /// By field id. A column inside a list or a map has only its size.
+    /// The metrics of each stored primitive, by field id. One inside a list or a map has only its
+    /// size. None has a NaN count, as footers do not record it.
     pub columns: BTreeMap<i32, ColumnMetrics<Datum>>,
 }
 
-/// One column in one row group or stripe.
-struct PartMetrics {
+/// The metrics of one column in one row group or stripe.
+struct SplitMetrics {
     size: Option<u64>,
     nulls: Option<u64>,
     stats: FieldStats,
 }
 
 impl FileMetrics {
+    /// Reads the footer of a Parquet or ORC file, and gives the metrics of the fields of `schema`.
     pub async fn read(
         storage: Arc<dyn Storage>,
         file: &DataFile,
         ids: &FieldIds,
         schema: &Schema,
     ) -> Result<Self> {
-        let read = async {
-            match file.encoding {
-                FileEncoding::Orc => {
-                    Self::of_orc(&OrcColumns::read(storage, file).await?, ids, schema)
-                }
-                _ => Self::of_parquet(read_footer(storage, file).await?.1, ids, schema),
-            }
+        let metrics = match file.encoding {
+            FileEncoding::Orc => OpenOrcFile::open(storage, file)
+                .await
+                .and_then(|orc| Self::from_orc_footer(&orc, ids, schema)),
+            _ => OpenParquetFile::open(storage, file)
+                .await
+                .and_then(|parquet| Self::of_parquet(parquet.metadata, ids, schema)),
         };
-        read.await
-            .map_err(|problem| problem.or_in_file(&file.location))
+        metrics.map_err(|problem| problem.or_in_file(&file.location))
     }
 
+    /// Gives the metrics of the fields of `schema` from a Parquet footer that is at hand, such as
+    /// that of a file which has just been written.
     pub fn of_parquet(metadata: ParquetMetaData, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let footer = reader_metadata(metadata, &[])?;
-        let leaf_by_id =
-            FileField::leaf_by_id(&FileField::identify(stored(footer.schema().fields()), ids)?);
-        let pruning = RowGroupPruner::of_fields(
+        let arrow_fields = footer.schema().fields();
+        let stored = FileField::assign_ids(file_fields(arrow_fields), ids)?;
+        let leaf_by_id = FileField::leaf_by_id(&stored);
+        let pruner = RowGroupPruner::for_fields(
             &Predicate::Unknown,
             leaf_by_id.keys().copied(),
             &leaf_by_id,
-            footer.schema().fields(),
+            arrow_fields,
         );
-        let groups = Vec::from_iter(
-            footer
-                .metadata()
-                .row_groups()
-                .iter()
-                .filter(|group| group.num_rows() > 0),
-        );
-        let parts = |id: i32, kind: ValueKind| {
-            let part = |group: &&RowGroupMetaData| {
-                let chunk = group.columns().get(*leaf_by_id.get(&id)?)?;
-                let stats = pruning.group_stats(group, id, kind);
-                Some(PartMetrics {
-                    size: chunk.compressed_size().try_into().ok(),
-                    nulls: chunk
-                        .statistics()
-                        .and_then(|own| own.null_count_opt())
-                        .filter(|_| stats.is_some()),
-                    stats: stats.unwrap_or_default(),
-                })
-            };
-            groups.iter().map(part).collect()
+        let groups = || non_empty_row_groups(footer.metadata());
+
+        let group_metrics = |group: &RowGroupMetaData, id: i32, kind: ValueKind| {
+            let chunk = group.columns().get(*leaf_by_id.get(&id)?)?;
+            let stats = pruner.row_group_stats(group, id, kind);
+            // Statistics that contradict themselves do not give a null count either.
+            let statistics = stats.as_ref().and(chunk.statistics());
+            Some(SplitMetrics {
+                size: chunk.compressed_size().try_into().ok(),
+                nulls: statistics.and_then(|statistics| statistics.null_count_opt()),
+                stats: stats.unwrap_or_default(),
+            })
         };
-        let start = |group: &&RowGroupMetaData| {
-            let first = group.columns().first()?;
-            Some(
-                first
-                    .dictionary_page_offset()
-                    .unwrap_or(first.data_page_offset()),
-            )
+        let splits_of = |id, kind| {
+            groups()
+                .map(|group| group_metrics(group, id, kind))
+                .collect()
         };
-        let rows = groups.iter().fold(0, |sum, group| {
-            (group.num_rows() as u64).saturating_add(sum)
-        });
-        Ok(Self::of_parts(
-            rows,
-            groups.iter().filter_map(start).collect(),
+        let split_offsets = groups().filter_map(|group| group.columns().first().map(chunk_offset));
+        Ok(Self::from_splits(
+            total_rows(groups()),
+            split_offsets.collect(),
             schema,
-            parts,
+            splits_of,
         ))
     }
 
-    fn of_orc(columns: &OrcColumns, ids: &FieldIds, schema: &Schema) -> Result<Self> {
-        let footer = &columns.footer;
-        let leaf_by_id = FileField::leaf_by_id(&FileField::identify(columns.stored.clone(), ids)?);
-        let parts = |id: i32, kind: ValueKind| {
-            let column = *columns.leaf_columns.get(*leaf_by_id.get(&id)?)?;
-            let part = |stripe| {
-                let own = stripe_stats(footer, stripe, column, kind).unwrap_or_default();
-                PartMetrics {
+    fn from_orc_footer(orc: &OpenOrcFile, ids: &FieldIds, schema: &Schema) -> Result<Self> {
+        let footer = &orc.footer;
+        let stored = FileField::assign_ids(orc.schema.file_fields.clone(), ids)?;
+        let leaf_by_id = FileField::leaf_by_id(&stored);
+
+        let splits_of = |id: i32, kind: ValueKind| {
+            let column = *orc.schema.leaf_columns.get(*leaf_by_id.get(&id)?)?;
+            let stripe_metrics = |stripe| {
+                let stripe = stripe_stats(footer, stripe, column, kind).unwrap_or_default();
+                SplitMetrics {
                     size: None,
-                    nulls: own.nulls,
-                    stats: own.stats,
+                    nulls: stripe.nulls,
+                    stats: stripe.stats,
                 }
             };
-            Some((0..footer.stripes.len()).map(part).collect())
+            Some((0..footer.stripes.len()).map(stripe_metrics).collect())
         };
-        let offsets = footer
-            .stripes
-            .iter()
-            .map(|stripe| stripe.offset() as i64)
-            .collect();
-        Ok(Self::of_parts(footer.rows(), offsets, schema, parts))
+        let split_offsets = footer.stripes.iter().map(|stripe| stripe.offset() as i64);
+        Ok(Self::from_splits(
+            footer.rows(),
+            split_offsets.collect(),
+            schema,
+            splits_of,
+        ))
     }
 
-    fn of_parts(
+    /// `splits_of` gives a field's metrics in each split, or `None` if the file does not store it.
+    fn from_splits(
         rows: u64,
-        split_offsets: Vec<i64>,
+        mut split_offsets: Vec<i64>,
         schema: &Schema,
-        parts: impl Fn(i32, ValueKind) -> Option<Vec<PartMetrics>>,
+        splits_of: impl Fn(i32, ValueKind) -> Option<Vec<SplitMetrics>>,
     ) -> Self {
-        let column = |field: &NestedField| {
-            let kind = field.field_type.value_kind();
-            let parts = parts(field.id, kind).filter(|parts| !parts.is_empty())?;
-            let sum = |of: fn(&PartMetrics) -> Option<u64>| {
-                parts
-                    .iter()
-                    .try_fold(0_u64, |sum, part| sum.checked_add(of(part)?))
+        let mut columns = BTreeMap::new();
+        for placed in schema.flatten() {
+            let id = placed.field.id;
+            let kind = placed.field.field_type.value_kind();
+            let Some(splits) = splits_of(id, kind).filter(|splits| !splits.is_empty()) else {
+                continue;
             };
-            let sized = ColumnMetrics {
-                column_size: sum(|part| part.size),
+
+            let mut metrics = ColumnMetrics {
+                column_size: checked_sum(&splits, |split| split.size),
                 value_count: None,
                 null_value_count: None,
                 nan_value_count: None,
                 lower_bound: None,
                 upper_bound: None,
             };
-            if schema.path_to(field.id).is_none() {
-                return Some((field.id, sized));
+            let is_outside_lists_and_maps = schema.path_to(id).is_some();
+            if is_outside_lists_and_maps {
+                metrics.value_count = Some(rows);
+                metrics.null_value_count = checked_sum(&splits, |split| split.nulls);
+                if let Some([lower, upper]) = merged_bounds(&splits, kind) {
+                    metrics.lower_bound = Some(lower.clone());
+                    metrics.upper_bound = Some(upper.clone());
+                }
             }
-            let ends = parts
-                .iter()
-                .filter(|part| !part.stats.has_no_ordinary())
-                .map(|part| part.stats.bounds());
-            let ends: Vec<_> = ends.flatten().collect::<Option<_>>().unwrap_or_default();
-            // Java orders UUIDs by signed halves, and other writers by bytes.
-            let bounds = ends
-                .iter()
-                .min()
-                .zip(ends.iter().max())
-                .filter(|(lower, upper)| kind != ValueKind::Uuid || lower == upper);
-            let (lower_bound, upper_bound) = bounds
-                .map(|(lower, upper)| ((*lower).clone(), (*upper).clone()))
-                .unzip();
-            let (value_count, null_value_count) = (Some(rows), sum(|part| part.nulls));
-            Some((
-                field.id,
-                ColumnMetrics {
-                    value_count,
-                    null_value_count,
-                    lower_bound,
-                    upper_bound,
-                    ..sized
-                },
-            ))
-        };
-        let columns = schema
-            .flatten()
-            .into_iter()
-            .filter_map(|placed| column(placed.field))
-            .collect();
+            columns.insert(id, metrics);
+        }
+
+        if !split_offsets.is_sorted() {
+            split_offsets.clear();
+        }
         Self {
             rows,
-            split_offsets: if split_offsets.is_sorted() {
-                split_offsets
-            } else {
-                Vec::new()
-            },
+            split_offsets,
             columns,
         }
     }
 }
 
-struct OrcColumns {
-    footer: OrcFooter,
-    stored: Vec<FileField>,
-    leaf_columns: Vec<usize>,
-    fields: Vec<NestedField>,
+/// Returns `None` if a split lacks the count, or if the sum overflows.
+fn checked_sum(splits: &[SplitMetrics], count: fn(&SplitMetrics) -> Option<u64>) -> Option<u64> {
+    splits
+        .iter()
+        .try_fold(0_u64, |sum, split| sum.checked_add(count(split)?))
 }
 
-impl OrcColumns {
-    async fn read(storage: Arc<dyn Storage>, file: &DataFile) -> Result<Self> {
-        let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
-        let footer = OrcFooter::read(&file).await?;
-        let mut leaf_columns = Vec::new();
-        let (root, DataType::Struct(fields)) =
-            orc::rows::describe(&footer.types, 0, "", &mut leaf_columns)?
-        else {
-            return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
-        };
-        let mut fields = fields_of(&fields);
-        name_timestamps(
-            &mut fields,
-            &mut leaf_columns
-                .iter()
-                .map(|column| footer.types[*column].kind()),
-        );
-        Ok(Self {
-            footer,
-            stored: root.children,
-            leaf_columns,
-            fields,
-        })
-    }
-}
-
-/// They are described as longs. `kinds` has one for each primitive.
-fn name_timestamps(fields: &mut [NestedField], kinds: &mut dyn Iterator<Item = Kind>) {
-    for field in fields {
-        match &mut field.field_type {
-            Type::Primitive(primitive) => match kinds.next() {
-                Some(Kind::Timestamp) => *primitive = PrimitiveType::Timestamp,
-                Some(Kind::TimestampInstant) => *primitive = PrimitiveType::Timestamptz,
-                _ => {}
-            },
-            nested => name_timestamps(nested.children_mut(), kinds),
-        }
-    }
-}
-
-/// The columns of a Parquet or ORC file that belongs to no table, and its number of rows. No two share a name.
-pub async fn stored_fields(
-    storage: Arc<dyn Storage>,
-    file: &DataFile,
-) -> Result<(Vec<NestedField>, u64)> {
-    let (mut fields, rows) = described(storage, file).await?;
-    rename_repeats(&mut fields);
-    Ok((fields, rows))
-}
-
-/// As [`stored_fields`], with the names as they are stored.
-pub(super) async fn described(
-    storage: Arc<dyn Storage>,
-    file: &DataFile,
-) -> Result<(Vec<NestedField>, u64)> {
-    let read = async {
-        if matches!(file.encoding, FileEncoding::Orc) {
-            let columns = OrcColumns::read(storage, file).await?;
-            return Ok((columns.fields, columns.footer.rows()));
-        }
-        let metadata = read_footer(storage, file).await?.1;
-        let rows = metadata.row_groups().iter().fold(0, |sum, group| {
-            (group.num_rows().max(0) as u64).saturating_add(sum)
-        });
-        Ok((iceberg_fields(metadata)?, rows))
-    };
-    read.await
-        .map_err(|problem: Problem| problem.or_in_file(&file.location))
+/// Returns the lower and the upper bound of all the splits, or `None` if one that has values other
+/// than null and NaN lacks a bound.
+fn merged_bounds(splits: &[SplitMetrics], kind: ValueKind) -> Option<[&Datum; 2]> {
+    let bounds: Vec<_> = splits
+        .iter()
+        .filter(|split| !split.stats.has_no_ordinary())
+        .flat_map(|split| split.stats.bounds())
+        .collect::<Option<_>>()?;
+    let lower = *bounds.iter().min()?;
+    let upper = *bounds.iter().max()?;
+    // Java orders UUIDs by signed halves, and other writers by bytes.
+    (kind != ValueKind::Uuid || lower == upper).then_some([lower, upper])
 }

@@ -1,67 +1,60 @@
-//! Replaces the primitive arrays inside columns, for types that a format's library does not decode as they are wanted.
+//! Replaces the primitive arrays inside columns, where a format's library decodes the wrong type.
 
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, StructArray};
-use arrow::datatypes::{DataType, FieldRef};
+use arrow::datatypes::{DataType, Field, FieldRef};
 use icesonde_core::Result;
 
-use crate::arrays::undecodable_column;
+use crate::errors::undecodable_column;
 
-type Replace<'a> = dyn FnMut(&ArrayRef) -> Result<ArrayRef> + 'a;
+type ReplaceLeaf<'a> = dyn FnMut(&ArrayRef) -> Result<ArrayRef> + 'a;
 
-/// `replace` is called for each leaf in schema order, and must keep its length. A struct with no fields is a leaf.
-pub(super) fn map_leaves(columns: &[ArrayRef], replace: &mut Replace) -> Result<Vec<ArrayRef>> {
+/// Rebuilds `columns` around new leaves. `replace` is called for each leaf in schema order, and
+/// must keep its length. A struct with no fields is a leaf.
+pub(super) fn map_leaves(columns: &[ArrayRef], replace: &mut ReplaceLeaf) -> Result<Vec<ArrayRef>> {
     columns
         .iter()
         .map(|column| map_column(column, replace))
         .collect()
 }
 
-fn map_column(column: &ArrayRef, replace: &mut Replace) -> Result<ArrayRef> {
+fn map_column(column: &ArrayRef, replace: &mut ReplaceLeaf) -> Result<ArrayRef> {
     let nulls = column.nulls().cloned();
-    Ok(match column.data_type() {
+    match column.data_type() {
         DataType::Struct(fields) if !fields.is_empty() => {
-            Arc::new(map_struct(column.as_struct(), replace)?)
+            Ok(Arc::new(map_struct(column.as_struct(), replace)?))
         }
         DataType::List(element) => {
-            let list = column.as_list::<i32>();
-            let values = map_column(list.values(), replace)?;
-            let element = retyped(element, &values);
-            Arc::new(
-                ListArray::try_new(element, list.offsets().clone(), values, nulls)
-                    .map_err(undecodable_column)?,
-            )
+            let lists = column.as_list::<i32>();
+            let values = map_column(lists.values(), replace)?;
+            let element = with_type_of(element, &values);
+            let rebuilt = ListArray::try_new(element, lists.offsets().clone(), values, nulls);
+            Ok(Arc::new(rebuilt.map_err(undecodable_column)?))
         }
         DataType::Map(entry, is_sorted) => {
-            let map = column.as_map();
-            let entries = map_struct(map.entries(), replace)?;
-            let entry = retyped(entry, &entries);
-            Arc::new(
-                MapArray::try_new(entry, map.offsets().clone(), entries, nulls, *is_sorted)
-                    .map_err(undecodable_column)?,
-            )
+            let maps = column.as_map();
+            let entries = map_struct(maps.entries(), replace)?;
+            let entry = with_type_of(entry, &entries);
+            let rebuilt =
+                MapArray::try_new(entry, maps.offsets().clone(), entries, nulls, *is_sorted);
+            Ok(Arc::new(rebuilt.map_err(undecodable_column)?))
         }
-        _ => replace(column)?,
-    })
+        _ => replace(column),
+    }
 }
 
-fn map_struct(record: &StructArray, replace: &mut Replace) -> Result<StructArray> {
-    let children = map_leaves(record.columns(), replace)?;
-    let fields = record
+fn map_struct(structs: &StructArray, replace: &mut ReplaceLeaf) -> Result<StructArray> {
+    let children = map_leaves(structs.columns(), replace)?;
+    let fields = structs
         .fields()
         .iter()
         .zip(&children)
-        .map(|(field, child)| retyped(field, child))
+        .map(|(field, child)| with_type_of(field, child))
         .collect();
-    StructArray::try_new(fields, children, record.nulls().cloned()).map_err(undecodable_column)
+    StructArray::try_new(fields, children, structs.nulls().cloned()).map_err(undecodable_column)
 }
 
-fn retyped(field: &FieldRef, array: &dyn Array) -> FieldRef {
-    Arc::new(
-        field
-            .as_ref()
-            .clone()
-            .with_data_type(array.data_type().clone()),
-    )
+fn with_type_of(field: &Field, array: &dyn Array) -> FieldRef {
+    Arc::new(field.clone().with_data_type(array.data_type().clone()))
 }

@@ -1,140 +1,147 @@
-//! Whether a file that Iceberg did not write stores its columns as the spec asks. The page reads more forms than that,
-//! but engines fail on the others, or read other values.
+//! Checks that a file which Iceberg did not write stores its columns as the spec asks.
+//!
+//! The page reads more forms than that, but engines fail on the others, or read other values.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
-use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::schema::types::{ColumnDescriptor, Type as Node};
+use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as PhysicalType};
+use parquet::file::metadata::ParquetMetaData;
+use parquet::schema::types::{ColumnDescriptor, Type as ParquetType};
 
-use super::file_metrics::described;
-use super::parquet::rows::read_footer;
-use super::parquet::schema::iceberg_fields;
-use super::{DataFile, FileEncoding};
+use super::orc::file::OpenOrcFile;
+use super::parquet::file::OpenParquetFile;
+use super::parquet::iceberg_schema::iceberg_fields;
+use crate::data_file::{DataFile, FileEncoding};
 
-/// `table` has each of the file's columns, by name. The file is of Parquet or ORC.
+/// Refuses a Parquet or ORC file that engines could not read as a data file of a table with these
+/// fields. `table_fields` must have each of the file's columns, by name.
 pub async fn check_spec_types(
     storage: Arc<dyn Storage>,
     file: &DataFile,
-    table: &[NestedField],
+    table_fields: &[NestedField],
 ) -> Result<()> {
+    let name_file = |problem: Problem| problem.or_in_file(&file.location);
     let fault = if matches!(file.encoding, FileEncoding::Orc) {
-        first_fault(
-            &described(storage, file).await?.0,
-            table,
-            &mut std::iter::empty(),
-        )
+        let orc = OpenOrcFile::open(storage, file).await.map_err(name_file)?;
+        let stored = orc.schema.iceberg_fields(&orc.footer.types);
+        first_type_fault(&stored, table_fields, &mut std::iter::empty())
     } else {
-        let footer = read_footer(storage, file)
+        let parquet = OpenParquetFile::open(storage, file)
             .await
-            .map_err(|problem| problem.or_in_file(&file.location))?
-            .1;
-        let schema = footer.file_metadata().schema_descr_ptr();
-        let mut leaves = schema.columns().iter().map(|leaf| &**leaf);
-        let types = first_fault(&iceberg_fields(footer)?, table, &mut leaves);
-        types.or_else(|| {
-            schema
-                .root_schema()
-                .get_fields()
-                .iter()
-                .find_map(|node| first_old_list(node))
-        })
+            .map_err(name_file)?;
+        first_parquet_fault(parquet.metadata, table_fields)?
     };
-    match fault {
-        Some(detail) => Err(Problem::new(
-            Cause::Refused,
-            format!("{detail}, so engines would fail on it or misread it"),
-        )
+
+    let Some(fault) = fault else {
+        return Ok(());
+    };
+    let detail = format!("{fault}, so engines would fail on it or misread it");
+    Err(Problem::new(Cause::Refused, detail)
         .in_file(&file.location)
-        .remedy("Create a table from the rows instead, which writes them in Iceberg's types.")),
-        None => Ok(()),
-    }
+        .remedy("Create a table from the rows instead, which writes them in Iceberg's types."))
 }
 
-/// `leaves` has one for each primitive of a Parquet file, and none for ORC.
-fn first_fault(
+fn first_parquet_fault(
+    metadata: ParquetMetaData,
+    table_fields: &[NestedField],
+) -> Result<Option<String>> {
+    let schema = metadata.file_metadata().schema_descr_ptr();
+    let stored = iceberg_fields(metadata)?;
+    let mut leaves = schema.columns().iter().map(|leaf| &**leaf);
+    if let Some(fault) = first_type_fault(&stored, table_fields, &mut leaves) {
+        return Ok(Some(fault));
+    }
+    let columns = schema.root_schema().get_fields();
+    Ok(columns.iter().find_map(|column| first_legacy_list(column)))
+}
+
+/// Describes the first of the sibling fields `stored` that the spec does not allow. `leaves` has an
+/// item for each primitive of a Parquet file, and none for ORC.
+fn first_type_fault(
     stored: &[NestedField],
-    table: &[NestedField],
+    table_fields: &[NestedField],
     leaves: &mut dyn Iterator<Item = &ColumnDescriptor>,
 ) -> Option<String> {
-    stored.iter().enumerate().find_map(|(place, own)| {
-        if stored[..place]
-            .iter()
-            .any(|earlier| earlier.name == own.name)
-        {
+    stored.iter().enumerate().find_map(|(index, field)| {
+        let name = &field.name;
+        if stored[..index].iter().any(|earlier| earlier.name == *name) {
             return Some(format!(
-                "it has two columns named {}, which a name mapping cannot tell apart",
-                own.name
+                "it has two columns named {name}, which a name mapping cannot tell apart"
             ));
         }
-        let wanted = &table
+        let table_field = table_fields
             .iter()
-            .find(|field| field.name == own.name)?
-            .field_type;
-        let stored_as = match (&own.field_type, wanted) {
-            (Type::Primitive(PrimitiveType::Variant), Type::Primitive(PrimitiveType::Variant)) => {
-                return Some(format!(
-                    "its column {} is a variant, which a name mapping cannot describe",
-                    own.name
-                ));
-            }
-            (Type::Primitive(found), Type::Primitive(wanted)) => match leaves.next() {
-                Some(leaf) => disallowed_storage(leaf, found, wanted)?,
-                None if promotes(found, wanted) => return None,
-                None => own.field_type.to_string(),
-            },
-            (found, wanted) if std::mem::discriminant(found) == std::mem::discriminant(wanted) => {
-                return first_fault(found.children(), wanted.children(), leaves);
-            }
-            (found, _) => found.to_string(),
-        };
-        Some(format!(
-            "it stores {} as {stored_as}, which Iceberg does not allow for the type {wanted}",
-            own.name
-        ))
+            .find(|candidate| candidate.name == *name)?;
+        type_fault(field, &table_field.field_type, leaves)
     })
 }
 
-fn promotes(stored: &PrimitiveType, wanted: &PrimitiveType) -> bool {
+fn type_fault(
+    stored: &NestedField,
+    wanted: &Type,
+    leaves: &mut dyn Iterator<Item = &ColumnDescriptor>,
+) -> Option<String> {
+    let name = &stored.name;
+    let stored_as = match (&stored.field_type, wanted) {
+        (Type::Primitive(PrimitiveType::Variant), Type::Primitive(PrimitiveType::Variant)) => {
+            return Some(format!(
+                "its column {name} is a variant, which a name mapping cannot describe"
+            ));
+        }
+        (Type::Primitive(found), Type::Primitive(wanted)) => match leaves.next() {
+            Some(leaf) => disallowed_storage(leaf, found, wanted)?,
+            None if is_same_or_promotable(found, wanted) => return None,
+            None => stored.field_type.to_string(),
+        },
+        (found, _) if discriminant(found) == discriminant(wanted) => {
+            return first_type_fault(found.children(), wanted.children(), leaves);
+        }
+        (found, _) => found.to_string(),
+    };
+    Some(format!(
+        "it stores {name} as {stored_as}, which Iceberg does not allow for the type {wanted}"
+    ))
+}
+
+fn is_same_or_promotable(stored: &PrimitiveType, wanted: &PrimitiveType) -> bool {
     use PrimitiveType::{Decimal, Double, Float, Int, Long};
     match (stored, wanted) {
         (Int, Long) | (Float, Double) => true,
         (
             Decimal { precision, scale },
             Decimal {
-                precision: wider,
-                scale: same,
+                precision: wanted_precision,
+                scale: wanted_scale,
             },
-        ) => wider >= precision && same == scale,
+        ) => wanted_precision >= precision && wanted_scale == scale,
         _ => stored == wanted,
     }
 }
 
-/// What the column is stored as, unless the spec allows that for `wanted`. `found` is the type that it is read as.
+/// Says what a Parquet column is stored as, unless the spec allows that for `wanted`. `found` is
+/// the type that the column is read as.
 fn disallowed_storage(
     leaf: &ColumnDescriptor,
     found: &PrimitiveType,
     wanted: &PrimitiveType,
 ) -> Option<String> {
     use ConvertedType as C;
-    let is_in_millis = matches!(leaf.converted_type(), C::TIME_MILLIS | C::TIMESTAMP_MILLIS);
+    let wants_timestamp = matches!(
+        wanted,
+        PrimitiveType::Timestamp | PrimitiveType::Timestamptz
+    );
     let stored_as = match (
         leaf.physical_type(),
         leaf.converted_type(),
         leaf.logical_type_ref(),
     ) {
         // Hive's timestamps are not in the spec, but Java, Spark and Trino all read them.
-        (Physical::INT96, ..)
-            if matches!(
-                wanted,
-                PrimitiveType::Timestamp | PrimitiveType::Timestamptz
-            ) =>
-        {
-            return None;
-        }
+        (PhysicalType::INT96, ..) if wants_timestamp => return None,
         (_, C::UINT_8 | C::UINT_16 | C::UINT_32 | C::UINT_64, _) => "an unsigned integer",
-        _ if is_in_millis => "milliseconds",
+        (_, C::TIME_MILLIS | C::TIMESTAMP_MILLIS, _) => "milliseconds",
         (_, _, Some(LogicalType::Time(time))) if time.unit != TimeUnit::MICROS => {
             "a time that is not in microseconds"
         }
@@ -144,46 +151,52 @@ fn disallowed_storage(
             return Some(leaf.converted_type().to_string());
         }
         // To engines, an Arrow duration is a long.
-        (Physical::INT64, ..) if *found == PrimitiveType::Interval => {
+        (PhysicalType::INT64, ..) if *found == PrimitiveType::Interval => {
             return (*wanted != PrimitiveType::Long).then(|| "a duration".to_owned());
         }
-        (Physical::BYTE_ARRAY, C::DECIMAL, _) => "a decimal of varying length",
-        (Physical::FIXED_LEN_BYTE_ARRAY, ..) if *found == PrimitiveType::Binary => {
-            let own = PrimitiveType::Fixed(leaf.type_length().unsigned_abs());
-            return (own != *wanted).then(|| Type::from(own).to_string());
+        (PhysicalType::BYTE_ARRAY, C::DECIMAL, _) => "a decimal of varying length",
+        (PhysicalType::FIXED_LEN_BYTE_ARRAY, ..) if *found == PrimitiveType::Binary => {
+            let fixed = PrimitiveType::Fixed(leaf.type_length().unsigned_abs());
+            return (fixed != *wanted).then(|| Type::from(fixed).to_string());
         }
-        _ => return (!promotes(found, wanted)).then(|| Type::from(found.clone()).to_string()),
+        _ if is_same_or_promotable(found, wanted) => return None,
+        _ => return Some(Type::from(found.clone()).to_string()),
     };
     Some(stored_as.to_owned())
 }
 
-/// The spec asks for lists of three levels.
-fn first_old_list(node: &Node) -> Option<String> {
-    let is_repeated = |node: &Node| node.get_basic_info().repetition() == Repetition::REPEATED;
-    let old = || {
-        Some(format!(
-            "it stores the list {} in an old form, which Iceberg does not allow",
-            node.name()
-        ))
-    };
+/// Describes the first list at or under `node` that lacks the three levels which the spec asks for.
+fn first_legacy_list(node: &ParquetType) -> Option<String> {
+    let info = node.get_basic_info();
     let children = if node.is_group() {
         node.get_fields()
     } else {
         &[]
     };
-    let members = match (node.get_basic_info().converted_type(), children) {
-        _ if is_repeated(node) => return old(),
-        (ConvertedType::LIST, [items])
-            if items.is_primitive() || items.get_fields().len() != 1 || items.name() == "array" =>
-        {
-            return old();
+
+    let is_legacy = match (info.converted_type(), children) {
+        _ if info.repetition() == Repetition::REPEATED => true,
+        (ConvertedType::LIST, [repeated]) => {
+            repeated.is_primitive()
+                || repeated.get_fields().len() != 1
+                || repeated.name() == "array"
         }
-        (ConvertedType::LIST | ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE, [items])
-            if items.is_group() =>
+        _ => false,
+    };
+    if is_legacy {
+        return Some(format!(
+            "it stores the list {} in an old form, which Iceberg does not allow",
+            node.name()
+        ));
+    }
+
+    let members = match (info.converted_type(), children) {
+        (ConvertedType::LIST | ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE, [repeated])
+            if repeated.is_group() =>
         {
-            items.get_fields()
+            repeated.get_fields()
         }
         _ => children,
     };
-    members.iter().find_map(|member| first_old_list(member))
+    members.iter().find_map(|member| first_legacy_list(member))
 }

@@ -1,74 +1,100 @@
-//! Thrift's compact encoding as a tree that can be edited.
+//! Decodes Thrift's compact encoding to a tree that can be edited, and encodes it again.
 
 use std::collections::BTreeMap;
 
-use super::{BINARY, I16, I32, I64, LIST, MAX_DEPTH, STRUCT};
+use super::compact::{
+    BINARY, BOOLEAN_FALSE, BOOLEAN_TRUE, DOUBLE, I16, I32, I64, LIST, LONG_LIST, MAX_DEPTH, SET,
+    STOP, STRUCT, read_integer, read_varint, write_integer, write_varint,
+};
 
-const SET: u8 = 10;
-
-/// By field number.
+/// The fields of a struct, by field number.
 pub(super) type ThriftFields = BTreeMap<u16, ThriftValue>;
 
+/// A decoded value. Each `kind` is a type code of the compact encoding.
 pub(super) enum ThriftValue {
-    /// With its type, which gives its width.
-    Integer(u8, i64),
+    Integer {
+        kind: u8,
+        value: i64,
+    },
     Binary(Vec<u8>),
-    /// With its elements' type.
-    List(u8, Vec<ThriftValue>),
+    List {
+        element_kind: u8,
+        elements: Vec<ThriftValue>,
+    },
     Struct(ThriftFields),
-    /// A boolean, a byte, a double, or any value that is encoded already: its type, and its bytes.
-    Other(u8, Vec<u8>),
+    /// A boolean, a byte, a double, or any other value that is kept in its encoded form.
+    Encoded {
+        kind: u8,
+        bytes: Vec<u8>,
+    },
 }
 
 impl ThriftValue {
-    /// Takes one of type `kind` off the front.
-    pub(crate) fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
-        Some(match kind {
-            _ if depth > MAX_DEPTH => return None,
-            I16 | I32 | I64 => Self::Integer(kind, integer(rest)?),
+    /// Takes a value of type `kind` off the front. Returns `None` if it is broken or too deep.
+    pub(super) fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        match kind {
+            I16 | I32 | I64 => {
+                let value = read_integer(rest)?;
+                Some(Self::Integer { kind, value })
+            }
             BINARY => {
-                let length = varint(rest)?.try_into().ok()?;
-                Self::Binary(rest.split_off(..length)?.to_vec())
+                let length = read_varint(rest)?.try_into().ok()?;
+                Some(Self::Binary(rest.split_off(..length)?.to_vec()))
             }
-            LIST | SET => {
-                Self::decode_list(rest, |rest, kind| Self::decode(rest, kind, depth + 1))?
+            LIST | SET => Self::decode_list(rest, |rest, kind| Self::decode(rest, kind, depth + 1)),
+            STRUCT => {
+                let fields =
+                    decode_fields(rest, |rest, _, kind| Self::decode(rest, kind, depth + 1))?;
+                Some(Self::Struct(fields))
             }
-            STRUCT => Self::Struct(decode_fields(rest, |rest, _, kind| {
-                Self::decode(rest, kind, depth + 1)
-            })?),
-            _ => Self::Other(
-                kind,
-                rest.split_off(..if kind == 7 { 8 } else { 1 })?.to_vec(),
-            ),
+            _ => {
+                let length = if kind == DOUBLE { 8 } else { 1 };
+                let bytes = rest.split_off(..length)?.to_vec();
+                Some(Self::Encoded { kind, bytes })
+            }
+        }
+    }
+
+    /// Takes a list off the front. `decode_element` takes each element, given its type.
+    pub(super) fn decode_list(
+        rest: &mut &[u8],
+        mut decode_element: impl FnMut(&mut &[u8], u8) -> Option<Self>,
+    ) -> Option<Self> {
+        let header = *rest.split_off_first()?;
+        let element_kind = header & 15;
+        let length = match header >> 4 {
+            LONG_LIST => read_varint(rest)?,
+            short_length => short_length.into(),
+        };
+        let elements = (0..length)
+            .map(|_| decode_element(rest, element_kind))
+            .collect::<Option<_>>()?;
+        Some(Self::List {
+            element_kind,
+            elements,
         })
     }
 
-    /// Takes a list off the front. `element` takes each element, given its type.
-    pub(crate) fn decode_list(
-        rest: &mut &[u8],
-        mut element: impl FnMut(&mut &[u8], u8) -> Option<Self>,
-    ) -> Option<Self> {
-        let header = *rest.split_off_first()?;
-        let count = if header >> 4 == 15 {
-            varint(rest)?
-        } else {
-            (header >> 4).into()
-        };
-        let elements = (0..count).map(|_| element(rest, header & 15));
-        Some(Self::List(header & 15, elements.collect::<Option<_>>()?))
-    }
-
-    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
+    /// Appends the value to `out`, with every list's length and field's number in the long form.
+    pub(super) fn encode(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Integer(_, number) => write_integer(*number, out),
+            Self::Integer { value, .. } => write_integer(*value, out),
             Self::Binary(bytes) => {
                 write_varint(bytes.len() as u64, out);
                 out.extend(bytes);
             }
-            Self::List(kind, elements) => {
-                out.push(0xf0 | kind);
+            Self::List {
+                element_kind,
+                elements,
+            } => {
+                out.push(LONG_LIST << 4 | element_kind);
                 write_varint(elements.len() as u64, out);
-                elements.iter().for_each(|element| element.encode(out));
+                for element in elements {
+                    element.encode(out);
+                }
             }
             Self::Struct(fields) => {
                 for (number, value) in fields {
@@ -76,95 +102,76 @@ impl ThriftValue {
                     write_integer((*number).into(), out);
                     value.encode(out);
                 }
-                out.push(0);
+                out.push(STOP);
             }
-            Self::Other(_, bytes) => out.extend(bytes),
+            Self::Encoded { bytes, .. } => out.extend(bytes),
         }
     }
 
     fn kind(&self) -> u8 {
         match self {
-            Self::Integer(kind, _) | Self::Other(kind, _) => *kind,
+            Self::Integer { kind, .. } | Self::Encoded { kind, .. } => *kind,
             Self::Binary(_) => BINARY,
-            Self::List(..) => LIST,
+            Self::List { .. } => LIST,
             Self::Struct(_) => STRUCT,
         }
     }
 
-    pub(crate) fn integer(&self) -> Option<i64> {
-        if let Self::Integer(_, number) = self {
-            Some(*number)
-        } else {
-            None
+    /// Returns the value of an integer of 16, 32 or 64 bits, or `None` for any other type.
+    pub(super) fn as_integer(&self) -> Option<i64> {
+        match self {
+            Self::Integer { value, .. } => Some(*value),
+            _ => None,
         }
     }
 
-    pub(crate) fn bytes(&self) -> Option<&[u8]> {
-        if let Self::Binary(bytes) = self {
-            Some(bytes)
-        } else {
-            None
+    /// Returns the bytes of a binary value or a string, or `None` for any other type.
+    pub(super) fn as_bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Binary(bytes) => Some(bytes),
+            _ => None,
         }
     }
 
-    pub(crate) fn fields(&mut self) -> Option<&mut ThriftFields> {
-        if let Self::Struct(fields) = self {
-            Some(fields)
-        } else {
-            None
+    /// Returns the fields of a struct or a union, or `None` for any other type.
+    pub(super) fn as_struct_mut(&mut self) -> Option<&mut ThriftFields> {
+        match self {
+            Self::Struct(fields) => Some(fields),
+            _ => None,
         }
     }
 }
 
-/// Takes a struct off the front. `field` takes each value but a boolean, given its field's number and its type.
+/// Takes a struct off the front. `decode_field` takes each value but a boolean, given its field's
+/// number and its type.
 pub(super) fn decode_fields(
     rest: &mut &[u8],
-    mut field: impl FnMut(&mut &[u8], u16, u8) -> Option<ThriftValue>,
+    mut decode_field: impl FnMut(&mut &[u8], u16, u8) -> Option<ThriftValue>,
 ) -> Option<ThriftFields> {
     let mut fields = ThriftFields::new();
     let mut number = 0_u16;
     loop {
         let header = *rest.split_off_first()?;
-        number = match header {
-            0 => return Some(fields),
-            1..16 => integer(rest)?.try_into().ok()?,
-            _ => number.checked_add((header >> 4).into())?,
+        if header == STOP {
+            return Some(fields);
+        }
+        number = match header >> 4 {
+            0 => read_integer(rest)?.try_into().ok()?,
+            step => number.checked_add(step.into())?,
         };
         let value = match header & 15 {
             // A boolean field's value is its type.
-            flag @ (1 | 2) => ThriftValue::Other(flag, Vec::new()),
-            kind => field(rest, number, kind)?,
+            kind @ (BOOLEAN_TRUE | BOOLEAN_FALSE) => ThriftValue::Encoded {
+                kind,
+                bytes: Vec::new(),
+            },
+            kind => decode_field(rest, number, kind)?,
         };
         fields.insert(number, value);
     }
 }
 
+/// Returns the field with this number, or `None` if it is absent or not an integer.
 pub(super) fn integer_field(fields: &ThriftFields, number: u16) -> Option<i64> {
-    fields.get(&number)?.integer()
-}
-
-fn varint(rest: &mut &[u8]) -> Option<u64> {
-    let length = rest.iter().take(10).position(|byte| *byte < 0x80)? + 1;
-    Some(
-        rest.split_off(..length)?
-            .iter()
-            .rev()
-            .fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)),
-    )
-}
-
-fn integer(rest: &mut &[u8]) -> Option<i64> {
-    varint(rest).map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
-}
-
-fn write_varint(mut number: u64, out: &mut Vec<u8>) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
-}
-
-fn write_integer(number: i64, out: &mut Vec<u8>) {
-    write_varint((number << 1 ^ number >> 63) as u64, out);
+    fields.get(&number)?.as_integer()
 }

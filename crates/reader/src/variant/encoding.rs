@@ -1,7 +1,7 @@
-//! The variant binary encoding, as JSON.
+//! Decodes the variant binary encoding to JSON.
 //!
-//! Objects and arrays are walked here, because `parquet_variant` either refuses keys that are out of order, which
-//! DuckDB writes and Java reads, or else checks nothing and panics on damage.
+//! Objects and arrays are walked here, because `parquet_variant` either refuses keys that are out
+//! of order, which DuckDB writes and Java reads, or else checks nothing and panics on damage.
 
 use arrow::error::ArrowError;
 use icesonde_spec::datum::Datum;
@@ -12,45 +12,69 @@ use parquet_variant_json::VariantToJson;
 use crate::nesting::MAX_LEVELS;
 use crate::text::{write_joined, write_json_string};
 
+/// A result whose error is Arrow's, as a variant is decoded in the course of a cast.
 pub(super) type Result<T> = std::result::Result<T, ArrowError>;
 /// An object's keys, each with its value's JSON.
 pub(super) type VariantMembers<'a> = Vec<(&'a str, String)>;
 
+// The low two bits of a value's header give its basic type.
+const PRIMITIVE: u8 = 0;
 const SHORT_STRING: u8 = 1;
 const OBJECT: u8 = 2;
 const ARRAY: u8 = 3;
 
-// The spec's ids of the primitive types that need care.
+// The other six bits of a primitive's header give its type.
+const NULL: u8 = 0;
+const TRUE: u8 = 1;
+const FALSE: u8 = 2;
+const INT8: u8 = 3;
+const INT16: u8 = 4;
+const INT32: u8 = 5;
+const INT64: u8 = 6;
 const DOUBLE: u8 = 7;
+const DECIMAL4: u8 = 8;
+const DECIMAL8: u8 = 9;
+const DECIMAL16: u8 = 10;
 pub(super) const DATE: u8 = 11;
 pub(super) const TIMESTAMPTZ: u8 = 12;
 pub(super) const TIMESTAMP: u8 = 13;
 const FLOAT: u8 = 14;
+const BINARY: u8 = 15;
+const STRING: u8 = 16;
 const TIME: u8 = 17;
+const TIMESTAMPTZ_NS: u8 = 18;
+const TIMESTAMP_NS: u8 = 19;
 pub(super) const UUID: u8 = 20;
 
-pub(super) fn invalid(reason: &str) -> ArrowError {
-    ArrowError::CastError(format!("a variant {reason}"))
+/// Returns the error for a broken variant. `fault` ends a sentence that begins with "a variant".
+pub(super) fn invalid_variant(fault: &str) -> ArrowError {
+    ArrowError::CastError(format!("a variant {fault}"))
 }
 
-fn cut() -> ArrowError {
-    invalid("points past its own end")
+fn truncated() -> ArrowError {
+    invalid_variant("points past its own end")
 }
 
-/// The unsigned number at place `index` among those of `width` bytes.
-fn number(bytes: &[u8], index: usize, width: usize) -> Result<usize> {
-    let own = bytes.chunks_exact(width).nth(index).ok_or_else(cut)?;
-    Ok(own
+/// Reads the number at `index` from a list of unsigned little-endian numbers of `width` bytes.
+fn number_at(numbers: &[u8], index: usize, width: usize) -> Result<usize> {
+    let bytes = numbers
+        .chunks_exact(width)
+        .nth(index)
+        .ok_or_else(truncated)?;
+    Ok(bytes
         .iter()
         .rev()
         .fold(0, |number, byte| number << 8 | usize::from(*byte)))
 }
 
-/// Takes `count` numbers of `width` bytes off the front.
-fn take<'a>(bytes: &mut &'a [u8], count: usize, width: usize) -> Result<&'a [u8]> {
-    bytes
-        .split_off(..count.checked_mul(width).ok_or_else(cut)?)
-        .ok_or_else(cut)
+/// Takes the bytes of `count` numbers of `width` bytes off the front.
+fn take_numbers<'a>(rest: &mut &'a [u8], count: usize, width: usize) -> Result<&'a [u8]> {
+    let length = count.checked_mul(width).ok_or_else(truncated)?;
+    rest.split_off(..length).ok_or_else(truncated)
+}
+
+fn take_number(rest: &mut &[u8], width: usize) -> Result<usize> {
+    number_at(take_numbers(rest, 1, width)?, 0, width)
 }
 
 /// A variant's dictionary of keys. Its claim to be sorted is never used.
@@ -61,18 +85,21 @@ pub(super) struct VariantMetadata<'a> {
 }
 
 impl<'a> VariantMetadata<'a> {
-    pub(crate) fn new(bytes: &'a [u8]) -> Result<Self> {
-        let (header, mut rest) = bytes.split_first().ok_or_else(cut)?;
-        if header & 15 != 1 {
-            return Err(invalid(&format!("has the unknown version {}", header & 15)));
+    /// Reads the header and finds the offsets. A key is checked only when a value uses it.
+    pub(super) fn new(bytes: &'a [u8]) -> Result<Self> {
+        let (header, mut rest) = bytes.split_first().ok_or_else(truncated)?;
+        let version = header & 15;
+        if version != 1 {
+            return Err(invalid_variant(&format!(
+                "has the unknown version {version}"
+            )));
         }
+
         let offset_width = usize::from(header >> 6) + 1;
-        let count = number(take(&mut rest, 1, offset_width)?, 0, offset_width)?;
-        // Some writers leave out the one offset of an empty dictionary.
-        let offsets = if count == 0 {
-            &[]
-        } else {
-            take(&mut rest, count.saturating_add(1), offset_width)?
+        let offsets = match take_number(&mut rest, offset_width)? {
+            // Some writers leave out the one offset of an empty dictionary.
+            0 => &[],
+            key_count => take_numbers(&mut rest, key_count.saturating_add(1), offset_width)?,
         };
         Ok(Self {
             offsets,
@@ -82,43 +109,34 @@ impl<'a> VariantMetadata<'a> {
     }
 
     fn key(&self, id: usize) -> Result<&'a str> {
-        let offset = |index| number(self.offsets, index, self.offset_width);
-        let bytes = self
-            .keys
-            .get(offset(id)?..offset(id + 1)?)
-            .ok_or_else(cut)?;
-        str::from_utf8(bytes).map_err(|_| invalid("has a key that is not UTF-8"))
+        let start = number_at(self.offsets, id, self.offset_width)?;
+        let end = number_at(self.offsets, id + 1, self.offset_width)?;
+        let bytes = self.keys.get(start..end).ok_or_else(truncated)?;
+        str::from_utf8(bytes).map_err(|_| invalid_variant("has a key that is not UTF-8"))
     }
 
-    pub(crate) fn json(&self, value: &[u8]) -> Result<String> {
-        VariantWalk {
-            metadata: self,
-            unused_bytes: value.len(),
-        }
-        .json(value, 1)
+    /// Returns the JSON of an encoded value whose keys are in this dictionary.
+    pub(super) fn value_json(&self, value: &[u8]) -> Result<String> {
+        VariantWalk::new(self, value).json(value, 1)
     }
 
-    /// Of a value that must be an object.
-    pub(crate) fn members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
+    /// Returns the members of an encoded value. It is an error if that is not an object.
+    pub(super) fn object_members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
         if value.first().is_none_or(|header| header & 3 != OBJECT) {
-            return Err(invalid(
+            return Err(invalid_variant(
                 "is shredded as an object, but its value is not one",
             ));
         }
-        VariantWalk {
-            metadata: self,
-            unused_bytes: value.len(),
-        }
-        .members(value, 1)
+        VariantWalk::new(self, value).members(value, 1)
     }
 }
 
-/// With its keys in order, so that equal objects have equal text.
+/// Writes an object with its keys in order, so that equal objects have equal text.
 pub(super) fn object_json(mut members: VariantMembers) -> String {
     members.sort_by_key(|(key, _)| *key);
     let mut out = String::new();
-    write_joined(['{', '}'], members.len(), &mut out, &|place, out| {
-        let (key, value) = &members[place];
+    write_joined(['{', '}'], members.len(), &mut out, &|index, out| {
+        let (key, value) = &members[index];
         write_json_string(key, out);
         out.push(':');
         out.push_str(value);
@@ -126,49 +144,55 @@ pub(super) fn object_json(mut members: VariantMembers) -> String {
     out
 }
 
+/// A walk through all the parts of one encoded value.
 struct VariantWalk<'a, 'm> {
     metadata: &'m VariantMetadata<'a>,
-    /// The value's bytes that no part has used yet. Parts that share bytes could unfold without end.
+    /// How many of the value's bytes no part has used yet. Parts that shared bytes could unfold
+    /// without end.
     unused_bytes: usize,
 }
 
-impl<'a> VariantWalk<'a, '_> {
-    fn spend(&mut self, bytes: usize) -> Result<()> {
+impl<'a, 'm> VariantWalk<'a, 'm> {
+    fn new(metadata: &'m VariantMetadata<'a>, value: &[u8]) -> Self {
+        Self {
+            metadata,
+            unused_bytes: value.len(),
+        }
+    }
+
+    fn use_bytes(&mut self, count: usize) -> Result<()> {
         self.unused_bytes = self
             .unused_bytes
-            .checked_sub(bytes)
-            .ok_or_else(|| invalid("has parts that overlap"))?;
+            .checked_sub(count)
+            .ok_or_else(|| invalid_variant("has parts that overlap"))?;
         Ok(())
     }
 
-    /// `value` may go on past its end.
-    fn json(&mut self, value: &[u8], level: usize) -> Result<String> {
+    /// Returns the JSON of the value that `bytes` starts with.
+    fn json(&mut self, bytes: &[u8], level: usize) -> Result<String> {
         if level > MAX_LEVELS {
-            return Err(invalid(&format!(
-                "is nested past the limit of {MAX_LEVELS} levels"
-            )));
+            let fault = format!("is nested past the limit of {MAX_LEVELS} levels");
+            return Err(invalid_variant(&fault));
         }
-        match value.first().ok_or_else(cut)? & 3 {
-            OBJECT => self.members(value, level).map(object_json),
+        match bytes.first().ok_or_else(truncated)? & 3 {
+            OBJECT => self.members(bytes, level).map(object_json),
             ARRAY => {
-                let elements = Vec::from_iter(
-                    self.members(value, level)?
-                        .into_iter()
-                        .map(|(_, json)| json),
-                );
+                let members = self.members(bytes, level)?;
+                let elements: Vec<_> = members.into_iter().map(|(_, json)| json).collect();
                 Ok(format!("[{}]", elements.join(",")))
             }
             _ => {
-                let scalar = scalar(value)?;
-                self.spend(scalar.len())?;
+                let scalar = leading_scalar(bytes)?;
+                self.use_bytes(scalar.len())?;
                 scalar_json(scalar)
             }
         }
     }
 
-    /// Of an object or an array, whose members have empty keys.
-    fn members(&mut self, value: &[u8], level: usize) -> Result<VariantMembers<'a>> {
-        let (header, mut rest) = value.split_first().ok_or_else(cut)?;
+    /// Returns the members of the object or array that `bytes` starts with. Those of an array have
+    /// empty keys.
+    fn members(&mut self, bytes: &[u8], level: usize) -> Result<VariantMembers<'a>> {
+        let (header, mut rest) = bytes.split_first().ok_or_else(truncated)?;
         let is_object = header & 3 == OBJECT;
         let offset_width = usize::from(header >> 2 & 3) + 1;
         let id_width = if is_object {
@@ -176,55 +200,56 @@ impl<'a> VariantWalk<'a, '_> {
         } else {
             0
         };
-        let is_large = header & if is_object { 0x40 } else { 0x10 } != 0;
-        let count_width = if is_large { 4 } else { 1 };
+        let is_large_bit = if is_object { 0x40 } else { 0x10 };
+        let count_width = if header & is_large_bit == 0 { 1 } else { 4 };
 
-        let count = number(take(&mut rest, 1, count_width)?, 0, count_width)?;
-        let ids = take(&mut rest, count, id_width)?;
-        let offsets = take(&mut rest, count.saturating_add(1), offset_width)?;
-        self.spend(value.len() - rest.len())?;
-        let values = rest
-            .get(..number(offsets, count, offset_width)?)
-            .ok_or_else(cut)?;
-        let member = |place| {
+        let count = take_number(&mut rest, count_width)?;
+        let ids = take_numbers(&mut rest, count, id_width)?;
+        let offsets = take_numbers(&mut rest, count.saturating_add(1), offset_width)?;
+        self.use_bytes(bytes.len() - rest.len())?;
+        let values_length = number_at(offsets, count, offset_width)?;
+        let values = rest.get(..values_length).ok_or_else(truncated)?;
+
+        let mut members = Vec::new();
+        for index in 0..count {
             let key = if is_object {
-                self.metadata.key(number(ids, place, id_width)?)?
+                self.metadata.key(number_at(ids, index, id_width)?)?
             } else {
                 ""
             };
-            let own = values
-                .get(number(offsets, place, offset_width)?..)
-                .ok_or_else(cut)?;
-            Ok((key, self.json(own, level + 1)?))
-        };
-        (0..count).map(member).collect()
+            let offset = number_at(offsets, index, offset_width)?;
+            let value = values.get(offset..).ok_or_else(truncated)?;
+            members.push((key, self.json(value, level + 1)?));
+        }
+        Ok(members)
     }
 }
 
-/// The bytes of the primitive or short string that `value` starts with.
-fn scalar(value: &[u8]) -> Result<&[u8]> {
-    let (header, rest) = value.split_first().ok_or_else(cut)?;
+/// Returns the bytes of the primitive or short string that `bytes` starts with, header included.
+fn leading_scalar(bytes: &[u8]) -> Result<&[u8]> {
+    let (header, rest) = bytes.split_first().ok_or_else(truncated)?;
     let length = match header >> 2 {
         length if header & 3 == SHORT_STRING => length.into(),
-        0..=2 => 0,
-        3 => 1,
-        4 => 2,
-        5 | DATE | FLOAT => 4,
-        6 | DOUBLE | TIMESTAMPTZ | TIMESTAMP | TIME | 18 | 19 => 8,
-        // A decimal's scale comes before its digits.
-        8 => 5,
-        9 => 9,
-        10 => 17,
-        15 | 16 => number(rest, 0, 4)?.saturating_add(4),
+        NULL | TRUE | FALSE => 0,
+        INT8 => 1,
+        INT16 => 2,
+        INT32 | DATE | FLOAT => 4,
+        INT64 | DOUBLE | TIME => 8,
+        TIMESTAMP | TIMESTAMPTZ | TIMESTAMP_NS | TIMESTAMPTZ_NS => 8,
+        // A decimal's scale takes one byte before its digits.
+        DECIMAL4 => 5,
+        DECIMAL8 => 9,
+        DECIMAL16 => 17,
+        BINARY | STRING => number_at(rest, 0, 4)?.saturating_add(4),
         UUID => 16,
-        other => return Err(invalid(&format!("has the unknown type {other}"))),
+        other => return Err(invalid_variant(&format!("has the unknown type {other}"))),
     };
-    value.get(..length.saturating_add(1)).ok_or_else(cut)
+    bytes.get(..length.saturating_add(1)).ok_or_else(truncated)
 }
 
 /// NaN and the infinities are strings, since JSON has no such numbers.
 fn scalar_json(scalar: &[u8]) -> Result<String> {
-    if let Some(text) = far_time(scalar) {
+    if let Some(text) = out_of_range_time_text(scalar) {
         return Ok(format!("\"{text}\""));
     }
     let variant = Variant::try_new_with_metadata(EMPTY_VARIANT_METADATA, scalar)?;
@@ -241,32 +266,30 @@ fn scalar_json(scalar: &[u8]) -> Result<String> {
     }
 }
 
-/// The text of a date or a time that `parquet_variant` has no room for.
-fn far_time(scalar: &[u8]) -> Option<String> {
+/// Returns the text of a date or a time that `parquet_variant` has no room for, or else `None`.
+fn out_of_range_time_text(scalar: &[u8]) -> Option<String> {
     const DAY_MICROS: u64 = 86_400_000_000;
-    /// About 250,000 years.
-    const NEAR_DAYS: u64 = 90_000_000;
-    let (header, bytes) = scalar
-        .split_first()
-        .filter(|(header, _)| *header & 3 == 0)?;
-    let (kind, least_far) = match header >> 2 {
-        DATE => (ValueKind::Date, NEAR_DAYS),
+    /// This is about 250,000 years.
+    const LIMIT_DAYS: u64 = 90_000_000;
+
+    let (header, bytes) = scalar.split_first()?;
+    if header & 3 != PRIMITIVE {
+        return None;
+    }
+    let (kind, limit) = match header >> 2 {
+        DATE => (ValueKind::Date, LIMIT_DAYS),
         TIME => (ValueKind::Time(TimeUnit::Micros), DAY_MICROS),
-        id @ (TIMESTAMP | TIMESTAMPTZ) => (
-            ValueKind::Timestamp {
-                unit: TimeUnit::Micros,
-                utc: id == TIMESTAMPTZ,
-            },
-            NEAR_DAYS * DAY_MICROS,
-        ),
+        type_id @ (TIMESTAMP | TIMESTAMPTZ) => {
+            let unit = TimeUnit::Micros;
+            let utc = type_id == TIMESTAMPTZ;
+            (ValueKind::Timestamp { unit, utc }, LIMIT_DAYS * DAY_MICROS)
+        }
         _ => return None,
     };
-    let is_far =
-        |datum: &Datum| matches!(datum, Datum::Long(count) if count.unsigned_abs() >= least_far);
-    Some(
-        kind.text(&kind.decode_bound(bytes).filter(is_far)?)
-            .replace(' ', "T"),
-    )
+
+    let datum = kind.decode_bound(bytes)?;
+    let is_out_of_range = matches!(datum, Datum::Long(count) if count.unsigned_abs() >= limit);
+    is_out_of_range.then(|| kind.text(&datum).replace(' ', "T"))
 }
 
 #[cfg(test)]
@@ -278,11 +301,11 @@ mod tests {
 
     fn json(value: &[u8]) -> Result<String, String> {
         VariantMetadata::new(&[1, 1, 0, 1, b'a'])
-            .and_then(|metadata| metadata.json(value))
+            .and_then(|metadata| metadata.value_json(value))
             .map_err(|error| error.to_string())
     }
 
-    /// `header` is that of an object or an array, up to its offsets, which have two bytes.
+    /// `header` is that of an object or an array, up to its last offset, which has two bytes.
     fn nested(levels: usize, header: &[u8]) -> Vec<u8> {
         (0..levels).fold(vec![0], |inner, _| {
             [header, &(inner.len() as u16).to_le_bytes(), &inner].concat()
@@ -304,10 +327,17 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 20_000, failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            cases: 20_000,
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
         #[test]
-        fn any_bytes_give_json_or_an_error(header in 0..90_u8, rest in vec(prop_oneof![0..4_u8, any::<u8>()], 0..24)) {
+        fn any_bytes_give_json_or_an_error(
+            header in 0..90_u8,
+            rest in vec(prop_oneof![0..4_u8, any::<u8>()], 0..24),
+        ) {
             if let Ok(text) = json(&[&[header][..], &rest].concat()) {
                 prop_assert!(serde_json::from_str::<serde_json::Value>(&text).is_ok(), "{text}");
             }

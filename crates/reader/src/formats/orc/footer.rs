@@ -1,4 +1,4 @@
-//! An ORC file's footers, checked before `orc_rust` trusts them.
+//! Decodes an ORC file's footers, and checks them before `orc_rust` trusts them.
 
 use std::io;
 use std::io::Read;
@@ -14,231 +14,263 @@ use orc_rust::reader::ChunkReader;
 use orc_rust::reader::metadata::{FileMetadata, read_metadata};
 use prost::Message;
 
+use crate::errors::undecodable;
+use crate::nesting;
 use crate::ranges::RangedFile;
 use crate::tail::{Framing, MAX_FOOTER_BYTES, check_footer_length, footer_range};
-use crate::{nesting, undecodable};
 
-pub(crate) const FRAMING: Framing = Framing {
+/// How an ORC file starts and ends. Its last byte is the length of its postscript.
+pub(super) const FRAMING: Framing = Framing {
     name: "ORC",
     magics: &[b"ORC"],
     tail_length: 4,
-    after_magic: 1,
+    bytes_after_magic: 1,
     is_unmarked_end,
 };
 /// A block's header has 23 bits for its length.
 const MAX_BLOCK_BYTES: u64 = 1 << 23;
 
-fn broken(error: impl std::fmt::Display) -> Problem {
-    undecodable("an ORC footer", error)
-}
-
+/// What an ORC file's postscript, footer and metadata say.
 pub(crate) struct OrcFooter {
     pub compression: Option<Compression>,
+    /// The type of each column, by column number. They form a tree, listed depth first.
     pub types: Vec<Type>,
     pub stripes: Vec<StripeInformation>,
-    /// One for each stripe, or none at all.
+    /// The statistics of each stripe, or none at all.
     pub statistics: Vec<StripeStatistics>,
     pub writer_version: u32,
 }
 
-/// With how many of the file's last bytes it takes.
-fn postscript(tail: &[u8]) -> Result<(PostScript, u64)> {
-    let (length, before) = tail.split_last().unwrap_or((&0, &[]));
-    let script = before
-        .len()
-        .checked_sub((*length).into())
-        .map(|start| &before[start..])
-        .unwrap_or_default();
-    Ok((
-        PostScript::decode(script).map_err(broken)?,
-        script.len() as u64 + 1,
-    ))
-}
-
-/// Hive 0.11 wrote the magic only at the start.
-fn is_unmarked_end(tail: &[u8]) -> bool {
-    postscript(tail).is_ok_and(|(script, length)| {
-        let has_only_known_fields = script.encoded_len() as u64 + 1 == length;
-        has_only_known_fields
-            && script.magic.is_none()
-            && script.footer_length() > 0
-            && script.compression.is_some()
-    })
-}
-
 impl OrcFooter {
-    pub(crate) async fn read(file: &RangedFile) -> Result<Self> {
-        let (script, script_length) = postscript(&file.tail)?;
+    /// Reads and checks the footer. Stripe statistics that do not decode are done without.
+    pub(super) async fn read(file: &RangedFile) -> Result<Self> {
+        let OrcTail { postscript, length } = OrcTail::decode(&file.tail)?;
         // Hive 0.11 wrote no statistics for stripes, and no length for them.
-        let needed = script
+        let total_length = postscript
             .footer_length()
-            .saturating_add(script.metadata_length())
-            .saturating_add(script_length);
-        let start = footer_range(file.size, needed)?.start;
-        let mut metadata = file.read_one(start..file.size - script_length).await?;
-        let footer = metadata.split_off(script.metadata_length() as usize);
+            .saturating_add(postscript.metadata_length())
+            .saturating_add(length);
+        let start = footer_range(file.size, total_length)?.start;
+        let mut packed_metadata = file.read_range(start..file.size - length).await?;
+        let packed_footer = packed_metadata.split_off(postscript.metadata_length() as usize);
 
-        let compression = compression(&script)?;
-        let footer: Footer = unpack(footer, compression)?;
+        let compression = compression(&postscript)?;
+        let footer: Footer = decode_message(packed_footer, compression)?;
         check_types(&footer.types)?;
-        if footer
-            .encryption
-            .as_ref()
-            .is_some_and(|encryption| !encryption.variants.is_empty())
+        if let Some(encryption) = &footer.encryption
+            && !encryption.variants.is_empty()
         {
             return Err(Problem::new(
                 Cause::Unsupported,
                 "it has encrypted ORC columns",
             ));
         }
-        // Rows can be read without statistics.
-        let statistics =
-            unpack::<Metadata>(metadata, compression).map(|metadata| metadata.stripe_stats);
-        let statistics = statistics
-            .ok()
-            .filter(|all| all.len() == footer.stripes.len())
-            .unwrap_or_default();
-        let Footer { types, stripes, .. } = footer;
+
+        let statistics = match decode_message::<Metadata>(packed_metadata, compression) {
+            Ok(metadata) if metadata.stripe_stats.len() == footer.stripes.len() => {
+                metadata.stripe_stats
+            }
+            _ => Vec::new(),
+        };
         Ok(Self {
             compression,
-            types,
-            stripes,
+            types: footer.types,
+            stripes: footer.stripes,
             statistics,
-            writer_version: script.writer_version(),
+            writer_version: postscript.writer_version(),
         })
     }
 
+    /// Returns the number of rows in all the stripes.
     pub(crate) fn rows(&self) -> u64 {
         self.stripes
             .iter()
-            .fold(0, |sum, stripe| stripe.number_of_rows().saturating_add(sum))
+            .map(StripeInformation::number_of_rows)
+            .fold(0, u64::saturating_add)
     }
 
-    /// What `orc_rust` is told of the file. Each timestamp is a long, since it is asked only for the seconds.
-    pub(crate) fn decoder_metadata(&self, file: &RangedFile) -> Result<FileMetadata> {
+    /// Returns what `orc_rust` is told of the file. Each timestamp is a long there, since the
+    /// library is asked only for the seconds.
+    pub(super) fn decoder_metadata(&self, file: &RangedFile) -> Result<FileMetadata> {
         let mut types = self.types.clone();
-        for own in types
-            .iter_mut()
-            .filter(|own| matches!(own.kind(), Kind::Timestamp | Kind::TimestampInstant))
-        {
-            own.set_kind(Kind::Long);
+        for orc_type in &mut types {
+            if matches!(orc_type.kind(), Kind::Timestamp | Kind::TimestampInstant) {
+                orc_type.set_kind(Kind::Long);
+            }
         }
-        metadata_of(types, &postscript(&file.tail)?.0)
+        empty_file_metadata(types, &OrcTail::decode(&file.tail)?.postscript)
     }
 }
 
-fn compression(script: &PostScript) -> Result<Option<Compression>> {
-    if script.compression_block_size() > MAX_BLOCK_BYTES {
-        return Err(broken(format!(
-            "it claims blocks of {} bytes",
-            script.compression_block_size()
+/// The postscript that ends a file.
+struct OrcTail {
+    postscript: PostScript,
+    /// How many of the file's last bytes it takes, with the byte that gives its length.
+    length: u64,
+}
+
+impl OrcTail {
+    fn decode(last_bytes: &[u8]) -> Result<Self> {
+        let (encoded_length, before) = last_bytes.split_last().unwrap_or((&0, &[]));
+        let encoded = match before.len().checked_sub((*encoded_length).into()) {
+            Some(start) => &before[start..],
+            None => &[],
+        };
+        Ok(Self {
+            postscript: PostScript::decode(encoded).map_err(undecodable_footer)?,
+            length: encoded.len() as u64 + 1,
+        })
+    }
+}
+
+/// Hive 0.11 wrote the magic only at the start.
+fn is_unmarked_end(last_bytes: &[u8]) -> bool {
+    let Ok(OrcTail { postscript, length }) = OrcTail::decode(last_bytes) else {
+        return false;
+    };
+    let has_only_known_fields = postscript.encoded_len() as u64 + 1 == length;
+    has_only_known_fields
+        && postscript.magic.is_none()
+        && postscript.footer_length() > 0
+        && postscript.compression.is_some()
+}
+
+fn compression(postscript: &PostScript) -> Result<Option<Compression>> {
+    let block_bytes = postscript.compression_block_size();
+    if block_bytes > MAX_BLOCK_BYTES {
+        return Err(undecodable_footer(format!(
+            "it claims blocks of {block_bytes} bytes"
         )));
     }
     let root = Type {
         kind: Some(Kind::Struct.into()),
         ..Type::default()
     };
-    Ok(metadata_of(vec![root], script)?.compression())
+    Ok(empty_file_metadata(vec![root], postscript)?.compression())
 }
 
-/// `orc_rust` gives this only for a file that it has read, so it is given one with no rows and the same codec.
-fn metadata_of(types: Vec<Type>, script: &PostScript) -> Result<FileMetadata> {
-    let mut file = pack(
-        &Footer {
-            types,
-            ..Footer::default()
-        },
-        script.compression() != CompressionKind::None,
-    );
-    let own = PostScript {
-        footer_length: Some(file.len() as u64),
+/// `orc_rust` gives metadata only for a file that it has read, so it is given one with these types,
+/// the codec of `postscript`, and no rows.
+fn empty_file_metadata(types: Vec<Type>, postscript: &PostScript) -> Result<FileMetadata> {
+    let footer = Footer {
+        types,
+        ..Footer::default()
+    };
+    let mut bytes = footer.encode_to_vec();
+    if postscript.compression() != CompressionKind::None {
+        bytes = in_uncompressed_blocks(&bytes);
+    }
+
+    let new_postscript = PostScript {
+        footer_length: Some(bytes.len() as u64),
         metadata_length: Some(0),
-        compression: script.compression,
-        compression_block_size: script.compression_block_size,
+        compression: postscript.compression,
+        compression_block_size: postscript.compression_block_size,
         ..PostScript::default()
     };
-    file.extend(
-        own.encode_to_vec()
-            .into_iter()
-            .chain([own.encoded_len() as u8]),
-    );
-    read_metadata(&mut FetchedParts {
-        size: file.len() as u64,
-        parts: vec![(0, file.into())],
-    })
-    .map_err(broken)
+    bytes.extend(new_postscript.encode_to_vec());
+    bytes.push(new_postscript.encoded_len() as u8);
+
+    let mut file = FetchedParts {
+        file_size: bytes.len() as u64,
+        parts: vec![FetchedPart {
+            offset: 0,
+            bytes: bytes.into(),
+        }],
+    };
+    read_metadata(&mut file).map_err(undecodable_footer)
 }
 
-/// For a file with a codec, it goes into blocks that are marked as stored as they are.
-pub(crate) fn pack(message: &impl Message, has_codec: bool) -> Vec<u8> {
-    let bytes = message.encode_to_vec();
-    if !has_codec {
-        return bytes;
+/// Frames `bytes` for a file that has a codec, in blocks that are marked as not compressed.
+pub(super) fn in_uncompressed_blocks(bytes: &[u8]) -> Vec<u8> {
+    let mut framed = Vec::new();
+    for block in bytes.chunks(MAX_BLOCK_BYTES as usize - 1) {
+        let header = block.len() << 1 | 1;
+        framed.extend_from_slice(&header.to_le_bytes()[..3]);
+        framed.extend_from_slice(block);
     }
-    let block = |block: &[u8]| [&(block.len() << 1 | 1).to_le_bytes()[..3], block].concat();
-    bytes
-        .chunks(MAX_BLOCK_BYTES as usize - 1)
-        .flat_map(block)
-        .collect()
+    framed
 }
 
-/// The types must be a tree, listed depth first.
+/// The types must be a tree that is listed depth first, and is not too deep.
 fn check_types(types: &[Type]) -> Result<()> {
-    let (mut waiting, invalid) = (vec![0], || {
-        Problem::new(Cause::Corrupt, "its ORC schema is not valid")
-    });
-    for (place, own) in types.iter().enumerate() {
-        waiting
-            .pop_if(|next| *next as usize == place)
-            .ok_or_else(invalid)?;
-        waiting.extend(own.subtypes.iter().rev());
+    let mut expected_columns = vec![0_u32];
+    for (column, orc_type) in types.iter().enumerate() {
+        if expected_columns
+            .pop()
+            .is_none_or(|expected| expected as usize != column)
+        {
+            return Err(invalid_schema());
+        }
+        expected_columns.extend(orc_type.subtypes.iter().rev());
     }
-    waiting.is_empty().then_some(()).ok_or_else(invalid)?;
-    nesting::check(&Vec::from_iter(types.iter().map(|own| own.subtypes.len())))
+    if !expected_columns.is_empty() {
+        return Err(invalid_schema());
+    }
+
+    let child_counts: Vec<_> = types
+        .iter()
+        .map(|orc_type| orc_type.subtypes.len())
+        .collect();
+    nesting::check_depth(&child_counts)
 }
 
-pub(crate) fn unpack<T: Message + Default>(
+/// Decompresses and decodes a Protobuf message. It is an error if it unpacks past a footer's limit.
+pub(super) fn decode_message<T: Message + Default>(
     packed: Bytes,
     compression: Option<Compression>,
 ) -> Result<T> {
     let mut bytes = Vec::new();
-    let unpacked = Decompressor::new(packed, compression, Vec::new());
-    unpacked
+    Decompressor::new(packed, compression, Vec::new())
         .take(MAX_FOOTER_BYTES + 1)
         .read_to_end(&mut bytes)
-        .map_err(broken)?;
+        .map_err(undecodable_footer)?;
     check_footer_length(bytes.len() as u64)?;
-    T::decode(&bytes[..]).map_err(broken)
+    T::decode(&bytes[..]).map_err(undecodable_footer)
 }
 
-/// The parts of a file that have been fetched, by their offsets.
-pub(crate) struct FetchedParts {
-    pub size: u64,
-    pub parts: Vec<(u64, Bytes)>,
+/// Reports that a footer's types do not form a schema.
+pub(super) fn invalid_schema() -> Problem {
+    Problem::new(Cause::Corrupt, "its ORC schema is not valid")
+}
+
+fn undecodable_footer(error: impl std::fmt::Display) -> Problem {
+    undecodable("an ORC footer", error)
+}
+
+/// A file as `orc_rust` reads it, of which only some parts are there. Reading another is an error.
+pub(super) struct FetchedParts {
+    pub file_size: u64,
+    pub parts: Vec<FetchedPart>,
+}
+
+/// Some bytes of a file, with their offset in it.
+pub(super) struct FetchedPart {
+    pub offset: u64,
+    pub bytes: Bytes,
 }
 
 impl ChunkReader for FetchedParts {
     type T = bytes::buf::Reader<Bytes>;
 
     fn len(&self) -> u64 {
-        self.size
+        self.file_size
     }
 
     fn get_read(&self, offset: u64) -> io::Result<Self::T> {
-        Ok(self
-            .get_bytes(offset, self.size.saturating_sub(offset))?
-            .reader())
+        let rest = self.get_bytes(offset, self.file_size.saturating_sub(offset))?;
+        Ok(rest.reader())
     }
 
     fn get_bytes(&self, offset: u64, length: u64) -> io::Result<Bytes> {
-        let within = |(start, bytes): &(u64, Bytes)| {
-            let from = offset.checked_sub(*start)?;
-            (from.checked_add(length)? <= bytes.len() as u64)
-                .then(|| bytes.slice(from as usize..(from + length) as usize))
+        let slice_of = |part: &FetchedPart| {
+            let start = offset.checked_sub(part.offset)?;
+            let end = start.checked_add(length)?;
+            (end <= part.bytes.len() as u64).then(|| part.bytes.slice(start as usize..end as usize))
         };
         self.parts
             .iter()
-            .find_map(within)
+            .find_map(slice_of)
             .ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
     }
 }

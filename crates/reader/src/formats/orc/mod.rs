@@ -1,7 +1,9 @@
-//! Reads ORC files.
+//! Reads ORC files. `file` opens one, and `rows` reads its stripes.
 
-pub(crate) mod footer;
-pub(crate) mod rle;
-pub(crate) mod rows;
-pub(crate) mod statistics;
-pub(crate) mod timestamps;
+pub(super) mod file;
+mod footer;
+mod rle;
+pub(super) mod rows;
+mod schema;
+pub(super) mod statistics;
+mod timestamps;

@@ -1,4 +1,4 @@
-//! The Parquet columns that hold a length of time, which are read as text.
+//! Finds the Parquet columns that hold a length of time, and reads them as text.
 
 use std::sync::Arc;
 
@@ -14,130 +14,139 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataBuilder};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
+use crate::errors::undecodable;
 use crate::formats::leaves::map_leaves;
-use crate::promotion::nanos_in;
-use crate::undecodable;
+use crate::promotion::nanos_per_unit;
 
-/// What comes before the message in Arrow's IPC format: a marker, and then a length of four bytes.
+/// In Arrow's IPC format, a message comes after this marker and a length of four bytes.
 const IPC_MARKER: [u8; 4] = [0xff; 4];
 
+/// The way in which a leaf stores a length of time.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum IntervalColumn {
+pub(super) enum IntervalColumn {
+    /// Parquet's INTERVAL has months, days and milliseconds in twelve bytes.
     Interval,
-    /// Parquet has no such type, so Arrow stores a plain INT64, and names the unit in a schema of its own.
+    /// Parquet has no such type, so Arrow stores a plain INT64, and names the unit in a schema of
+    /// its own.
     Duration(TimeUnit),
 }
 
 impl IntervalColumn {
-    /// For each of the file's leaves.
-    pub(crate) fn of_leaves(file: &FileMetaData) -> Vec<Option<Self>> {
+    /// Returns an item for each of the file's leaves, which is `None` for one of any other type.
+    pub(super) fn for_each_leaf(file: &FileMetaData) -> Vec<Option<Self>> {
         let leaves = file.schema_descr().columns();
         let mut units = duration_units(file)
             .filter(|units| units.len() == leaves.len())
-            .into_iter()
-            .flatten();
-        let span = |leaf: &ColumnDescPtr| match (leaf.converted_type(), units.next().flatten()) {
-            (ConvertedType::INTERVAL, _) => Some(Self::Interval),
-            (ConvertedType::NONE | ConvertedType::INT_64, unit)
-                if leaf.physical_type() == PhysicalType::INT64 =>
-            {
-                unit.map(Self::Duration)
+            .unwrap_or_default()
+            .into_iter();
+
+        let interval_of = |leaf: &ColumnDescPtr| {
+            let unit = units.next().flatten();
+            let is_int64 = leaf.physical_type() == PhysicalType::INT64;
+            match leaf.converted_type() {
+                ConvertedType::INTERVAL => Some(Self::Interval),
+                ConvertedType::NONE | ConvertedType::INT_64 if is_int64 => unit.map(Self::Duration),
+                _ => None,
             }
-            _ => None,
         };
-        leaves.iter().map(span).collect()
+        leaves.iter().map(interval_of).collect()
     }
 
-    /// An interval must have been read [as bytes](with_intervals_as_bytes).
-    fn text(self, leaf: &ArrayRef) -> ArrayRef {
-        let texts: Option<StringArray> = match self {
-            Self::Interval => leaf.as_fixed_size_binary_opt().map(|all| {
-                all.iter()
-                    .map(|one| Some(Interval::from_parquet(one?)?.to_string()))
-                    .collect()
-            }),
-            Self::Duration(unit) => leaf.as_primitive_opt::<Int64Type>().map(|counts| {
+    /// An interval must have been read [as bytes](with_intervals_as_bytes). A leaf of an unexpected
+    /// type is left as it is.
+    fn leaf_as_text(self, leaf: &ArrayRef) -> ArrayRef {
+        let texts: StringArray = match self {
+            Self::Interval if let Some(intervals) = leaf.as_fixed_size_binary_opt() => intervals
+                .iter()
+                .map(|bytes| Some(Interval::from_parquet(bytes?)?.to_string()))
+                .collect(),
+            Self::Duration(unit) if let Some(counts) = leaf.as_primitive_opt::<Int64Type>() => {
+                let nanos = |count: i64| i128::from(count) * nanos_per_unit(unit);
                 counts
                     .iter()
-                    .map(|count| {
-                        Some(Interval::of_nanos(i128::from(count?) * nanos_in(unit)).to_string())
-                    })
+                    .map(|count| Some(Interval::of_nanos(nanos(count?)).to_string()))
                     .collect()
-            }),
+            }
+            _ => return leaf.clone(),
         };
-        texts.map_or_else(|| leaf.clone(), |texts| Arc::new(texts))
+        Arc::new(texts)
     }
 }
 
-/// `spans` has one for each leaf of the columns.
-pub(crate) fn with_intervals_as_text(
+/// Turns the intervals and durations in `columns` into text. `intervals` has an item for each leaf.
+pub(super) fn with_intervals_as_text(
     columns: &[ArrayRef],
-    spans: &[Option<IntervalColumn>],
+    intervals: &[Option<IntervalColumn>],
 ) -> Result<Vec<ArrayRef>> {
-    if spans.iter().all(Option::is_none) {
+    if intervals.iter().all(Option::is_none) {
         return Ok(columns.to_vec());
     }
-    let mut spans = spans.iter().copied();
-    map_leaves(columns, &mut |leaf| {
-        Ok(spans
-            .next()
-            .flatten()
-            .map_or_else(|| leaf.clone(), |span| span.text(leaf)))
+    let mut intervals = intervals.iter();
+    map_leaves(columns, &mut |leaf| match intervals.next() {
+        Some(Some(interval)) => Ok(interval.leaf_as_text(leaf)),
+        _ => Ok(leaf.clone()),
     })
 }
 
-/// For each leaf of the file's Arrow schema. Arrow's own conversion of a schema panics on one that it does not know.
+/// Returns an item for each leaf of the Arrow schema that the file embeds, if it has one. Arrow's
+/// own conversion of a schema is not used, as it panics on one that it does not know.
 fn duration_units(file: &FileMetaData) -> Option<Vec<Option<TimeUnit>>> {
-    fn visit(field: arrow_ipc::Field, units: &mut Vec<Option<TimeUnit>>) {
-        match field.children().filter(|children| !children.is_empty()) {
-            Some(children) => children.iter().for_each(|child| visit(child, units)),
-            None => units.push(field.type_as_duration().and_then(
-                |duration| match duration.unit() {
-                    arrow_ipc::TimeUnit::SECOND => Some(TimeUnit::Second),
-                    arrow_ipc::TimeUnit::MILLISECOND => Some(TimeUnit::Millisecond),
-                    arrow_ipc::TimeUnit::MICROSECOND => Some(TimeUnit::Microsecond),
-                    arrow_ipc::TimeUnit::NANOSECOND => Some(TimeUnit::Nanosecond),
-                    _ => None,
-                },
-            )),
-        }
-    }
-    let pair = file
+    let entry = file
         .key_value_metadata()?
         .iter()
-        .find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?;
-    let bytes = BASE64_STANDARD.decode(pair.value.as_ref()?).ok()?;
+        .find(|entry| entry.key == ARROW_SCHEMA_META_KEY)?;
+    let bytes = BASE64_STANDARD.decode(entry.value.as_ref()?).ok()?;
     let message = bytes.strip_prefix(&IPC_MARKER).unwrap_or(&bytes).get(4..)?;
-    let mut units = Vec::new();
-    arrow_ipc::root_as_message(message)
+    let schema = arrow_ipc::root_as_message(message)
         .ok()?
-        .header_as_schema()?
-        .fields()?
-        .iter()
-        .for_each(|one| visit(one, &mut units));
+        .header_as_schema()?;
+
+    let mut units = Vec::new();
+    for field in schema.fields()? {
+        push_duration_units(field, &mut units);
+    }
     Some(units)
 }
 
-/// The `parquet` crate would drop an interval's months.
-pub(crate) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
+fn push_duration_units(field: arrow_ipc::Field, units: &mut Vec<Option<TimeUnit>>) {
+    if let Some(children) = field.children()
+        && !children.is_empty()
+    {
+        for child in children {
+            push_duration_units(child, units);
+        }
+        return;
+    }
+    units.push(
+        match field.type_as_duration().map(|duration| duration.unit()) {
+            Some(arrow_ipc::TimeUnit::SECOND) => Some(TimeUnit::Second),
+            Some(arrow_ipc::TimeUnit::MILLISECOND) => Some(TimeUnit::Millisecond),
+            Some(arrow_ipc::TimeUnit::MICROSECOND) => Some(TimeUnit::Microsecond),
+            Some(arrow_ipc::TimeUnit::NANOSECOND) => Some(TimeUnit::Nanosecond),
+            _ => None,
+        },
+    );
+}
+
+/// Takes the INTERVAL annotations out of the schema, as the `parquet` crate would drop the months.
+pub(super) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
     let file = metadata.file_metadata();
-    if file
-        .schema_descr()
-        .columns()
+    let leaves = file.schema_descr().columns();
+    if leaves
         .iter()
         .all(|leaf| leaf.converted_type() != ConvertedType::INTERVAL)
     {
         return Ok(metadata);
     }
-    let root = unannotated(&file.schema_descr().root_schema_ptr());
-    let schema =
-        SchemaDescriptor::new(root.map_err(|error| undecodable("its Parquet schema", error))?);
+
+    let root = without_interval_annotations(&file.schema_descr().root_schema_ptr())
+        .map_err(|error| undecodable("its Parquet schema", error))?;
     let file = FileMetaData::new(
         file.version(),
         file.num_rows(),
         None,
         None,
-        Arc::new(schema),
+        Arc::new(SchemaDescriptor::new(root)),
         file.column_orders().cloned(),
     );
     Ok(ParquetMetaDataBuilder::new(file)
@@ -145,27 +154,28 @@ pub(crate) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<Parqu
         .build())
 }
 
-fn unannotated(node: &TypePtr) -> std::result::Result<TypePtr, ParquetError> {
-    Ok(Arc::new(match &**node {
+fn without_interval_annotations(node: &TypePtr) -> std::result::Result<TypePtr, ParquetError> {
+    let rebuilt = match &**node {
         Type::GroupType { basic_info, fields } => Type::GroupType {
             basic_info: basic_info.clone(),
             fields: fields
                 .iter()
-                .map(unannotated)
+                .map(without_interval_annotations)
                 .collect::<std::result::Result<_, _>>()?,
         },
         Type::PrimitiveType {
-            basic_info: own,
+            basic_info,
             physical_type,
             type_length,
             ..
-        } if own.converted_type() == ConvertedType::INTERVAL => {
-            Type::primitive_type_builder(own.name(), *physical_type)
+        } if basic_info.converted_type() == ConvertedType::INTERVAL => {
+            Type::primitive_type_builder(basic_info.name(), *physical_type)
                 .with_length(*type_length)
-                .with_repetition(own.repetition())
-                .with_id(own.has_id().then(|| own.id()))
+                .with_repetition(basic_info.repetition())
+                .with_id(basic_info.has_id().then(|| basic_info.id()))
                 .build()?
         }
-        _ => return Ok(node.clone()),
-    }))
+        Type::PrimitiveType { .. } => return Ok(node.clone()),
+    };
+    Ok(Arc::new(rebuilt))
 }

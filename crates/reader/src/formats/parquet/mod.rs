@@ -1,8 +1,12 @@
 //! Reads Parquet files.
+//!
+//! `file` opens one, `pruning` rules out parts of it, and `rows` reads the rest.
 
-pub(crate) mod intervals;
-pub(crate) mod pruning;
-pub(crate) mod repairs;
-pub(crate) mod rows;
-pub(crate) mod schema;
-pub(crate) mod statistics;
+pub(super) mod file;
+pub(super) mod iceberg_schema;
+mod intervals;
+pub(super) mod pruning;
+mod repairs;
+pub(super) mod rows;
+pub(super) mod schema;
+pub(super) mod statistics;

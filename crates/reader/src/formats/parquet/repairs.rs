@@ -1,44 +1,48 @@
-//! Faults in a Parquet footer that other readers overlook, and that the `parquet` crate would act on.
+//! Repairs the faults in a decoded footer that other readers overlook, and `parquet` would act on.
 
 use icesonde_core::Result;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, RowGroupMetaData,
 };
 
-use crate::undecodable;
+use crate::errors::undecodable;
 
 /// The most that a page's header takes, as Arrow's C++ reader has it.
 const MAX_HEADER_BYTES: i64 = 100;
 
-/// `data_end` is where the footer starts.
-pub(crate) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<ParquetMetaData> {
-    let file = with_total_of(metadata.file_metadata(), metadata.row_groups());
+/// Corrects the file's number of rows, and each column chunk's dictionary offset and size.
+/// `footer_offset` is where the footer starts.
+pub(super) fn repair_metadata(
+    metadata: ParquetMetaData,
+    footer_offset: u64,
+) -> Result<ParquetMetaData> {
+    let file = with_summed_row_count(metadata.file_metadata(), metadata.row_groups());
     let has_short_chunks = file.created_by().is_some_and(omits_dictionary_headers);
     let mut groups = metadata.into_builder().take_row_groups();
-    let starts = starts_of_parts(&groups, data_end);
+    let boundaries = chunk_boundaries(&groups, footer_offset);
+
     for chunk in groups.iter_mut().flat_map(RowGroupMetaData::columns_mut) {
-        let dictionary = true_dictionary_offset(chunk);
-        let start = start_of(chunk);
-        let next_start = starts
-            .get(starts.partition_point(|other| *other <= start))
-            .copied()
-            .unwrap_or(start);
-        let room = next_start.saturating_sub(start);
+        let start = true_chunk_offset(chunk);
+        let next_index = boundaries.partition_point(|boundary| *boundary <= start);
+        let next_boundary = boundaries.get(next_index).copied().unwrap_or(start);
+        let room = next_boundary.saturating_sub(start);
         let gap = room.saturating_sub(chunk.compressed_size());
-        let has_wrong_size =
-            (gap < 0 && room > 0) || (has_short_chunks && (1..=MAX_HEADER_BYTES).contains(&gap));
-        if has_wrong_size || dictionary != chunk.dictionary_page_offset() {
+
+        let overlaps_next = gap < 0 && room > 0;
+        let lacks_header = has_short_chunks && (1..=MAX_HEADER_BYTES).contains(&gap);
+        let has_wrong_size = overlaps_next || lacks_header;
+        let dictionary_offset = true_dictionary_offset(chunk);
+        if has_wrong_size || dictionary_offset != chunk.dictionary_page_offset() {
             let size = if has_wrong_size {
                 room
             } else {
                 chunk.compressed_size()
             };
-            let mended = chunk
+            *chunk = chunk
                 .clone()
                 .into_builder()
-                .set_dictionary_page_offset(dictionary)
-                .set_total_compressed_size(size);
-            *chunk = mended
+                .set_dictionary_page_offset(dictionary_offset)
+                .set_total_compressed_size(size)
                 .build()
                 .map_err(|error| undecodable("its Parquet footer", error))?;
         }
@@ -46,19 +50,18 @@ pub(crate) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<Parqu
     Ok(ParquetMetaData::new(file, groups))
 }
 
-fn start_of(chunk: &ColumnChunkMetaData) -> i64 {
-    true_dictionary_offset(chunk).unwrap_or(chunk.data_page_offset())
-}
-
-/// Where each chunk with values begins, and the footer, in order. No chunk reaches past the next of these.
-fn starts_of_parts(groups: &[RowGroupMetaData], data_end: u64) -> Vec<i64> {
-    let chunks = groups
+/// Returns the offsets of the footer and of each chunk that has values, in order. No chunk reaches
+/// past the next of these.
+fn chunk_boundaries(groups: &[RowGroupMetaData], footer_offset: u64) -> Vec<i64> {
+    let mut boundaries: Vec<_> = groups
         .iter()
         .flat_map(RowGroupMetaData::columns)
-        .filter(|chunk| chunk.num_values() > 0);
-    let mut starts: Vec<_> = chunks.map(start_of).chain([data_end as i64]).collect();
-    starts.sort_unstable();
-    starts
+        .filter(|chunk| chunk.num_values() > 0)
+        .map(true_chunk_offset)
+        .collect();
+    boundaries.push(footer_offset as i64);
+    boundaries.sort_unstable();
+    boundaries
 }
 
 /// Before 1.2.9, parquet-mr left a dictionary page's header out of its chunk's size (PARQUET-816).
@@ -74,14 +77,15 @@ fn omits_dictionary_headers(created_by: &str) -> bool {
     numbers.is_some_and(|numbers| numbers[..] < [1, 2, 9][..])
 }
 
-/// Some writers leave the file's number of rows at 0, and the crate makes no batch longer than that.
-fn with_total_of(file: &FileMetaData, groups: &[RowGroupMetaData]) -> FileMetaData {
+/// Some writers leave the file's number of rows at 0, which `parquet` takes as a batch's limit.
+fn with_summed_row_count(file: &FileMetaData, groups: &[RowGroupMetaData]) -> FileMetaData {
+    let rows = groups
+        .iter()
+        .map(RowGroupMetaData::num_rows)
+        .fold(0, i64::saturating_add);
     FileMetaData::new(
         file.version(),
-        groups
-            .iter()
-            .map(RowGroupMetaData::num_rows)
-            .fold(0, i64::saturating_add),
+        rows,
         file.created_by().map(str::to_owned),
         file.key_value_metadata().cloned(),
         file.schema_descr_ptr(),
@@ -89,10 +93,15 @@ fn with_total_of(file: &FileMetaData, groups: &[RowGroupMetaData]) -> FileMetaDa
     )
 }
 
-/// A dictionary page comes after the file's magic and before its chunk's data pages. Some writers give 0 for none.
+fn true_chunk_offset(chunk: &ColumnChunkMetaData) -> i64 {
+    true_dictionary_offset(chunk).unwrap_or(chunk.data_page_offset())
+}
+
+/// A dictionary page comes after the file's magic and before its chunk's data pages. Some writers
+/// give 0 for none.
 fn true_dictionary_offset(chunk: &ColumnChunkMetaData) -> Option<i64> {
-    let data = chunk.data_page_offset();
+    let data_offset = chunk.data_page_offset();
     chunk
         .dictionary_page_offset()
-        .filter(|offset| *offset > 0 && (data <= 0 || *offset <= data))
+        .filter(|offset| *offset > 0 && (data_offset <= 0 || *offset <= data_offset))
 }

@@ -1,4 +1,4 @@
-//! Parquet files: the wanted leaves, of the row groups and pages that might match.
+//! Reads a Parquet file's rows: the wanted leaves, of the row groups and pages that might match.
 
 use std::iter;
 use std::ops::Range;
@@ -9,318 +9,267 @@ use futures::FutureExt;
 use icesonde_core::{Cause, Problem, Result, Storage};
 use parquet::DecodeResult;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, RowSelection, RowSelectionPolicy};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReader, RowSelection, RowSelectionPolicy,
+};
 use parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
-use parquet::file::FOOTER_SIZE;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, PageIndexPolicy, ParquetMetaData, ParquetMetaDataBuilder,
-    ParquetMetaDataPushDecoder, RowGroupMetaData,
-};
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
+use super::file::{OpenParquetFile, chunk_offset, with_page_index, with_row_groups};
 use super::intervals::{IntervalColumn, with_intervals_as_bytes, with_intervals_as_text};
 use super::pruning::RowGroupPruner;
-use super::repairs::repaired;
-use super::schema::{reader_metadata, stored};
-use crate::formats::{
-    DataFile, FieldIds, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready,
-};
-use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
+use super::schema::{file_fields, reader_metadata};
+use crate::data_file::{DataFile, FieldIds};
+use crate::errors::undecodable;
+use crate::formats::decoder::{DecodedBatch, FileDecoder, ready_split, rows_per_batch};
 use crate::ranges::RangedFile;
-use crate::tail::footer_range;
-use crate::undecodable;
+use crate::read_request::{ReadRequest, RowChunks, Split};
 
-/// For fewer wanted bytes than this, the page index costs more than it can save.
-const WORTH_INDEX_BYTES: u64 = 64 << 10;
+/// Up to this many wanted bytes in a row group, the page index costs more than it can save.
+const PAGE_INDEX_THRESHOLD_BYTES: u64 = 64 << 10;
+/// The most that the wanted columns of an average row may unpack to.
 const MAX_ROW_BYTES: u64 = 256 << 20;
 
-pub(crate) async fn read_footer(
-    storage: Arc<dyn Storage>,
-    file: &DataFile,
-) -> Result<(RangedFile, ParquetMetaData)> {
-    let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
-    let end = file.size - FOOTER_SIZE as u64;
-    let footer = footer_range(end, footer_length(&file.tail)?)?;
-    let encoded = file.read_one(footer.clone()).await?;
-    let (metadata, has_encryption) = decode_footer(&encoded)?;
-    if has_encryption {
-        return Err(Problem::new(
-            Cause::Unsupported,
-            "it has encrypted Parquet columns",
-        ));
-    }
-    if metadata
-        .row_groups()
-        .iter()
-        .any(|group| group.num_rows() < 0)
-    {
-        return Err(Problem::new(
-            Cause::Corrupt,
-            "a row group has a negative number of rows",
-        ));
-    }
-    Ok((file, repaired(metadata, footer.start)?))
+/// A row group that is not pruned.
+struct KeptRowGroup {
+    /// The position in the file of the group's first row.
+    first_row: u64,
+    /// The compressed size of the group's wanted column chunks.
+    bytes: u64,
 }
 
-pub(crate) async fn open(
+/// Reads the file's footer, and its page index if that may pay. Returns a split for each row group
+/// that has rows which might match.
+pub(crate) async fn plan_row_groups(
     storage: Arc<dyn Storage>,
     file: &DataFile,
     request: ReadRequest,
 ) -> Result<Vec<Split>> {
-    let (file, metadata) = read_footer(storage, file).await?;
-    // A table says itself what its columns are.
-    let spans: Rc<[_]> = match *request.ids {
-        FieldIds::ByName(_) => IntervalColumn::of_leaves(metadata.file_metadata()).into(),
-        FieldIds::Own(_) => Rc::default(),
-    };
-    let metadata = if spans.is_empty() {
-        metadata
-    } else {
-        with_intervals_as_bytes(metadata)?
-    };
-    let whole = reader_metadata(metadata, &request.columns)?;
-    let stored = request.identify(stored(whole.schema().fields()))?;
+    let OpenParquetFile { file, mut metadata } = OpenParquetFile::open(storage, file).await?;
+    // Intervals are looked for only outside tables, as a table says itself what its columns are.
+    let mut file_intervals = Vec::new();
+    if matches!(*request.ids, FieldIds::ByName(_)) {
+        file_intervals = IntervalColumn::for_each_leaf(metadata.file_metadata());
+        metadata = with_intervals_as_bytes(metadata)?;
+    }
+
+    let footer = reader_metadata(metadata, &request.columns)?;
+    let arrow_fields = footer.schema().fields();
+    let stored = request.assign_ids(file_fields(arrow_fields))?;
     let decoder = FileDecoder::new(request, &stored, |leaves| leaves)?;
-    let pruning = RowGroupPruner::new(
+    let pruner = RowGroupPruner::new(
         &decoder.request.predicate,
         &decoder.projection.leaf_by_id,
-        whole.schema().fields(),
+        arrow_fields,
     );
     let limit = decoder.request.limit.unwrap_or(u64::MAX);
 
-    let (mut groups, mut first_rows, mut next_row) = (Vec::new(), Vec::new(), 0_u64);
-    for group in whole.metadata().row_groups() {
-        if group.num_rows() > 0 && next_row < limit && pruning.keeps_row_group(group) {
-            check(group, &decoder.leaves)?;
-            groups.push(group.clone());
-            first_rows.push(next_row);
+    let mut kept_groups = Vec::new();
+    let mut kept_group_metadata = Vec::new();
+    let mut next_row = 0_u64;
+    for group in footer.metadata().row_groups() {
+        if group.num_rows() > 0 && next_row < limit && pruner.row_group_might_match(group) {
+            check_row_group(group, &decoder.leaves)?;
+            kept_groups.push(KeptRowGroup {
+                first_row: next_row,
+                bytes: wanted_bytes(group, &decoder.leaves, ColumnChunkMetaData::compressed_size),
+            });
+            kept_group_metadata.push(group.clone());
         }
         next_row = next_row.saturating_add(group.num_rows() as u64);
     }
-    let bytes: Vec<_> = groups
-        .iter()
-        .map(|group| size(group, &decoder.leaves, ColumnChunkMetaData::compressed_size))
-        .collect();
-    let mut kept = ParquetMetaDataBuilder::new(whole.metadata().file_metadata().clone())
-        .set_row_groups(groups)
-        .build();
-    if (pruning.has_columns() || next_row > limit)
-        && bytes.iter().any(|bytes| *bytes > WORTH_INDEX_BYTES)
-    {
-        kept = with_page_index(&file, kept).await?;
-    }
-    let (file, kept) = (
-        Rc::new(file),
-        reader_metadata(kept, &decoder.request.columns)?,
-    );
 
-    let splits =
-        first_rows
-            .into_iter()
-            .zip(bytes)
-            .enumerate()
-            .filter_map(|(group, (first_row, bytes))| {
-                let mut rows = pruning.rows_that_might_match(kept.metadata(), group);
-                rows.retain_mut(|range| {
-                    range.end = range.end.min(limit - first_row);
-                    !range.is_empty()
-                });
-                let positions: Vec<_> = rows
-                    .iter()
-                    .map(|range| {
-                        first_row.saturating_add(range.start)..first_row.saturating_add(range.end)
-                    })
-                    .collect();
-                (!rows.is_empty()).then(|| match decoder.leaves.is_empty() {
-                    true => ready(decoder.clone().constant_chunks(positions)),
-                    false => {
-                        let run = read_row_group(
-                            file.clone(),
-                            kept.clone(),
-                            group,
-                            rows,
-                            decoder.clone(),
-                            positions,
-                            spans.clone(),
-                        );
-                        Split {
-                            bytes,
-                            run: run.boxed_local(),
-                        }
-                    }
-                })
-            });
-    Ok(splits.collect())
+    let mut kept_metadata = with_row_groups(footer.metadata(), kept_group_metadata);
+    let may_skip_pages = pruner.tests_stored_columns() || next_row > limit;
+    if may_skip_pages
+        && kept_groups
+            .iter()
+            .any(|group| group.bytes > PAGE_INDEX_THRESHOLD_BYTES)
+    {
+        kept_metadata = with_page_index(&file, kept_metadata).await?;
+    }
+
+    let interval_of = |leaf: &usize| file_intervals.get(*leaf).copied().flatten();
+    let reader = Rc::new(RowGroupReader {
+        file,
+        metadata: reader_metadata(kept_metadata, &decoder.request.columns)?,
+        intervals: decoder.leaves.iter().map(interval_of).collect(),
+        decoder: decoder.clone(),
+    });
+
+    let mut splits = Vec::new();
+    for (index, group) in kept_groups.iter().enumerate() {
+        let mut rows = pruner.rows_that_might_match(reader.metadata.metadata(), index);
+        rows.retain_mut(|range| {
+            range.end = range.end.min(limit - group.first_row);
+            !range.is_empty()
+        });
+        if !rows.is_empty() {
+            splits.push(reader.clone().split(index, group, rows));
+        }
+    }
+    Ok(splits)
 }
 
-fn chunks<'a>(
+/// Reads the requested leaves from the row groups of one file.
+struct RowGroupReader {
+    file: RangedFile,
+    /// The footer with only the kept row groups, so that is what a group's index counts in.
+    metadata: ArrowReaderMetadata,
+    decoder: Rc<FileDecoder>,
+    /// An item for each leaf that is read.
+    intervals: Vec<Option<IntervalColumn>>,
+}
+
+impl RowGroupReader {
+    /// Returns the split of `rows`, which count from the start of the row group at `index`.
+    fn split(self: Rc<Self>, index: usize, group: &KeptRowGroup, rows: Vec<Range<u64>>) -> Split {
+        let position = |row: u64| group.first_row.saturating_add(row);
+        let positions: Vec<_> = rows
+            .iter()
+            .map(|range| position(range.start)..position(range.end))
+            .collect();
+        if self.decoder.leaves.is_empty() {
+            return ready_split(self.decoder.clone().constant_chunks(positions));
+        }
+        Split {
+            bytes: group.bytes,
+            run: self.read_row_group(index, rows, positions).boxed_local(),
+        }
+    }
+
+    /// `rows` count from the row group's start, and `positions` are the same rows from the file's.
+    async fn read_row_group(
+        self: Rc<Self>,
+        index: usize,
+        rows: Vec<Range<u64>>,
+        positions: Vec<Range<u64>>,
+    ) -> Result<RowChunks> {
+        if !self.might_meet_cutoff(index) {
+            return Ok(Box::new(iter::empty()));
+        }
+        let batch_reader = self.fetch_pages(index, &rows).await?;
+
+        let intervals = self.intervals.clone();
+        let batches = batch_reader.into_iter().flatten().map(move |batch| {
+            let batch = batch.map_err(|error| undecodable("a Parquet page", error))?;
+            Ok(DecodedBatch {
+                columns: with_intervals_as_text(batch.columns(), &intervals)?,
+                rows: batch.num_rows(),
+            })
+        });
+        let mut chunks = self.decoder.clone().chunks(Box::new(batches), positions);
+
+        // The group was fetched ahead, so the cutoff may have moved past it since.
+        Ok(Box::new(iter::from_fn(move || {
+            if self.might_meet_cutoff(index) {
+                chunks.next()
+            } else {
+                None
+            }
+        })))
+    }
+
+    fn might_meet_cutoff(&self, index: usize) -> bool {
+        let cutoff = self.decoder.request.cutoff.borrow();
+        let Some(cutoff) = &*cutoff else {
+            return true;
+        };
+        let leaf_by_id = &self.decoder.projection.leaf_by_id;
+        RowGroupPruner::new(cutoff, leaf_by_id, self.metadata.schema().fields())
+            .row_group_might_match(self.metadata.metadata().row_group(index))
+    }
+
+    /// Fetches the pages that hold `rows`, and returns their reader, or `None` if there are none.
+    async fn fetch_pages(
+        &self,
+        index: usize,
+        rows: &[Range<u64>],
+    ) -> Result<Option<ParquetRecordBatchReader>> {
+        let undecodable_group = |error: ParquetError| undecodable("a Parquet row group", error);
+        let leaves = &self.decoder.leaves;
+        let group = self.metadata.metadata().row_group(index);
+        let group_rows = group.num_rows() as u64;
+        let unpacked_bytes = wanted_bytes(group, leaves, ColumnChunkMetaData::uncompressed_size);
+
+        let mask = ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied());
+        let mut builder = ParquetPushDecoderBuilder::new_with_metadata(self.metadata.clone())
+            .with_row_groups(vec![index])
+            .with_projection(mask)
+            .with_batch_size(rows_per_batch(group_rows, unpacked_bytes, leaves.len()));
+        if rows.first() != Some(&(0..group_rows)) {
+            let ranges = rows
+                .iter()
+                .map(|range| range.start as usize..range.end as usize);
+            builder = builder
+                .with_row_selection(RowSelection::from_consecutive_ranges(
+                    ranges,
+                    group_rows as usize,
+                ))
+                .with_row_selection_policy(RowSelectionPolicy::Selectors);
+        }
+
+        let mut pages = builder.build().map_err(undecodable_group)?;
+        loop {
+            match pages.try_next_reader().map_err(undecodable_group)? {
+                DecodeResult::NeedsData(ranges) => {
+                    let bytes = self.file.read_ranges(&ranges).await?;
+                    pages
+                        .push_ranges(ranges, bytes)
+                        .map_err(undecodable_group)?;
+                }
+                DecodeResult::Data(reader) => return Ok(Some(reader)),
+                DecodeResult::Finished => return Ok(None),
+            }
+        }
+    }
+}
+
+fn wanted_chunks<'a>(
     group: &'a RowGroupMetaData,
     leaves: &'a [usize],
 ) -> impl Iterator<Item = &'a ColumnChunkMetaData> {
     leaves.iter().filter_map(|leaf| group.columns().get(*leaf))
 }
 
-fn size(
+fn wanted_bytes(
     group: &RowGroupMetaData,
     leaves: &[usize],
-    of_chunk: fn(&ColumnChunkMetaData) -> i64,
+    chunk_size: fn(&ColumnChunkMetaData) -> i64,
 ) -> u64 {
-    chunks(group, leaves)
-        .map(|chunk| of_chunk(chunk).max(0) as u64)
+    wanted_chunks(group, leaves)
+        .map(|chunk| chunk_size(chunk).max(0) as u64)
         .fold(0, u64::saturating_add)
 }
 
-/// Refuses by name what the decoder would fail on obscurely.
-fn check(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
-    if size(group, leaves, ColumnChunkMetaData::uncompressed_size) / group.num_rows() as u64
-        > MAX_ROW_BYTES
-    {
-        return Err(Problem::new(
-            Cause::TooLarge,
-            format!(
-                "its rows unpack to more than the limit of {} MiB each",
-                MAX_ROW_BYTES >> 20
-            ),
-        ));
+/// Refuses by name what the decoder would fail on obscurely. The group must have rows.
+fn check_row_group(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
+    let unpacked_bytes = wanted_bytes(group, leaves, ColumnChunkMetaData::uncompressed_size);
+    if unpacked_bytes / group.num_rows() as u64 > MAX_ROW_BYTES {
+        let detail = format!(
+            "its rows unpack to more than the limit of {} MiB each",
+            MAX_ROW_BYTES >> 20
+        );
+        return Err(Problem::new(Cause::TooLarge, detail));
     }
-    chunks(group, leaves).try_for_each(|chunk| {
-        let refuse = |cause, what: &str| {
-            Err(Problem::new(
-                cause,
-                format!("its column {} {what}", chunk.column_path().string()),
-            ))
-        };
-        match chunk.compression() {
-            Compression::LZO => refuse(Cause::Unsupported, "is compressed with LZO"),
-            _ if chunk.file_path().is_some_and(|path| !path.is_empty()) => {
-                refuse(Cause::Unsupported, "is kept in another file")
-            }
-            _ if chunk.compressed_size().min(
-                chunk
-                    .dictionary_page_offset()
-                    .unwrap_or(chunk.data_page_offset()),
-            ) < 0 =>
-            {
-                refuse(Cause::Corrupt, "has a negative place or size")
-            }
-            _ => Ok(()),
-        }
-    })
+    wanted_chunks(group, leaves).try_for_each(check_column_chunk)
 }
 
-/// An index that does not decode is done without.
-pub(crate) async fn with_page_index(
-    file: &RangedFile,
-    metadata: ParquetMetaData,
-) -> Result<ParquetMetaData> {
-    let Ok(decoder) =
-        ParquetMetaDataPushDecoder::try_new_with_metadata(file.size, metadata.clone())
-    else {
-        return Ok(metadata);
+fn check_column_chunk(chunk: &ColumnChunkMetaData) -> Result<()> {
+    let refuse = |cause, fault: &str| {
+        let detail = format!("its column {} {fault}", chunk.column_path().string());
+        Err(Problem::new(cause, detail))
     };
-    let mut decoder = decoder.with_page_index_policy(PageIndexPolicy::Optional);
-    loop {
-        match decoder.try_decode() {
-            Ok(DecodeResult::Data(indexed)) => return Ok(indexed),
-            Ok(DecodeResult::NeedsData(ranges))
-                if ranges
-                    .iter()
-                    .all(|range| !range.is_empty() && range.end <= file.size) =>
-            {
-                let bytes = file.read(&ranges).await?;
-                if decoder.push_ranges(ranges, bytes).is_err() {
-                    return Ok(metadata);
-                }
-            }
-            _ => return Ok(metadata),
-        }
+    if matches!(chunk.compression(), Compression::LZO) {
+        return refuse(Cause::Unsupported, "is compressed with LZO");
     }
-}
-
-/// `rows` count from the row group's start, and `positions` are the same rows from the file's.
-async fn read_row_group(
-    file: Rc<RangedFile>,
-    metadata: ArrowReaderMetadata,
-    index: usize,
-    rows: Vec<Range<u64>>,
-    decoder: Rc<FileDecoder>,
-    positions: Vec<Range<u64>>,
-    spans: Rc<[Option<IntervalColumn>]>,
-) -> Result<RowChunks> {
-    let broken = |error: ParquetError| undecodable("a Parquet row group", error);
-    let is_wanted = {
-        let (metadata, decoder) = (metadata.clone(), decoder.clone());
-        move || {
-            decoder
-                .request
-                .cutoff
-                .borrow()
-                .as_ref()
-                .is_none_or(|cutoff| {
-                    RowGroupPruner::new(
-                        cutoff,
-                        &decoder.projection.leaf_by_id,
-                        metadata.schema().fields(),
-                    )
-                    .keeps_row_group(metadata.metadata().row_group(index))
-                })
-        }
-    };
-    if !is_wanted() {
-        return Ok(Box::new(iter::empty()));
+    if chunk.file_path().is_some_and(|path| !path.is_empty()) {
+        return refuse(Cause::Unsupported, "is kept in another file");
     }
-    let group = metadata.metadata().row_group(index);
-    let total = group.num_rows() as u64;
-    let step = batch_rows(
-        total,
-        size(
-            group,
-            &decoder.leaves,
-            ColumnChunkMetaData::uncompressed_size,
-        ),
-        decoder.leaves.len(),
-    );
-    let mask = ProjectionMask::leaves(metadata.parquet_schema(), decoder.leaves.iter().copied());
-    let mut builder = ParquetPushDecoderBuilder::new_with_metadata(metadata)
-        .with_row_groups(vec![index])
-        .with_projection(mask)
-        .with_batch_size(step);
-    if rows.first() != Some(&(0..total)) {
-        let rows = rows
-            .iter()
-            .map(|range| range.start as usize..range.end as usize);
-        builder = builder
-            .with_row_selection(RowSelection::from_consecutive_ranges(rows, total as usize))
-            .with_row_selection_policy(RowSelectionPolicy::Selectors);
+    if chunk.compressed_size() < 0 || chunk_offset(chunk) < 0 {
+        return refuse(Cause::Corrupt, "has a negative place or size");
     }
-    let mut pages = builder.build().map_err(broken)?;
-    let reader = loop {
-        match pages.try_next_reader().map_err(broken)? {
-            DecodeResult::NeedsData(ranges) => {
-                let bytes = file.read(&ranges).await?;
-                pages.push_ranges(ranges, bytes).map_err(broken)?;
-            }
-            DecodeResult::Data(reader) => break Some(reader),
-            DecodeResult::Finished => break None,
-        }
-    };
-    let spans = Vec::from_iter(
-        decoder
-            .leaves
-            .iter()
-            .map(|leaf| spans.get(*leaf).copied().flatten()),
-    );
-    let batches = reader.into_iter().flatten().map(move |batch| {
-        let batch = batch.map_err(|error| undecodable("a Parquet page", error))?;
-        Ok((
-            with_intervals_as_text(batch.columns(), &spans)?,
-            batch.num_rows(),
-        ))
-    });
-    // The group was fetched ahead, so the cutoff may have moved past it since.
-    let mut chunks = decoder.chunks(Box::new(batches), positions);
-    Ok(Box::new(iter::from_fn(move || {
-        if is_wanted() { chunks.next() } else { None }
-    })))
+    Ok(())
 }

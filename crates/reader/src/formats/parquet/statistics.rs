@@ -1,147 +1,152 @@
-//! What a Parquet file's statistics say, with no row read.
+//! Answers questions from a Parquet file's statistics, with no row read.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use icesonde_core::{Result, Storage};
+use icesonde_core::{Problem, Result, Storage};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::Schema;
 use icesonde_spec::value_kind::ValueKind;
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
-use parquet::file::metadata::{ParquetMetaDataBuilder, RowGroupMetaData};
+use parquet::file::metadata::RowGroupMetaData;
 
+use super::file::{
+    OpenParquetFile, non_empty_row_groups, total_rows, with_page_index, with_row_groups,
+};
 use super::pruning::RowGroupPruner;
-use super::rows::{read_footer, with_page_index};
-use super::schema::{reader_metadata, stored};
+use super::schema::{file_fields, reader_metadata};
+use crate::data_file::{DataFile, FieldIds};
 use crate::file_schema::FileField;
-use crate::formats::{DataFile, FieldIds};
 use crate::ranges::RangedFile;
 
+/// The footer of a Parquet data file, with its columns matched to a table's field ids.
 pub struct ParquetStatistics {
     file: RangedFile,
     footer: ArrowReaderMetadata,
-    /// By field id. Empty where nothing says which column is which.
+    /// This and `stored` are empty if nothing says which column is which.
     leaf_by_id: HashMap<i32, usize>,
     stored: Vec<FileField>,
 }
 
-/// What a filter leaves of one file.
+/// What is left of one Parquet file once a filter has pruned its row groups and pages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct PrunedFile {
+    /// The number of the file's row groups that have rows.
     pub row_groups: u64,
+    /// The number of those row groups that their statistics do not rule out.
     pub kept_row_groups: u64,
-    /// These two are of the kept row groups. The bytes are compressed, and of all columns.
+    /// The number of rows in the kept row groups.
     pub rows: u64,
+    /// The compressed size in bytes of all the columns of the kept row groups.
     pub bytes: u64,
+    /// The number of rows in the kept row groups that the page index does not rule out.
     pub rows_in_kept_pages: u64,
-    /// Whether it has kept row groups, and no page index for them.
+    /// Whether some kept row group has no page index for any of its columns.
     pub lacks_page_index: bool,
 }
 
 impl ParquetStatistics {
+    /// Reads the file's footer. A file whose columns get no field ids is not an error, but has no
+    /// statistics for any field.
     pub async fn read(storage: Arc<dyn Storage>, file: &DataFile, ids: &FieldIds) -> Result<Self> {
-        let read = async {
-            let (file, metadata) = read_footer(storage, file).await?;
-            let footer = reader_metadata(metadata, &[])?;
-            let stored =
-                FileField::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
-            Result::Ok(Self {
-                file,
-                footer,
-                leaf_by_id: FileField::leaf_by_id(&stored),
-                stored,
-            })
-        };
-        read.await
-            .map_err(|problem| problem.or_in_file(&file.location))
+        let name_file = |problem: Problem| problem.or_in_file(&file.location);
+        let parquet = OpenParquetFile::open(storage, file)
+            .await
+            .map_err(name_file)?;
+        let footer = reader_metadata(parquet.metadata, &[]).map_err(name_file)?;
+        let stored =
+            FileField::assign_ids(file_fields(footer.schema().fields()), ids).unwrap_or_default();
+        Ok(Self {
+            file: parquet.file,
+            footer,
+            leaf_by_id: FileField::leaf_by_id(&stored),
+            stored,
+        })
     }
 
-    /// A column whose values a rewrite under `schema` would lose.
+    /// Returns the path of the first column whose values a rewrite under `schema` would lose.
     pub fn first_unmapped(&self, schema: &Schema) -> Option<String> {
         FileField::first_unmapped(&self.stored, schema)
     }
 
+    /// Returns the file's true size in bytes, which may differ from the recorded one.
     pub fn file_size(&self) -> u64 {
         self.file.size
     }
 
+    /// Returns the number of rows in all the row groups, deleted rows included.
     pub fn rows(&self) -> u64 {
-        rows(self.groups())
+        total_rows(self.row_groups())
     }
 
-    fn groups(&self) -> impl Iterator<Item = &RowGroupMetaData> {
-        self.footer
-            .metadata()
-            .row_groups()
-            .iter()
-            .filter(|group| group.num_rows() > 0)
+    fn row_groups(&self) -> impl Iterator<Item = &RowGroupMetaData> {
+        non_empty_row_groups(self.footer.metadata())
     }
 
-    /// For each field, the least and greatest value of each row group that states both.
+    /// Returns for each field, given by its id and kind, the lower and the upper bound of each row
+    /// group that states both.
     pub fn bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
-        let ids = fields.iter().map(|(id, _)| *id);
-        let pruning = RowGroupPruner::of_fields(
+        let pruner = RowGroupPruner::for_fields(
             &Predicate::Unknown,
-            ids,
+            fields.iter().map(|(id, _)| *id),
             &self.leaf_by_id,
             self.footer.schema().fields(),
         );
-        let of_field = |(id, kind): &(i32, ValueKind)| {
-            let of_group = |group| match pruning.group_stats(group, *id, *kind)?.bounds() {
+        let field_bounds = |(id, kind): &(i32, ValueKind)| {
+            let group_bounds = |group| match pruner.row_group_stats(group, *id, *kind)?.bounds() {
                 [Some(lower), Some(upper)] => Some([lower.clone(), upper.clone()]),
                 _ => None,
             };
-            self.groups().filter_map(of_group).collect()
+            self.row_groups().filter_map(group_bounds).collect()
         };
-        fields.iter().map(of_field).collect()
+        fields.iter().map(field_bounds).collect()
     }
 
-    /// Reads the page index of the row groups that are kept.
+    /// Finds what `predicate` leaves of the file. It reads the page index of the kept row groups.
     pub async fn prune(&self, predicate: &Predicate) -> Result<PrunedFile> {
-        let pruning =
+        let pruner =
             RowGroupPruner::new(predicate, &self.leaf_by_id, self.footer.schema().fields());
         let kept: Vec<_> = self
-            .groups()
-            .filter(|group| pruning.keeps_row_group(group))
+            .row_groups()
+            .filter(|group| pruner.row_group_might_match(group))
             .cloned()
             .collect();
         let mut pruned = PrunedFile {
-            row_groups: self.groups().count() as u64,
+            row_groups: self.row_groups().count() as u64,
             kept_row_groups: kept.len() as u64,
-            rows: rows(kept.iter()),
+            rows: total_rows(&kept),
             bytes: kept
                 .iter()
-                .fold(0, |sum, group| sum.saturating_add(group_bytes(group))),
-            lacks_page_index: kept.iter().any(|group| {
-                group
-                    .columns()
-                    .iter()
-                    .all(|one| one.column_index_offset().is_none())
-            }),
-            ..PrunedFile::default()
+                .map(compressed_bytes)
+                .fold(0, u64::saturating_add),
+            rows_in_kept_pages: 0,
+            lacks_page_index: !kept.iter().all(has_page_index),
         };
-        let mut metadata =
-            ParquetMetaDataBuilder::new(self.footer.metadata().file_metadata().clone())
-                .set_row_groups(kept)
-                .build();
-        if pruning.has_columns() && pruned.kept_row_groups > 0 {
+
+        let mut metadata = with_row_groups(self.footer.metadata(), kept);
+        if pruner.tests_stored_columns() && pruned.kept_row_groups > 0 {
             metadata = with_page_index(&self.file, metadata).await?;
         }
-        let stretches = (0..metadata.num_row_groups())
-            .flat_map(|group| pruning.rows_that_might_match(&metadata, group));
-        pruned.rows_in_kept_pages =
-            stretches.fold(0, |sum, rows| sum.saturating_add(rows.end - rows.start));
+        pruned.rows_in_kept_pages = (0..metadata.num_row_groups())
+            .flat_map(|group| pruner.rows_that_might_match(&metadata, group))
+            .map(|rows| rows.end - rows.start)
+            .fold(0, u64::saturating_add);
         Ok(pruned)
     }
 }
 
-fn rows<'a>(groups: impl Iterator<Item = &'a RowGroupMetaData>) -> u64 {
-    groups.fold(0, |sum, group| sum.saturating_add(group.num_rows() as u64))
+fn compressed_bytes(group: &RowGroupMetaData) -> u64 {
+    group
+        .columns()
+        .iter()
+        .map(|chunk| chunk.compressed_size().max(0) as u64)
+        .fold(0, u64::saturating_add)
 }
 
-fn group_bytes(group: &RowGroupMetaData) -> u64 {
-    group.columns().iter().fold(0, |sum, chunk| {
-        sum.saturating_add(chunk.compressed_size().max(0) as u64)
-    })
+fn has_page_index(group: &RowGroupMetaData) -> bool {
+    group
+        .columns()
+        .iter()
+        .any(|chunk| chunk.column_index_offset().is_some())
 }
