@@ -1,3 +1,4 @@
+//! Tests what reading a Parquet footer fetches, and how it reports a wrong size or a damaged file.
 #![cfg(test)]
 
 use std::sync::Arc;
@@ -9,10 +10,10 @@ use parquet::data_type::Int64Type;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-const AT: &str = "s3://b/f.parquet";
+const LOCATION: &str = "s3://b/f.parquet";
 
-/// Two row groups of 10,000 rows.
-fn file() -> Vec<u8> {
+/// Returns a file with two row groups of 10,000 rows.
+fn parquet_file() -> Vec<u8> {
     let schema = Arc::new(parse_message_type("message m { required int64 id; }").unwrap());
     let mut writer = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
     for start in [0, 10_000] {
@@ -28,20 +29,21 @@ fn file() -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
-fn holding(file: &[u8]) -> MemoryStorage {
+fn storage_with(file: &[u8]) -> MemoryStorage {
     let storage = MemoryStorage::default();
-    storage.put(AT, file.to_vec());
+    storage.put(LOCATION, file.to_vec());
     storage
 }
 
-fn read(storage: &MemoryStorage, recorded: Option<u64>) -> Result<ParquetFooter> {
-    block_on(ParquetFooter::read(storage, AT, recorded))
+fn read_footer(storage: &MemoryStorage, recorded: Option<u64>) -> Result<ParquetFooter> {
+    block_on(ParquetFooter::read(storage, LOCATION, recorded))
 }
 
 #[test]
 fn a_footer_costs_two_reads_of_its_own_bytes() {
-    let (storage, size) = (holding(&file()), file().len() as u64);
-    let footer = read(&storage, Some(size)).unwrap();
+    let storage = storage_with(&parquet_file());
+    let size = parquet_file().len() as u64;
+    let footer = read_footer(&storage, Some(size)).unwrap();
     let ranges: Vec<_> = storage
         .take_reads()
         .into_iter()
@@ -66,9 +68,9 @@ fn a_footer_costs_two_reads_of_its_own_bytes() {
 
 #[test]
 fn any_wrong_recorded_size_is_recovered_from() {
-    let size = file().len() as u64;
+    let size = parquet_file().len() as u64;
     for hides_sizes in [false, true] {
-        let mut storage = holding(&file());
+        let mut storage = storage_with(&parquet_file());
         storage.hides_sizes = hides_sizes;
         for recorded in [
             None,
@@ -79,7 +81,7 @@ fn any_wrong_recorded_size_is_recovered_from() {
             Some(size * 97),
             Some(u64::MAX),
         ] {
-            let footer = read(&storage, recorded).unwrap();
+            let footer = read_footer(&storage, recorded).unwrap();
             assert_eq!(
                 (footer.file_size, footer.metadata.file_metadata().num_rows()),
                 (size, 20_000),
@@ -91,7 +93,7 @@ fn any_wrong_recorded_size_is_recovered_from() {
 
 #[test]
 fn each_damage_names_the_file_and_its_cause() {
-    let whole = file();
+    let whole = parquet_file();
     let ending = |tail: &[u8]| [&whole[..whole.len() - tail.len()], tail].concat();
     let cases = [
         (Vec::new(), Cause::Truncated, "empty"),
@@ -110,12 +112,12 @@ fn each_damage_names_the_file_and_its_cause() {
         (ending(b"PARE"), Cause::Unsupported, "encrypted"),
     ];
     for (file, cause, words) in cases {
-        let problem = read(&holding(&file), Some(whole.len() as u64))
+        let problem = read_footer(&storage_with(&file), Some(whole.len() as u64))
             .err()
             .unwrap();
         assert_eq!(
             (problem.cause, problem.file.as_deref()),
-            (cause, Some(AT)),
+            (cause, Some(LOCATION)),
             "{problem}"
         );
         assert!(problem.detail.contains(words), "{problem}");

@@ -1,6 +1,7 @@
-//! What a scan of a Parquet file fetches, and that pruning its row groups and pages never changes an answer.
+//! Tests what a scan of a Parquet file fetches, and that pruning never changes an answer.
 #![cfg(test)]
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -41,6 +42,12 @@ struct File {
     size: u64,
 }
 
+/// What some scans have fetched.
+struct Cost {
+    requests: usize,
+    bytes: u64,
+}
+
 fn fields() -> Vec<NestedField> {
     TYPES
         .iter()
@@ -57,20 +64,18 @@ fn schema() -> Schema {
 
 /// Each row gets `padding` bytes, as a small row group is read without its page index.
 fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usize) -> File {
-    let (fields, pad) = (fields(), Value::from(&vec![7; padding][..]));
-    let column = |(place, field)| {
-        array_of(
-            field,
-            &Vec::from_iter(rows.iter().map(|row| row.get(place).unwrap_or(&pad))),
-        )
-        .unwrap()
+    let fields = fields();
+    let pad = Value::from(&vec![7; padding][..]);
+    let column = |(index, field)| {
+        let values: Vec<_> = rows
+            .iter()
+            .map(|row| row.get(index).unwrap_or(&pad))
+            .collect();
+        array_of(field, &values).unwrap()
     };
-    let batch = batch_of(
-        arrow_schema(&fields),
-        fields.iter().enumerate().map(column).collect(),
-        rows.len(),
-    )
-    .unwrap();
+    let columns = fields.iter().enumerate().map(column).collect();
+    let batch = batch_of(arrow_schema(&fields), columns, rows.len()).unwrap();
+
     let properties = WriterProperties::builder()
         .set_dictionary_enabled(false)
         .set_max_row_group_row_count(Some(group_rows))
@@ -83,112 +88,87 @@ fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usiz
     let mut writer =
         ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(&batch).unwrap();
-    let (bytes, storage) = (
-        writer.into_inner().unwrap(),
-        Arc::new(MemoryStorage::default()),
-    );
+    let bytes = writer.into_inner().unwrap();
+
     let size = bytes.len() as u64;
+    let storage = Arc::new(MemoryStorage::default());
     storage.put(FILE, bytes);
     File { storage, size }
 }
 
 impl File {
-    /// The positions of the rows that pass.
-    fn scan(&self, also: &[i32], sql: &str, limit: Option<u64>) -> Result<Vec<i64>> {
-        self.scan_until(also, sql, limit, None)
+    /// Returns the positions of the rows that pass `sql`. The fields `read_ids` are read too.
+    fn scan(&self, read_ids: &[i32], sql: &str, limit: Option<u64>) -> Result<Vec<i64>> {
+        self.scan_with_cutoff(read_ids, sql, limit, None)
     }
 
-    /// `cutoff` is set once the first batch has come.
-    fn scan_until(
+    /// The cutoff is set once the first batch has come.
+    fn scan_with_cutoff(
         &self,
-        also: &[i32],
+        read_ids: &[i32],
         sql: &str,
         limit: Option<u64>,
-        cutoff: Option<&str>,
+        cutoff_sql: Option<&str>,
     ) -> Result<Vec<i64>> {
-        let (later, cutoff) = (
-            cutoff.map(|sql| parse_filter(sql, &schema()).unwrap().predicate),
-            Cutoff::default(),
-        );
-        let (schema, ids) = (
-            schema(),
-            Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))),
-        );
-        let [pruning, row_filter] = [FilterPurpose::Pruning, FilterPurpose::Rows]
-            .map(|purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate);
-        let columns = [&[POS], also]
+        let schema = schema();
+        let late_cutoff = cutoff_sql.map(|sql| parse_filter(sql, &schema).unwrap().predicate);
+        let cutoff = Cutoff::default();
+        let predicate_for = |purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate;
+        let columns = [&[POS], read_ids]
             .concat()
             .iter()
             .map(|id| schema.path_to(*id).unwrap())
             .collect();
         let scan = Rc::new(Scan {
             needs_whole_files: false,
-            schema: Rc::new(schema),
             columns,
-            ids,
-            pruning: Rc::new(pruning),
-            row_filter,
+            ids: Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))),
+            pruning: Rc::new(predicate_for(FilterPurpose::Pruning)),
+            row_filter: predicate_for(FilterPurpose::Rows),
+            schema: Rc::new(schema),
             limit,
             cutoff: cutoff.clone(),
         });
+
         let file = DataFile {
             location: FILE.into(),
             encoding: FileEncoding::Parquet,
             size: Some(self.size),
             record_count: None,
         };
-        let task = FileTask {
-            file,
-            path: FILE.into(),
-            constants: HashMap::new(),
-            first_row_id: None,
-            sequence_number: None,
-            deletes: Vec::new(),
-            is_count_trusted: false,
-            deleted_by: None,
-        };
-        let batches = scan.run(self.storage.clone(), [Ok(task)].into_iter());
-        let batches: Vec<_> = block_on(
-            batches
-                .inspect_ok(|_| cutoff.borrow_mut().clone_from(&later))
-                .try_collect(),
-        )?;
-        Ok(batches
-            .iter()
-            .flat_map(|batch| {
-                batch
-                    .column(0)
-                    .as_primitive::<Int64Type>()
-                    .values()
-                    .to_vec()
-            })
-            .collect())
+        let task = FileTask::plain(file, HashMap::new());
+        let batches = scan
+            .run(self.storage.clone(), [Ok(task)].into_iter())
+            .inspect_ok(|_| cutoff.borrow_mut().clone_from(&late_cutoff));
+        let batches: Vec<_> = block_on(batches.try_collect())?;
+
+        let mut positions = Vec::new();
+        for batch in &batches {
+            positions.extend_from_slice(batch.column(0).as_primitive::<Int64Type>().values());
+        }
+        Ok(positions)
     }
 
-    /// Requests and bytes since the last call.
-    fn cost(&self) -> (usize, u64) {
-        let ranges: Vec<_> = self
-            .storage
-            .take_reads()
-            .into_iter()
-            .map(|read| read.range.unwrap())
-            .collect();
-        (
-            ranges.len(),
-            ranges.iter().map(|range| range.end - range.start).sum(),
-        )
+    /// Returns what has been fetched since the last call.
+    fn take_cost(&self) -> Cost {
+        let reads = self.storage.take_reads();
+        let ranges: Vec<_> = reads.into_iter().map(|read| read.range.unwrap()).collect();
+        Cost {
+            requests: ranges.len(),
+            bytes: ranges.iter().map(|range| range.end - range.start).sum(),
+        }
     }
 }
 
-/// 4 row groups of 2 MB, each of 20 pages.
+/// Returns a file whose values count up, in 4 row groups of 2 MB, each of 20 pages.
 fn counting_up() -> File {
-    let row = |n: i64| {
+    let row = |number: i64| {
         vec![
-            n.into(),
-            Datum::double(n as f64).into(),
-            Value::from(&*format!("{n:04}")),
-            n.into(),
-            Datum::Decimal(n.into()).into(),
+            number.into(),
+            Datum::double(number as f64).into(),
+            Value::from(&*format!("{number:04}")),
+            number.into(),
+            Datum::Decimal(number.into()).into(),
         ]
     };
     write(&Vec::from_iter((0..8000).map(row)), 1000, 2000, 100)
@@ -201,14 +181,15 @@ fn only_the_wanted_columns_are_fetched_and_neighbours_together() {
         file.scan(&[1, 2, 4], "", None).unwrap(),
         Vec::from_iter(0..8000)
     );
-    let (requests, bytes) = file.cost();
-    // The end of the file, the rest of its footer at most, and then the three columns of each row group.
+    let Cost { requests, bytes } = file.take_cost();
+    // It fetches the end of the file, the rest of its footer at most, and then the three columns of
+    // each row group.
     assert!(
         requests <= 2 + 2 * 4 && bytes < file.size / 20,
         "{requests} requests, {bytes} bytes"
     );
     file.scan(&[1, 2], "", None).unwrap();
-    assert_eq!(file.cost().0, 1 + 4);
+    assert_eq!(file.take_cost().requests, 1 + 4);
 }
 
 #[test]
@@ -221,52 +202,48 @@ fn a_lookup_fetches_one_page_of_each_column() {
         "m = 45.67",
     ] {
         assert_eq!(file.scan(&[PAD], sql, None).unwrap(), [4567]);
-        let (_, bytes) = file.cost();
+        let bytes = file.take_cost().bytes;
         assert!((100_000..250_000).contains(&bytes), "{sql}: {bytes} bytes");
     }
     assert_eq!(file.scan(&[PAD], "n < 0", None).unwrap(), [0; 0]);
-    assert_eq!(file.cost().0, 1);
+    assert_eq!(file.take_cost().requests, 1);
 }
 
 #[test]
 fn a_cutoff_that_comes_late_spares_the_row_groups_that_cannot_meet_it() {
     let file = counting_up();
     let rows = file
-        .scan_until(&[1, PAD], "", None, Some("n IS NULL OR n < 5 OR n > 7000"))
+        .scan_with_cutoff(&[1, PAD], "", None, Some("n IS NULL OR n < 5 OR n > 7000"))
         .unwrap();
     assert_eq!(rows, Vec::from_iter((0..2000).chain(6000..8000)));
-    assert!(file.cost().1 < file.size * 6 / 10);
+    assert!(file.take_cost().bytes < file.size * 6 / 10);
 }
 
 #[test]
 fn a_limit_stops_at_its_page_or_with_a_filter_at_its_row_group() {
     let file = counting_up();
     assert_eq!(file.scan(&[PAD], "", Some(3)).unwrap(), [0, 1, 2]);
-    assert!(file.cost().1 < 250_000);
+    assert!(file.take_cost().bytes < 250_000);
     assert_eq!(
         file.scan(&[PAD], "s LIKE '%7'", Some(3)).unwrap(),
         [7, 17, 27]
     );
-    assert!(file.cost().1 < file.size / 3);
+    assert!(file.take_cost().bytes < file.size / 3);
 }
 
 #[test]
 fn like_is_sqls() {
     let texts = ["", "abc", "aXbXc", "a%c", "ÉTÉ", "abcabd"];
-    let file = write(
-        &texts.map(|text| {
-            vec![
-                Value::Null,
-                Value::Null,
-                text.into(),
-                Value::Null,
-                Value::Null,
-            ]
-        }),
-        0,
-        9,
-        9,
-    );
+    let row = |text: &str| {
+        vec![
+            Value::Null,
+            Value::Null,
+            text.into(),
+            Value::Null,
+            Value::Null,
+        ]
+    };
+    let file = write(&texts.map(row), 0, 9, 9);
     let cases: [(&str, &[i64]); 8] = [
         ("LIKE '%'", &[0, 1, 2, 3, 4, 5]),
         ("LIKE ''", &[0]),
@@ -277,13 +254,13 @@ fn like_is_sqls() {
         ("NOT LIKE '%ab_'", &[0, 2, 3, 4]),
         ("ILIKE '_té'", &[4]),
     ];
-    cases.iter().for_each(|(test, wanted)| {
+    for (test, wanted) in cases {
         assert_eq!(
             file.scan(&[], &format!("s {test}"), None).unwrap(),
-            *wanted,
+            wanted,
             "{test}"
-        )
-    });
+        );
+    }
 }
 
 #[test]
@@ -311,17 +288,14 @@ const DOMAINS: [&[&str]; 5] = [
     &["-999999999999999999.99", "-0.01", "1.27", "1.28"],
 ];
 
-/// Runs of one value, so that statistics have something to say.
-fn any_column(place: usize) -> impl Strategy<Value = Vec<Value>> {
-    let kind = fields()[place].field_type.value_kind();
-    let runs = prop::collection::vec(
-        (
-            prop::option::weighted(0.8, select(DOMAINS[place])),
-            1..14_usize,
-        ),
-        1..12,
+/// Generates runs of one value, so that statistics have something to say.
+fn any_column(index: usize) -> impl Strategy<Value = Vec<Value>> {
+    let kind = fields()[index].field_type.value_kind();
+    let run = (
+        prop::option::weighted(0.8, select(DOMAINS[index])),
+        1..14_usize,
     );
-    runs.prop_map(move |runs| {
+    prop::collection::vec(run, 1..12).prop_map(move |runs| {
         runs.iter()
             .flat_map(|(text, length)| {
                 vec![Value::from(text.map(|text| kind.parse(text).unwrap())); *length]
@@ -333,33 +307,34 @@ fn any_column(place: usize) -> impl Strategy<Value = Vec<Value>> {
 }
 
 fn any_filter() -> impl Strategy<Value = String> {
-    let test = (0..5_usize).prop_flat_map(|place| {
-        let (name, value) = (TYPES[place].0, || select(DOMAINS[place]));
+    let test = (0..5_usize).prop_flat_map(|index| {
+        let name = TYPES[index].0;
+        let value = || select(DOMAINS[index]);
+        let comparison = (select(&["=", "<>", "<", "<=", ">", ">="][..]), value())
+            .prop_map(move |(op, value)| format!("{name} {op} '{value}'"));
+        let in_list = (value(), value(), value()).prop_map(move |(first, second, third)| {
+            format!("{name} IN ('{first}', '{second}', '{third}')")
+        });
         prop_oneof![
             1 => Just(format!("{name} IS NULL")),
-            4 => (select(&["=", "<>", "<", "<=", ">", ">="][..]), value()).prop_map(move |(op, value)| format!("{name} {op} '{value}'")),
-            1 => (value(), value(), value()).prop_map(move |(a, b, c)| format!("{name} IN ('{a}', '{b}', '{c}')")),
+            4 => comparison,
+            1 => in_list,
         ]
     });
     test.prop_recursive(2, 4, 2, |inner| {
         prop_oneof![
-            inner.clone().prop_map(|one| format!("NOT ({one})")),
+            inner.clone().prop_map(|filter| format!("NOT ({filter})")),
             (inner.clone(), select(&["AND", "OR"][..]), inner)
-                .prop_map(|(a, word, b)| format!("({a} {word} {b})")),
+                .prop_map(|(left, word, right)| format!("({left} {word} {right})")),
         ]
     })
 }
 
-/// On one row the format crate's evaluator is exact, and its own tests hold it to SQL's logic.
+/// On one row the spec crate's evaluator is exact, and its own tests hold it to SQL's logic.
 fn passes(predicate: &Predicate, row: &[Value]) -> bool {
-    let stats = |test: &FieldTest| {
-        FieldStats::of_value(
-            if let Value::Primitive(value) = &row[test.field_id as usize - 1] {
-                Some(value)
-            } else {
-                None
-            },
-        )
+    let stats = |test: &FieldTest| match &row[test.field_id as usize - 1] {
+        Value::Primitive(value) => FieldStats::of_value(Some(value)),
+        _ => FieldStats::of_value(None),
     };
     predicate.ruled_out_by(&stats).is_none()
 }
@@ -372,15 +347,14 @@ fn pruning_row_groups_and_pages_never_changes_an_answer() {
         failure_persistence: None,
         ..Config::default()
     });
-    let (partly_read, cases) = (
-        std::cell::Cell::new(0),
-        (
-            [0, 1, 2, 3, 4].map(any_column),
-            prop::collection::vec(any_filter(), 10),
-            20..61_usize,
-            2..9_usize,
-        ),
+    let cases = (
+        [0, 1, 2, 3, 4].map(any_column),
+        prop::collection::vec(any_filter(), 10),
+        20..61_usize,
+        2..9_usize,
     );
+
+    let partly_read = Cell::new(0);
     let outcome = runner.run(&cases, |(columns, filters, group_rows, page_rows)| {
         let rows: Vec<Vec<_>> = (0..60)
             .map(|row| columns.iter().map(|column| column[row].clone()).collect())
@@ -392,10 +366,9 @@ fn pruning_row_groups_and_pages_never_changes_an_answer() {
                 .filter(|row| passes(&predicate, &rows[*row as usize]))
                 .collect();
             prop_assert_eq!(&file.scan(&[PAD], &sql, None).unwrap(), &wanted, "{}", sql);
-            partly_read.set(
-                partly_read.get()
-                    + usize::from(file.cost().1 < file.size * 3 / 4 && !wanted.is_empty()),
-            );
+            if file.take_cost().bytes < file.size * 3 / 4 && !wanted.is_empty() {
+                partly_read.set(partly_read.get() + 1);
+            }
         }
         Ok(())
     });
