@@ -162,7 +162,7 @@ impl Action {
     /// Plans it for one version of the table. It reads what it must, and writes nothing.
     pub(crate) async fn plan(
         &self,
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         base: Option<&BaseVersion>,
     ) -> Result<Plan> {
         let base = || base.ok_or_else(|| Problem::bad_input("this action needs a table"));
@@ -192,75 +192,75 @@ impl Action {
             Self::UpdateProperties(action) => {
                 update_properties::plan(action, base()?)?.map(Effect::UpdateProperties)
             }
-            Self::Append(action) => append::append(action, setting, base()?)
+            Self::Append(action) => append::append(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::Append),
-            Self::Upsert(action) => upsert::plan(action, setting, base()?)
+            Self::Upsert(action) => upsert::plan(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::Upsert),
-            Self::ChangeRows(action) => change_rows::plan(action, setting, base()?)
+            Self::ChangeRows(action) => change_rows::plan(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::ChangeRows),
-            Self::RewriteDataFiles(action) => rewrite_data_files::plan(action, setting, base()?)
+            Self::RewriteDataFiles(action) => rewrite_data_files::plan(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::RewriteDataFiles),
-            Self::RewriteManifests { target } => rewrite_manifests::plan(*target, setting, base()?)
+            Self::RewriteManifests { target } => rewrite_manifests::plan(*target, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::RewriteManifests),
-            Self::RemoveDanglingDeletes => dangling_deletes::plan(setting, base()?)
+            Self::RemoveDanglingDeletes => dangling_deletes::plan(context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::RemoveDanglingDeletes),
-            Self::DropPartitions(action) => drop_partitions::plan(action, setting, base()?)
+            Self::DropPartitions(action) => drop_partitions::plan(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::DropPartitions),
-            Self::ExpireSnapshots(action) => expire_snapshots::plan(*action, setting, base()?)
+            Self::ExpireSnapshots(action) => expire_snapshots::plan(*action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::ExpireSnapshots),
-            Self::RemoveOrphans { guard_ms } => remove_orphans::plan(*guard_ms, setting, base()?)
+            Self::RemoveOrphans { guard_ms } => remove_orphans::plan(*guard_ms, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::RemoveOrphans),
-            Self::CreateNamespace(action) => namespaces::create(action, setting)
+            Self::CreateNamespace(action) => namespaces::create(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::CreateNamespace),
-            Self::RenameNamespace(action) => namespaces::rename(action, setting)
+            Self::RenameNamespace(action) => namespaces::rename(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RenameNamespace),
-            Self::DropNamespace(action) => namespaces::drop(action, setting)
+            Self::DropNamespace(action) => namespaces::drop(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::DropNamespace),
-            Self::CreateTable(action) => new_table::create(action, setting)
+            Self::CreateTable(action) => new_table::create(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::CreateTable),
-            Self::ImportTable(action) => append::create(action, setting)
+            Self::ImportTable(action) => append::create(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::ImportTable),
-            Self::AddFiles(action) => add_files::plan(action, setting)
+            Self::AddFiles(action) => add_files::plan(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::AddFiles),
-            Self::RegisterTable(action) => tables::register(action, setting)
+            Self::RegisterTable(action) => tables::register(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RegisterTable),
-            Self::RenameTable(action) => tables::rename(action, setting)
+            Self::RenameTable(action) => tables::rename(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RenameTable),
-            Self::DropTable(action) => tables::drop(action, setting)
+            Self::DropTable(action) => tables::drop(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::DropTable),

@@ -8,7 +8,7 @@ use crate::metadata_update::MetadataUpdate;
 pub struct CommitAttempt {
     /// An error is a refusal.
     pub answer: Result<WriteStatus>,
-    pub trace: CommitEvidence,
+    pub evidence: CommitEvidence,
 }
 
 /// What shows that an attempt has landed.
@@ -32,7 +32,7 @@ pub enum CommitEvidence {
 
 impl CommitEvidence {
     /// Whether no other writer could have left it.
-    pub(crate) fn is_proof(&self) -> bool {
+    pub(crate) fn is_unique_to_attempt(&self) -> bool {
         match self {
             Self::File { .. } => true,
             Self::Effects { updates, .. } => updates

@@ -19,13 +19,13 @@ const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 
 #[derive(Clone)]
 pub struct BaseVersion {
-    pub head: TablePointer,
+    pub pointer: TablePointer,
     pub version: Rc<TableVersion>,
     pub document: Rc<RawObject>,
     clock_offset_ms: i64,
 }
 
-pub(crate) fn no_table(name: &[String]) -> Problem {
+pub(crate) fn no_such_table(name: &[String]) -> Problem {
     Problem::new(
         Cause::NotFound,
         format!("the catalog has no table {}", dotted(name)),
@@ -33,7 +33,7 @@ pub(crate) fn no_table(name: &[String]) -> Problem {
     .remedy("Check the name. It may have been renamed or dropped.")
 }
 
-pub(crate) fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
+pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> Problem {
     let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
         Cause::Unsupported
     } else {
@@ -45,19 +45,22 @@ pub(crate) fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem
 }
 
 impl BaseVersion {
-    pub(crate) async fn at(
-        lake: &WriteEnv,
-        mut head: TablePointer,
+    pub(crate) async fn load(
+        env: &WriteEnv,
+        mut pointer: TablePointer,
         paths: &PathResolution,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let offset = head
+        let offset = pointer
             .date_ms
-            .map(|date_ms| date_ms - lake.catalog_io.now_ms());
+            .map(|date_ms| date_ms - env.catalog_io.now_ms());
         let clock_offset_ms = offset
             .filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS)
             .unwrap_or(0);
-        let (location, sent) = (objects::with_scheme(&head.location), head.metadata.take());
+        let (location, sent) = (
+            objects::with_scheme(&pointer.location),
+            pointer.metadata.take(),
+        );
         if location.is_empty() {
             return Err(Problem::new(
                 Cause::Corrupt,
@@ -65,25 +68,25 @@ impl BaseVersion {
             ));
         }
         let is_same = |earlier: &&Self| {
-            earlier.head.location == head.location
+            earlier.pointer.location == pointer.location
                 && sent
                     .as_ref()
                     .is_none_or(|sent| **sent == *earlier.version.file())
         };
         if let Some(earlier) = earlier.filter(is_same) {
             return Ok(Self {
-                head,
+                pointer,
                 clock_offset_ms,
                 ..earlier.clone()
             });
         }
         let (file, paths) = match sent {
             Some(file) => (file, PathResolution::FromCatalog),
-            None => (lake.storage.read(&location).await?, paths.clone()),
+            None => (env.storage.read(&location).await?, paths.clone()),
         };
         let (storage, decoder, read) = (
-            lake.storage.clone(),
-            lake.decoder.clone(),
+            env.storage.clone(),
+            env.decoder.clone(),
             earlier.map(|earlier| &*earlier.version),
         );
         let version = TableVersion::new(storage, decoder, &location, paths, file, read)?;
@@ -96,11 +99,12 @@ impl BaseVersion {
                 "another table has taken this name since the preview",
             ));
         }
-        let text = json_text(version.file()).map_err(|error| unreadable(&location, error))?;
+        let text =
+            json_text(version.file()).map_err(|error| file_format_error(&location, error))?;
         let document =
             Rc::new(RawObject::parse(&text).map_err(|problem| problem.in_file(&location))?);
         Ok(Self {
-            head,
+            pointer,
             version: Rc::new(version),
             document,
             clock_offset_ms,
@@ -108,16 +112,16 @@ impl BaseVersion {
     }
 
     /// The first version of a table that no catalog has yet.
-    pub(crate) fn unpublished(lake: &WriteEnv, file: &[u8]) -> Result<Self> {
-        Self::unstored(lake, file, None)
+    pub(crate) fn staged(env: &WriteEnv, file: &[u8]) -> Result<Self> {
+        Self::unstored(env, file, None)
     }
 
-    pub(crate) fn unpublished_next(&self, lake: &WriteEnv, document: &RawObject) -> Result<Self> {
-        Self::unstored(lake, document.text().as_bytes(), Some(&self.version))
+    pub(crate) fn staged_next(&self, env: &WriteEnv, document: &RawObject) -> Result<Self> {
+        Self::unstored(env, document.text().as_bytes(), Some(&self.version))
     }
 
-    fn unstored(lake: &WriteEnv, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
-        let (storage, decoder) = (lake.storage.clone(), lake.decoder.clone());
+    fn unstored(env: &WriteEnv, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
+        let (storage, decoder) = (env.storage.clone(), env.decoder.clone());
         let version = TableVersion::new(
             storage,
             decoder,
@@ -127,22 +131,22 @@ impl BaseVersion {
             earlier,
         )?;
         Ok(Self {
-            head: TablePointer::default(),
+            pointer: TablePointer::default(),
             version: Rc::new(version),
             document: Rc::new(RawObject::parse(file)?),
             clock_offset_ms: 0,
         })
     }
 
-    pub(crate) fn is_unpublished(&self) -> bool {
-        self.head.location.is_empty()
+    pub(crate) fn is_staged(&self) -> bool {
+        self.pointer.location.is_empty()
     }
 
     pub fn metadata(&self) -> &TableMetadata {
         self.version.metadata()
     }
 
-    pub(crate) fn moved_refusal(&self) -> Option<Problem> {
+    pub(crate) fn refusal_if_moved(&self) -> Option<Problem> {
         self.version.is_moved().then(|| {
             let detail = format!(
                 "the table is read as moved, and its files are recorded under {}",
@@ -153,17 +157,17 @@ impl BaseVersion {
     }
 
     /// By the server's clock where this computer's is far off.
-    pub(crate) fn now_ms(&self, lake: &WriteEnv) -> i64 {
-        lake.catalog_io.now_ms() + self.clock_offset_ms
+    pub(crate) fn now_ms(&self, env: &WriteEnv) -> i64 {
+        env.catalog_io.now_ms() + self.clock_offset_ms
     }
 
     /// Later than all that the table records, as engines refuse logs that run backwards.
-    pub(crate) fn next_time_ms(&self, lake: &WriteEnv) -> i64 {
+    pub(crate) fn next_timestamp_ms(&self, env: &WriteEnv) -> i64 {
         let metadata = self.metadata();
         let last = metadata
             .last_updated_ms
             .max(metadata.snapshot_log.last().map(|entry| entry.timestamp_ms));
-        self.now_ms(lake).max(last.unwrap_or(0).saturating_add(1))
+        self.now_ms(env).max(last.unwrap_or(0).saturating_add(1))
     }
 
     pub fn schema(&self) -> Result<&Schema> {
@@ -188,7 +192,7 @@ impl BaseVersion {
         Problem::new(Cause::Corrupt, format!("it lacks {what}")).in_file(self.version.location())
     }
 
-    pub(crate) fn schema_object(&self) -> Result<RawObject> {
+    pub(crate) fn raw_schema(&self) -> Result<RawObject> {
         let id = self.metadata().current_schema_id;
         let all: Vec<RawObject> = self.document.get("schemas")?.unwrap_or_default();
         let current = all

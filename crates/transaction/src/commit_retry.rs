@@ -12,7 +12,7 @@ use icesonde_core::{Cause, Problem, Result};
 use crate::action::Effect;
 use crate::base::BaseVersion;
 use crate::catalog::{CatalogOperations, CatalogUpdate, load_target};
-use crate::commit_outcome::{CommitOutcome, settle};
+use crate::commit_outcome::{CommitOutcome, determine_outcome};
 use crate::planned::CommitWork;
 use crate::snapshot_producer;
 use crate::transaction::{PendingAttempt, StepOutcome, Transaction, TransactionStatus};
@@ -25,7 +25,7 @@ const MAX_PAUSE_MS: u32 = 2000;
 
 /// How one attempt has ended.
 struct Attempted {
-    landing: CommitOutcome,
+    outcome: CommitOutcome,
     /// Whether it was the last step that ended so. A commit to a table has only one.
     is_last_step: bool,
 }
@@ -54,7 +54,7 @@ impl Transaction {
         let mut last_loss = None;
         let mut futile_attempts = 0;
         for races_lost in 0..MAX_ATTEMPTS {
-            let has_moved_on = self.reload().await?;
+            let has_moved_on = self.refresh_table().await?;
             futile_attempts = if has_moved_on { 0 } else { futile_attempts + 1 };
             if !self.plan_still_holds(progress).await? {
                 self.status = self.status_of_plan();
@@ -66,36 +66,36 @@ impl Transaction {
                 return Err(problem);
             }
             let Attempted {
-                landing,
+                outcome,
                 is_last_step,
-            } = self.attempt().await?;
-            match landing {
-                CommitOutcome::Landed(lost_reply) => {
+            } = self.attempt_commit().await?;
+            match outcome {
+                CommitOutcome::Committed(lost_reply) => {
                     self.status = TransactionStatus::Committed;
                     return Ok(StepOutcome::Committed {
                         lost_reply,
                         races_lost,
                     });
                 }
-                CommitOutcome::Unknown(problem, trace) => {
+                CommitOutcome::Unknown(problem, evidence) => {
                     self.status = TransactionStatus::Unknown;
                     self.pending = Some(PendingAttempt {
-                        trace,
+                        evidence,
                         is_last_step,
                     });
                     return Ok(StepOutcome::Unknown(Some(problem)));
                 }
-                CommitOutcome::Lost(problem)
-                    if self.base.as_ref().is_some_and(BaseVersion::is_unpublished) =>
+                CommitOutcome::LostRace(problem)
+                    if self.base.as_ref().is_some_and(BaseVersion::is_staged) =>
                 {
                     return Err(problem.remedy(
                         "Another table has taken the name since the preview. Choose another.",
                     ));
                 }
-                CommitOutcome::Lost(problem) => last_loss = Some(problem),
+                CommitOutcome::LostRace(problem) => last_loss = Some(problem),
             }
             let ms = (40 << races_lost.min(6)).min(MAX_PAUSE_MS);
-            self.lake.catalog_io.ask(WriteRequest::Pause { ms }).await?;
+            self.env.catalog_io.ask(WriteRequest::Pause { ms }).await?;
         }
         Err(Problem::new(
             Cause::Conflict,
@@ -105,12 +105,12 @@ impl Transaction {
     }
 
     /// Loads the table again, and says whether it has a new version.
-    async fn reload(&mut self) -> Result<bool> {
+    async fn refresh_table(&mut self) -> Result<bool> {
         if !self.action.needs_table() {
             return Ok(false);
         }
         let latest = load_target(
-            &self.lake,
+            &self.env,
             self.catalog.as_deref(),
             &self.target,
             self.base.as_ref(),
@@ -119,14 +119,14 @@ impl Transaction {
         let has_moved_on = self
             .base
             .as_ref()
-            .is_none_or(|earlier| earlier.head.location != latest.head.location);
+            .is_none_or(|earlier| earlier.pointer.location != latest.pointer.location);
         self.base = Some(latest);
         Ok(has_moved_on)
     }
 
     /// Plans the action again, and says whether its effect is still the one that the user has agreed to.
     async fn plan_still_holds(&mut self, progress: Progress<'_>) -> Result<bool> {
-        if self.edit.is_some() {
+        if self.snapshot_update.is_some() {
             return match self.refusal() {
                 Some(refusal) => Err(refusal),
                 None => Ok(true),
@@ -147,46 +147,49 @@ impl Transaction {
         Ok(holds)
     }
 
-    async fn attempt(&self) -> Result<Attempted> {
-        let (lake, written) = (&self.lake, UncommittedFiles::default());
+    async fn attempt_commit(&self) -> Result<Attempted> {
+        let (env, written) = (&self.env, UncommittedFiles::default());
         let catalog = self
             .catalog
             .as_deref()
             .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
         let name = self.plan.new_name.as_ref().or(self.target.table.as_ref());
         let (base, name) = match (&self.plan.work, self.base.as_ref().zip(name)) {
-            (CommitWork::Steps(steps), _) => return self.take_steps(catalog, steps).await,
+            (CommitWork::Steps(steps), _) => {
+                return self.attempt_catalog_updates(catalog, steps).await;
+            }
             (_, found) => found.ok_or_else(|| Problem::bad_input("this action needs a table"))?,
         };
         let attempt = async {
-            let updates = match (&self.plan.work, &self.edit) {
+            let updates = match (&self.plan.work, &self.snapshot_update) {
                 (_, Some(edit)) => {
-                    snapshot_producer::write_edit(lake, base, edit, &written).await?
+                    snapshot_producer::produce_snapshot(env, base, edit, &written).await?
                 }
                 (CommitWork::RemoveFiles(manifests), _) => {
-                    snapshot_producer::write_removal(lake, base, manifests, &written).await?
+                    snapshot_producer::produce_delete_snapshot(env, base, manifests, &written)
+                        .await?
                 }
                 (CommitWork::Update(updates), _) => updates.clone(),
                 _ => return Err(Problem::bad_input("there is nothing to commit")),
             };
-            catalog.commit(name, base, &updates, &written).await
+            catalog.commit_table(name, base, &updates, &written).await
         };
-        let landing = settle(lake, catalog, attempt.await, &written).await;
+        let outcome = determine_outcome(env, catalog, attempt.await, &written).await;
         // A new table may have landed and then been renamed, so another table under its name proves nothing.
-        let may_be_renamed = base.is_unpublished()
+        let may_be_renamed = base.is_staged()
             && matches!(
-                landing,
-                Ok(CommitOutcome::Lost(_) | CommitOutcome::Unknown(..))
+                outcome,
+                Ok(CommitOutcome::LostRace(_) | CommitOutcome::Unknown(..))
             );
         self.is_in_doubt
-            .set((landing.is_err() || may_be_renamed) && !written.is_empty());
+            .set((outcome.is_err() || may_be_renamed) && !written.is_empty());
         Ok(Attempted {
-            landing: landing?,
+            outcome: outcome?,
             is_last_step: true,
         })
     }
 
-    async fn take_steps(
+    async fn attempt_catalog_updates(
         &self,
         catalog: &dyn CatalogOperations,
         steps: &[CatalogUpdate],
@@ -194,12 +197,12 @@ impl Transaction {
         let mut fault = None;
         for (done, step) in steps.iter().enumerate() {
             let written = UncommittedFiles::default();
-            let attempt = catalog.take(step, &written).await;
-            match settle(&self.lake, catalog, attempt, &written).await {
-                Ok(CommitOutcome::Landed(own)) => fault = own.or(fault),
-                Ok(landing) => {
+            let attempt = catalog.update_catalog(step, &written).await;
+            match determine_outcome(&self.env, catalog, attempt, &written).await {
+                Ok(CommitOutcome::Committed(own)) => fault = own.or(fault),
+                Ok(outcome) => {
                     return Ok(Attempted {
-                        landing,
+                        outcome,
                         is_last_step: done + 1 == steps.len(),
                     });
                 }
@@ -215,7 +218,7 @@ impl Transaction {
             }
         }
         Ok(Attempted {
-            landing: CommitOutcome::Landed(fault),
+            outcome: CommitOutcome::Committed(fault),
             is_last_step: true,
         })
     }

@@ -34,7 +34,7 @@ impl<'a> ActionContext<'a> {
     /// Whether the change takes no commit here, so that it is only planned for another engine.
     pub fn is_handed_off(self, base: Option<&BaseVersion>) -> bool {
         matches!(self.target.venue, CatalogKind::Outside { .. })
-            || base.is_some_and(|base| base.moved_refusal().is_some())
+            || base.is_some_and(|base| base.refusal_if_moved().is_some())
     }
 }
 

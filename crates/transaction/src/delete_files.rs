@@ -21,13 +21,13 @@ const MAX_ROUNDS: usize = 3;
 const BY_HAND: &str = "Download the list, and delete by hand what you are sure of.";
 
 /// With the store's time, if it shows it.
-pub(crate) async fn take_stock(
-    setting: ActionContext<'_>,
+pub(crate) async fn read_inventory(
+    context: ActionContext<'_>,
     base: &BaseVersion,
     guard_ms: i64,
 ) -> Result<(StorageInventory, Option<i64>)> {
-    let store_ms = match setting.catalog {
-        Some(_) => setting
+    let store_ms = match context.catalog {
+        Some(_) => context
             .lake
             .catalog_io
             .ask(WriteRequest::Get {
@@ -35,19 +35,19 @@ pub(crate) async fn take_stock(
             })
             .await?
             .and_then(|one| one.date_ms),
-        None => Some(setting.target.subject.now_ms),
+        None => Some(context.target.subject.now_ms),
     };
-    let surveys = base.version.surveyor().surveys();
-    let stock = StorageInventory::read(
+    let surveys = base.version.collector().surveys();
+    let inventory = StorageInventory::read(
         base.version.table(),
-        &setting.target.subject,
+        &context.target.subject,
         surveys,
         guard_ms,
         store_ms,
-        setting.progress,
+        context.progress,
     )
     .await?;
-    Ok((stock, store_ms))
+    Ok((inventory, store_ms))
 }
 
 /// What a deletion has done.
@@ -60,16 +60,16 @@ pub struct DeletedFiles {
 
 /// Deletes the leftovers, unless any check has a doubt.
 pub(crate) async fn delete(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     planned: &BaseVersion,
     leftovers: &FilesToDelete,
     typed_name: &str,
 ) -> Result<DeletedFiles> {
-    let (lake, (catalog, name)) = (
-        setting.lake,
-        setting
+    let (env, (catalog, name)) = (
+        context.lake,
+        context
             .catalog
-            .zip(setting.target.table.as_ref())
+            .zip(context.target.table.as_ref())
             .ok_or_else(|| Problem::bad_input("the table has no catalog"))?,
     );
     if typed_name != dotted(name) && levels(typed_name).ok().as_ref() != Some(name) {
@@ -77,7 +77,7 @@ pub(crate) async fn delete(
             .remedy(format!("Type {} to delete its files.", dotted(name))));
     }
     for _ in 0..MAX_ROUNDS {
-        let base = load_table(lake, catalog, name, &setting.target.paths, None).await?;
+        let base = load_table(env, catalog, name, &context.target.paths, None).await?;
         let is_back = |id| base.metadata().snapshot(id).is_some();
         if base.metadata().table_uuid != planned.metadata().table_uuid
             || matches!(&leftovers.origin, DeletionReason::Expiry(ids) if ids.iter().copied().any(is_back))
@@ -91,21 +91,22 @@ pub(crate) async fn delete(
             DeletionReason::Orphans { guard_ms } => guard_ms,
             DeletionReason::Expiry(_) => USUAL_GUARD_MS,
         };
-        let (stock, _) = take_stock(setting, &base, guard_ms).await?;
+        let (inventory, _) = read_inventory(context, &base, guard_ms).await?;
         let checked = async {
-            check_table(&base, &stock)?;
-            let doomed = chosen(&stock, leftovers)?;
-            check(setting, &base, &stock, &doomed)
+            check_table(&base, &inventory)?;
+            let to_delete = find_listed_objects(&inventory, leftovers)?;
+            check(context, &base, &inventory, &to_delete)
                 .await
-                .map(|()| doomed)
+                .map(|()| to_delete)
         };
         let checked = checked.await;
         if catalog
-            .head(name, false)
+            .table_pointer(name, false)
             .await?
-            .is_some_and(|head| head.location == base.head.location)
+            .is_some_and(|head| head.location == base.pointer.location)
         {
-            return remove(setting, stock.root(), &checked?, leftovers.files.len()).await;
+            return delete_objects(context, inventory.root(), &checked?, leftovers.files.len())
+                .await;
         }
     }
     Err(Problem::new(
@@ -117,22 +118,22 @@ pub(crate) async fn delete(
 
 /// Whether these objects of the table's folder may be deleted.
 pub(crate) async fn check(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
-    stock: &StorageInventory,
-    doomed: &[&ListedFile],
+    inventory: &StorageInventory,
+    to_delete: &[&ListedFile],
 ) -> Result<()> {
-    check_table(base, stock)?;
-    shared_files::check(setting, stock, doomed).await?;
+    check_table(base, inventory)?;
+    shared_files::check(context, inventory, to_delete).await?;
     // This comes last, as the file may be the current one of a table that the check above names.
-    stock.newer_metadata.clone().map_or(Ok(()), Err)
+    inventory.newer_metadata.clone().map_or(Ok(()), Err)
 }
 
-fn check_table(base: &BaseVersion, stock: &StorageInventory) -> Result<()> {
+fn check_table(base: &BaseVersion, inventory: &StorageInventory) -> Result<()> {
     let refusal = base
-        .moved_refusal()
-        .or(stock.refusal.clone())
-        .or_else(|| stock.outside().map(outside));
+        .refusal_if_moved()
+        .or(inventory.refusal.clone())
+        .or_else(|| inventory.outside().map(outside));
     refusal.map_or(Ok(()), Err)
 }
 
@@ -145,15 +146,13 @@ fn outside(file: &str) -> Problem {
 }
 
 /// The listed objects that are the leftovers. One that is gone already is left out.
-fn chosen<'a>(
-    stock: &'a StorageInventory,
+fn find_listed_objects<'a>(
+    inventory: &'a StorageInventory,
     leftovers: &'a FilesToDelete,
 ) -> Result<Vec<&'a ListedFile>> {
     let locations = leftovers.files.iter().map(|file| &*file.location);
-    let objects = locations
-        .clone()
-        .zip(stock.find(locations))
-        .filter_map(|(location, found)| match found {
+    let objects = locations.clone().zip(inventory.find(locations)).filter_map(
+        |(location, found)| match found {
             FileStatus::Gone => None,
             FileStatus::Outside => Some(Err(outside(location))),
             FileStatus::Unneeded { object, is_orphan }
@@ -166,15 +165,16 @@ fn chosen<'a>(
                 "Preview the change again.",
             )
             .in_file(location))),
-        });
+        },
+    );
     let mut objects = objects.collect::<Result<Vec<_>>>()?;
     objects.sort_by_key(|object| &object.name);
     objects.dedup();
     Ok(objects)
 }
 
-async fn remove(
-    setting: ActionContext<'_>,
+async fn delete_objects(
+    context: ActionContext<'_>,
     root: &str,
     objects: &[&ListedFile],
     listed: usize,
@@ -184,7 +184,7 @@ async fn remove(
     let begun = stream::iter(objects.iter().take_while(|_| failure.borrow().is_none()));
     let mut results = begun
         .map(async |object| {
-            setting
+            context
                 .lake
                 .catalog_io
                 .delete(root, &object.name)
@@ -197,7 +197,7 @@ async fn remove(
             Ok(size) => deleted.add(size.unwrap_or(0)),
             Err(problem) => drop(failure.replace(Some(problem))),
         }
-        (setting.progress)(Coverage {
+        (context.progress)(Coverage {
             manifests: Some(objects.len() as u32),
             read: deleted.files as u32,
         });

@@ -9,8 +9,8 @@ use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use uuid::Uuid;
 
-use crate::base::{BaseVersion, metadata_folder, unreadable};
-use crate::metadata_update::{MetadataUpdate, have_landed};
+use crate::base::{BaseVersion, file_format_error, metadata_folder};
+use crate::metadata_update::{MetadataUpdate, are_applied};
 use crate::raw_object::{RawObject, convert};
 use crate::write_env::{UncommittedFiles, WriteEnv};
 
@@ -18,20 +18,20 @@ const USUAL_PREVIOUS_VERSIONS: usize = 100;
 
 /// Stores the version that follows `base`, and gives its location.
 pub(crate) async fn write_next(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     base: &BaseVersion,
     updates: &[MetadataUpdate],
     written: &UncommittedFiles,
 ) -> Result<String> {
-    let document = next(base, updates, base.next_time_ms(lake))
+    let document = next(base, updates, base.next_timestamp_ms(env))
         .map_err(|problem| problem.or_in_file(base.version.location()))?;
-    let name = file_name(&base.head.location).trim_start_matches('v');
+    let name = file_name(&base.pointer.location).trim_start_matches('v');
     let number = name
         .split(['.', '-'])
         .next()
         .and_then(|digits| digits.parse::<u32>().ok());
     write(
-        lake,
+        env,
         &document,
         number.map_or(0, |number| u64::from(number) + 1),
         updates,
@@ -42,7 +42,7 @@ pub(crate) async fn write_next(
 
 /// It is read back first, so a file that lacks the `updates` is never stored.
 pub(crate) async fn write(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     document: &RawObject,
     number: u64,
     updates: &[MetadataUpdate],
@@ -50,8 +50,8 @@ pub(crate) async fn write(
 ) -> Result<String> {
     let mut file = document.text().into_bytes();
     let metadata =
-        TableMetadata::read(&file).map_err(|error| unreadable("the new metadata", error))?;
-    if !have_landed(updates, &metadata) {
+        TableMetadata::read(&file).map_err(|error| file_format_error("the new metadata", error))?;
+    if !are_applied(updates, &metadata) {
         return Err(Problem::new(
             Cause::Unsupported,
             "the change does not show in the new metadata",
@@ -74,7 +74,7 @@ pub(crate) async fn write(
         "{folder}/{number:05}-{}{codec}.metadata.json",
         Uuid::new_v4()
     );
-    lake.put_new(&location, file, written)
+    env.put_new(&location, file, written)
         .await
         .map(|()| location)
 }
@@ -112,8 +112,8 @@ pub(crate) fn next(
         let written_ms = base.metadata().last_updated_ms.unwrap_or(now_ms);
         let entry = RawObject::default()
             .with("timestamp-ms", written_ms)
-            .with("metadata-file", &base.head.location);
-        log.extend((!base.is_unpublished()).then_some(entry));
+            .with("metadata-file", &base.pointer.location);
+        log.extend((!base.is_staged()).then_some(entry));
         log.drain(..log.len().saturating_sub(most));
         Ok(())
     })?;
@@ -187,7 +187,7 @@ fn apply(
             if !has_items(document, "schemas")? {
                 document.push(
                     "schemas",
-                    base.schema_object()?
+                    base.raw_schema()?
                         .with("schema-id", metadata.current_schema_id),
                 )?;
             }

@@ -61,7 +61,7 @@ impl MetadataUpdate {
 }
 
 /// A new snapshot is proof enough, as later commits may have moved its branch on.
-pub(crate) fn have_landed(updates: &[MetadataUpdate], metadata: &TableMetadata) -> bool {
+pub(crate) fn are_applied(updates: &[MetadataUpdate], metadata: &TableMetadata) -> bool {
     match updates
         .iter()
         .find(|update| matches!(update, MetadataUpdate::AddSnapshot { .. }))

@@ -58,7 +58,7 @@ impl RawObject {
     }
 
     #[must_use]
-    pub(crate) fn with_any(self, key: &str, value: Option<impl Serialize>) -> Self {
+    pub(crate) fn with_optional(self, key: &str, value: Option<impl Serialize>) -> Self {
         value
             .into_iter()
             .fold(self, |object, value| object.with(key, value))

@@ -17,15 +17,15 @@ use crate::context::ActionContext;
 
 /// `doomed` are objects of `stock`, which is that of the setting's table.
 pub(crate) async fn check(
-    setting: ActionContext<'_>,
-    stock: &StorageInventory,
-    doomed: &[&ListedFile],
+    context: ActionContext<'_>,
+    inventory: &StorageInventory,
+    to_delete: &[&ListedFile],
 ) -> Result<()> {
-    let (catalog, own) = setting
+    let (catalog, own) = context
         .catalog
-        .zip(setting.target.table.as_ref())
+        .zip(context.target.table.as_ref())
         .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
-    let doomed = HashSet::from_iter(doomed.iter().map(|object| &*object.name));
+    let to_delete = HashSet::from_iter(to_delete.iter().map(|object| &*object.name));
     let others = Vec::from_iter(
         all_tables(catalog, usize::MAX)
             .await?
@@ -34,24 +34,24 @@ pub(crate) async fn check(
     );
     let check_one = async |name: &Vec<String>| {
         let Some(head) = catalog
-            .head(name, true)
+            .table_pointer(name, true)
             .await?
             .filter(|head| !head.location.is_empty())
         else {
             return Ok(());
         };
-        if shares_folder(stock.root(), &head.location) {
+        if shares_folder(inventory.root(), &head.location) {
             let detail = format!("the table {} resolves to this location too", dotted(name));
             return Err(
                 Problem::refused(detail, "Drop that name first, or move that table.")
                     .in_file(&head.location),
             );
         }
-        match BaseVersion::at(setting.lake, head, &setting.target.paths, None).await {
+        match BaseVersion::load(context.lake, head, &context.target.paths, None).await {
             // No engine can read it, so it has nothing to lose.
             Err(problem) if problem.cause == Cause::NotFound => Ok(()),
             Err(problem) => Err(unknown(name, problem)),
-            Ok(other) => check_files(name, &other, stock, &doomed).await,
+            Ok(other) => check_files(name, &other, inventory, &to_delete).await,
         }
     };
     let mut checks = stream::iter(&others).map(check_one).buffered(AT_ONCE);
@@ -61,7 +61,7 @@ pub(crate) async fn check(
     };
     while checks.try_next().await?.is_some() {
         done.read += 1;
-        (setting.progress)(done);
+        (context.progress)(done);
     }
     Ok(())
 }
@@ -69,15 +69,15 @@ pub(crate) async fn check(
 async fn check_files(
     name: &[String],
     other: &BaseVersion,
-    stock: &StorageInventory,
-    doomed: &HashSet<&str>,
+    inventory: &StorageInventory,
+    to_delete: &HashSet<&str>,
 ) -> Result<()> {
     let metadata = other.metadata();
     let mut folders = FOLDER_PROPERTIES
         .iter()
         .filter_map(|name| metadata.properties.get(*name))
         .chain([&metadata.location]);
-    if let Some(folder) = folders.find(|folder| holds(stock.root(), folder)) {
+    if let Some(folder) = folders.find(|folder| holds(inventory.root(), folder)) {
         let detail = format!(
             "the table {} writes its files under this one's location",
             dotted(name)
@@ -103,15 +103,15 @@ async fn check_files(
         },
         read => read,
     };
-    match stock
+    match inventory
         .objects_at(&files.map_err(|problem| unknown(name, problem))?)
-        .find(|one| doomed.contains(&*one.name))
+        .find(|one| to_delete.contains(&*one.name))
     {
         Some(shared) => Err(Problem::refused(
             format!("the table {} uses a file on the list", dotted(name)),
             "Rewrite that table's files and expire its snapshots first, or drop it.",
         )
-        .in_file(&format!("{}/{}", stock.root(), shared.name))),
+        .in_file(&format!("{}/{}", inventory.root(), shared.name))),
         None => Ok(()),
     }
 }

@@ -15,7 +15,7 @@ use icesonde_spec::writing::{
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
 
-use crate::base::{BaseVersion, metadata_folder, unreadable};
+use crate::base::{BaseVersion, file_format_error, metadata_folder};
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
 use crate::snapshot_update::{SnapshotOperation, SnapshotUpdate};
@@ -25,8 +25,8 @@ use crate::write_env::{UncommittedFiles, WriteEnv};
 const ENTRIES_PER_MANIFEST: usize = 8000;
 
 /// One that only removes whole files.
-pub(crate) async fn write_removal(
-    lake: &WriteEnv,
+pub(crate) async fn produce_delete_snapshot(
+    env: &WriteEnv,
     base: &BaseVersion,
     manifests: &[FilteredManifest],
     written: &UncommittedFiles,
@@ -38,15 +38,15 @@ pub(crate) async fn write_removal(
             .zip(&one.goes)
             .filter(|(_, goes)| **goes)
     });
-    let edit = SnapshotUpdate {
+    let update = SnapshotUpdate {
         operation: SnapshotOperation::Delete,
         ..SnapshotUpdate::new(base)
     };
     write(
-        lake,
+        env,
         base,
         manifests,
-        &edit,
+        &update,
         HashSet::<_>::from_iter(partitions).len(),
         written,
     )
@@ -54,14 +54,14 @@ pub(crate) async fn write_removal(
 }
 
 /// An error if the edit does not hold on `base`.
-pub(crate) async fn write_edit(
-    lake: &WriteEnv,
+pub(crate) async fn produce_snapshot(
+    env: &WriteEnv,
     base: &BaseVersion,
-    edit: &SnapshotUpdate,
+    update: &SnapshotUpdate,
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
     let head = base.version.contents(&|_| ()).await?;
-    let removals = edit.removals(base, &head).await?;
+    let removals = update.validate_no_conflicts(base, &head).await?;
     let manifests = Vec::from_iter(
         head.manifests()
             .zip(0..)
@@ -78,7 +78,7 @@ pub(crate) async fn write_edit(
                 manifest: manifest.clone(),
             }),
     );
-    let added = edit
+    let added = update
         .added
         .iter()
         .map(|file| Ok((file.spec_id, file.partition.clone())));
@@ -87,25 +87,26 @@ pub(crate) async fn write_edit(
         .map(|place| head.partition(*place))
         .chain(added)
         .collect::<Result<HashSet<_>>>()?;
-    write(lake, base, &manifests, edit, partitions.len(), written).await
+    write(env, base, &manifests, update, partitions.len(), written).await
 }
 
 /// Stores its manifests and its list. `manifests` are all of its parent's.
 async fn write(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     base: &BaseVersion,
     manifests: &[FilteredManifest],
-    edit: &SnapshotUpdate,
+    update: &SnapshotUpdate,
     changed_partitions: usize,
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
     let (metadata, new) = (base.metadata(), next_snapshot(base)?);
-    let own = write_added(lake, base, edit, &new, written)
+    let own = write_added(env, base, update, &new, written)
         .await?
         .into_iter()
-        .chain(edit.new_manifests.iter().cloned());
+        .chain(update.new_manifests.iter().cloned());
     let mut rows = Vec::from_iter(own.map(|row| row.added_by(&new)));
-    let replaced = HashSet::<_>::from_iter(edit.old_manifests.iter().map(|one| &one.manifest_path));
+    let replaced =
+        HashSet::<_>::from_iter(update.old_manifests.iter().map(|one| &one.manifest_path));
     for FilteredManifest {
         listed,
         manifest,
@@ -118,11 +119,11 @@ async fn write(
         if goes.contains(&true) {
             let (location, old) = (
                 manifest_location(base),
-                lake.storage.read(&row.manifest_path).await?,
+                env.storage.read(&row.manifest_path).await?,
             );
             let (file, row) = without_entries(&old, &row, goes, &new, &location)
-                .map_err(|error| unreadable(&row.manifest_path, error))?;
-            lake.put_new(&location, file, written).await?;
+                .map_err(|error| file_format_error(&row.manifest_path, error))?;
+            env.put_new(&location, file, written).await?;
             rows.push(row);
         } else if manifest
             .status
@@ -139,32 +140,32 @@ async fn write(
         Uuid::new_v4()
     );
     let (file, added_rows) = write_manifest_list(metadata, &new, &rows)
-        .map_err(|error| unreadable(base.version.location(), error))?;
-    lake.put_new(&list, file, written).await?;
+        .map_err(|error| file_format_error(base.version.location(), error))?;
+    env.put_new(&list, file, written).await?;
     let snapshot = RawObject::default()
-        .with_any(
+        .with_optional(
             "sequence-number",
             (new.format_version > 1).then_some(new.sequence_number),
         )
         .with("snapshot-id", new.snapshot_id)
-        .with_any("parent-snapshot-id", new.parent_snapshot_id)
-        .with("timestamp-ms", base.next_time_ms(lake))
-        .with("summary", summary(manifests, edit, changed_partitions))
+        .with_optional("parent-snapshot-id", new.parent_snapshot_id)
+        .with("timestamp-ms", base.next_timestamp_ms(env))
+        .with("summary", summary(manifests, update, changed_partitions))
         .with("manifest-list", list)
         .with("schema-id", metadata.current_schema_id)
-        .with_any("first-row-id", new.first_row_id)
-        .with_any("added-rows", new.first_row_id.and(Some(added_rows)));
+        .with_optional("first-row-id", new.first_row_id)
+        .with_optional("added-rows", new.first_row_id.and(Some(added_rows)));
     let id = new.snapshot_id.into();
     Ok(vec![
         MetadataUpdate::AddSnapshot { id, snapshot },
-        moved_branch(base, MAIN_BRANCH, id)?,
+        set_branch_head(base, MAIN_BRANCH, id)?,
     ])
 }
 
 async fn write_added(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     base: &BaseVersion,
-    edit: &SnapshotUpdate,
+    update: &SnapshotUpdate,
     new: &NewSnapshot,
     written: &UncommittedFiles,
 ) -> Result<Vec<ManifestFile>> {
@@ -175,7 +176,7 @@ async fn write_added(
             .iter()
             .map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))),
     );
-    for file in &edit.added {
+    for file in &update.added {
         let signs = signs
             .get(&file.spec_id)
             .map(|signs| signs.of(&file.partition));
@@ -194,7 +195,7 @@ async fn write_added(
                 ManifestContent::Data
             },
         )?;
-        let sequence_number = edit.data_sequence_number(base).filter(|_| !are_deletes);
+        let sequence_number = update.data_sequence_number(base).filter(|_| !are_deletes);
         let provenance = EntryOrigin::Added {
             snapshot_id: new.snapshot_id,
             sequence_number,
@@ -204,11 +205,11 @@ async fn write_added(
             let entries = some.iter().map(|file| {
                 writer
                     .encode(file, provenance)
-                    .map_err(|error| unreadable(&file.file_path, error))
+                    .map_err(|error| file_format_error(&file.file_path, error))
             });
             rows.push(
                 store_manifest(
-                    lake,
+                    env,
                     base,
                     &writer,
                     &entries.collect::<Result<Vec<_>>>()?,
@@ -228,15 +229,15 @@ pub(crate) fn manifest_writer(
 ) -> Result<ManifestWriter<'_>> {
     let spec = base.spec_with_id(spec_id)?;
     let header = [
-        ("schema", base.schema_object()?.text()),
+        ("schema", base.raw_schema()?.text()),
         ("partition-spec", spec_json(spec)["fields"].to_string()),
     ];
     ManifestWriter::new(base.metadata(), spec, content, header)
-        .map_err(|error| unreadable(base.version.location(), error))
+        .map_err(|error| file_format_error(base.version.location(), error))
 }
 
 pub(crate) async fn store_manifest(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     base: &BaseVersion,
     writer: &ManifestWriter<'_>,
     entries: &[EncodedEntry],
@@ -245,8 +246,8 @@ pub(crate) async fn store_manifest(
     let location = manifest_location(base);
     let (file, row) = writer
         .write(entries, &location, Uuid::new_v4().into_bytes())
-        .map_err(|error| unreadable(&location, error))?;
-    lake.put_new(&location, file, written).await.map(|()| row)
+        .map_err(|error| file_format_error(&location, error))?;
+    env.put_new(&location, file, written).await.map(|()| row)
 }
 
 fn manifest_location(base: &BaseVersion) -> String {
@@ -290,7 +291,7 @@ fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
 }
 
 /// It keeps the branch's own settings.
-pub(crate) fn moved_branch(
+pub(crate) fn set_branch_head(
     base: &BaseVersion,
     name: &str,
     id: SnapshotId,

@@ -80,7 +80,7 @@ fn key(contents: &SnapshotContents, place: EntryId) -> (&str, Option<u64>) {
 }
 
 /// Those that `dangling` has or that apply to a `settled` data file, and that no other data file needs.
-pub(crate) fn spent_deletes(
+pub(crate) fn obsolete_deletes(
     contents: &SnapshotContents,
     settled: &HashSet<EntryId>,
     dangling: &[EntryId],
@@ -116,7 +116,7 @@ impl SnapshotUpdate {
     }
 
     /// The data and delete files of `head`, the contents of `base`, that go. An error if the edit no longer holds.
-    pub(crate) async fn removals(
+    pub(crate) async fn validate_no_conflicts(
         &self,
         base: &BaseVersion,
         head: &SnapshotContents,
@@ -206,7 +206,7 @@ impl SnapshotUpdate {
                 .copied()
                 .filter(|place| dangling.contains(&key(head, *place))),
         );
-        let spent = spent_deletes(head, &settled, &dangling)?
+        let spent = obsolete_deletes(head, &settled, &dangling)?
             .into_iter()
             .filter(|place| known.contains(&key(head, *place)));
         Ok(removed.into_iter().chain(spent).collect())

@@ -57,7 +57,7 @@ impl SummaryCounts {
 
 pub(crate) fn summary(
     manifests: &[FilteredManifest],
-    edit: &SnapshotUpdate,
+    update: &SnapshotUpdate,
     changed_partitions: usize,
 ) -> BTreeMap<String, String> {
     let mut counts = SummaryCounts::default();
@@ -88,7 +88,7 @@ pub(crate) fn summary(
             );
         }
     }
-    for file in &edit.added {
+    for file in &update.added {
         let size = file
             .details
             .content_size_in_bytes
@@ -107,8 +107,8 @@ pub(crate) fn summary(
         "changed-partition-count".to_owned(),
         changed_partitions as u64,
     );
-    if !edit.old_manifests.is_empty() {
-        let (old, new) = (edit.old_manifests.len(), edit.new_manifests.len());
+    if !update.old_manifests.is_empty() {
+        let (old, new) = (update.old_manifests.len(), update.new_manifests.len());
         for (what, count) in [
             ("created", new),
             ("replaced", old),
@@ -118,7 +118,7 @@ pub(crate) fn summary(
         }
     }
     let words = [
-        ("operation", edit.operation.name()),
+        ("operation", update.operation.name()),
         ("engine-name", "Icesonde"),
         ("engine-version", env!("CARGO_PKG_VERSION")),
     ];

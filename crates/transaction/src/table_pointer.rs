@@ -11,7 +11,7 @@ pub struct TablePointer {
     /// From a REST catalog.
     pub metadata: Option<Bytes>,
     /// From an ECS catalog, the object that a commit swaps.
-    pub pointer: EcsPointer,
+    pub ecs_pointer: EcsPointer,
     /// Whether the pointer is only what a drop or a rename has yet to delete. It takes no commit.
     pub is_dropped: bool,
     pub date_ms: Option<i64>,

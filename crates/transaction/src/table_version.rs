@@ -26,7 +26,7 @@ use icesonde_table::table::{ManifestSupply, Table};
 /// One version of a table. What it has read of its history is kept.
 pub struct TableVersion {
     table: Arc<Table>,
-    surveyor: Collector,
+    collector: Collector,
 }
 
 impl TableVersion {
@@ -42,7 +42,7 @@ impl TableVersion {
         let table = Table::new(storage, ManifestSupply::Own(decoder), location, paths, file)?;
         Ok(Self {
             table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))),
-            surveyor: Collector::default(),
+            collector: Collector::default(),
         })
     }
 
@@ -76,11 +76,11 @@ impl TableVersion {
 
     /// Of the current snapshot. It is whole, or an error.
     pub async fn contents(&self, progress: Progress<'_>) -> Result<SnapshotContents> {
-        self.load_whole(progress).await?;
+        self.load_current_snapshot(progress).await?;
         SnapshotContents::read(&self.table, self.metadata().current_snapshot_id).await
     }
 
-    pub(crate) async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
+    pub(crate) async fn load_current_snapshot(&self, progress: Progress<'_>) -> Result<()> {
         let Some(id) = self.metadata().current_snapshot_id else {
             return Ok(());
         };
@@ -190,12 +190,12 @@ impl TableVersion {
     }
 
     /// What reads its history and its listing, and keeps them.
-    pub(crate) fn surveyor(&self) -> &Collector {
-        &self.surveyor
+    pub(crate) fn collector(&self) -> &Collector {
+        &self.collector
     }
 
     /// The current snapshot, with all that has been read so far.
     pub fn context(&self, subject: &TableIdentity) -> Result<SnapshotContext<'_>> {
-        SnapshotContext::of_current(&self.table, subject, self.surveyor.surveys())
+        SnapshotContext::of_current(&self.table, subject, self.collector.surveys())
     }
 }

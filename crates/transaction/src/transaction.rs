@@ -12,7 +12,7 @@ use crate::attempt::CommitEvidence;
 use crate::base::BaseVersion;
 use crate::catalog::open::open_catalog;
 use crate::catalog::{CatalogOperations, load_target};
-use crate::commit_outcome::{CommitVisibility, look};
+use crate::commit_outcome::{CommitVisibility, check_commit_status};
 use crate::context::ActionContext;
 use crate::data::context::TaskContext;
 use crate::data::progress::ProgressMeter;
@@ -25,7 +25,7 @@ use crate::write_env::{UncommittedFiles, WriteEnv};
 
 /// An action that has been planned, and all that has been done for it since.
 pub struct Transaction {
-    pub(crate) lake: WriteEnv,
+    pub(crate) env: WriteEnv,
     /// Its time is that of the first plan, so that an age means the same at each attempt.
     pub(crate) target: ChangeTarget,
     pub(crate) action: Action,
@@ -37,7 +37,7 @@ pub struct Transaction {
     pub(crate) pending: Option<PendingAttempt>,
     is_store_checked: bool,
     /// What the plan's task has made, once it has run.
-    pub(crate) edit: Option<SnapshotUpdate>,
+    pub(crate) snapshot_update: Option<SnapshotUpdate>,
     /// The files that the edit names. They outlive a step that is cancelled.
     files: UncommittedFiles,
     /// The task's files that no commit names.
@@ -49,7 +49,7 @@ pub struct Transaction {
 /// An attempt that may have landed, or may yet.
 #[derive(Clone)]
 pub(crate) struct PendingAttempt {
-    pub trace: CommitEvidence,
+    pub evidence: CommitEvidence,
     pub is_last_step: bool,
 }
 
@@ -96,31 +96,31 @@ pub enum StepOutcome {
 impl Transaction {
     /// Loads the table and plans the action. It writes nothing.
     pub async fn plan(
-        lake: &WriteEnv,
+        env: &WriteEnv,
         mut target: ChangeTarget,
         action: Action,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let catalog = open_catalog(lake, &target.venue);
+        let catalog = open_catalog(env, &target.venue);
         let base = if action.needs_table() {
-            Some(load_target(lake, catalog.as_deref(), &target, None).await?)
+            Some(load_target(env, catalog.as_deref(), &target, None).await?)
         } else {
             None
         };
         target.subject.now_ms = base
             .as_ref()
-            .map_or(lake.catalog_io.now_ms(), |base| base.now_ms(lake));
+            .map_or(env.catalog_io.now_ms(), |base| base.now_ms(env));
         let seed = Uuid::new_v4();
-        let setting = ActionContext {
-            lake,
+        let context = ActionContext {
+            lake: env,
             target: &target,
             catalog: catalog.as_deref(),
             seed,
             progress,
         };
-        let plan = action.plan(setting, base.as_ref()).await?;
+        let plan = action.plan(context, base.as_ref()).await?;
         let mut transaction = Self {
-            lake: lake.clone(),
+            env: env.clone(),
             target,
             action,
             seed,
@@ -130,7 +130,7 @@ impl Transaction {
             status: TransactionStatus::Planned,
             pending: None,
             is_store_checked: false,
-            edit: None,
+            snapshot_update: None,
             files: UncommittedFiles::default(),
             scratch: UncommittedFiles::default(),
             is_in_doubt: Cell::new(false),
@@ -167,13 +167,13 @@ impl Transaction {
 
     /// What the plan's task has done, once it has run.
     pub fn task_report(&self) -> Option<&TaskReport> {
-        self.edit.as_ref()?.report.as_ref()
+        self.snapshot_update.as_ref()?.report.as_ref()
     }
 
     /// The surroundings in which it is planned.
     pub fn setting<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
         ActionContext {
-            lake: &self.lake,
+            lake: &self.env,
             target: &self.target,
             catalog: self.catalog.as_deref(),
             seed: self.seed,
@@ -188,7 +188,7 @@ impl Transaction {
             _ => self
                 .base
                 .as_ref()
-                .and_then(BaseVersion::moved_refusal)
+                .and_then(BaseVersion::refusal_if_moved)
                 .or(self.plan.refusal.clone()),
         }
     }
@@ -241,35 +241,37 @@ impl Transaction {
         else {
             return Err(Problem::bad_input("no commit is in doubt").remedy("Preview a change."));
         };
-        Ok(match look(&self.lake, catalog, &pending.trace).await {
-            Ok(CommitVisibility::Landed) if pending.is_last_step => {
-                self.status = TransactionStatus::Committed;
-                StepOutcome::Committed {
-                    lost_reply: None,
-                    races_lost: 0,
+        Ok(
+            match check_commit_status(&self.env, catalog, &pending.evidence).await {
+                Ok(CommitVisibility::Committed) if pending.is_last_step => {
+                    self.status = TransactionStatus::Committed;
+                    StepOutcome::Committed {
+                        lost_reply: None,
+                        races_lost: 0,
+                    }
                 }
-            }
-            Ok(CommitVisibility::Landed) => {
-                self.status = TransactionStatus::Failed;
-                StepOutcome::PartlyDone
-            }
-            Ok(CommitVisibility::Never) if self.is_in_doubt.get() => {
-                let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
-                self.fail(
-                    Problem::new(Cause::Conflict, "another table has taken its name")
-                        .remedy(remedy),
-                )
-                .await
-            }
-            Ok(CommitVisibility::Never) => {
-                self.fail(Problem::new(
-                    Cause::Conflict,
-                    "another commit has taken its place, so it can no longer land",
-                ))
-                .await
-            }
-            sight => StepOutcome::Unknown(sight.err()),
-        })
+                Ok(CommitVisibility::Committed) => {
+                    self.status = TransactionStatus::Failed;
+                    StepOutcome::PartlyDone
+                }
+                Ok(CommitVisibility::Superseded) if self.is_in_doubt.get() => {
+                    let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
+                    self.fail(
+                        Problem::new(Cause::Conflict, "another table has taken its name")
+                            .remedy(remedy),
+                    )
+                    .await
+                }
+                Ok(CommitVisibility::Superseded) => {
+                    self.fail(Problem::new(
+                        Cause::Conflict,
+                        "another commit has taken its place, so it can no longer land",
+                    ))
+                    .await
+                }
+                sight => StepOutcome::Unknown(sight.err()),
+            },
+        )
     }
 
     /// Deletes the leftovers. The outer error says that this is not the time, and the inner one that a check or the store refused.
@@ -318,9 +320,9 @@ impl Transaction {
     }
 
     pub(crate) async fn fail(&mut self, problem: Problem) -> StepOutcome {
-        self.lake.discard(&self.scratch).await;
+        self.env.discard(&self.scratch).await;
         if !self.is_in_doubt.get() {
-            self.lake.discard(&self.files).await;
+            self.env.discard(&self.files).await;
         }
         self.status = TransactionStatus::Failed;
         StepOutcome::Failed(problem)
@@ -337,27 +339,27 @@ impl Transaction {
             .as_deref()
             .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
         if !is_store_checked && !self.is_store_checked {
-            catalog.prove().await?;
+            catalog.check_conditional_writes().await?;
         }
         self.is_store_checked = true;
-        let (CommitWork::Task(errand), None) = (&self.plan.work, &self.edit) else {
+        let (CommitWork::Task(write_task), None) = (&self.plan.work, &self.snapshot_update) else {
             return Ok(());
         };
-        if let Some((name, metadata)) = &errand.new_table {
-            self.base = Some(catalog.stage(name, metadata).await?);
+        if let Some((name, metadata)) = &write_task.new_table {
+            self.base = Some(catalog.stage_create(name, metadata).await?);
         }
-        let (lake, base) = (
-            &self.lake,
+        let (env, base) = (
+            &self.env,
             self.base
                 .as_ref()
                 .ok_or_else(|| Problem::bad_input("this action needs a table"))?,
         );
-        let meter = ProgressMeter::new(lake, progress, errand.task.effort());
-        self.edit = Some(
-            errand
+        let meter = ProgressMeter::new(env, progress, write_task.task.estimated_rows());
+        self.snapshot_update = Some(
+            write_task
                 .task
-                .perform(&TaskContext {
-                    lake,
+                .run(&TaskContext {
+                    env,
                     base,
                     written: &self.files,
                     scratch: &self.scratch,
@@ -365,7 +367,7 @@ impl Transaction {
                 })
                 .await?,
         );
-        lake.discard(&self.scratch).await;
+        env.discard(&self.scratch).await;
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::partition::{PartitionSpec, Transform};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 
-use super::limit::{ReadLimit, RowsRead, count_rows};
+use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
 use super::update_properties::GC_ENABLED;
 use super::{new_table, update_spec};
@@ -125,17 +125,17 @@ pub struct AddedFiles {
 
 pub(crate) async fn plan(
     action: &AddFiles,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<AddFilesPlan>> {
-    let lake = setting.lake;
+    let env = context.lake;
     let location = &action.source;
     let mut definition = action.definition.clone();
     definition.check_types()?;
     definition
         .properties
         .insert(GC_ENABLED.to_owned(), "false".to_owned());
-    let table_folder = new_table::folder_for_files(setting, &definition).await?;
-    let listing = ListedSource::of(&*lake.storage, location).await?;
+    let table_folder = new_table::folder_for_files(context, &definition).await?;
+    let listing = ListedSource::of(&*env.storage, location).await?;
     if listing.file_type() != FileType::Parquet {
         return Err(Problem::refused(
             "only Parquet and ORC files can be adopted",
@@ -151,7 +151,7 @@ pub(crate) async fn plan(
                 .remedy("Give another under Folder for new files."),
         );
     }
-    listing.check_outside_tables(&*lake.storage).await?;
+    listing.check_outside_tables(&*env.storage).await?;
     let terms: Vec<_> = listing
         .keys()?
         .iter()
@@ -160,23 +160,23 @@ pub(crate) async fn plan(
             column: vec![key.clone()],
         })
         .collect();
-    let is_orc = listing.is_orc(&*lake.storage).await?;
+    let is_orc = listing.is_orc(&*env.storage).await?;
     let folder = Rc::new(
         listing
-            .open(lake.storage.clone(), &definition.columns)
+            .open(env.storage.clone(), &definition.columns)
             .await?,
     );
     let schema = schema_of(&folder.fields, &definition.columns, &|name, primitive| {
         as_stored(name, primitive, definition.format_version)
     })?;
     let checks = stream::iter(&folder.files)
-        .map(|plain| check_spec_types(lake.storage.clone(), &plain.file, &schema.fields));
+        .map(|plain| check_spec_types(env.storage.clone(), &plain.file, &schema.fields));
     checks.buffered(AT_ONCE).try_collect::<()>().await?;
     let spec = update_spec::of_terms(&terms, &schema)?;
     let partitions = partitions(&folder, &schema, &spec)?;
     let planning = async {
         action.limit.check(listing.bytes())?;
-        let source = InputSource::of_files(lake, folder.clone())?.fitted(
+        let source = InputSource::of_files(env, folder.clone())?.fitted(
             &schema.fields,
             &Vec::from_iter((0..schema.fields.len()).map(Some)),
         );
@@ -186,7 +186,7 @@ pub(crate) async fn plan(
         mapped
             .properties
             .insert(name_mapping::PROPERTY.to_owned(), mapping);
-        let table = NewTable::new(setting, &mapped, table_folder, &schema, &spec)?;
+        let table = NewTable::new(context, &mapped, table_folder, &schema, &spec)?;
         let distinct: HashSet<_> = partitions.iter().collect();
         let task = AddFilesTask {
             folder: folder.clone(),
@@ -208,7 +208,7 @@ pub(crate) async fn plan(
             notes: source.notes,
         }))
     };
-    let planned = count_rows(setting, None, planning).await?;
+    let planned = plan_or_hand_off(context, None, planning).await?;
     Ok(planned.map(|added| AddFilesPlan {
         definition,
         source: location.clone(),

@@ -6,7 +6,7 @@ use icesonde_external::ListedSource;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use super::input::{NewRows, RowInput, places, targets};
-use super::limit::{ReadLimit, RowsRead, count_rows};
+use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
 use super::{new_table, update_spec};
 use crate::base::BaseVersion;
@@ -50,26 +50,26 @@ pub struct AppendedRows {
 
 pub(crate) async fn append(
     action: &Append,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<AppendPlan>> {
     let fields = &base.schema()?.fields;
-    let types = types_for(setting, action, fields).await?;
+    let types = types_for(context, action, fields).await?;
     let planning = async {
-        if !setting.is_handed_off(Some(base)) {
+        if !context.is_handed_off(Some(base)) {
             check_data_files(base)?;
         }
         let (source, file_bytes) = action
             .input
             .with_exact_values()
-            .open(setting, action.limit, &types)
+            .open(context, action.limit, &types)
             .await?;
         let places = places(&source.names(), fields, &action.columns)?;
         if source.rows == 0 {
             return Ok(Planned::nothing(None));
         }
         let source = source.fitted(fields, &places);
-        let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
+        let new_rows = NewRows::of(context, &source, file_bytes, base.spec()?).await?;
         let lacking = fields
             .iter()
             .zip(&places)
@@ -86,7 +86,7 @@ pub(crate) async fn append(
             },
         ))
     };
-    let planned = count_rows(setting, Some(base), planning).await?;
+    let planned = plan_or_hand_off(context, Some(base), planning).await?;
     Ok(planned.map(|appended| AppendPlan {
         input: action.input.clone(),
         columns: action.columns.clone(),
@@ -97,7 +97,7 @@ pub(crate) async fn append(
 
 /// The table's columns, under the names of the files' columns that go into them.
 async fn types_for(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     action: &Append,
     fields: &[NestedField],
 ) -> Result<Vec<NestedField>> {
@@ -106,7 +106,7 @@ async fn types_for(
     else {
         return Ok(fields.to_vec());
     };
-    let storage = &*setting.lake.storage;
+    let storage = &*context.lake.storage;
     let names = ListedSource::with_options(storage, location, csv)
         .await?
         .first_names(storage)
@@ -154,7 +154,7 @@ pub struct ImportedRows {
 
 pub(crate) async fn create(
     action: &ImportTable,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<ImportPlan>> {
     let ImportTable {
         definition,
@@ -164,8 +164,8 @@ pub(crate) async fn create(
     definition.check_types()?;
     let mut inferred = None;
     let planning = async {
-        let folder = new_table::folder_for_files(setting, definition).await?;
-        let (source, file_bytes) = input.open(setting, *limit, &definition.columns).await?;
+        let folder = new_table::folder_for_files(context, definition).await?;
+        let (source, file_bytes) = input.open(context, *limit, &definition.columns).await?;
         let schema = schema_of(&source.fields, &definition.columns, &|_, primitive| {
             *primitive = writable(primitive, definition.format_version);
             Ok(())
@@ -177,16 +177,16 @@ pub(crate) async fn create(
             &schema.fields,
             &Vec::from_iter((0..schema.fields.len()).map(Some)),
         );
-        let new_rows = NewRows::of(setting, &source, file_bytes, &spec).await?;
-        let table = NewTable::new(setting, definition, folder, &schema, &spec)?;
-        table.check_data_files(setting.lake)?;
+        let new_rows = NewRows::of(context, &source, file_bytes, &spec).await?;
+        let table = NewTable::new(context, definition, folder, &schema, &spec)?;
+        table.check_data_files(context.lake)?;
         let planned = table.with_task(RowDeltaTask {
             matches: None,
             new_rows: Some(source),
         });
         Ok(planned.map(|table| ImportedRows { table, new_rows }))
     };
-    let planned = count_rows(setting, None, planning).await?;
+    let planned = plan_or_hand_off(context, None, planning).await?;
     Ok(planned.map(|imported| ImportPlan {
         definition: definition.clone(),
         input: input.clone(),

@@ -13,7 +13,7 @@ use icesonde_spec::schema::NestedField;
 
 use super::condition::{Assignment, BoundCondition, ConditionMatches};
 use super::input::{COLUMNS_SHOWN, InputSample};
-use super::limit::{ReadLimit, RowsRead, count_rows};
+use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
@@ -69,7 +69,7 @@ pub struct MatchedRows {
 
 pub(crate) async fn plan(
     action: &ChangeRows,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<RowsPlan>> {
     let assignments = Assignment::bind_all(&action.assignments, &action.rows.alias, base)?;
@@ -82,9 +82,9 @@ pub(crate) async fn plan(
     )?;
     let planning = async {
         if is_update {
-            mode.check_replacing(setting, base)?;
+            mode.check_replacing(context, base)?;
         } else {
-            mode.check_removing(setting, base)?;
+            mode.check_removing(context, base)?;
         }
         let ConditionMatches {
             matches,
@@ -92,7 +92,7 @@ pub(crate) async fn plan(
             notes,
         } = condition
             .find(
-                setting,
+                context,
                 base,
                 action.limit,
                 is_update.then_some(&assignments[..]),
@@ -114,7 +114,7 @@ pub(crate) async fn plan(
         }
         match &changed {
             Some(changed) => {
-                matched.updated = Some(InputSample::of(setting, changed, base.spec()?).await?)
+                matched.updated = Some(InputSample::of(context, changed, base.spec()?).await?)
             }
             None => matched.first_deleted = first_rows(&matches, &base.schema()?.fields).await?,
         }
@@ -131,7 +131,7 @@ pub(crate) async fn plan(
             },
         ))
     };
-    let planned = count_rows(setting, Some(base), planning).await?;
+    let planned = plan_or_hand_off(context, Some(base), planning).await?;
     Ok(planned.map(|matched| RowsPlan {
         condition,
         assignments,

@@ -99,19 +99,19 @@ impl BoundCondition {
 
     pub(super) async fn find(
         &self,
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         base: &BaseVersion,
         limit: ReadLimit,
         assignments: Option<&[Assignment]>,
     ) -> Result<ConditionMatches> {
-        let (contents, files) = candidates(setting, base, limit, &self.pruning, 0).await?;
+        let (contents, files) = candidates(context, base, limit, &self.pruning, 0).await?;
         let row_id = lineage_fields()
             .into_iter()
             .take(usize::from(base.metadata().format_version > 2));
         let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
         let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
-            let meter = ProgressMeter::new(setting.lake, setting.progress, contents.rows(&files));
+            let meter = ProgressMeter::new(context.lake, context.progress, contents.rows(&files));
             let positions = position_deletes::positions(
                 &contents,
                 &files,
@@ -135,7 +135,7 @@ impl BoundCondition {
         };
         let source = self
             .query(
-                setting,
+                context,
                 base,
                 limit,
                 wanted,
@@ -155,7 +155,7 @@ impl BoundCondition {
     /// Gives `fields`, and then each row's file and position.
     async fn query(
         &self,
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         base: &BaseVersion,
         limit: ReadLimit,
         fields: &[NestedField],
@@ -203,22 +203,22 @@ impl BoundCondition {
                 "SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})",
                 self.sql
             ),
-            pinned: setting.target.table.clone().zip(Some(version)),
+            pinned: context.target.table.clone().zip(Some(version)),
             most_bytes: limit.0,
         };
-        InputSource::of_query(setting.lake, query).await
+        InputSource::of_query(context.lake, query).await
     }
 }
 
 /// The data files that might hold a match. They, their deletes and `more_bytes` must be within the limit.
 pub(super) async fn candidates(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
     limit: ReadLimit,
     predicate: &Predicate,
     more_bytes: u64,
 ) -> Result<(SnapshotContents, Vec<EntryId>)> {
-    let contents = base.version.contents(setting.progress).await?;
+    let contents = base.version.contents(context.progress).await?;
     contents.check_distinct()?;
     let files = contents.matching(predicate).await?;
     contents.check_mapped(&files).await?;
@@ -303,7 +303,7 @@ fn with_values(
             .try_flatten()
             .try_filter(|batch| std::future::ready(batch.num_rows() > 0));
         let pieces = filled.map(move |batch| {
-            let (batch, whence) = (batch?, InputPosition { file: None, passed });
+            let (batch, position) = (batch?, InputPosition { file: None, passed });
             let (mut columns, rows) = (batch.columns().to_vec(), batch.num_rows());
             for (place, value) in values.iter() {
                 columns[*place] =
@@ -312,7 +312,7 @@ fn with_values(
             passed += rows as u64;
             Ok(InputBatch {
                 batch: batch_of(batch.schema(), columns, rows)?,
-                whence,
+                position,
             })
         });
         pieces.boxed_local()

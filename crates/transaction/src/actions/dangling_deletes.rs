@@ -33,12 +33,12 @@ pub struct DanglingFile {
 }
 
 pub(crate) async fn plan(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<DanglingDeletesPlan>> {
     check_unencrypted(base)?;
-    let contents = base.version.contents(setting.progress).await?;
-    let dangling = DanglingDeletes::find(&base.version.context(&setting.target.subject)?)?;
+    let contents = base.version.contents(context.progress).await?;
+    let dangling = DanglingDeletes::find(&base.version.context(&context.target.subject)?)?;
     let places = dangling.files.clone();
     let files = places
         .iter()

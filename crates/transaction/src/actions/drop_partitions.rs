@@ -48,18 +48,18 @@ pub struct DropPartitionsPlan {
 
 pub(crate) async fn plan(
     action: &DropPartitions,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<DropPartitionsPlan>> {
     check_unencrypted(base)?;
-    base.version.load_whole(setting.progress).await?;
-    let case = base.version.context(&setting.target.subject)?;
-    case.need_whole()?;
+    base.version.load_current_snapshot(context.progress).await?;
+    let snapshot = base.version.context(&context.target.subject)?;
+    snapshot.need_whole()?;
     let asked = action.column.as_deref();
     let is_asked = |id: &i32| {
         asked.is_none_or(|text| text.parse() == Ok(*id) || text == base.version.column_name(*id))
     };
-    let column = dated_columns(&case)
+    let column = dated_columns(&snapshot)
         .into_iter()
         .find(is_asked)
         .ok_or_else(|| {
@@ -67,15 +67,15 @@ pub(crate) async fn plan(
             Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
                 .remedy("Delete the rows with an engine.")
         })?;
-    let aged = OldPartitions::find(&case, column, action.before);
-    let manifests = aged.removals(&case);
+    let aged = OldPartitions::find(&snapshot, column, action.before);
+    let manifests = aged.removals(&snapshot);
     let dropped: HashSet<_> = aged.partitions.iter().copied().collect();
-    let partitions = case
+    let partitions = snapshot
         .partitions()
         .filter(|(id, _)| dropped.contains(id))
         .map(|(id, files)| {
             (
-                case.live.partitions.selection(id).label(),
+                snapshot.live.partitions.selection(id).label(),
                 files.iter().map(|file| file.size).collect(),
             )
         });

@@ -43,11 +43,11 @@ pub struct FreedFiles {
 
 pub(crate) async fn plan(
     action: ExpireSnapshots,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<ExpiryPlan>> {
     let version = &base.version;
-    let subject = &setting.target.subject;
+    let subject = &context.target.subject;
     let expiry = Expiry::plan(&version.context(subject)?, action)?;
     let snapshots: Vec<_> = expiry
         .expired_snapshots(base.metadata())
@@ -57,8 +57,8 @@ pub(crate) async fn plan(
     let mut is_whole = true;
     if !snapshots.is_empty() {
         let reachable = version
-            .surveyor()
-            .history(version.table(), setting.progress)
+            .collector()
+            .history(version.table(), context.progress)
             .await?;
         let file = |object: u32| {
             let (path, object) = reachable.object(object);
@@ -78,12 +78,12 @@ pub(crate) async fn plan(
                 base.metadata().current_snapshot_id,
                 None,
                 false,
-                setting.progress,
+                context.progress,
             )
             .await;
         version
-            .surveyor()
-            .listing(version.table(), setting.progress)
+            .collector()
+            .listing(version.table(), context.progress)
             .await?;
     }
     if let Some(refusal) = safeguards::against_expiry(&version.context(subject)?) {

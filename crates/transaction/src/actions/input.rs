@@ -51,15 +51,15 @@ impl RowInput {
     /// With the bytes of its files. A query's are held to the limit by themselves.
     pub(crate) async fn open(
         &self,
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         limit: ReadLimit,
         wanted: &[NestedField],
     ) -> Result<(InputSource, u64)> {
-        let lake = setting.lake;
+        let env = context.lake;
         match self {
             Self::Query(sql) => Ok((
                 InputSource::of_query(
-                    lake,
+                    env,
                     SubqueryRequest {
                         sql: sql.clone(),
                         pinned: None,
@@ -70,11 +70,11 @@ impl RowInput {
                 0,
             )),
             Self::Files(location, csv) => {
-                let listing = ListedSource::with_options(&*lake.storage, location, csv).await?;
+                let listing = ListedSource::with_options(&*env.storage, location, csv).await?;
                 limit.check(listing.bytes())?;
                 let (storage, meter) = (
-                    lake.storage.clone(),
-                    ProgressMeter::new(lake, setting.progress, listing.bytes()),
+                    env.storage.clone(),
+                    ProgressMeter::new(env, context.progress, listing.bytes()),
                 );
                 let tell = async |InferenceProgress { stored, unpacked }| {
                     limit.check(unpacked)?;
@@ -82,10 +82,10 @@ impl RowInput {
                 };
                 let source = match listing.file_type() {
                     FileType::Parquet => {
-                        InputSource::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?
+                        InputSource::of_files(env, Rc::new(listing.open(storage, wanted).await?))?
                     }
                     _ => InputSource::of_text(
-                        lake,
+                        env,
                         Rc::new(listing.survey(storage, wanted, tell).await?),
                     ),
                 };
@@ -157,7 +157,7 @@ pub struct InputSample {
 impl InputSample {
     /// `source` has been fitted. An error names the first value that does not fit.
     pub(crate) async fn of(
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         source: &InputSource,
         spec: &PartitionSpec,
     ) -> Result<Self> {
@@ -167,7 +167,7 @@ impl InputSample {
             .map(|field| BoundTerm::new(&field.term, &source.fields))
             .collect::<Result<Vec<_>>>()?;
         let (meter, mut pieces) = (
-            ProgressMeter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)),
+            ProgressMeter::new(context.lake, context.progress, source.rows.min(ROWS_TRIED)),
             (source.read)(),
         );
         let (mut first, mut rows, mut partitions) = (None, 0, HashSet::new());
@@ -204,7 +204,7 @@ pub struct NewRows {
 impl NewRows {
     /// `source` has been fitted. An error names the first value that does not fit.
     pub(super) async fn of(
-        setting: ActionContext<'_>,
+        context: ActionContext<'_>,
         source: &InputSource,
         file_bytes: u64,
         spec: &PartitionSpec,
@@ -213,7 +213,7 @@ impl NewRows {
             rows: source.rows,
             file_bytes,
             notes: source.notes.clone(),
-            trial: InputSample::of(setting, source, spec).await?,
+            trial: InputSample::of(context, source, spec).await?,
         })
     }
 }

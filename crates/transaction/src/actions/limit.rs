@@ -47,12 +47,12 @@ pub enum RowsRead<T> {
 }
 
 /// Runs a planner that reads rows. Input that the page would not take is an error, and so gets no statement either.
-pub(super) async fn count_rows<T>(
-    setting: ActionContext<'_>,
+pub(super) async fn plan_or_hand_off<T>(
+    context: ActionContext<'_>,
     base: Option<&BaseVersion>,
     planning: impl Future<Output = Result<Planned<T>>>,
 ) -> Result<Planned<RowsRead<T>>> {
-    let is_handed_off = setting.is_handed_off(base);
+    let is_handed_off = context.is_handed_off(base);
     let planned = async {
         if let Some(base) = base {
             check_unencrypted(base)?;

@@ -29,7 +29,9 @@ pub(super) async fn check_place(catalog: &dyn CatalogOperations, name: &[String]
         Err(Problem::bad_input(format!(
             "in an ECS catalog a name has only letters, digits, _, - and $, unlike \"{own}\""
         )))
-    } else if !parent(name).is_empty() && catalog.namespace(parent(name)).await?.is_none() {
+    } else if !parent(name).is_empty()
+        && catalog.namespace_properties(parent(name)).await?.is_none()
+    {
         Err(
             Problem::bad_input(format!("there is no namespace {}", dotted(parent(name))))
                 .remedy("Create it first. This form keeps its values until you come back."),
@@ -44,7 +46,7 @@ pub(super) async fn check_no_namespace(
     catalog: &dyn CatalogOperations,
     table: &[String],
 ) -> Result<()> {
-    match catalog.ecs().await?.is_some() && catalog.namespace(table).await?.is_some() {
+    match catalog.ecs().await?.is_some() && catalog.namespace_properties(table).await?.is_some() {
         true => Err(taken("namespace", table)),
         false => Ok(()),
     }
@@ -54,7 +56,8 @@ pub(super) async fn check_no_table(
     catalog: &dyn CatalogOperations,
     namespace: &[String],
 ) -> Result<()> {
-    match catalog.ecs().await?.is_some() && catalog.head(namespace, false).await?.is_some() {
+    match catalog.ecs().await?.is_some() && catalog.table_pointer(namespace, false).await?.is_some()
+    {
         true => Err(taken("table", namespace)),
         false => Ok(()),
     }

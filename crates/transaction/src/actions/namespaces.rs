@@ -16,7 +16,7 @@ const MAX_STEPS: usize = 200;
 
 async fn existing(catalog: &dyn CatalogOperations, name: &[String]) -> Result<PropertyList> {
     catalog
-        .namespace(name)
+        .namespace_properties(name)
         .await?
         .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
 }
@@ -24,9 +24,9 @@ async fn existing(catalog: &dyn CatalogOperations, name: &[String]) -> Result<Pr
 /// No catalog can do this in one step. A new name that exists is taken for an earlier try, which this then finishes.
 pub(crate) async fn rename(
     action: &Rename,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<RenameNamespacePlan>> {
-    let catalog = setting.catalog()?;
+    let catalog = context.catalog()?;
     let Rename { from, to } = action.clone();
     if to.starts_with(&from) || from.starts_with(&to) {
         return Err(Problem::bad_input(
@@ -57,7 +57,7 @@ pub(crate) async fn rename(
             ));
         }
         names::check_no_table(catalog, &new).await?;
-        match catalog.namespace(&new).await? {
+        match catalog.namespace_properties(&new).await? {
             Some(_) => merges = true,
             None => steps.push(CatalogUpdate::CreateNamespace(new.clone(), properties)),
         }
@@ -120,12 +120,12 @@ pub struct CreateNamespacePlan {
 
 pub(crate) async fn create(
     name: &[String],
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<CreateNamespacePlan>> {
-    let catalog = setting.catalog()?;
+    let catalog = context.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_table(catalog, name).await?;
-    if catalog.namespace(name).await?.is_some() {
+    if catalog.namespace_properties(name).await?.is_some() {
         return Err(names::taken("namespace", name));
     }
     let effect = CreateNamespacePlan {
@@ -152,9 +152,9 @@ pub struct DropNamespacePlan {
 
 pub(crate) async fn drop(
     name: &[String],
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<DropNamespacePlan>> {
-    let catalog = setting.catalog()?;
+    let catalog = context.catalog()?;
     let properties = existing(catalog, name).await?;
     let inside = catalog.children(name).await?;
     let all = [inside.leaves, inside.branches, inside.views].concat();

@@ -29,12 +29,12 @@ use crate::tasks::{FileTaskRunner, WriteTask};
 use crate::write_env::WriteEnv;
 
 /// One that holds nothing, not even a dropped or renamed table's files. Empty where the catalog chooses.
-async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
+async fn new_folder(context: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
     let name = &definition.name;
-    let catalog = new_name(setting, name).await?;
+    let catalog = new_name(context, name).await?;
     let typed = definition.location.as_deref();
     let is_filled = async |folder: &str| {
-        let inside = setting
+        let inside = context
             .lake
             .catalog_io
             .ask(WriteRequest::List {
@@ -47,7 +47,7 @@ async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) ->
     };
     // The table's clean-up would take whatever lies there for its orphans.
     if let Some(folder) =
-        typed.filter(|_| setting.target.venue != (CatalogKind::Rest { has_keys: false }))
+        typed.filter(|_| context.target.venue != (CatalogKind::Rest { has_keys: false }))
         && is_filled(folder).await?
     {
         return Err(Problem::bad_input("the folder is not empty")
@@ -59,7 +59,7 @@ async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) ->
     };
     let mut folder = typed.map_or_else(|| format!("{root}/{}", name.join("/")), str::to_owned);
     if typed.is_none() && is_filled(&folder).await? {
-        folder = format!("{folder}-{}", setting.seed.simple());
+        folder = format!("{folder}-{}", context.seed.simple());
     }
     Ok(folder
         .split_once("://")
@@ -162,16 +162,16 @@ pub struct NewTablePlan {
 
 /// As [`new_folder`], for a table whose files are written before it exists.
 pub(super) async fn folder_for_files(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     definition: &TableDefinition,
 ) -> Result<String> {
-    if setting.target.venue == (CatalogKind::Rest { has_keys: false }) {
+    if context.target.venue == (CatalogKind::Rest { has_keys: false }) {
         return Err(Problem::refused(
             "the files come before the table, and the catalog grants access only to tables that it has",
             "Open the catalog with keys of your own under Storage, or create the table first and then append.",
         ));
     }
-    new_folder(setting, definition).await
+    new_folder(context, definition).await
 }
 
 pub(super) struct NewTable {
@@ -181,7 +181,7 @@ pub(super) struct NewTable {
 
 impl NewTable {
     pub(crate) fn new(
-        setting: ActionContext,
+        context: ActionContext,
         definition: &TableDefinition,
         folder: String,
         schema: &Schema,
@@ -200,7 +200,7 @@ impl NewTable {
             "format-version": version,
             "table-uuid": uuid::Uuid::new_v4().to_string(),
             "location": folder,
-            "last-updated-ms": setting.lake.catalog_io.now_ms(),
+            "last-updated-ms": context.lake.catalog_io.now_ms(),
             "last-column-id": last_id,
             "current-schema-id": 0,
             "schemas": [schema_json],
@@ -246,8 +246,8 @@ impl NewTable {
     }
 
     /// Fails unless the page can write data files as the new table asks.
-    pub(crate) fn check_data_files(&self, lake: &WriteEnv) -> Result<()> {
-        let base = BaseVersion::unpublished(lake, self.metadata.text().as_bytes())?;
+    pub(crate) fn check_data_files(&self, env: &WriteEnv) -> Result<()> {
+        let base = BaseVersion::staged(env, self.metadata.text().as_bytes())?;
         check_unencrypted(&base)?;
         check_data_files(&base)
     }
@@ -268,14 +268,14 @@ impl NewTable {
 
 pub(crate) async fn create(
     definition: &TableDefinition,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<NewTablePlan>> {
     definition.check_types()?;
     let mut schema = Schema::of(definition.columns.clone());
     assign_ids(&mut schema.fields, &mut 0);
     let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
-    let folder = new_folder(setting, definition).await?;
-    let NewTable { plan, metadata } = NewTable::new(setting, definition, folder, &schema, &spec)?;
+    let folder = new_folder(context, definition).await?;
+    let NewTable { plan, metadata } = NewTable::new(context, definition, folder, &schema, &spec)?;
     let step = CatalogUpdate::CreateTable {
         name: plan.name.clone(),
         metadata,

@@ -12,7 +12,7 @@ use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::{NotCompared, Planned};
 use crate::raw_object::RawObject;
-use crate::snapshot_producer::moved_branch;
+use crate::snapshot_producer::set_branch_head;
 
 const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 
@@ -167,7 +167,7 @@ pub(crate) async fn create(
     let reference = RawObject::default()
         .with("snapshot-id", id)
         .with("type", ref_kind(*ref_type))
-        .with_any("max-ref-age-ms", recorded_ms);
+        .with_optional("max-ref-age-ms", recorded_ms);
     let effect = CreateRefPlan {
         ref_type: *ref_type,
         name: name.clone(),
@@ -313,7 +313,7 @@ fn move_branch<'a>(
         return Ok((Planned::nothing(effect), head));
     }
     Ok((
-        Planned::updating(effect, vec![moved_branch(base, name, to)?]),
+        Planned::updating(effect, vec![set_branch_head(base, name, to)?]),
         head,
     ))
 }

@@ -23,11 +23,11 @@ pub struct OrphansPlan {
 /// With no `guard_ms`, an orphan is of the usual age.
 pub(crate) async fn plan(
     guard_ms: Option<i64>,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<OrphansPlan>> {
     let guard_ms = storage_breakdown::guard_ms(guard_ms)?;
-    let (stock, store_ms) = delete_files::take_stock(setting, base, guard_ms).await?;
+    let (stock, store_ms) = delete_files::read_inventory(context, base, guard_ms).await?;
     if let Some(problem) = stock.unknowable {
         return Err(problem);
     }
@@ -37,8 +37,8 @@ pub(crate) async fn plan(
         size: object.size,
     };
     let files: Vec<_> = stock.orphans().map(orphan).collect();
-    let refusal = if setting.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
-        delete_files::check(setting, base, &stock, &Vec::from_iter(stock.orphans()))
+    let refusal = if context.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
+        delete_files::check(context, base, &stock, &Vec::from_iter(stock.orphans()))
             .await
             .err()
     } else {

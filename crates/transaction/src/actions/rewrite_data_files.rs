@@ -111,7 +111,7 @@ pub struct RewrittenPartition {
 
 pub(crate) async fn plan(
     action: &RewriteDataFiles,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<RewritePlan>> {
     let (strategy, order) = bind_strategy(action, base)?;
@@ -135,7 +135,7 @@ pub(crate) async fn plan(
                 .remedy("Compare bare columns with values, or list the partitions."),
         );
     }
-    let contents = base.version.contents(setting.progress).await?;
+    let contents = base.version.contents(context.progress).await?;
     contents.check_distinct()?;
     let kept_specs = if action.moves_older_specs {
         Vec::new()
@@ -148,7 +148,7 @@ pub(crate) async fn plan(
         kept_specs: &kept_specs,
     };
     let chosen = rewrite_data_files::plan(
-        &base.version.context(&setting.target.subject)?,
+        &base.version.context(&context.target.subject)?,
         &strategy,
         within,
         action.options,

@@ -48,7 +48,7 @@ pub struct MergedManifests {
 /// With no `target`, it is the table's own.
 pub(crate) async fn plan(
     target: Option<u64>,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<ManifestsPlan>> {
     check_unencrypted(base)?;
@@ -62,7 +62,7 @@ pub(crate) async fn plan(
         .unwrap_or(USUAL_MANIFEST_BYTES)
         .max(LEAST_TARGET);
     let task =
-        RewriteManifestsTask::new(base, base.version.contents(setting.progress).await?, target)?;
+        RewriteManifestsTask::new(base, base.version.contents(context.progress).await?, target)?;
     let merged = task.piles.iter().map(|pile| MergedManifests {
         spec_id: pile.spec_id,
         content: pile.content,

@@ -146,7 +146,7 @@ pub(super) fn with_type(
         }
     }
     let (mut schema, ids) = (
-        base.schema_object()?,
+        base.raw_schema()?,
         base.metadata()
             .schemas
             .iter()

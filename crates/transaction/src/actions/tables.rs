@@ -8,8 +8,8 @@ use icesonde_core::{Problem, Result, file_name, parent};
 
 use super::names;
 use super::update_properties::GC_ENABLED;
-use crate::base::{BaseVersion, metadata_folder, no_table};
-use crate::catalog::folders::resolving_to;
+use crate::base::{BaseVersion, metadata_folder, no_such_table};
+use crate::catalog::folders::find_table_sharing_folder;
 use crate::catalog::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
 use crate::metadata_update::MetadataUpdate;
@@ -19,13 +19,13 @@ use crate::table_pointer::TablePointer;
 const NEIGHBOURS_ASKED: usize = 200;
 
 pub(super) async fn new_name<'a>(
-    setting: ActionContext<'a>,
+    context: ActionContext<'a>,
     name: &[String],
 ) -> Result<&'a dyn CatalogOperations> {
-    let catalog = setting.catalog()?;
+    let catalog = context.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_namespace(catalog, name).await?;
-    match catalog.head(name, false).await? {
+    match catalog.table_pointer(name, false).await? {
         Some(head) => Err(taken(name, &head)),
         None => Ok(catalog),
     }
@@ -62,11 +62,11 @@ pub(super) async fn renaming(
     to: &[String],
 ) -> Result<CatalogUpdate> {
     let head = catalog
-        .head(from, false)
+        .table_pointer(from, false)
         .await?
-        .ok_or_else(|| no_table(from))?;
-    match catalog.head(to, false).await? {
-        None if head.is_dropped => Err(no_table(from)),
+        .ok_or_else(|| no_such_table(from))?;
+    match catalog.table_pointer(to, false).await? {
+        None if head.is_dropped => Err(no_such_table(from)),
         Some(new)
             if from == to
                 || new.is_dropped
@@ -86,7 +86,7 @@ pub(super) async fn renaming(
 /// Whether a REST catalog is one that purges though it is told not to. Both kinds number their metadata files v1, v2 and
 /// so on. A Hadoop catalog keeps a version hint beside them, and SeaweedFS puts a namespace at the top of its bucket.
 async fn is_purged_anyway(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     name: &[String],
     metadata_file: &str,
 ) -> bool {
@@ -97,7 +97,7 @@ async fn is_purged_anyway(
         .is_some_and(|key| key == format!("{}/metadata", name.join("/")));
     file_name(metadata_file).starts_with('v')
         && (is_in_table_bucket
-            || setting
+            || context
                 .lake
                 .storage
                 .size(&format!("{folder}/version-hint.text"))
@@ -143,12 +143,17 @@ async fn find_twin(catalog: &dyn CatalogOperations, folder: &str) -> Option<Vec<
         .ok()?
         .into_iter()
         .take(NEIGHBOURS_ASKED);
-    Some(resolving_to(catalog, tables, folder).await.ok()??.0)
+    Some(
+        find_table_sharing_folder(catalog, tables, folder)
+            .await
+            .ok()??
+            .0,
+    )
 }
 
 pub(crate) async fn register(
     action: &RegisterTable,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<RegisterPlan>> {
     let RegisterTable {
         name,
@@ -160,21 +165,21 @@ pub(crate) async fn register(
             "Give the metadata file that the table's own catalog names.",
         )
         .in_file(file));
-    } else if setting.target.venue == (CatalogKind::Rest { has_keys: false }) {
+    } else if context.target.venue == (CatalogKind::Rest { has_keys: false }) {
         return Err(Problem::refused(
             "registering writes a metadata file, and the catalog grants access only to tables that it has",
             "Open the catalog with keys of your own under Storage.",
         ));
     }
-    let catalog = new_name(setting, name).await?;
-    let base = BaseVersion::at(
-        setting.lake,
+    let catalog = new_name(context, name).await?;
+    let base = BaseVersion::load(
+        context.lake,
         TablePointer::at(file),
-        &setting.target.paths,
+        &context.target.paths,
         None,
     )
     .await?;
-    base.moved_refusal().map_or(Ok(()), Err)?;
+    base.refusal_if_moved().map_or(Ok(()), Err)?;
 
     let number = |name: &str| {
         name.trim_start_matches('v')
@@ -184,7 +189,7 @@ pub(crate) async fn register(
             .ok()
             .filter(|_| name.contains(".metadata.json"))
     };
-    let beside = setting.lake.storage.list(parent(file)).await?;
+    let beside = context.lake.storage.list(parent(file)).await?;
     let later = beside
         .iter()
         .filter(|one| number(file_name(file)).is_some_and(|own| number(&one.name) > Some(own)))
@@ -225,8 +230,8 @@ pub struct Rename {
     pub to: Vec<String>,
 }
 
-pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Result<Planned<Rename>> {
-    let Some(catalog) = setting.catalog else {
+pub(crate) async fn rename(action: &Rename, context: ActionContext<'_>) -> Result<Planned<Rename>> {
+    let Some(catalog) = context.catalog else {
         return Ok(Planned::nothing(action.clone()));
     };
     let Rename { from, to } = action;
@@ -262,7 +267,7 @@ pub struct DropTablePlan {
 
 pub(crate) async fn drop(
     action: &DropTable,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
 ) -> Result<Planned<DropTablePlan>> {
     let name = &action.name;
     let effect = |last: String, is_purged| DropTablePlan {
@@ -271,15 +276,15 @@ pub(crate) async fn drop(
         metadata_file: NotCompared(last),
         is_purged,
     };
-    let Some(catalog) = setting.catalog else {
+    let Some(catalog) = context.catalog else {
         return Ok(Planned::nothing(effect(String::new(), false)));
     };
     let head = catalog
-        .head(name, false)
+        .table_pointer(name, false)
         .await?
-        .ok_or_else(|| no_table(name))?;
+        .ok_or_else(|| no_such_table(name))?;
     let last = with_scheme(&head.location);
-    let is_purged = catalog.ecs().await?.is_none() && is_purged_anyway(setting, name, &last).await;
+    let is_purged = catalog.ecs().await?.is_none() && is_purged_anyway(context, name, &last).await;
     if is_purged && !action.allows_purge {
         return Err(Problem::refused(
             "this catalog keeps a table as a folder, and deletes that folder with the table whatever it is asked",

@@ -22,7 +22,7 @@ use roaring::RoaringTreemap;
 
 use super::condition::candidates;
 use super::input::{NewRows, RowInput, places};
-use super::limit::{ReadLimit, RowsRead, count_rows};
+use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
 use crate::context::{ActionContext, missing};
@@ -74,7 +74,7 @@ fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
 
 /// With a predicate that every key passes.
 async fn read_keys(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     source: &InputSource,
     key: &[usize],
 ) -> Result<(UpsertKeys, Predicate)> {
@@ -89,15 +89,15 @@ async fn read_keys(
         (source.read)(),
     );
     let (meter, names) = (
-        ProgressMeter::new(setting.lake, setting.progress, source.rows),
+        ProgressMeter::new(context.lake, context.progress, source.rows),
         Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", "),
     );
-    while let Some(InputBatch { batch, whence }) = pieces.try_next().await? {
+    while let Some(InputBatch { batch, position }) = pieces.try_next().await? {
         for ((term, field), ends) in terms.iter().zip(&fields).zip(&mut ends) {
             let reader = term.reader(batch.columns());
             for row in 0..batch.num_rows() {
                 let value = reader.get(row)?.ok_or_else(|| {
-                    whence.problem(row, &field.name, "it is null, but is part of the key")
+                    position.problem(row, &field.name, "it is null, but is part of the key")
                 })?;
                 let [least, most] = ends.get_or_insert_with(|| [value.clone(), value.clone()]);
                 if value < *least {
@@ -112,7 +112,7 @@ async fn read_keys(
             .into_iter()
             .position(|print| keys.insert(print, None).is_some())
         {
-            return Err(whence
+            return Err(position
                 .problem(row, &names, "an earlier row has the same key")
                 .remedy("Keep one row for each key."));
         }
@@ -132,7 +132,7 @@ async fn read_keys(
 }
 
 async fn match_keys(
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     contents: &SnapshotContents,
     files: &[EntryId],
     key: Vec<NestedField>,
@@ -142,7 +142,7 @@ async fn match_keys(
     let ([row_id, _], width, meter) = (
         lineage_fields(),
         key.len(),
-        ProgressMeter::new(setting.lake, setting.progress, contents.rows(files)),
+        ProgressMeter::new(context.lake, context.progress, contents.rows(files)),
     );
     let columns = key
         .into_iter()
@@ -185,7 +185,7 @@ fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> Inpu
     let read = move || {
         let shared = shared.clone();
         let pieces = read().map(move |piece| {
-            let (InputBatch { batch, whence }, (schema, key, keys)) = (piece?, &*shared);
+            let (InputBatch { batch, position }, (schema, key, keys)) = (piece?, &*shared);
             let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
             let ids = prints
                 .iter()
@@ -199,7 +199,7 @@ fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> Inpu
                     [batch.columns(), &[ids]].concat(),
                     batch.num_rows(),
                 )?,
-                whence,
+                position,
             })
         });
         pieces.boxed_local()
@@ -251,18 +251,18 @@ pub struct MatchedKeys {
 
 pub(crate) async fn plan(
     action: &Upsert,
-    setting: ActionContext<'_>,
+    context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<UpsertPlan>> {
     let key = key_of(action.key.as_deref(), base)?;
     let mode = WriteModeChoice::of(action.mode, base, "merge")?;
     let fields = &base.schema()?.fields;
     let planning = async {
-        mode.check_replacing(setting, base)?;
+        mode.check_replacing(context, base)?;
         let (source, file_bytes) = action
             .input
             .with_exact_values()
-            .open(setting, action.limit, fields)
+            .open(context, action.limit, fields)
             .await?;
         let places = places(&source.names(), fields, &InsertColumns::ByName)?;
         if let Some(place) = places.iter().position(Option::is_none) {
@@ -287,13 +287,13 @@ pub(crate) async fn plan(
             .remedy("Run the statement in an engine."));
         }
         let source = source.fitted(fields, &places);
-        let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
-        let (mut keys, predicate) = read_keys(setting, &source, &key).await?;
+        let new_rows = NewRows::of(context, &source, file_bytes, base.spec()?).await?;
+        let (mut keys, predicate) = read_keys(context, &source, &key).await?;
         let (contents, files) =
-            candidates(setting, base, action.limit, &predicate, file_bytes).await?;
+            candidates(context, base, action.limit, &predicate, file_bytes).await?;
         let key_fields = key.iter().map(|place| fields[*place].clone()).collect();
         let positions = match_keys(
-            setting, &contents, &files, key_fields, &predicate, &mut keys,
+            context, &contents, &files, key_fields, &predicate, &mut keys,
         )
         .await?;
         let matches = MatchingRows::new(contents, predicate, &files, positions);
@@ -309,7 +309,7 @@ pub(crate) async fn plan(
         };
         Ok(Planned::writing(Some(matched), task))
     };
-    let planned = count_rows(setting, Some(base), planning).await?;
+    let planned = plan_or_hand_off(context, Some(base), planning).await?;
     Ok(planned.map(|matched| UpsertPlan {
         input: action.input.clone(),
         key,

@@ -98,20 +98,20 @@ impl WriteModeChoice {
     }
 
     /// Fails unless the page can write the files with which this mode takes rows out.
-    pub(super) fn check_removing(&self, setting: ActionContext, base: &BaseVersion) -> Result<()> {
+    pub(super) fn check_removing(&self, context: ActionContext, base: &BaseVersion) -> Result<()> {
         match self.mode {
-            _ if setting.is_handed_off(Some(base)) => Ok(()),
+            _ if context.is_handed_off(Some(base)) => Ok(()),
             WriteMode::CopyOnWrite => check_data_files(base),
             WriteMode::MergeOnRead => check_delete_files(base),
         }
     }
 
     /// As [`Self::check_removing`], for a change that also adds rows.
-    pub(super) fn check_replacing(&self, setting: ActionContext, base: &BaseVersion) -> Result<()> {
-        if !setting.is_handed_off(Some(base)) {
+    pub(super) fn check_replacing(&self, context: ActionContext, base: &BaseVersion) -> Result<()> {
+        if !context.is_handed_off(Some(base)) {
             check_data_files(base)?;
         }
-        self.check_removing(setting, base)
+        self.check_removing(context, base)
     }
 }
 

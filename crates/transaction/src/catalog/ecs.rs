@@ -17,23 +17,23 @@ use crate::table_pointer::TablePointer;
 use crate::write_env::{UncommittedFiles, WriteEnv};
 
 pub(super) struct EcsOperations {
-    lake: WriteEnv,
+    env: WriteEnv,
     names: EcsCatalog,
 }
 
 impl EcsOperations {
-    pub(crate) fn new(lake: WriteEnv, root: &str) -> Self {
+    pub(crate) fn new(env: WriteEnv, root: &str) -> Self {
         Self {
-            names: EcsCatalog::new(lake.catalog_io.clone(), root),
-            lake,
+            names: EcsCatalog::new(env.catalog_io.clone(), root),
+            env,
         }
     }
 
     async fn create(&self, table: &[String], own: String) -> Result<CommitAttempt> {
         let request = self.names.create_table_request(table, &own).await?;
         Ok(CommitAttempt {
-            answer: self.lake.catalog_io.send(request).await,
-            trace: CommitEvidence::File {
+            answer: self.env.catalog_io.send(request).await,
+            evidence: CommitEvidence::File {
                 table: table.to_vec(),
                 base: None,
                 own,
@@ -51,17 +51,17 @@ impl NamespaceLister for EcsOperations {
 
 #[async_trait(?Send)]
 impl CatalogOperations for EcsOperations {
-    async fn head(&self, table: &[String], _: bool) -> Result<Option<TablePointer>> {
+    async fn table_pointer(&self, table: &[String], _: bool) -> Result<Option<TablePointer>> {
         Ok(self.names.table(table).await?.map(|pointer| TablePointer {
             location: pointer.location.clone(),
             metadata: None,
             is_dropped: pointer.is_dropped,
             date_ms: pointer.date_ms,
-            pointer,
+            ecs_pointer: pointer,
         }))
     }
 
-    async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
+    async fn namespace_properties(&self, name: &[String]) -> Result<Option<PropertyList>> {
         self.names.namespace(name).await
     }
 
@@ -73,53 +73,56 @@ impl CatalogOperations for EcsOperations {
         Ok(Some((self.names.root(), self.names.dialect().await?)))
     }
 
-    async fn prove(&self) -> Result<()> {
+    async fn check_conditional_writes(&self) -> Result<()> {
         self.names.check_conditional_writes().await
     }
 
-    async fn stage(&self, _: &[String], metadata: &RawObject) -> Result<BaseVersion> {
-        BaseVersion::unpublished(&self.lake, metadata.text().as_bytes())
+    async fn stage_create(&self, _: &[String], metadata: &RawObject) -> Result<BaseVersion> {
+        BaseVersion::staged(&self.env, metadata.text().as_bytes())
     }
 
-    async fn commit(
+    async fn commit_table(
         &self,
         table: &[String],
         base: &BaseVersion,
         updates: &[MetadataUpdate],
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        if base.is_unpublished() {
+        if base.is_staged() {
             return self
                 .create(
                     table,
-                    metadata_file::write_next(&self.lake, base, updates, written).await?,
+                    metadata_file::write_next(&self.env, base, updates, written).await?,
                 )
                 .await;
         }
-        let swap_to = self.names.prepare_swap(table, &base.head.pointer).await?;
-        let own = metadata_file::write_next(&self.lake, base, updates, written).await?;
-        let answer = self.lake.catalog_io.send(swap_to(&own)).await;
+        let swap_to = self
+            .names
+            .prepare_swap(table, &base.pointer.ecs_pointer)
+            .await?;
+        let own = metadata_file::write_next(&self.env, base, updates, written).await?;
+        let answer = self.env.catalog_io.send(swap_to(&own)).await;
         Ok(CommitAttempt {
             answer,
-            trace: CommitEvidence::File {
+            evidence: CommitEvidence::File {
                 table: table.to_vec(),
-                base: Some(base.head.location.clone()),
+                base: Some(base.pointer.location.clone()),
                 own,
             },
         })
     }
 
-    async fn take(
+    async fn update_catalog(
         &self,
         step: &CatalogUpdate,
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let (answer, trace) = match step {
+        let (answer, evidence) = match step {
             CatalogUpdate::CreateTable { name, metadata } => {
                 return self
                     .create(
                         name,
-                        metadata_file::write(&self.lake, metadata, 0, &[], written).await?,
+                        metadata_file::write(&self.env, metadata, 0, &[], written).await?,
                     )
                     .await;
             }
@@ -131,7 +134,7 @@ impl CatalogOperations for EcsOperations {
                 return self
                     .create(
                         name,
-                        metadata_file::write_next(&self.lake, base, updates, written).await?,
+                        metadata_file::write_next(&self.env, base, updates, written).await?,
                     )
                     .await;
             }
@@ -141,7 +144,7 @@ impl CatalogOperations for EcsOperations {
                     .create_namespace_request(name, properties)
                     .await?;
                 (
-                    self.lake.catalog_io.send(create).await,
+                    self.env.catalog_io.send(create).await,
                     CommitEvidence::Namespace(name.clone(), true),
                 )
             }
@@ -150,7 +153,7 @@ impl CatalogOperations for EcsOperations {
                 CommitEvidence::Namespace(name.clone(), false),
             ),
             CatalogUpdate::DropTable(name, head) => (
-                self.names.drop_table(name, &head.pointer).await,
+                self.names.drop_table(name, &head.ecs_pointer).await,
                 CommitEvidence::Tables(vec![(name.clone(), false)]),
             ),
             CatalogUpdate::RenameTable { from, to, head } => {
@@ -163,13 +166,13 @@ impl CatalogOperations for EcsOperations {
                 };
                 (
                     self.names
-                        .rename(from, to, &head.pointer)
+                        .rename(from, to, &head.ecs_pointer)
                         .await
                         .map_err(unfinished),
                     CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
                 )
             }
         };
-        Ok(CommitAttempt { answer, trace })
+        Ok(CommitAttempt { answer, evidence })
     }
 }

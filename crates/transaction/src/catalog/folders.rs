@@ -24,13 +24,13 @@ pub(crate) fn shares_folder(root: &str, metadata_file: &str) -> bool {
 }
 
 /// The first of `tables` that lies in the folder `root` or around it, with its metadata file.
-pub(crate) async fn resolving_to(
+pub(crate) async fn find_table_sharing_folder(
     catalog: &dyn CatalogOperations,
     tables: impl IntoIterator<Item = Vec<String>>,
     root: &str,
 ) -> Result<Option<(Vec<String>, String)>> {
     let mut heads = stream::iter(tables)
-        .map(async |table| (catalog.head(&table, false).await, table))
+        .map(async |table| (catalog.table_pointer(&table, false).await, table))
         .buffered(AT_ONCE);
     while let Some((head, table)) = heads.next().await {
         let Some(file) = head?.map(|head| with_scheme(&head.location)) else {

@@ -14,7 +14,7 @@ use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::{PathResolution, Problem, Result};
 
 use crate::attempt::CommitAttempt;
-use crate::base::{BaseVersion, no_table};
+use crate::base::{BaseVersion, no_such_table};
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
 use crate::table_pointer::TablePointer;
@@ -46,9 +46,13 @@ pub enum CatalogUpdate {
 /// From the methods that write, an error means that the deciding request was not sent.
 #[async_trait(?Send)]
 pub trait CatalogOperations: NamespaceLister {
-    async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<TablePointer>>;
+    async fn table_pointer(
+        &self,
+        table: &[String],
+        with_metadata: bool,
+    ) -> Result<Option<TablePointer>>;
 
-    async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>>;
+    async fn namespace_properties(&self, name: &[String]) -> Result<Option<PropertyList>>;
 
     async fn children(&self, namespace: &[String]) -> Result<Children>;
 
@@ -58,14 +62,14 @@ pub trait CatalogOperations: NamespaceLister {
     }
 
     /// That a lost race will be noticed.
-    async fn prove(&self) -> Result<()> {
+    async fn check_conditional_writes(&self) -> Result<()> {
         Ok(())
     }
 
     /// The first version of a table as the catalog would have it, which a commit then creates. `metadata` is ours.
-    async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion>;
+    async fn stage_create(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion>;
 
-    async fn commit(
+    async fn commit_table(
         &self,
         table: &[String],
         base: &BaseVersion,
@@ -73,38 +77,41 @@ pub trait CatalogOperations: NamespaceLister {
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt>;
 
-    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles)
-    -> Result<CommitAttempt>;
+    async fn update_catalog(
+        &self,
+        step: &CatalogUpdate,
+        written: &UncommittedFiles,
+    ) -> Result<CommitAttempt>;
 }
 
 /// Loads the version that is current now. It keeps what an `earlier` one has read, where that still holds.
 pub(crate) async fn load_table(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     catalog: &dyn CatalogOperations,
     name: &[String],
     paths: &PathResolution,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
     let head = catalog
-        .head(name, true)
+        .table_pointer(name, true)
         .await?
         .filter(|head| !head.is_dropped)
-        .ok_or_else(|| no_table(name))?;
-    BaseVersion::at(lake, head, paths, earlier).await
+        .ok_or_else(|| no_such_table(name))?;
+    BaseVersion::load(env, head, paths, earlier).await
 }
 
 /// As [`load_table`], for a target that may also be a metadata file outside any catalog.
 pub async fn load_target(
-    lake: &WriteEnv,
+    env: &WriteEnv,
     catalog: Option<&dyn CatalogOperations>,
     target: &ChangeTarget,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
     match (&target.venue, catalog.zip(target.table.as_ref())) {
         (CatalogKind::Outside { location, .. }, _) => {
-            BaseVersion::at(lake, TablePointer::at(location), &target.paths, earlier).await
+            BaseVersion::load(env, TablePointer::at(location), &target.paths, earlier).await
         }
-        (_, Some((catalog, name))) => load_table(lake, catalog, name, &target.paths, earlier).await,
+        (_, Some((catalog, name))) => load_table(env, catalog, name, &target.paths, earlier).await,
         (_, None) => Err(Problem::bad_input("this action needs a table").remedy("Name one.")),
     }
 }

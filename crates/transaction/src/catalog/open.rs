@@ -5,12 +5,12 @@ use icesonde_core::catalog::CatalogKind;
 use super::CatalogOperations;
 use crate::write_env::WriteEnv;
 
-pub fn open_catalog(lake: &WriteEnv, venue: &CatalogKind) -> Option<Box<dyn CatalogOperations>> {
-    match venue {
+pub fn open_catalog(env: &WriteEnv, kind: &CatalogKind) -> Option<Box<dyn CatalogOperations>> {
+    match kind {
         CatalogKind::Ecs { root } => {
-            Some(Box::new(super::ecs::EcsOperations::new(lake.clone(), root)))
+            Some(Box::new(super::ecs::EcsOperations::new(env.clone(), root)))
         }
-        CatalogKind::Rest { .. } => Some(Box::new(super::rest::RestOperations(lake.clone()))),
+        CatalogKind::Rest { .. } => Some(Box::new(super::rest::RestOperations(env.clone()))),
         CatalogKind::Outside { .. } => None,
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 
 use super::{CatalogOperations, CatalogUpdate};
 use crate::attempt::{CommitAttempt, CommitEvidence};
-use crate::base::{BaseVersion, no_table};
+use crate::base::{BaseVersion, no_such_table};
 use crate::metadata_file;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
@@ -41,7 +41,11 @@ fn identifier(name: &[String]) -> Result<Json> {
 
 #[async_trait(?Send)]
 impl CatalogOperations for RestOperations {
-    async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<TablePointer>> {
+    async fn table_pointer(
+        &self,
+        table: &[String],
+        with_metadata: bool,
+    ) -> Result<Option<TablePointer>> {
         split(table)?;
         Ok(self
             .0
@@ -51,16 +55,16 @@ impl CatalogOperations for RestOperations {
                 with_metadata,
             })
             .await?
-            .map(|receipt| TablePointer {
-                location: receipt.version.unwrap_or_default(),
-                metadata: with_metadata.then(|| receipt.body.into()),
-                date_ms: receipt.date_ms,
+            .map(|response| TablePointer {
+                location: response.version.unwrap_or_default(),
+                metadata: with_metadata.then(|| response.body.into()),
+                date_ms: response.date_ms,
                 ..TablePointer::default()
             }))
     }
 
-    async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        let Some(receipt) = self
+    async fn namespace_properties(&self, name: &[String]) -> Result<Option<PropertyList>> {
+        let Some(response) = self
             .0
             .catalog_io
             .ask(WriteRequest::Properties {
@@ -71,7 +75,7 @@ impl CatalogOperations for RestOperations {
             return Ok(None);
         };
         Ok(Some(
-            RawObject::parse(&receipt.body)?
+            RawObject::parse(&response.body)?
                 .get::<BTreeMap<_, _>>("properties")?
                 .into_iter()
                 .flatten()
@@ -91,7 +95,7 @@ impl CatalogOperations for RestOperations {
             .children)
     }
 
-    async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
+    async fn stage_create(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
         let (namespace, body) = creation(table, metadata, true)?;
         let staged = self
             .0
@@ -108,18 +112,18 @@ impl CatalogOperations for RestOperations {
         };
         let staged = staged
             .map_err(unoffered)?
-            .ok_or_else(|| unoffered(no_table(table)))?;
-        BaseVersion::unpublished(&self.0, &staged.body)
+            .ok_or_else(|| unoffered(no_such_table(table)))?;
+        BaseVersion::staged(&self.0, &staged.body)
     }
 
-    async fn commit(
+    async fn commit_table(
         &self,
         table: &[String],
         base: &BaseVersion,
         updates: &[MetadataUpdate],
         _: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let first = if base.is_unpublished() {
+        let first = if base.is_staged() {
             founding(base)?
         } else {
             Vec::new()
@@ -139,20 +143,20 @@ impl CatalogOperations for RestOperations {
         };
         Ok(CommitAttempt {
             answer: self.0.catalog_io.send(call).await,
-            trace: CommitEvidence::Effects {
+            evidence: CommitEvidence::Effects {
                 table: table.to_vec(),
                 updates: updates.to_vec(),
-                is_new: base.is_unpublished(),
+                is_new: base.is_staged(),
             },
         })
     }
 
-    async fn take(
+    async fn update_catalog(
         &self,
         step: &CatalogUpdate,
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let (resource, body, trace) = match step {
+        let (resource, body, evidence) = match step {
             CatalogUpdate::CreateNamespace(name, properties) => {
                 let body = json!({ "namespace": name, "properties": BTreeMap::from_iter(properties.clone()) });
                 (
@@ -222,7 +226,7 @@ impl CatalogOperations for RestOperations {
                 }
                 other => other,
             });
-        Ok(CommitAttempt { answer, trace })
+        Ok(CommitAttempt { answer, evidence })
     }
 }
 
@@ -249,7 +253,7 @@ fn action(name: &str) -> RawObject {
 fn founding(base: &BaseVersion) -> Result<Vec<RawObject>> {
     let metadata = base.metadata();
     let schema = MetadataUpdate::SetSchema {
-        schema: base.schema_object()?,
+        schema: base.raw_schema()?,
         last_column_id: base.last_column_id()?,
     };
     let first = [
@@ -321,7 +325,7 @@ fn actions(base: &BaseVersion, update: &MetadataUpdate) -> Vec<RawObject> {
 fn requirements(base: &BaseVersion, updates: &[MetadataUpdate]) -> Result<Vec<RawObject>> {
     let (metadata, mut all) = (base.metadata(), BTreeMap::new());
     let of_type = |name: &str| RawObject::default().with("type", format!("assert-{name}"));
-    if base.is_unpublished() {
+    if base.is_staged() {
         return Ok(vec![of_type("create")]);
     }
     let equals = |name: &str, value: i32| of_type(name).with(name, value);

@@ -9,7 +9,7 @@ use crate::write_env::{UncommittedFiles, WriteEnv};
 
 /// What a task writes with.
 pub struct TaskContext<'a> {
-    pub lake: &'a WriteEnv,
+    pub env: &'a WriteEnv,
     /// The version that the files are for.
     pub base: &'a BaseVersion,
     pub written: &'a UncommittedFiles,

@@ -54,7 +54,7 @@ fn stored_batch(schema: &Schema, batch: &RecordBatch) -> Result<RecordBatch> {
 
 impl<'a> ParquetFile<'a> {
     pub(crate) fn new(
-        lake: &'a WriteEnv,
+        env: &'a WriteEnv,
         written: &'a UncommittedFiles,
         schema: &'a Schema,
         location: String,
@@ -76,7 +76,7 @@ impl<'a> ParquetFile<'a> {
         Ok(Self {
             schema,
             writer,
-            upload: FileUpload::new(lake, written, location),
+            upload: FileUpload::new(env, written, location),
             counts: BTreeMap::new(),
         })
     }

@@ -25,7 +25,7 @@ const MAX_FOLDER_CHARACTERS: usize = 40;
 type PartitionTuple = Vec<Option<Datum>>;
 
 pub struct PartitionedWriter<'a> {
-    bench: &'a TaskContext<'a>,
+    context: &'a TaskContext<'a>,
     /// The table's columns, and perhaps those of row lineage.
     schema: &'a Schema,
     spec: &'a PartitionSpec,
@@ -33,7 +33,7 @@ pub struct PartitionedWriter<'a> {
     properties: WriterProperties,
     metrics: MetricsConfig,
     target: u64,
-    lanes: IndexMap<PartitionTuple, PartitionWriter<'a>>,
+    partitions: IndexMap<PartitionTuple, PartitionWriter<'a>>,
     done: Vec<ContentFile>,
 }
 
@@ -53,13 +53,13 @@ impl PartitionWriter<'_> {
 
 impl<'a> PartitionedWriter<'a> {
     pub(crate) fn new(
-        bench: &'a TaskContext<'a>,
+        context: &'a TaskContext<'a>,
         schema: &'a Schema,
         spec_id: i32,
         target: u64,
     ) -> Result<Self> {
-        let metadata = bench.base.metadata();
-        let spec = bench.base.spec_with_id(spec_id)?;
+        let metadata = context.base.metadata();
+        let spec = context.base.spec_with_id(spec_id)?;
         let terms = spec
             .fields
             .iter()
@@ -68,14 +68,14 @@ impl<'a> PartitionedWriter<'a> {
         let properties = properties::for_data(metadata, schema)?;
         let metrics = MetricsConfig::of(metadata);
         Ok(Self {
-            bench,
+            context,
             schema,
             spec,
             terms,
             properties,
             metrics,
             target,
-            lanes: IndexMap::new(),
+            partitions: IndexMap::new(),
             done: Vec::new(),
         })
     }
@@ -87,40 +87,40 @@ impl<'a> PartitionedWriter<'a> {
                 true => batch.clone(),
                 false => take_record_batch(batch, &UInt32Array::from(rows)).map_err(unwritable)?,
             };
-            let lane = self.lanes.entry(tuple).or_default();
-            lane.waiting_bytes += memory_size(&own);
-            lane.waiting.push(own);
+            let partition = self.partitions.entry(tuple).or_default();
+            partition.waiting_bytes += memory_size(&own);
+            partition.waiting.push(own);
         }
-        check_partitions(self.lanes.len())?;
+        check_partitions(self.partitions.len())?;
         while self
-            .lanes
+            .partitions
             .values()
             .map(PartitionWriter::held_bytes)
             .sum::<usize>()
-            > self.bench.lake.bounds.waiting_bytes
+            > self.context.env.bounds.waiting_bytes
         {
             let Some(place) =
-                (0..self.lanes.len()).max_by_key(|place| self.lanes[*place].held_bytes())
+                (0..self.partitions.len()).max_by_key(|place| self.partitions[*place].held_bytes())
             else {
                 break;
             };
-            let mut lane = std::mem::take(&mut self.lanes[place]);
+            let mut partition = std::mem::take(&mut self.partitions[place]);
             let (tuple, is_last) = (
-                &self.lanes.keys()[place],
-                2 * lane.waiting_bytes < lane.held_bytes(),
+                &self.partitions.keys()[place],
+                2 * partition.waiting_bytes < partition.held_bytes(),
             );
-            let files = self.drain(tuple, &mut lane, is_last).await?;
+            let files = self.drain(tuple, &mut partition, is_last).await?;
             self.done.extend(files);
-            self.lanes[place] = lane;
+            self.partitions[place] = partition;
         }
         Ok(())
     }
 
     /// Ends every file that is open.
     pub(crate) async fn cut(&mut self) -> Result<()> {
-        let lanes = stream::iter(std::mem::take(&mut self.lanes));
-        let drained =
-            lanes.map(async |(tuple, mut lane)| self.drain(&tuple, &mut lane, true).await);
+        let partitions = stream::iter(std::mem::take(&mut self.partitions));
+        let drained = partitions
+            .map(async |(tuple, mut partition)| self.drain(&tuple, &mut partition, true).await);
         let files: Vec<_> = drained.buffered(AT_ONCE).try_concat().await?;
         self.done.extend(files);
         Ok(())
@@ -134,17 +134,17 @@ impl<'a> PartitionedWriter<'a> {
     async fn drain(
         &self,
         tuple: &PartitionTuple,
-        lane: &mut PartitionWriter<'a>,
+        partition: &mut PartitionWriter<'a>,
         is_last: bool,
     ) -> Result<Vec<ContentFile>> {
         let mut ended = Vec::new();
-        lane.waiting_bytes = 0;
-        for batch in std::mem::take(&mut lane.waiting) {
+        partition.waiting_bytes = 0;
+        for batch in std::mem::take(&mut partition.waiting) {
             let row_bytes = memory_size(&batch).div_ceil(batch.num_rows()) as u64;
             let step = (self.target / 8 / row_bytes).clamp(16, 16_384) as usize;
             for start in (0..batch.num_rows()).step_by(step) {
                 let (mut file, rows) = (
-                    lane.file.take().map_or_else(|| self.open(tuple), Ok)?,
+                    partition.file.take().map_or_else(|| self.open(tuple), Ok)?,
                     step.min(batch.num_rows() - start),
                 );
                 file.write(&batch.slice(start, rows))?;
@@ -155,12 +155,12 @@ impl<'a> PartitionedWriter<'a> {
                 match file.size() >= self.target - self.target / 20 && file.is_between_row_groups()
                 {
                     true => ended.push(self.entry(tuple, file.finish().await?)),
-                    false => lane.file = Some(file),
+                    false => partition.file = Some(file),
                 }
-                self.bench.meter.advance(rows).await?;
+                self.context.meter.advance(rows).await?;
             }
         }
-        match (lane.file.take_if(|_| is_last), &mut lane.file) {
+        match (partition.file.take_if(|_| is_last), &mut partition.file) {
             (Some(file), _) => ended.push(self.entry(tuple, file.finish().await?)),
             (_, Some(open)) => open.end_row_group().await?,
             _ => {}
@@ -193,13 +193,13 @@ impl<'a> PartitionedWriter<'a> {
                     format!("{}={}/", plain(&field.name), plain(&value))
                 });
         let location = self
-            .bench
+            .context
             .new_location(&String::from_iter(folders), |uuid| {
                 format!("{uuid}.parquet")
             });
         ParquetFile::new(
-            self.bench.lake,
-            self.bench.written,
+            self.context.env,
+            self.context.written,
             self.schema,
             location,
             self.properties.clone(),

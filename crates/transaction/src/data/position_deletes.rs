@@ -61,7 +61,7 @@ pub(crate) async fn positions(
 /// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
 /// that applied to the file.
 pub(crate) async fn write(
-    bench: &TaskContext<'_>,
+    context: &TaskContext<'_>,
     contents: &SnapshotContents,
     files: &[EntryId],
     live: &[RoaringTreemap],
@@ -72,7 +72,7 @@ pub(crate) async fn write(
         files,
         Predicate::Unknown,
         DeleteHandling::Ignored,
-        &bench.meter,
+        &context.meter,
     )
     .await?;
     let dead = files
@@ -103,10 +103,10 @@ pub(crate) async fn write(
             details,
         })
     };
-    if bench.base.metadata().format_version < 3 || dead.is_empty() {
+    if context.base.metadata().format_version < 3 || dead.is_empty() {
         let written = stream::iter(&dead).map(async |one| {
             let (location, size, details) =
-                write_positions(bench, contents.file(one.0).path, &one.1).await?;
+                write_positions(context, contents.file(one.0).path, &one.1).await?;
             entry(one, FileFormat::Parquet, location, size, details)
         });
         return written.buffered(AT_ONCE).try_collect().await;
@@ -117,10 +117,13 @@ pub(crate) async fn write(
     )
     .map_err(unwritable)?;
     let (location, size) = (
-        bench.new_location("", |uuid| format!("{uuid}-deletes.puffin")),
+        context.new_location("", |uuid| format!("{uuid}-deletes.puffin")),
         puffin.len() as u64,
     );
-    bench.lake.put_new(&location, puffin, bench.written).await?;
+    context
+        .env
+        .put_new(&location, puffin, context.written)
+        .await?;
     let entries = dead.iter().zip(blobs).map(|(one, blob)| {
         let (content_offset, content_size_in_bytes) =
             (Some(blob.start), Some(blob.end - blob.start));
@@ -135,7 +138,7 @@ pub(crate) async fn write(
 }
 
 async fn write_positions(
-    bench: &TaskContext<'_>,
+    context: &TaskContext<'_>,
     data_file: &str,
     dead: &RoaringTreemap,
 ) -> Result<(String, u64, ManifestEntry)> {
@@ -155,14 +158,14 @@ async fn write_positions(
         |one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one),
         "_",
     );
-    let location = bench.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
+    let location = context.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
     let (mut file, mut positions) = (
         ParquetFile::new(
-            bench.lake,
-            bench.written,
+            context.env,
+            context.written,
             &schema,
             location,
-            properties::for_deletes(bench.base.metadata())?,
+            properties::for_deletes(context.base.metadata())?,
         )?,
         dead.iter().peekable(),
     );

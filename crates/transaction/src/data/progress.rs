@@ -9,25 +9,25 @@ use icesonde_core::coverage::{Coverage, Progress};
 use crate::write_env::WriteEnv;
 
 /// A worker hears of a cancellation only while it waits.
-const BREATH_MS: i64 = 250;
+const YIELD_INTERVAL_MS: i64 = 250;
 
 /// Reports rows as a share of all that a piece of work passes over.
 pub struct ProgressMeter<'a> {
-    lake: &'a WriteEnv,
+    env: &'a WriteEnv,
     progress: Progress<'a>,
     total: u64,
     done: Cell<u64>,
-    breathed_ms: Cell<i64>,
+    yielded_ms: Cell<i64>,
 }
 
 impl<'a> ProgressMeter<'a> {
-    pub(crate) fn new(lake: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
+    pub(crate) fn new(env: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
         Self {
-            lake,
+            env,
             progress,
             total,
             done: Cell::new(0),
-            breathed_ms: Cell::new(lake.catalog_io.now_ms()),
+            yielded_ms: Cell::new(env.catalog_io.now_ms()),
         }
     }
 
@@ -38,12 +38,12 @@ impl<'a> ProgressMeter<'a> {
             manifests: Some(100),
             read: percent,
         });
-        if self.lake.catalog_io.now_ms() - self.breathed_ms.get() > BREATH_MS {
-            self.lake
+        if self.env.catalog_io.now_ms() - self.yielded_ms.get() > YIELD_INTERVAL_MS {
+            self.env
                 .catalog_io
                 .ask(WriteRequest::Pause { ms: 0 })
                 .await?;
-            self.breathed_ms.set(self.lake.catalog_io.now_ms());
+            self.yielded_ms.set(self.env.catalog_io.now_ms());
         }
         Ok(())
     }

@@ -60,7 +60,7 @@ impl SortBuffer {
 }
 
 pub struct ExternalSorter<'a> {
-    bench: &'a TaskContext<'a>,
+    context: &'a TaskContext<'a>,
     schema: &'a Schema,
     ordering: SortKeyEncoder<'a>,
     buffer: SortBuffer,
@@ -71,12 +71,12 @@ pub struct ExternalSorter<'a> {
 
 impl<'a> ExternalSorter<'a> {
     pub(crate) fn new(
-        bench: &'a TaskContext<'a>,
+        context: &'a TaskContext<'a>,
         schema: &'a Schema,
         ordering: SortKeyEncoder<'a>,
     ) -> Self {
         Self {
-            bench,
+            context,
             schema,
             ordering,
             buffer: SortBuffer::default(),
@@ -87,7 +87,7 @@ impl<'a> ExternalSorter<'a> {
 
     pub(crate) async fn write(&mut self, batch: RecordBatch) -> Result<()> {
         self.buffer.push(&self.ordering, batch)?;
-        if self.buffer.bytes > self.bench.lake.bounds.sorted_bytes {
+        if self.buffer.bytes > self.context.env.bounds.sorted_bytes {
             self.spill().await
         } else {
             Ok(())
@@ -138,12 +138,12 @@ impl<'a> ExternalSorter<'a> {
         }
         let (schema, location) = (
             self.run_schema(),
-            self.bench
+            self.context
                 .new_location("", |uuid| format!("{uuid}-run.parquet")),
         );
         let mut file = ParquetFile::new(
-            self.bench.lake,
-            self.bench.scratch,
+            self.context.env,
+            self.context.scratch,
             &schema,
             location,
             properties::for_scratch()?,
@@ -157,7 +157,7 @@ impl<'a> ExternalSorter<'a> {
                     columns,
                     some.len(),
                 )?)?;
-                self.bench.meter.advance(0).await?;
+                self.context.meter.advance(0).await?;
             }
             file.end_row_group().await?;
         }
@@ -190,7 +190,7 @@ impl<'a> ExternalSorter<'a> {
             .into_iter()
             .map(|run| Ok(FileTask::plain(run, HashMap::new())));
         let (mut batches, mut buffer) = (
-            scan.run(self.bench.lake.storage.clone(), tasks),
+            scan.run(self.context.env.storage.clone(), tasks),
             SortBuffer::default(),
         );
         while let Some(batch) = batches.try_next().await? {
@@ -205,21 +205,23 @@ impl<'a> ExternalSorter<'a> {
         sink: &mut PartitionedWriter<'_>,
         files: u64,
     ) -> Result<()> {
-        let mut cutter = FileSplitter {
+        let mut splitter = FileSplitter {
             length: self.ordering.live_rows.div_ceil(files.max(1)).max(1),
             passed: 0,
             made: 0,
         };
         if self.runs.is_empty() {
-            return cutter.pour(&self.ordering, &self.buffer, sink).await;
+            return splitter
+                .write_sorted(&self.ordering, &self.buffer, sink)
+                .await;
         }
         self.spill().await?;
         for range in 0..=self.starts.len() {
-            cutter
-                .pour(&self.ordering, &self.read_range(range).await?, sink)
+            splitter
+                .write_sorted(&self.ordering, &self.read_range(range).await?, sink)
                 .await?;
         }
-        self.bench.lake.discard(self.bench.scratch).await;
+        self.context.env.discard(self.context.scratch).await;
         Ok(())
     }
 }
@@ -234,7 +236,7 @@ struct FileSplitter {
 impl FileSplitter {
     /// A cut may move by a fifth of a file, to where the keys differ most. A file that ends just past a jump of the
     /// z-curve would have bounds that cover both sides of it.
-    async fn pour(
+    async fn write_sorted(
         &mut self,
         ordering: &SortKeyEncoder<'_>,
         buffer: &SortBuffer,

@@ -26,7 +26,7 @@ const PIECE_ROWS: usize = 8192;
 /// Rows that follow each other in one file.
 pub struct InputBatch {
     pub batch: RecordBatch,
-    pub whence: InputPosition,
+    pub position: InputPosition,
 }
 
 #[derive(Clone)]
@@ -84,12 +84,12 @@ impl InputPosition {
 }
 
 impl InputSource {
-    pub(crate) fn of_files(lake: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
+    pub(crate) fn of_files(env: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
         table.fields.iter().try_for_each(check_readable)?;
         let (fields, notes, storage) = (
             table.fields.clone(),
             table.notes.clone(),
-            lake.storage.clone(),
+            env.storage.clone(),
         );
         let rows = table
             .files
@@ -109,11 +109,11 @@ impl InputSource {
                 .run(storage.clone(), tasks);
             let pieces = batches.try_filter_map(move |batch| {
                 let first = places(&batch).next();
-                let whence = first.map(|(file, passed)| InputPosition {
+                let position = first.map(|(file, passed)| InputPosition {
                     file: Some(table.files[file].file.location.clone()),
                     passed,
                 });
-                future::ok(whence.map(|whence| InputBatch { batch, whence }))
+                future::ok(position.map(|position| InputBatch { batch, position }))
             });
             pieces.boxed_local()
         };
@@ -126,9 +126,9 @@ impl InputSource {
         })
     }
 
-    pub(crate) fn of_text(lake: &WriteEnv, table: Rc<TextTable>) -> Self {
+    pub(crate) fn of_text(env: &WriteEnv, table: Rc<TextTable>) -> Self {
         let (fields, rows, notes) = (table.fields.clone(), table.row_count(), table.notes.clone());
-        let storage = lake.storage.clone();
+        let storage = env.storage.clone();
         let read = move || {
             let own = table.clone();
             let pieces = table.clone().rows(storage.clone()).map(move |read| {
@@ -139,14 +139,14 @@ impl InputSource {
                     columns,
                     ..
                 } = read?;
-                let whence = move |start: usize| InputPosition {
+                let position = move |start: usize| InputPosition {
                     file: Some(location.clone()),
                     passed: (rows_before + start) as u64,
                 };
-                let batch = whence(0).fit(&own.fields, columns.iter().map(Some), rows)?;
+                let batch = position(0).fit(&own.fields, columns.iter().map(Some), rows)?;
                 let piece = move |start| InputBatch {
                     batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
-                    whence: whence(start),
+                    position: position(start),
                 };
                 Result::Ok(stream::iter(
                     (0..rows).step_by(PIECE_ROWS).map(piece).map(Ok),
@@ -164,8 +164,8 @@ impl InputSource {
     }
 
     /// It runs once, so the rows that are previewed are those that are written.
-    pub(crate) async fn of_query(lake: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
-        let queries = lake.queries.clone();
+    pub(crate) async fn of_query(env: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
+        let queries = env.queries.clone();
         let queried = queries.query(query).await?;
         let (run, fields) = (
             queried.run,
@@ -185,7 +185,7 @@ impl InputSource {
                     Ok((batch.num_rows() > 0).then_some((
                         InputBatch {
                             batch,
-                            whence: InputPosition { file: None, passed },
+                            position: InputPosition { file: None, passed },
                         },
                         next,
                     )))
@@ -242,13 +242,13 @@ impl InputSource {
         let read = move || {
             let own = own.clone();
             let pieces = read().map(move |piece| {
-                let (InputBatch { batch, whence }, (fields, places)) = (piece?, &*own);
+                let (InputBatch { batch, position }, (fields, places)) = (piece?, &*own);
                 let columns = places
                     .iter()
                     .map(|place| place.map(|place| batch.column(place)));
                 Ok(InputBatch {
-                    batch: whence.fit(fields, columns, batch.num_rows())?,
-                    whence,
+                    batch: position.fit(fields, columns, batch.num_rows())?,
+                    position,
                 })
             });
             pieces.boxed_local()

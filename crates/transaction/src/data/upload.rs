@@ -6,7 +6,7 @@ use icesonde_core::{Cause, Problem, Result};
 use crate::write_env::{UncommittedFiles, WriteEnv};
 
 pub(super) struct FileUpload<'a> {
-    lake: &'a WriteEnv,
+    env: &'a WriteEnv,
     written: &'a UncommittedFiles,
     pub location: String,
     id: Option<String>,
@@ -15,9 +15,9 @@ pub(super) struct FileUpload<'a> {
 }
 
 impl<'a> FileUpload<'a> {
-    pub(crate) fn new(lake: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
+    pub(crate) fn new(env: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
         Self {
-            lake,
+            env,
             written,
             location,
             id: None,
@@ -45,14 +45,14 @@ impl<'a> FileUpload<'a> {
                 "the store does not reveal ETag, without which no upload in parts can end",
             )
         };
-        let receipt = self
-            .lake
+        let response = self
+            .env
             .catalog_io
             .ask(self.order(step))
             .await?
             .ok_or_else(lost);
-        receipt
-            .and_then(|receipt| receipt.version.ok_or_else(hidden))
+        response
+            .and_then(|response| response.version.ok_or_else(hidden))
             .map_err(|problem| problem.in_file(&self.location))
     }
 
@@ -78,7 +78,7 @@ impl<'a> FileUpload<'a> {
 
     /// Takes the whole parts out of `buffer`.
     pub(crate) async fn send(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
-        let size = self.lake.bounds.part_bytes;
+        let size = self.env.bounds.part_bytes;
         let whole = buffer.len() / size * size;
         for part in buffer[..whole].chunks(size) {
             self.send_part(part.to_vec()).await?;
@@ -95,7 +95,7 @@ impl<'a> FileUpload<'a> {
         let size = self.sent + rest.len() as u64;
         let Some(id) = self.id.clone() else {
             return self
-                .lake
+                .env
                 .put_new(&self.location, rest, self.written)
                 .await
                 .map(|()| size);
@@ -104,14 +104,14 @@ impl<'a> FileUpload<'a> {
             self.send_part(rest).await?;
         }
         // S3 may fail this with the status 200, and a repeat of it finds the upload gone. So the file itself is asked.
-        self.lake
+        self.env
             .catalog_io
             .send(self.order(Step::Complete {
                 id,
                 etags: self.etags.clone(),
             }))
             .await?;
-        match self.lake.storage.size(&self.location).await {
+        match self.env.storage.size(&self.location).await {
             Ok(stored) if stored == size => Ok(size),
             Err(problem) if problem.cause != Cause::NotFound => Err(problem),
             _ => Err(

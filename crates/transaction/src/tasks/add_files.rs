@@ -18,7 +18,7 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::writing::ContentFile;
 
-use super::{FileTaskRunner, failed_check, rehearse};
+use super::{FileTaskRunner, dry_run_commit, verification_failed};
 use crate::data::checksum::Checksum;
 use crate::data::context::TaskContext;
 use crate::data::file::details;
@@ -36,17 +36,17 @@ pub struct AddFilesTask {
 
 #[async_trait(?Send)]
 impl FileTaskRunner for AddFilesTask {
-    fn effort(&self) -> u64 {
+    fn estimated_rows(&self) -> u64 {
         2 * self.source.rows
     }
 
-    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
-        let (schema, spec_id) = (bench.base.schema()?, bench.base.spec()?.spec_id);
+    async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
+        let (schema, spec_id) = (context.base.schema()?, context.base.spec()?.spec_id);
         let ids = FieldIds::ByName(name_mapping::of_fields(&schema.fields));
-        let metrics = MetricsConfig::of(bench.base.metadata());
+        let metrics = MetricsConfig::of(context.base.metadata());
         let entry = async |(ExternalFile { file, .. }, partition): (&ExternalFile, &Vec<_>)| {
             let measured =
-                FileMetrics::read(bench.lake.storage.clone(), file, &ids, schema).await?;
+                FileMetrics::read(context.env.storage.clone(), file, &ids, schema).await?;
             Result::Ok(ContentFile {
                 content: FileContent::Data,
                 file_path: file.location.clone(),
@@ -60,7 +60,7 @@ impl FileTaskRunner for AddFilesTask {
                 record_count: Some(measured.rows),
                 file_size_in_bytes: match file.size {
                     Some(size) => size,
-                    None => bench.lake.storage.size(&file.location).await?,
+                    None => context.env.storage.size(&file.location).await?,
                 },
                 details: details(&metrics, schema, measured),
             })
@@ -68,14 +68,14 @@ impl FileTaskRunner for AddFilesTask {
         let entries = stream::iter(self.folder.files.iter().zip(&self.partitions))
             .map(entry)
             .buffered(AT_ONCE);
-        let edit = SnapshotUpdate {
+        let update = SnapshotUpdate {
             added: entries.try_collect().await?,
-            ..SnapshotUpdate::new(bench.base)
+            ..SnapshotUpdate::new(context.base)
         };
 
-        let (table, width) = (rehearse(bench, &edit).await?, schema.fields.len());
+        let (table, width) = (dry_run_commit(context, &update).await?, schema.fields.len());
         let as_folder = checksums(
-            bench,
+            context,
             (self.source.read)()
                 .map_ok(|piece| piece.batch)
                 .boxed_local(),
@@ -89,21 +89,21 @@ impl FileTaskRunner for AddFilesTask {
             DeleteHandling::Applied,
         )?;
         let (as_table, rows) = (
-            checksums(bench, as_table, width).await.map_err(own_ids)?,
+            checksums(context, as_table, width).await.map_err(own_ids)?,
             as_folder[0].rows,
         );
         if let Some(other) = [as_table[0].rows, table.rows(table.data())]
             .into_iter()
             .find(|other| *other != rows)
         {
-            return Err(failed_check(format!(
+            return Err(verification_failed(format!(
                 "the table would have {}, and the folder has {}",
                 counted(other, "row"),
                 count(rows)
             )));
         } else if let Some(place) = (0..width).find(|place| as_folder[*place] != as_table[*place]) {
             let name = &schema.fields[place].name;
-            return Err(own_ids(failed_check(format!(
+            return Err(own_ids(verification_failed(format!(
                 "the column {name} would have other values than it has in the folder"
             ))));
         }
@@ -112,7 +112,7 @@ impl FileTaskRunner for AddFilesTask {
                 rows,
                 columns: width as u64,
             }),
-            ..edit
+            ..update
         })
     }
 }
@@ -130,7 +130,7 @@ fn own_ids(problem: icesonde_core::Problem) -> icesonde_core::Problem {
 
 /// One for each column.
 async fn checksums(
-    bench: &TaskContext<'_>,
+    context: &TaskContext<'_>,
     mut batches: BatchStream,
     width: usize,
 ) -> Result<Vec<Checksum>> {
@@ -139,7 +139,7 @@ async fn checksums(
         all.iter_mut()
             .zip(batch.columns().chunks(1))
             .for_each(|(sum, column)| sum.add(column, batch.num_rows()));
-        bench.meter.advance(batch.num_rows()).await?;
+        context.meter.advance(batch.num_rows()).await?;
     }
     Ok(all)
 }

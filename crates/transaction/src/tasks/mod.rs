@@ -19,9 +19,9 @@ use crate::{metadata_file, snapshot_producer};
 #[async_trait(?Send)]
 pub trait FileTaskRunner {
     /// About how many rows it passes over, counting each pass.
-    fn effort(&self) -> u64;
+    fn estimated_rows(&self) -> u64;
 
-    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate>;
+    async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate>;
 }
 
 pub struct WriteTask {
@@ -33,27 +33,30 @@ pub struct WriteTask {
 /// An edit that needs no new file.
 #[async_trait(?Send)]
 impl FileTaskRunner for SnapshotUpdate {
-    fn effort(&self) -> u64 {
+    fn estimated_rows(&self) -> u64 {
         0
     }
 
-    async fn perform(&self, _: &TaskContext<'_>) -> Result<SnapshotUpdate> {
+    async fn run(&self, _: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         Ok(self.clone())
     }
 }
 
 /// The table as `edit` would leave it, read from manifests that are really stored.
-async fn rehearse(bench: &TaskContext<'_>, edit: &SnapshotUpdate) -> Result<SnapshotContents> {
-    let TaskContext { lake, base, .. } = bench;
-    let updates = snapshot_producer::write_edit(lake, base, edit, bench.scratch).await?;
-    let next = base.unpublished_next(
-        lake,
-        &metadata_file::next(base, &updates, base.next_time_ms(lake))?,
+async fn dry_run_commit(
+    context: &TaskContext<'_>,
+    update: &SnapshotUpdate,
+) -> Result<SnapshotContents> {
+    let TaskContext { env, base, .. } = context;
+    let updates = snapshot_producer::produce_snapshot(env, base, update, context.scratch).await?;
+    let next = base.staged_next(
+        env,
+        &metadata_file::next(base, &updates, base.next_timestamp_ms(env))?,
     )?;
     next.version.contents(&|_| ()).await
 }
 
-fn failed_check(detail: String) -> Problem {
+fn verification_failed(detail: String) -> Problem {
     Problem::new(Cause::Refused, detail)
         .remedy("Nothing was committed. Make this change with an engine.")
 }

@@ -18,14 +18,14 @@ use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
 use super::row_delta::{refitted, with_lineage};
-use super::{FileTaskRunner, failed_check, rehearse};
+use super::{FileTaskRunner, dry_run_commit, verification_failed};
 use crate::data::checksum::Checksum;
 use crate::data::context::TaskContext;
 use crate::data::ordering::{SortKeyEncoder, WriteOrder};
 use crate::data::partitioned_writer::PartitionedWriter;
 use crate::data::position_deletes;
 use crate::data::sorting::ExternalSorter;
-use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, spent_deletes};
+use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, obsolete_deletes};
 use crate::task_report::{TableFiles, TaskReport};
 
 pub struct RewriteDataFilesTask {
@@ -81,7 +81,7 @@ impl RewriteDataFilesTask {
                 .map(|group| self.outputs(group))
                 .sum::<Result<Amount>>()?,
         );
-        let spent = spent_deletes(
+        let spent = obsolete_deletes(
             contents,
             &self
                 .rewritten()
@@ -103,7 +103,7 @@ impl RewriteDataFilesTask {
     /// The first `summed` columns of each row go into `checksum`.
     async fn rewrite(
         &self,
-        bench: &TaskContext<'_>,
+        context: &TaskContext<'_>,
         schema: &Schema,
         group: &RewriteGroup,
         summed: usize,
@@ -113,14 +113,14 @@ impl RewriteDataFilesTask {
         let (mut sorter, mut outputs) = (None, 1);
         if let Some(order) = &self.order {
             let ordering =
-                SortKeyEncoder::survey(order, schema, contents, files, &bench.meter).await?;
+                SortKeyEncoder::survey(order, schema, contents, files, &context.meter).await?;
             let kept = (ordering.live_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
             outputs = ((contents.amount(files).bytes as f64 * kept) as u64).div_ceil(self.target);
-            sorter = Some(ExternalSorter::new(bench, schema, ordering));
+            sorter = Some(ExternalSorter::new(context, schema, ordering));
         }
         // The sorter cuts its own files.
         let mut sink = PartitionedWriter::new(
-            bench,
+            context,
             schema,
             group.spec_id,
             self.target
@@ -139,7 +139,7 @@ impl RewriteDataFilesTask {
                 Some(sorter) => sorter.write(fitted).await?,
                 None => sink.write(&fitted).await?,
             }
-            bench.meter.advance(batch.num_rows()).await?;
+            context.meter.advance(batch.num_rows()).await?;
         }
         drop(batches);
         if let Some(sorter) = sorter {
@@ -160,16 +160,16 @@ impl RewriteDataFilesTask {
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RewriteDataFilesTask {
-    fn effort(&self) -> u64 {
+    fn estimated_rows(&self) -> u64 {
         (3 + u64::from(self.order.is_some())) * self.contents.rows(self.rewritten())
             + 3 * self.contents.rows(self.repositioned())
     }
 
-    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
+    async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let (contents, schema, started_ms) = (
             &self.contents,
-            with_lineage(bench.base)?,
-            bench.lake.catalog_io.now_ms(),
+            with_lineage(context.base)?,
+            context.env.catalog_io.now_ms(),
         );
         // Rows from before an upgrade to version 3 get their ids from this commit.
         let has_ids = self
@@ -178,17 +178,17 @@ impl FileTaskRunner for RewriteDataFilesTask {
         let summed = if has_ids {
             schema.fields.len()
         } else {
-            bench.base.schema()?.fields.len()
+            context.base.schema()?.fields.len()
         };
-        let (mut edit, mut checksum, mut live, mut moves_rows) = (
-            SnapshotUpdate::new(bench.base),
+        let (mut update, mut checksum, mut live, mut moves_rows) = (
+            SnapshotUpdate::new(context.base),
             Checksum::default(),
             Vec::new(),
             false,
         );
         for group in &self.groups {
             let written = self
-                .rewrite(bench, &schema, group, summed, &mut checksum)
+                .rewrite(context, &schema, group, summed, &mut checksum)
                 .await?;
             for place in &group.rewritten {
                 let (spec_id, partition) = contents.partition(*place)?;
@@ -201,17 +201,15 @@ impl FileTaskRunner for RewriteDataFilesTask {
                 &group.repositioned,
                 Predicate::Unknown,
                 DeleteHandling::Applied,
-                &bench.meter,
+                &context.meter,
             )
             .await?;
-            edit.added.extend(
-                written.into_iter().chain(
-                    position_deletes::write(bench, contents, &group.repositioned, &own).await?,
-                ),
-            );
+            update.added.extend(written.into_iter().chain(
+                position_deletes::write(context, contents, &group.repositioned, &own).await?,
+            ));
             live.extend(own);
         }
-        let mut edit = SnapshotUpdate {
+        let mut update = SnapshotUpdate {
             // Java looks for new position deletes only in other commits than a replace. A compaction that runs meanwhile
             // would miss these, and rely on the equality deletes that they take the place of.
             operation: if self.converts_equality_deletes()? {
@@ -223,34 +221,34 @@ impl FileTaskRunner for RewriteDataFilesTask {
             removed: self.rewritten().copied().collect(),
             masked: self.repositioned().copied().collect(),
             dangling: self.dangling.clone(),
-            ..edit
+            ..update
         };
-        let after = rehearse(bench, &edit).await?;
+        let after = dry_run_commit(context, &update).await?;
         verify(
-            bench,
+            context,
             contents,
-            &edit,
+            &update,
             &after,
             (&Schema::of(schema.fields[..summed].to_vec()), checksum),
             &live,
         )
         .await?;
-        edit.report = Some(TaskReport::RewroteDataFiles {
+        update.report = Some(TaskReport::RewroteDataFiles {
             before: TableFiles::of(contents),
             predicted: self.predicted()?,
             after: TableFiles::of(&after),
             rows: checksum.rows + live.iter().map(RoaringTreemap::len).sum::<u64>(),
-            duration_ms: bench.lake.catalog_io.now_ms() - started_ms,
+            duration_ms: context.env.catalog_io.now_ms() - started_ms,
         });
-        Ok(edit)
+        Ok(update)
     }
 }
 
 /// That the new files hold the rows of the old ones, and that the masked ones keep the rows that are `live`.
 async fn verify(
-    bench: &TaskContext<'_>,
+    context: &TaskContext<'_>,
     before: &SnapshotContents,
-    edit: &SnapshotUpdate,
+    update: &SnapshotUpdate,
     after: &SnapshotContents,
     (schema, expected): (&Schema, Checksum),
     live: &[RoaringTreemap],
@@ -262,7 +260,8 @@ async fn verify(
             .map(|place| (after.file(*place).path, *place)),
     );
     let new = Vec::from_iter(
-        edit.added
+        update
+            .added
             .iter()
             .filter_map(|file| by_path.get(&*file.file_path).copied()),
     );
@@ -277,21 +276,22 @@ async fn verify(
     );
     while let Some(batch) = batches.try_next().await? {
         found.add(batch.columns(), batch.num_rows());
-        bench.meter.advance(batch.num_rows()).await?;
+        context.meter.advance(batch.num_rows()).await?;
     }
     if found.rows != expected.rows {
-        return Err(failed_check(format!(
+        return Err(verification_failed(format!(
             "the new files give {}, and the old ones gave {}",
             counted(found.rows, "row"),
             count(expected.rows)
         )));
     } else if found != expected {
-        return Err(failed_check(
+        return Err(verification_failed(
             "the rows of the new files have another checksum than those of the old ones".to_owned(),
         ));
     }
     let masked = Vec::from_iter(
-        edit.masked
+        update
+            .masked
             .iter()
             .filter_map(|place| by_path.get(before.file(*place).path).copied()),
     );
@@ -300,13 +300,13 @@ async fn verify(
         &masked,
         Predicate::Unknown,
         DeleteHandling::Applied,
-        &bench.meter,
+        &context.meter,
     )
     .await?
         == live
     {
         true => Ok(()),
-        false => Err(failed_check(
+        false => Err(verification_failed(
             "the new position deletes leave other rows than the old deletes did".to_owned(),
         )),
     }

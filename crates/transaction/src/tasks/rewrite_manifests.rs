@@ -13,8 +13,8 @@ use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::writing::{ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, UuidSigns};
 use icesonde_table::live_files::EntryId;
 
-use super::{FileTaskRunner, failed_check, rehearse};
-use crate::base::{BaseVersion, unreadable};
+use super::{FileTaskRunner, dry_run_commit, verification_failed};
+use crate::base::{BaseVersion, file_format_error};
 use crate::data::context::TaskContext;
 use crate::snapshot_producer::{manifest_writer, store_manifest};
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
@@ -138,7 +138,7 @@ impl RewriteManifestsTask {
 
     async fn entries(
         &self,
-        bench: &TaskContext<'_>,
+        context: &TaskContext<'_>,
         writer: &ManifestWriter<'_>,
         place: u32,
     ) -> Result<Vec<EncodedEntry>> {
@@ -146,8 +146,8 @@ impl RewriteManifestsTask {
             return Ok(Vec::new());
         };
         let (path, mut encoded) = (&listed.manifest_path, Vec::new());
-        let all = ManifestEntry::read_all(&bench.lake.storage.read(path).await?)
-            .map_err(|error| unreadable(path, error))?;
+        let all = ManifestEntry::read_all(&context.env.storage.read(path).await?)
+            .map_err(|error| file_format_error(path, error))?;
         let lacks = |what: &str| {
             Problem::new(
                 Cause::Corrupt,
@@ -199,24 +199,25 @@ impl RewriteManifestsTask {
             encoded.push(
                 writer
                     .encode(&file, provenance)
-                    .map_err(|error| unreadable(path, error))?,
+                    .map_err(|error| file_format_error(path, error))?,
             );
         }
-        bench.meter.advance(encoded.len()).await.map(|()| encoded)
+        context.meter.advance(encoded.len()).await.map(|()| encoded)
     }
 
     async fn regroup(
         &self,
-        bench: &TaskContext<'_>,
+        context: &TaskContext<'_>,
         pile: &ManifestGroup,
     ) -> Result<Vec<ManifestFile>> {
-        let writer = manifest_writer(bench.base, pile.spec_id, pile.content)?;
-        let read = stream::iter(&pile.manifests).map(|place| self.entries(bench, &writer, *place));
+        let writer = manifest_writer(context.base, pile.spec_id, pile.content)?;
+        let read =
+            stream::iter(&pile.manifests).map(|place| self.entries(context, &writer, *place));
         let (mut entries, mut rows): (Vec<_>, _) =
             (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
         let signs = UuidSigns::new(
-            bench.base.metadata(),
-            bench.base.spec_with_id(pile.spec_id)?,
+            context.base.metadata(),
+            context.base.spec_with_id(pile.spec_id)?,
         );
         entries.sort_by(|a, b| {
             (signs.of(&a.partition), &a.partition).cmp(&(signs.of(&b.partition), &b.partition))
@@ -225,9 +226,10 @@ impl RewriteManifestsTask {
         for (group, (_, outputs)) in groups.zip(pile.groups.values()) {
             for some in group.chunks(group.len().div_ceil(*outputs as usize)) {
                 rows.push(
-                    store_manifest(bench.lake, bench.base, &writer, some, bench.written).await?,
+                    store_manifest(context.env, context.base, &writer, some, context.written)
+                        .await?,
                 );
-                bench.meter.advance(some.len()).await?;
+                context.meter.advance(some.len()).await?;
             }
         }
         Ok(rows)
@@ -236,14 +238,14 @@ impl RewriteManifestsTask {
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RewriteManifestsTask {
-    fn effort(&self) -> u64 {
+    fn estimated_rows(&self) -> u64 {
         2 * self.piles.iter().map(|pile| pile.entries).sum::<u64>()
     }
 
-    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
+    async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let before = &self.contents;
         let taken = HashSet::<_>::from_iter(self.piles.iter().flat_map(|pile| &pile.manifests));
-        let mut edit = SnapshotUpdate {
+        let mut update = SnapshotUpdate {
             operation: SnapshotOperation::Replace,
             start: Some((before.clone(), ConflictCheck::Files { moves_rows: false })),
             old_manifests: before
@@ -252,23 +254,25 @@ impl FileTaskRunner for RewriteManifestsTask {
                 .filter(|(_, place)| taken.contains(place))
                 .map(|((listed, _), _)| listed.clone())
                 .collect(),
-            ..SnapshotUpdate::new(bench.base)
+            ..SnapshotUpdate::new(context.base)
         };
         for pile in &self.piles {
-            edit.new_manifests.extend(self.regroup(bench, pile).await?);
+            update
+                .new_manifests
+                .extend(self.regroup(context, pile).await?);
         }
-        let after = rehearse(bench, &edit).await?;
+        let after = dry_run_commit(context, &update).await?;
         if files(before)? != files(&after)? {
-            return Err(failed_check(
+            return Err(verification_failed(
                 "the new manifests list other files than the old ones".to_owned(),
             ));
         }
-        edit.report = Some(TaskReport::RewroteManifests {
+        update.report = Some(TaskReport::RewroteManifests {
             before: before.manifests().count() as u64,
             predicted: self.predicted(),
             after: after.manifests().count() as u64,
         });
-        Ok(edit)
+        Ok(update)
     }
 }
 

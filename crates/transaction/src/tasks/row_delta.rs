@@ -122,13 +122,13 @@ pub(super) fn refitted(
     batch: &RecordBatch,
 ) -> Result<RecordBatch> {
     let (file, passed) = position_deletes::places(batch).next().unwrap_or_default();
-    let whence = InputPosition {
+    let position = InputPosition {
         file: files
             .get(file)
             .map(|file| contents.file(*file).path.to_owned()),
         passed,
     };
-    whence.fit(
+    position.fit(
         &schema.fields,
         batch.columns().iter().map(Some),
         batch.num_rows(),
@@ -137,7 +137,7 @@ pub(super) fn refitted(
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RowDeltaTask {
-    fn effort(&self) -> u64 {
+    fn estimated_rows(&self) -> u64 {
         let old = self
             .matches
             .as_ref()
@@ -145,14 +145,14 @@ impl FileTaskRunner for RowDeltaTask {
         2 * (old + self.new_rows.as_ref().map_or(0, |source| source.rows))
     }
 
-    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
+    async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let schema = if self.matches.is_some() {
-            with_lineage(bench.base)?
+            with_lineage(context.base)?
         } else {
-            bench.base.schema()?.clone()
+            context.base.schema()?.clone()
         };
-        let mut edit = SnapshotUpdate::new(bench.base);
-        edit.field_ids = bench
+        let mut update = SnapshotUpdate::new(context.base);
+        update.field_ids = context
             .base
             .schema()?
             .flatten()
@@ -162,13 +162,13 @@ impl FileTaskRunner for RowDeltaTask {
         let mut copied = BTreeMap::new();
         match &self.matches {
             Some((matches, WriteMode::CopyOnWrite)) => {
-                copied = matches.by_new_spec(bench.base)?;
-                edit.removed.clone_from(&matches.files);
+                copied = matches.by_new_spec(context.base)?;
+                update.removed.clone_from(&matches.files);
             }
-            Some((matches, WriteMode::MergeOnRead)) => mask(bench, matches, &mut edit).await?,
+            Some((matches, WriteMode::MergeOnRead)) => mask(context, matches, &mut update).await?,
             None => {}
         }
-        let (default_spec, mut data) = (bench.base.metadata().default_spec_id, Vec::new());
+        let (default_spec, mut data) = (context.base.metadata().default_spec_id, Vec::new());
         let new_specs = copied
             .keys()
             .copied()
@@ -178,26 +178,26 @@ impl FileTaskRunner for RowDeltaTask {
                 copied: copied.get(&spec_id),
                 new: self.new_rows.as_ref().filter(|_| spec_id == default_spec),
             };
-            data.extend(rows.write(bench, &schema, spec_id).await?);
+            data.extend(rows.write(context, &schema, spec_id).await?);
         }
-        let deletes = std::mem::take(&mut edit.added);
-        edit.operation = match (
-            edit.removed.is_empty() && edit.masked.is_empty(),
+        let deletes = std::mem::take(&mut update.added);
+        update.operation = match (
+            update.removed.is_empty() && update.masked.is_empty(),
             data.is_empty(),
         ) {
             (true, _) => SnapshotOperation::Append,
             (_, true) => SnapshotOperation::Delete,
             _ => SnapshotOperation::Overwrite,
         };
-        edit.start = self.matches.as_ref().map(|(own, _)| {
+        update.start = self.matches.as_ref().map(|(own, _)| {
             (
                 own.contents.clone(),
                 ConflictCheck::Rows(own.predicate.clone()),
             )
         });
-        edit.report = Some(report(&data, &deletes, edit.removed.len()));
-        edit.added = [data, deletes].concat();
-        Ok(edit)
+        update.report = Some(report(&data, &deletes, update.removed.len()));
+        update.added = [data, deletes].concat();
+        Ok(update)
     }
 }
 
@@ -212,13 +212,13 @@ impl<'a> InsertedRows<'a> {
     /// In the table's sort order, if it has one.
     async fn write(
         &self,
-        bench: &TaskContext<'_>,
+        context: &TaskContext<'_>,
         schema: &'a Schema,
         spec_id: i32,
     ) -> Result<Vec<ContentFile>> {
-        let order = WriteOrder::of_table(bench.base.metadata());
+        let order = WriteOrder::of_table(context.base.metadata());
         let mut sink =
-            PartitionedWriter::new(bench, schema, spec_id, bench.base.version.target_size())?;
+            PartitionedWriter::new(context, schema, spec_id, context.base.version.target_size())?;
         let mut sorter = None;
         if let Some(order) = &order {
             let most = self.copied.map_or(0, |own| own.contents.rows(&own.files))
@@ -228,10 +228,10 @@ impl<'a> InsertedRows<'a> {
                 schema,
                 (&schema.fields, self.read(schema)?),
                 most,
-                &bench.meter,
+                &context.meter,
             )
             .await?;
-            sorter = Some(ExternalSorter::new(bench, schema, ordering));
+            sorter = Some(ExternalSorter::new(context, schema, ordering));
         }
         let mut batches = self.read(schema)?;
         while let Some(batch) = batches.try_next().await? {
@@ -240,7 +240,7 @@ impl<'a> InsertedRows<'a> {
                 Some(sorter) => sorter.write(batch).await?,
                 None => sink.write(&batch).await?,
             }
-            bench.meter.advance(rows).await?;
+            context.meter.advance(rows).await?;
         }
         if let Some(sorter) = sorter {
             sorter.finish(&mut sink, 1).await?;
@@ -319,9 +319,9 @@ fn all_of<'a>(source: &InputSource, schema: &Schema) -> LocalBoxStream<'a, Resul
 
 /// A file with no row left is removed instead.
 async fn mask(
-    bench: &TaskContext<'_>,
+    context: &TaskContext<'_>,
     matches: &MatchingRows,
-    edit: &mut SnapshotUpdate,
+    update: &mut SnapshotUpdate,
 ) -> Result<()> {
     let MatchingRows {
         contents,
@@ -335,21 +335,21 @@ async fn mask(
             files,
             Predicate::Unknown,
             DeleteHandling::Applied,
-            &bench.meter,
+            &context.meter,
         )
         .await?,
         Vec::new(),
     );
     for ((file, live), gone) in files.iter().zip(live).zip(positions) {
         match live - gone {
-            none if none.is_empty() => edit.removed.push(*file),
+            none if none.is_empty() => update.removed.push(*file),
             some => {
-                edit.masked.push(*file);
+                update.masked.push(*file);
                 left.push(some);
             }
         }
     }
-    edit.added = position_deletes::write(bench, contents, &edit.masked, &left).await?;
+    update.added = position_deletes::write(context, contents, &update.masked, &left).await?;
     Ok(())
 }
 
