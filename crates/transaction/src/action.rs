@@ -5,11 +5,12 @@ use icesonde_core::{Problem, Result};
 use icesonde_maintenance::expire_snapshots::ExpireSnapshots;
 
 use crate::actions::add_files::{AddFiles, AddFilesPlan};
-use crate::actions::append::{Append, AppendPlan, ImportPlan, ImportTable};
+use crate::actions::append::{Append, AppendPlan};
 use crate::actions::change_rows::{ChangeRows, RowsPlan};
 use crate::actions::dangling_deletes::DanglingDeletesPlan;
 use crate::actions::drop_partitions::{DropPartitions, DropPartitionsPlan};
 use crate::actions::expire_snapshots::ExpiryPlan;
+use crate::actions::import_table::{ImportPlan, ImportTable};
 use crate::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan};
 use crate::actions::new_table::{NewTablePlan, TableDefinition};
 use crate::actions::refs::{CreateRef, CreateRefPlan, DropRefPlan, MoveBranch, MoveBranchPlan};
@@ -23,8 +24,8 @@ use crate::actions::update_spec::{SpecPlan, UpdateSpec};
 use crate::actions::upsert::{Upsert, UpsertPlan};
 use crate::actions::{
     add_files, append, change_rows, dangling_deletes, drop_partitions, expire_snapshots,
-    namespaces, new_table, refs, remove_orphans, rewrite_data_files, rewrite_manifests, tables,
-    update_properties, update_schema, update_spec, upsert,
+    import_table, namespaces, new_table, refs, remove_orphans, rewrite_data_files,
+    rewrite_manifests, tables, update_properties, update_schema, update_spec, upsert,
 };
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
@@ -244,7 +245,7 @@ impl Action {
                 .boxed_local()
                 .await?
                 .map(Effect::CreateTable),
-            Self::ImportTable(action) => append::create(action, context)
+            Self::ImportTable(action) => import_table::create(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::ImportTable),

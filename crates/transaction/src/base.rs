@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use icesonde_client::ecs::objects;
-use icesonde_core::name::dotted;
 use icesonde_core::{Cause, PathResolution, Problem, Result};
 use icesonde_spec::metadata::{TableMetadata, json_text};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
+use crate::errors::file_format_error;
 use crate::raw_object::RawObject;
 use crate::table_pointer::TablePointer;
 use crate::table_version::TableVersion;
@@ -23,25 +23,6 @@ pub struct BaseVersion {
     pub version: Rc<TableVersion>,
     pub document: Rc<RawObject>,
     clock_offset_ms: i64,
-}
-
-pub(crate) fn no_such_table(name: &[String]) -> Problem {
-    Problem::new(
-        Cause::NotFound,
-        format!("the catalog has no table {}", dotted(name)),
-    )
-    .remedy("Check the name. It may have been renamed or dropped.")
-}
-
-pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> Problem {
-    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
-        Cause::Unsupported
-    } else {
-        Cause::Corrupt
-    };
-    Problem::new(cause, error.to_string())
-        .in_file(location)
-        .caused_by(error)
 }
 
 impl BaseVersion {

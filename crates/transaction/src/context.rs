@@ -6,7 +6,7 @@ use icesonde_core::{Problem, Result};
 use uuid::Uuid;
 
 use crate::base::BaseVersion;
-use crate::catalog::CatalogOperations;
+use crate::catalog::operations::CatalogOperations;
 use crate::write_env::WriteEnv;
 
 /// The surroundings of one action.

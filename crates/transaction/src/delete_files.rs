@@ -11,7 +11,7 @@ use icesonde_maintenance::remove_orphans::{FileStatus, StorageInventory};
 use icesonde_maintenance::storage_breakdown::USUAL_GUARD_MS;
 
 use crate::base::BaseVersion;
-use crate::catalog::load_table;
+use crate::catalog::load::load_table;
 use crate::context::ActionContext;
 use crate::planned::{DeletionReason, FilesToDelete};
 use crate::shared_files;

@@ -9,10 +9,12 @@ use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use uuid::Uuid;
 
-use crate::base::{BaseVersion, file_format_error, metadata_folder};
+use crate::base::{BaseVersion, metadata_folder};
+use crate::errors::file_format_error;
 use crate::metadata_update::{MetadataUpdate, are_applied};
 use crate::raw_object::{RawObject, convert};
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 const USUAL_PREVIOUS_VERSIONS: usize = 100;
 

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_maintenance::drop_partitions::FilteredManifest;
 
-use crate::catalog::CatalogUpdate;
+use crate::catalog::operations::CatalogUpdate;
 use crate::metadata_update::MetadataUpdate;
-use crate::tasks::{FileTaskRunner, WriteTask};
+use crate::tasks::task::{FileTaskRunner, WriteTask};
 
 /// What a planner makes of an action, for one version of the table.
 pub struct Planned<Effect> {

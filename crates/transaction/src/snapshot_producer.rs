@@ -15,12 +15,14 @@ use icesonde_spec::writing::{
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
 
-use crate::base::{BaseVersion, file_format_error, metadata_folder};
+use crate::base::{BaseVersion, metadata_folder};
+use crate::errors::file_format_error;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
+use crate::snapshot_summary::summary;
 use crate::snapshot_update::{SnapshotOperation, SnapshotUpdate};
-use crate::summary::summary;
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 const ENTRIES_PER_MANIFEST: usize = 8000;
 

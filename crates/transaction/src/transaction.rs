@@ -8,11 +8,12 @@ use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use crate::action::{Action, Plan};
-use crate::attempt::CommitEvidence;
 use crate::base::BaseVersion;
+use crate::catalog::load::load_target;
 use crate::catalog::open::open_catalog;
-use crate::catalog::{CatalogOperations, load_target};
-use crate::commit_outcome::{CommitVisibility, check_commit_status};
+use crate::catalog::operations::CatalogOperations;
+use crate::commit::attempt::CommitEvidence;
+use crate::commit::outcome::{CommitVisibility, check_commit_status};
 use crate::context::ActionContext;
 use crate::data::context::TaskContext;
 use crate::data::progress::ProgressMeter;
@@ -21,7 +22,8 @@ use crate::delete_files::DeletedFiles;
 use crate::planned::{CommitWork, FilesToDelete};
 use crate::snapshot_update::SnapshotUpdate;
 use crate::task_report::TaskReport;
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 /// An action that has been planned, and all that has been done for it since.
 pub struct Transaction {

@@ -11,15 +11,18 @@ use icesonde_scan::contents::DeleteHandling;
 use icesonde_spec::reserved::row_index_fields;
 use icesonde_spec::schema::NestedField;
 
-use super::condition::{Assignment, BoundCondition, ConditionMatches};
+use super::assignment::Assignment;
+use super::condition::{BoundCondition, ConditionMatches};
 use super::input::{COLUMNS_SHOWN, InputSample};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::data::{position_deletes, unwritable};
+use crate::data::row_positions;
+use crate::errors::unwritable;
 use crate::planned::Planned;
-use crate::tasks::row_delta::{MatchingRows, RowDeltaTask, WriteMode};
+use crate::tasks::matching_rows::MatchingRows;
+use crate::tasks::row_delta::{RowDeltaTask, WriteMode};
 
 /// Deletes the rows that meet a condition or, with assignments, updates them.
 pub struct ChangeRows {
@@ -161,7 +164,7 @@ async fn first_rows(matches: &MatchingRows, fields: &[NestedField]) -> Result<Op
         let is_match = |(_, position)| Some(matches.positions[0].contains(position));
         let own = filter_record_batch(
             &batch,
-            &position_deletes::places(&batch).map(is_match).collect(),
+            &row_positions::places(&batch).map(is_match).collect(),
         )
         .map_err(unwritable)?;
         if own.num_rows() > 0 {

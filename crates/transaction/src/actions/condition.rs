@@ -4,9 +4,8 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, StringArray, UInt32Array};
+use arrow::array::{AsArray, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -15,8 +14,7 @@ use icesonde_core::relation::TableVersionRef;
 use icesonde_core::subquery::{PINNED, SubqueryRequest};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::RowCondition;
-use icesonde_dialect::{dml, snippets};
-use icesonde_external::convert::{fit, place_of};
+use icesonde_dialect::snippets;
 use icesonde_reader::arrays::batch_of;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::predicate::{FilterPurpose, Predicate};
@@ -25,13 +23,15 @@ use icesonde_spec::schema::NestedField;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
+use super::assignment::{Assignment, is_column};
 use super::limit::ReadLimit;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::progress::ProgressMeter;
+use crate::data::row_positions;
 use crate::data::source::{InputBatch, InputPosition, InputSource};
-use crate::data::{position_deletes, unwritable};
-use crate::tasks::row_delta::MatchingRows;
+use crate::errors::unwritable;
+use crate::tasks::matching_rows::MatchingRows;
 
 /// A condition, bound to the table's current schema.
 #[derive(PartialEq)]
@@ -51,16 +51,6 @@ pub(super) struct ConditionMatches {
     pub changed: Option<InputSource>,
     /// On how the tables and files of its subqueries were read.
     pub notes: Vec<String>,
-}
-
-/// What an update sets one column to.
-#[derive(PartialEq)]
-pub struct Assignment {
-    /// Among the table's columns.
-    pub place: usize,
-    pub sql: String,
-    /// One row, if it is a plain value.
-    value: Option<ArrayRef>,
 }
 
 impl BoundCondition {
@@ -112,7 +102,7 @@ impl BoundCondition {
         let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
             let meter = ProgressMeter::new(context.lake, context.progress, contents.rows(&files));
-            let positions = position_deletes::positions(
+            let positions = row_positions::positions(
                 &contents,
                 &files,
                 exact.clone(),
@@ -323,60 +313,5 @@ fn with_values(
         notes: Vec::new(),
         is_inferred: false,
         read: Rc::new(read),
-    }
-}
-
-/// A struct of the table's own name needs that name before its members.
-fn is_column(base: &BaseVersion, name: &str) -> Result<bool> {
-    Ok(place_of(base.schema()?.fields.iter().map(|field| &field.name), name).is_some())
-}
-
-impl Assignment {
-    pub(super) fn bind_all(
-        typed: &[dml::SetClause],
-        alias: &str,
-        base: &BaseVersion,
-    ) -> Result<Vec<Self>> {
-        let fields = &base.schema()?.fields;
-        let needs_alias = is_column(base, alias)?
-            || typed
-                .iter()
-                .any(|assignment| snippets::has_subquery(&assignment.value));
-        let mut bound = Vec::<Self>::new();
-        for assignment in typed {
-            let name = match &assignment.target[..] {
-                [name] => name,
-                [table, name] if !needs_alias && table.eq_ignore_ascii_case(alias) => name,
-                _ if needs_alias => return Err(dml::SetClause::malformed(&assignment.text)),
-                _ => {
-                    return Err(dml::SetClause::malformed(&snippets::unqualified(
-                        &assignment.text,
-                        alias,
-                    )?));
-                }
-            };
-            let place = place_of(fields.iter().map(|field| &field.name), name)
-                .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;
-            if bound.iter().any(|earlier| earlier.place == place) {
-                return Err(Problem::bad_input(format!("{name} is set twice")));
-            }
-            let sql = if needs_alias {
-                assignment.value.clone()
-            } else {
-                snippets::unqualified(&assignment.value, alias)?
-            };
-            let value = snippets::plain_value(&sql).map(|text| {
-                fit(
-                    &fields[place],
-                    Some(&(Arc::new(StringArray::from(vec![text])) as _)),
-                    1,
-                )
-            });
-            let value = value.transpose().map_err(|misfit| {
-                Problem::bad_input(format!("column {}: {}", misfit.column, misfit.reason))
-            })?;
-            bound.push(Self { place, sql, value });
-        }
-        Ok(bound)
     }
 }

@@ -3,9 +3,9 @@
 use icesonde_core::Result;
 use icesonde_maintenance::checks::deletes::DanglingDeletes;
 
-use super::limit::check_unencrypted;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
+use crate::data::support::check_unencrypted;
 use crate::planned::{NotCompared, Planned};
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
 use crate::task_report::TaskReport;

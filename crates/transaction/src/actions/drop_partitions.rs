@@ -8,9 +8,9 @@ use icesonde_core::{Problem, Result};
 use icesonde_maintenance::drop_partitions::{FilteredManifest, OldPartitions, dated_columns};
 use icesonde_spec::manifest::{EntryStatus, FileContent};
 
-use super::limit::check_unencrypted;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
+use crate::data::support::check_unencrypted;
 use crate::planned::{CommitWork, NotCompared, Planned};
 
 /// Drops the partitions that lie wholly before a time.

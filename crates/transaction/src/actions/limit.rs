@@ -5,17 +5,8 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
+use crate::data::support::check_unencrypted;
 use crate::planned::{CommitWork, Planned};
-
-pub(super) fn check_unencrypted(base: &BaseVersion) -> Result<()> {
-    match base.metadata().properties.contains_key("encryption.key-id") {
-        true => Err(Problem::refused(
-            "the table is encrypted, as it sets encryption.key-id, and the page writes only plain files",
-            "Use an engine for this.",
-        )),
-        false => Ok(()),
-    }
-}
 
 /// The most bytes that a change may read in the tab. Files count whole.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,11 +4,15 @@
 
 pub mod add_files;
 pub mod append;
+pub mod assignment;
 pub mod change_rows;
+pub mod column_path;
+pub mod column_properties;
 pub mod condition;
 pub mod dangling_deletes;
 pub mod drop_partitions;
 pub mod expire_snapshots;
+pub mod import_table;
 pub mod input;
 pub mod limit;
 pub mod names;
@@ -24,4 +28,5 @@ pub mod update_properties;
 pub mod update_schema;
 pub mod update_spec;
 pub mod upsert;
+pub mod upsert_keys;
 pub mod write_mode;

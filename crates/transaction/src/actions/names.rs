@@ -3,7 +3,7 @@
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result};
 
-use crate::catalog::CatalogOperations;
+use crate::catalog::operations::CatalogOperations;
 
 pub(super) fn parent(name: &[String]) -> &[String] {
     &name[..name.len().saturating_sub(1)]

@@ -8,7 +8,7 @@ use icesonde_core::{Problem, Result};
 
 use super::tables::Rename;
 use super::{names, tables};
-use crate::catalog::{CatalogOperations, CatalogUpdate};
+use crate::catalog::operations::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
 use crate::planned::{CommitWork, Planned};
 

@@ -15,17 +15,16 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::schema_json::{assign_ids, spec_json, type_json};
 use serde_json::json;
 
-use super::limit::check_unencrypted;
 use super::tables::new_name;
 use super::update_schema::check_unreserved;
 use super::update_spec;
 use crate::base::BaseVersion;
-use crate::catalog::CatalogUpdate;
+use crate::catalog::operations::CatalogUpdate;
 use crate::context::ActionContext;
-use crate::data::support::check_data_files;
+use crate::data::support::{check_data_files, check_unencrypted};
 use crate::planned::{CommitWork, Planned};
 use crate::raw_object::{RawObject, convert};
-use crate::tasks::{FileTaskRunner, WriteTask};
+use crate::tasks::task::{FileTaskRunner, WriteTask};
 use crate::write_env::WriteEnv;
 
 /// One that holds nothing, not even a dropped or renamed table's files. Empty where the catalog chooses.

@@ -13,13 +13,14 @@ use icesonde_spec::partition::{SortField, Transform};
 use icesonde_spec::predicate::FilterPurpose;
 use icesonde_table::live_files::EntryId;
 
-use super::limit::{ReadLimit, check_unencrypted};
+use super::limit::ReadLimit;
 use super::update_spec;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
-use crate::data::ordering::{MAX_Z_COLUMNS, SortKey, WriteOrder};
-use crate::data::support::{check_data_files, check_delete_files};
+use crate::data::sort_keys::MAX_Z_COLUMNS;
+use crate::data::support::{check_data_files, check_delete_files, check_unencrypted};
+use crate::data::write_order::{SortKey, WriteOrder};
 use crate::planned::Planned;
 use crate::task_report::TableFiles;
 use crate::tasks::rewrite_data_files::RewriteDataFilesTask;

@@ -4,10 +4,10 @@ use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::manifest_list::ManifestContent;
 
-use super::limit::check_unencrypted;
 use super::rewrite_data_files::LEAST_TARGET;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
+use crate::data::support::check_unencrypted;
 use crate::planned::Planned;
 use crate::tasks::rewrite_manifests::RewriteManifestsTask;
 

@@ -8,10 +8,11 @@ use icesonde_core::{Problem, Result, file_name, parent};
 
 use super::names;
 use super::update_properties::GC_ENABLED;
-use crate::base::{BaseVersion, metadata_folder, no_such_table};
+use crate::base::{BaseVersion, metadata_folder};
 use crate::catalog::folders::find_table_sharing_folder;
-use crate::catalog::{CatalogOperations, CatalogUpdate};
+use crate::catalog::operations::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
+use crate::errors::no_such_table;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::{CommitWork, NotCompared, Planned};
 use crate::table_pointer::TablePointer;

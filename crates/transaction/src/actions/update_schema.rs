@@ -9,10 +9,9 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::schema_json::{assign_ids, field_json, type_json};
 use icesonde_spec::snapshot::RefType;
 
-use super::schema_edit::{
-    ColumnPath, follow_mapping, follow_properties, is_name_mapped_elsewhere, with_fields,
-    with_member,
-};
+use super::column_path::ColumnPath;
+use super::column_properties::{follow_mapping, follow_properties, is_name_mapped_elsewhere};
+use super::schema_edit::{with_fields, with_member};
 use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::Planned;

@@ -5,7 +5,7 @@ use icesonde_dialect::ddl::PartitionTerm;
 use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
 use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 
-use super::schema_edit::ColumnPath;
+use super::column_path::ColumnPath;
 use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::{NotCompared, Planned};

@@ -7,7 +7,8 @@ use icesonde_spec::manifest::FileContent;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::support::{check_data_files, check_delete_files};
-use crate::tasks::row_delta::{MatchingRows, WriteMode};
+use crate::tasks::matching_rows::MatchingRows;
+use crate::tasks::row_delta::WriteMode;
 
 /// About what a position delete file takes when it is empty, and then for each row.
 const DELETE_FILE_BYTES: u64 = 1200;
@@ -51,27 +52,6 @@ pub struct ModeCosts {
     pub has_vectors: bool,
     /// About how many bytes it writes, new rows included.
     pub merge_on_read_bytes: u64,
-}
-
-impl WriteMode {
-    /// Its value in a `write.*.mode` property.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::CopyOnWrite => "copy-on-write",
-            Self::MergeOnRead => "merge-on-read",
-        }
-    }
-
-    /// Reads its name in any letter case. `verb` is that of the `write.*.mode` property that an error names.
-    pub fn parse(name: &str, verb: &str) -> Result<Self> {
-        let known = [Self::CopyOnWrite, Self::MergeOnRead]
-            .into_iter()
-            .find(|mode| mode.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| {
-            Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
-                .remedy(format!("Choose one, or correct write.{verb}.mode."))
-        })
-    }
 }
 
 impl WriteModeChoice {

@@ -7,14 +7,15 @@ use icesonde_client::listing::NamespaceLister;
 use icesonde_client::write_request::Children;
 use icesonde_core::{Problem, Result};
 
-use super::{CatalogOperations, CatalogUpdate};
-use crate::attempt::{CommitAttempt, CommitEvidence};
+use super::operations::{CatalogOperations, CatalogUpdate};
 use crate::base::BaseVersion;
+use crate::commit::attempt::{CommitAttempt, CommitEvidence};
 use crate::metadata_file;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
 use crate::table_pointer::TablePointer;
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 pub(super) struct EcsOperations {
     env: WriteEnv,

@@ -6,7 +6,7 @@ use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Result, parent};
 use icesonde_spec::relocation::FolderPrefix;
 
-use super::CatalogOperations;
+use super::operations::CatalogOperations;
 
 /// Whether `inner` is the folder `outer`, or lies in it.
 pub(crate) fn holds(outer: &str, inner: &str) -> bool {

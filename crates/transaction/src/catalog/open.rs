@@ -2,7 +2,7 @@
 
 use icesonde_core::catalog::CatalogKind;
 
-use super::CatalogOperations;
+use super::operations::CatalogOperations;
 use crate::write_env::WriteEnv;
 
 pub fn open_catalog(env: &WriteEnv, kind: &CatalogKind) -> Option<Box<dyn CatalogOperations>> {

@@ -5,7 +5,8 @@ use uuid::Uuid;
 use super::location;
 use super::progress::ProgressMeter;
 use crate::base::BaseVersion;
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 /// What a task writes with.
 pub struct TaskContext<'a> {

@@ -15,9 +15,12 @@ use indexmap::IndexMap;
 use parquet::file::properties::WriterProperties;
 
 use super::context::TaskContext;
-use super::file::{ParquetFile, StoredFile, details};
+use super::memory::memory_size;
+use super::metrics::details;
+use super::parquet_file::{ParquetFile, StoredFile};
+use super::properties;
 use super::terms::BoundTerm;
-use super::{memory_size, properties, unwritable};
+use crate::errors::unwritable;
 
 const MAX_PARTITIONS: usize = 5000;
 const MAX_FOLDER_CHARACTERS: usize = 40;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, StringArray};
-use arrow::datatypes::{Int32Type, Int64Type};
+use arrow::array::{ArrayRef, Int64Array, StringArray};
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Result, file_name};
@@ -13,50 +12,20 @@ use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::predicate::Predicate;
-use icesonde_spec::reserved::{DELETE_FILE_PATH, position_delete_fields, row_index_fields};
+use icesonde_spec::reserved::{DELETE_FILE_PATH, position_delete_fields};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::writing::{ContentFile, write_vectors};
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
 use super::context::TaskContext;
-use super::file::{ParquetFile, details};
-use super::progress::ProgressMeter;
-use super::{properties, unwritable};
+use super::metrics::details;
+use super::parquet_file::ParquetFile;
+use super::properties;
+use super::row_positions::positions;
+use crate::errors::unwritable;
 
 const POSITIONS_AT_ONCE: usize = 16_384;
-
-/// Of a batch that ends with [`row_index_fields`]: each row's file and position.
-pub(crate) fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
-    let [file, position] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
-    let (files, positions) = (
-        file.as_primitive::<Int32Type>().values(),
-        position.as_primitive::<Int64Type>().values(),
-    );
-    files
-        .iter()
-        .zip(positions)
-        .map(|(file, position)| (*file as usize, *position as u64))
-}
-
-/// For each of `files`, the rows that pass `predicate`.
-pub(crate) async fn positions(
-    contents: &SnapshotContents,
-    files: &[EntryId],
-    predicate: Predicate,
-    deletes: DeleteHandling,
-    meter: &ProgressMeter<'_>,
-) -> Result<Vec<RoaringTreemap>> {
-    let mut all = vec![RoaringTreemap::new(); files.len()];
-    let mut batches = contents.scan(files, row_index_fields().into(), predicate, deletes)?;
-    while let Some(batch) = batches.try_next().await? {
-        for (file, position) in places(&batch) {
-            all[file].insert(position);
-        }
-        meter.advance(batch.num_rows()).await?;
-    }
-    Ok(all)
-}
 
 /// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
 /// that applied to the file.

@@ -11,7 +11,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPrope
 use parquet::schema::types::SchemaDescriptor;
 
 use super::encoding::parquet_schema;
-use super::unwritable;
+use crate::errors::unwritable;
 
 /// Even full bounds stop here, or a column of documents would fill the manifests.
 pub(super) const MAX_BOUND_BYTES: usize = 256;

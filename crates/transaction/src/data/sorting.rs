@@ -15,10 +15,12 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value_kind::ValueKind;
 
 use super::context::TaskContext;
-use super::file::ParquetFile;
-use super::ordering::{SortKeyEncoder, SortKeys, scatter};
+use super::memory::memory_size;
+use super::parquet_file::ParquetFile;
 use super::partitioned_writer::PartitionedWriter;
-use super::{memory_size, properties, unwritable};
+use super::properties;
+use super::sort_keys::{SortKeyEncoder, SortKeys, scatter};
+use crate::errors::unwritable;
 
 /// Of the column that tells the ranges apart in a run. No table counts that far.
 const RANGE_ID: i32 = 2_000_000_000;

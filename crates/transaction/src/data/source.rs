@@ -17,7 +17,7 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE_INDEX, row_index_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Schema, Type};
 
-use super::position_deletes::places;
+use super::row_positions::places;
 use crate::write_env::WriteEnv;
 
 const INFERRED: &str = "A query reads the numbers in a text file as numbers, and NA among them as null. Text that it makes of them has their value, and not their spelling.";

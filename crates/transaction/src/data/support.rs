@@ -1,9 +1,10 @@
 //! Whether files can be written as the table asks for them.
 
-use icesonde_core::Result;
+use icesonde_core::{Problem, Result};
 
 use super::encoding::check_writable;
-use super::{location, ordering, properties};
+use super::write_order::WriteOrder;
+use super::{location, properties, write_order};
 use crate::base::BaseVersion;
 
 /// An error, by name, for whatever would make a new data file differ from what the table asks for.
@@ -11,8 +12,8 @@ pub(crate) fn check_data_files(base: &BaseVersion) -> Result<()> {
     let schema = base.schema()?;
     check_writable(schema)?;
     location::check_provider(base.metadata())?;
-    if let Some(order) = ordering::WriteOrder::of_table(base.metadata()) {
-        ordering::bind(&order, &schema.fields)?;
+    if let Some(order) = WriteOrder::of_table(base.metadata()) {
+        write_order::bind(&order, &schema.fields)?;
     }
     properties::for_data(base.metadata(), schema).map(drop)
 }
@@ -23,5 +24,15 @@ pub(crate) fn check_delete_files(base: &BaseVersion) -> Result<()> {
     match base.metadata().format_version {
         ..3 => properties::for_deletes(base.metadata()).map(drop),
         _ => Ok(()),
+    }
+}
+
+pub(crate) fn check_unencrypted(base: &BaseVersion) -> Result<()> {
+    match base.metadata().properties.contains_key("encryption.key-id") {
+        true => Err(Problem::refused(
+            "the table is encrypted, as it sets encryption.key-id, and the page writes only plain files",
+            "Use an engine for this.",
+        )),
+        false => Ok(()),
     }
 }

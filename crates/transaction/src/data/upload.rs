@@ -3,7 +3,8 @@
 use icesonde_client::write_request::{MultipartStep as Step, WriteRequest};
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 pub(super) struct FileUpload<'a> {
     env: &'a WriteEnv,

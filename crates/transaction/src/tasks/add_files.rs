@@ -18,11 +18,13 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::writing::ContentFile;
 
-use super::{FileTaskRunner, dry_run_commit, verification_failed};
+use super::dry_run::dry_run_commit;
+use super::task::FileTaskRunner;
 use crate::data::checksum::Checksum;
 use crate::data::context::TaskContext;
-use crate::data::file::details;
+use crate::data::metrics::details;
 use crate::data::source::InputSource;
+use crate::errors::verification_failed;
 use crate::snapshot_update::SnapshotUpdate;
 use crate::task_report::TaskReport;
 

@@ -17,14 +17,17 @@ use icesonde_spec::writing::ContentFile;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
-use super::row_delta::{refitted, with_lineage};
-use super::{FileTaskRunner, dry_run_commit, verification_failed};
+use super::copied_rows::{refitted, with_lineage};
+use super::dry_run::dry_run_commit;
+use super::task::FileTaskRunner;
 use crate::data::checksum::Checksum;
 use crate::data::context::TaskContext;
-use crate::data::ordering::{SortKeyEncoder, WriteOrder};
 use crate::data::partitioned_writer::PartitionedWriter;
-use crate::data::position_deletes;
+use crate::data::sort_keys::SortKeyEncoder;
 use crate::data::sorting::ExternalSorter;
+use crate::data::write_order::WriteOrder;
+use crate::data::{position_deletes, row_positions};
+use crate::errors::verification_failed;
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, obsolete_deletes};
 use crate::task_report::{TableFiles, TaskReport};
 
@@ -196,7 +199,7 @@ impl FileTaskRunner for RewriteDataFilesTask {
                     .iter()
                     .any(|file| file.spec_id != spec_id || file.partition != partition);
             }
-            let own = position_deletes::positions(
+            let own = row_positions::positions(
                 contents,
                 &group.repositioned,
                 Predicate::Unknown,
@@ -295,7 +298,7 @@ async fn verify(
             .iter()
             .filter_map(|place| by_path.get(before.file(*place).path).copied()),
     );
-    match position_deletes::positions(
+    match row_positions::positions(
         after,
         &masked,
         Predicate::Unknown,

@@ -13,9 +13,11 @@ use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::writing::{ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, UuidSigns};
 use icesonde_table::live_files::EntryId;
 
-use super::{FileTaskRunner, dry_run_commit, verification_failed};
-use crate::base::{BaseVersion, file_format_error};
+use super::dry_run::dry_run_commit;
+use super::task::FileTaskRunner;
+use crate::base::BaseVersion;
 use crate::data::context::TaskContext;
+use crate::errors::{file_format_error, verification_failed};
 use crate::snapshot_producer::{manifest_writer, store_manifest};
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
 use crate::task_report::TaskReport;

@@ -8,24 +8,25 @@ use async_trait::async_trait;
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::units::count;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::{Problem, Result};
 use icesonde_external::convert::place_of;
-use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
+use icesonde_scan::contents::DeleteHandling;
 use icesonde_spec::predicate::Predicate;
-use icesonde_spec::reserved::{lineage_fields, row_index_fields};
+use icesonde_spec::reserved::row_index_fields;
 use icesonde_spec::schema::Schema;
 use icesonde_spec::writing::ContentFile;
-use icesonde_table::live_files::EntryId;
-use roaring::RoaringTreemap;
 
-use super::FileTaskRunner;
-use crate::base::BaseVersion;
+use super::copied_rows::{refitted, with_lineage};
+use super::matching_rows::MatchingRows;
+use super::task::FileTaskRunner;
 use crate::data::context::TaskContext;
-use crate::data::ordering::{SortKeyEncoder, WriteOrder};
 use crate::data::partitioned_writer::PartitionedWriter;
+use crate::data::sort_keys::SortKeyEncoder;
 use crate::data::sorting::ExternalSorter;
-use crate::data::source::{InputBatch, InputPosition, InputSource};
-use crate::data::{position_deletes, unwritable};
+use crate::data::source::{InputBatch, InputSource};
+use crate::data::write_order::WriteOrder;
+use crate::data::{position_deletes, row_positions};
+use crate::errors::{source_changed, unwritable};
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
 use crate::task_report::TaskReport;
 
@@ -35,104 +36,10 @@ pub enum WriteMode {
     MergeOnRead,
 }
 
-/// The live rows that go.
-pub struct MatchingRows {
-    pub contents: SnapshotContents,
-    /// It passes them all, and any other row that would have to go with them.
-    pub predicate: Predicate,
-    pub files: Vec<EntryId>,
-    /// One for each file. None is empty.
-    pub positions: Vec<RoaringTreemap>,
-}
-
 pub struct RowDeltaTask {
     pub matches: Option<(MatchingRows, WriteMode)>,
     /// Matched to the table's columns by name. They may include `_row_id`.
     pub new_rows: Option<InputSource>,
-}
-
-impl MatchingRows {
-    pub(crate) fn new(
-        contents: SnapshotContents,
-        predicate: Predicate,
-        files: &[EntryId],
-        positions: Vec<RoaringTreemap>,
-    ) -> Self {
-        let (files, positions) = files
-            .iter()
-            .copied()
-            .zip(positions)
-            .filter(|(_, own)| !own.is_empty())
-            .unzip();
-        Self {
-            contents,
-            predicate,
-            files,
-            positions,
-        }
-    }
-
-    /// By the spec in which the other rows of their files are written again.
-    fn by_new_spec(&self, base: &BaseVersion) -> Result<BTreeMap<i32, Self>> {
-        let (kept, mut all) = (
-            base.version.specs_to_keep(&self.contents),
-            BTreeMap::<_, Self>::new(),
-        );
-        for (file, positions) in self.files.iter().zip(&self.positions) {
-            let own_spec = self.contents.partition(*file)?.0;
-            let spec_id = if kept.contains(&own_spec) {
-                own_spec
-            } else {
-                base.metadata().default_spec_id
-            };
-            let own = all.entry(spec_id).or_insert_with(|| {
-                Self::new(self.contents.clone(), Predicate::Unknown, &[], Vec::new())
-            });
-            own.files.push(*file);
-            own.positions.push(positions.clone());
-        }
-        Ok(all)
-    }
-
-    pub(crate) fn rows(&self) -> u64 {
-        self.positions.iter().map(RoaringTreemap::len).sum()
-    }
-}
-
-/// The columns of a file into which rows are moved.
-pub(crate) fn with_lineage(base: &BaseVersion) -> Result<Schema> {
-    let lineage = lineage_fields()
-        .into_iter()
-        .filter(|_| base.metadata().format_version > 2);
-    Ok(Schema::of(
-        base.schema()?
-            .fields
-            .iter()
-            .cloned()
-            .chain(lineage)
-            .collect(),
-    ))
-}
-
-/// A batch that a scan of `files` gave, with the columns of `schema` and then [`row_index_fields`], ready to be written.
-pub(super) fn refitted(
-    schema: &Schema,
-    contents: &SnapshotContents,
-    files: &[EntryId],
-    batch: &RecordBatch,
-) -> Result<RecordBatch> {
-    let (file, passed) = position_deletes::places(batch).next().unwrap_or_default();
-    let position = InputPosition {
-        file: files
-            .get(file)
-            .map(|file| contents.file(*file).path.to_owned()),
-        passed,
-    };
-    position.fit(
-        &schema.fields,
-        batch.columns().iter().map(Some),
-        batch.num_rows(),
-    )
 }
 
 #[async_trait(?Send)]
@@ -284,7 +191,7 @@ fn the_rest<'a>(
         .map(move |batch| {
             let batch = batch?;
             let stays = Vec::from_iter(
-                position_deletes::places(&batch)
+                row_positions::places(&batch)
                     .map(|(file, position)| !positions[file].contains(position)),
             );
             let rest =
@@ -330,7 +237,7 @@ async fn mask(
         ..
     } = matches;
     let (live, mut left) = (
-        position_deletes::positions(
+        row_positions::positions(
             contents,
             files,
             Predicate::Unknown,
@@ -353,13 +260,6 @@ async fn mask(
     Ok(())
 }
 
-pub(crate) fn source_changed(how: &str) -> Problem {
-    Problem::new(
-        Cause::Conflict,
-        format!("the source has changed since the preview: {how}"),
-    )
-}
-
 fn report(data: &[ContentFile], deletes: &[ContentFile], removed: usize) -> TaskReport {
     let size = |file: &ContentFile| {
         file.details
@@ -373,5 +273,26 @@ fn report(data: &[ContentFile], deletes: &[ContentFile], removed: usize) -> Task
             .iter()
             .any(|file| file.details.content_offset.is_some()),
         removed_files: removed as u64,
+    }
+}
+
+impl WriteMode {
+    /// Its value in a `write.*.mode` property.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CopyOnWrite => "copy-on-write",
+            Self::MergeOnRead => "merge-on-read",
+        }
+    }
+
+    /// Reads its name in any letter case. `verb` is that of the `write.*.mode` property that an error names.
+    pub fn parse(name: &str, verb: &str) -> Result<Self> {
+        let known = [Self::CopyOnWrite, Self::MergeOnRead]
+            .into_iter()
+            .find(|mode| mode.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| {
+            Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
+                .remedy(format!("Choose one, or correct write.{verb}.mode."))
+        })
     }
 }

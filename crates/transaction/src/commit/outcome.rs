@@ -5,11 +5,12 @@ use icesonde_client::write_request::WriteStatus;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::metadata::TableMetadata;
 
-use crate::attempt::{CommitAttempt, CommitEvidence};
-use crate::base::{file_format_error, no_such_table};
-use crate::catalog::CatalogOperations;
+use super::attempt::{CommitAttempt, CommitEvidence};
+use crate::catalog::operations::CatalogOperations;
+use crate::errors::{file_format_error, no_such_table};
 use crate::metadata_update::are_applied;
-use crate::write_env::{UncommittedFiles, WriteEnv};
+use crate::uncommitted_files::UncommittedFiles;
+use crate::write_env::WriteEnv;
 
 /// How many metadata logs are followed back, in a table that keeps short ones.
 const MAX_LOGS: usize = 50;

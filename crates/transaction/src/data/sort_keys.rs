@@ -8,55 +8,17 @@ use futures::stream::LocalBoxStream;
 use icesonde_core::Result;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::partition::{SortField, Term};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_table::live_files::EntryId;
 
 use super::progress::ProgressMeter;
 use super::terms::BoundTerm;
+use super::write_order::{SortKey, WriteOrder, bind};
 
 const SAMPLE_ROWS: u64 = 50_000;
 const RANK_BITS: usize = 16;
 pub(crate) const MAX_Z_COLUMNS: usize = u128::BITS as usize / RANK_BITS;
-
-#[derive(Clone)]
-pub struct SortKey {
-    pub term: Term,
-    pub is_descending: bool,
-    pub has_nulls_last: bool,
-}
-
-#[derive(Clone)]
-pub struct WriteOrder {
-    pub keys: Vec<SortKey>,
-    /// Z-order. It mixes the bits of each value's rank, so a narrow range or a long shared start does no harm.
-    pub is_interleaved: bool,
-    /// If it is the table's own.
-    pub sort_order_id: Option<i32>,
-}
-
-impl SortKey {
-    pub(crate) fn of(field: &SortField) -> Self {
-        Self {
-            term: field.term.clone(),
-            is_descending: field.direction.eq_ignore_ascii_case("desc"),
-            has_nulls_last: field.null_order.eq_ignore_ascii_case("nulls-last"),
-        }
-    }
-}
-
-impl WriteOrder {
-    pub(crate) fn of_table(metadata: &TableMetadata) -> Option<Self> {
-        let own = metadata.sort_order()?;
-        Some(Self {
-            keys: own.fields.iter().map(SortKey::of).collect(),
-            is_interleaved: false,
-            sort_order_id: Some(own.order_id),
-        })
-    }
-}
 
 type SortValues = Vec<Option<Datum>>;
 
@@ -73,14 +35,6 @@ pub struct SortKeyEncoder<'a> {
 /// Evenly spread, whatever period the rows have.
 pub(super) fn scatter(row: u64) -> u32 {
     (row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
-}
-
-pub(super) fn bind(order: &WriteOrder, fields: &[NestedField]) -> Result<Vec<BoundTerm>> {
-    order
-        .keys
-        .iter()
-        .map(|key| BoundTerm::new(&key.term, fields))
-        .collect()
 }
 
 fn each_row(

@@ -9,14 +9,15 @@ use icesonde_core::coverage::Progress;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
 
+use super::outcome::{CommitOutcome, determine_outcome};
 use crate::action::Effect;
 use crate::base::BaseVersion;
-use crate::catalog::{CatalogOperations, CatalogUpdate, load_target};
-use crate::commit_outcome::{CommitOutcome, determine_outcome};
+use crate::catalog::load::load_target;
+use crate::catalog::operations::{CatalogOperations, CatalogUpdate};
 use crate::planned::CommitWork;
 use crate::snapshot_producer;
 use crate::transaction::{PendingAttempt, StepOutcome, Transaction, TransactionStatus};
-use crate::write_env::UncommittedFiles;
+use crate::uncommitted_files::UncommittedFiles;
 
 const MAX_ATTEMPTS: u32 = 40;
 /// Of the attempts that are refused though nothing has changed.
