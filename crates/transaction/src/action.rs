@@ -1,7 +1,7 @@
-//! Every action, and the plan that each yields.
+//! Lists every action and the effect that each has, and calls each one's planner.
 
 use futures::FutureExt;
-use icesonde_core::{Problem, Result};
+use icesonde_core::Result;
 use icesonde_maintenance::expire_snapshots::ExpireSnapshots;
 
 use crate::actions::add_files::{AddFiles, AddFilesPlan};
@@ -29,6 +29,7 @@ use crate::actions::{
 };
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
+use crate::errors::table_required;
 use crate::planned::Planned;
 
 /// A change to a table or a catalog, as a form or a statement asks for it.
@@ -55,16 +56,22 @@ pub enum Action {
     ChangeRows(ChangeRows),
     /// Compacts or sorts data files.
     RewriteDataFiles(RewriteDataFiles),
-    /// Merges manifests, up to this size or else the table's own.
-    RewriteManifests { target: Option<u64> },
+    /// Merges manifests.
+    RewriteManifests {
+        /// The size of a new manifest in bytes, or `None` for the one that the table asks for.
+        target: Option<u64>,
+    },
     /// Takes out the delete files that apply to nothing.
     RemoveDanglingDeletes,
     /// Takes out the partitions before a date.
     DropPartitions(DropPartitions),
     /// Takes old snapshots out of the history.
     ExpireSnapshots(ExpireSnapshots),
-    /// Lists the unreferenced files that are older than this, or than the usual age.
-    RemoveOrphans { guard_ms: Option<i64> },
+    /// Lists the unreferenced files, so that they can be deleted.
+    RemoveOrphans {
+        /// The age in milliseconds that a file must have passed, or `None` for the usual one.
+        guard_ms: Option<i64>,
+    },
     /// Creates the namespace of this name.
     CreateNamespace(Vec<String>),
     /// Renames a namespace, and all that it holds.
@@ -140,11 +147,11 @@ pub enum Effect {
     DropTable(DropTablePlan),
 }
 
-/// An action's plan. Its preview, its commit and its statements for other engines are all made from this.
+/// An action's plan, from which its preview, its commit and any statements for engines are made.
 pub type Plan = Planned<Effect>;
 
 impl Action {
-    /// Whether it changes a table's metadata, and not only the catalog's names.
+    /// Whether the action changes the metadata of a table that exists, which must then be loaded.
     pub(crate) fn needs_table(&self) -> bool {
         !matches!(
             self,
@@ -160,28 +167,29 @@ impl Action {
         )
     }
 
-    /// Plans it for one version of the table. It reads what it must, and writes nothing.
+    /// Plans the action for one version of the table. It reads what it must, and writes nothing.
     pub(crate) async fn plan(
         &self,
         context: ActionContext<'_>,
         base: Option<&BaseVersion>,
     ) -> Result<Plan> {
-        let base = || base.ok_or_else(|| Problem::bad_input("this action needs a table"));
-        // Boxed, or every planner would be inlined into one function, which a browser takes long to optimise.
+        let base = || base.ok_or_else(table_required);
+        // Boxed, or every planner would be inlined into one function, which a browser takes long
+        // to optimise.
         Ok(match self {
-            Self::RollBack(action) => refs::roll_back(action, base()?)
+            Self::RollBack(action) => refs::plan_roll_back(action, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::RollBack),
-            Self::FastForward(action) => refs::fast_forward(action, base()?)
+            Self::FastForward(action) => refs::plan_fast_forward(action, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::FastForward),
-            Self::CreateRef(action) => refs::create(action, base()?)
+            Self::CreateRef(action) => refs::plan_create(action, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::CreateRef),
-            Self::DropRef(action) => refs::drop(action, base()?)?.map(Effect::DropRef),
+            Self::DropRef(name) => refs::plan_drop(name, base()?)?.map(Effect::DropRef),
             Self::UpdateSchema(action) => update_schema::plan(action, base()?)
                 .boxed_local()
                 .await?
@@ -193,7 +201,7 @@ impl Action {
             Self::UpdateProperties(action) => {
                 update_properties::plan(action, base()?)?.map(Effect::UpdateProperties)
             }
-            Self::Append(action) => append::append(action, context, base()?)
+            Self::Append(action) => append::plan(action, context, base()?)
                 .boxed_local()
                 .await?
                 .map(Effect::Append),
@@ -229,23 +237,23 @@ impl Action {
                 .boxed_local()
                 .await?
                 .map(Effect::RemoveOrphans),
-            Self::CreateNamespace(action) => namespaces::create(action, context)
+            Self::CreateNamespace(name) => namespaces::plan_create(name, context)
                 .boxed_local()
                 .await?
                 .map(Effect::CreateNamespace),
-            Self::RenameNamespace(action) => namespaces::rename(action, context)
+            Self::RenameNamespace(action) => namespaces::plan_rename(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RenameNamespace),
-            Self::DropNamespace(action) => namespaces::drop(action, context)
+            Self::DropNamespace(name) => namespaces::plan_drop(name, context)
                 .boxed_local()
                 .await?
                 .map(Effect::DropNamespace),
-            Self::CreateTable(action) => new_table::create(action, context)
+            Self::CreateTable(definition) => new_table::plan(definition, context)
                 .boxed_local()
                 .await?
                 .map(Effect::CreateTable),
-            Self::ImportTable(action) => import_table::create(action, context)
+            Self::ImportTable(action) => import_table::plan(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::ImportTable),
@@ -253,15 +261,15 @@ impl Action {
                 .boxed_local()
                 .await?
                 .map(Effect::AddFiles),
-            Self::RegisterTable(action) => tables::register(action, context)
+            Self::RegisterTable(action) => tables::plan_register(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RegisterTable),
-            Self::RenameTable(action) => tables::rename(action, context)
+            Self::RenameTable(action) => tables::plan_rename(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::RenameTable),
-            Self::DropTable(action) => tables::drop(action, context)
+            Self::DropTable(action) => tables::plan_drop(action, context)
                 .boxed_local()
                 .await?
                 .map(Effect::DropTable),

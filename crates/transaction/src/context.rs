@@ -7,25 +7,27 @@ use uuid::Uuid;
 
 use crate::base::BaseVersion;
 use crate::catalog::operations::CatalogOperations;
+use crate::data::progress::ProgressMeter;
 use crate::write_env::WriteEnv;
 
-/// The surroundings of one action.
+/// What is needed to plan an action, or to delete the files that it frees.
 #[derive(Clone, Copy)]
 pub struct ActionContext<'a> {
-    /// The way to the store.
+    /// The store and the catalog's connection.
     pub lake: &'a WriteEnv,
     /// The table or the catalog that changes.
     pub target: &'a ChangeTarget,
     /// The catalog, unless the table was opened without one that takes commits.
     pub catalog: Option<&'a dyn CatalogOperations>,
-    /// It is the same at each attempt, for whatever must be random and is shown.
+    /// A random value that is the same at each attempt, for whatever must be random and is shown.
     pub seed: Uuid,
-    /// It is told how far any reading has come.
+    /// The callback that is told how far any reading has come.
     pub progress: Progress<'a>,
 }
 
 impl<'a> ActionContext<'a> {
-    pub(crate) fn catalog(self) -> Result<&'a dyn CatalogOperations> {
+    /// The catalog, for an action that cannot be planned without one.
+    pub(crate) fn require_catalog(self) -> Result<&'a dyn CatalogOperations> {
         self.catalog.ok_or_else(|| {
             Problem::bad_input("this action needs a catalog").remedy("Open an ECS or REST catalog.")
         })
@@ -34,7 +36,17 @@ impl<'a> ActionContext<'a> {
     /// Whether the change takes no commit here, so that it is only planned for another engine.
     pub fn is_handed_off(self, base: Option<&BaseVersion>) -> bool {
         matches!(self.target.venue, CatalogKind::Outside { .. })
-            || base.is_some_and(|base| base.refusal_if_moved().is_some())
+            || base.is_some_and(|base| base.version.is_moved())
+    }
+
+    /// Whether the store can be reached only with what a REST catalog vends for a table it has.
+    pub(crate) fn has_only_vended_credentials(self) -> bool {
+        matches!(self.target.venue, CatalogKind::Rest { has_keys: false })
+    }
+
+    /// Starts to report progress through `total` rows or bytes.
+    pub(crate) fn meter(self, total: u64) -> ProgressMeter<'a> {
+        ProgressMeter::new(self.lake, self.progress, total)
     }
 }
 

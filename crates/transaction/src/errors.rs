@@ -3,14 +3,24 @@
 use icesonde_core::name::dotted;
 use icesonde_core::{Cause, Problem};
 
+/// The catalog has no table of this name.
 pub(crate) fn no_such_table(name: &[String]) -> Problem {
-    Problem::new(
-        Cause::NotFound,
-        format!("the catalog has no table {}", dotted(name)),
-    )
-    .remedy("Check the name. It may have been renamed or dropped.")
+    let detail = format!("the catalog has no table {}", dotted(name));
+    Problem::new(Cause::NotFound, detail)
+        .remedy("Check the name. It may have been renamed or dropped.")
 }
 
+/// The table was opened without a catalog that takes commits.
+pub(crate) fn no_catalog() -> Problem {
+    Problem::bad_input("the table has no catalog")
+}
+
+/// An action on a table was asked of a target that names none.
+pub(crate) fn table_required() -> Problem {
+    Problem::bad_input("this action needs a table")
+}
+
+/// The metadata file, manifest list or manifest at `location` could not be decoded or encoded.
 pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> Problem {
     let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
         Cause::Unsupported
@@ -22,20 +32,26 @@ pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> 
         .caused_by(error)
 }
 
-/// For what a library refuses though its input has been checked.
-pub(crate) fn unwritable(error: impl ToString) -> Problem {
-    Problem::new(
-        Cause::Unsupported,
-        format!("the rows could not be written ({})", error.to_string()),
-    )
-    .remedy("Make this change with an engine.")
+/// The table needs something that this crate cannot write, and another engine may.
+pub(crate) fn needs_engine(detail: impl Into<String>) -> Problem {
+    Problem::new(Cause::Unsupported, detail).remedy("Make this change with an engine.")
 }
 
+/// A library has refused some rows, though they had been checked.
+pub(crate) fn unwritable(error: impl ToString) -> Problem {
+    needs_engine(format!(
+        "the rows could not be written ({})",
+        error.to_string()
+    ))
+}
+
+/// A task has read its files back, and they do not hold what they should.
 pub(crate) fn verification_failed(detail: String) -> Problem {
     Problem::new(Cause::Refused, detail)
         .remedy("Nothing was committed. Make this change with an engine.")
 }
 
+/// The rows to be written are not those that were previewed.
 pub(crate) fn source_changed(how: &str) -> Problem {
     Problem::new(
         Cause::Conflict,

@@ -1,8 +1,14 @@
-//! Changes tables and catalogs. It knows no browser and no key, and words nothing for the page.
+//! Commits changes to tables and catalogs, and deletes the files that they free.
 //!
-//! Start at [`action::Action`], which yields a typed plan, and [`transaction::Transaction`], which carries one from its
-//! preview to its commit. `commit_retry` is the commit loop. A plan that needs new files has a task in `tasks`, which runs once
-//! and gives an `snapshot_update` that is checked against each later version of the table.
+//! The crate knows no browser and no key, and words nothing for the page. Start at
+//! [`transaction::Transaction`], which takes a change through these steps:
+//!
+//! 1. An [`action::Action`] is planned by its module in [`actions`]. This writes nothing.
+//! 2. If the plan needs new files, one of the [`tasks`] writes them once, with the writers in
+//!    [`data`]. It gives a [`snapshot_update::SnapshotUpdate`].
+//! 3. [`commit::retry`] makes the commit through the table's [`catalog`], and retries it when
+//!    another writer has committed first.
+//! 4. When the user asks, [`delete_files`] deletes the files that nothing needs any more.
 
 pub mod action;
 pub mod actions;
@@ -12,14 +18,15 @@ pub mod commit;
 pub mod context;
 pub mod data;
 pub mod delete_files;
-pub mod errors;
-pub mod metadata_file;
+mod entries;
+mod errors;
+mod metadata_file;
 pub mod metadata_update;
 pub mod planned;
 pub mod raw_object;
-pub mod shared_files;
-pub mod snapshot_producer;
-pub mod snapshot_summary;
+mod shared_files;
+mod snapshot_producer;
+mod snapshot_summary;
 pub mod snapshot_update;
 pub mod table_pointer;
 pub mod table_version;

@@ -1,4 +1,4 @@
-//! The shape that every plan has: an effect that the user agrees to, and the work that brings it about.
+//! The shape of every plan: an effect that the user agrees to, and the work that brings it about.
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -12,33 +12,35 @@ use crate::tasks::task::{FileTaskRunner, WriteTask};
 
 /// What a planner makes of an action, for one version of the table.
 pub struct Planned<Effect> {
-    /// What the user is shown, and agrees to. After a lost race, a commit goes on only while this stays equal.
+    /// What the user is shown, and agrees to. A commit is retried only while this stays equal.
     pub effect: Effect,
-    /// What brings the effect about.
+    /// What a commit must do to bring the effect about.
     pub work: CommitWork,
-    /// Why it is left to another engine.
+    /// Why the change is left to another engine, or `None` if the planner saw no reason.
     pub refusal: Option<Problem>,
     /// The table's name afterwards, if that changes. It is empty after a drop.
     pub new_name: Option<Vec<String>>,
-    /// The files that nothing needs afterwards.
-    pub leftovers: Option<FilesToDelete>,
+    /// The files that nothing needs afterwards, if the action is one that frees files.
+    pub files_to_delete: Option<FilesToDelete>,
 }
 
-/// What a commit sends.
+/// What a commit must do.
 pub enum CommitWork {
     /// There is nothing to commit.
     Nothing,
-    /// Changes to the metadata alone.
+    /// It changes the table's metadata alone.
     Update(Vec<MetadataUpdate>),
-    /// A snapshot without some whole files.
+    /// It adds a snapshot without some whole files. These are all the manifests of its parent.
     RemoveFiles(Vec<FilteredManifest>),
-    /// Changes to the catalog's names, one after another.
+    /// It changes the catalog's names, one after another.
     Steps(Vec<CatalogUpdate>),
-    /// Files must be written first.
+    /// It adds the snapshot that a task gives, once the task has written its files.
     Task(WriteTask),
 }
 
-/// A part of an effect that another writer may change without the user being asked again. Any two are equal.
+/// A part of an effect that another writer may change without the user being asked again.
+///
+/// Any two are equal.
 #[derive(Clone)]
 pub struct NotCompared<T>(pub T);
 
@@ -58,75 +60,79 @@ impl<T> Deref for NotCompared<T> {
 
 /// Files that nothing needs once the work is done.
 pub struct FilesToDelete {
-    /// The files.
+    /// The files as the plan found them. Each is checked again before any is deleted.
     pub files: Vec<UnneededFile>,
-    /// Why they are not needed.
-    pub origin: DeletionReason,
+    /// Why the files are not needed.
+    pub reason: DeletionReason,
     /// Why they cannot be deleted, if that is known already.
     pub refusal: Option<Problem>,
 }
 
 /// A file that no snapshot needs.
 pub struct UnneededFile {
-    /// Where it is recorded or listed.
+    /// The file's location, as the table records it or the store lists it.
     pub location: String,
-    /// Such as `data`, `manifest` or `orphan`.
+    /// A word for the kind of file, such as `data`, `manifest` or `orphan`.
     pub kind: &'static str,
-    /// Its size, if that is known.
+    /// The file's size in bytes, if that is known.
     pub size: Option<u64>,
 }
 
 /// Why some files are not needed.
 pub enum DeletionReason {
-    /// Only these snapshots needed them.
+    /// Only these snapshots, which expire, needed them.
     Expiry(Vec<SnapshotId>),
-    /// No snapshot names them, and they are older than this.
-    Orphans { guard_ms: i64 },
+    /// No snapshot names them, and they are too old to belong to a running write.
+    Orphans {
+        /// The age in milliseconds that a file must have passed.
+        guard_ms: i64,
+    },
 }
 
 impl<Effect> Planned<Effect> {
+    /// A plan that is not refused, changes no name and frees no file.
     pub(crate) fn new(effect: Effect, work: CommitWork) -> Self {
         Self {
             effect,
             work,
             refusal: None,
             new_name: None,
-            leftovers: None,
+            files_to_delete: None,
         }
     }
 
+    /// A plan with nothing to commit.
     pub(crate) fn nothing(effect: Effect) -> Self {
         Self::new(effect, CommitWork::Nothing)
     }
 
+    /// A plan that changes the table's metadata alone.
     pub(crate) fn updating(effect: Effect, updates: Vec<MetadataUpdate>) -> Self {
         Self::new(effect, CommitWork::Update(updates))
     }
 
-    pub(crate) fn writing(effect: Effect, task: impl FileTaskRunner + 'static) -> Self {
-        Self::new(
-            effect,
-            CommitWork::Task(WriteTask {
-                task: Rc::new(task),
-                new_table: None,
-            }),
-        )
+    /// A plan that makes one change to the catalog's names.
+    pub(crate) fn updating_catalog(effect: Effect, update: CatalogUpdate) -> Self {
+        Self::new(effect, CommitWork::Steps(vec![update]))
     }
 
+    /// A plan whose task writes files for a table that exists.
+    pub(crate) fn writing(effect: Effect, task: impl FileTaskRunner + 'static) -> Self {
+        let task = WriteTask {
+            runner: Rc::new(task),
+            new_table: None,
+        };
+        Self::new(effect, CommitWork::Task(task))
+    }
+
+    /// Wraps the effect in a wider one, and keeps the rest of the plan.
     pub(crate) fn map<Wider>(self, wrap: impl FnOnce(Effect) -> Wider) -> Planned<Wider> {
-        let Self {
-            effect,
-            work,
-            refusal,
-            new_name,
-            leftovers,
-        } = self;
         Planned {
-            effect: wrap(effect),
-            work,
-            refusal,
-            new_name,
-            leftovers,
+            effect: wrap(self.effect),
+            work: self.work,
+            refusal: self.refusal,
+            new_name: self.new_name,
+            files_to_delete: self.files_to_delete,
         }
     }
 
@@ -135,7 +141,7 @@ impl<Effect> Planned<Effect> {
         matches!(self.work, CommitWork::Nothing)
     }
 
-    /// Whether files must be written before it can be committed.
+    /// Whether a task must run before the plan can be committed.
     pub fn writes_files(&self) -> bool {
         matches!(self.work, CommitWork::Task(_))
     }

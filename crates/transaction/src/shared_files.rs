@@ -1,4 +1,4 @@
-//! Whether another table of the catalog needs a file that is about to be deleted.
+//! Checks that no other table of the catalog needs a file that is about to be deleted.
 
 use std::collections::HashSet;
 
@@ -10,123 +10,126 @@ use icesonde_core::{Cause, ListedFile, Problem, Result};
 use icesonde_maintenance::remove_orphans::StorageInventory;
 use icesonde_maintenance::safeguards::FOLDER_PROPERTIES;
 use icesonde_maintenance::table_folders::may_borrow_files;
+use icesonde_spec::metadata::TableMetadata;
 
 use crate::base::BaseVersion;
-use crate::catalog::folders::{holds, shares_folder};
+use crate::catalog::folders::{folder_contains, shares_folder};
+use crate::catalog::operations::{CatalogOperations, PointerDetail};
 use crate::context::ActionContext;
+use crate::errors::no_catalog;
 
-/// `doomed` are objects of `stock`, which is that of the setting's table.
-pub(crate) async fn check(
+/// Fails if another table of the catalog lies in the target's folder, or may use one of the files.
+///
+/// `inventory` is that of the target's table, and `to_delete` are some of its objects.
+pub(crate) async fn check_no_other_table_needs(
     context: ActionContext<'_>,
     inventory: &StorageInventory,
     to_delete: &[&ListedFile],
 ) -> Result<()> {
-    let (catalog, own) = context
-        .catalog
-        .zip(context.target.table.as_ref())
-        .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
+    let catalog = context.catalog.ok_or_else(no_catalog)?;
+    let this_table = context.target.table.as_ref().ok_or_else(no_catalog)?;
     let to_delete = HashSet::from_iter(to_delete.iter().map(|object| &*object.name));
-    let others = Vec::from_iter(
-        all_tables(catalog, usize::MAX)
-            .await?
-            .into_iter()
-            .filter(|table| table != own),
-    );
-    let check_one = async |name: &Vec<String>| {
-        let Some(head) = catalog
-            .table_pointer(name, true)
-            .await?
-            .filter(|head| !head.location.is_empty())
-        else {
-            return Ok(());
-        };
-        if shares_folder(inventory.root(), &head.location) {
-            let detail = format!("the table {} resolves to this location too", dotted(name));
-            return Err(
-                Problem::refused(detail, "Drop that name first, or move that table.")
-                    .in_file(&head.location),
-            );
-        }
-        match BaseVersion::load(context.lake, head, &context.target.paths, None).await {
-            // No engine can read it, so it has nothing to lose.
-            Err(problem) if problem.cause == Cause::NotFound => Ok(()),
-            Err(problem) => Err(unknown(name, problem)),
-            Ok(other) => check_files(name, &other, inventory, &to_delete).await,
-        }
-    };
-    let mut checks = stream::iter(&others).map(check_one).buffered(AT_ONCE);
-    let mut done = Coverage {
-        manifests: Some(others.len() as u32),
+    let mut other_tables = all_tables(catalog, usize::MAX).await?;
+    other_tables.retain(|table| table != this_table);
+
+    let mut checks = stream::iter(&other_tables)
+        .map(|name| check_other_table(context, catalog, name, inventory, &to_delete))
+        .buffered(AT_ONCE);
+    let mut checked = Coverage {
+        manifests: Some(other_tables.len() as u32),
         read: 0,
     };
     while checks.try_next().await?.is_some() {
-        done.read += 1;
-        (context.progress)(done);
+        checked.read += 1;
+        (context.progress)(checked);
     }
     Ok(())
 }
 
-async fn check_files(
+async fn check_other_table(
+    context: ActionContext<'_>,
+    catalog: &dyn CatalogOperations,
     name: &[String],
-    other: &BaseVersion,
     inventory: &StorageInventory,
     to_delete: &HashSet<&str>,
 ) -> Result<()> {
-    let metadata = other.metadata();
+    let pointer = catalog.table_pointer(name, PointerDetail::WithMetadata);
+    let pointer = match pointer.await? {
+        Some(pointer) if !pointer.location.is_empty() => pointer,
+        _ => return Ok(()),
+    };
+    if shares_folder(inventory.root(), &pointer.location) {
+        let detail = format!("the table {} resolves to this location too", dotted(name));
+        let remedy = "Drop that name first, or move that table.";
+        return Err(Problem::refused(detail, remedy).in_file(&pointer.location));
+    }
+
+    let other = match BaseVersion::load(context.lake, pointer, &context.target.paths, None).await {
+        Ok(other) => other,
+        // No engine can read it, so it has nothing to lose.
+        Err(problem) if problem.cause == Cause::NotFound => return Ok(()),
+        Err(problem) => return Err(unreadable_table(name, problem)),
+    };
+    check_writes_elsewhere(name, other.metadata(), inventory.root())?;
+
+    let files = files_in_use(&other)
+        .await
+        .map_err(|problem| unreadable_table(name, problem))?;
+    for object in inventory.objects_at(&files) {
+        if to_delete.contains(&*object.name) {
+            return Err(Problem::refused(
+                format!("the table {} uses a file on the list", dotted(name)),
+                "Rewrite that table's files and expire its snapshots first, or drop it.",
+            )
+            .in_file(&format!("{}/{}", inventory.root(), object.name)));
+        }
+    }
+    Ok(())
+}
+
+/// Fails if the table of this name and metadata puts any of its files under `root`.
+fn check_writes_elsewhere(name: &[String], metadata: &TableMetadata, root: &str) -> Result<()> {
     let mut folders = FOLDER_PROPERTIES
         .iter()
-        .filter_map(|name| metadata.properties.get(*name))
+        .filter_map(|property| metadata.properties.get(*property))
         .chain([&metadata.location]);
-    if let Some(folder) = folders.find(|folder| holds(inventory.root(), folder)) {
+    if let Some(folder) = folders.find(|folder| folder_contains(root, folder)) {
         let detail = format!(
             "the table {} writes its files under this one's location",
             dotted(name)
         );
-        return Err(Problem::refused(
-            detail,
-            "Move that table's files to a folder of its own first.",
-        )
-        .in_file(folder));
+        let remedy = "Move that table's files to a folder of its own first.";
+        return Err(Problem::refused(detail, remedy).in_file(folder));
     }
-    let files = match other.version.all_files(&|_| ()).await {
-        // Nothing says that it shares a file, so keys that reach only one table at a time need not read it.
-        Err(_) if !may_borrow_files(metadata) => match other.version.live_files().await {
-            Err(problem)
-                if matches!(
-                    problem.cause,
-                    Cause::Denied | Cause::NotFound | Cause::TooLarge
-                ) =>
-            {
-                Ok(Vec::new())
-            }
-            read => read,
+    Ok(())
+}
+
+/// The files that a table's snapshots need. Fewer will do if nothing says that it shares a file.
+async fn files_in_use(table: &BaseVersion) -> Result<Vec<String>> {
+    let reachable = table.version.reachable_files(&|_| ()).await;
+    if reachable.is_ok() || may_borrow_files(table.metadata()) {
+        return reachable;
+    }
+
+    // Keys that reach only one table at a time need not read this one.
+    match table.version.live_files().await {
+        Ok(files) => Ok(files),
+        Err(problem) => match problem.cause {
+            Cause::Denied | Cause::NotFound | Cause::TooLarge => Ok(Vec::new()),
+            _ => Err(problem),
         },
-        read => read,
-    };
-    match inventory
-        .objects_at(&files.map_err(|problem| unknown(name, problem))?)
-        .find(|one| to_delete.contains(&*one.name))
-    {
-        Some(shared) => Err(Problem::refused(
-            format!("the table {} uses a file on the list", dotted(name)),
-            "Rewrite that table's files and expire its snapshots first, or drop it.",
-        )
-        .in_file(&format!("{}/{}", inventory.root(), shared.name))),
-        None => Ok(()),
     }
 }
 
-fn unknown(name: &[String], problem: Problem) -> Problem {
+fn unreadable_table(name: &[String], problem: Problem) -> Problem {
     let detail = format!(
         "the table {} may use these files, and cannot be read: {}",
         dotted(name),
         problem.detail
     );
+    let remedy = "Use keys that can read that table, or mend or drop it.";
     Problem {
         file: problem.file,
-        ..Problem::refused(
-            detail,
-            "Use keys that can read that table, or mend or drop it.",
-        )
+        ..Problem::refused(detail, remedy)
     }
 }

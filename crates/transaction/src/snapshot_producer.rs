@@ -1,229 +1,264 @@
-//! A new snapshot on `main`.
+//! Produces a new snapshot on `main`: its manifests, its manifest list and its metadata updates.
+//!
+//! This runs again at each attempt to commit, as the snapshot's parent may have changed.
 
 use std::collections::{BTreeMap, HashSet};
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_maintenance::drop_partitions::FilteredManifest;
-use icesonde_spec::manifest::{EntryStatus, FileContent};
+use icesonde_scan::contents::SnapshotContents;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_spec::metadata::MAIN_BRANCH;
+use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use icesonde_spec::writing::{
-    EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns, complete, without_entries,
-    write_manifest_list,
+    ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns, complete,
+    without_entries, write_manifest_list,
 };
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
 
 use crate::base::{BaseVersion, metadata_folder};
+use crate::entries::has_live_entry;
 use crate::errors::file_format_error;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
-use crate::snapshot_summary::summary;
+use crate::snapshot_summary::snapshot_summary;
 use crate::snapshot_update::{SnapshotOperation, SnapshotUpdate};
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
 const ENTRIES_PER_MANIFEST: usize = 8000;
 
-/// One that only removes whole files.
+/// What the files of one new manifest must have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct NewManifestKey {
+    has_deletes: bool,
+    spec_id: i32,
+    /// The [`UuidSigns`] of their partitions, or `None` if the table lacks the spec.
+    uuid_signs: Option<Vec<[bool; 2]>>,
+}
+
+/// Produces a snapshot that only removes whole files. `manifests` are all those of its parent.
 pub(crate) async fn produce_delete_snapshot(
     env: &WriteEnv,
     base: &BaseVersion,
     manifests: &[FilteredManifest],
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
-    let partitions = manifests.iter().flat_map(|one| {
-        one.manifest
-            .partition
-            .iter()
-            .zip(&one.goes)
-            .filter(|(_, goes)| **goes)
-    });
+    let mut changed_partitions = HashSet::new();
+    for filtered in manifests {
+        for (partition, is_removed) in filtered.manifest.partition.iter().zip(&filtered.goes) {
+            if *is_removed {
+                changed_partitions.insert(partition);
+            }
+        }
+    }
+
     let update = SnapshotUpdate {
         operation: SnapshotOperation::Delete,
         ..SnapshotUpdate::new(base)
     };
-    write(
-        env,
-        base,
-        manifests,
-        &update,
-        HashSet::<_>::from_iter(partitions).len(),
-        written,
-    )
-    .await
+    let partition_count = changed_partitions.len();
+    write_snapshot(env, base, manifests, &update, partition_count, written).await
 }
 
-/// An error if the edit does not hold on `base`.
+/// Produces the snapshot that applies `update` to `base`. An error may be a conflict with it.
 pub(crate) async fn produce_snapshot(
     env: &WriteEnv,
     base: &BaseVersion,
     update: &SnapshotUpdate,
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
-    let head = base.version.contents(&|_| ()).await?;
-    let removals = update.validate_no_conflicts(base, &head).await?;
-    let manifests = Vec::from_iter(
-        head.manifests()
-            .zip(0..)
-            .map(|((listed, manifest), place)| FilteredManifest {
-                listed: listed.clone(),
-                goes: (0..manifest.len() as u32)
-                    .map(|entry| {
-                        removals.contains(&EntryId {
-                            manifest: place,
-                            entry,
-                        })
-                    })
-                    .collect(),
-                manifest: manifest.clone(),
-            }),
-    );
-    let added = update
-        .added
-        .iter()
-        .map(|file| Ok((file.spec_id, file.partition.clone())));
-    let partitions = removals
-        .iter()
-        .map(|place| head.partition(*place))
-        .chain(added)
-        .collect::<Result<HashSet<_>>>()?;
-    write(env, base, &manifests, update, partitions.len(), written).await
+    let parent = base.version.contents(&|_| ()).await?;
+    let removed = update.validate_no_conflicts(base, &parent).await?;
+    let manifests = filter_manifests(&parent, &removed);
+
+    let mut changed_partitions = HashSet::new();
+    for file in &removed {
+        changed_partitions.insert(parent.partition(*file)?);
+    }
+    for file in &update.added {
+        changed_partitions.insert((file.spec_id, file.partition.clone()));
+    }
+
+    let partition_count = changed_partitions.len();
+    write_snapshot(env, base, &manifests, update, partition_count, written).await
 }
 
-/// Stores its manifests and its list. `manifests` are all of its parent's.
-async fn write(
+/// Marks the `removed` entries in each of a snapshot's manifests.
+fn filter_manifests(
+    contents: &SnapshotContents,
+    removed: &HashSet<EntryId>,
+) -> Vec<FilteredManifest> {
+    let mut filtered = Vec::new();
+    for ((listed, manifest), manifest_index) in contents.manifests().zip(0..) {
+        let is_removed = |entry| {
+            removed.contains(&EntryId {
+                manifest: manifest_index,
+                entry,
+            })
+        };
+        filtered.push(FilteredManifest {
+            listed: listed.clone(),
+            manifest: manifest.clone(),
+            goes: (0..manifest.len() as u32).map(is_removed).collect(),
+        });
+    }
+    filtered
+}
+
+/// Stores the snapshot's manifests and its list, and gives the updates that make it current.
+async fn write_snapshot(
     env: &WriteEnv,
     base: &BaseVersion,
-    manifests: &[FilteredManifest],
+    parent_manifests: &[FilteredManifest],
     update: &SnapshotUpdate,
-    changed_partitions: usize,
+    changed_partition_count: usize,
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
-    let (metadata, new) = (base.metadata(), next_snapshot(base)?);
-    let own = write_added(env, base, update, &new, written)
+    let metadata = base.metadata();
+    let snapshot = next_snapshot(base)?;
+
+    let mut manifests: Vec<_> = write_added_manifests(env, base, update, &snapshot, written)
         .await?
         .into_iter()
-        .chain(update.new_manifests.iter().cloned());
-    let mut rows = Vec::from_iter(own.map(|row| row.added_by(&new)));
-    let replaced =
-        HashSet::<_>::from_iter(update.old_manifests.iter().map(|one| &one.manifest_path));
-    for FilteredManifest {
-        listed,
-        manifest,
-        goes,
-    } in manifests
+        .chain(update.new_manifests.iter().cloned())
+        .map(|manifest| manifest.added_by(&snapshot))
+        .collect();
+    let replaced_paths: HashSet<_> = update
+        .old_manifests
         .iter()
-        .filter(|one| !replaced.contains(&one.listed.manifest_path))
-    {
-        let row = complete(listed, manifest);
-        if goes.contains(&true) {
-            let (location, old) = (
-                manifest_location(base),
-                env.storage.read(&row.manifest_path).await?,
-            );
-            let (file, row) = without_entries(&old, &row, goes, &new, &location)
-                .map_err(|error| file_format_error(&row.manifest_path, error))?;
-            env.put_new(&location, file, written).await?;
-            rows.push(row);
-        } else if manifest
-            .status
-            .iter()
-            .any(|status| *status != EntryStatus::Deleted)
+        .map(|manifest| &manifest.manifest_path)
+        .collect();
+    for filtered in parent_manifests {
+        if replaced_paths.contains(&filtered.listed.manifest_path) {
+            continue;
+        }
+        if let Some(manifest) = carry_over_manifest(env, base, filtered, &snapshot, written).await?
         {
-            rows.push(row);
+            manifests.push(manifest);
         }
     }
-    let list = format!(
+
+    let list_location = format!(
         "{}/snap-{}-0-{}.avro",
         metadata_folder(metadata),
-        new.snapshot_id,
+        snapshot.snapshot_id,
         Uuid::new_v4()
     );
-    let (file, added_rows) = write_manifest_list(metadata, &new, &rows)
+    let (list_file, added_rows) = write_manifest_list(metadata, &snapshot, &manifests)
         .map_err(|error| file_format_error(base.version.location(), error))?;
-    env.put_new(&list, file, written).await?;
-    let snapshot = RawObject::default()
-        .with_optional(
-            "sequence-number",
-            (new.format_version > 1).then_some(new.sequence_number),
-        )
-        .with("snapshot-id", new.snapshot_id)
-        .with_optional("parent-snapshot-id", new.parent_snapshot_id)
+    env.put_new(&list_location, list_file, written).await?;
+
+    let sequence_number = (snapshot.format_version > 1).then_some(snapshot.sequence_number);
+    let summary = snapshot_summary(parent_manifests, update, changed_partition_count);
+    let json = RawObject::default()
+        .with_optional("sequence-number", sequence_number)
+        .with("snapshot-id", snapshot.snapshot_id)
+        .with_optional("parent-snapshot-id", snapshot.parent_snapshot_id)
         .with("timestamp-ms", base.next_timestamp_ms(env))
-        .with("summary", summary(manifests, update, changed_partitions))
-        .with("manifest-list", list)
+        .with("summary", summary)
+        .with("manifest-list", list_location)
         .with("schema-id", metadata.current_schema_id)
-        .with_optional("first-row-id", new.first_row_id)
-        .with_optional("added-rows", new.first_row_id.and(Some(added_rows)));
-    let id = new.snapshot_id.into();
+        .with_optional("first-row-id", snapshot.first_row_id)
+        .with_optional("added-rows", snapshot.first_row_id.and(Some(added_rows)));
+    let id = snapshot.snapshot_id.into();
     Ok(vec![
-        MetadataUpdate::AddSnapshot { id, snapshot },
+        MetadataUpdate::AddSnapshot { id, snapshot: json },
         set_branch_head(base, MAIN_BRANCH, id)?,
     ])
 }
 
-async fn write_added(
+/// Gives the manifest that the new snapshot lists for one of its parent's.
+///
+/// A manifest that loses entries is written again. One that had no live entry gives `None`.
+async fn carry_over_manifest(
+    env: &WriteEnv,
+    base: &BaseVersion,
+    filtered: &FilteredManifest,
+    snapshot: &NewSnapshot,
+    written: &UncommittedFiles,
+) -> Result<Option<ManifestFile>> {
+    let listed = complete(&filtered.listed, &filtered.manifest);
+    if !filtered.goes.contains(&true) {
+        return Ok(has_live_entry(&filtered.manifest).then_some(listed));
+    }
+
+    let location = new_manifest_location(base);
+    let old_file = env.storage.read(&listed.manifest_path).await?;
+    let (new_file, rewritten) =
+        without_entries(&old_file, &listed, &filtered.goes, snapshot, &location)
+            .map_err(|error| file_format_error(&listed.manifest_path, error))?;
+    env.put_new(&location, new_file, written).await?;
+    Ok(Some(rewritten))
+}
+
+/// Stores the manifests of the files that the update adds, each in the order of its partitions.
+async fn write_added_manifests(
     env: &WriteEnv,
     base: &BaseVersion,
     update: &SnapshotUpdate,
-    new: &NewSnapshot,
+    snapshot: &NewSnapshot,
     written: &UncommittedFiles,
 ) -> Result<Vec<ManifestFile>> {
-    let (mut piles, mut rows) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    let specs = &base.metadata().partition_specs;
-    let signs = BTreeMap::from_iter(
-        specs
-            .iter()
-            .map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))),
-    );
-    for file in &update.added {
-        let signs = signs
-            .get(&file.spec_id)
-            .map(|signs| signs.of(&file.partition));
-        piles
-            .entry((file.content != FileContent::Data, file.spec_id, signs))
-            .or_default()
-            .push(file);
-    }
-    for ((are_deletes, spec_id, _), mut files) in piles {
-        let writer = manifest_writer(
-            base,
-            spec_id,
-            if are_deletes {
-                ManifestContent::Deletes
-            } else {
-                ManifestContent::Data
-            },
-        )?;
-        let sequence_number = update.data_sequence_number(base).filter(|_| !are_deletes);
-        let provenance = EntryOrigin::Added {
-            snapshot_id: new.snapshot_id,
+    let mut manifests = Vec::new();
+    for (key, mut files) in group_by_manifest(base.metadata(), &update.added) {
+        let content = if key.has_deletes {
+            ManifestContent::Deletes
+        } else {
+            ManifestContent::Data
+        };
+        let writer = manifest_writer(base, key.spec_id, content)?;
+        let sequence_number = if key.has_deletes {
+            None
+        } else {
+            update.data_sequence_number(base)
+        };
+        let origin = EntryOrigin::Added {
+            snapshot_id: snapshot.snapshot_id,
             sequence_number,
         };
+
         files.sort_by_key(|file| &file.partition);
-        for some in files.chunks(ENTRIES_PER_MANIFEST) {
-            let entries = some.iter().map(|file| {
-                writer
-                    .encode(file, provenance)
-                    .map_err(|error| file_format_error(&file.file_path, error))
-            });
-            rows.push(
-                store_manifest(
-                    env,
-                    base,
-                    &writer,
-                    &entries.collect::<Result<Vec<_>>>()?,
-                    written,
-                )
-                .await?,
-            );
+        for chunk in files.chunks(ENTRIES_PER_MANIFEST) {
+            let mut entries = Vec::new();
+            for file in chunk {
+                let entry = writer
+                    .encode(file, origin)
+                    .map_err(|error| file_format_error(&file.file_path, error))?;
+                entries.push(entry);
+            }
+            manifests.push(store_manifest(env, base, &writer, &entries, written).await?);
         }
     }
-    Ok(rows)
+    Ok(manifests)
 }
 
+fn group_by_manifest<'a>(
+    metadata: &TableMetadata,
+    files: &'a [ContentFile],
+) -> BTreeMap<NewManifestKey, Vec<&'a ContentFile>> {
+    let signs_by_spec: BTreeMap<_, _> = metadata
+        .partition_specs
+        .iter()
+        .map(|spec| (spec.spec_id, UuidSigns::new(metadata, spec)))
+        .collect();
+
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for file in files {
+        let signs = signs_by_spec.get(&file.spec_id);
+        let key = NewManifestKey {
+            has_deletes: file.content != FileContent::Data,
+            spec_id: file.spec_id,
+            uuid_signs: signs.map(|signs| signs.of(&file.partition)),
+        };
+        groups.entry(key).or_default().push(file);
+    }
+    groups
+}
+
+/// Makes a writer for manifests of one partition spec, whose header has the current schema.
 pub(crate) fn manifest_writer(
     base: &BaseVersion,
     spec_id: i32,
@@ -238,6 +273,7 @@ pub(crate) fn manifest_writer(
         .map_err(|error| file_format_error(base.version.location(), error))
 }
 
+/// Stores one manifest of these entries, and gives its row for a manifest list.
 pub(crate) async fn store_manifest(
     env: &WriteEnv,
     base: &BaseVersion,
@@ -245,71 +281,71 @@ pub(crate) async fn store_manifest(
     entries: &[EncodedEntry],
     written: &UncommittedFiles,
 ) -> Result<ManifestFile> {
-    let location = manifest_location(base);
-    let (file, row) = writer
-        .write(entries, &location, Uuid::new_v4().into_bytes())
+    let location = new_manifest_location(base);
+    let sync_marker = Uuid::new_v4().into_bytes();
+    let (file, manifest) = writer
+        .write(entries, &location, sync_marker)
         .map_err(|error| file_format_error(&location, error))?;
-    env.put_new(&location, file, written).await.map(|()| row)
+    env.put_new(&location, file, written).await?;
+    Ok(manifest)
 }
 
-fn manifest_location(base: &BaseVersion) -> String {
-    format!(
-        "{}/{}-m0.avro",
-        metadata_folder(base.metadata()),
-        Uuid::new_v4()
-    )
+fn new_manifest_location(base: &BaseVersion) -> String {
+    let folder = metadata_folder(base.metadata());
+    format!("{folder}/{}-m0.avro", Uuid::new_v4())
 }
 
+/// Chooses the id, the sequence number and the first row id of the snapshot that follows `base`.
 fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
     let metadata = base.metadata();
-    let unfit = |what: &str| {
+    let malformed = |what: &str| {
         Problem::new(Cause::Corrupt, format!("{what} is not as the spec has it"))
             .in_file(base.version.location())
     };
-    let (high, low) = Uuid::new_v4().as_u64_pair();
-    let parent = metadata.current_snapshot_id.map(i64::try_from).transpose();
+
+    let (high_bits, low_bits) = Uuid::new_v4().as_u64_pair();
+    let snapshot_id = ((high_bits ^ low_bits) >> 1) as i64;
+    let parent_snapshot_id = metadata
+        .current_snapshot_id
+        .map(i64::try_from)
+        .transpose()
+        .map_err(|_| malformed("the current snapshot's id"))?;
+    let sequence_number = match metadata.format_version {
+        1 => 0,
+        _ => base
+            .last_sequence_number()?
+            .checked_add(1)
+            .ok_or_else(|| malformed("last-sequence-number"))?,
+    };
+    let first_row_id = match metadata.format_version {
+        1 | 2 => None,
+        _ => match base.document.get("next-row-id")? {
+            Some(next_row_id) if next_row_id >= 0 => Some(next_row_id),
+            _ => return Err(malformed("next-row-id")),
+        },
+    };
+
     Ok(NewSnapshot {
         format_version: metadata.format_version,
-        snapshot_id: ((high ^ low) >> 1) as i64,
-        parent_snapshot_id: parent.map_err(|_| unfit("the current snapshot's id"))?,
-        sequence_number: match metadata.format_version {
-            1 => 0,
-            _ => base
-                .last_sequence_number()?
-                .checked_add(1)
-                .ok_or_else(|| unfit("last-sequence-number"))?,
-        },
-        first_row_id: match metadata.format_version {
-            1 | 2 => None,
-            _ => Some(
-                base.document
-                    .get("next-row-id")?
-                    .filter(|id| *id >= 0)
-                    .ok_or_else(|| unfit("next-row-id"))?,
-            ),
-        },
+        snapshot_id,
+        parent_snapshot_id,
+        sequence_number,
+        first_row_id,
         sync: Uuid::new_v4().into_bytes(),
     })
 }
 
-/// It keeps the branch's own settings.
+/// The update that points a branch at a snapshot. The branch keeps its retention settings.
 pub(crate) fn set_branch_head(
     base: &BaseVersion,
     name: &str,
     id: SnapshotId,
 ) -> Result<MetadataUpdate> {
-    let old: Option<RawObject> = base
-        .document
-        .get::<RawObject>("refs")?
-        .unwrap_or_default()
-        .get(name)?;
-    let reference = old
-        .unwrap_or_default()
-        .with("snapshot-id", id)
-        .with("type", "branch");
+    let refs: RawObject = base.document.get("refs")?.unwrap_or_default();
+    let branch: RawObject = refs.get(name)?.unwrap_or_default();
     Ok(MetadataUpdate::SetRef {
         name: name.to_owned(),
         id,
-        reference,
+        reference: branch.with("snapshot-id", id).with("type", "branch"),
     })
 }

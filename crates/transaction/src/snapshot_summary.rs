@@ -1,11 +1,32 @@
-//! A new snapshot's summary. The totals are counted, not carried over from a parent whose own may be wrong.
+//! Makes the summary of a new snapshot.
+//!
+//! The totals are counted, and not carried over from a parent whose own may be wrong.
 
 use std::collections::BTreeMap;
 
 use icesonde_maintenance::drop_partitions::FilteredManifest;
-use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 
-use crate::snapshot_update::SnapshotUpdate;
+use crate::entries::live_entries;
+use crate::snapshot_update::{SnapshotUpdate, content_size};
+
+/// The totals that a summary has even when they are 0.
+const TOTALS: [&str; 6] = [
+    "data-files",
+    "delete-files",
+    "records",
+    "files-size",
+    "position-deletes",
+    "equality-deletes",
+];
+
+/// Which of the summary's three sets of counts a file goes into.
+#[derive(Clone, Copy, PartialEq)]
+enum SummarySection {
+    Added,
+    Removed,
+    Total,
+}
 
 #[derive(Default)]
 struct SummaryCounts(BTreeMap<String, u64>);
@@ -16,117 +37,115 @@ impl SummaryCounts {
         *count = count.saturating_add(amount);
     }
 
-    /// `prefix` is `total`, `added` or `removed`.
     fn add_file(
         &mut self,
-        prefix: &str,
+        section: SummarySection,
         content: FileContent,
         format: FileFormat,
         rows: Option<u64>,
         size: u64,
     ) {
-        let (files, records, kind) = match (content, format) {
-            (FileContent::Data, _) => ("data-files", "records", None),
-            (FileContent::PositionDeletes, FileFormat::Puffin) => {
-                ("delete-files", "position-deletes", Some("dvs"))
-            }
-            (FileContent::PositionDeletes, _) => (
-                "delete-files",
-                "position-deletes",
-                Some("position-delete-files"),
-            ),
-            (FileContent::EqualityDeletes, _) => (
-                "delete-files",
-                "equality-deletes",
-                Some("equality-delete-files"),
-            ),
+        let prefix = match section {
+            SummarySection::Added => "added",
+            SummarySection::Removed => "removed",
+            SummarySection::Total => "total",
         };
-        let own = if prefix == "removed" && content == FileContent::Data {
+        // The spec has deleted-data-files and deleted-records, but removed-files-size.
+        let count_prefix = if section == SummarySection::Removed && content == FileContent::Data {
             "deleted"
         } else {
             prefix
         };
-        self.add(format!("{own}-{files}"), 1);
-        self.add(format!("{own}-{records}"), rows.unwrap_or(0));
+        let files = match content {
+            FileContent::Data => "data-files",
+            FileContent::PositionDeletes | FileContent::EqualityDeletes => "delete-files",
+        };
+        let records = match content {
+            FileContent::Data => "records",
+            FileContent::PositionDeletes => "position-deletes",
+            FileContent::EqualityDeletes => "equality-deletes",
+        };
+        self.add(format!("{count_prefix}-{files}"), 1);
+        self.add(format!("{count_prefix}-{records}"), rows.unwrap_or(0));
         self.add(format!("{prefix}-files-size"), size);
-        kind.filter(|_| prefix != "total")
-            .into_iter()
-            .for_each(|kind| self.add(format!("{prefix}-{kind}"), 1));
+
+        let delete_kind = match (content, format) {
+            (FileContent::Data, _) => return,
+            (FileContent::PositionDeletes, FileFormat::Puffin) => "dvs",
+            (FileContent::PositionDeletes, _) => "position-delete-files",
+            (FileContent::EqualityDeletes, _) => "equality-delete-files",
+        };
+        if section != SummarySection::Total {
+            self.add(format!("{prefix}-{delete_kind}"), 1);
+        }
     }
 }
 
-pub(crate) fn summary(
-    manifests: &[FilteredManifest],
+/// The summary of the snapshot that applies `update` to a parent with these manifests.
+pub(crate) fn snapshot_summary(
+    parent_manifests: &[FilteredManifest],
     update: &SnapshotUpdate,
-    changed_partitions: usize,
+    changed_partition_count: usize,
 ) -> BTreeMap<String, String> {
     let mut counts = SummaryCounts::default();
-    for total in [
-        "data-files",
-        "delete-files",
-        "records",
-        "files-size",
-        "position-deletes",
-        "equality-deletes",
-    ] {
+    for total in TOTALS {
         counts.add(format!("total-{total}"), 0);
     }
-    for FilteredManifest { manifest, goes, .. } in manifests {
-        for entry in
-            (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted)
-        {
-            let (prefix, rows) = (
-                if goes[entry] { "removed" } else { "total" },
-                manifest.record_count(entry),
-            );
+
+    for filtered in parent_manifests {
+        let manifest = &filtered.manifest;
+        for entry in live_entries(manifest) {
+            let section = if filtered.goes[entry] {
+                SummarySection::Removed
+            } else {
+                SummarySection::Total
+            };
             counts.add_file(
-                prefix,
+                section,
                 manifest.content[entry],
                 manifest.file_format[entry],
-                rows,
+                manifest.record_count(entry),
                 manifest.content_size(entry),
             );
         }
     }
     for file in &update.added {
-        let size = file
-            .details
-            .content_size_in_bytes
-            .unwrap_or(file.file_size_in_bytes);
-        ["added", "total"].into_iter().for_each(|prefix| {
+        for section in [SummarySection::Added, SummarySection::Total] {
             counts.add_file(
-                prefix,
+                section,
                 file.content,
                 file.file_format,
                 file.record_count,
-                size,
-            )
-        });
+                content_size(file),
+            );
+        }
     }
+
     counts.add(
         "changed-partition-count".to_owned(),
-        changed_partitions as u64,
+        changed_partition_count as u64,
     );
     if !update.old_manifests.is_empty() {
-        let (old, new) = (update.old_manifests.len(), update.new_manifests.len());
+        let replaced = update.old_manifests.len();
         for (what, count) in [
-            ("created", new),
-            ("replaced", old),
-            ("kept", manifests.len() - old),
+            ("created", update.new_manifests.len()),
+            ("replaced", replaced),
+            ("kept", parent_manifests.len() - replaced),
         ] {
             counts.add(format!("manifests-{what}"), count as u64);
         }
     }
-    let words = [
+
+    let mut summary = BTreeMap::new();
+    for (name, count) in counts.0 {
+        summary.insert(name, count.to_string());
+    }
+    for (name, text) in [
         ("operation", update.operation.name()),
         ("engine-name", "Icesonde"),
         ("engine-version", env!("CARGO_PKG_VERSION")),
-    ];
-    let words = words.map(|(name, word)| (name.to_owned(), word.to_owned()));
-    counts
-        .0
-        .into_iter()
-        .map(|(name, count)| (name, count.to_string()))
-        .chain(words)
-        .collect()
+    ] {
+        summary.insert(name.to_owned(), text.to_owned());
+    }
+    summary
 }

@@ -1,4 +1,4 @@
-//! What a task has made, and whether it still holds on a later version of the table.
+//! The files that a new snapshot adds and removes, and what other writers must have left alone.
 
 use std::collections::HashSet;
 
@@ -12,73 +12,84 @@ use icesonde_table::live_files::EntryId;
 use crate::base::BaseVersion;
 use crate::task_report::TaskReport;
 
+/// The `operation` in a snapshot's summary.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum SnapshotOperation {
+    /// Data files are added, and none is removed.
     #[default]
     Append,
+    /// Files are added and removed in a way that other writers must treat as changing rows.
     Overwrite,
+    /// Rows are removed, and no data file is added.
     Delete,
+    /// Files or manifests are replaced, and the table's rows stay the same.
     Replace,
 }
 
 impl SnapshotOperation {
+    /// The word that a snapshot's summary records.
     pub(crate) fn name(self) -> &'static str {
-        ["append", "overwrite", "delete", "replace"][self as usize]
+        match self {
+            Self::Append => "append",
+            Self::Overwrite => "overwrite",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+        }
     }
 }
 
-/// What other commits must have left alone, besides the files that go or are masked.
+/// What other commits must have left alone, besides the files that are removed or get new deletes.
 #[derive(Clone)]
 pub enum ConflictCheck {
-    /// The rows that pass this.
+    /// They may not have added or deleted rows that could pass this predicate.
     Rows(Predicate),
-    /// The new files take the sequence number of the start, so later equality deletes reach them, unless their rows
-    /// have moved to other partitions.
-    Files { moves_rows: bool },
+    /// They may have changed any other file. The new data files take the sequence number of the
+    /// starting snapshot, so later equality deletes still reach them.
+    Files {
+        /// Whether rows have moved to other partitions, where those deletes would miss them.
+        moves_rows: bool,
+    },
 }
 
+/// The snapshot that an update has read, and what it relies on of it.
+#[derive(Clone)]
+pub struct StartingSnapshot {
+    /// The snapshot's files, which the update's [`EntryId`]s refer to.
+    pub contents: SnapshotContents,
+    /// What later commits must have left alone.
+    pub check: ConflictCheck,
+}
+
+/// What a task has made. It can be committed on any later version that has no conflict with it.
 #[derive(Clone, Default)]
 pub struct SnapshotUpdate {
+    /// The operation that the new snapshot records.
     pub operation: SnapshotOperation,
+    /// The format version that its files were written for, which the table must still have.
     pub format_version: u32,
-    /// The columns that its rows were chosen by or given values in. A rewrite has none, as it changes no row.
+    /// The columns that its rows were chosen by or given values in, which must still exist. A
+    /// rewrite has none, as it changes no row.
     pub field_ids: Vec<i32>,
-    /// The snapshot that was read, whose places the others are. An append reads none.
-    pub start: Option<(SnapshotContents, ConflictCheck)>,
+    /// The snapshot that was read. It is `None` for an append, which reads none.
+    pub start: Option<StartingSnapshot>,
+    /// The new data and delete files, which are stored already.
     pub added: Vec<ContentFile>,
-    /// Data files.
+    /// The data files that the new snapshot leaves out.
     pub removed: Vec<EntryId>,
-    /// Data files whose deletes have all been taken into the added ones.
-    pub masked: Vec<EntryId>,
-    pub dangling: Vec<EntryId>,
-    /// These two list the same files.
+    /// The data files that stay, and whose deletes have all been taken into the added delete files.
+    pub kept_with_new_deletes: Vec<EntryId>,
+    /// The delete files that are left out because they apply to no data file.
+    pub dangling_deletes: Vec<EntryId>,
+    /// The manifests that `new_manifests` replace.
     pub old_manifests: Vec<ManifestFile>,
+    /// Manifests that are stored already, and list the same files as `old_manifests`.
     pub new_manifests: Vec<ManifestFile>,
-    /// What to tell once it has landed.
+    /// What to tell the user once the update has been committed.
     pub report: Option<TaskReport>,
 }
 
-/// Those that `dangling` has or that apply to a `settled` data file, and that no other data file needs.
-pub(crate) fn obsolete_deletes(
-    contents: &SnapshotContents,
-    settled: &HashSet<EntryId>,
-    dangling: &[EntryId],
-) -> Result<HashSet<EntryId>> {
-    let needed = contents.deletes_of(
-        contents
-            .data()
-            .iter()
-            .filter(|place| !settled.contains(place)),
-    )?;
-    Ok(contents
-        .deletes_of(settled)?
-        .into_iter()
-        .chain(dangling.iter().copied())
-        .filter(|place| !needed.contains(place))
-        .collect())
-}
-
 impl SnapshotUpdate {
+    /// An append of no files, for a table of the format version that `base` has.
     pub(crate) fn new(base: &BaseVersion) -> Self {
         Self {
             format_version: base.metadata().format_version,
@@ -86,11 +97,41 @@ impl SnapshotUpdate {
         }
     }
 
-    /// That of its new data files, if they do not inherit their commit's.
+    /// The sequence number of its new data files, or `None` if they inherit that of their commit.
     pub(crate) fn data_sequence_number(&self, base: &BaseVersion) -> Option<i64> {
-        let Some((start, ConflictCheck::Files { .. })) = &self.start else {
+        let start = self.start.as_ref()?;
+        if !matches!(start.check, ConflictCheck::Files { .. }) {
             return None;
-        };
-        Some(base.metadata().snapshot(start.snapshot?)?.sequence_number)
+        }
+        let snapshot = base.metadata().snapshot(start.contents.snapshot?)?;
+        Some(snapshot.sequence_number)
     }
+}
+
+/// The delete files that no data file needs once the `changed` ones are removed or get new deletes.
+///
+/// Only those are considered that apply to a changed data file, or are among the `dangling` ones.
+pub(crate) fn obsolete_deletes(
+    contents: &SnapshotContents,
+    changed: &HashSet<EntryId>,
+    dangling: &[EntryId],
+) -> Result<HashSet<EntryId>> {
+    let unchanged = contents
+        .data()
+        .iter()
+        .filter(|file| !changed.contains(file));
+    let still_needed = contents.deletes_of(unchanged)?;
+    Ok(contents
+        .deletes_of(changed)?
+        .into_iter()
+        .chain(dangling.iter().copied())
+        .filter(|delete| !still_needed.contains(delete))
+        .collect())
+}
+
+/// The bytes that a file counts for in a total. For a deletion vector, they are those of its blob.
+pub(crate) fn content_size(file: &ContentFile) -> u64 {
+    file.details
+        .content_size_in_bytes
+        .unwrap_or(file.file_size_in_bytes)
 }

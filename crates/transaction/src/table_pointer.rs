@@ -6,19 +6,21 @@ use icesonde_client::ecs::catalog::EcsPointer;
 /// What a catalog says of a table.
 #[derive(Clone, Default)]
 pub struct TablePointer {
-    /// Of the metadata file, as it is recorded. Empty if none is.
+    /// The location of the metadata file, as the catalog records it. It is empty if it has none.
     pub location: String,
-    /// From a REST catalog.
+    /// The metadata's text, if a REST catalog was asked for it.
     pub metadata: Option<Bytes>,
-    /// From an ECS catalog, the object that a commit swaps.
+    /// In an ECS catalog, the object that a commit swaps.
     pub ecs_pointer: EcsPointer,
     /// Whether the pointer is only what a drop or a rename has yet to delete. It takes no commit.
     pub is_dropped: bool,
+    /// The server's time when it answered, in milliseconds since 1970, if the page may see it.
     pub date_ms: Option<i64>,
 }
 
 impl TablePointer {
-    pub(crate) fn at(location: &str) -> Self {
+    /// A pointer to a metadata file that no catalog was asked about.
+    pub(crate) fn to_file(location: &str) -> Self {
         Self {
             location: location.to_owned(),
             ..Self::default()

@@ -17,20 +17,21 @@ use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::predicate::{BoundFilter, FilterPurpose};
+use icesonde_table::live_files::EntryFilter;
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::properties::target_size;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::reachability::{Reachability, lacks_files};
 use icesonde_table::table::{ManifestSupply, Table};
 
-/// One version of a table. What it has read of its history is kept.
+/// One version of a table. It keeps what it has read of its history.
 pub struct TableVersion {
     table: Arc<Table>,
     collector: Collector,
 }
 
 impl TableVersion {
-    /// It takes over the manifests that an `earlier` one has read.
+    /// Opens the metadata `file`, and takes over the manifests that an `earlier` version has read.
     pub fn new(
         storage: Arc<dyn Storage>,
         decoder: Arc<dyn ManifestDecoder>,
@@ -46,156 +47,154 @@ impl TableVersion {
         })
     }
 
+    /// The parsed metadata of this version.
     pub fn metadata(&self) -> &TableMetadata {
         &self.table.metadata
     }
 
-    /// Of the metadata file.
+    /// The location of this version's metadata file.
     pub fn location(&self) -> &str {
         &self.table.location
     }
 
+    /// The bytes of the metadata file, which may be compressed.
     pub(crate) fn file(&self) -> &[u8] {
         &self.table.file
     }
 
-    /// Also if it is read through a prefix map.
+    /// Whether the table is read elsewhere than at its recorded location, or through a prefix map.
     pub(crate) fn is_moved(&self) -> bool {
-        let is_mapped = |path: &str| matches!(&self.table.paths, PathResolution::MayHaveMoved(map) if map.mapped(path).is_some());
+        let is_mapped = |path: &str| match &self.table.paths {
+            PathResolution::MayHaveMoved(prefixes) => prefixes.mapped(path).is_some(),
+            _ => false,
+        };
         self.table.is_moved || is_mapped(&self.metadata().location) || is_mapped(self.location())
     }
 
-    /// By an id, a ref or a time.
+    /// The snapshot that an id, a ref or a time names, or `None` if the table has none yet.
     pub(crate) fn snapshot_at(&self, at: &str) -> Result<Option<SnapshotId>> {
         Ok(icesonde_table::pin::pin(&self.table, Some(at))?.snapshot)
     }
 
+    /// The name by which the user knows the column with this field id.
     pub fn column_name(&self, id: i32) -> String {
         self.table.columns.names(&[id])
     }
 
-    /// Of the current snapshot. It is whole, or an error.
+    /// Every live file of the current snapshot. It is an error if any cannot be listed.
     pub async fn contents(&self, progress: Progress<'_>) -> Result<SnapshotContents> {
         self.load_current_snapshot(progress).await?;
         SnapshotContents::read(&self.table, self.metadata().current_snapshot_id).await
     }
 
+    /// Reads all manifests of the current snapshot. It is an error if one is unreadable or missing.
     pub(crate) async fn load_current_snapshot(&self, progress: Progress<'_>) -> Result<()> {
         let Some(id) = self.metadata().current_snapshot_id else {
             return Ok(());
         };
-        if let Some(problem) = self
-            .table
-            .load(Some(id), None, false, progress)
-            .await
-            .problems
-            .first()
-        {
+        let loaded = self.table.load(Some(id), None, false, progress).await;
+        if let Some(problem) = loaded.problems.first() {
             return Err(problem.clone());
         }
+
         let snapshot = self.table.snapshot(id)?;
-        match lacks_files(snapshot, &self.table.manifest_list(id).await?) {
-            true => Err(Problem::new(
+        if lacks_files(snapshot, &self.table.manifest_list(id).await?) {
+            return Err(Problem::new(
                 Cause::Truncated,
                 "it has fewer files than its commit counts, and a new snapshot would lose the rest",
             )
-            .in_file(snapshot.anchor().unwrap_or_default())),
-            false => Ok(()),
+            .in_file(snapshot.anchor().unwrap_or_default()));
         }
+        Ok(())
     }
 
-    pub(crate) fn target_size(&self) -> u64 {
+    /// The size in bytes that the table asks of a new data file.
+    pub(crate) fn target_file_size(&self) -> u64 {
         target_size(&self.table, FileKind::Data).0
     }
 
-    /// The columns that a snapshot's equality deletes match on. Only its delete manifests are read. If they cannot be,
-    /// a summary that counts none will do.
+    /// The field ids that a snapshot's equality deletes match on.
+    ///
+    /// Only its delete manifests are read. If they cannot be, a summary that counts none will do.
     pub(crate) async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
         let pruner = Pruner::of_everything(&self.table);
-        let stated = snapshot.and_then(|id| {
-            self.metadata()
-                .snapshot(id)?
-                .summary_count("total-equality-deletes")
+        let count_in_summary = snapshot
+            .and_then(|id| self.metadata().snapshot(id))
+            .and_then(|snapshot| snapshot.summary_count("total-equality-deletes"));
+        let reading = self.table.read_whole(snapshot, &pruner, |manifest| {
+            manifest.content == ManifestContent::Deletes
         });
-        let live = match self
-            .table
-            .read_whole(snapshot, &pruner, |file| {
-                file.content == ManifestContent::Deletes
-            })
-            .await
-        {
-            Err(_) if stated == Some(0) => return Ok(BTreeSet::new()),
-            read => read?.1,
+        let delete_files = match reading.await {
+            Ok((_, delete_files)) => delete_files,
+            Err(_) if count_in_summary == Some(0) => return Ok(BTreeSet::new()),
+            Err(problem) => return Err(problem),
         };
+
         let mut ids = BTreeSet::new();
-        live.for_each(
-            &icesonde_table::live_files::EntryFilter::default(),
-            |_, manifest, entry| {
-                let details = manifest
-                    .delete_details(entry)
-                    .filter(|_| manifest.content[entry] == FileContent::EqualityDeletes);
-                ids.extend(details.iter().flat_map(|details| &details.equality_ids));
-            },
-        );
+        delete_files.for_each(&EntryFilter::default(), |_, manifest, entry| {
+            if let Some(details) = manifest.delete_details(entry)
+                && manifest.content[entry] == FileContent::EqualityDeletes
+            {
+                ids.extend(&details.equality_ids);
+            }
+        });
         Ok(ids)
     }
 
     /// What a job that writes this table would do wrong under another partition spec, as a clause.
     pub(crate) async fn danger_of_new_spec(&self) -> Result<Option<&'static str>> {
-        let has_equality_deletes = !self
-            .equality_ids(self.metadata().current_snapshot_id)
-            .await?
-            .is_empty();
+        let metadata = self.metadata();
+        let equality_ids = self.equality_ids(metadata.current_snapshot_id).await?;
+        let has_equality_deletes = !equality_ids.is_empty();
         Ok(other_writers::danger_of_new_spec(
-            self.metadata(),
+            metadata,
             has_equality_deletes,
         ))
     }
 
-    /// The older specs whose rows must stay in their partitions, so that a running job's deletes still reach them.
+    /// The older specs whose rows must stay in their partitions, where a job's deletes reach them.
     pub(crate) fn specs_to_keep(&self, contents: &SnapshotContents) -> Vec<i32> {
         other_writers::specs_to_keep(self.metadata(), contents.spec_of_last_equality_delete())
     }
 
-    /// Every file that any snapshot needs.
-    pub(crate) async fn all_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
+    /// Every file that any snapshot needs. It is an error if part of the history cannot be read.
+    pub(crate) async fn reachable_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
         let reachable = Reachability::read(&self.table, progress).await?;
         reachable.whole()?;
         Ok(reachable.objects.into_keys().map(String::from).collect())
     }
 
-    /// The data and delete files of the current snapshot.
+    /// The paths of the data and delete files of the current snapshot.
     pub(crate) async fn live_files(&self) -> Result<Vec<String>> {
         let pruner = Pruner::of_everything(&self.table);
-        let (_, live) = self
-            .table
-            .read_whole(self.metadata().current_snapshot_id, &pruner, |_| true)
-            .await?;
+        let snapshot = self.metadata().current_snapshot_id;
+        let (_, live) = self.table.read_whole(snapshot, &pruner, |_| true).await?;
         Ok(live
-            .places(&icesonde_table::live_files::EntryFilter::default())
+            .places(&EntryFilter::default())
             .into_iter()
-            .map(|place| live.path(place).to_owned())
+            .map(|entry| live.path(entry).to_owned())
             .collect())
     }
 
-    /// With the remedy that the page's filter gives.
+    /// Binds a SQL condition to the current schema. An error has the same remedy as in the page's
+    /// filter.
     pub fn filter(&self, purpose: FilterPurpose, condition: &str) -> Result<BoundFilter> {
         let schema = self.table.schema(self.metadata().current_schema_id)?;
         parse_filter_for(purpose, condition, schema).map_err(Problem::from)
     }
 
-    /// The open table.
+    /// The open table, with its cache of manifests.
     pub fn table(&self) -> &Arc<Table> {
         &self.table
     }
 
-    /// What reads its history and its listing, and keeps them.
+    /// The collector that reads the table's history and its listing, and keeps them.
     pub(crate) fn collector(&self) -> &Collector {
         &self.collector
     }
 
-    /// The current snapshot, with all that has been read so far.
-    pub fn context(&self, subject: &TableIdentity) -> Result<SnapshotContext<'_>> {
-        SnapshotContext::of_current(&self.table, subject, self.collector.surveys())
+    /// The current snapshot, with all that has been read so far, for a maintenance planner.
+    pub fn context(&self, identity: &TableIdentity) -> Result<SnapshotContext<'_>> {
+        SnapshotContext::of_current(&self.table, identity, self.collector.surveys())
     }
 }

@@ -1,4 +1,6 @@
 //! One change, from its plan to the deletion of the files that it frees.
+//!
+//! [`Transaction::commit`] is in [`crate::commit::retry`].
 
 use std::cell::Cell;
 
@@ -17,8 +19,8 @@ use crate::commit::outcome::{CommitVisibility, check_commit_status};
 use crate::context::ActionContext;
 use crate::data::context::TaskContext;
 use crate::data::progress::ProgressMeter;
-use crate::delete_files;
-use crate::delete_files::DeletedFiles;
+use crate::delete_files::{DeletedFiles, check_and_delete};
+use crate::errors::{no_catalog, table_required};
 use crate::planned::{CommitWork, FilesToDelete};
 use crate::snapshot_update::SnapshotUpdate;
 use crate::task_report::TaskReport;
@@ -37,21 +39,23 @@ pub struct Transaction {
     pub(crate) plan: Plan,
     pub(crate) status: TransactionStatus,
     pub(crate) pending: Option<PendingAttempt>,
-    is_store_checked: bool,
+    /// Whether the store is known to enforce conditional writes.
+    pub(crate) is_store_checked: bool,
     /// What the plan's task has made, once it has run.
     pub(crate) snapshot_update: Option<SnapshotUpdate>,
-    /// The files that the edit names. They outlive a step that is cancelled.
-    files: UncommittedFiles,
+    /// The files that the snapshot update names. They outlive a step that is cancelled.
+    task_files: UncommittedFiles,
     /// The task's files that no commit names.
-    scratch: UncommittedFiles,
-    /// Whether an attempt may have landed though it was refused.
+    scratch_files: UncommittedFiles,
+    /// Whether an attempt may have been committed though it was refused, so its files must stay.
     pub(crate) is_in_doubt: Cell<bool>,
 }
 
-/// An attempt that may have landed, or may yet.
+/// An attempt that may have been committed, or may yet be.
 #[derive(Clone)]
 pub(crate) struct PendingAttempt {
     pub evidence: CommitEvidence,
+    /// Whether the whole change is done if this attempt is.
     pub is_last_step: bool,
 }
 
@@ -64,11 +68,11 @@ pub enum TransactionStatus {
     NothingToCommit,
     /// It is left to another engine.
     Refused,
-    /// It has landed.
+    /// It has been committed.
     Committed,
-    /// It may have landed, or may yet.
+    /// It may have been committed, or may yet be.
     Unknown,
-    /// It has ended without landing whole.
+    /// It has ended without being committed whole.
     Failed,
     /// The files that it freed have been deleted.
     FilesDeleted,
@@ -76,22 +80,23 @@ pub enum TransactionStatus {
 
 /// What a step of a [`Transaction`] has come to.
 pub enum StepOutcome {
-    /// The files are written, and it still waits to be committed.
+    /// The files are written, and the change still waits to be committed.
     FilesWritten,
-    /// It has landed.
+    /// The change has been committed.
     Committed {
         /// The fault that hid this at first, if there was one.
         lost_reply: Option<Problem>,
         /// How many commits of other writers came first.
         races_lost: u32,
     },
-    /// Another writer has changed what it would do. Nothing was committed, and the transaction has the new plan.
+    /// Another writer has changed what the action would do. Nothing was committed, and the
+    /// transaction has the new plan.
     PlanChanged,
-    /// It may have landed, or may yet.
+    /// The change may have been committed, or may yet be. The problem is what hides the answer.
     Unknown(Option<Problem>),
-    /// The step in doubt has landed, and the later ones were not begun.
+    /// The step in doubt has been committed, and the later ones were not begun.
     PartlyDone,
-    /// It has failed.
+    /// The change has failed for this reason.
     Failed(Problem),
 }
 
@@ -112,6 +117,7 @@ impl Transaction {
         target.subject.now_ms = base
             .as_ref()
             .map_or(env.catalog_io.now_ms(), |base| base.now_ms(env));
+
         let seed = Uuid::new_v4();
         let context = ActionContext {
             lake: env,
@@ -121,6 +127,7 @@ impl Transaction {
             progress,
         };
         let plan = action.plan(context, base.as_ref()).await?;
+
         let mut transaction = Self {
             env: env.clone(),
             target,
@@ -133,28 +140,27 @@ impl Transaction {
             pending: None,
             is_store_checked: false,
             snapshot_update: None,
-            files: UncommittedFiles::default(),
-            scratch: UncommittedFiles::default(),
+            task_files: UncommittedFiles::default(),
+            scratch_files: UncommittedFiles::default(),
             is_in_doubt: Cell::new(false),
         };
         transaction.status = transaction.status_of_plan();
         Ok(transaction)
     }
 
-    /// The latest plan.
+    /// The latest plan, which an attempt to commit may have replaced.
     pub fn current_plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// The version of the table that was last loaded, if the action needs one.
+    /// The version of the table that was last loaded or staged, or `None` if there is none.
     pub fn base(&self) -> Option<&BaseVersion> {
         self.base.as_ref()
     }
 
-    /// As [`Self::base`], where the action is known to need one.
+    /// Gives [`Self::base`] where the action is known to need a table. Having none is an error.
     pub fn table(&self) -> Result<&BaseVersion> {
-        self.base()
-            .ok_or_else(|| Problem::bad_input("this action needs a table"))
+        self.base().ok_or_else(table_required)
     }
 
     /// The table or the catalog that changes.
@@ -162,7 +168,7 @@ impl Transaction {
         &self.target
     }
 
-    /// How far it has come.
+    /// How far the transaction has come.
     pub fn status(&self) -> TransactionStatus {
         self.status
     }
@@ -172,7 +178,7 @@ impl Transaction {
         self.snapshot_update.as_ref()?.report.as_ref()
     }
 
-    /// The surroundings in which it is planned.
+    /// The context in which the action is planned, with this callback for progress.
     pub fn setting<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
         ActionContext {
             lake: &self.env,
@@ -183,31 +189,29 @@ impl Transaction {
         }
     }
 
-    /// Why it is left to another engine, if it is.
+    /// Why the change is left to another engine, or `None` if it can be committed here.
     pub fn refusal(&self) -> Option<Problem> {
-        match &self.target.venue {
-            CatalogKind::Outside { reason, .. } => Some(reason.clone()),
-            _ => self
-                .base
-                .as_ref()
-                .and_then(BaseVersion::refusal_if_moved)
-                .or(self.plan.refusal.clone()),
+        if let CatalogKind::Outside { reason, .. } = &self.target.venue {
+            return Some(reason.clone());
         }
+        let moved = self.base.as_ref().and_then(BaseVersion::refusal_if_moved);
+        moved.or(self.plan.refusal.clone())
     }
 
-    /// The files that it frees, if there are any and it has not gone wrong.
+    /// The files that the change frees, if there are any and it has not gone wrong.
     pub fn leftovers(&self) -> Option<&FilesToDelete> {
         let has_gone_wrong = matches!(
             self.status,
             TransactionStatus::Unknown | TransactionStatus::Failed
         );
-        self.plan
-            .leftovers
-            .as_ref()
-            .filter(|leftovers| !has_gone_wrong && !leftovers.files.is_empty())
+        if has_gone_wrong {
+            return None;
+        }
+        let unneeded = self.plan.files_to_delete.as_ref();
+        unneeded.filter(|unneeded| !unneeded.files.is_empty())
     }
 
-    /// Whether all that must come before deleting its leftovers has certainly happened.
+    /// Whether all that must come before deleting the freed files has certainly happened.
     pub fn may_delete(&self) -> bool {
         matches!(
             self.status,
@@ -215,94 +219,100 @@ impl Transaction {
         )
     }
 
-    /// Does the part of a commit that can be cancelled. `is_store_checked` says that the store is known to enforce conditions.
+    /// Does the part of a commit that can be cancelled.
+    ///
+    /// `is_store_checked` says that the store is known to enforce conditional writes. An error
+    /// means that no change is waiting to be committed.
     pub async fn write_files(
         &mut self,
         is_store_checked: bool,
         progress: Progress<'_>,
     ) -> Result<StepOutcome> {
         self.check_waiting()?;
-        Ok(match self.prepare(is_store_checked, progress).await {
-            Ok(()) => StepOutcome::FilesWritten,
-            Err(problem) => self.fail(problem).await,
-        })
+        self.is_store_checked |= is_store_checked;
+        match self.prepare_commit(progress).await {
+            Ok(()) => Ok(StepOutcome::FilesWritten),
+            Err(problem) => Ok(self.fail(problem).await),
+        }
     }
 
-    /// Deletes what a cancelled [`Self::write_files`] has stored.
+    /// Deletes what a cancelled [`Self::write_files`] has stored, and ends the transaction.
     pub async fn abandon(&mut self) -> Result<StepOutcome> {
         self.check_waiting()?;
-        Ok(self
-            .fail(Problem::cancelled().remedy("The table is as it was."))
-            .await)
+        let problem = Problem::cancelled().remedy("The table is as it was.");
+        Ok(self.fail(problem).await)
     }
 
     /// Looks in the catalog again for a commit whose outcome is unknown.
     pub async fn look_again(&mut self) -> Result<StepOutcome> {
-        let (Some(pending), Some(catalog), TransactionStatus::Unknown) =
-            (self.pending.clone(), self.catalog.as_deref(), self.status)
-        else {
-            return Err(Problem::bad_input("no commit is in doubt").remedy("Preview a change."));
+        let none_in_doubt =
+            || Problem::bad_input("no commit is in doubt").remedy("Preview a change.");
+        if self.status != TransactionStatus::Unknown {
+            return Err(none_in_doubt());
+        }
+        let pending = self.pending.clone().ok_or_else(none_in_doubt)?;
+        let catalog = self.catalog.as_deref().ok_or_else(none_in_doubt)?;
+
+        let outcome = match check_commit_status(&self.env, catalog, &pending.evidence).await {
+            Ok(CommitVisibility::Committed) if pending.is_last_step => {
+                self.status = TransactionStatus::Committed;
+                StepOutcome::Committed {
+                    lost_reply: None,
+                    races_lost: 0,
+                }
+            }
+            Ok(CommitVisibility::Committed) => {
+                self.status = TransactionStatus::Failed;
+                StepOutcome::PartlyDone
+            }
+            Ok(CommitVisibility::Superseded) if self.is_in_doubt.get() => {
+                let detail = "another table has taken its name";
+                let remedy = "If the new table had landed first, it has been renamed or dropped. \
+                              Its files are kept.";
+                let problem = Problem::new(Cause::Conflict, detail).remedy(remedy);
+                self.fail(problem).await
+            }
+            Ok(CommitVisibility::Superseded) => {
+                let detail = "another commit has taken its place, so it can no longer land";
+                self.fail(Problem::new(Cause::Conflict, detail)).await
+            }
+            Ok(CommitVisibility::NotYet) => StepOutcome::Unknown(None),
+            Err(problem) => StepOutcome::Unknown(Some(problem)),
         };
-        Ok(
-            match check_commit_status(&self.env, catalog, &pending.evidence).await {
-                Ok(CommitVisibility::Committed) if pending.is_last_step => {
-                    self.status = TransactionStatus::Committed;
-                    StepOutcome::Committed {
-                        lost_reply: None,
-                        races_lost: 0,
-                    }
-                }
-                Ok(CommitVisibility::Committed) => {
-                    self.status = TransactionStatus::Failed;
-                    StepOutcome::PartlyDone
-                }
-                Ok(CommitVisibility::Superseded) if self.is_in_doubt.get() => {
-                    let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
-                    self.fail(
-                        Problem::new(Cause::Conflict, "another table has taken its name")
-                            .remedy(remedy),
-                    )
-                    .await
-                }
-                Ok(CommitVisibility::Superseded) => {
-                    self.fail(Problem::new(
-                        Cause::Conflict,
-                        "another commit has taken its place, so it can no longer land",
-                    ))
-                    .await
-                }
-                sight => StepOutcome::Unknown(sight.err()),
-            },
-        )
+        Ok(outcome)
     }
 
-    /// Deletes the leftovers. The outer error says that this is not the time, and the inner one that a check or the store refused.
+    /// Deletes the files that the change frees, if `typed_name` is the table's name.
+    ///
+    /// The outer error says that this is not the time, and the inner one that a check or the store
+    /// refused.
     pub async fn delete_files(
         &mut self,
         typed_name: &str,
         progress: Progress<'_>,
     ) -> Result<Result<DeletedFiles>> {
-        if self.may_delete() && self.leftovers().is_none() {
-            return Err(
-                Problem::bad_input("there is no file to delete").remedy("The list is empty.")
-            );
-        }
-        let (Some(leftovers), Some(base)) =
-            (self.leftovers().filter(|_| self.may_delete()), &self.base)
-        else {
-            return Err(Problem::refused(
+        let not_committed = || {
+            Problem::refused(
                 "files are deleted only after their commit has certainly landed",
                 "Commit the change first.",
-            ));
+            )
         };
-        let deleted =
-            delete_files::delete(self.setting(progress), base, leftovers, typed_name).await;
+        if !self.may_delete() {
+            return Err(not_committed());
+        }
+        let unneeded = self.leftovers().ok_or_else(|| {
+            Problem::bad_input("there is no file to delete").remedy("The list is empty.")
+        })?;
+        let base = self.base.as_ref().ok_or_else(not_committed)?;
+
+        let deleted = check_and_delete(self.setting(progress), base, unneeded, typed_name).await;
         if deleted.is_ok() {
             self.status = TransactionStatus::FilesDeleted;
         }
         Ok(deleted)
     }
 
+    /// The status of a transaction that has its plan, and has committed nothing.
     pub(crate) fn status_of_plan(&self) -> TransactionStatus {
         if self.refusal().is_some() {
             TransactionStatus::Refused
@@ -313,6 +323,7 @@ impl Transaction {
         }
     }
 
+    /// Fails unless the transaction waits to be committed.
     pub(crate) fn check_waiting(&self) -> Result<()> {
         if self.status != TransactionStatus::Planned {
             return Err(Problem::bad_input("no change is waiting to be committed")
@@ -321,55 +332,43 @@ impl Transaction {
         Ok(())
     }
 
+    /// Ends the transaction, and deletes those of its task's files that no commit can have named.
     pub(crate) async fn fail(&mut self, problem: Problem) -> StepOutcome {
-        self.env.discard(&self.scratch).await;
+        self.env.discard(&self.scratch_files).await;
         if !self.is_in_doubt.get() {
-            self.env.discard(&self.files).await;
+            self.env.discard(&self.task_files).await;
         }
         self.status = TransactionStatus::Failed;
         StepOutcome::Failed(problem)
     }
 
-    /// Tries the store's conditions, and runs the plan's task if it has one. Neither is done twice.
-    pub(crate) async fn prepare(
-        &mut self,
-        is_store_checked: bool,
-        progress: Progress<'_>,
-    ) -> Result<()> {
-        let catalog = self
-            .catalog
-            .as_deref()
-            .ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
-        if !is_store_checked && !self.is_store_checked {
+    /// Tries the store's conditional writes, and runs the plan's task. Neither is done twice.
+    pub(crate) async fn prepare_commit(&mut self, progress: Progress<'_>) -> Result<()> {
+        let catalog = self.catalog.as_deref().ok_or_else(no_catalog)?;
+        if !self.is_store_checked {
             catalog.check_conditional_writes().await?;
+            self.is_store_checked = true;
         }
-        self.is_store_checked = true;
-        let (CommitWork::Task(write_task), None) = (&self.plan.work, &self.snapshot_update) else {
+
+        let CommitWork::Task(task) = &self.plan.work else {
             return Ok(());
         };
-        if let Some((name, metadata)) = &write_task.new_table {
-            self.base = Some(catalog.stage_create(name, metadata).await?);
+        if self.snapshot_update.is_some() {
+            return Ok(());
         }
-        let (env, base) = (
-            &self.env,
-            self.base
-                .as_ref()
-                .ok_or_else(|| Problem::bad_input("this action needs a table"))?,
-        );
-        let meter = ProgressMeter::new(env, progress, write_task.task.estimated_rows());
-        self.snapshot_update = Some(
-            write_task
-                .task
-                .run(&TaskContext {
-                    env,
-                    base,
-                    written: &self.files,
-                    scratch: &self.scratch,
-                    meter,
-                })
-                .await?,
-        );
-        env.discard(&self.scratch).await;
+        if let Some(table) = &task.new_table {
+            self.base = Some(catalog.stage_create(&table.name, &table.metadata).await?);
+        }
+
+        let context = TaskContext {
+            env: &self.env,
+            base: self.base.as_ref().ok_or_else(table_required)?,
+            written: &self.task_files,
+            scratch: &self.scratch_files,
+            meter: ProgressMeter::new(&self.env, progress, task.runner.estimated_rows()),
+        };
+        self.snapshot_update = Some(task.runner.run(&context).await?);
+        self.env.discard(&self.scratch_files).await;
         Ok(())
     }
 }

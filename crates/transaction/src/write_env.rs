@@ -1,4 +1,4 @@
-//! The way to a store and its catalog.
+//! All that a change reads and writes through, and how much memory it may use.
 
 use std::sync::Arc;
 
@@ -15,27 +15,33 @@ pub trait QueryRunner {
     /// Runs a query to its end, and holds its rows.
     async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult>;
 
-    /// Gives some of a query's rows from `offset` on, and past the last one none.
+    /// Gives some of a query's rows from `offset` on. Past the last row, the batch is empty.
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch>;
 }
 
 /// All that a change reads and writes through.
 #[derive(Clone)]
 pub struct WriteEnv {
+    /// Reads and lists the files of the table and of any input.
     pub storage: Arc<dyn Storage>,
+    /// Decodes the manifests that are read.
     pub decoder: Arc<dyn ManifestDecoder>,
+    /// Sends the catalog's requests and every write to the store, and tells the time.
     pub catalog_io: Arc<dyn CatalogIo>,
+    /// Runs the queries that give or choose rows.
     pub queries: Arc<dyn QueryRunner>,
+    /// Bounds the memory that writing files takes.
     pub bounds: MemoryLimits,
 }
 
-/// How much is held in memory at a time.
+/// How many bytes are held in memory at a time.
 #[derive(Clone, Copy)]
 pub struct MemoryLimits {
-    /// A larger file goes up in parts of this size.
+    /// A larger file is uploaded in parts of this size.
     pub part_bytes: usize,
-    /// Of rows that wait for their files.
+    /// The most that all partitions together hold of rows and files that are not yet uploaded.
     pub waiting_bytes: usize,
+    /// The most that a sort holds before it spills rows to the store.
     pub sorted_bytes: usize,
 }
 

@@ -1,15 +1,15 @@
-//! Rows into a table, or into a new one.
+//! Plans the appending of rows to a table.
 
 use icesonde_core::Result;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_external::ListedSource;
 use icesonde_spec::schema::NestedField;
 
-use super::input::{NewRows, RowInput, places, targets};
+use super::input::{NewRows, OpenedInput, RowInput, match_columns, targets};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::data::support::check_data_files;
+use crate::data::support::check_can_write_data;
 use crate::planned::Planned;
 use crate::tasks::row_delta::RowDeltaTask;
 
@@ -17,9 +17,9 @@ pub use super::import_table::{ImportPlan, ImportTable, ImportedRows};
 
 /// Appends rows to a table.
 pub struct Append {
-    /// The rows.
+    /// Where the rows come from.
     pub input: RowInput,
-    /// The table's columns that theirs go into.
+    /// The table's columns that the input's go into.
     pub columns: InsertColumns,
     /// The most that may be read.
     pub limit: ReadLimit,
@@ -28,63 +28,34 @@ pub struct Append {
 /// The plan of an [`Append`].
 #[derive(PartialEq)]
 pub struct AppendPlan {
-    /// The rows.
+    /// Where the rows come from.
     pub input: RowInput,
-    /// The table's columns that theirs go into.
+    /// The table's columns that the input's go into.
     pub columns: InsertColumns,
     /// The table's columns, under the names that they have in the input.
     pub types: Vec<NestedField>,
-    /// What reading the rows has shown. It is `None` if there are none.
+    /// What reading the rows has shown. It holds `None` if there are no rows.
     pub appended: RowsRead<Option<AppendedRows>>,
 }
 
-/// The rows of an append.
+/// What reading the rows of an append has shown.
 #[derive(PartialEq)]
 pub struct AppendedRows {
-    /// The rows.
+    /// How many rows there are, and how they fit the table.
     pub new_rows: NewRows,
-    /// The table's columns that they lack.
+    /// The names of the table's columns that the input lacks, which get their defaults.
     pub lacking: Vec<String>,
 }
 
-pub(crate) async fn append(
+/// Opens the input and tries its first rows, to plan an [`Append`].
+pub(crate) async fn plan(
     action: &Append,
     context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<AppendPlan>> {
     let fields = &base.schema()?.fields;
-    let types = types_for(context, action, fields).await?;
-    let planning = async {
-        if !context.is_handed_off(Some(base)) {
-            check_data_files(base)?;
-        }
-        let (source, file_bytes) = action
-            .input
-            .with_exact_values()
-            .open(context, action.limit, &types)
-            .await?;
-        let places = places(&source.names(), fields, &action.columns)?;
-        if source.rows == 0 {
-            return Ok(Planned::nothing(None));
-        }
-        let source = source.fitted(fields, &places);
-        let new_rows = NewRows::of(context, &source, file_bytes, base.spec()?).await?;
-        let lacking = fields
-            .iter()
-            .zip(&places)
-            .filter(|(_, place)| place.is_none())
-            .map(|(field, _)| field.name.clone());
-        Ok(Planned::writing(
-            Some(AppendedRows {
-                new_rows,
-                lacking: lacking.collect(),
-            }),
-            RowDeltaTask {
-                matches: None,
-                new_rows: Some(source),
-            },
-        ))
-    };
+    let types = fields_under_input_names(context, action, fields).await?;
+    let planning = plan_rows(action, context, base, &types);
     let planned = plan_or_hand_off(context, Some(base), planning).await?;
     Ok(planned.map(|appended| AppendPlan {
         input: action.input.clone(),
@@ -94,27 +65,61 @@ pub(crate) async fn append(
     }))
 }
 
+async fn plan_rows(
+    action: &Append,
+    context: ActionContext<'_>,
+    base: &BaseVersion,
+    input_types: &[NestedField],
+) -> Result<Planned<Option<AppendedRows>>> {
+    if !context.is_handed_off(Some(base)) {
+        check_can_write_data(base)?;
+    }
+    let fields = &base.schema()?.fields;
+    let input = action.input.with_exact_values();
+    let OpenedInput { source, file_bytes } = input.open(context, action.limit, input_types).await?;
+    let source_indices = match_columns(&source.column_names(), fields, &action.columns)?;
+    if source.rows == 0 {
+        return Ok(Planned::nothing(None));
+    }
+
+    let source = source.fit_to(fields, &source_indices);
+    let new_rows = NewRows::sample(context, &source, file_bytes, base.spec()?).await?;
+    let lacking = fields
+        .iter()
+        .zip(&source_indices)
+        .filter(|(_, index)| index.is_none())
+        .map(|(field, _)| field.name.clone())
+        .collect();
+    let task = RowDeltaTask {
+        removal: None,
+        new_rows: Some(source),
+    };
+    Ok(Planned::writing(
+        Some(AppendedRows { new_rows, lacking }),
+        task,
+    ))
+}
+
 /// The table's columns, under the names of the files' columns that go into them.
-async fn types_for(
+async fn fields_under_input_names(
     context: ActionContext<'_>,
     action: &Append,
     fields: &[NestedField],
 ) -> Result<Vec<NestedField>> {
-    let (RowInput::Files(location, csv), InsertColumns::ByPosition | InsertColumns::Listed(_)) =
-        (&action.input, &action.columns)
-    else {
+    let RowInput::Files(location, csv) = &action.input else {
         return Ok(fields.to_vec());
     };
+    if matches!(action.columns, InsertColumns::ByName) {
+        return Ok(fields.to_vec());
+    }
+
     let storage = &*context.lake.storage;
-    let names = ListedSource::with_options(storage, location, csv)
-        .await?
-        .first_names(storage)
-        .await?;
-    let named = targets(&names, fields, &action.columns)
-        .unwrap_or_default()
+    let listing = ListedSource::with_options(storage, location, csv).await?;
+    let names = listing.first_names(storage).await?;
+    let target_fields = targets(&names, fields, &action.columns).unwrap_or_default();
+    Ok(target_fields
         .into_iter()
-        .zip(names);
-    Ok(named
+        .zip(names)
         .filter_map(|(field, name)| Some(NestedField { name, ..field? }))
         .collect())
 }

@@ -1,75 +1,88 @@
-//! What an update sets a column to.
+//! Binds the `SET` clauses of an update to the table's columns.
 
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringArray};
 use icesonde_core::{Problem, Result};
-use icesonde_dialect::{dml, snippets};
+use icesonde_dialect::dml::SetClause;
+use icesonde_dialect::snippets;
 use icesonde_external::convert::{fit, place_of};
+use icesonde_spec::schema::NestedField;
 
 use crate::base::BaseVersion;
 
 /// What an update sets one column to.
 #[derive(PartialEq)]
 pub struct Assignment {
-    /// Among the table's columns.
+    /// The column's index among the table's top-level columns.
     pub place: usize,
+    /// The new value as SQL, without the table's name before its columns where that is not needed.
     pub sql: String,
-    /// One row, if it is a plain value.
-    pub(super) value: Option<ArrayRef>,
+    /// The value as an array of one row, if it needs no SQL engine.
+    pub(super) plain_value: Option<ArrayRef>,
 }
 
 impl Assignment {
+    /// Binds the clauses of a statement that calls the table `alias`. No column may be set twice.
     pub(super) fn bind_all(
-        typed: &[dml::SetClause],
+        clauses: &[SetClause],
         alias: &str,
         base: &BaseVersion,
     ) -> Result<Vec<Self>> {
         let fields = &base.schema()?.fields;
-        let needs_alias = is_column(base, alias)?
-            || typed
+        let needs_alias = is_column_name(base, alias)?
+            || clauses
                 .iter()
-                .any(|assignment| snippets::has_subquery(&assignment.value));
-        let mut bound = Vec::<Self>::new();
-        for assignment in typed {
-            let name = match &assignment.target[..] {
+                .any(|clause| snippets::has_subquery(&clause.value));
+
+        let mut assignments = Vec::<Self>::new();
+        for clause in clauses {
+            let name = match &clause.target[..] {
                 [name] => name,
-                [table, name] if !needs_alias && table.eq_ignore_ascii_case(alias) => name,
-                _ if needs_alias => return Err(dml::SetClause::malformed(&assignment.text)),
+                _ if needs_alias => return Err(SetClause::malformed(&clause.text)),
+                [table, name] if table.eq_ignore_ascii_case(alias) => name,
                 _ => {
-                    return Err(dml::SetClause::malformed(&snippets::unqualified(
-                        &assignment.text,
-                        alias,
-                    )?));
+                    let text = snippets::unqualified(&clause.text, alias)?;
+                    return Err(SetClause::malformed(&text));
                 }
             };
-            let place = place_of(fields.iter().map(|field| &field.name), name)
+            let index = place_of(fields.iter().map(|field| &field.name), name)
                 .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;
-            if bound.iter().any(|earlier| earlier.place == place) {
+            if assignments.iter().any(|earlier| earlier.place == index) {
                 return Err(Problem::bad_input(format!("{name} is set twice")));
             }
+
             let sql = if needs_alias {
-                assignment.value.clone()
+                clause.value.clone()
             } else {
-                snippets::unqualified(&assignment.value, alias)?
+                snippets::unqualified(&clause.value, alias)?
             };
-            let value = snippets::plain_value(&sql).map(|text| {
-                fit(
-                    &fields[place],
-                    Some(&(Arc::new(StringArray::from(vec![text])) as _)),
-                    1,
-                )
+            assignments.push(Self {
+                place: index,
+                plain_value: plain_value(&sql, &fields[index])?,
+                sql,
             });
-            let value = value.transpose().map_err(|misfit| {
-                Problem::bad_input(format!("column {}: {}", misfit.column, misfit.reason))
-            })?;
-            bound.push(Self { place, sql, value });
         }
-        Ok(bound)
+        Ok(assignments)
     }
 }
 
-/// A struct of the table's own name needs that name before its members.
-pub(crate) fn is_column(base: &BaseVersion, name: &str) -> Result<bool> {
-    Ok(place_of(base.schema()?.fields.iter().map(|field| &field.name), name).is_some())
+/// Fits a literal to its column, or gives `None` if `sql` is any other expression.
+fn plain_value(sql: &str, field: &NestedField) -> Result<Option<ArrayRef>> {
+    let Some(text) = snippets::plain_value(sql) else {
+        return Ok(None);
+    };
+    let text: ArrayRef = Arc::new(StringArray::from(vec![text]));
+    let value = fit(field, Some(&text), 1).map_err(|failure| {
+        Problem::bad_input(format!("column {}: {}", failure.column, failure.reason))
+    })?;
+    Ok(Some(value))
+}
+
+/// Whether the table has a top-level column of this name.
+///
+/// If the table's alias is one, it must stay before other names, as they may be a struct's members.
+pub(super) fn is_column_name(base: &BaseVersion, name: &str) -> Result<bool> {
+    let names = base.schema()?.fields.iter().map(|field| &field.name);
+    Ok(place_of(names, name).is_some())
 }

@@ -1,73 +1,68 @@
-//! Finds a column in a schema.
+//! Finds a column in a schema, with the columns that hold it.
 
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result};
 use icesonde_spec::schema::{NestedField, Schema, Type};
 
-#[derive(Clone)]
+use crate::base::field_ids;
+
 /// A field of a schema, with the fields around it.
+#[derive(Clone)]
 pub struct ColumnPath<'a> {
-    /// From the top, without the field itself.
+    /// The structs, lists and maps that hold the field, from the top-level column down.
     pub parents: Vec<&'a NestedField>,
+    /// The field that the path ends in.
     pub field: &'a NestedField,
 }
 
 impl<'a> ColumnPath<'a> {
+    /// Every field of a schema, each before those within it.
     pub fn all(schema: &'a Schema) -> Vec<Self> {
-        fn visit<'a>(
-            fields: &'a [NestedField],
-            parents: &[&'a NestedField],
-            all: &mut Vec<ColumnPath<'a>>,
-        ) {
-            for field in fields {
-                all.push(ColumnPath {
-                    parents: parents.to_vec(),
-                    field,
-                });
-                visit(
-                    field.field_type.children(),
-                    &[parents, &[field]].concat(),
-                    all,
-                );
-            }
+        let mut columns = Vec::new();
+        Self::collect(&schema.fields, &[], &mut columns);
+        columns
+    }
+
+    fn collect(fields: &'a [NestedField], parents: &[&'a NestedField], columns: &mut Vec<Self>) {
+        for field in fields {
+            columns.push(Self {
+                parents: parents.to_vec(),
+                field,
+            });
+            let parents_of_children = [parents, &[field]].concat();
+            Self::collect(field.field_type.children(), &parents_of_children, columns);
         }
-        let mut all = Vec::new();
-        visit(&schema.fields, &[], &mut all);
-        all
     }
 
-    /// In any letter case, unless that leaves a choice.
-    pub(crate) fn find(schema: &'a Schema, path: &[String]) -> Result<Self> {
-        let lower = |path: &[String]| Vec::from_iter(path.iter().map(|level| level.to_lowercase()));
-        let mut alike = Vec::from_iter(
-            Self::all(schema)
-                .into_iter()
-                .filter(|column| lower(&column.path()) == lower(path)),
-        );
-        let place = alike
-            .iter()
-            .position(|column| column.path() == path)
-            .or((alike.len() == 1).then_some(0));
-        let unknown = || {
-            Problem::bad_input(format!("the table has no column {}", dotted(path)))
-                .remedy("Put backticks around a name that holds a dot or a space.")
-        };
-        place
-            .map(|place| alike.swap_remove(place))
-            .ok_or_else(unknown)
+    /// Finds a column by its path. That may be in any letter case, unless it leaves a choice.
+    pub(super) fn find(schema: &'a Schema, path: &[String]) -> Result<Self> {
+        let lowercase =
+            |path: &[String]| Vec::from_iter(path.iter().map(|level| level.to_lowercase()));
+        let mut candidates = Self::all(schema);
+        candidates.retain(|column| lowercase(&column.path()) == lowercase(path));
+
+        match candidates.iter().position(|column| column.path() == path) {
+            Some(exact) => Ok(candidates.swap_remove(exact)),
+            None if candidates.len() == 1 => Ok(candidates.swap_remove(0)),
+            None => Err(
+                Problem::bad_input(format!("the table has no column {}", dotted(path)))
+                    .remedy("Put backticks around a name that holds a dot or a space."),
+            ),
+        }
     }
 
+    /// The names of the parents, and then that of the field.
     pub fn path(&self) -> Vec<String> {
-        self.lineage()
-            .iter()
-            .map(|field| field.name.clone())
-            .collect()
+        let fields = self.parents_and_field();
+        fields.iter().map(|field| field.name.clone()).collect()
     }
 
-    pub(crate) fn lineage(&self) -> Vec<&'a NestedField> {
+    /// The fields along the path, from the top-level column down.
+    pub(super) fn parents_and_field(&self) -> Vec<&'a NestedField> {
         [&self.parents[..], &[self.field]].concat()
     }
 
+    /// The path as the user types it, with dots between its levels.
     pub fn name(&self) -> String {
         dotted(&self.path())
     }
@@ -79,29 +74,33 @@ impl<'a> ColumnPath<'a> {
             .is_none_or(|parent| matches!(parent.field_type, Type::Struct(_)))
     }
 
+    /// Whether it is a map's key, or lies within one.
     pub fn is_in_map_key(&self) -> bool {
-        self.lineage()
-            .windows(2)
-            .any(|pair| matches!(&pair[0].field_type, Type::Map(map) if map[0].id == pair[1].id))
+        let is_key_of = |parent: &NestedField, child: &NestedField| match &parent.field_type {
+            Type::Map(key_and_value) => key_and_value[0].id == child.id,
+            _ => false,
+        };
+        let fields = self.parents_and_field();
+        fields.windows(2).any(|pair| is_key_of(pair[0], pair[1]))
     }
 
-    pub(crate) fn is_only_in_structs(&self) -> bool {
+    /// Whether no list or map holds it, so that a row has one value for it.
+    pub(super) fn is_only_in_structs(&self) -> bool {
         self.parents
             .iter()
             .all(|parent| matches!(parent.field_type, Type::Struct(_)))
     }
 
-    pub(crate) fn siblings(&self, schema: &'a Schema) -> &'a [NestedField] {
-        self.parents
-            .last()
-            .map_or(&schema.fields, |parent| parent.field_type.children())
+    /// The fields of its parent, or of the schema if it has none. They include the field itself.
+    pub(super) fn siblings(&self, schema: &'a Schema) -> &'a [NestedField] {
+        match self.parents.last() {
+            Some(parent) => parent.field_type.children(),
+            None => &schema.fields,
+        }
     }
 
-    /// Whether `id` is this column's, or lies within it.
-    pub(crate) fn holds(&self, id: i32) -> bool {
-        Schema::of(vec![self.field.clone()])
-            .flatten()
-            .iter()
-            .any(|placed| placed.field.id == id)
+    /// Whether `id` is this column's, or that of a field within it.
+    pub(super) fn contains_id(&self, id: i32) -> bool {
+        field_ids(&Schema::of(vec![self.field.clone()])).contains(&id)
     }
 }

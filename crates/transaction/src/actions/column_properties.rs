@@ -1,4 +1,4 @@
-//! Keeps the properties that name columns in step with the schema.
+//! Keeps the table properties that name columns in step with a change to the schema.
 
 use std::collections::BTreeMap;
 
@@ -7,110 +7,125 @@ use icesonde_spec::schema::NestedField;
 use serde_json::{Value as Json, json};
 
 use super::column_path::ColumnPath;
-use super::update_properties;
+use super::update_properties::property_updates;
 use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 
-/// Each is followed by a column's path.
-const COLUMN_PROPERTIES: [&str; 4] = [
+/// The prefixes of the properties whose names end in a column's path.
+const COLUMN_PROPERTY_PREFIXES: [&str; 4] = [
     "write.metadata.metrics.column.",
     "write.parquet.bloom-filter-enabled.column.",
     "write.parquet.bloom-filter-fpp.column.",
     "write.parquet.stats-enabled.column.",
 ];
 
-/// The properties that name a column follow it to `new_path`, or with none go. Engines refuse one for a column that is gone.
-pub(super) fn follow_properties(
+/// The updates that move a column's properties to `new_path`, or with none remove them.
+///
+/// Engines refuse such a property for a column that is gone.
+pub(super) fn move_column_properties(
     base: &BaseVersion,
     column: &ColumnPath,
     new_path: Option<&[String]>,
 ) -> Vec<MetadataUpdate> {
-    let (mut set, mut removed, old_path) = (BTreeMap::new(), Vec::new(), column.path().join("."));
+    let old_path = column.path().join(".");
+    let has_children = !column.field.field_type.children().is_empty();
+
+    let mut moved = BTreeMap::new();
+    let mut removed = Vec::new();
     for (name, value) in &base.metadata().properties {
-        let parts = COLUMN_PROPERTIES
-            .iter()
-            .find_map(|start| Some((start, name.strip_prefix(start)?.strip_prefix(&old_path)?)));
-        let is_nested = !column.field.field_type.children().is_empty();
-        if let Some((start, rest)) =
-            parts.filter(|(_, rest)| rest.is_empty() || is_nested && rest.starts_with('.'))
-        {
+        for prefix in COLUMN_PROPERTY_PREFIXES {
+            let path = name.strip_prefix(prefix);
+            let Some(suffix) = path.and_then(|path| path.strip_prefix(&old_path)) else {
+                continue;
+            };
+            let names_child = has_children && suffix.starts_with('.');
+            if !suffix.is_empty() && !names_child {
+                continue;
+            }
+
             removed.push(name.clone());
-            set.extend(
-                new_path.map(|path| (format!("{start}{}{rest}", path.join(".")), value.clone())),
-            );
+            if let Some(new_path) = new_path {
+                let new_name = format!("{prefix}{}{suffix}", new_path.join("."));
+                moved.insert(new_name, value.clone());
+            }
         }
     }
-    update_properties::updates(set, removed).collect()
+    property_updates(moved, removed)
 }
 
-fn mapping(base: &BaseVersion) -> Option<Json> {
-    serde_json::from_str(base.metadata().properties.get(name_mapping::PROPERTY)?).ok()
-}
-
-fn level_under<'a>(mapping: &'a mut Json, parents: &[&NestedField]) -> Option<&'a mut Vec<Json>> {
-    parents
-        .iter()
-        .try_fold(mapping.as_array_mut()?, |level, parent| {
-            level
-                .iter_mut()
-                .find(|one| one["field-id"] == parent.id)?
-                .get_mut("fields")?
-                .as_array_mut()
-        })
-}
-
-fn has_name(mapped: &Json, name: &str) -> bool {
-    mapped["names"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .any(|own| own == name)
-}
-
-/// Whether the name mapping gives the column's name to another id.
+/// Whether the table's name mapping gives the column's name to another field id.
 pub(super) fn is_name_mapped_elsewhere(base: &BaseVersion, column: &ColumnPath) -> bool {
-    let NestedField { id, name, .. } = column.field;
-    let Some(mut mapping) = mapping(base) else {
+    let Some(mut mapping) = read_name_mapping(base) else {
         return false;
     };
-    let level = level_under(&mut mapping, &column.parents);
-    level.is_some_and(|level| {
-        level
-            .iter()
-            .any(|mapped| has_name(mapped, name) && mapped["field-id"] != *id)
-    })
+    let Some(siblings) = mapped_fields_under(&mut mapping, &column.parents) else {
+        return false;
+    };
+    let NestedField { id, name, .. } = column.field;
+    siblings
+        .iter()
+        .any(|mapped| has_name(mapped, name) && mapped["field-id"] != *id)
 }
 
-/// Teaches the table's name mapping, if it has one, that `field` has its name. A name that it gives another id is left
-/// alone, or a dropped column's values would come back.
-pub(super) fn follow_mapping(
+/// The update that adds the name of `field` to the table's name mapping, if one is needed.
+///
+/// A name that the mapping gives another id is left alone, or a dropped column's values would come
+/// back.
+pub(super) fn add_to_name_mapping(
     base: &BaseVersion,
     parents: &[&NestedField],
     field: &NestedField,
 ) -> Option<MetadataUpdate> {
-    fn mapped(field: &NestedField) -> Json {
-        let (mut json, children) = (
-            json!({ "field-id": field.id, "names": [field.name] }),
-            field.field_type.children(),
-        );
-        if !children.is_empty() {
-            json["fields"] = children.iter().map(mapped).collect();
-        }
-        json
-    }
-    let mut mapping = mapping(base)?;
-    let level = level_under(&mut mapping, parents)?;
-    if level.iter().any(|one| has_name(one, &field.name)) {
+    let mut mapping = read_name_mapping(base)?;
+    let siblings = mapped_fields_under(&mut mapping, parents)?;
+    if siblings.iter().any(|mapped| has_name(mapped, &field.name)) {
         return None;
     }
-    match level.iter().position(|one| one["field-id"] == field.id) {
-        Some(place) => level[place]
-            .get_mut("names")?
-            .as_array_mut()?
-            .push(field.name.clone().into()),
-        None => level.push(mapped(field)),
+
+    match siblings
+        .iter_mut()
+        .find(|mapped| mapped["field-id"] == field.id)
+    {
+        Some(mapped) => {
+            let names = mapped.get_mut("names")?.as_array_mut()?;
+            names.push(field.name.clone().into());
+        }
+        None => siblings.push(mapped_field(field)),
     }
-    Some(MetadataUpdate::SetProperties(
-        [(name_mapping::PROPERTY.to_owned(), mapping.to_string())].into(),
-    ))
+    let property = (name_mapping::PROPERTY.to_owned(), mapping.to_string());
+    Some(MetadataUpdate::SetProperties([property].into()))
+}
+
+/// The table's name mapping, or `None` if it has none that is JSON.
+fn read_name_mapping(base: &BaseVersion) -> Option<Json> {
+    let text = base.metadata().properties.get(name_mapping::PROPERTY)?;
+    serde_json::from_str(text).ok()
+}
+
+fn mapped_fields_under<'a>(
+    mapping: &'a mut Json,
+    parents: &[&NestedField],
+) -> Option<&'a mut Vec<Json>> {
+    let mut fields = mapping.as_array_mut()?;
+    for parent in parents {
+        let mapped_parent = fields
+            .iter_mut()
+            .find(|mapped| mapped["field-id"] == parent.id)?;
+        fields = mapped_parent.get_mut("fields")?.as_array_mut()?;
+    }
+    Some(fields)
+}
+
+fn has_name(mapped: &Json, name: &str) -> bool {
+    let names = mapped["names"].as_array();
+    names.is_some_and(|names| names.iter().any(|mapped_name| mapped_name == name))
+}
+
+fn mapped_field(field: &NestedField) -> Json {
+    let mut mapped = json!({ "field-id": field.id, "names": [field.name] });
+    let children = field.field_type.children();
+    if !children.is_empty() {
+        mapped["fields"] = children.iter().map(mapped_field).collect();
+    }
+    mapped
 }

@@ -1,11 +1,12 @@
-//! The rows that a condition finds, and what an update makes of them.
+//! Finds the rows that meet a condition, and what an update makes of them.
 //!
-//! Comparisons of columns with values, and plain values, are worked out here. All else goes to the SQL engine.
+//! Comparisons of columns with values, and plain values, are worked out here. All else goes to the
+//! SQL engine.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use arrow::array::{AsArray, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array};
 use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -23,46 +24,59 @@ use icesonde_spec::schema::NestedField;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
-use super::assignment::{Assignment, is_column};
+use super::assignment::{Assignment, is_column_name};
 use super::limit::ReadLimit;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::data::progress::ProgressMeter;
-use crate::data::row_positions;
+use crate::data::row_positions::scan_positions;
 use crate::data::source::{InputBatch, InputPosition, InputSource};
 use crate::errors::unwritable;
 use crate::tasks::matching_rows::MatchingRows;
 
+/// The metadata columns that a query needs, and that a table's own column would hide.
+const POSITION_COLUMNS: [&str; 3] = ["_file", "_pos", "_row_id"];
+
 /// A condition, bound to the table's current schema.
 #[derive(PartialEq)]
 pub struct BoundCondition {
-    /// Its text, without the table's name before its columns where that is not needed.
+    /// The condition's text, without the table's name before its columns where that is not needed.
     pub sql: String,
-    /// What it calls the table.
+    /// The name by which the condition calls the table.
     pub alias: String,
+    /// A predicate that every matching row passes, and perhaps others.
     pruning: Predicate,
-    /// If it can be tested without the SQL engine.
+    /// The whole condition, if it can be tested without the SQL engine.
     exact: Option<Predicate>,
 }
 
+/// The rows that a condition has found.
 pub(super) struct ConditionMatches {
     pub matches: MatchingRows,
     /// For an update, the rows as they will be, with their row ids.
-    pub changed: Option<InputSource>,
-    /// On how the tables and files of its subqueries were read.
+    pub updated_rows: Option<InputSource>,
+    /// Sentences on how the tables and files of its subqueries were read.
     pub notes: Vec<String>,
 }
 
+/// The data files of the current snapshot that might hold a match.
+pub(super) struct CandidateFiles {
+    pub contents: SnapshotContents,
+    pub files: Vec<EntryId>,
+}
+
 impl BoundCondition {
-    pub(super) fn bind(rows: &RowCondition, base: &BaseVersion) -> Result<Self> {
-        let alias = rows.alias.clone();
-        let has_subquery = snippets::has_subquery(&rows.sql);
-        let sql = if has_subquery || is_column(base, &alias)? {
-            rows.sql.clone()
+    /// Parses a condition. One with a subquery is left to the SQL engine if it does not parse here.
+    pub(super) fn bind(condition: &RowCondition, base: &BaseVersion) -> Result<Self> {
+        let alias = condition.alias.clone();
+        let has_subquery = snippets::has_subquery(&condition.sql);
+        let sql = if has_subquery || is_column_name(base, &alias)? {
+            condition.sql.clone()
         } else {
-            snippets::unqualified(&rows.sql, &alias)?
+            snippets::unqualified(&condition.sql, &alias)?
         };
-        let for_rows = match base.version.filter(FilterPurpose::Rows, &sql) {
+
+        let row_filter = match base.version.filter(FilterPurpose::Rows, &sql) {
+            Ok(filter) => filter,
             Err(_) if has_subquery => {
                 return Ok(Self {
                     sql,
@@ -71,247 +85,227 @@ impl BoundCondition {
                     exact: None,
                 });
             }
-            filter => filter?,
+            Err(problem) => return Err(problem),
         };
-        let exact = for_rows.unused.is_empty().then_some(for_rows.predicate);
         Ok(Self {
             pruning: base.version.filter(FilterPurpose::Pruning, &sql)?.predicate,
+            exact: row_filter.unused.is_empty().then_some(row_filter.predicate),
             sql,
             alias,
-            exact,
         })
     }
 
     /// Whether the rows are found and changed without the SQL engine.
     pub fn is_plain_with(&self, assignments: &[Assignment]) -> bool {
-        self.exact.is_some() && assignments.iter().all(|one| one.value.is_some())
+        let is_plain = |assignment: &Assignment| assignment.plain_value.is_some();
+        self.exact.is_some() && assignments.iter().all(is_plain)
     }
 
-    pub(super) async fn find(
+    /// Finds the matching rows of the current snapshot. `assignments` is empty for a delete.
+    pub(super) async fn find_rows(
         &self,
         context: ActionContext<'_>,
         base: &BaseVersion,
         limit: ReadLimit,
-        assignments: Option<&[Assignment]>,
+        assignments: &[Assignment],
     ) -> Result<ConditionMatches> {
-        let (contents, files) = candidates(context, base, limit, &self.pruning, 0).await?;
-        let row_id = lineage_fields()
-            .into_iter()
-            .take(usize::from(base.metadata().format_version > 2));
-        let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
-        let is_plain = self.is_plain_with(assignments.unwrap_or_default());
-        if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
-            let meter = ProgressMeter::new(context.lake, context.progress, contents.rows(&files));
-            let positions = row_positions::positions(
-                &contents,
-                &files,
-                exact.clone(),
-                DeleteHandling::Applied,
-                &meter,
-            )
-            .await?;
+        let CandidateFiles { contents, files } =
+            find_candidates(context, base, limit, &self.pruning, 0).await?;
+        let is_update = !assignments.is_empty();
+        let mut fields = base.schema()?.fields.clone();
+        if base.metadata().format_version > 2 {
+            let [row_id, _] = lineage_fields();
+            fields.push(row_id);
+        }
+
+        if let Some(exact) = &self.exact
+            && self.is_plain_with(assignments)
+        {
+            let meter = context.meter(contents.rows(&files));
+            let deletes = DeleteHandling::Applied;
+            let positions =
+                scan_positions(&contents, &files, exact.clone(), deletes, &meter).await?;
             let matches = MatchingRows::new(contents, self.pruning.clone(), &files, positions);
-            let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
+            let updated_rows =
+                is_update.then(|| with_plain_values(&matches, exact.clone(), fields, assignments));
             return Ok(ConditionMatches {
                 matches,
-                changed,
+                updated_rows,
                 notes: Vec::new(),
             });
         }
-        let wanted = if assignments.is_some() {
-            &fields[..]
-        } else {
-            &[]
-        };
-        let source = self
-            .query(
-                context,
-                base,
-                limit,
-                wanted,
-                assignments.unwrap_or_default(),
-            )
-            .await?;
-        let positions = positions_in(&source, &contents, &files).await?;
-        let changed = assignments
-            .map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
+
+        let selected = if is_update { &fields[..] } else { &[] };
+        let query = self.query(context, base, limit, selected, assignments)?;
+        let result = InputSource::from_query(context.lake, query).await?;
+        let positions = positions_in_result(&result, &contents, &files).await?;
         Ok(ConditionMatches {
             matches: MatchingRows::new(contents, self.pruning.clone(), &files, positions),
-            changed,
-            notes: source.notes,
+            updated_rows: is_update.then(|| result.fit_by_position(&fields)),
+            notes: result.notes,
         })
     }
 
-    /// Gives `fields`, and then each row's file and position.
-    async fn query(
+    /// The query for the matching rows' new values in `fields`, and then their files and positions.
+    fn query(
         &self,
         context: ActionContext<'_>,
         base: &BaseVersion,
         limit: ReadLimit,
         fields: &[NestedField],
         assignments: &[Assignment],
-    ) -> Result<InputSource> {
-        let (metadata, places) = (base.metadata(), row_place_fields());
-        let names = || {
-            base.schema()
-                .into_iter()
-                .flat_map(|schema| &schema.fields)
-                .map(|field| &*field.name)
-        };
-        if let Some(own) =
-            names().find(|name| ["_file", "_pos", "_row_id"].contains(&&*name.to_lowercase()))
-        {
-            return Err(Problem::refused(
-                format!("the table's own column {own} hides where its rows are"),
-                "Compare bare columns with values, and set plain values.",
-            ));
+    ) -> Result<SubqueryRequest> {
+        for NestedField { name, .. } in &base.schema()?.fields {
+            if POSITION_COLUMNS.contains(&name.to_lowercase().as_str()) {
+                return Err(Problem::refused(
+                    format!("the table's own column {name} hides where its rows are"),
+                    "Compare bare columns with values, and set plain values.",
+                ));
+            }
         }
-        let columns = fields
-            .iter()
-            .chain(&places)
-            .enumerate()
-            .map(|(place, field)| {
-                let assigned = assignments
-                    .iter()
-                    .find(|one| one.place == place)
-                    .map(|one| format!("({})", one.sql));
-                format!(
-                    "{} AS \"{place}\"",
-                    assigned.unwrap_or_else(|| quoted("\"", &field.name))
-                )
-            });
-        let (columns, alias) = (
-            Vec::from_iter(columns).join(", "),
-            quoted("\"", &self.alias),
-        );
+
+        let mut columns = Vec::new();
+        for (index, field) in fields.iter().chain(&row_place_fields()).enumerate() {
+            let assignment = assignments
+                .iter()
+                .find(|assignment| assignment.place == index);
+            let expression = match assignment {
+                Some(assignment) => format!("({})", assignment.sql),
+                None => quoted("\"", &field.name),
+            };
+            columns.push(format!("{expression} AS \"{index}\""));
+        }
+        let columns = columns.join(", ");
+        let alias = quoted("\"", &self.alias);
+        let condition = &self.sql;
+
         let version = TableVersionRef::Exactly {
-            snapshot: metadata.current_snapshot_id,
-            schema_id: metadata.current_schema_id,
+            snapshot: base.metadata().current_snapshot_id,
+            schema_id: base.metadata().current_schema_id,
         };
-        let query = SubqueryRequest {
-            sql: format!(
-                "SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})",
-                self.sql
-            ),
-            pinned: context.target.table.clone().zip(Some(version)),
+        Ok(SubqueryRequest {
+            sql: format!("SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({condition})"),
+            pinned: context.target.table.clone().map(|table| (table, version)),
             most_bytes: limit.0,
-        };
-        InputSource::of_query(context.lake, query).await
+        })
     }
 }
 
-/// The data files that might hold a match. They, their deletes and `more_bytes` must be within the limit.
-pub(super) async fn candidates(
+/// Finds the data files that might hold a row which passes `predicate`.
+///
+/// They, their deletes and `other_bytes` must together be within the limit.
+pub(super) async fn find_candidates(
     context: ActionContext<'_>,
     base: &BaseVersion,
     limit: ReadLimit,
     predicate: &Predicate,
-    more_bytes: u64,
-) -> Result<(SnapshotContents, Vec<EntryId>)> {
+    other_bytes: u64,
+) -> Result<CandidateFiles> {
     let contents = base.version.contents(context.progress).await?;
     contents.check_distinct()?;
     let files = contents.matching(predicate).await?;
     contents.check_mapped(&files).await?;
-    limit.check(
-        contents
-            .amount(files.iter().chain(&contents.deletes_of(&files)?))
-            .bytes
-            .saturating_add(more_bytes),
-    )?;
-    Ok((contents, files))
+
+    let deletes = contents.deletes_of(&files)?;
+    let table_bytes = contents.amount(files.iter().chain(&deletes)).bytes;
+    limit.check(table_bytes.saturating_add(other_bytes))?;
+    Ok(CandidateFiles { contents, files })
 }
 
-async fn positions_in(
-    source: &InputSource,
+/// For each of `files`, the positions that the last two columns of a query's result give.
+async fn positions_in_result(
+    result: &InputSource,
     contents: &SnapshotContents,
     files: &[EntryId],
 ) -> Result<Vec<RoaringTreemap>> {
-    let index = HashMap::<_, _>::from_iter(
-        files
-            .iter()
-            .enumerate()
-            .map(|(index, file)| (contents.file(*file).path, index)),
-    );
-    let (mut pieces, mut all) = ((source.read)(), vec![RoaringTreemap::new(); files.len()]);
-    let stray = || {
-        Problem::new(
-            Cause::Unsupported,
-            "the query gave a row twice, or one that the condition should rule out",
-        )
-        .remedy("Simplify the condition, or use an engine.")
+    let index_by_path: HashMap<_, _> = files
+        .iter()
+        .enumerate()
+        .map(|(index, file)| (contents.file(*file).path, index))
+        .collect();
+    let unexpected_row = || {
+        let detail = "the query gave a row twice, or one that the condition should rule out";
+        Problem::new(Cause::Unsupported, detail).remedy("Simplify the condition, or use an engine.")
     };
-    while let Some(InputBatch { batch, .. }) = pieces.try_next().await? {
-        let [paths, positions] =
-            [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
-        let (paths, positions) = paths
-            .as_string_opt::<i32>()
-            .zip(positions.as_primitive_opt::<Int64Type>())
-            .ok_or_else(stray)?;
+
+    let mut inputs = (result.read)();
+    let mut positions_by_file = vec![RoaringTreemap::new(); files.len()];
+    while let Some(InputBatch { batch, .. }) = inputs.try_next().await? {
+        let width = batch.num_columns();
+        let paths = batch.column(width - 2).as_string_opt::<i32>();
+        let paths = paths.ok_or_else(unexpected_row)?;
+        let positions = batch.column(width - 1).as_primitive_opt::<Int64Type>();
+        let positions = positions.ok_or_else(unexpected_row)?;
+
         for (path, position) in paths.iter().zip(positions) {
-            let (file, position) = path
-                .and_then(|path| index.get(path))
-                .zip(position)
-                .ok_or_else(stray)?;
-            all[*file]
-                .insert(position as u64)
-                .then_some(())
-                .ok_or_else(stray)?;
+            let file = path.and_then(|path| index_by_path.get(path));
+            let file = file.ok_or_else(unexpected_row)?;
+            let position = position.ok_or_else(unexpected_row)?;
+            let is_new = positions_by_file[*file].insert(position as u64);
+            if !is_new {
+                return Err(unexpected_row());
+            }
         }
     }
-    Ok(all)
+    Ok(positions_by_file)
 }
 
-/// The matching rows, read again each time.
-fn with_values(
+/// The rows that pass `exact`, with the assignments' plain values. Each pass scans them again.
+fn with_plain_values(
     matches: &MatchingRows,
     exact: Predicate,
     fields: Vec<NestedField>,
     assignments: &[Assignment],
 ) -> InputSource {
-    let values = Rc::new(Vec::from_iter(
-        assignments
-            .iter()
-            .filter_map(|one| Some((one.place, one.value.clone()?))),
-    ));
-    let (contents, files, columns) = (
-        matches.contents.clone(),
-        matches.files.clone(),
-        fields.clone(),
-    );
+    let values_by_column: Vec<_> = assignments
+        .iter()
+        .filter_map(|assignment| Some((assignment.place, assignment.plain_value.clone()?)))
+        .collect();
+    let values_by_column = Rc::new(values_by_column);
+    let contents = matches.contents.clone();
+    let files = matches.files.clone();
+    let columns = fields.clone();
+
     let read = move || {
-        let (batches, values, mut passed) = (
-            contents.scan(
-                &files,
-                columns.clone(),
-                exact.clone(),
-                DeleteHandling::Applied,
-            ),
-            values.clone(),
-            0,
+        let scan = contents.scan(
+            &files,
+            columns.clone(),
+            exact.clone(),
+            DeleteHandling::Applied,
         );
-        let filled = stream::iter([batches])
+        let batches = stream::iter([scan])
             .try_flatten()
             .try_filter(|batch| std::future::ready(batch.num_rows() > 0));
-        let pieces = filled.map(move |batch| {
-            let (batch, position) = (batch?, InputPosition { file: None, passed });
-            let (mut columns, rows) = (batch.columns().to_vec(), batch.num_rows());
-            for (place, value) in values.iter() {
-                columns[*place] =
-                    take(value, &UInt32Array::from_value(0, rows), None).map_err(unwritable)?;
-            }
-            passed += rows as u64;
-            Ok(InputBatch {
-                batch: batch_of(batch.schema(), columns, rows)?,
-                position,
-            })
+
+        let values_by_column = values_by_column.clone();
+        let mut rows_before = 0;
+        let inputs = batches.map(move |batch| {
+            let batch = set_columns(&batch?, &values_by_column)?;
+            let position = InputPosition {
+                file: None,
+                rows_before,
+            };
+            rows_before += batch.num_rows() as u64;
+            Ok(InputBatch { batch, position })
         });
-        pieces.boxed_local()
+        inputs.boxed_local()
     };
     InputSource {
         fields,
-        rows: matches.rows(),
+        rows: matches.row_count(),
         notes: Vec::new(),
-        is_inferred: false,
+        has_inferred_types: false,
         read: Rc::new(read),
     }
+}
+
+/// Fills each of some columns, by its index, with a value that is given as an array of one row.
+fn set_columns(batch: &RecordBatch, values_by_column: &[(usize, ArrayRef)]) -> Result<RecordBatch> {
+    let rows = batch.num_rows();
+    let mut columns = batch.columns().to_vec();
+    for (index, value) in values_by_column {
+        let repeated = take(value, &UInt32Array::from_value(0, rows), None);
+        columns[*index] = repeated.map_err(unwritable)?;
+    }
+    batch_of(batch.schema(), columns, rows)
 }

@@ -1,4 +1,4 @@
-//! Takes out the delete files that apply to no live data file.
+//! Plans the removal of the delete files that apply to no live data file.
 
 use icesonde_core::Result;
 use icesonde_maintenance::checks::deletes::DanglingDeletes;
@@ -7,15 +7,15 @@ use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::support::check_unencrypted;
 use crate::planned::{NotCompared, Planned};
-use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
+use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, StartingSnapshot};
 use crate::task_report::TaskReport;
 
 /// The plan for removing dangling delete files.
 #[derive(PartialEq)]
 pub struct DanglingDeletesPlan {
-    /// What the check has found.
+    /// What the maintenance check has found, of which the other fields are the summary.
     pub dangling: NotCompared<DanglingDeletes>,
-    /// The files.
+    /// The delete files that are removed.
     pub files: Vec<DanglingFile>,
     /// How many delete files the table has.
     pub delete_files: u64,
@@ -24,14 +24,15 @@ pub struct DanglingDeletesPlan {
 /// A delete file that applies to nothing.
 #[derive(PartialEq)]
 pub struct DanglingFile {
-    /// Its recorded path.
+    /// The file's path, as its manifest entry records it.
     pub path: String,
     /// How many deletes it holds, if that is recorded.
     pub rows: Option<u64>,
-    /// Its size, or for a deletion vector its blob's.
+    /// The file's size in bytes, or for a deletion vector its blob's.
     pub size: u64,
 }
 
+/// Reads the current snapshot's manifests, and plans a snapshot without its dangling deletes.
 pub(crate) async fn plan(
     context: ActionContext<'_>,
     base: &BaseVersion,
@@ -39,33 +40,38 @@ pub(crate) async fn plan(
     check_unencrypted(base)?;
     let contents = base.version.contents(context.progress).await?;
     let dangling = DanglingDeletes::find(&base.version.context(&context.target.subject)?)?;
-    let places = dangling.files.clone();
-    let files = places
-        .iter()
-        .map(|place| contents.file(*place))
-        .map(|file| DanglingFile {
+    let entries = dangling.files.clone();
+
+    let files = entries.iter().map(|entry| {
+        let file = contents.file(*entry);
+        DanglingFile {
             path: file.path.to_owned(),
             rows: file.rows,
             size: file.size,
-        });
+        }
+    });
     let delete_files = contents.deletes().len() as u64;
     let effect = DanglingDeletesPlan {
         dangling: NotCompared(dangling),
         files: files.collect(),
         delete_files,
     };
-    if places.is_empty() {
+    if entries.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let edit = SnapshotUpdate {
+
+    let update = SnapshotUpdate {
         operation: SnapshotOperation::Replace,
-        start: Some((contents, ConflictCheck::Files { moves_rows: false })),
+        start: Some(StartingSnapshot {
+            contents,
+            check: ConflictCheck::Files { moves_rows: false },
+        }),
         report: Some(TaskReport::RemovedDanglingDeletes {
-            removed: places.len() as u64,
+            removed: entries.len() as u64,
             delete_files,
         }),
-        dangling: places,
+        dangling_deletes: entries,
         ..SnapshotUpdate::new(base)
     };
-    Ok(Planned::writing(effect, edit))
+    Ok(Planned::writing(effect, update))
 }

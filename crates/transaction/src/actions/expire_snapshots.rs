@@ -1,4 +1,4 @@
-//! Commits an expiry, which `icesonde_maintenance::expire_snapshots` plans.
+//! Plans the commit of an expiry, whose snapshots `icesonde_maintenance` chooses.
 
 use std::collections::BTreeSet;
 
@@ -6,26 +6,28 @@ use icesonde_core::amount::Amount;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_maintenance::expire_snapshots::{ExpireSnapshots, Expiry};
 use icesonde_maintenance::{expire_snapshots, safeguards};
+use icesonde_table::reachability::Reachability;
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, UnneededFile};
+use crate::table_version::TableVersion;
 
 /// The plan of an [`ExpireSnapshots`].
 #[derive(PartialEq)]
 pub struct ExpiryPlan {
-    /// The fate of every snapshot, of which the rest is the summary.
+    /// What happens to each snapshot, of which the other fields are the summary.
     pub expiry: NotCompared<Expiry>,
-    /// The cut-off, which a streaming job's checkpoint may move.
+    /// The cut-off in milliseconds since 1970, which a streaming job's checkpoint may move.
     pub older_than_ms: i64,
-    /// The job whose last checkpoint keeps snapshots.
+    /// The job whose last checkpoint keeps snapshots, if there is one.
     pub held_by: Option<String>,
     /// How many snapshots stay on each branch.
     pub retain_last: u64,
     /// The snapshots that expire, oldest first.
     pub snapshots: Vec<SnapshotId>,
-    /// The refs that expire.
+    /// The names of the branches and tags that expire.
     pub refs: Vec<String>,
     /// The files that are freed. It is an error if a snapshot that stays cannot be read.
     pub freed: Result<FreedFiles>,
@@ -34,75 +36,53 @@ pub struct ExpiryPlan {
 /// The files that only the expiring snapshots need.
 #[derive(PartialEq)]
 pub struct FreedFiles {
-    /// How many they are, and their recorded size.
+    /// How many files there are, and their recorded size.
     pub amount: Amount,
     /// Whether every snapshot that goes could be read. If not, more is freed.
     pub is_whole: bool,
+    /// Where the files are, so that two plans are equal only for the same files.
     locations: BTreeSet<String>,
 }
 
+/// Plans an [`ExpireSnapshots`]. If any snapshot expires, it reads the table's whole history.
 pub(crate) async fn plan(
     action: ExpireSnapshots,
     context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<ExpiryPlan>> {
     let version = &base.version;
-    let subject = &context.target.subject;
-    let expiry = Expiry::plan(&version.context(subject)?, action)?;
+    let identity = &context.target.subject;
+    let expiry = Expiry::plan(&version.context(identity)?, action)?;
     let snapshots: Vec<_> = expiry
         .expired_snapshots(base.metadata())
         .map(|snapshot| snapshot.snapshot_id)
         .collect();
+
     let mut files = Ok(Vec::new());
     let mut is_whole = true;
     if !snapshots.is_empty() {
-        let reachable = version
+        let history = version
             .collector()
-            .history(version.table(), context.progress)
-            .await?;
-        let file = |object: u32| {
-            let (path, object) = reachable.object(object);
-            UnneededFile {
-                location: path.to_owned(),
-                kind: object.kind.name(),
-                size: object.size,
-            }
-        };
-        files = expire_snapshots::freed(&reachable, &expiry.fates)
-            .map(|freed| freed.objects.into_iter().map(file).collect());
+            .history(version.table(), context.progress);
+        let reachable = history.await?;
+        files = freed_files(&reachable, &expiry);
         is_whole = reachable.unread.is_empty();
-        // These two show whether the current snapshot is broken, and so whether the earlier ones are still needed.
-        version
-            .table()
-            .load(
-                base.metadata().current_snapshot_id,
-                None,
-                false,
-                context.progress,
-            )
-            .await;
-        version
-            .collector()
-            .listing(version.table(), context.progress)
-            .await?;
+        read_for_safeguards(context, version).await?;
     }
-    if let Some(refusal) = safeguards::against_expiry(&version.context(subject)?) {
+    if let Some(refusal) = safeguards::against_expiry(&version.context(identity)?) {
         return Err(refusal);
     }
-    let freed = files
-        .as_ref()
-        .map_err(Clone::clone)
-        .map(|files| FreedFiles {
+
+    let freed = match &files {
+        Ok(files) => Ok(FreedFiles {
             amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
             is_whole,
             locations: files.iter().map(|file| file.location.clone()).collect(),
-        });
-    let mut updates: Vec<_> = expiry
-        .expired_refs
-        .iter()
-        .cloned()
-        .map(MetadataUpdate::RemoveRef)
-        .collect();
+        }),
+        Err(problem) => Err(problem.clone()),
+    };
+    let expired_refs = expiry.expired_refs.iter().cloned();
+    let mut updates: Vec<_> = expired_refs.map(MetadataUpdate::RemoveRef).collect();
     if !snapshots.is_empty() {
         updates.push(MetadataUpdate::RemoveSnapshots(snapshots.clone()));
     }
@@ -118,13 +98,37 @@ pub(crate) async fn plan(
     if updates.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let leftovers = FilesToDelete {
-        files: files.unwrap_or_default(),
-        origin: DeletionReason::Expiry(snapshots),
-        refusal: None,
-    };
+
     Ok(Planned {
-        leftovers: Some(leftovers),
+        files_to_delete: Some(FilesToDelete {
+            files: files.unwrap_or_default(),
+            reason: DeletionReason::Expiry(snapshots),
+            refusal: None,
+        }),
         ..Planned::updating(effect, updates)
     })
+}
+
+fn freed_files(reachable: &Reachability, expiry: &Expiry) -> Result<Vec<UnneededFile>> {
+    let freed = expire_snapshots::freed(reachable, &expiry.fates)?;
+    let files = freed.objects.into_iter().map(|index| {
+        let (path, object) = reachable.object(index);
+        UnneededFile {
+            location: path.to_owned(),
+            kind: object.kind.name(),
+            size: object.size,
+        }
+    });
+    Ok(files.collect())
+}
+
+/// Reads the current snapshot's manifests and lists the table's files, for the version to keep.
+///
+/// They show whether that snapshot is broken, and so whether the earlier ones are still needed.
+async fn read_for_safeguards(context: ActionContext<'_>, version: &TableVersion) -> Result<()> {
+    let table = version.table();
+    let current_id = version.metadata().current_snapshot_id;
+    table.load(current_id, None, false, context.progress).await;
+    version.collector().listing(table, context.progress).await?;
+    Ok(())
 }

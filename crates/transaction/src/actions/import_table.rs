@@ -1,12 +1,14 @@
-//! Creates a table from rows.
+//! Plans a new table that starts with some rows.
 
 use icesonde_core::Result;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use super::input::{NewRows, RowInput};
+use super::input::{NewRows, OpenedInput, RowInput};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
-use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
-use super::{new_table, update_spec};
+use super::new_table::{
+    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, schema_of,
+};
+use super::update_spec;
 use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
 use crate::planned::Planned;
@@ -14,9 +16,9 @@ use crate::tasks::row_delta::RowDeltaTask;
 
 /// Creates a table from rows, whose types are inferred unless the definition gives them.
 pub struct ImportTable {
-    /// The table.
+    /// The table to create.
     pub definition: TableDefinition,
-    /// The rows.
+    /// Where the rows come from.
     pub input: RowInput,
     /// The most that may be read.
     pub limit: ReadLimit,
@@ -27,24 +29,25 @@ pub struct ImportTable {
 pub struct ImportPlan {
     /// The table, as it was asked for.
     pub definition: TableDefinition,
-    /// The rows.
+    /// Where the rows come from.
     pub input: RowInput,
-    /// The columns, if the planning got as far as inferring them.
+    /// The table's columns, if the planning got as far as inferring them.
     pub inferred: Option<Vec<NestedField>>,
-    /// The table and its rows.
+    /// The table and its rows, unless the change is left to another engine.
     pub imported: RowsRead<ImportedRows>,
 }
 
 /// A new table, and the rows that it starts with.
 #[derive(PartialEq)]
 pub struct ImportedRows {
-    /// The table.
+    /// The table's first version.
     pub table: NewTablePlan,
-    /// The rows.
+    /// How many rows there are, and how they fit the table.
     pub new_rows: NewRows,
 }
 
-pub(crate) async fn create(
+/// Opens the input, infers a schema and tries the first rows, to plan an [`ImportTable`].
+pub(crate) async fn plan(
     action: &ImportTable,
     context: ActionContext<'_>,
 ) -> Result<Planned<ImportPlan>> {
@@ -54,31 +57,33 @@ pub(crate) async fn create(
         limit,
     } = action;
     definition.check_types()?;
+
     let mut inferred = None;
     let planning = async {
-        let folder = new_table::folder_for_files(context, definition).await?;
-        let (source, file_bytes) = input.open(context, *limit, &definition.columns).await?;
+        let folder = choose_folder_for_files(context, definition).await?;
+        let OpenedInput { source, file_bytes } =
+            input.open(context, *limit, &definition.columns).await?;
         let schema = schema_of(&source.fields, &definition.columns, &|_, primitive| {
-            *primitive = writable(primitive, definition.format_version);
+            *primitive = nearest_writable_type(primitive, definition.format_version);
             Ok(())
         })?;
         inferred = Some(schema.fields.clone());
         check_writable(&schema)?;
+
         let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
-        let source = source.fitted(
-            &schema.fields,
-            &Vec::from_iter((0..schema.fields.len()).map(Some)),
-        );
-        let new_rows = NewRows::of(context, &source, file_bytes, &spec).await?;
+        let source = source.fit_by_position(&schema.fields);
+        let new_rows = NewRows::sample(context, &source, file_bytes, &spec).await?;
         let table = NewTable::new(context, definition, folder, &schema, &spec)?;
-        table.check_data_files(context.lake)?;
+        table.check_can_write_rows(context.lake)?;
+
         let planned = table.with_task(RowDeltaTask {
-            matches: None,
+            removal: None,
             new_rows: Some(source),
         });
         Ok(planned.map(|table| ImportedRows { table, new_rows }))
     };
     let planned = plan_or_hand_off(context, None, planning).await?;
+
     Ok(planned.map(|imported| ImportPlan {
         definition: definition.clone(),
         input: input.clone(),
@@ -87,8 +92,7 @@ pub(crate) async fn create(
     }))
 }
 
-/// The nearest type that can be written to a table of this format version.
-fn writable(primitive: &PrimitiveType, format_version: u32) -> PrimitiveType {
+fn nearest_writable_type(primitive: &PrimitiveType, format_version: u32) -> PrimitiveType {
     use PrimitiveType::*;
     match primitive {
         Unknown | Variant | Spatial(_) => String,

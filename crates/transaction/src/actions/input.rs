@@ -1,4 +1,4 @@
-//! The rows that an action brings in, and which column each of theirs goes into.
+//! Opens the rows that an action brings in, and matches their columns with the table's.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -17,10 +17,9 @@ use icesonde_spec::schema::NestedField;
 
 use super::limit::ReadLimit;
 use crate::context::ActionContext;
-use crate::data::partitioned_writer::{check_partitions, split};
-use crate::data::progress::ProgressMeter;
-use crate::data::source::InputSource;
-use crate::data::terms::BoundTerm;
+use crate::data::partitioned_writer::{check_partition_count, rows_by_partition};
+use crate::data::source::{InputBatch, InputSource};
+use crate::data::terms::bind_spec;
 
 /// The preview tries this many rows. The rest are tried as they are written.
 const ROWS_TRIED: u64 = 200_000;
@@ -32,121 +31,155 @@ pub const DROPPED: &str = "local://";
 /// Where new rows come from.
 #[derive(Clone, PartialEq)]
 pub enum RowInput {
-    /// A file or a folder, with the settings that hold if it is CSV.
+    /// The location of a file or a folder, with the settings that hold if it is CSV.
     Files(String, CsvOptions),
     /// A query, as it was typed.
     Query(String),
 }
 
+/// A [`RowInput`] whose columns and count of rows are known.
+pub(super) struct OpenedInput {
+    pub source: InputSource,
+    /// The size of its files. It is 0 for a query, which is held to the limit by itself.
+    pub file_bytes: u64,
+}
+
 impl RowInput {
-    /// For rows that go into a table's own types. A query would first give each column of its VALUES one type, and so
-    /// make 501 of '00501' beside a number. Its numbers become text, which is fitted to the table as it was typed.
-    pub(crate) fn with_exact_values(&self) -> Self {
+    /// The same input, for rows that go into a table's own types.
+    ///
+    /// A query would first give each column of its VALUES one type, and so make 501 of '00501'
+    /// beside a number. So its numbers become text, which is fitted to the table as it was typed.
+    pub(super) fn with_exact_values(&self) -> Self {
         match self {
             Self::Query(sql) => Self::Query(snippets::exact_values(sql).unwrap_or(sql.clone())),
-            Self::Files(location, csv) => Self::Files(location.clone(), csv.clone()),
+            Self::Files(..) => self.clone(),
         }
     }
 
-    /// With the bytes of its files. A query's are held to the limit by themselves.
-    pub(crate) async fn open(
+    /// Runs the query, or reads enough of the files to know their columns and their rows.
+    ///
+    /// `known_types` gives the types of some of the files' columns, by name.
+    pub(super) async fn open(
         &self,
         context: ActionContext<'_>,
         limit: ReadLimit,
-        wanted: &[NestedField],
-    ) -> Result<(InputSource, u64)> {
-        let env = context.lake;
+        known_types: &[NestedField],
+    ) -> Result<OpenedInput> {
         match self {
-            Self::Query(sql) => Ok((
-                InputSource::of_query(
-                    env,
-                    SubqueryRequest {
-                        sql: sql.clone(),
-                        pinned: None,
-                        most_bytes: limit.0,
-                    },
-                )
-                .await?,
-                0,
-            )),
             Self::Files(location, csv) => {
-                let listing = ListedSource::with_options(&*env.storage, location, csv).await?;
-                limit.check(listing.bytes())?;
-                let (storage, meter) = (
-                    env.storage.clone(),
-                    ProgressMeter::new(env, context.progress, listing.bytes()),
-                );
-                let tell = async |InferenceProgress { stored, unpacked }| {
-                    limit.check(unpacked)?;
-                    meter.advance(stored as usize).await
+                open_files(context, location, csv, limit, known_types).await
+            }
+            Self::Query(sql) => {
+                let query = SubqueryRequest {
+                    sql: sql.clone(),
+                    pinned: None,
+                    most_bytes: limit.0,
                 };
-                let source = match listing.file_type() {
-                    FileType::Parquet => {
-                        InputSource::of_files(env, Rc::new(listing.open(storage, wanted).await?))?
-                    }
-                    _ => InputSource::of_text(
-                        env,
-                        Rc::new(listing.survey(storage, wanted, tell).await?),
-                    ),
-                };
-                Ok((source, listing.bytes()))
+                Ok(OpenedInput {
+                    source: InputSource::from_query(context.lake, query).await?,
+                    file_bytes: 0,
+                })
             }
         }
     }
 }
 
-/// For each of `fields`, its column in `source`.
-pub(crate) fn places(
-    source: &[String],
+async fn open_files(
+    context: ActionContext<'_>,
+    location: &str,
+    csv: &CsvOptions,
+    limit: ReadLimit,
+    known_types: &[NestedField],
+) -> Result<OpenedInput> {
+    let env = context.lake;
+    let listing = ListedSource::with_options(&*env.storage, location, csv).await?;
+    let file_bytes = listing.bytes();
+    limit.check(file_bytes)?;
+
+    let storage = env.storage.clone();
+    let meter = context.meter(file_bytes);
+    let source = if listing.file_type() == FileType::Parquet {
+        let table = listing.open(storage, known_types).await?;
+        InputSource::from_columnar_files(env, Rc::new(table))?
+    } else {
+        let on_progress = async |read: InferenceProgress| {
+            limit.check(read.unpacked)?;
+            meter.advance(read.stored as usize).await
+        };
+        let table = listing.survey(storage, known_types, on_progress).await?;
+        InputSource::from_text_files(env, Rc::new(table))
+    };
+    Ok(OpenedInput { source, file_bytes })
+}
+
+/// For each of the table's `fields`, the index of the source's column that goes into it, if any.
+///
+/// It is an error if a column has no field, or a required field has no column and no default.
+pub(super) fn match_columns(
+    source_names: &[String],
     fields: &[NestedField],
     into: &InsertColumns,
 ) -> Result<Vec<Option<usize>>> {
-    let own = || fields.iter().map(|field| &field.name);
-    let names = match into {
-        InsertColumns::ByName => source.to_vec(),
-        InsertColumns::ByPosition => own().cloned().collect(),
+    let field_names = || fields.iter().map(|field| &field.name);
+    let target_names = match into {
+        InsertColumns::ByName => source_names.to_vec(),
+        InsertColumns::ByPosition => field_names().cloned().collect(),
         InsertColumns::Listed(names) => names.clone(),
     };
-    if names.len() != source.len() {
-        let (given, wanted) = (
-            counted(source.len() as u64, "column"),
-            count(names.len() as u64),
-        );
+    if target_names.len() != source_names.len() {
+        let given = counted(source_names.len() as u64, "column");
+        let wanted = count(target_names.len() as u64);
         return Err(
             Problem::bad_input(format!("the rows have {given}, and go into {wanted}"))
                 .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."),
         );
     }
-    let mut places = vec![None; fields.len()];
-    for (place, name) in names.iter().enumerate() {
-        let unknown = || {
+
+    let mut source_indices = vec![None; fields.len()];
+    for (source_index, name) in target_names.iter().enumerate() {
+        let field_index = place_of(field_names(), name).ok_or_else(|| {
             Problem::bad_input(format!("the table has no column {name}"))
                 .remedy("Add the column first, or use a query that leaves it out or renames it.")
-        };
-        if places[place_of(own(), name).ok_or_else(unknown)?]
-            .replace(place)
-            .is_some()
-        {
+        })?;
+        if source_indices[field_index].is_some() {
             return Err(Problem::bad_input(format!("two columns go into {name}")));
         }
+        source_indices[field_index] = Some(source_index);
     }
-    match fields
-        .iter()
-        .zip(&places)
-        .find(|(field, place)| place.is_none() && field.required && field.write_default.is_none())
-    {
-        Some((field, _)) => Err(Problem::bad_input(format!(
-            "the rows lack the column {}, which is required",
-            field.name
-        ))),
-        None => Ok(places),
+
+    for (field, source_index) in fields.iter().zip(&source_indices) {
+        if source_index.is_none() && field.required && field.write_default.is_none() {
+            return Err(Problem::bad_input(format!(
+                "the rows lack the column {}, which is required",
+                field.name
+            )));
+        }
     }
+    Ok(source_indices)
 }
 
-/// What the first rows show.
+/// For each of a source's columns, the table's field that it goes into.
+///
+/// It is an error if a column has no field, or a required field has no column and no default.
+pub fn targets(
+    source_names: &[String],
+    fields: &[NestedField],
+    into: &InsertColumns,
+) -> Result<Vec<Option<NestedField>>> {
+    let source_indices = match_columns(source_names, fields, into)?;
+    let mut target_fields = vec![None; source_names.len()];
+    for (field, source_index) in fields.iter().zip(source_indices) {
+        if let Some(source_index) = source_index {
+            target_fields[source_index] = Some(field.clone());
+        }
+    }
+    Ok(target_fields)
+}
+
+/// What the first rows of an input show.
 #[derive(PartialEq)]
 pub struct InputSample {
-    /// The first few, as they will be stored.
+    /// The first batch as it will be stored, or `None` if there is none.
     pub first: Option<RecordBatch>,
     /// Whether every row was tried.
     pub is_whole: bool,
@@ -155,31 +188,29 @@ pub struct InputSample {
 }
 
 impl InputSample {
-    /// `source` has been fitted. An error names the first value that does not fit.
-    pub(crate) async fn of(
+    /// Tries the first rows of a fitted source. An error names the first value that does not fit.
+    pub(super) async fn read(
         context: ActionContext<'_>,
         source: &InputSource,
         spec: &PartitionSpec,
     ) -> Result<Self> {
-        let terms = spec
-            .fields
-            .iter()
-            .map(|field| BoundTerm::new(&field.term, &source.fields))
-            .collect::<Result<Vec<_>>>()?;
-        let (meter, mut pieces) = (
-            ProgressMeter::new(context.lake, context.progress, source.rows.min(ROWS_TRIED)),
-            (source.read)(),
-        );
-        let (mut first, mut rows, mut partitions) = (None, 0, HashSet::new());
+        let terms = bind_spec(spec, &source.fields)?;
+        let meter = context.meter(source.rows.min(ROWS_TRIED));
+        let mut inputs = (source.read)();
+
+        let mut first = None;
+        let mut rows = 0;
+        let mut partitions = HashSet::new();
         while rows < ROWS_TRIED
-            && let Some(piece) = pieces.try_next().await?
+            && let Some(InputBatch { batch, .. }) = inputs.try_next().await?
         {
-            partitions.extend(split(&terms, &piece.batch)?.into_keys());
-            check_partitions(partitions.len())?;
-            rows += piece.batch.num_rows() as u64;
-            meter.advance(piece.batch.num_rows()).await?;
-            first.get_or_insert(piece.batch);
+            partitions.extend(rows_by_partition(&terms, &batch)?.into_keys());
+            check_partition_count(partitions.len())?;
+            rows += batch.num_rows() as u64;
+            meter.advance(batch.num_rows()).await?;
+            first.get_or_insert(batch);
         }
+
         Ok(Self {
             first,
             is_whole: rows >= source.rows,
@@ -188,12 +219,12 @@ impl InputSample {
     }
 }
 
-/// The rows that an [`RowInput`] has, and how they fit the table.
+/// The rows that a [`RowInput`] has, and how they fit the table.
 #[derive(PartialEq)]
 pub struct NewRows {
-    /// How many there are.
+    /// How many rows there are.
     pub rows: u64,
-    /// The size of their files, or 0 for a query.
+    /// The size of their files in bytes, or 0 for a query.
     pub file_bytes: u64,
     /// Sentences on how they were read.
     pub notes: Vec<String>,
@@ -202,8 +233,8 @@ pub struct NewRows {
 }
 
 impl NewRows {
-    /// `source` has been fitted. An error names the first value that does not fit.
-    pub(super) async fn of(
+    /// Describes a fitted source. An error names the first of the tried values that does not fit.
+    pub(super) async fn sample(
         context: ActionContext<'_>,
         source: &InputSource,
         file_bytes: u64,
@@ -213,24 +244,7 @@ impl NewRows {
             rows: source.rows,
             file_bytes,
             notes: source.notes.clone(),
-            trial: InputSample::of(context, source, spec).await?,
+            trial: InputSample::read(context, source, spec).await?,
         })
     }
-}
-
-/// The table's column for each of a source's.
-pub fn targets(
-    names: &[String],
-    fields: &[NestedField],
-    into: &InsertColumns,
-) -> Result<Vec<Option<NestedField>>> {
-    let places = places(names, fields, into)?;
-    let target = |place: usize| {
-        fields
-            .iter()
-            .zip(&places)
-            .find(|(_, source)| **source == Some(place))
-            .map(|(field, _)| field.clone())
-    };
-    Ok((0..names.len()).map(target).collect())
 }

@@ -1,4 +1,4 @@
-//! What is too large for a tab is left to an engine.
+//! Leaves to another engine the changes to rows that are too much for a browser tab.
 
 use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
@@ -19,25 +19,35 @@ impl Default for ReadLimit {
 }
 
 impl ReadLimit {
-    pub(crate) fn check(self, read: u64) -> Result<()> {
-        if read <= self.0 {
+    /// Fails if reading this many bytes would pass the limit.
+    pub(super) fn check(self, read_bytes: u64) -> Result<()> {
+        if read_bytes <= self.0 {
             return Ok(());
         }
-        Err(Problem::new(Cause::TooLarge, format!("it would read {}, and the limit is {}", bytes(read), bytes(self.0)))
-            .remedy("Run the statement in an engine, take less at a time, or raise the limit under Read at most."))
+        let detail = format!(
+            "it would read {}, and the limit is {}",
+            bytes(read_bytes),
+            bytes(self.0)
+        );
+        Err(Problem::new(Cause::TooLarge, detail).remedy(
+            "Run the statement in an engine, take less at a time, \
+             or raise the limit under Read at most.",
+        ))
     }
 }
 
 /// What reading the rows has shown, if they could be read. An engine's statement needs no count.
 #[derive(PartialEq)]
 pub enum RowsRead<T> {
-    /// They have been read.
+    /// The rows have been read.
     Yes(T),
-    /// They have not, for this reason.
+    /// The rows have not been read, for this reason.
     No(Problem),
 }
 
-/// Runs a planner that reads rows. Input that the page would not take is an error, and so gets no statement either.
+/// Runs a planner that reads rows, and turns the errors that an engine would not have into a plan.
+///
+/// Input that the page would not take stays an error, and so gets no engine's statement.
 pub(super) async fn plan_or_hand_off<T>(
     context: ActionContext<'_>,
     base: Option<&BaseVersion>,
@@ -50,6 +60,7 @@ pub(super) async fn plan_or_hand_off<T>(
         }
         planning.await
     };
+
     match planned.await {
         Ok(plan) if is_handed_off => Ok(Planned {
             work: CommitWork::Nothing,

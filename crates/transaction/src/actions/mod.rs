@@ -1,13 +1,15 @@
 //! Each action, its plan, and the planner that makes the one of the other.
 //!
-//! An action says what was asked for, and holds nothing of a table's state. A plan is for one version of the table.
+//! An action says what was asked for, and holds nothing of a table's state. A plan is for one
+//! version of the table. A planner reads what it must, and writes nothing.
 
 pub mod add_files;
 pub mod append;
 pub mod assignment;
 pub mod change_rows;
+pub mod column_checks;
 pub mod column_path;
-pub mod column_properties;
+mod column_properties;
 pub mod condition;
 pub mod dangling_deletes;
 pub mod drop_partitions;
@@ -15,7 +17,7 @@ pub mod expire_snapshots;
 pub mod import_table;
 pub mod input;
 pub mod limit;
-pub mod names;
+mod names;
 pub mod namespaces;
 pub mod new_table;
 pub mod refs;
@@ -28,5 +30,5 @@ pub mod update_properties;
 pub mod update_schema;
 pub mod update_spec;
 pub mod upsert;
-pub mod upsert_keys;
+mod upsert_keys;
 pub mod write_mode;

@@ -1,64 +1,99 @@
-//! What a new table or namespace may be called.
+//! Checks what a new table or namespace may be called.
 
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result};
 
-use crate::catalog::operations::CatalogOperations;
+use crate::catalog::operations::{CatalogOperations, PointerDetail};
+use crate::table_pointer::TablePointer;
 
-pub(super) fn parent(name: &[String]) -> &[String] {
-    &name[..name.len().saturating_sub(1)]
-}
+const MAX_NAME_BYTES: usize = 255;
 
-pub(super) fn taken(what: &str, name: &[String]) -> icesonde_core::Problem {
-    Problem::bad_input(format!("there is a {what} called {} already", dotted(name)))
+/// The error for a name that the catalog has already. `kind` is `table` or `namespace`.
+pub(super) fn name_taken(kind: &str, name: &[String]) -> Problem {
+    Problem::bad_input(format!("there is a {kind} called {} already", dotted(name)))
         .remedy("Choose another name.")
 }
 
-/// Its namespace must exist.
-pub(super) async fn check_place(catalog: &dyn CatalogOperations, name: &[String]) -> Result<()> {
-    let own = name.last().map_or("", String::as_str);
-    // Java's ECS catalog puts a name into a URI as it stands.
-    let is_plain = own
-        .chars()
-        .all(|one| one.is_alphanumeric() || "_-$".contains(one));
-    if own.len() > 255 || own.contains(char::is_control) || own.contains('/') {
-        Err(Problem::bad_input(
-            "a name is one line of at most 255 bytes, with no slash",
-        ))
-    } else if !is_plain && catalog.ecs().await?.is_some() {
-        Err(Problem::bad_input(format!(
-            "in an ECS catalog a name has only letters, digits, _, - and $, unlike \"{own}\""
-        )))
-    } else if !parent(name).is_empty()
-        && catalog.namespace_properties(parent(name)).await?.is_none()
-    {
-        Err(
-            Problem::bad_input(format!("there is no namespace {}", dotted(parent(name))))
-                .remedy("Create it first. This form keeps its values until you come back."),
-        )
+/// The error for a name that has this pointer already.
+pub(super) fn table_name_taken(name: &[String], pointer: &TablePointer) -> Problem {
+    let problem = name_taken("table", name);
+    if pointer.is_dropped {
+        problem.remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
     } else {
-        Ok(())
+        problem
     }
 }
 
-/// In an ECS catalog a table and a namespace of one name would share a folder.
+/// Fails unless the catalog can spell the name's last level, and has the namespace before it.
+pub(super) async fn check_valid_name(
+    catalog: &dyn CatalogOperations,
+    name: &[String],
+) -> Result<()> {
+    let last_level = name.last().map_or("", String::as_str);
+    if last_level.len() > MAX_NAME_BYTES
+        || last_level.contains(char::is_control)
+        || last_level.contains('/')
+    {
+        return Err(Problem::bad_input(
+            "a name is one line of at most 255 bytes, with no slash",
+        ));
+    }
+
+    // Java's ECS catalog puts a name into a URI as it stands.
+    let is_plain = last_level
+        .chars()
+        .all(|character| character.is_alphanumeric() || "_-$".contains(character));
+    if !is_plain && catalog.is_ecs().await? {
+        return Err(Problem::bad_input(format!(
+            "in an ECS catalog a name has only letters, digits, _, - and $, \
+             unlike \"{last_level}\""
+        )));
+    }
+
+    let namespace = &name[..name.len().saturating_sub(1)];
+    if !namespace.is_empty() && !catalog.has_namespace(namespace).await? {
+        return Err(
+            Problem::bad_input(format!("there is no namespace {}", dotted(namespace)))
+                .remedy("Create it first. This form keeps its values until you come back."),
+        );
+    }
+    Ok(())
+}
+
+/// Fails if an ECS catalog has a namespace of a table's name, as the two would share a folder.
 pub(super) async fn check_no_namespace(
     catalog: &dyn CatalogOperations,
     table: &[String],
 ) -> Result<()> {
-    match catalog.ecs().await?.is_some() && catalog.namespace_properties(table).await?.is_some() {
-        true => Err(taken("namespace", table)),
-        false => Ok(()),
+    if catalog.is_ecs().await? && catalog.has_namespace(table).await? {
+        return Err(name_taken("namespace", table));
     }
+    Ok(())
 }
 
+/// Fails if an ECS catalog has a table of a namespace's name, as the two would share a folder.
 pub(super) async fn check_no_table(
     catalog: &dyn CatalogOperations,
     namespace: &[String],
 ) -> Result<()> {
-    match catalog.ecs().await?.is_some() && catalog.table_pointer(namespace, false).await?.is_some()
+    if catalog.is_ecs().await? && catalog.has_table(namespace).await? {
+        return Err(name_taken("table", namespace));
+    }
+    Ok(())
+}
+
+/// Fails unless a new table may have this name, and nothing else has it.
+pub(super) async fn check_new_table_name(
+    catalog: &dyn CatalogOperations,
+    name: &[String],
+) -> Result<()> {
+    check_valid_name(catalog, name).await?;
+    check_no_namespace(catalog, name).await?;
+    match catalog
+        .table_pointer(name, PointerDetail::LocationOnly)
+        .await?
     {
-        true => Err(taken("table", namespace)),
-        false => Ok(()),
+        Some(pointer) => Err(table_name_taken(name, &pointer)),
+        None => Ok(()),
     }
 }

@@ -1,100 +1,59 @@
-//! Namespaces.
+//! Plans the creating, renaming and dropping of namespaces.
 
 use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::child;
+use icesonde_client::write_request::Children;
 use icesonde_core::name::dotted;
 use icesonde_core::units::counted;
 use icesonde_core::{Problem, Result};
 
-use super::tables::Rename;
-use super::{names, tables};
+use super::names::{check_no_table, check_valid_name, name_taken};
+use super::tables::{Rename, rename_table_update};
 use crate::catalog::operations::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
 use crate::planned::{CommitWork, Planned};
 
-const MAX_STEPS: usize = 200;
+/// The most tables and namespaces that one rename may take with it.
+const MAX_RENAMED_NAMES: usize = 200;
 
-async fn existing(catalog: &dyn CatalogOperations, name: &[String]) -> Result<PropertyList> {
-    catalog
-        .namespace_properties(name)
-        .await?
-        .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
+/// The plan for creating a namespace.
+#[derive(PartialEq)]
+pub struct CreateNamespacePlan {
+    /// The levels of the new namespace's name.
+    pub name: Vec<String>,
+    /// The catalog's root folder, if it is an ECS catalog.
+    pub ecs_root: Option<String>,
 }
 
-/// No catalog can do this in one step. A new name that exists is taken for an earlier try, which this then finishes.
-pub(crate) async fn rename(
-    action: &Rename,
+/// Plans a new namespace with no properties. A name that is taken is an error.
+pub(crate) async fn plan_create(
+    name: &[String],
     context: ActionContext<'_>,
-) -> Result<Planned<RenameNamespacePlan>> {
-    let catalog = context.catalog()?;
-    let Rename { from, to } = action.clone();
-    if to.starts_with(&from) || from.starts_with(&to) {
-        return Err(Problem::bad_input(
-            "the new name is the old one, or one lies inside the other",
-        ));
+) -> Result<Planned<CreateNamespacePlan>> {
+    let catalog = context.require_catalog()?;
+    check_valid_name(catalog, name).await?;
+    check_no_table(catalog, name).await?;
+    if catalog.has_namespace(name).await? {
+        return Err(name_taken("namespace", name));
     }
-    names::check_place(catalog, &to).await?;
-    let (mut steps, mut drops, mut renamed, mut merges) =
-        (Vec::new(), Vec::new(), Vec::new(), false);
-    let mut waiting = vec![(from.clone(), to.clone())];
-    while let Some((old, new)) = waiting.pop() {
-        let (properties, inside) = (
-            existing(catalog, &old).await?,
-            catalog.children(&old).await?,
-        );
-        if let Some(view) = inside.views.first() {
-            return Err(Problem::refused(
-                format!(
-                    "{} holds the view {view}, and views are not renamed here",
-                    dotted(&old)
-                ),
-                "Rename it with an engine first.",
-            ));
-        } else if renamed.len() + inside.leaves.len() >= MAX_STEPS {
-            return Err(Problem::refused(
-                format!("it holds more than the limit of {MAX_STEPS} names"),
-                "Rename its tables with an engine.",
-            ));
-        }
-        names::check_no_table(catalog, &new).await?;
-        match catalog.namespace_properties(&new).await? {
-            Some(_) => merges = true,
-            None => steps.push(CatalogUpdate::CreateNamespace(new.clone(), properties)),
-        }
-        renamed.push(Renamed::Namespace(Rename {
-            from: old.clone(),
-            to: new.clone(),
-        }));
-        for own in &inside.leaves {
-            let (old, new) = (child(&old, own), child(&new, own));
-            steps.push(tables::renaming(catalog, &old, &new).await?);
-            renamed.push(Renamed::Table(Rename { from: old, to: new }));
-        }
-        waiting.extend(
-            inside
-                .branches
-                .iter()
-                .map(|own| (child(&old, own), child(&new, own))),
-        );
-        drops.push(CatalogUpdate::DropNamespace(old));
-    }
-    steps.extend(drops.into_iter().rev());
-    Ok(Planned::new(
-        RenameNamespacePlan {
-            namespace: action.clone(),
-            renamed,
-            merges,
-        },
-        CommitWork::Steps(steps),
-    ))
+
+    let effect = CreateNamespacePlan {
+        name: name.to_vec(),
+        ecs_root: catalog.ecs_layout().await?.map(|ecs| ecs.root.to_owned()),
+    };
+    let update = CatalogUpdate::CreateNamespace {
+        name: name.to_vec(),
+        properties: Vec::new(),
+    };
+    Ok(Planned::updating_catalog(effect, update))
 }
 
 /// The plan for renaming a namespace.
 #[derive(PartialEq)]
 pub struct RenameNamespacePlan {
-    /// The namespace itself.
+    /// The old and the new name of the namespace itself.
     pub namespace: Rename,
-    /// It and all that it holds.
+    /// The namespace and all that it holds, in the order in which they get their new names.
     pub renamed: Vec<Renamed>,
     /// Whether one of the new namespaces exists already.
     pub merges: bool,
@@ -103,74 +62,128 @@ pub struct RenameNamespacePlan {
 /// One name that changes with a namespace's.
 #[derive(PartialEq)]
 pub enum Renamed {
-    /// A namespace's.
+    /// The name of a namespace changes.
     Namespace(Rename),
-    /// A table's.
+    /// The name of a table changes.
     Table(Rename),
 }
 
-/// The plan for creating a namespace.
-#[derive(PartialEq)]
-pub struct CreateNamespacePlan {
-    /// Its name.
-    pub name: Vec<String>,
-    /// The root folder, if it is an ECS catalog's.
-    pub ecs_root: Option<String>,
+/// Plans to create the new namespaces, rename each table, and then drop the old namespaces.
+///
+/// No catalog can do this in one step. A new name that exists is taken for an earlier try, which
+/// this then finishes.
+pub(crate) async fn plan_rename(
+    action: &Rename,
+    context: ActionContext<'_>,
+) -> Result<Planned<RenameNamespacePlan>> {
+    let catalog = context.require_catalog()?;
+    if action.to.starts_with(&action.from) || action.from.starts_with(&action.to) {
+        return Err(Problem::bad_input(
+            "the new name is the old one, or one lies inside the other",
+        ));
+    }
+    check_valid_name(catalog, &action.to).await?;
+
+    let mut effect = RenameNamespacePlan {
+        namespace: action.clone(),
+        renamed: Vec::new(),
+        merges: false,
+    };
+    let mut steps = Vec::new();
+    let mut drops = Vec::new();
+    let mut pending = vec![action.clone()];
+    while let Some(namespace) = pending.pop() {
+        let properties = existing_properties(catalog, &namespace.from).await?;
+        let children = catalog.children(&namespace.from).await?;
+        check_can_rename(&namespace.from, &children, effect.renamed.len())?;
+        check_no_table(catalog, &namespace.to).await?;
+
+        if catalog.has_namespace(&namespace.to).await? {
+            effect.merges = true;
+        } else {
+            steps.push(CatalogUpdate::CreateNamespace {
+                name: namespace.to.clone(),
+                properties,
+            });
+        }
+        effect.renamed.push(Renamed::Namespace(namespace.clone()));
+
+        let rename_child = |name: &String| Rename {
+            from: child(&namespace.from, name),
+            to: child(&namespace.to, name),
+        };
+        for table in children.leaves.iter().map(rename_child) {
+            steps.push(rename_table_update(catalog, &table).await?);
+            effect.renamed.push(Renamed::Table(table));
+        }
+        pending.extend(children.branches.iter().map(rename_child));
+        drops.push(CatalogUpdate::DropNamespace(namespace.from));
+    }
+
+    // A namespace is dropped after those within it.
+    steps.extend(drops.into_iter().rev());
+    Ok(Planned::new(effect, CommitWork::Steps(steps)))
 }
 
-pub(crate) async fn create(
-    name: &[String],
-    context: ActionContext<'_>,
-) -> Result<Planned<CreateNamespacePlan>> {
-    let catalog = context.catalog()?;
-    names::check_place(catalog, name).await?;
-    names::check_no_table(catalog, name).await?;
-    if catalog.namespace_properties(name).await?.is_some() {
-        return Err(names::taken("namespace", name));
+fn check_can_rename(namespace: &[String], children: &Children, names_so_far: usize) -> Result<()> {
+    if let Some(view) = children.views.first() {
+        let detail = format!(
+            "{} holds the view {view}, and views are not renamed here",
+            dotted(namespace)
+        );
+        return Err(Problem::refused(detail, "Rename it with an engine first."));
     }
-    let effect = CreateNamespacePlan {
-        name: name.to_vec(),
-        ecs_root: catalog.ecs().await?.map(|(root, _)| root.to_owned()),
-    };
-    Ok(Planned::new(
-        effect,
-        CommitWork::Steps(vec![CatalogUpdate::CreateNamespace(
-            name.to_vec(),
-            Vec::new(),
-        )]),
-    ))
+    if names_so_far + children.leaves.len() >= MAX_RENAMED_NAMES {
+        return Err(Problem::refused(
+            format!("it holds more than the limit of {MAX_RENAMED_NAMES} names"),
+            "Rename its tables with an engine.",
+        ));
+    }
+    Ok(())
 }
 
 /// The plan for dropping an empty namespace.
 #[derive(PartialEq)]
 pub struct DropNamespacePlan {
-    /// Its name.
+    /// The levels of the namespace's name.
     pub name: Vec<String>,
-    /// The properties that go with it.
+    /// The properties that go with the namespace.
     pub properties: PropertyList,
 }
 
-pub(crate) async fn drop(
+/// Plans to drop a namespace. One that holds anything is an error.
+pub(crate) async fn plan_drop(
     name: &[String],
     context: ActionContext<'_>,
 ) -> Result<Planned<DropNamespacePlan>> {
-    let catalog = context.catalog()?;
-    let properties = existing(catalog, name).await?;
-    let inside = catalog.children(name).await?;
-    let all = [inside.leaves, inside.branches, inside.views].concat();
-    if let Some(first) = all.first() {
+    let catalog = context.require_catalog()?;
+    let properties = existing_properties(catalog, name).await?;
+    let children = catalog.children(name).await?;
+    let child_names = [children.leaves, children.branches, children.views].concat();
+    if let Some(first) = child_names.first() {
         return Err(Problem::bad_input(format!(
             "{} holds {}, such as {first}",
             dotted(name),
-            counted(all.len() as u64, "name")
+            counted(child_names.len() as u64, "name")
         ))
         .remedy("Drop or rename them first."));
     }
-    Ok(Planned::new(
-        DropNamespacePlan {
-            name: name.to_vec(),
-            properties,
-        },
-        CommitWork::Steps(vec![CatalogUpdate::DropNamespace(name.to_vec())]),
-    ))
+
+    let effect = DropNamespacePlan {
+        name: name.to_vec(),
+        properties,
+    };
+    let update = CatalogUpdate::DropNamespace(name.to_vec());
+    Ok(Planned::updating_catalog(effect, update))
+}
+
+/// The properties of a namespace that must exist.
+async fn existing_properties(
+    catalog: &dyn CatalogOperations,
+    name: &[String],
+) -> Result<PropertyList> {
+    catalog
+        .namespace_properties(name)
+        .await?
+        .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
 }

@@ -1,22 +1,22 @@
-//! Tags and branches.
+//! Plans the creating, moving and dropping of tags and branches.
 
 use std::collections::HashSet;
 
 use icesonde_core::units::counted;
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
-use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
-use crate::base::BaseVersion;
+use crate::base::{BaseVersion, field_ids};
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::{NotCompared, Planned};
 use crate::raw_object::RawObject;
 use crate::snapshot_producer::set_branch_head;
 
 const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
+const MAX_REF_NAME_BYTES: usize = 255;
 
-/// The word for a kind of ref.
+/// The word that the spec has for a kind of ref.
 pub fn ref_kind(ref_type: RefType) -> &'static str {
     if ref_type == RefType::Tag {
         "tag"
@@ -25,82 +25,26 @@ pub fn ref_kind(ref_type: RefType) -> &'static str {
     }
 }
 
-fn snapshot_at<'a>(base: &'a BaseVersion, at: &str) -> Result<&'a Snapshot> {
-    let snapshot = base
-        .version
-        .snapshot_at(at)?
-        .and_then(|id| base.metadata().snapshot(id));
-    snapshot.ok_or_else(|| {
-        Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first.")
-    })
-}
-
-/// The snapshots that lead to `head`, and not to `other`. Newest first.
-fn only_before(
-    metadata: &TableMetadata,
-    head: Option<SnapshotId>,
-    other: Option<SnapshotId>,
-) -> Vec<&Snapshot> {
-    let line = |id: Option<SnapshotId>| id.into_iter().flat_map(|id| metadata.ancestry(id));
-    let shared: HashSet<_> = line(other).map(|one| one.snapshot_id).collect();
-    line(head)
-        .take_while(|one| !shared.contains(&one.snapshot_id))
-        .collect()
-}
-
-/// A branch is read in the current schema, and engines fail on an equality delete whose column that schema lacks.
-async fn check_readable(base: &BaseVersion, head: &Snapshot) -> Result<()> {
-    let ids = |schema: &Schema| {
-        HashSet::<_>::from_iter(schema.flatten().into_iter().map(|one| one.field.id))
-    };
-    let current = ids(base.schema()?);
-    if base
-        .metadata()
-        .schemas
-        .iter()
-        .all(|schema| ids(schema).is_subset(&current))
-    {
-        return Ok(());
-    }
-    match base
-        .version
-        .equality_ids(Some(head.snapshot_id))
-        .await?
-        .into_iter()
-        .find(|id| !current.contains(id))
-    {
-        Some(dropped) => Err(Problem::refused(
-            format!(
-                "snapshot {} has equality deletes on the dropped column {}, so Spark and Trino could not read it as a branch",
-                head.snapshot_id,
-                base.version.column_name(dropped)
-            ),
-            "Choose a snapshot without them, or copy its rows with a query FOR VERSION AS OF.",
-        )),
-        None => Ok(()),
-    }
-}
-
 /// Creates a tag or a branch.
 pub struct CreateRef {
-    /// Which of the two it is.
+    /// Whether it is a tag or a branch.
     pub ref_type: RefType,
-    /// Its name.
+    /// The new ref's name.
     pub name: String,
-    /// A snapshot id, a ref or a time.
+    /// The snapshot that it points to, as a snapshot id, a ref or a time.
     pub at: String,
-    /// When expiry drops it.
+    /// When an expiry drops the ref.
     pub max_age: RefAge,
 }
 
 /// How long a new ref is kept.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RefAge {
-    /// For ever, with no age recorded unless the table has one that would apply.
+    /// It is kept for ever, with no age recorded unless the table has one that would apply.
     NotGiven,
-    /// For ever, whatever age the table gets later.
+    /// It is kept for ever, whatever age the table gets later.
     ForEver,
-    /// Until its snapshot is this old.
+    /// It is kept until its snapshot is this many milliseconds old.
     Millis(i64),
 }
 
@@ -109,80 +53,77 @@ pub enum RefAge {
 pub struct CreateRefPlan {
     /// Whether it is a tag or a branch.
     pub ref_type: RefType,
-    /// Its name.
+    /// The new ref's name.
     pub name: String,
     /// The snapshot, as it was asked for.
     pub at: String,
-    /// The snapshot that it points to.
+    /// The snapshot that the ref points to.
     pub snapshot_id: SnapshotId,
-    /// The age that it records.
+    /// The age that the ref records.
     pub max_age: NotCompared<RefAge>,
 }
 
-pub(crate) async fn create(
+/// Plans a [`CreateRef`]. A name that is taken is an error.
+pub(crate) async fn plan_create(
     action: &CreateRef,
     base: &BaseVersion,
 ) -> Result<Planned<CreateRefPlan>> {
-    let CreateRef {
-        ref_type,
-        name,
-        at,
-        max_age,
-    } = action;
-    if let Some(old) = base.metadata().refs.get(name) {
-        return Err(Problem::bad_input(format!(
-            "the table already has a {} called {name}",
-            ref_kind(old.ref_type)
-        ))
-        .remedy("Choose another name, or drop that one."));
-    }
-    if name == MAIN_BRANCH
-        || name.parse::<SnapshotId>().is_ok()
-        || name.contains(char::is_control)
-        || name.len() > 255
-    {
-        return Err(Problem::bad_input(
-            "a new ref's name is one line of at most 255 bytes, and neither main nor a number",
-        ));
-    }
-    let snapshot = snapshot_at(base, at)?;
-    let max_age = match max_age {
+    check_new_ref_name(base.metadata(), &action.name)?;
+    let snapshot = find_snapshot(base, &action.at)?;
+    let max_age = match action.max_age {
         RefAge::Millis(0) => {
             return Err(Problem::bad_input("a ref cannot be kept for no time")
                 .remedy("Leave the age out to keep it for ever."));
         }
         // A ref with no age of its own takes the table's.
         RefAge::NotGiven if base.metadata().properties.contains_key(MAX_REF_AGE) => RefAge::ForEver,
-        other => *other,
+        other => other,
     };
-    if *ref_type == RefType::Branch {
-        check_readable(base, snapshot).await?;
+    if action.ref_type == RefType::Branch {
+        check_readable_as_branch(base, snapshot).await?;
     }
-    let recorded_ms = match max_age {
+
+    let max_age_ms = match max_age {
         RefAge::NotGiven => None,
         RefAge::ForEver => Some(i64::MAX),
         RefAge::Millis(age_ms) => Some(age_ms),
     };
-    let id = snapshot.snapshot_id;
-    let reference = RawObject::default()
-        .with("snapshot-id", id)
-        .with("type", ref_kind(*ref_type))
-        .with_optional("max-ref-age-ms", recorded_ms);
+    let update = MetadataUpdate::SetRef {
+        name: action.name.clone(),
+        id: snapshot.snapshot_id,
+        reference: RawObject::default()
+            .with("snapshot-id", snapshot.snapshot_id)
+            .with("type", ref_kind(action.ref_type))
+            .with_optional("max-ref-age-ms", max_age_ms),
+    };
     let effect = CreateRefPlan {
-        ref_type: *ref_type,
-        name: name.clone(),
-        at: at.clone(),
-        snapshot_id: id,
+        ref_type: action.ref_type,
+        name: action.name.clone(),
+        at: action.at.clone(),
+        snapshot_id: snapshot.snapshot_id,
         max_age: NotCompared(max_age),
     };
-    Ok(Planned::updating(
-        effect,
-        vec![MetadataUpdate::SetRef {
-            name: name.clone(),
-            id,
-            reference,
-        }],
-    ))
+    Ok(Planned::updating(effect, vec![update]))
+}
+
+fn check_new_ref_name(metadata: &TableMetadata, name: &str) -> Result<()> {
+    if let Some(existing) = metadata.refs.get(name) {
+        return Err(Problem::bad_input(format!(
+            "the table already has a {} called {name}",
+            ref_kind(existing.ref_type)
+        ))
+        .remedy("Choose another name, or drop that one."));
+    }
+    if name == MAIN_BRANCH
+        || name.parse::<SnapshotId>().is_ok()
+        || name.contains(char::is_control)
+        || name.len() > MAX_REF_NAME_BYTES
+    {
+        return Err(Problem::bad_input(
+            "a new ref's name is one line of at most 255 bytes, and neither main nor a number",
+        ));
+    }
+    Ok(())
 }
 
 /// The plan for dropping a tag or a branch.
@@ -190,130 +131,174 @@ pub(crate) async fn create(
 pub struct DropRefPlan {
     /// Whether it is a tag or a branch.
     pub ref_type: RefType,
-    /// Its name.
+    /// The name of the ref that is dropped.
     pub name: String,
-    /// The snapshot that it points to.
+    /// The snapshot that the ref points to.
     pub snapshot_id: SnapshotId,
-    /// How many of its commits `main` does not have.
+    /// How many of the ref's commits `main` does not have.
     pub unmerged: u64,
 }
 
-pub(crate) fn drop(name: &str, base: &BaseVersion) -> Result<Planned<DropRefPlan>> {
+/// Plans to drop the tag or the branch of this name, which may not be `main`.
+pub(crate) fn plan_drop(name: &str, base: &BaseVersion) -> Result<Planned<DropRefPlan>> {
     let metadata = base.metadata();
-    let old = metadata.refs.get(name).ok_or_else(|| {
+    let reference = metadata.refs.get(name).ok_or_else(|| {
         Problem::bad_input(format!("the table has no tag or branch called {name}"))
     })?;
     if name == MAIN_BRANCH {
         return Err(Problem::bad_input("main cannot be dropped"));
     }
-    let unmerged = only_before(
-        metadata,
-        Some(old.snapshot_id),
-        metadata.current_snapshot_id,
-    )
-    .len() as u64;
+
+    let head = Some(reference.snapshot_id);
+    let unmerged = exclusive_ancestors(metadata, head, metadata.current_snapshot_id);
     let effect = DropRefPlan {
-        ref_type: old.ref_type,
+        ref_type: reference.ref_type,
         name: name.to_owned(),
-        snapshot_id: old.snapshot_id,
-        unmerged,
+        snapshot_id: reference.snapshot_id,
+        unmerged: unmerged.len() as u64,
     };
-    Ok(Planned::updating(
-        effect,
-        vec![MetadataUpdate::RemoveRef(name.to_owned())],
-    ))
+    let update = MetadataUpdate::RemoveRef(name.to_owned());
+    Ok(Planned::updating(effect, vec![update]))
 }
 
 /// Rolls a branch back, or fast-forwards it.
 pub struct MoveBranch {
-    /// The branch's name.
+    /// The name of the branch that moves.
     pub branch: String,
-    /// A snapshot id, a ref or a time.
+    /// The branch's new head, as a snapshot id, a ref or a time.
     pub to: String,
 }
 
 /// The plan of a [`MoveBranch`].
 #[derive(PartialEq)]
 pub struct MoveBranchPlan {
-    /// The branch's name.
+    /// The name of the branch that moves.
     pub branch: String,
-    /// Where it goes, as that was asked for.
+    /// The new head, as it was asked for.
     pub at: String,
-    /// Its head now, if it has one.
+    /// The branch's head now, if it has one.
     pub from: Option<SnapshotId>,
-    /// Its head afterwards.
+    /// The branch's head afterwards.
     pub to: SnapshotId,
-    /// The commits that it loses, newest first.
+    /// The commits that the branch loses, newest first.
     pub lost: Vec<SnapshotId>,
-    /// The commits that it gains, newest first.
+    /// The commits that the branch gains, newest first.
     pub gained: Vec<SnapshotId>,
 }
 
-pub(crate) async fn roll_back(
+/// Plans to move a branch to any snapshot.
+pub(crate) async fn plan_roll_back(
     action: &MoveBranch,
     base: &BaseVersion,
 ) -> Result<Planned<MoveBranchPlan>> {
-    let (plan, to) = move_branch(action, base)?;
-    check_readable(base, to).await?;
-    Ok(plan)
+    let old_head = branch_head(base.metadata(), &action.branch)?;
+    let new_head = find_snapshot(base, &action.to)?;
+    let planned = plan_move(action, base, old_head, new_head.snapshot_id)?;
+    check_readable_as_branch(base, new_head).await?;
+    Ok(planned)
 }
 
-pub(crate) async fn fast_forward(
+/// Plans to move a branch on. It is an error if the branch would lose a commit.
+pub(crate) async fn plan_fast_forward(
     action: &MoveBranch,
     base: &BaseVersion,
 ) -> Result<Planned<MoveBranchPlan>> {
-    let (plan, to) = move_branch(action, base)?;
-    let MoveBranchPlan {
-        branch, at, lost, ..
-    } = &plan.effect;
+    let old_head = branch_head(base.metadata(), &action.branch)?;
+    let new_head = find_snapshot(base, &action.to)?;
+    let planned = plan_move(action, base, old_head, new_head.snapshot_id)?;
+
+    let lost = &planned.effect.lost;
     if !lost.is_empty() {
         return Err(Problem::bad_input(format!(
-            "{branch} has {} that {at} does not have, or their common history has expired",
-            counted(lost.len() as u64, "commit")
+            "{} has {} that {} does not have, or their common history has expired",
+            action.branch,
+            counted(lost.len() as u64, "commit"),
+            action.to
         ))
         .remedy("Cherry-pick with an engine, or roll back to it and lose them."));
     }
-    check_readable(base, to).await?;
-    Ok(plan)
+    check_readable_as_branch(base, new_head).await?;
+    Ok(planned)
 }
 
-/// Gives the new head too.
-fn move_branch<'a>(
+fn plan_move(
     action: &MoveBranch,
-    base: &'a BaseVersion,
-) -> Result<(Planned<MoveBranchPlan>, &'a Snapshot)> {
-    let metadata = base.metadata();
-    let name = &action.branch;
-    let from = match metadata.refs.get(name) {
-        Some(reference) if reference.ref_type == RefType::Branch => Some(reference.snapshot_id),
-        None if name == MAIN_BRANCH => None,
-        _ => {
-            return Err(Problem::bad_input(format!(
-                "the table has no branch called {name}"
-            )));
-        }
-    };
-    let head = snapshot_at(base, &action.to)?;
-    let to = head.snapshot_id;
-    let ids = |snapshots: Vec<&Snapshot>| {
-        snapshots
-            .iter()
-            .map(|snapshot| snapshot.snapshot_id)
-            .collect()
-    };
+    base: &BaseVersion,
+    from: Option<SnapshotId>,
+    to: SnapshotId,
+) -> Result<Planned<MoveBranchPlan>> {
     let effect = MoveBranchPlan {
-        branch: name.clone(),
+        branch: action.branch.clone(),
         at: action.to.clone(),
         from,
         to,
-        lost: ids(only_before(metadata, from, Some(to))),
-        gained: ids(only_before(metadata, Some(to), from)),
+        lost: exclusive_ancestors(base.metadata(), from, Some(to)),
+        gained: exclusive_ancestors(base.metadata(), Some(to), from),
     };
     if from == Some(to) {
-        return Ok((Planned::nothing(effect), head));
+        return Ok(Planned::nothing(effect));
     }
-    Ok((
-        Planned::updating(effect, vec![set_branch_head(base, name, to)?]),
-        head,
-    ))
+    let update = set_branch_head(base, &action.branch, to)?;
+    Ok(Planned::updating(effect, vec![update]))
+}
+
+/// The snapshot that a branch points to. Only `main` may have none.
+fn branch_head(metadata: &TableMetadata, name: &str) -> Result<Option<SnapshotId>> {
+    match metadata.refs.get(name) {
+        Some(reference) if reference.ref_type == RefType::Branch => Ok(Some(reference.snapshot_id)),
+        None if name == MAIN_BRANCH => Ok(None),
+        _ => Err(Problem::bad_input(format!(
+            "the table has no branch called {name}"
+        ))),
+    }
+}
+
+fn find_snapshot<'a>(base: &'a BaseVersion, at: &str) -> Result<&'a Snapshot> {
+    let id = base.version.snapshot_at(at)?;
+    let snapshot = id.and_then(|id| base.metadata().snapshot(id));
+    snapshot.ok_or_else(|| {
+        Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first.")
+    })
+}
+
+/// The snapshots that lead to `head` and not to `other`, newest first.
+fn exclusive_ancestors(
+    metadata: &TableMetadata,
+    head: Option<SnapshotId>,
+    other: Option<SnapshotId>,
+) -> Vec<SnapshotId> {
+    let ancestor_ids = |head: Option<SnapshotId>| {
+        let ancestors = head.into_iter().flat_map(|id| metadata.ancestry(id));
+        ancestors.map(|snapshot| snapshot.snapshot_id)
+    };
+    let shared: HashSet<_> = ancestor_ids(other).collect();
+    ancestor_ids(head)
+        .take_while(|id| !shared.contains(id))
+        .collect()
+}
+
+/// A branch is read in the current schema, and engines fail on an equality delete whose column that
+/// schema lacks.
+async fn check_readable_as_branch(base: &BaseVersion, head: &Snapshot) -> Result<()> {
+    let current_ids = field_ids(base.schema()?);
+    let mut schemas = base.metadata().schemas.iter();
+    let has_dropped_no_column = schemas.all(|schema| field_ids(schema).is_subset(&current_ids));
+    if has_dropped_no_column {
+        return Ok(());
+    }
+
+    let equality_ids = base.version.equality_ids(Some(head.snapshot_id)).await?;
+    if let Some(dropped) = equality_ids.iter().find(|id| !current_ids.contains(id)) {
+        let detail = format!(
+            "snapshot {} has equality deletes on the dropped column {}, \
+             so Spark and Trino could not read it as a branch",
+            head.snapshot_id,
+            base.version.column_name(*dropped)
+        );
+        return Err(Problem::refused(
+            detail,
+            "Choose a snapshot without them, or copy its rows with a query FOR VERSION AS OF.",
+        ));
+    }
+    Ok(())
 }

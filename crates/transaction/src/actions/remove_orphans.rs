@@ -1,12 +1,14 @@
-//! Lists the files that no snapshot needs. It commits nothing, and deleting them is a step of its own.
+//! Lists the files that no snapshot needs.
+//!
+//! The plan commits nothing, and deleting the files is a step of its own.
 
-use icesonde_core::{ListedFile, Problem, Result};
+use icesonde_core::{Problem, Result};
 use icesonde_maintenance::remove_orphans::StorageInventory;
 use icesonde_maintenance::storage_breakdown;
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::delete_files;
+use crate::delete_files::{DatedInventory, check_deletable, read_inventory};
 use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, UnneededFile};
 
 /// The plan for removing orphans.
@@ -16,46 +18,54 @@ pub struct OrphansPlan {
     pub stock: NotCompared<StorageInventory>,
     /// Whether ages count back from the store's own time, and not from its newest file's.
     pub has_store_time: bool,
-    /// Why the orphans may not be deleted.
+    /// Why the orphans may not be deleted, if a check has found a reason.
     pub refusal: Option<Problem>,
 }
 
-/// With no `guard_ms`, an orphan is of the usual age.
+/// Finds the unreferenced files that are older than `guard_ms`, or else than the usual age.
 pub(crate) async fn plan(
     guard_ms: Option<i64>,
     context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<OrphansPlan>> {
     let guard_ms = storage_breakdown::guard_ms(guard_ms)?;
-    let (stock, store_ms) = delete_files::read_inventory(context, base, guard_ms).await?;
-    if let Some(problem) = stock.unknowable {
+    let DatedInventory {
+        inventory,
+        has_store_time,
+    } = read_inventory(context, base, guard_ms).await?;
+    if let Some(problem) = inventory.unknowable {
         return Err(problem);
     }
-    let orphan = |object: &ListedFile| UnneededFile {
-        location: format!("{}/{}", stock.root(), object.name),
-        kind: "orphan",
-        size: object.size,
-    };
-    let files: Vec<_> = stock.orphans().map(orphan).collect();
-    let refusal = if context.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
-        delete_files::check(context, base, &stock, &Vec::from_iter(stock.orphans()))
+
+    let orphans = Vec::from_iter(inventory.orphans());
+    let could_delete = context.catalog.is_some() && !orphans.is_empty() && !base.version.is_moved();
+    let refusal = if could_delete {
+        check_deletable(context, base, &inventory, &orphans)
             .await
             .err()
+    } else if inventory.holds_other_table() {
+        inventory.refusal.clone()
     } else {
-        stock.refusal.clone().filter(|_| stock.holds_other_table())
+        None
     };
-    let leftovers = FilesToDelete {
-        files,
-        origin: DeletionReason::Orphans { guard_ms },
+
+    let files = orphans.iter().map(|object| UnneededFile {
+        location: format!("{}/{}", inventory.root(), object.name),
+        kind: "orphan",
+        size: object.size,
+    });
+    let files_to_delete = FilesToDelete {
+        files: files.collect(),
+        reason: DeletionReason::Orphans { guard_ms },
         refusal: refusal.clone(),
     };
     let effect = OrphansPlan {
-        stock: NotCompared(stock),
-        has_store_time: store_ms.is_some(),
+        stock: NotCompared(inventory),
+        has_store_time,
         refusal,
     };
     Ok(Planned {
-        leftovers: Some(leftovers),
+        files_to_delete: Some(files_to_delete),
         ..Planned::nothing(effect)
     })
 }

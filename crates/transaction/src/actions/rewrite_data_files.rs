@@ -1,4 +1,4 @@
-//! Puts the same rows into better files.
+//! Plans the rewriting of the same rows into better files.
 
 use std::collections::BTreeSet;
 
@@ -7,10 +7,11 @@ use icesonde_core::units::bytes;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl::SortTerm;
 use icesonde_maintenance::bin_pack::BinPackOptions;
+use icesonde_maintenance::rewrite_data_files;
 use icesonde_maintenance::rewrite_data_files::{PartitionFilter, RewriteGroup, RewriteStrategy};
-use icesonde_maintenance::{rewrite_data_files, rewrite_request};
+use icesonde_maintenance::rewrite_request::RewriteRequest;
 use icesonde_spec::partition::{SortField, Transform};
-use icesonde_spec::predicate::FilterPurpose;
+use icesonde_spec::predicate::{FilterPurpose, Predicate};
 use icesonde_table::live_files::EntryId;
 
 use super::limit::ReadLimit;
@@ -19,14 +20,14 @@ use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
 use crate::data::sort_keys::MAX_Z_COLUMNS;
-use crate::data::support::{check_data_files, check_delete_files, check_unencrypted};
+use crate::data::support::{check_can_write_data, check_can_write_deletes, check_unencrypted};
 use crate::data::write_order::{SortKey, WriteOrder};
 use crate::planned::Planned;
 use crate::task_report::TableFiles;
 use crate::tasks::rewrite_data_files::RewriteDataFilesTask;
 
-/// A smaller target would write a file for every few rows.
-pub(crate) const LEAST_TARGET: u64 = 4 << 10;
+/// The smallest target size in bytes. A smaller one would write a file for every few rows.
+pub(super) const MIN_TARGET_BYTES: u64 = 4 << 10;
 
 /// Compacts or sorts data files, and merges their deletes.
 pub struct RewriteDataFiles {
@@ -40,7 +41,7 @@ pub struct RewriteDataFiles {
     pub condition: String,
     /// If there are any, only the partitions with these labels are taken.
     pub partitions: Vec<String>,
-    /// Whether rows move to the current spec even if a job that deletes by key would then miss them.
+    /// Whether rows move to the current spec even if a job's deletes by key would then miss them.
     pub moves_older_specs: bool,
     /// The most that may be read.
     pub limit: ReadLimit,
@@ -49,7 +50,7 @@ pub struct RewriteDataFiles {
 /// The kinds of [`RewriteDataFiles`]. The first three are Amoro's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RewriteKind {
-    /// Merges fragments, and deletes.
+    /// Merges fragments, and merges deletes.
     Minor,
     /// Also takes undersized and much-deleted files.
     Major,
@@ -66,15 +67,15 @@ pub enum RewriteKind {
 /// The plan of a [`RewriteDataFiles`].
 #[derive(PartialEq)]
 pub struct RewritePlan {
-    /// Its kind, with the keys bound to columns.
+    /// The kind of rewrite, with its keys bound to columns.
     pub strategy: RewriteStrategy,
-    /// The size of a new file.
+    /// The size of a new file, in bytes.
     pub target: u64,
     /// What is rewritten, or `None` if this kind finds nothing to do.
     pub rewritten: Option<RewrittenFiles>,
 }
 
-/// The files that a [`RewritePlan`] takes.
+/// The files that a rewrite takes.
 #[derive(PartialEq)]
 pub struct RewrittenFiles {
     /// What happens in each partition.
@@ -83,59 +84,43 @@ pub struct RewrittenFiles {
     pub read: Amount,
     /// The table's files now.
     pub before: TableFiles,
-    /// An estimate of its files afterwards.
+    /// An estimate of the table's files afterwards.
     pub predicted: TableFiles,
     /// Whether files that stay get position deletes in place of equality deletes.
     pub converts_equality_deletes: bool,
-    /// The older specs whose rows stay in their partitions.
+    /// The ids of the older specs whose rows stay in their partitions.
     pub kept_specs: Vec<i32>,
     /// Whether any file of those specs is taken.
     pub takes_kept_spec: bool,
-    /// The nearest that another engine can do.
-    pub for_engines: Option<rewrite_request::RewriteRequest>,
+    /// The nearest that another engine can do, or `None` if no data file is taken.
+    pub for_engines: Option<RewriteRequest>,
 }
 
 /// What a rewrite does in one partition.
 #[derive(PartialEq)]
 pub struct RewrittenPartition {
-    /// Its label.
+    /// The label by which the user knows the partition.
     pub label: String,
     /// How many files are rewritten.
     pub rewritten: u64,
-    /// How many files they become.
+    /// About how many files they become.
     pub outputs: u64,
     /// How many files stay, and only have their deletes merged.
     pub repositioned: u64,
-    /// The size of the files of both kinds.
+    /// The size in bytes of the files of both kinds.
     pub bytes: u64,
 }
 
+/// Reads the current snapshot's manifests, to plan a [`RewriteDataFiles`].
 pub(crate) async fn plan(
     action: &RewriteDataFiles,
     context: ActionContext<'_>,
     base: &BaseVersion,
 ) -> Result<Planned<RewritePlan>> {
-    let (strategy, order) = bind_strategy(action, base)?;
-    if action
-        .options
-        .target
-        .is_some_and(|target| target < LEAST_TARGET)
-    {
-        return Err(Problem::bad_input(format!(
-            "the target size is under {}",
-            bytes(LEAST_TARGET)
-        ))
-        .remedy("Give a size such as 128 MB."));
-    }
-    let filter = base
-        .version
-        .filter(FilterPurpose::Pruning, &action.condition)?;
-    if let Some(unused) = filter.unused.first() {
-        return Err(
-            Problem::bad_input(format!("{unused} rules out no partition"))
-                .remedy("Compare bare columns with values, or list the partitions."),
-        );
-    }
+    let BoundStrategy { strategy, order } = bind_strategy(action, base)?;
+    check_target_size(action.options.target)?;
+    let predicate = bind_partition_condition(&action.condition, base)?;
+
     let contents = base.version.contents(context.progress).await?;
     contents.check_distinct()?;
     let kept_specs = if action.moves_older_specs {
@@ -143,162 +128,184 @@ pub(crate) async fn plan(
     } else {
         base.version.specs_to_keep(&contents)
     };
-    let within = PartitionFilter {
+    let partition_filter = PartitionFilter {
         labels: &action.partitions,
-        predicate: filter.predicate,
+        predicate,
         kept_specs: &kept_specs,
     };
     let chosen = rewrite_data_files::plan(
         &base.version.context(&context.target.subject)?,
         &strategy,
-        within,
+        partition_filter,
         action.options,
     )?;
-    let target = chosen.target;
+    let mut effect = RewritePlan {
+        strategy,
+        target: chosen.target,
+        rewritten: None,
+    };
     if chosen.groups.is_empty() && chosen.dangling.is_empty() {
-        return Ok(Planned::nothing(RewritePlan {
-            strategy,
-            target,
-            rewritten: None,
-        }));
+        return Ok(Planned::nothing(effect));
     }
+
     let task = RewriteDataFilesTask {
         contents: contents.clone(),
         groups: chosen.groups,
-        dangling: chosen.dangling,
-        target,
+        dangling_deletes: chosen.dangling,
+        target_size: chosen.target,
         order,
     };
-    let partitions = task.groups.iter().map(|group| {
-        Ok(RewrittenPartition {
-            label: group.label.clone(),
-            rewritten: group.rewritten.len() as u64,
-            outputs: task.outputs(group)?.files,
-            repositioned: group.repositioned.len() as u64,
-            bytes: contents.amount(files_of(group)).bytes,
-        })
-    });
-    let partitions = partitions.collect::<Result<_>>()?;
-    let taken: Vec<_> = task.groups.iter().flat_map(files_of).copied().collect();
-    let read = contents.amount(taken.iter().chain(&contents.deletes_of(&taken)?));
-    contents.check_mapped(&taken).await?;
-    let refusal = check_support(base, &task.groups)
+    let partitions = describe_partitions(&task)?;
+    let data_files: Vec<_> = task
+        .groups
+        .iter()
+        .flat_map(files_of_group)
+        .copied()
+        .collect();
+    let read = contents.amount(data_files.iter().chain(&contents.deletes_of(&data_files)?));
+    contents.check_mapped(&data_files).await?;
+    let refusal = check_can_write(base, &task.groups)
         .and_then(|()| action.limit.check(read.bytes))
         .err();
-    let rewritten = RewrittenFiles {
+
+    let has_kept_spec = |group: &RewriteGroup| kept_specs.contains(&group.spec_id);
+    effect.rewritten = Some(RewrittenFiles {
         partitions,
         read,
-        before: TableFiles::of(&contents),
-        predicted: task.predicted()?,
+        before: TableFiles::count(&contents),
+        predicted: task.predict_table_files()?,
         converts_equality_deletes: task.converts_equality_deletes()?,
-        takes_kept_spec: task
-            .groups
-            .iter()
-            .any(|group| kept_specs.contains(&group.spec_id)),
+        takes_kept_spec: task.groups.iter().any(has_kept_spec),
         kept_specs,
         for_engines: chosen.for_engines,
-    };
+    });
     Ok(Planned {
         refusal,
-        ..Planned::writing(
-            RewritePlan {
-                strategy,
-                target,
-                rewritten: Some(rewritten),
-            },
-            task,
-        )
+        ..Planned::writing(effect, task)
     })
 }
 
-fn files_of(group: &RewriteGroup) -> impl Iterator<Item = &EntryId> {
-    group.rewritten.iter().chain(&group.repositioned)
-}
-
-/// Fails unless the page can write the files that these groups need.
-fn check_support(base: &BaseVersion, groups: &[RewriteGroup]) -> Result<()> {
-    check_unencrypted(base)?;
-    if groups.iter().any(|group| !group.rewritten.is_empty()) {
-        check_data_files(base)?;
-    } else {
-        check_writable(base.schema()?)?;
-    }
-    if groups.iter().any(|group| !group.repositioned.is_empty()) {
-        check_delete_files(base)?;
+fn check_target_size(target_size: Option<u64>) -> Result<()> {
+    if target_size.is_some_and(|size| size < MIN_TARGET_BYTES) {
+        let detail = format!("the target size is under {}", bytes(MIN_TARGET_BYTES));
+        return Err(Problem::bad_input(detail).remedy("Give a size such as 128 MB."));
     }
     Ok(())
 }
 
-fn bind_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
-    let mut spec = update_spec::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
-    Ok(spec.fields.pop().map(|field| SortField {
-        term: field.term,
-        direction: if key.is_descending { "desc" } else { "asc" }.to_owned(),
-        null_order: if key.has_nulls_last {
-            "nulls-last"
-        } else {
-            "nulls-first"
-        }
-        .to_owned(),
-    }))
+/// Binds a condition, every part of which must be of use in pruning.
+fn bind_partition_condition(condition: &str, base: &BaseVersion) -> Result<Predicate> {
+    let filter = base.version.filter(FilterPurpose::Pruning, condition)?;
+    if let Some(unused) = filter.unused.first() {
+        return Err(
+            Problem::bad_input(format!("{unused} rules out no partition"))
+                .remedy("Compare bare columns with values, or list the partitions."),
+        );
+    }
+    Ok(filter.predicate)
 }
 
-/// Gives the order of the new files' rows too. A kind that does not sort keeps the table's own.
-fn bind_strategy(
-    action: &RewriteDataFiles,
-    base: &BaseVersion,
-) -> Result<(RewriteStrategy, Option<WriteOrder>)> {
-    let fields = action
-        .by
-        .iter()
-        .filter_map(|key| bind_key(key, base).transpose())
-        .collect::<Result<Vec<_>>>()?;
-    let keys: Vec<_> = fields.iter().map(SortKey::of).collect();
-    let table_order = WriteOrder::of_table(base.metadata());
-    Ok(match action.kind {
-        RewriteKind::Sort if keys.is_empty() && table_order.is_none() => {
+fn describe_partitions(task: &RewriteDataFilesTask) -> Result<Vec<RewrittenPartition>> {
+    let mut partitions = Vec::new();
+    for group in &task.groups {
+        partitions.push(RewrittenPartition {
+            label: group.label.clone(),
+            rewritten: group.rewritten.len() as u64,
+            outputs: task.predict_outputs(group)?.files,
+            repositioned: group.repositioned.len() as u64,
+            bytes: task.contents.amount(files_of_group(group)).bytes,
+        });
+    }
+    Ok(partitions)
+}
+
+fn files_of_group(group: &RewriteGroup) -> impl Iterator<Item = &EntryId> {
+    group.rewritten.iter().chain(&group.repositioned)
+}
+
+/// Fails unless the page can write the files that these groups need.
+fn check_can_write(base: &BaseVersion, groups: &[RewriteGroup]) -> Result<()> {
+    check_unencrypted(base)?;
+    if groups.iter().any(|group| !group.rewritten.is_empty()) {
+        check_can_write_data(base)?;
+    } else {
+        check_writable(base.schema()?)?;
+    }
+    if groups.iter().any(|group| !group.repositioned.is_empty()) {
+        check_can_write_deletes(base)?;
+    }
+    Ok(())
+}
+
+/// A kind of rewrite, with its keys bound to columns.
+struct BoundStrategy {
+    strategy: RewriteStrategy,
+    /// The order of the new files' rows. A kind that does not sort keeps the table's own.
+    order: Option<WriteOrder>,
+}
+
+fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<BoundStrategy> {
+    let mut sort_fields = Vec::new();
+    for key in &action.by {
+        sort_fields.extend(bind_sort_key(key, base)?);
+    }
+    let keys: Vec<_> = sort_fields.iter().map(SortKey::from_field).collect();
+    let mut order = WriteOrder::of_table(base.metadata());
+    if !keys.is_empty() {
+        order = Some(WriteOrder {
+            keys: keys.clone(),
+            is_z_order: action.kind == RewriteKind::ZOrder,
+            sort_order_id: None,
+        });
+    }
+
+    let strategy = match action.kind {
+        RewriteKind::Sort if order.is_none() => {
             return Err(Problem::bad_input("the table has no sort order of its own")
                 .remedy("Give the columns to sort by."));
         }
-        RewriteKind::Sort if keys.is_empty() => (RewriteStrategy::Sort(fields), table_order),
-        RewriteKind::Sort => (
-            RewriteStrategy::Sort(fields),
-            Some(WriteOrder {
-                keys,
-                is_interleaved: false,
-                sort_order_id: None,
-            }),
-        ),
-        RewriteKind::ZOrder => {
-            let ids: Vec<_> = keys
-                .iter()
-                .flat_map(|key| key.term.source_ids.clone())
-                .collect();
-            let is_plain = keys
-                .iter()
-                .all(|key| key.term.transform == Transform::Identity && !key.is_descending);
-            if !is_plain || BTreeSet::from_iter(&ids).len() < 2 || ids.len() > MAX_Z_COLUMNS {
-                return Err(Problem::bad_input(format!(
-                    "z-order takes 2 to {MAX_Z_COLUMNS} bare columns"
-                ))
-                .remedy("Give them under By, as in customer_id, ts."));
-            }
-            (
-                RewriteStrategy::ZOrder(ids),
-                Some(WriteOrder {
-                    keys,
-                    is_interleaved: true,
-                    sort_order_id: None,
-                }),
-            )
-        }
+        RewriteKind::Sort => RewriteStrategy::Sort(sort_fields),
+        RewriteKind::ZOrder => RewriteStrategy::ZOrder(z_order_ids(&keys)?),
         _ if !keys.is_empty() => {
             return Err(Problem::bad_input("this kind does not sort")
                 .remedy("Clear By, or choose sort or z-order."));
         }
-        RewriteKind::Minor => (RewriteStrategy::Minor, table_order),
-        RewriteKind::Major => (RewriteStrategy::Major, table_order),
-        RewriteKind::Full => (RewriteStrategy::Full, table_order),
-        RewriteKind::BinPack => (RewriteStrategy::BinPack, table_order),
-    })
+        RewriteKind::Minor => RewriteStrategy::Minor,
+        RewriteKind::Major => RewriteStrategy::Major,
+        RewriteKind::Full => RewriteStrategy::Full,
+        RewriteKind::BinPack => RewriteStrategy::BinPack,
+    };
+    Ok(BoundStrategy { strategy, order })
+}
+
+/// Binds a sort key by the same rules as a partition field.
+fn bind_sort_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
+    let mut spec = update_spec::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
+    let direction = if key.is_descending { "desc" } else { "asc" };
+    let null_order = if key.has_nulls_last {
+        "nulls-last"
+    } else {
+        "nulls-first"
+    };
+    Ok(spec.fields.pop().map(|field| SortField {
+        term: field.term,
+        direction: direction.to_owned(),
+        null_order: null_order.to_owned(),
+    }))
+}
+
+/// The field ids of a z-order's columns, which must be bare and neither too few nor too many.
+fn z_order_ids(keys: &[SortKey]) -> Result<Vec<i32>> {
+    let ids: Vec<_> = keys
+        .iter()
+        .flat_map(|key| key.term.source_ids.clone())
+        .collect();
+    let are_bare = keys
+        .iter()
+        .all(|key| key.term.transform == Transform::Identity && !key.is_descending);
+    if !are_bare || BTreeSet::from_iter(&ids).len() < 2 || ids.len() > MAX_Z_COLUMNS {
+        let detail = format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns");
+        return Err(Problem::bad_input(detail).remedy("Give them under By, as in customer_id, ts."));
+    }
+    Ok(ids)
 }

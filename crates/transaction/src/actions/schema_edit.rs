@@ -1,4 +1,4 @@
-//! Finds a column, and makes the next schema with all else copied as it stands.
+//! Makes the next schema from the current one's JSON, with all else copied as it stands.
 
 use icesonde_core::Result;
 use icesonde_spec::schema::NestedField;
@@ -10,95 +10,97 @@ use crate::raw_object::RawObject;
 
 pub use super::column_path::ColumnPath;
 
-/// `change` gets the JSON of the last of `parents`' types, or with none of the schema.
-pub(super) fn with_type(
-    base: &BaseVersion,
-    parents: &[&NestedField],
-    last_column_id: i32,
-    change: &dyn Fn(&mut RawObject) -> Result<()>,
-) -> Result<MetadataUpdate> {
-    fn descend(
-        kind: &mut RawObject,
-        parents: &[&NestedField],
-        change: &dyn Fn(&mut RawObject) -> Result<()>,
-    ) -> Result<()> {
-        let Some((next, rest)) = parents.split_first() else {
-            return change(kind);
-        };
-        match kind.has("fields") {
-            true => edit_field(kind, next.id, |field| {
-                field.edit("type", |inner| descend(inner, rest, change))
-            }),
-            false => kind.edit(&next.name, |inner| descend(inner, rest, change)),
-        }
-    }
-    let (mut schema, ids) = (
-        base.raw_schema()?,
-        base.metadata()
-            .schemas
-            .iter()
-            .map(|schema| schema.schema_id),
-    );
-    descend(&mut schema, parents, change)?;
-    let schema = schema
-        .with("type", "struct")
-        .with("schema-id", ids.max().unwrap_or(0).saturating_add(1));
-    Ok(MetadataUpdate::SetSchema {
-        schema,
-        last_column_id,
-    })
-}
-
-fn edit_field(
-    kind: &mut RawObject,
-    id: i32,
-    change: impl FnOnce(&mut RawObject) -> Result<()>,
-) -> Result<()> {
-    kind.edit("fields", |fields: &mut Vec<RawObject>| {
-        fields
-            .iter_mut()
-            .find(|field| field.is("id", id))
-            .map_or(Ok(()), change)
-    })
-}
-
-/// Sets a column's `name`, `type` or `required`.
-pub(super) fn with_member(
-    base: &BaseVersion,
-    column: &ColumnPath,
-    member: &str,
-    value: &Json,
-) -> Result<MetadataUpdate> {
-    with_type(base, &column.parents, base.last_column_id()?, &|kind| {
-        if column.is_named() {
-            return edit_field(kind, column.field.id, |field| {
-                field.set(member, value);
-                Ok(())
-            });
-        }
-        let own = &column.field.name;
-        kind.set(
-            &if member == "type" {
-                own.clone()
-            } else {
-                format!("{own}-{member}")
-            },
-            value,
-        );
-        Ok(())
-    })
-}
-
-pub(super) fn with_fields(
+/// The update that changes the fields of the struct within `parents`, or with none of the schema.
+pub(super) fn edit_struct_fields(
     base: &BaseVersion,
     parents: &[&NestedField],
     last_column_id: i32,
     change: impl Fn(&mut Vec<RawObject>),
 ) -> Result<MetadataUpdate> {
-    with_type(base, parents, last_column_id, &|kind| {
-        kind.edit("fields", |fields| {
+    edit_type(base, parents, last_column_id, &|struct_type| {
+        struct_type.edit("fields", |fields| {
             change(fields);
             Ok(())
         })
+    })
+}
+
+/// The update that sets one `member` of a column, which is `name`, `type` or `required`.
+pub(super) fn set_column_member(
+    base: &BaseVersion,
+    column: &ColumnPath,
+    member: &str,
+    value: &Json,
+) -> Result<MetadataUpdate> {
+    let last_column_id = base.last_column_id()?;
+    edit_type(base, &column.parents, last_column_id, &|parent_type| {
+        if column.is_named() {
+            return edit_field(parent_type, column.field.id, |field| {
+                field.set(member, value);
+                Ok(())
+            });
+        }
+
+        // A list or a map has members such as `element` for the type, and `element-required`.
+        let name = &column.field.name;
+        if member == "type" {
+            parent_type.set(name, value);
+        } else {
+            parent_type.set(&format!("{name}-{member}"), value);
+        }
+        Ok(())
+    })
+}
+
+/// Gives `change` the JSON of the last parent's type, or with no parents that of the schema.
+fn edit_type(
+    base: &BaseVersion,
+    parents: &[&NestedField],
+    last_column_id: i32,
+    change: &dyn Fn(&mut RawObject) -> Result<()>,
+) -> Result<MetadataUpdate> {
+    let mut schema = base.raw_schema()?;
+    edit_nested_type(&mut schema, parents, change)?;
+
+    let schema_ids = base
+        .metadata()
+        .schemas
+        .iter()
+        .map(|schema| schema.schema_id);
+    let next_id = schema_ids.max().unwrap_or(0).saturating_add(1);
+    Ok(MetadataUpdate::SetSchema {
+        schema: schema.with("type", "struct").with("schema-id", next_id),
+        last_column_id,
+    })
+}
+
+fn edit_nested_type(
+    outer_type: &mut RawObject,
+    path: &[&NestedField],
+    change: &dyn Fn(&mut RawObject) -> Result<()>,
+) -> Result<()> {
+    let Some((child, rest)) = path.split_first() else {
+        return change(outer_type);
+    };
+    let descend = |child_type: &mut RawObject| edit_nested_type(child_type, rest, change);
+    let is_struct = outer_type.has("fields");
+    if is_struct {
+        edit_field(outer_type, child.id, |field| field.edit("type", descend))
+    } else {
+        outer_type.edit(&child.name, descend)
+    }
+}
+
+/// Changes the struct's field that has this id, if there is one.
+fn edit_field(
+    struct_type: &mut RawObject,
+    id: i32,
+    change: impl FnOnce(&mut RawObject) -> Result<()>,
+) -> Result<()> {
+    struct_type.edit("fields", |fields: &mut Vec<RawObject>| {
+        match fields.iter_mut().find(|field| field.has_number("id", id)) {
+            Some(field) => change(field),
+            None => Ok(()),
+        }
     })
 }

@@ -1,201 +1,101 @@
-//! Giving a table a name, another, or none.
+//! Plans the changes to a table's name: registering, renaming and dropping it.
 
 use icesonde_client::ecs::with_scheme;
 use icesonde_client::listing::all_tables;
-use icesonde_core::catalog::CatalogKind;
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result, file_name, parent};
 
-use super::names;
+use super::names::{check_new_table_name, check_no_namespace, check_valid_name, table_name_taken};
 use super::update_properties::GC_ENABLED;
 use crate::base::{BaseVersion, metadata_folder};
 use crate::catalog::folders::find_table_sharing_folder;
-use crate::catalog::operations::{CatalogOperations, CatalogUpdate};
+use crate::catalog::operations::{CatalogOperations, CatalogUpdate, PointerDetail};
 use crate::context::ActionContext;
 use crate::errors::no_such_table;
 use crate::metadata_update::MetadataUpdate;
-use crate::planned::{CommitWork, NotCompared, Planned};
+use crate::planned::{NotCompared, Planned};
 use crate::table_pointer::TablePointer;
+use crate::write_env::WriteEnv;
 
-const NEIGHBOURS_ASKED: usize = 200;
-
-pub(super) async fn new_name<'a>(
-    context: ActionContext<'a>,
-    name: &[String],
-) -> Result<&'a dyn CatalogOperations> {
-    let catalog = context.catalog()?;
-    names::check_place(catalog, name).await?;
-    names::check_no_namespace(catalog, name).await?;
-    match catalog.table_pointer(name, false).await? {
-        Some(head) => Err(taken(name, &head)),
-        None => Ok(catalog),
-    }
-}
-
-fn taken(name: &[String], head: &TablePointer) -> Problem {
-    let problem = names::taken("table", name);
-    if head.is_dropped {
-        problem.remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
-    } else {
-        problem
-    }
-}
+/// How many of the catalog's tables are searched for one that lies in a registered table's folder.
+const MAX_TABLES_SEARCHED: usize = 200;
 
 /// Checks that a location is a path in a bucket, and gives it without a slash at its end.
-pub fn in_bucket(typed: &str) -> Result<&str> {
-    let path = typed
-        .split_once("://")
-        .filter(|(scheme, _)| ["s3", "s3a", "s3n", "ecs"].contains(scheme))
-        .map(|(_, path)| path);
-    match path.is_some_and(|path| {
-        path.trim_matches('/').contains('/') && !path.contains(char::is_control)
-    }) {
-        true => Ok(typed.trim_end_matches('/')),
-        false => Err(Problem::bad_input("the location is not a path in a bucket")
-            .remedy("Write it as s3://bucket/path.")),
+pub fn in_bucket(location: &str) -> Result<&str> {
+    if let Some((scheme, path)) = location.split_once("://")
+        && ["s3", "s3a", "s3n", "ecs"].contains(&scheme)
+        && path.trim_matches('/').contains('/')
+        && !path.contains(char::is_control)
+    {
+        return Ok(location.trim_end_matches('/'));
     }
-}
-
-/// A new pointer to the same version is left from a rename that was cut short.
-pub(super) async fn renaming(
-    catalog: &dyn CatalogOperations,
-    from: &[String],
-    to: &[String],
-) -> Result<CatalogUpdate> {
-    let head = catalog
-        .table_pointer(from, false)
-        .await?
-        .ok_or_else(|| no_such_table(from))?;
-    match catalog.table_pointer(to, false).await? {
-        None if head.is_dropped => Err(no_such_table(from)),
-        Some(new)
-            if from == to
-                || new.is_dropped
-                || new.location != head.location
-                || catalog.ecs().await?.is_none() =>
-        {
-            Err(taken(to, &new))
-        }
-        _ => Ok(CatalogUpdate::RenameTable {
-            from: from.to_vec(),
-            to: to.to_vec(),
-            head,
-        }),
-    }
-}
-
-/// Whether a REST catalog is one that purges though it is told not to. Both kinds number their metadata files v1, v2 and
-/// so on. A Hadoop catalog keeps a version hint beside them, and SeaweedFS puts a namespace at the top of its bucket.
-async fn is_purged_anyway(
-    context: ActionContext<'_>,
-    name: &[String],
-    metadata_file: &str,
-) -> bool {
-    let folder = parent(metadata_file);
-    let is_in_table_bucket = folder
-        .splitn(4, '/')
-        .nth(3)
-        .is_some_and(|key| key == format!("{}/metadata", name.join("/")));
-    file_name(metadata_file).starts_with('v')
-        && (is_in_table_bucket
-            || context
-                .lake
-                .storage
-                .size(&format!("{folder}/version-hint.text"))
-                .await
-                .is_ok())
+    Err(Problem::bad_input("the location is not a path in a bucket")
+        .remedy("Write it as s3://bucket/path."))
 }
 
 /// Gives an existing metadata file a name in the catalog.
 pub struct RegisterTable {
-    /// The name.
+    /// The table's namespace and its own name.
     pub name: Vec<String>,
-    /// The metadata file.
+    /// The location of the metadata file.
     pub metadata_file: String,
 }
 
 /// The plan of a [`RegisterTable`].
 #[derive(PartialEq)]
 pub struct RegisterPlan {
-    /// The name.
+    /// The table's namespace and its own name.
     pub name: Vec<String>,
-    /// The metadata file.
+    /// The location of the metadata file.
     pub metadata_file: String,
-    /// The table's location.
+    /// The table's location, as that file records it.
     pub location: String,
-    /// When the file says that it was written.
+    /// When the file says that it was written, in milliseconds since 1970.
     pub last_updated_ms: Option<i64>,
-    /// How many snapshots it has.
+    /// How many snapshots the file has.
     pub snapshots: u64,
-    /// Its format version.
+    /// The format version that the file records.
     pub format_version: u32,
-    /// The name of a metadata file beside it that has a higher number.
+    /// The name of the metadata file beside it that has the highest number, if that is higher.
     pub later_file: Option<String>,
-    /// Where the next version is written.
+    /// The folder in which the next version is written.
     pub metadata_folder: String,
-    /// A table of this catalog that lies in the same folder.
+    /// A table of this catalog that lies in the same folder, if one was found.
     pub twin: NotCompared<Option<Vec<String>>>,
 }
 
-/// Registering does not need to read other tables, so one that cannot be read only ends the search.
-async fn find_twin(catalog: &dyn CatalogOperations, folder: &str) -> Option<Vec<String>> {
-    let tables = all_tables(catalog, NEIGHBOURS_ASKED)
-        .await
-        .ok()?
-        .into_iter()
-        .take(NEIGHBOURS_ASKED);
-    Some(
-        find_table_sharing_folder(catalog, tables, folder)
-            .await
-            .ok()??
-            .0,
-    )
-}
-
-pub(crate) async fn register(
+/// Plans a [`RegisterTable`]. The registered version has garbage collection turned off.
+pub(crate) async fn plan_register(
     action: &RegisterTable,
     context: ActionContext<'_>,
 ) -> Result<Planned<RegisterPlan>> {
-    let RegisterTable {
-        name,
-        metadata_file: file,
-    } = action;
+    let name = &action.name;
+    let file = &action.metadata_file;
     if !file.ends_with(".json") && !file.ends_with(".json.gz") {
         return Err(Problem::refused(
             "a folder's current version is only a guess",
             "Give the metadata file that the table's own catalog names.",
         )
         .in_file(file));
-    } else if context.target.venue == (CatalogKind::Rest { has_keys: false }) {
+    }
+    if context.has_only_vended_credentials() {
         return Err(Problem::refused(
-            "registering writes a metadata file, and the catalog grants access only to tables that it has",
+            "registering writes a metadata file, \
+             and the catalog grants access only to tables that it has",
             "Open the catalog with keys of your own under Storage.",
         ));
     }
-    let catalog = new_name(context, name).await?;
-    let base = BaseVersion::load(
-        context.lake,
-        TablePointer::at(file),
-        &context.target.paths,
-        None,
-    )
-    .await?;
-    base.refusal_if_moved().map_or(Ok(()), Err)?;
+    let catalog = context.require_catalog()?;
+    check_new_table_name(catalog, name).await?;
 
-    let number = |name: &str| {
-        name.trim_start_matches('v')
-            .split(['.', '-'])
-            .next()?
-            .parse::<u64>()
-            .ok()
-            .filter(|_| name.contains(".metadata.json"))
-    };
-    let beside = context.lake.storage.list(parent(file)).await?;
-    let later = beside
-        .iter()
-        .filter(|one| number(file_name(file)).is_some_and(|own| number(&one.name) > Some(own)))
-        .max_by_key(|one| (number(&one.name), &one.name));
+    let pointer = TablePointer::to_file(file);
+    let base = BaseVersion::load(context.lake, pointer, &context.target.paths, None).await?;
+    if let Some(refusal) = base.refusal_if_moved() {
+        return Err(refusal);
+    }
+    let later_file = find_later_metadata_file(context.lake, file).await?;
     let metadata = base.metadata();
+    let table_in_same_folder = find_table_in_folder(catalog, &metadata.location).await;
 
     let effect = RegisterPlan {
         name: name.clone(),
@@ -204,25 +104,56 @@ pub(crate) async fn register(
         last_updated_ms: metadata.last_updated_ms,
         snapshots: metadata.snapshots().len() as u64,
         format_version: metadata.format_version,
-        later_file: later.map(|listed| listed.name.clone()),
+        later_file,
         metadata_folder: metadata_folder(metadata),
-        twin: NotCompared(find_twin(catalog, &metadata.location).await),
+        twin: NotCompared(table_in_same_folder),
     };
-    let updates = vec![MetadataUpdate::SetProperties(
-        [(GC_ENABLED.to_owned(), "false".to_owned())].into(),
-    )];
-    let step = CatalogUpdate::Register {
+    let gc_disabled = (GC_ENABLED.to_owned(), "false".to_owned());
+    let update = CatalogUpdate::RegisterTable {
         name: name.clone(),
         base,
-        updates,
+        updates: vec![MetadataUpdate::SetProperties([gc_disabled].into())],
     };
     Ok(Planned {
         new_name: Some(name.clone()),
-        ..Planned::new(effect, CommitWork::Steps(vec![step]))
+        ..Planned::updating_catalog(effect, update)
     })
 }
 
-/// Gives a table or a namespace another name. It is its own plan, as it needs nothing more.
+async fn find_later_metadata_file(env: &WriteEnv, file: &str) -> Result<Option<String>> {
+    let siblings = env.storage.list(parent(file)).await?;
+    let Some(version) = metadata_file_version(file_name(file)) else {
+        return Ok(None);
+    };
+    let latest = siblings
+        .iter()
+        .filter(|sibling| metadata_file_version(&sibling.name) > Some(version))
+        .max_by_key(|sibling| (metadata_file_version(&sibling.name), &sibling.name));
+    Ok(latest.map(|sibling| sibling.name.clone()))
+}
+
+/// The number that a name starts with, or `None` if it is not that of a numbered metadata file.
+fn metadata_file_version(name: &str) -> Option<u64> {
+    if !name.contains(".metadata.json") {
+        return None;
+    }
+    let digits = name.trim_start_matches('v').split(['.', '-']).next()?;
+    digits.parse().ok()
+}
+
+/// Registering does not need to read other tables, so one that cannot be read only ends the search.
+async fn find_table_in_folder(
+    catalog: &dyn CatalogOperations,
+    folder: &str,
+) -> Option<Vec<String>> {
+    let mut tables = all_tables(catalog, MAX_TABLES_SEARCHED).await.ok()?;
+    tables.truncate(MAX_TABLES_SEARCHED);
+    find_table_sharing_folder(catalog, tables, folder)
+        .await
+        .ok()?
+}
+
+/// Gives a table or a namespace another name. For a table it is its own plan.
 #[derive(Clone, PartialEq)]
 pub struct Rename {
     /// The whole name now.
@@ -231,71 +162,138 @@ pub struct Rename {
     pub to: Vec<String>,
 }
 
-pub(crate) async fn rename(action: &Rename, context: ActionContext<'_>) -> Result<Planned<Rename>> {
+/// Plans to rename a table. Without a catalog, there is nothing to commit here.
+pub(crate) async fn plan_rename(
+    action: &Rename,
+    context: ActionContext<'_>,
+) -> Result<Planned<Rename>> {
     let Some(catalog) = context.catalog else {
         return Ok(Planned::nothing(action.clone()));
     };
-    let Rename { from, to } = action;
-    names::check_place(catalog, to).await?;
-    names::check_no_namespace(catalog, to).await?;
-    let step = renaming(catalog, from, to).await?;
+    check_valid_name(catalog, &action.to).await?;
+    check_no_namespace(catalog, &action.to).await?;
+
+    let update = rename_table_update(catalog, action).await?;
     Ok(Planned {
-        new_name: Some(to.clone()),
-        ..Planned::new(action.clone(), CommitWork::Steps(vec![step]))
+        new_name: Some(action.to.clone()),
+        ..Planned::updating_catalog(action.clone(), update)
+    })
+}
+
+/// The update that renames a table. It is an error if the table is missing or the new name taken.
+///
+/// In an ECS catalog, a new name that points to the same version is left from a rename that was cut
+/// short, which this then finishes.
+pub(super) async fn rename_table_update(
+    catalog: &dyn CatalogOperations,
+    Rename { from, to }: &Rename,
+) -> Result<CatalogUpdate> {
+    let pointer = catalog
+        .table_pointer(from, PointerDetail::LocationOnly)
+        .await?
+        .ok_or_else(|| no_such_table(from))?;
+    match catalog
+        .table_pointer(to, PointerDetail::LocationOnly)
+        .await?
+    {
+        None if pointer.is_dropped => return Err(no_such_table(from)),
+        None => {}
+        Some(new_pointer) => {
+            let is_unfinished_rename = from != to
+                && !new_pointer.is_dropped
+                && new_pointer.location == pointer.location
+                && catalog.is_ecs().await?;
+            if !is_unfinished_rename {
+                return Err(table_name_taken(to, &new_pointer));
+            }
+        }
+    }
+
+    Ok(CatalogUpdate::RenameTable {
+        from: from.clone(),
+        to: to.clone(),
+        pointer,
     })
 }
 
 /// Removes a table's name from the catalog.
 pub struct DropTable {
-    /// The name.
+    /// The table's namespace and its own name.
     pub name: Vec<String>,
-    /// Whether the user accepts that the catalog deletes the table's files, if it is one that always does.
+    /// Whether the user accepts that the table's files go too, in a catalog that always purges.
     pub allows_purge: bool,
 }
 
 /// The plan of a [`DropTable`].
 #[derive(PartialEq)]
 pub struct DropTablePlan {
-    /// The name.
+    /// The table's namespace and its own name.
     pub name: Vec<String>,
-    /// The folder of its metadata files.
+    /// The folder of the table's last metadata file.
     pub metadata_folder: String,
-    /// Its last metadata file. It is empty if none is known.
+    /// The location of the table's last metadata file. It is empty if none is known.
     pub metadata_file: NotCompared<String>,
-    /// Whether the catalog deletes its files.
+    /// Whether the catalog deletes the table's files.
     pub is_purged: bool,
 }
 
-pub(crate) async fn drop(
+/// Plans a [`DropTable`]. Without a catalog, there is nothing to commit here.
+pub(crate) async fn plan_drop(
     action: &DropTable,
     context: ActionContext<'_>,
 ) -> Result<Planned<DropTablePlan>> {
     let name = &action.name;
-    let effect = |last: String, is_purged| DropTablePlan {
+    let effect = |last_file: String, is_purged| DropTablePlan {
         name: name.clone(),
-        metadata_folder: parent(&last).to_owned(),
-        metadata_file: NotCompared(last),
+        metadata_folder: parent(&last_file).to_owned(),
+        metadata_file: NotCompared(last_file),
         is_purged,
     };
     let Some(catalog) = context.catalog else {
         return Ok(Planned::nothing(effect(String::new(), false)));
     };
-    let head = catalog
-        .table_pointer(name, false)
+
+    let pointer = catalog
+        .table_pointer(name, PointerDetail::LocationOnly)
         .await?
         .ok_or_else(|| no_such_table(name))?;
-    let last = with_scheme(&head.location);
-    let is_purged = catalog.ecs().await?.is_none() && is_purged_anyway(context, name, &last).await;
+    let last_file = with_scheme(&pointer.location);
+    let is_purged =
+        !catalog.is_ecs().await? && is_purged_anyway(context.lake, name, &last_file).await;
     if is_purged && !action.allows_purge {
-        return Err(Problem::refused(
-            "this catalog keeps a table as a folder, and deletes that folder with the table whatever it is asked",
-            format!("If the files are to go too, type {} under \"Let the catalog delete its files\".", dotted(name)),
-        )
-        .in_file(&last));
+        let detail = "this catalog keeps a table as a folder, \
+                      and deletes that folder with the table whatever it is asked";
+        let remedy = format!(
+            "If the files are to go too, type {} under \"Let the catalog delete its files\".",
+            dotted(name)
+        );
+        return Err(Problem::refused(detail, remedy).in_file(&last_file));
     }
-    let work = CommitWork::Steps(vec![CatalogUpdate::DropTable(name.clone(), head)]);
+
+    let update = CatalogUpdate::DropTable {
+        name: name.clone(),
+        pointer,
+    };
     Ok(Planned {
         new_name: Some(Vec::new()),
-        ..Planned::new(effect(last, is_purged), work)
+        ..Planned::updating_catalog(effect(last_file, is_purged), update)
     })
+}
+
+/// Whether a REST catalog is one of the two kinds that purge though they are told not to.
+///
+/// Both number their metadata files v1, v2 and so on. A Hadoop catalog keeps a version hint beside
+/// them, and SeaweedFS puts a namespace at the top of its bucket.
+async fn is_purged_anyway(env: &WriteEnv, name: &[String], metadata_file: &str) -> bool {
+    if !file_name(metadata_file).starts_with('v') {
+        return false;
+    }
+
+    let folder = parent(metadata_file);
+    let key_in_bucket = folder.splitn(4, '/').nth(3);
+    if key_in_bucket.is_some_and(|key| key == format!("{}/metadata", name.join("/"))) {
+        return true;
+    }
+    let version_hint = format!("{folder}/version-hint.text");
+    env.storage.size(&version_hint).await.is_ok()
 }

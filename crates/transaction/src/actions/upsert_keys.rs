@@ -1,204 +1,224 @@
-//! Matches an upsert's keys with the table's rows.
+//! Matches the keys of an upsert's new rows with the rows of the table.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Int64Array};
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch};
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt};
 use icesonde_core::{Problem, Result};
-use icesonde_external::convert::place_of;
 use icesonde_reader::arrays::{arrow_schema, batch_of};
 use icesonde_reader::row_difference::fingerprints;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{FieldTest, Op, Predicate};
 use icesonde_spec::reserved::{lineage_fields, row_index_fields};
-use icesonde_spec::schema::{NestedField, Type};
+use icesonde_spec::schema::NestedField;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
-use crate::base::BaseVersion;
-use crate::context::{ActionContext, missing};
-use crate::data::progress::ProgressMeter;
-use crate::data::row_positions;
-use crate::data::source::{InputBatch, InputSource};
+use crate::context::ActionContext;
+use crate::data::row_positions::positions_in_batch;
+use crate::data::source::{InputBatch, InputPosition, InputSource};
 use crate::data::terms::BoundTerm;
 use crate::errors::source_changed;
 
-/// By the fingerprint of each new row's key. Once a row of the table has matched it, that row's id if it has one.
-pub(crate) type UpsertKeys = HashMap<u128, Option<Option<i64>>>;
+/// The keys of an upsert's new rows, each of which is there once and has no null.
+pub(super) struct UpsertKeys {
+    /// The indices of the key's columns among the table's.
+    column_indices: Vec<usize>,
+    fields: Vec<NestedField>,
+    /// What the table has for each key, by the key's fingerprint.
+    matches: HashMap<u128, KeyMatch>,
+    /// A predicate that every key passes, by the range of each of its columns.
+    pub predicate: Predicate,
+}
 
-/// Places among the table's columns.
-pub(crate) fn key_of(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> {
-    let schema = base.schema()?;
-    let names = match named {
-        Some(names) => names.to_vec(),
-        None => schema
-            .identifier_field_ids
+/// Whether a row of the table has a key.
+enum KeyMatch {
+    NotFound,
+    /// `row_id` is that of the first such row, if it has one.
+    Found {
+        row_id: Option<i64>,
+    },
+}
+
+/// The least and the greatest value of one of the key's columns.
+struct KeyRange {
+    min: Datum,
+    max: Datum,
+}
+
+impl UpsertKeys {
+    /// Reads the keys of a source that is fitted to the table. An error names a null or a repeat.
+    pub(super) async fn read(
+        context: ActionContext<'_>,
+        source: &InputSource,
+        column_indices: &[usize],
+    ) -> Result<Self> {
+        let key_field = |index: &usize| source.fields[*index].clone();
+        let fields = Vec::from_iter(column_indices.iter().map(key_field));
+        let terms = fields
             .iter()
-            .map(|id| base.version.column_name(*id))
-            .collect(),
-    };
-    let place = |name: &String| {
-        let place =
-            place_of(schema.fields.iter().map(|field| &field.name), name).ok_or_else(|| {
-                Problem::bad_input(format!("the table has no top-level column {name}"))
-            })?;
-        match &schema.fields[place].field_type {
-            Type::Primitive(primitive) if !primitive.value_kind().is_floating() => Ok(place),
-            other => Err(Problem::bad_input(format!(
-                "{name} cannot be a key, as it is of type {other}"
-            ))),
-        }
-    };
-    if names.is_empty() {
-        Err(missing("the key"))
-    } else {
-        names.iter().map(place).collect()
-    }
-}
+            .map(|field| BoundTerm::identity(field.id, &source.fields))
+            .collect::<Result<Vec<_>>>()?;
 
-fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
-    key.iter().map(|place| columns[*place].clone()).collect()
-}
-
-/// With a predicate that every key passes.
-pub(crate) async fn read_keys(
-    context: ActionContext<'_>,
-    source: &InputSource,
-    key: &[usize],
-) -> Result<(UpsertKeys, Predicate)> {
-    let fields = Vec::from_iter(key.iter().map(|place| &source.fields[*place]));
-    let terms = fields
-        .iter()
-        .map(|field| BoundTerm::of_column(field.id, &source.fields))
-        .collect::<Result<Vec<_>>>()?;
-    let (mut keys, mut ends, mut pieces) = (
-        UpsertKeys::new(),
-        vec![None::<[Datum; 2]>; key.len()],
-        (source.read)(),
-    );
-    let (meter, names) = (
-        ProgressMeter::new(context.lake, context.progress, source.rows),
-        Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", "),
-    );
-    while let Some(InputBatch { batch, position }) = pieces.try_next().await? {
-        for ((term, field), ends) in terms.iter().zip(&fields).zip(&mut ends) {
-            let reader = term.reader(batch.columns());
-            for row in 0..batch.num_rows() {
-                let value = reader.get(row)?.ok_or_else(|| {
-                    position.problem(row, &field.name, "it is null, but is part of the key")
-                })?;
-                let [least, most] = ends.get_or_insert_with(|| [value.clone(), value.clone()]);
-                if value < *least {
-                    *least = value;
-                } else if value > *most {
-                    *most = value;
+        let mut matches = HashMap::new();
+        let mut ranges = Vec::from_iter(fields.iter().map(|_| None));
+        let mut inputs = (source.read)();
+        let meter = context.meter(source.rows);
+        while let Some(input) = inputs.try_next().await? {
+            for ((term, field), range) in terms.iter().zip(&fields).zip(&mut ranges) {
+                widen_range(range, term, field, &input)?;
+            }
+            let keys = key_fingerprints(&input.batch, column_indices);
+            for (row, key) in keys.into_iter().enumerate() {
+                if matches.insert(key, KeyMatch::NotFound).is_some() {
+                    return Err(repeated_key(&input.position, row, &fields));
                 }
             }
+            meter.advance(input.batch.num_rows()).await?;
         }
-        let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
-        if let Some(row) = prints
-            .into_iter()
-            .position(|print| keys.insert(print, None).is_some())
-        {
-            return Err(position
-                .problem(row, &names, "an earlier row has the same key")
-                .remedy("Keep one row for each key."));
-        }
-        meter.advance(batch.num_rows()).await?;
+
+        Ok(Self {
+            column_indices: column_indices.to_vec(),
+            predicate: within_ranges(&fields, ranges),
+            fields,
+            matches,
+        })
     }
-    let tests = fields.iter().zip(ends).filter_map(|(field, ends)| {
-        let [least, most] = ends?;
-        Some([Op::GtEq(least), Op::LtEq(most)].map(|op| {
-            Predicate::Test(FieldTest {
+
+    /// Scans `files` for the keys, and gives for each file the positions of the rows that have one.
+    pub(super) async fn find_in_table(
+        &mut self,
+        context: ActionContext<'_>,
+        contents: &SnapshotContents,
+        files: &[EntryId],
+    ) -> Result<Vec<RoaringTreemap>> {
+        let meter = context.meter(contents.rows(files));
+        let key_width = self.fields.len();
+        let [row_id_field, _] = lineage_fields();
+        let columns = [&self.fields[..], &[row_id_field], &row_index_fields()].concat();
+        let predicate = self.predicate.clone();
+        let mut batches = contents.scan(files, columns, predicate, DeleteHandling::Applied)?;
+
+        let mut positions = vec![RoaringTreemap::new(); files.len()];
+        while let Some(batch) = batches.try_next().await? {
+            let keys = fingerprints(&batch.columns()[..key_width], batch.num_rows());
+            let row_ids = batch.column(key_width).as_primitive::<Int64Type>();
+            for (index, row) in positions_in_batch(&batch).enumerate() {
+                let Some(key_match) = self.matches.get_mut(&keys[index]) else {
+                    continue;
+                };
+                if matches!(key_match, KeyMatch::NotFound) {
+                    let row_id = row_ids.is_valid(index).then(|| row_ids.value(index));
+                    *key_match = KeyMatch::Found { row_id };
+                }
+                positions[row.file].insert(row.position);
+            }
+            meter.advance(batch.num_rows()).await?;
+        }
+        Ok(positions)
+    }
+
+    /// How many of the keys have been found in the table.
+    pub(super) fn matched_count(&self) -> u64 {
+        let is_found = |key_match: &&KeyMatch| matches!(key_match, KeyMatch::Found { .. });
+        self.matches.values().filter(is_found).count() as u64
+    }
+
+    /// Adds a `_row_id` column to the source, in which a row that replaces another takes its id.
+    pub(super) fn add_row_ids(self, source: &InputSource) -> InputSource {
+        let [row_id_field, _] = lineage_fields();
+        let fields = [&source.fields[..], &[row_id_field]].concat();
+        let schema = arrow_schema(&fields);
+        let keys = Rc::new(self);
+        let read_without_ids = source.read.clone();
+
+        let read = move || {
+            let schema = schema.clone();
+            let keys = keys.clone();
+            let inputs = read_without_ids().map(move |input| {
+                let InputBatch { batch, position } = input?;
+                let columns = [batch.columns(), &[keys.row_ids(&batch)?]].concat();
+                let batch = batch_of(schema.clone(), columns, batch.num_rows())?;
+                Ok(InputBatch { batch, position })
+            });
+            inputs.boxed_local()
+        };
+        InputSource {
+            fields,
+            read: Rc::new(read),
+            ..source.clone()
+        }
+    }
+
+    fn row_ids(&self, batch: &RecordBatch) -> Result<ArrayRef> {
+        let row_id = |key: &u128| match self.matches.get(key) {
+            Some(KeyMatch::Found { row_id }) => Ok(*row_id),
+            Some(KeyMatch::NotFound) => Ok(None),
+            None => Err(source_changed("it has other keys now")),
+        };
+        let keys = key_fingerprints(batch, &self.column_indices);
+        let row_ids = keys.iter().map(row_id).collect::<Result<Int64Array>>()?;
+        Ok(Arc::new(row_ids))
+    }
+}
+
+fn key_fingerprints(batch: &RecordBatch, column_indices: &[usize]) -> Vec<u128> {
+    let columns = column_indices
+        .iter()
+        .map(|index| batch.column(*index).clone());
+    fingerprints(&Vec::from_iter(columns), batch.num_rows())
+}
+
+/// Makes `range` cover one column's values in a batch, none of which may be null.
+fn widen_range(
+    range: &mut Option<KeyRange>,
+    term: &BoundTerm,
+    field: &NestedField,
+    input: &InputBatch,
+) -> Result<()> {
+    let reader = term.reader(input.batch.columns());
+    for row in 0..input.batch.num_rows() {
+        let Some(value) = reader.get(row)? else {
+            let reason = "it is null, but is part of the key";
+            return Err(input.position.bad_value(row, &field.name, reason));
+        };
+        let range = range.get_or_insert_with(|| KeyRange {
+            min: value.clone(),
+            max: value.clone(),
+        });
+        if value < range.min {
+            range.min = value;
+        } else if value > range.max {
+            range.max = value;
+        }
+    }
+    Ok(())
+}
+
+fn within_ranges(fields: &[NestedField], ranges: Vec<Option<KeyRange>>) -> Predicate {
+    let mut tests = Vec::new();
+    for (field, range) in fields.iter().zip(ranges) {
+        let Some(KeyRange { min, max }) = range else {
+            continue;
+        };
+        for op in [Op::GtEq(min), Op::LtEq(max)] {
+            tests.push(Predicate::Test(FieldTest {
                 field_id: field.id,
                 kind: field.field_type.value_kind(),
                 op,
-            })
-        }))
-    });
-    Ok((keys, Predicate::And(tests.flatten().collect())))
-}
-
-pub(crate) async fn match_keys(
-    context: ActionContext<'_>,
-    contents: &SnapshotContents,
-    files: &[EntryId],
-    key: Vec<NestedField>,
-    predicate: &Predicate,
-    keys: &mut UpsertKeys,
-) -> Result<Vec<RoaringTreemap>> {
-    let ([row_id, _], width, meter) = (
-        lineage_fields(),
-        key.len(),
-        ProgressMeter::new(context.lake, context.progress, contents.rows(files)),
-    );
-    let columns = key
-        .into_iter()
-        .chain([row_id])
-        .chain(row_index_fields())
-        .collect();
-    let (mut batches, mut all) = (
-        contents.scan(files, columns, predicate.clone(), DeleteHandling::Applied)?,
-        vec![RoaringTreemap::new(); files.len()],
-    );
-    while let Some(batch) = batches.try_next().await? {
-        let (prints, ids) = (
-            fingerprints(&batch.columns()[..width], batch.num_rows()),
-            batch.column(width).as_primitive::<Int64Type>(),
-        );
-        for (row, (file, position)) in row_positions::places(&batch).enumerate() {
-            if let Some(matched) = keys.get_mut(&prints[row]) {
-                matched.get_or_insert(ids.is_valid(row).then(|| ids.value(row)));
-                all[file].insert(position);
-            }
+            }));
         }
-        meter.advance(batch.num_rows()).await?;
     }
-    Ok(all)
+    Predicate::And(tests)
 }
 
-/// A row that replaces another takes its id.
-pub(crate) fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> InputSource {
-    let fields = Vec::from_iter(
-        source
-            .fields
-            .iter()
-            .cloned()
-            .chain(lineage_fields().into_iter().take(1)),
-    );
-    let (read, shared) = (
-        source.read.clone(),
-        Rc::new((arrow_schema(&fields), key, keys)),
-    );
-    let read = move || {
-        let shared = shared.clone();
-        let pieces = read().map(move |piece| {
-            let (InputBatch { batch, position }, (schema, key, keys)) = (piece?, &*shared);
-            let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
-            let ids = prints
-                .iter()
-                .map(|print| keys.get(print).map(|matched| matched.flatten()))
-                .collect::<Option<Int64Array>>();
-            let ids: ArrayRef =
-                Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
-            Ok(InputBatch {
-                batch: batch_of(
-                    schema.clone(),
-                    [batch.columns(), &[ids]].concat(),
-                    batch.num_rows(),
-                )?,
-                position,
-            })
-        });
-        pieces.boxed_local()
-    };
-    InputSource {
-        fields,
-        read: Rc::new(read),
-        ..source.clone()
-    }
+fn repeated_key(position: &InputPosition, row: usize, fields: &[NestedField]) -> Problem {
+    let names = Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", ");
+    position
+        .bad_value(row, &names, "an earlier row has the same key")
+        .remedy("Keep one row for each key.")
 }

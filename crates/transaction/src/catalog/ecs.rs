@@ -1,13 +1,13 @@
-//! Commits to an ECS catalog: the next metadata file is stored, and then the table's pointer is swapped.
+//! Commits to an ECS catalog: stores the next metadata file, and then swaps the table's pointer.
 
 use async_trait::async_trait;
-use icesonde_client::ecs::{EcsCatalog, EcsFormat};
+use icesonde_client::ecs::EcsCatalog;
 use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::NamespaceLister;
 use icesonde_client::write_request::Children;
 use icesonde_core::{Problem, Result};
 
-use super::operations::{CatalogOperations, CatalogUpdate};
+use super::operations::{CatalogOperations, CatalogUpdate, EcsLayout, PointerDetail};
 use crate::base::BaseVersion;
 use crate::commit::attempt::{CommitAttempt, CommitEvidence};
 use crate::metadata_file;
@@ -17,27 +17,30 @@ use crate::table_pointer::TablePointer;
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
+/// A catalog whose pointers are objects in the store, which conditional writes swap atomically.
 pub(super) struct EcsOperations {
     env: WriteEnv,
-    names: EcsCatalog,
+    catalog: EcsCatalog,
 }
 
 impl EcsOperations {
-    pub(crate) fn new(env: WriteEnv, root: &str) -> Self {
+    /// Opens the catalog in the folder `root`. It sends nothing.
+    pub(super) fn new(env: WriteEnv, root: &str) -> Self {
         Self {
-            names: EcsCatalog::new(env.catalog_io.clone(), root),
+            catalog: EcsCatalog::new(env.catalog_io.clone(), root),
             env,
         }
     }
 
-    async fn create(&self, table: &[String], own: String) -> Result<CommitAttempt> {
-        let request = self.names.create_table_request(table, &own).await?;
+    /// Points a new name at a metadata file that is stored, unless the name is taken.
+    async fn create_pointer(&self, table: &[String], new_file: String) -> Result<CommitAttempt> {
+        let request = self.catalog.create_table_request(table, &new_file).await?;
         Ok(CommitAttempt {
-            answer: self.env.catalog_io.send(request).await,
-            evidence: CommitEvidence::File {
+            status: self.env.catalog_io.send(request).await,
+            evidence: CommitEvidence::MetadataFile {
                 table: table.to_vec(),
-                base: None,
-                own,
+                base_file: None,
+                new_file,
             },
         })
     }
@@ -46,36 +49,44 @@ impl EcsOperations {
 #[async_trait(?Send)]
 impl NamespaceLister for EcsOperations {
     async fn places(&self, namespace: &[String]) -> Result<Children> {
-        self.names.places(namespace).await
+        self.catalog.places(namespace).await
     }
 }
 
 #[async_trait(?Send)]
 impl CatalogOperations for EcsOperations {
-    async fn table_pointer(&self, table: &[String], _: bool) -> Result<Option<TablePointer>> {
-        Ok(self.names.table(table).await?.map(|pointer| TablePointer {
-            location: pointer.location.clone(),
+    async fn table_pointer(
+        &self,
+        table: &[String],
+        _: PointerDetail,
+    ) -> Result<Option<TablePointer>> {
+        let ecs_pointer = self.catalog.table(table).await?;
+        Ok(ecs_pointer.map(|ecs_pointer| TablePointer {
+            location: ecs_pointer.location.clone(),
             metadata: None,
-            is_dropped: pointer.is_dropped,
-            date_ms: pointer.date_ms,
-            ecs_pointer: pointer,
+            is_dropped: ecs_pointer.is_dropped,
+            date_ms: ecs_pointer.date_ms,
+            ecs_pointer,
         }))
     }
 
     async fn namespace_properties(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        self.names.namespace(name).await
+        self.catalog.namespace(name).await
     }
 
     async fn children(&self, namespace: &[String]) -> Result<Children> {
-        self.names.children(namespace).await
+        self.catalog.children(namespace).await
     }
 
-    async fn ecs(&self) -> Result<Option<(&str, EcsFormat)>> {
-        Ok(Some((self.names.root(), self.names.dialect().await?)))
+    async fn ecs_layout(&self) -> Result<Option<EcsLayout<'_>>> {
+        Ok(Some(EcsLayout {
+            root: self.catalog.root(),
+            format: self.catalog.dialect().await?,
+        }))
     }
 
     async fn check_conditional_writes(&self) -> Result<()> {
-        self.names.check_conditional_writes().await
+        self.catalog.check_conditional_writes().await
     }
 
     async fn stage_create(&self, _: &[String], metadata: &RawObject) -> Result<BaseVersion> {
@@ -90,90 +101,77 @@ impl CatalogOperations for EcsOperations {
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
         if base.is_staged() {
-            return self
-                .create(
-                    table,
-                    metadata_file::write_next(&self.env, base, updates, written).await?,
-                )
-                .await;
+            let new_file = metadata_file::write_next(&self.env, base, updates, written).await?;
+            return self.create_pointer(table, new_file).await;
         }
-        let swap_to = self
-            .names
-            .prepare_swap(table, &base.pointer.ecs_pointer)
-            .await?;
-        let own = metadata_file::write_next(&self.env, base, updates, written).await?;
-        let answer = self.env.catalog_io.send(swap_to(&own)).await;
+
+        let old_pointer = &base.pointer.ecs_pointer;
+        let swap_request = self.catalog.prepare_swap(table, old_pointer).await?;
+        let new_file = metadata_file::write_next(&self.env, base, updates, written).await?;
         Ok(CommitAttempt {
-            answer,
-            evidence: CommitEvidence::File {
+            status: self.env.catalog_io.send(swap_request(&new_file)).await,
+            evidence: CommitEvidence::MetadataFile {
                 table: table.to_vec(),
-                base: Some(base.pointer.location.clone()),
-                own,
+                base_file: Some(base.pointer.location.clone()),
+                new_file,
             },
         })
     }
 
     async fn update_catalog(
         &self,
-        step: &CatalogUpdate,
+        update: &CatalogUpdate,
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let (answer, evidence) = match step {
+        match update {
             CatalogUpdate::CreateTable { name, metadata } => {
-                return self
-                    .create(
-                        name,
-                        metadata_file::write(&self.env, metadata, 0, &[], written).await?,
-                    )
-                    .await;
+                let new_file = metadata_file::write(&self.env, metadata, 0, &[], written).await?;
+                self.create_pointer(name, new_file).await
             }
-            CatalogUpdate::Register {
+            CatalogUpdate::RegisterTable {
                 name,
                 base,
                 updates,
             } => {
-                return self
-                    .create(
-                        name,
-                        metadata_file::write_next(&self.env, base, updates, written).await?,
-                    )
-                    .await;
+                let new_file = metadata_file::write_next(&self.env, base, updates, written).await?;
+                self.create_pointer(name, new_file).await
             }
-            CatalogUpdate::CreateNamespace(name, properties) => {
-                let create = self
-                    .names
+            CatalogUpdate::CreateNamespace { name, properties } => {
+                let request = self
+                    .catalog
                     .create_namespace_request(name, properties)
                     .await?;
-                (
-                    self.env.catalog_io.send(create).await,
-                    CommitEvidence::Namespace(name.clone(), true),
-                )
+                Ok(CommitAttempt {
+                    status: self.env.catalog_io.send(request).await,
+                    evidence: CommitEvidence::NamespaceCreated(name.clone()),
+                })
             }
-            CatalogUpdate::DropNamespace(name) => (
-                self.names.drop_namespace(name).await,
-                CommitEvidence::Namespace(name.clone(), false),
-            ),
-            CatalogUpdate::DropTable(name, head) => (
-                self.names.drop_table(name, &head.ecs_pointer).await,
-                CommitEvidence::Tables(vec![(name.clone(), false)]),
-            ),
-            CatalogUpdate::RenameTable { from, to, head } => {
-                let unfinished = |problem: Problem| {
-                    let remedy = format!(
-                        "{} The table may have both names now. Rename it again to finish.",
-                        problem.remedy
-                    );
-                    problem.remedy(remedy)
-                };
-                (
-                    self.names
-                        .rename(from, to, &head.ecs_pointer)
-                        .await
-                        .map_err(unfinished),
-                    CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
-                )
+            CatalogUpdate::DropNamespace(name) => Ok(CommitAttempt {
+                status: self.catalog.drop_namespace(name).await,
+                evidence: CommitEvidence::NamespaceDropped(name.clone()),
+            }),
+            CatalogUpdate::DropTable { name, pointer } => Ok(CommitAttempt {
+                status: self.catalog.drop_table(name, &pointer.ecs_pointer).await,
+                evidence: CommitEvidence::TableDropped(name.clone()),
+            }),
+            CatalogUpdate::RenameTable { from, to, pointer } => {
+                let status = self.catalog.rename(from, to, &pointer.ecs_pointer).await;
+                Ok(CommitAttempt {
+                    status: status.map_err(unfinished_rename),
+                    evidence: CommitEvidence::TableRenamed {
+                        from: from.clone(),
+                        to: to.clone(),
+                    },
+                })
             }
-        };
-        Ok(CommitAttempt { answer, evidence })
+        }
     }
+}
+
+fn unfinished_rename(problem: Problem) -> Problem {
+    let remedy = format!(
+        "{} The table may have both names now. Rename it again to finish.",
+        problem.remedy
+    );
+    problem.remedy(remedy)
 }

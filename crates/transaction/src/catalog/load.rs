@@ -1,15 +1,15 @@
-//! Loads a table's current version.
+//! Loads the version of a table that is current now.
 
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
-use icesonde_core::{PathResolution, Problem, Result};
+use icesonde_core::{PathResolution, Result};
 
-use super::operations::CatalogOperations;
+use super::operations::{CatalogOperations, PointerDetail};
 use crate::base::BaseVersion;
-use crate::errors::no_such_table;
+use crate::errors::{no_such_table, table_required};
 use crate::table_pointer::TablePointer;
 use crate::write_env::WriteEnv;
 
-/// Loads the version that is current now. It keeps what an `earlier` one has read, where that still holds.
+/// Loads a table from its catalog. It keeps what an `earlier` version has read, where that holds.
 pub(crate) async fn load_table(
     env: &WriteEnv,
     catalog: &dyn CatalogOperations,
@@ -17,26 +17,29 @@ pub(crate) async fn load_table(
     paths: &PathResolution,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
-    let head = catalog
-        .table_pointer(name, true)
+    let pointer = catalog
+        .table_pointer(name, PointerDetail::WithMetadata)
         .await?
-        .filter(|head| !head.is_dropped)
+        .filter(|pointer| !pointer.is_dropped)
         .ok_or_else(|| no_such_table(name))?;
-    BaseVersion::load(env, head, paths, earlier).await
+    BaseVersion::load(env, pointer, paths, earlier).await
 }
 
-/// As [`load_table`], for a target that may also be a metadata file outside any catalog.
+/// Loads the target's table from its catalog, or from its metadata file if it is outside any.
+///
+/// It keeps what an `earlier` version has read. A target that names no table is an error.
 pub async fn load_target(
     env: &WriteEnv,
     catalog: Option<&dyn CatalogOperations>,
     target: &ChangeTarget,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
-    match (&target.venue, catalog.zip(target.table.as_ref())) {
-        (CatalogKind::Outside { location, .. }, _) => {
-            BaseVersion::load(env, TablePointer::at(location), &target.paths, earlier).await
-        }
-        (_, Some((catalog, name))) => load_table(env, catalog, name, &target.paths, earlier).await,
-        (_, None) => Err(Problem::bad_input("this action needs a table").remedy("Name one.")),
+    if let CatalogKind::Outside { location, .. } = &target.venue {
+        let pointer = TablePointer::to_file(location);
+        return BaseVersion::load(env, pointer, &target.paths, earlier).await;
+    }
+    match (catalog, &target.table) {
+        (Some(catalog), Some(name)) => load_table(env, catalog, name, &target.paths, earlier).await,
+        _ => Err(table_required().remedy("Name one.")),
     }
 }

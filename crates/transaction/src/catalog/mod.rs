@@ -1,11 +1,11 @@
-//! The two catalogs that take commits.
+//! The two catalogs that take commits, ECS and REST, behind [`operations::CatalogOperations`].
 
-pub mod ecs;
-pub mod folders;
-pub mod load;
+mod ecs;
+pub(crate) mod folders;
+pub(crate) mod load;
 pub mod open;
 pub mod operations;
-pub mod rest;
-pub mod rest_commit;
+mod rest;
+mod rest_commit;
 
 pub use load::load_target;

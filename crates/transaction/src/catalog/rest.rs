@@ -1,4 +1,4 @@
-//! The REST catalog, whose server checks the requirements and writes the metadata.
+//! Commits to a REST catalog, whose server checks the requirements and writes the metadata.
 
 use std::collections::BTreeMap;
 
@@ -9,33 +9,52 @@ use icesonde_client::write_request::{Children, RestResource, WriteRequest, Write
 use icesonde_core::{Problem, Result};
 use serde_json::{Value as Json, json};
 
-use super::operations::{CatalogOperations, CatalogUpdate};
-use super::rest_commit::{actions, founding, requirements};
+use super::operations::{CatalogOperations, CatalogUpdate, PointerDetail};
+use super::rest_commit;
 use crate::base::BaseVersion;
 use crate::commit::attempt::{CommitAttempt, CommitEvidence};
 use crate::errors::no_such_table;
 use crate::metadata_file;
 use crate::metadata_update::MetadataUpdate;
-use crate::raw_object::RawObject;
+use crate::raw_object::{RawObject, convert_json};
 use crate::table_pointer::TablePointer;
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
-pub(super) struct RestOperations(pub WriteEnv);
-
-fn split(name: &[String]) -> Result<(Vec<String>, &String)> {
-    let parts = name
-        .split_last()
-        .filter(|(_, namespace)| !namespace.is_empty());
-    parts
-        .map(|(own, namespace)| (namespace.to_vec(), own))
-        .ok_or_else(|| {
-            Problem::bad_input("the name has no namespace").remedy("Write it as namespace.table.")
-        })
+/// The REST catalog that the environment's `catalog_io` is connected to.
+pub(super) struct RestOperations {
+    pub env: WriteEnv,
 }
 
-fn identifier(name: &[String]) -> Result<Json> {
-    split(name).map(|(namespace, own)| json!({ "namespace": namespace, "name": own }))
+/// A table's name, as the REST protocol divides it.
+struct RestTableName<'a> {
+    namespace: &'a [String],
+    name: &'a str,
+}
+
+impl<'a> RestTableName<'a> {
+    fn parse(levels: &'a [String]) -> Result<Self> {
+        match levels.split_last() {
+            Some((name, namespace)) if !namespace.is_empty() => Ok(Self { namespace, name }),
+            _ => Err(Problem::bad_input("the name has no namespace")
+                .remedy("Write it as namespace.table.")),
+        }
+    }
+}
+
+/// When the catalog creates the table of a `CreateTableRequest`.
+#[derive(Clone, Copy)]
+enum CreateMode {
+    AtOnce,
+    /// It only drafts the table, and a later commit creates it.
+    Staged,
+}
+
+#[async_trait(?Send)]
+impl NamespaceLister for RestOperations {
+    async fn places(&self, namespace: &[String]) -> Result<Children> {
+        self.children(namespace).await
+    }
 }
 
 #[async_trait(?Send)]
@@ -43,76 +62,59 @@ impl CatalogOperations for RestOperations {
     async fn table_pointer(
         &self,
         table: &[String],
-        with_metadata: bool,
+        detail: PointerDetail,
     ) -> Result<Option<TablePointer>> {
-        split(table)?;
-        Ok(self
-            .0
-            .catalog_io
-            .ask(WriteRequest::Load {
-                table: table.to_vec(),
-                with_metadata,
-            })
-            .await?
-            .map(|response| TablePointer {
-                location: response.version.unwrap_or_default(),
-                metadata: with_metadata.then(|| response.body.into()),
-                date_ms: response.date_ms,
-                ..TablePointer::default()
-            }))
+        // A name with no namespace is refused before anything is sent.
+        RestTableName::parse(table)?;
+        let with_metadata = matches!(detail, PointerDetail::WithMetadata);
+        let request = WriteRequest::Load {
+            table: table.to_vec(),
+            with_metadata,
+        };
+
+        let response = self.env.catalog_io.ask(request).await?;
+        Ok(response.map(|response| TablePointer {
+            location: response.version.unwrap_or_default(),
+            metadata: with_metadata.then(|| response.body.into()),
+            date_ms: response.date_ms,
+            ..TablePointer::default()
+        }))
     }
 
     async fn namespace_properties(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        let Some(response) = self
-            .0
-            .catalog_io
-            .ask(WriteRequest::Properties {
-                namespace: name.to_vec(),
-            })
-            .await?
-        else {
+        let request = WriteRequest::Properties {
+            namespace: name.to_vec(),
+        };
+        let Some(response) = self.env.catalog_io.ask(request).await? else {
             return Ok(None);
         };
-        Ok(Some(
-            RawObject::parse(&response.body)?
-                .get::<BTreeMap<_, _>>("properties")?
-                .into_iter()
-                .flatten()
-                .collect(),
-        ))
+
+        let body = RawObject::parse(&response.body)?;
+        let properties: BTreeMap<_, _> = body.get("properties")?.unwrap_or_default();
+        Ok(Some(properties.into_iter().collect()))
     }
 
     async fn children(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self
-            .0
-            .catalog_io
-            .ask(WriteRequest::Children {
-                namespace: namespace.to_vec(),
-            })
-            .await?
-            .unwrap_or_default()
-            .children)
+        let request = WriteRequest::Children {
+            namespace: namespace.to_vec(),
+        };
+        let response = self.env.catalog_io.ask(request).await?;
+        Ok(response.unwrap_or_default().children)
     }
 
     async fn stage_create(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
-        let (namespace, body) = creation(table, metadata, true)?;
-        let staged = self
-            .0
-            .catalog_io
-            .ask(WriteRequest::Stage {
-                namespace,
-                body: body.to_string(),
-            })
-            .await;
-        let unoffered = |problem: Problem| {
-            problem.remedy(
-                "The catalog may not stage tables. Create the table first, and then append.",
-            )
+        let name = RestTableName::parse(table)?;
+        let request = WriteRequest::Stage {
+            namespace: name.namespace.to_vec(),
+            body: create_table_body(name.name, metadata, CreateMode::Staged)?.to_string(),
         };
-        let staged = staged
-            .map_err(unoffered)?
-            .ok_or_else(|| unoffered(no_such_table(table)))?;
-        BaseVersion::staged(&self.0, &staged.body)
+
+        let remedy = "The catalog may not stage tables. Create the table first, and then append.";
+        match self.env.catalog_io.ask(request).await {
+            Ok(Some(response)) => BaseVersion::staged(&self.env, &response.body),
+            Ok(None) => Err(no_such_table(table).remedy(remedy)),
+            Err(problem) => Err(problem.remedy(remedy)),
+        }
     }
 
     async fn commit_table(
@@ -122,131 +124,144 @@ impl CatalogOperations for RestOperations {
         updates: &[MetadataUpdate],
         _: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let first = if base.is_staged() {
-            founding(base)?
-        } else {
-            Vec::new()
-        };
-        let actions = Vec::from_iter(
-            first
-                .into_iter()
-                .chain(updates.iter().flat_map(|update| actions(base, update))),
-        );
+        let table_updates = rest_commit::table_updates(base, updates)?;
         let body = RawObject::default()
-            .with("identifier", identifier(table)?)
-            .with("requirements", requirements(base, updates)?)
-            .with("updates", actions);
-        let call = WriteRequest::Call {
+            .with("identifier", table_identifier(table)?)
+            .with("requirements", rest_commit::requirements(base, updates)?)
+            .with("updates", table_updates);
+        let request = WriteRequest::Call {
             resource: RestResource::Table(table.to_vec()),
             body: Some(body.text()),
         };
+
         Ok(CommitAttempt {
-            answer: self.0.catalog_io.send(call).await,
-            evidence: CommitEvidence::Effects {
+            status: self.env.catalog_io.send(request).await,
+            evidence: CommitEvidence::Updates {
                 table: table.to_vec(),
                 updates: updates.to_vec(),
-                is_new: base.is_staged(),
+                creates_table: base.is_staged(),
             },
         })
     }
 
     async fn update_catalog(
         &self,
-        step: &CatalogUpdate,
+        update: &CatalogUpdate,
         written: &UncommittedFiles,
     ) -> Result<CommitAttempt> {
-        let (resource, body, evidence) = match step {
-            CatalogUpdate::CreateNamespace(name, properties) => {
-                let body = json!({ "namespace": name, "properties": BTreeMap::from_iter(properties.clone()) });
-                (
-                    RestResource::Namespaces,
-                    Some(body),
-                    CommitEvidence::Namespace(name.clone(), true),
-                )
+        let call = self.prepare_call(update, written).await?;
+        let request = WriteRequest::Call {
+            resource: call.resource,
+            body: call.body.map(|body| body.to_string()),
+        };
+
+        let status = match self.env.catalog_io.send(request).await {
+            Ok(WriteStatus::Absent(problem)) => Ok(WriteStatus::Absent(
+                problem.remedy("The catalog may not offer this call."),
+            )),
+            other => other,
+        };
+        Ok(CommitAttempt {
+            status,
+            evidence: call.evidence,
+        })
+    }
+}
+
+/// The request that makes a [`CatalogUpdate`], and what would show that it has.
+struct CatalogCall {
+    resource: RestResource,
+    /// The body of a POST, or `None` for a DELETE.
+    body: Option<Json>,
+    evidence: CommitEvidence,
+}
+
+impl RestOperations {
+    /// Words the call for an update. To register a table, it first stores a metadata file.
+    async fn prepare_call(
+        &self,
+        update: &CatalogUpdate,
+        written: &UncommittedFiles,
+    ) -> Result<CatalogCall> {
+        let call = match update {
+            CatalogUpdate::CreateNamespace { name, properties } => {
+                let properties = BTreeMap::from_iter(properties.clone());
+                CatalogCall {
+                    resource: RestResource::Namespaces,
+                    body: Some(json!({ "namespace": name, "properties": properties })),
+                    evidence: CommitEvidence::NamespaceCreated(name.clone()),
+                }
             }
-            CatalogUpdate::DropNamespace(name) => (
-                RestResource::Namespace(name.clone()),
-                None,
-                CommitEvidence::Namespace(name.clone(), false),
-            ),
+            CatalogUpdate::DropNamespace(name) => CatalogCall {
+                resource: RestResource::Namespace(name.clone()),
+                body: None,
+                evidence: CommitEvidence::NamespaceDropped(name.clone()),
+            },
             CatalogUpdate::CreateTable { name, metadata } => {
-                let (namespace, body) = creation(name, metadata, false)?;
-                (
-                    RestResource::Tables(namespace),
-                    Some(body),
-                    CommitEvidence::Tables(vec![(name.clone(), true)]),
-                )
+                let table = RestTableName::parse(name)?;
+                CatalogCall {
+                    resource: RestResource::Tables(table.namespace.to_vec()),
+                    body: Some(create_table_body(table.name, metadata, CreateMode::AtOnce)?),
+                    evidence: CommitEvidence::TableCreated(name.clone()),
+                }
             }
-            CatalogUpdate::Register {
+            CatalogUpdate::RegisterTable {
                 name,
                 base,
                 updates,
             } => {
-                let ((namespace, own_name), own) = (
-                    split(name)?,
-                    metadata_file::write_next(&self.0, base, updates, written).await?,
-                );
-                let body = json!({ "name": own_name, "metadata-location": own });
-                (
-                    RestResource::Register(namespace),
-                    Some(body),
-                    CommitEvidence::File {
+                let table = RestTableName::parse(name)?;
+                let new_file = metadata_file::write_next(&self.env, base, updates, written).await?;
+                CatalogCall {
+                    resource: RestResource::Register(table.namespace.to_vec()),
+                    body: Some(json!({ "name": table.name, "metadata-location": new_file })),
+                    evidence: CommitEvidence::MetadataFile {
                         table: name.clone(),
-                        base: None,
-                        own,
+                        base_file: None,
+                        new_file,
                     },
-                )
+                }
             }
             CatalogUpdate::RenameTable { from, to, .. } => {
-                let body = json!({ "source": identifier(from)?, "destination": identifier(to)? });
-                (
-                    RestResource::Rename,
-                    Some(body),
-                    CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
-                )
-            }
-            CatalogUpdate::DropTable(name, _) => (
-                RestResource::Table(name.clone()),
-                None,
-                CommitEvidence::Tables(vec![(name.clone(), false)]),
-            ),
-        };
-        let answer = self
-            .0
-            .catalog_io
-            .send(WriteRequest::Call {
-                resource,
-                body: body.map(|body| body.to_string()),
-            })
-            .await
-            .map(|verdict| match verdict {
-                WriteStatus::Absent(problem) => {
-                    WriteStatus::Absent(problem.remedy("The catalog may not offer this call."))
+                let source = table_identifier(from)?;
+                let destination = table_identifier(to)?;
+                CatalogCall {
+                    resource: RestResource::Rename,
+                    body: Some(json!({ "source": source, "destination": destination })),
+                    evidence: CommitEvidence::TableRenamed {
+                        from: from.clone(),
+                        to: to.clone(),
+                    },
                 }
-                other => other,
-            });
-        Ok(CommitAttempt { answer, evidence })
+            }
+            CatalogUpdate::DropTable { name, .. } => CatalogCall {
+                resource: RestResource::Table(name.clone()),
+                body: None,
+                evidence: CommitEvidence::TableDropped(name.clone()),
+            },
+        };
+        Ok(call)
     }
 }
 
-/// The namespace, and the request's body.
-fn creation(name: &[String], metadata: &RawObject, is_staged: bool) -> Result<(Vec<String>, Json)> {
-    let ((namespace, own), metadata) =
-        (split(name)?, crate::raw_object::convert::<Json>(metadata)?);
+fn table_identifier(levels: &[String]) -> Result<Json> {
+    let table = RestTableName::parse(levels)?;
+    Ok(json!({ "namespace": table.namespace, "name": table.name }))
+}
+
+/// The `CreateTableRequest` for a table whose first version is `metadata`.
+fn create_table_body(name: &str, metadata: &RawObject, mode: CreateMode) -> Result<Json> {
+    let metadata: Json = convert_json(metadata)?;
     let mut body = json!({
-        "name": own, "schema": metadata["schemas"][0], "partition-spec": metadata["partition-specs"][0],
-        "stage-create": is_staged, "properties": metadata["properties"],
+        "name": name,
+        "schema": metadata["schemas"][0],
+        "partition-spec": metadata["partition-specs"][0],
+        "stage-create": matches!(mode, CreateMode::Staged),
+        "properties": metadata["properties"],
     });
     body["properties"]["format-version"] = metadata["format-version"].to_string().into();
     if metadata["location"] != "" {
         body["location"] = metadata["location"].clone();
     }
-    Ok((namespace, body))
-}
-
-#[async_trait(?Send)]
-impl NamespaceLister for RestOperations {
-    async fn places(&self, namespace: &[String]) -> Result<Children> {
-        self.children(namespace).await
-    }
+    Ok(body)
 }

@@ -1,160 +1,187 @@
-//! Whether a request that may change the catalog has done so.
+//! Finds out whether an attempt has been committed, when the catalog's answer leaves a doubt.
 
 use icesonde_client::ecs::objects;
 use icesonde_client::write_request::WriteStatus;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result, file_name};
 use icesonde_spec::metadata::TableMetadata;
 
 use super::attempt::{CommitAttempt, CommitEvidence};
-use crate::catalog::operations::CatalogOperations;
+use crate::catalog::operations::{CatalogOperations, PointerDetail};
 use crate::errors::{file_format_error, no_such_table};
 use crate::metadata_update::are_applied;
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
 /// How many metadata logs are followed back, in a table that keeps short ones.
-const MAX_LOGS: usize = 50;
+const MAX_METADATA_LOGS: usize = 50;
 
-#[derive(PartialEq)]
-pub enum CommitVisibility {
+/// What the catalog shows of an attempt.
+pub(crate) enum CommitVisibility {
+    /// The attempt's evidence is there.
     Committed,
+    /// The evidence is not there, but a request that is still under way could put it there.
     NotYet,
-    /// Another commit has taken its place.
+    /// Another commit has taken the attempt's place, so it can never be committed.
     Superseded,
 }
 
-pub enum CommitOutcome {
-    /// With the fault that hid this at first, if there was one.
-    Committed(Option<Problem>),
+/// How an attempt has ended, unless the catalog refused it.
+pub(crate) enum CommitOutcome {
+    /// It took effect. `lost_reply` is the fault that hid this at first, if there was one.
+    Committed { lost_reply: Option<Problem> },
+    /// Another writer committed first.
     LostRace(Problem),
-    Unknown(Problem, CommitEvidence),
+    /// It may have taken effect, or may yet. The evidence can be looked for again later.
+    Unknown {
+        problem: Problem,
+        evidence: CommitEvidence,
+    },
 }
 
-/// Even a refusal is checked: a browser sends a request again by itself when a kept connection closes, and the second
-/// then loses to the first. After an error, `written` is empty if it is certain that nothing has landed.
+/// Decides how an attempt has ended, from the catalog's answer and from what the catalog now shows.
+///
+/// Even a refusal is checked: a browser sends a request again by itself when a kept connection
+/// closes, and the second then loses to the first. After an error, `written` is empty if it is
+/// certain that nothing was committed.
 pub(crate) async fn determine_outcome(
     env: &WriteEnv,
     catalog: &dyn CatalogOperations,
     attempt: Result<CommitAttempt>,
     written: &UncommittedFiles,
 ) -> Result<CommitOutcome> {
-    let CommitAttempt { answer, evidence } = match attempt {
-        Ok(CommitAttempt {
-            answer: Ok(WriteStatus::Done),
-            ..
-        }) => return Ok(CommitOutcome::Committed(None)),
+    use CommitVisibility::{Committed, Superseded};
+    use WriteStatus::{Absent, Conflict, Done, Unknown};
+
+    let CommitAttempt { status, evidence } = match attempt {
         Ok(attempt) => attempt,
-        Err(unsent) => {
+        Err(not_sent) => {
             env.discard(written).await;
-            return Err(unsent);
+            return Err(not_sent);
         }
     };
-    let sight = check_commit_status(env, catalog, &evidence).await;
-    match (answer, sight) {
-        (Ok(WriteStatus::Done), _) => Ok(CommitOutcome::Committed(None)),
-        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Committed)) => {
-            Ok(CommitOutcome::Committed(Some(problem)))
+    if matches!(status, Ok(Done)) {
+        return Ok(CommitOutcome::Committed { lost_reply: None });
+    }
+
+    let visibility = check_commit_status(env, catalog, &evidence).await;
+    let may_have_lost_to_itself = matches!(status, Ok(Absent(_) | Conflict(_)));
+    // A table of the right name may be another writer's.
+    let is_only_a_name = matches!(evidence, CommitEvidence::TableCreated(_));
+    let evidence_outweighs_refusal =
+        evidence.is_unique_to_attempt() || (may_have_lost_to_itself && !is_only_a_name);
+
+    match (status, visibility) {
+        (Ok(Done), _) => Ok(CommitOutcome::Committed { lost_reply: None }),
+
+        // The reply was lost.
+        (Ok(Unknown(problem)), Ok(Committed)) => Ok(CommitOutcome::Committed {
+            lost_reply: Some(problem),
+        }),
+        (Ok(Unknown(problem)), Ok(Superseded)) => Ok(CommitOutcome::LostRace(problem)),
+        (Ok(Unknown(problem)), _) => Ok(CommitOutcome::Unknown { problem, evidence }),
+
+        // The request was refused, and the check failed. The attempt's files are kept.
+        (Ok(Conflict(_)), Err(problem)) => Ok(CommitOutcome::Unknown { problem, evidence }),
+        (Ok(Absent(problem)) | Err(problem), Err(_)) => Err(problem),
+
+        // The request was refused, and the check worked.
+        (_, Ok(Committed)) if evidence_outweighs_refusal => {
+            Ok(CommitOutcome::Committed { lost_reply: None })
         }
-        (Ok(WriteStatus::Unknown(problem)), Ok(CommitVisibility::Superseded)) => {
-            Ok(CommitOutcome::LostRace(problem))
-        }
-        (Ok(WriteStatus::Unknown(problem)), _) | (Ok(WriteStatus::Conflict(_)), Err(problem)) => {
-            Ok(CommitOutcome::Unknown(problem, evidence))
-        }
-        (Ok(WriteStatus::Absent(problem)) | Err(problem), Err(_)) => Err(problem),
-        (answer, Ok(CommitVisibility::Committed))
-            if evidence.is_unique_to_attempt()
-                || matches!(
-                    answer,
-                    Ok(WriteStatus::Absent(_) | WriteStatus::Conflict(_))
-                ) && !evidence.creates() =>
-        {
-            Ok(CommitOutcome::Committed(None))
-        }
-        (Ok(WriteStatus::Conflict(problem)), Ok(_)) => {
+        (Ok(Conflict(problem)), Ok(_)) => {
             env.discard(written).await;
             Ok(CommitOutcome::LostRace(problem))
         }
-        (Ok(WriteStatus::Absent(problem)) | Err(problem), Ok(_)) => {
+        (Ok(Absent(problem)) | Err(problem), Ok(_)) => {
             env.discard(written).await;
             Err(problem)
         }
     }
 }
 
+/// Looks in the catalog for an attempt's evidence. An error means that the status is not known.
 pub(crate) async fn check_commit_status(
     env: &WriteEnv,
     catalog: &dyn CatalogOperations,
     evidence: &CommitEvidence,
 ) -> Result<CommitVisibility> {
-    let mut has_landed = true;
-    match evidence {
-        CommitEvidence::File { table, base, own } => {
-            return find_in_metadata_log(env, catalog, table, base.as_deref(), own).await;
-        }
-        CommitEvidence::Effects {
+    let is_committed = match evidence {
+        CommitEvidence::MetadataFile {
+            table,
+            base_file,
+            new_file,
+        } => return find_metadata_file(env, catalog, table, base_file.as_deref(), new_file).await,
+        CommitEvidence::Updates {
             table,
             updates,
-            is_new,
-        } => {
-            let Some(head) = catalog.table_pointer(table, true).await? else {
-                return if *is_new {
-                    Ok(CommitVisibility::NotYet)
-                } else {
-                    Err(no_such_table(table))
-                };
-            };
-            let metadata = TableMetadata::read(&head.metadata.unwrap_or_default());
-            has_landed = are_applied(
-                updates,
-                &metadata.map_err(|error| file_format_error(&head.location, error))?,
-            );
+            creates_table,
+        } => match current_metadata(catalog, table).await? {
+            Some(metadata) => are_applied(updates, &metadata),
+            None if *creates_table => false,
+            None => return Err(no_such_table(table)),
+        },
+        CommitEvidence::TableCreated(table) => catalog.has_table(table).await?,
+        CommitEvidence::TableDropped(table) => !catalog.has_table(table).await?,
+        CommitEvidence::TableRenamed { from, to } => {
+            let has_old_name = catalog.has_table(from).await?;
+            let has_new_name = catalog.has_table(to).await?;
+            !has_old_name && has_new_name
         }
-        CommitEvidence::Tables(all) => {
-            for (table, exists) in all {
-                has_landed &= catalog.table_pointer(table, false).await?.is_some() == *exists;
-            }
-        }
-        CommitEvidence::Namespace(name, exists) => {
-            has_landed = catalog.namespace_properties(name).await?.is_some() == *exists
-        }
-    }
-    Ok(if has_landed {
-        CommitVisibility::Committed
+        CommitEvidence::NamespaceCreated(name) => catalog.has_namespace(name).await?,
+        CommitEvidence::NamespaceDropped(name) => !catalog.has_namespace(name).await?,
+    };
+
+    if is_committed {
+        Ok(CommitVisibility::Committed)
     } else {
-        CommitVisibility::NotYet
-    })
+        Ok(CommitVisibility::NotYet)
+    }
 }
 
-async fn find_in_metadata_log(
+/// The metadata that a REST catalog serves for a table, or `None` if it has no such table.
+async fn current_metadata(
+    catalog: &dyn CatalogOperations,
+    table: &[String],
+) -> Result<Option<TableMetadata>> {
+    let pointer = catalog.table_pointer(table, PointerDetail::WithMetadata);
+    let Some(pointer) = pointer.await? else {
+        return Ok(None);
+    };
+    let metadata = TableMetadata::read(&pointer.metadata.unwrap_or_default())
+        .map_err(|error| file_format_error(&pointer.location, error))?;
+    Ok(Some(metadata))
+}
+
+/// Looks for `new_file` among the table's current and earlier metadata files.
+async fn find_metadata_file(
     env: &WriteEnv,
     catalog: &dyn CatalogOperations,
     table: &[String],
-    base: Option<&str>,
-    own: &str,
+    base_file: Option<&str>,
+    new_file: &str,
 ) -> Result<CommitVisibility> {
-    let mut location = match (catalog.table_pointer(table, false).await?, base) {
-        (Some(head), _) if Some(&*head.location) == base => return Ok(CommitVisibility::NotYet),
-        (Some(head), _) => head.location,
-        (None, None) => return Ok(CommitVisibility::NotYet),
-        (None, Some(_)) => return Err(no_such_table(table)),
+    let pointer = catalog.table_pointer(table, PointerDetail::LocationOnly);
+    let current_file = match pointer.await? {
+        Some(pointer) => pointer.location,
+        None if base_file.is_none() => return Ok(CommitVisibility::NotYet),
+        None => return Err(no_such_table(table)),
     };
-    // A file's name has a UUID, and writers differ in how they spell the scheme.
-    let is = |a: &str, b: &str| icesonde_core::file_name(a) == icesonde_core::file_name(b);
-    let read = async |location: &str| {
-        let file = env.storage.read(&objects::with_scheme(location)).await?;
-        TableMetadata::read(&file).map_err(|error| file_format_error(location, error))
-    };
-    if is(&location, own) {
+    if Some(current_file.as_str()) == base_file {
+        return Ok(CommitVisibility::NotYet);
+    }
+    if is_same_file(&current_file, new_file) {
         return Ok(CommitVisibility::Committed);
     }
-    let base = match base {
-        Some(base) => base.to_owned(),
+
+    let base_file = match base_file {
+        Some(base_file) => base_file.to_owned(),
         None => {
-            let mut written = read(own).await?;
-            let is_same_table = read(&location).await?.table_uuid == written.table_uuid;
+            let mut written = read_metadata(env, new_file).await?;
+            let current_uuid = read_metadata(env, &current_file).await?.table_uuid;
+            if current_uuid != written.table_uuid {
+                return Ok(CommitVisibility::Superseded);
+            }
             match written.metadata_log.pop() {
-                _ if !is_same_table => return Ok(CommitVisibility::Superseded),
                 // Another writer may have registered the same table.
                 Some(registered) => registered.metadata_file,
                 // A new table's UUID is in no other file, however many commits have followed.
@@ -162,22 +189,49 @@ async fn find_in_metadata_log(
             }
         }
     };
-    for _ in 0..MAX_LOGS {
-        if is(&location, &base) {
+    find_in_metadata_log(env, current_file, &base_file, new_file).await
+}
+
+/// Follows metadata logs back from `location` until one has `new_file` or `base_file`.
+async fn find_in_metadata_log(
+    env: &WriteEnv,
+    mut location: String,
+    base_file: &str,
+    new_file: &str,
+) -> Result<CommitVisibility> {
+    for _ in 0..MAX_METADATA_LOGS {
+        if is_same_file(&location, base_file) {
             return Ok(CommitVisibility::Superseded);
         }
-        let log = read(&location).await?.metadata_log;
-        let holds = |wanted: &str| log.iter().any(|entry| is(&entry.metadata_file, wanted));
-        match log.first() {
-            _ if holds(own) => return Ok(CommitVisibility::Committed),
-            _ if holds(&base) => return Ok(CommitVisibility::Superseded),
-            Some(oldest) => location.clone_from(&oldest.metadata_file),
-            None => break,
+
+        let log = read_metadata(env, &location).await?.metadata_log;
+        let is_logged = |file: &str| {
+            log.iter()
+                .any(|entry| is_same_file(&entry.metadata_file, file))
+        };
+        if is_logged(new_file) {
+            return Ok(CommitVisibility::Committed);
         }
+        if is_logged(base_file) {
+            return Ok(CommitVisibility::Superseded);
+        }
+
+        let Some(oldest) = log.first() else {
+            break;
+        };
+        location.clone_from(&oldest.metadata_file);
     }
-    Err(Problem::new(
-        Cause::Conflict,
-        "the table's metadata log does not reach back to the version that was changed",
-    )
-    .remedy("See in History whether the change is there."))
+
+    let detail = "the table's metadata log does not reach back to the version that was changed";
+    Err(Problem::new(Cause::Conflict, detail).remedy("See in History whether the change is there."))
+}
+
+/// Compares the names alone, as a name has a UUID and writers differ in how they spell the scheme.
+fn is_same_file(left: &str, right: &str) -> bool {
+    file_name(left) == file_name(right)
+}
+
+async fn read_metadata(env: &WriteEnv, location: &str) -> Result<TableMetadata> {
+    let file = env.storage.read(&objects::with_scheme(location)).await?;
+    TableMetadata::read(&file).map_err(|error| file_format_error(location, error))
 }

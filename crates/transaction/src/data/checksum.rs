@@ -1,19 +1,21 @@
-//! What some rows add up to, in any order.
+//! A checksum of rows that does not depend on their order.
 
 use arrow::array::ArrayRef;
 use icesonde_reader::row_difference::fingerprints;
 
+/// The count of some rows, and the sum of their fingerprints.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Checksum {
+pub(crate) struct Checksum {
     pub rows: u64,
     sum: u128,
 }
 
 impl Checksum {
+    /// Adds the `rows` rows that these columns have.
     pub(crate) fn add(&mut self, columns: &[ArrayRef], rows: usize) {
         self.rows += rows as u64;
-        self.sum = fingerprints(columns, rows)
-            .into_iter()
-            .fold(self.sum, u128::wrapping_add);
+        for fingerprint in fingerprints(columns, rows) {
+            self.sum = self.sum.wrapping_add(fingerprint);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A table's columns as the spec has Parquet store them.
+//! Maps a table's columns to the Parquet types that the spec gives them.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use arrow::array::{
 };
 use arrow::datatypes::{Field, Fields};
 use arrow::error::ArrowError;
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::Result;
 use icesonde_reader::arrays::check_readable;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::writing::decimal_length;
@@ -16,32 +16,37 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::{Type as Node, TypePtr};
 use uuid::Uuid;
 
+use crate::errors::needs_engine;
+
+/// Parquet's length for a type that is not a fixed-length byte array.
+const NO_LENGTH: i32 = -1;
+const UUID_LENGTH: i32 = 16;
+
+/// Fails if a column has a type that is not written here.
+///
 /// A scan gives variants and geometries as text, from which they would not come back the same.
 pub(crate) fn check_writable(schema: &Schema) -> Result<()> {
-    use PrimitiveType::{Other, Spatial, Unknown, Variant};
-    let is_unwritable = |kind: &Type| match kind {
-        Type::Struct(fields) => fields.is_empty(),
-        other => matches!(
-            other,
-            Type::Primitive(Unknown | Variant | Spatial(_) | Other(_))
-        ),
-    };
-    match schema
-        .flatten()
-        .iter()
-        .find(|one| is_unwritable(&one.field.field_type))
-    {
-        Some(one) => {
-            let detail = format!(
+    for column in schema.flatten() {
+        if !is_writable(&column.field.field_type) {
+            return Err(needs_engine(format!(
                 "the column {} has the type {}, which is not written here",
-                one.path, one.field.field_type
-            );
-            Err(Problem::new(Cause::Unsupported, detail).remedy("Make this change with an engine."))
+                column.path, column.field.field_type
+            )));
         }
-        None => schema.fields.iter().try_for_each(check_readable),
+    }
+    schema.fields.iter().try_for_each(check_readable)
+}
+
+fn is_writable(field_type: &Type) -> bool {
+    use PrimitiveType::{Other, Spatial, Unknown, Variant};
+    match field_type {
+        Type::Struct(fields) => !fields.is_empty(),
+        Type::Primitive(Unknown | Variant | Spatial(_) | Other(_)) => false,
+        _ => true,
     }
 }
 
+/// The Parquet schema of a file with these columns, each with its field id.
 pub(super) fn parquet_schema(fields: &[NestedField]) -> std::result::Result<TypePtr, ParquetError> {
     Node::group_type_builder("table")
         .with_fields(nodes(fields)?)
@@ -57,104 +62,128 @@ fn nodes(fields: &[NestedField]) -> std::result::Result<Vec<TypePtr>, ParquetErr
 }
 
 fn node(field: &NestedField) -> std::result::Result<Node, ParquetError> {
-    use PrimitiveType as P;
-    let repetition = if field.required {
-        Repetition::REQUIRED
-    } else {
-        Repetition::OPTIONAL
-    };
     let children = nodes(field.field_type.children())?;
     let group = Node::group_type_builder(&field.name)
-        .with_repetition(repetition)
+        .with_repetition(repetition(field))
         .with_id(Some(field.id));
-    let (name, logical) = match &field.field_type {
+    let (repeated_name, logical_type) = match &field.field_type {
+        Type::Primitive(primitive) => return leaf_node(field, primitive),
         Type::Struct(_) => return group.with_fields(children).build(),
         Type::List(_) => ("list", LogicalType::List),
         Type::Map(_) => ("key_value", LogicalType::Map),
-        Type::Primitive(primitive) => {
-            let instant = |unit| {
-                Some(LogicalType::timestamp(
-                    matches!(primitive, P::Timestamptz | P::TimestamptzNs),
-                    unit,
-                ))
-            };
-            let (physical, logical, length) = match *primitive {
-                P::Boolean => (Physical::BOOLEAN, None, -1),
-                P::Int => (Physical::INT32, None, -1),
-                P::Long => (Physical::INT64, None, -1),
-                P::Float => (Physical::FLOAT, None, -1),
-                P::Double => (Physical::DOUBLE, None, -1),
-                P::Date => (Physical::INT32, Some(LogicalType::Date), -1),
-                P::Time => (
-                    Physical::INT64,
-                    Some(LogicalType::time(false, TimeUnit::MICROS)),
-                    -1,
-                ),
-                P::Timestamp | P::Timestamptz => (Physical::INT64, instant(TimeUnit::MICROS), -1),
-                P::TimestampNs | P::TimestamptzNs => {
-                    (Physical::INT64, instant(TimeUnit::NANOS), -1)
-                }
-                P::String => (Physical::BYTE_ARRAY, Some(LogicalType::String), -1),
-                P::Uuid => (Physical::FIXED_LEN_BYTE_ARRAY, Some(LogicalType::Uuid), 16),
-                P::Fixed(length) => (Physical::FIXED_LEN_BYTE_ARRAY, None, length as i32),
-                P::Decimal { precision, scale } => {
-                    let logical = Some(LogicalType::decimal(scale.into(), precision.into()));
-                    match precision {
-                        ..=9 => (Physical::INT32, logical, -1),
-                        10..=18 => (Physical::INT64, logical, -1),
-                        _ => (
-                            Physical::FIXED_LEN_BYTE_ARRAY,
-                            logical,
-                            decimal_length(precision) as i32,
-                        ),
-                    }
-                }
-                _ => (Physical::BYTE_ARRAY, None, -1),
-            };
-            let leaf = Node::primitive_type_builder(&field.name, physical)
-                .with_repetition(repetition)
-                .with_id(Some(field.id));
-            let leaf = match *primitive {
-                P::Decimal { precision, scale } => leaf
-                    .with_precision(precision.into())
-                    .with_scale(scale.into()),
-                _ => leaf,
-            };
-            return leaf.with_logical_type(logical).with_length(length).build();
-        }
     };
-    let repeated = Node::group_type_builder(name)
+
+    let repeated = Node::group_type_builder(repeated_name)
         .with_repetition(Repetition::REPEATED)
         .with_fields(children)
         .build()?;
     group
-        .with_logical_type(Some(logical))
+        .with_logical_type(Some(logical_type))
         .with_fields(vec![Arc::new(repeated)])
         .build()
 }
 
-/// Columns that have been [fitted](super::fit::fit), in the shape of [`parquet_schema`].
-pub(super) fn stored(
+fn leaf_node(
+    field: &NestedField,
+    primitive: &PrimitiveType,
+) -> std::result::Result<Node, ParquetError> {
+    let physical_type = physical_type(primitive);
+    let length = match *primitive {
+        PrimitiveType::Uuid => UUID_LENGTH,
+        PrimitiveType::Fixed(length) => length as i32,
+        PrimitiveType::Decimal { precision, .. }
+            if physical_type == Physical::FIXED_LEN_BYTE_ARRAY =>
+        {
+            decimal_length(precision) as i32
+        }
+        _ => NO_LENGTH,
+    };
+
+    let mut leaf = Node::primitive_type_builder(&field.name, physical_type)
+        .with_repetition(repetition(field))
+        .with_id(Some(field.id));
+    if let PrimitiveType::Decimal { precision, scale } = *primitive {
+        leaf = leaf
+            .with_precision(precision.into())
+            .with_scale(scale.into());
+    }
+    leaf.with_logical_type(logical_type(primitive))
+        .with_length(length)
+        .build()
+}
+
+fn repetition(field: &NestedField) -> Repetition {
+    if field.required {
+        Repetition::REQUIRED
+    } else {
+        Repetition::OPTIONAL
+    }
+}
+
+fn physical_type(primitive: &PrimitiveType) -> Physical {
+    use PrimitiveType as P;
+    match *primitive {
+        P::Boolean => Physical::BOOLEAN,
+        P::Int | P::Date => Physical::INT32,
+        P::Long | P::Time => Physical::INT64,
+        P::Timestamp | P::Timestamptz | P::TimestampNs | P::TimestamptzNs => Physical::INT64,
+        P::Float => Physical::FLOAT,
+        P::Double => Physical::DOUBLE,
+        P::Uuid | P::Fixed(_) => Physical::FIXED_LEN_BYTE_ARRAY,
+        P::Decimal { precision, .. } => match precision {
+            ..=9 => Physical::INT32,
+            10..=18 => Physical::INT64,
+            _ => Physical::FIXED_LEN_BYTE_ARRAY,
+        },
+        _ => Physical::BYTE_ARRAY,
+    }
+}
+
+fn logical_type(primitive: &PrimitiveType) -> Option<LogicalType> {
+    use PrimitiveType as P;
+    let is_utc = matches!(primitive, P::Timestamptz | P::TimestamptzNs);
+    Some(match *primitive {
+        P::Date => LogicalType::Date,
+        P::Time => LogicalType::time(is_utc, TimeUnit::MICROS),
+        P::Timestamp | P::Timestamptz => LogicalType::timestamp(is_utc, TimeUnit::MICROS),
+        P::TimestampNs | P::TimestamptzNs => LogicalType::timestamp(is_utc, TimeUnit::NANOS),
+        P::String => LogicalType::String,
+        P::Uuid => LogicalType::Uuid,
+        P::Decimal { precision, scale } => LogicalType::decimal(scale.into(), precision.into()),
+        _ => return None,
+    })
+}
+
+/// Arrow columns in the shape of [`parquet_schema`].
+pub(super) struct StoredColumns {
+    pub fields: Fields,
+    pub arrays: Vec<ArrayRef>,
+}
+
+/// Converts columns that have been fitted to `fields`, for the Parquet writer.
+pub(super) fn stored_columns(
     fields: &[NestedField],
     columns: &[ArrayRef],
-) -> std::result::Result<(Fields, Vec<ArrayRef>), ArrowError> {
+) -> std::result::Result<StoredColumns, ArrowError> {
     let arrays = fields
         .iter()
         .zip(columns)
-        .map(|(field, column)| stored_array(field, column));
-    let arrays = arrays.collect::<std::result::Result<Vec<_>, _>>()?;
+        .map(|(field, column)| stored_array(field, column))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
     let fields = fields
         .iter()
         .zip(&arrays)
-        .map(|(field, array)| Field::new(&field.name, array.data_type().clone(), !field.required));
-    Ok((fields.collect(), arrays))
+        .map(|(field, array)| Field::new(&field.name, array.data_type().clone(), !field.required))
+        .collect();
+    Ok(StoredColumns { fields, arrays })
 }
 
 fn stored_array(
     field: &NestedField,
     array: &ArrayRef,
 ) -> std::result::Result<ArrayRef, ArrowError> {
-    let (children, nulls) = (field.field_type.children(), array.nulls().cloned());
+    let children = field.field_type.children();
+    let nulls = array.nulls().cloned();
     Ok(match &field.field_type {
         Type::Primitive(PrimitiveType::Uuid) => {
             let uuids = array
@@ -162,7 +191,8 @@ fn stored_array(
                 .iter()
                 .map(|text| Uuid::try_parse(text?).ok().map(Uuid::into_bytes));
             Arc::new(FixedSizeBinaryArray::try_from_sparse_iter_with_size(
-                uuids, 16,
+                uuids,
+                UUID_LENGTH,
             )?)
         }
         Type::Primitive(PrimitiveType::Fixed(length)) => {
@@ -173,28 +203,27 @@ fn stored_array(
         }
         Type::Primitive(_) => array.clone(),
         Type::Struct(_) => {
-            let (fields, members) = stored(children, array.as_struct().columns())?;
-            Arc::new(StructArray::try_new(fields, members, nulls)?)
+            let members = stored_columns(children, array.as_struct().columns())?;
+            Arc::new(StructArray::try_new(members.fields, members.arrays, nulls)?)
         }
         Type::List(_) => {
             let list = array.as_list::<i32>();
-            let (fields, items) = stored(children, std::slice::from_ref(list.values()))?;
+            let element = stored_columns(children, std::slice::from_ref(list.values()))?;
             Arc::new(ListArray::try_new(
-                fields[0].clone(),
+                element.fields[0].clone(),
                 list.offsets().clone(),
-                items[0].clone(),
+                element.arrays[0].clone(),
                 nulls,
             )?)
         }
         Type::Map(_) => {
-            let (fields, pair) = stored(children, array.as_map().entries().columns())?;
-            let (entry, entries) = (
-                Field::new_struct("key_value", fields.clone(), false),
-                StructArray::try_new(fields, pair, None)?,
-            );
+            let map = array.as_map();
+            let key_value = stored_columns(children, map.entries().columns())?;
+            let entry_field = Field::new_struct("key_value", key_value.fields.clone(), false);
+            let entries = StructArray::try_new(key_value.fields, key_value.arrays, None)?;
             Arc::new(MapArray::try_new(
-                Arc::new(entry),
-                array.as_map().offsets().clone(),
+                Arc::new(entry_field),
+                map.offsets().clone(),
                 entries,
                 nulls,
                 false,

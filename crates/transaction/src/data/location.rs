@@ -1,62 +1,84 @@
-//! Where a new data or delete file goes, as Java's location providers would put it.
+//! Chooses where a new data or delete file goes, as Java's location providers would.
 
-use icesonde_core::{Cause, Problem, Result};
+use icesonde_core::Result;
 use icesonde_spec::metadata::TableMetadata;
+
+use crate::errors::needs_engine;
 
 const PROVIDER: &str = "write.location-provider.impl";
 
-pub(super) fn check_provider(metadata: &TableMetadata) -> Result<()> {
-    match metadata.properties.get(PROVIDER) {
-        Some(class) => {
-            let detail = format!(
-                "the table sets {PROVIDER} to {class}, and that Java class does not run here"
-            );
-            Err(Problem::new(Cause::Unsupported, detail).remedy("Make this change with an engine."))
-        }
-        None => Ok(()),
+/// Fails if the table names a location provider of its own.
+pub(super) fn check_location_provider(metadata: &TableMetadata) -> Result<()> {
+    if let Some(class) = metadata.properties.get(PROVIDER) {
+        return Err(needs_engine(format!(
+            "the table sets {PROVIDER} to {class}, and that Java class does not run here"
+        )));
     }
+    Ok(())
 }
 
-/// `folders` is empty or ends in a slash. The bits of `random` spread the files of the object storage layout.
-pub(super) fn of_data_file(
+/// The location of a new file of this name. `partition_folders` is empty or ends in a slash.
+///
+/// The bits of `random` spread the files of the object storage layout.
+pub(super) fn data_file_location(
     metadata: &TableMetadata,
-    folders: &str,
+    partition_folders: &str,
     name: &str,
     random: u32,
 ) -> String {
-    let property = |name: &str| metadata.properties.get(name).map(|value| value.trim());
-    let is = |name: &str, flag: &str| {
-        property(name).is_some_and(|value| value.eq_ignore_ascii_case(flag))
+    let property = |key: &str| metadata.properties.get(key).map(|value| value.trim());
+    let is_set_to =
+        |key: &str, word: &str| property(key).is_some_and(|value| value.eq_ignore_ascii_case(word));
+
+    let is_object_storage = is_set_to("write.object-storage.enabled", "true");
+    let object_storage_path = if is_object_storage {
+        property("write.object-storage.path")
+    } else {
+        None
     };
-    let is_spread = is("write.object-storage.enabled", "true");
-    let location = metadata.location.trim_end_matches('/');
-    let root = property("write.data.path")
-        .or(property("write.object-storage.path").filter(|_| is_spread))
-        .or(property("write.folder-storage.path"))
-        .map_or_else(
-            || format!("{location}/data"),
-            |path| path.trim_end_matches('/').to_owned(),
-        );
-    if !is_spread {
-        return format!("{root}/{folders}{name}");
+    let data_path = property("write.data.path")
+        .or(object_storage_path)
+        .or(property("write.folder-storage.path"));
+    let table_location = metadata.location.trim_end_matches('/');
+    let root = match data_path {
+        Some(path) => path.trim_end_matches('/').to_owned(),
+        None => format!("{table_location}/data"),
+    };
+    if !is_object_storage {
+        return format!("{root}/{partition_folders}{name}");
     }
+
+    let entropy = entropy_folders(random);
+    let table = table_folders(table_location, &root);
+    if !is_set_to("write.object-storage.partitioned-paths", "false") {
+        format!("{root}/{entropy}/{table}{partition_folders}{name}")
+    } else if table.is_empty() {
+        format!("{root}/{entropy}-{name}")
+    } else {
+        format!("{root}/{entropy}/{table}{name}")
+    }
+}
+
+/// Twenty bits as four folders, such as `0101/0110/1001/10110010`.
+fn entropy_folders(random: u32) -> String {
     let bits = format!("{:020b}", random >> 12);
-    let prefix = format!(
+    format!(
         "{}/{}/{}/{}",
         &bits[..4],
         &bits[4..8],
         &bits[8..12],
         &bits[12..]
-    );
-    // Tables may share a folder outside their own, so there the path has the last two levels of the table's location.
-    let levels = Vec::from_iter(location.rsplit('/').take(2));
-    let table = match &levels[..] {
-        [own, namespace] if !root.starts_with(location) => format!("{namespace}/{own}/"),
+    )
+}
+
+/// Tables may share a `root` outside their own locations, so there a path has the last two levels
+/// of its table's location.
+fn table_folders(table_location: &str, root: &str) -> String {
+    let mut levels = table_location.rsplit('/');
+    match (levels.next(), levels.next()) {
+        (Some(table), Some(namespace)) if !root.starts_with(table_location) => {
+            format!("{namespace}/{table}/")
+        }
         _ => String::new(),
-    };
-    match is("write.object-storage.partitioned-paths", "false") {
-        true if table.is_empty() => format!("{root}/{prefix}-{name}"),
-        true => format!("{root}/{prefix}/{table}{name}"),
-        false => format!("{root}/{prefix}/{table}{folders}{name}"),
     }
 }

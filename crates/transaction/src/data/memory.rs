@@ -2,9 +2,12 @@
 
 use arrow::array::{Array, RecordBatch};
 
-/// Of its own rows, even if it is a slice.
-pub(crate) fn memory_size(batch: &RecordBatch) -> usize {
-    let size = |column: &dyn Array| {
+/// About what an array takes besides its buffers.
+const ARRAY_OVERHEAD_BYTES: usize = 200;
+
+/// The bytes that a batch's own rows take, even if it is a slice of a larger one.
+pub(super) fn memory_size(batch: &RecordBatch) -> usize {
+    let buffer_bytes = |column: &dyn Array| {
         column
             .to_data()
             .get_slice_memory_size()
@@ -13,6 +16,6 @@ pub(crate) fn memory_size(batch: &RecordBatch) -> usize {
     batch
         .columns()
         .iter()
-        .map(|column| size(column) + 200)
+        .map(|column| buffer_bytes(column) + ARRAY_OVERHEAD_BYTES)
         .sum()
 }

@@ -1,4 +1,4 @@
-//! Rows by their positions, and the position delete files or vectors that remove them.
+//! Writes the position delete files or deletion vectors that remove rows from data files.
 
 use std::sync::Arc;
 
@@ -19,143 +19,177 @@ use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
 use super::context::TaskContext;
-use super::metrics::details;
+use super::metrics::entry_details;
 use super::parquet_file::ParquetFile;
 use super::properties;
-use super::row_positions::positions;
+use super::row_positions::scan_positions;
 use crate::errors::unwritable;
 
-const POSITIONS_AT_ONCE: usize = 16_384;
+const POSITIONS_PER_BATCH: usize = 16_384;
 
-/// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
-/// that applied to the file.
-pub(crate) async fn write(
+/// The rows that are deleted from one data file.
+struct DeletedPositions {
+    data_file: EntryId,
+    positions: RoaringTreemap,
+}
+
+/// Where the deletes of one data file have been stored.
+struct StoredDeletes {
+    format: FileFormat,
+    location: String,
+    file_size: u64,
+    details: ManifestEntry,
+}
+
+/// Stores, for each data file, one delete file or vector of all its rows but the `live` ones.
+///
+/// So it takes in every delete that applied to the file. A file whose rows are all live gets none.
+pub(crate) async fn write_position_deletes(
     context: &TaskContext<'_>,
     contents: &SnapshotContents,
-    files: &[EntryId],
+    data_files: &[EntryId],
     live: &[RoaringTreemap],
 ) -> Result<Vec<ContentFile>> {
     // A manifest's row count may be wrong, and a footer's is not.
-    let all = positions(
+    let stored_positions = scan_positions(
         contents,
-        files,
+        data_files,
         Predicate::Unknown,
         DeleteHandling::Ignored,
         &context.meter,
     )
     .await?;
-    let dead = files
-        .iter()
-        .zip(all)
-        .zip(live)
-        .map(|((file, all), live)| (*file, all - live));
-    let dead = Vec::from_iter(dead.filter(|(_, dead)| !dead.is_empty()));
-    let entry = |(file, dead): &(EntryId, RoaringTreemap),
-                 file_format,
-                 file_path,
-                 file_size_in_bytes,
-                 details| {
-        let (spec_id, partition) = contents.partition(*file)?;
-        let details = ManifestEntry {
-            referenced_data_file: Some(contents.file(*file).path.to_owned()),
-            ..details
-        };
-        let (content, record_count) = (FileContent::PositionDeletes, Some(dead.len()));
-        Ok(ContentFile {
-            content,
-            file_path,
-            file_format,
-            spec_id,
-            partition,
-            record_count,
-            file_size_in_bytes,
-            details,
-        })
-    };
-    if context.base.metadata().format_version < 3 || dead.is_empty() {
-        let written = stream::iter(&dead).map(async |one| {
-            let (location, size, details) =
-                write_positions(context, contents.file(one.0).path, &one.1).await?;
-            entry(one, FileFormat::Parquet, location, size, details)
-        });
-        return written.buffered(AT_ONCE).try_collect().await;
+    let mut deleted = Vec::new();
+    for ((data_file, stored), live) in data_files.iter().zip(stored_positions).zip(live) {
+        let positions = stored - live;
+        if !positions.is_empty() {
+            deleted.push(DeletedPositions {
+                data_file: *data_file,
+                positions,
+            });
+        }
     }
-    let (puffin, blobs) = write_vectors(
-        dead.iter()
-            .map(|(file, dead)| (contents.file(*file).path, dead)),
-    )
-    .map_err(unwritable)?;
-    let (location, size) = (
-        context.new_location("", |uuid| format!("{uuid}-deletes.puffin")),
-        puffin.len() as u64,
-    );
+
+    if deleted.is_empty() {
+        return Ok(Vec::new());
+    }
+    if context.base.metadata().format_version >= 3 {
+        return write_deletion_vectors(context, contents, &deleted).await;
+    }
+    stream::iter(&deleted)
+        .map(async |deleted| {
+            let path = contents.file(deleted.data_file).path;
+            let stored = write_delete_file(context, path, &deleted.positions).await?;
+            content_file(contents, deleted, stored)
+        })
+        .buffered(AT_ONCE)
+        .try_collect()
+        .await
+}
+
+/// Stores one Puffin file, with a vector for each data file.
+async fn write_deletion_vectors(
+    context: &TaskContext<'_>,
+    contents: &SnapshotContents,
+    deleted: &[DeletedPositions],
+) -> Result<Vec<ContentFile>> {
+    let vectors = deleted
+        .iter()
+        .map(|deleted| (contents.file(deleted.data_file).path, &deleted.positions));
+    let (puffin, blobs) = write_vectors(vectors).map_err(unwritable)?;
+    let location = context.new_location("", |uuid| format!("{uuid}-deletes.puffin"));
+    let file_size = puffin.len() as u64;
     context
         .env
         .put_new(&location, puffin, context.written)
         .await?;
-    let entries = dead.iter().zip(blobs).map(|(one, blob)| {
-        let (content_offset, content_size_in_bytes) =
-            (Some(blob.start), Some(blob.end - blob.start));
-        let details = ManifestEntry {
-            content_offset,
-            content_size_in_bytes,
-            ..ManifestEntry::default()
+
+    let mut files = Vec::new();
+    for (deleted, blob) in deleted.iter().zip(blobs) {
+        let stored = StoredDeletes {
+            format: FileFormat::Puffin,
+            location: location.clone(),
+            file_size,
+            details: ManifestEntry {
+                content_offset: Some(blob.start),
+                content_size_in_bytes: Some(blob.end - blob.start),
+                ..ManifestEntry::default()
+            },
         };
-        entry(one, FileFormat::Puffin, location.clone(), size, details)
-    });
-    entries.collect()
+        files.push(content_file(contents, deleted, stored)?);
+    }
+    Ok(files)
 }
 
-async fn write_positions(
+/// Stores a Parquet position delete file for the data file at `data_path`.
+async fn write_delete_file(
     context: &TaskContext<'_>,
-    data_file: &str,
-    dead: &RoaringTreemap,
-) -> Result<(String, u64, ManifestEntry)> {
-    let schema = Schema::of(
-        position_delete_fields()
-            .map(|field| NestedField {
-                required: true,
-                ..field
-            })
-            .into(),
-    );
+    data_path: &str,
+    positions: &RoaringTreemap,
+) -> Result<StoredDeletes> {
+    let fields = position_delete_fields().map(|field| NestedField {
+        required: true,
+        ..field
+    });
+    let schema = Schema::of(fields.into());
     // Amoro knows a data file's own deletes by such a name.
-    let stem = file_name(data_file)
-        .rsplit_once('.')
-        .map_or(file_name(data_file), |(stem, _)| stem);
-    let stem = stem.replace(
-        |one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one),
-        "_",
-    );
+    let stem = safe_file_stem(data_path);
     let location = context.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
-    let (mut file, mut positions) = (
-        ParquetFile::new(
-            context.env,
-            context.written,
-            &schema,
-            location,
-            properties::for_deletes(context.base.metadata())?,
-        )?,
-        dead.iter().peekable(),
-    );
+    let properties = properties::for_deletes(context.base.metadata())?;
+    let mut file = ParquetFile::new(context.env, context.written, &schema, location, properties)?;
+
+    let mut positions = positions.iter().map(|position| position as i64).peekable();
     while positions.peek().is_some() {
-        let some = Int64Array::from_iter_values(Vec::from_iter(
-            positions
-                .by_ref()
-                .take(POSITIONS_AT_ONCE)
-                .map(|one| one as i64),
-        ));
-        let rows = some.len();
+        let batch_positions = Vec::from_iter(positions.by_ref().take(POSITIONS_PER_BATCH));
+        let rows = batch_positions.len();
         let columns: Vec<ArrayRef> = vec![
-            Arc::new(StringArray::from(vec![data_file; rows])),
-            Arc::new(some),
+            Arc::new(StringArray::from(vec![data_path; rows])),
+            Arc::new(Int64Array::from_iter_values(batch_positions)),
         ];
         file.write(&batch_of(arrow_schema(&schema.fields), columns, rows)?)?;
     }
     let stored = file.finish().await?;
-    let mut details = details(&MetricsConfig::full(), &schema, stored.measured);
-    // Older readers find its data file by these alone, so they are never cut.
-    let paths = details.metrics.entry(DELETE_FILE_PATH).or_default();
-    (paths.lower_bound, paths.upper_bound) = (Some(data_file.into()), Some(data_file.into()));
-    Ok((stored.location, stored.size, details))
+
+    // Older readers find the data file by these bounds alone, so they are never cut.
+    let mut details = entry_details(&MetricsConfig::full(), &schema, stored.metrics);
+    let path_metrics = details.metrics.entry(DELETE_FILE_PATH).or_default();
+    path_metrics.lower_bound = Some(data_path.into());
+    path_metrics.upper_bound = Some(data_path.into());
+    Ok(StoredDeletes {
+        format: FileFormat::Parquet,
+        location: stored.location,
+        file_size: stored.size,
+        details,
+    })
+}
+
+/// A file's name without its extension, and with `_` for any unusual character.
+fn safe_file_stem(path: &str) -> String {
+    let name = file_name(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let is_unusual =
+        |character: char| !character.is_ascii_alphanumeric() && !"-_.".contains(character);
+    stem.replace(is_unusual, "_")
+}
+
+/// Describes stored deletes for a manifest. They lie in the partition of their data file.
+fn content_file(
+    contents: &SnapshotContents,
+    deleted: &DeletedPositions,
+    stored: StoredDeletes,
+) -> Result<ContentFile> {
+    let (spec_id, partition) = contents.partition(deleted.data_file)?;
+    Ok(ContentFile {
+        content: FileContent::PositionDeletes,
+        file_path: stored.location,
+        file_format: stored.format,
+        spec_id,
+        partition,
+        record_count: Some(deleted.positions.len()),
+        file_size_in_bytes: stored.file_size,
+        details: ManifestEntry {
+            referenced_data_file: Some(contents.file(deleted.data_file).path.to_owned()),
+            ..stored.details
+        },
+    })
 }

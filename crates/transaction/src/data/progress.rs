@@ -8,10 +8,10 @@ use icesonde_core::coverage::{Coverage, Progress};
 
 use crate::write_env::WriteEnv;
 
-/// A worker hears of a cancellation only while it waits.
+/// How long work may run without a pause. A worker hears of a cancellation only while it waits.
 const YIELD_INTERVAL_MS: i64 = 250;
 
-/// Reports rows as a share of all that a piece of work passes over.
+/// Reports rows as a percentage of all that a piece of work passes over.
 pub struct ProgressMeter<'a> {
     env: &'a WriteEnv,
     progress: Progress<'a>,
@@ -21,6 +21,7 @@ pub struct ProgressMeter<'a> {
 }
 
 impl<'a> ProgressMeter<'a> {
+    /// Starts a meter for about `total` rows, or for bytes if [`Self::advance`] is given those.
     pub(crate) fn new(env: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
         Self {
             env,
@@ -31,6 +32,7 @@ impl<'a> ProgressMeter<'a> {
         }
     }
 
+    /// Counts more rows as done, up to 99%, and now and then pauses so that it can be cancelled.
     pub(crate) async fn advance(&self, rows: usize) -> Result<()> {
         self.done.set(self.done.get() + rows as u64);
         let percent = (self.done.get().saturating_mul(100) / self.total.max(1)).min(99) as u32;
@@ -38,12 +40,11 @@ impl<'a> ProgressMeter<'a> {
             manifests: Some(100),
             read: percent,
         });
-        if self.env.catalog_io.now_ms() - self.yielded_ms.get() > YIELD_INTERVAL_MS {
-            self.env
-                .catalog_io
-                .ask(WriteRequest::Pause { ms: 0 })
-                .await?;
-            self.yielded_ms.set(self.env.catalog_io.now_ms());
+
+        let catalog_io = &self.env.catalog_io;
+        if catalog_io.now_ms() - self.yielded_ms.get() > YIELD_INTERVAL_MS {
+            catalog_io.ask(WriteRequest::Pause { ms: 0 }).await?;
+            self.yielded_ms.set(catalog_io.now_ms());
         }
         Ok(())
     }

@@ -1,14 +1,15 @@
-//! Rows from outside the table: of files, or of a query.
+//! Reads rows from outside the table, which come from files or from a query.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, future, stream};
 use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::units::count;
-use icesonde_core::{Problem, Result};
-use icesonde_external::convert::{ConversionFailure, fit};
+use icesonde_core::{Problem, Result, Storage};
+use icesonde_external::convert::fit;
 use icesonde_external::{ExternalTable, TextRows, TextTable};
 use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
 use icesonde_reader::{FieldIds, FileTask, Scan, fields_of};
@@ -17,241 +18,169 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE_INDEX, row_index_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Schema, Type};
 
-use super::row_positions::places;
-use crate::write_env::WriteEnv;
+use super::row_positions::positions_in_batch;
+use crate::write_env::{QueryRunner, WriteEnv};
 
-const INFERRED: &str = "A query reads the numbers in a text file as numbers, and NA among them as null. Text that it makes of them has their value, and not their spelling.";
-const PIECE_ROWS: usize = 8192;
+const INFERRED_TYPES_NOTE: &str = "A query reads the numbers in a text file as numbers, and NA \
+    among them as null. Text that it makes of them has their value, and not their spelling.";
+const ROWS_PER_BATCH: usize = 8192;
 
-/// Rows that follow each other in one file.
-pub struct InputBatch {
+/// Rows that follow each other in one file, or in a query's result.
+pub(crate) struct InputBatch {
     pub batch: RecordBatch,
     pub position: InputPosition,
 }
 
+/// Where a batch starts in its input, so that an error can name a row.
 #[derive(Clone)]
-pub struct InputPosition {
+pub(crate) struct InputPosition {
+    /// The location of the file, or `None` if the rows come from no one file.
     pub file: Option<String>,
-    /// How many of its rows come before.
-    pub passed: u64,
+    /// How many rows come before the batch, in that file or else in the whole input.
+    pub rows_before: u64,
 }
 
-pub type InputBatches = LocalBoxStream<'static, Result<InputBatch>>;
+/// One pass over the rows of an [`InputSource`].
+pub(crate) type InputBatches = LocalBoxStream<'static, Result<InputBatch>>;
 
-/// It can be read any number of times.
+/// Rows that can be read any number of times.
 #[derive(Clone)]
-pub struct InputSource {
+pub(crate) struct InputSource {
+    /// The columns that each batch starts with.
     pub fields: Vec<NestedField>,
+    /// How many rows there were when the source was opened.
     pub rows: u64,
+    /// Sentences for the preview on how the rows are read.
     pub notes: Vec<String>,
     /// Whether a query gave its types to cells of text, whose own spelling is then lost.
-    pub is_inferred: bool,
+    pub has_inferred_types: bool,
+    /// Starts a pass from the first row.
     pub read: Rc<dyn Fn() -> InputBatches>,
 }
 
 impl InputPosition {
-    pub(crate) fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
-        let detail = format!(
-            "row {}, column {column}: {reason}",
-            count(self.passed + row as u64 + 1)
-        );
+    /// The error for a bad value in this `row` of the batch.
+    pub(crate) fn bad_value(&self, row: usize, column: &str, reason: &str) -> Problem {
+        let row_number = count(self.rows_before + row as u64 + 1);
+        let problem = Problem::bad_input(format!("row {row_number}, column {column}: {reason}"));
         match &self.file {
-            Some(file) => Problem::bad_input(detail)
-                .in_file(file)
-                .remedy("Rows count from 1, without a header. Correct the value or the column's type, and try again."),
-            None => Problem::bad_input(detail).remedy("Round or cast the value, or leave the row out."),
+            Some(file) => problem.in_file(file).remedy(
+                "Rows count from 1, without a header. \
+                 Correct the value or the column's type, and try again.",
+            ),
+            None => problem.remedy("Round or cast the value, or leave the row out."),
         }
     }
 
-    /// `columns` has one for each field, or none for its default.
-    pub(crate) fn fit<'a>(
+    /// Converts the batch's columns to the types of `fields`. An error names a value's row.
+    ///
+    /// `columns` has an item for each field, which is `None` if the field gets its default.
+    pub(crate) fn fit_columns<'a>(
         &self,
         fields: &[NestedField],
         columns: impl Iterator<Item = Option<&'a ArrayRef>>,
         rows: usize,
     ) -> Result<RecordBatch> {
         let fitted = fields.iter().zip(columns).map(|(field, column)| {
-            fit(field, column, rows).map_err(
-                |ConversionFailure {
-                     row,
-                     column,
-                     reason,
-                 }| self.problem(row, &column, &reason),
-            )
+            fit(field, column, rows)
+                .map_err(|failure| self.bad_value(failure.row, &failure.column, &failure.reason))
         });
         batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
     }
 }
 
 impl InputSource {
-    pub(crate) fn of_files(env: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
+    /// Reads Parquet or ORC files. An error means that a column's type cannot be read.
+    pub(crate) fn from_columnar_files(env: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
         table.fields.iter().try_for_each(check_readable)?;
-        let (fields, notes, storage) = (
-            table.fields.clone(),
-            table.notes.clone(),
-            env.storage.clone(),
-        );
-        let rows = table
-            .files
-            .iter()
-            .filter_map(|one| one.file.record_count)
-            .fold(0, u64::saturating_add);
-        let read = move || {
-            let columns = [&table.fields[..], &row_index_fields()].concat();
-            let ids = FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]));
-            let (table, own) = (table.clone(), table.clone());
-            let tasks = (0..table.files.len()).map(move |index| {
-                let mut constants = own.files[index].folder_values.clone();
-                constants.insert(FILE_INDEX, (index as i64).into());
-                Ok(FileTask::plain(own.files[index].file.clone(), constants))
-            });
-            let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown)
-                .run(storage.clone(), tasks);
-            let pieces = batches.try_filter_map(move |batch| {
-                let first = places(&batch).next();
-                let position = first.map(|(file, passed)| InputPosition {
-                    file: Some(table.files[file].file.location.clone()),
-                    passed,
-                });
-                future::ok(position.map(|position| InputBatch { batch, position }))
-            });
-            pieces.boxed_local()
-        };
+        let row_counts = table.files.iter().filter_map(|file| file.file.record_count);
+        let storage = env.storage.clone();
         Ok(Self {
-            fields,
-            rows,
-            notes,
-            is_inferred: false,
-            read: Rc::new(read),
+            fields: table.fields.clone(),
+            rows: row_counts.fold(0, u64::saturating_add),
+            notes: table.notes.clone(),
+            has_inferred_types: false,
+            read: Rc::new(move || read_columnar_files(storage.clone(), table.clone())),
         })
     }
 
-    pub(crate) fn of_text(env: &WriteEnv, table: Rc<TextTable>) -> Self {
-        let (fields, rows, notes) = (table.fields.clone(), table.row_count(), table.notes.clone());
+    /// Reads CSV or JSON files, in the types that were inferred for them.
+    pub(crate) fn from_text_files(env: &WriteEnv, table: Rc<TextTable>) -> Self {
         let storage = env.storage.clone();
-        let read = move || {
-            let own = table.clone();
-            let pieces = table.clone().rows(storage.clone()).map(move |read| {
-                let TextRows {
-                    location,
-                    rows_before,
-                    rows,
-                    columns,
-                    ..
-                } = read?;
-                let position = move |start: usize| InputPosition {
-                    file: Some(location.clone()),
-                    passed: (rows_before + start) as u64,
-                };
-                let batch = position(0).fit(&own.fields, columns.iter().map(Some), rows)?;
-                let piece = move |start| InputBatch {
-                    batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
-                    position: position(start),
-                };
-                Result::Ok(stream::iter(
-                    (0..rows).step_by(PIECE_ROWS).map(piece).map(Ok),
-                ))
-            });
-            pieces.try_flatten().boxed_local()
-        };
         Self {
-            fields,
-            rows,
-            notes,
-            is_inferred: false,
-            read: Rc::new(read),
+            fields: table.fields.clone(),
+            rows: table.row_count(),
+            notes: table.notes.clone(),
+            has_inferred_types: false,
+            read: Rc::new(move || read_text_files(storage.clone(), table.clone())),
         }
     }
 
-    /// It runs once, so the rows that are previewed are those that are written.
-    pub(crate) async fn of_query(env: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
+    /// Runs a query once, so the rows that are previewed are those that are written.
+    pub(crate) async fn from_query(env: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
         let queries = env.queries.clone();
-        let queried = queries.query(query).await?;
-        let (run, fields) = (
-            queried.run,
-            fields_of(
-                queries
-                    .rows(queried.run, queried.rows)
-                    .await?
-                    .schema_ref()
-                    .fields(),
-            ),
-        );
-        let read = move || {
-            let pieces =
-                stream::try_unfold((queries.clone(), 0), move |(queries, passed)| async move {
-                    let batch = queries.rows(run, passed).await?;
-                    let next = (queries, passed + batch.num_rows() as u64);
-                    Ok((batch.num_rows() > 0).then_some((
-                        InputBatch {
-                            batch,
-                            position: InputPosition { file: None, passed },
-                        },
-                        next,
-                    )))
-                });
-            pieces.boxed_local()
-        };
-        let mut notes = queried.notes;
-        notes.extend(queried.reads_text.then(|| INFERRED.to_owned()));
+        let result = queries.query(query).await?;
+        let run = result.run;
+        // Past its last row, a query gives a batch that has only its schema.
+        let empty_batch = queries.rows(run, result.rows).await?;
+
+        let mut notes = result.notes;
+        if result.reads_text {
+            notes.push(INFERRED_TYPES_NOTE.to_owned());
+        }
         Ok(Self {
-            fields,
-            rows: queried.rows,
+            fields: fields_of(empty_batch.schema_ref().fields()),
+            rows: result.rows,
             notes,
-            is_inferred: queried.reads_text,
-            read: Rc::new(read),
+            has_inferred_types: result.reads_text,
+            read: Rc::new(move || read_query_result(queries.clone(), run)),
         })
     }
 
-    pub(crate) fn names(&self) -> Vec<String> {
+    /// The names of the source's columns, in their order.
+    pub(crate) fn column_names(&self) -> Vec<String> {
         self.fields.iter().map(|field| field.name.clone()).collect()
     }
 
-    /// As `fields`, each from the column at its place.
-    pub(crate) fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
-        let pairs = || {
-            fields
-                .iter()
-                .zip(places)
-                .filter_map(|(field, place)| Some((self.fields.get((*place)?)?, field)))
-        };
-        if let Some(problem) = pairs()
-            .find_map(|(from, to)| lost_spelling(from, to))
-            .filter(|_| self.is_inferred)
-        {
-            let read = move || stream::iter([Err(problem.clone())]).boxed_local();
-            return Self {
-                fields: fields.to_vec(),
-                read: Rc::new(read),
-                ..self.clone()
+    /// Gives the same rows as `fields`, each of which takes the column at its own index.
+    pub(crate) fn fit_by_position(&self, fields: &[NestedField]) -> Self {
+        self.fit_to(fields, &Vec::from_iter((0..fields.len()).map(Some)))
+    }
+
+    /// Gives the same rows as `fields`. A value that does not fit is an error once it is read.
+    ///
+    /// `source_indices` has the column that each field takes, or `None` for the field's default.
+    pub(crate) fn fit_to(&self, fields: &[NestedField], source_indices: &[Option<usize>]) -> Self {
+        let mut notes = self.notes.clone();
+        for (to, index) in fields.iter().zip(source_indices) {
+            let Some(from) = index.and_then(|index| self.fields.get(index)) else {
+                continue;
             };
-        }
-        let printed = pairs()
-            .filter(|(from, to)| is_printed(from, to))
-            .map(|(from, to)| {
-                format!(
+            if self.has_inferred_types && loses_spelling(from, to) {
+                let problem = lost_spelling(from, to);
+                return Self {
+                    fields: fields.to_vec(),
+                    read: Rc::new(move || stream::iter([Err(problem.clone())]).boxed_local()),
+                    ..self.clone()
+                };
+            }
+            if is_printed(from, to) {
+                notes.push(format!(
                     "Values of type {} go into the string column {}, as they print.",
                     from.field_type, to.name
-                )
-            });
-        let notes = self.notes.iter().cloned().chain(printed).collect();
-        let (read, own) = (
-            self.read.clone(),
-            Rc::new((fields.to_vec(), places.to_vec())),
-        );
+                ));
+            }
+        }
+
+        let read_unfitted = self.read.clone();
+        let mapping = Rc::new(ColumnMapping {
+            fields: fields.to_vec(),
+            source_indices: source_indices.to_vec(),
+        });
         let read = move || {
-            let own = own.clone();
-            let pieces = read().map(move |piece| {
-                let (InputBatch { batch, position }, (fields, places)) = (piece?, &*own);
-                let columns = places
-                    .iter()
-                    .map(|place| place.map(|place| batch.column(place)));
-                Ok(InputBatch {
-                    batch: position.fit(fields, columns, batch.num_rows())?,
-                    position,
-                })
-            });
-            pieces.boxed_local()
+            let mapping = mapping.clone();
+            let batches = read_unfitted().map(move |input| mapping.apply(input?));
+            batches.boxed_local()
         };
         Self {
             fields: fields.to_vec(),
@@ -262,22 +191,117 @@ impl InputSource {
     }
 }
 
+/// The arguments of [`InputSource::fit_to`], which every pass shares.
+struct ColumnMapping {
+    fields: Vec<NestedField>,
+    source_indices: Vec<Option<usize>>,
+}
+
+impl ColumnMapping {
+    fn apply(&self, InputBatch { batch, position }: InputBatch) -> Result<InputBatch> {
+        let indices = self.source_indices.iter();
+        let columns = indices.map(|index| index.map(|index| batch.column(index)));
+        Ok(InputBatch {
+            batch: position.fit_columns(&self.fields, columns, batch.num_rows())?,
+            position,
+        })
+    }
+}
+
+fn read_columnar_files(storage: Arc<dyn Storage>, table: Rc<ExternalTable>) -> InputBatches {
+    let columns = [&table.fields[..], &row_index_fields()].concat();
+    let ids = FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]));
+    let scanned_table = table.clone();
+    let tasks = (0..table.files.len()).map(move |index| {
+        let external = &scanned_table.files[index];
+        let mut constants = external.folder_values.clone();
+        constants.insert(FILE_INDEX, (index as i64).into());
+        Ok(FileTask::plain(external.file.clone(), constants))
+    });
+
+    let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown).run(storage, tasks);
+    let inputs = batches.try_filter_map(move |batch| {
+        let Some(first_row) = positions_in_batch(&batch).next() else {
+            return future::ok(None);
+        };
+        let position = InputPosition {
+            file: Some(table.files[first_row.file].file.location.clone()),
+            rows_before: first_row.position,
+        };
+        future::ok(Some(InputBatch { batch, position }))
+    });
+    inputs.boxed_local()
+}
+
+fn read_text_files(storage: Arc<dyn Storage>, table: Rc<TextTable>) -> InputBatches {
+    let chunks = table.clone().rows(storage).map(move |chunk| {
+        let TextRows {
+            location,
+            rows_before,
+            rows,
+            columns,
+            ..
+        } = chunk?;
+        let position_at = move |start: usize| InputPosition {
+            file: Some(location.clone()),
+            rows_before: (rows_before + start) as u64,
+        };
+        let batch = position_at(0).fit_columns(&table.fields, columns.iter().map(Some), rows)?;
+
+        let slices = (0..rows).step_by(ROWS_PER_BATCH).map(move |start| {
+            Ok(InputBatch {
+                batch: batch.slice(start, ROWS_PER_BATCH.min(rows - start)),
+                position: position_at(start),
+            })
+        });
+        Result::Ok(stream::iter(slices))
+    });
+    chunks.try_flatten().boxed_local()
+}
+
+fn read_query_result(queries: Arc<dyn QueryRunner>, run: u32) -> InputBatches {
+    let inputs = stream::try_unfold((queries, 0), move |(queries, rows_before)| async move {
+        let batch = queries.rows(run, rows_before).await?;
+        if batch.num_rows() == 0 {
+            return Ok(None);
+        }
+        let rows_read = rows_before + batch.num_rows() as u64;
+        let position = InputPosition {
+            file: None,
+            rows_before,
+        };
+        Ok(Some((InputBatch { batch, position }, (queries, rows_read))))
+    });
+    inputs.boxed_local()
+}
+
+/// Whether values that are not text go into a string column.
 fn is_printed(from: &NestedField, to: &NestedField) -> bool {
     let is_text =
         |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
     is_text(to) && !is_text(from)
 }
 
+/// Whether a cell of text that was inferred as `from` might not be what it says, once it is `to`.
+///
 /// A string would not keep `1.10` or `NA` as it was written, nor a time without a zone its clock.
-fn lost_spelling(from: &NestedField, to: &NestedField) -> Option<Problem> {
-    let is_lost = match (&from.field_type, &to.field_type) {
-        (Type::Primitive(P::Timestamptz | P::TimestamptzNs), Type::Primitive(own)) => {
-            matches!(own, P::Timestamp | P::TimestampNs | P::Date)
+fn loses_spelling(from: &NestedField, to: &NestedField) -> bool {
+    match (&from.field_type, &to.field_type) {
+        (Type::Primitive(P::Timestamptz | P::TimestamptzNs), Type::Primitive(target)) => {
+            matches!(target, P::Timestamp | P::TimestampNs | P::Date)
         }
         _ => is_printed(from, to),
-    };
-    is_lost.then(|| {
-        Problem::bad_input(format!("from row 1, column {}: the query reads its text as the type {}, so as the type {} it might not be what the file says", to.name, from.field_type, to.field_type))
-            .remedy("Give the file itself in the form, which keeps each value as it is written. Or cast the column in the query.")
-    })
+    }
+}
+
+fn lost_spelling(from: &NestedField, to: &NestedField) -> Problem {
+    Problem::bad_input(format!(
+        "from row 1, column {}: the query reads its text as the type {}, \
+         so as the type {} it might not be what the file says",
+        to.name, from.field_type, to.field_type
+    ))
+    .remedy(
+        "Give the file itself in the form, which keeps each value as it is written. \
+         Or cast the column in the query.",
+    )
 }

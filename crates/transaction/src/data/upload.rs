@@ -1,124 +1,114 @@
-//! One new file on its way to the store: in one request, or if it is large in parts of one size.
+//! Uploads one new file: in one request, or if it is large in parts of one size.
 
-use icesonde_client::write_request::{MultipartStep as Step, WriteRequest};
+use icesonde_client::write_request::{MultipartStep, WriteRequest};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
+/// A file on its way to the store.
 pub(super) struct FileUpload<'a> {
     env: &'a WriteEnv,
     written: &'a UncommittedFiles,
     pub location: String,
-    id: Option<String>,
+    /// The id of the multipart upload, once the file has filled a part.
+    upload_id: Option<String>,
     etags: Vec<String>,
-    sent: u64,
+    sent_bytes: u64,
 }
 
 impl<'a> FileUpload<'a> {
-    pub(crate) fn new(env: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
+    /// Prepares an upload to `location`, which must have a random part. It sends nothing.
+    pub(super) fn new(env: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
         Self {
             env,
             written,
             location,
-            id: None,
+            upload_id: None,
             etags: Vec::new(),
-            sent: 0,
+            sent_bytes: 0,
         }
     }
 
-    fn order(&self, step: Step) -> WriteRequest {
-        WriteRequest::Upload {
-            location: self.location.clone(),
-            step,
-        }
-    }
-
-    /// Gives the upload's id, or the part's ETag.
-    async fn take(&self, step: Step) -> Result<String> {
-        let lost = || {
-            Problem::new(Cause::NotFound, "the store has lost its multipart upload")
-                .remedy("Make the change again.")
-        };
-        let hidden = || {
-            Problem::new(
-                Cause::HiddenHeader,
-                "the store does not reveal ETag, without which no upload in parts can end",
-            )
-        };
-        let response = self
-            .env
-            .catalog_io
-            .ask(self.order(step))
-            .await?
-            .ok_or_else(lost);
-        response
-            .and_then(|response| response.version.ok_or_else(hidden))
-            .map_err(|problem| problem.in_file(&self.location))
-    }
-
-    async fn send_part(&mut self, bytes: Vec<u8>) -> Result<()> {
-        let id = match self.id.clone() {
-            Some(id) => id,
-            None => self
-                .take(Step::Begin)
-                .await
-                .inspect(|id| self.written.note(&self.location, Some(id)))?,
-        };
-        (self.id, self.sent) = (Some(id.clone()), self.sent + bytes.len() as u64);
-        let etag = self
-            .take(Step::Part {
-                id,
-                number: self.etags.len() as u16 + 1,
-                bytes,
-            })
-            .await?;
-        self.etags.push(etag);
-        Ok(())
-    }
-
-    /// Takes the whole parts out of `buffer`.
-    pub(crate) async fn send(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
-        let size = self.env.bounds.part_bytes;
-        let whole = buffer.len() / size * size;
-        for part in buffer[..whole].chunks(size) {
+    /// Uploads the whole parts that `buffer` holds, and leaves the rest in it.
+    pub(super) async fn send_whole_parts(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
+        let part_bytes = self.env.bounds.part_bytes;
+        let whole_bytes = buffer.len() / part_bytes * part_bytes;
+        for part in buffer[..whole_bytes].chunks(part_bytes) {
             self.send_part(part.to_vec()).await?;
         }
-        if whole > 0 {
-            *buffer = buffer[whole..].to_vec();
+        if whole_bytes > 0 {
+            *buffer = buffer[whole_bytes..].to_vec();
         }
         Ok(())
     }
 
-    /// Gives the file's size.
-    pub(crate) async fn finish(mut self, mut rest: Vec<u8>) -> Result<u64> {
-        self.send(&mut rest).await?;
-        let size = self.sent + rest.len() as u64;
-        let Some(id) = self.id.clone() else {
-            return self
-                .env
-                .put_new(&self.location, rest, self.written)
-                .await
-                .map(|()| size);
+    /// Uploads the file's last bytes, and gives its size.
+    pub(super) async fn finish(mut self, mut rest: Vec<u8>) -> Result<u64> {
+        self.send_whole_parts(&mut rest).await?;
+        let size = self.sent_bytes + rest.len() as u64;
+        let Some(id) = self.upload_id.clone() else {
+            self.env.put_new(&self.location, rest, self.written).await?;
+            return Ok(size);
         };
         if !rest.is_empty() {
             self.send_part(rest).await?;
         }
-        // S3 may fail this with the status 200, and a repeat of it finds the upload gone. So the file itself is asked.
-        self.env
-            .catalog_io
-            .send(self.order(Step::Complete {
-                id,
-                etags: self.etags.clone(),
-            }))
-            .await?;
+
+        // S3 may fail this with the status 200, and a repeat of it finds the upload gone. So the
+        // size of the file itself is asked for.
+        let complete = self.request(MultipartStep::Complete {
+            id,
+            etags: self.etags.clone(),
+        });
+        self.env.catalog_io.send(complete).await?;
         match self.env.storage.size(&self.location).await {
-            Ok(stored) if stored == size => Ok(size),
+            Ok(stored_size) if stored_size == size => Ok(size),
             Err(problem) if problem.cause != Cause::NotFound => Err(problem),
-            _ => Err(
-                Problem::new(Cause::Unavailable, "the store did not join its parts")
-                    .in_file(&self.location),
-            ),
+            _ => {
+                let problem = Problem::new(Cause::Unavailable, "the store did not join its parts");
+                Err(problem.in_file(&self.location))
+            }
+        }
+    }
+
+    async fn send_part(&mut self, bytes: Vec<u8>) -> Result<()> {
+        let id = match self.upload_id.clone() {
+            Some(id) => id,
+            None => {
+                let id = self.send_step(MultipartStep::Begin).await?;
+                self.written.record(&self.location, Some(&id));
+                self.upload_id = Some(id.clone());
+                id
+            }
+        };
+
+        self.sent_bytes += bytes.len() as u64;
+        let number = self.etags.len() as u16 + 1;
+        let part = MultipartStep::Part { id, number, bytes };
+        let etag = self.send_step(part).await?;
+        self.etags.push(etag);
+        Ok(())
+    }
+
+    /// Sends a step, and gives the upload's id or the part's ETag.
+    async fn send_step(&self, step: MultipartStep) -> Result<String> {
+        let Some(response) = self.env.catalog_io.ask(self.request(step)).await? else {
+            let detail = "the store has lost its multipart upload";
+            return Err(Problem::new(Cause::NotFound, detail)
+                .remedy("Make the change again.")
+                .in_file(&self.location));
+        };
+        response.version.ok_or_else(|| {
+            let detail = "the store does not reveal ETag, without which no upload in parts can end";
+            Problem::new(Cause::HiddenHeader, detail).in_file(&self.location)
+        })
+    }
+
+    fn request(&self, step: MultipartStep) -> WriteRequest {
+        WriteRequest::Upload {
+            location: self.location.clone(),
+            step,
         }
     }
 }

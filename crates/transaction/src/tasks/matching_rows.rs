@@ -1,4 +1,4 @@
-//! The rows that a change removes.
+//! The rows that a delete, an update or an upsert takes out of a table.
 
 use std::collections::BTreeMap;
 
@@ -10,28 +10,30 @@ use roaring::RoaringTreemap;
 
 use crate::base::BaseVersion;
 
-/// The live rows that go.
-pub struct MatchingRows {
+/// Some live rows of a snapshot, by their files and positions.
+pub(crate) struct MatchingRows {
     pub contents: SnapshotContents,
     /// It passes them all, and any other row that would have to go with them.
     pub predicate: Predicate,
+    /// The data files that hold at least one of the rows.
     pub files: Vec<EntryId>,
-    /// One for each file. None is empty.
+    /// The positions of the rows in each of `files`.
     pub positions: Vec<RoaringTreemap>,
 }
 
 impl MatchingRows {
+    /// Takes the positions in each of the files that were scanned, and drops the files with none.
     pub(crate) fn new(
         contents: SnapshotContents,
         predicate: Predicate,
-        files: &[EntryId],
+        scanned_files: &[EntryId],
         positions: Vec<RoaringTreemap>,
     ) -> Self {
-        let (files, positions) = files
+        let (files, positions) = scanned_files
             .iter()
             .copied()
             .zip(positions)
-            .filter(|(_, own)| !own.is_empty())
+            .filter(|(_, positions)| !positions.is_empty())
             .unzip();
         Self {
             contents,
@@ -41,29 +43,34 @@ impl MatchingRows {
         }
     }
 
-    /// By the spec in which the other rows of their files are written again.
-    pub(crate) fn by_new_spec(&self, base: &BaseVersion) -> Result<BTreeMap<i32, Self>> {
-        let (kept, mut all) = (
-            base.version.specs_to_keep(&self.contents),
-            BTreeMap::<_, Self>::new(),
-        );
+    /// Groups the files by the id of the spec in which their other rows are written again.
+    pub(super) fn by_new_spec(&self, base: &BaseVersion) -> Result<BTreeMap<i32, Self>> {
+        let kept_specs = base.version.specs_to_keep(&self.contents);
+        let mut groups = BTreeMap::<_, Self>::new();
         for (file, positions) in self.files.iter().zip(&self.positions) {
-            let own_spec = self.contents.partition(*file)?.0;
-            let spec_id = if kept.contains(&own_spec) {
-                own_spec
+            let (old_spec_id, _) = self.contents.partition(*file)?;
+            let new_spec_id = if kept_specs.contains(&old_spec_id) {
+                old_spec_id
             } else {
                 base.metadata().default_spec_id
             };
-            let own = all.entry(spec_id).or_insert_with(|| {
+
+            let group = groups.entry(new_spec_id).or_insert_with(|| {
                 Self::new(self.contents.clone(), Predicate::Unknown, &[], Vec::new())
             });
-            own.files.push(*file);
-            own.positions.push(positions.clone());
+            group.files.push(*file);
+            group.positions.push(positions.clone());
         }
-        Ok(all)
+        Ok(groups)
     }
 
-    pub(crate) fn rows(&self) -> u64 {
+    /// How many rows match.
+    pub(crate) fn row_count(&self) -> u64 {
         self.positions.iter().map(RoaringTreemap::len).sum()
+    }
+
+    /// How many rows their files have in all, before deletes.
+    pub(super) fn rows_in_files(&self) -> u64 {
+        self.contents.rows(&self.files)
     }
 }

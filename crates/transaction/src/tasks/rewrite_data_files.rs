@@ -11,306 +11,291 @@ use icesonde_maintenance::rewrite_data_files::RewriteGroup;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::predicate::Predicate;
-use icesonde_spec::reserved::row_index_fields;
-use icesonde_spec::schema::Schema;
+use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::writing::ContentFile;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
-use super::copied_rows::{refitted, with_lineage};
-use super::dry_run::dry_run_commit;
+use super::copied_rows::{fit_copied_rows, scan_for_copying, schema_with_lineage};
+use super::dry_run::contents_after;
 use super::task::FileTaskRunner;
 use crate::data::checksum::Checksum;
 use crate::data::context::TaskContext;
+use crate::data::ordered_writer::OrderedWriter;
 use crate::data::partitioned_writer::PartitionedWriter;
+use crate::data::position_deletes::write_position_deletes;
+use crate::data::row_positions::live_positions;
 use crate::data::sort_keys::SortKeyEncoder;
-use crate::data::sorting::ExternalSorter;
 use crate::data::write_order::WriteOrder;
-use crate::data::{position_deletes, row_positions};
+use crate::entries::position_delete_count;
 use crate::errors::verification_failed;
-use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, obsolete_deletes};
+use crate::snapshot_update::{
+    ConflictCheck, SnapshotOperation, SnapshotUpdate, StartingSnapshot, obsolete_deletes,
+};
 use crate::task_report::{TableFiles, TaskReport};
 
-pub struct RewriteDataFilesTask {
+/// Compacts or sorts some groups of data files, and merges the deletes of those that stay.
+pub(crate) struct RewriteDataFilesTask {
     pub contents: SnapshotContents,
     pub groups: Vec<RewriteGroup>,
-    pub dangling: Vec<EntryId>,
-    pub target: u64,
+    /// The delete files of the same partitions that apply to nothing.
+    pub dangling_deletes: Vec<EntryId>,
+    /// The size of a new data file, in bytes.
+    pub target_size: u64,
+    /// The order of the new files' rows, or `None` to keep them as they come.
     pub order: Option<WriteOrder>,
 }
 
 impl RewriteDataFilesTask {
-    fn rewritten(&self) -> impl Iterator<Item = &EntryId> + Clone {
+    /// The data files whose rows go into new files.
+    fn rewritten_files(&self) -> impl Iterator<Item = &EntryId> {
         self.groups.iter().flat_map(|group| &group.rewritten)
     }
 
-    fn repositioned(&self) -> impl Iterator<Item = &EntryId> + Clone {
+    /// The data files that stay, and whose deletes are merged.
+    fn kept_files(&self) -> impl Iterator<Item = &EntryId> {
         self.groups.iter().flat_map(|group| &group.repositioned)
     }
 
     /// Whether files that stay get position deletes in place of equality deletes.
     pub(crate) fn converts_equality_deletes(&self) -> Result<bool> {
-        let deletes = self.contents.deletes_of(self.repositioned())?;
+        let deletes = self.contents.deletes_of(self.kept_files())?;
         Ok(deletes
             .iter()
-            .any(|place| self.contents.file(*place).content == FileContent::EqualityDeletes))
+            .any(|delete| self.contents.file(*delete).content == FileContent::EqualityDeletes))
     }
 
-    /// Rows under equality deletes count as if they stayed, as only reading tells how many those are.
-    pub(crate) fn outputs(&self, group: &RewriteGroup) -> Result<Amount> {
-        let (contents, files) = (&self.contents, &group.rewritten);
-        let deletes = contents.deletes_of(files)?;
-        let deleted = contents.rows(
-            deletes
-                .iter()
-                .filter(|place| contents.file(**place).content == FileContent::PositionDeletes),
-        );
-        let kept = 1.0 - (deleted as f64 / contents.rows(files).max(1) as f64).min(1.0);
-        let bytes = (contents.amount(files).bytes as f64 * kept) as u64;
+    /// Estimates the new data files of one group.
+    ///
+    /// Rows under equality deletes count as if they stayed, as only reading tells their number.
+    pub(crate) fn predict_outputs(&self, group: &RewriteGroup) -> Result<Amount> {
+        let contents = &self.contents;
+        let files = &group.rewritten;
+        let deleted_rows = position_delete_count(contents, files)?;
+        let live_share = 1.0 - (deleted_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
+        let bytes = (contents.amount(files).bytes as f64 * live_share) as u64;
+
+        let min_files = if files.is_empty() { 0 } else { 1 };
         Ok(Amount {
-            files: bytes
-                .div_ceil(self.target)
-                .max(u64::from(!files.is_empty())),
+            files: bytes.div_ceil(self.target_size).max(min_files),
             bytes,
         })
     }
 
-    pub(crate) fn predicted(&self) -> Result<TableFiles> {
-        let (contents, before) = (&self.contents, TableFiles::of(&self.contents));
-        let (gone, new) = (
-            contents.amount(self.rewritten()),
-            self.groups
-                .iter()
-                .map(|group| self.outputs(group))
-                .sum::<Result<Amount>>()?,
-        );
-        let spent = obsolete_deletes(
-            contents,
-            &self
-                .rewritten()
-                .chain(self.repositioned())
-                .copied()
-                .collect(),
-            &self.dangling,
-        )?;
+    /// Estimates the files that the whole table has afterwards.
+    pub(crate) fn predict_table_files(&self) -> Result<TableFiles> {
+        let before = TableFiles::count(&self.contents);
+        let removed = self.contents.amount(self.rewritten_files());
+        let added = self
+            .groups
+            .iter()
+            .map(|group| self.predict_outputs(group))
+            .sum::<Result<Amount>>()?;
+
+        let changed = self.rewritten_files().chain(self.kept_files());
+        let changed = changed.copied().collect();
+        let removed_deletes = obsolete_deletes(&self.contents, &changed, &self.dangling_deletes)?;
+        let added_deletes = self.kept_files().count() as u64;
         Ok(TableFiles {
             data: Amount {
-                files: before.data.files - gone.files + new.files,
-                bytes: before.data.bytes.saturating_sub(gone.bytes) + new.bytes,
+                files: before.data.files - removed.files + added.files,
+                bytes: before.data.bytes.saturating_sub(removed.bytes) + added.bytes,
             },
-            delete_files: before.delete_files - spent.len() as u64
-                + self.repositioned().count() as u64,
+            delete_files: before.delete_files - removed_deletes.len() as u64 + added_deletes,
         })
     }
 
-    /// The first `summed` columns of each row go into `checksum`.
-    async fn rewrite(
+    /// Copies a group's live rows into new files of `schema`.
+    ///
+    /// The first `checked_columns` columns of each row go into `checksum`.
+    async fn rewrite_group(
         &self,
         context: &TaskContext<'_>,
         schema: &Schema,
         group: &RewriteGroup,
-        summed: usize,
+        checked_columns: usize,
         checksum: &mut Checksum,
     ) -> Result<Vec<ContentFile>> {
-        let (contents, files) = (&self.contents, &group.rewritten);
-        let (mut sorter, mut outputs) = (None, 1);
+        let contents = &self.contents;
+        let files = &group.rewritten;
+        let mut encoder = None;
+        let mut sorted_files = 1;
+        let mut max_file_size = self.target_size;
         if let Some(order) = &self.order {
-            let ordering =
-                SortKeyEncoder::survey(order, schema, contents, files, &context.meter).await?;
-            let kept = (ordering.live_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
-            outputs = ((contents.amount(files).bytes as f64 * kept) as u64).div_ceil(self.target);
-            sorter = Some(ExternalSorter::new(context, schema, ordering));
+            let sampled =
+                SortKeyEncoder::sample_files(order, schema, contents, files, &context.meter)
+                    .await?;
+            let live_share =
+                (sampled.live_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
+            let live_bytes = (contents.amount(files).bytes as f64 * live_share) as u64;
+            encoder = Some(sampled);
+            sorted_files = live_bytes.div_ceil(self.target_size);
+            // The sorter cuts its own files.
+            max_file_size = self.target_size.saturating_mul(2);
         }
-        // The sorter cuts its own files.
-        let mut sink = PartitionedWriter::new(
-            context,
-            schema,
-            group.spec_id,
-            self.target
-                .saturating_mul(if sorter.is_some() { 2 } else { 1 }),
-        )?;
-        let mut batches = contents.scan(
-            files,
-            [&schema.fields[..], &row_index_fields()].concat(),
-            Predicate::Unknown,
-            DeleteHandling::Applied,
-        )?;
+
+        let writer = PartitionedWriter::new(context, schema, group.spec_id, max_file_size)?;
+        let mut writer = OrderedWriter::new(writer, encoder);
+        let mut batches = scan_for_copying(schema, contents, files)?;
         while let Some(batch) = batches.try_next().await? {
-            checksum.add(&batch.columns()[..summed], batch.num_rows());
-            let fitted = refitted(schema, contents, files, &batch)?;
-            match &mut sorter {
-                Some(sorter) => sorter.write(fitted).await?,
-                None => sink.write(&fitted).await?,
-            }
+            checksum.add(&batch.columns()[..checked_columns], batch.num_rows());
+            let fitted = fit_copied_rows(schema, contents, files, &batch)?;
+            writer.write(fitted).await?;
             context.meter.advance(batch.num_rows()).await?;
         }
         drop(batches);
-        if let Some(sorter) = sorter {
-            sorter.finish(&mut sink, outputs).await?;
+        writer.finish(sorted_files).await
+    }
+
+    /// Whether any of a group's new files lies in another partition than any of its old ones.
+    fn moves_rows(&self, group: &RewriteGroup, new_files: &[ContentFile]) -> Result<bool> {
+        let mut moves_rows = false;
+        for old_file in &group.rewritten {
+            let (spec_id, partition) = self.contents.partition(*old_file)?;
+            moves_rows |= new_files
+                .iter()
+                .any(|file| file.spec_id != spec_id || file.partition != partition);
         }
-        let mut written = sink.finish().await?;
-        let sort_order_id = self
-            .order
-            .as_ref()
-            .and_then(|order| order.sort_order_id)
-            .map(i64::from);
-        written
-            .iter_mut()
-            .for_each(|file| file.details.sort_order_id = sort_order_id);
-        Ok(written)
+        Ok(moves_rows)
+    }
+
+    fn operation(&self) -> Result<SnapshotOperation> {
+        // Java looks for new position deletes only in other commits than a replace. A compaction
+        // that runs meanwhile would miss these, and rely on the equality deletes that they take the
+        // place of.
+        if self.converts_equality_deletes()? {
+            Ok(SnapshotOperation::Overwrite)
+        } else {
+            Ok(SnapshotOperation::Replace)
+        }
     }
 }
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RewriteDataFilesTask {
     fn estimated_rows(&self) -> u64 {
-        (3 + u64::from(self.order.is_some())) * self.contents.rows(self.rewritten())
-            + 3 * self.contents.rows(self.repositioned())
+        // A row is read, written and verified, and for a sort it is sampled first.
+        let passes = if self.order.is_some() { 4 } else { 3 };
+        passes * self.contents.rows(self.rewritten_files())
+            + 3 * self.contents.rows(self.kept_files())
     }
 
     async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
-        let (contents, schema, started_ms) = (
-            &self.contents,
-            with_lineage(context.base)?,
-            context.env.catalog_io.now_ms(),
-        );
+        let contents = &self.contents;
+        let schema = schema_with_lineage(context.base)?;
+        let started_ms = context.env.catalog_io.now_ms();
         // Rows from before an upgrade to version 3 get their ids from this commit.
-        let has_ids = self
-            .rewritten()
-            .all(|place| contents.file(*place).first_row_id.is_some());
-        let summed = if has_ids {
+        let has_row_ids = self
+            .rewritten_files()
+            .all(|file| contents.file(*file).first_row_id.is_some());
+        let checked_columns = if has_row_ids {
             schema.fields.len()
         } else {
             context.base.schema()?.fields.len()
         };
-        let (mut update, mut checksum, mut live, mut moves_rows) = (
-            SnapshotUpdate::new(context.base),
-            Checksum::default(),
-            Vec::new(),
-            false,
-        );
+
+        let mut added = Vec::new();
+        let mut checksum = Checksum::default();
+        let mut kept_positions = Vec::new();
+        let mut moves_rows = false;
         for group in &self.groups {
-            let written = self
-                .rewrite(context, &schema, group, summed, &mut checksum)
+            let data_files = self
+                .rewrite_group(context, &schema, group, checked_columns, &mut checksum)
                 .await?;
-            for place in &group.rewritten {
-                let (spec_id, partition) = contents.partition(*place)?;
-                moves_rows |= written
-                    .iter()
-                    .any(|file| file.spec_id != spec_id || file.partition != partition);
-            }
-            let own = row_positions::positions(
-                contents,
-                &group.repositioned,
-                Predicate::Unknown,
-                DeleteHandling::Applied,
-                &context.meter,
-            )
-            .await?;
-            update.added.extend(written.into_iter().chain(
-                position_deletes::write(context, contents, &group.repositioned, &own).await?,
-            ));
-            live.extend(own);
+            moves_rows |= self.moves_rows(group, &data_files)?;
+            added.extend(data_files);
+
+            let kept = &group.repositioned;
+            let live = live_positions(contents, kept, &context.meter).await?;
+            added.extend(write_position_deletes(context, contents, kept, &live).await?);
+            kept_positions.extend(live);
         }
+
         let mut update = SnapshotUpdate {
-            // Java looks for new position deletes only in other commits than a replace. A compaction that runs meanwhile
-            // would miss these, and rely on the equality deletes that they take the place of.
-            operation: if self.converts_equality_deletes()? {
-                SnapshotOperation::Overwrite
-            } else {
-                SnapshotOperation::Replace
-            },
-            start: Some((contents.clone(), ConflictCheck::Files { moves_rows })),
-            removed: self.rewritten().copied().collect(),
-            masked: self.repositioned().copied().collect(),
-            dangling: self.dangling.clone(),
-            ..update
+            operation: self.operation()?,
+            start: Some(StartingSnapshot {
+                contents: contents.clone(),
+                check: ConflictCheck::Files { moves_rows },
+            }),
+            added,
+            removed: self.rewritten_files().copied().collect(),
+            kept_with_new_deletes: self.kept_files().copied().collect(),
+            dangling_deletes: self.dangling_deletes.clone(),
+            ..SnapshotUpdate::new(context.base)
         };
-        let after = dry_run_commit(context, &update).await?;
-        verify(
-            context,
-            contents,
-            &update,
-            &after,
-            (&Schema::of(schema.fields[..summed].to_vec()), checksum),
-            &live,
-        )
-        .await?;
+
+        let after = contents_after(context, &update).await?;
+        let data_by_path: HashMap<_, _> = after
+            .data()
+            .iter()
+            .map(|file| (after.file(*file).path, *file))
+            .collect();
+        let find = |path: &str| data_by_path.get(path).copied();
+        let new_files =
+            Vec::from_iter(update.added.iter().filter_map(|file| find(&file.file_path)));
+        let checked_fields = &schema.fields[..checked_columns];
+        verify_new_files(context, &after, &new_files, checked_fields, checksum).await?;
+        let kept_paths = self.kept_files().map(|file| contents.file(*file).path);
+        let kept_files = Vec::from_iter(kept_paths.filter_map(find));
+        verify_kept_files(context, &after, &kept_files, &kept_positions).await?;
+
         update.report = Some(TaskReport::RewroteDataFiles {
-            before: TableFiles::of(contents),
-            predicted: self.predicted()?,
-            after: TableFiles::of(&after),
-            rows: checksum.rows + live.iter().map(RoaringTreemap::len).sum::<u64>(),
+            before: TableFiles::count(contents),
+            predicted: self.predict_table_files()?,
+            after: TableFiles::count(&after),
+            rows: checksum.rows + kept_positions.iter().map(RoaringTreemap::len).sum::<u64>(),
             duration_ms: context.env.catalog_io.now_ms() - started_ms,
         });
         Ok(update)
     }
 }
 
-/// That the new files hold the rows of the old ones, and that the masked ones keep the rows that are `live`.
-async fn verify(
+/// Fails unless the new files give, in these columns, the checksum of the old ones.
+async fn verify_new_files(
     context: &TaskContext<'_>,
-    before: &SnapshotContents,
-    update: &SnapshotUpdate,
     after: &SnapshotContents,
-    (schema, expected): (&Schema, Checksum),
-    live: &[RoaringTreemap],
+    new_files: &[EntryId],
+    fields: &[NestedField],
+    expected: Checksum,
 ) -> Result<()> {
-    let by_path = HashMap::<_, _>::from_iter(
-        after
-            .data()
-            .iter()
-            .map(|place| (after.file(*place).path, *place)),
-    );
-    let new = Vec::from_iter(
-        update
-            .added
-            .iter()
-            .filter_map(|file| by_path.get(&*file.file_path).copied()),
-    );
-    let (mut batches, mut found) = (
-        after.scan(
-            &new,
-            schema.fields.clone(),
-            Predicate::Unknown,
-            DeleteHandling::Applied,
-        )?,
-        Checksum::default(),
-    );
+    let mut batches = after.scan(
+        new_files,
+        fields.to_vec(),
+        Predicate::Unknown,
+        DeleteHandling::Applied,
+    )?;
+    let mut found = Checksum::default();
     while let Some(batch) = batches.try_next().await? {
         found.add(batch.columns(), batch.num_rows());
         context.meter.advance(batch.num_rows()).await?;
     }
+
     if found.rows != expected.rows {
         return Err(verification_failed(format!(
             "the new files give {}, and the old ones gave {}",
             counted(found.rows, "row"),
             count(expected.rows)
         )));
-    } else if found != expected {
+    }
+    if found != expected {
         return Err(verification_failed(
             "the rows of the new files have another checksum than those of the old ones".to_owned(),
         ));
     }
-    let masked = Vec::from_iter(
-        update
-            .masked
-            .iter()
-            .filter_map(|place| by_path.get(before.file(*place).path).copied()),
-    );
-    match row_positions::positions(
-        after,
-        &masked,
-        Predicate::Unknown,
-        DeleteHandling::Applied,
-        &context.meter,
-    )
-    .await?
-        == live
-    {
-        true => Ok(()),
-        false => Err(verification_failed(
+    Ok(())
+}
+
+/// Fails unless the files that stay have the same live rows under their new deletes.
+async fn verify_kept_files(
+    context: &TaskContext<'_>,
+    after: &SnapshotContents,
+    kept_files: &[EntryId],
+    expected: &[RoaringTreemap],
+) -> Result<()> {
+    if live_positions(after, kept_files, &context.meter).await? != expected {
+        return Err(verification_failed(
             "the new position deletes leave other rows than the old deletes did".to_owned(),
-        )),
+        ));
     }
+    Ok(())
 }

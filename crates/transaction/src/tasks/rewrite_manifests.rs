@@ -13,289 +13,356 @@ use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::writing::{ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, UuidSigns};
 use icesonde_table::live_files::EntryId;
 
-use super::dry_run::dry_run_commit;
+use super::dry_run::contents_after;
 use super::task::FileTaskRunner;
 use crate::base::BaseVersion;
 use crate::data::context::TaskContext;
+use crate::data::partitioned_writer::PartitionTuple;
+use crate::entries::{has_live_entry, live_entries};
 use crate::errors::{file_format_error, verification_failed};
 use crate::snapshot_producer::{manifest_writer, store_manifest};
-use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
+use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, StartingSnapshot};
 use crate::task_report::TaskReport;
 
-pub struct RewriteManifestsTask {
+/// Rewrites some groups of a snapshot's manifests.
+pub(crate) struct RewriteManifestsTask {
     pub contents: SnapshotContents,
-    pub piles: Vec<ManifestGroup>,
+    /// The groups that a rewrite would change.
+    pub groups: Vec<ManifestGroup>,
 }
 
-/// The manifests of one spec, of data or of deletes.
+/// The manifests of one spec, either of data or of deletes.
 #[derive(Default)]
-pub struct ManifestGroup {
+pub(crate) struct ManifestGroup {
     pub spec_id: i32,
     pub content: ManifestContent,
-    /// Their places in the list.
+    /// The indices of the manifests in the manifest list.
     pub manifests: Vec<u32>,
+    /// The size of the manifests in bytes.
     pub bytes: u64,
+    /// How many live entries the manifests have.
     pub entries: u64,
-    /// How many entries have each [`UuidSigns`], and how many manifests they go into.
-    groups: BTreeMap<PartitionUuidSigns, (u64, u64)>,
-    /// Whether one of its manifests has a summary that some readers misread.
+    /// The entries by the [`UuidSigns`] of their partitions. Unlike ones may not share a manifest.
+    subgroups: BTreeMap<Vec<[bool; 2]>, ManifestSubgroup>,
+    /// Whether one of the manifests has a summary that some readers misread.
     has_mixed_signs: bool,
 }
 
-type PartitionUuidSigns = Vec<[bool; 2]>;
-
-impl ManifestGroup {
-    pub(crate) fn outputs(&self) -> u64 {
-        self.groups.values().map(|(_, outputs)| outputs).sum()
-    }
+/// The entries of a group that may share a manifest.
+#[derive(Default)]
+struct ManifestSubgroup {
+    entries: u64,
+    new_manifests: u64,
 }
 
-/// With none, any commit drops the manifest.
-fn live_entries(manifest: &Manifest) -> u64 {
-    manifest
-        .status
-        .iter()
-        .filter(|status| **status != EntryStatus::Deleted)
-        .count() as u64
+impl ManifestGroup {
+    /// How many manifests the group is rewritten into.
+    pub(crate) fn new_manifest_count(&self) -> u64 {
+        let subgroups = self.subgroups.values();
+        subgroups.map(|subgroup| subgroup.new_manifests).sum()
+    }
+
+    /// Takes in the manifest that has this index in `contents`.
+    fn add(
+        &mut self,
+        contents: &SnapshotContents,
+        manifest_index: u32,
+        manifest: &Manifest,
+        signs: &UuidSigns,
+    ) -> Result<()> {
+        self.manifests.push(manifest_index);
+        self.bytes += manifest.length;
+
+        let mut signs_in_manifest = HashSet::new();
+        for entry in live_entries(manifest) {
+            let mut partition = Vec::new();
+            if signs.matter() {
+                (_, partition) = contents.partition(EntryId {
+                    manifest: manifest_index,
+                    entry: entry as u32,
+                })?;
+            }
+            self.entries += 1;
+            self.subgroups
+                .entry(signs.of(&partition))
+                .or_default()
+                .entries += 1;
+            signs_in_manifest.insert(signs.of(&partition));
+        }
+        self.has_mixed_signs |= signs_in_manifest.len() > 1;
+        Ok(())
+    }
+
+    /// Gives each subgroup as many manifests as its share of the bytes needs.
+    fn plan_new_manifests(&mut self, target_size: u64) {
+        for subgroup in self.subgroups.values_mut() {
+            let bytes =
+                u128::from(self.bytes) * u128::from(subgroup.entries) / u128::from(self.entries);
+            subgroup.new_manifests = (bytes as u64)
+                .div_ceil(target_size)
+                .clamp(1, subgroup.entries);
+        }
+    }
+
+    /// Whether a rewrite would do more than replace each manifest with one like it.
+    fn would_change(&self) -> bool {
+        self.has_mixed_signs
+            || self.manifests.len() > self.subgroups.len()
+            || self.new_manifest_count() > self.subgroups.len() as u64
+    }
 }
 
 impl RewriteManifestsTask {
-    /// Leaves out a manifest that would stay one.
-    pub(crate) fn new(base: &BaseVersion, contents: SnapshotContents, target: u64) -> Result<Self> {
-        let mut piles = BTreeMap::<_, ManifestGroup>::new();
-        for ((listed, manifest), place) in contents
-            .manifests()
-            .zip(0..)
-            .filter(|((_, one), _)| live_entries(one) > 0)
-        {
-            let (spec_id, content) = (
-                listed
-                    .partition_spec_id
-                    .or(manifest.partition_spec_id)
-                    .unwrap_or(0),
-                listed.content,
-            );
-            let pile = piles
-                .entry((spec_id, content as u8))
+    /// Groups a snapshot's manifests, for new ones of at most about `target_size` bytes.
+    pub(crate) fn new(
+        base: &BaseVersion,
+        contents: SnapshotContents,
+        target_size: u64,
+    ) -> Result<Self> {
+        let mut groups = BTreeMap::<_, ManifestGroup>::new();
+        for ((listed, manifest), manifest_index) in contents.manifests().zip(0..) {
+            if !has_live_entry(manifest) {
+                continue;
+            }
+            let spec_id = listed.partition_spec_id.or(manifest.partition_spec_id);
+            let spec_id = spec_id.unwrap_or(0);
+            let signs = UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?);
+            let group = groups
+                .entry((spec_id, listed.content as u8))
                 .or_insert_with(|| ManifestGroup {
                     spec_id,
-                    content,
+                    content: listed.content,
                     ..ManifestGroup::default()
                 });
-            pile.manifests.push(place);
-            pile.bytes += manifest.length;
-            pile.entries += live_entries(manifest);
+            group.add(&contents, manifest_index, manifest, &signs)?;
+        }
 
-            let (signs, mut own) = (
-                UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?),
-                HashSet::new(),
-            );
-            for entry in (0..manifest.len() as u32)
-                .filter(|entry| manifest.status[*entry as usize] != EntryStatus::Deleted)
-            {
-                let partition = if signs.matter() {
-                    contents
-                        .partition(EntryId {
-                            manifest: place,
-                            entry,
-                        })?
-                        .1
-                } else {
-                    Vec::new()
-                };
-                pile.groups.entry(signs.of(&partition)).or_default().0 += 1;
-                own.insert(signs.of(&partition));
-            }
-            pile.has_mixed_signs |= own.len() > 1;
+        for group in groups.values_mut() {
+            group.plan_new_manifests(target_size);
         }
-        for pile in piles.values_mut() {
-            for (entries, outputs) in pile.groups.values_mut() {
-                let bytes = (u128::from(pile.bytes) * u128::from(*entries)
-                    / u128::from(pile.entries)) as u64;
-                *outputs = bytes.div_ceil(target).clamp(1, *entries);
-            }
-        }
-        let changes = |pile: &ManifestGroup| {
-            pile.has_mixed_signs
-                || pile.manifests.len() > pile.groups.len()
-                || pile.outputs() > pile.groups.len() as u64
-        };
+        let groups = groups.into_values().filter(ManifestGroup::would_change);
         Ok(Self {
-            piles: piles.into_values().filter(changes).collect(),
             contents,
+            groups: groups.collect(),
         })
     }
 
-    /// How many manifests the table then has.
-    pub(crate) fn predicted(&self) -> u64 {
-        let filled = self
-            .contents
-            .manifests()
-            .filter(|(_, manifest)| live_entries(manifest) > 0)
+    /// How many manifests the table has afterwards. Any commit drops one that has no live entry.
+    pub(crate) fn predict_manifest_count(&self) -> u64 {
+        let manifests = self.contents.manifests().map(|(_, manifest)| manifest);
+        let mut count = manifests
+            .filter(|manifest| has_live_entry(manifest))
             .count() as u64;
-        self.piles.iter().fold(filled, |count, pile| {
-            count - pile.manifests.len() as u64 + pile.outputs()
-        })
+        for group in &self.groups {
+            count = count - group.manifests.len() as u64 + group.new_manifest_count();
+        }
+        count
     }
 
-    async fn entries(
+    /// Reads one manifest whole, and encodes its live entries as existing ones.
+    async fn encode_live_entries(
         &self,
         context: &TaskContext<'_>,
         writer: &ManifestWriter<'_>,
-        place: u32,
+        manifest_index: u32,
     ) -> Result<Vec<EncodedEntry>> {
-        let Some((listed, manifest)) = self.contents.manifests().nth(place as usize) else {
+        let Some((listed, manifest)) = self.contents.manifests().nth(manifest_index as usize)
+        else {
             return Ok(Vec::new());
         };
-        let (path, mut encoded) = (&listed.manifest_path, Vec::new());
-        let all = ManifestEntry::read_all(&context.env.storage.read(path).await?)
+        let path = &listed.manifest_path;
+        let entries = ManifestEntry::read_all(&context.env.storage.read(path).await?)
             .map_err(|error| file_format_error(path, error))?;
-        let lacks = |what: &str| {
-            Problem::new(
-                Cause::Corrupt,
-                format!("an entry has no {what}, and may not inherit one"),
-            )
-            .in_file(path)
-        };
-        for (entry, own) in all
-            .into_iter()
-            .take(manifest.len())
-            .enumerate()
-            .filter(|(entry, _)| manifest.status[*entry] != EntryStatus::Deleted)
-        {
-            let place = EntryId {
-                manifest: place,
+
+        let mut encoded = Vec::new();
+        for (entry, details) in entries.into_iter().take(manifest.len()).enumerate() {
+            if manifest.status[entry] == EntryStatus::Deleted {
+                continue;
+            }
+            let id = EntryId {
+                manifest: manifest_index,
                 entry: entry as u32,
             };
-            let (live, (spec_id, partition)) =
-                (self.contents.file(place), self.contents.partition(place)?);
-            let inherits =
-                manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
-            let file = ContentFile {
-                content: live.content,
-                file_path: live.path.to_owned(),
-                file_format: live.format,
-                spec_id,
-                partition,
-                record_count: live.rows,
-                file_size_in_bytes: manifest.file_size_in_bytes[entry],
-                details: ManifestEntry {
-                    file_sequence_number: own
-                        .file_sequence_number
-                        .or(inherits.then_some(listed.sequence_number)),
-                    first_row_id: live
-                        .first_row_id
-                        .filter(|_| live.content == FileContent::Data),
-                    ..own
-                },
-            };
-            let provenance = EntryOrigin::Existing {
-                snapshot_id: manifest
-                    .snapshot_id(entry)
-                    .and_then(|id| id.try_into().ok())
-                    .ok_or_else(|| lacks("snapshot id"))?,
-                sequence_number: live
-                    .sequence_number
-                    .ok_or_else(|| lacks("sequence number"))?,
-            };
-            encoded.push(
-                writer
-                    .encode(&file, provenance)
-                    .map_err(|error| file_format_error(path, error))?,
-            );
+            let file = self.existing_file(listed, manifest, id, details)?;
+            let origin = self.existing_origin(listed, manifest, id)?;
+            let encoded_entry = writer
+                .encode(&file, origin)
+                .map_err(|error| file_format_error(path, error))?;
+            encoded.push(encoded_entry);
         }
-        context.meter.advance(encoded.len()).await.map(|()| encoded)
+
+        context.meter.advance(encoded.len()).await?;
+        Ok(encoded)
     }
 
-    async fn regroup(
+    /// Describes an entry's file, with all that it inherits from its old manifest written out.
+    fn existing_file(
+        &self,
+        listed: &ManifestFile,
+        manifest: &Manifest,
+        id: EntryId,
+        mut details: ManifestEntry,
+    ) -> Result<ContentFile> {
+        let entry = id.entry as usize;
+        let live = self.contents.file(id);
+        let (spec_id, partition) = self.contents.partition(id)?;
+
+        let may_inherit =
+            manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
+        if may_inherit && details.file_sequence_number.is_none() {
+            details.file_sequence_number = Some(listed.sequence_number);
+        }
+        details.first_row_id = match live.content {
+            FileContent::Data => live.first_row_id,
+            _ => None,
+        };
+
+        Ok(ContentFile {
+            content: live.content,
+            file_path: live.path.to_owned(),
+            file_format: live.format,
+            spec_id,
+            partition,
+            record_count: live.rows,
+            file_size_in_bytes: manifest.file_size_in_bytes[entry],
+            details,
+        })
+    }
+
+    /// The snapshot id and the data sequence number that an entry keeps in its new manifest.
+    fn existing_origin(
+        &self,
+        listed: &ManifestFile,
+        manifest: &Manifest,
+        id: EntryId,
+    ) -> Result<EntryOrigin> {
+        let lacks = |what: &str| {
+            let detail = format!("an entry has no {what}, and may not inherit one");
+            Problem::new(Cause::Corrupt, detail).in_file(&listed.manifest_path)
+        };
+        let snapshot_id = manifest
+            .snapshot_id(id.entry as usize)
+            .and_then(|snapshot_id| snapshot_id.try_into().ok());
+        let sequence_number = self.contents.file(id).sequence_number;
+        Ok(EntryOrigin::Existing {
+            snapshot_id: snapshot_id.ok_or_else(|| lacks("snapshot id"))?,
+            sequence_number: sequence_number.ok_or_else(|| lacks("sequence number"))?,
+        })
+    }
+
+    /// Stores a group's new manifests.
+    async fn rewrite_group(
         &self,
         context: &TaskContext<'_>,
-        pile: &ManifestGroup,
+        group: &ManifestGroup,
     ) -> Result<Vec<ManifestFile>> {
-        let writer = manifest_writer(context.base, pile.spec_id, pile.content)?;
-        let read =
-            stream::iter(&pile.manifests).map(|place| self.entries(context, &writer, *place));
-        let (mut entries, mut rows): (Vec<_>, _) =
-            (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
-        let signs = UuidSigns::new(
-            context.base.metadata(),
-            context.base.spec_with_id(pile.spec_id)?,
-        );
-        entries.sort_by(|a, b| {
-            (signs.of(&a.partition), &a.partition).cmp(&(signs.of(&b.partition), &b.partition))
+        let TaskContext { env, base, .. } = context;
+        let writer = manifest_writer(base, group.spec_id, group.content)?;
+        let mut entries: Vec<_> = stream::iter(&group.manifests)
+            .map(|manifest_index| self.encode_live_entries(context, &writer, *manifest_index))
+            .buffered(AT_ONCE)
+            .try_concat()
+            .await?;
+
+        let signs = UuidSigns::new(base.metadata(), base.spec_with_id(group.spec_id)?);
+        let signs_of = |entry: &EncodedEntry| signs.of(&entry.partition);
+        entries.sort_by(|left, right| {
+            (signs_of(left), &left.partition).cmp(&(signs_of(right), &right.partition))
         });
-        let groups = entries.chunk_by(|a, b| signs.of(&a.partition) == signs.of(&b.partition));
-        for (group, (_, outputs)) in groups.zip(pile.groups.values()) {
-            for some in group.chunks(group.len().div_ceil(*outputs as usize)) {
-                rows.push(
-                    store_manifest(context.env, context.base, &writer, some, context.written)
-                        .await?,
-                );
-                context.meter.advance(some.len()).await?;
+        let entries_by_signs = entries.chunk_by(|left, right| signs_of(left) == signs_of(right));
+
+        let mut manifests = Vec::new();
+        for (entries, subgroup) in entries_by_signs.zip(group.subgroups.values()) {
+            let entries_per_manifest = entries.len().div_ceil(subgroup.new_manifests as usize);
+            for chunk in entries.chunks(entries_per_manifest) {
+                manifests.push(store_manifest(env, base, &writer, chunk, context.written).await?);
+                context.meter.advance(chunk.len()).await?;
             }
         }
-        Ok(rows)
+        Ok(manifests)
+    }
+
+    /// The manifests that are replaced, in the order of the manifest list.
+    fn old_manifests(&self) -> Vec<ManifestFile> {
+        let indices: HashSet<_> = self
+            .groups
+            .iter()
+            .flat_map(|group| &group.manifests)
+            .collect();
+        let mut old_manifests = Vec::new();
+        for ((listed, _), manifest_index) in self.contents.manifests().zip(0..) {
+            if indices.contains(&manifest_index) {
+                old_manifests.push(listed.clone());
+            }
+        }
+        old_manifests
     }
 }
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RewriteManifestsTask {
     fn estimated_rows(&self) -> u64 {
-        2 * self.piles.iter().map(|pile| pile.entries).sum::<u64>()
+        2 * self.groups.iter().map(|group| group.entries).sum::<u64>()
     }
 
     async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let before = &self.contents;
-        let taken = HashSet::<_>::from_iter(self.piles.iter().flat_map(|pile| &pile.manifests));
         let mut update = SnapshotUpdate {
             operation: SnapshotOperation::Replace,
-            start: Some((before.clone(), ConflictCheck::Files { moves_rows: false })),
-            old_manifests: before
-                .manifests()
-                .zip(0..)
-                .filter(|(_, place)| taken.contains(place))
-                .map(|((listed, _), _)| listed.clone())
-                .collect(),
+            start: Some(StartingSnapshot {
+                contents: before.clone(),
+                check: ConflictCheck::Files { moves_rows: false },
+            }),
+            old_manifests: self.old_manifests(),
             ..SnapshotUpdate::new(context.base)
         };
-        for pile in &self.piles {
-            update
-                .new_manifests
-                .extend(self.regroup(context, pile).await?);
+        for group in &self.groups {
+            let new_manifests = self.rewrite_group(context, group).await?;
+            update.new_manifests.extend(new_manifests);
         }
-        let after = dry_run_commit(context, &update).await?;
-        if files(before)? != files(&after)? {
+
+        let after = contents_after(context, &update).await?;
+        if comparable_files(before)? != comparable_files(&after)? {
             return Err(verification_failed(
                 "the new manifests list other files than the old ones".to_owned(),
             ));
         }
+
         update.report = Some(TaskReport::RewroteManifests {
             before: before.manifests().count() as u64,
-            predicted: self.predicted(),
+            predicted: self.predict_manifest_count(),
             after: after.manifests().count() as u64,
         });
         Ok(update)
     }
 }
 
-/// All that decides a snapshot's rows, sorted.
-fn files(contents: &SnapshotContents) -> Result<Vec<impl Ord + use<>>> {
-    let facts = |place: &EntryId| {
-        let file = contents.file(*place);
-        Ok((
-            file.path.to_owned(),
-            file.offset,
-            file.rows,
-            file.sequence_number,
-            contents.partition(*place)?,
-        ))
-    };
-    let mut all = contents
-        .data()
-        .iter()
-        .chain(contents.deletes())
-        .map(facts)
-        .collect::<Result<Vec<_>>>()?;
-    all.sort_unstable();
-    Ok(all)
+/// All that an entry says of its file which decides a snapshot's rows.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ComparableFile {
+    path: String,
+    offset: Option<u64>,
+    rows: Option<u64>,
+    sequence_number: Option<i64>,
+    spec_id: i32,
+    partition: PartitionTuple,
+}
+
+/// A snapshot's data and delete files, sorted.
+fn comparable_files(contents: &SnapshotContents) -> Result<Vec<ComparableFile>> {
+    let mut files = Vec::new();
+    for id in contents.data().iter().chain(contents.deletes()) {
+        let file = contents.file(*id);
+        let (spec_id, partition) = contents.partition(*id)?;
+        files.push(ComparableFile {
+            path: file.path.to_owned(),
+            offset: file.offset,
+            rows: file.rows,
+            sequence_number: file.sequence_number,
+            spec_id,
+            partition,
+        });
+    }
+    files.sort_unstable();
+    Ok(files)
 }

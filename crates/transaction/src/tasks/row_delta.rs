@@ -1,4 +1,4 @@
-//! Takes some rows out and puts others in: an append, a delete, an update or an upsert.
+//! Takes some rows out and puts others in, for an append, a delete, an update or an upsert.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,102 +10,195 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result};
 use icesonde_external::convert::place_of;
-use icesonde_scan::contents::DeleteHandling;
-use icesonde_spec::predicate::Predicate;
-use icesonde_spec::reserved::row_index_fields;
 use icesonde_spec::schema::Schema;
 use icesonde_spec::writing::ContentFile;
 
-use super::copied_rows::{refitted, with_lineage};
+use super::copied_rows::{fit_copied_rows, scan_for_copying, schema_with_lineage};
 use super::matching_rows::MatchingRows;
 use super::task::FileTaskRunner;
 use crate::data::context::TaskContext;
+use crate::data::ordered_writer::OrderedWriter;
 use crate::data::partitioned_writer::PartitionedWriter;
+use crate::data::position_deletes::write_position_deletes;
+use crate::data::row_positions::{live_positions, positions_in_batch};
 use crate::data::sort_keys::SortKeyEncoder;
-use crate::data::sorting::ExternalSorter;
 use crate::data::source::{InputBatch, InputSource};
 use crate::data::write_order::WriteOrder;
-use crate::data::{position_deletes, row_positions};
 use crate::errors::{source_changed, unwritable};
-use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
+use crate::snapshot_update::{
+    ConflictCheck, SnapshotOperation, SnapshotUpdate, StartingSnapshot, content_size,
+};
 use crate::task_report::TaskReport;
 
+/// How rows are taken out of a data file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum WriteMode {
+    /// The file's other rows are copied into a new file.
     CopyOnWrite,
+    /// The file stays, and gets a position delete file or a deletion vector.
     MergeOnRead,
 }
 
-pub struct RowDeltaTask {
-    pub matches: Option<(MatchingRows, WriteMode)>,
-    /// Matched to the table's columns by name. They may include `_row_id`.
+impl WriteMode {
+    /// The mode's value in a `write.*.mode` property.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CopyOnWrite => "copy-on-write",
+            Self::MergeOnRead => "merge-on-read",
+        }
+    }
+
+    /// Reads a mode's name in any letter case. An error names the property `write.<verb>.mode`.
+    pub fn parse(name: &str, verb: &str) -> Result<Self> {
+        let known = [Self::CopyOnWrite, Self::MergeOnRead]
+            .into_iter()
+            .find(|mode| mode.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| {
+            Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
+                .remedy(format!("Choose one, or correct write.{verb}.mode."))
+        })
+    }
+}
+
+/// The rows that a change takes out, and how.
+pub(crate) struct RowRemoval {
+    pub matches: MatchingRows,
+    pub mode: WriteMode,
+}
+
+/// Writes the data and delete files of a change to rows.
+pub(crate) struct RowDeltaTask {
+    /// The rows that go, or `None` for an append.
+    pub removal: Option<RowRemoval>,
+    /// The rows that come, matched to the table's columns by name. They may include `_row_id`.
     pub new_rows: Option<InputSource>,
 }
 
 #[async_trait(?Send)]
 impl FileTaskRunner for RowDeltaTask {
     fn estimated_rows(&self) -> u64 {
-        let old = self
-            .matches
-            .as_ref()
-            .map_or(0, |(matches, _)| matches.contents.rows(&matches.files));
-        2 * (old + self.new_rows.as_ref().map_or(0, |source| source.rows))
+        let removal = self.removal.as_ref();
+        let old_rows = removal.map_or(0, |removal| removal.matches.rows_in_files());
+        let new_rows = self.new_rows.as_ref().map_or(0, |source| source.rows);
+        2 * (old_rows + new_rows)
     }
 
     async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
-        let schema = if self.matches.is_some() {
-            with_lineage(context.base)?
+        let base = context.base;
+        let schema = if self.removal.is_some() {
+            schema_with_lineage(base)?
         } else {
-            context.base.schema()?.clone()
+            base.schema()?.clone()
         };
-        let mut update = SnapshotUpdate::new(context.base);
-        update.field_ids = context
-            .base
-            .schema()?
-            .flatten()
-            .iter()
-            .map(|one| one.field.id)
-            .collect();
-        let mut copied = BTreeMap::new();
-        match &self.matches {
-            Some((matches, WriteMode::CopyOnWrite)) => {
-                copied = matches.by_new_spec(context.base)?;
-                update.removed.clone_from(&matches.files);
+        let columns = base.schema()?.flatten();
+        let mut update = SnapshotUpdate {
+            field_ids: columns.iter().map(|column| column.field.id).collect(),
+            ..SnapshotUpdate::new(base)
+        };
+
+        let mut copied_by_spec = BTreeMap::new();
+        let mut delete_files = Vec::new();
+        if let Some(RowRemoval { matches, mode }) = &self.removal {
+            update.start = Some(StartingSnapshot {
+                contents: matches.contents.clone(),
+                check: ConflictCheck::Rows(matches.predicate.clone()),
+            });
+            match mode {
+                WriteMode::CopyOnWrite => {
+                    copied_by_spec = matches.by_new_spec(base)?;
+                    update.removed.clone_from(&matches.files);
+                }
+                WriteMode::MergeOnRead => {
+                    delete_files = write_deletes(context, matches, &mut update).await?;
+                }
             }
-            Some((matches, WriteMode::MergeOnRead)) => mask(context, matches, &mut update).await?,
-            None => {}
         }
-        let (default_spec, mut data) = (context.base.metadata().default_spec_id, Vec::new());
-        let new_specs = copied
-            .keys()
-            .copied()
-            .chain(self.new_rows.as_ref().map(|_| default_spec));
-        for spec_id in BTreeSet::from_iter(new_specs) {
-            let rows = InsertedRows {
-                copied: copied.get(&spec_id),
-                new: self.new_rows.as_ref().filter(|_| spec_id == default_spec),
-            };
-            data.extend(rows.write(context, &schema, spec_id).await?);
-        }
-        let deletes = std::mem::take(&mut update.added);
-        update.operation = match (
-            update.removed.is_empty() && update.masked.is_empty(),
-            data.is_empty(),
-        ) {
-            (true, _) => SnapshotOperation::Append,
-            (_, true) => SnapshotOperation::Delete,
-            _ => SnapshotOperation::Overwrite,
+        let data_files = self.write_data(context, &schema, &copied_by_spec).await?;
+
+        let removes_rows = !update.removed.is_empty() || !update.kept_with_new_deletes.is_empty();
+        update.operation = if !removes_rows {
+            SnapshotOperation::Append
+        } else if data_files.is_empty() {
+            SnapshotOperation::Delete
+        } else {
+            SnapshotOperation::Overwrite
         };
-        update.start = self.matches.as_ref().map(|(own, _)| {
-            (
-                own.contents.clone(),
-                ConflictCheck::Rows(own.predicate.clone()),
-            )
+        update.report = Some(TaskReport::RowDelta {
+            data: data_files.iter().map(content_size).collect(),
+            deletes: delete_files.iter().map(content_size).collect(),
+            has_vectors: delete_files
+                .iter()
+                .any(|file| file.details.content_offset.is_some()),
+            removed_files: update.removed.len() as u64,
         });
-        update.report = Some(report(&data, &deletes, update.removed.len()));
-        update.added = [data, deletes].concat();
+        update.added = [data_files, delete_files].concat();
         Ok(update)
     }
+}
+
+impl RowDeltaTask {
+    /// Writes the copied rows in their own specs, and the new rows in the default spec.
+    async fn write_data(
+        &self,
+        context: &TaskContext<'_>,
+        schema: &Schema,
+        copied_by_spec: &BTreeMap<i32, MatchingRows>,
+    ) -> Result<Vec<ContentFile>> {
+        let default_spec_id = context.base.metadata().default_spec_id;
+        let mut spec_ids = BTreeSet::from_iter(copied_by_spec.keys().copied());
+        if self.new_rows.is_some() {
+            spec_ids.insert(default_spec_id);
+        }
+
+        let mut data_files = Vec::new();
+        for spec_id in spec_ids {
+            let rows = InsertedRows {
+                copied: copied_by_spec.get(&spec_id),
+                new: if spec_id == default_spec_id {
+                    self.new_rows.as_ref()
+                } else {
+                    None
+                },
+            };
+            data_files.extend(rows.write(context, schema, spec_id).await?);
+        }
+        Ok(data_files)
+    }
+}
+
+/// Stores new deletes for the files that hold a match, and records those files in `update`.
+///
+/// A file with no row left is removed instead.
+async fn write_deletes(
+    context: &TaskContext<'_>,
+    matches: &MatchingRows,
+    update: &mut SnapshotUpdate,
+) -> Result<Vec<ContentFile>> {
+    let contents = &matches.contents;
+    let live_before = live_positions(contents, &matches.files, &context.meter).await?;
+
+    let mut live_after = Vec::new();
+    for ((file, live), matching) in matches
+        .files
+        .iter()
+        .zip(live_before)
+        .zip(&matches.positions)
+    {
+        let remaining = live - matching;
+        if remaining.is_empty() {
+            update.removed.push(*file);
+        } else {
+            update.kept_with_new_deletes.push(*file);
+            live_after.push(remaining);
+        }
+    }
+    write_position_deletes(
+        context,
+        contents,
+        &update.kept_with_new_deletes,
+        &live_after,
+    )
+    .await
 }
 
 /// The rows for the new files of one partition spec.
@@ -116,7 +209,7 @@ struct InsertedRows<'a> {
 }
 
 impl<'a> InsertedRows<'a> {
-    /// In the table's sort order, if it has one.
+    /// Writes the rows, in the table's sort order if it has one.
     async fn write(
         &self,
         context: &TaskContext<'_>,
@@ -124,175 +217,90 @@ impl<'a> InsertedRows<'a> {
         spec_id: i32,
     ) -> Result<Vec<ContentFile>> {
         let order = WriteOrder::of_table(context.base.metadata());
-        let mut sink =
-            PartitionedWriter::new(context, schema, spec_id, context.base.version.target_size())?;
-        let mut sorter = None;
+        let target_size = context.base.version.target_file_size();
+        let writer = PartitionedWriter::new(context, schema, spec_id, target_size)?;
+
+        let mut encoder = None;
         if let Some(order) = &order {
-            let most = self.copied.map_or(0, |own| own.contents.rows(&own.files))
+            let max_rows = self.copied.map_or(0, MatchingRows::rows_in_files)
                 + self.new.map_or(0, |source| source.rows);
-            let ordering = SortKeyEncoder::of_rows(
+            let batches = self.read(schema)?;
+            let meter = &context.meter;
+            let sampling = SortKeyEncoder::sample_rows(
                 order,
                 schema,
-                (&schema.fields, self.read(schema)?),
-                most,
-                &context.meter,
-            )
-            .await?;
-            sorter = Some(ExternalSorter::new(context, schema, ordering));
+                &schema.fields,
+                batches,
+                max_rows,
+                meter,
+            );
+            encoder = Some(sampling.await?);
         }
+
+        let mut writer = OrderedWriter::new(writer, encoder);
         let mut batches = self.read(schema)?;
         while let Some(batch) = batches.try_next().await? {
             let rows = batch.num_rows();
-            match &mut sorter {
-                Some(sorter) => sorter.write(batch).await?,
-                None => sink.write(&batch).await?,
-            }
+            writer.write(batch).await?;
             context.meter.advance(rows).await?;
         }
-        if let Some(sorter) = sorter {
-            sorter.finish(&mut sink, 1).await?;
-        }
-        let mut written = sink.finish().await?;
-        let sort_order_id = order
-            .as_ref()
-            .and_then(|order| order.sort_order_id)
-            .map(i64::from);
-        written
-            .iter_mut()
-            .for_each(|file| file.details.sort_order_id = sort_order_id);
-        Ok(written)
+        writer.finish(1).await
     }
 
+    /// Reads the copied rows and then the new ones, fitted to `schema`.
     fn read(&self, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
-        let copied = self
-            .copied
-            .map(|matches| the_rest(matches, schema))
-            .transpose()?;
-        let new = self.new.map(|source| all_of(source, schema));
-        Ok(stream::iter(copied.into_iter().chain(new))
-            .flatten()
-            .boxed_local())
+        let mut streams = Vec::new();
+        if let Some(matches) = self.copied {
+            streams.push(read_unmatched_rows(matches, schema)?);
+        }
+        if let Some(source) = self.new {
+            streams.push(read_new_rows(source, schema));
+        }
+        Ok(stream::iter(streams).flatten().boxed_local())
     }
 }
 
-fn the_rest<'a>(
+/// Reads the live rows that share a file with a match, and do not match themselves.
+fn read_unmatched_rows<'a>(
     matches: &'a MatchingRows,
     schema: &'a Schema,
 ) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
-    let MatchingRows {
-        contents,
-        files,
-        positions,
-        ..
-    } = matches;
-    let columns = [&schema.fields[..], &row_index_fields()].concat();
-    let batches = contents
-        .scan(files, columns, Predicate::Unknown, DeleteHandling::Applied)?
-        .map(move |batch| {
-            let batch = batch?;
-            let stays = Vec::from_iter(
-                row_positions::places(&batch)
-                    .map(|(file, position)| !positions[file].contains(position)),
-            );
-            let rest =
-                filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
-            refitted(schema, contents, files, &rest)
-        });
-    Ok(batches.boxed_local())
+    let batches = scan_for_copying(schema, &matches.contents, &matches.files)?;
+    let unmatched = batches.map(move |batch| {
+        let batch = batch?;
+        let stays: Vec<_> = positions_in_batch(&batch)
+            .map(|row| !matches.positions[row.file].contains(row.position))
+            .collect();
+        let staying =
+            filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
+        fit_copied_rows(schema, &matches.contents, &matches.files, &staying)
+    });
+    Ok(unmatched.boxed_local())
 }
 
-/// It ends in an error if there are other rows than were previewed.
-fn all_of<'a>(source: &InputSource, schema: &Schema) -> LocalBoxStream<'a, Result<RecordBatch>> {
-    let names = || source.fields.iter().map(|own| &own.name);
-    let places = Vec::from_iter(
-        schema
-            .fields
-            .iter()
-            .map(|field| place_of(names(), &field.name)),
-    );
-    let (pieces, expected) = ((source.fitted(&schema.fields, &places).read)(), source.rows);
-    let batches = stream::try_unfold((pieces, 0), move |(mut pieces, rows)| async move {
-        match pieces.try_next().await? {
+/// Reads a source's rows. It ends in an error if they are more or fewer than were previewed.
+fn read_new_rows<'a>(
+    source: &InputSource,
+    schema: &Schema,
+) -> LocalBoxStream<'a, Result<RecordBatch>> {
+    let source_names = || source.fields.iter().map(|field| &field.name);
+    let source_indices: Vec<_> = schema
+        .fields
+        .iter()
+        .map(|field| place_of(source_names(), &field.name))
+        .collect();
+    let inputs = (source.fit_to(&schema.fields, &source_indices).read)();
+
+    let previewed_rows = source.rows;
+    let batches = stream::try_unfold((inputs, 0), move |(mut inputs, rows)| async move {
+        match inputs.try_next().await? {
             Some(InputBatch { batch, .. }) => {
                 let rows = rows + batch.num_rows() as u64;
-                Ok(Some((batch, (pieces, rows))))
+                Ok(Some((batch, (inputs, rows))))
             }
-            None if rows == expected => Ok(None),
+            None if rows == previewed_rows => Ok(None),
             None => Err(source_changed(&format!("it has {} rows now", count(rows)))),
         }
     });
     batches.boxed_local()
-}
-
-/// A file with no row left is removed instead.
-async fn mask(
-    context: &TaskContext<'_>,
-    matches: &MatchingRows,
-    update: &mut SnapshotUpdate,
-) -> Result<()> {
-    let MatchingRows {
-        contents,
-        files,
-        positions,
-        ..
-    } = matches;
-    let (live, mut left) = (
-        row_positions::positions(
-            contents,
-            files,
-            Predicate::Unknown,
-            DeleteHandling::Applied,
-            &context.meter,
-        )
-        .await?,
-        Vec::new(),
-    );
-    for ((file, live), gone) in files.iter().zip(live).zip(positions) {
-        match live - gone {
-            none if none.is_empty() => update.removed.push(*file),
-            some => {
-                update.masked.push(*file);
-                left.push(some);
-            }
-        }
-    }
-    update.added = position_deletes::write(context, contents, &update.masked, &left).await?;
-    Ok(())
-}
-
-fn report(data: &[ContentFile], deletes: &[ContentFile], removed: usize) -> TaskReport {
-    let size = |file: &ContentFile| {
-        file.details
-            .content_size_in_bytes
-            .unwrap_or(file.file_size_in_bytes)
-    };
-    TaskReport::RowDelta {
-        data: data.iter().map(size).collect(),
-        deletes: deletes.iter().map(size).collect(),
-        has_vectors: deletes
-            .iter()
-            .any(|file| file.details.content_offset.is_some()),
-        removed_files: removed as u64,
-    }
-}
-
-impl WriteMode {
-    /// Its value in a `write.*.mode` property.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::CopyOnWrite => "copy-on-write",
-            Self::MergeOnRead => "merge-on-read",
-        }
-    }
-
-    /// Reads its name in any letter case. `verb` is that of the `write.*.mode` property that an error names.
-    pub fn parse(name: &str, verb: &str) -> Result<Self> {
-        let known = [Self::CopyOnWrite, Self::MergeOnRead]
-            .into_iter()
-            .find(|mode| mode.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| {
-            Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
-                .remedy(format!("Choose one, or correct write.{verb}.mode."))
-        })
-    }
 }

@@ -1,4 +1,4 @@
-//! What every task offers.
+//! What every task offers to its transaction.
 
 use std::rc::Rc;
 
@@ -9,21 +9,33 @@ use crate::data::context::TaskContext;
 use crate::raw_object::RawObject;
 use crate::snapshot_update::SnapshotUpdate;
 
+/// Writes the files of a change.
 #[async_trait(?Send)]
 pub trait FileTaskRunner {
-    /// About how many rows it passes over, counting each pass.
+    /// About how many rows or manifest entries the task passes over, counting each pass.
     fn estimated_rows(&self) -> u64;
 
+    /// Stores the new files, and gives the update that would add them to the table.
     async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate>;
 }
 
+/// The work of a plan that needs new files.
 pub struct WriteTask {
-    pub task: Rc<dyn FileTaskRunner>,
-    /// The name and the first version of a table that the same commit creates.
-    pub new_table: Option<(Vec<String>, RawObject)>,
+    /// The task that writes them.
+    pub runner: Rc<dyn FileTaskRunner>,
+    /// The table that the same commit creates, or `None` if the table exists.
+    pub new_table: Option<TableToCreate>,
 }
 
-/// An edit that needs no new file.
+/// A table that is staged before its first files are written.
+pub struct TableToCreate {
+    /// The table's namespace and its own name.
+    pub name: Vec<String>,
+    /// The first version of its metadata, which has no snapshot.
+    pub metadata: RawObject,
+}
+
+/// An update that needs no new file is its own task.
 #[async_trait(?Send)]
 impl FileTaskRunner for SnapshotUpdate {
     fn estimated_rows(&self) -> u64 {
