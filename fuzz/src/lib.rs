@@ -52,7 +52,7 @@ pub fn avro_rows(file: &[u8]) -> bool {
     let Ok(mut data) = AvroData::open(file) else {
         return false;
     };
-    let wanted = Vec::from_iter((0..data.fields().len()).map(|place| place != 1));
+    let wanted = Vec::from_iter((0..data.fields().len()).map(|index| index != 1));
     std::iter::from_fn(|| data.next_record(&wanted).transpose()).all(|record| record.is_ok())
 }
 
@@ -64,7 +64,8 @@ pub fn metadata(file: &[u8]) -> bool {
         table
             .refs
             .values()
-            .all(|one| table.ancestry(one.snapshot_id).count() <= table.snapshots().len())
+            .all(|reference| table.ancestry(reference.snapshot_id).count()
+                <= table.snapshots().len())
     );
     std::hint::black_box(Vec::from_iter(
         table.schemas.iter().map(|schema| schema.flatten()),

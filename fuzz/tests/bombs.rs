@@ -19,8 +19,8 @@ static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 const MIB: usize = 1 << 20;
 
 #[track_caller]
-fn refuses<T>(read: impl FnOnce() -> Result<T>, reason: &str) {
-    let _turn = ONE_AT_A_TIME.lock();
+fn assert_refused<T>(read: impl FnOnce() -> Result<T>, reason: &str) {
+    let _guard = ONE_AT_A_TIME.lock();
     let message = read().err().expect("it was accepted").to_string();
     assert!(message.contains(reason), "{message}");
 }
@@ -79,9 +79,9 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// A manifest list whose rows have a path and one more field.
@@ -98,11 +98,11 @@ fn list(other: Json, codec: &str, count: usize, packed: &[u8], blocks: usize) ->
 
 #[test]
 fn compressed_bombs_are_refused() {
-    refuses(
+    assert_refused(
         || TableMetadata::read(&gzip(&[b' '; MIB]).repeat(9000)),
         "limit of 512 MiB",
     );
-    refuses(
+    assert_refused(
         || {
             list(
                 json!("long"),
@@ -114,7 +114,7 @@ fn compressed_bombs_are_refused() {
         },
         "limit of 512 MiB",
     );
-    refuses(
+    assert_refused(
         || {
             list(
                 json!("long"),
@@ -127,7 +127,7 @@ fn compressed_bombs_are_refused() {
         "limit of 512 MiB",
     );
     let large = zstd(&[vec![0], sized(&vec![0; 64 * MIB])].concat());
-    refuses(
+    assert_refused(
         || list(json!("bytes"), "zstandard", 1, &large, 9000),
         "limit of 1 GiB",
     );
@@ -140,8 +140,8 @@ fn small_values_in_vast_numbers_are_refused() {
         gzip(&b"0,".repeat(MIB)).repeat(100),
     ]
     .concat();
-    refuses(|| TableMetadata::read(&zeros), "20 million values");
-    refuses(
+    assert_refused(|| TableMetadata::read(&zeros), "20 million values");
+    assert_refused(
         || {
             list(
                 json!("long"),
@@ -154,11 +154,11 @@ fn small_values_in_vast_numbers_are_refused() {
         "1 million manifests",
     );
     let row = |items| zstd(&[vec![0], long(items), vec![0; items + 1]].concat());
-    refuses(
+    assert_refused(
         || list(array(json!("long")), "zstandard", 1, &row(MIB), 500),
         "5 million partition summaries",
     );
-    refuses(
+    assert_refused(
         || list(array(json!("long")), "zstandard", 1, &row(60 * MIB), 1),
         "4 million values",
     );
@@ -169,7 +169,7 @@ fn small_values_in_vast_numbers_are_refused() {
         &row(60 * MIB),
         1,
     );
-    refuses(
+    assert_refused(
         || AvroData::open(rows)?.next_record(&[true, true]),
         "4 million values",
     );
@@ -185,7 +185,7 @@ fn small_values_in_vast_numbers_are_refused() {
         &zstd(&vec![0; 3 * MIB]),
         300,
     );
-    refuses(
+    assert_refused(
         || Manifest::read(&entries, InheritedMetadata::default(), &[]),
         "5 million records",
     );
@@ -193,11 +193,11 @@ fn small_values_in_vast_numbers_are_refused() {
 
 #[test]
 fn values_that_take_no_bytes_are_refused() {
-    refuses(
+    assert_refused(
         || list(array(array(json!("null"))), "null", 0, b"", 0),
         "list of empty values",
     );
-    refuses(
+    assert_refused(
         || list(record(&vec![("a", json!("null")); 101]), "null", 0, b"", 0),
         "100 empty fields",
     );
@@ -214,11 +214,11 @@ fn deep_nesting_is_refused() {
         "[".repeat(MIB),
         "]".repeat(MIB)
     );
-    refuses(
+    assert_refused(
         || TableMetadata::read(deep.as_bytes()),
         "limit of 128 levels",
     );
-    refuses(
+    assert_refused(
         || {
             list(
                 (0..40).fold(json!("long"), |inner, _| array(inner)),
@@ -230,7 +230,7 @@ fn deep_nesting_is_refused() {
         },
         "32 levels",
     );
-    refuses(
+    assert_refused(
         || list(record(&[("again", json!("r"))]), "null", 0, b"", 0),
         "32 levels",
     );
@@ -239,15 +239,15 @@ fn deep_nesting_is_refused() {
 #[test]
 fn huge_declared_lengths_are_refused() {
     let huge = long(1 << 60);
-    refuses(
+    assert_refused(
         || list(json!("long"), "null", 1 << 60, b"\0\0", 1),
         "record count does not fit",
     );
-    refuses(
+    assert_refused(
         || list(json!("long"), "null", 1, &huge, 1),
         "does not fit the file's own Avro schema",
     );
-    refuses(
+    assert_refused(
         || {
             list(
                 array(json!("long")),
@@ -273,5 +273,5 @@ fn huge_declared_lengths_are_refused() {
         &crc32fast::hash(&body).to_be_bytes(),
     ]
     .concat();
-    refuses(|| deletion_vector::read(&blob), "not a Roaring bitmap");
+    assert_refused(|| deletion_vector::read(&blob), "not a Roaring bitmap");
 }

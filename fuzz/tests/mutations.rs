@@ -24,7 +24,7 @@ fn seeds(name: &str) -> Vec<Vec<u8>> {
         .collect()
 }
 
-fn holds(name: &str, check: fn(&[u8]) -> bool) {
+fn check_mutations(name: &str, check: fn(&[u8]) -> bool) {
     let (seeds, accepted) = (seeds(name), Cell::new(0));
     assert!(
         seeds.iter().all(|seed| check(seed)),
@@ -51,8 +51,8 @@ fn holds(name: &str, check: fn(&[u8]) -> bool) {
     };
     let run = TestRunner::new(config).run(&(0..seeds.len(), edits), |(seed, edits)| {
         let mut bytes = seeds[seed].clone();
-        for (place, (removed, added), byte) in edits {
-            let start = place.index(bytes.len() + 1);
+        for (position, (removed, added), byte) in edits {
+            let start = position.index(bytes.len() + 1);
             bytes.splice(
                 start..bytes.len().min(start + removed),
                 std::iter::repeat_n(byte, added),
@@ -69,16 +69,16 @@ fn holds(name: &str, check: fn(&[u8]) -> bool) {
     );
 }
 
-macro_rules! each {
+macro_rules! mutation_tests {
     ($($name:ident),*) => {$(
         #[test]
         fn $name() {
-            holds(stringify!($name), icesonde_fuzz::$name);
+            check_mutations(stringify!($name), icesonde_fuzz::$name);
         }
     )*};
 }
 
-each!(
+mutation_tests!(
     manifest,
     manifest_list,
     avro_rows,

@@ -7,10 +7,10 @@ use icesonde_core::{Result, file_name};
 use icesonde_protocol::diagnosis::Topic;
 
 use crate::support::fixtures::{case, cases};
-use crate::support::table::{Row, Rows, Table, picked};
+use crate::support::table::{Row, Rows, Table, join_columns};
 use crate::support::{assert_matches, check_each, sorted};
 
-const GONE: &str = "history before snapshot 4.* its parent 3 has expired";
+const EXPIRED_HISTORY: &str = "history before snapshot 4.* its parent 3 has expired";
 
 /// These columns of each row, with each path cut to its file's name.
 fn lines(rows: &Rows, columns: &[&str]) -> Vec<String> {
@@ -28,8 +28,8 @@ fn lines(rows: &Rows, columns: &[&str]) -> Vec<String> {
 
 fn files_read(table: &Table) -> Vec<String> {
     let names = table
-        .tab
-        .fetched(r"\.parquet$")
+        .platform
+        .requested_paths(r"\.parquet$")
         .into_iter()
         .map(|path| file_name(&path).to_owned());
     BTreeSet::from_iter(names).into_iter().collect()
@@ -109,7 +109,7 @@ fn a_comparison_lists_the_files_that_differ_and_reads_no_manifest_twice() {
         ["+1  −1", "1 of 2"]
     );
     assert_eq!(
-        picked(
+        join_columns(
             &comparison.card("Files added and removed").grid(),
             &["Change", "File"]
         ),
@@ -119,13 +119,13 @@ fn a_comparison_lists_the_files_that_differ_and_reads_no_manifest_twice() {
         ]
     );
     assert_eq!(
-        picked(
+        join_columns(
             &comparison.card("Commits between").grid(),
             &["Snapshot", "Operation"]
         ),
         ["4 replace", "3 overwrite"]
     );
-    let manifests = table.tab.fetched(r"/[0-9a-f]{32}\.avro$");
+    let manifests = table.platform.requested_paths(r"/[0-9a-f]{32}\.avro$");
     assert_eq!(
         (manifests.len(), BTreeSet::from_iter(&manifests).len()),
         (3, 3)
@@ -231,7 +231,7 @@ fn history_that_is_gone_is_named_and_nothing_partial_looks_whole() {
             .diagnose(Topic::Comparison, &[("at", "4")])
             .errors()
             .concat(),
-        GONE,
+        EXPIRED_HISTORY,
     );
     let across = table.diagnose(Topic::Comparison, &[("at", "4"), ("set.from", "1")]);
     assert_matches(
@@ -239,7 +239,7 @@ fn history_that_is_gone_is_named_and_nothing_partial_looks_whole() {
         "list of commits is not whole",
     );
     let versions = trace(&table, "id = 2", 200).unwrap();
-    assert_matches(versions.notes.concat(), GONE);
+    assert_matches(versions.notes.concat(), EXPIRED_HISTORY);
     assert_eq!(
         lines(&versions, &["Fate", "Added by"]),
         ["live 2 (expired)"]
@@ -259,7 +259,7 @@ fn commits_are_grouped_by_writer_and_only_the_stream_that_went_silent_is_flagged
         "job restarted replaced 6 10 to 15",
     ];
     assert_eq!(
-        picked(
+        join_columns(
             &writers.card("Writers").grid(),
             &["Id", "State", "Commits", "Checkpoints"]
         ),

@@ -6,23 +6,23 @@ use icesonde_client::platform::HttpMethod;
 use icesonde_protocol::change::ChangeState;
 use serde_json::json;
 
-use crate::support::lake::{Lake, assert_stage};
-use crate::support::store::{header, path_of};
+use crate::support::catalog::{TestCatalog, assert_stage};
+use crate::support::store::{header, request_path};
 use crate::support::{assert_matches, owned};
 
 const TABLE: Option<&str> = Some("db.t");
 
 fn after_each_action_pyiceberg_reads_what_we_read(version: u8) {
-    let lake = Lake::new();
-    lake.make("db.t", version);
-    let first = &lake.snapshots("db.t")[0];
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", version);
+    let first = &catalog.snapshots("db.t")[0];
     let mut last = None;
-    for (place, stop) in lake.tour("db.t").iter().enumerate() {
-        last = Some(lake.apply(TABLE, &stop.action, &stop.values()));
-        lake.peer(json!([
+    for (index, step) in catalog.tour_actions("db.t").iter().enumerate() {
+        last = Some(catalog.apply(TABLE, &step.action, &step.values()));
+        catalog.peer(json!([
             "check_tour",
-            place,
-            lake.read_by_both("db.t"),
+            index,
+            catalog.read_by_both("db.t"),
             first,
             version
         ]));
@@ -32,7 +32,7 @@ fn after_each_action_pyiceberg_reads_what_we_read(version: u8) {
         ChangeState::Deleted,
         "",
     );
-    lake.read_by_both("db.t");
+    catalog.read_by_both("db.t");
 }
 
 #[test]
@@ -57,8 +57,8 @@ fn every_action_in_version_3() {
 
 #[test]
 fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_registered() {
-    let lake = Lake::new();
-    lake.apply(None, "create-namespace", &[("name", "db")]);
+    let catalog = TestCatalog::new();
+    catalog.apply(None, "create-namespace", &[("name", "db")]);
     for version in ["1", "2", "3"] {
         let name = format!("db.v{version}");
         let properties = if version == "1" {
@@ -74,10 +74,11 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
             ("format-version", version),
             ("properties", properties),
         ];
-        lake.apply(None, "create-table", &values);
-        let requests = lake.tab.requests.take();
-        let pointer = requests.iter().rfind(|one| {
-            one.method == HttpMethod::Put && path_of(one).ends_with(&format!("v{version}.table"))
+        catalog.apply(None, "create-table", &values);
+        let requests = catalog.platform.requests.take();
+        let pointer = requests.iter().rfind(|request| {
+            request.method == HttpMethod::Put
+                && request_path(request).ends_with(&format!("v{version}.table"))
         });
         assert_eq!(
             header(pointer.unwrap(), "x-amz-meta-iceberg_properties_version"),
@@ -88,31 +89,31 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
         } else {
             r"/00000-[^.]*\.metadata\.json$"
         };
-        assert_matches(lake.location(&name), file);
+        assert_matches(catalog.location(&name), file);
         if version != "3" {
-            lake.append(&name, &[1, 5]);
+            catalog.append(&name, &[1, 5]);
         }
         assert_eq!(
-            lake.read_by_both(&name).rows.len(),
+            catalog.read_by_both(&name).rows.len(),
             if version == "3" { 0 } else { 2 }
         );
     }
-    lake.apply(Some("db.v2"), "rename-table", &[("to", "orders")]);
-    lake.apply(None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
-    let location = lake.location("shop.orders");
-    let files = lake.keys("wh/db/");
-    let dropped = lake.apply(None, "drop-table", &[("name", "shop.orders")]);
+    catalog.apply(Some("db.v2"), "rename-table", &[("to", "orders")]);
+    catalog.apply(None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
+    let location = catalog.location("shop.orders");
+    let files = catalog.keys("wh/db/");
+    let dropped = catalog.apply(None, "drop-table", &[("name", "shop.orders")]);
     assert_matches(
         dropped.stage().text,
         &format!("get the table back: {location}"),
     );
     assert_eq!(
-        lake.keys("wh/shop"),
+        catalog.keys("wh/shop"),
         ["wh/shop.namespace", "wh/shop/v1.table", "wh/shop/v3.table"]
     );
-    assert_eq!(lake.keys("wh/db"), files);
+    assert_eq!(catalog.keys("wh/db"), files);
 
-    let registered = lake.apply(
+    let registered = catalog.apply(
         None,
         "register-table",
         &[("name", "back"), ("metadata", &location)],
@@ -121,18 +122,19 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
         registered.stage().text,
         "No other catalog may go on writing",
     );
-    let back = lake.read_by_both("back");
+    let back = catalog.read_by_both("back");
     assert_eq!(
         (back.rows.len(), Vec::from_iter(back.properties)),
         (2, owned(&[("gc.enabled", "false")]))
     );
     for name in ["shop.v1", "shop.v3"] {
-        lake.apply(Some(name), "drop-table", &[]);
+        catalog.apply(Some(name), "drop-table", &[]);
     }
-    lake.apply(None, "drop-namespace", &[("name", "shop")]);
+    catalog.apply(None, "drop-namespace", &[("name", "shop")]);
     assert_eq!(
         Vec::from_iter(
-            lake.keys("wh/")
+            catalog
+                .keys("wh/")
                 .into_iter()
                 .filter(|key| !key.starts_with("wh/db/"))
         ),
@@ -142,20 +144,21 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
 
 #[test]
 fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_their_row_ids() {
-    let lake = Lake::new();
-    lake.peer(json!(["make_with_deletes", "wh/db/t"]));
+    let catalog = TestCatalog::new();
+    catalog.peer(json!(["make_with_deletes", "wh/db/t"]));
     let rows = || {
-        lake.open("db.t")
+        catalog
+            .open("db.t")
             .sql("SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id")
             .text()
     };
     assert_eq!(rows(), "1,1,1 2,2,1 5,5,1 6,6,1");
-    let dropped = lake.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
+    let dropped = catalog.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
     assert_matches(
         dropped.stage().text,
         r"Deletes dropped with it: .*\(2 files\)",
     );
-    let expired = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+    let expired = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
     assert_stage(
         &expired.delete_files("db.t").unwrap(),
         ChangeState::Deleted,
@@ -163,24 +166,24 @@ fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_thei
     );
     assert_eq!(rows(), "5,5,1 6,6,1");
     assert_eq!(
-        lake.extensions("wh/db/t/data/"),
+        catalog.extensions("wh/db/t/data/"),
         ["parquet", "parquet", "puffin"]
     );
 }
 
 #[test]
 fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its_own() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
     let race = |before, id| {
-        let change = lake.preview(TABLE, "drop-partitions", &[("before", before)]);
-        let rival = RefCell::new(Some(lake.clone()));
-        lake.tab.through(
+        let change = catalog.preview(TABLE, "drop-partitions", &[("before", before)]);
+        let rival = RefCell::new(Some(catalog.clone()));
+        catalog.platform.with_proxy(
             move |request, store| {
-                let is_swap =
-                    request.method == HttpMethod::Put && path_of(request).ends_with("/t.table");
-                if let Some(lake) = rival.borrow_mut().take_if(|_| is_swap) {
-                    lake.append("db.t", &[id]);
+                let is_swap = request.method == HttpMethod::Put
+                    && request_path(request).ends_with("/t.table");
+                if let Some(catalog) = rival.borrow_mut().take_if(|_| is_swap) {
+                    catalog.append("db.t", &[id]);
                 }
                 store.answer(request)
             },
@@ -198,17 +201,23 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
         "changed these partitions",
     );
     assert_eq!(
-        lake.open("db.t").sql("SELECT id FROM t ORDER BY id").text(),
+        catalog
+            .open("db.t")
+            .sql("SELECT id FROM t ORDER BY id")
+            .text(),
         "3 4 5 6 8 9 104"
     );
-    lake.read_by_both("db.t");
+    catalog.read_by_both("db.t");
     assert_stage(
-        &lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(),
+        &catalog
+            .propose(TABLE, "remove-orphans", &[])
+            .unwrap()
+            .stage(),
         ChangeState::Listed,
         "",
     );
     assert_eq!(
-        lake.keys("wh/db/t/metadata/snap-").len(),
-        lake.snapshots("db.t").len()
+        catalog.keys("wh/db/t/metadata/snap-").len(),
+        catalog.snapshots("db.t").len()
     );
 }

@@ -15,7 +15,7 @@ use icesonde_protocol::report::FooterKind;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use crate::support::expiry::agrees_on_expiry;
+use crate::support::expiry::assert_expiry_agrees;
 use crate::support::fixtures::open_on_web;
 use crate::support::table::{Row, Rows, Table};
 use crate::support::{check_each, matches, sorted};
@@ -194,7 +194,9 @@ fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
                     .flatten()
                     .map(|value| unscaled(value, scale_of(sum)));
                 assert_eq!(
-                    values.reduce(|a, b| a + b).unwrap_or_default(),
+                    values
+                        .reduce(|total, value| total + value)
+                        .unwrap_or_default(),
                     unscaled(sum, scale_of(sum)),
                     "sum of {name}"
                 );
@@ -213,7 +215,7 @@ fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
 }
 
 /// Its current snapshot and the others that have the same columns, if two scans can be compared at all.
-fn comparable(mut case: Case) -> Option<Case> {
+fn with_comparable_snapshots(mut case: Case) -> Option<Case> {
     case.snapshots.retain(|snapshot| snapshot.rows.is_some());
     let columns = case
         .snapshots
@@ -232,35 +234,38 @@ fn comparable(mut case: Case) -> Option<Case> {
 
 #[test]
 fn changes_are_exactly_the_difference_of_two_full_scans() {
-    check_tables(cases().into_iter().filter_map(comparable), |table, case| {
-        let current = &case.snapshots[0];
-        let after = current.all_rows(table).rows;
-        for other in &case.snapshots[1..] {
-            let mut net = HashMap::<Row, i64>::new();
-            other
-                .all_rows(table)
-                .rows
-                .into_iter()
-                .for_each(|row| *net.entry(row).or_default() -= 1);
-            after
-                .iter()
-                .for_each(|row| *net.entry(row.clone()).or_default() += 1);
-            let [from, to] =
-                [other, current].map(|snapshot| snapshot.snapshot_id.as_ref().unwrap());
-            let changes = table.changes(from, to).rows;
-            assert_eq!(
-                changes.len() as i64,
-                net.values().map(|count| count.abs()).sum::<i64>(),
-                "since {from}"
-            );
-            for mut row in changes {
-                let is_insert = row.pop().flatten().unwrap() == "INSERT";
-                *net.entry(row).or_default() += if is_insert { -1 } else { 1 };
+    check_tables(
+        cases().into_iter().filter_map(with_comparable_snapshots),
+        |table, case| {
+            let current = &case.snapshots[0];
+            let after = current.all_rows(table).rows;
+            for other in &case.snapshots[1..] {
+                let mut net = HashMap::<Row, i64>::new();
+                other
+                    .all_rows(table)
+                    .rows
+                    .into_iter()
+                    .for_each(|row| *net.entry(row).or_default() -= 1);
+                after
+                    .iter()
+                    .for_each(|row| *net.entry(row.clone()).or_default() += 1);
+                let [from, to] =
+                    [other, current].map(|snapshot| snapshot.snapshot_id.as_ref().unwrap());
+                let changes = table.changes(from, to).rows;
+                assert_eq!(
+                    changes.len() as i64,
+                    net.values().map(|count| count.abs()).sum::<i64>(),
+                    "since {from}"
+                );
+                for mut row in changes {
+                    let is_insert = row.pop().flatten().unwrap() == "INSERT";
+                    *net.entry(row).or_default() += if is_insert { -1 } else { 1 };
+                }
+                net.retain(|_, count| *count != 0);
+                assert_eq!(net, HashMap::new(), "since {from}");
             }
-            net.retain(|_, count| *count != 0);
-            assert_eq!(net, HashMap::new(), "since {from}");
-        }
-    });
+        },
+    );
 }
 
 #[test]
@@ -283,7 +288,7 @@ fn expiry_agrees_with_a_plain_computation() {
             open_on_web(&folder(), &case.metadata),
         )
     }));
-    assert!(agrees_on_expiry(tables[0].1.tab.now_ms(), &tables) > 0);
+    assert!(assert_expiry_agrees(tables[0].1.platform.now_ms(), &tables) > 0);
 }
 
 #[test]

@@ -9,8 +9,8 @@ use icesonde_protocol::change::ChangeState;
 use icesonde_protocol::question::SimulateExpiry;
 use serde_json::{Value as Json, json};
 
-use crate::support::lake::{Lake, assert_stage};
-use crate::support::tab::http_date;
+use crate::support::catalog::{TestCatalog, assert_stage};
+use crate::support::platform::http_date;
 use crate::support::{assert_matches, check_each};
 
 const TABLE: Option<&str> = Some("db.t");
@@ -19,28 +19,28 @@ const DAY_MS: i64 = 86_400_000;
 
 #[test]
 fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_name() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    lake.apply(
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    catalog.apply(
         TABLE,
         "create-tag",
-        &[("name", "kept"), ("at", &lake.snapshots("db.t")[0])],
+        &[("name", "kept"), ("at", &catalog.snapshots("db.t")[0])],
     );
     assert!(
-        !lake
+        !catalog
             .preview(TABLE, "drop-partitions", &[("before", "2026-03-03")])
             .stage()
             .text
             .contains("empties")
     );
-    let emptying = lake.preview(TABLE, "drop-partitions", &[("before", "2026-03-04")]);
+    let emptying = catalog.preview(TABLE, "drop-partitions", &[("before", "2026-03-04")]);
     assert_matches(emptying.stage().text, "this empties the table");
     assert_stage(&emptying.commit(), ChangeState::Committed, "");
-    let now_ms = lake.tab.now_ms();
+    let now_ms = catalog.platform.now_ms();
     let older_than = DateTime::from_timestamp_millis(now_ms)
         .unwrap()
         .to_rfc3339();
-    let predicted = lake
+    let predicted = catalog
         .open("db.t")
         .ask(SimulateExpiry {
             older_than,
@@ -49,7 +49,7 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
         })
         .unwrap();
 
-    let expiry = lake.preview(TABLE, "expire-snapshots", &[("age", "0s"), ("count", "1")]);
+    let expiry = catalog.preview(TABLE, "expire-snapshots", &[("age", "0s"), ("count", "1")]);
     assert_matches(expiry.stage().text, "Expire: 2 ");
     assert_matches(
         expiry.delete_files("db.t").unwrap_err(),
@@ -57,9 +57,10 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
     );
     assert_stage(&expiry.commit(), ChangeState::Committed, "");
     let sizes = BTreeMap::from_iter(
-        lake.keys(FOLDER)
+        catalog
+            .keys(FOLDER)
             .into_iter()
-            .map(|key| (key.clone(), lake.get(&key).len() as u64)),
+            .map(|key| (key.clone(), catalog.get(&key).len() as u64)),
     );
     for name in ["t", "db.T", ""] {
         assert_stage(
@@ -68,15 +69,15 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
             "not the table's name",
         );
     }
-    assert_eq!(lake.keys(FOLDER).len(), sizes.len());
+    assert_eq!(catalog.keys(FOLDER).len(), sizes.len());
 
-    let listed = expiry.unneeded();
+    let listed = expiry.unneeded_keys();
     assert_stage(
         &expiry.delete_files(" db.t ").unwrap(),
         ChangeState::Deleted,
         &format!("Deleted {} files", listed.len()),
     );
-    let left = lake.keys(FOLDER);
+    let left = catalog.keys(FOLDER);
     assert_eq!(
         Vec::from_iter(sizes.keys().filter(|key| !left.contains(key)).cloned()),
         listed
@@ -94,7 +95,7 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
         [predicted.data, predicted.metadata]
     );
     assert_eq!(predicted.data.files, 2);
-    let history = lake.read_by_pyiceberg("db.t").history;
+    let history = catalog.read_by_pyiceberg("db.t").history;
     assert_eq!(Vec::from_iter(history.values().cloned()), [6, 0]);
     assert!(
         predicted
@@ -104,33 +105,33 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
     );
 }
 
-fn edit_metadata(lake: &Lake, edit: impl Fn(&mut Json)) {
-    let mut metadata = lake.metadata("db.t");
+fn edit_metadata(catalog: &TestCatalog, edit: impl Fn(&mut Json)) {
+    let mut metadata = catalog.metadata("db.t");
     edit(&mut metadata);
-    lake.put(&lake.location("db.t"), metadata.to_string());
+    catalog.put(&catalog.location("db.t"), metadata.to_string());
 }
 
-fn point(lake: &Lake, pointer: &str, location: &str) {
-    lake.put(pointer, format!("iceberg_metadata_location={location}"));
+fn write_pointer(catalog: &TestCatalog, pointer: &str, location: &str) {
+    catalog.put(pointer, format!("iceberg_metadata_location={location}"));
 }
 
-const LATER: &str = "s3://lake/wh/db/t/metadata/00099-a.metadata.json";
+const LATER_METADATA: &str = "s3://lake/wh/db/t/metadata/00099-a.metadata.json";
 
 /// What is done to the table between its expiry and the deletion, given the keys that it still needs.
-type Harm = fn(&Lake, &[String]);
+type Hazard = fn(&TestCatalog, &[String]);
 
 /// Each with the reason that the refusal must give.
-const HAZARDS: [(&str, &str, Harm); 11] = [
-    ("gc.enabled is false", r"gc\.enabled=false", |lake, _| {
-        edit_metadata(lake, |metadata| {
+const HAZARDS: [(&str, &str, Hazard); 11] = [
+    ("gc.enabled is false", r"gc\.enabled=false", |catalog, _| {
+        edit_metadata(catalog, |metadata| {
             metadata["properties"]["gc.enabled"] = json!("FALSE")
         });
     }),
     (
         "a retained manifest is unreadable",
         "retained snapshot cannot be read whole",
-        |lake, kept| {
-            lake.put(
+        |catalog, kept| {
+            catalog.put(
                 kept.iter().find(|key| key.ends_with("-m0.avro")).unwrap(),
                 "junk",
             );
@@ -139,8 +140,8 @@ const HAZARDS: [(&str, &str, Harm); 11] = [
     (
         "a file is outside the location",
         "lies outside the table's location",
-        |lake, _| {
-            edit_metadata(lake, |metadata| {
+        |catalog, _| {
+            edit_metadata(catalog, |metadata| {
                 metadata["location"] = json!("s3://lake/wh/db/t/metadata")
             });
         },
@@ -148,16 +149,16 @@ const HAZARDS: [(&str, &str, Harm); 11] = [
     (
         "another table lies under the prefix",
         "another table lies under",
-        |lake, _| {
-            lake.put("wh/db/t/inner/metadata/v1.metadata.json", "{}");
+        |catalog, _| {
+            catalog.put("wh/db/t/inner/metadata/v1.metadata.json", "{}");
         },
     ),
     (
         "another catalog lies under the prefix",
         "another table lies under",
-        |lake, _| {
-            point(
-                lake,
+        |catalog, _| {
+            write_pointer(
+                catalog,
                 "wh/db/t/x.table",
                 "s3://lake/far/metadata/a.metadata.json",
             );
@@ -166,9 +167,9 @@ const HAZARDS: [(&str, &str, Harm); 11] = [
     (
         "another table shares the folder",
         "another table lies under",
-        |lake, _| {
+        |catalog, _| {
             let metadata = r#"{"format-version": 2, "table-uuid" : "other"}"#;
-            lake.peer(json!([
+            catalog.peer(json!([
                 "put",
                 "wh/db/t/metadata/00001-a.metadata.json",
                 metadata,
@@ -179,44 +180,44 @@ const HAZARDS: [(&str, &str, Harm); 11] = [
     (
         "another pointer resolves there",
         "the table loose.twin resolves to this location",
-        |lake, _| {
-            point(
-                lake,
+        |catalog, _| {
+            write_pointer(
+                catalog,
                 "wh/loose/twin.table",
-                &lake.location("db.t").replace("s3:", r"ecs\:"),
+                &catalog.location("db.t").replace("s3:", r"ecs\:"),
             );
         },
     ),
     (
         "a later version is another pointer's",
         "the table loose.twin resolves to this location",
-        |lake, _| {
-            lake.put(LATER, lake.get(&lake.location("db.t")));
-            point(lake, "wh/loose/twin.table", LATER);
+        |catalog, _| {
+            catalog.put(LATER_METADATA, catalog.get(&catalog.location("db.t")));
+            write_pointer(catalog, "wh/loose/twin.table", LATER_METADATA);
         },
     ),
     (
         "the location holds newer metadata",
         "newer metadata that is not in the table's log",
-        |lake, _| {
-            lake.put(LATER, lake.get(&lake.location("db.t")));
+        |catalog, _| {
+            catalog.put(LATER_METADATA, catalog.get(&catalog.location("db.t")));
         },
     ),
     (
         "a reachable file is missing from the listing",
         "not in the listing",
-        |lake, kept| {
-            lake.remove(kept.iter().find(|key| key.contains("/data/")).unwrap());
+        |catalog, kept| {
+            catalog.remove(kept.iter().find(|key| key.contains("/data/")).unwrap());
         },
     ),
     (
         "the pointer has gone back",
         "no longer shows the table as this change left it",
-        |lake, _| {
-            let metadata = lake.metadata("db.t");
+        |catalog, _| {
+            let metadata = catalog.metadata("db.t");
             let previous = metadata["metadata-log"].as_array().unwrap().last().unwrap();
-            point(
-                lake,
+            write_pointer(
+                catalog,
                 "wh/db/t.table",
                 previous["metadata-file"].as_str().unwrap(),
             );
@@ -226,69 +227,73 @@ const HAZARDS: [(&str, &str, Harm); 11] = [
 
 #[test]
 fn nothing_is_deleted_where_there_is_a_hazard() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    let restore = lake.keep();
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    let restore = catalog.save_state();
     check_each(
         HAZARDS,
         |(name, ..)| name.to_string(),
-        |(_, reason, harm)| {
+        |(_, reason, introduce_hazard)| {
             restore();
-            let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-            let listed = expiry.unneeded();
-            harm(
-                &lake,
+            let expiry = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+            let listed = expiry.unneeded_keys();
+            introduce_hazard(
+                &catalog,
                 &Vec::from_iter(
-                    lake.keys(FOLDER)
+                    catalog
+                        .keys(FOLDER)
                         .into_iter()
                         .filter(|key| !listed.contains(key)),
                 ),
             );
-            let before = lake.keys("wh/");
+            let before = catalog.keys("wh/");
             assert_stage(
                 &expiry.delete_files("db.t").unwrap(),
                 ChangeState::Committed,
                 reason,
             );
-            assert_eq!((lake.keys("wh/"), expiry.unneeded()), (before, listed));
+            assert_eq!(
+                (catalog.keys("wh/"), expiry.unneeded_keys()),
+                (before, listed)
+            );
         },
     );
 }
 
 #[test]
 fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    let litter = [
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    let stray_files = [
         ("wh/db/t/data/h=10%3A00/é+.parquet", 9.0),
         ("wh/db/t/data/old.parquet", 4.0),
         ("wh/db/t/data/young.parquet", 2.0),
         ("wh/db/t/data/new.parquet", 0.5),
         ("wh/db/t/_hidden", 9.0),
     ];
-    for (key, days) in litter {
-        lake.peer(json!(["put", key, "litter", days]));
+    for (key, days) in stray_files {
+        catalog.peer(json!(["put", key, "litter", days]));
     }
-    let keys = litter.map(|(key, _)| key);
+    let keys = stray_files.map(|(key, _)| key);
     let orphans = |values: &[_]| {
-        let change = lake.propose(TABLE, "remove-orphans", values).unwrap();
+        let change = catalog.propose(TABLE, "remove-orphans", values).unwrap();
         assert_stage(&change.stage(), ChangeState::Listed, "");
         change
     };
     assert_matches(
-        lake.refusal(TABLE, "remove-orphans", &[("guard", "23h")]),
+        catalog.refusal(TABLE, "remove-orphans", &[("guard", "23h")]),
         "under a day",
     );
-    assert_eq!(orphans(&[("guard", "1d")]).unneeded(), keys[..3]);
+    assert_eq!(orphans(&[("guard", "1d")]).unneeded_keys(), keys[..3]);
 
     let with_date = |date: String| {
-        lake.tab.through(
+        catalog.platform.with_proxy(
             move |request, store| store.answer(request).with("date", date.clone()),
             || orphans(&[]),
         )
     };
     assert_eq!(
-        with_date(http_date(lake.tab.now_ms() - 2 * DAY_MS)).unneeded(),
+        with_date(http_date(catalog.platform.now_ms() - 2 * DAY_MS)).unneeded_keys(),
         keys[..1]
     );
     assert_matches(
@@ -297,27 +302,27 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
     );
 
     let stale = orphans(&[]);
-    assert_eq!(stale.unneeded(), keys[..2]);
-    lake.put(keys[1], "written again");
+    assert_eq!(stale.unneeded_keys(), keys[..2]);
+    catalog.put(keys[1], "written again");
     assert_stage(
         &stale.delete_files("db.t").unwrap(),
         ChangeState::Listed,
         "has been written again",
     );
-    let before = lake.keys(FOLDER);
+    let before = catalog.keys(FOLDER);
     let fresh = orphans(&[]);
-    assert_eq!(fresh.unneeded(), keys[..1]);
+    assert_eq!(fresh.unneeded_keys(), keys[..1]);
     assert_stage(
         &fresh.delete_files("db.t").unwrap(),
         ChangeState::Deleted,
         "Deleted 1 file, 6 B",
     );
     assert_eq!(
-        lake.keys(FOLDER),
+        catalog.keys(FOLDER),
         Vec::from_iter(before.into_iter().filter(|key| key != keys[0]))
     );
 
-    lake.apply(TABLE, "set-properties", &[("set", "gc.enabled=false")]);
+    catalog.apply(TABLE, "set-properties", &[("set", "gc.enabled=false")]);
     let forbidden = orphans(&[("guard", "1d")]);
     assert_matches(forbidden.stage().text, r"gc\.enabled=false");
     assert_stage(
@@ -326,35 +331,38 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
         r"gc\.enabled=false",
     );
     assert_matches(
-        lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]),
+        catalog.refusal(TABLE, "expire-snapshots", &[("age", "0s")]),
         r"gc\.enabled=false",
     );
 }
 
 #[test]
 fn keys_that_dells_writer_has_decoded_are_matched_so_the_live_one_stays_and_the_expired_one_goes() {
-    let lake = Lake::new();
-    lake.peer(json!(["make_with_escapes", "wh/db/t"]));
+    let catalog = TestCatalog::new();
+    catalog.peer(json!(["make_with_escapes", "wh/db/t"]));
     assert_eq!(
-        lake.keys("wh/db/t/data/"),
+        catalog.keys("wh/db/t/data/"),
         [
             "wh/db/t/data/h=10:00/new.parquet",
             "wh/db/t/data/h=10:00/old.parquet"
         ]
     );
     assert_stage(
-        &lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(),
+        &catalog
+            .propose(TABLE, "remove-orphans", &[])
+            .unwrap()
+            .stage(),
         ChangeState::Listed,
         "Orphans: 0 ",
     );
-    let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+    let expiry = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
     assert_stage(
         &expiry.delete_files("db.t").unwrap(),
         ChangeState::Deleted,
         r"Deleted 3 files, [^.]*(\.\d+ KiB)?\.$",
     );
     assert_eq!(
-        lake.keys("wh/db/t/data/"),
+        catalog.keys("wh/db/t/data/"),
         ["wh/db/t/data/h=10:00/new.parquet"]
     );
 }

@@ -7,18 +7,18 @@ use icesonde_protocol::diagnosis::{HealthReport, ReportFormat, Statements, Topic
 use serde_json::Value as Json;
 
 use crate::support::fixtures::{case, cases};
-use crate::support::table::picked;
+use crate::support::table::join_columns;
 use crate::support::{assert_matches, python};
 
-fn checkup(name: &str) -> HealthReport {
+fn health_report(name: &str) -> HealthReport {
     case("health", name)
         .open_on_s3()
         .diagnose(Topic::Health, &[])
-        .checkup()
+        .health_report()
 }
 
 fn is_found_and_its_near_miss_is_healthy(name: &str, id: &str) {
-    let findings = checkup(name).findings;
+    let findings = health_report(name).findings;
     assert_eq!(
         Vec::from_iter(findings.iter().map(|finding| &finding.id)),
         [id]
@@ -37,7 +37,7 @@ fn is_found_and_its_near_miss_is_healthy(name: &str, id: &str) {
             "{finding:?}"
         );
     }
-    let healthy = checkup(&format!("almost {name}"));
+    let healthy = health_report(&format!("almost {name}"));
     assert_eq!((healthy.findings, healthy.unchecked), (vec![], vec![]));
 }
 
@@ -107,19 +107,19 @@ fn the_audit_lists_each_flaw_with_both_figures() {
         Vec::from_iter(failed.map(|row| row[0].clone())),
         ["Bounds against footers"]
     );
-    let flaws = picked(&audit.card("Flaws").grid(), &["What", "Recorded", "Found"]);
+    let flaws = join_columns(&audit.card("Flaws").grid(), &["What", "Recorded", "Found"]);
     assert_eq!(flaws, ["A value of id lies beyond its upper bound 4 5"]);
 }
 
 fn statements_for_odd_names(catalog: &str) -> Statements {
     let table = case("diagnosis", "odd names").open_on_s3();
-    let checkup = table
+    let report = table
         .diagnose(
             Topic::Health,
             &[("sql-catalog", catalog), ("sql-table", "a.b.`it's`")],
         )
-        .checkup();
-    checkup
+        .health_report();
+    report
         .findings
         .into_iter()
         .find(|finding| finding.id == "small-files")

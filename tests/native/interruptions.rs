@@ -8,7 +8,7 @@ use icesonde_client::platform::{HttpMethod, HttpRequest};
 use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::{Value as Json, json};
 
-use crate::support::lake::{Lake, assert_stage};
+use crate::support::catalog::{TestCatalog, assert_stage};
 use crate::support::store::{Response, Store};
 
 const TABLE: Option<&str> = Some("db.t");
@@ -26,24 +26,29 @@ enum Fault {
 }
 
 /// Runs `work` with a fault at its request number `chosen`.
-fn with_fault<T>(lake: &Lake, chosen: usize, fault: Fault, work: impl FnOnce() -> T) -> T {
+fn with_fault<T>(
+    catalog: &TestCatalog,
+    chosen: usize,
+    fault: Fault,
+    work: impl FnOnce() -> T,
+) -> T {
     let seen = Cell::new(0);
     let proxy = move |request: &HttpRequest, store: &Store| {
-        let place = seen.replace(seen.get() + 1);
+        let index = seen.replace(seen.get() + 1);
         match fault {
-            Fault::Refused if place == chosen => Response::error(403, "AccessDenied"),
-            Fault::NotDelivered if place == chosen => Response::new(502, ""),
-            Fault::ReplyLost | Fault::CutOffAfter if place == chosen => {
+            Fault::Refused if index == chosen => Response::error(403, "AccessDenied"),
+            Fault::NotDelivered if index == chosen => Response::new(502, ""),
+            Fault::ReplyLost | Fault::CutOffAfter if index == chosen => {
                 store.answer(request);
                 Response::error(504, "GatewayTimeout")
             }
-            Fault::CutOffAfter | Fault::CutOffBefore if place >= chosen => {
+            Fault::CutOffAfter | Fault::CutOffBefore if index >= chosen => {
                 Response::error(403, "AccessDenied")
             }
             _ => store.answer(request),
         }
     };
-    lake.tab.through(proxy, work)
+    catalog.platform.with_proxy(proxy, work)
 }
 
 /// The catalog, without what differs between two runs of one change.
@@ -54,11 +59,11 @@ struct Contents {
     tables: BTreeMap<String, Json>,
 }
 
-fn contents(lake: &Lake) -> Contents {
+fn contents(catalog: &TestCatalog) -> Contents {
     let table = |name: String| {
-        let metadata = lake.metadata(&name);
+        let metadata = catalog.metadata(&name);
         let snapshots = metadata["snapshots"].as_array().unwrap();
-        let place = |id: &Json| {
+        let snapshot_index = |id: &Json| {
             snapshots
                 .iter()
                 .position(|snapshot| snapshot["snapshot-id"] == *id)
@@ -67,7 +72,7 @@ fn contents(lake: &Lake) -> Contents {
             .as_object()
             .unwrap()
             .iter()
-            .map(|(name, one)| (name, place(&one["snapshot-id"])));
+            .map(|(name, reference)| (name, snapshot_index(&reference["snapshot-id"])));
         let described = json!({
             "summaries": Vec::from_iter(snapshots.iter().map(|snapshot| &snapshot["summary"])),
             "refs": Vec::from_iter(refs),
@@ -78,20 +83,21 @@ fn contents(lake: &Lake) -> Contents {
         (name, described)
     };
     Contents {
-        pointers: lake
+        pointers: catalog
             .keys("wh/")
             .into_iter()
             .filter(|key| key.ends_with(".namespace") || key.ends_with(".table"))
             .collect(),
-        tables: lake.tables().into_iter().map(table).collect(),
+        tables: catalog.tables().into_iter().map(table).collect(),
     }
 }
 
 /// For each table, how many rows each retained snapshot has when every column is read.
-fn row_counts(lake: &Lake) -> Vec<Vec<usize>> {
-    let of_table = |name: &String| {
-        let table = lake.open(name);
-        lake.snapshots(name)
+fn row_counts(catalog: &TestCatalog) -> Vec<Vec<usize>> {
+    let counts_of_table = |name: &String| {
+        let table = catalog.open(name);
+        catalog
+            .snapshots(name)
             .iter()
             .map(|id| {
                 table
@@ -102,7 +108,7 @@ fn row_counts(lake: &Lake) -> Vec<Vec<usize>> {
             })
             .collect()
     };
-    lake.tables().iter().map(of_table).collect()
+    catalog.tables().iter().map(counts_of_table).collect()
 }
 
 fn distinct_tables(contents: &Contents) -> BTreeSet<String> {
@@ -110,20 +116,20 @@ fn distinct_tables(contents: &Contents) -> BTreeSet<String> {
 }
 
 /// The change is left committed.
-fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &str)]) {
-    let restore = lake.keep();
-    let before = contents(lake);
-    let rows_before = row_counts(lake);
-    let change = lake.preview(table, action, values);
-    lake.tab.requests.take();
+fn interrupt(catalog: &TestCatalog, table: Option<&str>, action: &str, values: &[(&str, &str)]) {
+    let restore = catalog.save_state();
+    let before = contents(catalog);
+    let rows_before = row_counts(catalog);
+    let change = catalog.preview(table, action, values);
+    catalog.platform.requests.take();
     assert_stage(&change.commit(), ChangeState::Committed, "");
-    let requests = lake.tab.requests.take();
+    let requests = catalog.platform.requests.take();
     let first_write = requests
         .iter()
         .position(|request| request.method != HttpMethod::Get)
         .unwrap();
-    let after = contents(lake);
-    let rows_after = row_counts(lake);
+    let after = contents(catalog);
+    let rows_after = row_counts(catalog);
     assert_ne!(before, after);
 
     let mut outcomes = BTreeSet::new();
@@ -135,13 +141,13 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             Fault::CutOffAfter,
         ] {
             restore();
-            let change = lake.preview(table, action, values);
-            let outcome = with_fault(lake, chosen, fault, || change.try_commit());
+            let change = catalog.preview(table, action, values);
+            let outcome = with_fault(catalog, chosen, fault, || change.try_commit());
             let state = outcome.as_ref().ok().map(|stage| stage.state);
             let text = outcome.map_or_else(|problem| problem.to_string(), |stage| stage.text);
             let context = format!("{action}, {fault:?} at {chosen}: {text}");
             outcomes.extend(state.map(ChangeState::name));
-            let now = contents(lake);
+            let now = contents(catalog);
             if now != before && now != after {
                 // A rename may leave both names, and a drop an empty pointer. Either can then be finished.
                 assert!(
@@ -151,8 +157,8 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
                 assert_ne!(state, Some(ChangeState::Committed), "{context}");
                 assert_eq!(distinct_tables(&now), distinct_tables(&after), "{context}");
                 assert!(text.contains("again"), "{context}");
-                lake.apply(table, action, values);
-                assert_eq!(contents(lake), after, "{context}");
+                catalog.apply(table, action, values);
+                assert_eq!(contents(catalog), after, "{context}");
                 continue;
             }
             let has_landed = now == after;
@@ -177,7 +183,7 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             // Until the first write, nothing can have changed.
             if chosen >= first_write {
                 assert_eq!(
-                    &row_counts(lake),
+                    &row_counts(catalog),
                     if has_landed {
                         &rows_after
                     } else {
@@ -193,37 +199,37 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
         "{action}: {outcomes:?}"
     );
     restore();
-    lake.apply(table, action, values);
+    catalog.apply(table, action, values);
 }
 
 /// The store has passed its test, so a commit's requests are the same each time.
-fn proven_lake() -> Rc<Lake> {
-    let lake = Lake::new();
-    lake.apply(None, "create-namespace", &[("name", "proof")]);
-    lake
+fn proven_catalog() -> Rc<TestCatalog> {
+    let catalog = TestCatalog::new();
+    catalog.apply(None, "create-namespace", &[("name", "proof")]);
+    catalog
 }
 
 #[test]
 fn a_table_is_wholly_before_or_wholly_after_each_action_wherever_that_is_stopped() {
-    let lake = proven_lake();
-    lake.make("db.t", 2);
-    for stop in lake.tour("db.t") {
-        interrupt(&lake, TABLE, &stop.action, &stop.values());
+    let catalog = proven_catalog();
+    catalog.make_table("db.t", 2);
+    for step in catalog.tour_actions("db.t") {
+        interrupt(&catalog, TABLE, &step.action, &step.values());
     }
 }
 
 #[test]
 fn so_is_one_that_gets_new_files_and_no_file_that_it_needs_is_deleted() {
-    let lake = proven_lake();
-    lake.put("in/two.csv", "id\n1\n2");
+    let catalog = proven_catalog();
+    catalog.put("in/two.csv", "id\n1\n2");
     interrupt(
-        &lake,
+        &catalog,
         None,
         "import-table",
         &[("name", "t"), ("source", "s3://lake/in/two.csv")],
     );
     interrupt(
-        &lake,
+        &catalog,
         Some("t"),
         "update",
         &[("set", "id = 3"), ("where", "id = 2")],
@@ -232,26 +238,26 @@ fn so_is_one_that_gets_new_files_and_no_file_that_it_needs_is_deleted() {
 
 #[test]
 fn so_is_a_catalog_but_that_a_rename_may_leave_both_names_and_can_then_be_finished() {
-    let lake = proven_lake();
-    let file = lake.make("db.t", 2);
-    interrupt(&lake, TABLE, "rename-table", &[("to", "u")]);
+    let catalog = proven_catalog();
+    let file = catalog.make_table("db.t", 2);
+    interrupt(&catalog, TABLE, "rename-table", &[("to", "u")]);
     interrupt(
-        &lake,
+        &catalog,
         None,
         "rename-namespace",
         &[("name", "db"), ("to", "shop")],
     );
-    interrupt(&lake, Some("shop.u"), "drop-table", &[]);
-    interrupt(&lake, None, "drop-namespace", &[("name", "shop")]);
-    interrupt(&lake, None, "create-namespace", &[("name", "new")]);
+    interrupt(&catalog, Some("shop.u"), "drop-table", &[]);
+    interrupt(&catalog, None, "drop-namespace", &[("name", "shop")]);
+    interrupt(&catalog, None, "create-namespace", &[("name", "new")]);
     interrupt(
-        &lake,
+        &catalog,
         None,
         "create-table",
         &[("name", "new.a"), ("columns", "id long")],
     );
     interrupt(
-        &lake,
+        &catalog,
         None,
         "register-table",
         &[("name", "new.b"), ("metadata", &file)],
@@ -260,20 +266,20 @@ fn so_is_a_catalog_but_that_a_rename_may_leave_both_names_and_can_then_be_finish
 
 #[test]
 fn deleting_files_harms_no_snapshot_wherever_it_is_stopped_and_can_be_finished() {
-    let lake = proven_lake();
-    lake.make("db.t", 2);
-    let restore = lake.keep();
+    let catalog = proven_catalog();
+    catalog.make_table("db.t", 2);
+    let restore = catalog.save_state();
     for chosen in 0.. {
         restore();
-        let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-        lake.tab.requests.take();
-        drop(with_fault(&lake, chosen, Fault::CutOffBefore, || {
+        let expiry = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+        catalog.platform.requests.take();
+        drop(with_fault(&catalog, chosen, Fault::CutOffBefore, || {
             expiry.delete_files("db.t")
         }));
-        let was_stopped = lake.tab.requests.take().len() > chosen;
-        assert_eq!(row_counts(&lake), [[8]]);
+        let was_stopped = catalog.platform.requests.take().len() > chosen;
+        assert_eq!(row_counts(&catalog), [[8]]);
         drop(expiry.delete_files("db.t"));
-        assert_eq!(lake.keys("wh/db/t/data/").len(), 3);
+        assert_eq!(catalog.keys("wh/db/t/data/").len(), 3);
         if !was_stopped {
             return assert!(chosen > 0);
         }

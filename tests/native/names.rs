@@ -6,17 +6,17 @@ use icesonde_core::name::levels;
 use icesonde_ui_model::sources::{QuerySource, find};
 
 use crate::support::assert_matches;
-use crate::support::lake::Lake;
-use crate::support::tab::keys;
+use crate::support::catalog::TestCatalog;
+use crate::support::platform::store_settings;
 use crate::support::table::Table;
 
-const ID: &str = "7a210b3900000000000000000000000";
+const TRINO_SUFFIX: &str = "7a210b3900000000000000000000000";
 
 /// `sales.orders` has one row, `sales.customers` two, `sales.history` three and `old.orders` four.
-fn catalog() -> std::rc::Rc<Lake> {
-    let lake = Lake::new();
+fn sales_catalog() -> std::rc::Rc<TestCatalog> {
+    let catalog = TestCatalog::new();
     for namespace in ["sales", "old"] {
-        lake.apply(None, "create-namespace", &[("name", namespace)]);
+        catalog.apply(None, "create-namespace", &[("name", namespace)]);
     }
     for (name, rows) in [
         "sales.orders",
@@ -27,8 +27,8 @@ fn catalog() -> std::rc::Rc<Lake> {
     .into_iter()
     .zip(1..)
     {
-        lake.put("in/rows.csv", format!("id\n{}", "1\n".repeat(rows)));
-        lake.apply(
+        catalog.put("in/rows.csv", format!("id\n{}", "1\n".repeat(rows)));
+        catalog.apply(
             None,
             "import-table",
             &[
@@ -38,36 +38,40 @@ fn catalog() -> std::rc::Rc<Lake> {
             ],
         );
     }
-    lake
+    catalog
 }
 
-fn in_catalog(lake: &Lake, table: &str) -> Table {
+fn open_in_catalog(catalog: &TestCatalog, table: &str) -> Table {
     let table = Table::open(
-        &lake.tab,
+        &catalog.platform,
         &format!("s3://lake/wh/{table}.table"),
-        keys().with("warehouse", "s3://lake/wh"),
+        store_settings().with("warehouse", "s3://lake/wh"),
     );
     block_on(table.session.source.catalog.as_ref().unwrap().children(&[])).unwrap();
     table
 }
 
 /// A copy of a table's metadata file in a folder of its own, which no catalog knows.
-fn put_table(lake: &Lake, folder: &str, table: &str) {
-    lake.put(
+fn put_table(catalog: &TestCatalog, folder: &str, table: &str) {
+    catalog.put(
         &format!("{folder}/metadata/v1.metadata.json"),
-        lake.get(&lake.location(table)),
+        catalog.get(&catalog.location(table)),
     );
 }
 
-fn source(lake: &Lake, key: &str) -> QuerySource {
-    Table::open(&lake.tab, &format!("s3://lake/{key}"), keys())
-        .session
-        .source
-        .clone()
+fn source(catalog: &TestCatalog, key: &str) -> QuerySource {
+    Table::open(
+        &catalog.platform,
+        &format!("s3://lake/{key}"),
+        store_settings(),
+    )
+    .session
+    .source
+    .clone()
 }
 
 /// The location that a name leads to, `t` for the open table, or the error's remedy.
-fn meaning(open: &Table, others: &[QuerySource], name: &str) -> String {
+fn resolve_name(open: &Table, others: &[QuerySource], name: &str) -> String {
     let start = async |located: Located, _| Ok(located.target.location().to_owned());
     let name = name.strip_prefix('\'').map_or_else(
         || levels(name).unwrap(),
@@ -81,8 +85,8 @@ fn meaning(open: &Table, others: &[QuerySource], name: &str) -> String {
 
 #[test]
 fn a_name_may_begin_with_the_catalogs() {
-    let lake = catalog();
-    let orders = in_catalog(&lake, "sales/orders");
+    let catalog = sales_catalog();
+    let orders = open_in_catalog(&catalog, "sales/orders");
     for (name, rows) in [
         ("iceberg.sales.orders", "1"),
         ("ICEBERG.sales.customers", "2"),
@@ -99,17 +103,17 @@ fn a_name_may_begin_with_the_catalogs() {
             "{name}"
         );
     }
-    assert_eq!(meaning(&orders, &[], "prod.sales.orders"), "t");
+    assert_eq!(resolve_name(&orders, &[], "prod.sales.orders"), "t");
     assert_matches(
-        meaning(&orders, &[], "hive.sales.orders"),
+        resolve_name(&orders, &[], "hive.sales.orders"),
         "there is no table hive.sales.orders",
     );
     assert_matches(
-        meaning(&orders, &[], "information_schema.tables"),
+        resolve_name(&orders, &[], "information_schema.tables"),
         "Write SHOW SCHEMAS",
     );
     assert_matches(
-        meaning(&orders, &[], "hive.sales.orders"),
+        resolve_name(&orders, &[], "hive.sales.orders"),
         "leave it out, and write sales.orders",
     );
     assert_eq!(
@@ -120,14 +124,14 @@ fn a_name_may_begin_with_the_catalogs() {
     );
 
     let insert = "INSERT INTO iceberg.old.orders SELECT * FROM iceberg.sales.customers";
-    lake.apply(Some("sales.orders"), "sql", &[("statement", insert)]);
+    catalog.apply(Some("sales.orders"), "sql", &[("statement", insert)]);
     assert_eq!(orders.sql("SELECT count(*) FROM old.orders").text(), "6");
 }
 
 #[test]
 fn a_name_that_could_mean_two_tables_says_how_to_name_each() {
-    let lake = catalog();
-    let orders = in_catalog(&lake, "sales/orders");
+    let catalog = sales_catalog();
+    let orders = open_in_catalog(&catalog, "sales/orders");
     let files = [
         "orders.csv",
         "customers.csv",
@@ -138,13 +142,16 @@ fn a_name_that_could_mean_two_tables_says_how_to_name_each() {
         "sales.csv",
     ]
     .map(|name| {
-        lake.put(&format!("in/{name}"), "id\n1\n");
-        source(&lake, &format!("in/{name}"))
+        catalog.put(&format!("in/{name}"), "id\n1\n");
+        source(&catalog, &format!("in/{name}"))
     });
-    put_table(&lake, "copy/sales/customers", "sales.customers");
+    put_table(&catalog, "copy/sales/customers", "sales.customers");
     let tables = [
-        in_catalog(&lake, "old/orders").session.source.clone(),
-        source(&lake, "copy/sales/customers"),
+        open_in_catalog(&catalog, "old/orders")
+            .session
+            .source
+            .clone(),
+        source(&catalog, "copy/sales/customers"),
     ];
     for (others, name, expected) in [
         (
@@ -198,33 +205,37 @@ fn a_name_that_could_mean_two_tables_says_how_to_name_each() {
             "^s3://lake/wh/sales/customers/metadata",
         ),
     ] {
-        assert_matches(meaning(&orders, others, name), expected);
+        assert_matches(resolve_name(&orders, others, name), expected);
     }
 }
 
 #[test]
 fn a_table_is_found_in_the_folder_that_trino_named() {
-    let lake = catalog();
+    let catalog = sales_catalog();
     put_table(
-        &lake,
-        &format!("trino/sales.db/orders-{ID}1"),
+        &catalog,
+        &format!("trino/sales.db/orders-{TRINO_SUFFIX}1"),
         "sales.orders",
     );
     put_table(
-        &lake,
-        &format!("trino/sales.db/customer-{ID}2"),
+        &catalog,
+        &format!("trino/sales.db/customer-{TRINO_SUFFIX}2"),
         "sales.customers",
     );
     put_table(
-        &lake,
-        &format!("trino/sales.db/customer-old-{ID}3"),
+        &catalog,
+        &format!("trino/sales.db/customer-old-{TRINO_SUFFIX}3"),
         "old.orders",
     );
-    put_table(&lake, &format!("trino/logs/clicks-{ID}4"), "sales.history");
+    put_table(
+        &catalog,
+        &format!("trino/logs/clicks-{TRINO_SUFFIX}4"),
+        "sales.history",
+    );
     let orders = Table::open(
-        &lake.tab,
-        &format!("s3://lake/trino/sales.db/orders-{ID}1"),
-        keys(),
+        &catalog.platform,
+        &format!("s3://lake/trino/sales.db/orders-{TRINO_SUFFIX}1"),
+        store_settings(),
     );
     for (name, folder) in [
         ("customer", "sales.db/customer-7"),
@@ -232,29 +243,29 @@ fn a_table_is_found_in_the_folder_that_trino_named() {
         ("iceberg.logs.clicks.files", "logs/clicks-7"),
     ] {
         assert_matches(
-            meaning(&orders, &[], name),
+            resolve_name(&orders, &[], name),
             &format!("^s3://lake/trino/{folder}"),
         );
     }
-    assert_eq!(meaning(&orders, &[], "iceberg.sales.orders"), "t");
-    assert_matches(meaning(&orders, &[], "'../logs'"), "there is no table");
+    assert_eq!(resolve_name(&orders, &[], "iceberg.sales.orders"), "t");
+    assert_matches(resolve_name(&orders, &[], "'../logs'"), "there is no table");
 
     put_table(
-        &lake,
-        &format!("trino/sales.db/customer-{ID}5"),
+        &catalog,
+        &format!("trino/sales.db/customer-{TRINO_SUFFIX}5"),
         "sales.customers",
     );
     assert_matches(
-        meaning(&orders, &[], "sales.customer"),
+        resolve_name(&orders, &[], "sales.customer"),
         "Write 's3://.*02' for .*, or 's3://.*05' for",
     );
 }
 
 #[test]
 fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
-    let lake = catalog();
-    let orders = lake.open("sales.orders");
-    lake.put(
+    let catalog = sales_catalog();
+    let orders = catalog.open("sales.orders");
+    catalog.put(
         "in/part.dat",
         "007;\"say \\\"hi\\\"\";1.1\n;;\n8;\"\";1.10\n",
     );
@@ -267,7 +278,7 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
         ("escape", "\\"),
         ("source", "s3://lake/in/part.dat"),
     ];
-    lake.apply(
+    catalog.apply(
         None,
         "import-table",
         &[
@@ -276,9 +287,12 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
         ]
         .concat(),
     );
-    assert_eq!(lake.open("new").sql("SELECT * FROM t").rows, queried.rows);
+    assert_eq!(
+        catalog.open("new").sql("SELECT * FROM t").rows,
+        queried.rows
+    );
 
-    lake.apply(
+    catalog.apply(
         None,
         "create-table",
         &[
@@ -286,25 +300,25 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
             ("columns", "zip string, note string, v double"),
         ],
     );
-    lake.apply(Some("named"), "append", &settings);
+    catalog.apply(Some("named"), "append", &settings);
     assert_eq!(
-        lake.open("named").sql("SELECT zip, v FROM t").text(),
+        catalog.open("named").sql("SELECT zip, v FROM t").text(),
         "007,1.1 null,null 8,1.1"
     );
 
-    lake.put("in/a.jsonl", "{\"price\": 1.50, \"at\": {\"n\": 1}}\n");
-    lake.apply(
+    catalog.put("in/a.jsonl", "{\"price\": 1.50, \"at\": {\"n\": 1}}\n");
+    catalog.apply(
         None,
         "import-table",
         &[("name", "json"), ("source", "s3://lake/in/a.jsonl")],
     );
     assert_eq!(
         orders.sql("SELECT * FROM 's3://lake/in/a.jsonl'").rows,
-        lake.open("json").sql("SELECT * FROM t").rows
+        catalog.open("json").sql("SELECT * FROM t").rows
     );
 
-    let duckdbs = "SELECT r.id FROM read_csv('s3://lake/in/rows.csv', header = true, types = {'id': 'DOUBLE'}) r LIMIT 1";
-    assert_eq!(orders.sql(duckdbs).text(), "1.0");
+    let duckdb_query = "SELECT r.id FROM read_csv('s3://lake/in/rows.csv', header = true, types = {'id': 'DOUBLE'}) r LIMIT 1";
+    assert_eq!(orders.sql(duckdb_query).text(), "1.0");
     for (call, reason) in [
         (
             "'s3://lake/in/part.dat'",
@@ -328,9 +342,9 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
 
 #[test]
 fn a_query_that_fails_says_how_its_file_was_read() {
-    let lake = catalog();
-    lake.put("in/n.csv", "n\n1\n2\nabout 3\n");
-    let failure = lake
+    let catalog = sales_catalog();
+    catalog.put("in/n.csv", "n\n1\n2\nabout 3\n");
+    let failure = catalog
         .open("sales.orders")
         .sql_at(None, "SELECT sum(n) FROM 's3://lake/in/n.csv'")
         .unwrap_err();
@@ -342,8 +356,8 @@ fn a_query_that_fails_says_how_its_file_was_read() {
 
 #[test]
 fn show_lists_the_catalogs_tables_and_namespaces() {
-    let lake = catalog();
-    let orders = in_catalog(&lake, "sales/orders");
+    let catalog = sales_catalog();
+    let orders = open_in_catalog(&catalog, "sales/orders");
     assert_eq!(orders.sql("SHOW TABLES").text(), "customers history orders");
     assert_eq!(orders.sql("SHOW TABLES LIKE 'c%'").text(), "customers");
     assert_eq!(orders.sql("show tables from iceberg.OLD;").text(), "orders");

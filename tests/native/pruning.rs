@@ -57,7 +57,7 @@ fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it
         pruning.card("Where pruning fails").text(),
         "Nothing stands in its way",
     );
-    let mut read = table.tab.fetched(r"\.parquet$");
+    let mut read = table.platform.requested_paths(r"\.parquet$");
     read.dedup();
     assert_eq!(read, ["funnel/data/1-1000.parquet"]);
 }

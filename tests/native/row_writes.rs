@@ -3,7 +3,7 @@
 use icesonde_protocol::change::ChangeState;
 use serde_json::json;
 
-use crate::support::lake::{Lake, assert_stage};
+use crate::support::catalog::{TestCatalog, assert_stage};
 use crate::support::table::Row;
 use crate::support::{assert_matches, sorted};
 
@@ -12,8 +12,8 @@ const TABLE: Option<&str> = Some("db.t");
 #[test]
 fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_partitions_and_bounds()
 {
-    let lake = Lake::new();
-    let columns = lake.peer(json!(["make_typed", "in/typed.parquet"]));
+    let catalog = TestCatalog::new();
+    let columns = catalog.peer(json!(["make_typed", "in/typed.parquet"]));
     for version in ["1", "2", "3"] {
         let name = &format!("v{version}")[..];
         let values = [
@@ -26,16 +26,16 @@ fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_part
             ),
             ("format-version", version),
         ];
-        lake.apply(None, "import-table", &values);
-        lake.apply(Some(name), "append", &[("query", "SELECT * FROM t")]);
-        lake.apply(
+        catalog.apply(None, "import-table", &values);
+        catalog.apply(Some(name), "append", &[("query", "SELECT * FROM t")]);
+        catalog.apply(
             Some(name),
             "optimize",
             &[("kind", "sort"), ("by", "u desc, r.a")],
         );
-        lake.apply(Some(name), "rewrite-manifests", &[("target", "4 KB")]);
+        catalog.apply(Some(name), "rewrite-manifests", &[("target", "4 KB")]);
         assert_eq!(
-            lake.peer(json!(["check_typed", lake.location(name), 2])),
+            catalog.peer(json!(["check_typed", catalog.location(name), 2])),
             json!({"codecs": ["ZSTD"], "faults": []})
         );
     }
@@ -67,28 +67,28 @@ fn each_way_of_deleting_updating_and_upserting_reads_the_same_in_pyiceberg_in_ea
             "2:N2! 3:N3! 4:n4 5:was n4 6:was n5",
         ),
     ];
-    let ways = [
+    let modes = [
         (1, "copy-on-write", &[][..]),
         (12, "merge-on-read", &["parquet"]),
         (3, "merge-on-read", &["puffin"]),
         (3, "copy-on-write", &[]),
     ];
-    let lake = Lake::new();
-    for (version, mode, delete_formats) in ways {
-        let own = format!("v{version}{}", &mode[..1]);
-        let name = &format!("db.{own}")[..];
-        lake.make(name, version);
+    let catalog = TestCatalog::new();
+    for (version, mode, delete_formats) in modes {
+        let short_name = format!("v{version}{}", &mode[..1]);
+        let name = &format!("db.{short_name}")[..];
+        catalog.make_table(name, version);
         for (action, values, expected) in changes {
-            lake.apply(Some(name), action, &[values, &[("mode", mode)]].concat());
+            catalog.apply(Some(name), action, &[values, &[("mode", mode)]].concat());
             let note =
                 |row: &Row| format!("{}:{}", row[0].as_ref().unwrap(), row[2].as_ref().unwrap());
             assert_eq!(
-                Vec::from_iter(lake.read_by_both(name).rows.iter().map(note)).join(" "),
+                Vec::from_iter(catalog.read_by_both(name).rows.iter().map(note)).join(" "),
                 expected,
                 "{name}"
             );
         }
-        let keys = lake.keys(&format!("wh/db/{own}/data/"));
+        let keys = catalog.keys(&format!("wh/db/{short_name}/data/"));
         let mut formats = sorted(
             keys.iter()
                 .filter(|key| key.contains("-delete"))
@@ -97,62 +97,66 @@ fn each_way_of_deleting_updating_and_upserting_reads_the_same_in_pyiceberg_in_ea
         formats.dedup();
         assert_eq!(formats, delete_formats);
         if version != 3 {
-            lake.append(name, &[9]);
-            assert_eq!(lake.read_by_pyiceberg(name).rows.len(), 6);
+            catalog.append(name, &[9]);
+            assert_eq!(catalog.read_by_pyiceberg(name).rows.len(), 6);
         }
     }
 }
 
 #[test]
 fn pyiceberg_which_reads_no_equality_delete_reads_a_table_after_each_kind_of_optimising() {
-    let lake = Lake::new();
-    let live = lake.peer(json!(["make_upserted", "wh/db/t"]));
-    let ours = || lake.open("db.t").sql("SELECT * FROM t").rows;
+    let catalog = TestCatalog::new();
+    let live = catalog.peer(json!(["make_upserted", "wh/db/t"]));
+    let ours = || catalog.open("db.t").sql("SELECT * FROM t").rows;
     let ids = |rows: &[Row]| sorted(rows.iter().map(|row| row[0].clone()));
     let before = ours();
     assert_eq!(before.len(), live);
     assert_matches(
-        lake.try_peer(json!(["read", lake.location("db.t")]))
+        catalog
+            .try_peer(json!(["read", catalog.location("db.t")]))
             .unwrap_err(),
         "equality deletes",
     );
 
     assert_matches(
-        lake.apply(TABLE, "drop-dangling-deletes", &[]).stage().text,
+        catalog
+            .apply(TABLE, "drop-dangling-deletes", &[])
+            .stage()
+            .text,
         "4 of 79 delete files",
     );
-    let minor = lake.apply(TABLE, "optimize", &[("kind", "minor"), ("target", "4 KB")]);
+    let minor = catalog.apply(TABLE, "optimize", &[("kind", "minor"), ("target", "4 KB")]);
     assert_matches(minor.stage().text, r"Data files \| 40 \| ≈ 40 \| 40");
-    lake.apply(
+    catalog.apply(
         TABLE,
         "expire-snapshots",
         &[("age", "0s"), ("checkpoints", "expire")],
     );
     assert_eq!(ours(), before);
-    assert_eq!(ids(&lake.read_by_pyiceberg("db.t").rows), ids(&before));
+    assert_eq!(ids(&catalog.read_by_pyiceberg("db.t").rows), ids(&before));
     for values in [
         &[("kind", "major")][..],
         &[("kind", "bin-pack"), ("options", "rewrite-all=true")],
     ] {
         assert_matches(
-            lake.apply(TABLE, "optimize", values).stage().text,
+            catalog.apply(TABLE, "optimize", values).stage().text,
             r"Data files \| \d+ \| ≈ 4 \| 4\b",
         );
         assert_eq!(sorted(&ours()), sorted(&before));
-        assert_eq!(ids(&lake.read_by_pyiceberg("db.t").rows), ids(&before));
+        assert_eq!(ids(&catalog.read_by_pyiceberg("db.t").rows), ids(&before));
     }
 }
 
 #[test]
 fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
-    let lake = Lake::new();
+    let catalog = TestCatalog::new();
     for format in ["parquet", "orc"] {
         let folder = format!("hive/{format}");
         let expected: Vec<Row> =
-            serde_json::from_value(lake.peer(json!(["make_hive", folder, format]))).unwrap();
-        let before = lake.keys(&format!("{folder}/"));
+            serde_json::from_value(catalog.peer(json!(["make_hive", folder, format]))).unwrap();
+        let before = catalog.keys(&format!("{folder}/"));
         let values = [("name", format), ("source", &format!("s3://lake/{folder}"))];
-        let too_large = lake
+        let too_large = catalog
             .propose(
                 None,
                 "adopt-folder",
@@ -165,11 +169,11 @@ fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
             &format!(r"add_files.*{format}\."),
         );
         assert_matches(
-            lake.apply(None, "adopt-folder", &values).stage().text,
+            catalog.apply(None, "adopt-folder", &values).stage().text,
             "12 rows and the checksums of 5 columns",
         );
 
-        let table = lake.read_by_both(format);
+        let table = catalog.read_by_both(format);
         assert_eq!(sorted(table.rows), sorted(expected));
         assert_eq!(table.spec, ["identity(day)", "identity(city)"]);
         assert_eq!(table.properties["gc.enabled"], "false");
@@ -180,16 +184,16 @@ fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
             "note > 'z'",
         ];
         assert_eq!(
-            lake.peer(json!(["planned", lake.location(format), filters])),
+            catalog.peer(json!(["planned", catalog.location(format), filters])),
             json!([1, 2, 3, 0])
         );
 
-        lake.apply(
+        catalog.apply(
             None,
             "sql",
             &[("statement", &format!("DELETE FROM {format} WHERE id = 3"))],
         );
-        assert_eq!(lake.read_by_both(format).rows.len(), 11);
-        assert_eq!(lake.keys(&format!("{folder}/")), before);
+        assert_eq!(catalog.read_by_both(format).rows.len(), 11);
+        assert_eq!(catalog.keys(&format!("{folder}/")), before);
     }
 }

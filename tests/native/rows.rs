@@ -118,7 +118,7 @@ fn each_delete_file_is_fetched_once_however_many_data_files_it_applies_to() {
     let case = case("delete", "a long run of upserts");
     let table = case.open();
     case.check(&table);
-    let paths = table.tab.fetched("/data/");
+    let paths = table.platform.requested_paths("/data/");
     // The first commit's deletes are older than every data file.
     assert_eq!(
         (paths.len(), HashSet::<_>::from_iter(&paths).len()),

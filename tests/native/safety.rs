@@ -6,28 +6,30 @@ use icesonde_protocol::diagnosis::{Block, Topic};
 use serde_json::json;
 
 use crate::support::assert_matches;
+use crate::support::catalog::TestCatalog;
 use crate::support::diagnosis::Diagnosis;
-use crate::support::lake::Lake;
 
 const TABLE: Option<&str> = Some("db.t");
 
 fn statements(diagnosis: &Diagnosis, engine: Engine) -> String {
-    let all = diagnosis.blocks().filter_map(|block| {
-        if let Block::Statements(all) = block {
-            Some(all)
+    let statements = diagnosis.blocks().filter_map(|block| {
+        if let Block::Statements(statements) = block {
+            Some(statements)
         } else {
             None
         }
     });
-    all.map(|all| all.of(engine).text()).collect()
+    statements
+        .map(|statements| statements.of(engine).text())
+        .collect()
 }
 
 #[test]
 fn athena_is_given_no_vacuum() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    lake.peer(json!(["put", "wh/db/t/data/orphan.parquet", "x", 9]));
-    let table = lake.open("db.t");
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    catalog.peer(json!(["put", "wh/db/t/data/orphan.parquet", "x", 9]));
+    let table = catalog.open("db.t");
     for topic in [Topic::Retention, Topic::Storage] {
         let diagnosis = table.diagnose(topic, &[("set.age", "0s")]);
         assert_matches(statements(&diagnosis, Engine::Spark), "^CALL");
@@ -37,18 +39,22 @@ fn athena_is_given_no_vacuum() {
 
 #[test]
 fn a_table_that_lacks_a_live_file_is_not_expired() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    let path = lake.open("db.t").sql("SELECT file_path FROM t.files").rows[0][0]
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    let path = catalog
+        .open("db.t")
+        .sql("SELECT file_path FROM t.files")
+        .rows[0][0]
         .clone()
         .unwrap();
-    lake.remove(&path);
+    catalog.remove(&path);
     assert_matches(
-        lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")])
+        catalog
+            .refusal(TABLE, "expire-snapshots", &[("age", "0s")])
             .to_string(),
         "roll back",
     );
-    let table = lake.open("db.t");
+    let table = catalog.open("db.t");
     assert_eq!(
         statements(
             &table.diagnose(Topic::Retention, &[("set.age", "0s")]),
@@ -60,29 +66,29 @@ fn a_table_that_lacks_a_live_file_is_not_expired() {
 
 #[test]
 fn a_table_of_nessies_has_no_orphans() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    lake.peer(json!([
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    catalog.peer(json!([
         "put",
         "wh/db/t/data/of-another-branch.parquet",
         "x",
         9
     ]));
-    lake.apply(TABLE, "set-properties", &[("set", "nessie.commit.id=abc")]);
+    catalog.apply(TABLE, "set-properties", &[("set", "nessie.commit.id=abc")]);
     assert_matches(
-        lake.open("db.t").diagnose(Topic::Storage, &[]).text(),
+        catalog.open("db.t").diagnose(Topic::Storage, &[]).text(),
         "No orphans are reported, because .*Nessie",
     );
 }
 
 #[test]
 fn a_warehouse_of_folders_takes_no_pointer() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
     ["wh/db.namespace", "wh/db/t.table"]
         .into_iter()
-        .for_each(|pointer| lake.remove(pointer));
-    let refusal = lake.refusal(None, "create-namespace", &[("name", "new")]);
+        .for_each(|pointer| catalog.remove(pointer));
+    let refusal = catalog.refusal(None, "create-namespace", &[("name", "new")]);
     assert!(
         refusal.cause == Cause::Refused && refusal.detail.contains("db.t"),
         "{refusal}"
@@ -91,16 +97,16 @@ fn a_warehouse_of_folders_takes_no_pointer() {
 
 #[test]
 fn a_delete_and_an_update_show_how_their_subquery_read_its_file() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    lake.put("in/ids.csv", "Ids to go\n\nid,why\n1,a\n2,b\n");
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    catalog.put("in/ids.csv", "Ids to go\n\nid,why\n1,a\n2,b\n");
     let condition = ("where", "id IN (SELECT id FROM 's3://lake/in/ids.csv')");
     for (action, values) in [
         ("delete", &[condition][..]),
         ("update", &[condition, ("set", "note = 'x'")]),
     ] {
         assert_matches(
-            lake.preview(TABLE, action, values).stage().text,
+            catalog.preview(TABLE, action, values).stage().text,
             "Line 1 of ids.csv is above the header",
         );
     }
@@ -108,20 +114,21 @@ fn a_delete_and_an_update_show_how_their_subquery_read_its_file() {
 
 #[test]
 fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
-    lake.put("in/notes.csv", "id,note\n1,1.1\n2,1.25\n");
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
+    catalog.put("in/notes.csv", "id,note\n1,1.1\n2,1.25\n");
     let query = "SELECT id, note FROM 's3://lake/in/notes.csv'";
     assert_matches(
-        lake.refusal(TABLE, "append", &[("query", query)])
+        catalog
+            .refusal(TABLE, "append", &[("query", query)])
             .to_string(),
         "column note: the query reads its text",
     );
 
-    lake.put("in/first.csv", "id\n1\n");
-    lake.put("in/second.csv", "id,email\n2,a@example.com\n");
+    catalog.put("in/first.csv", "id\n1\n");
+    catalog.put("in/second.csv", "id,email\n2,a@example.com\n");
     for name in ["first", "second"] {
-        lake.apply(
+        catalog.apply(
             None,
             "import-table",
             &[
@@ -129,12 +136,12 @@ fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
                 ("source", &format!("s3://lake/in/{name}.csv")),
             ],
         );
-        lake.put(
+        catalog.put(
             &format!("both/{name}.parquet"),
-            lake.get(&lake.keys(&format!("wh/{name}/data/"))[0]),
+            catalog.get(&catalog.keys(&format!("wh/{name}/data/"))[0]),
         );
     }
-    lake.apply(
+    catalog.apply(
         None,
         "import-table",
         &[
@@ -143,20 +150,20 @@ fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
         ],
     );
     assert_eq!(
-        lake.read_by_both("both").columns,
+        catalog.read_by_both("both").columns,
         ["id long", "email string"]
     );
 }
 
 #[test]
 fn values_of_mixed_spellings_are_each_stored_as_typed() {
-    let lake = Lake::new();
-    lake.apply(
+    let catalog = TestCatalog::new();
+    catalog.apply(
         None,
         "create-table",
         &[("name", "t"), ("columns", "n long, zip string")],
     );
-    lake.apply(
+    catalog.apply(
         Some("t"),
         "sql",
         &[(
@@ -170,17 +177,17 @@ fn values_of_mixed_spellings_are_each_stored_as_typed() {
         ["9007199254740993", "00501"].map(Some),
     ];
     assert_eq!(
-        lake.read_by_both("t").rows,
+        catalog.read_by_both("t").rows,
         rows.map(|row| Vec::from(row.map(|cell| cell.map(str::to_owned))))
     );
 }
 
 #[test]
 fn a_file_that_only_another_tables_branch_lists_is_not_deleted() {
-    let lake = Lake::new();
-    lake.make("db.t", 2);
+    let catalog = TestCatalog::new();
+    catalog.make_table("db.t", 2);
     let other = Some("db.other");
-    lake.apply(
+    catalog.apply(
         None,
         "create-table",
         &[
@@ -189,16 +196,16 @@ fn a_file_that_only_another_tables_branch_lists_is_not_deleted() {
             ("properties", "write.data.path=s3://lake/wh/db/t/other"),
         ],
     );
-    lake.apply(
+    catalog.apply(
         other,
         "append",
         &[("into", "*"), ("query", "VALUES (1), (2)")],
     );
-    lake.apply(other, "create-branch", &[("name", "dev")]);
-    lake.apply(other, "set-properties", &[("remove", "write.data.path")]);
-    lake.apply(other, "update", &[("set", "id = 3"), ("where", "id = 1")]);
-    let file = lake.keys("wh/db/t/other/").remove(0);
-    lake.peer(json!(["put", file, "x", 9]));
-    let listed = lake.propose(TABLE, "remove-orphans", &[]).unwrap();
+    catalog.apply(other, "create-branch", &[("name", "dev")]);
+    catalog.apply(other, "set-properties", &[("remove", "write.data.path")]);
+    catalog.apply(other, "update", &[("set", "id = 3"), ("where", "id = 1")]);
+    let file = catalog.keys("wh/db/t/other/").remove(0);
+    catalog.peer(json!(["put", file, "x", 9]));
+    let listed = catalog.propose(TABLE, "remove-orphans", &[]).unwrap();
     assert_matches(listed.stage().text, "db.other uses a file on the list");
 }

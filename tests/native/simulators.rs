@@ -7,9 +7,9 @@ use icesonde_core::quoting::Engine;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::question::SimulateExpiry;
 
-use crate::support::expiry::agrees_on_expiry;
+use crate::support::expiry::assert_expiry_agrees;
 use crate::support::fixtures::{case, cases, open_on_web};
-use crate::support::table::picked;
+use crate::support::table::join_columns;
 use crate::support::{assert_matches, python, sorted};
 
 const PLANNER: &str = "Iceberg's bin-pack planner";
@@ -45,7 +45,7 @@ fn each_partition_gets_the_verdict_of_its_trigger() {
     let expected = [
         "none", "minor", "major", "none", "major", "minor", "major", "none", "none", "none", "none",
     ];
-    assert_eq!(picked(&partitions, &["Verdict"]), expected);
+    assert_eq!(join_columns(&partitions, &["Verdict"]), expected);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn deletes_count_for_each_data_file_that_they_apply_to() {
         "day=1970-01-07 1.0025 2",
     ];
     assert_eq!(
-        picked(&partitions, &["Partition", "Bytes read", "Files opened"]),
+        join_columns(&partitions, &["Partition", "Bytes read", "Files opened"]),
         expected
     );
 
@@ -191,7 +191,7 @@ fn the_write_mode_follows_how_often_rows_change() {
 fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
     let table = case("diagnosis", "tagged days").open();
     let keepers = |policy| {
-        picked(
+        join_columns(
             &table
                 .diagnose(Topic::Retention, policy)
                 .card("Each snapshot")
@@ -214,7 +214,7 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
         .card("Files freed")
         .grid();
     assert_eq!(
-        picked(&freed, &["File"]),
+        join_columns(&freed, &["File"]),
         ["s3://fixtures/tagged_days/metadata/snap-2.avro"]
     );
     assert_eq!(
@@ -248,7 +248,7 @@ fn dropped_partitions_are_freed_only_when_no_snapshot_holds_them() {
     );
 }
 
-fn ms(instant: &str) -> i64 {
+fn epoch_ms(instant: &str) -> i64 {
     DateTime::parse_from_rfc3339(instant)
         .unwrap()
         .timestamp_millis()
@@ -261,10 +261,10 @@ fn expiry_agrees_with_a_plain_computation_on_random_histories_and_reads_each_fil
             .iter()
             .map(|case| (case.folder.join(&case.path), case.open())),
     );
-    let freeing = agrees_on_expiry(ms("2026-01-05T00:00:00Z"), &tables);
+    let freeing = assert_expiry_agrees(epoch_ms("2026-01-05T00:00:00Z"), &tables);
     assert!(freeing > 30, "{freeing}");
     for (_, table) in tables {
-        let paths = table.tab.fetched(r"\.avro$");
+        let paths = table.platform.requested_paths(r"\.avro$");
         assert_eq!(sorted(HashSet::<_>::from_iter(&paths)), sorted(&paths));
     }
 }
@@ -280,7 +280,7 @@ fn expiry_agrees_with_it_on_the_demo() {
             open_on_web(&demo, name),
         )
     });
-    assert!(agrees_on_expiry(ms("2026-04-01T00:00:00Z"), &tables) > 0);
+    assert!(assert_expiry_agrees(epoch_ms("2026-04-01T00:00:00Z"), &tables) > 0);
 }
 
 #[test]
@@ -289,7 +289,7 @@ fn expiry_refuses_what_it_cannot_know() {
         let policy = SimulateExpiry {
             older_than: older_than.to_owned(),
             retain_last: 1,
-            now_ms: ms("2030-01-01T00:00:00Z"),
+            now_ms: epoch_ms("2030-01-01T00:00:00Z"),
         };
         case("health", name).open().ask(policy).unwrap_err()
     };

@@ -10,7 +10,7 @@ use crate::support::diagnosis::Diagnosis;
 use crate::support::fixtures::case;
 
 /// The bytes of each use but metadata.
-fn account(storage: &Diagnosis) -> BTreeMap<String, u64> {
+fn bytes_by_use(storage: &Diagnosis) -> BTreeMap<String, u64> {
     let mut sums = BTreeMap::new();
     for object in storage.card("Each object").grid() {
         *sums.entry(object["Use"].clone()).or_default() += object["Size"].parse::<u64>().unwrap();
@@ -32,7 +32,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
         ("Unreferenced: may be another table's", 96000),
     ];
     assert_eq!(
-        account(&storage),
+        bytes_by_use(&storage),
         expected
             .map(|(name, bytes)| (name.to_owned(), bytes))
             .into()
@@ -77,7 +77,7 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
     let table = case("diagnosis", "littered and unreadable").open_on_s3();
     let storage = table.diagnose(Topic::Storage, &[]);
     assert_eq!(
-        Vec::from_iter(account(&storage).into_keys()),
+        Vec::from_iter(bytes_by_use(&storage).into_keys()),
         ["Live", "Not known"]
     );
     assert_matches(
@@ -87,7 +87,7 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
     assert!(
         table
             .diagnose(Topic::Health, &[])
-            .checkup()
+            .health_report()
             .findings
             .iter()
             .all(|finding| finding.id != "orphans")
@@ -98,7 +98,7 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
 fn no_orphan_is_reported_from_a_version_that_a_later_one_follows() {
     let table = case("diagnosis", "littered and outdated").open_on_s3();
     assert_eq!(
-        account(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"],
+        bytes_by_use(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"],
         12002
     );
 }

@@ -5,7 +5,7 @@ use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::question::{Describe, PlanScan, PreviewSorted, ResultJson};
 
 use crate::support::assert_matches;
-use crate::support::lake::Lake;
+use crate::support::catalog::TestCatalog;
 use crate::support::session::new_id;
 use crate::support::table::{Rows, Table};
 
@@ -23,18 +23,23 @@ fn fates(table: &Table, condition: &str, key: Option<&str>) -> String {
 }
 
 /// Row 1 is updated, row 2 is deleted, and the second column of row 3 is changed.
-fn changed(lake: &Lake, name: &str, [first, second]: [&str; 2], mode: &str) -> Table {
-    lake.put(
+fn changed_table(
+    catalog: &TestCatalog,
+    name: &str,
+    [first, second]: [&str; 2],
+    mode: &str,
+) -> Table {
+    catalog.put(
         "in/rows.csv",
         format!("{first},{second},status\n1,7,paid\n2,7,paid\n3,8,paid\n4,7,paid\n"),
     );
-    lake.apply(
+    catalog.apply(
         None,
         "import-table",
         &[("name", name), ("source", "s3://lake/in/rows.csv")],
     );
     let change = |action, row: u8, set: &[(&str, &str)]| {
-        lake.apply(
+        catalog.apply(
             Some(name),
             action,
             &[
@@ -47,14 +52,14 @@ fn changed(lake: &Lake, name: &str, [first, second]: [&str; 2], mode: &str) -> T
     change("update", 1, &[("set", "status = 'void'")]);
     change("delete", 2, &[]);
     change("update", 3, &[("set", &format!("{second} = 9"))]);
-    lake.open(name)
+    catalog.open(name)
 }
 
 #[test]
 fn an_updated_row_is_never_called_deleted() {
-    let lake = Lake::new();
+    let catalog = TestCatalog::new();
     for (name, mode) in [("copied", "copy-on-write"), ("merged", "merge-on-read")] {
-        let table = changed(&lake, name, ["order_id", "customer_id"], mode);
+        let table = changed_table(&catalog, name, ["order_id", "customer_id"], mode);
         let last = |condition, key| {
             fates(&table, condition, key)
                 .rsplit(", ")
@@ -104,8 +109,8 @@ fn an_updated_row_is_never_called_deleted() {
 
 #[test]
 fn with_no_column_like_an_id_the_condition_is_the_key() {
-    let lake = Lake::new();
-    let table = changed(&lake, "plain", ["n", "m"], "copy-on-write");
+    let catalog = TestCatalog::new();
+    let table = changed_table(&catalog, "plain", ["n", "m"], "copy-on-write");
     assert_matches(fates(&table, "n = 1", None), "^updated, ");
     assert_eq!(
         fates(&table, "n = 1 AND status = 'paid'", None),
@@ -116,17 +121,17 @@ fn with_no_column_like_an_id_the_condition_is_the_key() {
 
 #[test]
 fn a_sorted_preview_has_the_first_of_all_the_rows() {
-    let lake = Lake::new();
+    let catalog = TestCatalog::new();
     let rows: String = (0..30_000)
         .map(|id| format!("{id},{}\n", id * 7919 % 30_000))
         .collect();
-    lake.put("in/rows.csv", format!("id,amount\n{rows}"));
-    lake.apply(
+    catalog.put("in/rows.csv", format!("id,amount\n{rows}"));
+    catalog.apply(
         None,
         "import-table",
         &[("name", "big"), ("source", "s3://lake/in/rows.csv")],
     );
-    let table = lake.open("big");
+    let table = catalog.open("big");
     for (filter, descending, order) in [
         ("id > 9", true, "DESC"),
         ("id > 9", false, "ASC"),

@@ -22,16 +22,16 @@ impl Packed {
     /// Inflates every block, and returns how many records they claim. `None` if the file is damaged.
     pub fn inflate(&self) -> Option<u32> {
         let (mut rest, mut records) = (self.0.get(b"Obj\x01".len()..)?, 0);
-        while let pairs @ 1.. = length(&mut rest)? {
-            (0..pairs * 2).try_for_each(|_| bytes(&mut rest).map(drop))?;
+        while let pairs @ 1.. = read_length(&mut rest)? {
+            (0..pairs * 2).try_for_each(|_| read_bytes(&mut rest).map(drop))?;
         }
         let (mut inflater, mut block) = (Decompress::new(false), vec![0; MAX_BLOCK_BYTES]);
         while rest.len() > SYNC_BYTES {
             rest = &rest[SYNC_BYTES..];
-            records += length(&mut rest)? as u32;
+            records += read_length(&mut rest)? as u32;
             inflater.reset(false);
             let status = inflater
-                .decompress(bytes(&mut rest)?, &mut block, FlushDecompress::Finish)
+                .decompress(read_bytes(&mut rest)?, &mut block, FlushDecompress::Finish)
                 .ok()?;
             (status == Status::StreamEnd).then_some(())?;
         }
@@ -39,7 +39,7 @@ impl Packed {
     }
 }
 
-fn length(rest: &mut &[u8]) -> Option<usize> {
+fn read_length(rest: &mut &[u8]) -> Option<usize> {
     let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
     Some(
         digits
@@ -49,7 +49,7 @@ fn length(rest: &mut &[u8]) -> Option<usize> {
     )
 }
 
-fn bytes<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = length(rest)?;
+fn read_bytes<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = read_length(rest)?;
     rest.split_off(..length)
 }

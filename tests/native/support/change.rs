@@ -26,7 +26,7 @@ use icesonde_ui_model::sources::{QuerySource, in_catalog};
 use icesonde_views::ChangeSession as Writer;
 use send_wrapper::SendWrapper;
 
-use super::lake::Lake;
+use super::catalog::TestCatalog;
 use super::session::{Session, storage};
 use super::{owned, sorted, sql};
 
@@ -38,12 +38,12 @@ pub struct Change {
 
 impl Change {
     pub(super) async fn propose(
-        lake: &Lake,
+        test_catalog: &TestCatalog,
         table: Option<&str>,
         action: &str,
         values: &[(&str, &str)],
     ) -> Result<Self> {
-        let catalog = lake.catalog.clone();
+        let catalog = test_catalog.client.clone();
         catalog.check_takes_pointers().await?;
         let table = table.map(levels).transpose()?;
         let connection = catalog.connection(table.as_deref()).await?;
@@ -64,10 +64,10 @@ impl Change {
             catalog: catalog.clone(),
             connection,
             table,
-            told_ms: lake.told_ms.clone(),
+            last_now_ms: test_catalog.last_now_ms.clone(),
             results: RefCell::default(),
         };
-        let page = Arc::new(PageClerk(SendWrapper::new(page)));
+        let page = Arc::new(PageIo(SendWrapper::new(page)));
         let writer = Writer::new(icesonde_transaction::write_env::WriteEnv {
             decoder: Arc::new(InlineDecoder(storage.clone())),
             storage,
@@ -124,7 +124,7 @@ impl Change {
     }
 
     /// The keys of the files that it would delete, in order.
-    pub fn unneeded(&self) -> Vec<String> {
+    pub fn unneeded_keys(&self) -> Vec<String> {
         let list = block_on(self.writer.file_list()).unwrap();
         let records = csv::Reader::from_reader(list.as_bytes()).into_records();
         sorted(records.map(|record| record.unwrap()[0].replace("s3://lake/", "")))
@@ -135,7 +135,7 @@ struct Page {
     catalog: Rc<CatalogClient>,
     connection: Rc<Connection>,
     table: Option<Vec<String>>,
-    told_ms: Rc<Cell<i64>>,
+    last_now_ms: Rc<Cell<i64>>,
     /// The session that holds each run's rows.
     results: RefCell<HashMap<u32, Rc<Session>>>,
 }
@@ -150,24 +150,24 @@ impl Page {
     }
 }
 
-struct PageClerk(SendWrapper<Page>);
+struct PageIo(SendWrapper<Page>);
 
 #[async_trait(?Send)]
-impl CatalogIo for PageClerk {
-    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
-        self.0.catalog.perform(&self.0.connection, order).await
+impl CatalogIo for PageIo {
+    async fn perform(&self, request: WriteRequest) -> Result<WriteResponse> {
+        self.0.catalog.perform(&self.0.connection, request).await
     }
 
     /// Never the same twice, as a commit and the expiry after it may otherwise fall in one millisecond.
     fn now_ms(&self) -> i64 {
-        let told = &self.0.told_ms;
-        told.set(self.0.connection.tab().now_ms().max(told.get() + 1));
-        told.get()
+        let last_now_ms = &self.0.last_now_ms;
+        last_now_ms.set(self.0.connection.tab().now_ms().max(last_now_ms.get() + 1));
+        last_now_ms.get()
     }
 }
 
 #[async_trait(?Send)]
-impl QueryRunner for PageClerk {
+impl QueryRunner for PageIo {
     async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult> {
         let page = &*self.0;
         if page.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
@@ -191,7 +191,7 @@ impl QueryRunner for PageClerk {
             &query.sql,
         )
         .await;
-        let sql::Finished {
+        let sql::QueryResult {
             run,
             filled,
             notes,

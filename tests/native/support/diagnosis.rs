@@ -18,7 +18,7 @@ use super::table::{Record, Table};
 
 pub struct Diagnosis<'a> {
     table: &'a Table,
-    inquiry: AnalysisRequest,
+    request: AnalysisRequest,
     pub sections: Vec<Section>,
     /// Of the surveys.
     failures: Vec<Problem>,
@@ -33,16 +33,16 @@ pub struct Card<'a> {
 impl Table {
     /// `parameters` are those of the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
     pub fn diagnose(&self, topic: Topic, parameters: &[(&str, &str)]) -> Diagnosis<'_> {
-        let given = |name| {
+        let parameter = |name| {
             parameters
                 .iter()
-                .find(|(own, _)| *own == name)
+                .find(|(key, _)| *key == name)
                 .map(|(_, value)| value.to_string())
         };
         let pinned = self
             .ask(PinSnapshot {
-                at: given("at"),
-                filter: given("filter"),
+                at: parameter("at"),
+                filter: parameter("filter"),
             })
             .unwrap();
         assert_eq!(pinned.filter_problem, None);
@@ -53,18 +53,18 @@ impl Table {
         })
         .unwrap();
         let subject = TableIdentity {
-            catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
-            name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| {
+            catalog: parameter("sql-catalog").unwrap_or("iceberg".to_owned()),
+            name: parameter("sql-table").map_or(self.session.source.known.name.clone(), |name| {
                 levels(&name).unwrap()
             }),
             is_guessed: self.session.is_guessed,
-            now_ms: self.tab.now_ms(),
+            now_ms: self.platform.now_ms(),
             ..TableIdentity::default()
         };
         let option = |(name, value): &(&str, &str)| {
             Some((name.strip_prefix("set.")?.to_owned(), value.to_string()))
         };
-        let inquiry = AnalysisRequest {
+        let request = AnalysisRequest {
             topic,
             scope: FileScope {
                 snapshot: pinned.snapshot,
@@ -79,7 +79,7 @@ impl Table {
         loop {
             let sections = self
                 .ask(Analyze {
-                    inquiry: inquiry.clone(),
+                    inquiry: request.clone(),
                 })
                 .unwrap();
             let next = sections
@@ -94,7 +94,7 @@ impl Table {
             let Some(work) = next else {
                 return Diagnosis {
                     table: self,
-                    inquiry,
+                    request,
                     sections,
                     failures,
                 };
@@ -102,7 +102,7 @@ impl Table {
             started.push(work);
             failures.extend(
                 self.ask(Collect {
-                    inquiry: inquiry.clone(),
+                    inquiry: request.clone(),
                     work,
                 })
                 .err(),
@@ -140,24 +140,24 @@ impl Diagnosis<'_> {
 
     /// Those that the page shows as errors. It shows what is unsupported as a note.
     pub fn errors(&self) -> Vec<String> {
-        let shown = self.blocks().filter_map(|block| {
+        let problems = self.blocks().filter_map(|block| {
             if let Block::Problem(problem) = block {
                 Some(problem)
             } else {
                 None
             }
         });
-        let errors = shown.filter(|problem| problem.cause != icesonde_core::Cause::Unsupported);
+        let errors = problems.filter(|problem| problem.cause != icesonde_core::Cause::Unsupported);
         errors
             .chain(&self.failures)
             .map(ToString::to_string)
             .collect()
     }
 
-    pub fn checkup(&self) -> HealthReport {
+    pub fn health_report(&self) -> HealthReport {
         self.table
             .ask(CheckHealth {
-                inquiry: self.inquiry.clone(),
+                inquiry: self.request.clone(),
             })
             .unwrap()
     }
@@ -165,7 +165,7 @@ impl Diagnosis<'_> {
     pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
         self.table
             .ask(ExportHealthReport {
-                inquiry: self.inquiry.clone(),
+                inquiry: self.request.clone(),
                 format,
                 is_redacted,
             })
@@ -175,7 +175,7 @@ impl Diagnosis<'_> {
 
 impl Card<'_> {
     #[track_caller]
-    fn first<'a, T>(&'a self, pick: impl Fn(&'a Block) -> Option<T>) -> T {
+    fn first_block<'a, T>(&'a self, pick: impl Fn(&'a Block) -> Option<T>) -> T {
         self.section
             .blocks
             .iter()
@@ -201,7 +201,7 @@ impl Card<'_> {
 
     #[track_caller]
     pub fn figure(&self, label: &str) -> &str {
-        let found = self.figures().into_iter().find(|(own, _)| *own == label);
+        let found = self.figures().into_iter().find(|(key, _)| *key == label);
         found
             .unwrap_or_else(|| panic!("there is no {label} in:\n{}", self.text()))
             .1
@@ -216,12 +216,12 @@ impl Card<'_> {
                 None
             }
         });
-        tables.flat_map(rows_of).collect()
+        tables.flat_map(text_rows).collect()
     }
 
     #[track_caller]
     pub fn grid(&self) -> Vec<Record> {
-        let index = self.first(|block| {
+        let index = self.first_block(|block| {
             if let Block::Grid { index, .. } = block {
                 Some(*index)
             } else {
@@ -231,7 +231,7 @@ impl Card<'_> {
         self.diagnosis
             .table
             .grid(GridSource::Table(TableGrid::Diagnosis {
-                inquiry: self.diagnosis.inquiry.clone().into(),
+                inquiry: self.diagnosis.request.clone().into(),
                 index,
             }))
     }
@@ -248,7 +248,7 @@ impl Card<'_> {
 
     #[track_caller]
     pub fn statements(&self) -> &Statements {
-        self.first(|block| {
+        self.first_block(|block| {
             if let Block::Statements(statements) = block {
                 Some(statements)
             } else {
@@ -273,12 +273,12 @@ impl Card<'_> {
             Block::Bars(bars) => {
                 lines(bars.iter().map(|bar| format!("{} {}", bar.label, bar.text)))
             }
-            Block::Table(table) => lines(rows_of(table).map(|row| row.join(" "))),
+            Block::Table(table) => lines(text_rows(table).map(|row| row.join(" "))),
             Block::Offer(offer) => offer.cost.clone(),
             Block::Finding(finding) => finding.title.clone(),
-            Block::Statements(all) => lines([
-                all.of(Engine::Spark).text(),
-                all.of(Engine::Spark).note.clone(),
+            Block::Statements(statements) => lines([
+                statements.of(Engine::Spark).text(),
+                statements.of(Engine::Spark).note.clone(),
             ]),
             Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => {
                 String::new()
@@ -296,11 +296,14 @@ fn lines(lines: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(lines).join("\n")
 }
 
-fn rows_of(table: &SmallTable) -> impl Iterator<Item = Vec<String>> {
-    table.rows.iter().map(|row| row.iter().map(shown).collect())
+fn text_rows(table: &SmallTable) -> impl Iterator<Item = Vec<String>> {
+    table
+        .rows
+        .iter()
+        .map(|row| row.iter().map(cell_text).collect())
 }
 
-fn shown(cell: &Cell) -> String {
+fn cell_text(cell: &Cell) -> String {
     match cell {
         Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) => text.clone(),
         Cell::Count(count) => units::count(*count),

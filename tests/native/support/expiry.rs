@@ -10,15 +10,15 @@ use super::table::Table;
 use super::{python, sorted};
 
 /// Each table comes with its metadata file. Gives how many of the policies that were tried free a data file.
-pub fn agrees_on_expiry(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
+pub fn assert_expiry_agrees(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
     let files = tables.iter().map(|(file, _)| file);
-    let all: Vec<Vec<Json>> = python::output(
+    let trials_by_table: Vec<Vec<Json>> = python::output(
         python::script("reachability.py")
             .arg(now_ms.to_string())
             .args(files),
     );
-    assert_eq!(all.len(), tables.len());
-    for ((file, table), trials) in tables.iter().zip(&all) {
+    assert_eq!(trials_by_table.len(), tables.len());
+    for ((file, table), trials) in tables.iter().zip(&trials_by_table) {
         for trial in trials {
             let older_than = trial["policy"]["olderThan"].as_str().unwrap().to_owned();
             let retain_last = trial["policy"]["retainLast"].as_u64().unwrap();
@@ -28,7 +28,7 @@ pub fn agrees_on_expiry(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
                     retain_last,
                     now_ms,
                 })
-                .map_or(Json::Null, described);
+                .map_or(Json::Null, totals_json);
             assert_eq!(
                 found,
                 trial["expected"],
@@ -38,13 +38,14 @@ pub fn agrees_on_expiry(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
             );
         }
     }
-    all.iter()
+    trials_by_table
+        .iter()
         .flatten()
         .filter(|trial| trial["expected"]["dataFiles"].as_u64() > Some(0))
         .count()
 }
 
-fn described(
+fn totals_json(
     ExpiryTotals {
         snapshots,
         data,

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use icesonde_client::ConnectionSettings;
 use serde::Deserialize;
 
-use super::tab::{TestTab, WEB, keys};
+use super::platform::{TestPlatform, WEB, store_settings};
 use super::table::{Row, Rows, Table, text};
 use super::{matches, python, sorted};
 
@@ -63,7 +63,7 @@ pub fn open_on_web(folder: &Path, path: &str) -> Table {
     let mut url = url::Url::parse(WEB).unwrap();
     url.path_segments_mut().unwrap().extend(path.split('/'));
     Table::open(
-        &TestTab::new(folder),
+        &TestPlatform::new(folder),
         url.as_str(),
         ConnectionSettings::default(),
     )
@@ -73,15 +73,19 @@ impl Case {
     /// On a web server, which cannot be listed. The clock stands at the time when the table was written.
     pub fn open(&self) -> Table {
         let table = open_on_web(&self.folder, &self.path);
-        table.tab.fixed_ms.set(Some(self.made_ms));
+        table.platform.fixed_now_ms.set(Some(self.made_ms));
         table
     }
 
     /// As [`Self::open`], in a bucket.
     pub fn open_on_s3(&self) -> Table {
-        let tab = TestTab::new(self.folder.parent().unwrap());
-        tab.fixed_ms.set(Some(self.made_ms));
-        Table::open(&tab, &format!("s3://fixtures/{}", self.path), keys())
+        let platform = TestPlatform::new(self.folder.parent().unwrap());
+        platform.fixed_now_ms.set(Some(self.made_ms));
+        Table::open(
+            &platform,
+            &format!("s3://fixtures/{}", self.path),
+            store_settings(),
+        )
     }
 
     /// Fails with every check that does not hold. Gives each check's rows, unless it was refused.

@@ -1,15 +1,15 @@
 //! What the page does for the libraries, done natively. Only the network and the workers' pipes are replaced.
 
+pub mod catalog;
 pub mod change;
 pub mod diagnosis;
 pub mod expiry;
 pub mod fixtures;
-pub mod lake;
+pub mod platform;
 pub mod python;
 pub mod session;
 pub mod sql;
 pub mod store;
-pub mod tab;
 pub mod table;
 
 use std::fmt::Display;

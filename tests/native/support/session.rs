@@ -38,7 +38,7 @@ impl Session {
             storage.clone(),
             Arc::new(InlineDecoder(storage.clone())),
         ));
-        let scanner = ScannerSession::new(storage, Arc::new(EngineLender(engine.clone())));
+        let scanner = ScannerSession::new(storage, Arc::new(LocalEngineClient(engine.clone())));
         Self {
             id: new_id(),
             source,
@@ -77,10 +77,10 @@ impl Session {
     }
 }
 
-struct EngineLender(Arc<Engine>);
+struct LocalEngineClient(Arc<Engine>);
 
 #[async_trait]
-impl EngineClient for EngineLender {
+impl EngineClient for LocalEngineClient {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         let answer = SendWrapper::new(self.0.answer(question.into(), &|_| ()));
         decode(&answer.await).unwrap()

@@ -23,19 +23,19 @@ use super::session::{Session, new_id};
 /// The browser's worker has 32 MiB, and code that is not optimised needs several times as much.
 const STACK_BYTES: usize = 512 << 20;
 
-type Sent = (FromWorker, Vec<u8>);
+type SentMessage = (FromWorker, Vec<u8>);
 
-struct Link {
+struct WorkerChannel {
     to_worker: Sender<(ToWorker, Vec<u8>)>,
     /// For each message, all that the worker sent before it fell idle.
-    from_worker: Receiver<Vec<Sent>>,
+    from_worker: Receiver<Vec<SentMessage>>,
 }
 
 thread_local! {
-    static LINK: Link = Link::start();
+    static WORKER: WorkerChannel = WorkerChannel::start();
 }
 
-impl Link {
+impl WorkerChannel {
     fn start() -> Self {
         let (to_worker, inbox) = channel();
         let (outbox, from_worker) = channel();
@@ -59,14 +59,14 @@ impl Link {
         }
     }
 
-    fn exchange(&self, message: ToWorker, payload: Vec<u8>) -> Vec<Sent> {
+    fn exchange(&self, message: ToWorker, payload: Vec<u8>) -> Vec<SentMessage> {
         self.to_worker.send((message, payload)).unwrap();
         self.from_worker.recv().unwrap()
     }
 }
 
 /// A query's result, which the scanner of its open session holds.
-pub struct Finished {
+pub struct QueryResult {
     pub run: u32,
     pub filled: ResultProgress,
     pub notes: Vec<String>,
@@ -74,14 +74,14 @@ pub struct Finished {
 }
 
 /// A table at a version.
-pub type Pinned = (Rc<Session>, TableVersionRef);
+pub type PinnedTable = (Rc<Session>, TableVersionRef);
 
 /// `open` is `t`, and `pinned` is what the writer calls [`PINNED`]. No budget applies.
 pub async fn query(
-    open: Pinned,
-    pinned: Option<Pinned>,
+    open: PinnedTable,
+    pinned: Option<PinnedTable>,
     sql: &str,
-) -> std::result::Result<Finished, SqlError> {
+) -> std::result::Result<QueryResult, SqlError> {
     let run = new_id();
     let job = SqlJob::Query {
         session: open.0.id,
@@ -90,17 +90,17 @@ pub async fn query(
     };
     let mut sessions = vec![open.0.clone()];
     let (mut filled, mut reads_text) = (ResultProgress::default(), false);
-    let mut heard =
-        VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
+    let mut inbox =
+        VecDeque::from(WORKER.with(|worker| worker.exchange(ToWorker::Start(job), Vec::new())));
     loop {
-        let (id, call, payload) = match heard
+        let (id, call, payload) = match inbox
             .pop_front()
             .expect("the SQL worker stopped in the middle of a query")
         {
             (FromWorker::Call { id, call }, payload) => (id, call, payload),
             (FromWorker::Finished, answer) => {
                 let notes = decode::<std::result::Result<_, SqlError>>(&answer).unwrap()?;
-                return Ok(Finished {
+                return Ok(QueryResult {
                     run,
                     filled,
                     notes,
@@ -135,12 +135,12 @@ pub async fn query(
                 continue;
             }
         };
-        heard.extend(LINK.with(|link| link.exchange(ToWorker::Reply { id }, reply)));
+        inbox.extend(WORKER.with(|worker| worker.exchange(ToWorker::Reply { id }, reply)));
     }
 }
 
 async fn resolve(
-    open: &Pinned,
+    open: &PinnedTable,
     name: &[String],
     sessions: &mut Vec<Rc<Session>>,
 ) -> Result<ResolvedName> {

@@ -38,7 +38,7 @@ impl Response {
 }
 
 /// `bucket/key`, decoded.
-pub fn path_of(request: &HttpRequest) -> String {
+pub fn request_path(request: &HttpRequest) -> String {
     percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..])
         .decode_utf8()
         .unwrap()
@@ -49,7 +49,7 @@ pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
     request
         .headers
         .iter()
-        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
         .map(|(_, value)| &**value)
 }
 
@@ -96,7 +96,7 @@ impl Store {
     }
 
     pub fn answer(&self, request: &HttpRequest) -> Response {
-        let path = path_of(request);
+        let path = request_path(request);
         let query = HashMap::<_, _>::from_iter(
             Url::parse(&request.url).unwrap().query_pairs().into_owned(),
         );
@@ -167,7 +167,7 @@ impl Store {
                 objects += &format!(
                     "<Contents><Key>{}</Key>{}</Contents>",
                     encoded(key),
-                    facts(&self.root.join(&path))
+                    size_and_time_xml(&self.root.join(&path))
                 );
             }
         }
@@ -181,7 +181,7 @@ impl Store {
     }
 }
 
-fn facts(file: &Path) -> String {
+fn size_and_time_xml(file: &Path) -> String {
     let metadata = file.metadata().unwrap();
     let written = DateTime::<Utc>::from(metadata.modified().unwrap())
         .to_rfc3339_opts(SecondsFormat::Millis, true);

@@ -16,9 +16,9 @@ use icesonde_protocol::question::{
 use icesonde_ui_model::editor::line_and_column;
 use serde::Deserialize;
 
+use super::platform::TestPlatform;
 use super::session::{Session, new_id};
 use super::sql;
-use super::tab::TestTab;
 
 /// Each value as text, or null.
 pub type Row = Vec<Option<String>>;
@@ -43,12 +43,12 @@ impl Rows {
     }
 
     pub fn column(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
-        let place = self
+        let index = self
             .columns
             .iter()
-            .position(|own| own == name)
+            .position(|column| column == name)
             .unwrap_or_else(|| panic!("no column {name}"));
-        self.rows.iter().map(move |row| row[place].as_deref())
+        self.rows.iter().map(move |row| row[index].as_deref())
     }
 }
 
@@ -60,7 +60,7 @@ pub fn text(rows: &[Row]) -> String {
 }
 
 /// These columns of each record, with a space between them.
-pub fn picked(records: &[Record], titles: &[&str]) -> Vec<String> {
+pub fn join_columns(records: &[Record], titles: &[&str]) -> Vec<String> {
     records
         .iter()
         .map(|record| Vec::from_iter(titles.iter().map(|title| &*record[*title])).join(" "))
@@ -68,24 +68,24 @@ pub fn picked(records: &[Record], titles: &[&str]) -> Vec<String> {
 }
 
 pub struct Table {
-    pub tab: Rc<TestTab>,
+    pub platform: Rc<TestPlatform>,
     pub session: Rc<Session>,
 }
 
 impl Table {
     /// A file that belongs to no table opens too.
-    pub fn open(tab: &Rc<TestTab>, location: &str, settings: ConnectionSettings) -> Self {
-        let arrival = block_on(enter(
-            tab.clone(),
+    pub fn open(platform: &Rc<TestPlatform>, location: &str, settings: ConnectionSettings) -> Self {
+        let opened = block_on(enter(
+            platform.clone(),
             &OpenRequest::new(location, settings),
             None,
         ))
         .unwrap();
-        let Opened::Data(located, catalog) = arrival else {
+        let Opened::Data(located, catalog) = opened else {
             panic!("{location} is a catalog")
         };
         Self {
-            tab: tab.clone(),
+            platform: platform.clone(),
             session: block_on(Session::start(located, catalog)).unwrap(),
         }
     }

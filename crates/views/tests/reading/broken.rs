@@ -14,9 +14,9 @@ fn two_manifests(snapshot: Json) -> MemoryStorage {
         .as_object_mut()
         .unwrap()
         .extend(snapshot.as_object().unwrap().clone());
-    let five = (1..=5).map(|size| in_region("eu", size)).collect();
+    let five_files = (1..=5).map(|size| in_region("eu", size)).collect();
     table(
-        &[(0, five), (0, vec![in_region("us", 100)])],
+        &[(0, five_files), (0, vec![in_region("us", 100)])],
         json!({"snapshots": [whole]}),
     )
 }

@@ -35,7 +35,7 @@ fn the_demo_is_small_and_tells_its_story() {
     fn size(path: &Path) -> u64 {
         path.read_dir().map_or_else(
             |_| path.metadata().unwrap().len(),
-            |all| all.map(|one| size(&one.unwrap().path())).sum(),
+            |entries| entries.map(|entry| size(&entry.unwrap().path())).sum(),
         )
     }
     assert!(size(&warehouse()) <= 4_000_000);

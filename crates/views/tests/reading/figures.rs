@@ -149,7 +149,12 @@ fn a_void_field_and_a_dropped_source_column_still_read() {
 #[test]
 fn skew_compares_the_largest_with_the_median_and_the_whole() {
     let entries = (1..=200)
-        .map(|n| in_region(&format!("r{n}"), if n == 200 { 100_000 } else { n }))
+        .map(|number| {
+            in_region(
+                &format!("r{number}"),
+                if number == 200 { 100_000 } else { number },
+            )
+        })
         .collect();
     let report = loaded(
         &[(0, entries), (2, vec![in_region("other spec", 999_999)])],

@@ -10,7 +10,7 @@ use crate::demo::orders;
 use crate::fixtures::Entry;
 use crate::harness::{Harness, METADATA, in_region, loaded, manifest_path, scope, table};
 
-fn bound(table: &Harness, sql: &str) -> (Option<SnapshotId>, FilterText) {
+fn pin_filter(table: &Harness, sql: &str) -> (Option<SnapshotId>, FilterText) {
     let pinned = table
         .ask(PinSnapshot {
             at: None,
@@ -20,8 +20,8 @@ fn bound(table: &Harness, sql: &str) -> (Option<SnapshotId>, FilterText) {
     (pinned.snapshot, pinned.filter.unwrap())
 }
 
-fn plan(table: &Harness, sql: &str) -> u64 {
-    let (snapshot, filter) = bound(table, sql);
+fn planned_file_count(table: &Harness, sql: &str) -> u64 {
+    let (snapshot, filter) = pin_filter(table, sql);
     table
         .ask(PlanFiles { snapshot, filter })
         .unwrap()
@@ -49,7 +49,7 @@ fn each_manifest_is_pruned_under_its_own_spec() {
             "region = 'us' OR ts IS NULL",
             "false"
         ]
-        .map(|sql| plan(&table, sql)),
+        .map(|sql| planned_file_count(&table, sql)),
         [3, 3, 2, 0]
     );
 }
@@ -65,14 +65,18 @@ fn a_plan_reads_only_the_manifests_that_can_match_and_keeps_their_bounds() {
             .filter(|read| read.location.ends_with("-m0.avro"))
             .count()
     };
-    assert_eq!(plan(&table, "ordered_at >= '2026-04-01'"), 0);
+    assert_eq!(planned_file_count(&table, "ordered_at >= '2026-04-01'"), 0);
     assert_eq!(manifests_read(), 0);
-    assert_eq!(plan(&table, "amount < 0"), 1, "the demo's one bad file");
+    assert_eq!(
+        planned_file_count(&table, "amount < 0"),
+        1,
+        "the demo's one bad file"
+    );
     assert!(manifests_read() > 0);
-    assert!(plan(&table, "order_id = 100001") > 0 && manifests_read() > 0);
+    assert!(planned_file_count(&table, "order_id = 100001") > 0 && manifests_read() > 0);
     assert_eq!(
         (
-            plan(&table, "amount < 0 AND order_id > 0"),
+            planned_file_count(&table, "amount < 0 AND order_id > 0"),
             manifests_read()
         ),
         (1, 0)
@@ -82,7 +86,7 @@ fn a_plan_reads_only_the_manifests_that_can_match_and_keeps_their_bounds() {
 #[test]
 fn views_are_partial_until_the_filters_bounds_are_read_and_then_agree_with_the_plan() {
     let table = orders();
-    let (snapshot, filter) = bound(&table, "amount < 0");
+    let (snapshot, filter) = pin_filter(&table, "amount < 0");
     table.load(snapshot.unwrap());
     let scope = FileScope {
         filter: Some(filter.clone()),
@@ -138,7 +142,7 @@ fn a_plan_fails_on_an_unreadable_manifest_and_a_bad_filter_leaves_the_pin() {
     let storage = table(&[(0, vec![in_region("eu", 1)])], json!({}));
     storage.remove(&manifest_path(0));
     let table = Harness::open(storage, METADATA);
-    let (snapshot, filter) = bound(&table, "region = 'eu'");
+    let (snapshot, filter) = pin_filter(&table, "region = 'eu'");
     assert_eq!(
         table.ask(PlanFiles { snapshot, filter }).unwrap_err().file,
         Some(manifest_path(0))

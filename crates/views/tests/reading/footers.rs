@@ -11,10 +11,10 @@ use serde_json::json;
 use crate::fixtures::Entry;
 use crate::harness::{Harness, loaded};
 
-const AT: &str = "s3://b/t/data/f.parquet";
+const LOCATION: &str = "s3://b/t/data/f.parquet";
 
 /// Two rows, of types whose stored form differs from their value.
-fn file() -> Vec<u8> {
+fn parquet_file() -> Vec<u8> {
     let schema =
         "message m { required int32 unsigned (UINT_32); required int32 price (DECIMAL(5,2)); required int32 day (DATE);
         required int64 at (TIMESTAMP(MILLIS,true)); required fixed_len_byte_array(2) wide (DECIMAL(4,1)); }";
@@ -43,12 +43,12 @@ fn file() -> Vec<u8> {
 
 #[test]
 fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
-    let lone = Harness::new(MemoryStorage::default());
-    lone.storage.put(AT, file());
+    let harness = Harness::new(MemoryStorage::default());
+    harness.storage.put(LOCATION, parquet_file());
     let bounds = |part| {
-        let rows = lone.rows(GridSource::Table(TableGrid::Footer {
+        let rows = harness.rows(GridSource::Table(TableGrid::Footer {
             snapshot: None,
-            path: AT.into(),
+            path: LOCATION.into(),
             part,
         }));
         rows.iter()
@@ -90,20 +90,20 @@ fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
 #[test]
 fn a_wrong_record_is_set_beside_the_truth() {
     let table = loaded(
-        &[(0, vec![Entry::added(AT, 12345, vec!["eu".into()])])],
+        &[(0, vec![Entry::added(LOCATION, 12345, vec!["eu".into()])])],
         json!({}),
     );
-    table.storage.put(AT, file());
+    table.storage.put(LOCATION, parquet_file());
     let report = table
         .ask(InspectFile {
             snapshot: Some(1),
-            path: AT.into(),
+            path: LOCATION.into(),
         })
         .unwrap();
     assert!(report.footer.is_ok());
     assert!(report.warnings[0].contains(&format!(
         "records 12345 bytes for this file, but it has {}",
-        file().len()
+        parquet_file().len()
     )));
     assert!(report.warnings[1].contains("records 10 rows for this file, but it has 2"));
 }

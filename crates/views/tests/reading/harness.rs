@@ -27,14 +27,14 @@ pub const LIST: &str = "s3://b/t/metadata/list.avro";
 /// A session that is asked through the protocol, as the page asks it.
 pub struct Harness {
     pub storage: Arc<MemoryStorage>,
-    session: Arc<Engine>,
+    session: Arc<LocalEngineClient>,
     scanner: ScannerSession,
 }
 
-struct Engine(EngineSession);
+struct LocalEngineClient(EngineSession);
 
 #[async_trait]
-impl EngineClient for Engine {
+impl EngineClient for LocalEngineClient {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         decode(
             &self
@@ -50,7 +50,7 @@ impl EngineClient for Engine {
 impl Harness {
     pub fn new(storage: MemoryStorage) -> Self {
         let storage = Arc::new(storage);
-        let session = Arc::new(Engine(EngineSession::new(
+        let session = Arc::new(LocalEngineClient(EngineSession::new(
             storage.clone(),
             Arc::new(InlineDecoder(storage.clone())),
         )));
@@ -145,7 +145,7 @@ pub fn manifest_path(index: usize) -> String {
 
 /// A table with the one snapshot 1. Specs 0 and 2 are both by `region`, and spec 1 is by day and `region`.
 /// `manifests` holds each one's spec and entries, and `more` replaces fields of the metadata.
-pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
+pub fn table(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> MemoryStorage {
     let storage = MemoryStorage::default();
     let counts = [
         (504, "added_files_count"),
@@ -204,13 +204,13 @@ pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
     metadata
         .as_object_mut()
         .unwrap()
-        .extend(more.as_object().unwrap().clone());
+        .extend(overrides.as_object().unwrap().clone());
     storage.put(METADATA, metadata.to_string());
     storage
 }
 
-pub fn loaded(manifests: &[(i32, Vec<Entry>)], more: Json) -> Harness {
-    let harness = Harness::open(table(manifests, more), METADATA);
+pub fn loaded(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> Harness {
+    let harness = Harness::open(table(manifests, overrides), METADATA);
     assert_eq!(harness.load(1).problems, []);
     harness
 }

@@ -20,8 +20,8 @@ fn branched() -> Harness {
         .map(|(hour, id)| json!({"timestamp-ms": MARCH_1 + hour * HOUR, "snapshot-id": id}));
     let schemas = [0, 1].map(|id| json!({"schema-id": id, "fields": []}));
     let refs = json!({"work": {"snapshot-id": 4, "type": "branch"}, "2026": {"snapshot-id": 2, "type": "tag"}});
-    let more = json!({"snapshots": snapshots, "snapshot-log": log, "refs": refs, "current-snapshot-id": 5, "schemas": schemas, "current-schema-id": 1});
-    loaded(&[], more)
+    let overrides = json!({"snapshots": snapshots, "snapshot-log": log, "refs": refs, "current-snapshot-id": 5, "schemas": schemas, "current-schema-id": 1});
+    loaded(&[], overrides)
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
                 filter: None,
             })
             .map(|pin| (pin.snapshot.unwrap(), pin.schema_id))
-            .map_err(|p| p.cause)
+            .map_err(|problem| problem.cause)
     };
     assert_eq!(
         ["", "main", "work", " 4 ", "2026"].map(pin),

@@ -2,7 +2,7 @@ use serde_json::{Value as Json, json};
 
 use crate::harness::{Refusal, Store};
 
-const T: &str = "sales.t";
+const TABLE: &str = "sales.t";
 const COLUMNS: &str = "id int not null, ts timestamptz, price decimal(9, 2), place struct<city: string, zip: int not null>, tags map<string, list<float>>";
 
 fn table(version: &str, partitioning: &str, properties: &str) -> Store {
@@ -12,7 +12,7 @@ fn table(version: &str, partitioning: &str, properties: &str) -> Store {
         "",
         "create-table",
         &[
-            ("name", T),
+            ("name", TABLE),
             ("columns", COLUMNS),
             ("format-version", version),
             ("partitioning", partitioning),
@@ -22,19 +22,19 @@ fn table(version: &str, partitioning: &str, properties: &str) -> Store {
     store
 }
 
-fn current(metadata: &Json, all: &str, id: &str, current: &str) -> Json {
-    metadata[all]
+fn current_fields(metadata: &Json, list_key: &str, id: &str, current: &str) -> Json {
+    metadata[list_key]
         .as_array()
         .unwrap()
         .iter()
-        .find(|one| one[id] == metadata[current])
+        .find(|version| version[id] == metadata[current])
         .unwrap()["fields"]
         .clone()
 }
 
 fn fields(store: &Store) -> Json {
-    current(
-        &store.metadata(T),
+    current_fields(
+        &store.metadata(TABLE),
         "schemas",
         "schema-id",
         "current-schema-id",
@@ -42,8 +42,8 @@ fn fields(store: &Store) -> Json {
 }
 
 fn spec(store: &Store) -> Vec<String> {
-    let fields = current(
-        &store.metadata(T),
+    let fields = current_fields(
+        &store.metadata(TABLE),
         "partition-specs",
         "spec-id",
         "default-spec-id",
@@ -52,8 +52,12 @@ fn spec(store: &Store) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|one| {
-            format!("{} {} {}", one["field-id"], one["name"], one["transform"]).replace('"', "")
+        .map(|field| {
+            format!(
+                "{} {} {}",
+                field["field-id"], field["name"], field["transform"]
+            )
+            .replace('"', "")
         })
         .collect()
 }
@@ -62,9 +66,9 @@ fn spec(store: &Store) -> Vec<String> {
 fn columns_change_at_any_depth_and_no_id_is_used_twice() {
     for version in ["1", "2", "3"] {
         let store = table(version, "", "");
-        store.apply(T, "drop-column", &[("column", "place.city")]);
+        store.apply(TABLE, "drop-column", &[("column", "place.city")]);
         store.apply(
-            T,
+            TABLE,
             "add-column",
             &[
                 ("name", "PLACE.city"),
@@ -72,15 +76,15 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
                 ("doc", "it's new"),
             ],
         );
-        store.apply(T, "move-column", &[("column", "place.city")]);
+        store.apply(TABLE, "move-column", &[("column", "place.city")]);
         store.apply(
-            T,
+            TABLE,
             "rename-column",
             &[("column", "place.zip"), ("to", "`post.code`")],
         );
-        store.apply(T, "make-optional", &[("column", "place.`post.code`")]);
+        store.apply(TABLE, "make-optional", &[("column", "place.`post.code`")]);
         store.apply(
-            T,
+            TABLE,
             "widen-column",
             &[
                 ("column", "tags.value.element"),
@@ -88,11 +92,11 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
             ],
         );
         store.apply(
-            T,
+            TABLE,
             "widen-column",
             &[("column", "price"), ("type", "DECIMAL(18,2)")],
         );
-        store.apply(T, "move-column", &[("column", "id"), ("after", "ts")]);
+        store.apply(TABLE, "move-column", &[("column", "id"), ("after", "ts")]);
         let list = json!({"type": "list", "element-id": 10, "element": "double", "element-required": false});
         assert_eq!(
             fields(&store),
@@ -107,7 +111,7 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
                 {"id": 5, "name": "tags", "required": false, "type": {"type": "map", "key-id": 8, "key": "string", "value-id": 9, "value": list, "value-required": false}},
             ])
         );
-        let metadata = store.metadata(T);
+        let metadata = store.metadata(TABLE);
         assert_eq!(
             (&metadata["last-column-id"], &metadata["current-schema-id"]),
             (&json!(11), &json!(8))
@@ -126,8 +130,8 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
 #[test]
 fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
     let store = table("2", "day(ts), place.zip", "");
-    store.apply(T, "set-partitioning", &[("fields", "day(ts)")]);
-    store.edit(T, |metadata| {
+    store.apply(TABLE, "set-partitioning", &[("fields", "day(ts)")]);
+    store.edit(TABLE, |metadata| {
         metadata["schemas"][0]["identifier-field-ids"] = json!([1]);
         metadata["sort-orders"][0]["fields"] =
             json!([{"source-id": 3, "transform": "identity", "direction": "asc", "null-order": "nulls-first"}]);
@@ -264,9 +268,9 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
     ];
     cases
         .iter()
-        .for_each(|(action, values, words)| store.refuses(T, action, values, words));
-    store.refuses(
-        T,
+        .for_each(|(action, values, words)| store.assert_refused(TABLE, action, values, words));
+    store.assert_refused(
+        TABLE,
         "add-column",
         &[("name", "x"), ("type", &"list<".repeat(5000))],
         "past the limit of 16 levels",
@@ -283,9 +287,9 @@ fn a_partition_field_keeps_its_id_from_version_2_and_its_place_in_version_1() {
             "days(ts), bucket(8, id)",
         ]
         .map(|fields| {
-            store.apply(T, "set-partitioning", &[("fields", fields)]);
+            store.apply(TABLE, "set-partitioning", &[("fields", fields)]);
             (
-                store.metadata(T)["default-spec-id"].as_i64().unwrap(),
+                store.metadata(TABLE)["default-spec-id"].as_i64().unwrap(),
                 spec(&store).join(", "),
             )
         })
@@ -328,15 +332,15 @@ fn the_oldest_form_of_version_1_gains_its_lists() {
         "refs",
         "properties",
     ];
-    store.edit(T, |metadata| {
+    store.edit(TABLE, |metadata| {
         metadata
             .as_object_mut()
             .unwrap()
             .retain(|key, _| !later.contains(&&**key))
     });
-    store.apply(T, "add-column", &[("name", "x"), ("type", "date")]);
-    store.apply(T, "set-partitioning", &[("fields", "id, year(x)")]);
-    let metadata = store.metadata(T);
+    store.apply(TABLE, "add-column", &[("name", "x"), ("type", "date")]);
+    store.apply(TABLE, "set-partitioning", &[("fields", "id, year(x)")]);
+    let metadata = store.metadata(TABLE);
     assert_eq!(
         ["schemas", "partition-specs"].map(|key| metadata[key].as_array().unwrap().len()),
         [2, 2]
@@ -359,11 +363,15 @@ fn properties_and_the_name_mapping_follow_a_column() {
         ),
     );
     let stages = [
-        store.apply(T, "rename-column", &[("column", "ts"), ("to", "at")]),
-        store.apply(T, "drop-column", &[("column", "price")]),
-        store.apply(T, "add-column", &[("name", "price"), ("type", "long")]),
-        store.apply(T, "add-column", &[("name", "'note'"), ("type", "string")]),
-        store.apply(T, "rename-column", &[("column", "note"), ("to", "ts")]),
+        store.apply(TABLE, "rename-column", &[("column", "ts"), ("to", "at")]),
+        store.apply(TABLE, "drop-column", &[("column", "price")]),
+        store.apply(TABLE, "add-column", &[("name", "price"), ("type", "long")]),
+        store.apply(
+            TABLE,
+            "add-column",
+            &[("name", "'note'"), ("type", "string")],
+        ),
+        store.apply(TABLE, "rename-column", &[("column", "note"), ("to", "ts")]),
     ];
     assert_eq!(
         stages.map(|stage| stage.text.contains("for an older column")),
@@ -371,7 +379,7 @@ fn properties_and_the_name_mapping_follow_a_column() {
     );
     let mapping = r#"[{"field-id":2,"names":["ts","at"]},{"field-id":3,"names":["price"]},{"field-id":12,"names":["note"]}]"#;
     assert_eq!(
-        store.metadata(T)["properties"],
+        store.metadata(TABLE)["properties"],
         json!({"schema.name-mapping.default": mapping, "write.metadata.metrics.column.at": "full"})
     );
 }
@@ -401,9 +409,10 @@ fn a_table_typed_as_for_spark_or_trino_is_the_same_table() {
                 ("properties", properties),
             ],
         );
-        let [own, expected] = [name.trim_matches([' ', '"']), T].map(|table| clean.metadata(table));
+        let [actual, expected] =
+            [name.trim_matches([' ', '"']), TABLE].map(|table| clean.metadata(table));
         ["schemas", "partition-specs", "properties"]
             .iter()
-            .for_each(|key| assert_eq!(own[key], expected[key]));
+            .for_each(|key| assert_eq!(actual[key], expected[key]));
     }
 }

@@ -35,19 +35,19 @@ pub type Refusal = (
 );
 
 /// Stands in for the next swap or removal of a pointer.
-type Hook = Box<dyn FnOnce(&Store, WriteRequest) -> WriteResponse>;
+type SwapHook = Box<dyn FnOnce(&Store, WriteRequest) -> WriteResponse>;
 
 /// Sees each order first, and may change or refuse it.
-type Tamper = Box<dyn FnMut(&mut WriteRequest) -> Result<()>>;
+type Interceptor = Box<dyn FnMut(&mut WriteRequest) -> Result<()>>;
 
 #[derive(Clone, Default)]
 pub struct Store {
     pub files: Arc<MemoryStorage>,
-    pub hook: Rc<RefCell<Option<Hook>>>,
+    pub swap_hook: Rc<RefCell<Option<SwapHook>>>,
     pub bounds: MemoryLimits,
     /// The parts of each multipart upload that is open.
     pub uploads: Rc<RefCell<BTreeMap<String, Vec<Vec<u8>>>>>,
-    pub tamper: Rc<RefCell<Option<Tamper>>>,
+    pub interceptor: Rc<RefCell<Option<Interceptor>>>,
 }
 
 pub fn lost_reply() -> WriteResponse {
@@ -99,7 +99,7 @@ impl Store {
             .unwrap()
             .unwrap()
             .into_iter()
-            .map(|one| one.name)
+            .map(|file| file.name)
             .collect()
     }
 
@@ -120,17 +120,20 @@ impl Store {
         self.files.put(&self.location(table), metadata.to_string());
     }
 
-    pub fn on_next_swap(&self, hook: impl FnOnce(&Self, WriteRequest) -> WriteResponse + 'static) {
-        self.hook.replace(Some(Box::new(hook)));
+    pub fn on_next_swap(
+        &self,
+        swap_hook: impl FnOnce(&Self, WriteRequest) -> WriteResponse + 'static,
+    ) {
+        self.swap_hook.replace(Some(Box::new(swap_hook)));
     }
 
     /// An object's content is its ETag.
-    pub fn obey(&self, order: WriteRequest) -> WriteResponse {
+    pub fn execute(&self, request: WriteRequest) -> WriteResponse {
         let etag = |location: &str| {
             self.read(location)
                 .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         };
-        match order {
+        match request {
             WriteRequest::Get { location } => match self.read(&location) {
                 Some(body) => {
                     return WriteResponse {
@@ -209,13 +212,16 @@ impl Store {
         action: &str,
         values: &[(&str, &str)],
     ) -> Result<(ChangeSession, ChangeStage)> {
-        #[allow(clippy::arc_with_non_send_sync, reason = "a clerk need not be Send")]
-        let clerk = Arc::new(self.clone());
+        #[allow(
+            clippy::arc_with_non_send_sync,
+            reason = "a CatalogIo need not be Send"
+        )]
+        let store = Arc::new(self.clone());
         let session = ChangeSession::new(WriteEnv {
             storage: self.files.clone(),
             decoder: Arc::new(InlineDecoder(self.files.clone())),
-            catalog_io: clerk.clone(),
-            queries: clerk,
+            catalog_io: store.clone(),
+            queries: store,
             bounds: self.bounds,
         });
         let name = levels(table).unwrap();
@@ -238,7 +244,7 @@ impl Store {
                 .map(|(name, value)| (name.to_string(), value.to_string()))
                 .collect(),
         };
-        let stage = finish(session.propose(target, draft, &|_| ()))?;
+        let stage = run_to_completion(session.propose(target, draft, &|_| ()))?;
         Ok((session, stage))
     }
 
@@ -250,13 +256,13 @@ impl Store {
     }
 
     #[track_caller]
-    pub fn refuses(&self, table: &str, action: &str, values: &[(&str, &str)], words: &str) {
-        let said = self
+    pub fn assert_refused(&self, table: &str, action: &str, values: &[(&str, &str)], words: &str) {
+        let message = self
             .propose(table, action, values)
             .map(|(_, stage)| stage.text)
             .unwrap_err()
             .to_string();
-        assert!(said.contains(words), "{said}");
+        assert!(message.contains(words), "{message}");
     }
 }
 
@@ -265,11 +271,11 @@ pub fn commit(session: &ChangeSession) -> ChangeStage {
 }
 
 pub fn advance(session: &ChangeSession, step: ChangeStep) -> Result<ChangeStage> {
-    finish(session.advance(step, &|_| ()))
+    run_to_completion(session.advance(step, &|_| ()))
 }
 
 /// Nothing here waits for another thread. Unlike an executor, this can be nested.
-pub fn finish<T>(work: impl Future<Output = T>) -> T {
+pub fn run_to_completion<T>(work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
     std::iter::repeat_with(|| work.as_mut().now_or_never())
         .flatten()
@@ -283,16 +289,16 @@ fn no_sql() -> Problem {
 
 #[async_trait(?Send)]
 impl CatalogIo for Store {
-    async fn perform(&self, mut order: WriteRequest) -> Result<WriteResponse> {
-        self.tamper
+    async fn perform(&self, mut request: WriteRequest) -> Result<WriteResponse> {
+        self.interceptor
             .borrow_mut()
             .iter_mut()
-            .try_for_each(|tamper| tamper(&mut order))?;
-        let is_swap = matches!(&order, WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } if location.ends_with(".table"));
-        let hook = self.hook.borrow_mut().take_if(|_| is_swap);
-        Ok(match hook {
-            Some(hook) => hook(self, order),
-            None => self.obey(order),
+            .try_for_each(|interceptor| interceptor(&mut request))?;
+        let is_swap = matches!(&request, WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } if location.ends_with(".table"));
+        let swap_hook = self.swap_hook.borrow_mut().take_if(|_| is_swap);
+        Ok(match swap_hook {
+            Some(swap_hook) => swap_hook(self, request),
+            None => self.execute(request),
         })
     }
 

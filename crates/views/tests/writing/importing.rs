@@ -123,18 +123,18 @@ fn a_value_is_taken_only_if_nothing_of_it_is_lost() {
         ),
         ("struct<a: int>", "{\"a\": 1, \"z\": 2}", None),
     ];
-    for (kind, json, stored) in cases {
+    for (kind, json, expected) in cases {
         let store = Store::with_table(&format!("id int, x {kind}"), &[]);
-        let source = store.input(
+        let source = store.put_input(
             "jsonl",
             format!("{{\"id\": 1, \"x\": null}}\n{{\"id\": 2, \"x\": {json}}}"),
         );
-        match stored {
-            Some(stored) => {
+        match expected {
+            Some(expected) => {
                 store.apply("t", "append", &[("source", &source)]);
-                assert_eq!(store.stored("x"), ["∅", stored], "{kind}");
+                assert_eq!(store.stored_rows("x"), ["∅", expected], "{kind}");
             }
-            None => store.refuses(
+            None => store.assert_refused(
                 "t",
                 "append",
                 &[("source", &source)],
@@ -156,7 +156,7 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
             &[],
         );
         store.append(csv);
-        assert_eq!(store.stored("zip price day note"), rows);
+        assert_eq!(store.stored_rows("zip price day note"), rows);
     }
     let store = Store::with_table("id int not null, day date", &[]);
     for (csv, words) in [
@@ -175,10 +175,10 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
         ("id,dya\n1,2026-01-01", "the table has no column dya"),
         ("day\n2026-01-01", "lack the column id"),
     ] {
-        store.refuses(
+        store.assert_refused(
             "t",
             "append",
-            &[("source", &store.input("csv", csv))],
+            &[("source", &store.put_input("csv", csv))],
             words,
         );
     }
@@ -202,7 +202,7 @@ fn every_transform_partitions_as_the_spec_has_it() {
             "append",
             &[(
                 "source",
-                &store.input("jsonl", format!("{row}\n{{\"id\": null}}")),
+                &store.put_input("jsonl", format!("{row}\n{{\"id\": null}}")),
             )],
         );
         let mut read = Vec::new();
@@ -244,9 +244,9 @@ fn every_transform_partitions_as_the_spec_has_it() {
         );
         assert_eq!(
             (
-                store.might_match("id = 34 AND d = -10.65"),
-                store.might_match("id = 35"),
-                store.might_match("s IS NULL")
+                store.matching_file_count("id = 34 AND d = -10.65"),
+                store.matching_file_count("id = 35"),
+                store.matching_file_count("s IS NULL")
             ),
             (1, 0, 1)
         );
@@ -292,7 +292,7 @@ fn metrics_are_cut_to_16_characters_unless_the_table_says_otherwise() {
 #[test]
 fn a_new_table_takes_the_inferred_types_and_those_that_are_given() {
     let store = Store::default();
-    let source = store.input(
+    let source = store.put_input(
         "jsonl",
         r#"{"id": 1, "ts": "2026-03-01T10:00:00Z", "tags": ["a"], "none": null}"#,
     );
@@ -312,7 +312,7 @@ fn a_new_table_takes_the_inferred_types_and_those_that_are_given() {
     assert!(store.names("s3://demo").is_empty());
     assert_eq!(commit(&session).state, ChangeState::Committed);
     assert_eq!(
-        store.stored("id ts tags none"),
+        store.stored_rows("id ts tags none"),
         ["1|2026-03-01 10:00:00+00:00|[\"a\"]|∅"]
     );
     assert_eq!(
@@ -322,7 +322,7 @@ fn a_new_table_takes_the_inferred_types_and_those_that_are_given() {
         ),
         (&json!([]), &json!("1"))
     );
-    store.refuses(
+    store.assert_refused(
         "",
         "import-table",
         &[
@@ -332,7 +332,7 @@ fn a_new_table_takes_the_inferred_types_and_those_that_are_given() {
         ],
         "id % 10 AS part",
     );
-    store.refuses(
+    store.assert_refused(
         "",
         "import-table",
         &[("name", "u"), ("source", &source), ("columns", "di int")],
@@ -347,7 +347,7 @@ fn a_name_that_is_taken_meanwhile_leaves_no_file() {
         .propose(
             "",
             "import-table",
-            &[("name", "t"), ("source", &store.input("csv", "id\n1"))],
+            &[("name", "t"), ("source", &store.put_input("csv", "id\n1"))],
         )
         .unwrap();
     store.apply("", "create-table", &[("name", "t"), ("columns", "x int")]);
@@ -374,7 +374,7 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     let is_clean = || store.names("s3://demo") == before && store.uploads.borrow().is_empty();
     let propose = |csv: String| {
         store
-            .propose("t", "append", &[("source", &store.input("csv", csv))])
+            .propose("t", "append", &[("source", &store.put_input("csv", csv))])
             .unwrap()
             .0
     };
@@ -402,13 +402,15 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     );
     assert!(advance(&session, ChangeStep::Commit { is_proven: true }).is_err());
 
-    store.tamper.replace(Some(Box::new(|order| match order {
-        WriteRequest::Upload {
-            step: MultipartStep::Part { number: 2, .. },
-            ..
-        } => Err(Problem::new(Cause::Denied, "no")),
-        _ => Ok(()),
-    })));
+    store
+        .interceptor
+        .replace(Some(Box::new(|request| match request {
+            WriteRequest::Upload {
+                step: MultipartStep::Part { number: 2, .. },
+                ..
+            } => Err(Problem::new(Cause::Denied, "no")),
+            _ => Ok(()),
+        })));
     assert!(commit(&propose(many_rows(30_000))).state == ChangeState::Failed && is_clean());
 }
 
@@ -422,7 +424,7 @@ fn files_roll_at_the_target_and_are_kept_while_the_outcome_is_unknown() {
         .propose(
             "t",
             "append",
-            &[("source", &store.input("csv", many_rows(30_000)))],
+            &[("source", &store.put_input("csv", many_rows(30_000)))],
         )
         .unwrap();
     let late = std::rc::Rc::new(std::cell::Cell::new(None));
@@ -433,7 +435,7 @@ fn files_roll_at_the_target_and_are_kept_while_the_outcome_is_unknown() {
     });
     assert_eq!(commit(&session).state, ChangeState::Unknown);
     assert!(advance(&session, ChangeStep::Abandon).is_err());
-    store.obey(late.take().unwrap());
+    store.execute(late.take().unwrap());
     assert_eq!(
         advance(&session, ChangeStep::LookAgain).unwrap().state,
         ChangeState::Committed
@@ -447,13 +449,13 @@ fn files_roll_at_the_target_and_are_kept_while_the_outcome_is_unknown() {
                 .all(|size| (90_000..125_000).contains(size)),
         "{sizes:?}"
     );
-    assert_eq!(store.stored("id").len(), 30_000);
+    assert_eq!(store.stored_rows("id").len(), 30_000);
 }
 
 #[test]
 fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     let store = Store::with_table("id int, s string", &[]);
-    let source = store.input("csv", many_rows(1000));
+    let source = store.put_input("csv", many_rows(1000));
     store.files.take_reads();
     let (_, stage) = store
         .propose("t", "append", &[("source", &source), ("limit", "1 KB")])
@@ -509,11 +511,12 @@ fn an_adopted_folder_keeps_its_files_and_every_column_that_any_has() {
         stage.text
     );
     assert_eq!(
-        store.sorted("id note y city"),
+        store.sorted_rows("id note y city"),
         ["1|∅|2026|São/P", "2|∅|2026|São/P", "5|new|2026|∅"]
     );
     assert_eq!(
-        ["id > 2", "city IS NULL", "y = 2025"].map(|condition| store.might_match(condition)),
+        ["id > 2", "city IS NULL", "y = 2025"]
+            .map(|condition| store.matching_file_count(condition)),
         [1, 1, 0]
     );
     assert_eq!(
@@ -555,7 +558,7 @@ fn a_folder_that_would_read_otherwise_as_a_table_is_not_adopted() {
         store
             .files
             .put("s3://in/h/y=2027/city=x/c.parquet", columns([column]));
-        store.refuses("", "adopt-folder", &values, words);
+        store.assert_refused("", "adopt-folder", &values, words);
     }
 }
 
@@ -599,7 +602,7 @@ fn types_and_names_that_no_table_has_are_imported_where_they_fit_and_never_adopt
         );
         assert!(text.contains(refusal), "{text}");
         store.apply("", "import-table", &values);
-        assert_eq!(store.stored(names), [row]);
+        assert_eq!(store.stored_rows(names), [row]);
     }
     store
         .files
@@ -621,7 +624,7 @@ fn a_timestamp_with_nanoseconds_is_refused_with_the_types_that_hold_it() {
     const TIME: &str = "2026-03-01 10:00:00.123456789";
     for remedy in [("columns", "at string"), ("format-version", "3")] {
         let store = Store::default();
-        let source = store.input("csv", format!("at\n{TIME}\n"));
+        let source = store.put_input("csv", format!("at\n{TIME}\n"));
         let imported = store.propose("", "import-table", &[("name", "t"), ("source", &source)]);
         let text = imported.map_or_else(
             |problem| problem.to_string(),
@@ -636,7 +639,7 @@ fn a_timestamp_with_nanoseconds_is_refused_with_the_types_that_hold_it() {
             "import-table",
             &[("name", "t"), ("source", &source), remedy],
         );
-        assert_eq!(store.stored("at"), [TIME]);
+        assert_eq!(store.stored_rows("at"), [TIME]);
     }
 }
 
@@ -644,7 +647,7 @@ fn a_timestamp_with_nanoseconds_is_refused_with_the_types_that_hold_it() {
 fn a_preview_says_what_will_not_be_stored_as_it_looks() {
     let store = Store::with_table("id int, s string", &[]);
     store.append("id,s\nN/A,NA\n,x\nnull,y");
-    assert_eq!(store.stored("id s"), ["∅|NA", "∅|x", "∅|y"]);
+    assert_eq!(store.stored_rows("id s"), ["∅|NA", "∅|x", "∅|y"]);
     let preview = |source: &str| {
         store
             .propose("t", "append", &[("source", source)])
@@ -663,7 +666,7 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
         store.names("s3://demo/t/data").first().unwrap()
     );
     assert!(preview(&file).contains("of the Iceberg table at s3://demo/t,"));
-    store.refuses(
+    store.assert_refused(
         "t",
         "append",
         &[("source", "s3://demo/t/data")],
@@ -674,7 +677,7 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
 #[test]
 fn a_fraction_in_json_is_a_double_unless_that_would_lose_digits() {
     let store = Store::default();
-    let source = store.input(
+    let source = store.put_input(
         "jsonl",
         r#"{"short": -19.99, "long": 12345678901234567.89}"#,
     );
@@ -682,10 +685,10 @@ fn a_fraction_in_json_is_a_double_unless_that_would_lose_digits() {
     store.apply(
         "t",
         "append",
-        &[("source", &store.input("jsonl", r#"{"short": 1.255}"#))],
+        &[("source", &store.put_input("jsonl", r#"{"short": 1.255}"#))],
     );
     assert_eq!(
-        store.sorted("short long"),
+        store.sorted_rows("short long"),
         ["-19.99|12345678901234567.89", "1.255|∅"]
     );
 }

@@ -17,9 +17,9 @@ fn rows(row: impl Fn(usize, &str) -> String) -> String {
     (0..ROWS).map(|id| row(id, &filler)).collect()
 }
 
-fn created(extension: &str, text: impl Into<Vec<u8>>) -> (Store, Json, String) {
+fn import_table(extension: &str, text: impl Into<Vec<u8>>) -> (Store, Json, String) {
     let store = Store::default();
-    let values = [("name", "t"), ("source", &store.input(extension, text))];
+    let values = [("name", "t"), ("source", &store.put_input(extension, text))];
     let (session, stage) = store.propose("", "import-table", &values).unwrap();
     commit(&session);
     let fields = store.metadata("t")["schemas"][0]["fields"].take();
@@ -32,8 +32,8 @@ fn created(extension: &str, text: impl Into<Vec<u8>>) -> (Store, Json, String) {
     (store, types, stage.text)
 }
 
-fn ends(store: &Store, columns: &str) -> [String; 2] {
-    let all = store.stored(columns);
+fn first_and_last_rows(store: &Store, columns: &str) -> [String; 2] {
+    let all = store.stored_rows(columns);
     [all[0].clone(), all[all.len() - 1].clone()]
 }
 
@@ -52,7 +52,7 @@ fn the_last_row_of_a_csv_file_has_a_say_in_every_type() {
         ("csv", csv.into_bytes()),
         ("csv.gz", packed.finish().unwrap()),
     ] {
-        let (store, types, preview) = created(extension, bytes);
+        let (store, types, preview) = import_table(extension, bytes);
         assert_eq!(
             [
                 "id", "price", "day", "doubt", "mixed", "late", "at", "grouped"
@@ -70,7 +70,7 @@ fn the_last_row_of_a_csv_file_has_a_say_in_every_type() {
             ]
         );
         assert_eq!(
-            ends(&store, "price day doubt mixed late at grouped"),
+            first_and_last_rows(&store, "price day doubt mixed late at grouped"),
             [
                 "1.00|2026-02-01|01/02/2026|1|∅|2026-03-01 00:00:00|1234.0",
                 "0.25|2026-02-13|03/04/2026|soon|true|2026-03-01 10:00:00|1234.5"
@@ -78,7 +78,7 @@ fn the_last_row_of_a_csv_file_has_a_say_in_every_type() {
         );
         let texts =
             Vec::from_iter((0..ROWS).map(|id| format!("{id}|{}\r\n\"{id}", "€".repeat(700))));
-        assert!(store.stored("id text") == [texts, vec!["2500|x".to_owned()]].concat());
+        assert!(store.stored_rows("id text") == [texts, vec!["2500|x".to_owned()]].concat());
         assert!(
             preview.contains("01/02/2026 could mean")
                 && preview.contains("because of the value \"soon")
@@ -90,7 +90,7 @@ fn the_last_row_of_a_csv_file_has_a_say_in_every_type() {
 fn parts_that_are_written_in_two_ways_are_not_given_one_type() {
     let early = rows(|_, filler| format!("{filler};13/01/2026;1,5\n"));
     let blank = rows(|_, filler| format!("{filler};;\n"));
-    let (_, types, _) = created(
+    let (_, types, _) = import_table(
         "csv",
         format!("text;day;price\n{early}{blank}x;01/13/2026;1.5\n"),
     );
@@ -108,20 +108,20 @@ fn the_last_row_of_json_lines_has_a_say_in_every_type() {
     });
     let last =
         r#"{"id": 2500, "n": 1e-3, "mixed": [1.50], "r": {"a": 1}, "tags": [true], "late": 0.5}"#;
-    let (store, types, _) = created("jsonl", early + last);
+    let (store, types, _) = import_table("jsonl", early + last);
     assert_eq!(
         ["n", "mixed", "none", "empty", "late"].map(|name| types[name].as_str().unwrap()),
         ["double", "string", "string", "string", "double"]
     );
     assert_eq!(
-        ends(&store, "n mixed r tags empty late"),
+        first_and_last_rows(&store, "n mixed r tags empty late"),
         [
             "-1.0|1|{\"a\":null}|[]|{}|∅",
             "0.001|[1.50]|{\"a\":1}|[true]|∅|0.5"
         ]
     );
     assert_eq!(
-        store.stored("id"),
+        store.stored_rows("id"),
         Vec::from_iter((0..=ROWS).map(|id| id.to_string()))
     );
 }
@@ -155,11 +155,11 @@ fn a_late_fault_is_named_by_its_place_in_the_file() {
         ("csv.gz", &csv, b"", "not whole gzip"),
     ];
     for (extension, early, last, words) in cases {
-        let source = store.input(extension, [early.as_bytes(), last].concat());
-        store.refuses("t", "append", &[("source", &source)], words);
+        let source = store.put_input(extension, [early.as_bytes(), last].concat());
+        store.assert_refused("t", "append", &[("source", &source)], words);
     }
-    let early_fault = store.input("jsonl", format!("{json}{{\"id\" 1}}\n{json}"));
-    store.refuses(
+    let early_fault = store.put_input("jsonl", format!("{json}{{\"id\" 1}}\n{json}"));
+    store.assert_refused(
         "t",
         "append",
         &[("source", &early_fault)],
@@ -170,7 +170,7 @@ fn a_late_fault_is_named_by_its_place_in_the_file() {
 #[test]
 fn a_file_that_changes_after_the_preview_is_not_committed() {
     let store = Store::with_table("id int", &[]);
-    let (source, before) = (store.input("csv", "id\n100\n"), store.location("t"));
+    let (source, before) = (store.put_input("csv", "id\n100\n"), store.location("t"));
     let (session, _) = store
         .propose("t", "append", &[("source", &source)])
         .unwrap();

@@ -12,7 +12,7 @@ fn imported(csv: &str) -> Store {
     store.apply(
         "",
         "import-table",
-        &[("name", "t"), ("source", &store.input("csv", csv))],
+        &[("name", "t"), ("source", &store.put_input("csv", csv))],
     );
     store
 }
@@ -20,11 +20,11 @@ fn imported(csv: &str) -> Store {
 #[test]
 fn an_empty_string_is_not_a_null() {
     assert_eq!(
-        imported("id,a,b\n1,\"\",\n2,\"x\"\",\"\"\",\"\"\n").stored("a b"),
+        imported("id,a,b\n1,\"\",\n2,\"x\"\",\"\"\",\"\"\n").stored_rows("a b"),
         ["|∅", "x\",\"|"]
     );
     assert_eq!(
-        imported("\"id\",\"a\"\r\n\"1\",\"\"\r\n\"\",\"x\"\r\n").stored("id a"),
+        imported("\"id\",\"a\"\r\n\"1\",\"\"\r\n\"\",\"x\"\r\n").stored_rows("id a"),
         ["1|", "∅|x"]
     );
 }
@@ -32,22 +32,22 @@ fn an_empty_string_is_not_a_null() {
 #[test]
 fn a_row_of_empty_cells_is_a_row_unless_it_only_pads_the_end_of_a_sheet() {
     assert_eq!(
-        imported("a,b,c\n1,2,3\n,,\n\n4,5,6\n,,\n,,\n").stored("a c"),
+        imported("a,b,c\n1,2,3\n,,\n\n4,5,6\n,,\n,,\n").stored_rows("a c"),
         ["1|3", "∅|∅", "4|6"]
     );
     assert_eq!(
-        imported("a\nx\n\"\"\n \n\ny\n\"\"\n").stored("a"),
+        imported("a\nx\n\"\"\n \n\ny\n\"\"\n").stored_rows("a"),
         ["x", "", " ", "y", ""]
     );
     let long_padding = format!("a,b\n1,2\n3,4\n{}", ",\n".repeat(1_500_000));
-    assert_eq!(imported(&long_padding).stored("a"), ["1", "3"]);
+    assert_eq!(imported(&long_padding).stored_rows("a"), ["1", "3"]);
 }
 
 #[test]
 fn a_code_that_looks_like_a_number_keeps_its_spelling() {
     let store = imported("version,code,price,mass\n1.1,12e3,1.10,1.5e3\n1.10,7,2.25,0.25\n");
     assert_eq!(
-        store.stored("version code price mass"),
+        store.stored_rows("version code price mass"),
         ["1.1|12e3|1.10|1500.0", "1.10|7|2.25|0.25"]
     );
 }
@@ -55,9 +55,9 @@ fn a_code_that_looks_like_a_number_keeps_its_spelling() {
 #[test]
 fn an_offset_does_not_go_into_a_type_without_a_zone() {
     let store = Store::with_table("ts timestamp", &[]);
-    let source = store.input("csv", "ts\n2026-03-01T01:00:00Z\n2026-03-01T01:00:00+09:00");
-    store.refuses("t", "append", &[("source", &source)], "row 2, column ts");
-    store.refuses(
+    let source = store.put_input("csv", "ts\n2026-03-01T01:00:00Z\n2026-03-01T01:00:00+09:00");
+    store.assert_refused("t", "append", &[("source", &source)], "row 2, column ts");
+    store.assert_refused(
         "t",
         "update",
         &[("set", "ts = '2026-03-01 01:00+09:00'"), ("where", "true")],
@@ -68,14 +68,14 @@ fn an_offset_does_not_go_into_a_type_without_a_zone() {
 #[test]
 fn a_json_object_with_two_values_for_one_name_is_refused() {
     let store = Store::with_table("m map<string, int>", &[]);
-    let source = store.input("jsonl", r#"{"m": {"a": 1, "a": 2}}"#);
-    store.refuses("t", "append", &[("source", &source)], "two values for a");
+    let source = store.put_input("jsonl", r#"{"m": {"a": 1, "a": 2}}"#);
+    store.assert_refused("t", "append", &[("source", &source)], "two values for a");
 }
 
 #[test]
 fn an_insert_of_a_whole_file_reads_it_for_the_tables_types() {
     let store = Store::with_table("version string, note string", &[]);
-    let source = store.input("csv", "a,b\n1.1,NA\n1.25,7\n");
+    let source = store.put_input("csv", "a,b\n1.1,NA\n1.25,7\n");
     store.apply(
         "t",
         "sql",
@@ -84,7 +84,7 @@ fn an_insert_of_a_whole_file_reads_it_for_the_tables_types() {
             &format!("INSERT INTO t SELECT * FROM '{source}'"),
         )],
     );
-    assert_eq!(store.stored("version note"), ["1.1|NA", "1.25|7"]);
+    assert_eq!(store.stored_rows("version note"), ["1.1|NA", "1.25|7"]);
 }
 
 #[test]
@@ -99,12 +99,12 @@ fn what_would_be_stored_as_something_else_is_refused() {
         ("float", "16777217.0", "row 1, column x"),
     ] {
         let store = Store::with_table(&format!("x {kind}"), &[]);
-        store.refuses(
+        store.assert_refused(
             "t",
             "append",
             &[(
                 "source",
-                &store.input("jsonl", format!(r#"{{"x": {json}}}"#)),
+                &store.put_input("jsonl", format!(r#"{{"x": {json}}}"#)),
             )],
             reason,
         );
@@ -116,15 +116,15 @@ fn what_would_be_stored_as_something_else_is_refused() {
     )]);
     for (source, reason) in [
         (
-            store.input("parquet", parquet(&times.unwrap())),
+            store.put_input("parquet", parquet(&times.unwrap())),
             "column at has times with nanoseconds",
         ),
         (
-            store.input("csv", "name\nSmith, John\nLee, Ann\nKim, Bo\n"),
+            store.put_input("csv", "name\nSmith, John\nLee, Ann\nKim, Bo\n"),
             "line 2 has 2 cells",
         ),
     ] {
-        store.refuses(
+        store.assert_refused(
             "",
             "import-table",
             &[("name", "t"), ("source", &source)],

@@ -49,9 +49,9 @@ fn table(version: i32, manifests: &[Vec<Entry>]) -> Store {
         .into_iter()
         .chain(longs.map(|(id, name)| field(id, name, json!("long"))));
     let schema = record("manifest_file", fields.collect());
-    let rows = manifests.iter().zip(0..).map(|(entries, place)| {
+    let rows = manifests.iter().zip(0..).map(|(entries, index)| {
         let (path, file) = (
-            format!("{FOLDER}/m{place}.avro"),
+            format!("{FOLDER}/m{index}.avro"),
             manifest(&[(1000, "d", json!("int"))], entries, Codec::Null),
         );
         let values = [
@@ -59,7 +59,7 @@ fn table(version: i32, manifests: &[Vec<Entry>]) -> Store {
             entries[0].content.min(1).into(),
             if version == 1 { 0 } else { 5 },
             7,
-            100 * place,
+            100 * index,
         ];
         store.files.put(&path, file);
         row(
@@ -244,7 +244,7 @@ fn version_1_gets_no_field_of_a_later_version_and_an_emptied_manifest_goes_next_
         &[
             vec![on_day(0, "a")],
             (0..20_000)
-                .map(|n| on_day(1 + n % 2, &format!("file-{n}")))
+                .map(|number| on_day(1 + number % 2, &format!("file-{number}")))
                 .collect(),
         ],
     );
@@ -274,15 +274,15 @@ fn a_list_that_may_be_cut_short_is_not_built_on() {
             .as_array_mut()
             .unwrap()
             .iter_mut()
-            .for_each(|one| one["summary"]["total-data-files"] = "99999".into());
+            .for_each(|snapshot| snapshot["summary"]["total-data-files"] = "99999".into());
     });
-    store.refuses(
+    store.assert_refused(
         "sales.orders",
         "drop-partitions",
         &[("before", "2026-03-05")],
         "fewer files than its commit counts",
     );
-    store.refuses(
+    store.assert_refused(
         "sales.orders",
         "remove-orphans",
         &[],

@@ -124,7 +124,7 @@ fn names_that_would_clash_or_escape_are_refused() {
     ];
     cases
         .iter()
-        .for_each(|(action, values, words)| store.refuses("", action, values, words));
+        .for_each(|(action, values, words)| store.assert_refused("", action, values, words));
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_moved_table_is_neither_registered_nor_changed() {
     store
         .files
         .put(copy, store.read(&store.location("sales.orders")).unwrap());
-    store.refuses(
+    store.assert_refused(
         "",
         "register-table",
         &[("name", "x"), ("metadata", copy)],

@@ -25,13 +25,16 @@ fn rows(ids: std::ops::Range<u64>) -> String {
         }))
 }
 
-fn table(more: &[(&str, &str)]) -> Store {
-    Store::with_table("id long, x int, s string", more)
+fn table(options: &[(&str, &str)]) -> Store {
+    Store::with_table("id long, x int, s string", options)
 }
 
 fn optimize(store: &Store, values: &[(&str, &str)]) -> String {
-    let (before, stage) = (store.sorted("id x s"), store.apply("t", "optimize", values));
-    assert_eq!(store.sorted("id x s"), before);
+    let (before, stage) = (
+        store.sorted_rows("id x s"),
+        store.apply("t", "optimize", values),
+    );
+    assert_eq!(store.sorted_rows("id x s"), before);
     let summary = &store.last_snapshot()["summary"];
     // Java looks for new position deletes in an overwrite, and not in a replace.
     let has_converted = summary.get("removed-equality-deletes").is_some()
@@ -75,14 +78,14 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
                 .contents()
                 .data()
                 .iter()
-                .any(|place| store.contents().file(*place).path == segment)
+                .any(|entry| store.contents().file(*entry).path == segment)
         };
 
-        let told = optimize(&store, &[("kind", "minor")]);
+        let text = optimize(&store, &[("kind", "minor")]);
         assert!(
-            told.contains("Data files | 4 | ≈ 3 | 3")
-                && told.contains("Delete files | 2 | ≈ 2 | 2"),
-            "{told}"
+            text.contains("Data files | 4 | ≈ 3 | 3")
+                && text.contains("Delete files | 2 | ≈ 2 | 2"),
+            "{text}"
         );
         let summary = &store.last_snapshot()["summary"];
         assert_eq!(
@@ -97,9 +100,9 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
             ChangeState::Listed
         );
         optimize(&store, &[("kind", "major")]);
-        assert_eq!((store.counts(), has_segment()), ((2, 1), true));
+        assert_eq!((store.file_counts(), has_segment()), ((2, 1), true));
         optimize(&store, &[("kind", "full"), ("target", "1 MB")]);
-        assert_eq!((store.counts(), has_segment()), ((1, 0), false));
+        assert_eq!((store.file_counts(), has_segment()), ((1, 0), false));
     }
 }
 
@@ -120,7 +123,7 @@ fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved()
         let (session, _) = store.propose("t", "optimize", &[("kind", "full")]).unwrap();
         store.delete_by_key(&[1], 0, &[0]);
         assert_eq!(
-            (commit(&session).state, store.stored("id")),
+            (commit(&session).state, store.stored_rows("id")),
             (state, vec!["2".to_owned()])
         );
     }
@@ -161,10 +164,10 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
             .unwrap();
         store.append("id\n1");
         store.append("id\n2");
-        store.tamper.replace(Some(Box::new(move |order| {
+        store.interceptor.replace(Some(Box::new(move |request| {
             if let WriteRequest::Put {
                 location, bytes, ..
-            } = order
+            } = request
                 && location.ends_with(".parquet")
             {
                 bytes.clone_from(&swapped);
@@ -191,19 +194,19 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
         store.append("id,x,s\n6000,,\n6001,3,");
         let runs = std::rc::Rc::new(std::cell::Cell::new(0));
         let seen = runs.clone();
-        store.tamper.replace(Some(Box::new(move |order| {
+        store.interceptor.replace(Some(Box::new(move |request| {
             seen.set(
                 seen.get()
                     + u32::from(
-                        matches!(order, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet")),
+                        matches!(request, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet")),
                     ),
             );
             Ok(())
         })));
         optimize(&store, &[("kind", "sort"), ("by", "x desc, s nulls last"), ("target", "16 KB")]);
         assert_eq!(runs.get() > 2, sorted_bytes == 40_000);
-        assert!(store.counts().0 > 2 && store.names("s3://demo/t").iter().all(|name| !name.contains("-run")));
-        store.stored("x s")
+        assert!(store.file_counts().0 > 2 && store.names("s3://demo/t").iter().all(|name| !name.contains("-run")));
+        store.stored_rows("x s")
     });
     let mut expected = orders[0].clone();
     expected.sort_by_key(|row| {
@@ -233,7 +236,7 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
     let opened = || {
         let lookups = |column: fn(u64) -> String| {
             (1..10)
-                .map(|tenth| store.might_match(&column(tenth)))
+                .map(|tenth| store.matching_file_count(&column(tenth)))
                 .sum::<usize>()
         };
         [
@@ -257,7 +260,7 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
             ("target", &target.to_string()),
         ],
     );
-    assert_eq!((store.counts().0, before), (20, [180; 2]));
+    assert_eq!((store.file_counts().0, before), (20, [180; 2]));
     assert!(opened().iter().all(|files| *files <= 90), "{:?}", opened());
 }
 
@@ -278,9 +281,9 @@ fn rewritten_manifests_keep_sequence_numbers_and_row_ids_and_let_an_append_pass(
         store.append(&rows(100..120));
         let state = || {
             (
-                store.sorted("id _row_id _last_updated_sequence_number"),
-                store.counts(),
-                store.might_match("id = 25"),
+                store.sorted_rows("id _row_id _last_updated_sequence_number"),
+                store.file_counts(),
+                store.matching_file_count("id = 25"),
             )
         };
         let (before, stage) = (state(), commit(&session));
@@ -302,7 +305,7 @@ fn only_deletes_that_apply_to_nothing_are_dropped() {
     store.delete_by_key(&[1], 0, &[5]);
     store.apply("t", "drop-dangling-deletes", &[]);
     assert_eq!(
-        (store.counts(), store.stored("id")),
+        (store.file_counts(), store.stored_rows("id")),
         ((1, 1), vec!["1".to_owned()])
     );
 }
@@ -313,20 +316,20 @@ fn partitions_can_be_chosen_and_the_limit_hands_off() {
     (0..2).for_each(|_| drop(store.append("id,x\n1,0\n2,1\n3,2\n4,")));
     optimize(&store, &[("partitions", "x=1\r\n x=null ")]);
     optimize(&store, &[("where", "x >= 2")]);
-    assert_eq!(store.counts().0, 5);
-    store.refuses(
+    assert_eq!(store.file_counts().0, 5);
+    store.assert_refused(
         "t",
         "optimize",
         &[("partitions", "x=9")],
         "no partition x=9",
     );
-    store.refuses(
+    store.assert_refused(
         "t",
         "optimize",
         &[("kind", "z-order"), ("by", "id")],
         "2 to 8 bare columns",
     );
-    store.refuses("t", "optimize", &[("kind", "sort")], "no sort order");
+    store.assert_refused("t", "optimize", &[("kind", "sort")], "no sort order");
     let (_, stage) = store.propose("t", "optimize", &[("limit", "100")]).unwrap();
     assert!(
         stage.state == ChangeState::Refused && stage.text.contains("where => 'x = 0'"),

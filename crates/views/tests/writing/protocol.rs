@@ -13,7 +13,7 @@ const ORDERS: &str = "sales.orders";
 const FOLDER: &str = "s3://demo/sales/orders/metadata";
 const BEFORE: [(&str, &str); 1] = [("before", "2026-03-05")];
 
-fn set(store: &Store, name: &str) {
+fn set_property(store: &Store, name: &str) {
     store.apply(ORDERS, "set-properties", &[("set", &format!("{name}=1"))]);
 }
 
@@ -79,8 +79,8 @@ fn a_lost_race_is_tried_again_and_leaves_no_file() {
         .propose(ORDERS, "create-tag", &[("name", "v1")])
         .unwrap();
     store.on_next_swap(|store, swap| {
-        set(store, "rival");
-        store.obey(swap)
+        set_property(store, "rival");
+        store.execute(swap)
     });
     let stage = commit(&session);
     assert!(
@@ -131,7 +131,7 @@ fn dropping_fails_only_if_its_own_partitions_have_changed() {
             .propose(ORDERS, "drop-partitions", &[("before", date)])
             .unwrap()
     });
-    set(&store, "unrelated");
+    set_property(&store, "unrelated");
     assert_eq!(commit(&first).state, ChangeState::Committed);
     let (location, stage) = (store.location(ORDERS), commit(&second));
     assert!(
@@ -149,9 +149,9 @@ fn a_swap_that_the_browser_repeats_and_that_loses_to_itself_has_landed() {
         let store = Store::demo();
         let (session, _) = store.propose(ORDERS, "drop-partitions", &BEFORE).unwrap();
         store.on_next_swap(move |store, swap| {
-            store.obey(swap.clone());
-            (0..later_commits).for_each(|n| set(store, &format!("p{n}")));
-            store.obey(swap)
+            store.execute(swap.clone());
+            (0..later_commits).for_each(|number| set_property(store, &format!("p{number}")));
+            store.execute(swap)
         });
         assert_eq!(
             (commit(&session).state, snapshots(&store)),
@@ -202,9 +202,9 @@ fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
         );
 
         if has_rival {
-            set(&store, "rival");
+            set_property(&store, "rival");
         }
-        store.obey(held.take().unwrap());
+        store.execute(held.take().unwrap());
         assert_eq!(
             advance(&session, ChangeStep::LookAgain).unwrap().state,
             if has_rival {
@@ -228,8 +228,8 @@ fn a_rename_loses_no_commit_that_races_it() {
         .propose(ORDERS, "rename-table", &[("to", "kept")])
         .unwrap();
     store.on_next_swap(|store, copy| {
-        set(store, "rival");
-        store.obey(copy)
+        set_property(store, "rival");
+        store.execute(copy)
     });
     assert_eq!(commit(&session).state, ChangeState::Committed);
     assert_eq!(store.metadata("sales.kept")["properties"]["rival"], "1");

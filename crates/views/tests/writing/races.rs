@@ -13,8 +13,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::harness::{Store, advance, commit};
 
-const PARTS: i64 = 3;
-const WAYS: [&str; 2] = ["copy-on-write", "merge-on-read"];
+const PARTITIONS: i64 = 3;
+const MODES: [&str; 2] = ["copy-on-write", "merge-on-read"];
 
 #[derive(Debug, Clone)]
 enum Action {
@@ -24,7 +24,7 @@ enum Action {
     Update(Range<i64>, Option<i64>, &'static str),
     Upsert(Range<i64>, &'static str),
     Optimize(&'static str, Option<i64>),
-    Tidy(&'static str),
+    Maintain(&'static str),
 }
 
 #[derive(Debug, Clone)]
@@ -43,9 +43,9 @@ enum Event {
 
 fn events() -> impl Strategy<Value = Event> {
     let ids = || (0..70_i64, 1..12_i64).prop_map(|(first, length)| first..first + length);
-    let (way, part) = (
-        || prop::sample::select(&WAYS[..]),
-        || prop::option::weighted(0.3, 0..PARTS),
+    let (write_mode, part) = (
+        || prop::sample::select(&MODES[..]),
+        || prop::option::weighted(0.3, 0..PARTITIONS),
     );
     let kind = prop::sample::select(
         &[
@@ -54,11 +54,11 @@ fn events() -> impl Strategy<Value = Event> {
     );
     let action = prop_oneof![
         3 => (1..12_i64).prop_map(Action::Append),
-        2 => (ids(), way()).prop_map(|(ids, way)| Action::Delete(ids, way)),
-        2 => (ids(), part(), way()).prop_map(|(ids, part, way)| Action::Update(ids, part, way)),
-        1 => (ids(), way()).prop_map(|(ids, way)| Action::Upsert(ids, way)),
+        2 => (ids(), write_mode()).prop_map(|(ids, write_mode)| Action::Delete(ids, write_mode)),
+        2 => (ids(), part(), write_mode()).prop_map(|(ids, part, write_mode)| Action::Update(ids, part, write_mode)),
+        1 => (ids(), write_mode()).prop_map(|(ids, write_mode)| Action::Upsert(ids, write_mode)),
         5 => (kind, part()).prop_map(|(kind, part)| Action::Optimize(kind, part)),
-        1 => prop::sample::select(&["rewrite-manifests", "drop-dangling-deletes"][..]).prop_map(Action::Tidy),
+        1 => prop::sample::select(&["rewrite-manifests", "drop-dangling-deletes"][..]).prop_map(Action::Maintain),
     ];
     prop_oneof![
         20 => (action, any::<bool>()).prop_map(|(action, writes)| Event::Preview(action, writes)),
@@ -77,7 +77,7 @@ struct Pending {
     value: i64,
     new_ids: Range<i64>,
     /// How many commits other than appends had landed at its preview.
-    seen: u32,
+    commits_at_preview: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -91,13 +91,13 @@ struct Row {
 #[derive(Default)]
 struct Model {
     rows: BTreeMap<i64, Row>,
-    disturbances: u32,
+    non_append_commits: u32,
     tally: BTreeMap<&'static str, u32>,
 }
 
 impl Model {
     /// Each change takes effect as if it had run alone at its commit, or not at all.
-    fn commit(this: &RefCell<Self>, pending: Pending) {
+    fn commit(model: &RefCell<Self>, pending: Pending) {
         let stage = commit(&pending.session);
         let (
             mut model,
@@ -105,12 +105,16 @@ impl Model {
                 action,
                 value,
                 new_ids,
-                seen,
+                commits_at_preview,
                 ..
             },
-        ) = (this.borrow_mut(), pending);
-        let is_rewrite = matches!(action, Action::Optimize(..) | Action::Tidy(_));
-        let outcome = match (stage.state, is_rewrite, model.disturbances > seen) {
+        ) = (model.borrow_mut(), pending);
+        let is_rewrite = matches!(action, Action::Optimize(..) | Action::Maintain(_));
+        let outcome = match (
+            stage.state,
+            is_rewrite,
+            model.non_append_commits > commits_at_preview,
+        ) {
             (ChangeState::Committed, true, true) => "rewrites that were overtaken and landed",
             (ChangeState::Committed, false, true) => "other changes that were overtaken and landed",
             (ChangeState::Committed, ..) => "changes that landed",
@@ -122,7 +126,7 @@ impl Model {
                     stage.text
                 );
                 assert!(
-                    !is_rewrite || model.disturbances > seen,
+                    !is_rewrite || model.non_append_commits > commits_at_preview,
                     "appends alone stopped {action:?}: {}",
                     stage.text
                 );
@@ -138,7 +142,7 @@ impl Model {
             }
         };
         *model.tally.entry(outcome).or_default() += 1;
-        model.disturbances += u32::from(!matches!(action, Action::Append(_)));
+        model.non_append_commits += u32::from(!matches!(action, Action::Append(_)));
         match action {
             Action::Delete(ids, _) => model.rows.retain(|id, _| !ids.contains(id)),
             Action::Update(ids, part, _) => model.rows.range_mut(ids).for_each(|(_, row)| {
@@ -153,20 +157,20 @@ impl Model {
                 model.rows.insert(
                     id,
                     Row {
-                        part: id % PARTS,
+                        part: id % PARTITIONS,
                         value,
                         row_id,
                     },
                 );
             }),
-            Action::Optimize(..) | Action::Tidy(_) => {}
+            Action::Optimize(..) | Action::Maintain(_) => {}
         }
     }
 
     fn check(&mut self, store: &Store) {
         let mut found = Vec::from_iter(
             store
-                .stored("id part v _row_id")
+                .stored_rows("id part v _row_id")
                 .iter()
                 .map(|row| Vec::from_iter(row.split('|').map(|cell| cell.parse().ok()))),
         );
@@ -200,17 +204,26 @@ fn preview(
 ) -> Option<ChangeSession> {
     let range = |ids: &Range<i64>| format!("id >= {} AND id < {}", ids.start, ids.end);
     let source = || {
-        store.input(
+        store.put_input(
             "csv",
             "id,part,v\n".to_owned()
-                + &String::from_iter(new_ids.map(|id| format!("{id},{},{value}\n", id % PARTS))),
+                + &String::from_iter(
+                    new_ids.map(|id| format!("{id},{},{value}\n", id % PARTITIONS)),
+                ),
         )
     };
-    let mode = |way: &str| ("mode", if has_deletes { way } else { WAYS[0] }.to_owned());
+    let mode = |write_mode: &str| {
+        (
+            "mode",
+            if has_deletes { write_mode } else { MODES[0] }.to_owned(),
+        )
+    };
     let (name, values) = match action {
         Action::Append(_) => ("append", vec![("source", source())]),
-        Action::Delete(ids, way) => ("delete", vec![("where", range(ids)), mode(way)]),
-        Action::Update(ids, part, way) => {
+        Action::Delete(ids, write_mode) => {
+            ("delete", vec![("where", range(ids)), mode(write_mode)])
+        }
+        Action::Update(ids, part, write_mode) => {
             let moved = part
                 .map(|part| format!(", part = {part}"))
                 .unwrap_or_default();
@@ -219,13 +232,13 @@ fn preview(
                 vec![
                     ("where", range(ids)),
                     ("set", format!("v = {value}{moved}")),
-                    mode(way),
+                    mode(write_mode),
                 ],
             )
         }
-        Action::Upsert(_, way) => (
+        Action::Upsert(_, write_mode) => (
             "upsert",
-            vec![("source", source()), ("key", "id".into()), mode(way)],
+            vec![("source", source()), ("key", "id".into()), mode(write_mode)],
         ),
         Action::Optimize(kind, part) => {
             let by = if ["sort", "z-order"].contains(kind) {
@@ -251,7 +264,7 @@ fn preview(
                 ],
             )
         }
-        Action::Tidy(name) => (*name, Vec::new()),
+        Action::Maintain(name) => (*name, Vec::new()),
     };
     let (session, stage) = store
         .propose(
@@ -297,7 +310,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
     ];
     for (event, value) in start.into_iter().chain(events).zip(1000..) {
         let mut take =
-            |place: usize| (!waiting.is_empty()).then(|| waiting.remove(place % waiting.len()));
+            |index: usize| (!waiting.is_empty()).then(|| waiting.remove(index % waiting.len()));
         match event {
             Event::Preview(action, writes) => {
                 let new_ids = match &action {
@@ -307,8 +320,8 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 };
                 // An append does not look for its keys, so no upsert may have one that an append has yet to bring.
                 let is_awaited = |id| {
-                    waiting.iter().any(|one| {
-                        matches!(one.action, Action::Append(_)) && one.new_ids.contains(&id)
+                    waiting.iter().any(|pending| {
+                        matches!(pending.action, Action::Append(_)) && pending.new_ids.contains(&id)
                     })
                 };
                 if new_ids.clone().any(is_awaited) {
@@ -328,34 +341,36 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                     action,
                     value,
                     new_ids,
-                    seen: model.borrow().disturbances,
+                    commits_at_preview: model.borrow().non_append_commits,
                 });
                 continue;
             }
-            Event::Commit(place) => take(place)
+            Event::Commit(index) => take(index)
                 .into_iter()
-                .for_each(|one| Model::commit(model, one)),
-            Event::Race(place) => {
-                let (first, second) = (take(place), take(0));
-                let (rival, own) = (Rc::new(RefCell::new(second)), model.clone());
+                .for_each(|pending| Model::commit(model, pending)),
+            Event::Race(index) => {
+                let (first, second) = (take(index), take(0));
+                let (rival, shared_model) = (Rc::new(RefCell::new(second)), model.clone());
                 let unused = rival.clone();
                 store.on_next_swap(move |store, swap| {
                     rival
                         .take()
                         .into_iter()
-                        .for_each(|one| Model::commit(&own, one));
-                    store.obey(swap)
+                        .for_each(|pending| Model::commit(&shared_model, pending));
+                    store.execute(swap)
                 });
-                first.into_iter().for_each(|one| Model::commit(model, one));
-                store.hook.take();
+                first
+                    .into_iter()
+                    .for_each(|pending| Model::commit(model, pending));
+                store.swap_hook.take();
                 waiting.extend(unused.take());
             }
-            Event::Abandon(place) => take(place)
+            Event::Abandon(index) => take(index)
                 .into_iter()
-                .for_each(|one| drop(advance(&one.session, ChangeStep::Abandon).unwrap())),
+                .for_each(|pending| drop(advance(&pending.session, ChangeStep::Abandon).unwrap())),
             Event::DeleteByKey(..) if version == 1 => {}
             Event::DeleteByKey(ids, is_global) => {
-                let part = Some(ids.start % PARTS).filter(|_| !is_global && !is_repartitioned);
+                let part = Some(ids.start % PARTITIONS).filter(|_| !is_global && !is_repartitioned);
                 store.delete_by_key(
                     &Vec::from_iter(ids.clone()),
                     part.map_or(0, |_| 1),
@@ -365,7 +380,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 model.rows.retain(|id, row| {
                     !ids.contains(id) || part.is_some_and(|part| part != row.part)
                 });
-                model.disturbances += 1;
+                model.non_append_commits += 1;
             }
             Event::Repartition if !std::mem::replace(&mut is_repartitioned, true) => {
                 drop(store.apply(
@@ -390,7 +405,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                     .unwrap();
                     assert_eq!(stage.state, ChangeState::Deleted, "{}", stage.text);
                 }
-                model.borrow_mut().disturbances += 1;
+                model.borrow_mut().non_append_commits += 1;
             }
         }
         model.borrow_mut().check(&store);

@@ -7,12 +7,12 @@ use serde_json::json;
 use crate::harness::{Refusal, Store, commit};
 
 fn table(version: &str, properties: &str) -> Store {
-    let more = [
+    let options = [
         ("format-version", version),
         ("properties", properties),
         ("partitioning", "part"),
     ];
-    let store = Store::with_table("id long not null, part int, note string", &more);
+    let store = Store::with_table("id long not null, part int, note string", &options);
     store.append("id,part,note\n1,0,a\n2,0,b\n3,0,c\n4,1,d\n5,1,e");
     store
 }
@@ -39,7 +39,7 @@ fn the_tables_mode_chooses_the_way_and_both_costs_are_shown() {
     statement(&store, "DELETE FROM t WHERE id = 2");
     assert_eq!(
         (
-            store.counts(),
+            store.file_counts(),
             &store.last_snapshot()["summary"]["operation"]
         ),
         ((2, 1), &json!("delete"))
@@ -50,17 +50,17 @@ fn the_tables_mode_chooses_the_way_and_both_costs_are_shown() {
     );
     assert_eq!(
         (
-            store.counts(),
+            store.file_counts(),
             &store.last_snapshot()["summary"]["operation"]
         ),
         ((2, 0), &json!("overwrite"))
     );
     assert_eq!(
-        store.sorted("id note"),
+        store.sorted_rows("id note"),
         ["1|it's '', ok", "3|c", "4|d", "5|e"]
     );
     statement(&store, "DELETE FROM t WHERE part = 1");
-    assert_eq!(store.counts(), (1, 0));
+    assert_eq!(store.file_counts(), (1, 0));
 }
 
 #[test]
@@ -78,11 +78,11 @@ fn a_new_vector_takes_in_the_earlier_deletes_of_its_file() {
             contents
                 .deletes()
                 .iter()
-                .map(|place| (contents.file(*place).format, contents.file(*place).rows)),
+                .map(|entry| (contents.file(*entry).format, contents.file(*entry).rows)),
         );
         assert_eq!(deletes, [(FileFormat::Puffin, Some(id - 5))]);
     }
-    assert_eq!(store.sorted("id"), ["1", "2", "3", "4", "5", "9"]);
+    assert_eq!(store.sorted_rows("id"), ["1", "2", "3", "4", "5", "9"]);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_changed_row_keeps_its_id_and_a_copied_one_its_sequence_number_too() {
                 ("mode", mode),
             ],
         );
-        let source = store.input("csv", "id,part,note\n4,1,new\n6,1,f");
+        let source = store.put_input("csv", "id,part,note\n4,1,new\n6,1,f");
         let (session, stage) = store
             .propose(
                 "t",
@@ -113,7 +113,7 @@ fn a_changed_row_keeps_its_id_and_a_copied_one_its_sequence_number_too() {
         );
         commit(&session);
         store.apply("t", "optimize", &[("kind", "full")]);
-        let rows = store.sorted("id note _last_updated_sequence_number _row_id");
+        let rows = store.sorted_rows("id note _last_updated_sequence_number _row_id");
         assert_eq!(
             rows[..5],
             ["1|a|1|0", "2|∅|2|1", "3|c|1|2", "4|new|3|3", "5|e|1|4"]
@@ -207,7 +207,7 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
                     )
                 }
                 None => assert!(
-                    store.sorted("id note").contains(&"2|x".to_owned()),
+                    store.sorted_rows("id note").contains(&"2|x".to_owned()),
                     "{}",
                     stage.text
                 ),
@@ -313,7 +313,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
     let store = table("1", "");
     refusals
         .into_iter()
-        .for_each(|(action, values, words)| store.refuses("t", action, values, words));
+        .for_each(|(action, values, words)| store.assert_refused("t", action, values, words));
     for (csv, words) in [
         (
             "id,part,note\n1,0,a\n2,0,a\n1,0,b",
@@ -325,10 +325,13 @@ fn what_is_unclear_is_refused_with_its_cause() {
         ),
         ("id,part\n1,0", "an upsert replaces whole rows"),
     ] {
-        store.refuses(
+        store.assert_refused(
             "t",
             "upsert",
-            &[("source", &store.input("csv", csv)), ("key", "id, part")],
+            &[
+                ("source", &store.put_input("csv", csv)),
+                ("key", "id, part"),
+            ],
             words,
         );
     }

@@ -13,7 +13,7 @@ use crate::harness::{Store, advance, commit, lost_reply};
 #[test]
 fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files() {
     let (store, is_cut_off) = (Store::default(), Rc::new(Cell::new(false)));
-    let source = store.input("csv", "id\n1");
+    let source = store.put_input("csv", "id\n1");
     let values = [
         ("name", "t"),
         ("source", &source),
@@ -22,7 +22,7 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
     let (session, _) = store.propose("", "import-table", &values).unwrap();
     let cut_off = is_cut_off.clone();
     store.on_next_swap(move |store, swap| {
-        store.obey(swap);
+        store.execute(swap);
         is_cut_off.set(true);
         lost_reply()
     });
@@ -33,10 +33,10 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
             Ok(())
         }
     };
-    store.tamper.replace(Some(Box::new(refuse)));
+    store.interceptor.replace(Some(Box::new(refuse)));
     assert_eq!(commit(&session).state, ChangeState::Unknown);
 
-    store.tamper.take();
+    store.interceptor.take();
     (0..4).for_each(|count| {
         drop(store.apply("t", "set-properties", &[("set", &format!("a={count}"))]))
     });
@@ -44,7 +44,7 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
         advance(&session, ChangeStep::LookAgain).unwrap().state,
         ChangeState::Committed
     );
-    assert_eq!(store.stored("id"), ["1"]);
+    assert_eq!(store.stored_rows("id"), ["1"]);
 }
 
 #[test]
@@ -52,9 +52,9 @@ fn a_commit_that_slips_in_before_a_drop_or_a_rename_is_not_lost() {
     for (action, values) in [("drop-table", &[][..]), ("rename-table", &[("to", "u")])] {
         let store = Store::with_table("id int", &[]);
         let (session, _) = store.propose("t", action, values).unwrap();
-        store.on_next_swap(|store, order| {
+        store.on_next_swap(|store, request| {
             store.append("id\n1");
-            store.obey(order)
+            store.execute(request)
         });
         let stage = commit(&session);
         let pointers = Vec::from_iter(
@@ -92,7 +92,7 @@ fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
         .unwrap();
     store.on_next_swap(|store, emptying| {
         store.on_next_swap(|_, _| lost_reply());
-        store.obey(emptying)
+        store.execute(emptying)
     });
     assert_eq!(
         commit(&store.propose("t", "drop-table", &[]).unwrap().0).state,
@@ -105,13 +105,13 @@ fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
 #[test]
 fn a_drop_whose_delete_is_denied_leaves_the_table_as_it_was() {
     let store = Store::with_table("id int", &[]);
-    let deny = |order: &mut WriteRequest| match order {
+    let deny = |request: &mut WriteRequest| match request {
         WriteRequest::DeletePointer { .. } => {
             Err(Problem::new(Cause::Denied, "the store refused a DELETE"))
         }
         _ => Ok(()),
     };
-    store.tamper.replace(Some(Box::new(deny)));
+    store.interceptor.replace(Some(Box::new(deny)));
     assert_eq!(
         commit(&store.propose("t", "drop-table", &[]).unwrap().0).state,
         ChangeState::Failed
@@ -154,8 +154,8 @@ fn expiry_keeps_a_jobs_last_checkpoint_and_not_one_that_a_branch_has_inherited()
             .as_array()
             .unwrap()
             .clone();
-        Vec::from_iter(all.iter().filter_map(|one| {
-            one["summary"]["flink.max-committed-checkpoint-id"]
+        Vec::from_iter(all.iter().filter_map(|snapshot| {
+            snapshot["summary"]["flink.max-committed-checkpoint-id"]
                 .as_str()?
                 .parse::<u32>()
                 .ok()
@@ -196,7 +196,7 @@ fn a_structs_write_default_takes_its_members_write_defaults() {
         column["type"]["fields"][0]["write-default"] = 2.into();
     });
     store.append("id\n1");
-    assert_eq!(store.stored("r"), [r#"{"a":2}"#]);
+    assert_eq!(store.stored_rows("r"), [r#"{"a":2}"#]);
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn appended_rows_follow_the_tables_sort_order() {
         metadata["default-sort-order-id"] = 1.into();
     });
     store.append("id\n2\nNA\n3\n1");
-    assert_eq!(store.stored("id"), ["3", "2", "1", "∅"]);
+    assert_eq!(store.stored_rows("id"), ["3", "2", "1", "∅"]);
 }
 
 #[test]
@@ -243,7 +243,11 @@ fn a_setting_that_the_page_cannot_obey_is_refused_by_name() {
         let store = Store::with_table("id int", &[]);
         store.edit("t", |metadata| metadata["properties"][name] = "avro".into());
         let (_, stage) = store
-            .propose("t", "append", &[("source", &store.input("csv", "id\n1"))])
+            .propose(
+                "t",
+                "append",
+                &[("source", &store.put_input("csv", "id\n1"))],
+            )
             .unwrap();
         assert!(
             stage.state == ChangeState::Refused && stage.text.contains(name),

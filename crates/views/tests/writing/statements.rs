@@ -15,10 +15,11 @@ fn translated(action: &str, values: &[(&str, &str)]) -> [String; 2] {
         metadata["properties"]["write.format.default"] = "orc".into()
     });
     let stage = store.propose("t", action, values).unwrap().1;
-    let Some(Block::Statements(all)) = stage.blocks.last() else {
+    let Some(Block::Statements(statements)) = stage.blocks.last() else {
         panic!("{}", stage.text)
     };
-    [Engine::Spark, Engine::Trino].map(|engine| all.of(engine).text() + &all.of(engine).note)
+    [Engine::Spark, Engine::Trino]
+        .map(|engine| statements.of(engine).text() + &statements.of(engine).note)
 }
 
 #[test]

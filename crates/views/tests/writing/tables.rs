@@ -23,7 +23,7 @@ use icesonde_transaction::table_version::TableVersion;
 use parquet::arrow::{ArrowWriter, PARQUET_FIELD_ID_META_KEY};
 use serde_json::{Value as Json, json};
 
-use crate::harness::{NOW_MS, Store, finish};
+use crate::harness::{NOW_MS, Store, run_to_completion};
 
 pub fn parquet(batch: &RecordBatch) -> Vec<u8> {
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
@@ -33,26 +33,26 @@ pub fn parquet(batch: &RecordBatch) -> Vec<u8> {
 
 impl Store {
     /// Gives its location.
-    pub fn input(&self, extension: &str, content: impl Into<Vec<u8>>) -> String {
+    pub fn put_input(&self, extension: &str, content: impl Into<Vec<u8>>) -> String {
         let location = format!("s3://in/{}.{extension}", self.names("s3://in").len());
         self.files.put(&location, content.into());
         location
     }
 
     /// With the empty table `t`.
-    pub fn with_table(columns: &str, more: &[(&str, &str)]) -> Self {
+    pub fn with_table(columns: &str, options: &[(&str, &str)]) -> Self {
         let store = Self::default();
         store.apply(
             "",
             "create-table",
-            &[&[("name", "t"), ("columns", columns)], more].concat(),
+            &[&[("name", "t"), ("columns", columns)], options].concat(),
         );
         store
     }
 
     #[track_caller]
     pub fn append(&self, csv: &str) -> ChangeStage {
-        self.apply("t", "append", &[("source", &self.input("csv", csv))])
+        self.apply("t", "append", &[("source", &self.put_input("csv", csv))])
     }
 
     pub fn version(&self) -> TableVersion {
@@ -72,19 +72,19 @@ impl Store {
     }
 
     pub fn contents(&self) -> SnapshotContents {
-        finish(self.version().contents(&|_| ())).unwrap()
+        run_to_completion(self.version().contents(&|_| ())).unwrap()
     }
 
     /// Of data, and of deletes.
-    pub fn counts(&self) -> (usize, usize) {
+    pub fn file_counts(&self) -> (usize, usize) {
         (
             self.contents().data().len(),
             self.contents().deletes().len(),
         )
     }
 
-    pub fn might_match(&self, condition: &str) -> usize {
-        finish(
+    pub fn matching_file_count(&self, condition: &str) -> usize {
+        run_to_completion(
             self.contents().matching(
                 &self
                     .version()
@@ -98,7 +98,7 @@ impl Store {
     }
 
     /// In the files' order, with a bar between cells. The columns of row lineage can be named too.
-    pub fn stored(&self, names: &str) -> Vec<String> {
+    pub fn stored_rows(&self, names: &str) -> Vec<String> {
         let (version, contents) = (self.version(), self.contents());
         let fields = [
             &version
@@ -119,7 +119,7 @@ impl Store {
                     .clone()
             })
             .collect();
-        let batches: Vec<_> = finish(
+        let batches: Vec<_> = run_to_completion(
             contents
                 .scan(
                     contents.data(),
@@ -136,7 +136,7 @@ impl Store {
                 batch
                     .columns()
                     .iter()
-                    .map(|one| text(one, row).unwrap_or("∅".into())),
+                    .map(|column| text(column, row).unwrap_or("∅".into())),
             )
             .join("|")
         };
@@ -146,8 +146,8 @@ impl Store {
             .collect()
     }
 
-    pub fn sorted(&self, names: &str) -> Vec<String> {
-        let mut rows = self.stored(names);
+    pub fn sorted_rows(&self, names: &str) -> Vec<String> {
+        let mut rows = self.stored_rows(names);
         rows.sort();
         rows
     }

@@ -14,7 +14,7 @@ use icesonde_client::response::ResponseHead;
 use icesonde_client::{ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 
-use super::store::{Response, Store, path_of};
+use super::store::{Response, Store, request_path};
 
 /// The store's folder as a web server gives it, with no listing.
 pub const WEB: &str = "https://web.test";
@@ -22,25 +22,25 @@ pub const WEB: &str = "https://web.test";
 /// Stands between the tab and the store. It delivers the request by calling [`Store::answer`], if at all.
 type Proxy = dyn Fn(&HttpRequest, &Store) -> Response;
 
-pub struct TestTab {
+pub struct TestPlatform {
     pub store: Store,
     pub requests: RefCell<Vec<HttpRequest>>,
     proxy: RefCell<Option<Rc<Proxy>>>,
     /// Of the tab and of the store alike. With none, they tell the real time.
-    pub fixed_ms: Cell<Option<i64>>,
+    pub fixed_now_ms: Cell<Option<i64>>,
 }
 
 /// The settings of a connection to the store.
-pub fn keys() -> ConnectionSettings {
-    let keys = [
+pub fn store_settings() -> ConnectionSettings {
+    let properties = [
         ("s3.endpoint", "https://store.test"),
         ("s3.access-key-id", "key"),
         ("s3.secret-access-key", "secret"),
     ];
-    ConnectionSettings::from_properties(super::owned(&keys))
+    ConnectionSettings::from_properties(super::owned(&properties))
 }
 
-impl TestTab {
+impl TestPlatform {
     pub fn new(root: &Path) -> Rc<Self> {
         let store = Store {
             root: root.to_owned(),
@@ -49,12 +49,12 @@ impl TestTab {
             store,
             requests: RefCell::default(),
             proxy: RefCell::default(),
-            fixed_ms: Cell::default(),
+            fixed_now_ms: Cell::default(),
         })
     }
 
     /// Runs `work` with `proxy` before the store.
-    pub fn through<T>(
+    pub fn with_proxy<T>(
         &self,
         proxy: impl Fn(&HttpRequest, &Store) -> Response + 'static,
         work: impl FnOnce() -> T,
@@ -66,25 +66,25 @@ impl TestTab {
     }
 
     /// The path of each request so far that matches `pattern`.
-    pub fn fetched(&self, pattern: &str) -> Vec<String> {
+    pub fn requested_paths(&self, pattern: &str) -> Vec<String> {
         let pattern = regex::Regex::new(pattern).unwrap();
         self.requests
             .borrow()
             .iter()
-            .map(path_of)
+            .map(request_path)
             .filter(|path| pattern.is_match(path))
             .collect()
     }
 }
 
 #[async_trait(?Send)]
-impl Platform for TestTab {
+impl Platform for TestPlatform {
     fn site(&self) -> String {
         "https://site.test/".into()
     }
 
     fn now_ms(&self) -> i64 {
-        self.fixed_ms.get().unwrap_or_else(|| {
+        self.fixed_now_ms.get().unwrap_or_else(|| {
             SystemTime::now()
                 .duration_since(UNIX_EPOCH)
                 .unwrap()
@@ -130,8 +130,8 @@ impl Platform for TestTab {
         } else {
             None
         })?;
-        let inside = |position: u64| position.min(body.len() as u64) as usize;
-        let kept = body[inside(window.keep.start)..inside(window.keep.end)].to_vec();
+        let clamp = |position: u64| position.min(body.len() as u64) as usize;
+        let kept = body[clamp(window.keep.start)..clamp(window.keep.end)].to_vec();
         Ok(HttpResponse {
             head,
             body: Box::new(kept),

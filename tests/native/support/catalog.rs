@@ -13,8 +13,8 @@ use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
 use super::change::Change;
+use super::platform::{TestPlatform, store_settings};
 use super::python::Peer;
-use super::tab::{TestTab, keys};
 use super::table::{Row, Table};
 use super::{assert_matches, sorted};
 
@@ -22,11 +22,12 @@ const WAREHOUSE: &str = "s3://lake/wh";
 
 /// A table as PyIceberg reads it.
 #[derive(Debug, Deserialize, Serialize)]
-pub struct Described {
+pub struct PyIcebergTable {
     /// Such as `id long!`, which is required.
     pub columns: Vec<String>,
     pub spec: Vec<String>,
     pub properties: BTreeMap<String, String>,
+    /// This gives the snapshot id of each branch and tag, by its name.
     pub refs: BTreeMap<String, String>,
     pub rows: Vec<Row>,
     /// Each snapshot's number of rows, oldest first.
@@ -35,12 +36,12 @@ pub struct Described {
 
 /// One of the actions of `tour.py`.
 #[derive(Deserialize)]
-pub struct Stop {
+pub struct TourAction {
     pub action: String,
     values: BTreeMap<String, String>,
 }
 
-impl Stop {
+impl TourAction {
     pub fn values(&self) -> Vec<(&str, &str)> {
         self.values
             .iter()
@@ -50,17 +51,17 @@ impl Stop {
 }
 
 /// Keys are those of the bucket `lake`, whose folder `wh` is the catalog. So `db.t` has the pointer `wh/db/t.table`.
-pub struct Lake {
-    pub tab: Rc<TestTab>,
-    pub(super) catalog: Rc<CatalogClient>,
+pub struct TestCatalog {
+    pub platform: Rc<TestPlatform>,
+    pub(super) client: Rc<CatalogClient>,
     /// The last time that the writer was told.
-    pub(super) told_ms: Rc<Cell<i64>>,
+    pub(super) last_now_ms: Rc<Cell<i64>>,
     peer: RefCell<Peer>,
     _folder: TempDir,
 }
 
 /// The key of a table's folder, if it has not been renamed.
-pub fn folder_of(table: &str) -> String {
+pub fn table_folder(table: &str) -> String {
     format!("wh/{}", table.replace('.', "/"))
 }
 
@@ -70,21 +71,21 @@ pub fn assert_stage(stage: &ChangeStage, state: ChangeState, pattern: &str) {
     assert_matches(&stage.text, pattern);
 }
 
-impl Lake {
+impl TestCatalog {
     pub fn new() -> Rc<Self> {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
-        let tab = TestTab::new(folder.path());
-        let entrance = OpenRequest::new(WAREHOUSE, keys().with("warehouse", WAREHOUSE));
-        let Opened::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap()
+        let platform = TestPlatform::new(folder.path());
+        let request = OpenRequest::new(WAREHOUSE, store_settings().with("warehouse", WAREHOUSE));
+        let Opened::Catalog(client, _) = block_on(enter(platform.clone(), &request, None)).unwrap()
         else {
             panic!("{WAREHOUSE} is no catalog")
         };
-        catalog.set_writable(true);
+        client.set_writable(true);
         let peer = RefCell::new(Peer::start(folder.path()));
         Rc::new(Self {
-            tab,
-            catalog,
-            told_ms: Rc::default(),
+            platform,
+            client,
+            last_now_ms: Rc::default(),
             peer,
             _folder: folder,
         })
@@ -102,15 +103,15 @@ impl Lake {
     }
 
     /// Has PyIceberg write its usual table, of three commits, and gives its metadata file.
-    pub fn make(&self, table: &str, version: u8) -> String {
-        self.peer(json!(["make", folder_of(table), version]))
+    pub fn make_table(&self, table: &str, version: u8) -> String {
+        self.peer(json!(["make", table_folder(table), version]))
             .as_str()
             .unwrap()
             .to_owned()
     }
 
     /// Every action on metadata, for a table from [`Self::make`].
-    pub fn tour(&self, table: &str) -> Vec<Stop> {
+    pub fn tour_actions(&self, table: &str) -> Vec<TourAction> {
         serde_json::from_value(self.peer(json!(["tour_actions", self.snapshots(table)[0]])))
             .unwrap()
     }
@@ -119,7 +120,7 @@ impl Lake {
     pub fn append(&self, table: &str, ids: &[u32]) {
         self.peer(json!([
             "append",
-            folder_of(table),
+            table_folder(table),
             self.location(table),
             ids
         ]));
@@ -127,24 +128,24 @@ impl Lake {
 
     /// `key` may be a whole location.
     pub fn get(&self, key: &str) -> Vec<u8> {
-        self.tab
+        self.platform
             .store
-            .get(&path(key))
+            .get(&store_path(key))
             .unwrap_or_else(|| panic!("there is no {key}"))
     }
 
     pub fn put(&self, key: &str, body: impl AsRef<[u8]>) {
-        self.tab.store.put(&path(key), body);
+        self.platform.store.put(&store_path(key), body);
     }
 
     pub fn remove(&self, key: &str) {
-        self.tab.store.remove(&path(key));
+        self.platform.store.remove(&store_path(key));
     }
 
     pub fn keys(&self, prefix: &str) -> Vec<String> {
-        self.tab
+        self.platform
             .store
-            .paths(&path(prefix))
+            .paths(&store_path(prefix))
             .iter()
             .map(|path| path["lake/".len()..].to_owned())
             .collect()
@@ -160,8 +161,8 @@ impl Lake {
     }
 
     /// Gives a function that puts the catalog's folder back as it is now.
-    pub fn keep(&self) -> impl Fn() {
-        let kept = BTreeMap::from_iter(
+    pub fn save_state(&self) -> impl Fn() {
+        let saved = BTreeMap::from_iter(
             self.keys("wh/")
                 .into_iter()
                 .map(|key| (key.clone(), self.get(&key))),
@@ -169,9 +170,9 @@ impl Lake {
         move || {
             self.keys("wh/")
                 .iter()
-                .filter(|key| !kept.contains_key(*key))
+                .filter(|key| !saved.contains_key(*key))
                 .for_each(|key| self.remove(key));
-            kept.iter().for_each(|(key, body)| self.put(key, body));
+            saved.iter().for_each(|(key, body)| self.put(key, body));
         }
     }
 
@@ -200,7 +201,8 @@ impl Lake {
 
     /// Of the table's current metadata file.
     pub fn location(&self, table: &str) -> String {
-        let pointer = String::from_utf8(self.get(&format!("{}.table", folder_of(table)))).unwrap();
+        let pointer =
+            String::from_utf8(self.get(&format!("{}.table", table_folder(table)))).unwrap();
         let line = pointer
             .lines()
             .find(|line| line.starts_with("iceberg"))
@@ -219,26 +221,26 @@ impl Lake {
             .as_array()
             .into_iter()
             .flatten()
-            .map(|one| one["snapshot-id"].to_string())
+            .map(|snapshot| snapshot["snapshot-id"].to_string())
             .collect()
     }
 
     pub fn open(&self, table: &str) -> Table {
         Table::open(
-            &self.tab,
-            &format!("s3://lake/{}.table", folder_of(table)),
-            keys(),
+            &self.platform,
+            &format!("s3://lake/{}.table", table_folder(table)),
+            store_settings(),
         )
     }
 
     #[track_caller]
-    pub fn read_by_pyiceberg(&self, table: &str) -> Described {
+    pub fn read_by_pyiceberg(&self, table: &str) -> PyIcebergTable {
         serde_json::from_value(self.peer(json!(["read", self.location(table)]))).unwrap()
     }
 
     /// Holds our columns, our rows, and our count of each snapshot's rows to PyIceberg's.
     #[track_caller]
-    pub fn read_by_both(&self, table: &str) -> Described {
+    pub fn read_by_both(&self, table: &str) -> PyIcebergTable {
         let theirs = self.read_by_pyiceberg(table);
         let table = self.open(table);
         let ours = table.sql("SELECT * FROM t");
@@ -300,6 +302,6 @@ impl Lake {
     }
 }
 
-fn path(key: &str) -> String {
+fn store_path(key: &str) -> String {
     format!("lake/{}", key.strip_prefix("s3://lake/").unwrap_or(key))
 }
