@@ -14,10 +14,8 @@ use icesonde_ui_model::route::Route;
 
 /// The columnar decoder agrees with the plain one, and every entry can be read.
 pub fn manifest(file: &[u8]) -> bool {
-    let (columns, entries) = (
-        Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]),
-        ManifestEntry::read_all(file),
-    );
+    let columns = Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]);
+    let entries = ManifestEntry::read_all(file);
     let (Ok(columns), Ok(entries)) = (columns, entries) else {
         return false;
     };
@@ -75,10 +73,8 @@ pub fn metadata(file: &[u8]) -> bool {
 
 pub fn puffin(file: &[u8]) -> bool {
     let footer = || {
-        let (tail, end) = (
-            PuffinTail::read(file)?,
-            file.len().checked_sub(TAIL_LENGTH)?,
-        );
+        let tail = PuffinTail::read(file)?;
+        let end = file.len().checked_sub(TAIL_LENGTH)?;
         tail.read_payload(&file[end.saturating_sub(tail.payload_size as usize)..end])
             .ok()
     };

@@ -25,7 +25,8 @@ fn seeds(name: &str) -> Vec<Vec<u8>> {
 }
 
 fn check_mutations(name: &str, check: fn(&[u8]) -> bool) {
-    let (seeds, accepted) = (seeds(name), Cell::new(0));
+    let seeds = seeds(name);
+    let accepted = Cell::new(0);
     assert!(
         seeds.iter().all(|seed| check(seed)),
         "a seed of {name} is refused"

@@ -52,7 +52,9 @@ fn changes_and_appends_give_what_the_rules_say_under_every_kind_of_delete_and_re
     check_each(
         cases("change"),
         |case| case.name.clone(),
-        |case| drop(case.check(&case.open())),
+        |case| {
+            case.check(&case.open());
+        },
     );
 }
 

@@ -182,7 +182,7 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
             move |request, store| {
                 let is_swap = request.method == HttpMethod::Put
                     && request_path(request).ends_with("/t.table");
-                if let Some(catalog) = rival.borrow_mut().take_if(|_| is_swap) {
+                if is_swap && let Some(catalog) = rival.take() {
                     catalog.append("db.t", &[id]);
                 }
                 store.answer(request)

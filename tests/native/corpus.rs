@@ -67,7 +67,11 @@ fn check_tables(cases: impl IntoIterator<Item = Case>, check: impl Fn(&Table, &C
 
 impl Snapshot {
     fn at(&self) -> Option<&str> {
-        self.snapshot_id.as_deref().filter(|_| !self.current)
+        if self.current {
+            None
+        } else {
+            self.snapshot_id.as_deref()
+        }
     }
 
     fn all_rows(&self, table: &Table) -> Rows {
@@ -241,14 +245,12 @@ fn changes_are_exactly_the_difference_of_two_full_scans() {
             let after = current.all_rows(table).rows;
             for other in &case.snapshots[1..] {
                 let mut net = HashMap::<Row, i64>::new();
-                other
-                    .all_rows(table)
-                    .rows
-                    .into_iter()
-                    .for_each(|row| *net.entry(row).or_default() -= 1);
-                after
-                    .iter()
-                    .for_each(|row| *net.entry(row.clone()).or_default() += 1);
+                for row in other.all_rows(table).rows {
+                    *net.entry(row).or_default() -= 1;
+                }
+                for row in &after {
+                    *net.entry(row.clone()).or_default() += 1;
+                }
                 let [from, to] =
                     [other, current].map(|snapshot| snapshot.snapshot_id.as_ref().unwrap());
                 let changes = table.changes(from, to).rows;

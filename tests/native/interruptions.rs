@@ -144,9 +144,14 @@ fn interrupt(catalog: &TestCatalog, table: Option<&str>, action: &str, values: &
             let change = catalog.preview(table, action, values);
             let outcome = with_fault(catalog, chosen, fault, || change.try_commit());
             let state = outcome.as_ref().ok().map(|stage| stage.state);
-            let text = outcome.map_or_else(|problem| problem.to_string(), |stage| stage.text);
+            let text = match outcome {
+                Ok(stage) => stage.text,
+                Err(problem) => problem.to_string(),
+            };
             let context = format!("{action}, {fault:?} at {chosen}: {text}");
-            outcomes.extend(state.map(ChangeState::name));
+            if let Some(state) = state {
+                outcomes.insert(state.name());
+            }
             let now = contents(catalog);
             if now != before && now != after {
                 // A rename may leave both names, and a drop an empty pointer. Either can then be finished.

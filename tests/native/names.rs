@@ -73,10 +73,10 @@ fn source(catalog: &TestCatalog, key: &str) -> QuerySource {
 /// The location that a name leads to, `t` for the open table, or the error's remedy.
 fn resolve_name(open: &Table, others: &[QuerySource], name: &str) -> String {
     let start = async |located: Located, _| Ok(located.target.location().to_owned());
-    let name = name.strip_prefix('\'').map_or_else(
-        || levels(name).unwrap(),
-        |text| vec![text.replace('\'', "")],
-    );
+    let name = match name.strip_prefix('\'') {
+        Some(text) => vec![text.replace('\'', "")],
+        None => levels(name).unwrap(),
+    };
     match block_on(find(&open.session.source, others, "prod", &name, start)) {
         Ok((location, _)) => location.unwrap_or("t".to_owned()),
         Err(problem) => format!("{}. {}", problem.detail, problem.remedy),
@@ -269,7 +269,10 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
         "in/part.dat",
         "007;\"say \\\"hi\\\"\";1.1\n;;\n8;\"\";1.10\n",
     );
-    let call = r"read_csv('s3://lake/in/part.dat', header => false, delimiter => ';', escape => '\', types => 'column_1 integer')";
+    let call = concat!(
+        r"read_csv('s3://lake/in/part.dat', header => false, delimiter => ';', ",
+        r"escape => '\', types => 'column_1 integer')"
+    );
     let queried = orders.sql(&format!("SELECT * FROM {call}"));
     assert_eq!(queried.text(), "7,say \"hi\",1.1 null,null,null 8,,1.10");
     let settings = [
@@ -317,7 +320,8 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
         catalog.open("json").sql("SELECT * FROM t").rows
     );
 
-    let duckdb_query = "SELECT r.id FROM read_csv('s3://lake/in/rows.csv', header = true, types = {'id': 'DOUBLE'}) r LIMIT 1";
+    let duckdb_query = "SELECT r.id FROM read_csv('s3://lake/in/rows.csv', header = true, types = \
+         {'id': 'DOUBLE'}) r LIMIT 1";
     assert_eq!(orders.sql(duckdb_query).text(), "1.0");
     for (call, reason) in [
         (

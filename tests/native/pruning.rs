@@ -99,7 +99,10 @@ fn a_footer_that_cannot_be_read_is_named_and_no_row_groups_are_counted() {
         table
             .diagnose(Topic::Pruning, &[("filter", "id = 1")])
             .text(),
-        r"(?s)no footer read.*count 24 files whole, as footers could not be read\. Not found: .*\.parquet",
+        concat!(
+            r"(?s)no footer read.*count 24 files whole, as footers could not be ",
+            r"read\. Not found: .*\.parquet"
+        ),
     );
 }
 

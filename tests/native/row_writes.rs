@@ -22,7 +22,8 @@ fn pyiceberg_gets_back_every_type_that_it_gave_and_its_filters_prune_by_our_part
             ("columns", columns.as_str().unwrap()),
             (
                 "partitioning",
-                "bucket(4, s), truncate(100, l), month(d), hour(tz), truncate(2, s), dec9, b, day(ts)",
+                "bucket(4, s), truncate(100, l), month(d), hour(tz), truncate(2, s), \
+                 dec9, b, day(ts)",
             ),
             ("format-version", version),
         ];

@@ -14,7 +14,9 @@ fn check_module(module: &str) {
     check_each(
         fixed,
         |case| case.name.clone(),
-        |case| drop(case.check(&case.open())),
+        |case| {
+            case.check(&case.open());
+        },
     );
 }
 
@@ -43,7 +45,9 @@ fn parquet_files_as_they_come() {
     check_each(
         cases("parquet"),
         |case| case.name.clone(),
-        |case| drop(case.check(&case.open_on_s3())),
+        |case| {
+            case.check(&case.open_on_s3());
+        },
     );
 }
 

@@ -85,9 +85,9 @@ fn a_table_of_nessies_has_no_orphans() {
 fn a_warehouse_of_folders_takes_no_pointer() {
     let catalog = TestCatalog::new();
     catalog.make_table("db.t", 2);
-    ["wh/db.namespace", "wh/db/t.table"]
-        .into_iter()
-        .for_each(|pointer| catalog.remove(pointer));
+    for pointer in ["wh/db.namespace", "wh/db/t.table"] {
+        catalog.remove(pointer);
+    }
     let refusal = catalog.refusal(None, "create-namespace", &[("name", "new")]);
     assert!(
         refusal.cause == Cause::Refused && refusal.detail.contains("db.t"),

@@ -106,7 +106,10 @@ fn the_planner_takes_icebergs_options_as_people_type_them() {
     for size in ["128 mb", "134,217,728", "0.125GiB"] {
         assert_matches(
             with_target(size).card("Run this plan").text(),
-            r"map\('target-file-size-bytes', '134217728', 'min-input-files', '2', 'delete-file-threshold', '2'\)",
+            concat!(
+                r"map\('target-file-size-bytes', '134217728', 'min-input-files', ",
+                r"'2', 'delete-file-threshold', '2'\)"
+            ),
         );
     }
 }

@@ -21,11 +21,15 @@ impl Packed {
 
     /// Inflates every block, and returns how many records they claim. `None` if the file is damaged.
     pub fn inflate(&self) -> Option<u32> {
-        let (mut rest, mut records) = (self.0.get(b"Obj\x01".len()..)?, 0);
+        let mut rest = self.0.get(b"Obj\x01".len()..)?;
+        let mut records = 0;
         while let pairs @ 1.. = read_length(&mut rest)? {
-            (0..pairs * 2).try_for_each(|_| read_bytes(&mut rest).map(drop))?;
+            for _ in 0..pairs * 2 {
+                read_bytes(&mut rest)?;
+            }
         }
-        let (mut inflater, mut block) = (Decompress::new(false), vec![0; MAX_BLOCK_BYTES]);
+        let mut inflater = Decompress::new(false);
+        let mut block = vec![0; MAX_BLOCK_BYTES];
         while rest.len() > SYNC_BYTES {
             rest = &rest[SYNC_BYTES..];
             records += read_length(&mut rest)? as u32;
@@ -33,7 +37,9 @@ impl Packed {
             let status = inflater
                 .decompress(read_bytes(&mut rest)?, &mut block, FlushDecompress::Finish)
                 .ok()?;
-            (status == Status::StreamEnd).then_some(())?;
+            if status != Status::StreamEnd {
+                return None;
+            }
         }
         Some(records)
     }

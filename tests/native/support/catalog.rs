@@ -168,11 +168,16 @@ impl TestCatalog {
                 .map(|key| (key.clone(), self.get(&key))),
         );
         move || {
-            self.keys("wh/")
+            for key in self
+                .keys("wh/")
                 .iter()
                 .filter(|key| !saved.contains_key(*key))
-                .for_each(|key| self.remove(key));
-            saved.iter().for_each(|(key, body)| self.put(key, body));
+            {
+                self.remove(key);
+            }
+            for (key, body) in &saved {
+                self.put(key, body);
+            }
         }
     }
 

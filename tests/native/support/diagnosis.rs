@@ -100,13 +100,12 @@ impl Table {
                 };
             };
             started.push(work);
-            failures.extend(
-                self.ask(Collect {
-                    inquiry: request.clone(),
-                    work,
-                })
-                .err(),
-            );
+            if let Err(problem) = self.ask(Collect {
+                inquiry: request.clone(),
+                work,
+            }) {
+                failures.push(problem);
+            }
         }
     }
 }

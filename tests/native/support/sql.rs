@@ -89,7 +89,8 @@ pub async fn query(
         sql: sql.to_owned(),
     };
     let mut sessions = vec![open.0.clone()];
-    let (mut filled, mut reads_text) = (ResultProgress::default(), false);
+    let mut filled = ResultProgress::default();
+    let mut reads_text = false;
     let mut inbox =
         VecDeque::from(WORKER.with(|worker| worker.exchange(ToWorker::Start(job), Vec::new())));
     loop {
@@ -145,10 +146,10 @@ async fn resolve(
     sessions: &mut Vec<Rc<Session>>,
 ) -> Result<ResolvedName> {
     let (other, part) = find(&open.0.source, &[], USUAL_CATALOG, name, Session::start).await?;
-    let (session, version) = other.map_or_else(
-        || open.clone(),
-        |other| (other, TableVersionRef::Pinned(None)),
-    );
+    let (session, version) = match other {
+        Some(other) => (other, TableVersionRef::Pinned(None)),
+        None => open.clone(),
+    };
     sessions.push(session.clone());
     Ok(ResolvedName {
         session: session.id,

@@ -158,7 +158,7 @@ impl Store {
         let mut folders = BTreeSet::new();
         for path in self.paths(&format!("{bucket}/{prefix}")) {
             let key = &path[bucket.len() + 1..];
-            if let Some(slash) = key[prefix.len()..].find('/').filter(|_| is_delimited) {
+            if is_delimited && let Some(slash) = key[prefix.len()..].find('/') {
                 let folder = encoded(&key[..=prefix.len() + slash]);
                 folders.insert(format!(
                     "<CommonPrefixes><Prefix>{folder}</Prefix></CommonPrefixes>"

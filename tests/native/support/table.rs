@@ -117,11 +117,11 @@ impl Table {
         );
         let finished =
             block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
-                let place = place.map(|place| line_and_column(sql, place));
-                let place =
-                    place.map(|(line, column)| format!(", at line {line}, column {column}"));
+                let position = place.map(|place| line_and_column(sql, place));
+                let suffix =
+                    position.map(|(line, column)| format!(", at line {line}, column {column}"));
                 Problem {
-                    detail: problem.detail + &place.unwrap_or_default(),
+                    detail: problem.detail + &suffix.unwrap_or_default(),
                     ..problem
                 }
             })?;

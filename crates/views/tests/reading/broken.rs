@@ -41,14 +41,12 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
         (|file| Some(vec![0; file.len()]), Cause::Corrupt),
     ];
     for (damage, cause) in cases {
-        let (table, path) = (
-            Harness::open(two_manifests(json!({})), METADATA),
-            manifest_path(0),
-        );
+        let table = Harness::open(two_manifests(json!({})), METADATA);
+        let path = manifest_path(0);
         let whole = table.storage.remove(&path).unwrap();
-        damage(&whole)
-            .into_iter()
-            .for_each(|damaged| table.storage.put(&path, damaged));
+        if let Some(damaged) = damage(&whole) {
+            table.storage.put(&path, damaged);
+        }
 
         let [problem] = &table.load(1).problems[..] else {
             panic!()
@@ -91,10 +89,8 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
 
 #[test]
 fn a_manifest_of_another_length_than_recorded_is_read() {
-    let (storage, shorter) = (
-        two_manifests(json!({})),
-        table(&[(0, vec![in_region("u", 100)])], json!({})),
-    );
+    let storage = two_manifests(json!({}));
+    let shorter = table(&[(0, vec![in_region("u", 100)])], json!({}));
     storage.put(
         &manifest_path(1),
         shorter.remove(&manifest_path(0)).unwrap(),
@@ -110,7 +106,14 @@ fn a_manifest_of_another_length_than_recorded_is_read() {
 
 #[test]
 fn a_list_cut_between_blocks_is_not_a_smaller_table() {
-    let summary = json!([{"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": LIST, "summary": {"total-data-files": "4"}}]);
+    let summary = json!([
+        {
+            "snapshot-id": 1,
+            "timestamp-ms": 1,
+            "manifest-list": LIST,
+            "summary": {"total-data-files": "4"},
+        },
+    ]);
     let cut = |block| {
         let storage = table(
             &vec![(0, vec![in_region("eu", 1)]); 4],
@@ -193,7 +196,8 @@ fn a_bundle_reaches_every_live_file_and_says_what_it_could_not_look_into() {
             limit,
         })
     };
-    let (metadata, data) = (reach(false, 3).unwrap(), reach(true, 4).unwrap());
+    let metadata = reach(false, 3).unwrap();
+    let data = reach(true, 4).unwrap();
     let paths: Vec<_> = data.files.iter().map(|(recorded, _)| &**recorded).collect();
     assert_eq!(
         paths,

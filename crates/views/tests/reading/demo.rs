@@ -33,18 +33,16 @@ pub fn open(table: &str) -> Harness {
 #[test]
 fn the_demo_is_small_and_tells_its_story() {
     fn size(path: &Path) -> u64 {
-        path.read_dir().map_or_else(
-            |_| path.metadata().unwrap().len(),
-            |entries| entries.map(|entry| size(&entry.unwrap().path())).sum(),
-        )
+        match path.read_dir() {
+            Ok(entries) => entries.map(|entry| size(&entry.unwrap().path())).sum(),
+            Err(_) => path.metadata().unwrap().len(),
+        }
     }
     assert!(size(&warehouse()) <= 4_000_000);
 
     let table = orders();
-    let (history, evolution) = (
-        table.ask(Timeline {}).unwrap(),
-        table.ask(Evolution {}).unwrap(),
-    );
+    let history = table.ask(Timeline {}).unwrap();
+    let evolution = table.ask(Evolution {}).unwrap();
     assert!(
         history.commits.len() >= 100
             && history

@@ -127,9 +127,20 @@ fn equal_values_under_two_specs_stay_apart_and_so_do_null_and_its_name() {
 
 #[test]
 fn a_void_field_and_a_dropped_source_column_still_read() {
-    let schemas = json!([{"schema-id": 0, "fields": []}, {"schema-id": 1, "fields": [{"id": 1, "name": "region", "type": "string"}]}]);
+    let schemas = json!([
+        {"schema-id": 0, "fields": []},
+        {"schema-id": 1, "fields": [{"id": 1, "name": "region", "type": "string"}]},
+    ]);
     let void = json!({"field-id": 1001, "name": "day", "source-id": 2, "transform": "void"});
-    let specs = json!([{"spec-id": 1, "fields": [void, {"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"}]}]);
+    let specs = json!([
+        {
+            "spec-id": 1,
+            "fields": [
+                void,
+                {"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"},
+            ],
+        },
+    ]);
     let table = loaded(
         &[(
             1,

@@ -192,12 +192,19 @@ pub fn table(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> MemoryStorage 
     let region =
         json!({"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"});
     let day = json!({"field-id": 1001, "name": "day", "source-id": 2, "transform": "day"});
-    let columns = json!([{"id": 1, "name": "region", "type": "string"}, {"id": 2, "name": "ts", "type": "timestamp"}]);
+    let columns = json!([
+        {"id": 1, "name": "region", "type": "string"},
+        {"id": 2, "name": "ts", "type": "timestamp"},
+    ]);
     let mut metadata = json!({
         "format-version": 2,
         "location": "s3://b/t",
         "schemas": [{"schema-id": 0, "fields": columns}],
-        "partition-specs": [{"spec-id": 0, "fields": [region]}, {"spec-id": 1, "fields": [day, region]}, {"spec-id": 2, "fields": [region]}],
+        "partition-specs": [
+            {"spec-id": 0, "fields": [region]},
+            {"spec-id": 1, "fields": [day, region]},
+            {"spec-id": 2, "fields": [region]},
+        ],
         "current-snapshot-id": 1,
         "snapshots": [{"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": LIST}],
     });

@@ -14,13 +14,30 @@ const HOUR: i64 = 3_600_000;
 /// main is 1, 2, 5. Snapshot 3 was rolled back, and 4 is on a branch. Snapshot n is committed at n o'clock.
 fn branched() -> Harness {
     let snapshots = [(5, 2), (1, 77), (3, 2), (2, 1), (4, 1)].map(|(id, parent)| {
-        json!({"snapshot-id": id, "parent-snapshot-id": parent, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "schema-id": 0, "summary": {"total-records": id}})
+        json!({
+            "snapshot-id": id,
+            "parent-snapshot-id": parent,
+            "timestamp-ms": MARCH_1 + id * HOUR,
+            "manifest-list": LIST,
+            "schema-id": 0,
+            "summary": {"total-records": id},
+        })
     });
     let log = [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)]
         .map(|(hour, id)| json!({"timestamp-ms": MARCH_1 + hour * HOUR, "snapshot-id": id}));
     let schemas = [0, 1].map(|id| json!({"schema-id": id, "fields": []}));
-    let refs = json!({"work": {"snapshot-id": 4, "type": "branch"}, "2026": {"snapshot-id": 2, "type": "tag"}});
-    let overrides = json!({"snapshots": snapshots, "snapshot-log": log, "refs": refs, "current-snapshot-id": 5, "schemas": schemas, "current-schema-id": 1});
+    let refs = json!({
+        "work": {"snapshot-id": 4, "type": "branch"},
+        "2026": {"snapshot-id": 2, "type": "tag"},
+    });
+    let overrides = json!({
+        "snapshots": snapshots,
+        "snapshot-log": log,
+        "refs": refs,
+        "current-snapshot-id": 5,
+        "schemas": schemas,
+        "current-schema-id": 1,
+    });
     loaded(&[], overrides)
 }
 
@@ -152,7 +169,13 @@ fn the_charts_show_what_main_held_and_steps_stay_on_their_line() {
 #[test]
 fn a_commit_before_an_expired_stretch_is_on_main_with_a_gap_after_it() {
     let snapshots = [1, 4, 5].map(|id| {
-        json!({"snapshot-id": id, "parent-snapshot-id": id - 1, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "summary": {"total-records": id}})
+        json!({
+            "snapshot-id": id,
+            "parent-snapshot-id": id - 1,
+            "timestamp-ms": MARCH_1 + id * HOUR,
+            "manifest-list": LIST,
+            "summary": {"total-records": id},
+        })
     });
     let log = [1, 4, 5].map(|id| json!({"timestamp-ms": MARCH_1 + id * HOUR, "snapshot-id": id}));
     let table = loaded(
@@ -182,8 +205,16 @@ fn a_commit_before_an_expired_stretch_is_on_main_with_a_gap_after_it() {
 #[test]
 fn schemas_are_compared_by_field_id() {
     let list = |element| json!({"type": "list", "element-id": 4, "element": element});
-    let old = json!([{"id": 1, "name": "a", "type": "int", "required": true}, {"id": 2, "name": "b", "type": "int"}, {"id": 3, "name": "l", "type": list("float")}]);
-    let new = json!([{"id": 3, "name": "l", "type": list("double")}, {"id": 1, "name": "z", "type": "int"}, {"id": 5, "name": "b", "type": "date"}]);
+    let old = json!([
+        {"id": 1, "name": "a", "type": "int", "required": true},
+        {"id": 2, "name": "b", "type": "int"},
+        {"id": 3, "name": "l", "type": list("float")},
+    ]);
+    let new = json!([
+        {"id": 3, "name": "l", "type": list("double")},
+        {"id": 1, "name": "z", "type": "int"},
+        {"id": 5, "name": "b", "type": "date"},
+    ]);
     let schemas = json!([{"schema-id": 7, "fields": new}, {"schema-id": 0, "fields": old}]);
     let report = loaded(&[], json!({"schemas": schemas, "current-schema-id": 7}))
         .ask(Evolution {})

@@ -258,12 +258,10 @@ fn a_hive_folder_is_pruned_by_its_keys_and_its_rows_sort_by_value_and_export_ine
         "=cmd,n\n,9007199254740993\n",
     );
     storage.put("s3://b/f/day=2025-01-01/a.csv", "n\n0\n");
-    let (harness, files) = (
-        Harness::new(storage),
-        Relation::Files {
-            location: "s3://b/f".into(),
-        },
-    );
+    let harness = Harness::new(storage);
+    let files = Relation::Files {
+        location: "s3://b/f".into(),
+    };
     let plan = plan(&harness, files, None, filtered("day > '2026-01-01'"), None).unwrap();
     assert_eq!(plan.reads.files, 2);
     read(&harness, &plan).unwrap();

@@ -3,7 +3,8 @@ use serde_json::{Value as Json, json};
 use crate::harness::{Refusal, Store};
 
 const TABLE: &str = "sales.t";
-const COLUMNS: &str = "id int not null, ts timestamptz, price decimal(9, 2), place struct<city: string, zip: int not null>, tags map<string, list<float>>";
+const COLUMNS: &str = "id int not null, ts timestamptz, price decimal(9, 2), place struct<city: \
+     string, zip: int not null>, tags map<string, list<float>>";
 
 fn table(version: &str, partitioning: &str, properties: &str) -> Store {
     let store = Store::default();
@@ -97,7 +98,12 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
             &[("column", "price"), ("type", "DECIMAL(18,2)")],
         );
         store.apply(TABLE, "move-column", &[("column", "id"), ("after", "ts")]);
-        let list = json!({"type": "list", "element-id": 10, "element": "double", "element-required": false});
+        let list = json!({
+            "type": "list",
+            "element-id": 10,
+            "element": "double",
+            "element-required": false,
+        });
         assert_eq!(
             fields(&store),
             json!([
@@ -105,10 +111,28 @@ fn columns_change_at_any_depth_and_no_id_is_used_twice() {
                 {"id": 1, "name": "id", "required": true, "type": "int"},
                 {"id": 3, "name": "price", "required": false, "type": "decimal(18, 2)"},
                 {"id": 4, "name": "place", "required": false, "type": {"type": "struct", "fields": [
-                    {"id": 11, "name": "city", "required": false, "type": "string", "doc": "it's new"},
+                    {
+                        "id": 11,
+                        "name": "city",
+                        "required": false,
+                        "type": "string",
+                        "doc": "it's new",
+                    },
                     {"id": 7, "name": "post.code", "required": false, "type": "int"},
                 ]}},
-                {"id": 5, "name": "tags", "required": false, "type": {"type": "map", "key-id": 8, "key": "string", "value-id": 9, "value": list, "value-required": false}},
+                {
+                    "id": 5,
+                    "name": "tags",
+                    "required": false,
+                    "type": {
+                        "type": "map",
+                        "key-id": 8,
+                        "key": "string",
+                        "value-id": 9,
+                        "value": list,
+                        "value-required": false,
+                    },
+                },
             ])
         );
         let metadata = store.metadata(TABLE);
@@ -133,8 +157,14 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
     store.apply(TABLE, "set-partitioning", &[("fields", "day(ts)")]);
     store.edit(TABLE, |metadata| {
         metadata["schemas"][0]["identifier-field-ids"] = json!([1]);
-        metadata["sort-orders"][0]["fields"] =
-            json!([{"source-id": 3, "transform": "identity", "direction": "asc", "null-order": "nulls-first"}]);
+        metadata["sort-orders"][0]["fields"] = json!([
+            {
+                "source-id": 3,
+                "transform": "identity",
+                "direction": "asc",
+                "null-order": "nulls-first",
+            },
+        ]);
     });
     let cases: [Refusal; _] = [
         (
@@ -266,9 +296,9 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
             "\"Keep at least, on each branch\" cannot be \"all\"",
         ),
     ];
-    cases
-        .iter()
-        .for_each(|(action, values, words)| store.assert_refused(TABLE, action, values, words));
+    for (action, values, words) in cases {
+        store.assert_refused(TABLE, action, values, words);
+    }
     store.assert_refused(
         TABLE,
         "add-column",
@@ -314,7 +344,8 @@ fn a_partition_field_keeps_its_id_from_version_2_and_its_place_in_version_1() {
         ),
         (
             3,
-            "1000 ts_day_1000 void, 1001 id_bucket_8_1001 void, 1002 place.city_trunc_2 void, 1003 ts_day day, 1004 id_bucket_8 bucket[8]",
+            "1000 ts_day_1000 void, 1001 id_bucket_8_1001 void, 1002 place.city_trunc_2 \
+             void, 1003 ts_day day, 1004 id_bucket_8 bucket[8]",
         ),
     ];
     assert_eq!(specs("1"), first.map(|(id, text)| (id, text.to_owned())));
@@ -354,12 +385,16 @@ fn the_oldest_form_of_version_1_gains_its_lists() {
 
 #[test]
 fn properties_and_the_name_mapping_follow_a_column() {
-    let mapping = r#"schema.name-mapping.default=[{"field-id":2,"names":["ts"]},{"field-id":3,"names":["price"]}]"#;
+    let mapping = concat!(
+        r#"schema.name-mapping.default=[{"field-id":2,"names":["ts"]},"#,
+        r#"{"field-id":3,"names":["price"]}]"#
+    );
     let store = table(
         "2",
         "",
         &format!(
-            "{mapping}\nwrite.metadata.metrics.column.ts=full\nwrite.metadata.metrics.column.price=none"
+            "{mapping}\nwrite.metadata.metrics.column.ts=full\n\
+             write.metadata.metrics.column.price=none"
         ),
     );
     let stages = [
@@ -377,7 +412,10 @@ fn properties_and_the_name_mapping_follow_a_column() {
         stages.map(|stage| stage.text.contains("for an older column")),
         [false, false, true, false, true]
     );
-    let mapping = r#"[{"field-id":2,"names":["ts","at"]},{"field-id":3,"names":["price"]},{"field-id":12,"names":["note"]}]"#;
+    let mapping = concat!(
+        r#"[{"field-id":2,"names":["ts","at"]},{"field-id":3,"names":["price"]},"#,
+        r#"{"field-id":12,"names":["note"]}]"#
+    );
     assert_eq!(
         store.metadata(TABLE)["properties"],
         json!({"schema.name-mapping.default": mapping, "write.metadata.metrics.column.at": "full"})
@@ -387,8 +425,11 @@ fn properties_and_the_name_mapping_follow_a_column() {
 #[test]
 fn a_table_typed_as_for_spark_or_trino_is_the_same_table() {
     let clean = table("2", "day(ts)", "a=1\nb=x y");
-    let spark = "\u{feff}`id` INTEGER NOT NULL,\r\n  ts TIMESTAMP_LTZ, -- when\r\n  price DECIMAL(9,2),\r\n  place STRUCT<city STRING,\r\n zip INT NOT NULL>,\r\n  tags MAP<STRING, ARRAY<FLOAT>>,\r\n";
-    let trino = "\"id\" int not null\nts timestamp(6) with time zone\nprice numeric(9, 2)\nplace row(city varchar, zip integer not null)\ntags map(varchar, array(real))";
+    let spark = "\u{feff}`id` INTEGER NOT NULL,\r\n  ts TIMESTAMP_LTZ, -- when\r\n  price \
+         DECIMAL(9,2),\r\n  place STRUCT<city STRING,\r\n zip INT NOT NULL>,\r\n  tags \
+         MAP<STRING, ARRAY<FLOAT>>,\r\n";
+    let trino = "\"id\" int not null\nts timestamp(6) with time zone\nprice numeric(9, 2)\nplace \
+         row(city varchar, zip integer not null)\ntags map(varchar, array(real))";
     let enclosed = format!(
         "(\n{});\n",
         COLUMNS.replace("city: string", "city VARCHAR(255)")
@@ -409,10 +450,10 @@ fn a_table_typed_as_for_spark_or_trino_is_the_same_table() {
                 ("properties", properties),
             ],
         );
-        let [actual, expected] =
-            [name.trim_matches([' ', '"']), TABLE].map(|table| clean.metadata(table));
-        ["schemas", "partition-specs", "properties"]
-            .iter()
-            .for_each(|key| assert_eq!(actual[key], expected[key]));
+        let actual = clean.metadata(name.trim_matches([' ', '"']));
+        let expected = clean.metadata(TABLE);
+        for key in ["schemas", "partition-specs", "properties"] {
+            assert_eq!(actual[key], expected[key]);
+        }
     }
 }

@@ -183,14 +183,18 @@ impl Store {
             WriteRequest::Upload { location, step } => {
                 let mut uploads = self.uploads.borrow_mut();
                 match step {
-                    MultipartStep::Begin => drop(uploads.insert(location.clone(), Vec::new())),
+                    MultipartStep::Begin => {
+                        uploads.insert(location.clone(), Vec::new());
+                    }
                     MultipartStep::Part { id, bytes, .. } => {
                         uploads.get_mut(&id).unwrap().push(bytes)
                     }
                     MultipartStep::Complete { id, .. } => self
                         .files
                         .put(&location, uploads.remove(&id).unwrap().concat()),
-                    MultipartStep::Abort { id } => drop(uploads.remove(&id)),
+                    MultipartStep::Abort { id } => {
+                        uploads.remove(&id);
+                    }
                 }
                 return WriteResponse {
                     version: Some(location),
@@ -198,9 +202,11 @@ impl Store {
                 };
             }
             WriteRequest::Delete { folder, name } => {
-                drop(self.files.remove(&with_scheme(&format!("{folder}/{name}"))))
+                self.files.remove(&with_scheme(&format!("{folder}/{name}")));
             }
-            WriteRequest::DeletePointer { location } => drop(self.files.remove(&location)),
+            WriteRequest::DeletePointer { location } => {
+                self.files.remove(&location);
+            }
             other => assert!(matches!(other, WriteRequest::Pause { .. })),
         }
         WriteResponse::default()
@@ -229,7 +235,7 @@ impl Store {
             venue: CatalogKind::Ecs {
                 root: "s3://demo".into(),
             },
-            table: Some(name.clone()).filter(|name| !name.is_empty()),
+            table: (!name.is_empty()).then(|| name.clone()),
             paths: Default::default(),
             subject: TableIdentity {
                 catalog: "lake".into(),
@@ -290,12 +296,17 @@ fn no_sql() -> Problem {
 #[async_trait(?Send)]
 impl CatalogIo for Store {
     async fn perform(&self, mut request: WriteRequest) -> Result<WriteResponse> {
-        self.interceptor
-            .borrow_mut()
-            .iter_mut()
-            .try_for_each(|interceptor| interceptor(&mut request))?;
-        let is_swap = matches!(&request, WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } if location.ends_with(".table"));
-        let swap_hook = self.swap_hook.borrow_mut().take_if(|_| is_swap);
+        if let Some(interceptor) = self.interceptor.borrow_mut().as_mut() {
+            interceptor(&mut request)?;
+        }
+
+        let is_swap = match &request {
+            WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } => {
+                location.ends_with(".table")
+            }
+            _ => false,
+        };
+        let swap_hook = if is_swap { self.swap_hook.take() } else { None };
         Ok(match swap_hook {
             Some(swap_hook) => swap_hook(self, request),
             None => self.execute(request),

@@ -9,9 +9,10 @@ use arrow::array::{
 };
 use icesonde_client::write_request::{MultipartStep, WriteRequest};
 use icesonde_core::{Cause, Problem};
-use icesonde_protocol::change::{ChangeState, ChangeStep};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_transaction::write_env::MemoryLimits;
+use icesonde_views::ChangeSession;
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Store, advance, commit, lost_reply};
@@ -33,6 +34,14 @@ fn entries(store: &Store) -> Vec<ManifestEntry> {
             ManifestEntry::read_all(&store.read(&listed.manifest_path).unwrap()).unwrap()
         })
         .collect()
+}
+
+/// Commits a proposed change and returns what it reports, or else why it was not previewed.
+fn outcome_text(proposed: Result<(ChangeSession, ChangeStage), Problem>) -> String {
+    match proposed {
+        Ok((session, _)) => commit(&session).text,
+        Err(problem) => problem.to_string(),
+    }
 }
 
 fn many_rows(count: u64) -> String {
@@ -149,7 +158,8 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
     let rows = ["007|1234.50|2026-03-14|NA", "1.5|∅|∅|x"];
     for csv in [
         "zip,price,day,note\n007,1234.5,2026-03-14,NA\n1.5,,,x\n",
-        "\u{feff}Prices\r\n\r\nNOTE;Zip;Price;Day\r\nNA;007;1.234,50;14.03.2026\r\nx;1.5;#N/A;\r\n;;;\r\n",
+        "\u{feff}Prices\r\n\r\nNOTE;Zip;Price;Day\r\nNA;007;1.234,50;14.03.2026\r\n\
+         x;1.5;#N/A;\r\n;;;\r\n",
     ] {
         let store = Store::with_table(
             "zip string, price decimal(9, 2), day date, note string",
@@ -186,15 +196,22 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
 
 #[test]
 fn every_transform_partitions_as_the_spec_has_it() {
-    let fields = "bucket(16, id), truncate(10, id), truncate(3, s), bucket(16, u), truncate(50, d), year(a), month(b), day(c), hour(e), r.`x y`, u, d";
-    let kinds = "id int, s string, u uuid, d decimal(4, 2), a date, b date, c timestamp, e timestamptz, r struct<`x y`: float>";
+    let fields = "bucket(16, id), truncate(10, id), truncate(3, s), bucket(16, u), truncate(50, \
+         d), year(a), month(b), day(c), hour(e), r.`x y`, u, d";
+    let kinds = "id int, s string, u uuid, d decimal(4, 2), a date, b date, c timestamp, e \
+         timestamptz, r struct<`x y`: float>";
     for version in ["1", "2", "3"] {
         let store = Store::with_table(
             kinds,
             &[("partitioning", fields), ("format-version", version)],
         );
         let row = json!({
-            "id": 34, "s": "ä/=berg", "u": "f79c3e09-677c-4bbd-a479-3f349cb785e7", "d": -10.65, "a": "1969-12-31", "b": "2017-11-16",
+            "id": 34,
+            "s": "ä/=berg",
+            "u": "f79c3e09-677c-4bbd-a479-3f349cb785e7",
+            "d": -10.65,
+            "a": "1969-12-31",
+            "b": "2017-11-16",
             "c": "1969-12-31 23:59:59", "e": "1970-01-02T01:30:00Z", "r": { "x y": 1.5 },
         });
         store.apply(
@@ -218,7 +235,9 @@ fn every_transform_partitions_as_the_spec_has_it() {
             |file: &Json| Json::from_iter(file["partition"].as_object().unwrap().values().cloned());
         assert_eq!(tuple(&read[0]), json!(vec![(); 12]));
         // The hashes are the spec's own examples. -1100 and -1065 are in two bytes each.
-        let (id_bucket, uuid_bucket, uuid) = (2_017_239_379 % 16, 1_488_055_340 % 16, &row["u"]);
+        let id_bucket = 2_017_239_379 % 16;
+        let uuid_bucket = 1_488_055_340 % 16;
+        let uuid = &row["u"];
         assert_eq!(
             tuple(&read[1]),
             json!([
@@ -596,10 +615,7 @@ fn types_and_names_that_no_table_has_are_imported_where_they_fit_and_never_adopt
         store.files.put(&format!("{source}/a.parquet"), file);
         let values = [("name", "t"), ("source", &source)];
         let adopted = store.propose("", "adopt-folder", &values);
-        let text = adopted.map_or_else(
-            |problem| problem.to_string(),
-            |proposed| commit(&proposed.0).text,
-        );
+        let text = outcome_text(adopted);
         assert!(text.contains(refusal), "{text}");
         store.apply("", "import-table", &values);
         assert_eq!(store.stored_rows(names), [row]);
@@ -612,10 +628,7 @@ fn types_and_names_that_no_table_has_are_imported_where_they_fit_and_never_adopt
         "import-table",
         &[("name", "t"), ("source", "s3://in/a.parquet")],
     );
-    let text = imported.map_or_else(
-        |problem| problem.to_string(),
-        |proposed| commit(&proposed.0).text,
-    );
+    let text = outcome_text(imported);
     assert!(text.contains("has times with nanoseconds"), "{text}");
 }
 
@@ -626,10 +639,7 @@ fn a_timestamp_with_nanoseconds_is_refused_with_the_types_that_hold_it() {
         let store = Store::default();
         let source = store.put_input("csv", format!("at\n{TIME}\n"));
         let imported = store.propose("", "import-table", &[("name", "t"), ("source", &source)]);
-        let text = imported.map_or_else(
-            |problem| problem.to_string(),
-            |proposed| commit(&proposed.0).text,
-        );
+        let text = outcome_text(imported);
         assert!(
             text.contains("would fit string, or timestamp_ns in format version 3"),
             "{text}"

@@ -103,7 +103,16 @@ fn parts_that_are_written_in_two_ways_are_not_given_one_type() {
 #[test]
 fn the_last_row_of_json_lines_has_a_say_in_every_type() {
     let early = rows(|id, filler| {
-        let row = json!({ "id": id, "text": filler, "n": -1, "mixed": 1, "r": {}, "tags": [], "none": null, "empty": {} });
+        let row = json!({
+            "id": id,
+            "text": filler,
+            "n": -1,
+            "mixed": 1,
+            "r": {},
+            "tags": [],
+            "none": null,
+            "empty": {},
+        });
         format!("{row:#}\n")
     });
     let last =
@@ -170,7 +179,8 @@ fn a_late_fault_is_named_by_its_place_in_the_file() {
 #[test]
 fn a_file_that_changes_after_the_preview_is_not_committed() {
     let store = Store::with_table("id int", &[]);
-    let (source, before) = (store.put_input("csv", "id\n100\n"), store.location("t"));
+    let source = store.put_input("csv", "id\n100\n");
+    let before = store.location("t");
     let (session, _) = store
         .propose("t", "append", &[("source", &source)])
         .unwrap();

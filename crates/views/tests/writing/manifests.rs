@@ -50,10 +50,8 @@ fn table(version: i32, manifests: &[Vec<Entry>]) -> Store {
         .chain(longs.map(|(id, name)| field(id, name, json!("long"))));
     let schema = record("manifest_file", fields.collect());
     let rows = manifests.iter().zip(0..).map(|(entries, index)| {
-        let (path, file) = (
-            format!("{FOLDER}/m{index}.avro"),
-            manifest(&[(1000, "d", json!("int"))], entries, Codec::Null),
-        );
+        let path = format!("{FOLDER}/m{index}.avro");
+        let file = manifest(&[(1000, "d", json!("int"))], entries, Codec::Null);
         let values = [
             file.len() as i64,
             entries[0].content.min(1).into(),
@@ -75,11 +73,16 @@ fn table(version: i32, manifests: &[Vec<Entry>]) -> Store {
         avro_file(&schema, rows.collect(), Codec::Null),
     );
     let metadata = json!({
-        "format-version": version, "location": "s3://demo/t", "last-sequence-number": 5, "next-row-id": 1000,
+        "format-version": version,
+        "location": "s3://demo/t",
+        "last-sequence-number": 5,
+        "next-row-id": 1000,
         "schema": {"fields": [{"id": 1, "name": "d", "type": "date"}]},
         "partition-spec": [{"name": "d", "source-id": 1, "transform": "identity"}],
         "current-snapshot-id": 7,
-        "snapshots": [{"snapshot-id": 7, "timestamp-ms": 1, "manifest-list": format!("{FOLDER}/list.avro")}],
+        "snapshots": [
+            {"snapshot-id": 7, "timestamp-ms": 1, "manifest-list": format!("{FOLDER}/list.avro")},
+        ],
     });
     store
         .files
@@ -133,10 +136,8 @@ fn carried_entries_state_what_they_inherited_and_keep_all_else() {
     store.apply("t", "drop-partitions", &[("before", "1970-01-02")]);
 
     let (snapshot, list) = current(&store);
-    let (id, entries) = (
-        &snapshot["snapshot-id"],
-        records(&store, &list[0]["manifest_path"]),
-    );
+    let id = &snapshot["snapshot-id"];
+    let entries = records(&store, &list[0]["manifest_path"]);
     let shown = [
         "/data_file/file_path",
         "/status",
@@ -270,11 +271,9 @@ fn version_1_gets_no_field_of_a_later_version_and_an_emptied_manifest_goes_next_
 fn a_list_that_may_be_cut_short_is_not_built_on() {
     let store = Store::demo();
     store.edit("sales.orders", |metadata| {
-        metadata["snapshots"]
-            .as_array_mut()
-            .unwrap()
-            .iter_mut()
-            .for_each(|snapshot| snapshot["summary"]["total-data-files"] = "99999".into());
+        for snapshot in metadata["snapshots"].as_array_mut().unwrap().iter_mut() {
+            snapshot["summary"]["total-data-files"] = "99999".into();
+        }
     });
     store.assert_refused(
         "sales.orders",

@@ -122,17 +122,15 @@ fn names_that_would_clash_or_escape_are_refused() {
             "only a guess",
         ),
     ];
-    cases
-        .iter()
-        .for_each(|(action, values, words)| store.assert_refused("", action, values, words));
+    for (action, values, words) in cases {
+        store.assert_refused("", action, values, words);
+    }
 }
 
 #[test]
 fn a_moved_table_is_neither_registered_nor_changed() {
-    let (store, copy) = (
-        Store::demo(),
-        "s3://demo/copy/metadata/00001-a.metadata.json",
-    );
+    let store = Store::demo();
+    let copy = "s3://demo/copy/metadata/00001-a.metadata.json";
     store
         .files
         .put(copy, store.read(&store.location("sales.orders")).unwrap());

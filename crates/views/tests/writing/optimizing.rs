@@ -30,10 +30,8 @@ fn table(options: &[(&str, &str)]) -> Store {
 }
 
 fn optimize(store: &Store, values: &[(&str, &str)]) -> String {
-    let (before, stage) = (
-        store.sorted_rows("id x s"),
-        store.apply("t", "optimize", values),
-    );
+    let before = store.sorted_rows("id x s");
+    let stage = store.apply("t", "optimize", values);
     assert_eq!(store.sorted_rows("id x s"), before);
     let summary = &store.last_snapshot()["summary"];
     // Java looks for new position deletes in an overwrite, and not in a replace.
@@ -59,9 +57,9 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
             ("format-version", version),
             ("properties", "self-optimizing.target-size=40000"),
         ]);
-        [0..5000, 5000..7000, 7000..7010, 7010..7020]
-            .into_iter()
-            .for_each(|ids| drop(store.append(&rows(ids))));
+        for ids in [0..5000, 5000..7000, 7000..7010, 7010..7020] {
+            store.append(&rows(ids));
+        }
         store.apply(
             "t",
             "delete",
@@ -115,11 +113,11 @@ fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved()
         let store = table(&[("partitioning", "x")]);
         store.append("id,x\n1,0");
         store.append("id,x\n2,0");
-        drop(
-            store
-                .propose("t", "set-partitioning", &[("fields", fields)])
-                .map(|(session, stage)| stage.state.asks().then(|| commit(&session))),
-        );
+        if let Ok((session, stage)) = store.propose("t", "set-partitioning", &[("fields", fields)])
+            && stage.state.asks()
+        {
+            commit(&session);
+        }
         let (session, _) = store.propose("t", "optimize", &[("kind", "full")]).unwrap();
         store.delete_by_key(&[1], 0, &[0]);
         assert_eq!(
@@ -157,7 +155,8 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
         ("id\n1\n3", "another checksum"),
         ("id\n1", "the new files give 1 row, and the old ones gave 2"),
     ] {
-        let (store, decoy) = (table(&[]), table(&[]));
+        let store = table(&[]);
+        let decoy = table(&[]);
         decoy.append(other);
         let swapped = decoy
             .read(decoy.contents().file(decoy.contents().data()[0]).path)
@@ -174,10 +173,8 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
             }
             Ok(())
         })));
-        let (before, stage) = (
-            store.names("s3://demo"),
-            commit(&store.propose("t", "optimize", &[]).unwrap().0),
-        );
+        let before = store.names("s3://demo");
+        let stage = commit(&store.propose("t", "optimize", &[]).unwrap().0);
         assert!(
             stage.text.contains(words) && store.names("s3://demo") == before,
             "{}",
@@ -189,23 +186,43 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
 #[test]
 fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
     let orders = [MemoryLimits::default().sorted_bytes, 40_000].map(|sorted_bytes| {
-        let store = Store { bounds: MemoryLimits { sorted_bytes, ..MemoryLimits::default() }, ..table(&[]) };
-        (0..6).for_each(|part| drop(store.append(&rows(1000 * part..1000 * (part + 1)))));
+        let store = Store {
+            bounds: MemoryLimits {
+                sorted_bytes,
+                ..MemoryLimits::default()
+            },
+            ..table(&[])
+        };
+        for part in 0..6 {
+            store.append(&rows(1000 * part..1000 * (part + 1)));
+        }
         store.append("id,x,s\n6000,,\n6001,3,");
         let runs = std::rc::Rc::new(std::cell::Cell::new(0));
         let seen = runs.clone();
         store.interceptor.replace(Some(Box::new(move |request| {
-            seen.set(
-                seen.get()
-                    + u32::from(
-                        matches!(request, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet")),
-                    ),
-            );
+            if let WriteRequest::Put { location, .. } = request
+                && location.ends_with("-run.parquet")
+            {
+                seen.set(seen.get() + 1);
+            }
             Ok(())
         })));
-        optimize(&store, &[("kind", "sort"), ("by", "x desc, s nulls last"), ("target", "16 KB")]);
+        optimize(
+            &store,
+            &[
+                ("kind", "sort"),
+                ("by", "x desc, s nulls last"),
+                ("target", "16 KB"),
+            ],
+        );
         assert_eq!(runs.get() > 2, sorted_bytes == 40_000);
-        assert!(store.file_counts().0 > 2 && store.names("s3://demo/t").iter().all(|name| !name.contains("-run")));
+        assert!(
+            store.file_counts().0 > 2
+                && store
+                    .names("s3://demo/t")
+                    .iter()
+                    .all(|name| !name.contains("-run"))
+        );
         store.stored_rows("x s")
     });
     let mut expected = orders[0].clone();
@@ -227,12 +244,12 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
             scattered(id + 1_000_000)
         )
     };
-    (0..20).for_each(|part| {
-        drop(store.append(
+    for part in 0..20 {
+        store.append(
             &("id,x,s\n".to_owned()
                 + &String::from_iter((1000 * part..1000 * (part + 1)).map(row))),
-        ))
-    });
+        );
+    }
     let opened = || {
         let lookups = |column: fn(u64) -> String| {
             (1..10)
@@ -244,14 +261,12 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
             lookups(|tenth| format!("s = 'same start {:07}'", 104_857 * tenth)),
         ]
     };
-    let (before, target) = (
-        opened(),
-        store
-            .contents()
-            .amount(store.contents().data())
-            .bytes
-            .div_ceil(20),
-    );
+    let before = opened();
+    let target = store
+        .contents()
+        .amount(store.contents().data())
+        .bytes
+        .div_ceil(20);
     optimize(
         &store,
         &[
@@ -268,7 +283,9 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
 fn rewritten_manifests_keep_sequence_numbers_and_row_ids_and_let_an_append_pass() {
     for version in ["1", "2", "3"] {
         let store = table(&[("format-version", version), ("partitioning", "x")]);
-        (0..4).for_each(|part| drop(store.append(&rows(20 * part..20 * (part + 1)))));
+        for part in 0..4 {
+            store.append(&rows(20 * part..20 * (part + 1)));
+        }
         if version != "1" {
             store.apply(
                 "t",
@@ -286,7 +303,8 @@ fn rewritten_manifests_keep_sequence_numbers_and_row_ids_and_let_an_append_pass(
                 store.matching_file_count("id = 25"),
             )
         };
-        let (before, stage) = (state(), commit(&session));
+        let before = state();
+        let stage = commit(&session);
         assert_eq!(
             (state(), store.contents().manifests().count()),
             (before, if version == "1" { 2 } else { 3 }),
@@ -313,7 +331,9 @@ fn only_deletes_that_apply_to_nothing_are_dropped() {
 #[test]
 fn partitions_can_be_chosen_and_the_limit_hands_off() {
     let store = table(&[("partitioning", "x")]);
-    (0..2).for_each(|_| drop(store.append("id,x\n1,0\n2,1\n3,2\n4,")));
+    for _ in 0..2 {
+        store.append("id,x\n1,0\n2,1\n3,2\n4,");
+    }
     optimize(&store, &[("partitions", "x=1\r\n x=null ")]);
     optimize(&store, &[("where", "x >= 2")]);
     assert_eq!(store.file_counts().0, 5);

@@ -27,7 +27,10 @@ fn snapshots(store: &Store) -> usize {
 #[test]
 fn what_is_not_understood_keeps_its_exact_text() {
     let store = Store::demo();
-    let odd = r#""x-later":{"big":123456789012345678901234567890,"fine":0.1000000000000000055511151231257827}"#;
+    let odd = concat!(
+        r#""x-later":{"big":123456789012345678901234567890,"#,
+        r#""fine":0.1000000000000000055511151231257827}"#
+    );
     let text = store.metadata(ORDERS).to_string();
     let text = [
         "\"table-uuid\":",
@@ -107,7 +110,8 @@ fn a_preview_that_no_longer_holds_is_shown_again() {
         .propose(ORDERS, "roll-back", &[("to", "audit-q1")])
         .unwrap();
     store.apply(ORDERS, "drop-partitions", &BEFORE);
-    let (location, second) = (store.location(ORDERS), commit(&session));
+    let location = store.location(ORDERS);
+    let second = commit(&session);
     let head = store.metadata(ORDERS)["current-snapshot-id"].to_string();
     assert_eq!(
         (second.state, store.location(ORDERS)),
@@ -133,7 +137,8 @@ fn dropping_fails_only_if_its_own_partitions_have_changed() {
     });
     set_property(&store, "unrelated");
     assert_eq!(commit(&first).state, ChangeState::Committed);
-    let (location, stage) = (store.location(ORDERS), commit(&second));
+    let location = store.location(ORDERS);
+    let stage = commit(&second);
     assert!(
         stage.state == ChangeState::Failed && stage.text.contains("changed these partitions"),
         "{}",
@@ -150,7 +155,9 @@ fn a_swap_that_the_browser_repeats_and_that_loses_to_itself_has_landed() {
         let (session, _) = store.propose(ORDERS, "drop-partitions", &BEFORE).unwrap();
         store.on_next_swap(move |store, swap| {
             store.execute(swap.clone());
-            (0..later_commits).for_each(|number| set_property(store, &format!("p{number}")));
+            for number in 0..later_commits {
+                set_property(store, &format!("p{number}"));
+            }
             store.execute(swap)
         });
         assert_eq!(
@@ -173,11 +180,13 @@ fn a_swap_that_the_browser_repeats_and_that_loses_to_itself_has_landed() {
 #[test]
 fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
     for has_rival in [false, true] {
-        let (store, held) = (Store::demo(), Rc::new(RefCell::new(None)));
+        let store = Store::demo();
+        let held = Rc::new(RefCell::new(None));
         let (session, _) = store
             .propose(ORDERS, "expire-snapshots", &[("age", "0s")])
             .unwrap();
-        let (before, holder) = (store.names(FOLDER), held.clone());
+        let before = store.names(FOLDER);
+        let holder = held.clone();
         store.on_next_swap(move |_, swap| {
             holder.replace(Some(swap));
             lost_reply()

@@ -43,29 +43,29 @@ enum Event {
 
 fn events() -> impl Strategy<Value = Event> {
     let ids = || (0..70_i64, 1..12_i64).prop_map(|(first, length)| first..first + length);
-    let (write_mode, part) = (
-        || prop::sample::select(&MODES[..]),
-        || prop::option::weighted(0.3, 0..PARTITIONS),
-    );
+    let mode = || prop::sample::select(&MODES[..]);
+    let part = || prop::option::weighted(0.3, 0..PARTITIONS);
     let kind = prop::sample::select(
         &[
             "minor", "minor", "major", "full", "bin-pack", "sort", "z-order",
         ][..],
     );
+    let maintenance = prop::sample::select(&["rewrite-manifests", "drop-dangling-deletes"][..]);
     let action = prop_oneof![
         3 => (1..12_i64).prop_map(Action::Append),
-        2 => (ids(), write_mode()).prop_map(|(ids, write_mode)| Action::Delete(ids, write_mode)),
-        2 => (ids(), part(), write_mode()).prop_map(|(ids, part, write_mode)| Action::Update(ids, part, write_mode)),
-        1 => (ids(), write_mode()).prop_map(|(ids, write_mode)| Action::Upsert(ids, write_mode)),
+        2 => (ids(), mode()).prop_map(|(ids, mode)| Action::Delete(ids, mode)),
+        2 => (ids(), part(), mode()).prop_map(|(ids, part, mode)| Action::Update(ids, part, mode)),
+        1 => (ids(), mode()).prop_map(|(ids, mode)| Action::Upsert(ids, mode)),
         5 => (kind, part()).prop_map(|(kind, part)| Action::Optimize(kind, part)),
-        1 => prop::sample::select(&["rewrite-manifests", "drop-dangling-deletes"][..]).prop_map(Action::Maintain),
+        1 => maintenance.prop_map(Action::Maintain),
     ];
     prop_oneof![
         20 => (action, any::<bool>()).prop_map(|(action, writes)| Event::Preview(action, writes)),
         12 => (0..4_usize).prop_map(Event::Commit),
         4 => (0..4_usize).prop_map(Event::Race),
         1 => (0..4_usize).prop_map(Event::Abandon),
-        5 => (ids(), any::<bool>()).prop_map(|(ids, is_global)| Event::DeleteByKey(ids, is_global)),
+        5 => (ids(), any::<bool>())
+            .prop_map(|(ids, is_global)| Event::DeleteByKey(ids, is_global)),
         1 => prop::sample::select(vec![Event::Repartition, Event::Expire]),
     ]
 }
@@ -99,16 +99,14 @@ impl Model {
     /// Each change takes effect as if it had run alone at its commit, or not at all.
     fn commit(model: &RefCell<Self>, pending: Pending) {
         let stage = commit(&pending.session);
-        let (
-            mut model,
-            Pending {
-                action,
-                value,
-                new_ids,
-                commits_at_preview,
-                ..
-            },
-        ) = (model.borrow_mut(), pending);
+        let mut model = model.borrow_mut();
+        let Pending {
+            action,
+            value,
+            new_ids,
+            commits_at_preview,
+            ..
+        } = pending;
         let is_rewrite = matches!(action, Action::Optimize(..) | Action::Maintain(_));
         let outcome = match (
             stage.state,
@@ -145,24 +143,28 @@ impl Model {
         model.non_append_commits += u32::from(!matches!(action, Action::Append(_)));
         match action {
             Action::Delete(ids, _) => model.rows.retain(|id, _| !ids.contains(id)),
-            Action::Update(ids, part, _) => model.rows.range_mut(ids).for_each(|(_, row)| {
-                *row = Row {
-                    part: part.unwrap_or(row.part),
-                    value,
-                    ..*row
-                }
-            }),
-            Action::Append(_) | Action::Upsert(..) => new_ids.for_each(|id| {
-                let row_id = model.rows.get(&id).and_then(|row| row.row_id);
-                model.rows.insert(
-                    id,
-                    Row {
-                        part: id % PARTITIONS,
+            Action::Update(ids, part, _) => {
+                for (_, row) in model.rows.range_mut(ids) {
+                    *row = Row {
+                        part: part.unwrap_or(row.part),
                         value,
-                        row_id,
-                    },
-                );
-            }),
+                        ..*row
+                    };
+                }
+            }
+            Action::Append(_) | Action::Upsert(..) => {
+                for id in new_ids {
+                    let row_id = model.rows.get(&id).and_then(|row| row.row_id);
+                    model.rows.insert(
+                        id,
+                        Row {
+                            part: id % PARTITIONS,
+                            value,
+                            row_id,
+                        },
+                    );
+                }
+            }
             Action::Optimize(..) | Action::Maintain(_) => {}
         }
     }
@@ -301,7 +303,9 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
     };
     store.apply("t", "set-partitioning", &[("fields", "part")]);
     model.borrow_mut().rows.clear();
-    let (mut waiting, mut next_id, mut is_repartitioned) = (Vec::<Pending>::new(), 0, false);
+    let mut waiting = Vec::<Pending>::new();
+    let mut next_id = 0;
+    let mut is_repartitioned = false;
     let start = [
         Event::Preview(Action::Append(20), false),
         Event::Commit(0),
@@ -309,8 +313,12 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
         Event::Commit(0),
     ];
     for (event, value) in start.into_iter().chain(events).zip(1000..) {
-        let mut take =
-            |index: usize| (!waiting.is_empty()).then(|| waiting.remove(index % waiting.len()));
+        let mut take = |index: usize| {
+            if waiting.is_empty() {
+                return None;
+            }
+            Some(waiting.remove(index % waiting.len()))
+        };
         match event {
             Event::Preview(action, writes) => {
                 let new_ids = match &action {
@@ -345,35 +353,40 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 });
                 continue;
             }
-            Event::Commit(index) => take(index)
-                .into_iter()
-                .for_each(|pending| Model::commit(model, pending)),
+            Event::Commit(index) => {
+                if let Some(pending) = take(index) {
+                    Model::commit(model, pending);
+                }
+            }
             Event::Race(index) => {
-                let (first, second) = (take(index), take(0));
-                let (rival, shared_model) = (Rc::new(RefCell::new(second)), model.clone());
+                let first = take(index);
+                let second = take(0);
+                let rival = Rc::new(RefCell::new(second));
+                let shared_model = model.clone();
                 let unused = rival.clone();
                 store.on_next_swap(move |store, swap| {
-                    rival
-                        .take()
-                        .into_iter()
-                        .for_each(|pending| Model::commit(&shared_model, pending));
+                    if let Some(pending) = rival.take() {
+                        Model::commit(&shared_model, pending);
+                    }
                     store.execute(swap)
                 });
-                first
-                    .into_iter()
-                    .for_each(|pending| Model::commit(model, pending));
+                if let Some(pending) = first {
+                    Model::commit(model, pending);
+                }
                 store.swap_hook.take();
                 waiting.extend(unused.take());
             }
-            Event::Abandon(index) => take(index)
-                .into_iter()
-                .for_each(|pending| drop(advance(&pending.session, ChangeStep::Abandon).unwrap())),
+            Event::Abandon(index) => {
+                if let Some(pending) = take(index) {
+                    advance(&pending.session, ChangeStep::Abandon).unwrap();
+                }
+            }
             Event::DeleteByKey(..) if version == 1 => {}
             Event::DeleteByKey(ids, is_global) => {
-                let part = Some(ids.start % PARTITIONS).filter(|_| !is_global && !is_repartitioned);
+                let part = (!is_global && !is_repartitioned).then_some(ids.start % PARTITIONS);
                 store.delete_by_key(
                     &Vec::from_iter(ids.clone()),
-                    part.map_or(0, |_| 1),
+                    i32::from(part.is_some()),
                     part.as_slice(),
                 );
                 let mut model = model.borrow_mut();
@@ -382,14 +395,15 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 });
                 model.non_append_commits += 1;
             }
-            Event::Repartition if !std::mem::replace(&mut is_repartitioned, true) => {
-                drop(store.apply(
+            Event::Repartition if is_repartitioned => {}
+            Event::Repartition => {
+                is_repartitioned = true;
+                store.apply(
                     "t",
                     "set-partitioning",
                     &[("fields", "bucket(2, id)"), ("writers", "stopped")],
-                ))
+                );
             }
-            Event::Repartition => {}
             Event::Expire => {
                 // Files are deleted too, which would break a change that has yet to read them.
                 let (session, stage) = store
@@ -415,7 +429,8 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
 /// `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose other sequences.
 #[test]
 fn no_row_is_lost_doubled_or_revived() {
-    let (usual, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
+    let usual = Config::default();
+    let is_set = |name| std::env::var_os(name).is_some();
     let config = Config {
         cases: if is_set("PROPTEST_CASES") {
             usual.cases
@@ -431,7 +446,8 @@ fn no_row_is_lost_doubled_or_revived() {
         max_shrink_iters: 200,
         ..usual
     };
-    let (model, versions) = (Rc::default(), prop::sample::select(&[1, 2, 2, 3, 3][..]));
+    let model = Rc::default();
+    let versions = prop::sample::select(&[1, 2, 2, 3, 3][..]);
     let cases = (
         versions,
         prop::sample::select(&[500, 1150, 5000][..]),

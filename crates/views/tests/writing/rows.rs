@@ -69,7 +69,8 @@ fn a_new_vector_takes_in_the_earlier_deletes_of_its_file() {
     store.append("id,part\n6,2\n7,2\n8,2\n9,2");
     statement(&store, "DELETE FROM t WHERE id = 6");
     store.edit("t", |metadata| {
-        (metadata["format-version"], metadata["next-row-id"]) = (3.into(), 0.into())
+        metadata["format-version"] = 3.into();
+        metadata["next-row-id"] = 0.into();
     });
     for id in [7, 8] {
         statement(&store, &format!("DELETE FROM t WHERE id = {id}"));
@@ -134,27 +135,34 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
     type Rival = fn(&Store);
     let rivals: [(Rival, Option<&str>); 8] = [
         (
-            |store| drop(store.append("id,part\n2,7")),
+            |store| {
+                store.append("id,part\n2,7");
+            },
             Some("whose rows may match"),
         ),
-        (|store| drop(store.append("id,part\n9,0")), None),
         (
             |store| {
-                drop(store.apply(
+                store.append("id,part\n9,0");
+            },
+            None,
+        ),
+        (
+            |store| {
+                store.apply(
                     "t",
                     "delete",
                     &[("where", "id = 3"), ("mode", "merge-on-read")],
-                ))
+                );
             },
             Some("added these deletes"),
         ),
         (
             |store| {
-                drop(store.apply(
+                store.apply(
                     "t",
                     "delete",
                     &[("where", "id = 4"), ("mode", "merge-on-read")],
-                ))
+                );
             },
             None,
         ),
@@ -163,23 +171,26 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
             Some("added these deletes"),
         ),
         (
-            |store| drop(store.apply("t", "optimize", &[("kind", "sort"), ("by", "id")])),
+            |store| {
+                store.apply("t", "optimize", &[("kind", "sort"), ("by", "id")]);
+            },
             Some("removed or renumbered"),
         ),
         (
             |store| {
-                drop(store.apply(
+                store.apply(
                     "t",
                     "optimize",
                     &[("kind", "sort"), ("by", "id"), ("partitions", "part=1")],
-                ))
+                );
             },
             None,
         ),
         (
             |store| {
                 store.edit("t", |metadata| {
-                    (metadata["format-version"], metadata["next-row-id"]) = (3.into(), 0.into())
+                    metadata["format-version"] = 3.into();
+                    metadata["next-row-id"] = 0.into();
                 })
             },
             Some("format version"),
@@ -197,7 +208,8 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
                 .unwrap();
             rival(&store);
             store.apply("t", "set-properties", &[("set", "seen=1")]);
-            let (before, stage) = (store.names("s3://demo"), commit(&session));
+            let before = store.names("s3://demo");
+            let stage = commit(&session);
             match words {
                 Some(words) => {
                     assert!(
@@ -311,9 +323,9 @@ fn what_is_unclear_is_refused_with_its_cause() {
         ),
     ];
     let store = table("1", "");
-    refusals
-        .into_iter()
-        .for_each(|(action, values, words)| store.assert_refused("t", action, values, words));
+    for (action, values, words) in refusals {
+        store.assert_refused("t", action, values, words);
+    }
     for (csv, words) in [
         (
             "id,part,note\n1,0,a\n2,0,a\n1,0,b",
@@ -353,7 +365,8 @@ fn a_statement_creates_a_table_with_its_partitioning_and_properties() {
     let store = table("2", "");
     statement(
         &store,
-        "CREATE TABLE u (id long, ts timestamp) USING iceberg PARTITIONED BY (day(ts), bucket(4, id)) TBLPROPERTIES ('format-version' = '3', 'a' = 'b, c')",
+        "CREATE TABLE u (id long, ts timestamp) USING iceberg PARTITIONED BY (day(ts), \
+         bucket(4, id)) TBLPROPERTIES ('format-version' = '3', 'a' = 'b, c')",
     );
     let metadata = store.metadata("u");
     assert_eq!(

@@ -12,7 +12,8 @@ use crate::harness::{Store, advance, commit, lost_reply};
 
 #[test]
 fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files() {
-    let (store, is_cut_off) = (Store::default(), Rc::new(Cell::new(false)));
+    let store = Store::default();
+    let is_cut_off = Rc::new(Cell::new(false));
     let source = store.put_input("csv", "id\n1");
     let values = [
         ("name", "t"),
@@ -37,9 +38,9 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
     assert_eq!(commit(&session).state, ChangeState::Unknown);
 
     store.interceptor.take();
-    (0..4).for_each(|count| {
-        drop(store.apply("t", "set-properties", &[("set", &format!("a={count}"))]))
-    });
+    for count in 0..4 {
+        store.apply("t", "set-properties", &[("set", &format!("a={count}"))]);
+    }
     assert_eq!(
         advance(&session, ChangeStep::LookAgain).unwrap().state,
         ChangeState::Committed
@@ -177,7 +178,8 @@ fn an_update_of_a_column_that_is_dropped_meanwhile_fails() {
         )
         .unwrap();
     store.apply("t", "drop-column", &[("column", "channel")]);
-    let (files, stage) = (store.names("s3://demo/t/data"), commit(&session));
+    let files = store.names("s3://demo/t/data");
+    let stage = commit(&session);
     assert!(
         stage.state == ChangeState::Failed && stage.text.contains("column"),
         "{}",
@@ -229,7 +231,12 @@ fn new_files_lie_where_the_table_says() {
 fn appended_rows_follow_the_tables_sort_order() {
     let store = Store::with_table("id int", &[]);
     store.edit("t", |metadata| {
-        let field = json!({ "source-id": 1, "transform": "identity", "direction": "desc", "null-order": "nulls-last" });
+        let field = json!({
+            "source-id": 1,
+            "transform": "identity",
+            "direction": "desc",
+            "null-order": "nulls-last",
+        });
         metadata["sort-orders"] = json!([{ "order-id": 1, "fields": [field] }]);
         metadata["default-sort-order-id"] = 1.into();
     });

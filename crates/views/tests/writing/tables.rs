@@ -56,10 +56,8 @@ impl Store {
     }
 
     pub fn version(&self) -> TableVersion {
-        let (location, decoder) = (
-            self.location("t"),
-            Arc::new(InlineDecoder(self.files.clone())),
-        );
+        let location = self.location("t");
+        let decoder = Arc::new(InlineDecoder(self.files.clone()));
         TableVersion::new(
             self.files.clone(),
             decoder,
@@ -99,7 +97,8 @@ impl Store {
 
     /// In the files' order, with a bar between cells. The columns of row lineage can be named too.
     pub fn stored_rows(&self, names: &str) -> Vec<String> {
-        let (version, contents) = (self.version(), self.contents());
+        let version = self.version();
+        let contents = self.contents();
         let fields = [
             &version
                 .metadata()
@@ -169,11 +168,10 @@ impl Store {
         let bytes = parquet(
             &RecordBatch::try_new(Arc::new(Schema::new(vec![field])), vec![column]).unwrap(),
         );
-        let (version, mut json) = (self.version(), self.metadata("t"));
-        let (metadata, number) = (
-            version.metadata(),
-            json["last-sequence-number"].as_i64().unwrap() + 1,
-        );
+        let version = self.version();
+        let mut json = self.metadata("t");
+        let metadata = version.metadata();
+        let number = json["last-sequence-number"].as_i64().unwrap() + 1;
         let stem = format!("s3://demo/t/metadata/flink-{number}");
         let file = ContentFile {
             content: FileContent::EqualityDeletes,
@@ -226,7 +224,10 @@ impl Store {
                 .chain([row.added_by(&new)]),
         );
         json["snapshots"].as_array_mut().unwrap().push(json!({
-            "snapshot-id": number, "parent-snapshot-id": new.parent_snapshot_id, "sequence-number": number, "timestamp-ms": NOW_MS,
+            "snapshot-id": number,
+            "parent-snapshot-id": new.parent_snapshot_id,
+            "sequence-number": number,
+            "timestamp-ms": NOW_MS,
             "manifest-list": format!("{stem}-list.avro"), "summary": { "operation": "overwrite" },
         }));
         for key in ["last-sequence-number", "current-snapshot-id"] {
