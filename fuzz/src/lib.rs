@@ -1,6 +1,8 @@
-//! One check for each parser. A check takes any bytes, and panics only if the parser has a fault.
+//! This crate has one check for each parser. A check takes any bytes, and panics only if the parser
+//! has a fault.
 //!
-//! It returns whether the bytes were accepted, so that a test can tell that its inputs reach past the first refusal.
+//! It returns whether the bytes were accepted, so that a test can tell that its inputs reach past
+//! the first refusal.
 
 use icesonde_client::bundle::ShareBundle;
 use icesonde_spec::avro_data::AvroData;
@@ -40,12 +42,14 @@ pub fn manifest(file: &[u8]) -> bool {
     true
 }
 
+/// A manifest list is read, and each manifest's entries can be counted.
 pub fn manifest_list(file: &[u8]) -> bool {
     read_manifest_list(file)
         .map(|rows| Vec::from_iter(rows.iter().map(|row| row.entry_count())))
         .is_ok()
 }
 
+/// Every record of an Avro data file is read, with its second field skipped.
 pub fn avro_rows(file: &[u8]) -> bool {
     let Ok(mut data) = AvroData::open(file) else {
         return false;
@@ -54,6 +58,7 @@ pub fn avro_rows(file: &[u8]) -> bool {
     std::iter::from_fn(|| data.next_record(&wanted).transpose()).all(|record| record.is_ok())
 }
 
+/// No ref's ancestry is longer than the list of snapshots, and every schema can be flattened.
 pub fn metadata(file: &[u8]) -> bool {
     let Ok(table) = TableMetadata::read(file) else {
         return false;
@@ -71,6 +76,7 @@ pub fn metadata(file: &[u8]) -> bool {
     true
 }
 
+/// A Puffin file's tail is read, and then the footer that it points to.
 pub fn puffin(file: &[u8]) -> bool {
     let footer = || {
         let tail = PuffinTail::read(file)?;
@@ -81,7 +87,8 @@ pub fn puffin(file: &[u8]) -> bool {
     footer().is_some()
 }
 
-/// The bytes are tried as a blob, and as a bitmap in a true frame, since a fuzzer would never hit on the checksum.
+/// The bytes are tried as a blob, and as a bitmap in a true frame, since a fuzzer would never hit
+/// on the checksum.
 pub fn deletion_vector(bytes: &[u8]) -> bool {
     let read = icesonde_spec::deletion_vector::read;
     let body = [&[0xd1, 0xd3, 0x39, 0x64], bytes].concat();

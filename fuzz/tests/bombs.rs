@@ -1,4 +1,5 @@
-//! Small files that ask for vast memory or time. The process aborts if it ever holds more than its cap.
+//! Small files that ask for vast memory or time are refused. The process aborts if it ever holds
+//! more than its cap.
 #![cfg(test)]
 
 use std::alloc::System;
@@ -18,6 +19,7 @@ static MEMORY: Cap<System> = Cap::new(System, 1280 << 20);
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 const MIB: usize = 1 << 20;
 
+/// Asserts that `read` fails with `reason`. Reads run one at a time, as they share the cap.
 #[track_caller]
 fn assert_refused<T>(read: impl FnOnce() -> Result<T>, reason: &str) {
     let _guard = ONE_AT_A_TIME.lock();
@@ -25,6 +27,7 @@ fn assert_refused<T>(read: impl FnOnce() -> Result<T>, reason: &str) {
     assert!(message.contains(reason), "{message}");
 }
 
+/// Encodes a non-negative Avro long.
 fn long(value: usize) -> Vec<u8> {
     let groups = std::iter::successors(Some(value << 1), |rest| {
         Some(rest >> 7).filter(|rest| *rest > 0)
@@ -34,11 +37,13 @@ fn long(value: usize) -> Vec<u8> {
         .collect()
 }
 
+/// Puts the length before the bytes, as Avro does.
 fn sized(bytes: &[u8]) -> Vec<u8> {
     [&long(bytes.len()), bytes].concat()
 }
 
-/// `blocks` times the same block of `count` records, of which `fields` are the names and types.
+/// Builds an Avro file that has `blocks` copies of one block of `count` records. `fields` holds the
+/// names and types of a record's fields.
 fn avro(
     fields: &[(&str, Json)],
     codec: &str,
@@ -84,7 +89,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// A manifest list whose rows have a path and one more field.
+/// Reads a manifest list whose rows have a path and one more field, and counts its rows.
 fn list(other: Json, codec: &str, count: usize, packed: &[u8], blocks: usize) -> Result<usize> {
     let file = avro(
         &[("manifest_path", json!("string")), ("partitions", other)],

@@ -1,4 +1,4 @@
-//! Each check of the fuzzer, on its seeds with a few bytes changed.
+//! Runs each check of the fuzzer on its seeds, with a few bytes changed.
 #![cfg(test)]
 
 use std::cell::Cell;
@@ -24,6 +24,7 @@ fn seeds(name: &str) -> Vec<Vec<u8>> {
         .collect()
 }
 
+/// Asserts that `check` accepts its seeds and over 1% of their mutations, and never panics.
 fn check_mutations(name: &str, check: fn(&[u8]) -> bool) {
     let seeds = seeds(name);
     let accepted = Cell::new(0);

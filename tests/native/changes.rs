@@ -1,4 +1,4 @@
-//! Row changes between snapshots, traces of one row, and the commits behind them.
+//! These tests cover row changes between snapshots, traces of one row, and the commits behind them.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::support::{assert_matches, check_each, sorted};
 
 const EXPIRED_HISTORY: &str = "history before snapshot 4.* its parent 3 has expired";
 
-/// These columns of each row, with each path cut to its file's name.
+/// Returns these columns of each row as one line, with each path cut to its file's name.
 fn lines(rows: &Rows, columns: &[&str]) -> Vec<String> {
     let columns = Vec::from_iter(columns.iter().map(|name| Vec::from_iter(rows.column(name))));
     let line = |row: usize| {

@@ -1,4 +1,4 @@
-//! Commits to an ECS catalog, held to PyIceberg.
+//! PyIceberg reads what we commit to an ECS catalog.
 
 use std::cell::RefCell;
 

@@ -1,5 +1,6 @@
-//! Tables and Parquet files that other projects wrote, from the folder `corpus` in `ICESONDE_SHARED`.
-//! Its `cases.json` says what each table holds. Without the setting, `./x test` skips these.
+//! These tests read tables and Parquet files that other projects wrote, from the folder `corpus` in
+//! `ICESONDE_SHARED`. Its `cases.json` says what each table holds. Without the setting, `./x test`
+//! skips them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -36,7 +37,7 @@ struct Snapshot {
     data_files: u64,
     delete_files: u64,
     data_bytes: u64,
-    /// The rest is there only if this is.
+    /// The fields below are present only if this count is.
     rows: Option<usize>,
     #[serde(default)]
     columns: Vec<String>,
@@ -120,7 +121,7 @@ fn unscaled(decimal: &str, scale: usize) -> i256 {
     format!("{whole}{fraction:0<scale$}").parse().unwrap()
 }
 
-/// Filters, with the count that the unfiltered rows imply for each.
+/// Returns filters, each with the count that the unfiltered rows imply for it.
 fn filters_over(all: &Rows, snapshot: &Snapshot) -> Vec<(String, usize)> {
     let integers = Vec::from_iter(
         snapshot
@@ -218,7 +219,8 @@ fn each_snapshot_has_its_rows_and_sums_and_pruning_changes_no_answer() {
     });
 }
 
-/// Its current snapshot and the others that have the same columns, if two scans can be compared at all.
+/// Keeps the case's current snapshot and the others that have the same columns. Returns `None` if
+/// no two scans can be compared.
 fn with_comparable_snapshots(mut case: Case) -> Option<Case> {
     case.snapshots.retain(|snapshot| snapshot.rows.is_some());
     let columns = case

@@ -1,4 +1,4 @@
-//! Deleting files after expiry, and orphans.
+//! Expired files and orphans are deleted only when that is safe.
 
 use std::collections::BTreeMap;
 
@@ -117,10 +117,11 @@ fn write_pointer(catalog: &TestCatalog, pointer: &str, location: &str) {
 
 const LATER_METADATA: &str = "s3://lake/wh/db/t/metadata/00099-a.metadata.json";
 
-/// What is done to the table between its expiry and the deletion, given the keys that it still needs.
+/// A hazard changes the table between its expiry and the deletion. It is given the keys that the
+/// table still needs.
 type Hazard = fn(&TestCatalog, &[String]);
 
-/// Each with the reason that the refusal must give.
+/// Each hazard has a name, and a pattern for the reason that the refusal must give.
 const HAZARDS: [(&str, &str, Hazard); 11] = [
     ("gc.enabled is false", r"gc\.enabled=false", |catalog, _| {
         edit_metadata(catalog, |metadata| {

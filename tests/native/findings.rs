@@ -1,4 +1,4 @@
-//! Each finding's trigger and near miss, and what is said of a finding.
+//! Each finding is raised by its trigger and not by its near miss, and explains itself.
 
 use std::collections::BTreeSet;
 
@@ -162,7 +162,7 @@ fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_par
     );
 }
 
-/// The path to each value, with the value's type.
+/// Returns the path to each value, with the value's type.
 fn shape(value: &Json) -> BTreeSet<String> {
     let below =
         |key: &str, inner| Vec::from_iter(shape(inner).iter().map(|path| format!("{key}.{path}")));
@@ -181,7 +181,8 @@ fn shape(value: &Json) -> BTreeSet<String> {
 
 #[test]
 fn a_json_report_keeps_every_member_of_version_1() {
-    // A web server cannot be listed, so this report has checks that were not made, as the sample does.
+    // A web server cannot be listed, so this report has checks that were not made, as the sample
+    // does.
     let report = case("health", "small files")
         .open()
         .diagnose(Topic::Health, &[])

@@ -13,7 +13,7 @@ use crate::support::store::{Response, Store};
 
 const TABLE: Option<&str> = Some("db.t");
 
-/// What befalls the chosen request.
+/// A fault is what happens to the chosen request.
 #[derive(Debug, Clone, Copy)]
 enum Fault {
     Refused,
@@ -51,10 +51,10 @@ fn with_fault<T>(
     catalog.platform.with_proxy(proxy, work)
 }
 
-/// The catalog, without what differs between two runs of one change.
+/// This describes the catalog, without what differs between two runs of one change.
 #[derive(Debug, PartialEq)]
 struct Contents {
-    /// Of the namespaces and the tables.
+    /// These are the keys of the namespaces and the tables.
     pointers: Vec<String>,
     tables: BTreeMap<String, Json>,
 }
@@ -92,7 +92,7 @@ fn contents(catalog: &TestCatalog) -> Contents {
     }
 }
 
-/// For each table, how many rows each retained snapshot has when every column is read.
+/// Counts, for each table, the rows of each retained snapshot when every column is read.
 fn row_counts(catalog: &TestCatalog) -> Vec<Vec<usize>> {
     let counts_of_table = |name: &String| {
         let table = catalog.open(name);
@@ -115,7 +115,7 @@ fn distinct_tables(contents: &Contents) -> BTreeSet<String> {
     contents.tables.values().map(Json::to_string).collect()
 }
 
-/// The change is left committed.
+/// Tries a change with each fault at each of its requests, and leaves it committed.
 fn interrupt(catalog: &TestCatalog, table: Option<&str>, action: &str, values: &[(&str, &str)]) {
     let restore = catalog.save_state();
     let before = contents(catalog);
@@ -154,7 +154,8 @@ fn interrupt(catalog: &TestCatalog, table: Option<&str>, action: &str, values: &
             }
             let now = contents(catalog);
             if now != before && now != after {
-                // A rename may leave both names, and a drop an empty pointer. Either can then be finished.
+                // A rename may leave both names, and a drop an empty pointer. Either can then be
+                // finished.
                 assert!(
                     ["rename-table", "rename-namespace", "drop-table"].contains(&action),
                     "{context}"

@@ -1,4 +1,5 @@
-//! The libraries together, as the page uses them, on tables that Python writes and reads. Run with `./x test rust`.
+//! Tests the libraries together, as the page uses them, on tables that Python writes and reads. Run
+//! them with `./x test rust`.
 
 #![cfg(test)]
 

@@ -1,4 +1,4 @@
-//! What a name in FROM means, and `read_csv`.
+//! These tests cover what a name in FROM means, and `read_csv`.
 
 use futures::executor::block_on;
 use icesonde_client::Located;
@@ -51,7 +51,7 @@ fn open_in_catalog(catalog: &TestCatalog, table: &str) -> Table {
     table
 }
 
-/// A copy of a table's metadata file in a folder of its own, which no catalog knows.
+/// Copies a table's metadata file to a folder of its own, which no catalog knows.
 fn put_table(catalog: &TestCatalog, folder: &str, table: &str) {
     catalog.put(
         &format!("{folder}/metadata/v1.metadata.json"),
@@ -70,7 +70,7 @@ fn source(catalog: &TestCatalog, key: &str) -> QuerySource {
     .clone()
 }
 
-/// The location that a name leads to, `t` for the open table, or the error's remedy.
+/// Returns the location that a name leads to, `t` for the open table, or the error and its remedy.
 fn resolve_name(open: &Table, others: &[QuerySource], name: &str) -> String {
     let start = async |located: Located, _| Ok(located.target.location().to_owned());
     let name = match name.strip_prefix('\'') {

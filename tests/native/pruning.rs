@@ -1,4 +1,5 @@
-//! The funnel, the causes of poor pruning, and clustering, against figures that are worked out from the rules.
+//! The funnel, the causes of poor pruning, and clustering match figures that are worked out from
+//! the rules.
 
 use icesonde_core::quoting::Engine;
 use icesonde_protocol::diagnosis::{Block, Topic};

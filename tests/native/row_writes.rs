@@ -1,4 +1,4 @@
-//! Importing, adopting, changing and optimising rows, with PyIceberg as the other reader.
+//! Rows are imported, added in place, changed and optimised, with PyIceberg as the other reader.
 
 use icesonde_protocol::change::ChangeState;
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! The right rows from every fixture, through DataFusion and the scanner.
+//! Every fixture gives the right rows, through DataFusion and the scanner.
 
 use std::collections::HashSet;
 

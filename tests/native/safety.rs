@@ -1,4 +1,4 @@
-//! What the page must not offer, write or leave unsaid.
+//! These tests cover what the page must not offer, write or leave unsaid.
 
 use icesonde_core::Cause;
 use icesonde_core::quoting::Engine;

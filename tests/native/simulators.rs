@@ -1,4 +1,5 @@
-//! The simulators of compaction, deletes and retention, against figures that are worked out from the rules.
+//! The simulators of compaction, deletes and retention match figures that are worked out from the
+//! rules.
 
 use std::collections::HashSet;
 
@@ -52,7 +53,8 @@ fn each_partition_gets_the_verdict_of_its_trigger() {
 fn the_planner_follows_icebergs_rules_and_says_why_it_skips_a_file() {
     let table = case("diagnosis", "verdicts").open();
     let compaction = table.diagnose(Topic::Compaction, &[]);
-    // 11 and 12 tiny files become 1 each, the deleted one 1, 1,000 MiB 2, 760 MiB 2, and 1,128 MiB 3.
+    // 11 and 12 tiny files become 1 each, the deleted one 1, 1,000 MiB 2, 760 MiB 2, and 1,128 MiB
+    // 3.
     assert_eq!(
         compaction.card(PLANNER).values(),
         ["37", "30", "3.23 GiB", "10", "17"]

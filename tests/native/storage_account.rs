@@ -1,4 +1,4 @@
-//! What each object under a table's location is for.
+//! The storage account says what each object under a table's location is for.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::support::assert_matches;
 use crate::support::diagnosis::Diagnosis;
 use crate::support::fixtures::case;
 
-/// The bytes of each use but metadata.
+/// Sums the objects' bytes for each use but metadata.
 fn bytes_by_use(storage: &Diagnosis) -> BTreeMap<String, u64> {
     let mut sums = BTreeMap::new();
     for object in storage.card("Each object").grid() {

@@ -1,4 +1,4 @@
-//! What became of a row that a commit removed, and the first rows of a table in an order.
+//! A trace says what became of a removed row, and a sorted preview has a table's first rows.
 
 use icesonde_core::relation::{Relation, ScanFilter, TableVersionRef, UpdateKey};
 use icesonde_protocol::grid::GridSort;

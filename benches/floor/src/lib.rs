@@ -1,4 +1,5 @@
-//! The benchmark's floor. It shares no code with the product, so that a slower product cannot raise it.
+//! The benchmark's floor. It shares no code with the product, so that a slower product cannot raise
+//! it.
 
 use flate2::Decompress;
 use flate2::FlushDecompress;
@@ -8,18 +9,19 @@ use wasm_bindgen::prelude::*;
 const SYNC_BYTES: usize = 16;
 const MAX_BLOCK_BYTES: usize = 1 << 20;
 
-/// An Avro file with the deflate codec, already in WebAssembly's memory.
+/// This holds an Avro file with the deflate codec, already in WebAssembly's memory.
 #[wasm_bindgen]
 pub struct Packed(Vec<u8>);
 
 #[wasm_bindgen]
 impl Packed {
+    /// Takes the bytes of a whole Avro file, so that copying them is not part of what is timed.
     #[wasm_bindgen(constructor)]
     pub fn new(file: Vec<u8>) -> Self {
         Self(file)
     }
 
-    /// Inflates every block, and returns how many records they claim. `None` if the file is damaged.
+    /// Inflates every block, and returns how many records they claim, or `None` for a damaged file.
     pub fn inflate(&self) -> Option<u32> {
         let mut rest = self.0.get(b"Obj\x01".len()..)?;
         let mut records = 0;
@@ -45,6 +47,7 @@ impl Packed {
     }
 }
 
+/// Takes a non-negative Avro long off the front of `rest`.
 fn read_length(rest: &mut &[u8]) -> Option<usize> {
     let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
     Some(
@@ -55,6 +58,7 @@ fn read_length(rest: &mut &[u8]) -> Option<usize> {
     )
 }
 
+/// Takes a length and that many bytes off the front of `rest`.
 fn read_bytes<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = read_length(rest)?;
     rest.split_off(..length)

@@ -1,4 +1,5 @@
-//! An ECS catalog in a folder, with writing turned on, and with PyIceberg as its other user.
+//! This is an ECS catalog in a folder, with writing turned on, and with PyIceberg as its other
+//! user.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -20,28 +21,33 @@ use super::{assert_matches, sorted};
 
 const WAREHOUSE: &str = "s3://lake/wh";
 
-/// A table as PyIceberg reads it.
+/// This describes a table as PyIceberg reads it.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct PyIcebergTable {
-    /// Such as `id long!`, which is required.
+    /// Each column is a name and a type, such as `id long!`, where `!` means required.
     pub columns: Vec<String>,
+    /// Each partition field is a transform of a column, such as `identity(day)`.
     pub spec: Vec<String>,
+    /// These are the table's properties, by their names.
     pub properties: BTreeMap<String, String>,
-    /// This gives the snapshot id of each branch and tag, by its name.
+    /// These are the table's branches and tags, by their names.
     pub refs: BTreeMap<String, String>,
+    /// These are the rows of the current snapshot.
     pub rows: Vec<Row>,
-    /// Each snapshot's number of rows, oldest first.
+    /// This gives each snapshot's number of rows by its id, oldest first.
     pub history: serde_json::Map<String, Json>,
 }
 
-/// One of the actions of `tour.py`.
+/// This is one of the actions of `tour.py`.
 #[derive(Deserialize)]
 pub struct TourAction {
+    /// This is the action's name, such as `add-column`.
     pub action: String,
     values: BTreeMap<String, String>,
 }
 
 impl TourAction {
+    /// Returns the values of the action's form, as [`TestCatalog::apply`] takes them.
     pub fn values(&self) -> Vec<(&str, &str)> {
         self.values
             .iter()
@@ -50,21 +56,24 @@ impl TourAction {
     }
 }
 
-/// Keys are those of the bucket `lake`, whose folder `wh` is the catalog. So `db.t` has the pointer `wh/db/t.table`.
+/// A test catalog lies in the folder `wh` of the bucket `lake`, and its keys are those of that
+/// bucket. So `db.t` has the pointer `wh/db/t.table`.
 pub struct TestCatalog {
+    /// All of our requests go through this, and none of PyIceberg's.
     pub platform: Rc<TestPlatform>,
     pub(super) client: Rc<CatalogClient>,
-    /// The last time that the writer was told.
+    /// This is the last time that the writer was given, in milliseconds since the Unix epoch.
     pub(super) last_now_ms: Rc<Cell<i64>>,
     peer: RefCell<Peer>,
     _folder: TempDir,
 }
 
-/// The key of a table's folder, if it has not been renamed.
+/// Returns the key of a table's folder, if the table has not been renamed.
 pub fn table_folder(table: &str) -> String {
     format!("wh/{}", table.replace('.', "/"))
 }
 
+/// Asserts that a change is in this state, and that its text matches the regular expression.
 #[track_caller]
 pub fn assert_stage(stage: &ChangeStage, state: ChangeState, pattern: &str) {
     assert_eq!(stage.state, state, "{}", stage.text);
@@ -72,6 +81,7 @@ pub fn assert_stage(stage: &ChangeStage, state: ChangeState, pattern: &str) {
 }
 
 impl TestCatalog {
+    /// Creates an empty catalog in a temporary folder, and starts PyIceberg on it.
     pub fn new() -> Rc<Self> {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
         let platform = TestPlatform::new(folder.path());
@@ -91,18 +101,20 @@ impl TestCatalog {
         })
     }
 
-    /// `call` is a list of a function of `peer.py` and its arguments.
+    /// Calls `peer.py`, and panics if it fails. `call` lists a function's name and its arguments.
     #[track_caller]
     pub fn peer(&self, call: Json) -> Json {
         self.try_peer(call)
             .unwrap_or_else(|traceback| panic!("{traceback}"))
     }
 
+    /// Calls `peer.py` as [`Self::peer`] does. The error is Python's traceback.
     pub fn try_peer(&self, call: Json) -> Result<Json, String> {
         self.peer.borrow_mut().call(&call)
     }
 
-    /// Has PyIceberg write its usual table, of three commits, and gives its metadata file.
+    /// Has PyIceberg write its usual table, of three commits, and returns its metadata file's
+    /// location.
     pub fn make_table(&self, table: &str, version: u8) -> String {
         self.peer(json!(["make", table_folder(table), version]))
             .as_str()
@@ -110,7 +122,7 @@ impl TestCatalog {
             .to_owned()
     }
 
-    /// Every action on metadata, for a table from [`Self::make`].
+    /// Returns every action on metadata, for a table from [`Self::make_table`].
     pub fn tour_actions(&self, table: &str) -> Vec<TourAction> {
         serde_json::from_value(self.peer(json!(["tour_actions", self.snapshots(table)[0]])))
             .unwrap()
@@ -126,7 +138,7 @@ impl TestCatalog {
         ]));
     }
 
-    /// `key` may be a whole location.
+    /// Returns the bytes of an object, which must exist. `key` may be a whole location.
     pub fn get(&self, key: &str) -> Vec<u8> {
         self.platform
             .store
@@ -134,14 +146,17 @@ impl TestCatalog {
             .unwrap_or_else(|| panic!("there is no {key}"))
     }
 
+    /// Writes an object directly, with no request. `key` may be a whole location.
     pub fn put(&self, key: &str, body: impl AsRef<[u8]>) {
         self.platform.store.put(&store_path(key), body);
     }
 
+    /// Deletes an object directly, if it exists. `key` may be a whole location.
     pub fn remove(&self, key: &str) {
         self.platform.store.remove(&store_path(key));
     }
 
+    /// Returns the sorted keys that start with `prefix`.
     pub fn keys(&self, prefix: &str) -> Vec<String> {
         self.platform
             .store
@@ -151,7 +166,7 @@ impl TestCatalog {
             .collect()
     }
 
-    /// Of the files under `prefix`, in order.
+    /// Returns the sorted extensions of the files under `prefix`, one for each file.
     pub fn extensions(&self, prefix: &str) -> Vec<String> {
         sorted(
             self.keys(prefix)
@@ -160,7 +175,7 @@ impl TestCatalog {
         )
     }
 
-    /// Gives a function that puts the catalog's folder back as it is now.
+    /// Returns a function that puts the catalog's folder back as it is now.
     pub fn save_state(&self) -> impl Fn() {
         let saved = BTreeMap::from_iter(
             self.keys("wh/")
@@ -181,7 +196,8 @@ impl TestCatalog {
         }
     }
 
-    /// Every table's name, from the pointers. A drop that was cut short leaves one that names no version.
+    /// Returns every table's name, from the pointers. It skips a pointer that names no version,
+    /// which a drop that was cut short leaves.
     pub fn tables(&self) -> Vec<String> {
         let name = |key: &String| {
             Some(
@@ -204,7 +220,7 @@ impl TestCatalog {
             .collect()
     }
 
-    /// Of the table's current metadata file.
+    /// Returns the location of the table's current metadata file.
     pub fn location(&self, table: &str) -> String {
         let pointer =
             String::from_utf8(self.get(&format!("{}.table", table_folder(table)))).unwrap();
@@ -215,11 +231,12 @@ impl TestCatalog {
         line.split_once('=').unwrap().1.replace('\\', "")
     }
 
+    /// Parses the table's current metadata file, which must not be compressed.
     pub fn metadata(&self, table: &str) -> Json {
         serde_json::from_slice(&self.get(&self.location(table))).unwrap()
     }
 
-    /// Their ids, oldest first.
+    /// Returns the ids of the table's snapshots, oldest first.
     pub fn snapshots(&self, table: &str) -> Vec<String> {
         let metadata = self.metadata(table);
         metadata["snapshots"]
@@ -230,6 +247,7 @@ impl TestCatalog {
             .collect()
     }
 
+    /// Opens the table through its pointer, in a new session.
     pub fn open(&self, table: &str) -> Table {
         Table::open(
             &self.platform,
@@ -238,12 +256,14 @@ impl TestCatalog {
         )
     }
 
+    /// Has PyIceberg read the table's current version.
     #[track_caller]
     pub fn read_by_pyiceberg(&self, table: &str) -> PyIcebergTable {
         serde_json::from_value(self.peer(json!(["read", self.location(table)]))).unwrap()
     }
 
-    /// Holds our columns, our rows, and our count of each snapshot's rows to PyIceberg's.
+    /// Asserts that our columns, our rows, and our count of each snapshot's rows are PyIceberg's,
+    /// and returns what PyIceberg read.
     #[track_caller]
     pub fn read_by_both(&self, table: &str) -> PyIcebergTable {
         let theirs = self.read_by_pyiceberg(table);
@@ -273,7 +293,7 @@ impl TestCatalog {
         theirs
     }
 
-    /// With no table, it is the catalog that changes.
+    /// Proposes an action with its form's values. With no table, it is the catalog that changes.
     pub fn propose(
         &self,
         table: Option<&str>,
@@ -283,7 +303,7 @@ impl TestCatalog {
         block_on(Change::propose(self, table, action, values))
     }
 
-    /// Why it cannot even be previewed.
+    /// Returns why an action cannot even be previewed, and panics if it can.
     #[track_caller]
     pub fn refusal(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Problem {
         self.propose(table, action, values)
@@ -291,6 +311,7 @@ impl TestCatalog {
             .unwrap_err()
     }
 
+    /// Proposes an action, which must reach the state `Previewed`.
     #[track_caller]
     pub fn preview(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
         let change = self.propose(table, action, values).unwrap();
@@ -298,7 +319,7 @@ impl TestCatalog {
         change
     }
 
-    /// Previews it and commits it.
+    /// Previews an action and commits it, which must succeed.
     #[track_caller]
     pub fn apply(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
         let change = self.preview(table, action, values);

@@ -1,4 +1,4 @@
-//! One change in the writer, and the page's part in it.
+//! Runs one change in the writer, and plays the page's part in it.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -30,6 +30,7 @@ use super::catalog::TestCatalog;
 use super::session::{Session, storage};
 use super::{owned, sorted, sql};
 
+/// A change is one proposed action, which a test takes through its steps.
 pub struct Change {
     writer: Writer,
     catalog: Rc<CatalogClient>,
@@ -37,6 +38,7 @@ pub struct Change {
 }
 
 impl Change {
+    /// Previews an action with its form's values. With no table, the catalog is the target.
     pub(super) async fn propose(
         test_catalog: &TestCatalog,
         table: Option<&str>,
@@ -92,11 +94,12 @@ impl Change {
         })
     }
 
-    /// The latest.
+    /// Returns the stage that the preview or the latest successful step gave.
     pub fn stage(&self) -> ChangeStage {
         self.stage.borrow().clone()
     }
 
+    /// Takes one step. After a commit, the catalog's store counts as proven.
     pub fn advance(&self, step: ChangeStep) -> Result<ChangeStage> {
         let stage = block_on(self.writer.advance(step, &|_| ()))?;
         if stage.state == ChangeState::Committed {
@@ -106,24 +109,27 @@ impl Change {
         Ok(stage)
     }
 
+    /// Tries to commit the change, and returns the stage that it reaches or the writer's error.
     pub fn try_commit(&self) -> Result<ChangeStage> {
         self.advance(ChangeStep::Commit {
             is_proven: self.catalog.is_proven.get(),
         })
     }
 
+    /// Tries to commit the change, and panics on an error. The stage may still be a failure.
     #[track_caller]
     pub fn commit(&self) -> ChangeStage {
         self.try_commit().unwrap()
     }
 
+    /// Asks to delete the unneeded files, with the name that the user typed to confirm it.
     pub fn delete_files(&self, typed_name: &str) -> Result<ChangeStage> {
         self.advance(ChangeStep::DeleteFiles {
             typed_name: typed_name.to_owned(),
         })
     }
 
-    /// The keys of the files that it would delete, in order.
+    /// Returns the sorted keys of the files that the change would delete.
     pub fn unneeded_keys(&self) -> Vec<String> {
         let list = block_on(self.writer.file_list()).unwrap();
         let records = csv::Reader::from_reader(list.as_bytes()).into_records();
@@ -131,12 +137,13 @@ impl Change {
     }
 }
 
+/// This is what the page holds on behalf of one change.
 struct Page {
     catalog: Rc<CatalogClient>,
     connection: Rc<Connection>,
     table: Option<Vec<String>>,
     last_now_ms: Rc<Cell<i64>>,
-    /// The session that holds each run's rows.
+    /// This gives the session that holds each run's rows.
     results: RefCell<HashMap<u32, Rc<Session>>>,
 }
 
@@ -150,6 +157,7 @@ impl Page {
     }
 }
 
+/// This answers the writer's requests and queries as the page does.
 struct PageIo(SendWrapper<Page>);
 
 #[async_trait(?Send)]
@@ -158,7 +166,8 @@ impl CatalogIo for PageIo {
         self.0.catalog.perform(&self.0.connection, request).await
     }
 
-    /// Never the same twice, as a commit and the expiry after it may otherwise fall in one millisecond.
+    /// Never gives a time twice, as a commit and the expiry after it may otherwise fall in one
+    /// millisecond.
     fn now_ms(&self) -> i64 {
         let last_now_ms = &self.0.last_now_ms;
         last_now_ms.set(self.0.connection.tab().now_ms().max(last_now_ms.get() + 1));

@@ -1,4 +1,4 @@
-//! A Diagnose view, once every survey that the page starts unasked has ended.
+//! Reads a Diagnose view, once all the work that the page starts unasked has ended.
 
 use icesonde_client::{Platform, levels};
 use icesonde_core::catalog::TableIdentity;
@@ -16,22 +16,26 @@ use icesonde_protocol::question::{
 
 use super::table::{Record, Table};
 
+/// A diagnosis is the finished view of one topic for one table.
 pub struct Diagnosis<'a> {
     table: &'a Table,
     request: AnalysisRequest,
+    /// These are the view's cards, in the order in which the page shows them.
     pub sections: Vec<Section>,
-    /// Of the surveys.
+    /// These are the errors of the work that was started unasked.
     failures: Vec<Problem>,
 }
 
-/// One section.
+/// A card is one section of a diagnosis.
 pub struct Card<'a> {
     diagnosis: &'a Diagnosis<'a>,
+    /// This holds the card's title, caption and blocks.
     pub section: &'a Section,
 }
 
 impl Table {
-    /// `parameters` are those of the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
+    /// Opens a topic's view, and runs all the cheap work that it offers. `parameters` are those of
+    /// the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
     pub fn diagnose(&self, topic: Topic, parameters: &[(&str, &str)]) -> Diagnosis<'_> {
         let parameter = |name| {
             parameters
@@ -111,6 +115,7 @@ impl Table {
 }
 
 impl Diagnosis<'_> {
+    /// Returns the card with this title, which must exist.
     #[track_caller]
     pub fn card(&self, title: &str) -> Card<'_> {
         match self.sections.iter().find(|section| section.title == title) {
@@ -122,6 +127,7 @@ impl Diagnosis<'_> {
         }
     }
 
+    /// Returns the text of every card.
     pub fn text(&self) -> String {
         Vec::from_iter(self.sections.iter().map(|section| {
             Card {
@@ -133,11 +139,12 @@ impl Diagnosis<'_> {
         .join("\n")
     }
 
+    /// Iterates over the blocks of every card.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.sections.iter().flat_map(|section| &section.blocks)
     }
 
-    /// Those that the page shows as errors. It shows what is unsupported as a note.
+    /// Returns the problems that the page shows as errors. It shows what is unsupported as a note.
     pub fn errors(&self) -> Vec<String> {
         let problems = self.blocks().filter_map(|block| {
             if let Block::Problem(problem) = block {
@@ -153,6 +160,7 @@ impl Diagnosis<'_> {
             .collect()
     }
 
+    /// Runs the health checks on the same snapshot, with the same options.
     pub fn health_report(&self) -> HealthReport {
         self.table
             .ask(CheckHealth {
@@ -161,6 +169,7 @@ impl Diagnosis<'_> {
             .unwrap()
     }
 
+    /// Exports the health report as the page would save it.
     pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
         self.table
             .ask(ExportHealthReport {
@@ -182,7 +191,7 @@ impl Card<'_> {
             .unwrap_or_else(|| panic!("there is no such block in:\n{}", self.text()))
     }
 
-    /// Its stats and its bars, each as a label and a value.
+    /// Returns the card's stats and bars, each as a label and a value.
     pub fn figures(&self) -> Vec<(&str, &str)> {
         let figures = self.section.blocks.iter().flat_map(|block| match block {
             Block::Stats(stats) => {
@@ -194,10 +203,12 @@ impl Card<'_> {
         figures.collect()
     }
 
+    /// Returns the values of [`Self::figures`], without their labels.
     pub fn values(&self) -> Vec<&str> {
         self.figures().into_iter().map(|(_, value)| value).collect()
     }
 
+    /// Returns the value of the stat or bar with this label, which must exist.
     #[track_caller]
     pub fn figure(&self, label: &str) -> &str {
         let found = self.figures().into_iter().find(|(key, _)| *key == label);
@@ -206,7 +217,7 @@ impl Card<'_> {
             .1
     }
 
-    /// The rows of its small tables.
+    /// Returns the rows of the card's small tables.
     pub fn cells(&self) -> Vec<Vec<String>> {
         let tables = self.section.blocks.iter().filter_map(|block| {
             if let Block::Table(table) = block {
@@ -218,6 +229,7 @@ impl Card<'_> {
         tables.flat_map(text_rows).collect()
     }
 
+    /// Returns every row of the card's first grid.
     #[track_caller]
     pub fn grid(&self) -> Vec<Record> {
         let index = self.first_block(|block| {
@@ -235,7 +247,7 @@ impl Card<'_> {
             }))
     }
 
-    /// The outcome and the reason that its grid gives for the file `NAME.parquet`.
+    /// Returns the outcome and the reason that the card's grid gives for the file `NAME.parquet`.
     pub fn outcome_of(&self, name: &str) -> String {
         let files = self.grid();
         let file = files
@@ -245,6 +257,7 @@ impl Card<'_> {
         format!("{}: {}", file["Outcome"], file["Reason"])
     }
 
+    /// Returns the card's first block of statements, which must exist.
     #[track_caller]
     pub fn statements(&self) -> &Statements {
         self.first_block(|block| {
@@ -256,7 +269,7 @@ impl Card<'_> {
         })
     }
 
-    /// With its statements for Spark, and without its grids.
+    /// Returns the card's text, with its statements for Spark and without its grids.
     pub fn text(&self) -> String {
         let blocks = self.section.blocks.iter().map(|block| match block {
             Block::Text(text)

@@ -1,4 +1,4 @@
-//! Holds the expiry simulator to `reachability.py`.
+//! Compares the expiry simulator with `reachability.py`.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,8 @@ use serde_json::{Value as Json, json};
 use super::table::Table;
 use super::{python, sorted};
 
-/// Each table comes with its metadata file. Gives how many of the policies that were tried free a data file.
+/// Asserts that the simulator agrees with the script on each table, which comes with its metadata
+/// file. Returns how many of the policies that were tried free a data file.
 pub fn assert_expiry_agrees(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
     let files = tables.iter().map(|(file, _)| file);
     let trials_by_table: Vec<Vec<Json>> = python::output(

@@ -1,4 +1,4 @@
-//! The tables of `tests/fixtures/*_cases.py`, and the checks that come with them.
+//! Loads the tables of `tests/fixtures/*_cases.py`, and runs the checks that come with them.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,26 +11,30 @@ use super::platform::{TestPlatform, WEB, store_settings};
 use super::table::{Row, Rows, Table, text};
 use super::{matches, python, sorted};
 
+/// A case is a table that Python wrote, with what its queries must give.
 #[derive(Clone, Deserialize)]
 pub struct Case {
+    /// This names the case within its module.
     pub name: String,
-    /// The bucket `fixtures`.
+    /// This folder is served as the bucket `fixtures`.
     pub folder: PathBuf,
-    /// Of the metadata file, in `folder`.
+    /// This is the path of the metadata file, relative to `folder`.
     pub path: String,
     made_ms: i64,
+    /// These are the queries that [`Self::check`] runs.
     pub checks: Vec<Check>,
 }
 
-/// A query, with its rows in any order or with a pattern for its refusal.
+/// A check is a query, with its rows in any order or with a pattern for its refusal.
 #[derive(Clone, Deserialize)]
 pub struct Check {
+    /// The query calls the case's table `t`.
     pub sql: String,
     rows: Option<Vec<Row>>,
     refusal: Option<String>,
 }
 
-/// Those of `MODULE_cases.py`.
+/// Returns the cases of `MODULE_cases.py`, which are loaded once in a process.
 pub fn cases(module: &str) -> Vec<Case> {
     type Loaded = Arc<OnceLock<Vec<Case>>>;
     static MODULES: LazyLock<Mutex<HashMap<String, Loaded>>> = LazyLock::new(Mutex::default);
@@ -51,6 +55,7 @@ pub fn cases(module: &str) -> Vec<Case> {
     loaded.get_or_init(load).clone()
 }
 
+/// Returns the module's case with this name, which must exist.
 pub fn case(module: &str, name: &str) -> Case {
     cases(module)
         .into_iter()
@@ -58,7 +63,7 @@ pub fn case(module: &str, name: &str) -> Case {
         .unwrap_or_else(|| panic!("there is no case {name}"))
 }
 
-/// A table in a folder, by way of a web server.
+/// Opens the table at `path` in a folder, through a mock web server.
 pub fn open_on_web(folder: &Path, path: &str) -> Table {
     let mut url = url::Url::parse(WEB).unwrap();
     url.path_segments_mut().unwrap().extend(path.split('/'));
@@ -70,14 +75,15 @@ pub fn open_on_web(folder: &Path, path: &str) -> Table {
 }
 
 impl Case {
-    /// On a web server, which cannot be listed. The clock stands at the time when the table was written.
+    /// Opens the table on a web server, which cannot be listed. The clock stands at the time when
+    /// the table was written.
     pub fn open(&self) -> Table {
         let table = open_on_web(&self.folder, &self.path);
         table.platform.fixed_now_ms.set(Some(self.made_ms));
         table
     }
 
-    /// As [`Self::open`], in a bucket.
+    /// Opens the table as [`Self::open`] does, but in a bucket, which can be listed.
     pub fn open_on_s3(&self) -> Table {
         let platform = TestPlatform::new(self.folder.parent().unwrap());
         platform.fixed_now_ms.set(Some(self.made_ms));
@@ -88,7 +94,8 @@ impl Case {
         )
     }
 
-    /// Fails with every check that does not hold. Gives each check's rows, unless it was refused.
+    /// Fails with every check that does not hold. Returns each check's rows, or `None` if it was
+    /// refused.
     #[track_caller]
     pub fn check(&self, table: &Table) -> Vec<Option<Rows>> {
         let mut faults = Vec::new();

@@ -1,4 +1,5 @@
-//! What the page does for the libraries, done natively. Only the network and the workers' pipes are replaced.
+//! This does natively what the page does for the libraries. Only the network and the workers' pipes
+//! are replaced.
 
 pub mod catalog;
 pub mod change;
@@ -16,21 +17,25 @@ use std::fmt::Display;
 
 use regex::Regex;
 
+/// Returns whether the regular expression matches any part of the text.
 pub fn matches(text: impl Display, pattern: &str) -> bool {
     Regex::new(pattern).unwrap().is_match(&text.to_string())
 }
 
+/// Asserts that the regular expression matches some part of the text.
 #[track_caller]
 pub fn assert_matches(text: impl Display, pattern: &str) {
     assert!(matches(&text, pattern), "{pattern} does not match:\n{text}");
 }
 
+/// Collects the items in ascending order.
 pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items = Vec::from_iter(items);
     items.sort();
     items
 }
 
+/// Copies pairs of names and values into owned strings.
 pub fn owned(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
     pairs
         .iter()

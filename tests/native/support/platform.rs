@@ -1,4 +1,4 @@
-//! A tab whose every request goes to a [`Store`], and which never waits.
+//! This is a platform whose every request goes to a [`Store`], and which never waits.
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
@@ -16,21 +16,25 @@ use icesonde_core::{Problem, Result};
 
 use super::store::{Response, Store, request_path};
 
-/// The store's folder as a web server gives it, with no listing.
+/// This URL gives the store's folder as a web server does, with no listing.
 pub const WEB: &str = "https://web.test";
 
-/// Stands between the tab and the store. It delivers the request by calling [`Store::answer`], if at all.
+/// A proxy stands between the platform and the store. It delivers the request by calling
+/// [`Store::answer`], if at all.
 type Proxy = dyn Fn(&HttpRequest, &Store) -> Response;
 
+/// A test platform replaces the browser's network and clock.
 pub struct TestPlatform {
+    /// This answers every request, whatever its host.
     pub store: Store,
+    /// These are the requests so far, in order and without their bodies.
     pub requests: RefCell<Vec<HttpRequest>>,
     proxy: RefCell<Option<Rc<Proxy>>>,
-    /// Of the tab and of the store alike. With none, they tell the real time.
+    /// This is the time of the platform and the store alike. With `None`, they tell the real time.
     pub fixed_now_ms: Cell<Option<i64>>,
 }
 
-/// The settings of a connection to the store.
+/// Returns the settings of a connection to the store.
 pub fn store_settings() -> ConnectionSettings {
     let properties = [
         ("s3.endpoint", "https://store.test"),
@@ -41,6 +45,7 @@ pub fn store_settings() -> ConnectionSettings {
 }
 
 impl TestPlatform {
+    /// Returns a platform whose store serves the folder `root`.
     pub fn new(root: &Path) -> Rc<Self> {
         let store = Store {
             root: root.to_owned(),
@@ -65,7 +70,7 @@ impl TestPlatform {
         result
     }
 
-    /// The path of each request so far that matches `pattern`.
+    /// Returns each path requested so far that matches the regular expression, with repeats.
     pub fn requested_paths(&self, pattern: &str) -> Vec<String> {
         let pattern = regex::Regex::new(pattern).unwrap();
         self.requests
@@ -164,6 +169,7 @@ impl Platform for TestPlatform {
     }
 }
 
+/// Formats milliseconds since the Unix epoch as the value of a `Date` header.
 pub fn http_date(ms: i64) -> String {
     DateTime::from_timestamp_millis(ms)
         .unwrap()

@@ -1,4 +1,4 @@
-//! The scripts in `tests/fixtures`, which `./x test` puts a Python on `PATH` for.
+//! Runs the scripts in `tests/fixtures`, for which `./x test` puts a Python on `PATH`.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+/// Returns the repository's root folder.
 pub fn project() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .ancestors()
@@ -15,13 +16,14 @@ pub fn project() -> PathBuf {
         .to_owned()
 }
 
+/// Returns a command that runs the script with this file name.
 pub fn script(name: &str) -> Command {
     let mut command = Command::new("python");
     command.arg(project().join("tests/fixtures").join(name));
     command
 }
 
-/// The JSON that it prints.
+/// Runs a command, which must succeed, and parses the JSON that it prints.
 pub fn output<T: DeserializeOwned>(command: &mut Command) -> T {
     let output = command
         .output()
@@ -34,13 +36,14 @@ pub fn output<T: DeserializeOwned>(command: &mut Command) -> T {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-/// PyIceberg, as the other reader and writer of a store's folder.
+/// A peer is a PyIceberg process, the other reader and writer of a store's folder.
 pub struct Peer {
     child: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Peer {
+    /// Starts `peer.py` on the folder. The process is killed when the peer is dropped.
     pub fn start(folder: &Path) -> Self {
         let mut child = script("peer.py")
             .arg(folder)
@@ -54,7 +57,8 @@ impl Peer {
         }
     }
 
-    /// `call` is a list of a function of `peer.py` and its arguments. The error is Python's traceback.
+    /// Calls a function of `peer.py`. `call` lists its name and its arguments. The error is
+    /// Python's traceback.
     pub fn call(&mut self, call: &Json) -> Result<Json, String> {
         writeln!(self.child.stdin.as_mut().unwrap(), "{call}").unwrap();
         let mut line = String::new();

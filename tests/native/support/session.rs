@@ -1,4 +1,5 @@
-//! The engine and the scanner on one connection, asked through the protocol as the page asks them.
+//! Runs the engine and the scanner on one connection, and asks them through the protocol as the
+//! page does.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -16,22 +17,26 @@ use icesonde_ui_model::sources::QuerySource;
 use icesonde_views::{EngineClient, EngineSession as Engine, ScannerSession};
 use send_wrapper::SendWrapper;
 
-/// For a session or a run.
+/// Returns an id for a session or a run, which is unique in the process.
 pub fn new_id() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
+/// A session is the engine and the scanner of one open table, file or catalog.
 pub struct Session {
+    /// The SQL worker names the session by this.
     pub id: SessionId,
+    /// This says what is open, and resolves the names in a query.
     pub source: QuerySource,
+    /// This is true if the table's current metadata file was only guessed.
     pub is_guessed: bool,
     engine: Arc<Engine>,
     scanner: ScannerSession,
 }
 
 impl Session {
-    /// With no table open.
+    /// Starts a session with no table open.
     pub fn new(source: QuerySource) -> Self {
         let storage = storage(&source.connection);
         let engine = Arc::new(Engine::new(
@@ -48,6 +53,7 @@ impl Session {
         }
     }
 
+    /// Starts a session on a location, and opens the table if the location holds one.
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Rc<Self>> {
         let mut session = Self::new(QuerySource::of_files(&located, catalog.clone()));
         if let LocationContent::Metadata { location, found } = &located.target {
@@ -64,10 +70,12 @@ impl Session {
         Ok(Rc::new(session))
     }
 
+    /// Sends a question to the engine or the scanner, and decodes the answer.
     pub async fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
         decode(&self.answer(question.into()).await).unwrap()
     }
 
+    /// Returns the encoded answer to a request for the engine or the scanner.
     pub async fn answer(&self, request: WorkerRequest) -> Vec<u8> {
         match request {
             WorkerRequest::Engine(request) => self.engine.answer(request, &|_| ()).await,
@@ -77,6 +85,7 @@ impl Session {
     }
 }
 
+/// This lets the scanner ask the engine directly, with no worker between them.
 struct LocalEngineClient(Arc<Engine>);
 
 #[async_trait]
@@ -87,11 +96,12 @@ impl EngineClient for LocalEngineClient {
     }
 }
 
+/// Returns a storage that reads through the connection and keeps it alive.
 pub fn storage(connection: &Rc<Connection>) -> Arc<dyn Storage> {
     Arc::new(OwnedStorage(SendWrapper::new(connection.clone())))
 }
 
-/// [`Connection::storage`] only borrows its connection.
+/// This owns a connection, which [`Connection::storage`] only borrows.
 struct OwnedStorage(SendWrapper<Rc<Connection>>);
 
 #[async_trait]

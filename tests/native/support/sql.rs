@@ -1,4 +1,4 @@
-//! The SQL worker on a thread of its own, and the page's part in a query.
+//! Runs the SQL worker on a thread of its own, and plays the page's part in a query.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -23,11 +23,13 @@ use super::session::{Session, new_id};
 /// The browser's worker has 32 MiB, and code that is not optimised needs several times as much.
 const STACK_BYTES: usize = 512 << 20;
 
+/// This is a message from the worker, with its payload.
 type SentMessage = (FromWorker, Vec<u8>);
 
+/// This connects a test's thread to its SQL worker.
 struct WorkerChannel {
     to_worker: Sender<(ToWorker, Vec<u8>)>,
-    /// For each message, all that the worker sent before it fell idle.
+    /// For each message, this gives all that the worker sent before it fell idle.
     from_worker: Receiver<Vec<SentMessage>>,
 }
 
@@ -59,24 +61,30 @@ impl WorkerChannel {
         }
     }
 
+    /// Sends a message, and returns all that the worker sends before it falls idle.
     fn exchange(&self, message: ToWorker, payload: Vec<u8>) -> Vec<SentMessage> {
         self.to_worker.send((message, payload)).unwrap();
         self.from_worker.recv().unwrap()
     }
 }
 
-/// A query's result, which the scanner of its open session holds.
+/// This describes a query's result, whose rows the scanner of its open session holds.
 pub struct QueryResult {
+    /// The scanner holds the rows under this id.
     pub run: u32,
+    /// This is the worker's last report of its rows and reads.
     pub filled: ResultProgress,
+    /// The page shows these beside the result.
     pub notes: Vec<String>,
+    /// This is true if a name in the query may lead to text files.
     pub reads_text: bool,
 }
 
-/// A table at a version.
+/// This is a table's session, with the version to read.
 pub type PinnedTable = (Rc<Session>, TableVersionRef);
 
-/// `open` is `t`, and `pinned` is what the writer calls [`PINNED`]. No budget applies.
+/// Runs a query to its end, with no budget. `open` is `t`, and `pinned` is what the writer calls
+/// [`PINNED`].
 pub async fn query(
     open: PinnedTable,
     pinned: Option<PinnedTable>,
@@ -140,6 +148,7 @@ pub async fn query(
     }
 }
 
+/// Finds what a name in a query means, and adds the session that reads it to `sessions`.
 async fn resolve(
     open: &PinnedTable,
     name: &[String],

@@ -1,4 +1,5 @@
-//! The part of S3 that the page uses, on a folder that has a folder for each bucket. It checks no signature.
+//! This mocks the part of S3 that the page uses, on a folder that has a folder for each bucket. It
+//! checks no signature.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -11,14 +12,18 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use url::Url;
 use walkdir::WalkDir;
 
+/// This is the store's whole HTTP response to one request.
 pub struct Response {
+    /// This is the HTTP status code.
     pub status: u16,
-    /// By their names in lower case.
+    /// The headers' names are in lower case.
     pub headers: HashMap<&'static str, String>,
+    /// The body holds an object's bytes, a listing or an error.
     pub body: Vec<u8>,
 }
 
 impl Response {
+    /// Returns a response with no headers.
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
         Self {
             status,
@@ -27,17 +32,19 @@ impl Response {
         }
     }
 
+    /// Returns a response whose body is S3's XML for this error code.
     pub fn error(status: u16, code: &str) -> Self {
         Self::new(status, format!("<Error><Code>{code}</Code></Error>"))
     }
 
+    /// Sets a header, whose name must be in lower case.
     pub fn with(mut self, name: &'static str, value: String) -> Self {
         self.headers.insert(name, value);
         self
     }
 }
 
-/// `bucket/key`, decoded.
+/// Returns a request's `bucket/key`, percent-decoded.
 pub fn request_path(request: &HttpRequest) -> String {
     percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..])
         .decode_utf8()
@@ -45,6 +52,7 @@ pub fn request_path(request: &HttpRequest) -> String {
         .into_owned()
 }
 
+/// Returns the value of a request's header, whatever the case of its name.
 pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
     request
         .headers
@@ -53,29 +61,34 @@ pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
         .map(|(_, value)| &**value)
 }
 
+/// A store serves a folder as S3. Its methods take paths of the form `bucket/key`.
 #[derive(Clone)]
 pub struct Store {
+    /// This folder has a folder for each bucket.
     pub root: PathBuf,
 }
 
 impl Store {
+    /// Returns an object's bytes, or `None` if it cannot be read.
     pub fn get(&self, path: &str) -> Option<Vec<u8>> {
         fs::read(self.root.join(path)).ok()
     }
 
+    /// Creates or replaces an object.
     pub fn put(&self, path: &str, body: impl AsRef<[u8]>) {
         let file = self.root.join(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, body).unwrap();
     }
 
+    /// Deletes an object, if it exists.
     pub fn remove(&self, path: &str) {
         if self.root.join(path).is_file() {
             fs::remove_file(self.root.join(path)).unwrap();
         }
     }
 
-    /// Those that start with `prefix`, in order.
+    /// Returns the sorted paths of the objects that start with `prefix`.
     pub fn paths(&self, prefix: &str) -> Vec<String> {
         let folder = self
             .root
@@ -95,6 +108,7 @@ impl Store {
         super::sorted(paths.filter(|path| path.starts_with(prefix)))
     }
 
+    /// Answers a listing, a read, a write or a delete. It panics on a multipart upload.
     pub fn answer(&self, request: &HttpRequest) -> Response {
         let path = request_path(request);
         let query = HashMap::<_, _>::from_iter(
@@ -151,7 +165,7 @@ impl Store {
         Response::new(200, "").with("etag", etag(body))
     }
 
-    /// All on one page.
+    /// Lists the keys that start with `prefix`, all on one page.
     fn list(&self, bucket: &str, prefix: &str, is_delimited: bool) -> Response {
         let encoded = |key: &str| utf8_percent_encode(key, NON_ALPHANUMERIC).to_string();
         let mut objects = String::new();

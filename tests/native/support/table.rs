@@ -1,4 +1,4 @@
-//! An open table, with the calls of the scripting interface.
+//! Opens a table, and offers the calls of the scripting interface on it.
 
 use std::rc::Rc;
 
@@ -20,28 +20,34 @@ use super::platform::TestPlatform;
 use super::session::{Session, new_id};
 use super::sql;
 
-/// Each value as text, or null.
+/// A row holds each value as text, or `None` for null.
 pub type Row = Vec<Option<String>>;
 
-/// A grid's row, by the titles of its columns.
+/// A record is a grid's row, by the titles of its columns.
 pub type Record = std::collections::BTreeMap<String, String>;
 
+/// This is the whole result of a query or a scan.
 #[derive(Debug, Deserialize)]
 pub struct Rows {
+    /// These are the columns' names, in the order of a row's values.
     pub columns: Vec<String>,
+    /// The rows are in the result's order.
     pub rows: Vec<Row>,
+    /// This counts what was read to give the rows.
     #[serde(skip)]
     pub reads: ReadTotals,
+    /// The page shows these beside the result.
     #[serde(skip)]
     pub notes: Vec<String>,
 }
 
 impl Rows {
-    /// Such as `1,a 2,null`.
+    /// Formats the rows as [`text`] does.
     pub fn text(&self) -> String {
         text(&self.rows)
     }
 
+    /// Iterates over the values of the column with this name, which must exist.
     pub fn column(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
         let index = self
             .columns
@@ -52,6 +58,7 @@ impl Rows {
     }
 }
 
+/// Formats rows with commas between values and spaces between rows, such as `1,a 2,null`.
 pub fn text(rows: &[Row]) -> String {
     let line = |row: &Row| {
         Vec::from_iter(row.iter().map(|value| value.as_deref().unwrap_or("null"))).join(",")
@@ -59,7 +66,7 @@ pub fn text(rows: &[Row]) -> String {
     Vec::from_iter(rows.iter().map(line)).join(" ")
 }
 
-/// These columns of each record, with a space between them.
+/// Returns these columns of each record, with a space between them.
 pub fn join_columns(records: &[Record], titles: &[&str]) -> Vec<String> {
     records
         .iter()
@@ -67,13 +74,16 @@ pub fn join_columns(records: &[Record], titles: &[&str]) -> Vec<String> {
         .collect()
 }
 
+/// This is an open table or file, whose calls block until they are answered.
 pub struct Table {
+    /// This records the table's requests.
     pub platform: Rc<TestPlatform>,
+    /// This holds the table's engine and scanner.
     pub session: Rc<Session>,
 }
 
 impl Table {
-    /// A file that belongs to no table opens too.
+    /// Opens the table at `location`. A file that belongs to no table opens too.
     pub fn open(platform: &Rc<TestPlatform>, location: &str, settings: ConnectionSettings) -> Self {
         let opened = block_on(enter(
             platform.clone(),
@@ -90,10 +100,12 @@ impl Table {
         }
     }
 
+    /// Sends a question to the engine or the scanner, and waits for the answer.
     pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
         block_on(self.session.ask(question))
     }
 
+    /// Resolves an id, a ref or a time to a snapshot. Without `at`, it gives the current one.
     pub fn snapshot(&self, at: Option<&str>) -> Option<SnapshotId> {
         self.ask(PinSnapshot {
             at: at.map(str::to_owned),
@@ -103,13 +115,15 @@ impl Table {
         .snapshot
     }
 
-    /// Of the current snapshot.
+    /// Runs a query on the current snapshot, and panics if it fails.
     #[track_caller]
     pub fn sql(&self, sql: &str) -> Rows {
         self.sql_at(None, sql)
             .unwrap_or_else(|problem| panic!("{sql}: {problem}"))
     }
 
+    /// Runs a query with `t` at an id, a ref or a time. An error names its line and column, if
+    /// known.
     pub fn sql_at(&self, at: Option<&str>, sql: &str) -> Result<Rows> {
         let open = (
             self.session.clone(),
@@ -132,6 +146,7 @@ impl Table {
         })
     }
 
+    /// Returns the rows inserted and deleted between two snapshots, with no updates paired.
     pub fn changes(&self, from: &str, to: &str) -> Rows {
         let from = ChangesSince::At(from.to_owned());
         let relation = Relation::Changes {
@@ -142,7 +157,7 @@ impl Table {
         self.scan(relation, None, None).unwrap()
     }
 
-    /// Without SQL, as the Data, Compare and Trace views read.
+    /// Reads a relation without SQL, as the Data, Compare and Trace views do.
     pub fn scan(
         &self,
         relation: Relation,
@@ -178,6 +193,7 @@ impl Table {
         }
     }
 
+    /// Takes a run's rows from the scanner, and ends the run.
     fn result(&self, run: u32) -> Result<Rows> {
         let json = self.ask(ResultJson { run })?;
         self.ask(EndRun {
@@ -187,7 +203,7 @@ impl Table {
         Ok(serde_json::from_str(&json).unwrap())
     }
 
-    /// Every row of a grid, as its CSV button gives them.
+    /// Returns every row of a grid, as its CSV button gives them.
     pub fn grid(&self, source: GridSource) -> Vec<Record> {
         let query = GridQuery {
             source,

@@ -1,3 +1,5 @@
+//! Damaged and inconsistent tables show what can be read, and name what cannot.
+
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, MemoryStorage};
@@ -8,6 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::fixtures::block_ends;
 use crate::harness::{Harness, LIST, METADATA, in_region, loaded, manifest_path, scope, table};
 
+/// Builds a table of six files in two manifests. `snapshot` replaces fields of its snapshot.
 fn two_manifests(snapshot: Json) -> MemoryStorage {
     let mut whole = json!({"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": LIST});
     whole

@@ -1,4 +1,4 @@
-//! The demo's main table, which PyIceberg wrote, read from somewhere other than its recorded place.
+//! These tests read the demo's main table, which PyIceberg wrote, away from its recorded location.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,10 +16,12 @@ fn warehouse() -> PathBuf {
     Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../demo/warehouse")
 }
 
+/// Opens the demo's table `sales.orders`.
 pub fn orders() -> Harness {
     open("sales/orders")
 }
 
+/// Opens a copy of the demo's table that lies in the warehouse's folder `table`.
 pub fn open(table: &str) -> Harness {
     let storage = MemoryStorage::default();
     storage

@@ -1,3 +1,5 @@
+//! Totals, charts and grids give the figures that small, known tables imply.
+
 use apache_avro::types::Value;
 use icesonde_core::selection::{
     FileKind, FileScope, FileSelection, PartitionCondition, PartitionSelection,

@@ -1,3 +1,5 @@
+//! A filter prunes manifests and files, and reads no more than it needs.
+
 use std::collections::BTreeSet;
 
 use icesonde_core::SnapshotId;

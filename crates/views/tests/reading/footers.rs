@@ -1,3 +1,6 @@
+//! A Parquet footer shows its statistics as logical values, and is compared with its manifest
+//! entry.
+
 use std::sync::Arc;
 
 use icesonde_core::MemoryStorage;
@@ -13,7 +16,7 @@ use crate::harness::{Harness, loaded};
 
 const LOCATION: &str = "s3://b/t/data/f.parquet";
 
-/// Two rows, of types whose stored form differs from their value.
+/// Writes two rows, of types whose stored form differs from their value.
 fn parquet_file() -> Vec<u8> {
     let schema =
         "message m { required int32 unsigned (UINT_32); required int32 price (DECIMAL(5,2)); required int32 day (DATE);

@@ -1,3 +1,5 @@
+//! Builds small tables in memory, and asks the engine and the scanner about them.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -21,16 +23,20 @@ use serde_json::{Value as Json, json};
 
 use crate::fixtures::{Entry, avro_file, field, manifest, record, row};
 
+/// This is the location of the metadata file that [`table`] writes.
 pub const METADATA: &str = "s3://b/t/metadata/v1.metadata.json";
+/// This is the location of the manifest list that [`table`] writes.
 pub const LIST: &str = "s3://b/t/metadata/list.avro";
 
-/// A session that is asked through the protocol, as the page asks it.
+/// A harness holds a session, and asks it through the protocol as the page does.
 pub struct Harness {
+    /// The session reads these files, which a test may change under it.
     pub storage: Arc<MemoryStorage>,
     session: Arc<LocalEngineClient>,
     scanner: ScannerSession,
 }
 
+/// This lets the scanner ask the engine directly, with no worker between them.
 struct LocalEngineClient(EngineSession);
 
 #[async_trait]
@@ -48,6 +54,7 @@ impl EngineClient for LocalEngineClient {
 }
 
 impl Harness {
+    /// Starts a session with no table open.
     pub fn new(storage: MemoryStorage) -> Self {
         let storage = Arc::new(storage);
         let session = Arc::new(LocalEngineClient(EngineSession::new(
@@ -61,6 +68,7 @@ impl Harness {
         }
     }
 
+    /// Starts a session on the table whose metadata file is at `location`.
     pub fn open(storage: MemoryStorage, location: &str) -> Self {
         let harness = Self::new(storage);
         harness
@@ -72,6 +80,7 @@ impl Harness {
         harness
     }
 
+    /// Sends a question to the engine or the scanner, and waits for the decoded answer.
     pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
         let answer = match question.into() {
             WorkerRequest::Engine(request) => block_on(self.session.0.answer(request, &|_| ())),
@@ -81,6 +90,7 @@ impl Harness {
         decode(&answer).unwrap()
     }
 
+    /// Reads all of a snapshot's manifests, with no filter and no sampling.
     pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
         self.ask(LoadSnapshot {
             snapshot: Some(snapshot),
@@ -90,6 +100,7 @@ impl Harness {
         .unwrap()
     }
 
+    /// Returns the current snapshot's id, or `None` if the table has no snapshot.
     pub fn current(&self) -> Option<SnapshotId> {
         self.ask(PinSnapshot {
             at: None,
@@ -99,10 +110,12 @@ impl Harness {
         .snapshot
     }
 
+    /// Counts a snapshot's files, bytes and rows. It fails if a manifest cannot be read.
     pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<SnapshotTotals> {
         self.ask(CountTotals { snapshot }).map(|(totals, _)| totals)
     }
 
+    /// Exports a grid as CSV, and returns each row's cells by the titles of their columns.
     pub fn query(&self, query: GridQuery) -> Vec<BTreeMap<String, String>> {
         let text = self
             .ask(GridExport {
@@ -116,6 +129,7 @@ impl Harness {
             .collect()
     }
 
+    /// Returns every row of a grid, in its default order.
     pub fn rows(&self, source: GridSource) -> Vec<BTreeMap<String, String>> {
         self.query(GridQuery {
             source,
@@ -124,6 +138,7 @@ impl Harness {
         })
     }
 
+    /// Returns the cells of the grid's column that has this title.
     pub fn column(&self, source: GridSource, title: &str) -> Vec<String> {
         self.rows(source)
             .iter()
@@ -132,6 +147,7 @@ impl Harness {
     }
 }
 
+/// Returns the scope of all of a snapshot's files.
 pub fn scope(snapshot: SnapshotId) -> FileScope {
     FileScope {
         snapshot: Some(snapshot),
@@ -139,12 +155,14 @@ pub fn scope(snapshot: SnapshotId) -> FileScope {
     }
 }
 
+/// Returns the location of the manifest that [`table`] writes at `index`.
 pub fn manifest_path(index: usize) -> String {
     format!("s3://b/t/metadata/m{index}.avro")
 }
 
-/// A table with the one snapshot 1. Specs 0 and 2 are both by `region`, and spec 1 is by day and `region`.
-/// `manifests` holds each one's spec and entries, and `more` replaces fields of the metadata.
+/// Writes a table with the one snapshot 1. Specs 0 and 2 are both by `region`, and spec 1 is by day
+/// and `region`. `manifests` holds each manifest's spec id and entries, and `overrides` replaces
+/// fields of the metadata.
 pub fn table(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> MemoryStorage {
     let storage = MemoryStorage::default();
     let counts = [
@@ -216,13 +234,14 @@ pub fn table(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> MemoryStorage 
     storage
 }
 
+/// Opens a [`table`] and loads its snapshot, which must have no problem.
 pub fn loaded(manifests: &[(i32, Vec<Entry>)], overrides: Json) -> Harness {
     let harness = Harness::open(table(manifests, overrides), METADATA);
     assert_eq!(harness.load(1).problems, []);
     harness
 }
 
-/// A data file in a partition of spec 0 or 2.
+/// Returns the entry of an added data file in a partition of spec 0 or 2.
 pub fn in_region(region: &str, size: i64) -> Entry {
     Entry::added(
         &format!("s3://b/t/data/{region}-{size}.parquet"),

@@ -1,3 +1,5 @@
+//! Snapshots are pinned by id, ref or time, and the history and schema changes are shown.
+
 use icesonde_core::Cause;
 use icesonde_core::commits::Rollback;
 use icesonde_protocol::cell::{Cell, GraphRow};
@@ -11,7 +13,8 @@ use crate::harness::{Harness, LIST, loaded};
 const MARCH_1: i64 = 1_772_323_200_000;
 const HOUR: i64 = 3_600_000;
 
-/// main is 1, 2, 5. Snapshot 3 was rolled back, and 4 is on a branch. Snapshot n is committed at n o'clock.
+/// Builds a table whose `main` is snapshots 1, 2 and 5. Snapshot 3 was rolled back, and 4 is on a
+/// branch. Snapshot n is committed at n o'clock.
 fn branched() -> Harness {
     let snapshots = [(5, 2), (1, 77), (3, 2), (2, 1), (4, 1)].map(|(id, parent)| {
         json!({

@@ -1,3 +1,5 @@
+//! Tests of the read-only views, which are asked through the protocol as the page asks them.
+
 #![cfg(test)]
 
 mod broken;

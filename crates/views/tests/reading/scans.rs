@@ -1,4 +1,4 @@
-//! Previews of the demo's rows, as the Data view asks for them.
+//! These tests preview the demo's rows, as the Data view asks for them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,7 +49,8 @@ fn plan(
     })
 }
 
-/// The number of rows, and the data and delete files that were fetched, each once for each request.
+/// Runs a plan. Returns the number of rows, and the location of each request for a data or delete
+/// file.
 fn read(harness: &Harness, plan: &ScanPlan) -> Result<(u64, Vec<String>)> {
     harness.storage.take_reads();
     loop {

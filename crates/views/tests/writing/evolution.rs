@@ -1,3 +1,5 @@
+//! Schemas, partition specs and properties change as the Iceberg spec allows, and no further.
+
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Refusal, Store};

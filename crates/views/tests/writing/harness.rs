@@ -1,4 +1,4 @@
-//! An ECS catalog in memory, with the demo's tables.
+//! This is an ECS catalog in memory, which can hold the demo's tables.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,36 +25,44 @@ use icesonde_transaction::write_env::{MemoryLimits, QueryRunner, WriteEnv};
 use icesonde_views::ChangeSession;
 use serde_json::Value as Json;
 
+/// The store's clock stands at this time, in milliseconds since the Unix epoch.
 pub const NOW_MS: i64 = 1_800_000_000_000;
 
-/// An action, its values, and part of the reason.
+/// A refusal is an action's name, its values, and part of the reason that must be given.
 pub type Refusal = (
     &'static str,
     &'static [(&'static str, &'static str)],
     &'static str,
 );
 
-/// Stands in for the next swap or removal of a pointer.
+/// A hook answers the next swap or removal of a pointer, in place of the store.
 type SwapHook = Box<dyn FnOnce(&Store, WriteRequest) -> WriteResponse>;
 
-/// Sees each order first, and may change or refuse it.
+/// An interceptor sees each request first, and may change or refuse it.
 type Interceptor = Box<dyn FnMut(&mut WriteRequest) -> Result<()>>;
 
+/// A store is an ECS catalog at `s3://demo`. Its clones share its files, hooks and uploads.
 #[derive(Clone, Default)]
 pub struct Store {
+    /// These are all the objects, by their locations.
     pub files: Arc<MemoryStorage>,
+    /// This runs once, at the next swap or removal of a table's pointer.
     pub swap_hook: Rc<RefCell<Option<SwapHook>>>,
+    /// Each proposed change gets these memory limits.
     pub bounds: MemoryLimits,
-    /// The parts of each multipart upload that is open.
+    /// This holds the parts of each multipart upload that is open.
     pub uploads: Rc<RefCell<BTreeMap<String, Vec<Vec<u8>>>>>,
+    /// This sees every request until it is taken away.
     pub interceptor: Rc<RefCell<Option<Interceptor>>>,
 }
 
+/// Returns the response to a request that may or may not have taken effect.
 pub fn lost_reply() -> WriteResponse {
     WriteStatus::Unknown(Problem::new(Cause::Unreachable, "no reply")).into()
 }
 
 impl Store {
+    /// Returns a store with the demo's files, and pointers to `sales.orders` and `sales.customers`.
     pub fn demo() -> Self {
         let store = Self::default();
         store
@@ -79,6 +87,7 @@ impl Store {
         store
     }
 
+    /// Returns an object's bytes, or `None` if it is absent. The location may lack its scheme.
     pub fn read(&self, location: &str) -> Option<Vec<u8>> {
         self.files
             .read(&with_scheme(location))
@@ -88,10 +97,12 @@ impl Store {
             .map(Vec::from)
     }
 
+    /// Returns the text of an object, which must exist.
     pub fn text(&self, location: &str) -> String {
         String::from_utf8(self.read(location).unwrap()).unwrap()
     }
 
+    /// Lists the objects at any depth under `folder`, by their paths relative to it.
     pub fn names(&self, folder: &str) -> BTreeSet<String> {
         self.files
             .list_all(folder)
@@ -103,6 +114,7 @@ impl Store {
             .collect()
     }
 
+    /// Returns the location of the metadata file that the table's pointer names.
     pub fn location(&self, table: &str) -> String {
         let pointer = java_properties::parse(
             &self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))),
@@ -110,16 +122,19 @@ impl Store {
         with_scheme(EcsFormat::pointed(&pointer).unwrap().1)
     }
 
+    /// Parses the table's current metadata file.
     pub fn metadata(&self, table: &str) -> Json {
         serde_json::from_str(&self.text(&self.location(table))).unwrap()
     }
 
+    /// Changes the table's current metadata file in place, with no commit.
     pub fn edit(&self, table: &str, change: impl FnOnce(&mut Json)) {
         let mut metadata = self.metadata(table);
         change(&mut metadata);
         self.files.put(&self.location(table), metadata.to_string());
     }
 
+    /// Has the hook answer the next swap or removal of a table's pointer.
     pub fn on_next_swap(
         &self,
         swap_hook: impl FnOnce(&Self, WriteRequest) -> WriteResponse + 'static,
@@ -127,7 +142,7 @@ impl Store {
         self.swap_hook.replace(Some(Box::new(swap_hook)));
     }
 
-    /// An object's content is its ETag.
+    /// Carries out a request, past any hook or interceptor. An object's content is its ETag.
     pub fn execute(&self, request: WriteRequest) -> WriteResponse {
         let etag = |location: &str| {
             self.read(location)
@@ -212,6 +227,7 @@ impl Store {
         WriteResponse::default()
     }
 
+    /// Previews an action with its form's values. If `table` is empty, the catalog is the target.
     pub fn propose(
         &self,
         table: &str,
@@ -254,6 +270,7 @@ impl Store {
         Ok((session, stage))
     }
 
+    /// Previews an action and commits it, which must succeed.
     #[track_caller]
     pub fn apply(&self, table: &str, action: &str, values: &[(&str, &str)]) -> ChangeStage {
         let stage = commit(&self.propose(table, action, values).unwrap().0);
@@ -261,6 +278,7 @@ impl Store {
         stage
     }
 
+    /// Asserts that an action cannot be previewed, and that the reason contains `words`.
     #[track_caller]
     pub fn assert_refused(&self, table: &str, action: &str, values: &[(&str, &str)], words: &str) {
         let message = self
@@ -272,15 +290,18 @@ impl Store {
     }
 }
 
+/// Tries to commit a previewed change, and returns the stage that it reaches.
 pub fn commit(session: &ChangeSession) -> ChangeStage {
     advance(session, ChangeStep::Commit { is_proven: false }).unwrap()
 }
 
+/// Takes one step of a change, and waits for it to end.
 pub fn advance(session: &ChangeSession, step: ChangeStep) -> Result<ChangeStage> {
     run_to_completion(session.advance(step, &|_| ()))
 }
 
-/// Nothing here waits for another thread. Unlike an executor, this can be nested.
+/// Polls a future until it is ready, as nothing here waits for another thread. Unlike an executor,
+/// this can be nested.
 pub fn run_to_completion<T>(work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
     std::iter::repeat_with(|| work.as_mut().now_or_never())

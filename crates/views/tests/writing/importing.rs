@@ -1,4 +1,4 @@
-//! Appending, creating from rows, and adopting.
+//! Rows are appended, tables are created from rows, and existing files are added to a table.
 
 use std::sync::Arc;
 

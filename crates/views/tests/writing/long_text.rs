@@ -1,4 +1,4 @@
-//! Text of several megabytes, which is read in parts.
+//! Text of several megabytes is read in parts, and gives the same types and rows as if read whole.
 
 use std::io::Write;
 

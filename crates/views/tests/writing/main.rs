@@ -1,3 +1,5 @@
+//! Tests of every change to a table or a catalog, from its preview to its commit.
+
 #![cfg(test)]
 
 mod evolution;

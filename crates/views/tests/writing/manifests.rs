@@ -1,4 +1,4 @@
-//! What dropping partitions writes, as `apache-avro` reads it.
+//! These tests check what dropping partitions writes, as `apache-avro` reads it.
 
 use apache_avro::types::Value;
 use apache_avro::{Codec, Reader};

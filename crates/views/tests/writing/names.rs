@@ -1,3 +1,5 @@
+//! Tables, namespaces and tags are created, renamed and dropped in an ECS catalog.
+
 use icesonde_client::java_properties;
 use icesonde_protocol::change::ChangeState;
 

@@ -1,4 +1,4 @@
-//! Rewriting files and manifests.
+//! Rewriting files and manifests keeps a table's rows.
 
 use icesonde_client::write_request::WriteRequest;
 use icesonde_protocol::change::ChangeState;

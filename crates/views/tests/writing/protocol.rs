@@ -1,4 +1,4 @@
-//! Races, and replies that are lost or mislead.
+//! A commit copes with races, and with replies that are lost or mislead.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! Random changes that overtake each other, against a model of the table's rows.
+//! Random changes overtake each other, and are checked against a model of the table's rows.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -29,13 +29,13 @@ enum Action {
 
 #[derive(Debug, Clone)]
 enum Event {
-    /// With whether its files are written at once.
+    /// Previews the action. The flag says whether its files are written at once.
     Preview(Action, bool),
     Commit(usize),
     /// Another change lands between this one's last look and its swap.
     Race(usize),
     Abandon(usize),
-    /// With whether it reaches every partition.
+    /// Commits an equality delete. The flag says whether it reaches every partition.
     DeleteByKey(Range<i64>, bool),
     Repartition,
     Expire,
@@ -76,7 +76,7 @@ struct Pending {
     /// No other change has it, so a row that comes back or misses an update shows.
     value: i64,
     new_ids: Range<i64>,
-    /// How many commits other than appends had landed at its preview.
+    /// This many commits other than appends had landed at the change's preview.
     commits_at_preview: u32,
 }
 
@@ -84,7 +84,7 @@ struct Pending {
 struct Row {
     part: i64,
     value: i64,
-    /// Once it has been seen.
+    /// This is `None` until the row's id has been read from the table.
     row_id: Option<i64>,
 }
 
@@ -326,7 +326,8 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                     Action::Upsert(ids, _) => ids.clone(),
                     _ => 0..0,
                 };
-                // An append does not look for its keys, so no upsert may have one that an append has yet to bring.
+                // An append does not look for its keys, so no upsert may have one that an append
+                // has yet to bring.
                 let is_awaited = |id| {
                     waiting.iter().any(|pending| {
                         matches!(pending.action, Action::Append(_)) && pending.new_ids.contains(&id)

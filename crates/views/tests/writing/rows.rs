@@ -1,4 +1,4 @@
-//! Deleting, updating and upserting.
+//! Rows are deleted, updated and upserted, by copy-on-write and by merge-on-read.
 
 use icesonde_protocol::change::ChangeState;
 use icesonde_spec::manifest::FileFormat;

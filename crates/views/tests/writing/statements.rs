@@ -1,11 +1,12 @@
-//! What is written for an engine. That it does the same there is shown by `./x test engines`.
+//! These tests check the statements that are written for Spark and Trino. `./x test engines` shows
+//! that they do the same there.
 
 use icesonde_core::quoting::Engine;
 use icesonde_protocol::diagnosis::Block;
 
 use crate::harness::Store;
 
-/// The statements for Spark and for Trino, or each one's reason for having none.
+/// Returns the statements for Spark and for Trino, or each one's reason for having none.
 fn translated(action: &str, values: &[(&str, &str)]) -> [String; 2] {
     let columns =
         "n long not null, \"Full Name\" string, ts timestamptz, x double, m decimal(5, 2), u uuid";

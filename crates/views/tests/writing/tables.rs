@@ -25,6 +25,7 @@ use serde_json::{Value as Json, json};
 
 use crate::harness::{NOW_MS, Store, run_to_completion};
 
+/// Encodes a batch as a Parquet file, with the writer's default settings.
 pub fn parquet(batch: &RecordBatch) -> Vec<u8> {
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
     writer.write(batch).unwrap();
@@ -32,14 +33,14 @@ pub fn parquet(batch: &RecordBatch) -> Vec<u8> {
 }
 
 impl Store {
-    /// Gives its location.
+    /// Stores a file to import under a new name, and returns its location.
     pub fn put_input(&self, extension: &str, content: impl Into<Vec<u8>>) -> String {
         let location = format!("s3://in/{}.{extension}", self.names("s3://in").len());
         self.files.put(&location, content.into());
         location
     }
 
-    /// With the empty table `t`.
+    /// Returns a store with the empty table `t`. `options` are more values of `create-table`.
     pub fn with_table(columns: &str, options: &[(&str, &str)]) -> Self {
         let store = Self::default();
         store.apply(
@@ -50,11 +51,13 @@ impl Store {
         store
     }
 
+    /// Appends CSV text to `t`, and commits it.
     #[track_caller]
     pub fn append(&self, csv: &str) -> ChangeStage {
         self.apply("t", "append", &[("source", &self.put_input("csv", csv))])
     }
 
+    /// Opens the current version of `t`.
     pub fn version(&self) -> TableVersion {
         let location = self.location("t");
         let decoder = Arc::new(InlineDecoder(self.files.clone()));
@@ -69,11 +72,12 @@ impl Store {
         .unwrap()
     }
 
+    /// Reads the manifests of the current snapshot of `t`.
     pub fn contents(&self) -> SnapshotContents {
         run_to_completion(self.version().contents(&|_| ())).unwrap()
     }
 
-    /// Of data, and of deletes.
+    /// Returns how many live data files `t` has, and how many live delete files.
     pub fn file_counts(&self) -> (usize, usize) {
         (
             self.contents().data().len(),
@@ -81,6 +85,7 @@ impl Store {
         )
     }
 
+    /// Counts the data files of `t` that pruning by `condition` keeps.
     pub fn matching_file_count(&self, condition: &str) -> usize {
         run_to_completion(
             self.contents().matching(
@@ -95,7 +100,8 @@ impl Store {
         .len()
     }
 
-    /// In the files' order, with a bar between cells. The columns of row lineage can be named too.
+    /// Reads the rows of `t` in the files' order, with `|` between cells and `∅` for null. `names`
+    /// are column names with spaces between them, and may be those of row lineage.
     pub fn stored_rows(&self, names: &str) -> Vec<String> {
         let version = self.version();
         let contents = self.contents();
@@ -145,12 +151,14 @@ impl Store {
             .collect()
     }
 
+    /// Returns [`Self::stored_rows`], sorted as text.
     pub fn sorted_rows(&self, names: &str) -> Vec<String> {
         let mut rows = self.stored_rows(names);
         rows.sort();
         rows
     }
 
+    /// Returns the last snapshot that the metadata of `t` lists.
     pub fn last_snapshot(&self) -> Json {
         self.metadata("t")["snapshots"]
             .as_array()
