@@ -18,9 +18,13 @@ use icesonde_ui_model::route::Route;
 pub fn manifest(file: &[u8]) -> bool {
     let columns = Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]);
     let entries = ManifestEntry::read_all(file);
-    let (Ok(columns), Ok(entries)) = (columns, entries) else {
+    let Ok(columns) = columns else {
         return false;
     };
+    let Ok(entries) = entries else {
+        return false;
+    };
+
     assert_eq!(columns.len(), entries.len());
     assert_eq!(
         columns.first_row_ids(Some(i64::MAX - 9)).len(),

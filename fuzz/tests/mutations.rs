@@ -36,7 +36,7 @@ fn check_mutations(name: &str, check: fn(&[u8]) -> bool) {
         any::<u8>(),
         select(b"\0\x01\x7f\x80\xff09-&=%\"[{".to_vec())
     ];
-    // At a place, so many bytes are replaced by so many others.
+    // An edit is a position, how many bytes it removes and adds there, and the byte that it adds.
     let edits = vec(
         (
             any::<Index>(),

@@ -41,7 +41,7 @@ fn is_found_and_its_near_miss_is_healthy(name: &str, id: &str) {
     assert_eq!((healthy.findings, healthy.unchecked), (vec![], vec![]));
 }
 
-/// A test for each pair of tables in `health_cases.py`, with the finding that it triggers.
+/// Defines a test for each pair of tables in `health_cases.py`, with the finding that it triggers.
 macro_rules! pairs {
     ($($name:ident => $id:literal,)*) => {
         const PAIRS: &[(&str, &str)] = &[$((stringify!($name), $id)),*];
@@ -131,20 +131,31 @@ fn statements_for_odd_names(catalog: &str) -> Statements {
 #[test]
 fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_partition_at_fault() {
     let statements = statements_for_odd_names("my-lake");
-    let spark = r#"CALL `my-lake`.system.rewrite_data_files(
+    let spark = concat!(
+        r#"CALL `my-lake`.system.rewrite_data_files(
   table => '`my-lake`.a.b.`it\'s`',
   strategy => 'binpack',
-  where => '`select` >= TIMESTAMP \'2024-01-01 00:00:00+00:00\' AND `select` < TIMESTAMP \'2024-02-01 00:00:00+00:00\' AND `a ``b`` "c"` = \'it\\\'s \\\\ \\u0024{x} <b>\'',
-  options => map('target-file-size-bytes', '536870912', 'min-input-files', '2'))"#;
+  where => '`select` >= TIMESTAMP \'2024-01-01 00:00:00+00:00\' "#,
+        r#"AND `select` < TIMESTAMP \'2024-02-01 00:00:00+00:00\' "#,
+        r#"AND `a ``b`` "c"` = \'it\\\'s \\\\ \\u0024{x} <b>\'',
+  options => map('target-file-size-bytes', '536870912', 'min-input-files', '2'))"#
+    );
     assert_eq!(statements.of(Engine::Spark).sql, [spark]);
 
-    let condition = r#"
-  WHERE "select" >= TIMESTAMP '2024-01-01 00:00:00 UTC' AND "select" < TIMESTAMP '2024-02-01 00:00:00 UTC' AND "a `b` ""c""" = 'it''s \ ${x} <b>'"#;
+    let condition = concat!(
+        "\n",
+        r#"  WHERE "select" >= TIMESTAMP '2024-01-01 00:00:00 UTC' "#,
+        r#"AND "select" < TIMESTAMP '2024-02-01 00:00:00 UTC' "#,
+        r#"AND "a `b` ""c""" = 'it''s \ ${x} <b>'"#
+    );
     let trino = [
         r#"SET SESSION "my-lake".target_max_file_size = '512MB'"#.to_owned(),
-        format!(
-            r#"ALTER TABLE "my-lake"."a.b"."it's" EXECUTE optimize(file_size_threshold => '384MB'){condition}"#
-        ),
+        [
+            r#"ALTER TABLE "my-lake"."a.b"."it's" "#,
+            "EXECUTE optimize(file_size_threshold => '384MB')",
+            condition,
+        ]
+        .concat(),
     ];
     assert_eq!(statements.of(Engine::Trino).sql, trino);
     assert_eq!(

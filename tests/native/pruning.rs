@@ -51,7 +51,8 @@ fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it
     );
     assert_eq!(
         files.outcome_of("1-1000"),
-        "kept: day = 1970-01-02: its only value is 1970-01-02; id >= 1260: it runs from 1000 to 1999; \
+        "kept: day = 1970-01-02: its only value is 1970-01-02; \
+         id >= 1260: it runs from 1000 to 1999; \
          id <= 1310: it runs from 1000 to 1999"
     );
     assert_matches(

@@ -195,7 +195,7 @@ fn the_write_mode_follows_how_often_rows_change() {
 #[test]
 fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
     let table = case("diagnosis", "tagged days").open();
-    let keepers = |policy| {
+    let kept_by = |policy| {
         join_columns(
             &table
                 .diagnose(Topic::Retention, policy)
@@ -204,9 +204,9 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
             &["Kept by"],
         )
     };
-    assert_eq!(keepers(&[]), ["head of main", "tag audit", "", ""]);
+    assert_eq!(kept_by(&[]), ["head of main", "tag audit", "", ""]);
     assert_eq!(
-        keepers(&[("set.count", "2")]),
+        kept_by(&[("set.count", "2")]),
         [
             "head of main",
             "last 2 of main, by the count",
@@ -223,7 +223,7 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
         ["s3://fixtures/tagged_days/metadata/snap-2.avro"]
     );
     assert_eq!(
-        keepers(&[("set.count", "2"), ("set.age", "36500d")])[2..],
+        kept_by(&[("set.count", "2"), ("set.age", "36500d")])[2..],
         ["on main, by the age", "on main, by the age; tag audit"]
     );
 }

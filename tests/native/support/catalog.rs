@@ -30,7 +30,7 @@ pub struct PyIcebergTable {
     pub spec: Vec<String>,
     /// These are the table's properties, by their names.
     pub properties: BTreeMap<String, String>,
-    /// These are the table's branches and tags, by their names.
+    /// This gives the snapshot id of each branch and tag, by its name.
     pub refs: BTreeMap<String, String>,
     /// These are the rows of the current snapshot.
     pub rows: Vec<Row>,

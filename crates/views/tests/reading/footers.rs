@@ -18,9 +18,10 @@ const LOCATION: &str = "s3://b/t/data/f.parquet";
 
 /// Writes two rows, of types whose stored form differs from their value.
 fn parquet_file() -> Vec<u8> {
-    let schema =
-        "message m { required int32 unsigned (UINT_32); required int32 price (DECIMAL(5,2)); required int32 day (DATE);
-        required int64 at (TIMESTAMP(MILLIS,true)); required fixed_len_byte_array(2) wide (DECIMAL(4,1)); }";
+    let schema = "message m { required int32 unsigned (UINT_32); \
+        required int32 price (DECIMAL(5,2)); required int32 day (DATE);
+        required int64 at (TIMESTAMP(MILLIS,true)); \
+        required fixed_len_byte_array(2) wide (DECIMAL(4,1)); }";
     let mut writer = SerializedFileWriter::new(
         Vec::new(),
         Arc::new(parse_message_type(schema).unwrap()),

@@ -54,13 +54,13 @@ fn plan(
 fn read(harness: &Harness, plan: &ScanPlan) -> Result<(u64, Vec<String>)> {
     harness.storage.take_reads();
     loop {
-        let filled = harness.ask(PreviewRows {
+        let progress = harness.ask(PreviewRows {
             run: 1,
             plan: plan.plan,
         })?;
-        if filled.is_done {
+        if progress.is_done {
             return Ok((
-                filled.rows,
+                progress.rows,
                 harness
                     .storage
                     .take_reads()

@@ -493,7 +493,7 @@ fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     );
 }
 
-fn hive() -> Store {
+fn hive_folder() -> Store {
     let store = Store::default();
     let newer = columns([
         ("id", Arc::new(Int64Array::from(vec![5]))),
@@ -513,7 +513,7 @@ fn hive() -> Store {
 
 #[test]
 fn an_adopted_folder_keeps_its_files_and_every_column_that_any_has() {
-    let store = hive();
+    let store = hive_folder();
     let before = store.names("s3://in");
     let stage = store.apply(
         "",
@@ -551,7 +551,7 @@ fn an_adopted_folder_keeps_its_files_and_every_column_that_any_has() {
 #[test]
 fn a_folder_that_would_read_otherwise_as_a_table_is_not_adopted() {
     let values = [("name", "t"), ("source", "s3://in/h")];
-    let store = hive();
+    let store = hive_folder();
     store.files.put(
         "s3://in/h/y=2027/city=x/c.parquet",
         columns([("id", ints(&[1])), ("y", ints(&[1999]))]),

@@ -156,10 +156,15 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
         ("id\n1", "the new files give 1 row, and the old ones gave 2"),
     ] {
         let store = table(&[]);
-        let decoy = table(&[]);
-        decoy.append(other);
-        let swapped = decoy
-            .read(decoy.contents().file(decoy.contents().data()[0]).path)
+        let other_store = table(&[]);
+        other_store.append(other);
+        let swapped = other_store
+            .read(
+                other_store
+                    .contents()
+                    .file(other_store.contents().data()[0])
+                    .path,
+            )
             .unwrap();
         store.append("id\n1");
         store.append("id\n2");
@@ -227,8 +232,12 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
     });
     let mut expected = orders[0].clone();
     expected.sort_by_key(|row| {
-        row.split_once('|')
-            .map(|(x, s)| (std::cmp::Reverse(x.parse::<i32>().ok()), s.to_owned()))
+        row.split_once('|').map(|(number, text)| {
+            (
+                std::cmp::Reverse(number.parse::<i32>().ok()),
+                text.to_owned(),
+            )
+        })
     });
     assert!(orders[0] == expected && orders[1] == expected);
 }

@@ -20,7 +20,7 @@ const MODES: [&str; 2] = ["copy-on-write", "merge-on-read"];
 enum Action {
     Append(i64),
     Delete(Range<i64>, &'static str),
-    /// It may move the rows to another partition.
+    /// The update moves the rows to another partition, if one is given.
     Update(Range<i64>, Option<i64>, &'static str),
     Upsert(Range<i64>, &'static str),
     Optimize(&'static str, Option<i64>),
@@ -73,7 +73,7 @@ fn events() -> impl Strategy<Value = Event> {
 struct Pending {
     session: ChangeSession,
     action: Action,
-    /// No other change has it, so a row that comes back or misses an update shows.
+    /// No other change writes this value, so a row that comes back or misses an update shows.
     value: i64,
     new_ids: Range<i64>,
     /// This many commits other than appends had landed at the change's preview.
@@ -108,11 +108,8 @@ impl Model {
             ..
         } = pending;
         let is_rewrite = matches!(action, Action::Optimize(..) | Action::Maintain(_));
-        let outcome = match (
-            stage.state,
-            is_rewrite,
-            model.non_append_commits > commits_at_preview,
-        ) {
+        let was_overtaken = model.non_append_commits > commits_at_preview;
+        let outcome = match (stage.state, is_rewrite, was_overtaken) {
             (ChangeState::Committed, true, true) => "rewrites that were overtaken and landed",
             (ChangeState::Committed, false, true) => "other changes that were overtaken and landed",
             (ChangeState::Committed, ..) => "changes that landed",
@@ -124,18 +121,16 @@ impl Model {
                     stage.text
                 );
                 assert!(
-                    !is_rewrite || model.non_append_commits > commits_at_preview,
+                    !is_rewrite || was_overtaken,
                     "appends alone stopped {action:?}: {}",
                     stage.text
                 );
-                *model
-                    .tally
-                    .entry(if is_rewrite {
-                        "rewrites that failed"
-                    } else {
-                        "other changes that failed"
-                    })
-                    .or_default() += 1;
+                let failure = if is_rewrite {
+                    "rewrites that failed"
+                } else {
+                    "other changes that failed"
+                };
+                *model.tally.entry(failure).or_default() += 1;
                 return;
             }
         };

@@ -151,11 +151,11 @@ fn expiry_keeps_a_jobs_last_checkpoint_and_not_one_that_a_branch_has_inherited()
             "expire-snapshots",
             &[("age", "0s"), ("checkpoints", choice)],
         );
-        let all = store.metadata("sales.orders")["snapshots"]
+        let snapshots = store.metadata("sales.orders")["snapshots"]
             .as_array()
             .unwrap()
             .clone();
-        Vec::from_iter(all.iter().filter_map(|snapshot| {
+        Vec::from_iter(snapshots.iter().filter_map(|snapshot| {
             snapshot["summary"]["flink.max-committed-checkpoint-id"]
                 .as_str()?
                 .parse::<u32>()
