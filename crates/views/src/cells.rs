@@ -25,7 +25,7 @@ impl TableCells for Table {
 }
 
 /// Only a file with a footer has a view of its own.
-pub(crate) fn reachable_cell(reachable: &Reachability, object: u32) -> Cell {
+pub(crate) fn reachable_file_cell(reachable: &Reachability, object: u32) -> Cell {
     match reachable.object(object) {
         (
             path,
@@ -46,7 +46,7 @@ pub(crate) fn partition_cell(live: &LiveFiles, id: u32) -> Cell {
     Cell::partition(live.partitions.selection(id))
 }
 
-pub(crate) fn gain_cell(live: &LiveFiles, gain: &PartitionGain) -> Cell {
+pub(crate) fn gain_partition_cell(live: &LiveFiles, gain: &PartitionGain) -> Cell {
     gain.partition
         .map_or(Cell::text("of older specs"), |id| partition_cell(live, id))
 }

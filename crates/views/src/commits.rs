@@ -14,7 +14,7 @@ use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::graph::graph;
+use crate::graph::graph_rows;
 use crate::sheet::{Sheet, SheetRows};
 
 /// Each snapshot's refs, and what else is special about it.
@@ -82,7 +82,7 @@ impl CommitContext {
 pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     let rows: Vec<_> = (0..table.metadata.snapshots().len())
         .rev()
-        .zip(graph(&table.metadata))
+        .zip(graph_rows(&table.metadata))
         .collect();
     Sheet::new(
         CommitContext {
@@ -162,7 +162,7 @@ pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
 }
 
 /// Every move of `main`, newest first.
-pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
+pub(crate) fn snapshot_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     let main = main_line(&table.metadata);
     let backwards: HashSet<_> = rollbacks(&table.metadata)
         .iter()
@@ -196,7 +196,7 @@ pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
         .boxed()
 }
 
-pub(crate) fn commit(table: &Table, id: SnapshotId) -> Result<CommitReport> {
+pub(crate) fn commit_report(table: &Table, id: SnapshotId) -> Result<CommitReport> {
     let snapshot = table.snapshot(id)?;
     let summary = snapshot
         .summary

@@ -14,7 +14,7 @@ use icesonde_spec::schema::{NestedField, Type};
 
 const TRINO: EngineDialect = EngineDialect(Engine::Trino);
 
-fn definition(metadata: &TableMetadata) -> TableDescription {
+fn describe_table(metadata: &TableMetadata) -> TableDescription {
     let spec = metadata.partition_spec(metadata.default_spec_id);
     let terms = spec
         .iter()
@@ -89,13 +89,13 @@ fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
     fields.iter().flat_map(with_children).collect()
 }
 
-pub(crate) fn described(relation: OpenRelation) -> Result<RelationDescription> {
+pub(crate) fn describe_relation(relation: OpenRelation) -> Result<RelationDescription> {
     let fields = &relation.schema.fields;
     Ok(RelationDescription {
         relation: relation.id,
         schema: ipc::encode(&RecordBatch::new_empty(arrow_schema(fields)))?,
         hidden: relation.hidden as u32,
-        definition: relation.table.map(|table| definition(&table.metadata)),
+        definition: relation.table.map(|table| describe_table(&table.metadata)),
         columns: names(fields, &[]),
         snapshot: relation.snapshot,
         key: relation.key,

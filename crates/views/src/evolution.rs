@@ -102,7 +102,7 @@ fn defaults(field: &NestedField) -> Option<String> {
     }
 }
 
-pub(crate) fn evolution(table: &Table) -> SchemaReport {
+pub(crate) fn schema_report(table: &Table) -> SchemaReport {
     let (metadata, columns) = (&table.metadata, &table.columns);
     let mut schemas = versions(
         metadata

@@ -55,7 +55,7 @@ pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn SheetRo
             .collect(),
     )
     .number("Entry", |c, place| entry_link(&c.live, *place))
-    .text("Status", |c, place| c.read(place, status));
+    .text("Status", |c, place| c.read(place, status_cell));
     file_columns(start, "Snapshot").boxed()
 }
 
@@ -169,7 +169,7 @@ fn partition(live: &LiveFiles, place: EntryId) -> Cell {
     Cell::partition(live.partitions.selection(manifest.partition[entry]))
 }
 
-pub(crate) fn status(manifest: &Manifest, entry: usize) -> Cell {
+pub(crate) fn status_cell(manifest: &Manifest, entry: usize) -> Cell {
     Cell::text(match manifest.status[entry] {
         EntryStatus::Existing => "existing",
         EntryStatus::Added => "added",

@@ -9,7 +9,7 @@ use icesonde_table::history::main_line;
 const LANES: usize = 7;
 
 /// One row per snapshot, newest first. Lane 0 is `main`'s.
-pub(crate) fn graph(metadata: &TableMetadata) -> Vec<GraphRow> {
+pub(crate) fn graph_rows(metadata: &TableMetadata) -> Vec<GraphRow> {
     let main = main_line(metadata);
     // The commit that each lane is waiting for.
     let mut lanes = [None::<SnapshotId>; LANES];

@@ -71,15 +71,15 @@ pub(crate) fn heat_map(
     })
 }
 
-type BinOf<'a> = BTreeMap<Option<&'a Datum>, u16>;
+type BinByValue<'a> = BTreeMap<Option<&'a Datum>, u16>;
 
 /// Groups neighbouring values into at most `limit` bins. Null gets one more of its own.
 fn axis<'a>(
     field: &LayoutField,
     values: &BTreeSet<Option<&'a Datum>>,
     limit: usize,
-) -> (HeatAxis, BinOf<'a>) {
-    let (mut bins, mut bin_of) = (Vec::new(), BinOf::new());
+) -> (HeatAxis, BinByValue<'a>) {
+    let (mut bins, mut bin_of) = (Vec::new(), BinByValue::new());
     if values.contains(&None) {
         bin_of.insert(None, 0);
         bins.push(PartitionCondition::Null);

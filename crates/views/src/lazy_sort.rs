@@ -57,7 +57,7 @@ impl LazySort {
     fn split<'a>(&mut self, tie: Range<usize>, key: &dyn Fn(u32) -> CellSortKey<'a>) {
         let (rows, is_tied) = (&mut self.rows[tie.clone()], &mut self.is_tied[tie]);
         let keys: Vec<_> = rows.iter().map(|row| key(*row)).collect();
-        let Some(digits) = Digits::of(&keys) else {
+        let Some(digits) = Digits::new(&keys) else {
             return is_tied.fill(false);
         };
         let pack = |(key, row): (&CellSortKey, &u32)| {
@@ -88,7 +88,7 @@ enum Digits {
 
 impl Digits {
     /// `None` if the keys are all equal.
-    fn of(keys: &[CellSortKey]) -> Option<Self> {
+    fn new(keys: &[CellSortKey]) -> Option<Self> {
         let (mut numbers, mut text, mut has_missing) = (None, None::<(&[u8], usize, bool)>, false);
         for key in keys {
             match key {

@@ -31,25 +31,25 @@ pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
     )))
 }
 
-pub(crate) fn notes_on_dropping(aged: &OldPartitions) -> Vec<Block> {
+pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
-    if aged.cut != aged.asked {
+    if old_partitions.cut != old_partitions.asked {
         notes.push(Block::Aside(format!(
             "A partition reaches across that date, so the cut is at its start: {}.",
-            aged.cut
+            old_partitions.cut
         )));
     }
-    if aged.undated > 0 {
+    if old_partitions.undated > 0 {
         notes.push(Block::Warning(format!(
             "This leaves out {} with no partition by a date in this column.",
-            counted(aged.undated, "file")
+            counted(old_partitions.undated, "file")
         )));
     }
     notes
 }
 
 /// What keeps it, or nothing.
-pub(crate) fn keeper(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) -> String {
+pub(crate) fn retention_reasons(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) -> String {
     let hold = |name: &str, hold: RetentionReason| match hold {
         RetentionReason::Head if is_tag(name) => format!("tag {name}"),
         RetentionReason::Head => format!("head of {name}"),

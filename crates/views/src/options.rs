@@ -47,7 +47,7 @@ impl<'a> Options<'a> {
             |text| {
                 let size = parse_size::Config::new()
                     .with_binary()
-                    .parse_size(ungrouped(text)?)
+                    .parse_size(without_thousands_commas(text)?)
                     .ok()?;
                 i64::try_from(size).is_ok().then_some(size)
             },
@@ -59,7 +59,7 @@ impl<'a> Options<'a> {
             name,
             "Give a whole number from 1 to 2,147,483,647.",
             |text| {
-                ungrouped(text)?
+                without_thousands_commas(text)?
                     .parse::<i32>()
                     .ok()
                     .filter(|count| *count > 0)
@@ -125,7 +125,7 @@ impl<'a> Options<'a> {
 }
 
 /// Without commas between thousands. Any other comma may be a decimal mark, and so is refused.
-fn ungrouped(text: &str) -> Option<String> {
+fn without_thousands_commas(text: &str) -> Option<String> {
     let number = text
         .split(|one: char| !one.is_ascii_digit() && one != ',')
         .next()?;

@@ -9,7 +9,7 @@ use icesonde_table::reachability::{Reachability, WalkDepth, WalkOptions};
 use icesonde_table::table::Table;
 
 /// With no snapshot given, it covers all history. A path that cannot be placed is left out, as keys cannot read it either.
-pub(crate) async fn reach(
+pub(crate) async fn list_reachable_files(
     table: &Table,
     only: Option<SnapshotId>,
     with_data: bool,

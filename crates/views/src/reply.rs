@@ -14,7 +14,7 @@ pub(crate) fn reply<'a, Q: Question>(
     std::hint::black_box(Box::pin(async { encode(&work(question).await) }))
 }
 
-pub(crate) fn only_for_rows() -> Problem {
+pub(crate) fn unsupported_format() -> Problem {
     Problem::new(
         Cause::Unsupported,
         "only a table's rows are saved in that format",

@@ -21,7 +21,7 @@ use crate::sheet::{CellSortKey, SheetRows, check_export_size};
 /// The rows of a run, and whether they are all there.
 #[derive(Clone, Default)]
 pub(crate) struct QueryResult {
-    pub held: RowBuffer,
+    pub buffer: RowBuffer,
     pub is_done: bool,
 }
 
@@ -65,7 +65,7 @@ impl QueryResult {
         let (names, mut out) = (self.whole()?.distinct_names(), String::new());
         for row in order {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
-                let (array, row) = self.held.value(*row as usize, column);
+                let (array, row) = self.buffer.value(*row as usize, column);
                 write_member(&names[column], array, row, out);
             });
             out.push('\n');
@@ -81,10 +81,10 @@ impl QueryResult {
             write_json_string(&names[column], out)
         });
         out.push_str(",\"rows\":[");
-        for row in 0..self.held.rows() {
+        for row in 0..self.buffer.rows() {
             out.push_str(if row > 0 { "," } else { "" });
             write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
-                let (array, row) = self.held.value(row, column);
+                let (array, row) = self.buffer.value(row, column);
                 match text(array, row) {
                     Some(text) => write_json_string(&text, out),
                     None => out.push_str("null"),
@@ -96,8 +96,8 @@ impl QueryResult {
     }
 
     pub(crate) fn only_value(&self) -> Result<Option<String>> {
-        match (self.whole()?.held.rows(), self.names().len()) {
-            (1, 1) => Ok(text(self.held.value(0, 0).0, self.held.place(0).1)),
+        match (self.whole()?.buffer.rows(), self.names().len()) {
+            (1, 1) => Ok(text(self.buffer.value(0, 0).0, self.buffer.place(0).1)),
             (rows, columns) => {
                 let detail = format!(
                     "the query gave {} of {}",
@@ -113,7 +113,7 @@ impl QueryResult {
     pub(crate) fn change_counts(&self) -> Vec<(String, u64)> {
         let mut counts = BTreeMap::<_, u64>::new();
         let columns = self
-            .held
+            .buffer
             .batches()
             .iter()
             .filter_map(|batch| batch.column_by_name(CHANGE_TYPE)?.as_string_opt::<i32>());
@@ -129,7 +129,7 @@ impl QueryResult {
 
     /// These rows, under distinct names.
     pub(crate) fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
-        let batch = self.whole()?.held.gathered(rows)?;
+        let batch = self.whole()?.buffer.gathered(rows)?;
         RecordBatch::try_from_iter_with_nullable(
             self.distinct_names()
                 .into_iter()
@@ -162,7 +162,7 @@ fn shown(field: &Field, text: String) -> Cell {
 impl SheetRows for QueryResult {
     fn columns(&self) -> Vec<GridColumn> {
         let fields = self
-            .held
+            .buffer
             .batches()
             .first()
             .into_iter()
@@ -184,14 +184,14 @@ impl SheetRows for QueryResult {
     }
 
     fn len(&self) -> usize {
-        self.held.rows()
+        self.buffer.rows()
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let (batch, row) = self.held.place(row);
+        let (batch, row) = self.buffer.place(row);
         let (batch, field) = (
-            &self.held.batches()[batch],
-            self.held.batches()[batch].schema_ref().field(column),
+            &self.buffer.batches()[batch],
+            self.buffer.batches()[batch].schema_ref().field(column),
         );
         let cell = text(batch.column(column), row).map_or(Cell::Null, |text| shown(field, text));
         let changed = batch.columns().last().filter(|_| {
@@ -214,12 +214,12 @@ impl SheetRows for QueryResult {
     }
 
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
-        let is_interval = self.held.batches()[0]
+        let is_interval = self.buffer.batches()[0]
             .schema_ref()
             .field(column)
             .metadata()
             .contains_key(INTERVAL_KEY);
-        let (array, row) = self.held.value(row, column);
+        let (array, row) = self.buffer.value(row, column);
         let Some(text) = text(array, row) else {
             return CellSortKey::Missing;
         };
@@ -257,8 +257,8 @@ impl SheetRows for QueryResult {
     }
 
     fn contains(&self, row: usize, needle: &str) -> bool {
-        let (batch, row) = self.held.place(row);
-        self.held.batches()[batch].columns().iter().any(|column| {
+        let (batch, row) = self.buffer.place(row);
+        self.buffer.batches()[batch].columns().iter().any(|column| {
             text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
         })
     }

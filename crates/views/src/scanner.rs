@@ -19,7 +19,7 @@ use icesonde_table::pin;
 use icesonde_table::table::Table;
 
 use crate::answer_cache::AnswerCache;
-use crate::definition::described;
+use crate::definition::describe_relation;
 use crate::reply::reply;
 use crate::results::QueryResult;
 use crate::shared_metadata::{EngineClient, EngineMetadataSource};
@@ -28,7 +28,7 @@ use crate::sheet::ArrangedRows;
 /// The scanner's side of a [`EngineSession`](crate::EngineSession).
 pub struct ScannerSession {
     storage: Arc<dyn Storage>,
-    borrower: EngineMetadataSource,
+    metadata_source: EngineMetadataSource,
     table: RefCell<Option<Arc<Table>>>,
     /// Keyed also by how many rows the result had.
     grids: AnswerCache<(ResultQuery, usize), Arc<ArrangedRows>>,
@@ -38,10 +38,10 @@ pub struct ScannerSession {
 }
 
 impl ScannerSession {
-    pub fn new(storage: Arc<dyn Storage>, lender: Arc<dyn EngineClient>) -> Self {
+    pub fn new(storage: Arc<dyn Storage>, engine: Arc<dyn EngineClient>) -> Self {
         Self {
             storage,
-            borrower: EngineMetadataSource(lender),
+            metadata_source: EngineMetadataSource(engine),
             table: RefCell::default(),
             grids: AnswerCache::new(),
             runs: RefCell::default(),
@@ -54,7 +54,7 @@ impl ScannerSession {
         match request {
             ScannerRequest::Describe(q) => {
                 reply(q, async |q| {
-                    described(self.run(q.run).describe(self.table(), q.relation).await?)
+                    describe_relation(self.run(q.run).describe(self.table(), q.relation).await?)
                 })
                 .await
             }
@@ -145,7 +145,10 @@ impl ScannerSession {
     /// The version that the engine has now.
     async fn table(&self) -> Result<Arc<Table>> {
         let known = self.table.borrow().clone();
-        let table = self.borrower.table(self.storage.clone(), known).await?;
+        let table = self
+            .metadata_source
+            .table(self.storage.clone(), known)
+            .await?;
         Ok(self.table.borrow_mut().insert(table).clone())
     }
 
@@ -165,7 +168,7 @@ impl ScannerSession {
             .ok_or_else(lost)?;
         condition(
             table.schema(pin::version(&table, &version)?.schema_id)?,
-            &result.held.gathered(&[row])?,
+            &result.buffer.gathered(&[row])?,
         )
     }
 
@@ -219,7 +222,7 @@ impl ScannerSession {
             };
             let first = ArrangedRows::new(Arc::new(result.clone()), &query, None)
                 .rows(0..limit.min(rows) as usize);
-            rows = self.append(id, result.held.gathered(&first)?, is_done)?;
+            rows = self.append(id, result.buffer.gathered(&first)?, is_done)?;
         }
         Ok(ResultProgress {
             rows: if is_done { rows } else { 0 },
@@ -232,9 +235,9 @@ impl ScannerSession {
     fn append(&self, run: u32, batch: RecordBatch, is_last: bool) -> Result<u64> {
         let mut results = self.results.borrow_mut();
         let result = results.entry(run).or_default();
-        result.held.append(batch)?;
+        result.buffer.append(batch)?;
         result.is_done = is_last;
-        Ok(result.held.rows() as u64)
+        Ok(result.buffer.rows() as u64)
     }
 
     fn result(&self, run: u32) -> Result<QueryResult> {
@@ -244,7 +247,7 @@ impl ScannerSession {
     fn grid(&self, query: ResultQuery) -> Result<(QueryResult, Arc<ArrangedRows>)> {
         let run = query.source;
         let result = self.result(run)?;
-        let key = (query, result.held.rows());
+        let key = (query, result.buffer.rows());
         let arrange = || {
             self.grids.put(
                 key.clone(),

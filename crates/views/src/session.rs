@@ -21,7 +21,7 @@ use crate::diagnosis::Analyzer;
 use crate::footer::{FileFooter, RecordedFile};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
-use crate::reply::{only_for_rows, reply};
+use crate::reply::{reply, unsupported_format};
 use crate::sheet::{ArrangedRows, SheetRows, json_rows, key_value_rows};
 use crate::{
     commits, evolution, files, footer, reachable_files, shared_metadata, sizes, skew, tree,
@@ -39,7 +39,7 @@ struct OpenVersion {
     table: Option<Arc<Table>>,
     /// Keyed also by how much has been read, where the rows depend on that.
     grids: AnswerCache<(GridQuery<TableGrid>, u64, Option<Coverage>), Arc<ArrangedRows>>,
-    doctor: Analyzer,
+    analyzer: Analyzer,
     footers: AnswerCache<String, FileFooter>,
     entries: AnswerCache<(String, u32), Arc<ManifestEntry>>,
 }
@@ -86,19 +86,19 @@ impl EngineSession {
         *lock(&self.current) = OpenVersion::new(
             storage,
             Some(table.clone()),
-            earlier.doctor.for_next_version(),
+            earlier.analyzer.for_next_version(),
         );
         Ok(tree::table_info(&table))
     }
 }
 
 impl OpenVersion {
-    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Analyzer) -> Arc<Self> {
+    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, analyzer: Analyzer) -> Arc<Self> {
         Arc::new(Self {
             storage,
             table,
             grids: AnswerCache::new(),
-            doctor,
+            analyzer,
             footers: AnswerCache::new(),
             entries: AnswerCache::new(),
         })
@@ -147,8 +147,13 @@ impl OpenVersion {
             }
             EngineRequest::ListReachableFiles(q) => {
                 reply(q, async |q| {
-                    reachable_files::reach(table()?, q.snapshot, q.with_data, q.limit as usize)
-                        .await
+                    reachable_files::list_reachable_files(
+                        table()?,
+                        q.snapshot,
+                        q.with_data,
+                        q.limit as usize,
+                    )
+                    .await
                 })
                 .await
             }
@@ -160,9 +165,9 @@ impl OpenVersion {
             }
             EngineRequest::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
             EngineRequest::Sizes(q) => {
-                reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await
+                reply(q, async |q| sizes::size_report(table()?, &q.scope, q.kind)).await
             }
-            EngineRequest::Skew(q) => reply(q, async |q| skew::skew(table()?, &q)).await,
+            EngineRequest::Skew(q) => reply(q, async |q| skew::skew_report(table()?, &q)).await,
             EngineRequest::Timeline(q) => {
                 reply(q, async |_| {
                     Ok(crate::timeline::history(&table()?.metadata))
@@ -170,10 +175,10 @@ impl OpenVersion {
                 .await
             }
             EngineRequest::InspectCommit(q) => {
-                reply(q, async |q| commits::commit(table()?, q.snapshot)).await
+                reply(q, async |q| commits::commit_report(table()?, q.snapshot)).await
             }
             EngineRequest::Evolution(q) => {
-                reply(q, async |_| Ok(evolution::evolution(table()?))).await
+                reply(q, async |_| Ok(evolution::schema_report(table()?))).await
             }
             EngineRequest::ManifestFacts(q) => {
                 reply(q, async |q| {
@@ -184,7 +189,7 @@ impl OpenVersion {
             EngineRequest::EntryFacts(q) => {
                 reply(q, async |q| {
                     let entry = self.entry(q.snapshot, &q.manifest, q.entry).await?;
-                    let live = tree::one_manifest(table()?, q.snapshot, &q.manifest).await?;
+                    let live = tree::load_manifest(table()?, q.snapshot, &q.manifest).await?;
                     tree::entry_facts(table()?, &live, &q.manifest, q.entry, &entry)
                 })
                 .await
@@ -199,27 +204,37 @@ impl OpenVersion {
             }
             EngineRequest::Analyze(q) => {
                 reply(q, async |q| {
-                    Ok(self.doctor.diagnose(table()?, q.inquiry).sections.clone())
+                    Ok(self
+                        .analyzer
+                        .topic_report(table()?, q.inquiry)
+                        .sections
+                        .clone())
                 })
                 .await
             }
             EngineRequest::Collect(q) => {
                 reply(q, async |q| {
-                    self.doctor
-                        .survey(table()?, &q.inquiry, q.work, progress)
+                    self.analyzer
+                        .collect(table()?, &q.inquiry, q.work, progress)
                         .await
                 })
                 .await
             }
             EngineRequest::CheckHealth(q) => {
-                reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await
+                reply(q, async |q| {
+                    self.analyzer.check_health(table()?, &q.inquiry)
+                })
+                .await
             }
             EngineRequest::ExportHealthReport(q) => {
-                reply(q, async |q| self.doctor.health_report(table()?, &q)).await
+                reply(q, async |q| {
+                    self.analyzer.export_health_report(table()?, &q)
+                })
+                .await
             }
             EngineRequest::SimulateExpiry(q) => {
                 reply(q, async |q| {
-                    self.doctor.expiry(table()?, &q, progress).await
+                    self.analyzer.simulate_expiry(table()?, &q, progress).await
                 })
                 .await
             }
@@ -234,7 +249,9 @@ impl OpenVersion {
             }
             EngineRequest::ShareMetadata(q) => {
                 reply(q, async |q| {
-                    Ok(shared_metadata::lend(table()?, q).await?.into())
+                    Ok(shared_metadata::answer_metadata_request(table()?, q)
+                        .await?
+                        .into())
                 })
                 .await
             }
@@ -244,7 +261,7 @@ impl OpenVersion {
     async fn export(&self, query: GridQuery<TableGrid>, format: TextFormat) -> Result<String> {
         self.grid(query)
             .await?
-            .export(format.delimiter().ok_or_else(only_for_rows)?)
+            .export(format.delimiter().ok_or_else(unsupported_format)?)
     }
 
     fn table(&self) -> Result<&Arc<Table>> {
@@ -315,7 +332,7 @@ impl OpenVersion {
 
     async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<ArrangedRows>> {
         let generation = if query.source.follows_loading() {
-            self.doctor.generation(self.table()?)
+            self.analyzer.generation(self.table()?)
         } else {
             0
         };
@@ -347,14 +364,14 @@ impl OpenVersion {
         let table = || self.table();
         Ok(Arc::from(match source {
             TableGrid::Diagnosis { inquiry, index } => {
-                return self.doctor.grid(table()?, inquiry, *index);
+                return self.analyzer.grid(table()?, inquiry, *index);
             }
             TableGrid::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,
             TableGrid::Partitions { scope } => skew::partition_rows(table()?, scope)?,
 
             TableGrid::Commits => commits::commit_rows(table()?),
             TableGrid::Refs => commits::ref_rows(table()?),
-            TableGrid::SnapshotLog => commits::log_rows(table()?),
+            TableGrid::SnapshotLog => commits::snapshot_log_rows(table()?),
             TableGrid::Fields { schema_id } => evolution::field_rows(table()?, *schema_id)?,
             TableGrid::Properties => key_value_rows(
                 table()?
@@ -371,7 +388,7 @@ impl OpenVersion {
             TableGrid::Manifests { snapshot } => tree::manifest_rows(table()?, *snapshot).await?,
             TableGrid::Entries { snapshot, manifest } => files::entry_rows(
                 table()?,
-                tree::one_manifest(table()?, *snapshot, manifest).await?,
+                tree::load_manifest(table()?, *snapshot, manifest).await?,
             ),
             TableGrid::EntryMetrics {
                 snapshot,

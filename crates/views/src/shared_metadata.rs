@@ -38,7 +38,10 @@ struct MetadataFile {
     content: Vec<u8>,
 }
 
-pub(crate) async fn lend(table: &Table, question: ShareMetadata) -> Result<Vec<u8>> {
+pub(crate) async fn answer_metadata_request(
+    table: &Table,
+    question: ShareMetadata,
+) -> Result<Vec<u8>> {
     Ok(match decode(&question.wanted)? {
         MetadataRequest::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(
             || MetadataFile {

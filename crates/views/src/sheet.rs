@@ -32,23 +32,23 @@ pub(crate) trait SheetRows: Send + Sync {
     fn contains(&self, row: usize, needle: &str) -> bool;
 }
 
-type CellOf<C, T> = fn(&C, &T) -> Cell;
+type CellFn<C, T> = fn(&C, &T) -> Cell;
 /// Whether a row holds some lower-case text.
-type Holds<C, T> = fn(&C, &T, &str) -> bool;
-type KeyOf<C, T> = for<'a> fn(&'a C, &T) -> CellSortKey<'a>;
+type SearchFn<C, T> = fn(&C, &T, &str) -> bool;
+type SortKeyFn<C, T> = for<'a> fn(&'a C, &T) -> CellSortKey<'a>;
 
 /// Rows of `T`, with a function per column that may also look at a shared `C`.
 pub(crate) struct Sheet<C, T> {
     context: C,
     rows: Vec<T>,
     columns: Vec<SheetColumn<C, T>>,
-    searched: Option<Holds<C, T>>,
+    searched: Option<SearchFn<C, T>>,
 }
 
 struct SheetColumn<C, T> {
     head: GridColumn,
-    cell: CellOf<C, T>,
-    key: Option<KeyOf<C, T>>,
+    cell: CellFn<C, T>,
+    key: Option<SortKeyFn<C, T>>,
 }
 
 impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
@@ -61,7 +61,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         }
     }
 
-    pub(crate) fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
+    pub(crate) fn text(self, title: &str, cell: CellFn<C, T>) -> Self {
         self.column(
             GridColumn {
                 title: title.to_owned(),
@@ -72,7 +72,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         )
     }
 
-    pub(crate) fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
+    pub(crate) fn number(self, title: &str, cell: CellFn<C, T>) -> Self {
         self.column(
             GridColumn {
                 title: title.to_owned(),
@@ -83,7 +83,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         )
     }
 
-    fn column(mut self, head: GridColumn, cell: CellOf<C, T>) -> Self {
+    fn column(mut self, head: GridColumn, cell: CellFn<C, T>) -> Self {
         self.columns.push(SheetColumn {
             head,
             cell,
@@ -93,7 +93,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     /// Sorts the last column by this in place of its cell.
-    pub(crate) fn sorted_by(mut self, key: KeyOf<C, T>) -> Self {
+    pub(crate) fn sorted_by(mut self, key: SortKeyFn<C, T>) -> Self {
         if let Some(last) = self.columns.last_mut() {
             last.key = Some(key);
         }
@@ -109,7 +109,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     /// For rows too many to make every cell of.
-    pub(crate) fn searched_by(self, holds: Holds<C, T>) -> Self {
+    pub(crate) fn searched_by(self, holds: SearchFn<C, T>) -> Self {
         Self {
             searched: Some(holds),
             ..self
@@ -140,7 +140,7 @@ impl<C: Send + Sync, T: Send + Sync> SheetRows for Sheet<C, T> {
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
         match self.columns[column].key {
             Some(key) => key(&self.context, &self.rows[row]),
-            None => key_of(self.cell(row, column)),
+            None => sort_key(self.cell(row, column)),
         }
     }
 
@@ -149,13 +149,13 @@ impl<C: Send + Sync, T: Send + Sync> SheetRows for Sheet<C, T> {
         match self.searched {
             Some(own) => own(&self.context, &self.rows[row], needle),
             None => (0..self.columns.len()).any(|column| {
-                !self.columns[column].head.is_numeric && holds(&plain(self.cell(row, column)))
+                !self.columns[column].head.is_numeric && holds(&plain_text(self.cell(row, column)))
             }),
         }
     }
 }
 
-fn key_of(cell: Cell) -> CellSortKey<'static> {
+fn sort_key(cell: Cell) -> CellSortKey<'static> {
     match cell {
         Cell::Missing | Cell::Null => CellSortKey::Missing,
         Cell::Expired(id) => CellSortKey::Number(id),
@@ -165,19 +165,19 @@ fn key_of(cell: Cell) -> CellSortKey<'static> {
         Cell::Link(text, _) => text
             .parse()
             .map_or(CellSortKey::Text(text.into()), CellSortKey::Number),
-        other => CellSortKey::Text(plain(other).into()),
+        other => CellSortKey::Text(plain_text(other).into()),
     }
 }
 
 /// Exact, with no units or grouping.
-pub(crate) fn plain(cell: Cell) -> String {
+pub(crate) fn plain_text(cell: Cell) -> String {
     match cell {
         Cell::Missing | Cell::Null | Cell::Graph(_) => String::new(),
         Cell::Text(text)
         | Cell::Code(text)
         | Cell::Link(text, _)
         | Cell::Nested { name: text, .. } => text,
-        Cell::Changed(cell) => plain(*cell),
+        Cell::Changed(cell) => plain_text(*cell),
         Cell::Number(value) => value.to_string(),
         Cell::Expired(id) => id.to_string(),
         Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
@@ -280,13 +280,13 @@ impl ArrangedRows {
             .write_record(
                 columns
                     .iter()
-                    .map(|(_, column)| inert(column.title.clone())),
+                    .map(|(_, column)| escape_formula(column.title.clone())),
             )
             .map_err(|_| too_large())?;
         for row in &self.rows(0..self.total) {
-            let cells = columns
-                .iter()
-                .map(|(column, _)| inert(plain(self.rows.cell(*row as usize, *column))));
+            let cells = columns.iter().map(|(column, _)| {
+                escape_formula(plain_text(self.rows.cell(*row as usize, *column)))
+            });
             writer.write_record(cells).map_err(|_| too_large())?;
             check_export_size(writer.get_ref().len())?;
         }
@@ -315,7 +315,7 @@ pub(crate) fn check_export_size(bytes: usize) -> Result<()> {
 }
 
 /// Keeps a spreadsheet from taking a table's text for a formula.
-fn inert(text: String) -> String {
+fn escape_formula(text: String) -> String {
     let is_formula = text
         .trim_start_matches(' ')
         .starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);

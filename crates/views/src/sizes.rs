@@ -15,7 +15,7 @@ const MAX_SPLIT_BUCKETS: u32 = 26;
 const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
 
 /// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
-pub(crate) fn sizes(table: &Table, scope: &FileScope, kind: FileKind) -> Result<SizeReport> {
+pub(crate) fn size_report(table: &Table, scope: &FileScope, kind: FileKind) -> Result<SizeReport> {
     let kind = if kind == FileKind::Deletes {
         kind
     } else {
@@ -31,7 +31,7 @@ pub(crate) fn sizes(table: &Table, scope: &FileScope, kind: FileKind) -> Result<
         sizes.push(manifest.content_size(entry))
     });
     sizes.sort_unstable();
-    Ok(spread(
+    Ok(size_distribution(
         &sizes,
         &sizes,
         target_size(table, kind),
@@ -40,7 +40,7 @@ pub(crate) fn sizes(table: &Table, scope: &FileScope, kind: FileKind) -> Result<
 }
 
 /// Both are sorted. The buckets span the first and the last of `span`.
-pub(crate) fn spread(
+pub(crate) fn size_distribution(
     sizes: &[u64],
     span: &[u64],
     (target, target_is_set): (u64, bool),

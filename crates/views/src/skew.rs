@@ -21,7 +21,7 @@ const RANKED: usize = 20;
 
 /// Unless told otherwise, of the partitioned spec that holds the most data.
 /// A selected partition is marked, and does not narrow its own chart.
-pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
+pub(crate) fn skew_report(table: &Table, question: &Skew) -> Result<SkewReport> {
     let Skew { scope, measure, .. } = question;
     let live = LiveFiles::in_scope(table, scope)?;
     let selected = live.matching(scope.selection.partition.as_ref())?;

@@ -15,7 +15,7 @@ use super::forms::forms;
 use super::stages::Change;
 
 pub struct ChangeSession {
-    lake: WriteEnv,
+    env: WriteEnv,
     change: Mutex<Option<Change>>,
 }
 
@@ -24,9 +24,9 @@ fn no_change() -> Problem {
 }
 
 impl ChangeSession {
-    pub fn new(lake: WriteEnv) -> Self {
+    pub fn new(env: WriteEnv) -> Self {
         Self {
-            lake,
+            env,
             change: Mutex::default(),
         }
     }
@@ -42,9 +42,9 @@ impl ChangeSession {
     }
 
     pub(crate) async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
-        let catalog = open_catalog(&self.lake, &target.venue);
+        let catalog = open_catalog(&self.env, &target.venue);
         Ok(forms(match target.table {
-            Some(_) => Some(load_target(&self.lake, catalog.as_deref(), target, None).await?),
+            Some(_) => Some(load_target(&self.env, catalog.as_deref(), target, None).await?),
             None => None,
         }))
     }
@@ -57,7 +57,7 @@ impl ChangeSession {
     ) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
         *slot = None;
-        let change = Change::propose(&self.lake, target, &draft, progress).await?;
+        let change = Change::propose(&self.env, target, &draft, progress).await?;
         let stage = change.previewed(None);
         *slot = Some(change);
         Ok(stage)

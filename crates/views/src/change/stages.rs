@@ -33,7 +33,7 @@ pub(super) struct Change {
 
 impl Change {
     pub(crate) async fn propose(
-        lake: &WriteEnv,
+        env: &WriteEnv,
         open: ChangeTarget,
         draft: &Draft,
         progress: Progress<'_>,
@@ -43,7 +43,7 @@ impl Change {
         } else {
             (open.clone(), parse_form(draft, &open)?)
         };
-        let transaction = Transaction::plan(lake, target, action, progress).await?;
+        let transaction = Transaction::plan(env, target, action, progress).await?;
         Ok(Self {
             preview: preview(&transaction)?,
             statements: statements(&transaction, &open).await?,
@@ -89,7 +89,7 @@ impl Change {
     pub(crate) fn previewed(&self, first: Option<Block>) -> ChangeStage {
         let shown = self
             .preview
-            .remarks
+            .leading_warnings
             .iter()
             .chain(&self.preview.blocks)
             .cloned();
@@ -150,7 +150,7 @@ impl Change {
         }
         blocks.extend(
             self.preview
-                .afterword
+                .after_commit
                 .iter()
                 .chain(&self.preview.blocks)
                 .cloned(),

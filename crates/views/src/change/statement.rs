@@ -21,7 +21,7 @@ use super::forms::properties;
 use super::forms::values::check_size;
 
 /// What a query calls the open table.
-pub(crate) const OPEN: &str = "t";
+pub(crate) const OPEN_TABLE_ALIAS: &str = "t";
 
 /// The page's statements put the catalog's name before a table's namespace.
 pub(crate) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> &'a [String] {
@@ -53,7 +53,7 @@ pub(crate) fn parse_statement(
         without_catalog(&statement.table, open),
         open.table.as_deref(),
     ) {
-        ([only], Some(open_name)) if only.eq_ignore_ascii_case(OPEN) && !is_new => {
+        ([only], Some(open_name)) if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) && !is_new => {
             open_name.to_vec()
         }
         ([only], Some([namespace @ .., _])) => [namespace, std::slice::from_ref(only)].concat(),

@@ -16,37 +16,37 @@ pub(crate) const COLUMN_OPTIONS: [&str; 4] = ["column", "by", "then", "last"];
 
 pub(crate) struct Analysis<'a> {
     context: SnapshotContext<'a>,
-    pub inquiry: &'a AnalysisRequest,
+    pub request: &'a AnalysisRequest,
 }
 
 impl<'a> Analysis<'a> {
     pub(crate) fn new(
         table: &'a Arc<Table>,
-        inquiry: &'a AnalysisRequest,
-        surveys: Collected,
+        request: &'a AnalysisRequest,
+        collected: Collected,
     ) -> Result<Self> {
-        let narrowing = match inquiry.topic {
+        let narrowing = match request.topic {
             Topic::Pruning => ScopeUse::ByFilter,
             Topic::Clustering | Topic::Compaction | Topic::Deletes => ScopeUse::ByPartition,
             _ => ScopeUse::None,
         };
         let mut context = SnapshotContext::new(
             table,
-            inquiry.scope.clone(),
+            request.scope.clone(),
             narrowing,
-            inquiry.subject.clone(),
-            surveys,
+            request.subject.clone(),
+            collected,
         )?;
-        let options = Options(&inquiry.options);
+        let options = Options(&request.options);
         context.named_columns = COLUMN_OPTIONS
             .iter()
             .filter_map(|name| options.text(name)?.parse().ok())
             .collect();
-        Ok(Self { context, inquiry })
+        Ok(Self { context, request })
     }
 
     pub(crate) fn options(&self) -> Options<'a> {
-        Options(&self.inquiry.options)
+        Options(&self.request.options)
     }
 }
 

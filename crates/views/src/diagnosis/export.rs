@@ -8,28 +8,28 @@ use icesonde_protocol::diagnosis::{Finding, HealthReport, ReportFormat, SmallTab
 use serde_json::{Map, Value as Json, json};
 
 use super::analysis::Analysis;
-use crate::sheet::plain;
+use crate::sheet::plain_text;
 
 const FORMAT_VERSION: u32 = 1;
 const STYLE: &str = include_str!("report.css");
 
 pub(crate) fn write(
-    case: &Analysis,
-    mut checkup: HealthReport,
+    analysis: &Analysis,
+    mut health: HealthReport,
     format: ReportFormat,
     is_redacted: bool,
 ) -> String {
-    for finding in checkup.findings.iter_mut().filter(|_| is_redacted) {
+    for finding in health.findings.iter_mut().filter(|_| is_redacted) {
         (finding.evidence, finding.statements) = (SmallTable::default(), None);
     }
-    let (subject, metadata) = (&case.inquiry.subject, &case.table.metadata);
+    let (subject, metadata) = (&analysis.request.subject, &analysis.table.metadata);
     let name = subject.name[if is_redacted {
         subject.name.len().saturating_sub(1)
     } else {
         0
     }..]
         .join(".");
-    let totals = Some(case.live.totals()).filter(|_| case.need_whole().is_ok());
+    let totals = Some(analysis.live.totals()).filter(|_| analysis.need_whole().is_ok());
     let about = [
         (
             "metadataFile",
@@ -37,15 +37,17 @@ pub(crate) fn write(
             if is_redacted {
                 Cell::Missing
             } else {
-                Cell::Code(case.table.location.clone())
+                Cell::Code(analysis.table.location.clone())
             },
         ),
         (
             "snapshotId",
             "Snapshot",
-            Cell::or_missing(case.inquiry.scope.snapshot, |id| Cell::Code(id.to_string())),
+            Cell::or_missing(analysis.request.scope.snapshot, |id| {
+                Cell::Code(id.to_string())
+            }),
         ),
-        ("checkedAt", "Checked (UTC)", Cell::Time(case.now_ms())),
+        ("checkedAt", "Checked (UTC)", Cell::Time(analysis.now_ms())),
         (
             "formatVersion",
             "Format version",
@@ -74,7 +76,7 @@ pub(crate) fn write(
         (
             "amoroScore",
             "Amoro score, of 100",
-            Cell::or_missing(checkup.amoro_score, |score| Cell::Count(score.into())),
+            Cell::or_missing(health.amoro_score, |score| Cell::Count(score.into())),
         ),
     ];
     match format {
@@ -89,9 +91,9 @@ pub(crate) fn write(
                 "version": FORMAT_VERSION,
                 "isRedacted": is_redacted,
                 "table": Map::from_iter(own.into_iter().chain(table)),
-                "findings": Vec::from_iter(checkup.findings.iter().map(finding_json)),
-                "passed": checkup.passed,
-                "unchecked": Vec::from_iter(checkup.unchecked.iter().map(|(check, why)| json!({"check": check, "why": why}))),
+                "findings": Vec::from_iter(health.findings.iter().map(finding_json)),
+                "passed": health.passed,
+                "unchecked": Vec::from_iter(health.unchecked.iter().map(|(check, why)| json!({"check": check, "why": why}))),
             });
             format!("{report:#}\n")
         }
@@ -115,7 +117,7 @@ pub(crate) fn write(
             html(
                 &name,
                 notes + &facts_html(about.iter().map(|(_, label, cell)| (*label, cell))),
-                &checkup,
+                &health,
             )
         }
     }
@@ -127,7 +129,7 @@ fn value(cell: &Cell) -> Json {
         Cell::Count(number) | Cell::Bytes(number) => json!(number),
         Cell::Number(number) => json!(number),
         Cell::Share(number) | Cell::Ratio(number) => json!(number),
-        other => json!(plain(other.clone())),
+        other => json!(plain_text(other.clone())),
     }
 }
 
@@ -177,7 +179,7 @@ fn shown(cell: &Cell) -> String {
         Cell::Time(ms) => units::time(*ms),
         Cell::Share(share) => units::percent(*share),
         Cell::Ratio(ratio) => units::ratio(*ratio),
-        other => plain(other.clone()),
+        other => plain_text(other.clone()),
     }
 }
 
@@ -235,7 +237,7 @@ fn finding_html(finding: &Finding) -> String {
     )
 }
 
-fn html(name: &str, about: String, checkup: &HealthReport) -> String {
+fn html(name: &str, about: String, health: &HealthReport) -> String {
     let list = |title: &str, items: Vec<String>| match items.is_empty() {
         true => String::new(),
         false => format!(
@@ -251,17 +253,17 @@ fn html(name: &str, about: String, checkup: &HealthReport) -> String {
          <title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1><section>{}{about}</section>\n{}{}{}</html>\n",
         tag(
             "h2",
-            &units::counted(checkup.findings.len() as u64, "finding")
+            &units::counted(health.findings.len() as u64, "finding")
         ),
-        String::from_iter(checkup.findings.iter().map(finding_html)),
+        String::from_iter(health.findings.iter().map(finding_html)),
         list(
             "Not checked",
-            checkup
+            health
                 .unchecked
                 .iter()
                 .map(|(check, why)| format!("{check}: {why}"))
                 .collect()
         ),
-        list("Passed", checkup.passed.clone()),
+        list("Passed", health.passed.clone()),
     )
 }

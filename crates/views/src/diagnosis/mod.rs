@@ -32,7 +32,7 @@ pub fn finding_ids() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) struct Analyzer {
-    surveyor: Collector,
+    collector: Collector,
     /// Keyed also by how much has been read, and whether that includes the manifest list.
     reports: AnswerCache<(AnalysisRequest, u64, bool), Arc<TopicReport>>,
 }
@@ -40,7 +40,7 @@ pub(crate) struct Analyzer {
 impl Analyzer {
     pub(crate) fn new() -> Self {
         Self {
-            surveyor: Collector::default(),
+            collector: Collector::default(),
             reports: AnswerCache::new(),
         }
     }
@@ -48,39 +48,39 @@ impl Analyzer {
     /// Only a comparison of two snapshots still holds after a commit.
     pub(crate) fn for_next_version(&self) -> Self {
         Self {
-            surveyor: self.surveyor.with_only_difference(),
+            collector: self.collector.with_only_difference(),
             ..Self::new()
         }
     }
 
     /// Changes whenever more has been read.
     pub(crate) fn generation(&self, table: &Table) -> u64 {
-        table.store.generation() + self.surveyor.surveys().revision
+        table.store.generation() + self.collector.surveys().revision
     }
 
-    fn case<'a>(
+    fn analysis<'a>(
         &self,
         table: &'a Arc<Table>,
-        inquiry: &'a AnalysisRequest,
+        request: &'a AnalysisRequest,
     ) -> Result<Analysis<'a>> {
-        Analysis::new(table, inquiry, self.surveyor.surveys())
+        Analysis::new(table, request, self.collector.surveys())
     }
 
     /// A problem ends the report, so that the controls before it can still be changed.
-    pub(crate) fn diagnose(
+    pub(crate) fn topic_report(
         &self,
         table: &Arc<Table>,
-        inquiry: AnalysisRequest,
+        request: AnalysisRequest,
     ) -> Arc<TopicReport> {
-        let list = inquiry.scope.snapshot.and_then(|id| table.cached_list(id));
-        let key = (inquiry, self.generation(table), list.is_some());
+        let list = request.scope.snapshot.and_then(|id| table.cached_list(id));
+        let key = (request, self.generation(table), list.is_some());
         self.reports.peek(&key).unwrap_or_else(|| {
             self.reports
                 .forget(|(_, generation, _)| *generation != key.1);
             let mut report = TopicReport::default();
             if let Err(problem) = self
-                .case(table, &key.0)
-                .and_then(|case| topics::write(&case, &mut report))
+                .analysis(table, &key.0)
+                .and_then(|analysis| topics::write(&analysis, &mut report))
             {
                 report.fail(key.0.topic.title(), problem);
             }
@@ -91,11 +91,11 @@ impl Analyzer {
     pub(crate) fn grid(
         &self,
         table: &Arc<Table>,
-        inquiry: &AnalysisRequest,
+        request: &AnalysisRequest,
         index: u8,
     ) -> Result<Arc<dyn SheetRows>> {
         let grid = self
-            .diagnose(table, inquiry.clone())
+            .topic_report(table, request.clone())
             .grids
             .get(usize::from(index))
             .cloned();
@@ -107,47 +107,51 @@ impl Analyzer {
         })
     }
 
-    pub(crate) async fn survey(
+    pub(crate) async fn collect(
         &self,
         table: &Arc<Table>,
-        inquiry: &AnalysisRequest,
+        request: &AnalysisRequest,
         work: Collection,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (case, surveyor) = (self.case(table, inquiry)?, &self.surveyor);
+        let (analysis, collector) = (self.analysis(table, request)?, &self.collector);
         match work {
-            Collection::History => surveyor.history(table, progress).await.map(drop),
-            Collection::Listing => surveyor.listing(table, progress).await,
-            Collection::Bounds => surveyor.bounds(&case, progress).await.map(drop),
-            Collection::Footers => surveyor.footers(&case, progress).await,
-            Collection::Difference => surveyor.difference(table, topics::ends(&case)?).await,
-            Collection::RowGroups => surveyor.row_groups(&case, progress).await,
+            Collection::History => collector.history(table, progress).await.map(drop),
+            Collection::Listing => collector.listing(table, progress).await,
+            Collection::Bounds => collector.bounds(&analysis, progress).await.map(drop),
+            Collection::Footers => collector.footers(&analysis, progress).await,
+            Collection::Difference => {
+                collector
+                    .difference(table, topics::compared_snapshots(&analysis)?)
+                    .await
+            }
+            Collection::RowGroups => collector.row_groups(&analysis, progress).await,
         }
     }
 
-    pub(crate) fn examine(
+    pub(crate) fn check_health(
         &self,
         table: &Arc<Table>,
-        inquiry: &AnalysisRequest,
+        request: &AnalysisRequest,
     ) -> Result<HealthReport> {
-        Ok(findings::examine(&self.case(table, inquiry)?))
+        Ok(findings::health_report(&self.analysis(table, request)?))
     }
 
-    pub(crate) fn health_report(
+    pub(crate) fn export_health_report(
         &self,
         table: &Arc<Table>,
         question: &ExportHealthReport,
     ) -> Result<String> {
-        let case = self.case(table, &question.inquiry)?;
+        let analysis = self.analysis(table, &question.inquiry)?;
         Ok(export::write(
-            &case,
-            findings::examine(&case),
+            &analysis,
+            findings::health_report(&analysis),
             question.format,
             question.is_redacted,
         ))
     }
 
-    pub(crate) async fn expiry(
+    pub(crate) async fn simulate_expiry(
         &self,
         table: &Table,
         question: &SimulateExpiry,
@@ -172,7 +176,7 @@ impl Analyzer {
             .collect();
         let mut freed = expire_snapshots::FreedStorage::default();
         if !snapshots.is_empty() {
-            let reachable = self.surveyor.history(table, progress).await?;
+            let reachable = self.collector.history(table, progress).await?;
             reachable.whole()?;
             freed = expire_snapshots::freed(&reachable, &fates)?;
         }

@@ -24,16 +24,16 @@ fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<
 }
 
 /// Most commits write a list and one manifest.
-fn history_requests(case: &Analysis) -> u64 {
-    (2 * case.table.metadata.snapshots().len()) as u64 + case.list.len() as u64
+fn history_requests(analysis: &Analysis) -> u64 {
+    (2 * analysis.table.metadata.snapshots().len()) as u64 + analysis.list.len() as u64
 }
 
-pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
+pub(crate) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
     let lists = counted(
-        case.table.metadata.snapshots().len() as u64,
+        analysis.table.metadata.snapshots().len() as u64,
         "manifest list",
     );
-    match &case.surveys.reachable {
+    match &analysis.surveys.reachable {
         Some(reachable) if reachable.unread.is_empty() => None,
         Some(reachable) => {
             let cost = format!(
@@ -43,7 +43,7 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
             offer(Collection::History, "Read history again", cost, u64::MAX)
         }
         None => {
-            let requests = history_requests(case);
+            let requests = history_requests(analysis);
             let cost = format!(
                 "To learn which files each snapshot needs, the page reads {lists} and every distinct manifest: roughly {} requests.",
                 count(requests)
@@ -52,7 +52,7 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
                 Collection::History,
                 "Read history",
                 cost,
-                if is_within_limit(&case.list) {
+                if is_within_limit(&analysis.list) {
                     requests
                 } else {
                     u64::MAX
@@ -63,15 +63,15 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
 }
 
 /// It follows the history.
-pub(crate) fn listing(case: &Analysis) -> Option<CollectionOffer> {
-    let pages = (case.surveys.reachable.as_ref()?.objects.len() as u64)
+pub(crate) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
+    let pages = (analysis.surveys.reachable.as_ref()?.objects.len() as u64)
         .div_ceil(KEYS_PER_PAGE)
         .max(1);
     let cost = format!(
         "To learn what is really stored, the page lists the location: {} or more.",
         counted(pages, "request")
     );
-    match &case.surveys.inventory {
+    match &analysis.surveys.inventory {
         None => offer(Collection::Listing, "List the location", cost, pages * 10),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
             offer(Collection::Listing, "List it again", cost, u64::MAX)
@@ -80,17 +80,21 @@ pub(crate) fn listing(case: &Analysis) -> Option<CollectionOffer> {
     }
 }
 
-pub(crate) fn bounds(case: &Analysis) -> Option<CollectionOffer> {
-    if case.need_whole().is_err() || collect::bounds::of(case).is_some() {
+pub(crate) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
+    if analysis.need_whole().is_err() || collect::bounds::of(analysis).is_some() {
         return None;
     }
     let (manifests, size) = (
-        case.data_manifests().count() as u64,
-        total(case.data_manifests().filter_map(|one| one.manifest_length)),
+        analysis.data_manifests().count() as u64,
+        total(
+            analysis
+                .data_manifests()
+                .filter_map(|one| one.manifest_length),
+        ),
     );
     let cost = format!(
         "For the bounds of {}, the page decodes {} ({}) again.",
-        counted(collect::bounds::wanted(case).len() as u64, "column"),
+        counted(collect::bounds::wanted(analysis).len() as u64, "column"),
         counted(manifests, "manifest"),
         bytes(size)
     );
@@ -107,14 +111,17 @@ pub(crate) fn bounds(case: &Analysis) -> Option<CollectionOffer> {
 }
 
 /// They follow the bounds, which they are compared with.
-pub(crate) fn footers(case: &Analysis) -> Option<CollectionOffer> {
-    collect::bounds::of(case)?;
-    let unread = collect::footers::unread(case);
+pub(crate) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
+    collect::bounds::of(analysis)?;
+    let unread = collect::footers::unread(analysis);
     let (files, was_tried) = (
         unread.len() as u64,
-        unread
-            .iter()
-            .any(|one| case.surveys.footers.contains_key(case.live.path(*one))),
+        unread.iter().any(|one| {
+            analysis
+                .surveys
+                .footers
+                .contains_key(analysis.live.path(*one))
+        }),
     );
     let cost = format!(
         "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two and about 32 KiB each.",
@@ -130,8 +137,13 @@ pub(crate) fn footers(case: &Analysis) -> Option<CollectionOffer> {
 }
 
 /// All that the checks can use.
-pub(crate) fn for_checks(case: &Analysis) -> [Option<CollectionOffer>; 4] {
-    [bounds(case), history(case), listing(case), footers(case)]
+pub(crate) fn for_checks(analysis: &Analysis) -> [Option<CollectionOffer>; 4] {
+    [
+        bounds(analysis),
+        history(analysis),
+        listing(analysis),
+        footers(analysis),
+    ]
 }
 
 pub(crate) fn row_groups(files: u64) -> Option<CollectionOffer> {

@@ -27,7 +27,7 @@ impl TopicReport {
         self
     }
 
-    pub(crate) fn half(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
+    pub(crate) fn half_section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
         self.section(title, caption)
             .sections
             .last_mut()

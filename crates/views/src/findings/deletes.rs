@@ -12,23 +12,23 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 use icesonde_table::live_files::EntryId;
 
-use super::finding::{CheckOutcome, finding, found, of_scan, worst};
+use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
 use crate::cells::partition_cell;
 use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
 use crate::statements::upkeep;
 
-pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    let measured = DeleteLoad::measure(exam)?;
-    let rewrite = measured.fix(case);
+pub(super) fn load(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let measured = DeleteLoad::measure(context)?;
+    let rewrite = measured.fix(snapshot);
     let deleted = |load: &PartitionDeleteCost| share(load.delete_rows(), load.rows);
     let DeleteLoad {
         heavy,
         most_per_file: most,
     } = measured;
     if heavy.is_empty() {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "at most {} for one data file",
             counted(most, "delete file")
         )));
@@ -52,7 +52,7 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
         ),
     ];
     let (effect, title) = (
-        total([applied.bytes, exam.open_cost(applied.files)]),
+        total([applied.bytes, context.open_cost(applied.files)]),
         format!(
             "Deletes weigh on reads in {}",
             counted(heavy.len() as u64, "partition")
@@ -60,7 +60,7 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     let row = |(id, load): &(u32, PartitionDeleteCost)| {
         [
-            partition_cell(&case.live, *id),
+            partition_cell(&snapshot.live, *id),
             Cell::Count(load.distinct.files()),
             Cell::Count(load.most_per_file),
             Cell::Ratio(load.amplification()),
@@ -72,17 +72,17 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
             bytes(burdened.bytes),
             counted(applied.files, "delete file read"),
             bytes(applied.bytes),
-            of_scan(exam, effect)
+            share_of_scan_text(context, effect)
         ),
         effect,
         evidence: small_table(
             ["Partition", "Delete files", "Most for a file", "Bytes read"],
-            worst(heavy, |(_, load)| load.applied.files)
+            heaviest(heavy, |(_, load)| load.applied.files)
                 .into_iter()
                 .map(row),
         ),
         is_routine: true,
-        statements: rewrite_statements(&rewrite, case),
+        statements: rewrite_statements(&rewrite, snapshot),
         ..finding(
             Severity::Slow,
             title,
@@ -95,23 +95,29 @@ pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn dangling(exam: &CheckContext) -> Result<CheckOutcome> {
-    let (case, burdens) = (exam.case, exam.case.burdens()?);
-    let dangling = DanglingDeletes::find(case)?;
-    let size = |place: &EntryId| case.live.entry(*place).0.content_size(place.entry as usize);
+pub(super) fn dangling(context: &CheckContext) -> Result<CheckOutcome> {
+    let (snapshot, delete_costs) = (context.case, context.case.burdens()?);
+    let dangling = DanglingDeletes::find(snapshot)?;
+    let size = |place: &EntryId| {
+        snapshot
+            .live
+            .entry(*place)
+            .0
+            .content_size(place.entry as usize)
+    };
     let amount = dangling.amount;
     if !dangling.is_fault() {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "{} of {}",
             count(amount.files),
-            counted(burdens.files().len() as u64, "delete file")
+            counted(delete_costs.files().len() as u64, "delete file")
         )));
     }
 
     let row = |place: EntryId| {
         [
-            Cell::file(case.live.path(place)),
-            partition_cell(&case.live, case.live.partition(place)),
+            Cell::file(snapshot.live.path(place)),
+            partition_cell(&snapshot.live, snapshot.live.partition(place)),
             Cell::Bytes(size(&place)),
         ]
     };
@@ -123,17 +129,20 @@ pub(super) fn dangling(exam: &CheckContext) -> Result<CheckOutcome> {
         ),
         effect: amount.bytes,
         is_routine: true,
-        statements: upkeep::remove_dangling(case, &dangling),
+        statements: upkeep::remove_dangling(snapshot, &dangling),
         evidence: small_table(
             ["File", "Partition", "Size"],
-            worst(dangling.files, size).into_iter().map(row),
+            heaviest(dangling.files, size).into_iter().map(row),
         ),
         ..finding(
             Severity::Waste,
             counted(amount.files, "dangling delete file"),
             "The data files that they applied to have been rewritten or removed, but they are still listed.",
             vec![
-                ("Delete files", Cell::Count(burdens.files().len() as u64)),
+                (
+                    "Delete files",
+                    Cell::Count(delete_costs.files().len() as u64),
+                ),
                 ("Dangling", Cell::Count(amount.files)),
                 ("Their size", Cell::Bytes(amount.bytes)),
             ],

@@ -14,17 +14,17 @@ use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
-use super::finding::{CheckOutcome, finding, found, of_scan, worst};
-use crate::cells::{gain_cell, partition_cell};
+use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
+use crate::cells::{gain_partition_cell, partition_cell};
 use crate::diagnosis::report::small_table;
 use crate::statements::layout;
 use crate::statements::rewrite::rewrite_statements;
 
 const NO_BOUNDS: &str = "column bounds have not been read";
 
-pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    let measured = SmallFiles::measure(case)?;
+pub(super) fn small(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let measured = SmallFiles::measure(snapshot)?;
     let SmallFiles {
         planner,
         input,
@@ -34,7 +34,7 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
         ..
     } = measured;
     let Some(rewrite) = measured.fix() else {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "compaction would save {} of {}",
             count(saved),
             counted(files, "file")
@@ -49,7 +49,7 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
     let row = |gain: PartitionGain| {
         let Amount { files, bytes } = gain.amount;
         [
-            gain_cell(&case.live, &gain),
+            gain_partition_cell(&snapshot.live, &gain),
             Cell::Count(files),
             Cell::Bytes(bytes / files),
             Cell::Count(gain.outputs),
@@ -61,19 +61,19 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
         ("Their mean size", Cell::Bytes(input.bytes / input.files)),
         ("Target size", Cell::Bytes(planner.target)),
     ];
-    let effect = exam.open_cost(saved);
+    let effect = context.open_cost(saved);
     found(Finding {
         gain: format!(
             "Rewriting {} leaves {about}{} in place of {}, and saves {}.",
             bytes(input.bytes),
             counted(files - saved, "data file"),
             count(files),
-            of_scan(exam, effect)
+            share_of_scan_text(context, effect)
         ),
         effect,
         evidence: small_table(
             ["Partition", "Files", "Mean size", "After"],
-            worst(PartitionGain::of(case, &merged), PartitionGain::saved)
+            heaviest(PartitionGain::of(snapshot, &merged), PartitionGain::saved)
                 .into_iter()
                 .map(row),
         ),
@@ -82,7 +82,7 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
             MIN_INPUT_FILES.to_owned(),
             planner.min_input_files.to_string(),
         )],
-        statements: rewrite_statements(&rewrite, case),
+        statements: rewrite_statements(&rewrite, snapshot),
         ..finding(
             Severity::Slow,
             format!(
@@ -101,16 +101,16 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
+pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
     let PartitionSizes {
         loads,
         sizes,
         median,
         threshold: least,
         coarsening,
-    } = PartitionSizes::measure(exam)?;
-    let clear = CheckOutcome::Clear(format!(
+    } = PartitionSizes::measure(context)?;
+    let clear = CheckOutcome::Passed(format!(
         "{} with a median of {}",
         counted(sizes.len() as u64, "partition"),
         bytes(median)
@@ -126,43 +126,43 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
     };
     let (before, old) = (
         sizes.len() as u64,
-        case.table.columns.expression(&field.term),
+        snapshot.table.columns.expression(&field.term),
     );
     let change = match &coarser {
         Some(transform) => format!(
             "Partitioning by {} in place of {old}",
-            transform.expression(&case.table.columns.names(&field.term.source_ids))
+            transform.expression(&snapshot.table.columns.names(&field.term.source_ids))
         ),
         None => format!("Dropping {old} from the spec"),
     };
     let (effect, rewrite) = (
-        exam.open_cost(before - after),
+        context.open_cost(before - after),
         RewriteRequest::all(
-            case,
+            snapshot,
             RewriteOrder::BinPack,
-            case.partitions().map(|(id, _)| id).collect(),
+            snapshot.partitions().map(|(id, _)| id).collect(),
         ),
     );
-    let rows = worst(loads, |(_, load)| u64::MAX - load.data.bytes).into_iter();
+    let rows = heaviest(loads, |(_, load)| u64::MAX - load.data.bytes).into_iter();
     found(Finding {
         gain: format!(
             "{change} leaves {} of {}, and saves {}. Filters on that column then prune less finely.",
             count(after),
             counted(before, "partition"),
-            of_scan(exam, effect)
+            share_of_scan_text(context, effect)
         ),
         effect,
         evidence: small_table(
             ["Partition", "Files", "Size"],
             rows.map(|(id, load)| {
                 [
-                    partition_cell(&case.live, *id),
+                    partition_cell(&snapshot.live, *id),
                     Cell::Count(load.data.files),
                     Cell::Bytes(load.data.bytes),
                 ]
             }),
         ),
-        statements: layout::repartition(case, field, coarser.as_ref(), &rewrite),
+        statements: layout::repartition(snapshot, field, coarser.as_ref(), &rewrite),
         ..finding(
             Severity::Slow,
             format!(
@@ -176,7 +176,7 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
             vec![
                 ("Partitions", Cell::Count(before)),
                 ("Median partition", Cell::Bytes(median)),
-                ("Target size", Cell::Bytes(case.target_size())),
+                ("Target size", Cell::Bytes(snapshot.target_size())),
             ],
             format!(
                 "At least {LEAST_PARTITIONS} partitions, with a median under {}, which is 1/{TINY_FRACTION} of the target size.",
@@ -186,33 +186,33 @@ pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    let Some((id, field)) = icesonde_maintenance::sort_order::leading_field(case) else {
-        return Ok(CheckOutcome::Clear(
+pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let Some((id, field)) = icesonde_maintenance::sort_order::leading_field(snapshot) else {
+        return Ok(CheckOutcome::Passed(
             "none is declared that bounds can show".to_owned(),
         ));
     };
-    let columns = bounds::of(case).unwrap_or_default();
+    let columns = bounds::of(snapshot).unwrap_or_default();
     let Some(column) = columns.iter().find(|column| column.field_id == id) else {
         return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
     };
     let SortOverlap {
         partitions: all,
         deepest,
-    } = SortOverlap::measure(case, field, column);
+    } = SortOverlap::measure(snapshot, field, column);
     if all.is_empty() {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "at most {} of a partition overlap",
             counted(deepest, "file")
         )));
     }
     let (term, files) = (
-        case.table.columns.expression(&field.term),
+        snapshot.table.columns.expression(&field.term),
         all.iter().map(|one| one.files).sum::<Amount>(),
     );
     let rewrite = RewriteRequest::all(
-        case,
+        snapshot,
         RewriteOrder::Declared,
         all.iter().map(|one| one.partition).collect(),
     );
@@ -232,16 +232,16 @@ pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
         ),
         evidence: small_table(
             ["Partition", "Files", "Overlapping"],
-            worst(all, |one| one.depth).into_iter().map(|one| {
+            heaviest(all, |one| one.depth).into_iter().map(|one| {
                 [
-                    partition_cell(&case.live, one.partition),
+                    partition_cell(&snapshot.live, one.partition),
                     Cell::Count(one.files.files),
                     Cell::Count(one.depth),
                 ]
             }),
         ),
         is_routine: true,
-        statements: rewrite_statements(&rewrite, case),
+        statements: rewrite_statements(&rewrite, snapshot),
         ..finding(
             Severity::Slow,
             title,
@@ -256,26 +256,26 @@ pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    let Some(columns) = bounds::of(case) else {
+pub(super) fn without_statistics(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let Some(columns) = bounds::of(snapshot) else {
         return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
     };
-    let measured = WithoutBounds::find(case, &columns);
+    let measured = WithoutBounds::find(snapshot, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "{} without bounds",
             counted(amount.files, "file")
         )));
     }
     let rewrite = RewriteRequest::all(
-        case,
+        snapshot,
         RewriteOrder::BinPack,
         measured
             .files
             .iter()
-            .map(|file| case.live.partition(file.place))
+            .map(|file| snapshot.live.partition(file.place))
             .collect(),
     );
     found(Finding {
@@ -286,16 +286,16 @@ pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
         effect: amount.bytes,
         evidence: small_table(
             ["File", "Size"],
-            worst(measured.files, |file| file.size)
+            heaviest(measured.files, |file| file.size)
                 .into_iter()
                 .map(|file| {
                     [
-                        Cell::file(case.live.path(file.place)),
+                        Cell::file(snapshot.live.path(file.place)),
                         Cell::Bytes(file.size),
                     ]
                 }),
         ),
-        statements: layout::collect_metrics(case, &rewrite),
+        statements: layout::collect_metrics(snapshot, &rewrite),
         ..finding(
             Severity::Slow,
             format!("{} with no column bounds", counted(amount.files, "file")),

@@ -15,7 +15,7 @@ pub(super) const EVIDENCE_ROWS: usize = 5;
 
 pub(crate) enum CheckOutcome {
     /// With what was measured.
-    Clear(String),
+    Passed(String),
     Unchecked(String),
     Found(Box<Finding>),
 }
@@ -51,16 +51,16 @@ pub(super) fn found(finding: Finding) -> Result<CheckOutcome> {
 }
 
 /// The first few by `weight`.
-pub(super) fn worst<T>(mut all: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
+pub(super) fn heaviest<T>(mut all: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
     all.sort_by_key(|one| Reverse(weight(one)));
     all.truncate(EVIDENCE_ROWS);
     all
 }
 
 /// Such as `about 40% of a full scan's cost`.
-pub(super) fn of_scan(exam: &CheckContext, saved: u64) -> String {
+pub(super) fn share_of_scan_text(context: &CheckContext, saved: u64) -> String {
     format!(
         "about {} of a full scan's cost",
-        percent(exam.share_of_scan(saved))
+        percent(context.share_of_scan(saved))
     )
 }

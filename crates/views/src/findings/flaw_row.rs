@@ -15,7 +15,7 @@ pub(crate) struct FlawRow {
 }
 
 impl FlawRow {
-    pub(crate) fn of(table: &Table, flaw: &Flaw) -> Self {
+    pub(crate) fn new(table: &Table, flaw: &Flaw) -> Self {
         let subject = match &flaw.location {
             FlawLocation::ManifestList => {
                 Cell::Link("the manifest list".to_owned(), CellLink::ManifestList)

@@ -13,26 +13,26 @@ use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found};
 use super::flaw_row::FlawRow;
 use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
-use crate::statements::writer::advice;
+use crate::statements::writer::note_only;
 
 /// `title` is given how many there are. `None` if there are none.
-fn of_flaws(
-    exam: &CheckContext,
+fn flaw_finding(
+    context: &CheckContext,
     kinds: &[FlawKind],
     title: fn(u64) -> String,
     cause: &str,
     threshold: &str,
     gain: &str,
 ) -> Option<Finding> {
-    let all = kinds.iter().map(|kind| exam.flaws().get(*kind));
+    let all = kinds.iter().map(|kind| context.flaws().get(*kind));
     let flaws = Some(all.clone().map(|own| own.count).sum()).filter(|flaws| *flaws > 0)?;
-    let row = |flaw| FlawRow::of(exam.case.table, flaw).into_cells();
-    let entries = exam.case.live.totals();
+    let row = |flaw| FlawRow::new(context.case.table, flaw).into_cells();
+    let entries = context.case.live.totals();
     let inputs = vec![
         ("Flaws", Cell::Count(flaws)),
         (
             "Manifests read",
-            Cell::Count(exam.case.live.coverage.read.into()),
+            Cell::Count(context.case.live.coverage.read.into()),
         ),
         (
             "Live files in them",
@@ -50,9 +50,9 @@ fn of_flaws(
 }
 
 /// Clear only if no file is left to look at.
-fn unless_left(left: u64, clear: &str) -> Result<CheckOutcome> {
+fn passed_unless_unread(left: u64, clear: &str) -> Result<CheckOutcome> {
     Ok(if left == 0 {
-        CheckOutcome::Clear(clear.to_owned())
+        CheckOutcome::Passed(clear.to_owned())
     } else {
         CheckOutcome::Unchecked(format!(
             "the footers of {} have not been read",
@@ -63,9 +63,9 @@ fn unless_left(left: u64, clear: &str) -> Result<CheckOutcome> {
 
 const RESTORE: &str = "No statement brings a file back. Restore it from a backup or an earlier object version, or roll back to a snapshot that does not need it.";
 
-pub(super) fn unreadable(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn unreadable(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Unreadable],
         |files| format!("{} cannot be read", counted(files, "metadata file")),
         "The snapshot's manifest list or manifests are missing or damaged, so queries that need them fail, and the files that they list are unknown.",
@@ -74,22 +74,22 @@ pub(super) fn unreadable(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     match own {
         Some(own) => found(Finding {
-            statements: advice(exam.case, RESTORE),
+            statements: note_only(context.case, RESTORE),
             ..own
         }),
-        None if exam.case.need_whole().is_err() => Ok(CheckOutcome::Unchecked(
+        None if context.case.need_whole().is_err() => Ok(CheckOutcome::Unchecked(
             "not every manifest has been read".to_owned(),
         )),
-        None => Ok(CheckOutcome::Clear(counted(
-            exam.case.list.len() as u64,
+        None => Ok(CheckOutcome::Passed(counted(
+            context.case.list.len() as u64,
             "manifest",
         ))),
     }
 }
 
-pub(crate) fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(crate) fn missing(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Missing],
         |files| format!("{} missing or damaged", counted(files, "live file")),
         "The snapshot lists files that are gone or do not open. A lifecycle rule, an orphan clean-up with too short an age, or an unfinished copy does this.",
@@ -97,19 +97,19 @@ pub(crate) fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
         "Queries that reach these files stop failing.",
     );
     own.map_or_else(
-        || unless_left(exam.flaws().unseen, "every live file is there"),
+        || passed_unless_unread(context.flaws().unseen, "every live file is there"),
         |own| {
             found(Finding {
-                statements: advice(exam.case, RESTORE),
+                statements: note_only(context.case, RESTORE),
                 ..own
             })
         },
     )
 }
 
-pub(super) fn duplicates(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn duplicates(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Duplicate],
         |entries| format!("{} listed more than once", counted(entries, "file")),
         "A commit that was retried after it had succeeded, or a file that was added twice. Engines read a data file's rows each time that it is listed.",
@@ -118,19 +118,19 @@ pub(super) fn duplicates(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     let note = "No statement drops only the second entry, and compaction would make the doubled rows permanent. Roll back to before the second commit, or overwrite the partition.";
     own.map_or_else(
-        || Ok(CheckOutcome::Clear("none".to_owned())),
+        || Ok(CheckOutcome::Passed("none".to_owned())),
         |own| {
             found(Finding {
-                statements: advice(exam.case, note),
+                statements: note_only(context.case, note),
                 ..own
             })
         },
     )
 }
 
-pub(super) fn counts(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn counts(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Size, FlawKind::Rows],
         |figures| format!("{} in the manifests", counted(figures, "wrong count")),
         "Files were replaced after they were committed, or their writer miscounted. Engines find a footer by the recorded size, and answer count(*) from the recorded rows.",
@@ -138,40 +138,43 @@ pub(super) fn counts(exam: &CheckContext) -> Result<CheckOutcome> {
         "Reads stop failing, and count(*) agrees with the rows.",
     );
     let Some(own) = own else {
-        return unless_left(exam.flaws().unopened, "every size and row count agrees");
+        return passed_unless_unread(context.flaws().unopened, "every size and row count agrees");
     };
-    let statements = match exam.flaws().get(FlawKind::Size).count {
+    let statements = match context.flaws().get(FlawKind::Size).count {
         0 => rewrite_statements(
             &RewriteRequest::all(
-                exam.case,
+                context.case,
                 RewriteOrder::BinPack,
-                exam.flaws().get(FlawKind::Rows).partitions.clone(),
+                context.flaws().get(FlawKind::Rows).partitions.clone(),
             ),
-            exam.case,
+            context.case,
         ),
-        _ => advice(
-            exam.case,
+        _ => note_only(
+            context.case,
             "An engine cannot rewrite a file that it cannot open. Restore the files that were committed, or delete their entries and add them again.",
         ),
     };
     found(Finding { statements, ..own })
 }
 
-pub(super) fn bounds(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn bounds(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Bounds],
         |bounds| format!("{} in the manifests", counted(bounds, "bad bound")),
         "Engines skip a file by its bounds without opening it, so a wrong bound can drop matching rows from a result with no error.",
         "Any bound that is inverted, is no value of its type, or leaves out a value that the footer shows.",
         "Filters return every matching row, once the files are rewritten.",
     );
-    let (case, partitions) = (exam.case, &exam.flaws().get(FlawKind::Bounds).partitions);
-    match (own, collect::bounds::of(case)) {
+    let (snapshot, partitions) = (
+        context.case,
+        &context.flaws().get(FlawKind::Bounds).partitions,
+    );
+    match (own, collect::bounds::of(snapshot)) {
         (Some(own), _) => found(Finding {
             statements: rewrite_statements(
-                &RewriteRequest::all(case, RewriteOrder::BinPack, partitions.clone()),
-                case,
+                &RewriteRequest::all(snapshot, RewriteOrder::BinPack, partitions.clone()),
+                snapshot,
             ),
             ..own
         }),
@@ -180,20 +183,20 @@ pub(super) fn bounds(exam: &CheckContext) -> Result<CheckOutcome> {
         )),
         (None, Some(columns)) => {
             let all = counted(
-                icesonde_maintenance::sort_order::comparable(case.table).len() as u64,
+                icesonde_maintenance::sort_order::comparable(snapshot.table).len() as u64,
                 "column",
             );
-            unless_left(
-                exam.flaws().unopened,
+            passed_unless_unread(
+                context.flaws().unopened,
                 &format!("they hold, for {} of {all}", count(columns.len() as u64)),
             )
         }
     }
 }
 
-pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn history(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::History],
         |files| {
             format!(
@@ -205,18 +208,18 @@ pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
         "Any file of another snapshot that is not in the store, or any of their manifests that cannot be read.",
         "Every snapshot that the table lists can be read.",
     );
-    let surveys = &exam.case.surveys;
+    let surveys = &context.case.surveys;
     match (own, surveys.whole_history()) {
         (Some(own), _) => found(Finding {
-            statements: advice(
-                exam.case,
+            statements: note_only(
+                context.case,
                 "Restore the files, or expire the snapshots that need them.",
             ),
             ..own
         }),
         (None, Some(_)) => Ok(match surveys.inventory {
             Some(Ok(_)) => {
-                CheckOutcome::Clear("every manifest reads, and every file is listed".to_owned())
+                CheckOutcome::Passed("every manifest reads, and every file is listed".to_owned())
             }
             _ => CheckOutcome::Unchecked(
                 "every manifest reads, but their files are looked for only in a listing".to_owned(),
@@ -228,9 +231,9 @@ pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
     }
 }
 
-pub(super) fn summary(exam: &CheckContext) -> Result<CheckOutcome> {
-    let own = of_flaws(
-        exam,
+pub(super) fn summary(context: &CheckContext) -> Result<CheckOutcome> {
+    let own = flaw_finding(
+        context,
         &[FlawKind::Summary],
         |figures| {
             format!(
@@ -244,10 +247,10 @@ pub(super) fn summary(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     let note = "No statement recounts a summary: each commit adds to its parent's totals. Check that no manifest is missing from the list.";
     own.map_or_else(
-        || Ok(CheckOutcome::Clear("they agree".to_owned())),
+        || Ok(CheckOutcome::Passed("they agree".to_owned())),
         |own| {
             found(Finding {
-                statements: advice(exam.case, note),
+                statements: note_only(context.case, note),
                 ..own
             })
         },

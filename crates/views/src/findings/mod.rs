@@ -22,7 +22,7 @@ pub(crate) struct Check {
     pub title: &'static str,
     pub topic: Topic,
     needs_manifests: bool,
-    judge: fn(&CheckContext) -> Result<CheckOutcome>,
+    run: fn(&CheckContext) -> Result<CheckOutcome>,
 }
 
 const fn check(
@@ -30,14 +30,14 @@ const fn check(
     title: &'static str,
     topic: Topic,
     needs_manifests: bool,
-    judge: fn(&CheckContext) -> Result<CheckOutcome>,
+    run: fn(&CheckContext) -> Result<CheckOutcome>,
 ) -> Check {
     Check {
         id,
         title,
         topic,
         needs_manifests,
-        judge,
+        run,
     }
 }
 
@@ -164,39 +164,39 @@ pub(crate) const CHECKS: [Check; 17] = [
     ),
 ];
 
-pub(crate) fn examine(case: &Analysis) -> HealthReport {
-    let exam = CheckContext::new(case);
-    let scores = case
+pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
+    let context = CheckContext::new(analysis);
+    let scores = analysis
         .need_whole()
-        .and_then(|()| amoro::AmoroSettings::of(case)?.evaluate(case));
+        .and_then(|()| amoro::AmoroSettings::of(analysis)?.evaluate(analysis));
     let amoro_score = scores
         .ok()
         .map(|all| amoro::table_scores(&all).iter().sum());
-    let mut checkup = HealthReport {
+    let mut health = HealthReport {
         findings: Vec::new(),
         passed: Vec::new(),
         unchecked: Vec::new(),
         amoro_score,
     };
     for (check, turn) in CHECKS.iter().zip(0..) {
-        match judge(&exam, check) {
-            CheckOutcome::Clear(_) => checkup.passed.push(check.title.to_owned()),
-            CheckOutcome::Unchecked(why) => checkup.unchecked.push((check.title.to_owned(), why)),
-            CheckOutcome::Found(finding) => checkup.findings.push(Finding { turn, ..*finding }),
+        match run_check(&context, check) {
+            CheckOutcome::Passed(_) => health.passed.push(check.title.to_owned()),
+            CheckOutcome::Unchecked(why) => health.unchecked.push((check.title.to_owned(), why)),
+            CheckOutcome::Found(finding) => health.findings.push(Finding { turn, ..*finding }),
         }
     }
-    checkup.findings.sort_by_key(|finding| {
+    health.findings.sort_by_key(|finding| {
         (finding.harm != Severity::Broken).then_some(Reverse(finding.effect))
     });
-    checkup
+    health
 }
 
 /// A problem's own words may hold a path, which a finding's may not.
-pub(crate) fn judge(exam: &CheckContext, check: &Check) -> CheckOutcome {
-    if check.needs_manifests && exam.case.need_whole().is_err() {
+pub(crate) fn run_check(context: &CheckContext, check: &Check) -> CheckOutcome {
+    if check.needs_manifests && context.case.need_whole().is_err() {
         return CheckOutcome::Unchecked("not every manifest has been read".to_owned());
     }
-    match (check.judge)(exam) {
+    match (check.run)(context) {
         Ok(CheckOutcome::Found(finding)) => CheckOutcome::Found(Box::new(Finding {
             id: check.id.to_owned(),
             topic: check.topic,

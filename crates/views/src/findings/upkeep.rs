@@ -15,33 +15,33 @@ use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable};
 
-use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found, worst};
+use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found, heaviest};
 use crate::cells::TableCells;
 use crate::diagnosis::report::small_table;
 use crate::notes::doubt_text;
 use crate::options::{long_age, short_age};
 use crate::statements::upkeep;
 
-pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    if case.live.coverage.manifests.is_none() {
+pub(super) fn manifests(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    if snapshot.live.coverage.manifests.is_none() {
         return Ok(CheckOutcome::Unchecked(
             "the manifest list has not been read".to_owned(),
         ));
     }
-    let measured = ManifestCount::measure(case)?;
+    let measured = ManifestCount::measure(snapshot)?;
     let ManifestCount {
         all, after, target, ..
     } = measured;
     if !measured.is_fault() {
-        return Ok(CheckOutcome::Clear(format!(
+        return Ok(CheckOutcome::Passed(format!(
             "{}, which would fit in {}",
             counted(all.files, "manifest"),
             count(after)
         )));
     }
 
-    let smallest = worst(case.list.iter().collect(), |file| {
+    let smallest = heaviest(snapshot.list.iter().collect(), |file| {
         u64::MAX - file.manifest_length.unwrap_or(0)
     })
     .into_iter();
@@ -60,10 +60,10 @@ pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
             counted(after, "manifest"),
             count(all.files)
         ),
-        effect: exam.open_cost(all.files - after),
+        effect: context.open_cost(all.files - after),
         evidence: small_table(["Manifest", "Size"], rows),
         is_routine: true,
-        statements: upkeep::rewrite_manifests(case, &measured.specs),
+        statements: upkeep::rewrite_manifests(snapshot, &measured.specs),
         ..finding(
             Severity::Slow,
             format!(
@@ -84,9 +84,9 @@ pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    let measured = StaleSnapshots::measure(case)?;
+pub(super) fn snapshots(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let measured = StaleSnapshots::measure(snapshot)?;
     let is_fault = measured.is_fault();
     let replaced = measured.replaced_bytes();
     let StaleSnapshots {
@@ -103,7 +103,7 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
             )));
         }
         Some(false) => {
-            return Ok(CheckOutcome::Clear(format!(
+            return Ok(CheckOutcome::Passed(format!(
                 "{stale} could expire at {age}"
             )));
         }
@@ -131,10 +131,10 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
                 counted(usual.fates.len() as u64 - usual.expired(), "snapshot")
             ),
         },
-        effect: all.map_or(usual.most_saved(case), |all| all.bytes),
-        evidence: oldest(&usual, case),
-        is_routine: safeguards::against_expiry(case).is_none(),
-        statements: upkeep::expire(case, &usual),
+        effect: all.map_or(usual.most_saved(snapshot), |all| all.bytes),
+        evidence: oldest(&usual, snapshot),
+        is_routine: safeguards::against_expiry(snapshot).is_none(),
+        statements: upkeep::expire(snapshot, &usual),
         options: vec![("age".to_owned(), short_age(usual.age_ms))],
         ..finding(
             Severity::Waste,
@@ -149,16 +149,18 @@ pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
     })
 }
 
-pub(super) fn metadata(exam: &CheckContext) -> Result<CheckOutcome> {
-    let (case, metadata, size) = (
-        exam.case,
-        &exam.case.table.metadata,
-        exam.case.table.file.len() as u64,
+pub(super) fn metadata(context: &CheckContext) -> Result<CheckOutcome> {
+    let (snapshot, metadata, size) = (
+        context.case,
+        &context.case.table.metadata,
+        context.case.table.file.len() as u64,
     );
     if size < LEAST_METADATA_BYTES {
-        return Ok(CheckOutcome::Clear(bytes(size)));
+        return Ok(CheckOutcome::Passed(bytes(size)));
     }
-    let usual = usual_expiry(case).ok().filter(|usual| usual.expired() > 0);
+    let usual = usual_expiry(snapshot)
+        .ok()
+        .filter(|usual| usual.expired() > 0);
     let inputs = vec![
         ("Metadata file", Cell::Bytes(size)),
         ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
@@ -177,29 +179,29 @@ pub(super) fn metadata(exam: &CheckContext) -> Result<CheckOutcome> {
     );
     found(match usual {
         Some(usual) => Finding {
-            gain: format!("Expiring {} takes up to {} off it.", counted(usual.expired(), "snapshot"), bytes(usual.most_saved(case))),
-            effect: usual.most_saved(case),
-            evidence: oldest(&usual, case),
-            is_routine: safeguards::against_expiry(case).is_none(),
-            statements: upkeep::expire(case, &usual),
+            gain: format!("Expiring {} takes up to {} off it.", counted(usual.expired(), "snapshot"), bytes(usual.most_saved(snapshot))),
+            effect: usual.most_saved(snapshot),
+            evidence: oldest(&usual, snapshot),
+            is_routine: safeguards::against_expiry(snapshot).is_none(),
+            statements: upkeep::expire(snapshot, &usual),
             options: vec![("age".to_owned(), short_age(usual.age_ms))],
             ..own
         },
         None => Finding {
             gain: "No snapshot can expire under the table's settings. It shrinks only with a shorter history, fewer commits or fewer schemas.".to_owned(),
-            statements: crate::statements::writer::advice(case, "Choose an age and a count in Retention, which gives the statement."),
+            statements: crate::statements::writer::note_only(snapshot, "Choose an age and a count in Retention, which gives the statement."),
             ..own
         },
     })
 }
 
-pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
-    let case = exam.case;
-    expire_snapshots::check_gc(case.table)?;
-    if let Some(reason) = safeguards::against_nessie(case) {
+pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    expire_snapshots::check_gc(snapshot.table)?;
+    if let Some(reason) = safeguards::against_nessie(snapshot) {
         return Err(reason);
     }
-    let inventory = match &case.surveys.inventory {
+    let inventory = match &snapshot.surveys.inventory {
         None => {
             return Ok(CheckOutcome::Unchecked(
                 "the location has not been listed".to_owned(),
@@ -222,16 +224,16 @@ pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
         }
         Some(Ok(inventory)) => inventory,
     };
-    let account = StorageBreakdown::new(case, inventory.clone(), USUAL_GUARD_MS);
+    let breakdown = StorageBreakdown::new(snapshot, inventory.clone(), USUAL_GUARD_MS);
     let (orphans, all, doubts) = (
-        account.amount(ObjectUse::Orphan),
-        account.all(),
-        account.doubts(case),
+        breakdown.amount(ObjectUse::Orphan),
+        breakdown.all(),
+        breakdown.doubts(snapshot),
     );
-    if !has_too_many_orphans(&account) {
-        return Ok(CheckOutcome::Clear(orphans.text("candidate")));
+    if !has_too_many_orphans(&breakdown) {
+        return Ok(CheckOutcome::Passed(orphans.text("candidate")));
     }
-    let rows = worst(account.listed(ObjectUse::Orphan).collect(), |one| {
+    let rows = heaviest(breakdown.listed(ObjectUse::Orphan).collect(), |one| {
         one.size.unwrap_or(0)
     })
     .into_iter();
@@ -246,25 +248,25 @@ pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
         gain: format!("Removing them frees {}, which is {} of the location.", bytes(orphans.bytes), percent(share(orphans.bytes, all.bytes))),
         effect: orphans.bytes,
         evidence: small_table(["File", "Size", "Modified (UTC)"], rows),
-        is_routine: doubts.is_empty() && safeguards::against_deleting(case, &account).is_none(),
-        statements: upkeep::remove_orphans(case, &account, USUAL_GUARD_MS),
+        is_routine: doubts.is_empty() && safeguards::against_deleting(snapshot, &breakdown).is_none(),
+        statements: upkeep::remove_orphans(snapshot, &breakdown, USUAL_GUARD_MS),
         ..finding(
             Severity::Waste,
             format!("{} that no snapshot names", counted(orphans.files, "file")),
             [&["Failed writes and old metadata files leave such files. They are candidates only: another table or tool may use them."], &Vec::from_iter(doubts.iter().copied().map(doubt_text))[..]].concat().join(" "),
-            vec![("Under the location", Cell::Bytes(all.bytes)), ("Candidates", Cell::Bytes(orphans.bytes)), ("Modified before (UTC)", Cell::Time(account.cutoff_ms))],
+            vec![("Under the location", Cell::Bytes(all.bytes)), ("Candidates", Cell::Bytes(orphans.bytes)), ("Modified before (UTC)", Cell::Time(breakdown.cutoff_ms))],
             format!("Unreferenced files older than {} are 5% of the bytes, or {} files, or {}.", long_age(USUAL_GUARD_MS), count(ALWAYS_ENOUGH.files), bytes(ALWAYS_ENOUGH.bytes)),
         )
     })
 }
 
-fn oldest(expiry: &Expiry, case: &SnapshotContext) -> SmallTable {
+fn oldest(expiry: &Expiry, context: &SnapshotContext) -> SmallTable {
     let expired = expiry
-        .expired_snapshots(&case.table.metadata)
+        .expired_snapshots(&context.table.metadata)
         .take(EVIDENCE_ROWS);
     let rows = expired.map(|snapshot| {
         [
-            case.table.snapshot_cell(Some(snapshot.snapshot_id)),
+            context.table.snapshot_cell(Some(snapshot.snapshot_id)),
             Cell::Time(snapshot.timestamp_ms),
         ]
     });

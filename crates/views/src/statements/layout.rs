@@ -10,18 +10,22 @@ use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
 use icesonde_spec::partition::{PartitionField, Term, Transform};
 
-use super::rewrite::rewrite_advice;
-use super::writer::{StatementWriter, advice, for_each_engine, none, run};
+use super::rewrite::rewrite_statement;
+use super::writer::{
+    StatementWriter, engine_statement, no_statement, note_only, statements_if_current,
+};
 
 pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "write.merge.mode"];
 
-pub(crate) fn write_mode(case: &SnapshotContext, mode: &str) -> Option<Statements> {
-    for_each_engine(case, |writer, engine| match engine {
-        Engine::Spark => run(
+pub(crate) fn write_mode(context: &SnapshotContext, mode: &str) -> Option<Statements> {
+    statements_if_current(context, |writer, engine| match engine {
+        Engine::Spark => engine_statement(
             [writer.set_properties(&MODES.map(|name| (name, mode.to_owned())))],
             "",
         ),
-        _ => none("This engine always writes delete files, whatever the table's modes say."),
+        _ => {
+            no_statement("This engine always writes delete files, whatever the table's modes say.")
+        }
     })
     .map(|all| {
         all.or_commit(Draft::new(
@@ -32,12 +36,14 @@ pub(crate) fn write_mode(case: &SnapshotContext, mode: &str) -> Option<Statement
 }
 
 pub(crate) fn collect_metrics(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     rewrite: &RewriteRequest,
 ) -> Option<Statements> {
-    for_each_engine(case, |writer, engine| {
-        let mut advice = rewrite_advice(rewrite, writer, &specs_to_keep(case));
-        let is_off = !MetricsConfig::of(&case.table.metadata).default.has_bounds();
+    statements_if_current(context, |writer, engine| {
+        let mut advice = rewrite_statement(rewrite, writer, &specs_to_keep(context));
+        let is_off = !MetricsConfig::of(&context.table.metadata)
+            .default
+            .has_bounds();
         match engine {
             _ if advice.sql.is_empty() => {}
             Engine::Spark if is_off => advice.sql.insert(
@@ -45,7 +51,7 @@ pub(crate) fn collect_metrics(
                 writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]),
             ),
             _ if is_off => {
-                return none(
+                return no_statement(
                     "The table's write.metadata.metrics.default must be changed first, which takes Spark.",
                 );
             }
@@ -56,31 +62,32 @@ pub(crate) fn collect_metrics(
 }
 
 fn expression(writer: &StatementWriter, term: &Term) -> Option<String> {
-    writer.dialect.term(&writer.case.table.metadata, term)
+    writer.dialect.term(&writer.context.table.metadata, term)
 }
 
 /// `field` of the default spec gets the `coarser` transform or, with none, is dropped. Then all is rewritten.
 pub(crate) fn repartition(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     field: &PartitionField,
     coarser: Option<&Transform>,
     rewrite: &RewriteRequest,
 ) -> Option<Statements> {
-    if let Some(danger) =
-        danger_of_new_spec(&case.table.metadata, !case.equality_deletes().is_empty())
-    {
+    if let Some(danger) = danger_of_new_spec(
+        &context.table.metadata,
+        !context.equality_deletes().is_empty(),
+    ) {
         let steps = "Stop that job first. Then change the partitioning, and optimise with the rows of older specs moved, under Change.";
-        return advice(
-            case,
+        return note_only(
+            context,
             &format!("There is no statement, as {danger}. {steps}"),
         );
     }
-    let spec = case.default_spec()?;
+    let spec = context.default_spec()?;
     let new = coarser.map(|transform| Term {
         transform: transform.clone(),
         ..field.term.clone()
     });
-    for_each_engine(case, |writer, engine| {
+    statements_if_current(context, |writer, engine| {
         let change = || match (engine, &new) {
             (Engine::Spark, Some(new)) => Some(format!(
                 "REPLACE PARTITION FIELD {} WITH {}",
@@ -110,9 +117,9 @@ pub(crate) fn repartition(
             (Engine::Athena, _) => None,
         };
         let Some(change) = change() else {
-            return none("This engine cannot change this table's partitioning.");
+            return no_statement("This engine cannot change this table's partitioning.");
         };
-        let mut advice = rewrite_advice(rewrite, writer, &[]);
+        let mut advice = rewrite_statement(rewrite, writer, &[]);
         advice
             .sql
             .insert(0, format!("ALTER TABLE {} {change}", writer.table));

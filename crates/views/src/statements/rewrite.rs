@@ -15,7 +15,10 @@ use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 use icesonde_spec::partition::SortField;
 
 use super::scope::{PartitionScope, any_of};
-use super::writer::{StatementWriter, for_each_engine, map, none, run, withheld};
+use super::writer::{
+    StatementWriter, engine_statement, no_statement, refused_statements, spark_options,
+    statements_if_current,
+};
 
 const MAX_LABELS: usize = 500;
 const MOVES_ROWS: &str = "An engine would move rows from an older partition spec to the current one, out of reach of a running job that deletes by key. The page can rewrite them in place, or move them once that job has stopped.";
@@ -30,9 +33,9 @@ fn data_size(bytes: u64) -> String {
 }
 
 /// As Spark's `sort_order` and the page's form take them.
-fn sort_keys(case: &SnapshotContext, dialect: EngineDialect, fields: &[SortField]) -> String {
+fn sort_keys(context: &SnapshotContext, dialect: EngineDialect, fields: &[SortField]) -> String {
     let key = |field: &SortField| {
-        let term = dialect.term(&case.table.metadata, &field.term)?;
+        let term = dialect.term(&context.table.metadata, &field.term)?;
         Some(format!(
             "{term} {} {}",
             field.direction.to_uppercase(),
@@ -43,12 +46,13 @@ fn sort_keys(case: &SnapshotContext, dialect: EngineDialect, fields: &[SortField
 }
 
 /// For a form. Empty, which means all, where that is what they are or they would make too long a link.
-pub(crate) fn labels(case: &SnapshotContext, partitions: &BTreeSet<u32>) -> String {
-    let chosen = case
+pub(crate) fn partition_labels(context: &SnapshotContext, partitions: &BTreeSet<u32>) -> String {
+    let chosen = context
         .all_partitions()
         .filter(|(id, _)| partitions.contains(id));
-    let labels = Vec::from_iter(chosen.map(|(id, _)| case.live.partitions.selection(id).label()));
-    let is_listed = labels.len() < case.all_partitions().count() && labels.len() <= MAX_LABELS;
+    let labels =
+        Vec::from_iter(chosen.map(|(id, _)| context.live.partitions.selection(id).label()));
+    let is_listed = labels.len() < context.all_partitions().count() && labels.len() <= MAX_LABELS;
     if is_listed && !labels.iter().any(|label| label.contains(['\n', '\r'])) {
         labels.join("\n")
     } else {
@@ -58,35 +62,35 @@ pub(crate) fn labels(case: &SnapshotContext, partitions: &BTreeSet<u32>) -> Stri
 
 pub(crate) fn rewrite_statements(
     rewrite: &RewriteRequest,
-    case: &SnapshotContext,
+    context: &SnapshotContext,
 ) -> Option<Statements> {
-    rewrite_statements_keeping(rewrite, case, &specs_to_keep(case))
+    rewrite_statements_keeping(rewrite, context, &specs_to_keep(context))
 }
 
 /// There are none that would move rows out of `kept_specs`.
 pub(crate) fn rewrite_statements_keeping(
     rewrite: &RewriteRequest,
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     kept_specs: &[i32],
 ) -> Option<Statements> {
-    if let Some(reason) = safeguards::against_rewrite(case) {
-        return withheld(case, &reason);
+    if let Some(reason) = safeguards::against_rewrite(context) {
+        return refused_statements(context, &reason);
     }
-    for_each_engine(case, |writer, _| {
-        rewrite_advice(rewrite, writer, kept_specs)
+    statements_if_current(context, |writer, _| {
+        rewrite_statement(rewrite, writer, kept_specs)
     })
-    .map(|all| all.or_commit(draft(rewrite, case)))
+    .map(|all| all.or_commit(draft(rewrite, context)))
 }
 
 /// Why no engine is to make it, as sentences.
 pub(super) fn rewrite_refusal(
     rewrite: &RewriteRequest,
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     kept_specs: &[i32],
 ) -> Option<String> {
-    let is_kept = |id: &u32| kept_specs.contains(&case.live.partitions.get(*id).spec_id);
-    match safeguards::against_rewrite(case) {
-        Some(reason) => Some(super::writer::sentences(&reason)),
+    let is_kept = |id: &u32| kept_specs.contains(&context.live.partitions.get(*id).spec_id);
+    match safeguards::against_rewrite(context) {
+        Some(reason) => Some(super::writer::refusal_text(&reason)),
         None => rewrite
             .partitions
             .iter()
@@ -95,11 +99,11 @@ pub(super) fn rewrite_refusal(
     }
 }
 
-fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
+fn draft(rewrite: &RewriteRequest, context: &SnapshotContext) -> Draft {
     let names = |ids: &[i32]| {
         Vec::from_iter(
             ids.iter()
-                .filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id)),
+                .filter_map(|id| EngineDialect(Engine::Trino).column(&context.table.metadata, *id)),
         )
         .join(", ")
     };
@@ -108,7 +112,8 @@ fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
         RewriteOrder::Declared => ("sort", String::new()),
         RewriteOrder::Sort(fields) => (
             "sort",
-            sort_keys(case, EngineDialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""),
+            sort_keys(context, EngineDialect(Engine::Trino), fields)
+                .replace(" ASC NULLS FIRST", ""),
         ),
         RewriteOrder::Z(ids) => ("z-order", names(ids)),
     };
@@ -118,9 +123,9 @@ fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
         .into_iter()
         .filter(|_| matches!(rewrite.order, RewriteOrder::BinPack));
     let options = Vec::from_iter(options.map(|(name, value)| format!("{name}={value}"))).join("\n");
-    let target = Some(rewrite.planner.target).filter(|target| *target != case.target_size());
+    let target = Some(rewrite.planner.target).filter(|target| *target != context.target_size());
     let target = target.map(|size| size.to_string()).unwrap_or_default();
-    let partitions = labels(case, &rewrite.partitions);
+    let partitions = partition_labels(context, &rewrite.partitions);
     Draft::new(
         "optimize",
         [
@@ -133,24 +138,24 @@ fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
     )
 }
 
-pub(super) fn rewrite_advice(
+pub(super) fn rewrite_statement(
     rewrite: &RewriteRequest,
     writer: &StatementWriter,
     kept_specs: &[i32],
 ) -> EngineStatement {
-    if let Some(reason) = rewrite_refusal(rewrite, writer.case, kept_specs) {
-        return none(&reason);
+    if let Some(reason) = rewrite_refusal(rewrite, writer.context, kept_specs) {
+        return no_statement(&reason);
     }
-    let scope = PartitionScope::new(writer.case, &rewrite.partitions, writer.dialect.0);
+    let scope = PartitionScope::new(writer.context, &rewrite.partitions, writer.dialect.0);
     if scope.covered_specs.iter().any(|id| kept_specs.contains(id)) {
-        return none(MOVES_ROWS);
+        return no_statement(MOVES_ROWS);
     }
     if scope.asked > 0 && scope.covered == 0 {
-        return none("The partitions at fault hold no data file that could be rewritten.");
+        return no_statement("The partitions at fault hold no data file that could be rewritten.");
     }
     let (
         StatementWriter {
-            case,
+            context,
             dialect,
             table,
         },
@@ -172,17 +177,17 @@ pub(super) fn rewrite_advice(
             .collect(),
     };
     match (dialect.0, &rewrite.order) {
-        (Engine::Spark, _) => run([call(rewrite, writer, &conditions)], wider),
+        (Engine::Spark, _) => engine_statement([call(rewrite, writer, &conditions)], wider),
         (Engine::Trino, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
-            none(
+            no_statement(
                 "Trino sorts only within each file that it writes, which leaves the files' ranges overlapping.",
             )
         }
         (Engine::Athena, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
-            none("Athena's OPTIMIZE only packs files, and does not sort them.")
+            no_statement("Athena's OPTIMIZE only packs files, and does not sort them.")
         }
-        (Engine::Trino | Engine::Athena, _) if case.table.metadata.format_version >= 3 => {
-            none("This engine's manual has no compaction for format version 3.")
+        (Engine::Trino | Engine::Athena, _) if context.table.metadata.format_version >= 3 => {
+            no_statement("This engine's manual has no compaction for format version 3.")
         }
         (Engine::Trino, _) => {
             let target = format!(
@@ -198,7 +203,7 @@ pub(super) fn rewrite_advice(
             );
             let optimize =
                 each(writer.execute(&format!("optimize(file_size_threshold => {threshold})")));
-            run(
+            engine_statement(
                 [target].into_iter().chain(optimize),
                 format!(
                     "Trino takes every file under the threshold, so it may rewrite more than is predicted. {wider}"
@@ -206,7 +211,7 @@ pub(super) fn rewrite_advice(
             )
         }
         (Engine::Athena, _) if rewrite.planner.rewrites_all => {
-            none("Athena's OPTIMIZE cannot be made to rewrite files of a good size.")
+            no_statement("Athena's OPTIMIZE cannot be made to rewrite files of a good size.")
         }
         (Engine::Athena, _) => {
             let thresholds = rewrite
@@ -222,7 +227,7 @@ pub(super) fn rewrite_advice(
                 .filter(|all| !all.is_empty())
                 .map(|all| writer.set_properties(&all));
             let optimize = each(format!("OPTIMIZE {table} REWRITE DATA USING BIN_PACK"));
-            run(
+            engine_statement(
                 threshold.into_iter().chain(optimize),
                 format!(
                     "Athena takes no target size, and writes files of its own choosing. {wider}"
@@ -233,16 +238,18 @@ pub(super) fn rewrite_advice(
 }
 
 fn call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[String]) -> String {
-    let StatementWriter { case, dialect, .. } = writer;
+    let StatementWriter {
+        context, dialect, ..
+    } = writer;
     let names = |ids: &[i32]| {
         Vec::from_iter(
             ids.iter()
-                .filter_map(|id| dialect.column(&case.table.metadata, *id)),
+                .filter_map(|id| dialect.column(&context.table.metadata, *id)),
         )
     };
     let sort_order = match &rewrite.order {
         RewriteOrder::BinPack | RewriteOrder::Declared => None,
-        RewriteOrder::Sort(fields) => Some(sort_keys(case, *dialect, fields)),
+        RewriteOrder::Sort(fields) => Some(sort_keys(context, *dialect, fields)),
         RewriteOrder::Z(ids) => Some(format!("zorder({})", names(ids).join(", "))),
     };
     let strategy = if matches!(rewrite.order, RewriteOrder::BinPack) {
@@ -250,7 +257,7 @@ fn call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[String
     } else {
         "'sort'"
     };
-    let drops_deletes = (rewrite.planner.delete_files == 1 && may_drop_dangling(case))
+    let drops_deletes = (rewrite.planner.delete_files == 1 && may_drop_dangling(context))
         .then(|| ("remove-dangling-deletes", "true".to_owned()));
     let options = [(TARGET, rewrite.planner.target.to_string())]
         .into_iter()
@@ -260,7 +267,7 @@ fn call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[String
         Some(("strategy", strategy.to_owned())),
         sort_order.map(|order| ("sort_order", dialect.string(&order))),
         (!conditions.is_empty()).then(|| ("where", dialect.string(&any_of(conditions)))),
-        Some(map(options)),
+        Some(spark_options(options)),
     ];
     writer.call("rewrite_data_files", arguments.into_iter().flatten())
 }

@@ -27,7 +27,7 @@ struct Axis<'a> {
 }
 
 pub(crate) struct PartitionScope<'a> {
-    case: &'a SnapshotContext<'a>,
+    context: &'a SnapshotContext<'a>,
     axes: Vec<Axis<'a>>,
     boxes: Vec<PartitionBox>,
     /// How many partitions were asked for, and how many the conditions select.
@@ -38,33 +38,33 @@ pub(crate) struct PartitionScope<'a> {
 }
 
 fn value_of<'a>(
-    case: &'a SnapshotContext,
+    context: &'a SnapshotContext,
     term: &Term,
     partition: u32,
 ) -> Option<Option<&'a Datum>> {
-    let field = case
+    let field = context
         .spec_of(partition)?
         .fields
         .iter()
         .find(|field| field.term == *term)?;
-    case.live.partitions.value(partition, field.field_id)
+    context.live.partitions.value(partition, field.field_id)
 }
 
 impl<'a> Axis<'a> {
-    fn of(
-        case: &'a SnapshotContext,
+    fn new(
+        context: &'a SnapshotContext,
         term: &'a Term,
         chosen: &BTreeSet<u32>,
         engine: Engine,
     ) -> Option<Self> {
-        let (table, [source]) = (case.table, &term.source_ids[..]) else {
+        let (table, [source]) = (context.table, &term.source_ids[..]) else {
             return None;
         };
         table
             .columns
             .get(*source)
             .filter(|column| !column.is_nested && !column.is_dropped)?;
-        let mut specs = case
+        let mut specs = context
             .list
             .iter()
             .filter_map(|file| file.partition_spec_id)
@@ -72,11 +72,13 @@ impl<'a> Axis<'a> {
         let is_in_every_spec = specs.all(|spec| {
             spec.is_some_and(|spec| spec.fields.iter().any(|field| field.term == *term))
         });
-        let is_in_chosen = chosen.iter().all(|id| value_of(case, term, *id).is_some());
+        let is_in_chosen = chosen
+            .iter()
+            .all(|id| value_of(context, term, *id).is_some());
         (is_in_chosen && (is_in_every_spec || engine == Engine::Spark)).then_some(())?;
-        let values: BTreeSet<_> = case
+        let values: BTreeSet<_> = context
             .all_partitions()
-            .filter_map(|(id, _)| value_of(case, term, id))
+            .filter_map(|(id, _)| value_of(context, term, id))
             .collect();
         let (kind, dialect) = (table.columns.kind(*source), EngineDialect(Engine::Trino));
         let is_period = |value: &&Datum| {
@@ -106,14 +108,19 @@ impl<'a> Axis<'a> {
                 .filter(|place| self.values[*place].is_some()),
         );
         let runs = places.chunk_by(|a, b| self.is_time && a + 1 == *b);
-        runs.filter_map(|run| Some([self.values[*run.first()?]?, self.values[*run.last()?]?]))
-            .collect()
+        runs.filter_map(|engine_statement| {
+            Some([
+                self.values[*engine_statement.first()?]?,
+                self.values[*engine_statement.last()?]?,
+            ])
+        })
+        .collect()
     }
 
     /// `None` if that is all of them.
     fn condition(
         &self,
-        case: &SnapshotContext,
+        context: &SnapshotContext,
         dialect: EngineDialect,
         places: &BTreeSet<usize>,
     ) -> Option<String> {
@@ -123,8 +130,8 @@ impl<'a> Axis<'a> {
             .first()
             .filter(|_| places.len() < self.values.len())?;
         let (name, kind, runs) = (
-            dialect.column(&case.table.metadata, source)?,
-            case.table.columns.kind(source),
+            dialect.column(&context.table.metadata, source)?,
+            context.table.columns.kind(source),
             self.runs(places),
         );
         let mut terms = Vec::from_iter(
@@ -136,7 +143,7 @@ impl<'a> Axis<'a> {
         if self.is_time {
             for [first, last] in runs {
                 let end = |value, which: usize| {
-                    dialect.time(kind, period(case.table, self.term, value)?[which])
+                    dialect.time(kind, period(context.table, self.term, value)?[which])
                 };
                 terms.push(format!(
                     "{name} >= {} AND {name} < {}",
@@ -173,24 +180,24 @@ pub(crate) fn any_of(conditions: &[String]) -> String {
 
 impl<'a> PartitionScope<'a> {
     pub(crate) fn new(
-        case: &'a SnapshotContext,
+        context: &'a SnapshotContext,
         partitions: &BTreeSet<u32>,
         engine: Engine,
     ) -> Self {
         let spec = partitions
             .iter()
-            .filter_map(|id| case.spec_of(*id))
+            .filter_map(|id| context.spec_of(*id))
             .max_by_key(|spec| spec.spec_id);
         let axes: Vec<_> = spec
             .iter()
             .flat_map(|spec| &spec.fields)
-            .filter_map(|field| Axis::of(case, &field.term, partitions, engine))
+            .filter_map(|field| Axis::new(context, &field.term, partitions, engine))
             .collect();
         // A partition of a spec that lacks a field may hold any of its values.
         let point = |id: u32| {
             Vec::from_iter(axes.iter().map(|axis| {
                 axis.values
-                    .binary_search(&value_of(case, axis.term, id)?)
+                    .binary_search(&value_of(context, axis.term, id)?)
                     .ok()
             }))
         };
@@ -213,7 +220,7 @@ impl<'a> PartitionScope<'a> {
                 one
             }));
         }
-        let all: Vec<_> = case
+        let all: Vec<_> = context
             .all_partitions()
             .map(|(id, _)| (id, point(id)))
             .collect();
@@ -248,13 +255,13 @@ impl<'a> PartitionScope<'a> {
         }
         let covered_specs = selected(&boxes)
             .into_iter()
-            .map(|id| case.live.partitions.get(id).spec_id)
+            .map(|id| context.live.partitions.get(id).spec_id)
             .collect();
         Self {
             asked: partitions.len() as u64,
             covered: covered(&boxes) as u64,
             covered_specs,
-            case,
+            context,
             axes,
             boxes,
         }
@@ -267,7 +274,7 @@ impl<'a> PartitionScope<'a> {
                 .axes
                 .iter()
                 .zip(one)
-                .filter_map(|(axis, places)| axis.condition(self.case, dialect, places))
+                .filter_map(|(axis, places)| axis.condition(self.context, dialect, places))
                 .collect();
             (!parts.is_empty()).then(|| parts.join(" AND "))
         };

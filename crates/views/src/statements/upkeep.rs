@@ -18,14 +18,17 @@ use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::properties::target_size;
 
 use super::rewrite::rewrite_refusal;
-use super::writer::{for_each_engine, map, none, run, statements, withheld};
+use super::writer::{
+    engine_statement, for_each_engine, no_statement, refused_statements, spark_options,
+    statements_if_current,
+};
 use crate::options::short_age;
 
 const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots and removes orphans, by ages that are set on the table for good. It would delete more than is counted here.";
 
-pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statements> {
-    if let Some(reason) = safeguards::against_expiry(case) {
-        return withheld(case, &reason);
+pub(crate) fn expire(context: &SnapshotContext, expiry: &Expiry) -> Option<Statements> {
+    if let Some(reason) = safeguards::against_expiry(context) {
+        return refused_statements(context, &reason);
     }
     let Expiry {
         age_ms,
@@ -34,25 +37,25 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
         ..
     } = *expiry;
     let is_own_count =
-        expire_snapshots::own_settings(case.table).is_ok_and(|(_, own)| own == count);
-    let frees_foreign_file = frees_foreign_file(case, expiry);
-    for_each_engine(case, |writer, engine| match engine {
-        Engine::Athena => none(NO_VACUUM),
-        _ if let Some(reason) = safeguards::against_handing_off(case, false) => none(&super::writer::sentences(&reason)),
-        _ if frees_foreign_file => none(
+        expire_snapshots::own_settings(context.table).is_ok_and(|(_, own)| own == count);
+    let frees_foreign_file = frees_foreign_file(context, expiry);
+    statements_if_current(context, |writer, engine| match engine {
+        Engine::Athena => no_statement(NO_VACUUM),
+        _ if let Some(reason) = safeguards::against_handing_off(context, false) => no_statement(&super::writer::refusal_text(&reason)),
+        _ if frees_foreign_file => no_statement(
             "An engine would also delete files outside the table's folders, which may belong to something else. The page can expire the snapshots and delete no file.",
         ),
-        _ if !expiry.follows_policy => none(
+        _ if !expiry.follows_policy => no_statement(
             "An engine would go by the branch's own max-snapshot-age-ms, and remove a streaming job's last checkpoint.",
         ),
         Engine::Spark => {
             let Some(older_than) = writer.dialect.instant(policy.older_than_ms) else {
-                return none("No snapshot is that old.");
+                return no_statement("No snapshot is that old.");
             };
-            run([writer.call("expire_snapshots", [("older_than", older_than), ("retain_last", count.to_string())])], "")
+            engine_statement([writer.call("expire_snapshots", [("older_than", older_than), ("retain_last", count.to_string())])], "")
         }
         Engine::Trino if expiry.held_by.is_some() => {
-            none("Trino takes an age and not a time, so it cannot be held to a streaming job's last checkpoint.")
+            no_statement("Trino takes an age and not a time, so it cannot be held to a streaming job's last checkpoint.")
         }
         Engine::Trino => {
             let retain = if is_own_count { String::new() } else { format!(", retain_last => {count}") };
@@ -65,7 +68,7 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
                 (true, "It may leave some replaced files behind for remove_orphan_files."),
             ];
             let note = String::from_iter(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note));
-            run(
+            engine_statement(
                 [writer.execute(&format!("expire_snapshots(retention_threshold => '{}'{retain})", short_age(age_ms)))],
                 note,
             )
@@ -79,37 +82,38 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
 }
 
 pub(crate) fn remove_orphans(
-    case: &SnapshotContext,
-    account: &StorageBreakdown,
+    context: &SnapshotContext,
+    breakdown: &StorageBreakdown,
     guard_ms: i64,
 ) -> Option<Statements> {
-    let refusal = safeguards::against_deleting(case, account);
-    if let Some(reason) = refusal.or_else(|| safeguards::against_newer_metadata(case, account)) {
-        return withheld(case, &reason);
+    let refusal = safeguards::against_deleting(context, breakdown);
+    if let Some(reason) = refusal.or_else(|| safeguards::against_newer_metadata(context, breakdown))
+    {
+        return refused_statements(context, &reason);
     }
-    for_each_engine(case, |writer, engine| match engine {
-        _ if let Some(reason) = safeguards::against_handing_off(case, true) => {
-            none(&super::writer::sentences(&reason))
+    statements_if_current(context, |writer, engine| match engine {
+        _ if let Some(reason) = safeguards::against_handing_off(context, true) => {
+            no_statement(&super::writer::refusal_text(&reason))
         }
         Engine::Spark => {
-            let Some(older_than) = writer.dialect.instant(account.cutoff_ms) else {
-                return none("No file is that old.");
+            let Some(older_than) = writer.dialect.instant(breakdown.cutoff_ms) else {
+                return no_statement("No file is that old.");
             };
-            run(
+            engine_statement(
                 [writer.call("remove_orphan_files", [("older_than", older_than)])],
                 "Add dry_run => true to see Spark's own list first.",
             )
         }
-        Engine::Trino if account.listed(ObjectUse::Hidden).next().is_some() => {
-            none("Trino would also delete the files with hidden names, which are not counted here.")
-        }
+        Engine::Trino if breakdown.listed(ObjectUse::Hidden).next().is_some() => no_statement(
+            "Trino would also delete the files with hidden names, which are not counted here.",
+        ),
         Engine::Trino => {
             let note = if guard_ms < TRINO_LEAST_AGE_MS {
                 "Trino's least age is 7 days, so it leaves the younger candidates."
             } else {
                 ""
             };
-            run(
+            engine_statement(
                 [writer.execute(&format!(
                     "remove_orphan_files(retention_threshold => '{}')",
                     short_age(guard_ms.max(TRINO_LEAST_AGE_MS))
@@ -117,7 +121,7 @@ pub(crate) fn remove_orphans(
                 note,
             )
         }
-        Engine::Athena => none(NO_VACUUM),
+        Engine::Athena => no_statement(NO_VACUUM),
     })
     .map(|all| {
         all.or_commit(Draft::new(
@@ -127,25 +131,25 @@ pub(crate) fn remove_orphans(
     })
 }
 
-pub(crate) fn rewrite_manifests(case: &SnapshotContext, spec_ids: &[i32]) -> Option<Statements> {
-    for_each_engine(case, |writer, engine| match engine {
-        Engine::Spark => run(
+pub(crate) fn rewrite_manifests(context: &SnapshotContext, spec_ids: &[i32]) -> Option<Statements> {
+    statements_if_current(context, |writer, engine| match engine {
+        Engine::Spark => engine_statement(
             spec_ids
                 .iter()
                 .map(|id| writer.call("rewrite_manifests", [("spec_id", id.to_string())])),
             "",
         ),
-        Engine::Trino => run(
+        Engine::Trino => engine_statement(
             [writer.execute("optimize_manifests")],
             "Older releases, such as 434, lack it.",
         ),
-        Engine::Athena => none("Athena has no statement for manifests."),
+        Engine::Athena => no_statement("Athena has no statement for manifests."),
     })
     .map(|all| all.or_commit(Draft::new("rewrite-manifests", [])))
 }
 
 pub(crate) fn remove_dangling(
-    case: &SnapshotContext,
+    context: &SnapshotContext,
     dangling: &DanglingDeletes,
 ) -> Option<Statements> {
     let DanglingDeletes {
@@ -153,11 +157,11 @@ pub(crate) fn remove_dangling(
         has_equalities,
         ..
     } = *dangling;
-    for_each_engine(case, |writer, engine| {
+    statements_if_current(context, |writer, engine| {
         let positions =
-            map([(TARGET, target_size(case.table, FileKind::Deletes).0.to_string()), (REWRITE_ALL, "true".to_owned())]);
-        let equalities = map([
-            (TARGET, case.target_size().to_string()),
+            spark_options([(TARGET, target_size(context.table, FileKind::Deletes).0.to_string()), (REWRITE_ALL, "true".to_owned())]);
+        let equalities = spark_options([
+            (TARGET, context.target_size().to_string()),
             (MIN_INPUT_FILES, "2".to_owned()),
             ("remove-dangling-deletes", "true".to_owned()),
         ]);
@@ -166,18 +170,18 @@ pub(crate) fn remove_dangling(
             has_equalities.then(|| writer.call("rewrite_data_files", [equalities])),
         ];
         // Spark drops equality deletes only in a compaction, which needs the checks of any other.
-        let compaction = RewriteRequest::all(case, RewriteOrder::BinPack, case.all_partitions().map(|(id, _)| id).collect());
+        let compaction = RewriteRequest::all(context, RewriteOrder::BinPack, context.all_partitions().map(|(id, _)| id).collect());
         match engine {
-            Engine::Spark if has_equalities && !may_drop_dangling(case) => none(
+            Engine::Spark if has_equalities && !may_drop_dangling(context) => no_statement(
                 "Spark would also drop the equality deletes of an unpartitioned spec, though they still apply, and so bring their rows back.",
             ),
-            Engine::Spark if has_equalities && let Some(reason) = rewrite_refusal(&compaction, case, &specs_to_keep(case)) => none(&reason),
-            Engine::Spark if has_equalities => run(
+            Engine::Spark if has_equalities && let Some(reason) = rewrite_refusal(&compaction, context, &specs_to_keep(context)) => no_statement(&reason),
+            Engine::Spark if has_equalities => engine_statement(
                 calls.into_iter().flatten(),
                 "Spark drops equality deletes only as part of a compaction that rewrites something.",
             ),
-            Engine::Spark => run(calls.into_iter().flatten(), ""),
-            _ => none(
+            Engine::Spark => engine_statement(calls.into_iter().flatten(), ""),
+            _ => no_statement(
                 "This engine has no statement for them. A later commit drops those that are older than every data file.",
             ),
         }
@@ -185,54 +189,57 @@ pub(crate) fn remove_dangling(
     .map(|all| all.or_commit(Draft::new("drop-dangling-deletes", [])))
 }
 
-pub(crate) fn delete_before(case: &SnapshotContext, aged: &OldPartitions) -> Option<Statements> {
-    let column = aged.column;
-    let has_null = case
+pub(crate) fn delete_before(
+    context: &SnapshotContext,
+    old_partitions: &OldPartitions,
+) -> Option<Statements> {
+    let column = old_partitions.column;
+    let has_null = context
         .all_partitions()
-        .any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
-    for_each_engine(case, |writer, _| {
-        if aged.has_other_specs {
-            return none(
+        .any(|(id, _)| context.live.partitions.get(id).values.contains(&None));
+    statements_if_current(context, |writer, _| {
+        if old_partitions.has_other_specs {
+            return no_statement(
                 "Some files are not partitioned by a date in this column, and a DELETE would remove rows there that are not counted here. Delete rows, under Change, counts them all.",
             );
         }
-        let Some(name) = writer.dialect.column(&case.table.metadata, column) else {
-            return none("The column is no longer in the schema.");
+        let Some(name) = writer.dialect.column(&context.table.metadata, column) else {
+            return no_statement("The column is no longer in the schema.");
         };
-        let condition = match case.table.columns.kind(column) {
+        let condition = match context.table.columns.kind(column) {
             // Text that is no date may sort before the date.
             ValueKind::String => {
-                let days = aged.starts.iter().filter_map(|start| writer.dialect.time(ValueKind::String, *start));
+                let days = old_partitions.starts.iter().filter_map(|start| writer.dialect.time(ValueKind::String, *start));
                 format!("{name} IN ({})", Vec::from_iter(days).join(", "))
             }
             kind => {
-                let [first, cut] = [aged.starts.first(), Some(&aged.cut)].map(|time| writer.dialect.time(kind, *time?));
+                let [first, cut] = [old_partitions.starts.first(), Some(&old_partitions.cut)].map(|time| writer.dialect.time(kind, *time?));
                 match (first, cut) {
                     (_, Some(cut)) if !has_null => format!("{name} < {cut}"),
                     // To Iceberg, a null partition lies before every date.
                     (Some(first), Some(cut)) => format!("{name} >= {first} AND {name} < {cut}"),
-                    _ => return none("The date is outside the years 1 to 9999."),
+                    _ => return no_statement("The date is outside the years 1 to 9999."),
                 }
             }
         };
-        let table = writer.dialect.table_in_query(&case.subject);
-        run(
+        let table = writer.dialect.table_in_query(&context.subject);
+        engine_statement(
             [format!("DELETE FROM {table} WHERE {condition}")],
             "This deletes rows. You can roll back until the earlier snapshots expire.",
         )
     })
     .map(|all| {
-        let before = aged.cut.to_string().trim_end_matches(" 00:00:00").to_owned();
+        let before = old_partitions.cut.to_string().trim_end_matches(" 00:00:00").to_owned();
         all.or_commit(Draft::new("drop-partitions", [("date-column", column.to_string()), ("before", before)]))
     })
 }
 
-pub(crate) fn roll_back(case: &SnapshotContext, to: SnapshotId) -> Statements {
+pub(crate) fn roll_back(context: &SnapshotContext, to: SnapshotId) -> Statements {
     const UNDONE: &str =
         "It undoes every later commit on main, the good ones too. Stop the writers first.";
-    statements(case, |writer, engine| {
-        match (engine, case.subject.name.split_last()) {
-            (Engine::Spark, _) => run(
+    for_each_engine(context, |writer, engine| {
+        match (engine, context.subject.name.split_last()) {
+            (Engine::Spark, _) => engine_statement(
                 [writer.call("rollback_to_snapshot", [("snapshot_id", to.to_string())])],
                 UNDONE,
             ),
@@ -243,14 +250,14 @@ pub(crate) fn roll_back(case: &SnapshotContext, to: SnapshotId) -> Statements {
                     "CALL {}.system.rollback_to_snapshot({schema}, {table}, {to})",
                     writer.catalog()
                 );
-                run(
+                engine_statement(
                     [call],
                     format!(
                         "{UNDONE} Newer releases prefer ALTER TABLE … EXECUTE rollback_to_snapshot."
                     ),
                 )
             }
-            _ => none("Athena has no statement for a rollback."),
+            _ => no_statement("Athena has no statement for a rollback."),
         }
     })
     .or_commit(Draft::new("roll-back", [("to", to.to_string())]))

@@ -7,28 +7,30 @@ use icesonde_maintenance::context::SnapshotContext;
 use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 
 pub(crate) struct StatementWriter<'a> {
-    pub case: &'a SnapshotContext<'a>,
+    pub context: &'a SnapshotContext<'a>,
     pub dialect: EngineDialect,
     pub table: String,
 }
 
-pub(crate) fn for_each_engine(
-    case: &SnapshotContext,
+pub(crate) fn statements_if_current(
+    context: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Option<Statements> {
-    case.is_current().then(|| statements(case, write))
+    context
+        .is_current()
+        .then(|| for_each_engine(context, write))
 }
 
-pub(crate) fn statements(
-    case: &SnapshotContext,
+pub(crate) fn for_each_engine(
+    context: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Statements {
     in_each_dialect(|dialect| {
         write(
             &StatementWriter {
-                case,
+                context,
                 dialect,
-                table: dialect.table(&case.subject),
+                table: dialect.table(&context.subject),
             },
             dialect.0,
         )
@@ -40,7 +42,9 @@ pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) 
         let advice = write(EngineDialect(engine));
         // A string can hide the dollar sign, and a name cannot.
         if engine == Engine::Spark && advice.sql.iter().any(|sql| sql.contains("${")) {
-            return none("A name holds ${, which Spark would replace with a variable's value.");
+            return no_statement(
+                "A name holds ${, which Spark would replace with a variable's value.",
+            );
         }
         advice
     });
@@ -50,7 +54,7 @@ pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) 
     }
 }
 
-pub(crate) fn run(
+pub(crate) fn engine_statement(
     sql: impl IntoIterator<Item = String>,
     note: impl Into<String>,
 ) -> EngineStatement {
@@ -60,17 +64,20 @@ pub(crate) fn run(
     }
 }
 
-pub(crate) fn none(note: &str) -> EngineStatement {
-    run([], note)
+pub(crate) fn no_statement(note: &str) -> EngineStatement {
+    engine_statement([], note)
 }
 
 /// No engine gets a statement, and the page offers no action of its own.
-pub(crate) fn withheld(case: &SnapshotContext, reason: &Problem) -> Option<Statements> {
-    advice(case, &sentences(reason))
+pub(crate) fn refused_statements(
+    context: &SnapshotContext,
+    reason: &Problem,
+) -> Option<Statements> {
+    note_only(context, &refusal_text(reason))
 }
 
 /// It names no file, as a report without paths holds it too.
-pub(crate) fn sentences(reason: &Problem) -> String {
+pub(crate) fn refusal_text(reason: &Problem) -> String {
     format!(
         "There is no statement, as {}. {}",
         reason.detail, reason.remedy
@@ -78,13 +85,13 @@ pub(crate) fn sentences(reason: &Problem) -> String {
 }
 
 /// For a fault that no statement mends.
-pub(crate) fn advice(case: &SnapshotContext, note: &str) -> Option<Statements> {
-    for_each_engine(case, |_, _| none(note))
+pub(crate) fn note_only(context: &SnapshotContext, note: &str) -> Option<Statements> {
+    statements_if_current(context, |_, _| no_statement(note))
 }
 
 impl StatementWriter<'_> {
     pub(crate) fn catalog(&self) -> String {
-        self.dialect.name(&self.case.subject.catalog)
+        self.dialect.name(&self.context.subject.catalog)
     }
 
     /// One of Spark's procedures. `arguments` follow the table.
@@ -124,7 +131,7 @@ impl StatementWriter<'_> {
 }
 
 /// Spark's `options`.
-pub(crate) fn map(
+pub(crate) fn spark_options(
     options: impl IntoIterator<Item = (&'static str, String)>,
 ) -> (&'static str, String) {
     (

@@ -9,7 +9,7 @@ use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
 
-use super::manifests::one_manifest;
+use super::manifests::load_manifest;
 use crate::facts::facts;
 use crate::files;
 use crate::sheet::{Sheet, SheetRows};
@@ -21,7 +21,7 @@ pub(crate) async fn read_entry(
     path: &str,
     entry: u32,
 ) -> Result<ManifestEntry> {
-    place(&one_manifest(table, snapshot, path).await?, path, entry)?;
+    place(&load_manifest(table, snapshot, path).await?, path, entry)?;
     let location = table.resolve(Some(snapshot), path)?;
     ManifestEntry::read(&table.storage.read(&location).await?, entry as usize)
         .map_err(|error| problem(&location, error))
@@ -53,7 +53,7 @@ pub(crate) fn entry_facts(
     let (manifest, index) = live.entry(place);
     let mut all = facts([
         ("File", Cell::file(manifest.file_path(index))),
-        ("Status", files::status(manifest, index)),
+        ("Status", files::status_cell(manifest, index)),
     ]);
     all.extend(files::entry_facts(table, live, place));
     let equality_ids = Some(&entry.equality_ids).filter(|ids| !ids.is_empty());

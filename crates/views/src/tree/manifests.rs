@@ -130,7 +130,7 @@ pub(super) async fn listed(
 }
 
 /// Reads the manifest if it has not been read.
-pub(crate) async fn one_manifest(
+pub(crate) async fn load_manifest(
     table: &Table,
     snapshot: SnapshotId,
     path: &str,

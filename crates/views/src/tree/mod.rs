@@ -5,5 +5,5 @@ mod manifests;
 mod table;
 
 pub(crate) use self::entry::{entry_facts, metric_rows, read_entry};
-pub(crate) use self::manifests::{manifest_facts, manifest_rows, one_manifest};
+pub(crate) use self::manifests::{load_manifest, manifest_facts, manifest_rows};
 pub(crate) use self::table::{metadata_json_rows, metadata_log_rows, statistics_rows, table_info};

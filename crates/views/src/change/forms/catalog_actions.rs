@@ -82,14 +82,14 @@ pub(super) fn import_table(values: FormValues) -> Result<Action> {
 pub(super) fn adopt_folder(values: FormValues) -> Result<Action> {
     Ok(Action::AddFiles(AddFiles {
         definition: definition(values)?,
-        source: in_bucket(values.needed("source", "the Hive folder")?)?.to_owned(),
+        source: in_bucket(values.required("source", "the Hive folder")?)?.to_owned(),
         limit: values.limit()?,
     }))
 }
 
 pub(super) fn register_table(values: FormValues) -> Result<Action> {
     Ok(Action::RegisterTable(RegisterTable {
-        metadata_file: in_bucket(values.needed("metadata", "the metadata file")?)?.to_owned(),
+        metadata_file: in_bucket(values.required("metadata", "the metadata file")?)?.to_owned(),
         name: values.levels("name", "the table's name")?,
     }))
 }

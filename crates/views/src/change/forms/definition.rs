@@ -29,11 +29,11 @@ pub(super) enum AppliesTo {
 pub(super) struct FormField {
     pub name: &'static str,
     pub label: &'static str,
-    pub entry: FieldInput,
+    pub input: FieldInput,
 }
 
-pub(super) const fn field(name: &'static str, label: &'static str, entry: FieldInput) -> FormField {
-    FormField { name, label, entry }
+pub(super) const fn field(name: &'static str, label: &'static str, input: FieldInput) -> FormField {
+    FormField { name, label, input }
 }
 
 /// How a field is filled in.
@@ -47,9 +47,9 @@ pub(super) enum FieldInput {
     Fixed(&'static [(&'static str, &'static str)]),
     Choice(fn(&BaseVersion) -> Vec<(String, String)>),
     /// Text, with the table's own value as the example.
-    Own(fn(&BaseVersion) -> String),
+    TextWithExample(fn(&BaseVersion) -> String),
     /// Asked for only where no table is open.
     Table,
     /// Only a statement fills it in.
-    Unasked,
+    Hidden,
 }

@@ -1,6 +1,8 @@
 //! Every action's form, in the order of the page's list.
 
-use super::definition::FieldInput::{Choice, Date, File, Fixed, Lines, Own, Table, Text, Unasked};
+use super::definition::FieldInput::{
+    Choice, Date, File, Fixed, Hidden, Lines, Table, Text, TextWithExample,
+};
 use super::definition::{AppliesTo, FormDefinition, FormField, field};
 use super::{catalog_actions, choices, data_actions, metadata_actions};
 use crate::options::CHECKPOINTS;
@@ -58,7 +60,7 @@ const CSV_ESCAPE: FormField = field(
 );
 const CSV_SKIP: FormField = field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
 const WHERE: FormField = field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
-const ALIAS: FormField = field("as", "The table's name in the condition", Unasked);
+const ALIAS: FormField = field("as", "The table's name in the condition", Hidden);
 const MODE: FormField = field(
     "mode",
     "Way",
@@ -208,7 +210,11 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         title: "Change the partitioning",
         hint: "Give all the fields, such as region, day(ts), bucket(16, id), or the word none. Only new files follow it.",
         fields: &[
-            field("fields", "Partition by", Own(choices::current_partitioning)),
+            field(
+                "fields",
+                "Partition by",
+                TextWithExample(choices::current_partitioning),
+            ),
             field(
                 "writers",
                 "Jobs that upsert, or overwrite by partition",
@@ -268,7 +274,7 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         fields: &[
             SOURCE,
             QUERY,
-            field("key", "Key", Own(choices::usual_key)),
+            field("key", "Key", TextWithExample(choices::usual_key)),
             MODE,
             LIMIT,
             CSV_HEADER,
@@ -392,12 +398,12 @@ pub(super) static FORMS: [FormDefinition; 32] = [
             field(
                 "age",
                 "Keep snapshots younger than",
-                Own(choices::usual_age),
+                TextWithExample(choices::usual_age),
             ),
             field(
                 "count",
                 "Keep at least, on each branch",
-                Own(choices::usual_count),
+                TextWithExample(choices::usual_count),
             ),
             field(
                 "checkpoints",

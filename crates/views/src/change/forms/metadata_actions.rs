@@ -32,7 +32,7 @@ pub(super) fn fast_forward(values: FormValues) -> Result<Action> {
 fn move_branch(values: FormValues, what_to: &str) -> Result<MoveBranch> {
     Ok(MoveBranch {
         branch: values.text("branch").unwrap_or(MAIN_BRANCH).to_owned(),
-        to: values.needed("to", what_to)?.to_owned(),
+        to: values.required("to", what_to)?.to_owned(),
     })
 }
 
@@ -45,7 +45,7 @@ pub(super) fn create_branch(values: FormValues) -> Result<Action> {
 }
 
 fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
-    let name = values.needed("name", "the name")?.to_owned();
+    let name = values.required("name", "the name")?.to_owned();
     let is_for_ever = values
         .text("max-ref-age")
         .is_some_and(|age| age.replace(' ', "").eq_ignore_ascii_case("forever"));
@@ -67,7 +67,7 @@ fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
 
 pub(super) fn drop_ref(values: FormValues) -> Result<Action> {
     Ok(Action::DropRef(
-        values.needed("name", "the tag or branch")?.to_owned(),
+        values.required("name", "the tag or branch")?.to_owned(),
     ))
 }
 
@@ -78,7 +78,7 @@ fn column(values: FormValues) -> Result<Vec<String>> {
 pub(super) fn add_column(values: FormValues) -> Result<Action> {
     let mut parent = values.column_path("name", "the column's name")?;
     let name = parent.pop().unwrap_or_default();
-    let mut field = ddl::column(&name, values.needed("type", "the type")?)?;
+    let mut field = ddl::column(&name, values.required("type", "the type")?)?;
     field.doc = values.options.text("doc").map(str::to_owned);
     Ok(Action::UpdateSchema(UpdateSchema::Add { parent, field }))
 }
@@ -93,7 +93,7 @@ pub(super) fn rename_column(values: FormValues) -> Result<Action> {
 pub(super) fn widen_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Widen {
         column: column(values)?,
-        to: ddl::column("", values.needed("type", "the new type")?)?.field_type,
+        to: ddl::column("", values.required("type", "the new type")?)?.field_type,
     }))
 }
 

@@ -70,8 +70,8 @@ pub(crate) fn forms(base: Option<BaseVersion>) -> Vec<ActionForm> {
     } else {
         AppliesTo::Table
     };
-    let control = |FormField { name, label, entry }: &FormField| {
-        let (default, input) = match (entry, &base) {
+    let control = |FormField { name, label, input }: &FormField| {
+        let (default, input) = match (input, &base) {
             (FieldInput::Text(example), _) => ((*example).to_owned(), ControlInput::Text),
             (FieldInput::Lines(example), _) => ((*example).to_owned(), ControlInput::Lines),
             (FieldInput::File, _) => (
@@ -89,7 +89,7 @@ pub(crate) fn forms(base: Option<BaseVersion>) -> Vec<ActionForm> {
             (FieldInput::Choice(all), Some(base)) => {
                 (String::new(), ControlInput::Choice(all(base)))
             }
-            (FieldInput::Own(own), Some(base)) => (own(base), ControlInput::Text),
+            (FieldInput::TextWithExample(own), Some(base)) => (own(base), ControlInput::Text),
             (FieldInput::Table, None) => ("e.g. sales.orders".to_owned(), ControlInput::Text),
             _ => return None,
         };

@@ -31,7 +31,7 @@ impl<'a> FormValues<'a> {
             .filter(|text| !text.is_empty())
     }
 
-    pub(crate) fn needed(self, name: &str, what: &str) -> Result<&'a str> {
+    pub(crate) fn required(self, name: &str, what: &str) -> Result<&'a str> {
         self.text(name).ok_or_else(|| missing(what))
     }
 
@@ -50,7 +50,7 @@ impl<'a> FormValues<'a> {
             .filter(|text| text.contains(['`', '"']))
         {
             Some(quoted) => path(quoted),
-            None => path(self.needed(name, what)?),
+            None => path(self.required(name, what)?),
         }
     }
 

@@ -11,12 +11,12 @@ use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::context::ActionContext;
 use sqlparser::ast::Visit;
 
-use crate::change::statement::{OPEN, without_catalog};
+use crate::change::statement::{OPEN_TABLE_ALIAS, without_catalog};
 use crate::statements::writer::in_each_dialect;
 
 #[derive(Clone, Copy)]
 pub(super) struct HandoffContext<'a> {
-    pub setting: ActionContext<'a>,
+    pub action: ActionContext<'a>,
     /// The table that the statements are about, as other engines name it.
     pub subject: &'a TableIdentity,
     /// What a query calls `t`. It is the target, unless a statement has named another table.
@@ -70,16 +70,16 @@ impl HandoffContext<'_> {
     }
 
     /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
-    pub(crate) async fn tables_of<'s, T: Visit + 's>(
+    pub(crate) async fn named_tables<'s, T: Visit + 's>(
         self,
         all: impl IntoIterator<Item = &'s T>,
     ) -> NamedTables {
         let load = async |name: &[String]| {
             let name = without_catalog(name, self.open);
             let is_open = self.open.table.as_deref().is_some_and(|open| {
-                open == name || matches!(name, [only] if only.eq_ignore_ascii_case(OPEN) || Some(only) == open.last())
+                open == name || matches!(name, [only] if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) || Some(only) == open.last())
             });
-            let target = match (is_open, self.setting.catalog) {
+            let target = match (is_open, self.action.catalog) {
                 (true, _) => self.open.clone(),
                 (false, Some(_)) if name.len() > 1 => ChangeTarget {
                     table: Some(name.to_vec()),
@@ -87,7 +87,7 @@ impl HandoffContext<'_> {
                 },
                 _ => return None,
             };
-            let base = load_target(self.setting.lake, self.setting.catalog, &target, None)
+            let base = load_target(self.action.lake, self.action.catalog, &target, None)
                 .await
                 .ok()?;
             Some(NamedTable {

@@ -26,12 +26,12 @@ pub enum InputDescription {
 }
 
 impl InputDescription {
-    pub(super) async fn of(
+    pub(super) async fn new(
         handoff: HandoffContext<'_>,
         input: &RowInput,
         wanted: &[NestedField],
     ) -> Result<Self> {
-        let storage = &handoff.setting.lake.storage;
+        let storage = &handoff.action.lake.storage;
         Ok(match input {
             RowInput::Query(sql) => Self::Query(parse_query(sql)),
             RowInput::Files(location, csv) => {
@@ -53,7 +53,7 @@ impl InputDescription {
         write: impl Fn(&Translator, &str, TranslatedQuery) -> Translation<Vec<String>>,
     ) -> Statements {
         let (tables, own_note) = match self {
-            Self::Query(query) => (handoff.tables_of(query.iter()).await, ""),
+            Self::Query(query) => (handoff.named_tables(query.iter()).await, ""),
             Self::Files(location, _) if location.starts_with(DROPPED) => (
                 NamedTables::default(),
                 "Put the file where Spark can read it, and give that path.",

@@ -26,14 +26,14 @@ pub(crate) async fn statements(
     open: &ChangeTarget,
 ) -> Result<Option<Statements>> {
     let handoff = HandoffContext {
-        setting: transaction.setting(&|_| ()),
+        action: transaction.setting(&|_| ()),
         subject: &transaction.target().subject,
         open,
     };
     let statements = match is_counted(&transaction.current_plan().effect) {
         None => of_metadata(handoff, transaction)?,
         Some(false) => of_rows(handoff, transaction).await?,
-        Some(true) if handoff.setting.is_handed_off(transaction.base()) => {
+        Some(true) if handoff.action.is_handed_off(transaction.base()) => {
             of_rows(handoff, transaction).await?
         }
         Some(true) if transaction.current_plan().is_empty() => None,

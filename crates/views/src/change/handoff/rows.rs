@@ -32,7 +32,7 @@ pub(super) async fn append(
     let write = |translator: &Translator, table: &str, rows| {
         Ok(vec![insert(translator, table, &schema.fields, rows)?])
     };
-    let described = InputDescription::of(handoff, &plan.input, &plan.types).await?;
+    let described = InputDescription::new(handoff, &plan.input, &plan.types).await?;
     Ok(described
         .statements(
             handoff,
@@ -71,7 +71,7 @@ pub(super) async fn upsert(
             rows,
         )?])
     };
-    let described = InputDescription::of(handoff, &plan.input, &schema.fields).await?;
+    let described = InputDescription::new(handoff, &plan.input, &schema.fields).await?;
     Ok(described
         .statements(
             handoff,
@@ -107,7 +107,7 @@ pub(super) async fn change(
         .map(|assignment| parse_expression(&assignment.sql))
         .collect();
     let tables = handoff
-        .tables_of(values.iter().chain([&filter]).flatten())
+        .named_tables(values.iter().chain([&filter]).flatten())
         .await;
     Ok(handoff.translated(&tables, "", |translator, table| {
         let filter = translator.row_filter(
@@ -133,7 +133,7 @@ pub(super) async fn import_table(
     plan: &ImportPlan,
 ) -> Result<Statements> {
     let definition = &plan.definition;
-    let described = InputDescription::of(handoff, &plan.input, &definition.columns).await?;
+    let described = InputDescription::new(handoff, &plan.input, &definition.columns).await?;
     let is_untyped = plan.inferred.is_none()
         && matches!(&described, InputDescription::Files(_, Ok(outline)) if outline.delimiter.is_some());
     let note = if is_untyped {
@@ -181,7 +181,7 @@ pub(super) async fn add_files(
     let definition = &plan.definition;
     let outline = plan
         .listing
-        .outline(handoff.setting.lake.storage.clone(), &definition.columns)
+        .outline(handoff.action.lake.storage.clone(), &definition.columns)
         .await?
         .map_err(Untranslatable);
     let subject = TableIdentity {

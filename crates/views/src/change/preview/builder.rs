@@ -20,10 +20,10 @@ const SAMPLE_ROWS: usize = 5;
 pub(crate) struct Preview {
     pub title: String,
     /// Warnings that head the preview, and are not repeated once it has landed.
-    pub remarks: Vec<Block>,
+    pub leading_warnings: Vec<Block>,
     pub blocks: Vec<Block>,
     /// What comes first once it has landed.
-    pub afterword: Vec<Block>,
+    pub after_commit: Vec<Block>,
 }
 
 impl Preview {
@@ -93,8 +93,8 @@ impl Preview {
         self.with(notes.iter().cloned().map(Block::Warning))
     }
 
-    pub(crate) fn remark(mut self, text: Option<impl Into<String>>) -> Self {
-        self.remarks
+    pub(crate) fn leading_warning(mut self, text: Option<impl Into<String>>) -> Self {
+        self.leading_warnings
             .extend(text.map(|text| Block::Warning(text.into())));
         self
     }

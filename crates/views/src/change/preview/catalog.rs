@@ -68,29 +68,29 @@ pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
         ("Snapshots", Cell::text(count(plan.snapshots))),
         ("Format version", code(plan.format_version)),
     ];
-    Preview::new(format!("Register the table {}", dotted(&plan.name))).remark(twin)
+    Preview::new(format!("Register the table {}", dotted(&plan.name))).leading_warning(twin)
         .warn("No other catalog may go on writing to this table. The two would drift apart, and each could delete the other's files.")
         .with(plan.later_file.as_ref().map(|name| Block::Warning(format!("The folder also has {name}, which may be a later version."))))
         .table(["Setting", "Value"], settings.map(|(label, value)| [Cell::text(label), value]))
         .text(format!("Its next version is written to {} with {GC_ENABLED}=false, so that nothing deletes its files until you change that.", plan.metadata_folder))
 }
 
-pub(super) fn rename_table(plan: &Rename, venue: &CatalogKind) -> Preview {
+pub(super) fn rename_table(plan: &Rename, catalog_kind: &CatalogKind) -> Preview {
     let preview = Preview::new(format!("Rename the table {}", dotted(&plan.from))).table(
         ["Before", "After"],
         [[code(dotted(&plan.from)), code(dotted(&plan.to))]],
     );
-    match venue {
+    match catalog_kind {
         CatalogKind::Ecs { .. } => preview.text("No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."),
         CatalogKind::Rest { .. } => preview.text("No file is moved. Queries and writers that use the old name fail."),
         CatalogKind::Outside { .. } => preview,
     }
 }
 
-pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
+pub(super) fn drop_table(plan: &DropTablePlan, catalog_kind: &CatalogKind) -> Preview {
     let mut preview = Preview::new(format!("Drop the table {}", dotted(&plan.name)));
     let folder = &plan.metadata_folder;
-    let files = match venue {
+    let files = match catalog_kind {
         CatalogKind::Outside { .. } => {
             return preview.text("Its name goes from the catalog, and no file is deleted.");
         }
@@ -109,7 +109,7 @@ pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
         }
     };
     if !plan.metadata_file.is_empty() {
-        preview.afterword.push(Block::Code {
+        preview.after_commit.push(Block::Code {
             title: "Register this file to get the table back".to_owned(),
             text: plan.metadata_file.to_string(),
         });

@@ -146,7 +146,7 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
             Cell::Bytes(amount.bytes),
         ]
     });
-    preview.remark((!*plan.keeps_data).then_some("Every partition lies before that date, so this empties the table.")).stats([
+    preview.leading_warning((!*plan.keeps_data).then_some("Every partition lies before that date, so this empties the table.")).stats([
         ("Partitions", count(plan.partitions.len() as u64), format!("{} before deletes", counted(plan.rows, "row"))),
         ("Data dropped", bytes(plan.data.bytes), counted(plan.data.files, "file")),
         ("Deletes dropped with it", bytes(plan.deletes.bytes), counted(plan.deletes.files, "file")),
@@ -171,7 +171,7 @@ pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> P
     let freed = plan.freed.as_ref().ok();
     if freed.is_some_and(|freed| freed.amount.files > 0) {
         let later = "The list of freed files goes when this is closed. Remove orphans finds them again, once they are old enough.";
-        preview.afterword.push(Block::Text(later.to_owned()));
+        preview.after_commit.push(Block::Text(later.to_owned()));
     }
     let figure = |text: fn(Amount) -> String| match freed {
         Some(freed) if freed.is_whole => text(freed.amount),

@@ -17,7 +17,7 @@ pub(crate) mod task_report;
 
 pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
     let is_empty = transaction.current_plan().is_empty();
-    let venue = &transaction.target().venue;
+    let catalog_kind = &transaction.target().venue;
     let is_handed_off = transaction
         .setting(&|_| ())
         .is_handed_off(transaction.base());
@@ -48,7 +48,7 @@ pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
         Effect::ImportTable(plan) => new_table::import(plan, is_handed_off),
         Effect::AddFiles(plan) => new_table::add_files(plan, is_handed_off),
         Effect::RegisterTable(plan) => catalog::register_table(plan),
-        Effect::RenameTable(plan) => catalog::rename_table(plan, venue),
-        Effect::DropTable(plan) => catalog::drop_table(plan, venue),
+        Effect::RenameTable(plan) => catalog::rename_table(plan, catalog_kind),
+        Effect::DropTable(plan) => catalog::drop_table(plan, catalog_kind),
     })
 }

@@ -35,7 +35,7 @@ pub(super) fn create(plan: &CreateRefPlan, metadata: &TableMetadata) -> Preview 
         RefAge::NotGiven | RefAge::ForEver => String::new(),
     };
     Preview::new(format!("Create the {kind} {name}"))
-        .remark(note_on_time(metadata, &plan.at))
+        .leading_warning(note_on_time(metadata, &plan.at))
         .text(format!("The {kind} {name} points to this snapshot.{life}"))
         .snapshots(metadata, [&plan.snapshot_id])
 }
@@ -65,7 +65,7 @@ pub(super) fn drop(plan: &DropRefPlan, metadata: &TableMetadata) -> Preview {
 pub(super) fn roll_back(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Preview {
     let name = &plan.branch;
     moving(format!("Roll back {name}"), plan, metadata)
-        .remark(note_on_time(metadata, &plan.at))
+        .leading_warning(note_on_time(metadata, &plan.at))
         .warn_if(
             !plan.gained.is_empty(),
             format!("That snapshot is not in the past of {name}, so this is more than a rollback."),

@@ -112,7 +112,7 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, is_handed_off: bool) ->
         counted(new_rows.rows, "row"),
         input_name(&plan.input)
     ))
-    .remark(twins)
+    .leading_warning(twins)
     .stats([
         (
             "Updated",
@@ -147,7 +147,9 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, is_handed_off: bool) -> P
             .notes(&matched.notes);
     }
     let mut preview = Preview::new(format!("{verb} {}", counted(matched.rows, "row")))
-        .remark((is_delete && matched.is_every_row).then_some("That is every row of the table."))
+        .leading_warning(
+            (is_delete && matched.is_every_row).then_some("That is every row of the table."),
+        )
         .text(format!("Where {}", shorten(&plan.condition.sql, 300)))
         .notes(&matched.notes);
     if let Some(first) = &matched.first_deleted {

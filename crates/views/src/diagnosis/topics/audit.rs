@@ -9,17 +9,17 @@ use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, small_table};
 use crate::findings::finding::CheckOutcome;
 use crate::findings::flaw_row::FlawRow;
-use crate::findings::{CHECKS, judge};
+use crate::findings::{CHECKS, run_check};
 use crate::sheet::Sheet;
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let exam = CheckContext::new(case);
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let context = CheckContext::new(analysis);
     let rows = CHECKS
         .iter()
         .filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention))
         .map(|check| {
-            let (kind, result, detail) = match judge(&exam, check) {
-                CheckOutcome::Clear(measured) => (BadgeKind::Good, "passed", measured),
+            let (kind, result, detail) = match run_check(&context, check) {
+                CheckOutcome::Passed(measured) => (BadgeKind::Good, "passed", measured),
                 CheckOutcome::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
                 CheckOutcome::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
             };
@@ -37,18 +37,19 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         ["Check", "Result", "Detail"],
         rows,
     )));
-    offers::for_checks(case)
+    offers::for_checks(analysis)
         .into_iter()
         .fold(&mut *report, TopicReport::offer);
     report.aside("Footers are compared for Parquet files. Of other formats, only the size is. Health has the fix for each check that fails.");
 
     let (all, flaws) = (
-        exam.flaws().all(),
+        context.flaws().all(),
         Vec::from_iter(
-            exam.flaws()
+            context
+                .flaws()
                 .all()
                 .flat_map(|own| &own.listed)
-                .map(|flaw| FlawRow::of(case.table, flaw)),
+                .map(|flaw| FlawRow::new(analysis.table, flaw)),
         ),
     );
     let found: u64 = all.map(|own| own.count).sum();

@@ -3,10 +3,10 @@
 use crate::diagnosis::analysis::Analysis;
 
 /// What a narrowed view is about.
-pub(super) fn extent(case: &Analysis) -> String {
+pub(super) fn scope_caption(analysis: &Analysis) -> String {
     match (
-        &case.inquiry.scope.selection.partition,
-        &case.inquiry.scope.filter,
+        &analysis.request.scope.selection.partition,
+        &analysis.request.scope.filter,
     ) {
         (Some(partition), _) => format!("only {}", partition.label()),
         (None, Some(_)) => {

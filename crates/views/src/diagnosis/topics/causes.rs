@@ -37,11 +37,11 @@ fn spans(stats: &FieldStats, value: &Datum) -> bool {
 
 /// By cause and column, how many kept files each accounts for.
 fn count(
-    case: &Analysis,
+    analysis: &Analysis,
     pruner: &Pruner,
     kept: &[EntryId],
 ) -> BTreeMap<(PruningFailure, i32), u64> {
-    let modes = MetricsConfig::of(&case.table.metadata);
+    let modes = MetricsConfig::of(&analysis.table.metadata);
     let is_blurred = |test: &FieldTest, stats: &FieldStats| match stats.bounds() {
         [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
             blurs(modes.mode(test.field_id), test.kind, lower, upper)
@@ -51,8 +51,8 @@ fn count(
     let (mut counts, mut depths) = (BTreeMap::new(), HashMap::<(i32, Datum), u64>::new());
     for place in kept {
         let ((manifest, entry), spec) = (
-            case.live.entry(*place),
-            case.spec_of(case.live.partition(*place)),
+            analysis.live.entry(*place),
+            analysis.spec_of(analysis.live.partition(*place)),
         );
         let stats = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
         let (mut causes, mut spanned) = (Vec::new(), Vec::new());
@@ -77,7 +77,7 @@ fn count(
                     .map(|field| &field.term);
                 terms.any(|term| fields.clone().all(|own| own.term != *term))
             };
-            if case
+            if analysis
                 .default_spec()
                 .filter(|newer| Some(*newer) != spec)
                 .is_some_and(is_finer)
@@ -145,7 +145,7 @@ fn count(
 }
 
 pub(super) fn write(
-    case: &Analysis,
+    analysis: &Analysis,
     pruner: &Pruner,
     kept: &[EntryId],
     pruned: &ByFile<PrunedFile>,
@@ -163,10 +163,10 @@ pub(super) fn write(
         let why = "Statistics are of the bare column. Compare the column itself with a literal, or with a range. Some engines unwrap simple casts; none can use a pattern that starts with a wildcard.";
         row("A function on the column, or no literal", part.clone(), kept.len() as u64, why.to_owned())
     });
-    let mut counted: Vec<_> = count(case, pruner, kept).into_iter().collect();
+    let mut counted: Vec<_> = count(analysis, pruner, kept).into_iter().collect();
     counted.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
     let counted = counted.into_iter().map(|((cause, id), files)| {
-        let mode = metrics_mode::stated(case.table, id).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
+        let mode = metrics_mode::stated(analysis.table, id).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
         let (title, why) = match cause {
             PruningFailure::NoStatistics => ("No statistics", format!("These files record none that can be used. The column's metrics mode {mode}. If that allows bounds, the files are Avro or older than the column, or their writer skips nested columns or those past the 100th. A rewrite by another writer may add them.")),
             PruningFailure::NoNanCount => ("No NaN count", "NaN is above every number, and these files do not say that they hold none. Their bounds alone would drop them.".to_owned()),
@@ -175,11 +175,11 @@ pub(super) fn write(
             PruningFailure::Bucketed => ("A range on a bucketed column", "Buckets scatter neighbouring values, so only = and IN can choose among them.".to_owned()),
             PruningFailure::Overlap => ("Overlapping ranges", "Each of these files reaches across one of the filter's values, where in a sorted table at most two would. Clustering shows what a sort would gain.".to_owned()),
         };
-        row(title, case.table.columns.names(&[id]), files, why)
+        row(title, analysis.table.columns.names(&[id]), files, why)
     });
     let unindexed = kept
         .iter()
-        .filter(|place| matches!(pruned.get(case.live.path(**place)), Some(Ok(one)) if one.lacks_page_index))
+        .filter(|place| matches!(pruned.get(analysis.live.path(**place)), Some(Ok(one)) if one.lacks_page_index))
         .count() as u64;
     let unindexed = (unindexed > 0).then(|| {
         row(

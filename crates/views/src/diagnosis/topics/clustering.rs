@@ -26,8 +26,8 @@ use crate::statements::rewrite::rewrite_statements;
 const SPANS_DRAWN: usize = 160;
 const STRETCHES: usize = 200;
 
-fn pieces(case: &Analysis, column: &ColumnBounds) -> Vec<FileRange> {
-    let files = case
+fn file_ranges(analysis: &Analysis, column: &ColumnBounds) -> Vec<FileRange> {
+    let files = analysis
         .partitions()
         .flat_map(|(partition, files)| files.iter().map(move |file| (partition, file)));
     files
@@ -65,24 +65,25 @@ fn mean_files(lookup: LookupCost) -> String {
     }
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let (table, ids) = (
-        case.table,
-        icesonde_maintenance::sort_order::comparable(case.table),
+        analysis.table,
+        icesonde_maintenance::sort_order::comparable(analysis.table),
     );
     let choices = Vec::from_iter(
         ids.iter()
             .map(|id| (id.to_string(), table.columns.names(&[*id]))),
     );
     let chosen = |name: &str| {
-        case.options()
+        analysis
+            .options()
             .text(name)?
             .parse()
             .ok()
             .filter(|id| ids.contains(id))
     };
-    let leading = icesonde_maintenance::sort_order::leading_field(case).map(|(id, _)| id);
-    report.section("Clustering", super::caption::extent(case));
+    let leading = icesonde_maintenance::sort_order::leading_field(analysis).map(|(id, _)| id);
+    report.section("Clustering", super::caption::scope_caption(analysis));
     let Some(usual) = leading.or(ids.first().copied()) else {
         report.text("No column of this table has bounds that can rule a file out.");
         return Ok(());
@@ -93,23 +94,23 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         usual.to_string(),
         ControlInput::Choice(choices.clone()),
     )]));
-    case.need_whole()?;
-    if case.files().next().is_none() {
+    analysis.need_whole()?;
+    if analysis.files().next().is_none() {
         report.text("There are no data files.");
         return Ok(());
     }
-    let Some(columns) = bounds::of(case) else {
-        report.offer(offers::bounds(case));
+    let Some(columns) = bounds::of(analysis) else {
+        report.offer(offers::bounds(analysis));
         return Ok(());
     };
     let find = |id: i32| columns.iter().find(|column| column.field_id == id);
     let shown = chosen(COLUMN_OPTIONS[0]).unwrap_or(usual);
     find(shown)
         .into_iter()
-        .for_each(|column| ranges(case, column, report));
+        .for_each(|column| ranges(analysis, column, report));
 
     let rows = columns.iter().map(|column| {
-        let pieces = pieces(case, column);
+        let pieces = file_ranges(analysis, column);
         (
             column.field_id,
             column.name(),
@@ -144,9 +145,9 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         "click one to draw it".to_owned()
     };
     report
-        .half("A lookup on each column", more)
+        .half_section("A lookup on each column", more)
         .grid(Noun::Column, sheet.boxed());
-    sort_order(case, leading.and_then(find), report);
+    sort_order(analysis, leading.and_then(find), report);
 
     let optional = || {
         ControlInput::Choice(
@@ -170,7 +171,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             control(
                 TARGET,
                 "Target file size",
-                bytes(case.target_size()),
+                bytes(analysis.target_size()),
                 ControlInput::Text,
             ),
         ]));
@@ -185,7 +186,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     {
         by.extend(find(id).filter(|_| by.iter().all(|known| known.field_id != id)));
     }
-    estimate(case, &by, report)
+    estimate(analysis, &by, report)
 }
 
 /// Without the noise of a value that lies between two real ones.
@@ -209,8 +210,8 @@ fn tick(kind: ValueKind, whole: &[Datum; 2], part: f64) -> String {
     shorten(&text, 24)
 }
 
-fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
-    let pieces = pieces(case, column);
+fn ranges(analysis: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
+    let pieces = file_ranges(analysis, column);
     let (lookup, swept) = (
         lookup(column, &pieces),
         depths(
@@ -271,7 +272,7 @@ fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
             reaching + step
         });
 
-    let mut drawn: Vec<_> = case
+    let mut drawn: Vec<_> = analysis
         .files()
         .zip(&pieces)
         .filter_map(|(file, piece)| Some((piece.range()?, file)))
@@ -282,7 +283,7 @@ fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
         .step_by(drawn.len().div_ceil(SPANS_DRAWN))
         .map(|(range, file)| {
             let (path, [from, to]) = (
-                case.live.path(file.place),
+                analysis.live.path(file.place),
                 range.each_ref().map(|end| part_of(&whole, end) as f32),
             );
             let [lower, upper] = range
@@ -326,7 +327,7 @@ fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
         "≈ marks a mean over values that are taken to be spread evenly through each file's range.",
     );
     let is_bucket = |one: &Transform| matches!(one, Transform::Bucket(_));
-    if case
+    if analysis
         .partitions()
         .any(|(partition, _)| column.partition_value(partition, is_bucket).is_some())
     {
@@ -334,23 +335,23 @@ fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
     }
 }
 
-fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut TopicReport) {
-    let declared = icesonde_maintenance::sort_order::declared(case);
-    report.half(
+fn sort_order(analysis: &Analysis, column: Option<&ColumnBounds>, report: &mut TopicReport) {
+    let declared = icesonde_maintenance::sort_order::declared(analysis);
+    report.half_section(
         "Declared sort order",
         declared
-            .map(|order| sort_label(&case.table.columns, order))
+            .map(|order| sort_label(&analysis.table.columns, order))
             .unwrap_or_default(),
     );
     let Some(((_, field), column)) =
-        icesonde_maintenance::sort_order::leading_field(case).zip(column)
+        icesonde_maintenance::sort_order::leading_field(analysis).zip(column)
     else {
         report.text(declared.map_or("The table declares none.", |_| "Bounds cannot show it: it is by partition fields alone, by a bucket, or by a column without usable bounds."));
         return;
     };
     let (term, mut all) = (
-        case.table.columns.expression(&field.term),
-        sort_overlap::disorder(case, field, column),
+        analysis.table.columns.expression(&field.term),
+        sort_overlap::disorder(analysis, field, column),
     );
     let (partitions, unbounded) = (all.len() as u64, all.iter().map(|one| one.unbounded).sum());
     all.retain(|one| one.depth > 1);
@@ -367,7 +368,7 @@ fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut Topic
         ));
         let rows = all.iter().take(5).map(|one| {
             [
-                partition_cell(&case.live, one.partition),
+                partition_cell(&analysis.live, one.partition),
                 Cell::Count(one.files.files),
                 Cell::Count(one.depth),
             ]
@@ -383,19 +384,20 @@ fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut Topic
             counted(unbounded, "file")
         ));
     }
-    let orders: Vec<_> = case
+    let orders: Vec<_> = analysis
         .files()
         .filter_map(|file| {
-            case.surveys
+            analysis
+                .surveys
                 .footers
-                .get(case.live.path(file.place))?
+                .get(analysis.live.path(file.place))?
                 .as_ref()
                 .ok()?
                 .is_in_order
         })
         .collect();
     match (
-        offers::footers(case),
+        offers::footers(analysis),
         orders.iter().filter(|is_in_order| !**is_in_order).count() as u64,
     ) {
         (Some(offer), _) => report
@@ -416,10 +418,10 @@ fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut Topic
     };
 }
 
-fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> Result<()> {
+fn estimate(analysis: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> Result<()> {
     let planner = BinPackPlanner {
         rewrites_all: true,
-        ..BinPackPlanner::of(case.options().bin_pack()?, case.target_size())?
+        ..BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?
     };
     let can_interleave = by.len() > 1
         && by
@@ -427,7 +429,7 @@ fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> 
             .all(|column| !matches!(column.kind, ValueKind::Decimal { .. }));
     let keys = match by
         .iter()
-        .map(|column| SortColumn::of(case, column).ok_or(column))
+        .map(|column| SortColumn::of(analysis, column).ok_or(column))
         .collect()
     {
         Ok::<Vec<_>, _>(keys) => keys,
@@ -439,9 +441,9 @@ fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> 
             return Ok(());
         }
     };
-    let sorted = resorted(case, &keys, SortStrategy::Sort, &planner)?;
+    let sorted = resorted(analysis, &keys, SortStrategy::Sort, &planner)?;
     let interleaved = can_interleave
-        .then(|| resorted(case, &keys, SortStrategy::ZOrder, &planner))
+        .then(|| resorted(analysis, &keys, SortStrategy::ZOrder, &planner))
         .transpose()?;
     let cell = |column: &ColumnBounds, pieces: &[FileRange]| {
         let lookup = lookup(column, pieces);
@@ -455,7 +457,7 @@ fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> 
     let rows = by.iter().enumerate().map(|(place, column)| {
         [
             Cell::Code(column.name()),
-            cell(column, &pieces(case, column)),
+            cell(column, &file_ranges(analysis, column)),
             cell(column, &sorted[place]),
             Cell::or_missing(interleaved.as_ref(), |all| cell(column, &all[place])),
         ]
@@ -478,14 +480,18 @@ fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> 
     {
         let rewrite = RewriteRequest {
             planner,
-            ..RewriteRequest::all(case, order, case.partitions().map(|(id, _)| id).collect())
+            ..RewriteRequest::all(
+                analysis,
+                order,
+                analysis.partitions().map(|(id, _)| id).collect(),
+            )
         };
         if can_interleave {
-            report.half(title, "")
+            report.half_section(title, "")
         } else {
             report.section(title, "")
         }
-        .statements(rewrite_statements(&rewrite, case));
+        .statements(rewrite_statements(&rewrite, analysis));
     }
     Ok(())
 }

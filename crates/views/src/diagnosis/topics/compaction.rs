@@ -20,23 +20,24 @@ use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::properties::target_size;
 
-use crate::cells::{gain_cell, partition_cell};
+use crate::cells::{gain_partition_cell, partition_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, bar, control, small_table};
 use crate::sheet::{CellSortKey, Sheet};
-use crate::sizes::spread;
-use crate::statements::rewrite::{labels, rewrite_statements};
-use crate::statements::writer::advice;
+use crate::sizes::size_distribution;
+use crate::statements::rewrite::{partition_labels, rewrite_statements};
+use crate::statements::writer::note_only;
 
 const GAINS_LISTED: usize = 5;
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let usual = BinPackPlanner::with_target(
-        case.options()
+        analysis
+            .options()
             .size(bin_pack::TARGET)
             .ok()
             .flatten()
-            .unwrap_or(case.target_size()),
+            .unwrap_or(analysis.target_size()),
     );
     let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
     let flags = ControlInput::Choice(
@@ -45,9 +46,12 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             .into(),
     );
     report
-        .section("Iceberg's bin-pack planner", super::caption::extent(case))
+        .section(
+            "Iceberg's bin-pack planner",
+            super::caption::scope_caption(analysis),
+        )
         .add(Block::Controls(vec![
-            text(bin_pack::TARGET, bytes(case.target_size())),
+            text(bin_pack::TARGET, bytes(analysis.target_size())),
             text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
             text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
             text(bin_pack::MAX_GROUP_SIZE, bytes(usual.max_group_size)),
@@ -56,30 +60,30 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             text(bin_pack::DELETE_RATIO, usual.delete_ratio.to_string()),
             control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
         ]));
-    case.need_whole()?;
-    if case.files().next().is_none() {
+    analysis.need_whole()?;
+    if analysis.files().next().is_none() {
         report.text("There are no data files.");
         return Ok(());
     }
-    let planner = BinPackPlanner::of(case.options().bin_pack()?, case.target_size())?;
-    let plan = planner.plan(case, case.partitions())?;
-    outcome(case, &planner, &plan, report);
-    let settings = AmoroSettings::of(case);
-    each_file(case, planner, plan, settings.clone().ok(), report);
+    let planner = BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?;
+    let plan = planner.plan(analysis, analysis.partitions())?;
+    outcome(analysis, &planner, &plan, report);
+    let settings = AmoroSettings::of(analysis);
+    each_file(analysis, planner, plan, settings.clone().ok(), report);
     report.section(
         "Amoro's verdict",
         "by the table's self-optimizing properties",
     );
-    amoro(case, &settings?, report)
+    amoro(analysis, &settings?, report)
 }
 
 fn outcome(
-    case: &Analysis,
+    analysis: &Analysis,
     planner: &BinPackPlanner,
     plan: &BinPackPlan,
     report: &mut TopicReport,
 ) {
-    let mut before = Vec::from_iter(case.files().map(|file| file.size));
+    let mut before = Vec::from_iter(analysis.files().map(|file| file.size));
     let skipped = plan
         .groups
         .iter()
@@ -127,7 +131,7 @@ fn outcome(
     if is_rough {
         report.aside("Files of older specs share one group, and are written into the current spec's partitions. How many those are is unknown, so each old partition counts as at least one new file.");
     }
-    most_gained(case, plan, report);
+    most_gained(analysis, plan, report);
     before.sort_unstable();
     after.sort_unstable();
     let mut span = Vec::from_iter(
@@ -140,21 +144,23 @@ fn outcome(
     span.sort_unstable();
     let target = (
         planner.target,
-        target_size(case.table, FileKind::Data).1 || planner.target != case.target_size(),
+        target_size(analysis.table, FileKind::Data).1 || planner.target != analysis.target_size(),
     );
-    report.half("Before", "").add(Block::Sizes(spread(
-        &before,
-        &span,
-        target,
-        case.live.coverage,
-    )));
     report
-        .half("After", "an estimate, with the same bytes in all")
-        .add(Block::Sizes(spread(
+        .half_section("Before", "")
+        .add(Block::Sizes(size_distribution(
+            &before,
+            &span,
+            target,
+            analysis.live.coverage,
+        )));
+    report
+        .half_section("After", "an estimate, with the same bytes in all")
+        .add(Block::Sizes(size_distribution(
             &after,
             &span,
             target,
-            case.live.coverage,
+            analysis.live.coverage,
         )));
 
     if input.files > 0 {
@@ -177,16 +183,16 @@ fn outcome(
                     partitions,
                     largest,
                 },
-                case,
+                analysis,
             ));
     }
 }
 
-fn most_gained(case: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
-    let gains = PartitionGain::of(case, &Vec::from_iter(plan.rewritten()));
+fn most_gained(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
+    let gains = PartitionGain::of(analysis, &Vec::from_iter(plan.rewritten()));
     let rows = gains.iter().take(GAINS_LISTED).map(|gain| {
         [
-            gain_cell(&case.live, gain),
+            gain_partition_cell(&analysis.live, gain),
             Cell::Count(gain.amount.files),
             Cell::Count(gain.outputs),
             Cell::Bytes(gain.amount.bytes),
@@ -255,7 +261,7 @@ fn reason(
 }
 
 fn each_file(
-    case: &Analysis,
+    analysis: &Analysis,
     planner: BinPackPlanner,
     plan: BinPackPlan,
     settings: Option<AmoroSettings>,
@@ -274,7 +280,7 @@ fn each_file(
         .map(|group| (group.amount, group.outputs > 0))
         .collect();
     let context = CompactionContext {
-        live: case.live.clone(),
+        live: analysis.live.clone(),
         planner,
         groups,
         settings,
@@ -314,7 +320,7 @@ fn each_file(
 }
 
 /// For the partitions with the gravest verdict.
-fn act_on_verdict(case: &Analysis, all: &[PartitionEvaluation], report: &mut TopicReport) {
+fn act_on_verdict(analysis: &Analysis, all: &[PartitionEvaluation], report: &mut TopicReport) {
     let gravest = all
         .iter()
         .map(|one| one.verdict)
@@ -331,18 +337,18 @@ fn act_on_verdict(case: &Analysis, all: &[PartitionEvaluation], report: &mut Top
         "optimize",
         [
             ("kind", verdict.name().to_owned()),
-            ("partitions", labels(case, &partitions)),
+            ("partitions", partition_labels(analysis, &partitions)),
         ],
     );
     let note = format!(
         "Engines have no {} optimising. Their nearest is the bin-pack plan above.",
         verdict.name()
     );
-    report.statements(advice(case, &note).map(|all| all.or_commit(draft)));
+    report.statements(note_only(analysis, &note).map(|all| all.or_commit(draft)));
 }
 
-fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) -> Result<()> {
-    let mut all = settings.evaluate(case)?;
+fn amoro(analysis: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) -> Result<()> {
+    let mut all = settings.evaluate(analysis)?;
     let scores @ [small, equality, position] = table_scores(&all);
     let due = |verdict: OptimizingType| {
         count(all.iter().filter(|one| one.verdict == verdict).count() as u64)
@@ -371,7 +377,7 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
         (AmoroFileClass::Segment, "Segment".to_owned()),
     ];
     report.add(Block::Bars(Vec::from(classes.map(|(class, label)| {
-        let amount: Amount = case
+        let amount: Amount = analysis
             .files()
             .map(|file| file.size)
             .filter(|size| settings.class(*size) == class)
@@ -394,7 +400,7 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
         bytes(settings.target)
     ));
 
-    act_on_verdict(case, &all, report);
+    act_on_verdict(analysis, &all, report);
     all.sort_by_key(|one| {
         (
             std::cmp::Reverse(one.verdict as u8),
@@ -402,7 +408,7 @@ fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) ->
             std::cmp::Reverse(one.classes),
         )
     });
-    let sheet = Sheet::new(case.live.clone(), all)
+    let sheet = Sheet::new(analysis.live.clone(), all)
         .text("Partition", |live, one| partition_cell(live, one.partition))
         .text("Verdict", |_, one| Cell::text(one.verdict.name()))
         .text("Trigger", |_, one| Cell::text(trigger_text(one.reason)))

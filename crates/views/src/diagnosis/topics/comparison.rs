@@ -26,24 +26,24 @@ use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep::roll_back;
 
 /// The option `from`, by default the parent, and the pinned snapshot.
-pub(crate) fn ends(case: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
-    let to = case.inquiry.scope.snapshot;
+pub(crate) fn compared_snapshots(analysis: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
+    let to = analysis.request.scope.snapshot;
     Ok([
         start(
-            case.table,
-            &ChangesSince::typed(case.options().text("from")),
+            analysis.table,
+            &ChangesSince::typed(analysis.options().text("from")),
             to,
         )?,
         to,
     ])
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let ids @ [from, to] = ends(case)?;
-    let kin = kinship(case.table, from, to);
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let ids @ [from, to] = compared_snapshots(analysis)?;
+    let lineage = kinship(analysis.table, from, to);
     let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
     report.section("Difference", format!("from {} to {}", name(from), name(to)));
-    let difference = case
+    let difference = analysis
         .surveys
         .difference
         .as_ref()
@@ -60,14 +60,18 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             }));
         }
     }
-    relation(&kin, ids, report);
+    relation(&lineage, ids, report);
     if let Some(difference) = difference {
-        layout(case, difference, report);
+        layout(analysis, difference, report);
         partitions(difference, report);
         files(difference, report);
     }
-    commits(case, &kin, report);
-    let undone = kinship(case.table, from, case.table.metadata.current_snapshot_id);
+    commits(analysis, &lineage, report);
+    let undone = kinship(
+        analysis.table,
+        from,
+        analysis.table.metadata.current_snapshot_id,
+    );
     if let Some(target) = from.filter(|_| undone.common == from && !undone.ahead.is_empty()) {
         let caption = format!(
             "to {}, which takes {} off main",
@@ -76,21 +80,25 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         );
         report
             .section("Roll back", caption)
-            .add(Block::Statements(roll_back(case, target)));
+            .add(Block::Statements(roll_back(analysis, target)));
     }
     Ok(())
 }
 
-fn relation(kin: &SnapshotRelation, [from, to]: [Option<SnapshotId>; 2], report: &mut TopicReport) {
+fn relation(
+    lineage: &SnapshotRelation,
+    [from, to]: [Option<SnapshotId>; 2],
+    report: &mut TopicReport,
+) {
     let [ahead, behind] =
-        [&kin.ahead, &kin.behind].map(|line| counted(line.len() as u64, "commit"));
-    match (&kin.gap, kin.common) {
+        [&lineage.ahead, &lineage.behind].map(|line| counted(line.len() as u64, "commit"));
+    match (&lineage.gap, lineage.common) {
         (Some(gap), _) => report.warn(format!(
             "The list of commits is not whole, as {gap}. Files and rows are whole, as they come from the two snapshots themselves."
         )),
         _ if from == to => report.text("Both are the same snapshot."),
-        _ if kin.behind.is_empty() => report.text(format!("The second comes {ahead} after the first.")),
-        _ if kin.ahead.is_empty() => report.text(format!("The second is the earlier one, so this undoes {behind}.")),
+        _ if lineage.behind.is_empty() => report.text(format!("The second comes {ahead} after the first.")),
+        _ if lineage.ahead.is_empty() => report.text(format!("The second is the earlier one, so this undoes {behind}.")),
         (_, Some(common)) => report.text(format!("Their lines part at {}. Since then the first has {behind}, and the second {ahead}.", short_id(common))),
         (_, None) => report.text("They have no ancestor in common."),
     };
@@ -179,8 +187,8 @@ fn totals(difference: &SnapshotDifference, report: &mut TopicReport) {
 }
 
 /// A snapshot does not record its spec, so the newest among its manifests stands for it.
-fn layout(case: &Analysis, difference: &SnapshotDifference, report: &mut TopicReport) {
-    let metadata = &case.table.metadata;
+fn layout(analysis: &Analysis, difference: &SnapshotDifference, report: &mut TopicReport) {
+    let metadata = &analysis.table.metadata;
     let [old, new] = difference
         .ids
         .map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
@@ -201,7 +209,7 @@ fn layout(case: &Analysis, difference: &SnapshotDifference, report: &mut TopicRe
             "Partitioning",
             spec(0)
                 .zip(spec(1))
-                .map(|(old, new)| spec_changes(&case.table.columns, old, new)),
+                .map(|(old, new)| spec_changes(&analysis.table.columns, old, new)),
         ),
     ];
     let rows = changes.into_iter().flat_map(|(part, changes)| {
@@ -314,15 +322,15 @@ fn files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
         .grid(Noun::File, sheet.boxed());
 }
 
-fn commits(case: &Analysis, kin: &SnapshotRelation, report: &mut TopicReport) {
+fn commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut TopicReport) {
     let side = |line: &[&Snapshot], name: &'static str| {
         Vec::from_iter(line.iter().map(|one| ((*one).clone(), name)))
     };
     let sheet = Sheet::new(
-        case.table.clone(),
+        analysis.table.clone(),
         [
-            side(&kin.ahead, "the second"),
-            side(&kin.behind, "the first"),
+            side(&lineage.ahead, "the second"),
+            side(&lineage.behind, "the first"),
         ]
         .concat(),
     )
@@ -337,7 +345,7 @@ fn commits(case: &Analysis, kin: &SnapshotRelation, report: &mut TopicReport) {
     .text("Writer", |_, (one, _)| {
         Cell::or_missing(writer(one), Cell::Text)
     });
-    let caption = if kin.gap.is_some() {
+    let caption = if lineage.gap.is_some() {
         "only those that are still kept"
     } else {
         "newest first"

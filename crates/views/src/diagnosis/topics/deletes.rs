@@ -20,33 +20,49 @@ use crate::sheet::{CellSortKey, Sheet};
 /// Where each bar of the chart starts.
 const STEPS: [u64; 7] = [0, 1, 2, 3, 5, 10, 50];
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Deletes", super::caption::extent(case));
-    case.need_whole()?;
-    let burdens = case.burdens()?;
-    if burdens.files().is_empty() {
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    report.section("Deletes", super::caption::scope_caption(analysis));
+    analysis.need_whole()?;
+    let delete_costs = analysis.burdens()?;
+    if delete_costs.files().is_empty() {
         report.text("This snapshot has no delete files, so reads pay nothing for them.");
     } else {
-        load(case, &burdens, report)?;
+        load(analysis, &delete_costs, report)?;
     }
-    write_mode::write(case, report);
+    write_mode::write(analysis, report);
     Ok(())
 }
 
-fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -> Result<()> {
-    let mut loads = case
+fn load(
+    analysis: &Analysis,
+    delete_costs: &Arc<DeleteCosts>,
+    report: &mut TopicReport,
+) -> Result<()> {
+    let mut loads = analysis
         .partitions()
-        .map(|(id, files)| Ok((id, burdens.load(files)?)))
+        .map(|(id, files)| Ok((id, delete_costs.load(files)?)))
         .collect::<Result<Vec<_>>>()?;
-    let mut files = case
+    let mut files = analysis
         .files()
-        .map(|file| Ok((*file, burdens.of(burdens.applying(file.place)?.runs()))))
+        .map(|file| {
+            Ok((
+                *file,
+                delete_costs.of(delete_costs.applying(file.place)?.runs()),
+            ))
+        })
         .collect::<Result<Vec<_>>>()?;
-    let mut dangling = burdens.dangling(case.all_partitions().flat_map(|(_, files)| files))?;
-    let is_selected = |place: &EntryId| case.is_selected(case.live.partition(*place));
+    let mut dangling =
+        delete_costs.dangling(analysis.all_partitions().flat_map(|(_, files)| files))?;
+    let is_selected = |place: &EntryId| analysis.is_selected(analysis.live.partition(*place));
     dangling.retain(is_selected);
-    let size = |place: &EntryId| case.live.entry(*place).0.content_size(place.entry as usize);
-    let all: Amount = burdens
+    let size = |place: &EntryId| {
+        analysis
+            .live
+            .entry(*place)
+            .0
+            .content_size(place.entry as usize)
+    };
+    let all: Amount = delete_costs
         .files()
         .iter()
         .filter(|place| is_selected(place))
@@ -58,7 +74,7 @@ fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -
     let (data, applied) = (sum(|load| load.data), sum(|load| load.applied));
     let most = files
         .iter()
-        .map(|(_, burden)| burden.files())
+        .map(|(_, cost)| cost.files())
         .max()
         .unwrap_or(0);
     report.stats([
@@ -94,7 +110,7 @@ fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -
         .map(|(&from, &end)| {
             let within = files
                 .iter()
-                .filter(|(_, burden)| (from..end).contains(&burden.files()))
+                .filter(|(_, cost)| (from..end).contains(&cost.files()))
                 .count() as u64;
             let label = match end {
                 u64::MAX => format!("{from} or more delete files"),
@@ -108,7 +124,7 @@ fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -
 
     loads.retain(|(_, load)| load.burdened.files > 0);
     loads.sort_by(|a, b| b.1.amplification().total_cmp(&a.1.amplification()));
-    let sheet = Sheet::new(case.live.clone(), loads)
+    let sheet = Sheet::new(analysis.live.clone(), loads)
         .text("Partition", |live, (id, _)| partition_cell(live, *id))
         .number("Bytes read", |_, (_, load)| {
             Cell::Ratio(load.amplification())
@@ -133,28 +149,28 @@ fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -
         )
         .grid(Noun::Partition, sheet.boxed());
 
-    files.retain(|(_, burden)| burden.files() > 0);
-    files.sort_by_key(|(_, burden)| std::cmp::Reverse(burden.files()));
-    let sheet = Sheet::new(case.live.clone(), files)
+    files.retain(|(_, cost)| cost.files() > 0);
+    files.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.files()));
+    let sheet = Sheet::new(analysis.live.clone(), files)
         .text("File", |live, (file, _)| Cell::file(live.path(file.place)))
         .sorted_by(|live, (file, _)| CellSortKey::Text(live.path(file.place).into()))
         .text("Partition", |live, (file, _)| {
             partition_cell(live, live.partition(file.place))
         })
         .number("Size", |_, (file, _)| Cell::Bytes(file.size))
-        .number("Position delete files", |_, (_, burden)| {
-            Cell::Count(burden.position_files)
+        .number("Position delete files", |_, (_, cost)| {
+            Cell::Count(cost.position_files)
         })
-        .number("Equality delete files", |_, (_, burden)| {
-            Cell::Count(burden.equality_files)
+        .number("Equality delete files", |_, (_, cost)| {
+            Cell::Count(cost.equality_files)
         })
-        .number("Their size", |_, (_, burden)| Cell::Bytes(burden.bytes));
+        .number("Their size", |_, (_, cost)| Cell::Bytes(cost.bytes));
     report
         .section("Data files with deletes", "most first")
         .grid(Noun::File, sheet.boxed());
 
     if !dangling.is_empty() {
-        let sheet = Sheet::new(case.live.clone(), dangling)
+        let sheet = Sheet::new(analysis.live.clone(), dangling)
             .text("File", |live, place| Cell::file(live.path(*place)))
             .text("Content", |live, place| {
                 Cell::text(content_name(live.entry(*place).0, place.entry as usize))

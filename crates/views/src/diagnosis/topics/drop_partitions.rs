@@ -13,23 +13,23 @@ use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 use crate::cells::{TableCells, partition_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, control};
-use crate::notes::{keeper, notes_on_dropping};
+use crate::notes::{notes_on_dropping, retention_reasons};
 use crate::sheet::Sheet;
 use crate::statements::upkeep;
 
 pub(super) fn write(
-    case: &Analysis,
+    analysis: &Analysis,
     policy: &RetentionPolicy,
     report: &mut TopicReport,
 ) -> Result<()> {
     report.section("Dropping old partitions", "and then expiring as set above");
-    if !case.is_current() {
+    if !analysis.is_current() {
         report.text("Go to the current snapshot to simulate this.");
         return Ok(());
     }
-    case.need_whole()?;
-    let columns = drop_partitions::dated_columns(case);
-    let chosen = case
+    analysis.need_whole()?;
+    let columns = drop_partitions::dated_columns(analysis);
+    let chosen = analysis
         .options()
         .text("date-column")
         .and_then(|id| id.parse().ok())
@@ -40,7 +40,7 @@ pub(super) fn write(
     };
     let choices = columns
         .iter()
-        .map(|id| (id.to_string(), case.table.columns.names(&[*id])))
+        .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])))
         .collect();
     report.add(Block::Controls(vec![
         control(
@@ -52,8 +52,8 @@ pub(super) fn write(
         control("before", "Wholly before (UTC)", "", ControlInput::Date),
     ]));
 
-    let Some(before) = case.options().instant("before")? else {
-        let ends = drop_partitions::first_and_last_start(case, column);
+    let Some(before) = analysis.options().instant("before")? else {
+        let ends = drop_partitions::first_and_last_start(analysis, column);
         report.text(format!(
             "Choose a date.{}",
             ends.map(|(first, last)| format!(" The partitions start from {first} to {last}."))
@@ -61,36 +61,36 @@ pub(super) fn write(
         ));
         return Ok(());
     };
-    let aged = OldPartitions::find(case, column, before);
-    for block in notes_on_dropping(&aged) {
+    let old_partitions = OldPartitions::find(analysis, column, before);
+    for block in notes_on_dropping(&old_partitions) {
         report.add(block);
     }
-    if aged.files.is_empty() {
+    if old_partitions.files.is_empty() {
         report.text("No partition lies wholly before that date.");
         return Ok(());
     }
     outcome(
-        case,
+        analysis,
         policy,
-        aged.partitions.len() as u64,
-        aged.files.clone(),
+        old_partitions.partitions.len() as u64,
+        old_partitions.files.clone(),
         report,
     );
     report
         .section("Drop them", "")
-        .statements(upkeep::delete_before(case, &aged));
+        .statements(upkeep::delete_before(analysis, &old_partitions));
     Ok(())
 }
 
 fn outcome(
-    case: &Analysis,
+    analysis: &Analysis,
     policy: &RetentionPolicy,
     partitions: u64,
     files: Vec<LiveDataFile>,
     report: &mut TopicReport,
 ) {
-    let fates = policy.apply(&case.table.metadata, 1).fates;
-    let reachable = case.surveys.whole_history();
+    let fates = policy.apply(&analysis.table.metadata, 1).fates;
+    let reachable = analysis.surveys.whole_history();
     // The newest snapshot that holds each file: of those that another ref keeps, and else of all that stay.
     let holders = reachable.map(|reachable| {
         let (by_ref, by_any) = (
@@ -100,7 +100,7 @@ fn outcome(
         let holder = |file: &LiveDataFile| {
             reachable
                 .objects
-                .get_index_of(case.live.path(file.place))
+                .get_index_of(analysis.live.path(file.place))
                 .and_then(|object| by_ref[object].or(by_any[object]))
         };
         Vec::from_iter(files.iter().map(holder))
@@ -141,7 +141,7 @@ fn outcome(
     ]);
     let Some(holders) = holders else { return };
     let sheet = Sheet::new(
-        (case.table.clone(), case.live.clone(), fates),
+        (analysis.table.clone(), analysis.live.clone(), fates),
         files.into_iter().zip(holders).collect(),
     )
     .text("File", |(_, live, _), (file, _)| {
@@ -158,7 +158,7 @@ fn outcome(
     })
     .text("Kept by", |(table, _, fates), (_, holder)| {
         Cell::Text(holder.map_or("nothing: it is freed".to_owned(), |place| {
-            keeper(&fates[place as usize], |name| table.is_tag(name))
+            retention_reasons(&fates[place as usize], |name| table.is_tag(name))
         }))
     });
     report.grid(Noun::File, sheet.boxed());

@@ -6,14 +6,14 @@ use icesonde_protocol::diagnosis::{Block, Severity};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, small_table};
-use crate::findings::{CHECKS, examine};
+use crate::findings::{CHECKS, health_report};
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let checkup = examine(case);
-    let unread = case.need_whole().err();
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let health = health_report(analysis);
+    let unread = analysis.need_whole().err();
     let of_harm = |harm: Severity| {
         let found = count(
-            checkup
+            health
                 .findings
                 .iter()
                 .filter(|finding| finding.harm == harm)
@@ -27,7 +27,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     };
     let made = format!(
         "{} of {}",
-        CHECKS.len() - checkup.unchecked.len(),
+        CHECKS.len() - health.unchecked.len(),
         CHECKS.len()
     );
     report
@@ -54,23 +54,23 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             (
                 "Checks made",
                 made,
-                format!("{} passed", checkup.passed.len()),
+                format!("{} passed", health.passed.len()),
             ),
             (
                 "Amoro score",
-                checkup
+                health
                     .amoro_score
                     .map_or("–".to_owned(), |score| score.to_string()),
                 "of 100; see Compaction".to_owned(),
             ),
         ]);
-    offers::for_checks(case)
+    offers::for_checks(analysis)
         .into_iter()
         .fold(&mut *report, TopicReport::offer);
     if unread.is_some() {
         report.warn("Not every manifest has been read, so no check of the table's files was made.");
     }
-    if !case.is_current() {
+    if !analysis.is_current() {
         report.warn(
             "This is not the current snapshot. Its findings may have been mended since, and come without statements.",
         );
@@ -80,20 +80,20 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         "Findings",
         "what is broken first, and then by what a fix would save",
     );
-    if checkup.findings.is_empty() {
+    if health.findings.is_empty() {
         report.text(format!(
             "Nothing was found in the {} that could be made.",
-            counted(checkup.passed.len() as u64, "check")
+            counted(health.passed.len() as u64, "check")
         ));
     }
-    checkup
+    health
         .findings
         .into_iter()
         .fold(&mut *report, |report, finding| {
             report.add(Block::Finding(finding.into()))
         });
-    if !checkup.unchecked.is_empty() {
-        let rows = checkup
+    if !health.unchecked.is_empty() {
+        let rows = health
             .unchecked
             .into_iter()
             .map(|(check, why)| [check, why].map(Cell::Text));

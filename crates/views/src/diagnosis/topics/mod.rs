@@ -18,21 +18,21 @@ mod writers;
 use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Topic;
 
-pub(super) use self::comparison::ends;
+pub(super) use self::comparison::compared_snapshots;
 use super::analysis::Analysis;
 use super::report::TopicReport;
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    match case.inquiry.topic {
-        Topic::Health => health::write(case, report),
-        Topic::Pruning => pruning::write(case, report),
-        Topic::Clustering => clustering::write(case, report),
-        Topic::Compaction => compaction::write(case, report),
-        Topic::Deletes => deletes::write(case, report),
-        Topic::Retention => retention::write(case, report),
-        Topic::Storage => storage::write(case, report),
-        Topic::Comparison => comparison::write(case, report),
-        Topic::Writers => writers::write(case, report),
-        Topic::Audit => audit::write(case, report),
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    match analysis.request.topic {
+        Topic::Health => health::write(analysis, report),
+        Topic::Pruning => pruning::write(analysis, report),
+        Topic::Clustering => clustering::write(analysis, report),
+        Topic::Compaction => compaction::write(analysis, report),
+        Topic::Deletes => deletes::write(analysis, report),
+        Topic::Retention => retention::write(analysis, report),
+        Topic::Storage => storage::write(analysis, report),
+        Topic::Comparison => comparison::write(analysis, report),
+        Topic::Writers => writers::write(analysis, report),
+        Topic::Audit => audit::write(analysis, report),
     }
 }

@@ -138,47 +138,49 @@ impl PruningExplainer {
     }
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section(
         "Why does this filter read so much?",
         "the rows that each stage leaves",
     );
-    let Some(pruner) = Pruner::of(case.table, case.inquiry.scope.filter.as_ref())? else {
+    let Some(pruner) = Pruner::of(analysis.table, analysis.request.scope.filter.as_ref())? else {
         report.text("Type a SQL condition into the filter box at the top, as you would after WHERE, and press Enter.");
         return Ok(());
     };
-    case.need_whole()?;
-    let by_path: HashMap<_, _> = case
+    analysis.need_whole()?;
+    let by_path: HashMap<_, _> = analysis
         .list
         .iter()
         .map(|file| (&file.manifest_path, file))
         .collect();
-    let listed = case
+    let listed = analysis
         .live
         .manifests
         .iter()
         .map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default())
         .collect();
-    let pruned = case.surveys.pruned(case.inquiry.scope.filter.as_ref());
-    let judge = PruningExplainer {
-        table: case.table.clone(),
-        live: case.live.clone(),
+    let pruned = analysis
+        .surveys
+        .pruned(analysis.request.scope.filter.as_ref());
+    let explainer = PruningExplainer {
+        table: analysis.table.clone(),
+        live: analysis.live.clone(),
         pruner,
         listed,
         pruned,
     };
 
     let manifests = Vec::from_iter(
-        judge
+        explainer
             .listed
             .iter()
-            .map(|file| judge.pruner.keeps_manifest(file)),
+            .map(|file| explainer.pruner.keeps_manifest(file)),
     );
     let (partitions, mut files) = (
-        judge.pruner.keeps_partitions(&case.live.partitions),
+        explainer.pruner.keeps_partitions(&analysis.live.partitions),
         Vec::new(),
     );
-    case.live.for_each(
+    analysis.live.for_each(
         &EntryFilter {
             kind: FileKind::Data,
             ..EntryFilter::default()
@@ -189,7 +191,9 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
                 () if !partitions[manifest.partition[entry] as usize] => {
                     (place, PruningStage::Partition)
                 }
-                () if !judge.pruner.keeps_entry(manifest, entry) => (place, PruningStage::Bounds),
+                () if !explainer.pruner.keeps_entry(manifest, entry) => {
+                    (place, PruningStage::Bounds)
+                }
                 () => (place, PruningStage::Kept),
             });
         },
@@ -203,12 +207,12 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     );
 
     let (mut bars, unread) = (
-        funnel(case, &judge, &files),
-        footers::unpruned(case).len() as u64,
+        funnel(analysis, &explainer, &files),
+        footers::unpruned(analysis).len() as u64,
     );
     bars.extend(
         (unread == 0 && !kept.is_empty())
-            .then(|| inside_files(&judge, &kept))
+            .then(|| inside_files(&explainer, &kept))
             .into_iter()
             .flatten(),
     );
@@ -217,30 +221,39 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         .offer(offers::row_groups(unread));
     let whole = kept
         .iter()
-        .filter(|place| judge.pruned(**place).is_none())
+        .filter(|place| explainer.pruned(**place).is_none())
         .count() as u64;
     if unread == 0 && whole > 0 {
         let whole = format!("The last two stages count {} whole", counted(whole, "file"));
-        match kept
-            .iter()
-            .find_map(|place| judge.pruned.get(judge.live.path(*place))?.as_ref().err())
-        {
+        match kept.iter().find_map(|place| {
+            explainer
+                .pruned
+                .get(explainer.live.path(*place))?
+                .as_ref()
+                .err()
+        }) {
             Some(problem) => {
                 report.warn(format!("{whole}, as footers could not be read. {problem}"))
             }
             None => report.aside(format!("{whole}, as they are not Parquet.")),
         };
     }
-    if case.live.totals().files_without_record_count > 0 {
+    if analysis.live.totals().files_without_record_count > 0 {
         report.warn("Some files record no row count, and add no rows here.");
     }
-    causes::write(case, &judge.pruner, &kept, &judge.pruned, report);
+    causes::write(
+        analysis,
+        &explainer.pruner,
+        &kept,
+        &explainer.pruned,
+        report,
+    );
 
-    let sheet = Sheet::new(judge, files)
-        .text("File", |judge, (place, _)| {
-            Cell::file(judge.live.path(*place))
+    let sheet = Sheet::new(explainer, files)
+        .text("File", |explainer, (place, _)| {
+            Cell::file(explainer.live.path(*place))
         })
-        .sorted_by(|judge, (place, _)| CellSortKey::Text(judge.live.path(*place).into()))
+        .sorted_by(|explainer, (place, _)| CellSortKey::Text(explainer.live.path(*place).into()))
         .text("Outcome", |_, (_, stage)| {
             Cell::text(
                 [
@@ -251,14 +264,14 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
                 ][*stage as usize],
             )
         })
-        .number("Row groups kept", |judge, (place, _)| {
-            Cell::or_missing(judge.pruned(*place), |one| {
+        .number("Row groups kept", |explainer, (place, _)| {
+            Cell::or_missing(explainer.pruned(*place), |one| {
                 Cell::Text(format!("{} of {}", one.kept_row_groups, one.row_groups))
             })
         })
-        .number("Rows", |judge, (place, _)| {
+        .number("Rows", |explainer, (place, _)| {
             Cell::or_missing(
-                judge
+                explainer
                     .live
                     .entry(*place)
                     .0
@@ -266,17 +279,17 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
                 Cell::Count,
             )
         })
-        .number("In kept pages", |judge, (place, _)| {
-            Cell::or_missing(judge.pruned(*place), |one| {
+        .number("In kept pages", |explainer, (place, _)| {
+            Cell::or_missing(explainer.pruned(*place), |one| {
                 Cell::Count(one.rows_in_kept_pages)
             })
         })
-        .text("Reason", |judge, (place, stage)| {
-            Cell::Text(judge.reason(*place, *stage))
+        .text("Reason", |explainer, (place, stage)| {
+            Cell::Text(explainer.reason(*place, *stage))
         })
         .unsorted()
-        .searched_by(|judge, (place, _), needle| {
-            judge.live.path(*place).to_lowercase().contains(needle)
+        .searched_by(|explainer, (place, _), needle| {
+            explainer.live.path(*place).to_lowercase().contains(needle)
         });
     report
         .section("Each data file", "kept files first; search by path")
@@ -285,8 +298,8 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
 }
 
 fn funnel(
-    case: &Analysis,
-    judge: &PruningExplainer,
+    analysis: &Analysis,
+    explainer: &PruningExplainer,
     files: &[(EntryId, PruningStage)],
 ) -> Vec<Bar> {
     let left = |from: PruningStage| {
@@ -296,14 +309,14 @@ fn funnel(
             .map(|(place, _)| *place)
     };
     let partitions = |from: PruningStage| {
-        let mut has_file = vec![false; case.live.partitions.len()];
-        left(from).for_each(|place| has_file[case.live.partition(place) as usize] = true);
+        let mut has_file = vec![false; analysis.live.partitions.len()];
+        left(from).for_each(|place| has_file[analysis.live.partition(place) as usize] = true);
         has_file.iter().filter(|has| **has).count() as u64
     };
     let stage = |label: &str, from: PruningStage, own: Option<String>| {
         let (rows, amount) = (
-            total(left(from).map(|place| judge.rows(place))),
-            Amount::from_iter(left(from).map(|place| judge.size(place))),
+            total(left(from).map(|place| explainer.rows(place))),
+            Amount::from_iter(left(from).map(|place| explainer.size(place))),
         );
         bar(
             label,
@@ -317,12 +330,13 @@ fn funnel(
         )
     };
     let (manifests, opened) = (
-        case.data_manifests().count() as u64,
-        case.data_manifests()
-            .filter(|file| judge.pruner.keeps_manifest(file))
+        analysis.data_manifests().count() as u64,
+        analysis
+            .data_manifests()
+            .filter(|file| explainer.pruner.keeps_manifest(file))
             .count() as u64,
     );
-    let all = if case.live.is_all_read {
+    let all = if analysis.live.is_all_read {
         stage(
             "Snapshot",
             PruningStage::Manifest,
@@ -330,7 +344,8 @@ fn funnel(
         )
     } else {
         let rows = total(
-            case.data_manifests()
+            analysis
+                .data_manifests()
                 .flat_map(|file| [file.added_rows_count, file.existing_rows_count])
                 .flatten(),
         );
@@ -360,20 +375,20 @@ fn funnel(
     ]
 }
 
-fn inside_files(judge: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] {
+fn inside_files(explainer: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] {
     let sum = |part: fn(&PrunedFile) -> u64, whole: &dyn Fn(EntryId) -> u64| {
         total(
             kept.iter()
-                .map(|place| judge.pruned(*place).map_or_else(|| whole(*place), part)),
+                .map(|place| explainer.pruned(*place).map_or_else(|| whole(*place), part)),
         )
     };
-    let rows = sum(|one| one.rows, &|place| judge.rows(place));
-    let in_pages = sum(|one| one.rows_in_kept_pages, &|place| judge.rows(place));
+    let rows = sum(|one| one.rows, &|place| explainer.rows(place));
+    let in_pages = sum(|one| one.rows_in_kept_pages, &|place| explainer.rows(place));
     let (groups, kept_groups) = (
         sum(|one| one.row_groups, &|_| 0),
         sum(|one| one.kept_row_groups, &|_| 0),
     );
-    let size = bytes(sum(|one| one.bytes, &|place| judge.size(place)));
+    let size = bytes(sum(|one| one.bytes, &|place| explainer.size(place)));
     let groups = match groups {
         0 => "no footer read".to_owned(),
         _ => format!("{} of {}", count(kept_groups), counted(groups, "row group")),

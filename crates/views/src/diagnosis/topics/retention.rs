@@ -12,11 +12,11 @@ use icesonde_table::history::operation;
 use icesonde_table::reachability::Reachability;
 
 use super::drop_partitions;
-use crate::cells::{TableCells, reachable_cell};
+use crate::cells::{TableCells, reachable_file_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, bar, control};
-use crate::notes::{keeper, note_on_checkpoint};
+use crate::notes::{note_on_checkpoint, retention_reasons};
 use crate::options::{CHECKPOINTS, long_age, short_age};
 use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep;
@@ -24,10 +24,11 @@ use crate::statements::upkeep;
 const STOPS_IN_HISTORY: usize = 40;
 
 /// Round ages, and ages that fall between the snapshots.
-fn age_stops(case: &Analysis, chosen: [i64; 2]) -> ControlInput {
-    let snapshots = case.table.metadata.snapshots();
+fn age_stops(analysis: &Analysis, chosen: [i64; 2]) -> ControlInput {
+    let snapshots = analysis.table.metadata.snapshots();
     let age = |time_ms: i64| {
-        case.now_ms()
+        analysis
+            .now_ms()
             .saturating_sub(time_ms)
             .clamp(0, 36_500 * DAY_MS)
     };
@@ -53,8 +54,8 @@ fn age_stops(case: &Analysis, chosen: [i64; 2]) -> ControlInput {
     )
 }
 
-fn count_stops(case: &Analysis, chosen: [u64; 2]) -> ControlInput {
-    let all = case.table.metadata.snapshots().len().max(1) as u64;
+fn count_stops(analysis: &Analysis, chosen: [u64; 2]) -> ControlInput {
+    let all = analysis.table.metadata.snapshots().len().max(1) as u64;
     let round = (1..10).chain(
         (1..6).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power - 1))),
     );
@@ -71,14 +72,14 @@ fn count_stops(case: &Analysis, chosen: [u64; 2]) -> ControlInput {
     )
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let table = case.table;
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let table = analysis.table;
     report.section(
         "Expiring snapshots",
         "the whole table, whichever snapshot is pinned",
     );
     let (own_age, own_count) = expire_snapshots::usual_settings(table)?;
-    let asked = case.options().expire_snapshots();
+    let asked = analysis.options().expire_snapshots();
     let age_ms = asked
         .as_ref()
         .ok()
@@ -89,25 +90,25 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         .ok()
         .and_then(|asked| asked.retain_last)
         .unwrap_or(own_count);
-    let planned = asked.and_then(|asked| Expiry::plan(case, asked));
+    let planned = asked.and_then(|asked| Expiry::plan(analysis, asked));
     let mut controls = vec![
         control(
             "age",
             "Keep snapshots younger than",
             short_age(own_age),
-            age_stops(case, [own_age, age_ms]),
+            age_stops(analysis, [own_age, age_ms]),
         ),
         control(
             "count",
             "Keep at least, on each branch",
             own_count.to_string(),
-            count_stops(case, [own_count, least]),
+            count_stops(analysis, [own_count, least]),
         ),
     ];
     if planned
         .as_ref()
         .is_ok_and(|planned| planned.held_by.is_some())
-        || case.options().text("checkpoints").is_some()
+        || analysis.options().text("checkpoints").is_some()
     {
         let choices = CHECKPOINTS
             .iter()
@@ -123,7 +124,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let planned = planned?;
     let (policy, fates, expired) = (planned.policy, planned.fates.clone(), planned.expired());
 
-    let reachable = case.surveys.reachable.as_ref();
+    let reachable = analysis.surveys.reachable.as_ref();
     let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &fates));
     let known = freed.as_ref().and_then(|freed| freed.as_ref().ok());
     let least_mark = if reachable.is_some_and(|all| !all.unread.is_empty()) {
@@ -175,7 +176,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         (_, Some(_)) => report.warn("Some of the expiring snapshots' manifests cannot be read, so the files that only they list are not counted."),
         _ => report,
     }
-    .offer(offers::history(case));
+    .offer(offers::history(analysis));
     if let Some(note) = note_on_checkpoint(&planned) {
         report.add(note);
     }
@@ -188,8 +189,8 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     if expired > 0 {
         // The listing shows whether a live file is missing, and so whether the earlier snapshots are still needed.
         report
-            .offer(offers::listing(case))
-            .statements(upkeep::expire(case, &planned));
+            .offer(offers::listing(analysis))
+            .statements(upkeep::expire(analysis, &planned));
     }
 
     let mut rows = Vec::from_iter((0..fates.len()).rev());
@@ -212,7 +213,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             })
         })
         .text("Kept by", |(table, fates), place| {
-            Cell::Text(keeper(&fates[*place], |name| table.is_tag(name)))
+            Cell::Text(retention_reasons(&fates[*place], |name| table.is_tag(name)))
         });
     report
         .section("Each snapshot", "those that stay first")
@@ -220,7 +221,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     if let (Some(reachable), Some(Ok(freed))) = (reachable, freed) {
         freed_files(reachable, freed.objects, report);
     }
-    drop_partitions::write(case, &policy, report)
+    drop_partitions::write(analysis, &policy, report)
 }
 
 fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mut TopicReport) {
@@ -229,7 +230,7 @@ fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mu
     }
     objects.sort_by_key(|object| reachable.object(*object).1.kind as u8);
     let sheet = Sheet::new(reachable.clone(), objects)
-        .text("File", |all, object| reachable_cell(all, *object))
+        .text("File", |all, object| reachable_file_cell(all, *object))
         .sorted_by(|all, object| CellSortKey::Text(all.object(*object).0.into()))
         .text("Kind", |all, object| {
             Cell::text(all.object(*object).1.kind.name())

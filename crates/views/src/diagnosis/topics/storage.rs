@@ -44,12 +44,12 @@ fn bars(amount: impl Fn(ObjectUse) -> Amount, always: usize) -> Vec<Bar> {
         .collect()
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Storage account", root(case.table));
-    match (&case.surveys.reachable, &case.surveys.inventory) {
-        (_, Some(Ok(inventory))) => return listed(case, inventory, report),
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    report.section("Storage account", root(analysis.table));
+    match (&analysis.surveys.reachable, &analysis.surveys.inventory) {
+        (_, Some(Ok(inventory))) => return listed(analysis, inventory, report),
         (Some(reachable), inventory) => {
-            let uses = uses_of(case, reachable);
+            let uses = uses_of(analysis, reachable);
             let amount = |wanted| {
                 reachable
                     .objects
@@ -70,13 +70,17 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         }
     }
     report
-        .offer(offers::history(case))
-        .offer(offers::listing(case));
+        .offer(offers::history(analysis))
+        .offer(offers::listing(analysis));
     Ok(())
 }
 
-fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicReport) -> Result<()> {
-    let guard_ms = case
+fn listed(
+    analysis: &Analysis,
+    inventory: &Arc<ObjectListing>,
+    report: &mut TopicReport,
+) -> Result<()> {
+    let guard_ms = analysis
         .options()
         .age_ms("guard")
         .ok()
@@ -99,18 +103,18 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
         short_age(USUAL_GUARD_MS),
         stops,
     )]));
-    let account = StorageBreakdown::new(
-        case,
+    let breakdown = StorageBreakdown::new(
+        analysis,
         inventory.clone(),
-        storage_breakdown::guard_ms(case.options().age_ms("guard")?)?,
+        storage_breakdown::guard_ms(analysis.options().age_ms("guard")?)?,
     );
-    let (all, orphans) = (account.all(), account.amount(ObjectUse::Orphan));
+    let (all, orphans) = (breakdown.all(), breakdown.amount(ObjectUse::Orphan));
     let shared = match inventory.foreign_metadata {
         Some(place) => Some(format!(
             "another table shares this location: {} has another table's UUID",
             inventory.listed[place].name
         )),
-        None => safeguards::against_nessie(case).map(|reason| reason.detail),
+        None => safeguards::against_nessie(analysis).map(|reason| reason.detail),
     };
     let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
     report.stats([
@@ -121,7 +125,7 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
         ),
         (
             "Live",
-            bytes(account.amount(ObjectUse::Live).bytes),
+            bytes(breakdown.amount(ObjectUse::Live).bytes),
             "in the current snapshot".to_owned(),
         ),
         match is_whole {
@@ -131,7 +135,7 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
                 format!(
                     "{} from before {} UTC",
                     counted(orphans.files, "file"),
-                    time(account.cutoff_ms)
+                    time(breakdown.cutoff_ms)
                 ),
             ),
             false => (
@@ -150,14 +154,14 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
         ),
     ]);
     report.add(Block::Bars(bars(
-        |one| account.amount(one),
+        |one| breakdown.amount(one),
         if is_whole { 4 } else { 3 },
     )));
     if let Some(reason) = shared {
         report.warn(format!("No orphans are reported, because {reason}."));
     } else if !is_whole {
         let unread = counted(inventory.reachable.unread.len() as u64, "manifest file");
-        report.warn(format!("No orphans are reported, because {unread} could not be read. Any unreferenced file might be named there.")).offer(offers::history(case));
+        report.warn(format!("No orphans are reported, because {unread} could not be read. Any unreferenced file might be named there.")).offer(offers::history(analysis));
     }
     if !inventory.missing.is_empty() {
         report.warn(format!(
@@ -165,38 +169,38 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
             counted(inventory.missing.len() as u64, "file")
         ));
     }
-    account
-        .doubts(case)
+    breakdown
+        .doubts(analysis)
         .into_iter()
-        .filter(|_| orphans.files > 0 || case.inquiry.subject.is_guessed)
+        .filter(|_| orphans.files > 0 || analysis.request.subject.is_guessed)
         .fold(&mut *report, |report, doubt| report.warn(doubt_text(doubt)));
     if orphans.files > 0 {
         report.aside("They are candidates only: another table or tool may use them, which no listing can show.");
-        report.statements(upkeep::remove_orphans(case, &account, guard_ms));
+        report.statements(upkeep::remove_orphans(analysis, &breakdown, guard_ms));
     }
 
-    let mut rows = Vec::from_iter(0..account.uses.len());
+    let mut rows = Vec::from_iter(0..breakdown.uses.len());
     rows.sort_by_key(|row| {
         (
-            account.uses[*row] != ObjectUse::Orphan,
-            std::cmp::Reverse(account.uses[*row] as u8),
+            breakdown.uses[*row] != ObjectUse::Orphan,
+            std::cmp::Reverse(breakdown.uses[*row] as u8),
         )
     });
-    let sheet = Sheet::new(account, rows)
-        .text("Object", |account, row| {
-            Cell::Code(account.inventory.listed[*row].name.clone())
+    let sheet = Sheet::new(breakdown, rows)
+        .text("Object", |breakdown, row| {
+            Cell::Code(breakdown.inventory.listed[*row].name.clone())
         })
-        .sorted_by(|account, row| {
-            CellSortKey::Text(account.inventory.listed[*row].name.as_str().into())
+        .sorted_by(|breakdown, row| {
+            CellSortKey::Text(breakdown.inventory.listed[*row].name.as_str().into())
         })
-        .text("Use", |account, row| {
-            Cell::text(use_name(account.uses[*row]))
+        .text("Use", |breakdown, row| {
+            Cell::text(use_name(breakdown.uses[*row]))
         })
-        .number("Size", |account, row| {
-            Cell::or_missing(account.inventory.listed[*row].size, Cell::Bytes)
+        .number("Size", |breakdown, row| {
+            Cell::or_missing(breakdown.inventory.listed[*row].size, Cell::Bytes)
         })
-        .text("Modified (UTC)", |account, row| {
-            Cell::or_missing(account.inventory.listed[*row].modified_ms, Cell::Time)
+        .text("Modified (UTC)", |breakdown, row| {
+            Cell::or_missing(breakdown.inventory.listed[*row].modified_ms, Cell::Time)
         });
     report
         .section("Each object", "unreferenced first")

@@ -28,9 +28,9 @@ fn median<T: Copy + PartialOrd>(mut all: Vec<T>) -> Option<T> {
     all.get(all.len() / 2).copied()
 }
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
-    let metadata = &case.table.metadata;
-    let recent: Vec<_> = case
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
+    let metadata = &analysis.table.metadata;
+    let recent: Vec<_> = analysis
         .snapshot()
         .into_iter()
         .flat_map(|own| metadata.ancestry(own.snapshot_id))
@@ -166,7 +166,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
     ));
     if suited == MERGE && metadata.format_version < 2 {
         report.warn("Format version 1 has no delete files, so the table must be upgraded first.");
-    } else if modes.iter().any(|mode| mode != suited) && case.is_current() {
-        report.statements(layout::write_mode(case, suited));
+    } else if modes.iter().any(|mode| mode != suited) && analysis.is_current() {
+        report.statements(layout::write_mode(analysis, suited));
     }
 }

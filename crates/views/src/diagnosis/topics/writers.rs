@@ -21,9 +21,9 @@ use crate::sheet::{CellSortKey, Sheet};
 const GAPS_LISTED: usize = 5;
 const STALLS_LISTED: usize = 5;
 
-pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let all = writers(&case.table.metadata, case.now_ms());
-    pace(case, report);
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let all = writers(&analysis.table.metadata, analysis.now_ms());
+    pace(analysis, report);
     report.section(
         "Writers",
         "of the snapshots that are kept, as their summaries state",
@@ -37,7 +37,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
             "{} has stalled, was stopped, or has no data. It committed every {}, and has been silent for {}.",
             Vec::from_iter(one.engine.iter().chain(&one.id).map(String::as_str)).join(" "),
             span(usual_gap(&one.times).unwrap_or(0)),
-            span(case.now_ms().saturating_sub(one.last_ms()))
+            span(analysis.now_ms().saturating_sub(one.last_ms()))
         ));
     }
     fn gap(ms: Option<i64>) -> Cell {
@@ -46,7 +46,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     fn by(ms: Option<i64>) -> CellSortKey<'static> {
         ms.map_or(CellSortKey::Missing, |ms| CellSortKey::Number(ms.into()))
     }
-    let sheet = Sheet::new(case.table.clone(), all)
+    let sheet = Sheet::new(analysis.table.clone(), all)
         .text("Writer", |_, one| {
             Cell::text(one.engine.as_deref().unwrap_or("not recorded"))
         })
@@ -73,8 +73,8 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         "A stream of {STREAM_LEAST_COMMITS} commits or more has stalled when it is silent for {STALL_GAPS} of its usual gaps, and at least {}.",
         span(STALL_LEAST_MS)
     ));
-    gaps(case, report);
-    streaming_read(case, report);
+    gaps(analysis, report);
+    streaming_read(analysis, report);
     Ok(())
 }
 
@@ -90,9 +90,10 @@ fn state(writer: &WriterActivity) -> Cell {
     }
 }
 
-fn pace(case: &Analysis, report: &mut TopicReport) {
+fn pace(analysis: &Analysis, report: &mut TopicReport) {
     let mut times = Vec::from_iter(
-        case.table
+        analysis
+            .table
             .metadata
             .snapshots()
             .iter()
@@ -103,7 +104,7 @@ fn pace(case: &Analysis, report: &mut TopicReport) {
         count(
             times
                 .iter()
-                .filter(|time| case.now_ms().saturating_sub(**time) <= ms)
+                .filter(|time| analysis.now_ms().saturating_sub(**time) <= ms)
                 .count() as u64,
         )
     };
@@ -112,12 +113,12 @@ fn pace(case: &Analysis, report: &mut TopicReport) {
     report
         .section(
             "Pace",
-            format!("all branches, as of {} UTC", time(case.now_ms())),
+            format!("all branches, as of {} UTC", time(analysis.now_ms())),
         )
         .stats([
             (
                 "Since the last commit",
-                or_dash(last.map(|ms| case.now_ms().saturating_sub(ms))),
+                or_dash(last.map(|ms| analysis.now_ms().saturating_sub(ms))),
                 last.map(time).unwrap_or_default(),
             ),
             (
@@ -143,8 +144,8 @@ fn pace(case: &Analysis, report: &mut TopicReport) {
         ]);
 }
 
-fn gaps(case: &Analysis, report: &mut TopicReport) {
-    let metadata = &case.table.metadata;
+fn gaps(analysis: &Analysis, report: &mut TopicReport) {
+    let metadata = &analysis.table.metadata;
     let mut commits = Vec::from_iter(metadata.snapshots());
     commits.sort_by_key(|one| one.timestamp_ms);
     // Where commits have expired, the table was not silent.
@@ -162,32 +163,32 @@ fn gaps(case: &Analysis, report: &mut TopicReport) {
         [
             Cell::Text(span(length)),
             Cell::Time(pair[0].timestamp_ms),
-            case.table.snapshot_cell(Some(pair[1].snapshot_id)),
+            analysis.table.snapshot_cell(Some(pair[1].snapshot_id)),
         ]
     });
-    report.half("Longest gaps", "with no commit by any writer");
+    report.half_section("Longest gaps", "with no commit by any writer");
     report.add(Block::Table(small_table(
         ["Length", "From (UTC)", "Ended by"],
         rows,
     )));
 }
 
-fn streaming_read(case: &Analysis, report: &mut TopicReport) {
-    report.half("Streaming read", "from the pinned snapshot");
-    let Some(id) = case.inquiry.scope.snapshot else {
+fn streaming_read(analysis: &Analysis, report: &mut TopicReport) {
+    report.half_section("Streaming read", "from the pinned snapshot");
+    let Some(id) = analysis.request.scope.snapshot else {
         report.text("Nothing has been committed.");
         return;
     };
-    let kin = kinship(
-        case.table,
+    let lineage = kinship(
+        analysis.table,
         Some(id),
-        case.table.metadata.current_snapshot_id,
+        analysis.table.metadata.current_snapshot_id,
     );
-    if kin.common != Some(id) {
-        let gap = kin
+    if lineage.common != Some(id) {
+        let gap = lineage
             .ahead
             .last()
-            .and_then(|oldest| gap_before(case.table, oldest));
+            .and_then(|oldest| gap_before(analysis.table, oldest));
         let why = gap.map_or("it is not on main".to_owned(), |gap| {
             format!("no line of parents leads from it to the current one: {gap}")
         });
@@ -195,7 +196,7 @@ fn streaming_read(case: &Analysis, report: &mut TopicReport) {
         return;
     }
     // Flink quotes as Spark does, and has one level of namespace as Trino does.
-    let (dialect, subject) = (EngineDialect(Engine::Spark), &case.inquiry.subject);
+    let (dialect, subject) = (EngineDialect(Engine::Spark), &analysis.request.subject);
     let (namespace, own) = subject.name.split_at(subject.name.len().saturating_sub(1));
     let levels = [subject.catalog.clone(), namespace.join("."), own.concat()];
     let table = Vec::from_iter(
@@ -230,11 +231,11 @@ fn streaming_read(case: &Analysis, report: &mut TopicReport) {
         })
         .aside("It starts with this commit.");
     let is_skipped = |kind| matches!(kind, Operation::Overwrite | Operation::Delete);
-    if let skipped @ 1.. = kin
+    if let skipped @ 1.. = lineage
         .ahead
         .iter()
         .copied()
-        .chain(case.snapshot())
+        .chain(analysis.snapshot())
         .filter(|one| is_skipped(operation(one)))
         .count()
     {
