@@ -1,5 +1,6 @@
 //! Cells that link to a part of the open table.
 
+use chrono::{DateTime, SecondsFormat};
 use icesonde_core::SnapshotId;
 use icesonde_maintenance::bin_pack::PartitionGain;
 use icesonde_protocol::cell::{Cell, CellLink};
@@ -49,4 +50,30 @@ pub(crate) fn partition_cell(live: &LiveFiles, id: u32) -> Cell {
 pub(crate) fn gain_partition_cell(live: &LiveFiles, gain: &PartitionGain) -> Cell {
     gain.partition
         .map_or(Cell::text("of older specs"), |id| partition_cell(live, id))
+}
+
+/// Exact, with no units or grouping.
+pub(crate) fn plain_text(cell: Cell) -> String {
+    match cell {
+        Cell::Missing | Cell::Null | Cell::Graph(_) => String::new(),
+        Cell::Text(text)
+        | Cell::Code(text)
+        | Cell::Link(text, _)
+        | Cell::Nested { name: text, .. } => text,
+        Cell::Changed(cell) => plain_text(*cell),
+        Cell::Number(value) => value.to_string(),
+        Cell::Expired(id) => id.to_string(),
+        Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
+        Cell::Share(value) | Cell::Ratio(value) => value.to_string(),
+        Cell::Time(ms) => DateTime::from_timestamp_millis(ms).map_or_else(
+            || ms.to_string(),
+            |time| time.to_rfc3339_opts(SecondsFormat::Millis, true),
+        ),
+        Cell::Operation(operation) => operation.name().to_owned(),
+        Cell::Badges(badges) => badges
+            .into_iter()
+            .map(|badge| badge.text)
+            .collect::<Vec<_>>()
+            .join(", "),
+    }
 }

@@ -15,7 +15,7 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::facts::facts;
 use crate::graph::graph_rows;
-use crate::sheet::{Sheet, SheetRows};
+use crate::grid::sheet::{Sheet, SheetRows};
 
 /// Each snapshot's refs, and what else is special about it.
 fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use icesonde_core::Result;
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
+use icesonde_protocol::cell::Cell;
 use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion, SchemaReport};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
 use icesonde_spec::schema::{NestedField, PlacedField, Schema};
@@ -11,89 +10,10 @@ use icesonde_table::columns::KnownColumns;
 use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
-use crate::sheet::{Sheet, SheetRows};
 
 const CHANGES_LISTED: usize = 50;
 
-struct FieldRow {
-    field: NestedField,
-    depth: u8,
-    roles: Vec<Badge>,
-}
-
-pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn SheetRows>> {
-    let metadata = &table.metadata;
-    let schema = table.schema(schema_id)?;
-    // The default spec and sort order go with the current schema only.
-    let is_current = schema_id == metadata.current_schema_id;
-    let spec = metadata
-        .partition_spec(metadata.default_spec_id)
-        .filter(|_| is_current);
-    let order = metadata
-        .sort_orders
-        .iter()
-        .find(|order| is_current && order.order_id == metadata.default_sort_order_id);
-    let rows = schema
-        .flatten()
-        .into_iter()
-        .map(|PlacedField { field, depth, .. }| {
-            let roles = [
-                (
-                    "identifier",
-                    schema.identifier_field_ids.contains(&field.id),
-                ),
-                (
-                    "partition",
-                    spec.into_iter()
-                        .flat_map(live_fields)
-                        .any(|one| one.term.source_ids.contains(&field.id)),
-                ),
-                (
-                    "sort",
-                    order
-                        .into_iter()
-                        .flat_map(|o| &o.fields)
-                        .any(|one| one.term.source_ids.contains(&field.id)),
-                ),
-            ];
-            let roles = roles
-                .iter()
-                .filter(|(_, has)| *has)
-                .map(|(role, _)| Badge::new(BadgeKind::Plain, *role));
-            FieldRow {
-                field: field.clone(),
-                depth: depth as u8,
-                roles: roles.collect(),
-            }
-        });
-    Ok(Sheet::new((), rows.collect())
-        .text("Field", |(), row| Cell::Nested {
-            depth: row.depth,
-            name: row.field.name.clone(),
-        })
-        .unsorted()
-        .number("Id", |(), row| Cell::Number(row.field.id.into()))
-        .text("Type", |(), row| {
-            Cell::Code(row.field.field_type.to_string())
-        })
-        .text("Required", |(), row| {
-            Cell::text(if row.field.required {
-                "required"
-            } else {
-                "optional"
-            })
-        })
-        .text("Role", |(), row| Cell::Badges(row.roles.clone()))
-        .text("Default", |(), row| {
-            Cell::or_missing(defaults(&row.field), Cell::Code)
-        })
-        .text("Doc", |(), row| {
-            Cell::or_missing(row.field.doc.clone(), Cell::Text)
-        })
-        .boxed())
-}
-
-fn defaults(field: &NestedField) -> Option<String> {
+pub(super) fn defaults(field: &NestedField) -> Option<String> {
     match (&field.initial_default, &field.write_default) {
         (Some(initial), Some(write)) if initial == write => Some(initial.to_string()),
         (Some(initial), Some(write)) => Some(format!("initial {initial}, write {write}")),
@@ -294,7 +214,7 @@ fn field_changes(before: &PlacedField, after: &PlacedField) -> impl Iterator<Ite
 }
 
 /// Version 1 keeps a dropped field as `void`.
-fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
+pub(super) fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
     spec.fields
         .iter()
         .filter(|field| field.term.transform != Transform::Void)

@@ -11,7 +11,8 @@ use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::sheet::{CellSortKey, Sheet, SheetRows};
+use crate::grid::sheet::{Sheet, SheetRows};
+use crate::grid::sort_key::CellSortKey;
 
 struct FilesContext {
     table: Arc<Table>,

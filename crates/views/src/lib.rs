@@ -3,7 +3,9 @@
 //! Start at [`EngineSession`], [`ScannerSession`] or [`ChangeSession`], each of which answers one worker's requests.
 //! They ask `table`, `scan`, `maintenance` and `transaction`, and only word what those work out. It knows no browser.
 
+mod ages;
 mod answer_cache;
+mod blocks;
 mod cells;
 mod change;
 mod commits;
@@ -15,8 +17,8 @@ mod files;
 mod findings;
 mod footer;
 mod graph;
+mod grid;
 mod heat_map;
-mod lazy_sort;
 mod load_warnings;
 mod notes;
 mod options;
@@ -25,9 +27,9 @@ mod reachable_files;
 mod reply;
 mod results;
 mod scanner;
+mod schema_fields;
 mod session;
 mod shared_metadata;
-mod sheet;
 mod sizes;
 mod skew;
 mod statements;
@@ -35,7 +37,7 @@ mod timeline;
 mod tree;
 
 pub use crate::change::session::ChangeSession;
-pub use crate::diagnosis::finding_ids;
+pub use crate::findings::checks::finding_ids;
 pub use crate::scanner::ScannerSession;
 pub use crate::session::EngineSession;
 pub use crate::shared_metadata::EngineClient;

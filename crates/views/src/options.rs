@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use chrono::{DateTime, NaiveDateTime};
-use icesonde_core::units::{DAY_MS, HOUR_MS};
 use icesonde_core::{Cause, Problem, Result, units};
 use icesonde_maintenance::bin_pack;
 use icesonde_maintenance::bin_pack::BinPackOptions;
@@ -133,35 +132,6 @@ fn without_thousands_commas(text: &str) -> Option<String> {
         number.split(',').skip(1).all(|group| group.len() == 3) && !number.starts_with(['0', ',']);
     (!text.contains(',') || (is_grouped && !text[number.len()..].contains(',')))
         .then(|| text.replace(',', ""))
-}
-
-/// In its largest whole unit, as [`Options::age_ms`] and Trino read it.
-pub(crate) fn short_age(ms: i64) -> String {
-    let (count, (short, _)) = in_whole_units(ms);
-    format!("{count}{short}")
-}
-
-pub(crate) fn long_age(ms: i64) -> String {
-    // A year is read as 365.25 days, and a month as 30.44.
-    if ms > 30 * DAY_MS && ms % DAY_MS != 0 && ms % (DAY_MS / 100) == 0 {
-        return format!("{} days", ms as f64 / DAY_MS as f64);
-    }
-    let (count, (_, long)) = in_whole_units(ms);
-    units::counted(count.unsigned_abs(), long)
-}
-
-fn in_whole_units(ms: i64) -> (i64, (&'static str, &'static str)) {
-    let units = [
-        (DAY_MS, ("d", "day")),
-        (HOUR_MS, ("h", "hour")),
-        (60_000, ("m", "minute")),
-        (1000, ("s", "second")),
-    ];
-    let (length, names) = units
-        .into_iter()
-        .find(|(length, _)| ms % length == 0)
-        .unwrap_or((1, ("ms", "millisecond")));
-    (ms / length, names)
 }
 
 /// The values of the option `checkpoints`, and their labels.

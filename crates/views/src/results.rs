@@ -16,7 +16,9 @@ use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, broken};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
-use crate::sheet::{CellSortKey, SheetRows, check_export_size};
+use crate::grid::arranged_rows::check_export_size;
+use crate::grid::sheet::SheetRows;
+use crate::grid::sort_key::CellSortKey;
 
 /// The rows of a run, and whether they are all there.
 #[derive(Clone, Default)]

@@ -20,10 +20,10 @@ use icesonde_table::table::Table;
 
 use crate::answer_cache::AnswerCache;
 use crate::definition::describe_relation;
+use crate::grid::arranged_rows::ArrangedRows;
 use crate::reply::reply;
 use crate::results::QueryResult;
 use crate::shared_metadata::{EngineClient, EngineMetadataSource};
-use crate::sheet::ArrangedRows;
 
 /// The scanner's side of a [`EngineSession`](crate::EngineSession).
 pub struct ScannerSession {

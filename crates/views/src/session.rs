@@ -17,14 +17,17 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{ManifestSupply, PAST_LIMIT, Table};
 
 use crate::answer_cache::AnswerCache;
-use crate::diagnosis::Analyzer;
-use crate::footer::{FileFooter, RecordedFile};
+use crate::diagnosis::analyzer::Analyzer;
+use crate::footer::recorded_file::{FileFooter, RecordedFile};
+use crate::grid::arranged_rows::ArrangedRows;
+use crate::grid::sheet::SheetRows;
+use crate::grid::text_rows::{json_rows, key_value_rows};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
 use crate::reply::{reply, unsupported_format};
-use crate::sheet::{ArrangedRows, SheetRows, json_rows, key_value_rows};
 use crate::{
-    commits, evolution, files, footer, reachable_files, shared_metadata, sizes, skew, tree,
+    commits, evolution, files, footer, reachable_files, schema_fields, shared_metadata, sizes,
+    skew, tree,
 };
 
 /// A table, or with none opened, single files.
@@ -372,7 +375,7 @@ impl OpenVersion {
             TableGrid::Commits => commits::commit_rows(table()?),
             TableGrid::Refs => commits::ref_rows(table()?),
             TableGrid::SnapshotLog => commits::snapshot_log_rows(table()?),
-            TableGrid::Fields { schema_id } => evolution::field_rows(table()?, *schema_id)?,
+            TableGrid::Fields { schema_id } => schema_fields::field_rows(table()?, *schema_id)?,
             TableGrid::Properties => key_value_rows(
                 table()?
                     .metadata

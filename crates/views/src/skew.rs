@@ -14,8 +14,9 @@ use icesonde_table::live_files::{EntryFilter, LiveFiles};
 use icesonde_table::partitions::Partitions;
 use icesonde_table::table::Table;
 
+use crate::grid::sheet::{Sheet, SheetRows};
+use crate::grid::sort_key::CellSortKey;
 use crate::heat_map::heat_map;
-use crate::sheet::{CellSortKey, Sheet, SheetRows};
 
 const RANKED: usize = 20;
 

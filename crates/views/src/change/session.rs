@@ -11,7 +11,7 @@ use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::catalog::open::open_catalog;
 use icesonde_transaction::write_env::WriteEnv;
 
-use super::forms::forms;
+use super::forms::controls::forms;
 use super::stages::Change;
 
 pub struct ChangeSession {

@@ -12,10 +12,10 @@ use icesonde_transaction::planned::CommitWork;
 use icesonde_transaction::transaction::{StepOutcome, Transaction, TransactionStatus};
 use icesonde_transaction::write_env::WriteEnv;
 
-use super::forms::parse_form;
-use super::handoff::statements;
+use super::forms::parse::parse_form;
+use super::handoff::dispatch::statements;
 use super::preview::builder::Preview;
-use super::preview::preview;
+use super::preview::dispatch::preview;
 use super::preview::task_report::report_blocks;
 use super::statement::parse_statement;
 use super::text::stage_text;

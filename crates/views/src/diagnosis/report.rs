@@ -3,12 +3,9 @@
 use std::sync::Arc;
 
 use icesonde_core::Problem;
-use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{
-    Bar, Block, CollectionOffer, Control, ControlInput, Noun, Section, SmallTable, Stat, Statements,
-};
+use icesonde_protocol::diagnosis::{Block, CollectionOffer, Noun, Section, Stat, Statements};
 
-use crate::sheet::SheetRows;
+use crate::grid::sheet::SheetRows;
 
 #[derive(Default)]
 pub(crate) struct TopicReport {
@@ -100,37 +97,5 @@ impl TopicReport {
             self.section(title, "");
         }
         self.add(Block::Problem(problem));
-    }
-}
-
-pub(crate) fn bar(label: impl Into<String>, value: u64, text: String) -> Bar {
-    Bar {
-        label: label.into(),
-        value,
-        text,
-    }
-}
-
-pub(crate) fn control(
-    name: &str,
-    label: &str,
-    default: impl Into<String>,
-    input: ControlInput,
-) -> Control {
-    Control {
-        name: name.to_owned(),
-        label: label.to_owned(),
-        default: default.into(),
-        input,
-    }
-}
-
-pub(crate) fn small_table<const N: usize>(
-    titles: [&str; N],
-    rows: impl IntoIterator<Item = [Cell; N]>,
-) -> SmallTable {
-    SmallTable {
-        titles: titles.map(str::to_owned).into(),
-        rows: rows.into_iter().map(Vec::from).collect(),
     }
 }

@@ -13,8 +13,8 @@ use icesonde_protocol::diagnosis::{Finding, Severity};
 use icesonde_table::live_files::EntryId;
 
 use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
+use crate::blocks::small_table;
 use crate::cells::partition_cell;
-use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
 use crate::statements::upkeep;
 

@@ -15,8 +15,8 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
 use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
+use crate::blocks::small_table;
 use crate::cells::{gain_partition_cell, partition_cell};
-use crate::diagnosis::report::small_table;
 use crate::statements::layout;
 use crate::statements::rewrite::rewrite_statements;
 

@@ -11,7 +11,7 @@ use icesonde_protocol::diagnosis::{Finding, Severity};
 
 use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found};
 use super::flaw_row::FlawRow;
-use crate::diagnosis::report::small_table;
+use crate::blocks::small_table;
 use crate::statements::rewrite::rewrite_statements;
 use crate::statements::writer::note_only;
 

@@ -16,10 +16,10 @@ use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable};
 
 use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found, heaviest};
+use crate::ages::{long_age, short_age};
+use crate::blocks::small_table;
 use crate::cells::TableCells;
-use crate::diagnosis::report::small_table;
 use crate::notes::doubt_text;
-use crate::options::{long_age, short_age};
 use crate::statements::upkeep;
 
 pub(super) fn manifests(context: &CheckContext) -> Result<CheckOutcome> {

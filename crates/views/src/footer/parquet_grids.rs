@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_reader::parquet_bounds::BoundSide;
 use icesonde_reader::parquet_footer::ParquetFooter;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::parquet_values::{
-    BoundSide, chunk_bound, codecs, encodings, page_bound, sum, type_name,
-};
-use crate::sheet::{Sheet, SheetRows};
+use super::parquet_values::{chunk_bound, codecs, encodings, page_bound, sum, type_name};
+use crate::grid::sheet::{Sheet, SheetRows};
 
 fn count(value: impl TryInto<u64>) -> Cell {
     Cell::or_missing(value.try_into().ok(), Cell::Count)

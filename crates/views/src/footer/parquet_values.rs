@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use icesonde_protocol::cell::Cell;
-pub(super) use icesonde_reader::parquet_bounds::BoundSide;
-use icesonde_reader::parquet_bounds::{PlainBound, value_kind};
+use icesonde_reader::parquet_bounds::{BoundSide, PlainBound, value_kind};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;

@@ -22,7 +22,7 @@ use super::writer::{
     engine_statement, for_each_engine, no_statement, refused_statements, spark_options,
     statements_if_current,
 };
-use crate::options::short_age;
+use crate::ages::short_age;
 
 const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots and removes orphans, by ages that are set on the table for good. It would delete more than is counted here.";
 

@@ -12,7 +12,7 @@ use icesonde_table::table::Table;
 use super::manifests::load_manifest;
 use crate::facts::facts;
 use crate::files;
-use crate::sheet::{Sheet, SheetRows};
+use crate::grid::sheet::{Sheet, SheetRows};
 
 /// The store keeps only some columns' metrics, so this fetches the manifest again.
 pub(crate) async fn read_entry(

@@ -11,7 +11,7 @@ use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::sheet::{Sheet, SheetRows};
+use crate::grid::sheet::{Sheet, SheetRows};
 
 pub(crate) async fn manifest_rows(
     table: &Arc<Table>,

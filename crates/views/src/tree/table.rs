@@ -15,7 +15,8 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::evolution::sort_label;
 use crate::facts::facts;
-use crate::sheet::{Sheet, SheetRows, json_rows};
+use crate::grid::sheet::{Sheet, SheetRows};
+use crate::grid::text_rows::json_rows;
 
 /// The folders that lead to the table. A web server's host is neither a table's name nor its namespace, so the recorded
 /// location supplies those that are missing under it.

@@ -12,8 +12,8 @@ use icesonde_transaction::actions::schema_edit::ColumnPath;
 use icesonde_transaction::actions::update_spec::named_terms;
 use icesonde_transaction::base::BaseVersion;
 
+use crate::ages::short_age;
 use crate::change::preview::builder::terms_text;
-use crate::options::short_age;
 
 /// A list from which something must be chosen.
 fn choices(all: impl IntoIterator<Item = (String, String)>) -> Vec<(String, String)> {

@@ -22,7 +22,8 @@ use icesonde_transaction::base::BaseVersion;
 
 use super::context::HandoffContext;
 use super::create_table::create_table;
-use super::input::{InputDescription, insert, merge};
+use super::input::InputDescription;
+use super::new_rows::{insert, merge};
 
 pub(super) async fn append(
     handoff: HandoffContext<'_>,

@@ -17,8 +17,8 @@ use icesonde_transaction::actions::rewrite_manifests::ManifestsPlan;
 
 use super::builder::{Preview, code};
 use super::task_report::{FiguresColumn, figures_table};
+use crate::ages::long_age;
 use crate::notes::{note_on_checkpoint, notes_on_dropping};
-use crate::options::long_age;
 
 pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
     let mut preview = Preview::new(match &plan.strategy {

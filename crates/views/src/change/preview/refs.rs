@@ -8,7 +8,7 @@ use icesonde_transaction::actions::refs::{
 };
 
 use super::builder::Preview;
-use crate::options::long_age;
+use crate::ages::long_age;
 
 /// How something that was typed as a time is read.
 fn note_on_time(metadata: &TableMetadata, at: &str) -> Option<String> {

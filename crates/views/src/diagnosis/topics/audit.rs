@@ -4,13 +4,14 @@ use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun, Topic};
 
+use crate::blocks::small_table;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{TopicReport, small_table};
+use crate::diagnosis::report::TopicReport;
+use crate::findings::checks::{CHECKS, run_check};
 use crate::findings::finding::CheckOutcome;
 use crate::findings::flaw_row::FlawRow;
-use crate::findings::{CHECKS, run_check};
-use crate::sheet::Sheet;
+use crate::grid::sheet::Sheet;
 
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let context = CheckContext::new(analysis);

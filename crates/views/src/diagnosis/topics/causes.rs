@@ -15,8 +15,9 @@ use icesonde_spec::predicate::{FieldStats, FieldTest, Op, Predicate};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
 
+use crate::blocks::small_table;
 use crate::diagnosis::analysis::Analysis;
-use crate::diagnosis::report::{TopicReport, small_table};
+use crate::diagnosis::report::TopicReport;
 
 /// However well a table is sorted, two files may reach across one value.
 const LEAST_OVERLAP: u64 = 3;

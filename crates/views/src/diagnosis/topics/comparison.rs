@@ -17,12 +17,14 @@ use icesonde_table::history::{operation, writer};
 use icesonde_table::lineage::{SnapshotRelation, kinship, start};
 use icesonde_table::live_files::EntryId;
 
+use crate::blocks::small_table;
 use crate::cells::{TableCells, partition_cell};
 use crate::diagnosis::analysis::Analysis;
-use crate::diagnosis::report::{TopicReport, small_table};
+use crate::diagnosis::report::TopicReport;
 use crate::evolution::{schema_changes, spec_changes};
 use crate::files::content_name;
-use crate::sheet::{CellSortKey, Sheet};
+use crate::grid::sheet::Sheet;
+use crate::grid::sort_key::CellSortKey;
 use crate::statements::upkeep::roll_back;
 
 /// The option `from`, by default the parent, and the pinned snapshot.

@@ -11,11 +11,13 @@ use icesonde_protocol::diagnosis::{Block, Noun};
 use icesonde_table::live_files::EntryId;
 
 use super::write_mode;
+use crate::blocks::bar;
 use crate::cells::partition_cell;
 use crate::diagnosis::analysis::Analysis;
-use crate::diagnosis::report::{TopicReport, bar};
+use crate::diagnosis::report::TopicReport;
 use crate::files::content_name;
-use crate::sheet::{CellSortKey, Sheet};
+use crate::grid::sheet::Sheet;
+use crate::grid::sort_key::CellSortKey;
 
 /// Where each bar of the chart starts.
 const STEPS: [u64; 7] = [0, 1, 2, 3, 5, 10, 50];

@@ -10,11 +10,12 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 
+use crate::blocks::control;
 use crate::cells::{TableCells, partition_cell};
 use crate::diagnosis::analysis::Analysis;
-use crate::diagnosis::report::{TopicReport, control};
+use crate::diagnosis::report::TopicReport;
+use crate::grid::sheet::Sheet;
 use crate::notes::{notes_on_dropping, retention_reasons};
-use crate::sheet::Sheet;
 use crate::statements::upkeep;
 
 pub(super) fn write(

@@ -3,10 +3,11 @@ use icesonde_core::units::{count, counted};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Severity};
 
+use crate::blocks::small_table;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{TopicReport, small_table};
-use crate::findings::{CHECKS, health_report};
+use crate::diagnosis::report::TopicReport;
+use crate::findings::checks::{CHECKS, health_report};
 
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let health = health_report(analysis);

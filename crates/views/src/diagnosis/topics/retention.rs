@@ -12,13 +12,16 @@ use icesonde_table::history::operation;
 use icesonde_table::reachability::Reachability;
 
 use super::drop_partitions;
+use crate::ages::{long_age, short_age};
+use crate::blocks::{bar, control};
 use crate::cells::{TableCells, reachable_file_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{TopicReport, bar, control};
+use crate::diagnosis::report::TopicReport;
+use crate::grid::sheet::Sheet;
+use crate::grid::sort_key::CellSortKey;
 use crate::notes::{note_on_checkpoint, retention_reasons};
-use crate::options::{CHECKPOINTS, long_age, short_age};
-use crate::sheet::{CellSortKey, Sheet};
+use crate::options::CHECKPOINTS;
 use crate::statements::upkeep;
 
 const STOPS_IN_HISTORY: usize = 40;

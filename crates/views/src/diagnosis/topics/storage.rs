@@ -14,12 +14,14 @@ use icesonde_maintenance::{safeguards, storage_breakdown};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, ControlInput, Noun};
 
+use crate::ages::{long_age, short_age};
+use crate::blocks::{bar, control};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{TopicReport, bar, control};
+use crate::diagnosis::report::TopicReport;
+use crate::grid::sheet::Sheet;
+use crate::grid::sort_key::CellSortKey;
 use crate::notes::doubt_text;
-use crate::options::{long_age, short_age};
-use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep;
 
 /// The first `always` uses are drawn even if nothing has them.

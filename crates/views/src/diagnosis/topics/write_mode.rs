@@ -6,9 +6,9 @@ use icesonde_core::units::{HOUR_MS, bytes, count, counted, percent};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::operation;
 
+use crate::ages::long_age;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
-use crate::options::long_age;
 use crate::statements::layout;
 use crate::statements::layout::MODES;
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::sheet::CellSortKey;
+use super::sort_key::CellSortKey;
 
 pub(crate) struct LazySort {
     rows: Vec<u32>,

@@ -1,0 +1,53 @@
+//! Turns a filled-in form into the action that it stands for.
+
+use icesonde_core::catalog::ChangeTarget;
+use icesonde_core::{Problem, Result};
+use icesonde_protocol::change::{Draft, SQL};
+use icesonde_transaction::action::Action;
+
+use super::definition::{FormDefinition, FormField};
+use super::list::FORMS;
+use super::values::{FormValues, check_size};
+use crate::options::Options;
+
+/// Reads a filled-in form. It needs nothing of the table's state.
+pub(crate) fn parse_form(draft: &Draft, target: &ChangeTarget) -> Result<Action> {
+    let form = FORMS
+        .iter()
+        .find(|form| form.id == draft.action)
+        .ok_or_else(|| {
+            let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL])).join(", ");
+            Problem::bad_input("there is no such action")
+                .remedy(format!("The actions are {known}."))
+        })?;
+    for (name, value) in &draft.values {
+        if !form.fields.iter().any(|field| field.name == name) {
+            let known = Vec::from_iter(form.fields.iter().map(|field| field.name)).join(", ");
+            return Err(
+                Problem::bad_input(format!("{} has no field \"{name}\"", form.id))
+                    .remedy(format!("Its fields are {known}.")),
+            );
+        }
+        check_size(name, value)?;
+    }
+    (form.parse)(FormValues {
+        options: Options(&draft.values),
+        target,
+    })
+    .map_err(|problem| with_label(form, problem))
+}
+
+/// [`Options`] knows a field by its name, and the user by its label.
+fn with_label(form: &FormDefinition, problem: Problem) -> Problem {
+    let relabel = |field: &FormField| {
+        let value = problem
+            .detail
+            .strip_prefix(field.name)?
+            .strip_prefix(" cannot be ")?;
+        Some(format!("\"{}\" cannot be {value}", field.label))
+    };
+    match form.fields.iter().find_map(relabel) {
+        Some(detail) => Problem { detail, ..problem },
+        None => problem,
+    }
+}

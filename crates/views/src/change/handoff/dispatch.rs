@@ -1,0 +1,117 @@
+//! Chooses the statements for a plan.
+
+use std::collections::BTreeSet;
+
+use icesonde_core::Result;
+use icesonde_core::catalog::ChangeTarget;
+use icesonde_protocol::diagnosis::Statements;
+use icesonde_spec::metadata::MAIN_BRANCH;
+use icesonde_transaction::action::Effect;
+use icesonde_transaction::actions::limit::RowsRead;
+use icesonde_transaction::transaction::Transaction;
+
+use super::context::HandoffContext;
+use super::{metadata, rows};
+use crate::statements::rewrite::rewrite_statements_keeping;
+use crate::statements::upkeep;
+
+/// `open` is the table that the page shows. None of them offers the page's own action, as this is that action.
+pub(crate) async fn statements(
+    transaction: &Transaction,
+    open: &ChangeTarget,
+) -> Result<Option<Statements>> {
+    let handoff = HandoffContext {
+        action: transaction.setting(&|_| ()),
+        subject: &transaction.target().subject,
+        open,
+    };
+    let statements = match is_counted(&transaction.current_plan().effect) {
+        None => of_metadata(handoff, transaction)?,
+        Some(false) => of_rows(handoff, transaction).await?,
+        Some(true) if handoff.action.is_handed_off(transaction.base()) => {
+            of_rows(handoff, transaction).await?
+        }
+        Some(true) if transaction.current_plan().is_empty() => None,
+        // They are shown only if the writing turns out to be too large, so the page can do without.
+        Some(true) => of_rows(handoff, transaction).await.unwrap_or_default(),
+    };
+    Ok(statements.map(|statements| Statements {
+        draft: None,
+        ..statements
+    }))
+}
+
+/// Whether the rows have been read, for an action that reads some.
+fn is_counted(effect: &Effect) -> Option<bool> {
+    Some(match effect {
+        Effect::Append(plan) => matches!(plan.appended, RowsRead::Yes(_)),
+        Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Yes(_)),
+        Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Yes(_)),
+        Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Yes(_)),
+        Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Yes(_)),
+        _ => return None,
+    })
+}
+
+async fn of_rows(
+    handoff: HandoffContext<'_>,
+    transaction: &Transaction,
+) -> Result<Option<Statements>> {
+    Ok(Some(match &transaction.current_plan().effect {
+        Effect::Append(plan) => rows::append(handoff, plan, transaction.table()?.schema()?).await?,
+        Effect::Upsert(plan) => rows::upsert(handoff, plan, transaction.table()?.schema()?).await?,
+        Effect::ChangeRows(plan) => rows::change(handoff, plan, transaction.table()?).await?,
+        Effect::ImportTable(plan) => rows::import_table(handoff, plan).await?,
+        Effect::AddFiles(plan) => rows::add_files(handoff, plan).await?,
+        _ => return Ok(None),
+    }))
+}
+
+/// Maintenance gets the statements that its simulator gives, from the same functions.
+fn of_metadata(handoff: HandoffContext, transaction: &Transaction) -> Result<Option<Statements>> {
+    let plan = transaction.current_plan();
+    let snapshot = || transaction.table()?.version.context(handoff.subject);
+    Ok(match &plan.effect {
+        Effect::RollBack(plan) if plan.gained.is_empty() && plan.branch == MAIN_BRANCH => {
+            Some(upkeep::roll_back(&snapshot()?, plan.to))
+        }
+        Effect::RollBack(plan) => Some(metadata::replace_branch(handoff, plan)),
+        Effect::FastForward(plan) => Some(metadata::fast_forward(
+            handoff,
+            plan,
+            transaction.table()?.metadata(),
+        )),
+        Effect::RemoveOrphans(plan) if plan.refusal.is_none() => {
+            upkeep::remove_orphans(&snapshot()?, &plan.stock.account, plan.stock.guard_ms)
+        }
+        // These two have no work only where there is no catalog.
+        Effect::RenameTable(names) if plan.is_empty() => {
+            Some(metadata::rename_table(handoff, names))
+        }
+        Effect::DropTable(_) if plan.is_empty() => Some(metadata::drop_table(handoff)),
+        _ if plan.is_empty() => None,
+        Effect::CreateRef(plan) => Some(metadata::create_ref(handoff, plan)),
+        Effect::DropRef(plan) => Some(metadata::drop_ref(handoff, plan)),
+        Effect::UpdateSchema(plan) => Some(metadata::update_schema(handoff, plan)),
+        Effect::UpdateSpec(plan) => {
+            Some(metadata::update_spec(handoff, plan, transaction.table()?)?)
+        }
+        Effect::UpdateProperties(changes) => Some(metadata::update_properties(handoff, changes)),
+        Effect::RewriteDataFiles(plan)
+            if let Some(files) = &plan.rewritten
+                && let Some(rewrite) = &files.for_engines =>
+        {
+            rewrite_statements_keeping(rewrite, &snapshot()?, &files.kept_specs)
+        }
+        Effect::RewriteManifests(plan) => {
+            let spec_ids: BTreeSet<_> = plan.merged.iter().map(|merged| merged.spec_id).collect();
+            upkeep::rewrite_manifests(&snapshot()?, &Vec::from_iter(spec_ids))
+        }
+        Effect::RemoveDanglingDeletes(plan) => {
+            upkeep::remove_dangling(&snapshot()?, &plan.dangling)
+        }
+        Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.aged),
+        Effect::ExpireSnapshots(plan) => upkeep::expire(&snapshot()?, &plan.expiry),
+        _ => None,
+    })
+}
