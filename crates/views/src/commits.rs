@@ -1,4 +1,4 @@
-//! Commits, refs and the snapshot log, as grids and in detail.
+//! Shows commits, refs and the snapshot log as grids, and one commit in detail.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,190 +12,216 @@ use icesonde_table::history::{
 };
 use icesonde_table::table::Table;
 
-use crate::cells::TableCells;
+use crate::cells::{TableCells, badge_cell};
 use crate::facts::facts;
 use crate::graph::graph_rows;
 use crate::grid::sheet::{Sheet, SheetRows};
 
-/// Each snapshot's refs, and what else is special about it.
-fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
+/// Finds each snapshot's refs, and what else is special about it.
+fn snapshot_badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
     let metadata = &table.metadata;
-    let mut all = HashMap::<SnapshotId, Vec<Badge>>::new();
-    let mut add = |id, kind, text: &str| all.entry(id).or_default().push(Badge::new(kind, text));
-    for (name, one) in &metadata.refs {
-        add(
-            one.snapshot_id,
-            if one.ref_type == RefType::Branch {
-                BadgeKind::Branch
-            } else {
-                BadgeKind::Tag
-            },
-            name,
-        );
+    let mut badges = HashMap::<SnapshotId, Vec<Badge>>::new();
+    let mut add = |id, kind, text: &str| badges.entry(id).or_default().push(Badge::new(kind, text));
+
+    for (name, reference) in &metadata.refs {
+        let kind = if reference.ref_type == RefType::Branch {
+            BadgeKind::Branch
+        } else {
+            BadgeKind::Tag
+        };
+        add(reference.snapshot_id, kind, name);
     }
-    rolled_back(metadata)
-        .into_iter()
-        .for_each(|id| add(id, BadgeKind::Warning, "rolled back"));
+
+    for id in rolled_back(metadata) {
+        add(id, BadgeKind::Warning, "rolled back");
+    }
     let restored: HashSet<_> = rollbacks(metadata)
         .iter()
         .map(|rollback| rollback.to)
         .collect();
-    restored
-        .into_iter()
-        .for_each(|id| add(id, BadgeKind::Plain, "rollback to here"));
-    for orphan in metadata
-        .snapshots()
-        .iter()
-        .filter(|one| has_expired_parent(metadata, one))
-    {
-        add(orphan.snapshot_id, BadgeKind::Plain, "parent expired");
+    for id in restored {
+        add(id, BadgeKind::Plain, "rollback to here");
     }
-    let main = main_line(metadata);
-    for staged in metadata
-        .snapshots()
-        .iter()
-        .filter(|one| one.summary.get("wap.id").is_some())
-    {
-        if !main.contains(&staged.snapshot_id) {
-            add(staged.snapshot_id, BadgeKind::Plain, "staged");
+
+    for snapshot in metadata.snapshots() {
+        if has_expired_parent(metadata, snapshot) {
+            add(snapshot.snapshot_id, BadgeKind::Plain, "parent expired");
         }
     }
-    all
+
+    let main = main_line(metadata);
+    for snapshot in metadata.snapshots() {
+        if snapshot.summary.get("wap.id").is_some() && !main.contains(&snapshot.snapshot_id) {
+            add(snapshot.snapshot_id, BadgeKind::Plain, "staged");
+        }
+    }
+    badges
 }
 
+/// What the rows of the grid of commits share.
 struct CommitContext {
     table: Arc<Table>,
     badges: HashMap<SnapshotId, Vec<Badge>>,
 }
 
+struct CommitRow {
+    /// The snapshot's index in the table's metadata.
+    index: usize,
+    graph: GraphRow,
+}
+
 impl CommitContext {
-    fn at(&self, row: &(usize, GraphRow)) -> &Snapshot {
-        &self.table.metadata.snapshots()[row.0]
+    fn snapshot(&self, row: &CommitRow) -> &Snapshot {
+        &self.table.metadata.snapshots()[row.index]
     }
 
-    fn count(&self, row: &(usize, GraphRow), key: &str) -> Cell {
-        Cell::or_missing(self.at(row).summary_count(key), Cell::Count)
+    fn summary_count(&self, row: &CommitRow, key: &str) -> Cell {
+        Cell::or_missing(self.snapshot(row).summary_count(key), Cell::Count)
     }
 }
 
-/// Newest first. The counts are the summaries' own.
+/// Lists every snapshot, newest first, with the counts that its summary states.
 pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    let rows: Vec<_> = (0..table.metadata.snapshots().len())
+    let rows = (0..table.metadata.snapshots().len())
         .rev()
         .zip(graph_rows(&table.metadata))
+        .map(|(index, graph)| CommitRow { index, graph })
         .collect();
-    Sheet::new(
-        CommitContext {
-            table: table.clone(),
-            badges: badges(table),
-        },
-        rows,
-    )
-    .number("", |_, (_, graph)| Cell::Graph(*graph))
-    .unsorted()
-    .text("Snapshot", |c, row| {
-        c.table.snapshot_cell(Some(c.at(row).snapshot_id))
-    })
-    .text("Committed (UTC)", |c, row| {
-        Cell::Time(c.at(row).timestamp_ms)
-    })
-    .text("Operation", |c, row| Cell::Operation(operation(c.at(row))))
-    .text("Refs", |c, row| {
-        Cell::Badges(
-            c.badges
-                .get(&c.at(row).snapshot_id)
-                .cloned()
-                .unwrap_or_default(),
-        )
-    })
-    .text("Writer", |c, row| {
-        Cell::or_missing(writer(c.at(row)), Cell::Text)
-    })
-    .number("+ Files", |c, row| c.count(row, "added-data-files"))
-    .number("− Files", |c, row| c.count(row, "deleted-data-files"))
-    .number("+ Rows", |c, row| c.count(row, "added-records"))
-    .number("+ Delete files", |c, row| {
-        c.count(row, "added-delete-files")
-    })
-    .boxed()
-}
-
-pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    fn days(ms: Option<i64>) -> Cell {
-        Cell::or_missing(ms, |ms| match ms {
-            i64::MAX => Cell::text("for ever"),
-            _ => Cell::Text(format!("{} days", (ms as f64 / 864_000.0).round() / 100.0)),
+    let context = CommitContext {
+        table: table.clone(),
+        badges: snapshot_badges(table),
+    };
+    Sheet::new(context, rows)
+        .number("", |_, row| Cell::Graph(row.graph))
+        .unsorted()
+        .text("Snapshot", |context, row| {
+            let id = context.snapshot(row).snapshot_id;
+            context.table.snapshot_cell(Some(id))
         })
-    }
-    Sheet::new(
-        table.clone(),
-        table.metadata.refs.clone().into_iter().collect(),
-    )
-    .text("Name", |_, (name, _)| {
-        Cell::Link(name.clone(), CellLink::Ref(name.clone()))
-    })
-    .text("Type", |_, (_, one)| {
-        Cell::text(if one.ref_type == RefType::Branch {
-            "branch"
-        } else {
-            "tag"
+        .text("Committed (UTC)", |context, row| {
+            Cell::Time(context.snapshot(row).timestamp_ms)
         })
-    })
-    .text("Snapshot", |table, (_, one)| {
-        table.snapshot_cell(Some(one.snapshot_id))
-    })
-    .text("Committed (UTC)", |table, (_, one)| {
-        Cell::or_missing(table.metadata.snapshot(one.snapshot_id), |snapshot| {
-            Cell::Time(snapshot.timestamp_ms)
+        .text("Operation", |context, row| {
+            Cell::Operation(operation(context.snapshot(row)))
         })
-    })
-    .number("Max ref age", |_, (_, one)| days(one.max_ref_age_ms))
-    .unsorted()
-    .number("Max snapshot age", |_, (_, one)| {
-        days(one.max_snapshot_age_ms)
-    })
-    .unsorted()
-    .number("Min snapshots", |_, (_, one)| {
-        Cell::or_missing(one.min_snapshots_to_keep, Cell::Number)
-    })
-    .boxed()
-}
-
-/// Every move of `main`, newest first.
-pub(crate) fn snapshot_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    let main = main_line(&table.metadata);
-    let backwards: HashSet<_> = rollbacks(&table.metadata)
-        .iter()
-        .map(|one| (one.time_ms, one.to))
-        .collect();
-    let rows = table.metadata.snapshot_log.iter().rev().map(|entry| {
-        (
-            *entry,
-            backwards.contains(&(entry.timestamp_ms, entry.snapshot_id)),
-            main.contains(&entry.snapshot_id),
-        )
-    });
-    Sheet::new(table.clone(), rows.collect())
-        .text("Made current (UTC)", |_, (entry, ..)| {
-            Cell::Time(entry.timestamp_ms)
+        .text("Refs", |context, row| {
+            let badges = context.badges.get(&context.snapshot(row).snapshot_id);
+            Cell::Badges(badges.cloned().unwrap_or_default())
         })
-        .text("Snapshot", |table, (entry, ..)| {
-            table.snapshot_cell(Some(entry.snapshot_id))
+        .text("Writer", |context, row| {
+            Cell::or_missing(writer(context.snapshot(row)), Cell::Text)
         })
-        .text("How", |table, (entry, is_rollback, _)| {
-            match table.metadata.snapshot(entry.snapshot_id) {
-                _ if *is_rollback => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "rollback")]),
-                snapshot => {
-                    Cell::or_missing(snapshot, |snapshot| Cell::Operation(operation(snapshot)))
-                }
-            }
+        .number("+ Files", |context, row| {
+            context.summary_count(row, "added-data-files")
         })
-        .text("Still on main", |_, (.., on_main)| {
-            Cell::text(if *on_main { "yes" } else { "no" })
+        .number("− Files", |context, row| {
+            context.summary_count(row, "deleted-data-files")
+        })
+        .number("+ Rows", |context, row| {
+            context.summary_count(row, "added-records")
+        })
+        .number("+ Delete files", |context, row| {
+            context.summary_count(row, "added-delete-files")
         })
         .boxed()
 }
 
+/// Shows a ref's retention in days, to two decimals.
+fn days_cell(age_ms: Option<i64>) -> Cell {
+    match age_ms {
+        None => Cell::Missing,
+        Some(i64::MAX) => Cell::text("for ever"),
+        Some(age_ms) => {
+            let hundredths = (age_ms as f64 / 864_000.0).round();
+            Cell::Text(format!("{} days", hundredths / 100.0))
+        }
+    }
+}
+
+/// Lists the table's branches and tags, with their retention settings.
+pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
+    let refs = table.metadata.refs.clone().into_iter().collect();
+    Sheet::new(table.clone(), refs)
+        .text("Name", |_, (name, _)| {
+            Cell::Link(name.clone(), CellLink::Ref(name.clone()))
+        })
+        .text("Type", |_, (_, reference)| {
+            let is_branch = reference.ref_type == RefType::Branch;
+            Cell::text(if is_branch { "branch" } else { "tag" })
+        })
+        .text("Snapshot", |table, (_, reference)| {
+            table.snapshot_cell(Some(reference.snapshot_id))
+        })
+        .text("Committed (UTC)", |table, (_, reference)| {
+            let snapshot = table.metadata.snapshot(reference.snapshot_id);
+            Cell::or_missing(snapshot, |snapshot| Cell::Time(snapshot.timestamp_ms))
+        })
+        .number("Max ref age", |_, (_, reference)| {
+            days_cell(reference.max_ref_age_ms)
+        })
+        .unsorted()
+        .number("Max snapshot age", |_, (_, reference)| {
+            days_cell(reference.max_snapshot_age_ms)
+        })
+        .unsorted()
+        .number("Min snapshots", |_, (_, reference)| {
+            Cell::or_missing(reference.min_snapshots_to_keep, Cell::Number)
+        })
+        .boxed()
+}
+
+struct SnapshotLogRow {
+    timestamp_ms: i64,
+    snapshot_id: SnapshotId,
+    is_rollback: bool,
+    is_on_main: bool,
+}
+
+/// Lists every move of `main` that the snapshot log records, newest first.
+pub(crate) fn snapshot_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
+    let main = main_line(&table.metadata);
+    let backward_moves: HashSet<_> = rollbacks(&table.metadata)
+        .iter()
+        .map(|rollback| (rollback.time_ms, rollback.to))
+        .collect();
+    let entries = table.metadata.snapshot_log.iter().rev();
+    let rows = entries.map(|entry| SnapshotLogRow {
+        timestamp_ms: entry.timestamp_ms,
+        snapshot_id: entry.snapshot_id,
+        is_rollback: backward_moves.contains(&(entry.timestamp_ms, entry.snapshot_id)),
+        is_on_main: main.contains(&entry.snapshot_id),
+    });
+    Sheet::new(table.clone(), rows.collect())
+        .text("Made current (UTC)", |_, row| Cell::Time(row.timestamp_ms))
+        .text("Snapshot", |table, row| {
+            table.snapshot_cell(Some(row.snapshot_id))
+        })
+        .text("How", |table, row| {
+            if row.is_rollback {
+                return badge_cell(BadgeKind::Warning, "rollback");
+            }
+            let snapshot = table.metadata.snapshot(row.snapshot_id);
+            Cell::or_missing(snapshot.map(operation), Cell::Operation)
+        })
+        .text("Still on main", |_, row| {
+            Cell::text(if row.is_on_main { "yes" } else { "no" })
+        })
+        .boxed()
+}
+
+/// Shows a value of a summary as a size or a count, if its key says that it is one.
+fn summary_cell(key: &str, text: &str) -> Cell {
+    let is_amount = ["added-", "deleted-", "removed-", "total-"]
+        .iter()
+        .any(|prefix| key.starts_with(prefix));
+    match text.parse() {
+        Ok(size) if is_amount && key.ends_with("-size") => Cell::Bytes(size),
+        Ok(count) if is_amount => Cell::Count(count),
+        _ => Cell::text(text),
+    }
+}
+
+/// Describes one snapshot and its summary. It fails if the table has no such snapshot.
 pub(crate) fn commit_report(table: &Table, id: SnapshotId) -> Result<CommitReport> {
     let snapshot = table.snapshot(id)?;
     let summary = snapshot
@@ -203,48 +229,29 @@ pub(crate) fn commit_report(table: &Table, id: SnapshotId) -> Result<CommitRepor
         .to_map()
         .into_iter()
         .filter(|(key, _)| *key != "operation")
-        .map(|(key, text)| {
-            let is_amount = ["added-", "deleted-", "removed-", "total-"]
-                .iter()
-                .any(|start| key.starts_with(start));
-            let value = match text.parse() {
-                Ok(size) if is_amount && key.ends_with("-size") => Cell::Bytes(size),
-                Ok(count) if is_amount => Cell::Count(count),
-                _ => Cell::text(text),
-            };
-            (key, value)
-        });
+        .map(|(key, text)| (key, summary_cell(key, text)));
+
+    let refs = Cell::or_missing(snapshot_badges(table).remove(&id), Cell::Badges);
+    let writer_name = writer(snapshot).unwrap_or_else(|| "not recorded".to_owned());
+    let first_row_id = Cell::or_missing(snapshot.first_row_id, Cell::Number);
+    let schema = Cell::or_missing(snapshot.schema_id, |id| {
+        Cell::Link(id.to_string(), CellLink::Schema(id))
+    });
+    let manifest_list = Cell::or_missing(snapshot.manifest_list.clone(), |path| {
+        Cell::Link(path, CellLink::ManifestList)
+    });
     Ok(CommitReport {
         facts: facts([
             ("Snapshot", Cell::Code(id.to_string())),
-            (
-                "Refs",
-                Cell::or_missing(badges(table).remove(&id), Cell::Badges),
-            ),
+            ("Refs", refs),
             ("Operation", Cell::Operation(operation(snapshot))),
             ("Committed (UTC)", Cell::Time(snapshot.timestamp_ms)),
-            (
-                "Writer",
-                Cell::Text(writer(snapshot).unwrap_or_else(|| "not recorded".to_owned())),
-            ),
+            ("Writer", Cell::Text(writer_name)),
             ("Parent", table.snapshot_cell(snapshot.parent_snapshot_id)),
             ("Sequence number", Cell::Number(snapshot.sequence_number)),
-            (
-                "First row id",
-                Cell::or_missing(snapshot.first_row_id, Cell::Number),
-            ),
-            (
-                "Schema",
-                Cell::or_missing(snapshot.schema_id, |id| {
-                    Cell::Link(id.to_string(), CellLink::Schema(id))
-                }),
-            ),
-            (
-                "Manifest list",
-                Cell::or_missing(snapshot.manifest_list.clone(), |p| {
-                    Cell::Link(p, CellLink::ManifestList)
-                }),
-            ),
+            ("First row id", first_row_id),
+            ("Schema", schema),
+            ("Manifest list", manifest_list),
         ]),
         summary: facts(summary),
     })

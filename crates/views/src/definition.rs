@@ -1,4 +1,4 @@
-//! What a query is told of a relation: its columns, and a table's properties as Trino's `SHOW CREATE TABLE` gives them.
+//! Describes a relation to a query: its columns and, for a table, its properties.
 
 use arrow::array::RecordBatch;
 use icesonde_core::Result;
@@ -14,30 +14,45 @@ use icesonde_spec::schema::{NestedField, Type};
 
 const TRINO: EngineDialect = EngineDialect(Engine::Trino);
 
+/// Describes a relation that a scan has opened.
+pub(crate) fn describe_relation(relation: OpenRelation) -> Result<RelationDescription> {
+    let fields = &relation.schema.fields;
+    Ok(RelationDescription {
+        relation: relation.id,
+        schema: ipc::encode(&RecordBatch::new_empty(arrow_schema(fields)))?,
+        hidden: relation.hidden as u32,
+        definition: relation.table.map(|table| describe_table(&table.metadata)),
+        columns: column_names(fields, &[]),
+        snapshot: relation.snapshot,
+        key: relation.key,
+        notes: relation.notes,
+    })
+}
+
+/// Gives a table's comment and properties as Trino's `SHOW CREATE TABLE` does.
 fn describe_table(metadata: &TableMetadata) -> TableDescription {
     let spec = metadata.partition_spec(metadata.default_spec_id);
-    let terms = spec
+    let partitioning = spec
         .iter()
         .flat_map(|spec| &spec.fields)
-        .map(|field| &field.term);
-    let partitioning = terms
-        .filter(|own| own.transform != Transform::Void)
-        .map(|own| term(metadata, own));
+        .filter(|field| field.term.transform != Transform::Void)
+        .map(|field| term_text(metadata, &field.term));
     let sorted_by = metadata
         .sort_order()
         .into_iter()
         .flat_map(|order| &order.fields)
-        .map(|field| sort_key(metadata, field));
+        .map(|field| sort_field_text(metadata, field));
     let format = metadata
         .properties
         .get("write.format.default")
         .map_or("parquet", String::as_str);
+
     let properties = [
         ("format", Some(TRINO.string(&format.to_uppercase()))),
         ("format_version", Some(metadata.format_version.to_string())),
         ("location", Some(TRINO.string(&metadata.location))),
-        ("partitioning", array(partitioning)),
-        ("sorted_by", array(sorted_by)),
+        ("partitioning", array_literal(partitioning)),
+        ("sorted_by", array_literal(sorted_by)),
     ];
     TableDescription {
         comment: metadata.properties.get("comment").cloned(),
@@ -48,8 +63,8 @@ fn describe_table(metadata: &TableMetadata) -> TableDescription {
     }
 }
 
-/// A transform that is not known, or whose column is gone, is still shown.
-fn term(metadata: &TableMetadata, term: &Term) -> String {
+/// Writes a term as Trino does. One whose transform is unknown or whose column is gone goes by ids.
+fn term_text(metadata: &TableMetadata, term: &Term) -> String {
     TRINO.term(metadata, term).unwrap_or_else(|| {
         let ids: Vec<_> = term
             .source_ids
@@ -60,45 +75,34 @@ fn term(metadata: &TableMetadata, term: &Term) -> String {
     })
 }
 
-fn sort_key(metadata: &TableMetadata, field: &SortField) -> String {
+fn sort_field_text(metadata: &TableMetadata, field: &SortField) -> String {
+    let term = term_text(metadata, &field.term);
     let order = format!("{} {}", field.direction, field.null_order.replace('-', " "));
-    format!("{} {}", term(metadata, &field.term), order.to_uppercase())
+    format!("{term} {}", order.to_uppercase())
 }
 
-fn array(texts: impl Iterator<Item = String>) -> Option<String> {
+/// Writes an array of strings, or returns `None` if there are none.
+fn array_literal(texts: impl Iterator<Item = String>) -> Option<String> {
     let quoted: Vec<_> = texts.map(|text| TRINO.string(&text)).collect();
     (!quoted.is_empty()).then(|| format!("ARRAY[{}]", quoted.join(",")))
 }
 
-fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
-    let with_children = |field: &NestedField| {
+/// Lists the fields, with each struct followed by the fields inside it.
+fn column_names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
+    let mut names = Vec::new();
+    for field in fields {
         let path = [parent, std::slice::from_ref(&field.name)].concat();
-        let children = if let Type::Struct(children) = &field.field_type {
-            names(children, &path)
-        } else {
-            Vec::new()
+        let children = match &field.field_type {
+            Type::Struct(children) => column_names(children, &path),
+            _ => Vec::new(),
         };
-        let own = ColumnName {
+        names.push(ColumnName {
             path,
             type_name: field.field_type.to_string(),
             is_required: field.required,
             doc: field.doc.clone(),
-        };
-        std::iter::once(own).chain(children)
-    };
-    fields.iter().flat_map(with_children).collect()
-}
-
-pub(crate) fn describe_relation(relation: OpenRelation) -> Result<RelationDescription> {
-    let fields = &relation.schema.fields;
-    Ok(RelationDescription {
-        relation: relation.id,
-        schema: ipc::encode(&RecordBatch::new_empty(arrow_schema(fields)))?,
-        hidden: relation.hidden as u32,
-        definition: relation.table.map(|table| describe_table(&table.metadata)),
-        columns: names(fields, &[]),
-        snapshot: relation.snapshot,
-        key: relation.key,
-        notes: relation.notes,
-    })
+        });
+        names.extend(children);
+    }
+    names
 }

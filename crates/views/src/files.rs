@@ -1,4 +1,4 @@
-//! Grids of manifest entries.
+//! Shows manifest entries, as grids and one at a time.
 
 use std::sync::{Arc, OnceLock};
 
@@ -9,26 +9,39 @@ use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
 
-use crate::cells::TableCells;
+use crate::cells::{TableCells, file_partition_cell};
 use crate::facts::facts;
 use crate::grid::sheet::{Sheet, SheetRows};
 use crate::grid::sort_key::CellSortKey;
 
+/// What the rows of a grid of entries share.
 struct FilesContext {
     table: Arc<Table>,
     live: LiveFiles,
+    /// Each partition's rank in the order of specs and values, by partition id.
     ranks: Vec<u32>,
-    /// Each partition's, in lower case. Made at the first search.
+    /// Each partition's label in lower case, by partition id. They are made at the first search.
     labels: OnceLock<Vec<String>>,
 }
 
 impl FilesContext {
-    fn read<'a, T>(&'a self, place: &EntryId, column: impl FnOnce(&'a Manifest, usize) -> T) -> T {
-        let (manifest, entry) = self.live.entry(*place);
+    fn new(table: &Arc<Table>, live: LiveFiles) -> Self {
+        Self {
+            table: table.clone(),
+            ranks: live.partitions.ranks(),
+            labels: OnceLock::new(),
+            live,
+        }
+    }
+
+    /// Reads one of the manifest's columns for an entry.
+    fn read<'a, T>(&'a self, id: &EntryId, column: impl FnOnce(&'a Manifest, usize) -> T) -> T {
+        let (manifest, entry) = self.live.entry(*id);
         column(manifest, entry)
     }
 }
 
+/// Lists the live files of one kind that the scope selects, as far as manifests have been read.
 pub(crate) fn file_rows(
     table: &Arc<Table>,
     scope: &FileScope,
@@ -36,140 +49,122 @@ pub(crate) fn file_rows(
 ) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
     let rows = live.places(&live.filter(&scope.selection, kind)?);
-    Ok(file_columns(sheet(table, live, rows), "Added by")
-        .number("Entry", |c, place| entry_link(&c.live, *place))
+    let sheet = Sheet::new(FilesContext::new(table, live), rows);
+    Ok(with_file_columns(sheet, "Added by")
+        .number("Entry", |context, id| entry_link(&context.live, *id))
         .unsorted()
         .boxed())
 }
 
-/// `live` holds one manifest. Its deleted entries are listed too.
+/// Lists every entry, deleted ones too, of the one manifest that `live` holds.
 pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn SheetRows> {
-    let count = live
+    let entries = live
         .manifests
         .first()
         .map_or(0, |(_, manifest)| manifest.len() as u32);
-    let start = sheet(
-        table,
-        live,
-        (0..count)
-            .map(|entry| EntryId { manifest: 0, entry })
-            .collect(),
-    )
-    .number("Entry", |c, place| entry_link(&c.live, *place))
-    .text("Status", |c, place| c.read(place, status_cell));
-    file_columns(start, "Snapshot").boxed()
+    let rows = (0..entries).map(|entry| EntryId { manifest: 0, entry });
+    let sheet = Sheet::new(FilesContext::new(table, live), rows.collect())
+        .number("Entry", |context, id| entry_link(&context.live, *id))
+        .text("Status", |context, id| context.read(id, status_cell));
+    with_file_columns(sheet, "Snapshot").boxed()
 }
 
-fn sheet(table: &Arc<Table>, live: LiveFiles, rows: Vec<EntryId>) -> Sheet<FilesContext, EntryId> {
-    Sheet::new(
-        FilesContext {
-            table: table.clone(),
-            ranks: live.partitions.ranks(),
-            labels: OnceLock::new(),
-            live,
-        },
-        rows,
-    )
-}
-
-fn file_columns(
+/// Adds the columns that both grids have. `snapshot_title` heads that of the entry's snapshot.
+fn with_file_columns(
     sheet: Sheet<FilesContext, EntryId>,
     snapshot_title: &str,
 ) -> Sheet<FilesContext, EntryId> {
-    fn path<'a>(context: &'a FilesContext, place: &EntryId) -> CellSortKey<'a> {
-        CellSortKey::Text(context.read(place, Manifest::file_path).into())
-    }
     sheet
-        .text("File", |c, place| {
-            Cell::file(c.read(place, Manifest::file_path))
+        .text("File", |context, id| {
+            Cell::file(context.read(id, Manifest::file_path))
         })
-        .sorted_by(path)
-        .searched_by(holds)
-        .text("Content", |c, place| {
-            Cell::text(c.read(place, content_name))
+        .sorted_by(|context, id| CellSortKey::Text(context.read(id, Manifest::file_path).into()))
+        .searched_by(matches_search)
+        .text("Content", |context, id| {
+            Cell::text(context.read(id, content_name))
         })
-        .sorted_by(|c, place| CellSortKey::Text(c.read(place, content_name).into()))
-        .text("Partition", |c, place| partition(&c.live, *place))
-        .sorted_by(|c, place| {
-            CellSortKey::Number(
-                c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into(),
-            )
+        .sorted_by(|context, id| CellSortKey::Text(context.read(id, content_name).into()))
+        .text("Partition", |context, id| {
+            file_partition_cell(&context.live, *id)
         })
-        .number("Size", |c, place| {
-            Cell::Bytes(c.read(place, Manifest::content_size))
+        .sorted_by(|context, id| {
+            let partition = context.read(id, |manifest, entry| manifest.partition[entry]);
+            CellSortKey::Number(context.ranks[partition as usize].into())
         })
-        .number("Records", |c, place| {
-            Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count)
+        .number("Size", |context, id| {
+            Cell::Bytes(context.read(id, Manifest::content_size))
         })
-        .text("Format", |c, place| Cell::text(c.read(place, format_name)))
-        .sorted_by(|c, place| CellSortKey::Text(c.read(place, format_name).into()))
-        .number("Sequence", |c, place| {
-            Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number)
+        .number("Records", |context, id| {
+            Cell::or_missing(context.read(id, Manifest::record_count), Cell::Count)
         })
-        .number(snapshot_title, |c, place| {
-            c.table.snapshot_cell(c.read(place, Manifest::snapshot_id))
+        .text("Format", |context, id| {
+            Cell::text(context.read(id, format_name))
         })
-        .sorted_by(|c, place| {
-            c.read(place, Manifest::snapshot_id)
-                .map_or(CellSortKey::Missing, CellSortKey::Number)
+        .sorted_by(|context, id| CellSortKey::Text(context.read(id, format_name).into()))
+        .number("Sequence", |context, id| {
+            Cell::or_missing(context.read(id, Manifest::sequence_number), Cell::Number)
+        })
+        .number(snapshot_title, |context, id| {
+            let snapshot = context.read(id, Manifest::snapshot_id);
+            context.table.snapshot_cell(snapshot)
+        })
+        .sorted_by(|context, id| {
+            let snapshot = context.read(id, Manifest::snapshot_id);
+            snapshot.map_or(CellSortKey::Missing, CellSortKey::Number)
         })
 }
 
-fn holds(context: &FilesContext, place: &EntryId, needle: &str) -> bool {
-    let (partitions, (manifest, entry)) = (&context.live.partitions, context.live.entry(*place));
+fn matches_search(context: &FilesContext, id: &EntryId, needle: &str) -> bool {
+    let partitions = &context.live.partitions;
     let labels = context.labels.get_or_init(|| {
         (0..partitions.len() as u32)
-            .map(|id| partitions.selection(id).label().to_lowercase())
+            .map(|partition| partitions.selection(partition).label().to_lowercase())
             .collect()
     });
+
+    let (manifest, entry) = context.live.entry(*id);
     content_name(manifest, entry).contains(needle)
         || format_name(manifest, entry).eq_ignore_ascii_case(needle)
         || labels[manifest.partition[entry] as usize].contains(needle)
         || manifest.file_path(entry).to_lowercase().contains(needle)
 }
 
-/// What the columns hold about one entry.
-pub(crate) fn entry_facts(table: &Table, live: &LiveFiles, place: EntryId) -> Vec<Fact> {
-    let (manifest, entry) = live.entry(place);
+/// Lists what the decoded manifest holds about one entry.
+pub(crate) fn entry_facts(table: &Table, live: &LiveFiles, id: EntryId) -> Vec<Fact> {
+    let (manifest, entry) = live.entry(id);
+    let size = Cell::Bytes(manifest.file_size_in_bytes[entry]);
+    let rows = Cell::or_missing(manifest.record_count(entry), Cell::Count);
     let is_deleted = manifest.status[entry] == EntryStatus::Deleted;
+    let snapshot_label = if is_deleted { "Removed by" } else { "Added by" };
+    let snapshot = table.snapshot_cell(manifest.snapshot_id(entry));
+    let sequence_number = Cell::or_missing(manifest.sequence_number(entry), Cell::Number);
     facts([
         ("Content", Cell::text(content_name(manifest, entry))),
-        ("Partition", partition(live, place)),
-        (
-            "Recorded size",
-            Cell::Bytes(manifest.file_size_in_bytes[entry]),
-        ),
-        (
-            "Recorded rows",
-            Cell::or_missing(manifest.record_count(entry), Cell::Count),
-        ),
-        (
-            if is_deleted { "Removed by" } else { "Added by" },
-            table.snapshot_cell(manifest.snapshot_id(entry)),
-        ),
-        (
-            "Data sequence number",
-            Cell::or_missing(manifest.sequence_number(entry), Cell::Number),
-        ),
+        ("Partition", file_partition_cell(live, id)),
+        ("Recorded size", size),
+        ("Recorded rows", rows),
+        (snapshot_label, snapshot),
+        ("Data sequence number", sequence_number),
     ])
 }
 
-pub(crate) fn entry_link(live: &LiveFiles, place: EntryId) -> Cell {
-    let manifest = live.manifests[place.manifest as usize].0.clone();
-    Cell::Link(
-        place.entry.to_string(),
-        CellLink::Entry {
-            manifest,
-            entry: place.entry,
-        },
-    )
+/// Links to an entry by its position in its manifest.
+pub(crate) fn entry_link(live: &LiveFiles, id: EntryId) -> Cell {
+    let (path, _) = &live.manifests[id.manifest as usize];
+    let link = CellLink::Entry {
+        manifest: path.clone(),
+        entry: id.entry,
+    };
+    Cell::Link(id.entry.to_string(), link)
 }
 
-fn partition(live: &LiveFiles, place: EntryId) -> Cell {
-    let (manifest, entry) = live.entry(place);
-    Cell::partition(live.partitions.selection(manifest.partition[entry]))
+/// Returns the size in bytes of an entry's file or, for a deletion vector, of the vector alone.
+pub(crate) fn content_size(live: &LiveFiles, id: EntryId) -> u64 {
+    let (manifest, entry) = live.entry(id);
+    manifest.content_size(entry)
 }
 
+/// Shows whether an entry was added, deleted or carried over by the commit that wrote its manifest.
 pub(crate) fn status_cell(manifest: &Manifest, entry: usize) -> Cell {
     Cell::text(match manifest.status[entry] {
         EntryStatus::Existing => "existing",
@@ -178,6 +173,7 @@ pub(crate) fn status_cell(manifest: &Manifest, entry: usize) -> Cell {
     })
 }
 
+/// Names what an entry's file holds: data, or one of the three kinds of deletes.
 pub(crate) fn content_name(manifest: &Manifest, entry: usize) -> &'static str {
     match (manifest.content[entry], manifest.file_format[entry]) {
         (FileContent::Data, _) => "data",
@@ -187,8 +183,14 @@ pub(crate) fn content_name(manifest: &Manifest, entry: usize) -> &'static str {
     }
 }
 
+/// Names the format that an entry records for its file.
 pub(crate) fn format_name(manifest: &Manifest, entry: usize) -> &'static str {
-    match manifest.file_format[entry] {
+    file_format_name(manifest.file_format[entry])
+}
+
+/// Names a file format as people write it.
+pub(crate) fn file_format_name(format: FileFormat) -> &'static str {
+    match format {
         FileFormat::Parquet => "Parquet",
         FileFormat::Orc => "ORC",
         FileFormat::Avro => "Avro",

@@ -8,59 +8,57 @@ use icesonde_table::history::main_line;
 /// With more lines open at once, the rest are drawn as lone dots in the next lane.
 const LANES: usize = 7;
 
-/// One row per snapshot, newest first. Lane 0 is `main`'s.
+/// The commit that each lane is waiting for, or `None` where the lane is free.
+type Lanes = [Option<SnapshotId>; LANES];
+
+/// Draws one row for each snapshot, newest first. Lane 0 belongs to `main`.
 pub(crate) fn graph_rows(metadata: &TableMetadata) -> Vec<GraphRow> {
     let main = main_line(metadata);
-    // The commit that each lane is waiting for.
-    let mut lanes = [None::<SnapshotId>; LANES];
-    let rows = metadata
-        .snapshots()
-        .iter()
-        .enumerate()
-        .rev()
-        .map(|(position, snapshot)| {
-            let id = snapshot.snapshot_id;
-            let mask = |wanted: &dyn Fn(SnapshotId) -> bool| {
-                lanes
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, next)| next.is_some_and(wanted))
-                    .map(|(lane, _)| 1 << lane)
-                    .sum::<u16>()
-            };
-            let (children, passing) = (mask(&|next| next == id), mask(&|next| next != id));
-            let side_lane = || {
-                (1..LANES)
-                    .find(|lane| lanes[*lane] == Some(id))
-                    .or((1..LANES).find(|lane| lanes[*lane].is_none()))
-            };
-            let lane = if main.contains(&id) {
-                0
-            } else {
-                side_lane().unwrap_or(LANES)
-            };
+    let mut lanes: Lanes = [None; LANES];
+    let mut rows = Vec::with_capacity(metadata.snapshots().len());
+    for (position, snapshot) in metadata.snapshots().iter().enumerate().rev() {
+        let id = snapshot.snapshot_id;
+        let lane = if main.contains(&id) {
+            0
+        } else {
+            side_lane(&lanes, id)
+        };
 
-            let is_below = |parent: &SnapshotId| {
-                metadata
-                    .snapshot_position(*parent)
-                    .is_some_and(|other| other < position)
-            };
-            let parent = snapshot
-                .parent_snapshot_id
-                .filter(|parent| lane < LANES && is_below(parent));
-            lanes
-                .iter_mut()
-                .filter(|next| **next == Some(id))
-                .for_each(|next| *next = None);
-            if let Some(own) = lanes.get_mut(lane) {
-                *own = parent;
+        // The lanes that were waiting for this commit end here, and the others pass it by.
+        let mut children = 0;
+        let mut passing = 0;
+        for (index, awaited) in lanes.iter_mut().enumerate() {
+            if *awaited == Some(id) {
+                children |= 1 << index;
+                *awaited = None;
+            } else if awaited.is_some() {
+                passing |= 1 << index;
             }
-            GraphRow {
-                lane: lane as u8,
-                children,
-                passing,
-                has_parent: parent.is_some(),
-            }
+        }
+
+        let is_drawn_below = |parent: &SnapshotId| {
+            metadata
+                .snapshot_position(*parent)
+                .is_some_and(|other| other < position)
+        };
+        let mut has_parent = false;
+        if let Some(awaited) = lanes.get_mut(lane) {
+            *awaited = snapshot.parent_snapshot_id.filter(is_drawn_below);
+            has_parent = awaited.is_some();
+        }
+        rows.push(GraphRow {
+            lane: lane as u8,
+            children,
+            passing,
+            has_parent,
         });
-    rows.collect()
+    }
+    rows
+}
+
+/// Chooses the lane that waits for a commit off `main`, or else a free one, or else [`LANES`].
+fn side_lane(lanes: &Lanes, id: SnapshotId) -> usize {
+    let waiting = (1..LANES).find(|lane| lanes[*lane] == Some(id));
+    let free = (1..LANES).find(|lane| lanes[*lane].is_none());
+    waiting.or(free).unwrap_or(LANES)
 }

@@ -1,4 +1,4 @@
-//! A measure over two partition fields.
+//! Draws a measure over two partition fields.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,9 @@ use icesonde_table::partitions::{LayoutField, Partitions};
 const MAX_COLUMNS: usize = 64;
 const MAX_ROWS: usize = 16;
 
-/// `members` are partition ids with their values. `None` unless the spec has two fields.
+/// Sums the measure in bins of two of the spec's fields, or returns `None` if it has fewer.
+///
+/// `members` pairs the id of each of the spec's partitions with its measure.
 pub(crate) fn heat_map(
     partitions: &Partitions,
     spec_id: i32,
@@ -22,39 +24,40 @@ pub(crate) fn heat_map(
     is_selected: &dyn Fn(u32) -> bool,
 ) -> Option<HeatMap> {
     let fields = partitions.fields(spec_id);
-    let value = |id: u32, place: usize| partitions.get(id).values[place].as_ref();
-    let distinct = |place| {
-        members
-            .iter()
-            .map(|(id, _)| value(*id, place))
-            .collect::<BTreeSet<_>>()
-    };
-    let distinct: Vec<_> = (0..fields.len()).map(distinct).collect();
+    let value = |id: u32, field: usize| partitions.get(id).values[field].as_ref();
+    let distinct_values: Vec<BTreeSet<_>> = (0..fields.len())
+        .map(|field| members.iter().map(|(id, _)| value(*id, field)).collect())
+        .collect();
 
     // Unless asked otherwise, time runs across; else the field with more values does.
-    let mut places: Vec<_> = (0..fields.len()).collect();
-    places
-        .sort_by_key(|place| Reverse((fields[*place].kind.is_temporal(), distinct[*place].len())));
-    let named = |name: &Option<String>| {
+    let mut preferred: Vec<_> = (0..fields.len()).collect();
+    preferred.sort_by_key(|field| {
+        let is_temporal = fields[*field].kind.is_temporal();
+        Reverse((is_temporal, distinct_values[*field].len()))
+    });
+    let field_named = |name: &Option<String>| {
         fields
             .iter()
             .position(|field| Some(&field.name) == name.as_ref())
     };
-    let other_than =
-        |taken: Option<usize>| places.iter().copied().find(|place| Some(*place) != taken);
-    let across = named(&question.across).or_else(|| other_than(named(&question.down)))?;
-    let down = named(&question.down)
+    let other_than = |taken: Option<usize>| {
+        preferred
+            .iter()
+            .copied()
+            .find(|field| Some(*field) != taken)
+    };
+    let across =
+        field_named(&question.across).or_else(|| other_than(field_named(&question.down)))?;
+    let down = field_named(&question.down)
         .filter(|down| *down != across)
         .or_else(|| other_than(Some(across)))?;
 
-    let (across_axis, columns) = axis(&fields[across], &distinct[across], MAX_COLUMNS);
-    let (down_axis, rows) = axis(&fields[down], &distinct[down], MAX_ROWS);
+    let columns = BinnedAxis::new(&fields[across], &distinct_values[across], MAX_COLUMNS);
+    let rows = BinnedAxis::new(&fields[down], &distinct_values[down], MAX_ROWS);
     let mut cells = BTreeMap::new();
     for (id, amount) in members {
-        let (column, row) = (
-            *columns.get(&value(*id, across))?,
-            *rows.get(&value(*id, down))?,
-        );
+        let column = *columns.bin_by_value.get(&value(*id, across))?;
+        let row = *rows.bin_by_value.get(&value(*id, down))?;
         let cell = cells.entry((column, row)).or_insert(HeatCell {
             column,
             row,
@@ -65,42 +68,45 @@ pub(crate) fn heat_map(
         cell.is_selected |= is_selected(*id);
     }
     Some(HeatMap {
-        across: across_axis,
-        down: down_axis,
+        across: columns.axis,
+        down: rows.axis,
         cells: cells.into_values().collect(),
     })
 }
 
-type BinByValue<'a> = BTreeMap<Option<&'a Datum>, u16>;
+/// An axis, with the bin in which each partition value falls.
+struct BinnedAxis<'a> {
+    axis: HeatAxis,
+    bin_by_value: BTreeMap<Option<&'a Datum>, u16>,
+}
 
-/// Groups neighbouring values into at most `limit` bins. Null gets one more of its own.
-fn axis<'a>(
-    field: &LayoutField,
-    values: &BTreeSet<Option<&'a Datum>>,
-    limit: usize,
-) -> (HeatAxis, BinByValue<'a>) {
-    let (mut bins, mut bin_of) = (Vec::new(), BinByValue::new());
-    if values.contains(&None) {
-        bin_of.insert(None, 0);
-        bins.push(PartitionCondition::Null);
-    }
-    let present: Vec<_> = values.iter().flatten().copied().collect();
-    let values_per_bin = present.len().div_ceil(limit).max(1);
-    for group in present.chunks(values_per_bin) {
-        bin_of.extend(group.iter().map(|value| (Some(*value), bins.len() as u16)));
-        bins.push(match group {
-            [first, .., last] => {
-                PartitionCondition::Between(field.kind.text(first), field.kind.text(last))
-            }
-            one => field.term(one.first().copied()),
-        });
-    }
-    (
-        HeatAxis {
+impl<'a> BinnedAxis<'a> {
+    /// Groups neighbouring values into at most `limit` bins. Null gets one more of its own.
+    fn new(field: &LayoutField, values: &BTreeSet<Option<&'a Datum>>, limit: usize) -> Self {
+        let mut bins = Vec::new();
+        let mut bin_by_value = BTreeMap::new();
+        if values.contains(&None) {
+            bin_by_value.insert(None, 0);
+            bins.push(PartitionCondition::Null);
+        }
+
+        let present: Vec<_> = values.iter().flatten().copied().collect();
+        let values_per_bin = present.len().div_ceil(limit).max(1);
+        for group in present.chunks(values_per_bin) {
+            bin_by_value.extend(group.iter().map(|value| (Some(*value), bins.len() as u16)));
+            bins.push(match group {
+                [first, .., last] => {
+                    PartitionCondition::Between(field.kind.text(first), field.kind.text(last))
+                }
+                single => field.term(single.first().copied()),
+            });
+        }
+
+        let axis = HeatAxis {
             field: field.name.clone(),
             bins,
             values_per_bin: values_per_bin as u32,
-        },
-        bin_of,
-    )
+        };
+        Self { axis, bin_by_value }
+    }
 }

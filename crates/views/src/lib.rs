@@ -1,7 +1,8 @@
-//! All that the page is told, in its own words: figures, grids, findings, forms, previews and statements.
+//! Puts into words all that the page is told: figures, grids, findings, forms, previews and SQL.
 //!
-//! Start at [`EngineSession`], [`ScannerSession`] or [`ChangeSession`], each of which answers one worker's requests.
-//! They ask `table`, `scan`, `maintenance` and `transaction`, and only word what those work out. It knows no browser.
+//! Start at [`EngineSession`], [`ScannerSession`] or [`ChangeSession`], each of which answers one
+//! worker's requests. They ask the crates `table`, `scan`, `maintenance` and `transaction`, and
+//! only word what those work out. This crate knows no browser.
 
 mod ages;
 mod answer_cache;

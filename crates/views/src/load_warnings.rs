@@ -1,11 +1,13 @@
-//! Oddities in a snapshot that did not stop its reading.
+//! Reports oddities in a snapshot that did not stop its reading.
 
 use icesonde_core::{SnapshotId, file_name};
 use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::stated;
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
+/// Lists the oddities in as much of a snapshot as has been read.
 pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String> {
     let Some(snapshot) = id.and_then(|id| table.metadata.snapshot(id)) else {
         return Vec::new();
@@ -13,50 +15,69 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
     let Some(list) = table.cached_list(snapshot.snapshot_id) else {
         return Vec::new();
     };
+
     let mut warnings = Vec::new();
     if snapshot.manifest_list.is_some() && snapshot.manifests.is_some() {
         warnings.push(
-            "The snapshot has both manifests and a manifest list, which the spec forbids. The list was read.".into(),
+            "The snapshot has both manifests and a manifest list, which the spec forbids. The list \
+             was read.".to_owned(),
         );
     }
-    let differs =
-        |file: &&ManifestFile| match (table.store.peek(&file.manifest_path), file.entry_count()) {
-            (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
-            _ => false,
-        };
-    if let Some(file) = list.iter().find(differs) {
+    if let Some(file) = list.iter().find(|file| is_miscounted(table, file)) {
         let name = file_name(&file.manifest_path);
-        warnings
-            .push(format!("The manifest list miscounts the entries of {name}. The entries themselves were counted."));
+        warnings.push(format!(
+            "The manifest list miscounts the entries of {name}. The entries themselves were \
+             counted."
+        ));
     }
     let live = LiveFiles::from_list(table, &list);
     if live.coverage.is_whole() {
-        let (counted, stated) = (live.totals(), stated(snapshot));
-        let rows = stated
-            .record_count
-            .filter(|_| counted.files_without_record_count == 0);
-        let pairs = [
-            ("data files", counted.data_files, stated.data_files),
-            ("delete files", counted.delete_files, stated.delete_files),
-            ("rows", counted.record_count, rows),
-        ];
-        let differences = pairs.iter().filter_map(|(what, counted, stated)| {
-            let stated = stated.filter(|stated| stated != counted)?;
-            Some(format!("{stated} {what}, but its manifests hold {counted}"))
-        });
-        let differences = differences.collect::<Vec<_>>().join("; ");
-        // A list that was cut between two blocks looks just like this.
-        let lacks_files = pairs[..2]
-            .iter()
-            .any(|(_, counted, stated)| Some(*counted) < *stated);
-        let doubt = match snapshot.manifest_list.as_deref().filter(|_| lacks_files) {
-            Some(list) => format!("If the summary is right, {} is cut short.", file_name(list)),
-            None => "Only the history charts use the summary.".to_owned(),
-        };
-        warnings.extend(
-            (!differences.is_empty())
-                .then(|| format!("The commit's summary says {differences}. {doubt}")),
-        );
+        warnings.extend(summary_warning(snapshot, &live));
     }
     warnings
+}
+
+/// Tells whether a manifest that has been read has another number of entries than its list says.
+fn is_miscounted(table: &Table, file: &ManifestFile) -> bool {
+    match (table.store.peek(&file.manifest_path), file.entry_count()) {
+        (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
+        _ => false,
+    }
+}
+
+/// Says where a commit's summary differs from its manifests, or returns `None` if it does not.
+fn summary_warning(snapshot: &Snapshot, live: &LiveFiles) -> Option<String> {
+    let actual = live.totals();
+    let summary = stated(snapshot);
+
+    let mut differences = Vec::new();
+    let mut compare = |what: &str, actual: u64, stated: Option<u64>| {
+        if let Some(stated) = stated
+            && stated != actual
+        {
+            differences.push(format!("{stated} {what}, but its manifests hold {actual}"));
+        }
+    };
+    compare("data files", actual.data_files, summary.data_files);
+    compare("delete files", actual.delete_files, summary.delete_files);
+    if actual.files_without_record_count == 0 {
+        compare("rows", actual.record_count, summary.record_count);
+    }
+    if differences.is_empty() {
+        return None;
+    }
+
+    // A list that was cut between two blocks looks just like this.
+    let lacks_files = Some(actual.data_files) < summary.data_files
+        || Some(actual.delete_files) < summary.delete_files;
+    let consequence = match snapshot.manifest_list.as_deref() {
+        Some(list) if lacks_files => {
+            format!("If the summary is right, {} is cut short.", file_name(list))
+        }
+        _ => "Only the history charts use the summary.".to_owned(),
+    };
+    let differences = differences.join("; ");
+    Some(format!(
+        "The commit's summary says {differences}. {consequence}"
+    ))
 }

@@ -1,22 +1,28 @@
-//! Sentences on a plan that its simulator, its finding and its preview all show.
+//! Words the sentences on a plan that its simulator, its finding and its preview share.
 
+use chrono::NaiveDateTime;
 use icesonde_core::units::counted;
 use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_maintenance::expire_snapshots::Expiry;
 use icesonde_maintenance::storage_breakdown::OrphanDoubt;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::retention::{RetentionReason, SnapshotRetention};
+use icesonde_table::table::Table;
 
+/// Says why the files that look like orphans may not be.
 pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
     match doubt {
         OrphanDoubt::VersionIsGuessed => {
-            "The metadata version is a guess. If the catalog names another, files that it needs look unreferenced here."
+            "The metadata version is a guess. If the catalog names another, files that it needs \
+             look unreferenced here."
         }
         OrphanDoubt::LaterVersion => {
-            "The location holds later metadata than the version that is open, so the age guard counts back from this version's time."
+            "The location holds later metadata than the version that is open, so the age guard \
+             counts back from this version's time."
         }
         OrphanDoubt::FilesNotListed => {
-            "Some files that the table names are not in the listing. They may be among the unreferenced ones, under another spelling."
+            "Some files that the table names are not in the listing. They may be among the \
+             unreferenced ones, under another spelling."
         }
         OrphanDoubt::OtherTable => {
             "Another table lies under this one's location. Its files are no candidates here."
@@ -24,13 +30,29 @@ pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
     }
 }
 
+/// Explains that a streaming job's checkpoint holds an expiry back, if one does.
 pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
     let job = expiry.held_by.as_ref()?;
     Some(Block::Aside(format!(
-        "The snapshots since the last checkpoint of {job} stay, whatever their age. If the job restarts and does not find that checkpoint, it commits the same rows again."
+        "The snapshots since the last checkpoint of {job} stay, whatever their age. If the job \
+         restarts and does not find that checkpoint, it commits the same rows again."
     )))
 }
 
+/// Warns that these refs expire along with the snapshots.
+pub(crate) fn expired_refs_text(names: &[String]) -> String {
+    format!(
+        "These refs are past their max-ref-age-ms, or point to nothing, and go too: {}.",
+        names.join(", ")
+    )
+}
+
+/// Writes the time before which partitions are dropped, as a bare date if it is midnight.
+pub(crate) fn cut_text(cut: NaiveDateTime) -> String {
+    cut.to_string().trim_end_matches(" 00:00:00").to_owned()
+}
+
+/// Says where dropping old partitions removes less than was asked.
 pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
     if old_partitions.cut != old_partitions.asked {
@@ -48,30 +70,37 @@ pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     notes
 }
 
-/// What keeps it, or nothing.
-pub(crate) fn retention_reasons(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) -> String {
-    let hold = |name: &str, hold: RetentionReason| match hold {
-        RetentionReason::Head if is_tag(name) => format!("tag {name}"),
+/// Lists what keeps a snapshot from expiring. The text is empty if nothing does.
+pub(crate) fn retention_reasons(table: &Table, retention: &SnapshotRetention) -> String {
+    let mut reasons = Vec::new();
+    if let Some(reason) = retention.by_main {
+        reasons.push(ref_reason(table, "main", reason));
+    }
+    if let Some((name, reason)) = &retention.by_ref {
+        reasons.push(ref_reason(table, name, *reason));
+    }
+    if retention.is_young_stray {
+        reasons.push("on no branch, by the age".to_owned());
+    }
+    if retention.by_checkpoint {
+        reasons.push("a streaming job's last checkpoint".to_owned());
+    }
+    reasons.join("; ")
+}
+
+/// Says how the ref `name` keeps a snapshot.
+fn ref_reason(table: &Table, name: &str, reason: RetentionReason) -> String {
+    match reason {
+        RetentionReason::Head if table.is_tag(name) => format!("tag {name}"),
         RetentionReason::Head => format!("head of {name}"),
         RetentionReason::Count {
             least,
             is_own: true,
-        } => {
-            format!("last {least} of {name}, by its own min-snapshots-to-keep")
-        }
+        } => format!("last {least} of {name}, by its own min-snapshots-to-keep"),
         RetentionReason::Count { least, .. } => format!("last {least} of {name}, by the count"),
         RetentionReason::Age { is_own: true } => {
             format!("on {name}, by its own max-snapshot-age-ms")
         }
         RetentionReason::Age { .. } => format!("on {name}, by the age"),
-    };
-    let holds = [
-        fate.by_main.map(|own| hold("main", own)),
-        fate.by_ref.as_ref().map(|(name, own)| hold(name, *own)),
-        fate.is_young_stray
-            .then(|| "on no branch, by the age".to_owned()),
-        fate.by_checkpoint
-            .then(|| "a streaming job's last checkpoint".to_owned()),
-    ];
-    Vec::from_iter(holds.into_iter().flatten()).join("; ")
+    }
 }

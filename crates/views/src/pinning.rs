@@ -1,4 +1,4 @@
-//! The page's pin: a snapshot, and a filter that is bound to its schema.
+//! Resolves the page's pin: a snapshot, and a filter that is bound to its schema.
 
 use icesonde_core::Result;
 use icesonde_core::selection::FilterText;
@@ -7,6 +7,8 @@ use icesonde_table::pin::{PinnedSnapshot, pin};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
+/// Pins the snapshot that `at` names, by default the current one.
+///
 /// A filter that does not bind is left out, and its problem is reported with the pin.
 pub(crate) fn pin_with_filter(
     table: &Table,
@@ -20,25 +22,23 @@ pub(crate) fn pin_with_filter(
         is_current,
         moves,
     } = pin(table, at)?;
-    let filter = filter.map(|sql| FilterText { sql, schema_id });
-    let (unused_in_filter, filter_problem) = match Pruner::of(table, filter.as_ref()) {
-        Ok(pruner) => (
-            pruner
-                .map(|pruner| pruner.filter.unused)
-                .unwrap_or_default(),
-            None,
-        ),
-        Err(problem) => (Vec::new(), Some(problem)),
-    };
-    let filter = filter.filter(|_| filter_problem.is_none());
-    Ok(Pinned {
+    let mut pinned = Pinned {
         snapshot,
         ref_name,
         schema_id,
         is_current,
         moves,
-        filter,
-        filter_problem,
-        unused_in_filter,
-    })
+        filter: filter.map(|sql| FilterText { sql, schema_id }),
+        filter_problem: None,
+        unused_in_filter: Vec::new(),
+    };
+    match Pruner::of(table, pinned.filter.as_ref()) {
+        Ok(Some(pruner)) => pinned.unused_in_filter = pruner.filter.unused,
+        Ok(None) => {}
+        Err(problem) => {
+            pinned.filter = None;
+            pinned.filter_problem = Some(problem);
+        }
+    }
+    Ok(pinned)
 }

@@ -5,7 +5,10 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::Question;
 
-/// Boxed, or every answer would be inlined into one function, which a browser takes long to optimise.
+/// Does the work that answers a question, and encodes its `Result`.
+///
+/// The future is boxed, or every answer would be inlined into one function, which a browser takes
+/// long to optimise.
 #[inline(never)]
 pub(crate) fn reply<'a, Q: Question>(
     question: Q,
@@ -14,6 +17,7 @@ pub(crate) fn reply<'a, Q: Question>(
     std::hint::black_box(Box::pin(async { encode(&work(question).await) }))
 }
 
+/// Returns the problem for exporting a grid of metadata in a format that has no delimiter.
 pub(crate) fn unsupported_format() -> Problem {
     Problem::new(
         Cause::Unsupported,

@@ -1,4 +1,4 @@
-//! The rows that a preview or a query has given, as a grid and as files.
+//! Shows the rows that a preview or a query has given, as a grid and as files.
 
 use std::collections::BTreeMap;
 
@@ -9,34 +9,34 @@ use arrow::datatypes::{
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink};
+use icesonde_protocol::cell::{BadgeKind, Cell, CellLink};
 use icesonde_protocol::grid::GridColumn;
 use icesonde_reader::text::{text, typed, write_joined, write_json_string, write_member};
 use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, broken};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
+use crate::cells::badge_cell;
 use crate::grid::arranged_rows::check_export_size;
 use crate::grid::sheet::SheetRows;
 use crate::grid::sort_key::CellSortKey;
 
-/// The rows of a run, and whether they are all there.
+/// The rows that a run has given so far.
 #[derive(Clone, Default)]
 pub(crate) struct QueryResult {
     pub buffer: RowBuffer,
+    /// Whether the last of the rows has come.
     pub is_done: bool,
 }
 
 impl QueryResult {
-    pub(crate) fn whole(&self) -> Result<&Self> {
-        let partial = || {
-            Problem::new(
-                Cause::Truncated,
-                "the rows are still coming, so the export would look whole but not be",
-            )
-            .remedy("Export when they are all here.")
-        };
-        Some(self).filter(|_| self.is_done).ok_or_else(partial)
+    /// Fails while rows are still coming. Every export calls this first.
+    pub(crate) fn check_done(&self) -> Result<()> {
+        if self.is_done {
+            return Ok(());
+        }
+        let detail = "the rows are still coming, so the export would look whole but not be";
+        Err(Problem::new(Cause::Truncated, detail).remedy("Export when they are all here."))
     }
 
     fn names(&self) -> Vec<String> {
@@ -46,26 +46,30 @@ impl QueryResult {
             .collect()
     }
 
-    /// For formats in which two columns cannot share a name.
+    /// Numbers the names that repeat, for formats in which two columns cannot share one.
     fn distinct_names(&self) -> Vec<String> {
-        let (given, mut names) = (self.names(), Vec::new());
+        let given = self.names();
+        let mut distinct = Vec::new();
         for name in &given {
-            let mut numbered = (2..)
-                .map(|number| format!("{name}_{number}"))
-                .filter(|other| !given.contains(other));
-            let free = if names.contains(name) {
-                numbered.find(|other| !names.contains(other))
+            if distinct.contains(name) {
+                let free = (2..)
+                    .map(|number| format!("{name}_{number}"))
+                    .find(|numbered| !given.contains(numbered) && !distinct.contains(numbered));
+                distinct.push(free.unwrap_or_else(|| name.clone()));
             } else {
-                None
-            };
-            names.push(free.unwrap_or_else(|| name.clone()));
+                distinct.push(name.clone());
+            }
         }
-        names
+        distinct
     }
 
-    pub(crate) fn json_lines(&self, order: &[u32]) -> Result<String> {
-        let (names, mut out) = (self.whole()?.distinct_names(), String::new());
-        for row in order {
+    /// Writes the rows with these indexes as JSON Lines, with one object for each.
+    pub(crate) fn json_lines(&self, rows: &[u32]) -> Result<String> {
+        self.check_done()?;
+        let names = self.distinct_names();
+
+        let mut out = String::new();
+        for row in rows {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
                 let (array, row) = self.buffer.value(*row as usize, column);
                 write_member(&names[column], array, row, out);
@@ -76,15 +80,20 @@ impl QueryResult {
         Ok(out)
     }
 
-    /// `{"columns": […], "rows": [[…]]}`, with every value as text or null.
+    /// Writes `{"columns": […], "rows": [[…]]}`, with every value as text or null.
     pub(crate) fn json(&self) -> Result<String> {
-        let (names, mut out) = (self.whole()?.names(), String::from("{\"columns\":"));
+        self.check_done()?;
+        let names = self.names();
+
+        let mut out = String::from("{\"columns\":");
         write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
             write_json_string(&names[column], out)
         });
         out.push_str(",\"rows\":[");
         for row in 0..self.buffer.rows() {
-            out.push_str(if row > 0 { "," } else { "" });
+            if row > 0 {
+                out.push(',');
+            }
             write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
                 let (array, row) = self.buffer.value(row, column);
                 match text(array, row) {
@@ -97,92 +106,115 @@ impl QueryResult {
         Ok(out + "]}")
     }
 
+    /// Returns the only value as text, or `None` if it is null. Any other shape is an error.
     pub(crate) fn only_value(&self) -> Result<Option<String>> {
-        match (self.whole()?.buffer.rows(), self.names().len()) {
-            (1, 1) => Ok(text(self.buffer.value(0, 0).0, self.buffer.place(0).1)),
-            (rows, columns) => {
-                let detail = format!(
-                    "the query gave {} of {}",
-                    counted(rows as u64, "row"),
-                    counted(columns as u64, "column")
-                );
-                Err(Problem::new(Cause::BadInput, detail)
-                    .remedy("Select one value, from an aggregate such as count(*)."))
-            }
+        self.check_done()?;
+        let rows = self.buffer.rows();
+        let columns = self.names().len();
+        if rows != 1 || columns != 1 {
+            let detail = format!(
+                "the query gave {} of {}",
+                counted(rows as u64, "row"),
+                counted(columns as u64, "column")
+            );
+            return Err(Problem::new(Cause::BadInput, detail)
+                .remedy("Select one value, from an aggregate such as count(*)."));
         }
+        let (array, row) = self.buffer.value(0, 0);
+        Ok(text(array, row))
     }
 
+    /// Counts the rows so far by their `_change_type`.
     pub(crate) fn change_counts(&self) -> Vec<(String, u64)> {
-        let mut counts = BTreeMap::<_, u64>::new();
         let columns = self
             .buffer
             .batches()
             .iter()
             .filter_map(|batch| batch.column_by_name(CHANGE_TYPE)?.as_string_opt::<i32>());
-        columns
-            .flatten()
-            .flatten()
-            .for_each(|kind| *counts.entry(kind).or_default() += 1);
+        let mut counts = BTreeMap::<_, u64>::new();
+        for column in columns {
+            for change_type in column.iter().flatten() {
+                *counts.entry(change_type).or_default() += 1;
+            }
+        }
         counts
             .into_iter()
-            .map(|(kind, count)| (kind.to_owned(), count))
+            .map(|(change_type, rows)| (change_type.to_owned(), rows))
             .collect()
     }
 
-    /// These rows, under distinct names.
+    /// Gathers the rows with these indexes into one batch, whose columns have distinct names.
     pub(crate) fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
-        let batch = self.whole()?.buffer.gathered(rows)?;
-        RecordBatch::try_from_iter_with_nullable(
-            self.distinct_names()
-                .into_iter()
-                .zip(batch.columns())
-                .map(|(name, column)| (name, column.clone(), true)),
-        )
-        .map_err(broken)
+        self.check_done()?;
+        let batch = self.buffer.gathered(rows)?;
+        let nullable_columns = self
+            .distinct_names()
+            .into_iter()
+            .zip(batch.columns())
+            .map(|(name, column)| (name, column.clone(), true));
+        RecordBatch::try_from_iter_with_nullable(nullable_columns).map_err(broken)
     }
 }
 
-fn shown(field: &Field, text: String) -> Cell {
-    let badge = |kind| Cell::Badges(vec![Badge::new(kind, text.clone())]);
-    match &*text {
-        _ if field.metadata().contains_key(FILE_LINK) => Cell::file(&text),
-        _ if field.metadata().contains_key(SNAPSHOT_LINK)
-            && let Ok(id) = text.parse() =>
-        {
-            Cell::Link(text, CellLink::Snapshot(id))
-        }
-        "INSERT" if field.name() == CHANGE_TYPE => badge(BadgeKind::Good),
-        "DELETE" if field.name() == CHANGE_TYPE => badge(BadgeKind::Warning),
-        _ if field.name() == CHANGE_TYPE => badge(BadgeKind::Plain),
-        _ if field.data_type().is_nested() || *field.data_type() == DataType::Binary => {
-            Cell::Code(text)
-        }
-        _ => Cell::Text(text),
+/// Shows a value's text as a link, a badge, code or plain text, as its column asks.
+fn value_cell(field: &Field, text: String) -> Cell {
+    if field.metadata().contains_key(FILE_LINK) {
+        Cell::file(&text)
+    } else if field.metadata().contains_key(SNAPSHOT_LINK)
+        && let Ok(id) = text.parse()
+    {
+        Cell::Link(text, CellLink::Snapshot(id))
+    } else if field.name() == CHANGE_TYPE {
+        let kind = match text.as_str() {
+            "INSERT" => BadgeKind::Good,
+            "DELETE" => BadgeKind::Warning,
+            _ => BadgeKind::Plain,
+        };
+        badge_cell(kind, &text)
+    } else if field.data_type().is_nested() || *field.data_type() == DataType::Binary {
+        Cell::Code(text)
+    } else {
+        Cell::Text(text)
+    }
+}
+
+/// Tells whether the batch ends with a list of changed columns that names this one for the row.
+fn is_changed(batch: &RecordBatch, row: usize, column_name: &str) -> bool {
+    let last_field = batch.schema_ref().fields().last();
+    if last_field.is_none_or(|field| field.name() != CHANGED_COLUMNS) {
+        return false;
+    }
+    let last_column = batch.columns().last();
+    let Some(lists) = last_column.and_then(|column| column.as_list_opt::<i32>()) else {
+        return false;
+    };
+    let changed = lists.value(row);
+    changed
+        .as_string_opt::<i32>()
+        .is_some_and(|names| names.iter().any(|name| name == Some(column_name)))
+}
+
+fn grid_column(field: &Field) -> GridColumn {
+    // A column with no title would be taken for a drawing, and left out of exports.
+    let title = if field.name().is_empty() {
+        "\"\""
+    } else {
+        field.name()
+    };
+    GridColumn {
+        title: title.to_owned(),
+        is_numeric: field.data_type().is_numeric(),
+        is_sortable: true,
     }
 }
 
 impl SheetRows for QueryResult {
     fn columns(&self) -> Vec<GridColumn> {
-        let fields = self
-            .buffer
-            .batches()
-            .first()
-            .into_iter()
-            .flat_map(|batch| batch.schema_ref().fields());
-        let title = |name: &str| {
-            if name.is_empty() {
-                "\"\"".to_owned()
-            } else {
-                name.to_owned()
-            }
+        let Some(batch) = self.buffer.batches().first() else {
+            return Vec::new();
         };
-        fields
-            .map(|field| GridColumn {
-                title: title(field.name()),
-                is_numeric: field.data_type().is_numeric(),
-                is_sortable: true,
-            })
-            .collect()
+        let fields = batch.schema_ref().fields();
+        fields.iter().map(|field| grid_column(field)).collect()
     }
 
     fn len(&self) -> usize {
@@ -190,25 +222,14 @@ impl SheetRows for QueryResult {
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let (batch, row) = self.buffer.place(row);
-        let (batch, field) = (
-            &self.buffer.batches()[batch],
-            self.buffer.batches()[batch].schema_ref().field(column),
-        );
-        let cell = text(batch.column(column), row).map_or(Cell::Null, |text| shown(field, text));
-        let changed = batch.columns().last().filter(|_| {
-            batch
-                .schema_ref()
-                .fields()
-                .last()
-                .is_some_and(|last| last.name() == CHANGED_COLUMNS)
-        });
-        let names = changed.and_then(|lists| Some(lists.as_list_opt::<i32>()?.value(row)));
-        let is_changed = names
-            .as_ref()
-            .and_then(AsArray::as_string_opt::<i32>)
-            .is_some_and(|all| all.iter().any(|name| name == Some(field.name())));
-        if is_changed {
+        let (batch_index, row) = self.buffer.place(row);
+        let batch = &self.buffer.batches()[batch_index];
+        let field = batch.schema_ref().field(column);
+        let cell = match text(batch.column(column), row) {
+            Some(text) => value_cell(field, text),
+            None => Cell::Null,
+        };
+        if is_changed(batch, row, field.name()) {
             Cell::Changed(cell.into())
         } else {
             cell
@@ -216,46 +237,48 @@ impl SheetRows for QueryResult {
     }
 
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
-        let is_interval = self.buffer.batches()[0]
-            .schema_ref()
-            .field(column)
-            .metadata()
-            .contains_key(INTERVAL_KEY);
+        let field = self.buffer.batches()[0].schema_ref().field(column);
+        let is_interval = field.metadata().contains_key(INTERVAL_KEY);
         let (array, row) = self.buffer.value(row, column);
         let Some(text) = text(array, row) else {
             return CellSortKey::Missing;
         };
+
         match typed(array, row) {
-            Some((_, Datum::Long(number))) => CellSortKey::Number(number.into()),
-            Some((_, Datum::Decimal(number))) => CellSortKey::Number(number),
-            Some((_, Datum::Double(number))) => CellSortKey::Number(number.rank().into()),
-            _ if is_interval && let Some(interval) = Interval::parse(&text) => {
-                CellSortKey::Number(interval.length())
-            }
-            // The texts of a zone's times are out of order in the hour that comes twice.
-            _ if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() => {
-                CellSortKey::Number(times.value(row).into())
-            }
-            _ if let Some(times) = array.as_primitive_opt::<TimestampNanosecondType>() => {
-                CellSortKey::Number(times.value(row).into())
-            }
-            // With its sign bit flipped, a number's bytes sort as it does.
-            _ if let Some(wide) = array.as_primitive_opt::<Decimal256Type>() => {
-                let (low, high) = wide.value(row).to_parts();
-                CellSortKey::Text(format!("{:039}{low:039}", (high ^ i128::MIN) as u128).into())
-            }
-            // A column's decimals all have the same scale.
-            _ if array.data_type().is_numeric() => {
-                CellSortKey::Number(text.replace('.', "").parse().unwrap_or(
-                    if text.starts_with('-') {
-                        i128::MIN
-                    } else {
-                        i128::MAX
-                    },
-                ))
-            }
-            _ => CellSortKey::Text(text.into()),
+            Some((_, Datum::Long(number))) => return CellSortKey::Number(number.into()),
+            Some((_, Datum::Decimal(number))) => return CellSortKey::Number(number),
+            Some((_, Datum::Double(number))) => return CellSortKey::Number(number.rank().into()),
+            _ => {}
         }
+        if is_interval && let Some(interval) = Interval::parse(&text) {
+            return CellSortKey::Number(interval.length());
+        }
+
+        // The texts of a zone's times are out of order in the hour that comes twice.
+        if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() {
+            return CellSortKey::Number(times.value(row).into());
+        }
+        if let Some(times) = array.as_primitive_opt::<TimestampNanosecondType>() {
+            return CellSortKey::Number(times.value(row).into());
+        }
+
+        // With its sign bit flipped, a number's digits sort as it does.
+        if let Some(decimals) = array.as_primitive_opt::<Decimal256Type>() {
+            let (low, high) = decimals.value(row).to_parts();
+            let high = (high ^ i128::MIN) as u128;
+            return CellSortKey::Text(format!("{high:039}{low:039}").into());
+        }
+
+        // A column's decimals all have the same scale, so the point can be left out.
+        if array.data_type().is_numeric() {
+            let extreme = if text.starts_with('-') {
+                i128::MIN
+            } else {
+                i128::MAX
+            };
+            return CellSortKey::Number(text.replace('.', "").parse().unwrap_or(extreme));
+        }
+        CellSortKey::Text(text.into())
     }
 
     fn contains(&self, row: usize, needle: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use arrow::array::RecordBatch;
 use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
-use icesonde_protocol::question::{FindRowCondition, PlanScan, PreviewSorted, ScannerRequest};
+use icesonde_protocol::question::{FindRowCondition, PreviewSorted, ScannerRequest};
 use icesonde_protocol::scan::{Ipc, ResultProgress};
 use icesonde_scan::planned_scan::lost;
 use icesonde_scan::row_buffer::EXPORT_STEP;
@@ -25,19 +26,35 @@ use crate::reply::reply;
 use crate::results::QueryResult;
 use crate::shared_metadata::{EngineClient, EngineMetadataSource};
 
-/// The scanner's side of a [`EngineSession`](crate::EngineSession).
+/// Answers the scanner's requests, about the table that an
+/// [`EngineSession`](crate::EngineSession) has open.
 pub struct ScannerSession {
     storage: Arc<dyn Storage>,
     metadata_source: EngineMetadataSource,
+    /// The version of the table that the engine had when it was last asked.
     table: RefCell<Option<Arc<Table>>>,
-    /// Keyed also by how many rows the result had.
-    grids: AnswerCache<(ResultQuery, usize), Arc<ArrangedRows>>,
+    grids: AnswerCache<ResultGridKey, Arc<ArrangedRows>>,
+    /// The runs that have not ended, by id.
     runs: RefCell<HashMap<u32, Rc<ScanRun>>>,
-    /// By run.
+    /// Each run's result, by the run's id. It may outlast the run.
     results: RefCell<HashMap<u32, QueryResult>>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ResultGridKey {
+    query: ResultQuery,
+    /// How many rows the result had, so that it is arranged again as it grows.
+    rows: usize,
+}
+
+/// A result, with its rows in the order that a query asks for.
+struct ResultGrid {
+    result: QueryResult,
+    arranged: Arc<ArrangedRows>,
+}
+
 impl ScannerSession {
+    /// Creates a session that reads data files from `storage`, and gets metadata from `engine`.
     pub fn new(storage: Arc<dyn Storage>, engine: Arc<dyn EngineClient>) -> Self {
         Self {
             storage,
@@ -49,92 +66,106 @@ impl ScannerSession {
         }
     }
 
-    /// The encoded `Result` of the question's answer. Dropping the future cancels the work.
+    /// Returns the encoded `Result` of the request's answer. Dropping the future cancels the work.
     pub async fn answer(&self, request: ScannerRequest) -> Vec<u8> {
         match request {
-            ScannerRequest::Describe(q) => {
-                reply(q, async |q| {
-                    describe_relation(self.run(q.run).describe(self.table(), q.relation).await?)
+            ScannerRequest::Describe(question) => {
+                reply(question, async |question| {
+                    let run = self.run(question.run);
+                    describe_relation(run.describe(self.table(), question.relation).await?)
                 })
                 .await
             }
-            ScannerRequest::PlanScan(q) => {
-                reply(
-                    q,
-                    async |PlanScan {
-                               run,
-                               relation,
-                               columns,
-                               narrowing,
-                               limit,
-                           }| {
-                        self.run(run)
-                            .plan(ScanRequest {
-                                relation,
-                                columns,
-                                narrowing,
-                                limit,
-                            })
-                            .await
-                    },
-                )
+            ScannerRequest::PlanScan(question) => {
+                reply(question, async |question| {
+                    let scan = ScanRequest {
+                        relation: question.relation,
+                        columns: question.columns,
+                        narrowing: question.narrowing,
+                        limit: question.limit,
+                    };
+                    self.run(question.run).plan(scan).await
+                })
                 .await
             }
-            ScannerRequest::NextBatch(q) => {
-                reply(q, async |q| {
-                    let run = self.run(q.run);
-                    if let Some(condition) = &q.cutoff {
-                        run.cut_off(q.plan, condition);
+            ScannerRequest::NextBatch(question) => {
+                reply(question, async |question| {
+                    let run = self.run(question.run);
+                    if let Some(condition) = &question.cutoff {
+                        run.cut_off(question.plan, condition);
                     }
-                    Ok((
-                        run.next_batch(q.plan, q.pass)
-                            .await?
-                            .as_ref()
-                            .map(ipc::encode)
-                            .transpose()?,
-                        run.reads(),
-                    ))
+                    let batch = run.next_batch(question.plan, question.pass).await?;
+                    let encoded = batch.as_ref().map(ipc::encode).transpose()?;
+                    Ok((encoded, run.reads()))
                 })
                 .await
             }
-            ScannerRequest::PreviewRows(q) => {
-                reply(q, async |q| self.preview(q.run, q.plan).await).await
-            }
-            ScannerRequest::PreviewSorted(q) => {
-                reply(q, async |q| self.preview_sorted(q).await).await
-            }
-            ScannerRequest::AppendResultRows(q) => {
-                reply(q, async |q| {
-                    self.append(q.run, ipc::decode(q.rows)?, q.is_last)
-                        .map(drop)
+            ScannerRequest::PreviewRows(question) => {
+                reply(question, async |question| {
+                    self.preview(question.run, question.plan).await
                 })
                 .await
             }
-            ScannerRequest::ResultRows(q) => {
-                reply(q, async |q| {
-                    Ok(self.grid(q.query)?.1.page(q.offset, q.limit))
+            ScannerRequest::PreviewSorted(question) => {
+                reply(question, async |question| {
+                    self.preview_sorted(question).await
                 })
                 .await
             }
-            ScannerRequest::ResultExport(q) => {
-                reply(q, async |q| self.export(q.query, q.format)).await
+            ScannerRequest::AppendResultRows(question) => {
+                reply(question, async |question| {
+                    let batch = ipc::decode(question.rows)?;
+                    self.append(question.run, batch, ResultState::done_if(question.is_last))?;
+                    Ok(())
+                })
+                .await
             }
-            ScannerRequest::ResultBatch(q) => {
-                reply(q, async |q| self.result_batch(q.query, q.offset as usize)).await
+            ScannerRequest::ResultRows(question) => {
+                reply(question, async |question| {
+                    let grid = self.grid(question.query)?;
+                    Ok(grid.arranged.page(question.offset, question.limit))
+                })
+                .await
             }
-            ScannerRequest::ResultJson(q) => reply(q, async |q| self.result(q.run)?.json()).await,
-            ScannerRequest::ResultValue(q) => {
-                reply(q, async |q| self.result(q.run)?.only_value()).await
+            ScannerRequest::ResultExport(question) => {
+                reply(question, async |question| {
+                    self.export(question.query, question.format)
+                })
+                .await
             }
-            ScannerRequest::ChangeCounts(q) => {
-                reply(q, async |q| Ok(self.result(q.run)?.change_counts())).await
+            ScannerRequest::ResultBatch(question) => {
+                reply(question, async |question| {
+                    self.result_batch(question.query, question.offset as usize)
+                })
+                .await
             }
-            ScannerRequest::FindRowCondition(q) => {
-                reply(q, async |q| self.row_condition(q).await).await
+            ScannerRequest::ResultJson(question) => {
+                reply(question, async |question| self.result(question.run)?.json()).await
             }
-            ScannerRequest::EndRun(q) => {
-                reply(q, async |q| {
-                    self.end(q.run, q.keeps_result);
+            ScannerRequest::ResultValue(question) => {
+                reply(question, async |question| {
+                    self.result(question.run)?.only_value()
+                })
+                .await
+            }
+            ScannerRequest::ChangeCounts(question) => {
+                reply(question, async |question| {
+                    Ok(self.result(question.run)?.change_counts())
+                })
+                .await
+            }
+            ScannerRequest::FindRowCondition(question) => {
+                reply(question, async |question| {
+                    self.row_condition(question).await
+                })
+                .await
+            }
+            ScannerRequest::EndRun(question) => {
+                reply(question, async |question| {
+                    self.runs.borrow_mut().remove(&question.run);
+                    if !question.keeps_result {
+                        self.drop_result(question.run);
+                    }
                     Ok(())
                 })
                 .await
@@ -142,7 +173,7 @@ impl ScannerSession {
         }
     }
 
-    /// The version that the engine has now.
+    /// Returns the version of the table that the engine has now.
     async fn table(&self) -> Result<Arc<Table>> {
         let known = self.table.borrow().clone();
         let table = self
@@ -152,26 +183,19 @@ impl ScannerSession {
         Ok(self.table.borrow_mut().insert(table).clone())
     }
 
-    async fn row_condition(
-        &self,
-        FindRowCondition {
-            query,
-            row,
-            version,
-        }: FindRowCondition,
-    ) -> Result<String> {
-        let (table, (result, arranged)) = (self.table().await?, self.grid(query)?);
-        let row = arranged
-            .rows(row as usize..row as usize + 1)
-            .first()
-            .copied()
-            .ok_or_else(lost)?;
-        condition(
-            table.schema(pin::version(&table, &version)?.schema_id)?,
-            &result.buffer.gathered(&[row])?,
-        )
+    /// Writes a filter that finds one row of a result's grid in the table.
+    async fn row_condition(&self, question: FindRowCondition) -> Result<String> {
+        let table = self.table().await?;
+        let grid = self.grid(question.query)?;
+        let position = question.row as usize;
+        let rows = grid.arranged.rows(position..position + 1);
+        let row = rows.first().copied().ok_or_else(lost)?;
+
+        let schema = table.schema(pin::version(&table, &question.version)?.schema_id)?;
+        condition(schema, &grid.result.buffer.gathered(&[row])?)
     }
 
+    /// Returns the run with this id, and starts it if there is none.
     fn run(&self, run: u32) -> Rc<ScanRun> {
         self.runs
             .borrow_mut()
@@ -180,49 +204,51 @@ impl ScannerSession {
             .clone()
     }
 
-    fn end(&self, run: u32, keeps_result: bool) {
-        self.runs.borrow_mut().remove(&run);
-        if !keeps_result {
-            self.results.borrow_mut().remove(&run);
-            self.grids.forget(|(query, _)| query.source == run);
-        }
+    fn drop_result(&self, run: u32) {
+        self.results.borrow_mut().remove(&run);
+        self.grids.forget(|key| key.query.source == run);
     }
 
-    async fn preview(&self, id: u32, plan: u32) -> Result<ResultProgress> {
-        let run = self.run(id);
+    /// Adds the plan's next batch to the run's result.
+    async fn preview(&self, run_id: u32, plan: u32) -> Result<ResultProgress> {
+        let run = self.run(run_id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
+        let batch = batch.unwrap_or(run.no_rows(plan)?);
         Ok(ResultProgress {
-            rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?,
+            rows: self.append(run_id, batch, ResultState::done_if(is_done))?,
             reads: run.reads(),
             is_done,
         })
     }
 
-    /// It holds at most about twice the limit, however many rows the plan gives.
-    async fn preview_sorted(
-        &self,
-        PreviewSorted {
-            run: id,
+    /// Adds the plan's next batch to a result that keeps only the first rows in some order.
+    ///
+    /// The result holds at most about twice the limit, however many rows the plan gives.
+    async fn preview_sorted(&self, question: PreviewSorted) -> Result<ResultProgress> {
+        let PreviewSorted {
+            run: run_id,
             plan,
             sort,
             limit,
-        }: PreviewSorted,
-    ) -> Result<ResultProgress> {
-        let run = self.run(id);
+        } = question;
+        let run = self.run(run_id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
-        let mut rows = self.append(id, batch.unwrap_or(run.no_rows(plan)?), false)?;
+        let batch = batch.unwrap_or(run.no_rows(plan)?);
+        let mut rows = self.append(run_id, batch, ResultState::Growing)?;
+
         if is_done || rows > limit.saturating_mul(2) {
-            let result = self.results.borrow_mut().remove(&id).ok_or_else(lost)?;
+            let result = self.results.borrow_mut().remove(&run_id).ok_or_else(lost)?;
             let query = ResultQuery {
-                source: id,
+                source: run_id,
                 sort: Some(sort),
                 search: String::new(),
             };
-            let first = ArrangedRows::new(Arc::new(result.clone()), &query, None)
+            let first_rows = ArrangedRows::new(Arc::new(result.clone()), &query, None)
                 .rows(0..limit.min(rows) as usize);
-            rows = self.append(id, result.buffer.gathered(&first)?, is_done)?;
+            let kept = result.buffer.gathered(&first_rows)?;
+            rows = self.append(run_id, kept, ResultState::done_if(is_done))?;
         }
         Ok(ResultProgress {
             rows: if is_done { rows } else { 0 },
@@ -231,12 +257,12 @@ impl ScannerSession {
         })
     }
 
-    /// Returns how many rows the result then has.
-    fn append(&self, run: u32, batch: RecordBatch, is_last: bool) -> Result<u64> {
+    /// Adds a batch to a run's result, and returns how many rows the result then has.
+    fn append(&self, run: u32, batch: RecordBatch, state: ResultState) -> Result<u64> {
         let mut results = self.results.borrow_mut();
         let result = results.entry(run).or_default();
         result.buffer.append(batch)?;
-        result.is_done = is_last;
+        result.is_done = matches!(state, ResultState::Done);
         Ok(result.buffer.rows() as u64)
     }
 
@@ -244,23 +270,22 @@ impl ScannerSession {
         self.results.borrow().get(&run).cloned().ok_or_else(lost)
     }
 
-    fn grid(&self, query: ResultQuery) -> Result<(QueryResult, Arc<ArrangedRows>)> {
-        let run = query.source;
-        let result = self.result(run)?;
-        let key = (query, result.buffer.rows());
-        let arrange = || {
-            self.grids.put(
-                key.clone(),
-                Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)),
-            )
+    fn grid(&self, query: ResultQuery) -> Result<ResultGrid> {
+        let result = self.result(query.source)?;
+        let key = ResultGridKey {
+            query,
+            rows: result.buffer.rows(),
         };
-        let arranged = self.grids.peek(&key).unwrap_or_else(arrange);
-        Ok((result, arranged))
+        let arranged = self.grids.get(&key).unwrap_or_else(|| {
+            let arranged = ArrangedRows::new(Arc::new(result.clone()), &key.query, None);
+            self.grids.put(key, Arc::new(arranged))
+        });
+        Ok(ResultGrid { result, arranged })
     }
 
     fn export(&self, query: ResultQuery, format: TextFormat) -> Result<String> {
-        let (result, arranged) = self.grid(query)?;
-        result.whole()?;
+        let ResultGrid { result, arranged } = self.grid(query)?;
+        result.check_done()?;
         match format.delimiter() {
             Some(delimiter) => arranged.export(delimiter),
             None => result.json_lines(&arranged.rows(0..usize::MAX)),
@@ -268,7 +293,24 @@ impl ScannerSession {
     }
 
     fn result_batch(&self, query: ResultQuery, offset: usize) -> Result<Ipc> {
-        let (result, arranged) = self.grid(query)?;
-        ipc::encode(&result.batch(&arranged.rows(offset..offset.saturating_add(EXPORT_STEP)))?)
+        let ResultGrid { result, arranged } = self.grid(query)?;
+        let rows = arranged.rows(offset..offset.saturating_add(EXPORT_STEP));
+        ipc::encode(&result.batch(&rows)?)
+    }
+}
+
+/// Whether more rows may be added to a result.
+enum ResultState {
+    Growing,
+    Done,
+}
+
+impl ResultState {
+    fn done_if(is_last_batch: bool) -> Self {
+        if is_last_batch {
+            Self::Done
+        } else {
+            Self::Growing
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! Answers the page's questions about what one connection has opened.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 
 use icesonde_core::coverage::{Coverage, LoadReport};
 use icesonde_core::selection::{FileKind, FileScope};
-use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage, lock};
+use icesonde_maintenance::table_folders;
 use icesonde_protocol::grid::{GridQuery, TableGrid, TextFormat};
-use icesonde_protocol::question::EngineRequest;
+use icesonde_protocol::question::{CountTotals, EngineRequest, LoadSnapshot, Question};
 use icesonde_protocol::report::{SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
@@ -21,16 +22,15 @@ use crate::diagnosis::analyzer::Analyzer;
 use crate::footer::recorded_file::{FileFooter, RecordedFile};
 use crate::grid::arranged_rows::ArrangedRows;
 use crate::grid::sheet::SheetRows;
-use crate::grid::text_rows::{json_rows, key_value_rows};
+use crate::grid::text_rows::{json_rows, property_rows};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
+use crate::reachable_files::list_reachable_files;
 use crate::reply::{reply, unsupported_format};
-use crate::{
-    commits, evolution, files, footer, reachable_files, schema_fields, shared_metadata, sizes,
-    skew, tree,
-};
+use crate::shared_metadata::answer_metadata_request;
+use crate::{commits, evolution, files, footer, schema_fields, sizes, skew, timeline, tree};
 
-/// A table, or with none opened, single files.
+/// Answers the engine's requests about one table or, with none opened, about single files.
 pub struct EngineSession {
     decoder: Arc<dyn ManifestDecoder>,
     current: Mutex<Arc<OpenVersion>>,
@@ -40,14 +40,31 @@ pub struct EngineSession {
 struct OpenVersion {
     storage: Arc<dyn Storage>,
     table: Option<Arc<Table>>,
-    /// Keyed also by how much has been read, where the rows depend on that.
-    grids: AnswerCache<(GridQuery<TableGrid>, u64, Option<Coverage>), Arc<ArrangedRows>>,
+    grids: AnswerCache<TableGridKey, Arc<ArrangedRows>>,
     analyzer: Analyzer,
+    /// Footers by the location of their file.
     footers: AnswerCache<String, FileFooter>,
-    entries: AnswerCache<(String, u32), Arc<ManifestEntry>>,
+    entries: AnswerCache<EntryKey, Arc<ManifestEntry>>,
+}
+
+/// A grid's query, and how much had been read when its rows were made.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct TableGridKey {
+    query: GridQuery<TableGrid>,
+    /// The analyzer's generation, or 0 for a grid whose rows do not change as more is read.
+    generation: u64,
+    /// How many manifests had been read, for a grid of files or partitions.
+    coverage: Option<Coverage>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct EntryKey {
+    manifest_path: String,
+    position: u32,
 }
 
 impl EngineSession {
+    /// Creates a session with no table open, which gives the manifests that it reads to `decoder`.
     pub fn new(storage: Arc<dyn Storage>, decoder: Arc<dyn ManifestDecoder>) -> Self {
         Self {
             decoder,
@@ -55,42 +72,32 @@ impl EngineSession {
         }
     }
 
-    /// The encoded `Result` of the question's answer. Dropping the future cancels the work.
+    /// Returns the encoded `Result` of the request's answer. Dropping the future cancels the work.
     pub async fn answer(&self, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
         let current = lock(&self.current).clone();
         current.answer(self, request, progress).await
     }
 
+    /// Reads a metadata file and makes it the current version, which keeps what `earlier` has read.
     async fn open(
         &self,
         earlier: &OpenVersion,
         location: &str,
         paths: PathResolution,
     ) -> Result<TableInfo> {
-        let advise = |problem: Problem| {
-            if problem.cause == Cause::TooLarge {
-                problem.remedy(PAST_LIMIT)
-            } else {
-                problem
+        let storage = earlier.storage.clone();
+        let file = match storage.read(location).await {
+            Err(problem) if problem.cause == Cause::TooLarge => {
+                return Err(problem.remedy(PAST_LIMIT));
             }
+            read => read?,
         };
-        let (storage, file) = (
-            earlier.storage.clone(),
-            earlier.storage.read(location).await.map_err(advise)?,
-        );
-        let table = Table::new(
-            storage.clone(),
-            ManifestSupply::Own(self.decoder.clone()),
-            location,
-            paths,
-            file,
-        )?;
+        let supply = ManifestSupply::Own(self.decoder.clone());
+        let table = Table::new(storage.clone(), supply, location, paths, file)?;
         let table = Arc::new(table.after(earlier.table.as_deref()));
-        *lock(&self.current) = OpenVersion::new(
-            storage,
-            Some(table.clone()),
-            earlier.analyzer.for_next_version(),
-        );
+
+        let analyzer = earlier.analyzer.for_next_version();
+        *lock(&self.current) = OpenVersion::new(storage, Some(table.clone()), analyzer);
         Ok(tree::table_info(&table))
     }
 }
@@ -114,157 +121,159 @@ impl OpenVersion {
         progress: &dyn Fn(Coverage),
     ) -> Vec<u8> {
         let table = || self.table();
+        let analyzer = &self.analyzer;
         match request {
-            EngineRequest::OpenTable(q) => {
-                reply(q, async |q| session.open(self, &q.location, q.paths).await).await
-            }
-            EngineRequest::PinSnapshot(q) => {
-                reply(q, async |q| {
-                    pin_with_filter(table()?, q.at.as_deref(), q.filter)
+            EngineRequest::OpenTable(question) => {
+                reply(question, async |question| {
+                    session.open(self, &question.location, question.paths).await
                 })
                 .await
             }
-            EngineRequest::LoadSnapshot(q) => {
-                reply(q, async |q| {
-                    let pruner = Pruner::of(table()?, q.filter.as_ref())?;
-                    let report = table()?
-                        .load(q.snapshot, pruner.as_ref(), q.allows_sample, progress)
-                        .await;
-                    Ok(LoadReport {
-                        warnings: load_warnings(table()?, q.snapshot),
-                        ..report
-                    })
+            EngineRequest::PinSnapshot(question) => {
+                reply(question, async |question| {
+                    pin_with_filter(table()?, question.at.as_deref(), question.filter)
                 })
                 .await
             }
-            EngineRequest::CountTotals(q) => {
-                reply(q, async |q| self.summary(q.snapshot).await).await
-            }
-            EngineRequest::PlanFiles(q) => {
-                reply(q, async |q| {
-                    table()?
-                        .plan(q.snapshot, &Pruner::new(table()?, &q.filter)?)
-                        .await
+            EngineRequest::LoadSnapshot(question) => {
+                reply(question, async |question| {
+                    self.load_snapshot(&question, progress).await
                 })
                 .await
             }
-            EngineRequest::ListReachableFiles(q) => {
-                reply(q, async |q| {
-                    reachable_files::list_reachable_files(
-                        table()?,
-                        q.snapshot,
-                        q.with_data,
-                        q.limit as usize,
-                    )
-                    .await
+            EngineRequest::CountTotals(question) => {
+                reply(question, async |question| {
+                    self.count_totals(question.snapshot).await
                 })
                 .await
             }
-            EngineRequest::Folders(q) => {
-                reply(q, async |_| {
-                    Ok(icesonde_maintenance::table_folders::footprint(table()?).await)
+            EngineRequest::PlanFiles(question) => {
+                reply(question, async |question| {
+                    let pruner = Pruner::new(table()?, &question.filter)?;
+                    table()?.plan(question.snapshot, &pruner).await
                 })
                 .await
             }
-            EngineRequest::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
-            EngineRequest::Sizes(q) => {
-                reply(q, async |q| sizes::size_report(table()?, &q.scope, q.kind)).await
-            }
-            EngineRequest::Skew(q) => reply(q, async |q| skew::skew_report(table()?, &q)).await,
-            EngineRequest::Timeline(q) => {
-                reply(q, async |_| {
-                    Ok(crate::timeline::history(&table()?.metadata))
+            EngineRequest::ListReachableFiles(question) => {
+                reply(question, async |question| {
+                    list_reachable_files(table()?, &question).await
                 })
                 .await
             }
-            EngineRequest::InspectCommit(q) => {
-                reply(q, async |q| commits::commit_report(table()?, q.snapshot)).await
-            }
-            EngineRequest::Evolution(q) => {
-                reply(q, async |_| Ok(evolution::schema_report(table()?))).await
-            }
-            EngineRequest::ManifestFacts(q) => {
-                reply(q, async |q| {
-                    tree::manifest_facts(table()?, q.snapshot, &q.manifest).await
+            EngineRequest::Folders(question) => {
+                reply(question, async |_| {
+                    Ok(table_folders::footprint(table()?).await)
                 })
                 .await
             }
-            EngineRequest::EntryFacts(q) => {
-                reply(q, async |q| {
-                    let entry = self.entry(q.snapshot, &q.manifest, q.entry).await?;
-                    let live = tree::load_manifest(table()?, q.snapshot, &q.manifest).await?;
-                    tree::entry_facts(table()?, &live, &q.manifest, q.entry, &entry)
+            EngineRequest::Headline(question) => {
+                reply(question, async |question| self.headline(&question.scope)).await
+            }
+            EngineRequest::Sizes(question) => {
+                reply(question, async |question| {
+                    sizes::size_report(table()?, &question.scope, question.kind)
                 })
                 .await
             }
-            EngineRequest::InspectFile(q) => {
-                reply(q, async |q| {
-                    let recorded = self.recorded(q.snapshot, &q.path)?;
+            EngineRequest::Skew(question) => {
+                reply(question, async |question| {
+                    skew::skew_report(table()?, &question)
+                })
+                .await
+            }
+            EngineRequest::Timeline(question) => {
+                reply(question, async |_| {
+                    Ok(timeline::history(&table()?.metadata))
+                })
+                .await
+            }
+            EngineRequest::InspectCommit(question) => {
+                reply(question, async |question| {
+                    commits::commit_report(table()?, question.snapshot)
+                })
+                .await
+            }
+            EngineRequest::Evolution(question) => {
+                reply(question, async |_| Ok(evolution::schema_report(table()?))).await
+            }
+            EngineRequest::ManifestFacts(question) => {
+                reply(question, async |question| {
+                    tree::manifest_facts(table()?, question.snapshot, &question.manifest).await
+                })
+                .await
+            }
+            EngineRequest::EntryFacts(question) => {
+                reply(question, async |question| {
+                    let path = &question.manifest;
+                    let entry = self.entry(question.snapshot, path, question.entry).await?;
+                    let live = tree::load_manifest(table()?, question.snapshot, path).await?;
+                    tree::entry_facts(table()?, &live, path, question.entry, &entry)
+                })
+                .await
+            }
+            EngineRequest::InspectFile(question) => {
+                reply(question, async |question| {
+                    let recorded = self.recorded_file(question.snapshot, &question.path)?;
                     let footer = self.footer(&recorded).await;
                     Ok(recorded.report(footer))
                 })
                 .await
             }
-            EngineRequest::Analyze(q) => {
-                reply(q, async |q| {
-                    Ok(self
-                        .analyzer
-                        .topic_report(table()?, q.inquiry)
-                        .sections
-                        .clone())
+            EngineRequest::Analyze(question) => {
+                reply(question, async |question| {
+                    let report = analyzer.topic_report(table()?, question.inquiry);
+                    Ok(report.sections.clone())
                 })
                 .await
             }
-            EngineRequest::Collect(q) => {
-                reply(q, async |q| {
-                    self.analyzer
-                        .collect(table()?, &q.inquiry, q.work, progress)
+            EngineRequest::Collect(question) => {
+                reply(question, async |question| {
+                    analyzer
+                        .collect(table()?, &question.inquiry, question.work, progress)
                         .await
                 })
                 .await
             }
-            EngineRequest::CheckHealth(q) => {
-                reply(q, async |q| {
-                    self.analyzer.check_health(table()?, &q.inquiry)
+            EngineRequest::CheckHealth(question) => {
+                reply(question, async |question| {
+                    analyzer.check_health(table()?, &question.inquiry)
                 })
                 .await
             }
-            EngineRequest::ExportHealthReport(q) => {
-                reply(q, async |q| {
-                    self.analyzer.export_health_report(table()?, &q)
+            EngineRequest::ExportHealthReport(question) => {
+                reply(question, async |question| {
+                    analyzer.export_health_report(table()?, &question)
                 })
                 .await
             }
-            EngineRequest::SimulateExpiry(q) => {
-                reply(q, async |q| {
-                    self.analyzer.simulate_expiry(table()?, &q, progress).await
+            EngineRequest::SimulateExpiry(question) => {
+                reply(question, async |question| {
+                    analyzer
+                        .simulate_expiry(table()?, &question, progress)
+                        .await
                 })
                 .await
             }
-            EngineRequest::TableRows(q) => {
-                reply(q, async |q| {
-                    Ok(self.grid(q.query).await?.page(q.offset, q.limit))
+            EngineRequest::TableRows(question) => {
+                reply(question, async |question| {
+                    let grid = self.grid(question.query).await?;
+                    Ok(grid.page(question.offset, question.limit))
                 })
                 .await
             }
-            EngineRequest::TableExport(q) => {
-                reply(q, async |q| self.export(q.query, q.format).await).await
+            EngineRequest::TableExport(question) => {
+                reply(question, async |question| {
+                    self.export(question.query, question.format).await
+                })
+                .await
             }
-            EngineRequest::ShareMetadata(q) => {
-                reply(q, async |q| {
-                    Ok(shared_metadata::answer_metadata_request(table()?, q)
-                        .await?
-                        .into())
+            EngineRequest::ShareMetadata(question) => {
+                reply(question, async |question| {
+                    Ok(answer_metadata_request(table()?, question).await?.into())
                 })
                 .await
             }
         }
-    }
-
-    async fn export(&self, query: GridQuery<TableGrid>, format: TextFormat) -> Result<String> {
-        self.grid(query)
-            .await?
-            .export(format.delimiter().ok_or_else(unsupported_format)?)
     }
 
     fn table(&self) -> Result<&Arc<Table>> {
@@ -273,7 +282,28 @@ impl OpenVersion {
         })
     }
 
-    async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(SnapshotTotals, Vec<String>)> {
+    async fn load_snapshot(
+        &self,
+        question: &LoadSnapshot,
+        progress: &dyn Fn(Coverage),
+    ) -> Result<LoadReport> {
+        let table = self.table()?;
+        let snapshot = question.snapshot;
+        let pruner = Pruner::of(table, question.filter.as_ref())?;
+        let report = table
+            .load(snapshot, pruner.as_ref(), question.allows_sample, progress)
+            .await;
+        Ok(LoadReport {
+            warnings: load_warnings(table, snapshot),
+            ..report
+        })
+    }
+
+    /// Reads every manifest of a snapshot and counts its files, or fails if any cannot be read.
+    async fn count_totals(
+        &self,
+        snapshot: Option<SnapshotId>,
+    ) -> Result<<CountTotals as Question>::Answer> {
         let table = self.table()?;
         if let Some(id) = snapshot {
             table.check_limit(id, &table.manifest_list(id).await?)?;
@@ -282,12 +312,11 @@ impl OpenVersion {
         if let Some(problem) = report.problems.into_iter().next() {
             return Err(problem);
         }
+
         let live = LiveFiles::new(table, snapshot);
         if !live.coverage.is_whole() {
-            return Err(
-                Problem::new(Cause::TooLarge, "too many snapshots were read at once")
-                    .remedy("Ask for one at a time."),
-            );
+            let problem = Problem::new(Cause::TooLarge, "too many snapshots were read at once");
+            return Err(problem.remedy("Ask for one at a time."));
         }
         Ok((live.totals(), load_warnings(table, snapshot)))
     }
@@ -297,40 +326,49 @@ impl OpenVersion {
         let snapshot = scope.snapshot.map(|id| table.snapshot(id)).transpose()?;
         let live = LiveFiles::in_scope(table, scope)?;
         let filter = live.filter(&scope.selection, FileKind::All)?;
+        let is_narrowed = !scope.selection.is_empty() || scope.filter.is_some();
         Ok(SnapshotFigures {
             coverage: live.coverage,
             all: live.totals(),
             is_all_read: live.is_all_read,
-            selected: (!scope.selection.is_empty() || scope.filter.is_some())
-                .then(|| live.totals_of(&filter)),
+            selected: is_narrowed.then(|| live.totals_of(&filter)),
             stated: snapshot.map(history::stated).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
             writer: snapshot.and_then(history::writer),
         })
     }
 
-    fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<RecordedFile> {
+    fn recorded_file(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<RecordedFile> {
         RecordedFile::find(self.table.as_deref(), snapshot, path)
     }
 
     async fn footer(&self, recorded: &RecordedFile) -> Result<FileFooter> {
+        let location = recorded.location.clone();
         self.footers
-            .get(recorded.location.clone(), recorded.read(&*self.storage))
+            .get_or_make(location, recorded.read_footer(&*self.storage))
             .await
     }
 
     async fn entry(
         &self,
         snapshot: SnapshotId,
-        manifest: &str,
-        entry: u32,
+        manifest_path: &str,
+        position: u32,
     ) -> Result<Arc<ManifestEntry>> {
-        let read = async {
-            Ok(Arc::new(
-                tree::read_entry(self.table()?, snapshot, manifest, entry).await?,
-            ))
+        let key = EntryKey {
+            manifest_path: manifest_path.to_owned(),
+            position,
         };
-        self.entries.get((manifest.to_owned(), entry), read).await
+        let read = async {
+            let entry = tree::read_entry(self.table()?, snapshot, manifest_path, position).await?;
+            Ok(Arc::new(entry))
+        };
+        self.entries.get_or_make(key, read).await
+    }
+
+    async fn export(&self, query: GridQuery<TableGrid>, format: TextFormat) -> Result<String> {
+        let grid = self.grid(query).await?;
+        grid.export(format.delimiter().ok_or_else(unsupported_format)?)
     }
 
     async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<ArrangedRows>> {
@@ -341,63 +379,61 @@ impl OpenVersion {
         };
         let coverage = match &query.source {
             TableGrid::Files { scope, .. } | TableGrid::Partitions { scope } => {
-                Some(self.table()?.coverage(
-                    scope.snapshot,
-                    Pruner::of(self.table()?, scope.filter.as_ref())?.as_ref(),
-                ))
+                let table = self.table()?;
+                let pruner = Pruner::of(table, scope.filter.as_ref())?;
+                Some(table.coverage(scope.snapshot, pruner.as_ref()))
             }
             _ => None,
         };
-        let arrange = async {
-            Ok(Arc::new(ArrangedRows::new(
-                self.rows(&query.source).await?,
-                &query,
-                coverage,
-            )))
-        };
+
         // An outdated grid would hold on to manifests that the store has let go.
         self.grids
-            .forget(|(own, earlier, _)| own.source.follows_loading() && *earlier < generation);
-        self.grids
-            .get((query.clone(), generation, coverage), arrange)
-            .await
+            .forget(|key| key.query.source.follows_loading() && key.generation < generation);
+
+        let key = TableGridKey {
+            query: query.clone(),
+            generation,
+            coverage,
+        };
+        let arrange = async {
+            let rows = self.rows(&query.source).await?;
+            Ok(Arc::new(ArrangedRows::new(rows, &query, coverage)))
+        };
+        self.grids.get_or_make(key, arrange).await
     }
 
     async fn rows(&self, source: &TableGrid) -> Result<Arc<dyn SheetRows>> {
         let table = || self.table();
-        Ok(Arc::from(match source {
-            TableGrid::Diagnosis { inquiry, index } => {
-                return self.analyzer.grid(table()?, inquiry, *index);
+        let rows = match source {
+            TableGrid::Diagnosis {
+                inquiry: request,
+                index,
+            } => {
+                return self.analyzer.grid(table()?, request, *index);
             }
             TableGrid::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,
             TableGrid::Partitions { scope } => skew::partition_rows(table()?, scope)?,
-
             TableGrid::Commits => commits::commit_rows(table()?),
             TableGrid::Refs => commits::ref_rows(table()?),
             TableGrid::SnapshotLog => commits::snapshot_log_rows(table()?),
             TableGrid::Fields { schema_id } => schema_fields::field_rows(table()?, *schema_id)?,
-            TableGrid::Properties => key_value_rows(
-                table()?
-                    .metadata
-                    .properties
-                    .clone()
-                    .into_iter()
-                    .map(|(k, v)| (k, Some(v)))
-                    .collect(),
-            ),
+            TableGrid::Properties => property_rows(&table()?.metadata.properties),
             TableGrid::MetadataJson => tree::metadata_json_rows(table()?)?,
             TableGrid::MetadataLog => tree::metadata_log_rows(table()?),
             TableGrid::Statistics => tree::statistics_rows(table()?),
             TableGrid::Manifests { snapshot } => tree::manifest_rows(table()?, *snapshot).await?,
-            TableGrid::Entries { snapshot, manifest } => files::entry_rows(
-                table()?,
-                tree::load_manifest(table()?, *snapshot, manifest).await?,
-            ),
+            TableGrid::Entries { snapshot, manifest } => {
+                let live = tree::load_manifest(table()?, *snapshot, manifest).await?;
+                files::entry_rows(table()?, live)
+            }
             TableGrid::EntryMetrics {
                 snapshot,
                 manifest,
                 entry,
-            } => tree::metric_rows(table()?, &*self.entry(*snapshot, manifest, *entry).await?),
+            } => {
+                let entry = self.entry(*snapshot, manifest, *entry).await?;
+                tree::metric_rows(table()?, &entry)
+            }
             TableGrid::EntryJson {
                 snapshot,
                 manifest,
@@ -408,9 +444,10 @@ impl OpenVersion {
                 path,
                 part,
             } => {
-                let footer = self.footer(&self.recorded(*snapshot, path)?).await?;
+                let footer = self.footer(&self.recorded_file(*snapshot, path)?).await?;
                 footer::rows(&*self.storage, self.table.clone(), footer, *part).await?
             }
-        }))
+        };
+        Ok(Arc::from(rows))
     }
 }

@@ -1,4 +1,6 @@
-//! The scanner borrows the engine's metadata, so that both see one version of the table and what is kept is not fetched again.
+//! Lets the scanner use the engine's metadata.
+//!
+//! So both workers see one version of the table, and what the engine keeps is not fetched again.
 
 use std::sync::Arc;
 
@@ -7,22 +9,27 @@ use bytes::Bytes;
 use icesonde_core::{PathResolution, Result, SnapshotId, Storage};
 use icesonde_protocol::message::{Decodable, decode, encode};
 use icesonde_protocol::question::{Question, ShareMetadata};
+use icesonde_scan::planned_scan::lost;
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_table::table::{ManifestSupply, MetadataSource, Table};
 use serde::{Deserialize, Serialize};
 
-/// Puts a question to the engine's session.
+/// Carries the scanner's questions to the engine's session.
 #[async_trait]
 pub trait EngineClient: Send + Sync {
+    /// Puts the question to the engine, and returns its answer or its problem.
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer>;
 }
 
+/// What the scanner encodes into a [`ShareMetadata`].
 #[derive(Serialize, Deserialize)]
 enum MetadataRequest {
-    /// Unless its metadata file is still this one.
+    /// Asks for the metadata file, unless the engine's is still the one at this location.
     Table(Option<String>),
+    /// Asks for a snapshot's manifest list.
     List(SnapshotId),
+    /// Asks for a decoded manifest, with the metrics of only the fields in `metrics_for`.
     Manifest {
         snapshot: SnapshotId,
         file: Box<ManifestFile>,
@@ -30,6 +37,7 @@ enum MetadataRequest {
     },
 }
 
+/// All that the scanner needs to open the engine's version of the table.
 #[derive(Serialize, Deserialize)]
 struct MetadataFile {
     location: String,
@@ -38,78 +46,68 @@ struct MetadataFile {
     content: Vec<u8>,
 }
 
+/// Answers the scanner from the engine's table. The scanner knows which type the bytes encode.
 pub(crate) async fn answer_metadata_request(
     table: &Table,
     question: ShareMetadata,
 ) -> Result<Vec<u8>> {
-    Ok(match decode(&question.wanted)? {
-        MetadataRequest::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(
-            || MetadataFile {
+    match decode(&question.wanted)? {
+        MetadataRequest::Table(known_location) => {
+            let is_outdated = known_location.as_ref() != Some(&table.location);
+            let file = is_outdated.then(|| MetadataFile {
                 location: table.location.clone(),
                 paths: table.paths.clone(),
                 content: table.file.to_vec(),
-            },
-        )),
+            });
+            Ok(encode(&file))
+        }
         MetadataRequest::List(snapshot) => {
             table.store.trim(&[]);
-            encode(&table.manifest_list(snapshot).await?.to_vec())
+            Ok(encode(&table.manifest_list(snapshot).await?.to_vec()))
         }
         MetadataRequest::Manifest {
             snapshot,
             file,
             metrics_for,
         } => {
-            let mut manifest =
-                Manifest::clone(&*table.manifest_with(snapshot, &file, &metrics_for).await?);
+            let cached = table.manifest_with(snapshot, &file, &metrics_for).await?;
+            let mut manifest = Manifest::clone(&cached);
             manifest
                 .metrics
                 .retain(|column| metrics_for.contains(&column.field_id));
             table.store.partitions().release(&mut manifest);
-            encode(&manifest)
+            Ok(encode(&manifest))
         }
-    })
+    }
 }
 
+/// The scanner's source of metadata, which asks the engine for each part.
 #[derive(Clone)]
 pub(crate) struct EngineMetadataSource(pub Arc<dyn EngineClient>);
 
 impl EngineMetadataSource {
-    async fn borrow<T: Decodable>(&self, wanted: MetadataRequest) -> Result<T> {
-        decode(
-            &self
-                .0
-                .ask(ShareMetadata {
-                    wanted: encode(&wanted),
-                })
-                .await?,
-        )
+    async fn ask<T: Decodable>(&self, request: MetadataRequest) -> Result<T> {
+        let question = ShareMetadata {
+            wanted: encode(&request),
+        };
+        decode(&self.0.ask(question).await?)
     }
 
+    /// Returns the version of the table that the engine has now, which may be `known` itself.
     pub(crate) async fn table(
         &self,
         storage: Arc<dyn Storage>,
         known: Option<Arc<Table>>,
     ) -> Result<Arc<Table>> {
-        let newer = self
-            .borrow(MetadataRequest::Table(
-                known.as_ref().map(|table| table.location.clone()),
-            ))
-            .await?;
-        let Some(MetadataFile {
-            location,
-            paths,
-            content,
-        }) = newer
-        else {
-            return known.ok_or_else(icesonde_scan::planned_scan::lost);
+        let known_location = known.as_ref().map(|table| table.location.clone());
+        let newer: Option<MetadataFile> = self.ask(MetadataRequest::Table(known_location)).await?;
+        let Some(file) = newer else {
+            return known.ok_or_else(lost);
         };
-        let table = Table::new(
-            storage,
-            ManifestSupply::Borrowed(Arc::new(self.clone())),
-            &location,
-            paths,
-            Bytes::from(content),
-        )?;
+
+        let supply = ManifestSupply::Borrowed(Arc::new(self.clone()));
+        let content = Bytes::from(file.content);
+        let table = Table::new(storage, supply, &file.location, file.paths, content)?;
         Ok(Arc::new(table.after(known.as_deref())))
     }
 }
@@ -117,7 +115,7 @@ impl EngineMetadataSource {
 #[async_trait]
 impl MetadataSource for EngineMetadataSource {
     async fn manifest_list(&self, snapshot: SnapshotId) -> Result<Vec<ManifestFile>> {
-        self.borrow(MetadataRequest::List(snapshot)).await
+        self.ask(MetadataRequest::List(snapshot)).await
     }
 
     async fn manifest(
@@ -126,11 +124,11 @@ impl MetadataSource for EngineMetadataSource {
         file: ManifestFile,
         metrics_for: Vec<i32>,
     ) -> Result<Manifest> {
-        self.borrow(MetadataRequest::Manifest {
+        let request = MetadataRequest::Manifest {
             snapshot,
             file: file.into(),
             metrics_for,
-        })
-        .await
+        };
+        self.ask(request).await
     }
 }

@@ -1,7 +1,7 @@
-//! How file sizes are spread.
+//! Works out how file sizes are spread.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{add_to, percentile};
+use icesonde_core::amount::{percentile, total};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_protocol::report::{SizeBucket, SizeReport};
@@ -9,91 +9,105 @@ use icesonde_table::live_files::{EntryFilter, LiveFiles};
 use icesonde_table::properties::target_size;
 use icesonde_table::table::Table;
 
-/// As Amoro defines a fragment.
+/// A file is small if it is under the target size divided by this, as Amoro defines a fragment.
 const SMALL_FRACTION: u64 = 8;
+/// Doublings are split only as far as gives at most this many buckets.
 const MAX_SPLIT_BUCKETS: u32 = 26;
+/// The percentiles that a report gives.
 const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
 
-/// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
+/// The file size that a chart compares its files with.
+#[derive(Clone, Copy)]
+pub(crate) struct ChartTarget {
+    pub bytes: u64,
+    /// False if it is only Iceberg's default.
+    pub is_set: bool,
+}
+
+/// Charts the sizes of delete files for `FileKind::Deletes`, and else those of data files.
+///
+/// A selected range of sizes does not narrow its own chart.
 pub(crate) fn size_report(table: &Table, scope: &FileScope, kind: FileKind) -> Result<SizeReport> {
-    let kind = if kind == FileKind::Deletes {
-        kind
-    } else {
-        FileKind::Data
+    let kind = match kind {
+        FileKind::Deletes => FileKind::Deletes,
+        _ => FileKind::Data,
     };
     let live = LiveFiles::in_scope(table, scope)?;
-    let mut sizes = Vec::new();
     let filter = EntryFilter {
         size: None,
         ..live.filter(&scope.selection, kind)?
     };
+
+    let mut sizes = Vec::new();
     live.for_each(&filter, |_, manifest, entry| {
         sizes.push(manifest.content_size(entry))
     });
     sizes.sort_unstable();
-    Ok(size_distribution(
-        &sizes,
-        &sizes,
-        target_size(table, kind),
-        live.coverage,
-    ))
+
+    let (bytes, is_set) = target_size(table, kind);
+    let target = ChartTarget { bytes, is_set };
+    Ok(size_distribution(&sizes, &sizes, target, live.coverage))
 }
 
-/// Both are sorted. The buckets span the first and the last of `span`.
+/// Charts `sizes` in buckets that reach from the first to the last of `span`. Both must be sorted.
 pub(crate) fn size_distribution(
     sizes: &[u64],
     span: &[u64],
-    (target, target_is_set): (u64, bool),
+    target: ChartTarget,
     coverage: Coverage,
 ) -> SizeReport {
-    let small_size = target / SMALL_FRACTION;
+    let small_size = target.bytes / SMALL_FRACTION;
+    let percentiles = PERCENTS.iter().filter_map(|rank| {
+        let size = percentile(sizes, *rank)?;
+        Some((*rank, size.round() as u64))
+    });
     SizeReport {
         coverage,
-        buckets: buckets(sizes, span, target),
+        buckets: buckets(sizes, span, target.bytes),
         files: sizes.len() as u64,
-        target,
-        target_is_set,
+        target: target.bytes,
+        target_is_set: target.is_set,
         small_size,
         small_files: sizes.partition_point(|size| *size < small_size) as u64,
-        percentiles: PERCENTS
-            .iter()
-            .filter_map(|p| Some((*p, percentile(sizes, *p)?.round() as u64)))
-            .collect(),
+        percentiles: percentiles.collect(),
     }
 }
 
-/// Doublings, each split further where there are few of them.
+/// Makes a bucket for each doubling of the size, or up to three where there are few doublings.
 fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<SizeBucket> {
     let (Some(least), Some(most)) = (span.first(), span.last()) else {
         return Vec::new();
     };
-    let power = |size: u64| size.max(1).ilog2();
-    let (first, end) = (
-        power(*least).min(power(target).saturating_sub(4)),
-        power(*most).max(power(target)) + 1,
-    );
-    let parts = if first < 4 {
+    let power_of_two = |size: u64| size.max(1).ilog2();
+    let first_power = power_of_two(*least).min(power_of_two(target).saturating_sub(4));
+    let end_power = power_of_two(*most).max(power_of_two(target)) + 1;
+    let parts = if first_power < 4 {
         1
     } else {
-        (MAX_SPLIT_BUCKETS / (end - first)).clamp(1, 3)
+        (MAX_SPLIT_BUCKETS / (end_power - first_power)).clamp(1, 3)
     };
-    let edge = |step: u32| match (step / parts, step % parts) {
-        (0, 0) => 0,
-        (power, part) => {
-            ((1_u64 << power) as f64 * (f64::from(part) / f64::from(parts)).exp2()).round() as u64
-        }
-    };
-    let below = |size: u64| sorted.partition_point(|other| *other < size);
+
+    let count_below = |limit: u64| sorted.partition_point(|size| *size < limit);
     let bucket = |step: u32| {
-        let sizes = edge(step)..edge(step + 1);
-        let inside = &sorted[below(sizes.start)..below(sizes.end)];
-        let mut bytes = 0;
-        inside.iter().for_each(|size| add_to(&mut bytes, *size));
+        let sizes = bucket_edge(step, parts)..bucket_edge(step + 1, parts);
+        let inside = &sorted[count_below(sizes.start)..count_below(sizes.end)];
         SizeBucket {
             sizes,
             files: inside.len() as u64,
-            bytes,
+            bytes: total(inside.iter().copied()),
         }
     };
-    (first * parts..end * parts).map(bucket).collect()
+    (first_power * parts..end_power * parts)
+        .map(bucket)
+        .collect()
+}
+
+/// Returns 2 to the power of `step / parts`, but 0 for the first step, so that empty files count.
+fn bucket_edge(step: u32, parts: u32) -> u64 {
+    if step == 0 {
+        return 0;
+    }
+    let doubling = (1_u64 << (step / parts)) as f64;
+    let fraction = f64::from(step % parts) / f64::from(parts);
+    (doubling * fraction.exp2()).round() as u64
 }

@@ -1,6 +1,7 @@
-//! The writer's side of the page: forms and SQL into typed actions, and typed plans into previews and statements.
+//! Turns forms and SQL into typed actions, and typed plans into previews and statements.
 //!
-//! Nothing here decides what a commit does. That is `icesonde-transaction`'s job.
+//! Nothing here decides what a commit does. That is `icesonde-transaction`'s job. Start at
+//! [`session`], which answers the page.
 
 pub(crate) mod forms;
 pub(crate) mod handoff;

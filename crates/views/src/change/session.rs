@@ -11,9 +11,10 @@ use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::catalog::open::open_catalog;
 use icesonde_transaction::write_env::WriteEnv;
 
-use super::forms::controls::forms;
+use super::forms::controls::action_forms;
 use super::stages::Change;
 
+/// Answers the writer's requests. It holds one change at a time.
 pub struct ChangeSession {
     env: WriteEnv,
     change: Mutex<Option<Change>>,
@@ -24,6 +25,7 @@ fn no_change() -> Problem {
 }
 
 impl ChangeSession {
+    /// Creates a session with no change, which reads and writes through `env`.
     pub fn new(env: WriteEnv) -> Self {
         Self {
             env,
@@ -31,24 +33,35 @@ impl ChangeSession {
         }
     }
 
-    /// The encoded `Result` of the question's answer.
+    /// Returns the encoded `Result` of the request's answer.
     pub async fn answer(&self, request: WriterRequest, progress: Progress<'_>) -> Vec<u8> {
         match request {
-            WriterRequest::Forms(q) => encode(&self.forms(&q.target).await),
-            WriterRequest::Propose(q) => encode(&self.propose(q.target, q.draft, progress).await),
-            WriterRequest::Advance(q) => encode(&self.advance(q.step, progress).await),
+            WriterRequest::Forms(question) => encode(&self.forms(&question.target).await),
+            WriterRequest::Propose(question) => encode(
+                &self
+                    .propose(question.target, question.draft, progress)
+                    .await,
+            ),
+            WriterRequest::Advance(question) => {
+                encode(&self.advance(question.step, progress).await)
+            }
             WriterRequest::FileList(_) => encode(&self.file_list().await),
         }
     }
 
-    pub(crate) async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
+    /// Lists the forms for the target's table or, if it has none, for its catalog.
+    async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
         let catalog = open_catalog(&self.env, &target.venue);
-        Ok(forms(match target.table {
+        let base = match target.table {
             Some(_) => Some(load_target(&self.env, catalog.as_deref(), target, None).await?),
             None => None,
-        }))
+        };
+        Ok(action_forms(base.as_ref()))
     }
 
+    /// Plans a change and returns its preview, without writing anything.
+    ///
+    /// The session's earlier change is forgotten, even if this one cannot be planned.
     pub async fn propose(
         &self,
         target: ChangeTarget,
@@ -58,11 +71,12 @@ impl ChangeSession {
         let mut slot = self.change.lock().await;
         *slot = None;
         let change = Change::propose(&self.env, target, &draft, progress).await?;
-        let stage = change.previewed(None);
+        let stage = change.preview_stage(None);
         *slot = Some(change);
         Ok(stage)
     }
 
+    /// Takes a step of the proposed change, such as its commit. It fails if none is proposed.
     pub async fn advance(&self, step: ChangeStep, progress: Progress<'_>) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
         slot.as_mut()
@@ -71,39 +85,35 @@ impl ChangeSession {
             .await
     }
 
+    /// Lists, as CSV, the files that the proposed change leaves unneeded. It fails if there is no
+    /// such change.
     pub async fn file_list(&self) -> Result<String> {
         let slot = self.change.lock().await;
-        let files = slot
-            .as_ref()
-            .ok_or_else(no_change)?
-            .transaction
-            .leftovers()
-            .map_or(&[][..], |leftovers| &leftovers.files);
-        let rows = files.iter().map(|file| {
-            // A spreadsheet would run it.
-            let guard = if file.location.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                "'"
-            } else {
-                ""
-            };
-            [
-                format!("{guard}{}", file.location),
-                file.kind.to_owned(),
-                file.size.map(|size| size.to_string()).unwrap_or_default(),
-            ]
-        });
-        let (mut csv, too_large) = (csv::Writer::from_writer(Vec::new()), || {
-            Problem::new(Cause::TooLarge, "the list does not fit in memory")
-        });
-        for row in [["location", "kind", "bytes"].map(str::to_owned)]
-            .into_iter()
-            .chain(rows)
-        {
-            csv.write_record(row).map_err(|_| too_large())?;
+        let change = slot.as_ref().ok_or_else(no_change)?;
+        let files = match change.transaction.leftovers() {
+            Some(leftovers) => &leftovers.files[..],
+            None => &[],
+        };
+
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer
+            .write_record(["location", "kind", "bytes"])
+            .map_err(|_| too_large())?;
+        for file in files {
+            // A spreadsheet would run such a location as a formula.
+            let is_formula = file.location.starts_with(['=', '+', '-', '@', '\t', '\r']);
+            let guard = if is_formula { "'" } else { "" };
+            let location = format!("{guard}{}", file.location);
+            let size = file.size.map(|size| size.to_string()).unwrap_or_default();
+            writer
+                .write_record([location.as_str(), file.kind, size.as_str()])
+                .map_err(|_| too_large())?;
         }
-        csv.into_inner()
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .ok_or_else(too_large)
+        let written = writer.into_inner().map_err(|_| too_large())?;
+        String::from_utf8(written).map_err(|_| too_large())
     }
+}
+
+fn too_large() -> Problem {
+    Problem::new(Cause::TooLarge, "the list does not fit in memory")
 }

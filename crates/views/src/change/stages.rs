@@ -1,4 +1,4 @@
-//! What the user is told at each stage of one change.
+//! Words what the user is told at each stage of one change.
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
@@ -13,47 +13,53 @@ use icesonde_transaction::transaction::{StepOutcome, Transaction, TransactionSta
 use icesonde_transaction::write_env::WriteEnv;
 
 use super::forms::parse::parse_form;
-use super::handoff::dispatch::statements;
+use super::handoff::dispatch::handoff_statements;
 use super::preview::builder::Preview;
 use super::preview::dispatch::preview;
 use super::preview::task_report::report_blocks;
-use super::statement::parse_statement;
+use super::statement::{TargetedAction, parse_statement};
 use super::text::stage_text;
 
 /// A transaction, with the words for its latest plan.
 pub(super) struct Change {
     pub transaction: Transaction,
-    /// The table that the page shows.
+    /// The table that the page shows. A statement may change another.
     open: ChangeTarget,
     preview: Preview,
+    /// The same change for other engines, if they can be given one.
     statements: Option<Statements>,
     /// Whether the plan has changed since the first preview.
     has_changed: bool,
 }
 
 impl Change {
-    pub(crate) async fn propose(
+    /// Parses a filled-in form or a statement, and plans its action.
+    pub(super) async fn propose(
         env: &WriteEnv,
         open: ChangeTarget,
         draft: &Draft,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let (target, action) = if draft.action == SQL {
+        let TargetedAction { target, action } = if draft.action == SQL {
             parse_statement(draft, &open)?
         } else {
-            (open.clone(), parse_form(draft, &open)?)
+            TargetedAction {
+                target: open.clone(),
+                action: parse_form(draft, &open)?,
+            }
         };
         let transaction = Transaction::plan(env, target, action, progress).await?;
         Ok(Self {
             preview: preview(&transaction)?,
-            statements: statements(&transaction, &open).await?,
+            statements: handoff_statements(&transaction, &open).await?,
             transaction,
             open,
             has_changed: false,
         })
     }
 
-    pub(crate) async fn advance(
+    /// Takes one step, and words its outcome.
+    pub(super) async fn advance(
         &mut self,
         step: ChangeStep,
         progress: Progress<'_>,
@@ -68,70 +74,80 @@ impl Change {
             ChangeStep::Abandon => self.transaction.abandon().await?,
             ChangeStep::LookAgain => self.transaction.look_again().await?,
             ChangeStep::DeleteFiles { typed_name } => {
-                let deleted = self.transaction.delete_files(&typed_name, progress).await?;
-                return Ok(self.stage(vec![deleted.map_or_else(Block::Problem, deleted_text)]));
+                let block = match self.transaction.delete_files(&typed_name, progress).await? {
+                    Ok(deleted) => Block::Text(deleted_text(deleted)),
+                    Err(problem) => Block::Problem(problem),
+                };
+                return Ok(self.stage(vec![block]));
             }
         };
         Ok(match outcome {
-            StepOutcome::FilesWritten => self.previewed(None),
-            StepOutcome::Committed { lost_reply, races_lost } => self.committed(lost_reply, races_lost),
-            StepOutcome::PlanChanged => self.changed().await?,
-            StepOutcome::Unknown(problem) => self.unknown(problem),
-            StepOutcome::PartlyDone => self.stage(vec![Block::Warning("The step in doubt has landed, and the later ones were not begun. Make the same change again to finish it.".to_owned())]),
-            StepOutcome::Failed(problem) => {
-                let statements = self.statements.clone().filter(|_| problem.cause == Cause::TooLarge);
-                self.stage([Block::Problem(problem)].into_iter().chain(statements.map(Block::Statements)).collect())
+            StepOutcome::FilesWritten => self.preview_stage(None),
+            StepOutcome::Committed {
+                lost_reply,
+                races_lost,
+            } => self.committed_stage(lost_reply, races_lost),
+            StepOutcome::PlanChanged => self.changed_stage().await?,
+            StepOutcome::Unknown(problem) => self.unknown_stage(problem),
+            StepOutcome::PartlyDone => {
+                let warning = "The step in doubt has landed, and the later ones were not begun. \
+                    Make the same change again to finish it.";
+                self.stage(vec![Block::Warning(warning.to_owned())])
             }
+            StepOutcome::Failed(problem) => self.failed_stage(problem),
         })
     }
 
-    /// `first` heads a preview that is not refused.
-    pub(crate) fn previewed(&self, first: Option<Block>) -> ChangeStage {
-        let shown = self
-            .preview
-            .leading_warnings
-            .iter()
-            .chain(&self.preview.blocks)
-            .cloned();
-        let Some(reason) = self.transaction.refusal() else {
-            return self.stage(first.into_iter().chain(shown).collect());
-        };
+    /// Shows the preview under `heading` or, if the page refuses the change, under the reason.
+    pub(super) fn preview_stage(&self, heading: Option<Block>) -> ChangeStage {
+        let refusal = self.transaction.refusal();
+        let is_refused = refusal.is_some();
+
+        let mut blocks = Vec::new();
+        match refusal {
+            Some(reason) => blocks.push(self.refusal_block(reason)),
+            None => blocks.extend(heading),
+        }
+        blocks.extend_from_slice(&self.preview.leading_warnings);
+        blocks.extend_from_slice(&self.preview.blocks);
+        if is_refused {
+            blocks.extend(self.statements.clone().map(Block::Statements));
+        }
+        self.stage(blocks)
+    }
+
+    /// Words a refusal. It is only an aside if some engine can make the change instead.
+    fn refusal_block(&self, reason: Problem) -> Block {
         let has_statement = self
             .statements
             .iter()
             .flat_map(|statements| &statements.advice)
-            .any(|advice| !advice.sql.is_empty());
-        let why = if has_statement {
-            Block::Aside(format!(
-                "The page does not make this change itself, as {}. {}",
-                reason.detail, reason.remedy
-            ))
-        } else {
-            Block::Problem(reason)
-        };
-        self.stage(
-            [why]
-                .into_iter()
-                .chain(shown)
-                .chain(self.statements.clone().map(Block::Statements))
-                .collect(),
-        )
+            .any(|statement| !statement.sql.is_empty());
+        if !has_statement {
+            return Block::Problem(reason);
+        }
+        Block::Aside(format!(
+            "The page does not make this change itself, as {}. {}",
+            reason.detail, reason.remedy
+        ))
     }
 
-    async fn changed(&mut self) -> Result<ChangeStage> {
+    /// Words the plan again, after another writer's commit has changed it.
+    async fn changed_stage(&mut self) -> Result<ChangeStage> {
         self.preview = preview(&self.transaction)?;
-        self.statements = statements(&self.transaction, &self.open).await?;
+        self.statements = handoff_statements(&self.transaction, &self.open).await?;
         self.has_changed = true;
-        let warning = "Another writer has changed things since the preview, and this change was not committed. This is how it stands now.";
-        Ok(self.previewed(Some(Block::Warning(warning.to_owned()))))
+        let warning = "Another writer has changed things since the preview, and this change was \
+            not committed. This is how it stands now.";
+        Ok(self.preview_stage(Some(Block::Warning(warning.to_owned()))))
     }
 
-    fn committed(&mut self, lost_reply: Option<Problem>, races_lost: u32) -> ChangeStage {
+    fn committed_stage(&mut self, lost_reply: Option<Problem>, races_lost: u32) -> ChangeStage {
         let mut blocks = Vec::new();
-        if let Some(fault) = lost_reply {
+        if let Some(problem) = lost_reply {
             blocks.push(Block::Warning(format!(
                 "The reply was lost ({}), but the change was found in the catalog.",
-                fault.detail
+                problem.detail
             )));
         }
         if races_lost > 0 {
@@ -144,47 +160,52 @@ impl Change {
             blocks.extend(report_blocks(report));
             return self.stage(blocks);
         }
-        // The plan that landed may differ in what is not compared, such as a dropped table's last metadata file.
+
+        // The plan that landed may differ in what is not compared, such as a dropped table's last
+        // metadata file.
         if let Ok(latest) = preview(&self.transaction) {
             self.preview = latest;
         }
-        blocks.extend(
-            self.preview
-                .after_commit
-                .iter()
-                .chain(&self.preview.blocks)
-                .cloned(),
-        );
+        blocks.extend_from_slice(&self.preview.after_commit);
+        blocks.extend_from_slice(&self.preview.blocks);
         self.stage(blocks)
     }
 
-    fn unknown(&self, problem: Option<Problem>) -> ChangeStage {
-        let next = match self.transaction.current_plan().work {
+    /// Says what to do while it is not known whether the commit has landed.
+    fn unknown_stage(&self, problem: Option<Problem>) -> ChangeStage {
+        let advice = match self.transaction.current_plan().work {
             CommitWork::Steps(_) => {
                 "If it stays so, make the same change again: that finishes what was begun."
             }
             CommitWork::Task(_) => {
-                "If it stays so, see in History that it is not there before you make it again, or both may take effect."
+                "If it stays so, see in History that it is not there before you make it again, or \
+                 both may take effect."
             }
             _ => {
                 "If it stays so, preview the change again: at most one of the two can take effect."
             }
         };
-        let text = format!(
-            "The change has not been found in the catalog, but it may still arrive. No file has been deleted. Look again in a moment. {next}"
+        let warning = format!(
+            "The change has not been found in the catalog, but it may still arrive. No file has \
+             been deleted. Look again in a moment. {advice}"
         );
-        self.stage(
-            [Block::Warning(text)]
-                .into_iter()
-                .chain(problem.map(Block::Problem))
-                .collect(),
-        )
+        let mut blocks = vec![Block::Warning(warning)];
+        blocks.extend(problem.map(Block::Problem));
+        self.stage(blocks)
     }
 
-    fn stage(&self, blocks: Vec<Block>) -> ChangeStage {
-        let transaction = &self.transaction;
-        let plan = transaction.current_plan();
-        let state = match transaction.status() {
+    /// Shows a failure. A change that was too large for the page is offered to other engines.
+    fn failed_stage(&self, problem: Problem) -> ChangeStage {
+        let is_too_large = problem.cause == Cause::TooLarge;
+        let mut blocks = vec![Block::Problem(problem)];
+        if is_too_large {
+            blocks.extend(self.statements.clone().map(Block::Statements));
+        }
+        self.stage(blocks)
+    }
+
+    fn state(&self) -> ChangeState {
+        match self.transaction.status() {
             TransactionStatus::Planned if self.has_changed => ChangeState::Changed,
             TransactionStatus::Planned => ChangeState::Previewed,
             TransactionStatus::NothingToCommit => ChangeState::Listed,
@@ -193,18 +214,27 @@ impl Change {
             TransactionStatus::Unknown => ChangeState::Unknown,
             TransactionStatus::Failed => ChangeState::Failed,
             TransactionStatus::FilesDeleted => ChangeState::Deleted,
-        };
+        }
+    }
+
+    /// Puts these blocks together with the transaction's present state.
+    fn stage(&self, blocks: Vec<Block>) -> ChangeStage {
+        let transaction = &self.transaction;
+        let plan = transaction.current_plan();
+        let state = self.state();
         let table = transaction.target().table.as_deref().map(dotted);
-        let unneeded = transaction.leftovers().map(|leftovers| UnneededFiles {
-            amount: leftovers
-                .files
-                .iter()
-                .map(|file| file.size.unwrap_or(0))
-                .collect(),
-            table: table
-                .clone()
-                .filter(|_| transaction.may_delete() && leftovers.refusal.is_none()),
+        let unneeded = transaction.leftovers().map(|leftovers| {
+            let sizes = leftovers.files.iter().map(|file| file.size.unwrap_or(0));
+            let may_delete = transaction.may_delete() && leftovers.refusal.is_none();
+            UnneededFiles {
+                amount: sizes.collect(),
+                table: if may_delete { table.clone() } else { None },
+            }
         });
+        let new_name = match state {
+            ChangeState::Committed => plan.new_name.clone(),
+            _ => None,
+        };
         ChangeStage {
             state,
             title: self.preview.title.clone(),
@@ -213,21 +243,16 @@ impl Change {
             text: stage_text(&self.preview.title, &blocks),
             blocks,
             unneeded,
-            new_name: plan
-                .new_name
-                .clone()
-                .filter(|_| state == ChangeState::Committed),
+            new_name,
         }
     }
 }
 
-fn deleted_text(deleted: DeletedFiles) -> Block {
+fn deleted_text(deleted: DeletedFiles) -> String {
     let report = format!("Deleted {}.", deleted.amount.text("file"));
-    Block::Text(match deleted.already_gone {
-        0 => report,
-        gone => format!(
-            "{report} The store no longer had {} of the list.",
-            counted(gone, "file")
-        ),
-    })
+    if deleted.already_gone == 0 {
+        return report;
+    }
+    let gone = counted(deleted.already_gone, "file");
+    format!("{report} The store no longer had {gone} of the list.")
 }

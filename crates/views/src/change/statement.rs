@@ -1,4 +1,4 @@
-//! A statement that writes, as the action that it stands for.
+//! Turns a SQL statement that writes into the action that it stands for.
 
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::name::{dotted, tidy};
@@ -23,24 +23,26 @@ use super::forms::values::check_size;
 /// What a query calls the open table.
 pub(crate) const OPEN_TABLE_ALIAS: &str = "t";
 
-/// The page's statements put the catalog's name before a table's namespace.
-pub(crate) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> &'a [String] {
-    match name {
-        _ if target.table.as_deref() == Some(name) => name,
-        [catalog, rest @ ..]
-            if rest.len() > 1 && catalog.eq_ignore_ascii_case(&target.subject.catalog) =>
-        {
-            rest
-        }
-        _ => name,
-    }
+/// An action, with the table or the catalog that it changes.
+pub(super) struct TargetedAction {
+    pub target: ChangeTarget,
+    pub action: Action,
 }
 
-/// Gives the action, with the table that the statement names as its target.
-pub(crate) fn parse_statement(
-    draft: &Draft,
-    open: &ChangeTarget,
-) -> Result<(ChangeTarget, Action)> {
+/// Strips the catalog's name, which the page's statements put before a table's namespace.
+pub(super) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> &'a [String] {
+    if target.table.as_deref() != Some(name)
+        && let [catalog, rest @ ..] = name
+        && rest.len() > 1
+        && catalog.eq_ignore_ascii_case(&target.subject.catalog)
+    {
+        return rest;
+    }
+    name
+}
+
+/// Parses a draft's statement. Its target is the table that it names, which may not be `open`.
+pub(super) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<TargetedAction> {
     let text = draft
         .values
         .iter()
@@ -48,36 +50,28 @@ pub(crate) fn parse_statement(
         .map_or("", |(_, text)| text);
     check_size(STATEMENT, text)?;
     let statement = dml::parse(text)?;
-    let is_new = matches!(statement.operation, DmlOperation::CreateTable(_));
-    let name = match (
-        without_catalog(&statement.table, open),
-        open.table.as_deref(),
-    ) {
-        ([only], Some(open_name)) if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) && !is_new => {
+
+    let creates_table = matches!(statement.operation, DmlOperation::CreateTable(_));
+    let written_name = without_catalog(&statement.table, open);
+    let name = match (written_name, open.table.as_deref()) {
+        ([only], Some(open_name))
+            if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) && !creates_table =>
+        {
             open_name.to_vec()
         }
-        ([only], Some([namespace @ .., _])) => [namespace, std::slice::from_ref(only)].concat(),
-        (name, _) => name.to_vec(),
+        // A bare name is in the open table's namespace.
+        ([_], Some([namespace @ .., _])) => [namespace, written_name].concat(),
+        _ => written_name.to_vec(),
     };
-    let target = if is_new {
+    let target = if creates_table {
         ChangeTarget {
             table: None,
             ..open.named(name.clone())
         }
-    } else if open.table.as_ref() == Some(&name) {
-        open.clone()
-    } else if matches!(open.venue, CatalogKind::Outside { .. }) {
-        return Err(Problem::bad_input(format!(
-            "{} is not the open table, and no catalog is open",
-            dotted(&name)
-        ))
-        .remedy("Write t for the open table."));
     } else {
-        ChangeTarget {
-            table: Some(name.clone()),
-            ..open.named(name.clone())
-        }
+        existing_target(open, &name)?
     };
+
     let limit = ReadLimit::default();
     let action = match statement.operation {
         DmlOperation::CreateTable(create) => create_table(name, create)?,
@@ -99,7 +93,23 @@ pub(crate) fn parse_statement(
             limit,
         }),
     };
-    Ok((target, action))
+    Ok(TargetedAction { target, action })
+}
+
+/// Targets the table of this name. Any but the open one can be reached only through a catalog.
+fn existing_target(open: &ChangeTarget, name: &[String]) -> Result<ChangeTarget> {
+    if open.table.as_deref() == Some(name) {
+        return Ok(open.clone());
+    }
+    if matches!(open.venue, CatalogKind::Outside { .. }) {
+        let name = dotted(name);
+        let detail = format!("{name} is not the open table, and no catalog is open");
+        return Err(Problem::bad_input(detail).remedy("Write t for the open table."));
+    }
+    Ok(ChangeTarget {
+        table: Some(name.to_vec()),
+        ..open.named(name.to_vec())
+    })
 }
 
 fn create_table(name: Vec<String>, create: CreateTable) -> Result<Action> {

@@ -1,49 +1,52 @@
-//! A stage as plain text, for a script.
+//! Writes a stage of a change as plain text, for a script.
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::{bytes, count, time};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Block;
+use icesonde_protocol::diagnosis::{Block, Stat};
 
+/// Writes the title, and then each block that has a form as text, on lines of their own.
 pub(super) fn stage_text(title: &str, blocks: &[Block]) -> String {
-    Vec::from_iter(
-        [title.to_owned()]
-            .into_iter()
-            .chain(blocks.iter().flat_map(lines)),
-    )
-    .join("\n")
+    let mut lines = vec![title.to_owned()];
+    for block in blocks {
+        push_lines(block, &mut lines);
+    }
+    lines.join("\n")
 }
 
-fn lines(block: &Block) -> Vec<String> {
-    let cell = |cell: &Cell| match cell {
+fn push_lines(block: &Block, lines: &mut Vec<String>) {
+    match block {
+        Block::Text(text) | Block::Aside(text) | Block::Warning(text) => lines.push(text.clone()),
+        Block::Code { title, text } => lines.push(format!("{title}: {text}")),
+        Block::Problem(problem) => lines.push(problem.to_string()),
+        Block::Stats(stats) => {
+            for Stat { label, value, note } in stats {
+                lines.push(format!("{label}: {value} ({note})"));
+            }
+        }
+        Block::Table(table) => {
+            lines.push(table.titles.join(" | "));
+            for row in &table.rows {
+                lines.push(Vec::from_iter(row.iter().map(cell_text)).join(" | "));
+            }
+        }
+        Block::Statements(statements) => {
+            for engine in Engine::ALL {
+                for sql in &statements.of(engine).sql {
+                    lines.push(format!("{}: {sql};", engine.name()));
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn cell_text(cell: &Cell) -> String {
+    match cell {
         Cell::Text(text) | Cell::Code(text) => text.clone(),
         Cell::Count(value) => count(*value),
         Cell::Bytes(value) => bytes(*value),
-        Cell::Time(ms) => time(*ms),
+        Cell::Time(time_ms) => time(*time_ms),
         _ => "–".to_owned(),
-    };
-    match block {
-        Block::Text(text) | Block::Aside(text) | Block::Warning(text) => vec![text.clone()],
-        Block::Code { title, text } => vec![format!("{title}: {text}")],
-        Block::Problem(problem) => vec![problem.to_string()],
-        Block::Stats(all) => all
-            .iter()
-            .map(|one| format!("{}: {} ({})", one.label, one.value, one.note))
-            .collect(),
-        Block::Table(table) => {
-            let rows = table
-                .rows
-                .iter()
-                .map(|row| Vec::from_iter(row.iter().map(cell)).join(" | "));
-            [table.titles.join(" | ")].into_iter().chain(rows).collect()
-        }
-        Block::Statements(all) => {
-            let each = Engine::ALL
-                .into_iter()
-                .flat_map(|engine| all.of(engine).sql.iter().map(move |sql| (engine, sql)));
-            each.map(|(engine, sql)| format!("{}: {sql};", engine.name()))
-                .collect()
-        }
-        _ => Vec::new(),
     }
 }

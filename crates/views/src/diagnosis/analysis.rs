@@ -1,4 +1,4 @@
-//! A diagnosis under way: the snapshot, and what the page has asked about it.
+//! Holds a diagnosis under way: the snapshot, and what the page has asked about it.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -11,15 +11,19 @@ use icesonde_table::table::Table;
 
 use crate::options::Options;
 
-/// The options that name a column by its id.
-pub(crate) const COLUMN_OPTIONS: [&str; 4] = ["column", "by", "then", "last"];
+/// The option that names the column which the Clustering view draws.
+pub(crate) const DRAWN_COLUMN_OPTION: &str = "column";
+/// The options that name the columns of a simulated sort, in their order.
+pub(crate) const SORT_COLUMN_OPTIONS: [&str; 3] = ["by", "then", "last"];
 
+/// A request for a diagnosis. It dereferences to the context of the snapshot that it is about.
 pub(crate) struct Analysis<'a> {
     context: SnapshotContext<'a>,
     pub request: &'a AnalysisRequest,
 }
 
 impl<'a> Analysis<'a> {
+    /// Starts from what has been read. Only some topics heed the request's filter or partition.
     pub(crate) fn new(
         table: &'a Arc<Table>,
         request: &'a AnalysisRequest,
@@ -37,14 +41,18 @@ impl<'a> Analysis<'a> {
             request.subject.clone(),
             collected,
         )?;
+
+        // Each of these options holds a field id.
         let options = Options(&request.options);
-        context.named_columns = COLUMN_OPTIONS
-            .iter()
+        context.named_columns = [DRAWN_COLUMN_OPTION]
+            .into_iter()
+            .chain(SORT_COLUMN_OPTIONS)
             .filter_map(|name| options.text(name)?.parse().ok())
             .collect();
         Ok(Self { context, request })
     }
 
+    /// Returns the values of the topic's controls.
     pub(crate) fn options(&self) -> Options<'a> {
         Options(&self.request.options)
     }

@@ -1,5 +1,6 @@
 //! Answers the page's requests for diagnoses, and keeps what has been read for them.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use icesonde_core::coverage::Progress;
@@ -18,13 +19,22 @@ use crate::answer_cache::AnswerCache;
 use crate::findings::checks::health_report;
 use crate::grid::sheet::SheetRows;
 
+/// Makes the diagnoses of one version of a table.
 pub(crate) struct Analyzer {
     collector: Collector,
-    /// Keyed also by how much has been read, and whether that includes the manifest list.
-    reports: AnswerCache<(AnalysisRequest, u64, bool), Arc<TopicReport>>,
+    reports: AnswerCache<TopicReportKey, Arc<TopicReport>>,
+}
+
+/// A request, and how much had been read when its report was written.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct TopicReportKey {
+    request: AnalysisRequest,
+    generation: u64,
+    has_manifest_list: bool,
 }
 
 impl Analyzer {
+    /// Creates an analyzer that has read nothing.
     pub(crate) fn new() -> Self {
         Self {
             collector: Collector::default(),
@@ -32,7 +42,7 @@ impl Analyzer {
         }
     }
 
-    /// Only a comparison of two snapshots still holds after a commit.
+    /// Creates the analyzer for after a commit, when only a comparison of snapshots still holds.
     pub(crate) fn for_next_version(&self) -> Self {
         Self {
             collector: self.collector.with_only_difference(),
@@ -40,7 +50,7 @@ impl Analyzer {
         }
     }
 
-    /// Changes whenever more has been read.
+    /// Returns a number that grows whenever more has been read.
     pub(crate) fn generation(&self, table: &Table) -> u64 {
         table.store.generation() + self.collector.surveys().revision
     }
@@ -53,47 +63,52 @@ impl Analyzer {
         Analysis::new(table, request, self.collector.surveys())
     }
 
-    /// A problem ends the report, so that the controls before it can still be changed.
+    /// Writes a topic from what has been read.
+    ///
+    /// A problem only ends the report, so that the controls before it can still be changed.
     pub(crate) fn topic_report(
         &self,
         table: &Arc<Table>,
         request: AnalysisRequest,
     ) -> Arc<TopicReport> {
         let list = request.scope.snapshot.and_then(|id| table.cached_list(id));
-        let key = (request, self.generation(table), list.is_some());
-        self.reports.peek(&key).unwrap_or_else(|| {
-            self.reports
-                .forget(|(_, generation, _)| *generation != key.1);
-            let mut report = TopicReport::default();
-            if let Err(problem) = self
-                .analysis(table, &key.0)
-                .and_then(|analysis| topics::write(&analysis, &mut report))
-            {
-                report.fail(key.0.topic.title(), problem);
-            }
-            self.reports.put(key, Arc::new(report))
-        })
+        let key = TopicReportKey {
+            request,
+            generation: self.generation(table),
+            has_manifest_list: list.is_some(),
+        };
+        if let Some(report) = self.reports.get(&key) {
+            return report;
+        }
+        self.reports
+            .forget(|kept| kept.generation != key.generation);
+
+        let mut report = TopicReport::default();
+        let written = self
+            .analysis(table, &key.request)
+            .and_then(|analysis| topics::write(&analysis, &mut report));
+        if let Err(problem) = written {
+            report.fail(key.request.topic.title(), problem);
+        }
+        self.reports.put(key, Arc::new(report))
     }
 
+    /// Returns the rows of one of a topic's grids, or fails if its report no longer has that many.
     pub(crate) fn grid(
         &self,
         table: &Arc<Table>,
         request: &AnalysisRequest,
         index: u8,
     ) -> Result<Arc<dyn SheetRows>> {
-        let grid = self
-            .topic_report(table, request.clone())
-            .grids
-            .get(usize::from(index))
-            .cloned();
-        grid.ok_or_else(|| {
-            Problem::new(
-                Cause::Cancelled,
-                "these rows are from before more of the table was read",
-            )
-        })
+        let report = self.topic_report(table, request.clone());
+        let Some(grid) = report.grids.get(usize::from(index)) else {
+            let detail = "these rows are from before more of the table was read";
+            return Err(Problem::new(Cause::Cancelled, detail));
+        };
+        Ok(grid.clone())
     }
 
+    /// Does the reading that an offer proposed, and keeps the result for later reports.
     pub(crate) async fn collect(
         &self,
         table: &Arc<Table>,
@@ -101,21 +116,22 @@ impl Analyzer {
         work: Collection,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (analysis, collector) = (self.analysis(table, request)?, &self.collector);
+        let analysis = self.analysis(table, request)?;
+        let collector = &self.collector;
         match work {
             Collection::History => collector.history(table, progress).await.map(drop),
             Collection::Listing => collector.listing(table, progress).await,
             Collection::Bounds => collector.bounds(&analysis, progress).await.map(drop),
             Collection::Footers => collector.footers(&analysis, progress).await,
             Collection::Difference => {
-                collector
-                    .difference(table, topics::compared_snapshots(&analysis)?)
-                    .await
+                let snapshots = topics::compared_snapshots(&analysis)?;
+                collector.difference(table, snapshots).await
             }
             Collection::RowGroups => collector.row_groups(&analysis, progress).await,
         }
     }
 
+    /// Makes every check that what has been read allows.
     pub(crate) fn check_health(
         &self,
         table: &Arc<Table>,
@@ -124,20 +140,17 @@ impl Analyzer {
         Ok(health_report(&self.analysis(table, request)?))
     }
 
+    /// Makes those checks, and writes their report as the text of a file.
     pub(crate) fn export_health_report(
         &self,
         table: &Arc<Table>,
         question: &ExportHealthReport,
     ) -> Result<String> {
         let analysis = self.analysis(table, &question.inquiry)?;
-        Ok(export::write(
-            &analysis,
-            health_report(&analysis),
-            question.format,
-            question.is_redacted,
-        ))
+        Ok(export::write(&analysis, health_report(&analysis), question))
     }
 
+    /// Works out what an expiry would remove. It reads all history if any snapshot would expire.
     pub(crate) async fn simulate_expiry(
         &self,
         table: &Table,
@@ -151,24 +164,25 @@ impl Analyzer {
         let older_than_ms = older_than.and_utc().timestamp_millis();
         let policy =
             expire_snapshots::policy(table, question.now_ms, older_than_ms, question.retain_last)?;
-        let fates = policy.apply(&table.metadata, 0).fates;
-        let snapshots = table
+
+        let retentions = policy.apply(&table.metadata, 0).fates;
+        let expired: Vec<_> = table
             .metadata
             .snapshots()
             .iter()
-            .zip(&fates)
-            .filter(|(_, fate)| !fate.is_retained());
-        let snapshots: Vec<_> = snapshots
+            .zip(&retentions)
+            .filter(|(_, retention)| !retention.is_retained())
             .map(|(snapshot, _)| snapshot.snapshot_id)
             .collect();
+
         let mut freed = expire_snapshots::FreedStorage::default();
-        if !snapshots.is_empty() {
+        if !expired.is_empty() {
             let reachable = self.collector.history(table, progress).await?;
             reachable.whole()?;
-            freed = expire_snapshots::freed(&reachable, &fates)?;
+            freed = expire_snapshots::freed(&reachable, &retentions)?;
         }
         Ok(ExpiryTotals {
-            snapshots,
+            snapshots: expired,
             data: freed.data,
             deletes: freed.deletes,
             metadata: freed.metadata,

@@ -1,4 +1,6 @@
-//! What each survey would cost. There is no offer for one that has nothing left to read.
+//! Offers the reading that a diagnosis still needs, and says what it would cost.
+//!
+//! Each function returns `None` if there is nothing left to read, or if other reading comes first.
 
 use icesonde_core::Cause;
 use icesonde_core::amount::total;
@@ -11,8 +13,12 @@ use super::analysis::Analysis;
 
 /// Work of at most this many requests starts unasked.
 const CHEAP_REQUESTS: u64 = 300;
+/// Manifests of more bytes than this are decoded again only when the user asks.
 const CHEAP_BYTES: u64 = 16 << 20;
+/// How many names one request lists.
 const KEYS_PER_PAGE: u64 = 1000;
+/// Stands for the number of requests of work that must not start unasked, such as a second try.
+const NEVER_CHEAP: u64 = u64::MAX;
 
 fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
     Some(CollectionOffer {
@@ -23,48 +29,36 @@ fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<
     })
 }
 
-/// Most commits write a list and one manifest.
-fn history_requests(analysis: &Analysis) -> u64 {
-    (2 * analysis.table.metadata.snapshots().len()) as u64 + analysis.list.len() as u64
-}
-
-pub(crate) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
-    let lists = counted(
-        analysis.table.metadata.snapshots().len() as u64,
-        "manifest list",
-    );
-    match &analysis.surveys.reachable {
-        Some(reachable) if reachable.unread.is_empty() => None,
-        Some(reachable) => {
-            let cost = format!(
-                "{} of the history could not be read.",
-                counted(reachable.unread.len() as u64, "file")
-            );
-            offer(Collection::History, "Read history again", cost, u64::MAX)
+/// Offers to read the lists and manifests of every snapshot, or to try again if some failed.
+pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
+    if let Some(reachable) = &analysis.surveys.reachable {
+        if reachable.unread.is_empty() {
+            return None;
         }
-        None => {
-            let requests = history_requests(analysis);
-            let cost = format!(
-                "To learn which files each snapshot needs, the page reads {lists} and every distinct manifest: roughly {} requests.",
-                count(requests)
-            );
-            offer(
-                Collection::History,
-                "Read history",
-                cost,
-                if is_within_limit(&analysis.list) {
-                    requests
-                } else {
-                    u64::MAX
-                },
-            )
-        }
+        let files = counted(reachable.unread.len() as u64, "file");
+        let cost = format!("{files} of the history could not be read.");
+        return offer(Collection::History, "Read history again", cost, NEVER_CHEAP);
     }
+
+    // Most commits write a list and one manifest.
+    let snapshots = analysis.table.metadata.snapshots().len() as u64;
+    let mut requests = 2 * snapshots + analysis.list.len() as u64;
+    let cost = format!(
+        "To learn which files each snapshot needs, the page reads {} and every distinct manifest: \
+         roughly {} requests.",
+        counted(snapshots, "manifest list"),
+        count(requests)
+    );
+    if !is_within_limit(&analysis.list) {
+        requests = NEVER_CHEAP;
+    }
+    offer(Collection::History, "Read history", cost, requests)
 }
 
-/// It follows the history.
-pub(crate) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
-    let pages = (analysis.surveys.reachable.as_ref()?.objects.len() as u64)
+/// Offers to list the table's location once the history has been read, or again if it was denied.
+pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
+    let reachable = analysis.surveys.reachable.as_ref()?;
+    let pages = (reachable.objects.len() as u64)
         .div_ceil(KEYS_PER_PAGE)
         .max(1);
     let cost = format!(
@@ -74,23 +68,22 @@ pub(crate) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
     match &analysis.surveys.inventory {
         None => offer(Collection::Listing, "List the location", cost, pages * 10),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
-            offer(Collection::Listing, "List it again", cost, u64::MAX)
+            offer(Collection::Listing, "List it again", cost, NEVER_CHEAP)
         }
         Some(_) => None,
     }
 }
 
-pub(crate) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
+/// Offers to decode the data manifests again for their column bounds, once all have been read.
+pub(super) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
     if analysis.need_whole().is_err() || collect::bounds::of(analysis).is_some() {
         return None;
     }
-    let (manifests, size) = (
-        analysis.data_manifests().count() as u64,
-        total(
-            analysis
-                .data_manifests()
-                .filter_map(|one| one.manifest_length),
-        ),
+    let manifests = analysis.data_manifests().count() as u64;
+    let size = total(
+        analysis
+            .data_manifests()
+            .filter_map(|file| file.manifest_length),
     );
     let cost = format!(
         "For the bounds of {}, the page decodes {} ({}) again.",
@@ -98,46 +91,38 @@ pub(crate) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
         counted(manifests, "manifest"),
         bytes(size)
     );
-    offer(
-        Collection::Bounds,
-        "Read column bounds",
-        cost,
-        if size > CHEAP_BYTES {
-            u64::MAX
-        } else {
-            manifests
-        },
-    )
+    let requests = if size > CHEAP_BYTES {
+        NEVER_CHEAP
+    } else {
+        manifests
+    };
+    offer(Collection::Bounds, "Read column bounds", cost, requests)
 }
 
-/// They follow the bounds, which they are compared with.
-pub(crate) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
+/// Offers to read the live files' footers. They follow the bounds, which they are compared with.
+pub(super) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
     collect::bounds::of(analysis)?;
     let unread = collect::footers::unread(analysis);
-    let (files, was_tried) = (
-        unread.len() as u64,
-        unread.iter().any(|one| {
-            analysis
-                .surveys
-                .footers
-                .contains_key(analysis.live.path(*one))
-        }),
-    );
+    if unread.is_empty() {
+        return None;
+    }
+
+    let files = unread.len() as u64;
     let cost = format!(
-        "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two and about 32 KiB each.",
+        "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two \
+         and about 32 KiB each.",
         counted(files, "file")
     );
-    offer(
-        Collection::Footers,
-        "Read footers",
-        cost,
-        if was_tried { u64::MAX } else { files },
-    )
-    .filter(|_| files > 0)
+    let was_tried = unread.iter().any(|file| {
+        let path = analysis.live.path(*file);
+        analysis.surveys.footers.contains_key(path)
+    });
+    let requests = if was_tried { NEVER_CHEAP } else { files };
+    offer(Collection::Footers, "Read footers", cost, requests)
 }
 
-/// All that the checks can use.
-pub(crate) fn for_checks(analysis: &Analysis) -> [Option<CollectionOffer>; 4] {
+/// Offers all the reading that the checks can use.
+pub(super) fn for_checks(analysis: &Analysis) -> [Option<CollectionOffer>; 4] {
     [
         bounds(analysis),
         history(analysis),
@@ -146,10 +131,27 @@ pub(crate) fn for_checks(analysis: &Analysis) -> [Option<CollectionOffer>; 4] {
     ]
 }
 
-pub(crate) fn row_groups(files: u64) -> Option<CollectionOffer> {
+/// Offers to read the footers and page indexes of so many files, which a filter has kept.
+pub(super) fn row_groups(files: u64) -> Option<CollectionOffer> {
+    if files == 0 {
+        return None;
+    }
     let cost = format!(
-        "For row groups and pages, the page reads the footers and page indexes of {}: one to three requests each.",
+        "For row groups and pages, the page reads the footers and page indexes of {}: one to three \
+         requests each.",
         counted(files, "kept file")
     );
-    offer(Collection::RowGroups, "Read footers", cost, files * 2).filter(|_| files > 0)
+    offer(Collection::RowGroups, "Read footers", cost, files * 2)
+}
+
+/// Offers to find the files in which two snapshots differ, which always starts unasked.
+pub(super) fn difference() -> CollectionOffer {
+    let cost = "The files that differ take both manifest lists, and the manifests that they do not \
+        share.";
+    CollectionOffer {
+        work: Collection::Difference,
+        action: "Compare".to_owned(),
+        cost: cost.to_owned(),
+        is_cheap: true,
+    }
 }

@@ -11,197 +11,192 @@ use super::finding::CheckOutcome;
 use super::{deletes, files, integrity, upkeep};
 use crate::diagnosis::analysis::Analysis;
 
+/// One thing that can be wrong with a table, and how to look for it.
 pub(crate) struct Check {
+    /// The id of its finding. It is public, as exported reports hold it.
     pub id: &'static str,
     pub title: &'static str,
+    /// The view in which to look further.
     pub topic: Topic,
+    /// Whether it is made only once every manifest of the snapshot has been read.
     needs_manifests: bool,
     run: fn(&CheckContext) -> Result<CheckOutcome>,
 }
 
-const fn check(
-    id: &'static str,
-    title: &'static str,
-    topic: Topic,
-    needs_manifests: bool,
-    run: fn(&CheckContext) -> Result<CheckOutcome>,
-) -> Check {
-    Check {
-        id,
-        title,
-        topic,
-        needs_manifests,
-        run,
-    }
-}
-
-/// In the order in which their statements are best run.
+/// Every check, in the order in which their statements are best run.
 pub(crate) const CHECKS: [Check; 17] = [
-    check(
-        "unreadable-manifests",
-        "Readable manifests",
-        Topic::Audit,
-        false,
-        integrity::unreadable,
-    ),
-    check(
-        "missing-files",
-        "Missing and damaged files",
-        Topic::Audit,
-        true,
-        integrity::missing,
-    ),
-    check(
-        "duplicate-paths",
-        "Duplicate paths",
-        Topic::Audit,
-        true,
-        integrity::duplicates,
-    ),
-    check(
-        "wrong-counts",
-        "Manifests against real sizes and row counts",
-        Topic::Audit,
-        true,
-        integrity::counts,
-    ),
-    check(
-        "bad-bounds",
-        "Bounds against footers",
-        Topic::Audit,
-        true,
-        integrity::bounds,
-    ),
-    check(
-        "broken-history",
-        "Files of other snapshots",
-        Topic::Audit,
-        false,
-        integrity::history,
-    ),
-    check(
-        "wrong-summary",
-        "Summary and list against manifests",
-        Topic::Audit,
-        true,
-        integrity::summary,
-    ),
-    check(
-        "delete-load",
-        "Delete files per data file",
-        Topic::Deletes,
-        true,
-        deletes::load,
-    ),
-    check(
-        "small-files",
-        "Small files",
-        Topic::Compaction,
-        true,
-        files::small,
-    ),
-    check(
-        "tiny-partitions",
-        "Partition sizes",
-        Topic::Compaction,
-        true,
-        files::tiny_partitions,
-    ),
-    check(
-        "unsorted",
-        "Sort order",
-        Topic::Clustering,
-        true,
-        files::unsorted,
-    ),
-    check(
-        "no-statistics",
-        "Column statistics",
-        Topic::Clustering,
-        true,
-        files::without_statistics,
-    ),
-    check(
-        "dangling-deletes",
-        "Dangling deletes",
-        Topic::Deletes,
-        true,
-        deletes::dangling,
-    ),
-    check(
-        "too-many-manifests",
-        "Number of manifests",
-        Topic::Audit,
-        false,
-        upkeep::manifests,
-    ),
-    check(
-        "stale-snapshots",
-        "Stale snapshots",
-        Topic::Retention,
-        false,
-        upkeep::snapshots,
-    ),
-    check(
-        "bloated-metadata",
-        "Size of the metadata file",
-        Topic::Retention,
-        false,
-        upkeep::metadata,
-    ),
-    check(
-        "orphans",
-        "Orphan files",
-        Topic::Storage,
-        false,
-        upkeep::orphans,
-    ),
+    Check {
+        id: "unreadable-manifests",
+        title: "Readable manifests",
+        topic: Topic::Audit,
+        needs_manifests: false,
+        run: integrity::unreadable_manifests,
+    },
+    Check {
+        id: "missing-files",
+        title: "Missing and damaged files",
+        topic: Topic::Audit,
+        needs_manifests: true,
+        run: integrity::missing_files,
+    },
+    Check {
+        id: "duplicate-paths",
+        title: "Duplicate paths",
+        topic: Topic::Audit,
+        needs_manifests: true,
+        run: integrity::duplicate_paths,
+    },
+    Check {
+        id: "wrong-counts",
+        title: "Manifests against real sizes and row counts",
+        topic: Topic::Audit,
+        needs_manifests: true,
+        run: integrity::wrong_counts,
+    },
+    Check {
+        id: "bad-bounds",
+        title: "Bounds against footers",
+        topic: Topic::Audit,
+        needs_manifests: true,
+        run: integrity::bad_bounds,
+    },
+    Check {
+        id: "broken-history",
+        title: "Files of other snapshots",
+        topic: Topic::Audit,
+        needs_manifests: false,
+        run: integrity::broken_history,
+    },
+    Check {
+        id: "wrong-summary",
+        title: "Summary and list against manifests",
+        topic: Topic::Audit,
+        needs_manifests: true,
+        run: integrity::wrong_summary,
+    },
+    Check {
+        id: "delete-load",
+        title: "Delete files per data file",
+        topic: Topic::Deletes,
+        needs_manifests: true,
+        run: deletes::delete_load,
+    },
+    Check {
+        id: "small-files",
+        title: "Small files",
+        topic: Topic::Compaction,
+        needs_manifests: true,
+        run: files::small_files,
+    },
+    Check {
+        id: "tiny-partitions",
+        title: "Partition sizes",
+        topic: Topic::Compaction,
+        needs_manifests: true,
+        run: files::tiny_partitions,
+    },
+    Check {
+        id: "unsorted",
+        title: "Sort order",
+        topic: Topic::Clustering,
+        needs_manifests: true,
+        run: files::unsorted,
+    },
+    Check {
+        id: "no-statistics",
+        title: "Column statistics",
+        topic: Topic::Clustering,
+        needs_manifests: true,
+        run: files::no_statistics,
+    },
+    Check {
+        id: "dangling-deletes",
+        title: "Dangling deletes",
+        topic: Topic::Deletes,
+        needs_manifests: true,
+        run: deletes::dangling_deletes,
+    },
+    Check {
+        id: "too-many-manifests",
+        title: "Number of manifests",
+        topic: Topic::Audit,
+        needs_manifests: false,
+        run: upkeep::too_many_manifests,
+    },
+    Check {
+        id: "stale-snapshots",
+        title: "Stale snapshots",
+        topic: Topic::Retention,
+        needs_manifests: false,
+        run: upkeep::stale_snapshots,
+    },
+    Check {
+        id: "bloated-metadata",
+        title: "Size of the metadata file",
+        topic: Topic::Retention,
+        needs_manifests: false,
+        run: upkeep::bloated_metadata,
+    },
+    Check {
+        id: "orphans",
+        title: "Orphan files",
+        topic: Topic::Storage,
+        needs_manifests: false,
+        run: upkeep::orphans,
+    },
 ];
 
+/// Lists the id of every finding that a health report can hold.
+pub fn finding_ids() -> impl Iterator<Item = &'static str> {
+    CHECKS.iter().map(|check| check.id)
+}
+
+/// Makes every check. The findings have what is broken first, and then go by their effect.
 pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
     let context = CheckContext::new(analysis);
-    let scores = analysis
-        .need_whole()
-        .and_then(|()| amoro::AmoroSettings::of(analysis)?.evaluate(analysis));
-    let amoro_score = scores
-        .ok()
-        .map(|all| amoro::table_scores(&all).iter().sum());
     let mut health = HealthReport {
         findings: Vec::new(),
         passed: Vec::new(),
         unchecked: Vec::new(),
-        amoro_score,
+        amoro_score: amoro_score(analysis).ok(),
     };
     for (check, turn) in CHECKS.iter().zip(0..) {
         match run_check(&context, check) {
             CheckOutcome::Passed(_) => health.passed.push(check.title.to_owned()),
-            CheckOutcome::Unchecked(why) => health.unchecked.push((check.title.to_owned(), why)),
+            CheckOutcome::Unchecked(reason) => {
+                health.unchecked.push((check.title.to_owned(), reason))
+            }
             CheckOutcome::Found(finding) => health.findings.push(Finding { turn, ..*finding }),
         }
     }
+
+    // `None` sorts first, so the broken ones lead, and keep their turns.
     health.findings.sort_by_key(|finding| {
         (finding.harm != Severity::Broken).then_some(Reverse(finding.effect))
     });
     health
 }
 
-/// A problem's own words may hold a path, which a finding's may not.
+/// Works out Amoro's health score for the table, out of 100.
+fn amoro_score(analysis: &Analysis) -> Result<u8> {
+    analysis.need_whole()?;
+    let evaluations = amoro::AmoroSettings::of(analysis)?.evaluate(analysis)?;
+    Ok(amoro::table_scores(&evaluations).iter().sum())
+}
+
+/// Makes one check. If it meets a problem, the check counts as not made.
 pub(crate) fn run_check(context: &CheckContext, check: &Check) -> CheckOutcome {
     if check.needs_manifests && context.case.need_whole().is_err() {
         return CheckOutcome::Unchecked("not every manifest has been read".to_owned());
     }
     match (check.run)(context) {
-        Ok(CheckOutcome::Found(finding)) => CheckOutcome::Found(Box::new(Finding {
-            id: check.id.to_owned(),
-            topic: check.topic,
-            ..*finding
-        })),
-        Ok(other) => other,
+        Ok(CheckOutcome::Found(mut finding)) => {
+            finding.id = check.id.to_owned();
+            finding.topic = check.topic;
+            CheckOutcome::Found(finding)
+        }
+        Ok(outcome) => outcome,
+        // Only the detail is kept, as a problem's whole text may hold a path, and a report may not.
         Err(problem) => CheckOutcome::Unchecked(problem.detail),
     }
-}
-
-/// The id of every finding that a checkup can give.
-pub fn finding_ids() -> impl Iterator<Item = &'static str> {
-    CHECKS.iter().map(|check| check.id)
 }

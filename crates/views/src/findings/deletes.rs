@@ -1,4 +1,4 @@
-//! Checks on delete files.
+//! Words the checks on delete files.
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
@@ -7,69 +7,66 @@ use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::deletes::{
     DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE,
 };
-use icesonde_maintenance::delete_costs::PartitionDeleteCost;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
-use icesonde_table::live_files::EntryId;
 
-use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
+use super::finding::{CheckOutcome, blank_finding, found, heaviest, passed, share_of_scan_text};
 use crate::blocks::small_table;
-use crate::cells::partition_cell;
+use crate::cells::{file_partition_cell, partition_cell};
+use crate::facts::facts;
+use crate::files::content_size;
 use crate::statements::rewrite::rewrite_statements;
 use crate::statements::upkeep;
 
-pub(super) fn load(context: &CheckContext) -> Result<CheckOutcome> {
+/// Looks for partitions in which delete files make reads much slower.
+pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.case;
     let measured = DeleteLoad::measure(context)?;
     let rewrite = measured.fix(snapshot);
-    let deleted = |load: &PartitionDeleteCost| share(load.delete_rows(), load.rows);
     let DeleteLoad {
         heavy,
-        most_per_file: most,
+        most_per_file,
     } = measured;
     if heavy.is_empty() {
-        return Ok(CheckOutcome::Passed(format!(
-            "at most {} for one data file",
-            counted(most, "delete file")
-        )));
+        let most = counted(most_per_file, "delete file");
+        return passed(format!("at most {most} for one data file"));
     }
-    let sum = |part: fn(&PartitionDeleteCost) -> Amount| {
-        heavy.iter().map(|(_, load)| part(load)).sum::<Amount>()
-    };
-    let (applied, burdened) = (sum(|load| load.applied), sum(|load| load.burdened));
 
-    let inputs = vec![
-        ("Data files with deletes", Cell::Count(burdened.files)),
-        ("Most delete files for one", Cell::Count(most)),
-        (
-            "Highest share of rows deleted",
-            Cell::Share(
-                heavy
-                    .iter()
-                    .map(|(_, load)| deleted(load))
-                    .fold(0.0, f64::max),
-            ),
-        ),
-    ];
-    let (effect, title) = (
-        total([applied.bytes, context.open_cost(applied.files)]),
-        format!(
-            "Deletes weigh on reads in {}",
-            counted(heavy.len() as u64, "partition")
-        ),
-    );
-    let row = |(id, load): &(u32, PartitionDeleteCost)| {
+    let partitions = counted(heavy.len() as u64, "partition");
+    let applied: Amount = heavy.iter().map(|(_, cost)| cost.applied).sum();
+    let with_deletes: Amount = heavy.iter().map(|(_, cost)| cost.burdened).sum();
+    let highest_share = heavy
+        .iter()
+        .map(|(_, cost)| share(cost.delete_rows(), cost.rows))
+        .fold(0.0, f64::max);
+    let effect = total([applied.bytes, context.open_cost(applied.files)]);
+
+    let worst = heaviest(heavy, |(_, cost)| cost.applied.files);
+    let rows = worst.into_iter().map(|(partition, cost)| {
         [
-            partition_cell(&snapshot.live, *id),
-            Cell::Count(load.distinct.files()),
-            Cell::Count(load.most_per_file),
-            Cell::Ratio(load.amplification()),
+            partition_cell(&snapshot.live, *partition),
+            Cell::Count(cost.distinct.files()),
+            Cell::Count(cost.most_per_file),
+            Cell::Ratio(cost.amplification()),
         ]
-    };
+    });
     found(Finding {
+        title: format!("Deletes weigh on reads in {partitions}"),
+        cause: "A reader loads every delete file that applies to a data file, and reads the \
+            deleted rows only to drop them."
+            .to_owned(),
+        inputs: facts(vec![
+            ("Data files with deletes", Cell::Count(with_deletes.files)),
+            ("Most delete files for one", Cell::Count(most_per_file)),
+            ("Highest share of rows deleted", Cell::Share(highest_share)),
+        ]),
+        threshold: format!(
+            "In a partition, {LEAST_PER_FILE} or more delete files apply to one data file, or its \
+             delete rows are a tenth of its rows."
+        ),
         gain: format!(
             "Rewriting the {} that have deletes spares a full scan {} and {}: {}.",
-            bytes(burdened.bytes),
+            bytes(with_deletes.bytes),
             counted(applied.files, "delete file read"),
             bytes(applied.bytes),
             share_of_scan_text(context, effect)
@@ -77,76 +74,58 @@ pub(super) fn load(context: &CheckContext) -> Result<CheckOutcome> {
         effect,
         evidence: small_table(
             ["Partition", "Delete files", "Most for a file", "Bytes read"],
-            heaviest(heavy, |(_, load)| load.applied.files)
-                .into_iter()
-                .map(row),
+            rows,
         ),
         is_routine: true,
         statements: rewrite_statements(&rewrite, snapshot),
-        ..finding(
-            Severity::Slow,
-            title,
-            "A reader loads every delete file that applies to a data file, and reads the deleted rows only to drop them.",
-            inputs,
-            format!(
-                "In a partition, {LEAST_PER_FILE} or more delete files apply to one data file, or its delete rows are a tenth of its rows."
-            ),
-        )
+        ..blank_finding(Severity::Slow)
     })
 }
 
-pub(super) fn dangling(context: &CheckContext) -> Result<CheckOutcome> {
-    let (snapshot, delete_costs) = (context.case, context.case.burdens()?);
+/// Looks for delete files that apply to no live data file.
+pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
+    let snapshot = context.case;
+    let delete_files = snapshot.burdens()?.files().len() as u64;
     let dangling = DanglingDeletes::find(snapshot)?;
-    let size = |place: &EntryId| {
-        snapshot
-            .live
-            .entry(*place)
-            .0
-            .content_size(place.entry as usize)
-    };
     let amount = dangling.amount;
     if !dangling.is_fault() {
-        return Ok(CheckOutcome::Passed(format!(
+        return passed(format!(
             "{} of {}",
             count(amount.files),
-            counted(delete_costs.files().len() as u64, "delete file")
-        )));
+            counted(delete_files, "delete file")
+        ));
     }
 
-    let row = |place: EntryId| {
+    let live = &snapshot.live;
+    let statements = upkeep::remove_dangling(snapshot, &dangling);
+    let largest = heaviest(dangling.files, |file| content_size(live, *file));
+    let rows = largest.into_iter().map(|file| {
         [
-            Cell::file(snapshot.live.path(place)),
-            partition_cell(&snapshot.live, snapshot.live.partition(place)),
-            Cell::Bytes(size(&place)),
+            Cell::file(live.path(file)),
+            file_partition_cell(live, file),
+            Cell::Bytes(content_size(live, file)),
         ]
-    };
+    });
     found(Finding {
+        title: counted(amount.files, "dangling delete file"),
+        cause: "The data files that they applied to have been rewritten or removed, but they are \
+            still listed."
+            .to_owned(),
+        inputs: facts(vec![
+            ("Delete files", Cell::Count(delete_files)),
+            ("Dangling", Cell::Count(amount.files)),
+            ("Their size", Cell::Bytes(amount.bytes)),
+        ]),
+        threshold: format!("{LEAST_DANGLING} or more delete files apply to no live data file."),
         gain: format!(
             "Planning has {} fewer to consider, and a later expiry frees {}.",
             counted(amount.files, "file"),
             bytes(amount.bytes)
         ),
         effect: amount.bytes,
+        evidence: small_table(["File", "Partition", "Size"], rows),
         is_routine: true,
-        statements: upkeep::remove_dangling(snapshot, &dangling),
-        evidence: small_table(
-            ["File", "Partition", "Size"],
-            heaviest(dangling.files, size).into_iter().map(row),
-        ),
-        ..finding(
-            Severity::Waste,
-            counted(amount.files, "dangling delete file"),
-            "The data files that they applied to have been rewritten or removed, but they are still listed.",
-            vec![
-                (
-                    "Delete files",
-                    Cell::Count(delete_costs.files().len() as u64),
-                ),
-                ("Dangling", Cell::Count(amount.files)),
-                ("Their size", Cell::Bytes(amount.bytes)),
-            ],
-            format!("{LEAST_DANGLING} or more delete files apply to no live data file."),
-        )
+        statements,
+        ..blank_finding(Severity::Waste)
     })
 }

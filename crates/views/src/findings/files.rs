@@ -1,4 +1,4 @@
-//! Checks on how data is laid out in files.
+//! Words the checks on how data is laid out in files.
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, total};
@@ -11,18 +11,23 @@ use icesonde_maintenance::checks::files::{
 };
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
+use icesonde_maintenance::sort_order::leading_field;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
-use super::finding::{CheckOutcome, finding, found, heaviest, share_of_scan_text};
+use super::finding::{
+    CheckOutcome, blank_finding, found, heaviest, passed, share_of_scan_text, unchecked,
+};
 use crate::blocks::small_table;
-use crate::cells::{gain_partition_cell, partition_cell};
+use crate::cells::{gain_partition_cell, overlap_cells, partition_cell};
+use crate::facts::facts;
 use crate::statements::layout;
 use crate::statements::rewrite::rewrite_statements;
 
 const NO_BOUNDS: &str = "column bounds have not been read";
 
-pub(super) fn small(context: &CheckContext) -> Result<CheckOutcome> {
+/// Looks for small files that a compaction would merge.
+pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.case;
     let measured = SmallFiles::measure(snapshot)?;
     let SmallFiles {
@@ -30,39 +35,52 @@ pub(super) fn small(context: &CheckContext) -> Result<CheckOutcome> {
         input,
         files,
         saved,
-        threshold: least,
+        threshold,
         ..
     } = measured;
     let Some(rewrite) = measured.fix() else {
-        return Ok(CheckOutcome::Passed(format!(
+        return passed(format!(
             "compaction would save {} of {}",
             count(saved),
             counted(files, "file")
-        )));
+        ));
     };
-    let merged = Vec::from_iter(&measured.merged);
-    let about = if merged.iter().any(|group| group.is_respecified) {
-        "about "
-    } else {
-        ""
-    };
-    let row = |gain: PartitionGain| {
-        let Amount { files, bytes } = gain.amount;
+
+    let groups = Vec::from_iter(&measured.merged);
+    let is_rough = groups.iter().any(|group| group.is_respecified);
+    let about = if is_rough { "about " } else { "" };
+    let effect = context.open_cost(saved);
+    let gains = heaviest(PartitionGain::of(snapshot, &groups), PartitionGain::saved);
+    let rows = gains.iter().map(|gain| {
         [
-            gain_partition_cell(&snapshot.live, &gain),
-            Cell::Count(files),
-            Cell::Bytes(bytes / files),
+            gain_partition_cell(&snapshot.live, gain),
+            Cell::Count(gain.amount.files),
+            Cell::Bytes(gain.amount.bytes / gain.amount.files),
             Cell::Count(gain.outputs),
         ]
-    };
-    let inputs = vec![
-        ("Data files", Cell::Count(files)),
-        ("Files to merge", Cell::Count(input.files)),
-        ("Their mean size", Cell::Bytes(input.bytes / input.files)),
-        ("Target size", Cell::Bytes(planner.target)),
-    ];
-    let effect = context.open_cost(saved);
+    });
+    let min_input_files = planner.min_input_files.to_string();
     found(Finding {
+        title: format!(
+            "{} in {}",
+            counted(input.files, "small file"),
+            counted(rewrite.partitions.len() as u64, "partition")
+        ),
+        cause: "Each file costs a query a manifest entry, a request and a footer, however little \
+            it holds. Frequent commits and many parallel writers both leave small ones."
+            .to_owned(),
+        inputs: facts(vec![
+            ("Data files", Cell::Count(files)),
+            ("Files to merge", Cell::Count(input.files)),
+            ("Their mean size", Cell::Bytes(input.bytes / input.files)),
+            ("Target size", Cell::Bytes(planner.target)),
+        ]),
+        threshold: format!(
+            "Merging each partition's small files would save at least {}: a tenth of them, but no \
+             fewer than {LEAST_FILES_SAVED} and no more than {}.",
+            counted(threshold, "file"),
+            count(ALWAYS_ENOUGH_FILES_SAVED)
+        ),
         gain: format!(
             "Rewriting {} leaves {about}{} in place of {}, and saves {}.",
             bytes(input.bytes),
@@ -71,243 +89,192 @@ pub(super) fn small(context: &CheckContext) -> Result<CheckOutcome> {
             share_of_scan_text(context, effect)
         ),
         effect,
-        evidence: small_table(
-            ["Partition", "Files", "Mean size", "After"],
-            heaviest(PartitionGain::of(snapshot, &merged), PartitionGain::saved)
-                .into_iter()
-                .map(row),
-        ),
+        evidence: small_table(["Partition", "Files", "Mean size", "After"], rows),
         is_routine: true,
-        options: vec![(
-            MIN_INPUT_FILES.to_owned(),
-            planner.min_input_files.to_string(),
-        )],
+        options: vec![(MIN_INPUT_FILES.to_owned(), min_input_files)],
         statements: rewrite_statements(&rewrite, snapshot),
-        ..finding(
-            Severity::Slow,
-            format!(
-                "{} in {}",
-                counted(input.files, "small file"),
-                counted(rewrite.partitions.len() as u64, "partition")
-            ),
-            "Each file costs a query a manifest entry, a request and a footer, however little it holds. Frequent commits and many parallel writers both leave small ones.",
-            inputs,
-            format!(
-                "Merging each partition's small files would save at least {}: a tenth of them, but no fewer than {LEAST_FILES_SAVED} and no more than {}.",
-                counted(least, "file"),
-                count(ALWAYS_ENOUGH_FILES_SAVED)
-            ),
-        )
+        ..blank_finding(Severity::Slow)
     })
 }
 
+/// Looks for a partition spec that is so fine that its partitions cannot fill a file.
 pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.case;
     let PartitionSizes {
         loads,
         sizes,
         median,
-        threshold: least,
+        threshold,
         coarsening,
     } = PartitionSizes::measure(context)?;
-    let clear = CheckOutcome::Passed(format!(
-        "{} with a median of {}",
-        counted(sizes.len() as u64, "partition"),
-        bytes(median)
-    ));
-
+    let partitions = sizes.len() as u64;
     let Some(Coarsening {
         field,
         coarser,
-        partitions_after: after,
+        partitions_after,
     }) = coarsening
     else {
-        return Ok(clear);
+        return passed(format!(
+            "{} with a median of {}",
+            counted(partitions, "partition"),
+            bytes(median)
+        ));
     };
-    let (before, old) = (
-        sizes.len() as u64,
-        snapshot.table.columns.expression(&field.term),
-    );
+
+    let columns = &snapshot.table.columns;
+    let old_term = columns.expression(&field.term);
     let change = match &coarser {
-        Some(transform) => format!(
-            "Partitioning by {} in place of {old}",
-            transform.expression(&snapshot.table.columns.names(&field.term.source_ids))
-        ),
-        None => format!("Dropping {old} from the spec"),
+        Some(transform) => {
+            let new_term = transform.expression(&columns.names(&field.term.source_ids));
+            format!("Partitioning by {new_term} in place of {old_term}")
+        }
+        None => format!("Dropping {old_term} from the spec"),
     };
-    let (effect, rewrite) = (
-        context.open_cost(before - after),
-        RewriteRequest::all(
-            snapshot,
-            RewriteOrder::BinPack,
-            snapshot.partitions().map(|(id, _)| id).collect(),
-        ),
-    );
-    let rows = heaviest(loads, |(_, load)| u64::MAX - load.data.bytes).into_iter();
+    let too_small = sizes.partition_point(|size| *size < threshold) as u64;
+    let effect = context.open_cost(partitions - partitions_after);
+    let every_partition = snapshot.partitions().map(|(id, _)| id).collect();
+    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::BinPack, every_partition);
+
+    let smallest = heaviest(loads, |(_, load)| u64::MAX - load.data.bytes);
+    let rows = smallest.into_iter().map(|(partition, load)| {
+        [
+            partition_cell(&snapshot.live, *partition),
+            Cell::Count(load.data.files),
+            Cell::Bytes(load.data.bytes),
+        ]
+    });
     found(Finding {
+        title: format!(
+            "{} too small to fill a file",
+            counted(too_small, "partition")
+        ),
+        cause: "A file never spans two partitions, so no compaction can make these files larger. \
+            The spec is finer than the data needs."
+            .to_owned(),
+        inputs: facts(vec![
+            ("Partitions", Cell::Count(partitions)),
+            ("Median partition", Cell::Bytes(median)),
+            ("Target size", Cell::Bytes(snapshot.target_size())),
+        ]),
+        threshold: format!(
+            "At least {LEAST_PARTITIONS} partitions, with a median under {}, which is \
+             1/{TINY_FRACTION} of the target size.",
+            bytes(threshold)
+        ),
         gain: format!(
-            "{change} leaves {} of {}, and saves {}. Filters on that column then prune less finely.",
-            count(after),
-            counted(before, "partition"),
+            "{change} leaves {} of {}, and saves {}. Filters on that column then prune less \
+             finely.",
+            count(partitions_after),
+            counted(partitions, "partition"),
             share_of_scan_text(context, effect)
         ),
         effect,
-        evidence: small_table(
-            ["Partition", "Files", "Size"],
-            rows.map(|(id, load)| {
-                [
-                    partition_cell(&snapshot.live, *id),
-                    Cell::Count(load.data.files),
-                    Cell::Bytes(load.data.bytes),
-                ]
-            }),
-        ),
+        evidence: small_table(["Partition", "Files", "Size"], rows),
         statements: layout::repartition(snapshot, field, coarser.as_ref(), &rewrite),
-        ..finding(
-            Severity::Slow,
-            format!(
-                "{} too small to fill a file",
-                counted(
-                    sizes.partition_point(|size| *size < least) as u64,
-                    "partition"
-                )
-            ),
-            "A file never spans two partitions, so no compaction can make these files larger. The spec is finer than the data needs.",
-            vec![
-                ("Partitions", Cell::Count(before)),
-                ("Median partition", Cell::Bytes(median)),
-                ("Target size", Cell::Bytes(snapshot.target_size())),
-            ],
-            format!(
-                "At least {LEAST_PARTITIONS} partitions, with a median under {}, which is 1/{TINY_FRACTION} of the target size.",
-                bytes(least)
-            ),
-        )
+        ..blank_finding(Severity::Slow)
     })
 }
 
+/// Looks for partitions whose files overlap on the leading field of the table's sort order.
 pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.case;
-    let Some((id, field)) = icesonde_maintenance::sort_order::leading_field(snapshot) else {
-        return Ok(CheckOutcome::Passed(
-            "none is declared that bounds can show".to_owned(),
-        ));
+    let Some((field_id, field)) = leading_field(snapshot) else {
+        return passed("none is declared that bounds can show");
     };
     let columns = bounds::of(snapshot).unwrap_or_default();
-    let Some(column) = columns.iter().find(|column| column.field_id == id) else {
-        return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
+    let Some(column) = columns.iter().find(|column| column.field_id == field_id) else {
+        return unchecked(NO_BOUNDS);
     };
     let SortOverlap {
-        partitions: all,
+        partitions: overlaps,
         deepest,
     } = SortOverlap::measure(snapshot, field, column);
-    if all.is_empty() {
-        return Ok(CheckOutcome::Passed(format!(
+    if overlaps.is_empty() {
+        return passed(format!(
             "at most {} of a partition overlap",
             counted(deepest, "file")
-        )));
+        ));
     }
-    let (term, files) = (
-        snapshot.table.columns.expression(&field.term),
-        all.iter().map(|one| one.files).sum::<Amount>(),
-    );
-    let rewrite = RewriteRequest::all(
-        snapshot,
-        RewriteOrder::Declared,
-        all.iter().map(|one| one.partition).collect(),
-    );
-    let title = format!(
-        "The sort order does not hold in {}",
-        counted(all.len() as u64, "partition")
-    );
+
+    let term = snapshot.table.columns.expression(&field.term);
+    let partitions = counted(overlaps.len() as u64, "partition");
+    let amount: Amount = overlaps.iter().map(|overlap| overlap.files).sum();
+    let partition_ids = overlaps.iter().map(|overlap| overlap.partition).collect();
+    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::Declared, partition_ids);
+    // After a sort, a lookup reads one file of a partition in place of all that overlap.
+    let effect = total(overlaps.iter().map(|overlap| {
+        let mean_size = overlap.files.bytes / overlap.files.files;
+        mean_size.saturating_mul(overlap.depth - 1)
+    }));
+
+    let worst = heaviest(overlaps, |overlap| overlap.depth);
+    let rows = worst
+        .iter()
+        .map(|overlap| overlap_cells(&snapshot.live, overlap));
     found(Finding {
+        title: format!("The sort order does not hold in {partitions}"),
+        cause: "Each commit sorts only its own files, and some writers ignore the order. Their \
+            ranges overlap, so bounds rule few of them out."
+            .to_owned(),
         gain: format!(
-            "After sorting {}, a lookup on {term} opens one or two files of a partition, in place of up to {}.",
-            bytes(files.bytes),
+            "After sorting {}, a lookup on {term} opens one or two files of a partition, in place \
+             of up to {}.",
+            bytes(amount.bytes),
             count(deepest)
         ),
-        effect: total(
-            all.iter()
-                .map(|one| (one.files.bytes / one.files.files).saturating_mul(one.depth - 1)),
-        ),
-        evidence: small_table(
-            ["Partition", "Files", "Overlapping"],
-            heaviest(all, |one| one.depth).into_iter().map(|one| {
-                [
-                    partition_cell(&snapshot.live, one.partition),
-                    Cell::Count(one.files.files),
-                    Cell::Count(one.depth),
-                ]
-            }),
-        ),
+        inputs: facts(vec![
+            ("Sorted by", Cell::Text(term)),
+            ("Files in those partitions", Cell::Count(amount.files)),
+            ("Deepest overlap", Cell::Count(deepest)),
+        ]),
+        threshold: format!("The ranges of {LEAST_DEPTH} or more files of one partition overlap."),
+        effect,
+        evidence: small_table(["Partition", "Files", "Overlapping"], rows),
         is_routine: true,
         statements: rewrite_statements(&rewrite, snapshot),
-        ..finding(
-            Severity::Slow,
-            title,
-            "Each commit sorts only its own files, and some writers ignore the order. Their ranges overlap, so bounds rule few of them out.",
-            vec![
-                ("Sorted by", Cell::Text(term)),
-                ("Files in those partitions", Cell::Count(files.files)),
-                ("Deepest overlap", Cell::Count(deepest)),
-            ],
-            format!("The ranges of {LEAST_DEPTH} or more files of one partition overlap."),
-        )
+        ..blank_finding(Severity::Slow)
     })
 }
 
-pub(super) fn without_statistics(context: &CheckContext) -> Result<CheckOutcome> {
+/// Looks for data files that have bounds for no column.
+pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.case;
     let Some(columns) = bounds::of(snapshot) else {
-        return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
+        return unchecked(NO_BOUNDS);
     };
     let measured = WithoutBounds::find(snapshot, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
-        return Ok(CheckOutcome::Passed(format!(
-            "{} without bounds",
-            counted(amount.files, "file")
-        )));
+        return passed(format!("{} without bounds", counted(amount.files, "file")));
     }
-    let rewrite = RewriteRequest::all(
-        snapshot,
-        RewriteOrder::BinPack,
-        measured
-            .files
-            .iter()
-            .map(|file| snapshot.live.partition(file.place))
-            .collect(),
-    );
+
+    let live = &snapshot.live;
+    let partition_ids = measured.files.iter().map(|file| live.partition(file.place));
+    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::BinPack, partition_ids.collect());
+    let rows = heaviest(measured.files, |file| file.size)
+        .into_iter()
+        .map(|file| [Cell::file(live.path(file.place)), Cell::Bytes(file.size)]);
     found(Finding {
+        title: format!("{} with no column bounds", counted(amount.files, "file")),
+        cause: "Only their partition can rule these files out. They are Avro, were added without \
+            statistics, or were written with metrics off."
+            .to_owned(),
+        inputs: facts(vec![
+            ("Files with no bounds", Cell::Count(amount.files)),
+            ("Their size", Cell::Bytes(amount.bytes)),
+            ("Columns looked at", Cell::Count(columns.len() as u64)),
+        ]),
+        threshold: format!(
+            "At least {LEAST_FILES_SAVED} files and a tenth of the data have bounds for no column."
+        ),
         gain: format!(
-            "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by bounds.",
+            "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by \
+             bounds.",
             percent(measured.share)
         ),
         effect: amount.bytes,
-        evidence: small_table(
-            ["File", "Size"],
-            heaviest(measured.files, |file| file.size)
-                .into_iter()
-                .map(|file| {
-                    [
-                        Cell::file(snapshot.live.path(file.place)),
-                        Cell::Bytes(file.size),
-                    ]
-                }),
-        ),
+        evidence: small_table(["File", "Size"], rows),
         statements: layout::collect_metrics(snapshot, &rewrite),
-        ..finding(
-            Severity::Slow,
-            format!("{} with no column bounds", counted(amount.files, "file")),
-            "Only their partition can rule these files out. They are Avro, were added without statistics, or were written with metrics off.",
-            vec![
-                ("Files with no bounds", Cell::Count(amount.files)),
-                ("Their size", Cell::Bytes(amount.bytes)),
-                ("Columns looked at", Cell::Count(columns.len() as u64)),
-            ],
-            format!(
-                "At least {LEAST_FILES_SAVED} files and a tenth of the data have bounds for no column."
-            ),
-        )
+        ..blank_finding(Severity::Slow)
     })
 }

@@ -1,40 +1,35 @@
-//! What a check comes to, and the parts of a finding.
+//! Defines what a check comes to, and helps to build a finding.
 
 use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_core::units::percent;
 use icesonde_maintenance::checks::context::CheckContext;
-use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable, Topic};
-
-use crate::facts::facts;
 
 /// How many files or partitions a finding names.
 pub(super) const EVIDENCE_ROWS: usize = 5;
 
+/// The result of one check.
 pub(crate) enum CheckOutcome {
-    /// With what was measured.
+    /// Nothing is wrong. The text says what was measured.
     Passed(String),
+    /// The check could not be made. The text says why.
     Unchecked(String),
     Found(Box<Finding>),
 }
 
-/// To be filled in further.
-pub(super) fn finding(
-    harm: Severity,
-    title: String,
-    cause: impl Into<String>,
-    inputs: Vec<(&str, Cell)>,
-    threshold: impl Into<String>,
-) -> Finding {
+/// Returns a finding with no words, for a check to fill in.
+///
+/// Its id, topic and turn are set afterwards, from the list of checks.
+pub(super) fn blank_finding(severity: Severity) -> Finding {
     Finding {
         id: String::new(),
-        title,
-        harm,
-        cause: cause.into(),
-        inputs: facts(inputs),
-        threshold: threshold.into(),
+        title: String::new(),
+        harm: severity,
+        cause: String::new(),
+        inputs: Vec::new(),
+        threshold: String::new(),
         gain: String::new(),
         effect: 0,
         evidence: SmallTable::default(),
@@ -46,21 +41,30 @@ pub(super) fn finding(
     }
 }
 
+/// Ends a check with a finding.
 pub(super) fn found(finding: Finding) -> Result<CheckOutcome> {
     Ok(CheckOutcome::Found(Box::new(finding)))
 }
 
-/// The first few by `weight`.
-pub(super) fn heaviest<T>(mut all: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
-    all.sort_by_key(|one| Reverse(weight(one)));
-    all.truncate(EVIDENCE_ROWS);
-    all
+/// Ends a check that found nothing wrong, with what it measured.
+pub(super) fn passed(measured: impl Into<String>) -> Result<CheckOutcome> {
+    Ok(CheckOutcome::Passed(measured.into()))
 }
 
-/// Such as `about 40% of a full scan's cost`.
-pub(super) fn share_of_scan_text(context: &CheckContext, saved: u64) -> String {
-    format!(
-        "about {} of a full scan's cost",
-        percent(context.share_of_scan(saved))
-    )
+/// Ends a check that could not be made, with the reason.
+pub(super) fn unchecked(reason: &str) -> Result<CheckOutcome> {
+    Ok(CheckOutcome::Unchecked(reason.to_owned()))
+}
+
+/// Keeps the [`EVIDENCE_ROWS`] items that weigh most, heaviest first.
+pub(super) fn heaviest<T>(mut items: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
+    items.sort_by_key(|item| Reverse(weight(item)));
+    items.truncate(EVIDENCE_ROWS);
+    items
+}
+
+/// Words a saving in bytes as, for example, `about 40% of a full scan's cost`.
+pub(super) fn share_of_scan_text(context: &CheckContext, saved_bytes: u64) -> String {
+    let share = percent(context.share_of_scan(saved_bytes));
+    format!("about {share} of a full scan's cost")
 }

@@ -1,4 +1,4 @@
-//! A flaw as a row of evidence.
+//! Words a flaw as a row of evidence.
 
 use icesonde_maintenance::checks::flaws::{Defect, Flaw, FlawLocation, RecordedFigure};
 use icesonde_protocol::cell::{Cell, CellLink};
@@ -7,24 +7,22 @@ use icesonde_table::table::Table;
 
 use crate::cells::{TableCells, manifest_cell};
 
+/// One flaw, as both a finding and the Audit view list it.
 pub(crate) struct FlawRow {
+    /// The file or the snapshot that has the flaw.
     pub subject: Cell,
+    /// What is wrong with it.
     pub what: String,
+    /// What the metadata says, if the flaw is a wrong value.
     pub recorded: Cell,
+    /// What was found instead.
     pub found: Cell,
 }
 
 impl FlawRow {
+    /// Words a flaw. The table supplies the names and types of its columns.
     pub(crate) fn new(table: &Table, flaw: &Flaw) -> Self {
-        let subject = match &flaw.location {
-            FlawLocation::ManifestList => {
-                Cell::Link("the manifest list".to_owned(), CellLink::ManifestList)
-            }
-            FlawLocation::Manifest(path) => manifest_cell(path),
-            FlawLocation::Summary(id) => table.snapshot_cell(Some(*id)),
-            FlawLocation::File(path) => Cell::file(path),
-            FlawLocation::OtherMetadata(path) => Cell::Code(path.clone()),
-        };
+        let subject = location_cell(table, &flaw.location);
         let row = |what: String, recorded: Cell, found: Cell| Self {
             subject,
             what,
@@ -32,68 +30,58 @@ impl FlawRow {
             found,
         };
         match &flaw.defect {
-            Defect::Unreadable(problem) => row(
-                format!("{}: {}", problem.cause.title(), problem.detail),
-                Cell::Missing,
-                Cell::Missing,
-            ),
-            Defect::NotListed => row(
-                "Not in the listing".to_owned(),
-                Cell::Missing,
-                Cell::Missing,
-            ),
+            Defect::Unreadable(problem) => {
+                let what = format!("{}: {}", problem.cause.title(), problem.detail);
+                row(what, Cell::Missing, Cell::Missing)
+            }
+            Defect::NotListed => {
+                let what = "Not in the listing".to_owned();
+                row(what, Cell::Missing, Cell::Missing)
+            }
             Defect::Miscounted {
                 figure,
                 recorded,
                 found,
-            } => row(
-                figure_name(*figure),
-                Cell::Count(*recorded),
-                Cell::Count(*found),
-            ),
-            Defect::ListedAgain { manifest } => row(
-                "Listed again".to_owned(),
-                Cell::Missing,
-                manifest_cell(manifest),
-            ),
+            } => {
+                let what = figure_name(*figure);
+                row(what, Cell::Count(*recorded), Cell::Count(*found))
+            }
+            Defect::ListedAgain { manifest } => {
+                let what = "Listed again".to_owned();
+                row(what, Cell::Missing, manifest_cell(manifest))
+            }
             Defect::InvalidBounds {
                 field_id,
                 is_inverted,
                 lower,
                 upper,
             } => {
-                let kind = table.columns.kind(*field_id);
-                let text = |bound: &Option<Vec<u8>>| {
-                    bound
-                        .as_ref()
-                        .map_or("none".to_owned(), |bound| kind.bound_text(bound))
-                };
+                let column = table.columns.names(&[*field_id]);
                 let fault = if *is_inverted {
                     "are inverted"
                 } else {
                     "are not values of its type"
                 };
-                let what = format!(
-                    "The bounds of {} {fault}",
-                    table.columns.names(&[*field_id])
-                );
-                row(
-                    what,
-                    Cell::Code(format!("{} to {}", text(lower), text(upper))),
-                    Cell::Missing,
-                )
+                let what = format!("The bounds of {column} {fault}");
+
+                let kind = table.columns.kind(*field_id);
+                let bound_text = |bound: &Option<Vec<u8>>| match bound {
+                    Some(bound) => kind.bound_text(bound),
+                    None => "none".to_owned(),
+                };
+                let bounds = format!("{} to {}", bound_text(lower), bound_text(upper));
+                row(what, Cell::Code(bounds), Cell::Missing)
             }
             Defect::ValueBeyondBound {
                 field_id,
                 recorded,
                 found,
             } => {
-                let kind = table.columns.kind(*field_id);
+                let column = table.columns.names(&[*field_id]);
                 let side = if found < recorded { "lower" } else { "upper" };
-                let what = format!(
-                    "A value of {} lies beyond its {side} bound",
-                    table.columns.names(&[*field_id])
-                );
+                let what = format!("A value of {column} lies beyond its {side} bound");
+
+                let kind = table.columns.kind(*field_id);
                 row(
                     what,
                     Cell::Code(kind.text(recorded)),
@@ -103,6 +91,7 @@ impl FlawRow {
         }
     }
 
+    /// Returns the cells under the titles Where, What, Recorded and Found.
     pub(crate) fn into_cells(self) -> [Cell; 4] {
         [
             self.subject,
@@ -110,6 +99,18 @@ impl FlawRow {
             self.recorded,
             self.found,
         ]
+    }
+}
+
+fn location_cell(table: &Table, location: &FlawLocation) -> Cell {
+    match location {
+        FlawLocation::ManifestList => {
+            Cell::Link("the manifest list".to_owned(), CellLink::ManifestList)
+        }
+        FlawLocation::Manifest(path) => manifest_cell(path),
+        FlawLocation::Summary(id) => table.snapshot_cell(Some(*id)),
+        FlawLocation::File(path) => Cell::file(path),
+        FlawLocation::OtherMetadata(path) => Cell::Code(path.clone()),
     }
 }
 

@@ -1,9 +1,11 @@
-//! Every check that can give a finding.
+//! Words what the checks of a table's health measure, as findings with evidence and statements.
+//!
+//! `icesonde-maintenance` does the measuring, and holds the thresholds. Start at [`checks`].
 
 pub(crate) mod checks;
-pub(crate) mod deletes;
-pub(crate) mod files;
+mod deletes;
+mod files;
 pub(crate) mod finding;
 pub(crate) mod flaw_row;
-pub(crate) mod integrity;
-pub(crate) mod upkeep;
+mod integrity;
+mod upkeep;

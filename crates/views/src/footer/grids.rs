@@ -12,8 +12,11 @@ use super::parquet_grids;
 use super::recorded_file::FileFooter;
 use crate::cells::TableCells;
 use crate::grid::sheet::{Sheet, SheetRows};
-use crate::grid::text_rows::key_value_rows;
+use crate::grid::text_rows::property_rows;
 
+/// Makes the grid of one part of a footer, or fails if the file's format has no such part.
+///
+/// Only the grid of pages reads more of the file.
 pub(crate) async fn rows(
     storage: &dyn Storage,
     table: Option<Arc<Table>>,
@@ -27,55 +30,32 @@ pub(crate) async fn rows(
             parquet_grids::chunks(footer, row_group, column)
         }
         (FileFooter::Parquet(footer), FooterPart::Pages { row_group, column }) => {
-            parquet_grids::pages(
-                footer.read_page_index(storage, row_group as usize).await?,
-                row_group as usize,
-                column as usize,
-            )
+            let metadata = footer.read_page_index(storage, row_group as usize).await?;
+            parquet_grids::pages(metadata, row_group as usize, column as usize)
         }
-        (FileFooter::Parquet(footer), FooterPart::KeyValues) => {
-            let pairs = footer
-                .metadata
-                .file_metadata()
-                .key_value_metadata()
-                .into_iter()
-                .flatten();
-            key_value_rows(
-                pairs
-                    .map(|pair| (pair.key.clone(), pair.value.clone()))
-                    .collect(),
-            )
+        (FileFooter::Parquet(footer), FooterPart::KeyValues) => parquet_grids::key_values(&footer),
+        (FileFooter::Puffin(footer), FooterPart::KeyValues) => {
+            property_rows(&footer.metadata.properties)
         }
-        (FileFooter::Puffin(footer), FooterPart::KeyValues) => key_value_rows(
-            footer
-                .metadata
-                .properties
-                .iter()
-                .map(|(key, value)| (key.clone(), Some(value.clone())))
-                .collect(),
-        ),
         (FileFooter::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
         _ => {
-            return Err(
-                Problem::new(Cause::BadInput, "this file's footer has no such part")
-                    .remedy("Pick another tab."),
-            );
+            let problem = Problem::new(Cause::BadInput, "this file's footer has no such part");
+            return Err(problem.remedy("Pick another tab."));
         }
     })
 }
 
+/// Lists a Puffin file's blobs. Their columns and snapshots are shown only if a table is open.
 fn blob_rows(table: Option<Arc<Table>>, footer: &PuffinFooter) -> Box<dyn SheetRows> {
     Sheet::new(table, footer.metadata.blobs.clone())
         .text("Type", |_, blob| Cell::text(&blob.blob_type))
-        .text("Columns", |table, blob| {
-            Cell::or_missing(table.as_ref(), |t| {
-                Cell::Text(t.columns.names(&blob.fields))
-            })
+        .text("Columns", |table, blob| match table {
+            Some(table) => Cell::Text(table.columns.names(&blob.fields)),
+            None => Cell::Missing,
         })
-        .text("Snapshot", |table, blob| {
-            Cell::or_missing(table.as_ref(), |table| {
-                table.snapshot_cell(blob.snapshot_id)
-            })
+        .text("Snapshot", |table, blob| match table {
+            Some(table) => table.snapshot_cell(blob.snapshot_id),
+            None => Cell::Missing,
         })
         .number("Offset", |_, blob| {
             Cell::or_missing(blob.offset, Cell::Count)
@@ -85,13 +65,12 @@ fn blob_rows(table: Option<Arc<Table>>, footer: &PuffinFooter) -> Box<dyn SheetR
             Cell::text(blob.compression_codec.as_deref().unwrap_or("none"))
         })
         .text("Properties", |_, blob| {
-            Cell::Code(
-                blob.properties
-                    .iter()
-                    .map(|(key, value)| format!("{key}={value}"))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            )
+            let pairs: Vec<_> = blob
+                .properties
+                .iter()
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect();
+            Cell::Code(pairs.join(", "))
         })
         .boxed()
 }

@@ -1,4 +1,4 @@
-//! One file: what the table records of it, beside what its own footer says.
+//! Shows one file: what the table records of it, beside what its own footer says.
 
 mod grids;
 mod parquet_grids;

@@ -1,4 +1,4 @@
-//! A Parquet footer as grids.
+//! Shows a Parquet footer as grids of columns, row groups, column chunks, pages and keys.
 
 use std::sync::Arc;
 
@@ -9,29 +9,50 @@ use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMeta
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::parquet_values::{chunk_bound, codecs, encodings, page_bound, sum, type_name};
+use super::parquet_values::{
+    chunk_bound, codecs, encodings, list_cell, page_bound, total_size, type_name,
+};
 use crate::grid::sheet::{Sheet, SheetRows};
+use crate::grid::text_rows::key_value_rows;
 
-fn count(value: impl TryInto<u64>) -> Cell {
+/// Shows a count. A negative one, which only a damaged footer has, is missing.
+fn count_cell(value: impl TryInto<u64>) -> Cell {
     Cell::or_missing(value.try_into().ok(), Cell::Count)
 }
 
-fn bytes(value: impl TryInto<u64>) -> Cell {
+/// Shows a size. A negative one, which only a damaged footer has, is missing.
+fn bytes_cell(value: impl TryInto<u64>) -> Cell {
     Cell::or_missing(value.try_into().ok(), Cell::Bytes)
 }
 
-fn sizes<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData> + Clone) -> (u64, u64) {
-    (
-        sum(chunks.clone().map(ColumnChunkMetaData::compressed_size)),
-        sum(chunks.map(ColumnChunkMetaData::uncompressed_size)),
-    )
+/// The sizes of some column chunks together, in bytes.
+struct ChunkSizes {
+    compressed: u64,
+    uncompressed: u64,
 }
 
-fn ratio((compressed, uncompressed): (u64, u64)) -> Cell {
-    if compressed == 0 {
-        Cell::Missing
-    } else {
-        Cell::Ratio(uncompressed as f64 / compressed as f64)
+impl ChunkSizes {
+    fn sum<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData> + Clone) -> Self {
+        Self {
+            compressed: total_size(chunks.clone().map(ColumnChunkMetaData::compressed_size)),
+            uncompressed: total_size(chunks.map(ColumnChunkMetaData::uncompressed_size)),
+        }
+    }
+
+    fn of_column(footer: &ParquetFooter, column: usize) -> Self {
+        Self::sum(column_chunks(footer, column))
+    }
+
+    fn of_row_group(footer: &ParquetFooter, row_group: usize) -> Self {
+        Self::sum(footer.metadata.row_group(row_group).columns().iter())
+    }
+
+    fn ratio_cell(self) -> Cell {
+        if self.compressed == 0 {
+            Cell::Missing
+        } else {
+            Cell::Ratio(self.uncompressed as f64 / self.compressed as f64)
+        }
     }
 }
 
@@ -69,9 +90,10 @@ fn group_link(group: usize) -> Cell {
     Cell::Link(group.to_string(), CellLink::RowGroup(group as u32))
 }
 
+/// Lists the leaf columns, each summed over all row groups.
 pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
-    let all = (0..footer.metadata.file_metadata().schema_descr().num_columns()).collect();
-    Sheet::new(footer, all)
+    let column_count = footer.metadata.file_metadata().schema_descr().num_columns();
+    Sheet::new(footer, (0..column_count).collect())
         .text("Column", |footer, column| column_link(footer, *column))
         .number("Field id", |footer, column| {
             let column = descriptor(footer, *column);
@@ -86,16 +108,17 @@ pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
             Cell::Code(type_name(&descriptor(footer, *column)))
         })
         .number("Compressed", |footer, column| {
-            Cell::Bytes(sizes(column_chunks(footer, *column)).0)
+            Cell::Bytes(ChunkSizes::of_column(footer, *column).compressed)
         })
         .number("Of file", |footer, column| {
-            Cell::share(sizes(column_chunks(footer, *column)).0, footer.file_size)
+            let sizes = ChunkSizes::of_column(footer, *column);
+            Cell::share(sizes.compressed, footer.file_size)
         })
         .number("Uncompressed", |footer, column| {
-            Cell::Bytes(sizes(column_chunks(footer, *column)).1)
+            Cell::Bytes(ChunkSizes::of_column(footer, *column).uncompressed)
         })
         .number("Ratio", |footer, column| {
-            ratio(sizes(column_chunks(footer, *column)))
+            ChunkSizes::of_column(footer, *column).ratio_cell()
         })
         .number("Nulls", |footer, column| {
             let nulls = column_chunks(footer, *column)
@@ -111,209 +134,231 @@ pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
         .boxed()
 }
 
+/// Lists the row groups, each summed over all columns.
 pub(super) fn row_groups(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
-    let all = (0..footer.metadata.num_row_groups()).collect();
-    Sheet::new(footer, all)
+    let group_count = footer.metadata.num_row_groups();
+    Sheet::new(footer, (0..group_count).collect())
         .number("Row group", |_, group| group_link(*group))
         .number("Rows", |footer, group| {
-            count(footer.metadata.row_group(*group).num_rows())
+            count_cell(footer.metadata.row_group(*group).num_rows())
         })
         .number("Compressed", |footer, group| {
-            Cell::Bytes(sizes(footer.metadata.row_group(*group).columns().iter()).0)
+            Cell::Bytes(ChunkSizes::of_row_group(footer, *group).compressed)
         })
         .number("Uncompressed", |footer, group| {
-            Cell::Bytes(sizes(footer.metadata.row_group(*group).columns().iter()).1)
+            Cell::Bytes(ChunkSizes::of_row_group(footer, *group).uncompressed)
         })
         .number("Ratio", |footer, group| {
-            ratio(sizes(footer.metadata.row_group(*group).columns().iter()))
+            ChunkSizes::of_row_group(footer, *group).ratio_cell()
         })
         .number("Offset", |footer, group| {
-            Cell::or_missing(
-                footer
-                    .metadata
-                    .row_group(*group)
-                    .columns()
-                    .iter()
-                    .map(start)
-                    .min(),
-                count,
-            )
+            let chunks = footer.metadata.row_group(*group).columns();
+            Cell::or_missing(chunks.iter().map(chunk_offset).min(), count_cell)
         })
         .text("Sorted by", |footer, group| {
-            sorted_by(footer.metadata.row_group(*group))
+            sorting_cell(footer.metadata.row_group(*group))
         })
         .boxed()
 }
 
-/// Some writers put 0 for a dictionary page that is not there.
-fn start(chunk: &ColumnChunkMetaData) -> i64 {
+/// Returns where a chunk starts. Some writers put 0 for a dictionary page that is not there.
+fn chunk_offset(chunk: &ColumnChunkMetaData) -> i64 {
     chunk
         .dictionary_page_offset()
         .filter(|offset| *offset > 0)
         .unwrap_or(chunk.data_page_offset())
 }
 
-fn sorted_by(group: &RowGroupMetaData) -> Cell {
-    let terms = group
-        .sorting_columns()
-        .into_iter()
-        .flatten()
-        .filter_map(|sort| {
-            let name = group
-                .columns()
-                .get(usize::try_from(sort.column_idx).ok()?)?
-                .column_path()
-                .string();
-            let direction = if sort.descending { "desc" } else { "asc" };
-            Some(format!(
-                "{name} {direction} nulls {}",
-                if sort.nulls_first { "first" } else { "last" }
-            ))
-        });
-    let terms: Vec<_> = terms.collect();
-    if terms.is_empty() {
-        Cell::Missing
-    } else {
-        Cell::Text(terms.join(", "))
+fn sorting_cell(group: &RowGroupMetaData) -> Cell {
+    let sorting_columns = group.sorting_columns().into_iter().flatten();
+    let terms = sorting_columns.filter_map(|sort| {
+        let index = usize::try_from(sort.column_idx).ok()?;
+        let name = group.columns().get(index)?.column_path().string();
+        let direction = if sort.descending { "desc" } else { "asc" };
+        let nulls = if sort.nulls_first { "first" } else { "last" };
+        Some(format!("{name} {direction} nulls {nulls}"))
+    });
+    list_cell(terms.collect())
+}
+
+/// One column chunk of a file.
+struct ChunkId {
+    row_group: usize,
+    column: usize,
+}
+
+impl ChunkId {
+    fn metadata<'a>(&self, footer: &'a ParquetFooter) -> &'a ColumnChunkMetaData {
+        footer
+            .metadata
+            .row_group(self.row_group)
+            .column(self.column)
     }
 }
 
+/// Lists the column chunks: all of them, or only those of one row group, one column, or both.
 pub(super) fn chunks(
     footer: Arc<ParquetFooter>,
-    row_group: Option<u32>,
-    column: Option<u32>,
+    only_row_group: Option<u32>,
+    only_column: Option<u32>,
 ) -> Box<dyn SheetRows> {
-    fn at<'a>(
-        footer: &'a ParquetFooter,
-        (group, column): &(usize, usize),
-    ) -> &'a ColumnChunkMetaData {
-        footer.metadata.row_group(*group).column(*column)
+    let is_wanted =
+        |only: Option<u32>, index: usize| only.is_none_or(|only| only as usize == index);
+    let mut rows = Vec::new();
+    for (row_group, group) in footer.metadata.row_groups().iter().enumerate() {
+        for column in 0..group.num_columns() {
+            if is_wanted(only_row_group, row_group) && is_wanted(only_column, column) {
+                rows.push(ChunkId { row_group, column });
+            }
+        }
     }
-    let fits =
-        |wanted: Option<u32>, index: usize| wanted.is_none_or(|wanted| wanted as usize == index);
-    let groups = footer.metadata.row_groups().iter().enumerate();
-    let places = groups
-        .flat_map(|(index, group)| (0..group.num_columns()).map(move |column| (index, column)));
-    let rows = places
-        .filter(|place| fits(row_group, place.0) && fits(column, place.1))
-        .collect();
+
     Sheet::new(footer, rows)
-        .number("Row group", |_, (group, _)| group_link(*group))
-        .text("Column", |footer, (_, column)| column_link(footer, *column))
-        .text("Min", |footer, place| {
-            chunk_bound(at(footer, place), BoundSide::Min)
+        .number("Row group", |_, chunk| group_link(chunk.row_group))
+        .text("Column", |footer, chunk| column_link(footer, chunk.column))
+        .text("Min", |footer, chunk| {
+            chunk_bound(chunk.metadata(footer), BoundSide::Min)
         })
         .unsorted()
-        .text("Max", |footer, place| {
-            chunk_bound(at(footer, place), BoundSide::Max)
+        .text("Max", |footer, chunk| {
+            chunk_bound(chunk.metadata(footer), BoundSide::Max)
         })
         .unsorted()
-        .number("Values", |footer, place| {
-            count(at(footer, place).num_values())
+        .number("Values", |footer, chunk| {
+            count_cell(chunk.metadata(footer).num_values())
         })
-        .number("Nulls", |footer, place| {
-            Cell::or_missing(null_count(at(footer, place)), Cell::Count)
+        .number("Nulls", |footer, chunk| {
+            Cell::or_missing(null_count(chunk.metadata(footer)), Cell::Count)
         })
-        .number("Compressed", |footer, place| {
-            bytes(at(footer, place).compressed_size())
+        .number("Compressed", |footer, chunk| {
+            bytes_cell(chunk.metadata(footer).compressed_size())
         })
-        .text("Page index", |footer, place| {
-            match at(footer, place).offset_index_offset() {
-                Some(_) => Cell::Link(
-                    "pages".to_owned(),
-                    CellLink::Pages {
-                        row_group: place.0 as u32,
-                        column: place.1 as u32,
-                    },
-                ),
-                None => Cell::text("none"),
-            }
+        .text("Page index", |footer, chunk| page_index_cell(footer, chunk))
+        .number("Bloom filter", |footer, chunk| {
+            bloom_filter_cell(chunk.metadata(footer))
         })
-        .number("Bloom filter", |footer, place| {
-            match (
-                at(footer, place).bloom_filter_offset(),
-                at(footer, place).bloom_filter_length(),
-            ) {
-                (None, _) => Cell::text("none"),
-                (_, None) => Cell::text("present"),
-                (_, Some(length)) => bytes(length),
-            }
+        .number("Uncompressed", |footer, chunk| {
+            bytes_cell(chunk.metadata(footer).uncompressed_size())
         })
-        .number("Uncompressed", |footer, place| {
-            bytes(at(footer, place).uncompressed_size())
+        .number("Offset", |footer, chunk| {
+            count_cell(chunk_offset(chunk.metadata(footer)))
         })
-        .number("Offset", |footer, place| count(start(at(footer, place))))
-        .text("Codec", |footer, place| {
-            codecs([at(footer, place)].into_iter())
+        .text("Codec", |footer, chunk| {
+            codecs([chunk.metadata(footer)].into_iter())
         })
-        .text("Encodings", |footer, place| {
-            encodings([at(footer, place)].into_iter())
+        .text("Encodings", |footer, chunk| {
+            encodings([chunk.metadata(footer)].into_iter())
         })
         .boxed()
 }
 
-/// `metadata` holds one row group, with its page index.
+fn page_index_cell(footer: &ParquetFooter, chunk: &ChunkId) -> Cell {
+    if chunk.metadata(footer).offset_index_offset().is_none() {
+        return Cell::text("none");
+    }
+    let link = CellLink::Pages {
+        row_group: chunk.row_group as u32,
+        column: chunk.column as u32,
+    };
+    Cell::Link("pages".to_owned(), link)
+}
+
+fn bloom_filter_cell(chunk: &ColumnChunkMetaData) -> Cell {
+    match (chunk.bloom_filter_offset(), chunk.bloom_filter_length()) {
+        (None, _) => Cell::text("none"),
+        (Some(_), None) => Cell::text("present"),
+        (Some(_), Some(length)) => bytes_cell(length),
+    }
+}
+
+/// The column chunk whose pages a grid lists.
+struct PagesContext {
+    row_group: usize,
+    column_name: Option<String>,
+}
+
+struct PageRow {
+    page: Cell,
+    first_row: Cell,
+    rows: Cell,
+    compressed_size: Cell,
+    offset: Cell,
+    nulls: Cell,
+    min: Cell,
+    max: Cell,
+}
+
+/// Lists the pages of one column chunk. `metadata` holds only its row group, with the page index.
 pub(super) fn pages(
     metadata: ParquetMetaData,
     row_group: usize,
     column: usize,
 ) -> Box<dyn SheetRows> {
     let group = metadata.row_groups().first();
-    let offsets = metadata
+    let chunk = group.and_then(|group| group.columns().get(column));
+    let locations = metadata
         .offset_index()
-        .and_then(|index| index.first()?.get(column));
-    let locations = offsets.map_or(&[][..], |offsets| offsets.page_locations());
+        .and_then(|index| index.first()?.get(column))
+        .map_or(&[][..], |offsets| offsets.page_locations());
     let statistics = metadata
         .column_index()
-        .and_then(|index| index.first()?.get(column));
-    let statistics = statistics.filter(|index| !matches!(index, ColumnIndexMetaData::NONE));
-    let statistics = statistics.filter(|index| index.num_pages() == locations.len() as u64);
-    let described = statistics.zip(group.and_then(|group| group.columns().get(column)));
+        .and_then(|index| index.first()?.get(column))
+        .filter(|index| !matches!(index, ColumnIndexMetaData::NONE))
+        .filter(|index| index.num_pages() == locations.len() as u64);
 
     let rows = locations.iter().enumerate().map(|(page, location)| {
-        let end_row = locations
-            .get(page + 1)
-            .map(|next| next.first_row_index)
-            .or(group.map(RowGroupMetaData::num_rows));
-        let bound = |end| {
-            Cell::or_missing(described, |(index, chunk)| {
-                page_bound(chunk.column_descr(), index, page, end)
-            })
+        let end_row = match locations.get(page + 1) {
+            Some(next) => Some(next.first_row_index),
+            None => group.map(RowGroupMetaData::num_rows),
         };
-        [
-            Cell::Number(page as i64),
-            count(location.first_row_index),
-            Cell::or_missing(
-                end_row.and_then(|end| end.checked_sub(location.first_row_index)),
-                count,
-            ),
-            bytes(location.compressed_page_size),
-            count(location.offset),
-            Cell::or_missing(
-                statistics.and_then(|index| index.null_counts()?.get(page).copied()),
-                count,
-            ),
-            bound(BoundSide::Min),
-            bound(BoundSide::Max),
-        ]
+        let rows = end_row.and_then(|end| end.checked_sub(location.first_row_index));
+        let nulls = statistics.and_then(|index| index.null_counts()?.get(page).copied());
+        let bound = |side| match (statistics, chunk) {
+            (Some(index), Some(chunk)) => page_bound(chunk.column_descr(), index, page, side),
+            _ => Cell::Missing,
+        };
+        PageRow {
+            page: Cell::Number(page as i64),
+            first_row: count_cell(location.first_row_index),
+            rows: Cell::or_missing(rows, count_cell),
+            compressed_size: bytes_cell(location.compressed_page_size),
+            offset: count_cell(location.offset),
+            nulls: Cell::or_missing(nulls, count_cell),
+            min: bound(BoundSide::Min),
+            max: bound(BoundSide::Max),
+        }
     });
-    let name = group
-        .and_then(|group| group.columns().get(column))
-        .map(|chunk| chunk.column_path().string());
-    Sheet::new((row_group, name), rows.collect())
-        .number("Row group", |(row_group, _), _| group_link(*row_group))
-        .text("Column", |(_, name), _| {
-            Cell::or_missing(name.as_ref(), Cell::text)
+
+    let context = PagesContext {
+        row_group,
+        column_name: chunk.map(|chunk| chunk.column_path().string()),
+    };
+    Sheet::new(context, rows.collect())
+        .number("Row group", |context, _| group_link(context.row_group))
+        .text("Column", |context, _| {
+            Cell::or_missing(context.column_name.as_ref(), Cell::text)
         })
-        .number("Page", |_, row| row[0].clone())
-        .number("First row", |_, row| row[1].clone())
-        .number("Rows", |_, row| row[2].clone())
-        .number("Compressed", |_, row| row[3].clone())
-        .number("Offset", |_, row| row[4].clone())
-        .number("Nulls", |_, row| row[5].clone())
-        .text("Min", |_, row| row[6].clone())
+        .number("Page", |_, row| row.page.clone())
+        .number("First row", |_, row| row.first_row.clone())
+        .number("Rows", |_, row| row.rows.clone())
+        .number("Compressed", |_, row| row.compressed_size.clone())
+        .number("Offset", |_, row| row.offset.clone())
+        .number("Nulls", |_, row| row.nulls.clone())
+        .text("Min", |_, row| row.min.clone())
         .unsorted()
-        .text("Max", |_, row| row[7].clone())
+        .text("Max", |_, row| row.max.clone())
         .unsorted()
         .boxed()
+}
+
+/// Lists the keys and values that the file's writer put in the footer.
+pub(super) fn key_values(footer: &ParquetFooter) -> Box<dyn SheetRows> {
+    let pairs = footer
+        .metadata
+        .file_metadata()
+        .key_value_metadata()
+        .into_iter()
+        .flatten()
+        .map(|pair| (pair.key.clone(), pair.value.clone()));
+    key_value_rows(pairs.collect())
 }

@@ -11,81 +11,78 @@ use super::parquet_values;
 use crate::facts::facts;
 
 const MAPPED_COLUMNS: usize = 8;
-
 const MAPPED_ROW_GROUPS: usize = 12;
 
+/// Lists what a footer says of its file as a whole.
 pub(super) fn parquet_facts(footer: &ParquetFooter) -> Vec<Fact> {
-    let (file, groups) = (
-        footer.metadata.file_metadata(),
-        footer.metadata.row_groups(),
-    );
+    let file = footer.metadata.file_metadata();
+    let groups = footer.metadata.row_groups();
     let chunks = || groups.iter().flat_map(RowGroupMetaData::columns);
-    let share = |has: fn(&ColumnChunkMetaData) -> bool| match (
-        chunks().filter(|chunk| has(chunk)).count(),
-        chunks().count(),
-    ) {
-        (0, _) => Cell::text("none"),
-        (some, all) if some == all => Cell::text("every column chunk"),
-        (some, all) => Cell::Text(format!("{some} of {all} column chunks")),
+    let chunks_with = |has: fn(&ColumnChunkMetaData) -> bool| {
+        let all = chunks().count();
+        match chunks().filter(|chunk| has(chunk)).count() {
+            0 => Cell::text("none"),
+            some if some == all => Cell::text("every column chunk"),
+            some => Cell::Text(format!("{some} of {all} column chunks")),
+        }
     };
+
+    let columns = file.schema_descr().num_columns();
+    let page_index = chunks_with(|chunk| chunk.offset_index_offset().is_some());
+    let bloom_filters = chunks_with(|chunk| chunk.bloom_filter_offset().is_some());
+    let created_by = Cell::or_missing(file.created_by(), Cell::text);
     facts([
         ("Row groups", Cell::Count(groups.len() as u64)),
-        (
-            "Columns",
-            Cell::Count(file.schema_descr().num_columns() as u64),
-        ),
+        ("Columns", Cell::Count(columns as u64)),
         ("Codecs", parquet_values::codecs(chunks())),
         ("Footer size", Cell::Bytes(footer.footer_size)),
-        (
-            "Page index",
-            share(|chunk| chunk.offset_index_offset().is_some()),
-        ),
-        (
-            "Bloom filters",
-            share(|chunk| chunk.bloom_filter_offset().is_some()),
-        ),
-        (
-            "Created by",
-            Cell::or_missing(file.created_by(), Cell::text),
-        ),
+        ("Page index", page_index),
+        ("Bloom filters", bloom_filters),
+        ("Created by", created_by),
     ])
 }
 
+/// Sums the compressed bytes of these columns in these row groups.
+fn compressed_bytes(groups: &[RowGroupMetaData], columns: &[usize]) -> u64 {
+    let chunks = groups.iter().flat_map(|group| {
+        columns
+            .iter()
+            .filter_map(|column| group.columns().get(*column))
+    });
+    parquet_values::total_size(chunks.map(ColumnChunkMetaData::compressed_size))
+}
+
+/// Maps the compressed bytes of the largest columns, and of all the rest as one, by row group.
 pub(super) fn byte_map(footer: &ParquetFooter) -> ByteMap {
     let groups = footer.metadata.row_groups();
     let schema = footer.metadata.file_metadata().schema_descr();
-    let total = |groups: &[RowGroupMetaData], columns: &[usize]| {
-        let chunks = groups.iter().flat_map(|group| {
-            columns
-                .iter()
-                .filter_map(|column| group.columns().get(*column))
-        });
-        parquet_values::sum(chunks.map(ColumnChunkMetaData::compressed_size))
-    };
-    let mut order: Vec<_> = (0..schema.num_columns()).collect();
-    order.sort_by_cached_key(|column| Reverse(total(groups, &[*column])));
-    let (largest, rest) = order.split_at(order.len().min(MAPPED_COLUMNS));
-    let sets: Vec<_> = largest
-        .chunks(1)
-        .chain((!rest.is_empty()).then_some(rest))
-        .collect();
 
-    let columns = sets.iter().map(|set| match set {
-        [one] => MappedColumn {
-            name: schema.column(*one).path().string(),
-            index: Some(*one as u32),
-            bytes: total(groups, set),
+    let mut largest_first: Vec<_> = (0..schema.num_columns()).collect();
+    largest_first.sort_by_cached_key(|column| Reverse(compressed_bytes(groups, &[*column])));
+    let (largest, rest) = largest_first.split_at(largest_first.len().min(MAPPED_COLUMNS));
+    let mut column_sets: Vec<_> = largest.chunks(1).collect();
+    if !rest.is_empty() {
+        column_sets.push(rest);
+    }
+
+    let columns = column_sets.iter().map(|set| match set {
+        [column] => MappedColumn {
+            name: schema.column(*column).path().string(),
+            index: Some(*column as u32),
+            bytes: compressed_bytes(groups, set),
         },
         _ => MappedColumn {
             name: format!("{} other columns", set.len()),
             index: None,
-            bytes: total(groups, set),
+            bytes: compressed_bytes(groups, set),
         },
     });
-    let row_groups = groups
-        .chunks(1)
-        .take(MAPPED_ROW_GROUPS)
-        .map(|group| sets.iter().map(|set| total(group, set)).collect());
+    let row_groups = groups.chunks(1).take(MAPPED_ROW_GROUPS).map(|group| {
+        column_sets
+            .iter()
+            .map(|set| compressed_bytes(group, set))
+            .collect()
+    });
     ByteMap {
         columns: columns.collect(),
         row_groups: row_groups.collect(),

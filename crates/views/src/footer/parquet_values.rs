@@ -1,4 +1,4 @@
-//! Parquet's types and statistics as people read them.
+//! Writes Parquet's types and statistics as people read them.
 
 use std::collections::BTreeSet;
 
@@ -9,32 +9,37 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescriptor;
 
-/// Negative sizes, which only a damaged footer has, count as nothing.
-pub(super) fn sum(values: impl Iterator<Item = i64>) -> u64 {
-    values.fold(0, |sum, value| {
-        sum.saturating_add(value.try_into().unwrap_or(0))
+/// Adds up sizes. Negative ones, which only a damaged footer has, count as nothing.
+pub(super) fn total_size(sizes: impl Iterator<Item = i64>) -> u64 {
+    sizes.fold(0, |sum, size| {
+        sum.saturating_add(size.try_into().unwrap_or(0))
     })
 }
 
-fn listed(names: impl Iterator<Item = String>) -> Cell {
-    let names = Vec::from_iter(names.collect::<BTreeSet<_>>());
-    if names.is_empty() {
+/// Joins texts with commas. With none, the cell is missing.
+pub(super) fn list_cell(texts: Vec<String>) -> Cell {
+    if texts.is_empty() {
         Cell::Missing
     } else {
-        Cell::Text(names.join(", "))
+        Cell::Text(texts.join(", "))
     }
 }
 
+/// Lists the distinct compression codecs of these chunks, in alphabetical order.
 pub(super) fn codecs<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Cell {
-    listed(chunks.map(|chunk| chunk.compression_codec().to_string()))
+    let names: BTreeSet<_> = chunks
+        .map(|chunk| chunk.compression_codec().to_string())
+        .collect();
+    list_cell(Vec::from_iter(names))
 }
 
+/// Lists the distinct encodings of these chunks, in alphabetical order.
 pub(super) fn encodings<'a>(chunks: impl Iterator<Item = &'a ColumnChunkMetaData>) -> Cell {
-    listed(
-        chunks
-            .flat_map(ColumnChunkMetaData::encodings)
-            .map(|encoding| encoding.to_string()),
-    )
+    let names: BTreeSet<_> = chunks
+        .flat_map(ColumnChunkMetaData::encodings)
+        .map(|encoding| encoding.to_string())
+        .collect();
+    list_cell(Vec::from_iter(names))
 }
 
 fn unit_symbol(unit: TimeUnit) -> &'static str {
@@ -45,10 +50,18 @@ fn unit_symbol(unit: TimeUnit) -> &'static str {
     }
 }
 
-/// The physical type, and what annotates it.
-pub(crate) fn type_name(column: &ColumnDescriptor) -> String {
-    let zone = |is_utc| if is_utc { ", UTC" } else { "" };
-    let logical = match (column.logical_type_ref(), column.converted_type()) {
+/// Writes a column's physical type, followed by the logical type that annotates it, if any.
+pub(super) fn type_name(column: &ColumnDescriptor) -> String {
+    let physical = match column.physical_type() {
+        Type::FIXED_LEN_BYTE_ARRAY => format!("FIXED[{}]", column.type_length()),
+        other => other.to_string(),
+    };
+    let logical = logical_type_name(column);
+    format!("{physical} {logical}").trim_end().to_owned()
+}
+
+fn logical_type_name(column: &ColumnDescriptor) -> String {
+    match (column.logical_type_ref(), column.converted_type()) {
         (_, ConvertedType::DECIMAL) => format!(
             "decimal({}, {})",
             column.type_precision(),
@@ -56,11 +69,12 @@ pub(crate) fn type_name(column: &ColumnDescriptor) -> String {
         ),
         (Some(LogicalType::Time(time)), _) => format!("time({})", unit_symbol(time.unit)),
         (Some(LogicalType::Timestamp(time)), _) => {
-            format!(
-                "timestamp({}{})",
-                unit_symbol(time.unit),
-                zone(time.is_adjusted_to_u_t_c)
-            )
+            let zone = if time.is_adjusted_to_u_t_c {
+                ", UTC"
+            } else {
+                ""
+            };
+            format!("timestamp({}{zone})", unit_symbol(time.unit))
         }
         (Some(LogicalType::Uuid), _) => "uuid".to_owned(),
         (Some(LogicalType::Float16), _) => "float16".to_owned(),
@@ -70,12 +84,7 @@ pub(crate) fn type_name(column: &ColumnDescriptor) -> String {
         (_, ConvertedType::UTF8) => "string".to_owned(),
         (_, ConvertedType::NONE) => String::new(),
         (_, other) => other.to_string().to_lowercase(),
-    };
-    let physical = match column.physical_type() {
-        Type::FIXED_LEN_BYTE_ARRAY => format!("FIXED[{}]", column.type_length()),
-        other => other.to_string(),
-    };
-    format!("{physical} {logical}").trim_end().to_owned()
+    }
 }
 
 fn bound_cell(column: &ColumnDescriptor, bound: Option<PlainBound>) -> Cell {
@@ -84,25 +93,25 @@ fn bound_cell(column: &ColumnDescriptor, bound: Option<PlainBound>) -> Cell {
     })
 }
 
-pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, end: BoundSide) -> Cell {
-    if let Some(area) = chunk
-        .geo_statistics()
-        .and_then(|statistics| statistics.bounding_box())
+/// Shows a column chunk's bound or, for geospatial values, a corner of its bounding box.
+pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, side: BoundSide) -> Cell {
+    if let Some(statistics) = chunk.geo_statistics()
+        && let Some(area) = statistics.bounding_box()
     {
-        return Cell::Code(match end {
+        return Cell::Code(match side {
             BoundSide::Min => format!("({}, {})", area.get_xmin(), area.get_ymin()),
             BoundSide::Max => format!("({}, {})", area.get_xmax(), area.get_ymax()),
         });
     }
-    bound_cell(chunk.column_descr(), PlainBound::of_chunk(chunk, end))
+    bound_cell(chunk.column_descr(), PlainBound::of_chunk(chunk, side))
 }
 
-/// `page` must be below the index's page count.
+/// Shows a page's bound. `page` must be below the index's page count.
 pub(super) fn page_bound(
     column: &ColumnDescriptor,
     index: &ColumnIndexMetaData,
     page: usize,
-    end: BoundSide,
+    side: BoundSide,
 ) -> Cell {
-    bound_cell(column, PlainBound::of_page(index, page, end))
+    bound_cell(column, PlainBound::of_page(index, page, side))
 }

@@ -1,4 +1,4 @@
-//! A grid's rows as one query arranges them: searched, sorted, paged and exported.
+//! Searches and sorts a grid's rows as one query asks, and gives them as pages or as text.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -7,65 +7,70 @@ use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_protocol::grid::{GridPage, GridQuery};
 
-use super::lazy_sort::LazySort;
+use super::lazy_sort::{KeyOrder, LazySort};
 use super::sheet::SheetRows;
 use crate::cells::plain_text;
 
 const MAX_EXPORT_BYTES: usize = 400 << 20;
 
-/// Rows in the order that a query asks for.
+/// The rows that a query's search finds, in the order that it asks for.
 pub(crate) struct ArrangedRows {
     rows: Arc<dyn SheetRows>,
+    /// How many rows the search found.
     total: usize,
     order: Mutex<LazySort>,
-    sorted_by: usize,
+    sort_column: usize,
     coverage: Option<Coverage>,
 }
 
 impl ArrangedRows {
+    /// Searches the rows at once, and leaves their sorting until some are asked for.
+    ///
+    /// `coverage` is given for rows that come from a snapshot's manifests. A sort on a column that
+    /// the grid lacks is ignored.
     pub(crate) fn new<S>(
         rows: Arc<dyn SheetRows>,
         query: &GridQuery<S>,
         coverage: Option<Coverage>,
     ) -> Self {
         let needle = query.search.trim().to_lowercase();
-        let found = (0..rows.len() as u32)
-            .filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle));
-        let (found, sort) = (
-            Vec::from_iter(found),
-            query
-                .sort
-                .filter(|sort| usize::from(sort.column) < rows.columns().len()),
-        );
-        let (total, sorted_by) = (found.len(), sort.map_or(0, |sort| sort.column.into()));
-        let order = Mutex::new(LazySort::new(found, sort.map(|sort| sort.descending)));
+        let found: Vec<_> = (0..rows.len() as u32)
+            .filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle))
+            .collect();
+
+        let sort = query
+            .sort
+            .filter(|sort| usize::from(sort.column) < rows.columns().len());
+        let key_order = match sort {
+            None => KeyOrder::Unsorted,
+            Some(sort) if sort.descending => KeyOrder::Descending,
+            Some(_) => KeyOrder::Ascending,
+        };
         Self {
             rows,
-            total,
-            order,
-            sorted_by,
+            total: found.len(),
+            order: Mutex::new(LazySort::new(found, key_order)),
+            sort_column: sort.map_or(0, |sort| sort.column.into()),
             coverage,
         }
     }
 
-    pub(crate) fn rows(&self, places: Range<usize>) -> Vec<u32> {
-        lock(&self.order)
-            .rows(places, &|row| self.rows.key(row as usize, self.sorted_by))
-            .to_vec()
+    /// Returns the indexes of the rows at these positions, or at as many of them as there are.
+    pub(crate) fn rows(&self, positions: Range<usize>) -> Vec<u32> {
+        let key = |row: u32| self.rows.key(row as usize, self.sort_column);
+        lock(&self.order).rows(positions, &key).to_vec()
     }
 
+    /// Makes the cells of up to `limit` rows, from the position `offset` on.
     pub(crate) fn page(&self, offset: u32, limit: u32) -> GridPage {
         let columns = self.rows.columns();
-        let cells = |row: &u32| {
+        let cells = |row: u32| {
             (0..columns.len())
-                .map(|column| self.rows.cell(*row as usize, column))
+                .map(|column| self.rows.cell(row as usize, column))
                 .collect()
         };
-        let rows = self
-            .rows(offset as usize..offset.saturating_add(limit) as usize)
-            .iter()
-            .map(cells)
-            .collect();
+        let positions = offset as usize..offset.saturating_add(limit) as usize;
+        let rows = self.rows(positions).into_iter().map(cells).collect();
         GridPage {
             columns,
             total: self.total as u32,
@@ -75,44 +80,46 @@ impl ArrangedRows {
         }
     }
 
-    /// Columns with no title are drawings, and are left out.
+    /// Writes every row as delimited text, under a line of titles.
+    ///
+    /// Columns with no title are drawings, and are left out. It fails if the rows come from only
+    /// some of a snapshot's manifests, or if the text grows too large.
     pub(crate) fn export(&self, delimiter: u8) -> Result<String> {
         if self.coverage.is_some_and(|coverage| !coverage.is_whole()) {
             return Err(Problem::new(
                 Cause::Truncated,
                 "not every manifest has been read, so the export would look whole but not be",
             )
-            .remedy("Export when the snapshot has been read or, if it is too large for that, filter it by a partition column."));
+            .remedy(
+                "Export when the snapshot has been read or, if it is too large for that, filter it \
+                 by a partition column.",
+            ));
         }
         let columns: Vec<_> = self
             .rows
             .columns()
             .into_iter()
             .enumerate()
-            .filter(|(_, c)| !c.title.is_empty())
+            .filter(|(_, column)| !column.title.is_empty())
             .collect();
+
         let mut writer = csv::WriterBuilder::new()
             .delimiter(delimiter)
             .from_writer(Vec::new());
-        writer
-            .write_record(
-                columns
-                    .iter()
-                    .map(|(_, column)| escape_formula(column.title.clone())),
-            )
-            .map_err(|_| too_large())?;
-        for row in &self.rows(0..self.total) {
-            let cells = columns.iter().map(|(column, _)| {
-                escape_formula(plain_text(self.rows.cell(*row as usize, *column)))
-            });
+        let titles = columns
+            .iter()
+            .map(|(_, column)| escape_formula(column.title.clone()));
+        writer.write_record(titles).map_err(|_| too_large())?;
+        for row in self.rows(0..self.total) {
+            let cells = columns
+                .iter()
+                .map(|(index, _)| escape_formula(plain_text(self.rows.cell(row as usize, *index))));
             writer.write_record(cells).map_err(|_| too_large())?;
             check_export_size(writer.get_ref().len())?;
         }
-        writer
-            .into_inner()
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .ok_or_else(too_large)
+
+        let written = writer.into_inner().map_err(|_| too_large())?;
+        String::from_utf8(written).map_err(|_| too_large())
     }
 }
 
@@ -124,6 +131,7 @@ fn too_large() -> Problem {
     .remedy("Narrow the rows with a selection, a search or a LIMIT.")
 }
 
+/// Fails once an export's text has grown past the limit.
 pub(crate) fn check_export_size(bytes: usize) -> Result<()> {
     if bytes > MAX_EXPORT_BYTES {
         Err(too_large())

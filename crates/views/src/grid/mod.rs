@@ -1,4 +1,4 @@
-//! The rows behind every grid, and how they are searched, sorted, paged and exported.
+//! Holds the rows behind every grid, and searches, sorts, pages and exports them.
 
 pub(crate) mod arranged_rows;
 mod lazy_sort;

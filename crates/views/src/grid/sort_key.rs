@@ -1,4 +1,4 @@
-//! What a cell sorts by.
+//! Defines what a cell sorts by.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use icesonde_protocol::cell::Cell;
 
 use crate::cells::plain_text;
 
-/// What a cell sorts by.
+/// What a cell sorts by. Numbers come before texts, and a grid puts missing values last.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum CellSortKey<'a> {
     Missing,
@@ -14,6 +14,7 @@ pub(crate) enum CellSortKey<'a> {
     Text(Cow<'a, str>),
 }
 
+/// Derives the key of a cell whose column has no key function. A linked id sorts as a number.
 pub(super) fn sort_key(cell: Cell) -> CellSortKey<'static> {
     match cell {
         Cell::Missing | Cell::Null => CellSortKey::Missing,

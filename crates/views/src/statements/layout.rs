@@ -1,4 +1,4 @@
-//! Changing how a table is written.
+//! Writes the statements that change how a table is written.
 
 use icesonde_core::quoting::Engine;
 use icesonde_maintenance::context::SnapshotContext;
@@ -8,121 +8,134 @@ use icesonde_maintenance::safeguards::specs_to_keep;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
-use icesonde_spec::partition::{PartitionField, Term, Transform};
+use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
 
 use super::rewrite::rewrite_statement;
 use super::writer::{
     StatementWriter, engine_statement, no_statement, note_only, statements_if_current,
 };
 
-pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "write.merge.mode"];
+/// The properties that choose between copy-on-write and merge-on-read.
+pub(crate) const MODE_PROPERTIES: [&str; 3] =
+    ["write.delete.mode", "write.update.mode", "write.merge.mode"];
 
+/// Sets the mode of deletes, updates and merges alike.
 pub(crate) fn write_mode(context: &SnapshotContext, mode: &str) -> Option<Statements> {
-    statements_if_current(context, |writer, engine| match engine {
-        Engine::Spark => engine_statement(
-            [writer.set_properties(&MODES.map(|name| (name, mode.to_owned())))],
-            "",
-        ),
-        _ => {
-            no_statement("This engine always writes delete files, whatever the table's modes say.")
+    let statements = statements_if_current(context, |writer, engine| {
+        if engine != Engine::Spark {
+            return no_statement(
+                "This engine always writes delete files, whatever the table's modes say.",
+            );
         }
-    })
-    .map(|all| {
-        all.or_commit(Draft::new(
-            "set-properties",
-            [("set", MODES.map(|name| format!("{name}={mode}")).join("\n"))],
-        ))
-    })
+        let properties = MODE_PROPERTIES.map(|name| (name, mode.to_owned()));
+        engine_statement([writer.set_properties(&properties)], "")
+    })?;
+    let lines = MODE_PROPERTIES.map(|name| format!("{name}={mode}"));
+    Some(statements.or_commit(Draft::new("set-properties", [("set", lines.join("\n"))])))
 }
 
+/// Rewrites files so that they get bounds. If the table's metrics are off, it turns them on first.
 pub(crate) fn collect_metrics(
     context: &SnapshotContext,
     rewrite: &RewriteRequest,
 ) -> Option<Statements> {
     statements_if_current(context, |writer, engine| {
-        let mut advice = rewrite_statement(rewrite, writer, &specs_to_keep(context));
-        let is_off = !MetricsConfig::of(&context.table.metadata)
-            .default
-            .has_bounds();
-        match engine {
-            _ if advice.sql.is_empty() => {}
-            Engine::Spark if is_off => advice.sql.insert(
-                0,
-                writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]),
-            ),
-            _ if is_off => {
-                return no_statement(
-                    "The table's write.metadata.metrics.default must be changed first, which takes Spark.",
-                );
-            }
-            _ => {}
+        let mut statement = rewrite_statement(rewrite, writer, &specs_to_keep(context));
+        let metrics = MetricsConfig::of(&context.table.metadata);
+        if statement.sql.is_empty() || metrics.default.has_bounds() {
+            return statement;
         }
-        advice
+        if engine != Engine::Spark {
+            return no_statement(
+                "The table's write.metadata.metrics.default must be changed first, which takes \
+                 Spark.",
+            );
+        }
+        let turn_on = writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]);
+        statement.sql.insert(0, turn_on);
+        statement
     })
 }
 
-fn expression(writer: &StatementWriter, term: &Term) -> Option<String> {
-    writer.dialect.term(&writer.context.table.metadata, term)
-}
-
-/// `field` of the default spec gets the `coarser` transform or, with none, is dropped. Then all is rewritten.
+/// Gives `field` of the default spec the `coarser` transform or, with none, drops it.
+///
+/// The statements then make `rewrite`, which moves the rows into the new partitions.
 pub(crate) fn repartition(
     context: &SnapshotContext,
     field: &PartitionField,
     coarser: Option<&Transform>,
     rewrite: &RewriteRequest,
 ) -> Option<Statements> {
-    if let Some(danger) = danger_of_new_spec(
-        &context.table.metadata,
-        !context.equality_deletes().is_empty(),
-    ) {
-        let steps = "Stop that job first. Then change the partitioning, and optimise with the rows of older specs moved, under Change.";
-        return note_only(
-            context,
-            &format!("There is no statement, as {danger}. {steps}"),
-        );
+    let has_equality_deletes = !context.equality_deletes().is_empty();
+    if let Some(danger) = danger_of_new_spec(&context.table.metadata, has_equality_deletes) {
+        let steps = "Stop that job first. Then change the partitioning, and optimise with the rows \
+            of older specs moved, under Change.";
+        let note = format!("There is no statement, as {danger}. {steps}");
+        return note_only(context, &note);
     }
+
     let spec = context.default_spec()?;
-    let new = coarser.map(|transform| Term {
+    let new_term = coarser.map(|transform| Term {
         transform: transform.clone(),
         ..field.term.clone()
     });
     statements_if_current(context, |writer, engine| {
-        let change = || match (engine, &new) {
-            (Engine::Spark, Some(new)) => Some(format!(
-                "REPLACE PARTITION FIELD {} WITH {}",
-                expression(writer, &field.term)?,
-                expression(writer, new)?
-            )),
-            (Engine::Spark, None) => Some(format!(
-                "DROP PARTITION FIELD {}",
-                expression(writer, &field.term)?
-            )),
-            (Engine::Trino, _) => {
-                let terms = spec.fields.iter().filter_map(|one| {
-                    if one == field {
-                        new.as_ref()
-                    } else {
-                        Some(&one.term)
-                    }
-                });
-                let terms = terms
-                    .filter(|term| term.transform != Transform::Void)
-                    .map(|term| Some(writer.dialect.string(&expression(writer, term)?)));
-                Some(format!(
-                    "SET PROPERTIES partitioning = ARRAY[{}]",
-                    terms.collect::<Option<Vec<_>>>()?.join(", ")
-                ))
-            }
-            (Engine::Athena, _) => None,
+        let clause = match engine {
+            Engine::Spark => spark_partition_clause(writer, field, new_term.as_ref()),
+            Engine::Trino => trino_partition_clause(writer, spec, field, new_term.as_ref()),
+            Engine::Athena => None,
         };
-        let Some(change) = change() else {
+        let Some(clause) = clause else {
             return no_statement("This engine cannot change this table's partitioning.");
         };
-        let mut advice = rewrite_statement(rewrite, writer, &[]);
-        advice
-            .sql
-            .insert(0, format!("ALTER TABLE {} {change}", writer.table));
-        advice
+        let mut statement = rewrite_statement(rewrite, writer, &[]);
+        let alter = format!("ALTER TABLE {} {clause}", writer.table);
+        statement.sql.insert(0, alter);
+        statement
     })
+}
+
+/// Writes a term, or returns `None` if the engine has no way to.
+fn term_sql(writer: &StatementWriter, term: &Term) -> Option<String> {
+    writer.dialect.term(&writer.context.table.metadata, term)
+}
+
+/// Replaces one partition field or, with no new term, drops it.
+fn spark_partition_clause(
+    writer: &StatementWriter,
+    field: &PartitionField,
+    new_term: Option<&Term>,
+) -> Option<String> {
+    let old = term_sql(writer, &field.term)?;
+    Some(match new_term {
+        Some(new_term) => {
+            let new = term_sql(writer, new_term)?;
+            format!("REPLACE PARTITION FIELD {old} WITH {new}")
+        }
+        None => format!("DROP PARTITION FIELD {old}"),
+    })
+}
+
+/// Sets all of the spec's fields, with `changed` replaced or, with no new term, left out.
+fn trino_partition_clause(
+    writer: &StatementWriter,
+    spec: &PartitionSpec,
+    changed: &PartitionField,
+    new_term: Option<&Term>,
+) -> Option<String> {
+    let mut terms = Vec::new();
+    for field in &spec.fields {
+        let term = if field == changed {
+            new_term
+        } else {
+            Some(&field.term)
+        };
+        if let Some(term) = term
+            && term.transform != Transform::Void
+        {
+            terms.push(writer.dialect.string(&term_sql(writer, term)?));
+        }
+    }
+    let terms = terms.join(", ");
+    Some(format!("SET PROPERTIES partitioning = ARRAY[{terms}]"))
 }

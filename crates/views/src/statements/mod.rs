@@ -1,7 +1,10 @@
-//! The statements that make a fix in Spark, Trino and Athena. A fix of files gives `None` off the current snapshot.
+//! Writes the statements that make a fix in Spark, Trino and Athena.
+//!
+//! A function that returns an `Option` gives `None` for any snapshot but the current one, which is
+//! the only one that a statement could change.
 
 pub(crate) mod layout;
 pub(crate) mod rewrite;
-pub(crate) mod scope;
+mod scope;
 pub(crate) mod upkeep;
 pub(crate) mod writer;

@@ -1,7 +1,8 @@
-//! Conditions that select some partitions, and as few others as every engine's WHERE allows.
+//! Writes conditions that select some partitions, and as few others as an engine's WHERE allows.
 //!
-//! Trino takes only a condition that it can enforce by partition under each spec in use, with one set of values for
-//! each column. So the partitions are gathered into boxes, and each box is one statement there.
+//! Trino takes only a condition that it can enforce by partition under each spec in use, with one
+//! set of values for each column. So each partition is taken as a point, with an axis for each
+//! partition field. The points are gathered into boxes, and each box is one statement there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,278 +11,332 @@ use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::periods::period;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::partition::Term;
+use icesonde_spec::partition::{Term, Transform};
 
+/// More boxes than this are replaced by the one box around them all.
 const MAX_BOXES: usize = 12;
+/// A box with more runs of values than this on one axis is widened on that axis.
 const MAX_TERMS: usize = 200;
 
-/// For each axis, places among its values.
+/// For each axis, the indexes of the values that the box includes.
 type PartitionBox = Vec<BTreeSet<usize>>;
 
-/// A partition field that the chosen partitions all have.
+/// For each axis, the index of a partition's value.
+///
+/// It is `None` if the partition's spec lacks the field, so that it may hold any of its values.
+type PartitionPoint = Vec<Option<usize>>;
+
+/// A partition field that the chosen partitions all have, and that a condition can test.
 struct Axis<'a> {
     term: &'a Term,
-    /// All that hold data, sorted.
+    source_id: i32,
+    /// The field's values in all the partitions that hold data, sorted. `None` is null.
     values: Vec<Option<&'a Datum>>,
+    /// Whether each value stands for a stretch of time. If not, each is the column's own value.
     is_time: bool,
 }
 
-pub(crate) struct PartitionScope<'a> {
+/// Values that follow each other on an axis of time, or a single value on any other axis.
+struct ValueRun<'a> {
+    first: &'a Datum,
+    last: &'a Datum,
+}
+
+/// The conditions that come closest to selecting some partitions.
+pub(super) struct PartitionScope<'a> {
     context: &'a SnapshotContext<'a>,
     axes: Vec<Axis<'a>>,
     boxes: Vec<PartitionBox>,
-    /// How many partitions were asked for, and how many the conditions select.
+    /// How many partitions were asked for.
     pub asked: u64,
+    /// How many partitions with data the conditions select.
     pub covered: u64,
-    /// Those of the partitions that the conditions select.
+    /// The specs of the partitions that the conditions select.
     pub covered_specs: BTreeSet<i32>,
 }
 
-fn value_of<'a>(
+/// Finds a partition's value for a term: `None` if its spec lacks that, and `Some(None)` if null.
+fn partition_value<'a>(
     context: &'a SnapshotContext,
     term: &Term,
     partition: u32,
 ) -> Option<Option<&'a Datum>> {
-    let field = context
-        .spec_of(partition)?
-        .fields
-        .iter()
-        .find(|field| field.term == *term)?;
+    let spec = context.spec_of(partition)?;
+    let field = spec.fields.iter().find(|field| field.term == *term)?;
     context.live.partitions.value(partition, field.field_id)
 }
 
+/// Tells whether the spec of each of the snapshot's manifests has the term.
+fn is_in_every_spec(context: &SnapshotContext, term: &Term) -> bool {
+    let mut spec_ids = context
+        .list
+        .iter()
+        .filter_map(|file| file.partition_spec_id);
+    spec_ids.all(|id| {
+        let spec = context.table.metadata.partition_spec(id);
+        spec.is_some_and(|spec| spec.fields.iter().any(|field| field.term == *term))
+    })
+}
+
 impl<'a> Axis<'a> {
+    /// Makes the axis of a term, or returns `None` if the engine cannot select `chosen` by it.
     fn new(
         context: &'a SnapshotContext,
         term: &'a Term,
         chosen: &BTreeSet<u32>,
         engine: Engine,
     ) -> Option<Self> {
-        let (table, [source]) = (context.table, &term.source_ids[..]) else {
+        let table = context.table;
+        let [source_id] = term.source_ids[..] else {
             return None;
         };
-        table
-            .columns
-            .get(*source)
-            .filter(|column| !column.is_nested && !column.is_dropped)?;
-        let mut specs = context
-            .list
+        let column = table.columns.get(source_id)?;
+        if column.is_nested || column.is_dropped {
+            return None;
+        }
+        if chosen
             .iter()
-            .filter_map(|file| file.partition_spec_id)
-            .map(|id| table.metadata.partition_spec(id));
-        let is_in_every_spec = specs.all(|spec| {
-            spec.is_some_and(|spec| spec.fields.iter().any(|field| field.term == *term))
-        });
-        let is_in_chosen = chosen
-            .iter()
-            .all(|id| value_of(context, term, *id).is_some());
-        (is_in_chosen && (is_in_every_spec || engine == Engine::Spark)).then_some(())?;
+            .any(|id| partition_value(context, term, *id).is_none())
+        {
+            return None;
+        }
+        if engine != Engine::Spark && !is_in_every_spec(context, term) {
+            return None;
+        }
+
         let values: BTreeSet<_> = context
             .all_partitions()
-            .filter_map(|(id, _)| value_of(context, term, id))
+            .filter_map(|(id, _)| partition_value(context, term, id))
             .collect();
-        let (kind, dialect) = (table.columns.kind(*source), EngineDialect(Engine::Trino));
-        let is_period = |value: &&Datum| {
+        let kind = table.columns.kind(source_id);
+        let dialect = EngineDialect(Engine::Trino);
+        let is_time = values.iter().flatten().all(|value| {
             period(table, term, value)
                 .is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
-        };
-        let is_time = values.iter().flatten().all(is_period);
-        let is_identity = term.transform == icesonde_spec::partition::Transform::Identity;
-        let is_literal = is_identity
+        });
+        let is_literal = term.transform == Transform::Identity
             && values
                 .iter()
                 .flatten()
                 .all(|value| dialect.literal(kind, value).is_some());
         (is_time || is_literal).then(|| Self {
             term,
+            source_id,
             values: Vec::from_iter(values),
             is_time,
         })
     }
 
-    /// Of places that follow each other, less the null.
-    fn runs(&self, places: &BTreeSet<usize>) -> Vec<[&'a Datum; 2]> {
-        let places = Vec::from_iter(
-            places
-                .iter()
-                .copied()
-                .filter(|place| self.values[*place].is_some()),
-        );
-        let runs = places.chunk_by(|a, b| self.is_time && a + 1 == *b);
-        runs.filter_map(|engine_statement| {
-            Some([
-                self.values[*engine_statement.first()?]?,
-                self.values[*engine_statement.last()?]?,
-            ])
-        })
-        .collect()
+    /// Finds the index of a partition's value, or returns `None` if the axis does not have it.
+    fn index_of(&self, context: &SnapshotContext, partition: u32) -> Option<usize> {
+        let value = partition_value(context, self.term, partition)?;
+        self.values.binary_search(&value).ok()
     }
 
-    /// `None` if that is all of them.
+    /// Groups the values with these indexes into runs, and leaves out null.
+    fn runs(&self, indexes: &BTreeSet<usize>) -> Vec<ValueRun<'a>> {
+        let not_null: Vec<_> = indexes
+            .iter()
+            .copied()
+            .filter(|index| self.values[*index].is_some())
+            .collect();
+        not_null
+            .chunk_by(|index, next| self.is_time && index + 1 == *next)
+            .filter_map(|run| {
+                Some(ValueRun {
+                    first: self.values[*run.first()?]?,
+                    last: self.values[*run.last()?]?,
+                })
+            })
+            .collect()
+    }
+
+    /// Includes more values, so that their condition is short: all between two times, or else all.
+    fn widen(&self, indexes: &mut BTreeSet<usize>) {
+        let range = match (indexes.first(), indexes.last()) {
+            (Some(first), Some(last)) if self.is_time => *first..last + 1,
+            _ => 0..self.values.len(),
+        };
+        *indexes = range.collect();
+    }
+
+    /// Writes the condition for the values with these indexes.
+    ///
+    /// It returns `None` if they are all the values, or if the dialect cannot write one of them.
     fn condition(
         &self,
         context: &SnapshotContext,
         dialect: EngineDialect,
-        places: &BTreeSet<usize>,
+        indexes: &BTreeSet<usize>,
     ) -> Option<String> {
-        let source = *self
-            .term
-            .source_ids
-            .first()
-            .filter(|_| places.len() < self.values.len())?;
-        let (name, kind, runs) = (
-            dialect.column(&context.table.metadata, source)?,
-            context.table.columns.kind(source),
-            self.runs(places),
-        );
-        let mut terms = Vec::from_iter(
-            places
-                .iter()
-                .any(|place| self.values[*place].is_none())
-                .then(|| format!("{name} IS NULL")),
-        );
+        if indexes.len() >= self.values.len() {
+            return None;
+        }
+        let table = context.table;
+        let name = dialect.column(&table.metadata, self.source_id)?;
+        let kind = table.columns.kind(self.source_id);
+
+        let mut alternatives = Vec::new();
+        if indexes.iter().any(|index| self.values[*index].is_none()) {
+            alternatives.push(format!("{name} IS NULL"));
+        }
         if self.is_time {
-            for [first, last] in runs {
-                let end = |value, which: usize| {
-                    dialect.time(kind, period(context.table, self.term, value)?[which])
-                };
-                terms.push(format!(
-                    "{name} >= {} AND {name} < {}",
-                    end(first, 0)?,
-                    end(last, 1)?
-                ));
+            for run in self.runs(indexes) {
+                let [start, _] = period(table, self.term, run.first)?;
+                let [_, end] = period(table, self.term, run.last)?;
+                let start = dialect.time(kind, start)?;
+                let end = dialect.time(kind, end)?;
+                alternatives.push(format!("{name} >= {start} AND {name} < {end}"));
             }
         } else {
-            match &runs
-                .iter()
-                .map(|[value, _]| dialect.literal(kind, value))
-                .collect::<Option<Vec<_>>>()?[..]
-            {
+            let mut literals = Vec::new();
+            for run in self.runs(indexes) {
+                literals.push(dialect.literal(kind, run.first)?);
+            }
+            match &literals[..] {
                 [] => {}
-                [only] => terms.push(format!("{name} = {only}")),
-                several => terms.push(format!("{name} IN ({})", several.join(", "))),
+                [only] => alternatives.push(format!("{name} = {only}")),
+                several => alternatives.push(format!("{name} IN ({})", several.join(", "))),
             }
         }
-        Some(if terms.len() == 1 {
-            terms.concat()
-        } else {
-            format!("({})", any_of(&terms))
+
+        Some(match &alternatives[..] {
+            [only] => only.clone(),
+            several => format!("({})", any_of(several)),
         })
     }
 }
 
-pub(crate) fn any_of(conditions: &[String]) -> String {
-    if conditions.len() == 1 {
-        conditions.concat()
-    } else {
-        format!("({})", conditions.join(") OR ("))
+/// Joins conditions with `OR`, and puts each of several in brackets.
+pub(super) fn any_of(conditions: &[String]) -> String {
+    match conditions {
+        [only] => only.clone(),
+        several => format!("({})", several.join(") OR (")),
     }
 }
 
+/// Covers exactly these points with boxes. Along each axis in turn, boxes that agree on all the
+/// other axes become one.
+fn merge_into_boxes(points: &BTreeSet<Vec<usize>>, axis_count: usize) -> Vec<PartitionBox> {
+    let mut boxes: Vec<PartitionBox> = points
+        .iter()
+        .map(|point| point.iter().map(|index| [*index].into()).collect())
+        .collect();
+    for axis in 0..axis_count {
+        let mut by_other_axes = BTreeMap::<PartitionBox, BTreeSet<usize>>::new();
+        for mut partition_box in boxes {
+            let indexes = std::mem::take(&mut partition_box[axis]);
+            by_other_axes
+                .entry(partition_box)
+                .or_default()
+                .extend(indexes);
+        }
+
+        boxes = Vec::new();
+        for (mut partition_box, indexes) in by_other_axes {
+            partition_box[axis] = indexes;
+            boxes.push(partition_box);
+        }
+    }
+    boxes
+}
+
+/// Makes the smallest single box that holds all of these points.
+fn bounding_box(points: &BTreeSet<Vec<usize>>, axis_count: usize) -> PartitionBox {
+    (0..axis_count)
+        .map(|axis| points.iter().map(|point| point[axis]).collect())
+        .collect()
+}
+
+fn box_contains(partition_box: &PartitionBox, point: &PartitionPoint) -> bool {
+    partition_box
+        .iter()
+        .zip(point)
+        .all(|(indexes, index)| index.is_none_or(|index| indexes.contains(&index)))
+}
+
 impl<'a> PartitionScope<'a> {
-    pub(crate) fn new(
+    /// Works out how an engine can select `partitions`, by the fields of the newest of their specs.
+    pub(super) fn new(
         context: &'a SnapshotContext,
         partitions: &BTreeSet<u32>,
         engine: Engine,
     ) -> Self {
-        let spec = partitions
+        let newest_spec = partitions
             .iter()
             .filter_map(|id| context.spec_of(*id))
             .max_by_key(|spec| spec.spec_id);
-        let axes: Vec<_> = spec
+        let axes: Vec<_> = newest_spec
             .iter()
             .flat_map(|spec| &spec.fields)
             .filter_map(|field| Axis::new(context, &field.term, partitions, engine))
             .collect();
-        // A partition of a spec that lacks a field may hold any of its values.
-        let point = |id: u32| {
-            Vec::from_iter(axes.iter().map(|axis| {
-                axis.values
-                    .binary_search(&value_of(context, axis.term, id)?)
-                    .ok()
-            }))
+
+        let point_of = |id: u32| -> PartitionPoint {
+            axes.iter().map(|axis| axis.index_of(context, id)).collect()
         };
-        let points: BTreeSet<Vec<usize>> = partitions
+        let asked_points: BTreeSet<Vec<usize>> = partitions
             .iter()
-            .filter_map(|id| point(*id).into_iter().collect())
+            .filter_map(|id| point_of(*id).into_iter().collect())
             .collect();
-        let mut boxes: Vec<PartitionBox> = points
-            .iter()
-            .map(|point| point.iter().map(|place| [*place].into()).collect())
-            .collect();
-        for axis in 0..axes.len() {
-            let mut joined = BTreeMap::<PartitionBox, BTreeSet<usize>>::new();
-            for mut one in boxes {
-                let own = std::mem::take(&mut one[axis]);
-                joined.entry(one).or_default().extend(own);
-            }
-            boxes = Vec::from_iter(joined.into_iter().map(|(mut one, own)| {
-                one[axis] = own;
-                one
-            }));
-        }
-        let all: Vec<_> = context
+        let all_points: Vec<_> = context
             .all_partitions()
-            .map(|(id, _)| (id, point(id)))
+            .map(|(id, _)| (id, point_of(id)))
             .collect();
-        let selected = |boxes: &[PartitionBox]| -> Vec<u32> {
-            let holds = |one: &PartitionBox, point: &[Option<usize>]| {
-                one.iter()
-                    .zip(point)
-                    .all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
-            };
-            all.iter()
-                .filter(|(_, point)| boxes.iter().any(|one| holds(one, point)))
+        let partitions_in = |boxes: &[PartitionBox]| -> Vec<u32> {
+            all_points
+                .iter()
+                .filter(|(_, point)| boxes.iter().any(|candidate| box_contains(candidate, point)))
                 .map(|(id, _)| *id)
                 .collect()
         };
-        let covered = |boxes: &[PartitionBox]| selected(boxes).len();
-        let hull =
-            [Vec::from_iter((0..axes.len()).map(|axis| {
-                points.iter().map(|point| point[axis]).collect()
-            }))];
-        if boxes.len() > MAX_BOXES || (boxes.len() > 1 && covered(&hull) == covered(&boxes)) {
-            boxes = hull.into();
-        }
-        for (places, axis) in boxes
-            .iter_mut()
-            .flat_map(|one| one.iter_mut().zip(&axes))
-            .filter(|(places, axis)| axis.runs(places).len() > MAX_TERMS)
+
+        // One box takes the place of several if they are too many, or if it selects no more.
+        let mut boxes = merge_into_boxes(&asked_points, axes.len());
+        let single_box = vec![bounding_box(&asked_points, axes.len())];
+        if boxes.len() > MAX_BOXES
+            || (boxes.len() > 1 && partitions_in(&single_box).len() == partitions_in(&boxes).len())
         {
-            let ends = places.first().zip(places.last()).filter(|_| axis.is_time);
-            *places = ends
-                .map_or(0..axis.values.len(), |(first, last)| *first..last + 1)
-                .collect();
+            boxes = single_box;
         }
-        let covered_specs = selected(&boxes)
-            .into_iter()
-            .map(|id| context.live.partitions.get(id).spec_id)
+        for partition_box in &mut boxes {
+            for (indexes, axis) in partition_box.iter_mut().zip(&axes) {
+                if axis.runs(indexes).len() > MAX_TERMS {
+                    axis.widen(indexes);
+                }
+            }
+        }
+
+        let covered = partitions_in(&boxes);
+        let covered_specs = covered
+            .iter()
+            .map(|id| context.live.partitions.get(*id).spec_id)
             .collect();
         Self {
-            asked: partitions.len() as u64,
-            covered: covered(&boxes) as u64,
-            covered_specs,
             context,
             axes,
             boxes,
+            asked: partitions.len() as u64,
+            covered: covered.len() as u64,
+            covered_specs,
         }
     }
 
-    /// One for each box. Empty for the whole table.
-    pub(crate) fn conditions(&self, dialect: EngineDialect) -> Vec<String> {
-        let of_box = |one: &PartitionBox| {
+    /// Writes one condition for each box. There are none if a box takes in the whole table.
+    pub(super) fn conditions(&self, dialect: EngineDialect) -> Vec<String> {
+        let mut conditions = Vec::new();
+        for partition_box in &self.boxes {
             let parts: Vec<_> = self
                 .axes
                 .iter()
-                .zip(one)
-                .filter_map(|(axis, places)| axis.condition(self.context, dialect, places))
+                .zip(partition_box)
+                .filter_map(|(axis, indexes)| axis.condition(self.context, dialect, indexes))
                 .collect();
-            (!parts.is_empty()).then(|| parts.join(" AND "))
-        };
-        self.boxes
-            .iter()
-            .map(of_box)
-            .collect::<Option<_>>()
-            .unwrap_or_default()
+            if parts.is_empty() {
+                return Vec::new();
+            }
+            conditions.push(parts.join(" AND "));
+        }
+        conditions
     }
 }

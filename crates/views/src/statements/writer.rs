@@ -1,4 +1,4 @@
-//! What every statement for another engine is written with.
+//! Helps to write a statement once for each engine.
 
 use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
@@ -6,12 +6,15 @@ use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 
+/// Writes statements about one table, in one engine's dialect.
 pub(crate) struct StatementWriter<'a> {
     pub context: &'a SnapshotContext<'a>,
     pub dialect: EngineDialect,
+    /// The table's full name, as this engine writes it.
     pub table: String,
 }
 
+/// Writes each engine's statement, or returns `None` if the snapshot is not the current one.
 pub(crate) fn statements_if_current(
     context: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
@@ -21,39 +24,43 @@ pub(crate) fn statements_if_current(
         .then(|| for_each_engine(context, write))
 }
 
+/// Writes each engine's statement about the context's table, whichever snapshot that is of.
 pub(crate) fn for_each_engine(
     context: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Statements {
     in_each_dialect(|dialect| {
+        let table = dialect.table(&context.subject);
         write(
             &StatementWriter {
                 context,
                 dialect,
-                table: dialect.table(&context.subject),
+                table,
             },
             dialect.0,
         )
     })
 }
 
+/// Writes a statement in each dialect. Spark gets none in which it would replace a variable.
 pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
-    let advice = Engine::ALL.map(|engine| {
-        let advice = write(EngineDialect(engine));
+    let by_engine = Engine::ALL.map(|engine| {
+        let statement = write(EngineDialect(engine));
         // A string can hide the dollar sign, and a name cannot.
-        if engine == Engine::Spark && advice.sql.iter().any(|sql| sql.contains("${")) {
+        if engine == Engine::Spark && statement.sql.iter().any(|sql| sql.contains("${")) {
             return no_statement(
                 "A name holds ${, which Spark would replace with a variable's value.",
             );
         }
-        advice
+        statement
     });
     Statements {
-        advice,
+        advice: by_engine,
         draft: None,
     }
 }
 
+/// Gives an engine this SQL to run in order, with a note that may be empty.
 pub(crate) fn engine_statement(
     sql: impl IntoIterator<Item = String>,
     note: impl Into<String>,
@@ -64,11 +71,12 @@ pub(crate) fn engine_statement(
     }
 }
 
+/// Gives an engine no SQL, and a note that says why.
 pub(crate) fn no_statement(note: &str) -> EngineStatement {
     engine_statement([], note)
 }
 
-/// No engine gets a statement, and the page offers no action of its own.
+/// Gives every engine the reason for a refusal. The page offers no action of its own either.
 pub(crate) fn refused_statements(
     context: &SnapshotContext,
     reason: &Problem,
@@ -76,7 +84,7 @@ pub(crate) fn refused_statements(
     note_only(context, &refusal_text(reason))
 }
 
-/// It names no file, as a report without paths holds it too.
+/// Words a refusal as sentences. They name no file, as a report without paths holds them too.
 pub(crate) fn refusal_text(reason: &Problem) -> String {
     format!(
         "There is no statement, as {}. {}",
@@ -84,39 +92,38 @@ pub(crate) fn refusal_text(reason: &Problem) -> String {
     )
 }
 
-/// For a fault that no statement mends.
+/// Gives every engine the same note and no SQL, for a fault that no statement mends.
 pub(crate) fn note_only(context: &SnapshotContext, note: &str) -> Option<Statements> {
     statements_if_current(context, |_, _| no_statement(note))
 }
 
 impl StatementWriter<'_> {
+    /// Returns the name of the table's catalog, as this engine writes it.
     pub(crate) fn catalog(&self) -> String {
         self.dialect.name(&self.context.subject.catalog)
     }
 
-    /// One of Spark's procedures. `arguments` follow the table.
+    /// Writes a call of one of Spark's procedures. The named `arguments` follow the table.
     pub(crate) fn call(
         &self,
         procedure: &str,
         arguments: impl IntoIterator<Item = (&'static str, String)>,
     ) -> String {
-        let arguments = [("table", self.dialect.string(&self.table))]
+        let arguments: Vec<_> = [("table", self.dialect.string(&self.table))]
             .into_iter()
-            .chain(arguments);
-        let arguments: Vec<_> = arguments
+            .chain(arguments)
             .map(|(name, value)| format!("\n  {name} => {value}"))
             .collect();
-        format!(
-            "CALL {}.system.{procedure}({})",
-            self.catalog(),
-            arguments.join(",")
-        )
+        let catalog = self.catalog();
+        format!("CALL {catalog}.system.{procedure}({})", arguments.join(","))
     }
 
+    /// Writes Trino's statement that runs a command on the table.
     pub(crate) fn execute(&self, command: &str) -> String {
         format!("ALTER TABLE {} EXECUTE {command}", self.table)
     }
 
+    /// Writes the statement of Spark and Athena that sets properties. It escapes no quote in them.
     pub(crate) fn set_properties(&self, properties: &[(&str, String)]) -> String {
         let pairs: Vec<_> = properties
             .iter()
@@ -130,20 +137,11 @@ impl StatementWriter<'_> {
     }
 }
 
-/// Spark's `options`.
-pub(crate) fn spark_options(
-    options: impl IntoIterator<Item = (&'static str, String)>,
-) -> (&'static str, String) {
-    (
-        "options",
-        format!(
-            "map({})",
-            Vec::from_iter(
-                options
-                    .into_iter()
-                    .map(|(name, value)| format!("'{name}', '{value}'"))
-            )
-            .join(", ")
-        ),
-    )
+/// Writes the map that Spark's procedures take as their argument `options`.
+pub(crate) fn spark_options(options: &[(&str, String)]) -> String {
+    let pairs: Vec<_> = options
+        .iter()
+        .map(|(name, value)| format!("'{name}', '{value}'"))
+        .collect();
+    format!("map({})", pairs.join(", "))
 }

@@ -1,4 +1,4 @@
-//! One entry of a manifest, with its metrics.
+//! Shows one entry of a manifest, with its metrics.
 
 use std::sync::Arc;
 
@@ -14,97 +14,97 @@ use crate::facts::facts;
 use crate::files;
 use crate::grid::sheet::{Sheet, SheetRows};
 
-/// The store keeps only some columns' metrics, so this fetches the manifest again.
+/// Reads all of one entry. The cache keeps only some metrics, so this fetches the manifest again.
 pub(crate) async fn read_entry(
     table: &Table,
     snapshot: SnapshotId,
     path: &str,
-    entry: u32,
+    position: u32,
 ) -> Result<ManifestEntry> {
-    place(&load_manifest(table, snapshot, path).await?, path, entry)?;
+    find_entry(&load_manifest(table, snapshot, path).await?, path, position)?;
+
     let location = table.resolve(Some(snapshot), path)?;
-    ManifestEntry::read(&table.storage.read(&location).await?, entry as usize)
-        .map_err(|error| problem(&location, error))
+    let file = table.storage.read(&location).await?;
+    ManifestEntry::read(&file, position as usize).map_err(|error| problem(&location, error))
 }
 
-fn place(live: &LiveFiles, path: &str, entry: u32) -> Result<EntryId> {
-    if live
+/// Identifies an entry of the one manifest that `live` holds, or fails if that has too few.
+fn find_entry(live: &LiveFiles, path: &str, position: u32) -> Result<EntryId> {
+    let entries = live
         .manifests
         .first()
-        .is_some_and(|(_, manifest)| (entry as usize) < manifest.len())
-    {
-        return Ok(EntryId { manifest: 0, entry });
-    }
-    Err(
-        Problem::new(Cause::NotFound, format!("it has no entry {entry}"))
+        .map_or(0, |(_, manifest)| manifest.len());
+    if position as usize >= entries {
+        let detail = format!("it has no entry {position}");
+        return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .remedy("Pick one of its entries."),
-    )
+            .remedy("Pick one of its entries."));
+    }
+    Ok(EntryId {
+        manifest: 0,
+        entry: position,
+    })
 }
 
+/// Describes `entry`, which is at `position` in the one manifest that `live` holds.
 pub(crate) fn entry_facts(
     table: &Table,
     live: &LiveFiles,
     path: &str,
-    index: u32,
+    position: u32,
     entry: &ManifestEntry,
 ) -> Result<Vec<Fact>> {
-    let place = place(live, path, index)?;
-    let (manifest, index) = live.entry(place);
+    let id = find_entry(live, path, position)?;
+    let (manifest, index) = live.entry(id);
     let mut all = facts([
         ("File", Cell::file(manifest.file_path(index))),
         ("Status", files::status_cell(manifest, index)),
     ]);
-    all.extend(files::entry_facts(table, live, place));
-    let equality_ids = Some(&entry.equality_ids).filter(|ids| !ids.is_empty());
+    all.extend(files::entry_facts(table, live, id));
+
+    let equality_columns = if entry.equality_ids.is_empty() {
+        Cell::Missing
+    } else {
+        Cell::Text(table.columns.names(&entry.equality_ids))
+    };
+    let data_file = Cell::or_missing(entry.referenced_data_file.as_deref(), Cell::file);
+    let vector_offset = Cell::or_missing(entry.content_offset, Cell::Count);
+    let vector_size = match entry.content_offset {
+        Some(_) => Cell::Bytes(manifest.content_size(index)),
+        None => Cell::Missing,
+    };
+    let sort_order = Cell::or_missing(entry.sort_order_id, Cell::Number);
+    let first_row_id = Cell::or_missing(entry.first_row_id, Cell::Number);
     all.extend(facts([
-        (
-            "Equality columns",
-            Cell::or_missing(equality_ids, |ids| Cell::Text(table.columns.names(ids))),
-        ),
-        (
-            "Applies to",
-            Cell::or_missing(entry.referenced_data_file.as_deref(), Cell::file),
-        ),
-        (
-            "Vector offset",
-            Cell::or_missing(entry.content_offset, Cell::Count),
-        ),
-        (
-            "Vector size",
-            Cell::or_missing(entry.content_offset, |_| {
-                Cell::Bytes(manifest.content_size(index))
-            }),
-        ),
-        (
-            "Sort order",
-            Cell::or_missing(entry.sort_order_id, Cell::Number),
-        ),
-        (
-            "Stored first row id",
-            Cell::or_missing(entry.first_row_id, Cell::Number),
-        ),
+        ("Equality columns", equality_columns),
+        ("Applies to", data_file),
+        ("Vector offset", vector_offset),
+        ("Vector size", vector_size),
+        ("Sort order", sort_order),
+        ("Stored first row id", first_row_id),
     ]));
     Ok(all)
 }
 
+fn bound_cell(table: &Table, field_id: i32, bound: Option<&Vec<u8>>) -> Cell {
+    Cell::or_missing(bound, |bound| {
+        Cell::Code(table.columns.kind(field_id).bound_text(bound))
+    })
+}
+
+/// Lists the metrics that an entry records, with one row for each column.
 pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn SheetRows> {
-    fn bound(table: &Table, id: i32, bytes: Option<&Vec<u8>>) -> Cell {
-        Cell::or_missing(bytes, |bytes| {
-            Cell::Code(table.columns.kind(id).bound_text(bytes))
-        })
-    }
     Sheet::new(table.clone(), entry.metrics.clone().into_iter().collect())
         .text("Column", |table, (id, _)| {
-            let is_dropped = table
+            let mut name = table.columns.names(&[*id]);
+            if table
                 .columns
                 .get(*id)
-                .is_some_and(|column| column.is_dropped);
-            Cell::Text(format!(
-                "{}{}",
-                table.columns.names(&[*id]),
-                if is_dropped { " (dropped)" } else { "" }
-            ))
+                .is_some_and(|column| column.is_dropped)
+            {
+                name.push_str(" (dropped)");
+            }
+            Cell::Text(name)
         })
         .number("Id", |_, (id, _)| {
             if icesonde_spec::reserved::is_reserved(*id) {
@@ -114,14 +114,15 @@ pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn 
             }
         })
         .text("Type", |table, (id, _)| {
-            Cell::or_missing(table.columns.get(*id), |c| Cell::Code(c.type_name.clone()))
+            let column = table.columns.get(*id);
+            Cell::or_missing(column, |column| Cell::Code(column.type_name.clone()))
         })
         .text("Lower bound", |table, (id, metrics)| {
-            bound(table, *id, metrics.lower_bound.as_ref())
+            bound_cell(table, *id, metrics.lower_bound.as_ref())
         })
         .unsorted()
         .text("Upper bound", |table, (id, metrics)| {
-            bound(table, *id, metrics.upper_bound.as_ref())
+            bound_cell(table, *id, metrics.upper_bound.as_ref())
         })
         .unsorted()
         .number("Values", |_, (_, metrics)| {

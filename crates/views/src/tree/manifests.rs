@@ -1,18 +1,19 @@
-//! A manifest list, and one manifest of it.
+//! Shows a manifest list, and one manifest of it.
 
 use std::sync::Arc;
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, Fact};
-use icesonde_spec::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
+use icesonde_protocol::cell::{BadgeKind, Cell, Fact};
+use icesonde_spec::manifest_list::{FieldSummary, ManifestFile};
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
-use crate::cells::TableCells;
+use crate::cells::{TableCells, badge_cell, manifest_cell, manifest_content_cell};
 use crate::facts::facts;
 use crate::grid::sheet::{Sheet, SheetRows};
 
+/// Lists a snapshot's manifests as its manifest list records them. With no snapshot there are none.
 pub(crate) async fn manifest_rows(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
@@ -22,16 +23,11 @@ pub(crate) async fn manifest_rows(
         None => Vec::new(),
     };
     Ok(Sheet::new(table.clone(), list)
-        .text("Manifest", |_, file| {
-            Cell::Link(
-                file.manifest_path.clone(),
-                CellLink::Manifest(file.manifest_path.clone()),
-            )
-        })
+        .text("Manifest", |_, file| manifest_cell(&file.manifest_path))
         .text("Content", |table, file| {
             match table.store.peek(&file.manifest_path) {
-                Some(Err(_)) => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "unreadable")]),
-                _ => content(file),
+                Some(Err(_)) => badge_cell(BadgeKind::Warning, "unreadable"),
+                _ => manifest_content_cell(file.content),
             }
         })
         .number("Spec", |_, file| {
@@ -56,51 +52,40 @@ pub(crate) async fn manifest_rows(
         .boxed())
 }
 
-fn content(file: &ManifestFile) -> Cell {
-    Cell::text(if file.content == ManifestContent::Data {
-        "data"
-    } else {
-        "deletes"
-    })
-}
-
-fn partition_ranges<'a>(
-    table: &'a Table,
-    file: &'a ManifestFile,
-) -> impl Iterator<Item = (&'a str, String)> {
-    let fields = file
+/// Gives the range of each partition field in a manifest, if the table still has its spec.
+fn partition_range_facts(table: &Table, file: &ManifestFile) -> Vec<Fact> {
+    let Some(spec) = file
         .partition_spec_id
         .and_then(|id| table.metadata.partition_spec(id))
-        .into_iter()
-        .flat_map(|s| &s.fields);
-    fields.zip(&file.partitions).map(|(field, summary)| {
-        (
-            &*field.name,
-            range(table.columns.partition_kind(field), summary),
-        )
-    })
+    else {
+        return Vec::new();
+    };
+    let summaries = spec.fields.iter().zip(&file.partitions);
+    facts(summaries.map(|(field, summary)| {
+        let range = range_text(table.columns.partition_kind(field), summary);
+        (format!("Range of {}", field.name), Cell::Text(range))
+    }))
 }
 
-fn range(kind: ValueKind, summary: &FieldSummary) -> String {
-    let text = |bound: &Option<Vec<u8>>| {
-        bound
-            .as_ref()
-            .map_or_else(|| "unknown".to_owned(), |bytes| kind.bound_text(bytes))
+fn range_text(kind: ValueKind, summary: &FieldSummary) -> String {
+    let bound_text = |bound: &Option<Vec<u8>>| match bound {
+        Some(bound) => kind.bound_text(bound),
+        None => "unknown".to_owned(),
     };
-    let values = match (&summary.lower_bound, &summary.upper_bound) {
-        (None, None) => None,
-        (lower, upper) if lower == upper => Some(text(lower)),
-        (lower, upper) => Some(format!("{} to {}", text(lower), text(upper))),
-    };
-    let flag = |has: Option<bool>, name: &str| (has == Some(true)).then(|| name.to_owned());
-    let parts: Vec<_> = [
-        values,
-        flag(summary.contains_null, "null"),
-        flag(summary.contains_nan, "NaN"),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+
+    let mut parts = Vec::new();
+    match (&summary.lower_bound, &summary.upper_bound) {
+        (None, None) => {}
+        (lower, upper) if lower == upper => parts.push(bound_text(lower)),
+        (lower, upper) => parts.push(format!("{} to {}", bound_text(lower), bound_text(upper))),
+    }
+    if summary.contains_null == Some(true) {
+        parts.push("null".to_owned());
+    }
+    if summary.contains_nan == Some(true) {
+        parts.push("NaN".to_owned());
+    }
+
     if parts.is_empty() {
         "no bounds".to_owned()
     } else {
@@ -108,70 +93,57 @@ fn range(kind: ValueKind, summary: &FieldSummary) -> String {
     }
 }
 
-pub(super) async fn listed(
-    table: &Table,
-    snapshot: SnapshotId,
-    path: &str,
-) -> Result<ManifestFile> {
-    table
-        .manifest_list(snapshot)
-        .await?
-        .iter()
-        .find(|file| file.manifest_path == path)
-        .cloned()
-        .ok_or_else(|| {
-            Problem::new(
-                Cause::NotFound,
-                format!("snapshot {snapshot} does not list this manifest"),
-            )
+/// Finds a manifest in a snapshot's list by its recorded path.
+async fn find_in_list(table: &Table, snapshot: SnapshotId, path: &str) -> Result<ManifestFile> {
+    let list = table.manifest_list(snapshot).await?;
+    let Some(file) = list.iter().find(|file| file.manifest_path == path) else {
+        let detail = format!("snapshot {snapshot} does not list this manifest");
+        return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .remedy("Pick one from the manifest list.")
-        })
+            .remedy("Pick one from the manifest list."));
+    };
+    Ok(file.clone())
 }
 
-/// Reads the manifest if it has not been read.
+/// Returns the entries of one of a snapshot's manifests, which it reads if that has not been done.
 pub(crate) async fn load_manifest(
     table: &Table,
     snapshot: SnapshotId,
     path: &str,
 ) -> Result<LiveFiles> {
-    let file = listed(table, snapshot, path).await?;
+    let file = find_in_list(table, snapshot, path).await?;
     table.manifest(snapshot, &file, None).await?;
     Ok(LiveFiles::from_list(table, &[file]))
 }
 
+/// Describes one manifest. One that cannot be read still has what its list records.
 pub(crate) async fn manifest_facts(
     table: &Table,
     snapshot: SnapshotId,
     path: &str,
 ) -> Result<Vec<Fact>> {
-    let file = listed(table, snapshot, path).await?;
-    let true_length = table
-        .manifest(snapshot, &file, None)
-        .await
-        .ok()
-        .map(|manifest| manifest.length);
+    let file = find_in_list(table, snapshot, path).await?;
+    let manifest = table.manifest(snapshot, &file, None).await;
+    let real_length = manifest.ok().map(|manifest| manifest.length);
+    let differing_length = file
+        .manifest_length
+        .filter(|length| Some(*length) != real_length);
+    let added_by = table.snapshot_cell(file.added_snapshot_id.map(Into::into));
     let spec = file
         .partition_spec_id
         .map(|id| match table.metadata.partition_spec(id) {
             Some(spec) => format!("{id}: {}", table.columns.spec_label(spec)),
             None => id.to_string(),
         });
+    let size_cell = |length| Cell::or_missing(length, Cell::Bytes);
+    let rows_cell = |rows| Cell::or_missing(rows, Cell::Count);
+
     let mut all = facts([
         ("Path", Cell::Code(path.to_owned())),
-        ("Content", content(&file)),
-        ("Size", Cell::or_missing(true_length, Cell::Bytes)),
-        (
-            "Recorded size",
-            Cell::or_missing(
-                file.manifest_length.filter(|n| Some(*n) != true_length),
-                Cell::Bytes,
-            ),
-        ),
-        (
-            "Added by",
-            table.snapshot_cell(file.added_snapshot_id.map(Into::into)),
-        ),
+        ("Content", manifest_content_cell(file.content)),
+        ("Size", size_cell(real_length)),
+        ("Recorded size", size_cell(differing_length)),
+        ("Added by", added_by),
         ("Sequence number", Cell::Number(file.sequence_number)),
         (
             "Lowest live sequence",
@@ -181,22 +153,11 @@ pub(crate) async fn manifest_facts(
             "First row id",
             Cell::or_missing(file.first_row_id, Cell::Number),
         ),
-        (
-            "Added rows",
-            Cell::or_missing(file.added_rows_count, Cell::Count),
-        ),
-        (
-            "Existing rows",
-            Cell::or_missing(file.existing_rows_count, Cell::Count),
-        ),
-        (
-            "Deleted rows",
-            Cell::or_missing(file.deleted_rows_count, Cell::Count),
-        ),
+        ("Added rows", rows_cell(file.added_rows_count)),
+        ("Existing rows", rows_cell(file.existing_rows_count)),
+        ("Deleted rows", rows_cell(file.deleted_rows_count)),
         ("Spec", Cell::or_missing(spec, Cell::Text)),
     ]);
-    all.extend(facts(partition_ranges(table, &file).map(
-        |(field, range)| (format!("Range of {field}"), Cell::Text(range)),
-    )));
+    all.extend(partition_range_facts(table, &file));
     Ok(all)
 }

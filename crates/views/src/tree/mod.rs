@@ -1,4 +1,4 @@
-//! The metadata tree: the metadata file, its log and statistics, a manifest list, a manifest, an entry.
+//! Shows each level of the metadata tree: the metadata file, a list, a manifest and an entry.
 
 mod entry;
 mod manifests;

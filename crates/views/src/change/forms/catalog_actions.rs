@@ -1,4 +1,4 @@
-//! The forms that create, rename and drop namespaces and tables.
+//! Parses the forms that create, rename and drop namespaces and tables.
 
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result};
@@ -17,10 +17,12 @@ fn namespace(values: FormValues) -> Result<Vec<String>> {
     values.levels("name", "the namespace")
 }
 
+/// Parses the form `create-namespace`.
 pub(super) fn create_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::CreateNamespace(namespace(values)?))
 }
 
+/// Parses the form `rename-namespace`.
 pub(super) fn rename_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::RenameNamespace(Rename {
         from: namespace(values)?,
@@ -28,65 +30,65 @@ pub(super) fn rename_namespace(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `drop-namespace`.
 pub(super) fn drop_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::DropNamespace(namespace(values)?))
 }
 
-/// With none given, it is 2.
+/// Parses a new table's format version, which is 2 if none is given.
 pub(crate) fn format_version(text: Option<&str>) -> Result<u32> {
-    let version = text
-        .unwrap_or("2")
-        .parse()
-        .ok()
-        .filter(|version| (1..=3).contains(version));
-    version.ok_or_else(|| Problem::bad_input("the format version is not 1, 2 or 3"))
+    match text.unwrap_or("2").parse() {
+        Ok(version @ 1..=3) => Ok(version),
+        _ => Err(Problem::bad_input("the format version is not 1, 2 or 3")),
+    }
 }
 
-fn definition(values: FormValues) -> Result<TableDefinition> {
+/// Parses the fields that the forms for a new table share.
+fn table_definition(values: FormValues) -> Result<TableDefinition> {
     Ok(TableDefinition {
         format_version: format_version(values.text("format-version"))?,
-        columns: values
-            .options
-            .text("columns")
-            .map(ddl::columns)
-            .transpose()?
-            .unwrap_or_default(),
+        columns: match values.options.text("columns") {
+            Some(columns) => ddl::columns(columns)?,
+            None => Vec::new(),
+        },
         partitioning: ddl::partition_terms(values.raw("partitioning"))?,
         name: values.levels("name", "the table's name")?,
-        location: values
-            .text("location")
-            .map(in_bucket)
-            .transpose()?
-            .map(str::to_owned),
+        location: match values.text("location") {
+            Some(location) => Some(in_bucket(location)?.to_owned()),
+            None => None,
+        },
         properties: properties::parse(values.raw("properties"))?,
     })
 }
 
+/// Parses the form `create-table`, which alone of the three must be given columns.
 pub(super) fn create_table(values: FormValues) -> Result<Action> {
-    // Only here must there be some.
     let columns = ddl::columns(values.raw("columns"))?;
     Ok(Action::CreateTable(TableDefinition {
         columns,
-        ..definition(values)?
+        ..table_definition(values)?
     }))
 }
 
+/// Parses the form `import-table`, which creates a table from the rows of a file or a query.
 pub(super) fn import_table(values: FormValues) -> Result<Action> {
     Ok(Action::ImportTable(ImportTable {
-        input: data_actions::input(values)?,
-        definition: definition(values)?,
+        input: data_actions::row_input(values)?,
+        definition: table_definition(values)?,
         limit: values.limit()?,
     }))
 }
 
-pub(super) fn adopt_folder(values: FormValues) -> Result<Action> {
+/// Parses the form `adopt-folder`, which creates a table over the files of a Hive folder.
+pub(super) fn add_files(values: FormValues) -> Result<Action> {
     Ok(Action::AddFiles(AddFiles {
-        definition: definition(values)?,
+        definition: table_definition(values)?,
         source: in_bucket(values.required("source", "the Hive folder")?)?.to_owned(),
         limit: values.limit()?,
     }))
 }
 
+/// Parses the form `register-table`.
 pub(super) fn register_table(values: FormValues) -> Result<Action> {
     Ok(Action::RegisterTable(RegisterTable {
         metadata_file: in_bucket(values.required("metadata", "the metadata file")?)?.to_owned(),
@@ -94,7 +96,7 @@ pub(super) fn register_table(values: FormValues) -> Result<Action> {
     }))
 }
 
-/// The open table's name or, in a catalog, the one that is typed.
+/// Returns the open table's name or, in a catalog, the one that is typed.
 fn old_name(values: FormValues) -> Result<Vec<String>> {
     match (&values.target.table, values.text("name")) {
         (Some(open), None) => Ok(open.clone()),
@@ -106,16 +108,20 @@ fn old_name(values: FormValues) -> Result<Vec<String>> {
     }
 }
 
+/// Parses the form `rename-table`.
 pub(super) fn rename_table(values: FormValues) -> Result<Action> {
     let from = old_name(values)?;
     let mut to = values.levels("to", "the new name")?;
     // As in SQL, a bare name stays in its namespace.
-    if let ([namespace @ .., _], [_]) = (&from[..], &to[..]) {
+    if to.len() == 1
+        && let [namespace @ .., _] = &from[..]
+    {
         to = [namespace, &to].concat();
     }
     Ok(Action::RenameTable(Rename { from, to }))
 }
 
+/// Parses the form `drop-table`. A purge is allowed only if the table's full name is typed.
 pub(super) fn drop_table(values: FormValues) -> Result<Action> {
     let name = old_name(values)?;
     Ok(Action::DropTable(DropTable {

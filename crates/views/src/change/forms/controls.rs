@@ -6,56 +6,53 @@ use icesonde_transaction::base::BaseVersion;
 
 use super::definition::{AppliesTo, FieldInput, FormDefinition, FormField};
 use super::list::{FORMS, OPTIMISE, ROWS};
+use crate::blocks::{control, fixed_choice};
 
-/// For a table, or with none for its catalog.
-pub(crate) fn forms(base: Option<BaseVersion>) -> Vec<ActionForm> {
-    let elsewhere = if base.is_some() {
-        AppliesTo::Catalog
-    } else {
-        AppliesTo::Table
-    };
-    let control = |FormField { name, label, input }: &FormField| {
-        let (default, input) = match (input, &base) {
-            (FieldInput::Text(example), _) => ((*example).to_owned(), ControlInput::Text),
-            (FieldInput::Lines(example), _) => ((*example).to_owned(), ControlInput::Lines),
-            (FieldInput::File, _) => (
-                "e.g. s3://lake/in/orders.csv".to_owned(),
-                ControlInput::File,
-            ),
-            (FieldInput::Date, _) => (String::new(), ControlInput::Date),
-            (FieldInput::Fixed(all), _) => {
-                let all = Vec::from_iter(
-                    all.iter()
-                        .map(|(value, text)| ((*value).to_owned(), (*text).to_owned())),
-                );
-                (all.first()?.0.clone(), ControlInput::Choice(all))
-            }
-            (FieldInput::Choice(all), Some(base)) => {
-                (String::new(), ControlInput::Choice(all(base)))
-            }
-            (FieldInput::TextWithExample(own), Some(base)) => (own(base), ControlInput::Text),
-            (FieldInput::Table, None) => ("e.g. sales.orders".to_owned(), ControlInput::Text),
-            _ => return None,
-        };
-        Some(Control {
-            name: (*name).to_owned(),
-            label: (*label).to_owned(),
-            default,
-            input,
-        })
-    };
-    let form = |action: &FormDefinition| ActionForm {
-        action: action.id.to_owned(),
-        group: action.group.to_owned(),
-        title: action.title.to_owned(),
-        hint: action.hint.to_owned(),
-        controls: action.fields.iter().filter_map(control).collect(),
-        is_of_main: action.applies_to == AppliesTo::Table
-            && [ROWS, OPTIMISE].contains(&action.group),
+/// Lists the forms for this version of a table or, with none, those for a catalog.
+pub(crate) fn action_forms(base: Option<&BaseVersion>) -> Vec<ActionForm> {
+    let left_out = match base {
+        Some(_) => AppliesTo::Catalog,
+        None => AppliesTo::Table,
     };
     FORMS
         .iter()
-        .filter(|form| form.applies_to != elsewhere)
-        .map(form)
+        .filter(|form| form.applies_to != left_out)
+        .map(|form| action_form(form, base))
         .collect()
+}
+
+fn action_form(form: &FormDefinition, base: Option<&BaseVersion>) -> ActionForm {
+    let controls = form
+        .fields
+        .iter()
+        .filter_map(|field| field_control(field, base));
+    ActionForm {
+        action: form.id.to_owned(),
+        group: form.group.to_owned(),
+        title: form.title.to_owned(),
+        hint: form.hint.to_owned(),
+        controls: controls.collect(),
+        is_of_main: form.applies_to == AppliesTo::Table && [ROWS, OPTIMISE].contains(&form.group),
+    }
+}
+
+/// Makes a field's control, or returns `None` if the field is not shown here.
+fn field_control(field: &FormField, base: Option<&BaseVersion>) -> Option<Control> {
+    let shown_as = |default: &str, input| Some(control(field.name, field.label, default, input));
+    match field.input {
+        FieldInput::Text(example) => shown_as(example, ControlInput::Text),
+        FieldInput::Lines(example) => shown_as(example, ControlInput::Lines),
+        FieldInput::File => shown_as("e.g. s3://lake/in/orders.csv", ControlInput::File),
+        FieldInput::Date => shown_as("", ControlInput::Date),
+        FieldInput::Fixed(choices) => {
+            let (default, _) = choices.first()?;
+            shown_as(default, fixed_choice(choices))
+        }
+        FieldInput::Choice(choices_for) => shown_as("", ControlInput::Choice(choices_for(base?))),
+        FieldInput::TextWithExample(example_for) => {
+            shown_as(&example_for(base?), ControlInput::Text)
+        }
+        FieldInput::Table if base.is_none() => shown_as("e.g. sales.orders", ControlInput::Text),
+        FieldInput::Table | FieldInput::Hidden => None,
+    }
 }

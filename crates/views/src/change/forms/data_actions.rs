@@ -1,4 +1,4 @@
-//! The forms that change rows, rewrite files or clean up.
+//! Parses the forms that change rows, rewrite files or clean up.
 
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::dml::{InsertColumns, RowCondition};
@@ -19,6 +19,7 @@ use super::properties;
 use super::values::FormValues;
 use crate::options::Options;
 
+/// The options of the bin-pack planner that the field `options` takes.
 const PLANNER_OPTIONS: [&str; 7] = [
     "min-file-size-bytes",
     "max-file-size-bytes",
@@ -29,29 +30,30 @@ const PLANNER_OPTIONS: [&str; 7] = [
     "rewrite-all",
 ];
 
-/// The rows of a form that takes a file or a query.
-pub(super) fn input(values: FormValues) -> Result<RowInput> {
-    let csv = CsvOptions::parse(
-        CsvOptions::NAMES
-            .into_iter()
-            .filter_map(|name| Some((name, values.options.text(name)?))),
-    )?;
+/// Finds where the rows come from, in a form that takes either a file or a query.
+///
+/// A source that is no URL is the name of a file that was dropped on the page.
+pub(super) fn row_input(values: FormValues) -> Result<RowInput> {
+    let csv_settings = CsvOptions::NAMES
+        .into_iter()
+        .filter_map(|name| Some((name, values.options.text(name)?)));
+    let csv = CsvOptions::parse(csv_settings)?;
     match (values.text("source"), values.options.text("query")) {
         (Some(name), None) if !name.contains("://") => {
             Ok(RowInput::Files(format!("{DROPPED}files/{name}"), csv))
         }
-        (Some(location), None) => Ok(RowInput::Files(
-            location.trim_end_matches(['/', '*']).to_owned(),
-            csv,
-        )),
+        (Some(location), None) => {
+            let location = location.trim_end_matches(['/', '*']);
+            Ok(RowInput::Files(location.to_owned(), csv))
+        }
         (None, Some(sql)) => query_input(sql, csv),
         (None, None) => Err(missing("a file or a query")),
-        _ => Err(Problem::bad_input("both a file and a query are given")
+        (Some(_), Some(_)) => Err(Problem::bad_input("both a file and a query are given")
             .remedy("Clear one of them. A query can name the file.")),
     }
 }
 
-/// A query of nothing but one whole file is that file.
+/// Takes a query as the source of rows. A query of nothing but one whole file is that file.
 pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     let sql = snippets::normalized(sql)?;
     match snippets::whole_file(&sql) {
@@ -64,16 +66,17 @@ pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     }
 }
 
-/// `verb` is that of the `write.*.mode` property that holds otherwise.
-fn mode(values: FormValues, verb: &str) -> Result<Option<WriteMode>> {
+/// Parses the chosen mode, if any. `verb` is that of the `write.*.mode` property that else holds.
+fn write_mode(values: FormValues, verb: &str) -> Result<Option<WriteMode>> {
     values
         .text("mode")
         .map(|name| WriteMode::parse(name, verb))
         .transpose()
 }
 
+/// Parses the form `append`. Only a query's columns may go in by position or by a list.
 pub(super) fn append(values: FormValues) -> Result<Action> {
-    let input = input(values)?;
+    let input = row_input(values)?;
     let columns = match values.options.text("into") {
         None => InsertColumns::ByName,
         Some(_) if values.text("source").is_some() => {
@@ -90,72 +93,72 @@ pub(super) fn append(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `upsert`.
 pub(super) fn upsert(values: FormValues) -> Result<Action> {
+    let key = values.options.text("key");
     Ok(Action::Upsert(Upsert {
-        input: input(values)?,
-        key: values
-            .options
-            .text("key")
-            .map(snippets::column_list)
-            .transpose()?,
-        mode: mode(values, "merge")?,
+        input: row_input(values)?,
+        key: key.map(snippets::column_list).transpose()?,
+        mode: write_mode(values, "merge")?,
         limit: values.limit()?,
     }))
 }
 
-fn rows(values: FormValues) -> Result<RowCondition> {
+fn row_condition(values: FormValues) -> Result<RowCondition> {
     Ok(RowCondition {
         sql: snippets::condition(values.raw("where"))?,
         alias: values.options.text("as").unwrap_or("t").to_owned(),
     })
 }
 
+/// Parses the form `update`.
 pub(super) fn update(values: FormValues) -> Result<Action> {
     let assignments = dml::parse_assignments(values.raw("set"))?;
     Ok(Action::ChangeRows(ChangeRows {
-        rows: rows(values)?,
+        rows: row_condition(values)?,
         assignments,
-        mode: mode(values, "update")?,
+        mode: write_mode(values, "update")?,
         limit: values.limit()?,
     }))
 }
 
+/// Parses the form `delete`, as a change of rows with no assignments.
 pub(super) fn delete(values: FormValues) -> Result<Action> {
     Ok(Action::ChangeRows(ChangeRows {
-        rows: rows(values)?,
+        rows: row_condition(values)?,
         assignments: Vec::new(),
-        mode: mode(values, "delete")?,
+        mode: write_mode(values, "delete")?,
         limit: values.limit()?,
     }))
 }
 
+fn rewrite_kind(values: FormValues) -> Result<RewriteKind> {
+    match values.text("kind").unwrap_or("minor") {
+        "minor" => Ok(RewriteKind::Minor),
+        "major" => Ok(RewriteKind::Major),
+        "full" => Ok(RewriteKind::Full),
+        "bin-pack" => Ok(RewriteKind::BinPack),
+        "sort" => Ok(RewriteKind::Sort),
+        "z-order" => Ok(RewriteKind::ZOrder),
+        _ => Err(Problem::bad_input(
+            "the kind is not minor, major, full, bin-pack, sort or z-order",
+        )),
+    }
+}
+
+/// Parses the form `optimize`, which rewrites data files.
 pub(super) fn optimize(values: FormValues) -> Result<Action> {
     let by = ddl::sort_terms(values.raw("by"))?;
-    let kind = match values.text("kind").unwrap_or("minor") {
-        "minor" => RewriteKind::Minor,
-        "major" => RewriteKind::Major,
-        "full" => RewriteKind::Full,
-        "bin-pack" => RewriteKind::BinPack,
-        "sort" => RewriteKind::Sort,
-        "z-order" => RewriteKind::ZOrder,
-        _ => {
-            return Err(Problem::bad_input(
-                "the kind is not minor, major, full, bin-pack, sort or z-order",
-            ));
+    let kind = rewrite_kind(values)?;
+    let planner_options = Vec::from_iter(properties::parse(values.raw("options"))?);
+    for (name, _) in &planner_options {
+        if kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()) {
+            let problem = Problem::bad_input(format!("{name} is not an option of this kind"));
+            let known = PLANNER_OPTIONS.join(", ");
+            return Err(problem.remedy(format!("Only bin-pack has options: {known}.")));
         }
-    };
-    let typed = Vec::from_iter(properties::parse(values.raw("options"))?);
-    if let Some((unknown, _)) = typed
-        .iter()
-        .find(|(name, _)| kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()))
-    {
-        return Err(
-            Problem::bad_input(format!("{unknown} is not an option of this kind")).remedy(format!(
-                "Only bin-pack has options: {}.",
-                PLANNER_OPTIONS.join(", ")
-            )),
-        );
     }
+
     let labels = values
         .raw("partitions")
         .lines()
@@ -166,7 +169,7 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
         by,
         options: BinPackOptions {
             target: values.options.size("target")?,
-            ..Options(&typed).bin_pack()?
+            ..Options(&planner_options).bin_pack()?
         },
         condition: values.raw("where").to_owned(),
         partitions: labels.map(str::to_owned).collect(),
@@ -175,16 +178,19 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `rewrite-manifests`.
 pub(super) fn rewrite_manifests(values: FormValues) -> Result<Action> {
     Ok(Action::RewriteManifests {
         target: values.options.size("target")?,
     })
 }
 
+/// Gives the action of the form `drop-dangling-deletes`, which has no fields.
 pub(super) fn drop_dangling_deletes(_: FormValues) -> Result<Action> {
     Ok(Action::RemoveDanglingDeletes)
 }
 
+/// Parses the form `drop-partitions`, which must be given a date.
 pub(super) fn drop_partitions(values: FormValues) -> Result<Action> {
     let before = values
         .options
@@ -196,10 +202,12 @@ pub(super) fn drop_partitions(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `expire-snapshots`, whose fields are the controls of the Retention view.
 pub(super) fn expire_snapshots(values: FormValues) -> Result<Action> {
     Ok(Action::ExpireSnapshots(values.options.expire_snapshots()?))
 }
 
+/// Parses the form `remove-orphans`.
 pub(super) fn remove_orphans(values: FormValues) -> Result<Action> {
     Ok(Action::RemoveOrphans {
         guard_ms: values.options.age_ms("guard")?,

@@ -1,4 +1,4 @@
-//! Every action's form, in the order of the page's list.
+//! Lists every action's form, with the fields that several of them share.
 
 use super::definition::FieldInput::{
     Choice, Date, File, Fixed, Hidden, Lines, Table, Text, TextWithExample,
@@ -7,8 +7,11 @@ use super::definition::{AppliesTo, FormDefinition, FormField, field};
 use super::{catalog_actions, choices, data_actions, metadata_actions};
 use crate::options::CHECKPOINTS;
 
+/// The group of the forms that change rows.
 pub(super) const ROWS: &str = "Rows";
+/// The group of the forms that rewrite files and keep the rows.
 pub(super) const OPTIMISE: &str = "Optimise";
+
 const AT: FormField = field("at", "At a snapshot, ref or time (UTC)", Text("main"));
 const REF_AGE: FormField = field(
     "max-ref-age",
@@ -19,8 +22,8 @@ const COLUMN: FormField = field("column", "Column", Choice(choices::named_column
 const NAMESPACE: FormField = field("name", "Namespace", Text("e.g. sales"));
 const NEW_TABLE: FormField = field("name", "Table", Text("e.g. sales.orders"));
 const OLD_TABLE: FormField = field("name", "Table", Table);
-const PROPERTIES: &str = "e.g. write.target-file-size-bytes=134217728";
-const NEW_PROPERTIES: FormField = field("properties", "Properties", Lines(PROPERTIES));
+const PROPERTIES_EXAMPLE: &str = "e.g. write.target-file-size-bytes=134217728";
+const NEW_PROPERTIES: FormField = field("properties", "Properties", Lines(PROPERTIES_EXAMPLE));
 const VERSION: FormField = field(
     "format-version",
     "Format version",
@@ -80,12 +83,14 @@ const KINDS: &[(&str, &str)] = &[
     ("z-order", "Z-order"),
 ];
 
+/// Every form, in the order of the page's list.
 pub(super) static FORMS: [FormDefinition; 32] = [
     FormDefinition {
         id: "roll-back",
         group: "History",
         title: "Roll back",
-        hint: "Moves a branch to an earlier snapshot. The later ones stay until they expire, so this can be undone. To choose from a list, pin a commit in History.",
+        hint: "Moves a branch to an earlier snapshot. The later ones stay until they expire, so \
+            this can be undone. To choose from a list, pin a commit in History.",
         fields: &[
             field(
                 "to",
@@ -166,7 +171,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "widen-column",
         group: "Layout",
         title: "Widen a column",
-        hint: "An int becomes a long, a float a double, and a decimal gets more digits. No file is rewritten.",
+        hint: "An int becomes a long, a float a double, and a decimal gets more digits. No file is \
+            rewritten.",
         fields: &[
             field("column", "Column", Choice(choices::widenable_columns)),
             field("type", "New type", Text("e.g. long")),
@@ -190,7 +196,7 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         hint: "Changes the order among its siblings.",
         fields: &[
             COLUMN,
-            field("after", "Place", Choice(choices::column_places)),
+            field("after", "Place", Choice(choices::column_positions)),
         ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::move_column,
@@ -208,7 +214,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "set-partitioning",
         group: "Layout",
         title: "Change the partitioning",
-        hint: "Give all the fields, such as region, day(ts), bucket(16, id), or the word none. Only new files follow it.",
+        hint: "Give all the fields, such as region, day(ts), bucket(16, id), or the word none. \
+            Only new files follow it.",
         fields: &[
             field(
                 "fields",
@@ -233,7 +240,7 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         title: "Set properties",
         hint: "One on each line.",
         fields: &[
-            field("set", "Set", Lines(PROPERTIES)),
+            field("set", "Set", Lines(PROPERTIES_EXAMPLE)),
             field(
                 "remove",
                 "Remove",
@@ -247,7 +254,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "append",
         group: ROWS,
         title: "Append rows",
-        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. In Query, INSERT INTO t does the same.",
+        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. In \
+            Query, INSERT INTO t does the same.",
         fields: &[
             SOURCE,
             QUERY,
@@ -290,7 +298,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "update",
         group: ROWS,
         title: "Update rows",
-        hint: "Both are SQL, as in Query. The preview counts the rows, and shows what each way would cost.",
+        hint: "Both are SQL, as in Query. The preview counts the rows, and shows what each way \
+            would cost.",
         fields: &[
             field(
                 "set",
@@ -318,7 +327,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "optimize",
         group: OPTIMISE,
         title: "Optimise data files",
-        hint: "Puts the same rows into better files. Health, Compaction and Clustering link here with the form filled in.",
+        hint: "Puts the same rows into better files. Health, Compaction and Clustering link here \
+            with the form filled in.",
         fields: &[
             field("kind", "Kind", Fixed(KINDS)),
             field(
@@ -377,7 +387,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "drop-partitions",
         group: "Clean-up",
         title: "Drop old partitions",
-        hint: "Takes whole partitions out of the table. Their files stay until the earlier snapshots expire.",
+        hint: "Takes whole partitions out of the table. Their files stay until the earlier \
+            snapshots expire.",
         fields: &[
             field(
                 "date-column",
@@ -418,7 +429,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "remove-orphans",
         group: "Clean-up",
         title: "Remove orphans",
-        hint: "Lists the files under the table's location that no snapshot needs. Deleting them is a second step.",
+        hint: "Lists the files under the table's location that no snapshot needs. Deleting them is \
+            a second step.",
         fields: &[field("guard", "An orphan is older than", Text("3d"))],
         applies_to: AppliesTo::Table,
         parse: data_actions::remove_orphans,
@@ -474,7 +486,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "import-table",
         group: "Table",
         title: "Create a table from rows",
-        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. The preview shows the types that were inferred.",
+        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. The \
+            preview shows the types that were inferred.",
         fields: &[
             SOURCE,
             QUERY,
@@ -502,7 +515,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "adopt-folder",
         group: "Table",
         title: "Adopt a Hive folder",
-        hint: "Makes a table over key=value folders of Parquet or ORC files, and moves none of them.",
+        hint: "Makes a table over key=value folders of Parquet or ORC files, and moves none of \
+            them.",
         fields: &[
             field("source", "Hive folder", Text("e.g. s3://lake/hive/orders")),
             NEW_TABLE,
@@ -521,7 +535,7 @@ pub(super) static FORMS: [FormDefinition; 32] = [
             LIMIT,
         ],
         applies_to: AppliesTo::Catalog,
-        parse: catalog_actions::adopt_folder,
+        parse: catalog_actions::add_files,
     },
     FormDefinition {
         id: "register-table",
@@ -555,7 +569,8 @@ pub(super) static FORMS: [FormDefinition; 32] = [
         id: "drop-table",
         group: "Table",
         title: "Drop a table",
-        hint: "Removes its name from the catalog, and none of its files. If the catalog always deletes them, type the table's name to allow it.",
+        hint: "Removes its name from the catalog, and none of its files. If the catalog always \
+            deletes them, type the table's name to allow it.",
         fields: &[
             OLD_TABLE,
             field(

@@ -1,4 +1,4 @@
-//! The forms that change refs, the schema, the partitioning and properties.
+//! Parses the forms that change refs, the schema, the partitioning and properties.
 
 use icesonde_core::Result;
 use icesonde_core::name::tidy;
@@ -15,31 +15,30 @@ use icesonde_transaction::context::missing;
 use super::properties;
 use super::values::FormValues;
 
+/// Parses the form `roll-back`.
 pub(super) fn roll_back(values: FormValues) -> Result<Action> {
-    Ok(Action::RollBack(move_branch(
-        values,
-        "the snapshot to go back to",
-    )?))
+    move_branch(values, "the snapshot to go back to").map(Action::RollBack)
 }
 
+/// Parses the form `fast-forward`.
 pub(super) fn fast_forward(values: FormValues) -> Result<Action> {
-    Ok(Action::FastForward(move_branch(
-        values,
-        "the ref to move to",
-    )?))
+    move_branch(values, "the ref to move to").map(Action::FastForward)
 }
 
-fn move_branch(values: FormValues, what_to: &str) -> Result<MoveBranch> {
+/// Reads a branch, by default `main`, and where it moves. `destination` describes the field `to`.
+fn move_branch(values: FormValues, destination: &str) -> Result<MoveBranch> {
     Ok(MoveBranch {
         branch: values.text("branch").unwrap_or(MAIN_BRANCH).to_owned(),
-        to: values.required("to", what_to)?.to_owned(),
+        to: values.required("to", destination)?.to_owned(),
     })
 }
 
+/// Parses the form `create-tag`.
 pub(super) fn create_tag(values: FormValues) -> Result<Action> {
     create_ref(values, RefType::Tag)
 }
 
+/// Parses the form `create-branch`.
 pub(super) fn create_branch(values: FormValues) -> Result<Action> {
     create_ref(values, RefType::Branch)
 }
@@ -65,16 +64,17 @@ fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
     }))
 }
 
+/// Parses the form `drop-ref`.
 pub(super) fn drop_ref(values: FormValues) -> Result<Action> {
-    Ok(Action::DropRef(
-        values.required("name", "the tag or branch")?.to_owned(),
-    ))
+    let name = values.required("name", "the tag or branch")?;
+    Ok(Action::DropRef(name.to_owned()))
 }
 
 fn column(values: FormValues) -> Result<Vec<String>> {
     values.column_path("column", "the column")
 }
 
+/// Parses the form `add-column`. All but the last level of its name lead to the parent struct.
 pub(super) fn add_column(values: FormValues) -> Result<Action> {
     let mut parent = values.column_path("name", "the column's name")?;
     let name = parent.pop().unwrap_or_default();
@@ -83,6 +83,7 @@ pub(super) fn add_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Add { parent, field }))
 }
 
+/// Parses the form `rename-column`.
 pub(super) fn rename_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Rename {
         column: column(values)?,
@@ -90,6 +91,7 @@ pub(super) fn rename_column(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `widen-column`.
 pub(super) fn widen_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Widen {
         column: column(values)?,
@@ -97,48 +99,53 @@ pub(super) fn widen_column(values: FormValues) -> Result<Action> {
     }))
 }
 
+/// Parses the form `make-optional`.
 pub(super) fn make_optional(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::MakeOptional {
         column: column(values)?,
     }))
 }
 
+/// Parses the form `move-column`. With no column to follow, it moves to the front.
 pub(super) fn move_column(values: FormValues) -> Result<Action> {
     let column = column(values)?;
-    let after = values
-        .text("after")
-        .map(|_| values.column_path("after", "the place"))
-        .transpose()?;
+    let after = match values.text("after") {
+        Some(_) => Some(values.column_path("after", "the place")?),
+        None => None,
+    };
     Ok(Action::UpdateSchema(UpdateSchema::Move { column, after }))
 }
 
+/// Parses the form `drop-column`.
 pub(super) fn drop_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Drop {
         column: column(values)?,
     }))
 }
 
+/// Parses the form `set-partitioning`. A blank list of fields is an error, and not taken for none.
 pub(super) fn set_partitioning(values: FormValues) -> Result<Action> {
-    let text = values
-        .options
-        .text("fields")
-        .ok_or_else(|| missing("the list of fields, or the word none,"))?;
+    let Some(fields) = values.options.text("fields") else {
+        return Err(missing("the list of fields, or the word none,"));
+    };
+    let terms = ddl::partition_terms(fields)?;
+    let writers = values.options.choice("writers", &["running", "stopped"])?;
     Ok(Action::UpdateSpec(UpdateSpec {
-        terms: ddl::partition_terms(text)?,
-        have_writers_stopped: values.options.choice("writers", &["running", "stopped"])?
-            == "stopped",
+        terms,
+        have_writers_stopped: writers == "stopped",
     }))
 }
 
+/// Parses the form `set-properties`. The names to remove may be parted by lines or by commas.
 pub(super) fn set_properties(values: FormValues) -> Result<Action> {
-    let names = properties::lines(values.raw("remove"))
+    let remove = properties::lines(values.raw("remove"))
         .flat_map(|line| line.split(','))
-        .map(tidy);
+        .map(tidy)
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect();
     Ok(Action::UpdateProperties(UpdateProperties {
         set: properties::parse(values.raw("set"))?,
-        remove: names
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect(),
+        remove,
     }))
 }

@@ -1,12 +1,14 @@
-//! Each action's form, and the typed action that its values stand for.
+//! Defines each action's form, and the typed action that its values stand for.
+//!
+//! Start at [`list`]. Each form there names the function that parses its values.
 
 pub(crate) mod catalog_actions;
-pub(crate) mod choices;
+mod choices;
 pub(crate) mod controls;
 pub(crate) mod data_actions;
-pub(crate) mod definition;
-pub(crate) mod list;
-pub(crate) mod metadata_actions;
+mod definition;
+mod list;
+mod metadata_actions;
 pub(crate) mod parse;
 pub(crate) mod properties;
 pub(crate) mod values;

@@ -11,33 +11,31 @@ use super::values::{FormValues, check_size};
 use crate::options::Options;
 
 /// Reads a filled-in form. It needs nothing of the table's state.
+///
+/// An unknown action or field is an error, whose remedy lists the known ones.
 pub(crate) fn parse_form(draft: &Draft, target: &ChangeTarget) -> Result<Action> {
-    let form = FORMS
-        .iter()
-        .find(|form| form.id == draft.action)
-        .ok_or_else(|| {
-            let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL])).join(", ");
-            Problem::bad_input("there is no such action")
-                .remedy(format!("The actions are {known}."))
-        })?;
+    let Some(form) = FORMS.iter().find(|form| form.id == draft.action) else {
+        let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL])).join(", ");
+        let problem = Problem::bad_input("there is no such action");
+        return Err(problem.remedy(format!("The actions are {known}.")));
+    };
     for (name, value) in &draft.values {
         if !form.fields.iter().any(|field| field.name == name) {
             let known = Vec::from_iter(form.fields.iter().map(|field| field.name)).join(", ");
-            return Err(
-                Problem::bad_input(format!("{} has no field \"{name}\"", form.id))
-                    .remedy(format!("Its fields are {known}.")),
-            );
+            let problem = Problem::bad_input(format!("{} has no field \"{name}\"", form.id));
+            return Err(problem.remedy(format!("Its fields are {known}.")));
         }
         check_size(name, value)?;
     }
-    (form.parse)(FormValues {
+
+    let values = FormValues {
         options: Options(&draft.values),
         target,
-    })
-    .map_err(|problem| with_label(form, problem))
+    };
+    (form.parse)(values).map_err(|problem| with_label(form, problem))
 }
 
-/// [`Options`] knows a field by its name, and the user by its label.
+/// Puts a field's label, which the user knows, in place of the name that [`Options`] reports.
 fn with_label(form: &FormDefinition, problem: Problem) -> Problem {
     let relabel = |field: &FormField| {
         let value = problem

@@ -1,4 +1,4 @@
-//! Properties, as they are typed or pasted.
+//! Parses properties, as they are typed or pasted.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,7 @@ use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
 use icesonde_transaction::actions::update_properties::check_property;
 
+/// Splits text into trimmed lines, and leaves out blank ones and comments that start with `#`.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}')
         .split(['\n', '\r'])
@@ -14,25 +15,28 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-fn holds_another(value: &str) -> bool {
+/// Tells whether a value looks as if a second `name=value` had been put on its line.
+fn holds_another_property(value: &str) -> bool {
+    let unquoted = tidy(value);
+    if unquoted != value {
+        return unquoted.contains(['\'', '"']) && unquoted.contains('=');
+    }
     let is_name = |text: &str| {
         text.trim()
             .chars()
-            .all(|one| one.is_alphanumeric() || "._-".contains(one))
+            .all(|letter| letter.is_alphanumeric() || "._-".contains(letter))
     };
-    match tidy(value) {
-        bare if bare == value => bare
-            .split(',')
-            .skip(1)
-            .any(|part| part.split_once('=').is_some_and(|(name, _)| is_name(name))),
-        inner => inner.contains(['\'', '"']) && inner.contains('='),
-    }
+    value
+        .split(',')
+        .skip(1)
+        .any(|part| part.split_once('=').is_some_and(|(name, _)| is_name(name)))
 }
 
-/// `name=value` lines, also as they are pasted from SQL.
+/// Parses `name=value` lines, also as they are pasted from SQL, and checks each property.
 pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
-    let mut all = BTreeMap::new();
+    let mut properties = BTreeMap::new();
     for line in lines(text) {
+        // In SQL, a comma follows each quoted value but the last.
         let line = line
             .strip_suffix(',')
             .filter(|rest| rest.ends_with(['\'', '"']))
@@ -41,24 +45,23 @@ pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
             .split_once('=')
             .map(|(name, value)| (tidy(name), value.trim()))
             .filter(|(name, _)| !name.is_empty());
-        let (name, value) = pair.ok_or_else(|| {
-            Problem::bad_input(format!(
-                "\"{}\" is not written as name=value",
-                shorten(line, 60)
-            ))
-        })?;
-        if holds_another(value) {
-            return Err(Problem::bad_input("a line seems to hold more than one property")
-                .remedy("Put each on a line of its own, or put quotes around a value that only looks so."));
+        let Some((name, value)) = pair else {
+            let detail = format!("\"{}\" is not written as name=value", shorten(line, 60));
+            return Err(Problem::bad_input(detail));
+        };
+        if holds_another_property(value) {
+            let problem = Problem::bad_input("a line seems to hold more than one property");
+            return Err(problem.remedy(
+                "Put each on a line of its own, or put quotes around a value that only looks so.",
+            ));
         }
+
         let value = tidy(value);
         check_property(name, value)?;
-        if all
-            .insert(name.to_owned(), value.to_owned())
-            .is_some_and(|other| other != value)
-        {
+        let earlier = properties.insert(name.to_owned(), value.to_owned());
+        if earlier.is_some_and(|earlier| earlier != value) {
             return Err(Problem::bad_input(format!("{name} is given two values")));
         }
     }
-    Ok(all)
+    Ok(properties)
 }

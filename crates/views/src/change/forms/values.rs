@@ -1,4 +1,4 @@
-//! A form's values, as they were typed.
+//! Reads a form's values, as they were typed.
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::name::{levels, path, tidy};
@@ -10,20 +10,23 @@ use crate::options::Options;
 
 const MAX_VALUE_BYTES: usize = 256 << 10;
 
+/// The values of a filled-in form.
+///
+/// Where a method takes `what`, that describes the field in the problem for a blank one.
 #[derive(Clone, Copy)]
-pub(crate) struct FormValues<'a> {
+pub(super) struct FormValues<'a> {
     pub options: Options<'a>,
     /// The table or the catalog that the form was opened on.
     pub target: &'a ChangeTarget,
 }
 
 impl<'a> FormValues<'a> {
-    /// As it stands, or empty.
+    /// Returns a value with any quotes that it has, or an empty text if the field is blank.
     pub(crate) fn raw(self, name: &str) -> &'a str {
         self.options.text(name).unwrap_or_default()
     }
 
-    /// Without the quotes that it may have been pasted with.
+    /// Returns a value without the quotes that it may have been pasted with, or `None` if blank.
     pub(crate) fn text(self, name: &str) -> Option<&'a str> {
         self.options
             .text(name)
@@ -31,45 +34,45 @@ impl<'a> FormValues<'a> {
             .filter(|text| !text.is_empty())
     }
 
+    /// Is like [`Self::text`], but fails if the field is blank.
     pub(crate) fn required(self, name: &str, what: &str) -> Result<&'a str> {
         self.text(name).ok_or_else(|| missing(what))
     }
 
-    /// A name with dots between its levels.
+    /// Parses a required name with dots between its levels.
     pub(crate) fn levels(self, name: &str, what: &str) -> Result<Vec<String>> {
-        Some(levels(self.options.text(name).unwrap_or_default())?)
-            .filter(|all| !all.is_empty())
-            .ok_or_else(|| missing(what))
+        let levels = levels(self.raw(name))?;
+        if levels.is_empty() {
+            return Err(missing(what));
+        }
+        Ok(levels)
     }
 
-    /// As `levels`, but backticks and double quotes always mark one level, as a column's name may well hold a dot.
+    /// Parses the required path of a column.
+    ///
+    /// Unlike in [`Self::levels`], backticks and double quotes always mark one level, as a column's
+    /// name may well hold a dot.
     pub(crate) fn column_path(self, name: &str, what: &str) -> Result<Vec<String>> {
-        match self
-            .options
-            .text(name)
-            .filter(|text| text.contains(['`', '"']))
-        {
-            Some(quoted) => path(quoted),
-            None => path(self.required(name, what)?),
+        let typed = self.raw(name);
+        if typed.contains(['`', '"']) {
+            path(typed)
+        } else {
+            path(self.required(name, what)?)
         }
     }
 
+    /// Parses the most bytes that the action may read, which has a default.
     pub(crate) fn limit(self) -> Result<ReadLimit> {
-        Ok(self
-            .options
-            .size("limit")?
-            .map(ReadLimit)
-            .unwrap_or_default())
+        let bytes = self.options.size("limit")?;
+        Ok(bytes.map(ReadLimit).unwrap_or_default())
     }
 }
 
+/// Fails if the value of a field, or a statement, is too long.
 pub(crate) fn check_size(name: &str, value: &str) -> Result<()> {
-    match value.len() > MAX_VALUE_BYTES {
-        true => Err(Problem::new(
-            Cause::TooLarge,
-            format!("{name} is past the limit of 256 KiB"),
-        )
-        .remedy("Shorten it.")),
-        false => Ok(()),
+    if value.len() > MAX_VALUE_BYTES {
+        let detail = format!("{name} is past the limit of 256 KiB");
+        return Err(Problem::new(Cause::TooLarge, detail).remedy("Shorten it."));
     }
+    Ok(())
 }

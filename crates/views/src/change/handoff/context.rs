@@ -1,4 +1,4 @@
-//! What the statements of one change are written with.
+//! Helps to write the statements of one change.
 
 use icesonde_core::catalog::{ChangeTarget, TableIdentity};
 use icesonde_core::quoting::Engine;
@@ -7,13 +7,15 @@ use icesonde_dialect::translation::{
     NamedTable, NamedTables, Translation, Translator, Untranslatable,
 };
 use icesonde_protocol::diagnosis::{EngineStatement, Statements};
+use icesonde_spec::schema::NestedField;
 use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::context::ActionContext;
 use sqlparser::ast::Visit;
 
 use crate::change::statement::{OPEN_TABLE_ALIAS, without_catalog};
-use crate::statements::writer::in_each_dialect;
+use crate::statements::writer::{engine_statement, in_each_dialect, no_statement};
 
+/// What the statements of one change are written with.
 #[derive(Clone, Copy)]
 pub(super) struct HandoffContext<'a> {
     pub action: ActionContext<'a>,
@@ -24,96 +26,117 @@ pub(super) struct HandoffContext<'a> {
 }
 
 impl HandoffContext<'_> {
-    /// `write` is given the table's name, and gives `None` for an engine that has no such statement.
-    pub(crate) fn statements(
+    /// Writes each engine's statements.
+    ///
+    /// `write` is given the table's name, and returns `None` for an engine that has none.
+    pub(super) fn statements(
         self,
         write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>,
     ) -> Statements {
-        in_each_dialect(
-            |dialect| match write(dialect, &dialect.table(self.subject)) {
-                Some(sql) => EngineStatement {
-                    sql,
-                    note: String::new(),
-                },
-                None => EngineStatement {
-                    sql: Vec::new(),
-                    note: format!("No statement is given for {}.", dialect.0.name()),
-                },
-            },
-        )
+        in_each_dialect(|dialect| {
+            let table = dialect.table(self.subject);
+            match write(dialect, &table) {
+                Some(sql) => engine_statement(sql, ""),
+                None => no_statement(&format!("No statement is given for {}.", dialect.0.name())),
+            }
+        })
     }
 
-    /// `write` is given the table's name. `note` goes with each statement.
-    pub(crate) fn translated(
+    /// Writes each engine's statements from the user's own SQL, after the settings that they need.
+    ///
+    /// `write` is given the table's name. `note` goes with each engine that gets statements.
+    pub(super) fn translated_statements(
         self,
         tables: &NamedTables,
         note: &str,
         write: impl Fn(&Translator, &str) -> Translation<Vec<String>>,
     ) -> Statements {
-        let subject = self.subject;
         in_each_dialect(|dialect| {
-            let translator = Translator::new(dialect, tables, subject.now_ms);
-            match write(&translator, &dialect.table_in_query(subject)) {
+            let translator = Translator::new(dialect, tables, self.subject.now_ms);
+            match write(&translator, &dialect.table_in_query(self.subject)) {
                 Ok(sql) => EngineStatement {
                     sql: [translator.session_settings(), sql].concat(),
                     note: note.to_owned(),
                 },
-                Err(Untranslatable(reason)) => EngineStatement {
-                    sql: Vec::new(),
-                    note: format!(
-                        "No statement is given for {}, as {reason}.",
-                        dialect.0.name()
-                    ),
-                },
+                Err(Untranslatable(reason)) => {
+                    let engine = dialect.0.name();
+                    no_statement(&format!("No statement is given for {engine}, as {reason}."))
+                }
             }
         })
     }
 
-    /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
-    pub(crate) async fn named_tables<'s, T: Visit + 's>(
+    /// Loads those of the tables in some pieces of SQL that an engine would know by the same name.
+    pub(super) async fn named_tables<'s, T: Visit + 's>(
         self,
-        all: impl IntoIterator<Item = &'s T>,
+        pieces: impl IntoIterator<Item = &'s T>,
     ) -> NamedTables {
-        let load = async |name: &[String]| {
-            let name = without_catalog(name, self.open);
-            let is_open = self.open.table.as_deref().is_some_and(|open| {
-                open == name || matches!(name, [only] if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) || Some(only) == open.last())
-            });
-            let target = match (is_open, self.action.catalog) {
-                (true, _) => self.open.clone(),
-                (false, Some(_)) if name.len() > 1 => ChangeTarget {
-                    table: Some(name.to_vec()),
-                    ..self.open.named(name.to_vec())
-                },
-                _ => return None,
-            };
-            let base = load_target(self.action.lake, self.action.catalog, &target, None)
-                .await
-                .ok()?;
-            Some(NamedTable {
-                subject: target.subject,
-                fields: base.schema().ok()?.fields.clone(),
-            })
-        };
+        let load = async |name: &[String]| self.load_table(name).await;
         let mut tables = NamedTables::default();
-        for sql in all {
+        for sql in pieces {
             tables.load(sql, &load).await;
         }
         tables
     }
 
-    /// `write` gives what follows `ALTER TABLE` and the name.
-    pub(crate) fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
-        self.statements(|dialect, table| {
-            Some(vec![format!("ALTER TABLE {table} {}", write(dialect)?)])
+    /// Loads the table of this name, or returns `None` if there is none or it cannot be read.
+    ///
+    /// Any other name with no namespace than the open table's may be that of a file in the page.
+    async fn load_table(self, name: &[String]) -> Option<NamedTable> {
+        let name = without_catalog(name, self.open);
+        let target = if self.is_open_table(name) {
+            self.open.clone()
+        } else if self.action.catalog.is_some() && name.len() > 1 {
+            ChangeTarget {
+                table: Some(name.to_vec()),
+                ..self.open.named(name.to_vec())
+            }
+        } else {
+            return None;
+        };
+
+        let base = load_target(self.action.lake, self.action.catalog, &target, None)
+            .await
+            .ok()?;
+        Some(NamedTable {
+            subject: target.subject,
+            fields: base.schema().ok()?.fields.clone(),
         })
     }
 
-    pub(crate) fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
+    fn is_open_table(self, name: &[String]) -> bool {
+        let Some(open_name) = self.open.table.as_deref() else {
+            return false;
+        };
+        match name {
+            [only] => only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) || Some(only) == open_name.last(),
+            _ => name == open_name,
+        }
+    }
+
+    /// Writes an `ALTER TABLE` for each engine. `write` returns what follows the table's name.
+    pub(super) fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
+        self.statements(|dialect, table| {
+            let clause = write(dialect)?;
+            Some(vec![format!("ALTER TABLE {table} {clause}")])
+        })
+    }
+
+    /// Writes an `ALTER TABLE` that only Spark has.
+    pub(super) fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
         self.alter(|dialect| (dialect.0 == Engine::Spark).then(|| write(dialect)))
     }
 }
 
-pub(super) fn path(dialect: EngineDialect, levels: &[String]) -> String {
+/// Writes a name of several levels, with dots between them and quotes where the engine needs them.
+pub(super) fn qualified_name(dialect: EngineDialect, levels: &[String]) -> String {
     Vec::from_iter(levels.iter().map(|level| dialect.name(level))).join(".")
+}
+
+/// Writes a column's `COMMENT` after a space, or nothing if the field has no doc.
+pub(super) fn comment_clause(dialect: EngineDialect, field: &NestedField) -> String {
+    match &field.doc {
+        Some(doc) => format!(" COMMENT {}", dialect.string(doc)),
+        None => String::new(),
+    }
 }

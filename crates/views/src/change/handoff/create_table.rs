@@ -1,12 +1,16 @@
-//! An engine's CREATE TABLE for a new table.
+//! Writes an engine's CREATE TABLE for a new table.
 
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_dialect::translation::types::type_name;
 use icesonde_dialect::translation::{Translation, Translator, because};
-use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::partition::{PartitionField, PartitionSpec};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::new_table::TableDefinition;
 use icesonde_transaction::actions::update_schema::check_unreserved;
 
+use super::context::{comment_clause, qualified_name};
+
+/// Writes the statement that creates `table`, or says why this engine cannot make the same table.
 pub(super) fn create_table(
     definition: &TableDefinition,
     translator: &Translator,
@@ -14,85 +18,105 @@ pub(super) fn create_table(
     schema: &Schema,
     spec: &PartitionSpec,
 ) -> Translation<String> {
-    let (dialect, all) = (translator.dialect, schema.flatten());
-    let column = |field: &NestedField| {
-        check_unreserved(&field.name)?;
-        let Some(kind) =
-            type_name(dialect, &field.field_type).filter(|_| field.write_default.is_none())
-        else {
+    let dialect = translator.dialect;
+    let mut columns = Vec::new();
+    for field in &schema.fields {
+        columns.push(column_definition(dialect, field)?);
+    }
+    let terms: Vec<_> = spec
+        .fields
+        .iter()
+        .filter_map(|field| partition_term(dialect, schema, field))
+        .collect();
+
+    let settings = if translator.is_spark() {
+        spark_settings(dialect, definition, &terms)
+    } else {
+        trino_settings(dialect, definition, schema, &terms)?
+    };
+    let columns = columns.join(", ");
+    Ok(format!("CREATE TABLE {table} ({columns})\n{settings}"))
+}
+
+fn column_definition(dialect: EngineDialect, field: &NestedField) -> Translation<String> {
+    check_unreserved(&field.name)?;
+    let column_type = match type_name(dialect, &field.field_type) {
+        Some(column_type) if field.write_default.is_none() => column_type,
+        _ => {
             return because(format!(
                 "it cannot make the column {} with its type and its default",
                 field.name
             ));
-        };
-        let comment = field
-            .doc
-            .as_ref()
-            .map(|doc| format!(" COMMENT {}", dialect.string(doc)))
-            .unwrap_or_default();
-        Ok(format!(
-            "{} {kind}{}{comment}",
-            dialect.name(&field.name),
-            if field.required { " NOT NULL" } else { "" }
-        ))
+        }
     };
-    let columns = schema
-        .fields
+    let name = dialect.name(&field.name);
+    let not_null = if field.required { " NOT NULL" } else { "" };
+    let comment = comment_clause(dialect, field);
+    Ok(format!("{name} {column_type}{not_null}{comment}"))
+}
+
+/// Writes a partition field's transform of its column, or returns `None` if the schema lacks that.
+fn partition_term(
+    dialect: EngineDialect,
+    schema: &Schema,
+    field: &PartitionField,
+) -> Option<String> {
+    // Each field on the way to the source has the next as its only child.
+    let top = schema.path_to(*field.term.source_ids.first()?)?;
+    let path = std::iter::successors(Some(&top), |outer| outer.field_type.children().first());
+    let levels: Vec<_> = path.map(|level| level.name.clone()).collect();
+    Some(dialect.expression(&field.term.transform, &qualified_name(dialect, &levels)))
+}
+
+/// Writes what follows the columns in Spark.
+fn spark_settings(
+    dialect: EngineDialect,
+    definition: &TableDefinition,
+    terms: &[String],
+) -> String {
+    let mut sql = "USING iceberg".to_owned();
+    if !terms.is_empty() {
+        sql.push_str(&format!(" PARTITIONED BY ({})", terms.join(", ")));
+    }
+    if let Some(location) = &definition.location {
+        sql.push_str(&format!(" LOCATION {}", dialect.string(location)));
+    }
+
+    let version = definition.format_version;
+    let properties: String = definition
+        .properties
         .iter()
-        .map(column)
-        .collect::<Translation<Vec<_>>>()?
-        .join(", ");
-    let terms = Vec::from_iter(spec.fields.iter().filter_map(|field| {
-        let top = schema.path_to(*field.term.source_ids.first()?)?;
-        let path = std::iter::successors(Some(&top), |own| own.field_type.children().first())
-            .map(|own| own.name.clone());
-        Some(dialect.expression(
-            &field.term.transform,
-            &super::context::path(dialect, &Vec::from_iter(path)),
-        ))
-    }));
-    let (version, location) = (
-        definition.format_version,
-        definition
-            .location
-            .as_ref()
-            .map(|location| dialect.string(location)),
-    );
-    if translator.is_spark() {
-        let properties = definition
-            .properties
-            .iter()
-            .map(|(name, value)| format!(", {} = {}", dialect.string(name), dialect.string(value)));
-        return Ok(format!(
-            "CREATE TABLE {table} ({columns})\nUSING iceberg{}{}\nTBLPROPERTIES ('format-version' = '{version}'{})",
-            if terms.is_empty() {
-                String::new()
-            } else {
-                format!(" PARTITIONED BY ({})", terms.join(", "))
-            },
-            location
-                .map(|location| format!(" LOCATION {location}"))
-                .unwrap_or_default(),
-            String::from_iter(properties)
-        ));
-    } else if version > 2 || !definition.properties.is_empty() {
+        .map(|(name, value)| format!(", {} = {}", dialect.string(name), dialect.string(value)))
+        .collect();
+    format!("{sql}\nTBLPROPERTIES ('format-version' = '{version}'{properties})")
+}
+
+/// Writes what follows the columns in Trino, or says why it cannot make the same table.
+fn trino_settings(
+    dialect: EngineDialect,
+    definition: &TableDefinition,
+    schema: &Schema,
+    terms: &[String],
+) -> Translation<String> {
+    let version = definition.format_version;
+    if version > 2 || !definition.properties.is_empty() {
         return because(
             "it makes only tables of format version 1 or 2, and takes no Iceberg properties",
         );
-    } else if let Some(one) = all
-        .iter()
-        .find(|one| one.field.name != one.field.name.to_lowercase())
-    {
-        return because(format!(
-            "it would put the name {} in lower case",
-            one.field.name
-        ));
     }
+    for placed in schema.flatten() {
+        let name = &placed.field.name;
+        if *name != name.to_lowercase() {
+            return because(format!("it would put the name {name} in lower case"));
+        }
+    }
+
+    let terms = Vec::from_iter(terms.iter().map(|term| dialect.string(term))).join(", ");
+    let location = match &definition.location {
+        Some(location) => format!(", location = {}", dialect.string(location)),
+        None => String::new(),
+    };
     Ok(format!(
-        "CREATE TABLE {table} ({columns})\nWITH (format_version = {version}, partitioning = ARRAY[{}]{})",
-        Vec::from_iter(terms.iter().map(|term| dialect.string(term))).join(", "),
-        location
-            .map(|location| format!(", location = {location}"))
-            .unwrap_or_default()
+        "WITH (format_version = {version}, partitioning = ARRAY[{terms}]{location})"
     ))
 }

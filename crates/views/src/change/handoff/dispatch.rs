@@ -15,8 +15,11 @@ use super::{metadata, rows};
 use crate::statements::rewrite::rewrite_statements_keeping;
 use crate::statements::upkeep;
 
-/// `open` is the table that the page shows. None of them offers the page's own action, as this is that action.
-pub(crate) async fn statements(
+/// Writes the plan's statements for other engines, or returns `None` if it has none.
+///
+/// `open` is the table that the page shows. The statements come with no draft of the page's own
+/// action, as this is that action.
+pub(crate) async fn handoff_statements(
     transaction: &Transaction,
     open: &ChangeTarget,
 ) -> Result<Option<Statements>> {
@@ -25,24 +28,27 @@ pub(crate) async fn statements(
         subject: &transaction.target().subject,
         open,
     };
-    let statements = match is_counted(&transaction.current_plan().effect) {
-        None => of_metadata(handoff, transaction)?,
-        Some(false) => of_rows(handoff, transaction).await?,
+    let plan = transaction.current_plan();
+    let mut statements = match has_read_rows(&plan.effect) {
+        None => metadata_statements(handoff, transaction)?,
+        Some(false) => row_statements(handoff, transaction).await?,
         Some(true) if handoff.action.is_handed_off(transaction.base()) => {
-            of_rows(handoff, transaction).await?
+            row_statements(handoff, transaction).await?
         }
-        Some(true) if transaction.current_plan().is_empty() => None,
-        // They are shown only if the writing turns out to be too large, so the page can do without.
-        Some(true) => of_rows(handoff, transaction).await.unwrap_or_default(),
+        Some(true) if plan.is_empty() => None,
+        // These are shown only if the writing turns out too large, so the page can do without.
+        Some(true) => row_statements(handoff, transaction)
+            .await
+            .unwrap_or_default(),
     };
-    Ok(statements.map(|statements| Statements {
-        draft: None,
-        ..statements
-    }))
+    if let Some(statements) = &mut statements {
+        statements.draft = None;
+    }
+    Ok(statements)
 }
 
-/// Whether the rows have been read, for an action that reads some.
-fn is_counted(effect: &Effect) -> Option<bool> {
+/// Tells whether the page has read the action's rows, or returns `None` if the action takes none.
+fn has_read_rows(effect: &Effect) -> Option<bool> {
     Some(match effect {
         Effect::Append(plan) => matches!(plan.appended, RowsRead::Yes(_)),
         Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Yes(_)),
@@ -53,7 +59,8 @@ fn is_counted(effect: &Effect) -> Option<bool> {
     })
 }
 
-async fn of_rows(
+/// Writes the statements of an action that takes rows.
+async fn row_statements(
     handoff: HandoffContext<'_>,
     transaction: &Transaction,
 ) -> Result<Option<Statements>> {
@@ -67,8 +74,13 @@ async fn of_rows(
     }))
 }
 
+/// Writes the statements of any other action.
+///
 /// Maintenance gets the statements that its simulator gives, from the same functions.
-fn of_metadata(handoff: HandoffContext, transaction: &Transaction) -> Result<Option<Statements>> {
+fn metadata_statements(
+    handoff: HandoffContext,
+    transaction: &Transaction,
+) -> Result<Option<Statements>> {
     let plan = transaction.current_plan();
     let snapshot = || transaction.table()?.version.context(handoff.subject);
     Ok(match &plan.effect {

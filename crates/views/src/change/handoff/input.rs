@@ -1,4 +1,4 @@
-//! The rows that a form names, as another engine reads them.
+//! Describes the rows that a form names, so that another engine can read them.
 
 use icesonde_core::Result;
 use icesonde_core::quoting::Engine;
@@ -13,34 +13,48 @@ use icesonde_transaction::actions::input::{DROPPED, RowInput};
 use sqlparser::ast::Query;
 
 use super::context::HandoffContext;
-use super::spark_view::{of_view, view};
+use super::spark_view::{create_view, select_from_view};
 
 /// What is known of the rows without reading them all.
-pub enum InputDescription {
+pub(super) enum InputDescription {
+    /// The rows are those of this query, unless it cannot be parsed.
     Query(Translation<Box<Query>>),
-    /// Or why an engine would not read the files as the page does.
-    Files(String, Translation<FilesOutline>),
+    /// The rows are those of a file or a folder.
+    Files {
+        location: String,
+        /// Their format and columns, or why an engine would not read them as the page does.
+        outline: Translation<FilesOutline>,
+    },
 }
 
 impl InputDescription {
+    /// Parses the query, or lists and outlines the files. `wanted` has the columns of known type.
     pub(super) async fn new(
         handoff: HandoffContext<'_>,
         input: &RowInput,
         wanted: &[NestedField],
     ) -> Result<Self> {
-        let storage = &handoff.action.lake.storage;
-        Ok(match input {
-            RowInput::Query(sql) => Self::Query(parse_query(sql)),
+        match input {
+            RowInput::Query(sql) => Ok(Self::Query(parse_query(sql))),
             RowInput::Files(location, csv) => {
-                let outline = ListedSource::with_options(&**storage, location, csv)
-                    .await?
-                    .outline(storage.clone(), wanted)
-                    .await?;
-                Self::Files(location.clone(), outline.map_err(Untranslatable))
+                let storage = &handoff.action.lake.storage;
+                let source = ListedSource::with_options(&**storage, location, csv).await?;
+                let outline = source.outline(storage.clone(), wanted).await?;
+                Ok(Self::Files {
+                    location: location.clone(),
+                    outline: outline.map_err(Untranslatable),
+                })
             }
-        })
+        }
     }
 
+    /// Tells whether the rows come from CSV files, whose columns have no types of their own.
+    pub(super) fn is_csv(&self) -> bool {
+        matches!(self, Self::Files { outline: Ok(outline), .. } if outline.delimiter.is_some())
+    }
+
+    /// Writes each engine's statements that use the rows. Only Spark reads files, through a view.
+    ///
     /// `write` is given the table's name and the rows, whose columns are those that `wanted` chose.
     pub(super) async fn statements(
         &self,
@@ -49,39 +63,38 @@ impl InputDescription {
         note: &str,
         write: impl Fn(&Translator, &str, TranslatedQuery) -> Translation<Vec<String>>,
     ) -> Statements {
-        let (tables, own_note) = match self {
-            Self::Query(query) => (handoff.named_tables(query.iter()).await, ""),
-            Self::Files(location, _) if location.starts_with(DROPPED) => (
-                NamedTables::default(),
-                "Put the file where Spark can read it, and give that path.",
-            ),
-            Self::Files(..) => (NamedTables::default(), ""),
+        let tables = match self {
+            Self::Query(query) => handoff.named_tables(query.iter()).await,
+            Self::Files { .. } => NamedTables::default(),
         };
-        handoff.translated(
-            &tables,
-            format!("{note} {own_note}").trim(),
-            |translator, table| match self {
-                _ if translator.dialect.0 == Engine::Athena => {
-                    because("the page writes no query for it")
+        let file_note = match self {
+            Self::Files { location, .. } if location.starts_with(DROPPED) => {
+                "Put the file where Spark can read it, and give that path."
+            }
+            _ => "",
+        };
+        let note = format!("{note} {file_note}");
+
+        handoff.translated_statements(&tables, note.trim(), |translator, table| {
+            if translator.dialect.0 == Engine::Athena {
+                return because("the page writes no query for it");
+            }
+            match self {
+                Self::Query(query) => {
+                    let rows = translator.rows(&*query.clone()?, wanted)?;
+                    write(translator, table, rows)
                 }
-                Self::Query(query) => write(
-                    translator,
-                    table,
-                    translator.rows(&*query.clone()?, wanted)?,
-                ),
-                Self::Files(..) if !translator.is_spark() => {
+                Self::Files { .. } if !translator.is_spark() => {
                     because("it reads files only through a table")
                 }
-                Self::Files(location, outline) => {
+                Self::Files { location, outline } => {
                     let outline = outline.as_ref().map_err(Clone::clone)?;
-                    let statements =
-                        write(translator, table, of_view(translator, outline, wanted)?)?;
-                    Ok([view(translator, location, outline)?]
-                        .into_iter()
-                        .chain(statements)
-                        .collect())
+                    let rows = select_from_view(translator, outline, wanted)?;
+                    let mut statements = write(translator, table, rows)?;
+                    statements.insert(0, create_view(translator, location, outline)?);
+                    Ok(statements)
                 }
-            },
-        )
+            }
+        })
     }
 }

@@ -1,9 +1,8 @@
-//! Statements that change refs, the schema, the partitioning, properties and names.
+//! Writes the statements that change refs, the schema, the partitioning, properties and names.
 
 use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_dialect::translation::{NamedTables, because, type_name};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metadata::TableMetadata;
@@ -16,8 +15,9 @@ use icesonde_transaction::actions::update_schema::{ColumnChange, SchemaPlan};
 use icesonde_transaction::actions::update_spec::{SpecPlan, live_terms};
 use icesonde_transaction::base::BaseVersion;
 
-use super::context::{HandoffContext, path};
+use super::context::{HandoffContext, comment_clause, qualified_name};
 
+/// Creates a tag or a branch in Spark. Its age is rounded up to whole minutes.
 pub(super) fn create_ref(handoff: HandoffContext, plan: &CreateRefPlan) -> Statements {
     let retain = match *plan.max_age {
         RefAge::Millis(age_ms) => {
@@ -37,26 +37,21 @@ pub(super) fn create_ref(handoff: HandoffContext, plan: &CreateRefPlan) -> State
     })
 }
 
+/// Drops a tag or a branch in Spark.
 pub(super) fn drop_ref(handoff: HandoffContext, plan: &DropRefPlan) -> Statements {
-    handoff.alter_in_spark(|spark| {
-        format!(
-            "DROP {} {}",
-            ref_kind(plan.ref_type).to_uppercase(),
-            spark.name(&plan.name)
-        )
-    })
+    let kind = ref_kind(plan.ref_type).to_uppercase();
+    handoff.alter_in_spark(|spark| format!("DROP {kind} {}", spark.name(&plan.name)))
 }
 
+/// Moves a branch to any snapshot in Spark, where that is not a plain rollback of `main`.
 pub(super) fn replace_branch(handoff: HandoffContext, plan: &MoveBranchPlan) -> Statements {
     handoff.alter_in_spark(|spark| {
-        format!(
-            "REPLACE BRANCH {} AS OF VERSION {}",
-            spark.name(&plan.branch),
-            plan.to
-        )
+        let branch = spark.name(&plan.branch);
+        format!("REPLACE BRANCH {branch} AS OF VERSION {}", plan.to)
     })
 }
 
+/// Fast-forwards a branch in Spark, whose procedure takes only a ref as the destination.
 pub(super) fn fast_forward(
     handoff: HandoffContext,
     plan: &MoveBranchPlan,
@@ -66,28 +61,25 @@ pub(super) fn fast_forward(
         if dialect.0 != Engine::Spark || !metadata.refs.contains_key(&plan.at) {
             return None;
         }
-        let [table, branch, to] = [table, &plan.branch, &plan.at].map(|text| dialect.string(text));
         let catalog = dialect.name(&handoff.subject.catalog);
+        let table = dialect.string(table);
+        let branch = dialect.string(&plan.branch);
+        let to = dialect.string(&plan.at);
         Some(vec![format!(
             "CALL {catalog}.system.fast_forward(table => {table}, branch => {branch}, to => {to})"
         )])
     })
 }
 
+/// Changes one column, in each engine that has a statement for that change.
 pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> Statements {
     handoff.alter(|dialect| {
-        let column = path(dialect, &plan.path);
+        let column = qualified_name(dialect, &plan.path);
         Some(match (&plan.change, dialect.0) {
             (ColumnChange::Add(field), _) => {
-                let comment = field
-                    .doc
-                    .as_ref()
-                    .map(|doc| format!(" COMMENT {}", dialect.string(doc)))
-                    .unwrap_or_default();
-                format!(
-                    "ADD COLUMN {column} {}{comment}",
-                    type_name(dialect, &field.field_type)?
-                )
+                let column_type = type_name(dialect, &field.field_type)?;
+                let comment = comment_clause(dialect, field);
+                format!("ADD COLUMN {column} {column_type}{comment}")
             }
             (ColumnChange::Rename { new_name, .. }, Engine::Spark | Engine::Trino) => {
                 format!("RENAME COLUMN {column} TO {}", dialect.name(new_name))
@@ -96,25 +88,16 @@ pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> State
                 format!("ALTER COLUMN {column} TYPE {}", type_name(dialect, to)?)
             }
             (ColumnChange::Widen { to, .. }, _) => {
-                format!(
-                    "ALTER COLUMN {column} SET DATA TYPE {}",
-                    type_name(dialect, to)?
-                )
+                let column_type = type_name(dialect, to)?;
+                format!("ALTER COLUMN {column} SET DATA TYPE {column_type}")
             }
             (ColumnChange::MakeOptional, Engine::Spark) => {
                 format!("ALTER COLUMN {column} DROP NOT NULL")
             }
-            (ColumnChange::Move { after: None, .. }, Engine::Spark) => {
-                format!("ALTER COLUMN {column} FIRST")
-            }
-            (
-                ColumnChange::Move {
-                    after: Some(after), ..
-                },
-                Engine::Spark,
-            ) => {
-                format!("ALTER COLUMN {column} AFTER {}", dialect.name(after))
-            }
+            (ColumnChange::Move { after, .. }, Engine::Spark) => match after {
+                Some(after) => format!("ALTER COLUMN {column} AFTER {}", dialect.name(after)),
+                None => format!("ALTER COLUMN {column} FIRST"),
+            },
             (ColumnChange::Drop(_), Engine::Spark | Engine::Trino) => {
                 format!("DROP COLUMN {column}")
             }
@@ -123,6 +106,7 @@ pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> State
     })
 }
 
+/// Changes the partitioning: field by field in Spark, and all at once in Trino.
 pub(super) fn update_spec(
     handoff: HandoffContext,
     plan: &SpecPlan,
@@ -133,29 +117,24 @@ pub(super) fn update_spec(
     let new = live_terms(&plan.spec);
     Ok(handoff.statements(|dialect, table| match dialect.0 {
         Engine::Spark => {
-            let dropped = old
-                .iter()
-                .filter(|term| !new.contains(term))
-                .map(|term| ("DROP", term));
-            let added = new
-                .iter()
-                .filter(|term| !old.contains(term))
-                .map(|term| ("ADD", term));
-            dropped
-                .chain(added)
-                .map(|(verb, term)| {
-                    Some(format!(
-                        "ALTER TABLE {table} {verb} PARTITION FIELD {}",
-                        dialect.term(metadata, term)?
-                    ))
-                })
-                .collect()
+            let alter = |verb: &str, term| {
+                let term = dialect.term(metadata, term)?;
+                Some(format!("ALTER TABLE {table} {verb} PARTITION FIELD {term}"))
+            };
+            let mut sql = Vec::new();
+            for term in old.iter().filter(|term| !new.contains(term)) {
+                sql.push(alter("DROP", term)?);
+            }
+            for term in new.iter().filter(|term| !old.contains(term)) {
+                sql.push(alter("ADD", term)?);
+            }
+            Some(sql)
         }
         Engine::Trino => {
-            let terms = new
-                .iter()
-                .map(|term| Some(dialect.string(&dialect.term(metadata, term)?)))
-                .collect::<Option<Vec<_>>>()?;
+            let mut terms = Vec::new();
+            for term in &new {
+                terms.push(dialect.string(&dialect.term(metadata, term)?));
+            }
             Some(vec![format!(
                 "ALTER TABLE {table} SET PROPERTIES partitioning = ARRAY[{}]",
                 terms.join(", ")
@@ -165,8 +144,12 @@ pub(super) fn update_spec(
     }))
 }
 
+/// Sets and removes properties in Spark.
 pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChange]) -> Statements {
     handoff.statements(|dialect, table| {
+        if dialect.0 != Engine::Spark {
+            return None;
+        }
         let mut set = Vec::new();
         let mut unset = Vec::new();
         for change in changes {
@@ -176,19 +159,19 @@ pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChan
                 None => unset.push(name),
             }
         }
-        let lists = [("SET", set), ("UNSET", unset)]
-            .into_iter()
-            .filter(|(_, list)| !list.is_empty());
-        let sql = lists.map(|(verb, list)| {
-            format!(
-                "ALTER TABLE {table} {verb} TBLPROPERTIES ({})",
-                list.join(", ")
-            )
-        });
-        (dialect.0 == Engine::Spark).then(|| sql.collect())
+
+        let mut sql = Vec::new();
+        for (verb, list) in [("SET", set), ("UNSET", unset)] {
+            if !list.is_empty() {
+                let list = list.join(", ");
+                sql.push(format!("ALTER TABLE {table} {verb} TBLPROPERTIES ({list})"));
+            }
+        }
+        Some(sql)
     })
 }
 
+/// Renames a table within its catalog.
 pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements {
     let renamed = TableIdentity {
         name: plan.to.clone(),
@@ -197,7 +180,7 @@ pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements
     handoff.alter(|dialect| {
         // Spark would take a catalog's name there for a namespace.
         let name = if dialect.0 == Engine::Spark {
-            path(dialect, &renamed.name)
+            qualified_name(dialect, &renamed.name)
         } else {
             dialect.table(&renamed)
         };
@@ -205,18 +188,19 @@ pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements
     })
 }
 
+/// Takes a table out of its catalog. Only Trino has a statement that is sure to keep its files.
 pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
-    handoff.translated(&NamedTables::default(), "", |translator, _| {
-        match (translator.dialect, handoff.subject.name.split_last()) {
-            (dialect @ EngineDialect(Engine::Trino), Some((table, namespace))) => {
-                let [schema, table] =
-                    [&namespace.join("."), table].map(|name| dialect.string(name));
-                Ok(vec![format!(
-                    "CALL {}.system.unregister_table({schema}, {table})",
-                    dialect.name(&handoff.subject.catalog)
-                )])
-            }
-            _ => because("in some catalogs its DROP TABLE deletes the table's files too"),
-        }
+    handoff.translated_statements(&NamedTables::default(), "", |translator, _| {
+        let dialect = translator.dialect;
+        let (table, namespace) = match handoff.subject.name.split_last() {
+            Some(levels) if dialect.0 == Engine::Trino => levels,
+            _ => return because("in some catalogs its DROP TABLE deletes the table's files too"),
+        };
+        let catalog = dialect.name(&handoff.subject.catalog);
+        let schema = dialect.string(&namespace.join("."));
+        let table = dialect.string(table);
+        Ok(vec![format!(
+            "CALL {catalog}.system.unregister_table({schema}, {table})"
+        )])
     })
 }

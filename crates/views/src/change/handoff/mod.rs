@@ -1,10 +1,10 @@
-//! The same change as statements for Spark, Trino and Athena, made from its plan.
+//! Writes a planned change as statements for Spark, Trino and Athena. Start at [`dispatch`].
 
-pub(crate) mod context;
-pub(crate) mod create_table;
+mod context;
+mod create_table;
 pub(crate) mod dispatch;
-pub(crate) mod input;
-pub(crate) mod metadata;
+mod input;
+mod metadata;
 mod new_rows;
-pub(crate) mod rows;
+mod rows;
 mod spark_view;

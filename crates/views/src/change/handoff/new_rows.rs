@@ -1,40 +1,40 @@
-//! The INSERT and the MERGE that put the rows of a query into a table.
+//! Writes the INSERT and the MERGE that put the rows of a query into a table.
 
 use icesonde_dialect::translation::{TranslatedQuery, Translation, Translator, because};
 use icesonde_spec::schema::NestedField;
 
-/// `fields` are the table's, of which `rows` may lack some.
+/// Writes an INSERT. Those of the table's `fields` that the rows lack get their defaults.
 pub(super) fn insert(
     translator: &Translator,
     table: &str,
     fields: &[NestedField],
     rows: TranslatedQuery,
 ) -> Translation<String> {
-    let is_lacking = |field: &&NestedField| rows.fields.iter().all(|own| own.name != field.name);
-    let lacking = Vec::from_iter(fields.iter().filter(is_lacking));
-    let names = rows
-        .fields
-        .iter()
-        .chain(lacking.iter().copied())
-        .map(|field| translator.dialect.name(&field.name));
-    let sql = match lacking
-        .iter()
-        .map(|field| translator.default_of(field))
-        .collect::<Translation<Vec<_>>>()?
-        .join(", ")
-    {
-        defaults if defaults.is_empty() => rows.sql.clone(),
-        defaults => format!(
-            "SELECT *, {defaults} FROM {}",
-            translator.aliased(&rows, "source")
-        ),
+    let name = |field: &NestedField| translator.dialect.name(&field.name);
+    let mut names: Vec<_> = rows.fields.iter().map(name).collect();
+    let mut defaults = Vec::new();
+    for field in fields {
+        if rows.fields.iter().all(|given| given.name != field.name) {
+            names.push(name(field));
+            defaults.push(translator.default_of(field)?);
+        }
+    }
+
+    let defaults = defaults.join(", ");
+    let query = if defaults.is_empty() {
+        rows.sql
+    } else {
+        let source = translator.aliased(&rows, "source");
+        format!("SELECT *, {defaults} FROM {source}")
     };
     Ok(format!(
-        "INSERT INTO {table} ({})\n{sql}",
-        Vec::from_iter(names).join(", ")
+        "INSERT INTO {table} ({})\n{query}",
+        names.join(", ")
     ))
 }
 
+/// Writes a MERGE that replaces whole rows. `key` holds the indexes of its columns in `fields`.
+///
 /// As the page's upsert does, it fails on a key that is null or that two of the rows have.
 pub(super) fn merge(
     translator: &Translator,
@@ -47,34 +47,40 @@ pub(super) fn merge(
     if rows.fields.len() < fields.len() {
         return because("the rows lack a column, and an upsert replaces whole rows");
     }
-    let all = Vec::from_iter(
-        fields
-            .iter()
-            .map(|field| translator.dialect.name(&field.name)),
+    let names: Vec<_> = fields
+        .iter()
+        .map(|field| translator.dialect.name(&field.name))
+        .collect();
+    let key_names: Vec<_> = key.iter().map(|index| names[*index].clone()).collect();
+
+    let with_copies = format!(
+        "SELECT *, count(*) OVER (PARTITION BY {}) AS icesonde_copies FROM {}",
+        key_names.join(", "),
+        translator.aliased(&rows, "source")
     );
-    let key = Vec::from_iter(key.iter().map(|place| all[*place].clone()));
-    let each = |names: &[String], between: &str, write: fn(&String) -> String| {
-        Vec::from_iter(names.iter().map(write)).join(between)
-    };
     let fail = if translator.is_spark() {
         "raise_error"
     } else {
         "fail"
     };
-    let counted = format!(
-        "SELECT *, count(*) OVER (PARTITION BY {}) AS icesonde_copies FROM {}",
-        key.join(", "),
-        translator.aliased(&rows, "source")
-    );
+    let has_key = join_each(&key_names, " AND ", |name| format!("{name} IS NOT NULL"));
     let guard = format!(
-        "CASE WHEN icesonde_copies = 1 AND {} THEN true ELSE CAST({fail}('{BAD_KEY}') AS boolean) END",
-        each(&key, " AND ", |name| format!("{name} IS NOT NULL"))
+        "CASE WHEN icesonde_copies = 1 AND {has_key} THEN true ELSE CAST({fail}('{BAD_KEY}') AS \
+         boolean) END"
     );
+
+    let keys_match = join_each(&key_names, " AND ", |name| format!("t.{name} = s.{name}"));
+    let assignments = join_each(&names, ", ", |name| format!("{name} = s.{name}"));
+    let columns = names.join(", ");
+    let values = join_each(&names, ", ", |name| format!("s.{name}"));
     Ok(format!(
-        "MERGE INTO {table} t\nUSING (SELECT * FROM ({counted}) AS counted WHERE {guard}) s\nON {}\nWHEN MATCHED THEN UPDATE SET {}\nWHEN NOT MATCHED THEN INSERT ({}) VALUES ({})",
-        each(&key, " AND ", |name| format!("t.{name} = s.{name}")),
-        each(&all, ", ", |name| format!("{name} = s.{name}")),
-        all.join(", "),
-        each(&all, ", ", |name| format!("s.{name}")),
+        "MERGE INTO {table} t\nUSING (SELECT * FROM ({with_copies}) AS counted WHERE {guard}) s\n\
+         ON {keys_match}\nWHEN MATCHED THEN UPDATE SET {assignments}\n\
+         WHEN NOT MATCHED THEN INSERT ({columns}) VALUES ({values})"
     ))
+}
+
+/// Writes something for each name, with `separator` between them.
+fn join_each(names: &[String], separator: &str, write: fn(&String) -> String) -> String {
+    Vec::from_iter(names.iter().map(write)).join(separator)
 }

@@ -1,10 +1,10 @@
-//! Statements that change rows, or create a table from some.
+//! Writes the statements that change rows, or create a table from some.
 
 use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::translation::{
-    ChangedTable, NamedTables, TranslatedQuery, Translation, Translator, Untranslatable, because,
+    ChangedTable, NamedTables, TranslatedQuery, Translator, Untranslatable, because,
     parse_expression,
 };
 use icesonde_external::convert::place_of;
@@ -15,7 +15,7 @@ use icesonde_transaction::actions::append::{AppendPlan, ImportPlan};
 use icesonde_transaction::actions::change_rows::RowsPlan;
 use icesonde_transaction::actions::input::targets;
 use icesonde_transaction::actions::limit::RowsRead;
-use icesonde_transaction::actions::new_table::schema_of;
+use icesonde_transaction::actions::new_table::{TableDefinition, schema_of};
 use icesonde_transaction::actions::update_spec;
 use icesonde_transaction::actions::upsert::UpsertPlan;
 use icesonde_transaction::base::BaseVersion;
@@ -25,65 +25,51 @@ use super::create_table::create_table;
 use super::input::InputDescription;
 use super::new_rows::{insert, merge};
 
+/// Inserts the rows of a file or a query.
 pub(super) async fn append(
     handoff: HandoffContext<'_>,
     plan: &AppendPlan,
     schema: &Schema,
 ) -> Result<Statements> {
+    let input = InputDescription::new(handoff, &plan.input, &plan.types).await?;
+    let wanted = |names: &[String]| Ok(targets(names, &schema.fields, &plan.columns)?);
     let write = |translator: &Translator, table: &str, rows| {
         Ok(vec![insert(translator, table, &schema.fields, rows)?])
     };
-    let described = InputDescription::new(handoff, &plan.input, &plan.types).await?;
-    Ok(described
-        .statements(
-            handoff,
-            &|names| Ok(targets(names, &schema.fields, &plan.columns)?),
-            "",
-            write,
-        )
-        .await)
+    Ok(input.statements(handoff, &wanted, "", write).await)
 }
 
+/// Merges rows by their key, unless the table is known to hold one of those keys twice.
 pub(super) async fn upsert(
     handoff: HandoffContext<'_>,
     plan: &UpsertPlan,
     schema: &Schema,
 ) -> Result<Statements> {
-    let has_repeated_keys = match &plan.matched {
-        RowsRead::Yes(Some(matched)) => Some(matched.replaced > matched.replacing),
-        _ => None,
+    let matched = match &plan.matched {
+        RowsRead::Yes(matched) => matched.as_ref(),
+        RowsRead::No(_) => None,
     };
-    let note = if has_repeated_keys.is_none() {
-        "A key that is in the table more than once stays so, with the new values."
-    } else {
-        ""
+    let note = match matched {
+        Some(_) => "",
+        None => "A key that is in the table more than once stays so, with the new values.",
     };
+
+    let input = InputDescription::new(handoff, &plan.input, &schema.fields).await?;
+    let wanted = |names: &[String]| Ok(targets(names, &schema.fields, &InsertColumns::ByName)?);
     let write = |translator: &Translator, table: &str, rows| {
-        if has_repeated_keys == Some(true) {
+        if matched.is_some_and(|matched| matched.replaced > matched.replacing) {
             return because(
-                "MERGE would keep each of the table's rows that share a key, where an upsert leaves one",
+                "MERGE would keep each of the table's rows that share a key, where an upsert \
+                 leaves one",
             );
         }
-        Ok(vec![merge(
-            translator,
-            table,
-            &schema.fields,
-            &plan.key,
-            rows,
-        )?])
+        let statement = merge(translator, table, &schema.fields, &plan.key, rows)?;
+        Ok(vec![statement])
     };
-    let described = InputDescription::new(handoff, &plan.input, &schema.fields).await?;
-    Ok(described
-        .statements(
-            handoff,
-            &|names| Ok(targets(names, &schema.fields, &InsertColumns::ByName)?),
-            note,
-            write,
-        )
-        .await)
+    Ok(input.statements(handoff, &wanted, note, write).await)
 }
 
-/// A DELETE or, with assignments, an UPDATE.
+/// Deletes the matching rows or, if the plan has assignments, updates them.
 pub(super) async fn change(
     handoff: HandoffContext<'_>,
     plan: &RowsPlan,
@@ -95,10 +81,9 @@ pub(super) async fn change(
         ..
     } = plan;
     let schema = base.schema()?;
-    let name = handoff.subject.name.last().map_or("", String::as_str);
     let changed = ChangedTable {
         alias: &condition.alias,
-        name,
+        name: handoff.subject.name.last().map_or("", String::as_str),
         schema,
         specs: &base.metadata().partition_specs,
     };
@@ -107,49 +92,57 @@ pub(super) async fn change(
         .iter()
         .map(|assignment| parse_expression(&assignment.sql))
         .collect();
-    let tables = handoff
-        .named_tables(values.iter().chain([&filter]).flatten())
-        .await;
-    Ok(handoff.translated(&tables, "", |translator, table| {
-        let filter = translator.row_filter(
-            &changed,
-            &filter.clone()?,
-            condition.is_plain_with(assignments),
-        )?;
+    let expressions = values.iter().chain([&filter]).flatten();
+    let tables = handoff.named_tables(expressions).await;
+
+    let write = |translator: &Translator, table: &str| {
+        let is_plain = condition.is_plain_with(assignments);
+        let filter = translator.row_filter(&changed, &filter.clone()?, is_plain)?;
         if assignments.is_empty() {
             return Ok(vec![format!("DELETE FROM {table} WHERE {filter}")]);
         }
-        let set = assignments.iter().zip(&values).map(|(assignment, value)| {
-            translator.assignment(&changed, &schema.fields[assignment.place], &value.clone()?)
-        });
-        Ok(vec![format!(
-            "UPDATE {table} SET {} WHERE {filter}",
-            set.collect::<Translation<Vec<_>>>()?.join(", ")
-        )])
-    }))
+        let mut set = Vec::new();
+        for (assignment, value) in assignments.iter().zip(&values) {
+            let field = &schema.fields[assignment.place];
+            set.push(translator.assignment(&changed, field, &value.clone()?)?);
+        }
+        let set = set.join(", ");
+        Ok(vec![format!("UPDATE {table} SET {set} WHERE {filter}")])
+    };
+    Ok(handoff.translated_statements(&tables, "", write))
 }
 
+/// Names a new table in the same catalog as the change's target.
+fn new_table_identity(handoff: HandoffContext, definition: &TableDefinition) -> TableIdentity {
+    TableIdentity {
+        name: definition.name.clone(),
+        ..handoff.subject.clone()
+    }
+}
+
+/// Creates a table, and inserts the rows of a file or a query into it.
 pub(super) async fn import_table(
     handoff: HandoffContext<'_>,
     plan: &ImportPlan,
 ) -> Result<Statements> {
     let definition = &plan.definition;
-    let described = InputDescription::new(handoff, &plan.input, &definition.columns).await?;
-    let is_untyped = plan.inferred.is_none()
-        && matches!(&described, InputDescription::Files(_, Ok(outline)) if outline.delimiter.is_some());
-    let note = if is_untyped {
-        "The page has not read the whole file, so a column is a string unless it is given under Types."
+    let input = InputDescription::new(handoff, &plan.input, &definition.columns).await?;
+    let note = if plan.inferred.is_none() && input.is_csv() {
+        "The page has not read the whole file, so a column is a string unless it is given under \
+         Types."
     } else {
         ""
     };
-    let types = plan.inferred.as_ref().unwrap_or(&definition.columns);
-    let typed = |name: &String| {
-        let place = place_of(types.iter().map(|field| &field.name), name)?;
+
+    let typed_fields = plan.inferred.as_ref().unwrap_or(&definition.columns);
+    let field_named = |name: &String| {
+        let index = place_of(typed_fields.iter().map(|field| &field.name), name)?;
         Some(NestedField {
             name: name.clone(),
-            ..types[place].clone()
+            ..typed_fields[index].clone()
         })
     };
+    let wanted = |names: &[String]| Ok(names.iter().map(field_named).collect());
     let write = |translator: &Translator, table: &str, rows: TranslatedQuery| {
         let schema = schema_of(&rows.fields, &definition.columns, &|_, _| Ok(()))?;
         let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
@@ -158,62 +151,42 @@ pub(super) async fn import_table(
             insert(translator, table, &schema.fields, rows)?,
         ])
     };
-    let subject = TableIdentity {
-        name: definition.name.clone(),
-        ..handoff.subject.clone()
-    };
-    Ok(described
-        .statements(
-            HandoffContext {
-                subject: &subject,
-                ..handoff
-            },
-            &|names| Ok(names.iter().map(typed).collect()),
-            note,
-            write,
-        )
-        .await)
+
+    let subject = &new_table_identity(handoff, definition);
+    let handoff = HandoffContext { subject, ..handoff };
+    Ok(input.statements(handoff, &wanted, note, write).await)
 }
 
+/// Creates a table in Spark, and adds the files of a Hive folder to it where they are.
 pub(super) async fn add_files(
     handoff: HandoffContext<'_>,
     plan: &AddFilesPlan,
 ) -> Result<Statements> {
     let definition = &plan.definition;
-    let outline = plan
-        .listing
-        .outline(handoff.action.lake.storage.clone(), &definition.columns)
-        .await?
-        .map_err(Untranslatable);
-    let subject = TableIdentity {
-        name: definition.name.clone(),
-        ..handoff.subject.clone()
-    };
-    let format = if plan.is_orc { "orc" } else { "parquet" };
-    Ok(HandoffContext {
-        subject: &subject,
-        ..handoff
-    }
-    .translated(&NamedTables::default(), "", |translator, table| {
-        let dialect = translator.dialect;
+    let storage = handoff.action.lake.storage.clone();
+    let outline = plan.listing.outline(storage, &definition.columns).await?;
+    let subject = &new_table_identity(handoff, definition);
+    let handoff = HandoffContext { subject, ..handoff };
+
+    let write = |translator: &Translator, table: &str| {
         if !translator.is_spark() {
             return because("it adopts only the tables of a Hive catalog");
         }
-        outline.clone()?;
+        if let Err(reason) = &outline {
+            return Err(Untranslatable(reason.clone()));
+        }
+        let schema = Schema::of(plan.columns.clone());
+        let create = create_table(definition, translator, table, &schema, &plan.spec)?;
+
+        let dialect = translator.dialect;
+        let format = if plan.is_orc { "orc" } else { "parquet" };
         let source = dialect.string(&format!("{format}.{}", dialect.quoted_name(&plan.source)));
-        Ok(vec![
-            create_table(
-                definition,
-                translator,
-                table,
-                &Schema::of(plan.columns.clone()),
-                &plan.spec,
-            )?,
-            format!(
-                "CALL {}.system.add_files(table => {}, source_table => {source})",
-                dialect.name(&subject.catalog),
-                dialect.string(table)
-            ),
-        ])
-    }))
+        let call = format!(
+            "CALL {}.system.add_files(table => {}, source_table => {source})",
+            dialect.name(&subject.catalog),
+            dialect.string(table)
+        );
+        Ok(vec![create, call])
+    };
+    Ok(handoff.translated_statements(&NamedTables::default(), "", write))
 }

@@ -1,19 +1,19 @@
-//! The temporary view through which Spark reads files as the page does.
+//! Writes the temporary view through which Spark reads files as the page does.
 
 use icesonde_core::file_name;
 use icesonde_dialect::translation::{
     TargetColumns, TranslatedQuery, Translation, Translator, because,
 };
 use icesonde_external::FilesOutline;
-use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
+use icesonde_spec::schema::{PrimitiveType, Type};
 use icesonde_transaction::actions::input::DROPPED;
 
 const VIEW: &str = "icesonde_source";
-
 /// Spark reads a cell that is equal to this as null. Without it, `""` would be.
 const NO_CELL: &str = "\u{1}";
 
-pub(super) fn view(
+/// Writes the statement that creates the view. The keys of a Hive folder are strings in it.
+pub(super) fn create_view(
     translator: &Translator,
     location: &str,
     outline: &FilesOutline,
@@ -22,107 +22,103 @@ pub(super) fn view(
     if location.contains(['*', '?', '[', ']', '{', '}', '\\']) {
         return because("it would take the path for a pattern");
     }
-    let stored = outline
-        .stored
-        .iter()
-        .map(|field| Ok((&field.name, translator.value_type(&field.field_type)?)));
-    let columns = stored.chain(
-        outline
-            .keys
-            .iter()
-            .map(|key| Ok((&key.name, "string".to_owned()))),
-    );
-    let columns =
-        columns.map(|column| column.map(|(name, kind)| format!("{} {kind}", dialect.name(name))));
-    let mut options = vec![(
-        "path",
-        if location.starts_with(DROPPED) {
-            file_name(location)
-        } else {
-            location
-        }
-        .to_owned(),
-    )];
+
+    let column = |name: &str, column_type: &str| format!("{} {column_type}", dialect.name(name));
+    let mut columns = Vec::new();
+    for field in &outline.stored {
+        columns.push(column(
+            &field.name,
+            &translator.value_type(&field.field_type)?,
+        ));
+    }
+    for key in &outline.keys {
+        columns.push(column(&key.name, "string"));
+    }
+
+    let option = |name: &str, value: &str| format!("{name} {}", dialect.string(value));
+    let path = if location.starts_with(DROPPED) {
+        file_name(location)
+    } else {
+        location
+    };
+    let mut options = vec![option("path", path)];
     if let Some(delimiter) = outline.delimiter {
-        let fixed = [
-            ("header", "true"),
-            ("lineSep", outline.line_end),
-            ("enforceSchema", "false"),
-            ("escape", "\""),
-            ("multiLine", "true"),
-            ("mode", "FAILFAST"),
-            ("nullValue", NO_CELL),
-        ];
-        options.extend(
-            [("sep", delimiter.to_string())]
-                .into_iter()
-                .chain(fixed.map(|(name, value)| (name, value.to_owned()))),
-        );
+        options.extend([
+            option("sep", &delimiter.to_string()),
+            option("header", "true"),
+            option("lineSep", outline.line_end),
+            option("enforceSchema", "false"),
+            option("escape", "\""),
+            option("multiLine", "true"),
+            option("mode", "FAILFAST"),
+            option("nullValue", NO_CELL),
+        ]);
     }
     Ok(format!(
         "CREATE OR REPLACE TEMPORARY VIEW {VIEW} ({})\nUSING {} OPTIONS ({})",
-        columns.collect::<Translation<Vec<_>>>()?.join(", "),
+        columns.join(", "),
         outline.format,
-        Vec::from_iter(
-            options
-                .iter()
-                .map(|(name, value)| format!("{name} {}", dialect.string(value)))
-        )
-        .join(", ")
+        options.join(", ")
     ))
 }
 
-pub(super) fn of_view(
+/// Writes the query of the view, which converts each column to the type that `wanted` gives it.
+pub(super) fn select_from_view(
     translator: &Translator,
     outline: &FilesOutline,
     wanted: TargetColumns,
 ) -> Translation<TranslatedQuery> {
-    let own = Vec::from_iter(outline.stored.iter().chain(&outline.keys));
-    let targets = wanted(&Vec::from_iter(own.iter().map(|field| field.name.clone())))?;
-    let column = |(place, (own, target)): (usize, (&NestedField, Option<NestedField>))| {
-        let field = target.unwrap_or_else(|| own.clone());
-        let has_fraction = matches!(
-            field.field_type,
-            Type::Primitive(
-                PrimitiveType::Float
-                    | PrimitiveType::Double
-                    | PrimitiveType::Decimal { scale: 1.., .. }
-            )
-        );
-        let sql = match outline.delimiter {
-            Some(';') if has_fraction => {
-                because("in a file with semicolons, 1.234 may be more than a thousand")
-            }
-            None if place < outline.stored.len() => translator.column_for(own, &field),
-            _ => translator.text_for(&own.name, &field),
-        };
-        Ok((sql?, field))
-    };
-    let (columns, fields): (Vec<_>, _) = own
-        .into_iter()
-        .zip(targets)
-        .enumerate()
-        .map(column)
-        .collect::<Translation<_>>()?;
+    let sources = Vec::from_iter(outline.stored.iter().chain(&outline.keys));
+    let names = Vec::from_iter(sources.iter().map(|source| source.name.clone()));
+    let targets = wanted(&names)?;
+
+    let mut columns = Vec::new();
+    let mut fields = Vec::new();
+    for (index, (source, target)) in sources.into_iter().zip(targets).enumerate() {
+        let field = target.unwrap_or_else(|| source.clone());
+        if outline.delimiter == Some(';') && has_fraction(&field.field_type) {
+            return because("in a file with semicolons, 1.234 may be more than a thousand");
+        }
+        // The cells of a CSV file and the keys of a folder are text.
+        let is_typed = outline.delimiter.is_none() && index < outline.stored.len();
+        columns.push(if is_typed {
+            translator.column_for(source, &field)?
+        } else {
+            translator.text_for(&source.name, &field)?
+        });
+        fields.push(field);
+    }
+
+    let columns = columns.join(",\n  ");
+    let check = row_check(translator, outline);
     Ok(TranslatedQuery {
-        sql: format!(
-            "SELECT\n  {}\nFROM {VIEW}{}",
-            columns.join(",\n  "),
-            row_check(translator, outline)
-        ),
+        sql: format!("SELECT\n  {columns}\nFROM {VIEW}{check}"),
         fields,
     })
 }
 
-/// Spark cannot tell the empty cells that pad the end of a sheet from a row of nulls, and takes one kind of line end.
+fn has_fraction(field_type: &Type) -> bool {
+    match field_type {
+        Type::Primitive(PrimitiveType::Float | PrimitiveType::Double) => true,
+        Type::Primitive(PrimitiveType::Decimal { scale, .. }) => *scale >= 1,
+        _ => false,
+    }
+}
+
+/// Writes a `WHERE` that fails on the lines of a CSV file which Spark would misread.
+///
+/// Spark cannot tell the empty cells that pad the end of a sheet from a row of nulls, and takes one
+/// kind of line end. Other formats need no check.
 fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
-    let names = Vec::from_iter(
-        outline
-            .stored
-            .iter()
-            .map(|field| translator.dialect.name(&field.name)),
-    );
-    let Some(last) = names.last().filter(|_| outline.delimiter.is_some()) else {
+    if outline.delimiter.is_none() {
+        return String::new();
+    }
+    let names: Vec<_> = outline
+        .stored
+        .iter()
+        .map(|field| translator.dialect.name(&field.name))
+        .collect();
+    let Some(last) = names.last() else {
         return String::new();
     };
     let is_empty = if names.len() > 1 {
@@ -131,6 +127,8 @@ fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
         String::new()
     };
     format!(
-        "\nWHERE CASE WHEN {is_empty}endswith({last}, '\\r') THEN CAST(raise_error('A line has only empty cells, or another line end') AS boolean) ELSE true END"
+        "\n\
+         WHERE CASE WHEN {is_empty}endswith({last}, '\\r') THEN CAST(raise_error('A line has only \
+         empty cells, or another line end') AS boolean) ELSE true END"
     )
 }

@@ -1,4 +1,4 @@
-//! A plan as the user is shown it.
+//! Builds a preview, block by block.
 
 use arrow::array::RecordBatch;
 use icesonde_core::SnapshotId;
@@ -13,20 +13,27 @@ use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::input::{COLUMNS_SHOWN, InputSample};
 use icesonde_transaction::actions::schema_edit::ColumnPath;
 
+use crate::blocks::small_table;
+use crate::evolution::requirement_name;
+
+/// The most rows that a table lists. The rest are only counted.
 const ROWS_SHOWN: usize = 200;
+/// The most rows of data that are shown.
 const SAMPLE_ROWS: usize = 5;
 
+/// A plan as the user is shown it, both before and after its commit.
 #[derive(Default)]
 pub(crate) struct Preview {
     pub title: String,
-    /// Warnings that head the preview, and are not repeated once it has landed.
+    /// Warnings that head the preview, and are not repeated once the change has been committed.
     pub leading_warnings: Vec<Block>,
     pub blocks: Vec<Block>,
-    /// What comes first once it has landed.
+    /// What comes before `blocks` once the change has been committed.
     pub after_commit: Vec<Block>,
 }
 
 impl Preview {
+    /// Starts a preview with no blocks.
     pub(crate) fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -34,87 +41,76 @@ impl Preview {
         }
     }
 
+    /// Adds any number of blocks, such as an `Option` of one.
     pub(crate) fn with(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {
         self.blocks.extend(blocks);
         self
     }
 
+    /// Adds a paragraph.
     pub(crate) fn text(self, text: impl Into<String>) -> Self {
         self.with([Block::Text(text.into())])
     }
 
+    /// Adds a remark on a method or an assumption.
     pub(crate) fn aside(self, text: impl Into<String>) -> Self {
         self.with([Block::Aside(text.into())])
     }
 
-    /// Each is a label, a value and a note.
-    pub(crate) fn stats<const N: usize>(self, stats: [(&str, String, String); N]) -> Self {
-        self.with([Block::Stats(
-            stats
-                .map(|(label, value, note)| Stat {
-                    label: label.to_owned(),
-                    value,
-                    note,
-                })
-                .into(),
-        )])
+    /// Adds a row of headline figures.
+    pub(crate) fn stats(self, stats: Vec<Stat>) -> Self {
+        self.with([Block::Stats(stats)])
     }
 
+    /// Adds a table of the first rows, if there are any, and says how many more there are.
     pub(crate) fn table<const N: usize>(
-        self,
+        mut self,
         titles: [&str; N],
         rows: impl IntoIterator<Item = [Cell; N]>,
     ) -> Self {
         let mut rows = rows.into_iter();
-        let table = SmallTable {
-            titles: titles.map(str::to_owned).into(),
-            rows: rows.by_ref().take(ROWS_SHOWN).map(Vec::from).collect(),
-        };
-        let rest = Some(rows.count() as u64)
-            .filter(|rest| *rest > 0)
-            .map(|rest| Block::Aside(format!("And {} more.", count(rest))));
-        self.with(
-            (!table.rows.is_empty())
-                .then_some(Block::Table(table))
-                .into_iter()
-                .chain(rest),
-        )
+        let table = small_table(titles, rows.by_ref().take(ROWS_SHOWN));
+        if !table.rows.is_empty() {
+            self.blocks.push(Block::Table(table));
+        }
+        let unlisted = rows.count() as u64;
+        if unlisted > 0 {
+            self = self.aside(format!("And {} more.", count(unlisted)));
+        }
+        self
     }
 
+    /// Adds a warning.
     pub(crate) fn warn(self, text: impl Into<String>) -> Self {
         self.with([Block::Warning(text.into())])
     }
 
-    pub(crate) fn warn_if(self, holds: bool, text: impl Into<String>) -> Self {
-        if holds { self.warn(text) } else { self }
+    /// Adds a warning if the condition holds.
+    pub(crate) fn warn_if(self, condition: bool, text: impl Into<String>) -> Self {
+        if condition { self.warn(text) } else { self }
     }
 
+    /// Adds each of a plan's notes as a warning.
     pub(crate) fn notes(self, notes: &[String]) -> Self {
         self.with(notes.iter().cloned().map(Block::Warning))
     }
 
-    pub(crate) fn leading_warning(mut self, text: Option<impl Into<String>>) -> Self {
-        self.leading_warnings
-            .extend(text.map(|text| Block::Warning(text.into())));
+    /// Adds a warning that heads the preview only until the change has been committed.
+    pub(crate) fn leading_warning(mut self, text: impl Into<String>) -> Self {
+        self.leading_warnings.push(Block::Warning(text.into()));
         self
     }
 
-    /// Lists these columns, with the fields inside them.
+    /// Lists these columns, with the fields inside them. `parents` is the path that leads to them.
     pub(crate) fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
         let schema = Schema::of(fields.to_vec());
-        let rows = ColumnPath::all(&schema).into_iter().map(|one| {
-            let NestedField {
-                field_type,
-                required,
-                doc,
-                ..
-            } = one.field;
-            let nulls = Cell::text(if *required { "required" } else { "optional" });
+        let rows = ColumnPath::all(&schema).into_iter().map(|column| {
+            let field = column.field;
             [
-                code(dotted(&[parents, &one.path()].concat())),
-                code(field_type),
-                nulls,
-                Cell::text(doc.clone().unwrap_or_default()),
+                code(dotted(&[parents, &column.path()].concat())),
+                code(&field.field_type),
+                Cell::text(requirement_name(field)),
+                Cell::text(field.doc.clone().unwrap_or_default()),
             ]
         });
         self.table(["Column", "Type", "Nulls", "Comment"], rows)
@@ -126,81 +122,73 @@ impl Preview {
         metadata: &TableMetadata,
         ids: impl IntoIterator<Item = &'a SnapshotId>,
     ) -> Self {
-        let rows = ids
-            .into_iter()
-            .filter_map(|id| metadata.snapshot(*id))
-            .map(|snapshot| {
-                [
-                    code(snapshot.snapshot_id),
-                    Cell::Time(snapshot.timestamp_ms),
-                    Cell::or_missing(snapshot.operation(), Cell::text),
-                    Cell::or_missing(snapshot.summary_count("total-records"), Cell::Count),
-                ]
-            });
-        self.table(
+        let snapshots = ids.into_iter().filter_map(|id| metadata.snapshot(*id));
+        let rows = snapshots.map(|snapshot| {
             [
-                "Snapshot",
-                "Committed (UTC)",
-                "Operation",
-                "Rows, by its summary",
-            ],
-            rows,
-        )
+                code(snapshot.snapshot_id),
+                Cell::Time(snapshot.timestamp_ms),
+                Cell::or_missing(snapshot.operation(), Cell::text),
+                Cell::or_missing(snapshot.summary_count("total-records"), Cell::Count),
+            ]
+        });
+        let titles = [
+            "Snapshot",
+            "Committed (UTC)",
+            "Operation",
+            "Rows, by its summary",
+        ];
+        self.table(titles, rows)
     }
 
-    /// Shows the first rows, in the first of the columns at `places`.
-    pub(crate) fn rows(self, batch: &RecordBatch, places: impl Iterator<Item = usize>) -> Self {
-        let places: Vec<_> = places.take(COLUMNS_SHOWN).collect();
-        let cell = |row, place: &usize| {
-            value_text(batch.column(*place), row)
-                .map_or(Cell::Null, |text| Cell::Text(shorten(&text, 40)))
+    /// Shows a batch's first rows, in the first few of the columns with these indexes.
+    pub(crate) fn rows(self, batch: &RecordBatch, columns: impl Iterator<Item = usize>) -> Self {
+        let columns: Vec<_> = columns.take(COLUMNS_SHOWN).collect();
+        let title = |column: &usize| batch.schema_ref().field(*column).name().clone();
+        let cell = |row: usize, column: usize| match value_text(batch.column(column), row) {
+            Some(text) => Cell::Text(shorten(&text, 40)),
+            None => Cell::Null,
         };
-        self.with([Block::Table(SmallTable {
-            titles: places
-                .iter()
-                .map(|place| batch.schema_ref().field(*place).name().clone())
-                .collect(),
+        let table = SmallTable {
+            titles: columns.iter().map(title).collect(),
             rows: (0..batch.num_rows().min(SAMPLE_ROWS))
-                .map(|row| places.iter().map(|place| cell(row, place)).collect())
+                .map(|row| columns.iter().map(|column| cell(row, *column)).collect())
                 .collect(),
-        })])
+        };
+        self.with([Block::Table(table)])
     }
 
-    /// Shows the first new rows as they will be stored, in the columns at `places`.
-    pub(crate) fn sample(self, trial: &InputSample, places: impl Iterator<Item = usize>) -> Self {
-        let Some(batch) = &trial.first else {
+    /// Shows the first new rows as they will be stored, in the columns with these indexes.
+    pub(crate) fn sample(self, sample: &InputSample, columns: impl Iterator<Item = usize>) -> Self {
+        let Some(batch) = &sample.first else {
             return self;
         };
-        let checked = if trial.is_whole {
+        let checked = if sample.is_whole {
             "Every value fits its column."
         } else {
             "The rest are checked as they are written, and one that does not fit stops the commit."
         };
-        self.rows(batch, places)
+        self.rows(batch, columns)
             .aside(format!("The first rows, as they will be stored. {checked}"))
     }
 }
 
+/// Shows a name or a value in a fixed-width font.
 pub(crate) fn code(text: impl ToString) -> Cell {
     Cell::Code(text.to_string())
 }
 
-/// Partition fields as a form takes them.
+/// Writes partition fields as a form takes them. A column with no name is shown as `?`.
 pub(crate) fn terms_text(terms: &[PartitionTerm]) -> String {
     if terms.is_empty() {
         return NO_TERMS.to_owned();
     }
-    let name = |term: &PartitionTerm| {
-        if term.column.is_empty() {
+    let term_text = |term: &PartitionTerm| {
+        let column = if term.column.is_empty() {
             "?".to_owned()
         } else {
             dotted(&term.column)
-        }
+        };
+        term.transform.expression(&column)
     };
-    Vec::from_iter(
-        terms
-            .iter()
-            .map(|term| term.transform.expression(&name(term))),
-    )
-    .join(", ")
+    Vec::from_iter(terms.iter().map(term_text)).join(", ")
 }

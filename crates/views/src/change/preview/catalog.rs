@@ -1,4 +1,4 @@
-//! Previews of changes to a catalog's names.
+//! Previews changes to a catalog's names.
 
 use icesonde_core::catalog::CatalogKind;
 use icesonde_core::name::dotted;
@@ -14,29 +14,30 @@ use icesonde_transaction::actions::update_properties::GC_ENABLED;
 
 use super::builder::{Preview, code};
 
+/// Says what a new namespace is made of. In an ECS catalog, that is one object.
 pub(super) fn create_namespace(plan: &CreateNamespacePlan) -> Preview {
-    Preview::new(format!("Create the namespace {}", dotted(&plan.name))).text(
-        match &plan.ecs_root {
-            Some(root) => format!(
-                "This writes the object {root}/{}.namespace.",
-                plan.name.join("/")
-            ),
-            None => "The catalog gets this namespace, with no properties.".to_owned(),
-        },
-    )
+    let effect = match &plan.ecs_root {
+        Some(root) => {
+            let name = plan.name.join("/");
+            format!("This writes the object {root}/{name}.namespace.")
+        }
+        None => "The catalog gets this namespace, with no properties.".to_owned(),
+    };
+    Preview::new(format!("Create the namespace {}", dotted(&plan.name))).text(effect)
 }
 
+/// Lists the properties that go with an empty namespace.
 pub(super) fn drop_namespace(plan: &DropNamespacePlan) -> Preview {
+    let rows = plan
+        .properties
+        .iter()
+        .map(|(name, value)| [code(name), code(value)]);
     Preview::new(format!("Drop the namespace {}", dotted(&plan.name)))
         .text("It is empty. Its name and its properties go, and no file is deleted.")
-        .table(
-            ["Property", "Value"],
-            plan.properties
-                .iter()
-                .map(|(name, value)| [code(name), code(value)]),
-        )
+        .table(["Property", "Value"], rows)
 }
 
+/// Lists every namespace and table that gets a new name.
 pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
     let rows = plan.renamed.iter().map(|renamed| {
         let (kind, names) = match renamed {
@@ -49,66 +50,97 @@ pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
             code(dotted(&names.to)),
         ]
     });
-    Preview::new(format!("Rename the namespace {}", dotted(&plan.namespace.from))).table(["Kind", "Before", "After"], rows)
-        .warn_if(plan.merges, format!("{} exists already, so the two become one, with its properties.", dotted(&plan.namespace.to)))
-        .text("The names change one at a time, and no file is moved. Writers that use the old names fail from then on. If this is cut short, making the same change again finishes it.")
+    let from = dotted(&plan.namespace.from);
+    let to = dotted(&plan.namespace.to);
+    Preview::new(format!("Rename the namespace {from}"))
+        .table(["Kind", "Before", "After"], rows)
+        .warn_if(
+            plan.merges,
+            format!("{to} exists already, so the two become one, with its properties."),
+        )
+        .text(
+            "The names change one at a time, and no file is moved. Writers that use the old names \
+             fail from then on. If this is cut short, making the same change again finishes it.",
+        )
 }
 
+/// Describes the metadata file that gets a name, and warns of others that may write to its table.
 pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
-    let twin = plan.twin.as_ref().map(|twin| format!("This catalog has the table {} in that folder already. Write to only one of the two. The page deletes no file of either until one is dropped.", dotted(twin)));
+    let mut preview = Preview::new(format!("Register the table {}", dotted(&plan.name)));
+    if let Some(twin) = &*plan.twin {
+        preview = preview.leading_warning(format!(
+            "This catalog has the table {} in that folder already. Write to only one of the two. \
+             The page deletes no file of either until one is dropped.",
+            dotted(twin)
+        ));
+    }
+    preview = preview.warn(
+        "No other catalog may go on writing to this table. The two would drift apart, and each \
+         could delete the other's files.",
+    );
+    if let Some(name) = &plan.later_file {
+        preview = preview.warn(format!(
+            "The folder also has {name}, which may be a later version."
+        ));
+    }
+
+    let last_changed = Cell::or_missing(plan.last_updated_ms, |time_ms| {
+        Cell::Text(format!("{} UTC", time(time_ms)))
+    });
     let settings = [
-        ("Metadata file", code(&plan.metadata_file)),
-        ("Folder", code(&plan.location)),
-        (
-            "Last changed",
-            Cell::or_missing(plan.last_updated_ms, |ms| {
-                Cell::text(format!("{} UTC", time(ms)))
-            }),
-        ),
-        ("Snapshots", Cell::text(count(plan.snapshots))),
-        ("Format version", code(plan.format_version)),
+        [Cell::text("Metadata file"), code(&plan.metadata_file)],
+        [Cell::text("Folder"), code(&plan.location)],
+        [Cell::text("Last changed"), last_changed],
+        [Cell::text("Snapshots"), Cell::text(count(plan.snapshots))],
+        [Cell::text("Format version"), code(plan.format_version)],
     ];
-    Preview::new(format!("Register the table {}", dotted(&plan.name))).leading_warning(twin)
-        .warn("No other catalog may go on writing to this table. The two would drift apart, and each could delete the other's files.")
-        .with(plan.later_file.as_ref().map(|name| Block::Warning(format!("The folder also has {name}, which may be a later version."))))
-        .table(["Setting", "Value"], settings.map(|(label, value)| [Cell::text(label), value]))
-        .text(format!("Its next version is written to {} with {GC_ENABLED}=false, so that nothing deletes its files until you change that.", plan.metadata_folder))
+    preview.table(["Setting", "Value"], settings).text(format!(
+        "Its next version is written to {} with {GC_ENABLED}=false, so that nothing deletes its \
+         files until you change that.",
+        plan.metadata_folder
+    ))
 }
 
+/// Shows both names of a table, and how this kind of catalog goes from one to the other.
 pub(super) fn rename_table(plan: &Rename, catalog_kind: &CatalogKind) -> Preview {
-    let preview = Preview::new(format!("Rename the table {}", dotted(&plan.from))).table(
-        ["Before", "After"],
-        [[code(dotted(&plan.from)), code(dotted(&plan.to))]],
-    );
+    let from = dotted(&plan.from);
+    let to = dotted(&plan.to);
+    let preview = Preview::new(format!("Rename the table {from}"))
+        .table(["Before", "After"], [[Cell::Code(from), Cell::Code(to)]]);
     match catalog_kind {
-        CatalogKind::Ecs { .. } => preview.text("No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."),
-        CatalogKind::Rest { .. } => preview.text("No file is moved. Queries and writers that use the old name fail."),
+        CatalogKind::Ecs { .. } => preview.text(
+            "No file is moved, and writers that use the old name fail from then on. The new \
+             pointer is written before the old one is deleted. If this is cut short, making the \
+             same change again finishes it.",
+        ),
+        CatalogKind::Rest { .. } => {
+            preview.text("No file is moved. Queries and writers that use the old name fail.")
+        }
         CatalogKind::Outside { .. } => preview,
     }
 }
 
+/// Says what becomes of a dropped table's files and, after the commit, how to get it back.
 pub(super) fn drop_table(plan: &DropTablePlan, catalog_kind: &CatalogKind) -> Preview {
     let mut preview = Preview::new(format!("Drop the table {}", dotted(&plan.name)));
     let folder = &plan.metadata_folder;
-    let files = match catalog_kind {
-        CatalogKind::Outside { .. } => {
-            return preview.text("Its name goes from the catalog, and no file is deleted.");
-        }
-        _ if plan.is_purged => {
-            return preview.warn(format!(
-                "The catalog deletes every file under {}. This cannot be undone.",
-                parent(folder)
-            ));
-        }
-        _ if plan.metadata_file.is_empty() => String::new(),
-        CatalogKind::Ecs { .. } => {
-            format!(" No file is deleted, and its metadata stays in {folder}.")
-        }
-        CatalogKind::Rest { .. } => {
-            format!(" The catalog is told not to purge its files, whose metadata is in {folder}.")
-        }
-    };
+    if matches!(catalog_kind, CatalogKind::Outside { .. }) {
+        return preview.text("Its name goes from the catalog, and no file is deleted.");
+    }
+    if plan.is_purged {
+        return preview.warn(format!(
+            "The catalog deletes every file under {}. This cannot be undone.",
+            parent(folder)
+        ));
+    }
+
+    let mut files = String::new();
     if !plan.metadata_file.is_empty() {
+        files = if matches!(catalog_kind, CatalogKind::Ecs { .. }) {
+            format!(" No file is deleted, and its metadata stays in {folder}.")
+        } else {
+            format!(" The catalog is told not to purge its files, whose metadata is in {folder}.")
+        };
         preview.after_commit.push(Block::Code {
             title: "Register this file to get the table back".to_owned(),
             text: plan.metadata_file.to_string(),

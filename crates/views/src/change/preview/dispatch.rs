@@ -5,28 +5,33 @@ use icesonde_transaction::action::Effect;
 use icesonde_transaction::transaction::Transaction;
 
 use super::builder::Preview;
+use super::rows::Committer;
 use super::{catalog, layout, maintenance, new_table, refs, rows};
 
+/// Words the transaction's current plan. It fails if a table or a schema that it needs is missing.
 pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
     let is_empty = transaction.current_plan().is_empty();
     let catalog_kind = &transaction.target().venue;
-    let is_handed_off = transaction
-        .setting(&|_| ())
-        .is_handed_off(transaction.base());
+    let action = transaction.setting(&|_| ());
+    let committer = if action.is_handed_off(transaction.base()) {
+        Committer::OtherEngine
+    } else {
+        Committer::Page
+    };
     let base = || transaction.table();
     Ok(match &transaction.current_plan().effect {
         Effect::RollBack(plan) => refs::roll_back(plan, base()?.metadata()),
         Effect::FastForward(plan) => refs::fast_forward(plan, base()?.metadata()),
-        Effect::CreateRef(plan) => refs::create(plan, base()?.metadata()),
-        Effect::DropRef(plan) => refs::drop(plan, base()?.metadata()),
+        Effect::CreateRef(plan) => refs::create_ref(plan, base()?.metadata()),
+        Effect::DropRef(plan) => refs::drop_ref(plan, base()?.metadata()),
         Effect::UpdateSchema(plan) if is_empty => layout::unchanged_schema(plan),
         Effect::UpdateSchema(plan) => layout::schema(plan),
         Effect::UpdateSpec(_) if is_empty => layout::unchanged_spec(base()?.metadata()),
         Effect::UpdateSpec(plan) => layout::spec(plan),
         Effect::UpdateProperties(changes) => layout::properties(changes),
-        Effect::Append(plan) => rows::append(plan, base()?.schema()?, is_handed_off),
-        Effect::Upsert(plan) => rows::upsert(plan, base()?.schema()?, is_handed_off),
-        Effect::ChangeRows(plan) => rows::change(plan, base()?.schema()?, is_handed_off),
+        Effect::Append(plan) => rows::append(plan, base()?.schema()?, committer),
+        Effect::Upsert(plan) => rows::upsert(plan, base()?.schema()?, committer),
+        Effect::ChangeRows(plan) => rows::change(plan, base()?.schema()?, committer),
         Effect::RewriteDataFiles(plan) => maintenance::rewrite_data_files(plan),
         Effect::RewriteManifests(plan) => maintenance::rewrite_manifests(plan),
         Effect::RemoveDanglingDeletes(plan) => maintenance::dangling_deletes(plan),
@@ -37,8 +42,8 @@ pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
         Effect::RenameNamespace(plan) => catalog::rename_namespace(plan),
         Effect::DropNamespace(plan) => catalog::drop_namespace(plan),
         Effect::CreateTable(plan) => new_table::create(plan),
-        Effect::ImportTable(plan) => new_table::import(plan, is_handed_off),
-        Effect::AddFiles(plan) => new_table::add_files(plan, is_handed_off),
+        Effect::ImportTable(plan) => new_table::import(plan, committer),
+        Effect::AddFiles(plan) => new_table::add_files(plan, committer),
         Effect::RegisterTable(plan) => catalog::register_table(plan),
         Effect::RenameTable(plan) => catalog::rename_table(plan, catalog_kind),
         Effect::DropTable(plan) => catalog::drop_table(plan, catalog_kind),

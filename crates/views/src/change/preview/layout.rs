@@ -1,8 +1,7 @@
-//! Previews of changes to the schema, the partitioning and the properties.
+//! Previews changes to the schema, the partitioning and the properties.
 
 use icesonde_core::name::dotted;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::update_properties::PropertyChange;
 use icesonde_transaction::actions::update_schema::{ColumnChange, PropertyEffect, SchemaPlan};
@@ -24,6 +23,7 @@ fn schema_title(plan: &SchemaPlan) -> String {
     }
 }
 
+/// Says that a column already is as it was asked to be.
 pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
     Preview::new(schema_title(plan)).text(match plan.change {
         ColumnChange::Rename { .. } => "It has that name already.",
@@ -33,16 +33,18 @@ pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
     })
 }
 
+/// Shows a change of one column, and the properties that change with it.
 pub(super) fn schema(plan: &SchemaPlan) -> Preview {
-    let followers = plan.followers.iter().map(|follower| {
-        Block::Aside(match follower {
+    let mut preview = Preview::new(schema_title(plan));
+    for effect in &plan.followers {
+        preview = preview.aside(match effect {
             PropertyEffect::Set(names) => format!("This also sets {}.", names.join(", ")),
             PropertyEffect::Removed(names) => format!("This also removes {}.", names.join(", ")),
-        })
-    });
-    let preview = Preview::new(schema_title(plan)).with(followers);
+        });
+    }
+
     let parents = &plan.path[..plan.path.len().saturating_sub(1)];
-    let column = || code(dotted(&plan.path));
+    let column = code(dotted(&plan.path));
     match &plan.change {
         ColumnChange::Add(field) => preview
             .columns(parents, std::slice::from_ref(field))
@@ -56,35 +58,33 @@ pub(super) fn schema(plan: &SchemaPlan) -> Preview {
             type_name,
         } => {
             let new_path = [parents, std::slice::from_ref(new_name)].concat();
+            let row = [column, code(dotted(&new_path)), code(type_name)];
             preview
-                .table(
-                    ["Before", "After", "Type"],
-                    [[column(), code(dotted(&new_path)), code(type_name)]],
-                )
+                .table(["Before", "After", "Type"], [row])
                 .text("It keeps its values. Queries and writers that use the old name fail.")
                 .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(new_name))
         }
-        ColumnChange::Widen { from, to } => preview
-            .table(
-                ["Column", "Before", "After"],
-                [[column(), code(from), code(to)]],
-            )
-            .text("No file is rewritten. A column cannot be narrowed again."),
-        ColumnChange::MakeOptional => preview.table(
-            ["Column", "Before", "After"],
-            [[column(), Cell::text("required"), Cell::text("optional")]],
-        ),
+        ColumnChange::Widen { from, to } => {
+            let row = [column, code(from), code(to)];
+            preview
+                .table(["Column", "Before", "After"], [row])
+                .text("No file is rewritten. A column cannot be narrowed again.")
+        }
+        ColumnChange::MakeOptional => {
+            let row = [column, Cell::text("required"), Cell::text("optional")];
+            preview.table(["Column", "Before", "After"], [row])
+        }
         ColumnChange::Move {
             before, afterwards, ..
-        } => preview
-            .table(
-                ["Before", "After"],
-                before
-                    .iter()
-                    .zip(afterwards)
-                    .map(|(old, new)| [code(old), code(new)]),
-            )
-            .text("A writer that inserts by position must follow the new order."),
+        } => {
+            let rows = before
+                .iter()
+                .zip(afterwards)
+                .map(|(old, new)| [code(old), code(new)]);
+            preview
+                .table(["Before", "After"], rows)
+                .text("A writer that inserts by position must follow the new order.")
+        }
         ColumnChange::Drop(field) => preview.columns(parents, std::slice::from_ref(field)).warn(
             "A rollback does not bring it back, and a new column of this name starts out empty.",
         ),
@@ -93,10 +93,13 @@ pub(super) fn schema(plan: &SchemaPlan) -> Preview {
 
 fn warning_on_mapping(name: &str) -> String {
     format!(
-        "The name mapping keeps the name {name} for an older column, so that files without field ids read as before. If you add more such files, their {name} is read as that older column too. Another name avoids this."
+        "The name mapping keeps the name {name} for an older column, so that files without field \
+         ids read as before. If you add more such files, their {name} is read as that older column \
+         too. Another name avoids this."
     )
 }
 
+/// Says that the table already has the partition fields that were asked for.
 pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
     let order = if metadata.format_version == 1 {
         " In version 1 their order cannot change."
@@ -108,32 +111,43 @@ pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
     ))
 }
 
+/// Shows the partition fields before and after the change.
 pub(super) fn spec(plan: &SpecPlan) -> Preview {
-    let rows = [("Before", &plan.before), ("After", &plan.after)]
-        .map(|(when, terms)| [Cell::text(when), code(terms_text(terms))]);
-    let preview = Preview::new(SPEC_TITLE)
+    let rows = [
+        [Cell::text("Before"), code(terms_text(&plan.before))],
+        [Cell::text("After"), code(terms_text(&plan.after))],
+    ];
+    let mut preview = Preview::new(SPEC_TITLE)
         .table(["When", "Partitioned by"], rows)
         .text("Files that exist keep their partitions until they are rewritten.");
     if plan.has_stopped_job {
-        return preview
-            .aside("Before the stopped jobs start again, run a full optimise with the rows of older specs moved.");
+        preview = preview.aside(
+            "Before the stopped jobs start again, run a full optimise with the rows of older specs \
+             moved.",
+        );
     }
     preview
 }
 
+/// Shows each property that changes, and warns if the table's files can then be deleted.
 pub(super) fn properties(changes: &[PropertyChange]) -> Preview {
     let preview = Preview::new("Set properties");
     if changes.is_empty() {
         return preview.text("The table has these values already.");
     }
-    let cell = |value: &Option<String>| value.as_ref().map_or(Cell::text("not set"), code);
+    let value_cell = |value: &Option<String>| value.as_ref().map_or(Cell::text("not set"), code);
+    let rows = changes.iter().map(|change| {
+        [
+            code(&change.name),
+            value_cell(&change.before),
+            value_cell(&change.after),
+        ]
+    });
     preview
-        .table(
-            ["Property", "Before", "After"],
-            changes.iter().map(|change| [code(&change.name), cell(&change.before), cell(&change.after)]),
-        )
+        .table(["Property", "Before", "After"], rows)
         .warn_if(
             changes.iter().any(PropertyChange::enables_gc),
-            "Files of this table can then be deleted. Be sure that no other table or catalog uses them.",
+            "Files of this table can then be deleted. Be sure that no other table or catalog uses \
+             them.",
         )
 }

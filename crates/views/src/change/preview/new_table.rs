@@ -1,4 +1,4 @@
-//! Previews of new tables.
+//! Previews new tables.
 
 use icesonde_core::FileType;
 use icesonde_core::name::dotted;
@@ -14,13 +14,14 @@ use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::NewTablePlan;
 
 use super::builder::{Preview, code, terms_text};
-use super::rows::{uncounted, with_new_rows};
+use super::rows::{Committer, uncounted, with_new_rows};
+use crate::blocks::stat;
 
 fn title(name: &[String]) -> String {
     format!("Create the table {}", dotted(name))
 }
 
-/// `property_cell` shows one property's value.
+/// Lists a new table's settings and properties. `property_cell` is given a name and its value.
 fn with_settings(
     preview: Preview,
     table: &NewTablePlan,
@@ -31,56 +32,37 @@ fn with_settings(
     } else {
         code(&table.folder)
     };
-    let settings = [
-        ("Format version", code(table.format_version)),
-        ("Partitioned by", code(terms_text(&table.partitioning))),
-        ("Folder", folder),
+    let partitioning = code(terms_text(&table.partitioning));
+    let mut rows = vec![
+        [Cell::text("Format version"), code(table.format_version)],
+        [Cell::text("Partitioned by"), partitioning],
+        [Cell::text("Folder"), folder],
     ];
-    let properties = table
-        .properties
-        .iter()
-        .map(|(name, value)| (name.as_str(), property_cell(name, value)));
-    preview.table(
-        ["Setting", "Value"],
-        settings
-            .into_iter()
-            .chain(properties)
-            .map(|(label, value)| [Cell::text(label), value]),
-    )
+    for (name, value) in &table.properties {
+        rows.push([Cell::text(name), property_cell(name, value)]);
+    }
+    preview.table(["Setting", "Value"], rows)
 }
 
+/// Shows the columns and the settings of an empty table.
 pub(super) fn create(table: &NewTablePlan) -> Preview {
-    with_settings(
-        Preview::new(title(&table.name)).columns(&[], &table.columns),
-        table,
-        |_, value| code(value),
-    )
+    let preview = Preview::new(title(&table.name)).columns(&[], &table.columns);
+    with_settings(preview, table, |_, value| code(value))
 }
 
-pub(super) fn import(plan: &ImportPlan, is_handed_off: bool) -> Preview {
+/// Shows a table that is made from rows, with the types that were inferred and the first rows.
+pub(super) fn import(plan: &ImportPlan, committer: Committer) -> Preview {
     let ImportedRows { table, new_rows } = match &plan.imported {
-        RowsRead::No(reason) => {
-            return uncounted(title(&plan.definition.name), reason, is_handed_off);
-        }
+        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, committer),
         RowsRead::Yes(imported) => imported,
     };
-    let is_from_text = matches!(&plan.input, RowInput::Files(location, _) if FileType::of(location) != Some(FileType::Parquet));
-    let is_inferred_decimal = |field: &&NestedField| {
-        matches!(
-            field.field_type,
-            Type::Primitive(PrimitiveType::Decimal { .. })
-        ) && place_of(
-            plan.definition.columns.iter().map(|given| &given.name),
-            &field.name,
-        )
-        .is_none()
-    };
-    let hint = match table.columns.iter().find(is_inferred_decimal) {
-        Some(field) if is_from_text => format!(
-            " A later value with more decimals than {} has here will not fit, so give double if it is a measurement.",
+    let hint = match decimal_inferred_from_text(plan, table) {
+        Some(field) => format!(
+            " A later value with more decimals than {} has here will not fit, so give double if it \
+             is a measurement.",
             field.name
         ),
-        _ => String::new(),
+        None => String::new(),
     };
     let preview = with_new_rows(Preview::new(title(&table.name)), &plan.input, new_rows)
         .columns(&[], &table.columns)
@@ -91,25 +73,55 @@ pub(super) fn import(plan: &ImportPlan, is_handed_off: bool) -> Preview {
     with_settings(preview, table, |_, value| code(value))
 }
 
-pub(super) fn add_files(plan: &AddFilesPlan, is_handed_off: bool) -> Preview {
+/// Finds the first decimal column whose type comes neither from the user nor from a typed source.
+fn decimal_inferred_from_text<'a>(
+    plan: &ImportPlan,
+    table: &'a NewTablePlan,
+) -> Option<&'a NestedField> {
+    let RowInput::Files(location, _) = &plan.input else {
+        return None;
+    };
+    if FileType::of(location) == Some(FileType::Parquet) {
+        return None;
+    }
+    table.columns.iter().find(|field| {
+        let given_names = plan.definition.columns.iter().map(|given| &given.name);
+        matches!(
+            field.field_type,
+            Type::Primitive(PrimitiveType::Decimal { .. })
+        ) && place_of(given_names, &field.name).is_none()
+    })
+}
+
+/// Shows a table that is made over the files of a Hive folder.
+pub(super) fn add_files(plan: &AddFilesPlan, committer: Committer) -> Preview {
     let added = match &plan.added {
-        RowsRead::No(reason) => {
-            return uncounted(title(&plan.definition.name), reason, is_handed_off);
-        }
+        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, committer),
         RowsRead::Yes(added) => added,
     };
+    let size = format!("{} in {}", bytes(added.files.bytes), plan.source);
     let nulls = if added.null_partitions > 0 {
         format!("{} with a null", count(added.null_partitions))
     } else {
         String::new()
     };
-    let preview = Preview::new(title(&added.table.name)).stats([
-        ("Files", count(added.files.files), format!("{} in {}", bytes(added.files.bytes), plan.source)),
-        ("Rows", count(added.rows), "by their footers".to_owned()),
-        ("Partitions", count(added.partitions), nulls),
-    ]).notes(&added.notes)
-    .text(format!("No file is moved, renamed or changed. Before the table gets its name, its rows are read both ways, and the checksums of {} are compared.", counted(plan.columns.len() as u64, "column")))
-    .warn("The table has the files that are there now. It misses any that come later, and breaks if one is deleted or overwritten.").columns(&[], &plan.columns);
+    let columns = counted(plan.columns.len() as u64, "column");
+    let preview = Preview::new(title(&added.table.name))
+        .stats(vec![
+            stat("Files", count(added.files.files), size),
+            stat("Rows", count(added.rows), "by their footers"),
+            stat("Partitions", count(added.partitions), nulls),
+        ])
+        .notes(&added.notes)
+        .text(format!(
+            "No file is moved, renamed or changed. Before the table gets its name, its rows are \
+             read both ways, and the checksums of {columns} are compared."
+        ))
+        .warn(
+            "The table has the files that are there now. It misses any that come later, and breaks \
+             if one is deleted or overwritten.",
+        )
+        .columns(&[], &plan.columns);
     with_settings(preview, &added.table, |name, value| {
         if name == name_mapping::PROPERTY {
             Cell::text("each column by its name")

@@ -1,4 +1,4 @@
-//! Previews of appends, upserts, updates and deletes.
+//! Previews appends, upserts, updates and deletes.
 
 use icesonde_core::units::{bytes, count, counted, shorten};
 use icesonde_core::{Problem, file_name};
@@ -13,21 +13,33 @@ use icesonde_transaction::actions::write_mode::{ModeCosts, ModeReason, WriteMode
 use icesonde_transaction::tasks::row_delta::WriteMode;
 
 use super::builder::Preview;
+use crate::blocks::stat;
 
-const GUARDED: &str = "The commit fails if another one first adds rows or deletes that may match, or removes one of these files. A rollback undoes it until the earlier snapshots expire.";
+const GUARDED: &str = "The commit fails if another one first adds rows or deletes that may match, \
+    or removes one of these files. A rollback undoes it until the earlier snapshots expire.";
 
-const GUARDED_BY_KEY: &str = "The commit fails if another one first adds rows or deletes whose keys may lie in the same range, or removes one of these files.";
+const GUARDED_BY_KEY: &str = "The commit fails if another one first adds rows or deletes whose \
+    keys may lie in the same range, or removes one of these files.";
 
-/// Where the change is not the page's to make, no refusal says why the rows were not read.
+/// Who is to commit a change of rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Committer {
+    Page,
+    /// The change takes no commit here, so it is only planned for another engine.
+    OtherEngine,
+}
+
+/// Previews a change whose rows could not be read.
+///
+/// It gives the reason only for another engine's change. The page's own is refused, which says why.
 pub(super) fn uncounted(
     title: impl Into<String>,
     reason: &Problem,
-    is_handed_off: bool,
+    committer: Committer,
 ) -> Preview {
-    Preview::new(title).text(if is_handed_off {
-        format!("The rows have not been counted, as {}.", reason.detail)
-    } else {
-        "The rows have not been counted.".to_owned()
+    Preview::new(title).text(match committer {
+        Committer::Page => "The rows have not been counted.".to_owned(),
+        Committer::OtherEngine => format!("The rows have not been counted, as {}.", reason.detail),
     })
 }
 
@@ -38,57 +50,47 @@ fn input_name(input: &RowInput) -> &str {
     }
 }
 
-/// How many rows come from where, and into how many partitions.
+/// Says how many rows come from where, and into how many partitions they go.
 pub(super) fn with_new_rows(preview: Preview, input: &RowInput, new_rows: &NewRows) -> Preview {
     let size = if new_rows.file_bytes > 0 {
         format!(", {}", bytes(new_rows.file_bytes))
     } else {
         String::new()
     };
-    let (mark, note) = if new_rows.trial.is_whole {
-        ("", "each with one file or more")
+    let source = format!("from {}{size}", input_name(input));
+    let rows = stat("Rows", count(new_rows.rows), source);
+
+    let seen = count(new_rows.trial.partitions as u64);
+    let partitions = if new_rows.trial.is_whole {
+        stat("Partitions", seen, "each with one file or more")
     } else {
-        ("≥ ", "in the first rows")
+        stat("Partitions", format!("≥ {seen}"), "in the first rows")
     };
-    preview
-        .stats([
-            (
-                "Rows",
-                count(new_rows.rows),
-                format!("from {}{size}", input_name(input)),
-            ),
-            (
-                "Partitions",
-                format!("{mark}{}", count(new_rows.trial.partitions as u64)),
-                note.to_owned(),
-            ),
-        ])
-        .notes(&new_rows.notes)
+    preview.stats(vec![rows, partitions]).notes(&new_rows.notes)
 }
 
-pub(super) fn append(plan: &AppendPlan, schema: &Schema, is_handed_off: bool) -> Preview {
+/// Shows the first of the new rows, and warns of the columns that they lack.
+pub(super) fn append(plan: &AppendPlan, schema: &Schema, committer: Committer) -> Preview {
     const TITLE: &str = "Append rows";
     let AppendedRows { new_rows, lacking } = match &plan.appended {
-        RowsRead::No(reason) => return uncounted(TITLE, reason, is_handed_off),
+        RowsRead::No(reason) => return uncounted(TITLE, reason, committer),
         RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to append."),
         RowsRead::Yes(Some(appended)) => appended,
     };
-    with_new_rows(
-        Preview::new(format!("Append {}", counted(new_rows.rows, "row"))),
-        &plan.input,
-        new_rows,
-    )
-    .warn_if(
-        !lacking.is_empty(),
-        format!(
+
+    let preview = Preview::new(format!("Append {}", counted(new_rows.rows, "row")));
+    let mut preview = with_new_rows(preview, &plan.input, new_rows);
+    if !lacking.is_empty() {
+        preview = preview.warn(format!(
             "The rows lack {}, which will be null or have a default.",
             lacking.join(", ")
-        ),
-    )
-    .sample(&new_rows.trial, 0..schema.fields.len())
+        ));
+    }
+    preview.sample(&new_rows.trial, 0..schema.fields.len())
 }
 
-pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, is_handed_off: bool) -> Preview {
+/// Shows how many of the new rows replace others, and how many are added.
+pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, committer: Committer) -> Preview {
     const TITLE: &str = "Upsert rows";
     let MatchedKeys {
         new_rows,
@@ -96,36 +98,26 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, is_handed_off: bool) ->
         replaced,
         costs,
     } = match &plan.matched {
-        RowsRead::No(reason) => return uncounted(TITLE, reason, is_handed_off),
+        RowsRead::No(reason) => return uncounted(TITLE, reason, committer),
         RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to upsert."),
         RowsRead::Yes(Some(matched)) => matched,
     };
-    let twins = (replaced > replacing).then(|| {
-        format!(
+
+    let rows = counted(new_rows.rows, "row");
+    let mut preview = Preview::new(format!("Upsert {rows} from {}", input_name(&plan.input)));
+    if replaced > replacing {
+        preview = preview.leading_warning(format!(
             "Some keys are in the table more than once, so {} make way for {}.",
             counted(*replaced, "row"),
             count(*replacing)
-        )
-    });
-    let mut preview = Preview::new(format!(
-        "Upsert {} from {}",
-        counted(new_rows.rows, "row"),
-        input_name(&plan.input)
-    ))
-    .leading_warning(twins)
-    .stats([
-        (
-            "Updated",
-            count(*replacing),
-            "their keys are in the table".to_owned(),
-        ),
-        (
-            "Inserted",
-            count(new_rows.rows - replacing),
-            "their keys are new".to_owned(),
-        ),
+        ));
+    }
+    let inserted = new_rows.rows - replacing;
+    preview = preview.stats(vec![
+        stat("Updated", count(*replacing), "their keys are in the table"),
+        stat("Inserted", count(inserted), "their keys are new"),
     ]);
-    if !is_handed_off {
+    if committer == Committer::Page {
         preview = with_costs(preview, &plan.mode, costs.as_ref()).aside(GUARDED_BY_KEY);
     }
     preview
@@ -133,12 +125,12 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, is_handed_off: bool) ->
         .sample(&new_rows.trial, 0..schema.fields.len())
 }
 
-/// A delete or an update.
-pub(super) fn change(plan: &RowsPlan, schema: &Schema, is_handed_off: bool) -> Preview {
+/// Shows the rows that a delete or an update matches, and what it costs to change them.
+pub(super) fn change(plan: &RowsPlan, schema: &Schema, committer: Committer) -> Preview {
     let is_delete = plan.assignments.is_empty();
     let verb = if is_delete { "Delete" } else { "Update" };
     let matched = match &plan.matched {
-        RowsRead::No(reason) => return uncounted(format!("{verb} rows"), reason, is_handed_off),
+        RowsRead::No(reason) => return uncounted(format!("{verb} rows"), reason, committer),
         RowsRead::Yes(matched) => matched,
     };
     if matched.rows == 0 {
@@ -146,46 +138,48 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, is_handed_off: bool) -> P
             .text("No row matches.")
             .notes(&matched.notes);
     }
+
     let mut preview = Preview::new(format!("{verb} {}", counted(matched.rows, "row")))
-        .leading_warning(
-            (is_delete && matched.is_every_row).then_some("That is every row of the table."),
-        )
         .text(format!("Where {}", shorten(&plan.condition.sql, 300)))
         .notes(&matched.notes);
+    if is_delete && matched.is_every_row {
+        preview = preview.leading_warning("That is every row of the table.");
+    }
     if let Some(first) = &matched.first_deleted {
         preview = preview
             .rows(first, 0..first.num_columns())
             .aside("The first of the rows that go.");
     }
-    let found = format!(
+
+    let files = format!(
         "The condition matches in {} of {}.",
         count(matched.files),
         counted(matched.all_files, "data file")
     );
-    preview = if is_handed_off {
-        preview.aside(found)
-    } else {
-        with_costs(preview, &plan.mode, matched.costs.as_ref())
-            .aside(found)
-            .aside(GUARDED)
+    preview = match committer {
+        Committer::Page => with_costs(preview, &plan.mode, matched.costs.as_ref())
+            .aside(files)
+            .aside(GUARDED),
+        Committer::OtherEngine => preview.aside(files),
     };
-    let Some(trial) = &matched.updated else {
+
+    let Some(updated) = &matched.updated else {
         return preview;
     };
-    // The first column is likely to tell the rows apart.
+    // The first column is likely to tell the rows apart, and the assigned ones come next.
     let assigned = plan.assignments.iter().map(|assignment| assignment.place);
-    let shown: indexmap::IndexSet<_> = [0]
+    let columns: indexmap::IndexSet<_> = [0]
         .into_iter()
         .chain(assigned)
         .chain(0..schema.fields.len())
         .collect();
-    preview.sample(trial, shown.into_iter())
+    preview.sample(updated, columns.into_iter())
 }
 
-/// Says which mode is used, and shows what both would cost.
-fn with_costs(preview: Preview, mode: &WriteModeChoice, costs: Option<&ModeCosts>) -> Preview {
+/// Says which mode is used, and shows what both would cost. Without costs it adds nothing.
+fn with_costs(preview: Preview, choice: &WriteModeChoice, costs: Option<&ModeCosts>) -> Preview {
     let Some(costs) = costs else { return preview };
-    let why = match &mode.reason {
+    let reason = match &choice.reason {
         ModeReason::Chosen => "as you chose".to_owned(),
         ModeReason::FormatVersion => "as format version 1 has no delete files".to_owned(),
         ModeReason::Property(property) => format!("as the table's {property} says"),
@@ -193,38 +187,35 @@ fn with_costs(preview: Preview, mode: &WriteModeChoice, costs: Option<&ModeCosts
             format!("which is the default, as the table has no {property}")
         }
     };
-    let about = |text: String| Cell::text(format!("≈ {text}"));
-    let noun = if costs.has_vectors {
+
+    let estimate = |text: String| Cell::text(format!("≈ {text}"));
+    let delete_noun = if costs.has_vectors {
         "deletion vector"
     } else {
         "position delete file"
     };
-    let rows = [
-        [
-            Cell::text(WriteMode::CopyOnWrite.name()),
-            Cell::text(costs.rewritten.text("file")),
-            about(count(costs.copied_rows)),
-            about(bytes(costs.copy_on_write_bytes)),
-            Cell::text("nothing"),
-        ],
-        [
-            Cell::text(WriteMode::MergeOnRead.name()),
-            Cell::text("none"),
-            Cell::text("0"),
-            about(bytes(costs.merge_on_read_bytes)),
-            Cell::text(counted(costs.delete_files, noun)),
-        ],
+    let titles = [
+        "Way",
+        "Data rewritten",
+        "Other rows copied",
+        "Written",
+        "Left for readers",
+    ];
+    let copy_on_write = [
+        Cell::text(WriteMode::CopyOnWrite.name()),
+        Cell::text(costs.rewritten.text("file")),
+        estimate(count(costs.copied_rows)),
+        estimate(bytes(costs.copy_on_write_bytes)),
+        Cell::text("nothing"),
+    ];
+    let merge_on_read = [
+        Cell::text(WriteMode::MergeOnRead.name()),
+        Cell::text("none"),
+        Cell::text("0"),
+        estimate(bytes(costs.merge_on_read_bytes)),
+        Cell::text(counted(costs.delete_files, delete_noun)),
     ];
     preview
-        .text(format!("It is done by {}, {why}.", mode.mode.name()))
-        .table(
-            [
-                "Way",
-                "Data rewritten",
-                "Other rows copied",
-                "Written",
-                "Left for readers",
-            ],
-            rows,
-        )
+        .text(format!("It is done by {}, {reason}.", choice.mode.name()))
+        .table(titles, [copy_on_write, merge_on_read])
 }

@@ -1,10 +1,11 @@
-//! What the user is told once a task's files have been committed.
+//! Words what the user is told once a task's files have been committed.
 
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, SmallTable};
 use icesonde_transaction::task_report::{TableFiles, TaskReport};
 
+/// Says what a task wrote, and how that was checked. It takes the place of the preview.
 pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
     let text = match *report {
         TaskReport::RowDelta {
@@ -13,22 +14,23 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
             has_vectors,
             removed_files,
         } => {
-            let noun = if has_vectors {
-                "deletion vector"
-            } else {
-                "position delete file"
-            };
-            let sentences = [
-                (data.files > 0).then(|| format!("Written: {}.", data.text("data file"))),
-                (deletes.files > 0).then(|| format!("Written: {}.", deletes.text(noun))),
-                (removed_files > 0).then(|| {
-                    format!(
-                        "Taken out of the table: {}.",
-                        counted(removed_files, "data file")
-                    )
-                }),
-            ];
-            Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+            let mut sentences = Vec::new();
+            if data.files > 0 {
+                sentences.push(format!("Written: {}.", data.text("data file")));
+            }
+            if deletes.files > 0 {
+                let noun = if has_vectors {
+                    "deletion vector"
+                } else {
+                    "position delete file"
+                };
+                sentences.push(format!("Written: {}.", deletes.text(noun)));
+            }
+            if removed_files > 0 {
+                let removed = counted(removed_files, "data file");
+                sentences.push(format!("Taken out of the table: {removed}."));
+            }
+            sentences.join(" ")
         }
         TaskReport::RewroteDataFiles {
             before,
@@ -37,12 +39,20 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
             rows,
             duration_ms,
         } => {
+            let figures = figures_table(&[
+                FiguresColumn::exact("Before", before),
+                FiguresColumn::predicted(predicted),
+                FiguresColumn::exact("Actual", after),
+            ]);
+            let rows = counted(rows, "row");
             let seconds = duration_ms as f64 / 1000.0;
-            return vec![
-                figures_table(&[FiguresColumn::exact("Before", before), FiguresColumn::predicted(predicted), FiguresColumn::exact("Actual", after)]),
-                Block::Text(format!("{} were read back through the new manifests, and their count and checksum agree. It all took {seconds:.1} s.", counted(rows, "row"))),
-                Block::Aside("The figures leave out any commit that came in between. The old files stay until their snapshots expire.".to_owned()),
-            ];
+            let check = format!(
+                "{rows} were read back through the new manifests, and their count and checksum \
+                 agree. It all took {seconds:.1} s."
+            );
+            let caveat = "The figures leave out any commit that came in between. The old files \
+                stay until their snapshots expire.";
+            return vec![figures, Block::Text(check), Block::Aside(caveat.to_owned())];
         }
         TaskReport::RewroteManifests {
             before,
@@ -74,13 +84,16 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
     vec![Block::Text(text)]
 }
 
+/// One column of a table that compares the whole table's files at several times.
 pub(super) struct FiguresColumn {
     title: &'static str,
+    /// What comes before each figure.
     mark: &'static str,
     figures: TableFiles,
 }
 
 impl FiguresColumn {
+    /// Makes a column of figures that were counted.
     pub(crate) fn exact(title: &'static str, figures: TableFiles) -> Self {
         Self {
             title,
@@ -89,6 +102,7 @@ impl FiguresColumn {
         }
     }
 
+    /// Makes the column of predicted figures, which are marked as estimates.
     pub(crate) fn predicted(figures: TableFiles) -> Self {
         Self {
             title: "Predicted",
@@ -98,6 +112,7 @@ impl FiguresColumn {
     }
 }
 
+/// Sets these columns side by side, with rows for data files, their size, and delete files.
 pub(super) fn figures_table(columns: &[FiguresColumn]) -> Block {
     let row = |label: &str, text: fn(TableFiles) -> String| {
         let cells = columns

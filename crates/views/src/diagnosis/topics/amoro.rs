@@ -1,4 +1,6 @@
-//! The section of the Compaction view on what Amoro's self-optimizing would do.
+//! Writes the section of the Compaction view on what Amoro's self-optimizing would do.
+
+use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_core::amount::Amount;
@@ -9,121 +11,162 @@ use icesonde_maintenance::amoro::{
 };
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Draft;
-use icesonde_protocol::diagnosis::{Block, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, Noun, Stat};
 
-use crate::blocks::bar;
+use crate::blocks::{bar, stat};
 use crate::cells::partition_cell;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, SheetRows};
 use crate::statements::rewrite::partition_labels;
 use crate::statements::writer::note_only;
 
-pub(super) fn amoro(
+/// Adds Amoro's score, and its verdict on each selected partition, to the last section.
+pub(super) fn write(
     analysis: &Analysis,
     settings: &AmoroSettings,
     report: &mut TopicReport,
 ) -> Result<()> {
-    let mut all = settings.evaluate(analysis)?;
-    let scores @ [small, equality, position] = table_scores(&all);
-    let due = |verdict: OptimizingType| {
-        count(all.iter().filter(|one| one.verdict == verdict).count() as u64)
+    let evaluations = settings.evaluate(analysis)?;
+    report.stats(verdict_stats(&evaluations));
+    report.add(Block::Bars(class_bars(analysis, settings)));
+    write_caveats(settings, report);
+    write_statements(analysis, &evaluations, report);
+    report.grid(Noun::Partition, partition_rows(analysis, evaluations));
+    Ok(())
+}
+
+fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
+    let scores = table_scores(evaluations);
+    let [small, equality, position] = scores;
+    let partitions = counted(evaluations.len() as u64, "partition");
+    let partitions_due = |label: &str, verdict: OptimizingType| {
+        let due = evaluations
+            .iter()
+            .filter(|evaluation| evaluation.verdict == verdict);
+        stat(label, count(due.count() as u64), format!("of {partitions}"))
     };
-    let of_all = || format!("of {}", counted(all.len() as u64, "partition"));
-    report.stats([
-        (
+    vec![
+        stat(
             "Health score",
             scores.iter().sum::<u8>().to_string(),
-            format!("small files {small}/40 · equality deletes {equality}/40 · position deletes {position}/20"),
+            format!(
+                "small files {small}/40 · equality deletes {equality}/40 · position deletes \
+                 {position}/20"
+            ),
         ),
-        ("Minor", due(OptimizingType::Minor), of_all()),
-        ("Major", due(OptimizingType::Major), of_all()),
-        ("Full", due(OptimizingType::Full), of_all()),
-    ]);
-    let (fragment, segment) = (
-        bytes(settings.fragment_size),
-        bytes(settings.least_segment_size),
-    );
-    let classes = [
-        (AmoroFileClass::Fragment, format!("Fragment, to {fragment}")),
-        (
-            AmoroFileClass::Undersized,
-            format!("Undersized, to {segment}"),
-        ),
-        (AmoroFileClass::Segment, "Segment".to_owned()),
-    ];
-    report.add(Block::Bars(Vec::from(classes.map(|(class, label)| {
+        partitions_due("Minor", OptimizingType::Minor),
+        partitions_due("Major", OptimizingType::Major),
+        partitions_due("Full", OptimizingType::Full),
+    ]
+}
+
+/// Counts the data files in each of Amoro's classes of size.
+fn class_bars(analysis: &Analysis, settings: &AmoroSettings) -> Vec<Bar> {
+    let class_bar = |class: AmoroFileClass, label: String| {
         let amount: Amount = analysis
             .files()
             .map(|file| file.size)
             .filter(|size| settings.class(*size) == class)
             .collect();
         bar(label, amount.files, amount.text("file"))
-    }))));
+    };
+    let fragment = format!("Fragment, to {}", bytes(settings.fragment_size));
+    let undersized = format!("Undersized, to {}", bytes(settings.least_segment_size));
+    vec![
+        class_bar(AmoroFileClass::Fragment, fragment),
+        class_bar(AmoroFileClass::Undersized, undersized),
+        class_bar(AmoroFileClass::Segment, "Segment".to_owned()),
+    ]
+}
+
+fn write_caveats(settings: &AmoroSettings, report: &mut TopicReport) {
     if !settings.is_enabled {
         report.warn("The table sets self-optimizing.enabled=false, so Amoro would leave it alone.");
     }
     if settings.has_size_gate {
-        report.warn("The table turns on self-optimizing.evaluation, a further gate that is not modelled here. Amoro may do less.");
+        report.warn(
+            "The table turns on self-optimizing.evaluation, a further gate that is not modelled \
+             here. Amoro may do less.",
+        );
     }
-    let last_run = settings
-        .last_run_ms
-        .map_or("never, as no commit is a replace".to_owned(), |ms| {
-            format!("the last replace commit, at {} UTC", time(ms))
-        });
+    let last_run = match settings.last_run_ms {
+        Some(time_ms) => format!("the last replace commit, at {} UTC", time(time_ms)),
+        None => "never, as no commit is a replace".to_owned(),
+    };
     report.aside(format!(
-        "Amoro's score falls only with many files to a partition, so a few small ones in each can score 100. Its target is {}. It keeps its own record of runs; here its last one is taken to be {last_run}.",
+        "Amoro's score falls only with many files to a partition, so a few small ones in each can \
+         score 100. Its target is {}. It keeps its own record of runs; here its last one is taken \
+         to be {last_run}.",
         bytes(settings.target)
     ));
-
-    act_on_verdict(analysis, &all, report);
-    all.sort_by_key(|one| {
-        (
-            std::cmp::Reverse(one.verdict as u8),
-            one.scores.iter().sum::<u8>(),
-            std::cmp::Reverse(one.classes),
-        )
-    });
-    let sheet = Sheet::new(analysis.live.clone(), all)
-        .text("Partition", |live, one| partition_cell(live, one.partition))
-        .text("Verdict", |_, one| Cell::text(one.verdict.name()))
-        .text("Trigger", |_, one| Cell::text(trigger_text(one.reason)))
-        .number("Score", |_, one| {
-            Cell::Count(one.scores.iter().sum::<u8>().into())
-        })
-        .number("Fragments", |_, one| Cell::Count(one.classes[0]))
-        .number("Undersized", |_, one| Cell::Count(one.classes[1]))
-        .number("Segments", |_, one| Cell::Count(one.classes[2]));
-    report.grid(Noun::Partition, sheet.boxed());
-    Ok(())
 }
 
-/// For the partitions with the gravest verdict.
-fn act_on_verdict(analysis: &Analysis, all: &[PartitionEvaluation], report: &mut TopicReport) {
-    let gravest = all
+/// Offers the page's own action for the partitions with the gravest verdict, if any needs work.
+fn write_statements(
+    analysis: &Analysis,
+    evaluations: &[PartitionEvaluation],
+    report: &mut TopicReport,
+) {
+    let gravest = evaluations
         .iter()
-        .map(|one| one.verdict)
+        .map(|evaluation| evaluation.verdict)
         .max_by_key(|verdict| *verdict as u8);
     let Some(verdict) = gravest.filter(|verdict| *verdict != OptimizingType::None) else {
         return;
     };
-    let partitions = all
+
+    let partitions = evaluations
         .iter()
-        .filter(|one| one.verdict == verdict)
-        .map(|one| one.partition)
+        .filter(|evaluation| evaluation.verdict == verdict)
+        .map(|evaluation| evaluation.partition)
         .collect();
-    let draft = Draft::new(
-        "optimize",
-        [
-            ("kind", verdict.name().to_owned()),
-            ("partitions", partition_labels(analysis, &partitions)),
-        ],
-    );
-    let note = format!(
-        "Engines have no {} optimising. Their nearest is the bin-pack plan above.",
-        verdict.name()
-    );
-    report.statements(note_only(analysis, &note).map(|all| all.or_commit(draft)));
+    let kind = verdict.name();
+    let values = [
+        ("kind", kind.to_owned()),
+        ("partitions", partition_labels(analysis, &partitions)),
+    ];
+    let draft = Draft::new("optimize", values);
+    let note =
+        format!("Engines have no {kind} optimising. Their nearest is the bin-pack plan above.");
+    report.statements(note_only(analysis, &note).map(|statements| statements.or_commit(draft)));
+}
+
+fn partition_score(evaluation: &PartitionEvaluation) -> u8 {
+    evaluation.scores.iter().sum()
+}
+
+fn class_count(evaluation: &PartitionEvaluation, class: AmoroFileClass) -> Cell {
+    Cell::Count(evaluation.classes[class as usize])
+}
+
+/// Lists the partitions, with the gravest verdict and then the lowest score first.
+fn partition_rows(
+    analysis: &Analysis,
+    mut evaluations: Vec<PartitionEvaluation>,
+) -> Box<dyn SheetRows> {
+    evaluations.sort_by_key(|evaluation| {
+        (
+            Reverse(evaluation.verdict as u8),
+            partition_score(evaluation),
+            Reverse(evaluation.classes),
+        )
+    });
+    Sheet::new(analysis.live.clone(), evaluations)
+        .text("Partition", |live, row| partition_cell(live, row.partition))
+        .text("Verdict", |_, row| Cell::text(row.verdict.name()))
+        .text("Trigger", |_, row| Cell::text(trigger_text(row.reason)))
+        .number("Score", |_, row| Cell::Count(partition_score(row).into()))
+        .number("Fragments", |_, row| {
+            class_count(row, AmoroFileClass::Fragment)
+        })
+        .number("Undersized", |_, row| {
+            class_count(row, AmoroFileClass::Undersized)
+        })
+        .number("Segments", |_, row| {
+            class_count(row, AmoroFileClass::Segment)
+        })
+        .boxed()
 }
 
 fn trigger_text(trigger: OptimizingTrigger) -> &'static str {

@@ -1,77 +1,79 @@
+//! Writes the Audit view: the result of each check of integrity and retention, and every flaw.
+
 use icesonde_core::Result;
 use icesonde_core::units::count;
 use icesonde_maintenance::checks::context::CheckContext;
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Noun, Topic};
+use icesonde_protocol::cell::{BadgeKind, Cell};
+use icesonde_protocol::diagnosis::{Noun, Topic};
 
 use crate::blocks::small_table;
+use crate::cells::badge_cell;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::TopicReport;
-use crate::findings::checks::{CHECKS, run_check};
+use crate::findings::checks::{CHECKS, Check, run_check};
 use crate::findings::finding::CheckOutcome;
 use crate::findings::flaw_row::FlawRow;
 use crate::grid::sheet::Sheet;
 
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let context = CheckContext::new(analysis);
     let rows = CHECKS
         .iter()
         .filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention))
-        .map(|check| {
-            let (kind, result, detail) = match run_check(&context, check) {
-                CheckOutcome::Passed(measured) => (BadgeKind::Good, "passed", measured),
-                CheckOutcome::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
-                CheckOutcome::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
-            };
-            [
-                Cell::text(check.title),
-                Cell::Badges(vec![Badge::new(kind, result)]),
-                Cell::Text(detail),
-            ]
-        });
-    report.section(
-        "Audit",
-        "summaries against manifests, against footers and the store",
-    );
-    report.add(Block::Table(small_table(
-        ["Check", "Result", "Detail"],
-        rows,
-    )));
-    offers::for_checks(analysis)
-        .into_iter()
-        .fold(&mut *report, TopicReport::offer);
-    report.aside("Footers are compared for Parquet files. Of other formats, only the size is. Health has the fix for each check that fails.");
-
-    let (all, flaws) = (
-        context.flaws().all(),
-        Vec::from_iter(
-            context
-                .flaws()
-                .all()
-                .flat_map(|own| &own.listed)
-                .map(|flaw| FlawRow::new(analysis.table, flaw)),
-        ),
-    );
-    let found: u64 = all.map(|own| own.count).sum();
-    if found > 0 {
-        let caption = if found > flaws.len() as u64 {
-            format!(
-                "the first {} of {}",
-                count(flaws.len() as u64),
-                count(found)
-            )
-        } else {
-            String::new()
-        };
-        let sheet = Sheet::new((), flaws)
-            .text("Where", |(), flaw| flaw.subject.clone())
-            .text("What", |(), flaw| Cell::text(&flaw.what))
-            .text("Recorded", |(), flaw| flaw.recorded.clone())
-            .text("Found", |(), flaw| flaw.found.clone());
-        report
-            .section("Flaws", caption)
-            .grid(Noun::Flaw, sheet.boxed());
+        .map(|check| check_cells(&context, check));
+    report
+        .section(
+            "Audit",
+            "summaries against manifests, against footers and the store",
+        )
+        .table(small_table(["Check", "Result", "Detail"], rows));
+    for offer in offers::for_checks(analysis) {
+        report.offer(offer);
     }
+    report.aside(
+        "Footers are compared for Parquet files. Of other formats, only the size is. Health has \
+         the fix for each check that fails.",
+    );
+
+    write_flaws(&context, report);
     Ok(())
+}
+
+fn check_cells(context: &CheckContext, check: &Check) -> [Cell; 3] {
+    let (badge, detail) = match run_check(context, check) {
+        CheckOutcome::Passed(measured) => (badge_cell(BadgeKind::Good, "passed"), measured),
+        CheckOutcome::Unchecked(reason) => (badge_cell(BadgeKind::Plain, "not checked"), reason),
+        CheckOutcome::Found(finding) => (badge_cell(BadgeKind::Warning, "failed"), finding.title),
+    };
+    [Cell::text(check.title), badge, Cell::Text(detail)]
+}
+
+fn write_flaws(context: &CheckContext, report: &mut TopicReport) {
+    let flaws = context.flaws();
+    let found: u64 = flaws.all().map(|group| group.count).sum();
+    if found == 0 {
+        return;
+    }
+
+    let rows: Vec<_> = flaws
+        .all()
+        .flat_map(|group| &group.listed)
+        .map(|flaw| FlawRow::new(context.case.table, flaw))
+        .collect();
+    let listed = rows.len() as u64;
+    let caption = if found > listed {
+        format!("the first {} of {}", count(listed), count(found))
+    } else {
+        String::new()
+    };
+    let sheet = Sheet::new((), rows)
+        .text("Where", |(), flaw| flaw.subject.clone())
+        .text("What", |(), flaw| Cell::text(&flaw.what))
+        .text("Recorded", |(), flaw| flaw.recorded.clone())
+        .text("Found", |(), flaw| flaw.found.clone());
+    report
+        .section("Flaws", caption)
+        .grid(Noun::Flaw, sheet.boxed());
 }

@@ -1,18 +1,16 @@
-//! The caption of a view that a selection narrows.
+//! Words the caption of a view that a selected partition narrows.
 
 use crate::diagnosis::analysis::Analysis;
 
-/// What a narrowed view is about.
+/// Says whether the view is about one partition or the whole snapshot.
 pub(super) fn scope_caption(analysis: &Analysis) -> String {
-    match (
-        &analysis.request.scope.selection.partition,
-        &analysis.request.scope.filter,
-    ) {
-        (Some(partition), _) => format!("only {}", partition.label()),
-        (None, Some(_)) => {
-            "the whole snapshot: a selected partition narrows this view, but the filter does not"
-                .to_owned()
-        }
-        (None, None) => "the whole snapshot".to_owned(),
+    let scope = &analysis.request.scope;
+    if let Some(partition) = &scope.selection.partition {
+        format!("only {}", partition.label())
+    } else if scope.filter.is_some() {
+        "the whole snapshot: a selected partition narrows this view, but the filter does not"
+            .to_owned()
+    } else {
+        "the whole snapshot".to_owned()
     }
 }

@@ -1,20 +1,20 @@
-//! Why pruning failed to drop the files that a filter keeps.
+//! Writes the section of the Pruning view on why the files that a filter keeps were not dropped.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
 
-use icesonde_maintenance::collect::collected::ByFile;
 use icesonde_maintenance::metrics_mode;
 use icesonde_maintenance::metrics_mode::blurs;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Block;
-use icesonde_reader::PrunedFile;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics_config::MetricsConfig;
-use icesonde_spec::partition::Transform;
+use icesonde_spec::partition::{PartitionSpec, Term, Transform};
 use icesonde_spec::predicate::{FieldStats, FieldTest, Op, Predicate};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
 
+use super::pruning_explainer::PruningExplainer;
 use crate::blocks::small_table;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
@@ -22,6 +22,7 @@ use crate::diagnosis::report::TopicReport;
 /// However well a table is sorted, two files may reach across one value.
 const LEAST_OVERLAP: u64 = 3;
 
+/// Why a test of a column could not rule a file out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum PruningFailure {
     NoStatistics,
@@ -32,172 +33,275 @@ enum PruningFailure {
     Overlap,
 }
 
-fn spans(stats: &FieldStats, value: &Datum) -> bool {
-    matches!(stats.bounds(), [Some(lower), Some(upper)] if lower < upper && (lower..=upper).contains(&value))
+/// A failure, with the column on which it occurs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ColumnFailure {
+    failure: PruningFailure,
+    field_id: i32,
 }
 
-/// By cause and column, how many kept files each accounts for.
-fn count(
-    analysis: &Analysis,
-    pruner: &Pruner,
-    kept: &[EntryId],
-) -> BTreeMap<(PruningFailure, i32), u64> {
-    let modes = MetricsConfig::of(&analysis.table.metadata);
-    let is_blurred = |test: &FieldTest, stats: &FieldStats| match stats.bounds() {
+/// A value that the filter compares a column with.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct FilterValue {
+    field_id: i32,
+    value: Datum,
+}
+
+/// What stands in the way of pruning one file. Neither list repeats an item.
+struct FileFailures {
+    failures: Vec<ColumnFailure>,
+    /// The filter's values that the file's bounds reach across.
+    spanned: Vec<FilterValue>,
+}
+
+/// Tells whether a file has a range of several values, and `value` lies in it.
+fn spans(stats: &FieldStats, value: &Datum) -> bool {
+    match stats.bounds() {
+        [Some(lower), Some(upper)] => lower < upper && (lower..=upper).contains(&value),
+        _ => false,
+    }
+}
+
+fn is_truncated(modes: &MetricsConfig, test: &FieldTest, stats: &FieldStats) -> bool {
+    match stats.bounds() {
         [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
             blurs(modes.mode(test.field_id), test.kind, lower, upper)
         }
         _ => false,
-    };
-    let (mut counts, mut depths) = (BTreeMap::new(), HashMap::<(i32, Datum), u64>::new());
-    for place in kept {
-        let ((manifest, entry), spec) = (
-            analysis.live.entry(*place),
-            analysis.spec_of(analysis.live.partition(*place)),
-        );
-        let stats = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
-        let (mut causes, mut spanned) = (Vec::new(), Vec::new());
-        for test in pruner.filter.predicate.deciding(&stats) {
-            let (stats, id) = (stats(test), test.field_id);
-            let fields = spec
-                .iter()
+    }
+}
+
+/// Tells whether a newer spec could use a test through a term that the file's spec lacks.
+fn prunes_finer(
+    newer: &PartitionSpec,
+    test: &FieldTest,
+    is_old_term: impl Fn(&Term) -> bool,
+) -> bool {
+    let usable_ids = Predicate::Test(test.clone()).project(newer).field_ids();
+    newer
+        .fields
+        .iter()
+        .any(|field| usable_ids.contains(&field.field_id) && !is_old_term(&field.term))
+}
+
+/// Looks at each test that lets a kept file through, and finds why it does.
+fn file_failures(
+    analysis: &Analysis,
+    pruner: &Pruner,
+    modes: &MetricsConfig,
+    file: EntryId,
+) -> FileFailures {
+    let (manifest, entry) = analysis.live.entry(file);
+    let spec = analysis.spec_of(analysis.live.partition(file));
+    let stats_for = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
+
+    let mut failures = Vec::new();
+    let mut spanned = Vec::new();
+    for test in pruner.filter.predicate.deciding(&stats_for) {
+        let field_id = test.field_id;
+        let mut add = |failure| failures.push(ColumnFailure { failure, field_id });
+
+        // These are the terms by which the file's own spec partitions the column.
+        let terms = || {
+            spec.iter()
                 .flat_map(|spec| &spec.fields)
-                .filter(|field| field.term.source_ids == [id]);
-            let has = |is_such: fn(&Transform) -> bool| {
-                fields.clone().any(|field| is_such(&field.term.transform))
-            };
-            if has(|one| *one == Transform::Identity) {
-                continue;
+                .map(|field| &field.term)
+                .filter(|term| term.source_ids == [field_id])
+        };
+        if terms().any(|term| term.transform == Transform::Identity) {
+            continue;
+        }
+        if let Some(newer) = analysis.default_spec()
+            && Some(newer) != spec
+            && prunes_finer(newer, test, |term| terms().any(|old| old == term))
+        {
+            add(PruningFailure::OlderSpec);
+        }
+        let is_range = matches!(
+            test.op,
+            Op::Lt(_) | Op::LtEq(_) | Op::Gt(_) | Op::GtEq(_) | Op::StartsWith(_)
+        );
+        if is_range && terms().any(|term| matches!(term.transform, Transform::Bucket(_))) {
+            add(PruningFailure::Bucketed);
+        }
+
+        let stats = stats_for(test);
+        let metrics = || manifest.metrics(field_id).map(|column| column.get(entry));
+        if matches!(test.op, Op::IsNull | Op::NotNull) {
+            if metrics().is_some_and(|metrics| metrics.null_value_count.is_none()) {
+                add(PruningFailure::NoStatistics);
             }
-            let is_finer = |newer: &icesonde_spec::partition::PartitionSpec| {
-                let usable = Predicate::Test(test.clone()).project(newer);
-                let mut terms = newer
-                    .fields
-                    .iter()
-                    .filter(|field| usable.field_ids().contains(&field.field_id))
-                    .map(|field| &field.term);
-                terms.any(|term| fields.clone().all(|own| own.term != *term))
-            };
-            if analysis
-                .default_spec()
-                .filter(|newer| Some(*newer) != spec)
-                .is_some_and(is_finer)
-            {
-                causes.push((PruningFailure::OlderSpec, id));
+        } else if test.hangs_on_nan(&stats) {
+            if metrics().is_some_and(|metrics| metrics.nan_value_count.is_none()) {
+                add(PruningFailure::NoNanCount);
             }
-            if has(|one| matches!(one, Transform::Bucket(_)))
-                && matches!(
-                    test.op,
-                    Op::Lt(_) | Op::LtEq(_) | Op::Gt(_) | Op::GtEq(_) | Op::StartsWith(_)
-                )
-            {
-                causes.push((PruningFailure::Bucketed, id));
-            }
-            let is_uncounted = || {
-                manifest
-                    .metrics(id)
-                    .is_some_and(|column| column.get(entry).null_value_count.is_none())
-            };
-            match test.op {
-                Op::IsNull | Op::NotNull => {
-                    causes.extend(is_uncounted().then_some((PruningFailure::NoStatistics, id)))
+        } else if stats.bounds().contains(&None) {
+            add(PruningFailure::NoStatistics);
+        } else if is_truncated(modes, test, &stats) {
+            add(PruningFailure::Truncated);
+        } else if !matches!(test.op, Op::NotIn(_) | Op::NotStartsWith(_)) {
+            for value in test.op.values() {
+                if spans(&stats, &value) {
+                    spanned.push(FilterValue { field_id, value });
                 }
-                _ if test.hangs_on_nan(&stats) => causes.extend(
-                    manifest
-                        .metrics(id)
-                        .filter(|one| one.get(entry).nan_value_count.is_none())
-                        .map(|_| (PruningFailure::NoNanCount, id)),
-                ),
-                _ if stats.bounds().contains(&None) => {
-                    causes.push((PruningFailure::NoStatistics, id))
-                }
-                _ if is_blurred(test, &stats) => causes.push((PruningFailure::Truncated, id)),
-                Op::NotIn(_) | Op::NotStartsWith(_) => {}
-                _ => spanned.extend(
-                    test.op
-                        .values()
-                        .into_iter()
-                        .filter(|value| spans(&stats, value))
-                        .map(|value| (id, value)),
-                ),
             }
         }
-        causes.sort_unstable();
-        causes.dedup();
-        causes
-            .into_iter()
-            .for_each(|cause| *counts.entry(cause).or_default() += 1);
-        spanned.sort_unstable();
-        spanned.dedup();
-        spanned
-            .into_iter()
-            .for_each(|edge| *depths.entry(edge).or_default() += 1);
     }
-    for ((id, _), depth) in depths
-        .into_iter()
-        .filter(|(_, depth)| *depth >= LEAST_OVERLAP)
-    {
-        counts
-            .entry((PruningFailure::Overlap, id))
-            .and_modify(|most| *most = depth.max(*most))
-            .or_insert(depth);
+
+    failures.sort_unstable();
+    failures.dedup();
+    spanned.sort_unstable();
+    spanned.dedup();
+    FileFailures { failures, spanned }
+}
+
+/// Counts the kept files that each failure accounts for.
+///
+/// For an overlap, that is the most files that reach across any one of the filter's values.
+fn count_failures(
+    analysis: &Analysis,
+    pruner: &Pruner,
+    kept: &[EntryId],
+) -> BTreeMap<ColumnFailure, u64> {
+    let modes = MetricsConfig::of(&analysis.table.metadata);
+    let mut counts = BTreeMap::new();
+    let mut depths = HashMap::<FilterValue, u64>::new();
+    for file in kept {
+        let FileFailures { failures, spanned } = file_failures(analysis, pruner, &modes, *file);
+        for failure in failures {
+            *counts.entry(failure).or_default() += 1;
+        }
+        for value in spanned {
+            *depths.entry(value).or_default() += 1;
+        }
+    }
+
+    for (FilterValue { field_id, .. }, depth) in depths {
+        if depth >= LEAST_OVERLAP {
+            let failure = PruningFailure::Overlap;
+            let deepest = counts
+                .entry(ColumnFailure { failure, field_id })
+                .or_default();
+            *deepest = depth.max(*deepest);
+        }
     }
     counts
 }
 
+impl PruningFailure {
+    fn title(self) -> &'static str {
+        match self {
+            Self::NoStatistics => "No statistics",
+            Self::NoNanCount => "No NaN count",
+            Self::Truncated => "Truncated bounds",
+            Self::OlderSpec => "An older spec",
+            Self::Bucketed => "A range on a bucketed column",
+            Self::Overlap => "Overlapping ranges",
+        }
+    }
+
+    /// Says why it happens and what helps. `metrics_mode` is the one that the table sets, if any.
+    fn explanation(self, metrics_mode: Option<&str>) -> String {
+        let mode = match metrics_mode {
+            Some(mode) => format!("is {mode}"),
+            None => "is not set".to_owned(),
+        };
+        match self {
+            Self::NoStatistics => {
+                format!(
+                    "These files record none that can be used. The column's metrics mode {mode}. \
+                     If that allows bounds, the files are Avro or older than the column, or their \
+                     writer skips nested columns or those past the 100th. A rewrite by another \
+                     writer may add them."
+                )
+            }
+            Self::NoNanCount => {
+                "NaN is above every number, and these files do not say that they hold none. Their \
+                 bounds alone would drop them."
+                    .to_owned()
+            }
+            Self::Truncated => {
+                format!(
+                    "The values share a start that is as long as the bounds are kept. The column's \
+                     metrics mode {mode}; set it to full or a longer truncate, and rewrite."
+                )
+            }
+            Self::OlderSpec => {
+                "These files were written before the table was partitioned this way by the column. \
+                 Rewriting them moves them to the current spec."
+                    .to_owned()
+            }
+            Self::Bucketed => {
+                "Buckets scatter neighbouring values, so only = and IN can choose among them."
+                    .to_owned()
+            }
+            Self::Overlap => {
+                "Each of these files reaches across one of the filter's values, where in a sorted \
+                 table at most two would. Clustering shows what a sort would gain."
+                    .to_owned()
+            }
+        }
+    }
+}
+
+/// Writes the section for the files that are `kept`.
 pub(super) fn write(
     analysis: &Analysis,
-    pruner: &Pruner,
+    explainer: &PruningExplainer,
     kept: &[EntryId],
-    pruned: &ByFile<PrunedFile>,
     report: &mut TopicReport,
 ) {
-    let row = |cause: &str, subject: String, files: u64, why: String| {
-        [
-            Cell::text(cause),
-            Cell::Code(subject),
-            Cell::Count(files),
-            Cell::Text(why),
-        ]
-    };
-    let unused = pruner.filter.unused.iter().filter(|_| !kept.is_empty()).map(|part| {
-        let why = "Statistics are of the bare column. Compare the column itself with a literal, or with a range. Some engines unwrap simple casts; none can use a pattern that starts with a wildcard.";
-        row("A function on the column, or no literal", part.clone(), kept.len() as u64, why.to_owned())
-    });
-    let mut counted: Vec<_> = count(analysis, pruner, kept).into_iter().collect();
-    counted.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
-    let counted = counted.into_iter().map(|((cause, id), files)| {
-        let mode = metrics_mode::stated(analysis.table, id).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
-        let (title, why) = match cause {
-            PruningFailure::NoStatistics => ("No statistics", format!("These files record none that can be used. The column's metrics mode {mode}. If that allows bounds, the files are Avro or older than the column, or their writer skips nested columns or those past the 100th. A rewrite by another writer may add them.")),
-            PruningFailure::NoNanCount => ("No NaN count", "NaN is above every number, and these files do not say that they hold none. Their bounds alone would drop them.".to_owned()),
-            PruningFailure::Truncated => ("Truncated bounds", format!("The values share a start that is as long as the bounds are kept. The column's metrics mode {mode}; set it to full or a longer truncate, and rewrite.")),
-            PruningFailure::OlderSpec => ("An older spec", "These files were written before the table was partitioned this way by the column. Rewriting them moves them to the current spec.".to_owned()),
-            PruningFailure::Bucketed => ("A range on a bucketed column", "Buckets scatter neighbouring values, so only = and IN can choose among them.".to_owned()),
-            PruningFailure::Overlap => ("Overlapping ranges", "Each of these files reaches across one of the filter's values, where in a sorted table at most two would. Clustering shows what a sort would gain.".to_owned()),
-        };
-        row(title, analysis.table.columns.names(&[id]), files, why)
-    });
-    let unindexed = kept
-        .iter()
-        .filter(|place| matches!(pruned.get(analysis.live.path(**place)), Some(Ok(one)) if one.lacks_page_index))
-        .count() as u64;
-    let unindexed = (unindexed > 0).then(|| {
-        row(
-            "No page index",
-            "all".to_owned(),
-            unindexed,
-            "Their writer wrote none, so a row group that is kept is read whole.".to_owned(),
-        )
-    });
-    let table = small_table(
-        ["Cause", "Column", "Kept files", "Why, and what helps"],
-        unused.chain(counted).chain(unindexed),
-    );
     report.section("Where pruning fails", "");
-    match (table.rows.is_empty(), kept.is_empty()) {
-        (true, true) => report.text("Nowhere: no file is left to read."),
-        (true, false) => report.text("Nothing stands in its way. By their statistics, the files that are kept hold matching rows, or lie at the edge of those that do."),
-        _ => report.add(Block::Table(table)),
+    if kept.is_empty() {
+        report.text("Nowhere: no file is left to read.");
+        return;
+    }
+
+    let mut rows = Vec::new();
+    let mut add_row = |cause: &str, column: &str, files: u64, explanation: &str| {
+        rows.push([
+            Cell::text(cause),
+            Cell::Code(column.to_owned()),
+            Cell::Count(files),
+            Cell::text(explanation),
+        ]);
     };
+    for part in &explainer.pruner.filter.unused {
+        add_row(
+            "A function on the column, or no literal",
+            part,
+            kept.len() as u64,
+            "Statistics are of the bare column. Compare the column itself with a literal, or with \
+             a range. Some engines unwrap simple casts; none can use a pattern that starts with a \
+             wildcard.",
+        );
+    }
+
+    let mut counts = Vec::from_iter(count_failures(analysis, &explainer.pruner, kept));
+    counts.sort_by_key(|(_, files)| Reverse(*files));
+    for (ColumnFailure { failure, field_id }, files) in counts {
+        let column = analysis.table.columns.names(&[field_id]);
+        let explanation = failure.explanation(metrics_mode::stated(analysis.table, field_id));
+        add_row(failure.title(), &column, files, &explanation);
+    }
+
+    let without_page_index = kept
+        .iter()
+        .filter_map(|file| explainer.pruned_file(*file))
+        .filter(|pruned| pruned.lacks_page_index)
+        .count() as u64;
+    if without_page_index > 0 {
+        let explanation = "Their writer wrote none, so a row group that is kept is read whole.";
+        add_row("No page index", "all", without_page_index, explanation);
+    }
+
+    if rows.is_empty() {
+        report.text(
+            "Nothing stands in its way. By their statistics, the files that are kept hold matching \
+             rows, or lie at the edge of those that do.",
+        );
+    } else {
+        let titles = ["Cause", "Column", "Kept files", "Why, and what helps"];
+        report.table(small_table(titles, rows));
+    }
 }

@@ -1,53 +1,49 @@
-//! How well each column's values are gathered into files.
+//! Writes the Clustering view: how well each column's values are gathered into files.
 
 use icesonde_core::Result;
 use icesonde_core::units::{bytes, counted};
 use icesonde_maintenance::bin_pack::TARGET;
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::collect::bounds::ColumnBounds;
-use icesonde_maintenance::overlap::lookup;
+use icesonde_maintenance::overlap::{LookupCost, lookup};
+use icesonde_maintenance::sort_order::{comparable, leading_field};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 
-use super::column_ranges::ranges;
-use super::lookup_cost::{file_ranges, unbounded};
-use super::sort_estimate::estimate;
-use super::sort_order::sort_order;
+use super::caption::scope_caption;
+use super::lookup_cost::{file_ranges, unbounded_files};
+use super::{column_ranges, sort_estimate, sort_order};
 use crate::blocks::control;
-use crate::diagnosis::analysis::{Analysis, COLUMN_OPTIONS};
+use crate::diagnosis::analysis::{Analysis, DRAWN_COLUMN_OPTION, SORT_COLUMN_OPTIONS};
 use crate::diagnosis::offers;
 use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::Sheet;
 
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let (table, ids) = (
-        analysis.table,
-        icesonde_maintenance::sort_order::comparable(analysis.table),
-    );
-    let choices = Vec::from_iter(
-        ids.iter()
-            .map(|id| (id.to_string(), table.columns.names(&[*id]))),
-    );
-    let chosen = |name: &str| {
-        analysis
-            .options()
-            .text(name)?
-            .parse()
-            .ok()
-            .filter(|id| ids.contains(id))
+    let field_ids = comparable(analysis.table);
+    let choices: Vec<_> = field_ids
+        .iter()
+        .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])))
+        .collect();
+    let chosen_id = |option: &str| {
+        let id = analysis.options().text(option)?.parse().ok()?;
+        field_ids.contains(&id).then_some(id)
     };
-    let leading = icesonde_maintenance::sort_order::leading_field(analysis).map(|(id, _)| id);
-    report.section("Clustering", super::caption::scope_caption(analysis));
-    let Some(usual) = leading.or(ids.first().copied()) else {
+    let leading_id = leading_field(analysis).map(|(id, _)| id);
+
+    report.section("Clustering", scope_caption(analysis));
+    let Some(default_id) = leading_id.or(field_ids.first().copied()) else {
         report.text("No column of this table has bounds that can rule a file out.");
         return Ok(());
     };
     report.add(Block::Controls(vec![control(
-        COLUMN_OPTIONS[0],
+        DRAWN_COLUMN_OPTION,
         "Column",
-        usual.to_string(),
+        default_id.to_string(),
         ControlInput::Choice(choices.clone()),
     )]));
+
     analysis.need_whole()?;
     if analysis.files().next().is_none() {
         report.text("There are no data files.");
@@ -57,88 +53,95 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         report.offer(offers::bounds(analysis));
         return Ok(());
     };
-    let find = |id: i32| columns.iter().find(|column| column.field_id == id);
-    let shown = chosen(COLUMN_OPTIONS[0]).unwrap_or(usual);
-    find(shown)
-        .into_iter()
-        .for_each(|column| ranges(analysis, column, report));
+    let bounds_of = |id: i32| columns.iter().find(|column| column.field_id == id);
 
+    let drawn_id = chosen_id(DRAWN_COLUMN_OPTION).unwrap_or(default_id);
+    if let Some(column) = bounds_of(drawn_id) {
+        column_ranges::write(analysis, column, report);
+    }
+    write_lookups(analysis, &columns, field_ids.len(), report);
+    sort_order::write(analysis, leading_id.and_then(bounds_of), report);
+
+    report
+        .section("What sorting would gain", "an estimate")
+        .add(sort_controls(analysis, drawn_id, choices));
+    let [first, second, third] = SORT_COLUMN_OPTIONS.map(chosen_id);
+    let mut sort_columns = Vec::<&ColumnBounds>::new();
+    for id in [first.or(Some(drawn_id)), second, third]
+        .into_iter()
+        .flatten()
+    {
+        let is_repeated = sort_columns.iter().any(|column| column.field_id == id);
+        if !is_repeated && let Some(column) = bounds_of(id) {
+            sort_columns.push(column);
+        }
+    }
+    sort_estimate::write(analysis, &sort_columns, report)
+}
+
+struct LookupRow {
+    field_id: i32,
+    column_name: String,
+    cost: LookupCost,
+    unbounded_files: u64,
+}
+
+/// Lists what a lookup on each column costs. Of `comparable_count`, only `columns` have been read.
+fn write_lookups(
+    analysis: &Analysis,
+    columns: &[ColumnBounds],
+    comparable_count: usize,
+    report: &mut TopicReport,
+) {
     let rows = columns.iter().map(|column| {
-        let pieces = file_ranges(analysis, column);
-        (
-            column.field_id,
-            column.name(),
-            lookup(column, &pieces),
-            unbounded(&pieces),
-        )
+        let ranges = file_ranges(analysis, column);
+        LookupRow {
+            field_id: column.field_id,
+            column_name: column.name(),
+            cost: lookup(column, &ranges),
+            unbounded_files: unbounded_files(&ranges),
+        }
     });
     let sheet = Sheet::new((), rows.collect())
-        .text("Column", |(), (id, name, ..)| {
-            Cell::Link(
-                name.clone(),
-                CellLink::Option {
-                    name: COLUMN_OPTIONS[0].to_owned(),
-                    value: id.to_string(),
-                },
-            )
+        .text("Column", |(), row| {
+            let link = CellLink::Option {
+                name: DRAWN_COLUMN_OPTION.to_owned(),
+                value: row.field_id.to_string(),
+            };
+            Cell::Link(row.column_name.clone(), link)
         })
-        .number("≈ Files opened", |(), (_, _, lookup, _)| {
-            Cell::Count(lookup.files.round() as u64)
+        .number("≈ Files opened", |(), row| {
+            Cell::Count(row.cost.files.round() as u64)
         })
-        .number("≈ Of all files", |(), (_, _, lookup, _)| {
-            Cell::Share(lookup.file_share)
+        .number("≈ Of all files", |(), row| {
+            Cell::Share(row.cost.file_share)
         })
-        .number("No bounds", |(), (.., unbounded)| Cell::Count(*unbounded));
-    let more = if columns.len() < ids.len() {
-        format!(
-            "{} of {}; choose any other above",
-            columns.len(),
-            counted(ids.len() as u64, "column")
-        )
+        .number("No bounds", |(), row| Cell::Count(row.unbounded_files));
+
+    let caption = if columns.len() < comparable_count {
+        let all = counted(comparable_count as u64, "column");
+        format!("{} of {all}; choose any other above", columns.len())
     } else {
         "click one to draw it".to_owned()
     };
     report
-        .half_section("A lookup on each column", more)
+        .half_section("A lookup on each column", caption)
         .grid(Noun::Column, sheet.boxed());
-    sort_order(analysis, leading.and_then(find), report);
+}
 
-    let optional = || {
-        ControlInput::Choice(
-            [(String::new(), "none".to_owned())]
-                .into_iter()
-                .chain(choices.clone())
-                .collect(),
-        )
-    };
-    report
-        .section("What sorting would gain", "an estimate")
-        .add(Block::Controls(vec![
-            control(
-                COLUMN_OPTIONS[1],
-                "Order by",
-                shown.to_string(),
-                ControlInput::Choice(choices.clone()),
-            ),
-            control(COLUMN_OPTIONS[2], "Then by", "", optional()),
-            control(COLUMN_OPTIONS[3], "And by", "", optional()),
-            control(
-                TARGET,
-                "Target file size",
-                bytes(analysis.target_size()),
-                ControlInput::Text,
-            ),
-        ]));
-    let mut by = Vec::<&ColumnBounds>::new();
-    for id in [
-        chosen(COLUMN_OPTIONS[1]).or(Some(shown)),
-        chosen(COLUMN_OPTIONS[2]),
-        chosen(COLUMN_OPTIONS[3]),
-    ]
-    .into_iter()
-    .flatten()
-    {
-        by.extend(find(id).filter(|_| by.iter().all(|known| known.field_id != id)));
-    }
-    estimate(analysis, &by, report)
+/// Makes the controls of a simulated sort, which is by the drawn column unless they say otherwise.
+fn sort_controls(analysis: &Analysis, drawn_id: i32, choices: Vec<(String, String)>) -> Block {
+    let mut optional_choices = choices.clone();
+    optional_choices.insert(0, (String::new(), "none".to_owned()));
+    let optional = ControlInput::Choice(optional_choices);
+    let required = ControlInput::Choice(choices);
+    let target = bytes(analysis.target_size());
+
+    let [first, second, third] = SORT_COLUMN_OPTIONS;
+    Block::Controls(vec![
+        control(first, "Order by", drawn_id.to_string(), required),
+        control(second, "Then by", "", optional.clone()),
+        control(third, "And by", "", optional),
+        control(TARGET, "Target file size", target, ControlInput::Text),
+    ])
 }

@@ -1,164 +1,184 @@
-//! The chart of the Clustering view that draws one column's range in each file.
+//! Writes the chart of the Clustering view that draws one column's range in each file.
 
 use icesonde_core::file_name;
 use icesonde_core::units::{bytes, count, counted, shorten};
 use icesonde_maintenance::collect::bounds::ColumnBounds;
+use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::overlap::{FileRange, between, depths, lookup, part_of};
 use icesonde_protocol::diagnosis::{Block, ColumnRanges, FileSpan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::ValueKind;
 
-use super::lookup_cost::{about, file_ranges, mean_files, unbounded};
+use super::lookup_cost::{approximate_percent, file_ranges, mean_files, unbounded_files};
+use crate::blocks::stat;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 
+/// Of more files than this, an even sample is drawn.
 const SPANS_DRAWN: usize = 160;
-
+/// The axis is cut into this many equal stretches, each with its own overlap depth.
 const STRETCHES: usize = 200;
 
-pub(super) fn ranges(analysis: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
-    let pieces = file_ranges(analysis, column);
-    let (lookup, swept) = (
-        lookup(column, &pieces),
-        depths(
-            pieces.iter().filter_map(FileRange::range),
-            |upper, lower| upper < lower,
-        ),
+/// Adds the column's figures and its chart to the last section.
+pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
+    let ranges = file_ranges(analysis, column);
+    let cost = lookup(column, &ranges);
+    // These are the files' ranges by lower bound, each with how many reach that bound.
+    let range_depths = depths(
+        ranges.iter().filter_map(FileRange::range),
+        |upper, lower| upper < lower,
     );
-    let deepest = swept.iter().map(|(_, depth)| *depth).max();
-    report.stats([
-        (
+    let deepest = range_depths.iter().map(|(_, depth)| *depth).max();
+    let all_files = counted(ranges.len() as u64, "file");
+    report.stats(vec![
+        stat(
             "A lookup opens",
-            about(lookup.file_share),
-            format!(
-                "≈ {} of {}",
-                mean_files(lookup),
-                counted(pieces.len() as u64, "file")
-            ),
+            approximate_percent(cost.file_share),
+            format!("≈ {} of {all_files}", mean_files(cost)),
         ),
-        (
+        stat(
             "And reads",
-            about(lookup.byte_share),
-            "of the bytes, before row groups".to_owned(),
+            approximate_percent(cost.byte_share),
+            "of the bytes, before row groups",
         ),
-        (
+        stat(
             "Overlap depth",
             deepest.map_or("–".to_owned(), count),
-            "most files that share a value".to_owned(),
+            "most files that share a value",
         ),
-        (
+        stat(
             "No bounds",
-            count(unbounded(&pieces)),
-            "files that are always opened".to_owned(),
+            count(unbounded_files(&ranges)),
+            "files that are always opened",
         ),
     ]);
-    let (Some(([least, _], _)), Some(most)) = (
-        swept.first(),
-        swept.iter().map(|([_, upper], _)| upper).max(),
-    ) else {
+
+    let least = range_depths.first().map(|([lower, _], _)| lower);
+    let most = range_depths.iter().map(|([_, upper], _)| upper).max();
+    let (Some(least), Some(most)) = (least, most) else {
         report.text("No file has bounds for this column.");
         return;
     };
-    let whole = [least.clone(), most.clone()];
-    let stretch =
-        |value: &Datum| ((part_of(&whole, value) * STRETCHES as f64) as usize).min(STRETCHES - 1);
-    // A stretch is as deep as the files that reach into it, or as it gets where one starts.
-    let (mut steps, mut depths) = (vec![0_i64; STRETCHES + 1], vec![0; STRETCHES]);
-    for ([lower, upper], depth) in &swept {
-        let (first, last) = (stretch(lower), stretch(upper));
-        depths[first] = depths[first].max(*depth);
-        steps[first + 1] += 1;
-        steps[last.max(first) + 1] -= 1;
-    }
-    depths
-        .iter_mut()
-        .zip(steps)
-        .fold(0, |reaching, (depth, step)| {
-            *depth = (*depth).max((reaching + step) as u64);
-            reaching + step
-        });
+    let axis = [least.clone(), most.clone()];
 
-    let mut drawn: Vec<_> = analysis
+    let mut bounded: Vec<_> = analysis
         .files()
-        .zip(&pieces)
-        .filter_map(|(file, piece)| Some((piece.range()?, file)))
+        .zip(&ranges)
+        .filter_map(|(file, range)| Some((range.range()?, file)))
         .collect();
-    drawn.sort_unstable_by_key(|(range, _)| *range);
-    let spans = drawn
+    bounded.sort_unstable_by_key(|(range, _)| *range);
+    let spans = bounded
         .iter()
-        .step_by(drawn.len().div_ceil(SPANS_DRAWN))
-        .map(|(range, file)| {
-            let (path, [from, to]) = (
-                analysis.live.path(file.place),
-                range.each_ref().map(|end| part_of(&whole, end) as f32),
-            );
-            let [lower, upper] = range
-                .each_ref()
-                .map(|end| shorten(&column.kind.text(end), 60));
-            FileSpan {
-                from,
-                to,
-                path: path.to_owned(),
-                tip: format!(
-                    "{}\n{lower} to {upper}\n{} · {}",
-                    file_name(path),
-                    bytes(file.size),
-                    counted(file.rows, "row")
-                ),
-            }
-        });
-    let parts: &[f64] = match least {
-        _ if least == most => &[0.5],
-        Datum::Bytes(_) | Datum::Boolean(_) => &[0.0, 1.0],
-        _ => &[0.0, 0.25, 0.5, 0.75, 1.0],
-    };
-    let mut ticks: Vec<_> = parts
-        .iter()
-        .map(|part| {
-            (
-                part_of(&whole, &between(&whole, *part)) as f32,
-                tick(column.kind, &whole, *part),
-            )
-        })
-        .collect();
-    ticks.dedup_by(|a, b| a.1 == b.1);
+        .step_by(bounded.len().div_ceil(SPANS_DRAWN))
+        .map(|(range, file)| file_span(analysis, column.kind, &axis, range, file));
     report.add(Block::Ranges(ColumnRanges {
         column: column.name(),
         spans: spans.collect(),
-        files: drawn.len() as u64,
-        depths,
-        ticks,
+        files: bounded.len() as u64,
+        depths: stretch_depths(&axis, &range_depths),
+        ticks: ticks(column.kind, &axis),
     }));
+
     report.aside(
         "≈ marks a mean over values that are taken to be spread evenly through each file's range.",
     );
-    let is_bucket = |one: &Transform| matches!(one, Transform::Bucket(_));
-    if analysis
+    let is_bucket = |transform: &Transform| matches!(transform, Transform::Bucket(_));
+    let is_bucketed = analysis
         .partitions()
-        .any(|(partition, _)| column.partition_value(partition, is_bucket).is_some())
-    {
-        report.aside("The table is bucketed by this column. A lookup opens one bucket, and the depth counts them all.");
+        .any(|(partition, _)| column.partition_value(partition, is_bucket).is_some());
+    if is_bucketed {
+        report.aside(
+            "The table is bucketed by this column. A lookup opens one bucket, and the depth counts \
+             them all.",
+        );
     }
 }
 
-/// Without the noise of a value that lies between two real ones.
-fn tick(kind: ValueKind, whole: &[Datum; 2], part: f64) -> String {
-    let text = match (between(whole, part), whole) {
-        (Datum::Double(value), [Datum::Double(least), Datum::Double(most)])
-            if value.get().abs() < 1e15 =>
-        {
-            format!(
-                "{:.1$}",
-                value.get(),
-                (2.0 - (most.get() - least.get()).log10().floor()).clamp(0.0, 12.0) as usize
-            )
-        }
-        (value, _) if matches!(kind, ValueKind::Timestamp { .. }) => {
-            kind.text(&value).chars().take(19).collect()
-        }
-        _ if part == 0.0 || part == 1.0 => kind.text(&whole[part as usize]),
-        (value, _) => kind.text(&value),
+/// Finds the depth of each stretch: as many files as reach into it, or as it gets where one starts.
+fn stretch_depths(axis: &[Datum; 2], range_depths: &[(&[Datum; 2], u64)]) -> Vec<u64> {
+    let stretch_of =
+        |value: &Datum| ((part_of(axis, value) * STRETCHES as f64) as usize).min(STRETCHES - 1);
+
+    // `changes` says how many more files reach into each stretch than into the one before.
+    let mut changes = vec![0_i64; STRETCHES + 1];
+    let mut deepest = vec![0; STRETCHES];
+    for ([lower, upper], depth) in range_depths {
+        let first = stretch_of(lower);
+        let last = stretch_of(upper).max(first);
+        deepest[first] = deepest[first].max(*depth);
+        changes[first + 1] += 1;
+        changes[last + 1] -= 1;
+    }
+
+    let mut reaching = 0;
+    for (depth, change) in deepest.iter_mut().zip(changes) {
+        reaching += change;
+        *depth = (*depth).max(reaching as u64);
+    }
+    deepest
+}
+
+fn file_span(
+    analysis: &Analysis,
+    kind: ValueKind,
+    axis: &[Datum; 2],
+    [lower, upper]: &[Datum; 2],
+    file: &LiveDataFile,
+) -> FileSpan {
+    let path = analysis.live.path(file.place);
+    FileSpan {
+        from: part_of(axis, lower) as f32,
+        to: part_of(axis, upper) as f32,
+        path: path.to_owned(),
+        tip: format!(
+            "{}\n{} to {}\n{} · {}",
+            file_name(path),
+            shorten(&kind.text(lower), 60),
+            shorten(&kind.text(upper), 60),
+            bytes(file.size),
+            counted(file.rows, "row")
+        ),
+    }
+}
+
+/// Places up to five labels on the axis, from 0 to 1. Bytes and booleans get only their two ends.
+fn ticks(kind: ValueKind, axis: &[Datum; 2]) -> Vec<(f32, String)> {
+    let [least, most] = axis;
+    let parts: &[f64] = if least == most {
+        &[0.5]
+    } else if matches!(least, Datum::Bytes(_) | Datum::Boolean(_)) {
+        &[0.0, 1.0]
+    } else {
+        &[0.0, 0.25, 0.5, 0.75, 1.0]
+    };
+
+    let tick = |part: &f64| {
+        let position = part_of(axis, &between(axis, *part)) as f32;
+        (position, tick_label(kind, axis, *part))
+    };
+    let mut ticks: Vec<_> = parts.iter().map(tick).collect();
+    ticks.dedup_by(|(_, label), (_, previous)| label == previous);
+    ticks
+}
+
+/// Writes the value at `part` of the axis, without the noise of one between two real values.
+fn tick_label(kind: ValueKind, axis: &[Datum; 2], part: f64) -> String {
+    let value = between(axis, part);
+    let text = if let Datum::Double(number) = &value
+        && let [Datum::Double(least), Datum::Double(most)] = axis
+        && number.get().abs() < 1e15
+    {
+        let magnitude = (most.get() - least.get()).log10().floor();
+        let decimals = (2.0 - magnitude).clamp(0.0, 12.0) as usize;
+        format!("{:.decimals$}", number.get())
+    } else if matches!(kind, ValueKind::Timestamp { .. }) {
+        // This keeps the time to the second.
+        kind.text(&value).chars().take(19).collect()
+    } else if part == 0.0 || part == 1.0 {
+        kind.text(&axis[part as usize])
+    } else {
+        kind.text(&value)
     };
     shorten(&text, 24)
 }

@@ -1,4 +1,4 @@
-//! What Iceberg's planner and Amoro would each do.
+//! Writes the Compaction view: what Iceberg's bin-pack planner would do, and then Amoro.
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
@@ -12,177 +12,179 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput};
 use icesonde_table::properties::target_size;
 
-use super::amoro::amoro;
-use super::compaction_files::each_file;
-use crate::blocks::{control, small_table};
+use super::caption::scope_caption;
+use super::{amoro, compaction_files};
+use crate::blocks::{control, fixed_choice, small_table, stat};
 use crate::cells::gain_partition_cell;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
-use crate::sizes::size_distribution;
+use crate::sizes::{ChartTarget, size_distribution};
 use crate::statements::rewrite::rewrite_statements;
 
 const GAINS_LISTED: usize = 5;
 
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let usual = BinPackPlanner::with_target(
-        analysis
-            .options()
-            .size(bin_pack::TARGET)
-            .ok()
-            .flatten()
-            .unwrap_or(analysis.target_size()),
-    );
-    let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
-    let flags = ControlInput::Choice(
-        ["false", "true"]
-            .map(|flag| (flag.to_owned(), flag.to_owned()))
-            .into(),
-    );
     report
-        .section(
-            "Iceberg's bin-pack planner",
-            super::caption::scope_caption(analysis),
-        )
-        .add(Block::Controls(vec![
-            text(bin_pack::TARGET, bytes(analysis.target_size())),
-            text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
-            text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
-            text(bin_pack::MAX_GROUP_SIZE, bytes(usual.max_group_size)),
-            text(bin_pack::MIN_INPUT_FILES, usual.min_input_files.to_string()),
-            text(bin_pack::DELETE_FILES, "off".to_owned()),
-            text(bin_pack::DELETE_RATIO, usual.delete_ratio.to_string()),
-            control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
-        ]));
+        .section("Iceberg's bin-pack planner", scope_caption(analysis))
+        .add(planner_controls(analysis));
     analysis.need_whole()?;
     if analysis.files().next().is_none() {
         report.text("There are no data files.");
         return Ok(());
     }
+
     let planner = BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?;
     let plan = planner.plan(analysis, analysis.partitions())?;
-    outcome(analysis, &planner, &plan, report);
+    write_outcome(analysis, &planner, &plan, report);
+
     let settings = AmoroSettings::of(analysis);
-    each_file(analysis, planner, plan, settings.clone().ok(), report);
+    compaction_files::write(analysis, planner, plan, settings.clone().ok(), report);
     report.section(
         "Amoro's verdict",
         "by the table's self-optimizing properties",
     );
-    amoro(analysis, &settings?, report)
+    amoro::write(analysis, &settings?, report)
 }
 
-fn outcome(
+/// Makes a control for each of the planner's options. Each is labelled with the option's own name.
+fn planner_controls(analysis: &Analysis) -> Block {
+    let typed_target = analysis.options().size(bin_pack::TARGET).ok().flatten();
+    let defaults = BinPackPlanner::with_target(typed_target.unwrap_or(analysis.target_size()));
+    let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
+    let flags = fixed_choice(&[("false", "false"), ("true", "true")]);
+    Block::Controls(vec![
+        text(bin_pack::TARGET, bytes(analysis.target_size())),
+        text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
+        text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
+        text(bin_pack::MAX_GROUP_SIZE, bytes(defaults.max_group_size)),
+        text(
+            bin_pack::MIN_INPUT_FILES,
+            defaults.min_input_files.to_string(),
+        ),
+        text(bin_pack::DELETE_FILES, "off".to_owned()),
+        text(bin_pack::DELETE_RATIO, defaults.delete_ratio.to_string()),
+        control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
+    ])
+}
+
+/// Writes what the plan rewrites, the files' sizes before and after it, and its statements.
+fn write_outcome(
     analysis: &Analysis,
     planner: &BinPackPlanner,
     plan: &BinPackPlan,
     report: &mut TopicReport,
 ) {
-    let mut before = Vec::from_iter(analysis.files().map(|file| file.size));
+    let mut before: Vec<_> = analysis.files().map(|file| file.size).collect();
+    before.sort_unstable();
+    let after = sizes_after(planner, plan);
+
+    let all_bytes = total(before.iter().copied());
+    let input: Amount = plan.rewritten().map(|group| group.amount).sum();
+    let groups = counted(plan.rewritten().count() as u64, "group");
+    let outputs = total(plan.rewritten().map(|group| group.outputs));
+    let rewritten_share = percent(share(input.bytes, all_bytes));
+    let is_rough = plan.rewritten().any(|group| group.is_respecified);
+    let mark = if is_rough { "≈ " } else { "" };
+    let estimate = |files: u64| format!("{mark}{}", count(files));
+    report.stats(vec![
+        stat(
+            "Data files now",
+            count(before.len() as u64),
+            bytes(all_bytes),
+        ),
+        stat("Rewritten", count(input.files), format!("in {groups}")),
+        stat(
+            "Bytes rewritten",
+            bytes(input.bytes),
+            format!("{rewritten_share} of the data"),
+        ),
+        stat("New files", estimate(outputs), ""),
+        stat("Data files after", estimate(after.len() as u64), ""),
+    ]);
+    if is_rough {
+        report.aside(
+            "Files of older specs share one group, and are written into the current spec's \
+             partitions. How many those are is unknown, so each old partition counts as at least \
+             one new file.",
+        );
+    }
+
+    write_gains(analysis, plan, report);
+    write_size_charts(analysis, planner.target, &before, &after, report);
+    if input.files > 0 {
+        let rewrite = rewrite_request(planner, plan);
+        report
+            .section("Run this plan", "")
+            .statements(rewrite_statements(&rewrite, analysis));
+    }
+}
+
+/// Predicts the sorted sizes of the data files: those that the plan leaves, and those it writes.
+fn sizes_after(planner: &BinPackPlanner, plan: &BinPackPlan) -> Vec<u64> {
     let skipped = plan
         .groups
         .iter()
         .filter(|group| group.outputs == 0)
         .flat_map(|group| &group.files)
         .map(|(file, _)| file);
+    let kept = skipped.chain(&plan.well_sized).map(|file| file.size);
     let written = plan
         .rewritten()
         .flat_map(|group| planner.output_sizes(group));
-    let mut after = Vec::from_iter(
-        skipped
-            .chain(&plan.well_sized)
-            .map(|file| file.size)
-            .chain(written),
-    );
-    let input: Amount = plan.rewritten().map(|group| group.amount).sum();
-    let is_rough = plan.rewritten().any(|group| group.is_respecified);
-    let about = |files: u64| format!("{}{}", if is_rough { "≈ " } else { "" }, count(files));
-    report.stats([
-        (
-            "Data files now",
-            count(before.len() as u64),
-            bytes(total(before.iter().copied())),
-        ),
-        (
-            "Rewritten",
-            count(input.files),
-            format!("in {}", counted(plan.rewritten().count() as u64, "group")),
-        ),
-        (
-            "Bytes rewritten",
-            bytes(input.bytes),
-            format!(
-                "{} of the data",
-                percent(share(input.bytes, total(before.iter().copied())))
-            ),
-        ),
-        (
-            "New files",
-            about(total(plan.rewritten().map(|group| group.outputs))),
-            String::new(),
-        ),
-        ("Data files after", about(after.len() as u64), String::new()),
-    ]);
-    if is_rough {
-        report.aside("Files of older specs share one group, and are written into the current spec's partitions. How many those are is unknown, so each old partition counts as at least one new file.");
-    }
-    most_gained(analysis, plan, report);
-    before.sort_unstable();
-    after.sort_unstable();
-    let mut span = Vec::from_iter(
-        [&before, &after]
-            .iter()
-            .flat_map(|sizes| [sizes.first(), sizes.last()])
-            .flatten()
-            .copied(),
-    );
+
+    let mut sizes: Vec<_> = kept.chain(written).collect();
+    sizes.sort_unstable();
+    sizes
+}
+
+/// Draws two sorted lists of sizes side by side, on the same axis.
+fn write_size_charts(
+    analysis: &Analysis,
+    target_bytes: u64,
+    before: &[u64],
+    after: &[u64],
+    report: &mut TopicReport,
+) {
+    let ends = [before.first(), before.last(), after.first(), after.last()];
+    let mut span: Vec<_> = ends.into_iter().flatten().copied().collect();
     span.sort_unstable();
-    let target = (
-        planner.target,
-        target_size(analysis.table, FileKind::Data).1 || planner.target != analysis.target_size(),
-    );
-    report
-        .half_section("Before", "")
-        .add(Block::Sizes(size_distribution(
-            &before,
-            &span,
-            target,
-            analysis.live.coverage,
-        )));
+
+    let (_, is_set_by_table) = target_size(analysis.table, FileKind::Data);
+    let target = ChartTarget {
+        bytes: target_bytes,
+        is_set: is_set_by_table || target_bytes != analysis.target_size(),
+    };
+    let coverage = analysis.live.coverage;
+    let chart = |sizes| Block::Sizes(size_distribution(sizes, &span, target, coverage));
+    report.half_section("Before", "").add(chart(before));
     report
         .half_section("After", "an estimate, with the same bytes in all")
-        .add(Block::Sizes(size_distribution(
-            &after,
-            &span,
-            target,
-            analysis.live.coverage,
-        )));
+        .add(chart(after));
+}
 
-    if input.files > 0 {
-        let partitions = plan
-            .rewritten()
-            .flat_map(|group| group.partitions.iter().copied())
-            .collect();
-        let largest = plan
-            .rewritten()
-            .flat_map(|group| &group.files)
-            .map(|(file, _)| file.size)
-            .max()
-            .unwrap_or(0);
-        report
-            .section("Run this plan", "")
-            .statements(rewrite_statements(
-                &RewriteRequest {
-                    planner: *planner,
-                    order: RewriteOrder::BinPack,
-                    partitions,
-                    largest,
-                },
-                analysis,
-            ));
+/// Describes the plan as a rewrite that an engine can be asked for.
+fn rewrite_request(planner: &BinPackPlanner, plan: &BinPackPlan) -> RewriteRequest {
+    let partitions = plan
+        .rewritten()
+        .flat_map(|group| group.partitions.iter().copied());
+    let sizes = plan
+        .rewritten()
+        .flat_map(|group| &group.files)
+        .map(|(file, _)| file.size);
+    RewriteRequest {
+        planner: *planner,
+        order: RewriteOrder::BinPack,
+        partitions: partitions.collect(),
+        largest: sizes.max().unwrap_or(0),
     }
 }
 
-fn most_gained(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
+fn write_gains(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
     let gains = PartitionGain::of(analysis, &Vec::from_iter(plan.rewritten()));
+    if gains.is_empty() {
+        return;
+    }
     let rows = gains.iter().take(GAINS_LISTED).map(|gain| {
         [
             gain_partition_cell(&analysis.live, gain),
@@ -191,15 +193,11 @@ fn most_gained(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport
             Cell::Bytes(gain.amount.bytes),
         ]
     });
-    if !gains.is_empty() {
-        report.add(Block::Table(small_table(
-            [
-                "Partitions that gain most",
-                "Files rewritten",
-                "New files",
-                "Bytes",
-            ],
-            rows,
-        )));
-    }
+    let titles = [
+        "Partitions that gain most",
+        "Files rewritten",
+        "New files",
+        "Bytes",
+    ];
+    report.table(small_table(titles, rows));
 }

@@ -1,4 +1,4 @@
-//! The grid of the Compaction view that says why each data file is rewritten or skipped.
+//! Writes the grid of the Compaction view that says why each data file is rewritten or skipped.
 
 use std::sync::Arc;
 
@@ -11,114 +11,154 @@ use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Noun;
 use icesonde_table::live_files::LiveFiles;
 
-use crate::cells::partition_cell;
+use crate::cells::file_partition_cell;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
 
+/// What the rows of the grid share.
 struct CompactionContext {
     live: Arc<LiveFiles>,
     planner: BinPackPlanner,
-    /// Each group's, and whether it is rewritten.
-    groups: Vec<(Amount, bool)>,
-    settings: Option<AmoroSettings>,
+    groups: Vec<GroupOutcome>,
+    /// `None` if the table's properties for Amoro cannot be read.
+    amoro_settings: Option<AmoroSettings>,
 }
 
-/// With its group and its fault, if it is a candidate.
-type CompactionRow = (LiveDataFile, Option<(u32, RewriteReason)>);
+struct GroupOutcome {
+    amount: Amount,
+    is_rewritten: bool,
+}
 
-fn reason(
-    CompactionContext {
-        planner, groups, ..
-    }: &CompactionContext,
-    (_, candidate): &CompactionRow,
-) -> String {
-    let Some((group, fault)) = candidate else {
-        return format!(
-            "its size is between {} and {}, and it meets no delete test",
-            bytes(planner.min_size),
-            bytes(planner.max_size)
-        );
-    };
-    match (groups[*group as usize], fault) {
-        ((Amount { files: 1, .. }, false), _) => {
-            "it is small, but the only candidate in its group".to_owned()
-        }
-        ((amount, false), _) => format!(
-            "its group has {}: under {} files, and not over the target",
-            amount.text("candidate"),
-            count(planner.min_input_files)
-        ),
-        (_, RewriteReason::DeleteFiles) => format!(
-            "{} or more delete files apply to it",
-            count(planner.delete_files)
-        ),
-        (_, RewriteReason::DeleteRatio) => {
-            format!(
-                "its own deletes remove {} or more of its rows",
-                percent(planner.delete_ratio)
-            )
-        }
-        (_, RewriteReason::Small) => format!("it is under {}", bytes(planner.min_size)),
-        (_, RewriteReason::Large) => format!("it is over {}", bytes(planner.max_size)),
-        (_, RewriteReason::None) => "rewrite-all is on".to_owned(),
+struct CompactionRow {
+    file: LiveDataFile,
+    /// `None` if the planner leaves the file alone.
+    candidacy: Option<Candidacy>,
+}
+
+/// Why the planner picked a file, and the group that it put the file in.
+#[derive(Clone, Copy)]
+struct Candidacy {
+    group: u32,
+    reason: RewriteReason,
+}
+
+impl CompactionContext {
+    fn path(&self, row: &CompactionRow) -> &str {
+        self.live.path(row.file.place)
     }
-}
 
-pub(super) fn each_file(
-    analysis: &Analysis,
-    planner: BinPackPlanner,
-    plan: BinPackPlan,
-    settings: Option<AmoroSettings>,
-    report: &mut TopicReport,
-) {
-    fn outcome(context: &CompactionContext, (_, candidate): &CompactionRow) -> &'static str {
-        if candidate.is_some_and(|(group, _)| context.groups[group as usize].1) {
+    fn is_rewritten(&self, row: &CompactionRow) -> bool {
+        row.candidacy
+            .is_some_and(|candidacy| self.groups[candidacy.group as usize].is_rewritten)
+    }
+
+    fn outcome(&self, row: &CompactionRow) -> &'static str {
+        if self.is_rewritten(row) {
             "rewritten"
         } else {
             "skipped"
         }
     }
-    let groups = plan
-        .groups
-        .iter()
-        .map(|group| (group.amount, group.outputs > 0))
-        .collect();
+
+    fn reason(&self, row: &CompactionRow) -> String {
+        let planner = &self.planner;
+        let Some(candidacy) = row.candidacy else {
+            return format!(
+                "its size is between {} and {}, and it meets no delete test",
+                bytes(planner.min_size),
+                bytes(planner.max_size)
+            );
+        };
+
+        let group = &self.groups[candidacy.group as usize];
+        if group.is_rewritten {
+            rewrite_reason_text(planner, candidacy.reason)
+        } else if group.amount.files == 1 {
+            "it is small, but the only candidate in its group".to_owned()
+        } else {
+            format!(
+                "its group has {}: under {} files, and not over the target",
+                group.amount.text("candidate"),
+                count(planner.min_input_files)
+            )
+        }
+    }
+}
+
+fn rewrite_reason_text(planner: &BinPackPlanner, reason: RewriteReason) -> String {
+    match reason {
+        RewriteReason::DeleteFiles => format!(
+            "{} or more delete files apply to it",
+            count(planner.delete_files)
+        ),
+        RewriteReason::DeleteRatio => format!(
+            "its own deletes remove {} or more of its rows",
+            percent(planner.delete_ratio)
+        ),
+        RewriteReason::Small => format!("it is under {}", bytes(planner.min_size)),
+        RewriteReason::Large => format!("it is over {}", bytes(planner.max_size)),
+        RewriteReason::None => "rewrite-all is on".to_owned(),
+    }
+}
+
+/// Writes the section that holds the grid, with the skipped files first.
+pub(super) fn write(
+    analysis: &Analysis,
+    planner: BinPackPlanner,
+    plan: BinPackPlan,
+    amoro_settings: Option<AmoroSettings>,
+    report: &mut TopicReport,
+) {
+    let mut groups = Vec::new();
+    let mut rows = Vec::new();
+    for (group, index) in plan.groups.into_iter().zip(0..) {
+        groups.push(GroupOutcome {
+            amount: group.amount,
+            is_rewritten: group.outputs > 0,
+        });
+        for (file, reason) in group.files {
+            let candidacy = Some(Candidacy {
+                group: index,
+                reason,
+            });
+            rows.push(CompactionRow { file, candidacy });
+        }
+    }
+    for file in plan.well_sized {
+        rows.push(CompactionRow {
+            file,
+            candidacy: None,
+        });
+    }
     let context = CompactionContext {
         live: analysis.live.clone(),
         planner,
         groups,
-        settings,
+        amoro_settings,
     };
-    let candidates = plan.groups.into_iter().zip(0..).flat_map(|(group, id)| {
-        group
-            .files
-            .into_iter()
-            .map(move |(file, fault)| (file, Some((id, fault))))
-    });
-    let mut rows: Vec<CompactionRow> = candidates
-        .chain(plan.well_sized.into_iter().map(|file| (file, None)))
-        .collect();
-    rows.sort_by_key(|row| outcome(&context, row) == "rewritten");
+    rows.sort_by_key(|row| context.is_rewritten(row));
+
     let sheet = Sheet::new(context, rows)
-        .text("File", |c, (file, _)| Cell::file(c.live.path(file.place)))
-        .sorted_by(|c, (file, _)| CellSortKey::Text(c.live.path(file.place).into()))
-        .number("Size", |_, (file, _)| Cell::Bytes(file.size))
-        .text("Outcome", |c, row| Cell::text(outcome(c, row)))
-        .sorted_by(|c, row| CellSortKey::Text(outcome(c, row).into()))
-        .text("Reason", |c, row| Cell::Text(reason(c, row)))
+        .text("File", |context, row| Cell::file(context.path(row)))
+        .sorted_by(|context, row| CellSortKey::Text(context.path(row).into()))
+        .number("Size", |_, row| Cell::Bytes(row.file.size))
+        .text("Outcome", |context, row| Cell::text(context.outcome(row)))
+        .sorted_by(|context, row| CellSortKey::Text(context.outcome(row).into()))
+        .text("Reason", |context, row| Cell::Text(context.reason(row)))
         .unsorted()
-        .text("Amoro class", |c, (file, _)| {
-            Cell::or_missing(c.settings.as_ref(), |settings| {
-                Cell::text(settings.class(file.size).name())
-            })
+        .text("Amoro class", |context, row| {
+            match &context.amoro_settings {
+                Some(settings) => Cell::text(settings.class(row.file.size).name()),
+                None => Cell::Missing,
+            }
         })
-        .text("Partition", |c, (file, _)| {
-            partition_cell(&c.live, c.live.partition(file.place))
+        .text("Partition", |context, row| {
+            file_partition_cell(&context.live, row.file.place)
         })
-        .searched_by(|c, row, needle| {
-            outcome(c, row) == needle || c.live.path(row.0.place).to_lowercase().contains(needle)
+        .searched_by(|context, row, needle| {
+            context.outcome(row) == needle || context.path(row).to_lowercase().contains(needle)
         });
     report
         .section("Each data file", "skipped files first; search by path")

@@ -1,5 +1,6 @@
-//! Two snapshots side by side: the commits between them, their schemas, and the files that differ.
+//! Writes the Compare view: the commits, the layout and the files in which two snapshots differ.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -7,19 +8,20 @@ use icesonde_core::amount::{Amount, add_to};
 use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::{bytes, count, counted, short_id};
 use icesonde_core::{Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Collection, CollectionOffer, Noun};
-use icesonde_protocol::report::ChangeKind;
+use icesonde_protocol::cell::{BadgeKind, Cell};
+use icesonde_protocol::diagnosis::{Block, Noun, Stat};
+use icesonde_protocol::report::{ChangeKind, EvolutionChange};
 use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::history::{operation, writer};
 use icesonde_table::lineage::{SnapshotRelation, kinship, start};
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, LiveFiles};
 
-use crate::blocks::small_table;
-use crate::cells::{TableCells, partition_cell};
+use crate::blocks::{small_table, stat};
+use crate::cells::{TableCells, badge_cell, file_partition_cell, partition_cell};
 use crate::diagnosis::analysis::Analysis;
+use crate::diagnosis::offers;
 use crate::diagnosis::report::TopicReport;
 use crate::evolution::{schema_changes, spec_changes};
 use crate::files::content_name;
@@ -27,258 +29,312 @@ use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
 use crate::statements::upkeep::roll_back;
 
-/// The option `from`, by default the parent, and the pinned snapshot.
-pub(crate) fn compared_snapshots(analysis: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
-    let to = analysis.request.scope.snapshot;
-    Ok([
-        start(
-            analysis.table,
-            &ChangesSince::typed(analysis.options().text("from")),
-            to,
-        )?,
-        to,
-    ])
+/// One of the two compared snapshots. Its number is its index in a [`SnapshotDifference`].
+#[derive(Clone, Copy)]
+enum ComparedSide {
+    /// What only the first snapshot has counts as removed.
+    First = 0,
+    /// What only the second snapshot has counts as added.
+    Second = 1,
 }
 
-pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let ids @ [from, to] = compared_snapshots(analysis)?;
-    let lineage = kinship(analysis.table, from, to);
-    let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
-    report.section("Difference", format!("from {} to {}", name(from), name(to)));
-    let difference = analysis
-        .surveys
-        .difference
-        .as_ref()
-        .filter(|known| known.ids == ids);
-    match difference {
-        Some(difference) => totals(difference, report),
-        None => {
-            let cost = "The files that differ take both manifest lists, and the manifests that they do not share.";
-            report.offer(Some(CollectionOffer {
-                work: Collection::Difference,
-                action: "Compare".to_owned(),
-                cost: cost.to_owned(),
-                is_cheap: true,
-            }));
-        }
+impl ComparedSide {
+    /// Returns this side's manifests that the other side lacks.
+    fn live_files(self, difference: &SnapshotDifference) -> &LiveFiles {
+        let (live, _) = &difference.sides[self as usize];
+        live
     }
-    relation(&lineage, ids, report);
-    if let Some(difference) = difference {
-        layout(analysis, difference, report);
-        partitions(difference, report);
-        files(difference, report);
-    }
-    commits(analysis, &lineage, report);
-    let undone = kinship(
-        analysis.table,
-        from,
-        analysis.table.metadata.current_snapshot_id,
-    );
-    if let Some(target) = from.filter(|_| undone.common == from && !undone.ahead.is_empty()) {
-        let caption = format!(
-            "to {}, which takes {} off main",
-            short_id(target),
-            counted(undone.ahead.len() as u64, "commit")
-        );
-        report
-            .section("Roll back", caption)
-            .add(Block::Statements(roll_back(analysis, target)));
-    }
-    Ok(())
 }
 
-fn relation(
-    lineage: &SnapshotRelation,
-    [from, to]: [Option<SnapshotId>; 2],
-    report: &mut TopicReport,
-) {
-    let [ahead, behind] =
-        [&lineage.ahead, &lineage.behind].map(|line| counted(line.len() as u64, "commit"));
-    match (&lineage.gap, lineage.common) {
-        (Some(gap), _) => report.warn(format!(
-            "The list of commits is not whole, as {gap}. Files and rows are whole, as they come from the two snapshots themselves."
-        )),
-        _ if from == to => report.text("Both are the same snapshot."),
-        _ if lineage.behind.is_empty() => report.text(format!("The second comes {ahead} after the first.")),
-        _ if lineage.ahead.is_empty() => report.text(format!("The second is the earlier one, so this undoes {behind}.")),
-        (_, Some(common)) => report.text(format!("Their lines part at {}. Since then the first has {behind}, and the second {ahead}.", short_id(common))),
-        (_, None) => report.text("They have no ancestor in common."),
-    };
+/// A file that only one of the two snapshots has.
+#[derive(Clone, Copy)]
+struct DifferingFile {
+    side: ComparedSide,
+    id: EntryId,
 }
 
-/// Each pair is what was removed, and what was added.
-#[derive(Default, Clone, Copy)]
+impl DifferingFile {
+    /// Reads one of the manifest's columns for this file.
+    fn read<'a, T>(
+        self,
+        difference: &'a SnapshotDifference,
+        column: fn(&'a Manifest, usize) -> T,
+    ) -> T {
+        let (manifest, entry) = self.side.live_files(difference).entry(self.id);
+        column(manifest, entry)
+    }
+}
+
+/// Lists the files that were added, and then those that were removed.
+fn differing_files(difference: &SnapshotDifference) -> impl Iterator<Item = DifferingFile> {
+    let sides = [ComparedSide::Second, ComparedSide::First];
+    sides.into_iter().flat_map(|side| {
+        let (_, ids) = &difference.sides[side as usize];
+        ids.iter().map(move |id| DifferingFile { side, id: *id })
+    })
+}
+
+/// The sums of some files that only one side has.
+#[derive(Default)]
+struct SideTotals {
+    data: Amount,
+    deletes: Amount,
+    /// The data files' rows. A file that records no count adds none.
+    rows: u64,
+}
+
+#[derive(Default)]
 struct ComparisonTotals {
-    data: [Amount; 2],
-    deletes: [Amount; 2],
-    /// Without the files that record none.
-    rows: [u64; 2],
+    added: SideTotals,
+    removed: SideTotals,
+    /// Whether a data file of either side records no row count.
     lacks_counts: bool,
 }
 
 impl ComparisonTotals {
-    fn add(&mut self, side: usize, (manifest, entry): (&Manifest, usize)) {
+    fn add(&mut self, difference: &SnapshotDifference, file: DifferingFile) {
+        let totals = match file.side {
+            ComparedSide::First => &mut self.removed,
+            ComparedSide::Second => &mut self.added,
+        };
+        let (manifest, entry) = file.side.live_files(difference).entry(file.id);
         if manifest.content[entry] != FileContent::Data {
-            return self.deletes[side].add(manifest.content_size(entry));
+            totals.deletes.add(manifest.content_size(entry));
+            return;
         }
-        self.data[side].add(manifest.content_size(entry));
-        add_to(
-            &mut self.rows[side],
-            manifest.record_count(entry).unwrap_or(0),
-        );
-        self.lacks_counts |= manifest.record_count(entry).is_none();
+        totals.data.add(manifest.content_size(entry));
+        match manifest.record_count(entry) {
+            Some(rows) => add_to(&mut totals.rows, rows),
+            None => self.lacks_counts = true,
+        }
     }
 
-    fn rows(&self, side: usize) -> Cell {
+    /// Shows one side's rows, unless a missing count would make them wrong.
+    fn rows_cell(&self, side: &SideTotals) -> Cell {
         if self.lacks_counts {
             Cell::Missing
         } else {
-            Cell::Count(self.rows[side])
+            Cell::Count(side.rows)
         }
+    }
+
+    fn all_bytes(&self) -> u64 {
+        let amounts = [
+            self.removed.data,
+            self.added.data,
+            self.removed.deletes,
+            self.added.deletes,
+        ];
+        amounts.into_iter().sum::<Amount>().bytes
     }
 }
 
-fn each(difference: &SnapshotDifference) -> impl Iterator<Item = (usize, EntryId)> {
-    [1, 0].into_iter().flat_map(|side| {
-        difference.sides[side]
-            .1
-            .iter()
-            .map(move |place| (side, *place))
+/// Returns the snapshot that the option `from` names, by default the parent, and the pinned one.
+///
+/// `None` stands for the empty table.
+pub(crate) fn compared_snapshots(analysis: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
+    let to = analysis.request.scope.snapshot;
+    let since = ChangesSince::typed(analysis.options().text("from"));
+    let from = start(analysis.table, &since, to)?;
+    Ok([from, to])
+}
+
+/// Writes the view's sections.
+pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let [from, to] = compared_snapshots(analysis)?;
+    let lineage = kinship(analysis.table, from, to);
+    let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
+    report.section("Difference", format!("from {} to {}", name(from), name(to)));
+
+    let difference = analysis
+        .surveys
+        .difference
+        .as_ref()
+        .filter(|difference| difference.ids == [from, to]);
+    match difference {
+        Some(difference) => report.stats(difference_stats(difference)),
+        None => report.offer(Some(offers::difference())),
+    };
+    report.add(lineage_block(&lineage, from, to));
+    if let Some(difference) = difference {
+        write_layout_changes(analysis, difference, report);
+        write_partitions(difference, report);
+        write_files(difference, report);
+    }
+    write_commits(analysis, &lineage, report);
+    if let Some(from) = from {
+        write_rollback(analysis, from, report);
+    }
+    Ok(())
+}
+
+/// Says how the two snapshots are related.
+fn lineage_block(
+    lineage: &SnapshotRelation,
+    from: Option<SnapshotId>,
+    to: Option<SnapshotId>,
+) -> Block {
+    if let Some(gap) = &lineage.gap {
+        return Block::Warning(format!(
+            "The list of commits is not whole, as {gap}. Files and rows are whole, as they come \
+             from the two snapshots themselves."
+        ));
+    }
+    let ahead = counted(lineage.ahead.len() as u64, "commit");
+    let behind = counted(lineage.behind.len() as u64, "commit");
+    Block::Text(if from == to {
+        "Both are the same snapshot.".to_owned()
+    } else if lineage.behind.is_empty() {
+        format!("The second comes {ahead} after the first.")
+    } else if lineage.ahead.is_empty() {
+        format!("The second is the earlier one, so this undoes {behind}.")
+    } else if let Some(common) = lineage.common {
+        let common = short_id(common);
+        format!(
+            "Their lines part at {common}. Since then the first has {behind}, and the second \
+             {ahead}."
+        )
+    } else {
+        "They have no ancestor in common.".to_owned()
     })
 }
 
-fn totals(difference: &SnapshotDifference, report: &mut TopicReport) {
-    let mut all = ComparisonTotals::default();
-    each(difference).for_each(|(side, place)| all.add(side, difference.sides[side].0.entry(place)));
-    let both = |[removed, added]: [u64; 2], text: fn(u64) -> String| {
-        format!("+{}  −{}", text(added), text(removed))
+fn difference_stats(difference: &SnapshotDifference) -> Vec<Stat> {
+    let mut totals = ComparisonTotals::default();
+    for file in differing_files(difference) {
+        totals.add(difference, file);
+    }
+    let added_and_removed = |figure: fn(&SideTotals) -> String| {
+        format!("+{}  −{}", figure(&totals.added), figure(&totals.removed))
     };
-    let later = &difference.lists.both[1];
-    let shared = later
-        .iter()
-        .filter(|file| difference.lists.is_shared(file))
-        .count() as u64;
-    let rows = if all.lacks_counts {
+    let data_files = added_and_removed(|side| count(side.data.files));
+    let data_bytes = added_and_removed(|side| bytes(side.data.bytes));
+    let delete_files = added_and_removed(|side| count(side.deletes.files));
+    let delete_bytes = added_and_removed(|side| bytes(side.deletes.bytes));
+    let rows = if totals.lacks_counts {
         "–".to_owned()
     } else {
-        both(all.rows, count)
+        added_and_removed(|side| count(side.rows))
     };
-    report.stats([
-        (
-            "Data files",
-            both(all.data.map(|one| one.files), count),
-            "added, and removed".to_owned(),
-        ),
-        (
-            "Data",
-            both(all.data.map(|one| one.bytes), bytes),
-            "in those files".to_owned(),
-        ),
-        ("Rows, before deletes", rows, "in those files".to_owned()),
-        (
-            "Delete files",
-            both(all.deletes.map(|one| one.files), count),
-            both(all.deletes.map(|one| one.bytes), bytes),
-        ),
-        (
-            "Shared manifests",
-            format!("{} of {}", count(shared), count(later.len() as u64)),
-            "the same in both, so skipped".to_owned(),
-        ),
-    ]);
+
+    let second_list = &difference.lists.both[ComparedSide::Second as usize];
+    let shared = second_list
+        .iter()
+        .filter(|file| difference.lists.is_shared(file))
+        .count();
+    let shared = format!(
+        "{} of {}",
+        count(shared as u64),
+        count(second_list.len() as u64)
+    );
+    vec![
+        stat("Data files", data_files, "added, and removed"),
+        stat("Data", data_bytes, "in those files"),
+        stat("Rows, before deletes", rows, "in those files"),
+        stat("Delete files", delete_files, delete_bytes),
+        stat("Shared manifests", shared, "the same in both, so skipped"),
+    ]
 }
 
-/// A snapshot does not record its spec, so the newest among its manifests stands for it.
-fn layout(analysis: &Analysis, difference: &SnapshotDifference, report: &mut TopicReport) {
+/// Lists the changes of the schema and of the partitioning.
+fn write_layout_changes(
+    analysis: &Analysis,
+    difference: &SnapshotDifference,
+    report: &mut TopicReport,
+) {
     let metadata = &analysis.table.metadata;
-    let [old, new] = difference
+    let schemas = difference
         .ids
         .map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
-    let spec = |side: usize| {
-        metadata.partition_spec(
-            difference.lists.both[side]
-                .iter()
-                .filter_map(|file| file.partition_spec_id)
-                .max()?,
-        )
-    };
-    let changes = [
-        (
-            "Schema",
-            old.zip(new).map(|(old, new)| schema_changes(old, new)),
-        ),
-        (
-            "Partitioning",
-            spec(0)
-                .zip(spec(1))
-                .map(|(old, new)| spec_changes(&analysis.table.columns, old, new)),
-        ),
-    ];
-    let rows = changes.into_iter().flat_map(|(part, changes)| {
-        let kind = |kind| match kind {
-            ChangeKind::Added => "added",
-            ChangeKind::Dropped => "dropped",
-            ChangeKind::Changed => "changed",
-        };
-        changes.into_iter().flatten().map(move |change| {
-            [
-                Cell::text(part),
-                Cell::text(kind(change.kind)),
-                Cell::Code(change.text),
-            ]
-        })
+    // A snapshot does not record its spec, so the newest among its manifests stands for it.
+    let specs = difference.lists.both.each_ref().map(|list| {
+        let newest = list
+            .iter()
+            .filter_map(|file| file.partition_spec_id)
+            .max()?;
+        metadata.partition_spec(newest)
     });
-    let table = small_table(["In", "How", "What"], rows);
-    if !table.rows.is_empty() {
-        report.add(Block::Table(table));
+
+    let mut rows = Vec::new();
+    if let [Some(old), Some(new)] = schemas {
+        for change in schema_changes(old, new) {
+            rows.push(change_cells("Schema", change));
+        }
     }
-    if difference.ids[0].is_some() && old.and(new).is_none() {
+    if let [Some(old), Some(new)] = specs {
+        for change in spec_changes(&analysis.table.columns, old, new) {
+            rows.push(change_cells("Partitioning", change));
+        }
+    }
+    if !rows.is_empty() {
+        report.table(small_table(["In", "How", "What"], rows));
+    }
+
+    let [from, _] = difference.ids;
+    if from.is_some() && schemas.iter().any(Option::is_none) {
         report.aside("One of the two does not record its schema, so schemas are not compared.");
     }
 }
 
-fn partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
-    // Each has a side whose numbering knows it.
-    let mut all = BTreeMap::<u32, (usize, ComparisonTotals)>::new();
-    for (side, place) in each(difference) {
-        let live = &difference.sides[side].0;
-        all.entry(live.partition(place))
-            .or_insert((side, ComparisonTotals::default()))
-            .1
-            .add(side, live.entry(place));
+fn change_cells(part: &str, change: EvolutionChange) -> [Cell; 3] {
+    let how = match change.kind {
+        ChangeKind::Added => "added",
+        ChangeKind::Dropped => "dropped",
+        ChangeKind::Changed => "changed",
+    };
+    [Cell::text(part), Cell::text(how), Cell::Code(change.text)]
+}
+
+struct PartitionDifference {
+    partition: u32,
+    /// A side whose live files know this partition's id.
+    side: ComparedSide,
+    totals: ComparisonTotals,
+}
+
+fn write_partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
+    let mut by_partition = BTreeMap::new();
+    for file in differing_files(difference) {
+        let partition = file.side.live_files(difference).partition(file.id);
+        let row = by_partition
+            .entry(partition)
+            .or_insert(PartitionDifference {
+                partition,
+                side: file.side,
+                totals: ComparisonTotals::default(),
+            });
+        row.totals.add(difference, file);
     }
-    let mut rows = Vec::from_iter(all.into_iter().map(|(id, (side, tally))| (id, side, tally)));
-    rows.sort_by_key(|(id, side, tally)| {
-        let bytes = tally
-            .data
-            .into_iter()
-            .chain(tally.deletes)
-            .sum::<Amount>()
-            .bytes;
+    let mut rows = Vec::from_iter(by_partition.into_values());
+    rows.sort_by_key(|row| {
+        let partitions = &row.side.live_files(difference).partitions;
         (
-            std::cmp::Reverse(bytes),
-            difference.sides[*side].0.partitions.get(*id),
+            Reverse(row.totals.all_bytes()),
+            partitions.get(row.partition),
         )
     });
+
     let sheet = Sheet::new(difference.clone(), rows)
-        .text("Partition", |all, (id, side, _)| {
-            partition_cell(&all.sides[*side].0, *id)
+        .text("Partition", |difference, row| {
+            partition_cell(row.side.live_files(difference), row.partition)
         })
-        .number("+ Files", |_, (.., tally)| Cell::Count(tally.data[1].files))
-        .number("− Files", |_, (.., tally)| {
-            Cell::Count(tally.data[0].files)
+        .number("+ Files", |_, row| Cell::Count(row.totals.added.data.files))
+        .number("− Files", |_, row| {
+            Cell::Count(row.totals.removed.data.files)
         })
-        .number("+ Data", |_, (.., tally)| Cell::Bytes(tally.data[1].bytes))
-        .number("− Data", |_, (.., tally)| {
-            Cell::Bytes(tally.data[0].bytes)
+        .number("+ Data", |_, row| Cell::Bytes(row.totals.added.data.bytes))
+        .number("− Data", |_, row| {
+            Cell::Bytes(row.totals.removed.data.bytes)
         })
-        .number("+ Rows", |_, (.., tally)| tally.rows(1))
-        .number("− Rows", |_, (.., tally)| tally.rows(0))
-        .number("+ Delete files", |_, (.., tally)| {
-            Cell::Count(tally.deletes[1].files)
+        .number("+ Rows", |_, row| row.totals.rows_cell(&row.totals.added))
+        .number("− Rows", |_, row| {
+            row.totals.rows_cell(&row.totals.removed)
         })
-        .number("− Delete files", |_, (.., tally)| {
-            Cell::Count(tally.deletes[0].files)
+        .number("+ Delete files", |_, row| {
+            Cell::Count(row.totals.added.deletes.files)
+        })
+        .number("− Delete files", |_, row| {
+            Cell::Count(row.totals.removed.deletes.files)
         });
     report
         .section(
@@ -288,65 +344,66 @@ fn partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
         .grid(Noun::Partition, sheet.boxed());
 }
 
-fn files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
-    fn read<'a, T>(
-        all: &'a SnapshotDifference,
-        (side, place): &(usize, EntryId),
-        column: fn(&'a Manifest, usize) -> T,
-    ) -> T {
-        let (manifest, entry) = all.sides[*side].0.entry(*place);
-        column(manifest, entry)
-    }
-    const CHANGES: [(BadgeKind, &str); 2] =
-        [(BadgeKind::Warning, "removed"), (BadgeKind::Good, "added")];
-    let sheet = Sheet::new(difference.clone(), each(difference).collect())
-        .text("Change", |_, (side, _)| {
-            Cell::Badges(vec![Badge::new(CHANGES[*side].0, CHANGES[*side].1)])
+fn write_files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
+    let sheet = Sheet::new(difference.clone(), differing_files(difference).collect())
+        .text("Change", |_, file| match file.side {
+            ComparedSide::First => badge_cell(BadgeKind::Warning, "removed"),
+            ComparedSide::Second => badge_cell(BadgeKind::Good, "added"),
         })
-        .text("File", |all, row| {
-            Cell::file(read(all, row, Manifest::file_path))
+        .text("File", |difference, file| {
+            Cell::file(file.read(difference, Manifest::file_path))
         })
-        .sorted_by(|all, row| CellSortKey::Text(read(all, row, Manifest::file_path).into()))
-        .text("Content", |all, row| {
-            Cell::text(read(all, row, content_name))
+        .sorted_by(|difference, file| {
+            CellSortKey::Text(file.read(difference, Manifest::file_path).into())
         })
-        .text("Partition", |all, (side, place)| {
-            partition_cell(&all.sides[*side].0, all.sides[*side].0.partition(*place))
+        .text("Content", |difference, file| {
+            Cell::text(file.read(difference, content_name))
         })
-        .number("Size", |all, row| {
-            Cell::Bytes(read(all, row, Manifest::content_size))
+        .text("Partition", |difference, file| {
+            file_partition_cell(file.side.live_files(difference), file.id)
         })
-        .number("Records", |all, row| {
-            Cell::or_missing(read(all, row, Manifest::record_count), Cell::Count)
+        .number("Size", |difference, file| {
+            Cell::Bytes(file.read(difference, Manifest::content_size))
+        })
+        .number("Records", |difference, file| {
+            Cell::or_missing(file.read(difference, Manifest::record_count), Cell::Count)
         });
     report
         .section("Files added and removed", "")
         .grid(Noun::File, sheet.boxed());
 }
 
-fn commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut TopicReport) {
-    let side = |line: &[&Snapshot], name: &'static str| {
-        Vec::from_iter(line.iter().map(|one| ((*one).clone(), name)))
-    };
-    let sheet = Sheet::new(
-        analysis.table.clone(),
-        [
-            side(&lineage.ahead, "the second"),
-            side(&lineage.behind, "the first"),
-        ]
-        .concat(),
-    )
-    .text("Snapshot", |table, (one, _)| {
-        table.snapshot_cell(Some(one.snapshot_id))
-    })
-    .text("Only in", |_, (_, side)| Cell::text(*side))
-    .text("Committed (UTC)", |_, (one, _)| {
-        Cell::Time(one.timestamp_ms)
-    })
-    .text("Operation", |_, (one, _)| Cell::Operation(operation(one)))
-    .text("Writer", |_, (one, _)| {
-        Cell::or_missing(writer(one), Cell::Text)
-    });
+/// A commit that leads to only one of the two snapshots.
+struct DifferingCommit {
+    snapshot: Snapshot,
+    only_in: &'static str,
+}
+
+fn write_commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut TopicReport) {
+    let mut rows = Vec::new();
+    for (line, only_in) in [
+        (&lineage.ahead, "the second"),
+        (&lineage.behind, "the first"),
+    ] {
+        for snapshot in line {
+            let snapshot = Snapshot::clone(snapshot);
+            rows.push(DifferingCommit { snapshot, only_in });
+        }
+    }
+    let sheet = Sheet::new(analysis.table.clone(), rows)
+        .text("Snapshot", |table, row| {
+            table.snapshot_cell(Some(row.snapshot.snapshot_id))
+        })
+        .text("Only in", |_, row| Cell::text(row.only_in))
+        .text("Committed (UTC)", |_, row| {
+            Cell::Time(row.snapshot.timestamp_ms)
+        })
+        .text("Operation", |_, row| {
+            Cell::Operation(operation(&row.snapshot))
+        })
+        .text("Writer", |_, row| {
+            Cell::or_missing(writer(&row.snapshot), Cell::Text)
+        });
     let caption = if lineage.gap.is_some() {
         "only those that are still kept"
     } else {
@@ -355,4 +412,21 @@ fn commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut TopicRe
     report
         .section("Commits between", caption)
         .grid(Noun::Commit, sheet.boxed());
+}
+
+/// Offers to roll `main` back to `target`, if that is an ancestor of the current snapshot.
+fn write_rollback(analysis: &Analysis, target: SnapshotId, report: &mut TopicReport) {
+    let current = analysis.table.metadata.current_snapshot_id;
+    let lineage = kinship(analysis.table, Some(target), current);
+    if lineage.common != Some(target) || lineage.ahead.is_empty() {
+        return;
+    }
+    let caption = format!(
+        "to {}, which takes {} off main",
+        short_id(target),
+        counted(lineage.ahead.len() as u64, "commit")
+    );
+    report
+        .section("Roll back", caption)
+        .add(Block::Statements(roll_back(analysis, target)));
 }

@@ -1,148 +1,183 @@
-//! What delete files cost, and which of them are of no more use.
+//! Writes the Deletes view: what delete files cost, and which of them are of no more use.
 
-use std::sync::Arc;
+use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted, ratio};
-use icesonde_maintenance::delete_costs::{DeleteCosts, PartitionDeleteCost};
+use icesonde_maintenance::data_file::LiveDataFile;
+use icesonde_maintenance::delete_costs::{DeleteCost, DeleteCosts, PartitionDeleteCost};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, Noun};
 use icesonde_table::live_files::EntryId;
 
+use super::caption::scope_caption;
 use super::write_mode;
-use crate::blocks::bar;
-use crate::cells::partition_cell;
+use crate::blocks::{bar, stat};
+use crate::cells::{file_partition_cell, partition_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
-use crate::files::content_name;
+use crate::files::{content_name, content_size};
 use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
 
-/// Where each bar of the chart starts.
-const STEPS: [u64; 7] = [0, 1, 2, 3, 5, 10, 50];
+/// The number of delete files at which each bar of the chart starts.
+const BAR_STARTS: [u64; 7] = [0, 1, 2, 3, 5, 10, 50];
 
+/// A partition, with what deletes cost in it.
+struct PartitionDeletes {
+    partition: u32,
+    cost: PartitionDeleteCost,
+}
+
+/// A data file, with the delete files that apply to it.
+struct DataFileDeletes {
+    file: LiveDataFile,
+    cost: DeleteCost,
+}
+
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Deletes", super::caption::scope_caption(analysis));
+    report.section("Deletes", scope_caption(analysis));
     analysis.need_whole()?;
     let delete_costs = analysis.burdens()?;
     if delete_costs.files().is_empty() {
         report.text("This snapshot has no delete files, so reads pay nothing for them.");
     } else {
-        load(analysis, &delete_costs, report)?;
+        write_costs(analysis, &delete_costs, report)?;
     }
     write_mode::write(analysis, report);
     Ok(())
 }
 
-fn load(
+fn write_costs(
     analysis: &Analysis,
-    delete_costs: &Arc<DeleteCosts>,
+    delete_costs: &DeleteCosts,
     report: &mut TopicReport,
 ) -> Result<()> {
-    let mut loads = analysis
-        .partitions()
-        .map(|(id, files)| Ok((id, delete_costs.load(files)?)))
-        .collect::<Result<Vec<_>>>()?;
-    let mut files = analysis
-        .files()
-        .map(|file| {
-            Ok((
-                *file,
-                delete_costs.of(delete_costs.applying(file.place)?.runs()),
-            ))
-        })
-        .collect::<Result<Vec<_>>>()?;
-    let mut dangling =
-        delete_costs.dangling(analysis.all_partitions().flat_map(|(_, files)| files))?;
-    let is_selected = |place: &EntryId| analysis.is_selected(analysis.live.partition(*place));
+    let mut partitions = Vec::new();
+    for (partition, files) in analysis.partitions() {
+        let cost = delete_costs.load(files)?;
+        partitions.push(PartitionDeletes { partition, cost });
+    }
+    let mut files = Vec::new();
+    for file in analysis.files() {
+        let cost = delete_costs.of(delete_costs.applying(file.place)?.runs());
+        files.push(DataFileDeletes { file: *file, cost });
+    }
+
+    // A delete file dangles only if it applies to no data file at all, selected or not.
+    let every_data_file = analysis.all_partitions().flat_map(|(_, files)| files);
+    let mut dangling = delete_costs.dangling(every_data_file)?;
+    let is_selected = |file: &EntryId| analysis.is_selected(analysis.live.partition(*file));
     dangling.retain(is_selected);
-    let size = |place: &EntryId| {
-        analysis
-            .live
-            .entry(*place)
-            .0
-            .content_size(place.entry as usize)
-    };
-    let all: Amount = delete_costs
+
+    let size = |file: &EntryId| content_size(&analysis.live, *file);
+    let delete_files: Amount = delete_costs
         .files()
         .iter()
-        .filter(|place| is_selected(place))
+        .filter(|file| is_selected(file))
         .map(size)
         .collect();
-    let sum = |part: fn(&PartitionDeleteCost) -> Amount| {
-        loads.iter().map(|(_, load)| part(load)).sum::<Amount>()
+    let sum = |part: fn(&PartitionDeleteCost) -> Amount| -> Amount {
+        partitions.iter().map(|row| part(&row.cost)).sum()
     };
-    let (data, applied) = (sum(|load| load.data), sum(|load| load.applied));
-    let most = files
-        .iter()
-        .map(|(_, cost)| cost.files())
-        .max()
-        .unwrap_or(0);
-    report.stats([
-        ("Delete files", count(all.files), bytes(all.bytes)),
-        (
+    let data = sum(|cost| cost.data);
+    let applied = sum(|cost| cost.applied);
+    let with_deletes = sum(|cost| cost.burdened);
+    let mean_per_file = share(applied.files, data.files);
+    let most_per_file = files.iter().map(|row| row.cost.files()).max().unwrap_or(0);
+    report.stats(vec![
+        stat(
+            "Delete files",
+            count(delete_files.files),
+            bytes(delete_files.bytes),
+        ),
+        stat(
             "Data files with deletes",
-            count(sum(|load| load.burdened).files),
+            count(with_deletes.files),
             format!("of {}", count(data.files)),
         ),
-        (
+        stat(
             "Per data file",
-            format!("{:.1}", share(applied.files, data.files)),
-            format!("at most {}", count(most)),
+            format!("{mean_per_file:.1}"),
+            format!("at most {}", count(most_per_file)),
         ),
-        (
+        stat(
             "Read amplification",
             ratio(1.0 + share(applied.bytes, data.bytes)),
-            format!(
-                "in bytes; {} in files opened",
-                ratio(1.0 + share(applied.files, data.files))
-            ),
+            format!("in bytes; {} in files opened", ratio(1.0 + mean_per_file)),
         ),
-        (
+        stat(
             "Dangling",
             count(dangling.len() as u64),
             bytes(total(dangling.iter().map(size))),
         ),
     ]);
-    let bars = STEPS
-        .iter()
-        .zip(STEPS[1..].iter().chain([&u64::MAX]))
-        .filter(|(from, _)| **from <= most)
-        .map(|(&from, &end)| {
-            let within = files
-                .iter()
-                .filter(|(_, cost)| (from..end).contains(&cost.files()))
-                .count() as u64;
-            let label = match end {
-                u64::MAX => format!("{from} or more delete files"),
-                _ if end == from + 1 => counted(from, "delete file"),
-                _ => format!("{from} to {} delete files", end - 1),
-            };
-            bar(label, within, counted(within, "data file"))
-        });
-    report.add(Block::Bars(bars.collect()));
-    report.aside("A delete file counts whole for each data file that it applies to, by partition, path and sequence number. Engines that cache delete files, or skip them by bounds, read less.");
+    report.add(Block::Bars(histogram(&files, most_per_file)));
+    report.aside(
+        "A delete file counts whole for each data file that it applies to, by partition, path and \
+         sequence number. Engines that cache delete files, or skip them by bounds, read less.",
+    );
 
-    loads.retain(|(_, load)| load.burdened.files > 0);
-    loads.sort_by(|a, b| b.1.amplification().total_cmp(&a.1.amplification()));
-    let sheet = Sheet::new(analysis.live.clone(), loads)
-        .text("Partition", |live, (id, _)| partition_cell(live, *id))
-        .number("Bytes read", |_, (_, load)| {
-            Cell::Ratio(load.amplification())
+    write_partitions(analysis, partitions, report);
+    write_data_files(analysis, files, report);
+    if !dangling.is_empty() {
+        write_dangling(analysis, dangling, report);
+    }
+    Ok(())
+}
+
+/// Counts the data files by how many delete files apply, up to the bar that holds `most_per_file`.
+fn histogram(files: &[DataFileDeletes], most_per_file: u64) -> Vec<Bar> {
+    let mut bars = Vec::new();
+    for (index, start) in BAR_STARTS.into_iter().enumerate() {
+        if start > most_per_file {
+            break;
+        }
+        let end = BAR_STARTS.get(index + 1).copied();
+        let label = match end {
+            None => format!("{start} or more delete files"),
+            Some(end) if end == start + 1 => counted(start, "delete file"),
+            Some(end) => format!("{start} to {} delete files", end - 1),
+        };
+        let range = start..end.unwrap_or(u64::MAX);
+        let within = files
+            .iter()
+            .filter(|row| range.contains(&row.cost.files()))
+            .count() as u64;
+        bars.push(bar(label, within, counted(within, "data file")));
+    }
+    bars
+}
+
+fn write_partitions(
+    analysis: &Analysis,
+    mut rows: Vec<PartitionDeletes>,
+    report: &mut TopicReport,
+) {
+    rows.retain(|row| row.cost.burdened.files > 0);
+    rows.sort_by(|left, right| {
+        right
+            .cost
+            .amplification()
+            .total_cmp(&left.cost.amplification())
+    });
+    let sheet = Sheet::new(analysis.live.clone(), rows)
+        .text("Partition", |live, row| partition_cell(live, row.partition))
+        .number("Bytes read", |_, row| Cell::Ratio(row.cost.amplification()))
+        .number("Files opened", |_, row| {
+            Cell::Ratio(1.0 + share(row.cost.applied.files, row.cost.data.files))
         })
-        .number("Files opened", |_, (_, load)| {
-            Cell::Ratio(1.0 + share(load.applied.files, load.data.files))
+        .number("Data files", |_, row| Cell::Count(row.cost.data.files))
+        .number("Delete files", |_, row| {
+            Cell::Count(row.cost.distinct.files())
         })
-        .number("Data files", |_, (_, load)| Cell::Count(load.data.files))
-        .number("Delete files", |_, (_, load)| {
-            Cell::Count(load.distinct.files())
+        .number("Most for a file", |_, row| {
+            Cell::Count(row.cost.most_per_file)
         })
-        .number("Most for a file", |_, (_, load)| {
-            Cell::Count(load.most_per_file)
-        })
-        .number("Delete rows per row", |_, (_, load)| {
-            Cell::share(load.delete_rows(), load.rows)
+        .number("Delete rows per row", |_, row| {
+            Cell::share(row.cost.delete_rows(), row.cost.rows)
         });
     report
         .section(
@@ -150,45 +185,43 @@ fn load(
             "with deletes, against without",
         )
         .grid(Noun::Partition, sheet.boxed());
+}
 
-    files.retain(|(_, cost)| cost.files() > 0);
-    files.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.files()));
-    let sheet = Sheet::new(analysis.live.clone(), files)
-        .text("File", |live, (file, _)| Cell::file(live.path(file.place)))
-        .sorted_by(|live, (file, _)| CellSortKey::Text(live.path(file.place).into()))
-        .text("Partition", |live, (file, _)| {
-            partition_cell(live, live.partition(file.place))
+fn write_data_files(analysis: &Analysis, mut rows: Vec<DataFileDeletes>, report: &mut TopicReport) {
+    rows.retain(|row| row.cost.files() > 0);
+    rows.sort_by_key(|row| Reverse(row.cost.files()));
+    let sheet = Sheet::new(analysis.live.clone(), rows)
+        .text("File", |live, row| Cell::file(live.path(row.file.place)))
+        .sorted_by(|live, row| CellSortKey::Text(live.path(row.file.place).into()))
+        .text("Partition", |live, row| {
+            file_partition_cell(live, row.file.place)
         })
-        .number("Size", |_, (file, _)| Cell::Bytes(file.size))
-        .number("Position delete files", |_, (_, cost)| {
-            Cell::Count(cost.position_files)
+        .number("Size", |_, row| Cell::Bytes(row.file.size))
+        .number("Position delete files", |_, row| {
+            Cell::Count(row.cost.position_files)
         })
-        .number("Equality delete files", |_, (_, cost)| {
-            Cell::Count(cost.equality_files)
+        .number("Equality delete files", |_, row| {
+            Cell::Count(row.cost.equality_files)
         })
-        .number("Their size", |_, (_, cost)| Cell::Bytes(cost.bytes));
+        .number("Their size", |_, row| Cell::Bytes(row.cost.bytes));
     report
         .section("Data files with deletes", "most first")
         .grid(Noun::File, sheet.boxed());
+}
 
-    if !dangling.is_empty() {
-        let sheet = Sheet::new(analysis.live.clone(), dangling)
-            .text("File", |live, place| Cell::file(live.path(*place)))
-            .text("Content", |live, place| {
-                Cell::text(content_name(live.entry(*place).0, place.entry as usize))
-            })
-            .text("Partition", |live, place| {
-                partition_cell(live, live.partition(*place))
-            })
-            .number("Sequence", |live, place| {
-                Cell::or_missing(live.sequence_number(*place).ok(), Cell::Number)
-            })
-            .number("Size", |live, place| {
-                Cell::Bytes(live.entry(*place).0.content_size(place.entry as usize))
-            });
-        report
-            .section("Dangling delete files", "they apply to no live data file")
-            .grid(Noun::File, sheet.boxed());
-    }
-    Ok(())
+fn write_dangling(analysis: &Analysis, dangling: Vec<EntryId>, report: &mut TopicReport) {
+    let sheet = Sheet::new(analysis.live.clone(), dangling)
+        .text("File", |live, file| Cell::file(live.path(*file)))
+        .text("Content", |live, file| {
+            let (manifest, entry) = live.entry(*file);
+            Cell::text(content_name(manifest, entry))
+        })
+        .text("Partition", |live, file| file_partition_cell(live, *file))
+        .number("Sequence", |live, file| {
+            Cell::or_missing(live.sequence_number(*file).ok(), Cell::Number)
+        })
+        .number("Size", |live, file| Cell::Bytes(content_size(live, *file)));
+    report
+        .section("Dangling delete files", "they apply to no live data file")
+        .grid(Noun::File, sheet.boxed());
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 
+/// Writes the topic that is asked for. After an error, the report keeps what came before it.
 pub(crate) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     match analysis.request.topic {
         Topic::Health => health::write(analysis, report),

@@ -1,4 +1,6 @@
-//! What dropping the partitions before a date would remove, and when their storage is freed.
+//! Writes the sections of the Retention view on dropping the partitions before a date.
+
+use std::sync::Arc;
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, total};
@@ -9,15 +11,18 @@ use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
+use icesonde_table::live_files::LiveFiles;
+use icesonde_table::table::Table;
 
-use crate::blocks::control;
-use crate::cells::{TableCells, partition_cell};
+use crate::blocks::{control, stat};
+use crate::cells::{TableCells, file_partition_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, SheetRows};
 use crate::notes::{notes_on_dropping, retention_reasons};
 use crate::statements::upkeep;
 
+/// Writes what the drop would remove, and when an expiry by `policy` would free its storage.
 pub(super) fn write(
     analysis: &Analysis,
     policy: &RetentionPolicy,
@@ -29,138 +34,189 @@ pub(super) fn write(
         return Ok(());
     }
     analysis.need_whole()?;
-    let columns = drop_partitions::dated_columns(analysis);
-    let chosen = analysis
-        .options()
-        .text("date-column")
-        .and_then(|id| id.parse().ok())
-        .filter(|id| columns.contains(id));
-    let Some(column) = chosen.or(columns.first().copied()) else {
+
+    let dated_ids = drop_partitions::dated_columns(analysis);
+    let Some(&default_id) = dated_ids.first() else {
         report.text("The table has no data that is partitioned by a date or a time.");
         return Ok(());
     };
-    let choices = columns
+    let field_id = analysis
+        .options()
+        .text("date-column")
+        .and_then(|id| id.parse().ok())
+        .filter(|id| dated_ids.contains(id))
+        .unwrap_or(default_id);
+    let choices = dated_ids
         .iter()
-        .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])))
-        .collect();
+        .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])));
+    let choice = ControlInput::Choice(choices.collect());
     report.add(Block::Controls(vec![
         control(
             "date-column",
             "Partitions of",
-            columns[0].to_string(),
-            ControlInput::Choice(choices),
+            default_id.to_string(),
+            choice,
         ),
         control("before", "Wholly before (UTC)", "", ControlInput::Date),
     ]));
 
     let Some(before) = analysis.options().instant("before")? else {
-        let ends = drop_partitions::first_and_last_start(analysis, column);
-        report.text(format!(
-            "Choose a date.{}",
-            ends.map(|(first, last)| format!(" The partitions start from {first} to {last}."))
-                .unwrap_or_default()
-        ));
+        let range = match drop_partitions::first_and_last_start(analysis, field_id) {
+            Some((first, last)) => format!(" The partitions start from {first} to {last}."),
+            None => String::new(),
+        };
+        report.text(format!("Choose a date.{range}"));
         return Ok(());
     };
-    let old_partitions = OldPartitions::find(analysis, column, before);
-    for block in notes_on_dropping(&old_partitions) {
-        report.add(block);
+    let old_partitions = OldPartitions::find(analysis, field_id, before);
+    for note in notes_on_dropping(&old_partitions) {
+        report.add(note);
     }
     if old_partitions.files.is_empty() {
         report.text("No partition lies wholly before that date.");
         return Ok(());
     }
-    outcome(
-        analysis,
-        policy,
-        old_partitions.partitions.len() as u64,
-        old_partitions.files.clone(),
-        report,
-    );
+
+    write_outcome(analysis, policy, &old_partitions, report);
     report
         .section("Drop them", "")
         .statements(upkeep::delete_before(analysis, &old_partitions));
     Ok(())
 }
 
-fn outcome(
+/// A data file that the drop takes out of the table.
+struct DroppedFileRow {
+    file: LiveDataFile,
+    /// The index of a snapshot that still holds it after the expiry, or `None` if it is freed.
+    holder: Option<u32>,
+}
+
+/// When the storage of a dropped file is freed.
+#[derive(PartialEq)]
+enum WhenFreed {
+    AtOnce,
+    AsMainExpires,
+    HeldByRef,
+}
+
+impl DroppedFileRow {
+    fn when_freed(&self, retentions: &[SnapshotRetention]) -> WhenFreed {
+        match self.holder {
+            None => WhenFreed::AtOnce,
+            Some(index) if retentions[index as usize].by_ref.is_some() => WhenFreed::HeldByRef,
+            Some(_) => WhenFreed::AsMainExpires,
+        }
+    }
+}
+
+/// Finds the newest snapshot that holds each file: of those that a ref besides `main` keeps, and
+/// else of all that stay. It returns `None` until all history has been read.
+fn dropped_file_rows(
+    analysis: &Analysis,
+    files: &[LiveDataFile],
+    retentions: &[SnapshotRetention],
+) -> Option<Vec<DroppedFileRow>> {
+    let reachable = analysis.surveys.whole_history()?;
+    let by_ref = reachable.holders(
+        retentions
+            .iter()
+            .map(|retention| retention.by_ref.is_some()),
+    );
+    let by_any = reachable.holders(retentions.iter().map(SnapshotRetention::is_retained));
+    let rows = files.iter().map(|file| {
+        let path = analysis.live.path(file.place);
+        let object = reachable.objects.get_index_of(path);
+        DroppedFileRow {
+            file: *file,
+            holder: object.and_then(|object| by_ref[object].or(by_any[object])),
+        }
+    });
+    Some(rows.collect())
+}
+
+fn write_outcome(
     analysis: &Analysis,
     policy: &RetentionPolicy,
-    partitions: u64,
-    files: Vec<LiveDataFile>,
+    old_partitions: &OldPartitions,
     report: &mut TopicReport,
 ) {
-    let fates = policy.apply(&analysis.table.metadata, 1).fates;
-    let reachable = analysis.surveys.whole_history();
-    // The newest snapshot that holds each file: of those that another ref keeps, and else of all that stay.
-    let holders = reachable.map(|reachable| {
-        let (by_ref, by_any) = (
-            reachable.holders(fates.iter().map(|fate| fate.by_ref.is_some())),
-            reachable.holders(fates.iter().map(SnapshotRetention::is_retained)),
-        );
-        let holder = |file: &LiveDataFile| {
-            reachable
-                .objects
-                .get_index_of(analysis.live.path(file.place))
-                .and_then(|object| by_ref[object].or(by_any[object]))
+    // The drop is itself one more commit on `main`.
+    let retentions = policy.apply(&analysis.table.metadata, 1).fates;
+    let files = &old_partitions.files;
+    let rows = dropped_file_rows(analysis, files, &retentions);
+
+    let freed_stat = |label: &str, when: WhenFreed| {
+        let Some(rows) = &rows else {
+            return stat(label, "–", "needs all history");
         };
-        Vec::from_iter(files.iter().map(holder))
-    });
-    let figure = |is_such: fn(Option<&SnapshotRetention>) -> bool| match &holders {
-        Some(holders) => {
-            let such = files
-                .iter()
-                .zip(holders)
-                .filter(|(_, holder)| is_such(holder.map(|place| &fates[place as usize])));
-            let amount: Amount = such.map(|(file, _)| file.size).collect();
-            (bytes(amount.bytes), counted(amount.files, "file"))
-        }
-        None => ("–".to_owned(), "needs all history".to_owned()),
+        let amount: Amount = rows
+            .iter()
+            .filter(|row| row.when_freed(&retentions) == when)
+            .map(|row| row.file.size)
+            .collect();
+        stat(label, bytes(amount.bytes), counted(amount.files, "file"))
     };
-    let (now, later, held) = (
-        figure(|fate| fate.is_none()),
-        figure(|fate| fate.is_some_and(|one| one.by_ref.is_none())),
-        figure(|fate| fate.is_some_and(|one| one.by_ref.is_some())),
-    );
-    report.stats([
-        (
+    let dropped_rows = total(files.iter().map(|file| file.rows));
+    let dropped_bytes = total(files.iter().map(|file| file.size));
+    report.stats(vec![
+        stat(
             "Partitions",
-            count(partitions),
-            format!(
-                "{} before deletes",
-                counted(total(files.iter().map(|file| file.rows)), "row")
-            ),
+            count(old_partitions.partitions.len() as u64),
+            format!("{} before deletes", counted(dropped_rows, "row")),
         ),
-        (
+        stat(
             "Data dropped",
-            bytes(total(files.iter().map(|file| file.size))),
+            bytes(dropped_bytes),
             counted(files.len() as u64, "file"),
         ),
-        ("Freed at once", now.0, now.1),
-        ("Freed as main's history expires", later.0, later.1),
-        ("Held by a tag or a branch", held.0, held.1),
+        freed_stat("Freed at once", WhenFreed::AtOnce),
+        freed_stat("Freed as main's history expires", WhenFreed::AsMainExpires),
+        freed_stat("Held by a tag or a branch", WhenFreed::HeldByRef),
     ]);
-    let Some(holders) = holders else { return };
-    let sheet = Sheet::new(
-        (analysis.table.clone(), analysis.live.clone(), fates),
-        files.into_iter().zip(holders).collect(),
-    )
-    .text("File", |(_, live, _), (file, _)| {
-        Cell::file(live.path(file.place))
-    })
-    .text("Partition", |(_, live, _), (file, _)| {
-        partition_cell(live, live.partition(file.place))
-    })
-    .number("Size", |_, (file, _)| Cell::Bytes(file.size))
-    .text("Still in", |(table, ..), (_, holder)| {
-        table.snapshot_cell(
-            holder.map(|place| table.metadata.snapshots()[place as usize].snapshot_id),
-        )
-    })
-    .text("Kept by", |(table, _, fates), (_, holder)| {
-        Cell::Text(holder.map_or("nothing: it is freed".to_owned(), |place| {
-            retention_reasons(&fates[place as usize], |name| table.is_tag(name))
-        }))
-    });
-    report.grid(Noun::File, sheet.boxed());
+
+    if let Some(rows) = rows {
+        let context = DroppedFilesContext {
+            table: analysis.table.clone(),
+            live: analysis.live.clone(),
+            retentions,
+        };
+        report.grid(Noun::File, dropped_files_grid(context, rows));
+    }
+}
+
+/// What the rows of the grid of dropped files share.
+struct DroppedFilesContext {
+    table: Arc<Table>,
+    live: Arc<LiveFiles>,
+    /// What keeps each snapshot, by its index.
+    retentions: Vec<SnapshotRetention>,
+}
+
+fn dropped_files_grid(
+    context: DroppedFilesContext,
+    rows: Vec<DroppedFileRow>,
+) -> Box<dyn SheetRows> {
+    Sheet::new(context, rows)
+        .text("File", |context, row| {
+            Cell::file(context.live.path(row.file.place))
+        })
+        .text("Partition", |context, row| {
+            file_partition_cell(&context.live, row.file.place)
+        })
+        .number("Size", |_, row| Cell::Bytes(row.file.size))
+        .text("Still in", |context, row| {
+            let snapshots = context.table.metadata.snapshots();
+            let id = row
+                .holder
+                .map(|index| snapshots[index as usize].snapshot_id);
+            context.table.snapshot_cell(id)
+        })
+        .text("Kept by", |context, row| match row.holder {
+            Some(index) => {
+                let retention = &context.retentions[index as usize];
+                Cell::Text(retention_reasons(&context.table, retention))
+            }
+            None => Cell::text("nothing: it is freed"),
+        })
+        .boxed()
 }

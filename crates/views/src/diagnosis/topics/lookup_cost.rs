@@ -1,4 +1,4 @@
-//! What the sections of the Clustering view share to describe a lookup of one value.
+//! Describes a lookup of one value, for the sections of the Clustering view.
 
 use icesonde_core::units::{count, percent};
 use icesonde_maintenance::collect::bounds::{ColumnBounds, ValueRange};
@@ -6,29 +6,30 @@ use icesonde_maintenance::overlap::{FileRange, LookupCost};
 
 use crate::diagnosis::analysis::Analysis;
 
+/// Gives a column's range in each selected data file, in the order of the context's files.
 pub(super) fn file_ranges(analysis: &Analysis, column: &ColumnBounds) -> Vec<FileRange> {
-    let files = analysis
-        .partitions()
-        .flat_map(|(partition, files)| files.iter().map(move |file| (partition, file)));
-    files
-        .map(|(partition, file)| FileRange {
+    let mut ranges = Vec::new();
+    for (partition, files) in analysis.partitions() {
+        ranges.extend(files.iter().map(|file| FileRange {
             partition,
             size: file.size,
             rows: file.rows,
             extent: column.extent(file.place),
-        })
-        .collect()
+        }));
+    }
+    ranges
 }
 
-pub(super) fn unbounded(pieces: &[FileRange]) -> u64 {
-    pieces
+/// Counts the files with no bounds, which every lookup opens.
+pub(super) fn unbounded_files(ranges: &[FileRange]) -> u64 {
+    ranges
         .iter()
-        .filter(|piece| matches!(piece.extent, ValueRange::Unknown))
+        .filter(|range| matches!(range.extent, ValueRange::Unknown))
         .count() as u64
 }
 
-/// `<0.1%` needs no second sign.
-pub(super) fn about(share: f64) -> String {
+/// Writes a share as an estimate. One such as `<0.1%` needs no second sign.
+pub(super) fn approximate_percent(share: f64) -> String {
     let text = percent(share);
     if text.starts_with(['<', '>']) {
         text
@@ -37,10 +38,11 @@ pub(super) fn about(share: f64) -> String {
     }
 }
 
-pub(super) fn mean_files(lookup: LookupCost) -> String {
-    if lookup.files < 100.0 {
-        format!("{:.1}", lookup.files)
+/// Writes the mean number of files that a lookup opens, with a decimal if it is under 100.
+pub(super) fn mean_files(cost: LookupCost) -> String {
+    if cost.files < 100.0 {
+        format!("{:.1}", cost.files)
     } else {
-        count(lookup.files.round() as u64)
+        count(cost.files.round() as u64)
     }
 }

@@ -1,8 +1,8 @@
-//! One module for each view, or for a section of one.
+//! Lays out the views of a diagnosis, with one module for each view or for a section of one.
 
 mod amoro;
 mod audit;
-pub(crate) mod caption;
+mod caption;
 mod causes;
 mod clustering;
 mod column_ranges;
@@ -21,7 +21,7 @@ mod sort_estimate;
 mod sort_order;
 mod storage;
 mod streaming_read;
-pub mod write_mode;
+mod write_mode;
 mod writers;
 
 pub(super) use self::comparison::compared_snapshots;

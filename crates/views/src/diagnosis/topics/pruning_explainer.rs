@@ -1,19 +1,26 @@
 //! Says at which stage a filter drops a data file, and why.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use icesonde_core::Problem;
+use icesonde_core::selection::FileKind;
 use icesonde_maintenance::collect::collected::ByFile;
 use icesonde_reader::PrunedFile;
+use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::predicate::{FieldStats, FieldTest, Predicate};
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
 use icesonde_table::pruning::{Pruner, partition_stats};
 use icesonde_table::table::Table;
 
+use crate::diagnosis::analysis::Analysis;
+
 const REASONS_SHOWN: usize = 3;
 
-/// How far a file gets.
+/// The stage that drops a file, in the order in which a scan applies them, or else `Kept`.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum PruningStage {
     Manifest,
@@ -22,104 +29,199 @@ pub(super) enum PruningStage {
     Kept,
 }
 
+impl PruningStage {
+    /// Says what becomes of a file that gets this far.
+    pub(super) fn outcome(self) -> &'static str {
+        match self {
+            Self::Manifest => "dropped by manifest",
+            Self::Partition => "dropped by partition",
+            Self::Bounds => "dropped by bounds",
+            Self::Kept => "kept",
+        }
+    }
+}
+
+/// A data file, with how far it gets.
+pub(super) struct PruningRow {
+    pub file: EntryId,
+    pub stage: PruningStage,
+}
+
+/// A filter, with all that has been read of the snapshot that it is applied to.
 pub(super) struct PruningExplainer {
-    pub table: Arc<Table>,
+    table: Arc<Table>,
     pub live: Arc<LiveFiles>,
     pub pruner: Pruner,
-    /// Like the live manifests.
-    pub listed: Vec<ManifestFile>,
-    pub pruned: ByFile<PrunedFile>,
+    /// What the manifest list records of each of `live`'s manifests, in the same order.
+    manifest_files: Vec<ManifestFile>,
+    /// What the filter leaves of each file whose footer has been tried, by path.
+    pruned_files: ByFile<PrunedFile>,
 }
 
 impl PruningExplainer {
-    pub(super) fn pruned(&self, place: EntryId) -> Option<&PrunedFile> {
-        self.pruned.get(self.live.path(place))?.as_ref().ok()
+    /// Prepares to explain `pruner`, which must be made from the analysis's own filter.
+    pub(super) fn new(analysis: &Analysis, pruner: Pruner) -> Self {
+        let by_path: HashMap<_, _> = analysis
+            .list
+            .iter()
+            .map(|file| (&file.manifest_path, file))
+            .collect();
+        let manifest_files = analysis
+            .live
+            .manifests
+            .iter()
+            .map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default())
+            .collect();
+        let filter = analysis.request.scope.filter.as_ref();
+        Self {
+            table: analysis.table.clone(),
+            live: analysis.live.clone(),
+            pruner,
+            manifest_files,
+            pruned_files: analysis.surveys.pruned(filter),
+        }
     }
 
-    pub(super) fn reason(&self, place: EntryId, stage: PruningStage) -> String {
-        let ((manifest, entry), partition) = (self.live.entry(place), self.live.partition(place));
-        let (file, spec_id) = (
-            &self.listed[place.manifest as usize],
-            self.live.partitions.get(partition).spec_id,
-        );
-        let field = |id: i32| {
-            self.live
-                .partitions
-                .fields(spec_id)
-                .iter()
-                .find(|field| field.id == Some(id))
-                .map(|field| field.name.clone())
+    /// Finds how far each data file gets, and lists those that get furthest first.
+    pub(super) fn rows(&self) -> Vec<PruningRow> {
+        let is_manifest_kept: Vec<_> = self
+            .manifest_files
+            .iter()
+            .map(|file| self.pruner.keeps_manifest(file))
+            .collect();
+        let is_partition_kept = self.pruner.keeps_partitions(&self.live.partitions);
+        let data_files = EntryFilter {
+            kind: FileKind::Data,
+            ..EntryFilter::default()
         };
-        let explain = |predicate: &Predicate, stats: &dyn Fn(&FieldTest) -> FieldStats| {
-            let name = |id| {
-                field(id)
-                    .filter(|_| stage < PruningStage::Bounds)
-                    .unwrap_or_else(|| self.table.columns.names(&[id]))
+
+        let mut rows = Vec::new();
+        self.live.for_each(&data_files, |file, manifest, entry| {
+            let stage = if !is_manifest_kept[file.manifest as usize] {
+                PruningStage::Manifest
+            } else if !is_partition_kept[manifest.partition[entry] as usize] {
+                PruningStage::Partition
+            } else if !self.pruner.keeps_entry(manifest, entry) {
+                PruningStage::Bounds
+            } else {
+                PruningStage::Kept
             };
-            let mut reasons: Vec<_> = predicate
-                .deciding(stats)
-                .iter()
-                .map(|test| {
-                    format!(
-                        "{}: {}",
-                        test.text(&name(test.field_id)),
-                        test.evidence(&stats(test))
-                    )
-                })
-                .collect();
-            reasons.dedup();
-            let more = reasons.split_off(reasons.len().min(REASONS_SHOWN)).len();
-            reasons.extend((more > 0).then(|| format!("and {more} more")));
-            match (reasons.is_empty(), stage) {
-                (true, PruningStage::Kept) => {
-                    "no part of the filter can be tested against statistics".to_owned()
-                }
-                (true, _) => "no value can meet the filter".to_owned(),
-                _ => reasons.join("; "),
-            }
-        };
-        match stage {
+            rows.push(PruningRow { file, stage });
+        });
+        rows.sort_by_key(|row| Reverse(row.stage as u8));
+        rows
+    }
+
+    /// Returns what the filter leaves inside a file, or `None` if its footer has not been read.
+    pub(super) fn pruned_file(&self, file: EntryId) -> Option<&PrunedFile> {
+        self.pruned_files.get(self.live.path(file))?.as_ref().ok()
+    }
+
+    /// Returns why a file's footer could not be read, if it was tried and failed.
+    pub(super) fn footer_problem(&self, file: EntryId) -> Option<&Problem> {
+        self.pruned_files.get(self.live.path(file))?.as_ref().err()
+    }
+
+    /// Returns a file's rows, or `None` if its manifest entry records no count.
+    pub(super) fn record_count(&self, file: EntryId) -> Option<u64> {
+        let (manifest, entry) = self.live.entry(file);
+        manifest.record_count(entry)
+    }
+
+    /// Returns a file's size in bytes, as its manifest entry records it.
+    pub(super) fn file_size(&self, file: EntryId) -> u64 {
+        let (manifest, entry) = self.live.entry(file);
+        manifest.file_size_in_bytes[entry]
+    }
+
+    /// Says which tests drop a file or let it through, with the statistics that decide each.
+    pub(super) fn reason(&self, row: &PruningRow) -> String {
+        let (manifest, entry) = self.live.entry(row.file);
+        let partition = self.live.partition(row.file);
+        let pruner = &self.pruner;
+        match row.stage {
             PruningStage::Manifest => {
-                explain(self.pruner.projected(file.partition_spec_id), &|test| {
-                    self.pruner.summary_stats(file, test)
+                let listed = &self.manifest_files[row.file.manifest as usize];
+                let predicate = pruner.projected(listed.partition_spec_id);
+                self.explain(row, predicate, &|test| pruner.summary_stats(listed, test))
+            }
+            PruningStage::Partition => {
+                let predicate = pruner.projected(Some(self.spec_id(row.file)));
+                self.explain(row, predicate, &|test| {
+                    partition_stats(&self.live.partitions, partition, test)
                 })
             }
-            PruningStage::Partition => explain(self.pruner.projected(Some(spec_id)), &|test| {
-                partition_stats(&self.live.partitions, partition, test)
-            }),
             _ if manifest.record_count(entry) == Some(0) => "it has no rows".to_owned(),
-            PruningStage::Bounds => explain(&self.pruner.filter.predicate, &|test| {
-                self.pruner.entry_stats(manifest, entry, test)
+            PruningStage::Bounds => self.explain(row, &pruner.filter.predicate, &|test| {
+                pruner.entry_stats(manifest, entry, test)
             }),
-            PruningStage::Kept => explain(&self.pruner.filter.predicate, &|test| {
-                let fields = self
-                    .table
-                    .metadata
-                    .partition_spec(spec_id)
-                    .into_iter()
-                    .flat_map(|spec| &spec.fields);
-                let identity = fields
-                    .filter(|field| field.term.transform == Transform::Identity)
-                    .find(|field| field.term.source_ids == [test.field_id]);
-                let value = identity
-                    .and_then(|field| self.live.partitions.value(partition, field.field_id));
-                value.map_or_else(
-                    || self.pruner.entry_stats(manifest, entry, test),
-                    FieldStats::of_value,
-                )
+            PruningStage::Kept => self.explain(row, &pruner.filter.predicate, &|test| match self
+                .identity_value(row.file, test.field_id)
+            {
+                Some(value) => FieldStats::of_value(value),
+                None => pruner.entry_stats(manifest, entry, test),
             }),
         }
     }
 
-    pub(super) fn rows(&self, place: EntryId) -> u64 {
-        self.live
-            .entry(place)
-            .0
-            .record_count(place.entry as usize)
-            .unwrap_or(0)
+    fn spec_id(&self, file: EntryId) -> i32 {
+        self.live.partitions.get(self.live.partition(file)).spec_id
     }
 
-    pub(super) fn size(&self, place: EntryId) -> u64 {
-        self.live.entry(place).0.file_size_in_bytes[place.entry as usize]
+    /// Returns the one value, maybe null, that a column has in a file which is partitioned by it.
+    fn identity_value(&self, file: EntryId, field_id: i32) -> Option<Option<&Datum>> {
+        let spec = self.table.metadata.partition_spec(self.spec_id(file))?;
+        let field = spec.fields.iter().find(|field| {
+            field.term.transform == Transform::Identity && field.term.source_ids == [field_id]
+        })?;
+        self.live
+            .partitions
+            .value(self.live.partition(file), field.field_id)
+    }
+
+    /// Names what a test is of: a partition field in the first two stages, and then a column.
+    fn field_name(&self, row: &PruningRow, field_id: i32) -> String {
+        let partition_fields = self.live.partitions.fields(self.spec_id(row.file));
+        if row.stage < PruningStage::Bounds
+            && let Some(field) = partition_fields
+                .iter()
+                .find(|field| field.id == Some(field_id))
+        {
+            return field.name.clone();
+        }
+        self.table.columns.names(&[field_id])
+    }
+
+    /// Lists the first few tests of `predicate` that decide on a file, with their evidence.
+    fn explain(
+        &self,
+        row: &PruningRow,
+        predicate: &Predicate,
+        stats: &dyn Fn(&FieldTest) -> FieldStats,
+    ) -> String {
+        let describe = |test: &FieldTest| {
+            let condition = test.text(&self.field_name(row, test.field_id));
+            format!("{condition}: {}", test.evidence(&stats(test)))
+        };
+        let mut reasons: Vec<_> = predicate
+            .deciding(stats)
+            .into_iter()
+            .map(describe)
+            .collect();
+        if reasons.is_empty() {
+            let reason = match row.stage {
+                PruningStage::Kept => "no part of the filter can be tested against statistics",
+                _ => "no value can meet the filter",
+            };
+            return reason.to_owned();
+        }
+
+        reasons.dedup();
+        if reasons.len() > REASONS_SHOWN {
+            let more = reasons.len() - REASONS_SHOWN;
+            reasons.truncate(REASONS_SHOWN);
+            reasons.push(format!("and {more} more"));
+        }
+        reasons.join("; ")
     }
 }

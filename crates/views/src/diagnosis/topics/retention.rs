@@ -1,245 +1,295 @@
-//! What expiring snapshots would remove, and what keeps the rest.
+//! Writes the Retention view: what expiring snapshots would remove, and what keeps the rest.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use icesonde_core::Result;
+use icesonde_core::amount::Amount;
 use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, time};
 use icesonde_maintenance::expire_snapshots;
-use icesonde_maintenance::expire_snapshots::Expiry;
+use icesonde_maintenance::expire_snapshots::{Expiry, FreedStorage};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
+use icesonde_spec::retention::SnapshotRetention;
+use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::operation;
 use icesonde_table::reachability::Reachability;
+use icesonde_table::table::Table;
 
 use super::drop_partitions;
-use crate::ages::{long_age, short_age};
-use crate::blocks::{bar, control};
+use crate::ages::{age_slider, short_age};
+use crate::blocks::{bar, control, fixed_choice, stat};
 use crate::cells::{TableCells, reachable_file_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
-use crate::notes::{note_on_checkpoint, retention_reasons};
+use crate::notes::{expired_refs_text, note_on_checkpoint, retention_reasons};
 use crate::options::CHECKPOINTS;
 use crate::statements::upkeep;
 
+/// The most stops of the slider of ages that are taken from the snapshots' own ages.
 const STOPS_IN_HISTORY: usize = 40;
 
-/// Round ages, and ages that fall between the snapshots.
-fn age_stops(analysis: &Analysis, chosen: [i64; 2]) -> ControlInput {
-    let snapshots = analysis.table.metadata.snapshots();
-    let age = |time_ms: i64| {
-        analysis
-            .now_ms()
-            .saturating_sub(time_ms)
-            .clamp(0, 36_500 * DAY_MS)
-    };
-    let rounded_up = |age: i64| {
-        [(2 * DAY_MS, DAY_MS), (2 * HOUR_MS, HOUR_MS), (0, 60_000)]
-            .into_iter()
-            .find(|(from, _)| age >= *from)
-            .map_or(0, |(_, unit)| (age / unit + 1) * unit)
-    };
-    let within = snapshots
-        .iter()
-        .step_by(snapshots.len().div_ceil(STOPS_IN_HISTORY).max(1))
-        .map(|one| rounded_up(age(one.timestamp_ms)));
-    let round = [0, HOUR_MS, 6 * HOUR_MS, 12 * HOUR_MS]
-        .into_iter()
-        .chain([1, 2, 3, 5, 7, 14, 30, 90].map(|days| days * DAY_MS));
-    let stops: std::collections::BTreeSet<_> = round.chain(within).chain(chosen).collect();
-    ControlInput::Slider(
-        stops
-            .into_iter()
-            .map(|age| (short_age(age), long_age(age)))
-            .collect(),
-    )
-}
-
-fn count_stops(analysis: &Analysis, chosen: [u64; 2]) -> ControlInput {
-    let all = analysis.table.metadata.snapshots().len().max(1) as u64;
-    let round = (1..10).chain(
-        (1..6).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power - 1))),
-    );
-    let stops: std::collections::BTreeSet<_> = round
-        .filter(|stop| *stop < all)
-        .chain([all])
-        .chain(chosen)
-        .collect();
-    ControlInput::Slider(
-        stops
-            .into_iter()
-            .map(|stop| (stop.to_string(), counted(stop, "snapshot")))
-            .collect(),
-    )
-}
-
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let table = analysis.table;
     report.section(
         "Expiring snapshots",
         "the whole table, whichever snapshot is pinned",
     );
-    let (own_age, own_count) = expire_snapshots::usual_settings(table)?;
+    let expiry = plan_with_controls(analysis, report)?;
+
+    let reachable = analysis.surveys.reachable.as_ref();
+    let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &expiry.fates));
+    write_totals(analysis, &expiry, freed.as_ref(), report);
+    report.offer(offers::history(analysis));
+    if let Some(note) = note_on_checkpoint(&expiry) {
+        report.add(note);
+    }
+    if !expiry.expired_refs.is_empty() {
+        report.warn(expired_refs_text(&expiry.expired_refs));
+    }
+    if expiry.expired() > 0 {
+        // The listing shows whether a live file is missing, and so whether the earlier snapshots
+        // are still needed.
+        report.offer(offers::listing(analysis));
+        report.statements(upkeep::expire(analysis, &expiry));
+    }
+
+    write_snapshots(analysis, expiry.fates, report);
+    if let Some(reachable) = reachable
+        && let Some(Ok(freed)) = freed
+    {
+        write_freed_files(reachable, freed.objects, report);
+    }
+    drop_partitions::write(analysis, &expiry.policy, report)
+}
+
+/// Plans the expiry that the controls ask for.
+///
+/// The controls are added even if their values are refused, so that those can be corrected.
+fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<Expiry> {
+    let (default_age_ms, default_count) = expire_snapshots::usual_settings(analysis.table)?;
     let asked = analysis.options().expire_snapshots();
-    let age_ms = asked
-        .as_ref()
-        .ok()
-        .and_then(|asked| asked.max_age_ms)
-        .unwrap_or(own_age);
-    let least = asked
-        .as_ref()
-        .ok()
-        .and_then(|asked| asked.retain_last)
-        .unwrap_or(own_count);
+    let asked_age_ms = asked.as_ref().ok().and_then(|asked| asked.max_age_ms);
+    let asked_count = asked.as_ref().ok().and_then(|asked| asked.retain_last);
     let planned = asked.and_then(|asked| Expiry::plan(analysis, asked));
+
+    let mut ages_ms = age_stops(analysis);
+    ages_ms.insert(default_age_ms);
+    ages_ms.extend(asked_age_ms);
+    let mut counts = count_stops(analysis);
+    counts.insert(default_count);
+    counts.extend(asked_count);
+    let counts = counts
+        .into_iter()
+        .map(|stop| (stop.to_string(), counted(stop, "snapshot")));
+
     let mut controls = vec![
         control(
             "age",
             "Keep snapshots younger than",
-            short_age(own_age),
-            age_stops(analysis, [own_age, age_ms]),
+            short_age(default_age_ms),
+            age_slider(ages_ms),
         ),
         control(
             "count",
             "Keep at least, on each branch",
-            own_count.to_string(),
-            count_stops(analysis, [own_count, least]),
+            default_count.to_string(),
+            ControlInput::Slider(counts.collect()),
         ),
     ];
-    if planned
+    let is_held_back = planned
         .as_ref()
-        .is_ok_and(|planned| planned.held_by.is_some())
-        || analysis.options().text("checkpoints").is_some()
-    {
-        let choices = CHECKPOINTS
-            .iter()
-            .map(|(value, text)| ((*value).to_owned(), (*text).to_owned()));
+        .is_ok_and(|expiry| expiry.held_by.is_some());
+    if is_held_back || analysis.options().text("checkpoints").is_some() {
         controls.push(control(
             "checkpoints",
             "Streaming jobs' last checkpoints",
             "keep",
-            ControlInput::Choice(choices.collect()),
+            fixed_choice(CHECKPOINTS),
         ));
     }
     report.add(Block::Controls(controls));
-    let planned = planned?;
-    let (policy, fates, expired) = (planned.policy, planned.fates.clone(), planned.expired());
+    planned
+}
 
-    let reachable = analysis.surveys.reachable.as_ref();
-    let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &fates));
-    let known = freed.as_ref().and_then(|freed| freed.as_ref().ok());
-    let least_mark = if reachable.is_some_and(|all| !all.unread.is_empty()) {
-        "≥ "
+/// Lists round ages, and ages that fall between the snapshots, in milliseconds.
+fn age_stops(analysis: &Analysis) -> BTreeSet<i64> {
+    let mut stops = BTreeSet::new();
+    stops.extend([0, 1, 6, 12].map(|hours| hours * HOUR_MS));
+    stops.extend([1, 2, 3, 5, 7, 14, 30, 90].map(|days| days * DAY_MS));
+
+    let snapshots = analysis.table.metadata.snapshots();
+    let step = snapshots.len().div_ceil(STOPS_IN_HISTORY).max(1);
+    for snapshot in snapshots.iter().step_by(step) {
+        let age_ms = analysis.now_ms().saturating_sub(snapshot.timestamp_ms);
+        stops.insert(next_round_age(age_ms.clamp(0, 36_500 * DAY_MS)));
+    }
+    stops
+}
+
+/// Returns the next whole number of days, hours or minutes above an age that is not negative.
+fn next_round_age(age_ms: i64) -> i64 {
+    let unit_ms = if age_ms >= 2 * DAY_MS {
+        DAY_MS
+    } else if age_ms >= 2 * HOUR_MS {
+        HOUR_MS
     } else {
-        ""
+        60_000
     };
-    let figure = |text: fn(&expire_snapshots::FreedStorage) -> String| {
-        known.map_or("–".to_owned(), |freed| {
-            format!("{least_mark}{}", text(freed))
-        })
+    (age_ms / unit_ms + 1) * unit_ms
+}
+
+/// Lists round numbers of snapshots, up to the number that the table has.
+fn count_stops(analysis: &Analysis) -> BTreeSet<u64> {
+    let snapshots = analysis.table.metadata.snapshots().len().max(1) as u64;
+    let round =
+        (0..5).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power)));
+    (1..10)
+        .chain(round)
+        .filter(|stop| *stop < snapshots)
+        .chain([snapshots])
+        .collect()
+}
+
+/// Writes how many snapshots expire and, once the history has been read, what that frees.
+fn write_totals(
+    analysis: &Analysis,
+    expiry: &Expiry,
+    freed: Option<&Result<FreedStorage>>,
+    report: &mut TopicReport,
+) {
+    let reachable = analysis.surveys.reachable.as_ref();
+    let has_unread = reachable.is_some_and(|reachable| !reachable.unread.is_empty());
+    let mark = if has_unread { "≥ " } else { "" };
+    let freed_figure = |text: fn(Amount) -> String| match freed {
+        Some(Ok(freed)) => format!("{mark}{}", text(freed.all())),
+        _ => "–".to_owned(),
     };
-    report.stats([
-        (
+    let snapshots = expiry.fates.len() as u64;
+    let expired = expiry.expired();
+    report.stats(vec![
+        stat(
             "Expire",
             count(expired),
-            format!("older than {} UTC", time(policy.older_than_ms)),
+            format!("older than {} UTC", time(expiry.policy.older_than_ms)),
         ),
-        (
+        stat(
             "Stay",
-            count(fates.len() as u64 - expired),
-            format!("of {}", counted(fates.len() as u64, "snapshot")),
+            count(snapshots - expired),
+            format!("of {}", counted(snapshots, "snapshot")),
         ),
-        (
+        stat(
             "Files freed",
-            figure(|freed| count(freed.all().files)),
-            "that no snapshot left needs".to_owned(),
+            freed_figure(|amount| count(amount.files)),
+            "that no snapshot left needs",
         ),
-        (
+        stat(
             "Bytes freed",
-            figure(|freed| bytes(freed.all().bytes)),
-            "by their recorded sizes".to_owned(),
+            freed_figure(|amount| bytes(amount.bytes)),
+            "by their recorded sizes",
         ),
     ]);
-    if let Some(freed) = known {
-        let kinds = [
-            ("Data files", freed.data),
-            ("Delete files", freed.deletes),
-            ("Manifests, lists, statistics", freed.metadata),
-        ];
-        report.add(Block::Bars(
-            kinds
-                .map(|(label, amount)| bar(label, amount.bytes, amount.text("file")))
-                .into(),
-        ));
-    }
-    match (&freed, reachable.and_then(|all| all.unread.first())) {
-        (Some(Err(problem)), _) => report.add(Block::Problem(problem.clone())),
-        (_, Some(_)) => report.warn("Some of the expiring snapshots' manifests cannot be read, so the files that only they list are not counted."),
-        _ => report,
-    }
-    .offer(offers::history(analysis));
-    if let Some(note) = note_on_checkpoint(&planned) {
-        report.add(note);
-    }
-    if !planned.expired_refs.is_empty() {
-        report.warn(format!(
-            "These refs are past their max-ref-age-ms, or point to nothing, and go too: {}.",
-            planned.expired_refs.join(", ")
-        ));
-    }
-    if expired > 0 {
-        // The listing shows whether a live file is missing, and so whether the earlier snapshots are still needed.
-        report
-            .offer(offers::listing(analysis))
-            .statements(upkeep::expire(analysis, &planned));
-    }
 
-    let mut rows = Vec::from_iter((0..fates.len()).rev());
-    rows.sort_by_key(|place| !fates[*place].is_retained());
-    let sheet = Sheet::new((table.clone(), fates), rows)
-        .text("Snapshot", |(table, _), place| {
-            table.snapshot_cell(Some(table.metadata.snapshots()[*place].snapshot_id))
+    match freed {
+        None => {}
+        Some(Err(problem)) => {
+            report.add(Block::Problem(problem.clone()));
+        }
+        Some(Ok(freed)) => {
+            let size_bar =
+                |label: &str, amount: Amount| bar(label, amount.bytes, amount.text("file"));
+            report.add(Block::Bars(vec![
+                size_bar("Data files", freed.data),
+                size_bar("Delete files", freed.deletes),
+                size_bar("Manifests, lists, statistics", freed.metadata),
+            ]));
+            if has_unread {
+                report.warn(
+                    "Some of the expiring snapshots' manifests cannot be read, so the files that \
+                     only they list are not counted.",
+                );
+            }
+        }
+    }
+}
+
+/// What the rows of the grid of snapshots share. Each row is a snapshot's index.
+struct RetentionContext {
+    table: Arc<Table>,
+    retentions: Vec<SnapshotRetention>,
+}
+
+impl RetentionContext {
+    fn snapshot(&self, index: usize) -> &Snapshot {
+        &self.table.metadata.snapshots()[index]
+    }
+}
+
+fn write_snapshots(
+    analysis: &Analysis,
+    retentions: Vec<SnapshotRetention>,
+    report: &mut TopicReport,
+) {
+    let mut indexes = Vec::from_iter((0..retentions.len()).rev());
+    indexes.sort_by_key(|index| !retentions[*index].is_retained());
+    let context = RetentionContext {
+        table: analysis.table.clone(),
+        retentions,
+    };
+    let sheet = Sheet::new(context, indexes)
+        .text("Snapshot", |context, index| {
+            let id = context.snapshot(*index).snapshot_id;
+            context.table.snapshot_cell(Some(id))
         })
-        .text("Committed (UTC)", |(table, _), place| {
-            Cell::Time(table.metadata.snapshots()[*place].timestamp_ms)
+        .text("Committed (UTC)", |context, index| {
+            Cell::Time(context.snapshot(*index).timestamp_ms)
         })
-        .text("Operation", |(table, _), place| {
-            Cell::Operation(operation(&table.metadata.snapshots()[*place]))
+        .text("Operation", |context, index| {
+            Cell::Operation(operation(context.snapshot(*index)))
         })
-        .text("Fate", |(_, fates), place| {
-            Cell::text(if fates[*place].is_retained() {
-                "stays"
-            } else {
-                "expires"
-            })
+        .text("Fate", |context, index| {
+            let is_retained = context.retentions[*index].is_retained();
+            Cell::text(if is_retained { "stays" } else { "expires" })
         })
-        .text("Kept by", |(table, fates), place| {
-            Cell::Text(retention_reasons(&fates[*place], |name| table.is_tag(name)))
+        .text("Kept by", |context, index| {
+            let retention = &context.retentions[*index];
+            Cell::Text(retention_reasons(&context.table, retention))
         });
     report
         .section("Each snapshot", "those that stay first")
         .grid(Noun::Snapshot, sheet.boxed());
-    if let (Some(reachable), Some(Ok(freed))) = (reachable, freed) {
-        freed_files(reachable, freed.objects, report);
-    }
-    drop_partitions::write(analysis, &policy, report)
 }
 
-fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mut TopicReport) {
+fn write_freed_files(
+    reachable: &Arc<Reachability>,
+    mut objects: Vec<u32>,
+    report: &mut TopicReport,
+) {
     if objects.is_empty() {
         return;
     }
-    objects.sort_by_key(|object| reachable.object(*object).1.kind as u8);
+    objects.sort_by_key(|object| {
+        let (_, file) = reachable.object(*object);
+        file.kind as u8
+    });
     let sheet = Sheet::new(reachable.clone(), objects)
-        .text("File", |all, object| reachable_file_cell(all, *object))
-        .sorted_by(|all, object| CellSortKey::Text(all.object(*object).0.into()))
-        .text("Kind", |all, object| {
-            Cell::text(all.object(*object).1.kind.name())
+        .text("File", |reachable, object| {
+            reachable_file_cell(reachable, *object)
         })
-        .number("Size", |all, object| {
-            Cell::or_missing(all.object(*object).1.size, Cell::Bytes)
+        .sorted_by(|reachable, object| {
+            let (path, _) = reachable.object(*object);
+            CellSortKey::Text(path.into())
+        })
+        .text("Kind", |reachable, object| {
+            let (_, file) = reachable.object(*object);
+            Cell::text(file.kind.name())
+        })
+        .number("Size", |reachable, object| {
+            let (_, file) = reachable.object(*object);
+            Cell::or_missing(file.size, Cell::Bytes)
         });
     report
         .section("Files freed", "")

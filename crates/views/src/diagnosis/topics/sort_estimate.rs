@@ -1,4 +1,4 @@
-//! The section of the Clustering view on what sorting would gain.
+//! Writes the section of the Clustering view on what sorting would gain.
 
 use icesonde_core::Result;
 use icesonde_core::units::counted;
@@ -8,93 +8,97 @@ use icesonde_maintenance::overlap::{FileRange, lookup};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::sort_simulation::{SortColumn, SortStrategy, resorted};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::value_kind::ValueKind;
 
-use super::lookup_cost::{about, file_ranges, mean_files};
+use super::lookup_cost::{approximate_percent, file_ranges, mean_files};
 use crate::blocks::small_table;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 use crate::statements::rewrite::rewrite_statements;
 
-pub(super) fn estimate(
+/// Adds the estimates for a sort and a Z-order by `columns`, and then their statements.
+pub(super) fn write(
     analysis: &Analysis,
-    by: &[&ColumnBounds],
+    columns: &[&ColumnBounds],
     report: &mut TopicReport,
 ) -> Result<()> {
     let planner = BinPackPlanner {
         rewrites_all: true,
         ..BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?
     };
-    let can_interleave = by.len() > 1
-        && by
-            .iter()
-            .all(|column| !matches!(column.kind, ValueKind::Decimal { .. }));
-    let keys = match by
-        .iter()
-        .map(|column| SortColumn::of(analysis, column).ok_or(column))
-        .collect()
-    {
-        Ok::<Vec<_>, _>(keys) => keys,
-        Err(column) => {
+    let mut keys = Vec::new();
+    for column in columns {
+        let Some(key) = SortColumn::of(analysis, column) else {
             report.text(format!(
                 "There is nothing to estimate from: no file has bounds for {}.",
                 column.name()
             ));
             return Ok(());
-        }
-    };
+        };
+        keys.push(key);
+    }
+
+    let has_decimal = columns
+        .iter()
+        .any(|column| matches!(column.kind, ValueKind::Decimal { .. }));
+    let can_z_order = columns.len() > 1 && !has_decimal;
     let sorted = resorted(analysis, &keys, SortStrategy::Sort, &planner)?;
-    let interleaved = can_interleave
-        .then(|| resorted(analysis, &keys, SortStrategy::ZOrder, &planner))
-        .transpose()?;
-    let cell = |column: &ColumnBounds, pieces: &[FileRange]| {
-        let lookup = lookup(column, pieces);
-        Cell::Text(format!(
-            "{} of the bytes, in {} of {}",
-            about(lookup.byte_share),
-            mean_files(lookup),
-            counted(pieces.len() as u64, "file")
-        ))
+    let z_ordered = if can_z_order {
+        Some(resorted(analysis, &keys, SortStrategy::ZOrder, &planner)?)
+    } else {
+        None
     };
-    let rows = by.iter().enumerate().map(|(place, column)| {
+
+    let rows = columns.iter().enumerate().map(|(index, column)| {
         [
             Cell::Code(column.name()),
-            cell(column, &file_ranges(analysis, column)),
-            cell(column, &sorted[place]),
-            Cell::or_missing(interleaved.as_ref(), |all| cell(column, &all[place])),
+            lookup_cell(column, &file_ranges(analysis, column)),
+            lookup_cell(column, &sorted[index]),
+            Cell::or_missing(z_ordered.as_ref(), |ranges| {
+                lookup_cell(column, &ranges[index])
+            }),
         ]
     });
-    report.add(Block::Table(small_table(
-        ["A lookup on", "Now", "Sorted", "Z-ordered"],
-        rows,
-    )));
+    let titles = ["A lookup on", "Now", "Sorted", "Z-ordered"];
+    report.table(small_table(titles, rows));
+    let z_order_note = if can_z_order {
+        "Z-order mixes raw bits, so a column with a narrow range, or text with a long shared \
+         start, gains little."
+    } else {
+        "Z-order takes two or three columns, none of them decimal."
+    };
     report.aside(format!(
-        "Estimated by ordering made-up rows within each partition, as if the columns were independent and spread evenly through each file's range. {}",
-        if can_interleave { "Z-order mixes raw bits, so a column with a narrow range, or text with a long shared start, gains little." } else { "Z-order takes two or three columns, none of them decimal." }
+        "Estimated by ordering made-up rows within each partition, as if the columns were \
+         independent and spread evenly through each file's range. {z_order_note}"
     ));
-    let ids = Vec::from_iter(by.iter().map(|column| column.field_id));
-    for (title, order) in [
-        ("Sort", RewriteOrder::by_columns(&ids)),
-        ("Z-order", RewriteOrder::Z(ids)),
-    ]
-    .into_iter()
-    .take(1 + usize::from(can_interleave))
-    {
+
+    let statements_for = |order: RewriteOrder| {
+        let partitions = analysis.partitions().map(|(id, _)| id).collect();
         let rewrite = RewriteRequest {
             planner,
-            ..RewriteRequest::all(
-                analysis,
-                order,
-                analysis.partitions().map(|(id, _)| id).collect(),
-            )
+            ..RewriteRequest::all(analysis, order, partitions)
         };
-        if can_interleave {
-            report.half_section(title, "")
-        } else {
-            report.section(title, "")
-        }
-        .statements(rewrite_statements(&rewrite, analysis));
+        rewrite_statements(&rewrite, analysis)
+    };
+    let field_ids: Vec<_> = columns.iter().map(|column| column.field_id).collect();
+    let sort = statements_for(RewriteOrder::by_columns(&field_ids));
+    if can_z_order {
+        let z_order = statements_for(RewriteOrder::Z(field_ids));
+        report.half_section("Sort", "").statements(sort);
+        report.half_section("Z-order", "").statements(z_order);
+    } else {
+        report.section("Sort", "").statements(sort);
     }
     Ok(())
+}
+
+/// Says what a lookup on a column reads of files with these ranges.
+fn lookup_cell(column: &ColumnBounds, ranges: &[FileRange]) -> Cell {
+    let cost = lookup(column, ranges);
+    Cell::Text(format!(
+        "{} of the bytes, in {} of {}",
+        approximate_percent(cost.byte_share),
+        mean_files(cost),
+        counted(ranges.len() as u64, "file")
+    ))
 }

@@ -1,5 +1,6 @@
-//! Every byte under the table's location.
+//! Writes the Storage view: what every byte under the table's location is for.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use icesonde_core::Result;
@@ -12,202 +13,223 @@ use icesonde_maintenance::storage_breakdown::{
 };
 use icesonde_maintenance::{safeguards, storage_breakdown};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, ControlInput, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, Noun};
+use icesonde_table::reachability::Reachability;
 
-use crate::ages::{long_age, short_age};
-use crate::blocks::{bar, control};
+use crate::ages::{age_slider, short_age};
+use crate::blocks::{bar, control, stat};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::TopicReport;
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, SheetRows};
 use crate::grid::sort_key::CellSortKey;
 use crate::notes::doubt_text;
 use crate::statements::upkeep;
 
-/// The first `always` uses are drawn even if nothing has them.
-fn bars(amount: impl Fn(ObjectUse) -> Amount, always: usize) -> Vec<Bar> {
-    let amounts = ObjectUse::ALL.map(|one| (one, amount(one)));
-    let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
-    let drawn = amounts
-        .into_iter()
-        .filter(|(one, amount)| (*one as usize) < always || amount.files > 0);
-    drawn
-        .map(|(one, own)| {
-            bar(
-                use_name(one),
-                own.bytes,
-                format!(
-                    "{} · {}",
-                    own.text("file"),
-                    percent(share(own.bytes, all.bytes))
-                ),
-            )
-        })
-        .collect()
-}
-
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section("Storage account", root(analysis.table));
-    match (&analysis.surveys.reachable, &analysis.surveys.inventory) {
-        (_, Some(Ok(inventory))) => return listed(analysis, inventory, report),
-        (Some(reachable), inventory) => {
-            let uses = uses_of(analysis, reachable);
-            let amount = |wanted| {
-                reachable
-                    .objects
-                    .values()
-                    .zip(&uses)
-                    .filter(|(_, own)| **own == wanted)
-                    .map(|(object, _)| object.size.unwrap_or(0))
-                    .collect()
-            };
-            report.add(Block::Bars(bars(amount, 3)));
-            report.aside("These are the files that snapshots name, by their recorded sizes. Metadata JSON files and unreferenced files show only in a listing.");
-            if let Some(Err(problem)) = inventory {
-                report.warn(format!("The location cannot be listed: {}. Open the table with keys that may list it, or from a local folder.", problem.detail));
-            }
-        }
-        (None, _) => {
-            report.text("The account needs to know which files each snapshot names, and then what is stored.");
-        }
+    if let Some(Ok(listing)) = &analysis.surveys.inventory {
+        return write_from_listing(analysis, listing, report);
     }
-    report
-        .offer(offers::history(analysis))
-        .offer(offers::listing(analysis));
+
+    if let Some(reachable) = &analysis.surveys.reachable {
+        write_from_history(analysis, reachable, report);
+    } else {
+        report.text(
+            "The account needs to know which files each snapshot names, and then what is stored.",
+        );
+    }
+    report.offer(offers::history(analysis));
+    report.offer(offers::listing(analysis));
     Ok(())
 }
 
-fn listed(
+/// Draws a bar for each use that some file has, and for each use up to `last_always_drawn`.
+fn use_bars(amount_of: impl Fn(ObjectUse) -> Amount, last_always_drawn: ObjectUse) -> Vec<Bar> {
+    let amounts = ObjectUse::ALL.map(|usage| (usage, amount_of(usage)));
+    let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
+
+    let mut bars = Vec::new();
+    for (usage, amount) in amounts {
+        if amount.files > 0 || usage as u8 <= last_always_drawn as u8 {
+            let part = percent(share(amount.bytes, all.bytes));
+            let text = format!("{} · {part}", amount.text("file"));
+            bars.push(bar(use_name(usage), amount.bytes, text));
+        }
+    }
+    bars
+}
+
+/// Accounts for the files that snapshots name, which is all that is known without a listing.
+fn write_from_history(analysis: &Analysis, reachable: &Reachability, report: &mut TopicReport) {
+    let uses = uses_of(analysis, reachable);
+    let amount_of = |wanted| {
+        reachable
+            .objects
+            .values()
+            .zip(&uses)
+            .filter(|(_, usage)| **usage == wanted)
+            .map(|(file, _)| file.size.unwrap_or(0))
+            .collect()
+    };
+    report.add(Block::Bars(use_bars(amount_of, ObjectUse::Metadata)));
+    report.aside(
+        "These are the files that snapshots name, by their recorded sizes. Metadata JSON files and \
+         unreferenced files show only in a listing.",
+    );
+    if let Some(Err(problem)) = &analysis.surveys.inventory {
+        report.warn(format!(
+            "The location cannot be listed: {}. Open the table with keys that may list it, or from \
+             a local folder.",
+            problem.detail
+        ));
+    }
+}
+
+/// Accounts for every listed object, and offers to remove the orphans.
+fn write_from_listing(
     analysis: &Analysis,
-    inventory: &Arc<ObjectListing>,
+    listing: &Arc<ObjectListing>,
     report: &mut TopicReport,
 ) -> Result<()> {
-    let guard_ms = analysis
-        .options()
-        .age_ms("guard")
+    // The control comes first, so that a value which is refused can be corrected.
+    let asked_guard_ms = analysis.options().age_ms("guard");
+    let guard_ms = asked_guard_ms
+        .clone()
         .ok()
         .flatten()
         .unwrap_or(USUAL_GUARD_MS);
-    let stops: std::collections::BTreeSet<_> = [1, 2, 3, 7, 14, 30, 90, 365]
-        .map(|days| days * DAY_MS)
-        .into_iter()
-        .chain([guard_ms])
-        .collect();
-    let stops = ControlInput::Slider(
-        stops
-            .into_iter()
-            .map(|age| (short_age(age), long_age(age)))
-            .collect(),
-    );
-    report.add(Block::Controls(vec![control(
+    report.add(guard_control(guard_ms));
+    let checked_guard_ms = storage_breakdown::guard_ms(asked_guard_ms?)?;
+
+    let breakdown = StorageBreakdown::new(analysis, listing.clone(), checked_guard_ms);
+    write_totals(analysis, &breakdown, report);
+    if !listing.missing.is_empty() {
+        report.warn(format!(
+            "The listing lacks {} that the table names. Audit has them.",
+            counted(listing.missing.len() as u64, "file")
+        ));
+    }
+
+    let has_orphans = breakdown.amount(ObjectUse::Orphan).files > 0;
+    if has_orphans || analysis.request.subject.is_guessed {
+        for doubt in breakdown.doubts(analysis) {
+            report.warn(doubt_text(doubt));
+        }
+    }
+    if has_orphans {
+        report.aside(
+            "They are candidates only: another table or tool may use them, which no listing can \
+             show.",
+        );
+        report.statements(upkeep::remove_orphans(analysis, &breakdown, guard_ms));
+    }
+
+    report
+        .section("Each object", "unreferenced first")
+        .grid(Noun::File, objects_grid(breakdown));
+    Ok(())
+}
+
+fn guard_control(guard_ms: i64) -> Block {
+    let round = [1, 2, 3, 7, 14, 30, 90, 365].map(|days| days * DAY_MS);
+    let stops = round.into_iter().chain([guard_ms]).collect();
+    Block::Controls(vec![control(
         "guard",
         "An orphan is older than",
         short_age(USUAL_GUARD_MS),
-        stops,
-    )]));
-    let breakdown = StorageBreakdown::new(
-        analysis,
-        inventory.clone(),
-        storage_breakdown::guard_ms(analysis.options().age_ms("guard")?)?,
-    );
-    let (all, orphans) = (breakdown.all(), breakdown.amount(ObjectUse::Orphan));
-    let shared = match inventory.foreign_metadata {
-        Some(place) => Some(format!(
+        age_slider(stops),
+    )])
+}
+
+/// Says why something else may need the files under the location, if that is so.
+fn sharing_reason(analysis: &Analysis, listing: &ObjectListing) -> Option<String> {
+    match listing.foreign_metadata {
+        Some(index) => Some(format!(
             "another table shares this location: {} has another table's UUID",
-            inventory.listed[place].name
+            listing.listed[index].name
         )),
         None => safeguards::against_nessie(analysis).map(|reason| reason.detail),
+    }
+}
+
+/// Writes the figures and the chart. Orphans are left out where a needed file could be among them.
+fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut TopicReport) {
+    let listing = &breakdown.inventory;
+    let sharing = sharing_reason(analysis, listing);
+    let unread = listing.reachable.unread.len() as u64;
+    let reports_orphans = unread == 0 && sharing.is_none();
+
+    let orphans_stat = if reports_orphans {
+        let orphans = breakdown.amount(ObjectUse::Orphan);
+        let files = counted(orphans.files, "file");
+        let note = format!("{files} from before {} UTC", time(breakdown.cutoff_ms));
+        stat("Orphan candidates", bytes(orphans.bytes), note)
+    } else {
+        stat("Orphan candidates", "–", "not reported")
     };
-    let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
-    report.stats([
-        (
+    let all = breakdown.all();
+    let live = breakdown.amount(ObjectUse::Live);
+    let outside = listing.outside;
+    report.stats(vec![
+        stat(
             "Under the location",
             bytes(all.bytes),
             counted(all.files, "object"),
         ),
-        (
-            "Live",
-            bytes(breakdown.amount(ObjectUse::Live).bytes),
-            "in the current snapshot".to_owned(),
-        ),
-        match is_whole {
-            true => (
-                "Orphan candidates",
-                bytes(orphans.bytes),
-                format!(
-                    "{} from before {} UTC",
-                    counted(orphans.files, "file"),
-                    time(breakdown.cutoff_ms)
-                ),
-            ),
-            false => (
-                "Orphan candidates",
-                "–".to_owned(),
-                "not reported".to_owned(),
-            ),
-        },
-        (
+        stat("Live", bytes(live.bytes), "in the current snapshot"),
+        orphans_stat,
+        stat(
             "Outside the location",
-            bytes(inventory.outside.bytes),
-            format!(
-                "{}, not counted below",
-                counted(inventory.outside.files, "file")
-            ),
+            bytes(outside.bytes),
+            format!("{}, not counted below", counted(outside.files, "file")),
         ),
     ]);
-    report.add(Block::Bars(bars(
-        |one| breakdown.amount(one),
-        if is_whole { 4 } else { 3 },
-    )));
-    if let Some(reason) = shared {
-        report.warn(format!("No orphans are reported, because {reason}."));
-    } else if !is_whole {
-        let unread = counted(inventory.reachable.unread.len() as u64, "manifest file");
-        report.warn(format!("No orphans are reported, because {unread} could not be read. Any unreferenced file might be named there.")).offer(offers::history(analysis));
-    }
-    if !inventory.missing.is_empty() {
-        report.warn(format!(
-            "The listing lacks {} that the table names. Audit has them.",
-            counted(inventory.missing.len() as u64, "file")
-        ));
-    }
-    breakdown
-        .doubts(analysis)
-        .into_iter()
-        .filter(|_| orphans.files > 0 || analysis.request.subject.is_guessed)
-        .fold(&mut *report, |report, doubt| report.warn(doubt_text(doubt)));
-    if orphans.files > 0 {
-        report.aside("They are candidates only: another table or tool may use them, which no listing can show.");
-        report.statements(upkeep::remove_orphans(analysis, &breakdown, guard_ms));
-    }
 
-    let mut rows = Vec::from_iter(0..breakdown.uses.len());
-    rows.sort_by_key(|row| {
-        (
-            breakdown.uses[*row] != ObjectUse::Orphan,
-            std::cmp::Reverse(breakdown.uses[*row] as u8),
-        )
+    let last_always_drawn = if reports_orphans {
+        ObjectUse::Orphan
+    } else {
+        ObjectUse::Metadata
+    };
+    let bars = use_bars(|usage| breakdown.amount(usage), last_always_drawn);
+    report.add(Block::Bars(bars));
+    if let Some(reason) = sharing {
+        report.warn(format!("No orphans are reported, because {reason}."));
+    } else if unread > 0 {
+        let unread = counted(unread, "manifest file");
+        report.warn(format!(
+            "No orphans are reported, because {unread} could not be read. Any unreferenced file \
+             might be named there."
+        ));
+        report.offer(offers::history(analysis));
+    }
+}
+
+/// Lists every object, with the orphans first and the live files last.
+fn objects_grid(breakdown: StorageBreakdown) -> Box<dyn SheetRows> {
+    let mut indexes = Vec::from_iter(0..breakdown.uses.len());
+    indexes.sort_by_key(|index| {
+        let usage = breakdown.uses[*index];
+        (usage != ObjectUse::Orphan, Reverse(usage as u8))
     });
-    let sheet = Sheet::new(breakdown, rows)
-        .text("Object", |breakdown, row| {
-            Cell::Code(breakdown.inventory.listed[*row].name.clone())
+    Sheet::new(breakdown, indexes)
+        .text("Object", |breakdown, index| {
+            Cell::Code(breakdown.inventory.listed[*index].name.clone())
         })
-        .sorted_by(|breakdown, row| {
-            CellSortKey::Text(breakdown.inventory.listed[*row].name.as_str().into())
+        .sorted_by(|breakdown, index| {
+            CellSortKey::Text(breakdown.inventory.listed[*index].name.as_str().into())
         })
-        .text("Use", |breakdown, row| {
-            Cell::text(use_name(breakdown.uses[*row]))
+        .text("Use", |breakdown, index| {
+            Cell::text(use_name(breakdown.uses[*index]))
         })
-        .number("Size", |breakdown, row| {
-            Cell::or_missing(breakdown.inventory.listed[*row].size, Cell::Bytes)
+        .number("Size", |breakdown, index| {
+            Cell::or_missing(breakdown.inventory.listed[*index].size, Cell::Bytes)
         })
-        .text("Modified (UTC)", |breakdown, row| {
-            Cell::or_missing(breakdown.inventory.listed[*row].modified_ms, Cell::Time)
-        });
-    report
-        .section("Each object", "unreferenced first")
-        .grid(Noun::File, sheet.boxed());
-    Ok(())
+        .text("Modified (UTC)", |breakdown, index| {
+            Cell::or_missing(breakdown.inventory.listed[*index].modified_ms, Cell::Time)
+        })
+        .boxed()
 }
 
 fn use_name(usage: ObjectUse) -> &'static str {

@@ -1,172 +1,233 @@
-//! Whether copy-on-write or merge-on-read suits the recent commits, by their summaries.
+//! Writes the section of the Deletes view on whether copy-on-write or merge-on-read suits a table.
+//!
+//! It is a rule of thumb, which goes by the summaries of the recent commits.
 
 use icesonde_core::amount::{share, total};
 use icesonde_core::commits::Operation;
-use icesonde_core::units::{HOUR_MS, bytes, count, counted, percent};
+use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, percent};
+use icesonde_protocol::diagnosis::Stat;
+use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::operation;
 
 use crate::ages::long_age;
+use crate::blocks::stat;
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 use crate::statements::layout;
-use crate::statements::layout::MODES;
+use crate::statements::layout::MODE_PROPERTIES;
 
 const RECENT_COMMITS: usize = 200;
+/// With fewer commits that changed existing rows, neither mode is advised.
 const LEAST_COMMITS: usize = 3;
+/// Changes with a shorter gap than this between them count as frequent.
 const FREQUENT_MS: i64 = 6 * HOUR_MS;
+/// A commit that changes this share of the rows, or more, counts as large.
 const LARGE_SHARE: f64 = 0.1;
-const COPY: &str = "copy-on-write";
-const MERGE: &str = "merge-on-read";
+const COPY_ON_WRITE: &str = "copy-on-write";
+const MERGE_ON_READ: &str = "merge-on-read";
 
-pub(crate) fn stated(commit: &Snapshot, key: &str) -> u64 {
+/// Reads a count from a commit's summary, where a missing one is 0.
+fn stated_count(commit: &Snapshot, key: &str) -> u64 {
     commit.summary_count(key).unwrap_or(0)
 }
 
-fn median<T: Copy + PartialOrd>(mut all: Vec<T>) -> Option<T> {
-    all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-    all.get(all.len() / 2).copied()
+/// Returns the middle value, or the upper of the two in the middle.
+fn median<T: Copy + PartialOrd>(mut values: Vec<T>) -> Option<T> {
+    values.sort_by(|left, right| left.partial_cmp(right).unwrap_or(std::cmp::Ordering::Equal));
+    values.get(values.len() / 2).copied()
 }
 
+/// The recent commits that changed existing rows.
+struct RowChangeHistory<'a> {
+    /// Those that wrote delete files.
+    with_deletes: Vec<&'a Snapshot>,
+    /// Those that replaced data files instead.
+    with_copies: Vec<&'a Snapshot>,
+    median_gap_ms: Option<i64>,
+    /// The median share of the table's rows that one of `with_deletes` deleted.
+    median_deleted_share: Option<f64>,
+}
+
+/// The mode that suits a table.
+struct ModeAdvice {
+    mode: &'static str,
+    reason: &'static str,
+}
+
+impl<'a> RowChangeHistory<'a> {
+    fn new(recent: &[&'a Snapshot]) -> Self {
+        let mut with_deletes = Vec::new();
+        let mut with_copies = Vec::new();
+        for commit in recent.iter().copied() {
+            if !matches!(operation(commit), Operation::Overwrite | Operation::Delete) {
+                continue;
+            }
+            let has_any = |key| stated_count(commit, key) > 0;
+            if has_any("added-delete-files") {
+                with_deletes.push(commit);
+            } else if has_any("added-data-files") && has_any("deleted-data-files") {
+                with_copies.push(commit);
+            }
+        }
+
+        let mut times: Vec<_> = with_deletes
+            .iter()
+            .chain(&with_copies)
+            .map(|commit| commit.timestamp_ms)
+            .collect();
+        times.sort_unstable();
+        let gaps = times.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
+        let deleted_shares = with_deletes.iter().map(|commit| {
+            let keys = ["added-position-deletes", "added-equality-deletes"];
+            let deleted = total(keys.map(|key| stated_count(commit, key)));
+            share(deleted, stated_count(commit, "total-records"))
+        });
+        Self {
+            median_gap_ms: median(gaps.collect()),
+            median_deleted_share: median(deleted_shares.collect()),
+            with_deletes,
+            with_copies,
+        }
+    }
+
+    /// Chooses a mode, or returns `None` if there are too few commits to tell.
+    fn advice(&self) -> Option<ModeAdvice> {
+        if self.with_deletes.len() + self.with_copies.len() < LEAST_COMMITS {
+            return None;
+        }
+        let has_equality_deletes = self
+            .with_deletes
+            .iter()
+            .any(|commit| stated_count(commit, "added-equality-deletes") > 0);
+        let is_large = self
+            .median_deleted_share
+            .is_some_and(|deleted| deleted >= LARGE_SHARE);
+        let is_frequent = self
+            .median_gap_ms
+            .is_some_and(|gap_ms| gap_ms < FREQUENT_MS);
+
+        Some(if has_equality_deletes {
+            ModeAdvice {
+                mode: MERGE_ON_READ,
+                reason: "a writer upserts with equality deletes, which has no other form. Compact \
+                    often to keep reads fast",
+            }
+        } else if is_large {
+            ModeAdvice {
+                mode: COPY_ON_WRITE,
+                reason: "each commit changes a tenth of the rows or more, so the files need \
+                    rewriting soon anyway",
+            }
+        } else if is_frequent && self.with_deletes.is_empty() {
+            ModeAdvice {
+                mode: MERGE_ON_READ,
+                reason: "files are replaced more often than every 6 hours. That holds if each \
+                    commit changes few of their rows, which summaries do not tell",
+            }
+        } else if is_frequent {
+            ModeAdvice {
+                mode: MERGE_ON_READ,
+                reason: "small changes come more often than every 6 hours, and rewriting files for \
+                    each would cost more than reading its deletes",
+            }
+        } else {
+            ModeAdvice {
+                mode: COPY_ON_WRITE,
+                reason: "rows change every 6 hours or less often, so one rewrite costs less than \
+                    all the reads that would apply its deletes",
+            }
+        })
+    }
+
+    fn stats(&self, table_mode: &str) -> Vec<Stat> {
+        let deleted = match self.median_deleted_share {
+            Some(deleted) => format!("a median of {} of the rows each", percent(deleted)),
+            None => String::new(),
+        };
+        let copied_sizes = self
+            .with_copies
+            .iter()
+            .map(|commit| stated_count(commit, "added-files-size"));
+        let gap = match self.median_gap_ms {
+            Some(gap_ms) => long_age(rounded_down(gap_ms)),
+            None => "–".to_owned(),
+        };
+        vec![
+            stat(
+                "Wrote delete files",
+                count(self.with_deletes.len() as u64),
+                deleted,
+            ),
+            stat(
+                "Replaced data files",
+                count(self.with_copies.len() as u64),
+                format!("writing {}", bytes(total(copied_sizes))),
+            ),
+            stat("Median gap", gap, "between such commits"),
+            stat(
+                "The table's mode",
+                table_mode,
+                "for Spark's DELETE, UPDATE and MERGE",
+            ),
+        ]
+    }
+}
+
+/// Rounds a gap down to the largest unit of which it has at least two.
+fn rounded_down(gap_ms: i64) -> i64 {
+    [DAY_MS, HOUR_MS, 60_000, 1000]
+        .into_iter()
+        .find(|unit_ms| gap_ms >= 2 * unit_ms)
+        .map_or(gap_ms, |unit_ms| gap_ms / unit_ms * unit_ms)
+}
+
+/// Returns the mode that the table's three properties agree on, or else `mixed`.
+fn table_mode(metadata: &TableMetadata) -> String {
+    let [delete, update, merge] = MODE_PROPERTIES.map(|name| match metadata.properties.get(name) {
+        Some(mode) => mode.to_lowercase(),
+        None => COPY_ON_WRITE.to_owned(),
+    });
+    if delete == update && delete == merge {
+        delete
+    } else {
+        "mixed".to_owned()
+    }
+}
+
+/// Writes the section, with the statements that set the advised mode if the table has another.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
     let metadata = &analysis.table.metadata;
     let recent: Vec<_> = analysis
         .snapshot()
         .into_iter()
-        .flat_map(|own| metadata.ancestry(own.snapshot_id))
+        .flat_map(|snapshot| metadata.ancestry(snapshot.snapshot_id))
         .take(RECENT_COMMITS)
         .collect();
-    let changes = recent
-        .iter()
-        .copied()
-        .filter(|commit| matches!(operation(commit), Operation::Overwrite | Operation::Delete));
-    let (merged, copied): (Vec<_>, Vec<_>) = changes
-        .filter(|commit| {
-            stated(commit, "added-delete-files") > 0
-                || stated(commit, "added-data-files").min(stated(commit, "deleted-data-files")) > 0
-        })
-        .partition(|commit| stated(commit, "added-delete-files") > 0);
-    let mut times: Vec<_> = merged
-        .iter()
-        .chain(&copied)
-        .map(|commit| commit.timestamp_ms)
-        .collect();
-    times.sort_unstable();
-    let gap = median(
-        times
-            .windows(2)
-            .map(|pair| pair[1].saturating_sub(pair[0]))
-            .collect(),
-    );
-    let deleted = |commit: &&Snapshot| {
-        total(["added-position-deletes", "added-equality-deletes"].map(|key| stated(commit, key)))
-    };
-    let changed = median(
-        merged
-            .iter()
-            .map(|commit| share(deleted(commit), stated(commit, "total-records")))
-            .collect(),
-    );
-    let modes = MODES.map(|name| {
-        metadata
-            .properties
-            .get(name)
-            .map_or(COPY.to_owned(), |mode| mode.to_lowercase())
-    });
-    let rounded = |gap: i64| {
-        [24 * HOUR_MS, HOUR_MS, 60_000, 1000]
-            .into_iter()
-            .find(|unit| gap >= 2 * unit)
-            .map_or(gap, |unit| gap / unit * unit)
+    let history = RowChangeHistory::new(&recent);
+    let current_mode = table_mode(metadata);
+
+    let commits = counted(recent.len() as u64, "commit");
+    let caption = format!("a rule of thumb, from the summaries of the last {commits}");
+    report
+        .section("Copy-on-write or merge-on-read?", caption)
+        .stats(history.stats(&current_mode));
+    let Some(ModeAdvice { mode, reason }) = history.advice() else {
+        report.text(format!(
+            "Either suits: fewer than {LEAST_COMMITS} of these commits changed existing rows."
+        ));
+        return;
     };
 
-    report
-        .section(
-            "Copy-on-write or merge-on-read?",
-            format!(
-                "a rule of thumb, from the summaries of the last {}",
-                counted(recent.len() as u64, "commit")
-            ),
-        )
-        .stats([
-            (
-                "Wrote delete files",
-                count(merged.len() as u64),
-                changed
-                    .map(|changed| format!("a median of {} of the rows each", percent(changed)))
-                    .unwrap_or_default(),
-            ),
-            (
-                "Replaced data files",
-                count(copied.len() as u64),
-                format!(
-                    "writing {}",
-                    bytes(total(
-                        copied
-                            .iter()
-                            .map(|commit| stated(commit, "added-files-size"))
-                    ))
-                ),
-            ),
-            (
-                "Median gap",
-                gap.map_or("–".to_owned(), |gap| long_age(rounded(gap))),
-                "between such commits".to_owned(),
-            ),
-            (
-                "The table's mode",
-                if modes.iter().all(|mode| *mode == modes[0]) {
-                    modes[0].clone()
-                } else {
-                    "mixed".to_owned()
-                },
-                "for Spark's DELETE, UPDATE and MERGE".to_owned(),
-            ),
-        ]);
-    let (suited, why) = match gap {
-        _ if times.len() < LEAST_COMMITS => {
-            report.text(format!(
-                "Either suits: fewer than {LEAST_COMMITS} of these commits changed existing rows."
-            ));
-            return;
-        }
-        _ if merged
-            .iter()
-            .any(|commit| stated(commit, "added-equality-deletes") > 0) =>
-        {
-            (
-                MERGE,
-                "a writer upserts with equality deletes, which has no other form. Compact often to keep reads fast",
-            )
-        }
-        _ if changed.is_some_and(|changed| changed >= LARGE_SHARE) => (
-            COPY,
-            "each commit changes a tenth of the rows or more, so the files need rewriting soon anyway",
-        ),
-        Some(gap) if gap < FREQUENT_MS && merged.is_empty() => (
-            MERGE,
-            "files are replaced more often than every 6 hours. That holds if each commit changes few of their rows, which summaries do not tell",
-        ),
-        Some(gap) if gap < FREQUENT_MS => (
-            MERGE,
-            "small changes come more often than every 6 hours, and rewriting files for each would cost more than reading its deletes",
-        ),
-        _ => (
-            COPY,
-            "rows change every 6 hours or less often, so one rewrite costs less than all the reads that would apply its deletes",
-        ),
+    let name = if mode == COPY_ON_WRITE {
+        "Copy-on-write"
+    } else {
+        "Merge-on-read"
     };
-    report.text(format!(
-        "{} suits it: {why}.",
-        if suited == COPY {
-            "Copy-on-write"
-        } else {
-            "Merge-on-read"
-        }
-    ));
-    if suited == MERGE && metadata.format_version < 2 {
+    report.text(format!("{name} suits it: {reason}."));
+    if mode == MERGE_ON_READ && metadata.format_version < 2 {
         report.warn("Format version 1 has no delete files, so the table must be upgraded first.");
-    } else if modes.iter().any(|mode| mode != suited) && analysis.is_current() {
-        report.statements(layout::write_mode(analysis, suited));
+    } else if current_mode != mode && analysis.is_current() {
+        report.statements(layout::write_mode(analysis, mode));
     }
 }

@@ -1,18 +1,20 @@
-//! Who commits, how steadily, and how to read the table as a stream.
+//! Writes the Writers view: who commits to the table, and how steadily.
 
-use icesonde_core::Result;
+use std::cmp::Reverse;
+
 use icesonde_core::commits::{RECENT_GAPS, usual_gap};
-use icesonde_core::units::{count, span, time};
+use icesonde_core::units::{DAY_MS, HOUR_MS, count, span, time};
+use icesonde_core::{Result, SnapshotId};
 use icesonde_maintenance::writers::{
-    STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterActivity, WriterState, writers,
+    STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterState, writers,
 };
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Noun};
+use icesonde_protocol::cell::{BadgeKind, Cell};
+use icesonde_protocol::diagnosis::Noun;
 use icesonde_table::history::has_expired_parent;
 
-use super::streaming_read::streaming_read;
-use crate::blocks::small_table;
-use crate::cells::TableCells;
+use super::streaming_read;
+use crate::blocks::{small_table, stat};
+use crate::cells::{TableCells, badge_cell};
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::Sheet;
@@ -21,154 +23,156 @@ use crate::grid::sort_key::CellSortKey;
 const GAPS_LISTED: usize = 5;
 const STALLS_LISTED: usize = 5;
 
+/// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let all = writers(&analysis.table.metadata, analysis.now_ms());
-    pace(analysis, report);
+    write_pace(analysis, report);
+    write_writers(analysis, report);
+    write_longest_gaps(analysis, report);
+    streaming_read::write(analysis, report);
+    Ok(())
+}
+
+fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
+    let now_ms = analysis.now_ms();
+    let snapshots = analysis.table.metadata.snapshots();
+    let mut times = Vec::from_iter(snapshots.iter().map(|snapshot| snapshot.timestamp_ms));
+    times.sort_unstable();
+
+    let last_ms = times.last().copied();
+    let silence_ms = last_ms.map(|last_ms| now_ms.saturating_sub(last_ms));
+    let span_or_dash = |length_ms: Option<i64>| length_ms.map_or("–".to_owned(), span);
+    let commits_within = |label: &str, length_ms: i64| {
+        let recent = times
+            .iter()
+            .filter(|time_ms| now_ms.saturating_sub(**time_ms) <= length_ms);
+        stat(label, count(recent.count() as u64), "commits that are kept")
+    };
+    report.section("Pace", format!("all branches, as of {} UTC", time(now_ms)));
+    report.stats(vec![
+        stat(
+            "Since the last commit",
+            span_or_dash(silence_ms),
+            last_ms.map(time).unwrap_or_default(),
+        ),
+        stat(
+            "Usual gap",
+            span_or_dash(usual_gap(&times)),
+            format!("median of up to {RECENT_GAPS} recent gaps"),
+        ),
+        commits_within("In the last minute", 60_000),
+        commits_within("In the last hour", HOUR_MS),
+        commits_within("In the last day", DAY_MS),
+    ]);
+}
+
+fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
+    let activities = writers(&analysis.table.metadata, analysis.now_ms());
     report.section(
         "Writers",
         "of the snapshots that are kept, as their summaries state",
     );
-    for one in all
+
+    let stalled = activities
         .iter()
-        .filter(|one| one.state == WriterState::Stalled)
-        .take(STALLS_LISTED)
-    {
+        .filter(|writer| writer.state == WriterState::Stalled);
+    for writer in stalled.take(STALLS_LISTED) {
+        let names = writer.engine.iter().chain(&writer.id).map(String::as_str);
         report.warn(format!(
-            "{} has stalled, was stopped, or has no data. It committed every {}, and has been silent for {}.",
-            Vec::from_iter(one.engine.iter().chain(&one.id).map(String::as_str)).join(" "),
-            span(usual_gap(&one.times).unwrap_or(0)),
-            span(analysis.now_ms().saturating_sub(one.last_ms()))
+            "{} has stalled, was stopped, or has no data. It committed every {}, and has been \
+             silent for {}.",
+            Vec::from_iter(names).join(" "),
+            span(usual_gap(&writer.times).unwrap_or(0)),
+            span(analysis.now_ms().saturating_sub(writer.last_ms()))
         ));
     }
-    fn gap(ms: Option<i64>) -> Cell {
-        Cell::or_missing(ms, |ms| Cell::Text(span(ms)))
-    }
-    fn by(ms: Option<i64>) -> CellSortKey<'static> {
-        ms.map_or(CellSortKey::Missing, |ms| CellSortKey::Number(ms.into()))
-    }
-    let sheet = Sheet::new(analysis.table.clone(), all)
-        .text("Writer", |_, one| {
-            Cell::text(one.engine.as_deref().unwrap_or("not recorded"))
+
+    let sheet = Sheet::new(analysis.table.clone(), activities)
+        .text("Writer", |_, writer| {
+            Cell::text(writer.engine.as_deref().unwrap_or("not recorded"))
         })
-        .text("Id", |_, one| Cell::or_missing(one.id.clone(), Cell::Code))
-        .text("State", |_, one| state(one))
-        .number("Commits", |_, one| Cell::Count(one.times.len() as u64))
-        .number("Checkpoints", |_, one| {
-            Cell::or_missing(one.checkpoints, |(a, b)| Cell::Text(format!("{a} to {b}")))
+        .text("Id", |_, writer| {
+            Cell::or_missing(writer.id.clone(), Cell::Code)
+        })
+        .text("State", |_, writer| state_cell(writer.state))
+        .number(
+            "Commits",
+            |_, writer| Cell::Count(writer.times.len() as u64),
+        )
+        .number("Checkpoints", |_, writer| match writer.checkpoints {
+            Some((first, last)) => Cell::Text(format!("{first} to {last}")),
+            None => Cell::Missing,
         })
         .unsorted()
-        .number("Usual gap", |_, one| gap(usual_gap(&one.times)))
-        .sorted_by(|_, one| by(usual_gap(&one.times)))
-        .number("Longest gap", |_, one| gap(one.longest_gap()))
-        .sorted_by(|_, one| by(one.longest_gap()))
-        .number("+ Rows", |_, one| {
-            Cell::or_missing(one.rows_added, Cell::Count)
+        .number("Usual gap", |_, writer| gap_cell(usual_gap(&writer.times)))
+        .sorted_by(|_, writer| gap_key(usual_gap(&writer.times)))
+        .number("Longest gap", |_, writer| gap_cell(writer.longest_gap()))
+        .sorted_by(|_, writer| gap_key(writer.longest_gap()))
+        .number("+ Rows", |_, writer| {
+            Cell::or_missing(writer.rows_added, Cell::Count)
         })
-        .text("Last commit", |table, one| {
-            table.snapshot_cell(Some(one.last))
+        .text("Last commit", |table, writer| {
+            table.snapshot_cell(Some(writer.last))
         })
-        .text("Committed (UTC)", |_, one| Cell::Time(one.last_ms()));
+        .text("Committed (UTC)", |_, writer| Cell::Time(writer.last_ms()));
     report.grid(Noun::Writer, sheet.boxed());
     report.aside(format!(
-        "A stream of {STREAM_LEAST_COMMITS} commits or more has stalled when it is silent for {STALL_GAPS} of its usual gaps, and at least {}.",
+        "A stream of {STREAM_LEAST_COMMITS} commits or more has stalled when it is silent for \
+         {STALL_GAPS} of its usual gaps, and at least {}.",
         span(STALL_LEAST_MS)
     ));
-    gaps(analysis, report);
-    streaming_read(analysis, report);
-    Ok(())
 }
 
-fn state(writer: &WriterActivity) -> Cell {
-    match writer.state {
-        WriterState::Stalled => {
-            Cell::Badges(vec![Badge::new(BadgeKind::Warning, writer.state.name())])
-        }
-        WriterState::Running => {
-            Cell::Badges(vec![Badge::new(BadgeKind::Good, writer.state.name())])
-        }
-        other => Cell::text(other.name()),
+fn gap_cell(gap_ms: Option<i64>) -> Cell {
+    Cell::or_missing(gap_ms.map(span), Cell::Text)
+}
+
+fn gap_key(gap_ms: Option<i64>) -> CellSortKey<'static> {
+    gap_ms.map_or(CellSortKey::Missing, |gap_ms| {
+        CellSortKey::Number(gap_ms.into())
+    })
+}
+
+fn state_cell(state: WriterState) -> Cell {
+    match state {
+        WriterState::Stalled => badge_cell(BadgeKind::Warning, state.name()),
+        WriterState::Running => badge_cell(BadgeKind::Good, state.name()),
+        _ => Cell::text(state.name()),
     }
 }
 
-fn pace(analysis: &Analysis, report: &mut TopicReport) {
-    let mut times = Vec::from_iter(
-        analysis
-            .table
-            .metadata
-            .snapshots()
-            .iter()
-            .map(|one| one.timestamp_ms),
-    );
-    times.sort_unstable();
-    let within = |ms: i64| {
-        count(
-            times
-                .iter()
-                .filter(|time| analysis.now_ms().saturating_sub(**time) <= ms)
-                .count() as u64,
-        )
-    };
-    let or_dash = |ms: Option<i64>| ms.map_or("–".to_owned(), span);
-    let last = times.last().copied();
-    report
-        .section(
-            "Pace",
-            format!("all branches, as of {} UTC", time(analysis.now_ms())),
-        )
-        .stats([
-            (
-                "Since the last commit",
-                or_dash(last.map(|ms| analysis.now_ms().saturating_sub(ms))),
-                last.map(time).unwrap_or_default(),
-            ),
-            (
-                "Usual gap",
-                or_dash(usual_gap(&times)),
-                format!("median of up to {RECENT_GAPS} recent gaps"),
-            ),
-            (
-                "In the last minute",
-                within(60_000),
-                "commits that are kept".to_owned(),
-            ),
-            (
-                "In the last hour",
-                within(3_600_000),
-                "commits that are kept".to_owned(),
-            ),
-            (
-                "In the last day",
-                within(86_400_000),
-                "commits that are kept".to_owned(),
-            ),
-        ]);
+/// A time in which nothing was committed.
+struct CommitGap {
+    start_ms: i64,
+    length_ms: i64,
+    ended_by: SnapshotId,
 }
 
-fn gaps(analysis: &Analysis, report: &mut TopicReport) {
+fn write_longest_gaps(analysis: &Analysis, report: &mut TopicReport) {
     let metadata = &analysis.table.metadata;
     let mut commits = Vec::from_iter(metadata.snapshots());
-    commits.sort_by_key(|one| one.timestamp_ms);
+    commits.sort_by_key(|commit| commit.timestamp_ms);
+
     // Where commits have expired, the table was not silent.
-    let pairs = commits
-        .windows(2)
-        .filter(|pair| !has_expired_parent(metadata, pair[1]));
-    let mut all = Vec::from_iter(pairs.map(|pair| {
-        (
-            pair[1].timestamp_ms.saturating_sub(pair[0].timestamp_ms),
-            pair,
-        )
-    }));
-    all.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
-    let rows = all.into_iter().take(GAPS_LISTED).map(|(length, pair)| {
+    let mut gaps: Vec<_> = commits
+        .iter()
+        .zip(commits.iter().skip(1))
+        .filter(|(_, later)| !has_expired_parent(metadata, later))
+        .map(|(earlier, later)| CommitGap {
+            start_ms: earlier.timestamp_ms,
+            length_ms: later.timestamp_ms.saturating_sub(earlier.timestamp_ms),
+            ended_by: later.snapshot_id,
+        })
+        .collect();
+    gaps.sort_by_key(|gap| Reverse(gap.length_ms));
+
+    let rows = gaps.iter().take(GAPS_LISTED).map(|gap| {
         [
-            Cell::Text(span(length)),
-            Cell::Time(pair[0].timestamp_ms),
-            analysis.table.snapshot_cell(Some(pair[1].snapshot_id)),
+            Cell::Text(span(gap.length_ms)),
+            Cell::Time(gap.start_ms),
+            analysis.table.snapshot_cell(Some(gap.ended_by)),
         ]
     });
-    report.half_section("Longest gaps", "with no commit by any writer");
-    report.add(Block::Table(small_table(
-        ["Length", "From (UTC)", "Ended by"],
-        rows,
-    )));
+    report
+        .half_section("Longest gaps", "with no commit by any writer")
+        .table(small_table(["Length", "From (UTC)", "Ended by"], rows));
 }
