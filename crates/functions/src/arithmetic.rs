@@ -8,10 +8,11 @@ use icesonde_core::{Cause, Problem, Result};
 use crate::columns::conform;
 use crate::function::{Function, RowArguments, RowFunction};
 use crate::numbers::{division_by_zero, out_of_range};
+use crate::problems::invalid;
 use crate::temporal::{DateUnit, NANOS_PER_DAY, NANOS_PER_MILLI};
 use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{decimal, invalid, temporal};
+use crate::{decimal, temporal};
 
 /// How many more digits after the point a quotient of decimals has than its dividend. Trino's has none.
 const QUOTIENT_DIGITS: u8 = 6;

@@ -17,8 +17,8 @@ use arrow::error::ArrowError;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::numbers::{check_range, out_of_range};
+use crate::problems::unsupported;
 use crate::types::SqlType;
-use crate::unsupported;
 use crate::value::SqlValue;
 
 const NANOS_PER_MICRO: i128 = 1000;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use icesonde_core::Result;
 
 use crate::function::{Function, RowArguments, RowFunction};
-use crate::invalid;
+use crate::problems::invalid;
 use crate::types::SqlType;
 use crate::value::SqlValue;
 

@@ -5,12 +5,13 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::numeral::{Numeral, second_fraction};
 
-use crate::cast::cast;
+use crate::cast::cast_scalar;
 use crate::numbers::check_range;
-use crate::temporal::SqlTimeZone;
-use crate::types::{NANOSECOND_DIGITS, SqlType};
+use crate::problems::quoted;
+use crate::temporal::{NANOSECOND_DIGITS, SqlTimeZone};
+use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{decimal, json, quoted, temporal};
+use crate::{decimal, json, temporal};
 
 /// A value with its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -148,7 +149,7 @@ impl Constant {
     }
 
     fn cast_from(text: &str, data_type: SqlType) -> Result<Self> {
-        let value = cast(&text.into(), &SqlType::Varchar, &data_type).map_err(|problem| match problem.cause {
+        let value = cast_scalar(&text.into(), &SqlType::Varchar, &data_type).map_err(|problem| match problem.cause {
             Cause::BadInput if data_type.is_datetime() => {
                 let name = if data_type == SqlType::Date { "date" } else { "timestamp" };
                 malformed(

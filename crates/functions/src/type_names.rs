@@ -6,9 +6,9 @@ use arrow::datatypes::DECIMAL256_MAX_PRECISION;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::temporal::SqlTimeZone;
-use crate::types::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, RowField, SqlType};
-use crate::unsupported;
+use crate::problems::unsupported;
+use crate::temporal::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, SqlTimeZone};
+use crate::types::{RowField, SqlType};
 
 /// The digits of a second in a `timestamp` that names none.
 const DEFAULT_DIGITS: u8 = 3;

@@ -1,9 +1,13 @@
 //! One value of any type.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 use arrow::datatypes::i256;
+use icesonde_core::Result;
+
+use crate::problems::invalid;
 
 /// Its [`Type`](crate::Type) is kept apart. Two are `==` if SQL calls them not distinct.
 ///
@@ -245,4 +249,16 @@ impl<T: Into<SqlValue>> FromIterator<T> for SqlValue {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
         Self::List(elements.into_iter().map(Into::into).collect())
     }
+}
+
+/// A map, if no key is null or comes twice.
+pub(crate) fn checked_map(entries: Vec<(SqlValue, SqlValue)>) -> Result<SqlValue> {
+    let mut keys = HashSet::new();
+    if entries
+        .iter()
+        .all(|(key, _)| key.equals(key).is_some() && keys.insert(key))
+    {
+        return Ok(SqlValue::Map(entries));
+    }
+    Err(invalid("a map's key cannot be null or come twice"))
 }

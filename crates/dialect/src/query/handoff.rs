@@ -8,7 +8,9 @@ use icesonde_core::{FileType, SnapshotId};
 use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::tokenizer::Token;
 
-use super::{ParsedQuery, StatementKind, TableUse};
+use super::parsed::ParsedQuery;
+use super::requests::StatementKind;
+use super::tables::TableUse;
 
 /// One of a query's tables, as other engines know it.
 #[derive(Debug, Clone)]

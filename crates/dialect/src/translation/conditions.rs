@@ -8,10 +8,11 @@ use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
 
+use super::error::{Translation, because};
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
+use super::translator::Translator;
 use super::types::{digits, is, is_floating, wider};
-use super::{Translation, Translator, because};
 use crate::filter::{comparison_of, written_like_pattern};
 
 #[derive(Clone)]

@@ -5,10 +5,11 @@ use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments,
 };
 
+use super::error::Translation;
 use super::operand::{Operand, TypedSql};
 use super::scope::TranslationScope;
+use super::translator::{SparkSetting, Translator};
 use super::types::{MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
-use super::{SparkSetting, Translation, Translator};
 
 /// Its name in lower case, and its arguments. `None` if it has a clause, such as FILTER or OVER.
 fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {

@@ -9,8 +9,9 @@ use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 use icesonde_spec::value::Value;
 
+use super::error::{Translation, Untranslatable, because};
+use super::translator::{SparkSetting, Translator};
 use super::types::{decimal, digits, is, is_same, type_name, wider};
-use super::{SparkSetting, Translation, Translator, Untranslatable, because};
 use crate::engine_dialect::EngineDialect;
 
 /// A literal has no SQL until it is known which type it stands for.

@@ -6,21 +6,13 @@ use sqlparser::ast::{
     SetOperator, SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,
 };
 
+use super::error::{Translation, because};
 use super::operand::{Operand, TypedSql};
 use super::scope::{FromItem, TranslationScope};
 use super::tables::levels;
+use super::translated_query::{TargetColumns, TranslatedQuery};
+use super::translator::Translator;
 use super::types::{is_floating, is_same};
-use super::{Translation, Translator, because};
-
-/// A query. Its SQL need not name its columns, so it is used by their order or under an alias that lists them.
-#[derive(Clone)]
-pub struct TranslatedQuery {
-    pub sql: String,
-    pub fields: Vec<NestedField>,
-}
-
-/// Given the names of a query's columns, the column that each goes into. One with none keeps its own type.
-pub type TargetColumns<'a> = &'a dyn Fn(&[String]) -> Translation<Vec<Option<NestedField>>>;
 
 impl Translator<'_> {
     pub fn rows(&self, query: &Query, wanted: TargetColumns) -> Translation<TranslatedQuery> {

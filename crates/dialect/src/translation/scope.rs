@@ -3,9 +3,10 @@
 use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
 
+use super::error::{Translation, because};
 use super::operand::{Exposure, TypedSql};
-use super::queries::TranslatedQuery;
-use super::{Translation, Translator, because};
+use super::translated_query::TranslatedQuery;
+use super::translator::Translator;
 
 /// One item of a FROM.
 pub(super) struct FromItem {

@@ -8,7 +8,7 @@ use icesonde_core::name::dotted;
 use icesonde_spec::schema::NestedField;
 use sqlparser::ast::{ObjectName, Visit, visit_relations};
 
-use super::{Translation, because};
+use super::error::{Translation, because};
 
 pub struct NamedTable {
     pub subject: TableIdentity,

@@ -3,7 +3,8 @@
 use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 
-use super::{SparkSetting, Translation, Translator, because};
+use super::error::{Translation, because};
+use super::translator::{SparkSetting, Translator};
 
 const DAY: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
 const CLOCK: &str = "[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?";

@@ -10,10 +10,11 @@ use sqlparser::ast::{
 };
 
 use super::conditions::is_condition;
+use super::error::Translation;
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
+use super::translator::{SparkSetting, Translator};
 use super::types::{decimal, digits, is, is_integer};
-use super::{SparkSetting, Translation, Translator};
 use crate::ddl;
 
 impl Translator<'_> {

@@ -3,14 +3,14 @@
 use icesonde_core::Result;
 use serde_json::value::RawValue;
 
-use super::{Json, array, canonical, float, is_integer, object, sort_by_key, string};
-use crate::cast::{cast, to_text};
+use super::document::{Json, is_integer};
+use super::write::{array, canonical, float, object, sort_by_key, string};
+use crate::cast::{cast_scalar, to_text};
+use crate::float_text::java_text;
 use crate::literal::Constant;
-use crate::numbers::java_text;
-use crate::scalar::checked_map;
+use crate::problems::{invalid, quoted};
 use crate::types::{RowField, SqlType};
-use crate::value::SqlValue;
-use crate::{invalid, quoted};
+use crate::value::{SqlValue, checked_map};
 
 /// Whether a type can be cast to JSON.
 pub(crate) fn can_hold(data_type: &SqlType) -> bool {
@@ -97,15 +97,20 @@ pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
         }
         (Json::Object(members), SqlType::Map(key_type, value_type)) => {
             let entry = |(key, raw): (String, &RawValue)| {
-                Ok((
-                    cast(&key.into(), &SqlType::Varchar, key_type)?,
-                    to_value(raw.get(), value_type)?,
-                ))
+                let key = match **key_type {
+                    SqlType::Json => string(&key).into(),
+                    _ => cast_scalar(&key.into(), &SqlType::Varchar, key_type)?,
+                };
+                Ok((key, to_value(raw.get(), value_type)?))
             };
             checked_map(members.into_iter().map(entry).collect::<Result<_>>()?)
         }
-        (Json::Boolean(truth), _) if !to.is_nested() => cast(&truth.into(), &SqlType::Boolean, to),
-        (Json::String(text), _) if !to.is_nested() => cast(&text.into(), &SqlType::Varchar, to),
+        (Json::Boolean(truth), _) if !to.is_nested() => {
+            cast_scalar(&truth.into(), &SqlType::Boolean, to)
+        }
+        (Json::String(text), _) if !to.is_nested() => {
+            cast_scalar(&text.into(), &SqlType::Varchar, to)
+        }
         (Json::Number(number), _) if !to.is_nested() => {
             let is_exact = is_integer(number) || matches!(to, SqlType::Decimal { .. });
             let number = if is_exact {
@@ -113,7 +118,7 @@ pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
             } else {
                 Constant::typed("double", number)?
             };
-            cast(&number.value, &number.data_type, to)
+            cast_scalar(&number.value, &number.data_type, to)
         }
         _ => Err(invalid(format!(
             "the JSON {} cannot be cast to {to}",

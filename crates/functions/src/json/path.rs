@@ -6,7 +6,7 @@ use icesonde_core::Result;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::{invalid, quoted};
+use crate::problems::{invalid, quoted};
 
 /// The text of what the path leads to. As in Trino, the document is read no further, and so may be cut off after it.
 pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>> {

@@ -5,16 +5,17 @@ use std::cmp::Ordering;
 use icesonde_core::Result;
 use indexmap::IndexSet;
 
+use super::definition::{Definition, define};
 use super::math::extreme;
 use super::strings::chosen_range;
-use super::{Definition, define};
 use crate::cast::cast;
 use crate::comparison::known_order;
 use crate::function::{Argument, Function, RowArguments};
+use crate::problems::{invalid, unsupported};
+use crate::temporal;
 use crate::temporal::{DateUnit, NANOS_PER_DAY, NANOS_PER_MILLI};
 use crate::types::SqlType;
 use crate::value::{SqlValue, all, any};
-use crate::{invalid, temporal, unsupported};
 
 /// Trino's own limits.
 const MAX_SEQUENCE: usize = 10_000;

@@ -9,11 +9,11 @@ use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 use twox_hash::XxHash64;
 
+use super::definition::{Definition, define};
 use super::strings::chosen_range;
-use super::{Definition, define};
 use crate::function::RowArguments;
+use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
-use crate::{invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("to_utf8(varchar) -> varbinary", |call| {

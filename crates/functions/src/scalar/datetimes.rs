@@ -3,14 +3,15 @@
 use chrono::{Datelike, NaiveDateTime, Timelike};
 use icesonde_core::Result;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::cast::cast;
 use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::out_of_range;
+use crate::problems::{invalid, quoted, unsupported};
+use crate::temporal;
 use crate::temporal::{DatePattern, DateUnit, NANOS_PER_MILLI, NANOS_PER_SECOND, SqlTimeZone};
 use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{invalid, quoted, temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("year(datetime) -> bigint", |call| {

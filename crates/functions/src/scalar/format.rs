@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use fancy_regex::{Captures, Regex};
 use icesonde_core::{Problem, Result};
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::cast::to_text;
+use crate::decimal;
+use crate::float_text::java_text;
 use crate::function::RowArguments;
-use crate::numbers::java_text;
+use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{decimal, invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] =
     &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];

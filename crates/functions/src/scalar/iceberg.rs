@@ -5,9 +5,9 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
-use crate::invalid;
+use crate::problems::invalid;
 use crate::types::SqlType;
 use crate::value::SqlValue;
 

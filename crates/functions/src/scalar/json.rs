@@ -2,7 +2,7 @@
 
 use icesonde_core::Result;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
 use crate::json::{Json, canonical, compact, find};
 use crate::value::SqlValue;

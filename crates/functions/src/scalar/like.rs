@@ -3,10 +3,10 @@
 use icesonde_core::Result;
 use icesonde_spec::predicate::like_pattern;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
+use crate::problems::{invalid, quoted};
 use crate::value::SqlValue;
-use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
     define("$like_pattern(varchar) -> varchar", pattern),

@@ -1,20 +1,15 @@
 //! Functions of maps and rows.
 
 use std::cmp::Ordering;
-use std::collections::HashSet;
-use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Datum, make_array};
-use arrow::buffer::NullBuffer;
 use icesonde_core::Result;
 use indexmap::IndexMap;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::comparison::known_order;
-use crate::function::{Function, RowArguments};
-use crate::invalid;
-use crate::types::SqlType;
-use crate::value::SqlValue;
+use crate::function::RowArguments;
+use crate::problems::invalid;
+use crate::value::{SqlValue, checked_map};
 
 pub(super) const ALL: &[Definition] = &[
     define("map() -> map(K, V)", |_| Ok(SqlValue::Map(Vec::new()))),
@@ -134,18 +129,6 @@ pub(super) const ALL: &[Definition] = &[
     }),
 ];
 
-/// A map, if no key is null or comes twice.
-pub(crate) fn checked_map(entries: Vec<(SqlValue, SqlValue)>) -> Result<SqlValue> {
-    let mut keys = HashSet::new();
-    if entries
-        .iter()
-        .all(|(key, _)| key.equals(key).is_some() && keys.insert(key))
-    {
-        return Ok(SqlValue::Map(entries));
-    }
-    Err(invalid("a map's key cannot be null or come twice"))
-}
-
 fn map(call: &RowArguments) -> Result<SqlValue> {
     if call.list(0).len() != call.list(1).len() {
         return Err(invalid("a map needs as many values as keys"));
@@ -165,63 +148,4 @@ fn entry(row: &SqlValue) -> (SqlValue, SqlValue) {
 
 fn from_entries(call: &RowArguments) -> Result<SqlValue> {
     checked_map(call.list(0).iter().map(entry).collect())
-}
-
-impl Function {
-    /// The name of every [`Self::field`].
-    pub const FIELD: &str = "field";
-
-    /// Makes a row of this type from its fields.
-    pub fn row(result: SqlType) -> Self {
-        let fields = if let SqlType::Row(fields) = &result {
-            &fields[..]
-        } else {
-            &[]
-        };
-        let parameters = fields.iter().map(|field| field.data_type.clone()).collect();
-        let function = Self::new("ROW", parameters, result, |call| {
-            Ok(call.values.iter().copied().collect())
-        });
-        Self {
-            takes_nulls: true,
-            can_fail: false,
-            ..function
-        }
-    }
-
-    /// Takes a field of a row. Its second argument is the field's place, from 0, and is a constant.
-    pub fn field(row: SqlType, result: SqlType) -> Self {
-        let body = |call: &RowArguments| Ok(call.list(0).get(call.integer(1) as usize).into());
-        Self {
-            kernel: Some(field_array),
-            can_fail: false,
-            ..Self::new(Self::FIELD, vec![row, SqlType::Integer], result, body)
-        }
-    }
-}
-
-/// Under a null row, Arrow may keep any value.
-fn field_array(_: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
-    let [rows, place] = *arguments else {
-        return None;
-    };
-    let rows = rows.get().0.as_struct_opt()?;
-    let place = *place
-        .get()
-        .0
-        .as_primitive_opt::<arrow::datatypes::Int32Type>()?
-        .values()
-        .first()?;
-    let field = rows.columns().get(place as usize)?;
-    if rows.null_count() == 0 {
-        return Some(Arc::clone(field));
-    }
-    let nulls = NullBuffer::union(rows.nulls(), field.nulls());
-    field
-        .to_data()
-        .into_builder()
-        .nulls(nulls)
-        .build()
-        .ok()
-        .map(make_array)
 }

@@ -6,14 +6,14 @@ use std::f64::consts::{E, PI};
 use arrow::datatypes::{DECIMAL128_MAX_PRECISION, i256};
 use icesonde_core::Result;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::comparison::known_order;
 use crate::decimal::{power_of_ten, rescale};
 use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::{check_range, out_of_range};
+use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("abs(integral) -> $1", |call| {

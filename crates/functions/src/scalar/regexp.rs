@@ -7,10 +7,10 @@ use std::rc::Rc;
 use fancy_regex::{Captures, Regex};
 use icesonde_core::{Problem, Result};
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
+use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
-use crate::{invalid, quoted, unsupported};
 
 const KEPT_PATTERNS: usize = 64;
 

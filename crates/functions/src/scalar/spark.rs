@@ -7,14 +7,15 @@ use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 
 use super::datetimes::field;
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
 use crate::json::{Json, compact, find};
 use crate::numbers::division_by_zero;
+use crate::problems::unsupported;
+use crate::temporal;
 use crate::temporal::{DateUnit, NANOS_PER_SECOND};
 use crate::types::SqlType;
 use crate::value::SqlValue;
-use crate::{temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("date_add(datetime, integer) -> date", |call| {

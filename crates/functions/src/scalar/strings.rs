@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use icesonde_core::Result;
 
-use super::{Definition, checked_map, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
-use crate::value::SqlValue;
-use crate::{invalid, quoted};
+use crate::problems::{invalid, quoted};
+use crate::value::{SqlValue, checked_map};
 
 pub(super) const ALL: &[Definition] = &[
     define("length(varchar) -> bigint", |call| {

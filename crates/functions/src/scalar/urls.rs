@@ -5,10 +5,10 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use icesonde_core::Result;
 use percent_encoding::percent_decode_str;
 
-use super::{Definition, define};
+use super::definition::{Definition, define};
 use crate::function::RowArguments;
+use crate::problems::{invalid, quoted};
 use crate::value::SqlValue;
-use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
     define("url_extract_protocol(varchar) -> varchar", |call| {

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Utc};
 use icesonde_core::{Problem, Result};
 
+use super::calendar::{nanos, round};
 use super::text::ParsedTimestamp;
-use super::zone::offset_text;
-use super::{SqlTimeZone, local, nanos, round};
+use super::wall_clock::local;
+use super::zone::{SqlTimeZone, offset_text};
+use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
-use crate::{invalid, quoted, unsupported};
 
 const MONTHS: [&str; 12] = [
     "January",

@@ -5,8 +5,9 @@
 use icesonde_core::Result;
 use icesonde_spec::interval::Interval;
 
-use super::NANOS_PER_MILLI;
-use crate::{SqlType, invalid, quoted};
+use super::calendar::NANOS_PER_MILLI;
+use crate::problems::{invalid, quoted};
+use crate::types::SqlType;
 
 const LENGTH_DIGITS: usize = 32;
 

@@ -3,12 +3,12 @@
 use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_core::Result;
 
-use super::{
-    NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos,
-    past_the_calendar, round,
+use super::calendar::{
+    NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, nanos, past_the_calendar, round,
 };
+use super::wall_clock::local_nanos;
+use crate::problems::{invalid, quoted};
 use crate::types::SqlType;
-use crate::{invalid, quoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DateUnit {

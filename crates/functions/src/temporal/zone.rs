@@ -6,9 +6,8 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{TZ_VARIANTS, Tz};
 use icesonde_core::{Problem, Result};
 
-use super::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
-use crate::types::SqlType;
-use crate::{invalid, quoted, unsupported};
+use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
+use crate::problems::{invalid, quoted, unsupported};
 
 /// UTC, as Arrow's types name it.
 pub const UTC: &str = "+00:00";
@@ -93,15 +92,6 @@ impl SqlTimeZone {
         Ok(i128::from(seconds) * NANOS_PER_SECOND)
     }
 
-    /// An instant as a value of the type. A timestamp without a zone holds what this zone's clocks show.
-    pub(crate) fn value_of(self, instant: i128, data_type: &SqlType) -> Result<i128> {
-        Ok(if let SqlType::Timestamp(_) = data_type {
-            instant + self.offset_at(instant)?
-        } else {
-            instant
-        })
-    }
-
     /// The refusal of a computation that needs each value's own zone.
     pub fn mixed() -> Problem {
         unsupported(
@@ -157,17 +147,6 @@ impl fmt::Display for SqlTimeZone {
                 f.write_str(&offset_text(i128::from(*minutes) * 60 * NANOS_PER_SECOND))
             }
             Self::Named(zone) => f.write_str(zone.name()),
-        }
-    }
-}
-
-impl SqlType {
-    /// The zone of its values. A type that has none is in UTC.
-    pub fn zone(&self) -> SqlTimeZone {
-        if let Self::TimestampTz(_, zone) = self {
-            *zone
-        } else {
-            SqlTimeZone::UTC
         }
     }
 }

@@ -1,0 +1,92 @@
+//! The parts of a statement that writes.
+
+use icesonde_core::Problem;
+use icesonde_core::units::shorten;
+use icesonde_spec::schema::NestedField;
+
+use crate::ddl::PartitionTerm;
+
+/// A statement that writes.
+pub struct DmlStatement {
+    /// The table's name, as it was typed.
+    pub table: Vec<String>,
+    /// What it does to that table.
+    pub operation: DmlOperation,
+}
+
+/// What a [`DmlStatement`] statement does.
+pub enum DmlOperation {
+    /// It creates the table, perhaps from a query.
+    CreateTable(CreateTable),
+    /// It appends the rows of a query.
+    Insert {
+        columns: InsertColumns,
+        query: String,
+    },
+    /// It sets columns in the rows that meet a condition.
+    Update {
+        assignments: Vec<SetClause>,
+        rows: RowCondition,
+    },
+    /// It removes the rows that meet a condition.
+    Delete { rows: RowCondition },
+}
+
+/// The clauses of a CREATE TABLE.
+#[derive(Default)]
+pub struct CreateTable {
+    /// The columns or, with a query, the types of some of them.
+    pub columns: Option<Vec<NestedField>>,
+    /// What follows PARTITIONED BY.
+    pub partitioning: Vec<PartitionTerm>,
+    /// The digits of the property `format-version`.
+    pub format_version: Option<String>,
+    /// The other properties, each as it was typed.
+    pub properties: Vec<String>,
+    /// What follows LOCATION.
+    pub location: Option<String>,
+    /// What follows AS.
+    pub query: Option<String>,
+}
+
+/// Which of a table's columns the columns of new rows go into.
+#[derive(Clone, PartialEq)]
+pub enum InsertColumns {
+    /// Each goes into the column of its own name.
+    ByName,
+    /// They go into all the table's columns, in order.
+    ByPosition,
+    /// They go into these, in order.
+    Listed(Vec<String>),
+}
+
+/// The rows of an UPDATE or a DELETE.
+#[derive(Clone, PartialEq)]
+pub struct RowCondition {
+    /// The condition, as it was typed.
+    pub sql: String,
+    /// What the condition and the assignments call the table.
+    pub alias: String,
+}
+
+/// One `column = value` of an UPDATE.
+#[derive(Clone, PartialEq)]
+pub struct SetClause {
+    /// The column's name, perhaps after the table's.
+    pub target: Vec<String>,
+    /// The expression, as it was typed.
+    pub value: String,
+    /// All of it as it was typed, for messages.
+    pub text: String,
+}
+
+impl SetClause {
+    /// The error for an assignment that is not of the form `column = value`.
+    pub fn malformed(text: &str) -> Problem {
+        Problem::bad_input(format!(
+            "{} is not written as column = value",
+            shorten(text, 60)
+        ))
+        .remedy("Put commas between them. A struct is set whole, with named_struct(…).")
+    }
+}

@@ -1,0 +1,59 @@
+//! A parsed query, and the steps from its text to it.
+
+use icesonde_core::sql_text::TextSpan;
+use sqlparser::ast::Statement;
+use sqlparser::tokenizer::Span;
+
+use super::error::{Result, bad};
+use super::requests::StatementKind;
+use super::tables::TableUse;
+use super::tokens::QueryTokens;
+use super::{repairs, requests, tables, time_travel};
+
+/// One statement that only reads.
+pub struct ParsedQuery {
+    /// Without the time travel clauses, which the parser does not know.
+    pub(super) tokens: QueryTokens,
+    pub request: StatementKind,
+    /// What follows `LIKE` in a `SHOW`.
+    pub pattern: Option<String>,
+    /// A query or its `EXPLAIN`, with each table under its [key](TableUse::key).
+    pub statement: Statement,
+    /// Each name in a FROM that is not a CTE's, in the text's order.
+    pub tables: Vec<TableUse>,
+}
+
+impl ParsedQuery {
+    /// Reads the text, and refuses any statement that would write.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut tokens = QueryTokens::new(text)?;
+        repairs::mend_numbers(&mut tokens)?;
+        let (request, pattern) = requests::take_request(&mut tokens)?;
+        let clauses = time_travel::take_clauses(&mut tokens)?;
+        let mut statement = tokens.statement()?;
+        let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
+        if let Some(stray) = clauses.iter().find(|clause| {
+            tables
+                .iter()
+                .all(|table| table.place.end != clause.place.end)
+        }) {
+            return Err(bad(
+                "AS OF does not follow a table's name",
+                "Write it as FROM t FOR VERSION AS OF 123 AS old.",
+                Some(stray.place),
+            ));
+        }
+        Ok(Self {
+            tokens,
+            request,
+            pattern,
+            statement,
+            tables,
+        })
+    }
+
+    /// Where a part of [`Self::statement`] stands in the text.
+    pub fn place(&self, span: Span) -> TextSpan {
+        self.tokens.place(span)
+    }
+}

@@ -1,0 +1,78 @@
+//! Translates the condition and the assignments of a DELETE or an UPDATE.
+
+use icesonde_core::quoting::Engine;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::{NestedField, Schema};
+use sqlparser::ast::Expr;
+
+use super::error::Translation;
+use super::scope::{FromItem, TranslationScope};
+use super::translator::Translator;
+use crate::engine_dialect::EngineDialect;
+
+/// The table of a DELETE or an UPDATE.
+pub struct ChangedTable<'a> {
+    /// What the typed SQL calls it.
+    pub alias: &'a str,
+    /// The last level of its name in the engine.
+    pub name: &'a str,
+    pub schema: &'a Schema,
+    pub specs: &'a [PartitionSpec],
+}
+
+impl ChangedTable<'_> {
+    fn scope(&self, dialect: EngineDialect) -> TranslationScope<'static> {
+        // Spark also goes by the files' metrics.
+        let sources = self
+            .specs
+            .iter()
+            .flat_map(|spec| &spec.fields)
+            .flat_map(|field| field.term.source_ids.clone());
+        let exposed_ids = match dialect.0 {
+            Engine::Spark => self
+                .schema
+                .flatten()
+                .iter()
+                .map(|one| one.field.id)
+                .collect(),
+            _ => sources.collect(),
+        };
+        let mut table = FromItem::new(
+            self.alias,
+            dialect.name(self.name),
+            self.schema.fields.clone(),
+        );
+        table.exposed_ids = exposed_ids;
+        TranslationScope::of_changed(table)
+    }
+}
+
+impl Translator<'_> {
+    /// `is_plain` says that the page tests the condition without its SQL engine.
+    pub fn row_filter(
+        &self,
+        table: &ChangedTable,
+        condition: &Expr,
+        is_plain: bool,
+    ) -> Translation<String> {
+        self.binds_literals.set(is_plain);
+        let filter = self.filter(&table.scope(self.dialect), condition);
+        self.binds_literals.set(false);
+        filter
+    }
+
+    /// As in `name = value`.
+    pub fn assignment(
+        &self,
+        table: &ChangedTable,
+        field: &NestedField,
+        value: &Expr,
+    ) -> Translation<String> {
+        let value = self.operand(&table.scope(self.dialect), value)?;
+        Ok(format!(
+            "{} = {}",
+            self.dialect.name(&field.name),
+            self.assigned(value, field)?
+        ))
+    }
+}

@@ -1,0 +1,23 @@
+//! The two kinds of error that a value can cause, and how a message quotes a value.
+
+use icesonde_core::{Cause, Problem};
+
+/// A value for which Trino also fails. `try` and `TRY_CAST` give a null in its place.
+pub(crate) fn invalid(detail: impl Into<String>) -> Problem {
+    Problem::new(Cause::BadInput, detail)
+        .remedy("Correct it, or put try() around the expression to get a null there.")
+}
+
+/// A value for which Trino has an answer that is not computed here. `try` does not hide it.
+pub(crate) fn unsupported(detail: impl Into<String>, remedy: &str) -> Problem {
+    Problem::new(Cause::Unsupported, detail).remedy(remedy)
+}
+
+/// A user's text as it stands in a message.
+pub(crate) fn quoted(text: &str) -> String {
+    const SHOWN: usize = 80;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("'{}…'", &text[..end]),
+        None => format!("'{text}'"),
+    }
+}

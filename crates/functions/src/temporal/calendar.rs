@@ -1,0 +1,44 @@
+//! Counts of nanoseconds since 1970, and the dates and times of day that they stand for.
+
+use chrono::{DateTime, NaiveDateTime};
+use icesonde_core::{Problem, Result};
+
+use crate::problems::unsupported;
+
+/// The digits of a second that Iceberg's times have, unless they are in nanoseconds.
+pub(crate) const MICROSECOND_DIGITS: u8 = 6;
+pub(crate) const NANOSECOND_DIGITS: u8 = 9;
+
+pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
+pub(crate) const NANOS_PER_SECOND: i128 = 1_000_000_000;
+pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
+
+pub(super) fn past_the_calendar() -> Problem {
+    unsupported(
+        "a date is more than 260,000 years away",
+        "Filter such rows out first.",
+    )
+}
+
+/// The date and the time of day, in UTC, of an instant.
+pub(crate) fn datetime(nanos: i128) -> Result<NaiveDateTime> {
+    let seconds =
+        i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| past_the_calendar())?;
+    let instant = DateTime::from_timestamp(seconds, nanos.rem_euclid(NANOS_PER_SECOND) as u32);
+    instant
+        .map(|instant| instant.naive_utc())
+        .ok_or_else(past_the_calendar)
+}
+
+/// The inverse of [`datetime`].
+pub(crate) fn nanos(datetime: NaiveDateTime) -> i128 {
+    let instant = datetime.and_utc();
+    i128::from(instant.timestamp()) * NANOS_PER_SECOND
+        + i128::from(instant.timestamp_subsec_nanos())
+}
+
+/// Rounds nanoseconds to some digits of a second. A half goes to the later time.
+pub(crate) fn round(nanos: i128, digits: u8) -> i128 {
+    let step = 10_i128.pow(u32::from(NANOSECOND_DIGITS - digits));
+    (nanos + step / 2).div_euclid(step) * step
+}
