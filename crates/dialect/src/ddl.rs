@@ -1,4 +1,5 @@
-//! Columns, types and partition fields, as they are typed: under Iceberg's names, or Spark's or Trino's.
+//! Reads columns, types and partition fields as they are typed: under Iceberg's names, or Spark's
+//! or Trino's.
 
 use std::collections::HashSet;
 
@@ -13,7 +14,8 @@ use crate::syntax::Quotes;
 use crate::words::{TokenCursor, tokens};
 
 const MAX_DEPTH: usize = 16;
-const TYPES: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, list<int>, map<string, double> or struct<city: string>.";
+const TYPES: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, list<int>, \
+    map<string, double> or struct<city: string>.";
 const TERMS: &str = "Write the fields as region, day(ts), bucket(16, id), truncate(4, name).";
 const ALIASES: [(&str, &str); 12] = [
     ("bigint", "long"),
@@ -30,20 +32,22 @@ const ALIASES: [(&str, &str); 12] = [
     ("timestamp_ltz", "timestamptz"),
 ];
 
-/// The types are Iceberg's, which sqlparser's own `parse_data_type` does not know.
+/// A parser of columns and partition fields. The types are Iceberg's, which sqlparser's own
+/// `parse_data_type` does not know.
 struct DdlParser {
     tokens: sqlparser::parser::Parser<'static>,
+    /// The advice that a syntax error gets.
     remedy: &'static str,
 }
 
 impl DdlParser {
     /// A line break outside all brackets counts as a comma.
     fn new(text: &str, remedy: &'static str) -> Result<Self> {
-        let read = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::Resolved);
-        let (mut tokens, mut depth) = (Vec::new(), 0);
-        for TokenWithSpan { token, .. } in
-            read.map_err(|error| Problem::bad_input(error.message.to_lowercase()).remedy(remedy))?
-        {
+        let spanned = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::Resolved)
+            .map_err(|error| Problem::bad_input(error.message.to_lowercase()).remedy(remedy))?;
+        let mut tokens = Vec::new();
+        let mut depth = 0;
+        for TokenWithSpan { token, .. } in spanned {
             match token {
                 Token::Whitespace(Whitespace::Newline | Whitespace::SingleLineComment { .. })
                     if depth == 0 =>
@@ -68,11 +72,13 @@ impl DdlParser {
         })
     }
 
-    /// The bracket that must close the text, if it opens with one, as a list in a statement does.
+    /// Takes an opening bracket, as a list in a statement has, and gives the bracket that must then
+    /// close the text.
     fn enclosure(&mut self) -> Option<&'static Token> {
         self.take(&Token::LParen).then_some(&Token::RParen)
     }
 
+    /// Gives `read` back, or fails if anything but commas and semicolons is left.
     fn finish<T>(&mut self, read: T) -> Result<T> {
         while self.take(&Token::Comma) || self.take(&Token::SemiColon) {}
         if self.next().is_none() {
@@ -127,7 +133,7 @@ impl DdlParser {
         Some(number.unsigned_abs())
     }
 
-    /// Such as `(9, 2)` or `[16]`, if they follow.
+    /// Reads numbers such as `(9, 2)` or `[16]`, if they follow.
     fn parameters(&mut self) -> Result<Vec<u32>> {
         let brackets = [
             (Token::LParen, Token::RParen),
@@ -143,10 +149,11 @@ impl DdlParser {
                     .ok_or_else(|| self.expected("a whole number"))?,
             );
         }
-        self.need(&close).map(|()| numbers)
+        self.need(&close)?;
+        Ok(numbers)
     }
 
-    /// Up to `end`, or with none to the end of the text.
+    /// Reads items with commas between them up to `end`, or with no `end` to the end of the text.
     fn list<T>(
         &mut self,
         end: Option<&Token>,
@@ -180,12 +187,15 @@ impl DdlParser {
             }
             Ok(field)
         })?;
+        if fields.is_empty() {
+            return Err(no_columns());
+        }
+
         let mut names = HashSet::new();
         match fields
             .iter()
             .find(|field| !names.insert(field.name.to_lowercase()))
         {
-            _ if fields.is_empty() => Err(no_columns()),
             Some(twin) => Err(Problem::bad_input(format!(
                 "two columns are called {}, in some letter case",
                 twin.name
@@ -194,22 +204,24 @@ impl DdlParser {
         }
     }
 
-    /// A type, and then `NOT NULL` if it is required.
+    /// Reads a type, and then `NOT NULL` if the field is required.
     fn field(&mut self, name: &str, depth: usize) -> Result<NestedField> {
         let field = NestedField::optional(0, name, self.field_type(depth)?);
-        match self.take_keywords(&[Keyword::NOT, Keyword::NULL]) {
-            true if field.field_type == PrimitiveType::Unknown.into() => Err(Problem::bad_input(
+        let required = self.take_keywords(&[Keyword::NOT, Keyword::NULL]);
+        if required && field.field_type == PrimitiveType::Unknown.into() {
+            return Err(Problem::bad_input(
                 "a column of type unknown holds only nulls",
-            )),
-            required => Ok(NestedField { required, ..field }),
+            ));
         }
+        Ok(NestedField { required, ..field })
     }
 
     fn field_type(&mut self, depth: usize) -> Result<Type> {
         let name = self.word("a type")?.to_lowercase();
         if !["struct", "row", "list", "array", "map"].contains(&&*name) {
             return self.primitive(&name).map(Type::Primitive);
-        } else if depth == MAX_DEPTH {
+        }
+        if depth == MAX_DEPTH {
             return Err(Problem::bad_input(format!(
                 "the type is nested past the limit of {MAX_DEPTH} levels"
             )));
@@ -217,7 +229,8 @@ impl DdlParser {
         let close = if self.take(&Token::LParen) {
             Token::RParen
         } else {
-            self.need(&Token::Lt).map(|()| Token::Gt)?
+            self.need(&Token::Lt)?;
+            Token::Gt
         };
         let nested = match &*name {
             "struct" | "row" => return self.fields(Some(&close), depth + 1).map(Type::Struct),
@@ -231,18 +244,17 @@ impl DdlParser {
             }
             _ => Type::List(Box::new(self.field("element", depth + 1)?)),
         };
-        self.need(&close).map(|()| nested)
+        self.need(&close)?;
+        Ok(nested)
     }
 
     fn primitive(&mut self, typed: &str) -> Result<PrimitiveType> {
         use PrimitiveType::*;
-        let (name, parameters) = (
-            ALIASES
-                .iter()
-                .find(|(alias, _)| *alias == typed)
-                .map_or(typed, |(_, name)| name),
-            self.parameters()?,
-        );
+        let name = ALIASES
+            .iter()
+            .find(|(alias, _)| *alias == typed)
+            .map_or(typed, |(_, name)| name);
+        let parameters = self.parameters()?;
         let decimal = |precision: u32, scale: u32| {
             ((1..=38).contains(&precision) && scale <= precision).then_some(Decimal {
                 precision: precision as u8,
@@ -297,33 +309,36 @@ impl DdlParser {
             None
         };
         if !self.take(&Token::LParen) {
-            return if width.is_some() {
-                Err(self.expected("\"(\""))
-            } else {
-                Ok(PartitionTerm {
-                    transform: Transform::Identity,
-                    column: self.path(first)?,
-                })
-            };
+            if width.is_some() {
+                return Err(self.expected("\"(\""));
+            }
+            return Ok(PartitionTerm {
+                transform: Transform::Identity,
+                column: self.path(first)?,
+            });
         }
-        if let Some(number) = self.number().filter(|_| width.is_none()) {
-            width = self.need(&Token::Comma).map(|()| Some(number))?;
+
+        // Spark writes the width before the column, and Trino after it.
+        if let Some(number) = self.number()
+            && width.is_none()
+        {
+            self.need(&Token::Comma)?;
+            width = Some(number);
         }
-        let column = self
-            .word("a column's name")
-            .and_then(|name| self.path(name))?;
+        let top_level = self.word("a column's name")?;
+        let column = self.path(top_level)?;
         if width.is_none() && self.take(&Token::Comma) {
             width = Some(
                 self.number()
                     .ok_or_else(|| self.expected("a whole number"))?,
             );
         }
+
         let name = first.to_lowercase();
-        let transform = Transform::from(
-            width.map_or(name.trim_end_matches('s').to_owned(), |width| {
-                format!("{name}[{width}]")
-            }),
-        );
+        let transform = Transform::from(match width {
+            Some(width) => format!("{name}[{width}]"),
+            None => name.trim_end_matches('s').to_owned(),
+        });
         if matches!(
             transform,
             Transform::Unknown(_) | Transform::Void | Transform::Bucket(0) | Transform::Truncate(0)
@@ -333,8 +348,8 @@ impl DdlParser {
                     .remedy(TERMS),
             );
         }
-        self.need(&Token::RParen)
-            .map(|()| PartitionTerm { transform, column })
+        self.need(&Token::RParen)?;
+        Ok(PartitionTerm { transform, column })
     }
 }
 
@@ -386,7 +401,8 @@ pub fn check_format_version(field_type: &Type, format_version: u32) -> Result<()
         )
     {
         return Err(Problem::bad_input(format!(
-            "the type {field_type} needs format version 3, and the table has version {format_version}"
+            "the type {field_type} needs format version 3, and the table has version \
+             {format_version}"
         )));
     }
     field_type
@@ -406,7 +422,9 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
         parser.finish(terms)
     });
     if terms.is_err() && text.contains('%') {
-        return Err(Problem::bad_input("Iceberg has no transform for a remainder").remedy("Make it a column, as in SELECT *, id % 10 AS part FROM …, and partition by that. Or use bucket(10, id), which queries on id then prune by themselves."));
+        let remedy = "Make it a column, as in SELECT *, id % 10 AS part FROM …, and partition by \
+            that. Or use bucket(10, id), which queries on id then prune by themselves.";
+        return Err(Problem::bad_input("Iceberg has no transform for a remainder").remedy(remedy));
     }
     terms
 }
@@ -442,7 +460,7 @@ fn sort_term(item: TokenCursor) -> Result<SortTerm> {
     }
 }
 
-/// The error for a table or a struct with no columns.
+/// Makes the error for a table or a struct with no columns.
 pub fn no_columns() -> Problem {
     Problem::bad_input("no column was given").remedy("Write them as id long not null, name string.")
 }

@@ -1,6 +1,6 @@
-//! Names and literals, as each engine quotes them.
+//! Writes names and literals as each engine quotes them.
 
-use chrono::NaiveDateTime;
+use chrono::{DateTime, Datelike, NaiveDateTime};
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::{Engine, quoted};
 use icesonde_spec::datum::Datum;
@@ -10,8 +10,12 @@ use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use sqlparser::keywords::ALL_KEYWORDS;
 
+/// The way in which one engine spells names and literals.
 #[derive(Clone, Copy, PartialEq)]
-pub struct EngineDialect(pub Engine);
+pub struct EngineDialect(
+    /// The engine for which SQL is written.
+    pub Engine,
+);
 
 fn is_word(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_lowercase())
@@ -21,6 +25,7 @@ fn is_word(name: &str) -> bool {
 }
 
 impl EngineDialect {
+    /// Writes a name, in quotes unless it is a plain lower-case word that no engine reserves.
     pub fn name(self, name: &str) -> String {
         let is_keyword = ALL_KEYWORDS.binary_search(&&*name.to_uppercase()).is_ok()
             || name.starts_with("json_")
@@ -32,16 +37,18 @@ impl EngineDialect {
         }
     }
 
+    /// Writes a name in the engine's quotes, whether it needs them or not.
     pub fn quoted_name(self, name: &str) -> String {
         self.0.quoted_name(name)
     }
 
-    /// Trino and Athena have one level of namespace, and Athena no catalog.
+    /// Gives the parts of a table's name in the engine. Trino and Athena have one level of
+    /// namespace, and Athena no catalog.
     fn levels(self, TableIdentity { catalog, name, .. }: &TableIdentity) -> Vec<String> {
         let (namespace, own) = name.split_at(name.len().saturating_sub(1));
         let schema = (!namespace.is_empty()).then(|| namespace.join("."));
-        let catalog = (self.0 == Engine::Spark || (self.0 == Engine::Trino && schema.is_some()))
-            .then(|| catalog.clone());
+        let has_catalog = self.0 == Engine::Spark || (self.0 == Engine::Trino && schema.is_some());
+        let catalog = has_catalog.then(|| catalog.clone());
         let namespace = if self.0 == Engine::Spark {
             namespace.to_vec()
         } else {
@@ -54,11 +61,12 @@ impl EngineDialect {
             .collect()
     }
 
+    /// Writes a table's qualified name, as a query takes it.
     pub fn table_in_query(self, subject: &TableIdentity) -> String {
         Vec::from_iter(self.levels(subject).iter().map(|level| self.name(level))).join(".")
     }
 
-    /// Athena's upkeep statements take no double quotes.
+    /// Writes a table's qualified name for a maintenance statement. Athena's take no double quotes.
     pub fn table(self, subject: &TableIdentity) -> String {
         if self.0 != Engine::Athena {
             return self.table_in_query(subject);
@@ -73,7 +81,8 @@ impl EngineDialect {
         Vec::from_iter(self.levels(subject).into_iter().map(name)).join(".")
     }
 
-    /// Of the current schema.
+    /// Writes the path of a field of the current schema. It is `None` if there is no such field, or
+    /// if the field is inside a list or a map.
     pub fn column(self, metadata: &TableMetadata, id: i32) -> Option<String> {
         fn child(field: &NestedField) -> Option<&NestedField> {
             if let Type::Struct(children) = &field.field_type {
@@ -84,17 +93,24 @@ impl EngineDialect {
         }
         let top = metadata.schema(metadata.current_schema_id)?.path_to(id)?;
         let path: Vec<_> = std::iter::successors(Some(&top), |field| child(field)).collect();
-        (path.last()?.id == id)
-            .then(|| Vec::from_iter(path.iter().map(|field| self.name(&field.name))).join("."))
+        if path.last()?.id != id {
+            return None;
+        }
+        Some(Vec::from_iter(path.iter().map(|field| self.name(&field.name))).join("."))
     }
 
-    /// A partition field, as the engine's DDL writes it.
+    /// Writes a partition field as the engine's DDL does. It is `None` if its column or its
+    /// transform is unknown.
     pub fn term(self, metadata: &TableMetadata, term: &Term) -> Option<String> {
         let column = self.column(metadata, *term.source_ids.first()?)?;
-        (!matches!(term.transform, Transform::Unknown(_)))
-            .then(|| self.expression(&term.transform, &column))
+        match &term.transform {
+            Transform::Unknown(_) => None,
+            transform => Some(self.expression(transform, &column)),
+        }
     }
 
+    /// Writes a transform of `column`, which is SQL already, with the arguments in the engine's
+    /// order.
     pub fn expression(self, transform: &Transform, column: &str) -> String {
         match (transform, self.0) {
             (Transform::Bucket(count), Engine::Trino) => format!("bucket({column}, {count})"),
@@ -103,11 +119,12 @@ impl EngineDialect {
         }
     }
 
+    /// Writes a text as a string literal.
     pub fn string(self, text: &str) -> String {
         self.0.string(text)
     }
 
-    /// `None` for a kind that a statement cannot safely name.
+    /// Writes a value as a literal. It is `None` for a kind that a statement cannot safely name.
     pub fn literal(self, kind: ValueKind, value: &Datum) -> Option<String> {
         match (kind, value) {
             (ValueKind::Boolean | ValueKind::Integer | ValueKind::Decimal { .. }, _) => {
@@ -120,11 +137,12 @@ impl EngineDialect {
         }
     }
 
-    /// A time in UTC, as a value of a column of this kind.
+    /// Writes a time in UTC as a value of a column of this kind. It is `None` for a kind that holds
+    /// no time, and outside the years 1 to 9999.
     pub fn time(self, kind: ValueKind, time: NaiveDateTime) -> Option<String> {
-        (1..=9999)
-            .contains(&chrono::Datelike::year(&time))
-            .then_some(())?;
+        if !(1..=9999).contains(&time.year()) {
+            return None;
+        }
         Some(match (kind, self.0) {
             (ValueKind::String, _) => format!("'{}'", time.date()),
             (ValueKind::Date, _) => format!("DATE '{}'", time.date()),
@@ -138,13 +156,13 @@ impl EngineDialect {
         })
     }
 
+    /// Writes milliseconds since 1970 as a timestamp with a zone. It is `None` outside the years 1
+    /// to 9999.
     pub fn instant(self, ms: i64) -> Option<String> {
-        self.time(
-            ValueKind::Timestamp {
-                unit: TimeUnit::Millis,
-                utc: true,
-            },
-            chrono::DateTime::from_timestamp_millis(ms)?.naive_utc(),
-        )
+        let kind = ValueKind::Timestamp {
+            unit: TimeUnit::Millis,
+            utc: true,
+        };
+        self.time(kind, DateTime::from_timestamp_millis(ms)?.naive_utc())
     }
 }

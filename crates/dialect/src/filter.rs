@@ -1,17 +1,19 @@
-//! From SQL text to a predicate. What cannot be bound to a bare column and a literal rules nothing out.
+//! Binds a condition's SQL text to a schema, as a predicate. What is not a test of a bare column
+//! against a literal rules nothing out.
 
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{
     BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, Op, Predicate, bind,
-    like_pattern, literal_start,
+    literal_start,
 };
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
-use sqlparser::ast::{BinaryOperator, Expr, Ident, UnaryOperator, Value, ValueWithSpan};
+use sqlparser::ast::{Expr, Ident, UnaryOperator, Value};
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::Token;
 
+use crate::operators::{Connective, comparison_of, written_like_pattern};
 use crate::syntax;
 use crate::syntax::Quotes;
 
@@ -19,22 +21,32 @@ const MAX_CHARACTERS: usize = 100_000;
 /// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
 const MAX_OPERATORS: usize = 500;
 
+/// Why a filter cannot be bound to a schema.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FilterError {
+    /// The text does not parse, for this reason.
     #[error("the filter is not a SQL condition ({0})")]
     Syntax(String),
     #[error(
-        "a filter is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords"
+        "a filter is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and \
+         keywords"
     )]
+    /// The text has too many characters or operators.
     TooLong,
+    /// No column has this name.
     #[error("there is no column {0}")]
     UnknownColumn(String),
+    /// No column has exactly this name, and several have it in another letter case.
     #[error("{0} fits several columns that differ only in letter case")]
     AmbiguousColumn(String),
+    /// A column is compared with a literal that is no value of its type.
     #[error("{literal} is not a value of {column}, which is of type {type_name}")]
     WrongType {
+        /// The literal, as SQL.
         literal: String,
+        /// The column's name, as SQL.
         column: String,
+        /// Iceberg's name for the column's type.
         type_name: String,
     },
 }
@@ -55,7 +67,7 @@ pub fn parse_filter_for(
     if text.chars().count() > MAX_CHARACTERS {
         return Err(FilterError::TooLong);
     }
-    let syntax = |error| FilterError::Syntax(syntax::reason(error));
+    let syntax_error = |error| FilterError::Syntax(syntax::reason(error));
     if text.trim().is_empty() {
         return Ok(BoundFilter {
             predicate: Predicate::Unknown,
@@ -63,14 +75,16 @@ pub fn parse_filter_for(
         });
     }
     let tokens = syntax::tokenize(text.trim_end().trim_end_matches(';'), Quotes::Resolved)
-        .map_err(|error| syntax(error.into()))?;
+        .map_err(|error| syntax_error(error.into()))?;
     if syntax::count_operators(&tokens, |_| false) > MAX_OPERATORS {
         return Err(FilterError::TooLong);
     }
+
     let mut parser = syntax::parser(tokens);
     let _has_where = parser.parse_keyword(Keyword::WHERE);
-    let condition = parser.parse_expr().map_err(syntax)?;
-    parser.expect_token(&Token::EOF).map_err(syntax)?;
+    let condition = parser.parse_expr().map_err(syntax_error)?;
+    parser.expect_token(&Token::EOF).map_err(syntax_error)?;
+
     let mut binder = Binder {
         purpose,
         schema,
@@ -85,16 +99,24 @@ pub fn parse_filter_for(
 struct Binder<'a> {
     purpose: FilterPurpose,
     schema: &'a Schema,
+    /// The SQL of each part that could not be bound.
     unused: Vec<String>,
 }
 
-/// Parts that must all hold or, with `all` false, of which one must.
-fn joined(all: bool, parts: Vec<Predicate>) -> Predicate {
-    if all {
-        Predicate::And(parts)
-    } else {
-        Predicate::Or(parts)
+fn joined(connective: Connective, parts: Vec<Predicate>) -> Predicate {
+    match connective {
+        Connective::And => Predicate::And(parts),
+        Connective::Or => Predicate::Or(parts),
     }
+}
+
+/// Joins the parts, or gives `None` at the first that could not be bound.
+fn join_if_all_bound(
+    connective: Connective,
+    parts: &mut dyn Iterator<Item = Result<Option<Predicate>>>,
+) -> Result<Option<Predicate>> {
+    let parts = parts.collect::<Result<Option<Vec<_>>>>()?;
+    Ok(parts.map(|parts| joined(connective, parts)))
 }
 
 fn test(field: &NestedField, op: Op) -> Predicate {
@@ -106,7 +128,8 @@ fn test(field: &NestedField, op: Op) -> Predicate {
 }
 
 impl<'a> Binder<'a> {
-    /// A predicate for the rows on which `expr` is `wanted`. Null is neither true nor false.
+    /// Gives a predicate for the rows on which `expr` has the truth value `wanted`. Null is neither
+    /// true nor false.
     fn condition(&mut self, expr: &Expr, wanted: bool) -> Result<Predicate> {
         let bound = match expr {
             Expr::Nested(inner) => Some(self.condition(inner, wanted)?),
@@ -114,32 +137,26 @@ impl<'a> Binder<'a> {
                 op: UnaryOperator::Not,
                 expr,
             } => Some(self.condition(expr, !wanted)?),
-            Expr::BinaryOp {
-                left,
-                op: op @ (BinaryOperator::And | BinaryOperator::Or),
-                right,
-            } => {
+            Expr::BinaryOp { left, op, right }
+                if let Some(connective) = Connective::from_operator(op) =>
+            {
                 let parts = vec![
                     self.condition(left, wanted)?,
                     self.condition(right, wanted)?,
                 ];
-                Some(joined((*op == BinaryOperator::And) == wanted, parts))
+                Some(joined(connective.for_truth(wanted), parts))
             }
             other => self.leaf(other, wanted)?,
         };
-        Ok(bound.unwrap_or_else(|| {
+        if bound.is_none() {
             self.unused.push(expr.to_string());
-            Predicate::Unknown
-        }))
+        }
+        Ok(bound.unwrap_or(Predicate::Unknown))
     }
 
+    /// Binds a test that has no AND, OR or NOT around it. It is `None` if the test has no
+    /// predicate.
     fn leaf(&self, expr: &Expr, wanted: bool) -> Result<Option<Predicate>> {
-        let all_of = |column, all, pairs: &mut dyn Iterator<Item = (Comparison, &Expr)>| {
-            let parts = pairs.map(|(comparison, value)| self.compare(column, comparison, value));
-            Ok(parts
-                .collect::<Result<Option<Vec<_>>>>()?
-                .map(|parts| joined(all, parts)))
-        };
         match expr {
             Expr::Value(value) => Ok(match value.value {
                 Value::Boolean(value) if value == wanted => Some(Predicate::Unknown),
@@ -155,7 +172,7 @@ impl<'a> Binder<'a> {
                 Ok(self.column(column)?.map(|field| test(field, op)))
             }
             Expr::BinaryOp { left, op, right } => {
-                match comparison_of(op).map(|one| one.negated_unless(wanted)) {
+                match comparison_of(op).map(|comparison| comparison.negated_unless(wanted)) {
                     Some(comparison) if literal(left).is_some() => {
                         self.compare(right, comparison.mirrored(), left)
                     }
@@ -170,14 +187,12 @@ impl<'a> Binder<'a> {
                 high,
             } => {
                 let inside = *negated != wanted;
-                let ends = [(Comparison::GtEq, &**low), (Comparison::LtEq, &**high)];
-                all_of(
-                    expr,
-                    inside,
-                    &mut ends
-                        .into_iter()
-                        .map(|(one, end)| (one.negated_unless(inside), end)),
-                )
+                let mut ends = [(Comparison::GtEq, &**low), (Comparison::LtEq, &**high)]
+                    .into_iter()
+                    .map(|(comparison, end)| {
+                        self.compare(expr, comparison.negated_unless(inside), end)
+                    });
+                join_if_all_bound(Connective::And.for_truth(inside), &mut ends)
             }
             Expr::InList {
                 expr,
@@ -185,13 +200,11 @@ impl<'a> Binder<'a> {
                 negated,
             } => {
                 let inside = *negated != wanted;
-                all_of(
-                    expr,
-                    !inside,
-                    &mut list
-                        .iter()
-                        .map(|value| (Comparison::Eq.negated_unless(inside), value)),
-                )
+                let comparison = Comparison::Eq.negated_unless(inside);
+                let mut tests = list
+                    .iter()
+                    .map(|value| self.compare(expr, comparison, value));
+                join_if_all_bound(Connective::Or.for_truth(inside), &mut tests)
             }
             Expr::Like {
                 negated,
@@ -210,15 +223,16 @@ impl<'a> Binder<'a> {
                 let column = self
                     .column(column)?
                     .filter(|field| field.field_type.value_kind() == ValueKind::String);
-                let (negated, ignores_case) =
-                    (*negated == wanted, matches!(expr, Expr::ILike { .. }));
+                let negated = *negated == wanted;
+                let ignores_case = matches!(expr, Expr::ILike { .. });
                 let op = |pattern: String| match self.purpose {
                     FilterPurpose::Rows => Some(Op::Like {
                         pattern,
                         negated,
                         ignores_case,
                     }),
-                    FilterPurpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
+                    FilterPurpose::Pruning if ignores_case => None,
+                    FilterPurpose::Pruning => like(&pattern, !negated),
                 };
                 let pattern = literal(pattern)
                     .flatten()
@@ -237,44 +251,55 @@ impl<'a> Binder<'a> {
         comparison: Comparison,
         value: &Expr,
     ) -> Result<Option<Predicate>> {
+        let field = self.column(column)?;
         // A name on the right is likely a string in the wrong quotes, so it too must be a column.
-        let (Some(field), _, Some(text)) =
-            (self.column(column)?, self.column(value)?, literal(value))
-        else {
+        self.column(value)?;
+        let Some((field, text)) = field.zip(literal(value)) else {
             return Ok(None);
         };
         let Some(text) = text else {
             return Ok(Some(Predicate::Never));
         };
+
         let kind = field.field_type.value_kind();
         // Engines differ on whether the text or the number is converted.
-        let is_number = matches!(value, Expr::Value(one) if matches!(one.value, Value::Number(..)))
-            || matches!(value, Expr::UnaryOp { .. });
-        let bound = bind(kind, &text).filter(|_| {
-            !(kind == ValueKind::String && (is_number || matches!(value, Expr::TypedString(_))))
-        });
+        let is_number_or_typed = match value {
+            Expr::Value(literal) => matches!(literal.value, Value::Number(..)),
+            Expr::UnaryOp { .. } | Expr::TypedString(_) => true,
+            _ => false,
+        };
+        let bound = if kind == ValueKind::String && is_number_or_typed {
+            None
+        } else {
+            bind(kind, &text)
+        };
         let bound = bound.ok_or_else(|| FilterError::WrongType {
             literal: value.to_string(),
             column: column.to_string(),
             type_name: field.field_type.to_string(),
         })?;
-        // Engines compare a float column with 0.1 either as doubles or as floats, so pruning keeps both readings.
-        let as_float = Some(kind)
-            .filter(|kind| *kind == ValueKind::Float)
-            .and_then(|kind| kind.parse(text.trim()));
-        let bound =
-            Some(bound).filter(|_| as_float.is_none() || self.purpose == FilterPurpose::Pruning);
-        let readings = [bound, as_float.map(BoundLiteral::Exactly)]
+
+        // Engines compare a float column with 0.1 either as doubles or as floats, so pruning keeps
+        // both readings.
+        let as_float = if kind == ValueKind::Float {
+            kind.parse(text.trim())
+        } else {
+            None
+        };
+        let keeps_exact_reading = as_float.is_none() || self.purpose == FilterPurpose::Pruning;
+        let readings = [
+            keeps_exact_reading.then_some(bound),
+            as_float.map(BoundLiteral::Exactly),
+        ];
+        let tests = readings
             .into_iter()
-            .flatten();
-        Ok(Some(Predicate::Or(
-            readings
-                .filter_map(|bound| Some(test(field, against(comparison, bound)?)))
-                .collect(),
-        )))
+            .flatten()
+            .filter_map(|bound| Some(test(field, against(comparison, bound)?)));
+        Ok(Some(Predicate::Or(tests.collect())))
     }
 
-    /// `None` if it is not a bare name, or names a column whose statistics cannot be compared.
+    /// Finds the column that `expr` names. It is `None` if that is not a bare name, or names a
+    /// column whose statistics cannot be compared.
     fn column(&self, expr: &Expr) -> Result<Option<&'a NestedField>> {
         let names = match expr {
             Expr::Nested(inner) => return self.column(inner),
@@ -282,7 +307,8 @@ impl<'a> Binder<'a> {
             Expr::CompoundIdentifier(names) => names,
             _ => return Ok(None),
         };
-        let (mut fields, mut found) = (&self.schema.fields[..], None);
+        let mut fields = &self.schema.fields[..];
+        let mut found = None;
         for name in names {
             let field = match &named(fields, name)[..] {
                 [] => return Err(FilterError::UnknownColumn(expr.to_string())),
@@ -305,18 +331,19 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// The exact name or else, for an unquoted one, those that match in any letter case.
+/// Finds the field of exactly this name or else, for an unquoted one, those that match in any
+/// letter case.
 fn named<'a>(fields: &'a [NestedField], name: &Ident) -> Vec<&'a NestedField> {
     let fits = |field: &&NestedField| {
         name.quote_style.is_none() && field.name.to_lowercase() == name.value.to_lowercase()
     };
-    fields
-        .iter()
-        .find(|field| field.name == name.value)
-        .map_or_else(|| fields.iter().filter(fits).collect(), |exact| vec![exact])
+    match fields.iter().find(|field| field.name == name.value) {
+        Some(exact) => vec![exact],
+        None => fields.iter().filter(fits).collect(),
+    }
 }
 
-/// A literal's text, or `Some(None)` for NULL.
+/// Gives a literal's text. It is `Some(None)` for NULL, and `None` for any other expression.
 fn literal(expr: &Expr) -> Option<Option<String>> {
     match expr {
         Expr::Nested(inner) => literal(inner),
@@ -330,10 +357,8 @@ fn literal(expr: &Expr) -> Option<Option<String>> {
             _ => None,
         },
         Expr::TypedString(typed) => {
-            let (type_name, text) = (
-                typed.data_type.to_string(),
-                typed.value.clone().into_string()?,
-            );
+            let type_name = typed.data_type.to_string();
+            let text = typed.value.clone().into_string()?;
             // Any other type, or a precision, may change the value.
             let is_as_written = [
                 "TIME",
@@ -357,9 +382,11 @@ fn literal(expr: &Expr) -> Option<Option<String>> {
     }
 }
 
-fn like(pattern: &str, matches: bool) -> Option<Op> {
+/// Gives a test for the values on which `LIKE pattern` has the truth value `wanted`, if the
+/// pattern's start allows one.
+fn like(pattern: &str, wanted: bool) -> Option<Op> {
     let (prefix, rest) = literal_start(pattern);
-    match (rest, matches) {
+    match (rest, wanted) {
         ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
         ("", false) => Some(Op::NotIn(vec![Datum::Bytes(prefix.into())])),
         ("%", false) => Some(Op::NotStartsWith(prefix.into())),
@@ -368,18 +395,7 @@ fn like(pattern: &str, matches: bool) -> Option<Op> {
     }
 }
 
-/// The same for the `ESCAPE` of a condition's syntax. It is also `None` if that is not one character.
-pub(crate) fn written_like_pattern(
-    pattern: &str,
-    escape: Option<&ValueWithSpan>,
-) -> Option<String> {
-    match escape {
-        Some(escape) => like_pattern(pattern, Some(escape.clone().into_string()?.parse().ok()?)),
-        None => like_pattern(pattern, None),
-    }
-}
-
-/// `None` where no value passes.
+/// Gives the test that makes a comparison with a bound literal, or `None` where no value passes.
 fn against(comparison: Comparison, bound: BoundLiteral) -> Option<Op> {
     Some(match (comparison, bound) {
         (Comparison::Lt, BoundLiteral::Exactly(value)) => Op::Lt(value),
@@ -413,24 +429,12 @@ impl From<FilterError> for Problem {
             }
             FilterError::AmbiguousColumn(_) => "Write its name exactly, in double quotes.",
             FilterError::WrongType { .. } => {
-                "Put text in single quotes, numbers without commas, and times as '2026-03-01 14:30'."
+                "Put text in single quotes, numbers without commas, and times as '2026-03-01 \
+                 14:30'."
             }
         };
         Problem::new(Cause::BadInput, error.to_string())
             .remedy(remedy)
             .caused_by(error)
     }
-}
-
-/// The comparison that an operator makes, if it is one.
-pub(crate) fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
-    Some(match operator {
-        BinaryOperator::Lt => Comparison::Lt,
-        BinaryOperator::LtEq => Comparison::LtEq,
-        BinaryOperator::Gt => Comparison::Gt,
-        BinaryOperator::GtEq => Comparison::GtEq,
-        BinaryOperator::Eq => Comparison::Eq,
-        BinaryOperator::NotEq => Comparison::NotEq,
-        _ => return None,
-    })
 }

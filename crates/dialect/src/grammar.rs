@@ -72,7 +72,8 @@ impl Dialect for TrinoDialect {
             .then(|| Ok(self.prec_value(Precedence::PlusMinus) - 1))
     }
 
-    /// The parser's own rule takes all that follows `IS DISTINCT FROM` for its right side, even an `AND`.
+    /// The parser's own rule takes all that follows `IS DISTINCT FROM` for its right side, even an
+    /// `AND`.
     fn parse_infix(
         &self,
         parser: &mut Parser,
@@ -101,7 +102,10 @@ impl Dialect for TrinoDialect {
         let [Token::Word(word), Token::LParen, third] = parser.peek_tokens() else {
             return None;
         };
-        let is_query = matches!(third, Token::Word(word) if matches!(word.keyword, Keyword::SELECT | Keyword::WITH));
+        let is_query = match third {
+            Token::Word(word) => matches!(word.keyword, Keyword::SELECT | Keyword::WITH),
+            _ => false,
+        };
         match word.keyword {
             Keyword::CAST => Some(cast(parser, CastKind::Cast)),
             Keyword::TRY_CAST => Some(cast(parser, CastKind::TryCast)),
@@ -115,13 +119,11 @@ impl Dialect for TrinoDialect {
     }
 }
 
-/// `IN ((SELECT 1), 2)`, in which the parser would expect nothing after the subquery.
+/// Reads `IN ((SELECT 1), 2)`, in which the parser would expect nothing after the subquery.
 fn list_after_subquery(parser: &mut Parser, left: &Expr) -> Result<Expr, ParserError> {
     let other_form = || ParserError::ParserError(String::new());
     let negated = parser.parse_keyword(Keyword::NOT);
-    if !parser.parse_keyword(Keyword::IN)
-        || !matches!(parser.peek_tokens(), [Token::LParen, Token::LParen, Token::Word(word)] if word.keyword == Keyword::SELECT)
-    {
+    if !parser.parse_keyword(Keyword::IN) || !starts_list_with_subquery(parser) {
         return Err(other_form());
     }
     parser.advance_token();
@@ -138,7 +140,15 @@ fn list_after_subquery(parser: &mut Parser, left: &Expr) -> Result<Expr, ParserE
     }
 }
 
-/// The parser does not know `ROW(a integer)` or `MAP(varchar, integer)`. Such a type is kept as its text.
+fn starts_list_with_subquery(parser: &Parser) -> bool {
+    let [Token::LParen, Token::LParen, third] = parser.peek_tokens() else {
+        return false;
+    };
+    matches!(third, Token::Word(word) if word.keyword == Keyword::SELECT)
+}
+
+/// Reads a cast. The parser does not know `ROW(a integer)` or `MAP(varchar, integer)`. Such a type
+/// is kept as its text.
 fn cast(parser: &mut Parser, kind: CastKind) -> Result<Expr, ParserError> {
     parser.advance_token();
     parser.expect_token(&Token::LParen)?;

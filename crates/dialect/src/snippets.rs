@@ -1,4 +1,5 @@
-//! Conditions, values and queries that a write carries. They stay as they were typed, as the SQL worker reads them.
+//! Conditions, values and queries that a write carries. They stay as they were typed, as the SQL
+//! worker reads them.
 
 use icesonde_core::quoting::quoted;
 use icesonde_core::units::shorten;
@@ -7,12 +8,13 @@ use sqlparser::tokenizer::Token;
 
 use crate::words::{TokenCursor, tokens};
 
-/// Checks that a text is one balanced piece of SQL, and gives it without its comments and its last semicolon.
+/// Checks that a text is one balanced piece of SQL, and gives it without its comments and its last
+/// semicolon.
 pub fn normalized(sql: &str) -> Result<String> {
     Ok(TokenCursor(&tokens(sql)?).text())
 }
 
-/// As [`normalized`], and without a WHERE at its start. An empty condition is an error.
+/// Does as [`normalized`], and also drops a WHERE at the start. An empty condition is an error.
 pub fn condition(sql: &str) -> Result<String> {
     let all = tokens(sql)?;
     let mut words = TokenCursor(&all);
@@ -29,12 +31,14 @@ pub fn has_subquery(sql: &str) -> bool {
     tokens(sql).is_ok_and(|all| TokenCursor(&all).has("select"))
 }
 
-/// An expression without `alias.` wherever that begins a column's name.
+/// Gives an expression without `alias.` wherever that begins a column's name.
 pub fn unqualified(sql: &str, alias: &str) -> Result<String> {
-    Ok(TokenCursor(&TokenCursor(&tokens(sql)?).unqualified(alias)).text())
+    let kept = TokenCursor(&tokens(sql)?).unqualified(alias);
+    Ok(TokenCursor(&kept).text())
 }
 
-/// The text of an expression that is only a literal, or `Some(None)` if it is NULL.
+/// Gives the text of an expression that is only a literal. It is `Some(None)` for NULL, and `None`
+/// for any other expression.
 pub fn plain_value(sql: &str) -> Option<Option<String>> {
     literal(TokenCursor(&tokens(sql).ok()?))
 }
@@ -42,73 +46,87 @@ pub fn plain_value(sql: &str) -> Option<Option<String>> {
 fn literal(mut words: TokenCursor) -> Option<Option<String>> {
     let whole = words.text();
     let value = match Vec::from_iter(words.solid())[..] {
-        [Token::Number(digits, false)] => Some(digits.clone()),
-        [Token::Minus, Token::Number(digits, false)] => Some(format!("-{digits}")),
-        _ if words.take("null") => return words.is_empty().then_some(None),
-        _ if words.take("true") || words.take("false") => {
-            return words.is_empty().then_some(Some(whole.to_lowercase()));
-        }
-        _ => return words.take_string().filter(|_| words.is_empty()).map(Some),
+        [Token::Number(digits, false)] => return Some(Some(digits.clone())),
+        [Token::Minus, Token::Number(digits, false)] => return Some(Some(format!("-{digits}"))),
+        _ if words.take("null") => None,
+        _ if words.take("true") || words.take("false") => Some(whole.to_lowercase()),
+        _ => Some(words.take_string()?),
     };
-    Some(value)
+    words.is_empty().then_some(value)
 }
 
-/// A VALUES list in which each column of literals is text, or `None` for another query.
+/// Rewrites a VALUES list so that each column of literals is text. It is `None` for another query.
 pub fn exact_values(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
     let mut words = TokenCursor(&all);
-    words.take("values").then_some(())?;
-    let cells = |mut row: TokenCursor<'_>| {
-        Some(Vec::from_iter(
-            row.take_group()
-                .filter(|_| row.is_empty())?
-                .items()
-                .into_iter()
-                .map(|cell| (cell.text(), literal(cell))),
-        ))
-    };
+    if !words.take("values") {
+        return None;
+    }
     let mut rows = words
         .items()
         .into_iter()
-        .map(cells)
+        .map(row_cells)
         .collect::<Option<Vec<_>>>()?;
-    for place in 0..rows.first()?.len() {
-        if rows
+
+    for column in 0..rows.first()?.len() {
+        let is_all_literals = rows
             .iter()
-            .all(|row| row.get(place).is_some_and(|(_, value)| value.is_some()))
-        {
-            for (sql, value) in rows.iter_mut().map(|row| &mut row[place]) {
-                *sql = value
-                    .take()
-                    .flatten()
-                    .map_or("NULL".to_owned(), |text| quoted("'", &text));
-            }
+            .all(|row| row.get(column).is_some_and(|cell| cell.literal.is_some()));
+        if !is_all_literals {
+            continue;
+        }
+        for row in &mut rows {
+            let cell = &mut row[column];
+            cell.sql = match cell.literal.take().flatten() {
+                Some(text) => quoted("'", &text),
+                None => "NULL".to_owned(),
+            };
         }
     }
-    let row = |row: Vec<(String, _)>| {
-        format!(
-            "({})",
-            Vec::from_iter(row.into_iter().map(|(sql, _)| sql)).join(", ")
-        )
+
+    let row_sql = |row: Vec<ValuesCell>| {
+        let cells = Vec::from_iter(row.into_iter().map(|cell| cell.sql));
+        format!("({})", cells.join(", "))
     };
-    Some(format!(
-        "VALUES {}",
-        Vec::from_iter(rows.into_iter().map(row)).join(", ")
-    ))
+    let rows = Vec::from_iter(rows.into_iter().map(row_sql));
+    Some(format!("VALUES {}", rows.join(", ")))
 }
 
-/// The location in `SELECT * FROM 's3://…'`. Its files are then read for the table's types, and not for a query's.
+/// One value in a row of a VALUES list.
+struct ValuesCell {
+    sql: String,
+    /// What [`plain_value`] gives for it.
+    literal: Option<Option<String>>,
+}
+
+/// Gives `None` unless the row is one pair of parentheses.
+fn row_cells(mut row: TokenCursor) -> Option<Vec<ValuesCell>> {
+    let group = row.take_group()?;
+    if !row.is_empty() {
+        return None;
+    }
+    let cell = |item: TokenCursor| ValuesCell {
+        sql: item.text(),
+        literal: literal(item),
+    };
+    Some(group.items().into_iter().map(cell).collect())
+}
+
+/// Gives the location in `SELECT * FROM 's3://…'`, and `None` for another query. Its files are then
+/// read for the table's types, and not for a query's.
 pub fn whole_file(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
     let mut words = TokenCursor(&all);
-    (words.take("select")
+    let selects_all = words.take("select")
         && words.take_if(|token| *token == Token::Mul).is_some()
-        && words.take("from"))
-    .then_some(())?;
-    let location = words
-        .take_string()
-        .filter(|location| words.is_empty() && location.starts_with("s3://"))?;
-    FileType::of(&location).map(|_| location)
+        && words.take("from");
+    if !selects_all {
+        return None;
+    }
+    let location = words.take_string()?;
+    let is_file =
+        words.is_empty() && location.starts_with("s3://") && FileType::of(&location).is_some();
+    is_file.then_some(location)
 }
 
 /// Reads the names of top-level columns, with commas between them.
@@ -116,10 +134,18 @@ pub fn column_list(text: &str) -> Result<Vec<String>> {
     let all = tokens(text)?;
     let name = |mut item: TokenCursor| {
         let typed = item.text();
-        item.take_word().filter(|_| item.is_empty()).ok_or_else(|| {
-            Problem::bad_input(format!("{} is not the name of a top-level column", shorten(&typed, 60)))
-                .remedy("Put commas between names, and double quotes around one that holds a space or a dot.")
-        })
+        if let Some(name) = item.take_word()
+            && item.is_empty()
+        {
+            return Ok(name);
+        }
+        let detail = format!(
+            "{} is not the name of a top-level column",
+            shorten(&typed, 60)
+        );
+        let remedy =
+            "Put commas between names, and double quotes around one that holds a space or a dot.";
+        Err(Problem::bad_input(detail).remedy(remedy))
     };
     TokenCursor(&all).items().into_iter().map(name).collect()
 }

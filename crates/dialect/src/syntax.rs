@@ -1,5 +1,7 @@
-//! The one tokenizer and the one parser set-up, through which every query, filter, type and statement is read.
+//! The one tokenizer and the one parser set-up, through which every query, filter, type and
+//! statement is read.
 
+use sqlparser::ast::ObjectName;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
@@ -22,13 +24,13 @@ pub(crate) fn tokenize(text: &str, quotes: Quotes) -> Result<Vec<TokenWithSpan>,
         .tokenize_with_location()
 }
 
-/// A parser of Trino's grammar over these tokens.
+/// Makes a parser of Trino's grammar over these tokens.
 pub(crate) fn parser(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
     Parser::new(&TrinoDialect).with_tokens_with_locations(tokens)
 }
 
-/// Counts the signs and the keywords, less those that `is_exempt`. A chain of operators is a tree as deep as it is
-/// long, so callers limit this count to stay within the stack.
+/// Counts the signs and the keywords, less those that `is_exempt`. A chain of operators is a tree
+/// as deep as it is long, so callers limit this count to stay within the stack.
 pub(crate) fn count_operators(
     tokens: &[TokenWithSpan],
     is_exempt: impl Fn(&Token) -> bool,
@@ -46,7 +48,7 @@ pub(crate) fn count_operators(
         .count()
 }
 
-/// The keyword that a token is, or `NoKeyword`.
+/// Gives the keyword that a token is, or `NoKeyword`.
 pub(crate) fn keyword(token: &Token) -> Keyword {
     if let Token::Word(word) = token {
         word.keyword
@@ -69,10 +71,35 @@ pub(crate) fn is_curly_quote(token: &Token) -> bool {
     matches!(token, Token::Char('‘' | '’' | '“' | '”'))
 }
 
-/// The parser's own words for an error.
+/// Gives the parser's own words for an error.
 pub(crate) fn reason(error: ParserError) -> String {
     match error {
         ParserError::TokenizerError(reason) | ParserError::ParserError(reason) => reason,
         ParserError::RecursionLimitExceeded => "it is nested too deeply".to_owned(),
     }
+}
+
+/// Whether a token is this word, in any letter case and without quotes.
+pub(crate) fn is_keyword(token: &Token, keyword: &str) -> bool {
+    let Token::Word(word) = token else {
+        return false;
+    };
+    word.quote_style.is_none() && word.value.eq_ignore_ascii_case(keyword)
+}
+
+/// Gives the name in a token that was read with [`Quotes::AsTyped`], where a quote inside it is
+/// still doubled.
+pub(crate) fn unescape_name(typed: &str, quote: Option<char>) -> String {
+    match quote {
+        Some(quote) => typed.replace(&String::from_iter([quote; 2]), &quote.to_string()),
+        None => typed.to_owned(),
+    }
+}
+
+/// Gives the parts of a dotted name, without their quotes.
+pub(crate) fn name_levels(name: &ObjectName) -> Vec<String> {
+    name.0
+        .iter()
+        .filter_map(|part| Some(part.as_ident()?.value.clone()))
+        .collect()
 }

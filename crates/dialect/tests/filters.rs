@@ -1,4 +1,7 @@
+//! Binds filters, and checks that pruning by them never loses a matching row.
+
 #![cfg(test)]
+
 use std::cmp::Ordering;
 
 use icesonde_dialect::filter::{FilterError, parse_filter};
@@ -135,7 +138,8 @@ fn transforms_give_the_specs_values() {
 
 #[test]
 fn literals_are_exact_and_never_rounded_into_another_condition() {
-    let (big, next) = (9_007_199_254_740_993_i64, "n = 9007199254740992");
+    let big = 9_007_199_254_740_993_i64;
+    let next = "n = 9007199254740992";
     check(
         &between(&big.to_le_bytes(), &big.to_le_bytes()),
         &["n = 9007199254740993", "n < 1e30", "n <> 1e30", "n > -1e30"],
@@ -377,16 +381,19 @@ fn condition() -> impl Strategy<Value = Condition> {
     let compare = (0..4_usize, ops).prop_flat_map(|(column, op)| {
         value(column).prop_map(move |value| Condition::Compare(column, op, value))
     });
-    let leaf = prop_oneof![6 => compare, 1 => (0..4_usize).prop_map(Condition::IsNull), 1 => "[abé]{1,3}".prop_map(Condition::Like)];
+    let is_null = (0..4_usize).prop_map(Condition::IsNull);
+    let like = "[abé]{1,3}".prop_map(Condition::Like);
+    let leaf = prop_oneof![6 => compare, 1 => is_null, 1 => like];
     leaf.prop_recursive(2, 4, 2, |inner| {
         let join = (any::<bool>(), inner.clone(), inner.clone())
             .prop_map(|(is_and, a, b)| Condition::Join(is_and, a.into(), b.into()));
-        prop_oneof![inner.prop_map(|one| Condition::Not(one.into())), join]
+        let not = inner.prop_map(|negated| Condition::Not(negated.into()));
+        prop_oneof![not, join]
     })
 }
 
-/// As a writer records them, with strings cut to two characters.
-fn metrics(rows: &[Row], column: usize, counts_nans: bool) -> ColumnMetrics {
+/// Gives a column's metrics as a writer records them, with strings cut to two characters.
+fn metrics(rows: &[Row], column: usize) -> ColumnMetrics {
     let values = || rows.iter().filter_map(|row| row[column].as_ref());
     let bytes = |value: &Datum, is_upper: bool| match value {
         Datum::Long(number) => number.to_le_bytes().to_vec(),
@@ -404,8 +411,7 @@ fn metrics(rows: &[Row], column: usize, counts_nans: bool) -> ColumnMetrics {
         column_size: None,
         value_count: Some(rows.len() as u64),
         null_value_count: Some((rows.len() - values().count()) as u64),
-        nan_value_count: counts_nans
-            .then(|| values().filter(|value| value.is_nan()).count() as u64),
+        nan_value_count: Some(values().filter(|value| value.is_nan()).count() as u64),
         lower_bound: values()
             .filter(|value| !value.is_nan())
             .min()
@@ -417,30 +423,78 @@ fn metrics(rows: &[Row], column: usize, counts_nans: bool) -> ColumnMetrics {
     }
 }
 
+/// Checks that a file's metrics never rule out a file in which a row matches.
+fn check_metrics(condition: &Condition, rows: &[Row], metrics: impl Fn(usize) -> ColumnMetrics) {
+    let predicate = parse(&condition.sql()).unwrap().predicate;
+    let by_metrics = predicate
+        .ruled_out_by(&|test| FieldStats::of_metrics(test.kind, &metrics(test.field_id as usize)));
+    assert!(by_metrics.is_none() || rows.iter().all(|row| condition.on(row) != Some(true)));
+}
+
+/// Checks that the predicate is exact on one row, and that its projection keeps a matching row's
+/// partition.
+fn check_row(condition: &Condition, row: &Row) {
+    let predicate = parse(&condition.sql()).unwrap().predicate;
+    let matches = condition.on(row) == Some(true);
+    let by_value =
+        predicate.ruled_out_by(&|test| FieldStats::of_value(row[test.field_id as usize].as_ref()));
+    assert_eq!(by_value.is_none(), matches);
+
+    let terms = [
+        (0, "bucket[3]"),
+        (0, "truncate[4]"),
+        (0, "void"),
+        (1, "identity"),
+        (2, "truncate[2]"),
+        (2, "bucket[2]"),
+        (3, "hour"),
+        (3, "day"),
+        (3, "month"),
+        (3, "year"),
+    ];
+    let fields =
+        terms.map(|(id, transform)| json!({"name": "p", "source-id": id, "transform": transform}));
+    let spec: PartitionSpec = serde_json::from_value(json!({"fields": fields})).unwrap();
+    let partition = |field_id: i32| {
+        let index = field_id as usize - 1000;
+        let column = terms[index].0;
+        spec.fields[index]
+            .term
+            .transform
+            .apply(KINDS[column], row[column].as_ref()?)
+    };
+    let projected = predicate.project(&spec);
+    let by_partition =
+        projected.ruled_out_by(&|test| FieldStats::of_value(partition(test.field_id).as_ref()));
+    assert!(!matches || by_partition.is_none());
+}
+
+fn rows() -> impl Strategy<Value = Vec<Row>> {
+    let row = [0, 1, 2, 3].map(|column| prop::option::weighted(0.8, value(column)));
+    prop::collection::vec(row, 1..4)
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 8000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 8000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn pruning_keeps_every_file_with_a_match_and_is_exact_on_one_row(
-        rows in prop::collection::vec([0, 1, 2, 3].map(|column| prop::option::weighted(0.8, value(column))), 1..4),
+        rows in rows(),
         condition in condition(),
         counts_nans: bool,
     ) {
-        let predicate = parse(&condition.sql()).unwrap().predicate;
-        let by_metrics = predicate.ruled_out_by(&|test| FieldStats::of_metrics(test.kind, &metrics(&rows, test.field_id as usize, counts_nans)));
-        assert!(by_metrics.is_none() || rows.iter().all(|row| condition.on(row) != Some(true)));
-
-        let matches = condition.on(&rows[0]) == Some(true);
-        assert_eq!(predicate.ruled_out_by(&|test| FieldStats::of_value(rows[0][test.field_id as usize].as_ref())).is_none(), matches);
-
-        let terms = [(0, "bucket[3]"), (0, "truncate[4]"), (0, "void"), (1, "identity"), (2, "truncate[2]"), (2, "bucket[2]"), (3, "hour"), (3, "day"), (3, "month"), (3, "year")];
-        let fields = terms.map(|(id, transform)| json!({"name": "p", "source-id": id, "transform": transform}));
-        let spec: PartitionSpec = serde_json::from_value(json!({"fields": fields})).unwrap();
-        let partition = |field_id: i32| {
-            let (place, column) = (field_id as usize - 1000, terms[field_id as usize - 1000].0);
-            spec.fields[place].term.transform.apply(KINDS[column], rows[0][column].as_ref()?)
-        };
-        let projected = predicate.project(&spec);
-        assert!(!matches || projected.ruled_out_by(&|test| FieldStats::of_value(partition(test.field_id).as_ref())).is_none());
+        check_metrics(&condition, &rows, |column| {
+            let mut recorded = metrics(&rows, column);
+            if !counts_nans {
+                recorded.nan_value_count = None;
+            }
+            recorded
+        });
+        check_row(&condition, &rows[0]);
     }
 }

@@ -1,3 +1,5 @@
+//! Reads queries, and writes them again for Spark and Trino.
+
 #![cfg(test)]
 
 use icesonde_core::relation::MetadataTable;
@@ -56,7 +58,8 @@ fn a_cte_hides_a_table_only_where_it_is_in_scope() {
     );
     assert_eq!(
         names(
-            "WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT (SELECT 1 FROM r) FROM 's3://b/a.csv'"
+            "WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT (SELECT 1 FROM r) FROM \
+             's3://b/a.csv'"
         ),
         ["s3://b/a.csv"]
     );
@@ -98,7 +101,8 @@ fn an_error_is_placed_in_characters() {
 #[test]
 fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
     let query = ParsedQuery::parse(
-        "SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';",
+        "SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, \
+         'p.csv';",
     )
     .unwrap();
     let orders = |part, snapshot| EngineRelation::Table {
@@ -115,11 +119,13 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
     ]);
     assert_eq!(
         handoff.spark,
-        "SET TIME ZONE 'UTC';\nSELECT `a b`, '\"x\"' -- why\nFROM `my-db`.orders AS t JOIN `my-db`.orders.files FOR VERSION AS OF 7 f ON true, csv.`s3://b/p.csv` AS p;"
+        "SET TIME ZONE 'UTC';\nSELECT `a b`, '\"x\"' -- why\nFROM `my-db`.orders AS t JOIN \
+         `my-db`.orders.files FOR VERSION AS OF 7 f ON true, csv.`s3://b/p.csv` AS p;"
     );
     assert_eq!(
         handoff.trino,
-        "SET TIME ZONE 'UTC';\nSELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
+        "SET TIME ZONE 'UTC';\nSELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \
+         \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
     );
 }
 
@@ -140,7 +146,8 @@ fn a_string_means_the_same_to_spark() {
 
 #[test]
 fn the_handoff_says_where_the_nulls_come() {
-    let sql = r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
+    let sql = "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY \"a\", b \
+        NULLS FIRST, c DESC LIMIT 1";
     assert_eq!(
         ParsedQuery::parse(sql)
             .unwrap()
@@ -149,7 +156,8 @@ fn the_handoff_says_where_the_nulls_come() {
             .lines()
             .last()
             .unwrap(),
-        "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b NULLS FIRST, c DESC LIMIT 1"
+        "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b \
+         NULLS FIRST, c DESC LIMIT 1"
     );
 }
 

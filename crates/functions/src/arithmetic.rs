@@ -14,16 +14,22 @@ use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{decimal, temporal};
 
-/// How many more digits after the point a quotient of decimals has than its dividend. Trino's has none.
+/// How many more digits after the point a quotient of decimals has than its dividend. Trino's has
+/// none.
 const QUOTIENT_DIGITS: u8 = 6;
 
 /// An operator that computes with two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Arithmetic {
+    /// The operator `+`.
     Add,
+    /// The operator `-`.
     Subtract,
+    /// The operator `*`.
     Multiply,
+    /// The operator `/`, which for integers drops the fraction.
     Divide,
+    /// The operator `%`, whose result has the sign of the dividend.
     Modulus,
 }
 
@@ -53,7 +59,7 @@ impl Arithmetic {
             .unwrap_or(Self::Add)
     }
 
-    /// The operator for these types.
+    /// Gives the operator for operands of these types, and fails if there is none.
     pub fn function(self, left: &SqlType, right: &SqlType) -> Result<Function> {
         if [left, right].contains(&&SqlType::StoredInterval) {
             let detail = format!("{} does not take a file's own interval", self.symbol());
@@ -98,7 +104,7 @@ impl Arithmetic {
     fn for_numbers(self, left: &SqlType, right: &SqlType) -> Option<Function> {
         let common = left.common(right)?;
         if let SqlType::Decimal { .. } = common {
-            let result = self.decimal_result(left.decimal_shape()?, right.decimal_shape()?)?;
+            let result = self.decimal_result(left, right)?;
             return Some(Function::new(
                 self.symbol(),
                 vec![left.clone(), right.clone()],
@@ -119,8 +125,9 @@ impl Arithmetic {
         })
     }
 
-    fn decimal_result(self, left: (u8, u8), right: (u8, u8)) -> Option<SqlType> {
-        let ((left_precision, left_scale), (right_precision, right_scale)) = (left, right);
+    fn decimal_result(self, left: &SqlType, right: &SqlType) -> Option<SqlType> {
+        let (left_precision, left_scale) = left.decimal_shape()?;
+        let (right_precision, right_scale) = right.decimal_shape()?;
         let left_whole = left_precision - left_scale;
         let right_whole = right_precision - right_scale;
         let (whole, scale) = match self {
@@ -134,7 +141,8 @@ impl Arithmetic {
             ),
             Self::Modulus => (left_whole.min(right_whole), left_scale.max(right_scale)),
         };
-        // A result stays within the 38 digits that a table can hold, unless our own further digits need more.
+        // A result stays within the 38 digits that a table can hold, unless our own further digits
+        // need more.
         let is_wide = self == Self::Divide
             || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
         let limit = if is_wide {
@@ -189,7 +197,7 @@ impl Arithmetic {
     }
 }
 
-/// Arrow's kernels fail on overflow, as Trino does.
+/// Computes all rows with Arrow's kernels, which fail on overflow as Trino does.
 fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let [left, right] = *arguments else {
         return None;
@@ -206,7 +214,8 @@ fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
 }
 
 fn integers(call: &RowArguments) -> Result<SqlValue> {
-    let (left, right) = (call.integer(0), call.integer(1));
+    let left = call.integer(0);
+    let right = call.integer(1);
     let result = match Arithmetic::of(call.function) {
         Arithmetic::Add => left.checked_add(right),
         Arithmetic::Subtract => left.checked_sub(right),
@@ -221,7 +230,8 @@ fn integers(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn floats(call: &RowArguments) -> Result<SqlValue> {
-    let (left, right) = (call.double(0), call.double(1));
+    let left = call.double(0);
+    let right = call.double(1);
     Ok(SqlValue::Double(match Arithmetic::of(call.function) {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
@@ -258,7 +268,7 @@ fn decimals(call: &RowArguments) -> Result<SqlValue> {
         .ok_or_else(|| out_of_range(&call.function.result))
 }
 
-/// The type of a time plus an interval, whose milliseconds it must hold.
+/// Gives the type of a time plus an interval, whose milliseconds it must hold.
 fn shifted_type(time: &SqlType, interval: &SqlType) -> Option<SqlType> {
     let digits = if *interval == SqlType::IntervalDayToSecond {
         time.scale().max(3)
@@ -276,17 +286,14 @@ fn shifted_type(time: &SqlType, interval: &SqlType) -> Option<SqlType> {
     }
 }
 
-/// The places of the interval and of the other operand.
-fn interval_first(call: &RowArguments) -> (usize, usize) {
-    if call.type_of(0).is_interval() {
-        (0, 1)
-    } else {
-        (1, 0)
-    }
+/// Gives the index of the operand that is an interval.
+fn interval_index(call: &RowArguments) -> usize {
+    if call.type_of(0).is_interval() { 0 } else { 1 }
 }
 
 fn shift(call: &RowArguments) -> Result<SqlValue> {
-    let (interval, time) = interval_first(call);
+    let interval = interval_index(call);
+    let time = 1 - interval;
     let is_subtraction = Arithmetic::of(call.function) == Arithmetic::Subtract;
     let count = if is_subtraction {
         -call.integer(interval)
@@ -308,8 +315,8 @@ fn shift(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn scale_interval(call: &RowArguments) -> Result<SqlValue> {
-    let (interval, factor) = interval_first(call);
-    let SqlValue::Double(factor) = call.value(factor) else {
+    let interval = interval_index(call);
+    let SqlValue::Double(factor) = call.value(1 - interval) else {
         return integers(call);
     };
     let count = call.integer(interval) as f64;

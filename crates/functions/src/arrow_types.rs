@@ -8,7 +8,8 @@ use crate::temporal::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, SqlTimeZone, UTC};
 use crate::types::{RowField, SqlType};
 
 impl SqlType {
-    /// The Arrow type of its arrays. An interval is a count of months or of milliseconds.
+    /// Gives the Arrow type of this type's arrays. An interval is a count of months or of
+    /// milliseconds.
     pub fn to_arrow(&self) -> DataType {
         let unit = if self.scale() > MICROSECOND_DIGITS {
             TimeUnit::Nanosecond
@@ -63,7 +64,8 @@ impl SqlType {
         }
     }
 
-    /// The type that holds every value of an Arrow type. [`crate::conform`] brings an array to it.
+    /// Gives the type that holds every value of an Arrow type. [`crate::conform`] brings an array
+    /// to it.
     pub fn from_arrow(data_type: &DataType) -> Self {
         let digits = |unit: &TimeUnit| match unit {
             TimeUnit::Nanosecond => NANOSECOND_DIGITS,

@@ -6,7 +6,8 @@ use crate::temporal::SqlTimeZone;
 use crate::types::{RowField, SqlType};
 
 impl SqlType {
-    /// The narrowest type to which both convert, as in the branches of a `CASE`.
+    /// Gives the narrowest type to which both convert, as in the branches of a `CASE`, or `None` if
+    /// there is none.
     pub fn common(&self, other: &Self) -> Option<Self> {
         let digits = self.scale().max(other.scale());
         Some(match (self, other) {
@@ -36,11 +37,15 @@ impl SqlType {
                 Self::Map(own_key.common(key)?.into(), own_value.common(value)?.into())
             }
             (Self::Row(own), Self::Row(others)) if own.len() == others.len() => {
-                let field = |(own, other): (&RowField, &RowField)| {
-                    let name = own.name.clone().filter(|_| own.name == other.name);
+                let field = |(left, right): (&RowField, &RowField)| {
+                    let name = if left.name == right.name {
+                        left.name.clone()
+                    } else {
+                        None
+                    };
                     Some(RowField {
                         name,
-                        data_type: own.data_type.common(&other.data_type)?,
+                        data_type: left.data_type.common(&right.data_type)?,
                     })
                 };
                 Self::Row(own.iter().zip(others).map(field).collect::<Option<_>>()?)
@@ -51,17 +56,16 @@ impl SqlType {
 
     /// Whether a function that takes `wanted` takes this type too.
     pub fn coerces_to(&self, wanted: &Self) -> bool {
-        (self, wanted) == (&Self::WideBigint, &Self::Bigint)
+        (*self == Self::WideBigint && *wanted == Self::Bigint)
             || self.common(wanted).as_ref() == Some(wanted)
     }
 }
 
 fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
-    if let Some(floating) = [SqlType::Double, SqlType::Real]
-        .into_iter()
-        .find(|floating| [left, right].contains(&floating))
-    {
-        return Some(floating);
+    for floating in [SqlType::Double, SqlType::Real] {
+        if *left == floating || *right == floating {
+            return Some(floating);
+        }
     }
     if left.is_integer() && right.is_integer() {
         return Some(if left.integer_digits() > right.integer_digits() {

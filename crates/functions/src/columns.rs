@@ -1,4 +1,4 @@
-//! Between Arrow arrays and [`SqlValue`]s.
+//! Converts between Arrow arrays and [`SqlValue`]s.
 
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ use crate::value::SqlValue;
 
 const NANOS_PER_MICRO: i128 = 1000;
 
-pub(crate) fn arrow_problem(error: ArrowError) -> Problem {
+/// Words one of Arrow's errors for the user.
+fn arrow_problem(error: ArrowError) -> Problem {
     Problem::new(
         Cause::Unsupported,
         format!("a value cannot be converted ({error})"),
@@ -59,7 +60,7 @@ pub fn conform(array: &ArrayRef, data_type: &SqlType) -> Result<ArrayRef> {
     }
 }
 
-/// The values of an array whose Arrow type is that of `data_type`.
+/// Gives the values of an array, whose Arrow type must be that of `data_type`.
 pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
     fn each<T: ArrowPrimitiveType, V: Into<SqlValue>>(
         array: &dyn Array,
@@ -147,13 +148,14 @@ pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
     }
 }
 
-/// A slice of a list array still holds the elements of the whole.
+/// Gives the elements that the offsets cover. A slice of a list array still holds the elements of
+/// the whole.
 fn used_part(elements: &ArrayRef, offsets: &OffsetBuffer<i32>) -> ArrayRef {
     let start = offsets[0] as usize;
     elements.slice(start, offsets[offsets.len() - 1] as usize - start)
 }
 
-/// An array of the values. It fails for one that is out of the type's range.
+/// Builds an array of the values. It fails for a value that is out of the type's range.
 pub fn encode(values: Vec<SqlValue>, data_type: &SqlType) -> Result<ArrayRef> {
     let arrow_type = data_type.to_arrow();
     let column = Numbers {
@@ -263,12 +265,12 @@ fn into_list(value: SqlValue) -> Vec<SqlValue> {
     }
 }
 
-/// Arrow compares and groups NaNs by their bits.
-pub(crate) fn one_nan(number: f64) -> f64 {
+/// Gives every NaN the same bits, as Arrow compares and groups NaNs by their bits.
+fn one_nan(number: f64) -> f64 {
     if number.is_nan() { f64::NAN } else { number }
 }
 
-/// Values on their way into an array of a fixed width.
+/// Values that are to be encoded as an array of a fixed width.
 struct Numbers<'a> {
     values: &'a [SqlValue],
     data_type: &'a SqlType,

@@ -1,4 +1,5 @@
-//! The comparisons that Arrow's kernels do not make as SQL does: of nested values, and of times in different units.
+//! The comparisons that Arrow's kernels do not make as SQL does: of nested values, and of times in
+//! different units.
 
 use std::cmp::Ordering;
 
@@ -12,13 +13,21 @@ use crate::value::SqlValue;
 /// An operator that compares two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ComparisonOperator {
+    /// The operator `=`.
     Equal,
+    /// The operator `<>`.
     NotEqual,
+    /// The operator `<`.
     Less,
+    /// The operator `<=`.
     LessOrEqual,
+    /// The operator `>`.
     Greater,
+    /// The operator `>=`.
     GreaterOrEqual,
+    /// `IS DISTINCT FROM`, to which a null is a value like any other.
     Distinct,
+    /// `IS NOT DISTINCT FROM`, which is true of two nulls.
     NotDistinct,
 }
 
@@ -45,16 +54,13 @@ impl ComparisonOperator {
         }
     }
 
-    /// For two types that are the same, or that are both timestamps.
+    /// Gives the comparison of two types that are the same, or that are both timestamps.
     pub fn function(self, left: &SqlType, right: &SqlType) -> Function {
         let (name, body): (_, RowFunction) = match self {
             Self::Equal => ("=", |call| Ok(call.value(0).equals(call.value(1)).into())),
             Self::NotEqual => ("<>", |call| {
-                Ok(call
-                    .value(0)
-                    .equals(call.value(1))
-                    .map(|equal| !equal)
-                    .into())
+                let equal = call.value(0).equals(call.value(1));
+                Ok(equal.map(|equal| !equal).into())
             }),
             Self::Less => ("<", |call| Ok(order(call)?.is_lt().into())),
             Self::LessOrEqual => ("<=", |call| Ok(order(call)?.is_le().into())),
@@ -68,14 +74,10 @@ impl ComparisonOperator {
             }),
         };
         let takes_nulls = matches!(self, Self::Distinct | Self::NotDistinct);
+        let parameters = vec![left.clone(), right.clone()];
         Function {
             takes_nulls,
-            ..Function::new(
-                name,
-                vec![left.clone(), right.clone()],
-                SqlType::Boolean,
-                body,
-            )
+            ..Function::new(name, parameters, SqlType::Boolean, body)
         }
     }
 }
@@ -84,7 +86,8 @@ fn order(call: &RowArguments) -> Result<Ordering> {
     known_order(call.value(0), call.value(1))
 }
 
-/// The order of two values that are not null.
+/// Compares two values that are not null. It fails for maps, and if the answer depends on a null
+/// inside them.
 pub(crate) fn known_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
     left.order(right)
         .ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))

@@ -1,11 +1,11 @@
-//! Decimals, as integers with a scale.
+//! Decimals, held as an unscaled integer whose type has the scale.
 
 use std::sync::LazyLock;
 
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, i256};
 use icesonde_spec::numeral::Numeral;
 
-/// Ten to the power of `exponent`, if 256 bits hold it.
+/// Gives ten to the power of `exponent`, if 256 bits hold it.
 pub(crate) fn power_of_ten(exponent: u32) -> Option<i256> {
     static POWERS: LazyLock<Vec<i256>> = LazyLock::new(|| {
         (0..=DECIMAL256_MAX_PRECISION)
@@ -15,7 +15,7 @@ pub(crate) fn power_of_ten(exponent: u32) -> Option<i256> {
     POWERS.get(exponent as usize).copied()
 }
 
-/// A half is rounded away from zero.
+/// Divides, and rounds a half away from zero. It is `None` for a divisor of zero, and on overflow.
 pub(crate) fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
     let quotient = dividend.checked_div(divisor)?;
     let remainder = dividend.checked_rem(divisor)?.wrapping_abs();
@@ -25,7 +25,8 @@ pub(crate) fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
     quotient.checked_add(dividend.signum() * divisor.signum())
 }
 
-/// The same number with `more` digits after the point, or rounded to fewer if that is negative.
+/// Gives the same number with `extra_digits` more after the point, or rounded to fewer if that is
+/// negative. It is `None` on overflow.
 pub(crate) fn rescale(unscaled: i256, more: i32) -> Option<i256> {
     match power_of_ten(more.unsigned_abs()) {
         _ if more == 0 || unscaled == i256::ZERO => Some(unscaled),
@@ -35,7 +36,8 @@ pub(crate) fn rescale(unscaled: i256, more: i32) -> Option<i256> {
     }
 }
 
-/// Reads digits with a sign, a point and an exponent, and rounds them to `scale`.
+/// Reads digits with a sign, a point and an exponent, and rounds them to `scale`. It is `None` if
+/// the text is malformed, or if 256 bits do not hold the number.
 pub(crate) fn parse(text: &str, scale: u8) -> Option<i256> {
     let numeral = Numeral::parse(text)?;
     let digits = [numeral.whole, numeral.fraction].concat();
@@ -56,7 +58,7 @@ pub(crate) fn parse(text: &str, scale: u8) -> Option<i256> {
     })
 }
 
-/// With all the digits of its scale, and no exponent.
+/// Writes a decimal with all the digits of its scale, and no exponent.
 pub(crate) fn text(unscaled: i256, scale: u8) -> String {
     let scale = usize::from(scale);
     let digits = format!(
@@ -65,14 +67,12 @@ pub(crate) fn text(unscaled: i256, scale: u8) -> String {
         width = scale + 1
     );
     let (whole, fraction) = digits.split_at(digits.len() - scale);
-    format!(
-        "{}{whole}{}{fraction}",
-        if unscaled.is_negative() { "-" } else { "" },
-        if scale > 0 { "." } else { "" }
-    )
+    let sign = if unscaled.is_negative() { "-" } else { "" };
+    let point = if scale > 0 { "." } else { "" };
+    format!("{sign}{whole}{point}{fraction}")
 }
 
-/// The nearest double.
+/// Gives the double that is nearest to a decimal.
 pub(crate) fn to_double(unscaled: i256, scale: u8) -> f64 {
     /// A double holds these exactly, so their quotient is rounded only once.
     const EXACT_INTEGERS: u128 = 1 << 53;

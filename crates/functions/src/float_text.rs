@@ -20,15 +20,15 @@ pub(crate) fn parse_float(text: &str, data_type: &SqlType) -> Option<f64> {
     }
 }
 
-/// As Trino casts it to text: `1.5E0`. A real gets at most seven digits.
+/// Writes a float as Trino casts it to text: `1.5E0`. A real gets at most seven digits.
 pub(crate) fn scientific_text(number: f64, data_type: &SqlType) -> String {
     if number == 0.0 {
-        return if number.is_sign_negative() {
+        let zero = if number.is_sign_negative() {
             "-0E0"
         } else {
             "0E0"
-        }
-        .to_owned();
+        };
+        return zero.to_owned();
     }
     if *data_type == SqlType::Real {
         with_point(&format!("{number:.6E}"))
@@ -37,7 +37,8 @@ pub(crate) fn scientific_text(number: f64, data_type: &SqlType) -> String {
     }
 }
 
-/// As Java's `toString` writes it, and so as it stands in Trino's JSON: `1.5`, or `1.5E10`.
+/// Writes a float as Java's `toString` does, and so as it stands in Trino's JSON: `1.5`, or
+/// `1.5E10`.
 pub(crate) fn java_text(number: f64, data_type: &SqlType) -> String {
     let is_plain = number == 0.0 || (1e-3..1e7).contains(&number.abs());
     match (is_plain, data_type) {
@@ -48,7 +49,7 @@ pub(crate) fn java_text(number: f64, data_type: &SqlType) -> String {
     }
 }
 
-/// From Rust's scientific notation to Java's, which has at least one digit after the point.
+/// Rewrites Rust's scientific notation as Java's, which has at least one digit after the point.
 fn with_point(text: &str) -> String {
     let Some((digits, exponent)) = text.split_once('E') else {
         return text.replace("inf", "Infinity");

@@ -9,40 +9,48 @@ use crate::columns::{decode, encode};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
-/// For the results of one call over one batch. Arrow's offsets end at 2 GiB.
+/// The most that the results of one call over one batch may take. Arrow's offsets end at 2 GiB.
 const MAX_RESULT_BYTES: usize = 1 << 29;
 
 /// Computes one row.
 pub(crate) type RowFunction = fn(&RowArguments) -> Result<SqlValue>;
-/// Computes all rows at once, with one of Arrow's kernels. With `None`, the rows are computed one by one, which also
-/// gives any error in our own words.
+/// Computes all rows at once, with one of Arrow's kernels. With `None`, the rows are computed one
+/// by one, which also gives any error in our own words.
 pub(crate) type Kernel = fn(&Function, &[&dyn Datum]) -> Option<ArrayRef>;
 
 /// What is known of an argument before any row is read.
 #[derive(Debug, Clone)]
 pub struct Argument {
+    /// The type that the argument has before any cast.
     pub data_type: SqlType,
+    /// The argument's value, if it is known to be the same for every row.
     pub constant: Option<SqlValue>,
 }
 
-/// A function, an operator or a cast, for certain types. Two are equal if their names and types are.
+/// A function, an operator or a cast, for certain types. Two are equal if their names and types
+/// are.
 #[derive(Debug, Clone)]
 pub struct Function {
+    /// The name under which it is defined, or an operator's symbol.
     pub name: &'static str,
-    /// The caller casts each argument to its type.
+    /// The type of each parameter. The caller casts each argument to it.
     pub parameters: Vec<SqlType>,
+    /// The type of the values that it gives.
     pub result: SqlType,
     /// Whether some value makes it fail, so that it must not see rows that the query has ruled out.
     pub can_fail: bool,
-    /// Otherwise a null argument gives a null, and the body is not called.
+    /// Whether the body is called for null arguments. Otherwise they give a null.
     pub(crate) takes_nulls: bool,
-    /// A value for which it would fail gives a null.
+    /// Whether bad input gives a null in place of an error, as in `TRY_CAST`.
     pub(crate) is_lenient: bool,
+    /// The code that computes one row.
     pub(crate) body: RowFunction,
+    /// A faster way to compute all rows, which is tried first.
     pub(crate) kernel: Option<Kernel>,
 }
 
 impl Function {
+    /// Makes a function that can fail, has no kernel, and gives a null for a null argument.
     pub(crate) fn new(
         name: &'static str,
         parameters: Vec<SqlType>,
@@ -61,7 +69,7 @@ impl Function {
         }
     }
 
-    /// Its result for one row.
+    /// Computes the result for one row.
     pub fn call(&self, values: &[&SqlValue]) -> Result<SqlValue> {
         if !self.takes_nulls && values.iter().any(|value| value.is_null()) {
             return Ok(SqlValue::Null);
@@ -77,26 +85,35 @@ impl Function {
         }
     }
 
-    /// Its results for `rows` rows. An argument with one value stands for all of them.
+    /// Computes the results for `rows` rows. An argument with one value stands for all of them.
     pub fn invoke(&self, arguments: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
-        if let Some(kernel) = self.kernel {
-            let datum = |array: &ArrayRef| -> Box<dyn Datum> {
-                if array.len() == rows {
-                    Box::new(array.clone())
-                } else {
-                    Box::new(Scalar::new(array.clone()))
-                }
-            };
-            let owned: Vec<_> = arguments.iter().map(datum).collect();
-            let borrowed: Vec<_> = owned.iter().map(Box::as_ref).collect();
-            if let Some(results) = kernel(self, &borrowed).filter(|results| results.len() == rows) {
-                return Ok(results);
-            }
+        match self.invoke_kernel(arguments, rows) {
+            Some(results) => Ok(results),
+            None => self.invoke_by_row(arguments, rows),
         }
+    }
+
+    /// Gives `None` if there is no kernel, or if it does not give a result for each row.
+    fn invoke_kernel(&self, arguments: &[ArrayRef], rows: usize) -> Option<ArrayRef> {
+        let kernel = self.kernel?;
+        let datum = |array: &ArrayRef| -> Box<dyn Datum> {
+            if array.len() == rows {
+                Box::new(array.clone())
+            } else {
+                Box::new(Scalar::new(array.clone()))
+            }
+        };
+        let owned: Vec<_> = arguments.iter().map(datum).collect();
+        let borrowed: Vec<_> = owned.iter().map(Box::as_ref).collect();
+        kernel(self, &borrowed).filter(|results| results.len() == rows)
+    }
+
+    fn invoke_by_row(&self, arguments: &[ArrayRef], rows: usize) -> Result<ArrayRef> {
         let columns = arguments.iter().zip(&self.parameters);
         let columns: Vec<_> = columns
             .map(|(array, data_type)| decode(array, data_type))
             .collect();
+
         let mut results = Vec::with_capacity(rows);
         let mut values = Vec::with_capacity(columns.len());
         let mut bytes = 0;
@@ -144,20 +161,24 @@ impl Hash for Function {
 
 /// The arguments of one row.
 pub(crate) struct RowArguments<'a> {
+    /// The function that is called, which has the arguments' types.
     pub function: &'a Function,
+    /// The value of each argument, already cast to its parameter's type.
     pub values: &'a [&'a SqlValue],
 }
 
 impl<'a> RowArguments<'a> {
-    /// An argument that the caller left out is a null.
+    /// Gives the argument at `index`. One that the caller left out is a null.
     pub(crate) fn value(&self, place: usize) -> &'a SqlValue {
         self.optional(place).unwrap_or(&SqlValue::Null)
     }
 
+    /// Gives the argument at `index`, or `None` if the caller left it out.
     pub(crate) fn optional(&self, place: usize) -> Option<&'a SqlValue> {
         self.values.get(place).copied()
     }
 
+    /// Gives the type of the argument at `index`, which is unknown if the caller left it out.
     pub(crate) fn type_of(&self, place: usize) -> &'a SqlType {
         self.function
             .parameters
@@ -165,27 +186,32 @@ impl<'a> RowArguments<'a> {
             .unwrap_or(&SqlType::Unknown)
     }
 
+    /// Gives an argument's [`SqlValue::integer`].
     pub(crate) fn integer(&self, place: usize) -> i128 {
         self.value(place).integer()
     }
 
+    /// Gives an argument's [`SqlValue::double`].
     pub(crate) fn double(&self, place: usize) -> f64 {
         self.value(place).double()
     }
 
+    /// Gives an argument's [`SqlValue::text`].
     pub(crate) fn text(&self, place: usize) -> &'a str {
         self.value(place).text()
     }
 
+    /// Gives an argument's [`SqlValue::bytes`].
     pub(crate) fn bytes(&self, place: usize) -> &'a [u8] {
         self.value(place).bytes()
     }
 
+    /// Gives an argument's [`SqlValue::list`].
     pub(crate) fn list(&self, place: usize) -> &'a [SqlValue] {
         self.value(place).list()
     }
 
-    /// Refuses to build a value of this size.
+    /// Fails if a value of this many bytes is too large to build.
     pub(crate) fn check_size(&self, bytes: i128) -> Result<()> {
         if bytes > MAX_RESULT_BYTES as i128 {
             Err(too_large(self.function.name))

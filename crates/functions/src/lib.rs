@@ -1,7 +1,8 @@
-//! Trino's types, casts, operators and scalar functions, over Arrow arrays. It knows nothing of SQL text or of plans.
+//! Trino's types, casts, operators and scalar functions, over Arrow arrays. The crate knows nothing
+//! of SQL text or of plans.
 //!
-//! Start at [`Function`], which is a function or an operator with its argument types settled. The definitions are in
-//! `scalar/`, each with its signature as Trino's manual writes it.
+//! Start at [`Function`], which is a function or an operator with its argument types settled. The
+//! definitions are in `scalar/`, each with its signature as Trino's manual writes it.
 
 mod arithmetic;
 mod arrow_types;

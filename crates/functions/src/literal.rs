@@ -8,7 +8,7 @@ use icesonde_spec::numeral::{Numeral, second_fraction};
 use crate::cast::cast_scalar;
 use crate::numbers::check_range;
 use crate::problems::quoted;
-use crate::temporal::{NANOSECOND_DIGITS, SqlTimeZone};
+use crate::temporal::{NANOSECOND_DIGITS, ParsedInterval, SqlTimeZone};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{decimal, json, temporal};
@@ -16,12 +16,15 @@ use crate::{decimal, json, temporal};
 /// A value with its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Constant {
+    /// The value, in the form in which its type is held.
     pub value: SqlValue,
+    /// The type that the literal has by itself.
     pub data_type: SqlType,
 }
 
 impl Constant {
-    /// `7` is an integer, `0.1` a decimal and `1e-1` a double. It may have a sign.
+    /// Reads a number, which may have a sign. `7` is an integer, `0.1` a decimal and `1e-1` a
+    /// double.
     pub fn number(text: &str) -> Result<Self> {
         if text.contains(['e', 'E']) {
             return Self::cast_from(text, SqlType::Double);
@@ -63,7 +66,8 @@ impl Constant {
         })
     }
 
-    /// A literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits, and a timestamp its zone.
+    /// Reads a literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits,
+    /// and a timestamp its zone.
     pub fn typed(type_name: &str, text: &str) -> Result<Self> {
         let data_type = SqlType::parse(type_name)?;
         let has_no_digits = !type_name.contains('(');
@@ -107,7 +111,8 @@ impl Constant {
         Self::cast_from(&spaced, data_type)
     }
 
-    /// What a text literal means beside a value of the type `other`, where Trino would ask for a typed literal.
+    /// Reads a text literal that stands beside a value of the type `other`, where Trino would ask
+    /// for a typed literal. It is `None` for a type beside which the text stays text.
     pub fn beside(text: &str, other: &SqlType) -> Option<Result<Self>> {
         Some(match other {
             _ if other.is_datetime() => Self::date_or_timestamp(text),
@@ -128,7 +133,7 @@ impl Constant {
         })
     }
 
-    /// A date, if the text has no time of day.
+    /// Reads a timestamp, or a date if the text has no time of day.
     pub fn date_or_timestamp(text: &str) -> Result<Self> {
         if text.contains(':') {
             Self::timestamp(text)
@@ -137,11 +142,12 @@ impl Constant {
         }
     }
 
-    /// `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text names its units, as in `'2 hours'`.
+    /// Reads a literal such as `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text
+    /// names its units, as in `'2 hours'`.
     pub fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
         let remedy =
             "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
-        let (count, data_type) = temporal::interval(text, first, last)
+        let ParsedInterval { count, data_type } = temporal::interval(text, first, last)
             .ok_or_else(|| malformed(text, "interval", remedy))?;
         let value = count.into();
         check_range(&value, &SqlType::Bigint)?;
@@ -149,18 +155,8 @@ impl Constant {
     }
 
     fn cast_from(text: &str, data_type: SqlType) -> Result<Self> {
-        let value = cast_scalar(&text.into(), &SqlType::Varchar, &data_type).map_err(|problem| match problem.cause {
-            Cause::BadInput if data_type.is_datetime() => {
-                let name = if data_type == SqlType::Date { "date" } else { "timestamp" };
-                malformed(
-                    text,
-                    name,
-                    "Write it as 2026-03-14, 2026-03-14 09:30:00 or 2026-03-14 09:30:00 Europe/Paris.",
-                )
-            }
-            Cause::BadInput => malformed(text, &data_type.to_string(), "Correct the literal."),
-            _ => problem,
-        })?;
+        let value = cast_scalar(&text.into(), &SqlType::Varchar, &data_type)
+            .map_err(|problem| as_literal_problem(problem, text, &data_type))?;
         Ok(Self {
             value,
             data_type: data_type.unbounded(),
@@ -181,4 +177,22 @@ fn malformed(text: &str, kind: &str, remedy: &str) -> Problem {
         format!("{} is not a valid {kind}", quoted(text)),
     )
     .remedy(remedy)
+}
+
+/// Rewords a cast's complaint about its input as one about a literal.
+fn as_literal_problem(problem: Problem, text: &str, data_type: &SqlType) -> Problem {
+    match problem.cause {
+        Cause::BadInput if data_type.is_datetime() => {
+            let name = if *data_type == SqlType::Date {
+                "date"
+            } else {
+                "timestamp"
+            };
+            let remedy =
+                "Write it as 2026-03-14, 2026-03-14 09:30:00 or 2026-03-14 09:30:00 Europe/Paris.";
+            malformed(text, name, remedy)
+        }
+        Cause::BadInput => malformed(text, &data_type.to_string(), "Correct the literal."),
+        _ => problem,
+    }
 }

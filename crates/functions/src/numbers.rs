@@ -1,4 +1,4 @@
-//! The range of each numeric type, and floats as Java reads and writes them.
+//! The range of each numeric type, and the errors of arithmetic.
 
 use icesonde_core::{Cause, Problem, Result};
 
@@ -6,6 +6,7 @@ use crate::decimal::power_of_ten;
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// Makes the error for a value that its type cannot hold.
 pub(crate) fn out_of_range(data_type: &SqlType) -> Problem {
     let problem = Problem::new(
         Cause::BadInput,
@@ -22,6 +23,7 @@ pub(crate) fn out_of_range(data_type: &SqlType) -> Problem {
     }
 }
 
+/// Makes the error for an exact number that is divided by zero.
 pub(crate) fn division_by_zero() -> Problem {
     Problem::new(Cause::BadInput, "it divides by zero")
         .remedy("Divide by nullif(x, 0) to get a null there.")

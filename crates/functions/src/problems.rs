@@ -2,18 +2,20 @@
 
 use icesonde_core::{Cause, Problem};
 
-/// A value for which Trino also fails. `try` and `TRY_CAST` give a null in its place.
+/// Makes the error for a value on which Trino also fails. `try` and `TRY_CAST` give a null in its
+/// place.
 pub(crate) fn invalid(detail: impl Into<String>) -> Problem {
     Problem::new(Cause::BadInput, detail)
         .remedy("Correct it, or put try() around the expression to get a null there.")
 }
 
-/// A value for which Trino has an answer that is not computed here. `try` does not hide it.
+/// Makes the error for a value for which Trino has an answer that is not computed here. `try` does
+/// not hide it.
 pub(crate) fn unsupported(detail: impl Into<String>, remedy: &str) -> Problem {
     Problem::new(Cause::Unsupported, detail).remedy(remedy)
 }
 
-/// A user's text as it stands in a message.
+/// Puts a user's text in quotes for a message, and cuts it off if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     const SHOWN: usize = 80;
     match text.char_indices().nth(SHOWN) {

@@ -12,7 +12,7 @@ impl Function {
     /// The name of every [`Self::field`].
     pub const FIELD: &str = "field";
 
-    /// Makes a row of this type from its fields.
+    /// Gives the function that makes a row of this type from its fields.
     pub fn row(result: SqlType) -> Self {
         let fields = if let SqlType::Row(fields) = &result {
             &fields[..]
@@ -30,7 +30,8 @@ impl Function {
         }
     }
 
-    /// Takes a field of a row. Its second argument is the field's place, from 0, and is a constant.
+    /// Gives the function that takes a field of a row. Its second argument is the field's index,
+    /// from 0, and is a constant.
     pub fn field(row: SqlType, result: SqlType) -> Self {
         let body = |call: &RowArguments| Ok(call.list(0).get(call.integer(1) as usize).into());
         Self {
@@ -41,7 +42,8 @@ impl Function {
     }
 }
 
-/// Under a null row, Arrow may keep any value.
+/// Takes a field's whole array. Under a null row Arrow may keep any value, so the rows' nulls are
+/// added to the field's.
 fn field_array(_: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let [rows, place] = *arguments else {
         return None;

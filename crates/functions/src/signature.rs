@@ -1,8 +1,9 @@
-//! Signatures such as `element_at(array(T), bigint) -> T`, and the types that they take from a call.
+//! Signatures such as `element_at(array(T), bigint) -> T`, and the types that they take from a
+//! call.
 //!
-//! A capital letter is any one type, and `...` repeats the last parameter. `any`, `integral`, `floating`, `decimal`,
-//! `datetime`, `temporal` and `timestamptz` are families, in which an argument keeps its own type. The result `$1` is
-//! the type of the first parameter.
+//! A capital letter is any one type, and `...` repeats the last parameter. `any`, `integral`,
+//! `floating`, `decimal`, `datetime`, `temporal` and `timestamptz` are families, in which an
+//! argument keeps its own type. The result `$1` is the type of the first parameter.
 
 use std::collections::HashMap;
 
@@ -10,16 +11,27 @@ use crate::temporal::SqlTimeZone;
 use crate::type_names::TypeNameParts;
 use crate::types::SqlType;
 
+/// A function's name, with the patterns of its parameters and of its result.
 pub(crate) struct Signature {
+    /// The name under which the function is defined.
     pub name: &'static str,
     parameters: Vec<&'static str>,
     result: &'static str,
 }
 
-/// The types of the capital letters.
+/// The types that a [`Signature`] has in one call.
+pub(crate) struct BoundSignature {
+    /// The type to which each argument is cast.
+    pub parameters: Vec<SqlType>,
+    /// The type of the call's result.
+    pub result: SqlType,
+}
+
+/// The type for which each capital letter stands in one call.
 type Variables = HashMap<&'static str, SqlType>;
 
 impl Signature {
+    /// Takes apart a signature of the form `name(parameters) -> result`.
     pub(crate) fn parse(text: &'static str) -> Self {
         let (call, result) = text.split_once(" -> ").unwrap_or((text, ""));
         let parts = TypeNameParts::of(call);
@@ -30,8 +42,9 @@ impl Signature {
         }
     }
 
-    /// The types of the parameters and of the result, if it takes such arguments.
-    pub(crate) fn bind(&self, arguments: &[&SqlType]) -> Option<(Vec<SqlType>, SqlType)> {
+    /// Settles the types of the parameters and of the result. It gives `None` if the signature does
+    /// not take such arguments.
+    pub(crate) fn bind(&self, arguments: &[&SqlType]) -> Option<BoundSignature> {
         let mut patterns = self.parameters.clone();
         if let [.., repeated, "..."] = self.parameters[..] {
             patterns.pop();
@@ -40,10 +53,12 @@ impl Signature {
         if patterns.len() != arguments.len() {
             return None;
         }
+
         let mut variables = Variables::new();
         for (pattern, argument) in patterns.iter().zip(arguments) {
             learn(pattern, argument, &mut variables)?;
         }
+
         let parameter = |(pattern, argument): (&&'static str, &&SqlType)| {
             member(pattern, argument).or_else(|| {
                 instance(pattern, &variables).filter(|wanted| argument.coerces_to(wanted))
@@ -58,7 +73,7 @@ impl Signature {
             Some(place) => parameters.get(place.parse::<usize>().ok()? - 1)?.clone(),
             None => instance(self.result, &variables)?,
         };
-        Some((parameters, result))
+        Some(BoundSignature { parameters, result })
     }
 }
 
@@ -66,7 +81,8 @@ fn is_variable(pattern: &str) -> bool {
     pattern.len() == 1
 }
 
-/// Widens each variable in `pattern` to take what `argument` has in its place.
+/// Widens each variable in `pattern` to take what `argument` has in its place. It gives `None` if
+/// no type takes both.
 fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -> Option<()> {
     if is_variable(pattern) {
         let common = variables
@@ -83,22 +99,24 @@ fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -
         _ => Vec::new(),
     };
     let inner_patterns = TypeNameParts::of(pattern).arguments;
-    inner_patterns
-        .into_iter()
-        .zip(inner_types)
-        .try_for_each(|(pattern, inner)| learn(pattern, inner, variables))
+    for (pattern, inner) in inner_patterns.into_iter().zip(inner_types) {
+        learn(pattern, inner, variables)?;
+    }
+    Some(())
 }
 
-/// The type in which a family takes an argument.
+/// Gives the type in which a family takes an argument, or `None` if it does not take it or is no
+/// family.
 fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
     let (is_member, usual) = match family {
         "any" => return Some(argument.clone()),
         "integral" => (argument.is_integer(), SqlType::Bigint),
         "floating" => (argument.is_floating(), SqlType::Double),
         "decimal" => {
-            let (precision, scale) = argument
-                .decimal_shape()
-                .or((*argument == SqlType::Unknown).then_some((1, 0)))?;
+            let (precision, scale) = match argument {
+                SqlType::Unknown => (1, 0),
+                _ => argument.decimal_shape()?,
+            };
             return Some(SqlType::Decimal { precision, scale });
         }
         "datetime" => (argument.is_datetime(), SqlType::Date),
@@ -119,7 +137,7 @@ fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
     }
 }
 
-/// The pattern with its variables filled in. It is `None` for a family.
+/// Gives the pattern's type with its variables filled in. It is `None` for a family.
 fn instance(pattern: &'static str, variables: &Variables) -> Option<SqlType> {
     let parts = TypeNameParts::of(pattern);
     let inner = |pattern: &&'static str| instance(pattern, variables);

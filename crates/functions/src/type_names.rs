@@ -1,4 +1,4 @@
-//! Types as SQL writes them.
+//! Reads and writes the names of types, as SQL spells them.
 
 use std::fmt;
 
@@ -12,17 +12,21 @@ use crate::types::{RowField, SqlType};
 
 /// The digits of a second in a `timestamp` that names none.
 const DEFAULT_DIGITS: u8 = 3;
+/// How deeply a type's name may nest, which bounds the recursion.
 const MAX_DEPTH: usize = 30;
 
-/// `name(first, second) suffix`, taken apart.
+/// The parts of a text of the form `name(first, second) suffix`.
 pub(crate) struct TypeNameParts<'a> {
+    /// What stands before the first bracket, or the whole text if it has none.
     pub name: &'a str,
+    /// What stands between the outermost brackets, split at their commas.
     pub arguments: Vec<&'a str>,
+    /// What follows the closing bracket, such as `with time zone`.
     pub suffix: &'a str,
 }
 
 impl<'a> TypeNameParts<'a> {
-    /// Spark's angle brackets serve as well as round ones.
+    /// Takes a text apart. Spark's angle brackets serve as well as round ones.
     pub(crate) fn of(text: &'a str) -> Self {
         let mut parts = Self {
             name: text.trim(),
@@ -43,9 +47,10 @@ impl<'a> TypeNameParts<'a> {
                 }
                 '(' | '<' => depth += 1,
                 ',' | ')' | '>' if depth == 1 => {
-                    parts.arguments.extend(
-                        Some(text[start..place].trim()).filter(|argument| !argument.is_empty()),
-                    );
+                    let argument = text[start..place].trim();
+                    if !argument.is_empty() {
+                        parts.arguments.push(argument);
+                    }
                     start = place + 1;
                     if character != ',' {
                         parts.suffix = text[start..].trim();
@@ -69,8 +74,10 @@ impl SqlType {
 
 fn parse(text: &str, depth: usize) -> Result<SqlType> {
     let unknown = || {
-        Problem::new(Cause::BadInput, format!("there is no type {}", text.trim()))
-            .remedy("Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date or timestamp(6).")
+        Problem::new(Cause::BadInput, format!("there is no type {}", text.trim())).remedy(
+            "Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date \
+                or timestamp(6).",
+        )
     };
     if depth > MAX_DEPTH {
         return Err(Problem::new(
@@ -103,72 +110,68 @@ fn parse(text: &str, depth: usize) -> Result<SqlType> {
     };
     let decimal = |precision: u8, scale: u8| {
         let is_valid = (1..=DECIMAL256_MAX_PRECISION).contains(&precision) && scale <= precision;
-        is_valid
-            .then_some(SqlType::Decimal { precision, scale })
-            .ok_or_else(unknown)
+        if is_valid {
+            Ok(SqlType::Decimal { precision, scale })
+        } else {
+            Err(unknown())
+        }
     };
-    Ok(
-        match (&*words.join(" ").to_lowercase(), &parts.arguments[..]) {
-            ("boolean" | "bool", []) => SqlType::Boolean,
-            ("tinyint", []) => SqlType::Tinyint,
-            ("smallint", []) => SqlType::Smallint,
-            ("integer" | "int", []) => SqlType::Integer,
-            ("bigint" | "long", []) => SqlType::Bigint,
-            ("real" | "float", []) => SqlType::Real,
-            ("double" | "double precision", []) => SqlType::Double,
-            ("decimal" | "numeric", []) => decimal(38, 0)?,
-            ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
-            ("decimal" | "numeric", [precision, scale]) => {
-                decimal(number(precision)?, number(scale)?)?
-            }
-            ("varchar" | "string" | "text", []) => SqlType::Varchar,
-            ("varchar", [length]) => {
-                SqlType::BoundedVarchar(length.parse().map_err(|_| unknown())?)
-            }
-            ("varbinary" | "binary" | "bytea", []) => SqlType::Varbinary,
-            ("json", []) => SqlType::Json,
-            ("uuid", []) => SqlType::Uuid,
-            ("date", []) => SqlType::Date,
-            ("time" | "time without time zone", _) => SqlType::Time(digits(DEFAULT_DIGITS)?),
-            ("timestamp" | "timestamp without time zone", _) => {
-                SqlType::Timestamp(digits(DEFAULT_DIGITS)?)
-            }
-            ("timestamp with time zone", _) => {
-                SqlType::TimestampTz(digits(DEFAULT_DIGITS)?, SqlTimeZone::UTC)
-            }
-            ("timestamp_ntz", _) => SqlType::Timestamp(digits(MICROSECOND_DIGITS)?),
-            ("timestamptz", _) => {
-                SqlType::TimestampTz(digits(MICROSECOND_DIGITS)?, SqlTimeZone::UTC)
-            }
-            ("interval year to month", []) => SqlType::IntervalYearToMonth,
-            ("interval day to second", []) => SqlType::IntervalDayToSecond,
-            ("interval", []) => SqlType::StoredInterval,
-            ("array", [element]) => inner(element)?.array(),
-            ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
-            ("row" | "struct", fields @ [_, ..]) => SqlType::Row(
-                fields
-                    .iter()
-                    .map(|field| row_field(field, &inner))
-                    .collect::<Result<_>>()?,
-            ),
-            ("char" | "character", _) => {
-                return Err(unsupported(
-                    "the type char, which pads with spaces, is not supported",
-                    "Use varchar, and rpad.",
-                ));
-            }
-            ("time with time zone", _) => {
-                return Err(unsupported(
-                    "a time of day has no zone here",
-                    "Use timestamp with time zone.",
-                ));
-            }
-            _ => return Err(unknown()),
-        },
-    )
+
+    let name = words.join(" ").to_lowercase();
+    Ok(match (&*name, &parts.arguments[..]) {
+        ("boolean" | "bool", []) => SqlType::Boolean,
+        ("tinyint", []) => SqlType::Tinyint,
+        ("smallint", []) => SqlType::Smallint,
+        ("integer" | "int", []) => SqlType::Integer,
+        ("bigint" | "long", []) => SqlType::Bigint,
+        ("real" | "float", []) => SqlType::Real,
+        ("double" | "double precision", []) => SqlType::Double,
+        ("decimal" | "numeric", []) => decimal(38, 0)?,
+        ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
+        ("decimal" | "numeric", [precision, scale]) => decimal(number(precision)?, number(scale)?)?,
+        ("varchar" | "string" | "text", []) => SqlType::Varchar,
+        ("varchar", [length]) => SqlType::BoundedVarchar(length.parse().map_err(|_| unknown())?),
+        ("varbinary" | "binary" | "bytea", []) => SqlType::Varbinary,
+        ("json", []) => SqlType::Json,
+        ("uuid", []) => SqlType::Uuid,
+        ("date", []) => SqlType::Date,
+        ("time" | "time without time zone", _) => SqlType::Time(digits(DEFAULT_DIGITS)?),
+        ("timestamp" | "timestamp without time zone", _) => {
+            SqlType::Timestamp(digits(DEFAULT_DIGITS)?)
+        }
+        ("timestamp with time zone", _) => {
+            SqlType::TimestampTz(digits(DEFAULT_DIGITS)?, SqlTimeZone::UTC)
+        }
+        ("timestamp_ntz", _) => SqlType::Timestamp(digits(MICROSECOND_DIGITS)?),
+        ("timestamptz", _) => SqlType::TimestampTz(digits(MICROSECOND_DIGITS)?, SqlTimeZone::UTC),
+        ("interval year to month", []) => SqlType::IntervalYearToMonth,
+        ("interval day to second", []) => SqlType::IntervalDayToSecond,
+        ("interval", []) => SqlType::StoredInterval,
+        ("array", [element]) => inner(element)?.array(),
+        ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
+        ("row" | "struct", fields @ [_, ..]) => SqlType::Row(
+            fields
+                .iter()
+                .map(|field| row_field(field, &inner))
+                .collect::<Result<_>>()?,
+        ),
+        ("char" | "character", _) => {
+            return Err(unsupported(
+                "the type char, which pads with spaces, is not supported",
+                "Use varchar, and rpad.",
+            ));
+        }
+        ("time with time zone", _) => {
+            return Err(unsupported(
+                "a time of day has no zone here",
+                "Use timestamp with time zone.",
+            ));
+        }
+        _ => return Err(unknown()),
+    })
 }
 
-/// `name type`, or a type alone.
+/// Reads a row's field, which is written as `name type` or as a type alone.
 fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowField> {
     let (name, rest) = match text.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"').unwrap_or_default(),
@@ -176,13 +179,12 @@ fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowF
     };
     let is_nested = !text.starts_with('"')
         && (name.contains(['(', '<']) || rest.trim_start().starts_with(['(', '<']));
-    let is_two_words = ["precision", "with", "without", "day", "year"]
-        .iter()
-        .any(|word| {
-            rest.split_whitespace()
-                .next()
-                .is_some_and(|next| next.eq_ignore_ascii_case(word))
-        });
+    // These words continue a type's name, as in `double precision`.
+    let is_two_words = rest.split_whitespace().next().is_some_and(|next| {
+        ["precision", "with", "without", "day", "year"]
+            .iter()
+            .any(|word| next.eq_ignore_ascii_case(word))
+    });
     if name.is_empty() || is_nested || is_two_words {
         return Ok(RowField {
             name: None,
@@ -196,17 +198,12 @@ fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowF
 }
 
 impl SqlType {
-    /// Its name in a sentence, as in "an integer".
+    /// Gives the type's name for a sentence, as in "an integer".
     pub fn with_article(&self) -> String {
         let name = self.to_string();
-        format!(
-            "{} {name}",
-            if name.starts_with(['a', 'i']) || *self == Self::Unknown {
-                "an"
-            } else {
-                "a"
-            }
-        )
+        let starts_with_vowel = name.starts_with(['a', 'i']) || *self == Self::Unknown;
+        let article = if starts_with_vowel { "an" } else { "a" };
+        format!("{article} {name}")
     }
 }
 
@@ -237,23 +234,19 @@ impl fmt::Display for SqlType {
             Self::Array(element) => write!(f, "array({element})"),
             Self::Map(key, value) => write!(f, "map({key}, {value})"),
             Self::Row(fields) => {
-                let field = |RowField { name, data_type }: &RowField| match name {
-                    Some(name)
-                        if name
-                            .chars()
-                            .all(|one| one.is_ascii_alphanumeric() || one == '_') =>
-                    {
-                        format!("{name} {data_type}")
-                    }
-                    Some(name) => format!("{} {data_type}", Engine::Trino.quoted_name(name)),
-                    None => data_type.to_string(),
-                };
-                write!(
-                    f,
-                    "row({})",
-                    Vec::from_iter(fields.iter().map(field)).join(", ")
-                )
+                let fields: Vec<_> = fields.iter().map(row_field_text).collect();
+                write!(f, "row({})", fields.join(", "))
             }
         }
+    }
+}
+
+/// Writes a row's field, with its name in quotes if it needs them.
+fn row_field_text(RowField { name, data_type }: &RowField) -> String {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    match name {
+        Some(name) if name.chars().all(is_plain) => format!("{name} {data_type}"),
+        Some(name) => format!("{} {data_type}", Engine::Trino.quoted_name(name)),
+        None => data_type.to_string(),
     }
 }

@@ -1,4 +1,4 @@
-//! Trino's types, and the Arrow type that holds each.
+//! Trino's types, and the questions that can be asked of one.
 
 use crate::temporal::SqlTimeZone;
 
@@ -7,65 +7,86 @@ use crate::temporal::SqlTimeZone;
 pub enum SqlType {
     /// The type of a bare `NULL`.
     Unknown,
+    /// `TRUE` or `FALSE`.
     Boolean,
+    /// A signed integer of 8 bits.
     Tinyint,
+    /// A signed integer of 16 bits.
     Smallint,
+    /// A signed integer of 32 bits.
     Integer,
+    /// A signed integer of 64 bits.
     Bigint,
     /// A sum of bigints or an unsigned long. It computes as a bigint does, and holds 38 digits.
     WideBigint,
+    /// A floating-point number of 32 bits.
     Real,
+    /// A floating-point number of 64 bits.
     Double,
-    /// It holds up to 76 digits, where Trino's holds 38.
+    /// An exact number. It holds up to 76 digits, where Trino's holds 38.
     Decimal {
+        /// The number of digits, on both sides of the point together.
         precision: u8,
+        /// The number of digits after the point.
         scale: u8,
     },
+    /// Text of any length.
     Varchar,
-    /// Only the target of a cast has a length. The result is a [`Self::Varchar`].
+    /// Text of at most this many characters. Only the target of a cast has such a length, and the
+    /// cast's result is a [`Self::Varchar`].
     BoundedVarchar(u32),
+    /// Bytes of any length.
     Varbinary,
+    /// A JSON document, held as its text.
     Json,
+    /// A uuid, held as its text with hyphens.
     Uuid,
+    /// A day of the calendar, with no zone.
     Date,
-    /// With its digits of a second, as are the timestamps.
+    /// A time of day with no zone, and with this many digits of a second.
     Time(u8),
+    /// A date and a time with no zone, and with this many digits of a second.
     Timestamp(u8),
-    /// Trino keeps a zone with each value. Here all the values of an expression share one.
+    /// An instant with this many digits of a second. Trino keeps a zone with each value. Here all
+    /// the values of an expression share one.
     TimestampTz(u8, SqlTimeZone),
+    /// A number of months.
     IntervalYearToMonth,
+    /// A number of milliseconds.
     IntervalDayToSecond,
-    /// Parquet's interval or Arrow's duration, which may have both months and nanoseconds. Trino has no such type.
+    /// Parquet's interval or Arrow's duration, which may have both months and nanoseconds. Trino
+    /// has no such type.
     StoredInterval,
+    /// A list of elements of this type.
     Array(Box<SqlType>),
+    /// A map from keys of the first type to values of the second.
     Map(Box<SqlType>, Box<SqlType>),
+    /// A fixed sequence of fields, which Iceberg calls a struct.
     Row(Vec<RowField>),
 }
 
 /// A field of a row type. Those of `ROW(1, 2)` have no names.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct RowField {
+    /// The field's name, or `None` if it is known only by its position.
     pub name: Option<String>,
+    /// The type of the field's values.
     pub data_type: SqlType,
 }
 
 impl SqlType {
-    /// The type of an array of these.
+    /// Makes the type of an array whose elements have this type.
     pub fn array(self) -> Self {
         Self::Array(Box::new(self))
     }
 
-    /// A row whose fields have no names.
+    /// Makes the type of a row whose fields have no names.
     pub fn row(fields: impl IntoIterator<Item = Self>) -> Self {
-        Self::Row(
-            fields
-                .into_iter()
-                .map(|data_type| RowField {
-                    name: None,
-                    data_type,
-                })
-                .collect(),
-        )
+        let unnamed_field = |data_type| RowField {
+            name: None,
+            data_type,
+        };
+        Self::Row(fields.into_iter().map(unnamed_field).collect())
     }
 
     /// The digits of an integer type's largest value, and `None` for other types.
@@ -127,7 +148,7 @@ impl SqlType {
             }
     }
 
-    /// The same nesting, with `change` applied to each type that is not nested.
+    /// Gives the same nesting, with `change` applied to each type that is not nested.
     pub fn map_leaves(&self, change: &dyn Fn(&Self) -> Self) -> Self {
         match self {
             Self::Array(element) => element.map_leaves(change).array(),
@@ -151,7 +172,8 @@ impl SqlType {
         !self.contains(&|part| matches!(part, Self::Map(..) | Self::Json))
     }
 
-    /// The precision and the scale of a decimal, or of the decimal that holds an integer type.
+    /// Gives the precision and the scale of a decimal, or of the decimal that holds an integer
+    /// type. It is `None` for other types.
     pub fn decimal_shape(&self) -> Option<(u8, u8)> {
         match self {
             Self::Decimal { precision, scale } => Some((*precision, *scale)),
@@ -168,7 +190,7 @@ impl SqlType {
         }
     }
 
-    /// The digits after the point of a decimal or of a time. Other types have none.
+    /// Gives the digits after the point of a decimal or of a time. Other types have 0.
     pub fn scale(&self) -> u8 {
         match self {
             Self::Decimal { scale: digits, .. }

@@ -1,4 +1,4 @@
-//! One value of any type.
+//! One SQL value of any type, with SQL's rules for equality and order.
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
@@ -9,24 +9,31 @@ use icesonde_core::Result;
 
 use crate::problems::invalid;
 
-/// Its [`Type`](crate::Type) is kept apart. Two are `==` if SQL calls them not distinct.
+/// A value, whose [`SqlType`](crate::SqlType) is kept apart from it. Two values are `==` if SQL
+/// calls them not distinct.
 ///
-/// An accessor gives zero or nothing for a value of another kind, which a function's signature rules out.
+/// An accessor gives zero or nothing for a value of another kind, which a function's signature
+/// rules out.
 #[derive(Debug, Clone)]
 pub enum SqlValue {
+    /// SQL's `NULL`, of any type.
     Null,
+    /// `TRUE` or `FALSE`.
     Boolean(bool),
-    /// Also a date's days, a time's or a timestamp's nanoseconds, and an interval's months or milliseconds.
+    /// An integer of any width. It also holds a date's days, a time's or a timestamp's nanoseconds,
+    /// and an interval's months or milliseconds.
     Integer(i128),
-    /// Also a real.
+    /// A double or a real.
     Double(f64),
-    /// Without its point.
+    /// A decimal's unscaled value. Its type has the scale.
     Decimal(i256),
-    /// Also JSON and a uuid.
+    /// A varchar, or the text of a JSON value, a uuid or a stored interval.
     Text(String),
+    /// The bytes of a varbinary.
     Binary(Vec<u8>),
     /// An array's elements or a row's fields.
     List(Vec<SqlValue>),
+    /// A map's keys with their values, in the order in which they were added.
     Map(Vec<(SqlValue, SqlValue)>),
 }
 
@@ -41,7 +48,7 @@ impl SqlValue {
         matches!(self, Self::Boolean(true))
     }
 
-    /// The number in an [`Self::Integer`].
+    /// Gives the number in an [`Self::Integer`], or else 0.
     pub fn integer(&self) -> i128 {
         if let Self::Integer(number) = self {
             *number
@@ -50,7 +57,7 @@ impl SqlValue {
         }
     }
 
-    /// The number in a [`Self::Double`].
+    /// Gives the number in a [`Self::Double`], or else 0.
     pub fn double(&self) -> f64 {
         if let Self::Double(number) = self {
             *number
@@ -59,7 +66,7 @@ impl SqlValue {
         }
     }
 
-    /// A decimal or an integer, without its point.
+    /// Gives the digits of a decimal or an integer, without a point.
     pub fn unscaled(&self) -> i256 {
         if let Self::Decimal(unscaled) = self {
             *unscaled
@@ -68,7 +75,7 @@ impl SqlValue {
         }
     }
 
-    /// The text in a [`Self::Text`].
+    /// Gives the text in a [`Self::Text`], or else an empty one.
     pub fn text(&self) -> &str {
         if let Self::Text(text) = self {
             text
@@ -104,68 +111,72 @@ impl SqlValue {
         }
     }
 
-    /// A map's value for `key`.
+    /// Looks `key` up in a map, and gives `None` if the map lacks it.
     pub(crate) fn get(&self, key: &Self) -> Option<&Self> {
         self.entries()
             .iter()
-            .find(|(own, _)| own == key)
+            .find(|(entry_key, _)| entry_key == key)
             .map(|(_, value)| value)
     }
 
-    /// About how many bytes it takes.
+    /// Estimates how many bytes of memory the value takes, with all that it holds.
     pub fn size(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::List(elements) => elements.iter().map(Self::size).sum(),
-                Self::Map(entries) => entries
-                    .iter()
-                    .map(|(key, value)| key.size() + value.size())
-                    .sum(),
-                other => other.bytes().len(),
-            }
+        let heap_bytes = match self {
+            Self::List(elements) => elements.iter().map(Self::size).sum(),
+            Self::Map(entries) => entries
+                .iter()
+                .map(|(key, value)| key.size() + value.size())
+                .sum(),
+            other => other.bytes().len(),
+        };
+        size_of::<Self>() + heap_bytes
     }
 
-    /// SQL's `=`, which is unknown if it depends on a null.
+    /// Computes SQL's `=`. It is `None` if the answer depends on a null.
     pub(crate) fn equals(&self, other: &Self) -> Option<bool> {
         match (self, other) {
             (Self::Null, _) | (_, Self::Null) => None,
-            (Self::List(own), Self::List(others)) if own.len() == others.len() => {
-                all(own.iter().zip(others).map(|(own, other)| own.equals(other)))
+            (Self::List(left), Self::List(right)) if left.len() == right.len() => {
+                let pairs = left.iter().zip(right);
+                all(pairs.map(|(left, right)| left.equals(right)))
             }
-            (Self::Map(own), Self::Map(others)) if own.len() == others.len() => {
-                all(own.iter().map(|(key, value)| {
-                    other
-                        .get(key)
-                        .map_or(Some(false), |other| value.equals(other))
+            (Self::Map(left), Self::Map(right)) if left.len() == right.len() => {
+                all(left.iter().map(|(key, value)| match other.get(key) {
+                    Some(other_value) => value.equals(other_value),
+                    None => Some(false),
                 }))
             }
             _ => Some(self == other),
         }
     }
 
-    /// SQL's order, in which NaN is above every number. It is `None` if it depends on a null, and for maps.
+    /// Compares by SQL's order, in which NaN is above every number. It is `None` if the answer
+    /// depends on a null, and for maps.
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         Some(match (self, other) {
-            (Self::Boolean(own), Self::Boolean(other)) => own.cmp(other),
-            (Self::Integer(own), Self::Integer(other)) => own.cmp(other),
-            (Self::Double(own), Self::Double(other)) => own
-                .partial_cmp(other)
-                .unwrap_or_else(|| own.is_nan().cmp(&other.is_nan())),
-            (Self::Decimal(own), Self::Decimal(other)) => own.cmp(other),
-            (Self::Text(own), Self::Text(other)) => own.cmp(other),
-            (Self::Binary(own), Self::Binary(other)) => own.cmp(other),
-            (Self::List(own), Self::List(others)) => {
-                let mut orders = own.iter().zip(others).map(|(own, other)| own.order(other));
+            (Self::Boolean(left), Self::Boolean(right)) => left.cmp(right),
+            (Self::Integer(left), Self::Integer(right)) => left.cmp(right),
+            (Self::Double(left), Self::Double(right)) => left
+                .partial_cmp(right)
+                .unwrap_or_else(|| left.is_nan().cmp(&right.is_nan())),
+            (Self::Decimal(left), Self::Decimal(right)) => left.cmp(right),
+            (Self::Text(left), Self::Text(right)) => left.cmp(right),
+            (Self::Binary(left), Self::Binary(right)) => left.cmp(right),
+            (Self::List(left), Self::List(right)) => {
+                let mut orders = left
+                    .iter()
+                    .zip(right)
+                    .map(|(left, right)| left.order(right));
                 orders
                     .find(|order| *order != Some(Ordering::Equal))
-                    .unwrap_or(Some(own.len().cmp(&others.len())))?
+                    .unwrap_or(Some(left.len().cmp(&right.len())))?
             }
             _ => return None,
         })
     }
 }
 
-/// SQL's `AND` over any number of truth values.
+/// Computes SQL's `AND` over any number of truth values, where `None` is unknown.
 pub(crate) fn all(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     let mut result = Some(true);
     for truth in truths {
@@ -178,7 +189,7 @@ pub(crate) fn all(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool
     result
 }
 
-/// SQL's `OR` over any number of truth values.
+/// Computes SQL's `OR` over any number of truth values, where `None` is unknown.
 pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     all(truths.into_iter().map(|truth| truth.map(|truth| !truth))).map(|none| !none)
 }
@@ -187,10 +198,12 @@ impl PartialEq for SqlValue {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Null, Self::Null) => true,
-            (Self::List(own), Self::List(others)) => own == others,
-            (Self::Map(own), Self::Map(others)) => {
-                own.len() == others.len()
-                    && own.iter().all(|(key, value)| other.get(key) == Some(value))
+            (Self::List(left), Self::List(right)) => left == right,
+            (Self::Map(left), Self::Map(right)) => {
+                left.len() == right.len()
+                    && left
+                        .iter()
+                        .all(|(key, value)| other.get(key) == Some(value))
             }
             _ => self.order(other) == Some(Ordering::Equal),
         }
@@ -251,7 +264,7 @@ impl<T: Into<SqlValue>> FromIterator<T> for SqlValue {
     }
 }
 
-/// A map, if no key is null or comes twice.
+/// Makes a map of the entries. It fails if a key is null, holds a null or comes twice.
 pub(crate) fn checked_map(entries: Vec<(SqlValue, SqlValue)>) -> Result<SqlValue> {
     let mut keys = HashSet::new();
     if entries

@@ -1,7 +1,8 @@
-//! The statements that write: INSERT, UPDATE, DELETE and CREATE TABLE.
+//! Reads a statement that writes.
 //!
-//! Their queries and expressions may use forms that only the SQL worker knows, such as time travel, and must reach it
-//! as they were typed. So each is replaced by a placeholder that holds its text, and sqlparser reads the rest.
+//! Their queries and expressions may use forms that only the SQL worker knows, such as time travel,
+//! and must reach it as they were typed. So each is replaced by a placeholder that holds its text,
+//! and sqlparser reads the rest.
 
 use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
@@ -19,7 +20,8 @@ use super::statement::{
 use crate::words::{TokenCursor, tokens};
 use crate::{ddl, snippets, syntax};
 
-const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
+const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name \
+    SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
 
 /// Statements that engines have and the page has not, by their first words.
 const ELSEWHERE: [(&str, &str); 9] = [
@@ -118,14 +120,8 @@ fn read_whole<T>(
     Some(parsed)
 }
 
-/// The tokens keep a doubled quote as it was typed, and a name has it once.
 fn name_of(ident: &ast::Ident) -> String {
-    match ident.quote_style {
-        Some(quote) => ident
-            .value
-            .replace(&String::from_iter([quote; 2]), &quote.to_string()),
-        None => ident.value.clone(),
-    }
+    syntax::unescape_name(&ident.value, ident.quote_style)
 }
 
 fn levels(name: &ObjectName) -> Option<Vec<String>> {
@@ -167,7 +163,7 @@ impl DmlTarget {
         })
     }
 
-    /// With no WHERE, they are all of its rows.
+    /// Gives the rows that a WHERE selects. With no WHERE, they are all of the table's rows.
     fn rows(&self, selection: Option<&Expr>) -> Result<RowCondition> {
         let sql = selection
             .map_or(Some("true"), placeholder_text)
@@ -185,14 +181,23 @@ impl DmlTarget {
     }
 }
 
-/// Splits off the WHERE clause, and gives it as tokens with a placeholder for its condition.
-fn split_condition(words: TokenCursor<'_>) -> (TokenCursor<'_>, Vec<Token>) {
+/// A statement's tokens, split before its WHERE clause.
+struct SplitAtWhere<'a> {
+    head: TokenCursor<'a>,
+    /// The WHERE and a placeholder for its condition, or nothing if there is no such clause.
+    condition: Vec<Token>,
+}
+
+fn split_condition(words: TokenCursor<'_>) -> SplitAtWhere<'_> {
     match words.split_at_keyword("where") {
-        Some((before, condition)) => (
-            before,
-            vec![Token::make_keyword("WHERE"), placeholder(condition)],
-        ),
-        None => (words, Vec::new()),
+        Some((head, condition)) => SplitAtWhere {
+            head,
+            condition: vec![Token::make_keyword("WHERE"), placeholder(condition)],
+        },
+        None => SplitAtWhere {
+            head: words,
+            condition: Vec::new(),
+        },
     }
 }
 
@@ -206,8 +211,9 @@ fn delete(words: TokenCursor) -> Result<DmlStatement> {
     let mut after_name = words;
     take_table(&mut after_name)?;
     let unexpected = || expected("WHERE", after_name);
-    let (table, condition) = split_condition(words);
-    let masked = [&[Token::make_keyword("FROM")], table.0, &condition].concat();
+
+    let SplitAtWhere { head, condition } = split_condition(words);
+    let masked = [&[Token::make_keyword("FROM")], head.0, &condition].concat();
     let Some(Statement::Delete(delete)) = read_whole(masked, |parser| {
         parser.parse_delete(TokenWithSpan::new_eof())
     }) else {
@@ -217,6 +223,7 @@ fn delete(words: TokenCursor) -> Result<DmlStatement> {
     let [table] = &tables[..] else {
         return Err(unexpected());
     };
+
     let selection = delete.selection.as_ref();
     let target = DmlTarget::of(table).ok_or_else(unexpected)?;
     let has_other_clause =
@@ -240,10 +247,11 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
     let mut after_name = words;
     take_table(&mut after_name)?;
     let unexpected = || expected("SET", after_name);
-    let (head, condition) = split_condition(words);
+
+    let SplitAtWhere { head, condition } = split_condition(words);
     let (table, list) = head
         .split_at_keyword("set")
-        .ok_or_else(|| expected("SET", split_condition(after_name).0))?;
+        .ok_or_else(|| expected("SET", split_condition(after_name).head))?;
     if list
         .split_at_keyword("from")
         .is_some_and(|(before, _)| !before.has("distinct"))
@@ -253,6 +261,7 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
             "Use a subquery, or Upsert rows under Change.",
         ));
     }
+
     // Each assignment is read by itself, so that an error can quote the one at fault.
     let assignments = assignments(list)?;
     let set = [
@@ -267,15 +276,15 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
     }) else {
         return Err(unexpected());
     };
+
     let selection = update.selection.as_ref();
     let target = DmlTarget::of(&update.table).ok_or_else(unexpected)?;
-    if update.to_string()
-        != format!(
-            "UPDATE {} SET c = NULL{}",
-            update.table,
-            where_clause(selection)
-        )
-    {
+    let expected_text = format!(
+        "UPDATE {} SET c = NULL{}",
+        update.table,
+        where_clause(selection)
+    );
+    if update.to_string() != expected_text {
         return Err(unexpected());
     }
     Ok(DmlStatement {
@@ -288,32 +297,32 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
 }
 
 fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {
-    let read = |item: TokenCursor| {
-        let (target, value) = item
-            .split_once(|token| *token == Token::Eq)
-            .filter(|(_, value)| !value.is_empty())?;
-        let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
-        let ast::Assignment {
-            target: AssignmentTarget::ColumnName(name),
-            value,
-        } = read_whole(masked, |parser| parser.parse_assignment())?
-        else {
-            return None;
-        };
-        Some(SetClause {
-            target: levels(&name)?,
-            value: placeholder_text(&value)?.to_owned(),
-            text: item.text(),
-        })
-    };
     let items = list.items();
     if items.is_empty() {
         return Err(Problem::bad_input("what to set is missing").remedy("Fill it in."));
     }
     items
         .into_iter()
-        .map(|item| read(item).ok_or_else(|| SetClause::malformed(&item.text())))
+        .map(|item| set_clause(item).ok_or_else(|| SetClause::malformed(&item.text())))
         .collect()
+}
+
+/// Gives `None` unless the item is of the form `column = value`.
+fn set_clause(item: TokenCursor) -> Option<SetClause> {
+    let (target, value) = item.split_once(|token| *token == Token::Eq)?;
+    if value.is_empty() {
+        return None;
+    }
+    let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
+    let assignment = read_whole(masked, |parser| parser.parse_assignment())?;
+    let AssignmentTarget::ColumnName(name) = &assignment.target else {
+        return None;
+    };
+    Some(SetClause {
+        target: levels(name)?,
+        value: placeholder_text(&assignment.value)?.to_owned(),
+        text: item.text(),
+    })
 }
 
 fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
@@ -324,6 +333,7 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
         return Err(Problem::bad_input("a PARTITION clause is not needed")
             .remedy("Give those values as columns of the rows."));
     }
+
     let mut after_list = query;
     let list = after_list
         .take_group()
@@ -338,6 +348,7 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     if query.is_empty() {
         return Err(expected("SELECT or VALUES", query));
     }
+
     let masked = [
         &[Token::make_keyword("INTO"), Token::make_keyword("TABLE")],
         head,
@@ -353,6 +364,7 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     let TableObject::TableName(name) = &insert.table else {
         return Err(unexpected());
     };
+
     let listed: Vec<_> = insert
         .columns
         .iter()
@@ -374,7 +386,8 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     })
 }
 
-/// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads those.
+/// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads
+/// those.
 fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
     let table = take_table(&mut words)?;
     let columns = words
@@ -406,11 +419,10 @@ fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
             create.format_version = Some(digits).filter(|digits| !digits.is_empty());
             create.properties = others;
         } else if words.take("location") {
-            create.location = Some(
-                words
-                    .take_string()
-                    .ok_or_else(|| expected("a location in single quotes", words))?,
-            );
+            let location = words
+                .take_string()
+                .ok_or_else(|| expected("a location in single quotes", words))?;
+            create.location = Some(location);
         } else if words.take("as") {
             create.query = Some(words.text());
             break;

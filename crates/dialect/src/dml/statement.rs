@@ -14,22 +14,29 @@ pub struct DmlStatement {
     pub operation: DmlOperation,
 }
 
-/// What a [`DmlStatement`] statement does.
+/// What a [`DmlStatement`] does to its table.
 pub enum DmlOperation {
     /// It creates the table, perhaps from a query.
     CreateTable(CreateTable),
     /// It appends the rows of a query.
     Insert {
+        /// Which of the table's columns the query's columns go into.
         columns: InsertColumns,
+        /// The SELECT or the VALUES, as it was typed.
         query: String,
     },
     /// It sets columns in the rows that meet a condition.
     Update {
+        /// What follows SET, in its order.
         assignments: Vec<SetClause>,
+        /// The rows that are changed.
         rows: RowCondition,
     },
     /// It removes the rows that meet a condition.
-    Delete { rows: RowCondition },
+    Delete {
+        /// The rows that are removed.
+        rows: RowCondition,
+    },
 }
 
 /// The clauses of a CREATE TABLE.
@@ -81,7 +88,7 @@ pub struct SetClause {
 }
 
 impl SetClause {
-    /// The error for an assignment that is not of the form `column = value`.
+    /// Makes the error for an assignment that is not of the form `column = value`.
     pub fn malformed(text: &str) -> Problem {
         Problem::bad_input(format!(
             "{} is not written as column = value",

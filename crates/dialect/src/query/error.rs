@@ -3,6 +3,7 @@
 use icesonde_core::sql_text::{SqlError, TextSpan};
 use icesonde_core::{Cause, Problem};
 
+/// Makes the error for a mistake in a query, which marks `place` if there is one.
 pub(super) fn bad(detail: &str, remedy: &str, place: Option<TextSpan>) -> SqlError {
     SqlError {
         problem: Problem::new(Cause::BadInput, detail).remedy(remedy),
@@ -10,4 +11,5 @@ pub(super) fn bad(detail: &str, remedy: &str, place: Option<TextSpan>) -> SqlErr
     }
 }
 
+/// The result of reading a query, whose error may mark a part of its text.
 pub(super) type Result<T> = std::result::Result<T, SqlError>;

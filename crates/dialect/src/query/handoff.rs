@@ -1,5 +1,5 @@
-//! The same query for Spark and for Trino: the user's own text, with the tables' names and the quotes changed, and with
-//! the zone and the order of nulls spelled out.
+//! The same query for Spark and for Trino: the user's own text, with the tables' names and the
+//! quotes changed, and with the zone and the order of nulls spelled out.
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
@@ -11,27 +11,37 @@ use sqlparser::tokenizer::Token;
 use super::parsed::ParsedQuery;
 use super::requests::StatementKind;
 use super::tables::TableUse;
+use crate::syntax::keyword;
 
 /// One of a query's tables, as other engines know it.
 #[derive(Debug, Clone)]
 pub enum EngineRelation {
+    /// An Iceberg table, or one of its metadata tables.
     Table {
+        /// The levels of the table's name.
         name: Vec<String>,
+        /// The metadata table that is read, or `None` for the table's own rows.
         part: Option<MetadataTable>,
+        /// The snapshot for a `FOR VERSION AS OF`, or `None` to write no such clause.
         snapshot: Option<SnapshotId>,
     },
+    /// Files that are read directly, with no table over them.
     Files {
+        /// The URL of the files. Its extension gives their format, which is otherwise Parquet.
         location: String,
     },
 }
 
-/// A name as the engine reads it, in quotes only if it needs them.
+/// Writes a name as the engine reads it, in quotes only if it needs them.
 pub fn sql_name(engine: Engine, name: &str) -> String {
     let is_plain = name
         .chars()
         .all(|one| one.is_ascii_alphanumeric() || one == '_')
         && name.starts_with(|first: char| !first.is_ascii_digit());
-    let is_reserved = matches!(Token::make_keyword(name), Token::Word(word) if RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword));
+    let is_reserved = match Token::make_keyword(name) {
+        Token::Word(word) => RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword),
+        _ => false,
+    };
     if is_plain && !is_reserved {
         name.to_owned()
     } else {
@@ -39,19 +49,15 @@ pub fn sql_name(engine: Engine, name: &str) -> String {
     }
 }
 
+/// Writes a table's name for the engine, with its version and any alias that it needs.
 fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
     let (mut parts, snapshot) = match foreign {
         EngineRelation::Table { name, snapshot, .. } => (name.clone(), *snapshot),
         // Trino reads files only through a table that is declared over them.
-        EngineRelation::Files { .. } if engine == Engine::Trino => (
-            used.implied_alias
-                .iter()
-                .cloned()
-                .chain(used.name.last().cloned())
-                .take(1)
-                .collect(),
-            None,
-        ),
+        EngineRelation::Files { .. } if engine == Engine::Trino => {
+            let name = used.implied_alias.as_ref().or(used.name.last());
+            (Vec::from_iter(name.cloned()), None)
+        }
         EngineRelation::Files { location } => {
             let format = match FileType::of(location) {
                 Some(FileType::Csv) => "csv",
@@ -61,18 +67,17 @@ fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
             (vec![format.to_owned(), location.clone()], None)
         }
     };
-    if let (
-        EngineRelation::Table {
-            part: Some(part), ..
-        },
-        Some(last),
-    ) = (foreign, parts.last_mut())
+    if let EngineRelation::Table {
+        part: Some(part), ..
+    } = foreign
+        && let Some(last) = parts.last_mut()
     {
         match engine {
             Engine::Spark => parts.push(part.name().to_owned()),
             _ => *last = format!("{last}${}", part.name()),
         }
     }
+
     let version = snapshot
         .map(|id| format!(" FOR VERSION AS OF {id}"))
         .unwrap_or_default();
@@ -81,131 +86,140 @@ fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
         .as_ref()
         .filter(|alias| Some(*alias) != parts.last())
         .map(|alias| format!(" AS {}", sql_name(engine, alias)));
-    format!(
-        "{}{version}{}",
-        Vec::from_iter(parts.iter().map(|part| sql_name(engine, part))).join("."),
-        alias.unwrap_or_default()
-    )
+    let name = Vec::from_iter(parts.iter().map(|part| sql_name(engine, part))).join(".");
+    format!("{name}{version}{}", alias.unwrap_or_default())
+}
+
+/// A change to the query's text. With an empty place it is an insertion.
+struct TextReplacement {
+    place: TextSpan,
+    text: String,
 }
 
 impl ParsedQuery {
-    /// `foreign` has one item for each of [`Self::tables`].
+    /// Writes the query for Spark and for Trino. `foreign` has one item for each of
+    /// [`Self::tables`]. An engine that cannot run the query gets an empty text.
     pub fn handoff(&self, foreign: &[EngineRelation]) -> EngineQueries {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
-        if self.request != StatementKind::Rows
-            || self
-                .tables
-                .iter()
-                .any(|used| used.between.is_some() || used.csv.is_some())
-        {
+        let calls_table_function = self
+            .tables
+            .iter()
+            .any(|used| used.between.is_some() || used.csv.is_some());
+        if self.request != StatementKind::Rows || calls_table_function {
             return EngineQueries::default();
         }
-        let write = |engine: Engine| {
-            let names = self.tokens.all.iter().filter_map(|one| match &one.token {
-                Token::Word(word) if word.quote_style.is_some() => {
-                    Some((self.tokens.place(one.span), engine.quoted_name(&word.value)))
-                }
-                Token::SingleQuotedString(text) => {
-                    Some((self.tokens.place(one.span), engine.string(text)))
-                }
-                _ => None,
-            });
-            let mut changes: Vec<_> = self
-                .tables
-                .iter()
-                .zip(foreign)
-                .map(|(used, foreign)| (used.place, table(engine, used, foreign)))
-                .chain(names)
-                .chain(if engine == Engine::Spark {
-                    self.null_orders()
-                } else {
-                    Vec::new()
-                })
-                .collect();
-            changes.sort_by_key(|(place, _)| place.start);
-            let (mut text, mut done) = (String::new(), 0);
-            for (place, new) in changes {
-                if place.start >= done {
-                    text += &(self.tokens.text_at(TextSpan {
-                        start: done,
-                        end: place.start,
-                    }) + &new);
-                    done = place.end;
-                }
-            }
-            text += &self.tokens.text_at(TextSpan {
-                start: done,
-                end: u32::MAX,
-            });
-            format!("SET TIME ZONE 'UTC';\n{}", text.trim())
-        };
-        let is_only_trinos = |one: &EngineRelation| {
+
+        let is_only_in_trino = |relation: &EngineRelation| {
             matches!(
-                one,
+                relation,
                 EngineRelation::Table {
                     part: Some(MetadataTable::Properties),
                     ..
                 }
             )
         };
-        let spark = if foreign.iter().any(is_only_trinos) {
+        let spark = if foreign.iter().any(is_only_in_trino) {
             String::new()
         } else {
-            write(Engine::Spark)
+            self.text_for(Engine::Spark, foreign)
         };
         EngineQueries {
             spark,
-            trino: write(Engine::Trino),
+            trino: self.text_for(Engine::Trino, foreign),
         }
     }
 
-    /// What to add after each key of an ORDER BY that leaves it unsaid. Nulls come last, which in Spark
-    /// they do only in descending order.
-    fn null_orders(&self) -> Vec<(TextSpan, String)> {
-        use Keyword::{BY, DESC, FETCH, GROUPS, LIMIT, NULLS, OFFSET, ORDER, RANGE, ROWS};
-        let all = Vec::from_iter(
-            self.tokens
-                .all
-                .iter()
-                .filter(|one| !matches!(one.token, Token::Whitespace(_))),
-        );
-        let keyword = |place: usize| {
-            if let Token::Word(word) = &all.get(place)?.token {
-                Some(word.keyword)
-            } else {
-                None
+    fn text_for(&self, engine: Engine, foreign: &[EngineRelation]) -> String {
+        let mut text = String::new();
+        let mut copied = 0;
+        for replacement in self.replacements(engine, foreign) {
+            // A quoted name inside a table's name has been replaced with it.
+            if replacement.place.start < copied {
+                continue;
             }
-        };
+            text += &self.tokens.text_at(TextSpan {
+                start: copied,
+                end: replacement.place.start,
+            });
+            text += &replacement.text;
+            copied = replacement.place.end;
+        }
+        text += &self.tokens.text_at(TextSpan {
+            start: copied,
+            end: u32::MAX,
+        });
+        format!("SET TIME ZONE 'UTC';\n{}", text.trim())
+    }
+
+    /// Lists the changes in the text's order. Of two that start together, a table's comes first.
+    fn replacements(&self, engine: Engine, foreign: &[EngineRelation]) -> Vec<TextReplacement> {
+        let mut replacements = Vec::new();
+        for (used, foreign) in self.tables.iter().zip(foreign) {
+            replacements.push(TextReplacement {
+                place: used.place,
+                text: table(engine, used, foreign),
+            });
+        }
+        for spanned in &self.tokens.all {
+            let text = match &spanned.token {
+                Token::Word(word) if word.quote_style.is_some() => engine.quoted_name(&word.value),
+                Token::SingleQuotedString(text) => engine.string(text),
+                _ => continue,
+            };
+            let place = self.tokens.place(spanned.span);
+            replacements.push(TextReplacement { place, text });
+        }
+        if engine == Engine::Spark {
+            replacements.extend(self.null_orders());
+        }
+        replacements.sort_by_key(|replacement| replacement.place.start);
+        replacements
+    }
+
+    /// Gives what to add after each key of an ORDER BY that does not say where nulls come. They
+    /// come last, which in Spark they do only in descending order.
+    fn null_orders(&self) -> Vec<TextReplacement> {
+        use Keyword::{BY, DESC, FETCH, GROUPS, LIMIT, NULLS, OFFSET, ORDER, RANGE, ROWS};
+        let all = Vec::from_iter(self.tokens.significant());
+        let token_at = |index: usize| all.get(index).map_or(&Token::EOF, |spanned| &spanned.token);
+        let keyword_at = |index: usize| keyword(token_at(index));
+
         let mut additions = Vec::new();
-        for by in
-            (1..all.len()).filter(|by| (keyword(by - 1), keyword(*by)) == (Some(ORDER), Some(BY)))
-        {
-            let (mut depth, mut start) = (0, by + 1);
-            for place in by + 1..=all.len() {
-                let token = all.get(place).map_or(&Token::EOF, |one| &one.token);
-                let is_next_clause = place > start
+        for by in 1..all.len() {
+            if keyword_at(by - 1) != ORDER || keyword_at(by) != BY {
+                continue;
+            }
+            let mut depth = 0;
+            let mut key_start = by + 1;
+            for index in by + 1..=all.len() {
+                let token = token_at(index);
+                let is_next_clause = index > key_start
                     && matches!(
-                        keyword(place),
-                        Some(LIMIT | OFFSET | FETCH | ROWS | RANGE | GROUPS)
+                        keyword(token),
+                        LIMIT | OFFSET | FETCH | ROWS | RANGE | GROUPS
                     );
-                if depth == 0
-                    && (is_next_clause
-                        || matches!(
-                            token,
-                            Token::Comma | Token::RParen | Token::SemiColon | Token::EOF
-                        ))
-                {
-                    let end = self.tokens.place(all[place - 1].span).end;
-                    if keyword(place - 1) != Some(DESC) && keyword(place - 2) != Some(NULLS) {
-                        additions.push((TextSpan { start: end, end }, " NULLS LAST".to_owned()));
+                let is_delimiter = matches!(
+                    token,
+                    Token::Comma | Token::RParen | Token::SemiColon | Token::EOF
+                );
+                if depth == 0 && (is_next_clause || is_delimiter) {
+                    let end = self.tokens.place(all[index - 1].span).end;
+                    if keyword_at(index - 1) != DESC && keyword_at(index - 2) != NULLS {
+                        additions.push(TextReplacement {
+                            place: TextSpan { start: end, end },
+                            text: " NULLS LAST".to_owned(),
+                        });
                     }
-                    start = place + 1;
+                    key_start = index + 1;
                     if *token != Token::Comma {
                         break;
                     }
                 }
-                depth += i32::from(matches!(token, Token::LParen | Token::LBracket))
-                    - i32::from(matches!(token, Token::RParen | Token::RBracket));
+                match token {
+                    Token::LParen | Token::LBracket => depth += 1,
+                    Token::RParen | Token::RBracket => depth -= 1,
+                    _ => {}
+                }
             }
         }
         additions

@@ -1,6 +1,7 @@
 //! A query's text: its syntax, the tables that it names, and the same query for Spark and Trino.
 //!
-//! Start at [`ParsedQuery::parse`]. What the query means is settled by the planner in `icesonde-sql`.
+//! Start at [`ParsedQuery::parse`]. What the query means is settled by the planner in
+//! `icesonde-sql`.
 
 mod error;
 mod handoff;

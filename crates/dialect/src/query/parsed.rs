@@ -5,15 +5,16 @@ use sqlparser::ast::Statement;
 use sqlparser::tokenizer::Span;
 
 use super::error::{Result, bad};
-use super::requests::StatementKind;
+use super::requests::{StatementKind, StatementRequest};
 use super::tables::TableUse;
 use super::tokens::QueryTokens;
 use super::{repairs, requests, tables, time_travel};
 
 /// One statement that only reads.
 pub struct ParsedQuery {
-    /// Without the time travel clauses, which the parser does not know.
+    /// The tokens without the time travel clauses, which the parser does not know.
     pub(super) tokens: QueryTokens,
+    /// Whether it asks for rows, or for a description or a listing.
     pub request: StatementKind,
     /// What follows `LIKE` in a `SHOW`.
     pub pattern: Option<String>,
@@ -28,15 +29,20 @@ impl ParsedQuery {
     pub fn parse(text: &str) -> Result<Self> {
         let mut tokens = QueryTokens::new(text)?;
         repairs::mend_numbers(&mut tokens)?;
-        let (request, pattern) = requests::take_request(&mut tokens)?;
+        let StatementRequest {
+            kind: request,
+            pattern,
+        } = requests::take_request(&mut tokens)?;
         let clauses = time_travel::take_clauses(&mut tokens)?;
         let mut statement = tokens.statement()?;
         let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
-        if let Some(stray) = clauses.iter().find(|clause| {
+
+        let stray_clause = clauses.iter().find(|clause| {
             tables
                 .iter()
                 .all(|table| table.place.end != clause.place.end)
-        }) {
+        });
+        if let Some(stray) = stray_clause {
             return Err(bad(
                 "AS OF does not follow a table's name",
                 "Write it as FROM t FOR VERSION AS OF 123 AS old.",
@@ -52,7 +58,7 @@ impl ParsedQuery {
         })
     }
 
-    /// Where a part of [`Self::statement`] stands in the text.
+    /// Gives where a part of [`Self::statement`] stands in the text.
     pub fn place(&self, span: Span) -> TextSpan {
         self.tokens.place(span)
     }

@@ -8,7 +8,8 @@ use super::tokens::QueryTokens;
 use crate::syntax;
 use crate::syntax::keyword;
 
-/// `0x1F` is an integer, and not bytes. `0b101` and `1x` are not a number with an alias.
+/// Reads numbers as Trino does. `0x1F` is an integer, and not bytes. `0b101` and `1x` are not a
+/// number with an alias.
 pub(crate) fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
     let malformed = |place| {
         bad(
@@ -36,7 +37,7 @@ pub(crate) fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
     Ok(())
 }
 
-/// `VALUES 1, 2` is `VALUES (1), (2)`. The tokens have no white space.
+/// Rewrites `VALUES 1, 2` as `VALUES (1), (2)`. The tokens must have no white space.
 pub(crate) fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{ALL, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, UNION, VALUES};
     let mut index = 0;
@@ -65,7 +66,7 @@ pub(crate) fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
     }
 }
 
-/// Otherwise `values` is a column's name.
+/// Whether the token after `values` can begin a row. Otherwise `values` is a column's name.
 fn starts_row(token: Option<&TokenWithSpan>) -> bool {
     token.is_some_and(|one| match &one.token {
         Token::Word(word) => !matches!(
@@ -77,7 +78,8 @@ fn starts_row(token: Option<&TokenWithSpan>) -> bool {
     })
 }
 
-/// Puts brackets around the row that begins at `start`, unless it has them, and returns where it ends.
+/// Puts brackets around the row that begins at `start`, unless it has them, and returns where it
+/// ends.
 fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
     use Keyword::{EXCEPT, FETCH, INTERSECT, LIMIT, OFFSET, ORDER, UNION};
     let mut depth = 0;
@@ -104,7 +106,7 @@ fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
     end + 2
 }
 
-/// `trim(LEADING FROM x)` is `trim(LEADING x)`. The tokens have no white space.
+/// Rewrites `trim(LEADING FROM x)` as `trim(LEADING x)`. The tokens must have no white space.
 pub(crate) fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{BOTH, FROM, LEADING, TRAILING, TRIM};
     let is_needless = |window: &[TokenWithSpan]| {

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{Expr, Statement, Visit, Visitor};
+use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
 use super::error::{Result, bad};
@@ -12,6 +13,7 @@ use super::tokens::QueryTokens;
 /// Planning needs far more stack for each level than the parser does.
 const MAX_DEPTH: usize = 300;
 
+/// Stops the visit of a tree whose expressions nest too deeply. It holds the present depth.
 struct DepthCheck(usize);
 
 impl Visitor for DepthCheck {
@@ -33,13 +35,9 @@ impl Visitor for DepthCheck {
 }
 
 impl QueryTokens {
+    /// Parses the tokens. It fails unless they are exactly one query, or the `EXPLAIN` of one.
     pub(crate) fn statement(&self) -> Result<Statement> {
-        let mut solid = Vec::from_iter(
-            self.all
-                .iter()
-                .filter(|one| !matches!(one.token, Token::Whitespace(_)))
-                .cloned(),
-        );
+        let mut solid = Vec::from_iter(self.significant().cloned());
         bracket_values(&mut solid);
         shorten_trims(&mut solid);
         let mut parser = Self::parser(&solid);
@@ -51,30 +49,12 @@ impl QueryTokens {
                 None,
             ));
         }
+
         let statement = parser
             .parse_statement()
             .map_err(|error| self.syntax_error(error))?;
-        let has_ended =
-            std::iter::from_fn(|| parser.consume_token(&Token::SemiColon).then_some(())).count()
-                > 0;
-        let next = parser.peek_token();
-        match (&next.token, has_ended) {
-            (Token::EOF, _) => {}
-            (_, true) => {
-                return Err(bad(
-                    "there is more than one statement",
-                    "Run one at a time.",
-                    Some(self.place(next.span)),
-                ));
-            }
-            (other, _) => {
-                return Err(bad(
-                    &format!("{other} was not expected here"),
-                    "Check for a missing comma, operator or keyword before it.",
-                    Some(self.place(next.span)),
-                ));
-            }
-        }
+        self.expect_end(&mut parser)?;
+
         let inner = if let Statement::Explain { statement, .. } = &statement {
             statement
         } else {
@@ -89,8 +69,32 @@ impl QueryTokens {
             Statement::Query(_) => Ok(statement),
             _ => Err(bad(
                 "only queries run here, and nothing is written",
-                "Start with SELECT, WITH, VALUES, EXPLAIN, DESCRIBE or SHOW. CREATE TABLE, INSERT, UPDATE and DELETE need writing turned on, under Change.",
+                "Start with SELECT, WITH, VALUES, EXPLAIN, DESCRIBE or SHOW. CREATE TABLE, \
+                 INSERT, UPDATE and DELETE need writing turned on, under Change.",
                 first,
+            )),
+        }
+    }
+
+    /// Fails if anything but semicolons follows the statement.
+    fn expect_end(&self, parser: &mut Parser) -> Result<()> {
+        let mut has_ended = false;
+        while parser.consume_token(&Token::SemiColon) {
+            has_ended = true;
+        }
+        let next = parser.peek_token();
+        let place = Some(self.place(next.span));
+        match &next.token {
+            Token::EOF => Ok(()),
+            _ if has_ended => Err(bad(
+                "there is more than one statement",
+                "Run one at a time.",
+                place,
+            )),
+            other => Err(bad(
+                &format!("{other} was not expected here"),
+                "Check for a missing comma, operator or keyword before it.",
+                place,
             )),
         }
     }

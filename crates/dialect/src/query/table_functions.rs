@@ -1,14 +1,20 @@
-//! `changes(table, from, to)`, `appends(table, from, to)` and `read_csv(file, name => value, …)`.
+//! Reads calls of `changes(table, from, to)`, `appends(table, from, to)` and
+//! `read_csv(file, name => value, …)`.
 
 use icesonde_core::quoting::quoted;
 use icesonde_core::relation::ChangesSince;
 use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, UnaryOperator, Value};
 
+use super::time_travel::string;
+
+/// The arguments of `changes` or `appends` that follow the table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SnapshotRangeArguments {
+    /// Whether the function is `appends`, and not `changes`.
     pub is_appends: bool,
+    /// The state after which the range begins.
     pub from: ChangesSince,
-    /// An id, a ref or a time.
+    /// The end of the range, as a snapshot's id, a ref or a time.
     pub to: String,
     /// The columns by which updates are paired.
     pub key: Vec<String>,
@@ -16,31 +22,34 @@ pub struct SnapshotRangeArguments {
 
 /// A table function's arguments.
 pub struct TableFunctionCall {
-    /// Of the table or the file.
+    /// The parts of the table's name, or the file's location.
     pub name: Vec<String>,
+    /// The range of snapshots, in a call of `changes` or `appends`.
     pub between: Option<SnapshotRangeArguments>,
+    /// The settings by their names in lower case, in a call of `read_csv`.
     pub csv: Option<Vec<(String, String)>>,
 }
 
-const HOW_TO_COMPARE: &str = "Write it as changes(t, 123, 'main'). Each end is a snapshot id, or in single quotes a \
-    branch, a tag or a time; the first may be NULL for the empty table. Only changes takes more: a key's columns, in single quotes.";
-const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header => false, delimiter => ';', \
-    types => 'id bigint, zip varchar'). Only the file is needed.";
+const HOW_TO_COMPARE: &str = "Write it as changes(t, 123, 'main'). Each end is a snapshot id, or \
+    in single quotes a branch, a tag or a time; the first may be NULL for the empty table. Only \
+    changes takes more: a key's columns, in single quotes.";
+const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header => false, \
+    delimiter => ';', types => 'id bigint, zip varchar'). Only the file is needed.";
 
-/// `None` for another function. The error says how to call it.
+/// Reads a call, or gives `None` if the function is none of these. The error says how to call it.
 pub(crate) fn parse(
     function: &[String],
     arguments: &[FunctionArg],
 ) -> Option<Result<TableFunctionCall, &'static str>> {
-    Some(match &*function.join(".").to_lowercase() {
-        "changes" => between(false, arguments).ok_or(HOW_TO_COMPARE),
-        "appends" => between(true, arguments).ok_or(HOW_TO_COMPARE),
+    let function = function.join(".").to_lowercase();
+    Some(match &*function {
+        "changes" | "appends" => between(&function, arguments).ok_or(HOW_TO_COMPARE),
         "read_csv" => read_csv(arguments).ok_or(HOW_TO_READ_CSV),
         _ => return None,
     })
 }
 
-fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
+fn between(function: &str, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let arguments: Vec<_> = arguments.iter().map(unnamed).collect::<Option<_>>()?;
     let [table, from, to, key @ ..] = &arguments[..] else {
         return None;
@@ -62,12 +71,16 @@ fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionC
         .iter()
         .map(|column| text(column))
         .collect::<Option<_>>()?;
-    let between = (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments {
+    let is_appends = function == "appends";
+    if is_appends && !key.is_empty() {
+        return None;
+    }
+    let between = SnapshotRangeArguments {
         is_appends,
         from,
         to: text(to)?,
         key,
-    })?;
+    };
     Some(TableFunctionCall {
         name,
         between: Some(between),
@@ -88,7 +101,8 @@ fn read_csv(arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     })
 }
 
-/// DuckDB's forms are taken too: `header = false`, and `types = {'id': 'bigint'}`.
+/// Reads a setting's name and value. DuckDB's forms are taken too: `header = false`, and
+/// `types = {'id': 'bigint'}`.
 fn setting(argument: &FunctionArg) -> Option<(String, String)> {
     let (name, value) = match argument {
         FunctionArg::Named {
@@ -122,7 +136,7 @@ fn setting(argument: &FunctionArg) -> Option<(String, String)> {
             });
             typed.collect::<Option<Vec<_>>>()?.join(", ")
         }
-        other => super::time_travel::string(other).or_else(|| text(other))?,
+        other => string(other).or_else(|| text(other))?,
     };
     Some((name.to_lowercase(), value))
 }
@@ -143,7 +157,7 @@ fn text(expr: &Expr) -> Option<String> {
             expr,
         } => Some(format!("-{}", text(expr)?)),
         Expr::Value(value) if matches!(value.value, Value::Number(..)) => Some(value.to_string()),
-        other => super::time_travel::string(other),
+        other => string(other),
     };
     text.filter(|text| !text.trim().is_empty())
 }

@@ -1,4 +1,5 @@
-//! The tables that a query reads. Each gets a one-part name, under which the SQL worker registers it.
+//! The tables that a query reads. Each gets a one-part name, under which the SQL worker registers
+//! it.
 
 use std::ops::ControlFlow;
 
@@ -9,47 +10,57 @@ use sqlparser::ast::{
 };
 use sqlparser::tokenizer::{Span, Token};
 
+use super::error::{Result, bad};
 use super::table_functions;
 use super::table_functions::{SnapshotRangeArguments, TableFunctionCall};
 use super::time_travel::{AsOf, TimeTravelClause};
 use super::tokens::QueryTokens;
 
+/// One mention of a table, or of files, in a query.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TableUse {
+    /// The parts of the table's name without their quotes, or the location of the files.
     pub name: Vec<String>,
+    /// What its time travel clause asks for, if it has one.
     pub as_of: Option<AsOf>,
-    /// Set if it is named in `changes` or `appends`.
+    /// The range of snapshots, if it is named in `changes` or `appends`.
     pub between: Option<SnapshotRangeArguments>,
-    /// Set if it is named in `read_csv`: the other arguments, each with its name.
+    /// The other arguments, each with its name in lower case, if it is named in `read_csv`.
     pub csv: Option<Vec<(String, String)>>,
-    /// The same for the same name and version.
+    /// The one-part name that stands for it in the statement. Mentions that have the same name,
+    /// arguments and version share it.
     pub key: String,
-    /// With its time travel clause.
+    /// Where it stands in the text, with its arguments and its time travel clause.
     pub place: TextSpan,
     /// What its columns are qualified by, if the query gives it no alias.
     pub(crate) implied_alias: Option<String>,
 }
 
+/// Lists the tables in the text's order, and replaces each name in the statement by its key. It
+/// fails for a table function with wrong arguments.
 pub(crate) fn find_and_rename(
     statement: &mut Statement,
     tokens: &QueryTokens,
     clauses: &[TimeTravelClause],
-) -> super::error::Result<Vec<TableUse>> {
+) -> Result<Vec<TableUse>> {
     let mut finder = TableFinder {
         tokens,
         clauses,
         scopes: Vec::new(),
         tables: Vec::new(),
     };
-    if let ControlFlow::Break((place, remedy)) = statement.visit(&mut finder) {
-        return Err(super::error::bad(
-            "the arguments do not fit",
-            remedy,
-            Some(place),
-        ));
+    if let ControlFlow::Break(WrongCall { place, remedy }) = statement.visit(&mut finder) {
+        return Err(bad("the arguments do not fit", remedy, Some(place)));
     }
     finder.tables.sort_by_key(|table| table.place.start);
     Ok(finder.tables)
+}
+
+/// A call of a table function with wrong arguments.
+struct WrongCall {
+    place: TextSpan,
+    /// How to write the call.
+    remedy: &'static str,
 }
 
 /// The CTEs of one query. Each can be named from those after it, and a recursive one from itself.
@@ -68,19 +79,20 @@ struct TableFinder<'a> {
 
 impl TableFinder<'_> {
     fn is_cte(&self, name: &str) -> bool {
-        let visible = self.scopes.iter().flat_map(|scope| {
+        let mut visible = self.scopes.iter().flat_map(|scope| {
             scope
                 .names
                 .iter()
                 .take(scope.visited + usize::from(scope.is_recursive))
         });
-        visible
-            .into_iter()
-            .any(|cte| cte.to_lowercase() == name.to_lowercase())
+        visible.any(|cte| cte.to_lowercase() == name.to_lowercase())
     }
 
-    /// The parser keeps no span for a name in single quotes.
+    /// Finds where a part of a name stands. The parser keeps no span for a name in single quotes.
     fn span_of(&self, part: &Ident) -> Span {
+        if part.span != Span::empty() {
+            return part.span;
+        }
         let is_free = |span: Span| {
             self.tables
                 .iter()
@@ -90,15 +102,12 @@ impl TableFinder<'_> {
             matches!(&one.token, Token::SingleQuotedString(text) if *text == part.value)
                 && is_free(one.span)
         });
-        quoted
-            .filter(|_| part.span == Span::empty())
-            .map_or(part.span, |token| token.span)
+        quoted.map_or(part.span, |token| token.span)
     }
 }
 
 impl VisitorMut for TableFinder<'_> {
-    /// A call with wrong arguments, and how to write it.
-    type Break = (TextSpan, &'static str);
+    type Break = WrongCall;
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Self::Break> {
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
@@ -114,10 +123,9 @@ impl VisitorMut for TableFinder<'_> {
     /// A query's CTEs are the first queries inside it.
     fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Self::Break> {
         self.scopes.pop();
-        self.scopes
-            .last_mut()
-            .into_iter()
-            .for_each(|outer| outer.visited += 1);
+        if let Some(outer) = self.scopes.last_mut() {
+            outer.visited += 1;
+        }
         ControlFlow::Continue(())
     }
 
@@ -137,23 +145,23 @@ impl VisitorMut for TableFinder<'_> {
             .iter()
             .find(|clause| clause.follows == place.end);
         let parts: Vec<_> = parts.into_iter().map(|part| part.value.clone()).collect();
-        let call = match args
-            .as_ref()
-            .map(|args| table_functions::parse(&parts, &args.args))
-        {
-            Some(Some(Err(remedy))) => return ControlFlow::Break((place, remedy)),
-            Some(None) => return ControlFlow::Continue(()),
+
+        let call = match args {
+            Some(args) => match table_functions::parse(&parts, &args.args) {
+                Some(Ok(call)) => Some(call),
+                Some(Err(remedy)) => return ControlFlow::Break(WrongCall { place, remedy }),
+                None => return ControlFlow::Continue(()),
+            },
             None if matches!(&parts[..], [only] if self.is_cte(only)) => {
                 return ControlFlow::Continue(());
             }
-            call => call.flatten().and_then(Result::ok),
+            None => None,
         };
+
         let mut key = parts.join(".");
         if let Some(args) = args.take() {
-            key = format!(
-                "{key}({})",
-                Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", ")
-            );
+            let arguments = Vec::from_iter(args.args.iter().map(ToString::to_string));
+            key = format!("{key}({})", arguments.join(", "));
             let closing = self
                 .tokens
                 .all
@@ -168,6 +176,7 @@ impl VisitorMut for TableFinder<'_> {
             key = format!("{key} {}", self.tokens.text_at(clause.place));
             place.end = clause.place.end;
         }
+
         let implied_alias = alias.is_none().then(|| short_name(&parts));
         if let Some(short) = implied_alias.clone().filter(|short| *short != key) {
             *alias = Some(TableAlias {
@@ -178,6 +187,7 @@ impl VisitorMut for TableFinder<'_> {
             });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
+
         let TableFunctionCall { name, between, csv } = call.unwrap_or(TableFunctionCall {
             name: parts,
             between: None,
@@ -196,16 +206,15 @@ impl VisitorMut for TableFinder<'_> {
     }
 }
 
-/// A table's last part, or a file's name without its extension.
+/// Gives a table's last part, or a file's name without its extension.
 fn short_name(parts: &[String]) -> String {
     let joined = parts.join(".");
     let name = file_name(joined.trim_end_matches('/'));
     match FileType::of(name) {
         Some(_) => name.split('.').next().unwrap_or(name).to_owned(),
-        None => parts
-            .last()
-            .filter(|_| parts.len() > 1)
-            .map_or(name, String::as_str)
-            .to_owned(),
+        None => match parts {
+            [_, .., last] => last.clone(),
+            _ => name.to_owned(),
+        },
     }
 }

@@ -2,45 +2,46 @@
 
 use icesonde_core::sql_text::TextSpan;
 use sqlparser::ast::{Expr, Value};
-use sqlparser::tokenizer::{Token, TokenWithSpan};
+use sqlparser::tokenizer::TokenWithSpan;
 
 use super::error::Result;
 use super::tokens::QueryTokens;
+use crate::syntax::is_keyword;
 
+/// The state of a table that a time travel clause asks for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum AsOf {
-    /// An id or a ref.
+    /// A snapshot's id, or the name of a branch or a tag.
     Version(String),
+    /// A time, as the text of its literal.
     Time(String),
     /// SQL that gives a time, such as `now() - INTERVAL '1' DAY`.
     TimeOf(String),
 }
 
+/// One `AS OF` clause, which is matched with its table by their places in the text.
 pub struct TimeTravelClause {
+    /// The state that the clause asks for.
     pub as_of: AsOf,
-    /// Where the token before it ends.
+    /// The offset at which the token before the clause ends.
     pub follows: u32,
+    /// Where the clause stands in the text, with its `FOR`.
     pub place: TextSpan,
 }
 
-/// Removes the clauses from the tokens.
+/// Removes the clauses from the tokens, as the parser does not know them. It fails if a clause's
+/// expression does not parse.
 pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
-    let is = |token: &TokenWithSpan, words: &[&str]| matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && words.iter().any(|one| word.value.eq_ignore_ascii_case(one)));
-    let solid: Vec<_> = tokens
-        .all
-        .iter()
-        .filter(|one| !matches!(one.token, Token::Whitespace(_)))
-        .cloned()
-        .collect();
+    let solid: Vec<_> = tokens.significant().cloned().collect();
     let mut clauses = Vec::new();
     for (index, window) in solid.windows(3).enumerate().skip(1) {
         let is_version = is(&window[0], &["version", "system_version"]);
-        if !((is_version || is(&window[0], &["timestamp", "system_time"]))
-            && is(&window[1], &["as"])
-            && is(&window[2], &["of"]))
-        {
+        let is_time = is(&window[0], &["timestamp", "system_time"]);
+        let precedes_as_of = is(&window[1], &["as"]) && is(&window[2], &["of"]);
+        if !((is_version || is_time) && precedes_as_of) {
             continue;
         }
+
         let first = if index > 1 && is(&solid[index - 1], &["for"]) {
             index - 1
         } else {
@@ -70,6 +71,7 @@ pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelCla
             place,
         });
     }
+
     let kept = tokens.all.iter().filter(|one| {
         clauses.iter().all(|clause| {
             !(clause.place.start..clause.place.end).contains(&tokens.place(one.span).start)
@@ -79,10 +81,17 @@ pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelCla
     Ok(clauses)
 }
 
+/// Gives the text of a string literal, with or without a type before it.
 pub(crate) fn string(literal: &Expr) -> Option<String> {
     match literal {
         Expr::Value(value) => value.clone().into_string(),
         Expr::TypedString(typed) => typed.value.clone().into_string(),
         _ => None,
     }
+}
+
+fn is(spanned: &TokenWithSpan, keywords: &[&str]) -> bool {
+    keywords
+        .iter()
+        .any(|keyword| is_keyword(&spanned.token, keyword))
 }

@@ -1,4 +1,4 @@
-//! A query's tokens, their places in its text, and the one statement that they make.
+//! A query's tokens, and their places in its text.
 
 use icesonde_core::sql_text::{SqlError, TextSpan};
 use sqlparser::keywords::Keyword;
@@ -13,17 +13,24 @@ const MAX_CHARACTERS: usize = 200_000;
 /// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
 const MAX_OPERATORS: usize = 2_000;
 
+/// A query's text with its tokens. Offsets into the text count characters, and not bytes.
 pub struct QueryTokens {
+    /// The query as it was typed, with a space for each byte order mark.
     pub text: Vec<char>,
+    /// The offset at which each line begins.
     line_starts: Vec<usize>,
+    /// The tokens, white space included. Later steps mend and remove some.
     pub all: Vec<TokenWithSpan>,
 }
 
 impl QueryTokens {
+    /// Tokenizes a query. It fails if the query is too long, does not tokenize, or has a curly
+    /// quote.
     pub(crate) fn new(text: &str) -> Result<Self> {
         let too_long = || {
             let limits = format!(
-                "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords"
+                "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} \
+                 operators and keywords"
             );
             bad(
                 &limits,
@@ -34,7 +41,13 @@ impl QueryTokens {
         let text: Vec<_> = text
             .chars()
             .take(MAX_CHARACTERS + 1)
-            .map(|one| if one == '\u{feff}' { ' ' } else { one })
+            .map(|character| {
+                if character == '\u{feff}' {
+                    ' '
+                } else {
+                    character
+                }
+            })
             .collect();
         if text.len() > MAX_CHARACTERS {
             return Err(too_long());
@@ -42,7 +55,7 @@ impl QueryTokens {
         let breaks = text
             .iter()
             .enumerate()
-            .filter(|(_, one)| **one == '\n')
+            .filter(|(_, character)| **character == '\n')
             .map(|(index, _)| index + 1);
         let mut tokens = Self {
             line_starts: std::iter::once(0).chain(breaks).collect(),
@@ -82,6 +95,7 @@ impl QueryTokens {
         (line + (location.column as usize).saturating_sub(1)).min(self.text.len()) as u32
     }
 
+    /// Converts the parser's lines and columns to offsets in the text.
     pub(crate) fn place(&self, span: Span) -> TextSpan {
         TextSpan {
             start: self.offset(span.start),
@@ -89,6 +103,7 @@ impl QueryTokens {
         }
     }
 
+    /// Gives a part of the text. The span may reach past the end.
     pub(crate) fn text_at(&self, place: TextSpan) -> String {
         self.text
             .iter()
@@ -97,47 +112,78 @@ impl QueryTokens {
             .collect()
     }
 
+    /// Makes a parser over a copy of these tokens.
     pub(crate) fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
         syntax::parser(tokens.to_vec())
     }
 
-    /// The parser gives the place only as the end of its message.
+    /// Rewords the parser's error and marks its place, which the parser gives only as the end of
+    /// its message.
     pub(crate) fn syntax_error(&self, error: ParserError) -> SqlError {
         let message = syntax::reason(error);
-        let located = message.rsplit_once(" at Line: ").and_then(|(reason, at)| {
-            let (line, column) = at.split_once(", Column: ")?;
-            Some((
-                reason,
-                Location::new(line.parse().ok()?, column.parse().ok()?),
-            ))
-        });
-        let place = match located {
-            Some((_, start)) => match self.all.iter().find(|one| one.span.start == start) {
-                Some(token) => Some(self.place(token.span)),
-                None => Some(TextSpan {
-                    start: self.offset(start),
-                    end: self.text.len() as u32,
-                }),
+        let (reason, place) = match LocatedReason::parse(&message) {
+            Some(LocatedReason { reason, start }) => (reason, Some(self.place_from(start))),
+            None => (
+                &*message,
+                self.significant()
+                    .next_back()
+                    .map(|last| self.place(last.span)),
+            ),
+        };
+        bad(
+            &reword(reason),
+            "Correct the query at the marked place.",
+            place,
+        )
+    }
+
+    /// Gives the place of the token that begins at `start`, or else all the text from there.
+    fn place_from(&self, start: Location) -> TextSpan {
+        match self.all.iter().find(|spanned| spanned.span.start == start) {
+            Some(token) => self.place(token.span),
+            None => TextSpan {
+                start: self.offset(start),
+                end: self.text.len() as u32,
             },
-            None => self
-                .all
-                .iter()
-                .rfind(|one| !matches!(one.token, Token::Whitespace(_)))
-                .map(|last| self.place(last.span)),
-        };
-        let reason = located.map_or(&*message, |(reason, _)| reason);
-        let reason = if reason.starts_with("No infix parser") {
-            "this operator is not known"
-        } else {
-            reason
-        };
-        let reason = reason
-            .replace("Expected: ", "expected ")
-            .replace(", found: ", ", but found ")
-            .replace("Unterminated", "there is an unterminated");
-        let reason = reason
-            .strip_suffix(" found EOF")
-            .map_or(reason.clone(), |start| format!("{start} found the end"));
-        bad(&reason, "Correct the query at the marked place.", place)
+        }
+    }
+
+    /// Lists the tokens that are not white space or comments.
+    pub(crate) fn significant(&self) -> impl DoubleEndedIterator<Item = &TokenWithSpan> {
+        self.all
+            .iter()
+            .filter(|spanned| !matches!(spanned.token, Token::Whitespace(_)))
+    }
+}
+
+/// A message of the parser's that ends with a line and a column.
+struct LocatedReason<'a> {
+    reason: &'a str,
+    start: Location,
+}
+
+impl<'a> LocatedReason<'a> {
+    fn parse(message: &'a str) -> Option<Self> {
+        let (reason, location) = message.rsplit_once(" at Line: ")?;
+        let (line, column) = location.split_once(", Column: ")?;
+        Some(Self {
+            reason,
+            start: Location::new(line.parse().ok()?, column.parse().ok()?),
+        })
+    }
+}
+
+/// Turns the parser's wording into a clause of a sentence.
+fn reword(reason: &str) -> String {
+    if reason.starts_with("No infix parser") {
+        return "this operator is not known".to_owned();
+    }
+    let reason = reason
+        .replace("Expected: ", "expected ")
+        .replace(", found: ", ", but found ")
+        .replace("Unterminated", "there is an unterminated");
+    match reason.strip_suffix(" found EOF") {
+        Some(start) => format!("{start} found the end"),
+        None => reason,
     }
 }

@@ -16,19 +16,21 @@ pub struct ChangedTable<'a> {
     pub alias: &'a str,
     /// The last level of its name in the engine.
     pub name: &'a str,
+    /// The schema to which the names in the SQL are bound.
     pub schema: &'a Schema,
+    /// The table's partition specs, by whose source columns an engine may delete whole files.
     pub specs: &'a [PartitionSpec],
 }
 
 impl ChangedTable<'_> {
     fn scope(&self, dialect: EngineDialect) -> TranslationScope<'static> {
-        // Spark also goes by the files' metrics.
         let sources = self
             .specs
             .iter()
             .flat_map(|spec| &spec.fields)
             .flat_map(|field| field.term.source_ids.clone());
         let exposed_ids = match dialect.0 {
+            // Spark also goes by the files' metrics.
             Engine::Spark => self
                 .schema
                 .flatten()
@@ -48,7 +50,8 @@ impl ChangedTable<'_> {
 }
 
 impl Translator<'_> {
-    /// `is_plain` says that the page tests the condition without its SQL engine.
+    /// Translates the condition of a WHERE. `is_plain` says that the page tests the condition
+    /// without its SQL engine.
     pub fn row_filter(
         &self,
         table: &ChangedTable,
@@ -61,7 +64,7 @@ impl Translator<'_> {
         filter
     }
 
-    /// As in `name = value`.
+    /// Translates one assignment of an UPDATE, as `name = value`.
     pub fn assignment(
         &self,
         table: &ChangedTable,

@@ -1,37 +1,42 @@
-//! Conditions. Each NOT is pushed down into the tests, so that a test that is null counts as one that is false.
+//! Translates conditions. Each NOT is pushed down into the tests, so that a test that is null
+//! counts as one that is false.
 //!
-//! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
-//! unequal to each, -0 is below 0, and a NaN is within no bounds. The tests are written so that none of this shows.
+//! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is
+//! below every value and unequal to each, -0 is below 0, and a NaN is within no bounds. The tests
+//! are written so that none of this shows.
 
 use icesonde_spec::literal;
 use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
-use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
+use sqlparser::ast::{Expr, Query, UnaryOperator};
 
 use super::error::{Translation, because};
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
 use super::translator::Translator;
 use super::types::{digits, is, is_floating, wider};
-use crate::filter::{comparison_of, written_like_pattern};
+use crate::operators::{Connective, comparison_of, written_like_pattern};
 
+/// A condition that is written for the engine, and that has no NOT above its tests.
 #[derive(Clone)]
 pub(super) enum TranslatedCondition {
+    /// One test, which needs no brackets beside an AND or an OR.
     Test(String),
+    /// Parts that must all hold.
     All(Vec<TranslatedCondition>),
+    /// Parts of which at least one must hold.
     Any(Vec<TranslatedCondition>),
 }
 
 impl TranslatedCondition {
-    /// Parts that must all hold or, with `all` false, of which one must.
-    fn joined(all: bool, parts: Vec<Self>) -> Self {
-        if all {
-            Self::All(parts)
-        } else {
-            Self::Any(parts)
+    fn joined(connective: Connective, parts: Vec<Self>) -> Self {
+        match connective {
+            Connective::And => Self::All(parts),
+            Connective::Or => Self::Any(parts),
         }
     }
 
+    /// Writes the condition, with brackets wherever AND and OR meet.
     pub(crate) fn sql(&self) -> String {
         let within_all = |part: &Self| {
             if let Self::Any(_) = part {
@@ -55,8 +60,8 @@ impl TranslatedCondition {
     }
 }
 
-fn not_unless(holds: bool) -> &'static str {
-    if holds { "" } else { "NOT " }
+fn not_unless(wanted: bool) -> &'static str {
+    if wanted { "" } else { "NOT " }
 }
 
 /// Whether [`Translator::condition`] has a form for it, other than that of any boolean value.
@@ -64,7 +69,7 @@ pub(super) fn is_condition(expr: &Expr) -> bool {
     use Expr::*;
     match expr {
         BinaryOp { op, .. } => {
-            comparison_of(op).is_some() || matches!(op, BinaryOperator::And | BinaryOperator::Or)
+            comparison_of(op).is_some() || Connective::from_operator(op).is_some()
         }
         UnaryOp { op, .. } => *op == UnaryOperator::Not,
         IsNull(_) | IsNotNull(_) | IsTrue(_) | IsFalse(_) | IsNotTrue(_) | IsNotFalse(_) => true,
@@ -75,12 +80,12 @@ pub(super) fn is_condition(expr: &Expr) -> bool {
 }
 
 impl Translator<'_> {
-    /// For a WHERE, an ON or a WHEN.
+    /// Translates the condition of a WHERE, an ON or a WHEN.
     pub(super) fn filter(&self, scope: &TranslationScope, expr: &Expr) -> Translation<String> {
         Ok(self.condition(scope, expr, true)?.sql())
     }
 
-    /// It is true for the rows on which `expr` is `wanted`.
+    /// Gives a condition that is true for the rows on which `expr` has the truth value `wanted`.
     pub(super) fn condition(
         &self,
         scope: &TranslationScope,
@@ -95,16 +100,14 @@ impl Translator<'_> {
                 op: UnaryOperator::Not,
                 expr,
             } => self.condition(scope, expr, !wanted)?,
-            Expr::BinaryOp {
-                left,
-                op: op @ (BinaryOperator::And | BinaryOperator::Or),
-                right,
-            } => {
+            Expr::BinaryOp { left, op, right }
+                if let Some(connective) = Connective::from_operator(op) =>
+            {
                 let parts = vec![
                     self.condition(scope, left, wanted)?,
                     self.condition(scope, right, wanted)?,
                 ];
-                TranslatedCondition::joined((*op == BinaryOperator::And) == wanted, parts)
+                TranslatedCondition::joined(connective.for_truth(wanted), parts)
             }
             Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => self
                 .compare(
@@ -135,20 +138,7 @@ impl Translator<'_> {
                 }
             }
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
-                let (left, right) = (operand(left)?, operand(right)?);
-                let is_null = |side: &Operand| match side {
-                    Operand::Typed(typed) => {
-                        TranslatedCondition::Test(format!("{} IS NULL", typed.sql))
-                    }
-                    literal => {
-                        TranslatedCondition::Test(matches!(literal, Operand::Null).to_string())
-                    }
-                };
-                let both_null = TranslatedCondition::All(vec![is_null(&left), is_null(&right)]);
-                let same = TranslatedCondition::Any(vec![
-                    self.compare(left, Comparison::Eq, right)?,
-                    both_null,
-                ]);
+                let same = self.not_distinct(operand(left)?, operand(right)?)?;
                 if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted {
                     same
                 } else {
@@ -161,7 +151,8 @@ impl Translator<'_> {
                 low,
                 high,
             } => {
-                let (value, inside) = (operand(expr)?, *negated != wanted);
+                let value = operand(expr)?;
+                let inside = *negated != wanted;
                 let end = |comparison: Comparison, end| {
                     self.compare(
                         value.clone(),
@@ -170,7 +161,7 @@ impl Translator<'_> {
                     )
                 };
                 TranslatedCondition::joined(
-                    inside,
+                    Connective::And.for_truth(inside),
                     vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?],
                 )
             }
@@ -219,28 +210,40 @@ impl Translator<'_> {
             },
             other => match operand(other)? {
                 Operand::Null => TranslatedCondition::Test("false".to_owned()),
-                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => self.never_null_unless(
-                    wanted,
-                    &flag,
-                    format!("{}{}", not_unless(wanted), flag.sql),
-                ),
+                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => {
+                    let test = format!("{}{}", not_unless(wanted), flag.sql);
+                    if wanted {
+                        TranslatedCondition::Test(test)
+                    } else {
+                        self.guarded_against_null(&flag, test)
+                    }
+                }
                 _ => return self.unknown_form(other),
             },
         })
     }
 
-    /// For a test that Iceberg takes to hold for a null, unless `is_safe`.
-    fn never_null_unless(
-        &self,
-        is_safe: bool,
-        value: &TypedSql,
-        test: String,
-    ) -> TranslatedCondition {
+    /// Translates `IS NOT DISTINCT FROM`, as an equality or two nulls.
+    fn not_distinct(&self, left: Operand, right: Operand) -> Translation<TranslatedCondition> {
+        let is_null = |side: &Operand| {
+            TranslatedCondition::Test(match side {
+                Operand::Typed(typed) => format!("{} IS NULL", typed.sql),
+                literal => matches!(literal, Operand::Null).to_string(),
+            })
+        };
+        let both_null = TranslatedCondition::All(vec![is_null(&left), is_null(&right)]);
+        let equal = self.compare(left, Comparison::Eq, right)?;
+        Ok(TranslatedCondition::Any(vec![equal, both_null]))
+    }
+
+    /// Adds a guard to a test that Iceberg takes to hold for a null, if the value is exposed.
+    fn guarded_against_null(&self, value: &TypedSql, test: String) -> TranslatedCondition {
         let guard = match value.exposure {
             Exposure::None => return TranslatedCondition::Test(test),
-            _ if is_safe => return TranslatedCondition::Test(test),
+
             Exposure::Column if self.is_spark() => format!("{} IS NOT NULL", value.sql),
-            // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are still pruned.
+            // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are
+            // still pruned.
             _ => format!("coalesce({test}, false)"),
         };
         TranslatedCondition::All(vec![
@@ -249,6 +252,8 @@ impl Translator<'_> {
         ])
     }
 
+    /// Translates a comparison. The side that is exposed, or that is no literal, is put on the
+    /// left.
     pub(super) fn compare(
         &self,
         left: Operand,
@@ -277,6 +282,7 @@ impl Translator<'_> {
         if is(&left.kind, P::Uuid) && !matches!(comparison, Comparison::Eq | Comparison::NotEq) {
             return because("engines put uuids in different orders");
         }
+
         let other = self.counterpart(&left.kind, &right)?;
         let is_zero =
             is_floating(&left.kind) && right.text().is_some_and(|text| text.parse() == Ok(0.0));
@@ -286,6 +292,7 @@ impl Translator<'_> {
             left.sql.clone()
         };
         let test = format!("{own} {} {other}", comparison.sign());
+
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
         if is_above && is_floating(&left.kind) {
             let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
@@ -296,19 +303,28 @@ impl Translator<'_> {
         }
         // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
         let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
-        Ok(self.never_null_unless(is_safe, &left, test))
+        if is_safe {
+            Ok(TranslatedCondition::Test(test))
+        } else {
+            Ok(self.guarded_against_null(&left, test))
+        }
     }
 
-    /// What a value of `kind` is compared with.
+    /// Writes what a value of this type is compared with. It fails if the engine might read that
+    /// differently.
     fn counterpart(&self, kind: &Type, other: &Operand) -> Translation<String> {
         let own_rules = |own: &Type| {
             because(format!(
                 "it has rules of its own for comparing the types {kind} and {own}"
             ))
         };
-        let (Type::Primitive(primitive), Some(own)) = (kind, other.kind()) else {
+        let Type::Primitive(primitive) = kind else {
             return own_rules(kind);
         };
+        let Some(own) = other.kind() else {
+            return own_rules(kind);
+        };
+
         let text = other.text().unwrap_or_default();
         let is_read_alike = match (other, primitive) {
             (Operand::Typed(typed), _) if !is_floating(kind) && wider(kind, &own).is_some() => {
@@ -336,11 +352,12 @@ impl Translator<'_> {
         }
     }
 
+    /// Gives a condition for the rows on which `value IN (list)` has the truth value `wanted`.
     fn in_list(
         &self,
         value: Operand,
         list: Vec<Operand>,
-        inside: bool,
+        wanted: bool,
     ) -> Translation<TranslatedCondition> {
         match &value {
             Operand::Typed(typed)
@@ -353,40 +370,46 @@ impl Translator<'_> {
                 let test = format!(
                     "{} {}IN ({})",
                     typed.sql,
-                    not_unless(inside),
+                    not_unless(wanted),
                     items.join(", ")
                 );
-                Ok(self.never_null_unless(inside, typed, test))
+                if wanted {
+                    Ok(TranslatedCondition::Test(test))
+                } else {
+                    Ok(self.guarded_against_null(typed, test))
+                }
             }
             _ => {
                 let test =
-                    |item| self.compare(value.clone(), Comparison::Eq.negated_unless(inside), item);
+                    |item| self.compare(value.clone(), Comparison::Eq.negated_unless(wanted), item);
                 Ok(TranslatedCondition::joined(
-                    !inside,
+                    Connective::Or.for_truth(wanted),
                     list.into_iter().map(test).collect::<Translation<_>>()?,
                 ))
             }
         }
     }
 
+    /// Gives a test for the rows on which `value IN (subquery)` has the truth value `wanted`.
     fn in_subquery(
         &self,
         scope: &TranslationScope,
         value: TypedSql,
         subquery: &Query,
-        inside: bool,
+        wanted: bool,
     ) -> Translation<TranslatedCondition> {
         let column = self.only_column(scope, subquery)?;
         let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
         Ok(TranslatedCondition::Test(format!(
             "{} {}IN {rows}",
             value.sql,
-            not_unless(inside)
+            not_unless(wanted)
         )))
     }
 
-    /// The pattern has a backslash for its escape. Spark takes that for granted, and Trino must be told.
-    fn like(&self, text: &TypedSql, pattern: &str, matches: bool) -> TranslatedCondition {
+    /// Gives a test for the rows on which the `LIKE` has the truth value `wanted`. The pattern has
+    /// a backslash for its escape. Spark takes that for granted, and Trino must be told.
+    fn like(&self, text: &TypedSql, pattern: &str, wanted: bool) -> TranslatedCondition {
         let escape = if pattern.contains('\\') {
             self.either("", " ESCAPE '\\'")
         } else {
@@ -395,11 +418,11 @@ impl Translator<'_> {
         let test = format!(
             "{} {}LIKE {}{escape}",
             text.sql,
-            not_unless(matches),
+            not_unless(wanted),
             self.dialect.string(pattern)
         );
         // Iceberg fails on a NOT LIKE of a null partition.
-        let is_hidden = !matches && text.exposure != Exposure::None;
+        let is_hidden = !wanted && text.exposure != Exposure::None;
         TranslatedCondition::Test(if is_hidden {
             format!("coalesce({test}, false)")
         } else {
@@ -408,7 +431,7 @@ impl Translator<'_> {
     }
 }
 
-/// True where `condition` is false or null.
+/// Gives a test that is true where `condition` is false or null.
 fn unless(condition: &TranslatedCondition) -> TranslatedCondition {
     TranslatedCondition::Test(format!("NOT coalesce({}, false)", condition.sql()))
 }

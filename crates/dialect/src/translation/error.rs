@@ -4,7 +4,10 @@ use icesonde_core::Problem;
 
 /// Why an engine gets no statement. It completes "No statement is given, as …".
 #[derive(Clone)]
-pub struct Untranslatable(pub String);
+pub struct Untranslatable(
+    /// The reason, as a clause in which "it" is the engine.
+    pub String,
+);
 
 /// What the page would refuse gets no statement.
 impl From<Problem> for Untranslatable {
@@ -13,8 +16,10 @@ impl From<Problem> for Untranslatable {
     }
 }
 
+/// Something that is written for an engine, or the reason why it cannot be.
 pub type Translation<T> = Result<T, Untranslatable>;
 
+/// Refuses a translation, for a reason that completes "No statement is given, as …".
 pub fn because<T>(reason: impl Into<String>) -> Translation<T> {
     Err(Untranslatable(reason.into()))
 }

@@ -1,4 +1,5 @@
-//! The functions that give the same in the page and in an engine, for the arguments with which they do.
+//! The functions that give the same in the page and in an engine, for the arguments with which they
+//! do.
 
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
@@ -6,19 +7,56 @@ use sqlparser::ast::{
 };
 
 use super::error::Translation;
-use super::operand::{Operand, TypedSql};
+use super::operand::{Operand, TypedSql, UnifiedValues};
 use super::scope::TranslationScope;
 use super::translator::{SparkSetting, Translator};
-use super::types::{MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
+use super::types::{DecimalDigits, MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
 
-/// Its name in lower case, and its arguments. `None` if it has a clause, such as FILTER or OVER.
-fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {
+/// A call with nothing but a name and arguments.
+struct PlainCall<'a> {
+    /// The name in lower case, followed by ` *` or ` distinct` for those forms of an aggregate.
+    name: String,
+    arguments: Vec<&'a Expr>,
+}
+
+/// Takes a call apart, also one that has a syntax of its own, such as `EXTRACT`.
+fn plain_call(expr: &Expr) -> Option<PlainCall<'_>> {
+    let (name, arguments) = match expr {
+        Expr::Function(function) => return parts(function),
+        Expr::Extract { field, expr, .. } => (field.to_string().to_lowercase(), vec![&**expr]),
+        Expr::Trim {
+            trim_where: None,
+            trim_what: None,
+            expr,
+            trim_characters: None,
+        } => ("trim".to_owned(), vec![&**expr]),
+        Expr::Substring {
+            expr,
+            substring_from: Some(from),
+            substring_for: length,
+            ..
+        } => {
+            let arguments = [&**expr, from].into_iter().chain(length.as_deref());
+            ("substr".to_owned(), arguments.collect())
+        }
+        _ => return None,
+    };
+    Some(PlainCall { name, arguments })
+}
+
+/// Gives `None` if the call has a clause, such as FILTER or OVER.
+fn parts(function: &Function) -> Option<PlainCall<'_>> {
     let name = function.name.to_string().to_lowercase();
     if function.to_string() != format!("{}{}", function.name, function.args) {
         return None;
     }
     let list = match &function.args {
-        FunctionArguments::None => return Some((name, Vec::new())),
+        FunctionArguments::None => {
+            return Some(PlainCall {
+                name,
+                arguments: Vec::new(),
+            });
+        }
         FunctionArguments::List(list) if list.clauses.is_empty() => list,
         _ => return None,
     };
@@ -26,16 +64,17 @@ fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {
         FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
         _ => None,
     });
-    match (&list.args[..], list.duplicate_treatment) {
+    let (name, arguments) = match (&list.args[..], list.duplicate_treatment) {
         ([FunctionArg::Unnamed(FunctionArgExpr::Wildcard)], None) => {
-            Some((format!("{name} *"), Vec::new()))
+            (format!("{name} *"), Vec::new())
         }
-        (_, Some(DuplicateTreatment::Distinct)) => Some((
+        (_, Some(DuplicateTreatment::Distinct)) => (
             format!("{name} distinct"),
             arguments.collect::<Option<_>>()?,
-        )),
-        _ => Some((name, arguments.collect::<Option<_>>()?)),
-    }
+        ),
+        _ => (name, arguments.collect::<Option<_>>()?),
+    };
+    Some(PlainCall { name, arguments })
 }
 
 fn count(operand: &Operand) -> Option<u8> {
@@ -47,38 +86,13 @@ fn count(operand: &Operand) -> Option<u8> {
 }
 
 impl Translator<'_> {
-    /// `None` if `expr` is no call of such a function.
+    /// Translates a call. It is `None` if `expr` is no call of such a function.
     pub(super) fn call(
         &self,
         scope: &TranslationScope,
         expr: &Expr,
     ) -> Translation<Option<Operand>> {
-        let parts = match expr {
-            Expr::Function(function) => parts(function),
-            Expr::Extract { field, expr, .. } => {
-                Some((field.to_string().to_lowercase(), vec![&**expr]))
-            }
-            Expr::Trim {
-                trim_where: None,
-                trim_what: None,
-                expr,
-                trim_characters: None,
-            } => Some(("trim".to_owned(), vec![&**expr])),
-            Expr::Substring {
-                expr,
-                substring_from: Some(from),
-                substring_for: length,
-                ..
-            } => Some((
-                "substr".to_owned(),
-                [&**expr, from]
-                    .into_iter()
-                    .chain(length.as_deref())
-                    .collect(),
-            )),
-            _ => None,
-        };
-        let Some((name, arguments)) = parts else {
+        let Some(PlainCall { name, arguments }) = plain_call(expr) else {
             return Ok(None);
         };
         let mut arguments = arguments
@@ -91,7 +105,7 @@ impl Translator<'_> {
             ("current_date", 0) => Some(Operand::Instant(self.now.date().into(), P::Date)),
             ("count *", _) => Some(Operand::typed("count(*)".to_owned(), P::Long)),
             ("coalesce", 2..) => {
-                let (values, kind) = self.alike(arguments)?;
+                let UnifiedValues { sql: values, kind } = self.alike(arguments)?;
                 Some(Operand::typed(
                     format!("coalesce({})", values.join(", ")),
                     kind,
@@ -108,9 +122,10 @@ impl Translator<'_> {
                     }
                     _ => self.of_number(&name, &first, &arguments),
                 };
-                result
-                    .or_else(|| aggregate(&name, &first).filter(|_| arguments.is_empty()))
-                    .map(Operand::Typed)
+                match result {
+                    None if arguments.is_empty() => aggregate(&name, &first).map(Operand::Typed),
+                    _ => result.map(Operand::Typed),
+                }
             }
             _ => None,
         })
@@ -167,7 +182,10 @@ impl Translator<'_> {
     fn of_time(&self, name: &str, time: &TypedSql) -> Option<TypedSql> {
         let has_part = ["year", "month", "day"].contains(&name)
             || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
-        has_part.then(|| self.in_utc(&time.kind))?;
+        if !has_part {
+            return None;
+        }
+        self.in_utc(&time.kind);
         Some(TypedSql::new(
             format!("CAST({name}({}) AS bigint)", time.sql),
             P::Long,
@@ -186,14 +204,15 @@ impl Translator<'_> {
                 (format!("abs({sql})"), kind.clone())
             }
             ("sum", []) if is_integer(kind) => (format!("sum({sql})"), P::Long.into()),
-            ("sum", []) => (
-                format!("sum({sql})"),
-                decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?,
-            ),
+            ("sum", []) => {
+                let DecimalDigits { whole, scale } = exact?;
+                let whole = (whole + 10).min(MAX_DIGITS - scale);
+                (format!("sum({sql})"), decimal(whole, scale)?)
+            }
             ("round", [] | [_]) if !is_integer(kind) => {
-                let scale = rest.first().map_or(Some(0), count)?.min(exact?.1);
+                let scale = rest.first().map_or(Some(0), count)?.min(exact?.scale);
                 // The page's result has the same value, with zeros after these digits.
-                let kind = decimal(exact?.0 + 1, scale)?;
+                let kind = decimal(exact?.whole + 1, scale)?;
                 (
                     self.cast(&format!("round({sql}, {scale})"), &kind).ok()?,
                     kind,
@@ -206,7 +225,7 @@ impl Translator<'_> {
     }
 }
 
-/// Engines differ on where a NaN or a uuid comes in an order.
+/// Translates `count`, `min` and `max`. Engines differ on where a NaN or a uuid comes in an order.
 fn aggregate(name: &str, TypedSql { sql, kind, .. }: &TypedSql) -> Option<TypedSql> {
     let is_plain = matches!(kind, Type::Primitive(_)) && !is_floating(kind);
     match name {

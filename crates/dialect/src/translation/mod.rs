@@ -1,7 +1,8 @@
 //! SQL that was typed for the page, as SQL that means the same in Spark, Trino or Athena.
 //!
-//! Nothing is pasted. The text is parsed, its names are bound to columns, and its literals take those columns' types.
-//! Only forms that are known to agree are written, and any other gives [`Untranslatable`].
+//! Nothing is pasted. The text is parsed, its names are bound to columns, and its literals take
+//! those columns' types. Only forms that are known to agree are written, and any other gives
+//! [`Untranslatable`].
 
 mod changed_table;
 mod conditions;

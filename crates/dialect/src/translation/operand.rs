@@ -14,36 +14,53 @@ use super::translator::{SparkSetting, Translator};
 use super::types::{decimal, digits, is, is_same, type_name, wider};
 use crate::engine_dialect::EngineDialect;
 
-/// A literal has no SQL until it is known which type it stands for.
+/// A value in an expression. A literal has no SQL until it is known which type it stands for.
 #[derive(Clone)]
 pub(super) enum Operand {
+    /// The literal NULL.
     Null,
-    /// As it was typed, with its sign.
+    /// A number as it was typed, with its sign.
     Number(String),
+    /// The value of a string literal.
     Text(String),
-    /// In UTC, with the type that it has by itself.
+    /// A time in UTC, with the type that it has by itself.
     Instant(NaiveDateTime, P),
+    /// Anything that is SQL for the engine already.
     Typed(TypedSql),
 }
 
+/// An expression that is written for the engine, with its type.
 #[derive(Clone)]
 pub(super) struct TypedSql {
-    /// It needs no brackets to be an operand.
+    /// The expression, which needs no brackets to be an operand.
     pub sql: String,
+    /// The Iceberg type of its values.
     pub kind: Type,
+    /// Whether a test of it needs a guard against nulls.
     pub exposure: Exposure,
 }
 
 /// Whether an engine may hand a test of a value to Iceberg, which would take it to hold for a null.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Exposure {
+    /// No test of the value can take a null for a match.
     None,
+    /// It is an optional column by which Iceberg may delete whole files.
     Column,
-    /// Engines see through a cast, and through some functions.
+    /// It is computed from such a column. Engines see through a cast, and through some functions.
     Derived,
 }
 
+/// Several values that are written in one type.
+pub(super) struct UnifiedValues {
+    /// The SQL of each value, in their order.
+    pub sql: Vec<String>,
+    /// The type that they share.
+    pub kind: Type,
+}
+
 impl TypedSql {
+    /// Makes an expression that is not exposed.
     pub(crate) fn new(sql: String, kind: impl Into<Type>) -> Self {
         Self {
             sql,
@@ -54,11 +71,12 @@ impl TypedSql {
 }
 
 impl Operand {
+    /// Makes an operand of SQL that is not exposed.
     pub(crate) fn typed(sql: String, kind: impl Into<Type>) -> Self {
         Self::Typed(TypedSql::new(sql, kind))
     }
 
-    /// Of a literal.
+    /// Gives a literal's text. It is `None` for NULL, and for what is SQL already.
     pub(crate) fn text(&self) -> Option<String> {
         match self {
             Self::Number(text) | Self::Text(text) => Some(text.clone()),
@@ -67,7 +85,8 @@ impl Operand {
         }
     }
 
-    /// The type that it has by itself.
+    /// Gives the type that the operand has by itself. It is `None` for NULL, and for a number of
+    /// more than 38 digits.
     pub(crate) fn kind(&self) -> Option<Type> {
         match self {
             Self::Null => None,
@@ -89,7 +108,7 @@ impl Operand {
 }
 
 impl Translator<'_> {
-    /// As of the type that it has by itself.
+    /// Writes an operand as a value of the type that it has by itself.
     pub(super) fn natural(&self, operand: Operand) -> Translation<TypedSql> {
         match (operand.kind(), operand) {
             (_, Operand::Typed(typed)) => Ok(typed),
@@ -101,7 +120,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Only if it is exactly a value of that type.
+    /// Writes a literal as a value of a type, and fails unless it is exactly such a value.
     pub(super) fn literal(&self, operand: &Operand, kind: &Type) -> Translation<String> {
         let Some(text) = operand.text() else {
             return self.cast("NULL", kind);
@@ -128,7 +147,8 @@ impl Translator<'_> {
     }
 
     fn datum(&self, primitive: &P, datum: &Datum) -> Translation<String> {
-        let (kind, dialect) = (primitive.value_kind(), self.dialect);
+        let kind = primitive.value_kind();
+        let dialect = self.dialect;
         let text = kind.text(datum);
         let sql = match (primitive, datum) {
             (P::Boolean | P::Int | P::Long, _) => Some(text),
@@ -159,11 +179,12 @@ impl Translator<'_> {
         Untranslatable(format!("it has no such value of the type {kind}"))
     }
 
+    /// Writes a cast to a type, and fails if the engine has no such type.
     pub(super) fn cast(&self, sql: &str, kind: &Type) -> Translation<String> {
         Ok(format!("CAST({sql} AS {})", self.value_type(kind)?))
     }
 
-    /// The type as which the engine reads a column of this one.
+    /// Names the type as which the engine reads a column of this one. It fails if there is none.
     pub fn value_type(&self, kind: &Type) -> Translation<String> {
         let read_as = match kind {
             Type::Primitive(P::Uuid) if self.is_spark() => &P::String.into(),
@@ -178,7 +199,8 @@ impl Translator<'_> {
         type_name(dialect, read_as).ok_or_else(|| self.no_type(kind))
     }
 
-    /// As a value of `kind`, if nothing of it can be lost unnoticed. A number that is too large fails the statement.
+    /// Writes an operand as a value of a type, if nothing of it can be lost unnoticed. A number
+    /// that is too large fails the statement.
     pub(super) fn converted(&self, operand: Operand, kind: &Type) -> Translation<String> {
         let Operand::Typed(TypedSql { sql, kind: own, .. }) = operand else {
             return self.literal(&operand, kind);
@@ -186,8 +208,8 @@ impl Translator<'_> {
         let is_without_zone = is(&own, P::Date) || is(&own, P::Timestamp);
         match (digits(&own), digits(kind)) {
             _ if is_same(&own, kind) => Ok(sql),
-            (Some(from), Some(to)) if from.1 <= to.1 => {
-                if from.0 >= to.0 {
+            (Some(from), Some(to)) if from.scale <= to.scale => {
+                if from.whole >= to.whole {
                     self.require(SparkSetting::Ansi);
                 }
                 self.cast(&sql, kind)
@@ -220,6 +242,7 @@ impl Translator<'_> {
         }
     }
 
+    /// Converts an operand to a field's type. A refusal names the field.
     pub(super) fn assigned(&self, operand: Operand, field: &NestedField) -> Translation<String> {
         self.converted(operand, &field.field_type)
             .map_err(|Untranslatable(reason)| {
@@ -227,7 +250,8 @@ impl Translator<'_> {
             })
     }
 
-    /// A column of a view, as the value for a column of the table.
+    /// Writes a column of a view as the value for a column of the table. It fails if the conversion
+    /// could lose something unnoticed.
     pub fn column_for(&self, own: &NestedField, field: &NestedField) -> Translation<String> {
         self.assigned(
             Operand::typed(self.dialect.name(&own.name), own.field_type.clone()),
@@ -235,7 +259,7 @@ impl Translator<'_> {
         )
     }
 
-    /// Engines do not all fill in a column's write default by themselves.
+    /// Writes a column's write default, as engines do not all fill it in by themselves.
     pub fn default_of(&self, field: &NestedField) -> Translation<String> {
         match (Value::write_default(field), &field.field_type) {
             (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => {
@@ -249,9 +273,13 @@ impl Translator<'_> {
         }
     }
 
-    /// Each as a value of the one type that holds them all, as for the branches of a CASE.
-    pub(super) fn alike(&self, operands: Vec<Operand>) -> Translation<(Vec<String>, Type)> {
-        let has_own_type = |operand: &&Operand| matches!(operand, Operand::Typed(typed) if digits(&typed.kind).is_none());
+    /// Writes each operand as a value of the one type that holds them all, as for the branches of a
+    /// CASE.
+    pub(super) fn alike(&self, operands: Vec<Operand>) -> Translation<UnifiedValues> {
+        let has_own_type = |operand: &&Operand| match operand {
+            Operand::Typed(typed) => digits(&typed.kind).is_none(),
+            _ => false,
+        };
         let mut kinds = operands.iter().filter_map(Operand::kind);
         let kind = match operands.iter().find(has_own_type) {
             Some(typed) => typed.kind(),
@@ -262,6 +290,7 @@ impl Translator<'_> {
         let Some(kind) = kind else {
             return because("some values that must be of one type are not");
         };
+
         let each = operands.into_iter().map(|operand| match operand.kind() {
             Some(own) if matches!(operand, Operand::Typed(_)) && wider(&own, &kind).is_none() => {
                 because(format!(
@@ -270,6 +299,7 @@ impl Translator<'_> {
             }
             _ => self.converted(operand, &kind),
         });
-        Ok((each.collect::<Translation<_>>()?, kind))
+        let sql = each.collect::<Translation<_>>()?;
+        Ok(UnifiedValues { sql, kind })
     }
 }

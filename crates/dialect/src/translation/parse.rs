@@ -12,10 +12,13 @@ use crate::syntax::{Quotes, keyword};
 /// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
 const MAX_OPERATORS: usize = 500;
 
+/// Parses a text that is one expression. It fails if the text is too long, or has a form that the
+/// parser does not know.
 pub fn parse_expression(text: &str) -> Translation<Expr> {
     parse(text, |parser| parser.parse_expr())
 }
 
+/// Parses a text that is one query. It fails as [`parse_expression`] does.
 pub fn parse_query(text: &str) -> Translation<Box<Query>> {
     parse(text, |parser| parser.parse_query())
 }
@@ -33,8 +36,6 @@ fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) ->
     }
     let mut parser = syntax::parser(tokens);
     let parsed = read(&mut parser).map_err(|_| unread())?;
-    parser
-        .expect_token(&Token::EOF)
-        .map(|_| parsed)
-        .map_err(|_| unread())
+    parser.expect_token(&Token::EOF).map_err(|_| unread())?;
+    Ok(parsed)
 }

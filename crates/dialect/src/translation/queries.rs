@@ -1,25 +1,42 @@
-//! VALUES and SELECT.
+//! Translates VALUES and SELECT.
 
 use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{
-    Distinct, Expr, GroupByExpr, JoinConstraint, JoinOperator, Query, Select, SelectItem, SetExpr,
-    SetOperator, SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,
+    Distinct, Expr, GroupByExpr, JoinConstraint, JoinOperator, ObjectName, Query, Select,
+    SelectItem, SetExpr, SetOperator, SetQuantifier, TableAlias, TableFactor, TableWithJoins,
+    Values,
 };
 
 use super::error::{Translation, because};
 use super::operand::{Operand, TypedSql};
-use super::scope::{FromItem, TranslationScope};
-use super::tables::levels;
+use super::scope::{FromItem, Qualification, TranslationScope};
 use super::translated_query::{TargetColumns, TranslatedQuery};
 use super::translator::Translator;
 use super::types::{is_floating, is_same};
+use crate::syntax::name_levels;
+
+/// A column of a query before its type is settled.
+struct OperandColumn {
+    name: String,
+    /// One value for each row of a VALUES, or the one expression of a SELECT.
+    values: Vec<Operand>,
+}
+
+/// The columns of a query after their types are settled.
+struct ConvertedColumns {
+    /// For each column, the SQL of each of its values.
+    sql: Vec<Vec<String>>,
+    fields: Vec<NestedField>,
+}
 
 impl Translator<'_> {
+    /// Translates a query whose columns go into those that `wanted` chooses, and converts each to
+    /// its target's type.
     pub fn rows(&self, query: &Query, wanted: TargetColumns) -> Translation<TranslatedQuery> {
         self.query(&TranslationScope::default(), query, Some(wanted))
     }
 
-    /// As an item of a FROM.
+    /// Writes a query as an item of a FROM, under an alias that lists its columns.
     pub fn aliased(&self, rows: &TranslatedQuery, alias: &str) -> String {
         let names = Vec::from_iter(
             rows.fields
@@ -29,7 +46,7 @@ impl Translator<'_> {
         format!("({}) AS {alias} ({})", rows.sql, names.join(", "))
     }
 
-    /// An ORDER BY is left out, as it changes no row.
+    /// Translates a query within a scope. An ORDER BY is left out, as it changes no row.
     pub(super) fn query(
         &self,
         outer: &TranslationScope,
@@ -37,23 +54,20 @@ impl Translator<'_> {
         wanted: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
         self.step()?;
-        let known = [
-            query.with.as_ref().map(ToString::to_string),
-            Some(query.body.to_string()),
-            query.order_by.as_ref().map(ToString::to_string),
-        ];
         if query.limit_clause.is_some() || query.fetch.is_some() {
             return because("a LIMIT may keep other rows there");
-        } else if query.to_string() != Vec::from_iter(known.into_iter().flatten()).join(" ")
-            || query.with.iter().any(|with| with.recursive)
-        {
+        }
+        if !has_only_known_clauses(query) || query.with.iter().any(|with| with.recursive) {
             return self.unknown_form(query);
         }
+
         let mut scope = TranslationScope::within(outer);
         for named in query.with.iter().flat_map(|with| &with.cte_tables) {
             let rows = self.query(&scope, &named.query, None)?;
             // It is written out wherever it is used, so a chain of them could double at each link.
-            (0..rows.sql.len() / 8).try_for_each(|_| self.step())?;
+            for _ in 0..rows.sql.len() / 8 {
+                self.step()?;
+            }
             let fields = renamed(rows.fields, Some(&named.alias));
             scope.named_queries.push((
                 named.alias.name.value.clone(),
@@ -63,7 +77,7 @@ impl Translator<'_> {
         self.body(&scope, &query.body, wanted)
     }
 
-    /// A subquery of one column, in brackets.
+    /// Translates a subquery that must have one column, and puts it in brackets.
     pub(super) fn only_column(
         &self,
         scope: &TranslationScope,
@@ -110,31 +124,34 @@ impl Translator<'_> {
         }
     }
 
-    /// Each column's SQL for each row, and the columns.
+    /// Converts each column to the type of its target or, with none, to the one type that holds all
+    /// its values.
     fn columns(
         &self,
-        columns: Vec<(String, Vec<Operand>)>,
+        columns: Vec<OperandColumn>,
         wanted: Option<TargetColumns>,
-    ) -> Translation<(Vec<Vec<String>>, Vec<NestedField>)> {
-        let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
-        let mut targets = wanted
-            .map(|wanted| wanted(&names))
-            .transpose()?
-            .unwrap_or_default()
-            .into_iter();
-        let column = |(name, values): (String, Vec<Operand>)| match targets.next().flatten() {
-            Some(field) => Ok((
-                values
-                    .into_iter()
-                    .map(|value| self.assigned(value, &field))
-                    .collect::<Translation<_>>()?,
-                field,
-            )),
-            None => self
-                .alike(values)
-                .map(|(sql, kind)| (sql, NestedField::optional(0, &name, kind))),
-        };
-        columns.into_iter().map(column).collect()
+    ) -> Translation<ConvertedColumns> {
+        let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+        let mut targets = match wanted {
+            Some(wanted) => wanted(&names)?,
+            None => Vec::new(),
+        }
+        .into_iter();
+
+        let mut sql = Vec::new();
+        let mut fields = Vec::new();
+        for OperandColumn { name, values } in columns {
+            if let Some(field) = targets.next().flatten() {
+                let assigned = values.into_iter().map(|value| self.assigned(value, &field));
+                sql.push(assigned.collect::<Translation<_>>()?);
+                fields.push(field);
+            } else {
+                let unified = self.alike(values)?;
+                sql.push(unified.sql);
+                fields.push(NestedField::optional(0, &name, unified.kind));
+            }
+        }
+        Ok(ConvertedColumns { sql, fields })
     }
 
     fn values(
@@ -152,24 +169,21 @@ impl Translator<'_> {
                 .rows
                 .iter()
                 .map(|row| self.operand(scope, &row[place]));
-            Ok((
-                format!("column{}", place + 1),
-                cells.collect::<Translation<_>>()?,
-            ))
+            Ok(OperandColumn {
+                name: format!("column{}", place + 1),
+                values: cells.collect::<Translation<_>>()?,
+            })
         };
-        let (columns, fields) =
-            self.columns((0..width).map(column).collect::<Translation<_>>()?, wanted)?;
-        let row = |row: usize| {
-            format!(
-                "({})",
-                Vec::from_iter(columns.iter().map(|cells| &*cells[row])).join(", ")
-            )
+        let operands = (0..width).map(column).collect::<Translation<_>>()?;
+        let ConvertedColumns { sql, fields } = self.columns(operands, wanted)?;
+
+        let row_sql = |row: usize| {
+            let cells = Vec::from_iter(sql.iter().map(|cells| &*cells[row]));
+            format!("({})", cells.join(", "))
         };
+        let rows = Vec::from_iter((0..values.rows.len()).map(row_sql));
         Ok(TranslatedQuery {
-            sql: format!(
-                "VALUES {}",
-                Vec::from_iter((0..values.rows.len()).map(row)).join(", ")
-            ),
+            sql: format!("VALUES {}", rows.join(", ")),
             fields,
         })
     }
@@ -180,44 +194,26 @@ impl Translator<'_> {
         select: &Select,
         wanted: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
-        let (projection, from, selection, having, distinct) = Default::default();
-        let group_by = GroupByExpr::Expressions(Vec::new(), Vec::new());
-        let rest = Select {
-            projection,
-            from,
-            selection,
-            having,
-            distinct,
-            group_by,
-            ..select.clone()
+        let Some(groups) = plain_group_by(select) else {
+            return self.unknown_form(select);
         };
-        let groups = match (&select.group_by, &select.distinct) {
-            (GroupByExpr::Expressions(groups, modifiers), None | Some(Distinct::Distinct))
-                if modifiers.is_empty() && rest.to_string().trim() == "SELECT" =>
-            {
-                groups
-            }
-            _ => return self.unknown_form(select),
-        };
+
         let mut scope = TranslationScope::within(outer);
         let from = select
             .from
             .iter()
             .map(|item| self.joined(&mut scope, item))
             .collect::<Translation<Vec<_>>>()?;
-        let items = select
-            .projection
-            .iter()
-            .map(|item| self.projected(&scope, item))
-            .collect::<Translation<Vec<_>>>()?;
-        let items = Vec::from_iter(
-            items
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| (name, vec![value])),
-        );
-        let own_types = Vec::from_iter(items.iter().filter_map(|(_, values)| values[0].kind()));
-        let (columns, fields) = self.columns(items, wanted)?;
+        let mut items = Vec::new();
+        for item in &select.projection {
+            items.extend(self.projected(&scope, item)?);
+        }
+        let own_types = Vec::from_iter(items.iter().filter_map(|item| item.values[0].kind()));
+        let ConvertedColumns {
+            sql: columns,
+            fields,
+        } = self.columns(items, wanted)?;
+
         let groups = groups
             .iter()
             .map(|group| self.natural(self.operand(&scope, group)?))
@@ -230,21 +226,20 @@ impl Translator<'_> {
                 "engines differ on which floating-point and nested values are the same",
             );
         }
+
         let filter = |condition: &Option<Expr>| {
             condition
                 .iter()
-                .map(|one| self.filter(&scope, one))
+                .map(|expr| self.filter(&scope, expr))
                 .collect::<Translation<Vec<_>>>()
         };
+        let keyword = if select.distinct.is_some() {
+            "SELECT DISTINCT"
+        } else {
+            "SELECT"
+        };
         let clauses = [
-            (
-                if select.distinct.is_some() {
-                    "SELECT DISTINCT"
-                } else {
-                    "SELECT"
-                },
-                columns.concat(),
-            ),
+            (keyword, columns.concat()),
             ("FROM", from),
             ("WHERE", filter(&select.selection)?),
             (
@@ -263,18 +258,19 @@ impl Translator<'_> {
         })
     }
 
-    /// With the names that the page gives them.
+    /// Gives the columns of one item of a SELECT, with the names that the page gives them.
     fn projected(
         &self,
         scope: &TranslationScope,
         item: &SelectItem,
-    ) -> Translation<Vec<(String, Operand)>> {
+    ) -> Translation<Vec<OperandColumn>> {
         let all_of = |relation: &FromItem| {
             let column = |field: &NestedField| {
-                (
-                    field.name.clone(),
-                    Operand::Typed(self.reference(relation, &[field], false)),
-                )
+                let value = self.reference(relation, &[field], Qualification::Always);
+                OperandColumn {
+                    name: field.name.clone(),
+                    values: vec![Operand::Typed(value)],
+                }
             };
             Vec::from_iter(relation.fields.iter().map(column))
         };
@@ -289,15 +285,18 @@ impl Translator<'_> {
                     .relations
                     .iter()
                     .find(|relation| relation.is_meant_by(name));
-                return found
-                    .map_or_else(|| self.unknown_form(item), |relation| Ok(all_of(relation)));
+                return match found {
+                    Some(relation) => Ok(all_of(relation)),
+                    None => self.unknown_form(item),
+                };
             }
             other => return self.unknown_form(other),
         };
-        Ok(vec![(name, self.operand(scope, expr)?)])
+        let values = vec![self.operand(scope, expr)?];
+        Ok(vec![OperandColumn { name, values }])
     }
 
-    /// Adds its tables to `scope`.
+    /// Translates one item of a FROM with its joins, and adds its tables to `scope`.
     fn joined(&self, scope: &mut TranslationScope, from: &TableWithJoins) -> Translation<String> {
         use JoinConstraint::On;
         use JoinOperator::*;
@@ -312,22 +311,16 @@ impl Translator<'_> {
                 _ => return self.unknown_form(join.to_string().trim()),
             };
             sql += &format!(" {kind} {}", self.relation(scope, &join.relation)?);
-            sql += &on
-                .map(|on| self.filter(scope, on))
-                .transpose()?
-                .map(|on| format!(" ON {on}"))
-                .unwrap_or_default();
+            if let Some(on) = on {
+                sql += &format!(" ON {}", self.filter(scope, on)?);
+            }
         }
         Ok(sql)
     }
 
+    /// Translates a table or a subquery under a new alias, and adds it to `scope`.
     fn relation(&self, scope: &mut TranslationScope, factor: &TableFactor) -> Translation<String> {
-        let mut fresh = std::iter::repeat_with(|| {
-            format!("s{}", self.aliases.replace(self.aliases.get() + 1) + 1)
-        });
-        let qualifier = fresh
-            .find(|alias| !scope.has_qualifier(alias))
-            .unwrap_or_default();
+        let qualifier = self.fresh_alias(scope);
         let (name, rows, alias) = match factor {
             TableFactor::Derived {
                 lateral: false,
@@ -336,47 +329,34 @@ impl Translator<'_> {
                 sample: None,
             } => (String::new(), self.query(scope, subquery, None)?, alias),
             TableFactor::Table { name, alias, .. }
-                if factor.to_string()
-                    == format!(
-                        "{name} {}",
-                        alias.as_ref().map(ToString::to_string).unwrap_or_default()
-                    )
-                    .trim() =>
+                if is_name_and_alias(factor, name, alias.as_ref()) =>
             {
-                let own = levels(name).pop().unwrap_or_default();
-                let named = if let [only] = &name.0[..] {
-                    only.as_ident().and_then(|only| scope.named_query(only))
+                let last_level = name_levels(name).pop().unwrap_or_default();
+                if let [only] = &name.0[..]
+                    && let Some(ident) = only.as_ident()
+                    && let Some(rows) = scope.named_query(ident)
+                {
+                    (last_level, rows.clone(), alias)
                 } else {
-                    None
-                };
-                match named {
-                    Some(rows) => (own, rows.clone(), alias),
-                    None => {
-                        let table = self.tables.get(name)?;
-                        let (sql, fields) = (
-                            self.dialect.table_in_query(&table.subject),
-                            table.fields.clone(),
-                        );
-                        if alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) {
-                            let own = alias.as_ref().map_or(&own, |alias| &alias.name.value);
-                            scope
-                                .relations
-                                .push(FromItem::new(own, qualifier.clone(), fields));
-                            return Ok(format!("{sql} AS {qualifier}"));
-                        }
-                        (
-                            own,
-                            TranslatedQuery {
-                                sql: format!("SELECT * FROM {sql}"),
-                                fields,
-                            },
-                            alias,
-                        )
+                    let table = self.tables.get(name)?;
+                    let sql = self.dialect.table_in_query(&table.subject);
+                    let fields = table.fields.clone();
+                    if alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) {
+                        let name = alias
+                            .as_ref()
+                            .map_or(&last_level, |alias| &alias.name.value);
+                        scope
+                            .relations
+                            .push(FromItem::new(name, qualifier.clone(), fields));
+                        return Ok(format!("{sql} AS {qualifier}"));
                     }
+                    let sql = format!("SELECT * FROM {sql}");
+                    (last_level, TranslatedQuery { sql, fields }, alias)
                 }
             }
             other => return self.unknown_form(other),
         };
+
         let rows = TranslatedQuery {
             fields: renamed(rows.fields, alias.as_ref()),
             ..rows
@@ -389,13 +369,63 @@ impl Translator<'_> {
         ));
         Ok(sql)
     }
+
+    /// Makes up an alias that no item in view has.
+    fn fresh_alias(&self, scope: &TranslationScope) -> String {
+        loop {
+            self.aliases.set(self.aliases.get() + 1);
+            let alias = format!("s{}", self.aliases.get());
+            if !scope.has_qualifier(&alias) {
+                return alias;
+            }
+        }
+    }
 }
 
+/// Whether the query is nothing but a WITH, a body and an ORDER BY. Comparing texts also catches
+/// the clauses that a later parser may add.
+fn has_only_known_clauses(query: &Query) -> bool {
+    let known = [
+        query.with.as_ref().map(ToString::to_string),
+        Some(query.body.to_string()),
+        query.order_by.as_ref().map(ToString::to_string),
+    ];
+    query.to_string() == Vec::from_iter(known.into_iter().flatten()).join(" ")
+}
+
+/// Gives the keys of the GROUP BY, or `None` if the SELECT has any clause or modifier that is not
+/// translated.
+fn plain_group_by(select: &Select) -> Option<&[Expr]> {
+    let rest = Select {
+        projection: Vec::new(),
+        from: Vec::new(),
+        selection: None,
+        having: None,
+        distinct: None,
+        group_by: GroupByExpr::Expressions(Vec::new(), Vec::new()),
+        ..select.clone()
+    };
+    match (&select.group_by, &select.distinct) {
+        (GroupByExpr::Expressions(groups, modifiers), None | Some(Distinct::Distinct))
+            if modifiers.is_empty() && rest.to_string().trim() == "SELECT" =>
+        {
+            Some(groups)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a table has nothing but its name and its alias, and so no sample, hint or version.
+fn is_name_and_alias(factor: &TableFactor, name: &ObjectName, alias: Option<&TableAlias>) -> bool {
+    let alias = alias.map(ToString::to_string).unwrap_or_default();
+    factor.to_string() == format!("{name} {alias}").trim()
+}
+
+/// Gives the fields the names that the alias lists, in order.
 fn renamed(mut fields: Vec<NestedField>, alias: Option<&TableAlias>) -> Vec<NestedField> {
     let names = alias.into_iter().flat_map(|alias| &alias.columns);
-    fields
-        .iter_mut()
-        .zip(names)
-        .for_each(|(field, column)| field.name.clone_from(&column.name.value));
+    for (field, column) in fields.iter_mut().zip(names) {
+        field.name.clone_from(&column.name.value);
+    }
     fields
 }

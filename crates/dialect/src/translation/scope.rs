@@ -10,23 +10,36 @@ use super::translator::Translator;
 
 /// One item of a FROM.
 pub(super) struct FromItem {
-    /// In the typed SQL.
+    /// What the typed SQL calls the item.
     name: String,
-    /// In the statement.
+    /// What the translated statement calls the item.
     qualifier: String,
+    /// The item's top-level columns.
     pub fields: Vec<NestedField>,
     /// The ids of the columns by which the engine may have Iceberg delete whole files.
     pub exposed_ids: Vec<i32>,
 }
 
+/// The names that one level of a query brings into view.
 #[derive(Default)]
 pub(super) struct TranslationScope<'a> {
+    /// The items of this level's FROM.
     pub relations: Vec<FromItem>,
-    /// Those of a WITH.
+    /// The queries of this level's WITH, by their names.
     pub named_queries: Vec<(String, TranslatedQuery)>,
     outer: Option<&'a TranslationScope<'a>>,
-    /// Whether it is that of a DELETE or an UPDATE itself, where a column needs no qualifier.
-    is_of_changed: bool,
+    /// How the columns that are named at this level are written.
+    qualification: Qualification,
+}
+
+/// Whether a column is written after the name of its table.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Qualification {
+    /// It always is, as in a query.
+    #[default]
+    Always,
+    /// It is only if it has the table's own name, as in a DELETE or an UPDATE itself.
+    IfAmbiguous,
 }
 
 /// A name in quotes must match exactly.
@@ -36,6 +49,7 @@ fn is_called(name: &str, typed: &Ident) -> bool {
 }
 
 impl FromItem {
+    /// Makes an item none of whose columns is exposed.
     pub(crate) fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
         Self {
             name: name.to_owned(),
@@ -49,7 +63,7 @@ impl FromItem {
         is_called(&self.name, typed)
     }
 
-    /// As in `name.*`.
+    /// Whether `name.*` means this item.
     pub(crate) fn is_meant_by(&self, typed: &SelectItemQualifiedWildcardKind) -> bool {
         let SelectItemQualifiedWildcardKind::ObjectName(name) = typed else {
             return false;
@@ -57,17 +71,17 @@ impl FromItem {
         matches!(&name.0[..], [only] if only.as_ident().is_some_and(|only| self.is_called(only)))
     }
 
-    /// A column, and the members of it that `names` lead to.
+    /// Finds a column, and the members of it that `names` lead to. It is `None` if there is none,
+    /// and an error if the engine could not tell it from another.
     fn path(&self, names: &[Ident]) -> Option<Translation<Vec<&NestedField>>> {
-        let (mut fields, mut path) = (&self.fields[..], Vec::new());
+        let mut fields = &self.fields[..];
+        let mut path = Vec::new();
         for name in names {
             let field = fields.iter().find(|field| is_called(&field.name, name))?;
-            if fields
+            let namesakes = fields
                 .iter()
-                .filter(|other| other.name.to_lowercase() == field.name.to_lowercase())
-                .count()
-                > 1
-            {
+                .filter(|other| other.name.to_lowercase() == field.name.to_lowercase());
+            if namesakes.count() > 1 {
                 return Some(because(format!(
                     "it cannot tell the columns that are called {} apart",
                     field.name
@@ -85,14 +99,16 @@ impl FromItem {
 }
 
 impl<'a> TranslationScope<'a> {
+    /// Makes the scope of a DELETE or an UPDATE of this table.
     pub(crate) fn of_changed(table: FromItem) -> Self {
         Self {
             relations: vec![table],
-            is_of_changed: true,
+            qualification: Qualification::IfAmbiguous,
             ..Self::default()
         }
     }
 
+    /// Makes an empty scope from which the names of `outer` can be seen.
     pub(crate) fn within(outer: &'a TranslationScope<'a>) -> Self {
         Self {
             outer: Some(outer),
@@ -100,11 +116,12 @@ impl<'a> TranslationScope<'a> {
         }
     }
 
-    /// From the innermost.
+    /// Lists this scope and those around it, from the innermost.
     fn levels(&self) -> impl Iterator<Item = &TranslationScope<'_>> {
         std::iter::successors(Some(self), |scope| scope.outer)
     }
 
+    /// Finds the nearest query of a WITH that has this name.
     pub(crate) fn named_query(&self, typed: &Ident) -> Option<&TranslatedQuery> {
         let mut all = self
             .levels()
@@ -113,25 +130,21 @@ impl<'a> TranslationScope<'a> {
             .map(|(_, rows)| rows)
     }
 
-    /// What the page calls a result's column that has no alias.
+    /// Gives what the page calls a result's column that has no alias.
     pub(crate) fn own_name(&self, expr: &Expr) -> String {
-        let of_column = |relation: &FromItem| match expr {
-            Expr::Identifier(name) => relation
-                .path(std::slice::from_ref(name))?
-                .ok()?
-                .pop()
-                .map(|field| field.name.clone()),
-            Expr::CompoundIdentifier(names)
-                if let [table, _] = &names[..]
-                    && relation.is_called(table) =>
-            {
-                relation
-                    .path(&names[1..])?
-                    .ok()?
-                    .pop()
-                    .map(|field| field.name.clone())
-            }
-            _ => None,
+        let of_column = |relation: &FromItem| {
+            let names = match expr {
+                Expr::Identifier(name) => std::slice::from_ref(name),
+                Expr::CompoundIdentifier(names)
+                    if let [table, _] = &names[..]
+                        && relation.is_called(table) =>
+                {
+                    &names[1..]
+                }
+                _ => return None,
+            };
+            let field = relation.path(names)?.ok()?.pop()?;
+            Some(field.name.clone())
         };
         self.relations
             .iter()
@@ -139,6 +152,7 @@ impl<'a> TranslationScope<'a> {
             .unwrap_or_else(|| expr.to_string())
     }
 
+    /// Whether an item of this scope, or of one around it, has this name in the statement.
     pub(crate) fn has_qualifier(&self, qualifier: &str) -> bool {
         self.levels()
             .flat_map(|scope| &scope.relations)
@@ -147,6 +161,8 @@ impl<'a> TranslationScope<'a> {
 }
 
 impl Translator<'_> {
+    /// Translates a column's name. It fails unless the nearest scope that knows the name has
+    /// exactly one such column.
     pub(super) fn column(
         &self,
         scope: &TranslationScope,
@@ -170,7 +186,7 @@ impl Translator<'_> {
             match &Vec::from_iter(readings)[..] {
                 [] => {}
                 [(relation, path)] => {
-                    return Ok(self.reference(relation, &path.clone()?, scope.is_of_changed));
+                    return Ok(self.reference(relation, &path.clone()?, scope.qualification));
                 }
                 _ => return because(format!("{} could mean several columns", typed())),
             }
@@ -178,15 +194,17 @@ impl Translator<'_> {
         because(format!("{} is not a column that it would know", typed()))
     }
 
-    /// `path` is not empty.
+    /// Writes a column or one of its members, and counts it if it is exposed. `path` must not be
+    /// empty.
     pub(super) fn reference(
         &self,
         relation: &FromItem,
         path: &[&NestedField],
-        may_be_bare: bool,
+        qualification: Qualification,
     ) -> TypedSql {
         let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
-        let is_bare = may_be_bare && !names[0].eq_ignore_ascii_case(&relation.qualifier);
+        let is_bare = qualification == Qualification::IfAmbiguous
+            && !names[0].eq_ignore_ascii_case(&relation.qualifier);
         let is_exposed = path.iter().any(|field| !field.required)
             && relation.exposed_ids.contains(&path[path.len() - 1].id);
         self.exposed_columns

@@ -9,22 +9,19 @@ use icesonde_spec::schema::NestedField;
 use sqlparser::ast::{ObjectName, Visit, visit_relations};
 
 use super::error::{Translation, because};
+use crate::syntax::name_levels;
 
+/// A table of the catalog that the SQL names.
 pub struct NamedTable {
+    /// The catalog and the name by which an engine finds the table.
     pub subject: TableIdentity,
+    /// The table's top-level columns.
     pub fields: Vec<NestedField>,
 }
 
-/// By their names as typed.
+/// The tables that have been loaded, by their names as they were typed.
 #[derive(Default)]
 pub struct NamedTables(BTreeMap<Vec<String>, NamedTable>);
-
-pub(super) fn levels(name: &ObjectName) -> Vec<String> {
-    name.0
-        .iter()
-        .filter_map(|part| Some(part.as_ident()?.value.clone()))
-        .collect()
-}
 
 impl NamedTables {
     /// Adds each table of `sql` that `load` finds.
@@ -35,7 +32,7 @@ impl NamedTables {
     ) {
         let mut names = Vec::new();
         let _: ControlFlow<()> = visit_relations(sql, |name| {
-            names.push(levels(name));
+            names.push(name_levels(name));
             ControlFlow::Continue(())
         });
         for name in names {
@@ -47,14 +44,15 @@ impl NamedTables {
         }
     }
 
+    /// Finds a table by its typed name, and refuses the translation if it was not loaded.
     pub(super) fn get(&self, name: &ObjectName) -> Translation<&NamedTable> {
-        let name = levels(name);
-        let unknown = || {
-            because(format!(
+        let name = name_levels(name);
+        match self.0.get(&name) {
+            Some(table) => Ok(table),
+            None => because(format!(
                 "{} is neither t nor a table of the catalog written with its namespace",
                 dotted(&name)
-            ))
-        };
-        self.0.get(&name).map_or_else(unknown, Ok)
+            )),
+        }
     }
 }

@@ -5,12 +5,18 @@ use icesonde_spec::schema::{PrimitiveType, Type};
 
 use crate::engine_dialect::EngineDialect;
 
+/// The greatest precision of a decimal, in Iceberg and in the engines.
 pub(super) const MAX_DIGITS: u8 = 38;
 
-/// In Spark or Trino, if it can make a column of exactly this type.
+/// Gives a type's name in Spark or Trino, if the engine can make a column of exactly this type. It
+/// is `None` for Athena.
 pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
     use PrimitiveType::*;
-    let is_spark = (dialect.0 != Engine::Athena).then_some(dialect.0 == Engine::Spark)?;
+    if dialect.0 == Engine::Athena {
+        return None;
+    }
+    let is_spark = dialect.0 == Engine::Spark;
+    // An empty name means that the engine has no such type.
     let either = |spark: &str, trino: &str| {
         Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())
     };
@@ -48,19 +54,29 @@ pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
     })
 }
 
-/// The digits before and after the point, of a type that holds numbers exactly.
-pub(super) fn digits(kind: &Type) -> Option<(u8, u8)> {
-    match kind {
-        Type::Primitive(PrimitiveType::Int) => Some((10, 0)),
-        Type::Primitive(PrimitiveType::Long) => Some((19, 0)),
-        Type::Primitive(PrimitiveType::Decimal { precision, scale }) => {
-            Some((precision.checked_sub(*scale)?, *scale))
-        }
-        _ => None,
-    }
+/// How many digits a type that holds numbers exactly has on each side of the point.
+#[derive(Clone, Copy)]
+pub(super) struct DecimalDigits {
+    /// The digits before the point.
+    pub whole: u8,
+    /// The digits after the point.
+    pub scale: u8,
 }
 
-/// `None` past 38 digits, where engines round.
+/// Gives the digits of an integer or a decimal type, and `None` for other types.
+pub(super) fn digits(kind: &Type) -> Option<DecimalDigits> {
+    let (whole, scale) = match kind {
+        Type::Primitive(PrimitiveType::Int) => (10, 0),
+        Type::Primitive(PrimitiveType::Long) => (19, 0),
+        Type::Primitive(PrimitiveType::Decimal { precision, scale }) => {
+            (precision.checked_sub(*scale)?, *scale)
+        }
+        _ => return None,
+    };
+    Some(DecimalDigits { whole, scale })
+}
+
+/// Makes the decimal type with these digits. It is `None` past 38 digits, where engines round.
 pub(super) fn decimal(whole: u8, scale: u8) -> Option<Type> {
     let precision = whole
         .checked_add(scale)
@@ -74,6 +90,7 @@ pub(super) fn decimal(whole: u8, scale: u8) -> Option<Type> {
     )
 }
 
+/// Whether the type is int or long.
 pub(super) fn is_integer(kind: &Type) -> bool {
     matches!(
         kind,
@@ -81,17 +98,21 @@ pub(super) fn is_integer(kind: &Type) -> bool {
     )
 }
 
+/// Whether the type is float or double.
 pub(super) fn is_floating(kind: &Type) -> bool {
     kind.value_kind().is_floating()
 }
 
+/// Whether the type is exactly this primitive type.
 pub(super) fn is(kind: &Type, primitive: PrimitiveType) -> bool {
     *kind == Type::Primitive(primitive)
 }
 
-/// But for field ids, and whether members are required.
+/// Whether two types are the same, but for field ids and whether members are required.
 pub(super) fn is_same(a: &Type, b: &Type) -> bool {
-    if let (Type::Primitive(a), Type::Primitive(b)) = (a, b) {
+    if let Type::Primitive(a) = a
+        && let Type::Primitive(b) = b
+    {
         return a == b;
     }
     let mut pairs = a.children().iter().zip(b.children());
@@ -103,12 +124,12 @@ pub(super) fn is_same(a: &Type, b: &Type) -> bool {
         })
 }
 
-/// The type that holds the values of both exactly.
+/// Gives the type that holds the values of both exactly, if there is one.
 pub(super) fn wider(a: &Type, b: &Type) -> Option<Type> {
     match (digits(a), digits(b)) {
         _ if is_same(a, b) => Some(a.clone()),
         _ if is_integer(a) && is_integer(b) => Some(PrimitiveType::Long.into()),
-        (Some(a), Some(b)) => decimal(a.0.max(b.0), a.1.max(b.1)),
+        (Some(a), Some(b)) => decimal(a.whole.max(b.whole), a.scale.max(b.scale)),
         _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! Literals, arithmetic, casts and CASE.
+//! Translates literals, arithmetic, casts and CASE.
 
 use chrono::{Months, NaiveDateTime, TimeDelta, Timelike};
 use icesonde_spec::instant::{is_off_utc, parse_instant};
@@ -11,13 +11,14 @@ use sqlparser::ast::{
 
 use super::conditions::is_condition;
 use super::error::Translation;
-use super::operand::{Exposure, Operand, TypedSql};
+use super::operand::{Exposure, Operand, TypedSql, UnifiedValues};
 use super::scope::TranslationScope;
 use super::translator::{SparkSetting, Translator};
 use super::types::{decimal, digits, is, is_integer};
 use crate::ddl;
 
 impl Translator<'_> {
+    /// Translates any expression. A literal stays one until the type that it stands for is known.
     pub(super) fn operand(&self, scope: &TranslationScope, expr: &Expr) -> Translation<Operand> {
         self.step()?;
         let exposed_before = self.exposed_columns.get();
@@ -97,10 +98,12 @@ impl Translator<'_> {
                     ..typed
                 }))
             }
-            other => other.map_or_else(|| self.unknown_form(expr), Ok),
+            Some(operand) => Ok(operand),
+            None => self.unknown_form(expr),
         }
     }
 
+    /// Gives `None` if the operator is not known to mean the same for these operands.
     fn arithmetic(
         &self,
         left: Operand,
@@ -108,11 +111,14 @@ impl Translator<'_> {
         right: Operand,
     ) -> Translation<Option<Operand>> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus, StringConcat};
-        let (Some(a), Some(b)) = (left.kind(), right.kind()) else {
+        let Some((left_type, right_type)) = left.kind().zip(right.kind()) else {
             return Ok(None);
         };
         // Engines differ on a division by zero.
-        let is_divisor = matches!(&right, Operand::Number(text) if text.parse::<f64>().is_ok_and(f64::is_normal));
+        let is_divisor = match &right {
+            Operand::Number(text) => text.parse::<f64>().is_ok_and(f64::is_normal),
+            _ => false,
+        };
         let is_always_defined = matches!(operator, Plus | Minus | Multiply);
         let is_double = |operand: &Operand, kind| {
             is(kind, P::Double) || is(kind, P::Int) || matches!(operand, Operand::Number(_))
@@ -125,48 +131,48 @@ impl Translator<'_> {
             )))
         };
         let sign = operator.to_string();
-        if *operator == StringConcat && is(&a, P::String) && is(&b, P::String) {
-            both_as(a, &sign)
-        } else if is_integer(&a)
-            && is_integer(&b)
+
+        if *operator == StringConcat && is(&left_type, P::String) && is(&right_type, P::String) {
+            both_as(left_type, &sign)
+        } else if is_integer(&left_type)
+            && is_integer(&right_type)
             && (is_always_defined || is_divisor && matches!(operator, Divide | Modulo))
         {
             self.require(SparkSetting::Ansi);
-            let kind: Type = if is(&a, P::Int) && is(&b, P::Int) {
-                P::Int
+            let is_narrow = is(&left_type, P::Int) && is(&right_type, P::Int);
+            let sign = if *operator == Divide {
+                self.either("div", "/")
             } else {
-                P::Long
-            }
-            .into();
+                &sign
+            };
             // Spark's div always gives a long, so all is computed in longs and then narrowed.
-            match both_as(
-                P::Long.into(),
-                if *operator == Divide {
-                    self.either("div", "/")
-                } else {
-                    &sign
-                },
-            )? {
-                Some(Operand::Typed(long)) if is(&kind, P::Int) => {
-                    Ok(Some(Operand::typed(self.cast(&long.sql, &kind)?, kind)))
+            match both_as(P::Long.into(), sign)? {
+                Some(Operand::Typed(long)) if is_narrow => {
+                    let sql = self.cast(&long.sql, &P::Int.into())?;
+                    Ok(Some(Operand::typed(sql, P::Int)))
                 }
                 long => Ok(long),
             }
-        } else if (is(&a, P::Double) || is(&b, P::Double))
-            && is_double(&left, &a)
-            && is_double(&right, &b)
+        } else if (is(&left_type, P::Double) || is(&right_type, P::Double))
+            && is_double(&left, &left_type)
+            && is_double(&right, &right_type)
         {
             if is_always_defined || is_divisor && *operator == Divide {
                 both_as(P::Double.into(), &sign)
             } else {
                 Ok(None)
             }
-        } else if is_always_defined && let (Some(a), Some(b)) = (digits(&a), digits(&b)) {
-            let (whole, scale) = if *operator == Multiply {
-                (a.0 + b.0, a.1 + b.1)
+        } else if is_always_defined
+            && let Some(left_digits) = digits(&left_type)
+            && let Some(right_digits) = digits(&right_type)
+        {
+            let combine: fn(u8, u8) -> u8 = if *operator == Multiply {
+                |left, right| left + right
             } else {
-                (a.0.max(b.0), a.1.max(b.1))
+                u8::max
             };
+            let whole = combine(left_digits.whole, right_digits.whole);
+            let scale = combine(left_digits.scale, right_digits.scale);
             let sql = format!(
                 "({} {sign} {})",
                 self.natural(left)?.sql,
@@ -221,7 +227,8 @@ impl Translator<'_> {
         }))
     }
 
-    /// Before a part of a time is taken. Trino gives an Iceberg table's times in UTC by itself.
+    /// Has Spark work in UTC, before a part of a time of this type is taken. Trino gives an Iceberg
+    /// table's times in UTC by itself.
     pub(super) fn in_utc(&self, kind: &Type) {
         if is(kind, P::Timestamptz) {
             self.require(SparkSetting::Utc);
@@ -240,7 +247,8 @@ impl Translator<'_> {
             .map(|branch| &branch.result)
             .chain(other)
             .map(|result| self.operand(scope, result));
-        let (results, kind) = self.alike(results.collect::<Translation<_>>()?)?;
+        let UnifiedValues { sql: results, kind } =
+            self.alike(results.collect::<Translation<_>>()?)?;
         let mut sql = "CASE".to_owned();
         for (CaseWhen { condition, .. }, result) in branches.iter().zip(&results) {
             let test = match value {
@@ -253,13 +261,10 @@ impl Translator<'_> {
             };
             sql += &format!(" WHEN {} THEN {result}", test.sql());
         }
-        let other = results
-            .get(branches.len())
-            .map(|result| format!(" ELSE {result}"));
-        Ok(Operand::typed(
-            format!("{sql}{} END", other.unwrap_or_default()),
-            kind,
-        ))
+        if let Some(otherwise) = results.get(branches.len()) {
+            sql += &format!(" ELSE {otherwise}");
+        }
+        Ok(Operand::typed(format!("{sql} END"), kind))
     }
 }
 
@@ -276,7 +281,7 @@ fn literal(value: &Value) -> Option<Operand> {
         Value::SingleQuotedString(text) => Operand::Text(text.clone()),
         Value::Boolean(flag) => Operand::typed(flag.to_string(), P::Boolean),
         Value::HexStringLiteral(digits)
-            if digits.len() % 2 == 0 && digits.chars().all(|one| one.is_ascii_hexdigit()) =>
+            if digits.len() % 2 == 0 && digits.chars().all(|digit| digit.is_ascii_hexdigit()) =>
         {
             Operand::typed(format!("X'{digits}'"), P::Binary)
         }
@@ -299,7 +304,8 @@ fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
     Some(Operand::Instant(parse_instant(&text)?, kind))
 }
 
-/// A time plus or minus an interval of one unit, worked out here because each engine writes intervals in its own way.
+/// Computes a time plus or minus an interval of one unit. That is done here because each engine
+/// writes intervals in its own way.
 fn shifted(
     time: NaiveDateTime,
     kind: P,
@@ -318,10 +324,11 @@ fn shifted(
     let [amount, unit] = Vec::from_iter(text.split_whitespace())[..] else {
         return None;
     };
-    let amount = amount
-        .parse::<u32>()
-        .ok()
-        .filter(|_| interval.last_field.is_none())?;
+    if interval.last_field.is_some() {
+        return None;
+    }
+
+    let amount = amount.parse::<u32>().ok()?;
     let (months, seconds) = match unit.trim_end_matches('s') {
         "year" => (amount.checked_mul(12)?, 0),
         "month" => (amount, 0),
@@ -332,10 +339,8 @@ fn shifted(
         "second" if kind != P::Date => (0, 1),
         _ => return None,
     };
-    let (months, length) = (
-        Months::new(months),
-        TimeDelta::try_seconds(seconds * i64::from(amount))?,
-    );
+    let months = Months::new(months);
+    let length = TimeDelta::try_seconds(seconds * i64::from(amount))?;
     let time = match operator {
         BinaryOperator::Plus => time
             .checked_add_months(months)?

@@ -1,4 +1,4 @@
-//! `CAST` and `TRY_CAST`.
+//! Which casts there are, and the [`Function`] that makes each.
 
 use arrow::array::{ArrayRef, Datum};
 use arrow::compute::{CastOptions, cast_with_options};
@@ -18,7 +18,7 @@ impl Function {
     /// The name of every cast.
     pub const CAST: &str = "CAST";
 
-    /// The cast that a query asks for. As in Trino, a time that has a zone keeps it.
+    /// Gives the cast that a query asks for. As in Trino, a time that has a zone keeps it.
     pub fn explicit_cast(from: &Argument, to: &SqlType) -> Result<Self> {
         let zone = match (&from.data_type, &from.constant) {
             (SqlType::Varchar, Some(text)) => temporal::zone_in(text.text()),
@@ -39,7 +39,8 @@ impl Function {
         Self::cast(&from.data_type, &to.map_leaves(&in_zone))
     }
 
-    /// The cast to exactly `to`. Its result may have lengths, which [`SqlType::unbounded`] takes away.
+    /// Gives the cast to exactly `to`, and fails if there is none. Its result may have lengths,
+    /// which [`SqlType::unbounded`] takes away.
     pub fn cast(from: &SqlType, to: &SqlType) -> Result<Self> {
         if !can_cast(from, to) {
             let remedy = match (from, to) {
@@ -68,7 +69,7 @@ impl Function {
         })
     }
 
-    /// The `TRY_CAST` that goes with a cast.
+    /// Turns a cast into the `TRY_CAST` that goes with it.
     pub fn or_null(self) -> Self {
         Self {
             name: "TRY_CAST",
@@ -79,7 +80,7 @@ impl Function {
 }
 
 impl SqlType {
-    /// The type of a value that has been cast to this one.
+    /// Gives the type of a value that has been cast to this one, in which no varchar has a length.
     pub fn unbounded(&self) -> Self {
         self.map_leaves(&|leaf| {
             if let Self::BoundedVarchar(_) = leaf {
@@ -91,7 +92,7 @@ impl SqlType {
     }
 }
 
-/// Arrow casts as Trino does wherever no digit is dropped.
+/// Casts a whole array with Arrow, which casts as Trino does wherever no digit is dropped.
 fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let from = function.parameters.first()?;
     let to = &function.result;
@@ -106,11 +107,15 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
         | (SqlType::Timestamp(_), SqlType::Timestamp(_)) => from.scale() <= to.scale(),
         _ => false,
     };
+    if !is_same {
+        return None;
+    }
+
     let options = CastOptions {
         safe: false,
         ..CastOptions::default()
     };
-    is_same.then(|| cast_with_options(arguments.first()?.get().0, &to.to_arrow(), &options).ok())?
+    cast_with_options(arguments.first()?.get().0, &to.to_arrow(), &options).ok()
 }
 
 fn can_cast(from: &SqlType, to: &SqlType) -> bool {

@@ -11,7 +11,8 @@ use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{decimal, temporal};
 
-/// Converts a value between two types that are neither nested nor JSON. It fails if the result is out of the range of `to`.
+/// Converts a value between two types that are neither nested nor JSON. It fails if the result is
+/// out of the range of `to`.
 pub(crate) fn cast_scalar(value: &SqlValue, from: &SqlType, to: &SqlType) -> Result<SqlValue> {
     let result = match (from, to) {
         _ if value.is_null() || from == to => value.clone(),
@@ -89,7 +90,7 @@ fn from_float(number: f64, from: &SqlType, to: &SqlType) -> Result<SqlValue> {
     })
 }
 
-/// The text of a value that is not nested.
+/// Gives the text of a value that is not nested, as a cast to varchar does.
 pub(crate) fn to_text(value: &SqlValue, from: &SqlType) -> Result<String> {
     Ok(match value {
         SqlValue::Boolean(truth) => truth.to_string(),
@@ -116,18 +117,21 @@ fn from_text(text: &str, to: &SqlType) -> Result<SqlValue> {
             "false" | "f" | "0" => Some(false.into()),
             _ => None,
         },
-        SqlType::Uuid => uuid::Uuid::try_parse(text)
-            .ok()
-            .filter(|_| text.len() == 36)
-            .map(|uuid| uuid.to_string().into()),
+        SqlType::Uuid => match uuid::Uuid::try_parse(text) {
+            // The library also reads forms without hyphens or in braces, which have other lengths.
+            Ok(uuid) if text.len() == 36 => Some(uuid.to_string().into()),
+            _ => None,
+        },
         SqlType::StoredInterval => stored_interval::parse(text).map(SqlValue::from),
         _ if to.is_numeric() => number_from_text(text, to)?,
         _ => temporal::parse(text, to)?.map(SqlValue::from),
     };
     value.ok_or_else(|| {
-        let remedy = match to {
-            _ if to.is_datetime() => "Write it as 2026-03-14 or 2026-03-14 09:30:00. For other forms use date_parse or from_iso8601_timestamp, and TRY_CAST to get a null.",
-            _ => "Correct the value, or use TRY_CAST to get a null there.",
+        let remedy = if to.is_datetime() {
+            "Write it as 2026-03-14 or 2026-03-14 09:30:00. For other forms use date_parse or \
+  from_iso8601_timestamp, and TRY_CAST to get a null."
+        } else {
+            "Correct the value, or use TRY_CAST to get a null there."
         };
         invalid(format!("{} cannot be cast to {to}", quoted(text))).remedy(remedy)
     })

@@ -21,16 +21,14 @@ pub(crate) fn can_hold(data_type: &SqlType) -> bool {
     })
 }
 
+/// Writes a value of a type that JSON [can hold](can_hold) as JSON text.
 pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
     Ok(match (value, from) {
         (SqlValue::Null, _) => "null".to_owned(),
-        (_, SqlType::Array(element)) => array(
-            value
-                .list()
-                .iter()
-                .map(|own| from_value(own, element))
-                .collect::<Result<_>>()?,
-        ),
+        (_, SqlType::Array(element)) => {
+            let elements = value.list().iter().map(|item| from_value(item, element));
+            array(elements.collect::<Result<_>>()?)
+        }
         (_, SqlType::Map(key_type, value_type)) => {
             let member = |(key, value): &(SqlValue, SqlValue)| {
                 let key = if let SqlValue::Double(key) = key {
@@ -51,13 +49,8 @@ pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
                     from_value(value, &field.data_type)?,
                 ))
             };
-            object(
-                fields
-                    .iter()
-                    .zip(value.list())
-                    .map(member)
-                    .collect::<Result<_>>()?,
-            )
+            let members = fields.iter().zip(value.list()).map(member);
+            object(members.collect::<Result<_>>()?)
         }
         (SqlValue::Double(number), _) => float(*number, from),
         (_, SqlType::Json | SqlType::Boolean) => to_text(value, from)?,
@@ -66,6 +59,7 @@ pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
     })
 }
 
+/// Reads JSON text as a value of `to`. It fails if the document has another shape.
 pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
     let field = |(raw, field): (Option<&RawValue>, &RowField)| {
         to_value(raw.map_or("null", RawValue::get), &field.data_type)

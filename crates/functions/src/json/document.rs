@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 
 use crate::problems::{invalid, quoted};
 
-/// One level of a document. A number keeps its text, and an object its members' order and any repeated key.
+/// One level of a document. A number keeps its text, and an object its members' order and any
+/// repeated key.
 pub(crate) enum Json<'a> {
     Null,
     Boolean(bool),
@@ -19,7 +20,7 @@ pub(crate) enum Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    /// Reads a whole document.
+    /// Checks a whole document, and reads its outermost level.
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let raw = serde_json::from_str::<&RawValue>(text)
             .map_err(|_| malformed(text))?
@@ -37,7 +38,7 @@ impl<'a> Json<'a> {
         level.map_err(|_| malformed(text))
     }
 
-    /// The text of a string, a number or a boolean.
+    /// Gives the text of a string, a number or a boolean, and `None` for anything else.
     pub(crate) fn scalar_text(self) -> Option<String> {
         match self {
             Self::Boolean(truth) => Some(truth.to_string()),
@@ -48,10 +49,12 @@ impl<'a> Json<'a> {
     }
 }
 
+/// Makes the error for a text that is not JSON.
 pub(super) fn malformed(text: &str) -> Problem {
     invalid(format!("{} is not valid JSON", quoted(text)))
 }
 
+/// An object's members in their order, with any repeated key.
 struct JsonMembers<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'a> Deserialize<'a> for JsonMembers<'a> {
@@ -75,6 +78,7 @@ impl<'a> Visitor<'a> for JsonMembers<'a> {
     }
 }
 
+/// Whether a JSON number has neither a point nor an exponent.
 pub(super) fn is_integer(number: &str) -> bool {
     !number.contains(['.', 'e', 'E'])
 }

@@ -8,21 +8,23 @@ use serde_json::value::RawValue;
 
 use crate::problems::{invalid, quoted};
 
-/// The text of what the path leads to. As in Trino, the document is read no further, and so may be cut off after it.
+/// Gives the text of what the path leads to, or `None` if the document has nothing there or is
+/// malformed before it. As in Trino, the document is read no further, and so may be cut off after
+/// it.
 pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>> {
     let steps = steps(path).ok_or_else(|| {
-        invalid(format!("{} is not a JSON path", quoted(path)))
-            .remedy("Write it as $.items[0].name, and a key with other characters as $[\"unit price\"]. It has no * and no filters.")
+        invalid(format!("{} is not a JSON path", quoted(path))).remedy(
+            "Write it as $.items[0].name, and a key with other characters as $[\"unit \
+                price\"]. It has no * and no filters.",
+        )
     })?;
     let mut found = None;
+    let search = PathSearch {
+        steps: &steps,
+        found: &mut found,
+    };
     // The search leaves the rest unread, which the parser takes for an error.
-    drop(
-        PathSearch {
-            steps: &steps,
-            found: &mut found,
-        }
-        .deserialize(&mut serde_json::Deserializer::from_str(document)),
-    );
+    let _ = search.deserialize(&mut serde_json::Deserializer::from_str(document));
     Ok(found.map(RawValue::get))
 }
 
@@ -31,43 +33,51 @@ fn steps(path: &str) -> Option<Vec<String>> {
     let mut steps = Vec::new();
     let mut rest = path.strip_prefix('$')?;
     while !rest.is_empty() {
-        let (step, after) = if let Some(after) = rest.strip_prefix("[\"") {
-            quoted_key(after)?
+        let step = if let Some(after) = rest.strip_prefix("[\"") {
+            rest = after;
+            take_quoted_key(&mut rest)?
         } else if let Some(after) = rest.strip_prefix('[') {
-            let (key, after) = bare_key(after)?;
-            (key, after.strip_prefix(']')?)
+            rest = after;
+            let key = take_bare_key(&mut rest)?;
+            rest = rest.strip_prefix(']')?;
+            key
         } else {
-            bare_key(rest.strip_prefix('.')?)?
+            rest = rest.strip_prefix('.')?;
+            take_bare_key(&mut rest)?
         };
         steps.push(step);
-        rest = after;
     }
     Some(steps)
 }
 
-fn bare_key(text: &str) -> Option<(String, &str)> {
+/// Takes a key without quotes off the start of `text`.
+fn take_bare_key(text: &mut &str) -> Option<String> {
     let end =
         text.find(|character: char| !character.is_alphanumeric() && !"_:".contains(character));
     let (key, rest) = text.split_at(end.unwrap_or(text.len()));
-    (!key.is_empty()).then(|| (key.to_owned(), rest))
+    *text = rest;
+    (!key.is_empty()).then(|| key.to_owned())
 }
 
-fn quoted_key(text: &str) -> Option<(String, &str)> {
+/// Takes a key and its closing `"]` off the start of `text`.
+fn take_quoted_key(text: &mut &str) -> Option<String> {
     let mut key = String::new();
     let mut characters = text.chars();
     loop {
         match characters.next()? {
-            '"' => return Some((key, characters.as_str().strip_prefix(']')?)),
-            '\\' => key.push(
-                characters
-                    .next()
-                    .filter(|escaped| matches!(escaped, '"' | '\\'))?,
-            ),
+            '"' => break,
+            '\\' => match characters.next()? {
+                escaped @ ('"' | '\\') => key.push(escaped),
+                _ => return None,
+            },
             other => key.push(other),
         }
     }
+    *text = characters.as_str().strip_prefix(']')?;
+    Some(key)
 }
 
+/// Follows the steps while a document is read, and stores the value at their end in `found`.
 struct PathSearch<'s, 'a> {
     steps: &'s [String],
     found: &'s mut Option<&'a RawValue>,
@@ -123,6 +133,7 @@ impl<'a> Visitor<'a> for PathSearch<'_, 'a> {
                 return Ok(());
             }
         }
-        array.next_element_seed(self.next_step()).map(drop)
+        array.next_element_seed(self.next_step())?;
+        Ok(())
     }
 }

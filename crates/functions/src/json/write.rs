@@ -14,16 +14,17 @@ const MAX_DEPTH: usize = 200;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum JsonKeys {
     AsWritten,
-    /// Of a repeated key, the last stays.
+    /// The keys are sorted, and of a repeated key the last stays.
     Sorted,
 }
 
-/// As `json_parse` gives it: with no spaces, and with each object's keys in order.
+/// Rewrites a document as `json_parse` gives it: with no spaces, and with each object's keys in
+/// order.
 pub(crate) fn canonical(text: &str) -> Result<String> {
     rewrite(text, JsonKeys::Sorted, 0)
 }
 
-/// As `json_extract` gives it: with no spaces.
+/// Rewrites a document as `json_extract` gives it: with no spaces.
 pub(crate) fn compact(text: &str) -> Result<String> {
     rewrite(text, JsonKeys::AsWritten, 0)
 }
@@ -53,21 +54,20 @@ fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
                 sort_by_key(&mut members);
                 members.dedup_by(|(key, _), (kept, _)| key == kept);
             }
-            object(
-                members
-                    .into_iter()
-                    .map(|(key, value)| Ok((key, inner(value)?)))
-                    .collect::<Result<_>>()?,
-            )
+            let members = members
+                .into_iter()
+                .map(|(key, value)| Ok((key, inner(value)?)));
+            object(members.collect::<Result<_>>()?)
         }
     })
 }
 
-/// In Java's order of strings.
+/// Sorts members by their keys in Java's order of strings, which compares UTF-16 units.
 pub(super) fn sort_by_key<T>(members: &mut [(String, T)]) {
-    members.sort_by(|(one, _), (other, _)| one.encode_utf16().cmp(other.encode_utf16()));
+    members.sort_by(|(left, _), (right, _)| left.encode_utf16().cmp(right.encode_utf16()));
 }
 
+/// Writes a float. NaN and the infinities become strings, as JSON has no such numbers.
 pub(super) fn float(number: f64, data_type: &SqlType) -> String {
     if number.is_finite() {
         java_text(number, data_type)
@@ -76,7 +76,8 @@ pub(super) fn float(number: f64, data_type: &SqlType) -> String {
     }
 }
 
-/// Trino escapes a character past U+FFFF, and writes hexadecimal digits in upper case.
+/// Writes a string in quotes. Trino escapes a character past U+FFFF, and writes hexadecimal digits
+/// in upper case.
 pub(super) fn string(text: &str) -> String {
     let mut written = String::from('"');
     for character in text.chars() {
@@ -89,21 +90,22 @@ pub(super) fn string(text: &str) -> String {
             '\r' => written += "\\r",
             '\t' => written += "\\t",
             ' '..='\u{ffff}' => written.push(character),
-            _ => written.extend(
-                character
-                    .encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04X}")),
-            ),
+            _ => {
+                for unit in character.encode_utf16(&mut [0; 2]) {
+                    written += &format!("\\u{unit:04X}");
+                }
+            }
         }
     }
     written + "\""
 }
 
+/// Writes an array of elements that are JSON already.
 pub(super) fn array(elements: Vec<String>) -> String {
     format!("[{}]", elements.join(","))
 }
 
+/// Writes an object of plain keys, and of values that are JSON already.
 pub(super) fn object(members: Vec<(String, String)>) -> String {
     let members: Vec<_> = members
         .into_iter()

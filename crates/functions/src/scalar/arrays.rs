@@ -17,10 +17,12 @@ use crate::temporal::{DateUnit, NANOS_PER_DAY, NANOS_PER_MILLI};
 use crate::types::SqlType;
 use crate::value::{SqlValue, all, any};
 
-/// Trino's own limits.
+/// Trino's limit on the elements of a `sequence`.
 const MAX_SEQUENCE: usize = 10_000;
+/// Trino's limit on the elements of a `repeat`.
 const MAX_REPEAT: i128 = 100_000;
 
+/// The functions of arrays, but for those in [`SHARED_NAMES`].
 pub(super) const ALL: &[Definition] = &[
     define("$array() -> array(T)", |_| Ok(SqlValue::List(Vec::new()))),
     define("$array(T, ...) -> array(T)", |call| {
@@ -145,7 +147,8 @@ pub(super) const ALL: &[Definition] = &[
     }),
 ];
 
-/// These come after the functions of the same names for text, which a bare `NULL` is then taken for.
+/// The functions whose names also have a form for text. They are tried after those, so that a bare
+/// `NULL` is taken for text.
 pub(super) const SHARED_NAMES: &[Definition] = &[
     define("reverse(array(T)) -> array(T)", |call| {
         Ok(call.list(0).iter().rev().collect())
@@ -176,8 +179,15 @@ fn subscript(call: &RowArguments) -> Result<SqlValue> {
         .ok()
         .and_then(|place| call.list(0).get(place));
     element.cloned().ok_or_else(|| {
-        invalid(format!("an array of {} has no element {}", call.list(0).len(), call.integer(1)))
-            .remedy("Arrays count from 1. Use element_at to get a null past the end, or to count from the end.")
+        invalid(format!(
+            "an array of {} has no element {}",
+            call.list(0).len(),
+            call.integer(1)
+        ))
+        .remedy(
+            "Arrays count from 1. Use element_at to get a null past the end, or to count \
+                from the end.",
+        )
     })
 }
 
@@ -193,17 +203,14 @@ fn element_at(call: &RowArguments) -> Result<SqlValue> {
         .into())
 }
 
-/// In the order of the longer array.
+/// Gives the shared elements, in the order of the longer array.
 fn intersect(call: &RowArguments) -> Result<SqlValue> {
-    let (longer, shorter) = if call.list(0).len() < call.list(1).len() {
-        (1, 0)
-    } else {
-        (0, 1)
-    };
-    Ok(set(call.list(longer))
-        .intersection(&set(call.list(shorter)))
-        .copied()
-        .collect())
+    let mut longer = call.list(0);
+    let mut shorter = call.list(1);
+    if longer.len() < shorter.len() {
+        std::mem::swap(&mut longer, &mut shorter);
+    }
+    Ok(set(longer).intersection(&set(shorter)).copied().collect())
 }
 
 fn overlap(call: &RowArguments) -> Result<SqlValue> {
@@ -220,11 +227,11 @@ fn sort(call: &RowArguments) -> Result<SqlValue> {
     let (nulls, mut known): (Vec<_>, Vec<_>) =
         call.list(0).iter().partition(|element| element.is_null());
     if known.len() > 1 {
-        known
-            .iter()
-            .try_for_each(|element| known_order(element, element).map(drop))?;
+        for element in &known {
+            known_order(element, element)?;
+        }
     }
-    known.sort_by(|one, other| one.order(other).unwrap_or(Ordering::Equal));
+    known.sort_by(|left, right| left.order(right).unwrap_or(Ordering::Equal));
     Ok(known.into_iter().chain(nulls).collect())
 }
 
@@ -236,12 +243,11 @@ fn element_type(array: &SqlType) -> &SqlType {
     }
 }
 
+/// Refuses an array whose elements cannot be cast to text.
 fn of_scalars(function: &Function, _: &[Argument]) -> Result<SqlType> {
-    function
-        .parameters
-        .iter()
-        .take(1)
-        .try_for_each(|array| Function::cast(element_type(array), &SqlType::Varchar).map(drop))?;
+    if let Some(array) = function.parameters.first() {
+        Function::cast(element_type(array), &SqlType::Varchar)?;
+    }
     Ok(SqlType::Varchar)
 }
 
@@ -250,7 +256,9 @@ fn join(call: &RowArguments) -> Result<SqlValue> {
     for element in call.list(0) {
         let text = cast(element, element_type(call.type_of(0)), &SqlType::Varchar)?;
         let text = if text.is_null() { call.value(2) } else { &text };
-        parts.extend((!text.is_null()).then(|| text.text().to_owned()));
+        if !text.is_null() {
+            parts.push(text.text().to_owned());
+        }
     }
     call.check_size(parts.len() as i128 * call.text(1).len() as i128)?;
     Ok(parts.join(call.text(1)).into())
@@ -307,13 +315,14 @@ fn zip(call: &RowArguments) -> Result<SqlValue> {
         .collect())
 }
 
-/// The elements at 0, 1 and so on, until one passes the second argument.
+/// Collects `element(0)`, `element(1)` and so on, until one passes the second argument.
 fn sequence(
     call: &RowArguments,
     step: i128,
     element: impl Fn(i128) -> Result<i128>,
 ) -> Result<SqlValue> {
-    let (start, stop) = (call.integer(0), call.integer(1));
+    let start = call.integer(0);
+    let stop = call.integer(1);
     if step == 0 || (stop - start).signum() == -step.signum() {
         return Err(invalid(
             "the step of a sequence must lead from its start to its end",
@@ -332,11 +341,8 @@ fn sequence(
 }
 
 fn stepped(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
-    let step = step.unwrap_or(if call.integer(1) < call.integer(0) {
-        -1
-    } else {
-        1
-    });
+    let is_descending = call.integer(1) < call.integer(0);
+    let step = step.unwrap_or(if is_descending { -1 } else { 1 });
     sequence(call, step, |place| Ok(call.integer(0) + place * step))
 }
 
@@ -359,23 +365,16 @@ fn months(call: &RowArguments) -> Result<SqlValue> {
     })
 }
 
+/// Refuses ends that are not timestamps, and a constant step that their digits cannot hold.
 fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
-    let has_fraction = |step: &SqlValue| {
-        *function.parameters.last().unwrap_or(&SqlType::Unknown) == SqlType::IntervalDayToSecond
-            && step.integer() % 1000 != 0
-    };
+    let step = arguments.last().and_then(|step| step.constant.as_ref());
+    let step_has_fraction = function.parameters.last() == Some(&SqlType::IntervalDayToSecond)
+        && step.is_some_and(|step| step.integer() % 1000 != 0);
     match element_type(&function.result) {
-        SqlType::Timestamp(..3)
-            if arguments
-                .last()
-                .and_then(|step| step.constant.as_ref())
-                .is_some_and(has_fraction) =>
-        {
-            Err(unsupported(
-                "the step is finer than the timestamps",
-                "Cast them to timestamp(3).",
-            ))
-        }
+        SqlType::Timestamp(..3) if step_has_fraction => Err(unsupported(
+            "the step is finer than the timestamps",
+            "Cast them to timestamp(3).",
+        )),
         SqlType::Timestamp(_) => Ok(function.result.clone()),
         other => Err(unsupported(
             format!("a sequence with an interval cannot be of {other}"),
@@ -395,7 +394,8 @@ fn sorted_doubles(call: &RowArguments) -> Vec<f64> {
     numbers
 }
 
-/// The value that this share of all comes before. Trino's estimate is the same until it merges values.
+/// Gives the value that this share of all values comes before. Trino's estimate is the same until
+/// it merges values.
 fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
     if !(0.0..=1.0).contains(&share) {
         return Err(invalid("a percentile is from 0 to 1").remedy("Write 0.5 for the median."));
@@ -407,7 +407,8 @@ fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
         .into())
 }
 
-/// The value of a subquery, given how many rows it has. `try` does not hide the error.
+/// Gives the value of a scalar subquery, and fails if the second argument counts several rows.
+/// `try` does not hide the error.
 fn only(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(1) > 1 {
         return Err(unsupported(

@@ -15,6 +15,7 @@ use crate::function::RowArguments;
 use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
 
+/// The functions that take or give a varbinary.
 pub(super) const ALL: &[Definition] = &[
     define("to_utf8(varchar) -> varbinary", |call| {
         Ok(call.bytes(0).to_vec().into())
@@ -83,7 +84,7 @@ pub(super) const ALL: &[Definition] = &[
     define("substr(varbinary, bigint, bigint) -> varbinary", substr),
 ];
 
-/// Java reads it with or without padding.
+/// Gives a codec that, like Java's, reads text with or without padding.
 fn base64(alphabet: &Alphabet) -> GeneralPurpose {
     let config =
         GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
@@ -92,16 +93,15 @@ fn base64(alphabet: &Alphabet) -> GeneralPurpose {
 
 fn from_base64(call: &RowArguments, alphabet: &Alphabet) -> Result<SqlValue> {
     let text = call.text(0);
-    let bytes = base64(alphabet)
-        .decode(text)
-        .ok()
-        .filter(|_| !text.ends_with('=') || text.len().is_multiple_of(4));
-    bytes
-        .map(SqlValue::from)
-        .ok_or_else(|| invalid(format!("{} is not base 64", quoted(text))))
+    let has_valid_padding = !text.ends_with('=') || text.len().is_multiple_of(4);
+    match base64(alphabet).decode(text) {
+        Ok(bytes) if has_valid_padding => Ok(bytes.into()),
+        _ => Err(invalid(format!("{} is not base 64", quoted(text)))),
+    }
 }
 
-/// Trino and Rust agree on the replacement for a stray byte, but not on how many a broken sequence gets.
+/// Trino and Rust agree on the replacement for a stray byte, but not on how many a broken sequence
+/// gets.
 fn from_utf8(call: &RowArguments) -> Result<SqlValue> {
     let bytes = call.bytes(0);
     let text = String::from_utf8_lossy(bytes);
@@ -121,7 +121,6 @@ fn exactly<const LENGTH: usize>(call: &RowArguments) -> Result<[u8; LENGTH]> {
 }
 
 fn substr(call: &RowArguments) -> Result<SqlValue> {
-    Ok(call.bytes(0)[chosen_range(call, call.bytes(0).len())]
-        .to_vec()
-        .into())
+    let bytes = call.bytes(0);
+    Ok(bytes[chosen_range(call, bytes.len())].to_vec().into())
 }

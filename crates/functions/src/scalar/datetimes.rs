@@ -13,6 +13,7 @@ use crate::temporal::{DatePattern, DateUnit, NANOS_PER_MILLI, NANOS_PER_SECOND, 
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// The functions of dates, times, timestamps and intervals.
 pub(super) const ALL: &[Definition] = &[
     define("year(datetime) -> bigint", |call| {
         field(call, |time| time.year())
@@ -86,12 +87,8 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("last_day_of_month(datetime) -> date", last_day_of_month),
     define("date_trunc(varchar, temporal) -> $2", |call| {
-        Ok(temporal::truncate(
-            DateUnit::of(call.text(0), call.type_of(1))?,
-            call.integer(1),
-            call.type_of(1),
-        )?
-        .into())
+        let unit = DateUnit::of(call.text(0), call.type_of(1))?;
+        Ok(temporal::truncate(unit, call.integer(1), call.type_of(1))?.into())
     }),
     define("date_add(varchar, bigint, temporal) -> $3", |call| {
         let unit = DateUnit::of(call.text(0), call.type_of(2))?;
@@ -103,30 +100,24 @@ pub(super) const ALL: &[Definition] = &[
     )
     .typed_by(of_one_kind),
     define("date_format(datetime, varchar) -> varchar", |call| {
-        Ok(DatePattern::mysql(call.text(1))?
-            .format(call.integer(0), call.type_of(0))?
-            .into())
+        let pattern = DatePattern::mysql(call.text(1))?;
+        Ok(pattern.format(call.integer(0), call.type_of(0))?.into())
     })
     .typed_by(with_mysql_pattern),
     define("date_parse(varchar, varchar) -> timestamp(3)", |call| {
-        Ok(DatePattern::mysql(call.text(1))?
-            .parse(call.text(0))?
-            .local
-            .into())
+        let pattern = DatePattern::mysql(call.text(1))?;
+        Ok(pattern.parse(call.text(0))?.local.into())
     })
     .typed_by(with_mysql_pattern),
     define("format_datetime(datetime, varchar) -> varchar", |call| {
-        Ok(DatePattern::joda(call.text(1))?
-            .format(call.integer(0), call.type_of(0))?
-            .into())
+        let pattern = DatePattern::joda(call.text(1))?;
+        Ok(pattern.format(call.integer(0), call.type_of(0))?.into())
     }),
     define(
         "parse_datetime(varchar, varchar) -> timestamp(3) with time zone",
         |call| {
-            Ok(DatePattern::joda(call.text(1))?
-                .parse(call.text(0))?
-                .instant(&call.function.result)?
-                .into())
+            let time = DatePattern::joda(call.text(1))?.parse(call.text(0))?;
+            Ok(time.instant(&call.function.result)?.into())
         },
     )
     .typed_by(in_parsed_zone),
@@ -155,7 +146,8 @@ pub(super) const ALL: &[Definition] = &[
     )
     .typed_by(in_named_zone),
     define("at_timezone(timestamptz, varchar) -> $1", |call| {
-        Ok(SqlTimeZone::parse(call.text(1))?
+        let zone = SqlTimeZone::parse(call.text(1))?;
+        Ok(zone
             .value_of(call.integer(0), &call.function.result)?
             .into())
     })
@@ -171,6 +163,7 @@ pub(super) const ALL: &[Definition] = &[
     }),
 ];
 
+/// Applies `read` to the first argument's date and time in its own zone.
 pub(super) fn field<T: Into<SqlValue>>(
     call: &RowArguments,
     read: fn(NaiveDateTime) -> T,
@@ -205,13 +198,8 @@ fn date_diff(call: &RowArguments) -> Result<SqlValue> {
         other => other.unwrap_or(SqlType::Unknown),
     };
     let [start, end] = [1, 2].map(|place| cast(call.value(place), call.type_of(place), &common));
-    Ok(temporal::between(
-        DateUnit::of(call.text(0), &common)?,
-        start?.integer(),
-        end?.integer(),
-        &common,
-    )?
-    .into())
+    let unit = DateUnit::of(call.text(0), &common)?;
+    Ok(temporal::between(unit, start?.integer(), end?.integer(), &common)?.into())
 }
 
 fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
@@ -223,12 +211,13 @@ fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
         .map(SqlValue::text)
 }
 
-/// Trino would give Spark's `yyyy-MM-dd` back as it is.
+/// Refuses a constant pattern with no `%`, as Trino would give Spark's `yyyy-MM-dd` back as it is.
 fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     match constant_text(arguments, 1) {
         Some(pattern) if !pattern.contains('%') => Err(unsupported(
             format!("the pattern {} has no % field", quoted(pattern)),
-            "Write it as '%Y-%m-%d %H:%i:%s', or give 'yyyy-MM-dd HH:mm:ss' to format_datetime or parse_datetime.",
+            "Write it as '%Y-%m-%d %H:%i:%s', or give 'yyyy-MM-dd HH:mm:ss' to format_datetime \
+             or parse_datetime.",
         )),
         _ => Ok(function.result.clone()),
     }
@@ -246,53 +235,42 @@ fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
 
 fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let time = constant_text(arguments, 0).and_then(|text| temporal::iso_timestamp(text).ok());
-    Ok(SqlType::TimestampTz(
-        3,
-        time.map_or(SqlTimeZone::Mixed, |time| {
-            time.zone.unwrap_or(SqlTimeZone::UTC)
-        }),
-    ))
+    let zone = match time {
+        Some(time) => time.zone.unwrap_or(SqlTimeZone::UTC),
+        None => SqlTimeZone::Mixed,
+    };
+    Ok(SqlType::TimestampTz(3, zone))
 }
 
-/// The second argument is a zone's name, or its offset as an interval.
+/// Gives a timestamp in the zone of the second argument, which is a zone's name or its offset as an
+/// interval.
 fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
         Some(SqlValue::Text(pattern))
             if function.name == "from_unixtime" && pattern.contains("yy") =>
         {
-            return Err(
-                invalid("from_unixtime takes a time zone, and not a pattern as in Spark").remedy(
-                    format!(
-                        "Write format_datetime(from_unixtime(seconds), {}).",
-                        quoted(pattern)
-                    ),
-                ),
+            let detail = "from_unixtime takes a time zone, and not a pattern as in Spark";
+            let remedy = format!(
+                "Write format_datetime(from_unixtime(seconds), {}).",
+                quoted(pattern)
             );
+            return Err(invalid(detail).remedy(remedy));
         }
         Some(SqlValue::Text(name)) => SqlTimeZone::parse(name)?,
-        Some(SqlValue::Integer(millis)) => {
-            let minutes = i32::try_from(millis / 60_000)
-                .ok()
-                .filter(|_| millis % 60_000 == 0);
-            minutes
-                .and_then(SqlTimeZone::of_minutes)
-                .ok_or_else(|| invalid("a zone's offset is whole minutes, up to 14 hours"))?
-        }
+        Some(SqlValue::Integer(millis)) => zone_from_offset(*millis)
+            .ok_or_else(|| invalid("a zone's offset is whole minutes, up to 14 hours"))?,
         _ => SqlTimeZone::Mixed,
     };
     Ok(SqlType::TimestampTz(function.result.scale(), zone))
 }
 
-/// Of a time that the clocks show twice, Trino takes the earlier west of UTC and the later east of it.
+/// Of a time that the clocks show twice, Trino takes the earlier west of UTC and the later east of
+/// it.
 fn with_timezone(call: &RowArguments) -> Result<SqlValue> {
     let zone = SqlTimeZone::parse(call.text(1))?;
     let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
-    Ok(zone
-        .value_of(
-            zone.instant(local, Some(zone.offset_at(local)?))?,
-            &call.function.result,
-        )?
-        .into())
+    let instant = zone.instant(local, Some(zone.offset_at(local)?))?;
+    Ok(zone.value_of(instant, &call.function.result)?.into())
 }
 
 fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
@@ -312,9 +290,10 @@ fn to_unixtime(call: &RowArguments) -> Result<SqlValue> {
 fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
     /// Trino packs the milliseconds and the zone into one long.
     const MAX_MILLIS: f64 = (1_i64 << 51) as f64;
-    let zone = call
-        .optional(1)
-        .map_or(Ok(SqlTimeZone::UTC), |zone| SqlTimeZone::parse(zone.text()))?;
+    let zone = match call.optional(1) {
+        Some(name) => SqlTimeZone::parse(name.text())?,
+        None => SqlTimeZone::UTC,
+    };
     let millis = (call.double(0) * 1e3 + 0.5).floor();
     if millis.abs() >= MAX_MILLIS {
         return Err(out_of_range(&call.function.result)
@@ -323,4 +302,12 @@ fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
     Ok(zone
         .value_of(millis as i128 * NANOS_PER_MILLI, &call.function.result)?
         .into())
+}
+
+/// Gives `None` unless the offset is whole minutes, and one that a place on earth can have.
+fn zone_from_offset(millis: i128) -> Option<SqlTimeZone> {
+    if millis % 60_000 != 0 {
+        return None;
+    }
+    SqlTimeZone::of_minutes(i32::try_from(millis / 60_000).ok()?)
 }

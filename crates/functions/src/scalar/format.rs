@@ -14,6 +14,7 @@ use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// The one signature of `format`, which writes a null argument as `null`.
 pub(super) const ALL: &[Definition] =
     &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
 
@@ -37,9 +38,13 @@ struct Specifier<'a> {
 }
 
 fn format(call: &RowArguments) -> Result<SqlValue> {
-    let (SqlValue::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else {
+    let SqlValue::Text(pattern) = call.value(0) else {
         return Ok(SqlValue::Null);
     };
+    let Some(specifiers) = SPECIFIER.as_ref() else {
+        return Ok(SqlValue::Null);
+    };
+
     let mut text = String::new();
     let mut copied = 0;
     let mut last_place = 0;
@@ -93,23 +98,29 @@ impl<'a> Specifier<'a> {
                 data_type.with_article(),
                 quoted(self.written)
             ),
-            "Use %s, %d or %.2f. Write a time with date_format first, and hexadecimal with to_base(n, 16). Cast other values to varchar.",
+            "Use %s, %d or %.2f. Write a time with date_format first, and hexadecimal with \
+             to_base(n, 16). Cast other values to varchar.",
         )
+    }
+
+    /// Whether Java rejects this combination of flags, width and precision.
+    fn is_malformed(&self) -> bool {
+        let has_repeated_flag = self
+            .flags
+            .chars()
+            .any(|flag| self.flags.matches(flag).count() > 1);
+        let paddings = self.flags.matches(['-', '0']).count();
+        has_repeated_flag
+            || paddings > usize::from(self.width.is_some())
+            || (self.conversion == "s" && self.flags.contains(['+', '0', ',']))
+            || (self.conversion == "d" && self.precision.is_some())
     }
 
     fn apply(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         if !["s", "d", "f"].contains(&self.conversion) {
             return Err(self.refusal(data_type));
         }
-        let paddings = self.flags.matches(['-', '0']).count();
-        let is_malformed = self
-            .flags
-            .chars()
-            .any(|flag| self.flags.matches(flag).count() > 1)
-            || paddings > usize::from(self.width.is_some())
-            || (self.conversion == "s" && self.flags.contains(['+', '0', ',']))
-            || (self.conversion == "d" && self.precision.is_some());
-        if is_malformed {
+        if self.is_malformed() {
             return Err(invalid(format!(
                 "{} is not a valid format",
                 quoted(self.written)
@@ -119,7 +130,12 @@ impl<'a> Specifier<'a> {
             (_, SqlValue::Null) => self.cut("null"),
             ("s", _) => self.cut(&self.plain(value, data_type)?),
             ("d", SqlValue::Integer(number)) if data_type.is_integer() => {
-                self.signed(*number < 0, &number.unsigned_abs().to_string())
+                let sign = if *number < 0 {
+                    "-"
+                } else {
+                    self.positive_sign()
+                };
+                self.signed(sign, &number.unsigned_abs().to_string())
             }
             ("f", SqlValue::Double(_) | SqlValue::Decimal(_)) => self.fixed(value, data_type)?,
             _ => {
@@ -131,11 +147,9 @@ impl<'a> Specifier<'a> {
                 .remedy("Give %d an integer, and %f a decimal or a double."));
             }
         };
-        let padding = " ".repeat(
-            self.width
-                .unwrap_or(0)
-                .saturating_sub(text.encode_utf16().count()),
-        );
+
+        let length = text.encode_utf16().count();
+        let padding = " ".repeat(self.width.unwrap_or(0).saturating_sub(length));
         Ok(if self.has('-') {
             text + &padding
         } else {
@@ -143,7 +157,7 @@ impl<'a> Specifier<'a> {
         })
     }
 
-    /// Java counts in UTF-16.
+    /// Cuts a text to the precision, which Java counts in UTF-16 units.
     fn cut(&self, text: &str) -> String {
         let units = text
             .encode_utf16()
@@ -153,6 +167,7 @@ impl<'a> Specifier<'a> {
             .collect()
     }
 
+    /// Writes a value for `%s`.
     fn plain(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         match (value, data_type) {
             (SqlValue::Double(number), _) => Ok(java_text(*number, data_type)),
@@ -171,34 +186,38 @@ impl<'a> Specifier<'a> {
         }
     }
 
-    /// Java rounds the shortest digits that give a double, and not its exact value.
+    /// Writes a value for `%f`. Java rounds the shortest digits that give a double, and not its
+    /// exact value.
     fn fixed(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         let digits = self.precision.unwrap_or(USUAL_FRACTION_DIGITS);
-        let (is_negative, exact) = match value {
+        let is_negative = match value {
+            SqlValue::Double(number) => number.is_sign_negative(),
+            _ => value.unscaled().is_negative(),
+        };
+        let sign = if is_negative {
+            "-"
+        } else {
+            self.positive_sign()
+        };
+        let exact = match value {
             SqlValue::Double(number) if number.is_nan() => return Ok("NaN".to_owned()),
             SqlValue::Double(number) if number.is_infinite() => {
-                return Ok(format!("{}Infinity", self.sign(number.is_sign_negative())));
+                return Ok(format!("{sign}Infinity"));
             }
-            SqlValue::Double(number) => (number.is_sign_negative(), format!("{:e}", number.abs())),
-            _ => (
-                value.unscaled().is_negative(),
-                decimal::text(value.unscaled().wrapping_abs(), data_type.scale()),
-            ),
+            SqlValue::Double(number) => format!("{:e}", number.abs()),
+            _ => decimal::text(value.unscaled().wrapping_abs(), data_type.scale()),
         };
         let rounded = decimal::parse(&exact, digits).ok_or_else(|| self.refusal(data_type))?;
-        Ok(self.signed(is_negative, &decimal::text(rounded, digits)))
+        Ok(self.signed(sign, &decimal::text(rounded, digits)))
     }
 
-    fn sign(&self, is_negative: bool) -> &'static str {
-        match (is_negative, self.has('+')) {
-            (true, _) => "-",
-            (false, true) => "+",
-            (false, false) => "",
-        }
+    fn positive_sign(&self) -> &'static str {
+        if self.has('+') { "+" } else { "" }
     }
 
-    /// With its sign, and with the commas and the leading zeros that the flags ask for.
-    fn signed(&self, is_negative: bool, magnitude: &str) -> String {
+    /// Writes a number with its sign, and with the commas and the leading zeros that the flags ask
+    /// for.
+    fn signed(&self, sign: &str, magnitude: &str) -> String {
         let (whole, fraction) = magnitude.split_at(magnitude.find('.').unwrap_or(magnitude.len()));
         let mut digits = String::new();
         for (place, digit) in whole.chars().enumerate() {
@@ -208,12 +227,11 @@ impl<'a> Specifier<'a> {
             digits.push(digit);
         }
         digits += fraction;
-        let sign = self.sign(is_negative);
-        let width = self
-            .width
-            .filter(|_| self.has('0'))
-            .unwrap_or(0)
-            .saturating_sub(sign.len());
+
+        let width = match self.width {
+            Some(width) if self.has('0') => width.saturating_sub(sign.len()),
+            _ => 0,
+        };
         format!("{sign}{digits:0>width$}")
     }
 }

@@ -1,5 +1,7 @@
-//! Iceberg's partition transforms, with their arguments in the order that Spark and the page write them.
+//! Iceberg's partition transforms, with their arguments in the order that Spark and the page write
+//! them.
 
+use arrow::datatypes::i256;
 use icesonde_core::Result;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
@@ -11,6 +13,7 @@ use crate::problems::invalid;
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// The transforms that take a count of buckets or a width.
 pub(super) const ALL: &[Definition] = &[
     define("bucket(integer, T) -> integer", |call| {
         apply(call, Transform::Bucket)
@@ -28,12 +31,10 @@ fn apply(call: &RowArguments, transform: fn(u32) -> Transform) -> Result<SqlValu
     let transform =
         transform(width.ok_or_else(|| invalid(format!("{name} needs a positive number")))?);
     let result = datum(call.value(1), call.type_of(1))
-        .and_then(|(kind, datum)| transform.apply(kind, &datum));
+        .and_then(|StoredValue { kind, datum }| transform.apply(kind, &datum));
     match result {
         Some(Datum::Long(number)) => Ok(number.into()),
-        Some(Datum::Decimal(unscaled)) => Ok(SqlValue::Decimal(arrow::datatypes::i256::from_i128(
-            unscaled,
-        ))),
+        Some(Datum::Decimal(unscaled)) => Ok(SqlValue::Decimal(i256::from_i128(unscaled))),
         Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varbinary => Ok(bytes.into()),
         Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varchar => {
             Ok(String::from_utf8(bytes).ok().into())
@@ -45,11 +46,17 @@ fn apply(call: &RowArguments, transform: fn(u32) -> Transform) -> Result<SqlValu
     }
 }
 
-/// The value as Iceberg stores it.
-fn datum(value: &SqlValue, data_type: &SqlType) -> Option<(ValueKind, Datum)> {
+/// A value as Iceberg stores it.
+struct StoredValue {
+    kind: ValueKind,
+    datum: Datum,
+}
+
+/// Gives `None` for a type that has no bucket, or a value that Iceberg cannot hold.
+fn datum(value: &SqlValue, data_type: &SqlType) -> Option<StoredValue> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let micros = || long(value.integer().div_euclid(1000));
-    Some(match data_type {
+    let (kind, datum) = match data_type {
         _ if data_type.is_integer() => (ValueKind::Integer, long(value.integer())?),
         SqlType::Decimal { scale, .. } => (
             ValueKind::Decimal {
@@ -70,5 +77,6 @@ fn datum(value: &SqlValue, data_type: &SqlType) -> Option<(ValueKind, Datum)> {
         SqlType::Varbinary => (ValueKind::Binary, Datum::Bytes(value.bytes().to_vec())),
         SqlType::Uuid => (ValueKind::Uuid, ValueKind::Uuid.parse(value.text())?),
         _ => return None,
-    })
+    };
+    Some(StoredValue { kind, datum })
 }

@@ -7,6 +7,7 @@ use crate::function::RowArguments;
 use crate::json::{Json, canonical, compact, find};
 use crate::value::SqlValue;
 
+/// The functions that parse, format and look into JSON.
 pub(super) const ALL: &[Definition] = &[
     define("json_parse(varchar) -> json", |call| {
         Ok(canonical(call.text(0))?.into())
@@ -53,10 +54,10 @@ fn at_path<'a>(call: &RowArguments<'a>, path: &str) -> Result<Option<Json<'a>>> 
 }
 
 fn extract(call: &RowArguments) -> Result<SqlValue> {
-    Ok(find(call.text(0), call.text(1))?
-        .map(compact)
-        .transpose()?
-        .into())
+    match find(call.text(0), call.text(1))? {
+        Some(found) => Ok(compact(found)?.into()),
+        None => Ok(SqlValue::Null),
+    }
 }
 
 fn extract_scalar(call: &RowArguments) -> Result<SqlValue> {
@@ -75,11 +76,10 @@ fn size(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn array_length(call: &RowArguments) -> Result<SqlValue> {
-    Ok(if let Some(Json::Array(elements)) = at_path(call, "$")? {
-        elements.len().into()
-    } else {
-        SqlValue::Null
-    })
+    match at_path(call, "$")? {
+        Some(Json::Array(elements)) => Ok(elements.len().into()),
+        _ => Ok(SqlValue::Null),
+    }
 }
 
 fn array_contains(call: &RowArguments) -> Result<SqlValue> {
@@ -99,5 +99,6 @@ fn array_contains(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn is_scalar(call: &RowArguments) -> Result<SqlValue> {
-    Ok((!matches!(Json::parse(call.text(0))?, Json::Array(_) | Json::Object(_))).into())
+    let is_nested = matches!(Json::parse(call.text(0))?, Json::Array(_) | Json::Object(_));
+    Ok((!is_nested).into())
 }

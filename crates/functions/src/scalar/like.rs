@@ -1,4 +1,5 @@
-//! `LIKE`. Arrow's kernel does the matching, and takes a backslash for the escape, where SQL has none.
+//! `LIKE`. Arrow's kernel does the matching, and takes a backslash for the escape, where SQL has
+//! none.
 
 use icesonde_core::Result;
 use icesonde_spec::predicate::like_pattern;
@@ -8,6 +9,7 @@ use crate::function::RowArguments;
 use crate::problems::{invalid, quoted};
 use crate::value::SqlValue;
 
+/// The functions that rewrite a `LIKE` pattern, with or without an `ESCAPE`, for Arrow's kernel.
 pub(super) const ALL: &[Definition] = &[
     define("$like_pattern(varchar) -> varchar", pattern),
     define("$like_pattern(varchar, varchar) -> varchar", pattern),
@@ -17,11 +19,9 @@ fn pattern(call: &RowArguments) -> Result<SqlValue> {
     let escape = call
         .optional(1)
         .map(|escape| escape.text().parse::<char>())
-        .transpose();
-    let pattern = like_pattern(
-        call.text(0),
-        escape.map_err(|_| invalid("ESCAPE takes one character"))?,
-    );
+        .transpose()
+        .map_err(|_| invalid("ESCAPE takes one character"))?;
+    let pattern = like_pattern(call.text(0), escape);
     pattern.map(SqlValue::from).ok_or_else(|| {
         invalid(format!(
             "in the pattern {}, only %, _ or the escape may follow the escape",

@@ -15,6 +15,7 @@ use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// The functions of numbers, with `greatest`, `least` and the negation of intervals.
 pub(super) const ALL: &[Definition] = &[
     define("abs(integral) -> $1", |call| {
         Ok(call.integer(0).abs().into())
@@ -74,11 +75,8 @@ pub(super) const ALL: &[Definition] = &[
     define("floor(floating) -> $1", |call| double(call, f64::floor)),
     define("round(integral) -> $1", unchanged),
     define("round(decimal) -> $1", |call| {
-        Ok(rescale(
-            call.value(0).unscaled(),
-            -i32::from(call.type_of(0).scale()),
-        )
-        .into())
+        let scale = i32::from(call.type_of(0).scale());
+        Ok(rescale(call.value(0).unscaled(), -scale).into())
     })
     .typed_by(no_fraction),
     define("round(floating) -> $1", |call| double(call, f64::round)),
@@ -182,7 +180,8 @@ fn double(call: &RowArguments, compute: fn(f64) -> f64) -> Result<SqlValue> {
     Ok(compute(call.double(0)).into())
 }
 
-/// `shifted` gets the number, the places, and the width of the number's type, to which its result is then cut.
+/// Shifts an integer. `shifted` gets the number, the count of bits to shift by, and the width of
+/// the number's type, to which its result is then cut.
 fn shift(call: &RowArguments, shifted: fn(i128, u32, u32) -> i128) -> Result<SqlValue> {
     let width = match call.type_of(0) {
         SqlType::Tinyint => i8::BITS,
@@ -217,11 +216,11 @@ fn one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
     })
 }
 
-/// `adjust` gets the digits before a decimal's point, and those after it.
+/// Makes a decimal a whole number. `adjust` gets the digits before its point, and those after it.
 fn whole(call: &RowArguments, adjust: fn(i256, i256) -> i256) -> Result<SqlValue> {
     let unscaled = call.value(0).unscaled();
     Ok(power_of_ten(call.type_of(0).scale().into())
-        .map(|one| adjust(unscaled / one, unscaled % one))
+        .map(|unit| adjust(unscaled / unit, unscaled % unit))
         .into())
 }
 
@@ -250,23 +249,20 @@ fn round_float(call: &RowArguments) -> Result<SqlValue> {
         .parse()
         .unwrap_or(f64::INFINITY);
     let scaled = number * factor;
-    Ok(if scaled.is_finite() {
-        scaled.round() / factor
-    } else {
-        number
+    if !scaled.is_finite() {
+        return Ok(number.into());
     }
-    .into())
+    Ok((scaled.round() / factor).into())
 }
 
-/// Java's differs from C's where the base is 1 or -1.
+/// Computes Java's `Math.pow`, which differs from C's where the base is 1 or -1.
 fn power(call: &RowArguments) -> Result<SqlValue> {
-    let (base, exponent) = (call.double(0), call.double(1));
-    Ok(if base.abs() == 1.0 && !exponent.is_finite() {
-        f64::NAN
-    } else {
-        base.powf(exponent)
+    let base = call.double(0);
+    let exponent = call.double(1);
+    if base.abs() == 1.0 && !exponent.is_finite() {
+        return Ok(f64::NAN.into());
     }
-    .into())
+    Ok(base.powf(exponent).into())
 }
 
 fn width_bucket(call: &RowArguments) -> Result<SqlValue> {
@@ -282,7 +278,8 @@ fn width_bucket(call: &RowArguments) -> Result<SqlValue> {
             "width_bucket needs a number, two different finite bounds and a positive count",
         ));
     }
-    let (lower, upper) = (first.min(second), first.max(second));
+    let lower = first.min(second);
+    let upper = first.max(second);
     let bucket = if operand < lower {
         0
     } else if operand >= upper {
@@ -290,12 +287,11 @@ fn width_bucket(call: &RowArguments) -> Result<SqlValue> {
     } else {
         (count as f64 * (operand - lower) / (upper - lower) + 1.0) as i128
     };
-    Ok(if first > second {
-        count - bucket + 1
+    if first > second {
+        Ok((count - bucket + 1).into())
     } else {
-        bucket
+        Ok(bucket.into())
     }
-    .into())
 }
 
 fn radix(call: &RowArguments) -> Result<u32> {
@@ -329,7 +325,8 @@ fn to_base(call: &RowArguments) -> Result<SqlValue> {
     Ok(String::from_iter(sign.into_iter().chain(digits.iter().rev())).into())
 }
 
-/// The first value that no other is on the `wanted` side of. It is null if any is, or if there is none.
+/// Gives the first value that no other is on the `wanted` side of. It is null if any value is, or
+/// if there is none.
 pub(super) fn extreme<'a>(
     values: impl Iterator<Item = &'a SqlValue>,
     wanted: Ordering,

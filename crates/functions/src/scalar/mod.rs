@@ -1,4 +1,5 @@
-//! The scalar functions. Each family lists its definitions, and a call takes the first whose signature fits.
+//! The scalar functions. Each family lists its definitions, and a call takes the first whose
+//! signature fits.
 
 mod arrays;
 mod binary;

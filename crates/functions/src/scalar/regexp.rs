@@ -12,8 +12,10 @@ use crate::function::RowArguments;
 use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
 
+/// How many compiled patterns are cached before the cache is emptied.
 const KEPT_PATTERNS: usize = 64;
 
+/// The `regexp_` functions, whose first argument is the text and whose second is the pattern.
 pub(super) const ALL: &[Definition] = &[
     define("regexp_like(varchar, varchar) -> boolean", |call| {
         Ok(regex(call)?.is_match(call.text(0)).map_err(gave_up)?.into())
@@ -41,20 +43,17 @@ pub(super) const ALL: &[Definition] = &[
         replace,
     ),
     define("regexp_split(varchar, varchar) -> array(varchar)", |call| {
-        Ok(
-            between(call.text(0), &matches(&*regex(call)?, call.text(0))?)
-                .into_iter()
-                .collect(),
-        )
+        let found = matches(&*regex(call)?, call.text(0))?;
+        Ok(between(call.text(0), &found).into_iter().collect())
     }),
 ];
 
 thread_local! {
-    /// By the pattern in this library's syntax.
+    /// The compiled patterns, by their text in this library's syntax.
     static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default();
 }
 
-/// The second argument, for matching in the first.
+/// Compiles the second argument for matching in the first, or takes it from the cache.
 fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
     let refusal = |reason: &str| {
         let detail = format!(
@@ -63,10 +62,11 @@ fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
         );
         unsupported(
             detail,
-            r"Write \p{L} for a letter and \d for a digit, and put a backslash before a bracket that stands for itself.",
+            "Write \\p{L} for a letter and \\d for a digit, and put a backslash before a bracket \
+             that stands for itself.",
         )
     };
-    let pattern = translate(call.text(1), call.text(0).ends_with('\n')).map_err(refusal)?;
+    let pattern = translate(call.text(1), call.text(0)).map_err(refusal)?;
     COMPILED.with_borrow_mut(|compiled| {
         if let Some(regex) = compiled.get(&pattern) {
             return Ok(regex.clone());
@@ -80,9 +80,12 @@ fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
     })
 }
 
-/// From Java's syntax to this library's, or the reason why the two would differ. In Trino `\d`, `\w` and `\s` are
-/// ASCII, and `$` also matches before a last line break. That needs a slower matcher, so only such a text gets it.
-fn translate(pattern: &str, ends_with_break: bool) -> std::result::Result<String, &'static str> {
+/// Rewrites a pattern from Java's syntax to this library's, or gives the reason why the two would
+/// differ. In Trino `\d`, `\w` and `\s` are ASCII, and `$` also matches before a last line break.
+/// That needs a slower matcher, so the pattern gets it only if the `text` to be searched ends with
+/// a line break.
+fn translate(pattern: &str, text: &str) -> std::result::Result<String, &'static str> {
+    let ends_with_break = text.ends_with('\n');
     let mut translated = String::new();
     let mut class_depth = 0;
     let mut characters = pattern.chars();
@@ -113,18 +116,8 @@ fn translate(pattern: &str, ends_with_break: bool) -> std::result::Result<String
                     translated += &format!(r"\{kind}{name}}}");
                     characters = after.chars();
                 }
-                known @ ('A'
-                | 'z'
-                | 'b'
-                | 'B'
-                | 'f'
-                | 'n'
-                | 'r'
-                | 't'
-                | 'u'
-                | 'x'
-                | 'k'
-                | '1'..='9') => translated.extend(['\\', known]),
+                // These escapes mean the same in both syntaxes.
+                known if "AzbBfnrtuxk123456789".contains(known) => translated.extend(['\\', known]),
                 other if other.is_ascii_alphanumeric() => {
                     return Err("it has an escape that is not supported");
                 }
@@ -167,7 +160,7 @@ fn has_flag(group: &str, flags: &str) -> bool {
     })
 }
 
-/// The character, written so that it has no special meaning.
+/// Writes the character by its code, so that it has no special meaning.
 fn code(character: char) -> String {
     format!(r"\x{{{:x}}}", u32::from(character))
 }
@@ -179,7 +172,7 @@ fn gave_up(_: fancy_regex::Error) -> Problem {
     )
 }
 
-/// As in Java, an empty match may come straight after another match.
+/// Finds all matches. As in Java, an empty match may come straight after another match.
 fn matches<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
     let mut found = Vec::new();
     let mut start = 0;
@@ -198,7 +191,7 @@ fn matches<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
     Ok(found)
 }
 
-/// The parts of the text around the matches, which are one more than they.
+/// Gives the parts of the text around the matches. There is one more part than matches.
 fn between<'t>(text: &'t str, matches: &[Captures]) -> Vec<&'t str> {
     let mut parts = Vec::new();
     let mut done = 0;
@@ -218,15 +211,12 @@ fn group_number(number: i128, regex: &Regex) -> Result<usize> {
 }
 
 fn position(call: &RowArguments) -> Result<SqlValue> {
-    let found = regex(call)?
-        .find(call.text(0))
-        .map_err(gave_up)?
-        .filter(|_| !call.text(0).is_empty());
-    Ok(found
-        .map_or(-1, |found| {
-            call.text(0)[..found.start()].chars().count() as i128 + 1
-        })
-        .into())
+    let text = call.text(0);
+    let position = match regex(call)?.find(text).map_err(gave_up)? {
+        Some(found) if !text.is_empty() => text[..found.start()].chars().count() as i128 + 1,
+        _ => -1,
+    };
+    Ok(position.into())
 }
 
 fn extract(call: &RowArguments) -> Result<SqlValue> {
@@ -262,7 +252,8 @@ fn replace(call: &RowArguments) -> Result<SqlValue> {
     Ok(replaced.into())
 }
 
-/// A replacement has `$1` or `${name}` for a group, and a backslash before a character that stands for itself.
+/// Fills in a replacement. It has `$1` or `${name}` for a group, and a backslash before a character
+/// that stands for itself.
 fn expand(replacement: &str, groups: &Captures, regex: &Regex) -> Result<String> {
     let malformed = || {
         invalid(format!(
@@ -303,12 +294,12 @@ fn expand(replacement: &str, groups: &Captures, regex: &Regex) -> Result<String>
                 }
                 number
             }
+            '\\' => {
+                expanded.push(characters.next().ok_or_else(malformed)?);
+                continue;
+            }
             _ => {
-                expanded.push(if character == '\\' {
-                    characters.next().ok_or_else(malformed)?
-                } else {
-                    character
-                });
+                expanded.push(character);
                 continue;
             }
         };

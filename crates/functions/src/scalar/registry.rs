@@ -11,7 +11,8 @@ use super::{
     urls,
 };
 use crate::function::{Argument, Function};
-use crate::signature::Signature;
+use crate::signature::{BoundSignature, Signature};
+use crate::types::SqlType;
 
 /// Other names for a function, each with the name that defines it.
 const SYNONYMS: [(&str, &str); 14] = [
@@ -31,7 +32,14 @@ const SYNONYMS: [(&str, &str); 14] = [
     ("yow", "year_of_week"),
 ];
 
-static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLock::new(|| {
+/// One of the signatures that share a name.
+struct Overload {
+    signature: Signature,
+    definition: &'static Definition,
+}
+
+/// The overloads of each name, in the order in which they are tried.
+static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
     let families = [
         arrays::ALL,
         binary::ALL,
@@ -51,27 +59,27 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLo
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for definition in families.into_iter().flatten() {
         let signature = Signature::parse(definition.signature);
-        by_name
-            .entry(signature.name)
-            .or_default()
-            .push((signature, definition));
+        by_name.entry(signature.name).or_default().push(Overload {
+            signature,
+            definition,
+        });
     }
     by_name
 });
 
-/// The name under which a function is defined, given that name or a synonym.
+/// Gives the name under which a function is defined, given that name or a synonym.
 pub fn defined_name(name: &str) -> &str {
     SYNONYMS
         .iter()
         .find(|(synonym, _)| *synonym == name)
-        .map_or(name, |(_, own)| own)
+        .map_or(name, |(_, defined)| defined)
 }
 
-fn definitions(name: &str) -> &'static [(Signature, &'static Definition)] {
+fn definitions(name: &str) -> &'static [Overload] {
     BY_NAME.get(defined_name(name)).map_or(&[], Vec::as_slice)
 }
 
-/// The names that a query may call.
+/// Lists the names that a query may call, synonyms included.
 pub fn names() -> impl Iterator<Item = &'static str> {
     BY_NAME
         .keys()
@@ -80,7 +88,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
         .chain(SYNONYMS.map(|(synonym, _)| synonym))
 }
 
-/// The lists of parameters that a function takes, as a message shows them. An unknown name has none.
+/// Gives each list of parameters that a function takes, as a message shows it. An unknown name has
+/// none.
 pub fn signatures(name: &str) -> Vec<String> {
     const FAMILIES: [(&str, &str); 5] = [
         ("integral", "bigint"),
@@ -89,29 +98,38 @@ pub fn signatures(name: &str) -> Vec<String> {
         ("temporal", "date, time or timestamp"),
         ("timestamptz", "timestamp with time zone"),
     ];
-    let parameters = |(signature, definition): &(Signature, &Definition)| {
+    let parameters = |Overload {
+                          signature,
+                          definition,
+                      }: &Overload| {
         let call = definition
             .signature
             .split(" -> ")
             .next()
             .unwrap_or_default();
-        FAMILIES.iter().fold(
-            call[signature.name.len()..].to_owned(),
-            |text, (family, words)| text.replace(family, words),
-        )
+        let mut text = call[signature.name.len()..].to_owned();
+        for (family, words) in FAMILIES {
+            text = text.replace(family, words);
+        }
+        text
     };
     definitions(name).iter().map(parameters).collect()
 }
 
 impl Function {
-    /// The function of this name, in lower case, that takes such arguments.
+    /// Finds the first function of this lower-case name that takes such arguments. If there is
+    /// none, the error lists what the function takes.
     pub fn resolve(name: &str, arguments: &[Argument]) -> Result<Self> {
         let types: Vec<_> = arguments
             .iter()
             .map(|argument| &argument.data_type)
             .collect();
-        for (signature, definition) in definitions(name) {
-            let Some((parameters, result)) = signature.bind(&types) else {
+        for Overload {
+            signature,
+            definition,
+        } in definitions(name)
+        {
+            let Some(BoundSignature { parameters, result }) = signature.bind(&types) else {
                 continue;
             };
             let mut function = Self::new(signature.name, parameters, result, definition.body);
@@ -121,28 +139,32 @@ impl Function {
             }
             return Ok(function);
         }
-        let given: Vec<_> = types.iter().map(ToString::to_string).collect();
-        let detail = format!(
-            "{} does not take ({})",
-            name.trim_start_matches('$'),
-            given.join(", ")
-        );
-        let reads_a_time = [
-            "date_parse",
-            "parse_datetime",
-            "from_iso8601_date",
-            "from_iso8601_timestamp",
-        ]
-        .contains(&name);
-        let remedy = if reads_a_time && types.first().is_some_and(|first| first.is_datetime()) {
-            "It reads text, and this is a date or a timestamp already. Leave the call out."
-                .to_owned()
-        } else {
-            format!(
-                "It takes {}. Cast an argument that has another type.",
-                signatures(name).join(" or ")
-            )
-        };
-        Err(Problem::new(Cause::BadInput, detail).remedy(remedy))
+        Err(no_matching_signature(name, &types))
     }
+}
+
+/// Makes the error for a call whose arguments fit none of the function's signatures.
+fn no_matching_signature(name: &str, types: &[&SqlType]) -> Problem {
+    let given: Vec<_> = types.iter().map(ToString::to_string).collect();
+    let detail = format!(
+        "{} does not take ({})",
+        name.trim_start_matches('$'),
+        given.join(", ")
+    );
+    let reads_a_time = [
+        "date_parse",
+        "parse_datetime",
+        "from_iso8601_date",
+        "from_iso8601_timestamp",
+    ]
+    .contains(&name);
+    let remedy = if reads_a_time && types.first().is_some_and(|first| first.is_datetime()) {
+        "It reads text, and this is a date or a timestamp already. Leave the call out.".to_owned()
+    } else {
+        format!(
+            "It takes {}. Cast an argument that has another type.",
+            signatures(name).join(" or ")
+        )
+    };
+    Problem::new(Cause::BadInput, detail).remedy(remedy)
 }

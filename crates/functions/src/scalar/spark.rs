@@ -17,6 +17,7 @@ use crate::temporal::{DateUnit, NANOS_PER_SECOND};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 
+/// The functions that are tried after Trino's own, so that they never hide one.
 pub(super) const ALL: &[Definition] = &[
     define("date_add(datetime, integer) -> date", |call| {
         Ok((day(call, 0)? + call.integer(1)).into())
@@ -60,34 +61,14 @@ pub(super) const ALL: &[Definition] = &[
     define("endswith(varchar, varchar) -> boolean", |call| {
         Ok(call.text(0).ends_with(call.text(1)).into())
     }),
-    define("pmod(bigint, bigint) -> bigint", |call| {
-        let remainder = call
-            .integer(0)
-            .checked_rem(call.integer(1))
-            .ok_or_else(division_by_zero)?;
-        Ok(if remainder < 0 {
-            (remainder + call.integer(1)) % call.integer(1)
-        } else {
-            remainder
-        }
-        .into())
-    }),
+    define("pmod(bigint, bigint) -> bigint", positive_modulus),
     define("md5(varchar) -> varchar", |call| {
         Ok(hex::encode(Md5::digest(call.bytes(0))).into())
     }),
     define("sha1(varchar) -> varchar", |call| {
         Ok(hex::encode(Sha1::digest(call.bytes(0))).into())
     }),
-    define("sha2(varchar, bigint) -> varchar", |call| {
-        match call.integer(1) {
-            0 | 256 => Ok(hex::encode(Sha256::digest(call.bytes(0))).into()),
-            512 => Ok(hex::encode(Sha512::digest(call.bytes(0))).into()),
-            other => Err(unsupported(
-                format!("sha2 has no hash of {other} bits here"),
-                "Ask for 256 or 512.",
-            )),
-        }
-    }),
+    define("sha2(varchar, bigint) -> varchar", sha2),
     define("get_json_object(varchar, varchar) -> varchar", json_object),
 ];
 
@@ -95,7 +76,7 @@ fn day(call: &RowArguments, place: usize) -> Result<i128> {
     temporal::convert(call.integer(place), call.type_of(place), &SqlType::Date)
 }
 
-/// A string without its quotes, and anything else as JSON.
+/// Gives a string at the path without its quotes, and anything else as JSON.
 fn json_object(call: &RowArguments) -> Result<SqlValue> {
     let Some(found) = find(call.text(0), call.text(1))? else {
         return Ok(SqlValue::Null);
@@ -105,4 +86,28 @@ fn json_object(call: &RowArguments) -> Result<SqlValue> {
         Json::String(text) => text.into(),
         _ => compact(found)?.into(),
     })
+}
+
+fn positive_modulus(call: &RowArguments) -> Result<SqlValue> {
+    let divisor = call.integer(1);
+    let remainder = call
+        .integer(0)
+        .checked_rem(divisor)
+        .ok_or_else(division_by_zero)?;
+    if remainder < 0 {
+        Ok(((remainder + divisor) % divisor).into())
+    } else {
+        Ok(remainder.into())
+    }
+}
+
+fn sha2(call: &RowArguments) -> Result<SqlValue> {
+    match call.integer(1) {
+        0 | 256 => Ok(hex::encode(Sha256::digest(call.bytes(0))).into()),
+        512 => Ok(hex::encode(Sha512::digest(call.bytes(0))).into()),
+        other => Err(unsupported(
+            format!("sha2 has no hash of {other} bits here"),
+            "Ask for 256 or 512.",
+        )),
+    }
 }

@@ -9,6 +9,7 @@ use crate::function::RowArguments;
 use crate::problems::{invalid, quoted};
 use crate::value::{SqlValue, checked_map};
 
+/// The functions that measure, search, split and rewrite text.
 pub(super) const ALL: &[Definition] = &[
     define("length(varchar) -> bigint", |call| {
         Ok(call.text(0).chars().count().into())
@@ -51,10 +52,10 @@ pub(super) const ALL: &[Definition] = &[
         Ok(call.text(0).trim_end_matches(is_in(call.text(1))).into())
     }),
     define("lpad(varchar, bigint, varchar) -> varchar", |call| {
-        padded(call).map(|(text, padding)| (padding + &text).into())
+        padded(call).map(|Padded { text, padding }| (padding + &text).into())
     }),
     define("rpad(varchar, bigint, varchar) -> varchar", |call| {
-        padded(call).map(|(text, padding)| (text + &padding).into())
+        padded(call).map(|Padded { text, padding }| (text + &padding).into())
     }),
     define("replace(varchar, varchar) -> varchar", replace),
     define("replace(varchar, varchar, varchar) -> varchar", replace),
@@ -94,7 +95,8 @@ fn lower(character: char) -> char {
     character.to_lowercase().next().unwrap_or(character)
 }
 
-/// Where Unicode's full mapping gives several letters, only a Greek letter with iota has a single one too.
+/// Where Unicode's full mapping gives several letters, only a Greek letter with iota has a single
+/// one too.
 fn upper(character: char) -> char {
     let mut full = character.to_uppercase();
     let single = match u32::from(character) {
@@ -106,7 +108,8 @@ fn upper(character: char) -> char {
     single.unwrap_or(character)
 }
 
-/// Java's white space, which has the separator controls and lacks the spaces that do not break.
+/// Whether it is white space to Java, which counts the separator controls but not the spaces that
+/// do not break.
 fn is_space(character: char) -> bool {
     matches!(character, '\u{1c}'..='\u{1f}')
         || (character.is_whitespace()
@@ -118,37 +121,43 @@ fn is_in(characters: &str) -> impl Fn(char) -> bool {
 }
 
 fn joined<'a>(separator: &SqlValue, parts: impl Iterator<Item = &'a SqlValue>) -> SqlValue {
+    if separator.is_null() {
+        return SqlValue::Null;
+    }
     let parts: Vec<_> = parts
         .filter(|part| !part.is_null())
         .map(SqlValue::text)
         .collect();
-    (!separator.is_null())
-        .then(|| parts.join(separator.text()))
-        .into()
+    parts.join(separator.text()).into()
 }
 
-/// The text, cut to the wanted length, and the padding that it lacks.
-fn padded(call: &RowArguments) -> Result<(String, String)> {
-    let length = usize::try_from(call.integer(1))
-        .ok()
-        .filter(|length| i32::try_from(*length).is_ok());
-    let Some(length) = length.filter(|_| !call.text(2).is_empty()) else {
+/// The two parts that `lpad` and `rpad` join.
+struct Padded {
+    /// The text, cut to the wanted length.
+    text: String,
+    /// What the text lacks of that length.
+    padding: String,
+}
+
+fn padded(call: &RowArguments) -> Result<Padded> {
+    if !(0..=i32::MAX.into()).contains(&call.integer(1)) || call.text(2).is_empty() {
         return Err(invalid(
             "padding needs a length that is not negative, and a text that is not empty",
         ));
-    };
+    }
     call.check_size(call.integer(1))?;
+
+    let length = call.integer(1) as usize;
     let missing = length.saturating_sub(call.text(0).chars().count());
-    Ok((
-        call.text(0).chars().take(length).collect(),
-        call.text(2).chars().cycle().take(missing).collect(),
-    ))
+    Ok(Padded {
+        text: call.text(0).chars().take(length).collect(),
+        padding: call.text(2).chars().cycle().take(missing).collect(),
+    })
 }
 
 fn replace(call: &RowArguments) -> Result<SqlValue> {
-    call.check_size(
-        call.text(0).matches(call.text(1)).count() as i128 * call.text(2).len() as i128,
-    )?;
+    let occurrences = call.text(0).matches(call.text(1)).count();
+    call.check_size(occurrences as i128 * call.text(2).len() as i128)?;
     Ok(call.text(0).replace(call.text(1), call.text(2)).into())
 }
 
@@ -161,7 +170,8 @@ fn translate(call: &RowArguments) -> Result<SqlValue> {
     Ok(String::from_iter(call.text(0).chars().filter_map(translated)).into())
 }
 
-/// What the second and third arguments choose of `count` items. A negative start counts from the end.
+/// Gives the indexes that the second and third arguments, a start and a length, choose of `count`
+/// items. A negative start counts from the end.
 pub(super) fn chosen_range(call: &RowArguments, count: usize) -> Range<usize> {
     let count = count as i128;
     let start = if call.integer(1) < 0 {
@@ -183,7 +193,8 @@ fn substr(call: &RowArguments) -> Result<SqlValue> {
 
 /// Matches may overlap, and a negative instance counts from the end.
 fn strpos(call: &RowArguments) -> Result<SqlValue> {
-    let (text, wanted) = (call.text(0), call.text(1));
+    let text = call.text(0);
+    let wanted = call.text(1);
     let instance = call.optional(2).map_or(1, SqlValue::integer);
     if instance == 0 {
         return Err(invalid("the instance that strpos looks for cannot be 0"));
@@ -227,7 +238,8 @@ fn split_part(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn split_to_map(call: &RowArguments) -> Result<SqlValue> {
-    let (between, within) = (call.text(1), call.text(2));
+    let between = call.text(1);
+    let within = call.text(2);
     if between.is_empty() || within.is_empty() || between == within {
         return Err(invalid(
             "split_to_map needs two different delimiters that are not empty",
@@ -241,12 +253,8 @@ fn split_to_map(call: &RowArguments) -> Result<SqlValue> {
             quoted(within)
         ))),
     };
-    checked_map(
-        call.text(0)
-            .split_terminator(between)
-            .map(entry)
-            .collect::<Result<_>>()?,
-    )
+    let entries = call.text(0).split_terminator(between).map(entry);
+    checked_map(entries.collect::<Result<_>>()?)
 }
 
 fn chr(call: &RowArguments) -> Result<SqlValue> {

@@ -1,4 +1,5 @@
-//! The parts of a URL, as Java's `URI` finds them. A browser's rules would mend and normalise it first.
+//! The parts of a URL, as Java's `URI` finds them. A browser's rules would mend and normalise it
+//! first.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
@@ -10,12 +11,13 @@ use crate::function::RowArguments;
 use crate::problems::{invalid, quoted};
 use crate::value::SqlValue;
 
+/// The functions that take URLs apart, and that encode and decode their parameters.
 pub(super) const ALL: &[Definition] = &[
     define("url_extract_protocol(varchar) -> varchar", |call| {
         part(call, |url| url.scheme)
     }),
     define("url_extract_host(varchar) -> varchar", |call| {
-        part(call, |url| url.server().map_or("", |(host, _)| host))
+        part(call, |url| url.server().map_or("", |server| server.host))
     }),
     define("url_extract_path(varchar) -> varchar", |call| {
         part(call, |url| url.path)
@@ -28,7 +30,7 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("url_extract_port(varchar) -> bigint", |call| {
         Ok(Url::parse(call.text(0))
-            .and_then(|url| url.server()?.1)
+            .and_then(|url| url.server()?.port)
             .into())
     }),
     define(
@@ -43,7 +45,7 @@ pub(super) const ALL: &[Definition] = &[
     }),
 ];
 
-/// A part that is missing is empty.
+/// The parts of a URL, still escaped. A part that is missing is empty.
 struct Url<'a> {
     scheme: &'a str,
     authority: &'a str,
@@ -52,8 +54,14 @@ struct Url<'a> {
     fragment: &'a str,
 }
 
+/// The host and the port in a URL's authority.
+struct HostAndPort<'a> {
+    host: &'a str,
+    port: Option<i32>,
+}
+
 impl<'a> Url<'a> {
-    /// `None` if it has a character that must be escaped.
+    /// Gives `None` if the URL is malformed, or has a character that must be escaped.
     fn parse(text: &'a str) -> Option<Self> {
         let is_forbidden =
             |one: char| one.is_whitespace() || one.is_control() || "\"<>\\^`{|}".contains(one);
@@ -97,43 +105,47 @@ impl<'a> Url<'a> {
     }
 
     /// The host and the port, if the authority is a valid name or address.
-    fn server(&self) -> Option<(&'a str, Option<i32>)> {
+    fn server(&self) -> Option<HostAndPort<'a>> {
         let server = self
             .authority
             .split_once('@')
             .map_or(self.authority, |(_, server)| server);
-        let (host, port) = server
-            .rsplit_once(':')
-            .filter(|_| !server.ends_with(']'))
-            .unwrap_or((server, ""));
-        let is_label = |label: &str| {
-            label.trim_matches('-') == label
-                && !label.is_empty()
-                && label
-                    .chars()
-                    .all(|one| one.is_ascii_alphanumeric() || one == '-')
+        let (host, port) = match server.rsplit_once(':') {
+            Some(parts) if !server.ends_with(']') => parts,
+            _ => (server, ""),
         };
-        let name = host.strip_suffix('.').unwrap_or(host);
-        let ends_well = name
-            .rsplit_once('.')
-            .is_none_or(|(_, last)| last.starts_with(|first: char| first.is_ascii_alphabetic()));
-        let in_brackets = host
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'));
-        let is_valid = (name.split('.').all(is_label) && ends_well)
-            || host.parse::<Ipv4Addr>().is_ok()
-            || in_brackets.is_some_and(|address| address.parse::<Ipv6Addr>().is_ok());
+        if !is_valid_host(host) || port.starts_with(['+', '-']) {
+            return None;
+        }
         let port = if port.is_empty() {
             None
         } else {
-            Some(
-                port.parse()
-                    .ok()
-                    .filter(|_| !port.starts_with(['+', '-']))?,
-            )
+            Some(port.parse().ok()?)
         };
-        is_valid.then_some((host, port))
+        Some(HostAndPort { host, port })
     }
+}
+
+/// Whether it is a host name, an IPv4 address, or an IPv6 address in brackets.
+fn is_valid_host(host: &str) -> bool {
+    let is_label = |label: &str| {
+        label.trim_matches('-') == label
+            && !label.is_empty()
+            && label
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || character == '-')
+    };
+    let name = host.strip_suffix('.').unwrap_or(host);
+    let has_valid_top_level = name
+        .rsplit_once('.')
+        .is_none_or(|(_, last)| last.starts_with(|first: char| first.is_ascii_alphabetic()));
+    let in_brackets = host
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+
+    (name.split('.').all(is_label) && has_valid_top_level)
+        || host.parse::<Ipv4Addr>().is_ok()
+        || in_brackets.is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
 }
 
 fn is_scheme(text: &str) -> bool {
@@ -150,26 +162,25 @@ fn has_whole_escapes(text: &str) -> bool {
 }
 
 fn part(call: &RowArguments, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<SqlValue> {
-    Ok(Url::parse(call.text(0))
-        .map(|url| {
-            percent_decode_str(choose(&url))
-                .decode_utf8_lossy()
-                .into_owned()
-        })
-        .into())
+    let Some(url) = Url::parse(call.text(0)) else {
+        return Ok(SqlValue::Null);
+    };
+    let decoded = percent_decode_str(choose(&url)).decode_utf8_lossy();
+    Ok(decoded.into_owned().into())
 }
 
 fn parameter(call: &RowArguments) -> Result<SqlValue> {
-    let query = Url::parse(call.text(0))
-        .map(|url| url.query)
-        .filter(|query| !query.is_empty());
-    let mut pairs = query
-        .into_iter()
-        .flat_map(|query| query.split('&'))
-        .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    pairs
-        .find(|(name, _)| *name == call.text(1))
-        .map_or(Ok(SqlValue::Null), |(_, value)| decode_form(value))
+    let query = Url::parse(call.text(0)).map_or("", |url| url.query);
+    if query.is_empty() {
+        return Ok(SqlValue::Null);
+    }
+    for pair in query.split('&') {
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        if name == call.text(1) {
+            return decode_form(value);
+        }
+    }
+    Ok(SqlValue::Null)
 }
 
 fn decode_form(text: &str) -> Result<SqlValue> {

@@ -7,12 +7,17 @@ use crate::problems::unsupported;
 
 /// The digits of a second that Iceberg's times have, unless they are in nanoseconds.
 pub(crate) const MICROSECOND_DIGITS: u8 = 6;
+/// The most digits of a second that a time can have here.
 pub(crate) const NANOSECOND_DIGITS: u8 = 9;
 
+/// The nanoseconds in a millisecond, which is the unit of an `interval day to second`.
 pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
+/// The nanoseconds in a second.
 pub(crate) const NANOS_PER_SECOND: i128 = 1_000_000_000;
+/// The nanoseconds in a day on which the clocks do not change.
 pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
 
+/// Makes the error for a date outside the range of the calendar library.
 pub(super) fn past_the_calendar() -> Problem {
     unsupported(
         "a date is more than 260,000 years away",
@@ -20,7 +25,7 @@ pub(super) fn past_the_calendar() -> Problem {
     )
 }
 
-/// The date and the time of day, in UTC, of an instant.
+/// Gives the date and the time of day, in UTC, of an instant in nanoseconds since 1970.
 pub(crate) fn datetime(nanos: i128) -> Result<NaiveDateTime> {
     let seconds =
         i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| past_the_calendar())?;
@@ -30,7 +35,7 @@ pub(crate) fn datetime(nanos: i128) -> Result<NaiveDateTime> {
         .ok_or_else(past_the_calendar)
 }
 
-/// The inverse of [`datetime`].
+/// Gives the nanoseconds since 1970, and so is the inverse of [`datetime`].
 pub(crate) fn nanos(datetime: NaiveDateTime) -> i128 {
     let instant = datetime.and_utc();
     i128::from(instant.timestamp()) * NANOS_PER_SECOND

@@ -12,7 +12,7 @@ mod zone;
 pub(crate) use self::calendar::{
     MICROSECOND_DIGITS, NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, NANOSECOND_DIGITS, round,
 };
-pub(crate) use self::interval_literal::interval;
+pub(crate) use self::interval_literal::{ParsedInterval, interval};
 pub(crate) use self::patterns::DatePattern;
 pub(crate) use self::text::{iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
 pub(crate) use self::units::{DateUnit, add, between, truncate};

@@ -1,4 +1,5 @@
-//! Date patterns: MySQL's, for `date_format` and `date_parse`, and Joda's, for `format_datetime` and `parse_datetime`.
+//! Date patterns: MySQL's, for `date_format` and `date_parse`, and Joda's, for `format_datetime`
+//! and `parse_datetime`.
 
 use std::collections::HashMap;
 
@@ -57,7 +58,7 @@ enum PatternField {
 }
 
 impl PatternField {
-    /// Those that have names count from 1.
+    /// Gives the field's number at a time. The fields that have names count from 1.
     fn of(self, time: NaiveDateTime) -> i32 {
         match self {
             Self::Year => time.year(),
@@ -88,18 +89,19 @@ impl PatternField {
 #[derive(Debug, Clone, Copy)]
 enum PatternPart {
     Literal(char),
-    /// It is written with at least `width` digits, and read with at most `most`.
+    /// A number that is written with at least `width` digits, and read with at most `max_digits`.
     Number {
         field: PatternField,
         width: usize,
         most: usize,
     },
-    /// Two digits are read as the year `first` or a later one. Without it, the hundred years move with the clock.
+    /// Two digits that are read as `earliest_year` or a later one. Without that, the hundred years
+    /// move with the clock.
     ShortYear {
         most: usize,
         first: Option<i32>,
     },
-    /// With at most this many letters.
+    /// A field's name, with at most this many letters.
     Name(PatternField, usize),
     Fraction {
         width: usize,
@@ -120,10 +122,11 @@ fn number(field: PatternField, width: usize) -> PatternPart {
     PatternPart::Number { field, width, most }
 }
 
+/// A parsed pattern, by which a time can be written and read.
 pub(crate) struct DatePattern(Vec<PatternPart>);
 
 impl DatePattern {
-    /// As in `%Y-%m-%d %H:%i:%s`.
+    /// Reads a pattern of MySQL's, such as `%Y-%m-%d %H:%i:%s`.
     pub(crate) fn mysql(text: &str) -> Result<Self> {
         let mut parts = Vec::new();
         let mut characters = text.chars();
@@ -142,10 +145,12 @@ impl DatePattern {
         Ok(Self(parts))
     }
 
-    /// As in `yyyy-MM-dd'T'HH:mm:ss`.
+    /// Reads a pattern of Joda's, such as `yyyy-MM-dd'T'HH:mm:ss`.
     pub(crate) fn joda(text: &str) -> Result<Self> {
         let characters: Vec<_> = text.chars().collect();
-        let mut runs = characters.chunk_by(|one, next| one == next).peekable();
+        let mut runs = characters
+            .chunk_by(|previous, next| previous == next)
+            .peekable();
         let mut parts = Vec::new();
         let mut is_quoted = false;
         while let Some(run) = runs.next() {
@@ -158,10 +163,8 @@ impl DatePattern {
             } else if is_quoted || !run[0].is_ascii_alphabetic() {
                 parts.extend(run.iter().copied().map(PatternPart::Literal));
             } else {
-                let is_before_letter = runs
-                    .peek()
-                    .is_some_and(|next| next[0].is_ascii_alphabetic());
-                parts.push(joda_part(run[0], run.len(), is_before_letter)?);
+                let following = runs.peek().map(|next| next[0]);
+                parts.push(joda_part(run[0], run.len(), following)?);
             }
         }
         if parts.is_empty() {
@@ -178,7 +181,8 @@ impl DatePattern {
             .any(|part| matches!(part, PatternPart::Offset { .. } | PatternPart::ZoneName))
     }
 
-    /// A timestamp is rounded to milliseconds first, which may change even its day.
+    /// Writes a value by the pattern. A timestamp is rounded to milliseconds first, which may
+    /// change even its day.
     pub(crate) fn format(&self, value: i128, data_type: &SqlType) -> Result<String> {
         let value = if *data_type == SqlType::Date {
             value
@@ -192,21 +196,16 @@ impl DatePattern {
                 PatternPart::Literal(character) => character.to_string(),
                 PatternPart::Number { field, width, .. } => {
                     let number = field.of(time);
-                    format!(
-                        "{}{:0width$}",
-                        if number < 0 { "-" } else { "" },
-                        number.abs()
-                    )
+                    let sign = if number < 0 { "-" } else { "" };
+                    format!("{sign}{:0width$}", number.abs())
                 }
                 PatternPart::ShortYear { .. } => format!("{:02}", time.year().abs() % 100),
                 PatternPart::Name(field, letters) => {
                     format!("{:.letters$}", field.names()[field.of(time) as usize - 1])
                 }
                 PatternPart::Fraction { width, .. } => {
-                    format!(
-                        "{:0<width$.width$}",
-                        format!("{:03}", PatternField::Millisecond.of(time))
-                    )
+                    let millis = format!("{:03}", PatternField::Millisecond.of(time));
+                    format!("{millis:0<width$.width$}")
                 }
                 PatternPart::Offset { has_colon } => {
                     offset_text(data_type.zone().offset_at(value)?)
@@ -218,7 +217,8 @@ impl DatePattern {
         Ok(text)
     }
 
-    /// What the pattern leaves out is as on 1 January at midnight: of 2000 if it has a month or a day, else of 1970.
+    /// Reads a text by the pattern. What the pattern leaves out is as on 1 January at midnight: of
+    /// 2000 if it has a month or a day, else of 1970.
     pub(crate) fn parse(&self, text: &str) -> Result<ParsedTimestamp> {
         let mismatch = || invalid(format!("{} does not fit the date pattern", quoted(text)));
         let mut reader = PatternReader {
@@ -226,12 +226,14 @@ impl DatePattern {
             fields: HashMap::new(),
             zone: None,
         };
-        self.0
-            .iter()
-            .try_for_each(|part| reader.read(*part))
-            .filter(|()| reader.rest.is_empty())
-            .ok_or_else(mismatch)?;
+        for part in &self.0 {
+            reader.read(*part).ok_or_else(mismatch)?;
+        }
+        if !reader.rest.is_empty() {
+            return Err(mismatch());
+        }
         let time = reader.time().ok_or_else(mismatch)?;
+
         // Of fields that contradict each other, Trino lets some move the date.
         let is_overruled = |field: PatternField| {
             field == PatternField::HalfOfDay && reader.fields.contains_key(&PatternField::Hour)
@@ -291,7 +293,10 @@ fn mysql_part(letter: char) -> Result<PatternPart> {
     })
 }
 
-fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<PatternPart> {
+/// Gives the part for a run of `count` times `letter`. `following` is the character after the run:
+/// a year that another field follows directly has a fixed number of digits.
+fn joda_part(letter: char, count: usize, following: Option<char>) -> Result<PatternPart> {
+    let is_before_letter = following.is_some_and(|next| next.is_ascii_alphabetic());
     let name = |field: PatternField| PatternPart::Name(field, if count < 4 { 3 } else { 9 });
     let year = |field: PatternField| PatternPart::Number {
         field,
@@ -330,7 +335,8 @@ fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<Patte
 }
 
 fn unknown_letter(letter: char) -> Problem {
-    let remedy = "Use y, M, d, H, h, m, s, S, a, E, e, D, w, x or Z, and put other letters in single quotes.";
+    let remedy = "Use y, M, d, H, h, m, s, S, a, E, e, D, w, x or Z, and put other letters in \
+        single quotes.";
     unsupported(
         format!("a date pattern cannot have the letter {letter} here"),
         remedy,
@@ -346,37 +352,37 @@ struct PatternReader<'a> {
 
 impl<'a> PatternReader<'a> {
     fn take(&mut self, most: usize, fits: fn(&u8) -> bool) -> &'a str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.bytes().take(most).take_while(fits).count());
+        let length = self.rest.bytes().take(most).take_while(fits).count();
+        let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
     }
 
-    /// Letter case does not matter.
+    /// Takes `text` in any letter case, or gives `None` if it does not come next.
     fn skip(&mut self, text: &str) -> Option<()> {
         let (start, rest) = self.rest.split_at_checked(text.len())?;
-        start.eq_ignore_ascii_case(text).then(|| self.rest = rest)
+        if !start.eq_ignore_ascii_case(text) {
+            return None;
+        }
+        self.rest = rest;
+        Some(())
     }
 
+    /// Reads one part, or gives `None` if the text does not fit it.
     fn read(&mut self, part: PatternPart) -> Option<()> {
         let (field, number) = match part {
             PatternPart::Literal(character) => return self.skip(&character.to_string()),
             PatternPart::ShortYear { most, first } => {
                 let digits = self.take(most, u8::is_ascii_digit);
-                let year = digits
-                    .parse::<i32>()
-                    .ok()
-                    .filter(|_| digits.len() == 2 || most > 2)?;
+                let year = digits.parse::<i32>().ok()?;
                 let first = first.unwrap_or_else(|| Utc::now().year() - YEARS_BACK);
-                (
-                    PatternField::Year,
-                    if digits.len() == 2 {
-                        first + (year - first).rem_euclid(100)
-                    } else {
-                        year
-                    },
-                )
+                if digits.len() == 2 {
+                    (PatternField::Year, first + (year - first).rem_euclid(100))
+                } else if most > 2 {
+                    (PatternField::Year, year)
+                } else {
+                    return None;
+                }
             }
             PatternPart::Number { field, most, .. } => {
                 (field, self.take(most, u8::is_ascii_digit).parse().ok()?)
@@ -390,8 +396,10 @@ impl<'a> PatternReader<'a> {
                 (field, 1 + field.names().iter().position(is_next)? as i32)
             }
             PatternPart::Fraction { most, .. } => {
-                let digits = Some(self.take(most, u8::is_ascii_digit))
-                    .filter(|digits| !digits.is_empty())?;
+                let digits = self.take(most, u8::is_ascii_digit);
+                if digits.is_empty() {
+                    return None;
+                }
                 (
                     PatternField::Millisecond,
                     format!("{digits:0<3.3}").parse().ok()?,
@@ -402,11 +410,11 @@ impl<'a> PatternReader<'a> {
                     |byte: &u8| byte.is_ascii_alphanumeric() || b"+-:/_".contains(byte);
                 let name = self.take(usize::MAX, is_of_zone);
                 let is_offset = name.starts_with(['+', '-']) || name == "Z";
-                self.zone = Some(
-                    SqlTimeZone::parse(name)
-                        .ok()
-                        .filter(|_| is_offset != matches!(part, PatternPart::ZoneName))?,
-                );
+                let expects_offset = matches!(part, PatternPart::Offset { .. });
+                if is_offset != expects_offset {
+                    return None;
+                }
+                self.zone = Some(SqlTimeZone::parse(name).ok()?);
                 return Some(());
             }
         };
@@ -414,6 +422,7 @@ impl<'a> PatternReader<'a> {
         Some(())
     }
 
+    /// Puts the fields that were read together, or gives `None` if they make no valid time.
     fn time(&self) -> Option<NaiveDateTime> {
         let get = |field: PatternField| self.fields.get(&field).map(|number| *number as u32);
         let has_day = [
@@ -435,10 +444,13 @@ impl<'a> PatternReader<'a> {
                 get(PatternField::Day).unwrap_or(1),
             ),
         };
-        let clock_hour = Some(get(PatternField::ClockHour).unwrap_or(12))
-            .filter(|hour| (1..=12).contains(hour))?;
-        let hour = get(PatternField::Hour)
-            .unwrap_or(clock_hour % 12 + 12 * (get(PatternField::HalfOfDay).unwrap_or(1) - 1));
+
+        let clock_hour = get(PatternField::ClockHour).unwrap_or(12);
+        if !(1..=12).contains(&clock_hour) {
+            return None;
+        }
+        let half_of_day = get(PatternField::HalfOfDay).unwrap_or(1);
+        let hour = get(PatternField::Hour).unwrap_or(clock_hour % 12 + 12 * (half_of_day - 1));
         let [minute, second, milli] = [
             PatternField::Minute,
             PatternField::Second,

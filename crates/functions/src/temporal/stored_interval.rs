@@ -1,6 +1,7 @@
 //! The values of [`SqlType::StoredInterval`].
 //!
-//! A value is its length in hexadecimal, followed by its text, so that any sort of texts puts them in order of length.
+//! A value is its length in hexadecimal, followed by its text, so that any sort of texts puts them
+//! in order of length.
 
 use icesonde_core::Result;
 use icesonde_spec::interval::Interval;
@@ -18,11 +19,12 @@ fn value_of(interval: Interval) -> String {
     )
 }
 
+/// Makes a value from an interval's text, or gives `None` if that is malformed.
 pub(crate) fn parse(text: &str) -> Option<String> {
     Interval::parse(text).map(value_of)
 }
 
-/// From the months or the milliseconds of one of Trino's intervals.
+/// Makes a value from the months or the milliseconds of one of Trino's intervals.
 pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
     value_of(match from {
         SqlType::IntervalYearToMonth => Interval {
@@ -33,11 +35,13 @@ pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
     })
 }
 
+/// Gives the part of a value that a user sees.
 pub(crate) fn text(value: &str) -> &str {
     value.get(LENGTH_DIGITS..).unwrap_or_default()
 }
 
-/// As an `interval day to second`, to the nearest millisecond.
+/// Converts a value to an `interval day to second`, to the nearest millisecond. It fails if the
+/// value has months or is too long.
 pub(crate) fn milliseconds(value: &str) -> Result<i64> {
     let text = text(value);
     let Some(Interval { months: 0, nanos }) = Interval::parse(text) else {

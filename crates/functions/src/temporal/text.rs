@@ -12,7 +12,7 @@ use super::zone::{SqlTimeZone, offset_text};
 use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 
-/// A regular expression that is compiled once.
+/// A regular expression that must match a whole text, and that is compiled once.
 struct TextForm(LazyLock<Option<Regex>>);
 
 macro_rules! form {
@@ -29,17 +29,21 @@ impl TextForm {
 
 static DATE: TextForm = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
 static TIME: TextForm = form!(
-    r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?"
+    r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})",
+    r"(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?"
 );
 static TIMESTAMP: TextForm = form!(
     r" *(?<year>[-+]?[0-9]{4,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})",
-    r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
+    r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})",
+    r"(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
     r" *(?<zone>[^ ]+)? *"
 );
 static ISO: TextForm = form!(
     r"(?<year>[-+]?[0-9]{1,9})",
-    r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?|-W(?<week>[0-9]{1,2})(?:-(?<weekday>[0-9]))?|-(?<ordinal>[0-9]{3}))?",
-    r"(?<clock>[Tt](?:(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:[.,](?<fraction>[0-9]{1,9}))?)?)?)?",
+    r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?",
+    r"|-W(?<week>[0-9]{1,2})(?:-(?<weekday>[0-9]))?|-(?<ordinal>[0-9]{3}))?",
+    r"(?<clock>[Tt](?:(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{1,2})",
+    r"(?::(?<second>[0-9]{1,2})(?:[.,](?<fraction>[0-9]{1,9}))?)?)?)?",
     r"(?<zone>[Zz]|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
 );
 
@@ -64,44 +68,44 @@ fn date_in(parts: &Captures) -> Option<NaiveDate> {
     }
 }
 
-/// The nanoseconds since midnight. Further digits are cut off.
+/// Gives the nanoseconds since midnight. Further digits are cut off.
 fn clock_in(parts: &Captures) -> Option<i128> {
     let [hour, minute, second] =
         ["hour", "minute", "second"].map(|name| number(parts, name).unwrap_or(0));
     let seconds = NaiveTime::from_hms_opt(hour, minute, second)?.num_seconds_from_midnight();
-    let fraction = format!(
-        "{:0<9.9}",
-        parts
-            .name("fraction")
-            .map_or("", |fraction| fraction.as_str())
-    );
+    let digits = parts
+        .name("fraction")
+        .map_or("", |fraction| fraction.as_str());
+    let fraction = format!("{digits:0<9.9}");
     Some(i128::from(seconds) * NANOS_PER_SECOND + fraction.parse::<i128>().ok()?)
 }
 
 /// A timestamp as its text has it.
 pub(crate) struct ParsedTimestamp {
-    /// What the clock showed, in nanoseconds.
+    /// What the clock showed, in nanoseconds since 1970.
     pub local: i128,
+    /// The zone that the text names, if it names one.
     pub zone: Option<SqlTimeZone>,
 }
 
 impl ParsedTimestamp {
     fn of(parts: &Captures) -> Option<Self> {
-        let zone = parts
-            .name("zone")
-            .map(|zone| SqlTimeZone::parse(zone.as_str()))
-            .transpose()
-            .ok()?;
+        let zone = match parts.name("zone") {
+            Some(name) => Some(SqlTimeZone::parse(name.as_str()).ok()?),
+            None => None,
+        };
         Some(Self {
             local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?,
             zone,
         })
     }
 
-    /// As a value of a type that must be in its zone or in [`SqlTimeZone::Mixed`], or else be a timestamp without a zone.
+    /// Gives the timestamp as a value of `data_type`. A type with a zone must have the text's zone
+    /// or [`SqlTimeZone::Mixed`], and otherwise it fails.
     pub(crate) fn instant(&self, data_type: &SqlType) -> Result<i128> {
         let zone = self.zone.unwrap_or(SqlTimeZone::UTC);
-        if matches!(data_type, SqlType::TimestampTz(_, own) if ![zone, SqlTimeZone::Mixed].contains(own))
+        if let SqlType::TimestampTz(_, type_zone) = data_type
+            && ![zone, SqlTimeZone::Mixed].contains(type_zone)
         {
             return Err(SqlTimeZone::mixed());
         }
@@ -109,12 +113,12 @@ impl ParsedTimestamp {
     }
 }
 
-/// The zone that a timestamp's text names.
+/// Gives the zone that a timestamp's text names, or `None` if it names none or is malformed.
 pub(crate) fn named_zone(text: &str) -> Option<SqlTimeZone> {
     ParsedTimestamp::of(&TIMESTAMP.read(text)?)?.zone
 }
 
-/// The zone that a timestamp's text is in.
+/// Gives the zone that a timestamp's text is in, which is UTC unless it names another.
 pub(crate) fn zone_in(text: &str) -> SqlTimeZone {
     named_zone(text).unwrap_or(SqlTimeZone::UTC)
 }
@@ -133,10 +137,10 @@ pub(crate) fn parse(text: &str, to: &SqlType) -> Result<Option<i128>> {
                 .and_then(|parts| clock_in(&parts));
             clock.map(|clock| round(clock, *digits) % NANOS_PER_DAY)
         }
-        SqlType::TimestampTz(digits, _) => written()
-            .map(|time| time.instant(to))
-            .transpose()?
-            .map(|time| round(time, *digits)),
+        SqlType::TimestampTz(digits, _) => match written() {
+            Some(time) => Some(round(time.instant(to)?, *digits)),
+            None => None,
+        },
         _ => written().map(|time| round(time.local, to.scale())),
     })
 }
@@ -161,7 +165,7 @@ pub(crate) fn iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
         })
 }
 
-/// The days of a date in ISO 8601.
+/// Reads a date in ISO 8601, as days since 1970.
 pub(crate) fn iso_date(text: &str) -> Result<i128> {
     let parts = ISO.read(text).filter(|parts| parts.name("clock").is_none());
     let date = parts.and_then(|parts| date_in(&parts));
@@ -184,7 +188,7 @@ fn clock_text(time: NaiveDateTime, digits: u8) -> String {
     )
 }
 
-/// A date, a time, a timestamp or an interval, as Trino casts it to text.
+/// Writes a date, a time, a timestamp or an interval, as Trino casts it to text.
 pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
     let sign = if value < 0 { "-" } else { "" };
     let time = || local(value, data_type);
@@ -216,7 +220,7 @@ pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
     })
 }
 
-/// A date or a timestamp in ISO 8601.
+/// Writes a date or a timestamp in ISO 8601.
 pub(crate) fn iso_text(value: i128, data_type: &SqlType) -> Result<String> {
     let time = local(value, data_type)?;
     let offset = match data_type {

@@ -10,6 +10,7 @@ use super::wall_clock::local_nanos;
 use crate::problems::{invalid, quoted};
 use crate::types::SqlType;
 
+/// A unit of time. The variants are ordered from the shortest to the longest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DateUnit {
     Millisecond,
@@ -23,7 +24,7 @@ pub(crate) enum DateUnit {
     Year,
 }
 
-/// How long a unit is.
+/// The length of a unit, which for months and longer units is no fixed number of nanoseconds.
 pub(super) enum UnitLength {
     Nanos(i128),
     Months(i128),
@@ -42,6 +43,7 @@ const NAMES: [(&str, DateUnit); 9] = [
 ];
 
 impl DateUnit {
+    /// Finds the unit of this name, in the singular and in any letter case.
     pub(super) fn named(name: &str) -> Option<Self> {
         NAMES
             .iter()
@@ -49,7 +51,7 @@ impl DateUnit {
             .map(|(_, unit)| *unit)
     }
 
-    /// The unit of this name, if the type has it.
+    /// Finds the unit of this name. It fails if the type has no such unit, as a date has no hours.
     pub(crate) fn of(name: &str, data_type: &SqlType) -> Result<Self> {
         let fits = |unit: &Self| match data_type {
             SqlType::Date => *unit >= Self::Day,
@@ -71,6 +73,7 @@ impl DateUnit {
         })
     }
 
+    /// Gives the unit's length, taking a day to be 24 hours.
     pub(super) fn length(self) -> UnitLength {
         match self {
             Self::Millisecond => UnitLength::Nanos(NANOS_PER_MILLI),
@@ -86,7 +89,7 @@ impl DateUnit {
     }
 }
 
-/// The value of a type at which its zone's clocks show `local`.
+/// Gives the value of a type at which its zone's clocks show `local`.
 fn from_local(local: i128, data_type: &SqlType, preferred_offset: i128) -> Result<i128> {
     match data_type {
         SqlType::Date => Ok(local.div_euclid(NANOS_PER_DAY)),
@@ -95,7 +98,8 @@ fn from_local(local: i128, data_type: &SqlType, preferred_offset: i128) -> Resul
     }
 }
 
-/// Days and longer units keep the time of day when the clocks change. A month ends on its last day.
+/// Adds `count` units to a value. Days and longer units keep the time of day when the clocks
+/// change. A day that the new month lacks becomes its last day.
 pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType) -> Result<i128> {
     let shifted = match unit.length() {
         UnitLength::Nanos(length) if unit < DateUnit::Day => {
@@ -107,21 +111,18 @@ pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType)
             });
         }
         UnitLength::Nanos(length) => local_nanos(value, data_type)? + count * length,
-        UnitLength::Months(length) => nanos(add_months(
-            datetime(local_nanos(value, data_type)?)?,
-            count * length,
-        )?),
+        UnitLength::Months(length) => {
+            let time = datetime(local_nanos(value, data_type)?)?;
+            nanos(add_months(time, count * length)?)
+        }
     };
-    from_local(shifted, data_type, local_nanos(value, data_type)? - value)
+    let offset = local_nanos(value, data_type)? - value;
+    from_local(shifted, data_type, offset)
 }
 
 fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
-    let months = Months::new(
-        count
-            .unsigned_abs()
-            .try_into()
-            .map_err(|_| past_the_calendar())?,
-    );
+    let magnitude = u32::try_from(count.unsigned_abs()).map_err(|_| past_the_calendar())?;
+    let months = Months::new(magnitude);
     let shifted = if count < 0 {
         time.checked_sub_months(months)
     } else {
@@ -130,7 +131,8 @@ fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
     shifted.ok_or_else(past_the_calendar)
 }
 
-/// The whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares whole milliseconds.
+/// Counts the whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares
+/// whole milliseconds.
 pub(crate) fn between(unit: DateUnit, start: i128, end: i128, data_type: &SqlType) -> Result<i128> {
     let clock = |value: i128| {
         let nanos = if unit < DateUnit::Day {
@@ -140,7 +142,8 @@ pub(crate) fn between(unit: DateUnit, start: i128, end: i128, data_type: &SqlTyp
         };
         Result::Ok(nanos - nanos.rem_euclid(NANOS_PER_MILLI))
     };
-    let (start, end) = (clock(start)?, clock(end)?);
+    let start = clock(start)?;
+    let end = clock(end)?;
     let length = match unit.length() {
         UnitLength::Nanos(length) => return Ok((end - start) / length),
         UnitLength::Months(length) => length,
@@ -157,7 +160,7 @@ fn whole_months(earlier: NaiveDateTime, later: NaiveDateTime) -> Result<i128> {
     Ok(months - i128::from(add_months(earlier, months)? > later))
 }
 
-/// The start of the unit in which a value lies. A week starts on Monday.
+/// Gives the start of the unit in which a value lies. A week starts on Monday.
 pub(crate) fn truncate(unit: DateUnit, value: i128, data_type: &SqlType) -> Result<i128> {
     /// 1970 began on a Thursday.
     const FIRST_MONDAY: i128 = 4 * NANOS_PER_DAY;
@@ -166,16 +169,10 @@ pub(crate) fn truncate(unit: DateUnit, value: i128, data_type: &SqlType) -> Resu
         UnitLength::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
         UnitLength::Months(length) => {
             let time = datetime(local)?;
-            let first = NaiveDate::from_ymd_opt(
-                time.year(),
-                time.month() - time.month0() % length as u32,
-                1,
-            );
-            nanos(
-                first
-                    .ok_or_else(past_the_calendar)?
-                    .and_time(NaiveTime::MIN),
-            )
+            let first_month = time.month() - time.month0() % length as u32;
+            let first_day = NaiveDate::from_ymd_opt(time.year(), first_month, 1)
+                .ok_or_else(past_the_calendar)?;
+            nanos(first_day.and_time(NaiveTime::MIN))
         }
     };
     from_local(start, data_type, local - value)

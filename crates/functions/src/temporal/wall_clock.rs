@@ -7,7 +7,7 @@ use super::calendar::{NANOS_PER_DAY, datetime, round};
 use super::zone::SqlTimeZone;
 use crate::types::SqlType;
 
-/// The nanoseconds that a calendar and a clock in the value's own zone show.
+/// Gives what a calendar and a clock in the value's own zone show, in nanoseconds since 1970.
 pub(crate) fn local_nanos(value: i128, data_type: &SqlType) -> Result<i128> {
     match data_type {
         SqlType::Date => Ok(value * NANOS_PER_DAY),
@@ -16,7 +16,7 @@ pub(crate) fn local_nanos(value: i128, data_type: &SqlType) -> Result<i128> {
     }
 }
 
-/// The date and the time of day of a value, in its own zone.
+/// Gives the date and the time of day of a value, in its own zone.
 pub(crate) fn local(value: i128, data_type: &SqlType) -> Result<NaiveDateTime> {
     datetime(local_nanos(value, data_type)?)
 }
@@ -34,7 +34,8 @@ pub(crate) fn convert(value: i128, from: &SqlType, to: &SqlType) -> Result<i128>
 }
 
 impl SqlTimeZone {
-    /// An instant as a value of the type. A timestamp without a zone holds what this zone's clocks show.
+    /// Gives an instant as a value of the type. A timestamp without a zone holds what this zone's
+    /// clocks show.
     pub(crate) fn value_of(self, instant: i128, data_type: &SqlType) -> Result<i128> {
         Ok(if let SqlType::Timestamp(_) = data_type {
             instant + self.offset_at(instant)?

@@ -1,4 +1,4 @@
-//! Time zones.
+//! Time zones: their names, and their offsets from UTC at each instant.
 
 use std::fmt;
 
@@ -18,8 +18,9 @@ const LAST_LISTED_YEAR: i32 = 2099;
 /// The zone of the values of a `timestamp with time zone`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SqlTimeZone {
-    /// In minutes east of UTC.
+    /// A fixed offset, in minutes east of UTC.
     Offset(i32),
+    /// A zone of the IANA database, whose offset may change over time.
     Named(Tz),
     /// In Trino the values would have different zones. Only their instants are kept.
     Mixed,
@@ -40,15 +41,7 @@ impl SqlTimeZone {
             _ if text.is_empty() => None,
             "" | "z" | "etc/utc" | "etc/gmt" | "uct" | "zulu" | "universal" => Some(Self::UTC),
             offset if offset.starts_with(['+', '-']) => Self::parse_offset(offset),
-            _ => text
-                .parse()
-                .ok()
-                .or_else(|| {
-                    TZ_VARIANTS
-                        .into_iter()
-                        .find(|zone| zone.name().eq_ignore_ascii_case(text))
-                })
-                .map(Self::Named),
+            _ => find_named_zone(text).map(Self::Named),
         };
         zone.ok_or_else(|| {
             invalid(format!("there is no time zone {}", quoted(text)))
@@ -58,14 +51,11 @@ impl SqlTimeZone {
 
     fn parse_offset(text: &str) -> Option<Self> {
         let (sign, digits) = text.split_at_checked(1)?;
-        let compact = || {
-            if digits.len() == 4 {
-                digits.split_at_checked(2)
-            } else {
-                Some((digits, "00"))
-            }
+        let (hours, minutes) = match digits.split_once(':') {
+            Some(parts) => parts,
+            None if digits.len() == 4 => digits.split_at_checked(2)?,
+            None => (digits, "00"),
         };
-        let (hours, minutes) = digits.split_once(':').or_else(compact)?;
         let minutes = minutes
             .parse::<u8>()
             .ok()
@@ -74,12 +64,13 @@ impl SqlTimeZone {
         Self::of_minutes(if sign == "-" { -total } else { total })
     }
 
-    /// `None` if no place on earth is that far from UTC.
+    /// Makes a zone with a fixed offset, or gives `None` if no place on earth is that far from UTC.
     pub(crate) fn of_minutes(minutes: i32) -> Option<Self> {
         (minutes.unsigned_abs() <= MAX_OFFSET_MINUTES).then_some(Self::Offset(minutes))
     }
 
-    /// How many nanoseconds its clocks are ahead of UTC at an instant.
+    /// Gives how many nanoseconds the zone's clocks are ahead of UTC at an instant. It fails for
+    /// [`Self::Mixed`].
     pub(crate) fn offset_at(self, instant: i128) -> Result<i128> {
         let seconds = match self {
             Self::Offset(minutes) => minutes * 60,
@@ -92,28 +83,29 @@ impl SqlTimeZone {
         Ok(i128::from(seconds) * NANOS_PER_SECOND)
     }
 
-    /// The refusal of a computation that needs each value's own zone.
+    /// Makes the error for a computation that needs each value's own zone.
     pub fn mixed() -> Problem {
         unsupported(
             "the values may be in different time zones, and only their instants are kept",
-            "Write x AT TIME ZONE 'UTC' for one zone. For each value's own clock, put CAST(… AS timestamp) around the call that gives it its zone.",
+            "Write x AT TIME ZONE 'UTC' for one zone. For each value's own clock, put CAST(… AS \
+             timestamp) around the call that gives it its zone.",
         )
     }
 
-    /// The instant at which its clocks show `local`. Of two such instants it is the one with the `preferred` offset,
-    /// or else the earlier. A time that the clocks skip moves forward.
+    /// Gives the instant at which the zone's clocks show `local`. Of two such instants it is the
+    /// one with the `preferred` offset, or else the earlier. A time that the clocks skip moves
+    /// forward.
     pub(crate) fn instant(self, local: i128, preferred: Option<i128>) -> Result<i128> {
         let before = self.offset_at(local - NANOS_PER_DAY)?;
         let after = self.offset_at(local + NANOS_PER_DAY)?;
         let mut offsets = preferred.into_iter().chain([before, after]);
-        Ok(local
-            - offsets
-                .find(|offset| self.offset_at(local - offset) == Ok(*offset))
-                .unwrap_or(before))
+        let offset = offsets.find(|offset| self.offset_at(local - offset) == Ok(*offset));
+        Ok(local - offset.unwrap_or(before))
     }
 }
 
-/// A later year has the summer time of a listed year with the same calendar.
+/// Moves a time after [`LAST_LISTED_YEAR`] to a listed year with the same calendar, and so with the
+/// same summer time.
 fn in_listed_year(time: NaiveDateTime) -> NaiveDateTime {
     if time.year() <= LAST_LISTED_YEAR {
         return time;
@@ -128,15 +120,11 @@ fn in_listed_year(time: NaiveDateTime) -> NaiveDateTime {
         .unwrap_or(time)
 }
 
-/// As in `+05:30`.
+/// Writes an offset from UTC, as in `+05:30`.
 pub(super) fn offset_text(nanos: i128) -> String {
     let minutes = nanos.abs() / NANOS_PER_SECOND / 60;
-    format!(
-        "{}{:02}:{:02}",
-        if nanos < 0 { '-' } else { '+' },
-        minutes / 60,
-        minutes % 60
-    )
+    let sign = if nanos < 0 { '-' } else { '+' };
+    format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60)
 }
 
 impl fmt::Display for SqlTimeZone {
@@ -149,4 +137,13 @@ impl fmt::Display for SqlTimeZone {
             Self::Named(zone) => f.write_str(zone.name()),
         }
     }
+}
+
+/// Looks a name up in the IANA database, in any letter case.
+fn find_named_zone(name: &str) -> Option<Tz> {
+    name.parse().ok().or_else(|| {
+        TZ_VARIANTS
+            .into_iter()
+            .find(|zone| zone.name().eq_ignore_ascii_case(name))
+    })
 }
