@@ -14,10 +14,10 @@ use crate::syntax::Quotes;
 use crate::words::{TokenCursor, tokens};
 
 const MAX_DEPTH: usize = 16;
-const TYPES: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, list<int>, \
-    map<string, double> or struct<city: string>.";
-const TERMS: &str = "Write the fields as region, day(ts), bucket(16, id), truncate(4, name).";
-const ALIASES: [(&str, &str); 12] = [
+const TYPE_REMEDY: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, \
+    list<int>, map<string, double> or struct<city: string>.";
+const TERM_REMEDY: &str = "Write the fields as region, day(ts), bucket(16, id), truncate(4, name).";
+const TYPE_ALIASES: [(&str, &str); 12] = [
     ("bigint", "long"),
     ("integer", "int"),
     ("smallint", "int"),
@@ -74,14 +74,14 @@ impl DdlParser {
 
     /// Takes an opening bracket, as a list in a statement has, and gives the bracket that must then
     /// close the text.
-    fn enclosure(&mut self) -> Option<&'static Token> {
+    fn take_opening_bracket(&mut self) -> Option<&'static Token> {
         self.take(&Token::LParen).then_some(&Token::RParen)
     }
 
     /// Gives `read` back, or fails if anything but commas and semicolons is left.
     fn finish<T>(&mut self, read: T) -> Result<T> {
         while self.take(&Token::Comma) || self.take(&Token::SemiColon) {}
-        if self.next().is_none() {
+        if self.peek().is_none() {
             Ok(read)
         } else {
             Err(self.expected("the end"))
@@ -90,12 +90,12 @@ impl DdlParser {
 
     fn expected(&self, what: &str) -> Problem {
         let found = self
-            .next()
+            .peek()
             .map_or("the end".to_owned(), |token| format!("\"{token}\""));
         Problem::bad_input(format!("{what} was expected, not {found}")).remedy(self.remedy)
     }
 
-    fn next(&self) -> Option<&Token> {
+    fn peek(&self) -> Option<&Token> {
         Some(&self.tokens.peek_token_ref().token).filter(|token| **token != Token::EOF)
     }
 
@@ -103,7 +103,7 @@ impl DdlParser {
         self.tokens.consume_token(token)
     }
 
-    fn need(&mut self, token: &Token) -> Result<()> {
+    fn expect(&mut self, token: &Token) -> Result<()> {
         if self.take(token) {
             Ok(())
         } else {
@@ -116,7 +116,7 @@ impl DdlParser {
     }
 
     fn word(&mut self, what: &str) -> Result<String> {
-        let word = match self.next() {
+        let word = match self.peek() {
             Some(Token::Word(word)) if !word.value.is_empty() => word.value.clone(),
             _ => return Err(self.expected(what)),
         };
@@ -125,7 +125,7 @@ impl DdlParser {
     }
 
     fn number(&mut self) -> Option<u32> {
-        let Some(Token::Number(digits, _)) = self.next() else {
+        let Some(Token::Number(digits, _)) = self.peek() else {
             return None;
         };
         let number = digits.parse::<i32>().ok()?;
@@ -149,7 +149,7 @@ impl DdlParser {
                     .ok_or_else(|| self.expected("a whole number"))?,
             );
         }
-        self.need(&close)?;
+        self.expect(&close)?;
         Ok(numbers)
     }
 
@@ -162,13 +162,13 @@ impl DdlParser {
         let mut items = Vec::new();
         loop {
             while self.take(&Token::Comma) {}
-            if self.next() == end {
+            if self.peek() == end {
                 self.tokens.advance_token();
                 return Ok(items);
             }
             items.push(item(self)?);
-            if self.next() != end {
-                self.need(&Token::Comma)?;
+            if self.peek() != end {
+                self.expect(&Token::Comma)?;
             }
         }
     }
@@ -179,7 +179,7 @@ impl DdlParser {
             parser.take(&Token::Colon);
             let mut field = parser.field(&name, depth)?;
             if parser.take_keywords(&[Keyword::COMMENT]) {
-                let Some(Token::SingleQuotedString(doc)) = parser.next().cloned() else {
+                let Some(Token::SingleQuotedString(doc)) = parser.peek().cloned() else {
                     return Err(parser.expected("a comment in single quotes"));
                 };
                 parser.tokens.advance_token();
@@ -196,9 +196,9 @@ impl DdlParser {
             .iter()
             .find(|field| !names.insert(field.name.to_lowercase()))
         {
-            Some(twin) => Err(Problem::bad_input(format!(
+            Some(duplicate) => Err(Problem::bad_input(format!(
                 "two columns are called {}, in some letter case",
-                twin.name
+                duplicate.name
             ))),
             None => Ok(fields),
         }
@@ -229,7 +229,7 @@ impl DdlParser {
         let close = if self.take(&Token::LParen) {
             Token::RParen
         } else {
-            self.need(&Token::Lt)?;
+            self.expect(&Token::Lt)?;
             Token::Gt
         };
         let nested = match &*name {
@@ -239,18 +239,18 @@ impl DdlParser {
                     required: true,
                     ..self.field("key", depth + 1)?
                 };
-                self.need(&Token::Comma)?;
+                self.expect(&Token::Comma)?;
                 Type::Map(Box::new([key, self.field("value", depth + 1)?]))
             }
             _ => Type::List(Box::new(self.field("element", depth + 1)?)),
         };
-        self.need(&close)?;
+        self.expect(&close)?;
         Ok(nested)
     }
 
     fn primitive(&mut self, typed: &str) -> Result<PrimitiveType> {
         use PrimitiveType::*;
-        let name = ALIASES
+        let name = TYPE_ALIASES
             .iter()
             .find(|(alias, _)| *alias == typed)
             .map_or(typed, |(_, name)| name);
@@ -286,7 +286,7 @@ impl DdlParser {
             .remedy("Write it as decimal(9, 2).")),
             None => Err(
                 Problem::bad_input(format!("{typed} is not an Iceberg type in this form"))
-                    .remedy(TYPES),
+                    .remedy(TYPE_REMEDY),
             ),
 
             Some(known) => Ok(known),
@@ -303,7 +303,7 @@ impl DdlParser {
 
     fn term(&mut self) -> Result<PartitionTerm> {
         let first = self.word("a column or a transform")?;
-        let mut width = if self.next() == Some(&Token::LBracket) {
+        let mut width = if self.peek() == Some(&Token::LBracket) {
             self.parameters()?.pop()
         } else {
             None
@@ -322,7 +322,7 @@ impl DdlParser {
         if let Some(number) = self.number()
             && width.is_none()
         {
-            self.need(&Token::Comma)?;
+            self.expect(&Token::Comma)?;
             width = Some(number);
         }
         let top_level = self.word("a column's name")?;
@@ -345,10 +345,10 @@ impl DdlParser {
         ) {
             return Err(
                 Problem::bad_input(format!("{first} is not a transform in this form"))
-                    .remedy(TERMS),
+                    .remedy(TERM_REMEDY),
             );
         }
-        self.need(&Token::RParen)?;
+        self.expect(&Token::RParen)?;
         Ok(PartitionTerm { transform, column })
     }
 }
@@ -378,15 +378,15 @@ pub const NO_TERMS: &str = "none";
 
 /// Reads a list of columns. Their ids are 0, and their types may be of any format version.
 pub fn columns(text: &str) -> Result<Vec<NestedField>> {
-    let mut parser = DdlParser::new(text, TYPES)?;
-    let end = parser.enclosure();
+    let mut parser = DdlParser::new(text, TYPE_REMEDY)?;
+    let end = parser.take_opening_bracket();
     let fields = parser.fields(end, 0)?;
     parser.finish(fields)
 }
 
 /// Reads one column's type, as [`columns`] does.
 pub fn column(name: &str, type_text: &str) -> Result<NestedField> {
-    let mut parser = DdlParser::new(type_text, TYPES)?;
+    let mut parser = DdlParser::new(type_text, TYPE_REMEDY)?;
     let field = parser.field(name, 0)?;
     parser.finish(field)
 }
@@ -416,8 +416,8 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
     if text.eq_ignore_ascii_case(NO_TERMS) {
         return Ok(Vec::new());
     }
-    let terms = DdlParser::new(text, TERMS).and_then(|mut parser| {
-        let end = parser.enclosure();
+    let terms = DdlParser::new(text, TERM_REMEDY).and_then(|mut parser| {
+        let end = parser.take_opening_bracket();
         let terms = parser.list(end, DdlParser::term)?;
         parser.finish(terms)
     });

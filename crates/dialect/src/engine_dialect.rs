@@ -21,7 +21,7 @@ fn is_word(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_lowercase())
         && name
             .chars()
-            .all(|one| matches!(one, 'a'..='z' | '0'..='9' | '_'))
+            .all(|character| matches!(character, 'a'..='z' | '0'..='9' | '_'))
 }
 
 impl EngineDialect {
@@ -45,7 +45,7 @@ impl EngineDialect {
     /// Gives the parts of a table's name in the engine. Trino and Athena have one level of
     /// namespace, and Athena no catalog.
     fn levels(self, TableIdentity { catalog, name, .. }: &TableIdentity) -> Vec<String> {
-        let (namespace, own) = name.split_at(name.len().saturating_sub(1));
+        let (namespace, last_level) = name.split_at(name.len().saturating_sub(1));
         let schema = (!namespace.is_empty()).then(|| namespace.join("."));
         let has_catalog = self.0 == Engine::Spark || (self.0 == Engine::Trino && schema.is_some());
         let catalog = has_catalog.then(|| catalog.clone());
@@ -57,19 +57,19 @@ impl EngineDialect {
         catalog
             .into_iter()
             .chain(namespace)
-            .chain(own.iter().cloned())
+            .chain(last_level.iter().cloned())
             .collect()
     }
 
     /// Writes a table's qualified name, as a query takes it.
-    pub fn table_in_query(self, subject: &TableIdentity) -> String {
-        Vec::from_iter(self.levels(subject).iter().map(|level| self.name(level))).join(".")
+    pub fn table_in_query(self, table: &TableIdentity) -> String {
+        Vec::from_iter(self.levels(table).iter().map(|level| self.name(level))).join(".")
     }
 
     /// Writes a table's qualified name for a maintenance statement. Athena's take no double quotes.
-    pub fn table(self, subject: &TableIdentity) -> String {
+    pub fn table(self, table: &TableIdentity) -> String {
         if self.0 != Engine::Athena {
-            return self.table_in_query(subject);
+            return self.table_in_query(table);
         }
         let name = |level: String| {
             if is_word(&level) {
@@ -78,7 +78,7 @@ impl EngineDialect {
                 quoted("`", &level)
             }
         };
-        Vec::from_iter(self.levels(subject).into_iter().map(name)).join(".")
+        Vec::from_iter(self.levels(table).into_iter().map(name)).join(".")
     }
 
     /// Writes the path of a field of the current schema. It is `None` if there is no such field, or
@@ -91,8 +91,8 @@ impl EngineDialect {
                 None
             }
         }
-        let top = metadata.schema(metadata.current_schema_id)?.path_to(id)?;
-        let path: Vec<_> = std::iter::successors(Some(&top), |field| child(field)).collect();
+        let top_level = metadata.schema(metadata.current_schema_id)?.path_to(id)?;
+        let path: Vec<_> = std::iter::successors(Some(&top_level), |field| child(field)).collect();
         if path.last()?.id != id {
             return None;
         }

@@ -103,7 +103,7 @@ struct Binder<'a> {
     unused: Vec<String>,
 }
 
-fn joined(connective: Connective, parts: Vec<Predicate>) -> Predicate {
+fn join(connective: Connective, parts: Vec<Predicate>) -> Predicate {
     match connective {
         Connective::And => Predicate::And(parts),
         Connective::Or => Predicate::Or(parts),
@@ -116,10 +116,10 @@ fn join_if_all_bound(
     parts: &mut dyn Iterator<Item = Result<Option<Predicate>>>,
 ) -> Result<Option<Predicate>> {
     let parts = parts.collect::<Result<Option<Vec<_>>>>()?;
-    Ok(parts.map(|parts| joined(connective, parts)))
+    Ok(parts.map(|parts| join(connective, parts)))
 }
 
-fn test(field: &NestedField, op: Op) -> Predicate {
+fn field_test(field: &NestedField, op: Op) -> Predicate {
     Predicate::Test(FieldTest {
         field_id: field.id,
         kind: field.field_type.value_kind(),
@@ -144,9 +144,9 @@ impl<'a> Binder<'a> {
                     self.condition(left, wanted)?,
                     self.condition(right, wanted)?,
                 ];
-                Some(joined(connective.for_truth(wanted), parts))
+                Some(join(connective.for_truth(wanted), parts))
             }
-            other => self.leaf(other, wanted)?,
+            other => self.bind_test(other, wanted)?,
         };
         if bound.is_none() {
             self.unused.push(expr.to_string());
@@ -156,7 +156,7 @@ impl<'a> Binder<'a> {
 
     /// Binds a test that has no AND, OR or NOT around it. It is `None` if the test has no
     /// predicate.
-    fn leaf(&self, expr: &Expr, wanted: bool) -> Result<Option<Predicate>> {
+    fn bind_test(&self, expr: &Expr, wanted: bool) -> Result<Option<Predicate>> {
         match expr {
             Expr::Value(value) => Ok(match value.value {
                 Value::Boolean(value) if value == wanted => Some(Predicate::Unknown),
@@ -169,11 +169,11 @@ impl<'a> Binder<'a> {
                 } else {
                     Op::NotNull
                 };
-                Ok(self.column(column)?.map(|field| test(field, op)))
+                Ok(self.column(column)?.map(|field| field_test(field, op)))
             }
             Expr::BinaryOp { left, op, right } => {
                 match comparison_of(op).map(|comparison| comparison.negated_unless(wanted)) {
-                    Some(comparison) if literal(left).is_some() => {
+                    Some(comparison) if literal_text(left).is_some() => {
                         self.compare(right, comparison.mirrored(), left)
                     }
                     Some(comparison) => self.compare(left, comparison, right),
@@ -232,14 +232,14 @@ impl<'a> Binder<'a> {
                         ignores_case,
                     }),
                     FilterPurpose::Pruning if ignores_case => None,
-                    FilterPurpose::Pruning => like(&pattern, !negated),
+                    FilterPurpose::Pruning => like_op(&pattern, !negated),
                 };
-                let pattern = literal(pattern)
+                let pattern = literal_text(pattern)
                     .flatten()
                     .and_then(|text| written_like_pattern(&text, escape_char.as_ref()));
                 Ok(column
                     .zip(pattern)
-                    .and_then(|(field, text)| Some(test(field, op(text)?))))
+                    .and_then(|(field, text)| Some(field_test(field, op(text)?))))
             }
             other => self.compare(other, Comparison::Eq, &Expr::value(Value::Boolean(wanted))),
         }
@@ -254,7 +254,7 @@ impl<'a> Binder<'a> {
         let field = self.column(column)?;
         // A name on the right is likely a string in the wrong quotes, so it too must be a column.
         self.column(value)?;
-        let Some((field, text)) = field.zip(literal(value)) else {
+        let Some((field, text)) = field.zip(literal_text(value)) else {
             return Ok(None);
         };
         let Some(text) = text else {
@@ -294,7 +294,7 @@ impl<'a> Binder<'a> {
         let tests = readings
             .into_iter()
             .flatten()
-            .filter_map(|bound| Some(test(field, against(comparison, bound)?)));
+            .filter_map(|bound| Some(field_test(field, comparison_op(comparison, bound)?)));
         Ok(Some(Predicate::Or(tests.collect())))
     }
 
@@ -310,7 +310,7 @@ impl<'a> Binder<'a> {
         let mut fields = &self.schema.fields[..];
         let mut found = None;
         for name in names {
-            let field = match &named(fields, name)[..] {
+            let field = match &fields_named(fields, name)[..] {
                 [] => return Err(FilterError::UnknownColumn(expr.to_string())),
                 [field] => *field,
                 _ => return Err(FilterError::AmbiguousColumn(expr.to_string())),
@@ -333,7 +333,7 @@ impl<'a> Binder<'a> {
 
 /// Finds the field of exactly this name or else, for an unquoted one, those that match in any
 /// letter case.
-fn named<'a>(fields: &'a [NestedField], name: &Ident) -> Vec<&'a NestedField> {
+fn fields_named<'a>(fields: &'a [NestedField], name: &Ident) -> Vec<&'a NestedField> {
     let fits = |field: &&NestedField| {
         name.quote_style.is_none() && field.name.to_lowercase() == name.value.to_lowercase()
     };
@@ -344,15 +344,15 @@ fn named<'a>(fields: &'a [NestedField], name: &Ident) -> Vec<&'a NestedField> {
 }
 
 /// Gives a literal's text. It is `Some(None)` for NULL, and `None` for any other expression.
-fn literal(expr: &Expr) -> Option<Option<String>> {
+fn literal_text(expr: &Expr) -> Option<Option<String>> {
     match expr {
-        Expr::Nested(inner) => literal(inner),
+        Expr::Nested(inner) => literal_text(inner),
         Expr::UnaryOp {
             op: op @ (UnaryOperator::Minus | UnaryOperator::Plus),
             expr,
         } => match &**expr {
             Expr::Value(number) if matches!(number.value, Value::Number(..)) => {
-                Some(Some(format!("{op}{}", literal(expr)??)))
+                Some(Some(format!("{op}{}", literal_text(expr)??)))
             }
             _ => None,
         },
@@ -384,7 +384,7 @@ fn literal(expr: &Expr) -> Option<Option<String>> {
 
 /// Gives a test for the values on which `LIKE pattern` has the truth value `wanted`, if the
 /// pattern's start allows one.
-fn like(pattern: &str, wanted: bool) -> Option<Op> {
+fn like_op(pattern: &str, wanted: bool) -> Option<Op> {
     let (prefix, rest) = literal_start(pattern);
     match (rest, wanted) {
         ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
@@ -396,7 +396,7 @@ fn like(pattern: &str, wanted: bool) -> Option<Op> {
 }
 
 /// Gives the test that makes a comparison with a bound literal, or `None` where no value passes.
-fn against(comparison: Comparison, bound: BoundLiteral) -> Option<Op> {
+fn comparison_op(comparison: Comparison, bound: BoundLiteral) -> Option<Op> {
     Some(match (comparison, bound) {
         (Comparison::Lt, BoundLiteral::Exactly(value)) => Op::Lt(value),
         (Comparison::GtEq, BoundLiteral::Exactly(value)) => Op::GtEq(value),

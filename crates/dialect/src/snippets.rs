@@ -17,18 +17,18 @@ pub fn normalized(sql: &str) -> Result<String> {
 /// Does as [`normalized`], and also drops a WHERE at the start. An empty condition is an error.
 pub fn condition(sql: &str) -> Result<String> {
     let all = tokens(sql)?;
-    let mut words = TokenCursor(&all);
-    words.take("where");
-    if words.is_empty() {
+    let mut cursor = TokenCursor(&all);
+    cursor.take("where");
+    if cursor.is_empty() {
         return Err(Problem::bad_input("the condition is missing")
             .remedy("Fill it in, or write true for every row."));
     }
-    Ok(words.text())
+    Ok(cursor.text())
 }
 
 /// Whether an expression holds a SELECT.
 pub fn has_subquery(sql: &str) -> bool {
-    tokens(sql).is_ok_and(|all| TokenCursor(&all).has("select"))
+    tokens(sql).is_ok_and(|all| TokenCursor(&all).has_keyword("select"))
 }
 
 /// Gives an expression without `alias.` wherever that begins a column's name.
@@ -43,26 +43,26 @@ pub fn plain_value(sql: &str) -> Option<Option<String>> {
     literal(TokenCursor(&tokens(sql).ok()?))
 }
 
-fn literal(mut words: TokenCursor) -> Option<Option<String>> {
-    let whole = words.text();
-    let value = match Vec::from_iter(words.solid())[..] {
+fn literal(mut cursor: TokenCursor) -> Option<Option<String>> {
+    let whole = cursor.text();
+    let value = match Vec::from_iter(cursor.significant())[..] {
         [Token::Number(digits, false)] => return Some(Some(digits.clone())),
         [Token::Minus, Token::Number(digits, false)] => return Some(Some(format!("-{digits}"))),
-        _ if words.take("null") => None,
-        _ if words.take("true") || words.take("false") => Some(whole.to_lowercase()),
-        _ => Some(words.take_string()?),
+        _ if cursor.take("null") => None,
+        _ if cursor.take("true") || cursor.take("false") => Some(whole.to_lowercase()),
+        _ => Some(cursor.take_string()?),
     };
-    words.is_empty().then_some(value)
+    cursor.is_empty().then_some(value)
 }
 
 /// Rewrites a VALUES list so that each column of literals is text. It is `None` for another query.
 pub fn exact_values(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
-    let mut words = TokenCursor(&all);
-    if !words.take("values") {
+    let mut cursor = TokenCursor(&all);
+    if !cursor.take("values") {
         return None;
     }
-    let mut rows = words
+    let mut rows = cursor
         .items()
         .into_iter()
         .map(row_cells)
@@ -116,16 +116,16 @@ fn row_cells(mut row: TokenCursor) -> Option<Vec<ValuesCell>> {
 /// read for the table's types, and not for a query's.
 pub fn whole_file(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
-    let mut words = TokenCursor(&all);
-    let selects_all = words.take("select")
-        && words.take_if(|token| *token == Token::Mul).is_some()
-        && words.take("from");
+    let mut cursor = TokenCursor(&all);
+    let selects_all = cursor.take("select")
+        && cursor.take_if(|token| *token == Token::Mul).is_some()
+        && cursor.take("from");
     if !selects_all {
         return None;
     }
-    let location = words.take_string()?;
+    let location = cursor.take_string()?;
     let is_file =
-        words.is_empty() && location.starts_with("s3://") && FileType::of(&location).is_some();
+        cursor.is_empty() && location.starts_with("s3://") && FileType::of(&location).is_some();
     is_file.then_some(location)
 }
 

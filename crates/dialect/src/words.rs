@@ -62,7 +62,7 @@ impl<'a> TokenCursor<'a> {
     }
 
     /// Lists the tokens that are not white space.
-    pub(crate) fn solid(self) -> impl Iterator<Item = &'a Token> {
+    pub(crate) fn significant(self) -> impl Iterator<Item = &'a Token> {
         self.0
             .iter()
             .filter(|token| !matches!(token, Token::Whitespace(_)))
@@ -70,22 +70,22 @@ impl<'a> TokenCursor<'a> {
 
     /// Whether nothing but white space is left.
     pub(crate) fn is_empty(self) -> bool {
-        self.solid().next().is_none()
+        self.significant().next().is_none()
     }
 
     /// Whether the keyword occurs anywhere, even inside brackets.
-    pub(crate) fn has(self, keyword: &str) -> bool {
+    pub(crate) fn has_keyword(self, keyword: &str) -> bool {
         self.0.iter().any(|token| is_keyword(token, keyword))
     }
 
     /// Takes the next token that is not white space, if it is a wanted one.
     pub(crate) fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
-        let place = self
+        let index = self
             .0
             .iter()
             .position(|token| !matches!(token, Token::Whitespace(_)))
-            .filter(|place| wanted(&self.0[*place]))?;
-        let (taken, rest) = self.0.split_at(place + 1);
+            .filter(|index| wanted(&self.0[*index]))?;
+        let (taken, rest) = self.0.split_at(index + 1);
         self.0 = rest;
         taken.last()
     }
@@ -93,13 +93,13 @@ impl<'a> TokenCursor<'a> {
     /// Takes all of `keywords`, which has spaces between them, and says whether they came next.
     pub(crate) fn take(&mut self, keywords: &str) -> bool {
         let mut rest = *self;
-        let holds = keywords
+        let is_next = keywords
             .split(' ')
             .all(|keyword| rest.take_if(|token| is_keyword(token, keyword)).is_some());
-        if holds {
+        if is_next {
             *self = rest;
         }
-        holds
+        is_next
     }
 
     /// Takes a word or a quoted name, and gives it without its quotes.
@@ -141,12 +141,12 @@ impl<'a> TokenCursor<'a> {
     /// Gives the tokens before and after the first wanted one that is outside all brackets.
     pub(crate) fn split_once(self, wanted: impl Fn(&Token) -> bool) -> Option<(Self, Self)> {
         let mut depth = 0;
-        let place = self.0.iter().position(|token| {
+        let index = self.0.iter().position(|token| {
             let is_outside = depth == 0;
             depth += nesting(token);
             is_outside && wanted(token)
         })?;
-        Some((Self(&self.0[..place]), Self(&self.0[place + 1..])))
+        Some((Self(&self.0[..index]), Self(&self.0[index + 1..])))
     }
 
     /// Gives the tokens before and after the keyword's first occurrence outside all brackets.

@@ -50,7 +50,7 @@ fn parse(sql: &str) -> Result<BoundFilter, FilterError> {
     parse_filter(sql, &schema())
 }
 
-fn kept(sql: &str, stats: impl Fn(ValueKind) -> FieldStats) -> bool {
+fn is_kept(sql: &str, stats: impl Fn(ValueKind) -> FieldStats) -> bool {
     parse(sql)
         .unwrap()
         .predicate
@@ -70,7 +70,7 @@ fn check(metrics: &ColumnMetrics, keeps: &[&str], drops: &[&str]) {
     for (filters, expected) in [(keeps, true), (drops, false)] {
         for sql in filters {
             assert_eq!(
-                kept(sql, |kind| FieldStats::of_metrics(kind, metrics)),
+                is_kept(sql, |kind| FieldStats::of_metrics(kind, metrics)),
                 expected,
                 "{sql}"
             );
@@ -222,7 +222,7 @@ fn unusable_statistics_rule_nothing_out() {
     };
     assert_eq!(
         ["s = 'abcd'", "s > 'abc'", "s = 'abd'"]
-            .map(|sql| kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
+            .map(|sql| is_kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
         [true, true, false]
     );
 }
@@ -339,25 +339,25 @@ impl Condition {
             Self::IsNull(column) => format!("{} IS NULL", name(column)),
             Self::Like(prefix) => format!("s LIKE '{prefix}%'"),
             Self::Not(inner) => format!("NOT ({})", inner.sql()),
-            Self::Join(is_and, a, b) => format!(
+            Self::Join(is_and, left, right) => format!(
                 "({} {} {})",
-                a.sql(),
+                left.sql(),
                 if *is_and { "AND" } else { "OR" },
-                b.sql()
+                right.sql()
             ),
         }
     }
 
     /// SQL's three values, worked out apart from the code under test.
-    fn on(&self, row: &Row) -> Option<bool> {
+    fn evaluate(&self, row: &Row) -> Option<bool> {
         match self {
             Self::Compare(column, op, value) => {
                 let order = match (row[*column].as_ref()?, value) {
-                    (Datum::Double(a), Datum::Double(b)) => a
+                    (Datum::Double(left), Datum::Double(right)) => left
                         .get()
-                        .partial_cmp(&b.get())
-                        .unwrap_or(a.get().is_nan().cmp(&b.get().is_nan())),
-                    (a, b) => a.cmp(b),
+                        .partial_cmp(&right.get())
+                        .unwrap_or(left.get().is_nan().cmp(&right.get().is_nan())),
+                    (left, right) => left.cmp(right),
                 };
                 Some(op.contains(match order {
                     Ordering::Less => '<',
@@ -367,11 +367,15 @@ impl Condition {
             }
             Self::IsNull(column) => Some(row[*column].is_none()),
             Self::Like(prefix) => Some(KINDS[2].text(row[2].as_ref()?).starts_with(prefix)),
-            Self::Not(inner) => inner.on(row).map(|holds| !holds),
-            Self::Join(is_and, a, b) if [a.on(row), b.on(row)].contains(&Some(!is_and)) => {
+            Self::Not(inner) => inner.evaluate(row).map(|holds| !holds),
+            Self::Join(is_and, left, right)
+                if [left.evaluate(row), right.evaluate(row)].contains(&Some(!is_and)) =>
+            {
                 Some(!is_and)
             }
-            Self::Join(is_and, a, b) => a.on(row).and(b.on(row)).map(|_| *is_and),
+            Self::Join(is_and, left, right) => {
+                left.evaluate(row).and(right.evaluate(row)).map(|_| *is_and)
+            }
         }
     }
 }
@@ -386,7 +390,7 @@ fn condition() -> impl Strategy<Value = Condition> {
     let leaf = prop_oneof![6 => compare, 1 => is_null, 1 => like];
     leaf.prop_recursive(2, 4, 2, |inner| {
         let join = (any::<bool>(), inner.clone(), inner.clone())
-            .prop_map(|(is_and, a, b)| Condition::Join(is_and, a.into(), b.into()));
+            .prop_map(|(is_and, left, right)| Condition::Join(is_and, left.into(), right.into()));
         let not = inner.prop_map(|negated| Condition::Not(negated.into()));
         prop_oneof![not, join]
     })
@@ -399,9 +403,9 @@ fn metrics(rows: &[Row], column: usize) -> ColumnMetrics {
         Datum::Long(number) => number.to_le_bytes().to_vec(),
         Datum::Double(number) => number.get().to_le_bytes().to_vec(),
         text => match KINDS[2].text(text).chars().collect::<Vec<_>>()[..] {
-            [a, b, _, ..] => format!(
-                "{a}{}",
-                char::from_u32(b as u32 + u32::from(is_upper)).unwrap()
+            [first, second, _, ..] => format!(
+                "{first}{}",
+                char::from_u32(second as u32 + u32::from(is_upper)).unwrap()
             )
             .into(),
             _ => KINDS[2].text(text).into(),
@@ -428,14 +432,14 @@ fn check_metrics(condition: &Condition, rows: &[Row], metrics: impl Fn(usize) ->
     let predicate = parse(&condition.sql()).unwrap().predicate;
     let by_metrics = predicate
         .ruled_out_by(&|test| FieldStats::of_metrics(test.kind, &metrics(test.field_id as usize)));
-    assert!(by_metrics.is_none() || rows.iter().all(|row| condition.on(row) != Some(true)));
+    assert!(by_metrics.is_none() || rows.iter().all(|row| condition.evaluate(row) != Some(true)));
 }
 
 /// Checks that the predicate is exact on one row, and that its projection keeps a matching row's
 /// partition.
 fn check_row(condition: &Condition, row: &Row) {
     let predicate = parse(&condition.sql()).unwrap().predicate;
-    let matches = condition.on(row) == Some(true);
+    let matches = condition.evaluate(row) == Some(true);
     let by_value =
         predicate.ruled_out_by(&|test| FieldStats::of_value(row[test.field_id as usize].as_ref()));
     assert_eq!(by_value.is_none(), matches);

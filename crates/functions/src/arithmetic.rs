@@ -52,7 +52,7 @@ impl Arithmetic {
         }
     }
 
-    fn of(function: &Function) -> Self {
+    fn from_function(function: &Function) -> Self {
         Self::ALL
             .into_iter()
             .find(|operator| operator.symbol() == function.name)
@@ -109,17 +109,17 @@ impl Arithmetic {
                 self.symbol(),
                 vec![left.clone(), right.clone()],
                 result,
-                decimals,
+                compute_decimals,
             ));
         }
         let body = if common.is_floating() {
-            floats
+            compute_floats
         } else {
-            integers
+            compute_integers
         };
         let function = Function::new(self.symbol(), vec![common.clone(); 2], common.clone(), body);
         Some(Function {
-            kernel: Some(arrays),
+            kernel: Some(compute_arrays),
             can_fail: !common.is_floating(),
             ..function
         })
@@ -158,7 +158,7 @@ impl Arithmetic {
 
     fn for_times(self, left: &SqlType, right: &SqlType) -> Option<Function> {
         let is_sum = matches!(self, Self::Add | Self::Subtract);
-        let own_types = || vec![left.clone(), right.clone()];
+        let operand_types = || vec![left.clone(), right.clone()];
         let factor = |number: &SqlType| {
             if number.is_integer() {
                 SqlType::Bigint
@@ -168,12 +168,16 @@ impl Arithmetic {
         };
         let (parameters, result, body): (_, _, RowFunction) = match self {
             _ if is_sum && left.is_interval() && left == right => {
-                (own_types(), left.clone(), integers)
+                (operand_types(), left.clone(), compute_integers)
             }
-            _ if is_sum && right.is_interval() => (own_types(), shifted_type(left, right)?, shift),
-            Self::Add if left.is_interval() => (own_types(), shifted_type(right, left)?, shift),
+            _ if is_sum && right.is_interval() => {
+                (operand_types(), shifted_type(left, right)?, shift_time)
+            }
+            Self::Add if left.is_interval() => {
+                (operand_types(), shifted_type(right, left)?, shift_time)
+            }
             _ if is_sum && *left == SqlType::Date && right.is_integer() => {
-                (own_types(), SqlType::Date, integers)
+                (operand_types(), SqlType::Date, compute_integers)
             }
             Self::Multiply | Self::Divide if left.is_interval() && right.is_numeric() => (
                 vec![left.clone(), factor(right)],
@@ -198,11 +202,11 @@ impl Arithmetic {
 }
 
 /// Computes all rows with Arrow's kernels, which fail on overflow as Trino does.
-fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
+fn compute_arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let [left, right] = *arguments else {
         return None;
     };
-    let kernel = match Arithmetic::of(function) {
+    let kernel = match Arithmetic::from_function(function) {
         _ if function.result == SqlType::WideBigint => return None,
         Arithmetic::Add => numeric::add,
         Arithmetic::Subtract => numeric::sub,
@@ -213,10 +217,10 @@ fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     conform(&kernel(left, right).ok()?, &function.result).ok()
 }
 
-fn integers(call: &RowArguments) -> Result<SqlValue> {
+fn compute_integers(call: &RowArguments) -> Result<SqlValue> {
     let left = call.integer(0);
     let right = call.integer(1);
-    let result = match Arithmetic::of(call.function) {
+    let result = match Arithmetic::from_function(call.function) {
         Arithmetic::Add => left.checked_add(right),
         Arithmetic::Subtract => left.checked_sub(right),
         Arithmetic::Multiply => left.checked_mul(right),
@@ -229,20 +233,22 @@ fn integers(call: &RowArguments) -> Result<SqlValue> {
         .ok_or_else(|| out_of_range(&call.function.result))
 }
 
-fn floats(call: &RowArguments) -> Result<SqlValue> {
+fn compute_floats(call: &RowArguments) -> Result<SqlValue> {
     let left = call.double(0);
     let right = call.double(1);
-    Ok(SqlValue::Double(match Arithmetic::of(call.function) {
-        Arithmetic::Add => left + right,
-        Arithmetic::Subtract => left - right,
-        Arithmetic::Multiply => left * right,
-        Arithmetic::Divide => left / right,
-        Arithmetic::Modulus => left % right,
-    }))
+    Ok(SqlValue::Double(
+        match Arithmetic::from_function(call.function) {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide => left / right,
+            Arithmetic::Modulus => left % right,
+        },
+    ))
 }
 
-fn decimals(call: &RowArguments) -> Result<SqlValue> {
-    let operator = Arithmetic::of(call.function);
+fn compute_decimals(call: &RowArguments) -> Result<SqlValue> {
+    let operator = Arithmetic::from_function(call.function);
     let [left, right] = [0, 1].map(|side| call.value(side).unscaled());
     let [left_scale, right_scale] = [0, 1].map(|side| i32::from(call.type_of(side).scale()));
     let scale = i32::from(call.function.result.scale());
@@ -291,10 +297,10 @@ fn interval_index(call: &RowArguments) -> usize {
     if call.type_of(0).is_interval() { 0 } else { 1 }
 }
 
-fn shift(call: &RowArguments) -> Result<SqlValue> {
+fn shift_time(call: &RowArguments) -> Result<SqlValue> {
     let interval = interval_index(call);
     let time = 1 - interval;
-    let is_subtraction = Arithmetic::of(call.function) == Arithmetic::Subtract;
+    let is_subtraction = Arithmetic::from_function(call.function) == Arithmetic::Subtract;
     let count = if is_subtraction {
         -call.integer(interval)
     } else {
@@ -317,10 +323,10 @@ fn shift(call: &RowArguments) -> Result<SqlValue> {
 fn scale_interval(call: &RowArguments) -> Result<SqlValue> {
     let interval = interval_index(call);
     let SqlValue::Double(factor) = call.value(1 - interval) else {
-        return integers(call);
+        return compute_integers(call);
     };
     let count = call.integer(interval) as f64;
-    let scaled = if Arithmetic::of(call.function) == Arithmetic::Divide {
+    let scaled = if Arithmetic::from_function(call.function) == Arithmetic::Divide {
         count / factor
     } else {
         count * factor

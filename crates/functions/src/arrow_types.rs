@@ -52,11 +52,11 @@ impl SqlType {
                 )
             }
             Self::Row(fields) => {
-                let field = |(place, field): (usize, &RowField)| {
+                let field = |(index, field): (usize, &RowField)| {
                     let name = field
                         .name
                         .clone()
-                        .unwrap_or_else(|| format!("field{place}"));
+                        .unwrap_or_else(|| format!("field{index}"));
                     Field::new(name, field.data_type.to_arrow(), true)
                 };
                 DataType::Struct(fields.iter().enumerate().map(field).collect::<Fields>())

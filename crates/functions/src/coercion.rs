@@ -15,8 +15,8 @@ impl SqlType {
             (Self::Unknown, known) | (known, Self::Unknown) => known.clone(),
             _ if self.is_numeric() && other.is_numeric() => common_number(self, other)?,
             (Self::Uuid, Self::Varchar) | (Self::Varchar, Self::Uuid) => Self::Varchar,
-            (Self::StoredInterval, trinos) | (trinos, Self::StoredInterval)
-                if trinos.is_interval() =>
+            (Self::StoredInterval, trino_interval) | (trino_interval, Self::StoredInterval)
+                if trino_interval.is_interval() =>
             {
                 Self::StoredInterval
             }
@@ -32,11 +32,12 @@ impl SqlType {
                 }
                 _ => Self::Timestamp(digits),
             },
-            (Self::Array(own), Self::Array(others)) => own.common(others)?.array(),
-            (Self::Map(own_key, own_value), Self::Map(key, value)) => {
-                Self::Map(own_key.common(key)?.into(), own_value.common(value)?.into())
-            }
-            (Self::Row(own), Self::Row(others)) if own.len() == others.len() => {
+            (Self::Array(left), Self::Array(right)) => left.common(right)?.array(),
+            (Self::Map(left_key, left_value), Self::Map(right_key, right_value)) => Self::Map(
+                left_key.common(right_key)?.into(),
+                left_value.common(right_value)?.into(),
+            ),
+            (Self::Row(left), Self::Row(right)) if left.len() == right.len() => {
                 let field = |(left, right): (&RowField, &RowField)| {
                     let name = if left.name == right.name {
                         left.name.clone()
@@ -48,7 +49,7 @@ impl SqlType {
                         data_type: left.data_type.common(&right.data_type)?,
                     })
                 };
-                Self::Row(own.iter().zip(others).map(field).collect::<Option<_>>()?)
+                Self::Row(left.iter().zip(right).map(field).collect::<Option<_>>()?)
             }
             _ => return None,
         })

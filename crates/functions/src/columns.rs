@@ -45,12 +45,12 @@ pub fn conform(array: &ArrayRef, data_type: &SqlType) -> Result<ArrayRef> {
             .as_primitive::<Float32Type>()
             .values()
             .iter()
-            .any(|n| n.is_nan() && n.to_bits() != f32::NAN.to_bits()),
+            .any(|number| number.is_nan() && number.to_bits() != f32::NAN.to_bits()),
         SqlType::Double => array
             .as_primitive::<Float64Type>()
             .values()
             .iter()
-            .any(|n| n.is_nan() && n.to_bits() != f64::NAN.to_bits()),
+            .any(|number| number.is_nan() && number.to_bits() != f64::NAN.to_bits()),
         _ => false,
     };
     if has_signed_nan {
@@ -62,7 +62,7 @@ pub fn conform(array: &ArrayRef, data_type: &SqlType) -> Result<ArrayRef> {
 
 /// Gives the values of an array, whose Arrow type must be that of `data_type`.
 pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
-    fn each<T: ArrowPrimitiveType, V: Into<SqlValue>>(
+    fn decode_primitives<T: ArrowPrimitiveType, V: Into<SqlValue>>(
         array: &dyn Array,
         make: impl Fn(T::Native) -> V,
     ) -> Vec<SqlValue> {
@@ -82,28 +82,32 @@ pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
     };
     match (array.data_type(), data_type) {
         (DataType::Boolean, _) => array.as_boolean().iter().map(SqlValue::from).collect(),
-        (DataType::Int8, _) => each::<Int8Type, _>(array, i128::from),
-        (DataType::Int16, _) => each::<Int16Type, _>(array, i128::from),
-        (DataType::Int32, _) => each::<Int32Type, _>(array, i128::from),
-        (DataType::Int64, _) => each::<Int64Type, _>(array, i128::from),
-        (DataType::Date32, _) => each::<Date32Type, _>(array, i128::from),
-        (DataType::Float32, _) => each::<Float32Type, _>(array, f64::from),
-        (DataType::Float64, _) => each::<Float64Type, _>(array, SqlValue::Double),
+        (DataType::Int8, _) => decode_primitives::<Int8Type, _>(array, i128::from),
+        (DataType::Int16, _) => decode_primitives::<Int16Type, _>(array, i128::from),
+        (DataType::Int32, _) => decode_primitives::<Int32Type, _>(array, i128::from),
+        (DataType::Int64, _) => decode_primitives::<Int64Type, _>(array, i128::from),
+        (DataType::Date32, _) => decode_primitives::<Date32Type, _>(array, i128::from),
+        (DataType::Float32, _) => decode_primitives::<Float32Type, _>(array, f64::from),
+        (DataType::Float64, _) => decode_primitives::<Float64Type, _>(array, SqlValue::Double),
         (DataType::Decimal128(..), SqlType::WideBigint) => {
-            each::<Decimal128Type, _>(array, SqlValue::Integer)
+            decode_primitives::<Decimal128Type, _>(array, SqlValue::Integer)
         }
         (DataType::Decimal128(..), _) => {
-            each::<Decimal128Type, _>(array, arrow::datatypes::i256::from_i128)
+            decode_primitives::<Decimal128Type, _>(array, arrow::datatypes::i256::from_i128)
         }
-        (DataType::Decimal256(..), _) => each::<Decimal256Type, _>(array, SqlValue::Decimal),
+        (DataType::Decimal256(..), _) => {
+            decode_primitives::<Decimal256Type, _>(array, SqlValue::Decimal)
+        }
         (DataType::Time64(TimeUnit::Nanosecond), _) => {
-            each::<Time64NanosecondType, _>(array, i128::from)
+            decode_primitives::<Time64NanosecondType, _>(array, i128::from)
         }
-        (DataType::Time64(_), _) => each::<Time64MicrosecondType, _>(array, micros),
+        (DataType::Time64(_), _) => decode_primitives::<Time64MicrosecondType, _>(array, micros),
         (DataType::Timestamp(TimeUnit::Nanosecond, _), _) => {
-            each::<TimestampNanosecondType, _>(array, i128::from)
+            decode_primitives::<TimestampNanosecondType, _>(array, i128::from)
         }
-        (DataType::Timestamp(..), _) => each::<TimestampMicrosecondType, _>(array, micros),
+        (DataType::Timestamp(..), _) => {
+            decode_primitives::<TimestampMicrosecondType, _>(array, micros)
+        }
         (DataType::Binary, _) => array
             .as_binary::<i32>()
             .iter()
@@ -158,7 +162,7 @@ fn used_part(elements: &ArrayRef, offsets: &OffsetBuffer<i32>) -> ArrayRef {
 /// Builds an array of the values. It fails for a value that is out of the type's range.
 pub fn encode(values: Vec<SqlValue>, data_type: &SqlType) -> Result<ArrayRef> {
     let arrow_type = data_type.to_arrow();
-    let column = Numbers {
+    let encoder = PrimitiveEncoder {
         values: &values,
         data_type,
         arrow_type: &arrow_type,
@@ -178,36 +182,36 @@ pub fn encode(values: Vec<SqlValue>, data_type: &SqlType) -> Result<ArrayRef> {
         (DataType::Boolean, _) => Arc::new(BooleanArray::from_iter(
             present().map(|value| value.map(SqlValue::is_true)),
         )),
-        (DataType::Int8, _) => column.of_integers::<Int8Type>()?,
-        (DataType::Int16, _) => column.of_integers::<Int16Type>()?,
-        (DataType::Int32, _) => column.of_integers::<Int32Type>()?,
-        (DataType::Int64, _) => column.of_integers::<Int64Type>()?,
-        (DataType::Date32, _) => column.of_integers::<Date32Type>()?,
+        (DataType::Int8, _) => encoder.encode_integers::<Int8Type>()?,
+        (DataType::Int16, _) => encoder.encode_integers::<Int16Type>()?,
+        (DataType::Int32, _) => encoder.encode_integers::<Int32Type>()?,
+        (DataType::Int64, _) => encoder.encode_integers::<Int64Type>()?,
+        (DataType::Date32, _) => encoder.encode_integers::<Date32Type>()?,
         (DataType::Float32, _) => {
-            column.of::<Float32Type>(|value| Some(one_nan(value.double()) as f32))?
+            encoder.encode::<Float32Type>(|value| Some(canonical_nan(value.double()) as f32))?
         }
         (DataType::Float64, _) => {
-            column.of::<Float64Type>(|value| Some(one_nan(value.double())))?
+            encoder.encode::<Float64Type>(|value| Some(canonical_nan(value.double())))?
         }
         (DataType::Decimal128(..), _) => {
-            column.of::<Decimal128Type>(|value| value.unscaled().to_i128())?
+            encoder.encode::<Decimal128Type>(|value| value.unscaled().to_i128())?
         }
         (DataType::Decimal256(..), _) => {
-            column.of::<Decimal256Type>(|value| Some(value.unscaled()))?
+            encoder.encode::<Decimal256Type>(|value| Some(value.unscaled()))?
         }
         (DataType::Time64(TimeUnit::Nanosecond), _) => {
-            column.of_integers::<Time64NanosecondType>()?
+            encoder.encode_integers::<Time64NanosecondType>()?
         }
-        (DataType::Time64(_), _) => column.of::<Time64MicrosecondType>(micros)?,
-        (DataType::Timestamp(TimeUnit::Nanosecond, _), _) => column
-            .of_integers::<TimestampNanosecondType>()
+        (DataType::Time64(_), _) => encoder.encode::<Time64MicrosecondType>(micros)?,
+        (DataType::Timestamp(TimeUnit::Nanosecond, _), _) => encoder
+            .encode_integers::<TimestampNanosecondType>()
             .map_err(|_| {
                 unsupported(
                     "a timestamp in nanoseconds must be between 1678 and 2262",
                     "Cast it to timestamp(6).",
                 )
             })?,
-        (DataType::Timestamp(..), _) => column.of::<TimestampMicrosecondType>(micros)?,
+        (DataType::Timestamp(..), _) => encoder.encode::<TimestampMicrosecondType>(micros)?,
         (DataType::Binary, _) => Arc::new(BinaryArray::from_iter(
             present().map(|value| value.map(SqlValue::bytes)),
         )),
@@ -266,19 +270,19 @@ fn into_list(value: SqlValue) -> Vec<SqlValue> {
 }
 
 /// Gives every NaN the same bits, as Arrow compares and groups NaNs by their bits.
-fn one_nan(number: f64) -> f64 {
+fn canonical_nan(number: f64) -> f64 {
     if number.is_nan() { f64::NAN } else { number }
 }
 
 /// Values that are to be encoded as an array of a fixed width.
-struct Numbers<'a> {
+struct PrimitiveEncoder<'a> {
     values: &'a [SqlValue],
     data_type: &'a SqlType,
     arrow_type: &'a DataType,
 }
 
-impl Numbers<'_> {
-    fn of<T: ArrowPrimitiveType>(
+impl PrimitiveEncoder<'_> {
+    fn encode<T: ArrowPrimitiveType>(
         &self,
         native: impl Fn(&SqlValue) -> Option<T::Native>,
     ) -> Result<ArrayRef> {
@@ -295,7 +299,7 @@ impl Numbers<'_> {
         Ok(Arc::new(array.with_data_type(self.arrow_type.clone())))
     }
 
-    fn of_integers<T: ArrowPrimitiveType<Native: TryFrom<i128>>>(&self) -> Result<ArrayRef> {
-        self.of::<T>(|value| value.integer().try_into().ok())
+    fn encode_integers<T: ArrowPrimitiveType<Native: TryFrom<i128>>>(&self) -> Result<ArrayRef> {
+        self.encode::<T>(|value| value.integer().try_into().ok())
     }
 }

@@ -83,12 +83,12 @@ impl ComparisonOperator {
 }
 
 fn order(call: &RowArguments) -> Result<Ordering> {
-    known_order(call.value(0), call.value(1))
+    checked_order(call.value(0), call.value(1))
 }
 
 /// Compares two values that are not null. It fails for maps, and if the answer depends on a null
 /// inside them.
-pub(crate) fn known_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
+pub(crate) fn checked_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
     left.order(right)
         .ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
 }

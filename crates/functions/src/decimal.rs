@@ -27,10 +27,10 @@ pub(crate) fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
 
 /// Gives the same number with `extra_digits` more after the point, or rounded to fewer if that is
 /// negative. It is `None` on overflow.
-pub(crate) fn rescale(unscaled: i256, more: i32) -> Option<i256> {
-    match power_of_ten(more.unsigned_abs()) {
-        _ if more == 0 || unscaled == i256::ZERO => Some(unscaled),
-        power if more > 0 => unscaled.checked_mul(power?),
+pub(crate) fn rescale(unscaled: i256, extra_digits: i32) -> Option<i256> {
+    match power_of_ten(extra_digits.unsigned_abs()) {
+        _ if extra_digits == 0 || unscaled == i256::ZERO => Some(unscaled),
+        power if extra_digits > 0 => unscaled.checked_mul(power?),
         Some(power) => divide_rounding(unscaled, power),
         None => Some(i256::ZERO),
     }
@@ -41,16 +41,16 @@ pub(crate) fn rescale(unscaled: i256, more: i32) -> Option<i256> {
 pub(crate) fn parse(text: &str, scale: u8) -> Option<i256> {
     let numeral = Numeral::parse(text)?;
     let digits = [numeral.whole, numeral.fraction].concat();
-    let more = numeral.shift(scale.into());
+    let extra_digits = numeral.shift(scale.into());
     // One digit past the scale decides the rounding, and more might not fit.
-    let dropped = (-more - 1).clamp(0, digits.len() as i64);
+    let dropped = (-extra_digits - 1).clamp(0, digits.len() as i64);
     let kept = digits[..digits.len() - dropped as usize].trim_start_matches('0');
     let unscaled = if kept.is_empty() {
         i256::ZERO
     } else {
         i256::from_string(kept)?
     };
-    let unscaled = rescale(unscaled, (more + dropped).try_into().ok()?)?;
+    let unscaled = rescale(unscaled, (extra_digits + dropped).try_into().ok()?)?;
     Some(if numeral.is_negative {
         -unscaled
     } else {

@@ -169,50 +169,50 @@ pub(crate) struct RowArguments<'a> {
 
 impl<'a> RowArguments<'a> {
     /// Gives the argument at `index`. One that the caller left out is a null.
-    pub(crate) fn value(&self, place: usize) -> &'a SqlValue {
-        self.optional(place).unwrap_or(&SqlValue::Null)
+    pub(crate) fn value(&self, index: usize) -> &'a SqlValue {
+        self.optional(index).unwrap_or(&SqlValue::Null)
     }
 
     /// Gives the argument at `index`, or `None` if the caller left it out.
-    pub(crate) fn optional(&self, place: usize) -> Option<&'a SqlValue> {
-        self.values.get(place).copied()
+    pub(crate) fn optional(&self, index: usize) -> Option<&'a SqlValue> {
+        self.values.get(index).copied()
     }
 
     /// Gives the type of the argument at `index`, which is unknown if the caller left it out.
-    pub(crate) fn type_of(&self, place: usize) -> &'a SqlType {
+    pub(crate) fn type_of(&self, index: usize) -> &'a SqlType {
         self.function
             .parameters
-            .get(place)
+            .get(index)
             .unwrap_or(&SqlType::Unknown)
     }
 
     /// Gives an argument's [`SqlValue::integer`].
-    pub(crate) fn integer(&self, place: usize) -> i128 {
-        self.value(place).integer()
+    pub(crate) fn integer(&self, index: usize) -> i128 {
+        self.value(index).integer()
     }
 
     /// Gives an argument's [`SqlValue::double`].
-    pub(crate) fn double(&self, place: usize) -> f64 {
-        self.value(place).double()
+    pub(crate) fn double(&self, index: usize) -> f64 {
+        self.value(index).double()
     }
 
     /// Gives an argument's [`SqlValue::text`].
-    pub(crate) fn text(&self, place: usize) -> &'a str {
-        self.value(place).text()
+    pub(crate) fn text(&self, index: usize) -> &'a str {
+        self.value(index).text()
     }
 
     /// Gives an argument's [`SqlValue::bytes`].
-    pub(crate) fn bytes(&self, place: usize) -> &'a [u8] {
-        self.value(place).bytes()
+    pub(crate) fn bytes(&self, index: usize) -> &'a [u8] {
+        self.value(index).bytes()
     }
 
     /// Gives an argument's [`SqlValue::list`].
-    pub(crate) fn list(&self, place: usize) -> &'a [SqlValue] {
-        self.value(place).list()
+    pub(crate) fn list(&self, index: usize) -> &'a [SqlValue] {
+        self.value(index).list()
     }
 
     /// Fails if a value of this many bytes is too large to build.
-    pub(crate) fn check_size(&self, bytes: i128) -> Result<()> {
+    pub(crate) fn check_result_size(&self, bytes: i128) -> Result<()> {
         if bytes > MAX_RESULT_BYTES as i128 {
             Err(too_large(self.function.name))
         } else {

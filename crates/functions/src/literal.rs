@@ -38,11 +38,11 @@ impl Constant {
                 value: number.into(),
                 data_type: SqlType::Bigint,
             }),
-            Err(_) => Self::decimal(text),
+            Err(_) => Self::parse_decimal(text),
         }
     }
 
-    fn decimal(text: &str) -> Result<Self> {
+    fn parse_decimal(text: &str) -> Result<Self> {
         let refusal = || {
             malformed(
                 text,
@@ -72,21 +72,25 @@ impl Constant {
         let data_type = SqlType::parse(type_name)?;
         let has_no_digits = !type_name.contains('(');
         match data_type {
-            SqlType::Decimal { .. } if has_no_digits => Self::decimal(text),
+            SqlType::Decimal { .. } if has_no_digits => Self::parse_decimal(text),
             SqlType::Time(_) if has_no_digits => {
                 Self::cast_from(text, SqlType::Time(digits_of_second(text)?))
             }
-            SqlType::Timestamp(_) if has_no_digits => Self::timestamp(text),
+            SqlType::Timestamp(_) if has_no_digits => Self::parse_timestamp(text),
             SqlType::TimestampTz(..) if has_no_digits => {
-                let own = Self::timestamp(text)?;
+                let timestamp = Self::parse_timestamp(text)?;
                 Ok(Self {
-                    data_type: SqlType::TimestampTz(own.data_type.scale(), own.data_type.zone()),
-                    ..own
+                    data_type: SqlType::TimestampTz(
+                        timestamp.data_type.scale(),
+                        timestamp.data_type.zone(),
+                    ),
+                    ..timestamp
                 })
             }
-            SqlType::TimestampTz(digits, _) => {
-                Self::cast_from(text, SqlType::TimestampTz(digits, temporal::zone_in(text)))
-            }
+            SqlType::TimestampTz(digits, _) => Self::cast_from(
+                text,
+                SqlType::TimestampTz(digits, temporal::zone_or_utc(text)),
+            ),
             SqlType::Json => Ok(Self {
                 value: json::canonical(text)?.into(),
                 data_type,
@@ -96,7 +100,7 @@ impl Constant {
     }
 
     /// ISO 8601's `T` is taken too, which a cast refuses.
-    fn timestamp(text: &str) -> Result<Self> {
+    fn parse_timestamp(text: &str) -> Result<Self> {
         let spaced = match text.split_once('T') {
             Some((date, clock)) if parse_instant(date).is_some() && !date.contains(' ') => {
                 format!("{date} {clock}")
@@ -104,7 +108,7 @@ impl Constant {
             _ => text.to_owned(),
         };
         let digits = digits_of_second(text)?;
-        let zone: Option<SqlTimeZone> = temporal::named_zone(&spaced);
+        let zone: Option<SqlTimeZone> = temporal::zone_named_in(&spaced);
         let data_type = zone.map_or(SqlType::Timestamp(digits), |zone| {
             SqlType::TimestampTz(digits, zone)
         });
@@ -136,7 +140,7 @@ impl Constant {
     /// Reads a timestamp, or a date if the text has no time of day.
     pub fn date_or_timestamp(text: &str) -> Result<Self> {
         if text.contains(':') {
-            Self::timestamp(text)
+            Self::parse_timestamp(text)
         } else {
             Self::cast_from(text, SqlType::Date)
         }
@@ -147,7 +151,7 @@ impl Constant {
     pub fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
         let remedy =
             "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
-        let ParsedInterval { count, data_type } = temporal::interval(text, first, last)
+        let ParsedInterval { count, data_type } = temporal::parse_interval(text, first, last)
             .ok_or_else(|| malformed(text, "interval", remedy))?;
         let value = count.into();
         check_range(&value, &SqlType::Bigint)?;

@@ -45,17 +45,17 @@ impl Function {
 /// Takes a field's whole array. Under a null row Arrow may keep any value, so the rows' nulls are
 /// added to the field's.
 fn field_array(_: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
-    let [rows, place] = *arguments else {
+    let [rows, index] = *arguments else {
         return None;
     };
     let rows = rows.get().0.as_struct_opt()?;
-    let place = *place
+    let index = *index
         .get()
         .0
         .as_primitive_opt::<arrow::datatypes::Int32Type>()?
         .values()
         .first()?;
-    let field = rows.columns().get(place as usize)?;
+    let field = rows.columns().get(index as usize)?;
     if rows.null_count() == 0 {
         return Some(Arc::clone(field));
     }

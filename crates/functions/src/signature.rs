@@ -34,7 +34,7 @@ impl Signature {
     /// Takes apart a signature of the form `name(parameters) -> result`.
     pub(crate) fn parse(text: &'static str) -> Self {
         let (call, result) = text.split_once(" -> ").unwrap_or((text, ""));
-        let parts = TypeNameParts::of(call);
+        let parts = TypeNameParts::split(call);
         Self {
             name: parts.name,
             parameters: parts.arguments,
@@ -56,12 +56,12 @@ impl Signature {
 
         let mut variables = Variables::new();
         for (pattern, argument) in patterns.iter().zip(arguments) {
-            learn(pattern, argument, &mut variables)?;
+            widen_variables(pattern, argument, &mut variables)?;
         }
 
         let parameter = |(pattern, argument): (&&'static str, &&SqlType)| {
-            member(pattern, argument).or_else(|| {
-                instance(pattern, &variables).filter(|wanted| argument.coerces_to(wanted))
+            type_in_family(pattern, argument).or_else(|| {
+                instantiate(pattern, &variables).filter(|wanted| argument.coerces_to(wanted))
             })
         };
         let parameters: Vec<_> = patterns
@@ -70,8 +70,8 @@ impl Signature {
             .map(parameter)
             .collect::<Option<_>>()?;
         let result = match self.result.strip_prefix('$') {
-            Some(place) => parameters.get(place.parse::<usize>().ok()? - 1)?.clone(),
-            None => instance(self.result, &variables)?,
+            Some(index) => parameters.get(index.parse::<usize>().ok()? - 1)?.clone(),
+            None => instantiate(self.result, &variables)?,
         };
         Some(BoundSignature { parameters, result })
     }
@@ -83,7 +83,11 @@ fn is_variable(pattern: &str) -> bool {
 
 /// Widens each variable in `pattern` to take what `argument` has in its place. It gives `None` if
 /// no type takes both.
-fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -> Option<()> {
+fn widen_variables(
+    pattern: &'static str,
+    argument: &SqlType,
+    variables: &mut Variables,
+) -> Option<()> {
     if is_variable(pattern) {
         let common = variables
             .get(pattern)
@@ -98,17 +102,17 @@ fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -
         SqlType::Row(fields) => fields.iter().map(|field| &field.data_type).collect(),
         _ => Vec::new(),
     };
-    let inner_patterns = TypeNameParts::of(pattern).arguments;
+    let inner_patterns = TypeNameParts::split(pattern).arguments;
     for (pattern, inner) in inner_patterns.into_iter().zip(inner_types) {
-        learn(pattern, inner, variables)?;
+        widen_variables(pattern, inner, variables)?;
     }
     Some(())
 }
 
 /// Gives the type in which a family takes an argument, or `None` if it does not take it or is no
 /// family.
-fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
-    let (is_member, usual) = match family {
+fn type_in_family(family: &str, argument: &SqlType) -> Option<SqlType> {
+    let (is_member, default_type) = match family {
         "any" => return Some(argument.clone()),
         "integral" => (argument.is_integer(), SqlType::Bigint),
         "floating" => (argument.is_floating(), SqlType::Double),
@@ -133,14 +137,14 @@ fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
     if is_member {
         Some(argument.clone())
     } else {
-        argument.coerces_to(&usual).then_some(usual)
+        argument.coerces_to(&default_type).then_some(default_type)
     }
 }
 
 /// Gives the pattern's type with its variables filled in. It is `None` for a family.
-fn instance(pattern: &'static str, variables: &Variables) -> Option<SqlType> {
-    let parts = TypeNameParts::of(pattern);
-    let inner = |pattern: &&'static str| instance(pattern, variables);
+fn instantiate(pattern: &'static str, variables: &Variables) -> Option<SqlType> {
+    let parts = TypeNameParts::split(pattern);
+    let inner = |pattern: &&'static str| instantiate(pattern, variables);
     match (parts.name, &parts.arguments[..]) {
         _ if is_variable(pattern) => {
             Some(variables.get(pattern).cloned().unwrap_or(SqlType::Unknown))

@@ -27,7 +27,7 @@ pub(crate) struct TypeNameParts<'a> {
 
 impl<'a> TypeNameParts<'a> {
     /// Takes a text apart. Spark's angle brackets serve as well as round ones.
-    pub(crate) fn of(text: &'a str) -> Self {
+    pub(crate) fn split(text: &'a str) -> Self {
         let mut parts = Self {
             name: text.trim(),
             arguments: Vec::new(),
@@ -36,22 +36,22 @@ impl<'a> TypeNameParts<'a> {
         let mut depth = 0;
         let mut start = 0;
         let mut is_quoted = false;
-        for (place, character) in text.char_indices() {
+        for (index, character) in text.char_indices() {
             match character {
                 '"' => is_quoted = !is_quoted,
                 _ if is_quoted => {}
                 '(' | '<' if depth == 0 => {
-                    parts.name = text[..place].trim();
-                    start = place + 1;
+                    parts.name = text[..index].trim();
+                    start = index + 1;
                     depth = 1;
                 }
                 '(' | '<' => depth += 1,
                 ',' | ')' | '>' if depth == 1 => {
-                    let argument = text[start..place].trim();
+                    let argument = text[start..index].trim();
                     if !argument.is_empty() {
                         parts.arguments.push(argument);
                     }
-                    start = place + 1;
+                    start = index + 1;
                     if character != ',' {
                         parts.suffix = text[start..].trim();
                         break;
@@ -85,15 +85,15 @@ fn parse(text: &str, depth: usize) -> Result<SqlType> {
             format!("a type is limited to {MAX_DEPTH} levels"),
         ));
     }
-    let inner = |text: &str| parse(text, depth + 1);
+    let parse_inner = |text: &str| parse(text, depth + 1);
     if let Some(element) = text
         .trim_end()
         .strip_suffix(']')
         .and_then(|rest| rest.trim_end().strip_suffix('['))
     {
-        return Ok(inner(element)?.array());
+        return Ok(parse_inner(element)?.array());
     }
-    let parts = TypeNameParts::of(text);
+    let parts = TypeNameParts::split(text);
     let words: Vec<_> = parts
         .name
         .split_whitespace()
@@ -147,12 +147,12 @@ fn parse(text: &str, depth: usize) -> Result<SqlType> {
         ("interval year to month", []) => SqlType::IntervalYearToMonth,
         ("interval day to second", []) => SqlType::IntervalDayToSecond,
         ("interval", []) => SqlType::StoredInterval,
-        ("array", [element]) => inner(element)?.array(),
-        ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
+        ("array", [element]) => parse_inner(element)?.array(),
+        ("map", [key, value]) => SqlType::Map(parse_inner(key)?.into(), parse_inner(value)?.into()),
         ("row" | "struct", fields @ [_, ..]) => SqlType::Row(
             fields
                 .iter()
-                .map(|field| row_field(field, &inner))
+                .map(|field| parse_row_field(field, &parse_inner))
                 .collect::<Result<_>>()?,
         ),
         ("char" | "character", _) => {
@@ -172,7 +172,7 @@ fn parse(text: &str, depth: usize) -> Result<SqlType> {
 }
 
 /// Reads a row's field, which is written as `name type` or as a type alone.
-fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowField> {
+fn parse_row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowField> {
     let (name, rest) = match text.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"').unwrap_or_default(),
         None => text.split_once([' ', ':']).unwrap_or_default(),

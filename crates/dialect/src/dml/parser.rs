@@ -20,11 +20,11 @@ use super::statement::{
 use crate::words::{TokenCursor, tokens};
 use crate::{ddl, snippets, syntax};
 
-const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name \
-    SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
+const STATEMENT_FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT \
+    INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
 
 /// Statements that engines have and the page has not, by their first words.
-const ELSEWHERE: [(&str, &str); 9] = [
+const UNSUPPORTED_STATEMENTS: [(&str, &str); 9] = [
     ("MERGE", "Use Upsert rows, under Change."),
     (
         "INSERT OVERWRITE",
@@ -47,25 +47,28 @@ const UNDER_CHANGE: &str = "Change has forms to optimise, expire, alter and drop
 /// Reads one statement. A clause that would not be followed is an error, and is never ignored.
 pub fn parse(text: &str) -> Result<DmlStatement> {
     let all = tokens(text)?;
-    let mut words = TokenCursor(&all);
-    if let Some((start, remedy)) = ELSEWHERE.into_iter().find(|(start, _)| words.take(start)) {
+    let mut cursor = TokenCursor(&all);
+    if let Some((start, remedy)) = UNSUPPORTED_STATEMENTS
+        .into_iter()
+        .find(|(start, _)| cursor.take(start))
+    {
         return Err(Problem::refused(
             format!("{start} does not run here"),
             remedy,
         ));
     }
-    if words.take("create table") {
-        create_table(words)
-    } else if words.take("insert into") {
-        insert(words)
-    } else if words.take("delete from") {
-        delete(words)
-    } else if words.take("update") {
-        update(words)
+    if cursor.take("create table") {
+        create_table(cursor)
+    } else if cursor.take("insert into") {
+        insert(cursor)
+    } else if cursor.take("delete from") {
+        delete(cursor)
+    } else if cursor.take("update") {
+        update(cursor)
     } else {
         Err(expected(
             "CREATE TABLE, INSERT INTO, UPDATE or DELETE FROM",
-            words,
+            cursor,
         ))
     }
 }
@@ -73,9 +76,9 @@ pub fn parse(text: &str) -> Result<DmlStatement> {
 /// Reads what follows SET, or the word and what follows it.
 pub fn parse_assignments(text: &str) -> Result<Vec<SetClause>> {
     let all = tokens(text)?;
-    let mut words = TokenCursor(&all);
-    words.take("set");
-    assignments(words)
+    let mut cursor = TokenCursor(&all);
+    cursor.take("set");
+    assignments(cursor)
 }
 
 fn expected(what: &str, rest: TokenCursor) -> Problem {
@@ -84,18 +87,18 @@ fn expected(what: &str, rest: TokenCursor) -> Problem {
     } else {
         format!("\"{}\"", shorten(&rest.text(), 30))
     };
-    Problem::bad_input(format!("{what} was expected, not {found}")).remedy(FORMS)
+    Problem::bad_input(format!("{what} was expected, not {found}")).remedy(STATEMENT_FORMS)
 }
 
 /// Takes the table's name that must come next.
-fn take_table(words: &mut TokenCursor) -> Result<Vec<String>> {
-    if words.take("if not exists") {
+fn take_table(cursor: &mut TokenCursor) -> Result<Vec<String>> {
+    if cursor.take("if not exists") {
         return Err(Problem::bad_input("IF NOT EXISTS does not run here")
             .remedy("Leave it out. A table that exists is never replaced."));
     }
-    words
+    cursor
         .take_name()
-        .ok_or_else(|| expected("a table's name", *words))
+        .ok_or_else(|| expected("a table's name", *cursor))
 }
 
 fn placeholder(sql: TokenCursor) -> Token {
@@ -110,7 +113,7 @@ fn placeholder_text(expr: &Expr) -> Option<&str> {
 }
 
 /// Gives `None` unless `read` takes every token.
-fn read_whole<T>(
+fn parse_all<T>(
     tokens: Vec<Token>,
     read: impl FnOnce(&mut Parser) -> std::result::Result<T, ParserError>,
 ) -> Option<T> {
@@ -120,7 +123,7 @@ fn read_whole<T>(
     Some(parsed)
 }
 
-fn name_of(ident: &ast::Ident) -> String {
+fn unescaped_name(ident: &ast::Ident) -> String {
     syntax::unescape_name(&ident.value, ident.quote_style)
 }
 
@@ -130,7 +133,7 @@ fn levels(name: &ObjectName) -> Option<Vec<String>> {
         .map(|part| {
             part.as_ident()
                 .filter(|ident| ident.quote_style != Some('\''))
-                .map(name_of)
+                .map(unescaped_name)
         })
         .collect()
 }
@@ -143,7 +146,7 @@ struct DmlTarget {
 
 impl DmlTarget {
     /// Gives `None` if it has anything but a name and an alias, such as a join or a sample.
-    fn of(table: &TableWithJoins) -> Option<Self> {
+    fn from_table(table: &TableWithJoins) -> Option<Self> {
         let TableFactor::Table { name, alias, .. } = &table.relation else {
             return None;
         };
@@ -159,7 +162,7 @@ impl DmlTarget {
         }
         Some(Self {
             name: levels(name)?,
-            alias: alias.as_ref().map(|alias| name_of(&alias.name)),
+            alias: alias.as_ref().map(|alias| unescaped_name(&alias.name)),
         })
     }
 
@@ -188,14 +191,14 @@ struct SplitAtWhere<'a> {
     condition: Vec<Token>,
 }
 
-fn split_condition(words: TokenCursor<'_>) -> SplitAtWhere<'_> {
-    match words.split_at_keyword("where") {
+fn split_condition(cursor: TokenCursor<'_>) -> SplitAtWhere<'_> {
+    match cursor.split_at_keyword("where") {
         Some((head, condition)) => SplitAtWhere {
             head,
             condition: vec![Token::make_keyword("WHERE"), placeholder(condition)],
         },
         None => SplitAtWhere {
-            head: words,
+            head: cursor,
             condition: Vec::new(),
         },
     }
@@ -207,14 +210,14 @@ fn where_clause(selection: Option<&Expr>) -> String {
         .unwrap_or_default()
 }
 
-fn delete(words: TokenCursor) -> Result<DmlStatement> {
-    let mut after_name = words;
+fn delete(cursor: TokenCursor) -> Result<DmlStatement> {
+    let mut after_name = cursor;
     take_table(&mut after_name)?;
     let unexpected = || expected("WHERE", after_name);
 
-    let SplitAtWhere { head, condition } = split_condition(words);
+    let SplitAtWhere { head, condition } = split_condition(cursor);
     let masked = [&[Token::make_keyword("FROM")], head.0, &condition].concat();
-    let Some(Statement::Delete(delete)) = read_whole(masked, |parser| {
+    let Some(Statement::Delete(delete)) = parse_all(masked, |parser| {
         parser.parse_delete(TokenWithSpan::new_eof())
     }) else {
         return Err(unexpected());
@@ -225,7 +228,7 @@ fn delete(words: TokenCursor) -> Result<DmlStatement> {
     };
 
     let selection = delete.selection.as_ref();
-    let target = DmlTarget::of(table).ok_or_else(unexpected)?;
+    let target = DmlTarget::from_table(table).ok_or_else(unexpected)?;
     let has_other_clause =
         delete.to_string() != format!("DELETE FROM {table}{}", where_clause(selection));
     // A lone word may as well be a WHERE that was mistyped or cut short.
@@ -243,18 +246,18 @@ fn delete(words: TokenCursor) -> Result<DmlStatement> {
     })
 }
 
-fn update(words: TokenCursor) -> Result<DmlStatement> {
-    let mut after_name = words;
+fn update(cursor: TokenCursor) -> Result<DmlStatement> {
+    let mut after_name = cursor;
     take_table(&mut after_name)?;
     let unexpected = || expected("SET", after_name);
 
-    let SplitAtWhere { head, condition } = split_condition(words);
+    let SplitAtWhere { head, condition } = split_condition(cursor);
     let (table, list) = head
         .split_at_keyword("set")
         .ok_or_else(|| expected("SET", split_condition(after_name).head))?;
     if list
         .split_at_keyword("from")
-        .is_some_and(|(before, _)| !before.has("distinct"))
+        .is_some_and(|(before, _)| !before.has_keyword("distinct"))
     {
         return Err(Problem::refused(
             "UPDATE … FROM does not run here",
@@ -271,14 +274,14 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
         Token::make_keyword("NULL"),
     ];
     let masked = [table.0, &set, &condition].concat();
-    let Some(Statement::Update(update)) = read_whole(masked, |parser| {
+    let Some(Statement::Update(update)) = parse_all(masked, |parser| {
         parser.parse_update(TokenWithSpan::new_eof())
     }) else {
         return Err(unexpected());
     };
 
     let selection = update.selection.as_ref();
-    let target = DmlTarget::of(&update.table).ok_or_else(unexpected)?;
+    let target = DmlTarget::from_table(&update.table).ok_or_else(unexpected)?;
     let expected_text = format!(
         "UPDATE {} SET c = NULL{}",
         update.table,
@@ -314,7 +317,7 @@ fn set_clause(item: TokenCursor) -> Option<SetClause> {
         return None;
     }
     let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
-    let assignment = read_whole(masked, |parser| parser.parse_assignment())?;
+    let assignment = parse_all(masked, |parser| parser.parse_assignment())?;
     let AssignmentTarget::ColumnName(name) = &assignment.target else {
         return None;
     };
@@ -325,9 +328,9 @@ fn set_clause(item: TokenCursor) -> Option<SetClause> {
     })
 }
 
-fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
-    words.take("table");
-    let mut query = words;
+fn insert(mut cursor: TokenCursor) -> Result<DmlStatement> {
+    cursor.take("table");
+    let mut query = cursor;
     take_table(&mut query)?;
     if query.take("partition") {
         return Err(Problem::bad_input("a PARTITION clause is not needed")
@@ -337,12 +340,12 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     let mut after_list = query;
     let list = after_list
         .take_group()
-        .filter(|list| !list.has("select") && !list.has("values"));
+        .filter(|list| !list.has_keyword("select") && !list.has_keyword("values"));
     if let Some(list) = list {
         snippets::column_list(&list.text())?;
         query = after_list;
     }
-    let head = &words.0[..words.0.len() - query.0.len()];
+    let head = &cursor.0[..cursor.0.len() - query.0.len()];
     // The parser does not know BY NAME.
     let is_by_name = list.is_none() && query.take("by name");
     if query.is_empty() {
@@ -355,8 +358,8 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
         &[Token::make_keyword("SELECT"), placeholder(query)],
     ]
     .concat();
-    let unexpected = || expected("a table's name", words);
-    let Some(Statement::Insert(insert)) = read_whole(masked, |parser| {
+    let unexpected = || expected("a table's name", cursor);
+    let Some(Statement::Insert(insert)) = parse_all(masked, |parser| {
         parser.parse_insert(TokenWithSpan::new_eof())
     }) else {
         return Err(unexpected());
@@ -388,9 +391,9 @@ fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
 
 /// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads
 /// those.
-fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
-    let table = take_table(&mut words)?;
-    let columns = words
+fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
+    let table = take_table(&mut cursor)?;
+    let columns = cursor
         .take_group()
         .filter(|columns| !columns.is_empty())
         .map(TokenCursor::text);
@@ -398,19 +401,19 @@ fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
         columns: columns.as_deref().map(ddl::columns).transpose()?,
         ..CreateTable::default()
     };
-    let take_items = |words: &mut TokenCursor| match words.take_group() {
+    let take_items = |cursor: &mut TokenCursor| match cursor.take_group() {
         Some(group) => Ok(group
             .items()
             .into_iter()
             .map(TokenCursor::text)
             .collect::<Vec<_>>()),
-        None => Err(expected("\"(\"", *words)),
+        None => Err(expected("\"(\"", *cursor)),
     };
-    while !words.is_empty() {
-        if words.take("partitioned by") {
-            create.partitioning = ddl::partition_terms(&take_items(&mut words)?.join(", "))?;
-        } else if words.take("tblproperties") {
-            let (versions, others): (Vec<_>, Vec<_>) = take_items(&mut words)?
+    while !cursor.is_empty() {
+        if cursor.take("partitioned by") {
+            create.partitioning = ddl::partition_terms(&take_items(&mut cursor)?.join(", "))?;
+        } else if cursor.take("tblproperties") {
+            let (versions, others): (Vec<_>, Vec<_>) = take_items(&mut cursor)?
                 .into_iter()
                 .partition(|item| item.starts_with("'format-version'"));
             let digits = versions
@@ -418,18 +421,18 @@ fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
                 .replace(|character: char| !character.is_ascii_digit(), "");
             create.format_version = Some(digits).filter(|digits| !digits.is_empty());
             create.properties = others;
-        } else if words.take("location") {
-            let location = words
+        } else if cursor.take("location") {
+            let location = cursor
                 .take_string()
-                .ok_or_else(|| expected("a location in single quotes", words))?;
+                .ok_or_else(|| expected("a location in single quotes", cursor))?;
             create.location = Some(location);
-        } else if words.take("as") {
-            create.query = Some(words.text());
+        } else if cursor.take("as") {
+            create.query = Some(cursor.text());
             break;
-        } else if !words.take("using iceberg") {
+        } else if !cursor.take("using iceberg") {
             return Err(expected(
                 "PARTITIONED BY, TBLPROPERTIES, LOCATION or AS",
-                words,
+                cursor,
             ));
         }
     }

@@ -36,7 +36,7 @@ pub enum EngineRelation {
 pub fn sql_name(engine: Engine, name: &str) -> String {
     let is_plain = name
         .chars()
-        .all(|one| one.is_ascii_alphanumeric() || one == '_')
+        .all(|character| character.is_ascii_alphanumeric() || character == '_')
         && name.starts_with(|first: char| !first.is_ascii_digit());
     let is_reserved = match Token::make_keyword(name) {
         Token::Word(word) => RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword),
@@ -50,12 +50,12 @@ pub fn sql_name(engine: Engine, name: &str) -> String {
 }
 
 /// Writes a table's name for the engine, with its version and any alias that it needs.
-fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
-    let (mut parts, snapshot) = match foreign {
+fn table_sql(engine: Engine, table_use: &TableUse, relation: &EngineRelation) -> String {
+    let (mut parts, snapshot) = match relation {
         EngineRelation::Table { name, snapshot, .. } => (name.clone(), *snapshot),
         // Trino reads files only through a table that is declared over them.
         EngineRelation::Files { .. } if engine == Engine::Trino => {
-            let name = used.implied_alias.as_ref().or(used.name.last());
+            let name = table_use.implied_alias.as_ref().or(table_use.name.last());
             (Vec::from_iter(name.cloned()), None)
         }
         EngineRelation::Files { location } => {
@@ -69,7 +69,7 @@ fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
     };
     if let EngineRelation::Table {
         part: Some(part), ..
-    } = foreign
+    } = relation
         && let Some(last) = parts.last_mut()
     {
         match engine {
@@ -81,7 +81,7 @@ fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
     let version = snapshot
         .map(|id| format!(" FOR VERSION AS OF {id}"))
         .unwrap_or_default();
-    let alias = used
+    let alias = table_use
         .implied_alias
         .as_ref()
         .filter(|alias| Some(*alias) != parts.last())
@@ -99,12 +99,12 @@ struct TextReplacement {
 impl ParsedQuery {
     /// Writes the query for Spark and for Trino. `foreign` has one item for each of
     /// [`Self::tables`]. An engine that cannot run the query gets an empty text.
-    pub fn handoff(&self, foreign: &[EngineRelation]) -> EngineQueries {
+    pub fn handoff(&self, relations: &[EngineRelation]) -> EngineQueries {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
         let calls_table_function = self
             .tables
             .iter()
-            .any(|used| used.between.is_some() || used.csv.is_some());
+            .any(|table_use| table_use.between.is_some() || table_use.csv.is_some());
         if self.request != StatementKind::Rows || calls_table_function {
             return EngineQueries::default();
         }
@@ -118,21 +118,21 @@ impl ParsedQuery {
                 }
             )
         };
-        let spark = if foreign.iter().any(is_only_in_trino) {
+        let spark = if relations.iter().any(is_only_in_trino) {
             String::new()
         } else {
-            self.text_for(Engine::Spark, foreign)
+            self.text_for(Engine::Spark, relations)
         };
         EngineQueries {
             spark,
-            trino: self.text_for(Engine::Trino, foreign),
+            trino: self.text_for(Engine::Trino, relations),
         }
     }
 
-    fn text_for(&self, engine: Engine, foreign: &[EngineRelation]) -> String {
+    fn text_for(&self, engine: Engine, relations: &[EngineRelation]) -> String {
         let mut text = String::new();
         let mut copied = 0;
-        for replacement in self.replacements(engine, foreign) {
+        for replacement in self.replacements(engine, relations) {
             // A quoted name inside a table's name has been replaced with it.
             if replacement.place.start < copied {
                 continue;
@@ -152,12 +152,12 @@ impl ParsedQuery {
     }
 
     /// Lists the changes in the text's order. Of two that start together, a table's comes first.
-    fn replacements(&self, engine: Engine, foreign: &[EngineRelation]) -> Vec<TextReplacement> {
+    fn replacements(&self, engine: Engine, relations: &[EngineRelation]) -> Vec<TextReplacement> {
         let mut replacements = Vec::new();
-        for (used, foreign) in self.tables.iter().zip(foreign) {
+        for (table_use, relation) in self.tables.iter().zip(relations) {
             replacements.push(TextReplacement {
-                place: used.place,
-                text: table(engine, used, foreign),
+                place: table_use.place,
+                text: table_sql(engine, table_use, relation),
             });
         }
         for spanned in &self.tokens.all {

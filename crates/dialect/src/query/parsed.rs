@@ -4,7 +4,7 @@ use icesonde_core::sql_text::TextSpan;
 use sqlparser::ast::Statement;
 use sqlparser::tokenizer::Span;
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use super::requests::{StatementKind, StatementRequest};
 use super::tables::TableUse;
 use super::tokens::QueryTokens;
@@ -43,7 +43,7 @@ impl ParsedQuery {
                 .all(|table| table.place.end != clause.place.end)
         });
         if let Some(stray) = stray_clause {
-            return Err(bad(
+            return Err(bad_input(
                 "AS OF does not follow a table's name",
                 "Write it as FROM t FOR VERSION AS OF 123 AS old.",
                 Some(stray.place),

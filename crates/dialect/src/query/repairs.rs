@@ -3,7 +3,7 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use super::tokens::QueryTokens;
 use crate::syntax;
 use crate::syntax::keyword;
@@ -12,7 +12,7 @@ use crate::syntax::keyword;
 /// number with an alias.
 pub(crate) fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
     let malformed = |place| {
-        bad(
+        bad_input(
             "this is not a number",
             "Write it in decimal, with a space before any alias.",
             Some(place),
@@ -68,7 +68,7 @@ pub(crate) fn bracket_values(tokens: &mut Vec<TokenWithSpan>) {
 
 /// Whether the token after `values` can begin a row. Otherwise `values` is a column's name.
 fn starts_row(token: Option<&TokenWithSpan>) -> bool {
-    token.is_some_and(|one| match &one.token {
+    token.is_some_and(|spanned| match &spanned.token {
         Token::Word(word) => !matches!(
             word.keyword,
             Keyword::AS | Keyword::FROM | Keyword::IS | Keyword::IN
@@ -111,7 +111,7 @@ pub(crate) fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
     use Keyword::{BOTH, FROM, LEADING, TRAILING, TRIM};
     let is_needless = |window: &[TokenWithSpan]| {
         matches!(
-            [0, 2, 3].map(|place| keyword(&window[place].token)),
+            [0, 2, 3].map(|index| keyword(&window[index].token)),
             [TRIM, BOTH | LEADING | TRAILING, FROM]
         )
     };

@@ -7,7 +7,7 @@ use sqlparser::keywords::Keyword::{
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use super::tokens::QueryTokens;
 use crate::syntax;
 
@@ -44,17 +44,17 @@ pub(crate) struct StatementRequest {
 pub(crate) fn take_request(tokens: &mut QueryTokens) -> Result<StatementRequest> {
     let mut parser = QueryTokens::parser(&tokens.all);
     let first = parser.peek_token().span;
-    let request = parse_kind(&mut parser, tokens)?;
-    if request == StatementKind::Rows {
+    let kind = parse_kind(&mut parser, tokens)?;
+    if kind == StatementKind::Rows {
         return Ok(StatementRequest {
-            kind: request,
+            kind,
             pattern: None,
         });
     }
 
     let mut query = vec![Token::make_keyword("SELECT")];
     let mut table = Vec::new();
-    if matches!(request, StatementKind::Columns | StatementKind::Definition) {
+    if matches!(kind, StatementKind::Columns | StatementKind::Definition) {
         query.extend([Token::Mul, Token::make_keyword("FROM")]);
         while !parser.peek_keyword(LIKE)
             && !matches!(parser.peek_token().token, Token::EOF | Token::SemiColon)
@@ -80,10 +80,7 @@ pub(crate) fn take_request(tokens: &mut QueryTokens) -> Result<StatementRequest>
         .map(|token| TokenWithSpan::new(token, first))
         .chain(table)
         .collect();
-    Ok(StatementRequest {
-        kind: request,
-        pattern,
-    })
+    Ok(StatementRequest { kind, pattern })
 }
 
 /// Takes the words that say what kind of statement it is.
@@ -96,7 +93,7 @@ fn parse_kind(parser: &mut Parser, tokens: &QueryTokens) -> Result<StatementKind
                 .is_some();
         if has_options {
             let remedy = "Write EXPLAIN or EXPLAIN ANALYZE, and then the query.";
-            return Err(bad(
+            return Err(bad_input(
                 "EXPLAIN has no TYPE or FORMAT here",
                 remedy,
                 Some(tokens.place(first)),
@@ -135,7 +132,7 @@ fn parse_show(parser: &mut Parser, tokens: &QueryTokens) -> Result<StatementKind
         .eq_ignore_ascii_case("partitions")
     {
         let remedy = r#"Write SELECT * FROM "t$partitions"."#;
-        Err(bad(
+        Err(bad_input(
             "an Iceberg table's partitions are in a metadata table",
             remedy,
             None,
@@ -143,7 +140,7 @@ fn parse_show(parser: &mut Parser, tokens: &QueryTokens) -> Result<StatementKind
     } else {
         let remedy = "Write SHOW TABLES, SHOW SCHEMAS, SHOW COLUMNS FROM t, SHOW CREATE TABLE t \
             or SHOW FUNCTIONS.";
-        Err(bad(
+        Err(bad_input(
             "that cannot be shown here",
             remedy,
             Some(tokens.place(parser.peek_token().span)),

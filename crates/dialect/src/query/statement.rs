@@ -6,7 +6,7 @@ use sqlparser::ast::{Expr, Statement, Visit, Visitor};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use super::repairs::{bracket_values, shorten_trims};
 use super::tokens::QueryTokens;
 
@@ -37,13 +37,13 @@ impl Visitor for DepthCheck {
 impl QueryTokens {
     /// Parses the tokens. It fails unless they are exactly one query, or the `EXPLAIN` of one.
     pub(crate) fn statement(&self) -> Result<Statement> {
-        let mut solid = Vec::from_iter(self.significant().cloned());
-        bracket_values(&mut solid);
-        shorten_trims(&mut solid);
-        let mut parser = Self::parser(&solid);
+        let mut significant = Vec::from_iter(self.significant().cloned());
+        bracket_values(&mut significant);
+        shorten_trims(&mut significant);
+        let mut parser = Self::parser(&significant);
         let first = Some(self.place(parser.peek_token().span));
         if parser.peek_token().token == Token::EOF {
-            return Err(bad(
+            return Err(bad_input(
                 "there is no query",
                 "Write one, such as SELECT * FROM t LIMIT 100.",
                 None,
@@ -61,13 +61,15 @@ impl QueryTokens {
             &statement
         };
         match inner {
-            Statement::Query(_) if statement.visit(&mut DepthCheck(0)).is_break() => Err(bad(
-                &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
-                "Use IN in place of many ORs, or group the parts in parentheses.",
-                None,
-            )),
+            Statement::Query(_) if statement.visit(&mut DepthCheck(0)).is_break() => {
+                Err(bad_input(
+                    &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
+                    "Use IN in place of many ORs, or group the parts in parentheses.",
+                    None,
+                ))
+            }
             Statement::Query(_) => Ok(statement),
-            _ => Err(bad(
+            _ => Err(bad_input(
                 "only queries run here, and nothing is written",
                 "Start with SELECT, WITH, VALUES, EXPLAIN, DESCRIBE or SHOW. CREATE TABLE, \
                  INSERT, UPDATE and DELETE need writing turned on, under Change.",
@@ -86,12 +88,12 @@ impl QueryTokens {
         let place = Some(self.place(next.span));
         match &next.token {
             Token::EOF => Ok(()),
-            _ if has_ended => Err(bad(
+            _ if has_ended => Err(bad_input(
                 "there is more than one statement",
                 "Run one at a time.",
                 place,
             )),
-            other => Err(bad(
+            other => Err(bad_input(
                 &format!("{other} was not expected here"),
                 "Check for a missing comma, operator or keyword before it.",
                 place,

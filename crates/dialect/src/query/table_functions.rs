@@ -5,7 +5,7 @@ use icesonde_core::quoting::quoted;
 use icesonde_core::relation::ChangesSince;
 use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, UnaryOperator, Value};
 
-use super::time_travel::string;
+use super::time_travel::string_literal;
 
 /// The arguments of `changes` or `appends` that follow the table.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,20 +43,20 @@ pub(crate) fn parse(
 ) -> Option<Result<TableFunctionCall, &'static str>> {
     let function = function.join(".").to_lowercase();
     Some(match &*function {
-        "changes" | "appends" => between(&function, arguments).ok_or(HOW_TO_COMPARE),
+        "changes" | "appends" => snapshot_range(&function, arguments).ok_or(HOW_TO_COMPARE),
         "read_csv" => read_csv(arguments).ok_or(HOW_TO_READ_CSV),
         _ => return None,
     })
 }
 
-fn between(function: &str, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
+fn snapshot_range(function: &str, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let arguments: Vec<_> = arguments.iter().map(unnamed).collect::<Option<_>>()?;
     let [table, from, to, key @ ..] = &arguments[..] else {
         return None;
     };
     let name = match table {
         Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
-        other => match text(other)? {
+        other => match argument_text(other)? {
             location if location.contains("://") || matches!(other, Expr::Identifier(_)) => {
                 vec![location]
             }
@@ -65,11 +65,11 @@ fn between(function: &str, arguments: &[FunctionArg]) -> Option<TableFunctionCal
     };
     let from = match from {
         Expr::Value(value) if value.value == Value::Null => ChangesSince::Start,
-        other => ChangesSince::At(text(other)?),
+        other => ChangesSince::At(argument_text(other)?),
     };
     let key: Vec<_> = key
         .iter()
-        .map(|column| text(column))
+        .map(|column| argument_text(column))
         .collect::<Option<_>>()?;
     let is_appends = function == "appends";
     if is_appends && !key.is_empty() {
@@ -78,7 +78,7 @@ fn between(function: &str, arguments: &[FunctionArg]) -> Option<TableFunctionCal
     let between = SnapshotRangeArguments {
         is_appends,
         from,
-        to: text(to)?,
+        to: argument_text(to)?,
         key,
     };
     Some(TableFunctionCall {
@@ -92,7 +92,7 @@ fn read_csv(arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let (file, settings) = arguments.split_first()?;
     let name = match unnamed(file)? {
         Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
-        other => vec![text(other)?],
+        other => vec![argument_text(other)?],
     };
     Some(TableFunctionCall {
         name,
@@ -114,50 +114,50 @@ fn setting(argument: &FunctionArg) -> Option<(String, String)> {
             name,
             arg: FunctionArgExpr::Expr(value),
             ..
-        } => (text(name)?, value),
+        } => (argument_text(name)?, value),
         other => match unnamed(other)? {
             Expr::BinaryOp {
                 left,
                 op: BinaryOperator::Eq,
                 right,
-            } => (text(left)?, &**right),
+            } => (argument_text(left)?, &**right),
             _ => return None,
         },
     };
     let value = match value {
         Expr::Value(flag) if matches!(flag.value, Value::Boolean(_)) => flag.to_string(),
         Expr::Dictionary(columns) => {
-            let typed = columns.iter().map(|one| {
+            let typed = columns.iter().map(|column| {
                 Some(format!(
                     "{} {}",
-                    quoted("\"", &one.key.value),
-                    text(&one.value)?
+                    quoted("\"", &column.key.value),
+                    argument_text(&column.value)?
                 ))
             });
             typed.collect::<Option<Vec<_>>>()?.join(", ")
         }
-        other => string(other).or_else(|| text(other))?,
+        other => string_literal(other).or_else(|| argument_text(other))?,
     };
     Some((name.to_lowercase(), value))
 }
 
 fn unnamed(argument: &FunctionArg) -> Option<&Expr> {
-    if let FunctionArg::Unnamed(FunctionArgExpr::Expr(own)) = argument {
-        Some(own)
+    if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument {
+        Some(expr)
     } else {
         None
     }
 }
 
-fn text(expr: &Expr) -> Option<String> {
+fn argument_text(expr: &Expr) -> Option<String> {
     let text = match expr {
         Expr::Identifier(name) => Some(name.value.clone()),
         Expr::UnaryOp {
             op: UnaryOperator::Minus,
             expr,
-        } => Some(format!("-{}", text(expr)?)),
+        } => Some(format!("-{}", argument_text(expr)?)),
         Expr::Value(value) if matches!(value.value, Value::Number(..)) => Some(value.to_string()),
-        other => string(other),
+        other => string_literal(other),
     };
     text.filter(|text| !text.trim().is_empty())
 }

@@ -10,7 +10,7 @@ use sqlparser::ast::{
 };
 use sqlparser::tokenizer::{Span, Token};
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use super::table_functions;
 use super::table_functions::{SnapshotRangeArguments, TableFunctionCall};
 use super::time_travel::{AsOf, TimeTravelClause};
@@ -50,7 +50,7 @@ pub(crate) fn find_and_rename(
         tables: Vec::new(),
     };
     if let ControlFlow::Break(WrongCall { place, remedy }) = statement.visit(&mut finder) {
-        return Err(bad("the arguments do not fit", remedy, Some(place)));
+        return Err(bad_input("the arguments do not fit", remedy, Some(place)));
     }
     finder.tables.sort_by_key(|table| table.place.start);
     Ok(finder.tables)
@@ -98,9 +98,9 @@ impl TableFinder<'_> {
                 .iter()
                 .all(|table| table.place.start != self.tokens.place(span).start)
         };
-        let quoted = self.tokens.all.iter().find(|one| {
-            matches!(&one.token, Token::SingleQuotedString(text) if *text == part.value)
-                && is_free(one.span)
+        let quoted = self.tokens.all.iter().find(|spanned| {
+            matches!(&spanned.token, Token::SingleQuotedString(text) if *text == part.value)
+                && is_free(spanned.span)
         });
         quoted.map_or(part.span, |token| token.span)
     }
@@ -166,9 +166,9 @@ impl VisitorMut for TableFinder<'_> {
                 .tokens
                 .all
                 .iter()
-                .filter(|one| one.token == Token::RParen);
+                .filter(|spanned| spanned.token == Token::RParen);
             place.end = closing
-                .map(|one| self.tokens.place(one.span).end)
+                .map(|spanned| self.tokens.place(spanned.span).end)
                 .find(|end| *end > place.end)
                 .unwrap_or(place.end);
         }

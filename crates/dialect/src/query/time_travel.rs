@@ -32,49 +32,60 @@ pub struct TimeTravelClause {
 /// Removes the clauses from the tokens, as the parser does not know them. It fails if a clause's
 /// expression does not parse.
 pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
-    let solid: Vec<_> = tokens.significant().cloned().collect();
+    let significant: Vec<_> = tokens.significant().cloned().collect();
     let mut clauses = Vec::new();
-    for (index, window) in solid.windows(3).enumerate().skip(1) {
-        let is_version = is(&window[0], &["version", "system_version"]);
-        let is_time = is(&window[0], &["timestamp", "system_time"]);
-        let precedes_as_of = is(&window[1], &["as"]) && is(&window[2], &["of"]);
+    for (index, window) in significant.windows(3).enumerate().skip(1) {
+        let is_version = is_any_keyword(&window[0], &["version", "system_version"]);
+        let is_time = is_any_keyword(&window[0], &["timestamp", "system_time"]);
+        let precedes_as_of =
+            is_any_keyword(&window[1], &["as"]) && is_any_keyword(&window[2], &["of"]);
         if !((is_version || is_time) && precedes_as_of) {
             continue;
         }
 
-        let first = if index > 1 && is(&solid[index - 1], &["for"]) {
+        let first = if index > 1 && is_any_keyword(&significant[index - 1], &["for"]) {
             index - 1
         } else {
             index
         };
-        let mut parser = QueryTokens::parser(&solid[index + 3..]);
+        let mut parser = QueryTokens::parser(&significant[index + 3..]);
         let value = parser
             .parse_expr()
             .map_err(|error| tokens.syntax_error(error))?;
-        let last = solid.get(index + 2 + parser.index()).unwrap_or(&window[2]);
+        let last = significant
+            .get(index + 2 + parser.index())
+            .unwrap_or(&window[2]);
         let as_of = match (is_version, &value) {
             (true, Expr::Identifier(name)) => AsOf::Version(name.value.clone()),
-            (true, other) => AsOf::Version(string(other).unwrap_or_else(|| other.to_string())),
+            (true, other) => {
+                AsOf::Version(string_literal(other).unwrap_or_else(|| other.to_string()))
+            }
             (false, Expr::Value(number)) if matches!(number.value, Value::Number(..)) => {
                 AsOf::TimeOf(format!("from_unixtime({number})"))
             }
             (false, other) => {
-                let typed =
-                    tokens.place(solid.get(index + 3).unwrap_or(last).span.union(&last.span));
-                string(other).map_or_else(|| AsOf::TimeOf(tokens.text_at(typed)), AsOf::Time)
+                let typed = tokens.place(
+                    significant
+                        .get(index + 3)
+                        .unwrap_or(last)
+                        .span
+                        .union(&last.span),
+                );
+                string_literal(other)
+                    .map_or_else(|| AsOf::TimeOf(tokens.text_at(typed)), AsOf::Time)
             }
         };
-        let place = tokens.place(solid[first].span.union(&last.span));
+        let place = tokens.place(significant[first].span.union(&last.span));
         clauses.push(TimeTravelClause {
             as_of,
-            follows: tokens.place(solid[first - 1].span).end,
+            follows: tokens.place(significant[first - 1].span).end,
             place,
         });
     }
 
-    let kept = tokens.all.iter().filter(|one| {
+    let kept = tokens.all.iter().filter(|spanned| {
         clauses.iter().all(|clause| {
-            !(clause.place.start..clause.place.end).contains(&tokens.place(one.span).start)
+            !(clause.place.start..clause.place.end).contains(&tokens.place(spanned.span).start)
         })
     });
     tokens.all = kept.cloned().collect();
@@ -82,7 +93,7 @@ pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelCla
 }
 
 /// Gives the text of a string literal, with or without a type before it.
-pub(crate) fn string(literal: &Expr) -> Option<String> {
+pub(crate) fn string_literal(literal: &Expr) -> Option<String> {
     match literal {
         Expr::Value(value) => value.clone().into_string(),
         Expr::TypedString(typed) => typed.value.clone().into_string(),
@@ -90,7 +101,7 @@ pub(crate) fn string(literal: &Expr) -> Option<String> {
     }
 }
 
-fn is(spanned: &TokenWithSpan, keywords: &[&str]) -> bool {
+fn is_any_keyword(spanned: &TokenWithSpan, keywords: &[&str]) -> bool {
     keywords
         .iter()
         .any(|keyword| is_keyword(&spanned.token, keyword))

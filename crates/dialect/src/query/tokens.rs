@@ -5,7 +5,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
 
-use super::error::{Result, bad};
+use super::error::{Result, bad_input};
 use crate::syntax;
 use crate::syntax::{Quotes, keyword};
 
@@ -32,7 +32,7 @@ impl QueryTokens {
                 "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} \
                  operators and keywords"
             );
-            bad(
+            bad_input(
                 &limits,
                 "Shorten it, for example with IN in place of many ORs, or by joining a CSV file.",
                 None,
@@ -75,9 +75,9 @@ impl QueryTokens {
         match tokens
             .all
             .iter()
-            .find(|one| syntax::is_curly_quote(&one.token))
+            .find(|spanned| syntax::is_curly_quote(&spanned.token))
         {
-            Some(curly) => Err(bad(
+            Some(curly) => Err(bad_input(
                 "it has a curly quote, as word processors make",
                 "Type a straight one: ' for text, \" for a name.",
                 Some(tokens.place(curly.span)),
@@ -130,7 +130,7 @@ impl QueryTokens {
                     .map(|last| self.place(last.span)),
             ),
         };
-        bad(
+        bad_input(
             &reword(reason),
             "Correct the query at the marked place.",
             place,

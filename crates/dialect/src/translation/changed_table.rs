@@ -35,7 +35,7 @@ impl ChangedTable<'_> {
                 .schema
                 .flatten()
                 .iter()
-                .map(|one| one.field.id)
+                .map(|flattened| flattened.field.id)
                 .collect(),
             _ => sources.collect(),
         };
@@ -45,7 +45,7 @@ impl ChangedTable<'_> {
             self.schema.fields.clone(),
         );
         table.exposed_ids = exposed_ids;
-        TranslationScope::of_changed(table)
+        TranslationScope::for_changed_table(table)
     }
 }
 

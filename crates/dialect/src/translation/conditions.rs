@@ -14,7 +14,7 @@ use super::error::{Translation, because};
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
 use super::translator::Translator;
-use super::types::{digits, is, is_floating, wider};
+use super::types::{common_type, digits, is_floating, is_primitive};
 use crate::operators::{Connective, comparison_of, written_like_pattern};
 
 /// A condition that is written for the engine, and that has no NOT above its tests.
@@ -29,7 +29,7 @@ pub(super) enum TranslatedCondition {
 }
 
 impl TranslatedCondition {
-    fn joined(connective: Connective, parts: Vec<Self>) -> Self {
+    fn join(connective: Connective, parts: Vec<Self>) -> Self {
         match connective {
             Connective::And => Self::All(parts),
             Connective::Or => Self::Any(parts),
@@ -92,7 +92,7 @@ impl Translator<'_> {
         expr: &Expr,
         wanted: bool,
     ) -> Translation<TranslatedCondition> {
-        self.step()?;
+        self.count_step()?;
         let operand = |expr| self.operand(scope, expr);
         Ok(match expr {
             Expr::Nested(inner) => self.condition(scope, inner, wanted)?,
@@ -107,7 +107,7 @@ impl Translator<'_> {
                     self.condition(scope, left, wanted)?,
                     self.condition(scope, right, wanted)?,
                 ];
-                TranslatedCondition::joined(connective.for_truth(wanted), parts)
+                TranslatedCondition::join(connective.for_truth(wanted), parts)
             }
             Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => self
                 .compare(
@@ -119,7 +119,7 @@ impl Translator<'_> {
                 let not = not_unless(matches!(expr, Expr::IsNull(_)) == wanted);
                 TranslatedCondition::Test(format!(
                     "{} IS {not}NULL",
-                    self.natural(operand(inner)?)?.sql
+                    self.with_natural_type(operand(inner)?)?.sql
                 ))
             }
             Expr::IsTrue(inner)
@@ -134,7 +134,7 @@ impl Translator<'_> {
                 if matches!(expr, Expr::IsTrue(_) | Expr::IsFalse(_)) == wanted {
                     test
                 } else {
-                    unless(&test)
+                    is_not_true(&test)
                 }
             }
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
@@ -142,7 +142,7 @@ impl Translator<'_> {
                 if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted {
                     same
                 } else {
-                    unless(&same)
+                    is_not_true(&same)
                 }
             }
             Expr::Between {
@@ -160,7 +160,7 @@ impl Translator<'_> {
                         operand(end)?,
                     )
                 };
-                TranslatedCondition::joined(
+                TranslatedCondition::join(
                     Connective::And.for_truth(inside),
                     vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?],
                 )
@@ -180,7 +180,7 @@ impl Translator<'_> {
                 negated,
             } => self.in_subquery(
                 scope,
-                self.natural(operand(expr)?)?,
+                self.with_natural_type(operand(expr)?)?,
                 subquery,
                 *negated != wanted,
             )?,
@@ -198,9 +198,9 @@ impl Translator<'_> {
                 expr: text,
                 pattern,
                 escape_char,
-            } => match (self.natural(operand(text)?)?, operand(pattern)?) {
+            } => match (self.with_natural_type(operand(text)?)?, operand(pattern)?) {
                 (text, Operand::Text(written))
-                    if is(&text.kind, P::String)
+                    if is_primitive(&text.iceberg_type, P::String)
                         && let Some(pattern) =
                             written_like_pattern(&written, escape_char.as_ref()) =>
                 {
@@ -210,7 +210,7 @@ impl Translator<'_> {
             },
             other => match operand(other)? {
                 Operand::Null => TranslatedCondition::Test("false".to_owned()),
-                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => {
+                Operand::Typed(flag) if is_primitive(&flag.iceberg_type, P::Boolean) => {
                     let test = format!("{}{}", not_unless(wanted), flag.sql);
                     if wanted {
                         TranslatedCondition::Test(test)
@@ -277,32 +277,38 @@ impl Translator<'_> {
             (left, right @ Operand::Typed(_)) => {
                 return self.compare(right, comparison.mirrored(), left);
             }
-            (left, right) => (self.natural(left)?, Operand::Typed(self.natural(right)?)),
+            (left, right) => (
+                self.with_natural_type(left)?,
+                Operand::Typed(self.with_natural_type(right)?),
+            ),
         };
-        if is(&left.kind, P::Uuid) && !matches!(comparison, Comparison::Eq | Comparison::NotEq) {
+        if is_primitive(&left.iceberg_type, P::Uuid)
+            && !matches!(comparison, Comparison::Eq | Comparison::NotEq)
+        {
             return because("engines put uuids in different orders");
         }
 
-        let other = self.counterpart(&left.kind, &right)?;
-        let is_zero =
-            is_floating(&left.kind) && right.text().is_some_and(|text| text.parse() == Ok(0.0));
-        let own = if is_zero {
+        let other = self.comparand(&left.iceberg_type, &right)?;
+        let is_zero = is_floating(&left.iceberg_type)
+            && right.text().is_some_and(|text| text.parse() == Ok(0.0));
+        let left_sql = if is_zero {
             format!("{} + 0E0", left.sql)
         } else {
             left.sql.clone()
         };
-        let test = format!("{own} {} {other}", comparison.sign());
+        let test = format!("{left_sql} {} {other}", comparison.sign());
 
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
-        if is_above && is_floating(&left.kind) {
-            let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
+        if is_above && is_floating(&left.iceberg_type) {
+            let is_nan = format!("{}({})", self.spark_or_trino("isnan", "is_nan"), left.sql);
             return Ok(TranslatedCondition::Any(vec![
                 TranslatedCondition::Test(test),
                 TranslatedCondition::Test(is_nan),
             ]));
         }
         // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
-        let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
+        let is_safe = (is_above || comparison == Comparison::Eq)
+            && !is_primitive(&left.iceberg_type, P::Boolean);
         if is_safe {
             Ok(TranslatedCondition::Test(test))
         } else {
@@ -312,27 +318,33 @@ impl Translator<'_> {
 
     /// Writes what a value of this type is compared with. It fails if the engine might read that
     /// differently.
-    fn counterpart(&self, kind: &Type, other: &Operand) -> Translation<String> {
-        let own_rules = |own: &Type| {
+    fn comparand(&self, iceberg_type: &Type, other: &Operand) -> Translation<String> {
+        let refuse = |other_type: &Type| {
             because(format!(
-                "it has rules of its own for comparing the types {kind} and {own}"
+                "it has rules of its own for comparing the types {iceberg_type} and {other_type}"
             ))
         };
-        let Type::Primitive(primitive) = kind else {
-            return own_rules(kind);
+        let Type::Primitive(primitive) = iceberg_type else {
+            return refuse(iceberg_type);
         };
-        let Some(own) = other.kind() else {
-            return own_rules(kind);
+        let Some(other_type) = other.iceberg_type() else {
+            return refuse(iceberg_type);
         };
 
         let text = other.text().unwrap_or_default();
         let is_read_alike = match (other, primitive) {
-            (Operand::Typed(typed), _) if !is_floating(kind) && wider(kind, &own).is_some() => {
+            (Operand::Typed(typed), _)
+                if !is_floating(iceberg_type)
+                    && common_type(iceberg_type, &other_type).is_some() =>
+            {
                 return Ok(typed.sql.clone());
             }
             (Operand::Typed(_), _) | (Operand::Number(_), P::String) => false,
-            (Operand::Number(_), _) if digits(kind).is_some() && wider(kind, &own).is_some() => {
-                return self.literal(other, &own);
+            (Operand::Number(_), _)
+                if digits(iceberg_type).is_some()
+                    && common_type(iceberg_type, &other_type).is_some() =>
+            {
+                return self.literal(other, &other_type);
             }
             (_, P::Float | P::Double) if !text.trim().parse().is_ok_and(f64::is_finite) => false,
             _ if self.binds_literals.get() => true,
@@ -342,13 +354,13 @@ impl Translator<'_> {
                 true
             }
             (Operand::Text(_), P::Uuid) => literal::parse(primitive, &text)
-                .is_some_and(|uuid| kind.value_kind().text(&uuid) == text),
+                .is_some_and(|uuid| iceberg_type.value_kind().text(&uuid) == text),
             _ => false,
         };
         if is_read_alike {
-            self.literal(other, kind)
+            self.literal(other, iceberg_type)
         } else {
-            own_rules(&own)
+            refuse(&other_type)
         }
     }
 
@@ -361,11 +373,12 @@ impl Translator<'_> {
     ) -> Translation<TranslatedCondition> {
         match &value {
             Operand::Typed(typed)
-                if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) =>
+                if !is_floating(&typed.iceberg_type)
+                    && list.iter().all(|item| item.text().is_some()) =>
             {
                 let items = list
                     .iter()
-                    .map(|item| self.counterpart(&typed.kind, item))
+                    .map(|item| self.comparand(&typed.iceberg_type, item))
                     .collect::<Translation<Vec<_>>>()?;
                 let test = format!(
                     "{} {}IN ({})",
@@ -382,7 +395,7 @@ impl Translator<'_> {
             _ => {
                 let test =
                     |item| self.compare(value.clone(), Comparison::Eq.negated_unless(wanted), item);
-                Ok(TranslatedCondition::joined(
+                Ok(TranslatedCondition::join(
                     Connective::Or.for_truth(wanted),
                     list.into_iter().map(test).collect::<Translation<_>>()?,
                 ))
@@ -398,8 +411,8 @@ impl Translator<'_> {
         subquery: &Query,
         wanted: bool,
     ) -> Translation<TranslatedCondition> {
-        let column = self.only_column(scope, subquery)?;
-        let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
+        let column = self.single_column_query(scope, subquery)?;
+        let rows = self.comparand(&value.iceberg_type, &Operand::Typed(column))?;
         Ok(TranslatedCondition::Test(format!(
             "{} {}IN {rows}",
             value.sql,
@@ -411,7 +424,7 @@ impl Translator<'_> {
     /// a backslash for its escape. Spark takes that for granted, and Trino must be told.
     fn like(&self, text: &TypedSql, pattern: &str, wanted: bool) -> TranslatedCondition {
         let escape = if pattern.contains('\\') {
-            self.either("", " ESCAPE '\\'")
+            self.spark_or_trino("", " ESCAPE '\\'")
         } else {
             ""
         };
@@ -432,6 +445,6 @@ impl Translator<'_> {
 }
 
 /// Gives a test that is true where `condition` is false or null.
-fn unless(condition: &TranslatedCondition) -> TranslatedCondition {
+fn is_not_true(condition: &TranslatedCondition) -> TranslatedCondition {
     TranslatedCondition::Test(format!("NOT coalesce({}, false)", condition.sql()))
 }

@@ -10,7 +10,9 @@ use super::error::Translation;
 use super::operand::{Operand, TypedSql, UnifiedValues};
 use super::scope::TranslationScope;
 use super::translator::{SparkSetting, Translator};
-use super::types::{DecimalDigits, MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
+use super::types::{
+    DecimalDigits, MAX_DIGITS, decimal, digits, is_floating, is_integer, is_primitive,
+};
 
 /// A call with nothing but a name and arguments.
 struct PlainCall<'a> {
@@ -22,7 +24,7 @@ struct PlainCall<'a> {
 /// Takes a call apart, also one that has a syntax of its own, such as `EXTRACT`.
 fn plain_call(expr: &Expr) -> Option<PlainCall<'_>> {
     let (name, arguments) = match expr {
-        Expr::Function(function) => return parts(function),
+        Expr::Function(function) => return plain_function_call(function),
         Expr::Extract { field, expr, .. } => (field.to_string().to_lowercase(), vec![&**expr]),
         Expr::Trim {
             trim_where: None,
@@ -45,7 +47,7 @@ fn plain_call(expr: &Expr) -> Option<PlainCall<'_>> {
 }
 
 /// Gives `None` if the call has a clause, such as FILTER or OVER.
-fn parts(function: &Function) -> Option<PlainCall<'_>> {
+fn plain_function_call(function: &Function) -> Option<PlainCall<'_>> {
     let name = function.name.to_string().to_lowercase();
     if function.to_string() != format!("{}{}", function.name, function.args) {
         return None;
@@ -77,7 +79,7 @@ fn parts(function: &Function) -> Option<PlainCall<'_>> {
     Some(PlainCall { name, arguments })
 }
 
-fn count(operand: &Operand) -> Option<u8> {
+fn small_integer(operand: &Operand) -> Option<u8> {
     if let Operand::Number(digits) = operand {
         digits.parse().ok()
     } else {
@@ -105,22 +107,27 @@ impl Translator<'_> {
             ("current_date", 0) => Some(Operand::Instant(self.now.date().into(), P::Date)),
             ("count *", _) => Some(Operand::typed("count(*)".to_owned(), P::Long)),
             ("coalesce", 2..) => {
-                let UnifiedValues { sql: values, kind } = self.alike(arguments)?;
+                let UnifiedValues {
+                    sql: values,
+                    iceberg_type,
+                } = self.unify(arguments)?;
                 Some(Operand::typed(
                     format!("coalesce({})", values.join(", ")),
-                    kind,
+                    iceberg_type,
                 ))
             }
             (_, 1..) => {
-                let first = self.natural(arguments.remove(0))?;
-                let result = match &first.kind {
-                    Type::Primitive(P::String) => self.of_string(&name, &first.sql, &arguments),
+                let first = self.with_natural_type(arguments.remove(0))?;
+                let result = match &first.iceberg_type {
+                    Type::Primitive(P::String) => {
+                        self.string_function(&name, &first.sql, &arguments)
+                    }
                     Type::Primitive(P::Date | P::Timestamp | P::Timestamptz)
                         if arguments.is_empty() =>
                     {
-                        self.of_time(&name, &first)
+                        self.time_function(&name, &first)
                     }
-                    _ => self.of_number(&name, &first, &arguments),
+                    _ => self.number_function(&name, &first, &arguments),
                 };
                 match result {
                     None if arguments.is_empty() => aggregate(&name, &first).map(Operand::Typed),
@@ -131,7 +138,7 @@ impl Translator<'_> {
         })
     }
 
-    fn of_string(&self, name: &str, text: &str, rest: &[Operand]) -> Option<TypedSql> {
+    fn string_function(&self, name: &str, text: &str, rest: &[Operand]) -> Option<TypedSql> {
         let string = |text: &String| self.dialect.string(text);
         let sql = match (name, rest) {
             ("length" | "char_length" | "character_length", []) => {
@@ -143,7 +150,7 @@ impl Translator<'_> {
             ("starts_with", [Operand::Text(start)]) => {
                 let sql = format!(
                     "{}({text}, {})",
-                    self.either("startswith", name),
+                    self.spark_or_trino("startswith", name),
                     string(start)
                 );
                 return Some(TypedSql::new(
@@ -165,13 +172,16 @@ impl Translator<'_> {
                 format!("replace({text}, {}, {})", string(old), string(new))
             }
             ("substr", [from]) => {
-                format!("substr({text}, {})", count(from).filter(|from| *from > 0)?)
+                format!(
+                    "substr({text}, {})",
+                    small_integer(from).filter(|from| *from > 0)?
+                )
             }
             ("substr", [from, length]) => {
                 format!(
                     "substr({text}, {}, {})",
-                    count(from).filter(|from| *from > 0)?,
-                    count(length)?
+                    small_integer(from).filter(|from| *from > 0)?,
+                    small_integer(length)?
                 )
             }
             _ => return None,
@@ -179,63 +189,75 @@ impl Translator<'_> {
         Some(TypedSql::new(sql, P::String))
     }
 
-    fn of_time(&self, name: &str, time: &TypedSql) -> Option<TypedSql> {
+    fn time_function(&self, name: &str, time: &TypedSql) -> Option<TypedSql> {
         let has_part = ["year", "month", "day"].contains(&name)
-            || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
+            || ["hour", "minute"].contains(&name) && !is_primitive(&time.iceberg_type, P::Date);
         if !has_part {
             return None;
         }
-        self.in_utc(&time.kind);
+        self.require_utc_for(&time.iceberg_type);
         Some(TypedSql::new(
             format!("CAST({name}({}) AS bigint)", time.sql),
             P::Long,
         ))
     }
 
-    fn of_number(
+    fn number_function(
         &self,
         name: &str,
-        TypedSql { sql, kind, .. }: &TypedSql,
+        TypedSql {
+            sql, iceberg_type, ..
+        }: &TypedSql,
         rest: &[Operand],
     ) -> Option<TypedSql> {
-        let exact = digits(kind);
-        let (sql, kind) = match (name, rest) {
-            ("abs", []) if exact.is_some() || is_floating(kind) => {
-                (format!("abs({sql})"), kind.clone())
+        let exact = digits(iceberg_type);
+        let (sql, iceberg_type) = match (name, rest) {
+            ("abs", []) if exact.is_some() || is_floating(iceberg_type) => {
+                (format!("abs({sql})"), iceberg_type.clone())
             }
-            ("sum", []) if is_integer(kind) => (format!("sum({sql})"), P::Long.into()),
+            ("sum", []) if is_integer(iceberg_type) => (format!("sum({sql})"), P::Long.into()),
             ("sum", []) => {
                 let DecimalDigits { whole, scale } = exact?;
                 let whole = (whole + 10).min(MAX_DIGITS - scale);
                 (format!("sum({sql})"), decimal(whole, scale)?)
             }
-            ("round", [] | [_]) if !is_integer(kind) => {
-                let scale = rest.first().map_or(Some(0), count)?.min(exact?.scale);
+            ("round", [] | [_]) if !is_integer(iceberg_type) => {
+                let scale = rest
+                    .first()
+                    .map_or(Some(0), small_integer)?
+                    .min(exact?.scale);
                 // The page's result has the same value, with zeros after these digits.
-                let kind = decimal(exact?.whole + 1, scale)?;
+                let iceberg_type = decimal(exact?.whole + 1, scale)?;
                 (
-                    self.cast(&format!("round({sql}, {scale})"), &kind).ok()?,
-                    kind,
+                    self.cast(&format!("round({sql}, {scale})"), &iceberg_type)
+                        .ok()?,
+                    iceberg_type,
                 )
             }
             _ => return None,
         };
         self.require(SparkSetting::Ansi);
-        Some(TypedSql::new(sql, kind))
+        Some(TypedSql::new(sql, iceberg_type))
     }
 }
 
 /// Translates `count`, `min` and `max`. Engines differ on where a NaN or a uuid comes in an order.
-fn aggregate(name: &str, TypedSql { sql, kind, .. }: &TypedSql) -> Option<TypedSql> {
-    let is_plain = matches!(kind, Type::Primitive(_)) && !is_floating(kind);
+fn aggregate(
+    name: &str,
+    TypedSql {
+        sql, iceberg_type, ..
+    }: &TypedSql,
+) -> Option<TypedSql> {
+    let is_plain = matches!(iceberg_type, Type::Primitive(_)) && !is_floating(iceberg_type);
     match name {
         "count" => Some(TypedSql::new(format!("count({sql})"), P::Long)),
         "count distinct" if is_plain => {
             Some(TypedSql::new(format!("count(DISTINCT {sql})"), P::Long))
         }
-        "min" | "max" if is_plain && !is(kind, P::Uuid) => {
-            Some(TypedSql::new(format!("{name}({sql})"), kind.clone()))
-        }
+        "min" | "max" if is_plain && !is_primitive(iceberg_type, P::Uuid) => Some(TypedSql::new(
+            format!("{name}({sql})"),
+            iceberg_type.clone(),
+        )),
         _ => None,
     }
 }

@@ -11,7 +11,7 @@ use icesonde_spec::value::Value;
 
 use super::error::{Translation, Untranslatable, because};
 use super::translator::{SparkSetting, Translator};
-use super::types::{decimal, digits, is, is_same, type_name, wider};
+use super::types::{common_type, decimal, digits, is_primitive, is_same, type_name};
 use crate::engine_dialect::EngineDialect;
 
 /// A value in an expression. A literal has no SQL until it is known which type it stands for.
@@ -35,7 +35,7 @@ pub(super) struct TypedSql {
     /// The expression, which needs no brackets to be an operand.
     pub sql: String,
     /// The Iceberg type of its values.
-    pub kind: Type,
+    pub iceberg_type: Type,
     /// Whether a test of it needs a guard against nulls.
     pub exposure: Exposure,
 }
@@ -56,15 +56,15 @@ pub(super) struct UnifiedValues {
     /// The SQL of each value, in their order.
     pub sql: Vec<String>,
     /// The type that they share.
-    pub kind: Type,
+    pub iceberg_type: Type,
 }
 
 impl TypedSql {
     /// Makes an expression that is not exposed.
-    pub(crate) fn new(sql: String, kind: impl Into<Type>) -> Self {
+    pub(crate) fn new(sql: String, iceberg_type: impl Into<Type>) -> Self {
         Self {
             sql,
-            kind: kind.into(),
+            iceberg_type: iceberg_type.into(),
             exposure: Exposure::None,
         }
     }
@@ -72,8 +72,8 @@ impl TypedSql {
 
 impl Operand {
     /// Makes an operand of SQL that is not exposed.
-    pub(crate) fn typed(sql: String, kind: impl Into<Type>) -> Self {
-        Self::Typed(TypedSql::new(sql, kind))
+    pub(crate) fn typed(sql: String, iceberg_type: impl Into<Type>) -> Self {
+        Self::Typed(TypedSql::new(sql, iceberg_type))
     }
 
     /// Gives a literal's text. It is `None` for NULL, and for what is SQL already.
@@ -87,7 +87,7 @@ impl Operand {
 
     /// Gives the type that the operand has by itself. It is `None` for NULL, and for a number of
     /// more than 38 digits.
-    pub(crate) fn kind(&self) -> Option<Type> {
+    pub(crate) fn iceberg_type(&self) -> Option<Type> {
         match self {
             Self::Null => None,
             Self::Number(text) if text.contains(['e', 'E']) => Some(P::Double.into()),
@@ -102,17 +102,20 @@ impl Operand {
             }
             Self::Text(_) => Some(P::String.into()),
             Self::Instant(_, primitive) => Some(primitive.clone().into()),
-            Self::Typed(typed) => Some(typed.kind.clone()),
+            Self::Typed(typed) => Some(typed.iceberg_type.clone()),
         }
     }
 }
 
 impl Translator<'_> {
     /// Writes an operand as a value of the type that it has by itself.
-    pub(super) fn natural(&self, operand: Operand) -> Translation<TypedSql> {
-        match (operand.kind(), operand) {
+    pub(super) fn with_natural_type(&self, operand: Operand) -> Translation<TypedSql> {
+        match (operand.iceberg_type(), operand) {
             (_, Operand::Typed(typed)) => Ok(typed),
-            (Some(kind), literal) => Ok(TypedSql::new(self.literal(&literal, &kind)?, kind)),
+            (Some(iceberg_type), literal) => Ok(TypedSql::new(
+                self.literal(&literal, &iceberg_type)?,
+                iceberg_type,
+            )),
             (None, other) => because(format!(
                 "{} has no type here",
                 other.text().unwrap_or("NULL".to_owned())
@@ -121,11 +124,11 @@ impl Translator<'_> {
     }
 
     /// Writes a literal as a value of a type, and fails unless it is exactly such a value.
-    pub(super) fn literal(&self, operand: &Operand, kind: &Type) -> Translation<String> {
+    pub(super) fn literal(&self, operand: &Operand, iceberg_type: &Type) -> Translation<String> {
         let Some(text) = operand.text() else {
-            return self.cast("NULL", kind);
+            return self.cast("NULL", iceberg_type);
         };
-        let datum = match (operand, kind) {
+        let datum = match (operand, iceberg_type) {
             (Operand::Number(digits), Type::Primitive(P::String))
                 if digits.parse::<i64>().is_err() =>
             {
@@ -140,16 +143,16 @@ impl Translator<'_> {
         match datum {
             Some((primitive, datum)) => self.datum(primitive, &datum),
             None => because(format!(
-                "{} is not exactly a value of the type {kind}",
+                "{} is not exactly a value of the type {iceberg_type}",
                 shorten(&text, 60)
             )),
         }
     }
 
     fn datum(&self, primitive: &P, datum: &Datum) -> Translation<String> {
-        let kind = primitive.value_kind();
+        let value_kind = primitive.value_kind();
         let dialect = self.dialect;
-        let text = kind.text(datum);
+        let text = value_kind.text(datum);
         let sql = match (primitive, datum) {
             (P::Boolean | P::Int | P::Long, _) => Some(text),
             (P::Decimal { scale: 0, .. }, _) if !self.is_spark() => {
@@ -164,29 +167,29 @@ impl Translator<'_> {
                 &primitive.clone().into(),
             )?),
             (P::String, _) => Some(dialect.string(&text)),
-            (P::Uuid, _) => Some(format!("{}'{text}'", self.either("", "UUID "))),
+            (P::Uuid, _) => Some(format!("{}'{text}'", self.spark_or_trino("", "UUID "))),
             (P::Binary | P::Fixed(_), _) => Some(format!("X'{}'", text.trim_start_matches("0x"))),
             (P::Time, _) => (!self.is_spark()).then(|| format!("TIME '{text}'")),
             (P::Date | P::Timestamp | P::Timestamptz, _) => {
-                parse_instant(&text).and_then(|time| dialect.time(kind, time))
+                parse_instant(&text).and_then(|time| dialect.time(value_kind, time))
             }
             _ => None,
         };
         sql.ok_or_else(|| self.no_type(&primitive.clone().into()))
     }
 
-    fn no_type(&self, kind: &Type) -> Untranslatable {
-        Untranslatable(format!("it has no such value of the type {kind}"))
+    fn no_type(&self, iceberg_type: &Type) -> Untranslatable {
+        Untranslatable(format!("it has no such value of the type {iceberg_type}"))
     }
 
     /// Writes a cast to a type, and fails if the engine has no such type.
-    pub(super) fn cast(&self, sql: &str, kind: &Type) -> Translation<String> {
-        Ok(format!("CAST({sql} AS {})", self.value_type(kind)?))
+    pub(super) fn cast(&self, sql: &str, iceberg_type: &Type) -> Translation<String> {
+        Ok(format!("CAST({sql} AS {})", self.value_type(iceberg_type)?))
     }
 
     /// Names the type as which the engine reads a column of this one. It fails if there is none.
-    pub fn value_type(&self, kind: &Type) -> Translation<String> {
-        let read_as = match kind {
+    pub fn value_type(&self, iceberg_type: &Type) -> Translation<String> {
+        let read_as = match iceberg_type {
             Type::Primitive(P::Uuid) if self.is_spark() => &P::String.into(),
             Type::Primitive(P::Fixed(_)) => &P::Binary.into(),
             other => other,
@@ -196,48 +199,69 @@ impl Translator<'_> {
         } else {
             EngineDialect(Engine::Trino)
         };
-        type_name(dialect, read_as).ok_or_else(|| self.no_type(kind))
+        type_name(dialect, read_as).ok_or_else(|| self.no_type(iceberg_type))
     }
 
     /// Writes an operand as a value of a type, if nothing of it can be lost unnoticed. A number
     /// that is too large fails the statement.
-    pub(super) fn converted(&self, operand: Operand, kind: &Type) -> Translation<String> {
-        let Operand::Typed(TypedSql { sql, kind: own, .. }) = operand else {
-            return self.literal(&operand, kind);
+    pub(super) fn converted(&self, operand: Operand, iceberg_type: &Type) -> Translation<String> {
+        let Operand::Typed(TypedSql {
+            sql,
+            iceberg_type: source_type,
+            ..
+        }) = operand
+        else {
+            return self.literal(&operand, iceberg_type);
         };
-        let is_without_zone = is(&own, P::Date) || is(&own, P::Timestamp);
-        match (digits(&own), digits(kind)) {
-            _ if is_same(&own, kind) => Ok(sql),
+        let is_without_zone =
+            is_primitive(&source_type, P::Date) || is_primitive(&source_type, P::Timestamp);
+        match (digits(&source_type), digits(iceberg_type)) {
+            _ if is_same(&source_type, iceberg_type) => Ok(sql),
             (Some(from), Some(to)) if from.scale <= to.scale => {
                 if from.whole >= to.whole {
                     self.require(SparkSetting::Ansi);
                 }
-                self.cast(&sql, kind)
+                self.cast(&sql, iceberg_type)
             }
             (Some(_), Some(_)) => because(format!(
-                "it would round a value of the type {own} to fit the type {kind}"
+                "it would round a value of the type {source_type} to fit the type {iceberg_type}"
             )),
-            _ if is(kind, P::Double) && (is(&own, P::Float) || is(&own, P::Int)) => {
-                self.cast(&sql, kind)
-            }
-            _ if is(kind, P::String)
-                && (is(&own, P::Int) || is(&own, P::Long) || is(&own, P::Uuid)) =>
+            _ if is_primitive(iceberg_type, P::Double)
+                && (is_primitive(&source_type, P::Float) || is_primitive(&source_type, P::Int)) =>
             {
-                self.cast(&sql, kind)
+                self.cast(&sql, iceberg_type)
             }
-            _ if is(kind, P::Timestamp) && is(&own, P::Date) => self.cast(&sql, kind),
-            _ if is(kind, P::Timestamptz) && is_without_zone && !self.is_spark() => Ok(format!(
-                "with_timezone({}, 'UTC')",
-                self.cast(&sql, &P::Timestamp.into())?
-            )),
-            _ if is(kind, P::Timestamptz) && is_without_zone
-                || is(kind, P::Timestamp) && is(&own, P::Timestamptz) =>
+            _ if is_primitive(iceberg_type, P::String)
+                && (is_primitive(&source_type, P::Int)
+                    || is_primitive(&source_type, P::Long)
+                    || is_primitive(&source_type, P::Uuid)) =>
+            {
+                self.cast(&sql, iceberg_type)
+            }
+            _ if is_primitive(iceberg_type, P::Timestamp)
+                && is_primitive(&source_type, P::Date) =>
+            {
+                self.cast(&sql, iceberg_type)
+            }
+            _ if is_primitive(iceberg_type, P::Timestamptz)
+                && is_without_zone
+                && !self.is_spark() =>
+            {
+                Ok(format!(
+                    "with_timezone({}, 'UTC')",
+                    self.cast(&sql, &P::Timestamp.into())?
+                ))
+            }
+            _ if is_primitive(iceberg_type, P::Timestamptz) && is_without_zone
+                || is_primitive(iceberg_type, P::Timestamp)
+                    && is_primitive(&source_type, P::Timestamptz) =>
             {
                 self.require(SparkSetting::Utc);
-                self.cast(&sql, kind)
+                self.cast(&sql, iceberg_type)
             }
             _ => because(format!(
-                "it has rules of its own for a value of the type {own} as one of the type {kind}"
+                "it has rules of its own for a value of the type {source_type} as one of the \
+                 type {iceberg_type}"
             )),
         }
     }
@@ -252,9 +276,9 @@ impl Translator<'_> {
 
     /// Writes a column of a view as the value for a column of the table. It fails if the conversion
     /// could lose something unnoticed.
-    pub fn column_for(&self, own: &NestedField, field: &NestedField) -> Translation<String> {
+    pub fn column_for(&self, source: &NestedField, field: &NestedField) -> Translation<String> {
         self.assigned(
-            Operand::typed(self.dialect.name(&own.name), own.field_type.clone()),
+            Operand::typed(self.dialect.name(&source.name), source.field_type.clone()),
             field,
         )
     }
@@ -265,7 +289,7 @@ impl Translator<'_> {
             (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => {
                 self.datum(primitive, &datum)
             }
-            (Ok(Value::Null), kind) => self.cast("NULL", kind),
+            (Ok(Value::Null), iceberg_type) => self.cast("NULL", iceberg_type),
             _ => because(format!(
                 "it would not fill in the default of the column {}",
                 field.name
@@ -275,31 +299,32 @@ impl Translator<'_> {
 
     /// Writes each operand as a value of the one type that holds them all, as for the branches of a
     /// CASE.
-    pub(super) fn alike(&self, operands: Vec<Operand>) -> Translation<UnifiedValues> {
-        let has_own_type = |operand: &&Operand| match operand {
-            Operand::Typed(typed) => digits(&typed.kind).is_none(),
+    pub(super) fn unify(&self, operands: Vec<Operand>) -> Translation<UnifiedValues> {
+        let fixes_the_type = |operand: &&Operand| match operand {
+            Operand::Typed(typed) => digits(&typed.iceberg_type).is_none(),
             _ => false,
         };
-        let mut kinds = operands.iter().filter_map(Operand::kind);
-        let kind = match operands.iter().find(has_own_type) {
-            Some(typed) => typed.kind(),
+        let mut kinds = operands.iter().filter_map(Operand::iceberg_type);
+        let iceberg_type = match operands.iter().find(fixes_the_type) {
+            Some(typed) => typed.iceberg_type(),
             None => kinds
                 .next()
-                .and_then(|first| kinds.try_fold(first, |all, next| wider(&all, &next))),
+                .and_then(|first| kinds.try_fold(first, |all, next| common_type(&all, &next))),
         };
-        let Some(kind) = kind else {
+        let Some(iceberg_type) = iceberg_type else {
             return because("some values that must be of one type are not");
         };
 
-        let each = operands.into_iter().map(|operand| match operand.kind() {
-            Some(own) if matches!(operand, Operand::Typed(_)) && wider(&own, &kind).is_none() => {
+        let each = operands.into_iter().map(|operand| match operand.iceberg_type() {
+            Some(source_type) if matches!(operand, Operand::Typed(_)) && common_type(&source_type, &iceberg_type).is_none() => {
                 because(format!(
-                    "it has rules of its own for mixing the types {own} and {kind}"
+                    "it has rules of its own for mixing the types {source_type} and \
+                     {iceberg_type}"
                 ))
             }
-            _ => self.converted(operand, &kind),
+            _ => self.converted(operand, &iceberg_type),
         });
         let sql = each.collect::<Translation<_>>()?;
-        Ok(UnifiedValues { sql, kind })
+        Ok(UnifiedValues { sql, iceberg_type })
     }
 }

@@ -32,8 +32,8 @@ struct ConvertedColumns {
 impl Translator<'_> {
     /// Translates a query whose columns go into those that `wanted` chooses, and converts each to
     /// its target's type.
-    pub fn rows(&self, query: &Query, wanted: TargetColumns) -> Translation<TranslatedQuery> {
-        self.query(&TranslationScope::default(), query, Some(wanted))
+    pub fn rows(&self, query: &Query, targets_for: TargetColumns) -> Translation<TranslatedQuery> {
+        self.query(&TranslationScope::default(), query, Some(targets_for))
     }
 
     /// Writes a query as an item of a FROM, under an alias that lists its columns.
@@ -51,9 +51,9 @@ impl Translator<'_> {
         &self,
         outer: &TranslationScope,
         query: &Query,
-        wanted: Option<TargetColumns>,
+        targets_for: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
-        self.step()?;
+        self.count_step()?;
         if query.limit_clause.is_some() || query.fetch.is_some() {
             return because("a LIMIT may keep other rows there");
         }
@@ -66,7 +66,7 @@ impl Translator<'_> {
             let rows = self.query(&scope, &named.query, None)?;
             // It is written out wherever it is used, so a chain of them could double at each link.
             for _ in 0..rows.sql.len() / 8 {
-                self.step()?;
+                self.count_step()?;
             }
             let fields = renamed(rows.fields, Some(&named.alias));
             scope.named_queries.push((
@@ -74,11 +74,11 @@ impl Translator<'_> {
                 TranslatedQuery { fields, ..rows },
             ));
         }
-        self.body(&scope, &query.body, wanted)
+        self.body(&scope, &query.body, targets_for)
     }
 
     /// Translates a subquery that must have one column, and puts it in brackets.
-    pub(super) fn only_column(
+    pub(super) fn single_column_query(
         &self,
         scope: &TranslationScope,
         query: &Query,
@@ -94,24 +94,27 @@ impl Translator<'_> {
         &self,
         scope: &TranslationScope,
         body: &SetExpr,
-        wanted: Option<TargetColumns>,
+        targets_for: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
         match body {
-            SetExpr::Select(select) => self.select(scope, select, wanted),
-            SetExpr::Query(query) => self.query(scope, query, wanted),
-            SetExpr::Values(values) => self.values(scope, values, wanted),
+            SetExpr::Select(select) => self.select(scope, select, targets_for),
+            SetExpr::Query(query) => self.query(scope, query, targets_for),
+            SetExpr::Values(values) => self.values(scope, values, targets_for),
             SetExpr::SetOperation {
                 left,
                 op: SetOperator::Union,
                 set_quantifier: SetQuantifier::All,
                 right,
             } => {
-                let left = self.body(scope, left, wanted)?;
+                let left = self.body(scope, left, targets_for)?;
                 let as_left = |_: &[String]| Ok(left.fields.iter().cloned().map(Some).collect());
-                let right = self.body(scope, right, wanted.map(|_| &as_left as TargetColumns))?;
+                let right =
+                    self.body(scope, right, targets_for.map(|_| &as_left as TargetColumns))?;
                 let mut pairs = left.fields.iter().zip(&right.fields);
                 if left.fields.len() != right.fields.len()
-                    || !pairs.all(|(a, b)| is_same(&a.field_type, &b.field_type))
+                    || !pairs.all(|(left_field, right_field)| {
+                        is_same(&left_field.field_type, &right_field.field_type)
+                    })
                 {
                     return because("the two sides of a UNION ALL have different types");
                 }
@@ -129,11 +132,11 @@ impl Translator<'_> {
     fn columns(
         &self,
         columns: Vec<OperandColumn>,
-        wanted: Option<TargetColumns>,
+        targets_for: Option<TargetColumns>,
     ) -> Translation<ConvertedColumns> {
         let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
-        let mut targets = match wanted {
-            Some(wanted) => wanted(&names)?,
+        let mut targets = match targets_for {
+            Some(targets_for) => targets_for(&names)?,
             None => Vec::new(),
         }
         .into_iter();
@@ -146,9 +149,9 @@ impl Translator<'_> {
                 sql.push(assigned.collect::<Translation<_>>()?);
                 fields.push(field);
             } else {
-                let unified = self.alike(values)?;
+                let unified = self.unify(values)?;
                 sql.push(unified.sql);
-                fields.push(NestedField::optional(0, &name, unified.kind));
+                fields.push(NestedField::optional(0, &name, unified.iceberg_type));
             }
         }
         Ok(ConvertedColumns { sql, fields })
@@ -158,24 +161,24 @@ impl Translator<'_> {
         &self,
         scope: &TranslationScope,
         values: &Values,
-        wanted: Option<TargetColumns>,
+        targets_for: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
         let width = values.rows.first().map_or(0, |row| row.len());
         if values.rows.iter().any(|row| row.len() != width) {
             return because("the rows have different numbers of values");
         }
-        let column = |place: usize| {
+        let column = |index: usize| {
             let cells = values
                 .rows
                 .iter()
-                .map(|row| self.operand(scope, &row[place]));
+                .map(|row| self.operand(scope, &row[index]));
             Ok(OperandColumn {
-                name: format!("column{}", place + 1),
+                name: format!("column{}", index + 1),
                 values: cells.collect::<Translation<_>>()?,
             })
         };
         let operands = (0..width).map(column).collect::<Translation<_>>()?;
-        let ConvertedColumns { sql, fields } = self.columns(operands, wanted)?;
+        let ConvertedColumns { sql, fields } = self.columns(operands, targets_for)?;
 
         let row_sql = |row: usize| {
             let cells = Vec::from_iter(sql.iter().map(|cells| &*cells[row]));
@@ -192,7 +195,7 @@ impl Translator<'_> {
         &self,
         outer: &TranslationScope,
         select: &Select,
-        wanted: Option<TargetColumns>,
+        targets_for: Option<TargetColumns>,
     ) -> Translation<TranslatedQuery> {
         let Some(groups) = plain_group_by(select) else {
             return self.unknown_form(select);
@@ -202,25 +205,31 @@ impl Translator<'_> {
         let from = select
             .from
             .iter()
-            .map(|item| self.joined(&mut scope, item))
+            .map(|item| self.table_with_joins(&mut scope, item))
             .collect::<Translation<Vec<_>>>()?;
         let mut items = Vec::new();
         for item in &select.projection {
-            items.extend(self.projected(&scope, item)?);
+            items.extend(self.select_item(&scope, item)?);
         }
-        let own_types = Vec::from_iter(items.iter().filter_map(|item| item.values[0].kind()));
+        let natural_types = Vec::from_iter(
+            items
+                .iter()
+                .filter_map(|item| item.values[0].iceberg_type()),
+        );
         let ConvertedColumns {
             sql: columns,
             fields,
-        } = self.columns(items, wanted)?;
+        } = self.columns(items, targets_for)?;
 
         let groups = groups
             .iter()
-            .map(|group| self.natural(self.operand(&scope, group)?))
+            .map(|group| self.with_natural_type(self.operand(&scope, group)?))
             .collect::<Translation<Vec<_>>>()?;
-        let is_key = |kind: &Type| matches!(kind, Type::Primitive(_)) && !is_floating(kind);
-        if select.distinct.is_some() && !own_types.iter().all(is_key)
-            || !groups.iter().all(|group| is_key(&group.kind))
+        let is_key = |iceberg_type: &Type| {
+            matches!(iceberg_type, Type::Primitive(_)) && !is_floating(iceberg_type)
+        };
+        if select.distinct.is_some() && !natural_types.iter().all(is_key)
+            || !groups.iter().all(|group| is_key(&group.iceberg_type))
         {
             return because(
                 "engines differ on which floating-point and nested values are the same",
@@ -259,7 +268,7 @@ impl Translator<'_> {
     }
 
     /// Gives the columns of one item of a SELECT, with the names that the page gives them.
-    fn projected(
+    fn select_item(
         &self,
         scope: &TranslationScope,
         item: &SelectItem,
@@ -276,7 +285,7 @@ impl Translator<'_> {
         };
         let (name, expr) = match item {
             SelectItem::ExprWithAlias { expr, alias } => (alias.value.clone(), expr),
-            SelectItem::UnnamedExpr(expr) => (scope.own_name(expr), expr),
+            SelectItem::UnnamedExpr(expr) => (scope.implied_column_name(expr), expr),
             SelectItem::Wildcard(options) if options.to_string().is_empty() => {
                 return Ok(scope.relations.iter().flat_map(all_of).collect());
             }
@@ -297,12 +306,16 @@ impl Translator<'_> {
     }
 
     /// Translates one item of a FROM with its joins, and adds its tables to `scope`.
-    fn joined(&self, scope: &mut TranslationScope, from: &TableWithJoins) -> Translation<String> {
+    fn table_with_joins(
+        &self,
+        scope: &mut TranslationScope,
+        from: &TableWithJoins,
+    ) -> Translation<String> {
         use JoinConstraint::On;
         use JoinOperator::*;
         let mut sql = self.relation(scope, &from.relation)?;
         for join in &from.joins {
-            let (kind, on) = match &join.join_operator {
+            let (join_type, on) = match &join.join_operator {
                 Join(On(on)) | Inner(On(on)) => ("JOIN", Some(on)),
                 Left(On(on)) | LeftOuter(On(on)) => ("LEFT JOIN", Some(on)),
                 Right(On(on)) | RightOuter(On(on)) => ("RIGHT JOIN", Some(on)),
@@ -310,7 +323,7 @@ impl Translator<'_> {
                 CrossJoin(JoinConstraint::None) => ("CROSS JOIN", None),
                 _ => return self.unknown_form(join.to_string().trim()),
             };
-            sql += &format!(" {kind} {}", self.relation(scope, &join.relation)?);
+            sql += &format!(" {join_type} {}", self.relation(scope, &join.relation)?);
             if let Some(on) = on {
                 sql += &format!(" ON {}", self.filter(scope, on)?);
             }

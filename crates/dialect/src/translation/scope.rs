@@ -100,7 +100,7 @@ impl FromItem {
 
 impl<'a> TranslationScope<'a> {
     /// Makes the scope of a DELETE or an UPDATE of this table.
-    pub(crate) fn of_changed(table: FromItem) -> Self {
+    pub(crate) fn for_changed_table(table: FromItem) -> Self {
         Self {
             relations: vec![table],
             qualification: Qualification::IfAmbiguous,
@@ -131,7 +131,7 @@ impl<'a> TranslationScope<'a> {
     }
 
     /// Gives what the page calls a result's column that has no alias.
-    pub(crate) fn own_name(&self, expr: &Expr) -> String {
+    pub(crate) fn implied_column_name(&self, expr: &Expr) -> String {
         let of_column = |relation: &FromItem| {
             let names = match expr {
                 Expr::Identifier(name) => std::slice::from_ref(name),
@@ -215,7 +215,7 @@ impl Translator<'_> {
             } else {
                 format!("{}.{}", relation.qualifier, names.join("."))
             },
-            kind: path[path.len() - 1].field_type.clone(),
+            iceberg_type: path[path.len() - 1].field_type.clone(),
             exposure: if is_exposed {
                 Exposure::Column
             } else {

@@ -20,7 +20,7 @@ impl Translator<'_> {
         }
         let pattern = accepted_pattern(field)?;
         self.require(SparkSetting::Ansi);
-        self.in_utc(&field.field_type);
+        self.require_utc_for(&field.field_type);
 
         let string = |text: &str| self.dialect.string(text);
         let text = format!("trim({column})");

@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Chooses the spelling for the engine. Athena takes Trino's.
-    pub(super) fn either<'s>(&self, spark: &'s str, trino: &'s str) -> &'s str {
+    pub(super) fn spark_or_trino<'s>(&self, spark: &'s str, trino: &'s str) -> &'s str {
         if self.is_spark() { spark } else { trino }
     }
 
@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Counts one step of work, and fails once there have been too many.
-    pub(super) fn step(&self) -> Translation<()> {
+    pub(super) fn count_step(&self) -> Translation<()> {
         self.steps.set(self.steps.get() + 1);
         if self.steps.get() > MAX_STEPS {
             because("the SQL is nested too deeply")

@@ -10,37 +10,39 @@ pub(super) const MAX_DIGITS: u8 = 38;
 
 /// Gives a type's name in Spark or Trino, if the engine can make a column of exactly this type. It
 /// is `None` for Athena.
-pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
+pub fn type_name(dialect: EngineDialect, iceberg_type: &Type) -> Option<String> {
     use PrimitiveType::*;
     if dialect.0 == Engine::Athena {
         return None;
     }
     let is_spark = dialect.0 == Engine::Spark;
     // An empty name means that the engine has no such type.
-    let either = |spark: &str, trino: &str| {
+    let spark_or_trino = |spark: &str, trino: &str| {
         Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())
     };
-    let (name, separator) = match kind {
+    let (name, separator) = match iceberg_type {
         Type::Primitive(Boolean | Int | Double | Date | Decimal { .. }) => {
-            return Some(kind.to_string());
+            return Some(iceberg_type.to_string());
         }
-        Type::Primitive(Long) => return either("bigint", "bigint"),
-        Type::Primitive(Float) => return either("float", "real"),
-        Type::Primitive(String) => return either("string", "varchar"),
-        Type::Primitive(Binary) => return either("binary", "varbinary"),
-        Type::Primitive(Timestamp) => return either("timestamp_ntz", "timestamp(6)"),
-        Type::Primitive(Timestamptz) => return either("timestamp", "timestamp(6) with time zone"),
-        Type::Primitive(Time) => return either("", "time(6)"),
-        Type::Primitive(Uuid) => return either("", "uuid"),
+        Type::Primitive(Long) => return spark_or_trino("bigint", "bigint"),
+        Type::Primitive(Float) => return spark_or_trino("float", "real"),
+        Type::Primitive(String) => return spark_or_trino("string", "varchar"),
+        Type::Primitive(Binary) => return spark_or_trino("binary", "varbinary"),
+        Type::Primitive(Timestamp) => return spark_or_trino("timestamp_ntz", "timestamp(6)"),
+        Type::Primitive(Timestamptz) => {
+            return spark_or_trino("timestamp", "timestamp(6) with time zone");
+        }
+        Type::Primitive(Time) => return spark_or_trino("", "time(6)"),
+        Type::Primitive(Uuid) => return spark_or_trino("", "uuid"),
         Type::Primitive(_) => return None,
         Type::Struct(_) => (
-            either("struct", "row")?,
+            spark_or_trino("struct", "row")?,
             Some(if is_spark { ": " } else { " " }),
         ),
         Type::List(_) => ("array".to_owned(), None),
         Type::Map(_) => ("map".to_owned(), None),
     };
-    let children = kind.children().iter().map(|child| {
+    let children = iceberg_type.children().iter().map(|child| {
         let label = separator
             .map(|separator| dialect.name(&child.name) + separator)
             .unwrap_or_default();
@@ -64,8 +66,8 @@ pub(super) struct DecimalDigits {
 }
 
 /// Gives the digits of an integer or a decimal type, and `None` for other types.
-pub(super) fn digits(kind: &Type) -> Option<DecimalDigits> {
-    let (whole, scale) = match kind {
+pub(super) fn digits(iceberg_type: &Type) -> Option<DecimalDigits> {
+    let (whole, scale) = match iceberg_type {
         Type::Primitive(PrimitiveType::Int) => (10, 0),
         Type::Primitive(PrimitiveType::Long) => (19, 0),
         Type::Primitive(PrimitiveType::Decimal { precision, scale }) => {
@@ -91,45 +93,47 @@ pub(super) fn decimal(whole: u8, scale: u8) -> Option<Type> {
 }
 
 /// Whether the type is int or long.
-pub(super) fn is_integer(kind: &Type) -> bool {
+pub(super) fn is_integer(iceberg_type: &Type) -> bool {
     matches!(
-        kind,
+        iceberg_type,
         Type::Primitive(PrimitiveType::Int | PrimitiveType::Long)
     )
 }
 
 /// Whether the type is float or double.
-pub(super) fn is_floating(kind: &Type) -> bool {
-    kind.value_kind().is_floating()
+pub(super) fn is_floating(iceberg_type: &Type) -> bool {
+    iceberg_type.value_kind().is_floating()
 }
 
 /// Whether the type is exactly this primitive type.
-pub(super) fn is(kind: &Type, primitive: PrimitiveType) -> bool {
-    *kind == Type::Primitive(primitive)
+pub(super) fn is_primitive(iceberg_type: &Type, primitive: PrimitiveType) -> bool {
+    *iceberg_type == Type::Primitive(primitive)
 }
 
 /// Whether two types are the same, but for field ids and whether members are required.
-pub(super) fn is_same(a: &Type, b: &Type) -> bool {
-    if let Type::Primitive(a) = a
-        && let Type::Primitive(b) = b
+pub(super) fn is_same(left: &Type, right: &Type) -> bool {
+    if let Type::Primitive(left) = left
+        && let Type::Primitive(right) = right
     {
-        return a == b;
+        return left == right;
     }
-    let mut pairs = a.children().iter().zip(b.children());
-    std::mem::discriminant(a) == std::mem::discriminant(b)
-        && a.children().len() == b.children().len()
-        && pairs.all(|(x, y)| {
-            (x.name == y.name || !matches!(a, Type::Struct(_)))
-                && is_same(&x.field_type, &y.field_type)
+    let mut pairs = left.children().iter().zip(right.children());
+    std::mem::discriminant(left) == std::mem::discriminant(right)
+        && left.children().len() == right.children().len()
+        && pairs.all(|(left_child, right_child)| {
+            (left_child.name == right_child.name || !matches!(left, Type::Struct(_)))
+                && is_same(&left_child.field_type, &right_child.field_type)
         })
 }
 
 /// Gives the type that holds the values of both exactly, if there is one.
-pub(super) fn wider(a: &Type, b: &Type) -> Option<Type> {
-    match (digits(a), digits(b)) {
-        _ if is_same(a, b) => Some(a.clone()),
-        _ if is_integer(a) && is_integer(b) => Some(PrimitiveType::Long.into()),
-        (Some(a), Some(b)) => decimal(a.whole.max(b.whole), a.scale.max(b.scale)),
+pub(super) fn common_type(left: &Type, right: &Type) -> Option<Type> {
+    match (digits(left), digits(right)) {
+        _ if is_same(left, right) => Some(left.clone()),
+        _ if is_integer(left) && is_integer(right) => Some(PrimitiveType::Long.into()),
+        (Some(left), Some(right)) => {
+            decimal(left.whole.max(right.whole), left.scale.max(right.scale))
+        }
         _ => None,
     }
 }

@@ -14,13 +14,13 @@ use super::error::Translation;
 use super::operand::{Exposure, Operand, TypedSql, UnifiedValues};
 use super::scope::TranslationScope;
 use super::translator::{SparkSetting, Translator};
-use super::types::{decimal, digits, is, is_integer};
+use super::types::{decimal, digits, is_integer, is_primitive};
 use crate::ddl;
 
 impl Translator<'_> {
     /// Translates any expression. A literal stays one until the type that it stands for is known.
     pub(super) fn operand(&self, scope: &TranslationScope, expr: &Expr) -> Translation<Operand> {
-        self.step()?;
+        self.count_step()?;
         let exposed_before = self.exposed_columns.get();
         let operand = |expr| self.operand(scope, expr);
         let known = match expr {
@@ -62,8 +62,8 @@ impl Translator<'_> {
                 Some(Operand::typed(sql, P::Boolean))
             }
             Expr::BinaryOp { left, op, right } => match (operand(left)?, &**right) {
-                (Operand::Instant(time, kind), Expr::Interval(interval)) => {
-                    shifted(time, kind, op, interval)
+                (Operand::Instant(time, iceberg_type), Expr::Interval(interval)) => {
+                    shift_by_interval(time, iceberg_type, op, interval)
                 }
                 (left, right) => self.arithmetic(left, op, operand(right)?)?,
             },
@@ -73,7 +73,7 @@ impl Translator<'_> {
                 data_type,
                 array: false,
                 format: None,
-            } => self.cast_of(operand(expr)?, data_type)?,
+            } => self.translate_cast(operand(expr)?, data_type)?,
             Expr::Case {
                 operand,
                 conditions,
@@ -85,7 +85,7 @@ impl Translator<'_> {
                 conditions,
                 else_result.as_deref(),
             )?),
-            Expr::Subquery(query) => Some(Operand::Typed(self.only_column(scope, query)?)),
+            Expr::Subquery(query) => Some(Operand::Typed(self.single_column_query(scope, query)?)),
             other => self.call(scope, other)?,
         };
         match known {
@@ -111,7 +111,7 @@ impl Translator<'_> {
         right: Operand,
     ) -> Translation<Option<Operand>> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus, StringConcat};
-        let Some((left_type, right_type)) = left.kind().zip(right.kind()) else {
+        let Some((left_type, right_type)) = left.iceberg_type().zip(right.iceberg_type()) else {
             return Ok(None);
         };
         // Engines differ on a division by zero.
@@ -120,28 +120,34 @@ impl Translator<'_> {
             _ => false,
         };
         let is_always_defined = matches!(operator, Plus | Minus | Multiply);
-        let is_double = |operand: &Operand, kind| {
-            is(kind, P::Double) || is(kind, P::Int) || matches!(operand, Operand::Number(_))
+        let is_double = |operand: &Operand, iceberg_type| {
+            is_primitive(iceberg_type, P::Double)
+                || is_primitive(iceberg_type, P::Int)
+                || matches!(operand, Operand::Number(_))
         };
-        let both_as = |kind: Type, sign: &str| {
-            let [left, right] = [&left, &right].map(|side| self.converted(side.clone(), &kind));
+        let both_as = |iceberg_type: Type, sign: &str| {
+            let [left, right] =
+                [&left, &right].map(|side| self.converted(side.clone(), &iceberg_type));
             Ok(Some(Operand::typed(
                 format!("({} {sign} {})", left?, right?),
-                kind,
+                iceberg_type,
             )))
         };
         let sign = operator.to_string();
 
-        if *operator == StringConcat && is(&left_type, P::String) && is(&right_type, P::String) {
+        if *operator == StringConcat
+            && is_primitive(&left_type, P::String)
+            && is_primitive(&right_type, P::String)
+        {
             both_as(left_type, &sign)
         } else if is_integer(&left_type)
             && is_integer(&right_type)
             && (is_always_defined || is_divisor && matches!(operator, Divide | Modulo))
         {
             self.require(SparkSetting::Ansi);
-            let is_narrow = is(&left_type, P::Int) && is(&right_type, P::Int);
+            let is_narrow = is_primitive(&left_type, P::Int) && is_primitive(&right_type, P::Int);
             let sign = if *operator == Divide {
-                self.either("div", "/")
+                self.spark_or_trino("div", "/")
             } else {
                 &sign
             };
@@ -153,7 +159,7 @@ impl Translator<'_> {
                 }
                 long => Ok(long),
             }
-        } else if (is(&left_type, P::Double) || is(&right_type, P::Double))
+        } else if (is_primitive(&left_type, P::Double) || is_primitive(&right_type, P::Double))
             && is_double(&left, &left_type)
             && is_double(&right, &right_type)
         {
@@ -175,18 +181,22 @@ impl Translator<'_> {
             let scale = combine(left_digits.scale, right_digits.scale);
             let sql = format!(
                 "({} {sign} {})",
-                self.natural(left)?.sql,
-                self.natural(right)?.sql
+                self.with_natural_type(left)?.sql,
+                self.with_natural_type(right)?.sql
             );
             // Spark counts 20 digits for a long, and one more for each result.
-            Ok(decimal(whole + 2, scale).map(|kind| Operand::typed(sql, kind)))
+            Ok(decimal(whole + 2, scale).map(|iceberg_type| Operand::typed(sql, iceberg_type)))
         } else {
             Ok(None)
         }
     }
 
-    fn cast_of(&self, operand: Operand, data_type: &DataType) -> Translation<Option<Operand>> {
-        let kind = match data_type {
+    fn translate_cast(
+        &self,
+        operand: Operand,
+        data_type: &DataType,
+    ) -> Translation<Option<Operand>> {
+        let iceberg_type = match data_type {
             DataType::Timestamp(Some(6), TimezoneInfo::None) => P::Timestamp.into(),
             // With no precision, the page rounds to milliseconds.
             DataType::Timestamp(None, TimezoneInfo::None) if has_whole_milliseconds(&operand) => {
@@ -205,32 +215,40 @@ impl Translator<'_> {
                 return Ok(None);
             }
             other => match ddl::column("cast", &other.to_string()).map(|field| field.field_type) {
-                Ok(kind @ Type::Primitive(_)) if ddl::check_format_version(&kind, 2).is_ok() => {
-                    kind
+                Ok(iceberg_type @ Type::Primitive(_))
+                    if ddl::check_format_version(&iceberg_type, 2).is_ok() =>
+                {
+                    iceberg_type
                 }
                 _ => return Ok(None),
             },
         };
         Ok(Some(match operand {
-            Operand::Instant(time, _) if is(&kind, P::Date) => {
+            Operand::Instant(time, _) if is_primitive(&iceberg_type, P::Date) => {
                 Operand::Instant(time.date().into(), P::Date)
             }
             Operand::Typed(time)
-                if is(&kind, P::Date)
-                    && (is(&time.kind, P::Timestamp) || is(&time.kind, P::Timestamptz)) =>
+                if is_primitive(&iceberg_type, P::Date)
+                    && (is_primitive(&time.iceberg_type, P::Timestamp)
+                        || is_primitive(&time.iceberg_type, P::Timestamptz)) =>
             {
-                self.in_utc(&time.kind);
-                Operand::typed(self.cast(&time.sql, &kind)?, kind)
+                self.require_utc_for(&time.iceberg_type);
+                Operand::typed(self.cast(&time.sql, &iceberg_type)?, iceberg_type)
             }
-            typed @ Operand::Typed(_) => Operand::typed(self.converted(typed, &kind)?, kind),
-            literal => Operand::typed(self.cast(&self.literal(&literal, &kind)?, &kind)?, kind),
+            typed @ Operand::Typed(_) => {
+                Operand::typed(self.converted(typed, &iceberg_type)?, iceberg_type)
+            }
+            literal => Operand::typed(
+                self.cast(&self.literal(&literal, &iceberg_type)?, &iceberg_type)?,
+                iceberg_type,
+            ),
         }))
     }
 
     /// Has Spark work in UTC, before a part of a time of this type is taken. Trino gives an Iceberg
     /// table's times in UTC by itself.
-    pub(super) fn in_utc(&self, kind: &Type) {
-        if is(kind, P::Timestamptz) {
+    pub(super) fn require_utc_for(&self, iceberg_type: &Type) {
+        if is_primitive(iceberg_type, P::Timestamptz) {
             self.require(SparkSetting::Utc);
         }
     }
@@ -247,8 +265,10 @@ impl Translator<'_> {
             .map(|branch| &branch.result)
             .chain(other)
             .map(|result| self.operand(scope, result));
-        let UnifiedValues { sql: results, kind } =
-            self.alike(results.collect::<Translation<_>>()?)?;
+        let UnifiedValues {
+            sql: results,
+            iceberg_type,
+        } = self.unify(results.collect::<Translation<_>>()?)?;
         let mut sql = "CASE".to_owned();
         for (CaseWhen { condition, .. }, result) in branches.iter().zip(&results) {
             let test = match value {
@@ -264,14 +284,16 @@ impl Translator<'_> {
         if let Some(otherwise) = results.get(branches.len()) {
             sql += &format!(" ELSE {otherwise}");
         }
-        Ok(Operand::typed(format!("{sql} END"), kind))
+        Ok(Operand::typed(format!("{sql} END"), iceberg_type))
     }
 }
 
 fn has_whole_milliseconds(operand: &Operand) -> bool {
     let time = operand.text().and_then(|text| parse_instant(&text));
     time.is_some_and(|time| time.nanosecond() % 1_000_000 == 0)
-        || operand.kind().is_some_and(|kind| is(&kind, P::Date))
+        || operand
+            .iceberg_type()
+            .is_some_and(|iceberg_type| is_primitive(&iceberg_type, P::Date))
 }
 
 fn literal(value: &Value) -> Option<Operand> {
@@ -290,7 +312,7 @@ fn literal(value: &Value) -> Option<Operand> {
 }
 
 fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
-    let kind = match data_type {
+    let iceberg_type = match data_type {
         // Its hours and days are those of its own zone, so it can only be compared or stored.
         DataType::Timestamp(None, _) if is_off_utc(&text) => return Some(Operand::Text(text)),
         DataType::Date if !text.contains(':') => P::Date,
@@ -301,14 +323,14 @@ fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
         }
         _ => return None,
     };
-    Some(Operand::Instant(parse_instant(&text)?, kind))
+    Some(Operand::Instant(parse_instant(&text)?, iceberg_type))
 }
 
 /// Computes a time plus or minus an interval of one unit. That is done here because each engine
 /// writes intervals in its own way.
-fn shifted(
+fn shift_by_interval(
     time: NaiveDateTime,
-    kind: P,
+    iceberg_type: P,
     operator: &BinaryOperator,
     interval: &Interval,
 ) -> Option<Operand> {
@@ -334,9 +356,9 @@ fn shifted(
         "month" => (amount, 0),
         "week" => (0, 7 * 86_400),
         "day" => (0, 86_400),
-        "hour" if kind != P::Date => (0, 3600),
-        "minute" if kind != P::Date => (0, 60),
-        "second" if kind != P::Date => (0, 1),
+        "hour" if iceberg_type != P::Date => (0, 3600),
+        "minute" if iceberg_type != P::Date => (0, 60),
+        "second" if iceberg_type != P::Date => (0, 1),
         _ => return None,
     };
     let months = Months::new(months);
@@ -350,5 +372,5 @@ fn shifted(
             .checked_sub_signed(length)?,
         _ => return None,
     };
-    Some(Operand::Instant(time, kind))
+    Some(Operand::Instant(time, iceberg_type))
 }

@@ -21,7 +21,7 @@ impl Function {
     /// Gives the cast that a query asks for. As in Trino, a time that has a zone keeps it.
     pub fn explicit_cast(from: &Argument, to: &SqlType) -> Result<Self> {
         let zone = match (&from.data_type, &from.constant) {
-            (SqlType::Varchar, Some(text)) => temporal::zone_in(text.text()),
+            (SqlType::Varchar, Some(text)) => temporal::zone_or_utc(text.text()),
             (SqlType::TimestampTz(_, zone), _) => *zone,
             (other, _)
                 if other.contains(&|part| {
@@ -96,7 +96,7 @@ impl SqlType {
 fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let from = function.parameters.first()?;
     let to = &function.result;
-    let is_same = match (from, to) {
+    let arrow_casts_alike = match (from, to) {
         _ if from == to => true,
         (SqlType::Integer | SqlType::Bigint | SqlType::Real, SqlType::Double)
         | (SqlType::Uuid, SqlType::Varchar) => true,
@@ -107,7 +107,7 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
         | (SqlType::Timestamp(_), SqlType::Timestamp(_)) => from.scale() <= to.scale(),
         _ => false,
     };
-    if !is_same {
+    if !arrow_casts_alike {
         return None;
     }
 
@@ -134,8 +134,8 @@ fn can_cast(from: &SqlType, to: &SqlType) -> bool {
                     .zip(to)
                     .all(|(from, to)| can_cast(&from.data_type, &to.data_type))
         }
-        (_, SqlType::Json) => json::can_hold(from),
-        (SqlType::Json, _) => json::can_hold(to) && !to.contains(&SqlType::is_datetime),
+        (_, SqlType::Json) => json::is_representable(from),
+        (SqlType::Json, _) => json::is_representable(to) && !to.contains(&SqlType::is_datetime),
         (SqlType::Varchar, SqlType::StoredInterval)
         | (SqlType::StoredInterval, SqlType::IntervalDayToSecond) => true,
         (_, SqlType::StoredInterval) => from.is_interval(),

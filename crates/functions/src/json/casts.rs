@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use serde_json::value::RawValue;
 
 use super::document::{Json, is_integer};
-use super::write::{array, canonical, float, object, sort_by_key, string};
+use super::write::{array, canonical, float, object, sort_members, string};
 use crate::cast::{cast_scalar, to_text};
 use crate::float_text::java_text;
 use crate::literal::Constant;
@@ -13,7 +13,7 @@ use crate::types::{RowField, SqlType};
 use crate::value::{SqlValue, checked_map};
 
 /// Whether a type can be cast to JSON.
-pub(crate) fn can_hold(data_type: &SqlType) -> bool {
+pub(crate) fn is_representable(data_type: &SqlType) -> bool {
     !data_type.contains(&|part| match part {
         SqlType::Varbinary | SqlType::Uuid | SqlType::Time(_) | SqlType::TimestampTz(..) => true,
         SqlType::Map(key, _) => key.is_nested() || key.is_datetime(),
@@ -39,7 +39,7 @@ pub(crate) fn from_value(value: &SqlValue, from: &SqlType) -> Result<String> {
                 Ok((key, from_value(value, value_type)?))
             };
             let mut members: Vec<_> = value.entries().iter().map(member).collect::<Result<_>>()?;
-            sort_by_key(&mut members);
+            sort_members(&mut members);
             object(members)
         }
         (_, SqlType::Row(fields)) => {

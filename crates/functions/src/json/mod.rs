@@ -5,7 +5,7 @@ mod document;
 mod path;
 mod write;
 
-pub(crate) use self::casts::{can_hold, from_value, to_value};
+pub(crate) use self::casts::{from_value, is_representable, to_value};
 pub(crate) use self::document::Json;
 pub(crate) use self::path::find;
 pub(crate) use self::write::{canonical, compact};

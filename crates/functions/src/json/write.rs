@@ -51,7 +51,7 @@ fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
         Json::Object(mut members) => {
             if keys == JsonKeys::Sorted {
                 members.reverse();
-                sort_by_key(&mut members);
+                sort_members(&mut members);
                 members.dedup_by(|(key, _), (kept, _)| key == kept);
             }
             let members = members
@@ -63,7 +63,7 @@ fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
 }
 
 /// Sorts members by their keys in Java's order of strings, which compares UTF-16 units.
-pub(super) fn sort_by_key<T>(members: &mut [(String, T)]) {
+pub(super) fn sort_members<T>(members: &mut [(String, T)]) {
     members.sort_by(|(left, _), (right, _)| left.encode_utf16().cmp(right.encode_utf16()));
 }
 

@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 
 use super::definition::{Definition, define};
 use super::math::extreme;
-use super::strings::chosen_range;
+use super::strings::slice_range;
 use crate::cast::cast;
-use crate::comparison::known_order;
+use crate::comparison::checked_order;
 use crate::function::{Argument, Function, RowArguments};
 use crate::problems::{invalid, unsupported};
 use crate::temporal;
@@ -35,35 +35,39 @@ pub(super) const ALL: &[Definition] = &[
         Ok(call.list(0).len().into())
     }),
     define("contains(array(T), T) -> boolean", |call| {
-        Ok(any(call.list(0).iter().map(|own| own.equals(call.value(1)))).into())
+        Ok(any(call
+            .list(0)
+            .iter()
+            .map(|element| element.equals(call.value(1))))
+        .into())
     }),
     define("array_position(array(T), T) -> bigint", |call| {
         Ok(call
             .list(0)
             .iter()
-            .position(|own| own.equals(call.value(1)) == Some(true))
-            .map_or(0, |place| place + 1)
+            .position(|element| element.equals(call.value(1)) == Some(true))
+            .map_or(0, |index| index + 1)
             .into())
     }),
     define("array_remove(array(T), T) -> array(T)", |call| {
         Ok(call
             .list(0)
             .iter()
-            .filter(|own| own.equals(call.value(1)) != Some(true))
+            .filter(|element| element.equals(call.value(1)) != Some(true))
             .collect())
     }),
     define("array_distinct(array(T)) -> array(T)", |call| {
-        Ok(set(call.list(0)).into_iter().collect())
+        Ok(distinct(call.list(0)).into_iter().collect())
     }),
     define("array_union(array(T), array(T)) -> array(T)", |call| {
-        Ok(set(call.list(0))
-            .union(&set(call.list(1)))
+        Ok(distinct(call.list(0))
+            .union(&distinct(call.list(1)))
             .copied()
             .collect())
     }),
     define("array_except(array(T), array(T)) -> array(T)", |call| {
-        Ok(set(call.list(0))
-            .difference(&set(call.list(1)))
+        Ok(distinct(call.list(0))
+            .difference(&distinct(call.list(1)))
             .copied()
             .collect())
     }),
@@ -76,8 +80,9 @@ pub(super) const ALL: &[Definition] = &[
         extreme(call.list(0).iter(), Ordering::Less)
     }),
     define("array_sort(array(T)) -> array(T)", sort),
-    define("array_join(array(T), varchar) -> varchar", join).typed_by(of_scalars),
-    define("array_join(array(T), varchar, varchar) -> varchar", join).typed_by(of_scalars),
+    define("array_join(array(T), varchar) -> varchar", join).typed_by(check_elements_cast_to_text),
+    define("array_join(array(T), varchar, varchar) -> varchar", join)
+        .typed_by(check_elements_cast_to_text),
     define("flatten(array(array(T))) -> array(T)", |call| {
         Ok(call.list(0).iter().flat_map(SqlValue::list).collect())
     }),
@@ -90,36 +95,40 @@ pub(super) const ALL: &[Definition] = &[
         zip,
     ),
     define("sequence(bigint, bigint) -> array(bigint)", |call| {
-        stepped(call, None)
+        fixed_step_sequence(call, None)
     }),
     define(
         "sequence(bigint, bigint, bigint) -> array(bigint)",
-        |call| stepped(call, Some(call.integer(2))),
+        |call| fixed_step_sequence(call, Some(call.integer(2))),
     ),
     define("sequence(date, date) -> array(date)", |call| {
-        stepped(call, None)
+        fixed_step_sequence(call, None)
     }),
     define(
         "sequence(date, date, interval day to second) -> array(date)",
-        days,
+        day_sequence,
     ),
     define(
         "sequence(date, date, interval year to month) -> array(date)",
-        months,
+        month_sequence,
     ),
     define(
         "sequence(T, T, interval day to second) -> array(T)",
-        |call| stepped(call, Some(call.integer(2) * NANOS_PER_MILLI)),
+        |call| fixed_step_sequence(call, Some(call.integer(2) * NANOS_PER_MILLI)),
     )
-    .typed_by(of_timestamps),
-    define("sequence(T, T, interval year to month) -> array(T)", months).typed_by(of_timestamps),
+    .typed_by(check_timestamp_sequence),
+    define(
+        "sequence(T, T, interval year to month) -> array(T)",
+        month_sequence,
+    )
+    .typed_by(check_timestamp_sequence),
     define("$keep(array(T), array(boolean)) -> array(T)", |call| {
         Ok(call
             .list(0)
             .iter()
             .zip(call.list(1))
             .filter(|(_, is_kept)| is_kept.is_true())
-            .map(|(own, _)| own)
+            .map(|(element, _)| element)
             .collect())
     }),
     define("$any(array(boolean)) -> boolean", |call| {
@@ -141,7 +150,7 @@ pub(super) const ALL: &[Definition] = &[
                 .collect()
         },
     ),
-    define("$only(T, bigint) -> T", only).taking_nulls(),
+    define("$only(T, bigint) -> T", scalar_subquery_value).taking_nulls(),
     define("$ordinals(array(T)) -> array(bigint)", |call| {
         Ok((1..=call.list(0).len()).collect())
     }),
@@ -164,7 +173,7 @@ pub(super) const SHARED_NAMES: &[Definition] = &[
     }),
 ];
 
-fn set(elements: &[SqlValue]) -> IndexSet<&SqlValue> {
+fn distinct(elements: &[SqlValue]) -> IndexSet<&SqlValue> {
     elements.iter().collect()
 }
 
@@ -177,7 +186,7 @@ fn truths<'a>(call: &RowArguments<'a>) -> impl Iterator<Item = Option<bool>> + u
 fn subscript(call: &RowArguments) -> Result<SqlValue> {
     let element = usize::try_from(call.integer(1) - 1)
         .ok()
-        .and_then(|place| call.list(0).get(place));
+        .and_then(|index| call.list(0).get(index));
     element.cloned().ok_or_else(|| {
         invalid(format!(
             "an array of {} has no element {}",
@@ -192,14 +201,14 @@ fn subscript(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn element_at(call: &RowArguments) -> Result<SqlValue> {
-    let place = match call.integer(1) {
+    let index = match call.integer(1) {
         0 => return Err(invalid("arrays count from 1, so there is no element 0")),
         from_end @ ..0 => call.list(0).len() as i128 + from_end,
         from_start => from_start - 1,
     };
-    Ok(usize::try_from(place)
+    Ok(usize::try_from(index)
         .ok()
-        .and_then(|place| call.list(0).get(place))
+        .and_then(|index| call.list(0).get(index))
         .into())
 }
 
@@ -210,11 +219,14 @@ fn intersect(call: &RowArguments) -> Result<SqlValue> {
     if longer.len() < shorter.len() {
         std::mem::swap(&mut longer, &mut shorter);
     }
-    Ok(set(longer).intersection(&set(shorter)).copied().collect())
+    Ok(distinct(longer)
+        .intersection(&distinct(shorter))
+        .copied()
+        .collect())
 }
 
 fn overlap(call: &RowArguments) -> Result<SqlValue> {
-    let [left, right] = [0, 1].map(|side| set(call.list(side)));
+    let [left, right] = [0, 1].map(|side| distinct(call.list(side)));
     let is_shared = left.intersection(&right).any(|shared| !shared.is_null());
     let is_unknown = !left.is_empty()
         && !right.is_empty()
@@ -228,7 +240,7 @@ fn sort(call: &RowArguments) -> Result<SqlValue> {
         call.list(0).iter().partition(|element| element.is_null());
     if known.len() > 1 {
         for element in &known {
-            known_order(element, element)?;
+            checked_order(element, element)?;
         }
     }
     known.sort_by(|left, right| left.order(right).unwrap_or(Ordering::Equal));
@@ -244,7 +256,7 @@ fn element_type(array: &SqlType) -> &SqlType {
 }
 
 /// Refuses an array whose elements cannot be cast to text.
-fn of_scalars(function: &Function, _: &[Argument]) -> Result<SqlType> {
+fn check_elements_cast_to_text(function: &Function, _: &[Argument]) -> Result<SqlType> {
     if let Some(array) = function.parameters.first() {
         Function::cast(element_type(array), &SqlType::Varchar)?;
     }
@@ -260,7 +272,7 @@ fn join(call: &RowArguments) -> Result<SqlValue> {
             parts.push(text.text().to_owned());
         }
     }
-    call.check_size(parts.len() as i128 * call.text(1).len() as i128)?;
+    call.check_result_size(parts.len() as i128 * call.text(1).len() as i128)?;
     Ok(parts.join(call.text(1)).into())
 }
 
@@ -270,7 +282,7 @@ fn slice(call: &RowArguments) -> Result<SqlValue> {
             "slice counts from 1, and its length cannot be negative",
         ));
     }
-    Ok(call.list(0)[chosen_range(call, call.list(0).len())]
+    Ok(call.list(0)[slice_range(call, call.list(0).len())]
         .iter()
         .collect())
 }
@@ -298,7 +310,7 @@ fn repeat(call: &RowArguments) -> Result<SqlValue> {
             "repeat makes from 0 to {MAX_REPEAT} elements"
         )));
     }
-    call.check_size(call.value(0).size() as i128 * call.integer(1))?;
+    call.check_result_size(call.value(0).size() as i128 * call.integer(1))?;
     Ok(std::iter::repeat_n(call.value(0), call.integer(1) as usize).collect())
 }
 
@@ -311,7 +323,7 @@ fn zip(call: &RowArguments) -> Result<SqlValue> {
         .max()
         .unwrap_or(0);
     Ok((0..length)
-        .map(|place| SqlValue::from_iter(call.values.iter().map(|array| array.list().get(place))))
+        .map(|index| SqlValue::from_iter(call.values.iter().map(|array| array.list().get(index))))
         .collect())
 }
 
@@ -329,8 +341,8 @@ fn sequence(
         ));
     }
     let mut elements = Vec::new();
-    for place in 0..=MAX_SEQUENCE as i128 {
-        let next = element(place)?;
+    for index in 0..=MAX_SEQUENCE as i128 {
+        let next = element(index)?;
         if (next - stop).signum() == step.signum() {
             return Ok(SqlValue::List(elements));
         }
@@ -340,25 +352,25 @@ fn sequence(
     Err(invalid(format!("a sequence is limited to {MAX_SEQUENCE} elements")).remedy(remedy))
 }
 
-fn stepped(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
+fn fixed_step_sequence(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
     let is_descending = call.integer(1) < call.integer(0);
     let step = step.unwrap_or(if is_descending { -1 } else { 1 });
-    sequence(call, step, |place| Ok(call.integer(0) + place * step))
+    sequence(call, step, |index| Ok(call.integer(0) + index * step))
 }
 
-fn days(call: &RowArguments) -> Result<SqlValue> {
+fn day_sequence(call: &RowArguments) -> Result<SqlValue> {
     let nanos = call.integer(2) * NANOS_PER_MILLI;
     if nanos % NANOS_PER_DAY != 0 {
         return Err(invalid("a sequence of dates needs a step of whole days"));
     }
-    stepped(call, Some(nanos / NANOS_PER_DAY))
+    fixed_step_sequence(call, Some(nanos / NANOS_PER_DAY))
 }
 
-fn months(call: &RowArguments) -> Result<SqlValue> {
-    sequence(call, call.integer(2), |place| {
+fn month_sequence(call: &RowArguments) -> Result<SqlValue> {
+    sequence(call, call.integer(2), |index| {
         temporal::add(
             DateUnit::Month,
-            place * call.integer(2),
+            index * call.integer(2),
             call.integer(0),
             call.type_of(0),
         )
@@ -366,7 +378,7 @@ fn months(call: &RowArguments) -> Result<SqlValue> {
 }
 
 /// Refuses ends that are not timestamps, and a constant step that their digits cannot hold.
-fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+fn check_timestamp_sequence(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let step = arguments.last().and_then(|step| step.constant.as_ref());
     let step_has_fraction = function.parameters.last() == Some(&SqlType::IntervalDayToSecond)
         && step.is_some_and(|step| step.integer() % 1000 != 0);
@@ -409,7 +421,7 @@ fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
 
 /// Gives the value of a scalar subquery, and fails if the second argument counts several rows.
 /// `try` does not hide the error.
-fn only(call: &RowArguments) -> Result<SqlValue> {
+fn scalar_subquery_value(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(1) > 1 {
         return Err(unsupported(
             "a subquery that stands for one value gives several rows",

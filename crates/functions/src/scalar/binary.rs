@@ -10,7 +10,7 @@ use sha2::{Sha256, Sha512};
 use twox_hash::XxHash64;
 
 use super::definition::{Definition, define};
-use super::strings::chosen_range;
+use super::strings::slice_range;
 use crate::function::RowArguments;
 use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
@@ -48,10 +48,10 @@ pub(super) const ALL: &[Definition] = &[
         Ok((call.integer(0) as i64).to_be_bytes().to_vec().into())
     }),
     define("from_big_endian_32(varbinary) -> integer", |call| {
-        Ok(i32::from_be_bytes(exactly(call)?).into())
+        Ok(i32::from_be_bytes(fixed_length_bytes(call)?).into())
     }),
     define("from_big_endian_64(varbinary) -> bigint", |call| {
-        Ok(i64::from_be_bytes(exactly(call)?).into())
+        Ok(i64::from_be_bytes(fixed_length_bytes(call)?).into())
     }),
     define("md5(varbinary) -> varbinary", |call| {
         Ok(Md5::digest(call.bytes(0)).to_vec().into())
@@ -114,7 +114,7 @@ fn from_utf8(call: &RowArguments) -> Result<SqlValue> {
     Ok(text.into_owned().into())
 }
 
-fn exactly<const LENGTH: usize>(call: &RowArguments) -> Result<[u8; LENGTH]> {
+fn fixed_length_bytes<const LENGTH: usize>(call: &RowArguments) -> Result<[u8; LENGTH]> {
     call.bytes(0)
         .try_into()
         .map_err(|_| invalid(format!("{} takes {LENGTH} bytes", call.function.name)))
@@ -122,5 +122,5 @@ fn exactly<const LENGTH: usize>(call: &RowArguments) -> Result<[u8; LENGTH]> {
 
 fn substr(call: &RowArguments) -> Result<SqlValue> {
     let bytes = call.bytes(0);
-    Ok(bytes[chosen_range(call, bytes.len())].to_vec().into())
+    Ok(bytes[slice_range(call, bytes.len())].to_vec().into())
 }

@@ -16,40 +16,40 @@ use crate::value::SqlValue;
 /// The functions of dates, times, timestamps and intervals.
 pub(super) const ALL: &[Definition] = &[
     define("year(datetime) -> bigint", |call| {
-        field(call, |time| time.year())
+        extract_field(call, |time| time.year())
     }),
     define("quarter(datetime) -> bigint", |call| {
-        field(call, |time| time.quarter())
+        extract_field(call, |time| time.quarter())
     }),
     define("month(datetime) -> bigint", |call| {
-        field(call, |time| time.month())
+        extract_field(call, |time| time.month())
     }),
     define("week(datetime) -> bigint", |call| {
-        field(call, |time| time.iso_week().week())
+        extract_field(call, |time| time.iso_week().week())
     }),
     define("year_of_week(datetime) -> bigint", |call| {
-        field(call, |time| time.iso_week().year())
+        extract_field(call, |time| time.iso_week().year())
     }),
     define("day(datetime) -> bigint", |call| {
-        field(call, |time| time.day())
+        extract_field(call, |time| time.day())
     }),
     define("day_of_year(datetime) -> bigint", |call| {
-        field(call, |time| time.ordinal())
+        extract_field(call, |time| time.ordinal())
     }),
     define("day_of_week(datetime) -> bigint", |call| {
-        field(call, |time| time.weekday().number_from_monday())
+        extract_field(call, |time| time.weekday().number_from_monday())
     }),
     define("hour(temporal) -> bigint", |call| {
-        field(call, |time| time.hour())
+        extract_field(call, |time| time.hour())
     }),
     define("minute(temporal) -> bigint", |call| {
-        field(call, |time| time.minute())
+        extract_field(call, |time| time.minute())
     }),
     define("second(temporal) -> bigint", |call| {
-        field(call, |time| time.second())
+        extract_field(call, |time| time.second())
     }),
     define("millisecond(temporal) -> bigint", |call| {
-        field(call, |time| time.nanosecond() / 1_000_000)
+        extract_field(call, |time| time.nanosecond() / 1_000_000)
     }),
     define("year(interval year to month) -> bigint", |call| {
         Ok((call.integer(0) / 12).into())
@@ -87,28 +87,28 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("last_day_of_month(datetime) -> date", last_day_of_month),
     define("date_trunc(varchar, temporal) -> $2", |call| {
-        let unit = DateUnit::of(call.text(0), call.type_of(1))?;
+        let unit = DateUnit::parse_for_type(call.text(0), call.type_of(1))?;
         Ok(temporal::truncate(unit, call.integer(1), call.type_of(1))?.into())
     }),
     define("date_add(varchar, bigint, temporal) -> $3", |call| {
-        let unit = DateUnit::of(call.text(0), call.type_of(2))?;
+        let unit = DateUnit::parse_for_type(call.text(0), call.type_of(2))?;
         Ok(temporal::add(unit, call.integer(1), call.integer(2), call.type_of(2))?.into())
     }),
     define(
         "date_diff(varchar, temporal, temporal) -> bigint",
         date_diff,
     )
-    .typed_by(of_one_kind),
+    .typed_by(check_comparable),
     define("date_format(datetime, varchar) -> varchar", |call| {
         let pattern = DatePattern::mysql(call.text(1))?;
         Ok(pattern.format(call.integer(0), call.type_of(0))?.into())
     })
-    .typed_by(with_mysql_pattern),
+    .typed_by(check_mysql_pattern),
     define("date_parse(varchar, varchar) -> timestamp(3)", |call| {
         let pattern = DatePattern::mysql(call.text(1))?;
         Ok(pattern.parse(call.text(0))?.local.into())
     })
-    .typed_by(with_mysql_pattern),
+    .typed_by(check_mysql_pattern),
     define("format_datetime(datetime, varchar) -> varchar", |call| {
         let pattern = DatePattern::joda(call.text(1))?;
         Ok(pattern.format(call.integer(0), call.type_of(0))?.into())
@@ -120,21 +120,22 @@ pub(super) const ALL: &[Definition] = &[
             Ok(time.instant(&call.function.result)?.into())
         },
     )
-    .typed_by(in_parsed_zone),
+    .typed_by(type_in_parsed_zone),
     define("to_iso8601(datetime) -> varchar", |call| {
-        Ok(temporal::iso_text(call.integer(0), call.type_of(0))?.into())
+        Ok(temporal::to_iso_text(call.integer(0), call.type_of(0))?.into())
     }),
     define("from_iso8601_date(varchar) -> date", |call| {
-        Ok(temporal::iso_date(call.text(0))?.into())
+        Ok(temporal::parse_iso_date(call.text(0))?.into())
     }),
     define(
         "from_iso8601_timestamp(varchar) -> timestamp(3) with time zone",
         |call| {
-            let instant = temporal::iso_timestamp(call.text(0))?.instant(&call.function.result)?;
+            let instant =
+                temporal::parse_iso_timestamp(call.text(0))?.instant(&call.function.result)?;
             Ok((instant - instant.rem_euclid(NANOS_PER_MILLI)).into())
         },
     )
-    .typed_by(in_iso_zone),
+    .typed_by(type_in_iso_zone),
     define("to_unixtime(timestamptz) -> double", to_unixtime),
     define(
         "from_unixtime(double) -> timestamp(3) with time zone",
@@ -144,31 +145,31 @@ pub(super) const ALL: &[Definition] = &[
         "from_unixtime(double, varchar) -> timestamp(3) with time zone",
         from_unixtime,
     )
-    .typed_by(in_named_zone),
+    .typed_by(type_in_named_zone),
     define("at_timezone(timestamptz, varchar) -> $1", |call| {
         let zone = SqlTimeZone::parse(call.text(1))?;
         Ok(zone
-            .value_of(call.integer(0), &call.function.result)?
+            .instant_as_value(call.integer(0), &call.function.result)?
             .into())
     })
-    .typed_by(in_named_zone),
+    .typed_by(type_in_named_zone),
     define(
         "at_timezone(timestamptz, interval day to second) -> $1",
         |call| Ok(call.value(0).clone()),
     )
-    .typed_by(in_named_zone),
-    define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(given_a_zone),
+    .typed_by(type_in_named_zone),
+    define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(type_of_with_timezone),
     define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| {
         Ok(call.value(0).unscaled().into())
     }),
 ];
 
 /// Applies `read` to the first argument's date and time in its own zone.
-pub(super) fn field<T: Into<SqlValue>>(
+pub(super) fn extract_field<T: Into<SqlValue>>(
     call: &RowArguments,
     read: fn(NaiveDateTime) -> T,
 ) -> Result<SqlValue> {
-    Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
+    Ok(read(temporal::local_datetime(call.integer(0), call.type_of(0))?).into())
 }
 
 fn offset_minutes(call: &RowArguments) -> Result<i128> {
@@ -176,12 +177,12 @@ fn offset_minutes(call: &RowArguments) -> Result<i128> {
 }
 
 fn last_day_of_month(call: &RowArguments) -> Result<SqlValue> {
-    field(call, |time| {
+    extract_field(call, |time| {
         time.date().to_epoch_days() + i32::from(time.num_days_in_month()) - time.day() as i32
     })
 }
 
-fn of_one_kind(function: &Function, _: &[Argument]) -> Result<SqlType> {
+fn check_comparable(function: &Function, _: &[Argument]) -> Result<SqlType> {
     match &function.parameters[..] {
         [_, start, end] if start.common(end).is_none() => Err(invalid(format!(
             "date_diff cannot compare {start} with {end}"
@@ -197,14 +198,14 @@ fn date_diff(call: &RowArguments) -> Result<SqlValue> {
         }
         other => other.unwrap_or(SqlType::Unknown),
     };
-    let [start, end] = [1, 2].map(|place| cast(call.value(place), call.type_of(place), &common));
-    let unit = DateUnit::of(call.text(0), &common)?;
+    let [start, end] = [1, 2].map(|index| cast(call.value(index), call.type_of(index), &common));
+    let unit = DateUnit::parse_for_type(call.text(0), &common)?;
     Ok(temporal::between(unit, start?.integer(), end?.integer(), &common)?.into())
 }
 
-fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
+fn constant_text(arguments: &[Argument], index: usize) -> Option<&str> {
     arguments
-        .get(place)?
+        .get(index)?
         .constant
         .as_ref()
         .filter(|value| !value.is_null())
@@ -212,7 +213,7 @@ fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
 }
 
 /// Refuses a constant pattern with no `%`, as Trino would give Spark's `yyyy-MM-dd` back as it is.
-fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+fn check_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     match constant_text(arguments, 1) {
         Some(pattern) if !pattern.contains('%') => Err(unsupported(
             format!("the pattern {} has no % field", quoted(pattern)),
@@ -223,7 +224,7 @@ fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<Sql
     }
 }
 
-fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
+fn type_in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let pattern = constant_text(arguments, 1).and_then(|pattern| DatePattern::joda(pattern).ok());
     let zone = match (pattern, constant_text(arguments, 0)) {
         (Some(pattern), _) if !pattern.has_zone() => Some(SqlTimeZone::UTC),
@@ -233,8 +234,9 @@ fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
     Ok(SqlType::TimestampTz(3, zone.unwrap_or(SqlTimeZone::Mixed)))
 }
 
-fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
-    let time = constant_text(arguments, 0).and_then(|text| temporal::iso_timestamp(text).ok());
+fn type_in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
+    let time =
+        constant_text(arguments, 0).and_then(|text| temporal::parse_iso_timestamp(text).ok());
     let zone = match time {
         Some(time) => time.zone.unwrap_or(SqlTimeZone::UTC),
         None => SqlTimeZone::Mixed,
@@ -244,7 +246,7 @@ fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
 
 /// Gives a timestamp in the zone of the second argument, which is a zone's name or its offset as an
 /// interval.
-fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+fn type_in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
         Some(SqlValue::Text(pattern))
             if function.name == "from_unixtime" && pattern.contains("yy") =>
@@ -270,15 +272,17 @@ fn with_timezone(call: &RowArguments) -> Result<SqlValue> {
     let zone = SqlTimeZone::parse(call.text(1))?;
     let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
     let instant = zone.instant(local, Some(zone.offset_at(local)?))?;
-    Ok(zone.value_of(instant, &call.function.result)?.into())
+    Ok(zone
+        .instant_as_value(instant, &call.function.result)?
+        .into())
 }
 
-fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+fn type_of_with_timezone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     if let SqlType::TimestampTz(..) = function.result {
         return Err(invalid("with_timezone takes a timestamp that has no zone")
             .remedy("Use AT TIME ZONE to change a zone."));
     }
-    in_named_zone(function, arguments)
+    type_in_named_zone(function, arguments)
 }
 
 fn to_unixtime(call: &RowArguments) -> Result<SqlValue> {
@@ -300,7 +304,7 @@ fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
             .remedy("Give it seconds, and so divide milliseconds by 1000."));
     }
     Ok(zone
-        .value_of(millis as i128 * NANOS_PER_MILLI, &call.function.result)?
+        .instant_as_value(millis as i128 * NANOS_PER_MILLI, &call.function.result)?
         .into())
 }
 
@@ -309,5 +313,5 @@ fn zone_from_offset(millis: i128) -> Option<SqlTimeZone> {
     if millis % 60_000 != 0 {
         return None;
     }
-    SqlTimeZone::of_minutes(i32::try_from(millis / 60_000).ok()?)
+    SqlTimeZone::from_offset_minutes(i32::try_from(millis / 60_000).ok()?)
 }

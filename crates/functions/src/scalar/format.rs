@@ -18,7 +18,7 @@ use crate::value::SqlValue;
 pub(super) const ALL: &[Definition] =
     &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
 
-const USUAL_FRACTION_DIGITS: u8 = 6;
+const DEFAULT_FRACTION_DIGITS: u8 = 6;
 
 static SPECIFIER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(concat!(
@@ -47,7 +47,7 @@ fn format(call: &RowArguments) -> Result<SqlValue> {
 
     let mut text = String::new();
     let mut copied = 0;
-    let mut last_place = 0;
+    let mut last_index = 0;
     for parts in specifiers.captures_iter(pattern).flatten() {
         let range = parts.get(0).map_or(0..0, |whole| whole.range());
         text += &pattern[copied..range.start];
@@ -56,22 +56,22 @@ fn format(call: &RowArguments) -> Result<SqlValue> {
             "%%" => text.push('%'),
             "%n" => text.push('\n'),
             written => {
-                let place = number(&parts, "index").unwrap_or_else(|| {
-                    last_place += 1;
-                    last_place
+                let index = captured_number(&parts, "index").unwrap_or_else(|| {
+                    last_index += 1;
+                    last_index
                 });
                 let value = call
-                    .optional(place)
+                    .optional(index)
                     .ok_or_else(|| invalid(format!("format has no value for {written}")))?;
-                text += &Specifier::new(written, &parts).apply(value, call.type_of(place))?;
-                call.check_size(text.len() as i128)?;
+                text += &Specifier::new(written, &parts).apply(value, call.type_of(index))?;
+                call.check_result_size(text.len() as i128)?;
             }
         }
     }
     Ok((text + &pattern[copied..]).into())
 }
 
-fn number<T: std::str::FromStr>(parts: &Captures, name: &str) -> Option<T> {
+fn captured_number<T: std::str::FromStr>(parts: &Captures, name: &str) -> Option<T> {
     parts.name(name)?.as_str().parse().ok()
 }
 
@@ -81,13 +81,13 @@ impl<'a> Specifier<'a> {
         Self {
             written,
             flags: part("flags"),
-            width: number(parts, "width"),
-            precision: number(parts, "precision"),
+            width: captured_number(parts, "width"),
+            precision: captured_number(parts, "precision"),
             conversion: part("conversion"),
         }
     }
 
-    fn has(&self, flag: char) -> bool {
+    fn has_flag(&self, flag: char) -> bool {
         self.flags.contains(flag)
     }
 
@@ -127,17 +127,19 @@ impl<'a> Specifier<'a> {
             )));
         }
         let text = match (self.conversion, value) {
-            (_, SqlValue::Null) => self.cut("null"),
-            ("s", _) => self.cut(&self.plain(value, data_type)?),
+            (_, SqlValue::Null) => self.truncate("null"),
+            ("s", _) => self.truncate(&self.format_string(value, data_type)?),
             ("d", SqlValue::Integer(number)) if data_type.is_integer() => {
                 let sign = if *number < 0 {
                     "-"
                 } else {
                     self.positive_sign()
                 };
-                self.signed(sign, &number.unsigned_abs().to_string())
+                self.format_number(sign, &number.unsigned_abs().to_string())
             }
-            ("f", SqlValue::Double(_) | SqlValue::Decimal(_)) => self.fixed(value, data_type)?,
+            ("f", SqlValue::Double(_) | SqlValue::Decimal(_)) => {
+                self.format_fixed(value, data_type)?
+            }
             _ => {
                 return Err(invalid(format!(
                     "{} does not take {}",
@@ -150,7 +152,7 @@ impl<'a> Specifier<'a> {
 
         let length = text.encode_utf16().count();
         let padding = " ".repeat(self.width.unwrap_or(0).saturating_sub(length));
-        Ok(if self.has('-') {
+        Ok(if self.has_flag('-') {
             text + &padding
         } else {
             padding + &text
@@ -158,7 +160,7 @@ impl<'a> Specifier<'a> {
     }
 
     /// Cuts a text to the precision, which Java counts in UTF-16 units.
-    fn cut(&self, text: &str) -> String {
+    fn truncate(&self, text: &str) -> String {
         let units = text
             .encode_utf16()
             .take(self.precision.map_or(usize::MAX, usize::from));
@@ -168,7 +170,7 @@ impl<'a> Specifier<'a> {
     }
 
     /// Writes a value for `%s`.
-    fn plain(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
+    fn format_string(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         match (value, data_type) {
             (SqlValue::Double(number), _) => Ok(java_text(*number, data_type)),
             // With more digits after the point, Java may write an exponent.
@@ -180,7 +182,7 @@ impl<'a> Specifier<'a> {
                 | SqlType::Boolean
                 | SqlType::Decimal { scale: ..=6, .. },
             ) => to_text(value, data_type),
-            (_, SqlType::Date) => crate::temporal::iso_text(value.integer(), data_type),
+            (_, SqlType::Date) => crate::temporal::to_iso_text(value.integer(), data_type),
             _ if data_type.is_integer() => to_text(value, data_type),
             _ => Err(self.refusal(data_type)),
         }
@@ -188,8 +190,8 @@ impl<'a> Specifier<'a> {
 
     /// Writes a value for `%f`. Java rounds the shortest digits that give a double, and not its
     /// exact value.
-    fn fixed(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
-        let digits = self.precision.unwrap_or(USUAL_FRACTION_DIGITS);
+    fn format_fixed(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
+        let digits = self.precision.unwrap_or(DEFAULT_FRACTION_DIGITS);
         let is_negative = match value {
             SqlValue::Double(number) => number.is_sign_negative(),
             _ => value.unscaled().is_negative(),
@@ -208,20 +210,20 @@ impl<'a> Specifier<'a> {
             _ => decimal::text(value.unscaled().wrapping_abs(), data_type.scale()),
         };
         let rounded = decimal::parse(&exact, digits).ok_or_else(|| self.refusal(data_type))?;
-        Ok(self.signed(sign, &decimal::text(rounded, digits)))
+        Ok(self.format_number(sign, &decimal::text(rounded, digits)))
     }
 
     fn positive_sign(&self) -> &'static str {
-        if self.has('+') { "+" } else { "" }
+        if self.has_flag('+') { "+" } else { "" }
     }
 
     /// Writes a number with its sign, and with the commas and the leading zeros that the flags ask
     /// for.
-    fn signed(&self, sign: &str, magnitude: &str) -> String {
+    fn format_number(&self, sign: &str, magnitude: &str) -> String {
         let (whole, fraction) = magnitude.split_at(magnitude.find('.').unwrap_or(magnitude.len()));
         let mut digits = String::new();
-        for (place, digit) in whole.chars().enumerate() {
-            if self.has(',') && place > 0 && (whole.len() - place).is_multiple_of(3) {
+        for (index, digit) in whole.chars().enumerate() {
+            if self.has_flag(',') && index > 0 && (whole.len() - index).is_multiple_of(3) {
                 digits.push(',');
             }
             digits.push(digit);
@@ -229,7 +231,7 @@ impl<'a> Specifier<'a> {
         digits += fraction;
 
         let width = match self.width {
-            Some(width) if self.has('0') => width.saturating_sub(sign.len()),
+            Some(width) if self.has_flag('0') => width.saturating_sub(sign.len()),
             _ => 0,
         };
         format!("{sign}{digits:0>width$}")

@@ -30,7 +30,7 @@ fn apply(call: &RowArguments, transform: fn(u32) -> Transform) -> Result<SqlValu
         .filter(|width| *width > 0);
     let transform =
         transform(width.ok_or_else(|| invalid(format!("{name} needs a positive number")))?);
-    let result = datum(call.value(1), call.type_of(1))
+    let result = to_stored_value(call.value(1), call.type_of(1))
         .and_then(|StoredValue { kind, datum }| transform.apply(kind, &datum));
     match result {
         Some(Datum::Long(number)) => Ok(number.into()),
@@ -53,7 +53,7 @@ struct StoredValue {
 }
 
 /// Gives `None` for a type that has no bucket, or a value that Iceberg cannot hold.
-fn datum(value: &SqlValue, data_type: &SqlType) -> Option<StoredValue> {
+fn to_stored_value(value: &SqlValue, data_type: &SqlType) -> Option<StoredValue> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let micros = || long(value.integer().div_euclid(1000));
     let (kind, datum) = match data_type {

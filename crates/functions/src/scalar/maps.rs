@@ -6,7 +6,7 @@ use icesonde_core::Result;
 use indexmap::IndexMap;
 
 use super::definition::{Definition, define};
-use crate::comparison::known_order;
+use crate::comparison::checked_order;
 use crate::function::RowArguments;
 use crate::problems::invalid;
 use crate::value::{SqlValue, checked_map};
@@ -143,7 +143,7 @@ fn grouped_entries(call: &RowArguments) -> Result<SqlValue> {
 fn values_by_key(call: &RowArguments) -> Result<SqlValue> {
     let mut entries = Vec::from_iter(call.list(0).iter().map(entry));
     for (key, _) in &entries {
-        known_order(key, key)?;
+        checked_order(key, key)?;
     }
     entries.sort_by(|(left, _), (right, _)| left.order(right).unwrap_or(Ordering::Equal));
     Ok(entries.into_iter().map(|(_, value)| value).collect())

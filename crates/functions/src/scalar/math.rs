@@ -7,7 +7,7 @@ use arrow::datatypes::{DECIMAL128_MAX_PRECISION, i256};
 use icesonde_core::Result;
 
 use super::definition::{Definition, define};
-use crate::comparison::known_order;
+use crate::comparison::checked_order;
 use crate::decimal::{power_of_ten, rescale};
 use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::{check_range, out_of_range};
@@ -23,7 +23,7 @@ pub(super) const ALL: &[Definition] = &[
     define("abs(decimal) -> $1", |call| {
         Ok(call.value(0).unscaled().wrapping_abs().into())
     }),
-    define("abs(floating) -> $1", |call| double(call, f64::abs)),
+    define("abs(floating) -> $1", |call| map_double(call, f64::abs)),
     define("$negate(integral) -> $1", |call| {
         Ok((-call.integer(0)).into())
     }),
@@ -31,7 +31,7 @@ pub(super) const ALL: &[Definition] = &[
         Ok((-call.value(0).unscaled()).into())
     }),
     define("$negate(floating) -> $1", |call| {
-        double(call, |number| -number)
+        map_double(call, |number| -number)
     }),
     define("$negate(interval day to second) -> $1", |call| {
         Ok((-call.integer(0)).into())
@@ -40,7 +40,7 @@ pub(super) const ALL: &[Definition] = &[
         Ok((-call.integer(0)).into())
     }),
     define("$without_negative_zero(floating) -> $1", |call| {
-        double(call, |number| number + 0.0)
+        map_double(call, |number| number + 0.0)
     }),
     define("sign(integral) -> $1", |call| {
         Ok(call.integer(0).signum().into())
@@ -49,7 +49,7 @@ pub(super) const ALL: &[Definition] = &[
         Ok(call.value(0).unscaled().signum().into())
     }),
     define("sign(floating) -> $1", |call| {
-        double(call, |number| {
+        map_double(call, |number| {
             if number == 0.0 {
                 number
             } else {
@@ -59,68 +59,75 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("ceil(integral) -> $1", unchanged),
     define("ceil(decimal) -> $1", |call| {
-        whole(call, |cut, rest| {
+        to_whole_number(call, |cut, rest| {
             cut + i256::from(i32::from(rest.is_positive()))
         })
     })
-    .typed_by(no_fraction),
-    define("ceil(floating) -> $1", |call| double(call, f64::ceil)),
+    .typed_by(type_without_fraction),
+    define("ceil(floating) -> $1", |call| map_double(call, f64::ceil)),
     define("floor(integral) -> $1", unchanged),
     define("floor(decimal) -> $1", |call| {
-        whole(call, |cut, rest| {
+        to_whole_number(call, |cut, rest| {
             cut - i256::from(i32::from(rest.is_negative()))
         })
     })
-    .typed_by(no_fraction),
-    define("floor(floating) -> $1", |call| double(call, f64::floor)),
+    .typed_by(type_without_fraction),
+    define("floor(floating) -> $1", |call| map_double(call, f64::floor)),
     define("round(integral) -> $1", unchanged),
     define("round(decimal) -> $1", |call| {
         let scale = i32::from(call.type_of(0).scale());
         Ok(rescale(call.value(0).unscaled(), -scale).into())
     })
-    .typed_by(no_fraction),
-    define("round(floating) -> $1", |call| double(call, f64::round)),
+    .typed_by(type_without_fraction),
+    define("round(floating) -> $1", |call| map_double(call, f64::round)),
     define("round(integral, bigint) -> $1", |call| {
         Ok(round_exact(call)?.to_i128().into())
     }),
     define("round(decimal, bigint) -> $1", |call| {
         Ok(round_exact(call)?.into())
     })
-    .typed_by(one_more_digit),
+    .typed_by(type_with_one_more_digit),
     define("round(floating, bigint) -> $1", round_float),
-    define("truncate(decimal) -> $1", |call| whole(call, |cut, _| cut)).typed_by(no_fraction),
-    define("truncate(floating) -> $1", |call| double(call, f64::trunc)),
-    define("truncate(decimal, bigint) -> $1", truncate_decimal),
-    define("cbrt(double) -> double", |call| double(call, f64::cbrt)),
-    define("sqrt(double) -> double", |call| double(call, f64::sqrt)),
-    define("exp(double) -> double", |call| double(call, f64::exp)),
-    define("ln(double) -> double", |call| double(call, f64::ln)),
-    define("log2(double) -> double", |call| {
-        double(call, |number| number.ln() / 2_f64.ln())
+    define("truncate(decimal) -> $1", |call| {
+        to_whole_number(call, |cut, _| cut)
+    })
+    .typed_by(type_without_fraction),
+    define("truncate(floating) -> $1", |call| {
+        map_double(call, f64::trunc)
     }),
-    define("log10(double) -> double", |call| double(call, f64::log10)),
+    define("truncate(decimal, bigint) -> $1", truncate_decimal),
+    define("cbrt(double) -> double", |call| map_double(call, f64::cbrt)),
+    define("sqrt(double) -> double", |call| map_double(call, f64::sqrt)),
+    define("exp(double) -> double", |call| map_double(call, f64::exp)),
+    define("ln(double) -> double", |call| map_double(call, f64::ln)),
+    define("log2(double) -> double", |call| {
+        map_double(call, |number| number.ln() / 2_f64.ln())
+    }),
+    define("log10(double) -> double", |call| {
+        map_double(call, f64::log10)
+    }),
     define("log(double, double) -> double", |call| {
         Ok((call.double(1).ln() / call.double(0).ln()).into())
     }),
     define("power(double, double) -> double", power),
     define("degrees(double) -> double", |call| {
-        double(call, f64::to_degrees)
+        map_double(call, f64::to_degrees)
     }),
     define("radians(double) -> double", |call| {
-        double(call, f64::to_radians)
+        map_double(call, f64::to_radians)
     }),
-    define("sin(double) -> double", |call| double(call, f64::sin)),
-    define("cos(double) -> double", |call| double(call, f64::cos)),
-    define("tan(double) -> double", |call| double(call, f64::tan)),
-    define("asin(double) -> double", |call| double(call, f64::asin)),
-    define("acos(double) -> double", |call| double(call, f64::acos)),
-    define("atan(double) -> double", |call| double(call, f64::atan)),
+    define("sin(double) -> double", |call| map_double(call, f64::sin)),
+    define("cos(double) -> double", |call| map_double(call, f64::cos)),
+    define("tan(double) -> double", |call| map_double(call, f64::tan)),
+    define("asin(double) -> double", |call| map_double(call, f64::asin)),
+    define("acos(double) -> double", |call| map_double(call, f64::acos)),
+    define("atan(double) -> double", |call| map_double(call, f64::atan)),
     define("atan2(double, double) -> double", |call| {
         Ok(call.double(0).atan2(call.double(1)).into())
     }),
-    define("sinh(double) -> double", |call| double(call, f64::sinh)),
-    define("cosh(double) -> double", |call| double(call, f64::cosh)),
-    define("tanh(double) -> double", |call| double(call, f64::tanh)),
+    define("sinh(double) -> double", |call| map_double(call, f64::sinh)),
+    define("cosh(double) -> double", |call| map_double(call, f64::cosh)),
+    define("tanh(double) -> double", |call| map_double(call, f64::tanh)),
     define("e() -> double", |_| Ok(E.into())),
     define("pi() -> double", |_| Ok(PI.into())),
     define("infinity() -> double", |_| Ok(f64::INFINITY.into())),
@@ -159,16 +166,16 @@ pub(super) const ALL: &[Definition] = &[
         Ok((!call.integer(0)).into())
     }),
     define("bitwise_left_shift(integral, integer) -> $1", |call| {
-        shift(call, |number, places, _| number << places)
+        shift(call, |number, bits, _| number << bits)
     }),
     define("bitwise_right_shift(integral, integer) -> $1", |call| {
-        shift(call, |number, places, width| {
-            number.rem_euclid(1 << width) >> places
+        shift(call, |number, bits, width| {
+            number.rem_euclid(1 << width) >> bits
         })
     }),
     define(
         "bitwise_right_shift_arithmetic(integral, integer) -> $1",
-        |call| shift(call, |number, places, _| number >> places),
+        |call| shift(call, |number, bits, _| number >> bits),
     ),
 ];
 
@@ -176,7 +183,7 @@ fn unchanged(call: &RowArguments) -> Result<SqlValue> {
     Ok(call.value(0).clone())
 }
 
-fn double(call: &RowArguments, compute: fn(f64) -> f64) -> Result<SqlValue> {
+fn map_double(call: &RowArguments, compute: fn(f64) -> f64) -> Result<SqlValue> {
     Ok(compute(call.double(0)).into())
 }
 
@@ -190,17 +197,17 @@ fn shift(call: &RowArguments, shifted: fn(i128, u32, u32) -> i128) -> Result<Sql
         _ => i64::BITS,
     };
     check_range(call.value(0), &SqlType::Bigint)?;
-    let places = u32::try_from(call.integer(1)).map_err(|_| {
+    let bits = u32::try_from(call.integer(1)).map_err(|_| {
         unsupported(
             "a shift has a negative number of places",
             "Shift the other way.",
         )
     })?;
     let unused = i128::BITS - width;
-    Ok((shifted(call.integer(0), places.min(width), width) << unused >> unused).into())
+    Ok((shifted(call.integer(0), bits.min(width), width) << unused >> unused).into())
 }
 
-fn no_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
+fn type_without_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
     let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision - scale + scale.min(1),
@@ -208,7 +215,7 @@ fn no_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
     })
 }
 
-fn one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
+fn type_with_one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
     let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision + u8::from(precision < DECIMAL128_MAX_PRECISION),
@@ -217,7 +224,7 @@ fn one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
 }
 
 /// Makes a decimal a whole number. `adjust` gets the digits before its point, and those after it.
-fn whole(call: &RowArguments, adjust: fn(i256, i256) -> i256) -> Result<SqlValue> {
+fn to_whole_number(call: &RowArguments, adjust: fn(i256, i256) -> i256) -> Result<SqlValue> {
     let unscaled = call.value(0).unscaled();
     Ok(power_of_ten(call.type_of(0).scale().into())
         .map(|unit| adjust(unscaled / unit, unscaled % unit))
@@ -266,7 +273,7 @@ fn power(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn width_bucket(call: &RowArguments) -> Result<SqlValue> {
-    let [operand, first, second] = [0, 1, 2].map(|place| call.double(place));
+    let [operand, first, second] = [0, 1, 2].map(|index| call.double(index));
     let count = call.integer(3);
     if count <= 0
         || operand.is_nan()
@@ -336,7 +343,7 @@ pub(super) fn extreme<'a>(
         if value.is_null() {
             return Ok(SqlValue::Null);
         }
-        if best.is_null() || known_order(value, best)? == wanted {
+        if best.is_null() || checked_order(value, best)? == wanted {
             best = value;
         }
     }

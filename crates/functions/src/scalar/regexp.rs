@@ -13,15 +13,20 @@ use crate::problems::{invalid, quoted, unsupported};
 use crate::value::SqlValue;
 
 /// How many compiled patterns are cached before the cache is emptied.
-const KEPT_PATTERNS: usize = 64;
+const MAX_CACHED_PATTERNS: usize = 64;
 
 /// The `regexp_` functions, whose first argument is the text and whose second is the pattern.
 pub(super) const ALL: &[Definition] = &[
     define("regexp_like(varchar, varchar) -> boolean", |call| {
-        Ok(regex(call)?.is_match(call.text(0)).map_err(gave_up)?.into())
+        Ok(compile_pattern(call)?
+            .is_match(call.text(0))
+            .map_err(backtracking_problem)?
+            .into())
     }),
     define("regexp_count(varchar, varchar) -> bigint", |call| {
-        Ok(matches(&*regex(call)?, call.text(0))?.len().into())
+        Ok(find_all(&*compile_pattern(call)?, call.text(0))?
+            .len()
+            .into())
     }),
     define("regexp_position(varchar, varchar) -> integer", position),
     define("regexp_extract(varchar, varchar) -> varchar", extract),
@@ -43,8 +48,8 @@ pub(super) const ALL: &[Definition] = &[
         replace,
     ),
     define("regexp_split(varchar, varchar) -> array(varchar)", |call| {
-        let found = matches(&*regex(call)?, call.text(0))?;
-        Ok(between(call.text(0), &found).into_iter().collect())
+        let found = find_all(&*compile_pattern(call)?, call.text(0))?;
+        Ok(split_around(call.text(0), &found).into_iter().collect())
     }),
 ];
 
@@ -54,7 +59,7 @@ thread_local! {
 }
 
 /// Compiles the second argument for matching in the first, or takes it from the cache.
-fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
+fn compile_pattern(call: &RowArguments) -> Result<Rc<Regex>> {
     let refusal = |reason: &str| {
         let detail = format!(
             "the regular expression {} cannot be used ({reason})",
@@ -72,7 +77,7 @@ fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
             return Ok(regex.clone());
         }
         let regex = Rc::new(Regex::new(&pattern).map_err(|_| refusal("it is not well formed"))?);
-        if compiled.len() >= KEPT_PATTERNS {
+        if compiled.len() >= MAX_CACHED_PATTERNS {
             compiled.clear();
         }
         compiled.insert(pattern, regex.clone());
@@ -105,7 +110,7 @@ fn translate(pattern: &str, text: &str) -> std::result::Result<String, &'static 
                         .as_str()
                         .split_once(r"\E")
                         .unwrap_or((characters.as_str(), ""));
-                    translated.extend(literal.chars().map(code));
+                    translated.extend(literal.chars().map(hex_escape));
                     characters = after.chars();
                 }
                 kind @ ('p' | 'P') => {
@@ -121,7 +126,7 @@ fn translate(pattern: &str, text: &str) -> std::result::Result<String, &'static 
                 other if other.is_ascii_alphanumeric() => {
                     return Err("it has an escape that is not supported");
                 }
-                other => translated += &code(other),
+                other => translated += &hex_escape(other),
             },
             '[' if rest.starts_with(':') && rest.contains(":]") => {
                 return Err("POSIX classes are not supported");
@@ -137,9 +142,9 @@ fn translate(pattern: &str, text: &str) -> std::result::Result<String, &'static 
             '-' if class_depth > 0 && rest.starts_with('-') => {
                 return Err("a class has two hyphens in a row");
             }
-            '~' if class_depth > 0 => translated += &code('~'),
+            '~' if class_depth > 0 => translated += &hex_escape('~'),
             _ if class_depth > 0 => translated.push(character),
-            '{' if rest.starts_with(',') => translated += &code('{'),
+            '{' if rest.starts_with(',') => translated += &hex_escape('{'),
             '(' if has_flag(rest, "xUR") => return Err("only the flags i, m and s are supported"),
             '$' if ends_with_break && !pattern.split('(').any(|group| has_flag(group, "m")) => {
                 translated += r"(?=\n?\z)"
@@ -161,11 +166,11 @@ fn has_flag(group: &str, flags: &str) -> bool {
 }
 
 /// Writes the character by its code, so that it has no special meaning.
-fn code(character: char) -> String {
+fn hex_escape(character: char) -> String {
     format!(r"\x{{{:x}}}", u32::from(character))
 }
 
-fn gave_up(_: fancy_regex::Error) -> Problem {
+fn backtracking_problem(_: fancy_regex::Error) -> Problem {
     unsupported(
         "the regular expression backtracks too often",
         "Leave out its back references and look-arounds.",
@@ -173,11 +178,13 @@ fn gave_up(_: fancy_regex::Error) -> Problem {
 }
 
 /// Finds all matches. As in Java, an empty match may come straight after another match.
-fn matches<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
+fn find_all<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
     let mut found = Vec::new();
     let mut start = 0;
     while start <= text.len()
-        && let Some(groups) = regex.captures_from_pos(text, start).map_err(gave_up)?
+        && let Some(groups) = regex
+            .captures_from_pos(text, start)
+            .map_err(backtracking_problem)?
         && let Some(whole) = groups.get(0)
     {
         let step = if whole.range().is_empty() {
@@ -192,14 +199,14 @@ fn matches<'t>(regex: &Regex, text: &'t str) -> Result<Vec<Captures<'t>>> {
 }
 
 /// Gives the parts of the text around the matches. There is one more part than matches.
-fn between<'t>(text: &'t str, matches: &[Captures]) -> Vec<&'t str> {
+fn split_around<'t>(text: &'t str, matches: &[Captures]) -> Vec<&'t str> {
     let mut parts = Vec::new();
-    let mut done = 0;
+    let mut copied = 0;
     for whole in matches.iter().filter_map(|groups| groups.get(0)) {
-        parts.push(&text[done..whole.start()]);
-        done = whole.end();
+        parts.push(&text[copied..whole.start()]);
+        copied = whole.end();
     }
-    parts.push(&text[done..]);
+    parts.push(&text[copied..]);
     parts
 }
 
@@ -212,7 +219,10 @@ fn group_number(number: i128, regex: &Regex) -> Result<usize> {
 
 fn position(call: &RowArguments) -> Result<SqlValue> {
     let text = call.text(0);
-    let position = match regex(call)?.find(text).map_err(gave_up)? {
+    let position = match compile_pattern(call)?
+        .find(text)
+        .map_err(backtracking_problem)?
+    {
         Some(found) if !text.is_empty() => text[..found.start()].chars().count() as i128 + 1,
         _ => -1,
     };
@@ -220,9 +230,9 @@ fn position(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn extract(call: &RowArguments) -> Result<SqlValue> {
-    let regex = regex(call)?;
+    let regex = compile_pattern(call)?;
     let group = group_number(call.integer(2), &regex)?;
-    let groups = regex.captures(call.text(0)).map_err(gave_up)?;
+    let groups = regex.captures(call.text(0)).map_err(backtracking_problem)?;
     Ok(groups
         .and_then(|groups| groups.get(group))
         .map(|found| found.as_str())
@@ -230,23 +240,23 @@ fn extract(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn extract_all(call: &RowArguments) -> Result<SqlValue> {
-    let regex = regex(call)?;
+    let regex = compile_pattern(call)?;
     let group = group_number(call.integer(2), &regex)?;
-    Ok(matches(&regex, call.text(0))?
+    Ok(find_all(&regex, call.text(0))?
         .iter()
         .map(|groups| groups.get(group).map(|found| found.as_str()))
         .collect())
 }
 
 fn replace(call: &RowArguments) -> Result<SqlValue> {
-    let regex = regex(call)?;
-    let matches = matches(&regex, call.text(0))?;
+    let regex = compile_pattern(call)?;
+    let matches = find_all(&regex, call.text(0))?;
     let mut replaced = String::new();
-    for (place, part) in between(call.text(0), &matches).into_iter().enumerate() {
+    for (index, part) in split_around(call.text(0), &matches).into_iter().enumerate() {
         replaced += part;
-        if let Some(groups) = matches.get(place) {
+        if let Some(groups) = matches.get(index) {
             replaced += &expand(call.text(2), groups, &regex)?;
-            call.check_size(replaced.len() as i128)?;
+            call.check_result_size(replaced.len() as i128)?;
         }
     }
     Ok(replaced.into())

@@ -6,7 +6,7 @@ use md5::{Digest, Md5};
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};
 
-use super::datetimes::field;
+use super::datetimes::extract_field;
 use super::definition::{Definition, define};
 use crate::function::RowArguments;
 use crate::json::{Json, compact, find};
@@ -20,28 +20,28 @@ use crate::value::SqlValue;
 /// The functions that are tried after Trino's own, so that they never hide one.
 pub(super) const ALL: &[Definition] = &[
     define("date_add(datetime, integer) -> date", |call| {
-        Ok((day(call, 0)? + call.integer(1)).into())
+        Ok((epoch_day(call, 0)? + call.integer(1)).into())
     }),
     define("date_sub(datetime, integer) -> date", |call| {
-        Ok((day(call, 0)? - call.integer(1)).into())
+        Ok((epoch_day(call, 0)? - call.integer(1)).into())
     }),
     define("datediff(datetime, datetime) -> integer", |call| {
-        Ok((day(call, 0)? - day(call, 1)?).into())
+        Ok((epoch_day(call, 0)? - epoch_day(call, 1)?).into())
     }),
     define("add_months(datetime, integer) -> date", |call| {
         Ok(temporal::add(
             DateUnit::Month,
             call.integer(1),
-            day(call, 0)?,
+            epoch_day(call, 0)?,
             &SqlType::Date,
         )?
         .into())
     }),
     define("dayofweek(datetime) -> integer", |call| {
-        field(call, |time| time.weekday().number_from_sunday())
+        extract_field(call, |time| time.weekday().number_from_sunday())
     }),
     define("weekday(datetime) -> integer", |call| {
-        field(call, |time| time.weekday().num_days_from_monday())
+        extract_field(call, |time| time.weekday().num_days_from_monday())
     }),
     define("unix_timestamp(timestamptz) -> bigint", |call| {
         Ok((call.integer(0) / NANOS_PER_SECOND).into())
@@ -72,8 +72,8 @@ pub(super) const ALL: &[Definition] = &[
     define("get_json_object(varchar, varchar) -> varchar", json_object),
 ];
 
-fn day(call: &RowArguments, place: usize) -> Result<i128> {
-    temporal::convert(call.integer(place), call.type_of(place), &SqlType::Date)
+fn epoch_day(call: &RowArguments, index: usize) -> Result<i128> {
+    temporal::convert(call.integer(index), call.type_of(index), &SqlType::Date)
 }
 
 /// Gives a string at the path without its quotes, and anything else as JSON.

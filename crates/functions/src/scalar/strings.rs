@@ -27,11 +27,14 @@ pub(super) const ALL: &[Definition] = &[
         Ok(String::from_iter(call.values.iter().map(|part| part.text())).into())
     }),
     define("concat_ws(varchar, varchar, ...) -> varchar", |call| {
-        Ok(joined(call.value(0), call.values[1..].iter().copied()))
+        Ok(join_with_separator(
+            call.value(0),
+            call.values[1..].iter().copied(),
+        ))
     })
     .taking_nulls(),
     define("concat_ws(varchar, array(varchar)) -> varchar", |call| {
-        Ok(joined(call.value(0), call.list(1).iter()))
+        Ok(join_with_separator(call.value(0), call.list(1).iter()))
     }),
     define("trim(varchar) -> varchar", |call| {
         Ok(call.text(0).trim_matches(is_space).into())
@@ -43,13 +46,19 @@ pub(super) const ALL: &[Definition] = &[
         Ok(call.text(0).trim_end_matches(is_space).into())
     }),
     define("trim(varchar, varchar) -> varchar", |call| {
-        Ok(call.text(0).trim_matches(is_in(call.text(1))).into())
+        Ok(call.text(0).trim_matches(is_one_of(call.text(1))).into())
     }),
     define("ltrim(varchar, varchar) -> varchar", |call| {
-        Ok(call.text(0).trim_start_matches(is_in(call.text(1))).into())
+        Ok(call
+            .text(0)
+            .trim_start_matches(is_one_of(call.text(1)))
+            .into())
     }),
     define("rtrim(varchar, varchar) -> varchar", |call| {
-        Ok(call.text(0).trim_end_matches(is_in(call.text(1))).into())
+        Ok(call
+            .text(0)
+            .trim_end_matches(is_one_of(call.text(1)))
+            .into())
     }),
     define("lpad(varchar, bigint, varchar) -> varchar", |call| {
         padded(call).map(|Padded { text, padding }| (padding + &text).into())
@@ -116,11 +125,14 @@ fn is_space(character: char) -> bool {
             && !matches!(character, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}'))
 }
 
-fn is_in(characters: &str) -> impl Fn(char) -> bool {
+fn is_one_of(characters: &str) -> impl Fn(char) -> bool {
     move |character| characters.contains(character)
 }
 
-fn joined<'a>(separator: &SqlValue, parts: impl Iterator<Item = &'a SqlValue>) -> SqlValue {
+fn join_with_separator<'a>(
+    separator: &SqlValue,
+    parts: impl Iterator<Item = &'a SqlValue>,
+) -> SqlValue {
     if separator.is_null() {
         return SqlValue::Null;
     }
@@ -145,7 +157,7 @@ fn padded(call: &RowArguments) -> Result<Padded> {
             "padding needs a length that is not negative, and a text that is not empty",
         ));
     }
-    call.check_size(call.integer(1))?;
+    call.check_result_size(call.integer(1))?;
 
     let length = call.integer(1) as usize;
     let missing = length.saturating_sub(call.text(0).chars().count());
@@ -157,14 +169,14 @@ fn padded(call: &RowArguments) -> Result<Padded> {
 
 fn replace(call: &RowArguments) -> Result<SqlValue> {
     let occurrences = call.text(0).matches(call.text(1)).count();
-    call.check_size(occurrences as i128 * call.text(2).len() as i128)?;
+    call.check_result_size(occurrences as i128 * call.text(2).len() as i128)?;
     Ok(call.text(0).replace(call.text(1), call.text(2)).into())
 }
 
 fn translate(call: &RowArguments) -> Result<SqlValue> {
     let translated = |character: char| match call.text(1).chars().position(|from| from == character)
     {
-        Some(place) => call.text(2).chars().nth(place),
+        Some(index) => call.text(2).chars().nth(index),
         None => Some(character),
     };
     Ok(String::from_iter(call.text(0).chars().filter_map(translated)).into())
@@ -172,7 +184,7 @@ fn translate(call: &RowArguments) -> Result<SqlValue> {
 
 /// Gives the indexes that the second and third arguments, a start and a length, choose of `count`
 /// items. A negative start counts from the end.
-pub(super) fn chosen_range(call: &RowArguments, count: usize) -> Range<usize> {
+pub(super) fn slice_range(call: &RowArguments, count: usize) -> Range<usize> {
     let count = count as i128;
     let start = if call.integer(1) < 0 {
         count + call.integer(1)
@@ -187,7 +199,7 @@ pub(super) fn chosen_range(call: &RowArguments, count: usize) -> Range<usize> {
 }
 
 fn substr(call: &RowArguments) -> Result<SqlValue> {
-    let range = chosen_range(call, call.text(0).chars().count());
+    let range = slice_range(call, call.text(0).chars().count());
     Ok(String::from_iter(call.text(0).chars().take(range.end).skip(range.start)).into())
 }
 
@@ -230,30 +242,35 @@ fn split_part(call: &RowArguments) -> Result<SqlValue> {
         return Err(invalid("split_part counts the parts from 1")
             .remedy("For the last part, write element_at(split(x, ','), -1)."));
     }
-    let place = usize::try_from(call.integer(2) - 1).unwrap_or(usize::MAX);
+    let index = usize::try_from(call.integer(2) - 1).unwrap_or(usize::MAX);
     Ok(match call.text(1) {
-        "" => call.text(0).chars().nth(place).map(String::from).into(),
-        delimiter => call.text(0).split(delimiter).nth(place).into(),
+        "" => call.text(0).chars().nth(index).map(String::from).into(),
+        delimiter => call.text(0).split(delimiter).nth(index).into(),
     })
 }
 
 fn split_to_map(call: &RowArguments) -> Result<SqlValue> {
-    let between = call.text(1);
-    let within = call.text(2);
-    if between.is_empty() || within.is_empty() || between == within {
+    let entry_delimiter = call.text(1);
+    let key_value_delimiter = call.text(2);
+    if entry_delimiter.is_empty()
+        || key_value_delimiter.is_empty()
+        || entry_delimiter == key_value_delimiter
+    {
         return Err(invalid(
             "split_to_map needs two different delimiters that are not empty",
         ));
     }
-    let entry = |text: &str| match text.split_once(within) {
-        Some((key, value)) if !value.contains(within) => Ok((key.into(), value.into())),
+    let entry = |text: &str| match text.split_once(key_value_delimiter) {
+        Some((key, value)) if !value.contains(key_value_delimiter) => {
+            Ok((key.into(), value.into()))
+        }
         _ => Err(invalid(format!(
             "{} does not have {} exactly once",
             quoted(text),
-            quoted(within)
+            quoted(key_value_delimiter)
         ))),
     };
-    let entries = call.text(0).split_terminator(between).map(entry);
+    let entries = call.text(0).split_terminator(entry_delimiter).map(entry);
     checked_map(entries.collect::<Result<_>>()?)
 }
 

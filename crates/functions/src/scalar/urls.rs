@@ -14,28 +14,30 @@ use crate::value::SqlValue;
 /// The functions that take URLs apart, and that encode and decode their parameters.
 pub(super) const ALL: &[Definition] = &[
     define("url_extract_protocol(varchar) -> varchar", |call| {
-        part(call, |url| url.scheme)
+        decoded_part(call, |url| url.scheme)
     }),
     define("url_extract_host(varchar) -> varchar", |call| {
-        part(call, |url| url.server().map_or("", |server| server.host))
+        decoded_part(call, |url| {
+            url.host_and_port().map_or("", |server| server.host)
+        })
     }),
     define("url_extract_path(varchar) -> varchar", |call| {
-        part(call, |url| url.path)
+        decoded_part(call, |url| url.path)
     }),
     define("url_extract_query(varchar) -> varchar", |call| {
-        part(call, |url| url.query)
+        decoded_part(call, |url| url.query)
     }),
     define("url_extract_fragment(varchar) -> varchar", |call| {
-        part(call, |url| url.fragment)
+        decoded_part(call, |url| url.fragment)
     }),
     define("url_extract_port(varchar) -> bigint", |call| {
         Ok(Url::parse(call.text(0))
-            .and_then(|url| url.server()?.port)
+            .and_then(|url| url.host_and_port()?.port)
             .into())
     }),
     define(
         "url_extract_parameter(varchar, varchar) -> varchar",
-        parameter,
+        query_parameter,
     ),
     define("url_encode(varchar) -> varchar", |call| {
         Ok(String::from_iter(form_urlencoded::byte_serialize(call.bytes(0))).into())
@@ -63,10 +65,11 @@ struct HostAndPort<'a> {
 impl<'a> Url<'a> {
     /// Gives `None` if the URL is malformed, or has a character that must be escaped.
     fn parse(text: &'a str) -> Option<Self> {
-        let is_forbidden =
-            |one: char| one.is_whitespace() || one.is_control() || "\"<>\\^`{|}".contains(one);
+        let is_forbidden = |character: char| {
+            character.is_whitespace() || character.is_control() || "\"<>\\^`{|}".contains(character)
+        };
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
-        if text.contains(is_forbidden) || fragment.contains('#') || !has_whole_escapes(text) {
+        if text.contains(is_forbidden) || fragment.contains('#') || !has_complete_escapes(text) {
             return None;
         }
         let (scheme, rest) = match rest
@@ -98,14 +101,14 @@ impl<'a> Url<'a> {
             query,
             fragment,
         };
-        let has_stray_bracket =
-            path.contains(['[', ']']) || (authority.contains(['[', ']']) && url.server().is_none());
+        let has_stray_bracket = path.contains(['[', ']'])
+            || (authority.contains(['[', ']']) && url.host_and_port().is_none());
         let is_unfinished = rest == "//" && fragment.is_empty();
         (!has_stray_bracket && !is_unfinished).then_some(url)
     }
 
     /// The host and the port, if the authority is a valid name or address.
-    fn server(&self) -> Option<HostAndPort<'a>> {
+    fn host_and_port(&self) -> Option<HostAndPort<'a>> {
         let server = self
             .authority
             .split_once('@')
@@ -152,16 +155,16 @@ fn is_scheme(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic())
         && text
             .chars()
-            .all(|one| one.is_ascii_alphanumeric() || "+-.".contains(one))
+            .all(|character| character.is_ascii_alphanumeric() || "+-.".contains(character))
 }
 
-fn has_whole_escapes(text: &str) -> bool {
+fn has_complete_escapes(text: &str) -> bool {
     text.split('%')
         .skip(1)
         .all(|after| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2)
 }
 
-fn part(call: &RowArguments, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<SqlValue> {
+fn decoded_part(call: &RowArguments, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<SqlValue> {
     let Some(url) = Url::parse(call.text(0)) else {
         return Ok(SqlValue::Null);
     };
@@ -169,7 +172,7 @@ fn part(call: &RowArguments, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<
     Ok(decoded.into_owned().into())
 }
 
-fn parameter(call: &RowArguments) -> Result<SqlValue> {
+fn query_parameter(call: &RowArguments) -> Result<SqlValue> {
     let query = Url::parse(call.text(0)).map_or("", |url| url.query);
     if query.is_empty() {
         return Ok(SqlValue::Null);
@@ -184,7 +187,7 @@ fn parameter(call: &RowArguments) -> Result<SqlValue> {
 }
 
 fn decode_form(text: &str) -> Result<SqlValue> {
-    if !has_whole_escapes(text) {
+    if !has_complete_escapes(text) {
         return Err(invalid(format!(
             "{} has a % without two hexadecimal digits",
             quoted(text)

@@ -18,7 +18,7 @@ pub(crate) const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
 
 /// Makes the error for a date outside the range of the calendar library.
-pub(super) fn past_the_calendar() -> Problem {
+pub(super) fn outside_calendar() -> Problem {
     unsupported(
         "a date is more than 260,000 years away",
         "Filter such rows out first.",
@@ -26,17 +26,17 @@ pub(super) fn past_the_calendar() -> Problem {
 }
 
 /// Gives the date and the time of day, in UTC, of an instant in nanoseconds since 1970.
-pub(crate) fn datetime(nanos: i128) -> Result<NaiveDateTime> {
+pub(crate) fn to_datetime(nanos: i128) -> Result<NaiveDateTime> {
     let seconds =
-        i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| past_the_calendar())?;
+        i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).map_err(|_| outside_calendar())?;
     let instant = DateTime::from_timestamp(seconds, nanos.rem_euclid(NANOS_PER_SECOND) as u32);
     instant
         .map(|instant| instant.naive_utc())
-        .ok_or_else(past_the_calendar)
+        .ok_or_else(outside_calendar)
 }
 
-/// Gives the nanoseconds since 1970, and so is the inverse of [`datetime`].
-pub(crate) fn nanos(datetime: NaiveDateTime) -> i128 {
+/// Gives the nanoseconds since 1970, and so is the inverse of [`to_datetime`].
+pub(crate) fn to_nanos(datetime: NaiveDateTime) -> i128 {
     let instant = datetime.and_utc();
     i128::from(instant.timestamp()) * NANOS_PER_SECOND
         + i128::from(instant.timestamp_subsec_nanos())

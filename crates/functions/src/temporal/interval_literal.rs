@@ -31,7 +31,7 @@ const QUALIFIER_UNITS: [DateUnit; 6] = [
 
 /// Reads the text of `INTERVAL text first TO last`, or gives `None` if it is malformed. With no
 /// `first`, the text names its own units.
-pub(crate) fn interval(
+pub(crate) fn parse_interval(
     text: &str,
     first: Option<&str>,
     last: Option<&str>,
@@ -87,7 +87,7 @@ fn parse_with_named_units(text: &str) -> Option<ParsedInterval> {
 
 /// Reads a unit's name, in the singular or the plural.
 fn parse_unit(name: &str) -> Option<DateUnit> {
-    DateUnit::named(name.trim_end_matches(['s', 'S']))
+    DateUnit::from_name(name.trim_end_matches(['s', 'S']))
 }
 
 /// Gives `None` if there are no fields, or if they mix months with days.

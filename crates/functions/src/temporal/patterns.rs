@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Utc};
 use icesonde_core::{Problem, Result};
 
-use super::calendar::{nanos, round};
+use super::calendar::{round, to_nanos};
 use super::text::ParsedTimestamp;
-use super::wall_clock::local;
+use super::wall_clock::local_datetime;
 use super::zone::{SqlTimeZone, offset_text};
 use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
@@ -36,7 +36,7 @@ const WEEKDAYS: [&str; 7] = [
     "Saturday",
     "Sunday",
 ];
-const HALVES: [&str; 2] = ["AM", "PM"];
+const HALVES_OF_DAY: [&str; 2] = ["AM", "PM"];
 /// How long ago the earliest year is that Joda's `yy` can mean.
 const YEARS_BACK: i32 = 80;
 
@@ -59,7 +59,7 @@ enum PatternField {
 
 impl PatternField {
     /// Gives the field's number at a time. The fields that have names count from 1.
-    fn of(self, time: NaiveDateTime) -> i32 {
+    fn number_at(self, time: NaiveDateTime) -> i32 {
         match self {
             Self::Year => time.year(),
             Self::WeekYear => time.iso_week().year(),
@@ -81,7 +81,7 @@ impl PatternField {
         match self {
             Self::Month => &MONTHS,
             Self::Weekday => &WEEKDAYS,
-            _ => &HALVES,
+            _ => &HALVES_OF_DAY,
         }
     }
 }
@@ -93,19 +93,19 @@ enum PatternPart {
     Number {
         field: PatternField,
         width: usize,
-        most: usize,
+        max_digits: usize,
     },
     /// Two digits that are read as `earliest_year` or a later one. Without that, the hundred years
     /// move with the clock.
     ShortYear {
-        most: usize,
-        first: Option<i32>,
+        max_digits: usize,
+        earliest_year: Option<i32>,
     },
     /// A field's name, with at most this many letters.
     Name(PatternField, usize),
     Fraction {
         width: usize,
-        most: usize,
+        max_digits: usize,
     },
     Offset {
         has_colon: bool,
@@ -113,13 +113,17 @@ enum PatternPart {
     ZoneName,
 }
 
-fn number(field: PatternField, width: usize) -> PatternPart {
-    let most = match field {
+fn number_part(field: PatternField, width: usize) -> PatternPart {
+    let max_digits = match field {
         PatternField::Year | PatternField::WeekYear => 4,
         PatternField::DayOfYear => 3,
         _ => 2,
     };
-    PatternPart::Number { field, width, most }
+    PatternPart::Number {
+        field,
+        width,
+        max_digits,
+    }
 }
 
 /// A parsed pattern, by which a time can be written and read.
@@ -189,22 +193,25 @@ impl DatePattern {
         } else {
             round(value, 3)
         };
-        let time = local(value, data_type)?;
+        let time = local_datetime(value, data_type)?;
         let mut text = String::new();
         for part in &self.0 {
             text += &match *part {
                 PatternPart::Literal(character) => character.to_string(),
                 PatternPart::Number { field, width, .. } => {
-                    let number = field.of(time);
+                    let number = field.number_at(time);
                     let sign = if number < 0 { "-" } else { "" };
                     format!("{sign}{:0width$}", number.abs())
                 }
                 PatternPart::ShortYear { .. } => format!("{:02}", time.year().abs() % 100),
                 PatternPart::Name(field, letters) => {
-                    format!("{:.letters$}", field.names()[field.of(time) as usize - 1])
+                    format!(
+                        "{:.letters$}",
+                        field.names()[field.number_at(time) as usize - 1]
+                    )
                 }
                 PatternPart::Fraction { width, .. } => {
-                    let millis = format!("{:03}", PatternField::Millisecond.of(time));
+                    let millis = format!("{:03}", PatternField::Millisecond.number_at(time));
                     format!("{millis:0<width$.width$}")
                 }
                 PatternPart::Offset { has_colon } => {
@@ -241,7 +248,7 @@ impl DatePattern {
         if reader
             .fields
             .iter()
-            .any(|(field, number)| field.of(time) != *number && !is_overruled(*field))
+            .any(|(field, number)| field.number_at(time) != *number && !is_overruled(*field))
         {
             let detail = format!(
                 "the fields of {} do not agree with each other",
@@ -253,7 +260,7 @@ impl DatePattern {
             ));
         }
         Ok(ParsedTimestamp {
-            local: nanos(time),
+            local: to_nanos(time),
             zone: reader.zone,
         })
     }
@@ -263,27 +270,30 @@ fn mysql_part(letter: char) -> Result<PatternPart> {
     Ok(match letter {
         'a' => PatternPart::Name(PatternField::Weekday, 3),
         'b' => PatternPart::Name(PatternField::Month, 3),
-        'c' => number(PatternField::Month, 1),
-        'd' => number(PatternField::Day, 2),
-        'e' => number(PatternField::Day, 1),
-        'f' => PatternPart::Fraction { width: 6, most: 9 },
-        'H' => number(PatternField::Hour, 2),
-        'h' | 'I' => number(PatternField::ClockHour, 2),
-        'i' => number(PatternField::Minute, 2),
-        'j' => number(PatternField::DayOfYear, 3),
-        'k' => number(PatternField::Hour, 1),
-        'l' => number(PatternField::ClockHour, 1),
+        'c' => number_part(PatternField::Month, 1),
+        'd' => number_part(PatternField::Day, 2),
+        'e' => number_part(PatternField::Day, 1),
+        'f' => PatternPart::Fraction {
+            width: 6,
+            max_digits: 9,
+        },
+        'H' => number_part(PatternField::Hour, 2),
+        'h' | 'I' => number_part(PatternField::ClockHour, 2),
+        'i' => number_part(PatternField::Minute, 2),
+        'j' => number_part(PatternField::DayOfYear, 3),
+        'k' => number_part(PatternField::Hour, 1),
+        'l' => number_part(PatternField::ClockHour, 1),
         'M' => PatternPart::Name(PatternField::Month, 9),
-        'm' => number(PatternField::Month, 2),
+        'm' => number_part(PatternField::Month, 2),
         'p' => PatternPart::Name(PatternField::HalfOfDay, 2),
-        'S' | 's' => number(PatternField::Second, 2),
-        'v' => number(PatternField::Week, 2),
+        'S' | 's' => number_part(PatternField::Second, 2),
+        'v' => number_part(PatternField::Week, 2),
         'W' => PatternPart::Name(PatternField::Weekday, 9),
-        'x' => number(PatternField::WeekYear, 4),
-        'Y' => number(PatternField::Year, 4),
+        'x' => number_part(PatternField::WeekYear, 4),
+        'Y' => number_part(PatternField::Year, 4),
         'y' => PatternPart::ShortYear {
-            most: 2,
-            first: Some(1970),
+            max_digits: 2,
+            earliest_year: Some(1970),
         },
         'D' | 'U' | 'u' | 'V' | 'w' | 'X' => {
             return Err(invalid(format!("a date pattern cannot have %{letter}"))
@@ -301,30 +311,30 @@ fn joda_part(letter: char, count: usize, following: Option<char>) -> Result<Patt
     let year = |field: PatternField| PatternPart::Number {
         field,
         width: count,
-        most: if is_before_letter { count } else { 9 },
+        max_digits: if is_before_letter { count } else { 9 },
     };
     Ok(match (letter, count) {
         ('y' | 'Y', 2) => PatternPart::ShortYear {
-            most: if is_before_letter { 2 } else { 9 },
-            first: None,
+            max_digits: if is_before_letter { 2 } else { 9 },
+            earliest_year: None,
         },
         ('y' | 'Y', _) => year(PatternField::Year),
         ('x', 1 | 3..) => year(PatternField::WeekYear),
         ('M', 3..) => name(PatternField::Month),
-        ('M', _) => number(PatternField::Month, count),
-        ('w', _) => number(PatternField::Week, count),
-        ('D', _) => number(PatternField::DayOfYear, count),
-        ('d', _) => number(PatternField::Day, count),
+        ('M', _) => number_part(PatternField::Month, count),
+        ('w', _) => number_part(PatternField::Week, count),
+        ('D', _) => number_part(PatternField::DayOfYear, count),
+        ('d', _) => number_part(PatternField::Day, count),
         ('E', _) => name(PatternField::Weekday),
-        ('e', _) => number(PatternField::Weekday, count),
+        ('e', _) => number_part(PatternField::Weekday, count),
         ('a', _) => name(PatternField::HalfOfDay),
-        ('H', _) => number(PatternField::Hour, count),
-        ('h', _) => number(PatternField::ClockHour, count),
-        ('m', _) => number(PatternField::Minute, count),
-        ('s', _) => number(PatternField::Second, count),
+        ('H', _) => number_part(PatternField::Hour, count),
+        ('h', _) => number_part(PatternField::ClockHour, count),
+        ('m', _) => number_part(PatternField::Minute, count),
+        ('s', _) => number_part(PatternField::Second, count),
         ('S', _) => PatternPart::Fraction {
             width: count,
-            most: count,
+            max_digits: count,
         },
         ('Z', 1 | 2) => PatternPart::Offset {
             has_colon: count == 2,
@@ -351,8 +361,8 @@ struct PatternReader<'a> {
 }
 
 impl<'a> PatternReader<'a> {
-    fn take(&mut self, most: usize, fits: fn(&u8) -> bool) -> &'a str {
-        let length = self.rest.bytes().take(most).take_while(fits).count();
+    fn take(&mut self, max_digits: usize, fits: fn(&u8) -> bool) -> &'a str {
+        let length = self.rest.bytes().take(max_digits).take_while(fits).count();
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
@@ -372,21 +382,30 @@ impl<'a> PatternReader<'a> {
     fn read(&mut self, part: PatternPart) -> Option<()> {
         let (field, number) = match part {
             PatternPart::Literal(character) => return self.skip(&character.to_string()),
-            PatternPart::ShortYear { most, first } => {
-                let digits = self.take(most, u8::is_ascii_digit);
+            PatternPart::ShortYear {
+                max_digits,
+                earliest_year,
+            } => {
+                let digits = self.take(max_digits, u8::is_ascii_digit);
                 let year = digits.parse::<i32>().ok()?;
-                let first = first.unwrap_or_else(|| Utc::now().year() - YEARS_BACK);
+                let earliest_year = earliest_year.unwrap_or_else(|| Utc::now().year() - YEARS_BACK);
                 if digits.len() == 2 {
-                    (PatternField::Year, first + (year - first).rem_euclid(100))
-                } else if most > 2 {
+                    (
+                        PatternField::Year,
+                        earliest_year + (year - earliest_year).rem_euclid(100),
+                    )
+                } else if max_digits > 2 {
                     (PatternField::Year, year)
                 } else {
                     return None;
                 }
             }
-            PatternPart::Number { field, most, .. } => {
-                (field, self.take(most, u8::is_ascii_digit).parse().ok()?)
-            }
+            PatternPart::Number {
+                field, max_digits, ..
+            } => (
+                field,
+                self.take(max_digits, u8::is_ascii_digit).parse().ok()?,
+            ),
             PatternPart::Name(field, _) => {
                 let is_next = |name: &&str| {
                     self.skip(name)
@@ -395,8 +414,8 @@ impl<'a> PatternReader<'a> {
                 };
                 (field, 1 + field.names().iter().position(is_next)? as i32)
             }
-            PatternPart::Fraction { most, .. } => {
-                let digits = self.take(most, u8::is_ascii_digit);
+            PatternPart::Fraction { max_digits, .. } => {
+                let digits = self.take(max_digits, u8::is_ascii_digit);
                 if digits.is_empty() {
                     return None;
                 }

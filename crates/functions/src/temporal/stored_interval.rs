@@ -12,7 +12,7 @@ use crate::types::SqlType;
 
 const LENGTH_DIGITS: usize = 32;
 
-fn value_of(interval: Interval) -> String {
+fn encode(interval: Interval) -> String {
     format!(
         "{:0LENGTH_DIGITS$x}{interval}",
         interval.length().abs_diff(i128::MIN)
@@ -21,12 +21,12 @@ fn value_of(interval: Interval) -> String {
 
 /// Makes a value from an interval's text, or gives `None` if that is malformed.
 pub(crate) fn parse(text: &str) -> Option<String> {
-    Interval::parse(text).map(value_of)
+    Interval::parse(text).map(encode)
 }
 
 /// Makes a value from the months or the milliseconds of one of Trino's intervals.
 pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
-    value_of(match from {
+    encode(match from {
         SqlType::IntervalYearToMonth => Interval {
             months: count,
             nanos: 0,

@@ -6,39 +6,40 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 use fancy_regex::{Captures, Regex};
 use icesonde_core::Result;
 
-use super::calendar::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, nanos, round};
-use super::wall_clock::local;
+use super::calendar::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, round, to_nanos};
+use super::wall_clock::local_datetime;
 use super::zone::{SqlTimeZone, offset_text};
 use crate::problems::{invalid, quoted, unsupported};
 use crate::types::SqlType;
 
 /// A regular expression that must match a whole text, and that is compiled once.
-struct TextForm(LazyLock<Option<Regex>>);
+struct TextPattern(LazyLock<Option<Regex>>);
 
-macro_rules! form {
+macro_rules! text_pattern {
     ($($part:literal),+) => {
-        TextForm(LazyLock::new(|| Regex::new(concat!("^", $($part),+, r"\z")).ok()))
+        TextPattern(LazyLock::new(|| Regex::new(concat!("^", $($part),+, r"\z")).ok()))
     };
 }
 
-impl TextForm {
-    fn read<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+impl TextPattern {
+    fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
         self.0.as_ref()?.captures(text).ok()?
     }
 }
 
-static DATE: TextForm = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
-static TIME: TextForm = form!(
+static DATE: TextPattern =
+    text_pattern!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
+static TIME: TextPattern = text_pattern!(
     r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})",
     r"(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?"
 );
-static TIMESTAMP: TextForm = form!(
+static TIMESTAMP: TextPattern = text_pattern!(
     r" *(?<year>[-+]?[0-9]{4,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})",
     r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})",
     r"(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
     r" *(?<zone>[^ ]+)? *"
 );
-static ISO: TextForm = form!(
+static ISO: TextPattern = text_pattern!(
     r"(?<year>[-+]?[0-9]{1,9})",
     r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?",
     r"|-W(?<week>[0-9]{1,2})(?:-(?<weekday>[0-9]))?|-(?<ordinal>[0-9]{3}))?",
@@ -47,31 +48,38 @@ static ISO: TextForm = form!(
     r"(?<zone>[Zz]|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
 );
 
-fn number(parts: &Captures, name: &str) -> Option<u32> {
+fn captured_number(parts: &Captures, name: &str) -> Option<u32> {
     parts.name(name)?.as_str().parse().ok()
 }
 
-fn date_in(parts: &Captures) -> Option<NaiveDate> {
+fn captured_date(parts: &Captures) -> Option<NaiveDate> {
     let year = parts.name("year")?.as_str().parse().ok()?;
-    match (number(parts, "week"), number(parts, "ordinal")) {
+    match (
+        captured_number(parts, "week"),
+        captured_number(parts, "ordinal"),
+    ) {
         (Some(week), _) => {
-            let weekday =
-                u8::try_from(number(parts, "weekday").unwrap_or(1).checked_sub(1)?).ok()?;
+            let weekday = u8::try_from(
+                captured_number(parts, "weekday")
+                    .unwrap_or(1)
+                    .checked_sub(1)?,
+            )
+            .ok()?;
             NaiveDate::from_isoywd_opt(year, week, Weekday::try_from(weekday).ok()?)
         }
         (_, Some(ordinal)) => NaiveDate::from_yo_opt(year, ordinal),
         _ => NaiveDate::from_ymd_opt(
             year,
-            number(parts, "month").unwrap_or(1),
-            number(parts, "day").unwrap_or(1),
+            captured_number(parts, "month").unwrap_or(1),
+            captured_number(parts, "day").unwrap_or(1),
         ),
     }
 }
 
 /// Gives the nanoseconds since midnight. Further digits are cut off.
-fn clock_in(parts: &Captures) -> Option<i128> {
+fn captured_time_of_day(parts: &Captures) -> Option<i128> {
     let [hour, minute, second] =
-        ["hour", "minute", "second"].map(|name| number(parts, name).unwrap_or(0));
+        ["hour", "minute", "second"].map(|name| captured_number(parts, name).unwrap_or(0));
     let seconds = NaiveTime::from_hms_opt(hour, minute, second)?.num_seconds_from_midnight();
     let digits = parts
         .name("fraction")
@@ -89,13 +97,14 @@ pub(crate) struct ParsedTimestamp {
 }
 
 impl ParsedTimestamp {
-    fn of(parts: &Captures) -> Option<Self> {
+    fn from_captures(parts: &Captures) -> Option<Self> {
         let zone = match parts.name("zone") {
             Some(name) => Some(SqlTimeZone::parse(name.as_str()).ok()?),
             None => None,
         };
         Some(Self {
-            local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?,
+            local: to_nanos(captured_date(parts)?.and_time(NaiveTime::MIN))
+                + captured_time_of_day(parts)?,
             zone,
         })
     }
@@ -109,50 +118,50 @@ impl ParsedTimestamp {
         {
             return Err(SqlTimeZone::mixed());
         }
-        zone.value_of(zone.instant(self.local, None)?, data_type)
+        zone.instant_as_value(zone.instant(self.local, None)?, data_type)
     }
 }
 
 /// Gives the zone that a timestamp's text names, or `None` if it names none or is malformed.
-pub(crate) fn named_zone(text: &str) -> Option<SqlTimeZone> {
-    ParsedTimestamp::of(&TIMESTAMP.read(text)?)?.zone
+pub(crate) fn zone_named_in(text: &str) -> Option<SqlTimeZone> {
+    ParsedTimestamp::from_captures(&TIMESTAMP.captures(text)?)?.zone
 }
 
 /// Gives the zone that a timestamp's text is in, which is UTC unless it names another.
-pub(crate) fn zone_in(text: &str) -> SqlTimeZone {
-    named_zone(text).unwrap_or(SqlTimeZone::UTC)
+pub(crate) fn zone_or_utc(text: &str) -> SqlTimeZone {
+    zone_named_in(text).unwrap_or(SqlTimeZone::UTC)
 }
 
 /// Casts text to a date, a time or a timestamp. It is `None` for text of another form.
 pub(crate) fn parse(text: &str, to: &SqlType) -> Result<Option<i128>> {
-    let written = || ParsedTimestamp::of(&TIMESTAMP.read(text)?);
+    let parse_timestamp = || ParsedTimestamp::from_captures(&TIMESTAMP.captures(text)?);
     Ok(match to {
         SqlType::Date => DATE
-            .read(text.trim_matches(' '))
-            .and_then(|parts| date_in(&parts))
-            .map(days),
+            .captures(text.trim_matches(' '))
+            .and_then(|parts| captured_date(&parts))
+            .map(epoch_days),
         SqlType::Time(digits) => {
             let clock = TIME
-                .read(text.trim_matches(' '))
-                .and_then(|parts| clock_in(&parts));
+                .captures(text.trim_matches(' '))
+                .and_then(|parts| captured_time_of_day(&parts));
             clock.map(|clock| round(clock, *digits) % NANOS_PER_DAY)
         }
-        SqlType::TimestampTz(digits, _) => match written() {
+        SqlType::TimestampTz(digits, _) => match parse_timestamp() {
             Some(time) => Some(round(time.instant(to)?, *digits)),
             None => None,
         },
-        _ => written().map(|time| round(time.local, to.scale())),
+        _ => parse_timestamp().map(|time| round(time.local, to.scale())),
     })
 }
 
-fn days(date: NaiveDate) -> i128 {
+fn epoch_days(date: NaiveDate) -> i128 {
     date.to_epoch_days().into()
 }
 
 /// Reads ISO 8601's date and time, in which all but the year may be left out.
-pub(crate) fn iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
-    ISO.read(text)
-        .and_then(|parts| ParsedTimestamp::of(&parts))
+pub(crate) fn parse_iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
+    ISO.captures(text)
+        .and_then(|parts| ParsedTimestamp::from_captures(&parts))
         .ok_or_else(|| {
             let detail = format!("{} is not a time in ISO 8601", quoted(text));
             let has_fraction_of_minute =
@@ -166,10 +175,12 @@ pub(crate) fn iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
 }
 
 /// Reads a date in ISO 8601, as days since 1970.
-pub(crate) fn iso_date(text: &str) -> Result<i128> {
-    let parts = ISO.read(text).filter(|parts| parts.name("clock").is_none());
-    let date = parts.and_then(|parts| date_in(&parts));
-    date.map(days)
+pub(crate) fn parse_iso_date(text: &str) -> Result<i128> {
+    let parts = ISO
+        .captures(text)
+        .filter(|parts| parts.name("clock").is_none());
+    let date = parts.and_then(|parts| captured_date(&parts));
+    date.map(epoch_days)
         .ok_or_else(|| invalid(format!("{} is not a date in ISO 8601", quoted(text))))
 }
 
@@ -191,7 +202,7 @@ fn clock_text(time: NaiveDateTime, digits: u8) -> String {
 /// Writes a date, a time, a timestamp or an interval, as Trino casts it to text.
 pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
     let sign = if value < 0 { "-" } else { "" };
-    let time = || local(value, data_type);
+    let time = || local_datetime(value, data_type);
     Ok(match data_type {
         SqlType::IntervalYearToMonth => format!("{sign}{}-{}", value.abs() / 12, value.abs() % 12),
         SqlType::IntervalDayToSecond => {
@@ -221,8 +232,8 @@ pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
 }
 
 /// Writes a date or a timestamp in ISO 8601.
-pub(crate) fn iso_text(value: i128, data_type: &SqlType) -> Result<String> {
-    let time = local(value, data_type)?;
+pub(crate) fn to_iso_text(value: i128, data_type: &SqlType) -> Result<String> {
+    let time = local_datetime(value, data_type)?;
     let offset = match data_type {
         SqlType::Date if time.year() > 9999 => return text(value, data_type),
         SqlType::Date => return Ok(time.date().to_string()),

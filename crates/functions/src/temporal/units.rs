@@ -4,7 +4,8 @@ use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_core::Result;
 
 use super::calendar::{
-    NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, nanos, past_the_calendar, round,
+    NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, outside_calendar, round, to_datetime,
+    to_nanos,
 };
 use super::wall_clock::local_nanos;
 use crate::problems::{invalid, quoted};
@@ -44,7 +45,7 @@ const NAMES: [(&str, DateUnit); 9] = [
 
 impl DateUnit {
     /// Finds the unit of this name, in the singular and in any letter case.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(super) fn from_name(name: &str) -> Option<Self> {
         NAMES
             .iter()
             .find(|(known, _)| known.eq_ignore_ascii_case(name))
@@ -52,13 +53,13 @@ impl DateUnit {
     }
 
     /// Finds the unit of this name. It fails if the type has no such unit, as a date has no hours.
-    pub(crate) fn of(name: &str, data_type: &SqlType) -> Result<Self> {
+    pub(crate) fn parse_for_type(name: &str, data_type: &SqlType) -> Result<Self> {
         let fits = |unit: &Self| match data_type {
             SqlType::Date => *unit >= Self::Day,
             SqlType::Time(_) => *unit < Self::Day,
             _ => true,
         };
-        Self::named(name).filter(fits).ok_or_else(|| {
+        Self::from_name(name).filter(fits).ok_or_else(|| {
             let known: Vec<_> = NAMES
                 .iter()
                 .filter(|(_, unit)| fits(unit))
@@ -112,8 +113,8 @@ pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType)
         }
         UnitLength::Nanos(length) => local_nanos(value, data_type)? + count * length,
         UnitLength::Months(length) => {
-            let time = datetime(local_nanos(value, data_type)?)?;
-            nanos(add_months(time, count * length)?)
+            let time = to_datetime(local_nanos(value, data_type)?)?;
+            to_nanos(add_months(time, count * length)?)
         }
     };
     let offset = local_nanos(value, data_type)? - value;
@@ -121,14 +122,14 @@ pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType)
 }
 
 fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
-    let magnitude = u32::try_from(count.unsigned_abs()).map_err(|_| past_the_calendar())?;
+    let magnitude = u32::try_from(count.unsigned_abs()).map_err(|_| outside_calendar())?;
     let months = Months::new(magnitude);
     let shifted = if count < 0 {
         time.checked_sub_months(months)
     } else {
         time.checked_add_months(months)
     };
-    shifted.ok_or_else(past_the_calendar)
+    shifted.ok_or_else(outside_calendar)
 }
 
 /// Counts the whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares
@@ -148,8 +149,8 @@ pub(crate) fn between(unit: DateUnit, start: i128, end: i128, data_type: &SqlTyp
         UnitLength::Nanos(length) => return Ok((end - start) / length),
         UnitLength::Months(length) => length,
     };
-    let earlier = datetime(start.min(end))?;
-    let later = datetime(start.max(end))?;
+    let earlier = to_datetime(start.min(end))?;
+    let later = to_datetime(start.max(end))?;
     let count = whole_months(earlier, later)? / length;
     Ok(if start <= end { count } else { -count })
 }
@@ -168,11 +169,11 @@ pub(crate) fn truncate(unit: DateUnit, value: i128, data_type: &SqlType) -> Resu
     let start = match unit.length() {
         UnitLength::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
         UnitLength::Months(length) => {
-            let time = datetime(local)?;
+            let time = to_datetime(local)?;
             let first_month = time.month() - time.month0() % length as u32;
             let first_day = NaiveDate::from_ymd_opt(time.year(), first_month, 1)
-                .ok_or_else(past_the_calendar)?;
-            nanos(first_day.and_time(NaiveTime::MIN))
+                .ok_or_else(outside_calendar)?;
+            to_nanos(first_day.and_time(NaiveTime::MIN))
         }
     };
     from_local(start, data_type, local - value)

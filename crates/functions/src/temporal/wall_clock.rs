@@ -3,7 +3,7 @@
 use chrono::NaiveDateTime;
 use icesonde_core::Result;
 
-use super::calendar::{NANOS_PER_DAY, datetime, round};
+use super::calendar::{NANOS_PER_DAY, round, to_datetime};
 use super::zone::SqlTimeZone;
 use crate::types::SqlType;
 
@@ -17,8 +17,8 @@ pub(crate) fn local_nanos(value: i128, data_type: &SqlType) -> Result<i128> {
 }
 
 /// Gives the date and the time of day of a value, in its own zone.
-pub(crate) fn local(value: i128, data_type: &SqlType) -> Result<NaiveDateTime> {
-    datetime(local_nanos(value, data_type)?)
+pub(crate) fn local_datetime(value: i128, data_type: &SqlType) -> Result<NaiveDateTime> {
+    to_datetime(local_nanos(value, data_type)?)
 }
 
 /// Casts between dates, times and timestamps. What has no zone is in UTC.
@@ -36,7 +36,7 @@ pub(crate) fn convert(value: i128, from: &SqlType, to: &SqlType) -> Result<i128>
 impl SqlTimeZone {
     /// Gives an instant as a value of the type. A timestamp without a zone holds what this zone's
     /// clocks show.
-    pub(crate) fn value_of(self, instant: i128, data_type: &SqlType) -> Result<i128> {
+    pub(crate) fn instant_as_value(self, instant: i128, data_type: &SqlType) -> Result<i128> {
         Ok(if let SqlType::Timestamp(_) = data_type {
             instant + self.offset_at(instant)?
         } else {

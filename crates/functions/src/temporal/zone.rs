@@ -6,7 +6,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{TZ_VARIANTS, Tz};
 use icesonde_core::{Problem, Result};
 
-use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
+use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, to_datetime};
 use crate::problems::{invalid, quoted, unsupported};
 
 /// UTC, as Arrow's types name it.
@@ -61,11 +61,11 @@ impl SqlTimeZone {
             .ok()
             .filter(|number| *number < 60 && minutes.len() == 2)?;
         let total = i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes);
-        Self::of_minutes(if sign == "-" { -total } else { total })
+        Self::from_offset_minutes(if sign == "-" { -total } else { total })
     }
 
     /// Makes a zone with a fixed offset, or gives `None` if no place on earth is that far from UTC.
-    pub(crate) fn of_minutes(minutes: i32) -> Option<Self> {
+    pub(crate) fn from_offset_minutes(minutes: i32) -> Option<Self> {
         (minutes.unsigned_abs() <= MAX_OFFSET_MINUTES).then_some(Self::Offset(minutes))
     }
 
@@ -75,7 +75,7 @@ impl SqlTimeZone {
         let seconds = match self {
             Self::Offset(minutes) => minutes * 60,
             Self::Named(zone) => zone
-                .offset_from_utc_datetime(&in_listed_year(datetime(instant)?))
+                .offset_from_utc_datetime(&in_listed_year(to_datetime(instant)?))
                 .fix()
                 .local_minus_utc(),
             Self::Mixed => return Err(Self::mixed()),
@@ -113,9 +113,9 @@ fn in_listed_year(time: NaiveDateTime) -> NaiveDateTime {
     let calendar = |year: i32| {
         NaiveDate::from_yo_opt(year, 1).map(|first| (first.weekday(), first.leap_year()))
     };
-    let like_it = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR)
+    let listed_year = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR)
         .find(|year| calendar(*year) == calendar(time.year()));
-    like_it
+    listed_year
         .and_then(|year| time.with_year(year))
         .unwrap_or(time)
 }
