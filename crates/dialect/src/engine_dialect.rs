@@ -25,7 +25,7 @@ fn is_word(name: &str) -> bool {
 }
 
 impl EngineDialect {
-    /// Writes a name, in quotes unless it is a plain lower-case word that no engine reserves.
+    /// Writes a name, in quotes unless it is a plain lower-case word that is no keyword.
     pub fn name(self, name: &str) -> String {
         let is_keyword = ALL_KEYWORDS.binary_search(&&*name.to_uppercase()).is_ok()
             || name.starts_with("json_")

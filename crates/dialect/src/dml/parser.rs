@@ -1,6 +1,6 @@
 //! Reads a statement that writes.
 //!
-//! Their queries and expressions may use forms that only the SQL worker knows, such as time travel,
+//! Its queries and expressions may use forms that only the SQL worker knows, such as time travel,
 //! and must reach it as they were typed. So each is replaced by a placeholder that holds its text,
 //! and sqlparser reads the rest.
 

@@ -315,15 +315,20 @@ impl Translator<'_> {
             return because("some values that must be of one type are not");
         };
 
-        let each = operands.into_iter().map(|operand| match operand.iceberg_type() {
-            Some(source_type) if matches!(operand, Operand::Typed(_)) && common_type(&source_type, &iceberg_type).is_none() => {
-                because(format!(
-                    "it has rules of its own for mixing the types {source_type} and \
-                     {iceberg_type}"
-                ))
-            }
-            _ => self.converted(operand, &iceberg_type),
-        });
+        let each = operands
+            .into_iter()
+            .map(|operand| match operand.iceberg_type() {
+                Some(source_type)
+                    if matches!(operand, Operand::Typed(_))
+                        && common_type(&source_type, &iceberg_type).is_none() =>
+                {
+                    let types = format!("{source_type} and {iceberg_type}");
+                    because(format!(
+                        "it has rules of its own for mixing the types {types}"
+                    ))
+                }
+                _ => self.converted(operand, &iceberg_type),
+            });
         let sql = each.collect::<Translation<_>>()?;
         Ok(UnifiedValues { sql, iceberg_type })
     }
