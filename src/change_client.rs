@@ -11,7 +11,7 @@ use icesonde_protocol::change::{ActionForm, ChangeStage, ChangeState, ChangeStep
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
 
-use crate::state::neighbours;
+use crate::state::folder_sharing;
 use crate::subqueries::SubqueryRunner;
 use crate::workers;
 use crate::workers::{ask, ask_with_progress};
@@ -66,13 +66,13 @@ impl ChangeClient {
             paths: connection.paths(""),
             subject,
         };
-        let querier = SubqueryRunner {
+        let runner = SubqueryRunner {
             catalog: catalog.clone(),
             connection: connection.clone(),
             target: target.clone(),
         };
         Ok(Self {
-            session: workers::connect(connection, Some(Rc::new(querier))),
+            session: workers::connect(connection, Some(Rc::new(runner))),
             target,
             catalog,
         })
@@ -128,7 +128,7 @@ impl ChangeClient {
             .filter(|_| stage.state == ChangeState::Committed)
         {
             catalog.is_proven.set(true);
-            neighbours::forget();
+            folder_sharing::forget();
         }
         Ok(stage)
     }

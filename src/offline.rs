@@ -12,7 +12,7 @@ use crate::net::site;
 
 /// The site's own files wait until the user's have been quiet this long, or else for this many such spells.
 const QUIET_MS: u32 = 1500;
-const MOST_WAITS: usize = 10;
+const MAX_WAITS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OfflineStatus {
@@ -38,7 +38,7 @@ pub fn start() {
         if workers.is_undefined() {
             return Err(JsValue::UNDEFINED);
         }
-        for _ in 0..MOST_WAITS {
+        for _ in 0..MAX_WAITS {
             let requests = || traffic().get_untracked().requests;
             let before = requests();
             TimeoutFuture::new(QUIET_MS).await;

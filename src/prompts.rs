@@ -19,15 +19,15 @@ pub enum Prompt {
 }
 
 thread_local! {
-    static VAULT: RefCell<SecretStore> = RefCell::default();
+    static SECRET_STORE: RefCell<SecretStore> = RefCell::default();
     static HOSTS: RefCell<BTreeMap<String, bool>> = RefCell::default();
     static COUNT: Cell<u32> = Cell::default();
     /// One for each waiting request. Answering one wakes them all, and those that are still unanswered come back.
     static WAITING: ArcRwSignal<Vec<(Prompt, oneshot::Sender<()>)>> = ArcRwSignal::default();
 }
 
-pub fn with_vault<T>(work: impl FnOnce(&mut SecretStore) -> T) -> T {
-    VAULT.with_borrow_mut(work)
+pub fn with_secret_store<T>(work: impl FnOnce(&mut SecretStore) -> T) -> T {
+    SECRET_STORE.with_borrow_mut(work)
 }
 
 /// A view that calls this follows its changes.
@@ -78,7 +78,7 @@ pub fn reset() {
 
 pub async fn new_secrets(stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings> {
     loop {
-        if let Some(newer) = with_vault(|vault| vault.newer(stale)) {
+        if let Some(newer) = with_secret_store(|vault| vault.newer(stale)) {
             return Some(newer);
         }
         wait(Prompt::Secrets {
@@ -90,7 +90,7 @@ pub async fn new_secrets(stale: &ConnectionSettings, why: &Problem) -> Option<Co
 }
 
 pub fn give_secrets(stale: &ConnectionSettings, typed: &ConnectionSettings) -> Result<()> {
-    with_vault(|vault| vault.renew(stale, typed))?;
+    with_secret_store(|vault| vault.renew(stale, typed))?;
     wake();
     Ok(())
 }

@@ -73,14 +73,14 @@ struct RunningQuery<'a> {
     open: &'a Session,
     version: TableVersionRef,
     others: RefCell<Vec<Session>>,
-    watcher: &'a dyn RunObserver,
+    observer: &'a dyn RunObserver,
 }
 
 impl SqlCallHandler for RunningQuery<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>> {
         let resolve = async move {
             let catalog = self
-                .watcher
+                .observer
                 .catalog_name()
                 .unwrap_or_else(|| USUAL_CATALOG.to_owned());
             let (resolved, other) =
@@ -90,7 +90,7 @@ impl SqlCallHandler for RunningQuery<'_> {
             other
                 .iter()
                 .filter(is_other)
-                .for_each(|other| self.watcher.reads_other(&other.source));
+                .for_each(|other| self.observer.reads_other(&other.source));
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };
@@ -102,11 +102,11 @@ impl SqlCallHandler for RunningQuery<'_> {
     }
 
     fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        self.watcher.begin(planned, handoff)
+        self.observer.begin(planned, handoff)
     }
 
     fn report(&self, filled: ResultProgress) {
-        self.watcher.report(filled);
+        self.observer.report(filled);
     }
 }
 
@@ -116,13 +116,13 @@ pub async fn query(
     run: &RunHandle,
     version: TableVersionRef,
     sql: String,
-    watcher: &dyn RunObserver,
+    observer: &dyn RunObserver,
 ) -> std::result::Result<Vec<String>, SqlError> {
     let caller = RunningQuery {
         open,
         version,
         others: RefCell::default(),
-        watcher,
+        observer,
     };
     let notes = workers::perform(
         SqlJob::Query {
@@ -179,7 +179,7 @@ pub struct PreviewResult {
 pub async fn preview(
     run: &RunHandle,
     wanted: PreviewRequest,
-    watcher: &dyn RunObserver,
+    observer: &dyn RunObserver,
 ) -> Result<PreviewResult> {
     let PreviewRequest {
         relation,
@@ -211,7 +211,7 @@ pub async fn preview(
         unapplied,
         ..
     } = ask(run.session, scan).await?;
-    watcher.begin(reads, EngineQueries::default()).await?;
+    observer.begin(reads, EngineQueries::default()).await?;
     loop {
         let filled = match sort {
             Some(sort) => {
@@ -228,7 +228,7 @@ pub async fn preview(
             }
             None => ask(run.session, PreviewRows { run: run.id, plan }).await?,
         };
-        watcher.report(filled);
+        observer.report(filled);
         if filled.is_done {
             run.finish();
             return Ok(PreviewResult {

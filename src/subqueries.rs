@@ -31,7 +31,7 @@ pub struct SubqueryRunner {
 }
 
 struct RunningSubquery<'a> {
-    querier: &'a SubqueryRunner,
+    runner: &'a SubqueryRunner,
     query: &'a SubqueryRequest,
     open: Session,
     others: RefCell<Vec<Session>>,
@@ -58,7 +58,7 @@ impl SubqueryRunner {
         let (others, rows, reads_text) = Default::default();
         let (running, run) = (
             RunningSubquery {
-                querier: self,
+                runner: self,
                 query,
                 open,
                 others,
@@ -78,7 +78,7 @@ impl SubqueryRunner {
         .await;
         Ok(SubqueryResult {
             run,
-            notes: notes.map_err(|error| unplaced(error.problem))?,
+            notes: notes.map_err(|error| without_marked_place(error.problem))?,
             rows: running.rows.get(),
             reads_text: running.reads_text.get(),
         })
@@ -102,7 +102,7 @@ impl SubqueryRunner {
 }
 
 /// No editor marks the place.
-fn unplaced(problem: Problem) -> Problem {
+fn without_marked_place(problem: Problem) -> Problem {
     let remedy = problem.remedy.replace(" at the marked place", "");
     problem.remedy(remedy)
 }
@@ -110,10 +110,10 @@ fn unplaced(problem: Problem) -> Problem {
 impl SqlCallHandler for RunningSubquery<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>> {
         let resolve = async move {
-            let catalog = &self.querier.target.subject.catalog;
+            let catalog = &self.runner.target.subject.catalog;
             let (resolved, other) = match (&name[..], &self.query.pinned) {
                 ([only], Some((table, version))) if only == PINNED => {
-                    let pinned = self.querier.open(table).await?;
+                    let pinned = self.runner.open(table).await?;
                     (
                         sources::resolve(&pinned, version, catalog, &[OPEN.to_owned()])
                             .await?
@@ -122,7 +122,7 @@ impl SqlCallHandler for RunningSubquery<'_> {
                     )
                 }
                 ([only], _)
-                    if only.eq_ignore_ascii_case(OPEN) && self.querier.target.table.is_none() =>
+                    if only.eq_ignore_ascii_case(OPEN) && self.runner.target.table.is_none() =>
                 {
                     return Err(Problem::new(
                         Cause::BadInput,

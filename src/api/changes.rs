@@ -43,30 +43,31 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
         name: table.clone().unwrap_or_default(),
         ..TableIdentity::default()
     };
-    let desk = Rc::new(ChangeClient::open(ChangeObject::InCatalog(catalog, table), subject).await?);
-    Ok(told(&desk, &desk.propose(draft, Rc::new(drop)).await?))
+    let client =
+        Rc::new(ChangeClient::open(ChangeObject::InCatalog(catalog, table), subject).await?);
+    Ok(told(&client, &client.propose(draft, Rc::new(drop)).await?))
 }
 
-fn told(desk: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
+fn told(client: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
     let step = |make: fn(&ChangeClient, String) -> ChangeStep| {
-        let desk = desk.clone();
+        let client = client.clone();
         method(move |[argument, ..]| {
-            let (step, desk) = (
-                make(&desk, argument.as_string().unwrap_or_default()),
-                desk.clone(),
+            let (step, client) = (
+                make(&client, argument.as_string().unwrap_or_default()),
+                client.clone(),
             );
-            async move { Ok(told(&desk, &desk.advance(step, Rc::new(drop)).await?)) }
+            async move { Ok(told(&client, &client.advance(step, Rc::new(drop)).await?)) }
         })
     };
-    let listing = desk.clone();
+    let listing = client.clone();
     let files = method(move |_| {
-        let desk = listing.clone();
-        async move { Ok(desk.file_list().await?.into()) }
+        let client = listing.clone();
+        async move { Ok(client.file_list().await?.into()) }
     });
     object([
         ("state", stage.state.name().into()),
         ("text", (&stage.text).into()),
-        ("commit", step(|desk, _| desk.commit_step())),
+        ("commit", step(|client, _| client.commit_step())),
         ("lookAgain", step(|_, _| ChangeStep::LookAgain)),
         (
             "deleteFiles",

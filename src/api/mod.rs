@@ -88,9 +88,9 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
             .remedy("Use the page's Open box, or name it in a query."));
     }
     let session = Rc::new(RefCell::new(Some(Arc::new(session))));
-    let (planning, querying, closing) = (session.clone(), session.clone(), session.clone());
+    let (planning, query_state, closing) = (session.clone(), session.clone(), session.clone());
     let plan = method(move |[filter, at, _]| plan(planning.clone(), filter, at));
-    let sql = method(move |[text, at, _]| sql(querying.borrow().clone(), text, at));
+    let sql = method(move |[text, at, _]| sql(query_state.borrow().clone(), text, at));
     let (expiring, comparing) = (session.clone(), session.clone());
     let changes = method(move |arguments| changes(comparing.borrow().clone(), arguments));
     let expiry = method(move |[policy, ..]| expiry(expiring.clone(), policy));

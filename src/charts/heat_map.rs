@@ -16,12 +16,12 @@ use crate::state::App;
 const HEAD: f64 = 18.0;
 const FOOT: f64 = 36.0;
 const MAX_CELL_WIDTH: f64 = 110.0;
-const LEAST_OPACITY: f64 = 0.08;
+const MIN_OPACITY: f64 = 0.08;
 const SHADES: usize = 32;
 
 /// Where the cells lie, in pixels.
 #[derive(Clone, Copy)]
-struct Lattice {
+struct CellLayout {
     left: f64,
     across: f64,
     down: f64,
@@ -29,7 +29,7 @@ struct Lattice {
     rows: usize,
 }
 
-impl Lattice {
+impl CellLayout {
     fn centre(self, column: usize, row: usize) -> (f64, f64) {
         (
             self.left + self.across * (column as f64 + 0.5),
@@ -84,7 +84,7 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
         let left = widest(&rows) + 8.0;
         let across = ((width - left) / columns.len() as f64).min(MAX_CELL_WIDTH);
         let down = (height - HEAD - FOOT) / rows.len() as f64;
-        let lattice = Lattice {
+        let layout = CellLayout {
             left,
             across,
             down,
@@ -95,7 +95,7 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
         let mut marks = vec![
             label(0.0, 11.0, Anchor::Start, title(&map.down, "row")),
             label(
-                (left + lattice.right()) / 2.0,
+                (left + layout.right()) / 2.0,
                 height - 3.0,
                 Anchor::Middle,
                 title(&map.across, "column"),
@@ -104,7 +104,7 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
         for (row, name) in rows.iter().enumerate().step_by(label_stride(12.0, down)) {
             marks.push(label(
                 left - 8.0,
-                lattice.centre(0, row).1 + 4.0,
+                layout.centre(0, row).1 + 4.0,
                 Anchor::End,
                 name,
             ));
@@ -114,28 +114,28 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
             .enumerate()
             .step_by(label_stride(widest(&columns) + 14.0, across))
         {
-            let (x, half) = (lattice.centre(column, 0).0, text_width(name) / 2.0);
+            let (x, half) = (layout.centre(column, 0).0, text_width(name) / 2.0);
             if half <= x && x + half <= width {
                 marks.push(line("tick", (x, height - FOOT), (x, height - FOOT + 4.0)));
                 marks.push(label(x, height - FOOT + 15.0, Anchor::Middle, name));
             }
         }
-        marks.push(cells(&map, lattice, most));
-        marks.push(pointer(report.clone(), map.clone(), lattice));
+        marks.push(cells(&map, layout, most));
+        marks.push(pointer(report.clone(), map.clone(), layout));
         marks.into_any()
     });
     (drawing, key).into_any()
 }
 
-fn cells(map: &HeatMap, lattice: Lattice, most: u64) -> AnyView {
+fn cells(map: &HeatMap, layout: CellLayout, most: u64) -> AnyView {
     let (mut shades, mut selected) = (vec![String::new(); SHADES + 1], String::new());
-    let mut is_vacant = vec![true; lattice.columns * lattice.rows];
+    let mut is_vacant = vec![true; layout.columns * layout.rows];
     for cell in &map.cells {
-        let outline = lattice.outline(cell);
+        let outline = layout.outline(cell);
         shades
             [((cell.value as f64 / most.max(1) as f64).sqrt() * SHADES as f64).ceil() as usize] +=
             &outline;
-        is_vacant[usize::from(cell.column) * lattice.rows + usize::from(cell.row)] = false;
+        is_vacant[usize::from(cell.column) * layout.rows + usize::from(cell.row)] = false;
         if cell.is_selected {
             selected += &outline;
         }
@@ -145,20 +145,20 @@ fn cells(map: &HeatMap, lattice: Lattice, most: u64) -> AnyView {
         .enumerate()
         .filter(|(_, path)| !path.is_empty())
         .map(|(shade, path)| {
-            let opacity = LEAST_OPACITY + (1.0 - LEAST_OPACITY) * shade as f64 / SHADES as f64;
+            let opacity = MIN_OPACITY + (1.0 - MIN_OPACITY) * shade as f64 / SHADES as f64;
             view! { <path class="heat" fill-opacity=opacity d=path /> }
         });
     let vacant = (0..is_vacant.len())
         .filter(|index| is_vacant[*index])
         .map(|index| {
-            let (x, y) = lattice.centre(index / lattice.rows, index % lattice.rows);
+            let (x, y) = layout.centre(index / layout.rows, index % layout.rows);
             format!("M{:.1} {y:.1}h2", x - 1.0)
         });
     view! { <g>{shades.collect_view()}<path class="vacant" d=String::from_iter(vacant) /><path class="outline" d=selected /></g> }.into_any()
 }
 
 /// A pane that describes the cell under the pointer, and selects it on a click.
-fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyView {
+fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, layout: CellLayout) -> AnyView {
     let (app, hovered) = (
         App::get(),
         RwSignal::new(None::<(HeatCell, PartitionSelection)>),
@@ -166,8 +166,8 @@ fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyV
     let (measure, spec_id) = (report.measure, report.spec_id);
     let under = move |event: &MouseEvent| {
         let pane = event_target::<Element>(event).get_bounding_client_rect();
-        let column = ((f64::from(event.client_x()) - pane.left()) / lattice.across) as u16;
-        let row = ((f64::from(event.client_y()) - pane.top()) / lattice.down) as u16;
+        let column = ((f64::from(event.client_x()) - pane.left()) / layout.across) as u16;
+        let row = ((f64::from(event.client_y()) - pane.top()) / layout.down) as u16;
         let cell = map
             .cells
             .iter()
@@ -200,13 +200,13 @@ fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyV
     };
     view! {
         <g>
-            <path class="outline" d=move || hovered.get().map(|(cell, _)| lattice.outline(&cell)) />
+            <path class="outline" d=move || hovered.get().map(|(cell, _)| layout.outline(&cell)) />
             <rect
                 class="pane"
-                x=lattice.left
+                x=layout.left
                 y=HEAD
-                width=lattice.right() - lattice.left
-                height=lattice.down * lattice.rows as f64
+                width=layout.right() - layout.left
+                height=layout.down * layout.rows as f64
                 data-tip=tip
                 on:pointermove=move |event| hovered.set(pointed(&event))
                 on:pointerleave=move |_| hovered.set(None)

@@ -4,11 +4,11 @@ mod byte_map;
 mod download;
 mod heat_map;
 mod histogram;
-mod marks;
 mod ranges;
 mod ranked;
 mod series;
 mod strip;
+mod strip_marks;
 mod timeline;
 mod trend;
 
@@ -19,16 +19,16 @@ use leptos::prelude::*;
 pub use self::byte_map::byte_map;
 pub use self::heat_map::heat_map;
 pub use self::histogram::{Bars, histogram};
-pub use self::marks::StripMarks;
 pub use self::ranges::ranges;
 pub use self::ranked::ranked;
 pub use self::series::series;
 pub use self::strip::strip;
+pub use self::strip_marks::StripMarks;
 pub use self::trend::trend;
 use crate::widgets::use_size;
 
 /// A narrower box is still being laid out, and has no room beside its labels.
-const LEAST_WIDTH: f64 = 160.0;
+const MIN_WIDTH: f64 = 160.0;
 
 /// A box of this height, in which `draw` is given the width. `label` describes it to a screen reader.
 fn chart(
@@ -40,7 +40,7 @@ fn chart(
     let size = use_size(frame);
     let marks = move || {
         Some(size.get().0)
-            .filter(|width| *width >= LEAST_WIDTH)
+            .filter(|width| *width >= MIN_WIDTH)
             .map(&draw)
     };
     let (title, has_failed) = (StoredValue::new(label.clone()), RwSignal::new(false));

@@ -9,13 +9,13 @@ use icesonde_ui_model::units::{bytes, count};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent, PointerEvent};
 
-use super::marks::band;
+use super::strip_marks::band;
 use super::{centred_label, line, text_width};
 use crate::preferences::zone;
 use crate::state::{App, TableState};
 
 /// In pixels. Less is a click.
-const LEAST_DRAG: i32 = 4;
+const MIN_DRAG: i32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct TimeAxis {
@@ -162,7 +162,7 @@ impl TimeAxis {
                 return;
             };
             app.go(|route| match event.client_x() - x {
-                moved if moved.abs() < LEAST_DRAG || start == end => {
+                moved if moved.abs() < MIN_DRAG || start == end => {
                     route.at = Some(end.snapshot.to_string())
                 }
                 ..0 => route.span(end.snapshot, start.snapshot),

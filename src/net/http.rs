@@ -75,7 +75,7 @@ async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpRespo
         .body
         .as_ref()
         .map_or(0, |body| body.len() as u32 / SLOWEST_UPLOAD_BYTES_A_SECOND);
-    let response = patiently(sending.send(), SILENCE_SECONDS + upload_seconds)
+    let response = with_timeout(sending.send(), SILENCE_SECONDS + upload_seconds)
         .await?
         .map_err(|_| FetchError::NoAnswer)?;
     let head = ResponseHead::new(response.status(), |name| {
@@ -167,7 +167,7 @@ async fn read_body(
     let mut pieces = Vec::new();
     // Reading a wanted body to its end, one read past its last byte, keeps the connection for reuse.
     while *position <= keep.end {
-        let read = patiently(JsFuture::from(reader.read()), SILENCE_SECONDS)
+        let read = with_timeout(JsFuture::from(reader.read()), SILENCE_SECONDS)
             .await?
             .map_err(|_| broken())?;
         let Ok(chunk) = read
@@ -187,7 +187,7 @@ async fn read_body(
     Ok(JsBytes(pieces))
 }
 
-async fn patiently<T>(work: impl Future<Output = T>, seconds: u32) -> Result<T, Problem> {
+async fn with_timeout<T>(work: impl Future<Output = T>, seconds: u32) -> Result<T, Problem> {
     match select(pin!(work), TimeoutFuture::new(seconds * 1000)).await {
         Either::Left((done, _)) => Ok(done),
         Either::Right(_) => Err(Problem::new(

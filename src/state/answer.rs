@@ -23,7 +23,7 @@ pub struct AnswerContext {
     /// Counts the table's versions while it is followed. Each has every question asked again.
     pub version: RwSignal<u32>,
     /// A survey is of one version, so following waits for it.
-    pub is_surveying: StoredValue<bool>,
+    pub is_collecting: StoredValue<bool>,
     /// Each kind of grid keeps its order and search while its view is away.
     pub arrangements: StoredValue<HashMap<&'static str, (Option<GridSort>, String)>>,
 }
@@ -117,13 +117,13 @@ pub fn use_answer<Q: Question>(
     answer
 }
 
-pub fn provide_asking(session: SessionId) -> AnswerContext {
+pub fn provide_answer_context(session: SessionId) -> AnswerContext {
     let asking = AnswerContext {
         session,
         progress: Trigger::new(),
         loaded: Trigger::new(),
         version: RwSignal::default(),
-        is_surveying: StoredValue::default(),
+        is_collecting: StoredValue::default(),
         arrangements: StoredValue::default(),
     };
     provide_context(asking);

@@ -15,7 +15,7 @@ use wasm_bindgen::JsValue;
 
 use super::{BrowsedCatalog, CatalogTree, Connections, TaskSlot, WriteState};
 use crate::net::BrowserPlatform;
-use crate::prompts::with_vault;
+use crate::prompts::with_secret_store;
 use crate::session::Session;
 use crate::{now_ms, prompts};
 
@@ -148,7 +148,7 @@ impl App {
     }
 
     pub fn open(self, typed: &OpenRequest) {
-        match with_vault(|vault| vault.admit(typed, now_ms())) {
+        match with_secret_store(|vault| vault.admit(typed, now_ms())) {
             Ok(place) => self.visit_typed(place),
             Err(problem) => self.fail(problem),
         }
@@ -161,7 +161,7 @@ impl App {
             auth: saved.auth,
             ..OpenTarget::at(&saved.location)
         };
-        with_vault(|vault| {
+        with_secret_store(|vault| {
             vault.keep(id, saved);
             vault.choose(&place, Some(id));
         });
@@ -204,7 +204,7 @@ impl App {
         self.opening.set(OpenState::Busy);
         self.task.start(async move {
             let later = self.route.with_untracked(|route| route.later.clone());
-            let entrance = || with_vault(|vault| vault.entrance(&place, later.as_deref()));
+            let entrance = || with_secret_store(|vault| vault.entrance(&place, later.as_deref()));
             if entrance().err() == Some(MissingInput::Consent) {
                 self.connections.read_presets().await;
             }
@@ -268,7 +268,7 @@ fn from_url() -> Route {
         Address::parse(&place.location).is_ok_and(|address| address.is_presigned())
     };
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
-        route.place = with_vault(|vault| {
+        route.place = with_secret_store(|vault| {
             vault.admit(
                 &OpenRequest::new(&place.location, ConnectionSettings::default()),
                 now_ms(),
@@ -285,7 +285,7 @@ fn from_url() -> Route {
     route
         .place
         .iter()
-        .for_each(|place| with_vault(|vault| vault.choose(place, remembered.as_deref())));
+        .for_each(|place| with_secret_store(|vault| vault.choose(place, remembered.as_deref())));
     remember_connection(None);
     route
 }
@@ -296,7 +296,7 @@ fn replace_url(route: &Route) {
 
 /// A link does not say which of several connections to a store is meant, so the history's entry does.
 fn remember_connection(url: Option<&str>) {
-    let id = with_vault(|vault| vault.current().map_or(JsValue::NULL, JsValue::from));
+    let id = with_secret_store(|vault| vault.current().map_or(JsValue::NULL, JsValue::from));
     window()
         .history()
         .and_then(|history| history.replace_state_with_url(&id, "", url))

@@ -12,20 +12,20 @@ use icesonde_protocol::question::{CheckHealth, LoadSnapshot, PinSnapshot};
 use icesonde_ui_model::ranking::RankedTable;
 use icesonde_ui_model::route::{OpenTarget, StatementTarget};
 
-use super::{BrowsedCatalog, neighbours, subject};
+use super::{BrowsedCatalog, folder_sharing, subject};
 use crate::net::BrowserPlatform;
 use crate::now_ms;
 use crate::session::Session;
 use crate::workers::ask;
 
 #[derive(Clone)]
-pub enum Candidates {
+pub enum RankingCandidates {
     Catalog(BrowsedCatalog),
     /// Of the demo, or of a local folder.
     Locations(Vec<String>),
 }
 
-impl Candidates {
+impl RankingCandidates {
     /// With how many namespaces and folders were not looked into.
     pub async fn list(&self) -> (Vec<CatalogEntry>, usize) {
         match self {
@@ -87,7 +87,7 @@ impl Candidates {
         )
         .await?;
         let subject = TableIdentity {
-            sharing: neighbours::sharing(&session).await,
+            sharing: folder_sharing::sharing(&session).await,
             ..subject(&session, handing, now_ms())
         };
         let (is_guessed, scope) = (

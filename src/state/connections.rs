@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::net::site;
 use crate::preferences;
-use crate::prompts::with_vault;
+use crate::prompts::with_secret_store;
 
 #[derive(Clone, Copy)]
 pub struct Connections {
@@ -19,7 +19,7 @@ fn stored() -> Result<Vec<SavedConnection>> {
 }
 
 fn make_known(all: &Result<Vec<SavedConnection>>, is_own: bool) {
-    with_vault(|vault| {
+    with_secret_store(|vault| {
         all.iter()
             .flatten()
             .for_each(|one| vault.keep(&Connections::id(one, is_own), one))

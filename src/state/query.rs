@@ -58,7 +58,7 @@ pub fn relation(session: &Session, at: Option<String>) -> Relation {
 
 impl QueryState {
     pub fn provide(session: Arc<Session>) {
-        let querying = Self {
+        let query_state = Self {
             session: StoredValue::new(session),
             text: RwSignal::new(FIRST_QUERY.to_owned()),
             ran: RwSignal::default(),
@@ -72,23 +72,23 @@ impl QueryState {
             app: App::get(),
         };
         // A link fills the editor, but only the user runs a query.
-        let linked = querying.app.select(|route| route.local.sql.clone());
+        let linked = query_state.app.select(|route| route.local.sql.clone());
         Effect::new(move || {
             linked
                 .get()
                 .into_iter()
-                .for_each(|sql| querying.text.set(sql))
+                .for_each(|sql| query_state.text.set(sql))
         });
-        let pin = querying.app.select(|route| route.at.clone());
+        let pin = query_state.app.select(|route| route.at.clone());
         Effect::new(move || {
-            let ((sql, at), scan) = (querying.ran.get(), querying.scan);
-            if querying.is_live.get()
+            let ((sql, at), scan) = (query_state.ran.get(), query_state.scan);
+            if query_state.is_live.get()
                 && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get()))
             {
-                scan.renew(querying.work(sql, pin.get()));
+                scan.renew(query_state.work(sql, pin.get()));
             }
         });
-        provide_context(querying);
+        provide_context(query_state);
     }
 
     pub fn get() -> Self {
@@ -107,7 +107,7 @@ impl QueryState {
             route.local.sql = Some(sql.clone()).filter(|sql| query_history::may_be_kept(sql))
         });
         self.handoff.set(None);
-        self.app.writing.mistake.set(None);
+        self.app.writing.preview_problem.set(None);
         match self
             .app
             .writing
@@ -138,7 +138,7 @@ impl QueryState {
         let refusal = super::pinned_refusal(&self.app.route.read_untracked()).or(refusal);
         self.scan.clear();
         if refusal.is_some() {
-            return writing.mistake.set(refusal);
+            return writing.preview_problem.set(refusal);
         }
         let object = ChangeObject::InCatalog(catalog, Some(session.source.known.name.clone()));
         writing.preview(

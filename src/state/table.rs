@@ -15,7 +15,7 @@ use icesonde_protocol::question::{LoadSnapshot, PinSnapshot, Timeline};
 use icesonde_protocol::report::{History, Pinned};
 use leptos::prelude::*;
 
-use super::answer::{AnswerContext, provide_asking};
+use super::answer::{AnswerContext, provide_answer_context};
 use super::{Answer, App, Refresh, TaskSlot, use_answer};
 use crate::now_ms;
 use crate::session::OpenMetadata;
@@ -55,7 +55,7 @@ pub struct TableState {
 
 impl TableState {
     pub fn provide(session: SessionId, metadata: ArcRwSignal<OpenMetadata>) -> Self {
-        let (app, asking) = (App::get(), provide_asking(session));
+        let (app, asking) = (App::get(), provide_answer_context(session));
         let table = Self {
             metadata: metadata.into(),
             history: use_answer(Refresh::Never, || Some(Timeline {})),

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 
 use super::connect::outcome;
 use super::diagnosis::ranking;
-use crate::state::{App, BrowsedCatalog, Candidates, OpenState, TaskSlot};
+use crate::state::{App, BrowsedCatalog, OpenState, RankingCandidates, TaskSlot};
 use crate::widgets::{Card, empty, problem, snippet, switch};
 
 const SHOWN_AT_ONCE: usize = 200;
@@ -239,7 +239,7 @@ fn details(browsing: BrowsedCatalog, name: Vec<String>) -> AnyView {
                 <p class="code address">{address}</p>
                 {empty("Unfold a namespace, or search the whole catalog by name.")}
             </Card>
-            {ranking(Candidates::Catalog(browsing))}
+            {ranking(RankingCandidates::Catalog(browsing))}
         }
         .into_any();
     };

@@ -42,7 +42,7 @@ pub fn data_view() -> AnyView {
     // The grid sorts the rows if they are all there. Otherwise the first in that order must be found by a new scan.
     let sort = RwSignal::new(None);
     let whole = RwSignal::new(None);
-    let previewing = PreviewState::new(move || {
+    let preview = PreviewState::new(move || {
         let unsorted = first_rows();
         let is_whole = whole.read().as_ref() == Some(&unsorted);
         Some(PreviewRequest {
@@ -51,7 +51,7 @@ pub fn data_view() -> AnyView {
         })
     });
     Effect::new(move || {
-        if let Some((wanted, rows)) = previewing
+        if let Some((wanted, rows)) = preview
             .finished
             .get()
             .filter(|(wanted, _)| wanted.sort.is_none())
@@ -59,7 +59,7 @@ pub fn data_view() -> AnyView {
             whole.set((Some(rows) < wanted.limit).then_some(wanted));
         }
     });
-    let scan = previewing.scan;
+    let scan = preview.scan;
     let is_limited = Signal::derive(move || scan.filled.get().rows == limit());
     let rows = RowOptions {
         traceable: true.into(),
@@ -110,9 +110,9 @@ pub fn data_view() -> AnyView {
         })
     };
     view! {
-        {preview_notices(previewing, move || view! { <a href=in_query>"Open in Query"</a> }.into_any())}
+        {preview_notices(preview, move || view! { <a href=in_query>"Open in Query"</a> }.into_any())}
         <Card title=title class="fill" tools=move || (tab_links(), budget_choice(), whole_table, unsort) caption=move || (extent, scan_status(scan))>
-            {preview_failure(previewing)}
+            {preview_failure(preview)}
             {scan_rows(scan, "Reading…", "There are no such rows.", rows)}
         </Card>
     }

@@ -84,7 +84,7 @@ fn pinned_actions() -> AnyView {
             .ok()
             .filter(|pin| !pin.is_current)
             .map(|_| link("roll-back", "Roll back to it…"));
-        (!app.writing.is_removed())
+        (!app.writing.is_site_read_only())
             .then(|| view! { <p class="pinned-actions">{link("create-tag", "Tag it…")}{back}</p> })
     };
     links.into_any()

@@ -22,7 +22,7 @@ mod partitions;
 mod pin;
 mod prompt;
 mod query;
-mod query_side;
+mod query_panel;
 mod schema;
 mod share;
 mod shell;

@@ -55,7 +55,7 @@ fn commands(app: App, table: Option<TableState>, typed: &str) -> Vec<Command> {
             .chain(INVESTIGATIONS)
             .chain(TASKS)
         {
-            if view != View::Change || !app.writing.is_removed() {
+            if view != View::Change || !app.writing.is_site_read_only() {
                 add(name, "view", to(&|route| route.show(view)));
             }
         }

@@ -6,7 +6,7 @@ use icesonde_ui_model::editor::line_and_column;
 use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
-use super::query_side::{side_panel, use_names};
+use super::query_panel::{side_panel, use_names};
 use crate::sources;
 use crate::state::{App, QueryState, ScanStage, ScanState, TableState};
 use crate::widgets::{
@@ -15,17 +15,17 @@ use crate::widgets::{
 };
 
 pub fn query_view() -> AnyView {
-    let (app, querying) = (App::get(), QueryState::get());
+    let (app, query_state) = (App::get(), QueryState::get());
     let (scan, editor, (columns, tables)) =
-        (querying.scan, Editor::new(querying.text), use_names());
+        (query_state.scan, Editor::new(query_state.text), use_names());
     let (wrong, failure) = use_failure(
         scan,
         editor,
-        querying.text,
-        Signal::derive(move || querying.ran.get().0),
+        query_state.text,
+        Signal::derive(move || query_state.ran.get().0),
     );
 
-    app.writing.mistake.set(None);
+    app.writing.preview_problem.set(None);
     let wants_handoff = RwSignal::new(false);
     Effect::new(move || {
         wants_handoff.set(match scan.stage.get() {
@@ -42,10 +42,10 @@ pub fn query_view() -> AnyView {
     let table = use_context::<TableState>();
     let moved = move || {
         let text = match scan.result()? {
-            _ if is_other_query(&querying.ran.read().0, &querying.text.read()) => {
+            _ if is_other_query(&query_state.ran.read().0, &query_state.text.read()) => {
                 "ran on an earlier text of the query"
             }
-            _ if querying
+            _ if query_state
                 .others
                 .read()
                 .iter()
@@ -53,8 +53,8 @@ pub fn query_view() -> AnyView {
             {
                 "ran before a file was replaced"
             }
-            _ if querying.is_live.get() => return None,
-            _ if querying.ran.read().1 != pin.get() => "ran on another snapshot",
+            _ if query_state.is_live.get() => return None,
+            _ if query_state.ran.read().1 != pin.get() => "ran on another snapshot",
             _ if scan.is_outdated() && table?.moves() => "ran before the last commit",
             _ => return None,
         };
@@ -68,17 +68,17 @@ pub fn query_view() -> AnyView {
     };
     // A trace searches the open table, which another table's row is not in.
     let rows = RowOptions {
-        traceable: Signal::derive(move || querying.others.read().is_empty()),
+        traceable: Signal::derive(move || query_state.others.read().is_empty()),
         ..RowOptions::default()
     };
     let tools = move || {
         let toggle = move || {
-            querying.handoff.read().is_some().then(|| {
+            query_state.handoff.read().is_some().then(|| {
                 view! { <button class="quiet" aria-expanded=move || wants_handoff.get().to_string() on:click=move |_| wants_handoff.update(|shown| *shown = !*shown)>"For Spark or Trino"</button> }
             })
         };
         (
-            table.map(|_| checkbox("Run again on each commit", querying.is_live)),
+            table.map(|_| checkbox("Run again on each commit", query_state.is_live)),
             moved,
             toggle,
         )
@@ -87,18 +87,18 @@ pub fn query_view() -> AnyView {
         <div class="row query-view">
             <div class="stack query">
                 <section class="card">
-                    {editor.view(wrong, columns.into(), tables, move || querying.run())}
+                    {editor.view(wrong, columns.into(), tables, move || query_state.run())}
                     <div class="actions">
-                        <button class="primary" on:click=move |_| querying.run()>"Run"</button>
+                        <button class="primary" on:click=move |_| query_state.run()>"Run"</button>
                         <span class="hint">"Ctrl+Enter runs, and Tab completes. "<span class="code">"t"</span>" is what is open, without the page's filter."</span>
                         <span class="spacer"></span>
                         {budget_choice()}
                     </div>
                 </section>
                 {failure}
-                {move || app.writing.mistake.get().as_ref().map(problem)}
+                {move || app.writing.preview_problem.get().as_ref().map(problem)}
                 {scan_notices(scan)}
-                {move || querying.handoff.get().filter(|_| wants_handoff.get()).map(|both| view! {
+                {move || query_state.handoff.get().filter(|_| wants_handoff.get()).map(|both| view! {
                     <div class="row halves">{handoff("For Spark", both.spark)}{handoff("For Trino", both.trino)}</div>
                 })}
                 <Card title="Result" class="fill" tools=tools caption=move || scan_status(scan)>

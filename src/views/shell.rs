@@ -16,7 +16,8 @@ use super::{
 use crate::net::local::LocalFolder;
 use crate::session::{Session, SessionContent};
 use crate::state::{
-    App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState, provide_asking,
+    App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState,
+    provide_answer_context,
 };
 use crate::widgets::{Tooltip, empty, note, problem, switch};
 
@@ -32,7 +33,7 @@ enum Page {
 pub fn Shell() -> impl IntoView {
     let app = App::get();
     let is_dragging = accept_drops(app);
-    wasm_bindgen_futures::spawn_local(app.writing.read_allowance());
+    wasm_bindgen_futures::spawn_local(app.writing.read_site_permission());
     let current = Memo::new(
         move |_| match (app.opening.get(), app.tree.browsing.get()) {
             (OpenState::Open(session), _) => Page::Session(session),
@@ -91,7 +92,7 @@ fn files_page(
     location: String,
     views: &'static [(&'static str, View)],
 ) -> AnyView {
-    provide_asking(session.id);
+    provide_answer_context(session.id);
     QueryState::provide(session);
     let (app, name) = (App::get(), file_name(&location).to_owned());
     document().set_title(&format!("{name} · Icesonde"));

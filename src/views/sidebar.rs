@@ -4,7 +4,7 @@ use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::prelude::*;
 
 use super::catalog::tree;
-use crate::state::{App, Candidates, DEMO_TABLES};
+use crate::state::{App, DEMO_TABLES, RankingCandidates};
 
 const SIBLINGS_LISTED: usize = 500;
 
@@ -13,7 +13,7 @@ pub fn sidebar(views: &[(&'static str, View)], current: Memo<View>) -> AnyView {
     let link = |(name, view): (&'static str, View)| {
         let is_current =
             move || current.get() == view || (view == View::Files && current.get() == View::File);
-        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_removed() aria-current=move || is_current().then_some("page") data-tip=icesonde_ui_model::glossary::explain(name)>{name}</a> }
+        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_site_read_only() aria-current=move || is_current().then_some("page") data-tip=icesonde_ui_model::glossary::explain(name)>{name}</a> }
     };
     let more = (views == TABLE_VIEWS).then(|| {
         let links = diagnoses().into_iter().chain(neighbours(app).map(|_| ("All tables", View::Ranking))).map(link);
@@ -43,16 +43,16 @@ pub fn sibling_locations(app: App) -> Option<(&'static str, Vec<String>)> {
 }
 
 /// The tables of the open table's catalog, or of its demo or local folder if that has several.
-pub fn neighbours(app: App) -> Option<Candidates> {
+pub fn neighbours(app: App) -> Option<RankingCandidates> {
     let siblings = || {
         sibling_locations(app)
             .filter(|(_, all)| all.len() > 1)
-            .map(|(_, all)| Candidates::Locations(all))
+            .map(|(_, all)| RankingCandidates::Locations(all))
     };
     app.tree
         .browsing
         .get_untracked()
-        .map(Candidates::Catalog)
+        .map(RankingCandidates::Catalog)
         .or_else(siblings)
 }
 

@@ -20,7 +20,7 @@ enum ExportTarget {
 }
 
 /// The last two are only for a table's rows.
-const WAYS: [(ExportTarget, &str, &str); 4] = [
+const TARGETS: [(ExportTarget, &str, &str); 4] = [
     (
         ExportTarget::Copy,
         "Copy",
@@ -110,7 +110,7 @@ pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
         query.track();
         status.set(String::new());
     });
-    let ways = WAYS.into_iter().take(if is_result { 4 } else { 2 });
+    let ways = TARGETS.into_iter().take(if is_result { 4 } else { 2 });
     let buttons = ways.map(
         |(way, text, title)| view! { <button class="quiet" title=title on:click=move |_| start(way)>{text}</button> },
     );

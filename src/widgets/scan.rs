@@ -94,11 +94,11 @@ fn notes(mut texts: Vec<String>) -> AnyView {
 
 /// `in_query` links to where the whole filter is applied.
 pub fn preview_notices(
-    previewing: PreviewState,
+    preview: PreviewState,
     in_query: impl Fn() -> AnyView + Send + 'static,
 ) -> AnyView {
     let loose_filter = move || {
-        let parts = Some(previewing.unapplied.get()).filter(|parts| !parts.is_empty())?;
+        let parts = Some(preview.unapplied.get()).filter(|parts| !parts.is_empty())?;
         Some(view! {
             <div class="notice warning with-button" role="status">
                 <p><strong>"These rows may not match. "</strong>"Only SQL can apply this part of the filter: "<span class="code">{parts.join("; ")}</span></p>
@@ -106,7 +106,7 @@ pub fn preview_notices(
             </div>
         })
     };
-    (loose_filter, scan_notices(previewing.scan)).into_any()
+    (loose_filter, scan_notices(preview.scan)).into_any()
 }
 
 pub fn preview_failure(PreviewState { scan, again, .. }: PreviewState) -> AnyView {

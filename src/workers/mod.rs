@@ -1,18 +1,18 @@
 //! The page's side of the engine, its helpers, the scanner, the writer and the SQL worker.
 
-mod engine;
 mod helpers;
 mod link;
 mod manifests;
+mod questions;
 mod sql;
 
-pub use self::engine::{
+pub use self::questions::{
     ask, ask_with_progress, connect, disconnect, last_crash, new_id, open_table,
 };
 pub use self::sql::{SqlCallHandler, perform};
 
 /// Starts the engine and its helpers while the user is still typing.
 pub fn warm_up() {
-    engine::warm_up(link::Program::Engine);
+    questions::warm_up(link::Program::Engine);
     helpers::warm_up();
 }

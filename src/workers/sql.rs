@@ -15,8 +15,8 @@ use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall, SqlJob};
 use js_sys::Uint8Array;
 
-use super::engine::{relay, warm_up};
 use super::link::{Program, WorkerEvent, WorkerLink};
+use super::questions::{relay, warm_up};
 
 /// Answers the calls that are not for the scanner.
 pub trait SqlCallHandler {

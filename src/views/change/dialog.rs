@@ -88,9 +88,9 @@ fn told(
     let next = match state {
         ChangeState::Unknown => Some(("Look again", ChangeStep::LookAgain)),
         _ => writing
-            .desk()
+            .client()
             .filter(|_| state.asks())
-            .map(|desk| ("Commit", desk.commit_step())),
+            .map(|client| ("Commit", client.commit_step())),
     };
     let next = next.map(|(label, step)| view! { <button class="primary" on:click=move |_| writing.advance(app, step.clone())>{label}</button> });
     let body = NodeRef::<leptos::html::Div>::new();
@@ -113,10 +113,13 @@ fn files(app: App, UnneededFiles { amount, table }: UnneededFiles) -> AnyView {
         RwSignal::new(String::new()),
     );
     let download = move |_| {
-        let Some(desk) = writing.desk() else { return };
+        let Some(client) = writing.client() else {
+            return;
+        };
         task.start(async move {
             failure.set(
-                desk.file_list()
+                client
+                    .file_list()
                     .await
                     .and_then(|list| save(list.as_bytes(), "unneeded-files.csv"))
                     .err(),

@@ -16,15 +16,15 @@ use crate::views::diagnosis::{controls, paragraph};
 use crate::widgets::{empty, problem, switch};
 
 pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
-    let (app, task, querying, object) = (
+    let (app, task, query_state, object) = (
         App::get(),
         TaskSlot::new(),
         use_context::<QueryState>(),
         StoredValue::new(object),
     );
-    let subject = move || match querying {
-        Some(querying) => subject(
-            &querying.session.read_value(),
+    let subject = move || match query_state {
+        Some(query_state) => subject(
+            &query_state.session.read_value(),
             &app.route.read_untracked().handing,
             0,
         ),
@@ -95,11 +95,11 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
             return ().into_any();
         };
         let names = Vec::from_iter(fields.iter().map(|field| field.name.clone()));
-        app.writing.mistake.set(None);
+        app.writing.preview_problem.set(None);
         // A long form ends below the window.
         let told = NodeRef::<leptos::html::Div>::new();
         Effect::new(move || {
-            let is_shown = app.writing.mistake.read().is_some();
+            let is_shown = app.writing.preview_problem.read().is_some();
             request_animation_frame(move || {
                 told.try_get_untracked()
                     .flatten()
@@ -113,7 +113,7 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
             if let Some(refusal) =
                 pinned_refusal(&app.route.read_untracked()).filter(|_| is_of_main)
             {
-                return app.writing.mistake.set(Some(refusal));
+                return app.writing.preview_problem.set(Some(refusal));
             }
             let values = names
                 .iter()
@@ -133,7 +133,7 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
                 {paragraph("hint", hint)}
                 {controls(fields)}
                 <div class="actions"><button type="submit" class="primary">"Preview"</button></div>
-                <div node_ref=told>{move || app.writing.mistake.get().as_ref().map(problem)}</div>
+                <div node_ref=told>{move || app.writing.preview_problem.get().as_ref().map(problem)}</div>
             </form>
         }
         .into_any()

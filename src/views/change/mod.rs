@@ -91,7 +91,9 @@ pub fn catalog_card(browsing: BrowsedCatalog) -> AnyView {
         )
     });
     let is_shown = Memo::new(move |_| {
-        is_possible.get() && writing.allowance.read().is_some() && !writing.is_removed()
+        is_possible.get()
+            && writing.site_permission.read().is_some()
+            && !writing.is_site_read_only()
     });
     switch(is_shown, move |is_shown| {
         let browsing = browsing.clone();
@@ -104,10 +106,10 @@ pub fn catalog_card(browsing: BrowsedCatalog) -> AnyView {
 
 /// Draws `content` if the site has writing.
 fn allowed(content: impl Fn() -> AnyView + Clone + Send + 'static) -> AnyView {
-    let allowance = App::get().writing.allowance;
+    let site_permission = App::get().writing.site_permission;
     switch(
-        Memo::new(move |_| allowance.get()),
-        move |allowance| match allowance {
+        Memo::new(move |_| site_permission.get()),
+        move |site_permission| match site_permission {
             None => empty("Reading…"),
             Some(Err(reason)) => caution(&reason),
             Some(Ok(())) => content(),
@@ -172,7 +174,7 @@ pub fn start_link(failure: &Problem) -> Option<AnyView> {
         || [".json", ".gz", ".table", ".avro", ".orc"]
             .iter()
             .any(|end| folder.ends_with(end));
-    if failure.cause != Cause::NotFound || is_file || app.writing.is_removed() {
+    if failure.cause != Cause::NotFound || is_file || app.writing.is_site_read_only() {
         return None;
     }
     let link = view! { <a href=app.href(|route| within(route, &folder))>"open it as an empty catalog"</a> };

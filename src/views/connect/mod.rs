@@ -17,7 +17,7 @@ use web_sys::SubmitEvent;
 
 pub use self::saved::connections_card;
 pub use self::settings::secret_field;
-use crate::prompts::with_vault;
+use crate::prompts::with_secret_store;
 use crate::state::{App, OpenState};
 use crate::widgets::{Card, note, problem, switch};
 
@@ -37,7 +37,9 @@ pub fn connect_card() -> AnyView {
                     || app.last_typed.get_value().as_ref() == Some(place))
         };
         if let Some(place) = place.filter(|place| !is_own(place)) {
-            form.set(OpenForm::of(&with_vault(|vault| vault.filled(&place))));
+            form.set(OpenForm::of(&with_secret_store(|vault| {
+                vault.filled(&place)
+            })));
         }
         is_sent.set_value(false);
     });

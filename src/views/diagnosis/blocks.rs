@@ -16,7 +16,7 @@ use crate::widgets::{Grid, caution, cell, note, problem, snippet, stat, term};
 const HISTOGRAM_HEIGHT: f64 = 180.0;
 
 /// Only a diagnosis has grids and offers.
-pub fn block(diagnosing: Option<DiagnosisState>, block: Block) -> AnyView {
+pub fn block(diagnosis: Option<DiagnosisState>, block: Block) -> AnyView {
     match block {
         Block::Text(text) => paragraph("", text),
         Block::Aside(text) => paragraph("hint", text),
@@ -29,11 +29,11 @@ pub fn block(diagnosing: Option<DiagnosisState>, block: Block) -> AnyView {
         Block::Ranges(all) => ranges(all),
         Block::Table(table) => small_table(table),
         Block::Grid { index, noun } => {
-            let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Diagnosis { inquiry: diagnosing?.answered.get()?.into(), index })));
+            let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Diagnosis { inquiry: diagnosis?.answered.get()?.into(), index })));
             view! { <Grid source=source noun=noun.name() /> }.into_any()
         }
         Block::Controls(all) => controls::controls(all),
-        Block::Offer(own) => diagnosing.map(|diagnosing| offer(diagnosing, own)).into_any(),
+        Block::Offer(own) => diagnosis.map(|diagnosis| offer(diagnosis, own)).into_any(),
         Block::Finding(own) => finding::finding(*own),
         Block::Statements(all) => handoff::statements(all),
         Block::Code { title, text } => snippet(title, text),
@@ -130,16 +130,16 @@ pub fn progress_as(
 }
 
 fn offer(
-    diagnosing: DiagnosisState,
+    diagnosis: DiagnosisState,
     CollectionOffer {
         work, action, cost, ..
     }: CollectionOffer,
 ) -> AnyView {
-    let done = move || diagnosing.progress.with(|done| (done.read, done.manifests));
-    let control = move || match diagnosing.running.get() == Some(work) {
-        true => progress(done, move || diagnosing.cancel()),
+    let done = move || diagnosis.progress.with(|done| (done.read, done.manifests));
+    let control = move || match diagnosis.running.get() == Some(work) {
+        true => progress(done, move || diagnosis.cancel()),
         false => {
-            view! { <button on:click=move |_| diagnosing.start(work)>{action.clone()}</button> }
+            view! { <button on:click=move |_| diagnosis.start(work)>{action.clone()}</button> }
                 .into_any()
         }
     };

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::blocks::{paragraph, small_table};
 use super::handoff::statements;
-use crate::state::{App, Refresh, TableState, use_answer, use_inquiry};
+use crate::state::{App, Refresh, TableState, use_analysis_request, use_answer};
 use crate::widgets::facts;
 
 const ON_OVERVIEW: usize = 3;
@@ -51,7 +51,7 @@ pub fn finding(own: Finding) -> AnyView {
 
 /// One line for the Overview, from what has been read anyway.
 pub fn top_findings() -> AnyView {
-    let (table, inquiry) = (TableState::get(), use_inquiry(Topic::Health));
+    let (table, inquiry) = (TableState::get(), use_analysis_request(Topic::Health));
     let checkup = use_answer(Refresh::AfterLoad, move || {
         Some(CheckHealth {
             inquiry: inquiry.get()?,

@@ -45,7 +45,7 @@ pub fn statements(all: Statements) -> AnyView {
             .read_value()
             .draft
             .clone()
-            .filter(|_| !app.writing.is_removed())?;
+            .filter(|_| !app.writing.is_site_read_only())?;
         let href = app.href(|route| {
             route.show(View::Change);
             route.fill(&draft);

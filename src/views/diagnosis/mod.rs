@@ -15,19 +15,19 @@ pub use self::controls::{controls, file_button};
 pub use self::finding::top_findings;
 pub use self::handoff::{handing_bar, names_bar};
 pub use self::ranking::ranking;
-use crate::state::{DiagnosisState, use_checked_inquiry};
+use crate::state::{DiagnosisState, use_checked_analysis_request};
 use crate::widgets::{Card, empty, problem, switch};
 
 pub fn diagnosis_view(topic: Topic) -> AnyView {
-    let inquiry = use_checked_inquiry(topic);
+    let inquiry = use_checked_analysis_request(topic);
     let bar =
         (!matches!(topic, Topic::Pruning | Topic::Audit)).then(|| handing_bar(topic, inquiry));
     (bar, sections(inquiry)).into_any()
 }
 
 pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
-    let diagnosing = DiagnosisState::new(inquiry);
-    let sections = diagnosing.sections;
+    let diagnosis = DiagnosisState::new(inquiry);
+    let sections = diagnosis.sections;
     let heads = Memo::new(move |_| {
         let all = sections.ok().unwrap_or_default();
         Vec::from_iter(
@@ -40,7 +40,7 @@ pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
         None => Some(empty("Reading…")),
         Some(answer) => answer
             .err()
-            .or(diagnosing.failure.get())
+            .or(diagnosis.failure.get())
             .as_ref()
             .map(problem),
     };
@@ -54,37 +54,37 @@ pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
     view! {
         {state}
         <div class="answer diagnosis" aria-busy=is_busy>
-            <For each=move || heads.get() key=Clone::clone children=move |head| section(diagnosing, head) />
+            <For each=move || heads.get() key=Clone::clone children=move |head| section(diagnosis, head) />
         </div>
     }
     .into_any()
 }
 
-fn section(diagnosing: DiagnosisState, (place, title, is_half): (usize, String, bool)) -> AnyView {
+fn section(diagnosis: DiagnosisState, (place, title, is_half): (usize, String, bool)) -> AnyView {
     fn part<T: Default>(
-        diagnosing: DiagnosisState,
+        diagnosis: DiagnosisState,
         place: usize,
         read: impl Fn(&Section) -> T,
     ) -> T {
-        diagnosing
+        diagnosis
             .sections
             .ok()
             .and_then(|all| all.get(place).map(read))
             .unwrap_or_default()
     }
-    let caption = move || move || part(diagnosing, place, |own| own.caption.clone());
+    let caption = move || move || part(diagnosis, place, |own| own.caption.clone());
     let block = move |index: usize| {
         let block =
-            Memo::new(move |_| part(diagnosing, place, |own| own.blocks.get(index).cloned()));
+            Memo::new(move |_| part(diagnosis, place, |own| own.blocks.get(index).cloned()));
         switch(block, move |block| {
             block
-                .map(|block| blocks::block(Some(diagnosing), block))
+                .map(|block| blocks::block(Some(diagnosis), block))
                 .into_any()
         })
     };
     view! {
         <Card title=title caption=caption class=if is_half { "half" } else { "" }>
-            <For each=move || Vec::from_iter(0..part(diagnosing, place, |own| own.blocks.len())) key=|index| *index children=block />
+            <For each=move || Vec::from_iter(0..part(diagnosis, place, |own| own.blocks.len())) key=|index| *index children=block />
         </Card>
     }
     .into_any()

@@ -10,7 +10,7 @@ use super::blocks::{paragraph, progress};
 use super::finding::harm_badge;
 use super::handoff::{catalog_field, engines};
 use crate::now_ms;
-use crate::state::{App, Candidates, TaskSlot};
+use crate::state::{App, RankingCandidates, TaskSlot};
 use crate::widgets::{Card, empty, note, problem, save};
 
 #[derive(Clone, Default)]
@@ -22,7 +22,7 @@ struct RankingState {
     unlisted: usize,
 }
 
-pub fn ranking(candidates: Candidates) -> AnyView {
+pub fn ranking(candidates: RankingCandidates) -> AnyView {
     let (app, task, is_running, state) = (
         App::get(),
         TaskSlot::new(),

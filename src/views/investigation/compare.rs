@@ -11,7 +11,9 @@ use leptos::prelude::*;
 use super::{field, range_fields, use_start};
 use crate::charts::StripMarks;
 use crate::runs::PreviewRequest;
-use crate::state::{App, PreviewState, Refresh, ScanStage, TableState, use_answer, use_inquiry};
+use crate::state::{
+    App, PreviewState, Refresh, ScanStage, TableState, use_analysis_request, use_answer,
+};
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::views::history::strip_card;
 use crate::widgets::{
@@ -54,7 +56,7 @@ pub fn compare_view() -> AnyView {
     let content = switch(tab, |tab| match tab {
         "rows" => rows(),
         _ => {
-            let inquiry = use_inquiry(Topic::Comparison);
+            let inquiry = use_analysis_request(Topic::Comparison);
             (sections(inquiry), handing_bar(Topic::Comparison, inquiry)).into_any()
         }
     });
@@ -71,7 +73,7 @@ pub fn compare_view() -> AnyView {
 
 fn rows() -> AnyView {
     let app = App::get();
-    let previewing = PreviewState::new(move || {
+    let preview = PreviewState::new(move || {
         let route = app.route.read();
         let relation = Relation::Changes {
             from: ChangesSince::typed(route.option("from").as_deref()),
@@ -83,7 +85,7 @@ fn rows() -> AnyView {
             ..PreviewRequest::all_of(relation, route.filter.clone())
         })
     });
-    let scan = previewing.scan;
+    let scan = preview.scan;
     let whole = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
         (ScanStage::Done, Some(GridSource::Result { run })) => Some(run),
         _ => None,
@@ -120,7 +122,7 @@ fn rows() -> AnyView {
             .parent;
         let key = match UpdateKey::typed(app.route.read().option("key").as_deref()) {
             UpdateKey::Named(columns) => columns,
-            _ => previewing.key.get()?,
+            _ => preview.key.get()?,
         };
         let href = app.href(|route| {
             let sql = captions::changes_query(
@@ -135,9 +137,9 @@ fn rows() -> AnyView {
         Some(view! { <a href=href>"Open in Query"</a> })
     };
     view! {
-        {preview_notices(previewing, move || in_query.into_any())}
+        {preview_notices(preview, move || in_query.into_any())}
         <Card title="Row changes" class="fill rows" tools=move || (key(), budget_choice(), in_query) caption=move || (tally, scan_status(scan))>
-            {preview_failure(previewing)}
+            {preview_failure(preview)}
             {scan_rows(scan, "Reading…", "No row differs.", RowOptions { traceable: true.into(), ..RowOptions::default() })}
         </Card>
     }

@@ -10,7 +10,7 @@ use crate::state::{App, ProbeState, ScanStage};
 use crate::views::diagnosis::small_table;
 use crate::views::history::strip_card;
 use crate::views::query::use_failure;
-use crate::views::query_side::use_names;
+use crate::views::query_panel::use_names;
 use crate::widgets::{Editor, budget_choice, note, scan_notices, scan_status};
 
 /// `action` names `run`. `staleness` says which inputs have changed since the last run.

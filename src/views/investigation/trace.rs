@@ -17,7 +17,7 @@ pub fn trace_view() -> AnyView {
         ("2,000", "2000"),
         ("Pinned snapshot only", "1"),
     ]);
-    let previewing = PreviewState::new(move || {
+    let preview = PreviewState::new(move || {
         let route = app.route.read();
         let relation = Relation::Trace {
             version: TableVersionRef::Pinned(route.at.clone()),
@@ -29,7 +29,7 @@ pub fn trace_view() -> AnyView {
             Some(route.option("where")?),
         ))
     });
-    let scan = previewing.scan;
+    let scan = preview.scan;
     view! {
         <div class="handing condition">
             {field("Rows where", "id = 42", |route| route.option("where"), |route, text| route.set_option("where", text))}
@@ -38,7 +38,7 @@ pub fn trace_view() -> AnyView {
         </div>
         {scan_notices(scan)}
         <Card title="Versions" class="fill" tools=budget_choice caption=move || scan_status(scan)>
-            {preview_failure(previewing)}
+            {preview_failure(preview)}
             {scan_rows(scan, "Give a key, or point at a row in Data, Query or Compare and press Trace.", "No such row was live in these commits.", RowOptions::default())}
             <p class="hint">"Oldest first, up to the pinned snapshot. A version is one row of one file, so a compaction ends it as “rewritten”. The key tells “updated” from “deleted”. A new version is listed only if it meets the condition."</p>
         </Card>

@@ -95,7 +95,7 @@ impl FollowState {
                 .read_untracked()
                 .as_ref()
                 .is_none_or(Result::is_ok);
-        if document().hidden() || is_loading || self.asking.is_surveying.get_value() {
+        if document().hidden() || is_loading || self.asking.is_collecting.get_value() {
             return Some(PAUSE_MS / 4);
         }
         let (started, prompts_before) = (now_ms(), prompts::count());

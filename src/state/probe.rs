@@ -102,25 +102,25 @@ impl ProbeState {
     }
 
     pub fn bisect(self) {
-        self.start(None, async move |prober| {
+        self.start(None, async move |runner| {
             let commits = self.line.read_untracked().commits.len();
             self.most_queries
                 .set(Bisection::most_queries(commits) as usize);
             while let Bisection::Try { place, .. } =
                 Bisection::after(commits, &untrack(|| self.verdicts()))
             {
-                prober.read(place, |value| verdict(value).map(drop)).await?;
+                runner.read(place, |value| verdict(value).map(drop)).await?;
             }
             Ok(())
         });
     }
 
     pub fn chart(self, most: usize) {
-        self.start(Some(most), async move |prober| {
+        self.start(Some(most), async move |runner| {
             let places = self.line.read_untracked().sample(most);
             self.most_queries.set(places.len());
             for place in places.into_iter().rev() {
-                prober.read(place, |value| number(value).map(drop)).await?;
+                runner.read(place, |value| number(value).map(drop)).await?;
             }
             Ok(())
         });
@@ -152,7 +152,7 @@ impl ProbeState {
         self.line.set(line);
         self.most_queries.update(|most| *most += 1);
         self.scan.renew(async move |_| {
-            self.prober()?
+            self.runner()?
                 .read(last, |value| number(value).map(drop))
                 .await
                 .map(|()| Vec::new())
@@ -162,7 +162,7 @@ impl ProbeState {
     fn start(
         self,
         most_points: Option<usize>,
-        work: impl AsyncFnOnce(&Prober) -> ProbeResult<()> + 'static,
+        work: impl AsyncFnOnce(&ProbeRunner) -> ProbeResult<()> + 'static,
     ) {
         let sql = self.text.get_untracked();
         self.app.go(|route| {
@@ -181,7 +181,7 @@ impl ProbeState {
         self.trying.set(None);
         let from = self.app.route.read_untracked().option("from");
         self.scan.start(async move |run| {
-            let prober = self.prober()?;
+            let runner = self.runner()?;
             let first = match from {
                 Some(at) => {
                     ask(
@@ -202,12 +202,12 @@ impl ProbeState {
                 .value
                 .get_untracked()
                 .ok_or_else(Problem::cancelled)??;
-            self.line.set(Ancestry::new(&history, first, prober.last)?);
-            work(&prober).await.map(|()| prober.notes.take())
+            self.line.set(Ancestry::new(&history, first, runner.last)?);
+            work(&runner).await.map(|()| runner.notes.take())
         });
     }
 
-    fn prober(self) -> Result<Prober> {
+    fn runner(self) -> Result<ProbeRunner> {
         let pinned = self
             .table
             .pin
@@ -215,7 +215,7 @@ impl ProbeState {
             .get_untracked()
             .ok_or_else(Problem::cancelled)??;
         let (spent, latest, has_agreed, notes) = Default::default();
-        Ok(Prober {
+        Ok(ProbeRunner {
             of: self,
             last: pinned.snapshot,
             schema_id: pinned.schema_id,
@@ -228,7 +228,7 @@ impl ProbeState {
 }
 
 /// Every snapshot is read in the pinned one's schema, so that the query's names hold throughout.
-struct Prober {
+struct ProbeRunner {
     of: ProbeState,
     last: Option<SnapshotId>,
     schema_id: i32,
@@ -239,7 +239,7 @@ struct Prober {
     notes: Cell<Vec<String>>,
 }
 
-impl Prober {
+impl ProbeRunner {
     async fn read(&self, place: usize, check: fn(Option<&str>) -> Result<()>) -> ProbeResult<()> {
         let (of, session) = (self.of, self.of.session.get_value());
         let (run, snapshot) = (
@@ -267,7 +267,7 @@ impl Prober {
     }
 }
 
-impl RunObserver for Prober {
+impl RunObserver for ProbeRunner {
     /// The budget is for all the queries together, with those to come taken to be as large as this one.
     fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
         let left = self

@@ -22,8 +22,8 @@ const TABLES_LISTED: usize = 500;
 const COLUMNS_LISTED: usize = 300;
 
 /// The other tables and files that a bare name reaches, with their locations.
-fn neighbours(app: App, querying: QueryState) -> Vec<(String, String)> {
-    let open = querying
+fn neighbours(app: App, query_state: QueryState) -> Vec<(String, String)> {
+    let open = query_state
         .session
         .with_value(|session| (*session.source).clone());
     let known = sources::others(&open)
@@ -57,8 +57,8 @@ fn neighbours(app: App, querying: QueryState) -> Vec<(String, String)> {
     )
 }
 
-fn metadata_tables(querying: QueryState) -> Vec<String> {
-    let is_table = querying
+fn metadata_tables(query_state: QueryState) -> Vec<String> {
+    let is_table = query_state
         .session
         .with_value(|session| session.source.is_table);
     MetadataTable::ALL
@@ -83,7 +83,7 @@ async fn columns_of(session: &Session, at: Option<String>) -> Result<Vec<ColumnN
 
 /// For completion: the columns of what is open and then of each dropped file, and the names of tables.
 pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
-    let (app, querying, columns, task) = (
+    let (app, query_state, columns, task) = (
         App::get(),
         QueryState::get(),
         RwSignal::new(Vec::new()),
@@ -94,7 +94,7 @@ pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
     let schema = Memo::new(move |_| Some(table?.pin.ok()?.schema_id));
     Effect::new(move || {
         schema.with(|_| ());
-        let (session, at) = (querying.session.get_value(), at.get());
+        let (session, at) = (query_state.session.get_value(), at.get());
         let dropped = sources::others(&session.source)
             .into_iter()
             .filter(|source| !source.is_table && source.known.location.starts_with("local:"));
@@ -114,8 +114,12 @@ pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
     });
     let tables = move || {
         std::iter::once(OPEN.to_owned())
-            .chain(neighbours(app, querying).into_iter().map(|(name, _)| name))
-            .chain(metadata_tables(querying))
+            .chain(
+                neighbours(app, query_state)
+                    .into_iter()
+                    .map(|(name, _)| name),
+            )
+            .chain(metadata_tables(query_state))
             .collect()
     };
     (columns, Signal::derive(tables))
@@ -141,12 +145,12 @@ fn item(editor: Editor, text: String, what: String, title: String) -> AnyView {
 }
 
 fn table_list(editor: Editor) -> AnyView {
-    let (app, querying) = (App::get(), QueryState::get());
-    let open = querying
+    let (app, query_state) = (App::get(), QueryState::get());
+    let open = query_state
         .session
         .with_value(|session| session.source.known.clone());
     let others = move || {
-        let items = neighbours(app, querying)
+        let items = neighbours(app, query_state)
             .into_iter()
             .map(|(name, location)| {
                 let what = Some(file_name(&location))
@@ -157,7 +161,7 @@ fn table_list(editor: Editor) -> AnyView {
             });
         items.collect_view()
     };
-    let parts = Some(metadata_tables(querying)).filter(|all| !all.is_empty()).map(|all| {
+    let parts = Some(metadata_tables(query_state)).filter(|all| !all.is_empty()).map(|all| {
         view! { <h3>"Metadata"</h3><ul>{all.into_iter().map(|name| item(editor, name, String::new(), String::new())).collect_view()}</ul> }
     });
     view! {

@@ -17,16 +17,16 @@ use crate::workers::ask;
 const OPENED_AT_ONCE: usize = 4;
 const KEPT_MS: i64 = 10 * 60 * 1000;
 
-type Footprints = Rc<[(Vec<String>, TableFolders)]>;
+type CatalogFolders = Rc<[(Vec<String>, TableFolders)]>;
 
-struct Survey {
+struct FolderLookup {
     catalog: Weak<CatalogClient>,
     begun_ms: i64,
-    footprints: Shared<LocalBoxFuture<'static, Footprints>>,
+    footprints: Shared<LocalBoxFuture<'static, CatalogFolders>>,
 }
 
 thread_local! {
-    static LAST: RefCell<Option<Survey>> = RefCell::default();
+    static LAST: RefCell<Option<FolderLookup>> = RefCell::default();
 }
 
 /// After a change to the catalog.
@@ -41,7 +41,7 @@ pub async fn sharing(session: &Session) -> FolderSharing {
     let known = LAST.take().filter(|last| {
         last.catalog.ptr_eq(&Rc::downgrade(&catalog)) && now_ms() < last.begun_ms + KEPT_MS
     });
-    let survey = known.unwrap_or_else(|| Survey {
+    let survey = known.unwrap_or_else(|| FolderLookup {
         catalog: Rc::downgrade(&catalog),
         begun_ms: now_ms(),
         footprints: footprints(catalog.clone()).boxed_local().shared(),
@@ -59,7 +59,7 @@ pub async fn sharing(session: &Session) -> FolderSharing {
 }
 
 /// A table that these keys cannot open is left out.
-async fn footprints(catalog: Rc<CatalogClient>) -> Footprints {
+async fn footprints(catalog: Rc<CatalogClient>) -> CatalogFolders {
     // The tree may have been listed before a table was made.
     catalog.forget();
     let mut tables = catalog.search("", &|_| ()).await.found;

@@ -32,7 +32,7 @@ struct Connected {
     table: Option<String>,
     is_lost: bool,
     /// Only a session that has one, with a catalog, may give orders.
-    querier: Option<Rc<SubqueryRunner>>,
+    runner: Option<Rc<SubqueryRunner>>,
 }
 
 /// Who has asked an open question, and of which worker.
@@ -93,7 +93,7 @@ pub fn new_id() -> u32 {
     QUESTIONS.with(PendingCalls::new_id)
 }
 
-pub fn connect(connection: Rc<Connection>, querier: Option<Rc<SubqueryRunner>>) -> SessionId {
+pub fn connect(connection: Rc<Connection>, runner: Option<Rc<SubqueryRunner>>) -> SessionId {
     let id = new_id();
     SESSIONS.with_borrow_mut(|sessions| {
         sessions.insert(
@@ -102,7 +102,7 @@ pub fn connect(connection: Rc<Connection>, querier: Option<Rc<SubqueryRunner>>) 
                 connection,
                 table: None,
                 is_lost: false,
-                querier,
+                runner,
             },
         )
     });
@@ -314,12 +314,12 @@ async fn fetch(
     what: Fetch,
     payload: Uint8Array,
 ) -> Result<(Fetched, Option<Uint8Array>)> {
-    let querier = || {
+    let runner = || {
         SESSIONS
-            .with_borrow(|sessions| sessions.get(&session)?.querier.clone())
+            .with_borrow(|sessions| sessions.get(&session)?.runner.clone())
             .ok_or_else(Problem::cancelled)
     };
-    let connection = match location.starts_with(sources::DROPPED) && querier().is_ok() {
+    let connection = match location.starts_with(sources::DROPPED) && runner().is_ok() {
         true => sources::dropped(location)?,
         false => connection_of(session)?,
     };
@@ -361,7 +361,7 @@ async fn fetch(
         ),
         Fetch::Write => {
             let order = decode(&payload.to_vec())?;
-            let catalog = querier()?.catalog.clone().ok_or_else(Problem::cancelled)?;
+            let catalog = runner()?.catalog.clone().ok_or_else(Problem::cancelled)?;
             (
                 None,
                 encode(&catalog.perform(&connection, order).await?)[..].into(),
@@ -370,7 +370,7 @@ async fn fetch(
         // Boxed, as a query leads back here.
         Fetch::Query(query) => (
             None,
-            encode(&querier()?.run(session, &query).boxed_local().await?)[..].into(),
+            encode(&runner()?.run(session, &query).boxed_local().await?)[..].into(),
         ),
         Fetch::Scanner { request } => (
             None,

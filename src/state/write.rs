@@ -30,7 +30,7 @@ pub enum Busy {
 #[derive(Clone, Copy)]
 pub struct WriteState {
     /// Whether the site has writing at all. `None` until its settings are read.
-    pub allowance: RwSignal<Option<Result<()>>>,
+    pub site_permission: RwSignal<Option<Result<()>>>,
     /// The catalog that it is on for.
     pub on: RwSignal<Option<BrowsedCatalog>>,
     /// Whether it went off because the user left that catalog.
@@ -39,12 +39,12 @@ pub struct WriteState {
     pub unfinished: RwSignal<Option<Draft>>,
     pub stage: RwSignal<Option<ChangeStage>>,
     /// Why the last form got no preview.
-    pub mistake: RwSignal<Option<Problem>>,
+    pub preview_problem: RwSignal<Option<Problem>>,
     pub busy: RwSignal<Option<Busy>>,
     pub progress: RwSignal<Coverage>,
     /// Counts the steps that may have changed something.
     pub changes: RwSignal<u32>,
-    desk: StoredValue<Option<SendWrapper<Rc<ChangeClient>>>>,
+    client: StoredValue<Option<SendWrapper<Rc<ChangeClient>>>>,
     tree: CatalogTree,
     task: TaskSlot,
 }
@@ -80,16 +80,16 @@ pub fn pinned_refusal(route: &Route) -> Option<Problem> {
 impl WriteState {
     pub fn new(tree: CatalogTree) -> Self {
         let this = Self {
-            allowance: RwSignal::default(),
+            site_permission: RwSignal::default(),
             on: RwSignal::default(),
             has_lapsed: RwSignal::default(),
             unfinished: RwSignal::default(),
             stage: RwSignal::default(),
-            mistake: RwSignal::default(),
+            preview_problem: RwSignal::default(),
             busy: RwSignal::default(),
             progress: RwSignal::default(),
             changes: RwSignal::default(),
-            desk: StoredValue::default(),
+            client: StoredValue::default(),
             tree,
             task: TaskSlot::new(),
         };
@@ -110,12 +110,12 @@ impl WriteState {
     }
 
     /// Settings that cannot be read allow nothing.
-    pub async fn read_allowance(self) {
+    pub async fn read_site_permission(self) {
         let removed = || {
             Problem::new(Cause::Refused, "this site is read-only")
                 .remedy("The diagnoses give statements for Spark and Trino.")
         };
-        self.allowance
+        self.site_permission
             .set(Some(site::settings().await.and_then(|site| {
                 if site.is_read_only {
                     Err(removed())
@@ -125,9 +125,9 @@ impl WriteState {
             })));
     }
 
-    pub fn is_removed(self) -> bool {
+    pub fn is_site_read_only(self) -> bool {
         matches!(
-            *self.allowance.read(),
+            *self.site_permission.read(),
             Some(Err(Problem {
                 cause: Cause::Refused,
                 ..
@@ -141,7 +141,7 @@ impl WriteState {
             .tree
             .browsing
             .get_untracked()
-            .filter(|_| is_on && self.allowance.get_untracked() == Some(Ok(())));
+            .filter(|_| is_on && self.site_permission.get_untracked() == Some(Ok(())));
         self.on
             .read_untracked()
             .iter()
@@ -163,9 +163,10 @@ impl WriteState {
         self.busy.set(Some(Busy::Previewing));
         self.task.start(async move {
             let propose = async {
-                let desk = Rc::new(ChangeClient::open(object, subject).await?);
-                self.desk.set_value(Some(SendWrapper::new(desk.clone())));
-                desk.propose(draft.clone(), self.reporter()).await
+                let client = Rc::new(ChangeClient::open(object, subject).await?);
+                self.client
+                    .set_value(Some(SendWrapper::new(client.clone())));
+                client.propose(draft.clone(), self.reporter()).await
             };
             let stage = propose.await;
             if stage.is_err()
@@ -177,18 +178,21 @@ impl WriteState {
             {
                 self.unfinished.set(stage.is_err().then_some(draft));
             }
-            self.mistake.set(stage.as_ref().err().cloned());
+            self.preview_problem.set(stage.as_ref().err().cloned());
             self.stage.set(stage.ok());
             self.busy.set(None);
         });
     }
 
-    pub fn desk(self) -> Option<Rc<ChangeClient>> {
-        self.desk.get_value().map(SendWrapper::take)
+    pub fn client(self) -> Option<Rc<ChangeClient>> {
+        self.client.get_value().map(SendWrapper::take)
     }
 
     pub fn advance(self, app: App, step: ChangeStep) {
-        let Some(desk) = self.desk().filter(|_| self.busy.get_untracked().is_none()) else {
+        let Some(client) = self
+            .client()
+            .filter(|_| self.busy.get_untracked().is_none())
+        else {
             return;
         };
         let writes_files = matches!(step, ChangeStep::Commit { .. })
@@ -206,10 +210,10 @@ impl WriteState {
         self.task.start(async move {
             let steps = async {
                 if writes_files {
-                    let written = desk
+                    let written = client
                         .advance(
                             ChangeStep::Write {
-                                is_proven: desk.is_proven(),
+                                is_proven: client.is_proven(),
                             },
                             self.reporter(),
                         )
@@ -219,7 +223,7 @@ impl WriteState {
                     }
                     self.busy.set(Some(Busy::Committing));
                 }
-                desk.advance(step, self.reporter()).await
+                client.advance(step, self.reporter()).await
             };
             let stage = steps.await.unwrap_or_else(stopped);
             if let Some((name, browsing)) = stage.new_name.as_ref().zip(self.on.get_untracked()) {
@@ -264,7 +268,7 @@ impl WriteState {
             _ => {}
         }
         self.task.cancel();
-        self.desk.set_value(None);
+        self.client.set_value(None);
         self.stage.set(None);
         self.busy.set(None);
     }

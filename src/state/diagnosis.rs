@@ -49,7 +49,7 @@ pub fn subject(session: &Session, handing: &StatementTarget, now_ms: i64) -> Tab
 }
 
 /// None while manifests are being read.
-pub fn use_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
     let (app, table, session, now) = (
         App::get(),
         TableState::get(),
@@ -86,15 +86,19 @@ pub fn use_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
 }
 
 /// For a view that shows statements. Those that delete files wait until the catalog's other tables have been checked.
-pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
-    let (inquiry, session) = (use_inquiry(topic), QueryState::get().session.get_value());
+pub fn use_checked_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+    let (inquiry, session) = (
+        use_analysis_request(topic),
+        QueryState::get().session.get_value(),
+    );
     if session.source.catalog.is_none()
         || !matches!(topic, Topic::Health | Topic::Retention | Topic::Storage)
     {
         return inquiry;
     }
     let sharing = RwSignal::new(FolderSharing::Unchecked);
-    TaskSlot::new().start(async move { sharing.set(super::neighbours::sharing(&session).await) });
+    TaskSlot::new()
+        .start(async move { sharing.set(super::folder_sharing::sharing(&session).await) });
     Memo::new(move |_| {
         let mut inquiry = inquiry.get()?;
         inquiry.subject.sharing = sharing.get();
@@ -139,12 +143,12 @@ impl DiagnosisState {
         });
         Effect::new(move || {
             this.asking
-                .is_surveying
+                .is_collecting
                 .set_value(this.running.get().is_some())
         });
         on_cleanup(move || {
             this.asking
-                .is_surveying
+                .is_collecting
                 .try_set_value(false)
                 .map_or((), drop)
         });
