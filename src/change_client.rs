@@ -1,4 +1,4 @@
-//! One change in the writer.
+//! The page's handle on one change in the writer.
 
 use std::rc::Rc;
 
@@ -13,58 +13,63 @@ use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
 
 use crate::state::folder_sharing;
 use crate::subqueries::SubqueryRunner;
-use crate::workers;
-use crate::workers::{ask, ask_with_progress};
+use crate::workers::{ask, ask_with_progress, connect, disconnect};
 
-/// Dropping it frees all that the writer holds for it.
+/// Takes one change from its preview to its commit. Dropping it frees all that the writer holds.
 pub struct ChangeClient {
     session: SessionId,
-    pub target: ChangeTarget,
-    pub catalog: Option<Rc<CatalogClient>>,
+    target: ChangeTarget,
+    /// The catalog to commit to, or `None` for a table that takes no commit.
+    catalog: Option<Rc<CatalogClient>>,
 }
 
 /// What a change is made to.
 #[derive(Clone)]
 pub enum ChangeObject {
-    /// With no table, the catalog itself.
-    InCatalog(Rc<CatalogClient>, Option<Vec<String>>),
-    /// A metadata file, and why it takes no commit.
-    Outside(Rc<Connection>, String, Problem),
+    /// A catalog that the page can commit to, or one of its tables.
+    InCatalog {
+        /// The catalog that takes the commit.
+        catalog: Rc<CatalogClient>,
+        /// The table's name, or `None` for a change to the catalog itself.
+        table: Option<Vec<String>>,
+    },
+    /// A table that takes no commit, so that a change can only be previewed.
+    Outside {
+        /// The connection that reads the table.
+        connection: Rc<Connection>,
+        /// The location of the table's metadata file.
+        location: String,
+        /// Why the table takes no commit.
+        reason: Problem,
+    },
 }
 
 impl ChangeClient {
-    pub async fn open(object: ChangeObject, mut subject: TableIdentity) -> Result<Self> {
-        let (connection, catalog, table, venue) = match object {
-            ChangeObject::InCatalog(catalog, table) => {
+    /// Opens a session in the writer. `identity` is what statements for engines call the table.
+    pub async fn open(object: ChangeObject, mut identity: TableIdentity) -> Result<Self> {
+        let (connection, catalog, table, kind) = match object {
+            ChangeObject::InCatalog { catalog, table } => {
                 catalog.check_takes_pointers().await?;
-                subject.is_in_nessie = catalog.is_nessie();
-                let venue = match catalog.root() {
-                    Some(root) => CatalogKind::Ecs {
-                        root: root.to_owned(),
-                    },
-                    None => CatalogKind::Rest {
-                        has_keys: catalog.has_setting(ACCESS_KEY_ID),
-                    },
-                };
-                (
-                    catalog.connection(table.as_deref()).await?,
-                    Some(catalog),
-                    table,
-                    venue,
-                )
+                identity.is_in_nessie = catalog.is_nessie();
+                let kind = catalog_kind(&catalog);
+                let connection = catalog.connection(table.as_deref()).await?;
+                (connection, Some(catalog), table, kind)
             }
-            ChangeObject::Outside(connection, location, reason) => (
+            ChangeObject::Outside {
                 connection,
-                None,
-                Some(subject.name.clone()),
-                CatalogKind::Outside { location, reason },
-            ),
+                location,
+                reason,
+            } => {
+                let kind = CatalogKind::Outside { location, reason };
+                (connection, None, Some(identity.name.clone()), kind)
+            }
         };
+
         let target = ChangeTarget {
-            venue,
+            venue: kind,
             table,
             paths: connection.paths(""),
-            subject,
+            subject: identity,
         };
         let runner = SubqueryRunner {
             catalog: catalog.clone(),
@@ -72,60 +77,51 @@ impl ChangeClient {
             target: target.clone(),
         };
         Ok(Self {
-            session: workers::connect(connection, Some(Rc::new(runner))),
+            session: connect(connection, Some(Rc::new(runner))),
             target,
             catalog,
         })
     }
 
+    /// Lists the form of each action that the target offers.
     pub async fn forms(&self) -> Result<Vec<ActionForm>> {
-        ask(
-            self.session,
-            Forms {
-                target: self.target.clone(),
-            },
-        )
-        .await
+        let target = self.target.clone();
+        ask(self.session, Forms { target }).await
     }
 
+    /// Previews the change that a filled-in form describes, and writes nothing.
     pub async fn propose(
         &self,
         draft: Draft,
         on_progress: Rc<dyn Fn(Coverage)>,
     ) -> Result<ChangeStage> {
-        ask_with_progress(
-            self.session,
-            Propose {
-                target: self.target.clone(),
-                draft,
-            },
-            on_progress,
-        )
-        .await
+        let target = self.target.clone();
+        ask_with_progress(self.session, Propose { target, draft }, on_progress).await
     }
 
+    /// Whether the catalog's store has been seen to enforce the conditions of a commit.
     pub fn is_proven(&self) -> bool {
         self.catalog
             .as_ref()
             .is_some_and(|catalog| catalog.is_proven.get())
     }
 
+    /// Returns the step that commits the previewed change.
     pub fn commit_step(&self) -> ChangeStep {
         ChangeStep::Commit {
             is_proven: self.is_proven(),
         }
     }
 
+    /// Takes one step, and returns the stage that the change has then reached.
     pub async fn advance(
         &self,
         step: ChangeStep,
         on_progress: Rc<dyn Fn(Coverage)>,
     ) -> Result<ChangeStage> {
         let stage = ask_with_progress(self.session, Advance { step }, on_progress).await?;
-        if let Some(catalog) = self
-            .catalog
-            .as_ref()
-            .filter(|_| stage.state == ChangeState::Committed)
+        if stage.state == ChangeState::Committed
+            && let Some(catalog) = &self.catalog
         {
             catalog.is_proven.set(true);
             folder_sharing::forget();
@@ -133,6 +129,7 @@ impl ChangeClient {
         Ok(stage)
     }
 
+    /// Lists, as CSV, the files that the change has found to be unneeded.
     pub async fn file_list(&self) -> Result<String> {
         ask(self.session, FileList {}).await
     }
@@ -140,6 +137,17 @@ impl ChangeClient {
 
 impl Drop for ChangeClient {
     fn drop(&mut self) {
-        workers::disconnect(self.session);
+        disconnect(self.session);
+    }
+}
+
+fn catalog_kind(catalog: &CatalogClient) -> CatalogKind {
+    match catalog.root() {
+        Some(root) => CatalogKind::Ecs {
+            root: root.to_owned(),
+        },
+        None => CatalogKind::Rest {
+            has_keys: catalog.has_setting(ACCESS_KEY_ID),
+        },
     }
 }

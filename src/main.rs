@@ -1,13 +1,22 @@
 //! The page. It owns the network and the secrets, and leaves all decoding to its workers.
+//!
+//! The URL drives [`state`], which asks [`workers`] questions, and [`views`] lays out the answers
+//! with [`widgets`] and [`charts`]. Start reading at [`state::App`] and [`views::Shell`].
+//!
+//! A component's body runs once, and tracks no signal. What must follow a signal is therefore
+//! either a closure in its view, or a prop that the caller reads in a closure of its own.
 
 mod api;
 mod change_client;
 mod charts;
+mod clock;
+mod name_resolution;
 mod net;
 mod offline;
 mod preferences;
 mod prompts;
 mod runs;
+mod secrets;
 mod session;
 mod sources;
 mod state;
@@ -19,7 +28,10 @@ mod workers;
 
 use leptos::prelude::*;
 
-/// The element in `index.html` that speaks for the page while the page cannot.
+use self::state::App;
+use self::views::Shell;
+
+/// The id of the element in `index.html` that is shown before the page starts and after a panic.
 const FALLBACK_ID: &str = "fallback";
 
 fn main() {
@@ -35,16 +47,13 @@ fn main() {
     workers::warm_up();
     offline::start();
     preferences::restore_theme();
+
     leptos::mount::mount_to_body(|| {
-        let app = state::App::start();
+        let app = App::start();
         api::install(app);
-        views::Shell()
+        view! { <Shell /> }
     });
     if let Some(fallback) = document().get_element_by_id(FALLBACK_ID) {
         fallback.set_attribute("hidden", "").unwrap_or_default();
     }
-}
-
-fn now_ms() -> i64 {
-    js_sys::Date::now() as i64
 }

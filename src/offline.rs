@@ -10,100 +10,117 @@ use web_sys::Cache;
 use crate::net::log::traffic;
 use crate::net::site;
 
-/// The site's own files wait until the user's have been quiet this long, or else for this many such spells.
+/// The site's own files are fetched once none of the user's requests has ended for this long.
 const QUIET_MS: u32 = 1500;
+/// After this many waits they are fetched anyway.
 const MAX_WAITS: usize = 10;
 
+/// How much of the site works with no network.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OfflineStatus {
+    /// The browser does not let this page keep the site.
     Impossible,
+    /// The service worker is not ready yet.
     NotYet,
+    /// Everything is kept except the SQL worker.
     WithoutSql,
+    /// The SQL worker is being downloaded.
     FetchingSql,
+    /// The SQL worker could not be downloaded, but the rest is kept.
     SqlFailed,
-    Whole,
+    /// Everything is kept.
+    Complete,
 }
 
 thread_local! {
-    static KEPT: ArcRwSignal<OfflineStatus> = ArcRwSignal::new(OfflineStatus::NotYet);
+    static STATUS: ArcRwSignal<OfflineStatus> = ArcRwSignal::new(OfflineStatus::NotYet);
 }
 
-pub fn kept() -> ArcRwSignal<OfflineStatus> {
-    KEPT.with(Clone::clone)
+/// Returns the signal that says how much of the site is kept.
+pub fn offline_status() -> ArcRwSignal<OfflineStatus> {
+    STATUS.with(Clone::clone)
 }
 
+/// Installs the service worker in the background.
 pub fn start() {
-    let install = async {
-        let workers = window().navigator().service_worker();
-        if workers.is_undefined() {
-            return Err(JsValue::UNDEFINED);
-        }
-        for _ in 0..MAX_WAITS {
-            let requests = || traffic().get_untracked().requests;
-            let before = requests();
-            TimeoutFuture::new(QUIET_MS).await;
-            if requests() == before {
-                break;
-            }
-        }
-        JsFuture::from(workers.register(&site::versioned("offline.js"))).await?;
-        JsFuture::from(workers.ready()?).await?;
-        has_sql().await
-    };
     spawn_local(async {
-        kept().set(install.await.map_or(OfflineStatus::Impossible, |has| {
-            if has {
-                OfflineStatus::Whole
-            } else {
-                OfflineStatus::WithoutSql
-            }
-        }));
+        let status = install().await.unwrap_or(OfflineStatus::Impossible);
+        offline_status().set(status);
     });
 }
 
-/// The service worker has the same name for it.
-async fn cache() -> Result<Cache, JsValue> {
+async fn install() -> Result<OfflineStatus, JsValue> {
+    let workers = window().navigator().service_worker();
+    if workers.is_undefined() {
+        return Err(JsValue::UNDEFINED);
+    }
+
+    wait_for_quiet().await;
+    JsFuture::from(workers.register(&site::versioned("offline.js"))).await?;
+    JsFuture::from(workers.ready()?).await?;
+
+    if is_sql_cached().await? {
+        Ok(OfflineStatus::Complete)
+    } else {
+        Ok(OfflineStatus::WithoutSql)
+    }
+}
+
+async fn wait_for_quiet() {
+    let request_count = || traffic().get_untracked().requests;
+    for _ in 0..MAX_WAITS {
+        let before = request_count();
+        TimeoutFuture::new(QUIET_MS).await;
+        if request_count() == before {
+            break;
+        }
+    }
+}
+
+/// Opens this release's cache, by the name that the service worker also uses.
+async fn open_cache() -> Result<Cache, JsValue> {
     let name = format!("{} {}", site::url(), site::versioned(""));
-    Ok(JsFuture::from(window().caches()?.open(&name))
-        .await?
-        .unchecked_into())
+    let cache = JsFuture::from(window().caches()?.open(&name)).await?;
+    Ok(cache.unchecked_into())
 }
 
 fn sql_files() -> [String; 2] {
     ["sql.js", "sql_bg.wasm"].map(site::versioned)
 }
 
-async fn has_sql() -> Result<bool, JsValue> {
-    Ok(
-        JsFuture::from(cache().await?.match_with_str(&sql_files()[1]))
-            .await?
-            .is_truthy(),
-    )
+async fn is_sql_cached() -> Result<bool, JsValue> {
+    let cache = open_cache().await?;
+    let [_, wasm_file] = sql_files();
+    let response = JsFuture::from(cache.match_with_str(&wasm_file)).await?;
+    Ok(response.is_truthy())
 }
 
-/// Does nothing where the site cannot be kept.
+/// Adds the SQL worker to the kept files. It does nothing where the site cannot be kept.
 pub fn keep_sql() {
-    let fetch = async {
-        while kept().get_untracked() == OfflineStatus::NotYet {
-            TimeoutFuture::new(QUIET_MS).await;
-        }
-        if !matches!(
-            kept().get_untracked(),
-            OfflineStatus::WithoutSql | OfflineStatus::SqlFailed
-        ) {
-            return Ok(());
-        }
-        kept().set(OfflineStatus::FetchingSql);
-        if !has_sql().await? {
-            let files = Array::from_iter(sql_files().map(JsValue::from));
-            JsFuture::from(cache().await?.add_all_with_str_sequence(&files)).await?;
-        }
-        kept().set(OfflineStatus::Whole);
-        Ok::<_, JsValue>(())
-    };
     spawn_local(async {
-        fetch
-            .await
-            .unwrap_or_else(|_| kept().set(OfflineStatus::SqlFailed))
+        if cache_sql().await.is_err() {
+            offline_status().set(OfflineStatus::SqlFailed);
+        }
     });
+}
+
+async fn cache_sql() -> Result<(), JsValue> {
+    let status = offline_status();
+    while status.get_untracked() == OfflineStatus::NotYet {
+        TimeoutFuture::new(QUIET_MS).await;
+    }
+    if !matches!(
+        status.get_untracked(),
+        OfflineStatus::WithoutSql | OfflineStatus::SqlFailed
+    ) {
+        return Ok(());
+    }
+
+    status.set(OfflineStatus::FetchingSql);
+    if !is_sql_cached().await? {
+        let files = Array::from_iter(sql_files().map(JsValue::from));
+        JsFuture::from(open_cache().await?.add_all_with_str_sequence(&files)).await?;
+    }
+    status.set(OfflineStatus::Complete);
+    Ok(())
 }

@@ -7,67 +7,68 @@ const THEME_KEY: &str = "icesonde.theme";
 const ZONE_KEY: &str = "icesonde.zone";
 
 thread_local! {
-    static IS_LOCAL: ArcRwSignal<bool> = ArcRwSignal::new(stored(ZONE_KEY).as_deref() == Some("local"));
+    static IS_LOCAL_ZONE: ArcRwSignal<bool> =
+        ArcRwSignal::new(stored(ZONE_KEY).as_deref() == Some("local"));
 }
 
+/// Reads from local storage. `None` means that the key is unset, or that the browser refuses.
 pub fn stored(key: &str) -> Option<String> {
     window().local_storage().ok()??.get_item(key).ok()?
 }
 
-/// `None` if the browser refuses.
+/// Writes to local storage. `None` means that the browser refuses.
 pub fn store(key: &str, text: &str) -> Option<()> {
     window().local_storage().ok()??.set_item(key, text).ok()
 }
 
-fn apply_theme(theme: &str) -> Option<()> {
-    document()
-        .document_element()?
-        .set_attribute("data-theme", theme)
-        .ok()
+fn apply_theme(theme: &str) {
+    if let Some(root) = document().document_element() {
+        root.set_attribute("data-theme", theme).unwrap_or_default();
+    }
 }
 
-/// The system's theme holds until the user picks one.
+/// Applies the theme that the user last picked. Until they pick one, the system's theme holds.
 pub fn restore_theme() {
-    stored(THEME_KEY).and_then(|theme| apply_theme(&theme));
+    if let Some(theme) = stored(THEME_KEY) {
+        apply_theme(&theme);
+    }
 }
 
+/// Switches between the light and the dark theme, and remembers the choice.
 pub fn switch_theme() {
     let chosen = document()
         .document_element()
         .and_then(|root| root.get_attribute("data-theme"));
-    let system = window()
+    let is_system_dark = window()
         .match_media("(prefers-color-scheme: dark)")
         .ok()
         .flatten()
         .is_some_and(|query| query.matches());
-    let theme = if chosen.map_or(system, |theme| theme == "dark") {
-        "light"
-    } else {
-        "dark"
-    };
+    let is_dark = chosen.map_or(is_system_dark, |theme| theme == "dark");
+
+    let theme = if is_dark { "light" } else { "dark" };
     apply_theme(theme);
     store(THEME_KEY, theme);
 }
 
-/// A view that calls this follows its changes.
+/// Returns the zone in which times are shown. A reactive closure that calls this tracks it.
 pub fn zone() -> DisplayZone {
-    let minutes = |ms: i64| -js_sys::Date::new(&(ms as f64).into()).get_timezone_offset() as i64;
-    if IS_LOCAL.with(|is_local| is_local.get()) {
-        DisplayZone::Local(minutes)
+    if IS_LOCAL_ZONE.with(|is_local| is_local.get()) {
+        DisplayZone::Local(minutes_ahead_of_utc)
     } else {
         DisplayZone::Utc
     }
 }
 
+fn minutes_ahead_of_utc(time_ms: i64) -> i64 {
+    let date = js_sys::Date::new(&(time_ms as f64).into());
+    -date.get_timezone_offset() as i64
+}
+
+/// Switches between UTC and this computer's zone, and remembers the choice.
 pub fn switch_zone() {
-    let is_local = IS_LOCAL.with(Clone::clone);
-    is_local.set(!is_local.get_untracked());
-    store(
-        ZONE_KEY,
-        if is_local.get_untracked() {
-            "local"
-        } else {
-            "utc"
-        },
-    );
+    let signal = IS_LOCAL_ZONE.with(Clone::clone);
+    let is_local = !signal.get_untracked();
+    signal.set(is_local);
+    store(ZONE_KEY, if is_local { "local" } else { "utc" });
 }

@@ -15,64 +15,78 @@ use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlJob};
 use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::sources::QuerySource;
 
+use crate::name_resolution::{list_names, resolve_name};
 use crate::session::Session;
-use crate::workers::{SqlCallHandler, ask};
-use crate::{sources, workers};
+use crate::workers::{SqlCallHandler, ask, new_id, run_sql_job};
 
-/// Dropping it frees the run's scans and its result.
+/// One query or preview in the scanner. Dropping it frees the run's scans and its result.
 pub struct RunHandle {
+    /// The session under which the scanner holds the run.
     pub session: SessionId,
+    /// The id by which questions name the run.
     pub id: u32,
 }
 
 impl RunHandle {
+    /// Takes a new id. The scanner learns of the run from the first question that names it.
     pub fn new(session: SessionId) -> Self {
         Self {
             session,
-            id: workers::new_id(),
+            id: new_id(),
         }
-    }
-
-    fn end(&self, keeps_result: bool) {
-        let (session, run) = (self.session, self.id);
-        wasm_bindgen_futures::spawn_local(async move {
-            ask(session, EndRun { run, keeps_result })
-                .await
-                .unwrap_or_default()
-        });
     }
 
     /// Frees the scans, and keeps the result.
     fn finish(&self) {
-        self.end(true);
+        self.end(EndRun {
+            run: self.id,
+            keeps_result: true,
+        });
+    }
+
+    fn end(&self, question: EndRun) {
+        let session = self.session;
+        wasm_bindgen_futures::spawn_local(async move {
+            ask(session, question).await.unwrap_or_default()
+        });
     }
 }
 
 impl Drop for RunHandle {
     fn drop(&mut self) {
-        self.end(false);
+        self.end(EndRun {
+            run: self.id,
+            keeps_result: false,
+        });
     }
 }
 
-/// Whoever asked for the rows.
+/// Whoever asked for the rows: it approves the run, and hears how it goes.
 pub trait RunObserver {
-    /// The scans start when this returns `Ok`.
-    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>>;
-    fn report(&self, filled: ResultProgress);
+    /// Approves what the run plans to read. The scans start when this returns `Ok`.
+    fn begin(
+        &self,
+        planned: ReadTotals,
+        engine_queries: EngineQueries,
+    ) -> LocalBoxFuture<'_, Result<()>>;
 
-    /// What the page's statements call the open table's catalog, if the user has said.
+    /// Hears how much has been read, and how many rows the result has so far.
+    fn report(&self, progress: ResultProgress);
+
+    /// Returns what the page's statements call the open table's catalog, if the user has said.
     fn catalog_name(&self) -> Option<String> {
         None
     }
 
-    /// A query reads this, and not only the open table.
+    /// Hears that the query reads this source, which is not the open one.
     fn reads_other(&self, _: &QuerySource) {}
 }
 
 struct RunningQuery<'a> {
     open: &'a Session,
     version: TableVersionRef,
-    others: RefCell<Vec<Session>>,
+    /// The sessions that were opened for the query, which must last as long as it does.
+    other_sessions: RefCell<Vec<Session>>,
     observer: &'a dyn RunObserver,
 }
 
@@ -83,91 +97,98 @@ impl SqlCallHandler for RunningQuery<'_> {
                 .observer
                 .catalog_name()
                 .unwrap_or_else(|| USUAL_CATALOG.to_owned());
-            let (resolved, other) =
-                sources::resolve(self.open, &self.version, &catalog, &name).await?;
-            let is_other =
-                |other: &&Session| other.source.known.location != self.open.source.known.location;
-            other
-                .iter()
-                .filter(is_other)
-                .for_each(|other| self.observer.reads_other(&other.source));
-            self.others.borrow_mut().extend(other);
-            Ok(resolved)
+            let resolution = resolve_name(self.open, &self.version, &catalog, &name).await?;
+            if let Some(other) = resolution.opened {
+                if other.source.known.location != self.open.source.known.location {
+                    self.observer.reads_other(&other.source);
+                }
+                self.other_sessions.borrow_mut().push(other);
+            }
+            Ok(resolution.name)
         };
         resolve.boxed_local()
     }
 
-    fn list(&self, listed: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>> {
-        sources::list(self.open, listed).boxed_local()
+    fn list(&self, request: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>> {
+        list_names(self.open, request).boxed_local()
     }
 
-    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        self.observer.begin(planned, handoff)
+    fn begin(
+        &self,
+        planned: ReadTotals,
+        engine_queries: EngineQueries,
+    ) -> LocalBoxFuture<'_, Result<()>> {
+        self.observer.begin(planned, engine_queries)
     }
 
-    fn report(&self, filled: ResultProgress) {
-        self.observer.report(filled);
+    fn report(&self, progress: ResultProgress) {
+        self.observer.report(progress);
     }
 }
 
-/// Fills the result of `run`, and returns the notes for the user. `version` is that of the open table.
-pub async fn query(
+/// Fills the result of `run` from a query, and returns the notes for the user.
+///
+/// `version` is the version at which the open table is read.
+pub async fn run_query(
     open: &Session,
     run: &RunHandle,
     version: TableVersionRef,
     sql: String,
     observer: &dyn RunObserver,
 ) -> std::result::Result<Vec<String>, SqlError> {
-    let caller = RunningQuery {
+    let handler = RunningQuery {
         open,
         version,
-        others: RefCell::default(),
+        other_sessions: RefCell::default(),
         observer,
     };
-    let notes = workers::perform(
-        SqlJob::Query {
-            session: run.session,
-            run: run.id,
-            sql,
-        },
-        Some(&caller),
-    )
-    .await;
+    let job = SqlJob::Query {
+        session: run.session,
+        run: run.id,
+        sql,
+    };
+    let notes = run_sql_job(job, Some(&handler)).await;
     run.finish();
     notes
 }
 
-/// Rows that the scanner alone can give.
+/// Asks for rows that the scanner can give without the SQL worker.
 #[derive(Clone, PartialEq)]
 pub struct PreviewRequest {
+    /// The table, files, row changes or trace to read.
     pub relation: Relation,
-    pub narrowing: ScanFilter,
+    /// Narrows the files and rows that are read.
+    pub filter: ScanFilter,
+    /// The most rows to keep, or `None` for all.
     pub limit: Option<u64>,
     /// If set, every row is read, and `limit` keeps the first in this order.
     pub sort: Option<GridSort>,
-    /// A column to put first.
-    pub leading: Option<&'static str>,
+    /// The name of a column to put first.
+    pub leading_column: Option<&'static str>,
 }
 
 impl PreviewRequest {
-    pub fn all_of(relation: Relation, filter: Option<String>) -> Self {
-        let narrowing = ScanFilter::Page {
-            filter,
-            selection: Default::default(),
-            file: None,
-        };
+    /// Asks for every row of `relation` that meets the SQL condition `filter`.
+    pub fn all_rows(relation: Relation, filter: Option<String>) -> Self {
         Self {
             relation,
-            narrowing,
+            filter: ScanFilter::Page {
+                filter,
+                selection: Default::default(),
+                file: None,
+            },
             limit: None,
             sort: None,
-            leading: None,
+            leading_column: None,
         }
     }
 }
 
+/// What is known of a preview's result once it is complete.
 pub struct PreviewResult {
+    /// How many rows the result has.
     pub rows: u64,
+    /// What the user should know about the rows.
     pub notes: Vec<String>,
     /// The parts of the filter that only SQL can apply.
     pub unapplied: Vec<String>,
@@ -175,20 +196,20 @@ pub struct PreviewResult {
     pub key: Vec<String>,
 }
 
-/// Fills the result of `run`.
-pub async fn preview(
+/// Fills the result of `run` with the rows that `request` asks for.
+pub async fn run_preview(
     run: &RunHandle,
-    wanted: PreviewRequest,
+    request: PreviewRequest,
     observer: &dyn RunObserver,
 ) -> Result<PreviewResult> {
     let PreviewRequest {
         relation,
-        narrowing,
+        filter,
         limit,
         sort,
-        leading,
-    } = wanted;
-    let described = ask(
+        leading_column,
+    } = request;
+    let description = ask(
         run.session,
         Describe {
             run: run.id,
@@ -196,13 +217,14 @@ pub async fn preview(
         },
     )
     .await?;
-    let columns = leading.map(|name| described.led_by(name));
-    let scan = PlanScan {
+
+    let columns = leading_column.map(|name| description.led_by(name));
+    let question = PlanScan {
         run: run.id,
-        relation: described.relation,
+        relation: description.relation,
         columns,
-        narrowing,
-        limit: limit.filter(|_| sort.is_none()),
+        narrowing: filter,
+        limit: if sort.is_some() { None } else { limit },
     };
     let ScanPlan {
         plan,
@@ -210,32 +232,30 @@ pub async fn preview(
         notes,
         unapplied,
         ..
-    } = ask(run.session, scan).await?;
+    } = ask(run.session, question).await?;
     observer.begin(reads, EngineQueries::default()).await?;
+
     loop {
-        let filled = match sort {
+        let progress = match sort {
             Some(sort) => {
-                ask(
-                    run.session,
-                    PreviewSorted {
-                        run: run.id,
-                        plan,
-                        sort,
-                        limit: limit.unwrap_or(u64::MAX),
-                    },
-                )
-                .await?
+                let question = PreviewSorted {
+                    run: run.id,
+                    plan,
+                    sort,
+                    limit: limit.unwrap_or(u64::MAX),
+                };
+                ask(run.session, question).await?
             }
             None => ask(run.session, PreviewRows { run: run.id, plan }).await?,
         };
-        observer.report(filled);
-        if filled.is_done {
+        observer.report(progress);
+        if progress.is_done {
             run.finish();
             return Ok(PreviewResult {
-                rows: filled.rows,
-                notes: [described.notes, notes].concat(),
+                rows: progress.rows,
+                notes: [description.notes, notes].concat(),
                 unapplied,
-                key: described.key,
+                key: description.key,
             });
         }
     }

@@ -4,130 +4,161 @@ use std::rc::Rc;
 
 use icesonde_client::{CatalogClient, Connection, Located, LocationContent, MetadataChoice};
 use icesonde_core::Result;
+use icesonde_core::relation::{Relation, TableVersionRef};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::report::TableInfo;
 use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use crate::{sources, workers};
+use crate::sources;
+use crate::workers::{connect, disconnect, open_table};
 
-/// The table's metadata file.
+/// The metadata file at which a table is open.
 #[derive(Clone)]
 pub struct OpenMetadata {
+    /// What the engine has read in the file.
     pub info: TableInfo,
+    /// Where the file was read from.
     pub location: String,
-    pub found: MetadataChoice,
+    /// How the file was chosen among the table's versions.
+    pub choice: MetadataChoice,
 }
 
+/// What a session has open.
 #[derive(Clone)]
 pub enum SessionContent {
-    /// It changes while the table is followed.
+    /// An Iceberg table, whose metadata file changes while the table is followed.
     Table(ArcRwSignal<OpenMetadata>),
-    /// One Parquet file.
+    /// One Parquet file, at this location.
     File(String),
-    /// A CSV or JSON Lines file, or a folder of files.
+    /// A CSV or JSON Lines file, or a folder of files, at this location.
     Files(String),
 }
 
-/// Dropping it frees all that the engine holds for it.
+/// A table or files that the workers can be asked about. Dropping it frees all that they hold.
 pub struct Session {
+    /// The id by which questions name the session.
     pub id: SessionId,
-    pub opened: SessionContent,
+    /// The table or the files that are open.
+    pub content: SessionContent,
+    /// How a query names the content, and the connection that reads it.
     pub source: SendWrapper<QuerySource>,
     /// Two moves at once could leave the page and the engine at different versions.
-    advancing: futures::lock::Mutex<()>,
+    advance_lock: futures::lock::Mutex<()>,
 }
 
 impl Session {
-    /// From then on, queries can name it.
+    /// Starts a session, and remembers its source so that later queries can name it.
     pub async fn open(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Self> {
         let session = Self::start(located, catalog).await?;
         sources::remember((*session.source).clone());
         Ok(session)
     }
 
-    /// A table is opened at the version that is current now.
-    pub async fn of_source(source: &QuerySource) -> Result<Self> {
+    /// Starts a session for a remembered source. A table opens at the version that is current now.
+    pub async fn for_source(source: &QuerySource) -> Result<Self> {
         Self::start(source.locate().await?, source.catalog.clone()).await
     }
 
-    /// See [`QuerySource::of_catalog`].
-    pub fn of_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
-        Ok(Self::of_files(
-            QuerySource::of_catalog(catalog, connection)?,
-            SessionContent::Files,
-        ))
+    /// Starts a session with no table open, in which a query can name the catalog's tables.
+    pub fn for_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
+        let source = QuerySource::of_catalog(catalog, connection)?;
+        Ok(Self::for_files(source, SessionContent::Files))
     }
 
-    fn of_files(source: QuerySource, opened: fn(String) -> SessionContent) -> Self {
+    fn for_files(source: QuerySource, content: fn(String) -> SessionContent) -> Self {
         Self {
-            id: workers::connect(source.connection.clone(), None),
-            opened: opened(source.known.location.clone()),
+            id: connect(source.connection.clone(), None),
+            content: content(source.known.location.clone()),
             source: SendWrapper::new(source),
-            advancing: Default::default(),
+            advance_lock: Default::default(),
         }
     }
 
+    /// Starts a session for what was located. If that is a table, the engine reads its metadata.
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Self> {
-        let opened = if matches!(located.target, LocationContent::Parquet { .. }) {
+        let content = if matches!(located.target, LocationContent::Parquet { .. }) {
             SessionContent::File
         } else {
             SessionContent::Files
         };
-        let mut session = Self::of_files(QuerySource::of_files(&located, catalog.clone()), opened);
-        if let LocationContent::Metadata { location, found } = located.target.clone() {
-            let mut info = workers::open_table(session.id, &location).await?;
+        let source = QuerySource::of_files(&located, catalog.clone());
+        let mut session = Self::for_files(source, content);
+
+        if let LocationContent::Metadata {
+            location,
+            found: choice,
+        } = located.target.clone()
+        {
+            let mut info = open_table(session.id, &location).await?;
             *session.source = QuerySource::of_table(&located, catalog, &info.name);
             info.name = located.name.unwrap_or(info.name);
-            session.opened = SessionContent::Table(ArcRwSignal::new(OpenMetadata {
+            let metadata = OpenMetadata {
                 info,
                 location,
-                found,
-            }));
+                choice,
+            };
+            session.content = SessionContent::Table(ArcRwSignal::new(metadata));
         }
         Ok(session)
     }
 
+    /// Returns the open metadata file without tracking it, or `None` if no table is open.
     pub fn metadata(&self) -> Option<OpenMetadata> {
-        if let SessionContent::Table(metadata) = &self.opened {
-            Some(metadata.get_untracked())
-        } else {
-            None
+        match &self.content {
+            SessionContent::Table(metadata) => Some(metadata.get_untracked()),
+            SessionContent::File(_) | SessionContent::Files(_) => None,
+        }
+    }
+
+    /// Returns the session's own rows. A table is read `at` a snapshot id, a ref or a time.
+    pub fn relation(&self, at: Option<String>) -> Relation {
+        match &self.content {
+            SessionContent::Table(_) => Relation::Table {
+                version: TableVersionRef::Pinned(at),
+                part: None,
+            },
+            SessionContent::File(location) | SessionContent::Files(location) => Relation::Files {
+                location: location.clone(),
+            },
         }
     }
 
     /// Moves on to the table's current version, and says whether that is a new one.
     pub async fn advance(&self) -> Result<bool> {
-        let _turn = self.advancing.lock().await;
-        let (SessionContent::Table(metadata), Some(old)) = (&self.opened, self.metadata()) else {
+        let _guard = self.advance_lock.lock().await;
+        let SessionContent::Table(metadata) = &self.content else {
             return Ok(false);
         };
+        let old = metadata.get_untracked();
         let newer = self
             .source
             .origin
-            .newer(&self.source.connection, &old.location, &old.found)
+            .newer(&self.source.connection, &old.location, &old.choice)
             .await?;
-        let Some((location, found)) = newer else {
+        let Some((location, choice)) = newer else {
             return Ok(false);
         };
+
         let info = TableInfo {
             name: old.info.name,
-            ..workers::open_table(self.id, &location).await?
+            ..open_table(self.id, &location).await?
         };
         metadata.set(OpenMetadata {
             info,
             location,
-            found,
+            choice,
         });
         Ok(true)
     }
 
-    /// As [`Self::advance`], and forgets what has been learnt of the storage even if the version is the same.
+    /// Advances, and forgets what has been learnt of the storage even if the version is the same.
     pub async fn reload(&self) -> Result<()> {
-        let (is_new, _turn) = (self.advance().await?, self.advancing.lock().await);
-        if let Some(same) = self.metadata().filter(|_| !is_new) {
-            workers::open_table(self.id, &same.location).await?;
+        let is_new = self.advance().await?;
+        let _guard = self.advance_lock.lock().await;
+        if !is_new && let Some(metadata) = self.metadata() {
+            open_table(self.id, &metadata.location).await?;
         }
         Ok(())
     }
@@ -141,6 +172,6 @@ impl PartialEq for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        workers::disconnect(self.id);
+        disconnect(self.id);
     }
 }

@@ -18,82 +18,84 @@ use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlJob};
 use icesonde_ui_model::names::OPEN;
 use icesonde_ui_model::sources::in_catalog;
 
+use crate::name_resolution::{NameResolution, list_names, resolve_name};
 use crate::session::Session;
-use crate::workers::SqlCallHandler;
-use crate::{sources, workers};
+use crate::workers::{SqlCallHandler, WriterCallHandler, new_id, run_sql_job};
 
-/// What names in a query are read against.
+/// Runs the queries of one change, and reads their names against the change's target.
 pub struct SubqueryRunner {
-    /// None for a table that takes no commit.
+    /// The target's catalog, or `None` for a table that takes no commit.
     pub catalog: Option<Rc<CatalogClient>>,
+    /// The connection to the target's storage.
     pub connection: Rc<Connection>,
+    /// The table or the catalog that is being changed.
     pub target: ChangeTarget,
 }
 
-struct RunningSubquery<'a> {
-    runner: &'a SubqueryRunner,
-    query: &'a SubqueryRequest,
-    open: Session,
-    others: RefCell<Vec<Session>>,
-    rows: Cell<u64>,
-    reads_text: Cell<bool>,
+impl WriterCallHandler for SubqueryRunner {
+    fn catalog(&self) -> Option<Rc<CatalogClient>> {
+        self.catalog.clone()
+    }
+
+    fn run_query<'a>(
+        &'a self,
+        session: SessionId,
+        request: &'a SubqueryRequest,
+    ) -> LocalBoxFuture<'a, Result<SubqueryResult>> {
+        self.run(session, request).boxed_local()
+    }
 }
 
 impl SubqueryRunner {
-    /// The result is held under `session`.
-    pub async fn run(&self, session: SessionId, query: &SubqueryRequest) -> Result<SubqueryResult> {
+    async fn run(&self, session: SessionId, request: &SubqueryRequest) -> Result<SubqueryResult> {
         // A folder that was empty when it was listed may have become an ECS catalog since.
-        if let Some(catalog) = self
-            .catalog
-            .as_ref()
-            .filter(|catalog| catalog.origin_of(&[OPEN.to_owned()]).is_none())
+        if let Some(catalog) = &self.catalog
+            && catalog.origin_of(&[OPEN.to_owned()]).is_none()
         {
             catalog.forget();
             catalog.children(&[]).await?;
         }
         let open = match (&self.target.table, &self.catalog) {
-            (None, Some(catalog)) => Session::of_catalog(catalog.clone(), self.connection.clone())?,
-            (name, _) => self.open(name.as_deref().unwrap_or_default()).await?,
+            (None, Some(catalog)) => {
+                Session::for_catalog(catalog.clone(), self.connection.clone())?
+            }
+            (name, _) => self.open_table(name.as_deref().unwrap_or_default()).await?,
         };
-        let (others, rows, reads_text) = Default::default();
-        let (running, run) = (
-            RunningSubquery {
-                runner: self,
-                query,
-                open,
-                others,
-                rows,
-                reads_text,
-            },
-            workers::new_id(),
-        );
-        let notes = workers::perform(
-            SqlJob::Query {
-                session,
-                run,
-                sql: query.sql.clone(),
-            },
-            Some(&running),
-        )
-        .await;
+
+        let running = RunningSubquery {
+            runner: self,
+            request,
+            open,
+            other_sessions: RefCell::default(),
+            rows: Cell::default(),
+            reads_text: Cell::default(),
+        };
+        let run = new_id();
+        let job = SqlJob::Query {
+            session,
+            run,
+            sql: request.sql.clone(),
+        };
+        let notes = run_sql_job(job, Some(&running))
+            .await
+            .map_err(|error| without_marked_place(error.problem))?;
+
         Ok(SubqueryResult {
             run,
-            notes: notes.map_err(|error| without_marked_place(error.problem))?,
+            notes,
             rows: running.rows.get(),
             reads_text: running.reads_text.get(),
         })
     }
 
-    async fn open(&self, name: &[String]) -> Result<Session> {
+    async fn open_table(&self, name: &[String]) -> Result<Session> {
         let located = match (&self.catalog, &self.target.venue) {
             (Some(catalog), _) => in_catalog(catalog, &self.connection, name).await?,
             (None, CatalogKind::Outside { location, .. }) => {
-                Locator::at(
-                    self.connection.clone(),
-                    Address::parse(&Address::text_for(location))?,
-                )
-                .locate()
-                .await?
+                let address = Address::parse(&Address::text_for(location))?;
+                Locator::at(self.connection.clone(), address)
+                    .locate()
+                    .await?
             }
             (None, _) => return Err(Problem::cancelled()),
         };
@@ -101,69 +103,81 @@ impl SubqueryRunner {
     }
 }
 
-/// No editor marks the place.
+/// Rewords a query's problem for the writer, whose queries no editor shows.
 fn without_marked_place(problem: Problem) -> Problem {
     let remedy = problem.remedy.replace(" at the marked place", "");
     problem.remedy(remedy)
 }
 
+struct RunningSubquery<'a> {
+    runner: &'a SubqueryRunner,
+    request: &'a SubqueryRequest,
+    open: Session,
+    /// The sessions that were opened for the query, which must last as long as it does.
+    other_sessions: RefCell<Vec<Session>>,
+    rows: Cell<u64>,
+    reads_text: Cell<bool>,
+}
+
+impl RunningSubquery<'_> {
+    async fn look_up(&self, name: &[String]) -> Result<NameResolution> {
+        let target = &self.runner.target;
+        let catalog = &target.subject.catalog;
+        match (name, &self.request.pinned) {
+            ([only], Some((table, version))) if only == PINNED => {
+                let pinned = self.runner.open_table(table).await?;
+                let name = resolve_name(&pinned, version, catalog, &[OPEN.to_owned()])
+                    .await?
+                    .name;
+                Ok(NameResolution {
+                    name,
+                    opened: Some(pinned),
+                })
+            }
+            ([only], _) if only.eq_ignore_ascii_case(OPEN) && target.table.is_none() => {
+                let detail = "t is the open table, and none is open";
+                Err(Problem::new(Cause::BadInput, detail)
+                    .remedy("Write its name, as in sales.orders."))
+            }
+            _ => resolve_name(&self.open, &TableVersionRef::Pinned(None), catalog, name).await,
+        }
+    }
+}
+
 impl SqlCallHandler for RunningSubquery<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>> {
         let resolve = async move {
-            let catalog = &self.runner.target.subject.catalog;
-            let (resolved, other) = match (&name[..], &self.query.pinned) {
-                ([only], Some((table, version))) if only == PINNED => {
-                    let pinned = self.runner.open(table).await?;
-                    (
-                        sources::resolve(&pinned, version, catalog, &[OPEN.to_owned()])
-                            .await?
-                            .0,
-                        Some(pinned),
-                    )
-                }
-                ([only], _)
-                    if only.eq_ignore_ascii_case(OPEN) && self.runner.target.table.is_none() =>
-                {
-                    return Err(Problem::new(
-                        Cause::BadInput,
-                        "t is the open table, and none is open",
-                    )
-                    .remedy("Write its name, as in sales.orders."));
-                }
-                _ => {
-                    sources::resolve(&self.open, &TableVersionRef::Pinned(None), catalog, &name)
-                        .await?
-                }
-            };
-            self.reads_text
-                .set(self.reads_text.get() || resolved.target.may_be_text());
-            self.others.borrow_mut().extend(other);
-            Ok(resolved)
+            let resolution = self.look_up(&name).await?;
+            if resolution.name.target.may_be_text() {
+                self.reads_text.set(true);
+            }
+            self.other_sessions.borrow_mut().extend(resolution.opened);
+            Ok(resolution.name)
         };
         resolve.boxed_local()
     }
 
-    fn list(&self, listed: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>> {
-        sources::list(&self.open, listed).boxed_local()
+    fn list(&self, request: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>> {
+        list_names(&self.open, request).boxed_local()
     }
 
     fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        let detail = format!(
-            "it may read {}, and the limit is {}",
-            bytes(planned.bytes),
-            bytes(self.query.most_bytes)
-        );
-        let refusal = Problem::new(Cause::TooLarge, detail)
-            .remedy("Run the statement in an engine, or take less at a time.");
-        std::future::ready(if planned.bytes > self.query.most_bytes {
-            Err(refusal)
+        let limit = self.request.most_bytes;
+        let approval = if planned.bytes > limit {
+            let detail = format!(
+                "it may read {}, and the limit is {}",
+                bytes(planned.bytes),
+                bytes(limit)
+            );
+            Err(Problem::new(Cause::TooLarge, detail)
+                .remedy("Run the statement in an engine, or take less at a time."))
         } else {
             Ok(())
-        })
-        .boxed_local()
+        };
+        std::future::ready(approval).boxed_local()
     }
 
-    fn report(&self, filled: ResultProgress) {
-        self.rows.set(filled.rows);
+    fn report(&self, progress: ResultProgress) {
+        self.rows.set(progress.rows);
     }
 }

@@ -1,4 +1,5 @@
-//! Counters that change with every request. Painting each change would take a core from the decoding.
+//! Slows counters that change with every request, as painting each change would take a core from
+//! the decoding.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -9,29 +10,33 @@ const PAUSE_MS: u32 = 250;
 
 /// Shows the latest value, at most once in each pause.
 pub struct Throttled<T> {
-    waiting: Rc<Cell<Option<T>>>,
+    pending: Rc<Cell<Option<T>>>,
     show: Rc<dyn Fn(T)>,
 }
 
 impl<T: 'static> Throttled<T> {
+    /// Makes a throttle that passes values on to `show`.
     pub fn new(show: impl Fn(T) + 'static) -> Self {
         Self {
-            waiting: Rc::default(),
+            pending: Rc::default(),
             show: Rc::new(show),
         }
     }
 
-    /// It is not shown if this is dropped first.
+    /// Shows `value` when the pause ends, unless another is set or the throttle is dropped first.
     pub fn set(&self, value: T) {
-        if self.waiting.replace(Some(value)).is_none() {
-            let (waiting, show) = (Rc::downgrade(&self.waiting), self.show.clone());
-            Timeout::new(PAUSE_MS, move || {
-                waiting
-                    .upgrade()
-                    .and_then(|one| one.take())
-                    .map_or((), |value| show(value))
-            })
-            .forget();
+        let is_scheduled = self.pending.replace(Some(value)).is_some();
+        if is_scheduled {
+            return;
         }
+
+        let pending = Rc::downgrade(&self.pending);
+        let show = self.show.clone();
+        let timer = Timeout::new(PAUSE_MS, move || {
+            if let Some(value) = pending.upgrade().and_then(|pending| pending.take()) {
+                show(value);
+            }
+        });
+        timer.forget();
     }
 }

@@ -1,4 +1,6 @@
-//! `icesonde.propose`. A script cannot turn writing on: it uses the connection that the user has turned it on for.
+//! `icesonde.propose`, through which a script changes a table.
+//!
+//! A script cannot turn writing on: it uses the connection that the user has turned it on for.
 
 use std::rc::Rc;
 
@@ -6,73 +8,81 @@ use icesonde_client::levels;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{ChangeStage, ChangeStep, Draft};
-use js_sys::Object as Members;
+use icesonde_ui_model::names::USUAL_CATALOG;
+use js_sys::Object;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
-use super::{bad_input, method, object, properties};
+use super::js::{bad_input, method, object, properties};
 use crate::change_client::{ChangeClient, ChangeObject};
-use crate::state::{App, USUAL_CATALOG};
+use crate::state::App;
 
+/// Previews an action on a table or, with no table, on the catalog. It writes nothing.
 pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<JsValue> {
-    let off = || {
-        Problem::new(Cause::Refused, "writing is off")
-            .remedy("Open the catalog in this tab, and turn writing on under Change.")
+    let Some(writable) = app.writing.writable_catalog.get_untracked() else {
+        return Err(Problem::new(Cause::Refused, "writing is off")
+            .remedy("Open the catalog in this tab, and turn writing on under Change."));
     };
-    let catalog = app
-        .writing
-        .on
-        .get_untracked()
-        .ok_or_else(off)?
-        .catalog
-        .take();
+    let catalog = writable.client.take();
+
     let draft = Draft {
         action: action.as_string().unwrap_or_default(),
         values: properties(&values),
     };
-    if values
-        .dyn_ref::<Members>()
-        .is_some_and(|values| Members::keys(values).length() as usize != draft.values.len())
-    {
+    let has_other_values = values
+        .dyn_ref::<Object>()
+        .is_some_and(|values| Object::keys(values).length() as usize != draft.values.len());
+    if has_other_values {
         return Err(bad_input("a value is not a string")
             .remedy("Pass each as it would be typed: a number loses digits."));
     }
+
     let table = table.as_string().map(|name| levels(&name)).transpose()?;
-    let subject = TableIdentity {
+    let identity = TableIdentity {
         catalog: USUAL_CATALOG.to_owned(),
         name: table.clone().unwrap_or_default(),
         ..TableIdentity::default()
     };
-    let client =
-        Rc::new(ChangeClient::open(ChangeObject::InCatalog(catalog, table), subject).await?);
-    Ok(told(&client, &client.propose(draft, Rc::new(drop)).await?))
+    let client = ChangeClient::open(ChangeObject::InCatalog { catalog, table }, identity).await?;
+    let stage = client.propose(draft, Rc::new(drop)).await?;
+    Ok(stage_object(&Rc::new(client), &stage))
 }
 
-fn told(client: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
-    let step = |make: fn(&ChangeClient, String) -> ChangeStep| {
-        let client = client.clone();
-        method(move |[argument, ..]| {
-            let (step, client) = (
-                make(&client, argument.as_string().unwrap_or_default()),
-                client.clone(),
-            );
-            async move { Ok(told(&client, &client.advance(step, Rc::new(drop)).await?)) }
-        })
-    };
-    let listing = client.clone();
+/// Describes a stage to the script, with a method for each step that may follow.
+fn stage_object(client: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
+    let commit = step_method(client, |client, _| client.commit_step());
+    let look_again = step_method(client, |_, _| ChangeStep::LookAgain);
+    let delete_files = step_method(client, |_, typed_name| ChangeStep::DeleteFiles {
+        typed_name,
+    });
+
+    let client = client.clone();
     let files = method(move |_| {
-        let client = listing.clone();
+        let client = client.clone();
         async move { Ok(client.file_list().await?.into()) }
     });
     object([
         ("state", stage.state.name().into()),
         ("text", (&stage.text).into()),
-        ("commit", step(|client, _| client.commit_step())),
-        ("lookAgain", step(|_, _| ChangeStep::LookAgain)),
-        (
-            "deleteFiles",
-            step(|_, typed_name| ChangeStep::DeleteFiles { typed_name }),
-        ),
+        ("commit", commit),
+        ("lookAgain", look_again),
+        ("deleteFiles", delete_files),
         ("files", files),
     ])
+}
+
+/// Makes a method that takes one step, which `make_step` builds from the method's first argument.
+fn step_method(
+    client: &Rc<ChangeClient>,
+    make_step: fn(&ChangeClient, String) -> ChangeStep,
+) -> JsValue {
+    let client = client.clone();
+    method(move |[argument, ..]| {
+        let step = make_step(&client, argument.as_string().unwrap_or_default());
+        let client = client.clone();
+        async move {
+            let stage = client.advance(step, Rc::new(drop)).await?;
+            Ok(stage_object(&client, &stage))
+        }
+    })
 }

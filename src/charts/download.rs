@@ -1,4 +1,5 @@
-//! A chart as a file: its marks in the colours that they have now, with its title and legend, and without its links.
+//! Saves a chart as a file: its marks in the colours that they have now, with its title and legend,
+//! and without its links.
 
 use js_sys::Array;
 use leptos::prelude::{document, window};
@@ -9,10 +10,11 @@ use web_sys::{
     Url, XmlSerializer,
 };
 
-use super::text_width;
+use super::shapes::text_width;
 use crate::widgets::save_url;
 
-const PAINT: [&str; 8] = [
+/// The CSS properties that are copied to attributes, as the file has no style sheet.
+const COPIED_STYLES: [&str; 8] = [
     "fill",
     "fill-opacity",
     "stroke",
@@ -22,151 +24,192 @@ const PAINT: [&str; 8] = [
     "opacity",
     "font-size",
 ];
+const REMOVED_ATTRIBUTES: [&str; 4] = ["href", "class", "style", "data-tip"];
 const MARGIN: f64 = 16.0;
-const LINE: f64 = 22.0;
+const LINE_HEIGHT: f64 = 22.0;
 const PNG_SCALE: f64 = 2.0;
 
 type Result<T> = std::result::Result<T, JsValue>;
 
-fn all(within: &Element, selector: &str) -> Result<Vec<Element>> {
-    Ok(Array::from(&within.query_selector_all(selector)?.into())
-        .iter()
-        .map(JsCast::unchecked_into)
-        .collect())
+/// The kind of file that a chart is saved as.
+#[derive(Clone, Copy)]
+pub enum ImageFormat {
+    /// A drawing that stands alone.
+    Svg,
+    /// A bitmap, at twice the size on the screen.
+    Png,
 }
 
-fn painted(element: &Element, name: &str) -> Result<String> {
-    window()
-        .get_computed_style(element)?
-        .ok_or(JsValue::NULL)?
-        .get_property_value(name)
-}
-
-fn add(to: &Element, tag: &str, place: [(&str, f64); 2], more: &[(&str, &str)]) -> Result<Element> {
-    let element = document().create_element_ns(to.namespace_uri().as_deref(), tag)?;
-    place
-        .iter()
-        .try_for_each(|(name, value)| element.set_attribute(name, &value.to_string()))?;
-    more.iter()
-        .try_for_each(|(name, value)| element.set_attribute(name, value))?;
-    to.append_child(&element)?;
-    Ok(element)
-}
-
-/// Its text, and its size. `frame` holds the drawing, and any legend follows it.
-fn picture(frame: &Element, title: &str) -> Result<(String, f64, f64)> {
-    let drawn = frame.query_selector("svg")?.ok_or(JsValue::NULL)?;
-    let copy: Element = drawn.clone_node_with_deep(true)?.unchecked_into();
-    for (shown, own) in all(&drawn, "*")?.iter().zip(all(&copy, "*")?) {
-        PAINT
-            .iter()
-            .try_for_each(|name| own.set_attribute(name, &painted(shown, name)?))?;
-        ["href", "class", "style", "data-tip"]
-            .iter()
-            .try_for_each(|name| own.remove_attribute(name))?;
+impl ImageFormat {
+    /// Returns the name that the format's button shows.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Svg => "SVG",
+            Self::Png => "PNG",
+        }
     }
-    let (ink, paper) = (
-        painted(frame, "color")?,
-        painted(
-            &frame.closest(".card")?.ok_or(JsValue::NULL)?,
-            "background-color",
-        )?,
-    );
-    let write = |x, y, size, text: &str| {
-        add(
-            &copy,
-            "text",
-            [("x", x), ("y", y)],
-            &[("fill", &ink), ("font-size", size)],
-        )
-        .map(|one| one.set_text_content(Some(text)))
-    };
-    write(0.0, -10.0, "13", title)?;
-    let (width, mut x, mut y) = (
-        f64::from(frame.client_width()),
-        0.0,
-        f64::from(frame.client_height()),
-    );
-    let legend = frame
+}
+
+struct SvgFile {
+    text: String,
+    width: f64,
+    height: f64,
+}
+
+/// Has the browser download the chart that `frame` holds, with any legend that follows it.
+pub async fn download(frame: &Element, title: &str, format: ImageFormat) -> Result<()> {
+    let file = svg_file(frame, title)?;
+    let options = BlobPropertyBag::new();
+    options.set_type("image/svg+xml");
+    let blob = Blob::new_with_str_sequence_and_options(&Array::of1(&file.text.into()), &options)?;
+    let url = Url::create_object_url_with_blob(&blob)?;
+
+    match format {
+        ImageFormat::Svg => save_url(&url, "chart.svg")?,
+        ImageFormat::Png => {
+            let png = png_url(&url, file.width * PNG_SCALE, file.height * PNG_SCALE).await?;
+            save_url(&png, "chart.png")?;
+        }
+    }
+    Url::revoke_object_url(&url)
+}
+
+/// Paints the image at `svg_url` at this size, and returns it as a `data:` URL.
+async fn png_url(svg_url: &str, width: f64, height: f64) -> Result<String> {
+    let image = HtmlImageElement::new()?;
+    image.set_src(svg_url);
+    JsFuture::from(image.decode()).await?;
+
+    let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
+    canvas.set_width(width as u32);
+    canvas.set_height(height as u32);
+    let context: CanvasRenderingContext2d = canvas
+        .get_context("2d")?
+        .ok_or(JsValue::NULL)?
+        .unchecked_into();
+    context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
+    canvas.to_data_url()
+}
+
+fn svg_file(frame: &Element, title: &str) -> Result<SvgFile> {
+    let svg = standalone_copy(&frame.query_selector("svg")?.ok_or(JsValue::NULL)?)?;
+    let text_colour = computed_style(frame, "color")?;
+    let card = frame.closest(".card")?.ok_or(JsValue::NULL)?;
+    let background_colour = computed_style(&card, "background-color")?;
+
+    append_text(&svg, 0.0, -10.0, "13", &text_colour, title)?;
+    let bottom = append_legend(&svg, frame, &text_colour)?;
+
+    let left = -MARGIN;
+    let top = -MARGIN - LINE_HEIGHT;
+    let width = f64::from(frame.client_width()) + 2.0 * MARGIN;
+    let height = bottom + LINE_HEIGHT + 2.0 * MARGIN;
+    let attributes = [
+        ("width", "100%"),
+        ("height", "100%"),
+        ("fill", &background_colour),
+    ];
+    let background = append(&svg, "rect", left, top, &attributes)?;
+    svg.prepend_with_node_1(&background)?;
+
+    svg.set_attribute("viewBox", &format!("{left} {top} {width} {height}"))?;
+    svg.set_attribute("width", &width.to_string())?;
+    svg.set_attribute("height", &height.to_string())?;
+    svg.set_attribute("font-family", "Inter, Arial, sans-serif")?;
+
+    // XML has no way to write most control characters.
+    let is_unwritable =
+        |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
+    let text = XmlSerializer::new()?
+        .serialize_to_string(&svg)?
+        .replace(is_unwritable, " ");
+    Ok(SvgFile {
+        text,
+        width,
+        height,
+    })
+}
+
+/// Copies a drawing so that it needs neither the page's style sheet nor its links.
+fn standalone_copy(svg: &Element) -> Result<Element> {
+    let copy: Element = svg.clone_node_with_deep(true)?.unchecked_into();
+    for (shown, copied) in select_all(svg, "*")?.iter().zip(select_all(&copy, "*")?) {
+        for name in COPIED_STYLES {
+            copied.set_attribute(name, &computed_style(shown, name)?)?;
+        }
+        for name in REMOVED_ATTRIBUTES {
+            copied.remove_attribute(name)?;
+        }
+    }
+    Ok(copy)
+}
+
+/// Draws the legend that follows `frame`, if any, below the chart. Returns the `y` where all ends.
+fn append_legend(svg: &Element, frame: &Element, text_colour: &str) -> Result<f64> {
+    let width = f64::from(frame.client_width());
+    let mut x = 0.0;
+    let mut y = f64::from(frame.client_height());
+    let Some(legend) = frame
         .next_element_sibling()
-        .filter(|next| next.class_name() == "legend");
-    for entry in legend.map_or(Ok(Vec::new()), |legend| all(&legend, "li"))? {
+        .filter(|next| next.class_name() == "legend")
+    else {
+        return Ok(y);
+    };
+
+    for entry in select_all(&legend, "li")? {
         let text = entry.text_content().unwrap_or_default();
         if x == 0.0 || x + text_width(&text) + 14.0 > width {
-            (x, y) = (0.0, y + LINE);
+            x = 0.0;
+            y += LINE_HEIGHT;
         }
-        for swatch in all(&entry, "i")? {
-            let colours = [
-                ("fill", &*painted(&swatch, "background-color")?),
-                ("stroke", &painted(&swatch, "border-top-color")?),
-                ("stroke-width", &painted(&swatch, "border-top-width")?),
+        for swatch in select_all(&entry, "i")? {
+            let attributes = [
+                ("fill", &*computed_style(&swatch, "background-color")?),
+                ("stroke", &computed_style(&swatch, "border-top-color")?),
+                (
+                    "stroke-width",
+                    &computed_style(&swatch, "border-top-width")?,
+                ),
                 ("width", "10"),
                 ("height", "10"),
             ];
-            add(&copy, "rect", [("x", x), ("y", y - 9.0)], &colours)?;
+            append(svg, "rect", x, y - 9.0, &attributes)?;
         }
-        write(x + 14.0, y, "11", &text)?;
+        append_text(svg, x + 14.0, y, "11", text_colour, &text)?;
         x += text_width(&text) + 30.0;
     }
-    let (left, top, width, height) = (
-        -MARGIN,
-        -MARGIN - LINE,
-        width + 2.0 * MARGIN,
-        y + LINE + 2.0 * MARGIN,
-    );
-    let ground = add(
-        &copy,
-        "rect",
-        [("x", left), ("y", top)],
-        &[("width", "100%"), ("height", "100%"), ("fill", &paper)],
-    )?;
-    copy.prepend_with_node_1(&ground)?;
-    let frame = [
-        ("viewBox", format!("{left} {top} {width} {height}")),
-        ("width", width.to_string()),
-        ("height", height.to_string()),
-        ("font-family", "Inter, Arial, sans-serif".to_owned()),
-    ];
-    frame
-        .iter()
-        .try_for_each(|(name, value)| copy.set_attribute(name, value))?;
-    // XML has no way to write most control characters.
-    let text = XmlSerializer::new()?.serialize_to_string(&copy)?.replace(
-        |one: char| one.is_control() || matches!(one, '\u{fffe}' | '\u{ffff}'),
-        " ",
-    );
-    Ok((text, width, height))
+    Ok(y)
 }
 
-pub async fn download(frame: &Element, title: &str, as_png: bool) -> Result<()> {
-    let (text, width, height) = picture(frame, title)?;
-    let kind = BlobPropertyBag::new();
-    kind.set_type("image/svg+xml");
-    let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence_and_options(
-        &Array::of1(&text.into()),
-        &kind,
-    )?)?;
-    if as_png {
-        let (image, canvas) = (
-            HtmlImageElement::new()?,
-            document()
-                .create_element("canvas")?
-                .unchecked_into::<HtmlCanvasElement>(),
-        );
-        let (width, height) = (width * PNG_SCALE, height * PNG_SCALE);
-        image.set_src(&url);
-        JsFuture::from(image.decode()).await?;
-        canvas.set_width(width as u32);
-        canvas.set_height(height as u32);
-        let context: CanvasRenderingContext2d = canvas
-            .get_context("2d")?
-            .ok_or(JsValue::NULL)?
-            .unchecked_into();
-        context
-            .draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
-        save_url(&canvas.to_data_url()?, "chart.png")?;
-    } else {
-        save_url(&url, "chart.svg")?;
+fn append_text(svg: &Element, x: f64, y: f64, size: &str, colour: &str, text: &str) -> Result<()> {
+    let element = append(svg, "text", x, y, &[("fill", colour), ("font-size", size)])?;
+    element.set_text_content(Some(text));
+    Ok(())
+}
+
+fn append(
+    svg: &Element,
+    tag: &str,
+    x: f64,
+    y: f64,
+    attributes: &[(&str, &str)],
+) -> Result<Element> {
+    let element = document().create_element_ns(svg.namespace_uri().as_deref(), tag)?;
+    element.set_attribute("x", &x.to_string())?;
+    element.set_attribute("y", &y.to_string())?;
+    for (name, value) in attributes {
+        element.set_attribute(name, value)?;
     }
-    Url::revoke_object_url(&url)
+    svg.append_child(&element)?;
+    Ok(element)
+}
+
+fn select_all(parent: &Element, selector: &str) -> Result<Vec<Element>> {
+    let nodes = Array::from(&parent.query_selector_all(selector)?.into());
+    Ok(nodes.iter().map(JsCast::unchecked_into).collect())
+}
+
+fn computed_style(element: &Element, name: &str) -> Result<String> {
+    let style = window().get_computed_style(element)?.ok_or(JsValue::NULL)?;
+    style.get_property_value(name)
 }

@@ -6,110 +6,114 @@ use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
-use super::{Anchor, ValueAxis, centred_label, chart, label, legend, line, linked, rect};
-use crate::state::App;
+use super::frame::{ChartFrame, Legend, LegendEntry};
+use super::shapes::{Anchor, centred_label, label, linked, path, rect, tick, vertical_line};
+use super::value_axis::ValueAxis;
+use crate::state::Router;
 
-const TOP: f64 = 20.0;
+const TOP_MARGIN: f64 = 20.0;
 const DEPTH_HEIGHT: f64 = 110.0;
-const FOOT: f64 = 36.0;
+const BOTTOM_MARGIN: f64 = 36.0;
 
-/// A click on a range opens its file.
-pub fn ranges(all: ColumnRanges) -> AnyView {
-    let (app, drawn) = (App::get(), all.spans.len().max(1) as f64);
-    let row = (260.0 / drawn).clamp(2.0, 14.0);
-    let (middle, files) = (TOP + row * drawn, counted(all.files, "file"));
-    let which = if all.spans.len() as u64 == all.files {
+/// A bar for each file's bounds, above a plot of their overlap. A click on a bar opens its file.
+#[component]
+pub fn RangesChart(ranges: ColumnRanges) -> impl IntoView {
+    let router = Router::get();
+    let rows = ranges.spans.len().max(1) as f64;
+    let row_height = (260.0 / rows).clamp(2.0, 14.0);
+    let bars_bottom = TOP_MARGIN + row_height * rows;
+    let entries = vec![
+        LegendEntry::new("swatch sized", "a file, from its lower to its upper bound"),
+        LegendEntry::new("swatch area", "files whose ranges hold that value"),
+    ];
+    view! {
+        <ChartFrame
+            label=format!("Ranges of {} in each file", ranges.column)
+            height=bars_bottom + DEPTH_HEIGHT + BOTTOM_MARGIN
+            draw=Callback::new(move |width| draw(&ranges, row_height, bars_bottom, width, router))
+        />
+        <Legend entries />
+    }
+}
+
+/// Says which of the files have a bar.
+fn files_drawn(ranges: &ColumnRanges) -> String {
+    let drawn = ranges.spans.len() as u64;
+    let files = counted(ranges.files, "file");
+    if drawn == ranges.files {
         files
     } else {
-        format!(
-            "{} of {files}, evenly sampled",
-            count(all.spans.len() as u64)
-        )
-    };
-    let key = legend(
-        [
-            ("swatch sized", "a file, from its lower to its upper bound"),
-            ("swatch area", "files whose ranges hold that value"),
-        ]
-        .map(|(class, text)| (class.to_owned(), text.to_owned())),
+        format!("{} of {files}, evenly sampled", count(drawn))
+    }
+}
+
+fn draw(
+    ranges: &ColumnRanges,
+    row_height: f64,
+    bars_bottom: f64,
+    width: f64,
+    router: Router,
+) -> AnyView {
+    let max_depth = ranges.depths.iter().copied().max().unwrap_or(1);
+    let axis = ValueAxis::new(
+        max_depth,
+        AxisUnit::Count,
+        bars_bottom + 34.0,
+        bars_bottom + DEPTH_HEIGHT,
     );
-    let marks = chart(
-        format!("Ranges of {} in each file", all.column),
-        middle + DEPTH_HEIGHT + FOOT,
-        move |width| {
-            let axis = ValueAxis::new(
-                all.depths.iter().copied().max().unwrap_or(1),
-                AxisUnit::Count,
-                middle + 34.0,
-                middle + DEPTH_HEIGHT,
-            );
-            let (left, bottom) = (axis.left(), axis.bottom);
-            let x = |part: f64| left + (width - left - 2.0) * part;
-            let mut marks = axis.draw(width);
-            marks.push(label(
-                0.0,
-                11.0,
-                Anchor::Start,
-                format!("{which}, by lower bound"),
-            ));
-            marks.push(label(
-                0.0,
-                middle + 22.0,
-                Anchor::Start,
-                "overlap depth, in files",
-            ));
-            marks.push(label(
-                (left + width) / 2.0,
-                bottom + FOOT - 3.0,
-                Anchor::Middle,
-                all.column.clone(),
-            ));
-            for (part, text) in &all.ticks {
-                let at = x((*part).into());
-                marks.extend([
-                    line("rule", (at, TOP), (at, middle)),
-                    line("tick", (at, bottom), (at, bottom + 4.0)),
-                    centred_label(at, bottom + 16.0, width, text.clone()),
-                ]);
-            }
-            let steps = all.depths.iter().zip(1..).map(|(depth, end)| {
-                format!(
-                    "V{:.1}H{:.1}",
-                    axis.y(*depth),
-                    x(f64::from(end) / all.depths.len() as f64)
-                )
-            });
-            let outline = format!("M{left} {bottom}{}V{bottom}", String::from_iter(steps));
-            marks.extend(
-                ["area", "edge"]
-                    .map(|class| view! { <path class=class d=outline.clone() /> }.into_any()),
-            );
-            for (span, place) in all.spans.iter().zip(0..) {
-                let (from, to, y, path) = (
-                    x(span.from.into()),
-                    x(span.to.into()),
-                    TOP + row * f64::from(place),
-                    span.path.clone(),
-                );
-                let shapes = vec![
-                    rect("target-area", left, y, width - left, row),
-                    rect(
-                        "bar sized",
-                        from,
-                        y + row * 0.15,
-                        (to - from).max(2.0),
-                        row * 0.7,
-                    ),
-                ];
-                marks.push(linked(
-                    move || app.link_href(CellLink::File(path.clone())),
-                    span.tip.clone(),
-                    "",
-                    shapes,
-                ));
-            }
-            marks.into_any()
-        },
-    );
-    (marks, key).into_any()
+    let left = axis.left();
+    let bottom = axis.bottom;
+    // A value is given as its fraction of the way from the column's lowest to its highest.
+    let fraction_x = |fraction: f64| left + (width - left - 2.0) * fraction;
+
+    let mut marks = axis.draw(width);
+    let bars_title = format!("{}, by lower bound", files_drawn(ranges));
+    marks.push(label(0.0, 11.0, Anchor::Start, bars_title));
+    marks.push(label(
+        0.0,
+        bars_bottom + 22.0,
+        Anchor::Start,
+        "overlap depth, in files",
+    ));
+    marks.push(label(
+        (left + width) / 2.0,
+        bottom + BOTTOM_MARGIN - 3.0,
+        Anchor::Middle,
+        &ranges.column,
+    ));
+    for (fraction, text) in &ranges.ticks {
+        let x = fraction_x((*fraction).into());
+        marks.push(vertical_line("rule", x, TOP_MARGIN, bars_bottom));
+        marks.push(tick(x, bottom));
+        marks.push(centred_label(x, bottom + 16.0, width, text.clone()));
+    }
+
+    let mut steps = String::new();
+    for (depth, step_end) in ranges.depths.iter().zip(1..) {
+        let x = fraction_x(f64::from(step_end) / ranges.depths.len() as f64);
+        steps += &format!("V{:.1}H{x:.1}", axis.y(*depth));
+    }
+    let outline = format!("M{left} {bottom}{steps}V{bottom}");
+    marks.push(path("area", outline.clone()));
+    marks.push(path("edge", outline));
+
+    for (span, row) in ranges.spans.iter().zip(0..) {
+        let from_x = fraction_x(span.from.into());
+        let length = (fraction_x(span.to.into()) - from_x).max(2.0);
+        let y = TOP_MARGIN + row_height * f64::from(row);
+        let shapes = vec![
+            rect("target-area", left, y, width - left, row_height),
+            rect(
+                "bar sized",
+                from_x,
+                y + row_height * 0.15,
+                length,
+                row_height * 0.7,
+            ),
+        ];
+        let file = span.path.clone();
+        let href = move || router.link_href(CellLink::File(file.clone()));
+        marks.push(linked(href, span.tip.clone(), "", shapes));
+    }
+    marks.into_any()
 }

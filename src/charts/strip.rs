@@ -5,202 +5,227 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_core::commits::Operation;
-use icesonde_protocol::report::History;
+use icesonde_protocol::report::{CommitPoint, History, RefInfo};
 use icesonde_ui_model::units::{count, shorten};
+use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 
-use super::timeline::TimeAxis;
-use super::{Anchor, StripMarks, chart, label, legend, line, text_width};
+use super::commit_pointer::CommitPointer;
+use super::frame::{ChartFrame, Legend, LegendEntry};
+use super::shapes::{Anchor, circle, label, path, text_width, vertical_line};
+use super::time_axis::TimeAxis;
+use super::{ProbeMark, StripMarks};
 
 const AREA_TOP: f64 = 20.0;
 const AREA_BOTTOM: f64 = 62.0;
+/// The `y` of the dots of commits that are on `main`.
 const MAIN_ROW: f64 = 72.0;
+/// The `y` of the dots of all other commits.
+const SIDE_ROW: f64 = MAIN_ROW + 12.0;
 /// Commits closer than this share a dot, which shows the rarest operation among them.
 const DOT_SPACING: f64 = 6.0;
+const MAX_REF_LINES: usize = 100;
 
-pub fn strip(history: Arc<History>) -> AnyView {
-    let has_side = history.commits.iter().any(|commit| !commit.on_main);
-    let (side_row, axis_y) = (
-        MAIN_ROW + 12.0,
-        MAIN_ROW + if has_side { 19.0 } else { 8.0 },
-    );
-    let most = history
+/// A table's commits and refs over time, with the [`StripMarks`] of the view in scope.
+#[component]
+pub fn HistoryStrip(
+    history: Arc<History>,
+    /// The zone that the chart's label names.
+    zone: DisplayZone,
+) -> impl IntoView {
+    let has_side_row = history.commits.iter().any(|commit| !commit.on_main);
+    let axis_y = MAIN_ROW + if has_side_row { 19.0 } else { 8.0 };
+    let max_files = history
         .main
         .iter()
-        .filter_map(|(_, stated)| stated.data_files)
+        .filter_map(|(_, totals)| totals.data_files)
         .max();
+    let view_marks = StripMarks::get();
 
-    let used = Operation::ALL.into_iter().filter(|kind| {
-        history
-            .commits
-            .iter()
-            .any(|commit| commit.operation == *kind)
-    });
-    let area_text = match most {
-        Some(most) => (
-            "swatch area",
-            format!("data files on main, 0 to {}, as commits state", count(most)),
-        ),
-        None => ("", "The commits state no file counts.".to_owned()),
-    };
-    let entries = [(area_text.0.to_owned(), area_text.1)]
-        .into_iter()
-        .chain(used.map(|kind| (format!("dot op-{}", kind.name()), kind.name().to_owned())))
-        .chain(has_side.then(|| ("dot off-main".to_owned(), "not on main".to_owned())))
-        .chain(
-            (!history.rollbacks.is_empty()).then(|| ("rollback".to_owned(), "rollback".to_owned())),
-        );
-    let (entries, marked) = (Vec::from_iter(entries), StripMarks::of_view());
-    let key = move || {
-        let names = BTreeSet::from_iter(marked.get().points.into_iter().map(|(_, name)| name));
-        legend(
-            entries.iter().cloned().chain(
-                names
-                    .into_iter()
-                    .map(|name| (format!("swatch {name}"), name.to_owned())),
-            ),
-        )
-    };
-
-    let drawing = chart(
-        format!(
-            "Commits over time, in {}",
-            crate::preferences::zone().name()
-        ),
-        axis_y + 20.0,
-        move |width| {
-            let axis = TimeAxis::new(&history, 6.0, width - 8.0);
-            let y = |files: u64| {
-                AREA_BOTTOM
-                    - (AREA_BOTTOM - AREA_TOP) * files as f64 / most.unwrap_or(1).max(1) as f64
-            };
-            let mut marks = axis.draw(axis_y, width);
-            marks.push(axis.steps(&history, |stated| stated.data_files, y));
-            marks.extend(refs(&history, axis, side_row));
-
-            let mut dots = BTreeMap::new();
-            for commit in &history.commits {
-                let rarity = if commit.operation == Operation::Unknown {
-                    0
-                } else {
-                    commit.operation as u8 + 1
-                };
-                let dot = dots
-                    .entry((
-                        commit.on_main,
-                        (axis.x(commit.time_ms) / DOT_SPACING) as i32,
-                    ))
-                    .or_insert((rarity, commit));
-                *dot = if rarity >= dot.0 {
-                    (rarity, commit)
-                } else {
-                    *dot
-                };
+    let history_entries = legend_entries(&history, max_files);
+    let legend = move || {
+        let points = view_marks.get().points;
+        let mut entries = history_entries.clone();
+        for mark in ProbeMark::ALL {
+            if points.iter().any(|(_, used)| *used == mark) {
+                let name = mark.name();
+                entries.push(LegendEntry::new(format!("swatch {name}"), name));
             }
-            let mut dots: Vec<_> = dots.into_values().collect();
-            dots.sort_by_key(|(rarity, _)| *rarity);
-            marks.extend(dots.into_iter().map(|(_, commit)| {
-                let class = format!(
-                    "op-{}{}",
-                    commit.operation.name(),
-                    if commit.on_main { "" } else { " off-main" }
-                );
-                let (x, y) = (
-                    axis.x(commit.time_ms),
-                    if commit.on_main { MAIN_ROW } else { side_row },
-                );
-                let outline = |d: String| view! { <path class=class.clone() d=d /> }.into_any();
-                match commit.operation {
-                    Operation::Overwrite => outline(format!("M{x:.1} {y}m-3 -3h6v6h-6z")),
-                    Operation::Delete => outline(format!("M{x:.1} {y}m0 -4l4 4l-4 4l-4 -4z")),
-                    other => {
-                        let radius = if other == Operation::Replace {
-                            4.5
-                        } else {
-                            2.6
-                        };
-                        view! { <circle class=class cx=x cy=y r=radius /> }.into_any()
-                    }
-                }
-            }));
-            let arrows = history.rollbacks.iter().map(|one| {
-                format!(
-                    "M{:.1} {}l7 -4v8z",
-                    axis.x(one.time_ms) - 3.0,
-                    AREA_BOTTOM - 6.0
-                )
-            });
-            marks.push(view! { <path class="rollback" d=String::from_iter(arrows) /> }.into_any());
-            let own = history.clone();
-            marks.push(
-                view! { <g>{move || marked.read().draw(&own, axis, AREA_TOP - 4.0, axis_y)}</g> }
-                    .into_any(),
-            );
-            marks.push(axis.pointer(history.clone(), AREA_TOP - 4.0, axis_y));
-            marks.into_any()
-        },
-    );
-    (drawing, key).into_any()
+        }
+        view! { <Legend entries /> }
+    };
+
+    let draw = Callback::new(move |width: f64| {
+        let axis = TimeAxis::new(&history, 6.0, width - 8.0);
+        let files_y = |files: u64| {
+            AREA_BOTTOM
+                - (AREA_BOTTOM - AREA_TOP) * files as f64 / max_files.unwrap_or(1).max(1) as f64
+        };
+        let mut marks = axis.draw(axis_y, width);
+        marks.push(axis.step_area(&history, |totals| totals.data_files, files_y));
+        marks.extend(ref_lines(&history, axis));
+        marks.extend(commit_dots(&history, axis));
+        marks.push(rollback_arrows(&history, axis));
+
+        let top = AREA_TOP - 4.0;
+        let marked_history = history.clone();
+        view! {
+            {marks}
+            <g>{move || view_marks.read().draw(&marked_history, axis, top, axis_y)}</g>
+            <CommitPointer axis history=history.clone() top bottom=axis_y />
+        }
+        .into_any()
+    });
+    let label = format!("Commits over time, in {}", zone.name());
+    view! {
+        <ChartFrame label height=axis_y + 20.0 draw />
+        {legend}
+    }
 }
 
-/// A line per commit that has refs, named where there is room. `main` has the first claim, then branches.
-fn refs(history: &History, axis: TimeAxis, side_row: f64) -> Vec<AnyView> {
-    let mut refs: Vec<_> = history.refs.iter().collect();
-    refs.sort_by_key(|one| (one.name != "main", !one.is_branch));
-    let (mut marks, mut taken, mut drawn) = (Vec::new(), Vec::<Range<f64>>::new(), BTreeSet::new());
-    for one in refs
+/// Explains those kinds of mark that this history has.
+fn legend_entries(history: &History, max_files: Option<u64>) -> Vec<LegendEntry> {
+    let area_entry = match max_files {
+        Some(max_files) => {
+            let max_files = count(max_files);
+            let text = format!("data files on main, 0 to {max_files}, as commits state");
+            LegendEntry::new("swatch area", text)
+        }
+        None => LegendEntry::new("", "The commits state no file counts."),
+    };
+
+    let mut entries = vec![area_entry];
+    for operation in Operation::ALL {
+        if history
+            .commits
+            .iter()
+            .any(|commit| commit.operation == operation)
+        {
+            let name = operation.name();
+            entries.push(LegendEntry::new(format!("dot op-{name}"), name));
+        }
+    }
+    if history.commits.iter().any(|commit| !commit.on_main) {
+        entries.push(LegendEntry::new("dot off-main", "not on main"));
+    }
+    if !history.rollbacks.is_empty() {
+        entries.push(LegendEntry::new("rollback", "rollback"));
+    }
+    entries
+}
+
+fn row_y(commit: &CommitPoint) -> f64 {
+    if commit.on_main { MAIN_ROW } else { SIDE_ROW }
+}
+
+/// Ranks a commit's operation, so that a rarer one has the higher number.
+fn rarity(commit: &CommitPoint) -> u8 {
+    match commit.operation {
+        Operation::Unknown => 0,
+        operation => operation as u8 + 1,
+    }
+}
+
+/// Draws a dot for each group of close commits, with the rarer operations on top.
+fn commit_dots(history: &History, axis: TimeAxis) -> Vec<AnyView> {
+    let mut by_slot = BTreeMap::new();
+    for commit in &history.commits {
+        let slot = (axis.x(commit.time_ms) / DOT_SPACING) as i32;
+        let shown = by_slot.entry((commit.on_main, slot)).or_insert(commit);
+        if rarity(commit) >= rarity(shown) {
+            *shown = commit;
+        }
+    }
+
+    let mut commits: Vec<_> = by_slot.into_values().collect();
+    commits.sort_by_key(|commit| rarity(commit));
+    commits
         .into_iter()
-        .filter(|one| drawn.insert(one.snapshot))
-        .take(100)
-    {
+        .map(|commit| commit_dot(commit, axis))
+        .collect()
+}
+
+/// An overwrite is a square, a delete a diamond, and anything else a circle.
+fn commit_dot(commit: &CommitPoint, axis: TimeAxis) -> AnyView {
+    let off_main = if commit.on_main { "" } else { " off-main" };
+    let class = format!("op-{}{off_main}", commit.operation.name());
+    let x = axis.x(commit.time_ms);
+    let y = row_y(commit);
+    match commit.operation {
+        Operation::Overwrite => path(class, format!("M{x:.1} {y}m-3 -3h6v6h-6z")),
+        Operation::Delete => path(class, format!("M{x:.1} {y}m0 -4l4 4l-4 4l-4 -4z")),
+        Operation::Replace => circle(class, x, y, 4.5),
+        _ => circle(class, x, y, 2.6),
+    }
+}
+
+fn rollback_arrows(history: &History, axis: TimeAxis) -> AnyView {
+    let arrows = history.rollbacks.iter().map(|rollback| {
+        let x = axis.x(rollback.time_ms) - 3.0;
+        format!("M{x:.1} {}l7 -4v8z", AREA_BOTTOM - 6.0)
+    });
+    path("rollback", arrows.collect())
+}
+
+/// Draws a line for each commit that has refs, and names it where there is room.
+///
+/// `main` has the first claim to the room, and then the other branches.
+fn ref_lines(history: &History, axis: TimeAxis) -> Vec<AnyView> {
+    let mut refs: Vec<_> = history.refs.iter().collect();
+    refs.sort_by_key(|reference| (reference.name != "main", !reference.is_branch));
+    let mut seen_snapshots = BTreeSet::new();
+    refs.retain(|reference| seen_snapshots.insert(reference.snapshot));
+    refs.truncate(MAX_REF_LINES);
+
+    let mut marks = Vec::new();
+    let mut labelled_spans: Vec<Range<f64>> = Vec::new();
+    for reference in refs {
         let Some(commit) = history
             .commits
             .iter()
-            .find(|commit| commit.snapshot == one.snapshot)
+            .find(|commit| commit.snapshot == reference.snapshot)
         else {
             continue;
         };
-        let kind = match (one.name.as_str(), one.is_branch) {
-            ("main", _) => "",
-            (_, true) => "branch ",
-            (_, false) => "tag ",
-        };
-        let more = match history
-            .refs
-            .iter()
-            .filter(|other| other.snapshot == one.snapshot)
-            .count()
-            - 1
-        {
-            0 => String::new(),
-            others => format!(" and {others} more"),
-        };
-        let (x, text) = (
-            axis.x(commit.time_ms),
-            format!("{kind}{}{more}", shorten(&one.name, 24)),
-        );
+        let x = axis.x(commit.time_ms);
+        let text = ref_label(history, reference);
         let length = text_width(&text) + 5.0;
-        let is_apart = |a: &Range<f64>, b: &Range<f64>| a.end <= b.start || b.end <= a.start;
+
         let is_free = |span: &Range<f64>| {
-            span.start >= 0.0
-                && span.end <= axis.right
-                && taken.iter().all(|other| is_apart(span, other))
+            let is_apart = |other: &Range<f64>| span.end <= other.start || other.end <= span.start;
+            span.start >= 0.0 && span.end <= axis.right && labelled_spans.iter().all(is_apart)
         };
-        let sides = [
-            (x..x + length, x + 5.0, Anchor::Start),
-            (x - length..x, x - 5.0, Anchor::End),
-        ];
-        let side = sides.into_iter().find(|(span, ..)| is_free(span));
-        let top = if side.is_some() { 2.0 } else { AREA_TOP };
-        marks.push(line(
-            "ref",
-            (x, top),
-            (x, if commit.on_main { MAIN_ROW } else { side_row }),
-        ));
-        if let Some((span, x, anchor)) = side {
-            marks.push(label(x, 11.0, anchor, text));
-            taken.push(span);
+        let right_span = x..x + length;
+        let left_span = x - length..x;
+        if is_free(&right_span) {
+            marks.push(vertical_line("ref", x, 2.0, row_y(commit)));
+            marks.push(label(x + 5.0, 11.0, Anchor::Start, text));
+            labelled_spans.push(right_span);
+        } else if is_free(&left_span) {
+            marks.push(vertical_line("ref", x, 2.0, row_y(commit)));
+            marks.push(label(x - 5.0, 11.0, Anchor::End, text));
+            labelled_spans.push(left_span);
+        } else {
+            marks.push(vertical_line("ref", x, AREA_TOP, row_y(commit)));
         }
     }
     marks
+}
+
+/// Names a ref, and counts the others that point at the same snapshot.
+fn ref_label(history: &History, reference: &RefInfo) -> String {
+    let kind = match (reference.name.as_str(), reference.is_branch) {
+        ("main", _) => "",
+        (_, true) => "branch ",
+        (_, false) => "tag ",
+    };
+    let at_snapshot = history
+        .refs
+        .iter()
+        .filter(|other| other.snapshot == reference.snapshot);
+    let more = match at_snapshot.count() - 1 {
+        0 => String::new(),
+        others => format!(" and {others} more"),
+    };
+    format!("{kind}{}{more}", shorten(&reference.name, 24))
 }

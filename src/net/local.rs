@@ -13,29 +13,25 @@ use js_sys::{Array, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    DataTransfer, File, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    HtmlInputElement,
 };
 
-use super::{JsBytes, log};
+use super::JsBytes;
+use super::log::PendingLogEntry;
 
 /// Files by location: `local://<folder>/<path>`, or `local://files/<name>` for loose ones.
 pub struct LocalFolder(BTreeMap<String, File>);
 
 thread_local! {
-    static LATEST: RefCell<Option<Rc<LocalFolder>>> = RefCell::default();
+    static INSTALLED: RefCell<Option<Rc<LocalFolder>>> = RefCell::default();
 }
 
-/// The folder given last, if `location` is in it.
-pub fn holding(location: &str) -> Result<Rc<LocalFolder>> {
-    let root = format!(
-        "{}/",
-        location
-            .splitn(4, '/')
-            .take(3)
-            .collect::<Vec<_>>()
-            .join("/")
-    );
-    LATEST
+/// Returns the folder that was installed last, or an error if `location` is not in it.
+pub fn folder_containing(location: &str) -> Result<Rc<LocalFolder>> {
+    let scheme_and_folder: Vec<_> = location.splitn(4, '/').take(3).collect();
+    let root = format!("{}/", scheme_and_folder.join("/"));
+    INSTALLED
         .with_borrow(Clone::clone)
         .filter(|folder| folder.locations().any(|file| file.starts_with(&root)))
         .ok_or_else(|| {
@@ -49,61 +45,60 @@ pub fn holding(location: &str) -> Result<Rc<LocalFolder>> {
 }
 
 impl LocalFolder {
-    pub fn picked(files: &FileList) -> Self {
-        let files = (0..files.length())
-            .filter_map(|index| files.get(index))
-            .map(|file| {
-                let path = Reflect::get(&file, &"webkitRelativePath".into())
-                    .ok()
-                    .and_then(|path| path.as_string());
-                (
-                    location(
-                        &path
-                            .filter(|path| !path.is_empty())
-                            .unwrap_or_else(|| file.name()),
-                    ),
-                    file,
-                )
-            });
-        Self(files.collect())
+    /// Takes the files out of a file input, which is cleared so that they can be picked again.
+    pub fn take_picked(input: &HtmlInputElement) -> Option<Self> {
+        let picked = input.files()?;
+        let mut files = BTreeMap::new();
+        for file in (0..picked.length()).filter_map(|index| picked.get(index)) {
+            let path = Reflect::get(&file, &"webkitRelativePath".into())
+                .ok()
+                .and_then(|path| path.as_string())
+                .filter(|path| !path.is_empty())
+                .unwrap_or_else(|| file.name());
+            files.insert(local_location(&path), file);
+        }
+        input.set_value("");
+        Some(Self(files))
     }
 
-    /// Takes the items at once, as a drop's data is gone when its event ends.
+    /// Lists all the files of a drop. It takes the items at once, as they go when the event ends.
     pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Result<Self>> + use<> {
         let items = transfer.items();
-        let entries =
-            (0..items.length()).filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?);
-        let mut pending: Vec<FileSystemEntry> = entries.collect();
-        async move {
-            let mut files = BTreeMap::new();
-            while let Some(entry) = pending.pop() {
-                let location = location(entry.full_path().trim_start_matches('/'));
-                if entry.is_directory() {
-                    pending.extend(
-                        children(entry.unchecked_ref())
-                            .await
-                            .map_err(|_| unreadable(&location))?,
-                    );
-                } else {
-                    let entry: FileSystemFileEntry = entry.unchecked_into();
-                    let file = Promise::new(&mut |done, fail| {
-                        entry.file_with_callback_and_callback(&done, &fail)
-                    });
-                    let file = JsFuture::from(file)
-                        .await
-                        .map_err(|_| unreadable(&location))?;
-                    files.insert(location, file.unchecked_into());
-                }
+        let entries = (0..items.length())
+            .filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?)
+            .collect();
+        Self::walk(entries)
+    }
+
+    async fn walk(mut pending: Vec<FileSystemEntry>) -> Result<Self> {
+        let mut files = BTreeMap::new();
+        while let Some(entry) = pending.pop() {
+            let location = local_location(entry.full_path().trim_start_matches('/'));
+            if entry.is_directory() {
+                let children = read_directory(entry.unchecked_ref())
+                    .await
+                    .map_err(|_| unreadable(&location))?;
+                pending.extend(children);
+            } else {
+                let entry: FileSystemFileEntry = entry.unchecked_into();
+                let promise = Promise::new(&mut |resolve, reject| {
+                    entry.file_with_callback_and_callback(&resolve, &reject)
+                });
+                let file = JsFuture::from(promise)
+                    .await
+                    .map_err(|_| unreadable(&location))?;
+                files.insert(location, file.unchecked_into());
             }
-            Ok(Self(files))
         }
+        Ok(Self(files))
     }
 
     /// Makes this the folder that `local://` means.
     pub fn install(self: Rc<Self>) {
-        LATEST.set(Some(self));
+        INSTALLED.set(Some(self));
     }
 
+    /// Lists the location of every file, in sorted order.
     pub fn locations(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.keys().map(String::as_str)
     }
@@ -112,8 +107,8 @@ impl LocalFolder {
 #[async_trait(?Send)]
 impl LocalFiles for LocalFolder {
     fn list(&self, folder: &str, depth: ListDepth) -> Vec<ListedFile> {
-        let listed = self.0.iter().filter_map(|(at, file)| {
-            let name = at
+        let listed = self.0.iter().filter_map(|(location, file)| {
+            let name = location
                 .strip_prefix(folder)?
                 .strip_prefix('/')
                 .filter(|name| depth == ListDepth::All || !name.contains('/'))?;
@@ -126,35 +121,35 @@ impl LocalFiles for LocalFolder {
         listed.collect()
     }
 
-    async fn read(&self, location: &str, want: &WantedBytes) -> Result<HttpResponse> {
-        let missing = || {
-            Problem::new(Cause::NotFound, "it is not among the files that were given")
-                .in_file(location)
+    async fn read(&self, location: &str, wanted: &WantedBytes) -> Result<HttpResponse> {
+        let Some(file) = self.0.get(location) else {
+            let detail = "it is not among the files that were given";
+            return Err(Problem::new(Cause::NotFound, detail).in_file(location));
         };
-        let file = self.0.get(location).ok_or_else(missing)?;
-        let range = match want {
+        let range = match wanted {
             WantedBytes::Range(range) => range.clone(),
             WantedBytes::Length => 0..0,
             WantedBytes::Whole | WantedBytes::Bulk => 0..file.size() as u64,
         };
-        let mut line = log::PendingLogEntry::begin("read", location.to_owned(), want);
+
+        let mut log_entry = PendingLogEntry::begin("read", location.to_owned(), wanted);
         if range.end - range.start > MAX_READ_BYTES {
             return Err(Problem::past_read_limit().in_file(location));
         }
-        let part = file
+        let slice = file
             .slice_with_f64_and_f64(range.start as f64, range.end as f64)
             .map_err(|_| unreadable(location))?;
-        let bytes = Uint8Array::new(
-            &JsFuture::from(part.array_buffer())
-                .await
-                .map_err(|_| unreadable(location))?,
-        );
-        line.end(RequestOutcome::Read, bytes.length().into());
+        let buffer = JsFuture::from(slice.array_buffer())
+            .await
+            .map_err(|_| unreadable(location))?;
+
+        let bytes = Uint8Array::new(&buffer);
+        log_entry.end(RequestOutcome::Read, bytes.length().into());
         Ok(HttpResponse::of(JsBytes(vec![bytes]), file.size() as u64))
     }
 }
 
-fn location(path: &str) -> String {
+fn local_location(path: &str) -> String {
     if path.contains('/') {
         format!("local://{path}")
     } else {
@@ -171,21 +166,22 @@ fn unreadable(location: &str) -> Problem {
     .remedy("Drop or choose it again.")
 }
 
-/// A directory is read in batches, until one is empty.
-async fn children(
-    folder: &FileSystemDirectoryEntry,
+/// Lists a directory's children. The browser gives them in batches, until one is empty.
+async fn read_directory(
+    directory: &FileSystemDirectoryEntry,
 ) -> std::result::Result<Vec<FileSystemEntry>, JsValue> {
-    let (reader, mut all) = (folder.create_reader(), Vec::new());
+    let reader = directory.create_reader();
+    let mut children = Vec::new();
     loop {
-        let batch = Promise::new(&mut |done, fail| {
-            if let Err(error) = reader.read_entries_with_callback_and_callback(&done, &fail) {
-                drop(fail.call1(&JsValue::NULL, &error));
+        let promise = Promise::new(&mut |resolve, reject| {
+            if let Err(error) = reader.read_entries_with_callback_and_callback(&resolve, &reject) {
+                let _ = reject.call1(&JsValue::NULL, &error);
             }
         });
-        let batch: Array = JsFuture::from(batch).await?.unchecked_into();
+        let batch: Array = JsFuture::from(promise).await?.unchecked_into();
         if batch.length() == 0 {
-            return Ok(all);
+            return Ok(children);
         }
-        all.extend(batch.iter().map(JsValue::unchecked_into));
+        children.extend(batch.iter().map(JsValue::unchecked_into));
     }
 }

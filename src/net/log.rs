@@ -1,4 +1,4 @@
-//! What has been read since the page loaded.
+//! Records what has been read since the page loaded.
 
 use std::cell::{Cell, RefCell};
 
@@ -6,40 +6,44 @@ use icesonde_client::platform::WantedBytes;
 use icesonde_ui_model::network::{LoggedRequest, NetworkLog, RequestOutcome};
 use leptos::prelude::*;
 
-use crate::now_ms;
+use crate::clock::now_ms;
 use crate::throttled::Throttled;
 
+/// The totals of the requests and local reads since the page loaded.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Traffic {
+    /// How many have ended, whatever their outcome.
     pub requests: u64,
+    /// How many bytes they received.
     pub bytes: u64,
 }
 
 thread_local! {
     static LOG: RefCell<NetworkLog> = RefCell::default();
-    static TOTAL: Cell<Traffic> = Cell::default();
-    static TRAFFIC: ArcRwSignal<Traffic> = ArcRwSignal::default();
-    static PACED: Throttled<Traffic> = Throttled::new(|total| traffic().set(total));
+    static LATEST_TRAFFIC: Cell<Traffic> = Cell::default();
+    static SHOWN_TRAFFIC: ArcRwSignal<Traffic> = ArcRwSignal::default();
+    static THROTTLE: Throttled<Traffic> = Throttled::new(|latest| traffic().set(latest));
 }
 
-/// Changes soon after the log does.
+/// Returns the signal of the totals, which changes soon after the log does.
 pub fn traffic() -> ArcRwSignal<Traffic> {
-    TRAFFIC.with(Clone::clone)
+    SHOWN_TRAFFIC.with(Clone::clone)
 }
 
-pub fn with<T>(read: impl FnOnce(&NetworkLog) -> T) -> T {
+/// Lends the log of recent requests to `read`.
+pub fn with_log<T>(read: impl FnOnce(&NetworkLog) -> T) -> T {
     LOG.with_borrow(read)
 }
 
-/// Goes into the log when it is dropped: as cancelled, unless it has ended.
+/// A request under way. It goes into the log when it is dropped: as cancelled, unless it has ended.
 pub struct PendingLogEntry(LoggedRequest);
 
 impl PendingLogEntry {
-    pub fn begin(method: &'static str, url: String, want: &WantedBytes) -> Self {
-        let range = if let WantedBytes::Range(range) = want {
-            Some(range.clone())
-        } else {
-            None
+    /// Starts timing a request. `url` must hold no signature.
+    pub fn begin(method: &'static str, url: String, wanted: &WantedBytes) -> Self {
+        let range = match wanted {
+            WantedBytes::Range(range) => Some(range.clone()),
+            _ => None,
         };
         Self(LoggedRequest {
             started_ms: now_ms(),
@@ -52,23 +56,25 @@ impl PendingLogEntry {
         })
     }
 
+    /// Records how the request ended, and how many bytes it received.
     pub fn end(&mut self, outcome: RequestOutcome, bytes: u64) {
-        (self.0.outcome, self.0.bytes) = (outcome, bytes);
+        self.0.outcome = outcome;
+        self.0.bytes = bytes;
     }
 }
 
 impl Drop for PendingLogEntry {
     fn drop(&mut self) {
-        LOG.with_borrow_mut(|log| {
-            log.add(LoggedRequest {
-                took_ms: now_ms() - self.0.started_ms,
-                ..self.0.clone()
-            })
-        });
-        TOTAL.set(Traffic {
-            requests: TOTAL.get().requests + 1,
-            bytes: TOTAL.get().bytes + self.0.bytes,
-        });
-        PACED.with(|paced| paced.set(TOTAL.get()));
+        let request = LoggedRequest {
+            took_ms: now_ms() - self.0.started_ms,
+            ..self.0.clone()
+        };
+        LOG.with_borrow_mut(|log| log.add(request));
+
+        let mut latest = LATEST_TRAFFIC.get();
+        latest.requests += 1;
+        latest.bytes += self.0.bytes;
+        LATEST_TRAFFIC.set(latest);
+        THROTTLE.with(|throttle| throttle.set(latest));
     }
 }

@@ -1,4 +1,4 @@
-//! The browser, as the access library needs it.
+//! The browser, as the client library needs it.
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -17,23 +17,25 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlImageElement;
 
 use super::{http, local, site};
-use crate::prompts;
+use crate::{clock, prompts};
 
 const IMAGE_WAIT_MS: u32 = 3000;
 
+/// Gives the client library the browser's network, clock and local files, and a way to the user.
 pub struct BrowserPlatform {
-    /// `None` if there is a user to ask.
+    /// The other hosts that may be read from, or `None` if there is a user to ask.
     allowed_origins: Option<Vec<String>>,
 }
 
 impl BrowserPlatform {
+    /// Makes a platform that asks the user for new secrets, and before it reads from another host.
     pub fn attended() -> Rc<dyn Platform> {
         Rc::new(Self {
             allowed_origins: None,
         })
     }
 
-    /// It asks the user nothing.
+    /// Makes a platform that asks the user nothing. Of other hosts, it reads only from these.
     pub fn unattended(allowed_origins: Vec<String>) -> Rc<dyn Platform> {
         Rc::new(Self {
             allowed_origins: Some(allowed_origins),
@@ -48,11 +50,12 @@ impl Platform for BrowserPlatform {
     }
 
     fn now_ms(&self) -> i64 {
-        crate::now_ms()
+        clock::now_ms()
     }
 
     async fn pause(&self, ms: u32) {
-        TimeoutFuture::new((f64::from(ms) * (1.0 + js_sys::Math::random() / 2.0)) as u32).await;
+        let jitter = 1.0 + js_sys::Math::random() / 2.0;
+        TimeoutFuture::new((f64::from(ms) * jitter) as u32).await;
     }
 
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
@@ -79,7 +82,7 @@ impl Platform for BrowserPlatform {
         };
         // Earlier releases of Chrome have one permission for both.
         for name in [name, "local-network-access"] {
-            if let Ok(state) = permission(name).await {
+            if let Ok(state) = permission_state(name).await {
                 return state != "granted";
             }
         }
@@ -89,35 +92,37 @@ impl Platform for BrowserPlatform {
     async fn new_secrets(
         &self,
         stale: &ConnectionSettings,
-        why: &Problem,
+        reason: &Problem,
     ) -> Option<ConnectionSettings> {
         if self.allowed_origins.is_some() {
             None
         } else {
-            prompts::new_secrets(stale, why).await
+            prompts::new_secrets(stale, reason).await
         }
     }
 
     async fn may_fetch_from(&self, origin: &str) -> bool {
         match &self.allowed_origins {
-            Some(allowed) => allowed.iter().any(|one| one == origin),
+            Some(origins) => origins.iter().any(|allowed| allowed == origin),
             None => prompts::may_fetch_from(origin).await,
         }
     }
 
     async fn is_site_signer(&self, url: &str) -> bool {
-        site::presets()
-            .await
-            .is_ok_and(|all| all.iter().any(|preset| preset.settings.get(SIGNER) == url))
+        site::presets().await.is_ok_and(|presets| {
+            presets
+                .iter()
+                .any(|preset| preset.settings.get(SIGNER) == url)
+        })
     }
 
     fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>> {
-        Ok(local::holding(location)?)
+        Ok(local::folder_containing(location)?)
     }
 }
 
-/// Its state. An error if the browser has no such permission.
-async fn permission(name: &str) -> std::result::Result<JsValue, JsValue> {
+/// Returns a permission's state, or an error if the browser has no such permission.
+async fn permission_state(name: &str) -> std::result::Result<JsValue, JsValue> {
     let descriptor = Object::new();
     Reflect::set(&descriptor, &"name".into(), &name.into())?;
     let status = JsFuture::from(window().navigator().permissions()?.query(&descriptor)?).await?;

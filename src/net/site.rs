@@ -9,10 +9,11 @@ use reqwasm::http::Request;
 use web_sys::RequestCache;
 
 thread_local! {
-    static SETTINGS: Shared<LocalBoxFuture<'static, Result<SiteConfig>>> = read_settings().boxed_local().shared();
+    static CONFIG: Shared<LocalBoxFuture<'static, Result<SiteConfig>>> =
+        read_config().boxed_local().shared();
 }
 
-/// The page's own folder, ending in `/`.
+/// Returns the URL of the page's own folder, which ends in `/`.
 pub fn url() -> String {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
     web_sys::Url::new_with_base(".", &page)
@@ -20,30 +21,32 @@ pub fn url() -> String {
         .unwrap_or_default()
 }
 
-/// With the release's checksum, which the build writes into the page, so that no cache serves an older file.
+/// Adds the release's checksum to a file's name, so that no cache serves an older file.
+///
+/// The build writes the checksum into the page.
 pub fn versioned(file: &str) -> String {
     let tag = document()
         .query_selector("meta[name=icesonde-engine]")
         .ok()
         .flatten();
-    format!(
-        "{file}?v={}",
-        tag.and_then(|tag| tag.get_attribute("content"))
-            .unwrap_or_default()
-    )
+    let checksum = tag
+        .and_then(|tag| tag.get_attribute("content"))
+        .unwrap_or_default();
+    format!("{file}?v={checksum}")
 }
 
-/// Read once, when they are first wanted.
-pub async fn settings() -> Result<SiteConfig> {
-    SETTINGS.with(Clone::clone).await
+/// Returns the site's settings. They are read once, when they are first wanted.
+pub async fn config() -> Result<SiteConfig> {
+    CONFIG.with(Clone::clone).await
 }
 
+/// Returns the connections that the site offers to every user.
 pub async fn presets() -> Result<Vec<SavedConnection>> {
-    Ok(settings().await?.connections)
+    Ok(config().await?.connections)
 }
 
-async fn read_settings() -> Result<SiteConfig> {
-    let unread = || {
+async fn read_config() -> Result<SiteConfig> {
+    let unavailable = || {
         Problem::new(Cause::Unavailable, "the site's settings could not be read")
             .in_file(SITE_FILE)
             .remedy("Reload the page.")
@@ -52,13 +55,14 @@ async fn read_settings() -> Result<SiteConfig> {
         .cache(RequestCache::NoCache)
         .send()
         .await
-        .map_err(|_| unread())?;
-    let text = response.binary().await.map_err(|_| unread())?;
+        .map_err(|_| unavailable())?;
+    let text = response.binary().await.map_err(|_| unavailable())?;
+
     match response.status() {
         // For a file that is not there, a bucket answers 403, and some hosts send their front page.
         403 | 404 => Ok(SiteConfig::default()),
         200 if text.trim_ascii_start().starts_with(b"<") => Ok(SiteConfig::default()),
         200 => parse_site(&text, &url()),
-        _ => Err(unread()),
+        _ => Err(unavailable()),
     }
 }

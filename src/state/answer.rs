@@ -12,30 +12,65 @@ use leptos::prelude::*;
 use super::TaskSlot;
 use crate::workers::ask;
 
-/// The session that the views in scope ask.
+/// The session that the views in scope ask, and the events that make them ask again.
 #[derive(Clone, Copy)]
 pub struct AnswerContext {
+    /// The session of the open table or files.
     pub session: SessionId,
-    /// Fires as manifests arrive.
+    /// It fires as manifests or rows arrive.
     pub progress: Trigger,
-    /// Fires when a load ends.
+    /// It fires when a load ends.
     pub loaded: Trigger,
     /// Counts the table's versions while it is followed. Each has every question asked again.
     pub version: RwSignal<u32>,
-    /// A survey is of one version, so following waits for it.
+    /// Whether a collection is running. It is of one version, so following waits for it.
     pub is_collecting: StoredValue<bool>,
-    /// Each kind of grid keeps its order and search while its view is away.
-    pub arrangements: StoredValue<HashMap<&'static str, (Option<GridSort>, String)>>,
+    /// What each kind of grid keeps while its view is away, by the noun for its rows.
+    pub arrangements: StoredValue<HashMap<&'static str, GridArrangement>>,
 }
 
-/// When else the same question is asked again.
+impl AnswerContext {
+    /// Makes `session` the one that the views in scope ask.
+    pub fn provide(session: SessionId) -> Self {
+        let context = Self {
+            session,
+            progress: Trigger::new(),
+            loaded: Trigger::new(),
+            version: RwSignal::default(),
+            is_collecting: StoredValue::default(),
+            arrangements: StoredValue::default(),
+        };
+        provide_context(context);
+        context
+    }
+
+    /// Returns the context in scope. There is one in every view of a table or of files.
+    pub fn get() -> Self {
+        expect_context()
+    }
+}
+
+/// How the user has sorted and searched a grid.
+#[derive(Clone, Default)]
+pub struct GridArrangement {
+    /// The order, or `None` for the grid's natural one.
+    pub sort: Option<GridSort>,
+    /// The text in the search box.
+    pub search: String,
+}
+
+/// When the same question is asked again, besides for each new version of the table.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Refresh {
+    /// The answer does not depend on what has been loaded.
     Never,
+    /// It is asked again when a load ends.
     AfterLoad,
+    /// It is asked again as manifests or rows arrive.
     WhileLoading,
 }
 
+/// The latest answer to a question that [`use_answer`] keeps asking.
 pub struct Answer<T> {
     /// `None` until the first answer. An older one stays while the next is awaited.
     pub value: RwSignal<Option<Result<Arc<T>>>>,
@@ -52,11 +87,13 @@ impl<T> Clone for Answer<T> {
 impl<T> Copy for Answer<T> {}
 
 impl<T: Send + Sync + 'static> Answer<T> {
+    /// Returns the answer and tracks it. `None` means that it has not come, or that it failed.
     pub fn ok(self) -> Option<Arc<T>> {
         self.value.get()?.ok()
     }
 }
 
+/// Asks `question` each time that it changes. While it is `None`, the last answer stays.
 pub fn use_answer<Q: Question>(
     refresh: Refresh,
     question: impl Fn() -> Option<Q> + 'static,
@@ -67,26 +104,25 @@ pub fn use_answer<Q: Question>(
         loaded,
         version,
         ..
-    } = expect_context();
+    } = AnswerContext::get();
     let answer = Answer {
         value: RwSignal::new(None),
         is_stale: RwSignal::new(false),
     };
-    let (task, is_outdated, last) = (
-        TaskSlot::new(),
-        StoredValue::new(false),
-        StoredValue::new(None),
-    );
+    let task = TaskSlot::new();
+    let needs_refresh = StoredValue::new(false);
+    let last_question = StoredValue::new(None);
+
     let start = move |question: Q| {
         task.start(async move {
             loop {
-                is_outdated.set_value(false);
+                needs_refresh.set_value(false);
                 let value = Some(ask(session, question.clone()).await.map(Arc::new));
                 if answer.value.with_untracked(|old| *old != value) {
                     answer.value.set(value);
                 }
                 answer.is_stale.set(false);
-                if !is_outdated.get_value() {
+                if !needs_refresh.get_value() {
                     break;
                 }
             }
@@ -94,38 +130,29 @@ pub fn use_answer<Q: Question>(
     };
     Effect::new(move || {
         let Some(question) = question() else { return };
-        if last.with_value(|last| last.as_ref() != Some(&question)) {
-            last.set_value(Some(question.clone()));
+        if last_question.with_value(|last| last.as_ref() != Some(&question)) {
+            last_question.set_value(Some(question.clone()));
             answer.is_stale.set(true);
             start(question);
         }
     });
+
     // Refreshes never pile up: at most one more follows the answer that is on its way.
-    Effect::new(move |before: Option<()>| {
+    Effect::new(move |previous_run: Option<()>| {
         version.track();
         match refresh {
             Refresh::Never => {}
             Refresh::AfterLoad => loaded.track(),
             Refresh::WhileLoading => progress.track(),
         }
-        match before.and(last.get_value()) {
-            Some(_) if task.is_running() => is_outdated.set_value(true),
+        if previous_run.is_none() {
+            return;
+        }
+        match last_question.get_value() {
+            Some(_) if task.is_running() => needs_refresh.set_value(true),
             Some(question) => start(question),
             None => {}
         }
     });
     answer
-}
-
-pub fn provide_answer_context(session: SessionId) -> AnswerContext {
-    let asking = AnswerContext {
-        session,
-        progress: Trigger::new(),
-        loaded: Trigger::new(),
-        version: RwSignal::default(),
-        is_collecting: StoredValue::default(),
-        arrangements: StoredValue::default(),
-    };
-    provide_context(asking);
-    asking
 }

@@ -1,304 +1,241 @@
-//! What is open, as the URL says.
+//! Opens what the URL names, and holds the state that outlives any one table.
 
 use std::sync::Arc;
 
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
-use icesonde_client::{Address, ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_client::{OpenRequest, Opened, enter};
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::route::{OpenTarget, Route};
 use icesonde_ui_model::secret_store::MissingInput;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
-use wasm_bindgen::JsValue;
 
-use super::{BrowsedCatalog, CatalogTree, Connections, TaskSlot, WriteState};
+use super::router::remember_connection;
+use super::{BrowsedCatalog, CatalogTree, Connections, Router, TaskSlot, WriteState};
+use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
-use crate::prompts::with_secret_store;
+use crate::prompts;
+use crate::secrets::with_secret_store;
 use crate::session::Session;
-use crate::{now_ms, prompts};
 
+/// The locations of the tables that come with the site. The first is the one that links lead to.
 pub const DEMO_TABLES: [&str; 3] = [
     "demo://sales/orders",
     "demo://sales/customers",
     "demo://logs/clicks",
 ];
 
+/// How far the page has got with opening what the URL names.
 #[derive(Clone)]
 pub enum OpenState {
+    /// The URL names nothing.
     Nothing,
+    /// It cannot be opened until the user gives a secret, or their consent.
     Needs(MissingInput),
+    /// It is being opened.
     Busy,
+    /// It could not be opened, or the user cancelled.
     Failed(Problem),
-    /// With the namespace or view that was named, if any.
+    /// A catalog is open. The name is that of the namespace or view that was named, or is empty.
     Catalog(Vec<String>),
+    /// A table, or plain files, are open.
     Open(Arc<Session>),
 }
 
+/// The state that lasts as long as the page does.
 #[derive(Clone, Copy)]
 pub struct App {
-    pub route: RwSignal<Route>,
-    pub opening: RwSignal<OpenState>,
-    /// The tables, or else the files, of the local folder.
-    pub local_entrances: RwSignal<Vec<String>>,
-    /// Fills the form for the next table, which is likely on the same store.
+    /// The route, which names what is to be open.
+    pub router: Router,
+    /// What is open, or why nothing is.
+    pub open_state: RwSignal<OpenState>,
+    /// The locations of the local folder's tables or, if it has none, of the files that can open.
+    pub local_locations: RwSignal<Vec<String>>,
+    /// What the user last opened. It fills the form, as the next table is likely on the same store.
     pub last_typed: StoredValue<Option<OpenTarget>>,
     /// A scan that may read more bytes than this asks first.
-    pub budget: RwSignal<u64>,
-    /// Why the files that were last given to a query could not be taken.
+    pub budget_bytes: RwSignal<u64>,
+    /// Why the files that were last attached could not be taken, if they could not.
     pub attach_problem: RwSignal<Option<Problem>>,
-    /// The location of the last of them that was.
-    pub attached: RwSignal<String>,
+    /// The location of the first file or table among those that were last attached.
+    pub attached_location: RwSignal<String>,
+    /// The site's connections and the user's saved ones.
     pub connections: Connections,
+    /// The catalog that is being browsed, if any.
     pub tree: CatalogTree,
+    /// Whether writing is on, and the change that is in hand.
     pub writing: WriteState,
+    /// Whether the network panel is shown.
     pub shows_network: RwSignal<bool>,
+    /// It fires to open again what the URL already names.
     reopen: Trigger,
-    /// The URL's fragment when it last agreed with `route`.
-    followed_fragment: StoredValue<String>,
+    /// The work of opening, which the next attempt cancels.
     pub(super) task: TaskSlot,
 }
 
 impl App {
+    /// Provides the state to every view, and from then on opens whatever the URL names.
     pub fn start() -> Self {
-        // The saved connections come first, as the page's link may mean one of them.
-        let (tree, connections) = (CatalogTree::default(), Connections::new());
+        let tree = CatalogTree::default();
+        // The saved connections come before the router, as the page's link may mean one of them.
+        let connections = Connections::new();
+        let router = Router::start();
         let app = Self {
-            route: RwSignal::new(from_url()),
-            opening: RwSignal::new(OpenState::Nothing),
-            local_entrances: RwSignal::default(),
+            router,
+            open_state: RwSignal::new(OpenState::Nothing),
+            local_locations: RwSignal::default(),
             last_typed: StoredValue::default(),
-            budget: RwSignal::new(DEFAULT_BUDGET_BYTES),
+            budget_bytes: RwSignal::new(DEFAULT_BUDGET_BYTES),
             attach_problem: RwSignal::default(),
-            attached: RwSignal::default(),
+            attached_location: RwSignal::default(),
             connections,
             tree,
-            writing: WriteState::new(tree),
+            writing: WriteState::new(router, tree),
             shows_network: RwSignal::default(),
             reopen: Trigger::new(),
-            followed_fragment: StoredValue::new(fragment()),
             task: TaskSlot::new(),
         };
-        window_event_listener(leptos::ev::hashchange, move |_| app.follow_url());
-        let place = app.select(|route| route.place.clone());
+
+        let target = router.select(|route| route.place.clone());
         Effect::new(move || {
             app.reopen.track();
-            app.enter(place.get());
+            app.start_opening(target.get());
         });
         provide_context(app);
         app
     }
 
+    /// Returns the page's state.
     pub fn get() -> Self {
         expect_context()
     }
 
-    /// A part of the route, which changes only when that part does.
-    pub fn select<T: PartialEq + Send + Sync + 'static>(self, part: fn(&Route) -> T) -> Memo<T> {
-        Memo::new(move |_| self.route.with(part))
-    }
-
-    /// Where the page would be after `change`.
-    pub fn href(self, change: impl FnOnce(&mut Route)) -> String {
-        let mut route = self.route.get();
-        change(&mut route);
-        route.fragment()
-    }
-
-    pub fn link_href(self, link: CellLink) -> String {
-        self.href(|route| match link {
-            CellLink::Metadata(location) => {
-                route.follow(CellLink::Metadata(Address::text_for(&location)))
-            }
-            other => route.follow(other),
-        })
-    }
-
-    pub fn go(self, change: impl FnOnce(&mut Route)) {
-        self.change_route(change);
-        location()
-            .set_hash(&self.route.with_untracked(Route::fragment))
-            .unwrap_or_default();
-        self.followed_fragment.set_value(fragment());
-        remember_connection(None);
-    }
-
-    /// Like [`Self::go`], with no new entry in the browser's history.
-    pub fn replace(self, change: impl FnOnce(&mut Route)) {
-        self.change_route(change);
-        replace_url(&self.route.read_untracked());
-        self.followed_fragment.set_value(fragment());
-    }
-
-    /// A link changes the URL at once, but the browser may deliver the next key or click before it says so.
-    fn change_route(self, change: impl FnOnce(&mut Route)) {
-        if *self.followed_fragment.read_value() != fragment() {
-            self.follow_url();
-        }
-        self.route.update(change);
-    }
-
-    fn follow_url(self) {
-        let route = from_url();
-        self.followed_fragment.set_value(fragment());
-        if *self.route.read_untracked() != route {
-            self.route.set(route);
-        }
-    }
-
+    /// Opens what the user typed. Its secrets go to the secret store, and the rest to the URL.
     pub fn open(self, typed: &OpenRequest) {
-        match with_secret_store(|vault| vault.admit(typed, now_ms())) {
-            Ok(place) => self.visit_typed(place),
+        match with_secret_store(|secrets| secrets.admit(typed, now_ms())) {
+            Ok(target) => self.visit_typed(target),
             Err(problem) => self.fail(problem),
         }
     }
 
-    /// `id` is its id in the vault.
+    /// Opens a named connection, whose id in the secret store is `id`.
     pub fn open_saved(self, id: &str, saved: &SavedConnection) {
-        let place = OpenTarget {
+        let target = OpenTarget {
             settings: saved.settings.public(),
             auth: saved.auth,
             ..OpenTarget::at(&saved.location)
         };
-        with_secret_store(|vault| {
-            vault.keep(id, saved);
-            vault.choose(&place, Some(id));
+        with_secret_store(|secrets| {
+            secrets.keep(id, saved);
+            secrets.choose(&target, Some(id));
         });
-        self.visit_typed(place);
+        self.visit_typed(target);
     }
 
-    fn visit_typed(self, place: OpenTarget) {
+    fn visit_typed(self, target: OpenTarget) {
+        let is_reusable = target.auth != AuthKind::Presigned;
         self.last_typed
-            .set_value(Some(place.clone()).filter(|place| place.auth != AuthKind::Presigned));
-        self.visit(place);
+            .set_value(is_reusable.then(|| target.clone()));
+        self.visit(target);
     }
 
+    /// Stops any opening that is under way, and shows `problem` as its outcome.
     pub fn fail(self, problem: Problem) {
         self.task.cancel();
-        self.opening.set(OpenState::Failed(problem));
+        self.open_state.set(OpenState::Failed(problem));
     }
 
-    /// Keeps the view and the pin if the URL already names this place, as after a reload.
-    pub(super) fn visit(self, place: OpenTarget) {
-        if self.route.with_untracked(Route::entry).as_ref() == Some(&place) {
-            remember_connection(None);
+    /// Opens `target`. The view and the pin stay if the URL already names it, as after a reload.
+    pub(super) fn visit(self, target: OpenTarget) {
+        if self.router.route.with_untracked(Route::entry).as_ref() == Some(&target) {
+            remember_connection();
             self.reopen.notify();
         } else {
-            self.go(|route| *route = Route::opening(place));
+            self.router.go(|route| *route = Route::opening(target));
         }
     }
 
-    fn enter(self, place: Option<OpenTarget>) {
+    fn start_opening(self, target: Option<OpenTarget>) {
         self.task.cancel();
         prompts::reset();
         self.attach_problem.set(None);
-        let browsing = self.tree.browsing.get_untracked();
-        self.tree.show(
-            browsing.filter(|browsing| place.as_ref().is_some_and(|place| browsing.holds(place))),
-            &[],
-        );
-        let Some(place) = place else {
-            return self.opening.set(OpenState::Nothing);
+
+        let kept_catalog = self.tree.browsed.get_untracked().filter(|catalog| {
+            target
+                .as_ref()
+                .is_some_and(|target| catalog.contains(target))
+        });
+        self.tree.show(kept_catalog, &[]);
+
+        let Some(target) = target else {
+            self.open_state.set(OpenState::Nothing);
+            return;
         };
-        self.opening.set(OpenState::Busy);
+        self.open_state.set(OpenState::Busy);
         self.task.start(async move {
-            let later = self.route.with_untracked(|route| route.later.clone());
-            let entrance = || with_secret_store(|vault| vault.entrance(&place, later.as_deref()));
-            if entrance().err() == Some(MissingInput::Consent) {
-                self.connections.read_presets().await;
-            }
-            self.opening.set(match entrance() {
-                Ok(entrance) => self
-                    .arrive(&entrance, place.auth)
-                    .await
-                    .unwrap_or_else(OpenState::Failed),
-                Err(need) => OpenState::Needs(need),
-            });
+            let state = self.open_target(&target).await;
+            self.open_state.set(state);
         });
     }
 
-    async fn arrive(self, entrance: &OpenRequest, auth: AuthKind) -> Result<OpenState> {
-        let known = self
+    async fn open_target(self, target: &OpenTarget) -> OpenState {
+        let later = self
+            .router
+            .route
+            .with_untracked(|route| route.later.clone());
+        let request = || with_secret_store(|secrets| secrets.entrance(target, later.as_deref()));
+
+        // No consent is needed for a store that one of the site's own connections names.
+        if request().err() == Some(MissingInput::Consent) {
+            self.connections.read_presets().await;
+        }
+        match request() {
+            Ok(request) => self
+                .open_request(&request, target.auth)
+                .await
+                .unwrap_or_else(OpenState::Failed),
+            Err(missing) => OpenState::Needs(missing),
+        }
+    }
+
+    async fn open_request(self, request: &OpenRequest, auth: AuthKind) -> Result<OpenState> {
+        let known_catalog = self
             .tree
-            .browsing
+            .browsed
             .get_untracked()
-            .map(|browsing| browsing.catalog.take());
-        let browsing = |catalog| BrowsedCatalog {
-            catalog: SendWrapper::new(catalog),
+            .map(|catalog| catalog.client.take());
+        let browsed = |client| BrowsedCatalog {
+            client: SendWrapper::new(client),
             auth,
         };
-        let (located, catalog) = match enter(BrowserPlatform::attended(), entrance, known).await? {
-            Opened::Catalog(catalog, name) => {
-                catalog.children(&[]).await?;
-                self.tree.show(Some(browsing(catalog)), &name);
-                return Ok(OpenState::Catalog(name));
-            }
-            Opened::Data(located, catalog) => (located, catalog),
-        };
-        let shared = located
+        let (located, catalog) =
+            match enter(BrowserPlatform::attended(), request, known_catalog).await? {
+                Opened::Catalog(catalog, name) => {
+                    catalog.children(&[]).await?;
+                    self.tree.show(Some(browsed(catalog)), &name);
+                    return Ok(OpenState::Catalog(name));
+                }
+                Opened::Data(located, catalog) => (located, catalog),
+            };
+
+        let bundle_snapshot = located
             .connection
             .bundle()
             .and_then(|bundle| bundle.terms.snapshot.clone());
         let session = Session::open(located, catalog.clone()).await?;
-        let name = catalog.as_ref().and_then(|catalog| {
-            catalog.name_of(entrance.later.as_ref().unwrap_or(&entrance.location))
-        });
-        self.tree.show(
-            catalog.map(browsing),
-            name.unwrap_or_default()
-                .split_last()
-                .map_or(&[], |(_, namespace)| namespace),
-        );
-        if shared.is_some() && self.route.read_untracked().at.is_none() {
-            self.replace(|route| route.at = shared);
+
+        let location = request.later.as_ref().unwrap_or(&request.location);
+        let mut namespace = catalog
+            .as_ref()
+            .and_then(|catalog| catalog.name_of(location))
+            .unwrap_or_default();
+        namespace.pop();
+        self.tree.show(catalog.map(browsed), &namespace);
+
+        if bundle_snapshot.is_some() && self.router.route.read_untracked().at.is_none() {
+            self.router.replace(|route| route.at = bundle_snapshot);
         }
         Ok(OpenState::Open(Arc::new(session)))
     }
-}
-
-fn fragment() -> String {
-    location().hash().unwrap_or_default()
-}
-
-/// A signature that came in a link is moved out of the address bar and the browser's history.
-fn from_url() -> Route {
-    let mut route = Route::parse(&fragment());
-    let is_presigned = |place: &&OpenTarget| {
-        Address::parse(&place.location).is_ok_and(|address| address.is_presigned())
-    };
-    if let Some(place) = route.place.as_ref().filter(is_presigned) {
-        route.place = with_secret_store(|vault| {
-            vault.admit(
-                &OpenRequest::new(&place.location, ConnectionSettings::default()),
-                now_ms(),
-            )
-        })
-        .ok();
-        replace_url(&route);
-    }
-    let remembered = window()
-        .history()
-        .and_then(|history| history.state())
-        .ok()
-        .and_then(|state| state.as_string());
-    route
-        .place
-        .iter()
-        .for_each(|place| with_secret_store(|vault| vault.choose(place, remembered.as_deref())));
-    remember_connection(None);
-    route
-}
-
-fn replace_url(route: &Route) {
-    remember_connection(Some(&route.fragment()));
-}
-
-/// A link does not say which of several connections to a store is meant, so the history's entry does.
-fn remember_connection(url: Option<&str>) {
-    let id = with_secret_store(|vault| vault.current().map_or(JsValue::NULL, JsValue::from));
-    window()
-        .history()
-        .and_then(|history| history.replace_state_with_url(&id, "", url))
-        .unwrap_or_default();
 }

@@ -10,65 +10,81 @@ use icesonde_ui_model::route::{OpenTarget, Route};
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
+/// An open catalog. Two are equal only if they share one client.
 #[derive(Clone)]
 pub struct BrowsedCatalog {
-    pub catalog: SendWrapper<Rc<CatalogClient>>,
+    /// The client, which keeps what it has listed.
+    pub client: SendWrapper<Rc<CatalogClient>>,
+    /// The kind of secret that opened it, which links to its tables name.
     pub auth: AuthKind,
 }
 
 impl BrowsedCatalog {
-    /// For a location in this catalog.
-    pub fn place(&self, location: &str) -> OpenTarget {
+    /// Returns what the URL says to open a location in this catalog.
+    pub fn target(&self, location: &str) -> OpenTarget {
         OpenTarget {
-            settings: self.catalog.link_settings(),
+            settings: self.client.link_settings(),
             auth: self.auth,
             ..OpenTarget::at(location)
         }
     }
 
+    /// Returns a link that opens a location in this catalog.
     pub fn href(&self, location: &str) -> String {
-        Route::opening(self.place(location)).fragment()
+        Route::opening(self.target(location)).fragment()
     }
 
-    pub fn holds(&self, place: &OpenTarget) -> bool {
+    /// Whether `target` is reached through this catalog, with the same settings.
+    pub fn contains(&self, target: &OpenTarget) -> bool {
         // The link with which a warehouse is first opened names it only as the location.
-        let is_root = !place.settings.has(WAREHOUSE)
-            && Some(place.location.trim_end_matches('/')) == self.catalog.root();
-        let own = self
-            .catalog
+        let is_root = !target.settings.has(WAREHOUSE)
+            && Some(target.location.trim_end_matches('/')) == self.client.root();
+        let settings = self
+            .client
             .link_settings()
             .only(|name| !is_root || name != WAREHOUSE);
-        place.auth == self.auth && place.settings == own
+        target.auth == self.auth && target.settings == settings
     }
 }
 
 impl PartialEq for BrowsedCatalog {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.catalog, &other.catalog)
+        Rc::ptr_eq(&self.client, &other.client)
     }
 }
 
+/// The state of the tree of namespaces and tables.
 #[derive(Clone, Copy, Default)]
 pub struct CatalogTree {
-    pub browsing: RwSignal<Option<BrowsedCatalog>>,
+    /// The catalog that the tree shows, or `None` if what is open is in no catalog.
+    pub browsed: RwSignal<Option<BrowsedCatalog>>,
+    /// The names of the namespaces that are unfolded.
     pub expanded: RwSignal<BTreeSet<Vec<String>>>,
+    /// The text in the search box.
     pub search: RwSignal<String>,
-    /// How often the user has had it listed again.
-    pub refreshes: RwSignal<u32>,
-    /// Fires when a level has been listed.
+    /// Counts the calls of [`Self::refresh`].
+    pub refresh_count: RwSignal<u32>,
+    /// It fires when a level has been listed.
     pub listed: Trigger,
 }
 
 impl CatalogTree {
-    /// Unfolds the way to `name`.
-    pub fn show(self, browsing: Option<BrowsedCatalog>, name: &[String]) {
-        if *self.browsing.read_untracked() != browsing {
-            self.browsing.set(browsing);
+    /// Shows a catalog, and unfolds `namespace` and all those above it.
+    pub fn show(self, catalog: Option<BrowsedCatalog>, namespace: &[String]) {
+        if *self.browsed.read_untracked() != catalog {
+            self.browsed.set(catalog);
             self.expanded.set(BTreeSet::new());
             self.search.set(String::new());
         }
-        self.expanded
-            .write()
-            .extend((1..=name.len()).map(|depth| name[..depth].to_vec()));
+        let ancestors = (1..=namespace.len()).map(|depth| namespace[..depth].to_vec());
+        self.expanded.write().extend(ancestors);
+    }
+
+    /// Forgets what has been listed, so that the tree lists it again.
+    pub fn refresh(self) {
+        if let Some(catalog) = &*self.browsed.read_untracked() {
+            catalog.client.forget();
+        }
+        *self.refresh_count.write() += 1;
     }
 }

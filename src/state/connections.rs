@@ -6,86 +6,106 @@ use leptos::prelude::*;
 
 use crate::net::site;
 use crate::preferences;
-use crate::prompts::with_secret_store;
+use crate::secrets::with_secret_store;
 
+/// Who defined a named connection.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ConnectionOrigin {
+    /// The site offers it in `icesonde.json`.
+    Site,
+    /// The user saved it in this browser.
+    User,
+}
+
+impl ConnectionOrigin {
+    /// Returns the id in the secret store of a connection that has this origin.
+    pub fn connection_id(self, connection: &SavedConnection) -> String {
+        let prefix = match self {
+            Self::Site => "the site's",
+            Self::User => "saved as",
+        };
+        format!("{prefix} {}", connection.name)
+    }
+}
+
+/// The named connections. An error in either list says why it could not be read or changed.
 #[derive(Clone, Copy)]
 pub struct Connections {
+    /// The site's connections, which are empty until [`Self::read_presets`] has run.
     pub presets: RwSignal<Result<Vec<SavedConnection>>>,
+    /// The user's connections.
     pub saved: RwSignal<Result<Vec<SavedConnection>>>,
 }
 
-fn stored() -> Result<Vec<SavedConnection>> {
+fn read_stored() -> Result<Vec<SavedConnection>> {
     parse_stored(&preferences::stored(STORAGE_KEY).unwrap_or_default())
 }
 
-fn make_known(all: &Result<Vec<SavedConnection>>, is_own: bool) {
-    with_secret_store(|vault| {
-        all.iter()
-            .flatten()
-            .for_each(|one| vault.keep(&Connections::id(one, is_own), one))
+fn add_to_secret_store(connections: &Result<Vec<SavedConnection>>, origin: ConnectionOrigin) {
+    with_secret_store(|secrets| {
+        for connection in connections.iter().flatten() {
+            secrets.keep(&origin.connection_id(connection), connection);
+        }
     });
 }
 
 impl Connections {
+    /// Reads the user's connections from the browser's storage.
     pub fn new() -> Self {
-        let saved = stored();
-        make_known(&saved, true);
+        let saved = read_stored();
+        add_to_secret_store(&saved, ConnectionOrigin::User);
         Self {
             presets: RwSignal::new(Ok(Vec::new())),
             saved: RwSignal::new(saved),
         }
     }
 
+    /// Reads the site's connections.
     pub async fn read_presets(self) {
         let presets = site::presets().await;
-        make_known(&presets, false);
+        add_to_secret_store(&presets, ConnectionOrigin::Site);
         self.presets.set(presets);
     }
 
-    /// Its id in the vault. `is_own` tells the user's from the site's.
-    pub fn id(one: &SavedConnection, is_own: bool) -> String {
-        format!(
-            "{} {}",
-            if is_own { "saved as" } else { "the site's" },
-            one.name
-        )
-    }
-
-    /// Whether saving this would replace one that differs.
-    pub fn would_replace(one: &SavedConnection) -> bool {
-        stored()
+    /// Whether saving this connection would replace one that differs.
+    pub fn would_replace(connection: &SavedConnection) -> bool {
+        read_stored()
             .iter()
             .flatten()
-            .any(|old| old.name == one.name && old != one)
+            .any(|old| old.name == connection.name && old != connection)
     }
 
-    /// Replaces one of the same name.
-    pub fn save(self, one: SavedConnection) -> Result<()> {
-        self.change(|all| {
-            all.retain(|old| old.name != one.name);
-            all.push(one);
+    /// Saves a connection, in the place of any that has the same name.
+    pub fn save(self, connection: SavedConnection) -> Result<()> {
+        self.update_stored(|connections| {
+            connections.retain(|old| old.name != connection.name);
+            connections.push(connection);
         })
     }
 
+    /// Deletes the user's connection of this name. A failure takes the place of the list.
     pub fn delete(self, name: &str) {
-        if let Err(problem) = self.change(|all| all.retain(|old| old.name != name)) {
+        let result = self.update_stored(|connections| connections.retain(|old| old.name != name));
+        if let Err(problem) = result {
             self.saved.set(Err(problem));
         }
     }
 
-    /// Starts from what is stored, which another tab may have changed. What cannot be read is not overwritten.
-    fn change(self, change: impl FnOnce(&mut Vec<SavedConnection>)) -> Result<()> {
-        let mut all = stored()?;
-        change(&mut all);
-        preferences::store(STORAGE_KEY, &to_text(&all)).ok_or_else(|| {
+    /// Starts from what is stored, which another tab may have changed. What cannot be read is not
+    /// overwritten.
+    fn update_stored(self, change: impl FnOnce(&mut Vec<SavedConnection>)) -> Result<()> {
+        let mut connections = read_stored()?;
+        change(&mut connections);
+        preferences::store(STORAGE_KEY, &to_text(&connections)).ok_or_else(|| {
             Problem::new(
                 Cause::Denied,
                 "the browser does not let this page store anything",
             )
             .remedy("Allow site data, or bookmark the page's link.")
         })?;
-        self.saved.set(Ok(all));
-        make_known(&self.saved.read_untracked(), true);
+
+        self.saved.set(Ok(connections));
+        add_to_secret_store(&self.saved.read_untracked(), ConnectionOrigin::User);
         Ok(())
     }
 }

@@ -1,205 +1,129 @@
-//! One topic's diagnosis of the pinned snapshot, and the surveys that it offers.
+//! One topic's diagnosis of the pinned snapshot, and the collections that it offers.
 
 use std::rc::Rc;
 
-use icesonde_client::{MetadataChoice, levels};
 use icesonde_core::Problem;
-use icesonde_core::catalog::{FolderSharing, TableIdentity};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::FileScope;
-use icesonde_protocol::diagnosis::{AnalysisRequest, Block, Collection, Section, Topic};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Block, Collection, Section};
 use icesonde_protocol::question::{Analyze, Collect};
-use icesonde_ui_model::names::USUAL_CATALOG;
-use icesonde_ui_model::route::StatementTarget;
 use leptos::prelude::*;
 
-use super::{
-    Answer, AnswerContext, App, FollowState, LoadState, QueryState, Refresh, TableState, TaskSlot,
-    use_answer,
-};
-use crate::now_ms;
-use crate::session::Session;
+use super::{Answer, AnswerContext, Refresh, TaskSlot, use_answer};
 use crate::throttled::Throttled;
 use crate::workers::ask_with_progress;
 
-/// A typed name that does not parse is passed over here, and refused where it is typed.
-pub fn subject(session: &Session, handing: &StatementTarget, now_ms: i64) -> TableIdentity {
-    let typed = handing
-        .table
-        .as_deref()
-        .and_then(|text| levels(text).ok())
-        .filter(|name| !name.is_empty());
-    TableIdentity {
-        catalog: handing
-            .catalog
-            .clone()
-            .unwrap_or_else(|| USUAL_CATALOG.to_owned()),
-        name: typed.unwrap_or_else(|| session.source.known.name.clone()),
-        is_guessed: session
-            .metadata()
-            .is_some_and(|one| matches!(one.found, MetadataChoice::Guessed { .. })),
-        is_in_nessie: session
-            .source
-            .catalog
-            .as_ref()
-            .is_some_and(|catalog| catalog.is_nessie()),
-        sharing: FolderSharing::None,
-        now_ms,
-    }
-}
-
-/// None while manifests are being read.
-pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
-    let (app, table, session, now) = (
-        App::get(),
-        TableState::get(),
-        QueryState::get().session,
-        now_ms(),
-    );
-    let checked_ms = FollowState::get().checked_ms;
-    Memo::new(move |_| {
-        // A writer may well have committed since the table was read.
-        let now = if topic == Topic::Writers {
-            checked_ms.get()
-        } else {
-            now
-        };
-        let scope = table
-            .scope()
-            .filter(|_| table.loading.get() != LoadState::Running)?;
-        let scope = if topic == Topic::Health {
-            FileScope {
-                snapshot: scope.snapshot,
-                ..FileScope::default()
-            }
-        } else {
-            scope
-        };
-        let route = app.route.read();
-        Some(AnalysisRequest {
-            topic,
-            scope,
-            options: route.local.options.clone(),
-            subject: subject(&session.read_value(), &route.handing, now),
-        })
-    })
-}
-
-/// For a view that shows statements. Those that delete files wait until the catalog's other tables have been checked.
-pub fn use_checked_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
-    let (inquiry, session) = (
-        use_analysis_request(topic),
-        QueryState::get().session.get_value(),
-    );
-    if session.source.catalog.is_none()
-        || !matches!(topic, Topic::Health | Topic::Retention | Topic::Storage)
-    {
-        return inquiry;
-    }
-    let sharing = RwSignal::new(FolderSharing::Unchecked);
-    TaskSlot::new()
-        .start(async move { sharing.set(super::folder_sharing::sharing(&session).await) });
-    Memo::new(move |_| {
-        let mut inquiry = inquiry.get()?;
-        inquiry.subject.sharing = sharing.get();
-        Some(inquiry)
-    })
-}
-
+/// A diagnosis, and the one collection of further evidence that may be running for it.
 #[derive(Clone, Copy)]
 pub struct DiagnosisState {
+    /// What the engine has found so far.
     pub sections: Answer<Vec<Section>>,
-    /// The inquiry that `sections` answer.
-    pub answered: RwSignal<Option<AnalysisRequest>>,
+    /// The request that `sections` answer.
+    pub answered_request: RwSignal<Option<AnalysisRequest>>,
+    /// The collection that is under way, if any.
     pub running: RwSignal<Option<Collection>>,
+    /// How far that collection has got.
     pub progress: RwSignal<Coverage>,
+    /// Why the last collection failed, if it did.
     pub failure: RwSignal<Option<Problem>>,
-    /// Under this inquiry. None of them starts unasked again.
+    /// The collections that were started under this request. None of them starts unasked again.
     started: StoredValue<Vec<Collection>>,
-    asking: AnswerContext,
+    context: AnswerContext,
     task: TaskSlot,
 }
 
 impl DiagnosisState {
-    pub fn new(inquiry: Memo<Option<AnalysisRequest>>) -> Self {
-        let this = Self {
+    /// Keeps `request` answered, and starts each cheap collection that the answer offers.
+    pub fn new(request: Memo<Option<AnalysisRequest>>) -> Self {
+        let diagnosis = Self {
             sections: use_answer(Refresh::AfterLoad, move || {
                 Some(Analyze {
-                    inquiry: inquiry.get()?,
+                    inquiry: request.get()?,
                 })
             }),
-            answered: RwSignal::default(),
+            answered_request: RwSignal::default(),
             running: RwSignal::default(),
             progress: RwSignal::default(),
             failure: RwSignal::default(),
             started: StoredValue::default(),
-            asking: expect_context(),
+            context: AnswerContext::get(),
             task: TaskSlot::new(),
         };
         Effect::new(move || {
-            this.asking.version.track();
-            this.started.set_value(Vec::new());
-            this.stop();
+            diagnosis.context.version.track();
+            diagnosis.started.set_value(Vec::new());
+            diagnosis.stop();
         });
-        Effect::new(move || {
-            this.asking
-                .is_collecting
-                .set_value(this.running.get().is_some())
-        });
+
+        let is_collecting = diagnosis.context.is_collecting;
+        Effect::new(move || is_collecting.set_value(diagnosis.running.get().is_some()));
         on_cleanup(move || {
-            this.asking
-                .is_collecting
-                .try_set_value(false)
-                .map_or((), drop)
+            is_collecting.try_set_value(false);
         });
+
         Effect::new(move || {
-            let Some(sections) = this.sections.ok().filter(|_| !this.sections.is_stale.get())
-            else {
-                return;
-            };
-            if this.answered.get_untracked() != inquiry.get_untracked() {
-                this.started.set_value(Vec::new());
-                this.failure.set(None);
-                this.answered.set(inquiry.get_untracked());
-            }
-            let mut offers = sections
-                .iter()
-                .flat_map(|section| &section.blocks)
-                .filter_map(|block| match block {
-                    Block::Offer(offer) => Some(offer),
-                    _ => None,
-                });
-            let next = offers
-                .clone()
-                .find(|offer| offer.is_cheap && !this.started.read_value().contains(&offer.work));
-            if !this
-                .running
-                .get_untracked()
-                .is_some_and(|work| offers.any(|offer| offer.work == work))
+            if let Some(sections) = diagnosis.sections.ok()
+                && !diagnosis.sections.is_stale.get()
             {
-                this.stop();
-                next.into_iter().for_each(|offer| this.start(offer.work));
+                diagnosis.record_answered(request.get_untracked());
+                diagnosis.follow_offers(&sections);
             }
         });
-        this
+        diagnosis
     }
 
-    pub fn start(self, work: Collection) {
-        let Some(inquiry) = self.answered.get_untracked() else {
+    fn record_answered(self, request: Option<AnalysisRequest>) {
+        if self.answered_request.get_untracked() != request {
+            self.started.set_value(Vec::new());
+            self.failure.set(None);
+            self.answered_request.set(request);
+        }
+    }
+
+    /// Lets a running collection go on while it is offered. Otherwise starts the next cheap one.
+    fn follow_offers(self, sections: &[Section]) {
+        let mut offers = sections
+            .iter()
+            .flat_map(|section| &section.blocks)
+            .filter_map(|block| match block {
+                Block::Offer(offer) => Some(offer),
+                _ => None,
+            });
+        if let Some(running) = self.running.get_untracked()
+            && offers.clone().any(|offer| offer.work == running)
+        {
+            return;
+        }
+
+        let next =
+            offers.find(|offer| offer.is_cheap && !self.started.read_value().contains(&offer.work));
+        self.stop();
+        if let Some(offer) = next {
+            self.start(offer.work);
+        }
+    }
+
+    /// Starts a collection in the place of any other. The diagnosis is asked again when it ends.
+    pub fn start(self, collection: Collection) {
+        let Some(request) = self.answered_request.get_untracked() else {
             return;
         };
-        self.started.write_value().push(work);
+        self.started.write_value().push(collection);
         self.failure.set(None);
         self.progress.set(Coverage::default());
-        self.running.set(Some(work));
+        self.running.set(Some(collection));
+
         self.task.start(async move {
-            let paced = Throttled::new(move |done| self.progress.try_set(done).map_or((), drop));
-            let on_progress = Rc::new(move |done| paced.set(done));
-            self.failure.set(
-                ask_with_progress(self.asking.session, Collect { inquiry, work }, on_progress)
-                    .await
-                    .err(),
-            );
+            let throttle = Throttled::new(move |coverage| {
+                self.progress.try_set(coverage);
+            });
+            let on_progress = Rc::new(move |coverage| throttle.set(coverage));
+            let question = Collect {
+                inquiry: request,
+                work: collection,
+            };
+            let result = ask_with_progress(self.context.session, question, on_progress).await;
+
+            self.failure.set(result.err());
             self.running.set(None);
             self.refresh();
         });
@@ -210,7 +134,7 @@ impl DiagnosisState {
         self.running.set(None);
     }
 
-    /// Nothing else starts unasked after it.
+    /// Stops the running collection. No other starts unasked after it.
     pub fn cancel(self) {
         self.started.set_value(vec![
             Collection::History,
@@ -226,7 +150,7 @@ impl DiagnosisState {
 
     fn refresh(self) {
         self.sections.is_stale.set(true);
-        self.asking.loaded.notify();
-        self.asking.progress.notify();
+        self.context.loaded.notify();
+        self.context.progress.notify();
     }
 }

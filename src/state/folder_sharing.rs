@@ -8,83 +8,93 @@ use futures::{FutureExt, StreamExt, stream};
 use icesonde_client::{CatalogClient, CatalogEntry, EntryKind, Opened, enter};
 use icesonde_core::catalog::{FolderSharing, TableFolders};
 use icesonde_protocol::question::Folders;
+use icesonde_ui_model::sharing::sharing;
 
+use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
-use crate::now_ms;
 use crate::session::Session;
 use crate::workers::ask;
 
 const OPENED_AT_ONCE: usize = 4;
 const KEPT_MS: i64 = 10 * 60 * 1000;
 
+/// The folders of each table in a catalog, by the table's name.
 type CatalogFolders = Rc<[(Vec<String>, TableFolders)]>;
 
+/// One reading of a catalog's folders, which all who ask within [`KEPT_MS`] share.
 struct FolderLookup {
     catalog: Weak<CatalogClient>,
-    begun_ms: i64,
-    footprints: Shared<LocalBoxFuture<'static, CatalogFolders>>,
+    started_ms: i64,
+    folders: Shared<LocalBoxFuture<'static, CatalogFolders>>,
 }
 
 thread_local! {
-    static LAST: RefCell<Option<FolderLookup>> = RefCell::default();
+    static LAST_LOOKUP: RefCell<Option<FolderLookup>> = RefCell::default();
 }
 
-/// After a change to the catalog.
+/// Forgets the folders that have been read, as is needed after a change to the catalog.
 pub fn forget() {
-    drop(LAST.take());
+    drop(LAST_LOOKUP.take());
 }
 
-pub async fn sharing(session: &Session) -> FolderSharing {
+/// Finds whether the session's table shares its folders with another table of its catalog.
+pub async fn look_up(session: &Session) -> FolderSharing {
     let Some(catalog) = session.source.catalog.clone() else {
         return FolderSharing::None;
     };
-    let known = LAST.take().filter(|last| {
-        last.catalog.ptr_eq(&Rc::downgrade(&catalog)) && now_ms() < last.begun_ms + KEPT_MS
-    });
-    let survey = known.unwrap_or_else(|| FolderLookup {
-        catalog: Rc::downgrade(&catalog),
-        begun_ms: now_ms(),
-        footprints: footprints(catalog.clone()).boxed_local().shared(),
-    });
-    let footprints = survey.footprints.clone();
-    LAST.set(Some(survey));
-    let (all, name) = (footprints.await, &session.source.known.name);
-    let own = match all.iter().find(|(other, _)| other == name) {
-        Some((_, own)) => Ok(own.clone()),
+    let catalog_folders = shared_lookup(&catalog).await;
+
+    let name = &session.source.known.name;
+    let table_folders = match catalog_folders.iter().find(|(other, _)| other == name) {
+        Some((_, folders)) => Ok(folders.clone()),
         None => ask(session.id, Folders {}).await,
     };
-    own.map_or(FolderSharing::Unchecked, |own| {
-        icesonde_ui_model::sharing::sharing(&all, name, &own)
-    })
+    match table_folders {
+        Ok(folders) => sharing(&catalog_folders, name, &folders),
+        Err(_) => FolderSharing::Unchecked,
+    }
 }
 
-/// A table that these keys cannot open is left out.
-async fn footprints(catalog: Rc<CatalogClient>) -> CatalogFolders {
+fn shared_lookup(catalog: &Rc<CatalogClient>) -> Shared<LocalBoxFuture<'static, CatalogFolders>> {
+    let recent = LAST_LOOKUP.take().filter(|last| {
+        last.catalog.ptr_eq(&Rc::downgrade(catalog)) && now_ms() < last.started_ms + KEPT_MS
+    });
+    let lookup = recent.unwrap_or_else(|| FolderLookup {
+        catalog: Rc::downgrade(catalog),
+        started_ms: now_ms(),
+        folders: read_catalog_folders(catalog.clone()).boxed_local().shared(),
+    });
+
+    let folders = lookup.folders.clone();
+    LAST_LOOKUP.set(Some(lookup));
+    folders
+}
+
+/// Opens every table of the catalog. A table that these keys cannot open is left out.
+async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> CatalogFolders {
     // The tree may have been listed before a table was made.
     catalog.forget();
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
-    let of_table = async |entry: CatalogEntry| {
-        let arrival = enter(
-            BrowserPlatform::attended(),
-            &catalog.entrance(&entry),
-            Some(catalog.clone()),
-        )
-        .await
-        .ok()?;
-        let Opened::Data(located, within) = arrival else {
-            return None;
-        };
-        let session = Session::start(located, within).await.ok()?;
-        Some((
-            session.source.known.name.clone(),
-            ask(session.id, Folders {}).await.ok()?,
-        ))
+
+    let read_table = async |entry: CatalogEntry| {
+        let session = open_table(&catalog, &entry).await?;
+        let folders = ask(session.id, Folders {}).await.ok()?;
+        Some((session.source.known.name.clone(), folders))
     };
-    let all: Vec<_> = stream::iter(tables)
-        .map(of_table)
+    let results: Vec<_> = stream::iter(tables)
+        .map(read_table)
         .buffered(OPENED_AT_ONCE)
         .collect()
         .await;
-    all.into_iter().flatten().collect()
+    results.into_iter().flatten().collect()
+}
+
+async fn open_table(catalog: &Rc<CatalogClient>, entry: &CatalogEntry) -> Option<Session> {
+    let request = catalog.entrance(entry);
+    let opened = enter(BrowserPlatform::attended(), &request, Some(catalog.clone())).await;
+    match opened.ok()? {
+        Opened::Data(located, catalog) => Session::start(located, catalog).await.ok(),
+        Opened::Catalog(..) => None,
+    }
 }

@@ -1,93 +1,114 @@
 //! Looks for the table's next version, by polling or after a change, and moves every view on to it.
 
+use std::sync::{Arc, Weak};
+
 use gloo_timers::future::TimeoutFuture;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::question::PinSnapshot;
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
-use super::{AnswerContext, App, LoadState, QueryState, TableState};
+use super::{AnswerContext, App, LoadState, QueryState, Router, TableState};
+use crate::clock::now_ms;
+use crate::prompts;
 use crate::session::Session;
 use crate::workers::ask;
-use crate::{now_ms, prompts};
 
 const PAUSE_MS: i64 = 2000;
 const PAUSE_AFTER_FAILURE_MS: i64 = 10_000;
-/// A slow store, or a large metadata file, is given this many times as long to rest as it took.
-const REST: i64 = 4;
+/// A pause is at least this many times as long as the poll took, to spare a slow store.
+const PAUSE_FACTOR: i64 = 4;
 
+/// Whether the open table is followed, and how that goes.
 #[derive(Clone, Copy)]
 pub struct FollowState {
-    /// Why this table cannot be followed.
+    /// Why this table cannot be followed, or `None` if it can.
     pub obstacle: Option<&'static str>,
+    /// Whether the URL asks to follow the table, and it can be followed.
     pub is_on: Memo<bool>,
-    /// When the version on show was last known to be the current one.
+    /// When the version on show was last known to be current, in milliseconds since the epoch.
     pub checked_ms: RwSignal<i64>,
+    /// Why the last poll failed, if it did.
     pub failure: RwSignal<Option<Problem>>,
     is_polling: StoredValue<bool>,
-    app: App,
+    router: Router,
     table: TableState,
-    asking: AnswerContext,
+    context: AnswerContext,
 }
 
 impl FollowState {
+    /// Provides the state to the views in scope. It needs [`TableState`] and [`QueryState`].
     pub fn provide() {
-        let (app, table, session) = (
-            App::get(),
-            TableState::get(),
-            QueryState::get().session.get_value(),
-        );
+        let App {
+            router, writing, ..
+        } = App::get();
+        let table = TableState::get();
+        let session = QueryState::get().session.get_value();
         let obstacle = session
             .source
             .origin
-            .why_fixed(&table.metadata.read_untracked().found);
-        let this = Self {
+            .why_fixed(&table.metadata.read_untracked().choice);
+        let follow = Self {
             obstacle,
-            is_on: Memo::new(move |_| app.route.read().follows && obstacle.is_none()),
+            is_on: Memo::new(move |_| router.route.read().follows && obstacle.is_none()),
             checked_ms: RwSignal::new(now_ms()),
             failure: RwSignal::default(),
             is_polling: StoredValue::default(),
-            app,
+            router,
             table,
-            asking: expect_context(),
+            context: AnswerContext::get(),
         };
-        let changed = std::sync::Arc::downgrade(&session);
-        Effect::new(move |before: Option<()>| {
-            app.writing.changes.track();
-            if let Some(session) = before.and(changed.upgrade()) {
-                wasm_bindgen_futures::spawn_local(async move {
+
+        let weak_session = Arc::downgrade(&session);
+        Effect::new(move |previous_run: Option<()>| {
+            writing.change_count.track();
+            if previous_run.is_some()
+                && let Some(session) = weak_session.upgrade()
+            {
+                spawn_local(async move {
                     if session.reload().await.is_ok() {
-                        this.show_new_version().await;
+                        follow.show_new_version().await;
                     }
                 });
             }
         });
-        // Not a `Task`: a poll that was cut short could leave the engine a version ahead of the page.
+
+        // This uses no `TaskSlot`: a poll that was cut short could leave the engine a version ahead
+        // of the page.
         Effect::new(move || {
-            this.failure.set(None);
-            if this.is_on.get() && !this.is_polling.get_value() {
-                this.is_polling.set_value(true);
-                // Weak, or the table would outlive its page by a pause.
-                let session = std::sync::Arc::downgrade(&session);
-                wasm_bindgen_futures::spawn_local(async move {
-                    while let Some(pause_ms) = async { this.poll(&*session.upgrade()?).await }.await
-                    {
-                        TimeoutFuture::new(pause_ms as u32).await;
-                    }
-                    this.is_polling.try_set_value(false);
-                });
+            follow.failure.set(None);
+            if follow.is_on.get() && !follow.is_polling.get_value() {
+                follow.is_polling.set_value(true);
+                spawn_local(follow.keep_polling(Arc::downgrade(&session)));
             }
         });
-        provide_context(this);
+        provide_context(follow);
     }
 
+    /// Returns the state in scope. There is one in every view of a table.
     pub fn get() -> Self {
         expect_context()
     }
 
-    /// How long to wait for the next, if there is to be one.
+    /// The session is held only during a poll, or the table would outlive its page by a pause.
+    async fn keep_polling(self, weak_session: Weak<Session>) {
+        while let Some(session) = weak_session.upgrade() {
+            let Some(pause_ms) = self.poll(&session).await else {
+                break;
+            };
+            drop(session);
+            TimeoutFuture::new(pause_ms as u32).await;
+        }
+        self.is_polling.try_set_value(false);
+    }
+
+    /// Looks once, and returns the milliseconds until the next poll, or `None` to stop polling.
     async fn poll(self, session: &Session) -> Option<i64> {
-        self.is_on.try_get_untracked().filter(|is_on| *is_on)?;
-        let is_loading = self.table.loading.get_untracked() == LoadState::Running
+        if !self.is_on.try_get_untracked()? {
+            return None;
+        }
+        let is_loading = self.table.load_state.get_untracked() == LoadState::Running
             && self
                 .table
                 .pin
@@ -95,10 +116,12 @@ impl FollowState {
                 .read_untracked()
                 .as_ref()
                 .is_none_or(Result::is_ok);
-        if document().hidden() || is_loading || self.asking.is_collecting.get_value() {
+        if document().hidden() || is_loading || self.context.is_collecting.get_value() {
             return Some(PAUSE_MS / 4);
         }
-        let (started, prompts_before) = (now_ms(), prompts::count());
+
+        let started_ms = now_ms();
+        let waits_before = prompts::ended_waits();
         let outcome = session.advance().await;
         if outcome == Ok(true) {
             self.show_new_version().await?;
@@ -108,51 +131,49 @@ impl FollowState {
         if outcome.is_err() {
             return Some(PAUSE_AFTER_FAILURE_MS);
         }
-        self.checked_ms.set(started);
+
+        self.checked_ms.set(started_ms);
         // The time that the user took over new keys says nothing about the store.
-        Some(if prompts::count() == prompts_before {
-            PAUSE_MS.max(REST * (now_ms() - started))
-        } else {
-            0
-        })
+        if prompts::ended_waits() != waits_before {
+            return Some(0);
+        }
+        Some(PAUSE_MS.max(PAUSE_FACTOR * (now_ms() - started_ms)))
     }
 
-    /// A tag can be moved, and a time to come can be overtaken. Such a pin is changed to the snapshot that it had.
+    /// Moves the views on to the engine's version. `None` means that the table's page has gone.
     async fn show_new_version(self) -> Option<()> {
-        let (at, filter) = self
-            .app
-            .route
-            .with_untracked(|route| (route.at.clone(), route.filter.clone()));
-        let earlier = self
+        let Route { at, filter, .. } = self.router.route.get_untracked();
+        let old_pin = self
             .table
             .pin
             .value
             .try_get_untracked()?
             .and_then(Result::ok);
-        let later = ask(
-            self.asking.session,
-            PinSnapshot {
-                at: at.clone(),
-                filter,
-            },
-        )
-        .await
-        .ok();
+        let question = PinSnapshot {
+            at: at.clone(),
+            filter,
+        };
+        let new_pin = ask(self.context.session, question).await.ok();
+        // The page may have gone while the answer was awaited.
         self.is_on.try_get_untracked()?;
-        if let Some(id) = earlier
+
+        // A tag can be moved, and a time to come can be overtaken. Such a pin is changed to the
+        // snapshot that it had.
+        let fixed_snapshot = old_pin
             .as_ref()
             .filter(|pinned| !pinned.moves)
-            .and_then(|pinned| pinned.snapshot)
-            && later
+            .and_then(|pinned| pinned.snapshot);
+        if let Some(id) = fixed_snapshot
+            && new_pin
                 .as_ref()
-                .is_none_or(|later| later.snapshot != Some(id))
-            && self.app.route.read_untracked().at == at
+                .is_none_or(|pinned| pinned.snapshot != Some(id))
+            && self.router.route.read_untracked().at == at
         {
-            self.app.replace(|route| route.at = Some(id.to_string()));
-        } else if earlier.as_deref() == later.as_ref() {
+            self.router.replace(|route| route.at = Some(id.to_string()));
+        } else if old_pin.as_deref() == new_pin.as_ref() {
             self.table.load();
         }
-        self.asking.version.update(|version| *version += 1);
+        self.context.version.update(|version| *version += 1);
         Some(())
     }
 }

@@ -1,4 +1,4 @@
-//! Taking in files that were picked or dropped.
+//! Takes in files that were picked or dropped.
 
 use std::rc::Rc;
 
@@ -16,68 +16,78 @@ use crate::net::local::LocalFolder;
 use crate::sources;
 
 impl App {
+    /// Opens the table or file in `folder` that the URL names, or else the first that it holds.
     pub fn open_local(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
         self.tree.show(None, &[]);
-        self.opening.set(OpenState::Busy);
+        self.open_state.set(OpenState::Busy);
         self.task.start(async move {
             match folder.await {
-                Ok(folder) => self.install(Rc::new(folder)),
-                Err(problem) => self.opening.set(OpenState::Failed(problem)),
+                Ok(folder) => self.open_folder(Rc::new(folder)),
+                Err(problem) => self.open_state.set(OpenState::Failed(problem)),
             }
         });
     }
 
-    fn install(self, folder: Rc<LocalFolder>) {
-        let entrances = local_entrances(folder.locations());
-        let named = self
+    fn open_folder(self, folder: Rc<LocalFolder>) {
+        let locations = local_entrances(folder.locations());
+        let in_url = self
+            .router
             .route
             .with_untracked(Route::entry)
-            .map(|place| place.location);
-        let named = named.filter(|named| entrances.contains(named));
+            .map(|target| target.location)
+            .filter(|location| locations.contains(location));
+
         folder.install();
-        self.local_entrances.set(entrances.clone());
-        match named.or(entrances.into_iter().next()) {
+        self.local_locations.set(locations.clone());
+        match in_url.or(locations.into_iter().next()) {
             Some(location) => self.visit(OpenTarget::at(&location)),
-            None => self.opening.set(OpenState::Failed(nothing_to_read())),
+            None => self.open_state.set(OpenState::Failed(nothing_to_read())),
         }
     }
 
-    /// Gives files to queries and imports, and leaves the open table as it is. A bundle is opened instead.
+    /// Gives files to queries and imports, and leaves the open table as it is.
+    ///
+    /// A share bundle is opened instead.
     pub fn attach(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
-        let attach = async move {
-            let folder = Rc::new(folder.await?);
-            let connection = Connection::local(BrowserPlatform::attended(), folder.clone());
-            if let [only] = Vec::from_iter(folder.locations().take(2))[..]
-                && is_bundle(&connection.storage(), only).await?
-            {
-                self.install(folder.clone());
-                return Ok(());
-            }
-            let found = local_sources(folder.locations());
-            for &(location, is_table) in &found {
-                let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
-                let known = if is_table {
-                    KnownSource::table(&folders, location)
-                } else {
-                    KnownSource::files(location)
-                };
-                let origin = Locator::at(connection.clone(), Address::parse(location)?);
-                sources::remember(QuerySource {
-                    known,
-                    origin,
-                    connection: connection.clone(),
-                    catalog: None,
-                    is_table,
-                });
-            }
-            found
-                .first()
-                .map(|(location, _)| self.attached.set((*location).to_owned()))
-                .ok_or_else(nothing_to_read)
-        };
-        wasm_bindgen_futures::spawn_local(
-            async move { self.attach_problem.set(attach.await.err()) },
-        );
+        wasm_bindgen_futures::spawn_local(async move {
+            let result = match folder.await {
+                Ok(folder) => self.attach_folder(Rc::new(folder)).await,
+                Err(problem) => Err(problem),
+            };
+            self.attach_problem.set(result.err());
+        });
+    }
+
+    async fn attach_folder(self, folder: Rc<LocalFolder>) -> Result<()> {
+        let connection = Connection::local(BrowserPlatform::attended(), folder.clone());
+        if let [only] = Vec::from_iter(folder.locations().take(2))[..]
+            && is_bundle(&connection.storage(), only).await?
+        {
+            self.open_folder(folder.clone());
+            return Ok(());
+        }
+
+        let found = local_sources(folder.locations());
+        for &(location, is_table) in &found {
+            let known = if is_table {
+                let name = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
+                KnownSource::table(&name, location)
+            } else {
+                KnownSource::files(location)
+            };
+            let origin = Locator::at(connection.clone(), Address::parse(location)?);
+            sources::remember(QuerySource {
+                known,
+                origin,
+                connection: connection.clone(),
+                catalog: None,
+                is_table,
+            });
+        }
+
+        let &(first_location, _) = found.first().ok_or_else(nothing_to_read)?;
+        self.attached_location.set(first_location.to_owned());
+        Ok(())
     }
 }
 

@@ -2,65 +2,82 @@
 
 use std::sync::Arc;
 
+use icesonde_core::sql_text::SqlError;
 use leptos::prelude::*;
 
 use super::{ScanState, TableState};
-use crate::runs;
-use crate::runs::{PreviewRequest, PreviewResult, RunHandle};
+use crate::runs::{PreviewRequest, RunHandle, run_preview};
 
+/// A preview that ran to its end.
+#[derive(Clone)]
+pub struct FinishedPreview {
+    /// What was asked for.
+    pub request: PreviewRequest,
+    /// How many rows it gave.
+    pub rows: u64,
+}
+
+/// The scan that keeps a view's rows in step with its request.
 #[derive(Clone, Copy)]
 pub struct PreviewState {
+    /// The scan's stage, progress and result.
     pub scan: ScanState,
     /// The parts of the filter that only SQL can apply.
     pub unapplied: RwSignal<Vec<String>>,
     /// The columns by which row changes were paired, once they have been read.
     pub key: RwSignal<Option<Vec<String>>>,
-    /// What the last result that was finished is of, with its number of rows.
-    pub finished: RwSignal<Option<(PreviewRequest, u64)>>,
-    pub again: Trigger,
+    /// The last preview that finished, which stays while the next is read.
+    pub finished: RwSignal<Option<FinishedPreview>>,
+    /// Firing it reads the rows again.
+    pub retry: Trigger,
 }
 
 impl PreviewState {
-    pub fn new(wanted: impl Fn() -> Option<PreviewRequest> + Send + Sync + 'static) -> Self {
-        let this = Self {
+    /// Reads `request` each time that it changes. While it is `None`, there are no rows.
+    pub fn new(request: impl Fn() -> Option<PreviewRequest> + Send + Sync + 'static) -> Self {
+        let preview = Self {
             scan: ScanState::new(),
             unapplied: RwSignal::default(),
             key: RwSignal::default(),
             finished: RwSignal::default(),
-            again: Trigger::new(),
+            retry: Trigger::new(),
         };
-        let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<TableState>());
-        let read = move |wanted: PreviewRequest| {
-            async move |run: Arc<RunHandle>| {
-                let PreviewResult {
-                    notes,
-                    unapplied,
-                    key,
-                    rows,
-                } = runs::preview(&run, wanted.clone(), &this.scan).await?;
-                this.unapplied.set(unapplied);
-                this.key.set(Some(key));
-                this.finished.set(Some((wanted, rows)));
-                Ok(notes)
-            }
-        };
+        let request = Memo::new(move |_| request());
+        let table = use_context::<TableState>();
+
         Effect::new(move || {
-            this.again.track();
-            this.unapplied.set(Vec::new());
-            this.key.set(None);
-            match wanted.get() {
-                Some(wanted) => this.scan.start(read(wanted)),
-                None => this.scan.clear(),
+            preview.retry.track();
+            preview.unapplied.set(Vec::new());
+            preview.key.set(None);
+            match request.get() {
+                Some(request) => preview.scan.start(preview.scan_work(request)),
+                None => preview.scan.clear(),
             }
         });
         Effect::new(move || {
-            if this.scan.is_outdated() && table.is_some_and(TableState::moves) {
-                wanted
-                    .get_untracked()
-                    .into_iter()
-                    .for_each(|wanted| this.scan.renew(read(wanted)));
+            if preview.scan.is_outdated()
+                && table.is_some_and(TableState::is_pin_moving)
+                && let Some(request) = request.get_untracked()
+            {
+                preview.scan.renew(preview.scan_work(request));
             }
         });
-        this
+        preview
+    }
+
+    fn scan_work(
+        self,
+        request: PreviewRequest,
+    ) -> impl AsyncFnOnce(Arc<RunHandle>) -> Result<Vec<String>, SqlError> {
+        async move |run| {
+            let result = run_preview(&run, request.clone(), &self.scan).await?;
+            self.unapplied.set(result.unapplied);
+            self.key.set(Some(result.key));
+            self.finished.set(Some(FinishedPreview {
+                request,
+                rows: result.rows,
+            }));
+            Ok(result.notes)
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use icesonde_client::CatalogClient;
-use icesonde_core::relation::{ReadTotals, Relation, TableVersionRef};
+use icesonde_core::relation::{ReadTotals, TableVersionRef};
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, SQL, STATEMENT};
@@ -17,173 +17,187 @@ use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use super::{App, ScanState, subject};
+use super::{App, Router, ScanState, WriteState, pinned_refusal, table_identity};
 use crate::change_client::ChangeObject;
 use crate::preferences::{store, stored};
-use crate::runs;
-use crate::runs::{RunHandle, RunObserver};
-use crate::session::{Session, SessionContent};
+use crate::runs::{RunHandle, RunObserver, run_query};
+use crate::session::Session;
 
 const FIRST_QUERY: &str = "SELECT *\nFROM t\nLIMIT 100";
 
-#[derive(Clone, Copy)]
-pub struct QueryState {
-    pub session: StoredValue<Arc<Session>>,
-    pub text: RwSignal<String>,
-    /// The text and the pin that `scan` is of.
-    pub ran: RwSignal<(String, Option<String>)>,
-    /// What that query read besides the open table.
-    pub others: RwSignal<Vec<SendWrapper<QuerySource>>>,
-    pub scan: ScanState,
-    /// Whether it runs again for each new version or pin.
-    pub is_live: RwSignal<bool>,
-    pub handoff: RwSignal<Option<EngineQueries>>,
-    /// Newest first.
-    pub history: RwSignal<Vec<String>>,
-    app: App,
+/// What a query was run with.
+#[derive(Clone, Default)]
+pub struct QueryInputs {
+    /// The query's text.
+    pub sql: String,
+    /// The pin in the URL, or `None` for the current snapshot.
+    pub at: Option<String>,
 }
 
-/// A session's own rows. `at` pins a table.
-pub fn relation(session: &Session, at: Option<String>) -> Relation {
-    match &session.opened {
-        SessionContent::Table(_) => Relation::Table {
-            version: TableVersionRef::Pinned(at),
-            part: None,
-        },
-        SessionContent::File(location) | SessionContent::Files(location) => Relation::Files {
-            location: location.clone(),
-        },
-    }
+/// The state of the Query view, for one session.
+#[derive(Clone, Copy)]
+pub struct QueryState {
+    /// The open table or files, which a query calls `t`.
+    pub session: StoredValue<Arc<Session>>,
+    /// The text in the editor.
+    pub text: RwSignal<String>,
+    /// The text and the pin of the last query, which `scan` describes.
+    pub last_inputs: RwSignal<QueryInputs>,
+    /// What the last query read besides the open table.
+    pub other_sources: RwSignal<Vec<SendWrapper<QuerySource>>>,
+    /// The last query's stage, progress and result.
+    pub scan: ScanState,
+    /// Whether the last query runs again for each new version or pin.
+    pub is_live: RwSignal<bool>,
+    /// The last query as Spark and Trino would take it, once it has been planned.
+    pub engine_queries: RwSignal<Option<EngineQueries>>,
+    /// The queries that have run in this browser, newest first.
+    pub history: RwSignal<Vec<String>>,
+    router: Router,
+    writing: WriteState,
 }
 
 impl QueryState {
+    /// Provides the state to the views in scope. It needs a [`super::AnswerContext`].
     pub fn provide(session: Arc<Session>) {
-        let query_state = Self {
+        let App {
+            router, writing, ..
+        } = App::get();
+        let query = Self {
             session: StoredValue::new(session),
             text: RwSignal::new(FIRST_QUERY.to_owned()),
-            ran: RwSignal::default(),
-            others: RwSignal::default(),
+            last_inputs: RwSignal::default(),
+            other_sources: RwSignal::default(),
             scan: ScanState::new(),
             is_live: RwSignal::default(),
-            handoff: RwSignal::new(None),
-            history: RwSignal::new(query_history::parse(
-                &stored(STORAGE_KEY).unwrap_or_default(),
-            )),
-            app: App::get(),
+            engine_queries: RwSignal::new(None),
+            history: RwSignal::new(query_history::parse(&stored_history())),
+            router,
+            writing,
         };
+
         // A link fills the editor, but only the user runs a query.
-        let linked = query_state.app.select(|route| route.local.sql.clone());
+        let linked_sql = router.select(|route| route.local.sql.clone());
         Effect::new(move || {
-            linked
-                .get()
-                .into_iter()
-                .for_each(|sql| query_state.text.set(sql))
-        });
-        let pin = query_state.app.select(|route| route.at.clone());
-        Effect::new(move || {
-            let ((sql, at), scan) = (query_state.ran.get(), query_state.scan);
-            if query_state.is_live.get()
-                && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get()))
-            {
-                scan.renew(query_state.work(sql, pin.get()));
+            if let Some(sql) = linked_sql.get() {
+                query.text.set(sql);
             }
         });
-        provide_context(query_state);
+
+        let pin = router.select(|route| route.at.clone());
+        Effect::new(move || {
+            let QueryInputs { sql, at } = query.last_inputs.get();
+            let scan = query.scan;
+            if query.is_live.get() && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get()))
+            {
+                scan.renew(query.prepare_scan(sql, pin.get()));
+            }
+        });
+        provide_context(query);
     }
 
+    /// Returns the state in scope. There is one in every view of a table or of files.
     pub fn get() -> Self {
         expect_context()
     }
 
+    /// Runs the editor's text. While writing is on, a statement that changes a table is previewed.
     pub fn run(self) {
-        let (sql, at) = (
-            self.text.get_untracked(),
-            self.app.route.with_untracked(|route| route.at.clone()),
-        );
-        let history = query_history::with(&stored(STORAGE_KEY).unwrap_or_default(), &sql);
+        let sql = self.text.get_untracked();
+        let at = self.router.route.with_untracked(|route| route.at.clone());
+
+        let history = query_history::with(&stored_history(), &sql);
         store(STORAGE_KEY, &history);
         self.history.set(query_history::parse(&history));
-        self.app.go(|route| {
-            route.local.sql = Some(sql.clone()).filter(|sql| query_history::may_be_kept(sql))
-        });
-        self.handoff.set(None);
-        self.app.writing.preview_problem.set(None);
-        match self
-            .app
-            .writing
-            .on
-            .get_untracked()
-            .filter(|_| is_change(&sql))
-        {
-            Some(browsing) => self.propose(browsing.catalog.take(), sql),
-            None => self.scan.start(self.work(sql, at)),
+        let sql_in_url = query_history::may_be_kept(&sql).then(|| sql.clone());
+        self.router.go(|route| route.local.sql = sql_in_url);
+
+        self.engine_queries.set(None);
+        self.writing.preview_problem.set(None);
+        match self.writing.writable_catalog.get_untracked() {
+            Some(catalog) if is_change(&sql) => self.propose(catalog.client.take(), sql),
+            _ => self.scan.start(self.prepare_scan(sql, at)),
         }
     }
 
-    /// A statement is previewed as any other change is.
+    /// Previews a statement, as any other change is previewed.
     fn propose(self, catalog: Rc<CatalogClient>, sql: String) {
-        let (session, writing) = (self.session.get_value(), self.app.writing);
-        let refusal =
-            |detail: &str, remedy: &str| Some(Problem::new(Cause::Refused, detail).remedy(remedy));
-        let refusal = match session
-            .metadata()
-            .filter(|_| session.source.catalog.is_some())
-        {
-            Some(metadata) => session.source.origin.commit_refusal(&metadata.found),
-            None => refusal(
-                "what is open is no table of this catalog",
-                "Open one, or use the forms on the catalog's page.",
-            ),
-        };
-        let refusal = super::pinned_refusal(&self.app.route.read_untracked()).or(refusal);
+        let session = self.session.get_value();
+        let refusal = pinned_refusal(&self.router.route.read_untracked())
+            .or_else(|| commit_refusal(&session));
         self.scan.clear();
         if refusal.is_some() {
-            return writing.preview_problem.set(refusal);
+            self.writing.preview_problem.set(refusal);
+            return;
         }
-        let object = ChangeObject::InCatalog(catalog, Some(session.source.known.name.clone()));
-        writing.preview(
-            object,
-            subject(&session, &self.app.route.read_untracked().handing, 0),
-            Draft::new(SQL, [(STATEMENT, sql)]),
-        );
+
+        let object = ChangeObject::InCatalog {
+            catalog,
+            table: Some(session.source.known.name.clone()),
+        };
+        let identity = table_identity(&session, &self.router.route.read_untracked().handing, 0);
+        self.writing
+            .preview(object, identity, Draft::new(SQL, [(STATEMENT, sql)]));
     }
 
-    fn work(
+    /// Records the inputs, and returns the work that runs the query.
+    fn prepare_scan(
         self,
         sql: String,
         at: Option<String>,
     ) -> impl AsyncFnOnce(Arc<RunHandle>) -> std::result::Result<Vec<String>, SqlError> {
-        self.ran.set((sql.clone(), at.clone()));
-        self.others.set(Vec::new());
+        self.last_inputs.set(QueryInputs {
+            sql: sql.clone(),
+            at: at.clone(),
+        });
+        self.other_sources.set(Vec::new());
         async move |run| {
-            runs::query(
-                &self.session.get_value(),
-                &run,
-                TableVersionRef::Pinned(at),
-                sql,
-                &self,
-            )
-            .await
+            let session = self.session.get_value();
+            run_query(&session, &run, TableVersionRef::Pinned(at), sql, &self).await
         }
     }
 }
 
+fn stored_history() -> String {
+    stored(STORAGE_KEY).unwrap_or_default()
+}
+
+/// Says why a statement cannot be committed to what the session has open, if it cannot.
+fn commit_refusal(session: &Session) -> Option<Problem> {
+    match session.metadata() {
+        Some(metadata) if session.source.catalog.is_some() => {
+            session.source.origin.commit_refusal(&metadata.choice)
+        }
+        _ => Some(
+            Problem::new(Cause::Refused, "what is open is no table of this catalog")
+                .remedy("Open one, or use the forms on the catalog's page."),
+        ),
+    }
+}
+
 impl RunObserver for QueryState {
-    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        self.handoff
-            .set(Some(handoff).filter(|both| *both != EngineQueries::default()));
+    fn begin(
+        &self,
+        planned: ReadTotals,
+        engine_queries: EngineQueries,
+    ) -> LocalBoxFuture<'_, Result<()>> {
+        let has_queries = engine_queries != EngineQueries::default();
+        self.engine_queries
+            .set(has_queries.then_some(engine_queries));
         self.scan.begin(planned, EngineQueries::default())
     }
 
-    fn report(&self, filled: ResultProgress) {
-        self.scan.show(filled);
+    fn report(&self, progress: ResultProgress) {
+        self.scan.report(progress);
     }
 
     fn catalog_name(&self) -> Option<String> {
-        self.app.route.read_untracked().handing.catalog.clone()
+        self.router.route.read_untracked().handing.catalog.clone()
     }
 
     fn reads_other(&self, source: &QuerySource) {
-        self.others.write().push(SendWrapper::new(source.clone()));
+        self.other_sources
+            .write()
+            .push(SendWrapper::new(source.clone()));
     }
 }

@@ -13,107 +13,136 @@ use icesonde_core::{Problem, SnapshotId};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{LoadSnapshot, PinSnapshot, Timeline};
 use icesonde_protocol::report::{History, Pinned};
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
-use super::answer::{AnswerContext, provide_answer_context};
-use super::{Answer, App, Refresh, TaskSlot, use_answer};
-use crate::now_ms;
+use super::{Answer, AnswerContext, Refresh, Router, TaskSlot, use_answer};
+use crate::clock::now_ms;
 use crate::session::OpenMetadata;
 use crate::throttled::Throttled;
 use crate::workers::{ask_with_progress, last_crash};
 
-/// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.
+/// A snapshot that loads sooner than this replaces the last one in a single step, with no partial
+/// figures between.
 const GRACE_MS: u32 = 200;
 
+/// How far the reading of the pinned snapshot's manifests has got.
 #[derive(Clone, PartialEq)]
 pub enum LoadState {
+    /// The manifests are being read.
     Running,
+    /// Every manifest that is to be read has been tried.
     Done {
+        /// What was read, and what could not be.
         report: Arc<LoadReport>,
+        /// How many milliseconds the load took.
         took_ms: i64,
     },
-    /// Cancelled, or the engine crashed.
+    /// The load failed or was cancelled, or the engine crashed.
     Stopped(Problem),
 }
 
+/// Which way to move the pin through the table's commits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StepDirection {
+    /// To the commit before the pinned one.
+    Earlier,
+    /// To the commit after the pinned one.
+    Later,
+}
+
+/// What every view of a table shares.
 #[derive(Clone, Copy)]
 pub struct TableState {
+    /// The open metadata file, which changes while the table is followed.
     pub metadata: RwSignal<OpenMetadata>,
+    /// The table's commits and refs.
     pub history: Answer<History>,
-    /// What the URL asks for.
+    /// The snapshot and the filter that the URL asks for.
     pub pin: Answer<Pinned>,
-    /// What the views show, which follows `pin` within [`GRACE_MS`].
+    /// The snapshot and the filter that the views show, which follow `pin` within [`GRACE_MS`].
     pub shown: RwSignal<Option<Pinned>>,
-    pub loading: RwSignal<LoadState>,
-    /// While loading, it lags behind `latest`.
+    /// How far the reading of the manifests has got.
+    pub load_state: RwSignal<LoadState>,
+    /// How many manifests have been read. While they load, it lags a little behind.
     pub coverage: RwSignal<Coverage>,
-    latest: StoredValue<Coverage>,
-    app: App,
-    asking: AnswerContext,
+    latest_coverage: StoredValue<Coverage>,
+    router: Router,
+    context: AnswerContext,
     task: TaskSlot,
 }
 
 impl TableState {
-    pub fn provide(session: SessionId, metadata: ArcRwSignal<OpenMetadata>) -> Self {
-        let (app, asking) = (App::get(), provide_answer_context(session));
+    /// Provides the state and an [`AnswerContext`] to the views in scope, and loads each pin.
+    pub fn provide(session: SessionId, metadata: ArcRwSignal<OpenMetadata>) {
+        let router = Router::get();
+        let context = AnswerContext::provide(session);
+        let pin_question = |route: &Route| PinSnapshot {
+            at: route.at.clone(),
+            filter: route.filter.clone(),
+        };
         let table = Self {
             metadata: metadata.into(),
             history: use_answer(Refresh::Never, || Some(Timeline {})),
             pin: use_answer(Refresh::Never, move || {
-                Some(app.route.with(|route| PinSnapshot {
-                    at: route.at.clone(),
-                    filter: route.filter.clone(),
-                }))
+                Some(router.route.with(pin_question))
             }),
             shown: RwSignal::new(None),
-            loading: RwSignal::new(LoadState::Running),
+            load_state: RwSignal::new(LoadState::Running),
             coverage: RwSignal::default(),
-            latest: StoredValue::default(),
+            latest_coverage: StoredValue::default(),
             task: TaskSlot::new(),
-            app,
-            asking,
+            router,
+            context,
         };
-        let allows_sample = app.select(|route| route.allows_sample);
+
+        let allows_sample = router.select(|route| route.allows_sample);
         Effect::new(move || {
             table.pin.value.track();
             // A memo that is never read never changes.
             allows_sample.with(|_| ());
             table.load();
         });
+
         let crash = last_crash();
-        Effect::new(move |before: Option<()>| {
-            if let (Some(problem), Some(())) = (crash.get(), before) {
+        Effect::new(move |previous_run: Option<()>| {
+            // The first run may see a crash from before this table was opened.
+            if let Some(problem) = crash.get()
+                && previous_run.is_some()
+            {
                 table.task.cancel();
-                table.loading.set(LoadState::Stopped(problem));
+                table.load_state.set(LoadState::Stopped(problem));
             }
         });
         provide_context(table);
-        table
     }
 
+    /// Returns the state in scope. There is one in every view of a table.
     pub fn get() -> Self {
         expect_context()
     }
 
+    /// Returns the snapshot that the views show. `None` means that there is none, or none yet.
     pub fn snapshot(self) -> Option<SnapshotId> {
         self.shown.with(|shown| shown.as_ref()?.snapshot)
     }
 
-    /// Whether the pin goes on to later commits.
-    pub fn moves(self) -> bool {
+    /// Whether the pin is the head of a branch, and so goes on to later commits.
+    pub fn is_pin_moving(self) -> bool {
         self.pin.ok().is_some_and(|pinned| pinned.moves)
     }
 
     /// Whether the views still show an earlier snapshot or filter than the URL asks for.
     pub fn is_behind(self) -> bool {
-        let is_unshown = || {
+        let is_pin_unshown = || {
             self.pin
                 .ok()
                 .is_some_and(|pinned| self.shown.read().as_ref() != Some(&*pinned))
         };
-        self.pin.is_stale.get() || (self.loading.get() == LoadState::Running && is_unshown())
+        self.pin.is_stale.get() || (self.load_state.get() == LoadState::Running && is_pin_unshown())
     }
 
+    /// Returns the files that the views count, or `None` while no pin is on show.
     pub fn scope(self) -> Option<FileScope> {
         let Pinned {
             snapshot, filter, ..
@@ -121,7 +150,7 @@ impl TableState {
         Some(FileScope {
             snapshot,
             filter,
-            selection: self.app.route.with(|route| route.selection.clone()),
+            selection: self.router.route.with(|route| route.selection.clone()),
         })
     }
 
@@ -130,59 +159,73 @@ impl TableState {
         let Some(Ok(pinned)) = self.pin.value.get_untracked() else {
             self.shown.set(None);
             self.coverage.set(Coverage::default());
-            return self.task.cancel();
+            self.task.cancel();
+            return;
         };
-        self.loading.set(LoadState::Running);
+        self.load_state.set(LoadState::Running);
         self.coverage.set(Coverage::default());
-        self.latest.set_value(Coverage::default());
-        let (started, redrawn) = (now_ms(), Cell::new(now_ms()));
-        // Each redraw costs more as files arrive, so it waits as long as the load had taken at the last.
-        let paced = Throttled::new(move |coverage| {
-            self.coverage.try_set(coverage);
-            if now_ms() - redrawn.get() >= redrawn.get() - started {
-                redrawn.set(now_ms());
-                self.asking.progress.notify();
-            }
-        });
-        let on_progress = Rc::new(move |coverage| {
-            self.latest.try_set_value(coverage);
-            paced.set(coverage);
-        });
-        let allows_sample = self.app.route.with_untracked(|route| route.allows_sample);
-        let grace = if self.shown.with_untracked(Option::is_some) {
+        self.latest_coverage.set_value(Coverage::default());
+
+        let started_ms = now_ms();
+        let on_progress = self.progress_listener(started_ms);
+        let question = LoadSnapshot {
+            snapshot: pinned.snapshot,
+            filter: pinned.filter.clone(),
+            allows_sample: self.router.route.read_untracked().allows_sample,
+        };
+        let grace_ms = if self.shown.with_untracked(Option::is_some) {
             GRACE_MS
         } else {
             0
         };
+
         self.task.start(async move {
             let load = pin!(ask_with_progress(
-                self.asking.session,
-                LoadSnapshot {
-                    snapshot: pinned.snapshot,
-                    filter: pinned.filter.clone(),
-                    allows_sample
-                },
+                self.context.session,
+                question,
                 on_progress
             ));
-            let first = select(load, TimeoutFuture::new(grace)).await;
+            let first = select(load, TimeoutFuture::new(grace_ms)).await;
             self.shown.set(Some((*pinned).clone()));
             let result = match first {
                 Either::Left((result, _)) => result,
                 Either::Right(((), load)) => load.await,
             };
-            self.finish(result.map_or_else(LoadState::Stopped, |report| {
-                self.coverage.set(report.coverage);
-                LoadState::Done {
-                    report: Arc::new(report),
-                    took_ms: now_ms() - started,
+
+            match result {
+                Ok(report) => {
+                    self.coverage.set(report.coverage);
+                    self.finish(LoadState::Done {
+                        report: Arc::new(report),
+                        took_ms: now_ms() - started_ms,
+                    });
                 }
-            }));
+                Err(problem) => self.finish(LoadState::Stopped(problem)),
+            }
         });
     }
 
+    fn progress_listener(self, started_ms: i64) -> Rc<dyn Fn(Coverage)> {
+        let redrawn_ms = Cell::new(started_ms);
+        let throttle = Throttled::new(move |coverage| {
+            self.coverage.try_set(coverage);
+            // Each redraw costs more as files arrive, so it waits as long as the load had taken at
+            // the last.
+            if now_ms() - redrawn_ms.get() >= redrawn_ms.get() - started_ms {
+                redrawn_ms.set(now_ms());
+                self.context.progress.notify();
+            }
+        });
+        Rc::new(move |coverage| {
+            self.latest_coverage.try_set_value(coverage);
+            throttle.set(coverage);
+        })
+    }
+
+    /// Stops the load. The views then show the manifests that had been read.
     pub fn cancel(self) {
         self.task.cancel();
-        self.coverage.set(self.latest.get_value());
+        self.coverage.set(self.latest_coverage.get_value());
         if let Some(Ok(pinned)) = self.pin.value.get_untracked() {
             self.shown.set(Some((*pinned).clone()));
         }
@@ -190,24 +233,28 @@ impl TableState {
     }
 
     fn finish(self, outcome: LoadState) {
-        self.loading.set(outcome);
-        self.asking.progress.notify();
-        self.asking.loaded.notify();
+        self.load_state.set(outcome);
+        self.context.progress.notify();
+        self.context.loaded.notify();
     }
 
-    /// Pins the next commit, or the one before.
-    pub fn step(self, is_later: bool) {
+    /// Pins the next commit, or the one before, if there is one.
+    pub fn step(self, direction: StepDirection) {
         let Some(history) = self.history.ok() else {
             return;
         };
         // The URL is ahead of `pin` while a key is held down.
-        let asked = self.app.route.with(|route| route.at.as_ref()?.parse().ok());
-        let asked = asked.filter(|id| history.commits.iter().any(|commit| commit.snapshot == *id));
-        if let Some(next) = asked
-            .or_else(|| self.pin.ok()?.snapshot)
-            .and_then(|id| history.neighbour(id, is_later))
-        {
-            self.app.go(|route| route.at = Some(next.to_string()));
+        let in_url = self
+            .router
+            .route
+            .with(|route| route.at.as_ref()?.parse().ok())
+            .filter(|id| history.commits.iter().any(|commit| commit.snapshot == *id));
+        let Some(current) = in_url.or_else(|| self.pin.ok()?.snapshot) else {
+            return;
+        };
+
+        if let Some(next) = history.neighbour(current, direction == StepDirection::Later) {
+            self.router.go(|route| route.at = Some(next.to_string()));
         }
     }
 }

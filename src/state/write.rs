@@ -1,4 +1,6 @@
-//! Whether writing is on, and the change that is in hand. Nothing in the URL or in storage leads to either.
+//! Whether writing is on, and the change that is in hand.
+//!
+//! Nothing in the URL or in storage leads to either.
 
 use std::rc::Rc;
 
@@ -11,265 +13,298 @@ use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use super::{App, BrowsedCatalog, CatalogTree, TaskSlot};
+use super::{BrowsedCatalog, CatalogTree, Router, TaskSlot};
 use crate::change_client::{ChangeClient, ChangeObject};
 use crate::net::site;
 use crate::throttled::Throttled;
 
+/// What the writer is doing for the change in hand.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Busy {
+pub enum WriteActivity {
+    /// It is working out what would change.
     Previewing,
+    /// It is writing new files, and has not changed the table yet.
     Writing,
-    /// It cannot be cancelled, or its outcome would not be known.
+    /// It is committing. This cannot be cancelled, or its outcome would not be known.
     Committing,
+    /// It is deleting files that the table no longer needs.
     Deleting,
-    /// What a cancelled write has stored.
+    /// It is deleting what a cancelled write has stored.
     Clearing,
 }
 
+/// Turns writing on and off, and takes one change at a time through its stages.
 #[derive(Clone, Copy)]
 pub struct WriteState {
-    /// Whether the site has writing at all. `None` until its settings are read.
+    /// Whether the site has writing at all, or why not. It is `None` until its settings are read.
     pub site_permission: RwSignal<Option<Result<()>>>,
-    /// The catalog that it is on for.
-    pub on: RwSignal<Option<BrowsedCatalog>>,
-    /// Whether it went off because the user left that catalog.
+    /// The catalog that writing is on for, or `None` while it is off.
+    pub writable_catalog: RwSignal<Option<BrowsedCatalog>>,
+    /// Whether writing went off because the user left that catalog.
     pub has_lapsed: RwSignal<bool>,
     /// The last form that got no preview, to be filled in again when the user comes back to it.
-    pub unfinished: RwSignal<Option<Draft>>,
+    pub unfinished_draft: RwSignal<Option<Draft>>,
+    /// The stage that the change in hand has reached, or `None` if there is no such change.
     pub stage: RwSignal<Option<ChangeStage>>,
-    /// Why the last form got no preview.
+    /// Why the last form or statement got no preview.
     pub preview_problem: RwSignal<Option<Problem>>,
-    pub busy: RwSignal<Option<Busy>>,
+    /// What the writer is doing, or `None` while it waits for the user.
+    pub activity: RwSignal<Option<WriteActivity>>,
+    /// How far that activity has got.
     pub progress: RwSignal<Coverage>,
     /// Counts the steps that may have changed something.
-    pub changes: RwSignal<u32>,
+    pub change_count: RwSignal<u32>,
     client: StoredValue<Option<SendWrapper<Rc<ChangeClient>>>>,
+    router: Router,
     tree: CatalogTree,
     task: TaskSlot,
 }
 
-fn stopped(problem: Problem) -> ChangeStage {
-    let warning = "It is not known how far this got. See the table's history before you try again."
-        .to_owned();
-    let (title, blocks) = (
-        "The writer stopped".to_owned(),
-        vec![Block::Warning(warning), Block::Problem(problem)],
-    );
+/// Describes a step that ended with no word from the writer on how far it got.
+fn interrupted_stage(problem: Problem) -> ChangeStage {
+    let warning = "It is not known how far this got. See the table's history before you try again.";
     ChangeStage {
         state: ChangeState::Failed,
-        title,
+        title: "The writer stopped".to_owned(),
         table: None,
         writes_files: false,
-        blocks,
+        blocks: vec![Block::Warning(warning.to_owned()), Block::Problem(problem)],
         text: String::new(),
         unneeded: None,
         new_name: None,
     }
 }
 
-/// For a change to `main`, while the page shows something else.
+/// Refuses a change to `main` if the page is pinned to something else.
 pub fn pinned_refusal(route: &Route) -> Option<Problem> {
     let at = route.at.as_ref().filter(|at| *at != "main")?;
-    Some(
-        Problem::new(Cause::Refused, format!("the page shows {at}, and this would change the branch main"))
-            .remedy("Choose main in the top bar. A query can still read the past, with t FOR VERSION AS OF."),
-    )
+    let detail = format!("the page shows {at}, and this would change the branch main");
+    Some(Problem::new(Cause::Refused, detail).remedy(
+        "Choose main in the top bar. A query can still read the past, with t FOR VERSION AS OF.",
+    ))
 }
 
 impl WriteState {
-    pub fn new(tree: CatalogTree) -> Self {
-        let this = Self {
+    /// Makes the state, with writing off.
+    pub fn new(router: Router, tree: CatalogTree) -> Self {
+        let writing = Self {
             site_permission: RwSignal::default(),
-            on: RwSignal::default(),
+            writable_catalog: RwSignal::default(),
             has_lapsed: RwSignal::default(),
-            unfinished: RwSignal::default(),
+            unfinished_draft: RwSignal::default(),
             stage: RwSignal::default(),
             preview_problem: RwSignal::default(),
-            busy: RwSignal::default(),
+            activity: RwSignal::default(),
             progress: RwSignal::default(),
-            changes: RwSignal::default(),
+            change_count: RwSignal::default(),
             client: StoredValue::default(),
+            router,
             tree,
             task: TaskSlot::new(),
         };
-        // Leaving a connection turns it off, once any commit has ended.
+        // Leaving a connection turns writing off, once any commit has ended.
         Effect::new(move || {
-            let has_left = this.on.read().is_some() && *this.on.read() != *tree.browsing.read();
-            if has_left
-                && !matches!(
-                    this.busy.get(),
-                    Some(Busy::Writing | Busy::Committing | Busy::Clearing)
-                )
-            {
-                this.turn(false);
-                this.has_lapsed.set(true);
+            if writing.has_left_catalog() && !writing.is_commit_under_way() {
+                writing.set_enabled(false);
+                writing.has_lapsed.set(true);
             }
         });
-        this
+        writing
     }
 
-    /// Settings that cannot be read allow nothing.
-    pub async fn read_site_permission(self) {
-        let removed = || {
-            Problem::new(Cause::Refused, "this site is read-only")
-                .remedy("The diagnoses give statements for Spark and Trino.")
-        };
-        self.site_permission
-            .set(Some(site::settings().await.and_then(|site| {
-                if site.is_read_only {
-                    Err(removed())
-                } else {
-                    Ok(())
-                }
-            })));
+    fn has_left_catalog(self) -> bool {
+        let writable = self.writable_catalog.read();
+        writable.is_some() && *writable != *self.tree.browsed.read()
     }
 
-    pub fn is_site_read_only(self) -> bool {
+    fn is_commit_under_way(self) -> bool {
         matches!(
-            *self.site_permission.read(),
-            Some(Err(Problem {
-                cause: Cause::Refused,
-                ..
-            }))
+            self.activity.get(),
+            Some(WriteActivity::Writing | WriteActivity::Committing | WriteActivity::Clearing)
         )
     }
 
-    /// On, for the catalog that is being browsed.
-    pub fn turn(self, is_on: bool) {
-        let new = self
-            .tree
-            .browsing
-            .get_untracked()
-            .filter(|_| is_on && self.site_permission.get_untracked() == Some(Ok(())));
-        self.on
-            .read_untracked()
-            .iter()
-            .for_each(|old| old.catalog.set_writable(false));
-        new.iter().for_each(|new| new.catalog.set_writable(true));
-        self.on.set(new);
-        self.has_lapsed.set(false);
-        self.unfinished.set(None);
-    }
-
-    fn reporter(self) -> Rc<dyn Fn(Coverage)> {
-        self.progress.set(Coverage::default());
-        let paced = Throttled::new(move |done| self.progress.set(done));
-        Rc::new(move |done| paced.set(done))
-    }
-
-    pub fn preview(self, object: ChangeObject, subject: TableIdentity, draft: Draft) {
-        self.close();
-        self.busy.set(Some(Busy::Previewing));
-        self.task.start(async move {
-            let propose = async {
-                let client = Rc::new(ChangeClient::open(object, subject).await?);
-                self.client
-                    .set_value(Some(SendWrapper::new(client.clone())));
-                client.propose(draft.clone(), self.reporter()).await
-            };
-            let stage = propose.await;
-            if stage.is_err()
-                || self
-                    .unfinished
-                    .read_untracked()
-                    .as_ref()
-                    .is_some_and(|old| old.action == draft.action)
-            {
-                self.unfinished.set(stage.is_err().then_some(draft));
+    /// Reads whether the site has writing. Settings that cannot be read allow nothing.
+    pub async fn read_site_permission(self) {
+        let permission = match site::config().await {
+            Ok(config) if config.is_read_only => {
+                Err(Problem::new(Cause::Refused, "this site is read-only")
+                    .remedy("The diagnoses give statements for Spark and Trino."))
             }
+            Ok(_) => Ok(()),
+            Err(problem) => Err(problem),
+        };
+        self.site_permission.set(Some(permission));
+    }
+
+    /// Whether the site's settings have been read, and say that it is read-only.
+    pub fn is_site_read_only(self) -> bool {
+        let permission = self.site_permission.read();
+        matches!(&*permission, Some(Err(problem)) if problem.cause == Cause::Refused)
+    }
+
+    /// Turns writing on for the catalog that is being browsed, if the site allows it, or off.
+    pub fn set_enabled(self, is_enabled: bool) {
+        let is_allowed = is_enabled && self.site_permission.get_untracked() == Some(Ok(()));
+        let new = if is_allowed {
+            self.tree.browsed.get_untracked()
+        } else {
+            None
+        };
+
+        if let Some(old) = &*self.writable_catalog.read_untracked() {
+            old.client.set_writable(false);
+        }
+        if let Some(new) = &new {
+            new.client.set_writable(true);
+        }
+        self.writable_catalog.set(new);
+        self.has_lapsed.set(false);
+        self.unfinished_draft.set(None);
+    }
+
+    /// Sets `progress` back to zero, and returns the listener that moves it on.
+    fn restart_progress(self) -> Rc<dyn Fn(Coverage)> {
+        self.progress.set(Coverage::default());
+        let throttle = Throttled::new(move |coverage| self.progress.set(coverage));
+        Rc::new(move |coverage| throttle.set(coverage))
+    }
+
+    /// Closes the change in hand, and starts to preview the one that `draft` describes.
+    pub fn preview(self, object: ChangeObject, identity: TableIdentity, draft: Draft) {
+        self.close();
+        self.activity.set(Some(WriteActivity::Previewing));
+        self.task.start(async move {
+            let stage = self.propose(object, identity, draft.clone()).await;
+            let was_unfinished = self
+                .unfinished_draft
+                .read_untracked()
+                .as_ref()
+                .is_some_and(|old| old.action == draft.action);
+            if stage.is_err() {
+                self.unfinished_draft.set(Some(draft));
+            } else if was_unfinished {
+                self.unfinished_draft.set(None);
+            }
+
             self.preview_problem.set(stage.as_ref().err().cloned());
             self.stage.set(stage.ok());
-            self.busy.set(None);
+            self.activity.set(None);
         });
     }
 
+    async fn propose(
+        self,
+        object: ChangeObject,
+        identity: TableIdentity,
+        draft: Draft,
+    ) -> Result<ChangeStage> {
+        let client = Rc::new(ChangeClient::open(object, identity).await?);
+        self.client
+            .set_value(Some(SendWrapper::new(client.clone())));
+        client.propose(draft, self.restart_progress()).await
+    }
+
+    /// Returns the client of the change in hand, if there is one.
     pub fn client(self) -> Option<Rc<ChangeClient>> {
         self.client.get_value().map(SendWrapper::take)
     }
 
-    pub fn advance(self, app: App, step: ChangeStep) {
-        let Some(client) = self
-            .client()
-            .filter(|_| self.busy.get_untracked().is_none())
-        else {
+    /// Starts the next step of the change in hand, unless one is already under way.
+    pub fn advance(self, step: ChangeStep) {
+        let Some(client) = self.client() else { return };
+        if self.activity.get_untracked().is_some() {
             return;
+        }
+
+        let writes_files = self
+            .stage
+            .read_untracked()
+            .as_ref()
+            .is_some_and(|stage| stage.writes_files);
+        let activity = match step {
+            ChangeStep::DeleteFiles { .. } => WriteActivity::Deleting,
+            ChangeStep::Abandon => WriteActivity::Clearing,
+            ChangeStep::Commit { .. } if writes_files => WriteActivity::Writing,
+            _ => WriteActivity::Committing,
         };
-        let writes_files = matches!(step, ChangeStep::Commit { .. })
-            && self
-                .stage
-                .read_untracked()
-                .as_ref()
-                .is_some_and(|stage| stage.writes_files);
-        self.busy.set(Some(match step {
-            ChangeStep::DeleteFiles { .. } => Busy::Deleting,
-            ChangeStep::Abandon => Busy::Clearing,
-            _ if writes_files => Busy::Writing,
-            _ => Busy::Committing,
-        }));
+        self.activity.set(Some(activity));
+
         self.task.start(async move {
-            let steps = async {
-                if writes_files {
-                    let written = client
-                        .advance(
-                            ChangeStep::Write {
-                                is_proven: client.is_proven(),
-                            },
-                            self.reporter(),
-                        )
-                        .await?;
-                    if !written.state.asks() {
-                        return Ok(written);
-                    }
-                    self.busy.set(Some(Busy::Committing));
-                }
-                client.advance(step, self.reporter()).await
-            };
-            let stage = steps.await.unwrap_or_else(stopped);
-            if let Some((name, browsing)) = stage.new_name.as_ref().zip(self.on.get_untracked()) {
-                let location = if name.is_empty() {
-                    browsing.catalog.location()
-                } else {
-                    browsing.catalog.location_of(name)
-                };
-                app.go(|route| *route = Route::opening(browsing.place(&location)));
+            let stage = self
+                .take_step(&client, step, activity)
+                .await
+                .unwrap_or_else(interrupted_stage);
+            if let Some(name) = &stage.new_name {
+                self.go_to_name(name);
             }
             self.refresh();
             self.stage.set(Some(stage));
-            self.busy.set(None);
+            self.activity.set(None);
         });
+    }
+
+    /// A commit that writes files does so as a step of its own, which the user may cancel.
+    async fn take_step(
+        self,
+        client: &ChangeClient,
+        step: ChangeStep,
+        activity: WriteActivity,
+    ) -> Result<ChangeStage> {
+        if activity == WriteActivity::Writing {
+            let write = ChangeStep::Write {
+                is_proven: client.is_proven(),
+            };
+            let written = client.advance(write, self.restart_progress()).await?;
+            if !written.state.asks() {
+                return Ok(written);
+            }
+            self.activity.set(Some(WriteActivity::Committing));
+        }
+        client.advance(step, self.restart_progress()).await
+    }
+
+    /// Opens a name in the writable catalog. An empty name means the catalog itself.
+    fn go_to_name(self, name: &[String]) {
+        let Some(catalog) = self.writable_catalog.get_untracked() else {
+            return;
+        };
+        let location = if name.is_empty() {
+            catalog.client.location()
+        } else {
+            catalog.client.location_of(name)
+        };
+        self.router
+            .go(|route| *route = Route::opening(catalog.target(&location)));
     }
 
     /// Has the views and the tree read again what may have changed.
     fn refresh(self) {
-        self.tree
-            .browsing
-            .read_untracked()
-            .iter()
-            .for_each(|browsing| browsing.catalog.forget());
-        *self.tree.refreshes.write() += 1;
-        *self.changes.write() += 1;
+        self.tree.refresh();
+        *self.change_count.write() += 1;
     }
 
-    /// A write that is under way is stopped and cleared away, and anything else is closed.
-    pub fn cancel(self, app: App) {
-        if self.busy.get_untracked() != Some(Busy::Writing) {
-            return self.close();
+    /// Stops a write that is under way and clears its files away. Anything else is closed.
+    pub fn cancel(self) {
+        if self.activity.get_untracked() == Some(WriteActivity::Writing) {
+            self.task.cancel();
+            self.activity.set(None);
+            self.advance(ChangeStep::Abandon);
+        } else {
+            self.close();
         }
-        self.task.cancel();
-        self.busy.set(None);
-        self.advance(app, ChangeStep::Abandon);
     }
 
+    /// Lets go of the change in hand, unless it is being committed or cleared away.
     pub fn close(self) {
-        match self.busy.get_untracked() {
-            Some(Busy::Committing | Busy::Clearing) => return,
-            Some(Busy::Deleting) => self.refresh(),
+        match self.activity.get_untracked() {
+            Some(WriteActivity::Committing | WriteActivity::Clearing) => return,
+            Some(WriteActivity::Deleting) => self.refresh(),
             _ => {}
         }
         self.task.cancel();
         self.client.set_value(None);
         self.stage.set(None);
-        self.busy.set(None);
+        self.activity.set(None);
     }
 }

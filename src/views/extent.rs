@@ -1,68 +1,103 @@
 //! Says that a snapshot is past the limit, and offers the two ways on: a filter, or a sample.
 
+use std::sync::Arc;
+
 use icesonde_core::coverage::{LoadExtent, LoadReport};
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
-use super::filter::focus_filter;
-use crate::state::App;
-use crate::widgets::note;
+use super::focus::focus_filter;
+use crate::state::Router;
+use crate::widgets::Note;
 
-pub fn extent_notice(report: &LoadReport) -> AnyView {
-    let (app, all) = (App::get(), report.coverage.manifests.unwrap_or(0).into());
-    let manifests = |number: u32| counted(number.into(), "manifest");
-    let (title, text, other) = match report.extent {
-        LoadExtent::Whole => return ().into_any(),
+const TOO_LARGE: &str = "This snapshot is too large to read whole.";
+
+/// The link that the notice offers besides a filter.
+#[derive(Clone, Copy)]
+enum SampleOffer {
+    /// Read a sample of this many manifests.
+    Read(u32),
+    /// Go back from a sample.
+    Drop,
+}
+
+/// Says how much of the snapshot a load left out. It draws nothing if the load was of all of it.
+#[component]
+pub fn ExtentNotice(report: Arc<LoadReport>) -> impl IntoView {
+    let manifest_count = u64::from(report.coverage.manifests.unwrap_or(0));
+    match report.extent {
+        LoadExtent::Whole => ().into_any(),
         LoadExtent::Filtered { listed } => {
             let text = format!(
-                "Only the {} of {} that can match the filter were read, so there are no totals for the whole table.",
-                count(all),
-                manifests(listed)
+                "Only the {} of {} that can match the filter were read, so there are no totals \
+                 for the whole table.",
+                count(manifest_count),
+                counted(listed.into(), "manifest")
             );
-            return note("This snapshot is too large to read whole.", text);
+            view! { <Note title=TOO_LARGE text /> }.into_any()
         }
-        LoadExtent::Sample { manifests: sample } => (
-            "This is a sample.",
-            format!(
-                "The figures count {} of {}, evenly spaced, and are not scaled up. Most partitions are missing or incomplete.",
-                count(sample.into()),
-                counted(all, "manifest")
-            ),
-            Some(("Drop the sample".to_owned(), false)),
-        ),
+        LoadExtent::Sample { manifests } => {
+            let text = format!(
+                "The figures count {} of {}, evenly spaced, and are not scaled up. Most \
+                 partitions are missing or incomplete.",
+                count(manifests.into()),
+                counted(manifest_count, "manifest")
+            );
+            let offer = Some(SampleOffer::Drop);
+            view! { <LimitNotice title="This is a sample." text offer /> }.into_any()
+        }
         LoadExtent::Refused {
             needed,
             limit,
             sample,
-        } => (
-            "This snapshot is too large to read whole.",
-            format!(
-                "{} list {}. A filter on a partition column reads only the manifests that can match.",
-                if app.route.with_untracked(|route| route.filter.is_some()) {
-                    "The manifests that can match"
-                } else {
-                    "Its manifests"
-                },
+        } => {
+            let has_filter = Router::get().route.read_untracked().filter.is_some();
+            let manifests = if has_filter {
+                "The manifests that can match"
+            } else {
+                "Its manifests"
+            };
+            let text = format!(
+                "{manifests} list {}. A filter on a partition column reads only the manifests \
+                 that can match.",
                 needed.against(limit)
-            ),
-            (sample > 0).then(|| (format!("Read a sample of {}", manifests(sample)), true)),
-        ),
-    };
-    let is_charted = app.select(|route| route.view.charts_files());
-    // Only the charts can do with a sample.
-    let other = move || {
-        let (label, allows_sample) = other
-            .clone()
-            .filter(|(_, allows_sample)| is_charted.get() || !allows_sample)?;
-        Some(
-            view! { <a class="button" href=move || app.href(|route| route.allows_sample = allows_sample)>{label}</a> },
-        )
+            );
+            let offer = (sample > 0).then_some(SampleOffer::Read(sample));
+            view! { <LimitNotice title=TOO_LARGE text offer /> }.into_any()
+        }
+    }
+}
+
+/// A warning with a button that leads to the filter, and a link that reads or drops a sample.
+#[component]
+fn LimitNotice(title: &'static str, text: String, offer: Option<SampleOffer>) -> impl IntoView {
+    let router = Router::get();
+    let charts_files = router.select(|route| route.view.charts_files());
+    let sample_link = move || {
+        let offer = offer?;
+        // Only the charts can do with a sample.
+        let can_use_sample = charts_files.get();
+        let text = match offer {
+            SampleOffer::Read(_) if !can_use_sample => return None,
+            SampleOffer::Read(manifests) => {
+                format!("Read a sample of {}", counted(manifests.into(), "manifest"))
+            }
+            SampleOffer::Drop => "Drop the sample".to_owned(),
+        };
+        let allows_sample = matches!(offer, SampleOffer::Read(_));
+        let href = move || router.href(|route| route.allows_sample = allows_sample);
+        Some(view! { <a class="button" href=href>{text}</a> })
     };
     view! {
         <div class="notice warning with-button" role="status">
-            <p><strong>{title}" "</strong>{text}</p>
-            <span class="buttons"><button on:click=|_| focus_filter()>"Filter"</button>{other}</span>
+            <p>
+                <strong>{title} " "</strong>
+                {text}
+            </p>
+            <span class="buttons">
+                <button on:click=|_| focus_filter()>"Filter"</button>
+                {sample_link}
+            </span>
         </div>
     }
-    .into_any()
 }

@@ -5,71 +5,100 @@ use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
 use icesonde_protocol::question::InspectFile;
 use icesonde_protocol::report::{ByteMap, FooterKind};
-use icesonde_ui_model::route::{View, ViewParameters};
+use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
-use crate::charts::byte_map;
-use crate::state::{App, Refresh, use_answer};
-use crate::widgets::{Card, Grid, answered, choices, empty, facts, note, problem, switch, tabs};
+use crate::charts::ByteMapChart;
+use crate::state::{Refresh, Router, use_answer};
+use crate::widgets::{
+    Answered, Card, Choices, EmptyState, Facts, Grid, Note, ProblemNotice, Switch, TabLinks,
+    use_tabs,
+};
 
-/// The snapshot, if the file belongs to a table, and the file's recorded path.
-type Chosen = Signal<Option<(Option<SnapshotId>, String)>>;
+const PARQUET_TABS: [(&str, &str); 5] = [
+    ("Columns", "columns"),
+    ("Row groups", "row-groups"),
+    ("Chunks and statistics", "chunks"),
+    ("Page index", "pages"),
+    ("Key-value metadata", "key-values"),
+];
 
-pub fn file_view(chosen: Chosen) -> AnyView {
+/// The file whose footer is shown.
+#[derive(Clone)]
+pub struct ChosenFile {
+    /// The snapshot in which to look the file up, or `None` if it belongs to no table.
+    pub snapshot: Option<SnapshotId>,
+    /// The file's path, as its table records it.
+    pub path: String,
+}
+
+/// The File view: what a table records about one file, and what the file's footer says.
+#[component]
+pub fn FileView(file: Signal<Option<ChosenFile>>) -> impl IntoView {
+    let router = Router::get();
     let report = use_answer(Refresh::AfterLoad, move || {
-        chosen
-            .get()
-            .map(|(snapshot, path)| InspectFile { snapshot, path })
+        let ChosenFile { snapshot, path } = file.get()?;
+        Some(InspectFile { snapshot, path })
     });
-    let name = move || {
-        chosen
-            .get()
-            .map(|(_, path)| file_name(&path).to_owned())
+    let title = move || {
+        file.get()
+            .map(|file| file_name(&file.path).to_owned())
             .unwrap_or_default()
     };
-    let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
-    let body = move || {
-        Some(match footer.get()? {
-            Ok(FooterKind::Parquet(map)) => parquet(chosen, map),
-            Ok(FooterKind::Puffin) => puffin(chosen),
-            Ok(FooterKind::Other(format)) => empty(format!(
-                "Footers are shown for Parquet and Puffin files, and this one is {format}."
-            )),
-            Err(failure) => problem(&failure),
-        })
-    };
+
     let warnings = move || {
-        report.ok().map(|report| {
-            report
-                .warnings
-                .iter()
-                .map(|text| note("The record is wrong.", text.clone()))
-                .collect_view()
-        })
+        let warnings = report.ok()?.warnings.clone().into_iter();
+        let notes = warnings.map(|text| view! { <Note title="The record is wrong." text /> });
+        Some(notes.collect_view())
     };
-    let app = App::get();
     let rows_link = move || {
-        let (_, path) = chosen.get().filter(|(snapshot, _)| {
-            snapshot.is_some() && report.ok().is_some_and(|report| report.is_live_data)
-        })?;
+        let ChosenFile { snapshot, path } = file.get()?;
+        if snapshot.is_none() || !report.ok()?.is_live_data {
+            return None;
+        }
         let href = move || {
-            app.href(|route| {
+            router.href(|route| {
                 route.show(View::Data);
-                (route.local.file, route.selection) =
-                    (Some(path.clone()), FileSelection::default());
+                route.local.file = Some(path.clone());
+                route.selection = FileSelection::default();
             })
         };
         Some(view! { <a href=href>"See its rows"</a> })
     };
+
+    let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
+    let footer_cards = move || {
+        Some(match footer.get()? {
+            Ok(FooterKind::Parquet(map)) => view! { <ParquetCards file map /> }.into_any(),
+            Ok(FooterKind::Puffin) => view! { <PuffinCard file /> }.into_any(),
+            Ok(FooterKind::Other(format)) => {
+                let text = format!(
+                    "Footers are shown for Parquet and Puffin files, and this one is {format}."
+                );
+                view! { <EmptyState text /> }.into_any()
+            }
+            Err(problem) => view! { <ProblemNotice problem /> }.into_any(),
+        })
+    };
     view! {
         {warnings}
-        <Card title=name class="columns file" tools=move || rows_link caption=|| "only the footer is read">{answered(report, |report| facts(&report.facts))}</Card>
-        {body}
+        <Card
+            title
+            class="columns file"
+            tools=move || rows_link
+            caption=|| "only the footer is read"
+        >
+            <Answered answer=report let:report>
+                <Facts facts=report.facts.clone() />
+            </Answered>
+        </Card>
+        {footer_cards}
     }
-    .into_any()
 }
 
-fn grid(chosen: Chosen, part: FooterPart) -> AnyView {
+/// The grid of one part of a footer.
+#[component]
+fn FooterGrid(file: Signal<Option<ChosenFile>>, part: FooterPart) -> impl IntoView {
     let (noun, when_empty) = match part {
         FooterPart::Columns => ("column", "The file has no columns."),
         FooterPart::RowGroups => ("row group", "The file has no row groups."),
@@ -79,65 +108,52 @@ fn grid(chosen: Chosen, part: FooterPart) -> AnyView {
         FooterPart::Blobs => ("blob", "The file has no blobs."),
     };
     let source = Signal::derive(move || {
-        chosen.get().map(|(snapshot, path)| {
-            GridSource::Table(TableGrid::Footer {
-                snapshot,
-                path,
-                part,
-            })
-        })
+        let ChosenFile { snapshot, path } = file.get()?;
+        Some(GridSource::Table(TableGrid::Footer {
+            snapshot,
+            path,
+            part,
+        }))
     });
-    view! { <Grid source=source noun=noun when_empty=when_empty /> }.into_any()
+    view! { <Grid source noun when_empty /> }
 }
 
-fn parquet_part(
-    ViewParameters {
-        tab,
-        row_group,
-        column,
-        ..
-    }: &ViewParameters,
-) -> (&'static str, FooterPart) {
-    match tab.as_deref() {
-        Some("row-groups") => ("row-groups", FooterPart::RowGroups),
-        Some("chunks") => (
-            "chunks",
-            FooterPart::Chunks {
-                row_group: *row_group,
-                column: *column,
-            },
-        ),
-        Some("pages") => (
-            "pages",
-            FooterPart::Pages {
-                row_group: row_group.unwrap_or(0),
-                column: column.unwrap_or(0),
-            },
-        ),
-        Some("key-values") => ("key-values", FooterPart::KeyValues),
-        _ => ("columns", FooterPart::Columns),
+/// Returns the name of the Parquet tab that the route chooses.
+fn parquet_tab(route: &Route) -> &'static str {
+    let mut names = PARQUET_TABS.into_iter().map(|(_, name)| name);
+    names
+        .find(|name| route.local.tab.as_deref() == Some(name))
+        .unwrap_or("columns")
+}
+
+fn parquet_part(route: &Route) -> FooterPart {
+    let row_group = route.local.row_group;
+    let column = route.local.column;
+    match parquet_tab(route) {
+        "row-groups" => FooterPart::RowGroups,
+        "chunks" => FooterPart::Chunks { row_group, column },
+        "pages" => FooterPart::Pages {
+            row_group: row_group.unwrap_or(0),
+            column: column.unwrap_or(0),
+        },
+        "key-values" => FooterPart::KeyValues,
+        _ => FooterPart::Columns,
     }
 }
 
-fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
-    let app = App::get();
-    let (tab, part) = (
-        app.select(|route| parquet_part(&route.local).0),
-        app.select(|route| parquet_part(&route.local).1),
-    );
-    let tab_links = move || {
-        let options = [
-            ("Columns", "columns"),
-            ("Row groups", "row-groups"),
-            ("Chunks and statistics", "chunks"),
-            ("Page index", "pages"),
-            ("Key-value metadata", "key-values"),
-        ];
-        choices("Part of the footer", &options, tab, |route, tab| {
-            route.show_footer(tab, None, None)
-        })
+/// The chart of a Parquet file's bytes, and the tabs of its footer.
+#[component]
+fn ParquetCards(file: Signal<Option<ChosenFile>>, map: ByteMap) -> impl IntoView {
+    let router = Router::get();
+    let tab = router.select(parquet_tab);
+    let part = router.select(parquet_part);
+    let tools = move || {
+        let choose = |route: &mut Route, tab: &'static str| route.show_footer(tab, None, None);
+        view! {
+            <Choices label="Part of the footer" options=PARQUET_TABS.to_vec() current=tab choose />
+        }
     };
-    let scope = move || match part.get() {
+    let part_caption = move || match part.get() {
         FooterPart::Chunks {
             row_group: Some(group),
             ..
@@ -148,38 +164,46 @@ fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
         FooterPart::Pages { .. } => "pick another chunk under Chunks".to_owned(),
         _ => String::new(),
     };
-    let caption = match map.row_groups.len() {
-        shown if shown < map.row_group_count as usize => {
-            format!(
-                "compressed · the first {shown} of {} row groups; the legend covers all",
-                map.row_group_count
-            )
-        }
-        _ => "compressed · click a column for its statistics".to_owned(),
-    };
-    let chart = if map.row_groups.is_empty() {
-        empty("The file has no row groups.")
+
+    let charted = map.row_groups.len();
+    let chart_caption = if charted < map.row_group_count as usize {
+        format!(
+            "compressed · the first {charted} of {} row groups; the legend covers all",
+            map.row_group_count
+        )
     } else {
-        byte_map(map)
+        "compressed · click a column for its statistics".to_owned()
+    };
+    let chart = if charted == 0 {
+        view! { <EmptyState text="The file has no row groups." /> }.into_any()
+    } else {
+        view! { <ByteMapChart map /> }.into_any()
     };
     view! {
-        <Card title="Bytes per column" caption=move || caption.clone()>{chart}</Card>
-        <Card title="Footer" tools=tab_links class="fill" caption=move || scope>{switch(part, move |part| grid(chosen, part))}</Card>
+        <Card title="Bytes per column" caption=move || chart_caption.clone()>{chart}</Card>
+        <Card title="Footer" tools class="fill" caption=move || part_caption>
+            <Switch on=part let:part>
+                <FooterGrid file part />
+            </Switch>
+        </Card>
     }
-    .into_any()
 }
 
-fn puffin(chosen: Chosen) -> AnyView {
-    let (tab, tab_links) = tabs(&[("Blobs", "blobs"), ("Properties", "key-values")]);
-    let content = switch(tab, move |tab| {
-        grid(
-            chosen,
-            if tab == "blobs" {
-                FooterPart::Blobs
-            } else {
-                FooterPart::KeyValues
-            },
-        )
-    });
-    view! { <Card title="Footer" tools=tab_links class="fill">{content}</Card> }.into_any()
+/// The blobs and the properties of a Puffin file's footer.
+#[component]
+fn PuffinCard(file: Signal<Option<ChosenFile>>) -> impl IntoView {
+    let tabs = use_tabs(&[("Blobs", "blobs"), ("Properties", "key-values")]);
+    let grid = move |tab: &str| {
+        let part = if tab == "blobs" {
+            FooterPart::Blobs
+        } else {
+            FooterPart::KeyValues
+        };
+        view! { <FooterGrid file part /> }
+    };
+    view! {
+        <Card title="Footer" tools=move || view! { <TabLinks tabs /> } class="fill">
+            <Switch on=tabs.current children=grid />
+        </Card>
+    }
 }

@@ -1,3 +1,7 @@
+//! The pinned snapshot's live files, and their sizes.
+
+use std::sync::Arc;
+
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_protocol::grid::{GridSource, TableGrid};
@@ -5,46 +9,48 @@ use icesonde_protocol::question::Sizes;
 use icesonde_protocol::report::SizeReport;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::route::View;
+use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
-use crate::charts::{Bars, histogram};
-use crate::state::{Answer, App, Refresh, TableState, use_answer};
-use crate::widgets::{Card, Grid, answered, choices, empty, partial_badge, stat};
+use crate::charts::{BarAction, SizeHistogram};
+use crate::state::{Answer, Refresh, Router, TableState, use_answer};
+use crate::widgets::{Answered, Card, Choices, EmptyState, Figure, Grid, PartialBadge};
 
 const CHART_HEIGHT: f64 = 180.0;
 
-pub fn files_view() -> AnyView {
-    let (app, table) = (App::get(), TableState::get());
-    let kind = app.select(|route| route.local.kind);
+const FILE_KINDS: [(&str, FileKind); 3] = [
+    ("All", FileKind::All),
+    ("Data", FileKind::Data),
+    ("Deletes", FileKind::Deletes),
+];
+
+/// The Files view: two histograms of file sizes, their percentiles, and a grid of the files.
+#[component]
+pub fn FilesView() -> impl IntoView {
+    let router = Router::get();
+    let table = TableState::get();
+    let kind = router.select(|route| route.local.kind);
     let sizes = use_sizes(kind.into());
-    let title = move |by| {
-        move || {
-            format!(
-                "{} files by {by}",
-                if kind.get() == FileKind::Deletes {
-                    "Delete"
-                } else {
-                    "Data"
-                }
-            )
-        }
+
+    let title = move |measure: &str| {
+        let files = if kind.get() == FileKind::Deletes {
+            "Delete"
+        } else {
+            "Data"
+        };
+        format!("{files} files by {measure}")
     };
-    let kinds = move || {
-        let options = [
-            ("All", FileKind::All),
-            ("Data", FileKind::Data),
-            ("Deletes", FileKind::Deletes),
-        ];
-        let rows =
-            view! { <a href=move || app.href(|route| route.show(View::Data))>"See their rows"</a> };
-        (
-            choices("Kind of file", &options, kind, |route, kind| {
-                route.local.kind = kind
-            }),
-            rows,
-        )
+    let percentiles = move || {
+        let report = sizes.ok().filter(|report| report.files > 0)?;
+        Some(view! { <SizePercentiles report /> })
+    };
+    let tools = move || {
+        let choose = |route: &mut Route, kind: FileKind| route.local.kind = kind;
+        view! {
+            <Choices label="Kind of file" options=FILE_KINDS.to_vec() current=kind choose />
+            <a href=move || router.href(|route| route.show(View::Data))>"See their rows"</a>
+        }
     };
     let source = Signal::derive(move || {
         Some(GridSource::Table(TableGrid::Files {
@@ -52,30 +58,40 @@ pub fn files_view() -> AnyView {
             kind: kind.get(),
         }))
     });
-    let total = |report: &SizeReport| {
-        let size = report
-            .buckets
-            .iter()
-            .fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
-        if report.files == 0 {
-            String::new()
-        } else {
-            format!("{} in {}", bytes(size), counted(report.files, "file"))
-        }
-    };
     view! {
         <div class="row halves">
-            {histogram_card(title("count"), sizes, AxisUnit::Count, CHART_HEIGHT, captions::sizes)}
-            {histogram_card(title("bytes"), sizes, AxisUnit::Bytes, CHART_HEIGHT, total)}
+            <HistogramCard
+                title=move || title("count")
+                sizes
+                unit=AxisUnit::Count
+                height=CHART_HEIGHT
+                caption=captions::sizes
+            />
+            <HistogramCard
+                title=move || title("bytes")
+                sizes
+                unit=AxisUnit::Bytes
+                height=CHART_HEIGHT
+                caption=total_size_caption
+            />
         </div>
-        {move || sizes.ok().filter(|report| report.files > 0).map(|report| percentiles(&report))}
-        <Card title="Live files" tools=kinds class="fill" caption=|| "click a file for its footer">
-            <Grid source=source noun="file" remembers=true when_empty="There are no files to list." />
+        {percentiles}
+        <Card title="Live files" tools class="fill" caption=|| "click a file for its footer">
+            <Grid source noun="file" remembers=true when_empty="There are no files to list." />
         </Card>
     }
-    .into_any()
 }
 
+fn total_size_caption(report: &SizeReport) -> String {
+    if report.files == 0 {
+        return String::new();
+    }
+    let sizes = report.buckets.iter().map(|bucket| bucket.bytes);
+    let total = sizes.fold(0, u64::saturating_add);
+    format!("{} in {}", bytes(total), counted(report.files, "file"))
+}
+
+/// Keeps asking for the sizes of the files of one kind that are in scope.
 pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
     let table = TableState::get();
     use_answer(Refresh::WhileLoading, move || {
@@ -86,47 +102,67 @@ pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
     })
 }
 
-pub fn histogram_card(
-    title: impl Into<TextProp>,
+/// A card with a histogram of file sizes, whose bars select files.
+#[component]
+pub fn HistogramCard(
+    #[prop(into)] title: TextProp,
     sizes: Answer<SizeReport>,
+    /// Chooses between a count of the files and their bytes.
     unit: AxisUnit,
+    /// The chart's height in pixels.
     height: f64,
+    /// Sums up the sizes for the card's caption.
     caption: fn(&SizeReport) -> String,
-) -> AnyView {
+) -> impl IntoView {
     let caption = move || {
-        move || {
-            sizes
-                .ok()
-                .map(|report| (partial_badge(report.coverage), caption(&report)))
+        let report = sizes.ok()?;
+        Some(view! {
+            <PartialBadge coverage=report.coverage />
+            {caption(&report)}
+        })
+    };
+    let chart = move |report: Arc<SizeReport>| {
+        if report.files == 0 {
+            view! { <EmptyState text=no_files_text(report.coverage) /> }.into_any()
+        } else {
+            view! { <SizeHistogram report unit height bar_action=BarAction::Select /> }.into_any()
         }
     };
-    let chart = answered(sizes, move |report| {
-        if report.files == 0 {
-            no_files(report.coverage)
-        } else {
-            histogram(report, unit, height, Bars::Selecting)
-        }
-    });
-    view! { <Card title=title.into() caption=caption class="plot">{chart}</Card> }.into_any()
+    view! {
+        <Card title caption=move || caption class="plot">
+            <Answered answer=sizes children=chart />
+        </Card>
+    }
 }
 
-pub fn no_files(coverage: Coverage) -> AnyView {
-    empty(if coverage.is_whole() {
+/// Says why a chart has no files: there are none, or none in the manifests that have been read.
+pub fn no_files_text(coverage: Coverage) -> &'static str {
+    if coverage.is_whole() {
         "There are no files to chart."
     } else {
         "No files have been read."
-    })
+    }
 }
 
-fn percentiles(report: &SizeReport) -> AnyView {
-    let stats = report.percentiles.iter().map(|(percent, size)| {
+/// The file sizes at a few percentiles.
+#[component]
+fn SizePercentiles(report: Arc<SizeReport>) -> impl IntoView {
+    let figures = report.percentiles.iter().map(|(percent, size)| {
         let label = match percent {
             0 => "Smallest".to_owned(),
             50 => "Median".to_owned(),
             100 => "Largest".to_owned(),
             _ => format!("{percent}th percentile"),
         };
-        stat(label, bytes(*size), String::new())
+        view! { <Figure label value=bytes(*size) /> }
     });
-    view! { <dl class="card stats" class:unsure=!report.coverage.is_whole() aria-label="File size percentiles">{stats.collect_view()}</dl> }.into_any()
+    view! {
+        <dl
+            class="card stats"
+            class:unsure=!report.coverage.is_whole()
+            aria-label="File size percentiles"
+        >
+            {figures.collect_view()}
+        </dl>
+    }
 }

@@ -3,45 +3,34 @@
 use icesonde_protocol::report::Pinned;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
+use web_sys::SubmitEvent;
 
-use crate::state::{App, TableState};
-use crate::widgets::problem;
+use super::focus::FILTER_ID;
+use crate::state::{Router, TableState};
+use crate::widgets::ProblemNotice;
 
-const FILTER_ID: &str = "filter";
-
-pub fn focus_filter() {
-    if let Some(input) = document().get_element_by_id(FILTER_ID) {
-        input
-            .unchecked_into::<web_sys::HtmlElement>()
-            .focus()
-            .unwrap_or_default();
-    }
-}
-
-pub fn filter_box() -> AnyView {
-    let (app, table, typed) = (
-        App::get(),
-        use_context::<TableState>(),
-        RwSignal::new(String::new()),
-    );
-    let applied = app.select(|route| route.filter.clone());
+/// The box for the page's filter, which is applied on Enter.
+#[component]
+pub fn FilterBox() -> impl IntoView {
+    let router = Router::get();
+    let table = use_context::<TableState>();
+    let typed = RwSignal::new(String::new());
+    let applied = router.select(|route| route.filter.clone());
     Effect::new(move || typed.set(applied.get().unwrap_or_default()));
-    let apply = move |event: web_sys::SubmitEvent| {
+
+    let apply = move |event: SubmitEvent| {
         event.prevent_default();
-        app.go(|route| {
-            route.filter =
-                Some(typed.get_untracked().trim().to_owned()).filter(|sql| !sql.is_empty())
-        });
+        let sql = typed.get_untracked().trim().to_owned();
+        router.go(|route| route.filter = (!sql.is_empty()).then_some(sql));
     };
-    let is_wrong = move || table?.pin.ok()?.filter_problem.as_ref().map(|_| "true");
+    let aria_invalid = move || table?.pin.ok()?.filter_problem.as_ref().map(|_| "true");
     view! {
         <form class="filter" on:submit=apply>
             <input
                 id=FILTER_ID
                 class="code"
                 aria-label="Filter"
-                aria-invalid=is_wrong
+                aria-invalid=aria_invalid
                 placeholder="Filter by SQL condition"
                 spellcheck="false"
                 autocomplete="off"
@@ -49,31 +38,54 @@ pub fn filter_box() -> AnyView {
             />
         </form>
     }
-    .into_any()
 }
 
-/// For the views that the filter narrows.
-pub fn filter_notice(pinned: &Pinned) -> AnyView {
-    let app = App::get();
-    let clear =
-        view! { <a href=move || app.href(|route| route.filter = None)>"Clear the filter"</a> };
-    if let Some(failure) = &pinned.filter_problem {
+/// Says how the filter narrows a view of files, or why it is not applied. With no filter, it draws
+/// nothing.
+#[component]
+pub fn FilterNotice(pinned: Pinned) -> impl IntoView {
+    let router = Router::get();
+    if let Some(problem) = pinned.filter_problem {
         return view! {
             <section class="unreadable">
-                <header><strong>"The filter is not applied."</strong>{clear}</header>
-                {problem(failure)}
+                <header>
+                    <strong>"The filter is not applied."</strong>
+                    <ClearFilterLink />
+                </header>
+                <ProblemNotice problem />
             </section>
         }
         .into_any();
     }
-    let unused = (!pinned.unused_in_filter.is_empty()).then(
-        || view! { " This part rules out no file: "<span class="code">{pinned.unused_in_filter.join("; ")}</span> },
-    );
-    let notice = view! {
+    if pinned.filter.is_none() {
+        return ().into_any();
+    }
+
+    let unused_parts = (!pinned.unused_in_filter.is_empty()).then(|| {
+        view! {
+            " This part rules out no file: "
+            <span class="code">{pinned.unused_in_filter.join("; ")}</span>
+        }
+    });
+    view! {
         <div class="notice with-button" role="status">
-            <p>"Showing the files that "<strong>"might"</strong>" hold a matching row, by partition and column bounds. "<a href=move || app.href(|route| route.show(View::Data))>"See the rows"</a>"."{unused}</p>
-            {clear}
+            <p>
+                "Showing the files that "
+                <strong>"might"</strong>
+                " hold a matching row, by partition and column bounds. "
+                <a href=move || router.href(|route| route.show(View::Data))>"See the rows"</a>
+                "."
+                {unused_parts}
+            </p>
+            <ClearFilterLink />
         </div>
-    };
-    pinned.filter.is_some().then_some(notice).into_any()
+    }
+    .into_any()
+}
+
+/// A link to the same view with no filter.
+#[component]
+fn ClearFilterLink() -> impl IntoView {
+    let router = Router::get();
+    view! { <a href=move || router.href(|route| route.filter = None)>"Clear the filter"</a> }
 }

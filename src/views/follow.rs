@@ -1,53 +1,78 @@
-//! The switch that follows a table, and what it reports.
+//! The button that follows a table, and what following reports.
 
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
-use crate::state::{App, FollowState, TableState};
-use crate::widgets::{note, problem};
+use crate::prompts;
+use crate::state::{FollowState, Router, TableState};
+use crate::widgets::{Note, ProblemNotice};
 
-pub fn follow_switch() -> AnyView {
-    let (app, following) = (App::get(), FollowState::get());
+/// The button that starts and stops following the open table.
+#[component]
+pub fn FollowButton() -> impl IntoView {
+    let router = Router::get();
+    let follow = FollowState::get();
     view! {
-        <button class="follow" title="Show new commits as they come" aria-pressed=move || following.is_on.get().to_string() on:click=move |_| app.go(|route| route.follows = !route.follows)>
-            <i class="dot"></i>"Follow"
+        <button
+            class="follow"
+            title="Show new commits as they come"
+            aria-pressed=move || follow.is_on.get().to_string()
+            on:click=move |_| router.go(|route| route.follows = !route.follows)
+        >
+            <i class="dot"></i>
+            "Follow"
         </button>
     }
-    .into_any()
 }
 
-pub fn follow_notice() -> AnyView {
-    let (following, is_asked) = (FollowState::get(), App::get().select(|route| route.follows));
-    let notice = move || {
-        match (following.obstacle.filter(|_| is_asked.get()), following.failure.get()) {
-        (Some(why), _) => note("This table cannot be followed.", why.to_owned()),
-        (_, Some(failure)) => {
-            view! { <section class="unreadable"><header><strong>"Later commits may be missing. The page will ask again shortly."</strong></header>{problem(&failure)}</section> }.into_any()
+/// Warns that the table is not being followed, although the user has asked for that.
+#[component]
+pub fn FollowNotice() -> impl IntoView {
+    let follow = FollowState::get();
+    let is_requested = Router::get().select(|route| route.follows);
+    move || match (follow.obstacle, follow.failure.get()) {
+        (Some(obstacle), _) if is_requested.get() => {
+            view! { <Note title="This table cannot be followed." text=obstacle /> }.into_any()
         }
-        _ if is_asked.get() && crate::prompts::first().is_some() => {
-            note("Later commits may be missing.", "The table is followed again once you have answered.".to_owned())
+        (_, Some(problem)) => view! {
+            <section class="unreadable">
+                <header>
+                    <strong>
+                        "Later commits may be missing. The page will ask again shortly."
+                    </strong>
+                </header>
+                <ProblemNotice problem />
+            </section>
         }
+        .into_any(),
+        _ if is_requested.get() && prompts::first().is_some() => view! {
+            <Note
+                title="Later commits may be missing."
+                text="The table is followed again once you have answered."
+            />
+        }
+        .into_any(),
         _ => ().into_any(),
     }
-    };
-    notice.into_any()
 }
 
-pub fn follow_status() -> AnyView {
-    let (app, following, history) = (App::get(), FollowState::get(), TableState::get().history);
+/// Says how often commits come while the table is followed, and links to the Writers view.
+#[component]
+pub fn CommitPace() -> impl IntoView {
+    let router = Router::get();
+    let follow = FollowState::get();
+    let history = TableState::get().history;
     let pace = move || {
-        history
-            .ok()
-            .map(|history| captions::pace(&history, following.checked_ms.get()))
+        let history = history.ok()?;
+        Some(captions::pace(&history, follow.checked_ms.get()))
     };
-    let href = move || app.href(|route| route.show(View::Diagnosis(Topic::Writers)));
-    (move || {
-        following
+    let href = move || router.href(|route| route.show(View::Diagnosis(Topic::Writers)));
+    move || {
+        follow
             .is_on
             .get()
             .then(|| view! { <a class="pace" href=href>{pace}</a> })
-    })
-    .into_any()
+    }
 }

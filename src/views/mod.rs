@@ -1,14 +1,22 @@
 //! The views. They ask questions and lay out the answers; the working-out is in the library crates.
+//!
+//! [`Shell`] is the root, and [`table_page`] chooses the view that the route names.
 
+mod bundle_notice;
 mod catalog;
+mod catalog_tree;
 mod change;
+mod commands;
 mod connect;
 mod data;
 mod diagnosis;
+mod drops;
 mod extent;
 mod file;
 mod files;
+mod files_page;
 mod filter;
+mod focus;
 mod follow;
 mod history;
 mod investigation;
@@ -22,12 +30,16 @@ mod partitions;
 mod pin;
 mod prompt;
 mod query;
+mod query_error;
+mod query_names;
 mod query_panel;
 mod schema;
 mod share;
 mod shell;
+mod siblings;
 mod sidebar;
 mod status;
+mod table_page;
 mod top_bar;
 
 pub use self::shell::Shell;

@@ -6,98 +6,106 @@ use icesonde_ui_model::network::{KEPT, LoggedRequest, NetworkLog};
 use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
-use crate::net::log;
+use crate::net::log::{traffic, with_log};
 use crate::state::App;
-use crate::widgets::{checkbox, copy_button};
+use crate::widgets::{Checkbox, CopyButton, EmptyState, use_ticks};
 
 const ROWS_AT_ONCE: usize = 200;
-const REDRAW: Duration = Duration::from_millis(250);
+const REDRAW_PERIOD: Duration = Duration::from_millis(250);
+const COLUMN_TITLES: [&str; 7] = [
+    "Time (UTC)",
+    "Method",
+    "URL",
+    "Range",
+    "Result",
+    "Size",
+    "Took",
+];
 
-pub fn network_panel() -> AnyView {
-    let app = App::get();
-    let (text, only_failed, limit, ticks) = (
-        RwSignal::new(String::new()),
-        RwSignal::new(false),
-        RwSignal::new(ROWS_AT_ONCE),
-        Trigger::new(),
-    );
-    let timer = set_interval_with_handle(move || ticks.notify(), REDRAW).ok();
-    on_cleanup(move || timer.into_iter().for_each(|timer| timer.clear()));
-    let ended = Memo::new(move |_| {
+/// Lists the recent requests, newest first, and can narrow them by URL or to the failures.
+#[component]
+pub fn NetworkPanel() -> impl IntoView {
+    let shows_network = App::get().shows_network;
+    let search = RwSignal::new(String::new());
+    let only_failures = RwSignal::new(false);
+    let limit = RwSignal::new(ROWS_AT_ONCE);
+
+    let ticks = use_ticks(REDRAW_PERIOD);
+    let request_count = Memo::new(move |_| {
         ticks.track();
-        log::traffic().get_untracked().requests
+        traffic().get_untracked().requests
     });
     let matching = Memo::new(move |_| {
-        ended.track();
-        log::with(|log| {
-            log.matching(&text.get(), only_failed.get())
-                .map(|(number, one)| (number, one.clone()))
+        request_count.track();
+        with_log(|log| {
+            log.matching(&search.get(), only_failures.get())
+                .map(|(id, request)| (id, request.clone()))
                 .collect::<Vec<_>>()
         })
     });
-    let total = move || {
-        let of = if ended.get() > KEPT as u64 {
+
+    let caption = move || {
+        let of_kept = if request_count.get() > KEPT as u64 {
             format!(", of the last {}", count(KEPT as u64))
         } else {
             String::new()
         };
-        format!(
-            "{}{of}, newest first. Signatures and tokens are left out.",
-            counted(matching.read().len() as u64, "request")
-        )
+        let requests = counted(matching.read().len() as u64, "request");
+        format!("{requests}{of_kept}, newest first. Signatures and tokens are left out.")
     };
-    let shown = move || {
-        matching
-            .read()
-            .iter()
-            .take(limit.get())
-            .cloned()
-            .collect::<Vec<_>>()
+    let shown = move || Vec::from_iter(matching.read().iter().take(limit.get()).cloned());
+    let row = |(_, request)| view! { <RequestRow request /> };
+    let empty_state = move || {
+        let is_empty = matching.read().is_empty();
+        is_empty.then(|| view! { <EmptyState text="There is no such request." /> })
     };
-    let has_no_more = move || matching.read().len() <= limit.get();
-    let titles = [
-        "Time (UTC)",
-        "Method",
-        "URL",
-        "Range",
-        "Result",
-        "Size",
-        "Took",
-    ];
+    let is_all_shown = move || matching.read().len() <= limit.get();
     view! {
         <section class="network" aria-label="Network">
             <header>
                 <h2>"Network"</h2>
-                <input type="search" placeholder="Find a URL" aria-label="Find a URL" bind:value=text />
-                {checkbox("Only failures", only_failed)}
-                <span class="caption">{total}</span>
-                {copy_button(|| log::with(NetworkLog::to_text))}
-                <button class="quiet" on:click=move |_| app.shows_network.set(false)>"Close"</button>
+                <input
+                    type="search"
+                    placeholder="Find a URL"
+                    aria-label="Find a URL"
+                    bind:value=search
+                />
+                <Checkbox label="Only failures" is_checked=only_failures />
+                <span class="caption">{caption}</span>
+                <CopyButton text=Callback::new(|()| with_log(NetworkLog::to_text)) />
+                <button class="quiet" on:click=move |_| shows_network.set(false)>"Close"</button>
             </header>
             <div class="scrolls">
                 <table>
-                    <thead><tr>{titles.map(|title| view! { <th>{title}</th> })}</tr></thead>
-                    <tbody><For each=shown key=|(number, _)| *number children=|(_, request)| row(&request) /></tbody>
+                    <thead>
+                        <tr>{COLUMN_TITLES.map(|title| view! { <th>{title}</th> })}</tr>
+                    </thead>
+                    <tbody>
+                        <For each=shown key=|(id, _)| *id children=row />
+                    </tbody>
                 </table>
-                {move || matching.read().is_empty().then(|| crate::widgets::empty("There is no such request."))}
-                <button class="quiet" hidden=has_no_more on:click=move |_| *limit.write() *= 2>"Show more"</button>
+                {empty_state}
+                <button class="quiet" hidden=is_all_shown on:click=move |_| *limit.write() *= 2>
+                    "Show more"
+                </button>
             </div>
         </section>
     }
-    .into_any()
 }
 
-fn row(one: &LoggedRequest) -> AnyView {
-    let took = format!("{} ms", count(one.took_ms.max(0) as u64));
+/// One request, with a cell for each of [`COLUMN_TITLES`].
+#[component]
+fn RequestRow(request: LoggedRequest) -> impl IntoView {
     let cells = [
-        one.time(),
-        one.method.to_owned(),
-        one.url.clone(),
-        one.range_text(),
-        one.result(),
-        bytes(one.bytes),
-        took,
+        request.time(),
+        request.method.to_owned(),
+        request.url.clone(),
+        request.range_text(),
+        request.result(),
+        bytes(request.bytes),
+        format!("{} ms", count(request.took_ms.max(0) as u64)),
     ];
-    view! { <tr class:failed=one.has_failed()>{cells.map(|text| view! { <td>{text}</td> })}</tr> }
-        .into_any()
+    view! {
+        <tr class:failed=request.has_failed()>{cells.map(|text| view! { <td>{text}</td> })}</tr>
+    }
 }

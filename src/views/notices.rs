@@ -1,4 +1,6 @@
-//! What the user must know before trusting the figures below.
+//! What the user must know before trusting a table's figures.
+
+use std::sync::Arc;
 
 use icesonde_client::MetadataChoice;
 use icesonde_core::coverage::LoadReport;
@@ -7,150 +9,210 @@ use icesonde_protocol::cell::CellLink;
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
-use super::extent::extent_notice;
-use crate::session::OpenMetadata;
-use crate::state::{App, FollowState, LoadState, TableState};
-use crate::widgets::{note, problem};
+use super::extent::ExtentNotice;
+use crate::state::{FollowState, LoadState, Router, TableState};
+use crate::widgets::{Note, ProblemNotice};
 
-/// How the metadata file was chosen, if that leaves any doubt.
-fn choice(
-    OpenMetadata {
-        location, found, ..
-    }: &OpenMetadata,
-    is_following: bool,
-) -> Option<AnyView> {
-    let name = file_name(location);
-    match found {
-        MetadataChoice::Named
-        | MetadataChoice::Pointed
-        | MetadataChoice::Hinted {
-            versions_past_hint: 0,
-        } => None,
-        // A writer moves the hint just after its commit.
-        MetadataChoice::Hinted {
-            versions_past_hint: 1,
-        } if is_following => None,
-        MetadataChoice::Hinted { versions_past_hint } => Some(note(
-            "The version hint is stale.",
-            format!(
-                "It is {} behind {name}, which was opened.",
-                counted(*versions_past_hint, "version")
-            ),
-        )),
-        MetadataChoice::HighestVersion => Some(note(
-            "There is no usable version hint.",
-            format!("{name} was opened, as it has the highest number."),
-        )),
-        MetadataChoice::Guessed { rivals } => {
-            let rivals = if rivals.is_empty() {
-                String::new()
-            } else {
-                format!(" It could also be {}.", rivals.join(" or "))
-            };
-            let advice = "To be sure, open the metadata location that the table's catalog gives.";
-            Some(note(
-                "This version is a guess.",
-                format!(
-                    "{name} has the highest number, but may never have been committed.{rivals} {advice}"
-                ),
-            ))
-        }
+/// The notices about which version of the table is open, and how much of it could be read.
+#[component]
+pub fn TableNotices() -> impl IntoView {
+    view! {
+        <EarlierVersionNotice />
+        <MetadataChoiceNotice />
+        <LoadNotices />
     }
 }
 
-pub fn notices(table: TableState) -> AnyView {
-    // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
-    let outcome = Memo::new(move |last: Option<&(LoadState, Option<SnapshotId>)>| {
-        match (table.loading.get(), last) {
-            (LoadState::Running, Some(last))
-                if last.1 == table.snapshot()
-                    && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
-            {
-                last.clone()
+/// Leads back from a version that was opened through the metadata log. Otherwise it draws nothing.
+#[component]
+fn EarlierVersionNotice() -> impl IntoView {
+    let mut route = Router::get().route.get_untracked();
+    route.follow(CellLink::Metadata(route.later.clone()?));
+    let name = file_name(&TableState::get().metadata.read_untracked().location).to_owned();
+    Some(view! {
+        <div class="notice warning with-button" role="status">
+            <p>
+                <strong>"This is an earlier version of the table. "</strong>
+                "Every view shows it as " {name} " left it."
+            </p>
+            <a class="button" href=route.fragment()>"Back to the later version"</a>
+        </div>
+    })
+}
+
+/// Says how the metadata file was chosen, if that leaves any doubt. It can be dismissed.
+#[component]
+fn MetadataChoiceNotice() -> impl IntoView {
+    let metadata = TableState::get().metadata;
+    let is_following = FollowState::get().is_on;
+    let is_dismissed = RwSignal::new(false);
+    move || {
+        let metadata = metadata.read();
+        let name = file_name(&metadata.location);
+        let is_following = is_following.get();
+        let (title, text) = match &metadata.choice {
+            MetadataChoice::Named | MetadataChoice::Pointed => return None,
+            MetadataChoice::Hinted { versions_past_hint } => {
+                // A writer moves the hint just after its commit.
+                let expected_lag = if is_following { 1 } else { 0 };
+                if *versions_past_hint <= expected_lag {
+                    return None;
+                }
+                let lag = counted(*versions_past_hint, "version");
+                (
+                    "The version hint is stale.",
+                    format!("It is {lag} behind {name}, which was opened."),
+                )
             }
-            (loading, _) => (loading, table.snapshot()),
+            MetadataChoice::HighestVersion => (
+                "There is no usable version hint.",
+                format!("{name} was opened, as it has the highest number."),
+            ),
+            MetadataChoice::Guessed { rivals } => {
+                ("This version is a guess.", guess_text(name, rivals))
+            }
+        };
+        Some(view! {
+            <div class="dismissible" hidden=is_dismissed>
+                <Note title text />
+                <button class="quiet" aria-label="Dismiss" on:click=move |_| is_dismissed.set(true)>
+                    "×"
+                </button>
+            </div>
+        })
+    }
+}
+
+fn guess_text(name: &str, rivals: &[String]) -> String {
+    let rivals = if rivals.is_empty() {
+        String::new()
+    } else {
+        format!(" It could also be {}.", rivals.join(" or "))
+    };
+    let advice = "To be sure, open the metadata location that the table's catalog gives.";
+    format!("{name} has the highest number, but may never have been committed.{rivals} {advice}")
+}
+
+#[derive(Clone, PartialEq)]
+struct ShownLoad {
+    state: LoadState,
+    snapshot: Option<SnapshotId>,
+}
+
+/// Says that the reading of the manifests stopped, or what it left out or found wrong.
+#[component]
+fn LoadNotices() -> impl IntoView {
+    let table = TableState::get();
+    // While the next snapshot loads, the last one is still on show, and so is what was wrong with
+    // it.
+    let shown = Memo::new(move |last: Option<&ShownLoad>| {
+        let state = table.load_state.get();
+        let snapshot = table.snapshot();
+        if state == LoadState::Running
+            && let Some(last) = last
+            && last.snapshot == snapshot
+            && table
+                .pin
+                .ok()
+                .is_some_and(|pinned| pinned.snapshot != snapshot)
+        {
+            return last.clone();
         }
+        ShownLoad { state, snapshot }
     });
-    let again = move |text| view! { <button on:click=move |_| table.load()>{text}</button> };
-    let reading = move || {
-        match outcome.get().0 {
+    move || match shown.get().state {
         _ if table.pin.ok().is_none() => ().into_any(),
         LoadState::Running => ().into_any(),
-        LoadState::Stopped(stop) if stop.cause == Cause::Cancelled => view! {
+        LoadState::Stopped(problem) if problem.cause == Cause::Cancelled => view! {
             <div class="notice warning with-button" role="status">
-                <p><strong>"Reading was cancelled. "</strong>"The figures cover only the manifests that were read."</p>
-                {again("Read the rest")}
+                <p>
+                    <strong>"Reading was cancelled. "</strong>
+                    "The figures cover only the manifests that were read."
+                </p>
+                <LoadButton text="Read the rest" />
             </div>
         }
         .into_any(),
-        LoadState::Stopped(stop) => view! { {problem(&stop)}<p>{again("Read again")}</p> }.into_any(),
-        LoadState::Done { report, .. } => {
-            let warnings = report
-                .warnings
-                .iter()
-                .map(|text| note("The metadata disagrees with itself.", text.clone()))
-                .collect_view();
-            (extent_notice(&report), unreadable(&report, again("Try again").into_any()), warnings).into_any()
+        LoadState::Stopped(problem) => view! {
+            <ProblemNotice problem />
+            <p>
+                <LoadButton text="Read again" />
+            </p>
         }
+        .into_any(),
+        LoadState::Done { report, .. } => view! { <LoadReportNotices report /> }.into_any(),
     }
-    };
-    let (is_dismissed, is_following) = (RwSignal::new(false), FollowState::get().is_on);
-    let choice = move || {
-        choice(&table.metadata.read(), is_following.get()).map(|note| {
-            view! {
-                <div class="dismissible" hidden=is_dismissed>
-                    {note}
-                    <button class="quiet" aria-label="Dismiss" on:click=move |_| is_dismissed.set(true)>"×"</button>
-                </div>
-            }
-        })
-    };
-    (
-        earlier_version(file_name(&table.metadata.read_untracked().location)),
-        choice,
-        reading,
-    )
-        .into_any()
 }
 
-fn earlier_version(name: &str) -> Option<AnyView> {
-    let mut route = App::get().route.get_untracked();
-    route.follow(CellLink::Metadata(route.later.clone()?));
-    let notice = view! {
-        <div class="notice warning with-button" role="status">
-            <p><strong>"This is an earlier version of the table. "</strong>"Every view shows it as "{name.to_owned()}" left it."</p>
-            <a class="button" href=route.fragment()>"Back to the later version"</a>
-        </div>
-    };
-    Some(notice.into_any())
+/// A button that reads what is missing of the pinned snapshot.
+#[component]
+fn LoadButton(text: &'static str) -> impl IntoView {
+    let table = TableState::get();
+    view! { <button on:click=move |_| table.load()>{text}</button> }
 }
 
-fn unreadable(report: &LoadReport, again: AnyView) -> Option<AnyView> {
+/// What a finished load left out, could not read, or found to be inconsistent.
+#[component]
+fn LoadReportNotices(report: Arc<LoadReport>) -> impl IntoView {
+    let warnings = report.warnings.iter().map(|text| {
+        view! { <Note title="The metadata disagrees with itself." text=text.clone() /> }
+    });
+    view! {
+        <ExtentNotice report=report.clone() />
+        <UnreadableManifests report=report.clone() />
+        {warnings.collect_view()}
+    }
+}
+
+/// Counts the manifests that could not be read, and says why. It draws nothing if all could be.
+#[component]
+fn UnreadableManifests(report: Arc<LoadReport>) -> impl IntoView {
     let (first, others) = report.problems.split_first()?;
-    let failed = report.failed as usize;
+    let problem = first.clone();
     if report
         .problems
         .iter()
-        .all(|one| one.cause == Cause::NotCovered)
+        .all(|problem| problem.cause == Cause::NotCovered)
     {
-        return Some(problem(first));
+        return Some(view! { <ProblemNotice problem /> }.into_any());
     }
+
+    let failed = report.failed as usize;
     let headline = match report.coverage.manifests {
         None => {
             "This snapshot's manifest list could not be read, so its files are unknown.".to_owned()
         }
-        Some(all) => format!(
+        Some(manifests) => format!(
             "{} of {} could not be read. The figures leave those out.",
             count(failed as u64),
-            counted(all.into(), "manifest")
+            counted(manifests.into(), "manifest")
         ),
     };
-    let summary = if failed > report.problems.len() {
-        format!("The next {}", others.len())
-    } else {
-        format!("{} more", others.len())
+    let more = (!others.is_empty()).then(|| {
+        let summary = if failed > report.problems.len() {
+            format!("The next {}", others.len())
+        } else {
+            format!("{} more", others.len())
+        };
+        let notices = others
+            .iter()
+            .map(|problem| view! { <ProblemNotice problem=problem.clone() /> });
+        view! {
+            <details>
+                <summary>{summary}</summary>
+                {notices.collect_view()}
+            </details>
+        }
+    });
+    let section = view! {
+        <section class="unreadable">
+            <header>
+                <strong>{headline}</strong>
+                <LoadButton text="Try again" />
+            </header>
+            <ProblemNotice problem />
+            {more}
+        </section>
     };
-    let more = (!others.is_empty())
-        .then(|| view! { <details><summary>{summary}</summary>{others.iter().map(problem).collect_view()}</details> });
-    Some(view! { <section class="unreadable"><header><strong>{headline}</strong>{again}</header>{problem(first)}{more}</section> }.into_any())
+    Some(section.into_any())
 }

@@ -3,90 +3,140 @@
 use icesonde_ui_model::commands::DEMO_QUESTIONS;
 use icesonde_ui_model::route::{OpenTarget, Route};
 use leptos::prelude::*;
-use web_sys::{Event, HtmlInputElement};
+use web_sys::Event;
 
-use super::connect::{connect_card, connections_card};
+use super::connect::{ConnectCard, ConnectionsCard};
 use crate::net::local::LocalFolder;
-use crate::offline::{OfflineStatus, keep_sql, kept};
+use crate::offline::{OfflineStatus, keep_sql, offline_status};
 use crate::state::{App, DEMO_TABLES};
 use crate::widgets::Card;
 
-pub fn open_view() -> AnyView {
-    let (app, demo) = (
-        App::get(),
-        Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment(),
-    );
-    let questions = DEMO_QUESTIONS.map(|(question, more)| {
-        view! { <li><a href=demo_href(more)>{question}</a></li> }.into_any()
-    });
+/// The view for when nothing is open, with each of the ways to open something.
+#[component]
+pub fn OpenView() -> impl IntoView {
     view! {
         <main class="welcome" tabindex="0">
             <h1>"Look inside an Iceberg table"</h1>
             <p class="lead">
-                "See its history, files and rows, learn why it is slow or bloated, and find the commit that broke it. "
+                "See its history, files and rows, learn why it is slow or bloated, and find the \
+                 commit that broke it. "
                 "This tab reads it straight from your storage, with no server in between."
             </p>
             <div class="ways">
-                {connect_card()}
+                <ConnectCard />
                 <div class="stack">
-                    {connections_card()}
-                    <Card title="Try the demo">
-                        <p>"A month of a shop's orders, with small streaming files, a hot partition, deletes, a branch and a rollback."</p>
-                        <div class="actions"><a class="button primary" href=demo>"Open the demo table"</a></div>
-                        <ul class="questions">{Vec::from(questions)}</ul>
-                    </Card>
-                    <Card title="From this computer" class="drop">
-                        <p>"Drop a table's folder, a share bundle, or a Parquet, CSV or JSON Lines file, anywhere on this page. Nothing is uploaded."</p>
-                        <div class="actions">{picker(app, "Choose a folder", true)}{picker(app, "Choose a file", false)}</div>
-                    </Card>
-                    {offline_card}
+                    <ConnectionsCard />
+                    <DemoCard />
+                    <LocalFilesCard />
+                    {move || view! { <OfflineCard status=offline_status().get() /> }}
                 </div>
             </div>
         </main>
     }
-    .into_any()
 }
 
-pub fn demo_href(parameters: &str) -> String {
-    format!(
-        "{}&{parameters}",
-        Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment()
-    )
+fn demo_href() -> String {
+    Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment()
 }
 
-fn offline_card() -> AnyView {
-    let (text, action) = match kept().get() {
-        OfflineStatus::Impossible => (
-            "This page cannot be kept here. That takes HTTPS or localhost, and a browser that may store site data.",
-            None,
-        ),
-        OfflineStatus::NotYet => ("Keeping a copy of this page and the demo…", None),
-        OfflineStatus::WithoutSql => (
-            "The demo and local files now work with no network. SQL does too once it has been used.",
-            Some("Fetch the SQL engine now"),
-        ),
-        OfflineStatus::FetchingSql => ("Fetching the SQL engine…", None),
-        OfflineStatus::SqlFailed => (
-            "The demo and local files work with no network, but the SQL engine could not be fetched.",
-            Some("Try again"),
-        ),
-        OfflineStatus::Whole => (
-            "The demo, local files and SQL all work with no network.",
-            None,
-        ),
-    };
-    let action =
-        action.map(|label| view! { <div class="actions"><button on:click=|_| keep_sql()>{label}</button></div> });
-    view! { <Card title="Offline"><p>{text}</p>{action}</Card> }.into_any()
+/// Returns a link to the demo table, followed by the URL parameters that answer one question.
+pub fn demo_question_href(parameters: &str) -> String {
+    format!("{}&{parameters}", demo_href())
 }
 
-fn picker(app: App, text: &'static str, is_folder: bool) -> AnyView {
+/// Links to the demo table, and to the views that answer some questions about it.
+#[component]
+fn DemoCard() -> impl IntoView {
+    let questions = DEMO_QUESTIONS.iter().map(|&(question, parameters)| {
+        view! {
+            <li>
+                <a href=demo_question_href(parameters)>{question}</a>
+            </li>
+        }
+    });
+    view! {
+        <Card title="Try the demo">
+            <p>
+                "A month of a shop's orders, with small streaming files, a hot partition, \
+                 deletes, a branch and a rollback."
+            </p>
+            <div class="actions">
+                <a class="button primary" href=demo_href()>"Open the demo table"</a>
+            </div>
+            <ul class="questions">{questions.collect_view()}</ul>
+        </Card>
+    }
+}
+
+/// Says that files can be dropped on the page, and has the buttons that pick them instead.
+#[component]
+fn LocalFilesCard() -> impl IntoView {
+    view! {
+        <Card title="From this computer" class="drop">
+            <p>
+                "Drop a table's folder, a share bundle, or a Parquet, CSV or JSON Lines file, \
+                 anywhere on this page. Nothing is uploaded."
+            </p>
+            <div class="actions">
+                <OpenLocalButton text="Choose a folder" picks_folder=true />
+                <OpenLocalButton text="Choose a file" picks_folder=false />
+            </div>
+        </Card>
+    }
+}
+
+/// A button that picks a local file or folder, and opens it.
+#[component]
+fn OpenLocalButton(text: &'static str, picks_folder: bool) -> impl IntoView {
+    let app = App::get();
     let open = move |event: Event| {
-        let input: HtmlInputElement = event_target(&event);
-        if let Some(folder) = input.files().map(|files| LocalFolder::picked(&files)) {
-            input.set_value("");
+        if let Some(folder) = LocalFolder::take_picked(&event_target(&event)) {
             app.open_local(async { Ok(folder) });
         }
     };
-    view! { <label class="button">{text}<input type="file" class="unseen" prop:webkitdirectory=is_folder on:change=open /></label> }.into_any()
+    view! {
+        <label class="button">
+            {text}
+            <input type="file" class="unseen" prop:webkitdirectory=picks_folder on:change=open />
+        </label>
+    }
+}
+
+/// Says what works with no network, and offers to fetch the SQL worker if that is missing.
+#[component]
+fn OfflineCard(status: OfflineStatus) -> impl IntoView {
+    let text = match status {
+        OfflineStatus::Impossible => {
+            "This page cannot be kept here. That takes HTTPS or localhost, and a browser that may \
+             store site data."
+        }
+        OfflineStatus::NotYet => "Keeping a copy of this page and the demo…",
+        OfflineStatus::WithoutSql => {
+            "The demo and local files now work with no network. SQL does too once it has been used."
+        }
+        OfflineStatus::FetchingSql => "Fetching the SQL engine…",
+        OfflineStatus::SqlFailed => {
+            "The demo and local files work with no network, but the SQL engine could not be \
+             fetched."
+        }
+        OfflineStatus::Complete => "The demo, local files and SQL all work with no network.",
+    };
+    let button_text = match status {
+        OfflineStatus::WithoutSql => Some("Fetch the SQL engine now"),
+        OfflineStatus::SqlFailed => Some("Try again"),
+        _ => None,
+    };
+    let button = button_text.map(|text| {
+        view! {
+            <div class="actions">
+                <button on:click=|_| keep_sql()>{text}</button>
+            </div>
+        }
+    });
+    view! {
+        <Card title="Offline">
+            <p>{text}</p>
+            {button}
+        </Card>
+    }
 }

@@ -1,90 +1,103 @@
+//! The first view of a table, which has a little of most of the others.
+
+use std::sync::Arc;
+
 use icesonde_core::selection::FileKind;
-use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::Headline;
 use icesonde_protocol::report::SnapshotFigures;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::captions::Tile;
 use icesonde_ui_model::units::ago;
+use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 
-use super::{diagnosis, files, history, partitions};
-use crate::now_ms;
+use super::diagnosis::TopFindings;
+use super::files::{HistogramCard, use_sizes};
+use super::history::{CommitsGrid, HistoryCard};
+use super::partitions::SkewCard;
+use crate::clock::now_ms;
 use crate::preferences::zone;
-use crate::state::{App, Refresh, TableState, use_answer};
-use crate::widgets::{Card, Grid, answered, facts, stat};
+use crate::state::{Refresh, Router, TableState, use_answer};
+use crate::widgets::{Answered, Card, Facts, Figure};
 
 const CHART_HEIGHT: f64 = 196.0;
 
-pub fn overview() -> AnyView {
+/// The Overview: the history, the headline figures, the worst findings, and the files' layout.
+#[component]
+pub fn Overview() -> impl IntoView {
     let table = TableState::get();
     let figures = use_answer(Refresh::WhileLoading, move || {
         Some(Headline {
             scope: table.scope()?,
         })
     });
-    let sizes = files::use_sizes(Signal::stored(FileKind::Data));
-    let layout = move || facts(&table.metadata.read().info.layout);
+    let sizes = use_sizes(Signal::stored(FileKind::Data));
     view! {
-        {history::strip_card()}
-        {answered(figures, |figures| tiles(&figures))}
-        {diagnosis::top_findings()}
+        <HistoryCard />
+        <Answered answer=figures let:figures>
+            <HeadlineTiles figures zone=zone() />
+        </Answered>
+        <TopFindings />
         <div class="row halves">
-            {files::histogram_card("File sizes", sizes, AxisUnit::Count, CHART_HEIGHT, captions::sizes)}
-            {partitions::skew_card(CHART_HEIGHT)}
+            <HistogramCard
+                title="File sizes"
+                sizes
+                unit=AxisUnit::Count
+                height=CHART_HEIGHT
+                caption=captions::sizes
+            />
+            <SkewCard height=CHART_HEIGHT />
         </div>
         <div class="row wide-left fill">
             <Card title="Commits" caption=|| "newest first">
-                <Grid source=Some(GridSource::Table(TableGrid::Commits)) noun="commit" when_empty="Nothing has been committed." reveal=history::pinned_row() />
+                <CommitsGrid when_empty="Nothing has been committed." />
             </Card>
-            <Card title="Table" class="scrolls">{layout}</Card>
+            <Card title="Table" class="scrolls">
+                {move || view! { <Facts facts=table.metadata.read().info.layout.clone() /> }}
+            </Card>
         </div>
     }
-    .into_any()
 }
 
-fn tiles(figures: &SnapshotFigures) -> AnyView {
-    let counts = captions::tiles(
-        figures,
-        App::get()
-            .route
-            .with_untracked(|route| route.selection.size.is_some()),
-    )
-    .map(
-        |Tile {
-             label,
-             value,
-             note,
-             is_unsure,
-         }| {
-            view! { <dl class="card tile" class:unsure=is_unsure>{stat(label, value, note)}</dl> }
-        },
-    );
-    let is_current = TableState::get()
-        .shown
-        .get_untracked()
-        .is_none_or(|shown| shown.is_current);
-    let (when, note) = match figures.committed_ms {
-        Some(ms) => {
-            let parts = [
-                Some(zone().time_as(ms, "%-d %b %Y %H:%M")),
-                figures.writer.clone(),
-            ];
-            (
-                ago(ms, now_ms()),
-                parts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-            )
+/// A tile for each of the snapshot's totals, and one for when it was committed.
+#[component]
+fn HeadlineTiles(figures: Arc<SnapshotFigures>, zone: DisplayZone) -> impl IntoView {
+    let has_size_selection = Router::get()
+        .route
+        .read_untracked()
+        .selection
+        .size
+        .is_some();
+    let total_tiles = captions::tiles(&figures, has_size_selection).map(|tile| {
+        view! {
+            <dl class="card tile" class:unsure=tile.is_unsure>
+                <Figure label=tile.label value=tile.value note=tile.note />
+            </dl>
+        }
+    });
+
+    let shown = TableState::get().shown.get_untracked();
+    let label = if shown.is_none_or(|shown| shown.is_current) {
+        "Last commit"
+    } else {
+        "Pinned commit"
+    };
+    let (value, note) = match figures.committed_ms {
+        Some(committed_ms) => {
+            let mut note = zone.time_as(committed_ms, "%-d %b %Y %H:%M");
+            if let Some(writer) = &figures.writer {
+                note += &format!(" · {writer}");
+            }
+            (ago(committed_ms, now_ms()), note)
         }
         None => ("none".to_owned(), String::new()),
     };
-    let commit = stat(
-        if is_current {
-            "Last commit"
-        } else {
-            "Pinned commit"
-        },
-        when,
-        note,
-    );
-    view! { <div class="tiles">{counts}<dl class="card tile">{commit}</dl></div> }.into_any()
+    view! {
+        <div class="tiles">
+            {total_tiles}
+            <dl class="card tile">
+                <Figure label value note />
+            </dl>
+        </div>
+    }
 }

@@ -1,3 +1,5 @@
+//! The pinned snapshot's partitions, and how unevenly they are filled.
+
 use std::sync::Arc;
 
 use icesonde_protocol::grid::{GridSource, TableGrid};
@@ -8,71 +10,127 @@ use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::units::{count, counted, percent};
 use leptos::prelude::*;
 
-use super::files::no_files;
-use crate::charts::{heat_map, ranked};
-use crate::state::{Answer, App, Refresh, TableState, use_answer};
-use crate::widgets::{Card, Grid, answered, choices, dropdown, empty, partial_badge, stat};
+use super::files::no_files_text;
+use crate::charts::{HeatMapChart, RankedBars};
+use crate::state::{Answer, Refresh, Router, TableState, use_answer};
+use crate::widgets::{Answered, Card, Choices, Dropdown, EmptyState, Figure, Grid, PartialBadge};
 
 const CHART_HEIGHT: f64 = 240.0;
 
-pub fn partitions_view() -> AnyView {
-    let (table, skew) = (TableState::get(), use_skew());
+const MEASURES: [(&str, Measure); 4] = [
+    ("Bytes", Measure::Bytes),
+    ("Rows", Measure::Rows),
+    ("Files", Measure::Files),
+    ("Deletes", Measure::Deletes),
+];
+
+/// The Partitions view: the skew under one spec, as figures and charts, and a grid of partitions.
+#[component]
+pub fn PartitionsView() -> impl IntoView {
+    let table = TableState::get();
+    let skew = use_skew();
+    let tools = move || {
+        view! {
+            <MeasureChoices />
+            {move || skew.ok().map(|report| view! { <SpecPicker report /> })}
+        }
+    };
+    let caption = move || skew.ok().map(|report| view! { <SkewCaveats report /> });
+
+    let bars = |report: Arc<SkewReport>| match why_no_chart(&report) {
+        Some(text) => view! { <EmptyState text /> }.into_any(),
+        None => view! { <RankedBars report height=CHART_HEIGHT /> }.into_any(),
+    };
     let has_heat_map = Memo::new(move |_| {
         skew.ok()
             .is_some_and(|report| report.heat_map.is_some() && report.total > 0)
     });
-    let axes = move || move || skew.ok().and_then(|report| axis_pickers(&report));
-    let heat = move || {
-        let chart = answered(skew, |report| heat_map(report, CHART_HEIGHT));
-        view! { <Card title="Heat map" tools=axes caption=|| "click a cell to select it" class="plot">{chart}</Card> }
-    };
     let source = Signal::derive(move || {
         Some(GridSource::Table(TableGrid::Partitions {
             scope: table.scope()?,
         }))
     });
     view! {
-        <Card title="Skew" tools=move || (measures(), move || skew.ok().map(|report| spec_picker(&report))) caption=move || move || skew.ok().map(|report| cautions(&report))>
-            {answered(skew, |report| stats(&report))}
+        <Card title="Skew" tools caption=move || caption>
+            <Answered answer=skew let:report>
+                <SkewFigures report />
+            </Answered>
         </Card>
         <div class="row" class:narrow-left=has_heat_map>
             <Card title="Largest partitions" caption=|| "click a bar to select it" class="plot">
-                {answered(skew, |report| or_nothing(report, |report| ranked(report, CHART_HEIGHT)))}
+                <Answered answer=skew children=bars />
             </Card>
-            {move || has_heat_map.get().then(heat)}
+            {move || has_heat_map.get().then(|| view! { <HeatMapCard skew /> })}
         </div>
-        <Card title="Partitions" class="fill" caption=|| "of every spec · rows are before deletes · click one for its files">
-            <Grid source=source noun="partition" remembers=true when_empty="There are no partitions to list." />
+        <Card
+            title="Partitions"
+            class="fill"
+            caption=|| "of every spec · rows are before deletes · click one for its files"
+        >
+            <Grid
+                source
+                noun="partition"
+                remembers=true
+                when_empty="There are no partitions to list."
+            />
         </Card>
     }
-    .into_any()
 }
 
-/// For the overview: the heat map where there is one, and else the bars.
-pub fn skew_card(height: f64) -> AnyView {
+/// The heat map, with the choice of its two fields.
+#[component]
+fn HeatMapCard(skew: Answer<SkewReport>) -> impl IntoView {
+    let pickers = move || skew.ok().map(|report| view! { <AxisPickers report /> });
+    view! {
+        <Card
+            title="Heat map"
+            tools=move || pickers
+            caption=|| "click a cell to select it"
+            class="plot"
+        >
+            <Answered answer=skew let:report>
+                <HeatMapChart report height=CHART_HEIGHT />
+            </Answered>
+        </Card>
+    }
+}
+
+/// The Overview's card of partition skew: the heat map where there is one, and else the bars.
+#[component]
+pub fn SkewCard(
+    /// The chart's height in pixels.
+    height: f64,
+) -> impl IntoView {
     let skew = use_skew();
     let caption = move || {
-        move || {
-            skew.ok()
-                .map(|report| (cautions(&report), captions::skew(&report)))
-        }
-    };
-    let chart = answered(skew, move |report| {
-        or_nothing(report, |report| {
-            if report.heat_map.is_some() {
-                heat_map(report, height)
-            } else {
-                ranked(report, height)
-            }
+        let report = skew.ok()?;
+        Some(view! {
+            <SkewCaveats report=report.clone() />
+            {captions::skew(&report)}
         })
-    });
-    view! { <Card title="Partition skew" tools=measures caption=caption class="plot">{chart}</Card> }.into_any()
+    };
+    let chart = move |report: Arc<SkewReport>| match why_no_chart(&report) {
+        Some(text) => view! { <EmptyState text /> }.into_any(),
+        None if report.heat_map.is_some() => view! { <HeatMapChart report height /> }.into_any(),
+        None => view! { <RankedBars report height /> }.into_any(),
+    };
+    view! {
+        <Card
+            title="Partition skew"
+            tools=|| view! { <MeasureChoices /> }
+            caption=move || caption
+            class="plot"
+        >
+            <Answered answer=skew children=chart />
+        </Card>
+    }
 }
 
 fn use_skew() -> Answer<SkewReport> {
-    let (app, table) = (App::get(), TableState::get());
+    let router = Router::get();
+    let table = TableState::get();
     use_answer(Refresh::WhileLoading, move || {
-        let Route { measure, local, .. } = app.route.get();
+        let Route { measure, local, .. } = router.route.get();
         Some(Skew {
             scope: table.scope()?,
             measure,
@@ -83,114 +141,154 @@ fn use_skew() -> Answer<SkewReport> {
     })
 }
 
-fn or_nothing(report: Arc<SkewReport>, chart: impl FnOnce(Arc<SkewReport>) -> AnyView) -> AnyView {
-    match (
-        report.partitions,
-        report.fields.is_empty(),
-        report.specs.len(),
-    ) {
-        (0, ..) => no_files(report.coverage),
-        (_, true, 1) => empty("The table is not partitioned."),
-        (_, true, _) => empty("This spec is not partitioned. Other specs also have files."),
-        _ if report.total == 0 => empty(format!(
-            "These partitions have no {}.",
-            measure_name(report.measure)
-        )),
-        _ => chart(report),
+/// Says why a report has nothing to chart, or returns `None` if it has something.
+fn why_no_chart(report: &SkewReport) -> Option<String> {
+    if report.partitions == 0 {
+        Some(no_files_text(report.coverage).to_owned())
+    } else if report.fields.is_empty() && report.specs.len() == 1 {
+        Some("The table is not partitioned.".to_owned())
+    } else if report.fields.is_empty() {
+        Some("This spec is not partitioned. Other specs also have files.".to_owned())
+    } else if report.total == 0 {
+        let measure = measure_name(report.measure);
+        Some(format!("These partitions have no {measure}."))
+    } else {
+        None
     }
 }
 
-fn measures() -> AnyView {
-    let options = [
-        ("Bytes", Measure::Bytes),
-        ("Rows", Measure::Rows),
-        ("Files", Measure::Files),
-        ("Deletes", Measure::Deletes),
-    ];
-    choices(
-        "Measure",
-        &options,
-        App::get().select(|route| route.measure),
-        |route, measure| route.measure = measure,
-    )
+/// The links that choose what partitions are measured by.
+#[component]
+fn MeasureChoices() -> impl IntoView {
+    let current = Router::get().select(|route| route.measure);
+    let choose = |route: &mut Route, measure: Measure| route.measure = measure;
+    view! { <Choices label="Measure" options=MEASURES.to_vec() current choose /> }
 }
 
-/// What the figures leave out.
-fn cautions(report: &SkewReport) -> AnyView {
-    let one_spec = (report.specs.len() > 1).then(|| {
-        let bytes = |wanted: Option<i32>| {
-            let specs = report.specs.iter().filter(|spec| wanted.is_none_or(|id| id == spec.spec_id));
-            specs.map(|spec| spec.data_bytes as f64).sum::<f64>()
-        };
-        let (app, share) = (App::get(), percent(bytes(Some(report.spec_id)) / bytes(None).max(1.0)));
-        let title = format!("This spec holds {share} of the data. The others are under Partitions, and are not compared with it.");
-        view! { <a class="badge" href=move || app.href(|route| route.view = View::Partitions) title=title>"spec "{report.spec_id}": "{share}</a> }
+/// Badges for what the figures leave out: unread manifests, uncounted rows, and other specs.
+#[component]
+fn SkewCaveats(report: Arc<SkewReport>) -> impl IntoView {
+    let uncounted_files = report.files_without_record_count;
+    let uncounted_badge = (report.measure == Measure::Rows && uncounted_files > 0).then(|| {
+        let files = counted(uncounted_files, "file");
+        view! { <span class="badge warning">{files} " with no row count"</span> }
     });
-    let uncounted = (report.measure == Measure::Rows && report.files_without_record_count > 0)
-        .then(|| view! { <span class="badge warning">{counted(report.files_without_record_count, "file")}" with no row count"</span> });
-    (partial_badge(report.coverage), uncounted, one_spec).into_any()
+    let has_other_specs = report.specs.len() > 1;
+    view! {
+        <PartialBadge coverage=report.coverage />
+        {uncounted_badge}
+        {has_other_specs.then(|| view! { <SpecShareBadge report /> })}
+    }
 }
 
-fn spec_picker(report: &SkewReport) -> AnyView {
+/// Says how much of the data is under the report's spec, and links to the Partitions view.
+#[component]
+fn SpecShareBadge(report: Arc<SkewReport>) -> impl IntoView {
+    let router = Router::get();
+    let mut spec_bytes = 0.0;
+    let mut total_bytes = 0.0;
+    for spec in &report.specs {
+        total_bytes += spec.data_bytes as f64;
+        if spec.spec_id == report.spec_id {
+            spec_bytes += spec.data_bytes as f64;
+        }
+    }
+
+    let share = percent(spec_bytes / f64::max(total_bytes, 1.0));
+    let title = format!(
+        "This spec holds {share} of the data. The others are under Partitions, and are not \
+         compared with it."
+    );
+    let href = move || router.href(|route| route.view = View::Partitions);
+    view! { <a class="badge" href=href title=title>"spec " {report.spec_id} ": " {share}</a> }
+}
+
+/// The choice among the partition specs that have files. It draws nothing if none has.
+#[component]
+fn SpecPicker(report: Arc<SkewReport>) -> impl IntoView {
+    if report.specs.is_empty() {
+        return None;
+    }
     let options = report.specs.iter().map(|spec| {
-        (
-            spec.spec_id.to_string(),
-            format!(
-                "{}: {} ({})",
-                spec.spec_id,
-                spec.label,
-                counted(spec.partitions, "partition")
-            ),
-        )
+        let partitions = counted(spec.partitions, "partition");
+        let text = format!("{}: {} ({partitions})", spec.spec_id, spec.label);
+        (spec.spec_id.to_string(), text)
     });
-    let picker = || {
-        dropdown(
-            "Spec",
-            options.collect(),
-            &report.spec_id.to_string(),
-            |route, id| route.local.spec = id.parse().ok(),
-        )
-    };
-    (!report.specs.is_empty()).then(picker).into_any()
+    Some(view! {
+        <Dropdown
+            label="Spec"
+            options=options.collect()
+            current=report.spec_id.to_string()
+            choose=|route, id| route.local.spec = id.parse().ok()
+        />
+    })
 }
 
-fn axis_pickers(report: &SkewReport) -> Option<AnyView> {
+/// The choice of the heat map's two fields. It draws nothing if the report has no heat map.
+#[component]
+fn AxisPickers(report: Arc<SkewReport>) -> impl IntoView {
     let map = report.heat_map.as_ref()?;
-    let fields = || {
+    let options = Vec::from_iter(
         report
             .fields
             .iter()
-            .map(|field| (field.clone(), field.clone()))
-            .collect()
-    };
-    let across = dropdown("Across", fields(), &map.across.field, |route, field| {
-        route.local.across = Some(field)
-    });
-    let down = dropdown("Down", fields(), &map.down.field, |route, field| {
-        route.local.across.take_if(|across| *across == field);
+            .map(|field| (field.clone(), field.clone())),
+    );
+    let choose_down = |route: &mut Route, field: String| {
+        if route.local.across.as_ref() == Some(&field) {
+            route.local.across = None;
+        }
         route.local.down = Some(field);
-    });
-    Some((across, down).into_any())
+    };
+    Some(view! {
+        <Dropdown
+            label="Across"
+            options=options.clone()
+            current=map.across.field.clone()
+            choose=|route, field| route.local.across = Some(field)
+        />
+        <Dropdown label="Down" options current=map.down.field.clone() choose=choose_down />
+    })
 }
 
-fn stats(report: &SkewReport) -> AnyView {
+/// The figures that sum up the skew under one spec.
+#[component]
+fn SkewFigures(report: Arc<SkewReport>) -> impl IntoView {
     let Some(largest) = report.ranked.first() else {
-        return no_files(report.coverage);
+        return view! { <EmptyState text=no_files_text(report.coverage) /> }.into_any();
     };
-    let (what, none) = (measure_name(report.measure), || "–".to_owned());
-    let ratio = captions::largest_over_median(report);
-    let ratio_note = if ratio.is_some() {
-        String::new()
+    let largest_name = if largest.value > 0 {
+        largest.partition.label()
     } else {
-        "the median is zero".to_owned()
+        String::new()
+    };
+    let (ratio, ratio_note) = match captions::largest_over_median(&report) {
+        Some(ratio) => (ratio, String::new()),
+        None => ("–".to_owned(), "the median is zero".to_owned()),
     };
     view! {
         <dl class="stats" class:unsure=!report.coverage.is_whole()>
-            {stat("Partitions", count(report.partitions), format!("under spec {}", report.spec_id))}
-            {stat("Largest", measured(report.measure, largest.value), if largest.value > 0 { largest.partition.label() } else { String::new() })}
-            {stat("Median", captions::median(report), what.to_owned())}
-            {stat("Largest over median", ratio.unwrap_or_else(none), ratio_note)}
-            {stat("Top 1%'s share", captions::top_share(report).unwrap_or_else(none), format!("in {}", counted(report.top_count, "partition")))}
+            <Figure
+                label="Partitions"
+                value=count(report.partitions)
+                note=format!("under spec {}", report.spec_id)
+            />
+            <Figure
+                label="Largest"
+                value=measured(report.measure, largest.value)
+                note=largest_name
+            />
+            <Figure
+                label="Median"
+                value=captions::median(&report)
+                note=measure_name(report.measure).to_owned()
+            />
+            <Figure label="Largest over median" value=ratio note=ratio_note />
+            <Figure
+                label="Top 1%'s share"
+                value=captions::top_share(&report).unwrap_or_else(|| "–".to_owned())
+                note=format!("in {}", counted(report.top_count, "partition"))
+            />
         </dl>
     }
     .into_any()

@@ -8,114 +8,162 @@ use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
-use super::connect::secret_field;
-use crate::prompts;
-use crate::prompts::Prompt;
-use crate::widgets::{Binding, FieldKind, field, fields, problem, switch};
+use super::connect::SecretInput;
+use crate::prompts::{self, Prompt};
+use crate::widgets::{Binding, FieldKind, LatestProblem, Switch, TextField};
 
-pub fn prompt() -> AnyView {
-    // Many requests wait for one answer, each with a file of its own.
+/// The prompt that has waited longest. It draws nothing while no request waits.
+#[component]
+pub fn WaitingPrompt() -> impl IntoView {
     let first = Memo::new(|_| {
-        prompts::first().map(|prompt| match prompt {
-            Prompt::Secrets { stale, why } => Prompt::Secrets {
-                stale,
-                why: Problem { file: None, ..why },
-            },
-            host => host,
-        })
+        let mut prompt = prompts::first()?;
+        // Many requests wait for one answer, each with a file of its own.
+        if let Prompt::Secrets { reason, .. } = &mut prompt {
+            reason.file = None;
+        }
+        Some(prompt)
     });
-    switch(first, |prompt| match prompt {
+    let content = |prompt| match prompt {
         None => ().into_any(),
-        Some(Prompt::Host(origin)) => host(origin),
-        Some(Prompt::Secrets { stale, why }) => secrets(stale, &why),
-    })
+        Some(Prompt::Host(origin)) => view! { <HostPrompt origin /> }.into_any(),
+        Some(Prompt::Secrets { stale, reason }) => {
+            view! { <SecretsPrompt stale reason /> }.into_any()
+        }
+    };
+    view! { <Switch on=first children=content /> }
 }
 
-fn host(origin: String) -> AnyView {
-    let answer = |text, class, is_allowed| {
+/// Asks whether the open table's files may be read from another host.
+#[component]
+fn HostPrompt(origin: String) -> impl IntoView {
+    let allow = {
         let origin = origin.clone();
-        view! { <button class=class on:click=move |_| prompts::decide_host(&origin, is_allowed)>{text}</button> }
+        move |_| prompts::allow_host(&origin)
+    };
+    let refuse = {
+        let origin = origin.clone();
+        move |_| prompts::refuse_host(&origin)
     };
     view! {
         <section class="prompt card" role="dialog" aria-label="Read from another host?">
             <h2>"Read from another host?"</h2>
-            <p>"This table has files on "<span class="code">{origin.clone()}</span>". No key or token would be sent there, but that host would see your address."</p>
-            <div class="actions">{answer("Allow for this table", "primary", true)}{answer("Refuse", "", false)}</div>
+            <p>
+                "This table has files on "
+                <span class="code">{origin}</span>
+                ". No key or token would be sent there, but that host would see your address."
+            </p>
+            <div class="actions">
+                <button class="primary" on:click=allow>"Allow for this table"</button>
+                <button class="" on:click=refuse>"Refuse"</button>
+            </div>
         </section>
     }
-    .into_any()
 }
 
-fn secrets(stale: ConnectionSettings, why: &Problem) -> AnyView {
-    let (form, pasted, failure, is_folded) = (
-        RwSignal::new(OpenForm::default()),
-        RwSignal::new(String::new()),
-        RwSignal::new(None),
-        RwSignal::new(false),
-    );
-    let keys = S3_KEYS.into_iter().filter(|_| stale.has(ACCESS_KEY_ID));
-    let names = [TOKEN, CREDENTIAL]
-        .into_iter()
-        .filter(|name| stale.has(name))
-        .chain(keys);
-    let mut inputs: Vec<_> = names.map(|name| secret_field(form, name)).collect();
-    inputs.push(field(
-        "Or paste them",
-        "export AWS_… lines, or other settings",
-        FieldKind::Lines,
-        Binding::to(pasted),
-    ));
-    let addresses: Vec<_> = [URI, ENDPOINT]
-        .into_iter()
-        .map(|name| stale.get(name))
-        .filter(|address| !address.is_empty())
-        .collect();
-    let addresses = if addresses.is_empty() {
-        "Amazon S3".to_owned()
-    } else {
-        addresses.join(" and ")
-    };
+/// Asks for new secrets in the place of those in `stale`. It can be folded away to a button.
+#[component]
+fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
+    let form = RwSignal::new(OpenForm::default());
+    let pasted = RwSignal::new(String::new());
+    let failure = RwSignal::new(None);
+    let is_folded = RwSignal::new(false);
+
     let title = if stale.has(ACCESS_KEY_ID) {
         "New keys are needed"
     } else {
         "A new token is needed"
     };
-    let give = move || -> Result<()> {
-        let mut typed = form.read_untracked().settings.clone();
-        if !pasted.read_untracked().trim().is_empty() {
-            typed = parse(&pasted.read_untracked())?
-                .iter()
-                .take(1)
-                .fold(typed, |typed, one| typed.merged(&one.settings));
-        }
-        if typed
-            .secrets()
-            .iter()
-            .all(|(name, value)| stale.as_typed(name) == value)
-        {
-            return Err(Problem::new(
-                Cause::BadInput,
-                "no new key or token was given",
-            ));
-        }
-        prompts::give_secrets(&stale, &typed)
-    };
+    let addresses = addresses(&stale);
+    let inputs = secret_names(&stale)
+        .into_iter()
+        .map(|name| view! { <SecretInput form name /> });
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        failure.try_set(give().err());
+        let typed = form.get_untracked().settings;
+        let result = give_secrets(&stale, typed, &pasted.get_untracked());
+        failure.try_set(result.err());
     };
     view! {
-        <button class="prompt waiting" hidden=move || !is_folded.get() on:click=move |_| is_folded.set(false)>{title}": reading waits"</button>
-        <form class="prompt card" role="dialog" aria-label=title hidden=is_folded on:submit=submit autocomplete="off">
+        <button
+            class="prompt waiting"
+            hidden=move || !is_folded.get()
+            on:click=move |_| is_folded.set(false)
+        >
+            {title} ": reading waits"
+        </button>
+        <form
+            class="prompt card"
+            role="dialog"
+            aria-label=title
+            hidden=is_folded
+            on:submit=submit
+            autocomplete="off"
+        >
             <h2>{title}</h2>
-            <p>"Reading stopped: "{why.detail.clone()}". It goes on where it was, with new ones for "<span class="code">{addresses}</span>"."</p>
-            {fields(inputs)}
-            {move || failure.get().as_ref().map(problem)}
+            <p>
+                "Reading stopped: " {reason.detail} ". It goes on where it was, with new ones for "
+                <span class="code">{addresses}</span>
+                "."
+            </p>
+            <div class="fields">
+                {inputs.collect_view()}
+                <TextField
+                    label="Or paste them"
+                    placeholder="export AWS_… lines, or other settings"
+                    kind=FieldKind::Lines
+                    binding=Binding::to(pasted)
+                />
+            </div>
+            <LatestProblem problem=failure />
             <div class="actions">
                 <button type="submit" class="primary">"Go on"</button>
                 <button type="button" on:click=move |_| is_folded.set(true)>"Not now"</button>
             </div>
         </form>
     }
-    .into_any()
+}
+
+/// Lists the kinds of secret that these settings use.
+fn secret_names(settings: &ConnectionSettings) -> Vec<&'static str> {
+    let mut names = vec![TOKEN, CREDENTIAL];
+    names.retain(|name| settings.has(name));
+    if settings.has(ACCESS_KEY_ID) {
+        names.extend(S3_KEYS);
+    }
+    names
+}
+
+/// Names the catalog and the store that these settings send their secrets to.
+fn addresses(settings: &ConnectionSettings) -> String {
+    let mut addresses = vec![settings.get(URI), settings.get(ENDPOINT)];
+    addresses.retain(|address| !address.is_empty());
+    if addresses.is_empty() {
+        "Amazon S3".to_owned()
+    } else {
+        addresses.join(" and ")
+    }
+}
+
+/// Answers the prompt with the secrets that were typed or pasted, unless none of them is new.
+fn give_secrets(
+    stale: &ConnectionSettings,
+    mut typed: ConnectionSettings,
+    pasted: &str,
+) -> Result<()> {
+    if !pasted.trim().is_empty()
+        && let Some(catalog) = parse(pasted)?.first()
+    {
+        typed = typed.merged(&catalog.settings);
+    }
+    let is_unchanged = typed
+        .secrets()
+        .iter()
+        .all(|(name, value)| stale.as_typed(name) == value);
+    if is_unchanged {
+        return Err(Problem::new(
+            Cause::BadInput,
+            "no new key or token was given",
+        ));
+    }
+    prompts::give_secrets(stale, &typed)
 }

@@ -1,157 +1,186 @@
-//! SQL: the editor, and the result.
+//! The SQL editor, and the result of its query.
 
 use icesonde_core::Cause;
-use icesonde_core::sql_text::TextSpan;
-use icesonde_ui_model::editor::line_and_column;
 use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
-use super::query_panel::{side_panel, use_names};
+use super::query_error::{QueryErrorNotice, use_query_error};
+use super::query_names::{CompletionNames, use_completion_names};
+use super::query_panel::InsertPanel;
 use crate::sources;
-use crate::state::{App, QueryState, ScanStage, ScanState, TableState};
+use crate::state::{App, QueryState, Router, ScanStage, TableState};
 use crate::widgets::{
-    Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices,
-    scan_rows, scan_status,
+    BudgetChoice, Card, Checkbox, CopyButton, EditorHandle, EmptyState, LatestProblem, ScanNotices,
+    ScanRows, ScanStatus, SqlEditor,
 };
 
-pub fn query_view() -> AnyView {
-    let (app, query_state) = (App::get(), QueryState::get());
-    let (scan, editor, (columns, tables)) =
-        (query_state.scan, Editor::new(query_state.text), use_names());
-    let (wrong, failure) = use_failure(
-        scan,
-        editor,
-        query_state.text,
-        Signal::derive(move || query_state.ran.get().0),
-    );
+/// The Query view: the editor and its result, beside the names that a query can use.
+#[component]
+pub fn QueryView() -> impl IntoView {
+    let writing = App::get().writing;
+    let query = QueryState::get();
+    let scan = query.scan;
+    let editor = EditorHandle::new(query.text);
+    let CompletionNames { columns, tables } = use_completion_names();
+    let last_sql = Signal::derive(move || query.last_inputs.get().sql);
+    let error = use_query_error(scan, editor, last_sql);
+    writing.preview_problem.set(None);
 
-    app.writing.preview_problem.set(None);
-    let wants_handoff = RwSignal::new(false);
-    Effect::new(move || {
-        wants_handoff.set(match scan.stage.get() {
-            ScanStage::Failed(error) => {
-                matches!(
-                    error.problem.cause,
-                    Cause::TooLarge | Cause::Crashed | Cause::Unsupported
-                )
+    let shows_engine_queries = RwSignal::new(false);
+    Effect::new(move || shows_engine_queries.set(needs_engine(&scan.stage.get())));
+    let engine_queries = move || {
+        let queries = query.engine_queries.get()?;
+        shows_engine_queries.get().then(|| {
+            view! {
+                <div class="row halves">
+                    <EngineQueryCard title="For Spark" sql=queries.spark />
+                    <EngineQueryCard title="For Trino" sql=queries.trino />
+                </div>
             }
-            stage => stage == ScanStage::Asking,
-        });
-    });
-    let pin = app.select(|route| route.at.clone());
-    let table = use_context::<TableState>();
-    let moved = move || {
-        let text = match scan.result()? {
-            _ if is_other_query(&query_state.ran.read().0, &query_state.text.read()) => {
-                "ran on an earlier text of the query"
-            }
-            _ if query_state
-                .others
-                .read()
-                .iter()
-                .any(|one| sources::is_replaced(one)) =>
-            {
-                "ran before a file was replaced"
-            }
-            _ if query_state.is_live.get() => return None,
-            _ if query_state.ran.read().1 != pin.get() => "ran on another snapshot",
-            _ if scan.is_outdated() && table?.moves() => "ran before the last commit",
-            _ => return None,
-        };
-        Some(text)
-    };
-    let staleness = Memo::new(move |_| moved());
-    let moved = move || {
-        staleness
-            .get()
-            .map(|text| view! { <span class="badge warning" role="status">{text}</span> })
-    };
-    // A trace searches the open table, which another table's row is not in.
-    let rows = RowOptions {
-        traceable: Signal::derive(move || query_state.others.read().is_empty()),
-        ..RowOptions::default()
-    };
-    let tools = move || {
-        let toggle = move || {
-            query_state.handoff.read().is_some().then(|| {
-                view! { <button class="quiet" aria-expanded=move || wants_handoff.get().to_string() on:click=move |_| wants_handoff.update(|shown| *shown = !*shown)>"For Spark or Trino"</button> }
-            })
-        };
-        (
-            table.map(|_| checkbox("Run again on each commit", query_state.is_live)),
-            moved,
-            toggle,
-        )
+        })
     };
     view! {
         <div class="row query-view">
             <div class="stack query">
                 <section class="card">
-                    {editor.view(wrong, columns.into(), tables, move || query_state.run())}
+                    <SqlEditor
+                        editor
+                        error_span=error.span
+                        columns
+                        tables
+                        on_run=Callback::new(move |()| query.run())
+                    />
                     <div class="actions">
-                        <button class="primary" on:click=move |_| query_state.run()>"Run"</button>
-                        <span class="hint">"Ctrl+Enter runs, and Tab completes. "<span class="code">"t"</span>" is what is open, without the page's filter."</span>
+                        <button class="primary" on:click=move |_| query.run()>"Run"</button>
+                        <span class="hint">
+                            "Ctrl+Enter runs, and Tab completes. "
+                            <span class="code">"t"</span>
+                            " is what is open, without the page's filter."
+                        </span>
                         <span class="spacer"></span>
-                        {budget_choice()}
+                        <BudgetChoice />
                     </div>
                 </section>
-                {failure}
-                {move || app.writing.preview_problem.get().as_ref().map(problem)}
-                {scan_notices(scan)}
-                {move || query_state.handoff.get().filter(|_| wants_handoff.get()).map(|both| view! {
-                    <div class="row halves">{handoff("For Spark", both.spark)}{handoff("For Trino", both.trino)}</div>
-                })}
-                <Card title="Result" class="fill" tools=tools caption=move || scan_status(scan)>
-                    {scan_rows(scan, "Run a query to see its rows. The first one downloads the SQL engine.", "The query gave no rows.", rows)}
-                </Card>
+                <QueryErrorNotice error />
+                <LatestProblem problem=writing.preview_problem />
+                <ScanNotices scan />
+                {engine_queries}
+                <ResultCard shows_engine_queries />
             </div>
-            {side_panel(editor, columns.into())}
+            <InsertPanel editor columns />
         </div>
     }
-    .into_any()
 }
 
-/// The place in `text` that is wrong, and the message. `ran` is the text that `scan` is of.
-pub fn use_failure(
-    scan: ScanState,
-    editor: Editor,
-    text: RwSignal<String>,
-    ran: Signal<String>,
-) -> (Signal<Option<TextSpan>>, AnyView) {
-    let error = Memo::new(move |_| {
-        if let ScanStage::Failed(error) = scan.stage.get() {
-            Some(error)
+/// Whether a query at this stage is, or may be, too much for the page.
+fn needs_engine(stage: &ScanStage) -> bool {
+    match stage {
+        ScanStage::Asking => true,
+        ScanStage::Failed(error) => matches!(
+            error.problem.cause,
+            Cause::TooLarge | Cause::Crashed | Cause::Unsupported
+        ),
+        _ => false,
+    }
+}
+
+/// The last query's rows, with the button that shows or hides the query for other engines.
+#[component]
+fn ResultCard(shows_engine_queries: RwSignal<bool>) -> impl IntoView {
+    let query = QueryState::get();
+    let scan = query.scan;
+    let is_table = use_context::<TableState>().is_some();
+    let engine_queries_button = move || {
+        let has_queries = query.engine_queries.read().is_some();
+        has_queries.then(|| {
+            view! {
+                <button
+                    class="quiet"
+                    aria-expanded=move || shows_engine_queries.get().to_string()
+                    on:click=move |_| shows_engine_queries.update(|is_shown| *is_shown = !*is_shown)
+                >
+                    "For Spark or Trino"
+                </button>
+            }
+        })
+    };
+    let tools = move || {
+        let live_checkbox = is_table.then(|| {
+            view! { <Checkbox label="Run again on each commit" is_checked=query.is_live /> }
+        });
+        view! {
+            {live_checkbox}
+            <StalenessBadge />
+            {engine_queries_button}
+        }
+    };
+    // A trace searches the open table, which another table's row is not in.
+    let is_traceable = Signal::derive(move || query.other_sources.read().is_empty());
+    view! {
+        <Card title="Result" class="fill" tools caption=move || view! { <ScanStatus scan /> }>
+            <ScanRows
+                scan
+                when_idle="Run a query to see its rows. The first one downloads the SQL engine."
+                when_empty="The query gave no rows."
+                is_traceable
+            />
+        </Card>
+    }
+}
+
+/// Says why the result on show is not what the query would give now. Otherwise it draws nothing.
+#[component]
+fn StalenessBadge() -> impl IntoView {
+    let query = QueryState::get();
+    let table = use_context::<TableState>();
+    let pin = Router::get().select(|route| route.at.clone());
+    let staleness = Memo::new(move |_| {
+        query.scan.result()?;
+        let is_any_replaced = || {
+            let sources = query.other_sources.read();
+            sources.iter().any(|source| sources::is_replaced(source))
+        };
+        if is_other_query(&query.last_inputs.read().sql, &query.text.read()) {
+            Some("ran on an earlier text of the query")
+        } else if is_any_replaced() {
+            Some("ran before a file was replaced")
+        } else if query.is_live.get() {
+            None
+        } else if query.last_inputs.read().at != pin.get() {
+            Some("ran on another snapshot")
+        } else if query.scan.is_outdated() && table.is_some_and(TableState::is_pin_moving) {
+            Some("ran before the last commit")
         } else {
             None
         }
     });
-    let wrong = Signal::derive(move || error.get()?.place.filter(|_| *ran.read() == *text.read()));
-    let failure = move || {
-        let place = move || {
-            let place = wrong.get()?;
-            let (line, column) = line_and_column(&text.read(), place);
-            Some(
-                view! { <button class="quiet" on:click=move |_| editor.select(place)>{format!("Line {line}, column {column}")}</button> },
-            )
-        };
-        let earlier = move || {
-            is_other_query(&ran.read(), &text.read())
-                .then(|| view! { <span class="badge warning">"of an earlier text"</span> })
-        };
-        error.get().map(|error| view! { <div class="query-error">{problem(&error.problem)}{place}{earlier}</div> })
-    };
-    (wrong, failure.into_any())
+    move || {
+        let text = staleness.get()?;
+        Some(view! { <span class="badge warning" role="status">{text}</span> })
+    }
 }
 
-fn handoff(title: &'static str, sql: String) -> AnyView {
+/// The query as another engine would take it. An empty `sql` means that the engine has no such one.
+#[component]
+fn EngineQueryCard(title: &'static str, sql: String) -> impl IntoView {
     if sql.is_empty() {
-        return view! { <Card title=title>{empty("It has no such metadata table.")}</Card> }
-            .into_any();
+        return view! {
+            <Card title>
+                <EmptyState text="It has no such metadata table." />
+            </Card>
+        }
+        .into_any();
     }
-    let shown = sql.clone();
-    let copy = move || {
-        let sql = sql.clone();
-        copy_button(move || sql.clone())
-    };
-    view! { <Card title=title tools=copy caption=|| "add your catalog; functions may differ"><pre class="code handoff">{shown}</pre></Card> }.into_any()
+    let shown_sql = sql.clone();
+    let text = Callback::new(move |()| sql.clone());
+    view! {
+        <Card
+            title
+            tools=move || view! { <CopyButton text /> }
+            caption=|| "add your catalog; functions may differ"
+        >
+            <pre class="code handoff">{shown_sql}</pre>
+        </Card>
+    }
+    .into_any()
 }

@@ -1,112 +1,156 @@
+//! The table's fields and properties, and how its schema, spec and sort order have evolved.
+
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::Evolution;
 use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion};
 use leptos::prelude::*;
 
-use crate::state::{App, Refresh, TableState, use_answer};
-use crate::widgets::{Card, Grid, answered, cell, dropdown};
+use crate::state::{Refresh, Router, TableState, use_answer};
+use crate::widgets::{Answered, Card, Dropdown, Grid, cell};
 
-pub fn schema_view() -> AnyView {
-    let (table, chosen) = (
-        TableState::get(),
-        App::get().select(|route| route.local.schema),
-    );
+/// The Schema view: the fields of one schema, the properties, and what each version changed.
+#[component]
+pub fn SchemaView() -> impl IntoView {
+    let table = TableState::get();
+    let id_in_url = Router::get().select(|route| route.local.schema);
     let evolution = use_answer(Refresh::Never, || Some(Evolution {}));
-    let current = move || {
-        evolution
-            .ok()?
-            .schemas
-            .iter()
-            .find(|version| version.is_current)
-            .map(|version| version.id)
+    let pinned_id = move || Some(table.shown.get()?.schema_id);
+    let current_id = move || {
+        let evolution = evolution.ok()?;
+        let current = evolution.schemas.iter().find(|schema| schema.is_current)?;
+        Some(current.id)
     };
-    let shown = Memo::new(move |_| {
-        chosen
-            .get()
-            .or_else(|| Some(table.shown.get()?.schema_id))
-            .or_else(current)
-    });
+    let schema_id = Memo::new(move |_| id_in_url.get().or_else(pinned_id).or_else(current_id));
+
     let picker = move || {
-        let options = evolution.ok()?.schemas.clone().into_iter().map(
-            |EvolutionVersion { id, is_current, .. }| {
-                (
-                    id.to_string(),
-                    if is_current {
-                        format!("{id} (current)")
-                    } else {
-                        id.to_string()
-                    },
-                )
-            },
-        );
-        Some(dropdown(
-            "Schema",
-            options.collect(),
-            &shown.get()?.to_string(),
-            |route, id| route.local.schema = id.parse().ok(),
-        ))
+        let options = evolution.ok()?.schemas.iter().map(schema_option).collect();
+        let current = schema_id.get()?.to_string();
+        Some(view! {
+            <Dropdown
+                label="Schema"
+                options
+                current
+                choose=|route, id| route.local.schema = id.parse().ok()
+            />
+        })
     };
     let fields = Signal::derive(move || {
         Some(GridSource::Table(TableGrid::Fields {
-            schema_id: shown.get()?,
+            schema_id: schema_id.get()?,
         }))
-    });
-    let changes = answered(evolution, |report| {
-        let sections = [
-            versions("Schemas", &report.schemas, |id| {
-                cell(Cell::Link(format!("Schema {id}"), CellLink::Schema(id)))
-            }),
-            versions("Partition specs", &report.specs, |id| {
-                format!("Spec {id}").into_any()
-            }),
-            versions("Sort orders", &report.sort_orders, |id| {
-                format!("Order {id}").into_any()
-            }),
-        ];
-        sections.into_any()
     });
     view! {
         <div class="row wide-left fill tall">
             <div class="stack">
-                <Card title="Fields" tools=move || picker class="fill larger" caption=|| "data is matched by field id, not by name">
+                <Card
+                    title="Fields"
+                    tools=move || picker
+                    class="fill larger"
+                    caption=|| "data is matched by field id, not by name"
+                >
                     <Grid source=fields noun="field" when_empty="The schema has no fields." />
                 </Card>
                 <Card title="Properties" class="fill">
-                    <Grid source=Some(GridSource::Table(TableGrid::Properties)) noun="property" when_empty="No property is set." />
+                    <Grid
+                        source=Some(GridSource::Table(TableGrid::Properties))
+                        noun="property"
+                        when_empty="No property is set."
+                    />
                 </Card>
             </div>
-            <Card title="What changed" class="scrolls" caption=|| "newest first">{changes}</Card>
+            <Card title="What changed" class="scrolls" caption=|| "newest first">
+                <Answered answer=evolution let:evolution>
+                    <VersionList
+                        title="Schemas"
+                        versions=evolution.schemas.clone()
+                        name=|id| cell(Cell::Link(format!("Schema {id}"), CellLink::Schema(id)))
+                    />
+                    <VersionList
+                        title="Partition specs"
+                        versions=evolution.specs.clone()
+                        name=|id| format!("Spec {id}").into_any()
+                    />
+                    <VersionList
+                        title="Sort orders"
+                        versions=evolution.sort_orders.clone()
+                        name=|id| format!("Order {id}").into_any()
+                    />
+                </Answered>
+            </Card>
         </div>
     }
-    .into_any()
 }
 
-fn versions(title: &'static str, all: &[EvolutionVersion], name: fn(i32) -> AnyView) -> AnyView {
-    let items = all.iter().map(|version| {
-        let first = Some(version.first_snapshot.clone()).filter(|first| *first != Cell::Missing);
-        view! {
-            <li>
-                <p>
-                    <strong>{name(version.id)}</strong>
-                    {version.is_current.then(|| view! { <span class="badge branch">"current"</span> })}
-                    <span class="description">{version.description.clone()}{first.map(|first| (", from ", cell(first)))}</span>
-                </p>
-                <ul>{version.changes.iter().map(change).collect_view()}</ul>
-            </li>
-        }
-    });
-    let none = all
+/// Returns the value and the text of a schema's option in the picker.
+fn schema_option(schema: &EvolutionVersion) -> (String, String) {
+    let id = schema.id.to_string();
+    let text = if schema.is_current {
+        format!("{id} (current)")
+    } else {
+        id.clone()
+    };
+    (id, text)
+}
+
+/// The versions of the schema, the partition spec or the sort order, under a heading.
+#[component]
+fn VersionList(
+    title: &'static str,
+    versions: Vec<EvolutionVersion>,
+    /// Draws a version's name from its id.
+    name: fn(i32) -> AnyView,
+) -> impl IntoView {
+    let empty_item = versions
         .is_empty()
         .then(|| view! { <li class="description">"None recorded."</li> });
-    view! { <h3>{title}</h3><ol class="versions">{items.collect_view()}{none}</ol> }.into_any()
+    let items = versions
+        .into_iter()
+        .map(|version| view! { <VersionItem name=name(version.id) version /> });
+    view! {
+        <h3>{title}</h3>
+        <ol class="versions">{items.collect_view()} {empty_item}</ol>
+    }
 }
 
-fn change(change: &EvolutionChange) -> AnyView {
-    let word = match change.kind {
+/// One version, with the first snapshot that used it and what it changed.
+#[component]
+fn VersionItem(name: AnyView, version: EvolutionVersion) -> impl IntoView {
+    let current_badge = version
+        .is_current
+        .then(|| view! { <span class="badge branch">"current"</span> });
+    let first_snapshot = match version.first_snapshot {
+        Cell::Missing => None,
+        snapshot => Some(view! { ", from " {cell(snapshot)} }),
+    };
+    let changes = version
+        .changes
+        .into_iter()
+        .map(|change| view! { <ChangeItem change /> });
+    view! {
+        <li>
+            <p>
+                <strong>{name}</strong>
+                {current_badge}
+                <span class="description">{version.description} {first_snapshot}</span>
+            </p>
+            <ul>{changes.collect_view()}</ul>
+        </li>
+    }
+}
+
+/// One thing that a version added, dropped or changed.
+#[component]
+fn ChangeItem(change: EvolutionChange) -> impl IntoView {
+    let kind = match change.kind {
         ChangeKind::Added => "added",
         ChangeKind::Dropped => "dropped",
         ChangeKind::Changed => "changed",
     };
-    view! { <li><span class=format!("change {word}")>{word}</span><span>{change.text.clone()}</span></li> }.into_any()
+    view! {
+        <li>
+            <span class=format!("change {kind}")>{kind}</span>
+            <span>{change.text}</span>
+        </li>
+    }
 }

@@ -1,20 +1,25 @@
-//! Makes a share bundle of the open table, and says what an opened bundle covers.
+//! Makes a share bundle of the open table.
 
 use icesonde_client::bundle::{BundleTerms, MAX_FILES, ShareBundle};
 use icesonde_client::{MetadataChoice, bundle};
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::ListReachableFiles;
 use icesonde_ui_model::captions::bundle_extent;
-use icesonde_ui_model::units::{ago, bytes, counted, time};
+use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
-use crate::now_ms;
-use crate::session::{OpenMetadata, Session};
-use crate::state::{App, QueryState, TableState, TaskSlot};
-use crate::widgets::{Binding, Card, caution, choice_field, fields, note, options, problem, save};
+use super::bundle_notice::expiry_text;
+use crate::session::Session;
+use crate::state::{QueryState, Router, TableState, TaskSlot};
+use crate::widgets::{
+    Binding, Card, Caution, ChoiceField, Note, ProblemNotice, owned_options, save_file,
+};
 use crate::workers::ask;
 
+const CONTENTS: [(&str, &str); 2] = [("metadata", "Metadata only"), ("data", "Metadata and data")];
+
+/// Each lifetime in seconds, with its text.
 const LIFETIMES: [(&str, &str); 5] = [
     ("900", "15 minutes"),
     ("3600", "1 hour"),
@@ -23,240 +28,236 @@ const LIFETIMES: [(&str, &str); 5] = [
     ("604800", "7 days"),
 ];
 
-const WITHDRAWAL: &str = "Only disabling the keys that signed it withdraws it sooner, which you cannot do if a catalog gave them.";
+const DATA_GRANT: &str = "It holds no secret key, but whoever has the file can read every row \
+    that it covers until it expires, even rows that a delete file hides.";
+const METADATA_GRANT: &str = "It holds no secret key, but whoever has the file can read the \
+    metadata until it expires. Even metadata shows each column's lowest and highest values, and \
+    every partition value.";
+const WITHDRAWAL: &str = "Only disabling the keys that signed it withdraws it sooner, which you \
+    cannot do if a catalog gave them.";
+
+struct BundleChoices {
+    /// The one snapshot to cover, or `None` for all history.
+    snapshot: Option<SnapshotId>,
+    has_data: bool,
+    lifetime_seconds: u64,
+}
 
 #[derive(Clone)]
-struct BundleResult {
-    name: String,
+struct SavedBundle {
+    file_name: String,
     terms: BundleTerms,
-    files: usize,
-    size: usize,
+    url_count: usize,
+    size_bytes: usize,
+    /// How many files are on another store, and so have no URL.
     left_out: usize,
+    /// Why each of some files could not be read, so that what they list is unknown.
     damaged: Vec<Problem>,
 }
 
-pub fn share_view() -> AnyView {
-    let refusal = QueryState::get()
-        .session
-        .with_value(|session| session.source.connection.bundle_refusal());
-    let content = refusal.as_ref().map_or_else(bundle_form, caution);
+/// The Share view: the form that makes a bundle, or why this connection cannot sign one.
+#[component]
+pub fn ShareView() -> impl IntoView {
+    let session = QueryState::get().session.get_value();
+    let content = match session.source.connection.bundle_refusal() {
+        Some(problem) => view! { <Caution problem /> }.into_any(),
+        None => view! { <BundleForm /> }.into_any(),
+    };
     view! {
         <Card title="Share a bundle" class="share">
-            <p>"A bundle is one file of presigned URLs. Whoever drops it on this page, or opens a link to it, sees the table with no keys of their own."</p>
+            <p>
+                "A bundle is one file of presigned URLs. Whoever drops it on this page, or opens \
+                 a link to it, sees the table with no keys of their own."
+            </p>
             {content}
         </Card>
     }
-    .into_any()
 }
 
-fn bundle_form() -> AnyView {
-    let (table, session, task) = (
-        TableState::get(),
-        QueryState::get().session,
-        TaskSlot::new(),
-    );
-    let [extent, content, lifetime] =
-        ["one", "metadata", "86400"].map(|value| RwSignal::new(value.to_owned()));
-    let (made, is_busy) = (
-        RwSignal::new(None::<Result<BundleResult>>),
-        RwSignal::new(false),
-    );
-    // A bundle that was made under other choices must not be taken for one of these.
-    let at = App::get().select(|route| route.at.clone());
-    Effect::new(move || {
-        at.track();
-        [extent, content, lifetime].iter().for_each(Track::track);
+/// Chooses what a bundle covers and for how long, and saves it as a file.
+#[component]
+fn BundleForm() -> impl IntoView {
+    let router = Router::get();
+    let table = TableState::get();
+    let session = QueryState::get().session;
+    let task = TaskSlot::new();
+    let extent = RwSignal::new("one".to_owned());
+    let contents = RwSignal::new("metadata".to_owned());
+    let lifetime = RwSignal::new("86400".to_owned());
+    let outcome = RwSignal::new(None::<Result<SavedBundle>>);
+    let is_busy = RwSignal::new(false);
+    let cancel = move || {
         task.cancel();
         is_busy.set(false);
-        made.set(None);
+    };
+
+    // A bundle that was made under other choices must not be taken for one of these.
+    let pin = router.select(|route| route.at.clone());
+    Effect::new(move || {
+        pin.track();
+        extent.track();
+        contents.track();
+        lifetime.track();
+        cancel();
+        outcome.set(None);
     });
+
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         let Some(Ok(pinned)) = table.pin.value.get_untracked() else {
             return;
         };
-        let snapshot = pinned.snapshot.filter(|_| extent.get_untracked() == "one");
-        let (with_data, seconds) = (
-            content.get_untracked() == "data",
-            lifetime.get_untracked().parse().unwrap_or(0),
-        );
-        made.set(None);
+        let choices = BundleChoices {
+            snapshot: if extent.get_untracked() == "one" {
+                pinned.snapshot
+            } else {
+                None
+            },
+            has_data: contents.get_untracked() == "data",
+            lifetime_seconds: lifetime.get_untracked().parse().unwrap_or(0),
+        };
+        outcome.set(None);
         is_busy.set(true);
         task.start(async move {
-            made.set(Some(
-                make(&session.get_value(), snapshot, with_data, seconds).await,
-            ));
+            outcome.set(Some(save_bundle(&session.get_value(), choices).await));
             is_busy.set(false);
         });
     };
-    let cancel = move |_| {
-        task.cancel();
-        is_busy.set(false);
-    };
-    let extents = move || {
-        let pinned = table
-            .pin
-            .ok()
-            .and_then(|pinned| pinned.snapshot)
-            .map(|id| ("one".to_owned(), format!("Snapshot {id}")));
-        choice_field(
-            "Covers",
-            pinned
-                .into_iter()
-                .chain(options(&[("all", "All history")]))
-                .collect(),
-            Binding::to(extent),
-        )
-    };
-    let filter = App::get().select(|route| route.filter.clone());
-    let contents = options(&[("metadata", "Metadata only"), ("data", "Metadata and data")]);
-    let grant = move || match &*content.get() {
-        "data" => {
-            "It holds no secret key, but whoever has the file can read every row that it covers until it expires, even rows that a delete file hides."
+
+    let extent_field = move || {
+        let mut options = Vec::new();
+        if let Some(id) = table.pin.ok().and_then(|pinned| pinned.snapshot) {
+            options.push(("one".to_owned(), format!("Snapshot {id}")));
         }
-        _ => {
-            "It holds no secret key, but whoever has the file can read the metadata until it expires. Even metadata shows each column's lowest and highest values, and every partition value."
-        }
+        options.push(("all".to_owned(), "All history".to_owned()));
+        view! { <ChoiceField label="Covers" options binding=Binding::to(extent) /> }
+    };
+    let grant_note = move || {
+        let grant = if contents.get() == "data" {
+            DATA_GRANT
+        } else {
+            METADATA_GRANT
+        };
+        view! { <Note title="A bundle grants access." text=format!("{grant} {WITHDRAWAL}") /> }
+    };
+    let filter = router.select(|route| route.filter.clone());
+    let filter_note = move || {
+        let filter = filter.get()?;
+        let text = format!(
+            "The filter {filter} does not limit it. It covers every partition, file and row."
+        );
+        Some(view! { <Note title="The bundle opens the whole table." text /> })
+    };
+    let progress = move || {
+        is_busy.get().then(|| {
+            view! {
+                <span class="hint" role="status">"Finding and signing the files…"</span>
+                <button type="button" class="quiet" on:click=move |_| cancel()>"Cancel"</button>
+            }
+        })
+    };
+    let outcome_notice = move || {
+        Some(match outcome.get()? {
+            Ok(bundle) => view! { <SavedBundleNotices bundle /> }.into_any(),
+            Err(problem) => view! { <ProblemNotice problem /> }.into_any(),
+        })
     };
     view! {
         <form on:submit=submit>
-            {fields(vec![extents.into_any(), choice_field("Contents", contents, Binding::to(content)), choice_field("Expires after", options(&LIFETIMES), Binding::to(lifetime))])}
-            {move || note("A bundle grants access.", format!("{} {WITHDRAWAL}", grant()))}
-            {move || filter.get().map(|filter| note("The bundle opens the whole table.", format!("The filter {filter} does not limit it. It covers every partition, file and row.")))}
+            <div class="fields">
+                {extent_field}
+                <ChoiceField
+                    label="Contents"
+                    options=owned_options(&CONTENTS)
+                    binding=Binding::to(contents)
+                />
+                <ChoiceField
+                    label="Expires after"
+                    options=owned_options(&LIFETIMES)
+                    binding=Binding::to(lifetime)
+                />
+            </div>
+            {grant_note}
+            {filter_note}
             <div class="actions">
                 <button type="submit" class="primary" disabled=is_busy>"Make the bundle"</button>
-                {move || is_busy.get().then(|| view! { <span class="hint" role="status">"Finding and signing the files…"</span><button type="button" class="quiet" on:click=cancel>"Cancel"</button> })}
+                {progress}
             </div>
-            {move || made.get().map(|made| made.map_or_else(|failure| problem(&failure), report))}
+            {outcome_notice}
         </form>
     }
-    .into_any()
 }
 
-async fn make(
-    session: &Session,
-    snapshot: Option<SnapshotId>,
-    with_data: bool,
-    seconds: u64,
-) -> Result<BundleResult> {
-    let OpenMetadata {
-        info,
-        location,
-        found,
-    } = &session.metadata().ok_or_else(Problem::cancelled)?;
-    let reached = ask(
-        session.id,
-        ListReachableFiles {
-            snapshot,
-            with_data,
-            limit: MAX_FILES,
-        },
-    )
-    .await?;
-    let is_guessed = matches!(found, MetadataChoice::Guessed { .. });
+/// Finds the files that `choices` cover, signs a URL for each, and downloads the bundle.
+async fn save_bundle(session: &Session, choices: BundleChoices) -> Result<SavedBundle> {
+    let metadata = session.metadata().ok_or_else(Problem::cancelled)?;
+    let question = ListReachableFiles {
+        snapshot: choices.snapshot,
+        with_data: choices.has_data,
+        limit: MAX_FILES,
+    };
+    let reachable = ask(session.id, question).await?;
+
     let terms = BundleTerms {
-        is_guessed,
-        snapshot: snapshot.map(|id| id.to_string()),
-        has_data: with_data,
+        is_guessed: matches!(metadata.choice, MetadataChoice::Guessed { .. }),
+        snapshot: choices.snapshot.map(|id| id.to_string()),
+        has_data: choices.has_data,
         expires_ms: 0,
         is_temporary: false,
     };
     let (bundle, left_out) = ShareBundle::make(
         &session.source.connection,
-        location,
-        &reached.files,
+        &metadata.location,
+        &reachable.files,
         terms,
-        seconds,
+        choices.lifetime_seconds,
     )
     .await?;
-    let (name, text) = (
-        bundle::file_name(info.name.last().map_or("table", String::as_str)),
-        bundle.to_text(),
-    );
-    save(text.as_bytes(), &name)?;
-    Ok(BundleResult {
-        name,
-        files: bundle.files(),
+
+    let file_name = bundle::file_name(metadata.info.name.last().map_or("table", String::as_str));
+    let text = bundle.to_text();
+    save_file(text.as_bytes(), &file_name)?;
+    Ok(SavedBundle {
+        file_name,
+        url_count: bundle.files(),
         terms: bundle.terms,
-        size: text.len(),
+        size_bytes: text.len(),
         left_out,
-        damaged: reached.damaged,
+        damaged: reachable.damaged,
     })
 }
 
-fn expiry(terms: &BundleTerms) -> String {
-    let verb = if terms.expires_ms < now_ms() {
-        "expired"
-    } else {
-        "expires"
-    };
-    let sooner = if terms.is_temporary {
-        " It was signed with temporary keys, and stops sooner if they do."
-    } else {
-        ""
-    };
-    format!(
-        "It {verb} at {} UTC, {}.{sooner}",
-        time(terms.expires_ms),
-        ago(terms.expires_ms, now_ms())
-    )
-}
-
-fn report(
-    BundleResult {
-        name,
-        terms,
-        files,
-        size,
-        left_out,
-        damaged,
-    }: BundleResult,
-) -> AnyView {
-    let text = format!(
+/// Describes the bundle that was saved, and any files that it lacks.
+#[component]
+fn SavedBundleNotices(bundle: SavedBundle) -> impl IntoView {
+    let description = format!(
         "{}, with {} for {}. {}",
-        bytes(size as u64),
-        counted(files as u64, "URL"),
-        bundle_extent(&terms),
-        expiry(&terms)
+        bytes(bundle.size_bytes as u64),
+        counted(bundle.url_count as u64, "URL"),
+        bundle_extent(&bundle.terms),
+        expiry_text(&bundle.terms)
     );
-    let left_out = (left_out > 0).then(|| {
-        note(
-            "Some files are left out.",
-            format!("Not on this store: {}.", counted(left_out as u64, "file")),
-        )
+    let left_out_note = (bundle.left_out > 0).then(|| {
+        let files = counted(bundle.left_out as u64, "file");
+        let text = format!("Not on this store: {files}.");
+        view! { <Note title="Some files are left out." text /> }
     });
-    let damaged = damaged.first().map(|first| {
-        let text = format!(
-            "What is listed in {} is unknown, and left out.",
-            counted(damaged.len() as u64, "unreadable file")
-        );
-        (note("The table is damaged.", text), caution(first))
+    let damage_notes = bundle.damaged.first().map(|first| {
+        let files = counted(bundle.damaged.len() as u64, "unreadable file");
+        let text = format!("What is listed in {files} is unknown, and left out.");
+        view! {
+            <Note title="The table is damaged." text />
+            <Caution problem=first.clone() />
+        }
     });
-    view! { <div class="notice made" role="status"><p><strong>"Saved "{name}". "</strong>{text}</p></div>{left_out}{damaged} }.into_any()
-}
-
-/// For a table that was opened from a bundle.
-pub fn bundle_notice(session: &Session) -> Option<AnyView> {
-    let bundle = session.source.connection.bundle()?;
-    let (terms, ticks) = (bundle.terms.clone(), Trigger::new());
-    let covers = format!(
-        "It covers {}, on {}. ",
-        bundle_extent(&terms),
-        bundle.origin()
-    );
-    let timer =
-        set_interval_with_handle(move || ticks.notify(), std::time::Duration::from_secs(20)).ok();
-    on_cleanup(move || timer.into_iter().for_each(|timer| timer.clear()));
-    let expiry = move || {
-        ticks.track();
-        expiry(&terms)
-    };
-    let guess = bundle.terms.is_guessed.then(|| {
-        note(
-            "This version is a guess.",
-            "The bundle's maker found it by listing, so it may never have been committed."
-                .to_owned(),
-        )
-    });
-    Some(view! { <div class="notice bundle" role="status"><p><strong>"Opened from a share bundle. "</strong>{covers}{expiry}</p></div>{guess} }.into_any())
+    view! {
+        <div class="notice made" role="status">
+            <p>
+                <strong>"Saved " {bundle.file_name} ". "</strong>
+                {description}
+            </p>
+        </div>
+        {left_out_note}
+        {damage_notes}
+    }
 }

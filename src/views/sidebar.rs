@@ -1,76 +1,122 @@
+//! The sidebar: the views of what is open, and the tables beside it.
+
 use icesonde_core::{file_name, parent};
 use icesonde_ui_model::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
+use icesonde_ui_model::glossary::explain;
 use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::prelude::*;
 
-use super::catalog::tree;
-use crate::state::{App, DEMO_TABLES, RankingCandidates};
+use super::catalog_tree::SearchableTree;
+use super::siblings::{SiblingTables, ranking_candidates, sibling_tables};
+use crate::state::{App, BrowsedCatalog};
 
 const SIBLINGS_LISTED: usize = 500;
 
-pub fn sidebar(views: &[(&'static str, View)], current: Memo<View>) -> AnyView {
+/// A link to each view, above the catalog's tree or the other tables of the demo or local folder.
+#[component]
+pub fn Sidebar(
+    /// The main views, by name. If they are a table's, its diagnoses and investigations follow.
+    views: &'static [(&'static str, View)],
+    current: Memo<View>,
+) -> impl IntoView {
     let app = App::get();
-    let link = |(name, view): (&'static str, View)| {
+    let table_groups = (views == TABLE_VIEWS).then(|| {
+        let mut diagnoses = diagnoses().to_vec();
+        if ranking_candidates(app).is_some() {
+            diagnoses.push(("All tables", View::Ranking));
+        }
+        view! {
+            <h2>"Diagnose"</h2>
+            <ViewLinks views=diagnoses current />
+            <h2>"Investigate"</h2>
+            <ViewLinks views=INVESTIGATIONS.to_vec() current />
+        }
+    });
+    let other_tables = match app.tree.browsed.get_untracked() {
+        Some(catalog) => view! { <CatalogSection catalog /> }.into_any(),
+        None => view! { <SiblingsSection /> }.into_any(),
+    };
+    view! {
+        <nav class="sidebar" aria-label="Views">
+            <ViewLinks views=views.to_vec() current />
+            {table_groups}
+            {other_tables}
+        </nav>
+    }
+}
+
+/// A link to each of these views, by name.
+#[component]
+fn ViewLinks(views: Vec<(&'static str, View)>, current: Memo<View>) -> impl IntoView {
+    let App {
+        router, writing, ..
+    } = App::get();
+    let links = views.into_iter().map(|(name, view)| {
         let is_current =
             move || current.get() == view || (view == View::Files && current.get() == View::File);
-        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_site_read_only() aria-current=move || is_current().then_some("page") data-tip=icesonde_ui_model::glossary::explain(name)>{name}</a> }
-    };
-    let more = (views == TABLE_VIEWS).then(|| {
-        let links = diagnoses().into_iter().chain(neighbours(app).map(|_| ("All tables", View::Ranking))).map(link);
-        view! { <h2>"Diagnose"</h2>{links.collect_view()}<h2>"Investigate"</h2>{Vec::from(INVESTIGATIONS.map(link))} }
+        view! {
+            <a
+                href=move || router.href(|route| route.show(view))
+                hidden=move || view == View::Change && writing.is_site_read_only()
+                aria-current=move || is_current().then_some("page")
+                data-tip=explain(name)
+            >
+                {name}
+            </a>
+        }
     });
-    let links = views.iter().copied().map(link);
-    let catalog = app.tree.browsing.get_untracked().map(|browsing| {
-        let (title, href) = (
-            browsing.catalog.title(),
-            browsing.href(&browsing.catalog.location()),
-        );
-        view! { <h2><a href=href>{title}</a></h2>{tree(browsing)} }.into_any()
-    });
-    view! { <nav class="sidebar" aria-label="Views">{links.collect_view()}{more}{catalog.or_else(|| siblings(app))}</nav> }
-        .into_any()
+    links.collect_view()
 }
 
-/// All the tables of the demo or of a local folder, if one of them is open, with a title.
-pub fn sibling_locations(app: App) -> Option<(&'static str, Vec<String>)> {
-    app.route.with_untracked(
-        |route| match route.place.as_ref()?.location.split_once("://")?.0 {
-            "demo" => Some(("Demo catalog", DEMO_TABLES.map(str::to_owned).to_vec())),
-            "local" => Some(("Local folder", app.local_entrances.get_untracked())),
-            _ => None,
-        },
-    )
+/// The catalog's tree, under a link to the catalog's own page.
+#[component]
+fn CatalogSection(catalog: BrowsedCatalog) -> impl IntoView {
+    view! {
+        <h2>
+            <a href=catalog.href(&catalog.client.location())>{catalog.client.title()}</a>
+        </h2>
+        <SearchableTree catalog />
+    }
 }
 
-/// The tables of the open table's catalog, or of its demo or local folder if that has several.
-pub fn neighbours(app: App) -> Option<RankingCandidates> {
-    let siblings = || {
-        sibling_locations(app)
-            .filter(|(_, all)| all.len() > 1)
-            .map(|(_, all)| RankingCandidates::Locations(all))
-    };
-    app.tree
-        .browsing
-        .get_untracked()
-        .map(RankingCandidates::Catalog)
-        .or_else(siblings)
-}
+/// The tables of the demo or the local folder, by folder. It draws nothing unless it has several.
+#[component]
+fn SiblingsSection() -> impl IntoView {
+    let app = App::get();
+    let open = app.router.route.get_untracked().place?.location;
+    let SiblingTables { title, locations } = sibling_tables(app)?;
+    if locations.len() <= 1 {
+        return None;
+    }
 
-fn siblings(app: App) -> Option<AnyView> {
-    let open = app
-        .route
-        .with_untracked(|route| Some(route.place.as_ref()?.location.clone()))?;
-    let (title, all) = sibling_locations(app)?;
-    let listed = &all[..all.len().min(SIBLINGS_LISTED)];
-    let groups = listed.chunk_by(|a, b| parent(a) == parent(b)).map(|group| {
+    let (listed, unlisted) = locations.split_at(locations.len().min(SIBLINGS_LISTED));
+    let folders = listed.chunk_by(|location, next| parent(location) == parent(next));
+    let groups = folders.map(|group| {
         let links = group.iter().map(|location| {
-            let href = Route::opening(OpenTarget::at(location)).fragment();
             let is_open = open == *location || open.starts_with(&format!("{location}/"));
-            view! { <a class="sibling" class:open=is_open href=href title=location.clone()>{Some(file_name(location)).filter(|name| *name != "*").unwrap_or("all files").to_owned()}</a> }
+            view! { <SiblingLink location=location.clone() is_open /> }
         });
-        view! { <p class="folder">{file_name(parent(&group[0])).to_owned()}</p>{links.collect_view()} }
+        view! {
+            <p class="folder">{file_name(parent(&group[0])).to_owned()}</p>
+            {links.collect_view()}
+        }
     });
-    let more = (all.len() > listed.len())
-        .then(|| view! { <p class="folder">"and "{all.len() - listed.len()}" more"</p> });
-    (all.len() > 1).then(|| view! { <h2>{title}</h2>{groups.collect_view()}{more} }.into_any())
+    let more = (!unlisted.is_empty())
+        .then(|| view! { <p class="folder">"and " {unlisted.len()} " more"</p> });
+    Some(view! {
+        <h2>{title}</h2>
+        {groups.collect_view()}
+        {more}
+    })
+}
+
+/// A link that opens one table or file of the demo or of the local folder.
+#[component]
+fn SiblingLink(location: String, is_open: bool) -> impl IntoView {
+    let href = Route::opening(OpenTarget::at(&location)).fragment();
+    let text = match file_name(&location) {
+        "*" => "all files".to_owned(),
+        name => name.to_owned(),
+    };
+    view! { <a class="sibling" class:open=is_open href=href title=location>{text}</a> }
 }

@@ -1,71 +1,137 @@
+//! The status bar at the foot of every page.
+
 use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
-use super::follow::follow_status;
+use super::follow::CommitPace;
 use crate::net::log::traffic;
 use crate::preferences::{switch_zone, zone};
 use crate::state::{App, LoadState, TableState};
 
-/// With a table comes its recorded location, if it is read as moved.
-pub fn status_bar(table: Option<(TableState, Option<String>)>) -> AnyView {
-    let (traffic, shows_network) = (traffic(), App::get().shows_network);
-    let traffic = move || {
-        format!(
-            "{} · {}",
-            counted(traffic.get().requests, "request"),
-            bytes(traffic.get().bytes)
-        )
-    };
-    let (table, moved_from) = table.unzip();
-    let moved = moved_from.flatten().map(|recorded| {
-        let title = format!("The table says that it is at {recorded}. Its files are looked for beside the metadata file that was opened.");
-        view! { <span class="moved" title=title>"Read as moved from "<span class="code">{recorded}</span></span> }
-    });
+/// Says whether writing is on, which zone times are in, and how much has been read.
+#[component]
+pub fn StatusBar(
+    /// The open table, if there is one.
+    #[prop(optional)]
+    table: Option<TableState>,
+) -> impl IntoView {
+    let moved_from = table.and_then(|table| table.metadata.get_untracked().info.moved_from);
     view! {
         <footer class="status-bar">
-            {super::change::mode}
-            {table.map(|_| follow_status())}
-            {moved}
+            <WritingStatus />
+            {table.map(|_| view! { <CommitPace /> })}
+            {moved_from.map(|recorded| view! { <MovedNotice recorded /> })}
             <span class="spacer"></span>
-            <button class="quiet zone" title="Switch between UTC and this computer's zone" on:click=|_| switch_zone()>{move || format!("Times: {}", zone().name())}</button>
-            {table.map(progress)}
-            <button class="quiet traffic" title="Since the page was loaded. Click to list them." aria-expanded=move || shows_network.get().to_string() on:click=move |_| shows_network.set(!shows_network.get_untracked())>{traffic}</button>
+            <button
+                class="quiet zone"
+                title="Switch between UTC and this computer's zone"
+                on:click=|_| switch_zone()
+            >
+                {move || format!("Times: {}", zone().name())}
+            </button>
+            {table.map(|table| view! { <LoadProgress table /> })}
+            <TrafficButton />
         </footer>
     }
-    .into_any()
 }
 
-fn progress(table: TableState) -> AnyView {
-    let is_running = Memo::new(move |_| table.loading.get() == LoadState::Running);
-    let manifests = move || {
-        let coverage = table.coverage.get();
-        let took = match table.loading.get() {
-            LoadState::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
-            // Manifests that were being decoded still arrive, so a count here would disagree with the views'.
-            LoadState::Stopped(_) => return Some("Reading stopped ·".to_owned()),
-            LoadState::Running => String::new(),
-        };
-        coverage.manifests.map(|all| {
-            format!(
-                "{} / {}{took} ·",
-                count(coverage.read.into()),
-                counted(all.into(), "manifest")
-            )
+/// Says whether writing is on, with a button that turns it off.
+#[component]
+fn WritingStatus() -> impl IntoView {
+    let writing = App::get().writing;
+    move || {
+        if writing.writable_catalog.read().is_some() {
+            view! {
+                <span class="writing">
+                    <strong>"Writing is on"</strong>
+                    <button class="quiet" on:click=move |_| writing.set_enabled(false)>
+                        "Turn off"
+                    </button>
+                </span>
+            }
+            .into_any()
+        } else if writing.has_lapsed.get() {
+            view! {
+                <span role="status">"Read-only · writing went off as you left its connection"</span>
+            }
+            .into_any()
+        } else {
+            view! { <span>"Read-only · keys stay in this tab"</span> }.into_any()
+        }
+    }
+}
+
+/// Says that the table is read from somewhere other than its `recorded` location.
+#[component]
+fn MovedNotice(recorded: String) -> impl IntoView {
+    let title = format!(
+        "The table says that it is at {recorded}. Its files are looked for beside the metadata \
+         file that was opened."
+    );
+    view! {
+        <span class="moved" title=title>
+            "Read as moved from "
+            <span class="code">{recorded}</span>
+        </span>
+    }
+}
+
+/// Counts the manifests that have been read, with a bar and a Cancel button while they load.
+#[component]
+fn LoadProgress(table: TableState) -> impl IntoView {
+    let is_running = Memo::new(move |_| table.load_state.get() == LoadState::Running);
+    let controls = move || {
+        (is_running.get() && table.pin.ok().is_some()).then(|| {
+            view! {
+                <progress
+                    value=move || table.coverage.get().read
+                    max=move || table.coverage.get().manifests.unwrap_or(1)
+                    aria-label="Manifests read"
+                ></progress>
+                <button class="quiet" on:click=move |_| table.cancel()>"Cancel"</button>
+            }
         })
     };
-    let controls = move || {
-        let (read, all) = (
-            move || table.coverage.get().read,
-            move || table.coverage.get().manifests.unwrap_or(1),
-        );
-        view! {
-            <progress value=read max=all aria-label="Manifests read"></progress>
-            <button class="quiet" on:click=move |_| table.cancel()>"Cancel"</button>
-        }
+    view! {
+        {controls}
+        <span class="manifests" class:running=is_running>{move || manifests_text(table)}</span>
+    }
+}
+
+/// Returns `None` until the manifest list has been read.
+fn manifests_text(table: TableState) -> Option<String> {
+    let coverage = table.coverage.get();
+    let duration = match table.load_state.get() {
+        LoadState::Running => String::new(),
+        LoadState::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
+        // Manifests that were being decoded still arrive, so a count here would disagree with the
+        // views'.
+        LoadState::Stopped(_) => return Some("Reading stopped ·".to_owned()),
+    };
+    let manifests = counted(coverage.manifests?.into(), "manifest");
+    Some(format!(
+        "{} / {manifests}{duration} ·",
+        count(coverage.read.into())
+    ))
+}
+
+/// Counts the requests and their bytes, and shows or hides the network panel.
+#[component]
+fn TrafficButton() -> impl IntoView {
+    let shows_network = App::get().shows_network;
+    let totals = move || {
+        let traffic = traffic().get();
+        let requests = counted(traffic.requests, "request");
+        format!("{requests} · {}", bytes(traffic.bytes))
     };
     view! {
-        {move || (is_running.get() && table.pin.ok().is_some()).then(controls)}
-        <span class="manifests" class:running=is_running>{manifests}</span>
+        <button
+            class="quiet traffic"
+            title="Since the page was loaded. Click to list them."
+            aria-expanded=move || shows_network.get().to_string()
+            on:click=move |_| shows_network.set(!shows_network.get_untracked())
+        >
+            {totals}
+        </button>
     }
-    .into_any()
 }

@@ -2,71 +2,110 @@
 
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
+use web_sys::Event;
 
-use crate::state::App;
+use crate::state::Router;
 
 /// A row of links, of which one is current.
-pub fn choices<T: Copy + PartialEq + Send + Sync + 'static>(
+#[component]
+pub fn Choices<T: Copy + PartialEq + Send + Sync + 'static>(
+    /// What a screen reader calls the row.
     label: &'static str,
-    options: &[(&'static str, T)],
+    /// Each link's text, and the value that it chooses.
+    options: Vec<(&'static str, T)>,
     current: Memo<T>,
+    /// Writes a value to the route.
     choose: fn(&mut Route, T),
-) -> AnyView {
-    let app = App::get();
-    let links = options.iter().map(|&(name, value)| {
-        let href = move || app.href(|route| choose(route, value));
-        view! { <a href=href aria-current=move || (current.get() == value).then_some("true")>{name}</a> }
+) -> impl IntoView {
+    let router = Router::get();
+    let links = options.into_iter().map(|(text, value)| {
+        view! {
+            <a
+                href=move || router.href(|route| choose(route, value))
+                aria-current=move || (current.get() == value).then_some("true")
+            >
+                {text}
+            </a>
+        }
     });
-    view! { <nav class="choices" aria-label=label>{links.collect_view()}</nav> }.into_any()
+    view! { <nav class="choices" aria-label=label>{links.collect_view()}</nav> }
 }
 
-/// Choices for the route's `tab`, as (label, name). The first is the default.
-pub fn tabs(
+/// A view's tabs, of which the route's `tab` chooses one.
+#[derive(Clone, Copy)]
+pub struct Tabs {
     options: &'static [(&'static str, &'static str)],
-) -> (Memo<&'static str>, impl Fn() -> AnyView + Copy) {
-    let asked = App::get().select(|route| route.local.tab.clone());
+    /// The name of the tab that is chosen.
+    pub current: Memo<&'static str>,
+}
+
+/// Follows the route's `tab` among `options`, each a text and a name. The first is the default.
+pub fn use_tabs(options: &'static [(&'static str, &'static str)]) -> Tabs {
+    let in_url = Router::get().select(|route| route.local.tab.clone());
     let current = Memo::new(move |_| {
-        let named = asked.with(|asked| {
+        let named = in_url.with(|in_url| {
             options
                 .iter()
-                .find(|(_, name)| Some(*name) == asked.as_deref())
+                .find(|(_, name)| Some(*name) == in_url.as_deref())
         });
         named.or(options.first()).map_or("", |(_, name)| *name)
     });
-    (current, move || {
-        choices("Tabs", options, current, |route, name| {
-            route.local.tab = Some(name.to_owned())
-        })
-    })
+    Tabs { options, current }
 }
 
-/// A labelled text. `list` is the id of a `datalist` to offer.
-pub fn text_choice(
+/// The links that choose among a view's tabs.
+#[component]
+pub fn TabLinks(tabs: Tabs) -> impl IntoView {
+    let choose = |route: &mut Route, name: &'static str| route.local.tab = Some(name.to_owned());
+    view! { <Choices label="Tabs" options=tabs.options.to_vec() current=tabs.current choose /> }
+}
+
+/// A labelled box for a text that lives in the URL.
+#[component]
+pub fn RouteInput(
     label: &'static str,
-    hint: String,
+    #[prop(into)] placeholder: String,
+    /// The id of a `datalist` to offer.
+    #[prop(optional)]
     list: Option<&'static str>,
+    /// Reads the text from the route.
     get: fn(&Route) -> Option<String>,
+    /// Writes the trimmed text to the route.
     set: fn(&mut Route, &str),
-) -> AnyView {
-    let app = App::get();
-    let value = app.select(get);
+) -> impl IntoView {
+    let router = Router::get();
+    let value = router.select(get);
+    let on_change =
+        move |event: Event| router.go(|route| set(route, event_target_value(&event).trim()));
     view! {
         <label class="dropdown">
             {label}
-            <input class="code" list=list placeholder=hint spellcheck="false" autocomplete="off" prop:value=move || value.get().unwrap_or_default() on:change=move |event| app.go(|route| set(route, event_target_value(&event).trim())) />
+            <input
+                class="code"
+                list=list
+                placeholder=placeholder
+                spellcheck="false"
+                autocomplete="off"
+                prop:value=move || value.get().unwrap_or_default()
+                on:change=on_change
+            />
         </label>
     }
-    .into_any()
 }
 
-/// A labelled `select` of (value, text).
-pub fn dropdown(
+/// A labelled `select` for a value that lives in the URL.
+#[component]
+pub fn Dropdown(
     label: &'static str,
+    /// Each option's value and text.
     options: Vec<(String, String)>,
-    current: &str,
+    current: String,
+    /// Writes a value to the route.
     choose: fn(&mut Route, String),
-) -> AnyView {
-    let app = App::get();
+) -> impl IntoView {
+    let router = Router::get();
+    let on_change =
+        move |event: Event| router.go(|route| choose(route, event_target_value(&event)));
     let options = options.into_iter().map(|(value, text)| {
         let is_current = value == current;
         view! { <option value=value prop:selected=is_current>{text}</option> }
@@ -74,10 +113,7 @@ pub fn dropdown(
     view! {
         <label class="dropdown">
             {label}
-            <select on:change=move |event| app.go(|route| choose(route, event_target_value(&event)))>
-                {options.collect_view()}
-            </select>
+            <select on:change=on_change>{options.collect_view()}</select>
         </label>
     }
-    .into_any()
 }

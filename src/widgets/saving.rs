@@ -1,5 +1,6 @@
-//! To the clipboard, or to a file.
+//! Sends text to the clipboard, or bytes to a file.
 
+use gloo_timers::future::TimeoutFuture;
 use icesonde_core::{Cause, Problem, Result};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
@@ -9,23 +10,32 @@ use web_sys::{Blob, HtmlAnchorElement, Url};
 
 use crate::state::TaskSlot;
 
-pub fn copy_button(text: impl Fn() -> String + 'static) -> AnyView {
-    let (task, label) = (TaskSlot::new(), RwSignal::new("Copy"));
+/// How long a copy button says how the copy went.
+const OUTCOME_SHOWN_MS: u32 = 3000;
+
+/// A button that copies a text, and says for a moment whether it could.
+#[component]
+pub fn CopyButton(
+    /// Gives the text at the time of the click.
+    text: Callback<(), String>,
+) -> impl IntoView {
+    let task = TaskSlot::new();
+    let label = RwSignal::new("Copy");
     let copy = move |_| {
-        let text = text();
+        let text = text.run(());
         task.start(async move {
-            label.set(if copy_text(&text).await.is_ok() {
-                "Copied"
-            } else {
-                "The browser refused; select the text"
-            });
-            gloo_timers::future::TimeoutFuture::new(3000).await;
+            match copy_text(&text).await {
+                Ok(()) => label.set("Copied"),
+                Err(_) => label.set("The browser refused; select the text"),
+            }
+            TimeoutFuture::new(OUTCOME_SHOWN_MS).await;
             label.set("Copy");
         });
     };
-    view! { <button type="button" class="quiet" on:click=copy>{label}</button> }.into_any()
+    view! { <button type="button" class="quiet" on:click=copy>{label}</button> }
 }
 
+/// Writes to the clipboard. An error means that the browser refused, as it does on plain HTTP.
 pub async fn copy_text(text: &str) -> Result<()> {
     let refused = || {
         Problem::new(
@@ -37,26 +47,27 @@ pub async fn copy_text(text: &str) -> Result<()> {
     if !window().is_secure_context() {
         return Err(refused());
     }
-    JsFuture::from(window().navigator().clipboard().write_text(text))
-        .await
-        .map(drop)
-        .map_err(|_| refused())
+    let written = window().navigator().clipboard().write_text(text);
+    JsFuture::from(written).await.map_err(|_| refused())?;
+    Ok(())
 }
 
-pub fn save(content: &[u8], name: &str) -> Result<()> {
-    let download = || -> std::result::Result<(), JsValue> {
-        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(
-            &Array::of1(&Uint8Array::from(content)),
-        )?)?;
-        save_url(&url, name)?;
-        Url::revoke_object_url(&url)
-    };
-    download().map_err(|_| {
+/// Has the browser download `content` as a file of this name.
+pub fn save_file(content: &[u8], name: &str) -> Result<()> {
+    save_blob(content, name).map_err(|_| {
         Problem::new(Cause::TooLarge, "the browser could not make the file")
             .remedy("Export fewer rows.")
     })
 }
 
+fn save_blob(content: &[u8], name: &str) -> std::result::Result<(), JsValue> {
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(content)))?;
+    let url = Url::create_object_url_with_blob(&blob)?;
+    save_url(&url, name)?;
+    Url::revoke_object_url(&url)
+}
+
+/// Has the browser download a `blob:` or `data:` URL as a file of this name.
 pub fn save_url(url: &str, name: &str) -> std::result::Result<(), JsValue> {
     let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
     anchor.set_href(url);

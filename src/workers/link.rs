@@ -12,50 +12,67 @@ use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
 
 use crate::net::site;
 
-/// A message, or why the worker is of no more use.
-pub type WorkerEvent = Result<(FromWorker, Uint8Array)>;
+/// A message from a worker, and the bytes that came with it.
+pub struct ReceivedMessage {
+    /// The decoded message.
+    pub message: FromWorker,
+    /// The bytes that were transferred beside the message, which may be empty.
+    pub payload: Uint8Array,
+}
 
+/// A message from a worker, or why the worker is of no more use.
+pub type WorkerEvent = Result<ReceivedMessage>;
+
+/// The WebAssembly program that a worker runs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Program {
+    /// It reads table metadata. The helpers run it too.
     Engine,
+    /// It reads data files, and holds results.
     Scanner,
+    /// It previews and commits changes.
     Writer,
+    /// It runs queries.
     Sql,
 }
 
-/// Dropping it ends the worker.
+/// The page's end of the channel to one worker. Dropping it ends the worker.
 pub struct WorkerLink {
     worker: Worker,
-    /// What was sent before the worker's greeting; `None` after it.
+    /// The messages that wait for the worker's greeting, or `None` once that has come.
     outbox: Rc<RefCell<Option<Vec<Array>>>>,
     _listener: Closure<dyn Fn(Event)>,
 }
 
 impl WorkerLink {
-    pub fn start(program: Program, on_heard: impl Fn(WorkerEvent) + 'static) -> Result<Self> {
+    /// Starts a worker. `on_event` gets each of its messages, and its failure to load or its crash.
+    pub fn start(program: Program, on_event: impl Fn(WorkerEvent) + 'static) -> Result<Self> {
         let options = WorkerOptions::new();
         options.set_name(["engine", "scanner", "writer", "sql"][program as usize]);
         let worker = Worker::new_with_options(&site::versioned("worker.js"), &options)
-            .map_err(|_| not_started(program))?;
+            .map_err(|_| load_failure(program))?;
         let outbox = Rc::new(RefCell::new(Some(Vec::new())));
 
-        let (target, held) = (worker.clone(), outbox.clone());
-        let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
-            let data = event.dyn_ref().map(MessageEvent::data).unwrap_or_default();
-            if let Some(parts) = data.dyn_ref::<Array>() {
-                let head = parts.get(0).unchecked_into::<Uint8Array>().to_vec();
-                return on_heard(
-                    decode(&head).map(|message| (message, parts.get(1).unchecked_into())),
-                );
-            }
-            match (held.take(), data.as_string()) {
-                (Some(waiting), Some(greeting)) if greeting == FINGERPRINT => {
-                    waiting.iter().for_each(|one| post(&target, one))
+        let listener = Closure::<dyn Fn(Event)>::new({
+            let worker = worker.clone();
+            let outbox = outbox.clone();
+            move |event: Event| {
+                let data = event.dyn_ref().map(MessageEvent::data).unwrap_or_default();
+                if let Some(parts) = data.dyn_ref::<Array>() {
+                    return on_event(decode_message(parts));
                 }
-                (Some(_), _) => on_heard(Err(not_started(program))),
-                (None, last_words) => {
-                    leptos::logging::error!("worker: {}", last_words.unwrap_or_default());
-                    on_heard(Err(stopped(program)));
+                // Anything else is the worker's greeting if it comes first, and otherwise a crash.
+                match (outbox.take(), data.as_string()) {
+                    (Some(waiting), Some(greeting)) if greeting == FINGERPRINT => {
+                        for parts in &waiting {
+                            post(&worker, parts);
+                        }
+                    }
+                    (Some(_), _) => on_event(Err(load_failure(program))),
+                    (None, reason) => {
+                        leptos::logging::error!("worker: {}", reason.unwrap_or_default());
+                        on_event(Err(crash(program)));
+                    }
                 }
             }
         });
@@ -68,7 +85,7 @@ impl WorkerLink {
         })
     }
 
-    /// The payload's buffer moves to the worker.
+    /// Sends a message once the worker is ready. The payload's buffer moves to the worker.
     pub fn send(&self, message: &ToWorker, payload: Option<Uint8Array>) {
         let payload = payload.unwrap_or_else(|| Uint8Array::new_with_length(0));
         let parts = Array::of2(&Uint8Array::from(&encode(message)[..]), &payload);
@@ -87,6 +104,14 @@ impl Drop for WorkerLink {
     }
 }
 
+fn decode_message(parts: &Array) -> WorkerEvent {
+    let encoded = parts.get(0).unchecked_into::<Uint8Array>().to_vec();
+    Ok(ReceivedMessage {
+        message: decode(&encoded)?,
+        payload: parts.get(1).unchecked_into(),
+    })
+}
+
 fn post(worker: &Worker, parts: &Array) {
     let buffers: Array = parts
         .iter()
@@ -97,25 +122,35 @@ fn post(worker: &Worker, parts: &Array) {
         .unwrap_or_default();
 }
 
-fn not_started(program: Program) -> Problem {
+fn load_failure(program: Program) -> Problem {
     match program {
-        Program::Engine => Problem::new(Cause::Crashed, "the engine could not be loaded, or is from another release")
-            .remedy("Reload the page."),
-        Program::Scanner => {
-            Problem::new(Cause::Unreachable, "the reader of data files could not be loaded, or is from another release")
-                .remedy("Reload the page.")
-        }
-        Program::Writer => Problem::new(Cause::Unreachable, "the writer could not be loaded, or is from another release")
-            .remedy("Go online, and reload the page."),
-        Program::Sql => {
-            Problem::new(Cause::Unreachable, "the SQL engine could not be loaded, or is from another release").remedy(
-                "Go online, and reload the page. Under ./x run, wait until the terminal says that the SQL worker is ready; if it has, start ./x run again.",
-            )
-        }
+        Program::Engine => Problem::new(
+            Cause::Crashed,
+            "the engine could not be loaded, or is from another release",
+        )
+        .remedy("Reload the page."),
+        Program::Scanner => Problem::new(
+            Cause::Unreachable,
+            "the reader of data files could not be loaded, or is from another release",
+        )
+        .remedy("Reload the page."),
+        Program::Writer => Problem::new(
+            Cause::Unreachable,
+            "the writer could not be loaded, or is from another release",
+        )
+        .remedy("Go online, and reload the page."),
+        Program::Sql => Problem::new(
+            Cause::Unreachable,
+            "the SQL engine could not be loaded, or is from another release",
+        )
+        .remedy(
+            "Go online, and reload the page. Under ./x run, wait until the terminal says that \
+             the SQL worker is ready; if it has, start ./x run again.",
+        ),
     }
 }
 
-fn stopped(program: Program) -> Problem {
+fn crash(program: Program) -> Problem {
     match program {
         Program::Engine | Program::Scanner | Program::Writer => Problem::new(
             Cause::Crashed,

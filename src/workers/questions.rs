@@ -1,12 +1,12 @@
 //! Asks the engine, the scanner and the writer questions, and fetches what they ask for in return.
 //!
-//! If one crashes, its open questions fail. The next question starts another, and an engine opens the table again.
+//! If one crashes, its open questions fail. The next question starts another, and a new engine
+//! opens the table again.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use icesonde_client::platform::WantedBytes;
 use icesonde_client::{Connection, ListDepth};
@@ -19,160 +19,136 @@ use icesonde_protocol::report::TableInfo;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
-use super::link::{Program, WorkerEvent, WorkerLink};
-use super::manifests;
-use crate::subqueries::SubqueryRunner;
-use crate::{net, sources};
+use super::link::{Program, ReceivedMessage, WorkerEvent, WorkerLink};
+use super::manifests::{self, CacheUse};
+use super::sessions::{self, WriterCallHandler};
+use crate::net::read_file;
+use crate::sources::{LOCAL_SCHEME, local_connection};
 
-type OnProgress = Rc<dyn Fn(Coverage)>;
-
-struct Connected {
-    connection: Rc<Connection>,
-    /// The metadata file, once it has opened.
-    table: Option<String>,
-    is_lost: bool,
-    /// Only a session that has one, with a catalog, may give orders.
-    runner: Option<Rc<SubqueryRunner>>,
-}
+type ProgressListener = Rc<dyn Fn(Coverage)>;
 
 /// Who has asked an open question, and of which worker.
 #[derive(Clone)]
 struct PendingQuestion {
     program: Program,
     session: SessionId,
-    on_progress: OnProgress,
+    on_progress: ProgressListener,
 }
 
 #[derive(Default)]
 struct RunningWorker {
+    /// `None` until the worker is first needed, and again after a crash.
     link: Option<WorkerLink>,
-
+    /// The fetches that are under way for the worker, by the ids that it gave them.
     fetches: HashMap<u32, AbortHandle>,
 }
 
 thread_local! {
-    /// By `Program`.
+    /// The engine, the scanner and the writer, indexed by [`Program`].
     static WORKERS: RefCell<[RunningWorker; 3]> = RefCell::default();
-    static SESSIONS: RefCell<HashMap<SessionId, Connected>> = RefCell::default();
     static QUESTIONS: PendingCalls<Result<Uint8Array>, PendingQuestion> = PendingCalls::default();
     static LAST_CRASH: ArcRwSignal<Option<Problem>> = ArcRwSignal::default();
 }
 
-fn with<T>(program: Program, work: impl FnOnce(&mut RunningWorker) -> T) -> T {
+fn with_worker<T>(program: Program, work: impl FnOnce(&mut RunningWorker) -> T) -> T {
     WORKERS.with_borrow_mut(|workers| work(&mut workers[program as usize]))
 }
 
-impl RunningWorker {
-    fn start(&mut self, program: Program) -> Result<()> {
-        if self.link.is_none() {
-            self.link = Some(WorkerLink::start(program, move |heard| {
-                hear(program, heard)
-            })?);
+fn ensure_started(program: Program) -> Result<()> {
+    with_worker(program, |worker| {
+        if worker.link.is_none() {
+            let link = WorkerLink::start(program, move |event| on_event(program, event))?;
+            worker.link = Some(link);
         }
         Ok(())
-    }
+    })
+}
 
-    fn send(&self, message: &ToWorker, payload: Option<Uint8Array>) {
-        if let Some(link) = &self.link {
+/// Sends a message, unless the worker is not running.
+fn send(program: Program, message: &ToWorker, payload: Option<Uint8Array>) {
+    with_worker(program, |worker| {
+        if let Some(link) = &worker.link {
             link.send(message, payload);
         }
-    }
+    });
 }
 
+/// Starts a worker before its first question.
 pub fn warm_up(program: Program) {
     // A failure shows again, with its message, at the first question.
-    with(program, |worker| worker.start(program)).unwrap_or_default();
+    ensure_started(program).unwrap_or_default();
 }
 
-/// Set each time that the engine, and so every manifest read, is lost.
+/// Returns a signal that is set each time that the engine, and so every manifest read, is lost.
 pub fn last_crash() -> ArcRwSignal<Option<Problem>> {
     LAST_CRASH.with(Clone::clone)
 }
 
+/// Returns an id that no session, question or run has had.
 pub fn new_id() -> u32 {
     QUESTIONS.with(PendingCalls::new_id)
 }
 
-pub fn connect(connection: Rc<Connection>, runner: Option<Rc<SubqueryRunner>>) -> SessionId {
+/// Starts a session that reads through `connection`. Only a change has a `writer_handler`.
+pub fn connect(
+    connection: Rc<Connection>,
+    writer_handler: Option<Rc<dyn WriterCallHandler>>,
+) -> SessionId {
     let id = new_id();
-    SESSIONS.with_borrow_mut(|sessions| {
-        sessions.insert(
-            id,
-            Connected {
-                connection,
-                table: None,
-                is_lost: false,
-                runner,
-            },
-        )
-    });
+    sessions::insert(id, connection, writer_handler);
     id
 }
 
+/// Ends a session: cancels its questions, and has every worker free what it holds for it.
 pub fn disconnect(session: SessionId) {
-    SESSIONS.with_borrow_mut(|sessions| sessions.remove(&session));
+    sessions::remove(session);
     for program in [Program::Engine, Program::Scanner, Program::Writer] {
-        for id in QUESTIONS.with(|questions| {
-            questions.ids(|asker| asker.program == program && asker.session == session)
-        }) {
+        let ids = QUESTIONS.with(|questions| {
+            questions.ids(|question| question.program == program && question.session == session)
+        });
+        for id in ids {
             cancel(program, id);
         }
-        with(program, |worker| {
-            worker.send(&ToWorker::Close { session }, None)
-        });
+        send(program, &ToWorker::Close { session }, None);
     }
     manifests::forget(session);
 }
 
-fn connection_of(session: SessionId) -> Result<Rc<Connection>> {
-    SESSIONS
-        .with_borrow(|sessions| Some(sessions.get(&session)?.connection.clone()))
-        .ok_or_else(Problem::cancelled)
-}
-
+/// Has the engine read the metadata file at `location` as the session's table.
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
     let question = OpenTable {
         location: location.to_owned(),
-        paths: connection_of(session)?.paths(location),
+        paths: sessions::connection(session)?.paths(location),
     };
-    let answer = exchange(
-        Program::Engine,
-        session,
-        encode::<EngineRequest>(&question.into())[..].into(),
-        Rc::new(drop),
-    )
-    .await;
-    let info = decode::<Result<TableInfo>>(
-        &answer
-            .map_err(|problem| problem.in_file(location))?
-            .to_vec(),
-    )??;
-    SESSIONS.with_borrow_mut(|sessions| {
-        if let Some(connected) = sessions.get_mut(&session) {
-            (connected.table, connected.is_lost) = (Some(location.to_owned()), false);
-        }
-    });
+    let request = encode::<EngineRequest>(&question.into())[..].into();
+    let answer = exchange(Program::Engine, session, request, Rc::new(drop))
+        .await
+        .map_err(|problem| problem.in_file(location))?;
+
+    let info = decode::<Result<TableInfo>>(&answer.to_vec())??;
+    sessions::mark_open(session, location);
     Ok(info)
 }
 
-/// Dropping the future cancels the question.
+/// Asks the worker that the question is for. Dropping the future cancels the question.
 pub async fn ask<Q: Question>(session: SessionId, question: Q) -> Result<Q::Answer> {
     ask_with_progress(session, question, Rc::new(drop)).await
 }
 
+/// Does as [`ask`], and passes the worker's reports of progress to `on_progress`.
 pub async fn ask_with_progress<Q: Question>(
     session: SessionId,
     question: Q,
-    on_progress: OnProgress,
+    on_progress: ProgressListener,
 ) -> Result<Q::Answer> {
-    decode(&answer_to(session, question.into(), on_progress).await?)?
+    decode(&encoded_answer(session, question.into(), on_progress).await?)?
 }
 
-/// Not generic, so that the page holds one copy of it.
-async fn answer_to(
+/// This is not generic, so that the page holds one copy of it.
+async fn encoded_answer(
     session: SessionId,
     request: WorkerRequest,
-    on_progress: OnProgress,
+    on_progress: ProgressListener,
 ) -> Result<Vec<u8>> {
     let (program, request) = match request {
         WorkerRequest::Engine(request) => (Program::Engine, encode(&request)),
@@ -180,9 +156,8 @@ async fn answer_to(
         WorkerRequest::Writer(request) => (Program::Writer, encode(&request)),
     };
     reopen_if_lost(program, session).await?;
-    Ok(exchange(program, session, request[..].into(), on_progress)
-        .await?
-        .to_vec())
+    let answer = exchange(program, session, request[..].into(), on_progress).await?;
+    Ok(answer.to_vec())
 }
 
 /// Passes on another worker's encoded question and its answer, neither of which is copied.
@@ -192,96 +167,110 @@ pub async fn relay(to: Program, session: SessionId, request: Uint8Array) -> Resu
 }
 
 async fn reopen_if_lost(program: Program, session: SessionId) -> Result<()> {
-    let lost = SESSIONS.with_borrow(|sessions| {
-        sessions
-            .get(&session)
-            .filter(|one| one.is_lost)?
-            .table
-            .clone()
-    });
-    if let Some(location) = lost.filter(|_| program == Program::Engine) {
+    if program == Program::Engine
+        && let Some(location) = sessions::lost_metadata_location(session)
+    {
         open_table(session, &location).await?;
     }
     Ok(())
 }
 
-struct CancelOnDrop(Program, u32);
+struct CancelOnDrop {
+    program: Program,
+    id: u32,
+}
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        cancel(self.0, self.1);
+        cancel(self.program, self.id);
     }
 }
 
 fn cancel(program: Program, id: u32) {
     if QUESTIONS.with(|questions| questions.cancel(id)) {
-        with(program, |worker| {
-            worker.send(&ToWorker::Cancel { id }, None)
-        });
+        send(program, &ToWorker::Cancel { id }, None);
     }
 }
 
+/// Sends an encoded question, and waits for its encoded answer.
 async fn exchange(
     program: Program,
     session: SessionId,
     request: Uint8Array,
-    on_progress: OnProgress,
+    on_progress: ProgressListener,
 ) -> Result<Uint8Array> {
-    connection_of(session)?;
-    with(program, |worker| worker.start(program))?;
-    let (id, answer) = QUESTIONS.with(|questions| {
-        questions.open(PendingQuestion {
-            program,
-            session,
-            on_progress,
-        })
-    });
-    let _guard = CancelOnDrop(program, id);
-    with(program, |worker| {
-        worker.send(&ToWorker::Ask { id, session }, Some(request))
-    });
+    // A session that has been closed is asked nothing.
+    sessions::connection(session)?;
+    ensure_started(program)?;
+
+    let question = PendingQuestion {
+        program,
+        session,
+        on_progress,
+    };
+    let (id, answer) = QUESTIONS.with(|questions| questions.open(question));
+    let _guard = CancelOnDrop { program, id };
+    send(program, &ToWorker::Ask { id, session }, Some(request));
     answer.await?
 }
 
-fn hear(program: Program, heard: WorkerEvent) {
-    match heard {
-        Ok((FromWorker::Answer { id }, answer)) => {
-            QUESTIONS.with(|questions| questions.deliver(id, Ok(answer)))
-        }
-        Ok((FromWorker::Progress { id, coverage }, _)) => {
-            if let Some(asker) = QUESTIONS.with(|questions| questions.context(id)) {
-                (asker.on_progress)(coverage);
+fn on_event(program: Program, event: WorkerEvent) {
+    let ReceivedMessage { message, payload } = match event {
+        Ok(received) => received,
+        Err(problem) => return on_crash(program, problem),
+    };
+    match message {
+        FromWorker::Answer { id } => QUESTIONS.with(|questions| questions.deliver(id, Ok(payload))),
+        FromWorker::Progress { id, coverage } => {
+            if let Some(question) = QUESTIONS.with(|questions| questions.context(id)) {
+                (question.on_progress)(coverage);
             }
         }
-        Ok((
-            FromWorker::Fetch {
-                id,
-                session,
-                location,
-                what,
+        FromWorker::Fetch {
+            id,
+            session,
+            location,
+            what,
+        } => start_fetch(program, id, session, location, what, payload),
+        FromWorker::Abandon { id } => {
+            if let Some(fetch) = with_worker(program, |worker| worker.fetches.remove(&id)) {
+                fetch.abort();
+            }
+        }
+        FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished => {}
+    }
+}
+
+fn on_crash(program: Program, problem: Problem) {
+    let RunningWorker { fetches, .. } = with_worker(program, std::mem::take);
+    for fetch in fetches.values() {
+        fetch.abort();
+    }
+    QUESTIONS.with(|questions| {
+        for id in questions.ids(|question| question.program == program) {
+            questions.deliver(id, Err(problem.clone()));
+        }
+    });
+    if program == Program::Engine {
+        sessions::mark_all_lost();
+        last_crash().set(Some(problem));
+    }
+}
+
+/// What the page sends back for one of a worker's fetches.
+struct FetchOutput {
+    fetched: Fetched,
+    payload: Option<Uint8Array>,
+}
+
+impl FetchOutput {
+    fn bytes(bytes: Uint8Array) -> Self {
+        Self {
+            fetched: Fetched {
+                file_size: None,
+                listed: Vec::new(),
             },
-            payload,
-        )) => start_fetch(program, id, session, location, what, payload),
-        Ok((FromWorker::Abandon { id }, _)) => {
-            with(program, |worker| worker.fetches.remove(&id))
-                .iter()
-                .for_each(AbortHandle::abort);
-        }
-        Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
-        Err(problem) => {
-            let RunningWorker { fetches, .. } = with(program, std::mem::take);
-            fetches.values().for_each(AbortHandle::abort);
-            QUESTIONS.with(|questions| {
-                for id in questions.ids(|asker| asker.program == program) {
-                    questions.deliver(id, Err(problem.clone()));
-                }
-            });
-            if program == Program::Engine {
-                SESSIONS.with_borrow_mut(|sessions| {
-                    sessions.values_mut().for_each(|one| one.is_lost = true)
-                });
-                last_crash().set(Some(problem));
-            }
+            payload: Some(bytes),
         }
     }
 }
@@ -296,15 +285,13 @@ fn start_fetch(
 ) {
     let (work, handle) = abortable(async move {
         let (result, payload) = match fetch(session, &location, what, payload).await {
-            Ok((fetched, bytes)) => (Ok(fetched), bytes),
+            Ok(output) => (Ok(output.fetched), output.payload),
             Err(problem) => (Err(problem), None),
         };
-        with(program, |worker| {
-            worker.fetches.remove(&id);
-            worker.send(&ToWorker::Fetched { id, result }, payload);
-        });
+        with_worker(program, |worker| worker.fetches.remove(&id));
+        send(program, &ToWorker::Fetched { id, result }, payload);
     });
-    with(program, |worker| worker.fetches.insert(id, handle));
+    with_worker(program, |worker| worker.fetches.insert(id, handle));
     wasm_bindgen_futures::spawn_local(async move { work.await.unwrap_or_default() });
 }
 
@@ -313,75 +300,87 @@ async fn fetch(
     location: &str,
     what: Fetch,
     payload: Uint8Array,
-) -> Result<(Fetched, Option<Uint8Array>)> {
-    let runner = || {
-        SESSIONS
-            .with_borrow(|sessions| sessions.get(&session)?.runner.clone())
-            .ok_or_else(Problem::cancelled)
-    };
-    let connection = match location.starts_with(sources::DROPPED) && runner().is_ok() {
-        true => sources::dropped(location)?,
-        false => connection_of(session)?,
-    };
-    let list = async |depth| {
-        Ok((
-            Fetched {
-                file_size: None,
-                listed: connection.list(location, depth).await?,
-            },
-            None,
-        ))
-    };
-    let read = async |want| {
-        net::read(&connection, location, want)
-            .await
-            .map(|(size, bytes)| (size, bytes.into_joined()))
-    };
-    let (file_size, bytes) = match what {
-        Fetch::List => return list(ListDepth::Direct).await,
-        Fetch::ListAll => return list(ListDepth::All).await,
+) -> Result<FetchOutput> {
+    // A change may read a dropped file, which its own connection does not reach.
+    let connection =
+        if location.starts_with(LOCAL_SCHEME) && sessions::writer_handler(session).is_ok() {
+            local_connection(location)?
+        } else {
+            sessions::connection(session)?
+        };
+
+    match what {
+        Fetch::List => fetch_listing(&connection, location, ListDepth::Direct).await,
+        Fetch::ListAll => fetch_listing(&connection, location, ListDepth::All).await,
         Fetch::Size => {
-            return Ok((
-                Fetched {
-                    file_size: connection.size(location).await?,
-                    listed: Vec::new(),
-                },
-                None,
-            ));
+            let fetched = Fetched {
+                file_size: connection.size(location).await?,
+                listed: Vec::new(),
+            };
+            Ok(FetchOutput {
+                fetched,
+                payload: None,
+            })
         }
-        Fetch::Whole => read(WantedBytes::Whole).await?,
-        Fetch::Range(range) => read(WantedBytes::Range(range)).await?,
-        Fetch::Decoded { task, is_repeat } => (
-            None,
-            manifests::decoded(session, &connection, location, task, is_repeat).await?,
-        ),
-        Fetch::Relayed { request } => (
-            None,
-            relay(Program::Engine, session, request[..].into()).await?,
-        ),
+        Fetch::Whole => fetch_bytes(&connection, location, WantedBytes::Whole).await,
+        Fetch::Range(range) => fetch_bytes(&connection, location, WantedBytes::Range(range)).await,
+        Fetch::Decoded { task, is_repeat } => {
+            let cache_use = if is_repeat {
+                CacheUse::Read
+            } else {
+                CacheUse::Fill
+            };
+            let decoded =
+                manifests::fetch_and_decode(session, &connection, location, task, cache_use)
+                    .await?;
+            Ok(FetchOutput::bytes(decoded))
+        }
+        Fetch::Relayed { request } => {
+            let answer = relay(Program::Engine, session, request[..].into()).await?;
+            Ok(FetchOutput::bytes(answer))
+        }
+        Fetch::Scanner { request } => {
+            let answer = relay(Program::Scanner, session, request[..].into()).await?;
+            Ok(FetchOutput::bytes(answer))
+        }
         Fetch::Write => {
-            let order = decode(&payload.to_vec())?;
-            let catalog = runner()?.catalog.clone().ok_or_else(Problem::cancelled)?;
-            (
-                None,
-                encode(&catalog.perform(&connection, order).await?)[..].into(),
-            )
+            let request = decode(&payload.to_vec())?;
+            let catalog = sessions::writer_handler(session)?
+                .catalog()
+                .ok_or_else(Problem::cancelled)?;
+            let response = catalog.perform(&connection, request).await?;
+            Ok(FetchOutput::bytes(encode(&response)[..].into()))
         }
-        // Boxed, as a query leads back here.
-        Fetch::Query(query) => (
-            None,
-            encode(&runner()?.run(session, &query).boxed_local().await?)[..].into(),
-        ),
-        Fetch::Scanner { request } => (
-            None,
-            relay(Program::Scanner, session, request[..].into()).await?,
-        ),
+        Fetch::Query(request) => {
+            let handler = sessions::writer_handler(session)?;
+            let result = handler.run_query(session, &request).await?;
+            Ok(FetchOutput::bytes(encode(&result)[..].into()))
+        }
+    }
+}
+
+async fn fetch_listing(
+    connection: &Connection,
+    location: &str,
+    depth: ListDepth,
+) -> Result<FetchOutput> {
+    let fetched = Fetched {
+        file_size: None,
+        listed: connection.list(location, depth).await?,
     };
-    Ok((
-        Fetched {
-            file_size,
-            listed: Vec::new(),
-        },
-        Some(bytes),
-    ))
+    Ok(FetchOutput {
+        fetched,
+        payload: None,
+    })
+}
+
+async fn fetch_bytes(
+    connection: &Connection,
+    location: &str,
+    wanted: WantedBytes,
+) -> Result<FetchOutput> {
+    let file = read_file(connection, location, wanted).await?;
+    let mut output = FetchOutput::bytes(file.bytes.into_joined());
+    output.fetched.file_size = file.file_size;
+    Ok(output)
 }

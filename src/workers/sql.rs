@@ -15,81 +15,113 @@ use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall, SqlJob};
 use js_sys::Uint8Array;
 
-use super::link::{Program, WorkerEvent, WorkerLink};
+use super::link::{Program, ReceivedMessage, WorkerEvent, WorkerLink};
 use super::questions::{relay, warm_up};
+use crate::offline::keep_sql;
 
-/// Answers the calls that are not for the scanner.
+/// Answers the SQL worker's calls that are not for the scanner.
 pub trait SqlCallHandler {
+    /// Finds the table or the files that a name in the query stands for.
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>>;
-    fn list(&self, listed: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>>;
-    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>>;
-    fn report(&self, filled: ResultProgress);
+
+    /// Lists the names that `SHOW TABLES` or `SHOW SCHEMAS` asks for.
+    fn list(&self, request: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>>;
+
+    /// Approves what the query plans to read. The scans start when this returns `Ok`.
+    fn begin(
+        &self,
+        planned: ReadTotals,
+        engine_queries: EngineQueries,
+    ) -> LocalBoxFuture<'_, Result<()>>;
+
+    /// Hears how much has been read, and how many rows the result has so far.
+    fn report(&self, progress: ResultProgress);
 }
 
 struct RunningSqlWorker {
     link: WorkerLink,
-    heard: mpsc::UnboundedReceiver<WorkerEvent>,
+    events: mpsc::UnboundedReceiver<WorkerEvent>,
+}
+
+impl RunningSqlWorker {
+    fn start() -> Result<Self> {
+        warm_up(Program::Scanner);
+        let (sender, events) = mpsc::unbounded();
+        let link = WorkerLink::start(Program::Sql, move |event| {
+            sender.unbounded_send(event).unwrap_or_default()
+        })?;
+        Ok(Self { link, events })
+    }
 }
 
 thread_local! {
-    /// Locked for the length of a job.
-    static IDLE: Rc<Mutex<Option<RunningSqlWorker>>> = Rc::default();
+    /// The worker between two jobs. The lock is held for the length of a job.
+    static IDLE_WORKER: Rc<Mutex<Option<RunningSqlWorker>>> = Rc::default();
 }
 
-pub async fn perform<T: Decodable>(
+/// Runs a job once the earlier ones have ended. A job that names no table needs no `handler`.
+pub async fn run_sql_job<T: Decodable>(
     job: SqlJob,
-    caller: Option<&dyn SqlCallHandler>,
+    handler: Option<&dyn SqlCallHandler>,
 ) -> std::result::Result<T, SqlError> {
-    let idle = IDLE.with(Rc::clone);
-    let mut idle = idle.lock().await;
-    let mut worker = match idle.take() {
+    let idle_worker = IDLE_WORKER.with(Rc::clone);
+    let mut idle_worker = idle_worker.lock().await;
+    let mut worker = match idle_worker.take() {
         Some(worker) => worker,
-        None => {
-            warm_up(Program::Scanner);
-            let (sender, heard) = mpsc::unbounded();
-            RunningSqlWorker {
-                link: WorkerLink::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?,
-                heard,
-            }
-        }
+        None => RunningSqlWorker::start()?,
     };
+
     worker.link.send(&ToWorker::Start(job), None);
     let mut calls = FuturesUnordered::new();
-    let answer: std::result::Result<T, SqlError> = loop {
+    let result: std::result::Result<T, SqlError> = loop {
         select! {
-            heard = worker.heard.next() => match heard.ok_or_else(Problem::cancelled)?? {
-                (FromWorker::Finished, answer) => break decode(&answer.to_vec())?,
-                (FromWorker::Call { call: SqlCall::Report(filled), .. }, _) => caller.into_iter().for_each(|caller| caller.report(filled)),
-                (FromWorker::Call { id, call }, payload) => calls.push(answer(call, payload, caller).map(move |reply| (id, reply))),
-                _ => {}
+            event = worker.events.next() => {
+                let ReceivedMessage { message, payload } = event.ok_or_else(Problem::cancelled)??;
+                match message {
+                    FromWorker::Finished => break decode(&payload.to_vec())?,
+                    FromWorker::Call { call: SqlCall::Report(progress), .. } => {
+                        if let Some(handler) = handler {
+                            handler.report(progress);
+                        }
+                    }
+                    FromWorker::Call { id, call } => {
+                        let reply = answer_call(call, payload, handler);
+                        calls.push(reply.map(move |reply| (id, reply)));
+                    }
+                    _ => {}
+                }
             },
-            (id, reply) = calls.select_next_some() => worker.link.send(&ToWorker::Reply { id }, Some(reply)),
+            (id, reply) = calls.select_next_some() => {
+                worker.link.send(&ToWorker::Reply { id }, Some(reply));
+            },
         }
     };
-    crate::offline::keep_sql();
+    keep_sql();
+
     // A worker never gives memory back, so one that ran out is replaced.
-    *idle = Some(worker).filter(|_| {
-        !answer
-            .as_ref()
-            .is_err_and(|error| error.problem.cause == Cause::TooLarge)
-    });
-    answer
+    let ran_out_of_memory = result
+        .as_ref()
+        .is_err_and(|error| error.problem.cause == Cause::TooLarge);
+    if !ran_out_of_memory {
+        *idle_worker = Some(worker);
+    }
+    result
 }
 
-async fn answer(
+async fn answer_call(
     call: SqlCall,
     payload: Uint8Array,
-    caller: Option<&dyn SqlCallHandler>,
+    handler: Option<&dyn SqlCallHandler>,
 ) -> Uint8Array {
-    let reply = match (call, caller) {
+    let reply = match (call, handler) {
         (SqlCall::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
             Ok(answer) => return answer,
             Err(problem) => encode::<Result<()>>(&Err(problem)),
         },
-        (SqlCall::Resolve(name), Some(caller)) => encode(&caller.resolve(name).await),
-        (SqlCall::List(listed), Some(caller)) => encode(&caller.list(listed).await),
-        (SqlCall::Begin { planned, handoff }, Some(caller)) => {
-            encode(&caller.begin(planned, handoff).await)
+        (SqlCall::Resolve(name), Some(handler)) => encode(&handler.resolve(name).await),
+        (SqlCall::List(request), Some(handler)) => encode(&handler.list(request).await),
+        (SqlCall::Begin { planned, handoff }, Some(handler)) => {
+            encode(&handler.begin(planned, handoff).await)
         }
         _ => encode::<Result<()>>(&Err(Problem::cancelled())),
     };

@@ -4,155 +4,234 @@ use icesonde_core::Cause;
 use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, UnneededFiles};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_ui_model::units::counted;
-use leptos::html::Dialog;
+use leptos::html::{Dialog, Div};
 use leptos::prelude::*;
 use web_sys::{Event, SubmitEvent};
 
 use crate::prompts;
-use crate::state::{App, Busy, TaskSlot};
-use crate::views::diagnosis::{block, done_of_all, paragraph, progress_as};
-use crate::widgets::{problem, save, switch};
+use crate::state::{App, TaskSlot, WriteActivity};
+use crate::views::diagnosis::DiagnosisBlock;
+use crate::widgets::{LatestProblem, Paragraph, ProgressBar, ProgressFormat, Switch, save_file};
 
-pub fn dialog() -> AnyView {
-    let (app, frame, closed) = (App::get(), NodeRef::<Dialog>::new(), Trigger::new());
-    let writing = app.writing;
-    // It makes way for a request for new keys, which a modal dialog would shut out.
+/// The modal dialog that is open while a change is in hand.
+#[component]
+pub fn ChangeDialog() -> impl IntoView {
+    let writing = App::get().writing;
+    let dialog = NodeRef::<Dialog>::new();
+    let closed = Trigger::new();
     Effect::new(move || {
         closed.track();
-        let is_wanted = (writing.busy.read().is_some() || writing.stage.read().is_some())
-            && prompts::first().is_none();
-        match frame.get().filter(|frame| frame.open() != is_wanted) {
-            Some(frame) if is_wanted => frame.show_modal().unwrap_or_default(),
-            other => other.iter().for_each(|frame| frame.close()),
+        let has_change = writing.activity.read().is_some() || writing.stage.read().is_some();
+        // It makes way for a request for new keys, which a modal dialog would shut out.
+        let is_wanted = has_change && prompts::first().is_none();
+        let Some(dialog) = dialog.get() else { return };
+        match (is_wanted, dialog.open()) {
+            (true, false) => dialog.show_modal().unwrap_or_default(),
+            (false, true) => dialog.close(),
+            _ => {}
         }
     });
     let cancel = move |event: Event| {
         event.prevent_default();
-        writing.cancel(app);
+        writing.cancel();
     };
-    let shown = Memo::new(move |_| (writing.busy.get(), writing.stage.get()));
-    let content = switch(shown, move |shown| match shown {
-        (Some(busy), _) => working(app, busy),
-        (None, stage) => stage.map(|stage| told(app, stage)).into_any(),
-    });
-    view! { <dialog class="changing" aria-label="Change" node_ref=frame on:cancel=cancel on:close=move |_| closed.notify()>{content}</dialog> }.into_any()
-}
 
-fn working(app: App, busy: Busy) -> AnyView {
-    let title = match busy {
-        Busy::Previewing => "Working out what would change…",
-        Busy::Writing => "Writing the new files. The table is not changed yet…",
-        Busy::Committing => "Committing…",
-        Busy::Deleting => "Checking again, and deleting…",
-        Busy::Clearing => "Stopped. Deleting what was written…",
+    let shown = Memo::new(move |_| (writing.activity.get(), writing.stage.get()));
+    let content = |shown| match shown {
+        (Some(activity), _) => view! { <ActivityPane activity /> }.into_any(),
+        (None, Some(stage)) => view! { <StagePane stage /> }.into_any(),
+        (None, None) => ().into_any(),
     };
-    let writing = app.writing;
-    let done = move || writing.progress.with(|done| (done.read, done.manifests));
-    let text = if busy == Busy::Deleting {
-        done_of_all
-    } else {
-        |done: u32, all: u32| format!("{}%", 100 * u64::from(done) / u64::from(all.max(1)))
-    };
-    let control = (!matches!(busy, Busy::Committing | Busy::Clearing))
-        .then(|| progress_as(text, done, move || writing.cancel(app)));
-    view! { <header aria-busy="true"><h2>{title}</h2></header><footer>{control}</footer> }
-        .into_any()
-}
-
-fn told(
-    app: App,
-    ChangeStage {
-        state,
-        title,
-        table,
-        blocks,
-        unneeded,
-        ..
-    }: ChangeStage,
-) -> AnyView {
-    let writing = app.writing;
-    let (class, word) = match state {
-        ChangeState::Previewed | ChangeState::Changed => ("branch", "preview"),
-        ChangeState::Listed if unneeded.is_some() => ("branch", "files found"),
-        ChangeState::Listed => ("branch", "nothing to commit"),
-        ChangeState::Committed | ChangeState::Deleted => ("good", state.name()),
-        ChangeState::Unknown => ("warning", "outcome unknown"),
-        ChangeState::Failed if matches!(&blocks[..], [Block::Problem(why)] if why.cause == Cause::Cancelled) => {
-            ("branch", "cancelled")
-        }
-        ChangeState::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => {
-            ("branch", "for an engine")
-        }
-        ChangeState::Refused | ChangeState::Failed => ("broken", state.name()),
-    };
-    let next = match state {
-        ChangeState::Unknown => Some(("Look again", ChangeStep::LookAgain)),
-        _ => writing
-            .client()
-            .filter(|_| state.asks())
-            .map(|client| ("Commit", client.commit_step())),
-    };
-    let next = next.map(|(label, step)| view! { <button class="primary" on:click=move |_| writing.advance(app, step.clone())>{label}</button> });
-    let body = NodeRef::<leptos::html::Div>::new();
-    // The focus starts on the text, so that a stray Enter commits nothing.
-    Effect::new(move || body.get().map(|body| body.focus()).map_or((), drop));
     view! {
-        <header><span class=format!("badge {class}") role="status">{word}</span><h2>{title}</h2><span class="code">{table}</span></header>
-        <div class="body" tabindex="0" node_ref=body>{Vec::from_iter(blocks.into_iter().map(|one| block(None, one)))}</div>
-        {unneeded.map(|unneeded| files(app, unneeded))}
-        <footer><button on:click=move |_| writing.close()>{if state.asks() { "Cancel" } else { "Close" }}</button>{next}</footer>
+        <dialog
+            class="changing"
+            aria-label="Change"
+            node_ref=dialog
+            on:cancel=cancel
+            on:close=move |_| closed.notify()
+        >
+            <Switch on=shown children=content />
+        </dialog>
     }
-    .into_any()
 }
 
-fn files(app: App, UnneededFiles { amount, table }: UnneededFiles) -> AnyView {
-    let (writing, task, failure, typed) = (
-        app.writing,
-        TaskSlot::new(),
-        RwSignal::new(None),
-        RwSignal::new(String::new()),
-    );
+/// Says what the writer is doing, with its progress if it can be cancelled.
+#[component]
+fn ActivityPane(activity: WriteActivity) -> impl IntoView {
+    let writing = App::get().writing;
+    let title = match activity {
+        WriteActivity::Previewing => "Working out what would change…",
+        WriteActivity::Writing => "Writing the new files. The table is not changed yet…",
+        WriteActivity::Committing => "Committing…",
+        WriteActivity::Deleting => "Checking again, and deleting…",
+        WriteActivity::Clearing => "Stopped. Deleting what was written…",
+    };
+    let format = match activity {
+        WriteActivity::Previewing | WriteActivity::Writing => Some(ProgressFormat::Percent),
+        WriteActivity::Deleting => Some(ProgressFormat::Count),
+        WriteActivity::Committing | WriteActivity::Clearing => None,
+    };
+    let progress_bar = format.map(|format| {
+        view! {
+            <ProgressBar
+                progress=ArcSignal::derive(move || writing.progress.get().into())
+                format
+                on_cancel=Callback::new(move |()| writing.cancel())
+            />
+        }
+    });
+    view! {
+        <header aria-busy="true">
+            <h2>{title}</h2>
+        </header>
+        <footer>{progress_bar}</footer>
+    }
+}
+
+/// The preview or the outcome of a change, with the button for its next step.
+#[component]
+fn StagePane(stage: ChangeStage) -> impl IntoView {
+    let writing = App::get().writing;
+    let badge = StageBadge::new(&stage);
+    let next_button = if stage.state == ChangeState::Unknown {
+        Some(view! { <StepButton text="Look again" step=ChangeStep::LookAgain /> })
+    } else if stage.state.asks()
+        && let Some(client) = writing.client()
+    {
+        Some(view! { <StepButton text="Commit" step=client.commit_step() /> })
+    } else {
+        None
+    };
+    let close_text = if stage.state.asks() {
+        "Cancel"
+    } else {
+        "Close"
+    };
+
+    // The focus starts on the text, so that a stray Enter commits nothing.
+    let body = NodeRef::<Div>::new();
+    Effect::new(move || {
+        if let Some(body) = body.get() {
+            body.focus().unwrap_or_default();
+        }
+    });
+    let blocks = stage
+        .blocks
+        .into_iter()
+        .map(|block| view! { <DiagnosisBlock block /> });
+    view! {
+        <header>
+            <span class=format!("badge {}", badge.class) role="status">{badge.text}</span>
+            <h2>{stage.title}</h2>
+            <span class="code">{stage.table}</span>
+        </header>
+        <div class="body" tabindex="0" node_ref=body>{blocks.collect_view()}</div>
+        {stage.unneeded.map(|files| view! { <UnneededFilesSection files /> })}
+        <footer>
+            <button on:click=move |_| writing.close()>{close_text}</button>
+            {next_button}
+        </footer>
+    }
+}
+
+/// The word or two that sum up a stage, and the CSS class that colours them.
+struct StageBadge {
+    class: &'static str,
+    text: &'static str,
+}
+
+impl StageBadge {
+    fn new(stage: &ChangeStage) -> Self {
+        let is_cancelled = matches!(
+            &stage.blocks[..],
+            [Block::Problem(problem)] if problem.cause == Cause::Cancelled
+        );
+        let starts_with_problem = matches!(stage.blocks.first(), Some(Block::Problem(_)));
+        let (class, text) = match stage.state {
+            ChangeState::Previewed | ChangeState::Changed => ("branch", "preview"),
+            ChangeState::Listed if stage.unneeded.is_some() => ("branch", "files found"),
+            ChangeState::Listed => ("branch", "nothing to commit"),
+            ChangeState::Committed | ChangeState::Deleted => ("good", stage.state.name()),
+            ChangeState::Unknown => ("warning", "outcome unknown"),
+            ChangeState::Failed if is_cancelled => ("branch", "cancelled"),
+            ChangeState::Refused if !starts_with_problem => ("branch", "for an engine"),
+            ChangeState::Refused | ChangeState::Failed => ("broken", stage.state.name()),
+        };
+        Self { class, text }
+    }
+}
+
+/// The button that takes the change one step further.
+#[component]
+fn StepButton(text: &'static str, step: ChangeStep) -> impl IntoView {
+    let writing = App::get().writing;
+    let advance = move |_| writing.advance(step.clone());
+    view! { <button class="primary" on:click=advance>{text}</button> }
+}
+
+/// Counts the files that the table no longer needs, and offers to list or delete them.
+#[component]
+fn UnneededFilesSection(files: UnneededFiles) -> impl IntoView {
+    let writing = App::get().writing;
+    let task = TaskSlot::new();
+    let failure = RwSignal::new(None);
     let download = move |_| {
         let Some(client) = writing.client() else {
             return;
         };
         task.start(async move {
-            failure.set(
-                client
-                    .file_list()
-                    .await
-                    .and_then(|list| save(list.as_bytes(), "unneeded-files.csv"))
-                    .err(),
-            )
+            let list = client.file_list().await;
+            let saved = list.and_then(|list| save_file(list.as_bytes(), "unneeded-files.csv"));
+            failure.set(saved.err());
         });
     };
-    let delete = move |event: SubmitEvent| {
-        event.prevent_default();
-        writing.advance(
-            app,
-            ChangeStep::DeleteFiles {
-                typed_name: typed.get_untracked(),
-            },
-        );
-    };
-    let form = table.map(|name| {
-        let wanted = name.clone();
-        view! {
-            <details class="folded">
-                <summary>"Delete them from this page"</summary>
-                <form class="actions" on:submit=delete autocomplete="off">
-                    <label>"This cannot be undone. Type "<span class="code">{name}</span>" to confirm "<input class="code" aria-label="The table's name" spellcheck="false" bind:value=typed /></label>
-                    <button type="submit" class="danger" disabled=move || typed.read().trim() != wanted>"Delete "{counted(amount.files, "file")}</button>
-                </form>
-            </details>
-        }
-    });
+    let file_count = files.amount.files;
     view! {
         <section class="unneeded">
-            <div>{paragraph("", amount.text("file"))}<button on:click=download>"Download the list"</button></div>
-            {form}
-            {move || failure.get().as_ref().map(problem)}
+            <div>
+                <Paragraph text=files.amount.text("file") />
+                <button on:click=download>"Download the list"</button>
+            </div>
+            {files.table.map(|table_name| view! { <DeleteFilesForm table_name file_count /> })}
+            <LatestProblem problem=failure />
         </section>
     }
-    .into_any()
+}
+
+/// Deletes the unneeded files once the user has typed the table's name.
+#[component]
+fn DeleteFilesForm(table_name: String, file_count: u64) -> impl IntoView {
+    let writing = App::get().writing;
+    let typed = RwSignal::new(String::new());
+    let delete = move |event: SubmitEvent| {
+        event.prevent_default();
+        let typed_name = typed.get_untracked();
+        writing.advance(ChangeStep::DeleteFiles { typed_name });
+    };
+    let shown_name = table_name.clone();
+    view! {
+        <details class="folded">
+            <summary>"Delete them from this page"</summary>
+            <form class="actions" on:submit=delete autocomplete="off">
+                <label>
+                    "This cannot be undone. Type "
+                    <span class="code">{shown_name}</span>
+                    " to confirm "
+                    <input
+                        class="code"
+                        aria-label="The table's name"
+                        spellcheck="false"
+                        bind:value=typed
+                    />
+                </label>
+                <button
+                    type="submit"
+                    class="danger"
+                    disabled=move || typed.read().trim() != table_name
+                >
+                    "Delete " {counted(file_count, "file")}
+                </button>
+            </form>
+        </details>
+    }
 }

@@ -3,128 +3,217 @@
 use gloo_timers::future::TimeoutFuture;
 use icesonde_protocol::diagnosis::{Control, ControlInput};
 use leptos::prelude::*;
-use web_sys::HtmlInputElement;
+use web_sys::Event;
 
-use crate::net::local::LocalFolder;
-use crate::state::{App, TaskSlot};
-use crate::widgets::problem;
+use crate::state::{App, Router, TaskSlot};
+use crate::widgets::{AttachButton, LatestProblem};
 
 /// A slider that is being dragged asks again only when it rests this long.
-const REST_MS: u32 = 80;
+const SLIDER_REST_MS: u32 = 80;
 
-pub fn controls(all: Vec<Control>) -> AnyView {
-    view! { <div class="options">{Vec::from_iter(all.into_iter().map(control))}</div> }.into_any()
+/// One of the route's options, by its name.
+#[derive(Clone, Copy)]
+struct RouteOption {
+    router: Router,
+    name: StoredValue<String>,
+    /// The value in the URL, or `None` if the option is at its default.
+    given: Memo<Option<String>>,
 }
 
-fn control(
-    Control {
+impl RouteOption {
+    fn new(name: String) -> Self {
+        let router = Router::get();
+        let name = StoredValue::new(name);
+        let given = Memo::new(move |_| router.route.read().option(&name.read_value()));
+        Self {
+            router,
+            name,
+            given,
+        }
+    }
+
+    /// Sets the option from the control that fired a `change` event.
+    fn on_change(self, event: &Event) {
+        let value = event_target_value(event);
+        self.router
+            .go(|route| route.set_option(&self.name.read_value(), &value));
+    }
+
+    /// Sets the option, with no new entry in the browser's history.
+    fn replace(self, value: &str) {
+        self.router
+            .replace(|route| route.set_option(&self.name.read_value(), value));
+    }
+}
+
+/// A labelled input for each control.
+#[component]
+pub fn Controls(controls: Vec<Control>) -> impl IntoView {
+    let inputs = controls
+        .into_iter()
+        .map(|control| view! { <LabelledControl control /> });
+    view! { <div class="options">{inputs.collect_view()}</div> }
+}
+
+/// The input that one control asks for, under its label.
+#[component]
+fn LabelledControl(control: Control) -> impl IntoView {
+    let Control {
         name,
         label,
         default,
         input,
-    }: Control,
-) -> AnyView {
-    let (app, name, usual) = (App::get(), StoredValue::new(name), default.clone());
-    let given = Memo::new(move |_| app.route.read().option(&name.read_value()));
-    let current = Memo::new(move |_| given.get().unwrap_or_else(|| usual.clone()));
-    let choose = move |event: web_sys::Event| {
-        app.go(|route| route.set_option(&name.read_value(), &event_target_value(&event)))
+    } = control;
+    let option = RouteOption::new(name);
+    let current = {
+        let default = default.clone();
+        Memo::new(move |_| option.given.get().unwrap_or_else(|| default.clone()))
     };
-    let field = match input {
-        ControlInput::Text | ControlInput::Date => {
-            let kind = if input == ControlInput::Date { "date" } else { "text" };
-            view! { <input type=kind aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose /> }.into_any()
+
+    let shown_label = label.clone();
+    let input = match input {
+        ControlInput::File => return view! { <FileControl option label default /> }.into_any(),
+        ControlInput::Text => view! { <LineInput option label default kind="text" /> }.into_any(),
+        ControlInput::Date => view! { <LineInput option label default kind="date" /> }.into_any(),
+        ControlInput::Lines => view! { <LinesInput option label default /> }.into_any(),
+        ControlInput::Choice(choices) => {
+            view! { <ChoiceInput option label current choices /> }.into_any()
         }
-        ControlInput::File => {
-            let input = view! { <input type="text" aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose /> };
-            return file(name, label, input.into_any());
-        }
-        ControlInput::Lines => {
-            view! { <textarea class="code" rows="3" aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose></textarea> }.into_any()
-        }
-        ControlInput::Choice(all) => {
-            let option = |(value, text): (String, String)| {
-                view! { <option value=value.clone() prop:selected=move || current.get() == value>{text}</option> }
-                    .into_any()
-            };
-            view! { <select aria-label=label.clone() on:change=choose>{Vec::from_iter(all.into_iter().map(option))}</select> }.into_any()
-        }
-        ControlInput::Slider(stops) => slider(name, label.clone(), current, stops),
+        ControlInput::Slider(stops) => view! { <Slider option label current stops /> }.into_any(),
     };
-    view! { <label><span>{label}</span>{field}</label> }.into_any()
+    view! {
+        <label>
+            <span>{shown_label}</span>
+            {input}
+        </label>
+    }
+    .into_any()
 }
 
-/// A file that is dropped on the page, or chosen, fills it in.
-fn file(name: StoredValue<String>, label: String, input: AnyView) -> AnyView {
+/// A one-line input of the HTML type `kind`, whose placeholder is the option's default.
+#[component]
+fn LineInput(
+    option: RouteOption,
+    label: String,
+    default: String,
+    kind: &'static str,
+) -> impl IntoView {
+    view! {
+        <input
+            type=kind
+            aria-label=label
+            placeholder=default
+            spellcheck="false"
+            prop:value=move || option.given.get().unwrap_or_default()
+            on:change=move |event| option.on_change(&event)
+        />
+    }
+}
+
+/// A box of several lines, whose placeholder is the option's default.
+#[component]
+fn LinesInput(option: RouteOption, label: String, default: String) -> impl IntoView {
+    view! {
+        <textarea
+            class="code"
+            rows="3"
+            aria-label=label
+            placeholder=default
+            spellcheck="false"
+            prop:value=move || option.given.get().unwrap_or_default()
+            on:change=move |event| option.on_change(&event)
+        ></textarea>
+    }
+}
+
+/// A `select` of `choices`, each a value and its text.
+#[component]
+fn ChoiceInput(
+    option: RouteOption,
+    label: String,
+    current: Memo<String>,
+    choices: Vec<(String, String)>,
+) -> impl IntoView {
+    let choices = choices.into_iter().map(|(value, text)| {
+        view! {
+            <option value=value.clone() prop:selected=move || current.get() == value>{text}</option>
+        }
+    });
+    view! {
+        <select aria-label=label on:change=move |event| option.on_change(&event)>
+            {choices.collect_view()}
+        </select>
+    }
+}
+
+/// A box for a location. A file that is dropped on the page, or chosen, fills it in.
+#[component]
+fn FileControl(option: RouteOption, label: String, default: String) -> impl IntoView {
     let app = App::get();
     app.attach_problem.set(None);
     Effect::watch(
-        move || app.attached.get(),
-        move |location, _, _| app.replace(|route| route.set_option(&name.read_value(), location)),
+        move || app.attached_location.get(),
+        move |location, _, _| option.replace(location),
         false,
     );
     view! {
         <div class="file-choice">
-            <label><span>{label}</span>{input}</label>
-            {file_button("Choose a file", false)}
-            {move || app.attach_problem.get().as_ref().map(problem)}
+            <label>
+                <span>{label.clone()}</span>
+                <LineInput option label default kind="text" />
+            </label>
+            <AttachButton label="Choose a file" />
+            <LatestProblem problem=app.attach_problem />
         </div>
     }
-    .into_any()
 }
 
-/// What is chosen is [attached](App::attach).
-pub fn file_button(label: &'static str, takes_several: bool) -> AnyView {
-    let app = App::get();
-    let add = move |event: web_sys::Event| {
-        let input: HtmlInputElement = event_target(&event);
-        if let Some(folder) = input.files().map(|files| LocalFolder::picked(&files)) {
-            input.set_value("");
-            app.attach(async { Ok(folder) });
-        }
-    };
-    view! { <label class="button">{label}<input type="file" class="unseen" multiple=takes_several on:change=add /></label> }.into_any()
-}
-
-fn slider(
-    name: StoredValue<String>,
+/// A slider over `stops`, each a value and its text. A value that is not a stop shows as it is.
+#[component]
+fn Slider(
+    option: RouteOption,
     label: String,
     current: Memo<String>,
     stops: Vec<(String, String)>,
-) -> AnyView {
-    let (app, task, last, stops) = (
-        App::get(),
-        TaskSlot::new(),
-        stops.len().saturating_sub(1),
-        StoredValue::new(stops),
-    );
-    let (place, text) = (RwSignal::new(0), RwSignal::new(String::new()));
+) -> impl IntoView {
+    let task = TaskSlot::new();
+    let last_index = stops.len().saturating_sub(1);
+    let stops = StoredValue::new(stops);
+    let index = RwSignal::new(0);
+    let text = RwSignal::new(String::new());
+
     let show = move |value: String| {
         let stops = stops.read_value();
-        let found = stops.iter().position(|(own, _)| *own == value);
-        place.set(found.unwrap_or(0));
-        text.set(found.map_or(value, |place| stops[place].1.clone()));
+        let found = stops.iter().position(|(stop, _)| *stop == value);
+        index.set(found.unwrap_or(0));
+        text.set(found.map_or(value, |index| stops[index].1.clone()));
     };
     Effect::new(move || show(current.get()));
-    let slide = move |event| {
-        let Some((value, _)) = event_target_value(&event)
-            .parse()
-            .ok()
-            .and_then(|place: usize| stops.read_value().get(place).cloned())
-        else {
+
+    let slide = move |event: Event| {
+        let Ok(index) = event_target_value(&event).parse::<usize>() else {
+            return;
+        };
+        let Some((value, _)) = stops.read_value().get(index).cloned() else {
             return;
         };
         show(value.clone());
         task.start(async move {
-            TimeoutFuture::new(REST_MS).await;
-            app.replace(|route| route.set_option(&name.read_value(), &value));
+            TimeoutFuture::new(SLIDER_REST_MS).await;
+            option.replace(&value);
         });
     };
     view! {
         <span class="slider">
-            <input type="range" max=last aria-label=label aria-valuetext=text prop:value=move || place.get().to_string() on:input=slide />
+            <input
+                type="range"
+                max=last_index
+                aria-label=label
+                aria-valuetext=text
+                prop:value=move || index.get().to_string()
+                on:input=slide
+            />
             <output>{text}</output>
         </span>
     }
-    .into_any()
 }

@@ -1,96 +1,135 @@
-use icesonde_protocol::diagnosis::{Finding, Severity, Topic};
+//! Shows the findings of the health checks, in full or as one line.
+
+use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
 use icesonde_protocol::question::CheckHealth;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 
-use super::blocks::{paragraph, small_table};
-use super::handoff::statements;
-use crate::state::{App, Refresh, TableState, use_analysis_request, use_answer};
-use crate::widgets::facts;
+use super::handoff::EngineStatements;
+use crate::state::{Refresh, Router, TableState, use_analysis_request, use_answer};
+use crate::widgets::{Facts, Paragraph, PlainTable};
 
-const ON_OVERVIEW: usize = 3;
+const FINDINGS_ON_OVERVIEW: usize = 3;
 
-pub fn harm_badge(harm: Severity) -> AnyView {
-    view! { <span class=format!("badge {}", harm.name())>{harm.name()}</span> }.into_any()
+/// Names a finding's severity, in that severity's colour.
+#[component]
+pub fn SeverityBadge(severity: Severity) -> impl IntoView {
+    view! { <span class=format!("badge {}", severity.name())>{severity.name()}</span> }
 }
 
-fn topic_link(topic: Topic, options: Vec<(String, String)>, text: String) -> AnyView {
-    let app = App::get();
+/// A link to a topic's view.
+#[component]
+fn TopicLink(
+    topic: Topic,
+    /// The options that the view opens with, by name.
+    #[prop(optional)]
+    options: Vec<(String, String)>,
+    text: String,
+) -> impl IntoView {
+    let router = Router::get();
     let href = move || {
-        app.href(|route| {
+        router.href(|route| {
             route.show(View::Diagnosis(topic));
             route.local.options.clone_from(&options);
         })
     };
-    view! { <a href=href>{text}</a> }.into_any()
+    view! { <a href=href>{text}</a> }
 }
 
-pub fn finding(own: Finding) -> AnyView {
-    let labelled = |label: &'static str, text: String| {
-        view! { <p><strong>{label}</strong>{text}</p> }.into_any()
-    };
-    let words = vec![
-        paragraph("", own.cause),
-        labelled("Gain. ", own.gain),
-        labelled("Threshold. ", own.threshold),
-    ];
-    let rest = [
-        (!own.evidence.rows.is_empty()).then(|| small_table(own.evidence)),
-        own.statements.map(statements),
-    ];
+/// One finding in full: its cause, its figures, its evidence and the statements that mend it.
+#[component]
+pub fn FindingArticle(finding: Finding) -> impl IntoView {
+    let topic = finding.topic;
+    let has_evidence = !finding.evidence.rows.is_empty();
     view! {
-        <article class="finding" data-finding=own.id>
-            <header>{harm_badge(own.harm)}<h3>{own.title}</h3>{topic_link(own.topic, own.options, format!("See {}", own.topic.title()))}</header>
-            <div class="grounds"><div>{words}</div>{facts(&own.inputs)}</div>
-            {Vec::from_iter(rest.into_iter().flatten())}
+        <article class="finding" data-finding=finding.id>
+            <header>
+                <SeverityBadge severity=finding.harm />
+                <h3>{finding.title}</h3>
+                <TopicLink topic options=finding.options text=format!("See {}", topic.title()) />
+            </header>
+            <div class="grounds">
+                <div>
+                    <Paragraph text=finding.cause />
+                    <p>
+                        <strong>"Gain. "</strong>
+                        {finding.gain}
+                    </p>
+                    <p>
+                        <strong>"Threshold. "</strong>
+                        {finding.threshold}
+                    </p>
+                </div>
+                <Facts facts=finding.inputs />
+            </div>
+            {has_evidence.then(|| view! { <PlainTable table=finding.evidence /> })}
+            {finding.statements.map(|statements| view! { <EngineStatements statements /> })}
         </article>
     }
-    .into_any()
 }
 
-/// One line for the Overview, from what has been read anyway.
-pub fn top_findings() -> AnyView {
-    let (table, inquiry) = (TableState::get(), use_analysis_request(Topic::Health));
-    let checkup = use_answer(Refresh::AfterLoad, move || {
+/// The Overview's line of the worst findings, from what has been read anyway.
+#[component]
+pub fn TopFindings() -> impl IntoView {
+    let table = TableState::get();
+    let request = use_analysis_request(Topic::Health);
+    let report = use_answer(Refresh::AfterLoad, move || {
         Some(CheckHealth {
-            inquiry: inquiry.get()?,
+            inquiry: request.get()?,
         })
     });
-    let content = move || {
-        let checkup = match checkup.value.get() {
-            None => return vec![paragraph("hint", "Examining…".to_owned())],
-            Some(Err(why)) => {
-                return vec![paragraph(
-                    "failed",
-                    format!("Not examined, as {}.", why.detail),
-                )];
+
+    let content = move || match report.value.get() {
+        None => view! { <Paragraph class="hint" text="Examining…" /> }.into_any(),
+        Some(Err(problem)) => {
+            let text = format!("Not examined, as {}.", problem.detail);
+            view! { <Paragraph class="failed" text /> }.into_any()
+        }
+        Some(Ok(report)) => {
+            let top = report.findings.iter().take(FINDINGS_ON_OVERVIEW);
+            let lines = top.map(|finding| {
+                view! {
+                    <p data-tip=format!("{}\n{}", finding.title, finding.gain)>
+                        <SeverityBadge severity=finding.harm />
+                        <TopicLink topic=Topic::Health text=finding.title.clone() />
+                    </p>
+                }
+            });
+            view! {
+                {lines.collect_view()}
+                <Paragraph class="hint" text=closing_remark(&report, table) />
             }
-            Some(Ok(checkup)) => checkup,
-        };
-        let top = checkup.findings.iter().take(ON_OVERVIEW).map(|own| {
-            view! { <p data-tip=format!("{}\n{}", own.title, own.gain)>{harm_badge(own.harm)}{topic_link(Topic::Health, Vec::new(), own.title.clone())}</p> }.into_any()
-        });
-        let rest = match (
-            checkup.findings.len().saturating_sub(ON_OVERVIEW),
-            checkup.unchecked.len(),
-        ) {
-            (0, _) if !table.coverage.get_untracked().is_whole() => {
-                "Its files are not checked, as not every manifest has been read.".to_owned()
-            }
-            (0, 0) if checkup.findings.is_empty() => "Nothing was found.".to_owned(),
-            (0, _) if checkup.findings.is_empty() => format!(
-                "Nothing was found in {}. Health makes the rest.",
-                counted(checkup.passed.len() as u64, "check")
-            ),
-            (0, _) => String::new(),
-            (more, _) => format!("and {more} more"),
-        };
-        top.chain([paragraph("hint", rest)]).collect()
+            .into_any()
+        }
     };
-    let is_busy = move || {
-        (checkup.value.read().is_none() || checkup.is_stale.get() || inquiry.read().is_none())
-            .to_string()
-    };
-    view! { <section class="card answer top-findings" aria-label="Top findings" aria-busy=is_busy><h2>"Health"</h2>{content}</section> }.into_any()
+    let is_busy =
+        move || report.value.read().is_none() || report.is_stale.get() || request.read().is_none();
+    view! {
+        <section
+            class="card answer top-findings"
+            aria-label="Top findings"
+            aria-busy=move || is_busy().to_string()
+        >
+            <h2>"Health"</h2>
+            {content}
+        </section>
+    }
+}
+
+/// Says what the line leaves out, or that nothing was found. It is empty if neither holds.
+fn closing_remark(report: &HealthReport, table: TableState) -> String {
+    let unlisted = report.findings.len().saturating_sub(FINDINGS_ON_OVERVIEW);
+    if unlisted > 0 {
+        format!("and {unlisted} more")
+    } else if !table.coverage.get_untracked().is_whole() {
+        "Its files are not checked, as not every manifest has been read.".to_owned()
+    } else if !report.findings.is_empty() {
+        String::new()
+    } else if report.unchecked.is_empty() {
+        "Nothing was found.".to_owned()
+    } else {
+        let checks = counted(report.passed.len() as u64, "check");
+        format!("Nothing was found in {checks}. Health makes the rest.")
+    }
 }

@@ -3,144 +3,174 @@
 use icesonde_client::{dotted, levels};
 use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
-use icesonde_protocol::diagnosis::{AnalysisRequest, ReportFormat, Statements, Topic};
+use icesonde_protocol::diagnosis::{AnalysisRequest, ReportFormat, Statements};
 use icesonde_protocol::question::ExportHealthReport;
+use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
-use super::blocks::paragraph;
-use crate::state::{AnswerContext, App, QueryState, TaskSlot, USUAL_CATALOG};
-use crate::widgets::{checkbox, choices, copy_button, problem, save, text_choice};
+use crate::state::{AnswerContext, App, QueryState, Router, TaskSlot};
+use crate::widgets::{
+    Checkbox, Choices, CopyButton, Paragraph, ProblemNotice, RouteInput, save_file,
+};
 use crate::workers::ask;
 
-pub fn engines() -> (Memo<Engine>, AnyView) {
-    let current = App::get().select(|route| route.handing.engine);
-    (
-        current,
-        choices(
-            "Engine",
-            &Engine::ALL.map(|engine| (engine.name(), engine)),
-            current,
-            |route, engine| route.handing.engine = engine,
-        ),
-    )
+/// Returns the engine that statements are written for.
+pub fn use_engine() -> Memo<Engine> {
+    Router::get().select(|route| route.handing.engine)
 }
 
-pub fn statements(all: Statements) -> AnyView {
-    let ((engine, choice), all) = (engines(), StoredValue::new(all));
-    let advice = move || all.read_value().of(engine.get()).clone();
-    let copy =
-        move || (!advice().sql.is_empty()).then(|| copy_button(move || untrack(advice).text()));
-    let body = move || {
-        let sql = (!advice().sql.is_empty())
-            .then(|| view! { <pre class="code">{advice().text()}</pre> }.into_any());
-        Vec::from_iter(
-            sql.into_iter()
-                .chain((!advice().note.is_empty()).then(|| paragraph("hint", advice().note))),
-        )
-    };
-    let app = App::get();
-    let commit = move || {
-        let draft = all
-            .read_value()
-            .draft
-            .clone()
-            .filter(|_| !app.writing.is_site_read_only())?;
-        let href = app.href(|route| {
+/// The links that choose the engine that statements are written for.
+#[component]
+pub fn EngineChoices(current: Memo<Engine>) -> impl IntoView {
+    let options = Engine::ALL.map(|engine| (engine.name(), engine)).to_vec();
+    let choose = |route: &mut Route, engine: Engine| route.handing.engine = engine;
+    view! { <Choices label="Engine" options current choose /> }
+}
+
+/// The statements for the chosen engine, with a link to the form that does the same from the page.
+#[component]
+pub fn EngineStatements(statements: Statements) -> impl IntoView {
+    let App {
+        router, writing, ..
+    } = App::get();
+    let engine = use_engine();
+    let statements = StoredValue::new(statements);
+    let statement = move || statements.read_value().of(engine.get()).clone();
+
+    let form_link = move || {
+        let draft = statements.read_value().draft.clone()?;
+        if writing.is_site_read_only() {
+            return None;
+        }
+        let href = router.href(|route| {
             route.show(View::Change);
             route.fill(&draft);
         });
         Some(view! { <a href=href>"Do it from this page…"</a> })
     };
-    view! { <div class="snippet statements"><div>{choice}<span class="spacer"></span>{commit}{copy}</div>{body}</div> }
-        .into_any()
+    let copy_button = move || {
+        (!statement().sql.is_empty()).then(|| {
+            view! { <CopyButton text=Callback::new(move |()| untrack(statement).text()) /> }
+        })
+    };
+    let body = move || {
+        let statement = statement();
+        let has_sql = !statement.sql.is_empty();
+        let has_note = !statement.note.is_empty();
+        view! {
+            {has_sql.then(|| view! { <pre class="code">{statement.text()}</pre> })}
+            {has_note.then(|| view! { <Paragraph class="hint" text=statement.note /> })}
+        }
+    };
+    view! {
+        <div class="snippet statements">
+            <div>
+                <EngineChoices current=engine />
+                <span class="spacer"></span>
+                {form_link}
+                {copy_button}
+            </div>
+            {body}
+        </div>
+    }
 }
 
-fn filled(text: &str) -> Option<String> {
+fn non_empty(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
 
-pub fn catalog_field() -> AnyView {
-    let set = |route: &mut Route, text: &str| route.handing.catalog = filled(text);
-    text_choice(
-        "Catalog in statements",
-        USUAL_CATALOG.to_owned(),
-        None,
-        |route| route.handing.catalog.clone(),
-        set,
-    )
+/// The box for what statements call the catalog.
+#[component]
+pub fn CatalogNameInput() -> impl IntoView {
+    view! {
+        <RouteInput
+            label="Catalog in statements"
+            placeholder=USUAL_CATALOG
+            get=|route| route.handing.catalog.clone()
+            set=|route, text| route.handing.catalog = non_empty(text)
+        />
+    }
 }
 
-pub fn handing_bar(topic: Topic, inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
-    names_bar((topic == Topic::Health).then_some(inquiry))
-}
+/// The boxes for what statements call the open table and its catalog.
+#[component]
+pub fn StatementNamesBar(
+    /// If set, the bar also has the buttons that save this request's health report.
+    #[prop(optional)]
+    health_request: Option<Memo<Option<AnalysisRequest>>>,
+) -> impl IntoView {
+    let session = QueryState::get().session.get_value();
+    let default_name = dotted(&session.source.known.name);
+    let is_opened_by_path = session.source.catalog.is_none();
+    let typed_name = Router::get().select(|route| route.handing.table.clone());
+    let export_failure = RwSignal::new(None);
 
-/// What statements call the table, and with an inquiry its report's buttons.
-pub fn names_bar(exported: Option<Memo<Option<AnalysisRequest>>>) -> AnyView {
-    let (usual, failure) = (
-        dotted(&QueryState::get().session.read_value().source.known.name),
-        RwSignal::new(None),
-    );
-    let typed = App::get().select(|route| route.handing.table.clone());
-    let is_by_path = QueryState::get()
-        .session
-        .read_value()
-        .source
-        .catalog
-        .is_none();
-    let trouble = move || {
-        typed
-            .get()
-            .and_then(|text| levels(&text).err())
-            .or(failure.get())
-            .as_ref()
-            .map(problem)
+    let guess_hint = move || {
+        let is_guess = is_opened_by_path && typed_name.read().is_none();
+        is_guess.then(|| view! { <Paragraph class="hint" text="guessed from its path" /> })
     };
-    let fields = vec![
-        catalog_field(),
-        text_choice(
-            "Table",
-            usual,
-            None,
-            |route| route.handing.table.clone(),
-            |route, text| route.handing.table = filled(text),
-        ),
-        (move || {
-            (is_by_path && typed.read().is_none())
-                .then(|| paragraph("hint", "guessed from its path".to_owned()))
-        })
-        .into_any(),
-    ];
-    view! { <div class="handing">{fields}{exported.map(|inquiry| exports(inquiry, failure))}</div>{trouble} }.into_any()
+    let report_buttons =
+        health_request.map(|request| view! { <ReportButtons request failure=export_failure /> });
+    let problem_notice = move || {
+        let name_problem = typed_name.get().and_then(|text| levels(&text).err());
+        let problem = name_problem.or(export_failure.get())?;
+        Some(view! { <ProblemNotice problem /> })
+    };
+    view! {
+        <div class="handing">
+            <CatalogNameInput />
+            <RouteInput
+                label="Table"
+                placeholder=default_name
+                get=|route| route.handing.table.clone()
+                set=|route, text| route.handing.table = non_empty(text)
+            />
+            {guess_hint}
+            {report_buttons}
+        </div>
+        {problem_notice}
+    }
 }
 
-fn exports(inquiry: Memo<Option<AnalysisRequest>>, failure: RwSignal<Option<Problem>>) -> AnyView {
-    let (AnswerContext { session, .. }, task, is_redacted) =
-        (expect_context(), TaskSlot::new(), RwSignal::new(false));
-    let button = move |(label, format, name): (&'static str, ReportFormat, &'static str)| {
-        let export = move |_| {
-            let Some(inquiry) = inquiry.get_untracked() else {
-                return;
-            };
-            task.start(async move {
-                let text = ask(
-                    session,
-                    ExportHealthReport {
-                        inquiry,
-                        format,
-                        is_redacted: is_redacted.get_untracked(),
-                    },
-                )
-                .await;
-                failure.set(text.and_then(|text| save(text.as_bytes(), name)).err());
-            });
+/// The buttons that save the health report. `failure` is set to why the last could not.
+#[component]
+fn ReportButtons(
+    request: Memo<Option<AnalysisRequest>>,
+    failure: RwSignal<Option<Problem>>,
+) -> impl IntoView {
+    let session = AnswerContext::get().session;
+    let task = TaskSlot::new();
+    let is_redacted = RwSignal::new(false);
+    let export = move |format: ReportFormat, file_name: &'static str| {
+        let Some(request) = request.get_untracked() else {
+            return;
         };
-        view! { <button on:click=export disabled=move || inquiry.read().is_none()>{label}</button> }
-            .into_any()
+        task.start(async move {
+            let question = ExportHealthReport {
+                inquiry: request,
+                format,
+                is_redacted: is_redacted.get_untracked(),
+            };
+            let report = ask(session, question).await;
+            let saved = report.and_then(|report| save_file(report.as_bytes(), file_name));
+            failure.set(saved.err());
+        });
     };
-    let buttons = [
-        ("HTML report", ReportFormat::Html, "health.html"),
-        ("JSON", ReportFormat::Json, "health.json"),
-    ];
-    view! { <span class="spacer"></span>{checkbox("Leave out paths and values", is_redacted)}{Vec::from(buttons.map(button))} }.into_any()
+    view! {
+        <span class="spacer"></span>
+        <Checkbox label="Leave out paths and values" is_checked=is_redacted />
+        <button
+            on:click=move |_| export(ReportFormat::Html, "health.html")
+            disabled=move || request.read().is_none()
+        >
+            "HTML report"
+        </button>
+        <button
+            on:click=move |_| export(ReportFormat::Json, "health.json")
+            disabled=move || request.read().is_none()
+        >
+            "JSON"
+        </button>
+    }
 }

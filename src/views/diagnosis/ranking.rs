@@ -1,187 +1,258 @@
-//! Examines every table of a catalog, one after another.
+//! Examines every table of a catalog, one after another, and ranks them by their need of upkeep.
 
-use icesonde_protocol::diagnosis::Topic;
+use icesonde_core::Result;
+use icesonde_protocol::diagnosis::{HealthReport, Topic};
 use icesonde_ui_model::ranking::{RankedTable, script};
 use icesonde_ui_model::route::{Route, StatementTarget, View};
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
-use super::blocks::{paragraph, progress};
-use super::finding::harm_badge;
-use super::handoff::{catalog_field, engines};
-use crate::now_ms;
-use crate::state::{App, RankingCandidates, TaskSlot};
-use crate::widgets::{Card, empty, note, problem, save};
+use super::finding::SeverityBadge;
+use super::handoff::{CatalogNameInput, EngineChoices, use_engine};
+use crate::clock::now_ms;
+use crate::state::{RankingCandidates, Router, TaskSlot};
+use crate::widgets::{
+    Card, EmptyState, LatestProblem, Note, Paragraph, ProgressBar, ProgressCount, save_file,
+};
 
 #[derive(Clone, Default)]
 struct RankingState {
+    /// The tables that have been examined, in order of need.
     ranked: Vec<RankedTable>,
-    /// None until they have been listed.
-    tables: Option<u32>,
-    /// Namespaces and folders that were not looked into.
+    /// How many tables there are, or `None` until they have been listed.
+    table_count: Option<u32>,
+    /// How many namespaces and folders were not looked into.
     unlisted: usize,
 }
 
-pub fn ranking(candidates: RankingCandidates) -> AnyView {
-    let (app, task, is_running, state) = (
-        App::get(),
-        TaskSlot::new(),
-        RwSignal::new(false),
-        RwSignal::new(None::<RankingState>),
-    );
-    let (candidates, catalog) = (
-        StoredValue::new(candidates),
-        app.select(|route| route.handing.catalog.clone()),
-    );
+impl RankingState {
+    fn progress(&self) -> ProgressCount {
+        ProgressCount {
+            done: self.ranked.len() as u32,
+            total: self.table_count,
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.table_count == Some(self.ranked.len() as u32)
+    }
+}
+
+/// Returns the route's engine and catalog name, without the name that was typed for one table.
+fn for_any_table(route: &Route) -> StatementTarget {
+    StatementTarget {
+        table: None,
+        ..route.handing.clone()
+    }
+}
+
+/// Offers to rank some tables, and lists them as they are examined.
+#[component]
+pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
+    let router = Router::get();
+    let task = TaskSlot::new();
+    let is_running = RwSignal::new(false);
+    let state = RwSignal::new(None::<RankingState>);
+    let candidates = StoredValue::new(candidates);
+
     let start = move || {
-        let (candidates, handing) = (
-            candidates.get_value(),
-            StatementTarget {
-                table: None,
-                ..app.route.read_untracked().handing.clone()
-            },
-        );
+        let candidates = candidates.get_value();
+        let statement_target = router.route.with_untracked(for_any_table);
         is_running.set(true);
         state.set(Some(RankingState::default()));
         task.start(async move {
-            let (entries, unlisted) = candidates.list().await;
+            let listing = candidates.list().await;
             state.set(Some(RankingState {
                 ranked: Vec::new(),
-                tables: Some(entries.len() as u32),
-                unlisted,
+                table_count: Some(listing.tables.len() as u32),
+                unlisted: listing.unlisted,
             }));
-            for entry in entries {
-                let table = candidates.rank(&entry, &handing).await;
+            for entry in listing.tables {
+                let table = candidates.rank(&entry, &statement_target).await;
                 table.insert_into(&mut state.write().get_or_insert_default().ranked);
             }
             is_running.set(false);
         });
     };
-    // The statements hold the catalog's name.
+    // The statements hold the catalog's name, so a new name starts the ranking again.
+    let catalog_name = router.select(|route| route.handing.catalog.clone());
     Effect::watch(
-        move || catalog.get(),
+        move || catalog_name.get(),
         move |_, _, _| state.read_untracked().is_some().then(start),
         false,
     );
-    let done = move || {
+
+    let progress = ArcSignal::derive(move || {
         state
             .read()
             .as_ref()
-            .map_or((0, None), |state| (state.ranked.len() as u32, state.tables))
-    };
-    let cancel = move || {
+            .map(RankingState::progress)
+            .unwrap_or_default()
+    });
+    let on_cancel = Callback::new(move |()| {
         task.cancel();
         is_running.set(false);
+    });
+    let control = move || {
+        if is_running.get() {
+            view! { <ProgressBar progress=progress.clone() on_cancel /> }.into_any()
+        } else {
+            view! { <button on:click=move |_| start()>"Rank the tables"</button> }.into_any()
+        }
     };
-    let control = move || match is_running.get() {
-        true => progress(done, cancel),
-        false => view! { <button on:click=move |_| start()>"Rank the tables"</button> }.into_any(),
+    let results = move || {
+        let state = state.get()?;
+        Some(view! { <RankingResults state is_running=is_running.get() /> })
     };
-    let results = move || state.get().map(|state| results(state, is_running.get()));
     view! {
         <Card title="Tables by need" class="ranking">
-            <div class="handing">{catalog_field()}</div>
+            <div class="handing">
+                <CatalogNameInput />
+            </div>
             <div class="notice with-button offer">
-                <p>"This lists every namespace, and reads each table's metadata file and current manifests. It reads no footer, listing or earlier snapshot."</p>
+                <p>
+                    "This lists every namespace, and reads each table's metadata file and current \
+                     manifests. It reads no footer, listing or earlier snapshot."
+                </p>
                 {control}
             </div>
             {results}
         </Card>
     }
+}
+
+/// The tables that have been examined so far, after a note of any that are missing.
+#[component]
+fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
+    if state.table_count == Some(0) && state.unlisted == 0 {
+        return view! { <EmptyState text="There is no table here." /> }.into_any();
+    }
+    let cancelled_note = (!is_running && !state.is_complete()).then(|| {
+        view! {
+            <Note title="Cancelled." text="Not every table was examined, so there is no script." />
+        }
+    });
+    let unlisted_note = (state.unlisted > 0).then(|| {
+        let text = format!(
+            "{} of the namespaces and folders could not be listed.",
+            state.unlisted
+        );
+        view! { <Note title="Some tables may be missing." text /> }
+    });
+    let script_bar = state
+        .is_complete()
+        .then(|| view! { <UpkeepScriptBar tables=state.ranked.clone() /> });
+    let rows = state
+        .ranked
+        .into_iter()
+        .map(|table| view! { <RankedRow table /> });
+    view! {
+        {cancelled_note}
+        {unlisted_note}
+        {script_bar}
+        <table class="plain">
+            <thead>
+                <tr>
+                    <th>"Table"</th>
+                    <th>"Findings"</th>
+                    <th class="numeric">"Effect"</th>
+                    <th class="numeric">"Amoro score"</th>
+                </tr>
+            </thead>
+            <tbody>{rows.collect_view()}</tbody>
+        </table>
+        <p class="hint">
+            "Effect is the bytes that the fixes would free, or save on a full scan, with each \
+             file opened counted as 4 MiB."
+        </p>
+    }
     .into_any()
 }
 
-fn row(table: &RankedTable) -> AnyView {
-    let (app, place) = (App::get(), table.place.clone());
+/// Saves the statements that are due for all the tables, as one script for the chosen engine.
+#[component]
+fn UpkeepScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
+    let engine = use_engine();
+    let failure = RwSignal::new(None);
+    let save = move |_| {
+        let engine = engine.get_untracked();
+        let text = script(&tables, engine, now_ms());
+        let file_name = format!("upkeep-{}.sql", engine.name().to_lowercase());
+        failure.set(save_file(text.as_bytes(), &file_name).err());
+    };
+    view! {
+        <div class="handing">
+            <EngineChoices current=engine />
+            <button on:click=save>"Save the due statements"</button>
+        </div>
+        <LatestProblem problem=failure />
+    }
+}
+
+/// One table's findings and scores, with a link to its Health view.
+#[component]
+fn RankedRow(table: RankedTable) -> impl IntoView {
+    let router = Router::get();
+    let effect = match table.effect() {
+        0 => "–".to_owned(),
+        effect => bytes(effect),
+    };
+    let score = match table.checkup.as_ref().map(|report| report.amoro_score) {
+        Ok(Some(score)) => score.to_string(),
+        _ => "–".to_owned(),
+    };
+    let partly_read = table.unread.map(|problem| {
+        let text = format!("Only partly read, as {}.", problem.detail);
+        view! { <Paragraph class="failed" text /> }
+    });
+
+    let target = table.place;
     let href = move || {
-        let handing = StatementTarget {
-            table: None,
-            ..app.route.read().handing.clone()
-        };
-        Route {
-            view: View::Diagnosis(Topic::Health),
-            handing,
-            ..Route::opening(place.clone())
-        }
-        .fragment()
+        let mut route = Route::opening(target.clone());
+        route.view = View::Diagnosis(Topic::Health);
+        route.handing = router.route.with(for_any_table);
+        route.fragment()
     };
-    let findings = match &table.checkup {
-        Err(failure) => vec![paragraph(
-            "failed",
-            format!("{}: {}.", failure.cause.title(), failure.detail),
-        )],
-        Ok(checkup) if checkup.findings.is_empty() => {
-            vec![paragraph(
-                "hint",
-                format!(
-                    "Nothing found in {}",
-                    counted(checkup.passed.len() as u64, "check")
-                ),
-            )]
-        }
-        Ok(checkup) => checkup
-            .findings
-            .iter()
-            .map(|own| view! { <p>{harm_badge(own.harm)}{own.title.clone()}</p> }.into_any())
-            .collect(),
-    };
-    let score = table
-        .checkup
-        .as_ref()
-        .ok()
-        .and_then(|checkup| checkup.amoro_score)
-        .map_or("–".to_owned(), |score| score.to_string());
     view! {
         <tr>
-            <td><a href=href>{table.name.clone()}</a>" "{table.is_guessed.then(|| view! { <span class="badge warning">"guess"</span> })}</td>
-            <td>{findings}{table.unread.as_ref().map(|why| paragraph("failed", format!("Only partly read, as {}.", why.detail)))}</td>
-            <td class="numeric">{if table.effect() > 0 { bytes(table.effect()) } else { "–".to_owned() }}</td>
+            <td>
+                <a href=href>{table.name}</a>
+                " "
+                {table.is_guessed.then(|| view! { <span class="badge warning">"guess"</span> })}
+            </td>
+            <td>
+                <FindingTitles report=table.checkup />
+                {partly_read}
+            </td>
+            <td class="numeric">{effect}</td>
             <td class="numeric">{score}</td>
         </tr>
     }
-    .into_any()
 }
 
-fn results(state: RankingState, is_running: bool) -> AnyView {
-    if state.tables == Some(0) && state.unlisted == 0 {
-        return empty("There is no table here.");
+/// A line for each of a table's findings, or one that says why there are none.
+#[component]
+fn FindingTitles(report: Result<HealthReport>) -> impl IntoView {
+    match report {
+        Err(problem) => {
+            let text = format!("{}: {}.", problem.cause.title(), problem.detail);
+            view! { <Paragraph class="failed" text /> }.into_any()
+        }
+        Ok(report) if report.findings.is_empty() => {
+            let checks = counted(report.passed.len() as u64, "check");
+            view! { <Paragraph class="hint" text=format!("Nothing found in {checks}") /> }
+                .into_any()
+        }
+        Ok(report) => {
+            let lines = report.findings.into_iter().map(|finding| {
+                view! {
+                    <p>
+                        <SeverityBadge severity=finding.harm />
+                        {finding.title}
+                    </p>
+                }
+            });
+            lines.collect_view().into_any()
+        }
     }
-    let rows = Vec::from_iter(state.ranked.iter().map(row));
-    let unseen = state
-        .tables
-        .map(|all| u64::from(all) - state.ranked.len() as u64);
-    let gaps = [
-        (!is_running && unseen != Some(0)).then(|| {
-            note(
-                "Cancelled.",
-                "Not every table was examined, so there is no script.".to_owned(),
-            )
-        }),
-        (state.unlisted > 0).then(|| {
-            note(
-                "Some tables may be missing.",
-                format!(
-                    "{} of the namespaces and folders could not be listed.",
-                    state.unlisted
-                ),
-            )
-        }),
-    ];
-    let export = (unseen == Some(0)).then(|| {
-        let ((engine, choice), failure) = (engines(), RwSignal::new(None));
-        let download = move |_| {
-            let (text, name) = (script(&state.ranked, engine.get_untracked(), now_ms()), engine.get_untracked().name().to_lowercase());
-            failure.set(save(text.as_bytes(), &format!("upkeep-{name}.sql")).err());
-        };
-        view! { <div class="handing">{choice}<button on:click=download>"Save the due statements"</button></div>{move || failure.read().as_ref().map(problem)} }.into_any()
-    });
-    view! {
-        {Vec::from_iter(gaps.into_iter().flatten().chain(export))}
-        <table class="plain">
-            <thead><tr><th>"Table"</th><th>"Findings"</th><th class="numeric">"Effect"</th><th class="numeric">"Amoro score"</th></tr></thead>
-            <tbody>{rows}</tbody>
-        </table>
-        <p class="hint">"Effect is the bytes that the fixes would free, or save on a full scan, with each file opened counted as 4 MiB."</p>
-    }
-    .into_any()
 }

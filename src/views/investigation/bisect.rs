@@ -1,5 +1,6 @@
 //! Finds the commit at which a check changed.
 
+use icesonde_core::SnapshotId;
 use icesonde_core::selection::FileScope;
 use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
 use icesonde_protocol::question::InspectCommit;
@@ -9,122 +10,163 @@ use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::{count, counted, time};
 use leptos::prelude::*;
 
-use super::probe::{query_cards, values_table};
-use super::use_start;
-use crate::charts::StripMarks;
+use super::probe::{ProbeControls, ProbeValues};
+use super::range::use_range_start;
+use crate::charts::{ProbeMark, SnapshotSpan, StripMarks};
 use crate::state::{
-    App, ProbeState, Probes, QueryState, Refresh, ScanStage, TableState, subject, use_answer,
+    ProbeState, Probes, QueryState, Refresh, Router, ScanStage, TableState, table_identity,
+    use_answer,
 };
-use crate::views::diagnosis::{handing_bar, sections};
-use crate::widgets::{Card, answered, facts, note, switch};
+use crate::views::diagnosis::{DiagnosisSections, StatementNamesBar};
+use crate::widgets::{Answered, Card, Facts, Note, Switch};
 
-const HINT: &str = "A check gives one value, true or false. Bisecting finds the commit that changed it either way, and assumes one turning point: \
-    if the check changed more than once, it finds one of those commits, and perhaps not the first.";
+const HINT: &str = "A check gives one value, true or false. Bisecting finds the commit that \
+    changed it either way, and assumes one turning point: if the check changed more than once, it \
+    finds one of those commits, and perhaps not the first.";
 
-pub fn bisect_view() -> AnyView {
-    let (probing, table, start) = (Probes::get().bisection, TableState::get(), use_start());
-    let state = Memo::new(move |_| {
-        Bisection::after(probing.line.read().commits.len(), &probing.verdicts())
+/// The Bisect view: a check's editor and, once it has run, the commit at which it turned.
+#[component]
+pub fn BisectView() -> impl IntoView {
+    let probe = Probes::get().bisection;
+    let table = TableState::get();
+    let start = use_range_start();
+    let bisection = Memo::new(move |_| {
+        Bisection::after(probe.ancestry.read().commits.len(), &probe.verdicts())
     });
+
     StripMarks::provide(move || {
-        let id = |place| Some(probing.commit(place)?.snapshot);
-        let tried = probing
-            .verdicts()
-            .into_iter()
-            .map(|(place, value)| (place, if value { "true" } else { "false" }));
-        let points = tried.chain(
-            probing
-                .trying
-                .get()
-                .filter(|_| probing.scan.is_busy())
-                .map(|place| (place, "running")),
-        );
-        let span = match state.get() {
+        let snapshot_at = |index| Some(probe.commit(index)?.snapshot);
+        let span = match bisection.get() {
             Bisection::Try {
-                between: (before, after),
+                between: (first, last),
                 ..
-            } if probing.scan.is_busy() => id(before).zip(id(after)),
-            _ => start.get().zip(table.snapshot()),
+            } if probe.scan.is_busy() => {
+                SnapshotSpan::between(snapshot_at(first), snapshot_at(last))
+            }
+            _ => SnapshotSpan::between(start.get(), table.snapshot()),
         };
         StripMarks {
             span,
-            points: points
-                .filter_map(|(place, name)| Some((id(place)?, name)))
-                .collect(),
+            points: probe_marks(probe),
         }
     });
+
     let outcome =
-        Memo::new(move |_| (probing.scan.stage.get() == ScanStage::Done).then(|| state.get()));
-    let verdict = switch(outcome, move |outcome| match outcome {
-        Some(Bisection::TurnedAt { place, value }) => probing
-            .commit(place)
-            .map(|commit| culprit(probing, commit, value))
+        Memo::new(move |_| (probe.scan.stage.get() == ScanStage::Done).then(|| bisection.get()));
+    let verdict = move |outcome| match outcome {
+        Some(Bisection::TurnedAt {
+            place: index,
+            value,
+        }) => probe
+            .commit(index)
+            .map(|commit| view! { <TurningCommit probe commit value /> })
             .into_any(),
-        Some(Bisection::Unchanged(value)) => note(
-            if value {
-                "The check is true at both ends."
-            } else {
-                "The check is false at both ends."
-            },
-            format!(
-                "It may have changed and changed back. To look further, set From or To to a snapshot at which it is {}.",
-                !value
-            ),
-        ),
+        Some(Bisection::Unchanged(value)) => view! { <UnchangedNote value /> }.into_any(),
         _ => ().into_any(),
-    });
-    let staleness = Memo::new(move |_| probing.staleness(None));
-    (
-        query_cards(probing, "Bisect", HINT, staleness, move || probing.bisect()),
-        verdict,
-    )
-        .into_any()
+    };
+    view! {
+        <ProbeControls
+            probe
+            run_text="Bisect"
+            hint=HINT
+            staleness=Memo::new(move |_| probe.staleness(None))
+            on_run=Callback::new(move |()| probe.bisect())
+        />
+        <Switch on=outcome children=verdict />
+    }
 }
 
-fn culprit(probing: ProbeState, commit: CommitPoint, value: bool) -> AnyView {
-    let (app, session, snapshot) = (App::get(), QueryState::get().session, commit.snapshot);
-    let described = use_answer(Refresh::Never, move || Some(InspectCommit { snapshot }));
-    let inquiry = Memo::new(move |_| {
-        let subject = subject(
-            &session.read_value(),
-            &app.route.read().handing,
-            commit.time_ms,
-        );
-        let scope = FileScope {
-            snapshot: Some(snapshot),
-            ..FileScope::default()
-        };
+/// Marks each snapshot where the check has a value, and the one where it is running.
+fn probe_marks(probe: ProbeState) -> Vec<(SnapshotId, ProbeMark)> {
+    let mut marks = Vec::new();
+    for (index, is_true) in probe.verdicts() {
+        if let Some(commit) = probe.commit(index) {
+            let mark = if is_true {
+                ProbeMark::True
+            } else {
+                ProbeMark::False
+            };
+            marks.push((commit.snapshot, mark));
+        }
+    }
+    if let Some(commit) = probe.running_commit() {
+        marks.push((commit.snapshot, ProbeMark::Running));
+    }
+    marks
+}
+
+/// Says that the check has the same `value` at both ends of the range.
+#[component]
+fn UnchangedNote(value: bool) -> impl IntoView {
+    let title = if value {
+        "The check is true at both ends."
+    } else {
+        "The check is false at both ends."
+    };
+    let text = format!(
+        "It may have changed and changed back. To look further, set From or To to a snapshot at \
+         which it is {}.",
+        !value
+    );
+    view! { <Note title text /> }
+}
+
+/// The commit at which the check turned to `value`, with the checks made and what it changed.
+#[component]
+fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl IntoView {
+    let router = Router::get();
+    let session = QueryState::get().session;
+    let snapshot = commit.snapshot;
+    let report = use_answer(Refresh::Never, move || Some(InspectCommit { snapshot }));
+    let request = Memo::new(move |_| {
+        let route = router.route.read();
         Some(AnalysisRequest {
             topic: Topic::Comparison,
-            scope,
+            scope: FileScope {
+                snapshot: Some(snapshot),
+                ..FileScope::default()
+            },
             options: Vec::new(),
-            subject,
+            subject: table_identity(&session.read_value(), &route.handing, commit.time_ms),
         })
     });
-    let rows = move || {
-        app.href(|route| {
+
+    let rows_href = move || {
+        router.href(|route| {
             route.show(View::Diagnosis(Topic::Comparison));
             route.filter = None;
-            (route.at, route.local.tab) = (Some(snapshot.to_string()), Some("rows".to_owned()));
+            route.at = Some(snapshot.to_string());
+            route.local.tab = Some("rows".to_owned());
         })
     };
-    let (queries, commits) = untrack(|| {
-        (
-            probing.values.read().len() as u64,
-            probing.line.read().commits.len() as u64,
-        )
-    });
+    let detail = format!(
+        "It was committed at {} UTC, and the check is {} at its parent.",
+        time(commit.time_ms),
+        !value
+    );
+    let queries = probe.values.read_untracked().len() as u64;
+    let commits = probe.ancestry.read_untracked().commits.len() as u64;
+    let checks_caption = move || format!("{} of {}", count(queries), counted(commits, "snapshot"));
     view! {
         <div class="notice with-button verdict" role="status">
-            <p><strong>{format!("The check turned {value} at snapshot {snapshot}. ")}</strong>{format!("It was committed at {} UTC, and the check is {} at its parent.", time(commit.time_ms), !value)}</p>
-            <a class="button" href=rows>"See the rows that it changed"</a>
+            <p>
+                <strong>{format!("The check turned {value} at snapshot {snapshot}. ")}</strong>
+                {detail}
+            </p>
+            <a class="button" href=rows_href>"See the rows that it changed"</a>
         </div>
         <div class="row halves">
-            <Card title="The commit" class="scrolls short">{answered(described, |commit| (facts(&commit.facts), facts(&commit.summary)).into_any())}</Card>
-            <Card title="Checks" class="scrolls short" caption=move || format!("{} of {}", count(queries), counted(commits, "snapshot"))>{values_table(probing, "Check")}</Card>
+            <Card title="The commit" class="scrolls short">
+                <Answered answer=report let:report>
+                    <Facts facts=report.facts.clone() />
+                    <Facts facts=report.summary.clone() />
+                </Answered>
+            </Card>
+            <Card title="Checks" class="scrolls short" caption=checks_caption>
+                <ProbeValues probe value_title="Check" />
+            </Card>
         </div>
-        {sections(inquiry)}
-        {handing_bar(Topic::Comparison, inquiry)}
+        <DiagnosisSections request />
+        <StatementNamesBar />
     }
-    .into_any()
 }

@@ -1,62 +1,89 @@
-//! One number for each snapshot.
+//! Charts one number for each snapshot.
 
 use icesonde_ui_model::captions;
 use leptos::prelude::*;
 
-use super::probe::{query_cards, values_table};
-use super::use_start;
-use crate::charts::{StripMarks, series};
+use super::probe::{ProbeControls, ProbeValues};
+use super::range::use_range_start;
+use crate::charts::{ProbeMark, SeriesChart, SnapshotSpan, StripMarks};
+use crate::preferences::zone;
 use crate::state::{Probes, TableState};
-use crate::widgets::{Card, empty, tabs};
+use crate::widgets::{Card, EmptyState, TabLinks, use_tabs};
 
-const HINT: &str = "A query that gives one number, with t standing for each snapshot in turn. Metadata tables work too: SELECT count(*) FROM t.files.";
+const HINT: &str = "A query that gives one number, with t standing for each snapshot in turn. \
+    Metadata tables work too: SELECT count(*) FROM t.files.";
 
-pub fn chart_view() -> AnyView {
-    let (probing, table, start) = (Probes::get().chart, TableState::get(), use_start());
-    let (tab, tab_links) = tabs(&[
+/// The Chart view: a query's editor, and its value over time as a chart and as a table.
+#[component]
+pub fn ChartView() -> impl IntoView {
+    let probe = Probes::get().chart;
+    let table = TableState::get();
+    let start = use_range_start();
+    let tabs = use_tabs(&[
         ("At most 40 snapshots", "40"),
         ("100", "100"),
         ("400", "400"),
     ]);
+    let max_points = move || tabs.current.get().parse().unwrap_or(1);
+
     StripMarks::provide(move || {
-        let running = probing
-            .trying
-            .get()
-            .filter(|_| probing.scan.is_busy())
-            .and_then(|place| probing.commit(place));
+        let running = probe.running_commit();
         StripMarks {
-            span: start.get().zip(table.snapshot()),
-            points: Vec::from_iter(running.map(|one| (one.snapshot, "running"))),
+            span: SnapshotSpan::between(start.get(), table.snapshot()),
+            points: Vec::from_iter(running.map(|commit| (commit.snapshot, ProbeMark::Running))),
         }
     });
     Effect::new(move || {
         table.history.value.track();
-        if table.moves() && probing.scan.is_outdated() {
-            probing.extend();
+        if table.is_pin_moving() && probe.scan.is_outdated() {
+            probe.extend_chart();
         }
     });
-    let drawing = move || match probing.values.get() {
-        values if values.is_empty() => empty(if probing.scan.is_busy() {
-            "Reading…"
-        } else {
-            "Nothing has been charted."
-        }),
-        values => series(probing.line.get(), values),
+
+    let chart = move || {
+        let values = probe.values.get();
+        if values.is_empty() {
+            let text = if probe.scan.is_busy() {
+                "Reading…"
+            } else {
+                "Nothing has been charted."
+            };
+            return view! { <EmptyState text /> }.into_any();
+        }
+        view! { <SeriesChart ancestry=probe.ancestry.get() values zone=zone() /> }.into_any()
     };
     let caption = move || {
         captions::sampled(
-            probing.values.read().len(),
-            probing.most_queries.get(),
-            probing.line.read().commits.len(),
+            probe.values.read().len(),
+            probe.max_queries.get(),
+            probe.ancestry.read().commits.len(),
         )
     };
-    let has_values = Memo::new(move |_| !probing.values.read().is_empty());
-    let most = move || tab.get().parse().unwrap_or(1);
-    let staleness = Memo::new(move |_| probing.staleness(Some(most())));
+    let has_values = Memo::new(move |_| !probe.values.read().is_empty());
+    let values_card = move || {
+        has_values.get().then(|| {
+            view! {
+                <Card title="Values" class="scrolls short">
+                    <ProbeValues probe value_title="Value" />
+                </Card>
+            }
+        })
+    };
     view! {
-        {query_cards(probing, "Chart", HINT, staleness, move || probing.chart(untrack(most)))}
-        <Card title="Value over time" tools=tab_links caption=move || caption>{drawing}</Card>
-        {move || has_values.get().then(|| view! { <Card title="Values" class="scrolls short">{values_table(probing, "Value")}</Card> })}
+        <ProbeControls
+            probe
+            run_text="Chart"
+            hint=HINT
+            staleness=Memo::new(move |_| probe.staleness(Some(max_points())))
+            on_run=Callback::new(move |()| probe.chart(untrack(max_points)))
+        />
+        <Card
+            title="Value over time"
+            tools=move || view! { <TabLinks tabs /> }
+            caption=move || caption
+        >
+            {chart}
+        </Card>
+        {values_card}
     }
-    .into_any()
 }

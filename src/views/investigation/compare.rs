@@ -1,147 +1,164 @@
-//! Two snapshots: the files that differ, or the rows.
+//! Compares two snapshots: the files that differ, or the rows.
 
+use icesonde_core::SnapshotId;
 use icesonde_core::relation::{CHANGE_TYPE, ChangesSince, Relation, TableVersionRef, UpdateKey};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::GridSource;
 use icesonde_protocol::question::ChangeCounts;
+use icesonde_protocol::report::CommitPoint;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::route::View;
+use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
-use super::{field, range_fields, use_start};
-use crate::charts::StripMarks;
+use super::range::{RangeInputs, use_range_start};
+use crate::charts::{SnapshotSpan, StripMarks};
 use crate::runs::PreviewRequest;
 use crate::state::{
-    App, PreviewState, Refresh, ScanStage, TableState, use_analysis_request, use_answer,
+    PreviewState, Refresh, Router, ScanStage, TableState, use_analysis_request, use_answer,
 };
-use crate::views::diagnosis::{handing_bar, sections};
-use crate::views::history::strip_card;
+use crate::views::diagnosis::{DiagnosisSections, StatementNamesBar};
+use crate::views::history::HistoryCard;
 use crate::widgets::{
-    Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status,
-    switch, tabs,
+    BudgetChoice, Card, PreviewFailure, PreviewNotices, RouteInput, ScanRows, ScanStatus, Switch,
+    TabLinks, use_tabs,
 };
 
-pub fn compare_view() -> AnyView {
-    let (app, table, start) = (App::get(), TableState::get(), use_start());
-    let ends = Memo::new(move |_| {
+/// The Compare view: the pinned snapshot against the one that From names, or else its parent.
+#[component]
+pub fn CompareView() -> impl IntoView {
+    let router = Router::get();
+    let table = TableState::get();
+    let start = use_range_start();
+    let span = Memo::new(move |_| {
         let to = table.snapshot()?;
-        let parent = || {
-            table
-                .history
-                .ok()?
-                .commits
-                .iter()
-                .find(|commit| commit.snapshot == to)?
-                .parent
+        let from = if router.route.read().option("from").is_some() {
+            start.get()?
+        } else {
+            find_commit(table, to)?.parent?
         };
-        Some((
-            if app.route.read().option("from").is_some() {
-                start.get()
-            } else {
-                parent()
-            }?,
-            to,
-        ))
+        Some(SnapshotSpan { from, to })
     });
     StripMarks::provide(move || StripMarks {
-        span: ends.get(),
+        span: span.get(),
         ..StripMarks::default()
     });
-    let swap = move || {
-        let (from, to) = ends.get()?;
-        let href = app.href(|route| route.span(to, from));
+
+    let swap_link = move || {
+        let SnapshotSpan { from, to } = span.get()?;
+        let href = router.href(|route| route.span(to, from));
         Some(view! { <a class="button" href=href>"Swap"</a> })
     };
-    let (tab, tab_links) = tabs(&[("Files", "files"), ("Rows", "rows")]);
-    let content = switch(tab, |tab| match tab {
-        "rows" => rows(),
-        _ => {
-            let inquiry = use_analysis_request(Topic::Comparison);
-            (sections(inquiry), handing_bar(Topic::Comparison, inquiry)).into_any()
+    let tabs = use_tabs(&[("Files", "files"), ("Rows", "rows")]);
+    let content = |tab: &str| match tab {
+        "rows" => view! { <RowChanges /> }.into_any(),
+        _ => view! {
+            <DiagnosisSections request=use_analysis_request(Topic::Comparison) />
+            <StatementNamesBar />
         }
-    });
+        .into_any(),
+    };
     view! {
-        {strip_card()}
+        <HistoryCard />
         <div class="handing range">
-            {tab_links()}{range_fields("its parent")}{swap}
+            <TabLinks tabs />
+            <RangeInputs default_from="its parent" />
+            {swap_link}
             <span class="hint">"An id, a ref or a time. Or drag across the strip."</span>
         </div>
-        {content}
+        <Switch on=tabs.current children=content />
     }
-    .into_any()
 }
 
-fn rows() -> AnyView {
-    let app = App::get();
-    let preview = PreviewState::new(move || {
-        let route = app.route.read();
-        let relation = Relation::Changes {
-            from: ChangesSince::typed(route.option("from").as_deref()),
-            to: TableVersionRef::Pinned(route.at.clone()),
-            pairing: UpdateKey::typed(route.option("key").as_deref()),
-        };
-        Some(PreviewRequest {
-            leading: Some(CHANGE_TYPE),
-            ..PreviewRequest::all_of(relation, route.filter.clone())
-        })
-    });
+fn find_commit(table: TableState, snapshot: SnapshotId) -> Option<CommitPoint> {
+    let history = table.history.ok()?;
+    history
+        .commits
+        .iter()
+        .find(|commit| commit.snapshot == snapshot)
+        .copied()
+}
+
+fn row_changes_request(route: &Route) -> PreviewRequest {
+    let relation = Relation::Changes {
+        from: ChangesSince::typed(route.option("from").as_deref()),
+        to: TableVersionRef::Pinned(route.at.clone()),
+        pairing: UpdateKey::typed(route.option("key").as_deref()),
+    };
+    PreviewRequest {
+        leading_column: Some(CHANGE_TYPE),
+        ..PreviewRequest::all_rows(relation, route.filter.clone())
+    }
+}
+
+/// The rows that differ between the two snapshots, with a count of each kind of change.
+#[component]
+fn RowChanges() -> impl IntoView {
+    let router = Router::get();
+    let preview = PreviewState::new(move || Some(router.route.with(row_changes_request)));
     let scan = preview.scan;
-    let whole = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
+    let finished_run = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
         (ScanStage::Done, Some(GridSource::Result { run })) => Some(run),
         _ => None,
     });
     let counts = use_answer(Refresh::Never, move || {
-        Some(ChangeCounts { run: whole.get()? })
+        Some(ChangeCounts {
+            run: finished_run.get()?,
+        })
     });
-    let tally = move || {
-        let under = if app.route.read().filter.is_some() {
-            ", under the filter"
-        } else {
-            ""
-        };
-        whole
-            .get()
-            .and(counts.ok())
-            .map(|all| format!("{}{under} · ", captions::changes(&all)))
+
+    let counts_text = move || {
+        let has_filter = router.route.read().filter.is_some();
+        let qualifier = if has_filter { ", under the filter" } else { "" };
+        let counts = finished_run.get().and(counts.ok())?;
+        Some(format!("{}{qualifier} · ", captions::changes(&counts)))
     };
-    let key = || {
-        field(
-            "Pair by",
-            "identifier fields",
-            |route| route.option("key"),
-            |route, text| route.set_option("key", text),
-        )
+    let caption = move || {
+        view! {
+            {counts_text}
+            <ScanStatus scan />
+        }
     };
+    let tools = move || {
+        view! {
+            <RouteInput
+                label="Pair by"
+                placeholder="identifier fields"
+                get=|route| route.option("key")
+                set=|route, text| route.set_option("key", text)
+            />
+            <BudgetChoice />
+            <ChangesQueryLink preview />
+        }
+    };
+    view! {
+        <PreviewNotices preview>
+            <ChangesQueryLink preview />
+        </PreviewNotices>
+        <Card title="Row changes" class="fill rows" tools caption>
+            <PreviewFailure preview />
+            <ScanRows scan when_idle="Reading…" when_empty="No row differs." is_traceable=true />
+        </Card>
+    }
+}
+
+/// A link to a query for the same row changes. It draws nothing until their key is known.
+#[component]
+fn ChangesQueryLink(preview: PreviewState) -> impl IntoView {
+    let router = Router::get();
     let table = TableState::get();
-    let in_query = move || {
-        let (history, to) = (table.history.ok()?, table.snapshot()?);
-        let parent = history
-            .commits
-            .iter()
-            .find(|commit| commit.snapshot == to)?
-            .parent;
-        let key = match UpdateKey::typed(app.route.read().option("key").as_deref()) {
+    move || {
+        let to = table.snapshot()?;
+        let parent = find_commit(table, to)?.parent;
+        let key = match UpdateKey::typed(router.route.read().option("key").as_deref()) {
             UpdateKey::Named(columns) => columns,
             _ => preview.key.get()?,
         };
-        let href = app.href(|route| {
-            let sql = captions::changes_query(
-                route.option("from").or(parent.map(|id| id.to_string())),
-                to,
-                &key,
-                route.filter.as_deref(),
-            );
+        let href = router.href(|route| {
+            let from = route.option("from").or(parent.map(|id| id.to_string()));
+            let sql = captions::changes_query(from, to, &key, route.filter.as_deref());
             route.show(View::Query);
             route.local.sql = Some(sql);
         });
         Some(view! { <a href=href>"Open in Query"</a> })
-    };
-    view! {
-        {preview_notices(preview, move || in_query.into_any())}
-        <Card title="Row changes" class="fill rows" tools=move || (key(), budget_choice(), in_query) caption=move || (tally, scan_status(scan))>
-            {preview_failure(preview)}
-            {scan_rows(scan, "Reading…", "No row differs.", RowOptions { traceable: true.into(), ..RowOptions::default() })}
-        </Card>
     }
-    .into_any()
 }

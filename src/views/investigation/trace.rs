@@ -3,45 +3,70 @@
 use icesonde_core::relation::{Relation, TableVersionRef, UpdateKey};
 use leptos::prelude::*;
 
-use super::field;
 use crate::runs::PreviewRequest;
-use crate::state::{App, PreviewState};
+use crate::state::{PreviewState, Router};
 use crate::widgets::{
-    Card, RowOptions, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs,
+    BudgetChoice, Card, PreviewFailure, RouteInput, ScanNotices, ScanRows, ScanStatus, TabLinks,
+    use_tabs,
 };
 
-pub fn trace_view() -> AnyView {
-    let app = App::get();
-    let (tab, tab_links) = tabs(&[
-        ("200 commits", "200"),
-        ("2,000", "2000"),
-        ("Pinned snapshot only", "1"),
-    ]);
+/// Each tab's text, and how many commits it looks through.
+const DEPTHS: &[(&str, &str)] = &[
+    ("200 commits", "200"),
+    ("2,000", "2000"),
+    ("Pinned snapshot only", "1"),
+];
+
+/// The Trace view: every version of the rows that meet a condition.
+#[component]
+pub fn TraceView() -> impl IntoView {
+    let router = Router::get();
+    let tabs = use_tabs(DEPTHS);
     let preview = PreviewState::new(move || {
-        let route = app.route.read();
+        let route = router.route.read();
         let relation = Relation::Trace {
             version: TableVersionRef::Pinned(route.at.clone()),
-            commits: tab.get().parse().ok()?,
+            commits: tabs.current.get().parse().ok()?,
             pairing: UpdateKey::typed(route.option("key").as_deref()),
         };
-        Some(PreviewRequest::all_of(
-            relation,
-            Some(route.option("where")?),
-        ))
+        let condition = route.option("where")?;
+        Some(PreviewRequest::all_rows(relation, Some(condition)))
     });
     let scan = preview.scan;
     view! {
         <div class="handing condition">
-            {field("Rows where", "id = 42", |route| route.option("where"), |route, text| route.set_option("where", text))}
-            {field("Key columns", "identifier fields", |route| route.option("key"), |route, text| route.set_option("key", text))}
-            {tab_links()}
+            <RouteInput
+                label="Rows where"
+                placeholder="id = 42"
+                get=|route| route.option("where")
+                set=|route, text| route.set_option("where", text)
+            />
+            <RouteInput
+                label="Key columns"
+                placeholder="identifier fields"
+                get=|route| route.option("key")
+                set=|route, text| route.set_option("key", text)
+            />
+            <TabLinks tabs />
         </div>
-        {scan_notices(scan)}
-        <Card title="Versions" class="fill" tools=budget_choice caption=move || scan_status(scan)>
-            {preview_failure(preview)}
-            {scan_rows(scan, "Give a key, or point at a row in Data, Query or Compare and press Trace.", "No such row was live in these commits.", RowOptions::default())}
-            <p class="hint">"Oldest first, up to the pinned snapshot. A version is one row of one file, so a compaction ends it as “rewritten”. The key tells “updated” from “deleted”. A new version is listed only if it meets the condition."</p>
+        <ScanNotices scan />
+        <Card
+            title="Versions"
+            class="fill"
+            tools=|| view! { <BudgetChoice /> }
+            caption=move || view! { <ScanStatus scan /> }
+        >
+            <PreviewFailure preview />
+            <ScanRows
+                scan
+                when_idle="Give a key, or point at a row in Data, Query or Compare and press Trace."
+                when_empty="No such row was live in these commits."
+            />
+            <p class="hint">
+                "Oldest first, up to the pinned snapshot. A version is one row of one file, so a \
+                 compaction ends it as “rewritten”. The key tells “updated” from “deleted”. A new \
+                 version is listed only if it meets the condition."
+            </p>
         </Card>
     }
-    .into_any()
 }

@@ -1,0 +1,195 @@
+//! `icesonde.open`, and the table object that it gives a script.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_core::selection::FilterText;
+use icesonde_core::{Problem, Result};
+use icesonde_protocol::message::SessionId;
+use icesonde_protocol::question::{CountTotals, PinSnapshot, PlanFiles, SimulateExpiry};
+use icesonde_protocol::report::Pinned;
+use js_sys::Reflect;
+use wasm_bindgen::prelude::*;
+
+use super::js::{bad_input, method, number, object, properties, snapshot_option, strings};
+use super::rows;
+use crate::clock::now_ms;
+use crate::net::BrowserPlatform;
+use crate::session::{Session, SessionContent};
+use crate::sources;
+use crate::state::App;
+use crate::workers::ask;
+
+/// The session of a script's table, until the script closes it.
+///
+/// A call keeps a clone, since the script's own table object may be collected before the call ends.
+#[derive(Clone)]
+struct ScriptHandle(Rc<RefCell<Option<Arc<Session>>>>);
+
+impl ScriptHandle {
+    fn session(&self) -> Result<Arc<Session>> {
+        self.0.borrow().clone().ok_or_else(closed)
+    }
+
+    fn session_id(&self) -> Result<SessionId> {
+        Ok(self.session()?.id)
+    }
+
+    fn close(&self) {
+        if let Some(session) = self.0.take() {
+            sources::forget(&session.source.connection);
+        }
+    }
+}
+
+fn closed() -> Problem {
+    bad_input("the table has been closed").remedy("Open it again.")
+}
+
+/// Opens a table for a script, without changing what the page shows or asking the user anything.
+pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> {
+    let options = properties(&options);
+    let allowed_origins = options
+        .iter()
+        .filter(|(name, _)| name == "allowed-origins")
+        .flat_map(|(_, origins)| origins.split([',', ' ']))
+        .map(|origin| origin.trim_end_matches('/').to_owned())
+        .collect();
+    let platform = BrowserPlatform::unattended(allowed_origins);
+    let request = OpenRequest::new(
+        &location.as_string().unwrap_or_default(),
+        ConnectionSettings::from_properties(options),
+    );
+
+    let Opened::Data(located, catalog) = enter(platform, &request, None).await? else {
+        let detail = "it is a catalog, a namespace or a view, not a table";
+        return Err(bad_input(detail).remedy("Name one of its tables."));
+    };
+    let session = Session::open(located, catalog).await?;
+    let (kind, location) = match &session.content {
+        SessionContent::Table(_) => return Ok(table_object(app, request, session)),
+        SessionContent::File(location) => ("a Parquet file", location),
+        SessionContent::Files(location) => ("plain data", location),
+    };
+
+    sources::forget(&session.source.connection);
+    Err(bad_input(&format!("it is {kind}, not a table"))
+        .in_file(location)
+        .remedy("Use the page's Open box, or name it in a query."))
+}
+
+fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
+    let handle = ScriptHandle(Rc::new(RefCell::new(Some(Arc::new(session)))));
+
+    let table = handle.clone();
+    let summary = method(move |[options, ..]| summary(table.clone(), options));
+
+    let table = handle.clone();
+    let plan = method(move |[filter, options, _]| plan(table.clone(), filter, options));
+
+    let table = handle.clone();
+    let sql = method(move |[text, options, _]| rows::sql(table.session(), text, options));
+
+    let table = handle.clone();
+    let expiry = method(move |[policy, ..]| expiry(table.clone(), policy));
+
+    let table = handle.clone();
+    let changes = method(move |arguments| rows::changes(table.session(), arguments));
+
+    let show = method(move |_| {
+        app.open(&request);
+        async { Ok(JsValue::UNDEFINED) }
+    });
+    let close = method(move |_| {
+        handle.close();
+        async { Ok(JsValue::UNDEFINED) }
+    });
+    object([
+        ("summary", summary),
+        ("plan", plan),
+        ("sql", sql),
+        ("expiry", expiry),
+        ("changes", changes),
+        ("show", show),
+        ("close", close),
+    ])
+}
+
+async fn pin_snapshot(session: SessionId, options: &JsValue) -> Result<Pinned> {
+    let at = snapshot_option(options)?;
+    ask(session, PinSnapshot { at, filter: None }).await
+}
+
+async fn summary(table: ScriptHandle, options: JsValue) -> Result<JsValue> {
+    let session = table.session_id()?;
+    let snapshot = pin_snapshot(session, &options).await?.snapshot;
+    let (totals, warnings) = ask(session, CountTotals { snapshot }).await?;
+
+    let snapshot_id = snapshot.map_or(JsValue::NULL, |id| id.to_string().into());
+    let record_count = if totals.files_without_record_count > 0 {
+        f64::NAN.into()
+    } else {
+        number(totals.record_count)
+    };
+    Ok(object([
+        ("snapshotId", snapshot_id),
+        ("dataFiles", number(totals.data_files)),
+        ("deleteFiles", number(totals.delete_files)),
+        ("dataBytes", number(totals.data_bytes)),
+        ("recordCount", record_count),
+        ("partitions", number(totals.partitions)),
+        ("warnings", strings(&warnings)),
+    ]))
+}
+
+async fn plan(table: ScriptHandle, filter: JsValue, options: JsValue) -> Result<JsValue> {
+    let session = table.session_id()?;
+    let sql = filter
+        .as_string()
+        .ok_or_else(|| bad_input("the filter is not a string"))?;
+    let pinned = pin_snapshot(session, &options).await?;
+
+    let question = PlanFiles {
+        snapshot: pinned.snapshot,
+        filter: FilterText {
+            sql,
+            schema_id: pinned.schema_id,
+        },
+    };
+    let totals = ask(session, question).await?;
+    Ok(object([
+        ("dataFiles", number(totals.data_files)),
+        ("dataBytes", number(totals.data_bytes)),
+    ]))
+}
+
+async fn expiry(table: ScriptHandle, policy: JsValue) -> Result<JsValue> {
+    let member = |name: &str| Reflect::get(&policy, &name.into()).unwrap_or_default();
+    let older_than = member("olderThan")
+        .as_string()
+        .ok_or_else(|| bad_input("olderThan is not a string"))?;
+    let retain_last = member("retainLast")
+        .as_f64()
+        .filter(|count| *count >= 1.0 && count.fract() == 0.0)
+        .ok_or_else(|| bad_input("retainLast is not a whole number of at least 1"))?;
+
+    let question = SimulateExpiry {
+        older_than,
+        retain_last: retain_last as u64,
+        now_ms: now_ms(),
+    };
+    let expired = ask(table.session_id()?, question).await?;
+
+    let snapshots = Vec::from_iter(expired.snapshots.iter().map(ToString::to_string));
+    Ok(object([
+        ("snapshots", strings(&snapshots)),
+        ("dataFiles", number(expired.data.files)),
+        ("dataBytes", number(expired.data.bytes)),
+        ("deleteFiles", number(expired.deletes.files)),
+        ("deleteBytes", number(expired.deletes.bytes)),
+        ("metadataFiles", number(expired.metadata.files)),
+        ("metadataBytes", number(expired.metadata.bytes)),
+    ]))
+}

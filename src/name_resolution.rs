@@ -1,0 +1,47 @@
+//! Finds what the names in a query stand for, among the open table and the tab's other sources.
+
+use icesonde_core::Result;
+use icesonde_core::relation::TableVersionRef;
+use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName};
+use icesonde_ui_model::listing;
+use icesonde_ui_model::sources::find;
+use leptos::prelude::untrack;
+
+use crate::session::Session;
+use crate::sources;
+
+/// What one name in a query stands for.
+pub struct NameResolution {
+    /// The answer for the SQL worker.
+    pub name: ResolvedName,
+    /// The session that had to be opened for the name, if any. It must outlive the query.
+    pub opened: Option<Session>,
+}
+
+/// Resolves a name. The open table is read at `version`, and any other at its current snapshot.
+pub async fn resolve_name(
+    open: &Session,
+    version: &TableVersionRef,
+    catalog: &str,
+    name: &[String],
+) -> Result<NameResolution> {
+    let others = untrack(|| sources::others(&open.source));
+    let (opened, metadata_table) =
+        find(&open.source, &others, catalog, name, Session::start).await?;
+    let (session, version) = match &opened {
+        Some(other) => (other, TableVersionRef::Pinned(None)),
+        None => (open, version.clone()),
+    };
+
+    let name = ResolvedName {
+        session: session.id,
+        target: session.source.target(version, metadata_table)?,
+    };
+    Ok(NameResolution { name, opened })
+}
+
+/// Lists the names that `SHOW TABLES` or `SHOW SCHEMAS` asks for.
+pub async fn list_names(open: &Session, request: NamesRequest) -> Result<NamesResponse> {
+    let others = untrack(|| sources::others(&open.source));
+    listing::list(&open.source, &others, request).await
+}

@@ -1,0 +1,69 @@
+//! Derives the request for a diagnosis from the route and the pinned snapshot.
+
+use icesonde_core::catalog::FolderSharing;
+use icesonde_core::selection::FileScope;
+use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
+use leptos::prelude::*;
+
+use super::{
+    FollowState, LoadState, QueryState, Router, TableState, TaskSlot, folder_sharing,
+    table_identity,
+};
+use crate::clock::now_ms;
+
+/// Returns the request for one topic, which is `None` while manifests are being read.
+pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+    let router = Router::get();
+    let table = TableState::get();
+    let session = QueryState::get().session;
+    let shown_ms = now_ms();
+    let checked_ms = FollowState::get().checked_ms;
+
+    Memo::new(move |_| {
+        // A writer may well have committed since the table was read.
+        let now_ms = if topic == Topic::Writers {
+            checked_ms.get()
+        } else {
+            shown_ms
+        };
+
+        let mut scope = table.scope()?;
+        if table.load_state.get() == LoadState::Running {
+            return None;
+        }
+        if topic == Topic::Health {
+            scope = FileScope {
+                snapshot: scope.snapshot,
+                ..FileScope::default()
+            };
+        }
+
+        let route = router.route.read();
+        Some(AnalysisRequest {
+            topic,
+            scope,
+            options: route.local.options.clone(),
+            subject: table_identity(&session.read_value(), &route.handing, now_ms),
+        })
+    })
+}
+
+/// Does as [`use_analysis_request`], for a view that shows statements.
+///
+/// Statements that delete files wait until the catalog's other tables have been checked.
+pub fn use_checked_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+    let request = use_analysis_request(topic);
+    let session = QueryState::get().session.get_value();
+    let may_delete_files = matches!(topic, Topic::Health | Topic::Retention | Topic::Storage);
+    if session.source.catalog.is_none() || !may_delete_files {
+        return request;
+    }
+
+    let sharing = RwSignal::new(FolderSharing::Unchecked);
+    TaskSlot::new().start(async move { sharing.set(folder_sharing::look_up(&session).await) });
+    Memo::new(move |_| {
+        let mut request = request.get()?;
+        request.subject.sharing = sharing.get();
+        Some(request)
+    })
+}

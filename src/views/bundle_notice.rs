@@ -1,0 +1,70 @@
+//! Says what the share bundle that a table was opened from covers, and when it expires.
+
+use std::time::Duration;
+
+use icesonde_client::bundle::BundleTerms;
+use icesonde_ui_model::captions::bundle_extent;
+use icesonde_ui_model::units::{ago, time};
+use leptos::prelude::*;
+
+use crate::clock::now_ms;
+use crate::state::QueryState;
+use crate::widgets::{Note, use_ticks};
+
+const REDRAW_PERIOD: Duration = Duration::from_secs(20);
+
+/// The notice for a table that was opened from a bundle. For any other it draws nothing.
+#[component]
+pub fn BundleNotice() -> impl IntoView {
+    let session = QueryState::get().session.get_value();
+    let bundle = session.source.connection.bundle()?;
+    let terms = bundle.terms.clone();
+    let coverage = format!(
+        "It covers {}, on {}. ",
+        bundle_extent(&terms),
+        bundle.origin()
+    );
+    let guess_note = terms.is_guessed.then(|| {
+        view! {
+            <Note
+                title="This version is a guess."
+                text="The bundle's maker found it by listing, so it may never have been committed."
+            />
+        }
+    });
+
+    let ticks = use_ticks(REDRAW_PERIOD);
+    let expiry = move || {
+        ticks.track();
+        expiry_text(&terms)
+    };
+    Some(view! {
+        <div class="notice bundle" role="status">
+            <p>
+                <strong>"Opened from a share bundle. "</strong>
+                {coverage}
+                {expiry}
+            </p>
+        </div>
+        {guess_note}
+    })
+}
+
+/// Says when a bundle expires or expired, and how far that is from now.
+pub fn expiry_text(terms: &BundleTerms) -> String {
+    let verb = if terms.expires_ms < now_ms() {
+        "expired"
+    } else {
+        "expires"
+    };
+    let sooner = if terms.is_temporary {
+        " It was signed with temporary keys, and stops sooner if they do."
+    } else {
+        ""
+    };
+    format!(
+        "It {verb} at {} UTC, {}.{sooner}",
+        time(terms.expires_ms),
+        ago(terms.expires_ms, now_ms())
+    )
+}

@@ -1,0 +1,327 @@
+//! The grid itself: it asks for the rows in sight, and lays them out under its tools.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery, GridSort, GridSource};
+use icesonde_protocol::question::GridRows;
+use icesonde_ui_model::units;
+use icesonde_ui_model::widths::{ColumnWidth, column_widths, columns_in_sight};
+use leptos::prelude::*;
+
+use super::export::ExportButtons;
+use super::rows::{ColumnHeader, PageRows};
+use super::viewport::GridViewport;
+use crate::preferences::zone;
+use crate::state::{Answer, AnswerContext, FollowState, GridArrangement, Refresh, use_answer};
+use crate::widgets::{EmptyState, PartialBadge, ProblemNotice};
+
+/// Rows are asked for in steps of this many, with as many to spare on each side.
+const ROW_STEP: u32 = 8;
+
+/// One row of a grid, as it is sorted and searched now.
+pub struct GridRowRef {
+    /// The grid's source, order and search.
+    pub query: GridQuery,
+    /// The row's index under that query.
+    pub row: u32,
+}
+
+/// A table of any length that can be sorted, searched and exported.
+#[component]
+pub fn Grid(
+    /// The rows to show. While it is `None`, the last ones stay.
+    #[prop(into)]
+    source: Signal<Option<GridSource>>,
+    /// What one row is called.
+    noun: &'static str,
+    #[prop(default = "Nothing here.")] when_empty: &'static str,
+    /// Whether to keep the order and search for the user's return, as its links lead away.
+    #[prop(optional)]
+    remembers: bool,
+    /// A row to keep in sight while the grid is in its natural order.
+    #[prop(optional, into)]
+    reveal: MaybeProp<usize>,
+    /// Whether more rows are coming.
+    #[prop(optional, into)]
+    is_partial: MaybeProp<bool>,
+    /// Whether a limit has left rows out.
+    #[prop(optional, into)]
+    is_limited: MaybeProp<bool>,
+    /// If set, each row has a button that calls this.
+    #[prop(optional_no_strip)]
+    on_trace: Option<Callback<GridRowRef>>,
+    /// The order, if the caller holds it.
+    #[prop(optional_no_strip)]
+    sort: Option<RwSignal<Option<GridSort>>>,
+) -> impl IntoView {
+    let source = Memo::new(move |_| source.get());
+    let arrangements = AnswerContext::get().arrangements;
+    let kept = if remembers {
+        arrangements.with_value(|kept| kept.get(noun).cloned().unwrap_or_default())
+    } else {
+        GridArrangement::default()
+    };
+    let sort = sort.unwrap_or_else(|| RwSignal::new(kept.sort));
+    let search = RwSignal::new(kept.search);
+    if remembers {
+        Effect::new(move || {
+            let arrangement = GridArrangement {
+                sort: sort.get(),
+                search: search.get(),
+            };
+            arrangements.update_value(|kept| {
+                kept.insert(noun, arrangement);
+            });
+        });
+    }
+    let query = Memo::new(move |_| {
+        Some(GridQuery {
+            source: source.get()?,
+            sort: sort.get(),
+            search: search.get(),
+        })
+    });
+    let is_natural_order = move || sort.get().is_none() && search.read().trim().is_empty();
+
+    let viewport = GridViewport::new();
+    let answer = use_rows_in_sight(query, viewport);
+    let page = Memo::new(move |_| answer.ok().map(|page| in_display_zone(&page)));
+    let columns = Memo::new(move |_| {
+        page.get()
+            .map(|page| page.columns.clone())
+            .unwrap_or_default()
+    });
+    let widths = Memo::new(move |earlier: Option<&Vec<ColumnWidth>>| {
+        let earlier = earlier.cloned().unwrap_or_default();
+        match page.get() {
+            Some(page) => column_widths(&page, &earlier),
+            None => earlier,
+        }
+    });
+    let visible_columns = Memo::new(move |_| {
+        columns_in_sight(
+            &widths.read(),
+            viewport.scroll_left.get(),
+            viewport.size.get().width,
+        )
+    });
+
+    scroll_to_top_on_change(query, viewport);
+    let has_rows = Memo::new(move |_| viewport.total_rows.get() > 0);
+    Effect::new(move || {
+        if let Some(row) = reveal.get()
+            && has_rows.get()
+            && is_natural_order()
+        {
+            viewport.reveal(row);
+        }
+    });
+
+    let headers = move || {
+        let Range { start, end } = visible_columns.get();
+        let explains_terms = !matches!(source.get_untracked(), Some(GridSource::Result { .. }));
+        let visible = columns.get().into_iter().zip(0..).take(end).skip(start);
+        visible
+            .map(|(column, index)| view! { <ColumnHeader column index sort explains_terms /> })
+            .collect_view()
+    };
+    let on_trace = on_trace.map(|on_trace| {
+        Callback::new(move |row| {
+            if let Some(query) = query.get_untracked() {
+                on_trace.run(GridRowRef { query, row });
+            }
+        })
+    });
+    let rows = move || {
+        let page = page.get()?;
+        Some(view! {
+            <PageRows
+                page
+                visible_columns=visible_columns.get()
+                is_natural_order=untrack(is_natural_order)
+                on_trace
+            />
+        })
+    };
+
+    let rows_top = move || {
+        let offset = answer.ok().map_or(0, |page| page.offset);
+        pixels(viewport.row_top(offset))
+    };
+    let right_edge = move || pixels(viewport.scroll_left.get() + viewport.size.get().width);
+    let min_width = move || pixels(widths.read().iter().map(|width| width.least).sum());
+    view! {
+        <div class="grid">
+            <GridTools noun search query answer is_partial is_limited />
+            <div
+                class="grid-scroller"
+                node_ref=viewport.scroller
+                tabindex="0"
+                on:scroll=move |event| viewport.on_scroll(&event)
+            >
+                <div
+                    role="table"
+                    aria-label=noun
+                    aria-rowcount=move || viewport.total_rows.get() + 1
+                    aria-busy=move || answer.is_stale.get().to_string()
+                    style=("--columns", move || column_template(&columns.read(), &widths.read()))
+                    style=("--first-column", move || (visible_columns.get().start + 1).to_string())
+                    style=("--right-edge", right_edge)
+                    style:min-width=min_width
+                >
+                    <div class="grid-row grid-head" role="row">{headers}</div>
+                    <div class="grid-body" style:height=move || pixels(viewport.body_height())>
+                        <div role="rowgroup" style:top=rows_top>{rows}</div>
+                    </div>
+                </div>
+                <GridPlaceholder answer search when_empty />
+            </div>
+        </div>
+    }
+}
+
+/// The search box, the count of rows with what qualifies it, and the export buttons.
+#[component]
+fn GridTools(
+    noun: &'static str,
+    search: RwSignal<String>,
+    query: Memo<Option<GridQuery>>,
+    answer: Answer<GridPage>,
+    is_partial: MaybeProp<bool>,
+    is_limited: MaybeProp<bool>,
+) -> impl IntoView {
+    let coverage_badge = move || {
+        let coverage = answer.ok()?.coverage?;
+        Some(view! { <PartialBadge coverage /> })
+    };
+    let limited_search_badge = move || {
+        let is_search_limited = is_limited.get() == Some(true) && !search.read().trim().is_empty();
+        is_search_limited.then(|| {
+            view! {
+                <span class="badge warning">
+                    "only the rows shown were searched; the filter covers all"
+                </span>
+            }
+        })
+    };
+    let so_far_badge = move || {
+        let has_more_coming = is_partial.get() == Some(true);
+        has_more_coming.then(|| view! { <span class="badge warning">"so far"</span> })
+    };
+    view! {
+        <div class="grid-tools">
+            <input
+                type="search"
+                placeholder="Search"
+                aria-label=format!("Search {noun} rows")
+                bind:value=search
+            />
+            <span class="total">{move || answer.ok().map(|page| row_count(page.total, noun))}</span>
+            {coverage_badge}
+            {limited_search_badge}
+            {so_far_badge}
+            <ExportButtons query noun />
+        </div>
+    }
+}
+
+/// Says why the grid has no rows. It draws nothing while there are some.
+#[component]
+fn GridPlaceholder(
+    answer: Answer<GridPage>,
+    search: RwSignal<String>,
+    when_empty: &'static str,
+) -> impl IntoView {
+    move || {
+        let text = match answer.value.get() {
+            None => "Reading…",
+            Some(Err(problem)) => return Some(view! { <ProblemNotice problem /> }.into_any()),
+            Some(Ok(page)) if page.total > 0 => return None,
+            Some(Ok(page)) if page.coverage.is_some_and(|coverage| !coverage.is_whole()) => {
+                "None are in the manifests that have been read."
+            }
+            Some(Ok(_)) if !search.read_untracked().trim().is_empty() => "No row holds that text.",
+            Some(Ok(_)) => when_empty,
+        };
+        Some(view! { <EmptyState text /> }.into_any())
+    }
+}
+
+/// Keeps asking for the rows around those in sight, and tells the viewport how many there are.
+fn use_rows_in_sight(query: Memo<Option<GridQuery>>, viewport: GridViewport) -> Answer<GridPage> {
+    let answer = use_answer(Refresh::WhileLoading, move || {
+        let offset = (viewport.first_row() as u32 / ROW_STEP).saturating_sub(1) * ROW_STEP;
+        Some(GridRows {
+            query: query.get()?,
+            offset,
+            limit: viewport.visible_rows() as u32 + 3 * ROW_STEP,
+        })
+    });
+    Effect::new(move || {
+        let total = answer.ok().map_or(0, |page| page.total);
+        viewport.total_rows.set(total);
+    });
+    answer
+}
+
+/// Converts a page's times to the zone that the user has chosen, and tracks that zone.
+fn in_display_zone(page: &GridPage) -> Arc<GridPage> {
+    let mut page = page.clone();
+    for (index, column) in page.columns.iter_mut().enumerate() {
+        let values = page.rows.iter_mut().filter_map(|row| row.get_mut(index));
+        zone().convert(&mut column.title, values);
+    }
+    Arc::new(page)
+}
+
+/// A followed table changes the source with each commit, and the user is not to lose their place.
+/// So while it is followed, only a new order or search goes back to the top.
+fn scroll_to_top_on_change(query: Memo<Option<GridQuery>>, viewport: GridViewport) {
+    let follow = use_context::<FollowState>();
+    Effect::new(move |earlier: Option<Option<GridQuery>>| {
+        let query = query.get();
+        let is_following = follow.is_some_and(|follow| follow.is_on.get_untracked());
+        let is_same_arrangement = match (earlier, &query) {
+            (Some(Some(old)), Some(new)) => old.sort == new.sort && old.search == new.search,
+            (Some(None), None) => true,
+            _ => false,
+        };
+        if !(is_following && is_same_arrangement) {
+            viewport.scroll_to(0.0);
+        }
+        query
+    });
+}
+
+fn pixels(length: f64) -> String {
+    format!("{length}px")
+}
+
+/// Counts rows by their noun, which may be one such as "entry", whose plural is "entries".
+fn row_count(total: u32, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if total != 1 && !stem.ends_with('e') => {
+            format!("{} {stem}ies", units::count(total.into()))
+        }
+        _ => units::counted(total.into(), noun),
+    }
+}
+
+/// Writes the CSS tracks of the columns.
+///
+/// Spare room goes first to columns that are cut, and the rest to all but the drawings.
+fn column_template(columns: &[GridColumn], widths: &[ColumnWidth]) -> String {
+    let track = |(column, width): (&GridColumn, &ColumnWidth)| {
+        let ColumnWidth { least: min, full } = *width;
+        if column.title.is_empty() {
+            format!("{min}px ")
+        } else if full > min {
+            format!("minmax({min}px,{full}px) ")
+        } else {
+            let share = if column.is_numeric { full / 2.0 } else { full };
+            format!("minmax({min}px,{share}fr) ")
+        }
+    };
+    columns.iter().zip(widths).map(track).collect()
+}
