@@ -3,21 +3,13 @@
 use icesonde_core::amount::Amount;
 
 use crate::diagnosis::{Block, Control};
+pub use crate::draft::Draft;
 
 /// The action whose one field, [`STATEMENT`], is SQL that stands for another action.
 pub const SQL: &str = "sql";
 pub const STATEMENT: &str = "statement";
 
 crate::wire! {
-    /// An action, and its form's values as they were typed.
-    #[derive(Default)]
-    pub struct Draft {
-        pub action: String,
-        pub values: Vec<(String, String)>,
-    }
-
-
-
     pub struct ActionForm {
         pub action: String,
         pub group: String,
@@ -76,15 +68,6 @@ crate::wire! {
         pub amount: Amount,
         /// What must be typed to delete them, if they may be.
         pub table: Option<String>,
-    }
-}
-
-impl Draft {
-    pub fn new<const N: usize>(action: &str, values: [(&str, String); N]) -> Self {
-        Self {
-            action: action.to_owned(),
-            values: values.map(|(name, value)| (name.to_owned(), value)).into(),
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, SnapshotId};
 
 use crate::cell::{Cell, Fact};
-use crate::change::Draft;
+use crate::draft::Draft;
 use crate::report::SizeReport;
 
 crate::wire! {

@@ -4,6 +4,7 @@ pub mod calls;
 pub mod cell;
 pub mod change;
 pub mod diagnosis;
+mod draft;
 pub mod grid;
 #[cfg(feature = "arrow")]
 pub mod ipc;
@@ -11,6 +12,7 @@ pub mod message;
 pub mod question;
 pub mod report;
 pub mod scan;
+mod session;
 pub mod sql;
 
 /// A worker's first message, as a plain string.

@@ -8,10 +8,8 @@ use icesonde_core::{Cause, ListedFile, Problem, Result};
 use serde::Serialize;
 pub use serde::de::DeserializeOwned as Decodable;
 
+pub use crate::session::SessionId;
 use crate::sql::{SqlCall, SqlJob};
-
-/// Names a connection on the page, and whatever the engine has opened through it.
-pub type SessionId = u32;
 
 crate::wire! {
     pub enum ToWorker {

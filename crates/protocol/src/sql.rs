@@ -5,8 +5,8 @@ use icesonde_core::relation::{MetadataTable, ReadTotals, TableVersionRef};
 use icesonde_core::sql_text::EngineQueries;
 
 use crate::grid::ResultQuery;
-use crate::message::SessionId;
 use crate::scan::ResultProgress;
+use crate::session::SessionId;
 
 crate::wire! {
     /// Its answer is a `Result<_, SqlError>`.

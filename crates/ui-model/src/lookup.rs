@@ -4,8 +4,8 @@
 use std::rc::Rc;
 
 use icesonde_client::{
-    Address, AddressScheme, Connection, ConnectionSettings, ListDepth, Located, LocationContent,
-    Locator, is_absence,
+    Address, AddressScheme, CatalogClient, Connection, ConnectionSettings, ListDepth, Located,
+    LocationContent, Locator, is_absence,
 };
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
@@ -15,20 +15,51 @@ use crate::names;
 use crate::names::{KnownSource, NameReading, OPEN};
 use crate::sources::{QuerySource, table_folder};
 
-pub(crate) struct NameLookup<'a> {
-    pub open: &'a QuerySource,
-    pub others: &'a [QuerySource],
-    /// Its name in the page's statements.
-    pub catalog: &'a str,
+/// What `name` means, with the metadata table that it asks for. Anything but the open table is opened by `start`.
+/// `catalog` is what the page's statements call the open table's catalog.
+pub async fn find<S>(
+    open: &QuerySource,
+    others: &[QuerySource],
+    catalog: &str,
+    name: &[String],
+    start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
+) -> Result<(Option<S>, Option<MetadataTable>)> {
+    let NameCandidate { way, part, .. } = NameLookup {
+        open,
+        others,
+        catalog,
+    }
+    .only(name)
+    .await?;
+    let other = match way {
+        CandidateRoute::Open => None,
+        CandidateRoute::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
+        CandidateRoute::At(located) => Some(start(located, None).await?),
+        CandidateRoute::Opened(source) => {
+            let located = Located {
+                name: source.is_table.then(|| source.known.name.clone()),
+                ..source.locate().await?
+            };
+            Some(start(located, source.catalog.clone()).await?)
+        }
+    };
+    Ok((other, part))
 }
 
-pub(crate) struct NameCandidate<'a> {
-    pub way: CandidateRoute<'a>,
-    pub part: Option<MetadataTable>,
+struct NameLookup<'a> {
+    open: &'a QuerySource,
+    others: &'a [QuerySource],
+    /// Its name in the page's statements.
+    catalog: &'a str,
+}
+
+struct NameCandidate<'a> {
+    way: CandidateRoute<'a>,
+    part: Option<MetadataTable>,
     known: KnownSource,
 }
 
-pub(crate) enum CandidateRoute<'a> {
+enum CandidateRoute<'a> {
     Open,
     InCatalog(Located),
     /// A neighbour of the open table, or a location that was written.
@@ -74,7 +105,7 @@ impl<'a> NameCandidate<'a> {
 }
 
 impl<'a> NameLookup<'a> {
-    pub(crate) async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
+    async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
         for reading in names::readings(name, self.catalog) {
             let mut all = self.candidates(&reading).await?;
             if all.len() > 1 {

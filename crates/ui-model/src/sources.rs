@@ -7,7 +7,7 @@ use icesonde_core::relation::{MetadataTable, TableVersionRef};
 use icesonde_core::{Cause, Problem, Result, parent};
 use icesonde_protocol::sql;
 
-use crate::lookup::{CandidateRoute, NameCandidate, NameLookup};
+pub use crate::lookup::find;
 use crate::names::KnownSource;
 
 /// A table or some files, and the way to them.
@@ -111,37 +111,6 @@ impl QuerySource {
 
 pub(crate) fn table_folder(located: &Located) -> &str {
     parent(located.target.location()).trim_end_matches("/metadata")
-}
-
-/// What `name` means, with the metadata table that it asks for. Anything but the open table is opened by `start`.
-/// `catalog` is what the page's statements call the open table's catalog.
-pub async fn find<S>(
-    open: &QuerySource,
-    others: &[QuerySource],
-    catalog: &str,
-    name: &[String],
-    start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
-) -> Result<(Option<S>, Option<MetadataTable>)> {
-    let NameCandidate { way, part, .. } = NameLookup {
-        open,
-        others,
-        catalog,
-    }
-    .only(name)
-    .await?;
-    let other = match way {
-        CandidateRoute::Open => None,
-        CandidateRoute::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
-        CandidateRoute::At(located) => Some(start(located, None).await?),
-        CandidateRoute::Opened(source) => {
-            let located = Located {
-                name: source.is_table.then(|| source.known.name.clone()),
-                ..source.locate().await?
-            };
-            Some(start(located, source.catalog.clone()).await?)
-        }
-    };
-    Ok((other, part))
 }
 
 /// The catalog's table of this name. It is found by its pointer if the catalog has not been listed since it was made.
