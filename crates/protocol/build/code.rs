@@ -2,7 +2,7 @@
 
 use proc_macro2::{Delimiter, Group, LexError, TokenStream, TokenTree};
 
-/// The same text for two files that differ only in comments and white space.
+/// Gives the same text for two files that differ only in comments and white space.
 pub fn without_comments(source: &str) -> Result<String, LexError> {
     Ok(without_docs(source.parse()?).to_string())
 }
@@ -28,12 +28,15 @@ fn is_doc(group: &Group) -> bool {
         && matches!(first, Some(TokenTree::Ident(name)) if name == "doc")
 }
 
+fn is_punct(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
+}
+
 /// Takes `#` or `#!` off the end, and says whether it was there.
 fn drop_attribute_mark(tokens: &mut Vec<TokenTree>) -> bool {
-    let is = |token: &TokenTree, mark| matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark);
     let length = match &tokens[..] {
-        [.., hash, bang] if is(hash, '#') && is(bang, '!') => 2,
-        [.., hash] if is(hash, '#') => 1,
+        [.., hash, bang] if is_punct(hash, '#') && is_punct(bang, '!') => 2,
+        [.., hash] if is_punct(hash, '#') => 1,
         _ => return false,
     };
     tokens.truncate(tokens.len() - length);

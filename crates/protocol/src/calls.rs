@@ -1,4 +1,5 @@
-//! Calls to the other side of a pipe that wait for their replies. The page and every worker keep theirs in this.
+//! Calls to the other side of a pipe that wait for their replies. The page and every worker keep
+//! their calls here.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -8,8 +9,13 @@ use icesonde_core::{Problem, Result};
 
 /// The open calls of one thread, each with whatever its caller wants to find again by its id.
 pub struct PendingCalls<Reply, Context = ()> {
-    open: RefCell<HashMap<u32, (oneshot::Sender<Reply>, Context)>>,
+    open: RefCell<HashMap<u32, OpenCall<Reply, Context>>>,
     last_id: Cell<u32>,
+}
+
+struct OpenCall<Reply, Context> {
+    sender: oneshot::Sender<Reply>,
+    context: Context,
 }
 
 impl<Reply, Context> Default for PendingCalls<Reply, Context> {
@@ -28,7 +34,8 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
         self.last_id.get()
     }
 
-    /// Opens a call, and gives its id and its reply. The reply is an error if the call is cancelled first.
+    /// Opens a call, and gives its id and its reply. The reply is an error if the call is cancelled
+    /// first.
     pub fn open(
         &self,
         context: Context,
@@ -38,7 +45,9 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     ) {
         let id = self.new_id();
         let (sender, receiver) = oneshot::channel();
-        self.open.borrow_mut().insert(id, (sender, context));
+        self.open
+            .borrow_mut()
+            .insert(id, OpenCall { sender, context });
         (id, async {
             receiver.await.map_err(|_| Problem::cancelled())
         })
@@ -47,8 +56,8 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     /// Ends a call with its reply. A reply that nobody waits for any more is dropped.
     pub fn deliver(&self, id: u32, reply: Reply) {
         let call = self.open.borrow_mut().remove(&id);
-        if let Some((sender, _)) = call {
-            drop(sender.send(reply));
+        if let Some(call) = call {
+            drop(call.sender.send(reply));
         }
     }
 
@@ -62,18 +71,15 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     where
         Context: Clone,
     {
-        self.open
-            .borrow()
-            .get(&id)
-            .map(|(_, context)| context.clone())
+        self.open.borrow().get(&id).map(|call| call.context.clone())
     }
 
-    /// The ids of the open calls whose context fits.
-    pub fn ids(&self, fits: impl Fn(&Context) -> bool) -> Vec<u32> {
+    /// Gives the ids of the open calls whose context satisfies `predicate`, in no set order.
+    pub fn ids(&self, predicate: impl Fn(&Context) -> bool) -> Vec<u32> {
         self.open
             .borrow()
             .iter()
-            .filter(|(_, (_, context))| fits(context))
+            .filter(|(_, call)| predicate(&call.context))
             .map(|(id, _)| *id)
             .collect()
     }

@@ -5,11 +5,13 @@ use icesonde_core::commits::Operation;
 use icesonde_core::selection::PartitionSelection;
 
 crate::wire! {
+    /// One value of a grid or a fact, typed so that the page can format it.
     pub enum Cell {
-        /// Unknown or not applicable; never zero.
+        /// The value is unknown or does not apply. It never stands for zero.
         Missing,
         /// SQL's null.
         Null,
+        /// Text in the page's usual font.
         Text(String),
         /// Text in a fixed-width font.
         Code(String),
@@ -17,85 +19,142 @@ crate::wire! {
         Number(i64),
         /// A snapshot that the table no longer has.
         Expired(SnapshotId),
+        /// A number of things, shown with its digits grouped.
         Count(u64),
+        /// A size in bytes.
         Bytes(u64),
-        /// Milliseconds since 1970.
+        /// An instant, in milliseconds since 1970.
         Time(i64),
-        /// 1 is the whole.
+        /// A fraction, where 1 is the whole.
         Share(f64),
+        /// How many times one quantity is another.
         Ratio(f64),
+        /// Text, and where a click on it leads.
         Link(String, CellLink),
+        /// The operation of a snapshot's commit.
         Operation(Operation),
+        /// Short labels, such as the refs of a snapshot.
         Badges(Vec<Badge>),
-        Nested { depth: u8, name: String },
+        /// A name in a tree, such as a field of a struct.
+        Nested {
+            /// How many levels the name is indented by.
+            depth: u8,
+            /// The name at this level.
+            name: String,
+        },
+        /// One row of the commit graph.
         Graph(GraphRow),
         /// A value that an update changed.
         Changed(Box<Cell>),
     }
 
+    /// Where a click on a cell leads.
     pub enum CellLink {
+        /// Pins this snapshot.
         Snapshot(SnapshotId),
+        /// Pins the branch or tag of this name.
         Ref(String),
+        /// Shows the schema with this id.
         Schema(i32),
+        /// Selects these partitions, and lists their files.
         Partition(PartitionSelection),
-        /// By recorded path.
+        /// Shows the file with this recorded path.
         File(String),
+        /// Shows the manifest with this recorded path.
         Manifest(String),
-        Entry { manifest: String, entry: u32 },
+        /// Shows one entry of a manifest.
+        Entry {
+            /// The manifest's path, as the table records it.
+            manifest: String,
+            /// The entry's position in the manifest, from 0.
+            entry: u32,
+        },
+        /// Shows the pinned snapshot's manifest list.
         ManifestList,
-        /// Another version of the table, by the location that it can be read from.
+        /// Opens another version of the table, by the location that it can be read from.
         Metadata(String),
+        /// Shows the column chunks of the row group at this position.
         RowGroup(u32),
+        /// Shows the chunks of the column at this position.
         Column(u32),
-        Pages { row_group: u32, column: u32 },
+        /// Shows the pages of one column chunk.
+        Pages {
+            /// The row group's position in the file, from 0.
+            row_group: u32,
+            /// The column's position among the file's leaf columns, from 0.
+            column: u32,
+        },
         /// Sets one of the view's controls.
-        Option { name: String, value: String },
+        Option {
+            /// The control's name.
+            name: String,
+            /// The control's new value. An empty one clears it.
+            value: String,
+        },
     }
 
+    /// A short, coloured label.
     pub struct Badge {
+        /// What the label stands for, which sets its colour.
         pub kind: BadgeKind,
+        /// The words on the label.
         pub text: String,
     }
 
+    /// What a badge stands for.
     #[derive(Copy)]
     pub enum BadgeKind {
+        /// The badge names a branch.
         Branch,
+        /// The badge names a tag.
         Tag,
+        /// The badge marks something that needs attention.
         Warning,
+        /// The badge marks something that is as it should be.
         Good,
+        /// The badge is neutral.
         Plain,
     }
 
     /// One row of the commit graph, newest first. The masks have a bit per lane.
     #[derive(Copy, Default)]
     pub struct GraphRow {
+        /// The lane in which the commit is drawn, from 0.
         pub lane: u8,
-        /// Lanes that come from above and end at this commit: its children.
+        /// The lanes that come from above and end at this commit: its children.
         pub children: u16,
-        /// Lanes that pass it by.
+        /// The lanes that pass the commit by.
         pub passing: u16,
+        /// Whether the commit's lane goes on below it.
         pub has_parent: bool,
     }
 
+    /// A labelled value in a list of details.
     pub struct Fact {
+        /// The words that say what the value is.
         pub label: String,
+        /// The value that is shown beside the label.
         pub value: Cell,
     }
 }
 
 impl Cell {
+    /// Makes a cell of plain text.
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text(text.into())
     }
 
+    /// Makes a link to a file, from its recorded path.
     pub fn file(path: &str) -> Self {
         Self::Link(path.to_owned(), CellLink::File(path.to_owned()))
     }
 
+    /// Makes a link that selects these partitions.
     pub fn partition(selection: PartitionSelection) -> Self {
         Self::Link(selection.label(), CellLink::Partition(selection))
     }
 
+    /// Gives `part` as a fraction of `whole`, or `Missing` if `whole` is zero.
     pub fn share(part: u64, whole: u64) -> Self {
         if whole == 0 {
             Self::Missing
@@ -104,12 +163,14 @@ impl Cell {
         }
     }
 
+    /// Makes a cell of a value, or `Missing` if there is none.
     pub fn or_missing<T>(value: Option<T>, cell: impl FnOnce(T) -> Self) -> Self {
         value.map_or(Self::Missing, cell)
     }
 }
 
 impl Badge {
+    /// Makes a badge from any kind of string.
     pub fn new(kind: BadgeKind, text: impl Into<String>) -> Self {
         Self {
             kind,

@@ -1,4 +1,5 @@
-//! A diagnosis is a document of typed blocks. The engine words it, so the page and the exported reports say the same.
+//! A diagnosis is a document of typed blocks. The engine words it, so the page and the exported
+//! reports say the same.
 
 use icesonde_core::amount::Amount;
 use icesonde_core::catalog::TableIdentity;
@@ -11,222 +12,329 @@ use crate::draft::Draft;
 use crate::report::SizeReport;
 
 crate::wire! {
+    /// What an analysis is about. Each topic has a view.
     #[derive(Copy, Eq, Hash)]
     pub enum Topic {
+        /// The findings of every check.
         Health,
+        /// Which manifests and files a filter rules out, and why.
         Pruning,
+        /// How far the files' ranges of a column overlap.
         Clustering,
+        /// What rewriting small files would do.
         Compaction,
+        /// What delete files cost a reader.
         Deletes,
+        /// What expiring snapshots would free.
         Retention,
+        /// What takes up the table's space on its store.
         Storage,
+        /// Flaws in the table's metadata and files.
         Audit,
+        /// What differs between two snapshots.
         Comparison,
+        /// Which programs have committed to the table.
         Writers,
     }
 
+    /// All that an analysis depends on besides the table.
     #[derive(Eq, Hash)]
     pub struct AnalysisRequest {
+        /// What to analyze.
         pub topic: Topic,
+        /// The snapshot, filter and selection that choose the files.
         pub scope: FileScope,
         /// The topic's controls that are set, as they were typed.
         pub options: Vec<(String, String)>,
+        /// How statements for an engine name the table.
         pub subject: TableIdentity,
     }
-
-
-
 
     /// Reading that a diagnosis never starts by itself.
     #[derive(Copy)]
     pub enum Collection {
+        /// Reads the manifests of every snapshot.
         History,
+        /// Lists the table's files on the store.
         Listing,
+        /// Reads the files' column bounds from the manifests.
         Bounds,
+        /// Reads the footers of data files.
         Footers,
+        /// Reads the statistics of row groups.
         RowGroups,
+        /// Reads the manifests of two snapshots, to compare them.
         Difference,
     }
 
+    /// An offer to read more, so that a diagnosis can say more.
     pub struct CollectionOffer {
+        /// The reading that is offered.
         pub work: Collection,
-        /// For its button.
+        /// The words on the offer's button.
         pub action: String,
         /// What it reads, and what that tells.
         pub cost: String,
-        /// Few enough requests to start unasked.
+        /// Whether it takes few enough requests to start unasked.
         pub is_cheap: bool,
     }
 
+    /// A titled part of a diagnosis.
     pub struct Section {
+        /// The section's heading.
         pub title: String,
+        /// The words beside the heading.
         pub caption: String,
         /// Whether it shares a row with its neighbour.
         pub is_half: bool,
+        /// The section's content, in order.
         pub blocks: Vec<Block>,
     }
 
+    /// One piece of a section, or of a change's stage.
     pub enum Block {
+        /// A paragraph.
         Text(String),
-        /// A method or an assumption.
+        /// A note on a method or an assumption.
         Aside(String),
+        /// A paragraph that needs attention.
         Warning(String),
+        /// An error, with its cause and remedy.
         Problem(Problem),
+        /// A row of headline figures.
         Stats(Vec<Stat>),
+        /// A bar chart.
         Bars(Vec<Bar>),
+        /// A histogram of file sizes.
         Sizes(SizeReport),
+        /// A chart of one column's range in each file.
         Ranges(ColumnRanges),
+        /// A table whose rows are all sent at once.
         Table(SmallTable),
-        /// `index` is for `Source::Diagnosis`.
-        Grid { index: u8, noun: Noun },
+        /// A grid whose rows the page asks for as they come into sight.
+        Grid {
+            /// The grid's number, for `TableGrid::Diagnosis`.
+            index: u8,
+            /// What each row stands for.
+            noun: Noun,
+        },
+        /// Inputs that set the topic's options.
         Controls(Vec<Control>),
+        /// A button that reads more.
         Offer(CollectionOffer),
+        /// One thing that is wrong with the table.
         Finding(Box<Finding>),
+        /// A fix, as statements for each engine.
         Statements(Statements),
-        Code { title: String, text: String },
+        /// Text in a fixed-width font.
+        Code {
+            /// The heading above the text.
+            title: String,
+            /// The text, with its line breaks.
+            text: String,
+        },
     }
 
+    /// What each row of a diagnosis's grid stands for.
     #[derive(Copy)]
     pub enum Noun {
+        /// Each row is a file.
         File,
+        /// Each row is a partition.
         Partition,
+        /// Each row is a snapshot.
         Snapshot,
+        /// Each row is a column.
         Column,
+        /// Each row is a flaw that the audit found.
         Flaw,
+        /// Each row is a commit.
         Commit,
+        /// Each row is a program that has committed.
         Writer,
     }
 
+    /// A headline figure.
     pub struct Stat {
+        /// The words that say what the figure is.
         pub label: String,
+        /// The figure, already formatted.
         pub value: String,
+        /// A remark on the figure, which may be empty.
         pub note: String,
     }
 
-    /// Its length is `value`, against the longest of its block.
+    /// One bar of a bar chart.
     pub struct Bar {
+        /// The words that say what the bar stands for.
         pub label: String,
+        /// The bar's length, which is drawn against the longest of its block.
         pub value: u64,
+        /// The value as it is shown.
         pub text: String,
     }
 
-    /// One column's range in each file. Places run from 0 at its least value to 1 at its greatest.
+    /// One column's range in each file. Positions run from 0 at its least value to 1 at its
+    /// greatest.
     pub struct ColumnRanges {
+        /// The column's name.
         pub column: String,
-        /// By lower bound. Of many files, an even sample.
+        /// The files' ranges, by lower bound. Of many files, they are an even sample.
         pub spans: Vec<FileSpan>,
+        /// How many files there are, before any sample is taken.
         pub files: u64,
         /// For each of some equal stretches, the most files that share a value in it.
         pub depths: Vec<u64>,
+        /// The position and label of each mark on the axis.
         pub ticks: Vec<(f32, String)>,
     }
 
+    /// One file's range of a column, on the scale of [`ColumnRanges`].
     pub struct FileSpan {
+        /// The position of the file's lower bound.
         pub from: f32,
+        /// The position of the file's upper bound.
         pub to: f32,
+        /// The file's path, as the table records it.
         pub path: String,
+        /// The text of the range's tooltip.
         pub tip: String,
     }
 
+    /// A table that is short enough to send whole.
     #[derive(Default)]
     pub struct SmallTable {
+        /// The heading of each column.
         pub titles: Vec<String>,
+        /// The rows, each with a cell for every column.
         pub rows: Vec<Vec<Cell>>,
     }
 
-    /// Its value is the option of that name, or else `default`.
+    /// An input. Its value is the option of its name, or else `default`.
     pub struct Control {
+        /// The name of the option that it sets.
         pub name: String,
+        /// The words beside the input.
         pub label: String,
+        /// The value while the option is not set.
         pub default: String,
+        /// How the value is entered.
         pub input: ControlInput,
     }
 
-    /// Choices and stops are (value, text).
+    /// How a control's value is entered.
     pub enum ControlInput {
+        /// One line of text.
         Text,
+        /// Several lines of text.
         Lines,
         /// A location, or a file that is picked or dropped.
         File,
+        /// A date that is picked or typed.
         Date,
+        /// A list of choices, each a value and its text.
         Choice(Vec<(String, String)>),
+        /// A slider's stops, each a value and its text.
         Slider(Vec<(String, String)>),
     }
 
+    /// What harm a finding does, from the worst to the least.
     #[derive(Copy, Eq, PartialOrd, Ord)]
     pub enum Severity {
         /// Queries fail, or may give wrong rows.
         Broken,
+        /// Queries take longer than they need to.
         Slow,
+        /// The table keeps more than it needs.
         Waste,
     }
 
-    /// Only `evidence` and `statements` may hold a path or a column's value.
+    /// One thing that is wrong with a table. Only `evidence` and `statements` may hold a path or a
+    /// column's value.
     pub struct Finding {
+        /// The name by which a script can tell the check.
         pub id: String,
+        /// What is wrong, in a line.
         pub title: String,
+        /// What harm it does.
         pub harm: Severity,
+        /// Why it happens.
         pub cause: String,
+        /// The figures that the check went by.
         pub inputs: Vec<Fact>,
+        /// The rule by which the check reports it, in words.
         pub threshold: String,
+        /// What the fix would gain, in words.
         pub gain: String,
-        /// Bytes freed, or saved on a full scan with each open of a file counted as some.
+        /// The bytes freed, or saved on a full scan with each open of a file counted as some.
         pub effect: u64,
+        /// Examples of what the check found.
         pub evidence: SmallTable,
-        /// Where to look further, and the controls with which that view shows the same fix.
+        /// The view in which to look further.
         pub topic: Topic,
+        /// The controls with which that view shows the same fix.
         pub options: Vec<(String, String)>,
-        /// None for a snapshot that is not the current one.
+        /// The fix. It is `None` for a snapshot that is not the current one.
         pub statements: Option<Statements>,
         /// Whether it is upkeep that needs no decision, and so may go into a script.
         pub is_routine: bool,
-        /// Its statements are best run before those of a later turn.
+        /// The fix's rank: its statements are best run before those of a later turn.
         pub turn: u8,
     }
 
-
+    /// One fix, as each engine would make it.
     pub struct Statements {
-        /// By `Engine`.
+        /// The statements of each engine, indexed by `Engine`.
         pub advice: [EngineStatement; 3],
         /// The same fix, if the page can commit it.
         pub draft: Option<Draft>,
     }
 
+    /// One engine's SQL for a fix.
     #[derive(Default)]
     pub struct EngineStatement {
-        /// In order, without semicolons. Empty where the engine has none.
+        /// The statements in order, without semicolons. It is empty where the engine has none.
         pub sql: Vec<String>,
+        /// What to know before running the statements.
         pub note: String,
     }
 
+    /// The outcome of every health check.
     pub struct HealthReport {
-        /// By effect, with what is broken first.
+        /// The findings by effect, with what is broken first.
         pub findings: Vec<Finding>,
-        /// The titles of the checks that found nothing, and of those that could not be made, with why.
+        /// The titles of the checks that found nothing.
         pub passed: Vec<String>,
+        /// The title of each check that could not be made, with why.
         pub unchecked: Vec<(String, String)>,
+        /// The table's health score by Apache Amoro's formula, if it could be worked out.
         pub amoro_score: Option<u8>,
     }
 
+    /// The format of an exported health report.
     #[derive(Copy)]
     pub enum ReportFormat {
+        /// A page for people to read.
         Html,
+        /// A document for programs to read.
         Json,
     }
 
-
     /// What `expire_snapshots` would remove.
     pub struct ExpiryTotals {
+        /// The snapshots that would expire.
         pub snapshots: Vec<SnapshotId>,
+        /// The data files that would be freed.
         pub data: Amount,
+        /// The delete files that would be freed.
         pub deletes: Amount,
-        /// Manifests, their lists, and statistics.
+        /// The manifests, manifest lists and statistics files that would be freed.
         pub metadata: Amount,
     }
 }
 
 impl Topic {
-    /// The others are about history.
+    /// The topics that are listed as diagnoses. The others are about history.
     pub const DIAGNOSES: [Self; 8] = [
         Self::Health,
         Self::Pruning,
@@ -238,47 +346,56 @@ impl Topic {
         Self::Audit,
     ];
 
+    /// Gives the heading of the topic's view.
     pub fn title(self) -> &'static str {
-        [
-            "Health",
-            "Pruning",
-            "Clustering",
-            "Compaction",
-            "Deletes",
-            "Retention",
-            "Storage",
-            "Audit",
-            "Compare",
-            "Writers",
-        ][self as usize]
+        match self {
+            Self::Health => "Health",
+            Self::Pruning => "Pruning",
+            Self::Clustering => "Clustering",
+            Self::Compaction => "Compaction",
+            Self::Deletes => "Deletes",
+            Self::Retention => "Retention",
+            Self::Storage => "Storage",
+            Self::Audit => "Audit",
+            Self::Comparison => "Compare",
+            Self::Writers => "Writers",
+        }
     }
 }
 
 impl Noun {
+    /// Gives the noun in the singular, in lower case.
     pub fn name(self) -> &'static str {
-        [
-            "file",
-            "partition",
-            "snapshot",
-            "column",
-            "flaw",
-            "commit",
-            "writer",
-        ][self as usize]
+        match self {
+            Self::File => "file",
+            Self::Partition => "partition",
+            Self::Snapshot => "snapshot",
+            Self::Column => "column",
+            Self::Flaw => "flaw",
+            Self::Commit => "commit",
+            Self::Writer => "writer",
+        }
     }
 }
 
 impl Severity {
+    /// Gives the severity as one word in lower case.
     pub fn name(self) -> &'static str {
-        ["broken", "slow", "waste"][self as usize]
+        match self {
+            Self::Broken => "broken",
+            Self::Slow => "slow",
+            Self::Waste => "waste",
+        }
     }
 }
 
 impl Statements {
+    /// Gives the statements of one engine.
     pub fn of(&self, engine: Engine) -> &EngineStatement {
         &self.advice[engine as usize]
     }
 
+    /// Adds the draft with which the page can commit the same fix.
     #[must_use]
     pub fn or_commit(self, draft: Draft) -> Self {
         Self {
@@ -289,7 +406,8 @@ impl Statements {
 }
 
 impl EngineStatement {
+    /// Joins the statements, each with a semicolon and on a line of its own.
     pub fn text(&self) -> String {
-        Vec::from_iter(self.sql.iter().map(|one| format!("{one};"))).join("\n")
+        Vec::from_iter(self.sql.iter().map(|statement| format!("{statement};"))).join("\n")
     }
 }

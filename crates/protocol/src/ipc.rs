@@ -7,10 +7,10 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::scan::Ipc;
 
-/// A slice of a batch reports the size of the whole.
-const MOST_RESERVED: usize = 16 << 20;
+/// The most that is reserved in advance, as a slice of a batch reports the size of the whole.
+const MAX_RESERVED_BYTES: usize = 16 << 20;
 
-fn broken(error: impl ToString) -> Problem {
+fn transfer_problem(error: impl ToString) -> Problem {
     Problem::new(
         Cause::Crashed,
         format!(
@@ -20,18 +20,19 @@ fn broken(error: impl ToString) -> Problem {
     )
 }
 
-/// A batch with no rows carries just its schema.
+/// Writes a batch as an IPC stream. A batch with no rows carries just its schema.
 pub fn encode(batch: &RecordBatch) -> Result<Ipc> {
-    let room = batch.get_array_memory_size().min(MOST_RESERVED) + 4096;
-    let mut writer =
-        StreamWriter::try_new(Vec::with_capacity(room), batch.schema_ref()).map_err(broken)?;
-    writer.write(batch).map_err(broken)?;
-    writer.into_inner().map(Ipc::from).map_err(broken)
+    let capacity = batch.get_array_memory_size().min(MAX_RESERVED_BYTES) + 4096;
+    let mut writer = StreamWriter::try_new(Vec::with_capacity(capacity), batch.schema_ref())
+        .map_err(transfer_problem)?;
+    writer.write(batch).map_err(transfer_problem)?;
+    writer.into_inner().map(Ipc::from).map_err(transfer_problem)
 }
 
+/// Reads the first batch of an IPC stream. A stream with none is an error.
 pub fn decode(bytes: Ipc) -> Result<RecordBatch> {
     StreamDecoder::new()
         .decode(&mut bytes.into_vec().into())
-        .map_err(broken)?
-        .ok_or_else(|| broken("there is no batch"))
+        .map_err(transfer_problem)?
+        .ok_or_else(|| transfer_problem("there is no batch"))
 }

@@ -1,4 +1,7 @@
-//! What the page and its workers say to each other. None of it is public: both come from one build.
+//! The messages between the page and its workers. The format is not public: both come from one
+//! build.
+//!
+//! Start at [`message`] for the envelopes, and at [`question`] for what each worker can be asked.
 
 pub mod calls;
 pub mod cell;
@@ -15,7 +18,7 @@ pub mod scan;
 mod session;
 pub mod sql;
 
-/// A worker's first message, as a plain string.
+/// A hash of the messages' code, which a worker sends first, as a plain string.
 pub const FINGERPRINT: &str = env!("PROTOCOL_FINGERPRINT");
 
 /// Gives each item the derives that a message needs.

@@ -12,67 +12,144 @@ pub use crate::session::SessionId;
 use crate::sql::{SqlCall, SqlJob};
 
 crate::wire! {
+    /// A message from the page to a worker.
     pub enum ToWorker {
-        /// The payload is the encoded `Request`.
-        Ask { id: u32, session: SessionId },
-        /// No answer follows.
-        Cancel { id: u32 },
-        Close { session: SessionId },
-        /// The payload is the bytes read, or a helper's result.
-        Fetched { id: u32, result: Result<Fetched> },
-        /// To a helper. The payload is the file.
-        Decode { location: String, task: Vec<u8> },
-        /// To the SQL worker, which does one at a time.
+        /// Asks a question. The payload is the worker's own request enum, encoded.
+        Ask {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+            /// The session that the message is about.
+            session: SessionId,
+        },
+        /// Drops the work on a question. No answer follows.
+        Cancel {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+        },
+        /// Lets go of all that the worker holds for a session.
+        Close {
+            /// The session that the message is about.
+            session: SessionId,
+        },
+        /// Replies to a `Fetch`. The payload is the bytes read, or another worker's result.
+        Fetched {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+            /// What was learnt besides the payload, or why the fetch failed.
+            result: Result<Fetched>,
+        },
+        /// Asks a helper to decode a manifest. The payload is the file.
+        Decode {
+            /// Where the file was read from.
+            location: String,
+            /// The encoded `ManifestTask`, which the page does not read.
+            task: Vec<u8>,
+        },
+        /// Starts a job in the SQL worker, which does one at a time.
         Start(SqlJob),
-        /// To the SQL worker. The payload is the encoded `Result` of its call.
-        Reply { id: u32 },
+        /// Replies to a call of the SQL worker. The payload is the encoded `Result`.
+        Reply {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+        },
     }
 
+    /// A message from a worker to the page.
     pub enum FromWorker {
-        /// The payload is the question's encoded `Result`.
-        Answer { id: u32 },
-        Progress { id: u32, coverage: Coverage },
-        Fetch { id: u32, session: SessionId, location: String, what: Fetch },
-        Abandon { id: u32 },
-        /// From a helper. The payload is its encoded `Result`, which only the engine reads.
+        /// Answers a question. The payload is its encoded `Result`.
+        Answer {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+        },
+        /// Says how far the work on a question has come.
+        Progress {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+            /// How much has been read so far.
+            coverage: Coverage,
+        },
+        /// Asks the page for I/O, or to pass a request on.
+        Fetch {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+            /// The session that the message is about.
+            session: SessionId,
+            /// The file or folder. It is empty for a request that is passed on.
+            location: String,
+            /// What the page is to do.
+            what: Fetch,
+        },
+        /// Says that nobody waits for a fetch any more.
+        Abandon {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+        },
+        /// Ends a helper's task. The payload is its encoded `Result`, which only the engine reads.
         Decoded,
-        /// From the SQL worker.
-        Call { id: u32, call: SqlCall },
-        /// From the SQL worker. The payload is its job's answer.
+        /// Asks the page for something that the SQL worker needs.
+        Call {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+            /// What the SQL worker needs.
+            call: SqlCall,
+        },
+        /// Ends the SQL worker's job. The payload is the job's answer.
         Finished,
     }
 
+    /// What a worker asks the page to do for it.
     pub enum Fetch {
+        /// Read the whole file.
         Whole,
+        /// Read these bytes of the file.
         Range(Range<u64>),
+        /// Find the file's size.
         Size,
+        /// List the files directly in the folder.
         List,
+        /// List the files in the folder, and in every folder below it.
         ListAll,
-        /// Read the whole file and give it to a helper with this task. A repeat has been decoded whole before.
-        Decoded { task: Vec<u8>, is_repeat: bool },
-        /// From the scanner: put this encoded `Request` to the engine.
-        Relayed { request: Vec<u8> },
-        /// From the writer. The payload is an encoded `Order`, and that of the reply its `Receipt`. Both types are the
-        /// client's, which the SQL worker must not link.
+        /// Read the whole file, and give it to a helper to decode.
+        Decoded {
+            /// The encoded `ManifestTask`, which the page does not read.
+            task: Vec<u8>,
+            /// Whether the file has been decoded whole before.
+            is_repeat: bool,
+        },
+        /// Put the scanner's question to the engine.
+        Relayed {
+            /// The encoded `EngineRequest`.
+            request: Vec<u8>,
+        },
+        /// Write for the writer. The payload is an encoded `WriteRequest`, and that of the reply
+        /// its `WriteResponse`. Both types are the client's, which the SQL worker must not link.
         Write,
-        /// From the writer. The payload of the reply is the encoded `Queried`.
+        /// Run the writer's query. The payload of the reply is the encoded `SubqueryResult`.
         Query(SubqueryRequest),
-        /// From the writer: put this encoded `Request` to the scanner.
-        Scanner { request: Vec<u8> },
+        /// Put the writer's question to the scanner.
+        Scanner {
+            /// The encoded `ScannerRequest`.
+            request: Vec<u8>,
+        },
     }
 
+    /// What a fetch found out, besides its payload.
     #[derive(Default)]
     pub struct Fetched {
+        /// The whole file's size in bytes, if the store told it.
         pub file_size: Option<u64>,
+        /// The files of a listing. It is empty for any other fetch.
         pub listed: Vec<ListedFile>,
     }
 }
 
+/// Serializes a message or a payload with postcard.
 pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
-    // Only a sequence of unknown length fails, and an empty message is reported when it is decoded.
+    // Only a sequence of unknown length fails, and the empty message is reported when decoded.
     postcard::to_stdvec(message).unwrap_or_default()
 }
 
+/// Reads what [`encode`] wrote. An error means that the two sides disagree on the format.
 pub fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| {
         Problem::new(Cause::Crashed, "a worker's message was not understood")

@@ -1,7 +1,8 @@
 //! What the engine, the scanner and the writer can be asked, each with the type of its answer.
 //!
-//! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
-//! is. Those that need a whole answer, such as `LoadSnapshot`, `CountTotals` and `PlanFiles`, wait for the rest.
+//! Questions about a snapshot's files are answered at once from the manifests read so far, and say
+//! how many that is. Those that need a whole answer, such as `LoadSnapshot`, `CountTotals` and
+//! `PlanFiles`, wait for the rest.
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::LoadReport;
@@ -25,7 +26,9 @@ use crate::report::{
 };
 use crate::scan::{Ipc, RelationDescription, ResultProgress};
 
+/// A request to a worker, tied to the type of its answer.
 pub trait Question: Into<WorkerRequest> + Clone + PartialEq + Send + Sync + 'static {
+    /// What the worker gives if it succeeds.
     type Answer: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static;
 }
 
@@ -41,14 +44,30 @@ pub enum WorkerRequest {
 }
 
 /// Defines one worker's request enum, and a struct for each of its questions.
+///
+/// A question is written as `Name { fields } -> Answer;`. Its doc comment goes on both the struct
+/// and the variant, and each field takes a doc comment too.
 macro_rules! questions {
     (
         $(#[$worker_doc:meta])* $worker:ident($request:ident);
-        $($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*
+        $(
+            $(#[$doc:meta])*
+            $name:ident {
+                $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)?
+            } -> $answer:ty;
+        )*
     ) => {
         crate::wire! {
-            $(#[$worker_doc])* pub enum $request { $($name($name)),* }
-            $($(#[$doc])* pub struct $name { $(pub $field: $type),* })*
+            $(#[$worker_doc])*
+            pub enum $request {
+                $($(#[$doc])* $name($name),)*
+            }
+            $(
+                $(#[$doc])*
+                pub struct $name {
+                    $($(#[$field_doc])* pub $field: $type,)*
+                }
+            )*
         }
         $(
             impl Question for $name {
@@ -74,95 +93,353 @@ questions! {
     /// What the engine can be asked.
     Engine(EngineRequest);
 
-    /// Every question but `InspectFile` and a file's grids needs this first. Asked again, it moves the session on to that
-    /// version, and keeps the manifests that have been read.
-    OpenTable { location: String, paths: PathResolution } -> TableInfo;
-    /// `at` is a snapshot id, a ref or a time. None means the current snapshot. `filter` is bound to that
-    /// snapshot's schema.
-    PinSnapshot { at: Option<String>, filter: Option<String> } -> Pinned;
-    /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the answer.
-    /// `allows_sample` matters only past the limit.
-    LoadSnapshot { snapshot: Option<SnapshotId>, filter: Option<FilterText>, allows_sample: bool } -> LoadReport;
-    /// Whole totals with the warnings that `LoadSnapshot` gives, or an error.
-    CountTotals { snapshot: Option<SnapshotId> } -> (SnapshotTotals, Vec<String>);
-    /// The data files that a filter leaves, or an error. It reads only the manifests that can match.
-    PlanFiles { snapshot: Option<SnapshotId>, filter: FilterText } -> SnapshotTotals;
-    /// The files of one snapshot, or of all history, besides the metadata file. More than `limit` is an error.
-    ListReachableFiles { snapshot: Option<SnapshotId>, with_data: bool, limit: u32 } -> ReachableFiles;
-    /// Where the table keeps its files.
+    /// Opens a version of a table. Every question but `InspectFile` and a file's grids needs this
+    /// first. Asked again, it moves the session on to that version, and keeps the manifests that
+    /// have been read.
+    OpenTable {
+        /// Where the metadata file is read from.
+        location: String,
+        /// How recorded paths become locations to read.
+        paths: PathResolution,
+    } -> TableInfo;
+
+    /// Finds the snapshot to show, and binds a filter to its schema.
+    PinSnapshot {
+        /// A snapshot id, a ref or a time. `None` means the current snapshot.
+        at: Option<String>,
+        /// A SQL condition, as it was typed.
+        filter: Option<String>,
+    } -> Pinned;
+
+    /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the
+    /// answer.
+    LoadSnapshot {
+        /// The snapshot to read. It is `None` for a table that has none.
+        snapshot: Option<SnapshotId>,
+        /// The filter that the views apply, if any.
+        filter: Option<FilterText>,
+        /// Whether a sample of the manifests will do. It matters only past the limit.
+        allows_sample: bool,
+    } -> LoadReport;
+
+    /// Gives whole totals with the warnings that `LoadSnapshot` gives, or an error.
+    CountTotals {
+        /// The snapshot to read. It is `None` for a table that has none.
+        snapshot: Option<SnapshotId>,
+    } -> (SnapshotTotals, Vec<String>);
+
+    /// Totals the data files that a filter leaves, or fails. It reads only the manifests that can
+    /// match.
+    PlanFiles {
+        /// The snapshot to read. It is `None` for a table that has none.
+        snapshot: Option<SnapshotId>,
+        /// The condition by which files are ruled out.
+        filter: FilterText,
+    } -> SnapshotTotals;
+
+    /// Lists the files of one snapshot, or of all history, besides the metadata file.
+    ListReachableFiles {
+        /// The snapshot whose files are listed. `None` means all history.
+        snapshot: Option<SnapshotId>,
+        /// Whether data and delete files are listed too.
+        with_data: bool,
+        /// The most files to list. More is an error.
+        limit: u32,
+    } -> ReachableFiles;
+
+    /// Asks where the table keeps its files.
     Folders {} -> icesonde_core::catalog::TableFolders;
-    Headline { scope: FileScope } -> SnapshotFigures;
-    Sizes { scope: FileScope, kind: FileKind } -> SizeReport;
-    /// `across` and `down` name the heat map's fields.
-    Skew { scope: FileScope, measure: Measure, spec_id: Option<i32>, across: Option<String>, down: Option<String> } -> SkewReport;
+
+    /// Asks for a snapshot's headline figures.
+    Headline {
+        /// The snapshot, filter and selection that choose the files.
+        scope: FileScope,
+    } -> SnapshotFigures;
+
+    /// Asks for the distribution of file sizes.
+    Sizes {
+        /// The snapshot, filter and selection that choose the files.
+        scope: FileScope,
+        /// Which kinds of file are counted.
+        kind: FileKind,
+    } -> SizeReport;
+
+    /// Compares the partitions of one spec.
+    Skew {
+        /// The snapshot, filter and selection that choose the files.
+        scope: FileScope,
+        /// What the partitions are compared by.
+        measure: Measure,
+        /// The partition spec. With `None`, the engine chooses.
+        spec_id: Option<i32>,
+        /// The field along the heat map's columns. With `None`, the engine chooses.
+        across: Option<String>,
+        /// The field along the heat map's rows. With `None`, the engine chooses.
+        down: Option<String>,
+    } -> SkewReport;
+
+    /// Asks for the table's commits and refs.
     Timeline {} -> History;
-    InspectCommit { snapshot: SnapshotId } -> CommitReport;
+
+    /// Asks for the details of one commit.
+    InspectCommit {
+        /// The snapshot's id.
+        snapshot: SnapshotId,
+    } -> CommitReport;
+
+    /// Asks for every schema, partition spec and sort order.
     Evolution {} -> SchemaReport;
-    ManifestFacts { snapshot: SnapshotId, manifest: String } -> Vec<Fact>;
-    EntryFacts { snapshot: SnapshotId, manifest: String, entry: u32 } -> Vec<Fact>;
-    /// `path` is as the table records it.
-    InspectFile { snapshot: Option<SnapshotId>, path: String } -> FileReport;
-    /// From what has been read, with offers for the rest.
-    Analyze { inquiry: AnalysisRequest } -> Vec<Section>;
+
+    /// Asks for the details of one manifest.
+    ManifestFacts {
+        /// The snapshot's id.
+        snapshot: SnapshotId,
+        /// The manifest's path, as the table records it.
+        manifest: String,
+    } -> Vec<Fact>;
+
+    /// Asks for the details of one manifest entry.
+    EntryFacts {
+        /// The snapshot's id.
+        snapshot: SnapshotId,
+        /// The manifest's path, as the table records it.
+        manifest: String,
+        /// The entry's position in the manifest, from 0.
+        entry: u32,
+    } -> Vec<Fact>;
+
+    /// Reads a file's footer, and compares it with the file's manifest entry.
+    InspectFile {
+        /// The snapshot in which the file is looked up, if any.
+        snapshot: Option<SnapshotId>,
+        /// The file's path, as the table records it.
+        path: String,
+    } -> FileReport;
+
+    /// Writes a diagnosis from what has been read, with offers for the rest.
+    Analyze {
+        /// The topic, its files and its options.
+        inquiry: AnalysisRequest,
+    } -> Vec<Section>;
+
     /// Does an offer's work, with progress. What it has read of footers is kept if it is cancelled.
-    Collect { inquiry: AnalysisRequest, work: Collection } -> ();
-    /// The findings alone.
-    CheckHealth { inquiry: AnalysisRequest } -> HealthReport;
-    ExportHealthReport { inquiry: AnalysisRequest, format: ReportFormat, is_redacted: bool } -> String;
-    /// Whole, or an error. It reads all history if any snapshot would expire.
-    SimulateExpiry { older_than: String, retain_last: u64, now_ms: i64 } -> ExpiryTotals;
-    TableRows { query: GridQuery<TableGrid>, offset: u32, limit: u32 } -> GridPage;
-    /// Every row.
-    TableExport { query: GridQuery<TableGrid>, format: TextFormat } -> String;
-    /// From the scanner, for some of the table's metadata. Only the two workers read either part.
-    ShareMetadata { wanted: Vec<u8> } -> ByteBuf;
+    Collect {
+        /// The topic, its files and its options.
+        inquiry: AnalysisRequest,
+        /// The reading that was offered.
+        work: Collection,
+    } -> ();
+
+    /// Runs the health checks, and gives the findings alone.
+    CheckHealth {
+        /// The topic, its files and its options.
+        inquiry: AnalysisRequest,
+    } -> HealthReport;
+
+    /// Runs the health checks, and gives the text of a report.
+    ExportHealthReport {
+        /// The topic, its files and its options.
+        inquiry: AnalysisRequest,
+        /// The format of the text.
+        format: ReportFormat,
+        /// Whether to leave out all that may hold a path or a column's value.
+        is_redacted: bool,
+    } -> String;
+
+    /// Totals all that expiry would remove, or fails. It reads all history if any snapshot would
+    /// expire.
+    SimulateExpiry {
+        /// The cutoff for a snapshot's age, as it was typed.
+        older_than: String,
+        /// How many of the latest snapshots are kept whatever their age.
+        retain_last: u64,
+        /// The present, in milliseconds since 1970.
+        now_ms: i64,
+    } -> ExpiryTotals;
+
+    /// Asks for some rows of one of the engine's grids.
+    TableRows {
+        /// The grid, with its sort and search.
+        query: GridQuery<TableGrid>,
+        /// The position of the first row wanted, from 0.
+        offset: u32,
+        /// The most rows that are wanted.
+        limit: u32,
+    } -> GridPage;
+
+    /// Asks for every row of one of the engine's grids, as text.
+    TableExport {
+        /// The grid, with its sort and search.
+        query: GridQuery<TableGrid>,
+        /// The format of the text.
+        format: TextFormat,
+    } -> String;
+
+    /// Gives the scanner some of the table's metadata. Only the two workers read the question and
+    /// its answer.
+    ShareMetadata {
+        /// The encoded description of what the scanner needs.
+        wanted: Vec<u8>,
+    } -> ByteBuf;
 }
 
 questions! {
     /// What the scanner can be asked.
     Scanner(ScannerRequest);
 
-    /// Some rows of a result's grid.
-    ResultRows { query: ResultQuery, offset: u32, limit: u32 } -> GridPage;
-    /// Every row of a result's grid.
-    ResultExport { query: ResultQuery, format: TextFormat } -> String;
-    Describe { run: u32, relation: Relation } -> RelationDescription;
-    /// Reads the manifests that the scan needs, and no data. `columns` are places in the relation's schema, and
-    /// none means all that are not hidden.
-    PlanScan { run: u32, relation: u32, columns: Option<Vec<u32>>, narrowing: ScanFilter, limit: Option<u64> } -> ScanPlan;
-    /// One step of a plan, or none at its end, with all that the run has read. A new `pass` starts from the beginning.
-    /// Rows that fail the condition `cutoff` may be left out from then on.
-    NextBatch { run: u32, plan: u32, pass: u32, cutoff: Option<String> } -> (Option<Ipc>, ReadTotals);
-    /// One step of a plan, whose rows go into the run's result.
-    PreviewRows { run: u32, plan: u32 } -> ResultProgress;
-    /// As `PreviewRows`, but the result is only the first `limit` rows in this order, and has none until the last step.
-    PreviewSorted { run: u32, plan: u32, sort: GridSort, limit: u64 } -> ResultProgress;
+    /// Asks for some rows of a result's grid.
+    ResultRows {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The position of the first row wanted, from 0.
+        offset: u32,
+        /// The most rows that are wanted.
+        limit: u32,
+    } -> GridPage;
+
+    /// Asks for every row of a result's grid, as text.
+    ResultExport {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The format of the text.
+        format: TextFormat,
+    } -> String;
+
+    /// Opens a relation within a run, and gives its columns.
+    Describe {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The table, metadata table or files to open.
+        relation: Relation,
+    } -> RelationDescription;
+
+    /// Plans a scan. It reads the manifests that the scan needs, and no data.
+    PlanScan {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The number that `Describe` gave the relation.
+        relation: u32,
+        /// Positions in the relation's schema. `None` means all columns that are not hidden.
+        columns: Option<Vec<u32>>,
+        /// What narrows the scan to some files and rows.
+        narrowing: ScanFilter,
+        /// The most rows that are wanted. `None` means all.
+        limit: Option<u64>,
+    } -> ScanPlan;
+
+    /// Gives one step of a plan, or none at its end, with all that the run has read.
+    NextBatch {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The number that `PlanScan` gave the plan.
+        plan: u32,
+        /// The number of this pass over the plan. A new one starts from the beginning.
+        pass: u32,
+        /// A condition. Rows that fail it may be left out from then on.
+        cutoff: Option<String>,
+    } -> (Option<Ipc>, ReadTotals);
+
+    /// Takes one step of a plan, whose rows go into the run's result.
+    PreviewRows {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The number that `PlanScan` gave the plan.
+        plan: u32,
+    } -> ResultProgress;
+
+    /// Works as `PreviewRows`, but the result is only the first `limit` rows in this order, and has
+    /// none until the last step.
+    PreviewSorted {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The number that `PlanScan` gave the plan.
+        plan: u32,
+        /// The order in which the first rows are chosen.
+        sort: GridSort,
+        /// The most rows that are wanted.
+        limit: u64,
+    } -> ResultProgress;
+
     /// Adds rows to the run's result.
-    AppendResultRows { run: u32, rows: Ipc, is_last: bool } -> ();
-    /// Some of a result's rows from `offset` on, as its grid arranges them.
-    ResultBatch { query: ResultQuery, offset: u32 } -> Ipc;
-    /// The whole result as the scripting interface gives it.
-    ResultJson { run: u32 } -> String;
-    /// The result's only value, or an error if it has more or none.
-    ResultValue { run: u32 } -> Option<String>;
-    /// How many of the result's rows have each `_change_type`.
-    ChangeCounts { run: u32 } -> Vec<(String, u64)>;
-    /// A filter that finds one of a result's rows in the table.
-    FindRowCondition { query: ResultQuery, row: u32, version: TableVersionRef } -> String;
-    /// Stops a run's scans, and unless `keeps_result` lets go of its result too.
-    EndRun { run: u32, keeps_result: bool } -> ();
+    AppendResultRows {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// The batch to add.
+        rows: Ipc,
+        /// Whether the batch completes the result.
+        is_last: bool,
+    } -> ();
+
+    /// Asks for some of a result's rows from `offset` on, as its grid arranges them.
+    ResultBatch {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The position of the first row wanted, from 0.
+        offset: u32,
+    } -> Ipc;
+
+    /// Asks for the whole result as the scripting interface gives it.
+    ResultJson {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+    } -> String;
+
+    /// Gives the result's only value, or an error if it has more or none.
+    ResultValue {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+    } -> Option<String>;
+
+    /// Counts the result's rows by `_change_type`.
+    ChangeCounts {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+    } -> Vec<(String, u64)>;
+
+    /// Writes a filter that finds one of a result's rows in the table.
+    FindRowCondition {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The row's position in the grid, from 0.
+        row: u32,
+        /// The version of the table that the filter is for.
+        version: TableVersionRef,
+    } -> String;
+
+    /// Stops a run's scans.
+    EndRun {
+        /// The number of the run, which whoever scans has picked.
+        run: u32,
+        /// Whether the run's result stays. If not, it goes too.
+        keeps_result: bool,
+    } -> ();
 }
 
 questions! {
     /// What the writer can be asked. Its session holds one change at a time.
     Writer(WriterRequest);
 
-    Forms { target: ChangeTarget } -> Vec<ActionForm>;
-    /// Writes nothing.
-    Propose { target: ChangeTarget, draft: Draft } -> ChangeStage;
-    /// Of the proposed change. After an error it is not known how far the step got.
-    Advance { step: ChangeStep } -> ChangeStage;
-    /// The unneeded files, as CSV.
+    /// Asks for the form of each action that the target allows.
+    Forms {
+        /// The catalog, and the table if there is one, to change.
+        target: ChangeTarget,
+    } -> Vec<ActionForm>;
+
+    /// Plans and previews a change. It writes nothing.
+    Propose {
+        /// The catalog, and the table if there is one, to change.
+        target: ChangeTarget,
+        /// The action and its values.
+        draft: Draft,
+    } -> ChangeStage;
+
+    /// Takes a step of the proposed change. After an error it is not known how far the step got.
+    Advance {
+        /// The step that the user has chosen.
+        step: ChangeStep,
+    } -> ChangeStage;
+
+    /// Lists the unneeded files, as CSV.
     FileList {} -> String;
 }
 
@@ -191,13 +468,13 @@ impl From<GridRows> for WorkerRequest {
     ) -> Self {
         match query.source.clone() {
             GridSource::Table(grid) => TableRows {
-                query: query.of(grid),
+                query: query.with_source(grid),
                 offset,
                 limit,
             }
             .into(),
             GridSource::Result { run } => ResultRows {
-                query: query.of(run),
+                query: query.with_source(run),
                 offset,
                 limit,
             }
@@ -223,12 +500,12 @@ impl From<GridExport> for WorkerRequest {
     fn from(GridExport { query, format }: GridExport) -> Self {
         match query.source.clone() {
             GridSource::Table(grid) => TableExport {
-                query: query.of(grid),
+                query: query.with_source(grid),
                 format,
             }
             .into(),
             GridSource::Result { run } => ResultExport {
-                query: query.of(run),
+                query: query.with_source(run),
                 format,
             }
             .into(),

@@ -1,4 +1,5 @@
-//! What the page and the SQL worker say to each other. The worker reaches the engine through the page.
+//! What the page and the SQL worker say to each other. The worker reaches the engine through the
+//! page.
 
 use icesonde_core::FileType;
 use icesonde_core::relation::{MetadataTable, ReadTotals, TableVersionRef};
@@ -9,35 +10,60 @@ use crate::scan::ResultProgress;
 use crate::session::SessionId;
 
 crate::wire! {
-    /// Its answer is a `Result<_, SqlError>`.
+    /// A job for the SQL worker. Its answer is a `Result<_, SqlError>`.
     pub enum SqlJob {
         /// Fills the result `run` of `session`, and answers with notes for the user.
-        Query { session: SessionId, run: u32, sql: String },
-        /// Answers with the file's bytes.
-        WriteParquet { session: SessionId, query: ResultQuery },
+        Query {
+            /// The session that the message is about.
+            session: SessionId,
+            /// The number of the run, which whoever scans has picked.
+            run: u32,
+            /// The text of the query.
+            sql: String,
+        },
+        /// Writes a result as Parquet, and answers with the file's bytes.
+        WriteParquet {
+            /// The session that the message is about.
+            session: SessionId,
+            /// The grid, with its sort and search.
+            query: ResultQuery,
+        },
     }
 
+    /// What the SQL worker asks of the page during a job.
     pub enum SqlCall {
         /// The payload is an encoded request for the scanner, and the reply is its answer.
         Scanner(SessionId),
-        /// The reply is a `Result<Resolved>`.
+        /// Asks what a name in FROM means. The reply is a `Result<ResolvedName>`.
         Resolve(Vec<String>),
-        /// The reply is a `Result<Names>`.
+        /// Asks for names to list. The reply is a `Result<NamesResponse>`.
         List(NamesRequest),
-        /// The reply is a `Result<()>`, which comes once the user has agreed to what is planned.
-        Begin { planned: ReadTotals, handoff: EngineQueries },
-        /// There is no reply.
+        /// Asks to start reading. The reply is a `Result<()>`, which comes once the user has agreed
+        /// to what is planned.
+        Begin {
+            /// The most that the query's scans may read.
+            planned: ReadTotals,
+            /// The same query for other engines to run.
+            handoff: EngineQueries,
+        },
+        /// Says how far the result has come. There is no reply.
         Report(ResultProgress),
     }
 
     /// What `SHOW TABLES` or `SHOW SCHEMAS` asks for.
     pub enum NamesRequest {
-        /// With no namespace, those beside the open table.
-        Tables { namespace: Vec<String> },
+        /// Asks for the tables of a namespace.
+        Tables {
+            /// The namespace's levels. With none, it is that of the open table.
+            namespace: Vec<String>,
+        },
+        /// Asks for the top-level namespaces.
         Namespaces,
     }
 
+    /// The answer to a [`NamesRequest`].
     pub struct NamesResponse {
+        /// The names, sorted and without repeats.
         pub names: Vec<String>,
         /// Why the list may lack some.
         pub note: Option<String>,
@@ -45,23 +71,37 @@ crate::wire! {
 
     /// What a name in FROM means.
     pub struct ResolvedName {
+        /// The session through which the target is read.
         pub session: SessionId,
+        /// The table or files to scan.
         pub target: ResolvedTarget,
     }
 
+    /// What is scanned for a name in FROM.
     pub enum ResolvedTarget {
-        /// `version` is the page's pin, for the open table. `name` is how other engines would know it.
-        Table { name: Vec<String>, version: TableVersionRef, part: Option<MetadataTable> },
-        Files { location: String },
+        /// An Iceberg table, or one of its metadata tables.
+        Table {
+            /// The name by which other engines would know the table.
+            name: Vec<String>,
+            /// The version to read, which for the open table is the page's pin.
+            version: TableVersionRef,
+            /// The metadata table to read. `None` means the table's own rows.
+            part: Option<MetadataTable>,
+        },
+        /// Files that are no Iceberg table.
+        Files {
+            /// The location of one file, or of a folder.
+            location: String,
+        },
     }
-
-
-
 }
 
 impl ResolvedTarget {
-    /// A folder's name does not tell.
+    /// Whether it is files that are not known to be Parquet. A folder's name does not tell.
     pub fn may_be_text(&self) -> bool {
-        matches!(self, Self::Files { location } if FileType::of(location) != Some(FileType::Parquet))
+        match self {
+            Self::Files { location } => FileType::of(location) != Some(FileType::Parquet),
+            Self::Table { .. } => false,
+        }
     }
 }

@@ -29,6 +29,22 @@ fn comments_and_layout_leave_the_fingerprint() {
 }
 
 #[test]
+fn the_docs_of_a_question_and_its_fields_leave_the_fingerprint() {
+    let bare = "questions! { EndRun { run: u32, } -> (); }";
+    let documented = "questions! {
+        /// Stops a run.
+        EndRun {
+            /// The run to stop.
+            run: u32,
+        } -> ();
+    }";
+    assert_eq!(
+        without_comments(documented).unwrap(),
+        without_comments(bare).unwrap()
+    );
+}
+
+#[test]
 fn any_edit_to_the_code_changes_it() {
     let edits = [
         ("u32", "u64"),

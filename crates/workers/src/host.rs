@@ -1,5 +1,5 @@
-//! What the engine, the scanner and the writer share: sessions, and questions that can be cancelled. A worker never fetches, and
-//! never sees a key.
+//! What the engine, the scanner and the writer share: sessions, and questions that can be
+//! cancelled.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -9,10 +9,10 @@ use std::sync::Arc;
 use futures::future::{AbortHandle, LocalBoxFuture, abortable};
 use icesonde_protocol::message::{Decodable, FromWorker, SessionId, ToWorker, decode, encode};
 
-use crate::remote::RemoteStorage;
+use crate::remote::{FetchReply, RemoteStorage};
 use crate::{port, remote};
 
-/// From a session, and a question with its id, to the encoded answer.
+/// Answers a question, given its session and its id, with the encoded `Result`.
 type AnswerFn<S, R> = fn(Rc<S>, u32, R) -> LocalBoxFuture<'static, Vec<u8>>;
 
 /// Runs the questions of one worker. `S` is its session, and `R` its own request enum.
@@ -24,6 +24,7 @@ pub struct WorkerHost<S, R> {
 }
 
 impl<S: 'static, R: Decodable + 'static> WorkerHost<S, R> {
+    /// Makes a host that calls `open` at a session's first question, and `answer` for each.
     pub fn new(open: fn(Arc<RemoteStorage>) -> S, answer: AnswerFn<S, R>) -> Self {
         Self {
             open,
@@ -33,18 +34,20 @@ impl<S: 'static, R: Decodable + 'static> WorkerHost<S, R> {
         }
     }
 
-    pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
+    /// Acts on a message from the page. Those for a helper or the SQL worker are ignored.
+    pub fn handle(&self, message: ToWorker, payload: Vec<u8>) {
         match message {
             ToWorker::Ask { id, session } => self.start(id, session, payload),
-            ToWorker::Cancel { id } => self
-                .running
-                .borrow_mut()
-                .remove(&id)
-                .iter()
-                .for_each(AbortHandle::abort),
-            ToWorker::Close { session } => drop(self.sessions.borrow_mut().remove(&session)),
+            ToWorker::Cancel { id } => {
+                if let Some(handle) = self.running.borrow_mut().remove(&id) {
+                    handle.abort();
+                }
+            }
+            ToWorker::Close { session } => {
+                self.sessions.borrow_mut().remove(&session);
+            }
             ToWorker::Fetched { id, result } => {
-                remote::deliver(id, result.map(|fetched| (fetched, payload)))
+                remote::deliver(id, result.map(|fetched| FetchReply { fetched, payload }))
             }
             ToWorker::Decode { .. } | ToWorker::Start(_) | ToWorker::Reply { .. } => {}
         }
@@ -58,7 +61,9 @@ impl<S: 'static, R: Decodable + 'static> WorkerHost<S, R> {
             .entry(session)
             .or_insert_with(open)
             .clone();
-        let (answer, running) = (self.answer, self.running.clone());
+
+        let answer = self.answer;
+        let running = self.running.clone();
         let (work, handle) = abortable(async move {
             let answer = match decode(&request) {
                 Ok(request) => answer(session, id, request).await,

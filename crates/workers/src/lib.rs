@@ -1,6 +1,8 @@
-//! The programs that run in web workers, and their way to the page. A worker never fetches, and never sees a key.
+//! The programs that run in web workers, and their connection to the page. A worker never fetches,
+//! and never sees a key.
 //!
-//! Start at `bin/engine.rs`. [`port`] carries the messages, and `host` runs the questions of each session.
+//! Start at `bin/engine.rs`. [`port`] carries the messages, and `host` runs the questions of each
+//! session.
 
 #[cfg(feature = "tables")]
 pub mod host;

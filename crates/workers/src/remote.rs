@@ -1,4 +1,5 @@
-//! Storage by way of the page. No JavaScript value is held across an await, so the futures are `Send`.
+//! Storage by way of the page. No JavaScript value is held across an await, so the futures are
+//! `Send`.
 
 use std::ops::Range;
 
@@ -23,13 +24,20 @@ use icesonde_views::EngineClient;
 
 use crate::port;
 
-type FetchReply = Result<(Fetched, Vec<u8>)>;
-
-thread_local! {
-    static CALLS: PendingCalls<FetchReply> = PendingCalls::default();
+/// The page's reply to a fetch that succeeded.
+pub(crate) struct FetchReply {
+    /// The file's size or the folder's listing.
+    pub fetched: Fetched,
+    /// The bytes read, or another worker's encoded result.
+    pub payload: Vec<u8>,
 }
 
-pub(crate) fn deliver(id: u32, reply: FetchReply) {
+thread_local! {
+    static CALLS: PendingCalls<Result<FetchReply>> = PendingCalls::default();
+}
+
+/// Hands the page's reply to the fetch with this id, if that still waits.
+pub(crate) fn deliver(id: u32, reply: Result<FetchReply>) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 
@@ -44,16 +52,18 @@ impl Drop for AbandonOnDrop {
     }
 }
 
+/// Does a session's reads, writes and queries by asking the page.
 pub struct RemoteStorage {
+    /// The session whose connection the page uses.
     pub session: SessionId,
 }
 
 impl RemoteStorage {
-    async fn fetch(&self, location: &str, what: Fetch) -> FetchReply {
+    async fn fetch(&self, location: &str, what: Fetch) -> Result<FetchReply> {
         self.call(location, what, &[]).await
     }
 
-    async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> FetchReply {
+    async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> Result<FetchReply> {
         let (id, reply) = CALLS.with(|calls| calls.open(()));
         let _guard = AbandonOnDrop(id);
         port::send(
@@ -72,31 +82,31 @@ impl RemoteStorage {
 #[async_trait]
 impl Storage for RemoteStorage {
     async fn read(&self, location: &str) -> Result<Bytes> {
-        Ok(self.fetch(location, Fetch::Whole).await?.1.into())
+        Ok(self.fetch(location, Fetch::Whole).await?.payload.into())
     }
 
     async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
-        let (fetched, bytes) = self.fetch(location, Fetch::Range(range)).await?;
+        let FetchReply { fetched, payload } = self.fetch(location, Fetch::Range(range)).await?;
         Ok(FilePart {
-            bytes: bytes.into(),
+            bytes: payload.into(),
             file_size: fetched.file_size,
         })
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
-        self.fetch(location, Fetch::Size)
-            .await?
-            .0
+        let reply = self.fetch(location, Fetch::Size).await?;
+        reply
+            .fetched
             .file_size
             .ok_or_else(|| Problem::size_hidden(location))
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
-        Ok(self.fetch(folder, Fetch::List).await?.0.listed)
+        Ok(self.fetch(folder, Fetch::List).await?.fetched.listed)
     }
 
     async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
-        Ok(self.fetch(folder, Fetch::ListAll).await?.0.listed)
+        Ok(self.fetch(folder, Fetch::ListAll).await?.fetched.listed)
     }
 }
 
@@ -108,42 +118,28 @@ impl ManifestDecoder for RemoteStorage {
         task: &ManifestTask,
         is_repeat: bool,
     ) -> Result<Manifest> {
-        decode(
-            &self
-                .fetch(
-                    location,
-                    Fetch::Decoded {
-                        task: encode(task),
-                        is_repeat,
-                    },
-                )
-                .await?
-                .1,
-        )?
+        let task = encode(task);
+        let reply = self
+            .fetch(location, Fetch::Decoded { task, is_repeat })
+            .await?;
+        decode(&reply.payload)?
     }
 }
 
 #[async_trait]
 impl EngineClient for RemoteStorage {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
-        decode(
-            &self
-                .fetch(
-                    "",
-                    Fetch::Relayed {
-                        request: encode::<EngineRequest>(&question.into()),
-                    },
-                )
-                .await?
-                .1,
-        )?
+        let request = encode::<EngineRequest>(&question.into());
+        let reply = self.fetch("", Fetch::Relayed { request }).await?;
+        decode(&reply.payload)?
     }
 }
 
 #[async_trait(?Send)]
 impl CatalogIo for RemoteStorage {
-    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
-        decode(&self.call("", Fetch::Write, &encode(&order)).await?.1)
+    async fn perform(&self, request: WriteRequest) -> Result<WriteResponse> {
+        let reply = self.call("", Fetch::Write, &encode(&request)).await?;
+        decode(&reply.payload)
     }
 
     fn now_ms(&self) -> i64 {
@@ -154,20 +150,17 @@ impl CatalogIo for RemoteStorage {
 #[async_trait(?Send)]
 impl QueryRunner for RemoteStorage {
     async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult> {
-        decode(&self.fetch("", Fetch::Query(query)).await?.1)
+        decode(&self.fetch("", Fetch::Query(query)).await?.payload)
     }
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
-        let query = GridQuery::all(run);
-        let request = encode::<ScannerRequest>(
-            &ResultBatch {
-                query,
-                offset: offset as u32,
-            }
-            .into(),
-        );
-        ipc::decode(decode::<Result<_>>(
-            &self.fetch("", Fetch::Scanner { request }).await?.1,
-        )??)
+        let question = ResultBatch {
+            query: GridQuery::all(run),
+            offset: offset as u32,
+        };
+        let request = encode::<ScannerRequest>(&question.into());
+        let reply = self.fetch("", Fetch::Scanner { request }).await?;
+        let batch = decode::<Result<_>>(&reply.payload)??;
+        ipc::decode(batch)
     }
 }

@@ -1,5 +1,5 @@
-//! The engine worker. The page starts one to hold the open tables, and more of the same binary as helpers, which
-//! keep no state and only decode.
+//! The engine worker. The page starts one to hold the open tables, and more of the same binary as
+//! helpers, which keep no state and only decode.
 
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_table::manifest_cache::decode_manifest;
@@ -12,11 +12,9 @@ fn main() {
         |remote| EngineSession::new(remote.clone(), remote),
         |session, id, request| {
             Box::pin(async move {
-                session
-                    .answer(request, &|coverage| {
-                        port::send(&FromWorker::Progress { id, coverage }, &[])
-                    })
-                    .await
+                let report_progress =
+                    |coverage| port::send(&FromWorker::Progress { id, coverage }, &[]);
+                session.answer(request, &report_progress).await
             })
         },
     );
@@ -26,6 +24,6 @@ fn main() {
                 decode(&task).and_then(|task| decode_manifest(&location, &payload, &task));
             port::send(&FromWorker::Decoded, &encode(&manifest));
         }
-        other => host.hear(other, payload),
+        other => host.handle(other, payload),
     });
 }

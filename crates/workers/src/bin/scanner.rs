@@ -8,5 +8,5 @@ fn main() {
         |remote| ScannerSession::new(remote.clone(), remote),
         |scanner, _, request| Box::pin(async move { scanner.answer(request).await }),
     );
-    icesonde_workers::port::listen(move |message, payload| host.hear(message, payload));
+    icesonde_workers::port::listen(move |message, payload| host.handle(message, payload));
 }

@@ -19,13 +19,11 @@ fn main() {
         },
         |session, id, request| {
             Box::pin(async move {
-                session
-                    .answer(request, &|coverage| {
-                        port::send(&FromWorker::Progress { id, coverage }, &[])
-                    })
-                    .await
+                let report_progress =
+                    |coverage| port::send(&FromWorker::Progress { id, coverage }, &[]);
+                session.answer(request, &report_progress).await
             })
         },
     );
-    port::listen(move |message, payload| host.hear(message, payload));
+    port::listen(move |message, payload| host.handle(message, payload));
 }
