@@ -15,7 +15,7 @@ pub enum AxisUnit {
 /// Two to five round values from 0; the last is at least `most`.
 pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     let binary = (0..64).map(|power| 1 << power);
-    let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|n| n * 10_u64.pow(power)));
+    let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|multiple| multiple * 10_u64.pow(power)));
     let steps: Vec<u64> = if unit == AxisUnit::Bytes {
         binary.collect()
     } else {
@@ -31,22 +31,22 @@ pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
         }
     };
     (0..=most.div_ceil(step).max(1))
-        .map(|n| n.saturating_mul(step))
+        .map(|multiple| multiple.saturating_mul(step))
         .map(|value| (value, label(value)))
         .collect()
 }
 
 /// Round values that enclose these finite numbers and zero. There are at least two.
 pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
-    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), one| {
-        (one.min(least), one.max(most))
+    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), number| {
+        (number.min(least), number.max(most))
     });
     let rough = Some(most / 4.0 - least / 4.0)
         .filter(|rough| rough.is_normal())
         .unwrap_or(1.0);
     let power = rough.log10().floor() as i32;
     let step = [1.0, 2.0, 5.0, 10.0]
-        .map(|n| n * 10_f64.powi(power))
+        .map(|multiple| multiple * 10_f64.powi(power))
         .into_iter()
         .find(|step| *step >= rough)
         .unwrap_or(rough);
@@ -62,7 +62,7 @@ pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
     };
     let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
     (first..=last.max(first + 1))
-        .map(|n| f64::from(n) * step)
+        .map(|multiple| f64::from(multiple) * step)
         .map(|value| (value, label(value)))
         .collect()
 }
@@ -72,24 +72,26 @@ pub fn label_stride(needed: f64, room: f64) -> usize {
     ((needed / room).ceil() as usize).max(1)
 }
 
-const SECOND: i64 = 1000;
-const MINUTE: i64 = 60 * SECOND;
-const HOUR: i64 = 60 * MINUTE;
-const DAY: i64 = 24 * HOUR;
-const STEPS: [(i64, &[i64], &str); 5] = [
+const SECOND_MS: i64 = 1000;
+const MINUTE_MS: i64 = 60 * SECOND_MS;
+const HOUR_MS: i64 = 60 * MINUTE_MS;
+const DAY_MS: i64 = 24 * HOUR_MS;
+const TIME_STEPS: [(i64, &[i64], &str); 5] = [
     (1, &[1, 10, 50, 200, 500], "%H:%M:%S%.3f"),
-    (SECOND, &[1, 2, 5, 15, 30], "%H:%M:%S"),
-    (MINUTE, &[1, 2, 5, 15, 30], "%H:%M"),
-    (HOUR, &[1, 2, 3, 6, 12], "%-d %b %H:%M"),
-    (DAY, &[1, 2, 4, 7, 14], "%-d %b"),
+    (SECOND_MS, &[1, 2, 5, 15, 30], "%H:%M:%S"),
+    (MINUTE_MS, &[1, 2, 5, 15, 30], "%H:%M"),
+    (HOUR_MS, &[1, 2, 3, 6, 12], "%-d %b %H:%M"),
+    (DAY_MS, &[1, 2, 4, 7, 14], "%-d %b"),
 ];
 
 /// At most `limit` round UTC times between two instants, both included. There is always one.
 pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
     let (span, limit) = (to_ms.saturating_sub(from_ms), limit.max(1) as i64);
-    let mut steps = STEPS
-        .iter()
-        .flat_map(|(unit, counts, format)| counts.iter().map(move |n| (unit * n, *format)));
+    let mut steps = TIME_STEPS.iter().flat_map(|(unit, counts, format)| {
+        counts
+            .iter()
+            .map(move |multiple| (unit * multiple, *format))
+    });
     let (times, format) = match steps.find(|(step, _)| span / step < limit) {
         Some((step, format)) => {
             let indexes =
@@ -136,19 +138,19 @@ fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
 /// highest and the last. Each is the `x` at which it ends, and its `y`.
 pub fn visible_steps(steps: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
     steps
-        .chunk_by(|a, b| a.0.floor() == b.0.floor())
+        .chunk_by(|left, right| left.0.floor() == right.0.floor())
         .flat_map(|column| {
-            let (places, by_height) = (0..column.len(), |a: &usize, b: &usize| {
-                column[*a].1.total_cmp(&column[*b].1)
+            let (indexes, by_height) = (0..column.len(), |left: &usize, right: &usize| {
+                column[*left].1.total_cmp(&column[*right].1)
             });
             let kept = [
                 Some(0),
-                places.clone().min_by(by_height),
-                places.clone().max_by(by_height),
-                places.last(),
+                indexes.clone().min_by(by_height),
+                indexes.clone().max_by(by_height),
+                indexes.last(),
             ];
             BTreeSet::from_iter(kept.into_iter().flatten())
                 .into_iter()
-                .map(|place| column[place])
+                .map(|index| column[index])
         })
 }

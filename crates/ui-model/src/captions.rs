@@ -67,7 +67,7 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
             .checked_div(parts)
             .map(|mean| format!("mean {}", bytes(mean)))
     };
-    let exact_rows = if shown.record_count >= ROUND_FROM {
+    let exact_rows = if shown.record_count >= ROUNDED_FROM {
         count(shown.record_count)
     } else {
         String::new()
@@ -85,7 +85,7 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
 
     let mut rows = tile(
         "Rows, before deletes",
-        |t| t.record_count,
+        |totals| totals.record_count,
         short_count,
         stated.record_count,
         exact_rows,
@@ -109,7 +109,7 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
     };
     let mut delete_files = tile(
         "Delete files",
-        |t| t.delete_files,
+        |totals| totals.delete_files,
         count,
         stated.delete_files,
         delete_note,
@@ -119,10 +119,16 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
     }
     [
         rows,
-        tile("Data", |t| t.data_bytes, bytes, stated_bytes, exact_bytes),
+        tile(
+            "Data",
+            |totals| totals.data_bytes,
+            bytes,
+            stated_bytes,
+            exact_bytes,
+        ),
         tile(
             "Data files",
-            |t| t.data_files,
+            |totals| totals.data_files,
             count,
             stated.data_files,
             mean(shown.data_bytes, shown.data_files).unwrap_or_default(),
@@ -130,7 +136,7 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
         delete_files,
         tile(
             "Partitions",
-            |t| t.partitions,
+            |totals| totals.partitions,
             count,
             None,
             mean(shown.data_bytes, shown.partitions).unwrap_or_default(),
@@ -138,10 +144,10 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
     ]
 }
 
-const ROUND_FROM: u64 = 10_000_000;
+const ROUNDED_FROM: u64 = 10_000_000;
 
 fn short_count(value: u64) -> String {
-    if value >= ROUND_FROM {
+    if value >= ROUNDED_FROM {
         compact(value)
     } else {
         count(value)
@@ -278,7 +284,7 @@ pub fn changes(counts: &[(String, u64)]) -> String {
     let of = |kind: &str| {
         counts
             .iter()
-            .find(|(own, _)| own == kind)
+            .find(|(name, _)| name == kind)
             .map_or(0, |(_, count)| *count)
     };
     let updates = Some(of("UPDATE_AFTER"))

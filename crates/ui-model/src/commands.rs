@@ -104,8 +104,8 @@ pub fn matching<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Ve
         names
             .into_iter()
             .enumerate()
-            .filter_map(|(place, name)| Some((rank(name.to_lowercase())?, place))),
+            .filter_map(|(index, name)| Some((rank(name.to_lowercase())?, index))),
     );
-    found.sort_by_key(|&((is_later, is_inside), place)| (is_later, is_later && is_inside, place));
-    found.into_iter().map(|(_, place)| place).collect()
+    found.sort_by_key(|&((is_later, is_inside), index)| (is_later, is_later && is_inside, index));
+    found.into_iter().map(|(_, index)| index).collect()
 }

@@ -10,7 +10,7 @@ const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS
     EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM FULL GROUP HAVING ILIKE IN INNER INSERT INTERSECT INTERVAL INTO IS JOIN LAST \
     LEFT LIKE LIMIT NOT NULL NULLS OF OFFSET ON OR ORDER OUTER OVER PARTITION PARTITIONED PRECEDING QUALIFY RANGE RECURSIVE RIGHT ROW \
     ROWS SELECT SET SHOW TABLE TABLES THEN TIMESTAMP TRUE UNBOUNDED UNION UNNEST UPDATE USING VALUES VERSION WHEN WHERE WINDOW WITH";
-const OFFERED: usize = 8;
+const MAX_OPTIONS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TokenKind {
@@ -31,8 +31,8 @@ fn is_keyword(word: &str) -> bool {
         .any(|keyword| word.eq_ignore_ascii_case(keyword))
 }
 
-fn is_word(one: char) -> bool {
-    one.is_alphanumeric() || one == '_'
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 /// Byte ranges that cover the text.
@@ -46,7 +46,10 @@ fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
                 .find(end)
                 .map_or(rest.len(), |at| from + at + end.len())
         };
-        let run = |holds: fn(char) -> bool| rest.find(|one| !holds(one)).unwrap_or(rest.len());
+        let run = |holds: fn(char) -> bool| {
+            rest.find(|character| !holds(character))
+                .unwrap_or(rest.len())
+        };
         let (kind, length) = match first {
             '-' if rest.starts_with("--") => {
                 (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len()))
@@ -54,8 +57,11 @@ fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
             '/' if rest.starts_with("/*") => (TokenKind::Comment, until(2, "*/")),
             '\'' => (TokenKind::Text, until(1, "'")),
             '"' | '`' => (TokenKind::Quoted, until(1, &rest[..1])),
-            '0'..='9' => (TokenKind::Number, run(|one| is_word(one) || one == '.')),
-            _ if is_word(first) => match rest.split_at(run(is_word)) {
+            '0'..='9' => (
+                TokenKind::Number,
+                run(|character| is_word_character(character) || character == '.'),
+            ),
+            _ if is_word_character(first) => match rest.split_at(run(is_word_character)) {
                 (word, _) if is_keyword(word) && !text[..start].ends_with('.') => {
                     (TokenKind::Keyword, word.len())
                 }
@@ -98,38 +104,38 @@ pub struct ColouredToken {
 
 /// The whole text, in pieces of one look.
 pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
-    let (mut pieces, mut place) = (Vec::<ColouredToken>::new(), 0);
+    let (mut pieces, mut position) = (Vec::<ColouredToken>::new(), 0);
     for (kind, range) in tokens(text) {
         let kind = if matches!(kind, TokenKind::Word | TokenKind::Quoted) {
             TokenKind::Plain
         } else {
             kind
         };
-        for one in text[range].chars() {
-            let is_wrong = wrong.is_some_and(|wrong| (wrong.start..wrong.end).contains(&place));
+        for character in text[range].chars() {
+            let is_wrong = wrong.is_some_and(|wrong| (wrong.start..wrong.end).contains(&position));
             match pieces
                 .last_mut()
                 .filter(|last| (last.kind, last.is_wrong) == (kind, is_wrong))
             {
-                Some(last) => last.text.push(one),
+                Some(last) => last.text.push(character),
                 None => pieces.push(ColouredToken {
                     kind,
                     is_wrong,
-                    text: one.into(),
+                    text: character.into(),
                 }),
             }
-            place += 1;
+            position += 1;
         }
     }
     pieces
 }
 
 /// Both from 1.
-pub fn line_and_column(text: &str, place: TextSpan) -> (usize, usize) {
+pub fn line_and_column(text: &str, span: TextSpan) -> (usize, usize) {
     text.chars()
-        .take(place.start as usize)
-        .fold((1, 1), |(line, column), one| {
-            if one == '\n' {
+        .take(span.start as usize)
+        .fold((1, 1), |(line, column), character| {
+            if character == '\n' {
                 (line + 1, 1)
             } else {
                 (line, column + 1)
@@ -139,7 +145,7 @@ pub fn line_and_column(text: &str, place: TextSpan) -> (usize, usize) {
 
 /// As it must be written in a query.
 pub fn quoted(name: &str) -> String {
-    let is_plain = name.chars().all(is_word)
+    let is_plain = name.chars().all(is_word_character)
         && name.starts_with(|first: char| !first.is_numeric())
         && !is_keyword(name);
     if is_plain {
@@ -164,8 +170,8 @@ pub fn complete(
     tables: &[String],
     is_asked: bool,
 ) -> Option<Completion> {
-    let all: Vec<_> = tokens(before).collect();
-    let (start, typed) = match all.last() {
+    let typed_tokens: Vec<_> = tokens(before).collect();
+    let (start, typed) = match typed_tokens.last() {
         Some((TokenKind::Word | TokenKind::Keyword, range)) => {
             (range.start, &before[range.clone()])
         }
@@ -174,7 +180,7 @@ pub fn complete(
         }
         _ => return None,
     };
-    let mut earlier = all
+    let mut earlier = typed_tokens
         .iter()
         .rev()
         .filter(|(_, range)| range.start < start)
@@ -189,13 +195,19 @@ pub fn complete(
             .iter()
             .any(|keyword| word.eq_ignore_ascii_case(keyword))
     };
-    let under = |parent: Option<&str>| {
-        let inside = columns.iter().filter(|one| {
-            one.path.iter().rev().nth(1).map(|name| name.to_lowercase())
+    let fields_under = |parent: Option<&str>| {
+        let inside = columns.iter().filter(|column| {
+            column
+                .path
+                .iter()
+                .rev()
+                .nth(1)
+                .map(|name| name.to_lowercase())
                 == parent.map(str::to_lowercase)
         });
         Vec::from_iter(
-            inside.filter_map(|one| Some((quoted(one.path.last()?), one.type_name.clone()))),
+            inside
+                .filter_map(|column| Some((quoted(column.path.last()?), column.type_name.clone()))),
         )
     };
     let tables_under =
@@ -207,10 +219,10 @@ pub fn complete(
     let candidates = match last {
         _ if is_from(last) => tables_under(""),
         "." if earlier.next().is_some_and(is_from) => tables_under(&format!("{before_last}.")),
-        "." => Some(under(Some(before_last)))
+        "." => Some(fields_under(Some(before_last)))
             .filter(|fields| !fields.is_empty())
-            .unwrap_or_else(|| under(None)),
-        _ => under(None)
+            .unwrap_or_else(|| fields_under(None)),
+        _ => fields_under(None)
             .into_iter()
             .chain(
                 KEYWORDS
@@ -232,8 +244,10 @@ pub fn complete(
                 typed.len() > 2 && !what.is_empty() && bare(name).contains(&typed)
             }
         };
-        candidates.iter().filter(fits).for_each(|one| {
-            options.extend((!options.contains(one) && options.len() < OFFERED).then(|| one.clone()))
+        candidates.iter().filter(fits).for_each(|column| {
+            options.extend(
+                (!options.contains(column) && options.len() < MAX_OPTIONS).then(|| column.clone()),
+            )
         });
     }
     let is_whole = is_keyword(&typed)

@@ -22,9 +22,9 @@ pub struct OpenForm {
 }
 
 impl OpenForm {
-    pub fn of(entrance: &OpenRequest) -> Self {
+    pub fn of(request: &OpenRequest) -> Self {
         let mut form = Self::default();
-        form.take(&entrance.location, &entrance.settings);
+        form.fill_from(&request.location, &request.settings);
         form
     }
 
@@ -39,31 +39,31 @@ impl OpenForm {
             *self = Self::default();
         }
         self.settings.set(SIGNER, "");
-        let own = if pasted.settings.has(URI) {
+        let given = if pasted.settings.has(URI) {
             self.table.clone()
         } else {
             self.location.clone()
         };
         // A catalog's settings name its warehouse, which must not take the place of a table that is there already.
         let is_of_table = pasted.location.contains(".metadata.json");
-        match own.is_empty() || is_of_table || self.is_rest && !pasted.settings.has(URI) {
-            true => self.take(&pasted.location, &pasted.settings),
-            false => self.take(
-                if pasted.settings.has(URI) { &own } else { "" },
+        match given.is_empty() || is_of_table || self.is_rest && !pasted.settings.has(URI) {
+            true => self.fill_from(&pasted.location, &pasted.settings),
+            false => self.fill_from(
+                if pasted.settings.has(URI) { &given } else { "" },
                 &pasted.settings,
             ),
         }
     }
 
-    fn take(&mut self, location: &str, settings: &ConnectionSettings) {
-        let mut own = settings.only(|name| !name.starts_with(HEADER));
+    fn fill_from(&mut self, location: &str, settings: &ConnectionSettings) {
+        let mut given = settings.only(|name| !name.starts_with(HEADER));
         if settings.has(URI) {
             self.is_rest = true;
             location.clone_into(&mut self.table);
         } else if !location.is_empty() {
             (self.is_rest, self.location, self.root) =
-                (false, location.to_owned(), own.get(WAREHOUSE).to_owned());
-            own.set(WAREHOUSE, "");
+                (false, location.to_owned(), given.get(WAREHOUSE).to_owned());
+            given.set(WAREHOUSE, "");
         }
         if settings.headers().next().is_some() {
             self.headers = settings
@@ -71,7 +71,7 @@ impl OpenForm {
                 .map(|(name, value)| format!("{name}: {value}\n"))
                 .collect();
         }
-        self.settings = with_secrets(&self.settings, &own);
+        self.settings = with_secrets(&self.settings, &given);
     }
 
     /// Whether the settings for an S3 store apply.

@@ -10,31 +10,36 @@ use crate::sources::QuerySource;
 pub async fn list(
     open: &QuerySource,
     others: &[QuerySource],
-    listed: NamesRequest,
+    request: NamesRequest,
 ) -> Result<NamesResponse> {
-    let own_namespace = open
+    let open_namespace = open
         .known
         .name
         .split_last()
         .map_or(&[][..], |(_, namespace)| namespace);
-    let (mut names, note) = match (&open.catalog, listed) {
+    let (mut names, note) = match (&open.catalog, request) {
         (Some(catalog), NamesRequest::Namespaces) => (children(catalog, &[], true).await?, None),
         (Some(catalog), NamesRequest::Tables { namespace }) if namespace.is_empty() => {
-            (children(catalog, own_namespace, false).await?, None)
+            (children(catalog, open_namespace, false).await?, None)
         }
         (Some(catalog), NamesRequest::Tables { namespace }) => (
-            children(catalog, &in_catalog(catalog, &namespace).await?, false).await?,
+            children(
+                catalog,
+                &resolve_namespace(catalog, &namespace).await?,
+                false,
+            )
+            .await?,
             None,
         ),
-        (None, listed) => {
+        (None, request) => {
             let known = std::iter::once(open)
                 .chain(others)
                 .filter_map(|source| source.known.name.split_last());
-            let name = |(own, namespace): (&String, &[String])| match &listed {
+            let name = |(table, namespace): (&String, &[String])| match &request {
                 NamesRequest::Namespaces => namespace.last().cloned(),
                 NamesRequest::Tables { namespace: wanted } => (wanted.is_empty()
-                    || is_same(wanted.last(), namespace.last()))
-                .then(|| own.clone()),
+                    || is_same_name(wanted.last(), namespace.last()))
+                .then(|| table.clone()),
             };
             let note = "No catalog is open, so the list has only what this tab has opened.";
             (known.filter_map(name).collect(), Some(note.to_owned()))
@@ -45,8 +50,8 @@ pub async fn list(
     Ok(NamesResponse { names, note })
 }
 
-fn is_same(one: Option<&String>, other: Option<&String>) -> bool {
-    one.map(|name| name.to_lowercase()) == other.map(|name| name.to_lowercase())
+fn is_same_name(left: Option<&String>, right: Option<&String>) -> bool {
+    left.map(|name| name.to_lowercase()) == right.map(|name| name.to_lowercase())
 }
 
 async fn children(
@@ -64,17 +69,17 @@ async fn children(
 }
 
 /// The namespace in the catalog's own spelling. Its first level may be the name that an engine has for the catalog.
-async fn in_catalog(catalog: &CatalogClient, written: &[String]) -> Result<Vec<String>> {
+async fn resolve_namespace(catalog: &CatalogClient, written: &[String]) -> Result<Vec<String>> {
     let mut namespace = Vec::new();
-    for (place, level) in written.iter().enumerate() {
+    for (index, level) in written.iter().enumerate() {
         let known = children(catalog, &namespace, true).await?;
-        match known
-            .iter()
-            .find(|name| *name == level)
-            .or_else(|| known.iter().find(|name| is_same(Some(name), Some(level))))
-        {
+        match known.iter().find(|name| *name == level).or_else(|| {
+            known
+                .iter()
+                .find(|name| is_same_name(Some(name), Some(level)))
+        }) {
             Some(name) => namespace.push(name.clone()),
-            None if place == 0 && written.len() > 1 => {}
+            None if index == 0 && written.len() > 1 => {}
             None => {
                 let detail = format!("there is no namespace {}", written.join("."));
                 return Err(

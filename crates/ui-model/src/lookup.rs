@@ -24,18 +24,18 @@ pub async fn find<S>(
     name: &[String],
     start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
 ) -> Result<(Option<S>, Option<MetadataTable>)> {
-    let NameCandidate { way, part, .. } = NameLookup {
+    let NameCandidate { origin, part, .. } = NameLookup {
         open,
         others,
         catalog,
     }
-    .only(name)
+    .resolve(name)
     .await?;
-    let other = match way {
-        CandidateRoute::Open => None,
-        CandidateRoute::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
-        CandidateRoute::At(located) => Some(start(located, None).await?),
-        CandidateRoute::Opened(source) => {
+    let other = match origin {
+        CandidateOrigin::Open => None,
+        CandidateOrigin::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
+        CandidateOrigin::At(located) => Some(start(located, None).await?),
+        CandidateOrigin::Opened(source) => {
             let located = Located {
                 name: source.is_table.then(|| source.known.name.clone()),
                 ..source.locate().await?
@@ -54,12 +54,12 @@ struct NameLookup<'a> {
 }
 
 struct NameCandidate<'a> {
-    way: CandidateRoute<'a>,
+    origin: CandidateOrigin<'a>,
     part: Option<MetadataTable>,
     known: KnownSource,
 }
 
-enum CandidateRoute<'a> {
+enum CandidateOrigin<'a> {
     Open,
     InCatalog(Located),
     /// A neighbour of the open table, or a location that was written.
@@ -68,21 +68,21 @@ enum CandidateRoute<'a> {
 }
 
 impl<'a> NameCandidate<'a> {
-    fn new(way: CandidateRoute<'a>, known: KnownSource) -> Self {
+    fn new(origin: CandidateOrigin<'a>, known: KnownSource) -> Self {
         Self {
-            way,
+            origin,
             part: None,
             known,
         }
     }
 
     fn is_table(&self) -> bool {
-        match &self.way {
-            CandidateRoute::Open | CandidateRoute::InCatalog(_) => true,
-            CandidateRoute::At(located) => {
+        match &self.origin {
+            CandidateOrigin::Open | CandidateOrigin::InCatalog(_) => true,
+            CandidateOrigin::At(located) => {
                 matches!(located.target, LocationContent::Metadata { .. })
             }
-            CandidateRoute::Opened(source) => source.is_table,
+            CandidateOrigin::Opened(source) => source.is_table,
         }
     }
 
@@ -100,21 +100,21 @@ impl<'a> NameCandidate<'a> {
             }
             _ => KnownSource::files(located.target.location()),
         };
-        Self::new(CandidateRoute::At(located), known)
+        Self::new(CandidateOrigin::At(located), known)
     }
 }
 
 impl<'a> NameLookup<'a> {
-    async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
+    async fn resolve(&self, name: &[String]) -> Result<NameCandidate<'a>> {
         for reading in names::readings(name, self.catalog) {
-            let mut all = self.candidates(&reading).await?;
-            if all.len() > 1 {
-                return Err(self.ambiguous(name, &all));
-            } else if let Some(only) = all.pop() {
+            let mut candidates = self.candidates(&reading).await?;
+            if candidates.len() > 1 {
+                return Err(self.ambiguous(name, &candidates));
+            } else if let Some(only) = candidates.pop() {
                 return Ok(only);
             }
         }
-        Err(names::unknown(
+        Err(names::unknown_table(
             name,
             self.catalog,
             &Vec::from_iter(self.others.iter().map(|source| source.known.clone())),
@@ -126,38 +126,43 @@ impl<'a> NameLookup<'a> {
         &self,
         &NameReading { name, is_qualified }: &NameReading<'_>,
     ) -> Result<Vec<NameCandidate<'a>>> {
-        let (table, part @ Some(_)) = names::without_part(name) else {
+        let (table, part @ Some(_)) = names::split_metadata_table(name) else {
             return self.tables(name, is_qualified).await;
         };
         let is_bare = matches!(name, [only] if !only.contains('$'));
-        let mut all = if is_bare && !self.open.is_table {
+        let mut candidates = if is_bare && !self.open.is_table {
             Vec::new()
         } else {
             self.tables(&table, is_qualified).await?
         };
-        all.iter_mut().for_each(|one| one.part = part);
+        candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.part = part);
         let is_clear =
             name.len() == table.len() || table[0].contains("://") || is_open_alias(&table);
         if is_bare || !is_clear {
             match self.tables(name, is_qualified).await {
-                Ok(tables) => all.extend(tables),
+                Ok(tables) => candidates.extend(tables),
                 // Some catalogs refuse a name of that many levels.
-                Err(_) if !all.is_empty() => {}
+                Err(_) if !candidates.is_empty() => {}
                 Err(problem) => return Err(problem),
             }
         }
         // A file has no metadata tables. Alone it stays, so that the error says so.
-        if all.iter().any(|one| one.part.is_none() || one.is_table()) {
-            all.retain(|one| one.part.is_none() || one.is_table());
+        if candidates
+            .iter()
+            .any(|candidate| candidate.part.is_none() || candidate.is_table())
+        {
+            candidates.retain(|candidate| candidate.part.is_none() || candidate.is_table());
         }
-        Ok(all)
+        Ok(candidates)
     }
 
     async fn tables(&self, name: &[String], is_qualified: bool) -> Result<Vec<NameCandidate<'a>>> {
-        let open = || NameCandidate::new(CandidateRoute::Open, self.open.known.clone());
+        let open = || NameCandidate::new(CandidateOrigin::Open, self.open.known.clone());
         match name {
             [location] if location.contains("://") => {
-                return Ok(vec![self.written(location).await?]);
+                return Ok(vec![self.at_location(location).await?]);
             }
             _ if is_open_alias(name) => return Ok(vec![open()]),
             _ => {}
@@ -167,16 +172,18 @@ impl<'a> NameLookup<'a> {
             .iter()
             .filter(|source| source.known.is_called(name));
         let called = Vec::from_iter(called.filter(|source| source.is_table || !is_qualified));
-        let mut all = match self.open.known.is_called(name) {
+        let mut candidates = match self.open.known.is_called(name) {
             true => vec![open()],
-            false => self.stored(name, !called.is_empty()).await?,
+            false => self.in_catalog_or_beside(name, !called.is_empty()).await?,
         };
-        if is_qualified && !all.is_empty() {
-            return Ok(all);
+        if is_qualified && !candidates.is_empty() {
+            return Ok(candidates);
         }
-        let has_rivals = all.len() + called.len() > 1;
+        let has_rivals = candidates.len() + called.len() > 1;
         for source in called {
-            let is_listed = all.iter().any(|one| self.is_same(one, source));
+            let is_listed = candidates
+                .iter()
+                .any(|candidate| self.is_same(candidate, source));
             // A table may have been dropped or renamed since it was opened.
             let is_gone = async || {
                 source
@@ -185,35 +192,41 @@ impl<'a> NameLookup<'a> {
                     .is_err_and(|problem| problem.cause == Cause::NotFound)
             };
             if !(is_listed || has_rivals && is_gone().await) {
-                all.push(NameCandidate::new(
-                    CandidateRoute::Opened(source),
+                candidates.push(NameCandidate::new(
+                    CandidateOrigin::Opened(source),
                     source.known.clone(),
                 ));
             }
         }
-        Ok(all)
+        Ok(candidates)
     }
 
     /// A catalog's table keeps its name when it is created again in another folder.
-    fn is_same(&self, one: &NameCandidate, source: &QuerySource) -> bool {
+    fn is_same(&self, candidate: &NameCandidate, source: &QuerySource) -> bool {
         let address =
             |source: &QuerySource| source.catalog.as_ref().map(|catalog| catalog.address());
-        let is_in_catalog = matches!(one.way, CandidateRoute::Open | CandidateRoute::InCatalog(_))
-            && self
-                .open
-                .catalog
-                .as_ref()
-                .is_some_and(|catalog| catalog.origin_of(&one.known.name).is_some());
-        one.known.location == source.known.location
+        let is_in_catalog = matches!(
+            candidate.origin,
+            CandidateOrigin::Open | CandidateOrigin::InCatalog(_)
+        ) && self
+            .open
+            .catalog
+            .as_ref()
+            .is_some_and(|catalog| catalog.origin_of(&candidate.known.name).is_some());
+        candidate.known.location == source.known.location
             || is_in_catalog
                 && address(source) == address(self.open)
-                && one.known.name == source.known.name
+                && candidate.known.name == source.known.name
     }
 
     /// In the catalog if there is one, as a dropped table may have left its folder behind, and else among the open
     /// table's neighbours. A place that may not be read is passed over if the name `has_meaning` elsewhere.
-    async fn stored(&self, name: &[String], has_meaning: bool) -> Result<Vec<NameCandidate<'a>>> {
-        let full_name = names::in_full(name, &self.open.known);
+    async fn in_catalog_or_beside(
+        &self,
+        name: &[String],
+        has_meaning: bool,
+    ) -> Result<Vec<NameCandidate<'a>>> {
+        let full_name = names::with_namespace(name, &self.open.known);
         let is_file = matches!(name, [only] if FileType::of(only).is_some());
         let catalog = self.open.catalog.as_ref();
         let Some(origin) = catalog.and_then(|catalog| catalog.origin_of(&full_name)) else {
@@ -240,7 +253,7 @@ impl<'a> NameLookup<'a> {
                     location: table_folder(&located).to_owned(),
                 };
                 Ok(vec![NameCandidate::new(
-                    CandidateRoute::InCatalog(located),
+                    CandidateOrigin::InCatalog(located),
                     known,
                 )])
             }
@@ -255,17 +268,17 @@ impl<'a> NameLookup<'a> {
 
     async fn neighbours(&self, name: &[String]) -> Result<Vec<NameCandidate<'a>>> {
         let connection = &self.open.connection;
-        let mut locations = names::beside(name, &self.open.known.location);
+        let mut locations = names::neighbour_locations(name, &self.open.known.location);
         let mut failure = None;
         for location in locations
             .clone()
             .iter()
             .filter(|location| FileType::of(location).is_none())
         {
-            let (folder, own) = (parent(location), file_name(location).to_lowercase());
+            let (folder, table_name) = (parent(location), file_name(location).to_lowercase());
             // Many stores cannot be listed, and then only the plain name is found.
             let listed = connection
-                .folders(folder, &format!("{own}-"))
+                .folders(folder, &format!("{table_name}-"))
                 .await
                 .unwrap_or_else(|problem| {
                     failure = Some(problem)
@@ -273,12 +286,12 @@ impl<'a> NameLookup<'a> {
                         .or(failure.take());
                     Vec::new()
                 });
-            let trinos = listed
+            let trino_folders = listed
                 .iter()
-                .filter(|one| names::without_trino_id(one) == Some(&own));
-            locations.extend(trinos.map(|one| format!("{folder}/{one}")));
+                .filter(|folder_name| names::without_trino_id(folder_name) == Some(&table_name));
+            locations.extend(trino_folders.map(|folder_name| format!("{folder}/{folder_name}")));
         }
-        let mut all = Vec::new();
+        let mut candidates = Vec::new();
         for address in locations
             .iter()
             .filter_map(|location| Address::parse(&Address::text_for(location)).ok())
@@ -287,24 +300,26 @@ impl<'a> NameLookup<'a> {
                 .locate_for_query()
                 .await
             {
-                Ok(located) if is_there(&located).await => all.push(NameCandidate::at(located)),
+                Ok(located) if exists(&located).await => {
+                    candidates.push(NameCandidate::at(located))
+                }
                 Err(problem) if !is_absence(&problem) => failure = failure.or(Some(problem)),
                 _ => {}
             }
         }
         match failure {
-            Some(problem) if all.is_empty() => Err(problem),
-            _ => Ok(all),
+            Some(problem) if candidates.is_empty() => Err(problem),
+            _ => Ok(candidates),
         }
     }
 
-    async fn written(&self, location: &str) -> Result<NameCandidate<'a>> {
+    async fn at_location(&self, location: &str) -> Result<NameCandidate<'a>> {
         let is_dropped = |source: &&QuerySource| {
             location.starts_with("local://") && source.known.location == location
         };
         if let Some(source) = self.others.iter().find(is_dropped) {
             return Ok(NameCandidate::new(
-                CandidateRoute::Opened(source),
+                CandidateOrigin::Opened(source),
                 source.known.clone(),
             ));
         }
@@ -326,47 +341,59 @@ impl<'a> NameLookup<'a> {
         }))
     }
 
-    fn ambiguous(&self, name: &[String], all: &[NameCandidate]) -> Problem {
-        let part = |one: &NameCandidate| {
-            one.part
+    fn ambiguous(&self, name: &[String], candidates: &[NameCandidate]) -> Problem {
+        let part = |candidate: &NameCandidate| {
+            candidate
+                .part
                 .map(|part| format!(".{}", part.name()))
                 .unwrap_or_default()
         };
-        let what = |one: &NameCandidate| match (&one.way, one.part) {
-            (CandidateRoute::Open, None) if self.open.is_table => "the open table".to_owned(),
-            (CandidateRoute::Open, None) => "the open file".to_owned(),
-            (CandidateRoute::Open, Some(_)) => "the open table's metadata table".to_owned(),
-            (_, None) => one.known.location.clone(),
-            (_, Some(_)) => format!("the metadata table of {}", one.known.location),
+        let meaning = |candidate: &NameCandidate| match (&candidate.origin, candidate.part) {
+            (CandidateOrigin::Open, None) if self.open.is_table => "the open table".to_owned(),
+            (CandidateOrigin::Open, None) => "the open file".to_owned(),
+            (CandidateOrigin::Open, Some(_)) => "the open table's metadata table".to_owned(),
+            (_, None) => candidate.known.location.clone(),
+            (_, Some(_)) => format!("the metadata table of {}", candidate.known.location),
         };
-        let meanings = Vec::from_iter(all.iter().map(what));
-        let way =
-            |(one, what)| format!("{}{} for {what}", self.spelling(name, one, all), part(one));
-        let ways = all.iter().zip(&meanings).map(way);
+        let meanings = Vec::from_iter(candidates.iter().map(meaning));
+        let advice = |(candidate, meaning)| {
+            format!(
+                "{}{} for {meaning}",
+                self.unambiguous_name(name, candidate, candidates),
+                part(candidate)
+            )
+        };
+        let choices = candidates.iter().zip(&meanings).map(advice);
         Problem::new(
             Cause::BadInput,
             format!("{} could mean {}", name.join("."), meanings.join(" or ")),
         )
-        .remedy(format!("Write {}.", Vec::from_iter(ways).join(", or ")))
+        .remedy(format!("Write {}.", Vec::from_iter(choices).join(", or ")))
     }
 
     /// A name for `one` that none of the rest of `all` has, unlike the one that was `typed`.
-    fn spelling(&self, typed: &[String], one: &NameCandidate, all: &[NameCandidate]) -> String {
-        let KnownSource { name, location } = &one.known;
+    fn unambiguous_name(
+        &self,
+        typed: &[String],
+        candidate: &NameCandidate,
+        candidates: &[NameCandidate],
+    ) -> String {
+        let KnownSource { name, location } = &candidate.known;
         let is_unique = |name: &[String]| {
-            all.iter()
+            candidates
+                .iter()
                 .filter(|other| other.known.is_called(name))
                 .count()
                 == 1
         };
         let file = [file_name(location).to_owned()];
-        match one.way {
-            CandidateRoute::Open => OPEN.to_owned(),
+        match candidate.origin {
+            CandidateOrigin::Open => OPEN.to_owned(),
             _ if FileType::of(location).is_some() && is_unique(&file) => {
                 Engine::Trino.string(&file[0])
             }
             _ if name.len() > typed.len() && is_unique(name) => names::dotted(name),
-            CandidateRoute::InCatalog(_) => {
+            CandidateOrigin::InCatalog(_) => {
                 names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat())
             }
             _ => Engine::Trino.string(location),
@@ -379,7 +406,7 @@ fn is_open_alias(name: &[String]) -> bool {
 }
 
 /// Whether it is a table, a file, or a folder that holds a file.
-async fn is_there(
+async fn exists(
     Located {
         connection, target, ..
     }: &Located,

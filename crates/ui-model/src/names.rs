@@ -55,15 +55,15 @@ impl KnownSource {
 
     /// Named so that it needs no quotes: `Sales 2026.csv` is `sales_2026`.
     pub fn files(location: &str) -> Self {
-        let own = file_name(location);
-        let stem = own
+        let file = file_name(location);
+        let stem = file
             .split('.')
             .next()
-            .filter(|_| FileType::of(own).is_some())
-            .unwrap_or(own)
+            .filter(|_| FileType::of(file).is_some())
+            .unwrap_or(file)
             .to_lowercase();
         let name = stem
-            .split(|one: char| !one.is_alphanumeric())
+            .split(|character: char| !character.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("_");
@@ -84,7 +84,7 @@ impl KnownSource {
                 .iter()
                 .rev()
                 .zip(self.name.iter().rev())
-                .all(|(a, b)| a.to_lowercase() == b.to_lowercase());
+                .all(|(written, known)| written.to_lowercase() == known.to_lowercase());
         is_tail
             || (self.name.len() == 1
                 && name.join(".").to_lowercase() == file_name(&self.location).to_lowercase())
@@ -107,32 +107,32 @@ pub(crate) struct NameReading<'a> {
 
 /// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
 pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading<'a>> {
-    let whole = NameReading {
+    let unqualified = NameReading {
         name,
         is_qualified: false,
     };
     let names_catalog = |first: &String| {
         [catalog, USUAL_CATALOG, ATHENA_CATALOG]
             .iter()
-            .any(|own| own.eq_ignore_ascii_case(first))
+            .any(|known| known.eq_ignore_ascii_case(first))
     };
     let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first))
     else {
-        return vec![whole];
+        return vec![unqualified];
     };
     let qualified = NameReading {
         name: rest,
         is_qualified: true,
     };
-    match without_part(rest).0.len() {
-        2.. => vec![qualified, whole],
-        _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![whole],
-        _ => vec![whole, qualified],
+    match split_metadata_table(rest).0.len() {
+        2.. => vec![qualified, unqualified],
+        _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![unqualified],
+        _ => vec![unqualified, qualified],
     }
 }
 
 /// A name of one part is in the open table's namespace.
-pub(crate) fn in_full(name: &[String], open: &KnownSource) -> Vec<String> {
+pub(crate) fn with_namespace(name: &[String], open: &KnownSource) -> Vec<String> {
     match (name, open.name.split_last()) {
         ([_], Some((_, namespace))) => [namespace, name].concat(),
         _ => name.to_vec(),
@@ -140,7 +140,7 @@ pub(crate) fn in_full(name: &[String], open: &KnownSource) -> Vec<String> {
 }
 
 /// Spark writes `orders.files`, and Trino `"orders$files"`. A bare `files` is the open table's.
-pub(crate) fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
+pub(crate) fn split_metadata_table(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
     let Some((last, before)) = name.split_last() else {
         return (Vec::new(), None);
     };
@@ -160,7 +160,7 @@ pub(crate) fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTabl
 }
 
 /// Where a neighbour of this name would be. `open` is the folder of the open table, or the open file.
-pub(crate) fn beside(name: &[String], open: &str) -> Vec<String> {
+pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
     if name
         .iter()
         .any(|part| part.split('/').any(|segment| matches!(segment, "." | "..")))
@@ -169,16 +169,16 @@ pub(crate) fn beside(name: &[String], open: &str) -> Vec<String> {
     }
     let joined = name.join(".");
     let root = name.iter().fold(open, |folder, _| parent(folder));
-    let mut places = vec![(root, name.join("/"))];
+    let mut candidates = vec![(root, name.join("/"))];
     if let [namespace, table] = name {
-        places.push((root, format!("{namespace}.db/{table}")));
+        candidates.push((root, format!("{namespace}.db/{table}")));
     }
     if name.len() > 1 && FileType::of(&joined).is_some() {
-        places.push((parent(open), joined));
+        candidates.push((parent(open), joined));
     }
     // Above a bucket there are only other buckets, or other hosts.
-    places.retain(|(root, _)| root.contains("://") || open.starts_with("demo://"));
-    places
+    candidates.retain(|(root, _)| root.contains("://") || open.starts_with("demo://"));
+    candidates
         .into_iter()
         .map(|(root, path)| format!("{root}/{path}"))
         .filter(|location| location.contains("://"))
@@ -192,40 +192,44 @@ pub(crate) fn dotted(name: &[String]) -> String {
 /// What to write in FROM for each of `others`, with its location. A file whose short name also means something else
 /// is given by its whole name.
 pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
-    let mut all = Vec::<(String, String)>::new();
-    for one in others {
-        let is_rival =
-            |other: &KnownSource| other.location != one.location && other.is_called(&one.name);
-        let is_taken =
-            is_rival(open) || others.iter().any(is_rival) || without_part(&one.name).1.is_some();
-        let own = file_name(&one.location);
-        let name = match one.name.len() {
-            1 if is_taken && FileType::of(own).is_some() => Engine::Trino.string(own),
-            1 if is_taken && one.location.contains("://") => Engine::Trino.string(&one.location),
-            _ => dotted(&one.name),
+    let mut entries = Vec::<(String, String)>::new();
+    for source in others {
+        let is_rival = |other: &KnownSource| {
+            other.location != source.location && other.is_called(&source.name)
         };
-        if all
+        let is_taken = is_rival(open)
+            || others.iter().any(is_rival)
+            || split_metadata_table(&source.name).1.is_some();
+        let file = file_name(&source.location);
+        let name = match source.name.len() {
+            1 if is_taken && FileType::of(file).is_some() => Engine::Trino.string(file),
+            1 if is_taken && source.location.contains("://") => {
+                Engine::Trino.string(&source.location)
+            }
+            _ => dotted(&source.name),
+        };
+        if entries
             .iter()
-            .all(|(called, location)| *location != one.location && *called != name)
+            .all(|(called, location)| *location != source.location && *called != name)
         {
-            all.push((name, one.location.clone()));
+            entries.push((name, source.location.clone()));
         }
     }
-    all
+    entries
 }
 
-pub(crate) fn unknown(name: &[String], catalog: &str, known: &[KnownSource]) -> Problem {
+pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource]) -> Problem {
     let names: String = known
         .iter()
         .take(10)
-        .map(|one| format!(", {}", one.name.join(".")))
+        .map(|source| format!(", {}", source.name.join(".")))
         .collect();
     let remedy = match name {
         [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {
             format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
         }
         [first, rest @ ..]
-            if without_part(rest).0.len() > 1 && readings(name, catalog).len() == 1 =>
+            if split_metadata_table(rest).0.len() > 1 && readings(name, catalog).len() == 1 =>
         {
             format!(
                 "If {first} is the catalog's name, leave it out, and write {}.",

@@ -65,16 +65,16 @@ impl LoggedRequest {
 #[derive(Debug, Default)]
 pub struct NetworkLog {
     /// In the order in which they ended.
-    kept: VecDeque<LoggedRequest>,
+    requests: VecDeque<LoggedRequest>,
     ended: u64,
 }
 
 impl NetworkLog {
     pub fn add(&mut self, request: LoggedRequest) {
-        if self.kept.len() == KEPT {
-            self.kept.pop_front();
+        if self.requests.len() == KEPT {
+            self.requests.pop_front();
         }
-        self.kept.push_back(request);
+        self.requests.push_back(request);
         self.ended += 1;
     }
 
@@ -85,24 +85,24 @@ impl NetworkLog {
         only_failed: bool,
     ) -> impl Iterator<Item = (u64, &LoggedRequest)> {
         let text = text.trim().to_lowercase();
-        let all = (1..=self.ended).rev().zip(self.kept.iter().rev());
-        all.filter(move |(_, one)| {
-            (one.has_failed() || !only_failed)
-                && (text.is_empty() || one.url.to_lowercase().contains(&text))
+        let numbered = (1..=self.ended).rev().zip(self.requests.iter().rev());
+        numbered.filter(move |(_, request)| {
+            (request.has_failed() || !only_failed)
+                && (text.is_empty() || request.url.to_lowercase().contains(&text))
         })
     }
 
     /// For a spreadsheet, oldest first. Every URL starts with its scheme, so none reads as a formula.
     pub fn to_text(&self) -> String {
-        let lines = self.kept.iter().map(|one| {
-            let (url, result) = (one.url.replace(char::is_control, " "), one.result());
+        let lines = self.requests.iter().map(|request| {
+            let (url, result) = (request.url.replace(char::is_control, " "), request.result());
             format!(
                 "{}\t{}\t{url}\t{}\t{result}\t{}\t{}\n",
-                one.time(),
-                one.method,
-                one.range_text(),
-                one.bytes,
-                one.took_ms
+                request.time(),
+                request.method,
+                request.range_text(),
+                request.bytes,
+                request.took_ms
             )
         });
         std::iter::once("Time (UTC)\tMethod\tURL\tRange\tResult\tBytes\tMilliseconds\n".to_owned())

@@ -60,7 +60,7 @@ impl Ancestry {
             .map(|step| {
                 (step as u64 * last as u64)
                     .checked_div(steps as u64)
-                    .map_or(last, |place| place as usize)
+                    .map_or(last, |index| index as usize)
             })
             .collect()
     }
@@ -90,14 +90,14 @@ impl Bisection {
                 between: (0, last),
             };
         };
-        let places = |wanted: bool| {
+        let indexes_with = |wanted: bool| {
             verdicts
                 .iter()
-                .filter(move |(_, own)| *own == wanted)
-                .map(|(place, _)| *place)
+                .filter(move |(_, verdict)| *verdict == wanted)
+                .map(|(index, _)| *index)
         };
-        let after = places(value).min().unwrap_or(last);
-        match places(!value).max() {
+        let after = indexes_with(value).min().unwrap_or(last);
+        match indexes_with(!value).max() {
             None if after == 0 => Self::Unchanged(value),
             None => Self::Try {
                 place: 0,
@@ -122,7 +122,7 @@ impl Bisection {
 /// A check's one value.
 pub fn verdict(value: Option<&str>) -> Result<bool> {
     value.and_then(|text| text.parse().ok()).ok_or_else(|| {
-        Problem::new(Cause::BadInput, format!("the check gave {}, and not true or false", shown(value))).remedy(
+        Problem::new(Cause::BadInput, format!("the check gave {}, and not true or false", quoted_value(value))).remedy(
             "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. coalesce(…, true) covers a null.",
         )
     })
@@ -133,14 +133,14 @@ pub fn number(value: Option<&str>) -> Result<Option<f64>> {
     let parsed = value.map(str::parse::<f64>).transpose().map_err(|_| {
         Problem::new(
             Cause::BadInput,
-            format!("the query gave {}, and not a number", shown(value)),
+            format!("the query gave {}, and not a number", quoted_value(value)),
         )
         .remedy("Select one number, such as count(*) or sum(amount).")
     })?;
     Ok(parsed.filter(|number| number.is_finite()))
 }
 
-fn shown(value: Option<&str>) -> String {
+fn quoted_value(value: Option<&str>) -> String {
     value.map_or("null".to_owned(), |text| {
         format!("\"{}\"", icesonde_core::units::shorten(text, 40))
     })

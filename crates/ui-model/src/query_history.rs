@@ -2,7 +2,7 @@
 
 pub const STORAGE_KEY: &str = "icesonde.queries";
 const VERSION: &str = "1";
-const KEPT: usize = 50;
+const MAX_QUERIES: usize = 50;
 const MAX_KEPT_BYTES: usize = 20_000;
 
 /// Whether a query may go into the history and the URL. One that holds a signed URL may not.
@@ -30,12 +30,14 @@ pub fn parse(stored: &str) -> Vec<String> {
 /// What to store once `sql` has been run.
 pub fn with(stored: &str, sql: &str) -> String {
     let (earlier, sql) = (parse(stored), sql.trim());
-    let queries = may_be_kept(sql)
-        .then_some(sql)
-        .into_iter()
-        .chain(earlier.iter().map(String::as_str).filter(|one| *one != sql));
+    let queries = may_be_kept(sql).then_some(sql).into_iter().chain(
+        earlier
+            .iter()
+            .map(String::as_str)
+            .filter(|earlier_sql| *earlier_sql != sql),
+    );
     let mut text = form_urlencoded::Serializer::new(String::new());
     text.append_pair("version", VERSION)
-        .extend_pairs(queries.take(KEPT).map(|sql| ("query", sql)))
+        .extend_pairs(queries.take(MAX_QUERIES).map(|sql| ("query", sql)))
         .finish()
 }

@@ -22,24 +22,24 @@ pub struct RankedTable {
 impl RankedTable {
     /// The sum of its findings' effects, which come largest first. Of those that one statement mends, the first counts.
     pub fn effect(&self) -> u64 {
-        let all = self
+        let findings = self
             .checkup
             .as_ref()
-            .map_or(&[][..], |checkup| &checkup.findings);
-        let is_repeat = |place: usize| {
-            all[place].is_routine
-                && all[..place]
-                    .iter()
-                    .any(|one| one.statements.is_some() && one.statements == all[place].statements)
+            .map_or(&[][..], |report| &report.findings);
+        let is_repeat = |index: usize| {
+            findings[index].is_routine
+                && findings[..index].iter().any(|earlier| {
+                    earlier.statements.is_some() && earlier.statements == findings[index].statements
+                })
         };
-        (0..all.len())
-            .filter(|place| !is_repeat(*place))
-            .fold(0, |sum, place| all[place].effect.saturating_add(sum))
+        (0..findings.len())
+            .filter(|index| !is_repeat(*index))
+            .fold(0, |sum, index| findings[index].effect.saturating_add(sum))
     }
 
     /// Tables that do not open come first, then broken ones, and then the rest by what their fixes would save.
     fn rank(&self) -> impl Ord {
-        let findings = self.checkup.iter().flat_map(|checkup| &checkup.findings);
+        let findings = self.checkup.iter().flat_map(|report| &report.findings);
         let is_broken = findings
             .clone()
             .any(|finding| finding.harm == Severity::Broken);
@@ -54,9 +54,9 @@ impl RankedTable {
         )
     }
 
-    pub fn insert_into(self, all: &mut Vec<Self>) {
-        all.insert(
-            all.partition_point(|other| other.rank() <= self.rank()),
+    pub fn insert_into(self, tables: &mut Vec<Self>) {
+        tables.insert(
+            tables.partition_point(|other| other.rank() <= self.rank()),
             self,
         );
     }
@@ -67,7 +67,7 @@ fn comment(text: &str) -> String {
     format!(
         "-- {}\n",
         text.trim_end().replace(
-            |one: char| one.is_control() || ";$\u{2028}\u{2029}".contains(one),
+            |character: char| character.is_control() || ";$\u{2028}\u{2029}".contains(character),
             " "
         )
     )

@@ -58,7 +58,7 @@ impl Route {
             .into_owned()
             .collect();
         let given = Parameters(&pairs);
-        let place = given.place();
+        let target = given.open_target();
         let size = given.text("size").and_then(|text| {
             let (from, to) = text.split_once('-')?;
             Some(from.parse().ok()?..to.parse().ok()?)
@@ -92,7 +92,7 @@ impl Route {
             given.choice("measure", &MEASURES),
         );
         Self {
-            place,
+            place: target,
             later: given.text("later"),
             view,
             at: given.text("at"),
@@ -118,13 +118,13 @@ impl Route {
                 pairs.append_pair(name, &value);
             }
         };
-        if let Some(place) = &self.place {
+        if let Some(target) = &self.place {
             add(
                 "open",
-                Some(place.location.clone())
-                    .filter(|text| !text.is_empty() || !place.settings.has(URI)),
+                Some(target.location.clone())
+                    .filter(|text| !text.is_empty() || !target.settings.has(URI)),
             );
-            let mut settings = place.settings.public();
+            let mut settings = target.settings.public();
             for (short, name) in SHORT_NAMES {
                 add(
                     short,
@@ -137,7 +137,7 @@ impl Route {
                 .with(PATH_STYLE, "")
                 .iter()
                 .for_each(|(name, value)| add(name, Some(value.to_owned())));
-            add("auth", name_of(&AuthKind::NAMES, place.auth));
+            add("auth", name_of(&AuthKind::NAMES, target.auth));
         }
         add("later", self.later.clone());
         add("view", name_of(&VIEWS, self.view));
@@ -233,7 +233,7 @@ impl Parameters<'_> {
             .unwrap_or_default()
     }
 
-    fn place(&self) -> Option<OpenTarget> {
+    fn open_target(&self) -> Option<OpenTarget> {
         let public = self.0.iter().filter(|(name, _)| is_public(name));
         let mut settings = public.fold(ConnectionSettings::default(), |settings, (name, value)| {
             settings.with(name, value)

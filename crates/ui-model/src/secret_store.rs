@@ -73,20 +73,20 @@ impl KeptSecrets {
         }
     }
 
-    fn has_buckets_of(&self, place: &OpenTarget) -> bool {
+    fn has_buckets_of(&self, target: &OpenTarget) -> bool {
         self.buckets
-            .is_superset(&buckets(&place.location, &place.settings))
+            .is_superset(&buckets(&target.location, &target.settings))
     }
 
     /// A signed request shows the key id and the session token to whoever owns the bucket.
-    fn may_serve(&self, place: &OpenTarget) -> bool {
-        audience(&self.settings) == audience(&place.settings)
-            && (!place.settings.has_foreign_buckets() || self.has_buckets_of(place))
+    fn may_serve(&self, target: &OpenTarget) -> bool {
+        audience(&self.settings) == audience(&target.settings)
+            && (!target.settings.has_foreign_buckets() || self.has_buckets_of(target))
     }
 
-    fn is_made_for(&self, place: &OpenTarget) -> bool {
-        self.has_buckets_of(place)
-            && (!place.settings.has(URI) || self.settings.public() == place.settings)
+    fn is_made_for(&self, target: &OpenTarget) -> bool {
+        self.has_buckets_of(target)
+            && (!target.settings.has(URI) || self.settings.public() == target.settings)
     }
 }
 
@@ -108,7 +108,7 @@ impl SecretStore {
                 Ok(OpenTarget::at(&address.public_text()))
             }
             _ => {
-                let place = OpenTarget {
+                let target = OpenTarget {
                     location,
                     auth: AuthKind::of(&settings),
                     settings: settings.public(),
@@ -116,7 +116,7 @@ impl SecretStore {
                 let id = self
                     .id_for(&settings)
                     .unwrap_or_else(|| format!("typed at {now_ms}, {}", self.connections.len()));
-                let mut kept = KeptSecrets::new(&place.location, &settings);
+                let mut kept = KeptSecrets::new(&target.location, &settings);
                 kept.buckets.extend(
                     self.connections
                         .remove(&id)
@@ -125,24 +125,24 @@ impl SecretStore {
                 );
                 self.connections.insert(id.clone(), kept);
                 self.current = Some(id);
-                Ok(place)
+                Ok(target)
             }
         }
     }
 
     /// The connection that has these secrets, or else the current one if it waits for some.
     fn id_for(&self, typed: &ConnectionSettings) -> Option<String> {
-        let alike = || {
+        let same_audience = || {
             self.connections
                 .iter()
                 .filter(|(_, kept)| audience(&kept.settings) == audience(typed))
         };
         let is_current = |id: &String| self.current.as_ref() == Some(id);
-        let same = alike()
+        let same = same_audience()
             .filter(|(_, kept)| kept.settings.secrets() == typed.secrets())
             .max_by_key(|(id, _)| is_current(id));
         let waiting = || {
-            alike().find(|(id, kept)| {
+            same_audience().find(|(id, kept)| {
                 is_current(id)
                     && kept.settings.secrets().is_empty()
                     && kept.settings.public() == typed.public()
@@ -171,64 +171,66 @@ impl SecretStore {
     }
 
     /// Makes current the connection that a page was last shown with or, for a link, the one that it can only mean.
-    pub fn choose(&mut self, place: &OpenTarget, remembered: Option<&str>) {
+    pub fn choose(&mut self, target: &OpenTarget, remembered: Option<&str>) {
         if let Some(id) = remembered {
             let forgotten = || KeptSecrets {
                 is_known: false,
-                ..KeptSecrets::new(&place.location, &place.settings)
+                ..KeptSecrets::new(&target.location, &target.settings)
             };
             self.connections
                 .entry(id.to_owned())
                 .or_insert_with(forgotten);
             self.current = Some(id.to_owned());
-        } else if matches!(place.auth, AuthKind::Keys | AuthKind::Token) {
-            self.current = self.meant_by(place).map(|(id, _)| id.clone());
+        } else if matches!(target.auth, AuthKind::Keys | AuthKind::Token) {
+            self.current = self.connection_meant_by(target).map(|(id, _)| id.clone());
         }
     }
 
-    fn meant_by(&self, place: &OpenTarget) -> Option<(&String, &KeptSecrets)> {
-        let mut all = Vec::from_iter(
+    fn connection_meant_by(&self, target: &OpenTarget) -> Option<(&String, &KeptSecrets)> {
+        let mut candidates = Vec::from_iter(
             self.connections
                 .iter()
-                .filter(|(_, kept)| kept.may_serve(place)),
+                .filter(|(_, kept)| kept.may_serve(target)),
         );
-        if all.iter().any(|(_, kept)| kept.is_made_for(place)) {
-            all.retain(|(_, kept)| kept.is_made_for(place));
+        if candidates.iter().any(|(_, kept)| kept.is_made_for(target)) {
+            candidates.retain(|(_, kept)| kept.is_made_for(target));
         }
         let is_only = |first: &&(_, &KeptSecrets)| {
-            all.iter()
+            candidates
+                .iter()
                 .all(|(_, other)| other.settings.secrets() == first.1.settings.secrets())
         };
-        all.iter()
+        candidates
+            .iter()
             .find(|(id, _)| self.current.as_ref() == Some(*id))
-            .or(all.first().filter(is_only))
+            .or(candidates.first().filter(is_only))
             .copied()
     }
 
     /// The place with whatever secrets there are for it.
-    pub fn filled(&self, place: &OpenTarget) -> OpenRequest {
+    pub fn filled(&self, target: &OpenTarget) -> OpenRequest {
         let current = self
             .current
             .as_ref()
             .and_then(|id| self.connections.get(id))
-            .filter(|kept| kept.may_serve(place));
+            .filter(|kept| kept.may_serve(target));
         let kept = current
-            .or_else(|| Some(self.meant_by(place)?.1))
-            .filter(|_| matches!(place.auth, AuthKind::Keys | AuthKind::Token));
+            .or_else(|| Some(self.connection_meant_by(target)?.1))
+            .filter(|_| matches!(target.auth, AuthKind::Keys | AuthKind::Token));
         let secrets = kept.map(|kept| kept.settings.secrets()).unwrap_or_default();
-        OpenRequest::new(&place.location, place.settings.public().merged(&secrets))
+        OpenRequest::new(&target.location, target.settings.public().merged(&secrets))
     }
 
     pub fn entrance(
         &self,
-        place: &OpenTarget,
+        target: &OpenTarget,
         later: Option<&str>,
     ) -> std::result::Result<OpenRequest, MissingInput> {
-        let mut entrance = OpenRequest {
+        let mut request = OpenRequest {
             later: later.map(str::to_owned),
-            ..self.filled(place)
+            ..self.filled(target)
         };
-        match place.auth {
+        match target.auth {
             AuthKind::Presigned => {
                 let is_bundle = |url: &&String| {
                     Address::parse(url).is_ok_and(|address| may_be_bundle(&address))
@@ -237,29 +239,29 @@ impl SecretStore {
                     .and_then(|later| self.presigned.get(later))
                     .filter(is_bundle)
                 {
-                    Some(bundle) => entrance.later = Some(bundle.clone()),
+                    Some(bundle) => request.later = Some(bundle.clone()),
                     None => {
                         let url = self
                             .presigned
-                            .get(&place.location)
-                            .ok_or(MissingInput::Secret(place.auth))?;
-                        entrance = OpenRequest::new(url, ConnectionSettings::default());
+                            .get(&target.location)
+                            .ok_or(MissingInput::Secret(target.auth))?;
+                        request = OpenRequest::new(url, ConnectionSettings::default());
                     }
                 }
             }
-            AuthKind::Keys | AuthKind::Token if entrance.settings.secrets().is_empty() => {
-                return Err(MissingInput::Secret(place.auth));
+            AuthKind::Keys | AuthKind::Token if request.settings.secrets().is_empty() => {
+                return Err(MissingInput::Secret(target.auth));
             }
-            _ if place.settings.redirects_vended_keys()
+            _ if target.settings.redirects_vended_keys()
                 && !self.connections.values().any(|kept| {
-                    kept.is_known && audience(&kept.settings) == audience(&place.settings)
+                    kept.is_known && audience(&kept.settings) == audience(&target.settings)
                 }) =>
             {
                 return Err(MissingInput::Consent);
             }
             _ => {}
         }
-        Ok(entrance)
+        Ok(request)
     }
 
     /// `stale` with the secrets that have been entered since, if any have.

@@ -21,14 +21,17 @@ pub const LANE_WIDTH: f64 = 14.0;
 
 /// In pixels, for the page's proportional font at this size. It errs on the wide side.
 pub fn text_width(text: &str, font_size: f64) -> f64 {
-    let ems = text.chars().take(SHOWN_CHARACTERS).map(|c| match c {
-        ' ' | '.' | ',' | ':' | 'i' | 'j' | 'l' | 'I' => 0.3,
-        'f' | 'r' | 't' | '/' | '(' | ')' => 0.4,
-        'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2e80}'.. => 1.0,
-        'A'..='Z' => 0.72,
-        'a'..='z' => 0.6,
-        _ => 0.65,
-    });
+    let ems = text
+        .chars()
+        .take(SHOWN_CHARACTERS)
+        .map(|character| match character {
+            ' ' | '.' | ',' | ':' | 'i' | 'j' | 'l' | 'I' => 0.3,
+            'f' | 'r' | 't' | '/' | '(' | ')' => 0.4,
+            'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2e80}'.. => 1.0,
+            'A'..='Z' => 0.72,
+            'a'..='z' => 0.6,
+            _ => 0.65,
+        });
     ems.sum::<f64>() * font_size
 }
 
@@ -100,7 +103,13 @@ fn cell_width(cell: &Cell) -> f64 {
     let code = |text: &str| {
         text.chars()
             .take(SHOWN_CHARACTERS)
-            .map(|c| if c.is_ascii() { CODE_CHARACTER } else { 12.0 })
+            .map(|character| {
+                if character.is_ascii() {
+                    CODE_CHARACTER
+                } else {
+                    12.0
+                }
+            })
             .sum::<f64>()
     };
     match cell {

@@ -23,26 +23,26 @@ impl DisplayZone {
         }
     }
 
-    fn minutes(self, ms: i64) -> i64 {
-        if let Self::Local(minutes) = self {
-            minutes(ms)
+    fn offset_minutes(self, ms: i64) -> i64 {
+        if let Self::Local(offset_minutes) = self {
+            offset_minutes(ms)
         } else {
             0
         }
     }
 
-    fn offset(self, ms: i64) -> String {
-        let minutes = self.minutes(ms);
+    fn offset_text(self, ms: i64) -> String {
+        let offset_minutes = self.offset_minutes(ms);
         format!(
             "{}{:02}:{:02}",
-            if minutes < 0 { '-' } else { '+' },
-            minutes.abs() / 60,
-            minutes.abs() % 60
+            if offset_minutes < 0 { '-' } else { '+' },
+            offset_minutes.abs() / 60,
+            offset_minutes.abs() % 60
         )
     }
 
     pub(crate) fn on_clock(self, ms: i64) -> i64 {
-        ms.saturating_add(self.minutes(ms) * MINUTE_MS)
+        ms.saturating_add(self.offset_minutes(ms) * MINUTE_MS)
     }
 
     /// In a `strftime` format, and labelled.
@@ -50,7 +50,7 @@ impl DisplayZone {
         let label = if let Self::Utc = self {
             " UTC".to_owned()
         } else {
-            self.offset(ms)
+            self.offset_text(ms)
         };
         time_as(self.on_clock(ms), format) + &label
     }
@@ -65,8 +65,9 @@ impl DisplayZone {
 
     /// As [`time_ticks`], at times that are round in this zone.
     pub fn ticks(self, from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
-        let instant =
-            |clock: i64| clock - self.minutes(clock - self.minutes(clock) * MINUTE_MS) * MINUTE_MS;
+        let instant = |clock: i64| {
+            clock - self.offset_minutes(clock - self.offset_minutes(clock) * MINUTE_MS) * MINUTE_MS
+        };
         let (from, to) = (self.on_clock(from_ms), self.on_clock(to_ms));
         let ticks = time_ticks(from, to.max(from), limit).into_iter();
         ticks

@@ -10,12 +10,12 @@ use icesonde_ui_model::secret_store::{MissingInput, SecretStore};
 fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
     pairs
         .iter()
-        .fold(ConnectionSettings::default(), |all, (name, value)| {
-            all.with(name, value)
+        .fold(ConnectionSettings::default(), |settings, (name, value)| {
+            settings.with(name, value)
         })
 }
 
-fn place(fragment: &str) -> OpenTarget {
+fn target_of(fragment: &str) -> OpenTarget {
     Route::parse(fragment).place.unwrap()
 }
 
@@ -47,17 +47,17 @@ fn a_frozen_catalog_link_keeps_its_meaning_and_takes_no_secret() {
 
 #[test]
 fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
-    let mut vault = SecretStore::default();
+    let mut store = SecretStore::default();
     let typed = settings(&[
         ("uri", " c.example/v1/ "),
         ("token", "SECRET"),
         ("header.X-Api-Key", "SECRET"),
     ]);
-    let link = Route::opening(vault.admit(&OpenRequest::new("db.t", typed), 0).unwrap()).fragment();
+    let link = Route::opening(store.admit(&OpenRequest::new("db.t", typed), 0).unwrap()).fragment();
     assert_eq!(link, "#open=db.t&uri=https://c.example&auth=token");
     let token = |link: &str| {
-        vault
-            .entrance(&place(link), None)
+        store
+            .entrance(&target_of(link), None)
             .map(|found| found.settings.get("token").to_owned())
     };
     assert_eq!(
@@ -121,10 +121,14 @@ fn with_key(location: &str, endpoint: &str, id: &str) -> OpenRequest {
 }
 
 /// The key with which a page opens, given the connection that the history has for it.
-fn key_of(vault: &mut SecretStore, place: &OpenTarget, remembered: Option<&str>) -> Option<String> {
-    vault.choose(place, remembered);
-    vault
-        .entrance(place, None)
+fn key_of(
+    store: &mut SecretStore,
+    target: &OpenTarget,
+    remembered: Option<&str>,
+) -> Option<String> {
+    store.choose(target, remembered);
+    store
+        .entrance(target, None)
         .ok()
         .map(|found| found.settings.get("s3.access-key-id").to_owned())
 }
@@ -139,28 +143,28 @@ fn connections_to_one_store_keep_their_own_keys() {
         )
         .unwrap()
     };
-    let mut vault = SecretStore::default();
+    let mut store = SecretStore::default();
     [("RO", true), ("Admin", true), ("Asks", false)]
         .into_iter()
-        .for_each(|(name, keeps)| vault.keep(name, &saved(name, keeps)));
+        .for_each(|(name, keeps)| store.keep(name, &saved(name, keeps)));
     let link = OpenTarget {
         settings: saved("RO", false).settings,
         auth: AuthKind::Keys,
         ..OpenTarget::at("s3://b/wh")
     };
-    assert_eq!(key_of(&mut vault, &link, None), None);
+    assert_eq!(key_of(&mut store, &link, None), None);
     let keys = ["RO", "Admin", "Asks", "typed before a reload"]
-        .map(|id| key_of(&mut vault, &link, Some(id)));
+        .map(|id| key_of(&mut store, &link, Some(id)));
     assert_eq!(keys, [Some("RO".into()), Some("Admin".into()), None, None]);
 
-    let mut vault = SecretStore::default();
-    let places = ["a", "b"].map(|id| {
-        vault
+    let mut store = SecretStore::default();
+    let targets = ["a", "b"].map(|id| {
+        store
             .admit(&with_key(&format!("s3://{id}/t"), "a.example", id), 0)
             .unwrap()
     });
     assert_eq!(
-        places.map(|place| key_of(&mut vault, &place, None).unwrap()),
+        targets.map(|target| key_of(&mut store, &target, None).unwrap()),
         ["a", "b"]
     );
 }
@@ -168,16 +172,16 @@ fn connections_to_one_store_keep_their_own_keys() {
 #[test]
 fn a_link_to_another_bucket_on_amazon_is_not_signed() {
     for (endpoint, key) in [("", None), ("minio.example", Some("mine".to_owned()))] {
-        let mut vault = SecretStore::default();
-        let own = vault
+        let mut store = SecretStore::default();
+        let target = store
             .admit(&with_key("s3://own/t", endpoint, "mine"), 0)
             .unwrap();
         assert_eq!(
             key_of(
-                &mut vault,
+                &mut store,
                 &OpenTarget {
                     location: "s3://theirs/t".into(),
-                    ..own
+                    ..target
                 },
                 None
             ),

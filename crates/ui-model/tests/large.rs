@@ -39,14 +39,14 @@ fn a_thinned_line_keeps_each_spike() {
     let height = |step| {
         [(500, 0.0), (520, 90.0)]
             .into_iter()
-            .find(|(at, _)| *at == step)
-            .map_or(50.0, |(_, y)| y)
+            .find(|(spike, _)| *spike == step)
+            .map_or(50.0, |(_, height)| height)
     };
     let steps: Vec<_> = (0..10_000)
         .map(|step| (f64::from(step) / 100.0, height(step)))
         .collect();
     let visible: Vec<_> = visible_steps(&steps).collect();
-    assert!(visible.len() <= 400 && visible.is_sorted_by_key(|(x, _)| *x));
+    assert!(visible.len() <= 400 && visible.is_sorted_by_key(|(position, _)| *position));
     assert!(
         [0, 500, 520, 599, 9999]
             .iter()

@@ -52,7 +52,7 @@ fn a_line_follows_parents_and_names_what_is_gone() {
     let all = history(&[(2, Some(1)), (3, Some(2)), (4, Some(2)), (5, Some(4))]);
     let line = Ancestry::new(&all, None, Some(5)).unwrap();
     assert_eq!(
-        Vec::from_iter(line.commits.iter().map(|one| one.snapshot)),
+        Vec::from_iter(line.commits.iter().map(|commit| commit.snapshot)),
         [2, 4, 5]
     );
     assert!(line.gap.unwrap().contains("its parent 1 has expired"));

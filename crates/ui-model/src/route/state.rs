@@ -113,19 +113,19 @@ pub struct ViewParameters {
 }
 
 impl Route {
-    pub fn opening(place: OpenTarget) -> Self {
+    pub fn opening(target: OpenTarget) -> Self {
         Self {
-            place: Some(place),
+            place: Some(target),
             ..Self::default()
         }
     }
 
     /// What the user opened, which for an earlier version of a table is the later one.
     pub fn entry(&self) -> Option<OpenTarget> {
-        let place = self.place.clone()?;
+        let target = self.place.clone()?;
         Some(OpenTarget {
-            location: self.later.clone().unwrap_or(place.location),
-            ..place
+            location: self.later.clone().unwrap_or(target.location),
+            ..target
         })
     }
 
@@ -150,7 +150,7 @@ impl Route {
 
     /// An empty value clears it.
     pub fn set_option(&mut self, name: &str, value: &str) {
-        self.local.options.retain(|(own, _)| own != name);
+        self.local.options.retain(|(key, _)| key != name);
         self.local
             .options
             .extend((!value.trim().is_empty()).then(|| (name.to_owned(), value.trim().to_owned())));
@@ -193,8 +193,8 @@ impl Route {
         self.at = Some(to.to_string());
     }
 
-    fn show_unless_in(&mut self, fitting: &[View], view: View) {
-        if !fitting.contains(&self.view) {
+    fn show_unless_in(&mut self, views: &[View], view: View) {
+        if !views.contains(&self.view) {
             self.show(view);
         }
     }
@@ -228,11 +228,11 @@ impl Route {
                 self.local.entry = Some(entry);
             }
             CellLink::Metadata(location) => {
-                let place = self.place.take().unwrap_or_default();
-                let later = self.later.take().unwrap_or_else(|| place.location.clone());
+                let target = self.place.take().unwrap_or_default();
+                let later = self.later.take().unwrap_or_else(|| target.location.clone());
                 *self = Self {
                     later: (later != location).then_some(later),
-                    ..Self::opening(OpenTarget { location, ..place })
+                    ..Self::opening(OpenTarget { location, ..target })
                 };
             }
             CellLink::Option { name, value } => self.set_option(&name, &value),
